@@ -1,0 +1,64 @@
+// Bundles everything into dist/, so that the package has no runtime dependencies.
+// Plain JavaScript, since `prepare` may run it on a Node that can't strip types.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const shared = {
+  absWorkingDir: root,
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  minify: true,
+  metafile: true,
+  legalComments: "none",
+};
+
+/** Each of these saves start-up time, and changes nothing that we use. */
+const trims = {
+  name: "trims",
+  setup(build) {
+    // Yoga would fetch its inlined WebAssembly, and the first use of fetch loads an HTTP stack.
+    build.onLoad({ filter: /yoga-wasm-base64-esm\.js$/ }, ({ path }) => ({
+      contents: `const fetch = undefined;${readFileSync(path, "utf8")}`,
+    }));
+    // We pass the SDK a validator, so its default one is never made.
+    build.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
+      contents: "export class AjvJsonSchemaValidator {}",
+    }));
+  },
+};
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+const results = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: ["bin/cli.ts", "bin/extension.ts"],
+    platform: "node",
+    target: "node22",
+    splitting: true,
+    jsx: "automatic",
+    mainFields: ["module", "main"],
+    external: ["react-devtools-core"],
+    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
+    plugins: [trims],
+  }),
+  build({ ...shared, entryPoints: { "app-page": "src/apps/page.ts" }, platform: "browser" }),
+]);
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+const notices = [...folders].sort().map((folder) => {
+  const read = (file) => readFileSync(join(root, folder, file), "utf8");
+  const { name, version, license } = JSON.parse(read("package.json"));
+  const files = readdirSync(join(root, folder), { withFileTypes: true }).filter(
+    (file) => file.isFile() && /^(?:licen[cs]e|notice|third_party)/i.test(file.name),
+  );
+  return [`${name} ${version} (${license})`, ...files.map((file) => read(file.name))].join("\n\n");
+});
+writeFileSync(join(root, "dist", "THIRD_PARTY_NOTICES.txt"), notices.join(`\n${"-".repeat(80)}\n`));

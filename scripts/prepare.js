@@ -1,0 +1,30 @@
+// Builds dist/ on every install from source: `npm ci`, a git URL, or `pi install`.
+import { execFileSync } from "node:child_process";
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = realpathSync(fileURLToPath(new URL("..", import.meta.url)));
+const { env } = process;
+const node = (...args) => execFileSync(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] });
+
+// Pi installs without devDependencies. They are borrowed for the build, and removed again.
+const borrows = !existsSync(join(root, "node_modules", "esbuild"));
+if (borrows) node(env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", "--global=false", "--prefix", root);
+node("scripts/build.js");
+if (borrows) rmSync(join(root, "node_modules"), { recursive: true, force: true });
+
+// During `npm install -g git+…`, npm's inner install links the global folder to its temporary clone, and the real
+// install then unpacks through that link into a folder that is about to be deleted. An empty folder cures it.
+if (env.npm_config_global === "true" && env._PACOTE_NO_PREPARE_ && env.npm_config_global_prefix) {
+  const link = join(
+    env.npm_config_global_prefix,
+    process.platform === "win32" ? "" : "lib",
+    "node_modules",
+    env.npm_package_name,
+  );
+  if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() && realpathSync(link) === root) {
+    rmSync(link);
+    mkdirSync(link);
+  }
+}

@@ -1,0 +1,18 @@
+import { defineConfig } from "vitest/config";
+
+// Tests wait for real processes, so the limits are generous; nothing asserts on time.
+const shared = {
+  testTimeout: 120_000,
+  expect: { poll: { timeout: 45_000, interval: 20 } },
+  setupFiles: "test/support/setup.ts",
+};
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { ...shared, name: "main", include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/browser/**"] } },
+      { test: { ...shared, name: "browser", include: ["test/browser/*.test.ts"] } },
+    ],
+  },
+});
