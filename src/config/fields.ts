@@ -1,0 +1,55 @@
+import type * as z from "zod";
+import { isObject, type JsonObject } from "../model/json.ts";
+import type { Problem } from "../model/problem.ts";
+import { didYouMean, nearMatches } from "../model/text.ts";
+
+export interface Fields<T> {
+  values: T;
+  /** Fields whose value the schema rejects, by name. */
+  invalid: Map<string, Problem>;
+  unknown: Problem[];
+}
+
+/** Reads an object field by field, so that one bad value doesn't hide the rest. Null and "" mean absent. */
+export function readFields<S extends z.ZodObject>(schema: S, raw: JsonObject, prefix: string = ""): Fields<z.infer<S>> {
+  const known = Object.keys(schema.shape);
+  const values: JsonObject = {};
+  const fields: Fields<z.infer<S>> = { values: values as z.infer<S>, invalid: new Map(), unknown: [] };
+  for (const [written, value] of Object.entries(raw)) {
+    if (value === null || value === undefined || value === "") continue;
+    const name = known.includes(written) ? written : otherCase(written, known, raw);
+    if (!name) {
+      fields.unknown.push(unknownField(prefix, written, value, known, raw));
+      continue;
+    }
+    const parsed = (schema.shape[name] as z.ZodType).safeParse(value);
+    if (parsed.success) values[name] = parsed.data;
+    else fields.invalid.set(name, badValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue));
+  }
+  return fields;
+}
+
+function otherCase(written: string, known: string[], raw: JsonObject): string | undefined {
+  return known.find((name) => name.toLowerCase() === written.toLowerCase() && !Object.hasOwn(raw, name));
+}
+
+function unknownField(prefix: string, written: string, value: unknown, known: string[], raw: JsonObject): Problem {
+  const free = known.filter((name) => !Object.hasOwn(raw, name));
+  const [meant] = nearMatches(written, free);
+  const at = (name: string): string[] => `${prefix}${name}`.split(".");
+  const summary = `"${prefix}${written}" is not a known field, and is ignored`;
+  if (!meant) return { summary, next: "Remove it unless another client needs it.", minor: true };
+  const patches = [
+    { path: at(meant), value },
+    { path: [...at(meant).slice(0, -1), written], value: undefined },
+  ];
+  return { summary, next: `Did you mean "${meant}"?`, fix: { label: `rename it to "${meant}"`, patches } };
+}
+
+function badValue(name: string, value: unknown, issue: z.core.$ZodIssue): Problem {
+  const [key] = issue.path;
+  const written = isObject(value) && typeof key === "string" ? value[key] : value;
+  const options = issue.code === "invalid_value" ? issue.values.map(String) : [];
+  const hint = typeof written === "string" ? didYouMean(written, options) : undefined;
+  return { summary: `"${[name, ...issue.path].join(".")}" ${issue.message}`, next: hint ?? "Correct the value." };
+}

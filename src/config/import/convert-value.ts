@@ -1,0 +1,71 @@
+import { basename, sep } from "node:path";
+import { quote } from "shlex";
+import type { Places } from "../../files/places.ts";
+import { own } from "../../model/json.ts";
+import { escapeValue } from "../values.ts";
+
+const BRACED = String.raw`\$\{[A-Za-z_]\w*(?:\}|:-)`;
+const EDITOR = String.raw`\$\{(?:env:\w+|(?:input|file):[^}]{1,200}|workspaceFolder(?:Basename)?|userHome|pathSeparator|/)\}`;
+const OPENCODE = String.raw`\{(?:env:\w+|file:[^}]{1,200})\}`;
+
+/** What counts as a reference in each client's values. All other text is literal. */
+const REFERENCES = {
+  none: "(?!)",
+  claude: BRACED,
+  editor: EDITOR,
+  gemini: String.raw`${BRACED}|\$[A-Za-z_]\w*`,
+  opencode: OPENCODE,
+  any: `${EDITOR}|${BRACED}|${OPENCODE}`,
+};
+
+export type Syntax = keyof typeof REFERENCES;
+
+export interface Conversion {
+  syntax: Syntax;
+  places: Places;
+  /** The entry goes into the project's file. */
+  toProject: boolean;
+  /** `${input:…}` is left for a form to fill in. Otherwise it becomes a variable. */
+  asksForInputs?: boolean;
+  notes: Set<string>;
+}
+
+export const hasReference = (text: string, syntax: Syntax): boolean => new RegExp(REFERENCES[syntax]).test(text);
+
+function translate(reference: string, { places, toProject, asksForInputs }: Conversion): string {
+  const [, kind, name = ""] = /^\$?\{?(?:(env|input|file):)?(.*?)\}?$/.exec(reference) ?? [];
+  if (reference.endsWith(":-") || kind === "file" || (kind === "input" && asksForInputs)) return reference;
+  if (kind === "input") return `\${${name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&")}}`;
+  const fixed: Record<string, string> = {
+    workspaceFolder: toProject ? reference : places.cwd,
+    workspaceFolderBasename: basename(places.cwd),
+    userHome: places.home,
+    pathSeparator: sep,
+    "/": sep,
+  };
+  return (kind === undefined ? own(fixed, name) : undefined) ?? `\${${name}}`;
+}
+
+/** Rewrites another client's value in Pi's spelling. `escapes` is for the fields where Pi reads `$` and `!`. */
+export function convertValue(text: string, escapes: boolean, conversion: Conversion): string {
+  const { notes, syntax } = conversion;
+  const pieces = text.split(new RegExp(`(${REFERENCES[syntax]})`));
+  const file = pieces.length === 3 && pieces[2] === "" ? /^\$?\{file:(.*)\}$/.exec(pieces[1] ?? "")?.[1] : undefined;
+  if (file && escapes && /^[\w ]*$/.test(pieces[0] ?? "")) {
+    notes.add(`${pieces[1]} becomes a command that reads the file`);
+    const read = `cat ${file.startsWith("~/") ? `~/${quote(file.slice(2))}` : quote(file)}`;
+    return pieces[0] ? `!echo "${pieces[0]}$(${read})"` : `!${read}`;
+  }
+  const converted = pieces.map((piece, index) => {
+    if (index % 2 === 1) {
+      const written = translate(piece, conversion);
+      if (written !== piece) notes.add(`${piece} becomes ${written}`);
+      if (piece.includes("{file:")) notes.add(`Not carried: ${piece} stays as text`);
+      return escapes && !written.startsWith("${") ? escapeValue(written) : written;
+    }
+    const literal = index === 0 ? escapeValue(piece) : piece.replaceAll("$", "$$$$");
+    if (escapes && literal !== piece) notes.add("A literal $ or ! is escaped, so that it stays literal");
+    return escapes ? literal : piece;
+  });
+  return converted.join("");
+}

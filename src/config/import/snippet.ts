@@ -1,0 +1,162 @@
+import { split } from "shlex";
+import type { Places } from "../../files/places.ts";
+import { arrayOr, compact, isObject, type JsonObject, objectOr, stringOr } from "../../model/json.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { maskText } from "../../model/mask.ts";
+import { isValidServerName, toServerName } from "../../model/naming.ts";
+import { Failure } from "../../model/problem.ts";
+import { isWebUrl } from "../../model/url.ts";
+import { flattenAddress } from "../entry.ts";
+import { parseAddArguments } from "./add-arguments.ts";
+import { type Client, guessClient } from "./clients.ts";
+import { convertEntry } from "./convert.ts";
+import { parseForeign } from "./parse.ts";
+
+/** A server from a README, in Pi's spelling. It may still hold placeholders. */
+export interface Pasted {
+  name: string;
+  entry: JsonObject;
+  notes: string[];
+  toProject: boolean;
+}
+
+interface Raw {
+  name: string | undefined;
+  raw: JsonObject;
+  /** Undefined when it is in Pi's spelling already. */
+  client: Pick<Client, "syntax" | "millisecondTimeout"> | undefined;
+  toProject?: boolean;
+}
+
+const SNIPPET = "The snippet";
+const HELP = "Paste an mcpServers block, a URL, an npx or uvx line, or an `mcp add` line.";
+const ANYONE = { syntax: "any" } as const;
+const LAUNCHER =
+  /^(?:npx|uvx?|bunx?|pnpx|pnpm|yarn|pipx|node|deno|python3?|docker|podman|java|dotnet|dnx|go|cargo|cmd)$|^[~.]*\/|mcp/;
+const OTHER_FLAGS = {
+  scope: { value: "scope", short: "s", help: "" },
+  "client-id": { value: "id", help: "" },
+  "callback-port": { value: "port", help: "" },
+};
+
+/** Reads whatever a README gives for adding a server. Throws a Failure when it holds none. */
+export function parseSnippet(pasted: string, places: Places): Pasted[] {
+  if (pasted.length > LIMITS.configBytes) throw new Failure("The snippet is larger than 10 MB", HELP);
+  const text = pasted
+    .replace(/\r\n?/g, "\n")
+    .replace(/^[ \t]*```.*$/gm, "")
+    .replaceAll("\u00a0", " ")
+    .trim();
+  const isToml = /^[ \t]*\[mcp_servers\b/m.test(text);
+  const servers = isToml || /^(?:[{"“]|\/[/*])/.test(text) ? fromConfig(text, isToml) : fromLine(text);
+  if (servers.length === 0) throw new Failure("No server was found in the snippet", HELP);
+  return servers.map(({ name, raw, client, toProject = false }) => {
+    const notes = new Set<string>();
+    const entry = client ? convertEntry(raw, { ...client, places, toProject, asksForInputs: true, notes }) : raw;
+    const given = name ?? guessName(entry);
+    return {
+      name: isValidServerName(given) ? given : toServerName(given),
+      entry,
+      notes: [...notes].map((note) => maskText(note)),
+      toProject,
+    };
+  });
+}
+
+function fromConfig(text: string, isToml: boolean): Raw[] {
+  const isFragment =
+    !isToml &&
+    !text
+      .replace(/^\s*\/\/.*$/gm, "")
+      .trimStart()
+      .startsWith("{");
+  const file = parseForeign(isFragment ? `{${text}\n}` : text, SNIPPET, isToml);
+  const { command, url } = flattenAddress(file);
+  if ([command, url].some((address) => address && !isObject(address))) {
+    const { name, ...raw } = file;
+    return [{ name: stringOr(name), raw, client: ANYONE }];
+  }
+  const client = guessClient(file);
+  const servers = client.servers(file, { path: SNIPPET, cwd: "", beside: () => ({}) });
+  return Object.entries(servers).map(([name, raw]) => ({ name, raw: objectOr(raw), client }));
+}
+
+function shellWords(text: string): string[] {
+  const line = text
+    .replace(/^[ \t]*#.*$/gm, "")
+    .replace(/\\[ \t]*\n/g, " ")
+    .trim()
+    .replace(/^(?:[$>] +|`(?=.*`$))|`$/g, "");
+  const unquoted = line.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/gs, "");
+  if (/\n|(?:^| )(?:&&|\|\|?|;|>)(?: |$)|; |\$\(/.test(unquoted)) {
+    throw new Failure(
+      "The snippet holds more than one command, or needs a shell",
+      "Paste only the command that starts the server.",
+    );
+  }
+  try {
+    // A placeholder such as <your key> is one word, and $NAME is what the shell would have expanded.
+    const grouped = line.replace(/'[^']*'|"[^"]*"|<[A-Za-z][\w -]{1,60}>/g, (part) =>
+      part[0] === "<" ? `'${part}'` : part,
+    );
+    return split(grouped.replace(/'[^']*'|\$([A-Za-z_]\w*)/g, (part, name?: string) => (name ? `\${${name}}` : part)));
+  } catch {
+    throw new Failure("The snippet has a quote that is never closed", "Copy the whole command.");
+  }
+}
+
+function fromLine(text: string): Raw[] {
+  if (isWebUrl(text) && !/\s/.test(text.replace(/<[^<>]*>/g, "")))
+    return [{ name: undefined, raw: { url: text }, client: ANYONE }];
+  const words = shellWords(text);
+  const [program = "", second, third] = words;
+  if (second === "--add-mcp") return fromConfig(third ?? "", false);
+  if (second === "mcp" && third === "add-json") {
+    const at = words.findIndex((word) => word.startsWith("{"));
+    return fromConfig(words[at] ?? "", false).map((server) => ({ ...server, name: words[at - 1] }));
+  }
+  const after = second === "mcp" && third === "add" ? 3 : program === "mcp-manager" && second === "add" ? 2 : 0;
+  if (after > 0) {
+    const { name, entry, flags } = parseAddArguments(words.slice(after), OTHER_FLAGS);
+    const isPi = program === "pi" || program === "mcp-manager";
+    return [
+      {
+        name,
+        raw: entry,
+        client: isPi ? undefined : ANYONE,
+        toProject: flags.local === true || flags.scope === "project",
+      },
+    ];
+  }
+  const rest = program === "env" ? words.slice(1) : words;
+  const start = rest.findIndex((word) => !/^[A-Za-z_]\w*=/.test(word));
+  const [command = "", ...args] = rest.slice(start);
+  const env = Object.fromEntries(rest.slice(0, start).map((word) => word.split(/=(.*)/s, 2)));
+  return start >= 0 && LAUNCHER.test(command)
+    ? [{ name: undefined, raw: compact({ command, args, env }), client: ANYONE }]
+    : [];
+}
+
+/** `@acme/server-notes@latest` and `https://mcp.notes.dev/mcp` both give `notes`. */
+export function guessName({ url, command, args }: JsonObject): string {
+  const isGeneric = (part: string): boolean =>
+    /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(part);
+  if (url) {
+    const labels = (URL.parse(String(url))?.hostname ?? "").split(".");
+    return labels.slice(0, -1).findLast((label) => !isGeneric(label) && !/^\d+$/.test(label)) ?? "local";
+  }
+  const operands = arrayOr(args)
+    .map(String)
+    .filter((arg) => !/^-|^(?:run|dlx|x)$|=|^[A-Z_]+$/.test(arg));
+  const program = String(command ?? "");
+  const launches = /^[a-z]{2,6}3?$/.test(program) && LAUNCHER.test(program);
+  const target = (launches && (operands.find((arg) => /mcp/i.test(arg)) ?? operands[0])) || program;
+  const parts = target.replace(/(?<=.)[@:][\w.-]*$|\.\w{2,3}$/, "").split(/[/\\@]/);
+  const stems = parts.map((part) =>
+    part
+      .split(/[-_]/)
+      .filter((word) => !isGeneric(word))
+      .join("-"),
+  );
+  return toServerName(stems.findLast(Boolean) ?? "server");
+}

@@ -1,0 +1,125 @@
+import { createScanner, type Node } from "jsonc-parser";
+import { isObject, type Patch } from "../model/json.ts";
+import { keyOf, nodeAt, parseDocument } from "./document.ts";
+
+// jsonc-parser's own `modify` reformats the neighbours of an edit and drops comments beside a removed key.
+
+interface Style {
+  eol: string;
+  indent: string;
+}
+
+const endOf = (node: Node): number => node.offset + node.length;
+const splice = (text: string, from: number, to: number, insert: string = ""): string =>
+  text.slice(0, from) + insert + text.slice(to);
+const lineStart = (text: string, at: number): number =>
+  Math.max(text.lastIndexOf("\n", at - 1), text.lastIndexOf("\r", at - 1)) + 1;
+const indentAt = (text: string, at: number): string => /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
+const startsLine = (text: string, at: number): boolean => /^[ \t]*$/.test(text.slice(lineStart(text, at), at));
+
+/** Changes only the bytes that the patches need, in the file's own style. */
+export function applyPatches(text: string, patches: Patch[], path: string): string {
+  const style = { eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n", indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  " };
+  return patches.reduce((current, patch) => applyPatch(current, patch, style, path), text);
+}
+
+function applyPatch(text: string, patch: Patch, style: Style, file: string): string {
+  const { root } = parseDocument(text, file);
+  const { path, value } = patch;
+  const node = nodeAt(root, path);
+  if (value === undefined) {
+    // Again, since removing a key uncovers an earlier one of the same name.
+    return node?.parent ? applyPatch(removeProperty(text, node.parent), patch, style, file) : text;
+  }
+  const nested = (keys: string[]): unknown => keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+  if (!root) {
+    const gap = /(?:^\uFEFF?|[\r\n])$/.test(text) ? "" : style.eol;
+    return text + gap + print(nested(path), style, "") + style.eol;
+  }
+  let depth = path.length;
+  while (!nodeAt(root, path.slice(0, depth))) depth--;
+  const nearest = nodeAt(root, path.slice(0, depth)) as Node;
+  const [key, ...rest] = path.slice(depth);
+  if (key !== undefined && nearest.type === "object") return addProperty(text, nearest, key, nested(rest), style);
+  const ownsLine = nearest.parent !== undefined && startsLine(text, nearest.parent.offset);
+  const printed = print(nested(path.slice(depth)), style, ownsLine ? indentAt(text, nearest.offset) : undefined);
+  return splice(text, nearest.offset, endOf(nearest), printed);
+}
+
+/** Prints on one line when there is no `margin` to indent from. */
+function print(value: unknown, style: Style, margin: string | undefined): string {
+  if (Array.isArray(value)) return `[${value.map((item) => print(item, style, undefined)).join(", ")}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const inner = margin === undefined ? undefined : margin + style.indent;
+  const properties = Object.entries(value)
+    .filter(([, item]) => item !== undefined)
+    .map(([key, item]) => `${JSON.stringify(key)}: ${print(item, style, inner)}`);
+  if (properties.length === 0) return "{}";
+  if (inner === undefined) return `{ ${properties.join(", ")} }`;
+  return `{${properties.map((property) => style.eol + inner + property).join(",")}${style.eol}${margin}}`;
+}
+
+/** The offset of the comma that follows `from`, past any comments. */
+function commaAfter(text: string, from: number): number | undefined {
+  const scanner = createScanner(text, true);
+  scanner.setPosition(from);
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+}
+
+/** The end of the comments that share a line with `from`, which belong to what comes before. */
+function pastLineComments(text: string, from: number): number {
+  const scanner = createScanner(text);
+  scanner.setPosition(from);
+  for (let end = from; ; ) {
+    scanner.scan();
+    const char = text[scanner.getTokenOffset()] ?? "";
+    if (/[\r\n]/.test(char)) return scanner.getTokenOffset();
+    if (char === "/") end = scanner.getPosition();
+    else if (!/[ \t]/.test(char)) return end;
+  }
+}
+
+function addProperty(text: string, object: Node, key: string, value: unknown, style: Style): string {
+  const property = (margin?: string): string => `${JSON.stringify(key)}: ${print(value, style, margin)}`;
+  const last = object.children?.at(-1);
+  if (!last) {
+    const open = object.offset + 1;
+    const isOneLine = !/[\r\n]/.test(text.slice(open, endOf(object)));
+    if (isOneLine && object.parent && !startsLine(text, object.parent.offset)) {
+      return splice(text, open, open, ` ${property()}${text[open] === " " ? "" : " "}`);
+    }
+    const margin = indentAt(text, object.offset);
+    const at = pastLineComments(text, open);
+    const line = style.eol + margin + style.indent + property(margin + style.indent);
+    return splice(text, at, at, line + (isOneLine ? style.eol + margin : ""));
+  }
+  const comma = commaAfter(text, endOf(last));
+  if (!startsLine(text, last.offset)) return splice(text, endOf(last), endOf(last), `, ${property()}`);
+  const margin = indentAt(text, last.offset);
+  const at = pastLineComments(text, comma === undefined ? endOf(last) : comma + 1);
+  const added = splice(text, at, at, style.eol + margin + property(margin) + (comma === undefined ? "" : ","));
+  return comma === undefined ? splice(added, endOf(last), endOf(last), ",") : added;
+}
+
+function removeProperty(text: string, property: Node): string {
+  const siblings = property.parent?.children ?? [];
+  const previous = siblings[siblings.indexOf(property) - 1];
+  const comma = commaAfter(text, endOf(property));
+  let rest = comma === undefined ? text : splice(text, comma, comma + 1);
+  let [from, to] = [property.offset, endOf(property)];
+  const restOfLine = /^[ \t]*(?:\r\n?|\n)/.exec(rest.slice(to));
+  if (startsLine(rest, from) && restOfLine) [from, to] = [lineStart(rest, from), to + restOfLine[0].length];
+  else if (rest[from - 1] === " " && !startsLine(rest, from)) from--;
+  rest = splice(rest, from, to);
+  const stranded = comma === undefined && previous ? commaAfter(rest, endOf(previous)) : undefined;
+  return stranded === undefined ? rest : splice(rest, stranded, stranded + 1);
+}
+
+/** Renames the key at `path`, and leaves its value as it was written. */
+export function renameKey(text: string, path: string[], name: string, file: string): string {
+  const property = nodeAt(parseDocument(text, file).root, path)?.parent;
+  const key = property?.children?.[0];
+  if (!property || !key || keyOf(property) === name) return text;
+  return applyPatches(splice(text, key.offset, endOf(key), JSON.stringify(name)), [{ path, value: undefined }], file);
+}

@@ -1,0 +1,69 @@
+import { dirname, join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { readText, realPath } from "../files/read.ts";
+import { updateFile } from "../files/write.ts";
+import type { JsonObject } from "../model/json.ts";
+import { Failure } from "../model/problem.ts";
+import { parseDocument } from "./document.ts";
+import { applyPatches } from "./json-edit.ts";
+
+export interface Trust {
+  trusted: boolean;
+  /** The step that answered. */
+  by: "flag" | "pi" | "saved" | "default" | "nobody";
+}
+
+/** What the host knows about trust. */
+export interface TrustHints {
+  /** `--approve` or `--no-approve`. */
+  flag?: boolean | undefined;
+  /** Pi's own answer, when it really decided one. */
+  pi?: boolean | undefined;
+}
+
+export const trustPath = ({ agentDir }: Places): string => join(agentDir, "trust.json");
+export const piSettingsPath = ({ agentDir }: Places): string => join(agentDir, "settings.json");
+
+const samePath = (a: string, b: string): boolean =>
+  process.platform === "win32" ? a.toLowerCase() === b.toLowerCase() : a === b;
+
+function readObject(path: string): JsonObject {
+  const text = readText(path);
+  // Pi rewrites these in place, so for an instant they are empty. That must not read as "nothing saved".
+  if (text?.trim() === "") throw new Failure(`${path} is empty`, "Delete it, or put {} in it.");
+  return parseDocument(text ?? "", path).value;
+}
+
+function savedDecision(places: Places): boolean | undefined {
+  const saved = Object.entries(readObject(trustPath(places)));
+  for (let folder = realPath(places.cwd); ; folder = dirname(folder)) {
+    const found = saved.find(([path, decision]) => samePath(path, folder) && typeof decision === "boolean");
+    if (found) return found[1] === true;
+    if (dirname(folder) === folder) return undefined;
+  }
+}
+
+/** The first step that answers decides. Throws when a file that it needs can't be read. */
+export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
+  if (flag !== undefined) return { trusted: flag, by: "flag" };
+  if (pi === false) return { trusted: false, by: "pi" };
+  const saved = savedDecision(places);
+  if (pi && saved !== false) return { trusted: true, by: "pi" };
+  if (saved !== undefined) return { trusted: saved, by: "saved" };
+  const fallback = readObject(piSettingsPath(places)).defaultProjectTrust;
+  if (fallback === "always" || fallback === "never") return { trusted: fallback === "always", by: "default" };
+  return { trusted: false, by: "nobody" };
+}
+
+/** The text of trust.json with this project's decision. Pi crashes on any value in it but a boolean or null. */
+export function withDecision(text: string | undefined, places: Places, trusted: boolean): string {
+  const path = trustPath(places);
+  const folder = realPath(places.cwd);
+  const key = Object.keys(parseDocument(text ?? "", path).value).find((saved) => samePath(saved, folder)) ?? folder;
+  return applyPatches(text ?? "", [{ path: [key], value: trusted }], path);
+}
+
+export async function saveTrust(places: Places, trusted: boolean): Promise<void> {
+  const path = trustPath(places);
+  await updateFile(path, (text) => withDecision(text, places, trusted), { lock: path });
+}

@@ -1,0 +1,67 @@
+import { arrayOr, type JsonObject, objectOr, stringOr } from "./json.ts";
+import { maskJson, maskText } from "./mask.ts";
+import type { Definition } from "./server.ts";
+import { spelledOut } from "./text.ts";
+
+/** Joins words as a shell would need them typed. */
+export function commandLine(words: string[]): string {
+  const quote = (word: string): string =>
+    word !== "" && !/[\s"'\\]/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+  return words.map(quote).join(" ");
+}
+
+/** The fields that say what an entry runs or connects to, whether or not it is valid. */
+function targetOf({ config, raw }: Pick<Definition, "config" | "raw">): JsonObject {
+  return config ? { ...config.target } : raw;
+}
+
+/** The command line or URL, masked. */
+export function describeTarget(server: Pick<Definition, "config" | "raw">): string {
+  const { url, command, args } = maskJson(targetOf(server));
+  if (command === undefined) return spelledOut(stringOr(url) ?? "");
+  return spelledOut([command, commandLine(arrayOr(args).map(String))].join(" ").trim());
+}
+
+/** The variables, headers and folder that go with `describeTarget`, masked. */
+export function describeSurroundings(server: Pick<Definition, "config" | "raw">): string[] {
+  const target = targetOf(server);
+  const { env, headers, cwd } = maskJson(target);
+  return [
+    ...Object.entries(objectOr(env)).map(([name, value]) => `${name}=${value}`),
+    ...Object.entries(objectOr(headers)).map(([name, value]) => `${name}: ${value}`),
+    ...(cwd ? [`in ${cwd}`] : []),
+  ].map(spelledOut);
+}
+
+/**
+ * Everything an untrusted entry would do. A mask must not hide code from the person who is asked to trust it, so
+ * only values that can't be a script are masked.
+ */
+export function describeForReview(server: Definition): string[] {
+  const target = targetOf(server);
+  const masked = maskJson(target);
+  const show = (value: unknown, hidden: unknown): string => {
+    const text = String(value);
+    if (/^(?:Bearer |Basic )?[\w.+/=:@-]*$/i.test(text)) return String(hidden);
+    return /^https?:\/\/[^\s;|`(]*$/.test(text) ? maskText(text) : text;
+  };
+  const pairs = (field: string, separator: string): string[] =>
+    Object.entries(objectOr(target[field])).map(
+      ([name, value]) => `${name}${separator}${show(value, objectOr(masked[field])[name])}`,
+    );
+  const args = arrayOr(target.args).map((arg, at) => show(arg, arrayOr(masked.args)[at]));
+  const oauth = objectOr(objectOr(target.auth).settings);
+  return [
+    target.command ? `${target.command} ${commandLine(args)}`.trim() : show(target.url ?? "", masked.url ?? ""),
+    ...pairs("env", "="),
+    ...pairs("headers", ": "),
+    ...Object.entries(oauth).map(([name, value]) => `oauth.${name}: ${show(value, maskJson(oauth)[name])}`),
+    ...(target.cwd ? [`in ${target.cwd}`] : []),
+  ]
+    .filter(Boolean)
+    .map(spelledOut);
+}
+
+export function describeSource({ origin, override }: Definition): string {
+  return origin.source.label + (override ? "+project" : "");
+}

@@ -1,0 +1,73 @@
+import type { Field, Values } from "./form.ts";
+import type { Line } from "./text.ts";
+
+interface Frame {
+  title: string;
+  /** Scrolls when it doesn't fit. */
+  body?: Line[];
+  /** What Enter does, for the key line. */
+  enter?: string;
+  /** More keys that answer the dialog, with their labels. */
+  keys?: Record<string, string>;
+  /** What the copy key copies. */
+  copy?: string | undefined;
+}
+
+export interface Option {
+  value: string;
+  label: string;
+  detail?: string | undefined;
+  /** A key that picks it at once. In a searchable menu it is only shown. */
+  key?: string | undefined;
+  /** Why it can't be picked. */
+  unavailable?: string | undefined;
+  /** Shown while the cursor is on it. */
+  preview?: Line[];
+}
+
+/** With no options, a menu is a page of text. */
+export interface Menu extends Frame {
+  kind: "menu";
+  options: Option[];
+  initial?: string | undefined;
+  /** Typing filters the options. */
+  searchable?: boolean;
+  /** Makes it a checklist, with these ticked at first. */
+  ticked?: string[];
+}
+
+export interface Form extends Frame {
+  kind: "form";
+  fields: Field[];
+  /** Returns why the values can't be submitted. */
+  check?(values: Values): string | undefined;
+  /** Drawn under the fields as the user types. */
+  preview?(values: Values): Line[];
+  /** A paste into the empty first field answers the form, with the key "paste". */
+  takesSnippet?: boolean;
+  /** The server whose sign-in steps are drawn above the fields. */
+  signingIn?: string;
+}
+
+export type Dialog = Menu | Form;
+
+export interface Answer {
+  /** "enter", or one of the dialog's `keys`. */
+  key: string;
+  /** The option under the cursor. */
+  value: string;
+  ticked: string[];
+  values: Values;
+}
+
+/** Resolves to undefined when the user backs out, or `signal` aborts. */
+export type Ask = (dialog: Dialog, signal?: AbortSignal) => Promise<Answer | undefined>;
+
+/** The cursor starts on "no", so that an Enter meant for something else approves nothing. */
+export function consent(title: string, body: Line[], yes: string, no: string = "Cancel"): Menu {
+  const options = [
+    { value: "no", label: no },
+    { value: "yes", label: yes },
+  ];
+  return { kind: "menu", title, body, options };
+}

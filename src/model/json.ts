@@ -1,0 +1,37 @@
+import { createHash } from "node:crypto";
+
+export type JsonObject = Record<string, unknown>;
+
+/** One change to a JSON object. An undefined value removes the key. */
+export interface Patch {
+  path: string[];
+  value: unknown;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export const objectOr = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const arrayOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const stringOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+
+/** Keys come from users and servers, so `constructor` must not find the prototype's. */
+export function own<T>(record: Record<string, T>, key: string): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+export function mapValues<A, B>(record: Record<string, A>, map: (value: A, key: string) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}
+
+/** The object without its undefined values, empty lists and empty objects. */
+export function compact(object: JsonObject): JsonObject {
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value)));
+}
+
+export function fingerprint(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+}

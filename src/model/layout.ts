@@ -1,0 +1,95 @@
+import stringWidth from "string-width";
+import { type Line, plain, printable, type Span, spansOf, textOf } from "./text.ts";
+
+const ASCII = /^[ -~]*$/;
+let segmenter: Intl.Segmenter | undefined;
+
+export function graphemes(text: string): string[] {
+  if (ASCII.test(text)) return [...text];
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+export const widthOf = (text: string): number => (ASCII.test(text) ? text.length : stringWidth(text));
+
+const withText = (span: Span, text: string): Span => (typeof span === "string" ? text : { ...span, text });
+
+/** The start of the text that fits in `width` columns. */
+function head(text: string, width: number): string {
+  let taken = "";
+  let used = 0;
+  for (const grapheme of graphemes(text.slice(0, Math.max(0, width) * 16))) {
+    used += widthOf(grapheme);
+    if (used > width) break;
+    taken += grapheme;
+  }
+  return taken;
+}
+
+/** One printable row of at most `width` columns. Everything on screen passes through here. */
+export function clip(line: Line, width: number): Span[] {
+  const spans = spansOf(line).map((span) =>
+    withText(span, printable(textOf(span).slice(0, 4096)).replaceAll("\n", " ")),
+  );
+  if (widthOf(plain(spans)) <= width) return spans;
+  let room = width - 1;
+  const kept: Span[] = [];
+  for (const span of spans) {
+    const text = head(textOf(span), room);
+    if (text.length < textOf(span).length) return width < 1 ? [] : [...kept, withText(span, `${text}…`)];
+    kept.push(span);
+    room -= widthOf(text);
+  }
+  return kept;
+}
+
+/** Exactly `width` columns. */
+export function pad(line: Line, width: number, alignRight: boolean = false): Span[] {
+  const spans = clip(line, width);
+  const gap = " ".repeat(Math.max(0, width - widthOf(plain(spans))));
+  return alignRight ? [gap, ...spans] : [...spans, gap];
+}
+
+/** Breaks at spaces and line feeds. Rows after the first line up behind a label, such as "Runs  ". */
+export function wrap(line: Line, width: number): Line[] {
+  const label = /^(?:│ |[A-Z]\w{1,9} {2,}| +)/.exec(plain(line))?.[0] ?? "";
+  const margin = label.length > width / 2 ? "" : label.replace(/\w/g, " ");
+  const rows: Span[][] = [[]];
+  let room = width;
+  const newRow = (): void => {
+    rows.push([margin]);
+    room = width - margin.length;
+  };
+  const put = (span: Span, text: string): void => {
+    rows.at(-1)?.push(withText(span, text));
+    room -= widthOf(text);
+  };
+  for (const span of spansOf(line)) {
+    for (let word of printable(textOf(span)).match(/\n| +|[^ \n]+/g) ?? []) {
+      const size = widthOf(word);
+      if (word === "\n" || (size > room && (word[0] === " " || size <= width - margin.length))) {
+        newRow();
+        if (word.trim() === "") continue;
+      }
+      for (let left = size; left > room && width - margin.length >= 2; newRow()) {
+        const part = head(word, room);
+        put(span, part);
+        word = word.slice(part.length);
+        left -= widthOf(part);
+      }
+      put(span, word);
+    }
+  }
+  return rows;
+}
+
+const wrapped = new WeakMap<Line[], { width: number; rows: Line[] }>();
+
+/** Remembers the result, since a long page is drawn again at every key. */
+export function wrapAll(lines: Line[], width: number): Line[] {
+  const known = wrapped.get(lines);
+  if (known?.width === width) return known.rows;
+  const rows = lines.flatMap((line) => wrap(line, width));
+  wrapped.set(lines, { width, rows });
+  return rows;
+}

@@ -1,0 +1,14 @@
+export const MB = 1024 * 1024;
+
+/** Input past one of these is refused. docs/troubleshooting.md lists them for users. */
+export const LIMITS = {
+  configBytes: 10 * MB,
+  importBytes: 100 * MB,
+  nesting: 100,
+  messageBytes: 64 * MB,
+  tools: 20_000,
+  pages: 1_000,
+} as const;
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,0 +1,110 @@
+import { isObject, mapValues } from "./json.ts";
+
+export const MASK = "••••";
+
+/** Told each secret that is masked. */
+type Found = (secret: string) => void;
+
+const SECRET_WORD =
+  /(?:token|secrets?|passw(?:or)?d|passphrase|apikey|credentials?|authorization|cookie)$|^(?:key|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
+const POINTER_WORD = /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint)$/;
+
+/** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
+export function isSecretName(name: string): boolean {
+  const words = name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z]+/)
+    .filter(Boolean);
+  return name !== "PWD" && words.some((word) => SECRET_WORD.test(word)) && !POINTER_WORD.test(words.at(-1) ?? "");
+}
+
+const PLACEHOLDER =
+  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/path\/to\/[\w./-]{1,80}/g;
+
+/** Text that a README left for its reader to fill in, such as `YOUR_KEY` or `<token>`. */
+export function placeholdersIn(text: string): string[] {
+  return [...new Set(text.match(PLACEHOLDER))];
+}
+
+/** Masks a value that is a secret, leaving what isn't: a scheme, `${VARIABLES}` and placeholders. */
+function hide(value: string, found?: Found): string {
+  const [, scheme = "", rest = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value) ?? [];
+  if (rest === "" || placeholdersIn(rest)[0] === rest || /^\$(?:env:)?[A-Z_][A-Z0-9_]*$/.test(rest)) return value;
+  const pieces = rest.split(/(\$\{(?:env:)?\w+(?:\}|:-))/).map((piece, index) => {
+    const literal = index > 0 ? piece.replace(/(?<!\})\}+$/, "") : piece;
+    if (index % 2 === 1 || /^[\s:/.-]*$/.test(literal)) return piece;
+    found?.(literal);
+    return MASK + piece.slice(literal.length);
+  });
+  return scheme + pieces.join("");
+}
+
+function looksGenerated(word: string): boolean {
+  if (/^(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_].{12}/.test(word) && /\d/.test(word)) return true;
+  if (/^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(word)) return true;
+  return word.split(/[-_]/).some((part) => part.length >= 16 && /\d[A-Za-z]/.test(part) && /[A-Za-z]\d/.test(part));
+}
+
+const NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3}| +)/g;
+const VALUE = /(\\?["'])(.*?)\1|((?:(?:Bearer|Basic|Token) +)?(?:\$\{[^}\s]*\}|[^\s"'&;,}])+)/iy;
+
+/** Masks the value in `name=value`, `"name": "value"`, `--name value` and `Bearer value`. */
+function maskNamedValues(text: string, found?: Found): string {
+  let masked = "";
+  let position = 0;
+  for (const { 0: lead, 1: name = "", 2: separator = "", index } of text.matchAll(NAME)) {
+    const bySpace = separator.trim() === "";
+    const introduces = bySpace ? name === "Bearer" || (name.startsWith("-") && isSecretName(name)) : isSecretName(name);
+    if (index < position || !introduces || text.slice(index - 2, index) === "${") continue;
+    VALUE.lastIndex = index + lead.length;
+    const value = VALUE.exec(text);
+    if (!value || /^(?:--|[[{]|\$\()/.test(value[0])) continue;
+    const quote = value[1] ?? "";
+    masked += text.slice(position, value.index) + quote + hide(value[2] ?? value[3] ?? "", found) + quote;
+    position = value.index + value[0].length;
+  }
+  return masked + text.slice(position);
+}
+
+/** Masks what looks like a secret in free text: a command line, a URL, a log line. */
+export function maskText(text: string, found?: Found): string {
+  const withoutLogins = text.replace(
+    /(:\/\/)([^\s/:@]{0,256}:)?([^\s/]{1,512})@/g,
+    (_, slashes: string, user = "", password: string) => `${slashes}${user}${hide(password, found)}@`,
+  );
+  return maskNamedValues(withoutLogins, found).replace(/[\w-]{16,}/g, (word) =>
+    looksGenerated(word) ? hide(word, found) : word,
+  );
+}
+
+const PUBLIC_HEADER = /^(?:accept(?:-.*)?|content-type|user-agent|mcp-protocol-version)$/i;
+
+/** Whether the value at `path` in a config is a secret. `previous` is the item before it in a list. */
+export function isSecretPlace(path: readonly (string | number)[], previous?: unknown): boolean {
+  const key = path.at(-1);
+  if (typeof key === "number")
+    return typeof previous === "string" && /^-[^=]*$/.test(previous) && isSecretName(previous);
+  const parent = String(path.at(-2));
+  if (key === undefined || parent === "toolExposure" || (key === "auth" && parent !== "env")) return false;
+  return /headers$/i.test(parent) ? !PUBLIC_HEADER.test(key) : isSecretName(key);
+}
+
+export function maskValue(value: string, secretPlace: boolean, found?: Found): string {
+  const isCommand = /^!\S*[\s/]/.test(value);
+  return secretPlace && !isCommand ? hide(value, found) : maskText(value, found);
+}
+
+/** A copy of a config value with its literal secrets masked. */
+export function maskJson<T>(value: T, found?: Found, path: (string | number)[] = [], previous?: unknown): T {
+  if (typeof value === "string") return maskValue(value, isSecretPlace(path, previous), found) as T;
+  if (Array.isArray(value)) return value.map((item, at) => maskJson(item, found, [...path, at], value[at - 1])) as T;
+  if (isObject(value)) return mapValues(value, (item, key) => maskJson(item, found, [...path, key])) as T;
+  return value;
+}
+
+export function literalSecrets(value: unknown): string[] {
+  const secrets: string[] = [];
+  maskJson(value, (secret) => secrets.push(secret));
+  return secrets;
+}

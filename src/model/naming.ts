@@ -1,0 +1,48 @@
+import { createMcpToolName, mcpServerSummary } from "@earendil-works/pi-mcp";
+import type { Catalog } from "./catalog.ts";
+import type { ServerConfig } from "./server.ts";
+import { shorten } from "./text.ts";
+
+const identifier = (name: string): string => name.replace(/[^A-Za-z0-9_]/g, "_");
+
+/** Servers whose names give one namespace, such as `a-b` and `a_b`, count as one server. */
+export const namespaceOf = (server: string): string => `mcp__${identifier(server)}`;
+
+/** What the server offers, in one line: its `description`, or else the start of its instructions. */
+export function summaryOf({ description }: ServerConfig, catalog: Catalog | undefined): string {
+  return shorten(mcpServerSummary(description, catalog?.instructions), 250);
+}
+
+export const isValidServerName = (name: string): boolean => /^[A-Za-z0-9_-]+$/.test(name);
+
+/** A name that `pi mcp` accepts, made from any other. */
+export function toServerName(name: string): string {
+  const letters = name.normalize("NFKD").replace(/\p{M}/gu, "");
+  const cleaned = letters.split(/[^A-Za-z0-9_-]+/).filter(Boolean);
+  // Long names are paths, whose end says the most.
+  return (cleaned.join("-").length > 32 && name.includes("/") ? cleaned.at(-1) : cleaned.join("-")) || "server";
+}
+
+export function unusedName(name: string, taken: Iterable<string>): string {
+  const namespaces = new Set([...taken].map(namespaceOf));
+  let candidate = name;
+  for (let number = 2; namespaces.has(namespaceOf(candidate)); number++) candidate = `${name}-${number}`;
+  return candidate;
+}
+
+/** Gives out Pi's `mcp__server__tool` names. A name stays with its first owner, so it never means two tools. */
+export class ToolNames {
+  readonly #owners = new Map<string, string>();
+
+  assign(server: string, tools: string[]): string[] {
+    const wanted = Map.groupBy(tools, (tool) => createMcpToolName(server, tool));
+    return tools.map((tool) => {
+      const owner = `${namespaceOf(server)}\0${tool}`;
+      const isTaken = (name: string): boolean =>
+        (this.#owners.get(name) ?? owner) !== owner || (wanted.get(name)?.length ?? 0) > 1;
+      const name = createMcpToolName(server, tool, isTaken);
+      this.#owners.set(name, owner);
+      return name;
+    });
+  }
+}

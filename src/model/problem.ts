@@ -1,0 +1,53 @@
+import type { Patch } from "./json.ts";
+
+/** What went wrong and what to do about it. Every host shows this same value. */
+export interface Problem {
+  summary: string;
+  next: string;
+  /** The line that explains it, such as the error among a server's stderr. */
+  cause?: string | undefined;
+  /** Worth showing with the server, but not worth a notice at every start. */
+  minor?: true;
+  /** An edit to the server's entry that cures it. */
+  fix?: { label: string; patches: Patch[] } | undefined;
+}
+
+/** An error whose message is meant for the user. */
+export class Failure extends Error {
+  readonly problem: Problem;
+
+  constructor(summary: string, next: string, more: Pick<Problem, "cause" | "fix"> = {}) {
+    const problem = { summary, next, ...more };
+    super(describeProblem(problem));
+    this.problem = problem;
+  }
+}
+
+/** The command was used wrongly, as opposed to failing. */
+export class UsageFailure extends Failure {}
+
+export function describeProblem({ summary, cause, next }: Problem): string {
+  return `${summary}${cause ? `: ${cause.replace(/\.$/, "")}` : ""}. ${next}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function problemOf(error: unknown): Problem {
+  return error instanceof Failure ? error.problem : { summary: messageOf(error), next: "Try again." };
+}
+
+export function errorCode(error: unknown): string | number | undefined {
+  return (error as { code?: string | number } | undefined)?.code;
+}
+
+/** The message of what `check` throws, if it throws. */
+export function errorFrom(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

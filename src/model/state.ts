@@ -1,0 +1,67 @@
+import type { Problem } from "./problem.ts";
+import type { Definition } from "./server.ts";
+import type { Tone } from "./text.ts";
+
+export const SIGN_IN_STEPS = ["discover", "register", "authorize", "exchange"] as const;
+export type SignInStep = (typeof SIGN_IN_STEPS)[number];
+
+export const SIGN_IN_LABELS: Record<SignInStep, string> = {
+  discover: "Find the authorization server",
+  register: "Identify this client",
+  authorize: "Approve in the browser",
+  exchange: "Get the tokens",
+};
+
+export type ServerState =
+  | { kind: "disabled" }
+  | { kind: "untrusted" }
+  | { kind: "invalid"; problem: Problem }
+  | { kind: "idle" }
+  | { kind: "connecting" }
+  | { kind: "connected" }
+  | { kind: "needs-auth"; problem: Problem }
+  | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
+  | { kind: "failed"; problem: Problem };
+
+/** An event holds the state that a connection attempt has reached. */
+export interface ServerEvent {
+  attempt: number;
+  state: Exclude<ServerState, { kind: "disabled" | "untrusted" | "invalid" }>;
+}
+
+interface Status {
+  state: ServerState;
+  attempt: number;
+}
+
+/** The state that the config alone gives a server. */
+export function restingState({ trusted, problem, config }: Definition): ServerState {
+  if (!trusted) return { kind: "untrusted" };
+  if (problem) return { kind: "invalid", problem };
+  return { kind: config?.enabled ? "idle" : "disabled" };
+}
+
+export function transition(current: Status, event: ServerEvent): Status {
+  // Only an edit or a trust decision leaves these three.
+  if (["disabled", "untrusted", "invalid"].includes(current.state.kind)) return current;
+  if (event.attempt < current.attempt) return current;
+  // Success counts only for the attempt that is under way.
+  const underWay = current.state.kind === "connecting" && event.attempt === current.attempt;
+  return event.state.kind === "connected" && !underWay ? current : event;
+}
+
+export const problemIn = (state: ServerState): Problem | undefined => ("problem" in state ? state.problem : undefined);
+
+/** A state is a symbol and a word, never colour alone. */
+export const STATE_LOOKS: Record<ServerState["kind"], { symbol: string; word: string; tone: Tone; needsUser?: true }> =
+  {
+    failed: { symbol: "✗", word: "failed", tone: "bad", needsUser: true },
+    invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
+    "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
+    untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
+    "signing-in": { symbol: "…", word: "signing in", tone: "accent" },
+    connecting: { symbol: "…", word: "connecting", tone: "accent" },
+    connected: { symbol: "●", word: "connected", tone: "good" },
+    idle: { symbol: "◌", word: "idle", tone: "dim" },
+    disabled: { symbol: "○", word: "disabled", tone: "dim" },
+  };

@@ -1,0 +1,76 @@
+import { stripVTControlCharacters } from "node:util";
+import { distance } from "fastest-levenshtein";
+
+export type Tone = "accent" | "dim" | "good" | "warn" | "bad" | "bold" | "selected" | "caret";
+export type Span = string | { text: string; tone?: Tone | undefined; link?: string | undefined };
+export type Line = string | Span[];
+
+export const toned = (tone: Tone | undefined, text: string): Span => ({ text, tone });
+export const spansOf = (line: Line): Span[] => (typeof line === "string" ? [line] : line);
+export const textOf = (span: Span): string => (typeof span === "string" ? span : span.text);
+export const plain = (line: Line): string => spansOf(line).map(textOf).join("");
+
+/** Controls other than the line feed, and the marks that reorder text on screen. */
+const UNPRINTABLE = /[^\P{Cc}\n]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that a terminal shows and does not obey. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replaceAll("\t", "  ").replace(UNPRINTABLE, "");
+}
+
+/** For text that the user must review: nothing is dropped, and controls are spelled out. */
+export function spelledOut(text: string): string {
+  const spell = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replaceAll("\n", "\\n").replace(UNPRINTABLE, spell);
+}
+
+export function firstLine(text: string | undefined): string {
+  return text?.trim().split("\n", 1)[0]?.trim() ?? "";
+}
+
+export function shorten(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return length < 2
+    ? ""
+    : `${text
+        .slice(0, length - 1)
+        .replace(/\p{Surrogate}$/u, "")
+        .trimEnd()}…`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatTokens(count: number): string {
+  if (count === 0) return "0";
+  if (count < 1000) return `~${count}`;
+  return `~${(count / 1000).toFixed(count < 10_000 ? 1 : 0)}k`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+}
+
+/** The candidates that `word` could be a slip of, nearest first. */
+export function nearMatches(word: string, candidates: Iterable<string>): string[] {
+  const tolerance = word.length < 5 ? 1 : Math.max(2, Math.floor(word.length / 6));
+  return [...candidates]
+    .filter((candidate) => Math.abs(candidate.length - word.length) <= tolerance)
+    .map((candidate) => ({ candidate, slips: distance(word.toLowerCase(), candidate.toLowerCase()) }))
+    .filter(({ slips }) => slips <= tolerance)
+    .sort((a, b) => a.slips - b.slips)
+    .map(({ candidate }) => candidate);
+}
+
+export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
+  const [nearest] = nearMatches(word, candidates);
+  return nearest && `Did you mean "${nearest}"?`;
+}
+
+/** Local time, such as 09:41:07. */
+export const clock = (at: number): string => new Date(at).toTimeString().slice(0, 8);
+
+/** Such as Mar 04. */
+export const day = (at: number): string => new Date(at).toDateString().slice(4, 10);
