@@ -1,0 +1,77 @@
+import type { OAuthSettings } from "../model/schema.ts";
+import type { Credentials, SignIn } from "./credentials.ts";
+
+/** Supplies a connection's bearer token. It never opens a browser. */
+export interface Authorizer {
+  token(): Promise<string | undefined>;
+  /** The server refused `token` with this WWW-Authenticate header. True when another try is worth making. */
+  renew(token: string | undefined, challenge: string): Promise<boolean>;
+}
+
+/** What every OAuth step needs to know about one server. */
+export interface OAuthContext {
+  credentials: Credentials;
+  /** Resolves the secrets among the settings, so it is called only when they are needed. */
+  settings(): Promise<OAuthSettings>;
+  /** The configured headers, which go to the server's own origin only. */
+  headers: Record<string, string>;
+  /** The address of the client metadata document for a callback path. */
+  clientDocuments(pathSuffix: string): string;
+  /** Shutdown waits for this work: a refresh that the server answered must be saved. */
+  keepAlive(work: Promise<unknown>): void;
+}
+
+const REFRESH_AHEAD_MS = 30_000;
+
+const isDue = (signIn: SignIn | undefined): boolean =>
+  signIn?.tokensExpireAt !== undefined && signIn.tokensExpireAt - REFRESH_AHEAD_MS <= Date.now();
+
+/** Uses the sign-in stored in mcp-auth.json, and refreshes it. */
+export function storedSignIn(context: OAuthContext): Authorizer {
+  const { credentials } = context;
+  let refreshing: Promise<void> | undefined;
+
+  const refresh = (stale: string | undefined): Promise<void> => {
+    refreshing ??= import("./refresh.ts")
+      .then(({ refreshSignIn }) => refreshSignIn(context, stale))
+      .finally(() => {
+        refreshing = undefined;
+      });
+    context.keepAlive(refreshing);
+    return refreshing;
+  };
+  const stored = async (): Promise<string | undefined> => (await credentials.read())?.tokens?.access_token;
+
+  return {
+    async token() {
+      const signIn = await credentials.read();
+      if (!isDue(signIn) || !signIn?.tokens?.refresh_token) return signIn?.tokens?.access_token;
+      // The old token may still work; if it doesn't, `renew` reports why.
+      await refresh(signIn.tokens.access_token).catch(() => {});
+      return stored();
+    },
+    async renew(token) {
+      if ((await credentials.read())?.tokens?.refresh_token) await refresh(token);
+      return ![token, undefined].includes(await stored());
+    },
+  };
+}
+
+/** The client-credentials grant. Its tokens cost one request, so they stay in memory. */
+export function machineSignIn(context: OAuthContext): Authorizer {
+  let granted: Promise<string | undefined> = Promise.resolve(undefined);
+  const token = (): Promise<string | undefined> => granted.catch(() => undefined);
+  return {
+    token,
+    async renew(refused, challenge) {
+      // Calls that are refused together share one new token.
+      granted = token().then(async (current) => {
+        if (current !== refused) return current;
+        const { requestMachineToken } = await import("./machine.ts");
+        return requestMachineToken(context, challenge);
+      });
+      await granted;
+      return true;
+    },
+  };
+}

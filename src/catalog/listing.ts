@@ -1,0 +1,73 @@
+import { isMcpInputSchemaDeclarable } from "@earendil-works/pi-mcp";
+import type { Prompt, Tool } from "../model/catalog.ts";
+import { arrayOr, fingerprint, isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { shorten } from "../model/text.ts";
+import { estimateTokens } from "./tokens.ts";
+
+const isDeeperThan = (depth: number, value: unknown): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  (depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner)));
+
+/** Why a listed tool can't be used at all. */
+function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
+  if (typeof raw.name !== "string" || raw.name === "") return "it has no name";
+  if (names.has(raw.name)) return "it is listed twice";
+  const schema = raw.inputSchema ?? {};
+  if (!isObject(schema) || (schema.type ?? "object") !== "object") return "its inputSchema is not an object schema";
+  return isDeeperThan(LIMITS.nesting, raw) ? `it is nested more than ${LIMITS.nesting} deep` : undefined;
+}
+
+const optionalObject = (value: unknown): JsonObject | undefined => (isObject(value) ? value : undefined);
+
+/** Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions. */
+export function readTools(
+  server: string,
+  listed: unknown[],
+  prose: (text: string) => string,
+  warnings: string[],
+): Tool[] {
+  const names = new Set<string>();
+  return listed.map(objectOr).flatMap((raw): Tool[] => {
+    const defect = defectOf(raw, names);
+    if (defect) {
+      if (warnings.length < 20)
+        warnings.push(`The tool "${shorten(stringOr(raw.name) ?? "", 80)}" is left out: ${defect}`);
+      return [];
+    }
+    const { properties, required, ...schema } = objectOr(raw.inputSchema);
+    const isSound =
+      isObject(properties ?? {}) && properties !== null && (required === undefined || Array.isArray(required));
+    const description = stringOr(raw.description);
+    const tool = {
+      name: raw.name as string,
+      title: stringOr(raw.title),
+      description: description && prose(description),
+      inputSchema: isSound ? objectOr(raw.inputSchema) : { ...schema, properties: objectOr(properties) },
+      outputSchema: optionalObject(raw.outputSchema),
+      annotations: optionalObject(raw.annotations),
+      _meta: optionalObject(raw._meta),
+    };
+    names.add(tool.name);
+    const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
+    return [{ ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: fingerprint(tool) }];
+  });
+}
+
+export function readPrompts(listed: unknown[], prose: (text: string) => string): Prompt[] {
+  const named = (items: unknown[]): (JsonObject & { name: string; description: string | undefined })[] =>
+    items
+      .map(objectOr)
+      .filter(({ name }) => typeof name === "string" && name !== "")
+      .map((item) => ({ ...item, name: String(item.name), description: prose(stringOr(item.description) ?? "") }));
+  return named(listed).map((prompt) => ({
+    name: prompt.name,
+    description: prompt.description,
+    arguments: named(arrayOr(prompt.arguments)).map(({ name, description, required }) => ({
+      name,
+      description,
+      required: required === true,
+    })),
+  }));
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { readOwnJson } from "../files/read.ts";
+import { writeOwnJson } from "../files/write.ts";
+import type { Tool } from "../model/catalog.ts";
+import { fingerprint, isObject, mapValues } from "../model/json.ts";
+import type { Definition } from "../model/server.ts";
+
+/** The fingerprint of each tool when the user last looked, by name. */
+export type Seen = Record<string, string>;
+
+const pathOf = ({ dataDir }: Places, { name, origin }: Definition): string =>
+  join(dataDir, "seen", `${fingerprint([origin.source.path, name])}.json`);
+
+export function readSeen(places: Places, server: Definition): Seen | undefined {
+  const seen = readOwnJson(pathOf(places, server));
+  return isObject(seen) ? mapValues(seen, String) : undefined;
+}
+
+export const seenNow = (tools: Tool[]): Seen => Object.fromEntries(tools.map((tool) => [tool.name, tool.fingerprint]));
+
+/** Losing this only loses the "new" marks, so it never fails. */
+export async function writeSeen(places: Places, server: Definition, seen: Seen): Promise<void> {
+  await writeOwnJson(pathOf(places, server), seen).catch(() => {});
+}

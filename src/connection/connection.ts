@@ -1,0 +1,250 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "../model/abort.ts";
+import type { JsonObject } from "../model/json.ts";
+import { errorCode, Failure } from "../model/problem.ts";
+import type { ServerEvent } from "../model/state.ts";
+import { httpErrorIn, isNetworkError } from "./errors.ts";
+import { idleLimitMs, nextCheckMs } from "./lifecycle.ts";
+import type { Link, Verdict } from "./link.ts";
+import { Secrets } from "./secrets.ts";
+import type { RequestOptions } from "./session.ts";
+import type { Setup } from "./setup.ts";
+
+/** A burst of `list_changed` costs one new listing. */
+const RELIST_DELAY_MS = 100;
+
+/** One attempt to have the server running. */
+interface Run {
+  attempt: number;
+  stop: AbortController;
+  ready: Promise<Link>;
+  /** Set once it is connected. */
+  link?: Link;
+  relisting?: boolean;
+  listIsStale?: boolean;
+}
+
+/** The server's own error, which keeps its JSON-RPC code and data. */
+export class RequestFailure extends Failure {
+  code: string | number | undefined;
+  data: unknown;
+}
+
+/** Supervises one server: starts it when needed, stops it when idle, and starts it again after it dies. */
+export class Connection {
+  readonly setup: Setup;
+  readonly secrets: Secrets;
+  /** The WWW-Authenticate header of the last refusal. */
+  challenge: string | undefined;
+  #run: Run | undefined;
+  /** The end of the last run, which the next one waits for. */
+  #stopping: Promise<unknown> = Promise.resolve();
+  readonly #retiring = new Set<Link>();
+  #closed = false;
+  #busy = 0;
+  #wasCalled = false;
+  #failures = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #checkTimer: NodeJS.Timeout | undefined;
+
+  constructor(setup: Setup) {
+    this.setup = setup;
+    this.secrets = new Secrets(setup.config().target, setup.scope.places);
+  }
+
+  /** Callers that arrive together share one start. Rejects with a Failure. */
+  connect(): Promise<Link> {
+    if (this.#closed) return Promise.reject(new Failure(`${this.setup.name} was stopped or changed`, "Try again."));
+    if (!this.#run) {
+      const started = Promise.withResolvers<Link>();
+      const run: Run = { attempt: this.setup.nextAttempt(), stop: new AbortController(), ready: started.promise };
+      this.#run = run;
+      this.#emit(run, { kind: "connecting" });
+      started.resolve(this.#start(run));
+      return started.promise;
+    }
+    return this.#run.ready;
+  }
+
+  async #start(run: Run): Promise<Link> {
+    const { signal } = run.stop;
+    const [{ Link }] = await Promise.all([import("./link.ts"), this.#stopping, this.setup.predecessor()]);
+    const link: Link = new Link(this.setup, this.secrets, {
+      onListChanged: () => void this.#relist(run),
+      onClose: () => run.link && this.#lose(run, link.explain(new Error("the connection closed"))),
+    });
+    try {
+      signal.throwIfAborted();
+      await link.open(signal);
+      await this.#list(run, link);
+    } catch (error) {
+      const verdict = link.explain(error, true);
+      await link.close();
+      if (signal.aborted) throw new Failure(`${this.setup.name} was stopped while starting`, "Try again.");
+      this.#noteRefusal(error);
+      this.#lose(run, verdict);
+      throw failureOf(verdict, error);
+    }
+    run.link = link;
+    this.#failures = 0;
+    this.#emit(run, { kind: "connected" });
+    this.schedule();
+    if (run.listIsStale) void this.#relist(run);
+    return link;
+  }
+
+  async #list(run: Run, link: Link): Promise<void> {
+    const catalog = await link.readCatalog(run.stop.signal);
+    run.stop.signal.throwIfAborted();
+    const text = JSON.stringify(catalog);
+    this.setup.onCatalog(catalog, this.secrets.saved.known(text) === text);
+  }
+
+  async #relist(run: Run): Promise<void> {
+    run.listIsStale = true;
+    if (run.relisting || !run.link) return;
+    run.relisting = true;
+    try {
+      while (run.listIsStale) {
+        await sleep(RELIST_DELAY_MS, undefined, { signal: run.stop.signal });
+        run.listIsStale = false;
+        await this.#list(run, run.link);
+      }
+    } catch {
+      // The old list stays in use, and the failed request is in the protocol log.
+    }
+    run.relisting = false;
+  }
+
+  async request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    this.#wasCalled ||= method === "tools/call";
+    this.#busy++;
+    try {
+      return await this.#send(method, params, options, true);
+    } finally {
+      this.#busy--;
+      this.schedule();
+    }
+  }
+
+  async #send(method: string, params: JsonObject, options: RequestOptions, mayRenew: boolean): Promise<JsonObject> {
+    const link = await unlessAborted(this.connect(), options.signal);
+    try {
+      return await link.request(method, params, options);
+    } catch (error) {
+      if (options.signal?.aborted) throw error;
+      const run = this.#run?.link === link ? this.#run : undefined;
+      const refusal = httpErrorIn(error);
+      const hasNewValues = this.#noteRefusal(error);
+      // Both mean that the request did not run, so even a tool call may be sent again.
+      if (mayRenew && (refusal?.sessionExpired || (refusal?.status === 401 && (hasNewValues || !run)))) {
+        if (run) this.#retire(run, link);
+        return this.#send(method, params, options, false);
+      }
+      const verdict = link.explain(error);
+      if (run && (refusal?.needsSignIn || isNetworkError(error))) {
+        this.#retire(run, link);
+        this.#report(run, verdict);
+      }
+      throw failureOf(verdict, error);
+    }
+  }
+
+  /** True when the refusal may be cured by running the entry's commands again. */
+  #noteRefusal(error: unknown): boolean {
+    const refusal = httpErrorIn(error);
+    if (refusal?.needsSignIn) this.challenge = refusal.challenge;
+    return refusal?.status === 401 && this.secrets.forgetCommands();
+  }
+
+  /** Stops using a link, but lets its other requests end by themselves. */
+  #retire(run: Run, link: Link): void {
+    this.#run = undefined;
+    run.stop.abort();
+    this.#retiring.add(link);
+    const closing = link.drained().then(() => link.close());
+    this.setup.keepAlive(closing.finally(() => this.#retiring.delete(link)));
+  }
+
+  #lose(run: Run, verdict: Verdict): void {
+    if (this.#run !== run) return;
+    this.#end();
+    this.#report(run, verdict);
+  }
+
+  #report(run: Run, verdict: Verdict): void {
+    this.#failures++;
+    this.#emit(run, verdict);
+    if (verdict.kind === "failed") this.schedule();
+  }
+
+  #end(): void {
+    const run = this.#run;
+    this.#run = undefined;
+    clearTimeout(this.#idleTimer);
+    clearTimeout(this.#checkTimer);
+    if (!run) return;
+    run.stop.abort();
+    this.#stopping = run.ready.then((link) => link.close()).catch(() => {});
+  }
+
+  #emit({ attempt }: Pick<Run, "attempt">, state: ServerEvent["state"]): void {
+    if (!this.#closed) this.setup.onEvent({ attempt, state });
+  }
+
+  /** Sets the idle and keep-alive timers from the current config. */
+  schedule(): void {
+    clearTimeout(this.#idleTimer);
+    clearTimeout(this.#checkTimer);
+    if (this.#closed || this.#busy > 0) return;
+    const config = this.setup.config();
+    const limit = this.setup.stopsWhenIdle() && this.#run?.link ? idleLimitMs(config, this.#wasCalled) : undefined;
+    if (limit) this.#idleTimer = setTimeout(() => this.#busy === 0 && void this.stop(), limit).unref();
+    if (this.#run?.link || this.#failures > 0) this.#scheduleCheck();
+  }
+
+  #scheduleCheck(): void {
+    if (this.setup.config().lifecycle !== "keep-alive") return;
+    this.#checkTimer = setTimeout(() => void this.#check(), nextCheckMs(this.#failures)).unref();
+  }
+
+  async #check(): Promise<void> {
+    const run = this.#run;
+    if (this.#busy > 0) return;
+    if (!run?.link) return void this.connect().catch(() => {});
+    try {
+      await run.link.request("ping", {}, { signal: run.stop.signal });
+    } catch (error) {
+      // A server that refuses `ping` is still there.
+      if (typeof errorCode(error) !== "number" && this.#busy === 0) return this.#lose(run, run.link.explain(error));
+    }
+    clearTimeout(this.#checkTimer);
+    if (this.#run === run) this.#scheduleCheck();
+  }
+
+  /** Stops the server, leaving it in `state`. It starts again when it is next needed. */
+  async stop(state: ServerEvent["state"] = { kind: "idle" }): Promise<void> {
+    this.#end();
+    this.#failures = 0;
+    this.#emit({ attempt: this.setup.nextAttempt() }, state);
+    await this.#stopping;
+  }
+
+  async reconnect(): Promise<void> {
+    this.#end();
+    this.secrets.forgetCommands();
+    await this.connect();
+  }
+
+  /** Stops it for good. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#end();
+    await Promise.all([this.#stopping, ...[...this.#retiring].map((link) => link.close())]);
+  }
+}
+
+function failureOf({ problem }: Verdict, error: unknown): RequestFailure {
+  const failure = new RequestFailure(problem.summary, problem.next, problem);
+  return Object.assign(failure, { code: errorCode(error), data: (error as { data?: unknown }).data });
+}

@@ -1,0 +1,72 @@
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { LIMITS, MB } from "../model/limits.ts";
+
+/** The server answered with an HTTP error. */
+export class HttpError extends Error {
+  readonly status: number;
+  readonly body: string;
+  readonly headers: Headers;
+  /** The server no longer knows our session, so the request did not run. */
+  readonly sessionExpired: boolean;
+
+  constructor({ status, headers }: Response, body: string, hadSession: boolean) {
+    super(`HTTP ${status}`);
+    this.status = status;
+    this.headers = headers;
+    this.body = body;
+    // The specification says 404, but the reference servers say 400.
+    this.sessionExpired = hadSession && (status === 404 || (status === 400 && /session/i.test(body)));
+  }
+
+  get challenge(): string {
+    return this.headers.get("www-authenticate") ?? "";
+  }
+
+  get needsSignIn(): boolean {
+    return this.status === 401 || (this.status === 403 && this.challenge.includes("insufficient_scope"));
+  }
+}
+
+export class TimeoutError extends Error {}
+
+/** The error and its causes, outermost first. The SDK wraps what our fetch throws. */
+export function causesOf(error: unknown): Error[] {
+  const chain: Error[] = [];
+  for (let current = error; current instanceof Error && chain.length < 10; ) {
+    chain.push(current);
+    current =
+      current.cause ??
+      (current as { data?: { cause?: unknown } }).data?.cause ??
+      (current as AggregateError).errors?.[0];
+  }
+  return chain;
+}
+
+export const httpErrorIn = (error: unknown): HttpError | undefined =>
+  causesOf(error).find((cause) => cause instanceof HttpError);
+
+export const isNetworkError = (error: unknown): boolean =>
+  causesOf(error).some((cause) => cause instanceof TypeError && cause.message === "fetch failed");
+
+const BACKOFF_MS = [250, 1000];
+
+/** How long to wait before repeating a request that is safe to repeat. Undefined when it isn't worth it. */
+export function retryDelay(error: unknown, failures: number): number | undefined {
+  const backoff = BACKOFF_MS[failures];
+  const http = httpErrorIn(error);
+  if (!http) return isNetworkError(error) ? backoff : undefined;
+  const isPassing = [408, 429].includes(http.status) || (http.status >= 500 && http.status !== 501);
+  if (backoff === undefined || !isPassing) return undefined;
+  const header = http.headers.get("retry-after") ?? "";
+  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  // Someone is waiting: past half a minute, it is kinder to say so.
+  return asked > 30_000 ? undefined : Math.max(backoff, asked || 0);
+}
+
+export const TOO_LARGE = `the message is larger than ${LIMITS.messageBytes / MB} MB`;
+export const STREAM_DROPPED = "the response stream ended before the answer came";
+
+/** Stands in for a response that will never come, so that only its own request fails. */
+export function failedResponse(id: string | number, message: string): JSONRPCMessage {
+  return { jsonrpc: "2.0", id, error: { code: -32603, message } };
+}

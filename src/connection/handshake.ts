@@ -1,0 +1,50 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  CreateMessageRequestSchema,
+  ElicitRequestSchema,
+  ListRootsRequestSchema,
+} from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod";
+import { objectOr } from "../model/json.ts";
+import { LONGEST_TIMER_MS } from "../model/limits.ts";
+import { CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+
+const ANY_RESULT = z.looseObject({});
+const SERVER_REQUESTS = {
+  roots: ListRootsRequestSchema,
+  elicitation: ElicitRequestSchema,
+  sampling: CreateMessageRequestSchema,
+};
+
+/** Opens a session on a revision that starts with `initialize`. Nearly every server speaks one. */
+export async function openWithHandshake(transport: Transport, hooks: SessionHooks): Promise<Session> {
+  const client = new Client(CLIENT_INFO, { capabilities: hooks.capabilities, jsonSchemaValidator: NO_VALIDATION });
+  for (const [capability, schema] of Object.entries(SERVER_REQUESTS)) {
+    if (!hooks.capabilities[capability]) continue;
+    client.setRequestHandler(schema, ({ method, params }, { signal }) =>
+      hooks.onRequest(method, objectOr(params), signal),
+    );
+  }
+  client.fallbackNotificationHandler = async ({ method, params }) => hooks.onNotification(method, objectOr(params));
+
+  let protocol = "";
+  const setProtocolVersion = transport.setProtocolVersion?.bind(transport);
+  transport.setProtocolVersion = (version) => {
+    protocol = version;
+    setProtocolVersion?.(version);
+  };
+  // Timeouts are the caller's, which can pause them.
+  await client.connect(watchTraffic(transport, hooks), { timeout: LONGEST_TIMER_MS });
+
+  const session: Session = {
+    protocol,
+    capabilities: objectOr(client.getServerCapabilities()),
+    instructions: client.getInstructions(),
+    request: (method, params, { signal, onProgress }) =>
+      client.request({ method, params }, ANY_RESULT, { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS }),
+    close: () => transport.close(),
+  };
+  client.onclose = () => hooks.onClose();
+  return session;
+}

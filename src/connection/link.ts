@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { readPrompts, readTools } from "../catalog/listing.ts";
+import { type Listing, readPages } from "../catalog/pages.ts";
+import { unfilledPlaceholders } from "../config/lint.ts";
+import { resolveTarget } from "../config/resolve.ts";
+import type { Catalog } from "../model/catalog.ts";
+import type { JsonObject } from "../model/json.ts";
+import { Failure, messageOf, type Problem } from "../model/problem.ts";
+import type { Target } from "../model/server.ts";
+import type { ServerEvent } from "../model/state.ts";
+import { firstLine, printable, shorten } from "../model/text.ts";
+import { authorizerFor } from "./authorize.ts";
+import { Deadlines } from "./deadlines.ts";
+import { explainHttp, wantsSignIn } from "./diagnose-http.ts";
+import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
+import { causesOf, retryDelay, TimeoutError } from "./errors.ts";
+import { authorizedFetch } from "./http-fetch.ts";
+import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
+import type { Secrets } from "./secrets.ts";
+import type { RequestOptions, Session, SessionHooks } from "./session.ts";
+import type { Setup } from "./setup.ts";
+import { StdioTransport } from "./stdio.ts";
+import { describeLogMessage, describeMessage } from "./traffic.ts";
+
+export interface LinkEvents {
+  onListChanged(): void;
+  onClose(): void;
+}
+
+export type Verdict = Extract<ServerEvent["state"], { problem: Problem }>;
+
+/** One run of a server, from start to close. This module and the SDK load only when a server is first needed. */
+export class Link {
+  readonly #setup: Setup;
+  readonly #secrets: Secrets;
+  readonly #events: LinkEvents;
+  readonly #deadlines = new Deadlines();
+  readonly #requests = new Set<Promise<unknown>>();
+  /** Resolved, so never to be shown. */
+  #target: Target | undefined;
+  #process: StdioTransport | undefined;
+  #session: Session | undefined;
+  #hasEnded = false;
+
+  constructor(setup: Setup, secrets: Secrets, events: LinkEvents) {
+    this.#setup = setup;
+    this.#secrets = secrets;
+    this.#events = events;
+  }
+
+  async open(stop: AbortSignal): Promise<void> {
+    const setup = this.#setup;
+    const { stateless, timeoutMs } = setup.config();
+    const target = await this.#secrets.resolve(
+      (resolver) => resolveTarget(setup.config().target, setup.scope, resolver),
+      stop,
+    );
+    this.#target = target;
+    const connect = (signal: AbortSignal): Promise<Session> => {
+      const negotiation = { hooks: this.#hooks(), stateless, signal };
+      if (target.kind !== "stdio") {
+        return negotiateHttp(target, authorizedFetch(target, authorizerFor(setup, target, this.#secrets)), negotiation);
+      }
+      const onStderr = (line: string): void => setup.onLog("stderr", () => this.#secrets.shown.all(printable(line)));
+      const launch = (): StdioTransport => {
+        this.#process = new StdioTransport(target, setup.scope.places.env, onStderr);
+        return this.#process;
+      };
+      return negotiateStdio(launch, negotiation);
+    };
+    this.#session = await patiently(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+  }
+
+  #hooks(): SessionHooks {
+    const { capabilities, answer, onLog } = this.#setup;
+    const { shown } = this.#secrets;
+    return {
+      capabilities,
+      onRequest: (...request) => this.#deadlines.paused(() => answer(...request)),
+      onTraffic: (direction, message) => onLog("protocol", () => describeMessage(direction, message, shown)),
+      onClose: () => {
+        this.#hasEnded = true;
+        this.#events.onClose();
+      },
+      onNotification: (method, params) => {
+        if (method === "notifications/message") onLog("server log", () => describeLogMessage(params, shown));
+        if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method)) this.#events.onListChanged();
+      },
+    };
+  }
+
+  request(method: string, params: JsonObject, { signal, onProgress }: RequestOptions): Promise<JsonObject> {
+    const isCall = method === "tools/call";
+    const send = (): Promise<JsonObject> =>
+      this.#deadlines.within(this.#setup.config().timeoutMs, signal, (limited, restart) => {
+        const report: RequestOptions["onProgress"] = (progress) => {
+          restart();
+          onProgress?.(progress);
+        };
+        return (this.#session as Session).request(method, params, {
+          signal: limited,
+          onProgress: isCall ? report : undefined,
+        });
+      });
+    // A tool call that may have run is never repeated.
+    const request = isCall ? send() : patiently(send, signal);
+    this.#requests.add(request);
+    return request.finally(() => this.#requests.delete(request));
+  }
+
+  async readCatalog(signal: AbortSignal): Promise<Catalog> {
+    const { capabilities, instructions, protocol } = this.#session as Session;
+    const list = async (key: string): Promise<Listing> =>
+      capabilities[key] ? readPages(key, (params) => this.request(`${key}/list`, params, { signal })) : { items: [] };
+    const withoutPrompts = (error: unknown): Listing => ({
+      items: [],
+      warning: `Its prompts could not be listed: ${this.explain(error).problem.cause ?? "no answer"}`,
+    });
+    const [tools, prompts] = await Promise.all([list("tools"), list("prompts").catch(withoutPrompts)]);
+    if (this.#hasEnded) throw new Error("the connection closed");
+    const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
+    const prose = (text: string): string => this.#secrets.saved.known(text);
+    return {
+      tools: readTools(this.#setup.name, tools.items, prose, warnings),
+      prompts: readPrompts(prompts.items, prose),
+      instructions: prose(instructions?.trim() ?? "") || undefined,
+      capabilities,
+      protocol,
+      warnings,
+    };
+  }
+
+  /** The state that an error leaves the server in, with a problem that is safe to show. */
+  explain(error: unknown, starting: boolean = false): Verdict {
+    const { target } = this.#setup.config();
+    const [placeholder] = starting ? unfilledPlaceholders(target) : [];
+    const found = this.#diagnose(error, starting);
+    const problem =
+      placeholder && !found.fix ? { ...found, next: `${placeholder.summary}. ${placeholder.next}` } : found;
+    const safe = (text: string): string =>
+      shorten(this.#secrets.shown.all(printable(firstLine(text).slice(0, 8192))), 400);
+    const kind = target.kind !== "stdio" && wantsSignIn(error, target) ? "needs-auth" : "failed";
+    const { summary, cause } = problem;
+    return { kind, problem: { ...problem, summary: safe(summary), cause: cause && safe(cause) } };
+  }
+
+  #diagnose(error: unknown, starting: boolean): Problem {
+    const { target } = this.#setup.config();
+    const failure = causesOf(error).find((cause) => cause instanceof Failure);
+    if (failure) return failure.problem;
+    if (error instanceof TimeoutError) {
+      const next = `If it is only slow, raise "timeout".${starting ? "" : " The request may still have run."}`;
+      return { summary: error.message, cause: starting ? this.#process?.tail.at(-1) : undefined, next };
+    }
+    const known =
+      target.kind === "stdio"
+        ? ((this.#process && explainExit(this.#process, starting)) ??
+          explainSpawn(error, target, (this.#target?.kind === "stdio" && this.#target.cwd) || "."))
+        : explainHttp(error, target, this.#setup.signInHelp);
+    const cause = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
+    return (
+      known ?? { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." }
+    );
+  }
+
+  async close(): Promise<void> {
+    await this.#session?.close().catch(() => {});
+  }
+
+  /** Resolves once the requests under way have ended, however they end. */
+  async drained(): Promise<void> {
+    await Promise.allSettled(this.#requests);
+  }
+}
+
+/** Repeats what is safe to repeat after a passing HTTP fault, waiting as long as the server asks. */
+async function patiently<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await work();
+    } catch (error) {
+      const delay = retryDelay(error, failures);
+      if (delay === undefined) throw error;
+      await sleep(delay, undefined, { signal });
+    }
+  }
+}

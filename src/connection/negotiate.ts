@@ -1,0 +1,92 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { unlessAborted } from "../model/abort.ts";
+import { errorCode } from "../model/problem.ts";
+import type { HttpTarget } from "../model/server.ts";
+import { httpErrorIn } from "./errors.ts";
+import { openWithHandshake } from "./handshake.ts";
+import type { Fetch } from "./http-fetch.ts";
+import type { Session, SessionHooks } from "./session.ts";
+import type { StdioTransport } from "./stdio.ts";
+
+export interface Negotiation {
+  hooks: SessionHooks;
+  stateless: boolean;
+  signal: AbortSignal;
+}
+
+/** A server that answered `initialize` is alive, so one that then ignores `server/discover` is not waited for long. */
+const SECOND_TRY_MS = 10_000;
+const CONNECTION_CLOSED = -32000;
+
+/** The server sent a JSON-RPC error, as opposed to dying or never answering. */
+function isRejection(error: unknown): boolean {
+  const code = errorCode(error);
+  return (
+    typeof code === "number" && code < -1 && !(code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))
+  );
+}
+
+/** A transport that fails to open, or is given up on, is closed before this returns. */
+async function attempt(
+  open: typeof openWithHandshake,
+  transport: Transport,
+  { hooks, signal }: Negotiation,
+): Promise<Session> {
+  signal.throwIfAborted();
+  return unlessAborted(open(transport, hooks), signal).catch(async (error: unknown) => {
+    await transport.close().catch(() => {});
+    throw error;
+  });
+}
+
+/** Tries other ways in. If they all fail, the first error is the one that explains. */
+async function orElse(error: unknown, { signal }: Negotiation, ways: (() => Promise<Session>)[]): Promise<Session> {
+  for (const way of ways) {
+    try {
+      return await way();
+    } catch (other) {
+      if (signal.aborted || httpErrorIn(other)?.needsSignIn) throw other;
+    }
+  }
+  throw error;
+}
+
+const briefly = (negotiation: Negotiation): Negotiation => ({
+  ...negotiation,
+  signal: AbortSignal.any([negotiation.signal, AbortSignal.timeout(SECOND_TRY_MS)]),
+});
+
+export async function negotiateStdio(launch: () => StdioTransport, negotiation: Negotiation): Promise<Session> {
+  const stateless = async (how: Negotiation): Promise<Session> =>
+    attempt((await import("./stateless.ts")).openStateless, launch(), how);
+  if (negotiation.stateless) return stateless(negotiation);
+  return attempt(openWithHandshake, launch(), negotiation).catch((error: unknown) =>
+    orElse(error, negotiation, isRejection(error) ? [() => stateless(briefly(negotiation))] : []),
+  );
+}
+
+export async function negotiateHttp(
+  { kind, url }: HttpTarget,
+  fetch: Fetch,
+  negotiation: Negotiation,
+): Promise<Session> {
+  const stateless = async (how: Negotiation): Promise<Session> => {
+    const { openStateless, statelessHttpTransport } = await import("./stateless.ts");
+    return attempt(openStateless, statelessHttpTransport(url, fetch), how);
+  };
+  if (negotiation.stateless) return stateless(negotiation);
+  const { sseTransport, streamableTransport } = await import("./http.ts");
+  const sse = (how: Negotiation): Promise<Session> => attempt(openWithHandshake, sseTransport(url, fetch), how);
+  if (kind === "sse") return sse(negotiation);
+  return attempt(openWithHandshake, streamableTransport(url, fetch), negotiation).catch((error: unknown) => {
+    const http = httpErrorIn(error);
+    const refusesPost = [400, 404, 405, 406, 415].includes(http?.status ?? 0);
+    const speaksRpc = isRejection(error) || http?.status === 400 || (refusesPost && http?.body.includes('"jsonrpc"'));
+    const ways = [...(speaksRpc ? [stateless] : []), ...(refusesPost ? [sse] : [])];
+    return orElse(
+      error,
+      negotiation,
+      ways.map((way) => () => way(briefly(negotiation))),
+    );
+  });
+}

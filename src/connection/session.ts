@@ -1,0 +1,50 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/types.js";
+import manifest from "../../package.json" with { type: "json" };
+import type { Progress } from "../model/catalog.ts";
+import type { JsonObject } from "../model/json.ts";
+
+export const CLIENT_INFO = { name: "mcp-manager", version: manifest.version };
+
+export interface RequestOptions {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+/** An open conversation with a server, on either line of the protocol. Results come back unvalidated. */
+export interface Session {
+  capabilities: JsonObject;
+  instructions: string | undefined;
+  protocol: string;
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
+  close(): Promise<void>;
+}
+
+/** What a session may ask of its owner. */
+export interface SessionHooks {
+  capabilities: JsonObject;
+  onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
+  onNotification(method: string, params: JsonObject): void;
+  onTraffic(direction: "→" | "←", message: unknown): void;
+  onClose(): void;
+}
+
+/** Shows the hooks every message in both directions. A client calls the `onmessage` that it finds before its own. */
+export function watchTraffic<T extends Pick<Transport, "send" | "onmessage">>(transport: T, hooks: SessionHooks): T {
+  const send = transport.send.bind(transport);
+  const receive = transport.onmessage;
+  transport.send = (message, options) => {
+    hooks.onTraffic("→", message);
+    return send(message, options);
+  };
+  transport.onmessage = (message) => {
+    hooks.onTraffic("←", message);
+    receive?.(message);
+  };
+  return transport;
+}
+
+/** A result that doesn't match its tool's output schema is still the server's answer, so nothing is checked. */
+export const NO_VALIDATION: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+};

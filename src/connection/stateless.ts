@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  Client,
+  LOG_LEVEL_META_KEY,
+  type RequestOptions,
+  StreamableHTTPClientTransport,
+  type Tool,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import * as z from "zod";
+import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
+import { LONGEST_TIMER_MS } from "../model/limits.ts";
+import { STATELESS_REVISION } from "../model/schema.ts";
+import { type Fetch, throwIfRefused } from "./http-fetch.ts";
+import { StreamGuard } from "./http-streams.ts";
+import { CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+
+const ANY_RESULT = z.looseObject({});
+const SERVER_REQUESTS = {
+  roots: "roots/list",
+  elicitation: "elicitation/create",
+  sampling: "sampling/createMessage",
+} as const;
+const RELISTEN_MS = [1000, 5000, 30_000];
+
+/** The client's helpers mirror parameters into headers for us, but must not reject an unusual result. */
+class LenientClient extends Client {
+  override request(request: { method: string; params?: JsonObject }, ...rest: unknown[]): Promise<never> {
+    const { method, params = {} } = request;
+    const { cursor, ...others } = params;
+    const sent = { method, params: cursor === "" ? others : params };
+    return super.request(sent, ANY_RESULT, rest.at(-1) as RequestOptions) as Promise<never>;
+  }
+}
+
+export function statelessHttpTransport(url: string, authorized: Fetch): SdkTransport {
+  const streams = new StreamGuard();
+  const fetch = streams.wrap(async (address, init) => {
+    const response = await authorized(address, init);
+    // On this revision a 400 carries a protocol error, which the client reads.
+    if (response.status !== 400) await throwIfRefused(response, init);
+    return response;
+  });
+  return streams.guard(new StreamableHTTPClientTransport(new URL(url), { fetch }) as SdkTransport);
+}
+
+/** Opens a session on the stateless revision, which has `server/discover` in place of `initialize`. */
+export async function openStateless(transport: SdkTransport, hooks: SessionHooks): Promise<Session> {
+  const client = new LenientClient(CLIENT_INFO, {
+    capabilities: hooks.capabilities,
+    jsonSchemaValidator: NO_VALIDATION,
+    versionNegotiation: { mode: { pin: STATELESS_REVISION } },
+    // Without one it writes to the console, over the screen.
+    logger: {},
+  });
+  for (const [capability, method] of Object.entries(SERVER_REQUESTS)) {
+    if (!hooks.capabilities[capability]) continue;
+    client.setRequestHandler(
+      method,
+      ({ params }, { mcpReq }) => hooks.onRequest(method, objectOr(params), mcpReq.signal) as never,
+    );
+  }
+  client.fallbackNotificationHandler = async ({ method, params }) => hooks.onNotification(method, objectOr(params));
+  await client.connect(watchTraffic(transport, hooks) as Transport, { timeout: LONGEST_TIMER_MS });
+
+  const capabilities = objectOr(client.getServerCapabilities());
+  const schemas = new Map<unknown, unknown>();
+  const closed = new AbortController();
+  const session: Session = {
+    capabilities,
+    protocol: STATELESS_REVISION,
+    instructions: client.getInstructions(),
+    async request(method, given, { signal, onProgress }) {
+      const options = { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS };
+      const params = capabilities.logging ? { ...given, _meta: { [LOG_LEVEL_META_KEY]: "info" } } : given;
+      if (method === "tools/call") {
+        const toolDefinition = { name: given.name, inputSchema: schemas.get(given.name) ?? {} } as Tool;
+        return client.callTool(params as { name: string }, { ...options, toolDefinition });
+      }
+      if (method !== "tools/list")
+        return client.request({ method: method === "ping" ? "server/discover" : method, params }, options);
+      // With a cursor, even an empty one, it reads one page and drops tools whose header declarations are invalid.
+      const page = await client.listTools({ cursor: "", ...params }, options);
+      for (const tool of arrayOr(page.tools).map(objectOr)) schemas.set(tool.name, tool.inputSchema);
+      return page;
+    },
+    close: () => transport.close(),
+  };
+  client.onclose = () => {
+    closed.abort();
+    hooks.onClose();
+  };
+  followChanges(client, hooks, closed.signal).catch(() => {});
+  return session;
+}
+
+/** List changes come only on a subscription, which is reopened when it ends. */
+async function followChanges(client: Client, hooks: SessionHooks, signal: AbortSignal): Promise<void> {
+  const { tools, prompts } = client.getServerCapabilities() ?? {};
+  if (!tools?.listChanged && !prompts?.listChanged) return;
+  for (let ends = 0; ends < RELISTEN_MS.length; ends++) {
+    const openedAt = Date.now();
+    const filter = { toolsListChanged: tools?.listChanged, promptsListChanged: prompts?.listChanged };
+    const subscription = await client.listen(filter, { signal }).catch(() => undefined);
+    // A change may have come while there was no subscription.
+    if (subscription && ends > 0) hooks.onNotification("notifications/tools/list_changed", {});
+    await subscription?.closed;
+    if (Date.now() - openedAt > 30_000) ends = 0;
+    await sleep(RELISTEN_MS[ends], undefined, { signal, ref: false });
+  }
+}

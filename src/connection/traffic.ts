@@ -1,0 +1,36 @@
+import { isObject, type JsonObject, stringOr } from "../model/json.ts";
+import { isSecretName, MASK } from "../model/mask.ts";
+import type { Redactor } from "../model/redactor.ts";
+import { shorten } from "../model/text.ts";
+
+const MOST_ITEMS = 12;
+
+/** A small copy of a message of any size. Strings are masked before they are cut, so no half of a secret is left. */
+function sketch(value: unknown, redactor: Redactor, depth: number): unknown {
+  if (typeof value === "string") return shorten(redactor.all(value.slice(0, 8192)), 200);
+  if (typeof value !== "object" || value === null) return value;
+  if (depth === 0) return "…";
+  if (!isObject(value)) {
+    const list = value as unknown[];
+    const items = list.slice(0, 3).map((item) => sketch(item, redactor, depth - 1));
+    return list.length > 3 ? [...items, `…${list.length - 3} more`] : items;
+  }
+  const isSecret = (key: string): boolean => typeof value[key] === "string" && isSecretName(key);
+  const keys = Object.keys(value).filter((key) => key !== "jsonrpc");
+  return Object.fromEntries(
+    keys
+      .slice(0, MOST_ITEMS)
+      .map((key) => [redactor.known(key), isSecret(key) ? MASK : sketch(value[key], redactor, depth - 1)]),
+  );
+}
+
+export function describeMessage(direction: string, message: unknown, redactor: Redactor): string {
+  return `${direction} ${JSON.stringify(sketch(message, redactor, 6))}`;
+}
+
+/** A `notifications/message`, as Pi writes it in mcp.log. */
+export function describeLogMessage({ level, logger, data }: JsonObject, redactor: Redactor): string {
+  const text = stringOr(data) ?? JSON.stringify(data) ?? "";
+  const line = `${stringOr(level) ?? "info"}${stringOr(logger) ? ` ${logger}:` : ""} ${text}`;
+  return shorten(redactor.all(line.slice(0, 32_768)), 16_384);
+}

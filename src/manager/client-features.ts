@@ -1,0 +1,60 @@
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Ask } from "../model/dialog.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Settings } from "../model/schema.ts";
+import type { ServerConfig } from "../model/server.ts";
+import type { Host } from "./host.ts";
+
+const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
+
+/** What servers may ask of us: roots, elicitation and sampling. */
+export class ClientFeatures {
+  /** The host's `ask`, one question at a time, in the order they came. */
+  readonly ask: Ask | undefined;
+  readonly #host: Host;
+
+  constructor(host: Host, closing: AbortSignal) {
+    this.#host = host;
+    const { ask } = host;
+    let queue: Promise<unknown> = Promise.resolve();
+    this.ask =
+      ask &&
+      ((dialog, signal) => {
+        const either = signal ? AbortSignal.any([signal, closing]) : closing;
+        const answer = queue.then(() => (either.aborted ? undefined : ask(dialog, either)));
+        queue = answer.catch(() => {});
+        return answer;
+      });
+  }
+
+  capabilities(config: ServerConfig, settings: Settings): JsonObject {
+    const canSample = this.#host.pickModel && settings.sampling !== false && (this.ask || config.samplingAutoApprove);
+    return {
+      roots: {},
+      ...(this.ask && settings.elicitation !== false ? { elicitation: { form: {}, url: {} } } : {}),
+      ...(canSample ? { sampling: {} } : {}),
+      ...(this.ask ? { extensions: APPS } : {}),
+    };
+  }
+
+  async answer(
+    server: string,
+    config: ServerConfig,
+    method: string,
+    params: JsonObject,
+    signal: AbortSignal,
+  ): Promise<JsonObject> {
+    const { places, pickModel } = this.#host;
+    if (method === "roots/list")
+      return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
+    if (method === "elicitation/create" && this.ask) {
+      return (await import("./elicitation.ts")).elicit(this.#host, this.ask, server, params, signal);
+    }
+    if (method === "sampling/createMessage" && pickModel && (this.ask || config.samplingAutoApprove)) {
+      const ask = config.samplingAutoApprove ? undefined : this.ask;
+      return (await import("./sampling.ts")).sample(params, { server, pickModel, ask, signal });
+    }
+    throw new Error(`${method} needs a user, and there is none`);
+  }
+}

@@ -1,0 +1,42 @@
+import { type Ask, consent } from "../model/dialog.ts";
+import { fieldsOf, valuesToJson } from "../model/form.ts";
+import { type JsonObject, objectOr } from "../model/json.ts";
+import { spelledOut, toned } from "../model/text.ts";
+import { isWebUrl } from "../model/url.ts";
+import { openInBrowser } from "./browser.ts";
+import type { Host } from "./host.ts";
+
+/** Puts a server's question to the user. Refusing is `decline`; backing out is `cancel`. */
+export async function elicit(
+  host: Host,
+  ask: Ask,
+  server: string,
+  params: JsonObject,
+  signal?: AbortSignal,
+): Promise<JsonObject> {
+  const message = String(params.message ?? "");
+  if (params.mode !== "url") {
+    const fields = fieldsOf(objectOr(params.requestedSchema));
+    const title = `The MCP server "${server}" asks`;
+    const answer = await ask(
+      { kind: "form", title, body: [message], fields, enter: "send", keys: { "ctrl+d": "decline" } },
+      signal,
+    );
+    if (answer?.key === "enter") return { action: "accept", content: valuesToJson(fields, answer.values) };
+    return { action: answer ? "decline" : "cancel" };
+  }
+  if (!isWebUrl(String(params.url))) return { action: "decline" };
+  // Parsing spells a look-alike host name in punycode.
+  const { href, host: site } = new URL(String(params.url));
+  const body = [["Site     ", toned("bold", site)], `Address  ${spelledOut(href)}`, "", message];
+  const question = consent(
+    `The MCP server "${server}" wants to open a web page`,
+    body,
+    "Open it in the browser",
+    "Decline",
+  );
+  const answer = await ask({ ...question, copy: href }, signal);
+  if (answer?.value !== "yes") return { action: answer ? "decline" : "cancel" };
+  await openInBrowser(host, href);
+  return { action: "accept" };
+}

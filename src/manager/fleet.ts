@@ -1,0 +1,165 @@
+import { CatalogCache } from "../catalog/cache.ts";
+import type { Config } from "../config/loader.ts";
+import { connectionKey, type Scope } from "../config/resolve.ts";
+import { Connection } from "../connection/connection.ts";
+import { startsWithPi } from "../connection/lifecycle.ts";
+import type { Catalog } from "../model/catalog.ts";
+import { fingerprint, type JsonObject } from "../model/json.ts";
+import { type Definition, isActive, type Server, type ServerConfig } from "../model/server.ts";
+import { restingState } from "../model/state.ts";
+import { dispatch, type ManagerStore, updateServer } from "../store/store.ts";
+import type { ClientFeatures } from "./client-features.ts";
+import type { Host } from "./host.ts";
+import { Logbook } from "./logbook.ts";
+
+/** Which servers connect without being asked: none, those whose lifecycle says so, or every enabled one. */
+export type StartPolicy = "none" | "lazy" | "all";
+
+interface Member {
+  /** Names the connection settings, and the cache entry that goes with them. */
+  key: string;
+  config: ServerConfig;
+  /** Absent while the server is turned off. */
+  connection?: Connection;
+}
+
+/** Keeps one connection for each enabled server, in step with the config. */
+export class Fleet {
+  readonly logbook: Logbook;
+  policy: StartPolicy = "none";
+  /** Servers that stay idle until they are used, whatever the policy: importing starts nothing. */
+  readonly held = new Set<string>();
+  readonly #host: Host;
+  readonly #store: ManagerStore;
+  readonly #features: ClientFeatures;
+  readonly #cache: CatalogCache;
+  readonly #work = new Set<Promise<unknown>>();
+  /** The end of each server's last connection, which its next one waits for. */
+  readonly #endings = new Map<string, Promise<void>>();
+  /** Connections that the policy has already started once. */
+  readonly #launched = new WeakSet<Connection>();
+  #members = new Map<string, Member>();
+  #attempts = 0;
+
+  constructor(host: Host, store: ManagerStore, features: ClientFeatures) {
+    this.#host = host;
+    this.#store = store;
+    this.#features = features;
+    this.#cache = new CatalogCache(host.places);
+    this.logbook = new Logbook(store, host.places);
+  }
+
+  connection(name: string): Connection | undefined {
+    return this.#members.get(name)?.connection;
+  }
+
+  /** Applies a config. Only servers whose connection settings changed are restarted. */
+  reconcile({ servers: definitions, ...rest }: Config): void {
+    const before = { members: this.#members, servers: this.#store.getState().servers };
+    const servers = new Map<string, Server>();
+    this.#members = new Map();
+    for (const definition of definitions) {
+      const { name } = definition;
+      servers.set(name, this.#admit(definition, rest, before.members.get(name), before.servers.get(name)));
+    }
+    for (const [name, { connection }] of before.members) {
+      if (connection && connection !== this.connection(name)) this.#dismiss(name, connection);
+    }
+    this.#store.setState({ ...rest, servers });
+    this.launch();
+  }
+
+  #admit(
+    definition: Definition,
+    { trust, settings }: Omit<Config, "servers">,
+    member?: Member,
+    known?: Server,
+  ): Server {
+    const { name, config, origin } = definition;
+    const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
+    if (!config || !definition.trusted) return resting;
+    const scope = { places: this.#host.places, source: origin.source, projectTrusted: trust.trusted };
+    // Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key.
+    const capabilities = this.#features.capabilities(config, settings);
+    const key = fingerprint([name, connectionKey(config, scope), capabilities]);
+    const isSame = member?.key === key && known !== undefined;
+    if (isSame && member.connection && config.enabled) {
+      this.#members.set(name, Object.assign(member, { config }));
+      const { state, attempt, catalog, signedIn } = known;
+      return { ...definition, state, attempt, catalog, signedIn };
+    }
+    const next: Member = { key, config };
+    if (config.enabled) next.connection = this.#connect(name, next, scope, capabilities);
+    this.#members.set(name, next);
+    return { ...resting, catalog: isSame ? known.catalog : this.#cache.read(key) };
+  }
+
+  #connect(name: string, member: Member, scope: Scope, capabilities: JsonObject): Connection {
+    const host = this.#host;
+    const { target } = member.config;
+    const provider = target.kind !== "stdio" && target.auth.kind === "provider" ? target.auth.provider : undefined;
+    return new Connection({
+      name,
+      scope,
+      capabilities,
+      config: () => member.config,
+      answer: (...request) => this.#features.answer(name, member.config, ...request),
+      providerToken: (id) => host.providerToken(id),
+      clientDocuments: host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
+      signInHelp: host.signInHelp(name, provider),
+      stopsWhenIdle: () => this.policy === "lazy",
+      predecessor: () => this.#endings.get(name),
+      nextAttempt: () => ++this.#attempts,
+      onEvent: (event) => dispatch(this.#store, name, event),
+      onCatalog: (catalog, cacheable) => this.#learn(name, member.key, catalog, cacheable),
+      onLog: (channel, text) => this.logbook.add(name, channel, text),
+      keepAlive: (work) => this.#track(work),
+    });
+  }
+
+  #learn(name: string, key: string, catalog: Catalog, cacheable: boolean): void {
+    this.#track(this.#cache.write(key, cacheable ? catalog : undefined));
+    const known = this.#store.getState().servers.get(name)?.catalog;
+    const gist = ({ tools, ...rest }: Catalog): string =>
+      fingerprint([
+        tools.map((tool) => tool.fingerprint),
+        rest.prompts,
+        rest.instructions,
+        rest.capabilities,
+        rest.warnings,
+      ]);
+    if (!known || gist(known) !== gist(catalog)) updateServer(this.#store, name, { catalog });
+  }
+
+  #dismiss(name: string, connection: Connection): void {
+    const ending = connection.close();
+    this.#endings.set(name, ending);
+    this.#track(ending);
+  }
+
+  #track(work: Promise<unknown>): void {
+    const settled = work.catch(() => {}).finally(() => this.#work.delete(settled));
+    this.#work.add(settled);
+  }
+
+  /** Starts the servers that the policy wants running, once each. */
+  launch(): void {
+    for (const server of this.#store.getState().servers.values()) {
+      const connection = this.connection(server.name);
+      if (!connection || !isActive(server) || this.policy === "none") continue;
+      connection.schedule();
+      const isWanted = this.policy === "all" || startsWithPi(server.config, server.catalog !== undefined);
+      if (!isWanted || this.#launched.has(connection) || this.held.has(server.name)) continue;
+      this.#launched.add(connection);
+      connection.connect().catch(() => {});
+    }
+  }
+
+  /** Resolves once no process is left and everything that must be saved is. */
+  async close(): Promise<void> {
+    for (const [name, { connection }] of this.#members) if (connection) this.#dismiss(name, connection);
+    this.#members.clear();
+    while (this.#work.size > 0) await Promise.all(this.#work);
+    this.logbook.flush();
+  }
+}

@@ -1,0 +1,75 @@
+import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { MB } from "../model/limits.ts";
+import { printable, shorten } from "../model/text.ts";
+import type { LogChannel, ManagerStore } from "../store/store.ts";
+
+/** For each server and channel. */
+const MOST_LINES = 500;
+const FLUSH_MS = 50;
+const ROTATE_BYTES = 5 * MB;
+
+export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
+
+interface Waiting {
+  server: string;
+  channel: LogChannel;
+  lines: { at: number; text: () => string }[];
+}
+
+/** Moves log lines into the store in batches, so that a chatty server can't flood the screen with redraws. */
+export class Logbook {
+  readonly #store: ManagerStore;
+  readonly #places: Places;
+  readonly #waiting = new Map<string, Waiting>();
+  #timer: NodeJS.Timeout | undefined;
+  #count = 0;
+
+  constructor(store: ManagerStore, places: Places) {
+    this.#store = store;
+    this.#places = places;
+  }
+
+  add(server: string, channel: LogChannel, text: () => string): void {
+    if (channel === "server log") this.#append(server, text());
+    const key = `${channel} ${server}`;
+    const waiting = this.#waiting.get(key) ?? { server, channel, lines: [] };
+    this.#waiting.set(key, waiting);
+    if (waiting.lines.push({ at: Date.now(), text }) > 2 * MOST_LINES) waiting.lines.splice(0, MOST_LINES);
+    this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#waiting.size === 0) return;
+    const logs = new Map(this.#store.getState().logs);
+    for (const { server, channel, lines } of this.#waiting.values()) {
+      const added = lines
+        .slice(-MOST_LINES)
+        .map(({ at, text }) => ({ id: ++this.#count, at, text: detached(shorten(text(), 2000)) }));
+      logs.set(server, {
+        ...logs.get(server),
+        [channel]: [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MOST_LINES),
+      });
+    }
+    this.#waiting.clear();
+    this.#store.setState({ logs });
+  }
+
+  /** Several processes share mcp.log, so each message is one append. A log that can't be written breaks nothing. */
+  #append(server: string, text: string): void {
+    const path = logPath(this.#places);
+    const line = printable(`${new Date().toISOString()} [${server}] ${text}`).replaceAll("\n", "\n    ");
+    try {
+      const size = statSync(path, { throwIfNoEntry: false })?.size;
+      if (size === undefined) mkdirSync(this.#places.agentDir, { recursive: true, mode: 0o700 });
+      else if (size > ROTATE_BYTES) renameSync(path, `${path}.1`);
+      appendFileSync(path, `${line}\n`, { mode: 0o600 });
+    } catch {}
+  }
+}
+
+/** A slice of a string keeps the whole string in memory; a copy doesn't. */
+const detached = (text: string): string => Buffer.from(text).toString();

@@ -1,0 +1,150 @@
+import { credentialsPath } from "../auth/credentials.ts";
+import { ConfigLoader } from "../config/loader.ts";
+import type { FileId } from "../config/sources.ts";
+import { piSettingsPath, saveTrust, trustPath } from "../config/trust.ts";
+import type { Connection } from "../connection/connection.ts";
+import type { Places } from "../files/places.ts";
+import { fileStamp } from "../files/read.ts";
+import { unlessAborted } from "../model/abort.ts";
+import type { Ask } from "../model/dialog.ts";
+import { Failure } from "../model/problem.ts";
+import type { Server, Source } from "../model/server.ts";
+import { didYouMean } from "../model/text.ts";
+import { createManagerStore, type ManagerStore } from "../store/store.ts";
+import { openInBrowser } from "./browser.ts";
+import { ClientFeatures } from "./client-features.ts";
+import { Fleet, type StartPolicy } from "./fleet.ts";
+import type { Host } from "./host.ts";
+import { RegisteredServers } from "./registered.ts";
+import { SignIns } from "./sign-ins.ts";
+
+/** A few `stat` calls see links, replaced files and files that don't exist yet, which file watchers each miss somewhere. */
+const POLL_MS = 400;
+
+/** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
+export class Manager {
+  readonly host: Host;
+  readonly places: Places;
+  readonly store: ManagerStore = createManagerStore();
+  readonly sources: Record<FileId, Source>;
+  readonly registered = new RegisteredServers();
+  readonly fleet: Fleet;
+  readonly signIns: SignIns;
+  /** Asks the user on a server's behalf. Undefined when there is no user. */
+  readonly ask: Ask | undefined;
+  readonly #closing = new AbortController();
+  readonly #loader: ConfigLoader;
+  #stamps = { config: "", credentials: "" };
+  #poll: NodeJS.Timeout | undefined;
+  #trustWasSetHere = false;
+
+  constructor(host: Host) {
+    const features = new ClientFeatures(host, this.closing);
+    this.host = host;
+    this.places = host.places;
+    this.ask = features.ask;
+    this.#loader = new ConfigLoader(host.places);
+    this.sources = this.#loader.sources;
+    this.fleet = new Fleet(host, this.store, features);
+    this.signIns = new SignIns(this);
+    this.reload();
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Starts servers by this policy, now and after every edit, and follows outside edits from here on. */
+  start(policy: StartPolicy): void {
+    if (this.closing.aborted) return;
+    this.fleet.policy = policy;
+    this.fleet.launch();
+    this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
+    void this.signIns.sync();
+  }
+
+  #configStamp(): string {
+    const paths = Object.values(this.sources).map(({ path }) => path);
+    return [...paths, trustPath(this.places), piSettingsPath(this.places)].map(fileStamp).join();
+  }
+
+  reload(): void {
+    if (this.closing.aborted) return;
+    this.#stamps.config = this.#configStamp();
+    const { flag, pi } = this.host.trust();
+    // Pi keeps its answer until it restarts, but the user has just given a newer one.
+    const hints = { flag, pi: this.#trustWasSetHere ? undefined : pi };
+    this.fleet.reconcile(this.#loader.load(hints, this.registered.read(this.host.registered?.() ?? [])));
+  }
+
+  /** Applies outside edits and sign-ins, if there are any. */
+  async catchUp(): Promise<void> {
+    if (this.#configStamp() !== this.#stamps.config) this.reload();
+    const credentials = this.#stamps.config + fileStamp(credentialsPath(this.places));
+    if (credentials === this.#stamps.credentials) return;
+    this.#stamps.credentials = credentials;
+    await this.signIns.sync();
+  }
+
+  servers(): Server[] {
+    return [...this.store.getState().servers.values()];
+  }
+
+  server(name: string): Server {
+    const { servers, errors } = this.store.getState();
+    const server = servers.get(name);
+    if (server) return server;
+    const known =
+      servers.size > 0 ? `The servers are: ${[...servers.keys()].join(", ")}.` : "No servers are configured.";
+    const next = errors[0] ? `${errors[0].summary}. ${errors[0].next}` : (didYouMean(name, servers.keys()) ?? known);
+    throw new Failure(`There is no server "${name}"`, next);
+  }
+
+  /** Throws when the server may not run, and says why. */
+  connection(name: string): Connection {
+    const { trusted, problem } = this.server(name);
+    const connection = this.fleet.connection(name);
+    if (connection) return connection;
+    if (!trusted)
+      throw new Failure(`${name} belongs to a project that is not trusted`, "Review it with `mcp-manager trust`.");
+    if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
+    throw new Failure(`${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`, "Enable it first.");
+  }
+
+  /** Resolves once the server is connected. Rejects with why it isn't. */
+  async connect(name: string, signal?: AbortSignal): Promise<void> {
+    const connection = this.connection(name);
+    if (this.server(name).state.kind === "signing-in")
+      throw new Failure(`${name} is being signed in to`, "Finish that first.");
+    await unlessAborted(connection.connect(), signal);
+  }
+
+  /** Connects side by side. Failures show in each server's state. */
+  async connectAll(servers: Server[], signal?: AbortSignal): Promise<void> {
+    await Promise.allSettled(servers.map(({ name }) => this.connect(name, signal)));
+  }
+
+  /** Resolves once none of these servers is connecting. */
+  async settled(matches: (server: Server) => boolean = () => true, signal?: AbortSignal): Promise<void> {
+    const pending = (): Server[] =>
+      this.servers().filter((server) => server.state.kind === "connecting" && matches(server));
+    while (pending().length > 0 && !signal?.aborted && !this.closing.aborted) await this.connectAll(pending(), signal);
+  }
+
+  async setTrust(trusted: boolean): Promise<void> {
+    await saveTrust(this.places, trusted);
+    this.#trustWasSetHere = true;
+    this.reload();
+  }
+
+  openUrl(url: string): Promise<void> {
+    return openInBrowser(this.host, url);
+  }
+
+  /** Leaves no process, timer or socket. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    clearInterval(this.#poll);
+    await this.fleet.close();
+  }
+}

@@ -1,0 +1,114 @@
+import { maskedDiff } from "../config/diff.ts";
+import type { TextEdit } from "../config/edits.ts";
+import { readConfigFile } from "../config/file.ts";
+import { type ChangeRecord, readHistory, recordChange, reverseChange } from "../config/history.ts";
+import { fileStamp, readText } from "../files/read.ts";
+import { updateFile } from "../files/write.ts";
+import { Failure } from "../model/problem.ts";
+import type { Source } from "../model/server.ts";
+import type { Manager } from "./manager.ts";
+
+export interface Saved {
+  summary: string;
+  /** Undefined when the change lasts only until Pi exits. */
+  path: string | undefined;
+  changed: boolean;
+  /** Masked. */
+  diff: string[];
+  notes: string[];
+}
+
+export interface SaveOptions {
+  dryRun?: boolean | undefined;
+}
+
+export interface Edit {
+  summary: string;
+  source: Source;
+  /** The server, which matters when it is a registered one. */
+  name: string;
+  change: TextEdit;
+  notes?: string[];
+}
+
+/** The project must be trusted or refused before this edit. */
+export class TrustNeeded extends Failure {}
+
+/** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
+export async function save(manager: Manager, edit: Edit, { dryRun }: SaveOptions): Promise<Saved> {
+  const { summary, source, name, notes = [] } = edit;
+  const { path } = source;
+  if (source.id === "registered") {
+    manager.registered.edit(name, (text) => edit.change(text, path));
+    manager.reload();
+    return { summary, path: undefined, changed: true, diff: [], notes };
+  }
+  const { trust } = manager.store.getState();
+  // Pi trusts a folder without asking when this file appears in it, and that would unlock the project's .mcp.json.
+  if (source.id === "project" && trust.by === "nobody" && !fileStamp(path) && !dryRun) {
+    throw new TrustNeeded(
+      "Creating .pi/mcp.json would make Pi trust this project",
+      "Decide first: run `mcp-manager trust`.",
+    );
+  }
+  const change = (text: string | undefined): string | undefined => {
+    const next = edit.change(text ?? "", path);
+    readConfigFile(next, source);
+    return next === (text ?? "") ? text : next;
+  };
+  const before = dryRun ? readText(path) : undefined;
+  const texts = dryRun
+    ? { before, after: change(before) }
+    : await updateFile(path, change, { shared: source.inProject });
+  const changed = texts.before !== texts.after;
+  const diff = changed ? maskedDiff(texts.before ?? "", texts.after ?? "") : [];
+  if (source.inProject && !trust.trusted) notes.push("This project is not trusted, so its files are not in use.");
+  if (changed && !dryRun) {
+    await recordChange(manager.places, { path, summary, diff }, texts).catch(() =>
+      notes.push("It can't be undone: the history could not be saved."),
+    );
+    manager.reload();
+    loadChanges(manager);
+  }
+  return { summary, path, changed, diff, notes };
+}
+
+/** The changes to the files that are in use here, oldest first. Other projects' are not ours to undo. */
+function changesHere(manager: Manager): ChangeRecord[] {
+  const paths = Object.values(manager.sources).map(({ path }) => path);
+  return readHistory(manager.places).filter(({ path }) => paths.includes(path));
+}
+
+export function loadChanges(manager: Manager): void {
+  const changes = changesHere(manager).map(({ id, at, path, summary, diff, undone }) => ({
+    id,
+    at,
+    path,
+    summary,
+    diff,
+    undone,
+  }));
+  manager.store.setState({ changes });
+}
+
+/** Undoes the last change, redoes the first undone one, or flips the one with this id. */
+export async function reverse(
+  manager: Manager,
+  which: "undo" | "redo" | { id: string },
+  { dryRun = false }: SaveOptions,
+): Promise<Saved> {
+  const changes = changesHere(manager);
+  const lastDone = changes.findLastIndex(({ undone }) => !undone);
+  const next = which === "undo" ? changes[lastDone] : (changes[lastDone + 1] ?? changes.find(({ undone }) => undone));
+  const record = typeof which === "string" ? next : changes.find(({ id }) => id === which.id);
+  if (!record)
+    throw new Failure(
+      `Nothing to ${which === "redo" ? "redo" : "undo"}`,
+      "Only changes made with mcp-manager are recorded.",
+    );
+  const [before = "", after = ""] = await reverseChange(manager.places, record, dryRun);
+  manager.reload();
+  loadChanges(manager);
+  const summary = `${record.undone ? "Redid" : "Undid"}: ${record.summary}`;
+  return { summary, path: record.path, changed: true, diff: maskedDiff(before, after), notes: [] };
+}

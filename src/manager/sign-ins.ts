@@ -1,0 +1,142 @@
+import { Credentials } from "../auth/credentials.ts";
+import type { SignInOptions } from "../auth/sign-in.ts";
+import { resolveTarget } from "../config/resolve.ts";
+import type { Connection } from "../connection/connection.ts";
+import { Failure, problemOf } from "../model/problem.ts";
+import { type HttpTarget, type Server, usesOAuth } from "../model/server.ts";
+import type { ServerEvent } from "../model/state.ts";
+import { printable } from "../model/text.ts";
+import { updateServer } from "../store/store.ts";
+import type { Manager } from "./manager.ts";
+
+/** Why this server has no browser sign-in. */
+export function whyNoSignIn(server: Server): string | undefined {
+  const target = server.config?.target;
+  if (!target || !server.trusted || !server.config?.enabled) return `${server.name} is ${server.state.kind}`;
+  if (target.kind === "stdio") return "Local servers have no sign-in";
+  if (target.auth.kind === "provider") return `It uses Pi's login: run /login ${target.auth.provider} in Pi`;
+  if (target.auth.kind === "none") return "Its entry sets its own Authorization header, or turns OAuth off";
+  return target.auth.settings.grantType === "client_credentials"
+    ? "It signs in by itself, with client credentials"
+    : undefined;
+}
+
+/** Signing in and out, here or in another process. */
+export class SignIns {
+  readonly #manager: Manager;
+  /** The stored token that each waiting server has already refused. */
+  readonly #refused = new WeakMap<object, Promise<string | undefined>>();
+
+  constructor(manager: Manager) {
+    this.#manager = manager;
+    manager.store.subscribe(({ servers }, before) => {
+      if (servers === before.servers) return;
+      for (const server of servers.values()) {
+        const { state } = server;
+        if (state.kind === "needs-auth" && usesOAuth(server) && !this.#refused.has(state))
+          this.#refused.set(state, this.#token(server.name));
+      }
+    });
+  }
+
+  #credentials({ setup }: Connection): Credentials {
+    const { url } = resolveTarget(setup.config().target, setup.scope, { run: () => "" }) as HttpTarget;
+    return new Credentials(setup.scope.places, setup.name, url);
+  }
+
+  async #token(name: string): Promise<string | undefined> {
+    try {
+      return (await this.#credentials(this.#manager.connection(name)).read())?.tokens?.access_token;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Reads who is signed in, and connects the servers whose sign-in was made elsewhere. */
+  async sync(): Promise<void> {
+    const { store } = this.#manager;
+    const check = async ({ name, state, signedIn = false }: Server): Promise<void> => {
+      const token = await this.#token(name);
+      if (signedIn !== (token !== undefined)) updateServer(store, name, { signedIn: !signedIn });
+      if (state.kind !== "needs-auth" || token === undefined || token === (await this.#refused.get(state))) return;
+      if (store.getState().servers.get(name)?.state === state) await this.#manager.connect(name).catch(() => {});
+    };
+    await Promise.all([...store.getState().servers.values()].filter(usesOAuth).map(check));
+  }
+
+  #eligible(name: string): Connection {
+    const reason = whyNoSignIn(this.#manager.server(name));
+    if (reason) throw new Failure(`${name} has no browser sign-in`, `${reason}.`);
+    return this.#manager.connection(name);
+  }
+
+  /** Whether a sign-in is stored, and the server still takes it. */
+  async isCurrent(name: string): Promise<boolean> {
+    this.#eligible(name);
+    if ((await this.#token(name)) === undefined) return false;
+    await this.#manager.connect(name).catch(() => {});
+    return this.#manager.server(name).state.kind === "connected";
+  }
+
+  /** Runs the browser sign-in, then connects. The steps show in the server's state. */
+  async signIn(
+    name: string,
+    { signal: cancel, onAuthorize }: Pick<SignInOptions, "signal" | "onAuthorize">,
+  ): Promise<void> {
+    const connection = this.#eligible(name);
+    const { setup, secrets } = connection;
+    const signal = AbortSignal.any([cancel, this.#manager.closing]);
+    const [{ signIn }, { oauthContext }] = await Promise.all([
+      import("../auth/sign-in.ts"),
+      import("../connection/authorize.ts"),
+    ]);
+    const enter = (state: ServerEvent["state"]): void => setup.onEvent({ attempt: setup.nextAttempt(), state });
+    // The server's refusal says where to sign in and for what scope.
+    if (connection.challenge === undefined) await this.#manager.connect(name, signal).catch(() => {});
+    const before = this.#manager.server(name).state;
+    await connection.stop({ kind: "signing-in", step: "discover" });
+    try {
+      const target = await secrets.resolve(
+        (resolver) => resolveTarget(setup.config().target, setup.scope, resolver),
+        signal,
+      );
+      await signIn(oauthContext(setup, target as HttpTarget, secrets), {
+        signal,
+        challenge: connection.challenge,
+        onStep: (step) => enter({ kind: "signing-in", step }),
+        onAuthorize: (url, offer) => {
+          enter({ kind: "signing-in", step: "authorize", url });
+          onAuthorize(url, offer);
+          void this.#manager.openUrl(url);
+        },
+      });
+    } catch (error) {
+      if (signal.aborted) {
+        enter(before.kind === "needs-auth" || before.kind === "failed" ? before : { kind: "idle" });
+        throw new Failure("Sign-in was cancelled", "Nothing was saved.");
+      }
+      const found = problemOf(error);
+      const safe = (text: string): string => secrets.shown.all(printable(text));
+      const problem = { ...found, summary: safe(found.summary), cause: found.cause && safe(found.cause) };
+      enter({ kind: "needs-auth", problem });
+      throw new Failure(problem.summary, problem.next, problem);
+    }
+    connection.challenge = undefined;
+    updateServer(this.#manager.store, name, { signedIn: true });
+    await connection.reconnect();
+  }
+
+  /** False when nothing was stored. */
+  async signOut(name: string): Promise<boolean> {
+    const connection = this.#eligible(name);
+    const credentials = this.#credentials(connection);
+    const wasStored = (await credentials.read()) !== undefined;
+    if (wasStored) await credentials.update(() => undefined);
+    await connection.stop({
+      kind: "needs-auth",
+      problem: { summary: "Signed out", next: connection.setup.signInHelp },
+    });
+    updateServer(this.#manager.store, name, { signedIn: false });
+    return wasStored;
+  }
+}

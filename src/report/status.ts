@@ -1,0 +1,115 @@
+import { hasResources } from "../model/catalog.ts";
+import { describeForReview, describeTarget } from "../model/describe.ts";
+import { serverExposure } from "../model/exposure.ts";
+import type { JsonObject } from "../model/json.ts";
+import { describeProblem } from "../model/problem.ts";
+import { isActive, locate, type Server, type Source } from "../model/server.ts";
+import { problemIn } from "../model/state.ts";
+import { plural } from "../model/text.ts";
+import type { ManagerState } from "../store/store.ts";
+import { costOf, toolRows } from "../store/tools.ts";
+
+/** Pi's words, where Pi has the source. */
+const SCOPES: Record<Source["id"], string> = {
+  user: "global",
+  project: "project",
+  registered: "extension",
+  shared: "shared",
+  "mcp-json": ".mcp.json",
+};
+
+export const NO_SERVERS =
+  "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
+
+const exposureOf = ({ config }: Server): string => (config ? serverExposure(config) : "codemode");
+
+export function warningsOf({ warnings, catalog }: Server): string[] {
+  return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
+}
+
+export function untrustedNote({ trust, projectEntries }: ManagerState): string | undefined {
+  if (trust.trusted || projectEntries.length === 0) return undefined;
+  const files = [...new Set(projectEntries.map(({ origin }) => origin.source.path))].join(" and ");
+  return `${files} is not in use, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
+}
+
+function serverLines(server: Server): string[] {
+  const { name, state, origin, override, catalog } = server;
+  const exposure = exposureOf(server);
+  const problem = problemIn(state);
+  const rows = isActive(server) && !problem ? toolRows(server) : undefined;
+  const count = rows && catalog ? `, ${plural(rows.length, "tool")}` : "";
+  const tools = (rows ?? []).map((row) =>
+    row.exposure === exposure ? row.tool.name : `${row.tool.name} [${row.exposure}]`,
+  );
+  const details = [
+    ...(server.trusted ? [describeTarget(server)] : describeForReview(server)),
+    override && `project override: ${override.source.path}`,
+    ...server.shadows.map((shadowed) => `shadows: ${locate(shadowed)}`),
+    tools.length > 0 && `tools: ${tools.join(", ")}`,
+    rows && hasResources(catalog) && "offers resources",
+    problem && describeProblem(problem),
+    state.kind === "invalid" && `in ${locate(origin)}`,
+    ...warningsOf(server).map((warning) => `warning: ${warning}`),
+  ];
+  const word = state.kind === "needs-auth" ? "needs sign-in" : state.kind;
+  return [
+    `${name}: ${word}${count} (${exposure}, ${SCOPES[origin.source.id]})`,
+    ...details.filter(Boolean).map((line) => `  ${line}`),
+  ];
+}
+
+/** The status as `pi mcp list` prints it, with secrets masked. */
+export function statusText(state: ManagerState, servers: Server[] = [...state.servers.values()]): string {
+  const lines = [
+    ...(servers.length === 0 && state.errors.length === 0 ? [NO_SERVERS] : servers.flatMap(serverLines)),
+    ...state.errors.map((problem) => `config error: ${describeProblem(problem)}`),
+    ...state.notices.map((problem) => `notice: ${describeProblem(problem)}`),
+    untrustedNote(state),
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+function serverJson(server: Server): JsonObject {
+  const { name, origin, override, config, state, catalog } = server;
+  const exposure = exposureOf(server);
+  const problem = problemIn(state);
+  const rows = isActive(server) && !problem ? toolRows(server) : [];
+  const differing = rows.filter((row) => row.exposure !== exposure).map((row) => [row.tool.name, row.exposure]);
+  const auth = config?.target.kind === "stdio" ? undefined : config?.target.auth;
+  return {
+    name,
+    scope: SCOPES[origin.source.id],
+    source: origin.source.path,
+    override: override?.source.path,
+    enabled: config?.enabled ?? false,
+    exposure,
+    transport: describeTarget(server),
+    authProvider: auth?.kind === "provider" ? auth.provider : undefined,
+    state: state.kind,
+    tools: rows.map((row) => row.tool.name),
+    toolExposure: differing.length > 0 ? Object.fromEntries(differing) : undefined,
+    resources: (isActive(server) && hasResources(catalog)) || undefined,
+    error: problem && describeProblem(problem),
+    line: origin.line,
+    tokens: costOf(server),
+    shadows: server.shadows.map(locate),
+    warnings: warningsOf(server),
+  };
+}
+
+/** A superset of `pi mcp list --json`. */
+export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
+  const invalid = servers.flatMap(({ name, origin, state: now }) =>
+    now.kind === "invalid" ? `${locate(origin)}: server "${name}": ${describeProblem(now.problem)}` : [],
+  );
+  return {
+    servers: servers.map(serverJson),
+    errors: [...state.errors.map(describeProblem), ...invalid],
+    notices: state.notices.map(describeProblem),
+    note: untrustedNote(state),
+  };
+}
+
+export const isHealthy = ({ errors }: ManagerState, servers: Server[]): boolean =>
+  errors.length === 0 && servers.every(({ state }) => !problemIn(state));

@@ -1,0 +1,120 @@
+import { effectOf } from "../model/catalog.ts";
+import { find } from "../model/find.ts";
+import { own } from "../model/json.ts";
+import type { Server } from "../model/server.ts";
+import { STATE_LOOKS } from "../model/state.ts";
+import type { Change, LogLine, ManagerState } from "./store.ts";
+import { costOf, type ToolRow, toolRows } from "./tools.ts";
+import type { UiState } from "./ui.ts";
+
+/** A view's rows as they are drawn. Keys act on the same value, so they act on what the user sees. */
+export interface List<T> {
+  items: readonly T[];
+  /** Before filtering. */
+  total: number;
+  index: number;
+  selected: T | undefined;
+  keyAt(index: number): string | undefined;
+}
+
+function listOf<T>(
+  items: readonly T[],
+  total: number,
+  keyOf: (item: T) => string,
+  cursor: string | undefined,
+  fallback: number = 0,
+): List<T> {
+  const found = cursor === undefined ? -1 : items.findIndex((item) => keyOf(item) === cursor);
+  const index = found < 0 ? fallback : found;
+  return { items, total, index, selected: items[index], keyAt: (at) => items[at] && keyOf(items[at]) };
+}
+
+type Compare<T> = (a: T, b: T) => number;
+const byName: Compare<{ name: string }> = ({ name: a }, { name: b }) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1);
+const byCost: Compare<Server> = (a, b) => costOf(b).now - costOf(a).now || costOf(b).ifDirect - costOf(a).ifDirect;
+const urgency = ({ state }: Server): number =>
+  STATE_LOOKS[state.kind].needsUser ? 0 : state.kind === "disabled" ? 2 : 1;
+
+const SERVER_ORDERS: Record<UiState["serverSort"], Compare<Server>> = {
+  attention: (a, b) => urgency(a) - urgency(b) || byCost(a, b) || byName(a, b),
+  name: byName,
+  tokens: (a, b) => byCost(a, b) || byName(a, b),
+};
+
+export function sortedServers(
+  { servers }: ManagerState,
+  { order, serverSort }: Pick<UiState, "order" | "serverSort">,
+): Server[] {
+  if (!order) return [...servers.values()].sort(SERVER_ORDERS[serverSort]);
+  return [...new Set([...order, ...servers.keys()])].flatMap((name) => servers.get(name) ?? []);
+}
+
+export function serverList(state: ManagerState, ui: UiState): List<Server> {
+  const items = find(
+    sortedServers(state, ui),
+    ui.filters.servers ?? "",
+    ({ name }) => name,
+    ({ config }) => config?.description ?? "",
+  );
+  return listOf(items, state.servers.size, ({ name }) => name, ui.cursors.servers);
+}
+
+const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
+  all: () => true,
+  destructive: ({ tool }) => effectOf(tool) === "destructive",
+  "not read-only": ({ tool }) => effectOf(tool) !== "read-only",
+  "read-only": ({ tool }) => effectOf(tool) === "read-only",
+};
+
+/** The last result for each set of servers, so that moving the cursor doesn't filter thousands of tools again. */
+const shownTools = new WeakMap<ManagerState["servers"], { key: string; items: readonly ToolRow[]; total: number }>();
+
+export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
+  const { allServers, effect, toolSort, filters } = ui;
+  const servers = allServers ? sortedServers(state, ui) : [serverList(state, ui).selected ?? []].flat();
+  const key = JSON.stringify([servers.map(({ name }) => name), allServers, effect, toolSort, filters.tools]);
+  let shown = shownTools.get(state.servers);
+  if (shown?.key !== key) {
+    const all = servers.flatMap(toolRows);
+    const rows = all.filter(EFFECT_TESTS[effect]);
+    if (toolSort !== "server's order")
+      rows.sort((a, b) => (toolSort === "name" ? byName(a.tool, b.tool) : b.tool.tokens - a.tool.tokens));
+    const items = find(
+      rows,
+      filters.tools ?? "",
+      (row) => toolLabel(row, allServers),
+      ({ tool }) => tool.description ?? "",
+    );
+    shown = { key, items, total: all.length };
+    shownTools.set(state.servers, shown);
+  }
+  return listOf(shown.items, shown.total, (row) => row.key, ui.cursors.tools);
+}
+
+export const toolLabel = ({ server, tool }: ToolRow, withServer: boolean): string =>
+  withServer ? `${server}/${tool.name}` : tool.name;
+
+/** Whether a tool is new, or has changed, since the user last looked at its server's tools. */
+export function noveltyOf({ seen }: ManagerState, { server, tool }: ToolRow): "new" | "changed" | undefined {
+  const known = seen.get(server);
+  const before = known && own(known, tool.name);
+  if (!known || before === tool.fingerprint) return undefined;
+  return before === undefined ? "new" : "changed";
+}
+
+/** With no cursor, the view follows the newest line. */
+export function logList(state: ManagerState, ui: UiState): List<LogLine> {
+  const all = state.logs.get(serverList(state, ui).selected?.name ?? "")?.[ui.channel] ?? [];
+  const wanted = ui.filters.logs?.toLowerCase() ?? "";
+  const items = all.filter(({ text }) => text.toLowerCase().includes(wanted));
+  return listOf(items, all.length, ({ id }) => String(id), ui.cursors.logs, ui.cursors.logs ? 0 : items.length - 1);
+}
+
+export function changeList({ changes }: ManagerState, ui: UiState): List<Change> {
+  const items = find(changes.toReversed(), ui.filters.changes ?? "", ({ summary }) => summary);
+  return listOf(items, changes.length, ({ id }) => id, ui.cursors.changes);
+}
+
+export function currentList(state: ManagerState, ui: UiState): List<unknown> {
+  return { servers: serverList, tools: toolList, logs: logList, changes: changeList }[ui.view](state, ui);
+}

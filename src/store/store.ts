@@ -1,0 +1,73 @@
+import { createStore, type StoreApi } from "zustand/vanilla";
+import type { Problem } from "../model/problem.ts";
+import type { Settings } from "../model/schema.ts";
+import type { Definition, Server } from "../model/server.ts";
+import { type ServerEvent, transition } from "../model/state.ts";
+
+export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
+export type LogChannel = (typeof LOG_CHANNELS)[number];
+
+export interface LogLine {
+  /** Counts up, so that a scrolled view can hold its place while old lines are dropped. */
+  id: number;
+  at: number;
+  text: string;
+}
+
+export interface Change {
+  id: string;
+  at: number;
+  path: string;
+  summary: string;
+  /** Masked. */
+  diff: string[];
+  undone: boolean;
+}
+
+export interface ManagerState {
+  servers: ReadonlyMap<string, Server>;
+  /** Every entry in the project's files: what trusting it allows. */
+  projectEntries: Definition[];
+  trust: { trusted: boolean; by: string };
+  settings: Settings;
+  /** Faults of whole files. */
+  errors: Problem[];
+  /** Files that don't parse. */
+  broken: string[];
+  notices: Problem[];
+  logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
+  /** For each server, the fingerprints of its tools when the user last looked. */
+  seen: ReadonlyMap<string, Record<string, string>>;
+  /** Oldest first. */
+  changes: Change[];
+}
+
+export type ManagerStore = StoreApi<ManagerState>;
+
+export function createManagerStore(): ManagerStore {
+  return createStore<ManagerState>(() => ({
+    servers: new Map(),
+    projectEntries: [],
+    trust: { trusted: false, by: "nobody" },
+    settings: {},
+    errors: [],
+    broken: [],
+    notices: [],
+    logs: new Map(),
+    seen: new Map(),
+    changes: [],
+  }));
+}
+
+export function updateServer(store: ManagerStore, name: string, change: Partial<Server>): void {
+  const { servers } = store.getState();
+  const server = servers.get(name);
+  if (server) store.setState({ servers: new Map(servers).set(name, { ...server, ...change }) });
+}
+
+export function dispatch(store: ManagerStore, name: string, event: ServerEvent): void {
+  const server = store.getState().servers.get(name);
+  if (!server) return;
+  const { state, attempt } = transition(server, event);
+  if (state !== server.state) updateServer(store, name, { state, attempt });
+}

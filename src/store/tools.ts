@@ -1,0 +1,56 @@
+import type { Tool } from "../model/catalog.ts";
+import { exposureJudge, serverExposure, type Verdict } from "../model/exposure.ts";
+import { isActive, type Server, type ServerConfig } from "../model/server.ts";
+import type { ManagerState } from "./store.ts";
+
+export interface ToolRow extends Verdict {
+  /** Unique across servers. */
+  key: string;
+  server: string;
+  tool: Tool;
+}
+
+interface Judged {
+  config: ServerConfig;
+  name: string;
+  rows: ToolRow[];
+  directTokens: number;
+  allTokens: number;
+  hasExceptions: boolean;
+}
+
+const NOTHING: Omit<Judged, "config" | "name"> = { rows: [], directTokens: 0, allTokens: 0, hasExceptions: false };
+
+/** Thousands of tools are judged once for each list and config, not once for each frame. */
+const judged = new WeakMap<Tool[], Judged>();
+
+function judge({ name, config, catalog }: Server): typeof NOTHING {
+  if (!config || !catalog) return NOTHING;
+  const known = judged.get(catalog.tools);
+  if (known?.config === config && known.name === name) return known;
+  const verdictOf = exposureJudge(name, config);
+  const rows = catalog.tools.map((tool) => ({ key: `${name}\0${tool.name}`, server: name, tool, ...verdictOf(tool) }));
+  const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
+  const hasExceptions = rows.some(({ exposure }) => exposure !== serverExposure(config));
+  const result = { name, config, rows, directTokens, allTokens: tokensOf(rows), hasExceptions };
+  judged.set(catalog.tools, result);
+  return result;
+}
+
+const tokensOf = (rows: ToolRow[]): number => rows.reduce((sum, { tool }) => sum + tool.tokens, 0);
+
+/** The server's tools with their exposure. The list is the same object until its tools or config change. */
+export const toolRows = (server: Server): ToolRow[] => judge(server).rows;
+
+/** Some of its tools have another exposure than the server. */
+export const hasExceptions = (server: Server): boolean => judge(server).hasExceptions;
+
+/** Estimated tokens in each request: as things are, and with every tool direct. */
+export function costOf(server: Server): { now: number; ifDirect: number } {
+  const { directTokens, allTokens } = judge(server);
+  return { now: isActive(server) ? directTokens : 0, ifDirect: allTokens };
+}
+
+export function totalCost({ servers }: ManagerState): number {
+  return [...servers.values()].reduce((sum, server) => sum + costOf(server).now, 0);
+}

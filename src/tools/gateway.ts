@@ -1,0 +1,139 @@
+import { toolSearch } from "../catalog/search.ts";
+import type { Manager } from "../manager/manager.ts";
+import type { Tool } from "../model/catalog.ts";
+import { outputLimit, serverExposure } from "../model/exposure.ts";
+import { parseJson } from "../model/form.ts";
+import { isObject, type JsonObject, stringOr } from "../model/json.ts";
+import { namespaceOf, summaryOf } from "../model/naming.ts";
+import { describeProblem } from "../model/problem.ts";
+import { type ActiveServer, isActive } from "../model/server.ts";
+import { problemIn, STATE_LOOKS } from "../model/state.ts";
+import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
+import { limited, type ModelResult } from "./results.ts";
+
+/** A tool that Pi lets the model call, under Pi's name for it. */
+export interface Reachable {
+  name: string;
+  server: string;
+  tool: Tool;
+}
+
+export interface GatewayContext {
+  manager: Manager;
+  signal: AbortSignal | undefined;
+  /** Hidden and excluded tools are not among them. */
+  reachable(): Promise<Reachable[]>;
+  /** Goes through Pi, so that permission hooks see the real tool. */
+  call(name: string, args: JsonObject): Promise<ModelResult>;
+}
+
+const DEFAULT_RESULTS = 12;
+const MOST_RESULTS = 50;
+
+const fold = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
+
+/** The `mcp` tool: one small declaration that reaches every tool. */
+export async function runGateway(params: JsonObject, context: GatewayContext): Promise<ModelResult> {
+  const [tool, connect, describe, search, server] = ["tool", "connect", "describe", "search", "server"].map(
+    (key) => stringOr(params[key])?.trim() || undefined,
+  );
+  const { manager, signal } = context;
+  const scope = connect ?? server;
+  const only = scope === undefined ? undefined : serverNamed(manager, scope);
+  if (tool) return context.call((await toolNamed(tool, only, context)).name, argumentsOf(params.args));
+
+  const { settings } = manager.store.getState();
+  const count = Math.min(Math.max(Number(params.limit) || settings.discoveryLimit || DEFAULT_RESULTS, 1), MOST_RESULTS);
+  let text: string;
+  if (describe && !connect) {
+    text = describeFully(await toolNamed(describe, only, context));
+  } else if (search || only) {
+    if (only && (connect || !only.catalog)) await manager.connect(only.name, signal);
+    const tools = await toolsOf(only ? [only] : visibleServers(manager), context);
+    text = listTools(search && !connect ? toolSearch(tools)(search) : tools, count, params.includeSchemas === true);
+  } else {
+    text = status(manager, await context.reachable());
+  }
+  return limited([{ type: "text", text }], outputLimit(settings, only?.config).bytes, {
+    server: only?.name ?? "",
+    tool: "mcp",
+  });
+}
+
+/** The model doesn't learn of a server that is hidden whole. */
+function visibleServers(manager: Manager): ActiveServer[] {
+  const showsSome = ({ config }: ActiveServer): boolean =>
+    serverExposure(config) !== "hidden" || Object.values(config.toolExposure).some((exposure) => exposure !== "hidden");
+  return manager.servers().filter(isActive).filter(showsSome);
+}
+
+function serverNamed(manager: Manager, name: string): ActiveServer {
+  const servers = visibleServers(manager);
+  const server = servers.find((each) => [namespaceOf(name), fold(name)].includes(namespaceOf(each.name)));
+  if (server) return server;
+  throw new Error(`No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`);
+}
+
+/** Cached tools need no server. Those that have never listed their tools are started to do so. */
+async function toolsOf(servers: ActiveServer[], { manager, signal, reachable }: GatewayContext): Promise<Reachable[]> {
+  await manager.connectAll(
+    servers.filter(({ catalog, state }) => !catalog && !problemIn(state)),
+    signal,
+  );
+  const names = new Set(servers.map(({ name }) => name));
+  return (await reachable()).filter(({ server }) => names.has(server));
+}
+
+async function toolNamed(name: string, only: ActiveServer | undefined, context: GatewayContext): Promise<Reachable> {
+  const { manager, signal } = context;
+  const wanted = fold(name);
+  const owns = (server: ActiveServer): boolean => wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
+  const owners = only ? [only] : visibleServers(manager).filter(owns);
+  // Connecting a server that has no tools yet reports why it has none.
+  if (owners.length === 1 && owners[0] && !owners[0].catalog) await manager.connect(owners[0].name, signal);
+  const tools = await toolsOf(owners.length > 0 ? owners : visibleServers(manager), context);
+  const spellings: ((each: Reachable) => boolean)[] = [
+    (each) => each.name === name,
+    ({ server, tool }) => [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(fold).includes(wanted),
+    ({ tool }) => only !== undefined && tool.name === name,
+  ];
+  const matches = spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
+  const names = (list: Reachable[]): string[] => list.map((each) => each.name);
+  if (matches.length > 1) throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
+  if (matches[0]) return matches[0];
+  const slips = nearMatches(name.startsWith("mcp__") ? name : `mcp__${wanted}`, names(tools));
+  const near = [...new Set([...slips, ...names(toolSearch(tools)(name.replace(/^mcp__/, "")))])].slice(0, 5);
+  throw new Error(
+    `No MCP tool "${name}". ${near.length > 0 ? `Nearest: ${near.join(", ")}` : "Find tools with {search}."}`,
+  );
+}
+
+function argumentsOf(given: unknown): JsonObject {
+  const args = typeof given === "string" ? parseJson(given.trim() || "{}") : (given ?? {});
+  if (isObject(args)) return args;
+  throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');
+}
+
+const describeFully = ({ name, tool }: Reachable): string =>
+  [name, tool.description?.trim(), `Parameters: ${JSON.stringify(tool.inputSchema)}`].filter(Boolean).join("\n");
+
+function listTools(tools: Reachable[], count: number, withSchemas: boolean): string {
+  if (tools.length === 0) return "No tools found.";
+  const brief = ({ name, tool }: Reachable): string => `${name}: ${shorten(firstLine(tool.description), 120)}`;
+  const more =
+    tools.length > count
+      ? [`${tools.length - count} more: narrow with {search}, or raise {limit} up to ${MOST_RESULTS}.`]
+      : [];
+  return [...tools.slice(0, count).map(withSchemas ? describeFully : brief), ...more].join(withSchemas ? "\n\n" : "\n");
+}
+
+function status(manager: Manager, tools: Reachable[]): string {
+  const byServer = Map.groupBy(tools, ({ server }) => server);
+  const lines = visibleServers(manager).map(({ name, state, config, catalog }) => {
+    const problem = problemIn(state);
+    const count = catalog ? `, ${plural(byServer.get(name)?.length ?? 0, "tool")}` : "";
+    const about = problem ? describeProblem(problem) : summaryOf(config, catalog);
+    return `${name} (${STATE_LOOKS[state.kind].word}${count})${about && `: ${about}`}`;
+  });
+  return lines.join("\n") || "No MCP servers are enabled.";
+}

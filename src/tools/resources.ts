@@ -1,0 +1,67 @@
+import { readPages } from "../catalog/pages.ts";
+import { RequestFailure } from "../connection/connection.ts";
+import type { Manager } from "../manager/manager.ts";
+import { hasResources, type ToolResult } from "../model/catalog.ts";
+import { serverExposure } from "../model/exposure.ts";
+import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { type ActiveServer, isActive } from "../model/server.ts";
+
+export type ResourceKind = "resources" | "resourceTemplates";
+
+const METHODS: Record<ResourceKind, string> = {
+  resources: "resources/list",
+  resourceTemplates: "resources/templates/list",
+};
+const METHOD_NOT_FOUND = -32601;
+
+/** The servers whose resources the model may reach. */
+export function resourceServers(manager: Manager): ActiveServer[] {
+  const servers = manager.servers().filter(isActive);
+  return servers.filter(({ catalog, config }) => hasResources(catalog) && serverExposure(config) !== "hidden");
+}
+
+export function resourcePage(
+  manager: Manager,
+  server: string,
+  kind: ResourceKind,
+  params: JsonObject,
+  signal?: AbortSignal,
+): Promise<JsonObject> {
+  return manager
+    .connection(server)
+    .request(METHODS[kind], params, { signal })
+    .catch((error: unknown) => {
+      if (kind === "resourceTemplates" && error instanceof RequestFailure && error.code === METHOD_NOT_FOUND) return {};
+      throw error;
+    });
+}
+
+export async function allResources(
+  manager: Manager,
+  server: string,
+  kind: ResourceKind,
+  signal?: AbortSignal,
+): Promise<JsonObject[]> {
+  const { items } = await readPages(kind, (params) => resourcePage(manager, server, kind, params, signal));
+  return items.filter(isObject);
+}
+
+export async function readResource(
+  manager: Manager,
+  server: string,
+  uri: string,
+  signal?: AbortSignal,
+): Promise<JsonObject[]> {
+  const { contents } = await manager.connection(server).request("resources/read", { uri }, { signal });
+  return arrayOr(contents)
+    .map(objectOr)
+    .filter(({ text, blob }) => typeof (text ?? blob) === "string")
+    .map((item) => ({ uri, ...item }));
+}
+
+/** Several contents, such as the files of a folder, are each headed by their URI. */
+export function contentsAsResult(contents: JsonObject[]): ToolResult {
+  const heading = ({ uri }: JsonObject): JsonObject[] =>
+    contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
+  return { content: contents.flatMap((resource) => [...heading(resource), { type: "resource", resource }]) };
+}

@@ -1,0 +1,100 @@
+import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
+import { saveOutput } from "../files/write.ts";
+import type { ToolResult } from "../model/catalog.ts";
+import { messageOf } from "../model/problem.ts";
+
+export const READ_RESOURCE = "read_mcp_resource";
+
+export interface Details {
+  server: string;
+  tool: string;
+  fullOutputPath?: string;
+}
+
+/** A tool's result as Pi takes it: `content` for the model, and `structuredContent`, never cut, for scripts. */
+export interface ModelResult {
+  content: LlmContent[];
+  details: Details;
+  structuredContent?: unknown;
+  isError?: boolean;
+}
+
+const isContinuation = (byte: number | undefined): boolean => byte !== undefined && (byte & 0xc0) === 0x80;
+
+/** Keeps half the limit from each end, cut between characters, in Pi's format. */
+export function truncateMiddle(bytes: Buffer, limit: number): string {
+  let headEnd = Math.floor(limit / 2);
+  let tailStart = bytes.length - Math.ceil(limit / 2);
+  while (isContinuation(bytes[headEnd])) headEnd--;
+  while (isContinuation(bytes[tailStart])) tailStart++;
+  let removed = 0;
+  let lines = bytes.at(-1) === 10 ? 0 : 1;
+  for (let at = 0; at < bytes.length; at++) {
+    if (bytes[at] === 10) lines++;
+    if (at >= headEnd && at < tailStart && !isContinuation(bytes[at])) removed++;
+  }
+  return [
+    `Warning: truncated output (original token count: ${Math.ceil(bytes.length / 4)})`,
+    `Total output lines: ${lines}`,
+    "",
+    `${bytes.toString("utf8", 0, headEnd)}…${removed} chars truncated…${bytes.toString("utf8", tailStart)}`,
+  ].join("\n");
+}
+
+export const joinText = (content: LlmContent[]): string =>
+  content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
+
+/** Holds the text to `limit` bytes. Longer text is saved whole, where the model can read it. */
+export async function limited(content: LlmContent[], limit: number, details: Details): Promise<ModelResult> {
+  const text = joinText(content);
+  if (Buffer.byteLength(text) <= limit) return { content, details };
+  const bytes = Buffer.from(text);
+  const saved = await saveOutput(bytes, ".txt").then(
+    (path) => ({
+      details: { ...details, fullOutputPath: path },
+      note: `[Full output: ${path} (read it with offset/limit)]`,
+    }),
+    (error: unknown) => ({ details, note: `[Could not save the full output: ${messageOf(error)}]` }),
+  );
+  const images = content.filter((block) => block.type === "image");
+  return {
+    content: [{ type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${saved.note}` }, ...images],
+    details: saved.details,
+  };
+}
+
+/** Text and images. Other binary content is saved to files, which the text names. */
+export function toContent(
+  server: string,
+  result: ToolResult,
+  canReadResources: boolean = false,
+): Promise<LlmContent[]> {
+  const options = { saveOutput, ...(canReadResources ? { readResourceTool: READ_RESOURCE } : {}) };
+  return toMcpModelContent(server, result as unknown as CallToolResult, options);
+}
+
+export async function toModelResult(
+  result: ToolResult,
+  details: Details,
+  limit: number,
+  canReadResources: boolean,
+): Promise<ModelResult> {
+  const content = await toContent(details.server, result, canReadResources);
+  if (result.isError && joinText(content) === "") {
+    content.push({ type: "text", text: `MCP tool ${details.server}/${details.tool} returned an error` });
+  }
+  const { _meta, ...forScripts } = result;
+  return {
+    ...(await limited(content, limit, details)),
+    structuredContent: forScripts,
+    ...(result.isError ? { isError: true } : {}),
+  };
+}
+
+/** A result as a person reads it. */
+export async function resultText(server: string, result: ToolResult): Promise<string> {
+  const content = await toContent(server, result);
+  const describe = (block: LlmContent): string =>
+    block.type === "text" ? block.text : `[${block.mimeType}, ${Buffer.byteLength(block.data, "base64")} bytes]`;
+  return content.map(describe).join("\n");
+}
