@@ -1,0 +1,31 @@
+import { Box, useInput, usePaste } from "ink";
+import type { ReactElement } from "react";
+import { type Surroundings, SurroundingsContext, useUi } from "./context.ts";
+import { DialogScreen } from "./dialogs/DialogScreen.tsx";
+import { keysOf, looksPasted } from "./keys.ts";
+import { ManagerScreen } from "./screens/ManagerScreen.tsx";
+
+/** The whole manager, the same in Pi and standalone. */
+export function App({ surroundings }: { surroundings: Surroundings }): ReactElement {
+  const { controller } = surroundings;
+  usePaste((text) => controller.paste(text));
+  useInput((input, key) => {
+    if (looksPasted(input)) controller.paste(input);
+    else for (const name of keysOf(input, key)) controller.press(name);
+  });
+  return (
+    <SurroundingsContext value={surroundings}>
+      <Screen />
+    </SurroundingsContext>
+  );
+}
+
+function Screen(): ReactElement {
+  const { size, dialogs, showsManager } = useUi();
+  const top = dialogs.at(-1);
+  return (
+    <Box flexDirection="column" width={size.columns} height={size.rows}>
+      {top ? <DialogScreen key={top.id} open={top} /> : showsManager && <ManagerScreen />}
+    </Box>
+  );
+}

@@ -1,0 +1,21 @@
+import type { Tone } from "../../src/model/text.ts";
+import type { Paint } from "../context.ts";
+
+/** The codes that turn each style on and off. Only the terminal's own palette is used. */
+const STYLES: Record<Tone, [on: number, off: number]> = {
+  accent: [36, 39],
+  good: [32, 39],
+  warn: [33, 39],
+  bad: [31, 39],
+  dim: [2, 22],
+  bold: [1, 22],
+  selected: [7, 27],
+  caret: [7, 27],
+};
+
+export function terminalPaint(withColour: boolean): Paint {
+  return (tone, text) => {
+    const [on, off] = STYLES[tone];
+    return text === "" || (off === 39 && !withColour) ? text : `\x1b[${on}m${text}\x1b[${off}m`;
+  };
+}

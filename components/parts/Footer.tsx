@@ -1,0 +1,23 @@
+import type { ReactElement } from "react";
+import { keyLabel } from "../../src/commands/context.ts";
+import { widthOf } from "../../src/model/layout.ts";
+import { type Line, toned } from "../../src/model/text.ts";
+import { Lines } from "./Lines.tsx";
+import { indented } from "./spans.ts";
+
+export type Hint = [key: string, label: string];
+
+/** Drops hints from the middle until the line fits: the last two always show the way on and out. */
+function fitting(hints: Hint[], width: number): Hint[] {
+  const length = hints.reduce((sum, [key, label]) => sum + widthOf(`${keyLabel(key)} ${label}  `), -1);
+  return length <= width || hints.length <= 2 ? hints : fitting(hints.toSpliced(-3, 1), width);
+}
+
+/** The message and the key line. */
+export function Footer({ message, hints, width }: { message: Line[]; hints: Hint[]; width: number }): ReactElement {
+  const keys = fitting(hints, width).flatMap(([key, label], at) => [
+    toned("accent", `${at === 0 ? "" : "  "}${keyLabel(key)}`),
+    toned("dim", ` ${label}`),
+  ]);
+  return <Lines lines={indented([...message, keys])} width={width} />;
+}

@@ -1,0 +1,37 @@
+import { Box, Text } from "ink";
+import type { ReactElement } from "react";
+import { clip } from "../../src/model/layout.ts";
+import type { Line, Span } from "../../src/model/text.ts";
+import { type Paint, useSurroundings } from "../context.ts";
+
+function painted(span: Span, paint: Paint): string {
+  if (typeof span === "string") return span;
+  const text = span.tone ? paint(span.tone, span.text) : span.text;
+  return span.link ? `\x1b]8;;${span.link}\x07${text}\x1b]8;;\x07` : text;
+}
+
+interface Props {
+  lines: readonly Line[];
+  width: number;
+  /** Missing rows stay blank, and extra rows are dropped. */
+  height?: number;
+}
+
+/** The only component that writes text, so nothing from a server reaches the terminal uncleaned. */
+export function Lines({ lines, width, height = lines.length }: Props): ReactElement {
+  const { paint } = useSurroundings();
+  const rows = lines.slice(0, Math.max(0, height)).map((line) =>
+    clip(line, width)
+      .map((span) => painted(span, paint))
+      .join(""),
+  );
+  return (
+    <Box flexDirection="column" flexShrink={0} width={width} height={Math.max(0, height)}>
+      {rows.map((row, at) => (
+        <Text key={at} wrap="truncate">
+          {row || " "}
+        </Text>
+      ))}
+    </Box>
+  );
+}

@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { CLIENTS } from "../config/import/clients.ts";
+import { type Candidate, canImport } from "../config/import/plan.ts";
+import type { EditOptions } from "../manager/editor.ts";
+import { findImports, importServers } from "../manager/importer.ts";
+import type { Manager } from "../manager/manager.ts";
+import { describeProblem, Failure } from "../model/problem.ts";
+import { didYouMean } from "../model/text.ts";
+import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";
+import { report, withTrust } from "./change.ts";
+import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+
+interface Options extends EditOptions {
+  yes?: boolean;
+  json?: boolean;
+}
+
+function named(all: Candidate[], names: string[]): Candidate[] {
+  const known = all.map(({ original }) => original);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown)
+    throw new Failure(
+      `No server "${unknown}" was found to import`,
+      didYouMean(unknown, known) ?? `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`,
+    );
+  return names.length > 0 ? all.filter(({ original }) => names.includes(original)) : all;
+}
+
+/** Without `--yes`, each server is offered in turn; with nobody to ask, this only previews. */
+export async function runImport(manager: Manager, words: string[], options: Options): Promise<void> {
+  const { yes, json, dryRun, local } = options;
+  const [first = ""] = words;
+  const isSource =
+    CLIENTS.some(({ id }) => id === first.toLowerCase()) || existsSync(first) || /\.(?:jsonc?|toml)$/i.test(first);
+  const names = words.slice(isSource ? 1 : 0);
+  const found = findImports(manager, isSource ? first : undefined, local);
+  const candidates = named(found.candidates, names);
+  const asks = !yes && !json && !dryRun && canPrompt();
+
+  const chosen: Candidate[] = [];
+  for (const candidate of candidates) {
+    if (!json) print(candidateText(candidate));
+    const byDefault = (yes || dryRun) && (candidate.status === "new" || names.length > 0);
+    if (canImport(candidate) && (asks ? await confirm(`Import it as "${candidate.name}"?`) : byDefault))
+      chosen.push(candidate);
+  }
+  const saved = await withTrust(manager, () => importServers(manager, chosen, { dryRun }));
+  const errors = found.problems.map(describeProblem);
+  if (errors.length > 0) process.exitCode = 1;
+  if (json)
+    return printJson({
+      servers: candidates.map((each) => ({ ...candidateJson(each), imported: !dryRun && chosen.includes(each) })),
+      errors,
+    });
+
+  for (const error of errors) warn(error);
+  for (const each of saved) report(each, dryRun);
+  const left = candidates.filter((candidate) => canImport(candidate) && !chosen.includes(candidate));
+  if (candidates.length === 0 && errors.length === 0)
+    warn(isSource ? `No servers were found in ${first}.` : NOTHING_TO_IMPORT);
+  else if (left.length > 0 && !asks)
+    warn(
+      yes || dryRun
+        ? `Left out; name them to import them: ${left.map(({ original }) => original).join(", ")}`
+        : "Nothing was imported. Add --yes to do it.",
+    );
+}

@@ -1,0 +1,100 @@
+import { text as readAll } from "node:stream/consumers";
+import { toolSearch } from "../catalog/search.ts";
+import { readText } from "../files/read.ts";
+import { callTool } from "../manager/calls.ts";
+import { logPath } from "../manager/logbook.ts";
+import type { Manager } from "../manager/manager.ts";
+import { describeProgress, effectOf } from "../model/catalog.ts";
+import { parseJson } from "../model/form.ts";
+import { isObject } from "../model/json.ts";
+import { describeProblem, Failure, UsageFailure } from "../model/problem.ts";
+import { isActive } from "../model/server.ts";
+import { problemIn } from "../model/state.ts";
+import { firstLine, formatTokens, shorten } from "../model/text.ts";
+import { doctorText, findings } from "../report/doctor.ts";
+import { toolRows } from "../store/tools.ts";
+import { resultText } from "../tools/results.ts";
+import { print, printJson, warn } from "./output.ts";
+
+interface Options {
+  json?: boolean;
+  search?: string;
+}
+
+export async function doctor(manager: Manager, { json }: Options): Promise<void> {
+  await manager.connectAll(manager.servers().filter(isActive));
+  const state = manager.store.getState();
+  if (json) printJson({ findings: findings(state) });
+  else print(doctorText(state));
+  if (findings(state).some(({ level }) => level === "error")) process.exitCode = 1;
+}
+
+/** Starts only the servers whose tools aren't cached. */
+export async function tools(manager: Manager, name: string | undefined, { json, search }: Options): Promise<void> {
+  if (name) manager.connection(name);
+  const chosen = (): ReturnType<Manager["servers"]> =>
+    name ? [manager.server(name)] : manager.servers().filter(isActive);
+  await manager.connectAll(chosen().filter(({ catalog }) => !catalog));
+  for (const server of chosen()) {
+    const problem = problemIn(server.state);
+    if (!problem) continue;
+    warn(`${server.name}: ${describeProblem(problem)}`);
+    process.exitCode = 1;
+  }
+  const all = chosen().flatMap(toolRows);
+  const rows = search ? toolSearch(all)(search) : all;
+  if (json) {
+    return printJson(
+      rows.map(({ server, exposure, because, tool: { fingerprint, declarable, ...tool } }) => ({
+        server,
+        exposure,
+        because,
+        ...tool,
+      })),
+    );
+  }
+  if (rows.length === 0) return warn(search ? "No tool matches." : "There are no tools to list.");
+  const lines = rows.map(({ server, tool, exposure }) => {
+    const about = shorten(firstLine(tool.description), 120);
+    return `${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${formatTokens(tool.tokens)} tokens)${about && `\n  ${about}`}`;
+  });
+  print(lines.join("\n"));
+}
+
+export async function call(
+  manager: Manager,
+  server: string,
+  tool: string,
+  given: string,
+  { json }: Options,
+): Promise<void> {
+  const args = parseJson(given === "-" ? await readAll(process.stdin) : given);
+  if (!isObject(args))
+    throw new UsageFailure("The arguments are not a JSON object", `Write them as '{"name": "value"}'.`);
+  await manager.connect(server);
+  // Agents run this command too, so it reaches no more than the model may.
+  const hidden = toolRows(manager.server(server)).find((row) => row.tool.name === tool && row.exposure === "hidden");
+  if (hidden)
+    throw new Failure(`${server}/${tool} is hidden (${hidden.because})`, "Expose it, or try it in the manager.");
+  const result = await callTool(manager, server, tool, args, {
+    onProgress: (progress) => warn(describeProgress(progress)),
+  });
+  if (json) printJson(result);
+  else print(await resultText(server, result));
+  if (result.isError) process.exitCode = 1;
+}
+
+const MOST_MESSAGES = 200;
+
+export function logs(manager: Manager, server: string | undefined): void {
+  if (server) manager.server(server);
+  const path = logPath(manager.places);
+  const messages = (readText(path) ?? "")
+    .split(/\n(?! )/)
+    .filter((message) => (server ? message.split(" ", 2)[1] === `[${server}]` : message));
+  if (messages.length > 0) print(messages.slice(-MOST_MESSAGES).join("\n"));
+  else
+    warn(
+      `${path} has no messages${server ? ` from ${server}` : ""}. For stderr, press l in the manager, or run \`mcp-manager doctor\`.`,
+    );
+}

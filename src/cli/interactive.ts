@@ -1,0 +1,20 @@
+import { Controller } from "../commands/controller.ts";
+import { begin } from "../commands/open.ts";
+import type { Manager } from "../manager/manager.ts";
+import { type GlobalOptions, withManager } from "./run.ts";
+
+export type Mount = (controller: Controller, onFirstFrame: () => void) => Promise<void>;
+
+/** The standalone manager. It exists to check servers, so it connects them all, once the first frame is up. */
+export async function openManager(options: GlobalOptions, mount: Mount): Promise<void> {
+  let controller: Controller;
+  const show = async (manager: Manager): Promise<void> => {
+    controller = new Controller(manager);
+    await mount(controller, () => {
+      manager.start("all");
+      void begin(controller, { kind: "manager" });
+    });
+    await controller.idle();
+  };
+  await withManager(options, show, (dialog, signal) => controller.ask(dialog, signal));
+}

@@ -1,0 +1,151 @@
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { ADD_FLAGS } from "../config/import/add-arguments.ts";
+import type { Manager } from "../manager/manager.ts";
+import { errorCode, messageOf, UsageFailure } from "../model/problem.ts";
+import type { Mount } from "./interactive.ts";
+import { list } from "./list.ts";
+import { warn } from "./output.ts";
+import { withManager } from "./run.ts";
+
+const JSON_FLAG = ["--json", "print JSON"] as const;
+const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
+const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
+
+function addHelp(): string {
+  const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
+    const flag = `${short ? `-${short}, ` : ""}--${name}${value ? ` <${value}>` : ""}`;
+    return `  ${flag.padEnd(36)}${help}`;
+  });
+  return `\nFlags:\n${lines.join("\n")}`;
+}
+
+/** Each command's code is loaded only when it runs. */
+export function createProgram(loadMount: () => Promise<Mount>): Command {
+  const program = new Command("mcp-manager")
+    .description("Run MCP servers from a terminal. With no command, opens the manager (or lists, without a terminal).")
+    .version(manifest.version)
+    .option("--approve", "trust this project for this run")
+    .option("--no-approve", "don't trust this project for this run")
+    .enablePositionalOptions()
+    .showHelpAfterError("Run mcp-manager --help for the commands.")
+    .exitOverride();
+  const command = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option("--approve", "trust this project for this run")
+      .option("--no-approve", "don't trust it for this run");
+  // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
+  type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
+  const run =
+    (action: Action) =>
+    (...args: unknown[]): Promise<void> =>
+      withManager((args.at(-1) as Command).optsWithGlobals(), (manager) => action(manager, ...args));
+  const inspect = () => import("./inspect.ts");
+  const change = () => import("./change.ts");
+
+  program.argument("[command]").action(async (unknown?: string) => {
+    if (unknown) program.error(`error: unknown command '${unknown}'`);
+    if (!process.stdin.isTTY || !process.stdout.isTTY)
+      return withManager(program.opts(), (manager) => list(manager, [], {}));
+    const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
+    await openManager(program.opts(), mount);
+  });
+  program.usage("[options] [command]").helpCommand(true);
+
+  command("list [server...]", "connect, and show each server's state and tools")
+    .option(...JSON_FLAG)
+    .option("--cached", "start nothing; show the tools that were last listed")
+    .action(run(list));
+  command("tools [server]", "list tools with their exposure and token cost")
+    .option("--search <text>", "only the best matches")
+    .option(...JSON_FLAG)
+    .action(run(async (manager, server, options) => (await inspect()).tools(manager, server, options)));
+  command("call <server> <tool> [json]", "call a tool; - reads the arguments from stdin")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, tool, json = "{}", options) =>
+        (await inspect()).call(manager, server, tool, json, options),
+      ),
+    );
+  command("doctor", "say what is wrong, and what to do about it")
+    .option(...JSON_FLAG)
+    .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
+  command("logs [server]", "print the last messages in mcp.log").action(
+    run(async (manager, server) => (await inspect()).logs(manager, server)),
+  );
+
+  for (const verb of ["enable", "disable"]) {
+    command(`${verb} <server...>`, `turn servers ${verb === "enable" ? "on" : "off"}`)
+      .option(...LOCAL)
+      .option(...DRY_RUN)
+      .action(
+        run(async (manager, names, options) => (await change()).setEnabled(manager, names, verb === "enable", options)),
+      );
+  }
+  command(
+    "expose <server> <mode> [tool...]",
+    "make a server, tools or * patterns direct, codemode, deferred or hidden; inherit removes a rule",
+  )
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, name, mode, tools, options) => (await change()).expose(manager, name, mode, tools, options)),
+    );
+  command("add [words...]", "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin")
+    .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
+    .allowUnknownOption()
+    .passThroughOptions()
+    .helpOption(false)
+    .addHelpText("after", addHelp)
+    .hook(
+      "preAction",
+      (add) => void (add.args.length < 3 && add.args.some((word) => /^(?:-h|--help)$/.test(word)) && add.help()),
+    )
+    .action(run(async (manager, words) => (await change()).add(manager, words)));
+  command("remove <server>", "remove a server from the file that defines it")
+    .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
+    .option(...DRY_RUN)
+    .action(run(async (manager, name, options) => (await change()).remove(manager, name, options)));
+  for (const verb of ["undo", "redo"] as const) {
+    command(verb, `${verb} the last change`)
+      .option(...DRY_RUN)
+      .action(run(async (manager, options) => (await change()).reverse(manager, verb, options)));
+  }
+  command("import [words...]", "copy servers from other clients: all that are found, or one CLIENT or FILE")
+    .alias("init")
+    .usage("[CLIENT|FILE] [SERVER...] [options]")
+    .option("-y, --yes", "import without asking")
+    .option(...LOCAL)
+    .option(...JSON_FLAG)
+    .option(...DRY_RUN)
+    .action(run(async (manager, words, options) => (await import("./import.ts")).runImport(manager, words, options)));
+  command("trust", "show what this project would run, and trust it")
+    .option("--revoke", "refuse it instead")
+    .option(...DRY_RUN)
+    .action(run(async (manager, options) => (await change()).trust(manager, options)));
+  command("login <server>", "sign in through the browser")
+    .option("--timeout <seconds>", "how long to wait", "300")
+    .action(run(async (manager, name, options) => (await import("./login.ts")).login(manager, name, options)));
+  command("logout <server>", "delete the stored sign-in").action(
+    run(async (manager, name) => (await import("./login.ts")).logout(manager, name)),
+  );
+  return program;
+}
+
+/** Exits 0 on success, 1 on failure and 2 on wrong usage. */
+export async function main(loadMount: () => Promise<Mount>): Promise<void> {
+  // A reader that has had enough, such as `head`, or a terminal that was closed, is not an error.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
+    });
+  }
+  try {
+    await createProgram(loadMount).parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) warn(messageOf(error));
+    process.exitCode = error instanceof CommanderError ? error.exitCode && 2 : error instanceof UsageFailure ? 2 : 1;
+  }
+}

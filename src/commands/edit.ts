@@ -1,0 +1,125 @@
+import { readEntry } from "../config/entry.ts";
+import { applyPatches } from "../config/json-edit.ts";
+import { commandLine } from "../model/describe.ts";
+import type { Field, Values } from "../model/form.ts";
+import { mapValues, objectOr, type Patch } from "../model/json.ts";
+import { MASK, maskJson } from "../model/mask.ts";
+import { errorFrom, Failure } from "../model/problem.ts";
+import type { Server, ServerConfig, StdioTarget } from "../model/server.ts";
+import { problemIn } from "../model/state.ts";
+import { acceptsSecretIn } from "./add.ts";
+import type { Context } from "./context.ts";
+import { pairsFrom, wordsFrom } from "./entry-text.ts";
+import { save } from "./save.ts";
+
+/** A field, and the patches that a new value of it makes. A field that isn't touched makes none. */
+type Editable = Field & { patches(value: string): Patch[] };
+
+const text = (
+  name: string,
+  label: string,
+  initial: string | undefined,
+  patches: Editable["patches"],
+  help?: string,
+): Editable => ({
+  name,
+  label,
+  kind: "text",
+  initial,
+  patches,
+  help,
+});
+
+const setting =
+  (path: string[]) =>
+  (value: string): Patch[] => [{ path, value: value === "" ? undefined : value }];
+
+/** A masked word that still follows the same word is the same secret. */
+function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
+  const real = [command, ...args];
+  const masked = maskJson(real);
+  const unused = masked.map((word, at) => ({ key: `${masked[at - 1]} ${word}`, real: real[at] }));
+  const typed = wordsFrom(line);
+  const [program, ...rest] = typed.map((word, at) => {
+    const found = word.includes(MASK) ? unused.findIndex(({ key }) => key === `${typed[at - 1]} ${word}`) : -1;
+    return found < 0 ? word : unused.splice(found, 1)[0]?.real;
+  });
+  return [
+    ...(program === command ? [] : [{ path: ["command"], value: program }]),
+    ...(JSON.stringify(rest) === JSON.stringify(args) ? [] : [{ path: ["args"], value: rest }]),
+  ];
+}
+
+function editables({ name, raw, state }: Server, { target, description }: ServerConfig): Editable[] {
+  const group = target.kind === "stdio" ? "env" : "headers";
+  const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
+  const missing = /^Add (\w+) to "env"/.exec(problemIn(state)?.next ?? "")?.[1];
+  const added = (value: string): Patch[] =>
+    Object.entries(pairsFrom(value)).map(([key, item]) => ({ path: [group, key], value: item }));
+  const address =
+    target.kind === "stdio"
+      ? text("address", "Command", commandLine(maskJson([target.command, ...target.args])), (line) =>
+          commandPatches(target, line),
+        )
+      : text("address", "URL", maskJson(target.url), setting(["url"]));
+  return [
+    { ...text("name", "Name", name, () => []), required: true },
+    { ...address, required: true },
+    ...Object.entries(pairs).map(([key, value]) =>
+      text(`pair ${key}`, key, value, setting([group, key]), "Ctrl+U clears it, and an empty one is removed"),
+    ),
+    ...(missing && !(missing in pairs)
+      ? [
+          {
+            ...text("missing", missing, "", setting([group, missing]), "The value, a ${VARIABLE} or a !command"),
+            required: true,
+          },
+        ]
+      : []),
+    text("more", group === "env" ? "More variables" : "More headers", "", added, "NAME=value, separated by spaces"),
+    ...(target.kind === "stdio" ? [text("cwd", "Folder", target.cwd, setting(["cwd"]))] : []),
+    text("description", "Description", description, setting(["description"]), "Tells the model what the server is for"),
+    {
+      ...text(
+        "timeout",
+        "Timeout",
+        raw.timeout ? String(raw.timeout) : "",
+        (value) => [{ path: ["timeout"], value: Number(value) || undefined }],
+        "Seconds",
+      ),
+      kind: "number",
+      bounds: { minimum: 0 },
+    },
+  ];
+}
+
+export async function editServer(context: Context, server: Server): Promise<void> {
+  const { name, raw, origin } = server;
+  const fields = editables(server, server.config as ServerConfig);
+  const patchesOf = (values: Values): Patch[] =>
+    fields.flatMap((field) =>
+      values[field.name] === (field.initial ?? "") ? [] : field.patches(values[field.name] ?? ""),
+    );
+  const validate = (values: Values): void => {
+    const patches = patchesOf(values);
+    if (JSON.stringify(patches).includes(MASK))
+      throw new Failure(`A value that you changed still holds ${MASK}`, "Type its hidden part again.");
+    const { problem } = readEntry(JSON.parse(applyPatches(JSON.stringify(raw), patches, name)), origin.source, {});
+    if (problem) throw new Failure(problem.summary, problem.next);
+  };
+  const answer = await context.ask({
+    kind: "form",
+    title: `Edit ${name}`,
+    fields,
+    enter: "save",
+    check: (values) => errorFrom(() => validate(values)),
+  });
+  if (!answer) return;
+  const patches = patchesOf(answer.values);
+  const rename = answer.values.name?.trim() ?? name;
+  if (!(await acceptsSecretIn(context, origin.source, JSON.parse(applyPatches("{}", patches, name))))) return;
+  await save(context, (editor) =>
+    editor.update(name, rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`, patches, rename),
+  );
+  context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
+}

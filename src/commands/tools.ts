@@ -1,0 +1,128 @@
+import { effectOf } from "../model/catalog.ts";
+import type { Exposure } from "../model/schema.ts";
+import type { Server } from "../model/server.ts";
+import { toolList } from "../store/lists.ts";
+import { type ToolRow, toolRows } from "../store/tools.ts";
+import { EFFECT_FILTERS } from "../store/ui.ts";
+import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
+import { toolDetails } from "./details.ts";
+import { save } from "./save.ts";
+import { EXPOSURE_KEYS, whyNotEditable, whyNotRunnable } from "./servers.ts";
+
+function onTool(command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown }): Command {
+  return {
+    views: ["tools"],
+    isAction: true,
+    ...command,
+    unavailable: (scene) =>
+      toolList(scene.state, scene.ui).selected ? command.unavailable?.(scene) : "No tool is selected",
+    run: (context) => command.run(context, toolList(context.state, context.ui).selected as ToolRow),
+  };
+}
+
+const markedRows = ({ state, ui }: Scene): ToolRow[] =>
+  [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key));
+
+async function expose(context: Context, selected: ToolRow, exposure: Exposure | undefined): Promise<void> {
+  const rows = context.ui.marks.size > 0 ? markedRows(context) : [selected];
+  await save(context, async (editor) => {
+    const saved = [];
+    for (const [server, its] of Map.groupBy(rows, (row) => row.server)) {
+      saved.push(
+        await editor.setToolExposure(
+          server,
+          its.map(({ tool }) => tool.name),
+          exposure,
+        ),
+      );
+    }
+    return saved;
+  });
+  context.set({ marks: new Set() });
+}
+
+const hasReadOnly = (server: Server): boolean => toolRows(server).some(({ tool }) => effectOf(tool) === "read-only");
+
+export const TOOL_COMMANDS: Command[] = [
+  ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
+    onTool({
+      title: `Make ${exposure}`,
+      keys: [key],
+      hint: exposure,
+      run: (context, row) => expose(context, row, exposure),
+    }),
+  ),
+  onTool({
+    title: "Inherit: remove the tool's own rule",
+    keys: ["backspace"],
+    run: (context, row) => expose(context, row, undefined),
+  }),
+  onTool({
+    title: "Mark or unmark",
+    keys: ["space"],
+    hint: "mark",
+    run: ({ ui, set }, { key }) => set({ marks: ui.marks.symmetricDifference(new Set([key])) }),
+  }),
+  onTool({
+    title: "Mark all shown, or none",
+    keys: ["*"],
+    hint: "all",
+    isAction: false,
+    run({ state, ui, set }) {
+      const shown = new Set(toolList(state, ui).items.map(({ key }) => key));
+      set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
+    },
+  }),
+  onTool({
+    title: "Try it",
+    keys: ["t"],
+    hint: "try",
+    unavailable: ({ server }) => server && whyNotRunnable(server),
+    run: async (context, row) => (await import("./try.ts")).tryTool(context, row),
+  }),
+  onTool({
+    title: "Details and schema",
+    keys: ["v"],
+    run({ ask, state }, row) {
+      const schema = JSON.stringify(row.tool.inputSchema, null, 2);
+      return ask({
+        kind: "menu",
+        title: `${row.server}/${row.tool.name}`,
+        body: [...toolDetails(row, state), "", ...schema.split("\n", 5000)],
+        copy: schema,
+        options: [],
+      });
+    },
+  }),
+  {
+    title: "Show destructive, not read-only, read-only or all",
+    keys: ["!"],
+    views: ["tools"],
+    hint: "by effect",
+    run: ({ ui, set }) =>
+      set({ effect: nextOf(EFFECT_FILTERS, ui.effect), cursors: { ...ui.cursors, tools: undefined } }),
+  },
+  {
+    title: "Show this server's tools, or every server's",
+    keys: ["tab"],
+    views: ["tools"],
+    hint: "all servers",
+    run: ({ ui, set }) => set({ allServers: !ui.allServers }),
+  },
+  onServer({
+    title: "Pattern rules",
+    keys: ["g"],
+    views: ["tools"],
+    hint: "rules",
+    unavailable: whyNotEditable,
+    run: async (context, { name }) => (await import("./rules.ts")).editRules(context, name),
+  }),
+  onServer({
+    title: "Keep only read-only tools, also in future",
+    keys: ["K"],
+    views: ["tools"],
+    unavailable: (server) =>
+      whyNotEditable(server) ?? (hasReadOnly(server) ? undefined : `${server.name} marks no tool as read-only`),
+    run: (context, { name }) => save(context, (editor) => editor.keepOnlyReadOnly(name)),
+  }),
+];

@@ -1,0 +1,124 @@
+import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import type { Manager } from "../manager/manager.ts";
+import { possibleExposures } from "../model/exposure.ts";
+import { objectOr, stringOr } from "../model/json.ts";
+import { type ActiveServer, isActive } from "../model/server.ts";
+import { GATEWAY } from "../tools/gateway-declaration.ts";
+import { namespaceFor } from "./definitions.ts";
+import type { ToolSet } from "./tool-set.ts";
+
+const FIRST_PROMPT_WAIT_MS = 10_000;
+
+export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
+  !possibleExposures(config).isDisjointFrom(new Set(["codemode", "deferred"]));
+
+/** Codemode matches names without case or punctuation. */
+const fold = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
+
+/** Makes sure that the model has a way to each tool, and that the tool is there by the time it is needed. */
+export class Discovery {
+  readonly #pi: ExtensionAPI;
+  readonly #manager: Manager;
+  readonly #tools: ToolSet;
+  /** The connection attempts that Pi has been told to wait for. */
+  readonly #announced = new Map<string, number>();
+  #activatedFor = "";
+  #hasWaited = false;
+
+  constructor(pi: ExtensionAPI, manager: Manager, tools: ToolSet) {
+    this.#pi = pi;
+    this.#manager = manager;
+    this.#tools = tools;
+  }
+
+  /** Pi has pending namespaces from 1.10. */
+  get #canAnnounce(): boolean {
+    return typeof this.#pi.registerPendingNamespace === "function";
+  }
+
+  /** Servers that may still bring tools which Pi doesn't have. */
+  #unlisted(): ActiveServer[] {
+    const servers = this.#manager.servers().filter(isActive);
+    return servers.filter(({ catalog, state }) => !catalog && (state.kind === "idle" || state.kind === "connecting"));
+  }
+
+  sync(): void {
+    for (const server of this.#canAnnounce ? this.#unlisted().filter(hasIndirectTools) : []) {
+      if (server.state.kind !== "connecting" || this.#announced.get(server.name) === server.attempt) continue;
+      this.#announced.set(server.name, server.attempt);
+      const ready = this.#manager.connect(server.name).then(() => this.#tools.registrar.settled());
+      ready.catch(() => {});
+      this.#pi.registerPendingNamespace(namespaceFor(server), ready);
+    }
+    if (this.#wanted().join() !== this.#activatedFor) this.activate();
+  }
+
+  #wanted(): string[] {
+    const exposures = this.#tools.exposures();
+    const { autoEnableCodemode = true } = this.#manager.store.getState().settings;
+    return [
+      ...(exposures.has("codemode") && autoEnableCodemode ? ["codemode"] : []),
+      ...(exposures.has("deferred") ? ["tool_search"] : []),
+    ];
+  }
+
+  activate(): void {
+    const wanted = this.#wanted();
+    const active = this.#pi.getActiveTools();
+    this.#activatedFor = wanted.join();
+    if (wanted.every((name) => active.includes(name))) return;
+    // Another extension's tool of the same name counts only if it says that it reaches tools.
+    const found = this.#pi
+      .getAllTools()
+      .filter(({ name, reachesTools }) => wanted.includes(name) && reachesTools && !active.includes(name));
+    if (found.length > 0) this.#pi.setActiveTools([...active, ...found.map(({ name }) => name)]);
+  }
+
+  /** Some tools are not declared, and nothing is active that reaches them. */
+  isStranded(): boolean {
+    const exposures = this.#tools.exposures();
+    const hasWay = this.#pi.getActiveTools().some((name) => ["codemode", "tool_search", GATEWAY.name].includes(name));
+    return !hasWay && (exposures.has("codemode") || exposures.has("deferred"));
+  }
+
+  /** Direct tools belong in the first request, but one slow server must not hold it up for long. False if it gave up. */
+  async waitForDirectTools(): Promise<boolean> {
+    const servers = this.#unlisted().filter(
+      ({ config, state }) => state.kind === "connecting" && possibleExposures(config).has("direct"),
+    );
+    const isFirst = !this.#hasWaited;
+    this.#hasWaited = true;
+    if (!isFirst || servers.length === 0) return true;
+    const patience = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
+    await this.#manager.connectAll(servers, patience);
+    await this.#tools.registrar.settled();
+    return !patience.aborted;
+  }
+
+  /** Before a search, a script or a listing of resources, connects the servers that it needs and Pi doesn't know. */
+  async prepare(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
+    const needed = this.#neededBy(event, this.#unlisted());
+    await this.#manager.connectAll(needed, signal);
+    if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
+      await this.#tools.registrar.settled();
+  }
+
+  #neededBy({ toolName, input }: ToolCallEvent, unlisted: ActiveServer[]): ActiveServer[] {
+    if (unlisted.length === 0) return [];
+    const { code, server } = objectOr(input);
+    if (toolName.startsWith("list_mcp_resource")) return server ? [] : unlisted;
+    const reach = this.#pi
+      .getAllTools()
+      .find(({ name }) => name === toolName)
+      ?.reachesTools?.(objectOr(input));
+    if (reach === undefined || reach === "all") return reach ? unlisted.filter(hasIndirectTools) : [];
+    const script = stringOr(code) ?? "";
+    const text = fold(`${script} ${reach.join(" ")}`);
+    const isNamed = ({ name }: { name: string }): boolean => text.includes(fold(name));
+    const searchesAll = /\b(?:api|searchTools)\s*\(|ALL_TOOLS/.test(script) && !this.#manager.servers().some(isNamed);
+    // A script waits for an announced server by itself, and only if it gets as far as using it.
+    const isAnnounced = (each: ActiveServer): boolean =>
+      this.#canAnnounce && each.state.kind === "connecting" && hasIndirectTools(each);
+    return unlisted.filter((each) => !isAnnounced(each) && (searchesAll || isNamed(each)));
+  }
+}

@@ -1,0 +1,79 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { objectOr } from "../model/json.ts";
+import { registerMcpCommand } from "./command.ts";
+import { isAtLeast, type Kit, type Mount } from "./kit.ts";
+import { PromptCommands } from "./prompts.ts";
+import { renderersFor } from "./renderers.ts";
+import { notify, respond } from "./say.ts";
+import { type Extension, Session } from "./session.ts";
+import { ToolSet } from "./tool-set.ts";
+
+/** Leaves only a `/mcp` that says why there are no servers. */
+function standDown(pi: ExtensionAPI, reason: string): void {
+  pi.registerCommand("mcp", { description: reason, handler: (_typed, context) => respond(pi, context, reason) });
+}
+
+export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Promise<Mount>): void {
+  const { VERSION, parseArgs } = kit.agent;
+  if (!isAtLeast(VERSION, 1, 4)) {
+    const reason = `mcp-manager needs Pi 1.4 or later, and this is ${VERSION}. Update Pi to get your MCP servers.`;
+    pi.on("session_start", (_event, context) => notify(context, reason, "warning"));
+    standDown(pi, reason);
+    return;
+  }
+  // Pi applies --no-mcp to its built-in only, and shows extensions none of its own flags.
+  const args = parseArgs(process.argv.slice(2));
+  if (args.noMcp) {
+    pi.on("mcp_servers_change", () => {});
+    standDown(pi, "MCP is off for this run (--no-mcp).");
+    return;
+  }
+
+  const manager = (): Session["manager"] => session.manager;
+  const extension: Extension = {
+    pi,
+    kit,
+    args,
+    loadMount,
+    tools: new ToolSet(pi, kit, manager),
+    prompts: new PromptCommands(pi, manager),
+  };
+  const expectsUI =
+    args.mode === "rpc" ||
+    (!args.print && args.mode !== "json" && process.stdin.isTTY === true && process.stdout.isTTY === true);
+  let session = new Session(extension, process.cwd(), expectsUI);
+  // Registering is linear now and quadratic later, so cached tools go in at once.
+  extension.tools.sync();
+  extension.prompts.sync();
+
+  pi.on("session_start", async (_event, context) => {
+    if (!session.suits(context)) {
+      await session.close();
+      session = new Session(extension, context.cwd, context.hasUI);
+    }
+    session.start(context);
+  });
+  pi.on("session_shutdown", () => session.close());
+  pi.on("mcp_servers_change", () => session.manager.reload());
+  pi.on("turn_start", async () => {
+    await session.manager.catchUp();
+  });
+  pi.on("tool_call", (event, context) => session.discovery.prepare(event, context.signal));
+  pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
+    await session.manager.catchUp();
+    const section = await session.beforePrompt();
+    if (section) sections.mcp_servers = section;
+    else delete sections.mcp_servers;
+  });
+
+  pi.events.on("tool-meta", (request) => {
+    const { reply } = objectOr(request);
+    if (typeof reply === "function") reply(extension.tools.meta());
+  });
+  // A resumed conversation may hold calls to tools that are gone.
+  pi.registerToolRenderer?.(
+    (name, next) =>
+      next() ?? (/^mcp__.+__./.test(name) ? renderersFor(kit, name.slice(5).replace("__", "/")) : undefined),
+  );
+  registerMcpCommand(pi, () => session);
+}

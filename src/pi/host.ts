@@ -1,0 +1,55 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { findPlaces } from "../files/places.ts";
+import type { Host } from "../manager/host.ts";
+import type { Ask } from "../model/dialog.ts";
+import { printable } from "../model/text.ts";
+import type { Kit } from "./kit.ts";
+import { pickModel } from "./sampler.ts";
+
+const FIRST_SIGHT = Symbol.for("mcp-manager.projectHadResources");
+
+/**
+ * Pi calls a folder with none of its own files trusted, without asking anyone. So its "yes" counts only if there were
+ * such files when this process first saw the folder, which has to be remembered across `/reload`.
+ */
+function piReallyDecided({ agent }: Kit, cwd: string): boolean {
+  const holder = globalThis as { [FIRST_SIGHT]?: Map<string, boolean> };
+  holder[FIRST_SIGHT] ??= new Map();
+  const known = holder[FIRST_SIGHT].get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
+  holder[FIRST_SIGHT].set(cwd, known);
+  return known;
+}
+
+export interface HostParts {
+  pi: ExtensionAPI;
+  kit: Kit;
+  cwd: string;
+  /** `--approve` or `--no-approve`. */
+  approve: boolean | undefined;
+  ask: Ask | undefined;
+  /** Undefined while extensions load. */
+  context(): ExtensionContext | undefined;
+}
+
+export function piHost({ pi, kit, cwd, approve, ask, context }: HostParts): Host {
+  const decided = piReallyDecided(kit, cwd);
+  return {
+    places: findPlaces(cwd, process.env, kit.agent.getAgentDir()),
+    ask,
+    trust() {
+      const says = context()?.isProjectTrusted();
+      return { flag: approve, pi: says && !decided ? undefined : says };
+    },
+    registered: () => (context() ? pi.getMcpServers() : []),
+    providerToken: async (provider) => context()?.modelRegistry.getApiKeyForProvider(provider),
+    signInHelp: (server, provider) => (provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`),
+    pickModel: (hints) => pickModel(pi, context(), hints),
+    sendMessage(server, text, wake) {
+      const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
+      pi.sendMessage(
+        { customType: "mcp-app", content, display: true },
+        wake ? { triggerTurn: true, deliverAs: "followUp" } : { deliverAs: "nextTurn" },
+      );
+    },
+  };
+}

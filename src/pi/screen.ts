@@ -1,0 +1,96 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Controller } from "../commands/controller.ts";
+import { begin, type Opening } from "../commands/open.ts";
+import type { Manager } from "../manager/manager.ts";
+import { messageOf } from "../model/problem.ts";
+import type { Kit, Mount } from "./kit.ts";
+import { notify } from "./say.ts";
+
+/** Inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
+const FULL_SCREEN = {
+  overlay: true,
+  overlayOptions: { width: "100%", maxHeight: "100%", anchor: "top-left" },
+} as const;
+
+/** One overlay shows both the manager and servers' questions, so a question can't be hidden behind the manager. */
+export class Screen {
+  readonly controller: Controller;
+  readonly #context: ExtensionContext;
+  readonly #kit: Kit;
+  readonly #mount: Mount;
+  #overlay: { closed: Promise<void>; close(): void } | undefined;
+
+  constructor(manager: Manager, context: ExtensionContext, kit: Kit, mount: Mount) {
+    this.controller = new Controller(manager);
+    this.#context = context;
+    this.#kit = kit;
+    this.#mount = mount;
+    this.controller.ui.setState({ showsManager: false });
+    this.controller.ui.subscribe(() => this.#sync());
+    manager.closing.addEventListener("abort", () => this.#dismiss());
+  }
+
+  /** Resolves when the user closes it. A sign-in alone closes by itself, and returns its last message. */
+  async open(opening: Opening): Promise<ReturnType<Controller["ui"]["getState"]>["message"]> {
+    const { ui } = this.controller;
+    const showsManager = opening.kind !== "sign-in";
+    ui.setState({
+      showsManager,
+      view: "servers",
+      cursors: {},
+      filters: {},
+      finding: undefined,
+      order: undefined,
+      message: undefined,
+    });
+    await begin(this.controller, opening);
+    await this.#overlay?.closed;
+    return ui.getState().message;
+  }
+
+  #dismiss(): void {
+    this.controller.close();
+    this.controller.ui.setState({ showsManager: false });
+  }
+
+  #sync(): void {
+    const { showsManager, dialogs } = this.controller.ui.getState();
+    const isWanted = showsManager || dialogs.length > 0;
+    if (isWanted && !this.#overlay) this.#show();
+    if (isWanted || !this.#overlay) return;
+    const { close } = this.#overlay;
+    this.#overlay = undefined;
+    close();
+  }
+
+  #show(): void {
+    const { controller } = this;
+    const asked = Promise.withResolvers<void>();
+    const shown = Promise.withResolvers<void>();
+    this.#overlay = { closed: shown.promise, close: asked.resolve };
+    const onError = (error: unknown): void => {
+      if (!controller.manager.closing.aborted)
+        notify(this.#context, `The MCP manager closed after an error: ${messageOf(error)}`, "error");
+      this.#dismiss();
+    };
+    const custom = this.#context.ui.custom<void>((tui, theme, keybindings, done) => {
+      void asked.promise.then(() => done()).catch(() => {});
+      controller.terminal = {
+        close: () => controller.ui.setState({ showsManager: false }),
+        copy: (text) =>
+          void this.#kit.agent
+            .copyToClipboard(text)
+            .catch((error: unknown) => controller.ui.setState({ message: { text: messageOf(error), tone: "bad" } })),
+        async lend(work) {
+          tui.stop();
+          await work().finally(() => {
+            tui.start();
+            tui.requestRender(true);
+          });
+        },
+      };
+      return this.#mount(controller, { tui, theme, keybindings, library: this.#kit.tui, onError });
+    }, FULL_SCREEN);
+    custom.catch(onError).then(shown.resolve, shown.resolve);
+  }
+}
