@@ -1,0 +1,67 @@
+import { randomUUID } from "node:crypto";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { behaviour } from "../fixtures/behaviour.js";
+import { listen } from "./servers.ts";
+
+export function reply(response, status, body = "", headers = {}) {
+  const isText = typeof body === "string";
+  response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json", ...headers });
+  response.end(isText ? body : JSON.stringify(body));
+  return true;
+}
+
+/** The fixture server over streamable HTTP. `intercept` may answer a request itself, by returning true. */
+export async function httpFixture(options = {}, intercept = undefined) {
+  const handle = behaviour(options);
+  const sessions = new Set();
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    const message = request.headers["content-type"]?.includes("json") && body ? JSON.parse(body) : {};
+    const seen = {
+      method: request.method,
+      url: new URL(request.url, origin),
+      headers: request.headers,
+      body,
+      message,
+      at: Date.now(),
+    };
+    requests.push(seen);
+    if (await fixture.intercept?.(seen, response)) return;
+    if (seen.url.pathname !== "/mcp") return reply(response, 404, "Not found");
+    if (request.method === "GET") return reply(response, 405);
+
+    const session = message.method === "initialize" ? randomUUID() : request.headers["mcp-session-id"];
+    if (message.method === "initialize") sessions.add(session);
+    if (!sessions.has(session)) return reply(response, 404, "No such session");
+    if (request.method === "DELETE") return sessions.delete(session) && reply(response, 200);
+    if (message.id === undefined) return handle(message).then(() => reply(response, 202));
+    if (options.json) return reply(response, 200, await handle(message, {}), { "mcp-session-id": session });
+
+    response.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": session });
+    response.flushHeaders();
+    const send = (data) => response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
+    send(
+      await handle(message, {
+        notify: (method, params) => send({ method, params }),
+        crash: () => void response.socket.end(),
+      }),
+    );
+    response.end();
+  });
+  const origin = `http://127.0.0.1:${await listen(server)}`;
+  const fixture = {
+    origin,
+    url: `${origin}/mcp`,
+    intercept,
+    requests,
+    sessions,
+    stats: handle.stats,
+    [Symbol.dispose]() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+  return fixture;
+}

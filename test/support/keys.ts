@@ -1,0 +1,32 @@
+const BYTES = {
+  enter: "\r",
+  escape: "\x1b[27u",
+  space: " ",
+  tab: "\t",
+  backspace: "\x7f",
+  up: "\x1b[A",
+  down: "\x1b[B",
+  right: "\x1b[C",
+  left: "\x1b[D",
+  home: "\x1b[H",
+  end: "\x1b[F",
+  pageup: "\x1b[5~",
+  pagedown: "\x1b[6~",
+};
+
+/** What a terminal sends for a named key. Any other text is typed as it is. */
+export const bytesOf = (key) =>
+  BYTES[key] ?? (/^ctrl\+.$/.test(key) ? String.fromCharCode(key.charCodeAt(5) - 96) : key);
+
+export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
+
+/** The row of a list that names this item. */
+export const rowIn = (screen, name) =>
+  screen.split("\n").find(
+    (line) =>
+      /^[> ][^A-Za-z]{2}/.test(line) &&
+      line
+        .slice(3)
+        .replace(/^(?:new|changed) /, "")
+        .startsWith(`${name} `),
+  ) ?? "";

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { ROOT } from "./servers.ts";
+import { inTerminal } from "./terminal.ts";
+
+/** `npm run test:pi-1.4` points this at the oldest Pi that we support. */
+export const PI = process.env.TEST_PI ?? join(ROOT, "node_modules/.bin/pi");
+export const isOldestPi = process.env.TEST_PI !== undefined;
+
+export const MODEL = ["--provider", "loopback", "--model", "scripted"];
+export const OURS = ["-e", ROOT];
+
+export const runPi = (box, args, options = {}) => box.run(process.execPath, [PI, ...args], options);
+
+/** One prompt in print mode, with our extension. */
+export const ask = (box, prompt = "Go", ...flags) => runPi(box, [...OURS, ...MODEL, ...flags, "-p", prompt]);
+
+export async function interactivePi(box, flags = [], options = {}) {
+  const terminal = inTerminal(box, process.execPath, [PI, ...OURS, ...MODEL, ...flags], {
+    columns: 100,
+    rows: 32,
+    ...options,
+  });
+  await terminal.sees("scripted");
+  return Object.assign(terminal, {
+    /** Sends a line from Pi's editor. Pasting it keeps the completion menu from taking the Enter. */
+    async submit(line) {
+      terminal.paste(`${line} `);
+      await terminal.sees(line);
+      terminal.press("enter");
+    },
+  });
+}
+
+/** Pi in RPC mode. `answer` replies to its dialogs. */
+export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
+  const child = box.start(process.execPath, [PI, ...OURS, ...MODEL, ...flags, "--mode", "rpc"]);
+  const exited = once(child, "exit");
+  const events = [];
+  const waiting = new Set();
+  const write = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
+  child.stderr.resume();
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    const event = JSON.parse(line);
+    events.push(event);
+    if (["select", "input", "confirm"].includes(event.method))
+      write({ type: "extension_ui_response", id: event.id, ...answer(event) });
+    for (const waiter of waiting) if (waiter.matches(event) && waiting.delete(waiter)) waiter.resolve(event);
+  });
+  const next = (matches) => new Promise((resolve) => waiting.add({ matches, resolve }));
+  let count = 0;
+  const send = (message) => {
+    const id = String(++count);
+    write({ ...message, id });
+    return next((event) => event.type === "response" && event.id === id);
+  };
+  return {
+    pid: child.pid,
+    events,
+    send,
+    next,
+    notices: () => events.filter(({ method }) => method === "notify").map(({ message }) => message),
+    command: (message) => send({ type: "prompt", message }),
+    turn: (message = "Go") =>
+      Promise.all([next(({ type }) => type === "agent_settled"), send({ type: "prompt", message })]),
+    async [Symbol.asyncDispose]() {
+      child.stdin.end();
+      await exited;
+    },
+  };
+}

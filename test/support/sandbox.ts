@@ -1,0 +1,90 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { ROOT } from "./servers.ts";
+
+export const CLI = join(ROOT, "dist/cli.js");
+
+/** A scratch home and project. Relative paths are the project's, and `~/` is the home. */
+export function sandbox(servers = undefined, top = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "mcp-manager-")));
+  const [home, cwd, tmp] = ["home", "project", "tmp"].map((name) => join(root, name));
+  for (const folder of [home, cwd, tmp]) mkdirSync(folder);
+  const path = (name) => resolve(cwd, name.replace(/^~/, home));
+  const box = {
+    root,
+    home,
+    cwd,
+    path,
+    userFile: path("~/.pi/agent/mcp.json"),
+    env: {
+      HOME: home,
+      TMPDIR: tmp,
+      PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+      TERM: "xterm-256color",
+      LANG: "C.UTF-8",
+      PI_OFFLINE: "1",
+      PI_TELEMETRY: "0",
+      BROWSER: join(ROOT, "test/fixtures/browser.sh"),
+    },
+    write(name, content, options = undefined) {
+      mkdirSync(dirname(path(name)), { recursive: true });
+      const isRaw = typeof content === "string" || Buffer.isBuffer(content);
+      writeFileSync(path(name), isRaw ? content : `${JSON.stringify(content, null, 2)}\n`, options);
+      return path(name);
+    },
+    exists: (name) => existsSync(path(name)),
+    read: (name = box.userFile) => readFileSync(path(name), "utf8"),
+    json: (name = box.userFile) => JSON.parse(box.read(name)),
+    lines: (name) => (box.exists(name) ? box.read(name).split("\n").filter(Boolean) : []),
+    servers: (mcpServers, more = {}) => box.write(box.userFile, { ...more, mcpServers }),
+    trust: (decision = true) => box.write("~/.pi/agent/trust.json", { [cwd]: decision }),
+    /** The addresses that the browser was asked to open. */
+    opened: () => box.lines("~/opened"),
+    /** The process ids that fixture servers started with, oldest first. */
+    starts: (name = "fixture") => box.lines(`~/${name}.starts`).map(Number),
+    /** The text of every file under a folder. */
+    everythingIn: (name) =>
+      readdirSync(path(name), { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
+        .join("\n"),
+    start: (command, args, env = {}) => spawn(command, args, { cwd, env: { ...box.env, ...env } }),
+    async run(command, args, { input = "", env = {} } = {}) {
+      const child = box.start(command, args, env);
+      child.stdin.on("error", () => {}).end(input);
+      const [stdout, stderr, [code]] = await Promise.all([
+        text(child.stdout),
+        text(child.stderr),
+        once(child, "close"),
+      ]);
+      return { stdout, stderr, code };
+    },
+    cli: (...args) => box.run(process.execPath, [CLI, ...args]),
+    [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
+  };
+  if (servers) box.servers(servers, top);
+  return box;
+}
+
+/** A zombie has ended too: in a container, nothing may be there to collect it. */
+export function isRunning(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,66 @@
+import pty from "@lydell/node-pty";
+import xterm from "@xterm/headless";
+import { bytesOf, pasted, rowIn } from "./keys.ts";
+
+const PATIENCE_MS = 45_000;
+
+/** A program in a real pty, with a terminal emulator reading its screen. */
+export function inTerminal(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {
+  const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
+  const child = pty.spawn(command, args, { cwd: box.cwd, env: { ...box.env, ...env }, cols: columns, rows });
+  const watchers = new Set();
+  let output = "";
+  child.onData((data) => {
+    output += data;
+    emulator.write(data, () => {
+      for (const watcher of watchers) watcher();
+    });
+  });
+  emulator.onData((data) => child.write(data));
+  const exited = new Promise((done) => child.onExit((exit) => emulator.write("", () => done(exit))));
+
+  const terminal = {
+    pid: child.pid,
+    emulator,
+    exited,
+    output: () => output,
+    screen() {
+      const { active } = emulator.buffer;
+      return Array.from({ length: emulator.rows }, (_, row) =>
+        active.getLine(active.baseY + row)?.translateToString(true),
+      ).join("\n");
+    },
+    text: () => terminal.screen().replace(/\s+/g, " "),
+    row: (name) => rowIn(terminal.screen(), name),
+    /** Resolves as soon as `holds` does, and fails with the screen if it never does. */
+    until(holds, what = String(holds)) {
+      return new Promise((resolve, reject) => {
+        const timer = setTimeout(() => reject(new Error(`Never saw ${what} in:\n${terminal.screen()}`)), PATIENCE_MS);
+        const check = () => {
+          if (!holds()) return;
+          clearTimeout(timer);
+          watchers.delete(check);
+          resolve();
+        };
+        watchers.add(check);
+        check();
+      });
+    },
+    sees: (text) => terminal.until(() => terminal.text().includes(text), text),
+    gone: (text) => terminal.until(() => !terminal.text().includes(text), `the end of ${text}`),
+    press(...keys) {
+      for (const key of keys) child.write(bytesOf(key));
+    },
+    paste: (text) => child.write(pasted(text)),
+    resize(width, height) {
+      emulator.resize(width, height);
+      child.resize(width, height);
+    },
+    async [Symbol.asyncDispose]() {
+      child.kill("SIGKILL");
+      await exited;
+      emulator.dispose();
+    },
+  };
+  return terminal;
+}
