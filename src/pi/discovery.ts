@@ -2,7 +2,10 @@ import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agen
 import type { Manager } from "../manager/manager.ts";
 import { possibleExposures } from "../model/exposure.ts";
 import { objectOr, stringOr } from "../model/json.ts";
+import { namespaceOf } from "../model/naming.ts";
+import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive } from "../model/server.ts";
+import { problemIn } from "../model/state.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
 import { namespaceFor } from "./definitions.ts";
 import type { ToolSet } from "./tool-set.ts";
@@ -101,6 +104,15 @@ export class Discovery {
     await this.#manager.connectAll(needed, signal);
     if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
       await this.#tools.registrar.settled();
+  }
+
+  /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */
+  explainMissing(error: string): string[] {
+    return this.#manager.servers().flatMap(({ name, state, catalog }) => {
+      const problem = catalog ? undefined : problemIn(state);
+      const isMissed = problem && error.includes(`tools.${namespaceOf(name)}__`);
+      return isMissed ? `The MCP server "${name}" has no tools: ${describeProblem(problem)}` : [];
+    });
   }
 
   #neededBy({ toolName, input }: ToolCallEvent, unlisted: ActiveServer[]): ActiveServer[] {

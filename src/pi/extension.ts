@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { objectOr } from "../model/json.ts";
+import { joinText } from "../tools/results.ts";
 import { registerMcpCommand } from "./command.ts";
 import { isAtLeast, type Kit, type Mount } from "./kit.ts";
 import { PromptCommands } from "./prompts.ts";
@@ -59,6 +60,10 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
     await session.manager.catchUp();
   });
   pi.on("tool_call", (event, context) => session.discovery.prepare(event, context.signal));
+  pi.on("tool_result", ({ toolName, content, isError }) => {
+    const reasons = toolName === "codemode" && isError ? session.discovery.explainMissing(joinText(content)) : [];
+    return reasons.length > 0 ? { content: [...content, { type: "text", text: reasons.join("\n") }] } : undefined;
+  });
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
     await session.manager.catchUp();
     const section = await session.beforePrompt();

@@ -2,7 +2,7 @@ import pty from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { bytesOf, pasted, rowIn } from "./keys.ts";
 
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 
 /** A program in a real pty, with a terminal emulator reading its screen. */
 export function inTerminal(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {

@@ -1,0 +1,77 @@
+// Plays the user for the conformance suite: it writes a config, signs in when asked, accepts forms and calls tools.
+import { managerIn } from "../support/manager.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const { MCP_CONFORMANCE_CONTEXT, MCP_CONFORMANCE_SCENARIO = "", MCP_CONFORMANCE_PROTOCOL_VERSION } = process.env;
+const context = JSON.parse(MCP_CONFORMANCE_CONTEXT ?? "{}");
+/** Nobody goes on signing in to a server that never accepts it. */
+const MOST_SIGN_INS = 3;
+
+const box = sandbox({
+  suite: {
+    url: process.argv.at(-1),
+    protocol: MCP_CONFORMANCE_PROTOCOL_VERSION === "2026-07-28" ? MCP_CONFORMANCE_PROTOCOL_VERSION : undefined,
+    oauth: {
+      clientId: context.client_id,
+      clientSecret: context.client_secret,
+      privateKey: context.private_key_pem,
+      signingAlgorithm: context.signing_algorithm,
+      grantType: MCP_CONFORMANCE_SCENARIO.includes("client-credentials") ? "client_credentials" : undefined,
+    },
+  },
+});
+
+const manager = managerIn(box, {
+  clientDocuments: () => "https://conformance-test.local/client-metadata.json",
+  ask: async ({ fields = [] }) => {
+    const typed = ({ initial, required, options, kind }) =>
+      initial ?? (required ? (options?.[0].value ?? (kind === "text" ? "test" : "1")) : "");
+    return {
+      key: "enter",
+      value: "yes",
+      ticked: [],
+      values: Object.fromEntries(fields.map((field) => [field.name, typed(field)])),
+    };
+  },
+  openUrl: async () => {},
+});
+
+let signIns = 0;
+async function signedIn(work) {
+  try {
+    return await work();
+  } catch (error) {
+    if (manager.stateOf("suite") !== "needs-auth" || ++signIns > MOST_SIGN_INS) throw error;
+  }
+  const visit = async (url, offer) => offer((await fetch(url, { redirect: "manual" })).headers.get("location") ?? "");
+  await manager.signIns.signIn("suite", { signal: AbortSignal.timeout(60_000), onAuthorize: visit }).catch((error) => {
+    if (!error.message.startsWith("Needs sign-in")) throw error;
+  });
+  return signedIn(work);
+}
+
+function sampleArguments({ inputSchema: { properties = {}, required = Object.keys(properties) } }) {
+  const samples = { string: "test", number: 2, integer: 2, boolean: true };
+  return Object.fromEntries(required.map((name) => [name, samples[properties[name]?.type]]));
+}
+
+try {
+  await signedIn(() => manager.connect("suite"));
+  const { tools, prompts, capabilities } = manager.server("suite").catalog;
+  const calls = context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool) }));
+  for (const call of calls)
+    await signedIn(() => manager.call("suite", call.name, call.arguments)).catch((error) =>
+      console.error(error.message),
+    );
+
+  const request = (method, params = {}) => manager.connection("suite").request(method, params);
+  for (const { uri } of capabilities.resources ? (await request("resources/list")).resources : [])
+    await request("resources/read", { uri });
+  for (const { name } of prompts) await request("prompts/get", { name });
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+} finally {
+  await manager.close();
+  box[Symbol.dispose]();
+}
