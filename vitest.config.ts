@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 // Tests wait for real processes, so the limits are generous; nothing asserts on time.
 const shared = {
   testTimeout: 120_000,
-  expect: { poll: { timeout: 45_000, interval: 20 } },
+  expect: { poll: { timeout: Number(process.env.TEST_PATIENCE_MS ?? 45_000), interval: 20 } },
   setupFiles: "test/support/setup.ts",
 };
 

@@ -1,8 +1,9 @@
 // Runs the official client conformance suite against our connection core, and prints its summaries.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { build } from "esbuild";
 import { ROOT } from "../test/support/servers.ts";
 
@@ -29,11 +30,39 @@ await build({
   },
 });
 
-const suite = join(ROOT, "node_modules/.bin/conformance");
-const command = `${process.execPath} ${join(scratch, "driver.mjs")}`;
+// sse-retry measures a delay to within a fraction of a second, so the other drivers give way to it.
+const launcher = join(scratch, "driver.sh");
+const niceness = '$([ "$MCP_CONFORMANCE_SCENARIO" = sse-retry ] && echo 0 || echo 19)';
+writeFileSync(launcher, `exec nice -n ${niceness} "${process.execPath}" "${scratch}/driver.mjs" "$@"\n`);
+
+const tallies: string[] = [];
 for (const run of process.argv.length > 2 ? [process.argv.slice(2)] : RUNS) {
-  const args = [suite, "client", "--command", command, "--timeout", "120000", ...run];
-  const { status } = spawnSync(process.execPath, args, { cwd: scratch, stdio: "inherit" });
+  const args = [
+    join(ROOT, "node_modules/.bin/conformance"),
+    "client",
+    "--command",
+    `sh ${launcher}`,
+    "--timeout",
+    "120000",
+    ...run,
+  ];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, {
+    cwd: scratch,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
+  const output = stripVTControlCharacters(stderr + stdout);
+  const summary = output.slice(Math.max(0, output.search(/=== SUITE SUMMARY|Test Results:/)));
+  console.log(`# ${run.join(" ")}\n${status === 0 ? summary : output}`);
   if (status !== 0) process.exitCode = 1;
+
+  // The suite lists every scenario that it ran, and then, indented, those that it doesn't score.
+  const unscored = new Set(summary.match(/(?<=^ +[✓✗] )\S+/gm));
+  const required = [...summary.matchAll(/^([✓✗]) (\S+):/gm)].filter(([, , name = ""]) => !unscored.has(name));
+  const passed = required.filter(([, mark]) => mark === "✓").length;
+  tallies.push(
+    `${run[1]}: ${required.length > 0 ? `${passed}/${required.length} required scenarios` : status === 0 ? "passed" : "failed"}`,
+  );
 }
+console.log(tallies.join("\n"));
 rmSync(scratch, { recursive: true });

@@ -1,5 +1,6 @@
+import { guessName } from "../config/import/guess-name.ts";
 import { fillPlaceholders, placeholdersOf } from "../config/import/placeholders.ts";
-import { guessName, type Pasted, parseSnippet } from "../config/import/snippet.ts";
+import { type Pasted, parseSnippet } from "../config/import/snippet.ts";
 import { type NewServer, reviewEntry } from "../manager/editor.ts";
 import { describeSurroundings, describeTarget } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";

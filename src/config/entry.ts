@@ -3,6 +3,7 @@ import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { Failure, type Problem } from "../model/problem.ts";
 import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "../model/schema.ts";
 import type { Definition, ServerConfig, Source } from "../model/server.ts";
+import { conversionOffer } from "./dialect.ts";
 import { readFields } from "./fields.ts";
 import { lintTarget } from "./lint.ts";
 import { readTarget } from "./target.ts";
@@ -13,9 +14,10 @@ const DROPPABLE = ["description", "timeout", "requestTimeoutMs", "lifecycle", "i
 const isSet = (value: unknown): boolean => Boolean(value) && !(Array.isArray(value) && value.length === 0);
 
 /** What other clients honour and we don't. Starting such a server anyway would drop a protection. */
-const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean; next: string }[] = [
+export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean; next: string }[] = [
   { field: "headersHelper", applies: isSet, next: 'Use "headers" with a "!command" value.' },
   { field: "approveTools", applies: isSet, next: 'Remove it, and hide those tools with "toolExposure".' },
+  { field: "sandboxEnabled", applies: isSet, next: "Remove it, if the server may run outside a sandbox." },
   { field: "inheritEnv", applies: (value) => value === false, next: "Remove it, and start the server with `env -i`." },
 ];
 
@@ -40,7 +42,11 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Rea
     if (!isObject(raw))
       throw new Failure("The entry is not an object", 'Write it as {"command": "…"} or {"url": "…"}.');
     const config = toConfig(readValues(flattenAddress(raw), warnings), source, settings, warnings);
-    return { config, warnings: [...warnings, ...lintTarget(config.target, source)] };
+    const offer =
+      source.dialect === "pi" && source.id !== "registered" && warnings.length === 0
+        ? conversionOffer(raw, config)
+        : [];
+    return { config, warnings: [...warnings, ...lintTarget(config.target, source), ...offer] };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { problem: error.problem, warnings: warnings.filter(({ fix }) => !fix || fix !== error.problem.fix) };

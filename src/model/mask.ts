@@ -7,7 +7,7 @@ type Found = (secret: string) => void;
 
 const SECRET_WORD =
   /(?:token|secrets?|passw(?:or)?d|passphrase|apikey|credentials?|authorization|cookie)$|^(?:key|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
-const POINTER_WORD = /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint)$/;
+const POINTER_WORD = /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint|error|exception)$/;
 
 /** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
 export function isSecretName(name: string): boolean {
@@ -49,6 +49,9 @@ function looksGenerated(word: string): boolean {
 const NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3}| +)/g;
 const VALUE = /(\\?["'])(.*?)\1|((?:(?:Bearer|Basic|Token) +)?(?:\$\{[^}\s]*\}|[^\s"'&;,}])+)/iy;
 
+/** What follows the colon in "Missing token: set GITHUB_TOKEN first", or in "Missing token: GITHUB_TOKEN". */
+const PROSE = /^(?:[a-z]{1,12} [a-zA-Z]|[A-Z]+(?:_[A-Z]+)+\b)/;
+
 /** Masks the value in `name=value`, `"name": "value"`, `--name value` and `Bearer value`. */
 function maskNamedValues(text: string, found?: Found): string {
   let masked = "";
@@ -60,6 +63,7 @@ function maskNamedValues(text: string, found?: Found): string {
     VALUE.lastIndex = index + lead.length;
     const value = VALUE.exec(text);
     if (!value || /^(?:--|[[{]|\$\()/.test(value[0])) continue;
+    if (/^: +$/.test(separator) && !value[1] && PROSE.test(text.slice(value.index, value.index + 64))) continue;
     const quote = value[1] ?? "";
     masked += text.slice(position, value.index) + quote + hide(value[2] ?? value[3] ?? "", found) + quote;
     position = value.index + value[0].length;

@@ -50,15 +50,16 @@ async function signedIn(work) {
   return signedIn(work);
 }
 
-function sampleArguments({ inputSchema: { properties = {}, required = Object.keys(properties) } }) {
-  const samples = { string: "test", number: 2, integer: 2, boolean: true };
+function sampleArguments({ inputSchema: { properties = {}, required = Object.keys(properties) } }, tools) {
+  const samples = { string: "test", number: 2, integer: 2, boolean: true, object: tools[0].inputSchema };
   return Object.fromEntries(required.map((name) => [name, samples[properties[name]?.type]]));
 }
 
 try {
   await signedIn(() => manager.connect("suite"));
   const { tools, prompts, capabilities } = manager.server("suite").catalog;
-  const calls = context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool) }));
+  const calls =
+    context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }));
   for (const call of calls)
     await signedIn(() => manager.call("suite", call.name, call.arguments)).catch((error) =>
       console.error(error.message),

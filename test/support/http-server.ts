@@ -65,3 +65,15 @@ export async function httpFixture(options = {}, intercept = undefined) {
   };
   return fixture;
 }
+
+/** The stateless server over HTTP. With `legacy` "stateless", it takes `initialize` too. */
+export async function statelessOverHttp(legacy = "reject") {
+  const { handler } = await import("../fixtures/stateless.js");
+  const { fetch } = handler(legacy);
+  return httpFixture({}, async ({ url, method, headers, body }, response) => {
+    const answer = await fetch(new Request(url, { method, headers, body: body || undefined }));
+    response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    for await (const chunk of answer.body ?? []) response.write(chunk);
+    return response.end();
+  });
+}

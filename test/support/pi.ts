@@ -22,7 +22,7 @@ export async function interactivePi(box, flags = [], options = {}) {
     rows: 32,
     ...options,
   });
-  await terminal.sees("scripted");
+  await terminal.sees(options.ready ?? "scripted");
   return Object.assign(terminal, {
     /** Sends a line from Pi's editor. Pasting it keeps the completion menu from taking the Enter. */
     async submit(line) {

@@ -37,7 +37,7 @@ export function sandbox(servers = undefined, top = {}) {
       LANG: "C.UTF-8",
       PI_OFFLINE: "1",
       PI_TELEMETRY: "0",
-      BROWSER: join(ROOT, "test/fixtures/browser.sh"),
+      BROWSER: join(root, "browser"),
     },
     write(name, content, options = undefined) {
       mkdirSync(dirname(path(name)), { recursive: true });
@@ -75,6 +75,7 @@ export function sandbox(servers = undefined, top = {}) {
     cli: (...args) => box.run(process.execPath, [CLI, ...args]),
     [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   };
+  box.write(box.env.BROWSER, `#!/bin/sh\necho "$1" >> "${home}/opened"\n`, { mode: 0o755 });
   if (servers) box.servers(servers, top);
   return box;
 }

@@ -62,3 +62,9 @@ export async function everythingOverHttp(transport = "streamableHttp", port = un
     },
   };
 }
+
+export const stateless = (more = {}) => ({
+  command: process.execPath,
+  args: [join(ROOT, "test/fixtures/stateless.js"), "stdio"],
+  ...more,
+});

@@ -3,6 +3,7 @@ import type { Places } from "../../files/places.ts";
 import { arrayOr, type JsonObject, mapValues, objectOr, own } from "../../model/json.ts";
 import { listServers } from "../server-list.ts";
 import type { Syntax } from "./convert-value.ts";
+import { openCodeServers } from "./opencode.ts";
 
 export interface Client {
   id: string;
@@ -14,8 +15,10 @@ export interface Client {
   userFiles(places: Places, platform: NodeJS.Platform): string[];
   /** Relative to the project. */
   projectFiles?: string[];
-  /** The servers of a file, by name. `beside` reads a file in the same folder. */
-  servers(file: JsonObject, context: { path: string; cwd: string; beside(name: string): JsonObject }): JsonObject;
+  /** The servers of a file, by name. */
+  servers(file: JsonObject, context: { path: string; places: Places; read(path: string): JsonObject }): JsonObject;
+  /** Something to say about each server of this file. */
+  note?(file: JsonObject): string | undefined;
   /** Servers that its user file keeps for this project alone. */
   localServers?(file: JsonObject, cwd: string): JsonObject;
 }
@@ -38,16 +41,11 @@ function claudeServers(servers: (project: JsonObject) => unknown, file: JsonObje
   return turnOff(servers(project), (name) => arrayOr(project.disabledMcpServers).includes(name));
 }
 
-/** OpenCode turns tools off by `server_tool` patterns at the top of the file. */
-function openCodeServers(file: JsonObject): JsonObject {
-  const rules = [...Object.entries(objectOr(file.tools)), ...Object.entries(objectOr(file.permission))];
-  const denied = rules.filter(([, rule]) => rule === false || rule === "deny").map(([pattern]) => pattern);
-  return mapValues(objectOr(file.mcp), (raw, name) => {
-    const own = denied.filter((pattern) => pattern.startsWith(`${name}_`) || pattern === `${name}*`);
-    const disabledTools = own.map((pattern) => pattern.slice(name.length).replace(/^_/, ""));
-    return disabledTools.length > 0 ? { ...objectOr(raw), disabledTools } : raw;
-  });
-}
+const geminiHome = ({ home, env }: Places): string => join(env.GEMINI_CLI_HOME || home, ".gemini");
+
+/** The Microsoft Store's build keeps its AppData elsewhere. */
+const storeAppData = ({ home, env }: Places): string =>
+  join(env.LOCALAPPDATA ?? join(home, "AppData", "Local"), "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming");
 
 export const CLIENTS: Client[] = [
   {
@@ -65,14 +63,17 @@ export const CLIENTS: Client[] = [
     syntax: "claude",
     millisecondTimeout: true,
     userFiles: ({ home, env }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],
-    servers: (file, { cwd }) => claudeServers(() => file.mcpServers, file, cwd),
+    servers: (file, { places }) => claudeServers(() => file.mcpServers, file, places.cwd),
     localServers: (file, cwd) => claudeServers((project) => project.mcpServers, file, cwd),
   },
   {
     id: "claude-desktop",
     name: "Claude Desktop",
     syntax: "none",
-    userFiles: (...where) => [join(appData(...where), "Claude", "claude_desktop_config.json")],
+    userFiles: (places, platform) =>
+      [appData(places, platform), ...(platform === "win32" ? [storeAppData(places)] : [])].map((folder) =>
+        join(folder, "Claude", "claude_desktop_config.json"),
+      ),
     servers: (file) => objectOr(file.mcpServers),
   },
   {
@@ -87,7 +88,12 @@ export const CLIENTS: Client[] = [
     id: "windsurf",
     name: "Windsurf",
     syntax: "editor",
-    userFiles: ({ home }) => [join(home, ".codeium", "windsurf", "mcp_config.json")],
+    // It is also sold as Devin Desktop, with files of that name.
+    userFiles: (places, platform) => [
+      join(places.home, ".codeium", "windsurf", "mcp_config.json"),
+      join(platform === "win32" ? appData(places, platform) : places.configHome, "devin", "mcp_config.json"),
+    ],
+    projectFiles: [".devin/mcp_config.json"],
     servers: listed,
   },
   {
@@ -96,6 +102,7 @@ export const CLIENTS: Client[] = [
     syntax: "editor",
     userFiles: (...where) => [join(appData(...where), "Code", "User", "mcp.json")],
     projectFiles: [".vscode/mcp.json"],
+    note: (file) => (file.servers ? undefined : 'VS Code reads "servers", so it may not be using this entry'),
     servers: listed,
   },
   {
@@ -103,18 +110,17 @@ export const CLIENTS: Client[] = [
     name: "Gemini CLI",
     syntax: "gemini",
     millisecondTimeout: true,
-    userFiles: ({ home }) => [join(home, ".gemini", "settings.json")],
+    userFiles: (places) => [join(geminiHome(places), "settings.json")],
     projectFiles: [".gemini/settings.json"],
-    servers(file, { beside }) {
-      const { allowed, excluded } = objectOr(file.mcp);
-      const switches = beside("mcp-server-enablement.json");
-      return turnOff(
-        file.mcpServers,
-        (name) =>
-          arrayOr(excluded).includes(name) ||
-          (Array.isArray(allowed) && !allowed.includes(name)) ||
-          objectOr(own(switches, name.toLowerCase())).enabled === false,
-      );
+    servers(file, { places, read }) {
+      const names = (list: unknown): string[] => arrayOr(list).map((name) => String(name).toLowerCase());
+      const [allowed, excluded] = [names(objectOr(file.mcp).allowed), names(objectOr(file.mcp).excluded)];
+      const switches = file.mcpServers ? read(join(geminiHome(places), "mcp-server-enablement.json")) : {};
+      const isOff = (name: string): boolean =>
+        excluded.includes(name) ||
+        (allowed.length > 0 && !allowed.includes(name)) ||
+        objectOr(own(switches, name)).enabled === false;
+      return turnOff(file.mcpServers, (name) => isOff(name.toLowerCase()));
     },
   },
   {
@@ -123,7 +129,7 @@ export const CLIENTS: Client[] = [
     syntax: "opencode",
     millisecondTimeout: true,
     userFiles: ({ configHome }) => ["json", "jsonc"].map((type) => join(configHome, "opencode", `opencode.${type}`)),
-    projectFiles: ["opencode.json", "opencode.jsonc"],
+    projectFiles: ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
     servers: openCodeServers,
   },
 ];
@@ -134,6 +140,9 @@ export function guessClient(file: JsonObject): Client {
   const nested = objectOr(file.mcp);
   const any: Client = { id: "file", name: "a file", syntax: "any", userFiles: () => [], servers: listed };
   if (file.mcp_servers) return byId("codex");
-  if (nested.servers) return { ...any, servers: (_, context) => listed(nested, context) };
+  const isOpenCode = Object.values(objectOr(nested.servers)).some((raw) =>
+    /^(?:local|remote)$/.test(String(objectOr(raw).type)),
+  );
+  if (nested.servers && !isOpenCode) return { ...any, servers: (_, context) => listed(nested, context) };
   return file.mcp && !file.mcpServers ? byId("opencode") : any;
 }

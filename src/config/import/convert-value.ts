@@ -13,7 +13,7 @@ const REFERENCES = {
   none: "(?!)",
   claude: BRACED,
   editor: EDITOR,
-  gemini: String.raw`${BRACED}|\$[A-Za-z_]\w*`,
+  gemini: String.raw`${BRACED}|\$[A-Za-z_]\w*${process.platform === "win32" ? "|%[A-Za-z_]\\w{2,}%" : ""}`,
   opencode: OPENCODE,
   any: `${EDITOR}|${BRACED}|${OPENCODE}`,
 };
@@ -33,7 +33,7 @@ export interface Conversion {
 export const hasReference = (text: string, syntax: Syntax): boolean => new RegExp(REFERENCES[syntax]).test(text);
 
 function translate(reference: string, { places, toProject, asksForInputs }: Conversion): string {
-  const [, kind, name = ""] = /^\$?\{?(?:(env|input|file):)?(.*?)\}?$/.exec(reference) ?? [];
+  const [, kind, name = ""] = /^[$%]?\{?(?:(env|input|file):)?(.*?)[}%]?$/.exec(reference) ?? [];
   if (reference.endsWith(":-") || kind === "file" || (kind === "input" && asksForInputs)) return reference;
   if (kind === "input") return `\${${name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&")}}`;
   const fixed: Record<string, string> = {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { split } from "shlex";
 import { arrayOr, compact, isObject, type JsonObject, mapValues, objectOr, stringOr } from "../../model/json.ts";
-import { flattenAddress } from "../entry.ts";
+import { flattenAddress, UNSUPPORTED } from "../entry.ts";
 import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
 
 export interface EntryConversion extends Conversion {
@@ -10,16 +10,14 @@ export interface EntryConversion extends Conversion {
   leavesProject?: boolean;
 }
 
-/** Copied as they are. The last three make an entry invalid, so that it is refused rather than weakened. */
+/** Copied as they are. An unsupported protection makes the entry invalid, so that it is refused rather than weakened. */
 const CARRIED = [
   "description",
   "protocol",
   "maxOutputBytes",
   "lifecycle",
   "idleTimeout",
-  "headersHelper",
-  "approveTools",
-  "inheritEnv",
+  ...UNSUPPORTED.map(({ field }) => field),
 ];
 
 /** Hands out an entry's fields once each, so that what is left over can be reported. */
@@ -32,11 +30,10 @@ class Unread {
     );
   }
 
-  /** The value of the first of these spellings. */
+  /** The value of the first of these names, in any letter case, with or without underscores. */
   take(...names: string[]): unknown {
-    const keys = names.flatMap((name) =>
-      Object.keys(this.rest).filter((key) => key.toLowerCase() === name.toLowerCase()),
-    );
+    const fold = (name: string): string => name.toLowerCase().replaceAll("_", "");
+    const keys = names.flatMap((name) => Object.keys(this.rest).filter((key) => fold(key) === fold(name)));
     const [value] = keys.map((key) => this.rest[key]);
     for (const key of keys) delete this.rest[key];
     return value;
@@ -138,9 +135,9 @@ function remote(url: string, type: string | undefined, entry: Unread, conversion
 
 function oauth(entry: Unread, conversion: Conversion): JsonObject {
   const given = new Unread({ ...objectOr(entry.take("auth")), ...objectOr(entry.take("oauth")) });
-  const secret = stringOr(given.take("clientSecret", "CLIENT_SECRET"));
-  const clientId = stringOr(given.take("clientId", "CLIENT_ID"));
-  const scopes = given.take("scope", "scopes") ?? entry.take("scopes");
+  const secret = stringOr(given.take("clientSecret") ?? entry.take("oauthClientSecret"));
+  const clientId = stringOr(given.take("clientId") ?? entry.take("oauthClientId"));
+  const scopes = given.take("scope", "scopes") ?? entry.take("scopes", "oauthScopes");
   const same = ["clientName", "clientRegistration", "callbackPort", "authServerMetadataUrl", "grantType"];
   if (clientId && hasReference(clientId, conversion.syntax))
     conversion.notes.add('Variables are not expanded in "oauth.clientId"');
@@ -172,7 +169,7 @@ function exposure(entry: Unread, { notes }: Conversion): JsonObject {
   const direct = entry.take("directTools");
   const mode = entry.take("exposure") ?? (direct === true ? "direct" : undefined);
   const allowed = entry.take("includeTools", "enabled_tools");
-  const denied = [entry.take("excludeTools"), entry.take("disabledTools", "disabled_tools")].flat().filter(Boolean);
+  const denied = [entry.take("excludeTools"), entry.take("disabledTools")].flat().filter(Boolean);
   const rules = (tools: unknown, value: unknown): JsonObject =>
     Object.fromEntries([tools ?? []].flat().map((tool) => [String(tool), value]));
   if (allowed !== undefined || denied.length > 0) notes.add("Tools that were off become hidden");

@@ -1,4 +1,4 @@
-import { dirname, join, resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import type { Places } from "../../files/places.ts";
 import { readText, realPath } from "../../files/read.ts";
 import { type JsonObject, objectOr } from "../../model/json.ts";
@@ -14,6 +14,7 @@ export interface Found {
   path: string;
   name: string;
   raw: JsonObject;
+  note: string | undefined;
   /** It was configured for this project alone. */
   inProject: boolean;
 }
@@ -35,15 +36,21 @@ function readFile(path: string): JsonObject {
   return parseForeign(readText(path, LIMITS.importBytes) ?? "", path, /\.toml$/i.test(path));
 }
 
-function serversAt({ path, inProject, ...location }: Location, { cwd }: Places): Found[] {
+function serversAt({ path, inProject, ...location }: Location, places: Places): Found[] {
   const file = readFile(path);
   const client = location.client ?? guessClient(file);
   const found = (servers: JsonObject, isLocal: boolean): Found[] =>
-    Object.entries(servers).map(([name, raw]) => ({ client, path, name, raw: objectOr(raw), inProject: isLocal }));
-  const beside = (name: string): JsonObject => readFile(join(dirname(path), name));
+    Object.entries(servers).map(([name, raw]) => ({
+      client,
+      path,
+      name,
+      raw: objectOr(raw),
+      inProject: isLocal,
+      note: client.note?.(file),
+    }));
   return [
-    ...found(client.servers(file, { path, cwd, beside }), inProject),
-    ...found(client.localServers?.(file, cwd) ?? {}, true),
+    ...found(client.servers(file, { path, places, read: readFile }), inProject),
+    ...found(client.localServers?.(file, places.cwd) ?? {}, true),
   ];
 }
 

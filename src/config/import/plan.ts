@@ -42,7 +42,7 @@ export function planImport(
   return found.map((server) => {
     const { client, path, name: original } = server;
     const toProject = server.inProject || forceProject;
-    const notes = new Set<string>();
+    const notes = new Set(server.note ? [server.note] : []);
     const leavesProject = !toProject && belongsToProject(server, places);
     const { syntax, millisecondTimeout } = client;
     const entry = convertEntry(server.raw, { syntax, millisecondTimeout, places, toProject, leavesProject, notes });

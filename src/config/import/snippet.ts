@@ -1,6 +1,6 @@
 import { split } from "shlex";
 import type { Places } from "../../files/places.ts";
-import { arrayOr, compact, isObject, type JsonObject, objectOr, stringOr } from "../../model/json.ts";
+import { compact, isObject, type JsonObject, objectOr, stringOr } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { maskText } from "../../model/mask.ts";
 import { isValidServerName, toServerName } from "../../model/naming.ts";
@@ -10,6 +10,7 @@ import { flattenAddress } from "../entry.ts";
 import { parseAddArguments } from "./add-arguments.ts";
 import { type Client, guessClient } from "./clients.ts";
 import { convertEntry } from "./convert.ts";
+import { guessName, LAUNCHER } from "./guess-name.ts";
 import { parseForeign } from "./parse.ts";
 
 /** A server from a README, in Pi's spelling. It may still hold placeholders. */
@@ -31,10 +32,9 @@ interface Raw {
 const SNIPPET = "The snippet";
 const HELP = "Paste an mcpServers block, a URL, an npx or uvx line, or an `mcp add` line.";
 const ANYONE = { syntax: "any" } as const;
-const LAUNCHER =
-  /^(?:npx|uvx?|bunx?|pnpx|pnpm|yarn|pipx|node|deno|python3?|docker|podman|java|dotnet|dnx|go|cargo|cmd)$|^[~.]*\/|mcp/;
 const OTHER_FLAGS = {
   scope: { value: "scope", short: "s", help: "" },
+  "client-secret": { help: "" },
   "client-id": { value: "id", help: "" },
   "callback-port": { value: "port", help: "" },
 };
@@ -48,7 +48,7 @@ export function parseSnippet(pasted: string, places: Places): Pasted[] {
     .replaceAll("\u00a0", " ")
     .trim();
   const isToml = /^[ \t]*\[mcp_servers\b/m.test(text);
-  const servers = isToml || /^(?:[{"“]|\/[/*])/.test(text) ? fromConfig(text, isToml) : fromLine(text);
+  const servers = isToml || /^(?:[{"“]|\/[/*])/.test(text) ? fromConfig(text, places, isToml) : fromLine(text, places);
   if (servers.length === 0) throw new Failure("No server was found in the snippet", HELP);
   return servers.map(({ name, raw, client, toProject = false }) => {
     const notes = new Set<string>();
@@ -63,7 +63,7 @@ export function parseSnippet(pasted: string, places: Places): Pasted[] {
   });
 }
 
-function fromConfig(text: string, isToml: boolean): Raw[] {
+function fromConfig(text: string, places: Places, isToml: boolean = false): Raw[] {
   const isFragment =
     !isToml &&
     !text
@@ -77,8 +77,18 @@ function fromConfig(text: string, isToml: boolean): Raw[] {
     return [{ name: stringOr(name), raw, client: ANYONE }];
   }
   const client = guessClient(file);
-  const servers = client.servers(file, { path: SNIPPET, cwd: "", beside: () => ({}) });
+  const servers = client.servers(file, { path: SNIPPET, places, read: () => ({}) });
   return Object.entries(servers).map(([name, raw]) => ({ name, raw: objectOr(raw), client }));
+}
+
+/** An escape, a quoted string, a placeholder such as <your key>, or a variable. */
+const SHELL_PIECE = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"|<[A-Za-z][\w -]{1,60}>|\$[A-Za-z_]\w*/gs;
+
+/** Keeps a placeholder as one word, and marks the variables that a shell would have expanded. */
+function forSplitting(piece: string): string {
+  if (piece.startsWith("<")) return `'${piece}'`;
+  if (piece.startsWith("'")) return piece;
+  return piece.replace(/\\.|\$([A-Za-z_]\w*)/gs, (part, name?: string) => (name ? `\${${name}}` : part));
 }
 
 function shellWords(text: string): string[] {
@@ -87,37 +97,42 @@ function shellWords(text: string): string[] {
     .replace(/\\[ \t]*\n/g, " ")
     .trim()
     .replace(/^(?:[$>] +|`(?=.*`$))|`$/g, "");
-  const unquoted = line.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/gs, "");
-  if (/\n|(?:^| )(?:&&|\|\|?|;|>)(?: |$)|; |\$\(/.test(unquoted)) {
-    throw new Failure(
-      "The snippet holds more than one command, or needs a shell",
-      "Paste only the command that starts the server.",
-    );
+  const bare = line.replace(SHELL_PIECE, (piece) => (/^".*[^\\]\$\(/s.test(piece) ? "$(" : "x"));
+  if (/\n|(?:^| )(?:&&|\|\|?|;|>)(?: |$)|; |\$\(/.test(bare)) {
+    const next = "Paste only the command that starts the server.";
+    throw new Failure("The snippet holds more than one command, or needs a shell", next);
   }
   try {
-    // A placeholder such as <your key> is one word, and $NAME is what the shell would have expanded.
-    const grouped = line.replace(/'[^']*'|"[^"]*"|<[A-Za-z][\w -]{1,60}>/g, (part) =>
-      part[0] === "<" ? `'${part}'` : part,
-    );
-    return split(grouped.replace(/'[^']*'|\$([A-Za-z_]\w*)/g, (part, name?: string) => (name ? `\${${name}}` : part)));
+    return split(line.replace(SHELL_PIECE, forSplitting));
   } catch {
     throw new Failure("The snippet has a quote that is never closed", "Copy the whole command.");
   }
 }
 
-function fromLine(text: string): Raw[] {
+/** Claude Code takes `-e A=1 B=2` for `-e A=1 -e B=2`. */
+function repeatFlags(words: string[]): string[] {
+  const result: string[] = [];
+  for (const word of words) {
+    const continues = /^(?:-e|--env)$/.test(result.at(-2) ?? "") && /^\w+=/.test(word) && !result.includes("--");
+    result.push(...(continues ? ["-e", word] : [word]));
+  }
+  return result;
+}
+
+function fromLine(text: string, places: Places): Raw[] {
   if (isWebUrl(text) && !/\s/.test(text.replace(/<[^<>]*>/g, "")))
     return [{ name: undefined, raw: { url: text }, client: ANYONE }];
   const words = shellWords(text);
   const [program = "", second, third] = words;
-  if (second === "--add-mcp") return fromConfig(third ?? "", false);
+  if (second === "--add-mcp") return fromConfig(third ?? "", places);
   if (second === "mcp" && third === "add-json") {
     const at = words.findIndex((word) => word.startsWith("{"));
-    return fromConfig(words[at] ?? "", false).map((server) => ({ ...server, name: words[at - 1] }));
+    const toProject = /(?:--scope|-s)[ =]project\b/.test(words.toSpliced(at, 1).join(" "));
+    return fromConfig(words[at] ?? "", places).map((server) => ({ ...server, name: words[at - 1], toProject }));
   }
   const after = second === "mcp" && third === "add" ? 3 : program === "mcp-manager" && second === "add" ? 2 : 0;
   if (after > 0) {
-    const { name, entry, flags } = parseAddArguments(words.slice(after), OTHER_FLAGS);
+    const { name, entry, flags } = parseAddArguments(repeatFlags(words.slice(after)), OTHER_FLAGS);
     const isPi = program === "pi" || program === "mcp-manager";
     return [
       {
@@ -135,28 +150,4 @@ function fromLine(text: string): Raw[] {
   return start >= 0 && LAUNCHER.test(command)
     ? [{ name: undefined, raw: compact({ command, args, env }), client: ANYONE }]
     : [];
-}
-
-/** `@acme/server-notes@latest` and `https://mcp.notes.dev/mcp` both give `notes`. */
-export function guessName({ url, command, args }: JsonObject): string {
-  const isGeneric = (part: string): boolean =>
-    /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(part);
-  if (url) {
-    const labels = (URL.parse(String(url))?.hostname ?? "").split(".");
-    return labels.slice(0, -1).findLast((label) => !isGeneric(label) && !/^\d+$/.test(label)) ?? "local";
-  }
-  const operands = arrayOr(args)
-    .map(String)
-    .filter((arg) => !/^-|^(?:run|dlx|x)$|=|^[A-Z_]+$/.test(arg));
-  const program = String(command ?? "");
-  const launches = /^[a-z]{2,6}3?$/.test(program) && LAUNCHER.test(program);
-  const target = (launches && (operands.find((arg) => /mcp/i.test(arg)) ?? operands[0])) || program;
-  const parts = target.replace(/(?<=.)[@:][\w.-]*$|\.\w{2,3}$/, "").split(/[/\\@]/);
-  const stems = parts.map((part) =>
-    part
-      .split(/[-_]/)
-      .filter((word) => !isGeneric(word))
-      .join("-"),
-  );
-  return toServerName(stems.findLast(Boolean) ?? "server");
 }

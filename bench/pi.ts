@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { script, scriptedModel } from "../test/support/model.ts";
+import { MODEL, OURS, PI } from "../test/support/pi.ts";
+import { fixture } from "../test/support/servers.ts";
+import { type Box, referenceServers, warmed } from "./load.ts";
+import { interleave, processTree, report, type Sample } from "./measure.ts";
+
+const NO_MCP = ["--no-mcp"];
+
+interface Run {
+  steps?: unknown[];
+  /** How long the model holds its first reply before memory is read, so that servers have finished starting. */
+  holdMs?: number;
+  expected?: string;
+}
+
+async function runPi(box: Box, flags: string[], { steps = [], holdMs, expected }: Run = {}): Promise<Sample> {
+  let megabytes = 0;
+  const hold = async (): Promise<string> => {
+    await sleep(holdMs);
+    megabytes = processTree(child.pid ?? 0).reduce((sum, each) => sum + each.megabytes, 0);
+    return "Finished";
+  };
+  using model = await scriptedModel(box, holdMs ? [hold] : [...steps]);
+  const start = performance.now();
+  const child = box.start(process.execPath, [PI, ...flags, ...MODEL, "--no-session", "-p", "Go"]);
+  child.stdin.end();
+  child.stdout.resume();
+  child.stderr.resume();
+  await new Promise((done) => child.on("close", done));
+  if (expected && !model.results()[0]?.includes(expected)) throw new Error(`The call failed: ${model.results()}`);
+  const [{ at, messages, tools }] = model.requests;
+  return {
+    first: at - start,
+    whole: performance.now() - start,
+    megabytes,
+    tokens: countTokens(JSON.stringify({ messages, tools })),
+  };
+}
+
+export async function startUp(): Promise<void> {
+  using box = await warmed(referenceServers(12));
+  using tenfold = await warmed(referenceServers(120));
+  const contenders = (run?: Run) => ({
+    none: () => runPi(box, NO_MCP, run),
+    ours: () => runPi(box, OURS, run),
+    builtIn: () => runPi(box, [], run),
+    tenfold: () => runPi(tenfold, OURS, run),
+  });
+  const time = await interleave(11, contenders());
+  const memory = await interleave(3, contenders({ holdMs: 4000 }));
+  for (const [measure, unit, key, { none, ours, builtIn, tenfold }] of [
+    ["Pi's start to its first model request", "ms", "first", time],
+    ["Memory of Pi's process tree", "MB", "megabytes", memory],
+  ] as const) {
+    report(measure, unit, ours[key], { "no MCP": none[key], "built-in": builtIn[key] }, 1.15);
+    report("The same with 120 servers", unit, tenfold[key], { "12 servers": ours[key] }, 10);
+  }
+}
+
+export async function manyTools(): Promise<void> {
+  using box = await warmed({ big: fixture({ only: true, count: 5000 }) });
+  const run = { steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')], expected: "tool_4321 got" };
+  const { ours, builtIn } = await interleave(3, {
+    ours: () => runPi(box, OURS, run),
+    builtIn: () => runPi(box, [], run),
+  });
+  report("A run that calls one of 5,000 tools from codemode", "ms", ours.whole, { "built-in": builtIn.whole }, 0.1);
+}
+
+export async function promptTokens(): Promise<void> {
+  using box = await warmed(referenceServers(12, false));
+  using gateway = await warmed(referenceServers(12, false), { autoEnableCodemode: false });
+  const tokens = async (where: Box, flags: string[]): Promise<number> => (await runPi(where, flags)).tokens;
+  const [none, builtIn] = [await tokens(box, NO_MCP), await tokens(box, [])];
+  report(
+    "First request, all servers codemode",
+    "tokens",
+    await tokens(box, OURS),
+    { "built-in": builtIn, "no MCP": none },
+    1.1,
+  );
+  report(
+    "What the gateway alone adds to it",
+    "tokens",
+    (await tokens(gateway, OURS)) - none,
+    { "built-in": builtIn - none },
+    0.5,
+  );
+}

@@ -1,0 +1,124 @@
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { declarationOf } from "../src/catalog/tokens.ts";
+import { MB } from "../src/model/limits.ts";
+import { httpFixture } from "../test/support/http-server.ts";
+import { running } from "../test/support/manager.ts";
+import { runPi } from "../test/support/pi.ts";
+import { CLI, sandbox } from "../test/support/sandbox.ts";
+import { fixture } from "../test/support/servers.ts";
+import { inTerminal } from "../test/support/terminal.ts";
+import { type Box, referenceServers, warmed } from "./load.ts";
+import { interleave, median, report, type Sample, timed } from "./measure.ts";
+
+export async function listing(): Promise<void> {
+  using box = await warmed(referenceServers(12));
+  const { cached, ours, pi } = await interleave(7, {
+    cached: () => timed(() => box.cli("list", "--cached")),
+    ours: () => timed(() => box.cli("list")),
+    pi: () => timed(() => runPi(box, ["mcp", "list"])),
+  });
+  report("`list --cached`", "ms", cached.ms, { "`pi mcp list`": pi.ms }, 0.05);
+  report("`list`", "ms", ours.ms, { "`pi mcp list`": pi.ms }, 1);
+}
+
+export async function firstFrame(): Promise<void> {
+  using box = await warmed(referenceServers(12));
+  const { bare, ours } = await interleave(15, {
+    bare: () => timed(() => inTerminal(box, process.execPath, ["-e", "0"]).exited),
+    async ours() {
+      const start = performance.now();
+      await using terminal = inTerminal(box, process.execPath, [CLI]);
+      await terminal.sees("files1");
+      const ms = performance.now() - start;
+      terminal.press("q");
+      await terminal.exited;
+      return { ms };
+    },
+  });
+  report("The standalone manager's first frame", "ms", ours.ms, { "`node -e 0`": bare.ms }, 6);
+}
+
+/** From writing Down or Up to the pty, until the cursor is drawn on the next row. */
+async function keyToFrame(box: Box): Promise<Sample> {
+  await using terminal = inTerminal(box, process.execPath, [CLI], { columns: 120, rows: 40 });
+  await terminal.sees("1 up");
+  terminal.press("2");
+  await terminal.sees("> tool_0 ");
+  const times: number[] = [];
+  for (let key = 1; key <= 60; key++) {
+    await new Promise((wake) => setTimeout(wake, 25));
+    const { ms } = await timed(() => {
+      terminal.press(key % 2 ? "down" : "up");
+      return terminal.sees(`> tool_${key % 2} `);
+    });
+    times.push(ms);
+  }
+  terminal.press("q");
+  await terminal.exited;
+  return { ms: median(times) };
+}
+
+export async function keys(): Promise<void> {
+  using few = sandbox({ s: fixture({ only: true, count: 10 }) });
+  using many = sandbox({ s: fixture({ only: true, count: 5000 }) });
+  const { ten, thousands } = await interleave(5, { ten: () => keyToFrame(few), thousands: () => keyToFrame(many) });
+  report("Key to frame with 5,000 tools", "ms", thousands.ms, { "10 tools": ten.ms }, 1.5);
+}
+
+/** The time and peak memory of one CLI run. */
+async function cost(box: Box, ...args: string[]): Promise<Sample> {
+  const peak = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+  const start = performance.now();
+  const { code, stderr } = await box.run("sh", [
+    "-c",
+    'exec "$@" >/dev/null',
+    "sh",
+    process.execPath,
+    "--import",
+    peak,
+    CLI,
+    ...args,
+  ]);
+  if (code !== 0) throw new Error(stderr);
+  return { ms: performance.now() - start, megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024 };
+}
+
+export async function growth(): Promise<void> {
+  using http = await httpFixture();
+  using box = sandbox({
+    stdio: fixture(),
+    http: { url: http.url },
+    500: fixture({ count: 500 }),
+    5000: fixture({ count: 5000 }),
+  });
+  const result = (server: string, size: number) => () =>
+    cost(box, "call", server, "big", JSON.stringify({ bytes: size * MB }));
+  const pairs = [
+    ["A 50 MB result over stdio", "5 MB", result("stdio", 50), result("stdio", 5)],
+    ["A 50 MB result over HTTP", "5 MB", result("http", 50), result("http", 5)],
+    ["Listing 5,000 tools", "500 tools", () => cost(box, "list", "5000"), () => cost(box, "list", "500")],
+  ] as const;
+  for (const [measure, smaller, large, small] of pairs) {
+    const costs = await interleave(3, { large, small });
+    report(measure, "ms", costs.large.ms, { [smaller]: costs.small.ms }, 10);
+    report("Its peak memory", "MB", costs.large.megabytes, { [smaller]: costs.small.megabytes }, 10);
+  }
+}
+
+export async function estimates(): Promise<void> {
+  using box = sandbox(referenceServers(3));
+  await using manager = await running(box);
+  for (const { name, catalog } of manager.servers()) {
+    const tools = catalog?.tools ?? [];
+    const sum = (count: (tool: (typeof tools)[number]) => number): number =>
+      tools.reduce((total, tool) => total + count(tool), 0);
+    const real = sum((tool) => countTokens(declarationOf(name, tool)));
+    report(
+      `Token estimate, ${name.slice(0, -1)} server`,
+      "tokens",
+      sum(({ tokens }) => tokens),
+      { o200k: real },
+      1.15,
+    );
+  }
+}

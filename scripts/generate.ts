@@ -1,0 +1,4 @@
+import { writeFileSync } from "node:fs";
+import { GENERATED } from "./generated.ts";
+
+for (const [path, make] of Object.entries(GENERATED)) writeFileSync(new URL(`../${path}`, import.meta.url), make());

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { keyLabel } from "../src/commands/context.ts";
+import { VIEW_TITLES } from "../src/commands/navigation.ts";
+import { COMMANDS } from "../src/commands/table.ts";
+import { entrySchema, settingsSchema, topLevelSchema } from "../src/model/schema.ts";
+import { VIEWS, type View } from "../src/store/ui.ts";
+
+function keyTable(title: string, view: View | undefined): string {
+  const commands = COMMANDS.filter(({ views }) => (view ? views?.includes(view) : !views));
+  const rows = commands.map(
+    ({ keys, title }) => `| ${keys.map((key) => `\`${keyLabel(key)}\``).join(" ")} | ${title} |`,
+  );
+  return [`## ${title}`, "", "| Key | Does |", "|---|---|", ...rows].join("\n");
+}
+
+function keyReference(): string {
+  const sections = [
+    "# Keys",
+    "<!-- Made by `npm run generate` from src/commands/table.ts. -->",
+    "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Exposure keys act on the marked tools, or else on the selected one.",
+    keyTable("Everywhere", undefined),
+    ...VIEWS.map((view) => keyTable(VIEW_TITLES[view], view)),
+    "## Dialogs",
+    "The bottom line lists each dialog's keys. In a form, Tab and the arrows move between fields, Enter submits, and text fields take Ctrl+A, E, K, U and W as a shell does. Copying uses the terminal's OSC 52 standalone, and Pi's clipboard in Pi.",
+  ];
+  return `${sections.join("\n\n")}\n`;
+}
+
+function configSchema(): string {
+  const file = z.looseObject({
+    ...topLevelSchema.shape,
+    mcpServers: z.record(z.string(), entrySchema).optional(),
+    settings: settingsSchema.optional(),
+  });
+  return `${JSON.stringify(z.toJSONSchema(file.meta({ title: "mcp.json, as mcp-manager reads it" }), { target: "draft-7" }), null, 2)}\n`;
+}
+
+/** Files that are made from the source, by their path. */
+export const GENERATED: Record<string, () => string> = {
+  "docs/keys.md": keyReference,
+  "mcp.schema.json": configSchema,
+};

@@ -1,0 +1,141 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseDocument, valueAt } from "../../src/config/document.ts";
+import { applyPatches, renameKey } from "../../src/config/json-edit.ts";
+
+const key = fc.oneof(
+  fc.constantFrom("a", "b", "enabled", "é", "constructor", "x.y", 'q"'),
+  fc.string({ maxLength: 4 }).filter((text) => text !== "__proto__"),
+);
+const leaf = fc.constantFrom(
+  "true",
+  "null",
+  "1.50",
+  "-0e3",
+  '"text"',
+  '"// no /* comment */"',
+  '"\\u00e9 , }"',
+  "[]",
+  "[ 1,2 , ]",
+);
+
+/** JSON as people write it, with a numbered comment wherever one may stand. */
+const file = fc.constantFrom("\n", "\r\n").chain((eol) => {
+  const gap = fc.constantFrom(
+    "",
+    "",
+    " ",
+    "\t",
+    eol,
+    `${eol}  `,
+    `${eol}${eol}\t`,
+    " /*§*/ ",
+    ` //§, }${eol}`,
+    `${eol}  //§${eol}  `,
+    `/*§${eol}*/`,
+  );
+  const { object } = fc.letrec((tie) => ({
+    property: fc.tuple(key, fc.oneof({ maxDepth: 3 }, leaf, tie("object")), gap, gap, gap, gap),
+    object: fc
+      .tuple(fc.uniqueArray(tie("property"), { maxLength: 4, selector: ([name]) => name }), fc.boolean(), gap)
+      .map(([properties, trailing, end]) => {
+        const parts = properties.map(([name, value, a, b, c, d]) => `${a}${JSON.stringify(name)}${b}:${c}${value}${d}`);
+        return `{${parts.join(",")}${trailing && parts.length > 0 ? "," : ""}${end}}`;
+      }),
+  }));
+  return fc.tuple(fc.constantFrom("", "\uFEFF"), gap, object, gap).map((parts) => {
+    let count = 0;
+    return parts.join("").replaceAll("§", () => `#${count++}#`);
+  });
+});
+
+const pathsIn = (value, path = []) =>
+  value?.constructor === Object || (value && typeof value === "object" && !Array.isArray(value))
+    ? Object.keys(value).flatMap((name) => [[...path, name], ...pathsIn(value[name], [...path, name])])
+    : [];
+const read = (text) => parseDocument(text, "file").value;
+
+/** A file, and a path in it that exists or is new. */
+const place = fc.tuple(file, fc.nat(), fc.array(key, { maxLength: 2 })).map(([text, pick, more]) => {
+  const paths = [["fresh"], ...pathsIn(read(text))];
+  return { text, path: [...paths[pick % paths.length], ...more] };
+});
+
+function withValue(object, [name, ...rest], value) {
+  const inner = valueAt(object, [name]);
+  const next =
+    rest.length > 0
+      ? withValue(inner && typeof inner === "object" && !Array.isArray(inner) ? inner : {}, rest, value)
+      : value;
+  return Object.fromEntries(Object.entries({ ...object, [name]: next }).filter(([, item]) => item !== undefined));
+}
+
+const isSubsequence = (part, whole) =>
+  part.split("").reduce((at, char) => (at < 0 ? at : whole.indexOf(char, at) + 1 || -1), 0) >= 0;
+const same = (actual, expected) => expect(JSON.stringify(actual)).toBe(JSON.stringify(expected));
+
+/** The span of the deepest value on `path`, and whether the path ends there. */
+function nearest(text, path) {
+  let node = parseDocument(text, "file").root;
+  for (const name of path) {
+    const child = node.type === "object" && node.children.find((property) => property.children[0].value === name);
+    if (!child) return { node, found: false };
+    node = child.children[1];
+  }
+  return { node, found: true };
+}
+
+describe("any edit to any file", () => {
+  test("that sets a value reads back as intended, and leaves every other byte alone", () => {
+    const value = fc.constantFrom(false, 'a\n"b"', ["x", 1], { deep: { er: true } }, {});
+    fc.assert(
+      fc.property(place, value, ({ text, path }, wanted) => {
+        const edited = applyPatches(text, [{ path, value: wanted }], "file");
+        same(read(edited), withValue(read(text), path, wanted));
+        const { node, found } = nearest(text, path);
+        const [before, after] = [text.slice(0, node.offset), text.slice(node.offset + node.length)];
+        expect(edited.startsWith(before) && edited.endsWith(after)).toBe(true);
+        if (!found && node.type === "object") expect(isSubsequence(text, edited)).toBe(true);
+        if (text.includes("\r\n")) expect(edited).not.toMatch(/(?<!\r)\n/);
+      }),
+      { numRuns: 1500 },
+    );
+  });
+
+  test("that removes a key takes only it, one comma and blank space", () => {
+    fc.assert(
+      fc.property(place, ({ text, path }) => {
+        const edited = applyPatches(text, [{ path, value: undefined }], "file");
+        const { node, found } = nearest(text, path);
+        if (!found) return void expect(edited).toBe(text);
+        same(read(edited), withValue(read(text), path, undefined));
+        const without = text.slice(0, node.parent.offset) + text.slice(node.offset + node.length);
+        expect(isSubsequence(edited, without)).toBe(true);
+        expect(edited.replace(/[\s,]/g, "")).toBe(without.replace(/[\s,]/g, ""));
+        expect(without.split(",").length - edited.split(",").length).toBeLessThanOrEqual(1);
+      }),
+      { numRuns: 1500 },
+    );
+  });
+
+  test("that renames a key can be renamed back to the same bytes", () => {
+    fc.assert(
+      fc.property(place, ({ text, path }) => {
+        const renamed = renameKey(text, path, "renamed", "file");
+        const moved = [...path.slice(0, -1), "renamed"];
+        same(valueAt(read(renamed), moved), valueAt(read(text), path));
+        expect(renameKey(renamed, moved, path.at(-1), "file")).toBe(text);
+      }),
+    );
+  });
+});
+
+test.each([
+  ['{\n\t"a": 1 // one\n}', '{\n\t"a": 1, // one\n\t"b": {\n\t\t"c": true\n\t}\n}'],
+  ['{\r\n    "a": 1,\r\n}', '{\r\n    "a": 1,\r\n    "b": {\r\n        "c": true\r\n    },\r\n}'],
+  ['{ "a": 1 }', '{ "a": 1, "b": { "c": true } }'],
+  ["// empty", '// empty\n{\n  "b": {\n    "c": true\n  }\n}\n'],
+  ['{"b": {"c": 1}, "b": {"c": 2}}', '{"b": {"c": 1}, "b": {"c": true}}'],
+])("an edit follows the style of %j", (text, expected) => {
+  expect(applyPatches(text, [{ path: ["b", "c"], value: true }], "file")).toBe(expected);
+});

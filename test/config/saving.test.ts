@@ -1,0 +1,117 @@
+import { once } from "node:events";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { managerIn } from "../support/manager.ts";
+import { runPi } from "../support/pi.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { fixture, ROOT } from "../support/servers.ts";
+
+const off = { command: "x", enabled: false };
+
+test("a dangling link is written through", async () => {
+  using box = sandbox();
+  mkdirSync(box.path("~/.pi/agent"), { recursive: true });
+  symlinkSync("../../dotfiles/mcp.json", box.userFile);
+  await box.cli("add", "a", "--", "x");
+  expect(lstatSync(box.userFile).isSymbolicLink()).toBe(true);
+  expect(box.json("~/dotfiles/mcp.json").mcpServers).toEqual({ a: { command: "x" } });
+});
+
+test("a read-only file is refused, and so is a save that runs out of space", async () => {
+  using box = sandbox({ a: { command: "x", description: "long ".repeat(2000) } });
+  const before = box.read();
+  const full = await box.run("sh", ["-c", `ulimit -f 4; node ${CLI} disable a`], {
+    env: { NODE_DISABLE_COMPILE_CACHE: "1" },
+  });
+  expect([full.code > 0, full.stdout]).toEqual([true, ""]);
+  chmodSync(box.userFile, 0o444);
+  expect(await box.cli("disable", "a")).toMatchObject({ code: 1, stderr: expect.stringContaining("is read-only") });
+  expect(box.read()).toBe(before);
+  expect(readdirSync(box.path("~/.pi/agent"))).toEqual(["mcp.json"]);
+});
+
+test("a kill during a save leaves the old file or the new one", async () => {
+  using box = sandbox();
+  const texts = ["a", "b"].map((letter) => letter.repeat(2_000_000));
+  const saver = `const { updateFile } = await import("${ROOT}src/files/write.ts");
+    for (let n = 0; n < 1000; n++) { await updateFile(process.argv[1], () => "ab"[n % 2].repeat(2e6)); console.log(n); }`;
+  for (const readsBeforeKill of [1, 5, 20]) {
+    const path = box.path(`file-${readsBeforeKill}`);
+    const child = box.start(process.execPath, ["--input-type=module", "-e", saver, path]);
+    await once(child.stdout, "data");
+    for (let read = 0; read < readsBeforeKill; read++) expect(texts.includes(box.read(path))).toBe(true);
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    expect(texts.includes(box.read(path))).toBe(true);
+  }
+});
+
+test("a hand edit made while the manager is open survives its save, and blocks the undo before it", async () => {
+  using box = sandbox({ a: off });
+  await using manager = managerIn(box);
+  box.servers({ a: off, by_hand: off });
+  await manager.editor.setExposure("a", "direct");
+  expect(box.json().mcpServers).toEqual({ a: { ...off, exposure: "direct" }, by_hand: off });
+
+  const edited = box.read().replace("by_hand", "renamed");
+  box.write(box.userFile, edited);
+  await expect(manager.editor.reverse("undo")).rejects.toThrow("has changed since");
+  expect(box.read()).toBe(edited);
+});
+
+test("history is private and bounded, and undoing a file's creation removes it", async () => {
+  using box = sandbox();
+  await using manager = managerIn(box);
+  await manager.editor.add([{ name: "a", entry: off }]);
+  await manager.editor.reverse("undo");
+  expect(box.exists(box.userFile)).toBe(false);
+  await manager.editor.reverse("redo");
+  for (let edit = 0; edit < 105; edit++) await manager.editor.setEnabled("a", edit % 2 === 0);
+  const history = "~/.pi/agent/mcp-manager/history.json";
+  expect([box.json(history).changes.length, statSync(box.path(history)).mode & 0o777]).toEqual([100, 0o600]);
+});
+
+test("user and project paths that are one file are one source", async () => {
+  using box = sandbox({ a: off });
+  mkdirSync(box.path(".pi"));
+  symlinkSync(box.userFile, box.path(".pi/mcp.json"));
+  symlinkSync(box.userFile, box.path(".mcp.json"));
+  await using manager = managerIn(box);
+  await manager.editor.setExposure("a", "direct");
+  expect(manager.servers()).toMatchObject([{ name: "a", trusted: true, shadows: [], config: { exposure: "direct" } }]);
+});
+
+test("a project override keeps the user's rules, takes later edits, and is one that `pi mcp` reads", async () => {
+  using box = sandbox({ a: fixture({ only: true, tools: ["one", "two"] }, { toolExposure: { one: "hidden" } }) });
+  box.trust();
+  const before = box.read();
+  await box.cli("expose", "a", "direct", "two", "-l");
+  await box.cli("expose", "a", "deferred");
+  expect(box.json(".pi/mcp.json").mcpServers.a).toEqual({
+    toolExposure: { one: "hidden", two: "direct" },
+    exposure: "deferred",
+  });
+  expect(box.read()).toBe(before);
+  expect(await runPi(box, ["mcp", "list"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("one [hidden], two [direct]"),
+  });
+});
+
+test("an edit keeps `disabled` and `directTools` truthful", async () => {
+  using box = sandbox({ a: { command: "x", disabled: true }, b: { ...off, directTools: ["one", "two"] } });
+  await using manager = managerIn(box);
+  await manager.editor.setEnabled("a", true);
+  expect(box.json().mcpServers.a).toEqual({ command: "x", disabled: false });
+  await manager.editor.setEnabled("a", false);
+  expect(box.json().mcpServers.a).toEqual({ command: "x", disabled: true, enabled: false });
+
+  await manager.editor.setToolExposure("b", ["one"], "hidden");
+  await manager.editor.setExposure("b", "deferred");
+  expect(box.json().mcpServers.b).toEqual({
+    ...off,
+    directTools: ["two"],
+    exposure: "deferred",
+    toolExposure: { one: "hidden", two: "direct" },
+  });
+});

@@ -1,0 +1,247 @@
+import { symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { managerIn, running } from "../support/manager.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
+
+const FILES = {
+  shared: "~/.config/mcp/mcp.json",
+  "mcp-json": ".mcp.json",
+  user: "~/.pi/agent/mcp.json",
+  project: ".pi/mcp.json",
+};
+
+test("a higher file replaces a lower entry whole, shows what it shadows, and takes the edit", async () => {
+  using box = sandbox();
+  box.trust();
+  const order = Object.keys(FILES);
+  for (const [at, id] of order.entries()) {
+    box.write(FILES[id], { mcpServers: { s: { url: `https://example.com/${id}`, headers: { [id]: "1" } } } });
+    await using manager = managerIn(box);
+    const { config, shadows } = manager.server("s");
+    expect(config.target).toMatchObject({ url: `https://example.com/${id}` });
+    expect(Object.keys(config.target.headers)).toEqual([id]);
+    expect(shadows.map(({ source }) => source.id)).toEqual(order.slice(0, at).reverse());
+    expect((await manager.editor.setEnabled("s", false)).path).toBe(box.path(FILES[id]));
+  }
+});
+
+test("XDG_CONFIG_HOME and PI_CODING_AGENT_DIR move the user's files, and parent folders aren't searched", async () => {
+  using box = sandbox({ ignored: { command: "x" } });
+  Object.assign(box.env, { XDG_CONFIG_HOME: box.path("~/xdg é"), PI_CODING_AGENT_DIR: "~/agent dir" });
+  box.write("~/xdg é/mcp/mcp.json", { a: { command: "x" } });
+  box.write("~/agent dir/mcp.json", { b: { command: "x" } });
+  box.write("../.mcp.json", { c: { command: "x" } });
+  expect(
+    managerIn(box)
+      .servers()
+      .map(({ name }) => name),
+  ).toEqual(["a", "b"]);
+});
+
+test("only the user's own file can grant more than starting a server", () => {
+  const grants = { preferProjectMcpJson: true, projectCommandValues: true, samplingAutoApprove: true };
+  using box = sandbox({ s: { command: "user" } });
+  box.trust();
+  box.write(".mcp.json", {
+    settings: grants,
+    mcpServers: {
+      s: { command: "project", samplingAutoApprove: true },
+      t: { command: "t", samplingAutoApprove: true },
+    },
+  });
+  const plain = managerIn(box);
+  expect(plain.server("s").config.target.command).toBe("user");
+  expect(plain.server("t")).toMatchObject({
+    config: { samplingAutoApprove: false },
+    origin: { source: { runsCommands: false } },
+  });
+  expect(plain.store.getState().notices).toHaveLength(3);
+
+  box.servers({ s: { command: "user" } }, { settings: grants });
+  expect(managerIn(box).server("s")).toMatchObject({
+    config: { target: { command: "project" } },
+    origin: { source: { runsCommands: true } },
+  });
+});
+
+describe("a file as people save it reads as the clean one", () => {
+  const entry = {
+    type: "stdio",
+    command: "./outils/café",
+    args: ["-p", "8080"],
+    env: { N: "1.50", B: "true" },
+    exposure: "direct",
+    toolExposure: { a: "hidden" },
+  };
+  const clean = JSON.stringify({ mcpServers: { s: entry } }, null, 2);
+  const configOf = (text) => {
+    using box = sandbox();
+    box.write(box.userFile, text);
+    const { config, warnings } = managerIn(box).server("s");
+    return { config, warnings };
+  };
+  test.each(
+    Object.entries({
+      "a BOM and CRLF": `\uFEFF${clean.replaceAll("\n", "\r\n")}\r\n`,
+      "CR alone": clean.replaceAll("\n", "\r"),
+      "tabs and blank lines": clean.replaceAll("  ", "\t").replaceAll(",\n", " ,  \n\n"),
+      "comments and trailing commas": `// mine\n${clean.replaceAll(/(["}\]])\n/g, "$1, /* c */\n")}`,
+      "servers for mcpServers": clean.replace("mcpServers", "servers"),
+      "no wrapper": JSON.stringify({ s: entry }),
+      "other letter case": clean.replace(/mcpServers|stdio|direct|hidden|"command"/g, (word) => word.toUpperCase()),
+      "numbers and booleans": clean.replace(/"(1.50|true|8080)"/g, "$1"),
+      'null and "" for absent': JSON.stringify({
+        mcpServers: { s: { ...entry, url: "", cwd: null, timeout: null, description: "", headers: null } },
+      }),
+    }),
+  )("with %s", (_, text) => {
+    expect(configOf(text)).toEqual({ config: configOf(clean).config, warnings: [] });
+    expect(configOf(text).config.target.env.N).toBe("1.50");
+  });
+});
+
+test.each([
+  [Buffer.from('\uFEFF{"mcpServers": {}}', "utf16le"), "is not UTF-8"],
+  [Buffer.from('{"a": {"command": "café"}}', "latin1"), "is not UTF-8"],
+  ["{“mcpServers”: {}}", "straight double quotes"],
+  ['{\u00a0"mcpServers": {}}', "no-break space"],
+  ['{"a": {"command": "C:\\Tools\\x.exe"}}', "write a backslash"],
+  ['{"mcpServer": {"a": {"command": "x"}}}', 'Did you mean "mcpServers"?'],
+  ['{"mcpServers": []}', "is not an object"],
+  ["[]", "is not a JSON object"],
+  ["[".repeat(1_000_000), "nested more than 100 deep"],
+  [" ".repeat(10 * 1024 * 1024 + 1), "larger than 10 MB"],
+])("an unreadable file names its cause, and is not written to: %#", async (content, cause) => {
+  using box = sandbox();
+  box.write(box.userFile, content);
+  box.write(FILES.shared, { other: { command: "x" } });
+  const before = box.read();
+  const manager = managerIn(box);
+  expect(JSON.stringify(manager.store.getState().errors).replaceAll('\\"', '"')).toContain(cause);
+  expect(manager.stateOf("other")).toBe("idle");
+  await expect(manager.editor.add([{ name: "b", entry: { command: "x" } }])).rejects.toThrow(cause);
+  expect(box.read() === before).toBe(true);
+});
+
+test("a project's link to a device is refused, not read", () => {
+  using box = sandbox();
+  symlinkSync("/dev/zero", box.path(".mcp.json"));
+  expect(managerIn(box).store.getState().errors[0].summary).toContain("is not a file");
+});
+
+test("a bad value makes its server invalid, unless dropping it lifts no restriction", () => {
+  const invalid = [
+    { args: "--read-only" },
+    { exposure: "hiden" },
+    { enabled: "false" },
+    { toolExposure: { a: 1 } },
+    { maxOutputBytes: 1.5 },
+    { type: "ws" },
+    { approveTools: ["a"] },
+    { env: { A: {} } },
+  ];
+  const dropped = [
+    { description: 5 },
+    { timeout: "soon" },
+    { lifecycle: "sometimes" },
+    { idleTimeout: -1 },
+    { directTools: "all" },
+    { enabeld: false },
+  ];
+  using box = sandbox(
+    Object.fromEntries([...invalid, ...dropped].map((more, at) => [`s${at}`, { command: "x", ...more }])),
+    { maxOutputBytes: "big", imports: ["cursor"] },
+  );
+  const manager = managerIn(box);
+  expect(manager.servers().map(({ state, warnings }) => [state.kind, warnings.length])).toEqual([
+    ...invalid.map(() => ["invalid", 0]),
+    ...dropped.map(() => ["idle", 1]),
+  ]);
+  expect(manager.servers().at(-1).warnings[0].next).toBe('Did you mean "enabled"?');
+  expect(manager.store.getState()).toMatchObject({
+    settings: {},
+    errors: [{ summary: expect.stringContaining("maxOutputBytes") }],
+    notices: [{ next: expect.stringContaining("import") }],
+  });
+});
+
+test("names that differ only in - and _ can't share a file", () => {
+  using box = sandbox({ "a-b": { command: "x" }, a_b: { command: "y" } });
+  expect(
+    managerIn(box)
+      .servers()
+      .map(({ state }) => state.kind),
+  ).toEqual(["idle", "invalid"]);
+});
+
+describe("values", () => {
+  const env = {
+    A: "${SET}-$SET-${env:SET}",
+    B: "$$SET $!",
+    C: "${UNSET:-${SET}/d}",
+    D: "!echo ran",
+    E: "${TRICKY}",
+    F: "${workspaceFolder}",
+  };
+  const pi = ["v-v-v", "$SET !", "v/d", "ran"];
+  test.each([
+    ["user", pi],
+    ["project", pi],
+    ["shared", ["v-$SET-v", "$$SET $!", "v/d", "ran"]],
+    ["mcp-json", ["v-$SET-v", "$$SET $!", "v/d", "!echo ran"]],
+  ])("in the %s file reach the server by that file's rules, resolved once", async (id, expected) => {
+    using box = sandbox();
+    box.trust();
+    Object.assign(box.env, { SET: "v", TRICKY: "!touch pwned ${SET}" });
+    box.write(FILES[id], { mcpServers: { s: fixture({ name: "${SET}" }, { env }) } });
+    await using manager = await running(box);
+    const values = await Promise.all(Object.keys(env).map((name) => manager.text("s", "env", { name })));
+    expect(values).toEqual([...expected, "!touch pwned ${SET}", box.cwd]);
+    expect(box.starts(expected === pi ? "${SET}" : "v")).toHaveLength(1);
+  });
+
+  test("~/ is the home, and ${workspaceFolder} in a user's file needs trust", async () => {
+    using box = sandbox();
+    symlinkSync(process.execPath, box.path("~/node"));
+    symlinkSync(fixture().args[0], box.path("~/server.js"));
+    box.servers({
+      home: { command: "~/node", args: ["~/server.js"], cwd: "~" },
+      here: fixture({}, { cwd: "${workspaceFolder}" }),
+    });
+    await using manager = await running(box);
+    expect([manager.stateOf("home"), manager.problemOf("here")]).toEqual([
+      "connected",
+      expect.stringContaining("not trusted"),
+    ]);
+    await manager.setTrust(true);
+    await manager.settled();
+    expect(manager.stateOf("here")).toBe("connected");
+  });
+
+  test("a command's success is kept until the user reconnects, and its failure is not kept", async () => {
+    using box = sandbox({ s: fixture({}, { env: { A: "!printf x >> runs; cat value" } }) });
+    await using manager = await running(box);
+    expect(manager.stateOf("s")).toBe("failed");
+    box.write("value", " padded\n");
+    expect(await manager.text("s", "env", { name: "A" })).toBe("padded");
+    await manager.connection("s").stop();
+    await manager.connect("s");
+    expect(box.read("runs")).toBe("xx");
+    await manager.connection("s").reconnect();
+    expect(box.read("runs")).toBe("xxx");
+  });
+
+  test("a timeout of 1000 or more is milliseconds in .mcp.json alone", () => {
+    using box = sandbox(
+      { user: { command: "x", timeout: 3000 }, plain: { command: "x" } },
+      { settings: { requestTimeoutMs: 500 } },
+    );
+    box.write(".mcp.json", { ms: { command: "x", timeout: 3000 }, seconds: { command: "x", timeout: 30 } });
+    const manager = managerIn(box);
+    expect(["user", "plain", "ms", "seconds"].map((name) => manager.server(name).config.timeoutMs)).toEqual([
+      3_000_000, 500, 3000, 30_000,
+    ]);
+    expect(manager.server("ms").warnings[0].summary).toContain("milliseconds");
+  });
+});

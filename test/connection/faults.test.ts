@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { httpFixture } from "../support/http-server.ts";
+import { managerIn, running } from "../support/manager.ts";
+import { isRunning, sandbox } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
+
+const MB = 1024 * 1024;
+
+/** A manager with one misbehaving server, named "s". */
+async function misbehaving(transport, options = {}, entry = {}) {
+  const http = transport === "http" ? await httpFixture(structuredClone(options)) : undefined;
+  const box = sandbox({ s: http ? { url: http.url, ...entry } : fixture(options, entry) });
+  const manager = await running(box);
+  return Object.assign(manager, {
+    box,
+    stats: async () => JSON.parse(await manager.text("s", "stats")),
+    warnings: () => manager.server("s").catalog.warnings,
+    async [Symbol.asyncDispose]() {
+      await manager.close();
+      http?.[Symbol.dispose]();
+      box[Symbol.dispose]();
+    },
+  });
+}
+
+describe.each(["stdio", "http"])("over %s", (transport) => {
+  test("pages are followed to a null cursor", async () => {
+    await using s = await misbehaving(transport, { only: true, count: 25, pageSize: 10 });
+    expect([s.toolsOf("s").length, s.warnings()]).toEqual([25, []]);
+  });
+
+  test.each([
+    [{ cursors: "endless" }, 1000, "first 1000 pages"],
+    [{ cursors: "repeat", only: true, count: 3 }, 3, "repeats a page"],
+    [{ only: true, count: 20_500, pageSize: 5000 }, 20_000, "first 20000 tools"],
+  ])("a list with %j keeps what was read, and warns", async (options, count, warning) => {
+    await using s = await misbehaving(transport, options);
+    expect(s.toolsOf("s")).toHaveLength(count);
+    expect(s.warnings()[0]).toContain(warning);
+  });
+
+  test("a bad tool is repaired or set aside, and the rest work", async () => {
+    const deep = JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`);
+    const tools = [
+      {
+        name: "null_description",
+        description: null,
+        inputSchema: { type: "object", properties: null, required: "a" },
+        annotations: null,
+      },
+      { name: "bad_output", outputSchema: { type: "nonsense", $ref: "#/nowhere" } },
+      { name: "not_an_object", inputSchema: { type: "string" } },
+      { name: "too_deep", inputSchema: deep },
+      { description: "nameless" },
+      null,
+      "bad_output",
+    ];
+    await using s = await misbehaving(transport, { only: true, tools });
+    expect(s.toolsOf("s")).toEqual(["null_description", "bad_output"]);
+    expect(s.warnings().join("\n")).toMatch(
+      /not_an_object.*not an object schema\n.*too_deep.*100 deep\n.*no name\n.*no name\n.*twice/,
+    );
+    expect(await s.text("s", "bad_output")).toBe("bad_output got {}");
+  });
+
+  test("a result is passed on though it breaks its schema or has an unknown block", async () => {
+    const strict = { name: "strict", outputSchema: { type: "object", required: ["n"] } };
+    await using s = await misbehaving(transport, { tools: [strict], aliases: { strict: "result" } });
+    const result = { content: [{ type: "hologram", depth: 3 }], structuredContent: { other: 1 } };
+    expect(await s.call("s", "strict", { result })).toEqual(result);
+    expect(await s.call("s", "strict", { result: { content: [null, { type: "text" }] } })).toEqual({
+      content: [{ type: "text", text: '{"type":"text"}' }],
+    });
+  });
+
+  test("50 MB arrives whole; past the limit, that call alone fails", async () => {
+    await using s = await misbehaving(transport);
+    expect((await s.text("s", "big", { bytes: 50 * MB })).length).toBe(50 * MB);
+    const [huge, small] = await Promise.allSettled([
+      s.call("s", "big", { bytes: 65 * MB }),
+      s.text("s", "steps", { count: 2, ms: 1 }),
+    ]);
+    expect([huge.reason.message, small.value]).toEqual([expect.stringContaining("larger than 64 MB"), "stepped"]);
+    expect((await s.stats()).requests.initialize).toBe(1);
+  });
+
+  test("progress keeps a long call alive; silence times out and cancels it", async () => {
+    await using s = await misbehaving(transport);
+    s.box.write(s.box.userFile, { ...s.box.json(), settings: { requestTimeoutMs: 1500 } });
+    s.reload();
+    const seen = [];
+    const [long, silent] = await Promise.allSettled([
+      s.call("s", "steps", { count: 25, ms: 100 }, { onProgress: ({ progress }) => seen.push(progress) }),
+      s.call("s", "hang"),
+    ]);
+    expect(long.value.content[0].text).toBe("stepped");
+    expect(seen.slice(0, 3)).toEqual([1, 2, 3]);
+    expect(silent.reason.message).toContain("No answer in 1.5 s");
+    expect(await s.stats()).toMatchObject({ cancelled: 1, calls: { hang: 1 } });
+  });
+
+  test("a crash mid-call fails it at once, without repeating it, and the next call works", async () => {
+    await using s = await misbehaving(transport, { record: "calls" }, { timeout: 1000 });
+    await expect(s.call("s", "crash")).rejects.toThrow(transport === "http" ? "stream ended" : "Exited with code 3");
+    expect(transport === "http" ? (await s.stats()).calls.crash : s.box.lines("~/calls").length).toBe(1);
+    expect(await s.text("s", "echo")).toBe("{}");
+    expect(s.stateOf("s")).toBe("connected");
+  });
+
+  test("a burst of 1,000 list_changed costs next to nothing", async () => {
+    await using s = await misbehaving(transport);
+    await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
+    await s.call("s", "retool", { tools: ["fresh"] });
+    await expect.poll(() => s.toolsOf("s")).toContain("fresh");
+    expect((await s.stats()).requests["tools/list"]).toBeLessThan(6);
+  });
+});
+
+test("a flood on stderr and a banner on stdout don't stop the server, and the log stays bounded", async () => {
+  await using s = await misbehaving("stdio", { flood: 50_000, banner: "Listening on stdio!" });
+  expect(await s.text("s", "echo")).toBe("{}");
+  await expect.poll(() => s.logsOf("s", "stderr").join()).toContain("flood 49999");
+  expect(s.logsOf("s", "stderr")).toHaveLength(500);
+});
+
+test("a launcher's grandchild neither hides its exit nor outlives it", async () => {
+  await using s = await misbehaving("stdio", {
+    grandchild: true,
+    exit: 7,
+    stderr: ["Traceback (most recent call last):", '  File "x.py", line 1', "KeyError: 'port'"],
+  });
+  expect(s.problemOf("s")).toContain("Exited with code 7 while starting: KeyError: 'port'");
+  await expect.poll(() => s.box.starts("grandchild").map(isRunning)).toEqual([false]);
+});
+
+test("a start that times out, and one that is cut short, leave no process", async () => {
+  using box = sandbox({
+    slow: fixture({ waitFor: "never", stubborn: true }, { timeout: 2 }),
+    cut: fixture({ name: "cut", waitFor: "never" }),
+  });
+  const manager = managerIn(box);
+  manager.start("all");
+  await expect(manager.connect("slow")).rejects.toThrow("No answer in 2 s");
+  expect(box.starts().filter(isRunning)).toEqual([]);
+  await expect.poll(() => box.starts("cut")).toHaveLength(1);
+  await manager.close();
+  expect(box.starts("cut").map(isRunning)).toEqual([false]);
+});
+
+test("a server that is off in either spelling never starts", async () => {
+  using box = sandbox({
+    a: fixture({}, { enabled: false }),
+    b: fixture({}, { disabled: true }),
+    c: fixture({}, { enabled: true, Disabled: true }),
+  });
+  await using manager = await running(box);
+  await expect(manager.call("b", "echo")).rejects.toThrow("b is disabled");
+  expect(box.starts()).toEqual([]);
+});
+
+test("mcp.log moves aside past 5 MB", async () => {
+  await using s = await misbehaving("stdio");
+  s.box.write("~/.pi/agent/mcp.log", "x".repeat(5 * MB + 1));
+  await s.call("s", "notify", { method: "notifications/message", params: { level: "info", data: { n: 1 } } });
+  expect(s.box.read("~/.pi/agent/mcp.log")).toMatch(/^\S+ \[s\] info \{"n":1\}\n$/);
+  expect(s.box.read("~/.pi/agent/mcp.log.1")).toHaveLength(5 * MB + 1);
+});

@@ -1,0 +1,165 @@
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { describe, expect, test } from "vitest";
+import { httpFixture, reply, statelessOverHttp } from "../support/http-server.ts";
+import { running } from "../support/manager.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { everythingOverHttp, listen, stateless } from "../support/servers.ts";
+
+const times =
+  (count, method, ...answer) =>
+  ({ message }, response) =>
+    message.method === method && count-- > 0 && reply(response, ...answer);
+
+test("an expired session is renewed, each call runs once, and closing ends the session", async () => {
+  using server = await httpFixture({ json: true });
+  using box = sandbox({ s: { url: server.url } });
+  const manager = await running(box);
+  server.sessions.clear();
+  await Promise.all([1, 2, 3].map((n) => manager.call("s", "echo", { n })));
+  expect(server.stats).toMatchObject({ calls: { echo: 3 }, requests: { initialize: 2 } });
+  await manager.close();
+  expect(server.sessions.size).toBe(0);
+});
+
+test("the reference server can restart under us", async () => {
+  const first = await everythingOverHttp();
+  using box = sandbox({ s: { url: first.url } });
+  await using manager = await running(box);
+  const progress = Promise.withResolvers();
+  const long = manager.call(
+    "s",
+    "trigger-long-running-operation",
+    { duration: 1000, steps: 10_000 },
+    { onProgress: progress.resolve },
+  );
+  const failed = expect(long).rejects.toThrow("stream ended");
+  await progress.promise;
+  await first[Symbol.asyncDispose]();
+  await failed;
+
+  await using _ = await everythingOverHttp("streamableHttp", first.port);
+  expect(await manager.text("s", "echo", { message: "back" })).toBe("Echo: back");
+});
+
+test("connecting and listing are retried after Retry-After; a call never is", async () => {
+  const faults = [
+    times(1, "initialize", 429, "", { "retry-after": "1" }),
+    times(1, "tools/list", 503),
+    times(1, "tools/call", 503),
+  ];
+  using server = await httpFixture({}, (...exchange) => faults.some((fault) => fault(...exchange)));
+  using box = sandbox({ s: { url: server.url } });
+  await using manager = await running(box);
+  const sent = (method) => server.requests.filter(({ message }) => message.method === method);
+  expect(manager.stateOf("s")).toBe("connected");
+  expect(sent("initialize")[1].at - sent("initialize")[0].at).toBeGreaterThanOrEqual(990);
+  await expect(manager.call("s", "echo")).rejects.toThrow("HTTP 503");
+  expect(sent("tools/call")).toHaveLength(1);
+});
+
+test("a redirect is followed within the origin, and nothing is sent to another", async () => {
+  using elsewhere = await httpFixture();
+  const moves = { "/old": "/mcp", "/away": elsewhere.url };
+  using server = await httpFixture(
+    {},
+    ({ url }, response) => moves[url.pathname] && reply(response, 307, "", { location: moves[url.pathname] }),
+  );
+  const headers = { "X-Api-Key": "key-1234" };
+  using box = sandbox({
+    old: { url: `${server.origin}/old`, headers },
+    away: { url: `${server.origin}/away`, headers },
+  });
+  await using manager = await running(box);
+  expect(manager.stateOf("old")).toBe("connected");
+  expect(manager.problemOf("away")).toContain("redirects elsewhere");
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test("after a 401, a header's command runs again and the call is sent once more", async () => {
+  let key = "first-key";
+  using server = await httpFixture(
+    {},
+    ({ headers }, response) => headers.authorization !== key && reply(response, 401),
+  );
+  using box = sandbox({ s: { url: server.url, headers: { Authorization: "!echo >> runs; cat key" } } });
+  box.write("key", key);
+  await using manager = await running(box);
+  await manager.call("s", "echo");
+  key = "second-key";
+  box.write("key", key);
+  await manager.call("s", "echo");
+  expect([server.stats.calls.echo, box.read("runs")]).toEqual([2, "\n\n"]);
+});
+
+test("legacy SSE works when named, and as the fallback", async () => {
+  await using server = await everythingOverHttp("sse");
+  using box = sandbox({ named: { type: "sse", url: server.url }, found: { url: server.url } });
+  await using manager = await running(box);
+  for (const name of ["named", "found"])
+    expect(await manager.text(name, "echo", { message: name })).toBe(`Echo: ${name}`);
+  await server[Symbol.asyncDispose]();
+  await expect.poll(() => manager.stateOf("named")).toBe("failed");
+});
+
+describe("the stateless revision", () => {
+  test("is used when a server rejects initialize, or when `protocol` asks", async () => {
+    using only = await statelessOverHttp();
+    using both = await statelessOverHttp("stateless");
+    const protocol = "2026-07-28";
+    using box = sandbox({
+      stdio: stateless(),
+      pinned: stateless({ protocol }),
+      http: { url: only.url },
+      asked: { url: both.url, protocol },
+      older: { url: both.url },
+    });
+    await using manager = await running(box);
+    for (const { name } of manager.servers()) expect(await manager.text(name, "hello")).toBe("hello");
+    expect(manager.servers().map(({ catalog }) => catalog.protocol)).toEqual([
+      protocol,
+      protocol,
+      protocol,
+      protocol,
+      "2025-11-25",
+    ]);
+    expect(manager.server("http").catalog.instructions).toBe("Has no sessions.");
+  });
+
+  test("follows list changes", async () => {
+    using box = sandbox({ s: stateless() });
+    await using manager = await running(box);
+    await manager.call("s", "grow");
+    await expect.poll(() => manager.toolsOf("s")).toContain("grown");
+  });
+});
+
+test("HTTP_PROXY is honoured, and NO_PROXY too", async () => {
+  using server = await httpFixture();
+  let uses = 0;
+  const proxy = createServer(async (request, response) => {
+    uses++;
+    const { request: forward } = await import("node:http");
+    request.pipe(
+      forward(server.url, { method: request.method, headers: request.headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      ),
+    );
+  }).on("connect", (_, socket) => {
+    uses++;
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket
+      .on("error", () => {})
+      .pipe(connect(new URL(server.url).port, "127.0.0.1").on("error", () => {}))
+      .pipe(socket);
+  });
+  using box = sandbox({ s: { url: server.url } });
+  box.env.HTTP_PROXY = `http://127.0.0.1:${await listen(proxy)}`;
+  expect((await box.cli("list")).stdout).toContain("s: connected");
+  expect(uses).toBeGreaterThan(0);
+
+  uses = 0;
+  box.env.NO_PROXY = "127.0.0.1";
+  expect([(await box.cli("list")).code, uses]).toEqual([0, 0]);
+  proxy.close();
+});

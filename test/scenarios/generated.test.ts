@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { GENERATED } from "../../scripts/generated.ts";
+import { createProgram } from "../../src/cli/program.ts";
+import { commandsIn } from "../../src/commands/table.ts";
+import { VIEWS } from "../../src/store/ui.ts";
+import { ROOT } from "../support/servers.ts";
+
+const read = (path) => readFileSync(ROOT + path, "utf8");
+
+test.each(Object.keys(GENERATED))("%s is up to date (npm run generate)", (path) => {
+  expect(read(path)).toBe(GENERATED[path]());
+});
+
+test.each(VIEWS)("no key means two things in %s", (view) => {
+  const keys = commandsIn(view).flatMap((command) => command.keys);
+  expect(keys).toEqual([...new Set(keys)]);
+});
+
+test("the docs name every command and every setting", () => {
+  for (const command of createProgram().commands) expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
+  const docs = ["configuration", "sign-in"].map((page) => read(`docs/${page}.md`)).join();
+  const settings = [...read("mcp.schema.json").matchAll(/"(\w+)": \{/g)].map(([, name]) => name);
+  const keywords = ["properties", "additionalProperties", "propertyNames", "items"];
+  expect(settings.filter((name) => !keywords.includes(name) && !new RegExp(`[\`."]${name}[\`"]`).test(docs))).toEqual(
+    [],
+  );
+});

@@ -1,0 +1,82 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { scriptedModel } from "../support/model.ts";
+import { MODEL, runPi } from "../support/pi.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { freePort, memory, ROOT } from "../support/servers.ts";
+
+// These installs are offline. They take packages from npm's cache, which `npm ci` has filled.
+const config = (key) => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
+const STATUS = "memory: connected, 9 tools";
+const source = sandbox();
+const repository = source.path("owner/repo");
+let npmEnv;
+
+beforeAll(() => {
+  npmEnv = {
+    PATH: process.env.PATH,
+    npm_config_cache: config("cache"),
+    npm_config_registry: config("registry"),
+    npm_config_offline: "true",
+    npm_config_audit: "false",
+  };
+  const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
+    cwd: ROOT,
+    encoding: "utf8",
+  });
+  for (const file of files.split("\n").filter((name) => name && existsSync(ROOT + name)))
+    cpSync(ROOT + file, join(repository, file));
+  const commit = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test";
+  execFileSync("sh", ["-c", commit], { cwd: repository, env: source.env });
+});
+afterAll(() => source[Symbol.dispose]());
+
+async function npm(box, ...args) {
+  const { code, stderr, stdout } = await box.run("npm", args, { env: npmEnv });
+  expect(code, stderr).toBe(0);
+  return stdout;
+}
+
+async function expectPiToRun(box, target) {
+  using _ = await scriptedModel(box);
+  const { code, stderr } = await runPi(box, ["install", target], { env: npmEnv });
+  expect(code, stderr).toBe(0);
+  expect((await runPi(box, [...MODEL, "-p", "/mcp"])).stdout).toContain(STATUS);
+}
+
+test("the packed tarball runs with npx and in Pi, with no other package", async () => {
+  using box = sandbox({ memory: memory() });
+  for (const file of ["package.json", "bin", "dist"])
+    cpSync(ROOT + file, box.path(`built/${file}`), { recursive: true });
+  box.write("built/scripts/prepare.js", "");
+  const tarball = box.path((await npm(box, "pack", "./built", "--silent")).trim());
+  box.write("package.json", {});
+  await npm(box, "install", tarball);
+  expect(Object.keys(box.json("package-lock.json").packages)).toEqual(["", "node_modules/@mcp-manager/cli"]);
+  expect(await npm(box, "exec", "mcp-manager")).toContain(STATUS);
+  await expectPiToRun(box, `npm:@mcp-manager/cli@file:${tarball}`);
+});
+
+test("a global install from a git URL runs", { timeout: 600_000 }, async () => {
+  using box = sandbox({ memory: memory() });
+  await npm(box, "install", "--global", "--prefix", box.path("~/global"), `git+file://${repository}`);
+  expect((await box.run(box.path("~/global/bin/mcp-manager"), [])).stdout).toContain(STATUS);
+});
+
+test("`pi install` of a git URL builds it", { timeout: 600_000 }, async () => {
+  using box = sandbox({ memory: memory() });
+  const port = await freePort();
+  const flags = ["--verbose", "--export-all", "--listen=127.0.0.1", `--port=${port}`, `--base-path=${source.cwd}`];
+  const daemon = spawn(`${execFileSync("git", ["--exec-path"], { encoding: "utf8" }).trim()}/git-daemon`, flags);
+  await once(daemon.stderr, "data");
+  await expectPiToRun(box, `git:git://127.0.0.1:${port}/owner/repo`).finally(() => daemon.kill());
+});
+
+test("`pi install` of a checkout runs, or says how to build it", async () => {
+  using box = sandbox({ memory: memory() });
+  expect((await runPi(box, ["-e", repository, "-p", "/mcp"])).stderr).toContain('Run "npm ci"');
+  await expectPiToRun(box, ROOT);
+});
