@@ -11,7 +11,10 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: "main", include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/browser/**"] } },
+      {
+        test: { ...shared, name: "main", include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/{browser,install}/**"] },
+      },
+      { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
       { test: { ...shared, name: "browser", include: ["test/browser/*.test.ts"] } },
     ],
   },

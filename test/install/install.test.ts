@@ -8,21 +8,19 @@ import { MODEL, runPi } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { freePort, memory, ROOT } from "../support/servers.ts";
 
-// These installs are offline. They take packages from npm's cache, which `npm ci` has filled.
+// Installing from git fetches the build's packages as `npm ci` does, so this suite stands apart from `npm test`.
 const config = (key) => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
-const STATUS = "memory: connected, 9 tools";
+const STATUS = "9 tools (codemode, global)";
 const source = sandbox();
 const repository = source.path("owner/repo");
 let npmEnv;
 
 beforeAll(() => {
-  npmEnv = {
-    PATH: process.env.PATH,
-    npm_config_cache: config("cache"),
-    npm_config_registry: config("registry"),
-    npm_config_offline: "true",
-    npm_config_audit: "false",
-  };
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    /^(?:PATH|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
+  );
+  const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [`npm_config_${key}`, config(key)]);
+  npmEnv = Object.fromEntries([...inherited, ...settings]);
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
     cwd: ROOT,
     encoding: "utf8",
