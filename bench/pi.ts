@@ -39,22 +39,41 @@ async function runPi(box: Box, flags: string[], { steps = [], holdMs, expected }
   };
 }
 
+/** An extension that hands Pi the same tools and does nothing else: the least that any replacement could cost. */
+async function toolsOnly(box: Box): Promise<string[]> {
+  const source = `export default (pi) => {
+    for (const { server, name, exposure, description, inputSchema, outputSchema } of JSON.parse(${JSON.stringify((await box.cli("tools", "--json")).stdout)})) {
+      pi.registerTool({
+        name: \`mcp__\${server}__\${name.replaceAll("-", "_")}\`,
+        exposure: exposure === "direct" ? exposure : "deferred",
+        namespace: { name: \`mcp__\${server}\` },
+        description, parameters: inputSchema, outputSchema, execute() {},
+      });
+    }
+    pi.registerCommand("mcp", { handler() {} });
+    pi.on("session_start", () => pi.setActiveTools([...pi.getActiveTools(), "codemode"]));
+  }`;
+  return ["-e", box.write("~/tools-only.ts", source)];
+}
+
 export async function startUp(): Promise<void> {
   using box = await warmed(referenceServers(12));
   using tenfold = await warmed(referenceServers(120));
+  const least = await toolsOnly(box);
   const contenders = (run?: Run) => ({
+    floor: () => runPi(box, least, run),
     none: () => runPi(box, NO_MCP, run),
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
     tenfold: () => runPi(tenfold, OURS, run),
   });
-  const time = await interleave(11, contenders());
+  const time = await interleave(21, contenders());
   const memory = await interleave(3, contenders({ holdMs: 4000 }));
-  for (const [measure, unit, key, { none, ours, builtIn, tenfold }] of [
+  for (const [measure, unit, key, { none, floor, ours, builtIn, tenfold }] of [
     ["Pi's start to its first model request", "ms", "first", time],
     ["Memory of Pi's process tree", "MB", "megabytes", memory],
   ] as const) {
-    report(measure, unit, ours[key], { "no MCP": none[key], "built-in": builtIn[key] }, 1.15);
+    report(measure, unit, ours[key], { "no MCP": none[key], "tools only": floor[key], "built-in": builtIn[key] }, 1.15);
     report("The same with 120 servers", unit, tenfold[key], { "12 servers": ours[key] }, 10);
   }
 }

@@ -1,7 +1,7 @@
 // Bundles everything into dist/, so that the package has no runtime dependencies.
 // Plain JavaScript, since `prepare` may run it on a Node that can't strip types.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -31,11 +31,28 @@ const trims = {
   },
 };
 
-rmSync(join(root, "dist"), { recursive: true, force: true });
-const results = await Promise.all([
+/**
+ * esbuild makes a chunk for each set of lazy modules that shares code, which gave dozens of files to load at start.
+ * With every lazy module of ours importing `core`, all that `core` needs lands in one file.
+ */
+const oneCore = (core) => ({
+  name: "one-core",
+  setup(build) {
+    build.onResolve({ filter: /^\..*\.tsx?$/ }, ({ kind, path, resolveDir }) => {
+      const file = join(resolveDir, path);
+      return kind === "dynamic-import" && file !== core ? { path: relative(root, file), namespace: "lazy" } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `import ${JSON.stringify(core)}; export * from ${JSON.stringify(join(root, path))};`,
+      resolveDir: root,
+    }));
+  },
+});
+
+const forNode = (entry, core) =>
   build({
     ...shared,
-    entryPoints: ["bin/cli.ts", "bin/extension.ts"],
+    entryPoints: [entry],
     platform: "node",
     target: "node22",
     splitting: true,
@@ -46,10 +63,15 @@ const results = await Promise.all([
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
-    plugins: [trims],
-  }),
-  build({ ...shared, entryPoints: { "app-page": "src/apps/page.ts" }, platform: "browser" }),
-]);
+    plugins: [trims, oneCore(join(root, core))],
+  });
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+const results = [
+  await forNode("bin/extension.ts", "src/pi/extension.ts"),
+  await forNode("bin/cli.ts", "src/cli/program.ts"),
+  await build({ ...shared, entryPoints: { "app-page": "src/apps/page.ts" }, platform: "browser" }),
+];
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { keyLabel } from "../src/commands/context.ts";
 import { VIEW_TITLES } from "../src/commands/navigation.ts";
 import { COMMANDS } from "../src/commands/table.ts";
@@ -29,10 +29,10 @@ function keyReference(): string {
 function configSchema(): string {
   const file = z.looseObject({
     ...topLevelSchema.shape,
-    mcpServers: z.record(z.string(), entrySchema).optional(),
-    settings: settingsSchema.optional(),
+    mcpServers: z.optional(z.record(z.string(), entrySchema)),
+    settings: z.optional(settingsSchema),
   });
-  return `${JSON.stringify(z.toJSONSchema(file.meta({ title: "mcp.json, as mcp-manager reads it" }), { target: "draft-7" }), null, 2)}\n`;
+  return `${JSON.stringify(z.toJSONSchema(file.register(z.globalRegistry, { title: "mcp.json, as mcp-manager reads it" }), { target: "draft-7" }), null, 2)}\n`;
 }
 
 /** Files that are made from the source, by their path. */

@@ -4,7 +4,7 @@ import { isSecretPlace, MASK, maskText, maskValue } from "../model/mask.ts";
 import { withoutBom } from "./document.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
-export function maskFile(text: string): string {
+function maskFile(text: string): string {
   let masked = "";
   let position = 0;
   let previous: unknown;

@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { Failure, type Problem } from "../model/problem.ts";
@@ -101,7 +102,7 @@ function timeoutOf({ timeout, requestTimeoutMs }: Entry, source: Source, warning
   return timeout;
 }
 
-const overrideSchema = entrySchema.pick({ enabled: true, disabled: true, exposure: true, toolExposure: true });
+const overrideSchema = z.pick(entrySchema, { enabled: true, disabled: true, exposure: true, toolExposure: true });
 
 /** A project entry without an address changes only whether and how the server's tools are offered. */
 export function applyOverride(base: Reading, raw: JsonObject): Reading {

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { isObject, type JsonObject } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { didYouMean, nearMatches } from "../model/text.ts";
@@ -11,7 +11,11 @@ export interface Fields<T> {
 }
 
 /** Reads an object field by field, so that one bad value doesn't hide the rest. Null and "" mean absent. */
-export function readFields<S extends z.ZodObject>(schema: S, raw: JsonObject, prefix: string = ""): Fields<z.infer<S>> {
+export function readFields<S extends z.ZodMiniObject>(
+  schema: S,
+  raw: JsonObject,
+  prefix: string = "",
+): Fields<z.infer<S>> {
   const known = Object.keys(schema.shape);
   const values: JsonObject = {};
   const fields: Fields<z.infer<S>> = { values: values as z.infer<S>, invalid: new Map(), unknown: [] };
@@ -22,7 +26,7 @@ export function readFields<S extends z.ZodObject>(schema: S, raw: JsonObject, pr
       fields.unknown.push(unknownField(prefix, written, value, known, raw));
       continue;
     }
-    const parsed = (schema.shape[name] as z.ZodType).safeParse(value);
+    const parsed = (schema.shape[name] as z.ZodMiniType).safeParse(value);
     if (parsed.success) values[name] = parsed.data;
     else fields.invalid.set(name, badValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue));
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Places } from "../files/places.ts";
 import { readOwnJson, readText } from "../files/read.ts";
 import { updateFile, withLock, writeOwnJson } from "../files/write.ts";
@@ -12,7 +12,7 @@ const MOST_CHANGES = 100;
 const MOST_BYTES = 2 * MB;
 
 /** One side of an edit: the text that differs, and a hash of the whole file. Null when there was no file. */
-const sideSchema = z.object({ text: z.string(), hash: z.string() }).nullable();
+const sideSchema = z.nullable(z.object({ text: z.string(), hash: z.string() }));
 const recordSchema = z.object({
   id: z.string(),
   at: z.number(),
@@ -29,7 +29,7 @@ const historySchema = z.object({ version: z.literal(1), changes: z.array(recordS
 export type ChangeRecord = z.infer<typeof recordSchema>;
 type Text = string | undefined;
 
-export const historyPath = ({ dataDir }: Places): string => join(dataDir, "history.json");
+const historyPath = ({ dataDir }: Places): string => join(dataDir, "history.json");
 
 /** Oldest first. */
 export function readHistory(places: Places): ChangeRecord[] {

@@ -33,9 +33,9 @@ export class RequestFailure extends Failure {
 /** Supervises one server: starts it when needed, stops it when idle, and starts it again after it dies. */
 export class Connection {
   readonly setup: Setup;
-  readonly secrets: Secrets;
   /** The WWW-Authenticate header of the last refusal. */
   challenge: string | undefined;
+  #secrets: Secrets | undefined;
   #run: Run | undefined;
   /** The end of the last run, which the next one waits for. */
   #stopping: Promise<unknown> = Promise.resolve();
@@ -49,7 +49,11 @@ export class Connection {
 
   constructor(setup: Setup) {
     this.setup = setup;
-    this.secrets = new Secrets(setup.config().target, setup.scope.places);
+  }
+
+  get secrets(): Secrets {
+    this.#secrets ??= new Secrets(this.setup.config().target, this.setup.scope.places);
+    return this.#secrets;
   }
 
   /** Callers that arrive together share one start. Rejects with a Failure. */

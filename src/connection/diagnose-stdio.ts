@@ -11,7 +11,7 @@ const ERROR_LINE = /^(?:Uncaught )?[\w.]*(?:Error|Exception)\b[^:(]{0,40}:|^(?:e
 const COMPLAINT = /error|not found|not set|missing|required|invalid|denied|cannot|can't|failed|usage/i;
 
 /** The line of a server's stderr that says what went wrong, rather than where. */
-export function causeLine(stderr: string[]): string | undefined {
+function causeLine(stderr: string[]): string | undefined {
   const lines = stderr.map((line) => printable(line).trim()).filter((line) => line !== "" && !NOISE.test(line));
   return lines.findLast((line) => ERROR_LINE.test(line)) ?? lines.find((line) => COMPLAINT.test(line)) ?? lines.at(-1);
 }

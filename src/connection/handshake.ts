@@ -5,7 +5,7 @@ import {
   ElicitRequestSchema,
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";

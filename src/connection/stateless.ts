@@ -8,7 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";

@@ -84,9 +84,11 @@ export class Fleet {
     const key = fingerprint([name, connectionKey(config, scope), capabilities]);
     const isSame = member?.key === key && known !== undefined;
     if (isSame && member.connection && config.enabled) {
-      this.#members.set(name, Object.assign(member, { config }));
+      // Exposures and Pi's tools are worked out again only for a new config object.
+      if (fingerprint(member.config) !== fingerprint(config)) member.config = config;
+      this.#members.set(name, member);
       const { state, attempt, catalog, signedIn } = known;
-      return { ...definition, state, attempt, catalog, signedIn };
+      return { ...definition, config: member.config, state, attempt, catalog, signedIn };
     }
     const next: Member = { key, config };
     if (config.enabled) next.connection = this.#connect(name, next, scope, capabilities);

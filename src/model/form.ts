@@ -1,5 +1,5 @@
 import { runInNewContext } from "node:vm";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { arrayOr, isObject, type JsonObject, objectOr, own, stringOr } from "./json.ts";
 
 export interface Field {
@@ -72,7 +72,7 @@ export function fieldsOf(schema: JsonObject): Field[] {
   return properties.map(([name, property]) => fieldOf(name, objectOr(property), required.includes(name)));
 }
 
-const FORMATS: Record<string, [name: string, schema: () => z.ZodType]> = {
+const FORMATS: Record<string, [name: string, schema: () => z.ZodMiniType]> = {
   email: ["an email address", () => z.email()],
   uri: ["an address, such as https://example.com", () => z.url()],
   date: ["a date, such as 2030-01-31", () => z.iso.date()],

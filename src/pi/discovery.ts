@@ -104,6 +104,17 @@ export class Discovery {
     await this.#manager.connectAll(needed, signal);
     if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
       await this.#tools.registrar.settled();
+    if (event.toolName === "codemode") await this.#startAhead(stringOr(objectOr(event.input).code) ?? "");
+  }
+
+  /** The servers that a script calls start while Pi sets up its sandbox, not after. */
+  async #startAhead(script: string): Promise<void> {
+    const idle = this.#manager
+      .servers()
+      .filter(({ name, state }) => state.kind === "idle" && script.includes(namespaceOf(name)));
+    if (idle.length === 0) return;
+    const called = (await this.#tools.reachable()).filter(({ name }) => script.includes(`tools.${name}(`));
+    void this.#manager.connectAll(idle.filter(({ name }) => called.some(({ server }) => server === name)));
   }
 
   /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */

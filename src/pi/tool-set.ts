@@ -32,7 +32,7 @@ export class ToolSet {
   constructor(pi: ExtensionAPI, kit: Kit, manager: () => Manager) {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
-    this.#owner = { kit, manager, reachable: () => this.#reachable() };
+    this.#owner = { kit, manager, reachable: () => this.reachable() };
   }
 
   sync(): void {
@@ -92,7 +92,7 @@ export class ToolSet {
   }
 
   /** Asks Pi, since `--tools` and `--exclude-tools` are its to apply. */
-  async #reachable(): Promise<Reachable[]> {
+  async reachable(): Promise<Reachable[]> {
     await this.registrar.settled();
     const allowed = new Set(
       this.#pi.getAllTools().flatMap(({ name, exposure }) => (exposure === "hidden" ? [] : name)),

@@ -18,12 +18,12 @@ const SCOPES: Record<Source["id"], string> = {
   "mcp-json": ".mcp.json",
 };
 
-export const NO_SERVERS =
+const NO_SERVERS =
   "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
 
 const exposureOf = ({ config }: Server): string => (config ? serverExposure(config) : "codemode");
 
-export function warningsOf({ warnings, catalog }: Server): string[] {
+function warningsOf({ warnings, catalog }: Server): string[] {
   return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
 }
 

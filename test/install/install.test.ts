@@ -13,14 +13,14 @@ const config = (key) => execFileSync("npm", ["config", "get", key], { encoding: 
 const STATUS = "9 tools (codemode, global)";
 const source = sandbox();
 const repository = source.path("owner/repo");
-let npmEnv;
+const npmEnv = {};
 
 beforeAll(() => {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(?:PATH|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
   );
   const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [`npm_config_${key}`, config(key)]);
-  npmEnv = Object.fromEntries([...inherited, ...settings]);
+  Object.assign(npmEnv, Object.fromEntries([...inherited, ...settings]));
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
     cwd: ROOT,
     encoding: "utf8",

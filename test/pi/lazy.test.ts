@@ -10,6 +10,15 @@ import { broken, fixture } from "../support/servers.ts";
 const CACHE = "~/.pi/agent/mcp-manager/cache";
 const startCounts = (box, ...names) => names.map((name) => box.starts(name).length);
 
+test("a script that names a hidden tool doesn't start its server", async () => {
+  using box = sandbox({ a: fixture({ name: "a" }, { toolExposure: { pid: "hidden" } }) });
+  await box.cli("list");
+  using model = await scriptedModel(box, [script("return await tools.mcp__a__pid({})")]);
+  await ask(box);
+  expect(model.results()[0]).toContain("mcp__a__pid");
+  expect(startCounts(box, "a")).toEqual([1]);
+});
+
 test("from the cache, every way of finding tools works with no server running, and a call starts only its own", async () => {
   using box = sandbox({
     a: fixture({ name: "a", tools: [{ name: "find_cats", _meta: { k: 1 } }], ttlMs: 0 }),
@@ -17,7 +26,7 @@ test("from the cache, every way of finding tools works with no server running, a
     c: fixture({ name: "c", tools: ["find_dogs"] }, { exposure: "deferred" }),
   });
   await box.cli("list");
-  let beforeCalls;
+  let beforeCalls = [];
   using model = await scriptedModel(box, [
     script(`return await ${isOldestPi ? "describeNamespace" : "api"}("a")`),
     call("tool_search", { query: "dogs" }),
