@@ -30,6 +30,9 @@ export class RequestFailure extends Failure {
   data: unknown;
 }
 
+/** A start was given up, as after an edit. Nothing was sent, so whatever takes its place can be used. */
+export class Superseded extends Failure {}
+
 /** Supervises one server: starts it when needed, stops it when idle, and starts it again after it dies. */
 export class Connection {
   readonly setup: Setup;
@@ -58,7 +61,7 @@ export class Connection {
 
   /** Callers that arrive together share one start. Rejects with a Failure. */
   connect(): Promise<Link> {
-    if (this.#closed) return Promise.reject(new Failure(`${this.setup.name} was stopped or changed`, "Try again."));
+    if (this.#closed) return Promise.reject(new Superseded(`${this.setup.name} was stopped or changed`, "Try again."));
     if (!this.#run) {
       const started = Promise.withResolvers<Link>();
       const run: Run = { attempt: this.setup.nextAttempt(), stop: new AbortController(), ready: started.promise };
@@ -84,7 +87,7 @@ export class Connection {
     } catch (error) {
       const verdict = link.explain(error, true);
       await link.close();
-      if (signal.aborted) throw new Failure(`${this.setup.name} was stopped while starting`, "Try again.");
+      if (signal.aborted) throw new Superseded(`${this.setup.name} was stopped while starting`, "Try again.");
       this.#noteRefusal(error);
       this.#lose(run, verdict);
       throw failureOf(verdict, error);

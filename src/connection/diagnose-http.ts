@@ -33,6 +33,9 @@ function explainStatus(error: HttpError, target: HttpTarget, signInHelp: string)
       next: `Check the key or token in "${field}".`,
     };
   }
+  if (error.sessionExpired) {
+    return { summary: `The server forgot a new session (HTTP ${status})`, next: "It may be restarting. Try again." };
+  }
   if (status === 404 || status === 405) {
     return { summary: `Nothing speaks MCP at that path (HTTP ${status})`, next: 'Check "url"; most servers use /mcp.' };
   }

@@ -41,6 +41,7 @@ export class Link {
   #process: StdioTransport | undefined;
   #session: Session | undefined;
   #hasEnded = false;
+  #wasClosed = false;
 
   constructor(setup: Setup, secrets: Secrets, events: LinkEvents) {
     this.#setup = setup;
@@ -157,6 +158,11 @@ export class Link {
         ? ((this.#process && explainExit(this.#process, starting)) ??
           explainSpawn(error, target, (this.#target?.kind === "stdio" && this.#target.cwd) || "."))
         : explainHttp(error, target, this.#setup.signInHelp);
+    if (!known && !starting && this.#wasClosed)
+      return {
+        summary: "The server was stopped or restarted during the request",
+        next: "The request may still have run.",
+      };
     const cause = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
     return (
       known ?? { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." }
@@ -164,6 +170,7 @@ export class Link {
   }
 
   async close(): Promise<void> {
+    this.#wasClosed = true;
     await this.#session?.close().catch(() => {});
   }
 

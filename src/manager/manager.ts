@@ -2,7 +2,7 @@ import { credentialsPath } from "../auth/credentials.ts";
 import { ConfigLoader } from "../config/loader.ts";
 import type { FileId } from "../config/sources.ts";
 import { piSettingsPath, saveTrust, trustPath } from "../config/trust.ts";
-import type { Connection } from "../connection/connection.ts";
+import { type Connection, Superseded } from "../connection/connection.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
 import { unlessAborted } from "../model/abort.ts";
@@ -111,12 +111,18 @@ export class Manager {
     throw new Failure(`${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`, "Enable it first.");
   }
 
-  /** Resolves once the server is connected. Rejects with why it isn't. */
+  /** Resolves once the server is connected, also if it is restarted meanwhile. Rejects with why it isn't. */
   async connect(name: string, signal?: AbortSignal): Promise<void> {
     const connection = this.connection(name);
     if (this.server(name).state.kind === "signing-in")
       throw new Failure(`${name} is being signed in to`, "Finish that first.");
-    await unlessAborted(connection.connect(), signal);
+    try {
+      await unlessAborted(connection.connect(), signal);
+      if (connection === this.fleet.connection(name)) return;
+    } catch (error) {
+      if (!(error instanceof Superseded)) throw error;
+    }
+    await this.connect(name, signal);
   }
 
   /** Connects side by side. Failures show in each server's state. */

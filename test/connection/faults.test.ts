@@ -165,3 +165,23 @@ test("mcp.log moves aside past 5 MB", async () => {
   expect(s.box.read("~/.pi/agent/mcp.log")).toMatch(/^\S+ \[s\] info \{"n":1\}\n$/);
   expect(s.box.read("~/.pi/agent/mcp.log.1")).toHaveLength(5 * MB + 1);
 });
+
+test("a call that waits for a server goes to the new one when an edit restarts it", async () => {
+  using box = sandbox({ s: fixture({ waitFor: "never" }) });
+  await using manager = managerIn(box);
+  const answer = manager.text("s", "env", { name: "EDITION" });
+  await expect.poll(() => box.starts()).toHaveLength(1);
+  box.servers({ s: fixture({}, { env: { EDITION: "second" } }) });
+  await manager.catchUp();
+  expect(await answer).toBe("second");
+});
+
+test("a call that a restart cuts off says so, and is not sent again", async () => {
+  using box = sandbox({ s: fixture({ record: "calls" }) });
+  await using manager = await running(box);
+  const cut = expect(manager.call("s", "hang")).rejects.toThrow(/restarted during the request.*may still have run/);
+  await expect.poll(() => box.lines("~/calls")).toHaveLength(1);
+  await manager.connection("s").reconnect();
+  await cut;
+  expect(box.lines("~/calls")).toHaveLength(1);
+});
