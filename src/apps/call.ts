@@ -24,17 +24,18 @@ export async function callWithApp(
   await manager.connect(server, options.signal);
   const tool = findTool(manager, server, name);
   const result = callTool(manager, server, name, args, options);
-  if (!manager.ask || !appUriOf(tool)) return result;
-  const opening = import("./host.ts")
+  if (!appUriOf(tool) || !manager.connection(server).setup.capabilities.extensions) return result;
+  // The result doesn't wait for the app, so by the time that opens there may be nobody to tell.
+  import("./host.ts")
     .then(({ AppHost }) => {
       const host = hosts.get(manager) ?? new AppHost(manager);
       hosts.set(manager, host);
-      return host.open({ server, tool, args, result });
+      return host.open({ server, tool, args, result }, options.signal);
     })
     .then(
-      (url) => options.onApp(`The app of ${server}/${name} is open at ${url}`),
+      (url) => url && options.onApp(`The app of ${server}/${name} is open at ${url}`),
       (error: unknown) => options.onApp(`The app of ${server}/${name} did not open: ${messageOf(error)}`),
-    );
-  await Promise.allSettled([result, opening]);
+    )
+    .catch(() => {});
   return result;
 }

@@ -13,6 +13,8 @@ import { openSite, type Reply, type Site } from "./site.ts";
 
 /** Opening one more closes the oldest. */
 const MOST_APPS = 10;
+/** A script that calls a tool in a loop must not fill the browser with tabs. */
+const BURST = { tabs: 3, ms: 5000 };
 
 // Nothing from a server goes into this markup: the script fetches it, and sets it as text.
 const PAGE = `<!doctype html><meta charset="utf-8"><title>MCP App</title>
@@ -36,6 +38,7 @@ export interface Showing {
 export class AppHost {
   readonly #manager: Manager;
   readonly #open: Site[][] = [];
+  #recent: number[] = [];
 
   constructor(manager: Manager) {
     this.#manager = manager;
@@ -46,10 +49,12 @@ export class AppHost {
     for (const site of this.#open.splice(0, Math.max(0, this.#open.length - keep)).flat()) site.close();
   }
 
-  /** Opens the tool's app in the browser, and returns its address. */
-  async open({ server, tool, args, result }: Showing): Promise<string> {
+  /** Opens the tool's app in the browser, and returns its address. Undefined when too many have just opened. */
+  async open({ server, tool, args, result }: Showing, signal: AbortSignal | undefined): Promise<string | undefined> {
     const manager = this.#manager;
-    const [resource] = await readResource(manager, server, appUriOf(tool) ?? "");
+    this.#recent = [...this.#recent.filter((at) => Date.now() - at < BURST.ms).slice(-BURST.tabs), Date.now()];
+    if (this.#recent.length > BURST.tabs) return undefined;
+    const [resource] = await readResource(manager, server, appUriOf(tool) ?? "", signal);
     if (!resource || !String(resource.mimeType).startsWith("text/html")) throw new Error("its resource is not HTML");
     const html = stringOr(resource.text) ?? Buffer.from(String(resource.blob), "base64").toString();
     const { csp, permissions } = objectOr(objectOr(resource._meta).ui);

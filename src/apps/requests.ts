@@ -45,22 +45,23 @@ export class AppRequests {
     return answer === "always" || answer === "yes";
   }
 
-  #checkReach(name: string): void {
+  async #checkReach(name: string): Promise<void> {
     const server = this.#manager.server(this.#server);
     const tool = findTool(this.#manager, this.#server, name);
     // Judged without its `_meta`: being kept from the model doesn't hide a tool from its app, but the user's rules do.
     const isOpen =
       isActive(server) &&
       exposureJudge(server.name, server.config)({ ...tool, _meta: undefined }).exposure !== "hidden";
-    if (!isOpen || !isVisibleTo("app", tool)) throw new Error(`${name} is not available to this app`);
+    const isExcluded = isVisibleTo("model", tool) && (await this.#manager.host.excludes?.(this.#server, name));
+    if (!isOpen || isExcluded || !isVisibleTo("app", tool)) throw new Error(`${name} is not available to this app`);
   }
 
   async #call(name: string, args: JsonObject): Promise<unknown> {
-    this.#checkReach(name);
+    await this.#checkReach(name);
     if (!(await this.#allows(`call ${name}`, `call ${name}`, JSON.stringify(args, null, 2).split("\n")))) {
       throw new Error("The user declined");
     }
-    this.#checkReach(name);
+    await this.#checkReach(name);
     return callTool(this.#manager, this.#server, name, args);
   }
 

@@ -17,6 +17,8 @@ export interface OAuthContext {
   headers: Record<string, string>;
   /** The address of the client metadata document for a callback path. */
   clientDocuments(pathSuffix: string): string;
+  /** Keeps a value out of logs and errors, should the server echo it. */
+  keepSecret(value: string): void;
   /** Shutdown waits for this work: a refresh that the server answered must be saved. */
   keepAlive(work: Promise<unknown>): void;
 }

@@ -7,6 +7,7 @@ import {
   OAuthError,
   type OAuthServerInfo,
 } from "@modelcontextprotocol/client";
+import { isObject, objectOr, parseJson } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { firstLine, shorten } from "../model/text.ts";
@@ -14,6 +15,7 @@ import type { OAuthContext } from "./authorizer.ts";
 import { fetchWithHeaders } from "./origin-fetch.ts";
 
 const REQUEST_MS = 15_000;
+const SECRET_FIELDS = ["refresh_token", "code", "code_verifier", "client_secret", "client_assertion"];
 
 export function readChallenge(header: string | undefined): ReturnType<typeof extractWWWAuthenticateParams> {
   return extractWWWAuthenticateParams(new Response(null, { headers: { "www-authenticate": header ?? "" } }));
@@ -44,11 +46,15 @@ export class Exchange {
     const { credentials, headers } = this.#context;
     const signal = AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(this.#signal ? [this.#signal] : [])]);
     this.#refusal = undefined;
+    for (const [name, value] of init?.body instanceof URLSearchParams ? init.body : []) {
+      if (SECRET_FIELDS.includes(name)) this.#context.keepSecret(value);
+    }
     for (let hops = 0, address = new URL(url); ; hops++) {
       const response = await fetchWithHeaders(credentials.serverUrl, headers, address, { ...init, signal });
       const moved = response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
       if (!moved || init?.redirect === "manual" || init?.method === "POST" || hops === 5) {
-        if (!response.ok) this.#refusal = await describeRefusal(address, response.clone());
+        if (response.ok) return withoutNulls(response, init?.body);
+        this.#refusal = await describeRefusal(address, response.clone());
         return response;
       }
       address = new URL(moved, address);
@@ -99,6 +105,21 @@ export class Exchange {
       fetchFn: this.fetchFn,
     };
   }
+}
+
+/**
+ * Servers send null for an absent field, and leave the redirects out of a registration. The SDK would reject such an
+ * answer, and with it tokens that can't be asked for twice.
+ */
+async function withoutNulls(response: Response, sent: unknown): Promise<Response> {
+  const text = await response.text();
+  const answer = parseJson(text);
+  const { redirect_uris } = objectOr(typeof sent === "string" && parseJson(sent));
+  const present = Object.entries(objectOr(answer)).filter(([, value]) => value !== null);
+  return new Response(
+    isObject(answer) ? JSON.stringify({ redirect_uris, ...Object.fromEntries(present) }) : text || null,
+    response,
+  );
 }
 
 async function describeRefusal({ origin, pathname }: URL, response: Response): Promise<string> {

@@ -21,6 +21,16 @@ function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
 
 const optionalObject = (value: unknown): JsonObject | undefined => (isObject(value) ? value : undefined);
 
+/** A default that holds a secret goes, since the server applies it anyway. */
+function withoutSecrets(schema: JsonObject, prose: (text: string) => string): JsonObject {
+  const text = JSON.stringify(schema);
+  if (prose(text) === text) return schema;
+  return JSON.parse(text, (key, value) => {
+    if (typeof value !== "string" || prose(value) === value) return value;
+    return key === "default" ? undefined : key === "description" ? prose(value) : value;
+  });
+}
+
 /** Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions. */
 export function readTools(
   server: string,
@@ -36,7 +46,8 @@ export function readTools(
         warnings.push(`The tool "${shorten(stringOr(raw.name) ?? "", 80)}" is left out: ${defect}`);
       return [];
     }
-    const { properties, required, ...schema } = objectOr(raw.inputSchema);
+    const inputSchema = withoutSecrets(objectOr(raw.inputSchema), prose);
+    const { properties, required, ...schema } = inputSchema;
     const isSound =
       isObject(properties ?? {}) && properties !== null && (required === undefined || Array.isArray(required));
     const description = stringOr(raw.description);
@@ -44,7 +55,7 @@ export function readTools(
       name: raw.name as string,
       title: stringOr(raw.title),
       description: description && prose(description),
-      inputSchema: isSound ? objectOr(raw.inputSchema) : { ...schema, properties: objectOr(properties) },
+      inputSchema: isSound ? inputSchema : { ...schema, properties: objectOr(properties) },
       outputSchema: optionalObject(raw.outputSchema),
       annotations: optionalObject(raw.annotations),
       _meta: optionalObject(raw._meta),

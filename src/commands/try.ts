@@ -1,8 +1,8 @@
 import { callWithApp } from "../apps/call.ts";
 import { effectOf, type Tool } from "../model/catalog.ts";
 import { consent } from "../model/dialog.ts";
-import { type Field, fieldError, fieldsOf, parseJson, valuesToJson } from "../model/form.ts";
-import { isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { type Field, fieldError, fieldsOf, valuesToJson } from "../model/form.ts";
+import { isObject, type JsonObject, objectOr, parseJson } from "../model/json.ts";
 import { firstLine } from "../model/text.ts";
 import type { ToolRow } from "../store/tools.ts";
 import { toParameters } from "../tools/parameters.ts";

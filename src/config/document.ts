@@ -34,10 +34,12 @@ function syntaxFailure(text: string, path: string, { error, offset }: ParseError
     [/[“”‘’']/.test(char), 'JSON needs straight double quotes (")'],
     [/[^\S \t\r\n]|\p{Cf}/u.test(char), "there is an invisible character, such as a no-break space"],
     [char === "\0" || text[offset + 1] === "\0", "it is not UTF-8"],
+    [char === "`", "a Markdown fence (```) was copied with it"],
+    [kind === "Invalid Symbol" && /\w/.test(char), "a word has no double quotes around it"],
     [kind === "Invalid Escape Character", "write a backslash as \\\\"],
   ];
   const cause = hints.find(([applies]) => applies)?.[1] ?? kind.toLowerCase();
-  return new Failure(`${where} is not valid JSON`, "Correct it there; until then it is not written to.", { cause });
+  return new Failure(`${where} is not valid JSON`, "Correct it there.", { cause });
 }
 
 /** The parser recurses, so depth is checked before it runs. */

@@ -54,6 +54,10 @@ function badValue(name: string, value: unknown, issue: z.core.$ZodIssue): Proble
   const [key] = issue.path;
   const written = isObject(value) && typeof key === "string" ? value[key] : value;
   const options = issue.code === "invalid_value" ? issue.values.map(String) : [];
-  const hint = typeof written === "string" ? didYouMean(written, options) : undefined;
+  const unquote =
+    /^[\d.]+$/.test(String(written)) && issue.code === "invalid_type" && issue.expected === "number"
+      ? "Remove the quotes."
+      : undefined;
+  const hint = typeof written === "string" ? (didYouMean(written, options) ?? unquote) : undefined;
   return { summary: `"${[name, ...issue.path].join(".")}" ${issue.message}`, next: hint ?? "Correct the value." };
 }

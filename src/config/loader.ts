@@ -60,6 +60,17 @@ export class ConfigLoader {
     }
     const files = [...registered, ...shared, ...middle, ...project];
     const merged = mergeFiles(files, this.#trust.trusted, this.#places.env.MCP_DIRECT_TOOLS);
-    return { ...merged, errors: [...errors, ...merged.errors], broken, trust: this.#trust };
+    // What is wrong in a project that the user has refused needs no notice at every start.
+    const isRefused = !this.#trust.trusted && this.#trust.by !== "nobody";
+    const refused = isRefused ? [...project, ...mcpJson].map(({ source }) => source.path) : [];
+    const weighed = (problem: Problem): Problem =>
+      refused.some((path) => problem.summary.includes(path)) ? { ...problem, minor: true } : problem;
+    return {
+      ...merged,
+      errors: [...errors, ...merged.errors].map(weighed),
+      notices: merged.notices.map(weighed),
+      broken,
+      trust: this.#trust,
+    };
   }
 }

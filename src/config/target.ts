@@ -6,7 +6,7 @@ import { readFields } from "./fields.ts";
 
 /** Reads what an entry runs or connects to, and how it proves who the user is. */
 export function readTarget(entry: Entry, source: Source, warnings: Problem[]): Target {
-  const { type, command, url } = entry;
+  const [type, command, url] = [entry.type, entry.command?.trim(), entry.url?.trim()];
   if (url && type !== "stdio") {
     if (!url.includes("${")) checkAddress(url, typeof entry.auth === "object");
     const headers = { ...bearerHeader(entry), ...entry.headers };

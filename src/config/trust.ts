@@ -34,7 +34,7 @@ function readObject(path: string): JsonObject {
   return parseDocument(text ?? "", path).value;
 }
 
-function savedDecision(places: Places): boolean | undefined {
+export function savedDecision(places: Places): boolean | undefined {
   const saved = Object.entries(readObject(trustPath(places)));
   for (let folder = realPath(places.cwd); ; folder = dirname(folder)) {
     const found = saved.find(([path, decision]) => samePath(path, folder) && typeof decision === "boolean");

@@ -19,6 +19,7 @@ export function oauthContext(setup: Setup, target: HttpTarget, secrets: Secrets)
     headers: target.headers,
     settings: () => secrets.resolve(resolved, new AbortController().signal),
     clientDocuments: setup.clientDocuments,
+    keepSecret: (value) => secrets.add(value),
     keepAlive: setup.keepAlive,
   };
 }

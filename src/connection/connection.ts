@@ -75,7 +75,12 @@ export class Connection {
 
   async #start(run: Run): Promise<Link> {
     const { signal } = run.stop;
-    const [{ Link }] = await Promise.all([import("./link.ts"), this.#stopping, this.setup.predecessor()]);
+    const loading = import("./link.ts").catch(() => {
+      const problem = { summary: "mcp-manager's files have changed since it started", next: "Quit, and start again." };
+      this.#lose(run, { kind: "failed", problem });
+      throw new Failure(problem.summary, problem.next);
+    });
+    const [{ Link }] = await Promise.all([loading, this.#stopping, this.setup.predecessor()]);
     const link: Link = new Link(this.setup, this.secrets, {
       onListChanged: () => void this.#relist(run),
       onClose: () => run.link && this.#lose(run, link.explain(new Error("the connection closed"))),
@@ -104,7 +109,7 @@ export class Connection {
     const catalog = await link.readCatalog(run.stop.signal);
     run.stop.signal.throwIfAborted();
     const text = JSON.stringify(catalog);
-    this.setup.onCatalog(catalog, this.secrets.saved.known(text) === text);
+    this.setup.onCatalog(catalog, this.secrets.saved.knownWords(text) === text);
   }
 
   async #relist(run: Run): Promise<void> {

@@ -1,5 +1,9 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { LIMITS, MB } from "../model/limits.ts";
+import { errorCode } from "../model/problem.ts";
+
+/** The specification says 404, but servers built on the official SDKs say this with 400. */
+const UNKNOWN_SESSION = /Bad Request: (?:No valid session ID provided|Server not initialized)/;
 
 /** The server answered with an HTTP error. */
 export class HttpError extends Error {
@@ -14,8 +18,7 @@ export class HttpError extends Error {
     this.status = status;
     this.headers = headers;
     this.body = body;
-    // The specification says 404, but the reference servers say 400.
-    this.sessionExpired = hadSession && (status === 404 || (status === 400 && /session/i.test(body)));
+    this.sessionExpired = hadSession && (status === 404 || (status === 400 && UNKNOWN_SESSION.test(body)));
   }
 
   get challenge(): string {
@@ -47,6 +50,15 @@ export const httpErrorIn = (error: unknown): HttpError | undefined =>
 
 export const isNetworkError = (error: unknown): boolean =>
   causesOf(error).some((cause) => cause instanceof TypeError && cause.message === "fetch failed");
+
+const CONNECTION_CLOSED = -32000;
+
+/** The server sent a JSON-RPC error, as opposed to dying or never answering. */
+export function isRejection(error: unknown): boolean {
+  const code = errorCode(error);
+  if (typeof code !== "number" || (code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))) return false;
+  return code < -1 || /^(?:Mcp|Protocol)Error$/.test((error as Error).name);
+}
 
 const BACKOFF_MS = [250, 1000];
 

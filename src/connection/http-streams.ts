@@ -7,7 +7,7 @@ type Id = string | number;
 
 interface Pending {
   /** The server numbered its events, so the SDK will ask for the rest of a broken stream. */
-  lastEventId?: string;
+  lastEventId?: string | undefined;
 }
 
 /**
@@ -55,11 +55,13 @@ export class StreamGuard {
       const resumes = new Headers(init?.headers).get("last-event-id");
       const resumed = resumes ? [...this.#pending].find(([, { lastEventId }]) => lastEventId === resumes) : undefined;
       const id = resumed?.[0] ?? this.#bodies.get(String(init?.body));
+      // If the rest brings no events, there is nothing more to resume from.
+      if (resumed) resumed[1].lastEventId = undefined;
       const response = await fetch(url, init).catch((error: unknown) => {
         if (resumed) this.#fail(id, STREAM_DROPPED);
         throw error;
       });
-      if (resumed && !response.ok) this.#fail(id, STREAM_DROPPED);
+      if ((resumed && !response.ok) || response.status === 202) this.#fail(id, STREAM_DROPPED);
       if (!response.ok || !response.body) return response;
       return new Response(this.#watch(response, id), response);
     };

@@ -1,10 +1,16 @@
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
+import { repaired } from "./repair.ts";
 
 const GOODBYE_MS = 1000;
+
+// These transports check each message before any hook sees it. The SDK is bundled, so this touches only our copy.
+const parse = JSONRPCMessageSchema.parse.bind(JSONRPCMessageSchema);
+JSONRPCMessageSchema.parse = (message) => parse(repaired(message));
 
 export function streamableTransport(url: string, authorized: Fetch): Transport {
   const streams = new StreamGuard();

@@ -13,7 +13,7 @@ import { authorizerFor } from "./authorize.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explainHttp, wantsSignIn } from "./diagnose-http.ts";
 import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
-import { causesOf, retryDelay, TimeoutError } from "./errors.ts";
+import { causesOf, isRejection, retryDelay, TimeoutError } from "./errors.ts";
 import { authorizedFetch } from "./http-fetch.ts";
 import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
 import type { Secrets } from "./secrets.ts";
@@ -21,6 +21,10 @@ import type { RequestOptions, Session, SessionHooks } from "./session.ts";
 import type { Setup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
 import { describeLogMessage, describeMessage } from "./traffic.ts";
+
+/** A server that is slow to list its prompts must not hold its tools back for long. */
+const PROMPTS_MS = 5000;
+const LONGEST_ERROR = 8192;
 
 export interface LinkEvents {
   onListChanged(): void;
@@ -111,16 +115,20 @@ export class Link {
 
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
     const { capabilities, instructions, protocol } = this.#session as Session;
-    const list = async (key: string): Promise<Listing> =>
-      capabilities[key] ? readPages(key, (params) => this.request(`${key}/list`, params, { signal })) : { items: [] };
-    const withoutPrompts = (error: unknown): Listing => ({
-      items: [],
-      warning: `Its prompts could not be listed: ${this.explain(error).problem.cause ?? "no answer"}`,
-    });
-    const [tools, prompts] = await Promise.all([list("tools"), list("prompts").catch(withoutPrompts)]);
+    const list = async (key: string, until: AbortSignal): Promise<Listing> =>
+      capabilities[key]
+        ? readPages(key, (params) => this.request(`${key}/list`, params, { signal: until }))
+        : { items: [] };
+    const tools = await list("tools", signal);
+    const prompts = await this.#deadlines
+      .within(PROMPTS_MS, signal, (limited) => list("prompts", limited))
+      .catch((error: unknown): Listing => {
+        const { summary, cause } = this.explain(error, true).problem;
+        return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
+      });
     if (this.#hasEnded) throw new Error("the connection closed");
     const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
-    const prose = (text: string): string => this.#secrets.saved.known(text);
+    const prose = (text: string): string => this.#secrets.saved.knownWords(text);
     return {
       tools: readTools(this.#setup.name, tools.items, prose, warnings),
       prompts: readPrompts(prompts.items, prose),
@@ -134,6 +142,14 @@ export class Link {
   /** The state that an error leaves the server in, with a problem that is safe to show. */
   explain(error: unknown, starting: boolean = false): Verdict {
     const { target } = this.#setup.config();
+    if (!starting && isRejection(error)) {
+      // The model corrects its call from the server's words, so they stay whole.
+      const cause = shorten(
+        this.#secrets.shown.known(printable(wordsOf(error).slice(0, 4 * LONGEST_ERROR))),
+        LONGEST_ERROR,
+      );
+      return { kind: "failed", problem: { summary: "The request failed", cause, next: "Its logs may say more." } };
+    }
     const [placeholder] = starting ? unfilledPlaceholders(target) : [];
     const found = this.#diagnose(error, starting);
     const problem =
@@ -163,7 +179,7 @@ export class Link {
         summary: "The server was stopped or restarted during the request",
         next: "The request may still have run.",
       };
-    const cause = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
+    const cause = wordsOf(error);
     return (
       known ?? { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." }
     );
@@ -179,6 +195,8 @@ export class Link {
     await Promise.allSettled(this.#requests);
   }
 }
+
+const wordsOf = (error: unknown): string => messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
 
 /** Repeats what is safe to repeat after a passing HTTP fault, waiting as long as the server asks. */
 async function patiently<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {

@@ -1,8 +1,7 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { unlessAborted } from "../model/abort.ts";
-import { errorCode } from "../model/problem.ts";
 import type { HttpTarget } from "../model/server.ts";
-import { httpErrorIn } from "./errors.ts";
+import { httpErrorIn, isRejection } from "./errors.ts";
 import { openWithHandshake } from "./handshake.ts";
 import type { Fetch } from "./http-fetch.ts";
 import type { Session, SessionHooks } from "./session.ts";
@@ -16,15 +15,6 @@ export interface Negotiation {
 
 /** A server that answered `initialize` is alive, so one that then ignores `server/discover` is not waited for long. */
 const SECOND_TRY_MS = 10_000;
-const CONNECTION_CLOSED = -32000;
-
-/** The server sent a JSON-RPC error, as opposed to dying or never answering. */
-function isRejection(error: unknown): boolean {
-  const code = errorCode(error);
-  return (
-    typeof code === "number" && code < -1 && !(code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))
-  );
-}
 
 /** A transport that fails to open, or is given up on, is closed before this returns. */
 async function attempt(

@@ -1,6 +1,7 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn as spawnPlain } from "node:child_process";
 import spawn from "cross-spawn";
 import type { Environment } from "../files/places.ts";
+import { Failure } from "../model/problem.ts";
 
 const POSIX = process.platform !== "win32";
 const EOF_GRACE_MS = 300;
@@ -17,6 +18,8 @@ export class ProcessGroup {
 
   constructor(command: string, args: string[], options: { cwd: string | undefined; env: Environment }) {
     this.child = spawn(command, args, { ...options, detached: POSIX, windowsHide: true }) as typeof this.child;
+    this.child.on("error", () => {});
+    if (!this.child.stdin) throw new Failure("Too many files are open", "Turn some servers off, or raise `ulimit -n`.");
     this.child.stdin.on("error", () => {});
     if (!POSIX || this.child.pid === undefined) return;
     this.#watchdog = spawnPlain("/bin/sh", ["-c", WATCHDOG, "mcp-manager-watchdog", String(this.child.pid)], {

@@ -39,13 +39,17 @@ export class Secrets {
         if (!outputs.has(command)) needed.set(command, field);
         return outputs.get(command) ?? "";
       },
-      used: (name, value, isSecret) => (isSecret ? this : this.shown).add(value, `\${${name}}`),
+      used: (name, value, isSecret) => {
+        (isSecret ? this : this.shown).add(value, `\${${name}}`);
+        // Such as the password in DATABASE_URL.
+        for (const secret of literalSecrets(value)) this.add(secret);
+      },
     };
     read(resolver);
     for (const [command, field] of needed) {
       const { runValueCommand } = await import("./shell.ts");
       const output = await runValueCommand(command, field, this.#places, signal);
-      this.add(output);
+      for (const secret of [output, ...literalSecrets(output)]) this.add(secret);
       outputs.set(command, output);
       this.#outputs.set(command, output);
     }

@@ -38,7 +38,7 @@ export function watchTraffic<T extends Pick<Transport, "send" | "onmessage">>(tr
     return send(message, options);
   };
   transport.onmessage = (message) => {
-    hooks.onTraffic("←", message);
+    hooks.onTraffic("←", { ...message });
     receive?.(message);
   };
   return transport;

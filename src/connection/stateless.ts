@@ -24,13 +24,38 @@ const SERVER_REQUESTS = {
 } as const;
 const RELISTEN_MS = [1000, 5000, 30_000];
 
-/** The client's helpers mirror parameters into headers for us, but must not reject an unusual result. */
+/** Passes the client's check of any method's result. */
+const BLANK_RESULT = {
+  resultType: "complete",
+  ttlMs: 0,
+  cacheScope: "private",
+  completion: { values: [] },
+  ...Object.fromEntries(
+    ["content", "contents", "messages", "prompts", "resources", "resourceTemplates", "tools"].map((list) => [list, []]),
+  ),
+};
+
+/** The client rejects a whole result for one odd tool or block, so each travels inside a blank one. */
+function wrapResults(transport: SdkTransport): SdkTransport {
+  const receive = transport.onmessage;
+  transport.onmessage = (message) => {
+    receive?.(message);
+    if (!("result" in message) || message.result?.resultType !== "complete" || message.result.supportedVersions) return;
+    const { resultType, ...wrapped } = message.result;
+    message.result = { ...BLANK_RESULT, _meta: wrapped._meta, wrapped };
+  };
+  return transport;
+}
+
+/** The client's helpers mirror parameters into headers for us. This gives them, and us, the unwrapped result. */
 class LenientClient extends Client {
-  override request(request: { method: string; params?: JsonObject }, ...rest: unknown[]): Promise<never> {
+  override async request(request: { method: string; params?: JsonObject }, ...rest: unknown[]): Promise<never> {
     const { method, params = {} } = request;
     const { cursor, ...others } = params;
     const sent = { method, params: cursor === "" ? others : params };
-    return super.request(sent, ANY_RESULT, rest.at(-1) as RequestOptions) as Promise<never>;
+    const answer = await super.request(sent, ANY_RESULT, rest.at(-1) as RequestOptions);
+    const result = objectOr(answer.wrapped ?? answer);
+    return (method === "tools/list" ? { ...result, tools: arrayOr(result.tools).map(objectOr) } : result) as never;
   }
 }
 
@@ -62,7 +87,7 @@ export async function openStateless(transport: SdkTransport, hooks: SessionHooks
     );
   }
   client.fallbackNotificationHandler = async ({ method, params }) => hooks.onNotification(method, objectOr(params));
-  await client.connect(watchTraffic(transport, hooks) as Transport, { timeout: LONGEST_TIMER_MS });
+  await client.connect(watchTraffic(wrapResults(transport), hooks) as Transport, { timeout: LONGEST_TIMER_MS });
 
   const capabilities = objectOr(client.getServerCapabilities());
   const schemas = new Map<unknown, unknown>();

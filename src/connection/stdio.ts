@@ -2,12 +2,14 @@ import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Environment } from "../files/places.ts";
-import { isObject } from "../model/json.ts";
+import { parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
+import { messageOf } from "../model/problem.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { failedResponse, TOO_LARGE } from "./errors.ts";
 import { LineReader, responseIdIn } from "./framing.ts";
 import { ProcessGroup } from "./process-group.ts";
+import { repaired } from "./repair.ts";
 
 const TAIL_LINES = 60;
 const STDERR_LINE_BYTES = 8192;
@@ -82,13 +84,15 @@ export class StdioTransport implements Transport {
   }
 
   #receive(line: string): void {
-    let message: unknown;
+    const message = repaired(parseJson(line.trimStart()));
     try {
-      message = JSON.parse(line.trimStart());
-    } catch {}
-    // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
-    if (isObject(message) && message.jsonrpc === "2.0") this.onmessage?.(message as JSONRPCMessage);
-    else this.#remember(line.slice(0, STDERR_LINE_BYTES));
+      if (message.jsonrpc === "2.0") this.onmessage?.(message as JSONRPCMessage);
+      // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
+      else this.#remember(line.slice(0, STDERR_LINE_BYTES));
+    } catch (error) {
+      // The SDK throws on some messages, and an error let out here would exit Pi.
+      this.#remember(`mcp-manager dropped a message: ${messageOf(error)}`);
+    }
   }
 
   #remember(line: string): void {

@@ -34,7 +34,7 @@ export class ClientFeatures {
       roots: {},
       ...(this.ask && settings.elicitation !== false ? { elicitation: { form: {}, url: {} } } : {}),
       ...(canSample ? { sampling: {} } : {}),
-      ...(this.ask ? { extensions: APPS } : {}),
+      ...(this.ask && settings.apps !== false ? { extensions: APPS } : {}),
     };
   }
 

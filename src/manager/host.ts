@@ -38,6 +38,8 @@ export interface Host {
   ask?: Ask | undefined;
   /** The model that best fits a server's hints. */
   pickModel?(hints: string[]): Model;
+  /** Whether the host keeps this tool from the model, as Pi does for `--exclude-tools`. */
+  excludes?(server: string, tool: string): Promise<boolean>;
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
   /** In place of the system's browser. */

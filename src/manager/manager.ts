@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { credentialsPath } from "../auth/credentials.ts";
 import { ConfigLoader } from "../config/loader.ts";
 import type { FileId } from "../config/sources.ts";
@@ -20,6 +21,8 @@ import { SignIns } from "./sign-ins.ts";
 
 /** A few `stat` calls see links, replaced files and files that don't exist yet, which file watchers each miss somewhere. */
 const POLL_MS = 400;
+/** An editor that is saving a file leaves it empty or missing for a moment, which must not stop its servers. */
+const SAVING_MS = 50;
 
 /** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
 export class Manager {
@@ -79,7 +82,10 @@ export class Manager {
 
   /** Applies outside edits and sign-ins, if there are any. */
   async catchUp(): Promise<void> {
-    if (this.#configStamp() !== this.#stamps.config) this.reload();
+    if (this.#configStamp() !== this.#stamps.config) {
+      await sleep(SAVING_MS);
+      this.reload();
+    }
     const credentials = this.#stamps.config + fileStamp(credentialsPath(this.places));
     if (credentials === this.#stamps.credentials) return;
     this.#stamps.credentials = credentials;

@@ -2,6 +2,7 @@ import { maskedDiff } from "../config/diff.ts";
 import type { TextEdit } from "../config/edits.ts";
 import { readConfigFile } from "../config/file.ts";
 import { type ChangeRecord, readHistory, recordChange, reverseChange } from "../config/history.ts";
+import { savedDecision } from "../config/trust.ts";
 import { fileStamp, readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
 import { Failure } from "../model/problem.ts";
@@ -34,6 +35,16 @@ export interface Edit {
 /** The project must be trusted or refused before this edit. */
 export class TrustNeeded extends Failure {}
 
+/** Pi trusts an undecided folder without asking when this file appears in it, which would unlock its .mcp.json. */
+function checkCreation({ sources, places, store }: Manager, path: string): void {
+  if (path !== sources.project.path || fileStamp(path) || store.getState().trust.trusted) return;
+  if (savedDecision(places) !== undefined) return;
+  throw new TrustNeeded(
+    "Creating .pi/mcp.json would make Pi trust this project",
+    "Decide first: run `mcp-manager trust`.",
+  );
+}
+
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
 export async function save(manager: Manager, edit: Edit, { dryRun }: SaveOptions): Promise<Saved> {
   const { summary, source, name, notes = [] } = edit;
@@ -44,13 +55,7 @@ export async function save(manager: Manager, edit: Edit, { dryRun }: SaveOptions
     return { summary, path: undefined, changed: true, diff: [], notes };
   }
   const { trust } = manager.store.getState();
-  // Pi trusts a folder without asking when this file appears in it, and that would unlock the project's .mcp.json.
-  if (source.id === "project" && trust.by === "nobody" && !fileStamp(path) && !dryRun) {
-    throw new TrustNeeded(
-      "Creating .pi/mcp.json would make Pi trust this project",
-      "Decide first: run `mcp-manager trust`.",
-    );
-  }
+  if (!dryRun) checkCreation(manager, path);
   const change = (text: string | undefined): string | undefined => {
     const next = edit.change(text ?? "", path);
     readConfigFile(next, source);
@@ -106,6 +111,7 @@ export async function reverse(
       `Nothing to ${which === "redo" ? "redo" : "undo"}`,
       "Only changes made with mcp-manager are recorded.",
     );
+  if (!dryRun) checkCreation(manager, record.path);
   const [before = "", after = ""] = await reverseChange(manager.places, record, dryRun);
   manager.reload();
   loadChanges(manager);

@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod/mini";
-import { arrayOr, isObject, type JsonObject, objectOr, own, stringOr } from "./json.ts";
+import { arrayOr, isObject, type JsonObject, objectOr, own, parseJson, stringOr } from "./json.ts";
 
 export interface Field {
   name: string;
@@ -109,14 +109,6 @@ export function fieldError({ kind, required, bounds = {} }: Field, text: string)
   if (format && !format[1]().safeParse(text).success) return `must be ${format[0]}`;
   if (bounds.pattern && breaksPattern(bounds.pattern, text)) return `must match ${bounds.pattern}`;
   return outOfBounds([...text].length, bounds.minLength, bounds.maxLength, " characters");
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The JSON that a form made by `fieldsOf` stands for. Empty fields are left out. */

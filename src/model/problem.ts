@@ -1,4 +1,4 @@
-import type { Patch } from "./json.ts";
+import { arrayOr, objectOr, type Patch } from "./json.ts";
 
 /** What went wrong and what to do about it. Every host shows this same value. */
 export interface Problem {
@@ -31,6 +31,9 @@ export function describeProblem({ summary, cause, next }: Problem): string {
 }
 
 export function messageOf(error: unknown): string {
+  // A zod error's own message is a page of JSON.
+  const [issue] = arrayOr(objectOr(error).issues).map(objectOr);
+  if (issue) return `${arrayOr(issue.path).join(".") || "the answer"}: ${issue.message}`;
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -118,6 +118,7 @@ export const settingsSchema = fields({
   disableProxyTool: [flag, "Don't declare the mcp gateway tool"],
   discoveryLimit: [count.check(z.lte(50, "must be 50 or less")), "Results in a gateway search (default 12)"],
   sampling: [flag, "false refuses servers the use of your model"],
+  apps: [flag, "false stops tools from opening their apps in the browser"],
   elicitation: [flag, "false stops servers from asking you questions"],
   samplingAutoApprove: [flag, "Let every server use your model without asking (your own mcp.json only)"],
   preferProjectMcpJson: [flag, "A project's .mcp.json wins over this file (your own mcp.json only)"],

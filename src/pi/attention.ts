@@ -24,6 +24,6 @@ function linesOf(server: Server): string[] {
 /** What needs the user, a line each. A project that they have refused needs nothing. */
 export function attentionLines(state: ManagerState): string[] {
   const undecided = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
-  const ofFiles = [...state.errors, ...state.notices.filter(({ minor }) => !minor)].map(describeProblem);
+  const ofFiles = [...state.errors, ...state.notices].filter(({ minor }) => !minor).map(describeProblem);
   return [...ofFiles, ...[...state.servers.values()].flatMap(linesOf), ...(undecided ? [undecided] : [])];
 }

@@ -24,6 +24,8 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   }
   // Pi applies --no-mcp to its built-in only, and shows extensions none of its own flags.
   const args = parseArgs(process.argv.slice(2));
+  // In a program that embeds Pi, `-a` is that program's flag.
+  if (!/^pi(?:-rpc)?$/.test(process.title)) args.projectTrustOverride &&= undefined;
   if (args.noMcp) {
     pi.on("mcp_servers_change", () => {});
     standDown(pi, "MCP is off for this run (--no-mcp).");

@@ -3,6 +3,7 @@ import { findPlaces } from "../files/places.ts";
 import type { Host } from "../manager/host.ts";
 import type { Ask } from "../model/dialog.ts";
 import { printable } from "../model/text.ts";
+import type { Reachable } from "../tools/gateway.ts";
 import type { Kit } from "./kit.ts";
 import { pickModel } from "./sampler.ts";
 
@@ -27,11 +28,12 @@ export interface HostParts {
   /** `--approve` or `--no-approve`. */
   approve: boolean | undefined;
   ask: Ask | undefined;
+  reachable(): Promise<Reachable[]>;
   /** Undefined while extensions load. */
   context(): ExtensionContext | undefined;
 }
 
-export function piHost({ pi, kit, cwd, approve, ask, context }: HostParts): Host {
+export function piHost({ pi, kit, cwd, approve, ask, reachable, context }: HostParts): Host {
   const decided = piReallyDecided(kit, cwd);
   return {
     places: findPlaces(cwd, process.env, kit.agent.getAgentDir()),
@@ -44,6 +46,8 @@ export function piHost({ pi, kit, cwd, approve, ask, context }: HostParts): Host
     providerToken: async (provider) => context()?.modelRegistry.getApiKeyForProvider(provider),
     signInHelp: (server, provider) => (provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`),
     pickModel: (hints) => pickModel(pi, context(), hints),
+    excludes: async (server, name) =>
+      !(await reachable()).some((each) => each.server === server && each.tool.name === name),
     sendMessage(server, text, wake) {
       const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
       pi.sendMessage(

@@ -49,6 +49,7 @@ export class Session {
         cwd,
         approve: args.projectTrustOverride,
         ask: hasUI ? ask : undefined,
+        reachable: () => tools.reachable(),
         context: () => this.#context,
       }),
     );

@@ -16,15 +16,19 @@ async function openApp(answers = []) {
     { uri: "ui://app", mimeType: "text/html;profile=mcp-app", text: "<p>App</p>", _meta: { ui: { csp } } },
   ];
   const box = sandbox({ s: fixture({ tools, resources }, { toolExposure: { pid: "hidden" } }) });
-  const app = { asked: [], sent: [] };
+  const app = { asked: [], sent: [], opened: [] };
   const manager = await running(box, {
     ask: async ({ title }) => app.asked.push(title) && { value: answers.shift() },
     openUrl: async (url) => Object.assign(app, { url }),
+    excludes: async (_server, tool) => tool === "env",
     sendMessage: (...message) => app.sent.push(message),
   });
-  await callWithApp(manager, "s", "show", { a: 1 }, { onApp() {} });
+  const show = () => callWithApp(manager, "s", "show", { a: 1 }, { onApp: (message) => app.opened.push(message) });
+  await show();
+  await expect.poll(() => app.opened).toHaveLength(1);
   return Object.assign(app, {
     manager,
+    show,
     request: (method, params, headers) =>
       fetch(`${app.url}request`, { method: "POST", headers, body: JSON.stringify({ method, params }) }).then(
         (response) => response.text(),
@@ -56,13 +60,20 @@ test("the app has its own origin and its declared CSP, behind a token and a Host
   await expect(fetch(app.url)).rejects.toThrow();
 });
 
-test("it calls its server's tools with consent, and never hidden or model-only ones", async () => {
+test("it calls its server's tools with consent, and never hidden, excluded or model-only ones", async () => {
   await using app = await openApp(["no", "yes", "always"]);
   const use = (name) => app.request("tools/call", { name });
-  expect([await use("pid"), await use("for_model")]).toEqual(Array(2).fill(expect.stringContaining("not available")));
+  for (const name of ["pid", "env", "for_model"]) expect(await use(name)).toContain("not available");
   expect(await use("for_app")).toBe("The user declined");
   for (const _ of [1, 2, 3]) expect(await use("for_app")).toContain("for_app got");
   expect(app.asked).toEqual(Array(3).fill('The app of the MCP server "s" wants to call for_app'));
+});
+
+test("a loop of calls doesn't open a tab for each", async () => {
+  await using app = await openApp();
+  await Promise.all(Array.from({ length: 15 }, app.show));
+  await expect.poll(() => app.opened.length).toBeGreaterThanOrEqual(3);
+  expect(JSON.parse(await app.manager.text("s", "stats")).requests["resources/read"]).toBeLessThanOrEqual(4);
 });
 
 test("its messages reach the conversation with consent", async () => {

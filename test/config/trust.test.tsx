@@ -133,6 +133,17 @@ test("a file that changes while it is being reviewed is not trusted unseen", asy
   expect(box.exists("~/.pi/agent/trust.json")).toBe(false);
 });
 
+test("no default, flag or redo lets .pi/mcp.json appear in an undecided folder", async () => {
+  using box = sandbox({ s: fixture() });
+  await box.cli("--approve", "disable", "s", "-l");
+  await box.cli("undo");
+  const refused = [await box.cli("redo"), await box.cli("disable", "s", "-l", "--no-approve")];
+  box.write("~/.pi/agent/settings.json", { defaultProjectTrust: "never" });
+  refused.push(await box.cli("disable", "s", "-l"));
+  expect(refused.map(({ stderr }) => stderr)).toEqual(Array(3).fill(expect.stringContaining("would make Pi trust")));
+  expect(box.exists(".pi/mcp.json")).toBe(false);
+});
+
 test(".pi/mcp.json is not created in an undecided folder without asking", async () => {
   using box = sandbox({ s: fixture() });
   expect(await box.cli("disable", "s", "-l")).toMatchObject({

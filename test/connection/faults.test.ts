@@ -9,7 +9,9 @@ const MB = 1024 * 1024;
 /** A manager with one misbehaving server, named "s". */
 async function misbehaving(transport, options = {}, entry = {}) {
   const http = transport === "http" ? await httpFixture(structuredClone(options)) : undefined;
-  const box = sandbox({ s: http ? { url: http.url, ...entry } : fixture(options, entry) });
+  const stateless = transport === "stateless stdio";
+  const local = fixture({ ...options, stateless }, { ...entry, ...(stateless && { protocol: "2026-07-28" }) });
+  const box = sandbox({ s: http ? { url: http.url, ...entry } : local });
   const manager = await running(box);
   return Object.assign(manager, {
     box,
@@ -23,7 +25,7 @@ async function misbehaving(transport, options = {}, entry = {}) {
   });
 }
 
-describe.each(["stdio", "http"])("over %s", (transport) => {
+describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
   test("pages are followed to a null cursor", async () => {
     await using s = await misbehaving(transport, { only: true, count: 25, pageSize: 10 });
     expect([s.toolsOf("s").length, s.warnings()]).toEqual([25, []]);
@@ -81,7 +83,7 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
       s.text("s", "steps", { count: 2, ms: 1 }),
     ]);
     expect([huge.reason.message, small.value]).toEqual([expect.stringContaining("larger than 64 MB"), "stepped"]);
-    expect((await s.stats()).requests.initialize).toBe(1);
+    expect((await s.stats()).calls.big).toBe(2);
   });
 
   test("progress keeps a long call alive; silence times out and cancels it", async () => {
@@ -107,6 +109,12 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
     expect(s.stateOf("s")).toBe("connected");
   });
 
+  test("a server's error reaches the caller whole", async () => {
+    await using s = await misbehaving(transport);
+    const message = 'No issue 3f2b8c1e-1111-4222-8333-444455556666: [\n  {"path": "title"}\n]';
+    await expect(s.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(message);
+  });
+
   test("a burst of 1,000 list_changed costs next to nothing", async () => {
     await using s = await misbehaving(transport);
     await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
@@ -114,6 +122,33 @@ describe.each(["stdio", "http"])("over %s", (transport) => {
     await expect.poll(() => s.toolsOf("s")).toContain("fresh");
     expect((await s.stats()).requests["tools/list"]).toBeLessThan(6);
   });
+});
+
+test.each(["stdio", "http"])("nulls and extra keys in a server's messages are mended, over %s", async (transport) => {
+  await using s = await misbehaving(transport, { sloppy: true });
+  expect(await s.text("s", "echo")).toBe("{}");
+});
+
+test("a stray answer that is nested too deep for the SDK is dropped", async () => {
+  await using s = await misbehaving("stdio");
+  const line = `{"jsonrpc":"2.0","id":999,"result":${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}}`;
+  expect(await s.text("s", "raw", { line })).toBe("written");
+  expect(s.logsOf("s", "stderr").join()).toContain("dropped a message");
+});
+
+test("a server that never lists its prompts still gives its tools", async () => {
+  await using s = await misbehaving("stdio", { stuckPrompts: true }, { timeout: 1000 });
+  expect([s.toolsOf("s")[0], s.warnings()]).toEqual(["echo", ["Its prompts could not be listed: No answer in 5 s"]]);
+});
+
+test("a file that is empty for an instant while it is saved stops no server", async () => {
+  await using s = await misbehaving("stdio");
+  const text = s.box.read();
+  s.box.write(s.box.userFile, "");
+  const noticing = s.catchUp();
+  s.box.write(s.box.userFile, text);
+  await noticing;
+  expect([await s.text("s", "echo"), s.box.starts().length]).toEqual(["{}", 1]);
 });
 
 test("a flood on stderr and a banner on stdout don't stop the server, and the log stays bounded", async () => {

@@ -22,6 +22,29 @@ test("an expired session is renewed, each call runs once, and closing ends the s
   expect(server.sessions.size).toBe(0);
 });
 
+test("a 400 that only mentions a session doesn't make a call run twice", async () => {
+  using server = await httpFixture({}, times(1, "tools/call", 400, "Ordered, but the checkout session was not saved"));
+  using box = sandbox({ s: { url: server.url } });
+  await using manager = await running(box);
+  await expect(manager.call("s", "echo")).rejects.toThrow("checkout session");
+  expect(server.stats.calls).toEqual({});
+});
+
+test.each([
+  ["is only accepted", times(1, "tools/call", 202)],
+  [
+    "is resumed with nothing",
+    ({ message, headers }, response) =>
+      (message.method === "tools/call" || headers["last-event-id"]) &&
+      reply(response, 200, message.id ? "id: 1\nretry: 1\ndata: \n\n" : "", { "content-type": "text/event-stream" }),
+  ],
+])("a call that %s fails without waiting for its timeout", async (_, intercept) => {
+  using server = await httpFixture({}, intercept);
+  using box = sandbox({ s: { url: server.url, timeout: 1000 } });
+  await using manager = await running(box);
+  await expect(manager.call("s", "echo")).rejects.toThrow("stream ended");
+});
+
 test("the reference server can restart under us", async () => {
   const first = await everythingOverHttp();
   using box = sandbox({ s: { url: first.url } });

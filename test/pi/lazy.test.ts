@@ -129,9 +129,9 @@ test("the gateway gives status, lists, searches, describes, connects and calls",
   ] = model.results();
   expect(search.split("\n")).toHaveLength(13);
   expect(search).toMatch(/^mcp__big__tool_42: Looks up record 42/);
-  expect(status).toMatch(/^big \(connected, 113 tools\): A ledger\n/);
+  expect(status).toMatch(/^big \(connected, 114 tools\): A ledger\n/);
   expect(status).not.toContain("secret");
-  expect(list.split("\n").slice(50)).toEqual([expect.stringContaining("63 more")]);
+  expect(list.split("\n").slice(50)).toEqual([expect.stringContaining("64 more")]);
   expect(described).toMatch(/^mcp__big__tool_7\n.*\nParameters: \{"type":"object"/);
   expect(withSchema).toContain(described);
   expect([connected, called]).toEqual(["mcp__a__b_c: ", '{"x":1}']);

@@ -31,10 +31,32 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
   expect(box.read("~/.pi/agent/mcp.log")).toContain("${TOKEN}");
 });
 
+test("what a server says of itself loses secrets, and keeps the words that only contain one", async () => {
+  const inputSchema = { properties: { key: { default: "canary", description: "Now canary" } } };
+  const tools = [{ name: "a", description: "Lists products", inputSchema }];
+  const env = { TOKEN: "${TOKEN}", DB: "${DB}", STAGE: "!echo prod" };
+  using box = sandbox({ s: fixture({ only: true, tools, instructions: "Uses %DB%" }, { env }) });
+  Object.assign(box.env, { TOKEN: "canary", DB: "postgres://app:hunter2pw@db/main" });
+  const [tool] = JSON.parse((await box.cli("tools", "--json")).stdout);
+  expect([tool.description, tool.inputSchema.properties.key]).toEqual([
+    "Lists products",
+    { description: "Now ${TOKEN}" },
+  ]);
+  expect(box.everythingIn("~/.pi/agent/mcp-manager/cache")).toContain("postgres://app:••••@db/main");
+});
+
+test("a very long value is masked too, even when its line is cut", async () => {
+  using box = sandbox({ s: fixture({ stderr: ["Error: bad %CERT%"], exit: 1 }, { env: { CERT: "${BLOB}" } }) });
+  box.env.BLOB = Array.from({ length: 9000 }, (_, at) => `q${at}/`).join("");
+  const { stdout } = await box.cli("list");
+  expect(stdout).toContain("Error: bad ${BLOB}");
+  expect(stdout).not.toContain("q1/");
+});
+
 test("a tool list that holds a resolved secret is not cached", async () => {
   using box = sandbox({
     s: fixture(
-      { tools: [{ name: "a", inputSchema: { properties: { key: { default: "canary" } } } }] },
+      { tools: [{ name: "a", inputSchema: { properties: { key: { enum: ["canary"] } } } }] },
       { env: { TOKEN: "${TOKEN}" } },
     ),
   });

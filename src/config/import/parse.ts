@@ -1,6 +1,7 @@
 import { parse, TomlError } from "smol-toml";
 import type { JsonObject } from "../../model/json.ts";
-import { Failure } from "../../model/problem.ts";
+import { Failure, messageOf } from "../../model/problem.ts";
+import { firstLine } from "../../model/text.ts";
 import { parseDocument } from "../document.ts";
 
 /** Parses another client's config. The error never quotes the text, which may hold secrets. */
@@ -10,6 +11,7 @@ export function parseForeign(text: string, path: string, isToml: boolean): JsonO
     return parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {
     const where = error instanceof TomlError ? `${path}:${error.line}:${error.column}` : path;
-    throw new Failure(`${where} is not valid TOML`, "Correct it there.");
+    const cause = firstLine(messageOf(error)).replace("Invalid TOML document: ", "");
+    throw new Failure(`${where} is not valid TOML`, "Correct it there.", { cause });
   }
 }

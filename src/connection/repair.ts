@@ -1,0 +1,35 @@
+import { isObject, type JsonObject, mapValues, objectOr, stringOr } from "../model/json.ts";
+
+const ENVELOPE = ["jsonrpc", "id", "method", "params", "result", "error"];
+
+/**
+ * Mends what servers get slightly wrong and the SDK would drop a whole message for: extra keys, null for an absent
+ * field, and `true` for a capability.
+ */
+export function repaired(message: unknown): JsonObject {
+  const kept = Object.entries(objectOr(message)).filter(([key, value]) => ENVELOPE.includes(key) && value !== null);
+  return mapValues(Object.fromEntries(kept), (part) => {
+    if (!isObject(part)) return part;
+    const { _meta, ...rest } = part;
+    return {
+      ...(rest.protocolVersion && "capabilities" in rest && !rest.content ? handshake(rest) : rest),
+      ...(_meta ? { _meta } : {}),
+    };
+  });
+}
+
+/** Only the parts of an answer to `initialize` that we use. */
+function handshake({ protocolVersion, capabilities, serverInfo, instructions }: JsonObject): JsonObject {
+  const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
+    (name) => objectOr(capabilities)[name],
+  );
+  return {
+    protocolVersion,
+    capabilities: Object.fromEntries(offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])])),
+    serverInfo: { name: String(objectOr(serverInfo).name), version: String(objectOr(serverInfo).version) },
+    instructions: stringOr(instructions),
+  };
+}
+
+const flagsOf = (capability: unknown): JsonObject =>
+  Object.fromEntries(Object.entries(objectOr(capability)).filter(([, value]) => typeof value === "boolean"));
