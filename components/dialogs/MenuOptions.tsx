@@ -43,5 +43,6 @@ export function MenuOptions({ open, menu, width, height }: Area & { open: OpenDi
   const below = preview
     ? [rule("", width), ...indented(preview.slice(0, height).flatMap((line) => wrap(line, width - 2)))]
     : [];
-  return <Lines lines={[...top, ...rows, ...below]} width={width} height={height} />;
+  const none = menu.searchable && options.length === 0 ? [[toned("dim", "   Nothing matches")]] : [];
+  return <Lines lines={[...top, ...rows, ...none, ...below]} width={width} height={height} />;
 }

@@ -21,10 +21,14 @@ export function SignIn({ open, form, width, height }: Area & { open: OpenDialog;
     return [at < reached ? toned("good", " ✓ ") : "   ", toned("dim", SIGN_IN_LABELS[each])];
   });
   // No margin, so that selecting the rows copies the address whole.
-  const link = url
-    ? ["", " If no browser opened, go to:", ...wrap([{ text: url, link: url, tone: "accent" }], width)]
-    : [];
-  const lines = [...steps, ...link].slice(0, Math.max(0, height - 2));
+  const link = url ? wrap([{ text: url, link: url, tone: "accent" }], width) : [];
+  const room = Math.max(0, height - 2);
+  const layouts = [
+    [...steps, ...(url ? ["", " If no browser opened, go to:"] : []), ...link],
+    [...steps.slice(reached, reached + 1), ...link],
+  ];
+  const cut = [[toned("warn", " Cut short: ctrl+x copies it whole")], ...link].slice(0, room);
+  const lines = layouts.find((layout) => layout.length <= room) ?? cut;
   return (
     <>
       <Lines lines={lines} width={width} />

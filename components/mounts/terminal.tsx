@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { render, useApp } from "ink";
 import type { ReactElement } from "react";
 import type { Controller } from "../../src/commands/controller.ts";
@@ -21,6 +22,10 @@ export async function mountInTerminal(controller: Controller, onFirstFrame: () =
     const lend = (work: () => Promise<void>): Promise<void> =>
       suspendTerminal(async () => {
         restore();
+        // Ink only stops listening. Until the stream is paused, Node goes on reading keys meant for the other program.
+        await setImmediate();
+        process.stdin.pause();
+        await setImmediate();
         await work().finally(() => stdout.write(WRAP_OFF));
         resize();
       });

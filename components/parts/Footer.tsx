@@ -7,10 +7,12 @@ import { indented } from "./spans.ts";
 
 export type Hint = [key: string, label: string];
 
-/** Drops hints from the middle until the line fits: the last two always show the way on and out. */
+/** Drops hints from the middle until the line fits: the first and the last show the way on and out. */
 function fitting(hints: Hint[], width: number): Hint[] {
   const length = hints.reduce((sum, [key, label]) => sum + widthOf(`${keyLabel(key)} ${label}  `), -1);
-  return length <= width || hints.length <= 2 ? hints : fitting(hints.toSpliced(-3, 1), width);
+  return length <= width || hints.length <= 2
+    ? hints
+    : fitting(hints.toSpliced(Math.max(1, hints.length - 3), 1), width);
 }
 
 /** The message and the key line. */

@@ -13,7 +13,7 @@ export interface Column<T> {
   alignRight?: boolean;
   /** On a narrow screen, columns with the highest number go first. */
   dropOrder?: number;
-  cell(item: T): Line;
+  cell(item: T, width: number): Line;
 }
 
 interface Props<T> {
@@ -48,7 +48,7 @@ export function Table<T>({ list, columns, width, height }: Props<T>): ReactEleme
       ...pad(cell(column), column.width, column.alignRight),
     ]);
   const rows = list.items.slice(first, first + height - 1).map((item, at): Line => {
-    const cells = row((column) => column.cell(item));
+    const cells = row((column) => column.cell(item, column.width));
     return first + at === list.index ? [toned("selected", `>${plain(cells)}`)] : [" ", ...cells];
   });
   return (

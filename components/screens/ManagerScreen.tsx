@@ -68,7 +68,10 @@ export function ManagerScreen(): ReactElement {
       : [];
   const above = [...indented(problems.slice(0, spare)), ...scopeLine(state, ui)];
   const message = wrap([toned(ui.message?.tone, ui.message?.text ?? "")], width - 2).slice(0, spare);
-  const hints = commandsIn(ui.view).flatMap(({ keys, hint }): Hint[] => (hint && keys[0] ? [[keys[0], hint]] : []));
+  const useful = commandsIn(ui.view).filter(
+    ({ keys, isAction }) => state.servers.size > 0 || !(isAction || keys[0] === "enter"),
+  );
+  const hints = useful.flatMap(({ keys, hint }): Hint[] => (hint && keys[0] ? [[keys[0], hint]] : []));
   const View = VIEW_COMPONENTS[ui.view];
   return (
     <>

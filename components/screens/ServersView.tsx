@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { serverDetails } from "../../src/commands/details.ts";
 import { describeSource } from "../../src/model/describe.ts";
 import { serverExposure } from "../../src/model/exposure.ts";
-import { widthOf } from "../../src/model/layout.ts";
+import { clipMiddle, widthOf } from "../../src/model/layout.ts";
 import type { Server } from "../../src/model/server.ts";
 import { STATE_LOOKS } from "../../src/model/state.ts";
 import { formatTokens, type Line, toned } from "../../src/model/text.ts";
@@ -26,7 +26,11 @@ const columnsFor = (nameWidth: number): Column<Server>[] => [
     title: "  SERVER",
     width: Math.min(14, nameWidth),
     growsTo: nameWidth,
-    cell: (server) => [toned(looks(server).tone, looks(server).symbol), ` ${server.name}`],
+    cell: (server, width) => [
+      toned(looks(server).tone, looks(server).symbol),
+      " ",
+      ...clipMiddle(server.name, width - 2),
+    ],
   },
   { title: "STATE", width: 10, cell: (server) => [toned(looks(server).tone, stateWord(server))] },
   {

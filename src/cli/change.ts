@@ -1,7 +1,7 @@
 import { text as readAll } from "node:stream/consumers";
 import { maskedDiff } from "../config/diff.ts";
 import { parseAddArguments } from "../config/import/add-arguments.ts";
-import { placeholdersOf } from "../config/import/placeholders.ts";
+import { blanksOf } from "../config/import/placeholders.ts";
 import { parseSnippet } from "../config/import/snippet.ts";
 import { trustPath, withDecision } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
@@ -50,7 +50,8 @@ export async function setEnabled(
   options: EditOptions,
 ): Promise<void> {
   for (const name of names) manager.server(name);
-  for (const name of names) await apply(manager, options, (editor) => editor.setEnabled(name, enabled, options));
+  const together = { ...options, action: crypto.randomUUID() };
+  for (const name of names) await apply(manager, options, (editor) => editor.setEnabled(name, enabled, together));
 }
 
 export async function expose(
@@ -79,22 +80,24 @@ export async function expose(
   );
 }
 
-async function fromStdin(manager: Manager): Promise<NewServer[]> {
+async function fromStdin(manager: Manager, local: boolean): Promise<NewServer[]> {
   const servers = parseSnippet(await readAll(process.stdin), manager.places);
-  const [placeholder] = servers.flatMap(({ entry }) => placeholdersOf(entry));
-  if (placeholder)
+  const [blank] = servers.flatMap(({ entry }) => blanksOf(entry));
+  if (blank)
     throw new Failure(
-      `The snippet holds the placeholder ${placeholder}`,
+      `The snippet holds the placeholder ${blank.placeholder}`,
       "Fill it in, or paste the snippet into the manager, which asks for it.",
     );
   for (const note of servers.flatMap(({ notes }) => notes)) warn(note);
+  if (!local && servers.some(({ toProject }) => toProject))
+    warn("The snippet asks for the project's file, which takes -l.");
   return servers;
 }
 
 export async function add(manager: Manager, words: string[]): Promise<void> {
   const { name, entry, flags } = parseAddArguments(words);
   const options = { local: flags.local === true, dryRun: flags["dry-run"] === true, replace: flags.replace === true };
-  const servers = name === "-" ? await fromStdin(manager) : [{ name, entry }];
+  const servers = name === "-" ? await fromStdin(manager, options.local) : [{ name, entry }];
   if (options.local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
     warn("This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.");
     if (canPrompt() && !options.dryRun && !(await confirm("Write it anyway?")))

@@ -93,7 +93,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       run(async (manager, name, mode, tools, options) => (await change()).expose(manager, name, mode, tools, options)),
     );
-  command("add [words...]", "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin")
+  program
+    .command("add [words...]")
+    .description("add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin")
     .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
     .allowUnknownOption()
     .passThroughOptions()

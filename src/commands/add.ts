@@ -1,19 +1,19 @@
 import { guessName } from "../config/import/guess-name.ts";
-import { fillPlaceholders, placeholdersOf } from "../config/import/placeholders.ts";
+import { type Blank, blanksOf, fillBlanks } from "../config/import/placeholders.ts";
 import { type Pasted, parseSnippet } from "../config/import/snippet.ts";
 import { type NewServer, reviewEntry } from "../manager/editor.ts";
 import { describeSurroundings, describeTarget } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
-import type { Field, Values } from "../model/form.ts";
+import { type Field, refilled, type Values } from "../model/form.ts";
 import { compact, type JsonObject } from "../model/json.ts";
-import { isSecretName, literalSecrets } from "../model/mask.ts";
+import { literalSecrets } from "../model/mask.ts";
 import { namespaceOf, unusedName } from "../model/naming.ts";
 import { errorFrom, Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import { type Line, plural, toned } from "../model/text.ts";
 import type { Context } from "./context.ts";
 import { addressFrom, pairsFrom } from "./entry-text.ts";
-import { save } from "./save.ts";
+import { saveForm } from "./save.ts";
 
 function destinationField(toProject: boolean): Field {
   const options = [
@@ -42,28 +42,17 @@ export async function acceptsSecretIn({ ask }: Context, source: Source, value: u
   return (await ask(consent("Write a secret into the project's file?", body, "Write it anyway")))?.value === "yes";
 }
 
-/** Saves what a form made, after the questions that it raises. False when the user backs out of one. */
+/** Saves what a form made, after the questions that it raises. False when the form should come back. */
 async function commit(context: Context, servers: NewServer[], source: Source): Promise<boolean> {
   const { manager, ask } = context;
-  if (
-    !(await acceptsSecretIn(
-      context,
-      source,
-      servers.map(({ entry }) => entry),
-    ))
-  )
-    return false;
+  const entries = servers.map(({ entry }) => entry);
+  if (!(await acceptsSecretIn(context, source, entries))) return false;
   const replaced = manager.servers().filter(({ name }) => servers.some((server) => server.name === name));
+  const replace = replaced.length > 0;
   const body = replaced.map((server) => `${server.name}  ${describeTarget(server)}`);
-  if (
-    replaced.length > 0 &&
-    (await ask(consent("Replace what has that name now?", body, "Replace it")))?.value !== "yes"
-  )
+  if (replace && (await ask(consent("Replace what has that name now?", body, "Replace it")))?.value !== "yes")
     return false;
-  if (
-    !(await save(context, (editor) => editor.add(servers, { local: source.inProject, replace: replaced.length > 0 })))
-  )
-    return false;
+  if (!(await saveForm(context, (editor) => editor.add(servers, { local: source.inProject, replace })))) return false;
   context.set({ view: "servers", filters: {}, cursors: { servers: servers[0]?.name } });
   for (const { name } of servers) manager.connect(name).catch(() => {});
   return true;
@@ -74,9 +63,6 @@ function review(servers: NewServer[], source: Source): void {
   if (new Set(servers.map(({ name }) => namespaceOf(name))).size < servers.length)
     throw new Failure("Two servers have one name", "Change one.");
 }
-
-const refilled = (fields: Field[], values: Values | undefined): Field[] =>
-  fields.map((field) => ({ ...field, initial: values?.[field.name] ?? field.initial }));
 
 function previewOf({ name, entry, notes }: Pasted): Line[] {
   const server = { raw: entry };
@@ -91,7 +77,19 @@ function previewOf({ name, entry, notes }: Pasted): Line[] {
 export async function addSnippet(context: Context, text: string, typed?: Values): Promise<void> {
   const pasted = parseSnippet(text, context.manager.places);
   const taken = [...context.state.servers.keys()];
-  const placeholders = [...new Set(pasted.flatMap(({ entry }) => placeholdersOf(entry)))];
+  const nameOf = ({ id, placeholder }: Blank, at: number): string => (id === placeholder ? id : `${at} ${id}`);
+  const blanks = pasted.flatMap(({ name, entry }, at) =>
+    blanksOf(entry).map(
+      (blank): Field => ({
+        name: nameOf(blank, at),
+        label: pasted.length > 1 ? `${name} ${blank.label}` : blank.label,
+        kind: "text",
+        required: true,
+        secret: blank.secret,
+        help: `In place of ${blank.placeholder}: the value, or a \${VARIABLE} that holds it`,
+      }),
+    ),
+  );
   const fields: Field[] = [
     ...pasted.map(({ name }, at): Field => {
       taken.push(unusedName(name, taken));
@@ -103,22 +101,13 @@ export async function addSnippet(context: Context, text: string, typed?: Values)
         initial: taken.at(-1),
       };
     }),
-    ...placeholders.map(
-      (name): Field => ({
-        name,
-        label: name,
-        kind: "text",
-        required: true,
-        secret: isSecretName(name),
-        help: "The value, or a ${VARIABLE} that holds it",
-      }),
-    ),
+    ...new Map(blanks.map((field) => [field.name, field])).values(),
     destinationField(pasted.some(({ toProject }) => toProject)),
   ];
   const build = (values: Values): NewServer[] =>
     pasted.map(({ entry }, at) => ({
       name: values[`name ${at}`]?.trim() ?? "",
-      entry: fillPlaceholders(entry, values),
+      entry: fillBlanks(entry, (blank) => values[nameOf(blank, at)] ?? ""),
     }));
   const answer = await context.ask({
     kind: "form",
@@ -134,7 +123,7 @@ export async function addSnippet(context: Context, text: string, typed?: Values)
 
 function fromForm({ address = "", name = "", pairs = "" }: Values): NewServer {
   const where = addressFrom(address);
-  const entry: JsonObject = compact({ ...where, [where.url ? "headers" : "env"]: pairsFrom(pairs) });
+  const entry: JsonObject = compact({ ...where, [where.url ? "headers" : "env"]: pairsFrom(pairs, "pi") });
   return { name: name.trim() || guessName(entry), entry };
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from "../model/problem.ts";
 import { currentList, serverList, sortedServers } from "../store/lists.ts";
 import { createUiStore, type UiStore } from "../store/ui.ts";
 import type { Command, Context, Terminal } from "./context.ts";
-import { dialogKey, dialogPaste, takesText } from "./dialog-keys.ts";
+import { dialogKey, dialogPaste, isSnippetFor, takesText } from "./dialog-keys.ts";
 import { Dialogs } from "./dialogs.ts";
 import { markSeen } from "./navigation.ts";
 import { commandsIn, sceneOf } from "./table.ts";
@@ -171,12 +171,7 @@ export class Controller {
     this.#pin();
     const { view, filters, finding } = this.ui.getState();
     const { top } = this.#dialogs;
-    if (
-      top?.dialog.kind === "form" &&
-      top.dialog.takesSnippet &&
-      Object.values(top.values)[0] === "" &&
-      top.index === 0
-    ) {
+    if (top && isSnippetFor(top, text)) {
       this.#dialogs.apply(top, { answer: { key: "paste", value: text, ticked: [], values: top.values } });
     } else if (top) {
       this.#dialogs.apply(top, dialogPaste(top, text));

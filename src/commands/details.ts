@@ -63,15 +63,17 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
   const fix = fixFor(server);
   const lines = [
     ...troubleLines(server, state),
-    summary,
-    ...server.warnings.map((warning) =>
-      labelled(
-        "Note",
-        toned("warn", warning.summary),
-        `. ${warning.next} `,
-        ...keyHints(fix && warning.fix === fix ? [["F", fix.label]] : []),
+    summary?.replace(/^#+ /, ""),
+    ...server.warnings
+      .filter(({ summary }) => !problemIn(server.state)?.next.includes(summary))
+      .map((warning) =>
+        labelled(
+          "Note",
+          toned("warn", warning.summary),
+          `. ${warning.next} `,
+          ...keyHints(fix && warning.fix === fix ? [["F", fix.label]] : []),
+        ),
       ),
-    ),
     ...(catalog?.warnings ?? []).map((warning) => labelled("Note", toned("warn", warning))),
     runs && labelled(config?.target.kind === "stdio" || server.raw.command ? "Runs" : "URL", runs),
     ...surroundings.map((line, at) => labelled(at === 0 ? "With" : "", line)),

@@ -1,5 +1,6 @@
 import type { Answer, Dialog, Form, Menu } from "../model/dialog.ts";
 import { type Field, fieldError, pickedIn } from "../model/form.ts";
+import { isWebUrl } from "../model/url.ts";
 import type { OpenDialog, UiState } from "../store/ui.ts";
 import { dialogLayout, shownOptions } from "./dialog-layout.ts";
 import { insert, type Key, type } from "./typing.ts";
@@ -112,6 +113,12 @@ function editField({ kind, options, required }: Field, text: string, caret: numb
   }
   const ring = required ? values : ["", ...values];
   return step === 0 ? undefined : { text: ring.at((ring.indexOf(text) + step) % ring.length) ?? "", caret };
+}
+
+/** A URL goes into the form instead, where headers can be added to it. */
+export function isSnippetFor({ dialog, index, values }: OpenDialog, pasted: string): boolean {
+  if (dialog.kind !== "form" || !dialog.takesSnippet || index > 0 || isWebUrl(pasted.trim())) return false;
+  return dialog.fields.every(({ name, kind }) => kind !== "text" || values[name] === "");
 }
 
 export function dialogPaste({ dialog, index, values, caret, query }: OpenDialog, pasted: string): Outcome {

@@ -1,7 +1,7 @@
 import { readEntry } from "../config/entry.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { commandLine } from "../model/describe.ts";
-import type { Field, Values } from "../model/form.ts";
+import { type Field, refilled, type Values } from "../model/form.ts";
 import { mapValues, objectOr, type Patch } from "../model/json.ts";
 import { MASK, maskJson } from "../model/mask.ts";
 import { errorFrom, Failure } from "../model/problem.ts";
@@ -9,8 +9,8 @@ import type { Server, ServerConfig, StdioTarget } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { acceptsSecretIn } from "./add.ts";
 import type { Context } from "./context.ts";
-import { pairsFrom, wordsFrom } from "./entry-text.ts";
-import { save } from "./save.ts";
+import { pairsFrom, typedValue, wordsFrom } from "./entry-text.ts";
+import { saveForm } from "./save.ts";
 
 /** A field, and the patches that a new value of it makes. A field that isn't touched makes none. */
 type Editable = Field & { patches(value: string): Patch[] };
@@ -50,12 +50,12 @@ function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
   ];
 }
 
-function editables({ name, raw, state }: Server, { target, description }: ServerConfig): Editable[] {
+function editables({ name, raw, state, origin }: Server, { target, description }: ServerConfig): Editable[] {
   const group = target.kind === "stdio" ? "env" : "headers";
   const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
   const missing = /^Add (\w+) to "env"/.exec(problemIn(state)?.next ?? "")?.[1];
   const added = (value: string): Patch[] =>
-    Object.entries(pairsFrom(value)).map(([key, item]) => ({ path: [group, key], value: item }));
+    Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({ path: [group, key], value: item }));
   const address =
     target.kind === "stdio"
       ? text("address", "Command", commandLine(maskJson([target.command, ...target.args])), (line) =>
@@ -71,7 +71,13 @@ function editables({ name, raw, state }: Server, { target, description }: Server
     ...(missing && !(missing in pairs)
       ? [
           {
-            ...text("missing", missing, "", setting([group, missing]), "The value, a ${VARIABLE} or a !command"),
+            ...text(
+              "missing",
+              missing,
+              "",
+              (value) => setting([group, missing])(typedValue(value, origin.source.dialect)),
+              "The value, a ${VARIABLE} or a !command",
+            ),
             required: true,
           },
         ]
@@ -93,7 +99,7 @@ function editables({ name, raw, state }: Server, { target, description }: Server
   ];
 }
 
-export async function editServer(context: Context, server: Server): Promise<void> {
+export async function editServer(context: Context, server: Server, typed?: Values): Promise<void> {
   const { name, raw, origin } = server;
   const fields = editables(server, server.config as ServerConfig);
   const patchesOf = (values: Values): Patch[] =>
@@ -110,16 +116,17 @@ export async function editServer(context: Context, server: Server): Promise<void
   const answer = await context.ask({
     kind: "form",
     title: `Edit ${name}`,
-    fields,
+    fields: refilled(fields, typed),
     enter: "save",
     check: (values) => errorFrom(() => validate(values)),
   });
   if (!answer) return;
   const patches = patchesOf(answer.values);
   const rename = answer.values.name?.trim() ?? name;
-  if (!(await acceptsSecretIn(context, origin.source, JSON.parse(applyPatches("{}", patches, name))))) return;
-  await save(context, (editor) =>
-    editor.update(name, rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`, patches, rename),
-  );
+  const summary = rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`;
+  const isSaved =
+    (await acceptsSecretIn(context, origin.source, JSON.parse(applyPatches("{}", patches, name)))) &&
+    (await saveForm(context, (editor) => editor.update(server, summary, patches, rename)));
+  if (!isSaved) return editServer(context, server, answer.values);
   context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
 }

@@ -1,5 +1,6 @@
 import { split } from "shlex";
 import { Failure } from "../model/problem.ts";
+import type { Source } from "../model/server.ts";
 
 export function wordsFrom(line: string): string[] {
   try {
@@ -16,13 +17,19 @@ export function addressFrom(line: string): { url?: string; command?: string; arg
   return { command, args };
 }
 
+/** Pi reads `$word` as a variable. Only `${NAME}` and `$CAPITALS` were meant as one; the rest is part of a password. */
+export function typedValue(value: string, dialect: Source["dialect"]): string {
+  return dialect === "pi" && !value.startsWith("!") ? value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$") : value;
+}
+
 /** Reads `NAME=value` words. */
-export function pairsFrom(line: string): Record<string, string> {
+export function pairsFrom(line: string, dialect: Source["dialect"]): Record<string, string> {
   return Object.fromEntries(
     wordsFrom(line).map((word) => {
       if (!/^[^=]+=/.test(word))
         throw new Failure("Variables and headers are written NAME=value", "Quote a value that has spaces.");
-      return word.split(/=(.*)/s, 2);
+      const [name, value = ""] = word.split(/=(.*)/s, 2);
+      return [name, typedValue(value, dialect)];
     }),
   );
 }

@@ -40,7 +40,12 @@ export async function runImport(context: Context): Promise<void> {
     enter: "import",
   });
   const chosen = candidates.filter((_, at) => answer?.ticked.includes(String(at)));
-  if (chosen.length > 0) await save(context, () => importServers(manager, chosen));
+  if (chosen.length === 0 || (await save(context, () => importServers(manager, chosen)))) return;
+  // The user didn't trust the project, which doesn't concern their own servers.
+  const { own = [], project = [] } = Object.groupBy(chosen, ({ toProject }) => (toProject ? "project" : "own"));
+  const names = (list: Candidate[]): string => list.map(({ name }) => name).join(", ") || "nothing";
+  await importServers(manager, own);
+  say(`Imported ${names(own)}. Left out ${names(project)}, since the project is not trusted.`, "warn");
 }
 
 /** `/mcp setup`. */

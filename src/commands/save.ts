@@ -1,7 +1,8 @@
 import type { Editor } from "../manager/editor.ts";
 import type { Saved } from "../manager/saver.ts";
+import { messageOf } from "../model/problem.ts";
 import { formatTokens } from "../model/text.ts";
-import { totalCost } from "../store/tools.ts";
+import { costChange } from "../store/tools.ts";
 import type { Context } from "./context.ts";
 import { askTrust } from "./trust.ts";
 
@@ -12,7 +13,7 @@ export async function save(context: Context, edit: (editor: Editor) => Promise<S
     import("../manager/editor.ts"),
     import("../manager/saver.ts"),
   ]);
-  const before = totalCost(manager.store.getState());
+  const before = manager.store.getState();
   let all: Saved[];
   try {
     all = [await edit(new Editor(manager))].flat();
@@ -22,7 +23,7 @@ export async function save(context: Context, edit: (editor: Editor) => Promise<S
   }
   const changed = all.filter((saved) => saved.changed);
   const notes = all.flatMap((saved) => saved.notes);
-  const delta = totalCost(manager.store.getState()) - before;
+  const delta = costChange(before, manager.store.getState());
   const cost =
     delta === 0 ? "" : `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
   const summary = changed.map((saved) => saved.summary).join("; ") || "Nothing to change";
@@ -30,4 +31,12 @@ export async function save(context: Context, edit: (editor: Editor) => Promise<S
     changed[0] && (!changed[0].path ? "   until Pi exits" : summary.startsWith("Undid") ? "   U redo" : "   u undo");
   say([summary + cost + (lasting ?? ""), ...notes].join("   "), notes.length > 0 ? "warn" : "good");
   return true;
+}
+
+/** The same for a form, which comes back with the reason when the edit fails, so that nothing typed is lost. */
+export function saveForm(context: Context, edit: (editor: Editor) => Promise<Saved>): Promise<boolean> {
+  return save(context, edit).catch((error: unknown) => {
+    context.say(messageOf(error), "bad");
+    return false;
+  });
 }

@@ -44,7 +44,8 @@ async function chooseExposure(context: Context, { name, config }: Server): Promi
   if (answer) await save(context, (editor) => editor.setExposure(name, answer.value as Exposure));
 }
 
-async function chooseLifecycle(context: Context, { name, config }: Server): Promise<void> {
+async function chooseLifecycle(context: Context, server: Server): Promise<void> {
+  const { name, config } = server;
   const options = [
     { value: "", label: "default", detail: "starts when first needed; stays once a tool was called" },
     { value: "lazy", label: "lazy", detail: "starts when needed; stops after 10 idle minutes" },
@@ -60,7 +61,7 @@ async function chooseLifecycle(context: Context, { name, config }: Server): Prom
   const patches = [{ path: ["lifecycle"], value: answer?.value || undefined }];
   if (answer)
     await save(context, (editor) =>
-      editor.update(name, `Gave ${name} the ${answer.value || "default"} lifecycle`, patches),
+      editor.update(server, `Gave ${name} the ${answer.value || "default"} lifecycle`, patches),
     );
 }
 
@@ -106,7 +107,7 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: (server) => (fixFor(server) ? undefined : "There is no automatic fix for it"),
     run: (context, server) => {
       const { label = "", patches = [] } = fixFor(server) ?? {};
-      return save(context, (editor) => editor.update(server.name, `Fixed ${server.name} (${label})`, patches));
+      return save(context, (editor) => editor.update(server, `Fixed ${server.name} (${label})`, patches));
     },
   }),
   onServer({

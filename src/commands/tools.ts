@@ -27,14 +27,10 @@ async function expose(context: Context, selected: ToolRow, exposure: Exposure | 
   const rows = context.ui.marks.size > 0 ? markedRows(context) : [selected];
   await save(context, async (editor) => {
     const saved = [];
+    const action = crypto.randomUUID();
     for (const [server, its] of Map.groupBy(rows, (row) => row.server)) {
-      saved.push(
-        await editor.setToolExposure(
-          server,
-          its.map(({ tool }) => tool.name),
-          exposure,
-        ),
-      );
+      const names = its.map(({ tool }) => tool.name);
+      saved.push(await editor.setToolExposure(server, names, exposure, { action }));
     }
     return saved;
   });

@@ -10,7 +10,9 @@ export async function askTrust({ manager, ask, say }: Context): Promise<boolean>
     { value: "yes", label: "Trust it", detail: "its servers start, and Pi loads its extensions and settings" },
     { value: "no", label: "Don't trust it", detail: "nothing from it runs" },
   ];
-  const answer = (await ask({ kind: "menu", title: "Trust this project?", body, options }))?.value;
+  const now = manager.store.getState().trust;
+  const title = `Trust this project?${now.by === "nobody" ? "" : ` It is ${now.trusted ? "" : "not "}trusted now`}`;
+  const answer = (await ask({ kind: "menu", title, body, options }))?.value;
   if (answer !== "yes" && answer !== "no") return false;
   manager.reload();
   if (answer === "yes" && review().join() !== body.join()) {

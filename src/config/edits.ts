@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Exposure } from "../model/schema.ts";
 import type { ServerConfig } from "../model/server.ts";
-import { parseDocument } from "./document.ts";
+import { parseDocument, valueAt } from "./document.ts";
 import { applyPatches, renameKey } from "./json-edit.ts";
 import { type Listed, listServers, serverLists } from "./server-list.ts";
 
@@ -31,11 +32,24 @@ export function editEntry(name: string, edit: EntryEdit, { create = false } = {}
   };
 }
 
+/** Refuses to overwrite a field that has changed since it was `shown` to the user. */
+export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
+  return (raw) => {
+    const stale = patches.find(({ path }) => !isDeepStrictEqual(valueAt(shown, path), valueAt(raw, path)));
+    if (!stale) return patches;
+    throw new Failure(
+      `"${stale.path.join(".")}" was changed in the file meanwhile`,
+      "Go back, and start again from that.",
+    );
+  };
+}
+
 function refuseTakenName(text: string, path: string, name: string, except?: string): void {
   const taken = listServers(parseDocument(text, path).value, path).find(
     (entry) => entry.name !== except && namespaceOf(entry.name) === namespaceOf(name),
   );
-  if (taken) throw new Failure(`${path} already has a server "${taken.name}"`, "Choose another name, or replace it.");
+  if (taken)
+    throw new Failure(`${path} already has a server "${taken.name}"`, "Choose another name, or add it with --replace.");
 }
 
 export function addEntry(name: string, entry: JsonObject, replace: boolean): TextEdit {

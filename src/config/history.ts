@@ -15,6 +15,8 @@ const MOST_BYTES = 2 * MB;
 const sideSchema = z.nullable(z.object({ text: z.string(), hash: z.string() }));
 const recordSchema = z.object({
   id: z.string(),
+  /** Changes that one key or command made share this, and are undone together. */
+  action: z.optional(z.string()),
   at: z.number(),
   path: z.string(),
   summary: z.string(),
@@ -61,7 +63,7 @@ function difference(before: Text, after: Text): Pick<ChangeRecord, "offset" | "b
 
 export async function recordChange(
   places: Places,
-  change: Pick<ChangeRecord, "path" | "summary" | "diff">,
+  change: Pick<ChangeRecord, "path" | "summary" | "diff" | "action">,
   texts: { before: Text; after: Text },
 ): Promise<void> {
   const record = {

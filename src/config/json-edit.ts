@@ -29,7 +29,11 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   const node = nodeAt(root, path);
   if (value === undefined) {
     // Again, since removing a key uncovers an earlier one of the same name.
-    return node?.parent ? applyPatch(removeProperty(text, node.parent), patch, style, file) : text;
+    return node?.parent ? applyPatch(removeChild(text, node.parent), patch, style, file) : text;
+  }
+  if (node?.type === "array" && Array.isArray(value) && isLaidOut(text, node, value)) {
+    const next = stepTowards(text, node, value, style);
+    return next === text ? text : applyPatch(next, patch, style, file);
   }
   const nested = (keys: string[]): unknown => keys.reduceRight((inner, key) => ({ [key]: inner }), value);
   if (!root) {
@@ -44,6 +48,32 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   const ownsLine = nearest.parent !== undefined && startsLine(text, nearest.parent.offset);
   const printed = print(nested(path.slice(depth)), style, ownsLine ? indentAt(text, nearest.offset) : undefined);
   return splice(text, nearest.offset, endOf(nearest), printed);
+}
+
+/** A list with lines or comments of its own is changed an item at a time. Each step parses anew, hence the bound. */
+const isLaidOut = (text: string, list: Node, items: unknown[]): boolean =>
+  /[\r\n]|\/\*/.test(text.slice(list.offset, endOf(list))) &&
+  items.every((item) => typeof item !== "object") &&
+  items.length + (list.children?.length ?? 0) <= 400;
+
+/** Replaces, removes or adds the first item that differs. */
+function stepTowards(text: string, list: Node, items: unknown[], style: Style): string {
+  const nodes = list.children ?? [];
+  // A number among `args` reads as its text.
+  const holds = (node: Node | undefined, item: unknown): boolean =>
+    node?.value === item || (node?.type === "number" && text.slice(node.offset, endOf(node)) === item);
+  const shortest = Math.min(nodes.length, items.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && holds(nodes[start], items[start])) start++;
+  while (start + end < shortest && holds(nodes.at(-1 - end), items.at(-1 - end))) end++;
+  const [node, previous, printed] = [nodes[start], nodes[start - 1], JSON.stringify(items[start])];
+  const [hasOld, hasNew] = [start + end < nodes.length, start + end < items.length];
+  if (node && hasOld) return hasNew ? splice(text, node.offset, endOf(node), printed) : removeChild(text, node);
+  if (!hasNew) return text;
+  if (previous) return addAfter(text, previous, () => printed, style);
+  if (!node) return splice(text, list.offset + 1, list.offset + 1, printed);
+  const gap = startsLine(text, node.offset) ? style.eol + indentAt(text, node.offset) : " ";
+  return splice(text, node.offset, node.offset, `${printed},${gap}`);
 }
 
 /** Prints on one line when there is no `margin` to indent from. */
@@ -94,20 +124,25 @@ function addProperty(text: string, object: Node, key: string, value: unknown, st
     const line = style.eol + margin + style.indent + property(margin + style.indent);
     return splice(text, at, at, line + (isOneLine ? style.eol + margin : ""));
   }
+  return addAfter(text, last, property, style);
+}
+
+/** Adds a property or an item after `last`, on a line of its own if `last` has one. */
+function addAfter(text: string, last: Node, printed: (margin?: string) => string, style: Style): string {
   const comma = commaAfter(text, endOf(last));
-  if (!startsLine(text, last.offset)) return splice(text, endOf(last), endOf(last), `, ${property()}`);
+  if (!startsLine(text, last.offset)) return splice(text, endOf(last), endOf(last), `, ${printed()}`);
   const margin = indentAt(text, last.offset);
   const at = pastLineComments(text, comma === undefined ? endOf(last) : comma + 1);
-  const added = splice(text, at, at, style.eol + margin + property(margin) + (comma === undefined ? "" : ","));
+  const added = splice(text, at, at, style.eol + margin + printed(margin) + (comma === undefined ? "" : ","));
   return comma === undefined ? splice(added, endOf(last), endOf(last), ",") : added;
 }
 
-function removeProperty(text: string, property: Node): string {
-  const siblings = property.parent?.children ?? [];
-  const previous = siblings[siblings.indexOf(property) - 1];
-  const comma = commaAfter(text, endOf(property));
+function removeChild(text: string, child: Node): string {
+  const siblings = child.parent?.children ?? [];
+  const previous = siblings[siblings.indexOf(child) - 1];
+  const comma = commaAfter(text, endOf(child));
   let rest = comma === undefined ? text : splice(text, comma, comma + 1);
-  let [from, to] = [property.offset, endOf(property)];
+  let [from, to] = [child.offset, endOf(child)];
   const restOfLine = /^[ \t]*(?:\r\n?|\n)/.exec(rest.slice(to));
   if (startsLine(rest, from) && restOfLine) [from, to] = [lineStart(rest, from), to + restOfLine[0].length];
   else if (rest[from - 1] === " " && !startsLine(rest, from)) from--;

@@ -39,7 +39,11 @@ export function mergeFiles(files: ConfigFile[], trusted: boolean, directTools: s
         projectEntries.push({ ...base, warnings: [] });
         if (!trusted) continue;
         if (lower) winners.set(key, { ...lower, override: origin, ...applyOverride(lower, raw) });
-        else notices.push({ summary: `${source.path}: "${name}" overrides nothing`, next: "It is kept as it is." });
+        else
+          notices.push({
+            summary: `${source.path}: "${name}" overrides nothing`,
+            next: `\`mcp-manager remove ${name} -l\` removes it.`,
+          });
         continue;
       }
       const server: Definition = { ...base, ...readEntry(raw, source, settings) };

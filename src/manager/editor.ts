@@ -76,9 +76,14 @@ export class Editor {
     );
   }
 
-  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
+  async setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
     const server = this.#manager.server(name);
-    return this.#adjust(server, `Made ${name} ${exposure}`, edits.setExposure(exposure, configOf(server)), options);
+    const config = configOf(server);
+    const saved = await this.#adjust(server, `Made ${name} ${exposure}`, edits.setExposure(exposure, config), options);
+    const opening = Object.values(config.toolExposure).filter((rule) => exposure === "hidden" && rule !== "hidden");
+    if (opening.length > 0)
+      saved.notes.push(`Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`);
+    return saved;
   }
 
   /** `keys` are tool names or patterns. With no exposure, they inherit again. */
@@ -124,13 +129,12 @@ export class Editor {
     return this.#adjust(server, `Kept only ${plural(kept.length, "read-only tool")} of ${name}`, edit, {});
   }
 
-  /** Changes fields of the entry that defines the server, and perhaps its name. */
-  update(name: string, summary: string, patches: Patch[], rename: string = name): Promise<Saved> {
-    const { source } = this.#manager.server(name).origin;
+  /** Changes fields of the entry that defines the server, and perhaps its name. `server` is what the user was shown. */
+  update({ name, origin, raw }: Server, summary: string, patches: Patch[], rename: string = name): Promise<Saved> {
     if (rename !== name) this.#refuseRename(name, rename);
     const change: edits.TextEdit = (text, path) =>
-      edits.renameEntry(name, rename)(edits.editEntry(name, () => patches)(text, path), path);
-    return save(this.#manager, { summary, source, name, change }, {});
+      edits.renameEntry(name, rename)(edits.editEntry(name, edits.unlessChanged(raw, patches))(text, path), path);
+    return save(this.#manager, { summary, source: origin.source, name, change }, {});
   }
 
   #refuseRename(name: string, to: string): void {
@@ -139,7 +143,10 @@ export class Editor {
     if (origin.source.id === "registered") throw new Failure(`An extension named ${name}`, "Keep the name.");
     // The override would stop applying, which could turn the server back on.
     if (override)
-      throw new Failure(`This project overrides ${name} by name`, `Rename it in ${override.source.path} too, by hand.`);
+      throw new Failure(
+        `This project overrides ${name} by name`,
+        `Rename it by hand, here and in ${override.source.path}.`,
+      );
     const taken = [...this.#manager.store.getState().servers.keys()].find(
       (other) => other !== name && namespaceOf(other) === namespaceOf(to),
     );
@@ -162,10 +169,19 @@ export class Editor {
         (current, { name, entry }) => edits.addEntry(name, entry, options.replace ?? false)(current, path),
         text,
       );
+    const replaces =
+      options.replace &&
+      servers.every(({ name }) => store.getState().servers.get(name)?.origin.source.path === source.path);
     const what = servers.length > 3 ? plural(servers.length, "server") : servers.map(({ name }) => name).join(", ");
     return save(
       this.#manager,
-      { summary: `${options.hold ? "Imported" : "Added"} ${what}`, source, name: "", change, notes },
+      {
+        summary: `${options.hold ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
+        source,
+        name: "",
+        change,
+        notes,
+      },
       options,
     );
   }

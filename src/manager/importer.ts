@@ -36,10 +36,12 @@ export async function importServers(
   options: SaveOptions = {},
 ): Promise<Saved[]> {
   const saved: Saved[] = [];
+  const action = crypto.randomUUID();
   // The project's comes first: if it needs trust, nothing has been written yet.
   for (const local of [true, false]) {
     const servers = chosen.filter(({ toProject }) => toProject === local);
-    if (servers.length > 0) saved.push(await new Editor(manager).add(servers, { ...options, local, hold: true }));
+    if (servers.length > 0)
+      saved.push(await new Editor(manager).add(servers, { ...options, local, action, hold: true }));
   }
   return saved;
 }

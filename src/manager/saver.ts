@@ -21,6 +21,8 @@ export interface Saved {
 
 export interface SaveOptions {
   dryRun?: boolean | undefined;
+  /** Edits with the same one are undone together. */
+  action?: string;
 }
 
 export interface Edit {
@@ -46,7 +48,7 @@ function checkCreation({ sources, places, store }: Manager, path: string): void 
 }
 
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
-export async function save(manager: Manager, edit: Edit, { dryRun }: SaveOptions): Promise<Saved> {
+export async function save(manager: Manager, edit: Edit, { dryRun, action }: SaveOptions): Promise<Saved> {
   const { summary, source, name, notes = [] } = edit;
   const { path } = source;
   if (source.id === "registered") {
@@ -69,7 +71,7 @@ export async function save(manager: Manager, edit: Edit, { dryRun }: SaveOptions
   const diff = changed ? maskedDiff(texts.before ?? "", texts.after ?? "") : [];
   if (source.inProject && !trust.trusted) notes.push("This project is not trusted, so its files are not in use.");
   if (changed && !dryRun) {
-    await recordChange(manager.places, { path, summary, diff }, texts).catch(() =>
+    await recordChange(manager.places, { path, summary, diff, action }, texts).catch(() =>
       notes.push("It can't be undone: the history could not be saved."),
     );
     manager.reload();
@@ -111,10 +113,22 @@ export async function reverse(
       `Nothing to ${which === "redo" ? "redo" : "undo"}`,
       "Only changes made with mcp-manager are recorded.",
     );
-  if (!dryRun) checkCreation(manager, record.path);
-  const [before = "", after = ""] = await reverseChange(manager.places, record, dryRun);
-  manager.reload();
-  loadChanges(manager);
-  const summary = `${record.undone ? "Redid" : "Undid"}: ${record.summary}`;
-  return { summary, path: record.path, changed: true, diff: maskedDiff(before, after), notes: [] };
+  const { action, undone } = record;
+  const together = changes.filter((each) => action && each.action === action && each.undone === undone);
+  const records =
+    typeof which !== "string" || together.length === 0 ? [record] : undone ? together : together.toReversed();
+  // Each change starts from the text that the one before it leaves, so a dry run can show only the first.
+  let diff: string[] = [];
+  try {
+    for (const each of dryRun ? records.slice(0, 1) : records) {
+      if (!dryRun) checkCreation(manager, each.path);
+      const [before = "", after = ""] = await reverseChange(manager.places, each, dryRun);
+      diff = diff.concat(maskedDiff(before, after));
+    }
+  } finally {
+    manager.reload();
+    loadChanges(manager);
+  }
+  const summary = `${undone ? "Redid" : "Undid"}: ${records.map((each) => each.summary).join("; ")}`;
+  return { summary, path: record.path, changed: true, diff, notes: [] };
 }

@@ -43,7 +43,7 @@ export interface Form extends Frame {
   check?(values: Values): string | undefined;
   /** Drawn under the fields as the user types. */
   preview?(values: Values): Line[];
-  /** A paste into the empty first field answers the form, with the key "paste". */
+  /** A paste into the first field of the empty form answers the form, with the key "paste". */
   takesSnippet?: boolean;
   /** The server whose sign-in steps are drawn above the fields. */
   signingIn?: string;

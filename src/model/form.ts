@@ -19,6 +19,10 @@ export interface Field {
 /** What is typed in each field. A multi holds its options' values, a line each. */
 export type Values = Record<string, string>;
 
+/** The same form again, with what was typed into it. */
+export const refilled = (fields: Field[], values: Values | undefined): Field[] =>
+  fields.map((field) => ({ ...field, initial: values?.[field.name] ?? field.initial }));
+
 export const pickedIn = (text: string): string[] => text.split("\n").filter(Boolean);
 
 /** Options hold their value as JSON, so that numbers and booleans come back as they were. */
@@ -32,6 +36,14 @@ function optionsOf(schema: JsonObject): Field["options"] {
   const branches = arrayOr(schema.oneOf ?? schema.anyOf).map(objectOr);
   const areConstants = branches.length > 0 && branches.every((branch) => "const" in branch);
   return areConstants ? branches.map((branch) => option(branch.const, branch.title)) : undefined;
+}
+
+/** Such as `[{"name": string, "tags": [string]}]`. */
+function shapeOf({ type = "any", items, properties }: JsonObject, depth: number): string {
+  if (depth > 0 && type === "array") return `[${shapeOf(objectOr(items), depth - 1)}]`;
+  if (depth === 0 || !isObject(properties)) return String(type);
+  const members = Object.entries(properties).map(([key, value]) => `"${key}": ${shapeOf(objectOr(value), depth - 1)}`);
+  return `{${members.join(", ")}}`;
 }
 
 function fieldOf(name: string, given: JsonObject, required: boolean): Field {
@@ -62,7 +74,9 @@ function fieldOf(name: string, given: JsonObject, required: boolean): Field {
   const options = optionsOf({ ...schema, type });
   if (options) return { ...base, kind: "choice", options, initial: JSON.stringify(preset) };
   if (type === "string") return { ...base, kind: "text", initial: stringOr(preset) };
-  return { ...base, kind: type === "number" || type === "integer" ? type : "json", initial: JSON.stringify(preset) };
+  if (type === "number" || type === "integer") return { ...base, kind: type, initial: JSON.stringify(preset) };
+  const help = [type && shapeOf(schema, 3), base.help].filter(Boolean).join(" · ");
+  return { ...base, kind: "json", help, initial: JSON.stringify(preset) };
 }
 
 /** The form for a tool's parameters, or for a server's question. */

@@ -43,6 +43,13 @@ export function clip(line: Line, width: number): Span[] {
   return kept;
 }
 
+/** For names, which often differ only at the end, as in `-prod` and `-test`. */
+export function clipMiddle(text: string, width: number): Span[] {
+  const end = graphemes(text.slice(-64)).slice(-4).join("");
+  if (widthOf(text) <= width || widthOf(end) > width / 2) return clip(text, width);
+  return [...clip(text, width - widthOf(end)), ...clip(end, width)];
+}
+
 /** Exactly `width` columns. */
 export function pad(line: Line, width: number, alignRight: boolean = false): Span[] {
   const spans = clip(line, width);

@@ -6,7 +6,7 @@ export const MASK = "••••";
 type Found = (secret: string) => void;
 
 const SECRET_WORD =
-  /(?:token|secrets?|passw(?:or)?d|passphrase|apikey|credentials?|authorization|cookie)$|^(?:key|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
+  /(?:token|secrets?|passw(?:or)?d|passphrase|(?:api|access|private|secret|app|auth|license|master|signing|encryption)key|credentials?|authorization|cookie)$|^(?:key|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
 const POINTER_WORD = /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint|error|exception)$/;
 
 /** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
@@ -16,11 +16,13 @@ export function isSecretName(name: string): boolean {
     .toLowerCase()
     .split(/[^a-z]+/)
     .filter(Boolean);
+  // A webhook's address is all that it takes to post to it.
+  if (words.includes("webhook") && ["webhook", "url"].includes(words.at(-1) ?? "")) return true;
   return name !== "PWD" && words.some((word) => SECRET_WORD.test(word)) && !POINTER_WORD.test(words.at(-1) ?? "");
 }
 
 const PLACEHOLDER =
-  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/path\/to\/[\w./-]{1,80}/g;
+  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/(?:path\/to|Users\/username)\/[\w./-]{1,80}/g;
 
 /** Text that a README left for its reader to fill in, such as `YOUR_KEY` or `<token>`. */
 export function placeholdersIn(text: string): string[] {
@@ -71,12 +73,14 @@ function maskNamedValues(text: string, found?: Found): string {
   return masked + text.slice(position);
 }
 
+/** The part of a URL before `@`. A password may hold a slash, unless what follows the colon is a port. */
+const LOGIN = /(:\/\/[^\s/:@]{0,256}:(?!\d+\/)|:\/\/)([^\s/]{1,512}|(?<=:)[^\s"'@]{1,512})@/g;
+
 /** Masks what looks like a secret in free text: a command line, a URL, a log line. */
 export function maskText(text: string, found?: Found): string {
-  const withoutLogins = text.replace(
-    /(:\/\/)([^\s/:@]{0,256}:)?([^\s/]{1,512})@/g,
-    (_, slashes: string, user = "", password: string) => `${slashes}${user}${hide(password, found)}@`,
-  );
+  const withoutLogins = text
+    .replace(LOGIN, (_, start: string, password: string) => `${start}${hide(password, found)}@`)
+    .replace(/\b(Cookie: ?)([^"'\n]{1,4096})/gi, (_, start: string, cookies: string) => start + hide(cookies, found));
   return maskNamedValues(withoutLogins, found).replace(/[\w-]{16,}/g, (word) =>
     looksGenerated(word) ? hide(word, found) : word,
   );

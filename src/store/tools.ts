@@ -54,3 +54,10 @@ export function costOf(server: Server): { now: number; ifDirect: number } {
 export function totalCost({ servers }: ManagerState): number {
   return [...servers.values()].reduce((sum, server) => sum + costOf(server).now, 0);
 }
+
+/** Zero while a server that the edit restarted has not listed its tools, since its cost is not known. */
+export function costChange(before: ManagerState, after: ManagerState): number {
+  const isPending = (server: Server): boolean =>
+    isActive(server) && !server.catalog && server.attempt !== before.servers.get(server.name)?.attempt;
+  return [...after.servers.values()].some(isPending) ? 0 : totalCost(after) - totalCost(before);
+}

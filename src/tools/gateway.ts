@@ -5,7 +5,7 @@ import { outputLimit, serverExposure } from "../model/exposure.ts";
 import { isObject, type JsonObject, parseJson, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import { describeProblem } from "../model/problem.ts";
-import { type ActiveServer, isActive } from "../model/server.ts";
+import { type ActiveServer, isActive, type Server } from "../model/server.ts";
 import { problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
 import { limited, type ModelResult } from "./results.ts";
@@ -86,7 +86,7 @@ async function toolsOf(servers: ActiveServer[], { manager, signal, reachable }: 
 async function toolNamed(name: string, only: ActiveServer | undefined, context: GatewayContext): Promise<Reachable> {
   const { manager, signal } = context;
   const wanted = fold(name);
-  const owns = (server: ActiveServer): boolean => wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
+  const owns = (server: Server): boolean => wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
   const owners = only ? [only] : visibleServers(manager).filter(owns);
   // Connecting a server that has no tools yet reports why it has none.
   if (owners.length === 1 && owners[0] && !owners[0].catalog) await manager.connect(owners[0].name, signal);
@@ -100,6 +100,8 @@ async function toolNamed(name: string, only: ActiveServer | undefined, context: 
   const names = (list: Reachable[]): string[] => list.map((each) => each.name);
   if (matches.length > 1) throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
   if (matches[0]) return matches[0];
+  const off = manager.servers().find((server) => server.state.kind === "disabled" && owns(server));
+  if (off) throw new Error(`The MCP server "${off.name}" is turned off. The user can turn it on in /mcp.`);
   const slips = nearMatches(name.startsWith("mcp__") ? name : `mcp__${wanted}`, names(tools));
   const near = [...new Set([...slips, ...names(toolSearch(tools)(name.replace(/^mcp__/, "")))])].slice(0, 5);
   throw new Error(

@@ -8,7 +8,7 @@ test("a paste asks for its placeholders, hides what is typed, and keeps it liter
   await using app = await launch(box);
   await app.paste(`"notes": ${JSON.stringify(fixture({}, { env: { API_KEY: "YOUR_KEY", SITE: "${input:site}" } }))}`);
   await app.press("enter");
-  expect(app.text()).toContain("YOUR_KEY is required");
+  expect(app.text()).toContain("API_KEY is required");
   await app.press("!pa$s", "enter", "${HOME}");
   expect(app.text()).not.toContain("pa$s");
   await app.press("enter");
@@ -62,4 +62,70 @@ test("editing a server whose secrets are masked keeps them, and never saves a ma
   await app.press("backspace", "up", "ctrl+u", "x --token •••• --verbose", "enter");
   expect(box.json().mcpServers).toEqual({ new: { ...entry, args: ["--token", "second-secret", "--verbose"] } });
   expect(app.cursor()).toContain("new");
+});
+
+test("each use of a placeholder gets its own answer, and a token's prefix is not doubled", async () => {
+  using box = sandbox();
+  await using app = await launch(box);
+  const entry = (env) => ({ command: "x", enabled: false, env });
+  await app.paste(
+    JSON.stringify({ a: entry({ KEY: "<your-key>", BOT: "xoxb-your-token" }), b: entry({ KEY: "<your-key>" }) }),
+  );
+  await app.press("first", "tab", "xoxb-12", "tab", "second", "enter");
+  expect(box.json().mcpServers).toEqual({ a: entry({ KEY: "first", BOT: "xoxb-12" }), b: entry({ KEY: "second" }) });
+});
+
+test("a URL pasted into the form joins its other fields, and a $ in a typed password stays", async () => {
+  using box = sandbox();
+  await using app = await launch(box);
+  await app.press("a");
+  await app.paste("http://127.0.0.1:1/mcp");
+  await app.press("tab", "mine", "tab", "X-Key=pa$word X-User=$USER", "enter");
+  const headers = { "X-Key": "pa$$word", "X-User": "$USER" };
+  expect(box.json().mcpServers).toEqual({ mine: { url: "http://127.0.0.1:1/mcp", headers } });
+});
+
+test("the edit form keeps the comments among the arguments, and a hand edit made meanwhile", async () => {
+  using box = sandbox();
+  const file = (last) =>
+    `{"s": {"command": "x", "enabled": false, "args": [\n  "a", // the program\n  // "old",\n  ${last}\n]}}`;
+  box.write(box.userFile, file('"b"'));
+  await using app = await launch(box);
+  await app.press("e", "tab", "space", "c", "enter");
+  expect(box.read()).toBe(file('"b",\n  "c"'));
+
+  await app.press("e", "tab", "space", "typed");
+  box.write(box.userFile, file('"by hand"'));
+  await app.press("enter");
+  expect(app.text()).toMatch(/x a b c typed.*"args" was changed in the file meanwhile/);
+  expect(box.read()).toBe(file('"by hand"'));
+});
+
+test("an edit that restarts a direct server claims no saving", async () => {
+  using box = sandbox({ s: fixture({}, { exposure: "direct" }) });
+  await using app = await launch(box);
+  await app.press("e", "tab", "tab", "A=1", "enter");
+  expect(app.text()).toContain("Edited s u undo");
+});
+
+test("one undo reverses all that one command did", async () => {
+  using box = sandbox({ a: fixture(), b: fixture(), c: fixture() });
+  await box.cli("disable", "c");
+  const before = box.read();
+  await box.cli("disable", "a", "b");
+  const after = box.read();
+  await box.cli("undo");
+  expect(box.read()).toBe(before);
+  await box.cli("redo");
+  expect(box.read()).toBe(after);
+});
+
+test("the user's own servers are imported though the project stays undecided", async () => {
+  using box = sandbox();
+  box.write("~/.cursor/mcp.json", { mcpServers: { mine: { command: "x" } } });
+  box.write(".vscode/mcp.json", { servers: { theirs: { command: "y" } } });
+  await using app = await launch(box);
+  await app.press("i", "enter", "enter");
+  expect(app.text()).toContain("Imported mine. Left out theirs");
+  expect([Object.keys(box.json().mcpServers), box.exists(".pi")]).toEqual([["mine"], false]);
 });

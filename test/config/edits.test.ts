@@ -102,6 +102,22 @@ describe("any edit to any file", () => {
     );
   });
 
+  test("of a list keeps its comments", () => {
+    const items = fc.array(fc.constantFrom("a", "b", "c", "//"), { maxLength: 5 });
+    const gaps = fc.infiniteStream(fc.constantFrom("", " ", "\n  ", " // note\n  ", " /* note */ "));
+    fc.assert(
+      fc.property(items, items, gaps, fc.boolean(), (old, wanted, stream, trailing) => {
+        const gap = () => stream.next().value;
+        const listed = old.map((item) => `${gap()}"${item}"${gap()}`).join(",");
+        const text = `{"args": [${listed}${trailing && listed ? "," : ""}${gap()}], "z": 1}`;
+        const edited = applyPatches(text, [{ path: ["args"], value: wanted }], "file");
+        same(read(edited), { args: wanted, z: 1 });
+        expect(edited.split("note")).toHaveLength(text.split("note").length);
+      }),
+      { numRuns: 1500 },
+    );
+  });
+
   test("that removes a key takes only it, one comma and blank space", () => {
     fc.assert(
       fc.property(place, ({ text, path }) => {

@@ -50,7 +50,7 @@ const RESULTS = {
     ["kiln", "loom"],
     async ({ manager, box, text }) => {
       expect(await failure(manager, "loom")).toHaveProperty("summary", "C:\\Example Tools\\loom.exe is a Windows path");
-      await manager.editor.update("kiln", "", (await failure(manager, "kiln")).fix.patches);
+      await manager.editor.update(manager.server("kiln"), "", (await failure(manager, "kiln")).fix.patches);
       expect(box.read(".mcp.json")).toBe(
         text.replace('"cmd", "args": ["/c", "example-kiln", ', '"example-kiln", "args": ['),
       );
@@ -112,7 +112,7 @@ const RESULTS = {
       expect(box.read()).toBe(text.replace("90000", '90000, "enabled": false'));
 
       for (const { name, warnings } of manager.servers())
-        await manager.editor.update(name, "", warnings[0].fix.patches);
+        await manager.editor.update(manager.server(name), "", warnings[0].fix.patches);
       const { lantern, relay, cellar } = JSON.parse(box.read().replace(/ {2}\/\/.*/, "")).mcpServers;
       expect(lantern).toEqual({
         url: "https://lantern.example.com/mcp",

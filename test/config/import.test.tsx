@@ -180,8 +180,16 @@ describe("a snippet", () => {
     ["Some prose from the README", "No server was found"],
     ["npx a && rm -rf b", "more than one command"],
     ['npx "a', "never closed"],
+    ["npx -y @smithery/cli install @acme/notes --client claude", "runs an installer"],
     ['{"mcpServers": {"a": {...}}}', "1:23 is not valid JSON"],
   ])("%s is refused", (text, message) => expect(() => parseSnippet(text, places)).toThrow(message));
+
+  test.each([
+    ["npx -y notes-mcp  # it's the latest", "notes", { command: "npx", args: ["-y", "notes-mcp"] }],
+    ["localhost:3000/mcp", "local", { url: "http://localhost:3000/mcp" }],
+    ["uvx --from git+https://example.com/x notes start-mcp-server", "notes", { command: "uvx" }],
+    ["npx mcp-remote https://mcp.notes.example/mcp", "notes", { command: "npx" }],
+  ])("%s is named %s", (text, name, entry) => expect(parseSnippet(text, places)).toMatchObject([{ name, entry }]));
 
   test("gives back any quoted arguments", () => {
     const word = fc.string({ unit: fc.constantFrom(..."ab -'\"\\$#;|&é<>*") });

@@ -120,6 +120,15 @@ describe("masking", () => {
     );
   });
 
+  test("secrets under run-together names, in webhooks, cookies and passwords with a slash are masked", () => {
+    const entry = {
+      args: ["--header", "Cookie: a=FAKE; b=FAKE"],
+      env: { ACCESSKEY: "FAKE", CHAT_WEBHOOK_URL: "https://example.com/FAKE", CACHE: "redis://:FAKE/FAKE@host/0" },
+    };
+    expect(JSON.stringify(maskJson(entry))).not.toContain("FAKE");
+    expect(maskJson("http://host:8080/@scope/name")).toBe("http://host:8080/@scope/name");
+  });
+
   test("what isn't secret stays readable", () => {
     const entry = {
       args: ["-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "--key-file", "/etc/k.pem", "--port", "8080"],

@@ -99,6 +99,22 @@ test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
   await terminal.sees("Disabled renamed");
 });
 
+test("every key typed in $EDITOR goes to it", async () => {
+  using box = sandbox({ notes: fixture() });
+  const script = '#!/bin/bash\nfor n in $(seq 12); do echo "want $n."; read -rsn1; done\n';
+  await using terminal = open(box, { env: { EDITOR: box.write("edit.sh", script, { mode: 0o755 }) } });
+  await terminal.sees("1 up");
+  terminal.press("E");
+  for (let key = 1; key <= 12; key++) {
+    await terminal.sees(`want ${key}.`);
+    terminal.press("space");
+  }
+  await terminal.sees("● notes connected");
+  terminal.press("q");
+  expect(await terminal.exited).toMatchObject({ exitCode: 0 });
+  expect(box.json().mcpServers.notes.enabled).toBeUndefined();
+});
+
 test("the demo opens on the reference servers and a broken one", async () => {
   using box = sandbox();
   await using terminal = inTerminal(box, process.execPath, [`${ROOT}/scripts/demo.ts`]);

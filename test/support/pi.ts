@@ -22,7 +22,9 @@ export async function interactivePi(box, flags = [], options = {}) {
     rows: 32,
     ...options,
   });
-  await terminal.sees(options.ready ?? "scripted");
+  // Pi draws its editor early, but takes no Enter until it has listed the extensions.
+  if (options.ready) await terminal.sees(options.ready);
+  else await terminal.until(() => terminal.output().includes("[Extensions]"));
   return Object.assign(terminal, {
     /** Sends a line from Pi's editor. Pasting it keeps the completion menu from taking the Enter. */
     async submit(line) {

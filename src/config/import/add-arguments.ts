@@ -67,6 +67,11 @@ function readFlags(words: string[], known: Record<string, Flag>): { flags: AddAr
   const { tokens } = parseArgs({ args: words, options, strict: false, tokens: true });
   const second = tokens.filter(({ kind }) => kind === "positional")[1];
   const end = second && !isWebUrl(words[second.index] ?? "") ? second.index : words.length;
+  if (words.slice(end).includes("--dry-run") && !words.includes("--"))
+    throw new UsageFailure(
+      "--dry-run comes after the server's command",
+      "Put it before, or put -- before the command.",
+    );
   try {
     const { values, positionals } = parseArgs({ args: words.slice(0, end), options, allowPositionals: true });
     return { flags: values, operands: [...positionals, ...words.slice(end)] };

@@ -93,7 +93,9 @@ function forSplitting(piece: string): string {
 
 function shellWords(text: string): string[] {
   const line = text
-    .replace(/^[ \t]*#.*$/gm, "")
+    .replace(new RegExp(`${SHELL_PIECE.source}|(?<!\\S)#[^\\n]*`, "gs"), (piece) =>
+      piece.startsWith("#") ? "" : piece,
+    )
     .replace(/\\[ \t]*\n/g, " ")
     .trim()
     .replace(/^(?:[$>] +|`(?=.*`$))|`$/g, "");
@@ -119,11 +121,14 @@ function repeatFlags(words: string[]): string[] {
   return result;
 }
 
-function fromLine(text: string, places: Places): Raw[] {
+function fromLine(line: string, places: Places): Raw[] {
+  const text = line.replace(/^(?=(?:localhost|127\.0\.0\.1):\d+\S*$)/, "http://");
   if (isWebUrl(text) && !/\s/.test(text.replace(/<[^<>]*>/g, "")))
     return [{ name: undefined, raw: { url: text }, client: ANYONE }];
   const words = shellWords(text);
   const [program = "", second, third] = words;
+  if (words.some((word) => word.startsWith("@smithery/cli")) && words.includes("install"))
+    throw new Failure("That line runs an installer for other clients", "Paste the README's mcpServers block instead.");
   if (second === "--add-mcp") return fromConfig(third ?? "", places);
   if (second === "mcp" && third === "add-json") {
     const at = words.findIndex((word) => word.startsWith("{"));
