@@ -81,7 +81,7 @@ export async function startUp(): Promise<void> {
 export async function manyTools(): Promise<void> {
   using box = await warmed({ big: fixture({ only: true, count: 5000 }) });
   const run = { steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')], expected: "tool_4321 got" };
-  const { ours, builtIn } = await interleave(3, {
+  const { ours, builtIn } = await interleave(5, {
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
   });

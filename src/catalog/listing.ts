@@ -31,13 +31,18 @@ function withoutSecrets(schema: JsonObject, prose: (text: string) => string): Js
   });
 }
 
-/** Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions. */
+/**
+ * Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions, and
+ * `known` spares estimating a tool again.
+ */
 export function readTools(
   server: string,
   listed: unknown[],
   prose: (text: string) => string,
   warnings: string[],
+  known: Tool[],
 ): Tool[] {
+  const unchanged = new Map(known.map((tool) => [tool.fingerprint, tool]));
   const names = new Set<string>();
   return listed.map(objectOr).flatMap((raw): Tool[] => {
     const defect = defectOf(raw, names);
@@ -61,8 +66,9 @@ export function readTools(
       _meta: optionalObject(raw._meta),
     };
     names.add(tool.name);
+    const hash = fingerprint(tool);
     const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
-    return [{ ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: fingerprint(tool) }];
+    return [unchanged.get(hash) ?? { ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash }];
   });
 }
 

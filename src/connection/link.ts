@@ -130,7 +130,7 @@ export class Link {
     const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
     const prose = (text: string): string => this.#secrets.saved.knownWords(text);
     return {
-      tools: readTools(this.#setup.name, tools.items, prose, warnings),
+      tools: readTools(this.#setup.name, tools.items, prose, warnings, this.#setup.knownTools()),
       prompts: readPrompts(prompts.items, prose),
       instructions: prose(instructions?.trim() ?? "") || undefined,
       capabilities,

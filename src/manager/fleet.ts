@@ -109,6 +109,7 @@ export class Fleet {
       providerToken: (id) => host.providerToken(id),
       clientDocuments: host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
       signInHelp: host.signInHelp(name, provider),
+      knownTools: () => this.#store.getState().servers.get(name)?.catalog?.tools ?? [],
       stopsWhenIdle: () => this.policy === "lazy",
       predecessor: () => this.#endings.get(name),
       nextAttempt: () => ++this.#attempts,
