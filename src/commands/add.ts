@@ -82,7 +82,7 @@ export async function addSnippet(context: Context, text: string, typed?: Values)
     blanksOf(entry).map(
       (blank): Field => ({
         name: nameOf(blank, at),
-        label: pasted.length > 1 ? `${name} ${blank.label}` : blank.label,
+        label: pasted.length > 1 ? `${blank.label} for ${name}` : blank.label,
         kind: "text",
         required: true,
         secret: blank.secret,
