@@ -56,6 +56,13 @@ function editables({ name, raw, state, origin }: Server, { target, description }
   const missing = /^Add (\w+) to "env"/.exec(problemIn(state)?.next ?? "")?.[1];
   const added = (value: string): Patch[] =>
     Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({ path: [group, key], value: item }));
+  // A value that is shown with its escapes is edited with them.
+  const pair =
+    (key: string, shown: string) =>
+    (value: string): Patch[] => {
+      const { dialect } = origin.source;
+      return setting([group, key])(typedValue(shown, dialect) === shown ? typedValue(value, dialect) : value);
+    };
   const address =
     target.kind === "stdio"
       ? text("address", "Command", commandLine(maskJson([target.command, ...target.args])), (line) =>
@@ -66,18 +73,12 @@ function editables({ name, raw, state, origin }: Server, { target, description }
     { ...text("name", "Name", name, () => []), required: true },
     { ...address, required: true },
     ...Object.entries(pairs).map(([key, value]) =>
-      text(`pair ${key}`, key, value, setting([group, key]), "Ctrl+U clears it, and an empty one is removed"),
+      text(`pair ${key}`, key, value, pair(key, value), "Ctrl+U clears it, and an empty one is removed"),
     ),
     ...(missing && !(missing in pairs)
       ? [
           {
-            ...text(
-              "missing",
-              missing,
-              "",
-              (value) => setting([group, missing])(typedValue(value, origin.source.dialect)),
-              "The value, a ${VARIABLE} or a !command",
-            ),
+            ...text("missing", missing, "", pair(missing, ""), "The value, a ${VARIABLE} or a !command"),
             required: true,
           },
         ]

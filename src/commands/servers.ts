@@ -1,5 +1,6 @@
 import { whyNoSignIn } from "../manager/sign-ins.ts";
 import { hasResources } from "../model/catalog.ts";
+import { successorNote } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
 import { EXPOSURE_HELP, serverExposure } from "../model/exposure.ts";
 import { EXPOSURES, type Exposure } from "../model/schema.ts";
@@ -65,9 +66,14 @@ async function chooseLifecycle(context: Context, server: Server): Promise<void> 
     );
 }
 
-async function remove(context: Context, { name, origin }: Server): Promise<void> {
+async function remove(context: Context, server: Server): Promise<void> {
+  const { name, origin } = server;
   const answer = await context.ask(
-    consent(`Remove ${name}?`, [`Its entry is deleted from ${locate(origin)}. You can undo this.`], "Remove it"),
+    consent(
+      `Remove ${name}?`,
+      [`Its entry is deleted from ${locate(origin)}. You can undo this.`, ...successorNote(server)],
+      "Remove it",
+    ),
   );
   if (answer?.value === "yes") await save(context, (editor) => editor.remove(name));
 }

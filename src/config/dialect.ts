@@ -1,4 +1,4 @@
-import type { JsonObject, Patch } from "../model/json.ts";
+import { type JsonObject, objectOr, type Patch } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import type { ServerConfig } from "../model/server.ts";
 
@@ -6,14 +6,18 @@ import type { ServerConfig } from "../model/server.ts";
 export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[] {
   const { target, directTools, exposure } = config;
   const set = (value: unknown, ...path: string[]): Patch[] => (value === undefined ? [] : [{ path, value }]);
-  const bearer = target.kind === "stdio" ? [] : set(target.headers.Authorization, "headers", "Authorization");
+  const header = target.kind === "stdio" ? undefined : target.headers.Authorization;
+  // A token that isn't in use has nowhere to move to, and must not be lost.
+  const isInUse = header !== undefined && header !== objectOr(raw.headers).Authorization;
+  const bearer = isInUse && set(header, "headers", "Authorization");
+  const holdsToken = Boolean(raw.bearerToken || raw.bearerTokenEnv);
   const direct = Array.isArray(directTools) && !exposure ? directTools : [];
   // A rule for an exact name would outrank the patterns that `directTools` gives way to.
   const hasRules = Object.keys(config.toolExposure).length > 0;
   const replacements: Record<string, Patch[] | false> = {
     disabled: set(config.enabled ? undefined : false, "enabled"),
     requestTimeoutMs: set(raw.timeout ? undefined : config.timeoutMs / 1000, "timeout"),
-    auth: typeof raw.auth === "string" && [],
+    auth: typeof raw.auth === "string" && (isInUse || !holdsToken) && [],
     bearerToken: bearer,
     bearerTokenEnv: bearer,
     directTools: directTools !== false &&

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { matchesPattern } from "../model/exposure.ts";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
@@ -27,7 +28,22 @@ export function editEntry(name: string, edit: EntryEdit, { create = false } = {}
   return (text, path) => {
     const { listed, list } = findEntry(text, path, name);
     if (!listed && !create) throw gone(name, path);
-    const patches = edit(objectOr(listed?.raw)).map((patch) => ({ ...patch, path: [...list, name, ...patch.path] }));
+    const raw = objectOr(listed?.raw);
+    // Fields are read in any letter case, so they are edited as they are written.
+    const written = (field: string): string =>
+      Object.hasOwn(raw, field)
+        ? field
+        : (Object.keys(raw).find((key) => key.toLowerCase() === field.toLowerCase()) ?? field);
+    const switches = ["enabled", "disabled", "toolExposure", "directTools"].map((field) => [
+      field,
+      raw[written(field)],
+    ]);
+    const patches = edit({ ...raw, ...Object.fromEntries(switches) }).map(
+      ({ path: [field = "", ...rest], ...patch }) => ({
+        ...patch,
+        path: [...list, name, written(field), ...rest],
+      }),
+    );
     return applyPatches(text, patches, path);
   };
 }
@@ -86,13 +102,12 @@ export function setEnabled(enabled: boolean): EntryEdit {
 /** `inherited` holds the rules in force. An entry that gets its own `toolExposure` replaces them, so they are copied. */
 function setRules(raw: JsonObject, rules: [string, Exposure | undefined][], inherited: ServerConfig): Patch[] {
   const current = isObject(raw.toolExposure) ? raw.toolExposure : undefined;
-  // Each patch parses the file anew, so a bulk change is written as one value.
-  if (current && rules.length <= 200) {
+  if (current) {
     const changed = rules.filter(([key, exposure]) => own(current, key) !== exposure);
     return changed.map(([key, value]) => ({ path: ["toolExposure", key], value }));
   }
-  const merged = { ...(current ?? inherited.toolExposure), ...Object.fromEntries(rules) };
-  const isIdle = !current && rules.every(([key, exposure]) => own(inherited.toolExposure, key) === exposure);
+  const merged = { ...inherited.toolExposure, ...Object.fromEntries(rules) };
+  const isIdle = rules.every(([key, exposure]) => own(inherited.toolExposure, key) === exposure);
   return isIdle ? [] : [{ path: ["toolExposure"], value: merged }];
 }
 
@@ -105,7 +120,9 @@ export function setExposure(exposure: Exposure, config: ServerConfig): EntryEdit
       return [...patches, { path: ["directTools"], value: exposure === "direct" }];
     }
     // `exposure` outranks `directTools`, so the tools named there need rules to stay direct.
-    const unruled = directTools.map(String).filter((tool) => !own(config.toolExposure, tool));
+    const unruled = directTools
+      .map(String)
+      .filter((tool) => !Object.keys(config.toolExposure).some((key) => matchesPattern(key, tool)));
     return [
       ...patches,
       ...setRules(
@@ -117,6 +134,19 @@ export function setExposure(exposure: Exposure, config: ServerConfig): EntryEdit
   };
 }
 
+/** The first matching pattern wins, so a new one that hides tools goes ahead of older ones that would expose them. */
+function givingWay(keys: string[], { toolExposure }: ServerConfig, offered: string[]): Patch[] {
+  const added = keys.filter((key) => key.includes("*") && !Object.hasOwn(toolExposure, key));
+  const beats = (old: string, key: string): boolean =>
+    !matchesPattern(key, old) &&
+    [key, ...offered].some((name) => matchesPattern(old, name) && matchesPattern(key, name));
+  const patterns = Object.entries(toolExposure).filter(([old]) => old.includes("*"));
+  const first = patterns.findIndex(([old, value]) => value !== "hidden" && added.some((key) => beats(old, key)));
+  return (first < 0 ? [] : patterns.slice(first)).flatMap(([old, value]) =>
+    [undefined, keys.includes(old) ? "hidden" : value].map((each) => ({ path: ["toolExposure", old], value: each })),
+  );
+}
+
 /** An undefined exposure removes the rule. `offered` names all of the server's tools. */
 export function setToolExposure(
   keys: string[],
@@ -125,11 +155,11 @@ export function setToolExposure(
   offered: string[],
 ): EntryEdit {
   return (raw) => {
-    const patches = setRules(
-      raw,
-      keys.map((key) => [key, exposure]),
-      config,
-    );
+    const rules = keys.map((key): [string, Exposure | undefined] => [key, exposure]);
+    const patches = [
+      ...setRules(raw, rules, config),
+      ...(exposure === "hidden" ? givingWay(keys, config, offered) : []),
+    ];
     const { directTools } = raw;
     const listed = directTools === true ? offered : Array.isArray(directTools) ? directTools.map(String) : [];
     const chosen = new Set(keys.filter((key) => !key.includes("*")));

@@ -23,7 +23,7 @@ export function readFields<S extends z.ZodMiniObject>(
     if (value === null || value === undefined || value === "") continue;
     const name = known.includes(written) ? written : otherCase(written, known, raw);
     if (!name) {
-      fields.unknown.push(unknownField(prefix, written, value, known, raw));
+      fields.unknown.push(unknownField(prefix, written, known, raw));
       continue;
     }
     const parsed = (schema.shape[name] as z.ZodMiniType).safeParse(value);
@@ -37,16 +37,12 @@ function otherCase(written: string, known: string[], raw: JsonObject): string | 
   return known.find((name) => name.toLowerCase() === written.toLowerCase() && !Object.hasOwn(raw, name));
 }
 
-function unknownField(prefix: string, written: string, value: unknown, known: string[], raw: JsonObject): Problem {
+function unknownField(prefix: string, written: string, known: string[], raw: JsonObject): Problem {
   const free = known.filter((name) => !Object.hasOwn(raw, name));
   const [meant] = nearMatches(written, free);
-  const at = (name: string): string[] => `${prefix}${name}`.split(".");
   const summary = `"${prefix}${written}" is not a known field, and is ignored`;
   if (!meant) return { summary, next: "Remove it unless another client needs it.", minor: true };
-  const patches = [
-    { path: at(meant), value },
-    { path: [...at(meant).slice(0, -1), written], value: undefined },
-  ];
+  const patches = [{ path: [...prefix.split(".").slice(0, -1), written], renameTo: meant }];
   return { summary, next: `Did you mean "${meant}"?`, fix: { label: `rename it to "${meant}"`, patches } };
 }
 

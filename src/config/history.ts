@@ -90,14 +90,25 @@ function reversed(record: ChangeRecord, text: Text): Text {
   return (text ?? "").slice(0, record.offset) + to.text + (text ?? "").slice(record.offset + (from?.text.length ?? 0));
 }
 
-/** Undoes or redoes a change, restoring the exact bytes. It refuses when the file has been edited since. */
-export async function reverseChange(places: Places, record: ChangeRecord, dryRun: boolean): Promise<[Text, Text]> {
-  const before = readText(record.path);
-  const after = reversed(record, before);
-  if (dryRun) return [before, after];
-  await updateHistory(places, async (changes) => {
-    await updateFile(record.path, (text) => reversed(record, text));
-    return changes.map((change) => (change.id === record.id ? { ...change, undone: !record.undone } : change));
+/**
+ * Undoes or redoes changes in turn, restoring the exact bytes, and returns each one's text before and after. It refuses
+ * them all when any file has been edited since.
+ */
+export async function reverseChanges(
+  places: Places,
+  records: ChangeRecord[],
+  dryRun: boolean,
+): Promise<[Text, Text][]> {
+  const texts = new Map(records.map(({ path }) => [path, readText(path)]));
+  const steps = records.map((record): [Text, Text] => {
+    const before = texts.get(record.path);
+    return [before, texts.set(record.path, reversed(record, before)).get(record.path)];
   });
-  return [before, after];
+  for (const record of dryRun ? [] : records) {
+    await updateHistory(places, async (changes) => {
+      await updateFile(record.path, (text) => reversed(record, text));
+      return changes.map((change) => (change.id === record.id ? { ...change, undone: !record.undone } : change));
+    });
+  }
+  return steps;
 }

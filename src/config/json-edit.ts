@@ -1,3 +1,4 @@
+import { diffArrays } from "diff";
 import { createScanner, type Node } from "jsonc-parser";
 import { isObject, type Patch } from "../model/json.ts";
 import { keyOf, nodeAt, parseDocument } from "./document.ts";
@@ -20,12 +21,56 @@ const startsLine = (text: string, at: number): boolean => /^[ \t]*$/.test(text.s
 /** Changes only the bytes that the patches need, in the file's own style. */
 export function applyPatches(text: string, patches: Patch[], path: string): string {
   const style = { eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n", indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  " };
-  return patches.reduce((current, patch) => applyPatch(current, patch, style, path), text);
+  let current = text;
+  for (let at = 0; at < patches.length; ) {
+    const run = siblingRun(patches, at);
+    const object =
+      run.length > 1 ? nodeAt(parseDocument(current, path).root, run[0]?.path.slice(0, -1) ?? []) : undefined;
+    const together = object && applyTogether(current, object, run, style);
+    current = together ?? applyPatch(current, patches[at] as Patch, style, path);
+    at += together === undefined ? 1 : run.length;
+  }
+  return current;
+}
+
+/** The patches from `at` on that set or remove different plain values of one object. */
+function siblingRun(patches: Patch[], at: number): Patch[] {
+  const parent = JSON.stringify(patches[at]?.path.slice(0, -1));
+  const keys = new Set<string | undefined>();
+  const rest = patches.slice(at);
+  const end = rest.findIndex(({ path, value, renameTo }) => {
+    const isApart = JSON.stringify(path.slice(0, -1)) !== parent || typeof value === "object" || renameTo !== undefined;
+    return isApart || keys.size === keys.add(path.at(-1)).size;
+  });
+  return end < 0 ? rest : rest.slice(0, end);
+}
+
+/** Thousands of rules change from one parse. Undefined for an object that is empty or repeats a key. */
+function applyTogether(text: string, object: Node, patches: Patch[], style: Style): string | undefined {
+  const children = object.type === "object" ? (object.children ?? []) : [];
+  const present = new Set(children.map(keyOf));
+  const last = children.at(-1);
+  if (!last || present.size < children.length) return undefined;
+  const values = new Map(patches.map(({ path, value }) => [path.at(-1) ?? "", value]));
+  const added = [...values]
+    .filter(([key, value]) => value !== undefined && !present.has(key))
+    .map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
+  const joined = (margin?: string): string => added.join(margin === undefined ? ", " : `,${style.eol}${margin}`);
+  // From the end backwards, so that the offsets of the rest hold.
+  return children.reduceRight(
+    (current, child) => {
+      const [value, node] = [values.get(keyOf(child)), child.children?.[1] as Node];
+      if (value !== undefined) return splice(current, node.offset, endOf(node), JSON.stringify(value));
+      return values.has(keyOf(child)) ? removeChild(current, child) : current;
+    },
+    added.length > 0 ? addAfter(text, last, joined, style) : text,
+  );
 }
 
 function applyPatch(text: string, patch: Patch, style: Style, file: string): string {
+  const { path, value, renameTo } = patch;
+  if (renameTo !== undefined) return renameKey(text, path, renameTo, file);
   const { root } = parseDocument(text, file);
-  const { path, value } = patch;
   const node = nodeAt(root, path);
   if (value === undefined) {
     // Again, since removing a key uncovers an earlier one of the same name.
@@ -62,12 +107,10 @@ function stepTowards(text: string, list: Node, items: unknown[], style: Style): 
   // A number among `args` reads as its text.
   const holds = (node: Node | undefined, item: unknown): boolean =>
     node?.value === item || (node?.type === "number" && text.slice(node.offset, endOf(node)) === item);
-  const shortest = Math.min(nodes.length, items.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && holds(nodes[start], items[start])) start++;
-  while (start + end < shortest && holds(nodes.at(-1 - end), items.at(-1 - end))) end++;
+  const runs = diffArrays<unknown>(nodes, items, { comparator: (node, item) => holds(node as Node, item) });
+  const start = runs[0] && !runs[0].added && !runs[0].removed ? (runs.shift()?.count ?? 0) : 0;
+  const [hasOld, hasNew] = [runs[0]?.removed, runs[0]?.added || runs[1]?.added];
   const [node, previous, printed] = [nodes[start], nodes[start - 1], JSON.stringify(items[start])];
-  const [hasOld, hasNew] = [start + end < nodes.length, start + end < items.length];
   if (node && hasOld) return hasNew ? splice(text, node.offset, endOf(node), printed) : removeChild(text, node);
   if (!hasNew) return text;
   if (previous) return addAfter(text, previous, () => printed, style);

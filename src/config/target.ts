@@ -19,7 +19,7 @@ export function readTarget(entry: Entry, source: Source, warnings: Problem[]): T
   if (type) {
     throw new Failure(`"type" is ${type}, but there is no "${type === "stdio" ? "command" : "url"}"`, "Add it.");
   }
-  const slip = warnings.find(({ fix }) => ["command", "url"].includes(fix?.patches[0]?.path[0] ?? ""));
+  const slip = warnings.find(({ fix }) => ["command", "url"].includes(fix?.patches[0]?.renameTo ?? ""));
   const next = slip?.next ?? "Add the program to run, or the address to connect to.";
   throw new Failure('The entry has no "command" or "url"', next, { fix: slip?.fix });
 }

@@ -1,6 +1,6 @@
 import type { Resolver } from "../config/resolve.ts";
 import type { Places } from "../files/places.ts";
-import { literalSecrets } from "../model/mask.ts";
+import { literalSecrets, MASK } from "../model/mask.ts";
 import { Redactor } from "../model/redactor.ts";
 import type { Target } from "../model/server.ts";
 
@@ -23,6 +23,14 @@ export class Secrets {
     this.saved.add(secret, standIn);
   }
 
+  /** Such as the password in DATABASE_URL. One that is a plain word, like `postgres`, is a secret only there. */
+  #addSecretsIn(value: string): void {
+    for (const secret of literalSecrets(value)) {
+      if (/^[a-z]{1,11}$/.test(secret) && value.includes(`:${secret}@`)) this.add(`:${secret}@`, `:${MASK}@`);
+      else this.add(secret);
+    }
+  }
+
   /** Makes commands run again. False when there were none. */
   forgetCommands(): boolean {
     const any = this.#outputs.size > 0;
@@ -41,15 +49,15 @@ export class Secrets {
       },
       used: (name, value, isSecret) => {
         (isSecret ? this : this.shown).add(value, `\${${name}}`);
-        // Such as the password in DATABASE_URL.
-        for (const secret of literalSecrets(value)) this.add(secret);
+        this.#addSecretsIn(value);
       },
     };
     read(resolver);
     for (const [command, field] of needed) {
       const { runValueCommand } = await import("./shell.ts");
       const output = await runValueCommand(command, field, this.#places, signal);
-      for (const secret of [output, ...literalSecrets(output)]) this.add(secret);
+      this.add(output);
+      this.#addSecretsIn(output);
       outputs.set(command, output);
       this.#outputs.set(command, output);
     }

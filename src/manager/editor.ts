@@ -1,11 +1,13 @@
 import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { effectOf } from "../model/catalog.ts";
+import { successorNote } from "../model/describe.ts";
+import { matchesPattern } from "../model/exposure.ts";
 import type { JsonObject, Patch } from "../model/json.ts";
 import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Exposure } from "../model/schema.ts";
-import { editedAt, type Server, type ServerConfig, type Source } from "../model/server.ts";
+import { editedAt, locate, type Server, type ServerConfig, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { toolRows } from "../store/tools.ts";
 import type { Manager } from "./manager.ts";
@@ -99,8 +101,10 @@ export class Editor {
     const edit = edits.setToolExposure(keys, exposure, configOf(server), offered);
     const saved = await this.#adjust(server, `Made ${what} ${exposure ?? "inherit"}`, edit, options);
     const chosen = new Set(options.dryRun || !exposure ? [] : keys);
+    const patterns = [...chosen].filter((key) => key.includes("*"));
+    const isChosen = (tool: string): boolean => chosen.has(tool) || patterns.some((key) => matchesPattern(key, tool));
     const overruled = toolRows(this.#manager.server(name)).find(
-      (row) => chosen.has(row.tool.name) && row.exposure !== exposure,
+      (row) => isChosen(row.tool.name) && row.exposure !== exposure,
     );
     if (overruled) saved.notes.push(`${overruled.tool.name} stays ${overruled.exposure}: ${overruled.because}.`);
     return saved;
@@ -139,7 +143,7 @@ export class Editor {
 
   #refuseRename(name: string, to: string): void {
     checkName(to);
-    const { origin, override } = this.#manager.server(name);
+    const { origin, override, config, shadows } = this.#manager.server(name);
     if (origin.source.id === "registered") throw new Failure(`An extension named ${name}`, "Keep the name.");
     // The override would stop applying, which could turn the server back on.
     if (override)
@@ -147,6 +151,15 @@ export class Editor {
         `This project overrides ${name} by name`,
         `Rename it by hand, here and in ${override.source.path}.`,
       );
+    if (shadows[0])
+      throw new Failure(
+        `The ${name} in ${locate(shadows[0])} would take its place`,
+        "Remove or rename that one first.",
+      );
+    const prefixed = config?.excludeTools.find((tool) =>
+      namespaceOf(tool.replace(/^mcp__/, "")).startsWith(`${namespaceOf(name)}_`),
+    );
+    if (prefixed) throw new Failure(`"${prefixed}" may hide a tool by this server's name`, "Rename both, by hand.");
     const taken = [...this.#manager.store.getState().servers.keys()].find(
       (other) => other !== name && namespaceOf(other) === namespaceOf(to),
     );
@@ -189,7 +202,13 @@ export class Editor {
   remove(name: string, options: EditOptions = {}): Promise<Saved> {
     const source = options.local ? this.#manager.sources.project : this.#manager.server(name).origin.source;
     if (source.id === "registered") throw new Failure(`An extension registered ${name}`, "Disable it instead.");
-    return save(this.#manager, { summary: `Removed ${name}`, source, name, change: edits.removeEntry(name) }, options);
+    const server = this.#manager.store.getState().servers.get(name);
+    const notes = server?.origin.source.path === source.path ? successorNote(server) : [];
+    return save(
+      this.#manager,
+      { summary: `Removed ${name}`, source, name, change: edits.removeEntry(name), notes },
+      options,
+    );
   }
 
   reverse(which: Parameters<typeof reverse>[1], options: SaveOptions = {}): Promise<Saved> {

@@ -1,7 +1,7 @@
 import { maskedDiff } from "../config/diff.ts";
 import type { TextEdit } from "../config/edits.ts";
 import { readConfigFile } from "../config/file.ts";
-import { type ChangeRecord, readHistory, recordChange, reverseChange } from "../config/history.ts";
+import { type ChangeRecord, readHistory, recordChange, reverseChanges } from "../config/history.ts";
 import { savedDecision } from "../config/trust.ts";
 import { fileStamp, readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
@@ -117,18 +117,11 @@ export async function reverse(
   const together = changes.filter((each) => action && each.action === action && each.undone === undone);
   const records =
     typeof which !== "string" || together.length === 0 ? [record] : undone ? together : together.toReversed();
-  // Each change starts from the text that the one before it leaves, so a dry run can show only the first.
-  let diff: string[] = [];
-  try {
-    for (const each of dryRun ? records.slice(0, 1) : records) {
-      if (!dryRun) checkCreation(manager, each.path);
-      const [before = "", after = ""] = await reverseChange(manager.places, each, dryRun);
-      diff = diff.concat(maskedDiff(before, after));
-    }
-  } finally {
-    manager.reload();
-    loadChanges(manager);
-  }
+  for (const { path } of dryRun ? [] : records) checkCreation(manager, path);
+  const steps = await reverseChanges(manager.places, records, dryRun);
+  manager.reload();
+  loadChanges(manager);
+  const diff = steps.flatMap(([before = "", after = ""]) => maskedDiff(before, after));
   const summary = `${undone ? "Redid" : "Undid"}: ${records.map((each) => each.summary).join("; ")}`;
   return { summary, path: record.path, changed: true, diff, notes: [] };
 }

@@ -1,6 +1,6 @@
 import { arrayOr, type JsonObject, objectOr, stringOr } from "./json.ts";
 import { maskJson, maskText } from "./mask.ts";
-import type { Definition } from "./server.ts";
+import { type Definition, locate } from "./server.ts";
 import { spelledOut } from "./text.ts";
 
 /** Joins words as a shell would need them typed. */
@@ -64,4 +64,9 @@ export function describeForReview(server: Definition): string[] {
 
 export function describeSource({ origin, override }: Definition): string {
   return origin.source.label + (override ? "+project" : "");
+}
+
+/** What to know before removing a server that shadows another. */
+export function successorNote({ name, shadows }: Definition): string[] {
+  return shadows.slice(0, 1).map((origin) => `The ${name} in ${locate(origin)} takes its place.`);
 }

@@ -5,7 +5,9 @@ export type JsonObject = Record<string, unknown>;
 /** One change to a JSON object. An undefined value removes the key. */
 export interface Patch {
   path: string[];
-  value: unknown;
+  value?: unknown;
+  /** Renames the key instead, and leaves its value as it is written. */
+  renameTo?: string;
 }
 
 export function isObject(value: unknown): value is JsonObject {

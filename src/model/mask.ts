@@ -6,7 +6,7 @@ export const MASK = "••••";
 type Found = (secret: string) => void;
 
 const SECRET_WORD =
-  /(?:token|secrets?|passw(?:or)?d|passphrase|(?:api|access|private|secret|app|auth|license|master|signing|encryption)key|credentials?|authorization|cookie)$|^(?:key|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
+  /(?:token|secrets?|passw(?:or)?d|passphrase|(?:api|access|private|secret|app|auth|license|master|signing|encryption)keys?|credentials?|authorization|cookie)$|^(?:keys?|pass|pwd?|pat|auth|bearer|jwt|dsn|sig|signature)$/;
 const POINTER_WORD = /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint|error|exception)$/;
 
 /** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
@@ -22,7 +22,7 @@ export function isSecretName(name: string): boolean {
 }
 
 const PLACEHOLDER =
-  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/(?:path\/to|Users\/username)\/[\w./-]{1,80}/g;
+  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/(?:path\/to|Users\/username)\/[\w./-]{1,80}/g;
 
 /** Text that a README left for its reader to fill in, such as `YOUR_KEY` or `<token>`. */
 export function placeholdersIn(text: string): string[] {
@@ -74,7 +74,7 @@ function maskNamedValues(text: string, found?: Found): string {
 }
 
 /** The part of a URL before `@`. A password may hold a slash, unless what follows the colon is a port. */
-const LOGIN = /(:\/\/[^\s/:@]{0,256}:(?!\d+\/)|:\/\/)([^\s/]{1,512}|(?<=:)[^\s"'@]{1,512})@/g;
+const LOGIN = /(:\/\/[^\s/:@]{0,256}:(?!(?:\d+|\$\{[^}]{1,80}\})\/)|:\/\/)([^\s/]{1,512}|(?<=:)[^\s"'@]{1,512})@/g;
 
 /** Masks what looks like a secret in free text: a command line, a URL, a log line. */
 export function maskText(text: string, found?: Found): string {
@@ -100,7 +100,10 @@ export function isSecretPlace(path: readonly (string | number)[], previous?: unk
 
 export function maskValue(value: string, secretPlace: boolean, found?: Found): string {
   const isCommand = /^!\S*[\s/]/.test(value);
-  return secretPlace && !isCommand ? hide(value, found) : maskText(value, found);
+  if (secretPlace && !isCommand) return hide(value, found);
+  // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.
+  const [, lead = "", name = "", rest = ""] = /^(([\w.-]{1,64})(?:=|: ?(?!\/\/)))(.*)$/s.exec(value) ?? [];
+  return isSecretName(name) && !/(?:^|\s)\$\(/.test(rest) ? lead + hide(rest, found) : maskText(value, found);
 }
 
 /** A copy of a config value with its literal secrets masked. */

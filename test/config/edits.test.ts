@@ -102,6 +102,28 @@ describe("any edit to any file", () => {
     );
   });
 
+  test("of several keys at once reads as it would one by one, and keeps the same comments", () => {
+    const changes = fc.array(fc.tuple(fc.nat(), fc.constantFrom(undefined, "x", true)), { maxLength: 6 });
+    fc.assert(
+      fc.property(place, changes, ({ text, path }, picks) => {
+        const keys = [...Object.keys(read(text)), "one", "two", ...path];
+        const patches = picks.map(([at, value]) => ({ path: [keys[at % keys.length]], value }));
+        const together = applyPatches(text, patches, "file");
+        const apart = patches.reduce((current, patch) => applyPatches(current, [patch], "file"), text);
+        same(read(together), read(apart));
+        expect(together.split(/\/[/*]/)).toHaveLength(apart.split(/\/[/*]/).length);
+      }),
+      { numRuns: 1000 },
+    );
+  });
+
+  test("of a list leaves each comment beside its item", () => {
+    const list = (...lines) => `{"args": [\n${lines.map((line) => `  ${line}\n`).join("")}]}`;
+    const patch = { path: ["args"], value: ["-y", "a", "8080", "/srv"] };
+    const edited = applyPatches(list('"a", // pinned', "8080, // port", '"/data" // folder'), [patch], "file");
+    expect(edited).toBe(list('"-y",', '"a", // pinned', "8080, // port", '"/srv" // folder'));
+  });
+
   test("of a list keeps its comments", () => {
     const items = fc.array(fc.constantFrom("a", "b", "c", "//"), { maxLength: 5 });
     const gaps = fc.infiniteStream(fc.constantFrom("", " ", "\n  ", " // note\n  ", " /* note */ "));

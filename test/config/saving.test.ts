@@ -115,3 +115,29 @@ test("an edit keeps `disabled` and `directTools` truthful", async () => {
     toolExposure: { one: "hidden", two: "direct" },
   });
 });
+
+test("a field is edited in the letter case that it is written in", async () => {
+  using box = sandbox({ s: { command: "x", Disabled: true } });
+  await box.cli("enable", "s");
+  expect(box.json().mcpServers.s).toEqual({ command: "x", Disabled: false });
+});
+
+test("the fix for a mistyped field moves no byte of its value", async () => {
+  using box = sandbox();
+  const file = (key) => `{"s": {"command": "x", "${key}": {"ID": 1234567890123456789 /* ours */}}}`;
+  box.write(box.userFile, file("envs"));
+  await using manager = managerIn(box);
+  await manager.editor.update(manager.server("s"), "", manager.server("s").warnings[0].fix.patches);
+  expect(box.read()).toBe(file("env"));
+});
+
+test("an undo across two files touches neither when one has changed", async () => {
+  using box = sandbox();
+  box.trust();
+  box.write("~/.cursor/mcp.json", { mcpServers: { mine: { command: "x" } } });
+  box.write(".cursor/mcp.json", { mcpServers: { ours: { command: "y" } } });
+  await box.cli("import", "--yes");
+  box.write(".pi/mcp.json", `${box.read(".pi/mcp.json")}\n`);
+  expect((await box.cli("undo")).stderr).toContain("Nothing was touched");
+  expect(box.json().mcpServers).toHaveProperty("mine");
+});

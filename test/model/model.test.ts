@@ -122,11 +122,12 @@ describe("masking", () => {
 
   test("secrets under run-together names, in webhooks, cookies and passwords with a slash are masked", () => {
     const entry = {
-      args: ["--header", "Cookie: a=FAKE; b=FAKE"],
+      args: ["Cookie: a=FAKE; b=FAKE", "DB_PASSWORD=FAKE&FAKE, FAKE", "Authorization: token FAKE", "API_KEYS=FAKE"],
       env: { ACCESSKEY: "FAKE", CHAT_WEBHOOK_URL: "https://example.com/FAKE", CACHE: "redis://:FAKE/FAKE@host/0" },
     };
     expect(JSON.stringify(maskJson(entry))).not.toContain("FAKE");
-    expect(maskJson("http://host:8080/@scope/name")).toBe("http://host:8080/@scope/name");
+    const open = ["http://host:8080/@scope/name", "http://host:${PORT}/mcp?user=me@example.com"];
+    expect(maskJson(open)).toEqual(open);
   });
 
   test("what isn't secret stays readable", () => {

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { split } from "shlex";
+import { matchesPattern } from "../../model/exposure.ts";
 import { arrayOr, compact, isObject, type JsonObject, mapValues, objectOr, stringOr } from "../../model/json.ts";
 import { flattenAddress, UNSUPPORTED } from "../entry.ts";
 import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
@@ -133,8 +134,10 @@ function remote(url: string, type: string | undefined, entry: Unread, conversion
   };
 }
 
-function oauth(entry: Unread, conversion: Conversion): JsonObject {
-  const given = new Unread({ ...objectOr(entry.take("auth")), ...objectOr(entry.take("oauth")) });
+function oauth(entry: Unread, conversion: Conversion): JsonObject | false {
+  const written = [entry.take("auth"), entry.take("oauth")];
+  if (written.includes(false)) return false;
+  const given = new Unread(Object.assign({}, ...written.map(objectOr)));
   const secret = stringOr(given.take("clientSecret") ?? entry.take("oauthClientSecret"));
   const clientId = stringOr(given.take("clientId") ?? entry.take("oauthClientId"));
   const scopes = given.take("scope", "scopes") ?? entry.take("scopes", "oauthScopes");
@@ -165,20 +168,30 @@ function timeout(entry: Unread, { millisecondTimeout, syntax, notes }: EntryConv
   return ms > 0 ? ms / 1000 : Math.max(Number(seconds ?? plain), 0) || undefined;
 }
 
-function exposure(entry: Unread, { notes }: Conversion): JsonObject {
+function exposure(entry: Unread, { notes, syntax }: Conversion): JsonObject {
   const direct = entry.take("directTools");
   const mode = entry.take("exposure") ?? (direct === true ? "direct" : undefined);
   const allowed = entry.take("includeTools", "enabled_tools");
-  const denied = [entry.take("excludeTools"), entry.take("disabledTools")].flat().filter(Boolean);
+  const excluded = entry.take("excludeTools");
+  const denied = [excluded, entry.take("disabledTools")].flat().filter(Boolean);
   const rules = (tools: unknown, value: unknown): JsonObject =>
     Object.fromEntries([tools ?? []].flat().map((tool) => [String(tool), value]));
+  const isIn = (list: unknown, key: string): boolean => [list].flat().some((item) => matchesPattern(String(item), key));
   if (allowed !== undefined || denied.length > 0) notes.add("Tools that were off become hidden");
   const hidden = rules(denied, "hidden");
-  const open = {
-    ...rules(allowed, mode ?? "codemode"),
-    ...rules(arrayOr(direct), "direct"),
-    ...objectOr(entry.take("toolExposure")),
+  const given = objectOr(entry.take("toolExposure"));
+  const ruledOut = Object.keys(given).filter((key) => given[key] === "hidden");
+  const listed = Object.entries({ ...rules(allowed, mode ?? "codemode"), ...rules(arrayOr(direct), "direct") });
+  const wanted = { ...given, ...Object.fromEntries(listed.filter(([key]) => !isIn(ruledOut, key))), ...given };
+  // The lists outranked every other setting, but a rule for an exact name would outrank their patterns.
+  const open = Object.entries(wanted).filter(
+    ([key, value]) => value === "hidden" || (!isIn(denied, key) && (allowed === undefined || isIn(allowed, key))),
+  );
+  return {
+    exposure: allowed === undefined ? mode : "hidden",
+    // Hidden rules come first, because the first pattern that matches wins.
+    toolExposure: { ...hidden, ...Object.fromEntries(open) },
+    // Pi's other adapters also name a tool behind its server here, or with - for _, which only this field matches.
+    excludeTools: syntax === "any" ? excluded : undefined,
   };
-  // Hidden rules come first, because the first pattern that matches wins; and last, to win over the same name.
-  return { exposure: allowed === undefined ? mode : "hidden", toolExposure: { ...hidden, ...open, ...hidden } };
 }
