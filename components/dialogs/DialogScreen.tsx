@@ -17,10 +17,10 @@ function hintsOf(dialog: Dialog): Hint[] {
   const isPage = dialog.kind === "menu" && dialog.options.length === 0;
   const hints: (Hint | false)[] = [
     !isPage && ["enter", dialog.enter ?? "choose"],
+    dialog.kind === "form" && dialog.fields.length > 1 && ["tab", "next field"],
     ...Object.entries(dialog.keys ?? {}),
     dialog.kind === "menu" && dialog.ticked !== undefined && ["space", "tick"],
     dialog.kind === "menu" && dialog.ticked !== undefined && ["*", "all"],
-    dialog.kind === "form" && dialog.fields.length > 1 && ["tab", "next field"],
     Boolean(dialog.copy) && [takesText(dialog) ? "ctrl+x" : "y", "copy"],
     ["escape", dialog.kind === "form" ? "cancel" : "back"],
   ];

@@ -45,7 +45,7 @@ function columnsFor(state: ManagerState, { marks, allServers }: UiState): Column
 }
 
 function whyEmpty(server: Server | undefined): string {
-  if (!server) return "There is no server to show. Press 1 to add one.";
+  if (!server) return "No server is selected. Press 1 to choose or add one.";
   const problem = problemIn(server.state);
   if (problem) return describeProblem(problem);
   return server.catalog
@@ -61,7 +61,11 @@ export function ToolsView(area: Area): ReactElement {
     return (
       <Notice
         {...area}
-        lines={[list.total > 0 ? "No tool matches. Esc clears the filter." : whyEmpty(serverList(state, ui).selected)]}
+        lines={[
+          list.total > 0
+            ? `No tool matches. Esc clears the filter${ui.allServers ? "" : "; Tab looks in every server"}.`
+            : whyEmpty(serverList(state, ui).selected),
+        ]}
       />
     );
   return (

@@ -79,7 +79,7 @@ export async function call(
     onProgress: (progress) => warn(describeProgress(progress)),
   });
   if (json) printJson(result);
-  else print(await resultText(server, result));
+  else print((await resultText(server, result)).replace(/\n$/, ""));
   if (result.isError) process.exitCode = 1;
 }
 

@@ -1,7 +1,11 @@
 import { createInterface } from "node:readline/promises";
 import { printable, spelledOut } from "../model/text.ts";
 
-const clean = (text: string): string => text.split("\t").map(printable).join("\t");
+const clean = (text: string): string =>
+  text
+    .split(/(\t|\r\n)/)
+    .map((piece, at) => (at % 2 ? piece : printable(piece)))
+    .join("");
 
 /** Results go to stdout, with no escape codes whatever a server sent. */
 export function print(text: string): void {

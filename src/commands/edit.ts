@@ -50,6 +50,15 @@ function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
   ];
 }
 
+/** An address that is changed only after its last secret keeps its secrets. */
+function unmasked(real: string, typed: string): string {
+  const masked = maskJson(real);
+  const start = masked.includes(MASK) ? masked.slice(0, masked.lastIndexOf(MASK) + MASK.length) : "";
+  const rest = typed.slice(start.length);
+  if (!start || !typed.startsWith(start) || !/^(?:[@/?&#]|$)/.test(rest)) return typed;
+  return real.slice(0, real.length - (masked.length - start.length)) + rest;
+}
+
 function editables({ name, raw, state, origin }: Server, { target, description }: ServerConfig): Editable[] {
   const group = target.kind === "stdio" ? "env" : "headers";
   const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
@@ -68,7 +77,7 @@ function editables({ name, raw, state, origin }: Server, { target, description }
       ? text("address", "Command", commandLine(maskJson([target.command, ...target.args])), (line) =>
           commandPatches(target, line),
         )
-      : text("address", "URL", maskJson(target.url), setting(["url"]));
+      : text("address", "URL", maskJson(target.url), (url) => setting(["url"])(unmasked(target.url, url)));
   return [
     { ...text("name", "Name", name, () => []), required: true },
     { ...address, required: true },

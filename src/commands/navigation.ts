@@ -117,7 +117,7 @@ export const NAVIGATION: Command[] = [
       context.say("Copied, with secrets masked");
     },
   },
-  { title: "Back: clear the marks or the filter, or leave the view", keys: ["escape"], run: back },
+  { title: "Back: clear the marks or the filter, leave the view, or close", keys: ["escape"], run: back },
 ];
 
 export const LOG_COMMANDS: Command[] = [

@@ -1,6 +1,6 @@
 import { whyNoSignIn } from "../manager/sign-ins.ts";
 import { hasResources } from "../model/catalog.ts";
-import { successorNote } from "../model/describe.ts";
+import { removalNotes } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
 import { EXPOSURE_HELP, serverExposure } from "../model/exposure.ts";
 import { EXPOSURES, type Exposure } from "../model/schema.ts";
@@ -71,7 +71,7 @@ async function remove(context: Context, server: Server): Promise<void> {
   const answer = await context.ask(
     consent(
       `Remove ${name}?`,
-      [`Its entry is deleted from ${locate(origin)}. You can undo this.`, ...successorNote(server)],
+      [`Its entry is deleted from ${locate(origin)}. You can undo this.`, ...removalNotes(server)],
       "Remove it",
     ),
   );

@@ -112,6 +112,14 @@ export function applyOverride(base: Reading, raw: JsonObject): Reading {
   const warnings = [...base.warnings, ...unknown.map(({ summary }) => ({ summary, next }))];
   if (problem || !base.config) return { config: undefined, problem: base.problem ?? problem, warnings };
   const { enabled, disabled, ...exposures } = values;
+  const { toolExposure: rules } = exposures;
+  const lifted = Object.entries(base.config.toolExposure).find(
+    ([key, rule]) => rules && rule === "hidden" && !Object.hasOwn(rules, key),
+  );
+  if (lifted) {
+    const summary = `This project's "toolExposure" replaces the server's own, so "${lifted[0]}" is not hidden here`;
+    warnings.push({ summary, next: "Add that rule to .pi/mcp.json, as hidden or as what you want." });
+  }
   const saysEither = enabled !== undefined || disabled !== undefined;
   const isOn = saysEither ? enabled !== false && disabled !== true : base.config.enabled;
   return { config: { ...base.config, ...exposures, enabled: isOn }, warnings };

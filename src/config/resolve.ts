@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { expandHome, type Places } from "../files/places.ts";
 import { fingerprint, mapValues, own } from "../model/json.ts";
-import { isSecretName, isSecretPlace } from "../model/mask.ts";
+import { isPlainSetting, isSecretName, isSecretPlace } from "../model/mask.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { ServerConfig, Source, Target } from "../model/server.ts";
 import { checkAddress } from "./target.ts";
@@ -48,7 +48,11 @@ function variables(text: string, field: string, scope: Scope, resolver: Resolver
       const value = own(places.env, name);
       // Pi counts an empty variable as unset; Claude Code doesn't.
       if (value === undefined || (value === "" && source.dialect === "pi")) return undefined;
-      resolver.used?.(name, value, isSecretName(name) || isSecretPlace(field.split(".")));
+      resolver.used?.(
+        name,
+        value,
+        isSecretName(name) || isSecretPlace(field.split(".")) || !isPlainSetting(name, value),
+      );
       return value;
     },
     unset(name, written) {

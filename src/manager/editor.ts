@@ -1,7 +1,7 @@
 import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { effectOf } from "../model/catalog.ts";
-import { successorNote } from "../model/describe.ts";
+import { removalNotes } from "../model/describe.ts";
 import { matchesPattern } from "../model/exposure.ts";
 import type { JsonObject, Patch } from "../model/json.ts";
 import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
@@ -203,7 +203,7 @@ export class Editor {
     const source = options.local ? this.#manager.sources.project : this.#manager.server(name).origin.source;
     if (source.id === "registered") throw new Failure(`An extension registered ${name}`, "Disable it instead.");
     const server = this.#manager.store.getState().servers.get(name);
-    const notes = server?.origin.source.path === source.path ? successorNote(server) : [];
+    const notes = server?.origin.source.path === source.path ? removalNotes(server) : [];
     return save(
       this.#manager,
       { summary: `Removed ${name}`, source, name, change: edits.removeEntry(name), notes },

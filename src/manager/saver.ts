@@ -39,7 +39,8 @@ export class TrustNeeded extends Failure {}
 
 /** Pi trusts an undecided folder without asking when this file appears in it, which would unlock its .mcp.json. */
 function checkCreation({ sources, places, store }: Manager, path: string): void {
-  if (path !== sources.project.path || fileStamp(path) || store.getState().trust.trusted) return;
+  const { trusted, by } = store.getState().trust;
+  if (path !== sources.project.path || fileStamp(path) || (trusted && by !== "flag")) return;
   if (savedDecision(places) !== undefined) return;
   throw new TrustNeeded(
     "Creating .pi/mcp.json would make Pi trust this project",
@@ -111,7 +112,7 @@ export async function reverse(
   if (!record)
     throw new Failure(
       `Nothing to ${which === "redo" ? "redo" : "undo"}`,
-      "Only changes made with mcp-manager are recorded.",
+      "Only mcp-manager's edits to MCP config files are recorded.",
     );
   const { action, undone } = record;
   const together = changes.filter((each) => action && each.action === action && each.undone === undone);

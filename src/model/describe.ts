@@ -66,7 +66,10 @@ export function describeSource({ origin, override }: Definition): string {
   return origin.source.label + (override ? "+project" : "");
 }
 
-/** What to know before removing a server that shadows another. */
-export function successorNote({ name, shadows }: Definition): string[] {
-  return shadows.slice(0, 1).map((origin) => `The ${name} in ${locate(origin)} takes its place.`);
+/** What removing a server leaves behind. */
+export function removalNotes({ name, shadows: [successor], override }: Definition): string[] {
+  if (successor) return [`The ${name} in ${locate(successor)} takes its place.`];
+  return override
+    ? [`Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${name} -l\`.`]
+    : [];
 }

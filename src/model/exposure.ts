@@ -40,7 +40,9 @@ function isListed(list: string[], server: string, tool: string): boolean {
 }
 
 const selects = (selection: boolean | string[] | undefined, tool: string): boolean =>
-  Array.isArray(selection) ? selection.includes(tool) : selection === true;
+  Array.isArray(selection)
+    ? selection.includes(tool) || selection.includes(tool.replaceAll("-", "_"))
+    : selection === true;
 
 /** The exposure of tools that no rule names. */
 export function serverExposure({ exposure, directTools, forcedDirect }: ServerConfig): Exposure {

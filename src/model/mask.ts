@@ -21,6 +21,12 @@ export function isSecretName(name: string): boolean {
   return name !== "PWD" && words.some((word) => SECRET_WORD.test(word)) && !POINTER_WORD.test(words.at(-1) ?? "");
 }
 
+/** A variable that the model may need to read in a description, such as a folder or a region. */
+export function isPlainSetting(name: string, value: string): boolean {
+  const isSettingName = /(?:^|_)(?:REGION|ZONE|ENV|STAGE|MODE|LEVEL|LANG|LOCALE|HOST|USER|PROFILE)$/.test(name);
+  return isSettingName || value.length < 8 || /^(?:[~.]*\/|[A-Za-z]:\\)/.test(value);
+}
+
 const PLACEHOLDER =
   /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/(?:path\/to|Users\/username)\/[\w./-]{1,80}/g;
 

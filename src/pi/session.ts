@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Manager } from "../manager/manager.ts";
 import type { Ask } from "../model/dialog.ts";
@@ -24,6 +25,7 @@ export interface Extension {
 }
 
 const MOST_NOTICE_LINES = 10;
+const TYPING_PAUSE_MS = 1500;
 
 /** One of Pi's sessions. It is made while extensions load, to register cached tools, and starts nothing before `start`. */
 export class Session {
@@ -38,8 +40,13 @@ export class Session {
   constructor(extension: Extension, cwd: string, hasUI: boolean) {
     const { pi, kit, args, tools } = extension;
     const ask: Ask = async (dialog, signal) => {
-      if (this.context.mode === "tui") return (await this.screen()).controller.ask(dialog, signal);
-      return (await import("./rpc-dialogs.ts")).askThroughRpc(this.context.ui, dialog, signal);
+      const { mode, ui } = this.context;
+      if (mode !== "tui") return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
+      const { controller } = await this.screen();
+      // The rest of a message that is being typed must not answer the question.
+      for (let typed = ""; !signal?.aborted && typed !== ui.getEditorText(); await sleep(TYPING_PAUSE_MS))
+        typed = ui.getEditorText();
+      return controller.ask(dialog, signal);
     };
     this.#extension = extension;
     this.manager = new Manager(

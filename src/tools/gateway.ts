@@ -8,6 +8,8 @@ import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive, type Server } from "../model/server.ts";
 import { problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
+import { RESOURCE_TOOLS } from "./resource-tools.ts";
+import { resourceServers } from "./resources.ts";
 import { limited, type ModelResult } from "./results.ts";
 
 /** A tool that Pi lets the model call, under Pi's name for it. */
@@ -83,9 +85,20 @@ async function toolsOf(servers: ActiveServer[], { manager, signal, reachable }: 
   return (await reachable()).filter(({ server }) => names.has(server));
 }
 
+/** Without codemode, the gateway is the only way to these too. */
+function resourceTools(manager: Manager): Reachable[] {
+  return (resourceServers(manager).length > 0 ? RESOURCE_TOOLS : []).map(({ name, description, parameters }) => ({
+    name,
+    server: "",
+    tool: { name, description, inputSchema: parameters, tokens: 0, fingerprint: name, declarable: true },
+  }));
+}
+
 async function toolNamed(name: string, only: ActiveServer | undefined, context: GatewayContext): Promise<Reachable> {
   const { manager, signal } = context;
   const wanted = fold(name);
+  const forResources = resourceTools(manager).find((each) => each.name === name);
+  if (forResources) return forResources;
   const owns = (server: Server): boolean => wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
   const owners = only ? [only] : visibleServers(manager).filter(owns);
   // Connecting a server that has no tools yet reports why it has none.
@@ -121,10 +134,8 @@ const describeFully = ({ name, tool }: Reachable): string =>
 function listTools(tools: Reachable[], count: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";
   const brief = ({ name, tool }: Reachable): string => `${name}: ${shorten(firstLine(tool.description), 120)}`;
-  const more =
-    tools.length > count
-      ? [`${tools.length - count} more: narrow with {search}, or raise {limit} up to ${MOST_RESULTS}.`]
-      : [];
+  const raise = count < MOST_RESULTS ? `, or raise {limit} up to ${MOST_RESULTS}` : "";
+  const more = tools.length > count ? [`${tools.length - count} more: narrow with {search}${raise}.`] : [];
   return [...tools.slice(0, count).map(withSchemas ? describeFully : brief), ...more].join(withSchemas ? "\n\n" : "\n");
 }
 
@@ -136,5 +147,7 @@ function status(manager: Manager, tools: Reachable[]): string {
     const about = problem ? describeProblem(problem) : summaryOf(config, catalog);
     return `${name} (${STATE_LOOKS[state.kind].word}${count})${about && `: ${about}`}`;
   });
+  const forResources = resourceTools(manager).map(({ name }) => name);
+  if (forResources.length > 0) lines.push(`Tools for resources: ${forResources.join(", ")}`);
   return lines.join("\n") || "No MCP servers are enabled.";
 }

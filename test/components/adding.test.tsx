@@ -129,3 +129,11 @@ test("the user's own servers are imported though the project stays undecided", a
   expect(app.text()).toContain("Imported mine. Left out theirs");
   expect([Object.keys(box.json().mcpServers), box.exists(".pi")]).toEqual([["mine"], false]);
 });
+
+test("an address keeps its masked secrets when something is added to it", async () => {
+  const url = "https://me:first-secret@example.com/mcp?api_key=second-secret";
+  using box = sandbox({ s: { url, enabled: false } });
+  await using app = await launch(box);
+  await app.press("e", "tab", "&y=2", "enter");
+  expect(box.json().mcpServers.s.url).toBe(`${url}&y=2`);
+});

@@ -56,3 +56,10 @@ test("oauth: false survives an import", async () => {
   await box.cli("import", "--yes");
   expect(box.json().mcpServers.s.oauth).toBe(false);
 });
+
+test("a project override that drops a hiding rule gets a warning", async () => {
+  using box = sandbox({ gh: gh({ toolExposure: { "delete_*": "hidden" } }) });
+  box.trust();
+  box.write(".pi/mcp.json", { mcpServers: { gh: { toolExposure: { read_file: "direct" } } } });
+  expect((await box.cli("list", "--cached")).stdout).toContain('"delete_*" is not hidden here');
+});

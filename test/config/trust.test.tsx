@@ -135,12 +135,15 @@ test("a file that changes while it is being reviewed is not trusted unseen", asy
 
 test("no default, flag or redo lets .pi/mcp.json appear in an undecided folder", async () => {
   using box = sandbox({ s: fixture() });
-  await box.cli("--approve", "disable", "s", "-l");
+  box.trust();
+  await box.cli("disable", "s", "-l");
   await box.cli("undo");
-  const refused = [await box.cli("redo"), await box.cli("disable", "s", "-l", "--no-approve")];
+  box.trust(null);
+  const refused = [await box.cli("redo")];
+  for (const flag of ["--approve", "--no-approve"]) refused.push(await box.cli("disable", "s", "-l", flag));
   box.write("~/.pi/agent/settings.json", { defaultProjectTrust: "never" });
   refused.push(await box.cli("disable", "s", "-l"));
-  expect(refused.map(({ stderr }) => stderr)).toEqual(Array(3).fill(expect.stringContaining("would make Pi trust")));
+  expect(refused.map(({ stderr }) => stderr)).toEqual(Array(4).fill(expect.stringContaining("would make Pi trust")));
   expect(box.exists(".pi/mcp.json")).toBe(false);
 });
 

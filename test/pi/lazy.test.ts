@@ -10,6 +10,20 @@ import { broken, fixture } from "../support/servers.ts";
 const CACHE = "~/.pi/agent/mcp-manager/cache";
 const startCounts = (box, ...names) => names.map((name) => box.starts(name).length);
 
+test("with the gateway alone, the model still reaches resources", async () => {
+  using box = sandbox(
+    { a: fixture({ resources: [{ uri: "note://1", text: "Remember" }] }) },
+    { autoEnableCodemode: false },
+  );
+  await box.cli("list");
+  using model = await scriptedModel(box, [
+    call("mcp"),
+    call("mcp", { tool: "read_mcp_resource", args: { server: "a", uri: "note://1" } }),
+  ]);
+  await ask(box);
+  expect(model.results()).toEqual([expect.stringContaining("read_mcp_resource"), "Remember"]);
+});
+
 test("a script that names a hidden tool doesn't start its server", async () => {
   using box = sandbox({ a: fixture({ name: "a" }, { toolExposure: { pid: "hidden" } }) });
   await box.cli("list");

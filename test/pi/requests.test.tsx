@@ -232,3 +232,28 @@ describe("in the standalone manager", () => {
     expect(await result).toBe("worked");
   });
 });
+
+test("a question waits while a message is being typed in Pi", async () => {
+  using box = sandbox({ s: fixture({ record: "calls" }, direct) });
+  const typeOn = () => pi.press("x");
+  using model = await scriptedModel(box, [
+    async () => {
+      typeOn();
+      await pi.until(() => /^x *$/m.test(pi.screen()));
+      return call("mcp__s__ask", { requests: [form("Delete it all?")] });
+    },
+  ]);
+  await using pi = await interactivePi(box);
+  await pi.submit("Go");
+  await expect.poll(() => model.requests).toHaveLength(1);
+  await expect.poll(() => box.lines("~/calls")).toHaveLength(1);
+  for (let count = 2; count < 20; count++) {
+    typeOn();
+    await pi.sees("x".repeat(count));
+  }
+  expect(pi.text()).not.toContain('"s" asks');
+  await pi.sees('"s" asks');
+  pi.press("escape");
+  await pi.sees("Finished");
+  expect(pi.text()).toContain("x".repeat(19));
+});

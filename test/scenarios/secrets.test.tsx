@@ -8,9 +8,12 @@ import { fixture, ROOT } from "../support/servers.ts";
 test("a resolved value is in no config, history, cache, log, screen or store", async () => {
   const env = { TOKEN: "${TOKEN}", PLAIN: "${PLAIN}", MADE: "!printf can; echo ary-made" };
   using box = sandbox({
-    s: fixture({ stderr: ["using %TOKEN% %PLAIN% %MADE%"], instructions: "Your token is %TOKEN%" }, { env }),
+    s: fixture(
+      { stderr: ["using %TOKEN% %PLAIN% %MADE%"], instructions: "Your token is %TOKEN%, or %PLAIN%" },
+      { env },
+    ),
   });
-  Object.assign(box.env, { TOKEN: "canary", PLAIN: "canary-plain" });
+  Object.assign(box.env, { TOKEN: "canary", PLAIN: "plain-canary" });
   const entry = /"s": \{[\s\S]*?\n {4}\}/.exec(box.read())[0];
   for (const words of [
     ["add", "other", "--", "x"],
@@ -27,7 +30,7 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
   expect(app.manager.logsOf("s", "protocol").join()).toContain("${TOKEN}");
   await app.manager.close();
   const state = JSON.stringify(app.manager.store.getState(), (_, value) => (value instanceof Map ? [...value] : value));
-  expect(state + box.everythingIn("~/.pi")).not.toContain("canary");
+  expect(state + box.everythingIn("~/.pi")).not.toMatch(/canary|plain-/);
   expect(box.read("~/.pi/agent/mcp.log")).toContain("${TOKEN}");
 });
 
@@ -42,7 +45,7 @@ test("what a server says of itself loses secrets, and keeps the words that only 
     "Lists products",
     { description: "Now ${TOKEN}" },
   ]);
-  expect(box.everythingIn("~/.pi/agent/mcp-manager/cache")).toContain("postgres://app:••••@db/main");
+  expect(box.everythingIn("~/.pi/agent/mcp-manager/cache")).toContain("Uses ${DB}");
 });
 
 test("a very long value is masked too, even when its line is cut", async () => {
