@@ -15,7 +15,8 @@ export async function interleave<K extends string>(
   const entries = Object.entries(contenders) as [K, () => Promise<Sample>][];
   const samples = new Map(entries.map(([name]) => [name, [] as Sample[]]));
   for (let round = 0; round <= rounds; round++) {
-    for (const [name, run] of entries) samples.get(name)?.push(await run());
+    // A run is slower after a heavy one, so every other round goes backwards.
+    for (const [name, run] of round % 2 ? entries.toReversed() : entries) samples.get(name)?.push(await run());
   }
   const medians = (all: Sample[]): Sample =>
     Object.fromEntries(

@@ -67,7 +67,7 @@ export async function startUp(): Promise<void> {
     builtIn: () => runPi(box, [], run),
     tenfold: () => runPi(tenfold, OURS, run),
   });
-  const time = await interleave(21, contenders());
+  const time = await interleave(41, contenders());
   const memory = await interleave(3, contenders({ holdMs: 4000 }));
   for (const [measure, unit, key, { none, floor, ours, builtIn, tenfold }] of [
     ["Pi's start to its first model request", "ms", "first", time],
@@ -81,7 +81,7 @@ export async function startUp(): Promise<void> {
 export async function manyTools(): Promise<void> {
   using box = await warmed({ big: fixture({ only: true, count: 5000 }) });
   const run = { steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')], expected: "tool_4321 got" };
-  const { ours, builtIn } = await interleave(5, {
+  const { ours, builtIn } = await interleave(7, {
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
   });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
 import { managerIn } from "../support/manager.ts";
 import { runPi } from "../support/pi.ts";
@@ -140,4 +140,13 @@ test("an undo across two files touches neither when one has changed", async () =
   box.write(".pi/mcp.json", `${box.read(".pi/mcp.json")}\n`);
   expect((await box.cli("undo")).stderr).toContain("Nothing was touched");
   expect(box.json().mcpServers).toHaveProperty("mine");
+});
+
+test("another client's file past 100 MB is refused unread", async () => {
+  using box = sandbox();
+  truncateSync(box.write("~/.claude.json", "{}"), 100 * 1024 * 1024 + 1);
+  expect(await box.cli("import", "--yes")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("larger than 100 MB"),
+  });
 });
