@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { declarationOf } from "../src/catalog/tokens.ts";
 import { MB } from "../src/model/limits.ts";
@@ -46,7 +47,7 @@ async function keyToFrame(box: Box): Promise<Sample> {
   await terminal.sees("> tool_0 ");
   const times: number[] = [];
   for (let key = 1; key <= 60; key++) {
-    await new Promise((wake) => setTimeout(wake, 25));
+    await sleep(25);
     const { ms } = await timed(() => {
       terminal.press(key % 2 ? "down" : "up");
       return terminal.sees(`> tool_${key % 2} `);

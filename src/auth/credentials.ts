@@ -4,7 +4,7 @@ import type { OAuthClientInformationMixed, OAuthServerInfo, OAuthTokens } from "
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
 import { updateFile, withLock } from "../files/write.ts";
-import { isObject } from "../model/json.ts";
+import { isObject, parseJson } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 
@@ -42,10 +42,8 @@ export class Credentials {
   }
 
   #parse(text: string | undefined): SignIns {
-    try {
-      const parsed: unknown = JSON.parse(text?.trim() || "{}");
-      if (isObject(parsed)) return parsed as SignIns;
-    } catch {}
+    const parsed = parseJson(text?.trim() || "{}");
+    if (isObject(parsed)) return parsed as SignIns;
     throw new Failure(`${this.#path} is damaged`, "Repair or delete it, then sign in again.");
   }
 

@@ -7,7 +7,7 @@ import {
   OAuthError,
   type OAuthServerInfo,
 } from "@modelcontextprotocol/client";
-import { isObject, objectOr, parseJson } from "../model/json.ts";
+import { isObject, objectOr, parseJson, withoutNulls } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { firstLine, shorten } from "../model/text.ts";
@@ -53,7 +53,7 @@ export class Exchange {
       const response = await fetchWithHeaders(credentials.serverUrl, headers, address, { ...init, signal });
       const moved = response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
       if (!moved || init?.redirect === "manual" || init?.method === "POST" || hops === 5) {
-        if (response.ok) return withoutNulls(response, init?.body);
+        if (response.ok) return repairedAnswer(response, init?.body);
         this.#refusal = await describeRefusal(address, response.clone());
         return response;
       }
@@ -111,15 +111,12 @@ export class Exchange {
  * Servers send null for an absent field, and leave the redirects out of a registration. The SDK would reject such an
  * answer, and with it tokens that can't be asked for twice.
  */
-async function withoutNulls(response: Response, sent: unknown): Promise<Response> {
+async function repairedAnswer(response: Response, sent: unknown): Promise<Response> {
   const text = await response.text();
   const answer = parseJson(text);
   const { redirect_uris } = objectOr(typeof sent === "string" && parseJson(sent));
-  const present = Object.entries(objectOr(answer)).filter(([, value]) => value !== null);
-  return new Response(
-    isObject(answer) ? JSON.stringify({ redirect_uris, ...Object.fromEntries(present) }) : text || null,
-    response,
-  );
+  const body = isObject(answer) ? JSON.stringify({ redirect_uris, ...withoutNulls(answer) }) : text;
+  return new Response(body || null, response);
 }
 
 async function describeRefusal({ origin, pathname }: URL, response: Response): Promise<string> {

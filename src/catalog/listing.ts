@@ -67,8 +67,10 @@ export function readTools(
     };
     names.add(tool.name);
     const hash = fingerprint(tool);
+    const same = unchanged.get(hash);
+    if (same) return [same];
     const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
-    return [unchanged.get(hash) ?? { ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash }];
+    return [{ ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash }];
   });
 }
 

@@ -1,4 +1,4 @@
-import { matchesPattern } from "../model/exposure.ts";
+import { matchesPattern, patternRules } from "../model/exposure.ts";
 import { EXPOSURES, type Exposure } from "../model/schema.ts";
 import { type Line, plural, toned } from "../model/text.ts";
 import { toolRows } from "../store/tools.ts";
@@ -54,7 +54,7 @@ export async function editRules(context: Context, name: string, cursor?: string)
   const server = context.manager.server(name);
   const rows = toolRows(server);
   const tools = rows.map(({ tool }) => tool.name);
-  const rules = Object.entries(server.config?.toolExposure ?? {}).filter(([key]) => key.includes("*"));
+  const rules = patternRules(server.config?.toolExposure ?? {});
   const options = rules.map(([pattern, exposure]) => {
     const matched = rows.filter(({ tool }) => matchesPattern(pattern, tool.name));
     const decided = matched.filter(({ because }) => because === `rule ${pattern}`);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { matchesPattern } from "../model/exposure.ts";
+import { matchesPattern, patternRules } from "../model/exposure.ts";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
@@ -140,7 +140,7 @@ function givingWay(keys: string[], { toolExposure }: ServerConfig, offered: stri
   const beats = (old: string, key: string): boolean =>
     !matchesPattern(key, old) &&
     [key, ...offered].some((name) => matchesPattern(old, name) && matchesPattern(key, name));
-  const patterns = Object.entries(toolExposure).filter(([old]) => old.includes("*"));
+  const patterns = patternRules(toolExposure);
   const first = patterns.findIndex(([old, value]) => value !== "hidden" && added.some((key) => beats(old, key)));
   return (first < 0 ? [] : patterns.slice(first)).flatMap(([old, value]) =>
     [undefined, keys.includes(old) ? "hidden" : value].map((each) => ({ path: ["toolExposure", old], value: each })),

@@ -1,16 +1,14 @@
-import { objectOr, stringOr } from "../model/json.ts";
+import { objectOr, parseJson, stringOr } from "../model/json.ts";
 import { errorCode, type Problem } from "../model/problem.ts";
 import type { HttpTarget } from "../model/server.ts";
 import { firstLine } from "../model/text.ts";
 import { causesOf, type HttpError, httpErrorIn, isNetworkError } from "./errors.ts";
 
 function reasonIn(body: string): string | undefined {
-  try {
-    const { error, error_description, message } = objectOr(JSON.parse(body));
-    return stringOr(error_description ?? objectOr(error).message ?? message ?? error);
-  } catch {
-    return body.trimStart().startsWith("<") ? undefined : firstLine(body) || undefined;
-  }
+  const parsed = parseJson(body);
+  if (parsed === undefined) return body.trimStart().startsWith("<") ? undefined : firstLine(body) || undefined;
+  const { error, error_description, message } = objectOr(parsed);
+  return stringOr(error_description ?? objectOr(error).message ?? message ?? error);
 }
 
 /** Whether signing in, here or in Pi, is what cures this refusal. */

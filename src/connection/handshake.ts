@@ -5,12 +5,10 @@ import {
   ElicitRequestSchema,
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import * as z from "zod/mini";
 import { objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
-import { CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+import { ANY_RESULT, CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
 
-const ANY_RESULT = z.looseObject({});
 const SERVER_REQUESTS = {
   roots: ListRootsRequestSchema,
   elicitation: ElicitRequestSchema,

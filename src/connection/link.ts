@@ -148,7 +148,7 @@ export class Link {
         this.#secrets.shown.known(printable(wordsOf(error).slice(0, 4 * LONGEST_ERROR))),
         LONGEST_ERROR,
       );
-      return { kind: "failed", problem: { summary: "The request failed", cause, next: "Its logs may say more." } };
+      return { kind: "failed", problem: unexplained(cause, starting) };
     }
     const [placeholder] = starting ? unfilledPlaceholders(target) : [];
     const found = this.#diagnose(error, starting);
@@ -174,15 +174,13 @@ export class Link {
         ? ((this.#process && explainExit(this.#process, starting)) ??
           explainSpawn(error, target, (this.#target?.kind === "stdio" && this.#target.cwd) || "."))
         : explainHttp(error, target, this.#setup.signInHelp);
-    if (!known && !starting && this.#wasClosed)
+    if (known) return known;
+    if (!starting && this.#wasClosed)
       return {
         summary: "The server was stopped or restarted during the request",
         next: "The request may still have run.",
       };
-    const cause = wordsOf(error);
-    return (
-      known ?? { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." }
-    );
+    return unexplained(wordsOf(error), starting);
   }
 
   async close(): Promise<void> {
@@ -194,6 +192,10 @@ export class Link {
   async drained(): Promise<void> {
     await Promise.allSettled(this.#requests);
   }
+}
+
+function unexplained(cause: string, starting: boolean): Problem {
+  return { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." };
 }
 
 const wordsOf = (error: unknown): string => messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");

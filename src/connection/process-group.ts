@@ -1,4 +1,5 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn as spawnPlain } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 import type { Environment } from "../files/places.ts";
 import { Failure } from "../model/problem.ts";
@@ -65,5 +66,5 @@ export class ProcessGroup {
 /** Only our own children report their exit, so the rest of a group has to be polled. */
 async function until(done: () => boolean, limitMs: number): Promise<void> {
   const deadline = Date.now() + limitMs;
-  while (!done() && Date.now() < deadline) await new Promise((wake) => setTimeout(wake, 5));
+  while (!done() && Date.now() < deadline) await sleep(5);
 }

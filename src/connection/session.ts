@@ -1,10 +1,13 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/types.js";
+import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
 import type { Progress } from "../model/catalog.ts";
 import type { JsonObject } from "../model/json.ts";
 
 export const CLIENT_INFO = { name: "mcp-manager", version: manifest.version };
+
+export const ANY_RESULT = z.looseObject({});
 
 export interface RequestOptions {
   signal?: AbortSignal | undefined;

@@ -8,15 +8,13 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import * as z from "zod/mini";
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
-import { CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+import { ANY_RESULT, CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
 
-const ANY_RESULT = z.looseObject({});
 const SERVER_REQUESTS = {
   roots: "roots/list",
   elicitation: "elicitation/create",

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { access, constants, mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, Failure, messageOf } from "../model/problem.ts";
 import { readText, realPath } from "./read.ts";
 
@@ -20,7 +21,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>, staleMs:
         if (Date.now() > deadline) throw new Failure(`Another program holds ${path}.lock`, "Try again in a moment.");
       });
     if (release) return work().finally(() => release().catch(() => {}));
-    await new Promise((retry) => setTimeout(retry, 10 + Math.random() * 40));
+    await sleep(10 + Math.random() * 40);
   }
 }
 

@@ -32,6 +32,11 @@ export function matchesPattern(pattern: string, name: string): boolean {
   return position <= name.length - last.length;
 }
 
+/** The rules that are patterns, in the order they are tried. */
+export function patternRules<T>(rules: Record<string, T>): [pattern: string, exposure: T][] {
+  return Object.entries(rules).filter(([key]) => key.includes("*"));
+}
+
 /** Other clients' lists name a tool bare or behind its server, and treat `-` as `_`. */
 function isListed(list: string[], server: string, tool: string): boolean {
   const fold = (name: string): string => name.replaceAll("-", "_");
@@ -54,7 +59,7 @@ export function serverExposure({ exposure, directTools, forcedDirect }: ServerCo
 
 /** Decides the exposure of a server's tools. Make it once for a list: it sorts the rules first. */
 export function exposureJudge(server: string, config: ServerConfig): (tool: Tool) => Verdict {
-  const patterns = Object.entries(config.toolExposure).filter(([key]) => key.includes("*"));
+  const patterns = patternRules(config.toolExposure);
 
   const configured = (name: string): Verdict => {
     if (isListed(config.excludeTools, server, name)) return { exposure: "hidden", because: "excludeTools" };

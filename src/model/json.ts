@@ -27,6 +27,10 @@ export function mapValues<A, B>(record: Record<string, A>, map: (value: A, key: 
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
 
+export function withoutNulls(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
+}
+
 /** The object without its undefined values, empty lists and empty objects. */
 export function compact(object: JsonObject): JsonObject {
   const isEmpty = (value: unknown): boolean =>

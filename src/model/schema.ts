@@ -1,6 +1,6 @@
 // The full zod API makes these schemas four times slower to build, at every start of Pi.
 import * as z from "zod/mini";
-import { isObject, mapValues } from "./json.ts";
+import { isObject, mapValues, withoutNulls } from "./json.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export const LIFECYCLES = ["lazy", "eager", "keep-alive"] as const;
@@ -37,9 +37,10 @@ const positive = z.number("must be a positive number").check(z.positive("must be
 const count = z.int("must be a positive whole number").check(z.positive("must be a positive whole number"));
 const names = z.array(text, 'must be a list, such as ["one", "two"]');
 const scalar = tidied((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), text);
-const withoutNulls = (value: unknown): unknown =>
-  isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
-const pairs = tidied(withoutNulls, z.record(text, scalar, 'must be an object, such as {"NAME": "value"}'));
+const pairs = tidied(
+  (value) => (isObject(value) ? withoutNulls(value) : value),
+  z.record(text, scalar, 'must be an object, such as {"NAME": "value"}'),
+);
 const minutes = z.number("must be a number of minutes").check(z.nonnegative("must be 0 or more minutes"));
 const port = z
   .int("must be a port number")

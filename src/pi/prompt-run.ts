@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Manager } from "../manager/manager.ts";
@@ -124,7 +125,6 @@ export async function runPrompt(
   pi.sendUserMessage(cleaned, context.isIdle() ? {} : { deliverAs: "followUp" });
   if (context.hasUI) return;
   // Without a UI, Pi exits when the command returns, which may be before the turn has begun.
-  for (const until = Date.now() + 15_000; context.isIdle() && Date.now() < until; )
-    await new Promise((wake) => setTimeout(wake, 5));
+  for (const until = Date.now() + 15_000; context.isIdle() && Date.now() < until; ) await sleep(5);
   await context.waitForIdle();
 }

@@ -1,7 +1,16 @@
 import { resolve } from "node:path";
 import { split } from "shlex";
 import { matchesPattern } from "../../model/exposure.ts";
-import { arrayOr, compact, isObject, type JsonObject, mapValues, objectOr, stringOr } from "../../model/json.ts";
+import {
+  arrayOr,
+  compact,
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  stringOr,
+  withoutNulls,
+} from "../../model/json.ts";
 import { flattenAddress, UNSUPPORTED } from "../entry.ts";
 import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
 
@@ -64,7 +73,7 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
 /** A value of the wrong type is passed on, so that validation names it. */
 function pairs(given: unknown, conversion: Conversion, more: JsonObject): unknown {
   if (given !== undefined && !isObject(given)) return given;
-  const present = Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null));
+  const present = withoutNulls(objectOr(given));
   const text = (value: unknown): unknown =>
     typeof value === "object" ? value : convertValue(String(value), true, conversion);
   return { ...mapValues(present, text), ...more };
