@@ -23,8 +23,16 @@ const downward = LAYERS.slice(1).map((layer, at) => ({
 
 const rules = [
   ...downward,
-  { name: "hosts-are-separate", from: { path: "^src/(cli|pi)/" }, to: { path: "^src/(cli|pi)/", pathNot: "^src/$1/" } },
-  { name: "no-react-in-src", from: { path: "^src/" }, to: { path: "^(components|bin)/|node_modules/(ink|react)/" } },
+  {
+    name: "hosts-are-separate",
+    from: { path: "^src/(cli|pi)/" },
+    to: { path: "^src/(cli|pi)/", pathNot: "^src/$1/" },
+  },
+  {
+    name: "no-react-in-src",
+    from: { path: "^src/" },
+    to: { path: "^(components|bin)/|node_modules/(ink|react)/" },
+  },
   {
     name: "components-only-draw",
     from: { path: "^components/" },
@@ -35,13 +43,20 @@ const rules = [
     from: { pathNot: "^src/(connection|auth)/" },
     to: { path: "node_modules/@modelcontextprotocol/(sdk|client)/" },
   },
-  { name: "model-has-no-io", from: { path: "^src/model/" }, to: { path: "^(node:)?(fs|child_process|net|http)" } },
+  {
+    name: "model-has-no-io",
+    from: { path: "^src/model/" },
+    to: { path: "^(node:)?(fs|child_process|net|http)" },
+  },
 ];
 
 export default {
   forbidden: rules.map((rule) => ({ ...rule, severity: "error" })),
   options: {
     doNotFollow: { path: "node_modules" },
-    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+    enhancedResolveOptions: {
+      exportsFields: ["exports"],
+      conditionNames: ["import", "node", "default"],
+    },
   },
 };

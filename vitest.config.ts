@@ -12,7 +12,12 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       {
-        test: { ...shared, name: "main", include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/{browser,install}/**"] },
+        test: {
+          ...shared,
+          name: "main",
+          include: ["test/**/*.test.{ts,tsx}"],
+          exclude: ["test/{browser,install}/**"],
+        },
       },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
       { test: { ...shared, name: "browser", include: ["test/browser/*.test.ts"] } },

@@ -8,7 +8,10 @@ export function referenceServers(count: number, oneDirect: boolean = true): Reco
   const kinds = Object.entries({ files: filesystem, everything, memory });
   const entry = (at: number): [string, object] => {
     const [name, make] = kinds[at % kinds.length] as (typeof kinds)[number];
-    return [`${name}${Math.floor(at / kinds.length) + 1}`, make(at === 0 && oneDirect ? { exposure: "direct" } : {})];
+    return [
+      `${name}${Math.floor(at / kinds.length) + 1}`,
+      make(at === 0 && oneDirect ? { exposure: "direct" } : {}),
+    ];
   };
   return Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at)));
 }

@@ -16,13 +16,20 @@ export async function interleave<K extends string>(
   const samples = new Map(entries.map(([name]) => [name, [] as Sample[]]));
   for (let round = 0; round <= rounds; round++) {
     // A run is slower after a heavy one, so every other round goes backwards.
-    for (const [name, run] of round % 2 ? entries.toReversed() : entries) samples.get(name)?.push(await run());
+    for (const [name, run] of round % 2 ? entries.toReversed() : entries)
+      samples.get(name)?.push(await run());
   }
   const medians = (all: Sample[]): Sample =>
     Object.fromEntries(
-      Object.keys(all[0] ?? {}).map((key) => [key, median(all.slice(1).map((sample) => sample[key] ?? 0))]),
+      Object.keys(all[0] ?? {}).map((key) => [
+        key,
+        median(all.slice(1).map((sample) => sample[key] ?? 0)),
+      ]),
     );
-  return Object.fromEntries([...samples].map(([name, all]) => [name, medians(all)])) as Record<K, Sample>;
+  return Object.fromEntries([...samples].map(([name, all]) => [name, medians(all)])) as Record<
+    K,
+    Sample
+  >;
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<Sample> {
@@ -33,14 +40,20 @@ export async function timed(work: () => Promise<unknown>): Promise<Sample> {
 
 /** A process and its descendants, with the resident megabytes of each. */
 export function processTree(root: number): { pid: number; megabytes: number }[] {
-  const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,comm="], { encoding: "utf8" }).trim().split("\n");
-  const rows = table.filter((row) => !row.endsWith(" ps")).map((row) => row.trim().split(/\s+/).map(Number));
+  const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,comm="], { encoding: "utf8" })
+    .trim()
+    .split("\n");
+  const rows = table
+    .filter((row) => !row.endsWith(" ps"))
+    .map((row) => row.trim().split(/\s+/).map(Number));
   const below = (pid: number): number[][] =>
     rows.filter((row) => row[1] === pid).flatMap((row) => [row, ...below(row[0] ?? 0)]);
-  return [...rows.filter((row) => row[0] === root), ...below(root)].map(([pid = 0, , kilobytes = 0]) => ({
-    pid,
-    megabytes: kilobytes / 1024,
-  }));
+  return [...rows.filter((row) => row[0] === root), ...below(root)].map(
+    ([pid = 0, , kilobytes = 0]) => ({
+      pid,
+      megabytes: kilobytes / 1024,
+    }),
+  );
 }
 
 /** Prints a row of the results table. A missed target makes the run fail. */
@@ -51,7 +64,8 @@ export function report(
   against: Record<string, number>,
   target?: number,
 ): void {
-  const shown = (value: number): string => `${value < 100 ? value.toFixed(1) : Math.round(value)} ${unit}`;
+  const shown = (value: number): string =>
+    `${value < 100 ? value.toFixed(1) : Math.round(value)} ${unit}`;
   const ratio = ours / (Object.values(against)[0] ?? 1);
   const others = Object.entries(against).map(([name, value]) => `${name}: ${shown(value)}`);
   const verdict = target === undefined ? "" : `≤ ${target}× ${ratio <= target ? "met" : "MISSED"}`;

@@ -15,7 +15,11 @@ interface Run {
   expected?: string;
 }
 
-async function runPi(box: Box, flags: string[], { steps = [], holdMs, expected }: Run = {}): Promise<Sample> {
+async function runPi(
+  box: Box,
+  flags: string[],
+  { steps = [], holdMs, expected }: Run = {},
+): Promise<Sample> {
   let megabytes = 0;
   const hold = async (): Promise<string> => {
     await sleep(holdMs);
@@ -29,7 +33,8 @@ async function runPi(box: Box, flags: string[], { steps = [], holdMs, expected }
   child.stdout.resume();
   child.stderr.resume();
   await new Promise((done) => child.on("close", done));
-  if (expected && !model.results()[0]?.includes(expected)) throw new Error(`The call failed: ${model.results()}`);
+  if (expected && !model.results()[0]?.includes(expected))
+    throw new Error(`The call failed: ${model.results()}`);
   const [{ at, messages, tools }] = model.requests;
   return {
     first: at - start,
@@ -73,25 +78,41 @@ export async function startUp(): Promise<void> {
     ["Pi's start to its first model request", "ms", "first", time],
     ["Memory of Pi's process tree", "MB", "megabytes", memory],
   ] as const) {
-    report(measure, unit, ours[key], { "no MCP": none[key], "tools only": floor[key], "built-in": builtIn[key] }, 1.15);
+    report(
+      measure,
+      unit,
+      ours[key],
+      { "no MCP": none[key], "tools only": floor[key], "built-in": builtIn[key] },
+      1.15,
+    );
     report("The same with 120 servers", unit, tenfold[key], { "12 servers": ours[key] }, 10);
   }
 }
 
 export async function manyTools(): Promise<void> {
   using box = await warmed({ big: fixture({ only: true, count: 5000 }) });
-  const run = { steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')], expected: "tool_4321 got" };
+  const run = {
+    steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')],
+    expected: "tool_4321 got",
+  };
   const { ours, builtIn } = await interleave(7, {
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
   });
-  report("A run that calls one of 5,000 tools from codemode", "ms", ours.whole, { "built-in": builtIn.whole }, 0.1);
+  report(
+    "A run that calls one of 5,000 tools from codemode",
+    "ms",
+    ours.whole,
+    { "built-in": builtIn.whole },
+    0.1,
+  );
 }
 
 export async function promptTokens(): Promise<void> {
   using box = await warmed(referenceServers(12, false));
   using gateway = await warmed(referenceServers(12, false), { autoEnableCodemode: false });
-  const tokens = async (where: Box, flags: string[]): Promise<number> => (await runPi(where, flags)).tokens;
+  const tokens = async (where: Box, flags: string[]): Promise<number> =>
+    (await runPi(where, flags)).tokens;
   const [none, builtIn] = [await tokens(box, NO_MCP), await tokens(box, [])];
   report(
     "First request, all servers codemode",

@@ -36,7 +36,9 @@ using http = await httpFixture({}, ({ message, headers }) => {
 const names = Array.from({ length: 12 }, (_, at) => `s${at}`);
 const local = names.slice(0, 9);
 const entryFor = (name: string, edition: number = 0): object =>
-  local.includes(name) ? fixture({ name, record: "ran", edition }) : { url: `${http.url}?edition=${edition}` };
+  local.includes(name)
+    ? fixture({ name, record: "ran", edition })
+    : { url: `${http.url}?edition=${edition}` };
 const entries = Object.fromEntries(names.map((name) => [name, entryFor(name)]));
 box.servers(entries);
 
@@ -47,7 +49,8 @@ manager.start("all");
 const UPSETS: Record<string, () => unknown> = {
   "killed a server"() {
     const pid = box.starts(pick(local)).at(-1);
-    if (processTree(process.pid).some((child) => child.pid === pid)) process.kill(pid as number, "SIGKILL");
+    if (processTree(process.pid).some((child) => child.pid === pid))
+      process.kill(pid as number, "SIGKILL");
   },
   "expired the HTTP sessions": () => http.sessions.clear(),
   async "edited the file by hand"() {

@@ -62,13 +62,17 @@ async function keyToFrame(box: Box): Promise<Sample> {
 export async function keys(): Promise<void> {
   using few = sandbox({ s: fixture({ only: true, count: 10 }) });
   using many = sandbox({ s: fixture({ only: true, count: 5000 }) });
-  const { ten, thousands } = await interleave(5, { ten: () => keyToFrame(few), thousands: () => keyToFrame(many) });
+  const { ten, thousands } = await interleave(5, {
+    ten: () => keyToFrame(few),
+    thousands: () => keyToFrame(many),
+  });
   report("Key to frame with 5,000 tools", "ms", thousands.ms, { "10 tools": ten.ms }, 1.5);
 }
 
 /** The time and peak memory of one CLI run. */
 async function cost(box: Box, ...args: string[]): Promise<Sample> {
-  const peak = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+  const peak =
+    'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
   const start = performance.now();
   const { code, stderr } = await box.run("sh", [
     "-c",
@@ -81,7 +85,10 @@ async function cost(box: Box, ...args: string[]): Promise<Sample> {
     ...args,
   ]);
   if (code !== 0) throw new Error(stderr);
-  return { ms: performance.now() - start, megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024 };
+  return {
+    ms: performance.now() - start,
+    megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024,
+  };
 }
 
 export async function growth(): Promise<void> {
@@ -97,12 +104,23 @@ export async function growth(): Promise<void> {
   const pairs = [
     ["A 50 MB result over stdio", "5 MB", result("stdio", 50), result("stdio", 5)],
     ["A 50 MB result over HTTP", "5 MB", result("http", 50), result("http", 5)],
-    ["Listing 5,000 tools", "500 tools", () => cost(box, "list", "5000"), () => cost(box, "list", "500")],
+    [
+      "Listing 5,000 tools",
+      "500 tools",
+      () => cost(box, "list", "5000"),
+      () => cost(box, "list", "500"),
+    ],
   ] as const;
   for (const [measure, smaller, large, small] of pairs) {
     const costs = await interleave(3, { large, small });
     report(measure, "ms", costs.large.ms, { [smaller]: costs.small.ms }, 10);
-    report("Its peak memory", "MB", costs.large.megabytes, { [smaller]: costs.small.megabytes }, 10);
+    report(
+      "Its peak memory",
+      "MB",
+      costs.large.megabytes,
+      { [smaller]: costs.small.megabytes },
+      10,
+    );
   }
 }
 

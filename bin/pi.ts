@@ -7,7 +7,9 @@ import * as tui from "@earendil-works/pi-tui";
 export default async function mcpManager(pi: agent.ExtensionAPI): Promise<void> {
   const bundle = new URL("../dist/extension.js", import.meta.url);
   if (!existsSync(bundle)) {
-    throw new Error(`mcp-manager is not built. Run "npm ci" in ${fileURLToPath(new URL("..", import.meta.url))}`);
+    throw new Error(
+      `mcp-manager is not built. Run "npm ci" in ${fileURLToPath(new URL("..", import.meta.url))}`,
+    );
   }
   const { activate } = await import(bundle.href);
   activate(pi, { agent, tui });

@@ -17,6 +17,7 @@ export const SurroundingsContext = createContext<Surroundings | undefined>(undef
 
 export const useSurroundings = (): Surroundings => useContext(SurroundingsContext) as Surroundings;
 
-export const useManagerState = (): ManagerState => useStore(useSurroundings().controller.manager.store);
+export const useManagerState = (): ManagerState =>
+  useStore(useSurroundings().controller.manager.store);
 export const useUi = (): UiState => useStore(useSurroundings().controller.ui);
 export const useHome = (): string => useSurroundings().controller.manager.places.home;

@@ -29,7 +29,8 @@ const CHARACTERS: Record<string, Key> = {
 
 function keyOfCharacter(char: string): Key[] {
   const code = char.charCodeAt(0);
-  const key = CHARACTERS[char] ?? (code >= 1 && code <= 26 ? `ctrl+${String.fromCharCode(code + 96)}` : char);
+  const key =
+    CHARACTERS[char] ?? (code >= 1 && code <= 26 ? `ctrl+${String.fromCharCode(code + 96)}` : char);
   return /\p{Cc}/u.test(key) ? [] : [key];
 }
 
@@ -50,6 +51,8 @@ export const looksPasted = (input: string): boolean =>
 /** Rewrites the two encodings that Ink is slow on or drops: a bare Esc, and xterm's modifyOtherKeys. */
 export function forInk(data: string): string {
   if (data === "\x1b") return "\x1b[27u";
-  const [, modifiers, code] = data.startsWith("\x1b") ? (/^\[27;(\d+);(\d+)~$/.exec(data.slice(1)) ?? []) : [];
+  const [, modifiers, code] = data.startsWith("\x1b")
+    ? (/^\[27;(\d+);(\d+)~$/.exec(data.slice(1)) ?? [])
+    : [];
   return code ? `\x1b[${code};${modifiers}u` : data;
 }

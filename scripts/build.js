@@ -40,7 +40,9 @@ const oneCore = (core) => ({
   setup(build) {
     build.onResolve({ filter: /^\..*\.tsx?$/ }, ({ kind, path, resolveDir }) => {
       const file = join(resolveDir, path);
-      return kind === "dynamic-import" && file !== core ? { path: relative(root, file), namespace: "lazy" } : undefined;
+      return kind === "dynamic-import" && file !== core
+        ? { path: relative(root, file), namespace: "lazy" }
+        : undefined;
     });
     build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
       contents: `import ${JSON.stringify(core)}; export * from ${JSON.stringify(join(root, path))};`,
@@ -74,7 +76,9 @@ const results = [
 ];
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+const folders = new Set(
+  inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []),
+);
 const notices = [...folders].sort().map((folder) => {
   const read = (file) => readFileSync(join(root, folder, file), "utf8");
   const { name, version, license } = JSON.parse(read("package.json"));

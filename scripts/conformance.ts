@@ -33,7 +33,10 @@ await build({
 // sse-retry measures a delay to within a fraction of a second, so the other drivers give way to it.
 const launcher = join(scratch, "driver.sh");
 const niceness = '$([ "$MCP_CONFORMANCE_SCENARIO" = sse-retry ] && echo 0 || echo 19)';
-writeFileSync(launcher, `exec nice -n ${niceness} "${process.execPath}" "${scratch}/driver.mjs" "$@"\n`);
+writeFileSync(
+  launcher,
+  `exec nice -n ${niceness} "${process.execPath}" "${scratch}/driver.mjs" "$@"\n`,
+);
 
 const tallies: string[] = [];
 for (const run of process.argv.length > 2 ? [process.argv.slice(2)] : RUNS) {
@@ -58,7 +61,9 @@ for (const run of process.argv.length > 2 ? [process.argv.slice(2)] : RUNS) {
 
   // The suite lists every scenario that it ran, and then, indented, those that it doesn't score.
   const unscored = new Set(summary.match(/(?<=^ +[✓✗] )\S+/gm));
-  const required = [...summary.matchAll(/^([✓✗]) (\S+):/gm)].filter(([, , name = ""]) => !unscored.has(name));
+  const required = [...summary.matchAll(/^([✓✗]) (\S+):/gm)].filter(
+    ([, , name = ""]) => !unscored.has(name),
+  );
   const passed = required.filter(([, mark]) => mark === "✓").length;
   tallies.push(
     `${run[1]}: ${required.length > 0 ? `${passed}/${required.length} required scenarios` : status === 0 ? "passed" : "failed"}`,

@@ -14,7 +14,9 @@ export function demoHome(): ReturnType<typeof sandbox> {
   box.write("notes.txt", "Try read_text_file on this file.\n");
   box.servers({
     everything: short(everything()),
-    files: short(filesystem({ exposure: "direct", description: "Read and write the project's files" })),
+    files: short(
+      filesystem({ exposure: "direct", description: "Read and write the project's files" }),
+    ),
     memory: short(memory({ exposure: "deferred", description: "A knowledge graph that lasts" })),
     ledger: short(broken({ env: { LEDGER_TOKEN: "not-a-real-token" } })),
   });

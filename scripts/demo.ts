@@ -5,7 +5,19 @@ import { demoHome } from "./demo-home.ts";
 
 const box = demoHome();
 const { TERM, NO_COLOR, EDITOR, VISUAL, PATH } = process.env;
-const env = { ...box.env, TERM, NO_COLOR, EDITOR, VISUAL, PATH: `${box.env.PATH}:${PATH}`, BROWSER: undefined };
+const env = {
+  ...box.env,
+  TERM,
+  NO_COLOR,
+  EDITOR,
+  VISUAL,
+  PATH: `${box.env.PATH}:${PATH}`,
+  BROWSER: undefined,
+};
 process.exitCode =
-  spawnSync(process.execPath, [CLI, ...process.argv.slice(2)], { cwd: box.cwd, env, stdio: "inherit" }).status ?? 1;
+  spawnSync(process.execPath, [CLI, ...process.argv.slice(2)], {
+    cwd: box.cwd,
+    env,
+    stdio: "inherit",
+  }).status ?? 1;
 box[Symbol.dispose]();

@@ -10,9 +10,19 @@ const CELL = { width: 9, height: 19 };
 const MARGIN = 12;
 const BACKGROUND = "#1b1e24";
 const FOREGROUND = "#d7dae0";
-const PALETTE = [BACKGROUND, "#f0717a", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56c2d6", FOREGROUND];
+const PALETTE = [
+  BACKGROUND,
+  "#f0717a",
+  "#98c379",
+  "#e5c07b",
+  "#61afef",
+  "#c678dd",
+  "#56c2d6",
+  FOREGROUND,
+];
 
-const asText = (text: string): string => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
+const asText = (text: string): string =>
+  text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
 
 function styleOf(cell: IBufferCell): string {
   const fill = (cell.isFgPalette() && PALETTE[cell.getFgColor() % 8]) || FOREGROUND;
@@ -21,12 +31,16 @@ function styleOf(cell: IBufferCell): string {
 
 /** Each word is placed and sized by itself, so that the columns line up in any font. */
 function drawRow(line: IBufferLine, top: number): string[] {
-  const cells = Array.from({ length: SIZE.columns }, (_, column) => line.getCell(column) as IBufferCell);
+  const cells = Array.from(
+    { length: SIZE.columns },
+    (_, column) => line.getCell(column) as IBufferCell,
+  );
   const words: { column: number; style: string; chars: string[] }[] = [];
   for (const [column, cell] of cells.entries()) {
     if (cell.getChars().trim() === "") continue;
     const last = words.at(-1);
-    if (last?.style === styleOf(cell) && last.column + last.chars.length === column) last.chars.push(cell.getChars());
+    if (last?.style === styleOf(cell) && last.column + last.chars.length === column)
+      last.chars.push(cell.getChars());
     else words.push({ column, style: styleOf(cell), chars: [cell.getChars()] });
   }
   const bar = `<rect y="${top}" width="${SIZE.columns * CELL.width}" height="${CELL.height}" fill="#353b47"/>`;
@@ -42,7 +56,10 @@ function drawRow(line: IBufferLine, top: number): string[] {
 using box = demoHome();
 await using terminal = inTerminal(box, process.execPath, [CLI], SIZE);
 
-const [width, height] = [SIZE.columns * CELL.width + 2 * MARGIN, SIZE.rows * CELL.height + 2 * MARGIN];
+const [width, height] = [
+  SIZE.columns * CELL.width + 2 * MARGIN,
+  SIZE.rows * CELL.height + 2 * MARGIN,
+];
 const panels: string[] = [];
 function capture(): void {
   const { active } = terminal.emulator.buffer;
@@ -69,7 +86,8 @@ capture();
 terminal.press("q");
 await terminal.exited;
 
-const font = 'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="15"';
+const font =
+  'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="15"';
 writeFileSync(
   new URL("../docs/manager.svg", import.meta.url),
   `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${2 * height + MARGIN}" ${font}>\n${panels.join("\n")}\n</svg>\n`,

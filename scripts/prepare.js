@@ -6,11 +6,21 @@ import { fileURLToPath } from "node:url";
 
 const root = realpathSync(fileURLToPath(new URL("..", import.meta.url)));
 const { env } = process;
-const node = (...args) => execFileSync(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] });
+const node = (...args) =>
+  execFileSync(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] });
 
 // Pi installs without devDependencies. They are borrowed for the build, and removed again.
 const borrows = !existsSync(join(root, "node_modules", "esbuild"));
-if (borrows) node(env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", "--global=false", "--prefix", root);
+if (borrows)
+  node(
+    env.npm_execpath,
+    "ci",
+    "--include=dev",
+    "--ignore-scripts",
+    "--global=false",
+    "--prefix",
+    root,
+  );
 node("scripts/build.js");
 if (borrows) rmSync(join(root, "node_modules"), { recursive: true, force: true });
 

@@ -5,11 +5,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const folder = mkdtempSync(join(tmpdir(), "mcp-manager-pi-"));
-execFileSync("npm", ["install", "--prefix", folder, "--ignore-scripts", "@earendil-works/pi-coding-agent@1.4.0"], {
-  stdio: "inherit",
-});
+execFileSync(
+  "npm",
+  ["install", "--prefix", folder, "--ignore-scripts", "@earendil-works/pi-coding-agent@1.4.0"],
+  {
+    stdio: "inherit",
+  },
+);
 const env = { ...process.env, TEST_PI: join(folder, "node_modules/.bin/pi") };
 process.exitCode =
-  spawnSync("npm", ["test", "--", "test/pi", "test/config/trust", ...process.argv.slice(2)], { env, stdio: "inherit" })
-    .status ?? 1;
+  spawnSync("npm", ["test", "--", "test/pi", "test/config/trust", ...process.argv.slice(2)], {
+    env,
+    stdio: "inherit",
+  }).status ?? 1;
 rmSync(folder, { recursive: true });

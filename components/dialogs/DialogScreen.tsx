@@ -43,14 +43,17 @@ export function DialogScreen({ open }: { open: OpenDialog }): ReactElement {
   const { dialog, error } = open;
   const { body, bodyRows, controlRows } = dialogLayout(open, size);
   const width = size.columns;
-  const said = wrap([error ? toned("bad", error) : toned(message?.tone, message?.text ?? "")], width - 2).slice(
-    0,
-    controlRows > 4 ? 3 : 1,
-  );
+  const said = wrap(
+    [error ? toned("bad", error) : toned(message?.tone, message?.text ?? "")],
+    width - 2,
+  ).slice(0, controlRows > 4 ? 3 : 1);
   const area = { width, height: controlRows - said.length + 1 };
   return (
     <>
-      <Lines lines={[rule(dialog.title, width), ...indented(scrolled(body, open.scroll, bodyRows))]} width={width} />
+      <Lines
+        lines={[rule(dialog.title, width), ...indented(scrolled(body, open.scroll, bodyRows))]}
+        width={width}
+      />
       {dialog.kind === "menu" && <MenuOptions {...area} open={open} menu={dialog} />}
       {dialog.kind === "form" &&
         (dialog.signingIn ? (

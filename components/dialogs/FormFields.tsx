@@ -26,7 +26,9 @@ function valueSpans(
 ): Span[] {
   if (kind === "choice") {
     const label = options.find((option) => option.value === value)?.label ?? "not set";
-    return caret === undefined ? [toned(value ? undefined : "dim", label)] : [toned("selected", `‹ ${label} ›`)];
+    return caret === undefined
+      ? [toned(value ? undefined : "dim", label)]
+      : [toned("selected", `‹ ${label} ›`)];
   }
   if (kind === "multi") {
     const picked = pickedIn(value);
@@ -38,7 +40,10 @@ function valueSpans(
           .join(", "),
       ];
     const boxes = options.map((option, at) => [
-      toned(at === caret ? "selected" : undefined, `[${picked.includes(option.value) ? "x" : " "}] ${option.label}`),
+      toned(
+        at === caret ? "selected" : undefined,
+        `[${picked.includes(option.value) ? "x" : " "}] ${option.label}`,
+      ),
       "  ",
     ]);
     return boxes.slice(Math.max(0, caret - 1)).flat();
@@ -48,29 +53,49 @@ function valueSpans(
     : typingSpans(value, caret, width, secret);
 }
 
-export function FormFields({ open, form, width, height }: Area & { open: OpenDialog; form: Form }): ReactElement {
+export function FormFields({
+  open,
+  form,
+  width,
+  height,
+}: Area & { open: OpenDialog; form: Form }): ReactElement {
   const { fields } = form;
   const { index, values, caret } = open;
   const room = Math.max(1, Math.min(fields.length, height - 3));
   const first = useWindow(fields.length, index, room);
-  const labelWidth = Math.min(Math.floor(width * 0.4), Math.max(0, ...fields.map(({ label }) => widthOf(label) + 2)));
+  const labelWidth = Math.min(
+    Math.floor(width * 0.4),
+    Math.max(0, ...fields.map(({ label }) => widthOf(label) + 2)),
+  );
   const rows = fields.slice(first, first + room).map((field, at): Line => {
     const isFocused = first + at === index;
     const label = pad(
-      [toned(isFocused ? "accent" : undefined, field.label), toned("dim", field.required ? " *" : "")],
+      [
+        toned(isFocused ? "accent" : undefined, field.label),
+        toned("dim", field.required ? " *" : ""),
+      ],
       labelWidth,
     );
     return [
       isFocused ? "> " : "  ",
       ...label,
       "  ",
-      ...valueSpans(field, values[field.name] ?? "", isFocused ? caret : undefined, width - labelWidth - 5),
+      ...valueSpans(
+        field,
+        values[field.name] ?? "",
+        isFocused ? caret : undefined,
+        width - labelWidth - 5,
+      ),
     ];
   });
   const field = fields[index];
   const position = room < fields.length && `field ${index + 1} of ${fields.length}`;
   const help = [position, field?.help, field && KIND_HELP[field.kind]].filter(Boolean).join(" · ");
-  const below = [[toned("dim", help)], ...(form.preview?.(values) ?? [])].flatMap((line) => wrap(line, width - 2));
+  const below = [[toned("dim", help)], ...(form.preview?.(values) ?? [])].flatMap((line) =>
+    wrap(line, width - 2),
+  );
   const gap = height >= rows.length + 4 ? [""] : [];
-  return <Lines lines={[...gap, ...rows, ...gap, ...indented(below)]} width={width} height={height} />;
+  return (
+    <Lines lines={[...gap, ...rows, ...gap, ...indented(below)]} width={width} height={height} />
+  );
 }

@@ -10,7 +10,12 @@ import type { Area } from "../parts/Split.tsx";
 import { indented, rule, typingSpans } from "../parts/spans.ts";
 import { useWindow } from "../parts/useWindow.ts";
 
-export function MenuOptions({ open, menu, width, height }: Area & { open: OpenDialog; menu: Menu }): ReactElement {
+export function MenuOptions({
+  open,
+  menu,
+  width,
+  height,
+}: Area & { open: OpenDialog; menu: Menu }): ReactElement {
   const { query, index, ticked } = open;
   const options = shownOptions(menu, query);
   const top: Line[] = menu.searchable
@@ -19,7 +24,10 @@ export function MenuOptions({ open, menu, width, height }: Area & { open: OpenDi
       ? [""]
       : [];
   const preview = options[index]?.preview;
-  const room = Math.min(options.length, preview ? Math.ceil((height - top.length) * 0.55) : height - top.length);
+  const room = Math.min(
+    options.length,
+    preview ? Math.ceil((height - top.length) * 0.55) : height - top.length,
+  );
   const first = useWindow(options.length, index, room);
   const shown = options.slice(first, first + room);
 
@@ -41,8 +49,12 @@ export function MenuOptions({ open, menu, width, height }: Area & { open: OpenDi
     return first + at === index ? [toned("selected", `> ${plain(spans)}`)] : ["  ", ...spans];
   });
   const below = preview
-    ? [rule("", width), ...indented(preview.slice(0, height).flatMap((line) => wrap(line, width - 2)))]
+    ? [
+        rule("", width),
+        ...indented(preview.slice(0, height).flatMap((line) => wrap(line, width - 2))),
+      ]
     : [];
-  const none = menu.searchable && options.length === 0 ? [[toned("dim", "   Nothing matches")]] : [];
+  const none =
+    menu.searchable && options.length === 0 ? [[toned("dim", "   Nothing matches")]] : [];
   return <Lines lines={[...top, ...rows, ...none, ...below]} width={width} height={height} />;
 }

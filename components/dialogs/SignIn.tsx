@@ -10,12 +10,21 @@ import type { Area } from "../parts/Split.tsx";
 import { FormFields } from "./FormFields.tsx";
 
 /** The steps of a sign-in, its URL, and a field for the redirect. */
-export function SignIn({ open, form, width, height }: Area & { open: OpenDialog; form: Form }): ReactElement {
+export function SignIn({
+  open,
+  form,
+  width,
+  height,
+}: Area & { open: OpenDialog; form: Form }): ReactElement {
   const state = useManagerState().servers.get(form.signingIn ?? "")?.state;
   const current = state?.kind === "signing-in" ? state : undefined;
   const url = current?.url;
   // Outside the steps, it is either about to begin or connecting with the new tokens.
-  const reached = current ? SIGN_IN_STEPS.indexOf(current.step) : form.copy ? SIGN_IN_STEPS.length : 0;
+  const reached = current
+    ? SIGN_IN_STEPS.indexOf(current.step)
+    : form.copy
+      ? SIGN_IN_STEPS.length
+      : 0;
   const steps = SIGN_IN_STEPS.map((each, at): Line => {
     if (at === reached) return [toned("accent", ` … ${SIGN_IN_LABELS[each]}`)];
     return [at < reached ? toned("good", " ✓ ") : "   ", toned("dim", SIGN_IN_LABELS[each])];

@@ -40,7 +40,10 @@ export function mountInMemory(
   });
   let current = surroundings;
   // In debug mode, each write is one whole frame.
-  const streams = { stdout, stdin } as unknown as { stdout: NodeJS.WriteStream; stdin: NodeJS.ReadStream };
+  const streams = { stdout, stdin } as unknown as {
+    stdout: NodeJS.WriteStream;
+    stdin: NodeJS.ReadStream;
+  };
   const ink = render(<App surroundings={current} />, {
     ...streams,
     debug: true,

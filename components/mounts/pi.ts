@@ -59,7 +59,10 @@ export function mountInPi(
     return printable ?? bound?.[1] ?? data;
   };
   controller.ui.setState({ size: { columns: tui.terminal.columns, rows: tui.terminal.rows } });
-  const screen = mountInMemory({ controller, paint }, { onFrame: () => tui.requestRender(), onError });
+  const screen = mountInMemory(
+    { controller, paint },
+    { onFrame: () => tui.requestRender(), onError },
+  );
 
   // Anything thrown from here would exit Pi.
   const guarded = <T>(work: () => T): T | undefined => {
@@ -77,7 +80,9 @@ export function mountInPi(
       if (!this.focused) return [];
       const lines = guarded(() => screen.frame(width, tui.terminal.rows)) ?? [];
       // Ink and Pi disagree on the width of some scripts, and a line that is too wide exits Pi.
-      return lines.map((line) => library.truncateToWidth(line.replace(BLINK, library.CURSOR_MARKER), width, ""));
+      return lines.map((line) =>
+        library.truncateToWidth(line.replace(BLINK, library.CURSOR_MARKER), width, ""),
+      );
     },
     handleInput: (data) => guarded(() => screen.input(translate(data))),
     invalidate: () => guarded(screen.repaint),

@@ -10,7 +10,10 @@ const WRAP_OFF = "\x1b[?7l";
 const WRAP_ON = "\x1b[?7h";
 
 /** Draws the manager on the terminal's alternate screen. Resolves when it is closed and the terminal restored. */
-export async function mountInTerminal(controller: Controller, onFirstFrame: () => void): Promise<void> {
+export async function mountInTerminal(
+  controller: Controller,
+  onFirstFrame: () => void,
+): Promise<void> {
   const { stdout, env } = process;
   const surroundings = { controller, paint: terminalPaint(!env.NO_COLOR) };
   const resize = (): void =>
@@ -35,7 +38,10 @@ export async function mountInTerminal(controller: Controller, onFirstFrame: () =
       copy: (text) => stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`),
       // The whole foreground group stops, as it would outside raw mode; `kill` returns once we are continued.
       suspend: () =>
-        void (process.platform !== "win32" && lend(async () => void process.kill(0, "SIGTSTP")).catch(() => {})),
+        void (
+          process.platform !== "win32" &&
+          lend(async () => void process.kill(0, "SIGTSTP")).catch(() => {})
+        ),
     };
     return <App surroundings={surroundings} />;
   }

@@ -9,14 +9,25 @@ export type Hint = [key: string, label: string];
 
 /** Drops hints from the middle until the line fits: the first and the last show the way on and out. */
 function fitting(hints: Hint[], width: number): Hint[] {
-  const length = hints.reduce((sum, [key, label]) => sum + widthOf(`${keyLabel(key)} ${label}  `), -1);
+  const length = hints.reduce(
+    (sum, [key, label]) => sum + widthOf(`${keyLabel(key)} ${label}  `),
+    -1,
+  );
   return length <= width || hints.length <= 2
     ? hints
     : fitting(hints.toSpliced(Math.max(1, hints.length - 3), 1), width);
 }
 
 /** The message and the key line. */
-export function Footer({ message, hints, width }: { message: Line[]; hints: Hint[]; width: number }): ReactElement {
+export function Footer({
+  message,
+  hints,
+  width,
+}: {
+  message: Line[];
+  hints: Hint[];
+  width: number;
+}): ReactElement {
   const keys = fitting(hints, width).flatMap(([key, label], at) => [
     toned("accent", `${at === 0 ? "" : "  "}${keyLabel(key)}`),
     toned("dim", ` ${label}`),

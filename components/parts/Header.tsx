@@ -18,7 +18,8 @@ export function Header(): ReactElement {
   const kinds = [...state.servers.values()].map((server) => server.state.kind);
   const needy = kinds.filter((kind) => STATE_LOOKS[kind].needsUser).length + state.errors.length;
   const up = `${kinds.filter((kind) => kind === "connected").length} up · `;
-  const attention = needy > 0 ? [toned("warn", `${needy} need${needy === 1 ? "s" : ""} you`), " · "] : [];
+  const attention =
+    needy > 0 ? [toned("warn", `${needy} need${needy === 1 ? "s" : ""} you`), " · "] : [];
   const tokens = `${formatTokens(totalCost(state))} tokens`;
   const line = spread(
     [toned("bold", " MCP "), ...tabs],

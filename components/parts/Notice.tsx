@@ -7,5 +7,7 @@ import { indented } from "./spans.ts";
 
 /** Fills a view that has no rows, saying why and what to do. */
 export function Notice({ lines, width, height }: Area & { lines: Line[] }): ReactElement {
-  return <Lines lines={indented(wrapAll(["", ...lines], width - 2))} width={width} height={height} />;
+  return (
+    <Lines lines={indented(wrapAll(["", ...lines], width - 2))} width={width} height={height} />
+  );
 }

@@ -52,6 +52,10 @@ export function Table<T>({ list, columns, width, height }: Props<T>): ReactEleme
     return first + at === list.index ? [toned("selected", `>${plain(cells)}`)] : [" ", ...cells];
   });
   return (
-    <Lines lines={[[toned("dim", ` ${plain(row(({ title }) => title))}`)], ...rows]} width={width} height={height} />
+    <Lines
+      lines={[[toned("dim", ` ${plain(row(({ title }) => title))}`)], ...rows]}
+      width={width}
+      height={height}
+    />
   );
 }

@@ -9,7 +9,12 @@ import { type Area, Split } from "../parts/Split.tsx";
 import { type Column, Table } from "../parts/Table.tsx";
 
 const COLUMNS: Column<Change>[] = [
-  { title: "WHEN", width: 15, dropOrder: 1, cell: ({ at }) => [toned("dim", `${day(at)} ${clock(at)}`)] },
+  {
+    title: "WHEN",
+    width: 15,
+    dropOrder: 1,
+    cell: ({ at }) => [toned("dim", `${day(at)} ${clock(at)}`)],
+  },
   {
     title: "CHANGE",
     width: 30,
@@ -26,7 +31,9 @@ export function ChangesView(area: Area): ReactElement {
     return (
       <Notice
         {...area}
-        lines={["No changes to show. Each edit is listed here with its diff; u undoes the last, and U redoes it."]}
+        lines={[
+          "No changes to show. Each edit is listed here with its diff; u undoes the last, and U redoes it.",
+        ]}
       />
     );
   return (

@@ -16,7 +16,12 @@ import { LogsView } from "./LogsView.tsx";
 import { ServersView } from "./ServersView.tsx";
 import { ToolsView } from "./ToolsView.tsx";
 
-const VIEW_COMPONENTS = { servers: ServersView, tools: ToolsView, logs: LogsView, changes: ChangesView };
+const VIEW_COMPONENTS = {
+  servers: ServersView,
+  tools: ToolsView,
+  logs: LogsView,
+  changes: ChangesView,
+};
 
 const FINDING_HINTS: Hint[] = [
   ["enter", "keep the filter"],
@@ -31,12 +36,17 @@ function scopeLine(state: ManagerState, ui: UiState): Line[] {
   const scopes = {
     servers: [],
     changes: [],
-    tools: [ui.allServers ? "all servers" : server, ...(ui.effect === "all" ? [] : [`${ui.effect} only`])],
+    tools: [
+      ui.allServers ? "all servers" : server,
+      ...(ui.effect === "all" ? [] : [`${ui.effect} only`]),
+    ],
     logs: [server, ui.channel, ui.cursors.logs ? "paused" : "following"],
   };
   const scope = scopes[view].join(" · ");
-  const typed: Span[] = finding === undefined ? [filter] : typingSpans(filter, finding, Math.floor(size.columns / 2));
-  const search = finding !== undefined || filter ? [toned("accent", scope ? "  / " : "/ "), ...typed] : [];
+  const typed: Span[] =
+    finding === undefined ? [filter] : typingSpans(filter, finding, Math.floor(size.columns / 2));
+  const search =
+    finding !== undefined || filter ? [toned("accent", scope ? "  / " : "/ "), ...typed] : [];
   if (!scope && search.length === 0) return [];
   const { items, total } = currentList(state, ui);
   const count = `${items.length === total ? total : `${items.length} of ${total}`}${marks.size > 0 ? ` · ${marks.size} marked` : ""}`;
@@ -44,13 +54,28 @@ function scopeLine(state: ManagerState, ui: UiState): Line[] {
 }
 
 /** Faults of whole files, which no row can show. */
-function fileProblems({ errors, notices, trust, projectEntries, servers }: ManagerState, home: string): Line[] {
-  const text = (problem: (typeof errors)[number]): string => describeProblem(problem).replace(`${home}/`, "~/");
-  const isUnseen = !trust.trusted && projectEntries.some(({ name }) => servers.get(name)?.trusted !== false);
+function fileProblems(
+  { errors, notices, trust, projectEntries, servers }: ManagerState,
+  home: string,
+): Line[] {
+  const text = (problem: (typeof errors)[number]): string =>
+    describeProblem(problem).replace(`${home}/`, "~/");
+  const isUnseen =
+    !trust.trusted && projectEntries.some(({ name }) => servers.get(name)?.trusted !== false);
   return [
-    ...errors.map((problem) => [toned("bad", `✗ ${text(problem)} `), toned("accent", "E"), " edit"]),
+    ...errors.map((problem) => [
+      toned("bad", `✗ ${text(problem)} `),
+      toned("accent", "E"),
+      " edit",
+    ]),
     ...(isUnseen
-      ? [[toned("warn", "? This project's MCP settings are not in use. "), toned("accent", "T"), " review"]]
+      ? [
+          [
+            toned("warn", "? This project's MCP settings are not in use. "),
+            toned("accent", "T"),
+            " review",
+          ],
+        ]
       : []),
     ...notices.map((problem) => [toned("warn", `! ${text(problem)}`)]),
   ];
@@ -67,18 +92,27 @@ export function ManagerScreen(): ReactElement {
           .flatMap((line) => wrap(line, width - 2))
       : [];
   const above = [...indented(problems.slice(0, spare)), ...scopeLine(state, ui)];
-  const message = wrap([toned(ui.message?.tone, ui.message?.text ?? "")], width - 2).slice(0, spare);
+  const message = wrap([toned(ui.message?.tone, ui.message?.text ?? "")], width - 2).slice(
+    0,
+    spare,
+  );
   const useful = commandsIn(ui.view).filter(
     ({ keys, isAction }) => state.servers.size > 0 || !(isAction || keys[0] === "enter"),
   );
-  const hints = useful.flatMap(({ keys, hint }): Hint[] => (hint && keys[0] ? [[keys[0], hint]] : []));
+  const hints = useful.flatMap(({ keys, hint }): Hint[] =>
+    hint && keys[0] ? [[keys[0], hint]] : [],
+  );
   const View = VIEW_COMPONENTS[ui.view];
   return (
     <>
       <Header />
       <Lines lines={above} width={width} />
       <View width={width} height={rows - above.length - message.length - 2} />
-      <Footer message={message} hints={ui.finding === undefined ? hints : FINDING_HINTS} width={width} />
+      <Footer
+        message={message}
+        hints={ui.finding === undefined ? hints : FINDING_HINTS}
+        width={width}
+      />
     </>
   );
 }

@@ -41,9 +41,26 @@ const columnsFor = (nameWidth: number): Column<Server>[] => [
     cell: ({ catalog }) => String(catalog?.tools.length ?? "-"),
   },
   { title: "EXPOSURE", width: 10, dropOrder: 3, cell: exposure },
-  { title: "NOW", width: 5, alignRight: true, dropOrder: 1, cell: (server) => tokens(server, "now") },
-  { title: "IF DIRECT", width: 9, alignRight: true, dropOrder: 4, cell: (server) => tokens(server, "ifDirect") },
-  { title: "FROM", width: 12, dropOrder: 5, cell: (server) => [toned("dim", describeSource(server))] },
+  {
+    title: "NOW",
+    width: 5,
+    alignRight: true,
+    dropOrder: 1,
+    cell: (server) => tokens(server, "now"),
+  },
+  {
+    title: "IF DIRECT",
+    width: 9,
+    alignRight: true,
+    dropOrder: 4,
+    cell: (server) => tokens(server, "ifDirect"),
+  },
+  {
+    title: "FROM",
+    width: 12,
+    dropOrder: 5,
+    cell: (server) => [toned("dim", describeSource(server))],
+  },
 ];
 
 function welcome(importable: string[]): Line[] {
@@ -70,10 +87,14 @@ export function ServersView(area: Area): ReactElement {
     return (
       <Notice
         {...area}
-        lines={list.total === 0 ? welcome(ui.importable) : ["No server matches. Esc clears the filter."]}
+        lines={
+          list.total === 0 ? welcome(ui.importable) : ["No server matches. Esc clears the filter."]
+        }
       />
     );
-  const columns = columnsFor(list.items.reduce((widest, { name }) => Math.max(widest, widthOf(name) + 2), 10));
+  const columns = columnsFor(
+    list.items.reduce((widest, { name }) => Math.max(widest, widthOf(name) + 2), 10),
+  );
   return (
     <Split
       {...area}

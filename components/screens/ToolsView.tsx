@@ -40,7 +40,13 @@ function columnsFor(state: ManagerState, { marks, allServers }: UiState): Column
     },
     { title: "EXPOSURE", width: 8, cell: ({ exposure }) => [toned(TONES[exposure], exposure)] },
     { title: "BECAUSE", width: 14, dropOrder: 3, cell: ({ because }) => [toned("dim", because)] },
-    { title: "TOKENS", width: 6, alignRight: true, dropOrder: 1, cell: ({ tool }) => formatTokens(tool.tokens) },
+    {
+      title: "TOKENS",
+      width: 6,
+      alignRight: true,
+      dropOrder: 1,
+      cell: ({ tool }) => formatTokens(tool.tokens),
+    },
   ];
 }
 

@@ -34,7 +34,8 @@ export async function callWithApp(
     })
     .then(
       (url) => url && options.onApp(`The app of ${server}/${name} is open at ${url}`),
-      (error: unknown) => options.onApp(`The app of ${server}/${name} did not open: ${messageOf(error)}`),
+      (error: unknown) =>
+        options.onApp(`The app of ${server}/${name} did not open: ${messageOf(error)}`),
     )
     .catch(() => {});
   return result;

@@ -46,28 +46,44 @@ export class AppHost {
   }
 
   #trim(keep: number): void {
-    for (const site of this.#open.splice(0, Math.max(0, this.#open.length - keep)).flat()) site.close();
+    for (const site of this.#open.splice(0, Math.max(0, this.#open.length - keep)).flat())
+      site.close();
   }
 
   /** Opens the tool's app in the browser, and returns its address. Undefined when too many have just opened. */
-  async open({ server, tool, args, result }: Showing, signal: AbortSignal | undefined): Promise<string | undefined> {
+  async open(
+    { server, tool, args, result }: Showing,
+    signal: AbortSignal | undefined,
+  ): Promise<string | undefined> {
     const manager = this.#manager;
-    this.#recent = [...this.#recent.filter((at) => Date.now() - at < BURST.ms).slice(-BURST.tabs), Date.now()];
+    this.#recent = [
+      ...this.#recent.filter((at) => Date.now() - at < BURST.ms).slice(-BURST.tabs),
+      Date.now(),
+    ];
     if (this.#recent.length > BURST.tabs) return undefined;
     const [resource] = await readResource(manager, server, appUriOf(tool) ?? "", signal);
-    if (!resource || !String(resource.mimeType).startsWith("text/html")) throw new Error("its resource is not HTML");
+    if (!resource || !String(resource.mimeType).startsWith("text/html"))
+      throw new Error("its resource is not HTML");
     const html = stringOr(resource.text) ?? Buffer.from(String(resource.blob), "base64").toString();
     const { csp, permissions } = objectOr(objectOr(resource._meta).ui);
     const requests = new AppRequests(manager, server);
-    const asJson = (value: unknown): Reply => ({ type: "application/json", body: JSON.stringify(value) });
+    const asJson = (value: unknown): Reply => ({
+      type: "application/json",
+      body: JSON.stringify(value),
+    });
 
     const app: Site = await openSite(async (path) =>
-      path === "" ? { type: "text/html", body: html, policy: appPolicy(objectOr(csp), page.origin) } : undefined,
+      path === ""
+        ? { type: "text/html", body: html, policy: appPolicy(objectOr(csp), page.origin) }
+        : undefined,
     );
     const page: Site = await openSite(async (path, request) => {
       if (path === "") return { type: "text/html", body: PAGE, policy: hostPolicy(app.origin) };
       if (path === "page.js")
-        return { type: "text/javascript", body: await readFile(new URL("./app-page.js", import.meta.url), "utf8") };
+        return {
+          type: "text/javascript",
+          body: await readFile(new URL("./app-page.js", import.meta.url), "utf8"),
+        };
       if (path === "setup") {
         const { name, description, inputSchema } = tool;
         const canMessage = manager.host.sendMessage !== undefined;
@@ -99,6 +115,7 @@ export class AppHost {
 }
 
 async function readBody(request: IncomingMessage): Promise<JsonObject> {
-  if (!(Number(request.headers["content-length"]) <= LIMITS.messageBytes)) throw new Error("The request is too large");
+  if (!(Number(request.headers["content-length"]) <= LIMITS.messageBytes))
+    throw new Error("The request is too large");
   return objectOr(await json(request));
 }

@@ -1,11 +1,18 @@
 // Runs in the browser, in the page around an app. It relays between the app's frame and `host.ts`.
-import { AppBridge, buildAllowAttribute, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
+import {
+  AppBridge,
+  buildAllowAttribute,
+  PostMessageTransport,
+} from "@modelcontextprotocol/ext-apps/app-bridge";
 import manifest from "../../package.json" with { type: "json" };
 
 const show = (id: string, text: string): void => document.getElementById(id)?.replaceChildren(text);
 
 async function fetchJson<T>(path: string, body?: unknown): Promise<T> {
-  const response = await fetch(path, body ? { method: "POST", body: JSON.stringify(body) } : {}).catch(() => {
+  const response = await fetch(
+    path,
+    body ? { method: "POST", body: JSON.stringify(body) } : {},
+  ).catch(() => {
     throw new Error("The terminal session has ended");
   });
   if (!response.ok) throw new Error(await response.text());
@@ -52,7 +59,15 @@ const bridge = new AppBridge(
   null,
   { name: "mcp-manager", version: manifest.version },
   { serverTools: {}, serverResources: {}, openLinks: {}, ...conversation },
-  { hostContext: { theme, platform: "web", displayMode: "inline", locale: navigator.language, toolInfo: { tool } } },
+  {
+    hostContext: {
+      theme,
+      platform: "web",
+      displayMode: "inline",
+      locale: navigator.language,
+      toolInfo: { tool },
+    },
+  },
 );
 bridge.oncalltool = relay("tools/call");
 bridge.onreadresource = relay("resources/read");
@@ -61,9 +76,10 @@ bridge.onupdatemodelcontext = relay("ui/update-model-context");
 bridge.onopenlink = relay("ui/open-link");
 bridge.oninitialized = async () => {
   await bridge.sendToolInput({ arguments: args });
-  const { value, reason } = await fetchJson<{ value?: Parameters<typeof bridge.sendToolResult>[0]; reason?: string }>(
-    "result",
-  );
+  const { value, reason } = await fetchJson<{
+    value?: Parameters<typeof bridge.sendToolResult>[0];
+    reason?: string;
+  }>("result");
   await (value ? bridge.sendToolResult(value) : bridge.sendToolCancelled({ reason }));
 };
 

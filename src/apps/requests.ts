@@ -51,14 +51,23 @@ export class AppRequests {
     // Judged without its `_meta`: being kept from the model doesn't hide a tool from its app, but the user's rules do.
     const isOpen =
       isActive(server) &&
-      exposureJudge(server.name, server.config)({ ...tool, _meta: undefined }).exposure !== "hidden";
-    const isExcluded = isVisibleTo("model", tool) && (await this.#manager.host.excludes?.(this.#server, name));
-    if (!isOpen || isExcluded || !isVisibleTo("app", tool)) throw new Error(`${name} is not available to this app`);
+      exposureJudge(server.name, server.config)({ ...tool, _meta: undefined }).exposure !==
+        "hidden";
+    const isExcluded =
+      isVisibleTo("model", tool) && (await this.#manager.host.excludes?.(this.#server, name));
+    if (!isOpen || isExcluded || !isVisibleTo("app", tool))
+      throw new Error(`${name} is not available to this app`);
   }
 
   async #call(name: string, args: JsonObject): Promise<unknown> {
     await this.#checkReach(name);
-    if (!(await this.#allows(`call ${name}`, `call ${name}`, JSON.stringify(args, null, 2).split("\n")))) {
+    if (
+      !(await this.#allows(
+        `call ${name}`,
+        `call ${name}`,
+        JSON.stringify(args, null, 2).split("\n"),
+      ))
+    ) {
       throw new Error("The user declined");
     }
     await this.#checkReach(name);
@@ -68,8 +77,14 @@ export class AppRequests {
   async #say({ content, structuredContent }: JsonObject, wake: boolean): Promise<JsonObject> {
     const { sendMessage } = this.#manager.host;
     const texts = arrayOr(content).flatMap((block) => stringOr(objectOr(block).text) ?? []);
-    const text = [...texts, ...(structuredContent ? [JSON.stringify(structuredContent)] : [])].join("\n");
-    if (!sendMessage || !text || !(await this.#allows("say", "add this to the conversation", text.split("\n"))))
+    const text = [...texts, ...(structuredContent ? [JSON.stringify(structuredContent)] : [])].join(
+      "\n",
+    );
+    if (
+      !sendMessage ||
+      !text ||
+      !(await this.#allows("say", "add this to the conversation", text.split("\n")))
+    )
       return { isError: true };
     sendMessage(this.#server, text, wake);
     return {};
@@ -78,7 +93,8 @@ export class AppRequests {
   async #openLink(url: string): Promise<JsonObject> {
     if (!isWebUrl(url)) return { isError: true };
     const { href, origin } = new URL(url);
-    if (!(await this.#allows(`open ${origin}`, "open a web page", [href]))) return { isError: true };
+    if (!(await this.#allows(`open ${origin}`, "open a web page", [href])))
+      return { isError: true };
     await this.#manager.openUrl(href);
     return {};
   }

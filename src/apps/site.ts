@@ -34,10 +34,14 @@ export async function openSite(
     return hasToken && headers.host === host && (headers.origin ?? origin) === origin;
   };
   server.on("request", async (request, response) => {
-    const refusal = (error: unknown): [number, Reply] => [400, { type: "text/plain", body: messageOf(error) }];
+    const refusal = (error: unknown): [number, Reply] => [
+      400,
+      { type: "text/plain", body: messageOf(error) },
+    ];
     const [status, reply] = isOurs(request)
       ? await serve(request.url?.slice(prefix.length) ?? "", request).then(
-          (found): [number, Reply] => (found ? [200, found] : [404, { type: "text/plain", body: "Not found" }]),
+          (found): [number, Reply] =>
+            found ? [200, found] : [404, { type: "text/plain", body: "Not found" }],
           refusal,
         )
       : [403, { type: "text/plain", body: "Forbidden" } as Reply];

@@ -42,7 +42,8 @@ export function storedSignIn(context: OAuthContext): Authorizer {
     context.keepAlive(refreshing);
     return refreshing;
   };
-  const stored = async (): Promise<string | undefined> => (await credentials.read())?.tokens?.access_token;
+  const stored = async (): Promise<string | undefined> =>
+    (await credentials.read())?.tokens?.access_token;
 
   return {
     async token() {

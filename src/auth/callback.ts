@@ -15,12 +15,18 @@ export class Callback {
   readonly #server: Server = createServer((request, response) => {
     const refusal = this.offer(URL.parse(request.url ?? "", this.url)?.href ?? "");
     // Plain text, so that nothing from the query can become markup.
-    response.writeHead(refusal ? 400 : 200, { "content-type": "text/plain; charset=utf-8", connection: "close" });
+    response.writeHead(refusal ? 400 : 200, {
+      "content-type": "text/plain; charset=utf-8",
+      connection: "close",
+    });
     response.end(refusal ?? "You can close this page and go back to the terminal.");
   });
 
   /** A configured port is required. `knownUrl`, which a registered client is bound to, is only preferred. */
-  async listen({ callbackUrl, callbackPort }: OAuthSettings, knownUrl: string | undefined): Promise<void> {
+  async listen(
+    { callbackUrl, callbackPort }: OAuthSettings,
+    knownUrl: string | undefined,
+  ): Promise<void> {
     const url = new URL(callbackUrl ?? "http://127.0.0.1/callback");
     const isComplete = url.port !== "";
     const required = Number(url.port) || callbackPort;
@@ -28,7 +34,10 @@ export class Callback {
       once(this.#server.listen(port, url.hostname === "[::1]" ? "::1" : "127.0.0.1"), "listening");
     await open(required ?? Number(URL.parse(knownUrl ?? "")?.port ?? 0)).catch(() => {
       if (!required) return open(0);
-      throw new Failure(`Port ${required} is not free for the redirect`, 'Free it, or change "oauth.callbackPort".');
+      throw new Failure(
+        `Port ${required} is not free for the redirect`,
+        'Free it, or change "oauth.callbackPort".',
+      );
     });
     url.port = String((this.#server.address() as AddressInfo).port);
     // Authorization servers compare it as text, so a complete one is sent as it was written.
@@ -43,8 +52,10 @@ export class Callback {
     if (url.origin !== expected?.origin || url.pathname !== expected.pathname) {
       return `The address should start with ${this.url}`;
     }
-    if (url.searchParams.get("state") !== this.state) return "That address belongs to another sign-in.";
-    if (!url.searchParams.has("code") && !url.searchParams.has("error")) return "That address has no code in it.";
+    if (url.searchParams.get("state") !== this.state)
+      return "That address belongs to another sign-in.";
+    if (!url.searchParams.has("code") && !url.searchParams.has("error"))
+      return "That address has no code in it.";
     this.#answer.resolve(url.searchParams);
     return undefined;
   }

@@ -4,11 +4,20 @@ import type { OAuthSettings } from "../model/schema.ts";
 import { documentListsCallback } from "../model/url.ts";
 import type { OAuthContext } from "./authorizer.ts";
 
-export function configuredClient({ clientId, clientSecret }: OAuthSettings): OAuthClientInformationMixed | undefined {
-  return clientId ? { client_id: clientId, ...(clientSecret ? { client_secret: clientSecret } : {}) } : undefined;
+export function configuredClient({
+  clientId,
+  clientSecret,
+}: OAuthSettings): OAuthClientInformationMixed | undefined {
+  return clientId
+    ? { client_id: clientId, ...(clientSecret ? { client_secret: clientSecret } : {}) }
+    : undefined;
 }
 
-export function prefersDocument({ clientRegistration = "auto", clientName, callbackUrl }: OAuthSettings): boolean {
+export function prefersDocument({
+  clientRegistration = "auto",
+  clientName,
+  callbackUrl,
+}: OAuthSettings): boolean {
   return clientRegistration === "auto"
     ? !clientName && documentListsCallback(callbackUrl)
     : clientRegistration === "cimd";

@@ -1,6 +1,10 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { OAuthClientInformationMixed, OAuthServerInfo, OAuthTokens } from "@modelcontextprotocol/client";
+import type {
+  OAuthClientInformationMixed,
+  OAuthServerInfo,
+  OAuthTokens,
+} from "@modelcontextprotocol/client";
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
 import { updateFile, withLock } from "../files/write.ts";
@@ -24,7 +28,11 @@ export const credentialsPath = ({ agentDir }: Places): string => join(agentDir, 
 
 export function withTokens(signIn: SignIn, tokens: OAuthTokens): SignIn {
   const lifetime = tokens.expires_in;
-  return { ...signIn, tokens, tokensExpireAt: lifetime === undefined ? undefined : Date.now() + lifetime * 1000 };
+  return {
+    ...signIn,
+    tokens,
+    tokensExpireAt: lifetime === undefined ? undefined : Date.now() + lifetime * 1000,
+  };
 }
 
 /** One server's entry in the file that we share with Pi, under Pi's keys and locks. */
@@ -59,11 +67,14 @@ export class Credentials {
   async read(): Promise<SignIn | undefined> {
     const all = await this.#readAll();
     // Older versions of Pi keyed by URL alone. The first server to ask takes such an entry over.
-    const signIn = !all[this.#key] && all[this.serverUrl] ? await this.update((old) => old) : all[this.#key];
+    const signIn =
+      !all[this.#key] && all[this.serverUrl] ? await this.update((old) => old) : all[this.#key];
     return signIn?.serverUrl === this.serverUrl ? signIn : undefined;
   }
 
-  async update(change: (current: SignIn | undefined) => SignIn | undefined): Promise<SignIn | undefined> {
+  async update(
+    change: (current: SignIn | undefined) => SignIn | undefined,
+  ): Promise<SignIn | undefined> {
     let next: SignIn | undefined;
     await updateFile(this.#path, (text) => {
       const all = this.#parse(text);

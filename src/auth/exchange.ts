@@ -15,10 +15,20 @@ import type { OAuthContext } from "./authorizer.ts";
 import { fetchWithHeaders } from "./origin-fetch.ts";
 
 const REQUEST_MS = 15_000;
-const SECRET_FIELDS = ["refresh_token", "code", "code_verifier", "client_secret", "client_assertion"];
+const SECRET_FIELDS = [
+  "refresh_token",
+  "code",
+  "code_verifier",
+  "client_secret",
+  "client_assertion",
+];
 
-export function readChallenge(header: string | undefined): ReturnType<typeof extractWWWAuthenticateParams> {
-  return extractWWWAuthenticateParams(new Response(null, { headers: { "www-authenticate": header ?? "" } }));
+export function readChallenge(
+  header: string | undefined,
+): ReturnType<typeof extractWWWAuthenticateParams> {
+  return extractWWWAuthenticateParams(
+    new Response(null, { headers: { "www-authenticate": header ?? "" } }),
+  );
 }
 
 export const issuerOf = (info: OAuthServerInfo): string =>
@@ -44,14 +54,21 @@ export class Exchange {
 
   readonly fetchFn: FetchLike = async (url, init) => {
     const { credentials, headers } = this.#context;
-    const signal = AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(this.#signal ? [this.#signal] : [])]);
+    const signal = AbortSignal.any([
+      AbortSignal.timeout(REQUEST_MS),
+      ...(this.#signal ? [this.#signal] : []),
+    ]);
     this.#refusal = undefined;
     for (const [name, value] of init?.body instanceof URLSearchParams ? init.body : []) {
       if (SECRET_FIELDS.includes(name)) this.#context.keepSecret(value);
     }
     for (let hops = 0, address = new URL(url); ; hops++) {
-      const response = await fetchWithHeaders(credentials.serverUrl, headers, address, { ...init, signal });
-      const moved = response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
+      const response = await fetchWithHeaders(credentials.serverUrl, headers, address, {
+        ...init,
+        signal,
+      });
+      const moved =
+        response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
       if (!moved || init?.redirect === "manual" || init?.method === "POST" || hops === 5) {
         if (response.ok) return repairedAnswer(response, init?.body);
         this.#refusal = await describeRefusal(address, response.clone());
@@ -68,13 +85,21 @@ export class Exchange {
       return await work();
     } catch (error) {
       if (error instanceof Failure || this.#signal?.aborted) throw error;
-      const said = error instanceof OAuthError && error.code !== "server_error" && `${error.code}: ${error.message}`;
+      const said =
+        error instanceof OAuthError &&
+        error.code !== "server_error" &&
+        `${error.code}: ${error.message}`;
       const cause = said || this.#refusal || messageOf((error as Error).cause ?? error);
-      throw new Failure(`Sign-in failed at "${name}"`, next, { cause: shorten(firstLine(cause), 240) });
+      throw new Failure(`Sign-in failed at "${name}"`, next, {
+        cause: shorten(firstLine(cause), 240),
+      });
     }
   }
 
-  async discover({ authServerMetadataUrl }: OAuthSettings, resourceMetadataUrl?: URL): Promise<OAuthServerInfo> {
+  async discover(
+    { authServerMetadataUrl }: OAuthSettings,
+    resourceMetadataUrl?: URL,
+  ): Promise<OAuthServerInfo> {
     const { serverUrl } = this.#context.credentials;
     const { fetchFn } = this;
     let info: OAuthServerInfo;
@@ -83,14 +108,25 @@ export class Exchange {
       const metadata = await response.json();
       if (!metadata?.issuer || !metadata.token_endpoint)
         throw new Error("The metadata names no issuer or token_endpoint");
-      const resource = discoverOAuthProtectedResourceMetadata(serverUrl, { resourceMetadataUrl }, fetchFn);
+      const resource = discoverOAuthProtectedResourceMetadata(
+        serverUrl,
+        { resourceMetadataUrl },
+        fetchFn,
+      );
       const resourceMetadata = await resource.catch(() => undefined);
-      info = { authorizationServerUrl: metadata.issuer, authorizationServerMetadata: metadata, resourceMetadata };
+      info = {
+        authorizationServerUrl: metadata.issuer,
+        authorizationServerMetadata: metadata,
+        resourceMetadata,
+      };
     } else {
       info = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
     }
     const claimed = info.resourceMetadata?.resource;
-    if (claimed && !checkResourceAllowed({ requestedResource: serverUrl, configuredResource: claimed })) {
+    if (
+      claimed &&
+      !checkResourceAllowed({ requestedResource: serverUrl, configuredResource: claimed })
+    ) {
       const summary = `The server asks for a token that is meant for ${claimed}`;
       throw new Failure(summary, 'If that is its real address, put it in "url".');
     }
@@ -124,5 +160,6 @@ async function describeRefusal({ origin, pathname }: URL, response: Response): P
   return `HTTP ${response.status} from ${origin}${pathname}${body === "" || body.startsWith("<") ? "" : ` (${body})`}`;
 }
 
-export const DISCOVERY_HELP = 'If the server advertises the wrong one or none, set "oauth.authServerMetadataUrl".';
+export const DISCOVERY_HELP =
+  'If the server advertises the wrong one or none, set "oauth.authServerMetadataUrl".';
 export const CLIENT_HELP = 'Check "oauth.clientId" and "oauth.clientSecret".';

@@ -1,4 +1,8 @@
-import { createPrivateKeyJwtAuth, fetchToken, type OAuthClientProvider } from "@modelcontextprotocol/client";
+import {
+  createPrivateKeyJwtAuth,
+  fetchToken,
+  type OAuthClientProvider,
+} from "@modelcontextprotocol/client";
 import { SIGN_IN_LABELS } from "../model/state.ts";
 import type { OAuthContext } from "./authorizer.ts";
 import { configuredClient } from "./client.ts";
@@ -13,14 +17,17 @@ export async function requestMachineToken(context: OAuthContext, header: string)
   const info = await exchange.step(SIGN_IN_LABELS.discover, DISCOVERY_HELP, () =>
     exchange.discover(settings, challenge.resourceMetadataUrl),
   );
-  const scope = settings.scope ?? challenge.scope ?? info.resourceMetadata?.scopes_supported?.join(" ");
+  const scope =
+    settings.scope ?? challenge.scope ?? info.resourceMetadata?.scopes_supported?.join(" ");
   // `fetchToken` reads only these members of a provider.
   const provider = {
     clientMetadata: { redirect_uris: [] },
     clientInformation: () => configuredClient(settings),
-    prepareTokenRequest: () => new URLSearchParams({ grant_type: "client_credentials", ...(scope ? { scope } : {}) }),
+    prepareTokenRequest: () =>
+      new URLSearchParams({ grant_type: "client_credentials", ...(scope ? { scope } : {}) }),
     addClientAuthentication:
-      privateKey && createPrivateKeyJwtAuth({ issuer: clientId, subject: clientId, privateKey, alg }),
+      privateKey &&
+      createPrivateKeyJwtAuth({ issuer: clientId, subject: clientId, privateKey, alg }),
   } as unknown as OAuthClientProvider;
   const help = privateKey ? 'Check "oauth.privateKey" and "oauth.signingAlgorithm".' : CLIENT_HELP;
   const tokens = await exchange.step(SIGN_IN_LABELS.exchange, help, () =>

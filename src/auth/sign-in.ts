@@ -28,8 +28,10 @@ export interface SignInOptions {
 
 const HELP: Record<SignInStep, string> = {
   discover: DISCOVERY_HELP,
-  register: 'Register a client with the provider and set "oauth.clientId", or try another "oauth.clientName".',
-  authorize: 'Sign in again and approve. If the page rejected the client, set "oauth.clientRegistration" to "dcr".',
+  register:
+    'Register a client with the provider and set "oauth.clientId", or try another "oauth.clientName".',
+  authorize:
+    'Sign in again and approve. If the page rejected the client, set "oauth.clientRegistration" to "dcr".',
   exchange: CLIENT_HELP,
 };
 
@@ -50,7 +52,9 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
   };
 
   try {
-    const info = await step("discover", () => exchange.discover(settings, challenge.resourceMetadataUrl));
+    const info = await step("discover", () =>
+      exchange.discover(settings, challenge.resourceMetadataUrl),
+    );
     const { authorizationServerUrl: server, authorizationServerMetadata: metadata } = info;
     const granted = challenge.error === "insufficient_scope" ? stored?.tokens?.scope : undefined;
     const scope = scopeFor(computeScopeUnion(settings.scope, granted, challenge.scope), info);
@@ -61,7 +65,11 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
       if (known) return { client: known, registered: known === stored?.clientInformation };
       const clientMetadata = registrationOf(settings, callback.url);
       return {
-        client: await registerClient(server, { ...exchange.tokenOptions(info), clientMetadata, scope }),
+        client: await registerClient(server, {
+          ...exchange.tokenOptions(info),
+          clientMetadata,
+          scope,
+        }),
         registered: true,
       };
     });
@@ -70,17 +78,31 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
     const grant = await step("authorize", async () => {
       const request = { ...shared, redirectUrl: callback.url, scope, state: callback.state };
       const { authorizationUrl, codeVerifier } = await startAuthorization(server, request);
-      if (!isWebUrl(authorizationUrl.href)) throw new Failure("The sign-in page is not a web address", DISCOVERY_HELP);
+      if (!isWebUrl(authorizationUrl.href))
+        throw new Failure("The sign-in page is not a web address", DISCOVERY_HELP);
       options.onAuthorize(authorizationUrl.href, (address) => callback.offer(address));
       const answer = await callback.answer(options.signal);
       const iss = answer.get("iss") ?? undefined;
-      const issParameterSupported = metadata?.authorization_response_iss_parameter_supported === true;
-      validateAuthorizationResponseIssuer({ iss, expectedIssuer: issuerOf(info), issParameterSupported });
-      if (answer.has("error")) throw new Error(answer.get("error_description") ?? answer.get("error") ?? "");
-      return { authorizationCode: answer.get("code") ?? "", codeVerifier, iss, redirectUri: callback.url };
+      const issParameterSupported =
+        metadata?.authorization_response_iss_parameter_supported === true;
+      validateAuthorizationResponseIssuer({
+        iss,
+        expectedIssuer: issuerOf(info),
+        issParameterSupported,
+      });
+      if (answer.has("error"))
+        throw new Error(answer.get("error_description") ?? answer.get("error") ?? "");
+      return {
+        authorizationCode: answer.get("code") ?? "",
+        codeVerifier,
+        iss,
+        redirectUri: callback.url,
+      };
     });
 
-    const tokens = await step("exchange", () => exchangeAuthorization(server, { ...shared, ...grant }));
+    const tokens = await step("exchange", () =>
+      exchangeAuthorization(server, { ...shared, ...grant }),
+    );
     const signedIn = {
       serverUrl: credentials.serverUrl,
       clientInformation: registered ? client : undefined,
@@ -95,7 +117,8 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
 function scopeFor(asked: string | undefined, info: OAuthServerInfo): string | undefined {
   const scope = asked || info.resourceMetadata?.scopes_supported?.join(" ") || undefined;
   // Without it, such a server issues no refresh token.
-  const offersOffline = info.authorizationServerMetadata?.scopes_supported?.includes("offline_access");
+  const offersOffline =
+    info.authorizationServerMetadata?.scopes_supported?.includes("offline_access");
   return scope && offersOffline ? computeScopeUnion(scope, "offline_access") : scope;
 }
 
@@ -108,8 +131,12 @@ function knownClient(
   callback: Callback,
 ): OAuthClientInformationMixed | undefined {
   const mustUseDocument = settings.clientRegistration === "cimd";
-  const isSameIssuer = stored?.discovery !== undefined && issuerOf(stored.discovery) === issuerOf(info);
-  const stillFits = isSameIssuer && !mustUseDocument && redirectsOf(stored.clientInformation).includes(callback.url);
+  const isSameIssuer =
+    stored?.discovery !== undefined && issuerOf(stored.discovery) === issuerOf(info);
+  const stillFits =
+    isSameIssuer &&
+    !mustUseDocument &&
+    redirectsOf(stored.clientInformation).includes(callback.url);
   const client = configuredClient(settings) ?? (stillFits ? stored.clientInformation : undefined);
   if (client) return client;
   const document = prefersDocument(settings) ? clientDocument(context, info) : undefined;

@@ -34,7 +34,10 @@ export class CatalogCache {
 
   read(key: string): Catalog | undefined {
     const { version, savedAt, catalog } = objectOr(readOwnJson(join(this.#folder, `${key}.json`)));
-    const isFresh = version === VERSION && typeof savedAt === "number" && Math.abs(Date.now() - savedAt) < LIFETIME_MS;
+    const isFresh =
+      version === VERSION &&
+      typeof savedAt === "number" &&
+      Math.abs(Date.now() - savedAt) < LIFETIME_MS;
     return isFresh && isCatalog(catalog) ? catalog : undefined;
   }
 
@@ -42,7 +45,9 @@ export class CatalogCache {
   async write(key: string, catalog: Catalog | undefined): Promise<void> {
     const path = join(this.#folder, `${key}.json`);
     try {
-      await (catalog ? writeOwnJson(path, { version: VERSION, savedAt: Date.now(), catalog }) : rm(path));
+      await (catalog
+        ? writeOwnJson(path, { version: VERSION, savedAt: Date.now(), catalog })
+        : rm(path));
       await this.#prune();
     } catch {}
   }

@@ -1,6 +1,13 @@
 import { isMcpInputSchemaDeclarable } from "@earendil-works/pi-mcp";
 import type { Prompt, Tool } from "../model/catalog.ts";
-import { arrayOr, fingerprint, isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
+import {
+  arrayOr,
+  fingerprint,
+  isObject,
+  type JsonObject,
+  objectOr,
+  stringOr,
+} from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { shorten } from "../model/text.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -15,11 +22,15 @@ function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
   if (typeof raw.name !== "string" || raw.name === "") return "it has no name";
   if (names.has(raw.name)) return "it is listed twice";
   const schema = raw.inputSchema ?? {};
-  if (!isObject(schema) || (schema.type ?? "object") !== "object") return "its inputSchema is not an object schema";
-  return isDeeperThan(LIMITS.nesting, raw) ? `it is nested more than ${LIMITS.nesting} deep` : undefined;
+  if (!isObject(schema) || (schema.type ?? "object") !== "object")
+    return "its inputSchema is not an object schema";
+  return isDeeperThan(LIMITS.nesting, raw)
+    ? `it is nested more than ${LIMITS.nesting} deep`
+    : undefined;
 }
 
-const optionalObject = (value: unknown): JsonObject | undefined => (isObject(value) ? value : undefined);
+const optionalObject = (value: unknown): JsonObject | undefined =>
+  isObject(value) ? value : undefined;
 
 /** A default that holds a secret goes, since the server applies it anyway. */
 function withoutSecrets(schema: JsonObject, prose: (text: string) => string): JsonObject {
@@ -54,7 +65,9 @@ export function readTools(
     const inputSchema = withoutSecrets(objectOr(raw.inputSchema), prose);
     const { properties, required, ...schema } = inputSchema;
     const isSound =
-      isObject(properties ?? {}) && properties !== null && (required === undefined || Array.isArray(required));
+      isObject(properties ?? {}) &&
+      properties !== null &&
+      (required === undefined || Array.isArray(required));
     const description = stringOr(raw.description);
     const tool = {
       name: raw.name as string,
@@ -75,11 +88,17 @@ export function readTools(
 }
 
 export function readPrompts(listed: unknown[], prose: (text: string) => string): Prompt[] {
-  const named = (items: unknown[]): (JsonObject & { name: string; description: string | undefined })[] =>
+  const named = (
+    items: unknown[],
+  ): (JsonObject & { name: string; description: string | undefined })[] =>
     items
       .map(objectOr)
       .filter(({ name }) => typeof name === "string" && name !== "")
-      .map((item) => ({ ...item, name: String(item.name), description: prose(stringOr(item.description) ?? "") }));
+      .map((item) => ({
+        ...item,
+        name: String(item.name),
+        description: prose(stringOr(item.description) ?? ""),
+      }));
   return named(listed).map((prompt) => ({
     name: prompt.name,
     description: prompt.description,

@@ -9,8 +9,13 @@ const words = (text: string): string[] =>
     .filter((word) => word !== "" && word.length <= 40);
 
 /** Indexes tools for ranked search by name, description and parameters. */
-export function toolSearch<T extends { server: string; tool: Tool }>(items: T[]): (query: string) => T[] {
-  const index = new MiniSearch({ fields: ["name", "server", "description", "parameters"], tokenize: words });
+export function toolSearch<T extends { server: string; tool: Tool }>(
+  items: T[],
+): (query: string) => T[] {
+  const index = new MiniSearch({
+    fields: ["name", "server", "description", "parameters"],
+    tokenize: words,
+  });
   index.addAll(
     items.map(({ server, tool }, id) => ({
       id,
@@ -21,5 +26,6 @@ export function toolSearch<T extends { server: string; tool: Tool }>(items: T[])
     })),
   );
   const options = { prefix: true, fuzzy: 0.2, boost: { name: 4, server: 2 } };
-  return (query) => index.search(words(query).slice(0, 20).join(" "), options).map(({ id }) => items[id] as T);
+  return (query) =>
+    index.search(words(query).slice(0, 20).join(" "), options).map(({ id }) => items[id] as T);
 }

@@ -17,7 +17,8 @@ export function readSeen(places: Places, server: Definition): Seen | undefined {
   return isObject(seen) ? mapValues(seen, String) : undefined;
 }
 
-export const seenNow = (tools: Tool[]): Seen => Object.fromEntries(tools.map((tool) => [tool.name, tool.fingerprint]));
+export const seenNow = (tools: Tool[]): Seen =>
+  Object.fromEntries(tools.map((tool) => [tool.name, tool.fingerprint]));
 
 /** Losing this only loses the "new" marks, so it never fails. */
 export async function writeSeen(places: Places, server: Definition, seen: Seen): Promise<void> {

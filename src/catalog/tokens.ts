@@ -4,7 +4,10 @@ import type { Tool } from "../model/catalog.ts";
 type Declared = Pick<Tool, "name" | "description" | "inputSchema">;
 
 /** Roughly what a provider is sent for one declared tool. */
-export function declarationOf(server: string, { name, description, inputSchema }: Declared): string {
+export function declarationOf(
+  server: string,
+  { name, description, inputSchema }: Declared,
+): string {
   return JSON.stringify({ name: `mcp__${server}__${name}`, description, parameters: inputSchema });
 }
 

@@ -51,7 +51,8 @@ export async function setEnabled(
 ): Promise<void> {
   for (const name of names) manager.server(name);
   const together = { ...options, action: crypto.randomUUID() };
-  for (const name of names) await apply(manager, options, (editor) => editor.setEnabled(name, enabled, together));
+  for (const name of names)
+    await apply(manager, options, (editor) => editor.setEnabled(name, enabled, together));
 }
 
 export async function expose(
@@ -71,7 +72,9 @@ export async function expose(
   const offered = manager.server(name).catalog?.tools.map((tool) => tool.name);
   for (const key of offered && exposure ? keys : []) {
     if (!offered?.some((tool) => matchesPattern(key, tool)))
-      warn(`"${key}" matches none of the tools that ${name} last listed. ${didYouMean(key, offered ?? []) ?? ""}`);
+      warn(
+        `"${key}" matches none of the tools that ${name} last listed. ${didYouMean(key, offered ?? []) ?? ""}`,
+      );
   }
   await apply(manager, options, (editor) =>
     exposure && keys.length === 0
@@ -96,22 +99,32 @@ async function fromStdin(manager: Manager, local: boolean): Promise<NewServer[]>
 
 export async function add(manager: Manager, words: string[]): Promise<void> {
   const { name, entry, flags } = parseAddArguments(words);
-  const options = { local: flags.local === true, dryRun: flags["dry-run"] === true, replace: flags.replace === true };
+  const options = {
+    local: flags.local === true,
+    dryRun: flags["dry-run"] === true,
+    replace: flags.replace === true,
+  };
   const servers = name === "-" ? await fromStdin(manager, options.local) : [{ name, entry }];
   if (options.local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
-    warn("This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.");
+    warn(
+      "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",
+    );
     if (canPrompt() && !options.dryRun && !(await confirm("Write it anyway?")))
       throw new Failure("Nothing was added", "Use a variable.");
   }
   await apply(manager, options, (editor) => editor.add(servers, options));
-  if (!options.dryRun) warn(`Check it with: mcp-manager list ${servers.map((server) => server.name).join(" ")}`);
+  if (!options.dryRun)
+    warn(`Check it with: mcp-manager list ${servers.map((server) => server.name).join(" ")}`);
 }
 
 export const remove = (manager: Manager, name: string, options: EditOptions): Promise<void> =>
   apply(manager, options, (editor) => editor.remove(name, options));
 
-export const reverse = (manager: Manager, which: "undo" | "redo", options: EditOptions): Promise<void> =>
-  apply(manager, options, (editor) => editor.reverse(which, options));
+export const reverse = (
+  manager: Manager,
+  which: "undo" | "redo",
+  options: EditOptions,
+): Promise<void> => apply(manager, options, (editor) => editor.reverse(which, options));
 
 export async function trust(
   manager: Manager,
@@ -129,7 +142,10 @@ export async function trust(
     canPrompt() &&
     !(await confirm("Trust this project? Pi also loads its extensions and settings."))
   ) {
-    throw new Failure("Nothing was saved", "To refuse it for good, run `mcp-manager trust --revoke`.");
+    throw new Failure(
+      "Nothing was saved",
+      "To refuse it for good, run `mcp-manager trust --revoke`.",
+    );
   }
   if (!dryRun) await manager.setTrust(!revoke);
   report({ summary, path, changed: diff.length > 0, diff, notes: [] }, dryRun);

@@ -20,7 +20,9 @@ export function terminalHost(places: Places, approve: boolean | undefined, ask?:
     providerToken(provider) {
       const known = tokens.get(provider);
       if (known) return known;
-      const token = import("./provider-token.ts").then(({ readProviderToken }) => readProviderToken(places, provider));
+      const token = import("./provider-token.ts").then(({ readProviderToken }) =>
+        readProviderToken(places, provider),
+      );
       tokens.set(provider, token);
       setTimeout(() => tokens.delete(provider), TOKEN_KEPT_MS).unref();
       return token;

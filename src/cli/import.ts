@@ -27,11 +27,17 @@ function named(all: Candidate[], names: string[]): Candidate[] {
 }
 
 /** Without `--yes`, each server is offered in turn; with nobody to ask, this only previews. */
-export async function runImport(manager: Manager, words: string[], options: Options): Promise<void> {
+export async function runImport(
+  manager: Manager,
+  words: string[],
+  options: Options,
+): Promise<void> {
   const { yes, json, dryRun, local } = options;
   const [first = ""] = words;
   const isSource =
-    CLIENTS.some(({ id }) => id === first.toLowerCase()) || existsSync(first) || /\.(?:jsonc?|toml)$/i.test(first);
+    CLIENTS.some(({ id }) => id === first.toLowerCase()) ||
+    existsSync(first) ||
+    /\.(?:jsonc?|toml)$/i.test(first);
   const names = words.slice(isSource ? 1 : 0);
   const found = findImports(manager, isSource ? first : undefined, local);
   const candidates = named(found.candidates, names);
@@ -41,7 +47,10 @@ export async function runImport(manager: Manager, words: string[], options: Opti
   for (const candidate of candidates) {
     if (!json) print(candidateText(candidate));
     const byDefault = (yes || dryRun) && (candidate.status === "new" || names.length > 0);
-    if (canImport(candidate) && (asks ? await confirm(`Import it as "${candidate.name}"?`) : byDefault))
+    if (
+      canImport(candidate) &&
+      (asks ? await confirm(`Import it as "${candidate.name}"?`) : byDefault)
+    )
       chosen.push(candidate);
   }
   const saved = await withTrust(manager, () => importServers(manager, chosen, { dryRun }));
@@ -49,13 +58,18 @@ export async function runImport(manager: Manager, words: string[], options: Opti
   if (errors.length > 0) process.exitCode = 1;
   if (json)
     return printJson({
-      servers: candidates.map((each) => ({ ...candidateJson(each), imported: !dryRun && chosen.includes(each) })),
+      servers: candidates.map((each) => ({
+        ...candidateJson(each),
+        imported: !dryRun && chosen.includes(each),
+      })),
       errors,
     });
 
   for (const error of errors) warn(error);
   for (const each of saved) report(each, dryRun);
-  const left = candidates.filter((candidate) => canImport(candidate) && !chosen.includes(candidate));
+  const left = candidates.filter(
+    (candidate) => canImport(candidate) && !chosen.includes(candidate),
+  );
   if (candidates.length === 0 && errors.length === 0)
     warn(isSource ? `No servers were found in ${first}.` : NOTHING_TO_IMPORT);
   else if (left.length > 0 && !asks)

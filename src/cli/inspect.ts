@@ -29,7 +29,11 @@ export async function doctor(manager: Manager, { json }: Options): Promise<void>
 }
 
 /** Starts only the servers whose tools aren't cached. */
-export async function tools(manager: Manager, name: string | undefined, { json, search }: Options): Promise<void> {
+export async function tools(
+  manager: Manager,
+  name: string | undefined,
+  { json, search }: Options,
+): Promise<void> {
   if (name) manager.connection(name);
   const chosen = (): ReturnType<Manager["servers"]> =>
     name ? [manager.server(name)] : manager.servers().filter(isActive);
@@ -69,12 +73,20 @@ export async function call(
 ): Promise<void> {
   const args = parseJson(given === "-" ? await readAll(process.stdin) : given);
   if (!isObject(args))
-    throw new UsageFailure("The arguments are not a JSON object", `Write them as '{"name": "value"}'.`);
+    throw new UsageFailure(
+      "The arguments are not a JSON object",
+      `Write them as '{"name": "value"}'.`,
+    );
   await manager.connect(server);
   // Agents run this command too, so it reaches no more than the model may.
-  const hidden = toolRows(manager.server(server)).find((row) => row.tool.name === tool && row.exposure === "hidden");
+  const hidden = toolRows(manager.server(server)).find(
+    (row) => row.tool.name === tool && row.exposure === "hidden",
+  );
   if (hidden)
-    throw new Failure(`${server}/${tool} is hidden (${hidden.because})`, "Expose it, or try it in the manager.");
+    throw new Failure(
+      `${server}/${tool} is hidden (${hidden.because})`,
+      "Expose it, or try it in the manager.",
+    );
   const result = await callTool(manager, server, tool, args, {
     onProgress: (progress) => warn(describeProgress(progress)),
   });

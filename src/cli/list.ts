@@ -8,7 +8,11 @@ export interface ListOptions {
   cached?: boolean;
 }
 
-export async function list(manager: Manager, names: string[], { json, cached }: ListOptions): Promise<void> {
+export async function list(
+  manager: Manager,
+  names: string[],
+  { json, cached }: ListOptions,
+): Promise<void> {
   const chosen = (): ReturnType<Manager["servers"]> =>
     names.length > 0 ? names.map((name) => manager.server(name)) : manager.servers();
   if (!cached) await manager.connectAll(chosen().filter(isActive));

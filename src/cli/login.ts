@@ -4,16 +4,25 @@ import { Failure, UsageFailure } from "../model/problem.ts";
 import { plural } from "../model/text.ts";
 import { canPrompt, print, prompt, warn } from "./output.ts";
 
-export async function login(manager: Manager, name: string, { timeout }: { timeout: string }): Promise<void> {
-  if (!(Number(timeout) > 0)) throw new UsageFailure("--timeout is not a positive number", "Give it in seconds.");
+export async function login(
+  manager: Manager,
+  name: string,
+  { timeout }: { timeout: string },
+): Promise<void> {
+  if (!(Number(timeout) > 0))
+    throw new UsageFailure("--timeout is not a positive number", "Give it in seconds.");
   const done = new AbortController();
   const expiry = AbortSignal.timeout(Math.min(Math.ceil(Number(timeout) * 1000), LONGEST_TIMER_MS));
   const signal = AbortSignal.any([done.signal, expiry]);
   const tools = (): string => plural(manager.server(name).catalog?.tools.length ?? 0, "tool");
-  if (await manager.signIns.isCurrent(name)) return print(`Already signed in to ${name} (${tools()}).`);
+  if (await manager.signIns.isCurrent(name))
+    return print(`Already signed in to ${name} (${tools()}).`);
 
   const takePaste = async (offer: (address: string) => string | undefined): Promise<void> => {
-    const address = await prompt("If the browser is on another machine, paste the address it ends up at: ", signal);
+    const address = await prompt(
+      "If the browser is on another machine, paste the address it ends up at: ",
+      signal,
+    );
     if (address === undefined) return done.abort();
     const refusal = offer(address);
     if (refusal) warn(refusal);
@@ -38,5 +47,9 @@ export async function login(manager: Manager, name: string, { timeout }: { timeo
 }
 
 export async function logout(manager: Manager, name: string): Promise<void> {
-  print((await manager.signIns.signOut(name)) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
+  print(
+    (await manager.signIns.signOut(name))
+      ? `Signed out of ${name}.`
+      : `You were not signed in to ${name}.`,
+  );
 }

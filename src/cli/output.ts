@@ -19,17 +19,25 @@ export function warn(text: string): void {
 
 /** Exact: the few controls that JSON allows raw are escaped, not dropped. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2).split("\n").map(spelledOut).join("\n")}\n`);
+  process.stdout.write(
+    `${JSON.stringify(value, null, 2).split("\n").map(spelledOut).join("\n")}\n`,
+  );
 }
 
-export const canPrompt = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
+export const canPrompt = (): boolean =>
+  process.stdin.isTTY === true && process.stderr.isTTY === true;
 
 /** Undefined when the user gives up, or `signal` aborts. */
 export async function prompt(question: string, signal?: AbortSignal): Promise<string | undefined> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<undefined>((resolve) => reader.once("close", () => resolve(undefined)));
+  const closed = new Promise<undefined>((resolve) =>
+    reader.once("close", () => resolve(undefined)),
+  );
   try {
-    return await Promise.race([reader.question(question, { signal }).catch(() => undefined), closed]);
+    return await Promise.race([
+      reader.question(question, { signal }).catch(() => undefined),
+      closed,
+    ]);
   } finally {
     reader.close();
   }

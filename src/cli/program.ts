@@ -23,7 +23,9 @@ function addHelp(): string {
 /** Each command's code is loaded only when it runs. */
 export function createProgram(loadMount: () => Promise<Mount>): Command {
   const program = new Command("mcp-manager")
-    .description("Run MCP servers from a terminal. With no command, opens the manager (or lists, without a terminal).")
+    .description(
+      "Run MCP servers from a terminal. With no command, opens the manager (or lists, without a terminal).",
+    )
     .version(manifest.version)
     .option("--approve", "trust this project for this run")
     .option("--no-approve", "don't trust this project for this run")
@@ -41,7 +43,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   const run =
     (action: Action) =>
     (...args: unknown[]): Promise<void> =>
-      withManager((args.at(-1) as Command).optsWithGlobals(), (manager) => action(manager, ...args));
+      withManager((args.at(-1) as Command).optsWithGlobals(), (manager) =>
+        action(manager, ...args),
+      );
   const inspect = () => import("./inspect.ts");
   const change = () => import("./change.ts");
 
@@ -61,7 +65,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("tools [server]", "list tools with their exposure and token cost")
     .option("--search <text>", "only the best matches")
     .option(...JSON_FLAG)
-    .action(run(async (manager, server, options) => (await inspect()).tools(manager, server, options)));
+    .action(
+      run(async (manager, server, options) => (await inspect()).tools(manager, server, options)),
+    );
   command("call <server> <tool> [json]", "call a tool; - reads the arguments from stdin")
     .option(...JSON_FLAG)
     .action(
@@ -81,7 +87,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       .option(...LOCAL)
       .option(...DRY_RUN)
       .action(
-        run(async (manager, names, options) => (await change()).setEnabled(manager, names, verb === "enable", options)),
+        run(async (manager, names, options) =>
+          (await change()).setEnabled(manager, names, verb === "enable", options),
+        ),
       );
   }
   command(
@@ -91,11 +99,15 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...LOCAL)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, name, mode, tools, options) => (await change()).expose(manager, name, mode, tools, options)),
+      run(async (manager, name, mode, tools, options) =>
+        (await change()).expose(manager, name, mode, tools, options),
+      ),
     );
   program
     .command("add [words...]")
-    .description("add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin")
+    .description(
+      "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin",
+    )
     .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
     .allowUnknownOption()
     .passThroughOptions()
@@ -103,7 +115,12 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .addHelpText("after", addHelp)
     .hook(
       "preAction",
-      (add) => void (add.args.length < 3 && add.args.some((word) => /^(?:-h|--help)$/.test(word)) && add.help()),
+      (add) =>
+        void (
+          add.args.length < 3 &&
+          add.args.some((word) => /^(?:-h|--help)$/.test(word)) &&
+          add.help()
+        ),
     )
     .action(run(async (manager, words) => (await change()).add(manager, words)));
   command("remove <server>", "remove a server from the file that defines it")
@@ -115,21 +132,32 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       .option(...DRY_RUN)
       .action(run(async (manager, options) => (await change()).reverse(manager, verb, options)));
   }
-  command("import [words...]", "copy servers from other clients: all that are found, or one CLIENT or FILE")
+  command(
+    "import [words...]",
+    "copy servers from other clients: all that are found, or one CLIENT or FILE",
+  )
     .alias("init")
     .usage("[CLIENT|FILE] [SERVER...] [options]")
     .option("-y, --yes", "import without asking")
     .option(...LOCAL)
     .option(...JSON_FLAG)
     .option(...DRY_RUN)
-    .action(run(async (manager, words, options) => (await import("./import.ts")).runImport(manager, words, options)));
+    .action(
+      run(async (manager, words, options) =>
+        (await import("./import.ts")).runImport(manager, words, options),
+      ),
+    );
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)
     .action(run(async (manager, options) => (await change()).trust(manager, options)));
   command("login <server>", "sign in through the browser")
     .option("--timeout <seconds>", "how long to wait", "300")
-    .action(run(async (manager, name, options) => (await import("./login.ts")).login(manager, name, options)));
+    .action(
+      run(async (manager, name, options) =>
+        (await import("./login.ts")).login(manager, name, options),
+      ),
+    );
   command("logout <server>", "delete the stored sign-in").action(
     run(async (manager, name) => (await import("./login.ts")).logout(manager, name)),
   );
@@ -148,6 +176,7 @@ export async function main(loadMount: () => Promise<Mount>): Promise<void> {
     await createProgram(loadMount).parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) warn(messageOf(error));
-    process.exitCode = error instanceof CommanderError ? error.exitCode && 2 : error instanceof UsageFailure ? 2 : 1;
+    process.exitCode =
+      error instanceof CommanderError ? error.exitCode && 2 : error instanceof UsageFailure ? 2 : 1;
   }
 }

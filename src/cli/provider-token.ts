@@ -4,25 +4,36 @@ import spawn from "cross-spawn";
 import type { Places } from "../files/places.ts";
 import { Failure } from "../model/problem.ts";
 
-async function askPi({ env, home }: Places, verb: string, provider: string): Promise<string | undefined> {
+async function askPi(
+  { env, home }: Places,
+  verb: string,
+  provider: string,
+): Promise<string | undefined> {
   const child = spawn("pi", ["auth", verb, "--provider", provider], {
     env,
     cwd: home,
     stdio: ["ignore", "pipe", "ignore"],
     timeout: 30_000,
   });
-  const [output, [code]] = await Promise.all([text(child.stdout as NodeJS.ReadableStream), once(child, "close")]).catch(
-    () => {
-      throw new Failure(
-        `It takes the token of Pi's provider "${provider}", and pi isn't on PATH`,
-        "This server is available inside Pi.",
-      );
-    },
-  );
+  const [output, [code]] = await Promise.all([
+    text(child.stdout as NodeJS.ReadableStream),
+    once(child, "close"),
+  ]).catch(() => {
+    throw new Failure(
+      `It takes the token of Pi's provider "${provider}", and pi isn't on PATH`,
+      "This server is available inside Pi.",
+    );
+  });
   return (code === 0 && output.trim()) || undefined;
 }
 
 /** A provider has either an API key or an OAuth token, and Pi prints each with its own command. */
-export async function readProviderToken(places: Places, provider: string): Promise<string | undefined> {
-  return (await askPi(places, "print-bearer-token", provider)) ?? askPi(places, "print-api-key", provider);
+export async function readProviderToken(
+  places: Places,
+  provider: string,
+): Promise<string | undefined> {
+  return (
+    (await askPi(places, "print-bearer-token", provider)) ??
+    askPi(places, "print-api-key", provider)
+  );
 }

@@ -11,7 +11,12 @@ export interface GlobalOptions {
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Node's fetch ignores the proxy variables. Inside Pi, Pi has done this already. */
-async function honourProxy({ HTTP_PROXY, HTTPS_PROXY, http_proxy, https_proxy }: NodeJS.ProcessEnv): Promise<void> {
+async function honourProxy({
+  HTTP_PROXY,
+  HTTPS_PROXY,
+  http_proxy,
+  https_proxy,
+}: NodeJS.ProcessEnv): Promise<void> {
   if (!(HTTP_PROXY || HTTPS_PROXY || http_proxy || https_proxy)) return;
   const { default: undici } = await import("undici");
   undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent());
@@ -25,9 +30,14 @@ export async function withManager(
   ask?: Ask,
 ): Promise<void> {
   await honourProxy(process.env);
-  const manager = new Manager(terminalHost(findPlaces(process.cwd(), process.env), options.approve, ask));
+  const manager = new Manager(
+    terminalHost(findPlaces(process.cwd(), process.env), options.approve, ask),
+  );
   for (const signal of SIGNALS) {
-    process.on(signal, () => void manager.close().then(() => process.exit(128 + constants.signals[signal])));
+    process.on(
+      signal,
+      () => void manager.close().then(() => process.exit(128 + constants.signals[signal])),
+    );
   }
   try {
     await work(manager);

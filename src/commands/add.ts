@@ -34,12 +34,19 @@ const destination = ({ manager }: Context, values: Values): Source =>
   manager.sources[values.to === "project" ? "project" : "user"];
 
 /** A project's files are usually committed. True when the user accepts that, or there is no secret. */
-export async function acceptsSecretIn({ ask }: Context, source: Source, value: unknown): Promise<boolean> {
+export async function acceptsSecretIn(
+  { ask }: Context,
+  source: Source,
+  value: unknown,
+): Promise<boolean> {
   if (!source.inProject || literalSecrets(value).length === 0) return true;
   const body = [
     `${source.path} is often shared through version control. A \${VARIABLE} in its place keeps the secret out of it.`,
   ];
-  return (await ask(consent("Write a secret into the project's file?", body, "Write it anyway")))?.value === "yes";
+  return (
+    (await ask(consent("Write a secret into the project's file?", body, "Write it anyway")))
+      ?.value === "yes"
+  );
 }
 
 /** Saves what a form made, after the questions that it raises. False when the form should come back. */
@@ -47,12 +54,22 @@ async function commit(context: Context, servers: NewServer[], source: Source): P
   const { manager, ask } = context;
   const entries = servers.map(({ entry }) => entry);
   if (!(await acceptsSecretIn(context, source, entries))) return false;
-  const replaced = manager.servers().filter(({ name }) => servers.some((server) => server.name === name));
+  const replaced = manager
+    .servers()
+    .filter(({ name }) => servers.some((server) => server.name === name));
   const replace = replaced.length > 0;
   const body = replaced.map((server) => `${server.name}  ${describeTarget(server)}`);
-  if (replace && (await ask(consent("Replace what has that name now?", body, "Replace it")))?.value !== "yes")
+  if (
+    replace &&
+    (await ask(consent("Replace what has that name now?", body, "Replace it")))?.value !== "yes"
+  )
     return false;
-  if (!(await saveForm(context, (editor) => editor.add(servers, { local: source.inProject, replace })))) return false;
+  if (
+    !(await saveForm(context, (editor) =>
+      editor.add(servers, { local: source.inProject, replace }),
+    ))
+  )
+    return false;
   context.set({ view: "servers", filters: {}, cursors: { servers: servers[0]?.name } });
   for (const { name } of servers) manager.connect(name).catch(() => {});
   return true;
@@ -77,7 +94,8 @@ function previewOf({ name, entry, notes }: Pasted): Line[] {
 export async function addSnippet(context: Context, text: string, typed?: Values): Promise<void> {
   const pasted = parseSnippet(text, context.manager.places);
   const taken = [...context.state.servers.keys()];
-  const nameOf = ({ id, placeholder }: Blank, at: number): string => (id === placeholder ? id : `${at} ${id}`);
+  const nameOf = ({ id, placeholder }: Blank, at: number): string =>
+    id === placeholder ? id : `${at} ${id}`;
   const blanks = pasted.flatMap(({ name, entry }, at) =>
     blanksOf(entry).map(
       (blank): Field => ({
@@ -123,7 +141,10 @@ export async function addSnippet(context: Context, text: string, typed?: Values)
 
 function fromForm({ address = "", name = "", pairs = "" }: Values): NewServer {
   const where = addressFrom(address);
-  const entry: JsonObject = compact({ ...where, [where.url ? "headers" : "env"]: pairsFrom(pairs, "pi") });
+  const entry: JsonObject = compact({
+    ...where,
+    [where.url ? "headers" : "env"]: pairsFrom(pairs, "pi"),
+  });
   return { name: name.trim() || guessName(entry), entry };
 }
 
@@ -136,7 +157,12 @@ export async function addByForm(context: Context, typed?: Values): Promise<void>
       required: true,
       help: "Such as npx -y some-server, or https://example.com/mcp",
     },
-    { name: "name", label: "Name", kind: "text", help: "Leave it empty to take one from the command or URL" },
+    {
+      name: "name",
+      label: "Name",
+      kind: "text",
+      help: "Leave it empty to take one from the command or URL",
+    },
     {
       name: "pairs",
       label: "Variables or headers",
@@ -155,6 +181,9 @@ export async function addByForm(context: Context, typed?: Values): Promise<void>
     check: (values) => errorFrom(() => review([fromForm(values)], destination(context, values))),
   });
   if (answer?.key === "paste") return addSnippet(context, answer.value);
-  if (answer && !(await commit(context, [fromForm(answer.values)], destination(context, answer.values))))
+  if (
+    answer &&
+    !(await commit(context, [fromForm(answer.values)], destination(context, answer.values)))
+  )
     return addByForm(context, answer.values);
 }

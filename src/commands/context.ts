@@ -67,7 +67,8 @@ export function onServer({ unavailable, run, ...rest }: ServerCommand): Command 
     views: ["servers"],
     isAction: true,
     ...rest,
-    unavailable: (scene) => (scene.server ? unavailable?.(scene.server, scene) : "No server is selected"),
+    unavailable: (scene) =>
+      scene.server ? unavailable?.(scene.server, scene) : "No server is selected",
     run: (context) => run(context, context.server as Server),
   };
 }

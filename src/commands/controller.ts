@@ -151,7 +151,8 @@ export class Controller {
     const typed = type({ text, caret }, key);
     if (typed) this.#setFilter(typed.text, typed.caret);
     else if (key === "enter") this.ui.setState({ finding: undefined });
-    else if (key === "escape") this.ui.setState({ finding: undefined, filters: { ...ui.filters, [ui.view]: "" } });
+    else if (key === "escape")
+      this.ui.setState({ finding: undefined, filters: { ...ui.filters, [ui.view]: "" } });
     return typed !== undefined || key === "enter" || key === "escape";
   }
 
@@ -163,7 +164,8 @@ export class Controller {
       filters: { ...ui.filters, [ui.view]: text },
       cursors: { ...ui.cursors, [ui.view]: undefined },
     };
-    const best = ui.view === "logs" ? undefined : currentList(this.manager.store.getState(), next).keyAt(0);
+    const best =
+      ui.view === "logs" ? undefined : currentList(this.manager.store.getState(), next).keyAt(0);
     this.ui.setState({ ...next, cursors: { ...ui.cursors, [ui.view]: best } });
   }
 
@@ -172,14 +174,18 @@ export class Controller {
     const { view, filters, finding } = this.ui.getState();
     const { top } = this.#dialogs;
     if (top && isSnippetFor(top, text)) {
-      this.#dialogs.apply(top, { answer: { key: "paste", value: text, ticked: [], values: top.values } });
+      this.#dialogs.apply(top, {
+        answer: { key: "paste", value: text, ticked: [], values: top.values },
+      });
     } else if (top) {
       this.#dialogs.apply(top, dialogPaste(top, text));
     } else if (finding !== undefined) {
       const typed = insert({ text: filters[view] ?? "", caret: finding }, text);
       this.#setFilter(typed.text, typed.caret);
     } else {
-      void this.run({ run: async (context) => (await import("./add.ts")).addSnippet(context, text) });
+      void this.run({
+        run: async (context) => (await import("./add.ts")).addSnippet(context, text),
+      });
     }
   }
 }

@@ -24,7 +24,9 @@ export function fixFor({ state, warnings, trusted }: Server): Problem["fix"] {
 function troubleLines(server: Server, { logs }: ManagerState): Line[] {
   const { state, name } = server;
   if (state.kind === "untrusted")
-    return [labelled("Try", "Nothing has run. Read this, then ", ...keyHints([["T", "trust or refuse"]]))];
+    return [
+      labelled("Try", "Nothing has run. Read this, then ", ...keyHints([["T", "trust or refuse"]])),
+    ];
   const problem = problemIn(state);
   if (!problem) return [];
   const stderr = logs.get(name)?.stderr?.length;
@@ -85,7 +87,10 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
   return lines.filter((line): line is Line => Boolean(line));
 }
 
-export function toolDetails({ server, tool, exposure, because }: ToolRow, { servers, settings }: ManagerState): Line[] {
+export function toolDetails(
+  { server, tool, exposure, because }: ToolRow,
+  { servers, settings }: ManagerState,
+): Line[] {
   const limit = outputLimit(settings, servers.get(server)?.config, tool);
   return [
     [toned("bold", signatureOf(tool).slice(0, 2000))],
@@ -100,6 +105,9 @@ export function toolDetails({ server, tool, exposure, because }: ToolRow, { serv
 
 export function diffLines(diff: string[]): Line[] {
   return diff.map((line) => [
-    toned(line[0] === "+" ? "good" : line[0] === "-" ? "bad" : line[0] === "@" ? "dim" : undefined, line),
+    toned(
+      line[0] === "+" ? "good" : line[0] === "-" ? "bad" : line[0] === "@" ? "dim" : undefined,
+      line,
+    ),
   ]);
 }

@@ -25,18 +25,25 @@ export function opened(id: number, dialog: Dialog): OpenDialog {
       ),
     };
   }
-  const values = Object.fromEntries(dialog.fields.map(({ name, initial }) => [name, initial ?? ""]));
+  const values = Object.fromEntries(
+    dialog.fields.map(({ name, initial }) => [name, initial ?? ""]),
+  );
   const firstGap = dialog.fields.findIndex(({ required, initial }) => required && !initial);
   return { ...base, values, ...focus(dialog, values, Math.max(0, firstGap)) };
 }
 
-function focus({ fields }: Form, values: OpenDialog["values"], wanted: number): Pick<OpenDialog, "index" | "caret"> {
+function focus(
+  { fields }: Form,
+  values: OpenDialog["values"],
+  wanted: number,
+): Pick<OpenDialog, "index" | "caret"> {
   const index = clamp(wanted, fields.length - 1);
   const field = fields[index];
   return { index, caret: field && !field.options ? (values[field.name] ?? "").length : 0 };
 }
 
-export const takesText = (dialog: Dialog): boolean => dialog.kind === "form" || dialog.searchable === true;
+export const takesText = (dialog: Dialog): boolean =>
+  dialog.kind === "form" || dialog.searchable === true;
 
 export function dialogKey(open: OpenDialog, key: Key, size: UiState["size"]): Outcome {
   const { dialog, scroll } = open;
@@ -44,8 +51,20 @@ export function dialogKey(open: OpenDialog, key: Key, size: UiState["size"]): Ou
   const { body, bodyRows } = dialogLayout(open, size);
   const page = Math.max(1, bodyRows - 2);
   const isPage = dialog.kind === "menu" && dialog.options.length === 0;
-  const lineSteps = { up: -1, k: -1, down: 1, j: 1, space: page, home: -body.length, end: body.length };
-  const steps: Record<string, number> = { pageup: -page, pagedown: page, ...(isPage ? lineSteps : {}) };
+  const lineSteps = {
+    up: -1,
+    k: -1,
+    down: 1,
+    j: 1,
+    space: page,
+    home: -body.length,
+    end: body.length,
+  };
+  const steps: Record<string, number> = {
+    pageup: -page,
+    pagedown: page,
+    ...(isPage ? lineSteps : {}),
+  };
   if (steps[key] && body.length > bodyRows)
     return { change: { scroll: clamp(scroll + steps[key], body.length - bodyRows + 1) } };
   return dialog.kind === "menu" ? menuKey(open, dialog, key) : formKey(open, dialog, key);
@@ -91,37 +110,57 @@ function formKey(open: OpenDialog, form: Form, key: Key): Outcome {
     const errors = form.fields.map((field) => fieldError(field, values[field.name] ?? ""));
     const wrong = errors.findIndex(Boolean);
     if (wrong >= 0)
-      return { change: { ...focus(form, values, wrong), error: `${form.fields[wrong]?.label} ${errors[wrong]}` } };
+      return {
+        change: {
+          ...focus(form, values, wrong),
+          error: `${form.fields[wrong]?.label} ${errors[wrong]}`,
+        },
+      };
     const error = form.check?.(values);
     return error ? { change: { error } } : answer;
   }
-  if (key === "down" || key === "tab") return { change: focus(form, values, (index + 1) % form.fields.length || 0) };
+  if (key === "down" || key === "tab")
+    return { change: focus(form, values, (index + 1) % form.fields.length || 0) };
   if (key === "up" || key === "shift+tab") return { change: focus(form, values, index - 1) };
   const field = form.fields[index];
   const edited = field && editField(field, values[field.name] ?? "", open.caret, key);
-  return edited ? { change: { values: { ...values, [field.name]: edited.text }, caret: edited.caret } } : NOTHING;
+  return edited
+    ? { change: { values: { ...values, [field.name]: edited.text }, caret: edited.caret } }
+    : NOTHING;
 }
 
-function editField({ kind, options, required }: Field, text: string, caret: number, key: Key): ReturnType<typeof type> {
+function editField(
+  { kind, options, required }: Field,
+  text: string,
+  caret: number,
+  key: Key,
+): ReturnType<typeof type> {
   if (!options) return type({ text, caret }, key);
   const values = options.map(({ value }) => value);
   const step = key === "left" ? -1 : key === "right" || key === "space" ? 1 : 0;
   if (kind === "multi") {
     const picked = toggled(pickedIn(text), values[caret] ?? "");
-    if (key === "space") return { text: values.filter((value) => picked.includes(value)).join("\n"), caret };
+    if (key === "space")
+      return { text: values.filter((value) => picked.includes(value)).join("\n"), caret };
     return { text, caret: clamp(caret + step, values.length - 1) };
   }
   const ring = required ? values : ["", ...values];
-  return step === 0 ? undefined : { text: ring.at((ring.indexOf(text) + step) % ring.length) ?? "", caret };
+  return step === 0
+    ? undefined
+    : { text: ring.at((ring.indexOf(text) + step) % ring.length) ?? "", caret };
 }
 
 /** A URL goes into the form instead, where headers can be added to it. */
 export function isSnippetFor({ dialog, index, values }: OpenDialog, pasted: string): boolean {
-  if (dialog.kind !== "form" || !dialog.takesSnippet || index > 0 || isWebUrl(pasted.trim())) return false;
+  if (dialog.kind !== "form" || !dialog.takesSnippet || index > 0 || isWebUrl(pasted.trim()))
+    return false;
   return dialog.fields.every(({ name, kind }) => kind !== "text" || values[name] === "");
 }
 
-export function dialogPaste({ dialog, index, values, caret, query }: OpenDialog, pasted: string): Outcome {
+export function dialogPaste(
+  { dialog, index, values, caret, query }: OpenDialog,
+  pasted: string,
+): Outcome {
   if (dialog.kind === "menu") {
     return dialog.searchable
       ? { change: { query: insert({ text: query, caret: query.length }, pasted).text, index: 0 } }

@@ -25,7 +25,9 @@ export function dialogLayout(
   const body = wrapAll(dialog.body ?? NO_BODY, size.columns - 2);
   const room = Math.max(2, size.rows - FRAME_ROWS);
   const controls =
-    dialog.kind === "menu" ? dialog.options.length + (dialog.searchable ? 1 : 0) : dialog.fields.length + 3;
+    dialog.kind === "menu"
+      ? dialog.options.length + (dialog.searchable ? 1 : 0)
+      : dialog.fields.length + 3;
   const kept = controls === 0 ? 0 : Math.min(controls + 1, Math.ceil(room * 0.6));
   const bodyRows = Math.min(body.length, room - kept);
   return { body, bodyRows, controlRows: room - bodyRows };

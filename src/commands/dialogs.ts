@@ -21,7 +21,11 @@ export class Dialogs {
     const id = ++this.#count;
     const answer = new Promise<Answer | undefined>((resolve) => this.#waiting.set(id, resolve));
     this.#ui.setState(({ dialogs }) => ({ dialogs: [...dialogs, opened(id, dialog)] }));
-    return { answer, update: (next) => this.#change(id, { dialog: next }), close: () => this.#end(id, undefined) };
+    return {
+      answer,
+      update: (next) => this.#change(id, { dialog: next }),
+      close: () => this.#end(id, undefined),
+    };
   }
 
   apply({ id }: OpenDialog, outcome: Outcome): void {

@@ -41,7 +41,9 @@ function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
   const unused = masked.map((word, at) => ({ key: `${masked[at - 1]} ${word}`, real: real[at] }));
   const typed = wordsFrom(line);
   const [program, ...rest] = typed.map((word, at) => {
-    const found = word.includes(MASK) ? unused.findIndex(({ key }) => key === `${typed[at - 1]} ${word}`) : -1;
+    const found = word.includes(MASK)
+      ? unused.findIndex(({ key }) => key === `${typed[at - 1]} ${word}`)
+      : -1;
     return found < 0 ? word : unused.splice(found, 1)[0]?.real;
   });
   return [
@@ -53,48 +55,87 @@ function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
 /** An address that is changed only after its last secret keeps its secrets. */
 function unmasked(real: string, typed: string): string {
   const masked = maskJson(real);
-  const start = masked.includes(MASK) ? masked.slice(0, masked.lastIndexOf(MASK) + MASK.length) : "";
+  const start = masked.includes(MASK)
+    ? masked.slice(0, masked.lastIndexOf(MASK) + MASK.length)
+    : "";
   const rest = typed.slice(start.length);
   if (!start || !typed.startsWith(start) || !/^(?:[@/?&#]|$)/.test(rest)) return typed;
   return real.slice(0, real.length - (masked.length - start.length)) + rest;
 }
 
-function editables({ name, raw, state, origin }: Server, { target, description }: ServerConfig): Editable[] {
+function editables(
+  { name, raw, state, origin }: Server,
+  { target, description }: ServerConfig,
+): Editable[] {
   const group = target.kind === "stdio" ? "env" : "headers";
   const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
   const missing = /^Add (\w+) to "env"/.exec(problemIn(state)?.next ?? "")?.[1];
   const added = (value: string): Patch[] =>
-    Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({ path: [group, key], value: item }));
+    Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({
+      path: [group, key],
+      value: item,
+    }));
   // A value that is shown with its escapes is edited with them.
   const pair =
     (key: string, shown: string) =>
     (value: string): Patch[] => {
       const { dialect } = origin.source;
-      return setting([group, key])(typedValue(shown, dialect) === shown ? typedValue(value, dialect) : value);
+      return setting([group, key])(
+        typedValue(shown, dialect) === shown ? typedValue(value, dialect) : value,
+      );
     };
   const address =
     target.kind === "stdio"
-      ? text("address", "Command", commandLine(maskJson([target.command, ...target.args])), (line) =>
-          commandPatches(target, line),
+      ? text(
+          "address",
+          "Command",
+          commandLine(maskJson([target.command, ...target.args])),
+          (line) => commandPatches(target, line),
         )
-      : text("address", "URL", maskJson(target.url), (url) => setting(["url"])(unmasked(target.url, url)));
+      : text("address", "URL", maskJson(target.url), (url) =>
+          setting(["url"])(unmasked(target.url, url)),
+        );
   return [
     { ...text("name", "Name", name, () => []), required: true },
     { ...address, required: true },
     ...Object.entries(pairs).map(([key, value]) =>
-      text(`pair ${key}`, key, value, pair(key, value), "Ctrl+U clears it, and an empty one is removed"),
+      text(
+        `pair ${key}`,
+        key,
+        value,
+        pair(key, value),
+        "Ctrl+U clears it, and an empty one is removed",
+      ),
     ),
     ...(missing && !(missing in pairs)
       ? [
           {
-            ...text("missing", missing, "", pair(missing, ""), "The value, a ${VARIABLE} or a !command"),
+            ...text(
+              "missing",
+              missing,
+              "",
+              pair(missing, ""),
+              "The value, a ${VARIABLE} or a !command",
+            ),
             required: true,
           },
         ]
       : []),
-    text("more", group === "env" ? "More variables" : "More headers", "", added, "NAME=value, separated by spaces"),
+    text(
+      "more",
+      group === "env" ? "More variables" : "More headers",
+      "",
+      added,
+      "NAME=value, separated by spaces",
+    ),
     ...(target.kind === "stdio" ? [text("cwd", "Folder", target.cwd, setting(["cwd"]))] : []),
-    text("description", "Description", description, setting(["description"]), "Tells the model what the server is for"),
+    text(
+      "description",
+      "Description",
+      description,
+      setting(["description"]),
+      "Tells the model what the server is for",
+    ),
     {
       ...text(
         "timeout",
@@ -119,8 +160,15 @@ export async function editServer(context: Context, server: Server, typed?: Value
   const validate = (values: Values): void => {
     const patches = patchesOf(values);
     if (JSON.stringify(patches).includes(MASK))
-      throw new Failure(`A value that you changed still holds ${MASK}`, "Type its hidden part again.");
-    const { problem } = readEntry(JSON.parse(applyPatches(JSON.stringify(raw), patches, name)), origin.source, {});
+      throw new Failure(
+        `A value that you changed still holds ${MASK}`,
+        "Type its hidden part again.",
+      );
+    const { problem } = readEntry(
+      JSON.parse(applyPatches(JSON.stringify(raw), patches, name)),
+      origin.source,
+      {},
+    );
     if (problem) throw new Failure(problem.summary, problem.next);
   };
   const answer = await context.ask({
@@ -135,8 +183,11 @@ export async function editServer(context: Context, server: Server, typed?: Value
   const rename = answer.values.name?.trim() ?? name;
   const summary = rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`;
   const isSaved =
-    (await acceptsSecretIn(context, origin.source, JSON.parse(applyPatches("{}", patches, name)))) &&
-    (await saveForm(context, (editor) => editor.update(server, summary, patches, rename)));
+    (await acceptsSecretIn(
+      context,
+      origin.source,
+      JSON.parse(applyPatches("{}", patches, name)),
+    )) && (await saveForm(context, (editor) => editor.update(server, summary, patches, rename)));
   if (!isSaved) return editServer(context, server, answer.values);
   context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
 }

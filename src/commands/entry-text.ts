@@ -19,7 +19,9 @@ export function addressFrom(line: string): { url?: string; command?: string; arg
 
 /** Pi reads `$word` as a variable. Only `${NAME}` and `$CAPITALS` were meant as one; the rest is part of a password. */
 export function typedValue(value: string, dialect: Source["dialect"]): string {
-  return dialect === "pi" && !value.startsWith("!") ? value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$") : value;
+  return dialect === "pi" && !value.startsWith("!")
+    ? value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$")
+    : value;
 }
 
 /** Reads `NAME=value` words. */
@@ -27,7 +29,10 @@ export function pairsFrom(line: string, dialect: Source["dialect"]): Record<stri
   return Object.fromEntries(
     wordsFrom(line).map((word) => {
       if (!/^[^=]+=/.test(word))
-        throw new Failure("Variables and headers are written NAME=value", "Quote a value that has spaces.");
+        throw new Failure(
+          "Variables and headers are written NAME=value",
+          "Quote a value that has spaces.",
+        );
       const [name, value = ""] = word.split(/=(.*)/s, 2);
       return [name, typedValue(value, dialect)];
     }),

@@ -16,13 +16,21 @@ export async function editFile({ manager, state, server, terminal }: Context): P
     throw new Failure("An extension registered this server, so it has no file", "Press e instead.");
   const path = state.broken[0] ?? origin?.source.path ?? manager.sources.user.path;
   // Made here, the file is private; an editor would make it readable to all.
-  if (!origin && state.broken.length === 0) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
-  const [program = "", ...flags] = split(VISUAL || EDITOR || (process.platform === "win32" ? "notepad" : "vi"));
+  if (!origin && state.broken.length === 0)
+    await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
+  const [program = "", ...flags] = split(
+    VISUAL || EDITOR || (process.platform === "win32" ? "notepad" : "vi"),
+  );
   const line = origin && TAKES_LINE.test(basename(program)) ? [`+${origin.line}`] : [];
   await terminal.lend(async () => {
-    await once(spawn(program, [...flags, ...line, path], { stdio: "inherit" }), "exit").catch(() => {
-      throw new Failure(`The editor ${program} could not be started`, "Set EDITOR to one that is installed.");
-    });
+    await once(spawn(program, [...flags, ...line, path], { stdio: "inherit" }), "exit").catch(
+      () => {
+        throw new Failure(
+          `The editor ${program} could not be started`,
+          "Set EDITOR to one that is installed.",
+        );
+      },
+    );
   });
   manager.reload();
 }

@@ -34,7 +34,10 @@ export async function runImport(context: Context): Promise<void> {
   const answer = await ask({
     kind: "menu",
     title: "Import from other clients",
-    body: ["Their files are only read, and nothing is started.", ...unread.map((text) => [toned("bad", text)])],
+    body: [
+      "Their files are only read, and nothing is started.",
+      ...unread.map((text) => [toned("bad", text)]),
+    ],
     options: candidates.map((candidate, at) => optionOf(candidate, at, manager.places.home)),
     ticked: candidates.flatMap(({ status }, at) => (status === "new" ? String(at) : [])),
     enter: "import",
@@ -42,10 +45,15 @@ export async function runImport(context: Context): Promise<void> {
   const chosen = candidates.filter((_, at) => answer?.ticked.includes(String(at)));
   if (chosen.length === 0 || (await save(context, () => importServers(manager, chosen)))) return;
   // The user didn't trust the project, which doesn't concern their own servers.
-  const { own = [], project = [] } = Object.groupBy(chosen, ({ toProject }) => (toProject ? "project" : "own"));
+  const { own = [], project = [] } = Object.groupBy(chosen, ({ toProject }) =>
+    toProject ? "project" : "own",
+  );
   const names = (list: Candidate[]): string => list.map(({ name }) => name).join(", ") || "nothing";
   await importServers(manager, own);
-  say(`Imported ${names(own)}. Left out ${names(project)}, since the project is not trusted.`, "warn");
+  say(
+    `Imported ${names(own)}. Left out ${names(project)}, since the project is not trusted.`,
+    "warn",
+  );
 }
 
 /** `/mcp setup`. */
@@ -55,7 +63,9 @@ export async function runSetup(context: Context): Promise<void> {
   const body = [
     'mcp-manager replaces it either way, but Pi warns at every start. This adds "-builtin:mcp" to the extensions in your settings.json.',
   ];
-  const answer = await context.ask(consent("Turn off Pi's built-in MCP support?", body, "Turn it off", "Leave it"));
+  const answer = await context.ask(
+    consent("Turn off Pi's built-in MCP support?", body, "Turn it off", "Leave it"),
+  );
   if (answer?.value === "yes")
     context.say(`Turned off the built-in in ${await turnOffBuiltIn(context.manager)}`, "good");
 }
@@ -64,5 +74,9 @@ export async function runSetup(context: Context): Promise<void> {
 export function lookForImports({ manager, set }: Context): void {
   const found = findImports(manager).candidates.filter(canImport);
   const byClient = [...Map.groupBy(found, ({ client }) => client)];
-  set({ importable: byClient.map(([client, servers]) => `${client}: ${servers.map(({ name }) => name).join(", ")}`) });
+  set({
+    importable: byClient.map(
+      ([client, servers]) => `${client}: ${servers.map(({ name }) => name).join(", ")}`,
+    ),
+  });
 }

@@ -12,7 +12,10 @@ function move(title: string, keys: string[], step: (page: number) => number): Co
     keys,
     run({ state, ui, set }) {
       const { index, items, keyAt } = currentList(state, ui);
-      const to = Math.max(0, Math.min(index + step(Math.max(1, Math.floor(ui.size.rows / 2) - 2)), items.length - 1));
+      const to = Math.max(
+        0,
+        Math.min(index + step(Math.max(1, Math.floor(ui.size.rows / 2) - 2)), items.length - 1),
+      );
       const follows = ui.view === "logs" && to >= items.length - 1;
       set({ cursors: { ...ui.cursors, [ui.view]: follows ? undefined : keyAt(to) } });
     },
@@ -39,7 +42,9 @@ export async function markSeen({ manager, state, ui }: Context): Promise<void> {
 
 function loadSeen({ manager, state }: Context): void {
   const read = (server: Server) => [server.name, readSeen(manager.places, server)] as const;
-  const known = [...state.servers.values()].map(read).flatMap(([name, seen]) => (seen ? [[name, seen] as const] : []));
+  const known = [...state.servers.values()]
+    .map(read)
+    .flatMap(([name, seen]) => (seen ? [[name, seen] as const] : []));
   manager.store.setState({ seen: new Map(known) });
 }
 
@@ -47,7 +52,14 @@ export async function goTo(context: Context, view: View): Promise<void> {
   const { ui, set, manager, server } = context;
   if (view === ui.view) return;
   const filters = { servers: ui.allServers ? "" : (ui.filters.servers ?? "") };
-  set({ view, filters, marks: new Set(), effect: "all", allServers: false, cursors: { servers: server?.name } });
+  set({
+    view,
+    filters,
+    marks: new Set(),
+    effect: "all",
+    allServers: false,
+    cursors: { servers: server?.name },
+  });
   if (view === "tools") loadSeen(context);
   if (view === "tools" && server?.state.kind === "idle" && !server.catalog)
     manager.connect(server.name).catch(() => {});
@@ -99,7 +111,10 @@ export const NAVIGATION: Command[] = [
     unavailable: ({ ui }) =>
       ui.view === "logs" || ui.view === "changes" ? "This view is in order of time" : undefined,
     run({ ui, set, say }) {
-      const [serverSort, toolSort] = [nextOf(SERVER_SORTS, ui.serverSort), nextOf(TOOL_SORTS, ui.toolSort)];
+      const [serverSort, toolSort] = [
+        nextOf(SERVER_SORTS, ui.serverSort),
+        nextOf(TOOL_SORTS, ui.toolSort),
+      ];
       set(
         ui.view === "tools"
           ? { toolSort, cursors: { ...ui.cursors, tools: undefined } }
@@ -117,7 +132,11 @@ export const NAVIGATION: Command[] = [
       context.say("Copied, with secrets masked");
     },
   },
-  { title: "Back: clear the marks or the filter, leave the view, or close", keys: ["escape"], run: back },
+  {
+    title: "Back: clear the marks or the filter, leave the view, or close",
+    keys: ["escape"],
+    run: back,
+  },
 ];
 
 export const LOG_COMMANDS: Command[] = [
@@ -127,7 +146,10 @@ export const LOG_COMMANDS: Command[] = [
     views: ["logs"],
     hint: "stderr/log/protocol",
     run: ({ ui, set }) =>
-      set({ channel: nextOf(LOG_CHANNELS, ui.channel), cursors: { ...ui.cursors, logs: undefined } }),
+      set({
+        channel: nextOf(LOG_CHANNELS, ui.channel),
+        cursors: { ...ui.cursors, logs: undefined },
+      }),
   },
   {
     title: "Follow new lines, or stop",
@@ -136,14 +158,17 @@ export const LOG_COMMANDS: Command[] = [
     hint: "follow",
     run({ state, ui, set }) {
       const { keyAt, index } = logList(state, ui);
-      set({ cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : (keyAt(index) ?? "0") } });
+      set({
+        cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : (keyAt(index) ?? "0") },
+      });
     },
   },
   {
     title: "Read the whole line",
     keys: ["enter"],
     views: ["logs"],
-    unavailable: ({ state, ui }) => (logList(state, ui).selected ? undefined : "There are no lines"),
+    unavailable: ({ state, ui }) =>
+      logList(state, ui).selected ? undefined : "There are no lines",
     run({ state, ui, ask }) {
       const text = logList(state, ui).selected?.text ?? "";
       return ask({ kind: "menu", title: ui.channel, body: [text], copy: text, options: [] });

@@ -35,11 +35,18 @@ export async function browseResources(context: Context, { name: server }: Server
   );
   const options = (lists ?? []).flat().map(({ uri, uriTemplate, name, description }) => {
     const value = String(uri ?? uriTemplate);
-    return { value, label: stringOr(name) ?? value, detail: value, preview: [stringOr(description) ?? ""] };
+    return {
+      value,
+      label: stringOr(name) ?? value,
+      detail: value,
+      preview: [stringOr(description) ?? ""],
+    };
   });
   if (lists && options.length === 0) context.say(`${server} lists no resources`);
   for (let initial: string | undefined; options.length > 0; ) {
-    initial = (await context.ask({ kind: "menu", title, options, initial, searchable: true, enter: "read" }))?.value;
+    initial = (
+      await context.ask({ kind: "menu", title, options, initial, searchable: true, enter: "read" })
+    )?.value;
     if (initial === undefined) return;
     const uri = initial.includes("{") ? await fillTemplate(context, initial) : initial;
     if (uri)

@@ -9,7 +9,12 @@ type Rule = [pattern: string, exposure: Exposure];
 
 const KEYS = { a: "add", K: "move up", J: "move down", backspace: "delete" };
 
-async function askRule({ ask }: Context, tools: string[], others: Rule[], rule?: Rule): Promise<Rule | undefined> {
+async function askRule(
+  { ask }: Context,
+  tools: string[],
+  others: Rule[],
+  rule?: Rule,
+): Promise<Rule | undefined> {
   const answer = await ask({
     kind: "form",
     title: rule ? "Edit the rule" : "Add a rule",
@@ -33,7 +38,8 @@ async function askRule({ ask }: Context, tools: string[], others: Rule[], rule?:
       },
     ],
     check({ pattern = "" }) {
-      if (!pattern.includes("*")) return "A pattern needs a *. For one tool, use d, c, f or h in the list.";
+      if (!pattern.includes("*"))
+        return "A pattern needs a *. For one tool, use d, c, f or h in the list.";
       return others.some(([taken]) => taken === pattern.trim())
         ? "There is a rule with this pattern already"
         : undefined;
@@ -99,7 +105,9 @@ export async function editRules(context: Context, name: string, cursor?: string)
     next = rule && others.toSpliced(at, 0, rule);
   } else if (rule) {
     next =
-      answer.key === "backspace" ? others : others.toSpliced(Math.max(0, at + (answer.key === "K" ? -1 : 1)), 0, rule);
+      answer.key === "backspace"
+        ? others
+        : others.toSpliced(Math.max(0, at + (answer.key === "K" ? -1 : 1)), 0, rule);
   }
   if (next) await save(context, (editor) => editor.setPatterns(name, next));
   return editRules(context, name, rule?.[0]);

@@ -26,7 +26,10 @@ export async function whileWaiting<T>(
   void shown.answer.then(() => isDone || cancel.abort(new Error("Cancelled")));
   try {
     return await context.wait(
-      work({ signal: cancel.signal, onProgress: (progress) => shown.update(page(describeProgress(progress))) }),
+      work({
+        signal: cancel.signal,
+        onProgress: (progress) => shown.update(page(describeProgress(progress))),
+      }),
     );
   } catch (error) {
     if (!cancel.signal.aborted) throw error;

@@ -7,7 +7,10 @@ import type { Context } from "./context.ts";
 import { askTrust } from "./trust.ts";
 
 /** Makes an edit, and says what it changed and what that costs. False when the user backed out. */
-export async function save(context: Context, edit: (editor: Editor) => Promise<Saved | Saved[]>): Promise<boolean> {
+export async function save(
+  context: Context,
+  edit: (editor: Editor) => Promise<Saved | Saved[]>,
+): Promise<boolean> {
   const { manager, say } = context;
   const [{ Editor }, { TrustNeeded }] = await Promise.all([
     import("../manager/editor.ts"),
@@ -25,16 +28,26 @@ export async function save(context: Context, edit: (editor: Editor) => Promise<S
   const notes = all.flatMap((saved) => saved.notes);
   const delta = costChange(before, manager.store.getState());
   const cost =
-    delta === 0 ? "" : `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
+    delta === 0
+      ? ""
+      : `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
   const summary = changed.map((saved) => saved.summary).join("; ") || "Nothing to change";
   const lasting =
-    changed[0] && (!changed[0].path ? "   until Pi exits" : summary.startsWith("Undid") ? "   U redo" : "   u undo");
+    changed[0] &&
+    (!changed[0].path
+      ? "   until Pi exits"
+      : summary.startsWith("Undid")
+        ? "   U redo"
+        : "   u undo");
   say([summary + cost + (lasting ?? ""), ...notes].join("   "), notes.length > 0 ? "warn" : "good");
   return true;
 }
 
 /** The same for a form, which comes back with the reason when the edit fails, so that nothing typed is lost. */
-export function saveForm(context: Context, edit: (editor: Editor) => Promise<Saved>): Promise<boolean> {
+export function saveForm(
+  context: Context,
+  edit: (editor: Editor) => Promise<Saved>,
+): Promise<boolean> {
   return save(context, edit).catch((error: unknown) => {
     context.say(messageOf(error), "bad");
     return false;

@@ -12,7 +12,12 @@ import { goTo } from "./navigation.ts";
 import { save } from "./save.ts";
 import { askTrust } from "./trust.ts";
 
-export const EXPOSURE_KEYS: Record<Exposure, string> = { direct: "d", codemode: "c", deferred: "f", hidden: "h" };
+export const EXPOSURE_KEYS: Record<Exposure, string> = {
+  direct: "d",
+  codemode: "c",
+  deferred: "f",
+  hidden: "h",
+};
 
 export function whyNotEditable({ name, trusted, config }: Server): string | undefined {
   if (!trusted) return `${name} belongs to a project that is not trusted: press T`;
@@ -48,10 +53,18 @@ async function chooseExposure(context: Context, { name, config }: Server): Promi
 async function chooseLifecycle(context: Context, server: Server): Promise<void> {
   const { name, config } = server;
   const options = [
-    { value: "", label: "default", detail: "starts when first needed; stays once a tool was called" },
+    {
+      value: "",
+      label: "default",
+      detail: "starts when first needed; stays once a tool was called",
+    },
     { value: "lazy", label: "lazy", detail: "starts when needed; stops after 10 idle minutes" },
     { value: "eager", label: "eager", detail: "starts with Pi, and stays" },
-    { value: "keep-alive", label: "keep-alive", detail: "starts with Pi; checked, and restarted if it dies" },
+    {
+      value: "keep-alive",
+      label: "keep-alive",
+      detail: "starts with Pi; checked, and restarted if it dies",
+    },
   ];
   const answer = await context.ask({
     kind: "menu",
@@ -95,10 +108,22 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["space"],
     hint: "on/off",
     unavailable: whyNotEditable,
-    run: (context, { name, config }) => save(context, (editor) => editor.setEnabled(name, !config?.enabled)),
+    run: (context, { name, config }) =>
+      save(context, (editor) => editor.setEnabled(name, !config?.enabled)),
   }),
-  onServer({ title: "Turn on or off in this project", keys: ["p"], unavailable: whyNotEditable, run: toggleInProject }),
-  onServer({ title: "Exposure", keys: ["x"], hint: "exposure", unavailable: whyNotEditable, run: chooseExposure }),
+  onServer({
+    title: "Turn on or off in this project",
+    keys: ["p"],
+    unavailable: whyNotEditable,
+    run: toggleInProject,
+  }),
+  onServer({
+    title: "Exposure",
+    keys: ["x"],
+    hint: "exposure",
+    unavailable: whyNotEditable,
+    run: chooseExposure,
+  }),
   onServer({ title: "Tools", keys: ["t"], run: (context) => goTo(context, "tools") }),
   onServer({ title: "Reconnect", keys: ["r"], unavailable: whyNotRunnable, run: reconnect }),
   onServer({
@@ -113,7 +138,9 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: (server) => (fixFor(server) ? undefined : "There is no automatic fix for it"),
     run: (context, server) => {
       const { label = "", patches = [] } = fixFor(server) ?? {};
-      return save(context, (editor) => editor.update(server, `Fixed ${server.name} (${label})`, patches));
+      return save(context, (editor) =>
+        editor.update(server, `Fixed ${server.name} (${label})`, patches),
+      );
     },
   }),
   onServer({
@@ -135,14 +162,21 @@ export const SERVER_COMMANDS: Command[] = [
     title: "Browse resources",
     keys: ["b"],
     unavailable: (server) =>
-      whyNotRunnable(server) ?? (hasResources(server.catalog) ? undefined : "It offers no resources"),
-    run: async (context, server) => (await import("./resources.ts")).browseResources(context, server),
+      whyNotRunnable(server) ??
+      (hasResources(server.catalog) ? undefined : "It offers no resources"),
+    run: async (context, server) =>
+      (await import("./resources.ts")).browseResources(context, server),
   }),
   onServer({
     title: "Details",
     keys: ["v"],
     run: ({ ask, state, manager }, server) =>
-      ask({ kind: "menu", title: server.name, body: serverDetails(server, state, manager.places.home), options: [] }),
+      ask({
+        kind: "menu",
+        title: server.name,
+        body: serverDetails(server, state, manager.places.home),
+        options: [],
+      }),
   }),
   onServer({ title: "Remove", keys: ["D"], run: remove }),
   {

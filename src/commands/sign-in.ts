@@ -24,17 +24,26 @@ export async function signIn(context: Context, name: string): Promise<void> {
   void shown.answer.then((answer) => answer ?? cancel.abort());
   const onAuthorize = (url: string, offer: (address: string) => string | undefined): void =>
     shown.update({ ...form, copy: url, check: ({ address = "" }) => offer(address) });
-  await context.wait(context.manager.signIns.signIn(name, { signal: cancel.signal, onAuthorize })).finally(shown.close);
+  await context
+    .wait(context.manager.signIns.signIn(name, { signal: cancel.signal, onAuthorize }))
+    .finally(shown.close);
   context.say(`Signed in to ${name}`, "good");
 }
 
-export async function signInOrOut(context: Context, { name, signedIn, state }: Server): Promise<void> {
+export async function signInOrOut(
+  context: Context,
+  { name, signedIn, state }: Server,
+): Promise<void> {
   if (!signedIn || state.kind === "needs-auth") return signIn(context, name);
   const options = [
     { value: "out", label: "Sign out", detail: "deletes the stored tokens, for Pi too" },
     { value: "in", label: "Sign in again" },
   ];
-  const answer = await context.ask({ kind: "menu", title: `You are signed in to ${name}`, options });
+  const answer = await context.ask({
+    kind: "menu",
+    title: `You are signed in to ${name}`,
+    options,
+  });
   if (answer?.value === "in") return signIn(context, name);
   if (!answer) return;
   await context.manager.signIns.signOut(name);

@@ -9,11 +9,17 @@ import { SERVER_COMMANDS } from "./servers.ts";
 import { TOOL_COMMANDS } from "./tools.ts";
 
 export function sceneOf(state: ManagerState, ui: UiState): Scene {
-  const owner = ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
+  const owner =
+    ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
   return { state, ui, server: owner ? state.servers.get(owner) : serverList(state, ui).selected };
 }
 
-async function pickCommand(context: Context, title: string, commands: Command[], searchable: boolean): Promise<void> {
+async function pickCommand(
+  context: Context,
+  title: string,
+  commands: Command[],
+  searchable: boolean,
+): Promise<void> {
   const options = commands.map((command, at) => ({
     value: String(at),
     label: command.title,
@@ -26,7 +32,9 @@ async function pickCommand(context: Context, title: string, commands: Command[],
 
 function listActions(context: Context): Promise<void> {
   const { state, ui, server } = context;
-  const actions = commandsIn(ui.view).filter((command) => command.isAction && !command.unavailable?.(context));
+  const actions = commandsIn(ui.view).filter(
+    (command) => command.isAction && !command.unavailable?.(context),
+  );
   const subject = ui.view === "tools" ? toolList(state, ui).selected?.tool.name : server?.name;
   return pickCommand(context, subject ?? "Actions", actions, false);
 }
@@ -49,7 +57,13 @@ async function openChange(context: Context): Promise<void> {
 
 /** Every key of the manager. The order is that of the key line and the menus. */
 export const COMMANDS: Command[] = [
-  { title: "Actions for this server", keys: ["enter"], views: ["servers"], hint: "actions", run: listActions },
+  {
+    title: "Actions for this server",
+    keys: ["enter"],
+    views: ["servers"],
+    hint: "actions",
+    run: listActions,
+  },
   { title: "Actions for this tool", keys: ["enter"], views: ["tools"], run: listActions },
   ...SERVER_COMMANDS,
   ...TOOL_COMMANDS,
@@ -61,8 +75,16 @@ export const COMMANDS: Command[] = [
     hint: "open",
     run: openChange,
   },
-  { title: "Undo", keys: ["u"], run: (context) => save(context, (editor) => editor.reverse("undo")) },
-  { title: "Redo", keys: ["U"], run: (context) => save(context, (editor) => editor.reverse("redo")) },
+  {
+    title: "Undo",
+    keys: ["u"],
+    run: (context) => save(context, (editor) => editor.reverse("undo")),
+  },
+  {
+    title: "Redo",
+    keys: ["U"],
+    run: (context) => save(context, (editor) => editor.reverse("redo")),
+  },
   ...NAVIGATION,
   {
     title: "Search the keys, and run one",
@@ -74,4 +96,5 @@ export const COMMANDS: Command[] = [
   ...MOVES,
 ];
 
-export const commandsIn = (view: View): Command[] => COMMANDS.filter(({ views }) => !views || views.includes(view));
+export const commandsIn = (view: View): Command[] =>
+  COMMANDS.filter(({ views }) => !views || views.includes(view));

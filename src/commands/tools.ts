@@ -9,13 +9,17 @@ import { toolDetails } from "./details.ts";
 import { save } from "./save.ts";
 import { EXPOSURE_KEYS, whyNotEditable, whyNotRunnable } from "./servers.ts";
 
-function onTool(command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown }): Command {
+function onTool(
+  command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown },
+): Command {
   return {
     views: ["tools"],
     isAction: true,
     ...command,
     unavailable: (scene) =>
-      toolList(scene.state, scene.ui).selected ? command.unavailable?.(scene) : "No tool is selected",
+      toolList(scene.state, scene.ui).selected
+        ? command.unavailable?.(scene)
+        : "No tool is selected",
     run: (context) => command.run(context, toolList(context.state, context.ui).selected as ToolRow),
   };
 }
@@ -23,7 +27,11 @@ function onTool(command: Omit<Command, "run"> & { run(context: Context, row: Too
 const markedRows = ({ state, ui }: Scene): ToolRow[] =>
   [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key));
 
-async function expose(context: Context, selected: ToolRow, exposure: Exposure | undefined): Promise<void> {
+async function expose(
+  context: Context,
+  selected: ToolRow,
+  exposure: Exposure | undefined,
+): Promise<void> {
   const rows = context.ui.marks.size > 0 ? markedRows(context) : [selected];
   await save(context, async (editor) => {
     const saved = [];
@@ -37,7 +45,8 @@ async function expose(context: Context, selected: ToolRow, exposure: Exposure | 
   context.set({ marks: new Set() });
 }
 
-const hasReadOnly = (server: Server): boolean => toolRows(server).some(({ tool }) => effectOf(tool) === "read-only");
+const hasReadOnly = (server: Server): boolean =>
+  toolRows(server).some(({ tool }) => effectOf(tool) === "read-only");
 
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
@@ -96,7 +105,10 @@ export const TOOL_COMMANDS: Command[] = [
     views: ["tools"],
     hint: "by effect",
     run: ({ ui, set }) =>
-      set({ effect: nextOf(EFFECT_FILTERS, ui.effect), cursors: { ...ui.cursors, tools: undefined } }),
+      set({
+        effect: nextOf(EFFECT_FILTERS, ui.effect),
+        cursors: { ...ui.cursors, tools: undefined },
+      }),
   },
   {
     title: "Show this server's tools, or every server's",
@@ -118,7 +130,8 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["K"],
     views: ["tools"],
     unavailable: (server) =>
-      whyNotEditable(server) ?? (hasReadOnly(server) ? undefined : `${server.name} marks no tool as read-only`),
+      whyNotEditable(server) ??
+      (hasReadOnly(server) ? undefined : `${server.name} marks no tool as read-only`),
     run: (context, { name }) => save(context, (editor) => editor.keepOnlyReadOnly(name)),
   }),
 ];

@@ -7,7 +7,11 @@ export async function askTrust({ manager, ask, say }: Context): Promise<boolean>
   const body = review();
   const options = [
     { value: "later", label: "Decide later" },
-    { value: "yes", label: "Trust it", detail: "its servers start, and Pi loads its extensions and settings" },
+    {
+      value: "yes",
+      label: "Trust it",
+      detail: "its servers start, and Pi loads its extensions and settings",
+    },
     { value: "no", label: "Don't trust it", detail: "nothing from it runs" },
   ];
   const now = manager.store.getState().trust;
@@ -23,7 +27,9 @@ export async function askTrust({ manager, ask, say }: Context): Promise<boolean>
   const { trusted, by } = manager.store.getState().trust;
   const overruled = by === "flag" && trusted !== (answer === "yes");
   say(
-    overruled ? "Saved, but the command line decides for this run" : `This project is ${trusted ? "" : "not "}trusted`,
+    overruled
+      ? "Saved, but the command line decides for this run"
+      : `This project is ${trusted ? "" : "not "}trusted`,
   );
   return trusted;
 }

@@ -47,7 +47,9 @@ async function askArguments(
     enter: "run",
     keys: { "ctrl+r": asJson ? "form" : "raw JSON" },
     check: (values) =>
-      asJson && !isObject(parseJson(values.json ?? "")) ? "The arguments must be a JSON object" : undefined,
+      asJson && !isObject(parseJson(values.json ?? ""))
+        ? "The arguments must be a JSON object"
+        : undefined,
   });
   if (!answer) return undefined;
   const typed = valuesToJson(
@@ -55,7 +57,9 @@ async function askArguments(
     answer.values,
   );
   const draft = { args: asJson ? objectOr(typed.json ?? args) : typed, asJson };
-  return answer.key === "enter" ? draft : askArguments(context, title, tool, { ...draft, asJson: !asJson });
+  return answer.key === "enter"
+    ? draft
+    : askArguments(context, title, tool, { ...draft, asJson: !asJson });
 }
 
 /** Runs a tool by hand, from a form made of its schema. */
@@ -71,13 +75,22 @@ export async function tryTool(
   const args = draft.args ?? {};
   if (effectOf(tool) !== "read-only") {
     const says =
-      effectOf(tool) === "unlabelled" ? "doesn't say what this tool changes" : `marks this tool "${effectOf(tool)}"`;
-    const body = [`The server ${says}. It runs for real.`, "", ...JSON.stringify(args, null, 2).split("\n")];
+      effectOf(tool) === "unlabelled"
+        ? "doesn't say what this tool changes"
+        : `marks this tool "${effectOf(tool)}"`;
+    const body = [
+      `The server ${says}. It runs for real.`,
+      "",
+      ...JSON.stringify(args, null, 2).split("\n"),
+    ];
     if ((await context.ask(consent(`Run ${tool.name}?`, body, "Run it")))?.value !== "yes")
       return tryTool(context, row, draft);
   }
   const answer = await runAndShow(context, { server, title, keys: { t: "try again" } }, (options) =>
-    callWithApp(context.manager, server, tool.name, args, { ...options, onApp: (message) => context.say(message) }),
+    callWithApp(context.manager, server, tool.name, args, {
+      ...options,
+      onApp: (message) => context.say(message),
+    }),
   );
   if (answer?.key === "t") return tryTool(context, row, draft);
 }

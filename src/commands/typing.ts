@@ -13,9 +13,13 @@ export function insert({ text, caret }: Typing, added: string): Typing {
 /** Edits a line as a shell does. Undefined when the key is not for editing. */
 export function type(typing: Typing, key: Key): Typing | undefined {
   const { text, caret } = typing;
-  const previous = caret - (graphemes(text.slice(Math.max(0, caret - 32), caret)).at(-1)?.length ?? 0);
+  const previous =
+    caret - (graphemes(text.slice(Math.max(0, caret - 32), caret)).at(-1)?.length ?? 0);
   const next = caret + (graphemes(text.slice(caret, caret + 32))[0]?.length ?? 0);
-  const cut = (from: number, to: number): Typing => ({ text: text.slice(0, from) + text.slice(to), caret: from });
+  const cut = (from: number, to: number): Typing => ({
+    text: text.slice(0, from) + text.slice(to),
+    caret: from,
+  });
   switch (key) {
     case "left":
       return { text, caret: previous };

@@ -5,7 +5,8 @@ import type { ServerConfig } from "../model/server.ts";
 /** Offers to rewrite other adapters' fields in Pi's spelling. We honour them; `pi mcp` ignores or rejects them. */
 export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[] {
   const { target, directTools, exposure } = config;
-  const set = (value: unknown, ...path: string[]): Patch[] => (value === undefined ? [] : [{ path, value }]);
+  const set = (value: unknown, ...path: string[]): Patch[] =>
+    value === undefined ? [] : [{ path, value }];
   const header = target.kind === "stdio" ? undefined : target.headers.Authorization;
   // A token that isn't in use has nowhere to move to, and must not be lost.
   const isInUse = header !== undefined && header !== objectOr(raw.headers).Authorization;
@@ -26,9 +27,21 @@ export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[
         ...direct.flatMap((tool) => set("direct", "toolExposure", tool)),
       ],
   };
-  const found = Object.entries(replacements).filter(([field, patches]) => patches && Object.hasOwn(raw, field));
+  const found = Object.entries(replacements).filter(
+    ([field, patches]) => patches && Object.hasOwn(raw, field),
+  );
   if (found.length === 0) return [];
-  const patches = found.flatMap(([field, added]) => [...(added || []), { path: [field], value: undefined }]);
+  const patches = found.flatMap(([field, added]) => [
+    ...(added || []),
+    { path: [field], value: undefined },
+  ]);
   const summary = `\`pi mcp\` doesn't understand ${found.map(([field]) => `"${field}"`).join(", ")}`;
-  return [{ summary, next: "It works here as it is.", minor: true, fix: { label: "write it Pi's way", patches } }];
+  return [
+    {
+      summary,
+      next: "It works here as it is.",
+      minor: true,
+      fix: { label: "write it Pi's way", patches },
+    },
+  ];
 }

@@ -13,7 +13,8 @@ function maskFile(text: string): string {
     position = offset + length;
   };
   visit(withoutBom(text), {
-    onComment: (offset, length) => put(offset, length, maskComment(text.slice(offset, offset + length))),
+    onComment: (offset, length) =>
+      put(offset, length, maskComment(text.slice(offset, offset + length))),
     onArrayBegin: () => {
       previous = undefined;
     },
@@ -39,10 +40,16 @@ const MOST_LINES = 200;
 
 /** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
 export function maskedDiff(before: string, after: string): string[] {
-  const patch = structuredPatch("", "", maskFile(before), maskFile(after), "", "", { context: 2, timeout: 250 });
+  const patch = structuredPatch("", "", maskFile(before), maskFile(after), "", "", {
+    context: 2,
+    timeout: 250,
+  });
   if (!patch) return ["@ too many lines to show"];
   const lines = patch.hunks
-    .flatMap((hunk) => [`@ line ${hunk.newStart}`, ...hunk.lines.filter((line) => !line.startsWith("\\"))])
+    .flatMap((hunk) => [
+      `@ line ${hunk.newStart}`,
+      ...hunk.lines.filter((line) => !line.startsWith("\\")),
+    ])
     .map((line) => line.slice(0, 500).trimEnd());
   if (lines.length === 0 && before !== after) return ["@ only masked values changed"];
   return lines.length > MOST_LINES

@@ -1,4 +1,10 @@
-import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  createScanner,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
@@ -32,7 +38,10 @@ function syntaxFailure(text: string, path: string, { error, offset }: ParseError
   const kind = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
   const hints: [boolean, string][] = [
     [/[“”‘’']/.test(char), 'JSON needs straight double quotes (")'],
-    [/[^\S \t\r\n]|\p{Cf}/u.test(char), "there is an invisible character, such as a no-break space"],
+    [
+      /[^\S \t\r\n]|\p{Cf}/u.test(char),
+      "there is an invisible character, such as a no-break space",
+    ],
     [char === "\0" || text[offset + 1] === "\0", "it is not UTF-8"],
     [char === "`", "a Markdown fence (```) was copied with it"],
     [kind === "Invalid Symbol" && /\w/.test(char), "a word has no double quotes around it"],
@@ -83,7 +92,10 @@ export function nodeAt(root: Node | undefined, path: string[]): Node | undefined
 }
 
 export const valueAt = (value: unknown, path: string[]): unknown =>
-  path.reduce((parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value);
+  path.reduce(
+    (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
+    value,
+  );
 
 /** The line of each key of an object, found in one pass over the text. */
 export function linesOfKeys(text: string, object: Node | undefined): Map<string, number> {

@@ -15,7 +15,11 @@ export type TextEdit = (text: string, path: string) => string;
 /** The changes to make to an entry, given the entry as it is now. */
 export type EntryEdit = (raw: JsonObject) => Patch[];
 
-function findEntry(text: string, path: string, name: string): { listed: Listed | undefined; list: string[] } {
+function findEntry(
+  text: string,
+  path: string,
+  name: string,
+): { listed: Listed | undefined; list: string[] } {
   const { value } = parseDocument(text, path);
   const listed = listServers(value, path).find((entry) => entry.name === name);
   return { listed, list: listed?.list ?? serverLists(value, path)[0] };
@@ -51,7 +55,9 @@ export function editEntry(name: string, edit: EntryEdit, { create = false } = {}
 /** Refuses to overwrite a field that has changed since it was `shown` to the user. */
 export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
   return (raw) => {
-    const stale = patches.find(({ path }) => !isDeepStrictEqual(valueAt(shown, path), valueAt(raw, path)));
+    const stale = patches.find(
+      ({ path }) => !isDeepStrictEqual(valueAt(shown, path), valueAt(raw, path)),
+    );
     if (!stale) return patches;
     throw new Failure(
       `"${stale.path.join(".")}" was changed in the file meanwhile`,
@@ -65,13 +71,20 @@ function refuseTakenName(text: string, path: string, name: string, except?: stri
     (entry) => entry.name !== except && namespaceOf(entry.name) === namespaceOf(name),
   );
   if (taken)
-    throw new Failure(`${path} already has a server "${taken.name}"`, "Choose another name, or add it with --replace.");
+    throw new Failure(
+      `${path} already has a server "${taken.name}"`,
+      "Choose another name, or add it with --replace.",
+    );
 }
 
 export function addEntry(name: string, entry: JsonObject, replace: boolean): TextEdit {
   return (text, path) => {
     refuseTakenName(text, path, name, replace ? name : undefined);
-    return applyPatches(text, [{ path: [...findEntry(text, path, name).list, name], value: entry }], path);
+    return applyPatches(
+      text,
+      [{ path: [...findEntry(text, path, name).list, name], value: entry }],
+      path,
+    );
   };
 }
 
@@ -92,7 +105,8 @@ export function renameEntry(name: string, to: string): TextEdit {
 
 export function setEnabled(enabled: boolean): EntryEdit {
   return (raw) => {
-    const other = typeof raw.disabled === "boolean" ? [{ path: ["disabled"], value: !enabled }] : [];
+    const other =
+      typeof raw.disabled === "boolean" ? [{ path: ["disabled"], value: !enabled }] : [];
     // Pi ignores `disabled`, so "off" is always written in its spelling as well.
     const implied = enabled && other.length > 0 && raw.enabled === undefined;
     return implied ? other : [{ path: ["enabled"], value: enabled }, ...other];
@@ -100,7 +114,11 @@ export function setEnabled(enabled: boolean): EntryEdit {
 }
 
 /** `inherited` holds the rules in force. An entry that gets its own `toolExposure` replaces them, so they are copied. */
-function setRules(raw: JsonObject, rules: [string, Exposure | undefined][], inherited: ServerConfig): Patch[] {
+function setRules(
+  raw: JsonObject,
+  rules: [string, Exposure | undefined][],
+  inherited: ServerConfig,
+): Patch[] {
   const current = isObject(raw.toolExposure) ? raw.toolExposure : undefined;
   if (current) {
     const changed = rules.filter(([key, exposure]) => own(current, key) !== exposure);
@@ -141,9 +159,14 @@ function givingWay(keys: string[], { toolExposure }: ServerConfig, offered: stri
     !matchesPattern(key, old) &&
     [key, ...offered].some((name) => matchesPattern(old, name) && matchesPattern(key, name));
   const patterns = patternRules(toolExposure);
-  const first = patterns.findIndex(([old, value]) => value !== "hidden" && added.some((key) => beats(old, key)));
+  const first = patterns.findIndex(
+    ([old, value]) => value !== "hidden" && added.some((key) => beats(old, key)),
+  );
   return (first < 0 ? [] : patterns.slice(first)).flatMap(([old, value]) =>
-    [undefined, keys.includes(old) ? "hidden" : value].map((each) => ({ path: ["toolExposure", old], value: each })),
+    [undefined, keys.includes(old) ? "hidden" : value].map((each) => ({
+      path: ["toolExposure", old],
+      value: each,
+    })),
   );
 }
 
@@ -161,10 +184,15 @@ export function setToolExposure(
       ...(exposure === "hidden" ? givingWay(keys, config, offered) : []),
     ];
     const { directTools } = raw;
-    const listed = directTools === true ? offered : Array.isArray(directTools) ? directTools.map(String) : [];
+    const listed =
+      directTools === true ? offered : Array.isArray(directTools) ? directTools.map(String) : [];
     const chosen = new Set(keys.filter((key) => !key.includes("*")));
-    const next = exposure === "direct" ? new Set([...listed, ...chosen]) : new Set(listed).difference(chosen);
-    const isTruthful = directTools === undefined || next.size === listed.length || (directTools === true && !exposure);
+    const next =
+      exposure === "direct" ? new Set([...listed, ...chosen]) : new Set(listed).difference(chosen);
+    const isTruthful =
+      directTools === undefined ||
+      next.size === listed.length ||
+      (directTools === true && !exposure);
     if (isTruthful || (directTools === true && exposure === "direct")) return patches;
     return [...patches, { path: ["directTools"], value: [...next] }];
   };
@@ -173,7 +201,9 @@ export function setToolExposure(
 /** Replaces the `*` rules, in this order. Rules for exact names stay as they are. */
 export function setPatterns(patterns: [string, Exposure][], config: ServerConfig): EntryEdit {
   return (raw) => {
-    const current = Object.entries(isObject(raw.toolExposure) ? raw.toolExposure : config.toolExposure);
+    const current = Object.entries(
+      isObject(raw.toolExposure) ? raw.toolExposure : config.toolExposure,
+    );
     const before = current.map(([key]) => key).filter((key) => key.includes("*"));
     if (!isObject(raw.toolExposure)) {
       const exact = current.filter(([key]) => !key.includes("*"));
@@ -182,8 +212,13 @@ export function setPatterns(patterns: [string, Exposure][], config: ServerConfig
     // Rules that are already in order stay in place; the rest are removed and added after them.
     const staying = new Set<string>();
     for (const key of before) if (key === patterns[staying.size]?.[0]) staying.add(key);
-    const removals = before.filter((key) => !staying.has(key)).map((key) => [key, undefined] as const);
-    return [...removals, ...patterns].map(([key, value]) => ({ path: ["toolExposure", key], value }));
+    const removals = before
+      .filter((key) => !staying.has(key))
+      .map((key) => [key, undefined] as const);
+    return [...removals, ...patterns].map(([key, value]) => ({
+      path: ["toolExposure", key],
+      value,
+    }));
   };
 }
 
@@ -191,7 +226,9 @@ export function setPatterns(patterns: [string, Exposure][], config: ServerConfig
 export function allowOnly(allowed: [string, Exposure][], config: ServerConfig): EntryEdit {
   return (raw) => {
     const names = new Set(allowed.map(([name]) => name));
-    const opening = Object.entries(config.toolExposure).filter(([key, value]) => value !== "hidden" && !names.has(key));
+    const opening = Object.entries(config.toolExposure).filter(
+      ([key, value]) => value !== "hidden" && !names.has(key),
+    );
     const rules = [...opening.map(([key]): [string, undefined] => [key, undefined]), ...allowed];
     return [...setExposure("hidden", config)(raw), ...setRules(raw, rules, config)];
   };

@@ -18,7 +18,11 @@ export function readFields<S extends z.ZodMiniObject>(
 ): Fields<z.infer<S>> {
   const known = Object.keys(schema.shape);
   const values: JsonObject = {};
-  const fields: Fields<z.infer<S>> = { values: values as z.infer<S>, invalid: new Map(), unknown: [] };
+  const fields: Fields<z.infer<S>> = {
+    values: values as z.infer<S>,
+    invalid: new Map(),
+    unknown: [],
+  };
   for (const [written, value] of Object.entries(raw)) {
     if (value === null || value === undefined || value === "") continue;
     const name = known.includes(written) ? written : otherCase(written, known, raw);
@@ -28,13 +32,19 @@ export function readFields<S extends z.ZodMiniObject>(
     }
     const parsed = (schema.shape[name] as z.ZodMiniType).safeParse(value);
     if (parsed.success) values[name] = parsed.data;
-    else fields.invalid.set(name, badValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue));
+    else
+      fields.invalid.set(
+        name,
+        badValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue),
+      );
   }
   return fields;
 }
 
 function otherCase(written: string, known: string[], raw: JsonObject): string | undefined {
-  return known.find((name) => name.toLowerCase() === written.toLowerCase() && !Object.hasOwn(raw, name));
+  return known.find(
+    (name) => name.toLowerCase() === written.toLowerCase() && !Object.hasOwn(raw, name),
+  );
 }
 
 function unknownField(prefix: string, written: string, known: string[], raw: JsonObject): Problem {
@@ -43,7 +53,11 @@ function unknownField(prefix: string, written: string, known: string[], raw: Jso
   const summary = `"${prefix}${written}" is not a known field, and is ignored`;
   if (!meant) return { summary, next: "Remove it unless another client needs it.", minor: true };
   const patches = [{ path: [...prefix.split(".").slice(0, -1), written], renameTo: meant }];
-  return { summary, next: `Did you mean "${meant}"?`, fix: { label: `rename it to "${meant}"`, patches } };
+  return {
+    summary,
+    next: `Did you mean "${meant}"?`,
+    fix: { label: `rename it to "${meant}"`, patches },
+  };
 }
 
 function badValue(name: string, value: unknown, issue: z.core.$ZodIssue): Problem {
@@ -55,5 +69,8 @@ function badValue(name: string, value: unknown, issue: z.core.$ZodIssue): Proble
       ? "Remove the quotes."
       : undefined;
   const hint = typeof written === "string" ? (didYouMean(written, options) ?? unquote) : undefined;
-  return { summary: `"${[name, ...issue.path].join(".")}" ${issue.message}`, next: hint ?? "Correct the value." };
+  return {
+    summary: `"${[name, ...issue.path].join(".")}" ${issue.message}`,
+    next: hint ?? "Correct the value.",
+  };
 }

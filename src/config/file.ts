@@ -36,12 +36,21 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   for (const name of source.id === "user" ? [] : USER_ONLY) {
     if (nested.values[name] === undefined) continue;
     delete nested.values[name];
-    notices.push({ summary: `"settings.${name}" is ignored here`, next: "Set it in your own mcp.json." });
+    notices.push({
+      summary: `"settings.${name}" is ignored here`,
+      next: "Set it in your own mcp.json.",
+    });
   }
   if (arrayOr(value.imports).length > 0) {
-    notices.push({ summary: '"imports" is not followed', next: "Copy those servers in with `mcp-manager import`." });
+    notices.push({
+      summary: '"imports" is not followed',
+      next: "Copy those servers in with `mcp-manager import`.",
+    });
   }
-  const located = ({ summary, next }: Problem): Problem => ({ summary: `${path}: ${summary}`, next });
+  const located = ({ summary, next }: Problem): Problem => ({
+    summary: `${path}: ${summary}`,
+    next,
+  });
   return {
     source,
     servers,

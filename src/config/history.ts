@@ -57,7 +57,9 @@ function difference(before: Text, after: Text): Pick<ChangeRecord, "offset" | "b
   while (start < shortest && a[start] === b[start]) start++;
   while (end < shortest - start && a.at(-1 - end) === b.at(-1 - end)) end++;
   const side = (text: Text): ChangeRecord["before"] =>
-    text === undefined ? null : { text: text.slice(start, text.length - end), hash: fingerprint(text) };
+    text === undefined
+      ? null
+      : { text: text.slice(start, text.length - end), hash: fingerprint(text) };
   return { offset: start, before: side(before), after: side(after) };
 }
 
@@ -87,7 +89,11 @@ function reversed(record: ChangeRecord, text: Text): Text {
     throw new Failure(summary, "Nothing was touched; change it by hand.");
   }
   if (!to) return undefined;
-  return (text ?? "").slice(0, record.offset) + to.text + (text ?? "").slice(record.offset + (from?.text.length ?? 0));
+  return (
+    (text ?? "").slice(0, record.offset) +
+    to.text +
+    (text ?? "").slice(record.offset + (from?.text.length ?? 0))
+  );
 }
 
 /**
@@ -107,7 +113,9 @@ export async function reverseChanges(
   for (const record of dryRun ? [] : records) {
     await updateHistory(places, async (changes) => {
       await updateFile(record.path, (text) => reversed(record, text));
-      return changes.map((change) => (change.id === record.id ? { ...change, undone: !record.undone } : change));
+      return changes.map((change) =>
+        change.id === record.id ? { ...change, undone: !record.undone } : change,
+      );
     });
   }
   return steps;

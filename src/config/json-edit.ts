@@ -15,17 +15,24 @@ const splice = (text: string, from: number, to: number, insert: string = ""): st
   text.slice(0, from) + insert + text.slice(to);
 const lineStart = (text: string, at: number): number =>
   Math.max(text.lastIndexOf("\n", at - 1), text.lastIndexOf("\r", at - 1)) + 1;
-const indentAt = (text: string, at: number): string => /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
-const startsLine = (text: string, at: number): boolean => /^[ \t]*$/.test(text.slice(lineStart(text, at), at));
+const indentAt = (text: string, at: number): string =>
+  /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
+const startsLine = (text: string, at: number): boolean =>
+  /^[ \t]*$/.test(text.slice(lineStart(text, at), at));
 
 /** Changes only the bytes that the patches need, in the file's own style. */
 export function applyPatches(text: string, patches: Patch[], path: string): string {
-  const style = { eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n", indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  " };
+  const style = {
+    eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n",
+    indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ",
+  };
   let current = text;
   for (let at = 0; at < patches.length; ) {
     const run = siblingRun(patches, at);
     const object =
-      run.length > 1 ? nodeAt(parseDocument(current, path).root, run[0]?.path.slice(0, -1) ?? []) : undefined;
+      run.length > 1
+        ? nodeAt(parseDocument(current, path).root, run[0]?.path.slice(0, -1) ?? [])
+        : undefined;
     const together = object && applyTogether(current, object, run, style);
     current = together ?? applyPatch(current, patches[at] as Patch, style, path);
     at += together === undefined ? 1 : run.length;
@@ -39,14 +46,22 @@ function siblingRun(patches: Patch[], at: number): Patch[] {
   const keys = new Set<string | undefined>();
   const rest = patches.slice(at);
   const end = rest.findIndex(({ path, value, renameTo }) => {
-    const isApart = JSON.stringify(path.slice(0, -1)) !== parent || typeof value === "object" || renameTo !== undefined;
+    const isApart =
+      JSON.stringify(path.slice(0, -1)) !== parent ||
+      typeof value === "object" ||
+      renameTo !== undefined;
     return isApart || keys.size === keys.add(path.at(-1)).size;
   });
   return end < 0 ? rest : rest.slice(0, end);
 }
 
 /** Thousands of rules change from one parse. Undefined for an object that is empty or repeats a key. */
-function applyTogether(text: string, object: Node, patches: Patch[], style: Style): string | undefined {
+function applyTogether(
+  text: string,
+  object: Node,
+  patches: Patch[],
+  style: Style,
+): string | undefined {
   const children = object.type === "object" ? (object.children ?? []) : [];
   const present = new Set(children.map(keyOf));
   const last = children.at(-1);
@@ -55,12 +70,14 @@ function applyTogether(text: string, object: Node, patches: Patch[], style: Styl
   const added = [...values]
     .filter(([key, value]) => value !== undefined && !present.has(key))
     .map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
-  const joined = (margin?: string): string => added.join(margin === undefined ? ", " : `,${style.eol}${margin}`);
+  const joined = (margin?: string): string =>
+    added.join(margin === undefined ? ", " : `,${style.eol}${margin}`);
   // From the end backwards, so that the offsets of the rest hold.
   return children.reduceRight(
     (current, child) => {
       const [value, node] = [values.get(keyOf(child)), child.children?.[1] as Node];
-      if (value !== undefined) return splice(current, node.offset, endOf(node), JSON.stringify(value));
+      if (value !== undefined)
+        return splice(current, node.offset, endOf(node), JSON.stringify(value));
       return values.has(keyOf(child)) ? removeChild(current, child) : current;
     },
     added.length > 0 ? addAfter(text, last, joined, style) : text,
@@ -80,7 +97,8 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
     const next = stepTowards(text, node, value, style);
     return next === text ? text : applyPatch(next, patch, style, file);
   }
-  const nested = (keys: string[]): unknown => keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+  const nested = (keys: string[]): unknown =>
+    keys.reduceRight((inner, key) => ({ [key]: inner }), value);
   if (!root) {
     const gap = /(?:^\uFEFF?|[\r\n])$/.test(text) ? "" : style.eol;
     return text + gap + print(nested(path), style, "") + style.eol;
@@ -89,9 +107,14 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   while (!nodeAt(root, path.slice(0, depth))) depth--;
   const nearest = nodeAt(root, path.slice(0, depth)) as Node;
   const [key, ...rest] = path.slice(depth);
-  if (key !== undefined && nearest.type === "object") return addProperty(text, nearest, key, nested(rest), style);
+  if (key !== undefined && nearest.type === "object")
+    return addProperty(text, nearest, key, nested(rest), style);
   const ownsLine = nearest.parent !== undefined && startsLine(text, nearest.parent.offset);
-  const printed = print(nested(path.slice(depth)), style, ownsLine ? indentAt(text, nearest.offset) : undefined);
+  const printed = print(
+    nested(path.slice(depth)),
+    style,
+    ownsLine ? indentAt(text, nearest.offset) : undefined,
+  );
   return splice(text, nearest.offset, endOf(nearest), printed);
 }
 
@@ -106,12 +129,16 @@ function stepTowards(text: string, list: Node, items: unknown[], style: Style): 
   const nodes = list.children ?? [];
   // A number among `args` reads as its text.
   const holds = (node: Node | undefined, item: unknown): boolean =>
-    node?.value === item || (node?.type === "number" && text.slice(node.offset, endOf(node)) === item);
-  const runs = diffArrays<unknown>(nodes, items, { comparator: (node, item) => holds(node as Node, item) });
+    node?.value === item ||
+    (node?.type === "number" && text.slice(node.offset, endOf(node)) === item);
+  const runs = diffArrays<unknown>(nodes, items, {
+    comparator: (node, item) => holds(node as Node, item),
+  });
   const start = runs[0] && !runs[0].added && !runs[0].removed ? (runs.shift()?.count ?? 0) : 0;
   const [hasOld, hasNew] = [runs[0]?.removed, runs[0]?.added || runs[1]?.added];
   const [node, previous, printed] = [nodes[start], nodes[start - 1], JSON.stringify(items[start])];
-  if (node && hasOld) return hasNew ? splice(text, node.offset, endOf(node), printed) : removeChild(text, node);
+  if (node && hasOld)
+    return hasNew ? splice(text, node.offset, endOf(node), printed) : removeChild(text, node);
   if (!hasNew) return text;
   if (previous) return addAfter(text, previous, () => printed, style);
   if (!node) return splice(text, list.offset + 1, list.offset + 1, printed);
@@ -121,7 +148,8 @@ function stepTowards(text: string, list: Node, items: unknown[], style: Style): 
 
 /** Prints on one line when there is no `margin` to indent from. */
 function print(value: unknown, style: Style, margin: string | undefined): string {
-  if (Array.isArray(value)) return `[${value.map((item) => print(item, style, undefined)).join(", ")}]`;
+  if (Array.isArray(value))
+    return `[${value.map((item) => print(item, style, undefined)).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const inner = margin === undefined ? undefined : margin + style.indent;
   const properties = Object.entries(value)
@@ -153,8 +181,15 @@ function pastLineComments(text: string, from: number): number {
   }
 }
 
-function addProperty(text: string, object: Node, key: string, value: unknown, style: Style): string {
-  const property = (margin?: string): string => `${JSON.stringify(key)}: ${print(value, style, margin)}`;
+function addProperty(
+  text: string,
+  object: Node,
+  key: string,
+  value: unknown,
+  style: Style,
+): string {
+  const property = (margin?: string): string =>
+    `${JSON.stringify(key)}: ${print(value, style, margin)}`;
   const last = object.children?.at(-1);
   if (!last) {
     const open = object.offset + 1;
@@ -171,12 +206,23 @@ function addProperty(text: string, object: Node, key: string, value: unknown, st
 }
 
 /** Adds a property or an item after `last`, on a line of its own if `last` has one. */
-function addAfter(text: string, last: Node, printed: (margin?: string) => string, style: Style): string {
+function addAfter(
+  text: string,
+  last: Node,
+  printed: (margin?: string) => string,
+  style: Style,
+): string {
   const comma = commaAfter(text, endOf(last));
-  if (!startsLine(text, last.offset)) return splice(text, endOf(last), endOf(last), `, ${printed()}`);
+  if (!startsLine(text, last.offset))
+    return splice(text, endOf(last), endOf(last), `, ${printed()}`);
   const margin = indentAt(text, last.offset);
   const at = pastLineComments(text, comma === undefined ? endOf(last) : comma + 1);
-  const added = splice(text, at, at, style.eol + margin + printed(margin) + (comma === undefined ? "" : ","));
+  const added = splice(
+    text,
+    at,
+    at,
+    style.eol + margin + printed(margin) + (comma === undefined ? "" : ","),
+  );
   return comma === undefined ? splice(added, endOf(last), endOf(last), ",") : added;
 }
 
@@ -187,7 +233,8 @@ function removeChild(text: string, child: Node): string {
   let rest = comma === undefined ? text : splice(text, comma, comma + 1);
   let [from, to] = [child.offset, endOf(child)];
   const restOfLine = /^[ \t]*(?:\r\n?|\n)/.exec(rest.slice(to));
-  if (startsLine(rest, from) && restOfLine) [from, to] = [lineStart(rest, from), to + restOfLine[0].length];
+  if (startsLine(rest, from) && restOfLine)
+    [from, to] = [lineStart(rest, from), to + restOfLine[0].length];
   else if (rest[from - 1] === " " && !startsLine(rest, from)) from--;
   rest = splice(rest, from, to);
   const stranded = comma === undefined && previous ? commaAfter(rest, endOf(previous)) : undefined;
@@ -199,5 +246,9 @@ export function renameKey(text: string, path: string[], name: string, file: stri
   const property = nodeAt(parseDocument(text, file).root, path)?.parent;
   const key = property?.children?.[0];
   if (!property || !key || keyOf(property) === name) return text;
-  return applyPatches(splice(text, key.offset, endOf(key), JSON.stringify(name)), [{ path, value: undefined }], file);
+  return applyPatches(
+    splice(text, key.offset, endOf(key), JSON.stringify(name)),
+    [{ path, value: undefined }],
+    file,
+  );
 }

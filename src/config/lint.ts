@@ -26,7 +26,10 @@ export function lintTarget(target: Target, source: Source): Problem[] {
   for (const [field, value] of valuesOf(target)) {
     const javascript = /\$\{process\.env\.(\w+)\}/.exec(value);
     if (javascript) {
-      warnings.push({ summary: `${javascript[0]} in "${field}" is not expanded`, next: `Write \${${javascript[1]}}.` });
+      warnings.push({
+        summary: `${javascript[0]} in "${field}" is not expanded`,
+        next: `Write \${${javascript[1]}}.`,
+      });
     }
     if (value.startsWith("!") && field.includes(".") && !source.runsCommands) {
       warnings.push({
@@ -40,11 +43,14 @@ export function lintTarget(target: Target, source: Source): Problem[] {
   for (const arg of target.args) {
     const [written, braced, bare] = /\$\{([A-Z_]\w*)[:}]|^\$([A-Z_]+)\b/.exec(arg) ?? [];
     const name = braced ?? bare;
-    if (!written || !name || Object.hasOwn(target.env, name) || (braced && target.expandArgs)) continue;
+    if (!written || !name || Object.hasOwn(target.env, name) || (braced && target.expandArgs))
+      continue;
     warnings.push({
       summary: `The variable ${name} in "args" is not expanded`,
       next: `Write \${${name}}${target.expandArgs ? "" : ', and set "expandArgs": true'}.`,
-      fix: braced ? { label: "expand it", patches: [{ path: ["expandArgs"], value: true }] } : undefined,
+      fix: braced
+        ? { label: "expand it", patches: [{ path: ["expandArgs"], value: true }] }
+        : undefined,
     });
   }
   return warnings;

@@ -64,7 +64,9 @@ export class ConfigLoader {
     const isRefused = !this.#trust.trusted && this.#trust.by !== "nobody";
     const refused = isRefused ? [...project, ...mcpJson].map(({ source }) => source.path) : [];
     const weighed = (problem: Problem): Problem =>
-      refused.some((path) => problem.summary.includes(path)) ? { ...problem, minor: true } : problem;
+      refused.some((path) => problem.summary.includes(path))
+        ? { ...problem, minor: true }
+        : problem;
     return {
       ...merged,
       errors: [...errors, ...merged.errors].map(weighed),

@@ -17,9 +17,16 @@ export interface Merged {
 }
 
 /** Lays the files over each other, lowest first. A higher entry replaces a lower one whole. */
-export function mergeFiles(files: ConfigFile[], trusted: boolean, directTools: string | undefined): Merged {
+export function mergeFiles(
+  files: ConfigFile[],
+  trusted: boolean,
+  directTools: string | undefined,
+): Merged {
   const counts = ({ source }: ConfigFile): boolean => trusted || !source.inProject;
-  const settings: Settings = Object.assign({}, ...files.filter(counts).map((file) => file.settings));
+  const settings: Settings = Object.assign(
+    {},
+    ...files.filter(counts).map((file) => file.settings),
+  );
   const errors = files.flatMap((file) => file.errors);
   const notices = files.flatMap((file) => file.notices);
   const winners = new Map<string, Definition>();
@@ -27,7 +34,10 @@ export function mergeFiles(files: ConfigFile[], trusted: boolean, directTools: s
   const projectEntries: Definition[] = [];
 
   // Untrusted entries come last and take only free names, so a project can't even turn a server off.
-  for (const file of [...files.filter(counts), ...files.filter((each) => !counts(each)).reverse()]) {
+  for (const file of [
+    ...files.filter(counts),
+    ...files.filter((each) => !counts(each)).reverse(),
+  ]) {
     const { source } = file;
     for (const { name, line, raw } of file.servers) {
       const origin = { source, line };
@@ -35,7 +45,11 @@ export function mergeFiles(files: ConfigFile[], trusted: boolean, directTools: s
       const lower = winners.get(key);
       const base = { name, origin, raw: objectOr(raw), shadows: [], trusted: counts(file) };
 
-      if (source.id === "project" && isOverride(raw) && (lower || !mistypesAddress(raw, file, settings))) {
+      if (
+        source.id === "project" &&
+        isOverride(raw) &&
+        (lower || !mistypesAddress(raw, file, settings))
+      ) {
         projectEntries.push({ ...base, warnings: [] });
         if (!trusted) continue;
         if (lower) winners.set(key, { ...lower, override: origin, ...applyOverride(lower, raw) });
@@ -51,7 +65,8 @@ export function mergeFiles(files: ConfigFile[], trusted: boolean, directTools: s
       if (source.inProject) projectEntries.push(server);
       if (lower?.origin.source === source) clashes.push(clashing(server, lower));
       else if (!lower) winners.set(key, server);
-      else if (server.trusted) winners.set(key, { ...server, shadows: [lower.origin, ...lower.shadows] });
+      else if (server.trusted)
+        winners.set(key, { ...server, shadows: [lower.origin, ...lower.shadows] });
     }
   }
   const names = new Set([...winners.values()].map(({ name }) => name));

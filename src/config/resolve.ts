@@ -28,10 +28,16 @@ interface Rules {
 
 function unsetFailure(name: string, field: string): Failure {
   if (name === "workspaceFolder") {
-    return new Failure(`"${field}" uses \${workspaceFolder}, and this project is not trusted`, "Trust the project.");
+    return new Failure(
+      `"${field}" uses \${workspaceFolder}, and this project is not trusted`,
+      "Trust the project.",
+    );
   }
   if (name.startsWith("input:")) {
-    return new Failure(`"${field}" holds VS Code's prompt \${${name}}`, "Put the value or a ${VARIABLE} there.");
+    return new Failure(
+      `"${field}" holds VS Code's prompt \${${name}}`,
+      "Put the value or a ${VARIABLE} there.",
+    );
   }
   const summary = `The variable ${name}, used in "${field}", is not set`;
   if (name.startsWith("CLAUDE_"))
@@ -39,7 +45,13 @@ function unsetFailure(name: string, field: string): Failure {
   return new Failure(summary, `Export it before you start, or give a default: \${${name}:-value}.`);
 }
 
-function variables(text: string, field: string, scope: Scope, resolver: Resolver, rules: Rules = {}): string {
+function variables(
+  text: string,
+  field: string,
+  scope: Scope,
+  resolver: Resolver,
+  rules: Rules = {},
+): string {
   const { places, source, projectTrusted } = scope;
   return expand(text, {
     bare: rules.bare ?? false,
@@ -63,7 +75,12 @@ function variables(text: string, field: string, scope: Scope, resolver: Resolver
 }
 
 /** Resolves a value of `env`, `headers` or `oauth`: the fields that may hold a command. */
-export function resolveValue(text: string, field: string, scope: Scope, resolver: Resolver): string {
+export function resolveValue(
+  text: string,
+  field: string,
+  scope: Scope,
+  resolver: Resolver,
+): string {
   if (text.startsWith("!") && scope.source.runsCommands) return resolver.run(text.slice(1), field);
   return variables(text, field, scope, resolver, { bare: scope.source.dialect === "pi" });
 }
@@ -84,7 +101,9 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
   return {
     ...target,
     command: path(target.command, "command"),
-    args: target.args.map((arg) => (target.expandArgs ? path(arg, "args", { leftForChild }) : expandHome(arg, home))),
+    args: target.args.map((arg) =>
+      target.expandArgs ? path(arg, "args", { leftForChild }) : expandHome(arg, home),
+    ),
     env: values("env", target.env),
     cwd: resolve(cwd, path(target.cwd ?? ".", "cwd")),
   };
@@ -93,7 +112,10 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
 /** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
 export function connectionKey({ target, stateless }: ServerConfig, scope: Scope): string {
   try {
-    return fingerprint([resolveTarget(target, scope, { run: (command) => `!${command}` }), stateless]);
+    return fingerprint([
+      resolveTarget(target, scope, { run: (command) => `!${command}` }),
+      stateless,
+    ]);
   } catch (error) {
     return fingerprint([target, messageOf(error)]);
   }

@@ -11,21 +11,36 @@ export const looksLikeServer = (value: unknown): value is JsonObject =>
 /** The paths of the objects that hold a file's servers. New servers go into the first. */
 export function serverLists(file: JsonObject, path: string): [string[], ...string[][]] {
   const keys = Object.keys(file);
-  const [first, ...others] = WRAPPERS.flatMap((wrapper) => keys.filter((key) => key.toLowerCase() === wrapper));
+  const [first, ...others] = WRAPPERS.flatMap((wrapper) =>
+    keys.filter((key) => key.toLowerCase() === wrapper),
+  );
   if (first === undefined) {
-    const slip = keys.find((key) => nearMatches(key, ["mcpServers"]).length > 0 && !looksLikeServer(file[key]));
-    if (slip) throw new Failure(`${path} has "${slip}" at the top`, didYouMean(slip, ["mcpServers"]) ?? "");
+    const slip = keys.find(
+      (key) => nearMatches(key, ["mcpServers"]).length > 0 && !looksLikeServer(file[key]),
+    );
+    if (slip)
+      throw new Failure(`${path} has "${slip}" at the top`, didYouMean(slip, ["mcpServers"]) ?? "");
     return [Object.values(file).some(looksLikeServer) ? [] : ["mcpServers"]];
   }
   for (const key of [first, ...others]) {
     if (isObject(file[key]) || file[key] === null || file[key] === "") continue;
-    throw new Failure(`"${key}" in ${path} is not an object`, 'Write it as {"name": {"command": "…"}}.');
+    throw new Failure(
+      `"${key}" in ${path} is not an object`,
+      'Write it as {"name": {"command": "…"}}.',
+    );
   }
   return [[first], ...others.map((key) => [key])];
 }
 
 /** Without a wrapper, servers share the top level with these. */
-const NOT_SERVERS = ["settings", "imports", "inputs", "$schema", "autoEnableCodemode", "maxOutputBytes"];
+const NOT_SERVERS = [
+  "settings",
+  "imports",
+  "inputs",
+  "$schema",
+  "autoEnableCodemode",
+  "maxOutputBytes",
+];
 
 export interface Listed {
   name: string;
@@ -39,7 +54,9 @@ export function listServers(file: JsonObject, path: string): Listed[] {
   for (const list of serverLists(file, path)) {
     const holder = list[0] === undefined ? file : file[list[0]];
     for (const [name, raw] of Object.entries(isObject(holder) ? holder : {})) {
-      const isOther = list.length === 0 && (!isObject(raw) || (NOT_SERVERS.includes(name) && !looksLikeServer(raw)));
+      const isOther =
+        list.length === 0 &&
+        (!isObject(raw) || (NOT_SERVERS.includes(name) && !looksLikeServer(raw)));
       if (!isOther && !found.has(name)) found.set(name, { name, list, raw });
     }
   }

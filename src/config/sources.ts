@@ -25,7 +25,13 @@ export function fileSources({ cwd, agentDir, configHome }: Places): Record<FileI
       runsCommands: false,
     },
     user: { id: "user", label: "user", path: join(agentDir, "mcp.json"), inProject: false, ...pi },
-    project: { id: "project", label: "project", path: join(cwd, ".pi", "mcp.json"), inProject: true, ...pi },
+    project: {
+      id: "project",
+      label: "project",
+      path: join(cwd, ".pi", "mcp.json"),
+      inProject: true,
+      ...pi,
+    },
   };
 }
 

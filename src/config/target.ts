@@ -14,38 +14,70 @@ export function readTarget(entry: Entry, source: Source, warnings: Problem[]): T
   }
   if (command && (type ?? "stdio") === "stdio") {
     const expandArgs = entry.expandArgs ?? source.dialect === "claude";
-    return { kind: "stdio", command, args: entry.args ?? [], expandArgs, env: entry.env ?? {}, cwd: entry.cwd };
+    return {
+      kind: "stdio",
+      command,
+      args: entry.args ?? [],
+      expandArgs,
+      env: entry.env ?? {},
+      cwd: entry.cwd,
+    };
   }
   if (type) {
-    throw new Failure(`"type" is ${type}, but there is no "${type === "stdio" ? "command" : "url"}"`, "Add it.");
+    throw new Failure(
+      `"type" is ${type}, but there is no "${type === "stdio" ? "command" : "url"}"`,
+      "Add it.",
+    );
   }
-  const slip = warnings.find(({ fix }) => ["command", "url"].includes(fix?.patches[0]?.renameTo ?? ""));
+  const slip = warnings.find(({ fix }) =>
+    ["command", "url"].includes(fix?.patches[0]?.renameTo ?? ""),
+  );
   const next = slip?.next ?? "Add the program to run, or the address to connect to.";
   throw new Failure('The entry has no "command" or "url"', next, { fix: slip?.fix });
 }
 
 /** Also applied at connect time, to an address that holds variables. */
 export function checkAddress(url: string, sendsProviderToken: boolean): void {
-  if (!isWebUrl(url)) throw new Failure('"url" is not an http or https address', "Write it as https://host/path.");
+  if (!isWebUrl(url))
+    throw new Failure('"url" is not an http or https address', "Write it as https://host/path.");
   if (sendsProviderToken && !isSecureUrl(url)) {
-    throw new Failure('"auth.provider" would send a token without TLS', "Use https, or http on localhost.");
+    throw new Failure(
+      '"auth.provider" would send a token without TLS',
+      "Use https, or http on localhost.",
+    );
   }
 }
 
-function bearerHeader({ auth, bearerToken, bearerTokenEnv, headers }: Entry): Record<string, string> {
+function bearerHeader({
+  auth,
+  bearerToken,
+  bearerTokenEnv,
+  headers,
+}: Entry): Record<string, string> {
   const token = bearerToken ?? (bearerTokenEnv && `\${${bearerTokenEnv}}`);
   const wanted = auth === "bearer" || auth === undefined;
-  return token && wanted && !hasAuthorization(headers ?? {}) ? { Authorization: `Bearer ${token}` } : {};
+  return token && wanted && !hasAuthorization(headers ?? {})
+    ? { Authorization: `Bearer ${token}` }
+    : {};
 }
 
 const hasAuthorization = (headers: object): boolean =>
   Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 
-function readAuth(entry: Entry, headers: object, source: Source, warnings: Problem[]): HttpTarget["auth"] {
+function readAuth(
+  entry: Entry,
+  headers: object,
+  source: Source,
+  warnings: Problem[],
+): HttpTarget["auth"] {
   const { auth, oauth } = entry;
   if (typeof auth === "object") {
-    if (source.id === "user" || source.id === "registered") return { kind: "provider", provider: auth.provider };
-    throw new Failure('"auth.provider" is allowed only in your own mcp.json', "Move the entry there.");
+    if (source.id === "user" || source.id === "registered")
+      return { kind: "provider", provider: auth.provider };
+    throw new Failure(
+      '"auth.provider" is allowed only in your own mcp.json',
+      "Move the entry there.",
+    );
   }
   if (auth === "bearer" && !hasAuthorization(headers)) {
     throw new Failure('"auth" is bearer, but there is no token', 'Add "bearerTokenEnv".');
@@ -87,7 +119,8 @@ function checkOAuth(settings: OAuthSettings): void {
       "Use https, or http on localhost.",
     ],
     [
-      settings.grantType === "client_credentials" && !(clientId && (settings.clientSecret || settings.privateKey)),
+      settings.grantType === "client_credentials" &&
+        !(clientId && (settings.clientSecret || settings.privateKey)),
       "The client_credentials grant has no credentials",
       'Set "oauth.clientId", and "oauth.clientSecret" or "oauth.privateKey".',
     ],

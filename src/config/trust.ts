@@ -37,7 +37,9 @@ function readObject(path: string): JsonObject {
 export function savedDecision(places: Places): boolean | undefined {
   const saved = Object.entries(readObject(trustPath(places)));
   for (let folder = realPath(places.cwd); ; folder = dirname(folder)) {
-    const found = saved.find(([path, decision]) => samePath(path, folder) && typeof decision === "boolean");
+    const found = saved.find(
+      ([path, decision]) => samePath(path, folder) && typeof decision === "boolean",
+    );
     if (found) return found[1] === true;
     if (dirname(folder) === folder) return undefined;
   }
@@ -51,7 +53,8 @@ export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
   if (pi && saved !== false) return { trusted: true, by: "pi" };
   if (saved !== undefined) return { trusted: saved, by: "saved" };
   const fallback = readObject(piSettingsPath(places)).defaultProjectTrust;
-  if (fallback === "always" || fallback === "never") return { trusted: fallback === "always", by: "default" };
+  if (fallback === "always" || fallback === "never")
+    return { trusted: fallback === "always", by: "default" };
   return { trusted: false, by: "nobody" };
 }
 
@@ -59,7 +62,9 @@ export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
 export function withDecision(text: string | undefined, places: Places, trusted: boolean): string {
   const path = trustPath(places);
   const folder = realPath(places.cwd);
-  const key = Object.keys(parseDocument(text ?? "", path).value).find((saved) => samePath(saved, folder)) ?? folder;
+  const key =
+    Object.keys(parseDocument(text ?? "", path).value).find((saved) => samePath(saved, folder)) ??
+    folder;
   return applyPatches(text ?? "", [{ path: [key], value: trusted }], path);
 }
 

@@ -1,4 +1,9 @@
-import { type Authorizer, machineSignIn, type OAuthContext, storedSignIn } from "../auth/authorizer.ts";
+import {
+  type Authorizer,
+  machineSignIn,
+  type OAuthContext,
+  storedSignIn,
+} from "../auth/authorizer.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { type Resolver, resolveValue } from "../config/resolve.ts";
 import type { OAuthSettings } from "../model/schema.ts";
@@ -32,11 +37,17 @@ function tokenSource(setup: Setup, target: HttpTarget, secrets: Secrets): Author
     return { token, renew: async (refused) => ![refused, undefined].includes(await token()) };
   }
   const context = oauthContext(setup, target, secrets);
-  return auth.settings.grantType === "client_credentials" ? machineSignIn(context) : storedSignIn(context);
+  return auth.settings.grantType === "client_credentials"
+    ? machineSignIn(context)
+    : storedSignIn(context);
 }
 
 /** Supplies the server's bearer token, and keeps each one out of the logs. */
-export function authorizerFor(setup: Setup, target: HttpTarget, secrets: Secrets): Authorizer | undefined {
+export function authorizerFor(
+  setup: Setup,
+  target: HttpTarget,
+  secrets: Secrets,
+): Authorizer | undefined {
   const source = tokenSource(setup, target, secrets);
   if (!source) return undefined;
   return {

@@ -61,10 +61,17 @@ export class Connection {
 
   /** Callers that arrive together share one start. Rejects with a Failure. */
   connect(): Promise<Link> {
-    if (this.#closed) return Promise.reject(new Superseded(`${this.setup.name} was stopped or changed`, "Try again."));
+    if (this.#closed)
+      return Promise.reject(
+        new Superseded(`${this.setup.name} was stopped or changed`, "Try again."),
+      );
     if (!this.#run) {
       const started = Promise.withResolvers<Link>();
-      const run: Run = { attempt: this.setup.nextAttempt(), stop: new AbortController(), ready: started.promise };
+      const run: Run = {
+        attempt: this.setup.nextAttempt(),
+        stop: new AbortController(),
+        ready: started.promise,
+      };
       this.#run = run;
       this.#emit(run, { kind: "connecting" });
       started.resolve(this.#start(run));
@@ -76,7 +83,10 @@ export class Connection {
   async #start(run: Run): Promise<Link> {
     const { signal } = run.stop;
     const loading = import("./link.ts").catch(() => {
-      const problem = { summary: "mcp-manager's files have changed since it started", next: "Quit, and start again." };
+      const problem = {
+        summary: "mcp-manager's files have changed since it started",
+        next: "Quit, and start again.",
+      };
       this.#lose(run, { kind: "failed", problem });
       throw new Failure(problem.summary, problem.next);
     });
@@ -92,7 +102,8 @@ export class Connection {
     } catch (error) {
       const verdict = link.explain(error, true);
       await link.close();
-      if (signal.aborted) throw new Superseded(`${this.setup.name} was stopped while starting`, "Try again.");
+      if (signal.aborted)
+        throw new Superseded(`${this.setup.name} was stopped while starting`, "Try again.");
       this.#noteRefusal(error);
       this.#lose(run, verdict);
       throw failureOf(verdict, error);
@@ -128,7 +139,11 @@ export class Connection {
     run.relisting = false;
   }
 
-  async request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+  async request(
+    method: string,
+    params: JsonObject,
+    options: RequestOptions = {},
+  ): Promise<JsonObject> {
     this.#wasCalled ||= method === "tools/call";
     this.#busy++;
     try {
@@ -139,7 +154,12 @@ export class Connection {
     }
   }
 
-  async #send(method: string, params: JsonObject, options: RequestOptions, mayRenew: boolean): Promise<JsonObject> {
+  async #send(
+    method: string,
+    params: JsonObject,
+    options: RequestOptions,
+    mayRenew: boolean,
+  ): Promise<JsonObject> {
     const link = await unlessAborted(this.connect(), options.signal);
     try {
       return await link.request(method, params, options);
@@ -149,7 +169,10 @@ export class Connection {
       const refusal = httpErrorIn(error);
       const hasNewValues = this.#noteRefusal(error);
       // Both mean that the request did not run, so even a tool call may be sent again.
-      if (mayRenew && (refusal?.sessionExpired || (refusal?.status === 401 && (hasNewValues || !run)))) {
+      if (
+        mayRenew &&
+        (refusal?.sessionExpired || (refusal?.status === 401 && (hasNewValues || !run)))
+      ) {
         if (run) this.#retire(run, link);
         return this.#send(method, params, options, false);
       }
@@ -210,8 +233,12 @@ export class Connection {
     clearTimeout(this.#checkTimer);
     if (this.#closed || this.#busy > 0) return;
     const config = this.setup.config();
-    const limit = this.setup.stopsWhenIdle() && this.#run?.link ? idleLimitMs(config, this.#wasCalled) : undefined;
-    if (limit) this.#idleTimer = setTimeout(() => this.#busy === 0 && void this.stop(), limit).unref();
+    const limit =
+      this.setup.stopsWhenIdle() && this.#run?.link
+        ? idleLimitMs(config, this.#wasCalled)
+        : undefined;
+    if (limit)
+      this.#idleTimer = setTimeout(() => this.#busy === 0 && void this.stop(), limit).unref();
     if (this.#run?.link || this.#failures > 0) this.#scheduleCheck();
   }
 
@@ -228,7 +255,8 @@ export class Connection {
       await run.link.request("ping", {}, { signal: run.stop.signal });
     } catch (error) {
       // A server that refuses `ping` is still there.
-      if (typeof errorCode(error) !== "number" && this.#busy === 0) return this.#lose(run, run.link.explain(error));
+      if (typeof errorCode(error) !== "number" && this.#busy === 0)
+        return this.#lose(run, run.link.explain(error));
     }
     clearTimeout(this.#checkTimer);
     if (this.#run === run) this.#scheduleCheck();
@@ -258,5 +286,8 @@ export class Connection {
 
 function failureOf({ problem }: Verdict, error: unknown): RequestFailure {
   const failure = new RequestFailure(problem.summary, problem.next, problem);
-  return Object.assign(failure, { code: errorCode(error), data: (error as { data?: unknown }).data });
+  return Object.assign(failure, {
+    code: errorCode(error),
+    data: (error as { data?: unknown }).data,
+  });
 }

@@ -17,7 +17,10 @@ export class Deadlines {
     const restart = (): void => {
       clearTimeout(timer);
       if (this.#pauses > 0 || !this.#restarts.has(restart)) return;
-      timer = setTimeout(() => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`)), ms);
+      timer = setTimeout(
+        () => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`)),
+        ms,
+      );
     };
     outer?.addEventListener("abort", forward);
     this.#restarts.add(restart);

@@ -6,7 +6,8 @@ import { causesOf, type HttpError, httpErrorIn, isNetworkError } from "./errors.
 
 function reasonIn(body: string): string | undefined {
   const parsed = parseJson(body);
-  if (parsed === undefined) return body.trimStart().startsWith("<") ? undefined : firstLine(body) || undefined;
+  if (parsed === undefined)
+    return body.trimStart().startsWith("<") ? undefined : firstLine(body) || undefined;
   const { error, error_description, message } = objectOr(parsed);
   return stringOr(error_description ?? objectOr(error).message ?? message ?? error);
 }
@@ -14,7 +15,8 @@ function reasonIn(body: string): string | undefined {
 /** Whether signing in, here or in Pi, is what cures this refusal. */
 export function wantsSignIn(error: unknown, { auth }: HttpTarget): boolean {
   const isInteractive =
-    auth.kind === "provider" || (auth.kind === "oauth" && auth.settings.grantType !== "client_credentials");
+    auth.kind === "provider" ||
+    (auth.kind === "oauth" && auth.settings.grantType !== "client_credentials");
   return isInteractive && httpErrorIn(error)?.needsSignIn === true;
 }
 
@@ -22,9 +24,13 @@ function explainStatus(error: HttpError, target: HttpTarget, signInHelp: string)
   const { status } = error;
   const cause = reasonIn(error.body);
   if (wantsSignIn(error, target))
-    return { summary: status === 403 ? "Needs sign-in for more access" : "Needs sign-in", next: signInHelp };
+    return {
+      summary: status === 403 ? "Needs sign-in for more access" : "Needs sign-in",
+      next: signInHelp,
+    };
   if (status === 401 || status === 403) {
-    const field = target.auth.kind === "oauth" && target.auth.settings.grantType ? "oauth" : "headers";
+    const field =
+      target.auth.kind === "oauth" && target.auth.settings.grantType ? "oauth" : "headers";
     return {
       summary: `The server refused the credentials (HTTP ${status})`,
       cause,
@@ -32,10 +38,16 @@ function explainStatus(error: HttpError, target: HttpTarget, signInHelp: string)
     };
   }
   if (error.sessionExpired) {
-    return { summary: `The server forgot a new session (HTTP ${status})`, next: "It may be restarting. Try again." };
+    return {
+      summary: `The server forgot a new session (HTTP ${status})`,
+      next: "It may be restarting. Try again.",
+    };
   }
   if (status === 404 || status === 405) {
-    return { summary: `Nothing speaks MCP at that path (HTTP ${status})`, next: 'Check "url"; most servers use /mcp.' };
+    return {
+      summary: `Nothing speaks MCP at that path (HTTP ${status})`,
+      next: 'Check "url"; most servers use /mcp.',
+    };
   }
   const wait = error.headers.get("retry-after");
   const later = wait ? `It asks you to wait (Retry-After: ${wait}).` : "Try again later.";
@@ -46,7 +58,11 @@ function explainStatus(error: HttpError, target: HttpTarget, signInHelp: string)
   };
 }
 
-export function explainHttp(error: unknown, target: HttpTarget, signInHelp: string): Problem | undefined {
+export function explainHttp(
+  error: unknown,
+  target: HttpTarget,
+  signInHelp: string,
+): Problem | undefined {
   const refusal = httpErrorIn(error);
   if (refusal) return explainStatus(refusal, target, signInHelp);
   const root = causesOf(error).at(-1);
@@ -54,7 +70,11 @@ export function explainHttp(error: unknown, target: HttpTarget, signInHelp: stri
   const code = String(errorCode(root));
   const host = URL.parse(target.url)?.host ?? "the server";
   if (/Unexpected content type|Invalid content type/.test(cause ?? "")) {
-    return { summary: "That address is not an MCP endpoint", cause, next: 'Check "url"; most servers use /mcp.' };
+    return {
+      summary: "That address is not an MCP endpoint",
+      cause,
+      next: 'Check "url"; most servers use /mcp.',
+    };
   }
   const redirect = /Redirect to .*/.exec(cause ?? "")?.[0];
   if (redirect)
@@ -65,7 +85,10 @@ export function explainHttp(error: unknown, target: HttpTarget, signInHelp: stri
     };
   if (!isNetworkError(error)) return undefined;
   if (code === "ECONNREFUSED")
-    return { summary: `Nothing is listening at ${host}`, next: 'Start the server, or correct the port in "url".' };
+    return {
+      summary: `Nothing is listening at ${host}`,
+      next: 'Start the server, or correct the port in "url".',
+    };
   if (code === "ENOTFOUND" || code === "EAI_AGAIN")
     return { summary: `${host} was not found`, next: 'Check "url" and your network.' };
   if (/WRONG_VERSION|PACKET_LENGTH/.test(code))
@@ -74,5 +97,9 @@ export function explainHttp(error: unknown, target: HttpTarget, signInHelp: stri
     const next = "For a private authority, point NODE_EXTRA_CA_CERTS at its certificate.";
     return { summary: `The TLS certificate of ${host} is not trusted`, cause, next };
   }
-  return { summary: `Can't reach ${host}`, cause, next: "Check the server and your network, then reconnect." };
+  return {
+    summary: `Can't reach ${host}`,
+    cause,
+    next: "Check the server and your network, then reconnect.",
+  };
 }

@@ -7,22 +7,39 @@ import type { StdioTransport } from "./stdio.ts";
 
 const NOISE =
   /^(?:at |File "|Traceback |Node\.js v|throw |[\^~{}[\]]+[,;]?$|node:internal|\w+: .*,$|npm (?:warn|notice)|npm (?:error|ERR!) (?:A complete log|code |\d*\s*$))/;
-const ERROR_LINE = /^(?:Uncaught )?[\w.]*(?:Error|Exception)\b[^:(]{0,40}:|^(?:error|fatal|panic)\b/i;
-const COMPLAINT = /error|not found|not set|missing|required|invalid|denied|cannot|can't|failed|usage/i;
+const ERROR_LINE =
+  /^(?:Uncaught )?[\w.]*(?:Error|Exception)\b[^:(]{0,40}:|^(?:error|fatal|panic)\b/i;
+const COMPLAINT =
+  /error|not found|not set|missing|required|invalid|denied|cannot|can't|failed|usage/i;
 
 /** The line of a server's stderr that says what went wrong, rather than where. */
 function causeLine(stderr: string[]): string | undefined {
-  const lines = stderr.map((line) => printable(line).trim()).filter((line) => line !== "" && !NOISE.test(line));
-  return lines.findLast((line) => ERROR_LINE.test(line)) ?? lines.find((line) => COMPLAINT.test(line)) ?? lines.at(-1);
+  const lines = stderr
+    .map((line) => printable(line).trim())
+    .filter((line) => line !== "" && !NOISE.test(line));
+  return (
+    lines.findLast((line) => ERROR_LINE.test(line)) ??
+    lines.find((line) => COMPLAINT.test(line)) ??
+    lines.at(-1)
+  );
 }
 
-export function explainExit({ exit, tail }: StdioTransport, starting: boolean): Problem | undefined {
+export function explainExit(
+  { exit, tail }: StdioTransport,
+  starting: boolean,
+): Problem | undefined {
   if (!exit) return undefined;
   const how = exit.signal ? `Was killed by ${exit.signal}` : `Exited with code ${exit.code}`;
   const cause = causeLine(tail);
-  const wantsVariable = /not set|required|missing|must be|not defined|please set/i.test(cause ?? "");
-  const variable = wantsVariable ? /\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b/.exec(cause ?? "")?.[0] : undefined;
-  const general = starting ? "Check its arguments and its stderr." : "It starts again when it is next used.";
+  const wantsVariable = /not set|required|missing|must be|not defined|please set/i.test(
+    cause ?? "",
+  );
+  const variable = wantsVariable
+    ? /\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b/.exec(cause ?? "")?.[0]
+    : undefined;
+  const general = starting
+    ? "Check its arguments and its stderr."
+    : "It starts again when it is next used.";
   return {
     summary: starting ? `${how} while starting` : how,
     cause,
@@ -47,7 +64,11 @@ const isFolder = (path: string): boolean => {
 };
 
 /** Why the program could not be started. `written` is the entry's own text; `cwd` is resolved. */
-export function explainSpawn(error: unknown, written: StdioTarget, cwd: string): Problem | undefined {
+export function explainSpawn(
+  error: unknown,
+  written: StdioTarget,
+  cwd: string,
+): Problem | undefined {
   if (!String((error as NodeJS.ErrnoException).syscall).startsWith("spawn")) return undefined;
   const { command, args } = written;
   const runInstead = (label: string, [program, ...rest]: string[]): Problem["fix"] => ({
@@ -58,12 +79,22 @@ export function explainSpawn(error: unknown, written: StdioTarget, cwd: string):
     ],
   });
   if (!isFolder(cwd))
-    return { summary: `The folder ${written.cwd ?? cwd} doesn't exist`, next: 'Create it, or change "cwd".' };
+    return {
+      summary: `The folder ${written.cwd ?? cwd} doesn't exist`,
+      next: 'Create it, or change "cwd".',
+    };
   if (errorCode(error) === "EACCES") {
-    return { summary: `${command} is not executable`, next: 'Make it so, or put its interpreter in "command".' };
+    return {
+      summary: `${command} is not executable`,
+      next: 'Make it so, or put its interpreter in "command".',
+    };
   }
   if (errorCode(error) !== "ENOENT") return undefined;
-  if (process.platform !== "win32" && /^cmd(?:\.exe)?$/i.test(command) && /^\/c$/i.test(args[0] ?? "")) {
+  if (
+    process.platform !== "win32" &&
+    /^cmd(?:\.exe)?$/i.test(command) &&
+    /^\/c$/i.test(args[0] ?? "")
+  ) {
     const fix = runInstead("drop cmd /c", args.slice(1));
     return { summary: "cmd /c exists only on Windows", next: "Run the program directly.", fix };
   }
@@ -80,6 +111,10 @@ export function explainSpawn(error: unknown, written: StdioTarget, cwd: string):
       fix,
     };
   }
-  if (/[/\\]/.test(command)) return { summary: `${command} doesn't exist`, next: 'Build it, or change "command".' };
-  return { summary: `${command} isn't on PATH`, next: 'Install it, or put its full path in "command".' };
+  if (/[/\\]/.test(command))
+    return { summary: `${command} doesn't exist`, next: 'Build it, or change "command".' };
+  return {
+    summary: `${command} isn't on PATH`,
+    next: 'Install it, or put its full path in "command".',
+  };
 }

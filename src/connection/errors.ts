@@ -18,7 +18,8 @@ export class HttpError extends Error {
     this.status = status;
     this.headers = headers;
     this.body = body;
-    this.sessionExpired = hadSession && (status === 404 || (status === 400 && UNKNOWN_SESSION.test(body)));
+    this.sessionExpired =
+      hadSession && (status === 404 || (status === 400 && UNKNOWN_SESSION.test(body)));
   }
 
   get challenge(): string {
@@ -26,7 +27,9 @@ export class HttpError extends Error {
   }
 
   get needsSignIn(): boolean {
-    return this.status === 401 || (this.status === 403 && this.challenge.includes("insufficient_scope"));
+    return (
+      this.status === 401 || (this.status === 403 && this.challenge.includes("insufficient_scope"))
+    );
   }
 }
 
@@ -56,7 +59,11 @@ const CONNECTION_CLOSED = -32000;
 /** The server sent a JSON-RPC error, as opposed to dying or never answering. */
 export function isRejection(error: unknown): boolean {
   const code = errorCode(error);
-  if (typeof code !== "number" || (code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))) return false;
+  if (
+    typeof code !== "number" ||
+    (code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))
+  )
+    return false;
   return code < -1 || /^(?:Mcp|Protocol)Error$/.test((error as Error).name);
 }
 

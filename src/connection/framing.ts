@@ -47,7 +47,9 @@ export class LineReader {
     if (this.#length <= this.#limit) return;
     this.#head ??= Buffer.concat(this.#pieces, Math.min(this.#length, EDGE_BYTES)).toString();
     this.#pieces = [
-      Buffer.concat(this.#pieces.slice(-EDGE_BYTES).map((part) => part.subarray(-EDGE_BYTES))).subarray(-EDGE_BYTES),
+      Buffer.concat(
+        this.#pieces.slice(-EDGE_BYTES).map((part) => part.subarray(-EDGE_BYTES)),
+      ).subarray(-EDGE_BYTES),
     ];
   }
 }
@@ -56,9 +58,9 @@ export class LineReader {
 export function responseIdIn(head: string, tail: string): number | undefined {
   const version = String.raw`"jsonrpc"\s*:\s*"2\.0"`;
   const id = String.raw`"id"\s*:\s*(\d+)`;
-  const first = new RegExp(String.raw`^\s*\{\s*(?:${version}\s*,\s*)?${id}\s*,\s*"(?:jsonrpc|result|error)"`).exec(
-    head,
-  );
+  const first = new RegExp(
+    String.raw`^\s*\{\s*(?:${version}\s*,\s*)?${id}\s*,\s*"(?:jsonrpc|result|error)"`,
+  ).exec(head);
   const last = new RegExp(String.raw`${id}\s*(?:,\s*${version}\s*)?\}\s*$`).exec(tail);
   const found = first ?? last;
   return found ? Number(found[1]) : undefined;

@@ -7,7 +7,14 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
-import { ANY_RESULT, CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+import {
+  ANY_RESULT,
+  CLIENT_INFO,
+  NO_VALIDATION,
+  type Session,
+  type SessionHooks,
+  watchTraffic,
+} from "./session.ts";
 
 const SERVER_REQUESTS = {
   roots: ListRootsRequestSchema,
@@ -16,15 +23,22 @@ const SERVER_REQUESTS = {
 };
 
 /** Opens a session on a revision that starts with `initialize`. Nearly every server speaks one. */
-export async function openWithHandshake(transport: Transport, hooks: SessionHooks): Promise<Session> {
-  const client = new Client(CLIENT_INFO, { capabilities: hooks.capabilities, jsonSchemaValidator: NO_VALIDATION });
+export async function openWithHandshake(
+  transport: Transport,
+  hooks: SessionHooks,
+): Promise<Session> {
+  const client = new Client(CLIENT_INFO, {
+    capabilities: hooks.capabilities,
+    jsonSchemaValidator: NO_VALIDATION,
+  });
   for (const [capability, schema] of Object.entries(SERVER_REQUESTS)) {
     if (!hooks.capabilities[capability]) continue;
     client.setRequestHandler(schema, ({ method, params }, { signal }) =>
       hooks.onRequest(method, objectOr(params), signal),
     );
   }
-  client.fallbackNotificationHandler = async ({ method, params }) => hooks.onNotification(method, objectOr(params));
+  client.fallbackNotificationHandler = async ({ method, params }) =>
+    hooks.onNotification(method, objectOr(params));
 
   let protocol = "";
   const setProtocolVersion = transport.setProtocolVersion?.bind(transport);
@@ -40,7 +54,11 @@ export async function openWithHandshake(transport: Transport, hooks: SessionHook
     capabilities: objectOr(client.getServerCapabilities()),
     instructions: client.getInstructions(),
     request: (method, params, { signal, onProgress }) =>
-      client.request({ method, params }, ANY_RESULT, { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS }),
+      client.request({ method, params }, ANY_RESULT, {
+        signal,
+        onprogress: onProgress,
+        timeout: LONGEST_TIMER_MS,
+      }),
     close: () => transport.close(),
   };
   client.onclose = () => hooks.onClose();

@@ -9,7 +9,9 @@ export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>
 export function authorizedFetch(target: HttpTarget, authorizer: Authorizer | undefined): Fetch {
   return async (url, init) => {
     const send = (token: string | undefined): Promise<Response> => {
-      const headers = token ? { ...target.headers, Authorization: `Bearer ${token}` } : target.headers;
+      const headers = token
+        ? { ...target.headers, Authorization: `Bearer ${token}` }
+        : target.headers;
       return fetchWithHeaders(target.url, headers, url, init);
     };
     const token = await authorizer?.token();
@@ -22,7 +24,10 @@ export function authorizedFetch(target: HttpTarget, authorizer: Authorizer | und
 }
 
 /** Turns a refusal into an HttpError, since the SDK's own errors lose the status or the headers. */
-export async function throwIfRefused(response: Response, init: RequestInit | undefined): Promise<void> {
+export async function throwIfRefused(
+  response: Response,
+  init: RequestInit | undefined,
+): Promise<void> {
   if (response.status < 400) return;
   const reader = response.body?.getReader();
   const start = await reader?.read().catch(() => undefined);

@@ -53,7 +53,9 @@ export class StreamGuard {
   wrap(fetch: Fetch): Fetch {
     return async (url, init) => {
       const resumes = new Headers(init?.headers).get("last-event-id");
-      const resumed = resumes ? [...this.#pending].find(([, { lastEventId }]) => lastEventId === resumes) : undefined;
+      const resumed = resumes
+        ? [...this.#pending].find(([, { lastEventId }]) => lastEventId === resumes)
+        : undefined;
       const id = resumed?.[0] ?? this.#bodies.get(String(init?.body));
       // If the rest brings no events, there is nothing more to resume from.
       if (resumed) resumed[1].lastEventId = undefined;
@@ -74,7 +76,8 @@ export class StreamGuard {
     // A turn of the event loop lets the SDK parse what was already read.
     const ended = (): void => {
       setImmediate(() => {
-        if (isEvents && id !== undefined && !this.#pending.get(id)?.lastEventId) this.#fail(id, STREAM_DROPPED);
+        if (isEvents && id !== undefined && !this.#pending.get(id)?.lastEventId)
+          this.#fail(id, STREAM_DROPPED);
       });
     };
     return new ReadableStream({
@@ -87,7 +90,10 @@ export class StreamGuard {
           ended();
           return controller.close();
         }
-        size = isEvents && value.includes(10) ? value.length - value.lastIndexOf(10) : size + value.length;
+        size =
+          isEvents && value.includes(10)
+            ? value.length - value.lastIndexOf(10)
+            : size + value.length;
         if (size <= LIMITS.messageBytes) return controller.enqueue(value);
         this.#fail(id, TOO_LARGE);
         await reader.cancel();
@@ -98,6 +104,7 @@ export class StreamGuard {
   }
 
   #fail(id: Id | undefined, reason: string): void {
-    if (id !== undefined && this.#pending.delete(id)) this.#transport?.onmessage?.(failedResponse(id, reason));
+    if (id !== undefined && this.#pending.delete(id))
+      this.#transport?.onmessage?.(failedResponse(id, reason));
   }
 }

@@ -11,7 +11,10 @@ export function startsWithPi(config: ServerConfig, isCached: boolean): boolean {
 }
 
 /** How long a server may idle before it is stopped. Undefined for ever. */
-export function idleLimitMs({ lifecycle, idleTimeout }: ServerConfig, wasCalled: boolean): number | undefined {
+export function idleLimitMs(
+  { lifecycle, idleTimeout }: ServerConfig,
+  wasCalled: boolean,
+): number | undefined {
   // Stopping a server that has been used could lose its state, such as open browser pages.
   const stopsByDefault = lifecycle === "lazy" || (lifecycle === undefined && !wasCalled);
   const minutes = idleTimeout ?? (stopsByDefault ? DEFAULT_IDLE_MINUTES : 0);

@@ -64,9 +64,14 @@ export class Link {
     const connect = (signal: AbortSignal): Promise<Session> => {
       const negotiation = { hooks: this.#hooks(), stateless, signal };
       if (target.kind !== "stdio") {
-        return negotiateHttp(target, authorizedFetch(target, authorizerFor(setup, target, this.#secrets)), negotiation);
+        return negotiateHttp(
+          target,
+          authorizedFetch(target, authorizerFor(setup, target, this.#secrets)),
+          negotiation,
+        );
       }
-      const onStderr = (line: string): void => setup.onLog("stderr", () => this.#secrets.shown.all(printable(line)));
+      const onStderr = (line: string): void =>
+        setup.onLog("stderr", () => this.#secrets.shown.all(printable(line)));
       const launch = (): StdioTransport => {
         this.#process = new StdioTransport(target, setup.scope.places.env, onStderr);
         return this.#process;
@@ -82,19 +87,26 @@ export class Link {
     return {
       capabilities,
       onRequest: (...request) => this.#deadlines.paused(() => answer(...request)),
-      onTraffic: (direction, message) => onLog("protocol", () => describeMessage(direction, message, shown)),
+      onTraffic: (direction, message) =>
+        onLog("protocol", () => describeMessage(direction, message, shown)),
       onClose: () => {
         this.#hasEnded = true;
         this.#events.onClose();
       },
       onNotification: (method, params) => {
-        if (method === "notifications/message") onLog("server log", () => describeLogMessage(params, shown));
-        if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method)) this.#events.onListChanged();
+        if (method === "notifications/message")
+          onLog("server log", () => describeLogMessage(params, shown));
+        if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
+          this.#events.onListChanged();
       },
     };
   }
 
-  request(method: string, params: JsonObject, { signal, onProgress }: RequestOptions): Promise<JsonObject> {
+  request(
+    method: string,
+    params: JsonObject,
+    { signal, onProgress }: RequestOptions,
+  ): Promise<JsonObject> {
     const isCall = method === "tools/call";
     const send = (): Promise<JsonObject> =>
       this.#deadlines.within(this.#setup.config().timeoutMs, signal, (limited, restart) => {
@@ -153,7 +165,9 @@ export class Link {
     const [placeholder] = starting ? unfilledPlaceholders(target) : [];
     const found = this.#diagnose(error, starting);
     const problem =
-      placeholder && !found.fix ? { ...found, next: `${placeholder.summary}. ${placeholder.next}` } : found;
+      placeholder && !found.fix
+        ? { ...found, next: `${placeholder.summary}. ${placeholder.next}` }
+        : found;
     const safe = (text: string): string =>
       shorten(this.#secrets.shown.all(printable(firstLine(text).slice(0, 8192))), 400);
     const kind = target.kind !== "stdio" && wantsSignIn(error, target) ? "needs-auth" : "failed";
@@ -167,7 +181,11 @@ export class Link {
     if (failure) return failure.problem;
     if (error instanceof TimeoutError) {
       const next = `If it is only slow, raise "timeout".${starting ? "" : " The request may still have run."}`;
-      return { summary: error.message, cause: starting ? this.#process?.tail.at(-1) : undefined, next };
+      return {
+        summary: error.message,
+        cause: starting ? this.#process?.tail.at(-1) : undefined,
+        next,
+      };
     }
     const known =
       target.kind === "stdio"
@@ -195,7 +213,11 @@ export class Link {
 }
 
 function unexplained(cause: string, starting: boolean): Problem {
-  return { summary: starting ? "Could not connect" : "The request failed", cause, next: "Its logs may say more." };
+  return {
+    summary: starting ? "Could not connect" : "The request failed",
+    cause,
+    next: "Its logs may say more.",
+  };
 }
 
 const wordsOf = (error: unknown): string => messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");

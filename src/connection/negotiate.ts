@@ -30,7 +30,11 @@ async function attempt(
 }
 
 /** Tries other ways in. If they all fail, the first error is the one that explains. */
-async function orElse(error: unknown, { signal }: Negotiation, ways: (() => Promise<Session>)[]): Promise<Session> {
+async function orElse(
+  error: unknown,
+  { signal }: Negotiation,
+  ways: (() => Promise<Session>)[],
+): Promise<Session> {
   for (const way of ways) {
     try {
       return await way();
@@ -46,7 +50,10 @@ const briefly = (negotiation: Negotiation): Negotiation => ({
   signal: AbortSignal.any([negotiation.signal, AbortSignal.timeout(SECOND_TRY_MS)]),
 });
 
-export async function negotiateStdio(launch: () => StdioTransport, negotiation: Negotiation): Promise<Session> {
+export async function negotiateStdio(
+  launch: () => StdioTransport,
+  negotiation: Negotiation,
+): Promise<Session> {
   const stateless = async (how: Negotiation): Promise<Session> =>
     attempt((await import("./stateless.ts")).openStateless, launch(), how);
   if (negotiation.stateless) return stateless(negotiation);
@@ -66,17 +73,23 @@ export async function negotiateHttp(
   };
   if (negotiation.stateless) return stateless(negotiation);
   const { sseTransport, streamableTransport } = await import("./http.ts");
-  const sse = (how: Negotiation): Promise<Session> => attempt(openWithHandshake, sseTransport(url, fetch), how);
+  const sse = (how: Negotiation): Promise<Session> =>
+    attempt(openWithHandshake, sseTransport(url, fetch), how);
   if (kind === "sse") return sse(negotiation);
-  return attempt(openWithHandshake, streamableTransport(url, fetch), negotiation).catch((error: unknown) => {
-    const http = httpErrorIn(error);
-    const refusesPost = [400, 404, 405, 406, 415].includes(http?.status ?? 0);
-    const speaksRpc = isRejection(error) || http?.status === 400 || (refusesPost && http?.body.includes('"jsonrpc"'));
-    const ways = [...(speaksRpc ? [stateless] : []), ...(refusesPost ? [sse] : [])];
-    return orElse(
-      error,
-      negotiation,
-      ways.map((way) => () => way(briefly(negotiation))),
-    );
-  });
+  return attempt(openWithHandshake, streamableTransport(url, fetch), negotiation).catch(
+    (error: unknown) => {
+      const http = httpErrorIn(error);
+      const refusesPost = [400, 404, 405, 406, 415].includes(http?.status ?? 0);
+      const speaksRpc =
+        isRejection(error) ||
+        http?.status === 400 ||
+        (refusesPost && http?.body.includes('"jsonrpc"'));
+      const ways = [...(speaksRpc ? [stateless] : []), ...(refusesPost ? [sse] : [])];
+      return orElse(
+        error,
+        negotiation,
+        ways.map((way) => () => way(briefly(negotiation))),
+      );
+    },
+  );
 }

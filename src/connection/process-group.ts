@@ -1,4 +1,8 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn as spawnPlain } from "node:child_process";
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  spawn as spawnPlain,
+} from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 import type { Environment } from "../files/places.ts";
@@ -17,17 +21,30 @@ export class ProcessGroup {
   readonly #watchdog: ChildProcess | undefined;
   #stopping: Promise<void> | undefined;
 
-  constructor(command: string, args: string[], options: { cwd: string | undefined; env: Environment }) {
-    this.child = spawn(command, args, { ...options, detached: POSIX, windowsHide: true }) as typeof this.child;
+  constructor(
+    command: string,
+    args: string[],
+    options: { cwd: string | undefined; env: Environment },
+  ) {
+    this.child = spawn(command, args, {
+      ...options,
+      detached: POSIX,
+      windowsHide: true,
+    }) as typeof this.child;
     this.child.on("error", () => {});
-    if (!this.child.stdin) throw new Failure("Too many files are open", "Turn some servers off, or raise `ulimit -n`.");
+    if (!this.child.stdin)
+      throw new Failure("Too many files are open", "Turn some servers off, or raise `ulimit -n`.");
     this.child.stdin.on("error", () => {});
     if (!POSIX || this.child.pid === undefined) return;
-    this.#watchdog = spawnPlain("/bin/sh", ["-c", WATCHDOG, "mcp-manager-watchdog", String(this.child.pid)], {
-      cwd: "/",
-      detached: true,
-      stdio: ["pipe", "ignore", "ignore"],
-    }).on("error", () => {});
+    this.#watchdog = spawnPlain(
+      "/bin/sh",
+      ["-c", WATCHDOG, "mcp-manager-watchdog", String(this.child.pid)],
+      {
+        cwd: "/",
+        detached: true,
+        stdio: ["pipe", "ignore", "ignore"],
+      },
+    ).on("error", () => {});
   }
 
   /** Closes its input, then sends TERM, then KILL, each only if the step before didn't end it. */
@@ -38,7 +55,8 @@ export class ProcessGroup {
 
   async #stop(): Promise<void> {
     const { child } = this;
-    const leaderEnded = (): boolean => child.pid === undefined || child.exitCode !== null || child.signalCode !== null;
+    const leaderEnded = (): boolean =>
+      child.pid === undefined || child.exitCode !== null || child.signalCode !== null;
     child.stdin.end();
     await until(leaderEnded, EOF_GRACE_MS);
     if (POSIX) {
@@ -46,11 +64,15 @@ export class ProcessGroup {
       await until(() => !this.#signal(0), TERM_GRACE_MS);
       this.#signal("SIGKILL");
     } else if (!leaderEnded()) {
-      spawnPlain("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true }).on("error", () => {});
+      spawnPlain("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true }).on(
+        "error",
+        () => {},
+      );
     }
     this.#watchdog?.kill("SIGKILL");
     await until(() => leaderEnded() && this.#watchdog?.signalCode !== null, TERM_GRACE_MS);
-    for (const pipe of [child.stdin, child.stdout, child.stderr, this.#watchdog?.stdin]) pipe?.destroy();
+    for (const pipe of [child.stdin, child.stdout, child.stderr, this.#watchdog?.stdin])
+      pipe?.destroy();
   }
 
   /** False when no process of the group is left. */

@@ -7,7 +7,9 @@ const ENVELOPE = ["jsonrpc", "id", "method", "params", "result", "error"];
  * field, and `true` for a capability.
  */
 export function repaired(message: unknown): JsonObject {
-  const kept = Object.entries(objectOr(message)).filter(([key, value]) => ENVELOPE.includes(key) && value !== null);
+  const kept = Object.entries(objectOr(message)).filter(
+    ([key, value]) => ENVELOPE.includes(key) && value !== null,
+  );
   return mapValues(Object.fromEntries(kept), (part) => {
     if (!isObject(part)) return part;
     const { _meta, ...rest } = part;
@@ -19,17 +21,29 @@ export function repaired(message: unknown): JsonObject {
 }
 
 /** Only the parts of an answer to `initialize` that we use. */
-function handshake({ protocolVersion, capabilities, serverInfo, instructions }: JsonObject): JsonObject {
+function handshake({
+  protocolVersion,
+  capabilities,
+  serverInfo,
+  instructions,
+}: JsonObject): JsonObject {
   const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
     (name) => objectOr(capabilities)[name],
   );
   return {
     protocolVersion,
-    capabilities: Object.fromEntries(offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])])),
-    serverInfo: { name: String(objectOr(serverInfo).name), version: String(objectOr(serverInfo).version) },
+    capabilities: Object.fromEntries(
+      offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])]),
+    ),
+    serverInfo: {
+      name: String(objectOr(serverInfo).name),
+      version: String(objectOr(serverInfo).version),
+    },
     instructions: stringOr(instructions),
   };
 }
 
 const flagsOf = (capability: unknown): JsonObject =>
-  Object.fromEntries(Object.entries(objectOr(capability)).filter(([, value]) => typeof value === "boolean"));
+  Object.fromEntries(
+    Object.entries(objectOr(capability)).filter(([, value]) => typeof value === "boolean"),
+  );

@@ -26,7 +26,8 @@ export class Secrets {
   /** Such as the password in DATABASE_URL. One that is a plain word, like `postgres`, is a secret only there. */
   #addSecretsIn(value: string): void {
     for (const secret of literalSecrets(value)) {
-      if (/^[a-z]{1,11}$/.test(secret) && value.includes(`:${secret}@`)) this.add(`:${secret}@`, `:${MASK}@`);
+      if (/^[a-z]{1,11}$/.test(secret) && value.includes(`:${secret}@`))
+        this.add(`:${secret}@`, `:${MASK}@`);
       else this.add(secret);
     }
   }

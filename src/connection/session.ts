@@ -33,7 +33,10 @@ export interface SessionHooks {
 }
 
 /** Shows the hooks every message in both directions. A client calls the `onmessage` that it finds before its own. */
-export function watchTraffic<T extends Pick<Transport, "send" | "onmessage">>(transport: T, hooks: SessionHooks): T {
+export function watchTraffic<T extends Pick<Transport, "send" | "onmessage">>(
+  transport: T,
+  hooks: SessionHooks,
+): T {
   const send = transport.send.bind(transport);
   const receive = transport.onmessage;
   transport.send = (message, options) => {

@@ -13,7 +13,10 @@ function shellOf({ env }: Places): [string, ...string[]] {
     const gitBash = join(env.ProgramFiles ?? "", "Git", "bin", "bash.exe");
     return existsSync(gitBash) ? [gitBash, "-c"] : ["cmd.exe", "/d", "/s", "/c"];
   }
-  const folders = ["/bin", ...(env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/"))];
+  const folders = [
+    "/bin",
+    ...(env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/")),
+  ];
   return [folders.map((folder) => join(folder, "bash")).find(existsSync) ?? "/bin/sh", "-c"];
 }
 
@@ -27,7 +30,10 @@ export async function runValueCommand(
   const [shell, ...flags] = shellOf(places);
   const group = new ProcessGroup(shell, [...flags, command], places);
   const fail = (what: string): Failure =>
-    new Failure(`The command in "${field}" ${what}`, "Run it in a shell to see why, then reconnect.");
+    new Failure(
+      `The command in "${field}" ${what}`,
+      "Run it in a shell to see why, then reconnect.",
+    );
   let output = "";
   group.child.stdin.end();
   group.child.stderr.resume();

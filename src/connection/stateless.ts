@@ -13,7 +13,14 @@ import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
-import { ANY_RESULT, CLIENT_INFO, NO_VALIDATION, type Session, type SessionHooks, watchTraffic } from "./session.ts";
+import {
+  ANY_RESULT,
+  CLIENT_INFO,
+  NO_VALIDATION,
+  type Session,
+  type SessionHooks,
+  watchTraffic,
+} from "./session.ts";
 
 const SERVER_REQUESTS = {
   roots: "roots/list",
@@ -29,7 +36,9 @@ const BLANK_RESULT = {
   cacheScope: "private",
   completion: { values: [] },
   ...Object.fromEntries(
-    ["content", "contents", "messages", "prompts", "resources", "resourceTemplates", "tools"].map((list) => [list, []]),
+    ["content", "contents", "messages", "prompts", "resources", "resourceTemplates", "tools"].map(
+      (list) => [list, []],
+    ),
   ),
 };
 
@@ -38,7 +47,12 @@ function wrapResults(transport: SdkTransport): SdkTransport {
   const receive = transport.onmessage;
   transport.onmessage = (message) => {
     receive?.(message);
-    if (!("result" in message) || message.result?.resultType !== "complete" || message.result.supportedVersions) return;
+    if (
+      !("result" in message) ||
+      message.result?.resultType !== "complete" ||
+      message.result.supportedVersions
+    )
+      return;
     const { resultType, ...wrapped } = message.result;
     message.result = { ...BLANK_RESULT, _meta: wrapped._meta, wrapped };
   };
@@ -47,13 +61,18 @@ function wrapResults(transport: SdkTransport): SdkTransport {
 
 /** The client's helpers mirror parameters into headers for us. This gives them, and us, the unwrapped result. */
 class LenientClient extends Client {
-  override async request(request: { method: string; params?: JsonObject }, ...rest: unknown[]): Promise<never> {
+  override async request(
+    request: { method: string; params?: JsonObject },
+    ...rest: unknown[]
+  ): Promise<never> {
     const { method, params = {} } = request;
     const { cursor, ...others } = params;
     const sent = { method, params: cursor === "" ? others : params };
     const answer = await super.request(sent, ANY_RESULT, rest.at(-1) as RequestOptions);
     const result = objectOr(answer.wrapped ?? answer);
-    return (method === "tools/list" ? { ...result, tools: arrayOr(result.tools).map(objectOr) } : result) as never;
+    return (
+      method === "tools/list" ? { ...result, tools: arrayOr(result.tools).map(objectOr) } : result
+    ) as never;
   }
 }
 
@@ -69,7 +88,10 @@ export function statelessHttpTransport(url: string, authorized: Fetch): SdkTrans
 }
 
 /** Opens a session on the stateless revision, which has `server/discover` in place of `initialize`. */
-export async function openStateless(transport: SdkTransport, hooks: SessionHooks): Promise<Session> {
+export async function openStateless(
+  transport: SdkTransport,
+  hooks: SessionHooks,
+): Promise<Session> {
   const client = new LenientClient(CLIENT_INFO, {
     capabilities: hooks.capabilities,
     jsonSchemaValidator: NO_VALIDATION,
@@ -84,8 +106,11 @@ export async function openStateless(transport: SdkTransport, hooks: SessionHooks
       ({ params }, { mcpReq }) => hooks.onRequest(method, objectOr(params), mcpReq.signal) as never,
     );
   }
-  client.fallbackNotificationHandler = async ({ method, params }) => hooks.onNotification(method, objectOr(params));
-  await client.connect(watchTraffic(wrapResults(transport), hooks) as Transport, { timeout: LONGEST_TIMER_MS });
+  client.fallbackNotificationHandler = async ({ method, params }) =>
+    hooks.onNotification(method, objectOr(params));
+  await client.connect(watchTraffic(wrapResults(transport), hooks) as Transport, {
+    timeout: LONGEST_TIMER_MS,
+  });
 
   const capabilities = objectOr(client.getServerCapabilities());
   const schemas = new Map<unknown, unknown>();
@@ -96,16 +121,25 @@ export async function openStateless(transport: SdkTransport, hooks: SessionHooks
     instructions: client.getInstructions(),
     async request(method, given, { signal, onProgress }) {
       const options = { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS };
-      const params = capabilities.logging ? { ...given, _meta: { [LOG_LEVEL_META_KEY]: "info" } } : given;
+      const params = capabilities.logging
+        ? { ...given, _meta: { [LOG_LEVEL_META_KEY]: "info" } }
+        : given;
       if (method === "tools/call") {
-        const toolDefinition = { name: given.name, inputSchema: schemas.get(given.name) ?? {} } as Tool;
+        const toolDefinition = {
+          name: given.name,
+          inputSchema: schemas.get(given.name) ?? {},
+        } as Tool;
         return client.callTool(params as { name: string }, { ...options, toolDefinition });
       }
       if (method !== "tools/list")
-        return client.request({ method: method === "ping" ? "server/discover" : method, params }, options);
+        return client.request(
+          { method: method === "ping" ? "server/discover" : method, params },
+          options,
+        );
       // With a cursor, even an empty one, it reads one page and drops tools whose header declarations are invalid.
       const page = await client.listTools({ cursor: "", ...params }, options);
-      for (const tool of arrayOr(page.tools).map(objectOr)) schemas.set(tool.name, tool.inputSchema);
+      for (const tool of arrayOr(page.tools).map(objectOr))
+        schemas.set(tool.name, tool.inputSchema);
       return page;
     },
     close: () => transport.close(),
@@ -119,12 +153,19 @@ export async function openStateless(transport: SdkTransport, hooks: SessionHooks
 }
 
 /** List changes come only on a subscription, which is reopened when it ends. */
-async function followChanges(client: Client, hooks: SessionHooks, signal: AbortSignal): Promise<void> {
+async function followChanges(
+  client: Client,
+  hooks: SessionHooks,
+  signal: AbortSignal,
+): Promise<void> {
   const { tools, prompts } = client.getServerCapabilities() ?? {};
   if (!tools?.listChanged && !prompts?.listChanged) return;
   for (let ends = 0; ends < RELISTEN_MS.length; ends++) {
     const openedAt = Date.now();
-    const filter = { toolsListChanged: tools?.listChanged, promptsListChanged: prompts?.listChanged };
+    const filter = {
+      toolsListChanged: tools?.listChanged,
+      promptsListChanged: prompts?.listChanged,
+    };
     const subscription = await client.listen(filter, { signal }).catch(() => undefined);
     // A change may have come while there was no subscription.
     if (subscription && ends > 0) hooks.onNotification("notifications/tools/list_changed", {});

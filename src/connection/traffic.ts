@@ -20,7 +20,10 @@ function sketch(value: unknown, redactor: Redactor, depth: number): unknown {
   return Object.fromEntries(
     keys
       .slice(0, MOST_ITEMS)
-      .map((key) => [redactor.known(key), isSecret(key) ? MASK : sketch(value[key], redactor, depth - 1)]),
+      .map((key) => [
+        redactor.known(key),
+        isSecret(key) ? MASK : sketch(value[key], redactor, depth - 1),
+      ]),
   );
 }
 
@@ -29,7 +32,10 @@ export function describeMessage(direction: string, message: unknown, redactor: R
 }
 
 /** A `notifications/message`, as Pi writes it in mcp.log. */
-export function describeLogMessage({ level, logger, data }: JsonObject, redactor: Redactor): string {
+export function describeLogMessage(
+  { level, logger, data }: JsonObject,
+  redactor: Redactor,
+): string {
   const text = stringOr(data) ?? JSON.stringify(data) ?? "";
   const line = `${stringOr(level) ?? "info"}${stringOr(logger) ? ` ${logger}:` : ""} ${text}`;
   return shorten(redactor.all(line.slice(0, 32_768)), 16_384);

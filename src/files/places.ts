@@ -22,7 +22,9 @@ export function expandHome(path: string, home: string): string {
 
 export function findPlaces(cwd: string, env: Environment, piAgentDir?: string): Places {
   const home = (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
-  const agentDir = resolve(piAgentDir ?? expandHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", home));
+  const agentDir = resolve(
+    piAgentDir ?? expandHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", home),
+  );
   const configHome = env.XDG_CONFIG_HOME || join(home, ".config");
   return { env, cwd, home, agentDir, configHome, dataDir: join(agentDir, "mcp-manager") };
 }

@@ -7,14 +7,17 @@ import { errorCode, Failure, messageOf } from "../model/problem.ts";
 export function readText(path: string, maxBytes: number = LIMITS.configBytes): string | undefined {
   try {
     const stats = statSync(path);
-    if (!stats.isFile()) throw new Failure(`${path} is not a file`, "Move it away, or put a file there.");
-    if (stats.size > maxBytes) throw new Failure(`${path} is larger than ${maxBytes / MB} MB`, "Make it smaller.");
+    if (!stats.isFile())
+      throw new Failure(`${path} is not a file`, "Move it away, or put a file there.");
+    if (stats.size > maxBytes)
+      throw new Failure(`${path} is larger than ${maxBytes / MB} MB`, "Make it smaller.");
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (error instanceof Failure) throw error;
     const code = errorCode(error);
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
-    if (code === "ERR_ENCODING_INVALID_ENCODED_DATA") throw new Failure(`${path} is not UTF-8`, "Save it as UTF-8.");
+    if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
+      throw new Failure(`${path} is not UTF-8`, "Save it as UTF-8.");
     throw new Failure(`Can't read ${path}`, "Check its permissions.", { cause: messageOf(error) });
   }
 }

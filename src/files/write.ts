@@ -9,7 +9,11 @@ import { readText, realPath } from "./read.ts";
 const PRIVATE = 0o600;
 
 /** Holds `<path>.lock`, the lock that Pi takes too. A lock whose holder died is taken over after `staleMs`. */
-export async function withLock<T>(path: string, work: () => Promise<T>, staleMs: number = 10_000): Promise<T> {
+export async function withLock<T>(
+  path: string,
+  work: () => Promise<T>,
+  staleMs: number = 10_000,
+): Promise<T> {
   const { default: lockfile } = await import("proper-lockfile");
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const deadline = Date.now() + staleMs + 15_000;
@@ -18,7 +22,8 @@ export async function withLock<T>(path: string, work: () => Promise<T>, staleMs:
       .lock(path, { realpath: false, stale: staleMs, onCompromised: () => {} })
       .catch((error: unknown) => {
         if (errorCode(error) !== "ELOCKED") throw error;
-        if (Date.now() > deadline) throw new Failure(`Another program holds ${path}.lock`, "Try again in a moment.");
+        if (Date.now() > deadline)
+          throw new Failure(`Another program holds ${path}.lock`, "Try again in a moment.");
       });
     if (release) return work().finally(() => release().catch(() => {}));
     await sleep(10 + Math.random() * 40);
@@ -68,7 +73,8 @@ export async function updateFile(
 /** Replacing a file needs no permission on the file itself, so its read-only mark is checked here. */
 async function writableMode(path: string): Promise<number> {
   const mode = (await stat(path)).mode & 0o7777;
-  if ((mode & 0o222) === 0) throw new Failure(`${path} is read-only`, "Make it writable, or change it at its source.");
+  if ((mode & 0o222) === 0)
+    throw new Failure(`${path} is read-only`, "Make it writable, or change it at its source.");
   await access(path, constants.W_OK);
   return mode;
 }

@@ -17,7 +17,10 @@ export function findTool(manager: Manager, server: string, name: string): Tool {
     name,
     tools.map((each) => each.name),
   );
-  throw new Failure(`${server} has no tool "${name}"`, hint ?? "List its tools to see what it offers now.");
+  throw new Failure(
+    `${server} has no tool "${name}"`,
+    hint ?? "List its tools to see what it offers now.",
+  );
 }
 
 /** Calls a tool, starting its server if need be. Whether the caller may reach it is the caller's to check. */
@@ -48,7 +51,8 @@ function repairBlock(block: JsonObject): JsonObject {
     resource: [resource.text ?? resource.blob, resource.uri],
   };
   const isSound =
-    !Object.hasOwn(needs, String(block.type)) || needs[String(block.type)]?.every((value) => typeof value === "string");
+    !Object.hasOwn(needs, String(block.type)) ||
+    needs[String(block.type)]?.every((value) => typeof value === "string");
   return isSound ? block : { type: "text", text: JSON.stringify(block) };
 }
 
@@ -64,7 +68,10 @@ async function visitedPages(
   if (!ask || !manager.connection(server).setup.capabilities.elicitation) return false;
   const { elicit } = await import("./elicitation.ts");
   for (const page of arrayOr(objectOr(error.data).elicitations).slice(0, 5)) {
-    if ((await elicit(manager.host, ask, server, { ...objectOr(page), mode: "url" }, signal)).action !== "accept")
+    if (
+      (await elicit(manager.host, ask, server, { ...objectOr(page), mode: "url" }, signal))
+        .action !== "accept"
+    )
       return false;
   }
   const question = consent(

@@ -29,7 +29,10 @@ export class ClientFeatures {
   }
 
   capabilities(config: ServerConfig, settings: Settings): JsonObject {
-    const canSample = this.#host.pickModel && settings.sampling !== false && (this.ask || config.samplingAutoApprove);
+    const canSample =
+      this.#host.pickModel &&
+      settings.sampling !== false &&
+      (this.ask || config.samplingAutoApprove);
     return {
       roots: {},
       ...(this.ask && settings.elicitation !== false ? { elicitation: { form: {}, url: {} } } : {}),
@@ -49,9 +52,19 @@ export class ClientFeatures {
     if (method === "roots/list")
       return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
     if (method === "elicitation/create" && this.ask) {
-      return (await import("./elicitation.ts")).elicit(this.#host, this.ask, server, params, signal);
+      return (await import("./elicitation.ts")).elicit(
+        this.#host,
+        this.ask,
+        server,
+        params,
+        signal,
+      );
     }
-    if (method === "sampling/createMessage" && pickModel && (this.ask || config.samplingAutoApprove)) {
+    if (
+      method === "sampling/createMessage" &&
+      pickModel &&
+      (this.ask || config.samplingAutoApprove)
+    ) {
       const ask = config.samplingAutoApprove ? undefined : this.ask;
       return (await import("./sampling.ts")).sample(params, { server, pickModel, ask, signal });
     }

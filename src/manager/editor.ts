@@ -30,7 +30,10 @@ function configOf({ name, config, problem }: Server): ServerConfig {
 
 function checkName(name: string): void {
   if (isValidServerName(name)) return;
-  throw new Failure("A name may hold only letters, digits, _ and -", `Try "${toServerName(name)}".`);
+  throw new Failure(
+    "A name may hold only letters, digits, _ and -",
+    `Try "${toServerName(name)}".`,
+  );
 }
 
 /** Throws when an entry can't be used, so that nothing invalid is ever written. Returns what is worth a word. */
@@ -38,7 +41,10 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
   checkName(name);
   const { problem, warnings } = readEntry(entry, source, {});
   if (problem) throw new Failure(problem.summary, problem.next);
-  const skipped = entry.type === "sse" ? "legacy SSE" : String(entry.url).includes("${") && "a variable in the URL";
+  const skipped =
+    entry.type === "sse"
+      ? "legacy SSE"
+      : String(entry.url).includes("${") && "a variable in the URL";
   return [
     ...warnings.map(({ summary }) => `${summary}.`),
     ...(skipped ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`] : []),
@@ -54,12 +60,19 @@ export class Editor {
   }
 
   /** Changes `enabled` or exposure, which a project may override. */
-  #adjust(server: Server, summary: string, edit: edits.EntryEdit, options: EditOptions): Promise<Saved> {
+  #adjust(
+    server: Server,
+    summary: string,
+    edit: edits.EntryEdit,
+    options: EditOptions,
+  ): Promise<Saved> {
     const { name, origin } = server;
     const source = options.local ? this.#manager.sources.project : editedAt(server).source;
     const overrides = source.id === "project" && origin.source.id !== "project";
     const isNew = overrides && !server.override && origin.source.id !== "user";
-    const notes = isNew ? ["`pi mcp` skips this override: the server is not in your own mcp.json."] : [];
+    const notes = isNew
+      ? ["`pi mcp` skips this override: the server is not in your own mcp.json."]
+      : [];
     const change = edits.editEntry(name, edit, { create: overrides });
     return save(
       this.#manager,
@@ -81,10 +94,19 @@ export class Editor {
   async setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
     const server = this.#manager.server(name);
     const config = configOf(server);
-    const saved = await this.#adjust(server, `Made ${name} ${exposure}`, edits.setExposure(exposure, config), options);
-    const opening = Object.values(config.toolExposure).filter((rule) => exposure === "hidden" && rule !== "hidden");
+    const saved = await this.#adjust(
+      server,
+      `Made ${name} ${exposure}`,
+      edits.setExposure(exposure, config),
+      options,
+    );
+    const opening = Object.values(config.toolExposure).filter(
+      (rule) => exposure === "hidden" && rule !== "hidden",
+    );
     if (opening.length > 0)
-      saved.notes.push(`Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`);
+      saved.notes.push(
+        `Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`,
+      );
     return saved;
   }
 
@@ -97,16 +119,24 @@ export class Editor {
   ): Promise<Saved> {
     const server = this.#manager.server(name);
     const offered = server.catalog?.tools.map((tool) => tool.name) ?? [];
-    const what = keys.length === 1 ? `${name}/${keys[0]}` : `${plural(keys.length, "tool")} of ${name}`;
+    const what =
+      keys.length === 1 ? `${name}/${keys[0]}` : `${plural(keys.length, "tool")} of ${name}`;
     const edit = edits.setToolExposure(keys, exposure, configOf(server), offered);
-    const saved = await this.#adjust(server, `Made ${what} ${exposure ?? "inherit"}`, edit, options);
+    const saved = await this.#adjust(
+      server,
+      `Made ${what} ${exposure ?? "inherit"}`,
+      edit,
+      options,
+    );
     const chosen = new Set(options.dryRun || !exposure ? [] : keys);
     const patterns = [...chosen].filter((key) => key.includes("*"));
-    const isChosen = (tool: string): boolean => chosen.has(tool) || patterns.some((key) => matchesPattern(key, tool));
+    const isChosen = (tool: string): boolean =>
+      chosen.has(tool) || patterns.some((key) => matchesPattern(key, tool));
     const overruled = toolRows(this.#manager.server(name)).find(
       (row) => isChosen(row.tool.name) && row.exposure !== exposure,
     );
-    if (overruled) saved.notes.push(`${overruled.tool.name} stays ${overruled.exposure}: ${overruled.because}.`);
+    if (overruled)
+      saved.notes.push(`${overruled.tool.name} stays ${overruled.exposure}: ${overruled.because}.`);
     return saved;
   }
 
@@ -130,21 +160,35 @@ export class Editor {
       kept.map(({ tool, exposure }) => [tool.name, exposure]),
       configOf(server),
     );
-    return this.#adjust(server, `Kept only ${plural(kept.length, "read-only tool")} of ${name}`, edit, {});
+    return this.#adjust(
+      server,
+      `Kept only ${plural(kept.length, "read-only tool")} of ${name}`,
+      edit,
+      {},
+    );
   }
 
   /** Changes fields of the entry that defines the server, and perhaps its name. `server` is what the user was shown. */
-  update({ name, origin, raw }: Server, summary: string, patches: Patch[], rename: string = name): Promise<Saved> {
+  update(
+    { name, origin, raw }: Server,
+    summary: string,
+    patches: Patch[],
+    rename: string = name,
+  ): Promise<Saved> {
     if (rename !== name) this.#refuseRename(name, rename);
     const change: edits.TextEdit = (text, path) =>
-      edits.renameEntry(name, rename)(edits.editEntry(name, edits.unlessChanged(raw, patches))(text, path), path);
+      edits.renameEntry(name, rename)(
+        edits.editEntry(name, edits.unlessChanged(raw, patches))(text, path),
+        path,
+      );
     return save(this.#manager, { summary, source: origin.source, name, change }, {});
   }
 
   #refuseRename(name: string, to: string): void {
     checkName(to);
     const { origin, override, config, shadows } = this.#manager.server(name);
-    if (origin.source.id === "registered") throw new Failure(`An extension named ${name}`, "Keep the name.");
+    if (origin.source.id === "registered")
+      throw new Failure(`An extension named ${name}`, "Keep the name.");
     // The override would stop applying, which could turn the server back on.
     if (override)
       throw new Failure(
@@ -159,7 +203,11 @@ export class Editor {
     const prefixed = config?.excludeTools.find((tool) =>
       namespaceOf(tool.replace(/^mcp__/, "")).startsWith(`${namespaceOf(name)}_`),
     );
-    if (prefixed) throw new Failure(`"${prefixed}" may hide a tool by this server's name`, "Rename both, by hand.");
+    if (prefixed)
+      throw new Failure(
+        `"${prefixed}" may hide a tool by this server's name`,
+        "Rename both, by hand.",
+      );
     const taken = [...this.#manager.store.getState().servers.keys()].find(
       (other) => other !== name && namespaceOf(other) === namespaceOf(to),
     );
@@ -167,25 +215,35 @@ export class Editor {
   }
 
   /** Adds servers to one file, as one change. With `hold`, they stay idle until they are used. */
-  add(servers: NewServer[], options: EditOptions & { replace?: boolean; hold?: boolean } = {}): Promise<Saved> {
+  add(
+    servers: NewServer[],
+    options: EditOptions & { replace?: boolean; hold?: boolean } = {},
+  ): Promise<Saved> {
     const { sources, fleet, store } = this.#manager;
     const source = options.local ? sources.project : sources.user;
     const notes = servers.flatMap((server) => reviewEntry(server, source));
     for (const { name } of servers) {
       const other = store.getState().servers.get(name)?.origin.source;
-      if (other && other.path !== source.path) notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
+      if (other && other.path !== source.path)
+        notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
       if (options.hold) fleet.held.add(name);
       else fleet.held.delete(name);
     }
     const change: edits.TextEdit = (text, path) =>
       servers.reduce(
-        (current, { name, entry }) => edits.addEntry(name, entry, options.replace ?? false)(current, path),
+        (current, { name, entry }) =>
+          edits.addEntry(name, entry, options.replace ?? false)(current, path),
         text,
       );
     const replaces =
       options.replace &&
-      servers.every(({ name }) => store.getState().servers.get(name)?.origin.source.path === source.path);
-    const what = servers.length > 3 ? plural(servers.length, "server") : servers.map(({ name }) => name).join(", ");
+      servers.every(
+        ({ name }) => store.getState().servers.get(name)?.origin.source.path === source.path,
+      );
+    const what =
+      servers.length > 3
+        ? plural(servers.length, "server")
+        : servers.map(({ name }) => name).join(", ");
     return save(
       this.#manager,
       {
@@ -200,8 +258,11 @@ export class Editor {
   }
 
   remove(name: string, options: EditOptions = {}): Promise<Saved> {
-    const source = options.local ? this.#manager.sources.project : this.#manager.server(name).origin.source;
-    if (source.id === "registered") throw new Failure(`An extension registered ${name}`, "Disable it instead.");
+    const source = options.local
+      ? this.#manager.sources.project
+      : this.#manager.server(name).origin.source;
+    if (source.id === "registered")
+      throw new Failure(`An extension registered ${name}`, "Disable it instead.");
     const server = this.#manager.store.getState().servers.get(name);
     const notes = server?.origin.source.path === source.path ? removalNotes(server) : [];
     return save(

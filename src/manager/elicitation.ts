@@ -19,10 +19,18 @@ export async function elicit(
     const fields = fieldsOf(objectOr(params.requestedSchema));
     const title = `The MCP server "${server}" asks`;
     const answer = await ask(
-      { kind: "form", title, body: [message], fields, enter: "send", keys: { "ctrl+d": "decline" } },
+      {
+        kind: "form",
+        title,
+        body: [message],
+        fields,
+        enter: "send",
+        keys: { "ctrl+d": "decline" },
+      },
       signal,
     );
-    if (answer?.key === "enter") return { action: "accept", content: valuesToJson(fields, answer.values) };
+    if (answer?.key === "enter")
+      return { action: "accept", content: valuesToJson(fields, answer.values) };
     return { action: answer ? "decline" : "cancel" };
   }
   if (!isWebUrl(String(params.url))) return { action: "decline" };

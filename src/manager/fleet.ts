@@ -60,7 +60,10 @@ export class Fleet {
     this.#members = new Map();
     for (const definition of definitions) {
       const { name } = definition;
-      servers.set(name, this.#admit(definition, rest, before.members.get(name), before.servers.get(name)));
+      servers.set(
+        name,
+        this.#admit(definition, rest, before.members.get(name), before.servers.get(name)),
+      );
     }
     for (const [name, { connection }] of before.members) {
       if (connection && connection !== this.connection(name)) this.#dismiss(name, connection);
@@ -78,7 +81,11 @@ export class Fleet {
     const { name, config, origin } = definition;
     const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
     if (!config || !definition.trusted) return resting;
-    const scope = { places: this.#host.places, source: origin.source, projectTrusted: trust.trusted };
+    const scope = {
+      places: this.#host.places,
+      source: origin.source,
+      projectTrusted: trust.trusted,
+    };
     // Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key.
     const capabilities = this.#features.capabilities(config, settings);
     const key = fingerprint([name, connectionKey(config, scope), capabilities]);
@@ -99,7 +106,8 @@ export class Fleet {
   #connect(name: string, member: Member, scope: Scope, capabilities: JsonObject): Connection {
     const host = this.#host;
     const { target } = member.config;
-    const provider = target.kind !== "stdio" && target.auth.kind === "provider" ? target.auth.provider : undefined;
+    const provider =
+      target.kind !== "stdio" && target.auth.kind === "provider" ? target.auth.provider : undefined;
     return new Connection({
       name,
       scope,
@@ -107,7 +115,8 @@ export class Fleet {
       config: () => member.config,
       answer: (...request) => this.#features.answer(name, member.config, ...request),
       providerToken: (id) => host.providerToken(id),
-      clientDocuments: host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
+      clientDocuments:
+        host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
       signInHelp: host.signInHelp(name, provider),
       knownTools: () => this.#store.getState().servers.get(name)?.catalog?.tools ?? [],
       stopsWhenIdle: () => this.policy === "lazy",
@@ -151,7 +160,8 @@ export class Fleet {
       const connection = this.connection(server.name);
       if (!connection || !isActive(server) || this.policy === "none") continue;
       connection.schedule();
-      const isWanted = this.policy === "all" || startsWithPi(server.config, server.catalog !== undefined);
+      const isWanted =
+        this.policy === "all" || startsWithPi(server.config, server.catalog !== undefined);
       if (!isWanted || this.#launched.has(connection) || this.held.has(server.name)) continue;
       this.#launched.add(connection);
       connection.connect().catch(() => {});
@@ -160,7 +170,8 @@ export class Fleet {
 
   /** Resolves once no process is left and everything that must be saved is. */
   async close(): Promise<void> {
-    for (const [name, { connection }] of this.#members) if (connection) this.#dismiss(name, connection);
+    for (const [name, { connection }] of this.#members)
+      if (connection) this.#dismiss(name, connection);
     this.#members.clear();
     while (this.#work.size > 0) await Promise.all(this.#work);
     this.logbook.flush();

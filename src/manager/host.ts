@@ -15,7 +15,8 @@ export interface SamplingRequest {
   temperature: number | undefined;
 }
 
-export type SamplingBlock = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
+export type SamplingBlock =
+  { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
 
 export interface Model {
   name: string;

@@ -26,7 +26,10 @@ export function findImports(
     .filter(({ path }) => !broken.includes(path))
     .flatMap(({ path }) => listServers(parseDocument(readText(path) ?? "", path).value, path))
     .map(({ name, raw }) => ({ name, raw: objectOr(raw) }));
-  return { candidates: planImport(found, [...servers.values(), ...written], places, local), problems };
+  return {
+    candidates: planImport(found, [...servers.values(), ...written], places, local),
+    problems,
+  };
 }
 
 /** One change for the project's file and one for the user's. Nothing is started. */
@@ -60,8 +63,14 @@ export function isBuiltInOn({ places }: Manager): boolean {
 export async function turnOffBuiltIn({ places }: Manager): Promise<string> {
   const path = piSettingsPath(places);
   const change = (text: string | undefined): string => {
-    const others = extensionsIn(text, path).filter((item) => item !== BUILT_IN_OFF && item !== "+builtin:mcp");
-    return applyPatches(text ?? "", [{ path: ["extensions"], value: [...others, BUILT_IN_OFF] }], path);
+    const others = extensionsIn(text, path).filter(
+      (item) => item !== BUILT_IN_OFF && item !== "+builtin:mcp",
+    );
+    return applyPatches(
+      text ?? "",
+      [{ path: ["extensions"], value: [...others, BUILT_IN_OFF] }],
+      path,
+    );
   };
   await updateFile(path, change, { lock: path });
   return path;

@@ -36,7 +36,8 @@ export class Logbook {
     const key = `${channel} ${server}`;
     const waiting = this.#waiting.get(key) ?? { server, channel, lines: [] };
     this.#waiting.set(key, waiting);
-    if (waiting.lines.push({ at: Date.now(), text }) > 2 * MOST_LINES) waiting.lines.splice(0, MOST_LINES);
+    if (waiting.lines.push({ at: Date.now(), text }) > 2 * MOST_LINES)
+      waiting.lines.splice(0, MOST_LINES);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
   }
 
@@ -61,7 +62,10 @@ export class Logbook {
   /** Several processes share mcp.log, so each message is one append. A log that can't be written breaks nothing. */
   #append(server: string, text: string): void {
     const path = logPath(this.#places);
-    const line = printable(`${new Date().toISOString()} [${server}] ${text}`).replaceAll("\n", "\n    ");
+    const line = printable(`${new Date().toISOString()} [${server}] ${text}`).replaceAll(
+      "\n",
+      "\n    ",
+    );
     try {
       const size = statSync(path, { throwIfNoEntry: false })?.size;
       if (size === undefined) mkdirSync(this.#places.agentDir, { recursive: true, mode: 0o700 });

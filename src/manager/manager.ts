@@ -77,7 +77,9 @@ export class Manager {
     const { flag, pi } = this.host.trust();
     // Pi keeps its answer until it restarts, but the user has just given a newer one.
     const hints = { flag, pi: this.#trustWasSetHere ? undefined : pi };
-    this.fleet.reconcile(this.#loader.load(hints, this.registered.read(this.host.registered?.() ?? [])));
+    this.fleet.reconcile(
+      this.#loader.load(hints, this.registered.read(this.host.registered?.() ?? [])),
+    );
   }
 
   /** Applies outside edits and sign-ins, if there are any. */
@@ -101,8 +103,12 @@ export class Manager {
     const server = servers.get(name);
     if (server) return server;
     const known =
-      servers.size > 0 ? `The servers are: ${[...servers.keys()].join(", ")}.` : "No servers are configured.";
-    const next = errors[0] ? `${errors[0].summary}. ${errors[0].next}` : (didYouMean(name, servers.keys()) ?? known);
+      servers.size > 0
+        ? `The servers are: ${[...servers.keys()].join(", ")}.`
+        : "No servers are configured.";
+    const next = errors[0]
+      ? `${errors[0].summary}. ${errors[0].next}`
+      : (didYouMean(name, servers.keys()) ?? known);
     throw new Failure(`There is no server "${name}"`, next);
   }
 
@@ -112,9 +118,15 @@ export class Manager {
     const connection = this.fleet.connection(name);
     if (connection) return connection;
     if (!trusted)
-      throw new Failure(`${name} belongs to a project that is not trusted`, "Review it with `mcp-manager trust`.");
+      throw new Failure(
+        `${name} belongs to a project that is not trusted`,
+        "Review it with `mcp-manager trust`.",
+      );
     if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
-    throw new Failure(`${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`, "Enable it first.");
+    throw new Failure(
+      `${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`,
+      "Enable it first.",
+    );
   }
 
   /** Resolves once the server is connected, also if it is restarted meanwhile. Rejects with why it isn't. */
@@ -137,10 +149,14 @@ export class Manager {
   }
 
   /** Resolves once none of these servers is connecting. */
-  async settled(matches: (server: Server) => boolean = () => true, signal?: AbortSignal): Promise<void> {
+  async settled(
+    matches: (server: Server) => boolean = () => true,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const pending = (): Server[] =>
       this.servers().filter((server) => server.state.kind === "connecting" && matches(server));
-    while (pending().length > 0 && !signal?.aborted && !this.closing.aborted) await this.connectAll(pending(), signal);
+    while (pending().length > 0 && !signal?.aborted && !this.closing.aborted)
+      await this.connectAll(pending(), signal);
   }
 
   async setTrust(trusted: boolean): Promise<void> {

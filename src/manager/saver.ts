@@ -49,7 +49,11 @@ function checkCreation({ sources, places, store }: Manager, path: string): void 
 }
 
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
-export async function save(manager: Manager, edit: Edit, { dryRun, action }: SaveOptions): Promise<Saved> {
+export async function save(
+  manager: Manager,
+  edit: Edit,
+  { dryRun, action }: SaveOptions,
+): Promise<Saved> {
   const { summary, source, name, notes = [] } = edit;
   const { path } = source;
   if (source.id === "registered") {
@@ -70,7 +74,8 @@ export async function save(manager: Manager, edit: Edit, { dryRun, action }: Sav
     : await updateFile(path, change, { shared: source.inProject });
   const changed = texts.before !== texts.after;
   const diff = changed ? maskedDiff(texts.before ?? "", texts.after ?? "") : [];
-  if (source.inProject && !trust.trusted) notes.push("This project is not trusted, so its files are not in use.");
+  if (source.inProject && !trust.trusted)
+    notes.push("This project is not trusted, so its files are not in use.");
   if (changed && !dryRun) {
     await recordChange(manager.places, { path, summary, diff, action }, texts).catch(() =>
       notes.push("It can't be undone: the history could not be saved."),
@@ -107,7 +112,10 @@ export async function reverse(
 ): Promise<Saved> {
   const changes = changesHere(manager);
   const lastDone = changes.findLastIndex(({ undone }) => !undone);
-  const next = which === "undo" ? changes[lastDone] : (changes[lastDone + 1] ?? changes.find(({ undone }) => undone));
+  const next =
+    which === "undo"
+      ? changes[lastDone]
+      : (changes[lastDone + 1] ?? changes.find(({ undone }) => undone));
   const record = typeof which === "string" ? next : changes.find(({ id }) => id === which.id);
   if (!record)
     throw new Failure(
@@ -115,9 +123,15 @@ export async function reverse(
       "Only mcp-manager's edits to MCP config files are recorded.",
     );
   const { action, undone } = record;
-  const together = changes.filter((each) => action && each.action === action && each.undone === undone);
+  const together = changes.filter(
+    (each) => action && each.action === action && each.undone === undone,
+  );
   const records =
-    typeof which !== "string" || together.length === 0 ? [record] : undone ? together : together.toReversed();
+    typeof which !== "string" || together.length === 0
+      ? [record]
+      : undone
+        ? together
+        : together.toReversed();
   for (const { path } of dryRun ? [] : records) checkCreation(manager, path);
   const steps = await reverseChanges(manager.places, records, dryRun);
   manager.reload();

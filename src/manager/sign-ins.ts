@@ -12,10 +12,13 @@ import type { Manager } from "./manager.ts";
 /** Why this server has no browser sign-in. */
 export function whyNoSignIn(server: Server): string | undefined {
   const target = server.config?.target;
-  if (!target || !server.trusted || !server.config?.enabled) return `${server.name} is ${server.state.kind}`;
+  if (!target || !server.trusted || !server.config?.enabled)
+    return `${server.name} is ${server.state.kind}`;
   if (target.kind === "stdio") return "Local servers have no sign-in";
-  if (target.auth.kind === "provider") return `It uses Pi's login: run /login ${target.auth.provider} in Pi`;
-  if (target.auth.kind === "none") return "Its entry sets its own Authorization header, or turns OAuth off";
+  if (target.auth.kind === "provider")
+    return `It uses Pi's login: run /login ${target.auth.provider} in Pi`;
+  if (target.auth.kind === "none")
+    return "Its entry sets its own Authorization header, or turns OAuth off";
   return target.auth.settings.grantType === "client_credentials"
     ? "It signs in by itself, with client credentials"
     : undefined;
@@ -40,7 +43,9 @@ export class SignIns {
   }
 
   #credentials({ setup }: Connection): Credentials {
-    const { url } = resolveTarget(setup.config().target, setup.scope, { run: () => "" }) as HttpTarget;
+    const { url } = resolveTarget(setup.config().target, setup.scope, {
+      run: () => "",
+    }) as HttpTarget;
     return new Credentials(setup.scope.places, setup.name, url);
   }
 
@@ -58,8 +63,14 @@ export class SignIns {
     const check = async ({ name, state, signedIn = false }: Server): Promise<void> => {
       const token = await this.#token(name);
       if (signedIn !== (token !== undefined)) updateServer(store, name, { signedIn: !signedIn });
-      if (state.kind !== "needs-auth" || token === undefined || token === (await this.#refused.get(state))) return;
-      if (store.getState().servers.get(name)?.state === state) await this.#manager.connect(name).catch(() => {});
+      if (
+        state.kind !== "needs-auth" ||
+        token === undefined ||
+        token === (await this.#refused.get(state))
+      )
+        return;
+      if (store.getState().servers.get(name)?.state === state)
+        await this.#manager.connect(name).catch(() => {});
     };
     await Promise.all([...store.getState().servers.values()].filter(usesOAuth).map(check));
   }
@@ -90,9 +101,11 @@ export class SignIns {
       import("../auth/sign-in.ts"),
       import("../connection/authorize.ts"),
     ]);
-    const enter = (state: ServerEvent["state"]): void => setup.onEvent({ attempt: setup.nextAttempt(), state });
+    const enter = (state: ServerEvent["state"]): void =>
+      setup.onEvent({ attempt: setup.nextAttempt(), state });
     // The server's refusal says where to sign in and for what scope.
-    if (connection.challenge === undefined) await this.#manager.connect(name, signal).catch(() => {});
+    if (connection.challenge === undefined)
+      await this.#manager.connect(name, signal).catch(() => {});
     const before = this.#manager.server(name).state;
     await connection.stop({ kind: "signing-in", step: "discover" });
     try {
@@ -117,7 +130,11 @@ export class SignIns {
       }
       const found = problemOf(error);
       const safe = (text: string): string => secrets.shown.all(printable(text));
-      const problem = { ...found, summary: safe(found.summary), cause: found.cause && safe(found.cause) };
+      const problem = {
+        ...found,
+        summary: safe(found.summary),
+        cause: found.cause && safe(found.cause),
+      };
       enter({ kind: "needs-auth", problem });
       throw new Failure(problem.summary, problem.next, problem);
     }

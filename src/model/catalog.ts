@@ -55,10 +55,13 @@ export type Effect = "read-only" | "writes" | "destructive" | "unlabelled";
 export function effectOf({ annotations }: Tool): Effect {
   if (annotations?.readOnlyHint === true) return "read-only";
   if (annotations?.destructiveHint === false) return "writes";
-  return annotations?.destructiveHint === true || annotations?.readOnlyHint === false ? "destructive" : "unlabelled";
+  return annotations?.destructiveHint === true || annotations?.readOnlyHint === false
+    ? "destructive"
+    : "unlabelled";
 }
 
-export const hasResources = (catalog: Catalog | undefined): boolean => isObject(catalog?.capabilities.resources);
+export const hasResources = (catalog: Catalog | undefined): boolean =>
+  isObject(catalog?.capabilities.resources);
 
 /** The MCP App that shows this tool's result. */
 export function appUriOf({ _meta }: Tool): string | undefined {

@@ -52,10 +52,14 @@ export function describeForReview(server: Definition): string[] {
   const args = arrayOr(target.args).map((arg, at) => show(arg, arrayOr(masked.args)[at]));
   const oauth = objectOr(objectOr(target.auth).settings);
   return [
-    target.command ? `${target.command} ${commandLine(args)}`.trim() : show(target.url ?? "", masked.url ?? ""),
+    target.command
+      ? `${target.command} ${commandLine(args)}`.trim()
+      : show(target.url ?? "", masked.url ?? ""),
     ...pairs("env", "="),
     ...pairs("headers", ": "),
-    ...Object.entries(oauth).map(([name, value]) => `oauth.${name}: ${show(value, maskJson(oauth)[name])}`),
+    ...Object.entries(oauth).map(
+      ([name, value]) => `oauth.${name}: ${show(value, maskJson(oauth)[name])}`,
+    ),
     ...(target.cwd ? [`in ${target.cwd}`] : []),
   ]
     .filter(Boolean)
@@ -70,6 +74,8 @@ export function describeSource({ origin, override }: Definition): string {
 export function removalNotes({ name, shadows: [successor], override }: Definition): string[] {
   if (successor) return [`The ${name} in ${locate(successor)} takes its place.`];
   return override
-    ? [`Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${name} -l\`.`]
+    ? [
+        `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${name} -l\`.`,
+      ]
     : [];
 }

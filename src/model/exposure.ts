@@ -41,7 +41,9 @@ export function patternRules<T>(rules: Record<string, T>): [pattern: string, exp
 function isListed(list: string[], server: string, tool: string): boolean {
   const fold = (name: string): string => name.replaceAll("-", "_");
   const spellings = [tool, `${server}_${tool}`, `mcp__${server}__${tool}`].map(fold);
-  return list.some((pattern) => spellings.some((spelling) => matchesPattern(fold(pattern), spelling)));
+  return list.some((pattern) =>
+    spellings.some((spelling) => matchesPattern(fold(pattern), spelling)),
+  );
 }
 
 const selects = (selection: boolean | string[] | undefined, tool: string): boolean =>
@@ -62,7 +64,8 @@ export function exposureJudge(server: string, config: ServerConfig): (tool: Tool
   const patterns = patternRules(config.toolExposure);
 
   const configured = (name: string): Verdict => {
-    if (isListed(config.excludeTools, server, name)) return { exposure: "hidden", because: "excludeTools" };
+    if (isListed(config.excludeTools, server, name))
+      return { exposure: "hidden", because: "excludeTools" };
     if (config.includeTools && !isListed(config.includeTools, server, name)) {
       return { exposure: "hidden", because: "not in includeTools" };
     }
@@ -70,7 +73,8 @@ export function exposureJudge(server: string, config: ServerConfig): (tool: Tool
     if (exact) return { exposure: exact, because: "exact name" };
     const rule = patterns.find(([pattern]) => matchesPattern(pattern, name));
     if (rule) return { exposure: rule[1], because: `rule ${rule[0]}` };
-    if (!config.exposure && selects(config.directTools, name)) return { exposure: "direct", because: "directTools" };
+    if (!config.exposure && selects(config.directTools, name))
+      return { exposure: "direct", because: "directTools" };
     return { exposure: config.exposure ?? "codemode", because: "server default" };
   };
 
@@ -78,8 +82,10 @@ export function exposureJudge(server: string, config: ServerConfig): (tool: Tool
     if (!isVisibleTo("model", tool)) return { exposure: "hidden", because: "for its app only" };
     let verdict = configured(tool.name);
     if (config.forcedDirect && verdict.exposure !== "hidden") {
-      if (selects(config.forcedDirect, tool.name)) verdict = { exposure: "direct", because: "MCP_DIRECT_TOOLS" };
-      else if (verdict.exposure === "direct") verdict = { exposure: "codemode", because: "MCP_DIRECT_TOOLS" };
+      if (selects(config.forcedDirect, tool.name))
+        verdict = { exposure: "direct", because: "MCP_DIRECT_TOOLS" };
+      else if (verdict.exposure === "direct")
+        verdict = { exposure: "codemode", because: "MCP_DIRECT_TOOLS" };
     }
     return verdict.exposure === "direct" && !tool.declarable
       ? { exposure: "codemode", because: UNDECLARABLE }
@@ -91,26 +97,39 @@ export function exposureJudge(server: string, config: ServerConfig): (tool: Tool
 export function possibleExposures(config: ServerConfig): Set<Exposure> {
   const exposures = new Set([serverExposure(config), ...Object.values(config.toolExposure)]);
   const selection = config.forcedDirect ?? (config.exposure ? undefined : config.directTools);
-  if (config.forcedDirect && config.forcedDirect !== true && exposures.delete("direct")) exposures.add("codemode");
-  if (selection === true || (Array.isArray(selection) && selection.length > 0)) exposures.add("direct");
+  if (config.forcedDirect && config.forcedDirect !== true && exposures.delete("direct"))
+    exposures.add("codemode");
+  if (selection === true || (Array.isArray(selection) && selection.length > 0))
+    exposures.add("direct");
   return exposures;
 }
 
 /** Reads one server's part of MCP_DIRECT_TOOLS: `server` and `server/tool` items, separated by commas. */
-export function forcedDirectTools(variable: string | undefined, server: string): ServerConfig["forcedDirect"] {
+export function forcedDirectTools(
+  variable: string | undefined,
+  server: string,
+): ServerConfig["forcedDirect"] {
   if (!variable?.trim()) return undefined;
   const items = variable.split(",").map((item) => item.trim());
   if (items.includes(server)) return true;
-  return items.filter((item) => item.startsWith(`${server}/`)).map((item) => item.slice(server.length + 1));
+  return items
+    .filter((item) => item.startsWith(`${server}/`))
+    .map((item) => item.slice(server.length + 1));
 }
 
 /** The longest result text that the model gets whole, and who set that. */
-export function outputLimit(settings: Settings, config?: ServerConfig, tool?: Tool): { bytes: number; from: string } {
+export function outputLimit(
+  settings: Settings,
+  config?: ServerConfig,
+  tool?: Tool,
+): { bytes: number; from: string } {
   const declared = tool?._meta?.["pi/maxOutputBytes"];
   if (typeof declared === "number" && Number.isSafeInteger(declared) && declared > 0) {
     return { bytes: declared, from: "the tool's _meta" };
   }
-  if (config?.maxOutputBytes) return { bytes: config.maxOutputBytes, from: "the server's maxOutputBytes" };
-  if (settings.maxOutputBytes) return { bytes: settings.maxOutputBytes, from: "the top-level maxOutputBytes" };
+  if (config?.maxOutputBytes)
+    return { bytes: config.maxOutputBytes, from: "the server's maxOutputBytes" };
+  if (settings.maxOutputBytes)
+    return { bytes: settings.maxOutputBytes, from: "the top-level maxOutputBytes" };
   return { bytes: 20_480, from: "the default" };
 }

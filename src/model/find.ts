@@ -25,7 +25,8 @@ export function find<T>(
     return name === wanted || name.endsWith(`/${wanted}`) ? 0 : name.startsWith(wanted) ? 1 : 2;
   };
   const named = Object.values(Object.groupBy(containing(nameOf), rank)).flat() as T[];
-  const described = named.length === 0 && textOf ? containing((item) => `${nameOf(item)} ${textOf(item)}`) : named;
+  const described =
+    named.length === 0 && textOf ? containing((item) => `${nameOf(item)} ${textOf(item)}`) : named;
   if (described.length > 0) return described;
   return fuzzysort
     .go(wanted, items, { key: (item: T) => nameOf(item).slice(0, LONGEST_QUERY), limit: 50 })

@@ -32,7 +32,8 @@ function optionsOf(schema: JsonObject): Field["options"] {
     label: String(label ?? value),
   });
   if (schema.type === "boolean") return [option(true, "yes"), option(false, "no")];
-  if (Array.isArray(schema.enum)) return schema.enum.map((value, at) => option(value, arrayOr(schema.enumNames)[at]));
+  if (Array.isArray(schema.enum))
+    return schema.enum.map((value, at) => option(value, arrayOr(schema.enumNames)[at]));
   const branches = arrayOr(schema.oneOf ?? schema.anyOf).map(objectOr);
   const areConstants = branches.length > 0 && branches.every((branch) => "const" in branch);
   return areConstants ? branches.map((branch) => option(branch.const, branch.title)) : undefined;
@@ -42,7 +43,9 @@ function optionsOf(schema: JsonObject): Field["options"] {
 function shapeOf({ type = "any", items, properties }: JsonObject, depth: number): string {
   if (depth > 0 && type === "array") return `[${shapeOf(objectOr(items), depth - 1)}]`;
   if (depth === 0 || !isObject(properties)) return String(type);
-  const members = Object.entries(properties).map(([key, value]) => `"${key}": ${shapeOf(objectOr(value), depth - 1)}`);
+  const members = Object.entries(properties).map(
+    ([key, value]) => `"${key}": ${shapeOf(objectOr(value), depth - 1)}`,
+  );
   return `{${members.join(", ")}}`;
 }
 
@@ -50,7 +53,9 @@ function fieldOf(name: string, given: JsonObject, required: boolean): Field {
   // An optional value is often written as "this, or null".
   const branches = arrayOr(given.anyOf).filter((branch) => objectOr(branch).type !== "null");
   const schema =
-    branches.length === 1 && isObject(branches[0]) && branches[0].type ? { ...branches[0], ...given } : given;
+    branches.length === 1 && isObject(branches[0]) && branches[0].type
+      ? { ...branches[0], ...given }
+      : given;
   const types = [schema.type].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : undefined;
   const preset = schema.default ?? undefined;
@@ -74,7 +79,8 @@ function fieldOf(name: string, given: JsonObject, required: boolean): Field {
   const options = optionsOf({ ...schema, type });
   if (options) return { ...base, kind: "choice", options, initial: JSON.stringify(preset) };
   if (type === "string") return { ...base, kind: "text", initial: stringOr(preset) };
-  if (type === "number" || type === "integer") return { ...base, kind: type, initial: JSON.stringify(preset) };
+  if (type === "number" || type === "integer")
+    return { ...base, kind: type, initial: JSON.stringify(preset) };
   const help = [type && shapeOf(schema, 3), base.help].filter(Boolean).join(" · ");
   return { ...base, kind: "json", help, initial: JSON.stringify(preset) };
 }
@@ -83,7 +89,9 @@ function fieldOf(name: string, given: JsonObject, required: boolean): Field {
 export function fieldsOf(schema: JsonObject): Field[] {
   const required = arrayOr(schema.required);
   const properties = Object.entries(objectOr(schema.properties));
-  return properties.map(([name, property]) => fieldOf(name, objectOr(property), required.includes(name)));
+  return properties.map(([name, property]) =>
+    fieldOf(name, objectOr(property), required.includes(name)),
+  );
 }
 
 const FORMATS: Record<string, [name: string, schema: () => z.ZodMiniType]> = {
@@ -96,28 +104,44 @@ const FORMATS: Record<string, [name: string, schema: () => z.ZodMiniType]> = {
 /** The pattern is a server's, so it gets a time limit. One that can't be judged is left to the server. */
 function breaksPattern(pattern: unknown, text: string): boolean {
   try {
-    return runInNewContext("!new RegExp(pattern, 'u').test(text)", { pattern, text }, { timeout: 50 });
+    return runInNewContext(
+      "!new RegExp(pattern, 'u').test(text)",
+      { pattern, text },
+      { timeout: 50 },
+    );
   } catch {
     return false;
   }
 }
 
-function outOfBounds(size: number, least: unknown, most: unknown, unit: string = ""): string | undefined {
+function outOfBounds(
+  size: number,
+  least: unknown,
+  most: unknown,
+  unit: string = "",
+): string | undefined {
   if (typeof least === "number" && size < least) return `must be at least ${least}${unit}`;
   return typeof most === "number" && size > most ? `must be at most ${most}${unit}` : undefined;
 }
 
 /** Why the text is not a value for this field. */
-export function fieldError({ kind, required, bounds = {} }: Field, text: string): string | undefined {
+export function fieldError(
+  { kind, required, bounds = {} }: Field,
+  text: string,
+): string | undefined {
   if (text === "") return required ? "is required" : undefined;
-  if (kind === "multi") return outOfBounds(pickedIn(text).length, bounds.minItems, bounds.maxItems, " choices");
+  if (kind === "multi")
+    return outOfBounds(pickedIn(text).length, bounds.minItems, bounds.maxItems, " choices");
   if (kind === "number" || kind === "integer") {
-    if (!/^\s*-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text)) return "must be a number, such as 2 or 0.5";
+    if (!/^\s*-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text))
+      return "must be a number, such as 2 or 0.5";
     if (kind === "integer" && !Number.isSafeInteger(Number(text))) return "must be a whole number";
     return outOfBounds(Number(text), bounds.minimum, bounds.maximum);
   }
   if (kind === "json")
-    return parseJson(text) === undefined ? 'must be JSON, such as "text", [1, 2] or {"a": 1}' : undefined;
+    return parseJson(text) === undefined
+      ? 'must be JSON, such as "text", [1, 2] or {"a": 1}'
+      : undefined;
   if (kind === "choice") return undefined;
   const format = own(FORMATS, String(bounds.format));
   if (format && !format[1]().safeParse(text).success) return `must be ${format[0]}`;
@@ -133,5 +157,7 @@ export function valuesToJson(fields: Field[], values: Values): JsonObject {
     return kind === "multi" ? pickedIn(text).map(parseJson) : parseJson(text);
   };
   const filled = fields.filter(({ name }) => own(values, name));
-  return Object.fromEntries(filled.map((field) => [field.name, read(field, values[field.name] ?? "")]));
+  return Object.fromEntries(
+    filled.map((field) => [field.name, read(field, values[field.name] ?? "")]),
+  );
 }

@@ -16,14 +16,18 @@ export function isObject(value: unknown): value is JsonObject {
 
 export const objectOr = (value: unknown): JsonObject => (isObject(value) ? value : {});
 export const arrayOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const stringOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+export const stringOr = (value: unknown): string | undefined =>
+  typeof value === "string" ? value : undefined;
 
 /** Keys come from users and servers, so `constructor` must not find the prototype's. */
 export function own<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-export function mapValues<A, B>(record: Record<string, A>, map: (value: A, key: string) => B): Record<string, B> {
+export function mapValues<A, B>(
+  record: Record<string, A>,
+  map: (value: A, key: string) => B,
+): Record<string, B> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
 

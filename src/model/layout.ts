@@ -10,9 +10,11 @@ export function graphemes(text: string): string[] {
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
 }
 
-export const widthOf = (text: string): number => (ASCII.test(text) ? text.length : stringWidth(text));
+export const widthOf = (text: string): number =>
+  ASCII.test(text) ? text.length : stringWidth(text);
 
-const withText = (span: Span, text: string): Span => (typeof span === "string" ? text : { ...span, text });
+const withText = (span: Span, text: string): Span =>
+  typeof span === "string" ? text : { ...span, text };
 
 /** The start of the text that fits in `width` columns. */
 function head(text: string, width: number): string {
@@ -36,7 +38,8 @@ export function clip(line: Line, width: number): Span[] {
   const kept: Span[] = [];
   for (const span of spans) {
     const text = head(textOf(span), room);
-    if (text.length < textOf(span).length) return width < 1 ? [] : [...kept, withText(span, `${text}…`)];
+    if (text.length < textOf(span).length)
+      return width < 1 ? [] : [...kept, withText(span, `${text}…`)];
     kept.push(span);
     room -= widthOf(text);
   }

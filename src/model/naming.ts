@@ -20,13 +20,17 @@ export function toServerName(name: string): string {
   const letters = name.normalize("NFKD").replace(/\p{M}/gu, "");
   const cleaned = letters.split(/[^A-Za-z0-9_-]+/).filter(Boolean);
   // Long names are paths, whose end says the most.
-  return (cleaned.join("-").length > 32 && name.includes("/") ? cleaned.at(-1) : cleaned.join("-")) || "server";
+  return (
+    (cleaned.join("-").length > 32 && name.includes("/") ? cleaned.at(-1) : cleaned.join("-")) ||
+    "server"
+  );
 }
 
 export function unusedName(name: string, taken: Iterable<string>): string {
   const namespaces = new Set([...taken].map(namespaceOf));
   let candidate = name;
-  for (let number = 2; namespaces.has(namespaceOf(candidate)); number++) candidate = `${name}-${number}`;
+  for (let number = 2; namespaces.has(namespaceOf(candidate)); number++)
+    candidate = `${name}-${number}`;
   return candidate;
 }
 

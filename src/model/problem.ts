@@ -38,7 +38,9 @@ export function messageOf(error: unknown): string {
 }
 
 export function problemOf(error: unknown): Problem {
-  return error instanceof Failure ? error.problem : { summary: messageOf(error), next: "Try again." };
+  return error instanceof Failure
+    ? error.problem
+    : { summary: messageOf(error), next: "Try again." };
 }
 
 export function errorCode(error: unknown): string | number | undefined {

@@ -16,7 +16,11 @@ export class Redactor {
   add(value: string, standIn: string = MASK): void {
     const bare = value.replace(/^(?:Bearer|Basic|Token) +/i, "");
     // A secret also shows up escaped, and a line at a time.
-    const forms = [bare, encodeURIComponent(bare.toWellFormed()), JSON.stringify(bare).slice(1, -1)];
+    const forms = [
+      bare,
+      encodeURIComponent(bare.toWellFormed()),
+      JSON.stringify(bare).slice(1, -1),
+    ];
     const pieces = bare.length > 1024 ? (bare.slice(0, LONGEST_SHOWN).match(PIECES) ?? []) : [];
     for (const form of [...forms, ...bare.split(/\r?\n/), ...pieces]) {
       if (form.length < SHORTEST || this.#standIns.has(form)) continue;
@@ -32,7 +36,10 @@ export class Redactor {
 
   /** For text that the model reads: the value `prod` leaves the word "products" alone. */
   knownWords(text: string): string {
-    return this.#replace(text, (value, around) => !/^[a-z]{1,11}$/i.test(value) || !/[a-z]/i.test(around));
+    return this.#replace(
+      text,
+      (value, around) => !/^[a-z]{1,11}$/i.test(value) || !/[a-z]/i.test(around),
+    );
   }
 
   /** Also masks whatever else looks like a secret. */

@@ -14,7 +14,10 @@ const tidied = <T extends z.ZodMiniType>(tidy: (value: unknown) => unknown, sche
   z.pipe(z.transform(tidy), schema as z.ZodMiniType<z.output<T>>);
 
 /** An enum that takes any letter case, and the other spellings in `aliases`. */
-function choice<const T extends readonly [string, ...string[]]>(values: T, aliases: Record<string, T[number]> = {}) {
+function choice<const T extends readonly [string, ...string[]]>(
+  values: T,
+  aliases: Record<string, T[number]> = {},
+) {
   const spell = (value: unknown): unknown => {
     if (typeof value !== "string") return value;
     const lower = value.trim().toLowerCase();
@@ -33,15 +36,24 @@ function fields<T extends Record<string, [z.ZodMiniType, string]>>(table: T) {
 
 const text = z.string("must be text in quotes");
 const flag = z.boolean("must be true or false, without quotes");
-const positive = z.number("must be a positive number").check(z.positive("must be a positive number"));
-const count = z.int("must be a positive whole number").check(z.positive("must be a positive whole number"));
+const positive = z
+  .number("must be a positive number")
+  .check(z.positive("must be a positive number"));
+const count = z
+  .int("must be a positive whole number")
+  .check(z.positive("must be a positive whole number"));
 const names = z.array(text, 'must be a list, such as ["one", "two"]');
-const scalar = tidied((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), text);
+const scalar = tidied(
+  (value) => (["number", "boolean"].includes(typeof value) ? String(value) : value),
+  text,
+);
 const pairs = tidied(
   (value) => (isObject(value) ? withoutNulls(value) : value),
   z.record(text, scalar, 'must be an object, such as {"NAME": "value"}'),
 );
-const minutes = z.number("must be a number of minutes").check(z.nonnegative("must be 0 or more minutes"));
+const minutes = z
+  .number("must be a number of minutes")
+  .check(z.nonnegative("must be 0 or more minutes"));
 const port = z
   .int("must be a port number")
   .check(z.gte(1, "must be a port number"), z.lte(65535, "must be a port number"));
@@ -53,13 +65,19 @@ export const oauthSchema = fields({
   clientSecret: [text, "That client's secret; may be ${VAR} or !command"],
   clientName: [text, "The name sent when registering a client"],
   clientUri: [text, "The home page sent when registering a client"],
-  clientRegistration: [choice(["auto", "dcr", "cimd"]), "Register a client, or use Pi's metadata document"],
+  clientRegistration: [
+    choice(["auto", "dcr", "cimd"]),
+    "Register a client, or use Pi's metadata document",
+  ],
   callbackPort: [port, "A fixed port for the redirect"],
   callbackUrl: [text, "A fixed redirect URI, on loopback"],
   redirectUri: [text, "Another spelling of callbackUrl"],
   scope: [text, "Scopes to ask for, separated by spaces"],
   authServerMetadataUrl: [text, "The authorization server's metadata, in place of discovery"],
-  grantType: [choice(["authorization_code", "client_credentials"]), "client_credentials needs no browser"],
+  grantType: [
+    choice(["authorization_code", "client_credentials"]),
+    "client_credentials needs no browser",
+  ],
   privateKey: [text, "A PKCS #8 key for private-key JWT; usually ${VAR} or !command"],
   signingAlgorithm: [text, "That key's JWT algorithm (default RS256)"],
 });
@@ -80,10 +98,17 @@ export const entrySchema = fields({
   cwd: [text, "The program's working folder"],
   url: [text, "The server's http or https address"],
   headers: [pairs, "Request headers; values may be ${VAR} or !command"],
-  oauth: [z.union([oauthSchema, z.literal(false)], "must be an object, or false"), "Sign-in settings"],
+  oauth: [
+    z.union([oauthSchema, z.literal(false)], "must be an object, or false"),
+    "Sign-in settings",
+  ],
   auth: [
     z.union(
-      [z.object({ provider: text.check(z.minLength(1)) }), choice(["oauth", "bearer"]), z.literal(false)],
+      [
+        z.object({ provider: text.check(z.minLength(1)) }),
+        choice(["oauth", "bearer"]),
+        z.literal(false),
+      ],
       'must be {"provider": "name"}, "oauth", "bearer" or false',
     ),
     "Send the token of one of Pi's providers",
@@ -101,14 +126,20 @@ export const entrySchema = fields({
     z.record(text, exposureSchema, 'must be an object, such as {"delete_*": "hidden"}'),
     "Exposure by tool name or * pattern",
   ],
-  directTools: [z.union([flag, names], "must be true, false or a list of tools"), "Tools to make direct"],
+  directTools: [
+    z.union([flag, names], "must be true, false or a list of tools"),
+    "Tools to make direct",
+  ],
   includeTools: [names, "Hide every tool but these"],
   excludeTools: [names, "Hide these tools"],
   disabledTools: [names, "Hide these tools"],
   maxOutputBytes: [count, "The longest result that the model gets whole"],
   lifecycle: [choice(LIFECYCLES), "When the server starts and stops in Pi"],
   idleTimeout: [minutes, "Idle minutes before it stops; 0 for never"],
-  samplingAutoApprove: [flag, "Let the server use your model without asking (your own mcp.json only)"],
+  samplingAutoApprove: [
+    flag,
+    "Let the server use your model without asking (your own mcp.json only)",
+  ],
 });
 
 export const settingsSchema = fields({
@@ -117,13 +148,25 @@ export const settingsSchema = fields({
   requestTimeoutMs: [positive, "The timeout of servers that set none, in milliseconds"],
   directTools: [flag, "The directTools of servers that set none"],
   disableProxyTool: [flag, "Don't declare the mcp gateway tool"],
-  discoveryLimit: [count.check(z.lte(50, "must be 50 or less")), "Results in a gateway search (default 12)"],
+  discoveryLimit: [
+    count.check(z.lte(50, "must be 50 or less")),
+    "Results in a gateway search (default 12)",
+  ],
   sampling: [flag, "false refuses servers the use of your model"],
   apps: [flag, "false stops tools from opening their apps in the browser"],
   elicitation: [flag, "false stops servers from asking you questions"],
-  samplingAutoApprove: [flag, "Let every server use your model without asking (your own mcp.json only)"],
-  preferProjectMcpJson: [flag, "A project's .mcp.json wins over this file (your own mcp.json only)"],
-  projectCommandValues: [flag, "Run !command values in a project's .mcp.json (your own mcp.json only)"],
+  samplingAutoApprove: [
+    flag,
+    "Let every server use your model without asking (your own mcp.json only)",
+  ],
+  preferProjectMcpJson: [
+    flag,
+    "A project's .mcp.json wins over this file (your own mcp.json only)",
+  ],
+  projectCommandValues: [
+    flag,
+    "Run !command values in a project's .mcp.json (your own mcp.json only)",
+  ],
 });
 
 export const topLevelSchema = fields({

@@ -36,7 +36,10 @@ export interface HttpTarget {
   kind: "http" | "sse";
   url: string;
   headers: Record<string, string>;
-  auth: { kind: "none" } | { kind: "provider"; provider: string } | { kind: "oauth"; settings: OAuthSettings };
+  auth:
+    | { kind: "none" }
+    | { kind: "provider"; provider: string }
+    | { kind: "oauth"; settings: OAuthSettings };
 }
 
 export type Target = StdioTarget | HttpTarget;
@@ -94,7 +97,9 @@ export function isActive<T extends Definition>(server: T): server is T & { confi
 }
 
 export function usesOAuth({ config }: Definition): boolean {
-  return config !== undefined && config.target.kind !== "stdio" && config.target.auth.kind === "oauth";
+  return (
+    config !== undefined && config.target.kind !== "stdio" && config.target.auth.kind === "oauth"
+  );
 }
 
 /** Where a change to `enabled` or exposure is saved. */

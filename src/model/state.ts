@@ -50,18 +50,21 @@ export function transition(current: Status, event: ServerEvent): Status {
   return event.state.kind === "connected" && !underWay ? current : event;
 }
 
-export const problemIn = (state: ServerState): Problem | undefined => ("problem" in state ? state.problem : undefined);
+export const problemIn = (state: ServerState): Problem | undefined =>
+  "problem" in state ? state.problem : undefined;
 
 /** A state is a symbol and a word, never colour alone. */
-export const STATE_LOOKS: Record<ServerState["kind"], { symbol: string; word: string; tone: Tone; needsUser?: true }> =
-  {
-    failed: { symbol: "✗", word: "failed", tone: "bad", needsUser: true },
-    invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
-    "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
-    untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
-    "signing-in": { symbol: "…", word: "signing in", tone: "accent" },
-    connecting: { symbol: "…", word: "connecting", tone: "accent" },
-    connected: { symbol: "●", word: "connected", tone: "good" },
-    idle: { symbol: "◌", word: "idle", tone: "dim" },
-    disabled: { symbol: "○", word: "disabled", tone: "dim" },
-  };
+export const STATE_LOOKS: Record<
+  ServerState["kind"],
+  { symbol: string; word: string; tone: Tone; needsUser?: true }
+> = {
+  failed: { symbol: "✗", word: "failed", tone: "bad", needsUser: true },
+  invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
+  "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
+  untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
+  "signing-in": { symbol: "…", word: "signing in", tone: "accent" },
+  connecting: { symbol: "…", word: "connecting", tone: "accent" },
+  connected: { symbol: "●", word: "connected", tone: "good" },
+  idle: { symbol: "◌", word: "idle", tone: "dim" },
+  disabled: { symbol: "○", word: "disabled", tone: "dim" },
+};

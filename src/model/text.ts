@@ -50,7 +50,9 @@ export function formatTokens(count: number): string {
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+  return bytes < 1024 ** 2
+    ? `${(bytes / 1024).toFixed(1)} KB`
+    : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
 /** The candidates that `word` could be a slip of, nearest first. */
@@ -58,7 +60,10 @@ export function nearMatches(word: string, candidates: Iterable<string>): string[
   const tolerance = word.length < 5 ? 1 : Math.max(2, Math.floor(word.length / 6));
   return [...candidates]
     .filter((candidate) => Math.abs(candidate.length - word.length) <= tolerance)
-    .map((candidate) => ({ candidate, slips: distance(word.toLowerCase(), candidate.toLowerCase()) }))
+    .map((candidate) => ({
+      candidate,
+      slips: distance(word.toLowerCase(), candidate.toLowerCase()),
+    }))
     .filter(({ slips }) => slips <= tolerance)
     .sort((a, b) => a.slips - b.slips)
     .map(({ candidate }) => candidate);

@@ -9,7 +9,9 @@ export function isLoopback(url: URL): boolean {
 /** Whether a credential may be sent there: over TLS, or to this machine. */
 export function isSecureUrl(text: string): boolean {
   const url = URL.parse(text);
-  return url !== null && (url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url)));
+  return (
+    url !== null && (url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url)))
+  );
 }
 
 /** Pi's client metadata documents list `/callback` on these two hosts, at any port. */

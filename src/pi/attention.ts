@@ -13,7 +13,9 @@ function linesOf(server: Server): string[] {
   const lesser = [
     ...server.warnings.filter(({ minor }) => !minor).map(describeProblem),
     ...(demoted.length > 0
-      ? [`${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${UNDECLARABLE}`]
+      ? [
+          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${UNDECLARABLE}`,
+        ]
       : []),
   ];
   return [...(problem ? [describeProblem(problem)] : []), ...(isActive(server) ? lesser : [])].map(
@@ -24,6 +26,12 @@ function linesOf(server: Server): string[] {
 /** What needs the user, a line each. A project that they have refused needs nothing. */
 export function attentionLines(state: ManagerState): string[] {
   const undecided = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
-  const ofFiles = [...state.errors, ...state.notices].filter(({ minor }) => !minor).map(describeProblem);
-  return [...ofFiles, ...[...state.servers.values()].flatMap(linesOf), ...(undecided ? [undecided] : [])];
+  const ofFiles = [...state.errors, ...state.notices]
+    .filter(({ minor }) => !minor)
+    .map(describeProblem);
+  return [
+    ...ofFiles,
+    ...[...state.servers.values()].flatMap(linesOf),
+    ...(undecided ? [undecided] : []),
+  ];
 }

@@ -16,7 +16,11 @@ interface Verb {
   applies?(server: Server): boolean;
   /** Picks the server when none is named, if exactly one is like this. */
   likely?(server: Server): boolean;
-  run(session: Session, context: ExtensionCommandContext, name: string): Promise<string | undefined>;
+  run(
+    session: Session,
+    context: ExtensionCommandContext,
+    name: string,
+  ): Promise<string | undefined>;
 }
 
 const toolCount = ({ manager }: Session, name: string): string =>
@@ -33,24 +37,41 @@ function switchTo(enabled: boolean): Verb {
   };
 }
 
-async function login(session: Session, context: ExtensionCommandContext, name: string): Promise<string | undefined> {
+async function login(
+  session: Session,
+  context: ExtensionCommandContext,
+  name: string,
+): Promise<string | undefined> {
   if (context.mode === "tui") {
     const message = await (await session.screen()).open({ kind: "sign-in", server: name });
     if (message?.tone === "bad") throw new Error(message.text);
     return message && `${message.text} (${toolCount(session, name)}).`;
   }
-  if (!context.hasUI) throw new Failure("Signing in needs an interactive Pi", `Run \`mcp-manager login ${name}\`.`);
+  if (!context.hasUI)
+    throw new Failure("Signing in needs an interactive Pi", `Run \`mcp-manager login ${name}\`.`);
   const over = new AbortController();
-  const takePaste = async (offer: (address: string) => string | undefined, title: string): Promise<void> => {
-    const address = await context.ui.input(title, "http://127.0.0.1:…/callback?code=…", { signal: over.signal });
+  const takePaste = async (
+    offer: (address: string) => string | undefined,
+    title: string,
+  ): Promise<void> => {
+    const address = await context.ui.input(title, "http://127.0.0.1:…/callback?code=…", {
+      signal: over.signal,
+    });
     const refusal = address === undefined ? over.abort() : offer(address);
     if (refusal) return takePaste(offer, refusal);
   };
-  const onAuthorize: Parameters<Session["manager"]["signIns"]["signIn"]>[1]["onAuthorize"] = (url, offer) => {
+  const onAuthorize: Parameters<Session["manager"]["signIns"]["signIn"]>[1]["onAuthorize"] = (
+    url,
+    offer,
+  ) => {
     notify(context, `Sign in to ${name} in your browser:\n${url}`, "info");
-    takePaste(offer, "If the browser is on another machine, paste the address it ends up at").catch(() => over.abort());
+    takePaste(offer, "If the browser is on another machine, paste the address it ends up at").catch(
+      () => over.abort(),
+    );
   };
-  await session.manager.signIns.signIn(name, { signal: over.signal, onAuthorize }).finally(() => over.abort());
+  await session.manager.signIns
+    .signIn(name, { signal: over.signal, onAuthorize })
+    .finally(() => over.abort());
   return `Signed in to ${name} (${toolCount(session, name)}).`;
 }
 
@@ -66,7 +87,9 @@ const VERBS: Record<string, Verb> = {
     applies: (server) => !whyNoSignIn(server),
     likely: ({ signedIn }) => signedIn === true,
     run: async ({ manager }, _context, name) =>
-      (await manager.signIns.signOut(name)) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`,
+      (await manager.signIns.signOut(name))
+        ? `Signed out of ${name}.`
+        : `You were not signed in to ${name}.`,
   },
   reconnect: {
     help: "Start a server again",
@@ -83,7 +106,10 @@ const VERBS: Record<string, Verb> = {
     help: "Import servers from other clients",
     async run(session, context) {
       if (context.mode !== "tui")
-        throw new Failure("Setup needs Pi's terminal interface", "Run `mcp-manager import` instead.");
+        throw new Failure(
+          "Setup needs Pi's terminal interface",
+          "Run `mcp-manager import` instead.",
+        );
       await (await session.screen()).open({ kind: "setup" });
       return undefined;
     },
@@ -102,11 +128,15 @@ async function chooseServer(
   if (verb.likely) await manager.settled();
   const fitting = manager.servers().filter(verb.applies);
   const [only] =
-    [fitting, fitting.filter((server) => verb.likely?.(server))].find((servers) => servers.length === 1) ?? [];
+    [fitting, fitting.filter((server) => verb.likely?.(server))].find(
+      (servers) => servers.length === 1,
+    ) ?? [];
   if (only) return only.name;
-  if (fitting.length === 0) throw new Failure(`There is no server for /mcp ${word}`, "Run /mcp to see them all.");
+  if (fitting.length === 0)
+    throw new Failure(`There is no server for /mcp ${word}`, "Run /mcp to see them all.");
   const names = fitting.map(({ name }) => name);
-  if (!context.hasUI) throw new Failure(`/mcp ${word} needs a server`, `Name one of: ${names.join(", ")}.`);
+  if (!context.hasUI)
+    throw new Failure(`/mcp ${word} needs a server`, `Name one of: ${names.join(", ")}.`);
   return context.ui.select(verb.help, names.map(printable));
 }
 
@@ -116,7 +146,8 @@ async function runCommand(
   typed: string,
 ): Promise<string | undefined> {
   const [, word = "", given] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(typed) ?? [];
-  if (word === "" && context.mode === "tui") return void (await (await session.screen()).open({ kind: "manager" }));
+  if (word === "" && context.mode === "tui")
+    return void (await (await session.screen()).open({ kind: "manager" }));
   if (word === "") {
     await session.manager.settled();
     return statusText(session.manager.store.getState());
@@ -137,7 +168,9 @@ function complete({ manager }: Session, typed: string): AutocompleteItem[] {
       description: help,
     }));
   }
-  const servers = manager.servers().filter((server) => VERBS[word]?.applies?.(server) && server.name.startsWith(start));
+  const servers = manager
+    .servers()
+    .filter((server) => VERBS[word]?.applies?.(server) && server.name.startsWith(start));
   if (servers.some(({ name }) => name === start)) return [];
   return servers.map(({ name, state }) => ({
     value: printable(`${word} ${name}`),
@@ -156,7 +189,9 @@ export function registerMcpCommand(pi: ExtensionAPI, session: () => Session): vo
     },
     async handler(typed, context) {
       const current = session();
-      const outcome = await runCommand(current, context, typed).catch((error: unknown) => new Error(messageOf(error)));
+      const outcome = await runCommand(current, context, typed).catch(
+        (error: unknown) => new Error(messageOf(error)),
+      );
       // Once the session has ended, its context throws.
       if (current.manager.closing.aborted || outcome === undefined) return;
       if (outcome instanceof Error) notify(context, outcome.message, "error");

@@ -39,7 +39,11 @@ function hintsOf({ annotations = {} }: Tool): Definition["annotations"] {
   return hints.length > 0 ? Object.fromEntries(hints) : undefined;
 }
 
-export function namespaceFor({ name, config, catalog }: ActiveServer): NonNullable<Definition["namespace"]> {
+export function namespaceFor({
+  name,
+  config,
+  catalog,
+}: ActiveServer): NonNullable<Definition["namespace"]> {
   return {
     name: namespaceOf(name),
     aliases: [name],
@@ -49,7 +53,10 @@ export function namespaceFor({ name, config, catalog }: ActiveServer): NonNullab
 }
 
 /** To Pi, our `codemode` and `deferred` are one exposure. Its own `codemode` is for tools that must never be declared. */
-export function piExposure(exposure: Exposure, isDemoted: boolean = false): NonNullable<Definition["exposure"]> {
+export function piExposure(
+  exposure: Exposure,
+  isDemoted: boolean = false,
+): NonNullable<Definition["exposure"]> {
   return exposure === "codemode" && !isDemoted ? "deferred" : exposure;
 }
 
@@ -67,11 +74,17 @@ async function runTool(
   await manager.connect(server, signal).catch(named);
   // The config or the server's list may have changed since the model chose this tool.
   const row = toolRows(manager.server(server)).find(({ tool }) => tool.name === name);
-  if (!row || row.exposure === "hidden") throw new Error(`MCP tool "${server}/${name}" is no longer available.`);
-  const limit = outputLimit(manager.store.getState().settings, manager.server(server).config, row.tool).bytes;
+  if (!row || row.exposure === "hidden")
+    throw new Error(`MCP tool "${server}/${name}" is no longer available.`);
+  const limit = outputLimit(
+    manager.store.getState().settings,
+    manager.server(server).config,
+    row.tool,
+  ).bytes;
   const result = await callWithApp(manager, server, name, args, {
     signal,
-    onProgress: (progress) => onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
+    onProgress: (progress) =>
+      onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
     onApp: (message) => context.ui.notify(printable(message), "info"),
   }).catch(named);
   return toModelResult(
@@ -111,7 +124,11 @@ export function serverTool(
     meta: tool._meta && structuredClone(tool._meta),
     ...renderersFor(owner.kit, label),
     execute: (_id, args, signal, onUpdate, context) =>
-      runTool(owner.manager(), row, objectOr(args), { signal, onUpdate, context }) as Promise<Result>,
+      runTool(owner.manager(), row, objectOr(args), {
+        signal,
+        onUpdate,
+        context,
+      }) as Promise<Result>,
   };
 }
 
@@ -140,7 +157,9 @@ export function gatewayTool(owner: Owner): Definition {
     // Models often send the object itself, in place of its text.
     prepareArguments(given) {
       const { args, ...rest } = objectOr(given);
-      return args === undefined || args === null ? rest : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
+      return args === undefined || args === null
+        ? rest
+        : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
     },
     async execute(_id, params, signal, onUpdate, context) {
       const { runGateway } = await import("../tools/gateway.ts");

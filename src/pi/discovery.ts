@@ -42,12 +42,15 @@ export class Discovery {
   /** Servers that may still bring tools which Pi doesn't have. */
   #unlisted(): ActiveServer[] {
     const servers = this.#manager.servers().filter(isActive);
-    return servers.filter(({ catalog, state }) => !catalog && (state.kind === "idle" || state.kind === "connecting"));
+    return servers.filter(
+      ({ catalog, state }) => !catalog && (state.kind === "idle" || state.kind === "connecting"),
+    );
   }
 
   sync(): void {
     for (const server of this.#canAnnounce ? this.#unlisted().filter(hasIndirectTools) : []) {
-      if (server.state.kind !== "connecting" || this.#announced.get(server.name) === server.attempt) continue;
+      if (server.state.kind !== "connecting" || this.#announced.get(server.name) === server.attempt)
+        continue;
       this.#announced.set(server.name, server.attempt);
       const ready = this.#manager.connect(server.name).then(() => this.#tools.registrar.settled());
       ready.catch(() => {});
@@ -73,14 +76,18 @@ export class Discovery {
     // Another extension's tool of the same name counts only if it says that it reaches tools.
     const found = this.#pi
       .getAllTools()
-      .filter(({ name, reachesTools }) => wanted.includes(name) && reachesTools && !active.includes(name));
+      .filter(
+        ({ name, reachesTools }) => wanted.includes(name) && reachesTools && !active.includes(name),
+      );
     if (found.length > 0) this.#pi.setActiveTools([...active, ...found.map(({ name }) => name)]);
   }
 
   /** Some tools are not declared, and nothing is active that reaches them. */
   isStranded(): boolean {
     const exposures = this.#tools.exposures();
-    const hasWay = this.#pi.getActiveTools().some((name) => ["codemode", "tool_search", GATEWAY.name].includes(name));
+    const hasWay = this.#pi
+      .getActiveTools()
+      .some((name) => ["codemode", "tool_search", GATEWAY.name].includes(name));
     return !hasWay && (exposures.has("codemode") || exposures.has("deferred"));
   }
 
@@ -104,7 +111,8 @@ export class Discovery {
     await this.#manager.connectAll(needed, signal);
     if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
       await this.#tools.registrar.settled();
-    if (event.toolName === "codemode") await this.#startAhead(stringOr(objectOr(event.input).code) ?? "");
+    if (event.toolName === "codemode")
+      await this.#startAhead(stringOr(objectOr(event.input).code) ?? "");
   }
 
   /** The servers that a script calls start while Pi sets up its sandbox, not after. */
@@ -113,8 +121,12 @@ export class Discovery {
       .servers()
       .filter(({ name, state }) => state.kind === "idle" && script.includes(namespaceOf(name)));
     if (idle.length === 0) return;
-    const called = (await this.#tools.reachable()).filter(({ name }) => script.includes(`tools.${name}(`));
-    void this.#manager.connectAll(idle.filter(({ name }) => called.some(({ server }) => server === name)));
+    const called = (await this.#tools.reachable()).filter(({ name }) =>
+      script.includes(`tools.${name}(`),
+    );
+    void this.#manager.connectAll(
+      idle.filter(({ name }) => called.some(({ server }) => server === name)),
+    );
   }
 
   /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */
@@ -134,11 +146,13 @@ export class Discovery {
       .getAllTools()
       .find(({ name }) => name === toolName)
       ?.reachesTools?.(objectOr(input));
-    if (reach === undefined || reach === "all") return reach ? unlisted.filter(hasIndirectTools) : [];
+    if (reach === undefined || reach === "all")
+      return reach ? unlisted.filter(hasIndirectTools) : [];
     const script = stringOr(code) ?? "";
     const text = fold(`${script} ${reach.join(" ")}`);
     const isNamed = ({ name }: { name: string }): boolean => text.includes(fold(name));
-    const searchesAll = /\b(?:api|searchTools)\s*\(|ALL_TOOLS/.test(script) && !this.#manager.servers().some(isNamed);
+    const searchesAll =
+      /\b(?:api|searchTools)\s*\(|ALL_TOOLS/.test(script) && !this.#manager.servers().some(isNamed);
     // A script waits for an announced server by itself, and only if it gets as far as using it.
     const isAnnounced = (each: ActiveServer): boolean =>
       this.#canAnnounce && each.state.kind === "connecting" && hasIndirectTools(each);

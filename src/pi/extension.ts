@@ -11,7 +11,10 @@ import { ToolSet } from "./tool-set.ts";
 
 /** Leaves only a `/mcp` that says why there are no servers. */
 function standDown(pi: ExtensionAPI, reason: string): void {
-  pi.registerCommand("mcp", { description: reason, handler: (_typed, context) => respond(pi, context, reason) });
+  pi.registerCommand("mcp", {
+    description: reason,
+    handler: (_typed, context) => respond(pi, context, reason),
+  });
 }
 
 export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Promise<Mount>): void {
@@ -43,7 +46,10 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   };
   const expectsUI =
     args.mode === "rpc" ||
-    (!args.print && args.mode !== "json" && process.stdin.isTTY === true && process.stdout.isTTY === true);
+    (!args.print &&
+      args.mode !== "json" &&
+      process.stdin.isTTY === true &&
+      process.stdout.isTTY === true);
   let session = new Session(extension, process.cwd(), expectsUI);
   // Registering is linear now and quadratic later, so cached tools go in at once.
   extension.tools.sync();
@@ -63,8 +69,11 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   });
   pi.on("tool_call", (event, context) => session.discovery.prepare(event, context.signal));
   pi.on("tool_result", ({ toolName, content, isError }) => {
-    const reasons = toolName === "codemode" && isError ? session.discovery.explainMissing(joinText(content)) : [];
-    return reasons.length > 0 ? { content: [...content, { type: "text", text: reasons.join("\n") }] } : undefined;
+    const reasons =
+      toolName === "codemode" && isError ? session.discovery.explainMissing(joinText(content)) : [];
+    return reasons.length > 0
+      ? { content: [...content, { type: "text", text: reasons.join("\n") }] }
+      : undefined;
   });
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
     await session.manager.catchUp();
@@ -80,7 +89,8 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   // A resumed conversation may hold calls to tools that are gone.
   pi.registerToolRenderer?.(
     (name, next) =>
-      next() ?? (/^mcp__.+__./.test(name) ? renderersFor(kit, name.slice(5).replace("__", "/")) : undefined),
+      next() ??
+      (/^mcp__.+__./.test(name) ? renderersFor(kit, name.slice(5).replace("__", "/")) : undefined),
   );
   registerMcpCommand(pi, () => session);
 }

@@ -44,7 +44,8 @@ export function piHost({ pi, kit, cwd, approve, ask, reachable, context }: HostP
     },
     registered: () => (context() ? pi.getMcpServers() : []),
     providerToken: async (provider) => context()?.modelRegistry.getApiKeyForProvider(provider),
-    signInHelp: (server, provider) => (provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`),
+    signInHelp: (server, provider) =>
+      provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`,
     pickModel: (hints) => pickModel(pi, context(), hints),
     excludes: async (server, name) =>
       !(await reachable()).some((each) => each.server === server && each.tool.name === name),

@@ -77,7 +77,8 @@ async function withRequired(
 ): Promise<Values | undefined> {
   const missing = prompt.arguments.find(({ name, required }) => required && !given[name]);
   if (!missing) return given;
-  if (!manager.ask) throw new Failure(`The prompt needs ${missing.name}`, `Add ${missing.name}=value.`);
+  if (!manager.ask)
+    throw new Failure(`The prompt needs ${missing.name}`, `Add ${missing.name}=value.`);
   const fields = prompt.arguments.map(
     ({ name, description, required }): Field => ({
       name,
@@ -95,7 +96,9 @@ async function withRequired(
     fields,
     enter: "send",
   });
-  return answer && Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""));
+  return (
+    answer && Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""))
+  );
 }
 
 /** Fetches a prompt, and sends it as the user's message. */
@@ -109,7 +112,9 @@ export async function runPrompt(
 ): Promise<void> {
   const values = await withRequired(manager, server, prompt, promptArguments(prompt, typed));
   if (!values) return;
-  const result = await manager.connection(server).request("prompts/get", { name: prompt.name, arguments: values });
+  const result = await manager
+    .connection(server)
+    .request("prompts/get", { name: prompt.name, arguments: values });
   const messages = arrayOr(result.messages).map(objectOr);
   const isDialogue = messages.some(({ role }) => role !== "user");
   const blocks = messages.flatMap(({ role, content }) => [
@@ -117,10 +122,13 @@ export async function runPrompt(
     ...[content].flat().map(objectOr),
   ]);
   const content = await toContent(server, { content: blocks });
-  if (content.length === 0) throw new Failure(`${server} gave an empty prompt`, "Check its arguments.");
+  if (content.length === 0)
+    throw new Failure(`${server} gave an empty prompt`, "Check its arguments.");
   // Pi shows a user's message as it is, so it must hold no escape codes.
   const cleaned = content.map((block) =>
-    block.type === "text" ? { ...block, text: block.text.split("\t").map(printable).join("\t") } : block,
+    block.type === "text"
+      ? { ...block, text: block.text.split("\t").map(printable).join("\t") }
+      : block,
   );
   pi.sendUserMessage(cleaned, context.isIdle() ? {} : { deliverAs: "followUp" });
   if (context.hasUI) return;

@@ -28,15 +28,19 @@ export class PromptCommands {
         server,
         catalog.prompts.map(({ name }) => name),
       );
-      for (const [at, prompt] of catalog.prompts.entries()) this.#register(names[at] as string, server, prompt);
+      for (const [at, prompt] of catalog.prompts.entries())
+        this.#register(names[at] as string, server, prompt);
       isNew = true;
     }
     // Pi lists the commands for completion once. Adding a provider, even one that changes nothing, makes it look again.
-    if (isNew && context?.mode === "tui") context.ui.addAutocompleteProvider((provider) => provider);
+    if (isNew && context?.mode === "tui")
+      context.ui.addAutocompleteProvider((provider) => provider);
   }
 
   #register(command: string, server: string, prompt: Prompt): void {
-    const usage = prompt.arguments.map(({ name, required }) => (required ? `<${name}>` : `[${name}]`));
+    const usage = prompt.arguments.map(({ name, required }) =>
+      required ? `<${name}>` : `[${name}]`,
+    );
     const load = () => import("./prompt-run.ts");
     this.#pi.registerCommand(command, {
       description: shorten(printable([...usage, firstLine(prompt.description)].join(" ")), 200),
@@ -46,7 +50,9 @@ export class PromptCommands {
           .catch(() => null),
       handler: (typed, context) =>
         load()
-          .then(({ runPrompt }) => runPrompt(this.#pi, context, this.#manager(), server, prompt, typed))
+          .then(({ runPrompt }) =>
+            runPrompt(this.#pi, context, this.#manager(), server, prompt, typed),
+          )
           .catch((error: unknown) => notify(context, messageOf(error), "error")),
     });
   }

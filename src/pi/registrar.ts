@@ -4,7 +4,8 @@ import type { Definition } from "./definitions.ts";
 /** How long registering may hold Pi's event loop at a stretch. */
 const SLICE_MS = 30;
 
-const isDeclared = ({ exposure }: Definition): boolean => exposure === "direct" || exposure === "model-only";
+const isDeclared = ({ exposure }: Definition): boolean =>
+  exposure === "direct" || exposure === "model-only";
 
 /**
  * Tells Pi about tools as cheaply as it allows. Once Pi has loaded its extensions, each `registerTool` rebuilds its
@@ -29,9 +30,15 @@ export class Registrar {
     const known = this.#known.get(name);
     if (known?.signature === signature) return;
     const definition = make();
-    if (known && isDeclared(known.definition) && !isDeclared(definition)) this.#undeclared.add(name);
+    if (known && isDeclared(known.definition) && !isDeclared(definition))
+      this.#undeclared.add(name);
     // Pi activates a tool that becomes direct only when it is registered anew.
-    if (!known || !this.isLive || this.#queue.has(name) || (isDeclared(definition) && !isDeclared(known.definition))) {
+    if (
+      !known ||
+      !this.isLive ||
+      this.#queue.has(name) ||
+      (isDeclared(definition) && !isDeclared(known.definition))
+    ) {
       this.#known.set(name, { definition, signature });
       this.#queue.set(name, definition);
       if (isDeclared(definition)) this.#undeclared.delete(name);
@@ -63,7 +70,8 @@ export class Registrar {
       const held = new Map(pi.getAllTools().map((tool) => [tool.name, tool]));
       for (const definition of this.#edited) {
         const { exposure, description } = held.get(definition.name) ?? definition;
-        if (exposure !== definition.exposure || description !== definition.description) pi.registerTool(definition);
+        if (exposure !== definition.exposure || description !== definition.description)
+          pi.registerTool(definition);
       }
       this.#edited.clear();
     }

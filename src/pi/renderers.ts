@@ -15,7 +15,9 @@ export function renderersFor({ agent, tui }: Kit, label: string): Renderers {
       const pairs = Object.entries(objectOr(args)).map(
         ([key, value]) => `${key}=${JSON.stringify(value, null, expanded ? 2 : 0)}`,
       );
-      const shown = expanded ? pairs.map((pair) => `\n  ${pair}`).join("") : shorten(` ${pairs.join(" ")}`, 120);
+      const shown = expanded
+        ? pairs.map((pair) => `\n  ${pair}`).join("")
+        : shorten(` ${pairs.join(" ")}`, 120);
       return new tui.Text(
         theme.fg("toolTitle", theme.bold(printable(label))) + theme.fg("muted", printable(shown)),
         0,
@@ -26,7 +28,9 @@ export function renderersFor({ agent, tui }: Kit, label: string): Renderers {
       const text = printable(
         result.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n"),
       ).trim();
-      const coloured = text.split("\n").map((line) => theme.fg(isError ? "error" : "toolOutput", line));
+      const coloured = text
+        .split("\n")
+        .map((line) => theme.fg(isError ? "error" : "toolOutput", line));
       const body = new tui.Text(text && coloured.join("\n"), 0, 0);
       const saved = stringOr(objectOr(result.details).fullOutputPath);
       return {
@@ -36,7 +40,10 @@ export function renderersFor({ agent, tui }: Kit, label: string): Renderers {
           if (expanded || rows.length <= PREVIEW_ROWS) return rows;
           const more = `${theme.fg("muted", `… ${rows.length - PREVIEW_ROWS} more lines,`)} ${agent.keyHint("app.tools.expand", "to expand")}`;
           const notes = [more, ...(saved ? [theme.fg("muted", `Full output: ${saved}`)] : [])];
-          return [...rows.slice(0, PREVIEW_ROWS), ...notes.map((line) => tui.truncateToWidth(line, width))];
+          return [
+            ...rows.slice(0, PREVIEW_ROWS),
+            ...notes.map((line) => tui.truncateToWidth(line, width)),
+          ];
         },
       };
     },

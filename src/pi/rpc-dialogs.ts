@@ -35,15 +35,29 @@ async function askField(
     const at = await pick(
       ui,
       title,
-      [...options.map((option) => `[${picked.has(option.value) ? "x" : " "}] ${option.label}`), DONE],
+      [
+        ...options.map((option) => `[${picked.has(option.value) ? "x" : " "}] ${option.label}`),
+        DONE,
+      ],
       signal,
     );
     const option = at === undefined ? undefined : options[at];
     if (option)
-      return askField(ui, heading, field, signal, [...picked.symmetricDifference(new Set([option.value]))].join("\n"));
+      return askField(
+        ui,
+        heading,
+        field,
+        signal,
+        [...picked.symmetricDifference(new Set([option.value]))].join("\n"),
+      );
     next = at === undefined ? undefined : value;
   } else {
-    const at = await pick(ui, title, [...options.map((option) => option.label), ...(required ? [] : ["Skip"])], signal);
+    const at = await pick(
+      ui,
+      title,
+      [...options.map((option) => option.label), ...(required ? [] : ["Skip"])],
+      signal,
+    );
     next = at === undefined ? undefined : (options[at]?.value ?? value);
   }
   const error = next === undefined ? undefined : fieldError(field, next);

@@ -6,7 +6,10 @@ type PiMessage = Parameters<ExtensionContext["modelRegistry"]["complete"]>[1]["m
 
 const NO_COST = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
-function toMessage({ role, content }: SamplingRequest["messages"][number], { api, provider, id }: PiModel): PiMessage {
+function toMessage(
+  { role, content }: SamplingRequest["messages"][number],
+  { api, provider, id }: PiModel,
+): PiMessage {
   const timestamp = Date.now();
   if (role === "user") return { role, content, timestamp };
   const usage = { ...NO_COST, totalTokens: 0, cost: { ...NO_COST, total: 0 } };
@@ -23,7 +26,11 @@ function toMessage({ role, content }: SamplingRequest["messages"][number], { api
 }
 
 /** The first hint that is part of a usable model's name decides, and the current model wins a tie. */
-export function pickModel(pi: ExtensionAPI, context: ExtensionContext | undefined, hints: string[]): Model {
+export function pickModel(
+  pi: ExtensionAPI,
+  context: ExtensionContext | undefined,
+  hints: string[],
+): Model {
   const usable = [context?.model ?? [], context?.modelRegistry.getAvailable() ?? []].flat();
   const fits = (hint: string): PiModel | undefined =>
     usable.find(({ id, name }) => `${id} ${name}`.toLowerCase().includes(hint.toLowerCase()));
@@ -32,7 +39,10 @@ export function pickModel(pi: ExtensionAPI, context: ExtensionContext | undefine
   return {
     name: `${model.provider}/${model.id}`,
     async complete(server, { systemPrompt, messages, maxTokens, temperature }, signal) {
-      const conversation = { systemPrompt, messages: messages.map((message) => toMessage(message, model)) };
+      const conversation = {
+        systemPrompt,
+        messages: messages.map((message) => toMessage(message, model)),
+      };
       const options = { maxTokens: Math.min(maxTokens, model.maxTokens), temperature, signal };
       const reply = await context.modelRegistry.complete(model, conversation, options);
       // Pi has it from 1.8.
@@ -44,8 +54,11 @@ export function pickModel(pi: ExtensionAPI, context: ExtensionContext | undefine
         note: server,
       });
       // A provider's error can name the user's account, so the server is told no more than this.
-      if (reply.stopReason === "error" || reply.stopReason === "aborted") throw new Error("The model gave no reply");
-      const text = reply.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("");
+      if (reply.stopReason === "error" || reply.stopReason === "aborted")
+        throw new Error("The model gave no reply");
+      const text = reply.content
+        .flatMap((block) => (block.type === "text" ? block.text : []))
+        .join("");
       return { text, stopReason: reply.stopReason === "length" ? "maxTokens" : "endTurn" };
     },
   };

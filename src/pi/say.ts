@@ -11,8 +11,13 @@ export function notify(context: ExtensionContext, text: string, level: Level): v
 }
 
 /** A command's result, by the one route that reaches the user in each of Pi's modes. */
-export async function respond(pi: ExtensionAPI, context: ExtensionContext, text: string): Promise<void> {
-  if (context.mode === "json") return pi.sendMessage({ customType: "mcp", content: printable(text), display: true });
+export async function respond(
+  pi: ExtensionAPI,
+  context: ExtensionContext,
+  text: string,
+): Promise<void> {
+  if (context.mode === "json")
+    return pi.sendMessage({ customType: "mcp", content: printable(text), display: true });
   if (context.mode !== "print") return notify(context, text, "info");
   // Pi points process.stdout at stderr for extensions.
   const stdout = createWriteStream("", { fd: 1, autoClose: false }).on("error", () => {});

@@ -70,7 +70,11 @@ export class Screen {
     this.#overlay = { closed: shown.promise, close: asked.resolve };
     const onError = (error: unknown): void => {
       if (!controller.manager.closing.aborted)
-        notify(this.#context, `The MCP manager closed after an error: ${messageOf(error)}`, "error");
+        notify(
+          this.#context,
+          `The MCP manager closed after an error: ${messageOf(error)}`,
+          "error",
+        );
       this.#dismiss();
     };
     const custom = this.#context.ui.custom<void>((tui, theme, keybindings, done) => {
@@ -80,7 +84,9 @@ export class Screen {
         copy: (text) =>
           void this.#kit.agent
             .copyToClipboard(text)
-            .catch((error: unknown) => controller.ui.setState({ message: { text: messageOf(error), tone: "bad" } })),
+            .catch((error: unknown) =>
+              controller.ui.setState({ message: { text: messageOf(error), tone: "bad" } }),
+            ),
         async lend(work) {
           tui.stop();
           await work().finally(() => {

@@ -43,7 +43,9 @@ export function serversSection(servers: ActiveServer[], activeTools: string[]): 
     const text = shorten(summary, way === "mcp" ? Math.min(share, GATEWAY_SUMMARY) : share);
     return text ? `${head}: ${text}` : head;
   });
-  return [intro, ...lines, ...(kept.length < rows.length ? [`- and ${rows.length - kept.length} more`] : [])].join(
-    "\n",
-  );
+  return [
+    intro,
+    ...lines,
+    ...(kept.length < rows.length ? [`- and ${rows.length - kept.length} more`] : []),
+  ].join("\n");
 }

@@ -41,10 +41,15 @@ export class Session {
     const { pi, kit, args, tools } = extension;
     const ask: Ask = async (dialog, signal) => {
       const { mode, ui } = this.context;
-      if (mode !== "tui") return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
+      if (mode !== "tui")
+        return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
       const { controller } = await this.screen();
       // The rest of a message that is being typed must not answer the question.
-      for (let typed = ""; !signal?.aborted && typed !== ui.getEditorText(); await sleep(TYPING_PAUSE_MS))
+      for (
+        let typed = "";
+        !signal?.aborted && typed !== ui.getEditorText();
+        await sleep(TYPING_PAUSE_MS)
+      )
         typed = ui.getEditorText();
       return controller.ask(dialog, signal);
     };
@@ -70,7 +75,11 @@ export class Session {
 
   /** Whether the guesses made while loading were right. */
   suits({ cwd, hasUI }: ExtensionContext): boolean {
-    return !this.#context && this.manager.places.cwd === cwd && hasUI === (this.manager.ask !== undefined);
+    return (
+      !this.#context &&
+      this.manager.places.cwd === cwd &&
+      hasUI === (this.manager.ask !== undefined)
+    );
   }
 
   start(context: ExtensionContext): void {
@@ -80,11 +89,16 @@ export class Session {
     tools.registrar.isLive = true;
     manager.reload();
     manager.start("lazy");
-    manager.store.subscribe((now, before) => (now.servers !== before.servers ? this.#sync() : undefined));
+    manager.store.subscribe((now, before) =>
+      now.servers !== before.servers ? this.#sync() : undefined,
+    );
     this.#sync();
     // A resumed conversation brings back its own list of tools, which lacks any that have become direct since.
     const active = new Set(pi.getActiveTools());
-    const missing = args.tools || args.noTools ? [] : tools.registrar.declared().filter((name) => !active.has(name));
+    const missing =
+      args.tools || args.noTools
+        ? []
+        : tools.registrar.declared().filter((name) => !active.has(name));
     if (missing.length > 0) pi.setActiveTools([...active, ...missing]);
   }
 
@@ -119,11 +133,13 @@ export class Session {
 
   screen(): Promise<Screen> {
     const { kit, loadMount } = this.#extension;
-    this.#screen ??= Promise.all([import("./screen.ts"), loadMount()]).then(([{ Screen }, mount]) => {
-      const screen = new Screen(this.manager, this.context, kit, mount);
-      this.#isOnScreen = () => screen.controller.ui.getState().showsManager;
-      return screen;
-    });
+    this.#screen ??= Promise.all([import("./screen.ts"), loadMount()]).then(
+      ([{ Screen }, mount]) => {
+        const screen = new Screen(this.manager, this.context, kit, mount);
+        this.#isOnScreen = () => screen.controller.ui.getState().showsManager;
+        return screen;
+      },
+    );
     return this.#screen;
   }
 
@@ -135,11 +151,15 @@ export class Session {
       notify(this.context, "Some MCP servers are still connecting; their tools follow.", "info");
     discovery.activate();
     if (discovery.isStranded() && !args.noTools)
-      this.#report(["Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active."]);
+      this.#report([
+        "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active.",
+      ]);
     const active = pi.getActiveTools();
     // From 1.9, codemode writes a section of its own, after ours, with the namespaces that it knows.
     const codemodeLists = active.includes("codemode") && isAtLeast(kit.agent.VERSION, 1, 9);
-    const pending = new Set(pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []));
+    const pending = new Set(
+      pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []),
+    );
     const servers = manager.servers().filter(isActive).filter(hasIndirectTools);
     return serversSection(
       servers.filter(({ name, catalog }) => !codemodeLists || !(catalog || pending.has(name))),

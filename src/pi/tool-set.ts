@@ -10,7 +10,14 @@ import type { Reachable } from "../tools/gateway.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
 import { RESOURCE_TOOLS } from "../tools/resource-tools.ts";
 import { resourceServers } from "../tools/resources.ts";
-import { gatewayTool, namespaceFor, type Owner, piExposure, resourceTool, serverTool } from "./definitions.ts";
+import {
+  gatewayTool,
+  namespaceFor,
+  type Owner,
+  piExposure,
+  resourceTool,
+  serverTool,
+} from "./definitions.ts";
 import type { Kit } from "./kit.ts";
 import { Registrar } from "./registrar.ts";
 
@@ -47,7 +54,8 @@ export class ToolSet {
     );
     const stale = [...before].filter(([name, offered]) => this.#offered.get(name) !== offered);
     const current = new Set(stale.length > 0 ? this.#tools().map(({ name }) => name) : []);
-    for (const { name } of stale.flatMap(([, { tools }]) => tools)) if (!current.has(name)) registrar.withdraw(name);
+    for (const { name } of stale.flatMap(([, { tools }]) => tools))
+      if (!current.has(name)) registrar.withdraw(name);
 
     const withResources = resourceServers(manager).map(({ config }) => serverExposure(config));
     const widest = withResources.includes("direct") ? "direct" : withResources[0] && "deferred";
@@ -66,7 +74,8 @@ export class ToolSet {
     const rows = toolRows(server);
     const namespace = namespaceFor(server);
     const namespaceSignature = fingerprint(namespace);
-    if (server.catalog && known?.rows === rows && known.namespace === namespaceSignature) return known;
+    if (server.catalog && known?.rows === rows && known.namespace === namespaceSignature)
+      return known;
     const names = this.#names.assign(
       server.name,
       rows.map(({ tool }) => tool.name),
@@ -75,10 +84,14 @@ export class ToolSet {
       const name = names[at] as string;
       const exposure = piExposure(row.exposure, row.because === UNDECLARABLE);
       const signature = `${server.name} ${row.tool.fingerprint} ${exposure} ${namespaceSignature}`;
-      this.registrar.put(name, signature, () => serverTool(this.#owner, name, row, { namespace, exposure }));
+      this.registrar.put(name, signature, () =>
+        serverTool(this.#owner, name, row, { namespace, exposure }),
+      );
       return { name, server: server.name, tool: row.tool };
     });
-    const exposures = possibleExposures(server.config).union(new Set(rows.map(({ exposure }) => exposure)));
+    const exposures = possibleExposures(server.config).union(
+      new Set(rows.map(({ exposure }) => exposure)),
+    );
     return { rows, namespace: namespaceSignature, tools, exposures };
   }
 
@@ -103,7 +116,9 @@ export class ToolSet {
   /** A fresh copy of each tool's `_meta`, by Pi's name for the tool. */
   meta(): Record<string, JsonObject> {
     return Object.fromEntries(
-      this.#tools().flatMap(({ name, tool }) => (tool._meta ? [[name, structuredClone(tool._meta)]] : [])),
+      this.#tools().flatMap(({ name, tool }) =>
+        tool._meta ? [[name, structuredClone(tool._meta)]] : [],
+      ),
     );
   }
 }

@@ -19,8 +19,16 @@ export interface Finding {
   from?: string;
 }
 
-function finding(level: Finding["level"], { summary, cause, next, fix }: Problem, server?: Server): Finding {
-  const about = server && { server: server.name, runs: describeTarget(server), from: locate(server.origin) };
+function finding(
+  level: Finding["level"],
+  { summary, cause, next, fix }: Problem,
+  server?: Server,
+): Finding {
+  const about = server && {
+    server: server.name,
+    runs: describeTarget(server),
+    from: locate(server.origin),
+  };
   return { level, summary, cause, next, fix: fix?.label, ...about };
 }
 
@@ -41,7 +49,9 @@ export function findings(state: ManagerState): Finding[] {
       return [...server.warnings, ...listed].map((problem) => finding("warning", problem, server));
     }),
     ...state.notices.map((problem) => finding("warning", problem)),
-    ...(untrusted ? [finding("warning", { summary: "The project is not trusted", next: untrusted })] : []),
+    ...(untrusted
+      ? [finding("warning", { summary: "The project is not trusted", next: untrusted })]
+      : []),
   ];
 }
 
@@ -59,7 +69,13 @@ export function doctorText(state: ManagerState): string {
       .filter(Boolean)
       .join("\n"),
   );
-  const count = (level: Finding["level"]): string => plural(found.filter((each) => each.level === level).length, level);
-  const connected = [...state.servers.values()].filter((server) => server.state.kind === "connected").length;
-  return [...blocks, `${plural(connected, "server")} connected, ${count("error")}, ${count("warning")}.`].join("\n\n");
+  const count = (level: Finding["level"]): string =>
+    plural(found.filter((each) => each.level === level).length, level);
+  const connected = [...state.servers.values()].filter(
+    (server) => server.state.kind === "connected",
+  ).length;
+  return [
+    ...blocks,
+    `${plural(connected, "server")} connected, ${count("error")}, ${count("warning")}.`,
+  ].join("\n\n");
 }

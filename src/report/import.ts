@@ -21,7 +21,13 @@ export function candidateSummary({ client, toProject, status, entry }: Candidate
 export function candidateText(candidate: Candidate): string {
   const { original, entry, notes } = candidate;
   const details = [describeTarget({ raw: entry }), ...notes].filter(Boolean);
-  return [`${original}: ${candidateSummary(candidate)}`, ...details.map((line) => `  ${line}`)].join("\n");
+  return [
+    `${original}: ${candidateSummary(candidate)}`,
+    ...details.map((line) => `  ${line}`),
+  ].join("\n");
 }
 
-export const candidateJson = (candidate: Candidate): JsonObject => ({ ...candidate, entry: maskJson(candidate.entry) });
+export const candidateJson = (candidate: Candidate): JsonObject => ({
+  ...candidate,
+  entry: maskJson(candidate.entry),
+});

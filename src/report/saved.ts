@@ -7,5 +7,10 @@ export function savedText({ summary, path, changed, notes }: Saved): string {
 
 export function dryRunText(saved: Saved): string {
   if (!saved.changed) return savedText(saved);
-  return [`Dry run, nothing saved: ${saved.summary}`, `--- ${saved.path}`, ...saved.diff, ...saved.notes].join("\n");
+  return [
+    `Dry run, nothing saved: ${saved.summary}`,
+    `--- ${saved.path}`,
+    ...saved.diff,
+    ...saved.notes,
+  ].join("\n");
 }

@@ -60,9 +60,14 @@ function serverLines(server: Server): string[] {
 }
 
 /** The status as `pi mcp list` prints it, with secrets masked. */
-export function statusText(state: ManagerState, servers: Server[] = [...state.servers.values()]): string {
+export function statusText(
+  state: ManagerState,
+  servers: Server[] = [...state.servers.values()],
+): string {
   const lines = [
-    ...(servers.length === 0 && state.errors.length === 0 ? [NO_SERVERS] : servers.flatMap(serverLines)),
+    ...(servers.length === 0 && state.errors.length === 0
+      ? [NO_SERVERS]
+      : servers.flatMap(serverLines)),
     ...state.errors.map((problem) => `config error: ${describeProblem(problem)}`),
     ...state.notices.map((problem) => `notice: ${describeProblem(problem)}`),
     untrustedNote(state),
@@ -75,7 +80,9 @@ function serverJson(server: Server): JsonObject {
   const exposure = exposureOf(server);
   const problem = problemIn(state);
   const rows = isActive(server) && !problem ? toolRows(server) : [];
-  const differing = rows.filter((row) => row.exposure !== exposure).map((row) => [row.tool.name, row.exposure]);
+  const differing = rows
+    .filter((row) => row.exposure !== exposure)
+    .map((row) => [row.tool.name, row.exposure]);
   const auth = config?.target.kind === "stdio" ? undefined : config?.target.auth;
   return {
     name,
@@ -101,7 +108,9 @@ function serverJson(server: Server): JsonObject {
 /** A superset of `pi mcp list --json`. */
 export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
   const invalid = servers.flatMap(({ name, origin, state: now }) =>
-    now.kind === "invalid" ? `${locate(origin)}: server "${name}": ${describeProblem(now.problem)}` : [],
+    now.kind === "invalid"
+      ? `${locate(origin)}: server "${name}": ${describeProblem(now.problem)}`
+      : [],
   );
   return {
     servers: servers.map(serverJson),

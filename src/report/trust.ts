@@ -8,7 +8,8 @@ export function reviewOf({ projectEntries, servers }: ManagerState, cwd: string)
   const entries = projectEntries.flatMap((entry) => {
     const runs = describeForReview(entry);
     const other = servers.get(entry.name)?.origin.source;
-    const contests = runs.length > 0 && other && !other.inProject ? `; you have a "${entry.name}" too` : "";
+    const contests =
+      runs.length > 0 && other && !other.inProject ? `; you have a "${entry.name}" too` : "";
     const lines = runs.length > 0 ? runs : [`overrides ${spelledOut(JSON.stringify(entry.raw))}`];
     return [
       "",

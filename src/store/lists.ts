@@ -26,12 +26,20 @@ function listOf<T>(
 ): List<T> {
   const found = cursor === undefined ? -1 : items.findIndex((item) => keyOf(item) === cursor);
   const index = found < 0 ? fallback : found;
-  return { items, total, index, selected: items[index], keyAt: (at) => items[at] && keyOf(items[at]) };
+  return {
+    items,
+    total,
+    index,
+    selected: items[index],
+    keyAt: (at) => items[at] && keyOf(items[at]),
+  };
 }
 
 type Compare<T> = (a: T, b: T) => number;
-const byName: Compare<{ name: string }> = ({ name: a }, { name: b }) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1);
-const byCost: Compare<Server> = (a, b) => costOf(b).now - costOf(a).now || costOf(b).ifDirect - costOf(a).ifDirect;
+const byName: Compare<{ name: string }> = ({ name: a }, { name: b }) =>
+  a.toLowerCase() < b.toLowerCase() ? -1 : 1;
+const byCost: Compare<Server> = (a, b) =>
+  costOf(b).now - costOf(a).now || costOf(b).ifDirect - costOf(a).ifDirect;
 const urgency = ({ state }: Server): number =>
   STATE_LOOKS[state.kind].needsUser ? 0 : state.kind === "disabled" ? 2 : 1;
 
@@ -67,18 +75,31 @@ const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
 };
 
 /** The last result for each set of servers, so that moving the cursor doesn't filter thousands of tools again. */
-const shownTools = new WeakMap<ManagerState["servers"], { key: string; items: readonly ToolRow[]; total: number }>();
+const shownTools = new WeakMap<
+  ManagerState["servers"],
+  { key: string; items: readonly ToolRow[]; total: number }
+>();
 
 export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
   const { allServers, effect, toolSort, filters } = ui;
-  const servers = allServers ? sortedServers(state, ui) : [serverList(state, ui).selected ?? []].flat();
-  const key = JSON.stringify([servers.map(({ name }) => name), allServers, effect, toolSort, filters.tools]);
+  const servers = allServers
+    ? sortedServers(state, ui)
+    : [serverList(state, ui).selected ?? []].flat();
+  const key = JSON.stringify([
+    servers.map(({ name }) => name),
+    allServers,
+    effect,
+    toolSort,
+    filters.tools,
+  ]);
   let shown = shownTools.get(state.servers);
   if (shown?.key !== key) {
     const all = servers.flatMap(toolRows);
     const rows = all.filter(EFFECT_TESTS[effect]);
     if (toolSort !== "server's order")
-      rows.sort((a, b) => (toolSort === "name" ? byName(a.tool, b.tool) : b.tool.tokens - a.tool.tokens));
+      rows.sort((a, b) =>
+        toolSort === "name" ? byName(a.tool, b.tool) : b.tool.tokens - a.tool.tokens,
+      );
     const items = find(
       rows,
       filters.tools ?? "",
@@ -95,7 +116,10 @@ export const toolLabel = ({ server, tool }: ToolRow, withServer: boolean): strin
   withServer ? `${server}/${tool.name}` : tool.name;
 
 /** Whether a tool is new, or has changed, since the user last looked at its server's tools. */
-export function noveltyOf({ seen }: ManagerState, { server, tool }: ToolRow): "new" | "changed" | undefined {
+export function noveltyOf(
+  { seen }: ManagerState,
+  { server, tool }: ToolRow,
+): "new" | "changed" | undefined {
   const known = seen.get(server);
   const before = known && own(known, tool.name);
   if (!known || before === tool.fingerprint) return undefined;
@@ -107,7 +131,13 @@ export function logList(state: ManagerState, ui: UiState): List<LogLine> {
   const all = state.logs.get(serverList(state, ui).selected?.name ?? "")?.[ui.channel] ?? [];
   const wanted = ui.filters.logs?.toLowerCase() ?? "";
   const items = all.filter(({ text }) => text.toLowerCase().includes(wanted));
-  return listOf(items, all.length, ({ id }) => String(id), ui.cursors.logs, ui.cursors.logs ? 0 : items.length - 1);
+  return listOf(
+    items,
+    all.length,
+    ({ id }) => String(id),
+    ui.cursors.logs,
+    ui.cursors.logs ? 0 : items.length - 1,
+  );
 }
 
 export function changeList({ changes }: ManagerState, ui: UiState): List<Change> {
@@ -116,5 +146,8 @@ export function changeList({ changes }: ManagerState, ui: UiState): List<Change>
 }
 
 export function currentList(state: ManagerState, ui: UiState): List<unknown> {
-  return { servers: serverList, tools: toolList, logs: logList, changes: changeList }[ui.view](state, ui);
+  return { servers: serverList, tools: toolList, logs: logList, changes: changeList }[ui.view](
+    state,
+    ui,
+  );
 }

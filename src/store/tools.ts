@@ -19,7 +19,12 @@ interface Judged {
   hasExceptions: boolean;
 }
 
-const NOTHING: Omit<Judged, "config" | "name"> = { rows: [], directTokens: 0, allTokens: 0, hasExceptions: false };
+const NOTHING: Omit<Judged, "config" | "name"> = {
+  rows: [],
+  directTokens: 0,
+  allTokens: 0,
+  hasExceptions: false,
+};
 
 /** Thousands of tools are judged once for each list and config, not once for each frame. */
 const judged = new WeakMap<Tool[], Judged>();
@@ -29,7 +34,12 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   const known = judged.get(catalog.tools);
   if (known?.config === config && known.name === name) return known;
   const verdictOf = exposureJudge(name, config);
-  const rows = catalog.tools.map((tool) => ({ key: `${name}\0${tool.name}`, server: name, tool, ...verdictOf(tool) }));
+  const rows = catalog.tools.map((tool) => ({
+    key: `${name}\0${tool.name}`,
+    server: name,
+    tool,
+    ...verdictOf(tool),
+  }));
   const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
   const hasExceptions = rows.some(({ exposure }) => exposure !== serverExposure(config));
   const result = { name, config, rows, directTokens, allTokens: tokensOf(rows), hasExceptions };
@@ -58,6 +68,8 @@ export function totalCost({ servers }: ManagerState): number {
 /** Zero while a server that the edit restarted has not listed its tools, since its cost is not known. */
 export function costChange(before: ManagerState, after: ManagerState): number {
   const isPending = (server: Server): boolean =>
-    isActive(server) && !server.catalog && server.attempt !== before.servers.get(server.name)?.attempt;
+    isActive(server) &&
+    !server.catalog &&
+    server.attempt !== before.servers.get(server.name)?.attempt;
   return [...after.servers.values()].some(isPending) ? 0 : totalCost(after) - totalCost(before);
 }

@@ -34,24 +34,39 @@ const MOST_RESULTS = 50;
 const fold = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
 
 /** The `mcp` tool: one small declaration that reaches every tool. */
-export async function runGateway(params: JsonObject, context: GatewayContext): Promise<ModelResult> {
-  const [tool, connect, describe, search, server] = ["tool", "connect", "describe", "search", "server"].map(
-    (key) => stringOr(params[key])?.trim() || undefined,
-  );
+export async function runGateway(
+  params: JsonObject,
+  context: GatewayContext,
+): Promise<ModelResult> {
+  const [tool, connect, describe, search, server] = [
+    "tool",
+    "connect",
+    "describe",
+    "search",
+    "server",
+  ].map((key) => stringOr(params[key])?.trim() || undefined);
   const { manager, signal } = context;
   const scope = connect ?? server;
   const only = scope === undefined ? undefined : serverNamed(manager, scope);
-  if (tool) return context.call((await toolNamed(tool, only, context)).name, argumentsOf(params.args));
+  if (tool)
+    return context.call((await toolNamed(tool, only, context)).name, argumentsOf(params.args));
 
   const { settings } = manager.store.getState();
-  const count = Math.min(Math.max(Number(params.limit) || settings.discoveryLimit || DEFAULT_RESULTS, 1), MOST_RESULTS);
+  const count = Math.min(
+    Math.max(Number(params.limit) || settings.discoveryLimit || DEFAULT_RESULTS, 1),
+    MOST_RESULTS,
+  );
   let text: string;
   if (describe && !connect) {
     text = describeFully(await toolNamed(describe, only, context));
   } else if (search || only) {
     if (only && (connect || !only.catalog)) await manager.connect(only.name, signal);
     const tools = await toolsOf(only ? [only] : visibleServers(manager), context);
-    text = listTools(search && !connect ? toolSearch(tools)(search) : tools, count, params.includeSchemas === true);
+    text = listTools(
+      search && !connect ? toolSearch(tools)(search) : tools,
+      count,
+      params.includeSchemas === true,
+    );
   } else {
     text = status(manager, await context.reachable());
   }
@@ -64,19 +79,27 @@ export async function runGateway(params: JsonObject, context: GatewayContext): P
 /** The model doesn't learn of a server that is hidden whole. */
 function visibleServers(manager: Manager): ActiveServer[] {
   const showsSome = ({ config }: ActiveServer): boolean =>
-    serverExposure(config) !== "hidden" || Object.values(config.toolExposure).some((exposure) => exposure !== "hidden");
+    serverExposure(config) !== "hidden" ||
+    Object.values(config.toolExposure).some((exposure) => exposure !== "hidden");
   return manager.servers().filter(isActive).filter(showsSome);
 }
 
 function serverNamed(manager: Manager, name: string): ActiveServer {
   const servers = visibleServers(manager);
-  const server = servers.find((each) => [namespaceOf(name), fold(name)].includes(namespaceOf(each.name)));
+  const server = servers.find((each) =>
+    [namespaceOf(name), fold(name)].includes(namespaceOf(each.name)),
+  );
   if (server) return server;
-  throw new Error(`No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`);
+  throw new Error(
+    `No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`,
+  );
 }
 
 /** Cached tools need no server. Those that have never listed their tools are started to do so. */
-async function toolsOf(servers: ActiveServer[], { manager, signal, reachable }: GatewayContext): Promise<Reachable[]> {
+async function toolsOf(
+  servers: ActiveServer[],
+  { manager, signal, reachable }: GatewayContext,
+): Promise<Reachable[]> {
   await manager.connectAll(
     servers.filter(({ catalog, state }) => !catalog && !problemIn(state)),
     signal,
@@ -87,36 +110,57 @@ async function toolsOf(servers: ActiveServer[], { manager, signal, reachable }: 
 
 /** Without codemode, the gateway is the only way to these too. */
 function resourceTools(manager: Manager): Reachable[] {
-  return (resourceServers(manager).length > 0 ? RESOURCE_TOOLS : []).map(({ name, description, parameters }) => ({
-    name,
-    server: "",
-    tool: { name, description, inputSchema: parameters, tokens: 0, fingerprint: name, declarable: true },
-  }));
+  return (resourceServers(manager).length > 0 ? RESOURCE_TOOLS : []).map(
+    ({ name, description, parameters }) => ({
+      name,
+      server: "",
+      tool: {
+        name,
+        description,
+        inputSchema: parameters,
+        tokens: 0,
+        fingerprint: name,
+        declarable: true,
+      },
+    }),
+  );
 }
 
-async function toolNamed(name: string, only: ActiveServer | undefined, context: GatewayContext): Promise<Reachable> {
+async function toolNamed(
+  name: string,
+  only: ActiveServer | undefined,
+  context: GatewayContext,
+): Promise<Reachable> {
   const { manager, signal } = context;
   const wanted = fold(name);
   const forResources = resourceTools(manager).find((each) => each.name === name);
   if (forResources) return forResources;
-  const owns = (server: Server): boolean => wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
+  const owns = (server: Server): boolean =>
+    wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
   const owners = only ? [only] : visibleServers(manager).filter(owns);
   // Connecting a server that has no tools yet reports why it has none.
-  if (owners.length === 1 && owners[0] && !owners[0].catalog) await manager.connect(owners[0].name, signal);
+  if (owners.length === 1 && owners[0] && !owners[0].catalog)
+    await manager.connect(owners[0].name, signal);
   const tools = await toolsOf(owners.length > 0 ? owners : visibleServers(manager), context);
   const spellings: ((each: Reachable) => boolean)[] = [
     (each) => each.name === name,
-    ({ server, tool }) => [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(fold).includes(wanted),
+    ({ server, tool }) =>
+      [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(fold).includes(wanted),
     ({ tool }) => only !== undefined && tool.name === name,
   ];
-  const matches = spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
+  const matches =
+    spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
   const names = (list: Reachable[]): string[] => list.map((each) => each.name);
-  if (matches.length > 1) throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
+  if (matches.length > 1)
+    throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
   if (matches[0]) return matches[0];
   const off = manager.servers().find((server) => server.state.kind === "disabled" && owns(server));
-  if (off) throw new Error(`The MCP server "${off.name}" is turned off. The user can turn it on in /mcp.`);
+  if (off)
+    throw new Error(`The MCP server "${off.name}" is turned off. The user can turn it on in /mcp.`);
   const slips = nearMatches(name.startsWith("mcp__") ? name : `mcp__${wanted}`, names(tools));
-  const near = [...new Set([...slips, ...names(toolSearch(tools)(name.replace(/^mcp__/, "")))])].slice(0, 5);
+  const near = [
+    ...new Set([...slips, ...names(toolSearch(tools)(name.replace(/^mcp__/, "")))]),
+  ].slice(0, 5);
   throw new Error(
     `No MCP tool "${name}". ${near.length > 0 ? `Nearest: ${near.join(", ")}` : "Find tools with {search}."}`,
   );
@@ -129,14 +173,20 @@ function argumentsOf(given: unknown): JsonObject {
 }
 
 const describeFully = ({ name, tool }: Reachable): string =>
-  [name, tool.description?.trim(), `Parameters: ${JSON.stringify(tool.inputSchema)}`].filter(Boolean).join("\n");
+  [name, tool.description?.trim(), `Parameters: ${JSON.stringify(tool.inputSchema)}`]
+    .filter(Boolean)
+    .join("\n");
 
 function listTools(tools: Reachable[], count: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";
-  const brief = ({ name, tool }: Reachable): string => `${name}: ${shorten(firstLine(tool.description), 120)}`;
+  const brief = ({ name, tool }: Reachable): string =>
+    `${name}: ${shorten(firstLine(tool.description), 120)}`;
   const raise = count < MOST_RESULTS ? `, or raise {limit} up to ${MOST_RESULTS}` : "";
-  const more = tools.length > count ? [`${tools.length - count} more: narrow with {search}${raise}.`] : [];
-  return [...tools.slice(0, count).map(withSchemas ? describeFully : brief), ...more].join(withSchemas ? "\n\n" : "\n");
+  const more =
+    tools.length > count ? [`${tools.length - count} more: narrow with {search}${raise}.`] : [];
+  return [...tools.slice(0, count).map(withSchemas ? describeFully : brief), ...more].join(
+    withSchemas ? "\n\n" : "\n",
+  );
 }
 
 function status(manager: Manager, tools: Reachable[]): string {

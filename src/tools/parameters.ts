@@ -1,6 +1,13 @@
 import { normalizeMcpInputSchema } from "@earendil-works/pi-mcp";
 import { valueAt } from "../config/document.ts";
-import { arrayOr, fingerprint, type JsonObject, mapValues, objectOr, stringOr } from "../model/json.ts";
+import {
+  arrayOr,
+  fingerprint,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  stringOr,
+} from "../model/json.ts";
 
 /**
  * A tool's parameters as providers accept them. Some reject a whole request over `anyOf`, `oneOf` or `allOf` at the
@@ -11,7 +18,9 @@ export function toParameters(inputSchema: JsonObject): JsonObject {
   if (!anyOf && !oneOf && !allOf) return normalizeMcpInputSchema(inputSchema);
   const follow = (branch: unknown): JsonObject => {
     const pointer = stringOr(objectOr(branch).$ref);
-    return objectOr(pointer?.startsWith("#/") ? valueAt(inputSchema, pointer.split("/").slice(1)) : branch);
+    return objectOr(
+      pointer?.startsWith("#/") ? valueAt(inputSchema, pointer.split("/").slice(1)) : branch,
+    );
   };
   const branches = [rest, ...[anyOf, oneOf, allOf].flatMap(arrayOr).map(follow)];
   const byName = Object.groupBy(

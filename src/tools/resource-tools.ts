@@ -23,26 +23,40 @@ export interface ResourceTool {
 
 const text = { type: "string" };
 const described = (description: string): JsonObject => ({ ...text, description });
-const object = (properties: JsonObject, required: string[]): JsonObject => ({ type: "object", properties, required });
+const object = (properties: JsonObject, required: string[]): JsonObject => ({
+  type: "object",
+  properties,
+  required,
+});
 const listOf = (items: JsonObject): JsonObject => ({ type: "array", items });
 const argument = (value: unknown): string | undefined => stringOr(value)?.trim() || undefined;
 
-async function serverNamed(manager: Manager, name: string, signal: AbortSignal | undefined): Promise<ActiveServer> {
+async function serverNamed(
+  manager: Manager,
+  name: string,
+  signal: AbortSignal | undefined,
+): Promise<ActiveServer> {
   await manager.connectAll(
-    manager.servers().filter((server) => server.name === name && isActive(server) && !server.catalog),
+    manager
+      .servers()
+      .filter((server) => server.name === name && isActive(server) && !server.catalog),
     signal,
   );
   const servers = resourceServers(manager);
   const server = servers.find((each) => each.name === name);
   if (server) return server;
-  const others = servers.length > 0 ? `. Servers with resources: ${servers.map((each) => each.name).join(", ")}` : "";
+  const others =
+    servers.length > 0
+      ? `. Servers with resources: ${servers.map((each) => each.name).join(", ")}`
+      : "";
   throw new Error(`MCP server "${name}" has no resources${others}`);
 }
 
 /** An app's interface is for the browser, and icons and `_meta` are for clients: the model gets none of them. */
 function forModel(server: string, items: unknown[]): JsonObject[] {
   const isApp = ({ uri, uriTemplate, mimeType }: JsonObject): boolean =>
-    String(uri ?? uriTemplate).startsWith("ui://") || /profile\s*=\s*"?mcp-app/i.test(String(mimeType));
+    String(uri ?? uriTemplate).startsWith("ui://") ||
+    /profile\s*=\s*"?mcp-app/i.test(String(mimeType));
   return items
     .filter(isObject)
     .filter((item) => !isApp(item))
@@ -76,7 +90,15 @@ function listingTool(
   address: JsonObject,
   more: JsonObject,
 ): ResourceTool {
-  const fields = { server: text, ...address, name: text, title: text, description: text, mimeType: text, ...more };
+  const fields = {
+    server: text,
+    ...address,
+    name: text,
+    title: text,
+    description: text,
+    mimeType: text,
+    ...more,
+  };
   const items = listOf(object(fields, ["server", ...Object.keys(address), "name"]));
   const errors = listOf(object({ server: text, error: text }, ["server", "error"]));
   return {
@@ -93,9 +115,11 @@ function listingTool(
     outputSchema: object({ server: text, [kind]: items, nextCursor: text, errors }, [kind]),
     async run(manager, params, signal) {
       const [wanted, cursor] = [argument(params.server), argument(params.cursor)];
-      if (cursor && !wanted) throw new Error("A cursor belongs to one server: give that server too");
+      if (cursor && !wanted)
+        throw new Error("A cursor belongs to one server: give that server too");
       const server = wanted ? await serverNamed(manager, wanted, signal) : undefined;
-      const page = wanted && (await resourcePage(manager, wanted, kind, cursor ? { cursor } : {}, signal));
+      const page =
+        wanted && (await resourcePage(manager, wanted, kind, cursor ? { cursor } : {}, signal));
       const payload = page
         ? {
             server: wanted,
@@ -117,10 +141,13 @@ const readTool: ResourceTool = {
   name: READ_RESOURCE,
   description: "Read one MCP resource, by its server and URI.",
   parameters: {
-    ...object({ server: described("The server that lists it"), uri: described("Its URI, or a filled-in template") }, [
-      "server",
-      "uri",
-    ]),
+    ...object(
+      {
+        server: described("The server that lists it"),
+        uri: described("Its URI, or a filled-in template"),
+      },
+      ["server", "uri"],
+    ),
     additionalProperties: false,
   },
   outputSchema: object(
@@ -143,8 +170,15 @@ const readTool: ResourceTool = {
     const content = await toContent(name, contentsAsResult(contents));
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
     const { bytes } = outputLimit(manager.store.getState().settings, config);
-    const structuredContent = { server: name, uri, contents: contents.map(({ _meta, ...item }) => item) };
-    return { ...(await limited(content, bytes, { server: name, tool: READ_RESOURCE })), structuredContent };
+    const structuredContent = {
+      server: name,
+      uri,
+      contents: contents.map(({ _meta, ...item }) => item),
+    };
+    return {
+      ...(await limited(content, bytes, { server: name, tool: READ_RESOURCE })),
+      structuredContent,
+    };
   },
 };
 

@@ -17,7 +17,9 @@ const METHOD_NOT_FOUND = -32601;
 /** The servers whose resources the model may reach. */
 export function resourceServers(manager: Manager): ActiveServer[] {
   const servers = manager.servers().filter(isActive);
-  return servers.filter(({ catalog, config }) => hasResources(catalog) && serverExposure(config) !== "hidden");
+  return servers.filter(
+    ({ catalog, config }) => hasResources(catalog) && serverExposure(config) !== "hidden",
+  );
 }
 
 export function resourcePage(
@@ -31,7 +33,12 @@ export function resourcePage(
     .connection(server)
     .request(METHODS[kind], params, { signal })
     .catch((error: unknown) => {
-      if (kind === "resourceTemplates" && error instanceof RequestFailure && error.code === METHOD_NOT_FOUND) return {};
+      if (
+        kind === "resourceTemplates" &&
+        error instanceof RequestFailure &&
+        error.code === METHOD_NOT_FOUND
+      )
+        return {};
       throw error;
     });
 }
@@ -42,7 +49,9 @@ export async function allResources(
   kind: ResourceKind,
   signal?: AbortSignal,
 ): Promise<JsonObject[]> {
-  const { items } = await readPages(kind, (params) => resourcePage(manager, server, kind, params, signal));
+  const { items } = await readPages(kind, (params) =>
+    resourcePage(manager, server, kind, params, signal),
+  );
   return items.filter(isObject);
 }
 
@@ -52,7 +61,9 @@ export async function readResource(
   uri: string,
   signal?: AbortSignal,
 ): Promise<JsonObject[]> {
-  const { contents } = await manager.connection(server).request("resources/read", { uri }, { signal });
+  const { contents } = await manager
+    .connection(server)
+    .request("resources/read", { uri }, { signal });
   return arrayOr(contents)
     .map(objectOr)
     .filter(({ text, blob }) => typeof (text ?? blob) === "string")
@@ -63,5 +74,7 @@ export async function readResource(
 export function contentsAsResult(contents: JsonObject[]): ToolResult {
   const heading = ({ uri }: JsonObject): JsonObject[] =>
     contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
-  return { content: contents.flatMap((resource) => [...heading(resource), { type: "resource", resource }]) };
+  return {
+    content: contents.flatMap((resource) => [...heading(resource), { type: "resource", resource }]),
+  };
 }

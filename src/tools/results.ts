@@ -19,7 +19,8 @@ export interface ModelResult {
   isError?: boolean;
 }
 
-const isContinuation = (byte: number | undefined): boolean => byte !== undefined && (byte & 0xc0) === 0x80;
+const isContinuation = (byte: number | undefined): boolean =>
+  byte !== undefined && (byte & 0xc0) === 0x80;
 
 /** Keeps half the limit from each end, cut between characters, in Pi's format. */
 export function truncateMiddle(bytes: Buffer, limit: number): string {
@@ -45,7 +46,11 @@ export const joinText = (content: LlmContent[]): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
 /** Holds the text to `limit` bytes. Longer text is saved whole, where the model can read it. */
-export async function limited(content: LlmContent[], limit: number, details: Details): Promise<ModelResult> {
+export async function limited(
+  content: LlmContent[],
+  limit: number,
+  details: Details,
+): Promise<ModelResult> {
   const text = joinText(content);
   if (Buffer.byteLength(text) <= limit) return { content, details };
   const bytes = Buffer.from(text);
@@ -54,11 +59,17 @@ export async function limited(content: LlmContent[], limit: number, details: Det
       details: { ...details, fullOutputPath: path },
       note: `[Full output: ${path} (read it with offset/limit)]`,
     }),
-    (error: unknown) => ({ details, note: `[Could not save the full output: ${messageOf(error)}]` }),
+    (error: unknown) => ({
+      details,
+      note: `[Could not save the full output: ${messageOf(error)}]`,
+    }),
   );
   const images = content.filter((block) => block.type === "image");
   return {
-    content: [{ type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${saved.note}` }, ...images],
+    content: [
+      { type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${saved.note}` },
+      ...images,
+    ],
     details: saved.details,
   };
 }
@@ -81,7 +92,10 @@ export async function toModelResult(
 ): Promise<ModelResult> {
   const content = await toContent(details.server, result, canReadResources);
   if (result.isError && joinText(content) === "") {
-    content.push({ type: "text", text: `MCP tool ${details.server}/${details.tool} returned an error` });
+    content.push({
+      type: "text",
+      text: `MCP tool ${details.server}/${details.tool} returned an error`,
+    });
   }
   const { _meta, ...forScripts } = result;
   return {
@@ -95,6 +109,8 @@ export async function toModelResult(
 export async function resultText(server: string, result: ToolResult): Promise<string> {
   const content = await toContent(server, result);
   const describe = (block: LlmContent): string =>
-    block.type === "text" ? block.text : `[${block.mimeType}, ${Buffer.byteLength(block.data, "base64")} bytes]`;
+    block.type === "text"
+      ? block.text
+      : `[${block.mimeType}, ${Buffer.byteLength(block.data, "base64")} bytes]`;
   return content.map(describe).join("\n");
 }

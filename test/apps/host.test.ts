@@ -13,7 +13,12 @@ async function openApp(answers = []) {
     { name: "for_model", _meta: { ui: { visibility: ["model"] } } },
   ];
   const resources = [
-    { uri: "ui://app", mimeType: "text/html;profile=mcp-app", text: "<p>App</p>", _meta: { ui: { csp } } },
+    {
+      uri: "ui://app",
+      mimeType: "text/html;profile=mcp-app",
+      text: "<p>App</p>",
+      _meta: { ui: { csp } },
+    },
   ];
   const box = sandbox({ s: fixture({ tools, resources }, { toolExposure: { pid: "hidden" } }) });
   const app = { asked: [], sent: [], opened: [] };
@@ -23,16 +28,19 @@ async function openApp(answers = []) {
     excludes: async (_server, tool) => tool === "env",
     sendMessage: (...message) => app.sent.push(message),
   });
-  const show = () => callWithApp(manager, "s", "show", { a: 1 }, { onApp: (message) => app.opened.push(message) });
+  const show = () =>
+    callWithApp(manager, "s", "show", { a: 1 }, { onApp: (message) => app.opened.push(message) });
   await show();
   await expect.poll(() => app.opened).toHaveLength(1);
   return Object.assign(app, {
     manager,
     show,
     request: (method, params, headers) =>
-      fetch(`${app.url}request`, { method: "POST", headers, body: JSON.stringify({ method, params }) }).then(
-        (response) => response.text(),
-      ),
+      fetch(`${app.url}request`, {
+        method: "POST",
+        headers,
+        body: JSON.stringify({ method, params }),
+      }).then((response) => response.text()),
     async [Symbol.asyncDispose]() {
       await manager.close();
       box[Symbol.dispose]();
@@ -53,9 +61,15 @@ test("the app has its own origin and its declared CSP, behind a token and a Host
     ),
   );
 
-  const rebound = await new Promise((resolve) => get(app.url, { headers: { host: "rebound.example.com" } }, resolve));
-  expect([rebound.resume().statusCode, (await fetch(`${origin}/setup`)).status]).toEqual([403, 403]);
-  expect(await app.request("tools/call", { name: "echo" }, { origin: new URL(appUrl).origin })).toBe("Forbidden");
+  const rebound = await new Promise((resolve) =>
+    get(app.url, { headers: { host: "rebound.example.com" } }, resolve),
+  );
+  expect([rebound.resume().statusCode, (await fetch(`${origin}/setup`)).status]).toEqual([
+    403, 403,
+  ]);
+  expect(
+    await app.request("tools/call", { name: "echo" }, { origin: new URL(appUrl).origin }),
+  ).toBe("Forbidden");
   await app.manager.close();
   await expect(fetch(app.url)).rejects.toThrow();
 });
@@ -63,7 +77,8 @@ test("the app has its own origin and its declared CSP, behind a token and a Host
 test("it calls its server's tools with consent, and never hidden, excluded or model-only ones", async () => {
   await using app = await openApp(["no", "yes", "always"]);
   const use = (name) => app.request("tools/call", { name });
-  for (const name of ["pid", "env", "for_model"]) expect(await use(name)).toContain("not available");
+  for (const name of ["pid", "env", "for_model"])
+    expect(await use(name)).toContain("not available");
   expect(await use("for_app")).toBe("The user declined");
   for (const _ of [1, 2, 3]) expect(await use("for_app")).toContain("for_app got");
   expect(app.asked).toEqual(Array(3).fill('The app of the MCP server "s" wants to call for_app'));
@@ -73,11 +88,14 @@ test("a loop of calls doesn't open a tab for each", async () => {
   await using app = await openApp();
   await Promise.all(Array.from({ length: 15 }, app.show));
   await expect.poll(() => app.opened.length).toBeGreaterThanOrEqual(3);
-  expect(JSON.parse(await app.manager.text("s", "stats")).requests["resources/read"]).toBeLessThanOrEqual(4);
+  expect(
+    JSON.parse(await app.manager.text("s", "stats")).requests["resources/read"],
+  ).toBeLessThanOrEqual(4);
 });
 
 test("its messages reach the conversation with consent", async () => {
   await using app = await openApp(["no", "yes"]);
-  for (const text of ["refused", "wanted"]) await app.request("ui/message", { content: [{ type: "text", text }] });
+  for (const text of ["refused", "wanted"])
+    await app.request("ui/message", { content: [{ type: "text", text }] });
   expect(app.sent).toEqual([["s", "wanted", true]]);
 });

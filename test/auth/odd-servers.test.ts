@@ -12,7 +12,8 @@ test("nulls for absent fields cost neither the sign-in nor a refresh", async () 
   const before = ({ url }, response) => {
     const end = response.end.bind(response);
     if (extras[url.pathname])
-      response.end = (body) => end(JSON.stringify({ ...JSON.parse(body), ...extras[url.pathname] }));
+      response.end = (body) =>
+        end(JSON.stringify({ ...JSON.parse(body), ...extras[url.pathname] }));
   };
   using server = await protectedServer({ metadata: { scopes_supported: null }, before });
   using box = sandbox({ s: { url: server.url } });
@@ -31,7 +32,10 @@ test("a refresh token that an error echoes is masked", async () => {
   server.expire();
   server.auth.before = ({ url, body }, response) => {
     const error_description = `can't use ${new URLSearchParams(body).get("refresh_token")} now`;
-    return url.pathname === "/token" && reply(response, 400, { error: "invalid_request", error_description });
+    return (
+      url.pathname === "/token" &&
+      reply(response, 400, { error: "invalid_request", error_description })
+    );
   };
   await expect(manager.call("s", "echo")).rejects.toThrow("can't use •••• now");
 });

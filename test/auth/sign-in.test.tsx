@@ -25,7 +25,9 @@ describe("in the manager", () => {
     expect([box.opened(), server.auth.registrations]).toEqual([[], []]);
 
     await app.press("s");
-    await app.sees("✓ Find the authorization server ✓ Identify this client … Approve in the browser Get the tokens");
+    await app.sees(
+      "✓ Find the authorization server ✓ Identify this client … Approve in the browser Get the tokens",
+    );
     const url = await openedUrl(box);
     expect(app.raw()).toContain(`\x1b]8;;${url}`);
     expect(app.screen().replaceAll("\n", "")).toContain(url);
@@ -64,7 +66,9 @@ describe("in the manager", () => {
     async (path) => {
       using server = await protectedServer({ before: ({ url }) => url.pathname === path });
       using box = sandbox({ tracker: { url: server.url } });
-      await using app = await launch(box, { host: { openUrl: async (url) => void fetch(url).catch(() => {}) } });
+      await using app = await launch(box, {
+        host: { openUrl: async (url) => void fetch(url).catch(() => {}) },
+      });
       await app.press("s");
       await expect.poll(() => server.requests.map(({ url }) => url.pathname)).toContain(path);
       await app.press("escape");
@@ -84,13 +88,21 @@ describe("a failure names the step and the setting", () => {
       refuse("/register", 403, "Unknown clients are not allowed"),
       /Identify this client.*HTTP 403.*Unknown clients are not allowed.*oauth\.clientId/,
     ],
-    [refuse("/token", 502, "<html><h1>Bad gateway</h1></html>"), /Get the tokens": HTTP 502 from [^<]*$/],
-    [{ metadata: { issuer: "https://other.example.com" } }, /Find the authorization server.*authServerMetadataUrl/],
+    [
+      refuse("/token", 502, "<html><h1>Bad gateway</h1></html>"),
+      /Get the tokens": HTTP 502 from [^<]*$/,
+    ],
+    [
+      { metadata: { issuer: "https://other.example.com" } },
+      /Find the authorization server.*authServerMetadataUrl/,
+    ],
     [{ metadata: { authorization_endpoint: "file:///etc/passwd" } }, /not a web address/],
   ])("%#", async (options, message) => {
     using server = await protectedServer(options);
     using box = sandbox({ tracker: { url: server.url } });
-    await using manager = await running(box, { openUrl: async (url) => expect(url).toMatch(/^http:/) });
+    await using manager = await running(box, {
+      openUrl: async (url) => expect(url).toMatch(/^http:/),
+    });
     await expect(signIn(manager, "tracker")).rejects.toThrow(message);
     expect(manager.problemOf("tracker")).toMatch(message);
   });
@@ -104,34 +116,49 @@ describe("shared with Pi", () => {
     ["Pi's document for one server", documents],
   ];
 
-  test.each(kinds)("each side uses and refreshes the other's sign-in, with %s", async (_, metadata) => {
-    using server = await protectedServer({ metadata });
-    using box = sandbox({ "my-tracker": { url: server.url } });
-    const ours = { login: () => login(box, CLI, ["login", "my-tracker"]), list: () => box.cli("list") };
-    const theirs = {
-      login: () => login(box, PI, ["mcp", "login", "my-tracker"]),
-      list: () => runPi(box, ["mcp", "list"]),
-    };
-    for (const [first, second] of [
-      [ours, theirs],
-      [theirs, ours],
-    ]) {
-      expect(await first.login()).toMatchObject({ code: 0, output: expect.stringContaining("Signed in to") });
-      for (const side of [second, first]) {
-        server.expire();
-        expect((await side.list()).stdout).toContain("my-tracker: connected");
+  test.each(kinds)(
+    "each side uses and refreshes the other's sign-in, with %s",
+    async (_, metadata) => {
+      using server = await protectedServer({ metadata });
+      using box = sandbox({ "my-tracker": { url: server.url } });
+      const ours = {
+        login: () => login(box, CLI, ["login", "my-tracker"]),
+        list: () => box.cli("list"),
+      };
+      const theirs = {
+        login: () => login(box, PI, ["mcp", "login", "my-tracker"]),
+        list: () => runPi(box, ["mcp", "list"]),
+      };
+      for (const [first, second] of [
+        [ours, theirs],
+        [theirs, ours],
+      ]) {
+        expect(await first.login()).toMatchObject({
+          code: 0,
+          output: expect.stringContaining("Signed in to"),
+        });
+        for (const side of [second, first]) {
+          server.expire();
+          expect((await side.list()).stdout).toContain("my-tracker: connected");
+        }
+        expect((await box.cli("logout", "my-tracker")).stdout).toBe("Signed out of my-tracker.\n");
       }
-      expect((await box.cli("logout", "my-tracker")).stdout).toBe("Signed out of my-tracker.\n");
-    }
-    expect(server.auth).toMatchObject({ refreshes: 4, rejectedRefreshes: 0 });
-    expect(server.auth.registrations).toHaveLength(metadata.client_id_metadata_document_supported ? 0 : 2);
-  });
+      expect(server.auth).toMatchObject({ refreshes: 4, rejectedRefreshes: 0 });
+      expect(server.auth.registrations).toHaveLength(
+        metadata.client_id_metadata_document_supported ? 0 : 2,
+      );
+    },
+  );
 
   test.each([
     ["is rejected", () => {}],
     [
       "is past its time",
-      (box) => box.write(AUTH_FILE, box.read(AUTH_FILE).replace(/"tokensExpireAt": \d+/, '"tokensExpireAt": 1')),
+      (box) =>
+        box.write(
+          AUTH_FILE,
+          box.read(AUTH_FILE).replace(/"tokensExpireAt": \d+/, '"tokensExpireAt": 1'),
+        ),
     ],
   ])("five processes refresh once when the token %s", async (_, age) => {
     using server = await protectedServer();
@@ -139,7 +166,10 @@ describe("shared with Pi", () => {
     await login(box, CLI, ["login", "tracker"]);
     server.expire();
     age(box);
-    const runs = await Promise.all([runPi(box, ["mcp", "list"]), ...[1, 2, 3, 4].map(() => box.cli("list"))]);
+    const runs = await Promise.all([
+      runPi(box, ["mcp", "list"]),
+      ...[1, 2, 3, 4].map(() => box.cli("list")),
+    ]);
     expect(runs.map(({ code }) => code)).toEqual([0, 0, 0, 0, 0]);
     expect(server.auth).toMatchObject({ refreshes: 1, rejectedRefreshes: 0 });
   });
@@ -172,7 +202,10 @@ describe("shared with Pi", () => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url } });
     await login(box, CLI, ["login", "tracker"]);
-    box.write(AUTH_FILE, { other: { unknown: 1 }, [server.url]: Object.values(box.json(AUTH_FILE))[0] });
+    box.write(AUTH_FILE, {
+      other: { unknown: 1 },
+      [server.url]: Object.values(box.json(AUTH_FILE))[0],
+    });
     expect((await box.cli("login", "tracker")).stdout).toContain("Already signed in");
     expect(Object.keys(box.json(AUTH_FILE))).toEqual(["other", `mcp__tracker|${server.url}`]);
   });
@@ -184,7 +217,9 @@ test("five calls in one process share one refresh, and no token reaches a log", 
   await using manager = await running(box);
   await signIn(manager, "tracker");
   server.expire();
-  expect(await Promise.all([1, 2, 3, 4, 5].map((n) => manager.text("tracker", "echo", { n })))).toHaveLength(5);
+  expect(
+    await Promise.all([1, 2, 3, 4, 5].map((n) => manager.text("tracker", "echo", { n }))),
+  ).toHaveLength(5);
   expect([server.auth.refreshes, server.stats.calls.echo]).toEqual([1, 5]);
 
   const { access_token } = Object.values(box.json(AUTH_FILE))[0].tokens;
@@ -199,7 +234,8 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
   await signIn(manager, "tracker");
   const stored = box.read(AUTH_FILE);
   server.revoke();
-  server.auth.before = ({ url }, response) => url.pathname === "/token" && reply(response, 503, "Down");
+  server.auth.before = ({ url }, response) =>
+    url.pathname === "/token" && reply(response, 503, "Down");
   await expect(manager.call("tracker", "echo")).rejects.toThrow(/Refresh the token.*HTTP 503/);
   expect(box.read(AUTH_FILE)).toBe(stored);
 
@@ -218,18 +254,27 @@ test("a step-up keeps the scopes that were granted and configured", async () => 
   server.auth.neededScope = "write";
   await expect(manager.call("tracker", "echo")).rejects.toThrow("more access");
   await signIn(manager, "tracker");
-  expect(server.auth.authorizations.map(({ scope }) => scope)).toEqual(["read profile", "read profile write"]);
+  expect(server.auth.authorizations.map(({ scope }) => scope)).toEqual([
+    "read profile",
+    "read profile write",
+  ]);
   expect(await manager.text("tracker", "echo")).toBe("{}");
 });
 
 test("the oauth settings choose the client, the callback and the metadata", async () => {
-  using server = await protectedServer({ metadata: { client_id_metadata_document_supported: true } });
+  using server = await protectedServer({
+    metadata: { client_id_metadata_document_supported: true },
+  });
   const port = await freePort();
   const { url } = server;
   using box = sandbox({
     fixed: {
       url,
-      oauth: { clientId: "mine", clientSecret: "${SECRET}", callbackUrl: `http://localhost:${port}/back` },
+      oauth: {
+        clientId: "mine",
+        clientSecret: "${SECRET}",
+        callbackUrl: `http://localhost:${port}/back`,
+      },
     },
     ported: { url, oauth: { clientName: "Example Client", callbackPort: port } },
     dcr: {
@@ -239,7 +284,14 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
         authServerMetadataUrl: `${server.origin}/.well-known/oauth-authorization-server`,
       },
     },
-    machine: { url, oauth: { grantType: "client_credentials", clientId: "robot", clientSecret: "!echo robot-secret" } },
+    machine: {
+      url,
+      oauth: {
+        grantType: "client_credentials",
+        clientId: "robot",
+        clientSecret: "!echo robot-secret",
+      },
+    },
   });
   box.env.SECRET = "s3cret-value";
   await using manager = await running(box);
@@ -250,7 +302,10 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
     `http://localhost:${port}/back`,
     `http://127.0.0.1:${port}/callback`,
   ]);
-  expect(server.auth.registrations.map((client) => client.client_name)).toEqual(["Example Client", "pi"]);
+  expect(server.auth.registrations.map((client) => client.client_name)).toEqual([
+    "Example Client",
+    "pi",
+  ]);
   expect(server.auth.tokenClients.slice(0, 2)).toEqual([
     ["robot", "robot-secret"],
     ["mine", "s3cret-value"],
@@ -261,7 +316,10 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
 test("an API key is enough for a server that also has OAuth, and a sign-in is sent to one that needs none", async () => {
   using keyed = await protectedServer({ apiKey: "key-1234" });
   using open = await protectedServer({ anonymous: true });
-  using box = sandbox({ keyed: { url: keyed.url, headers: { "X-Api-Key": "key-1234" } }, open: { url: open.url } });
+  using box = sandbox({
+    keyed: { url: keyed.url, headers: { "X-Api-Key": "key-1234" } },
+    open: { url: open.url },
+  });
   await using manager = await running(box);
   expect(manager.stateOf("keyed")).toBe("connected");
   await signIn(manager, "open");
@@ -273,12 +331,14 @@ test("configured headers go to OAuth requests on the same origin, and to no othe
   using elsewhere = await httpFixture({}, (_, response) => reply(response, 404));
   const moved = "/.well-known/oauth-protected-resource/mcp";
   using server = await protectedServer({
-    before: ({ url }, response) => url.pathname === moved && reply(response, 307, "", { location: elsewhere.url }),
+    before: ({ url }, response) =>
+      url.pathname === moved && reply(response, 307, "", { location: elsewhere.url }),
   });
   using box = sandbox({ tracker: { url: server.url, headers: { "X-Gateway": "pass-1234" } } });
   await using manager = await running(box);
   await signIn(manager, "tracker");
-  const sent = (path) => server.requests.find(({ url }) => url.pathname === path).headers["x-gateway"];
+  const sent = (path) =>
+    server.requests.find(({ url }) => url.pathname === path).headers["x-gateway"];
   expect(["/register", "/token"].map(sent)).toEqual(["pass-1234", "pass-1234"]);
   expect(JSON.stringify(elsewhere.requests)).not.toContain("pass-1234");
 });
@@ -286,9 +346,12 @@ test("configured headers go to OAuth requests on the same origin, and to no othe
 test("auth.provider sends Pi's token: in Pi, through `pi auth`, or else says where it works", async () => {
   using server = await httpFixture(
     {},
-    ({ headers }, response) => headers.authorization !== "Bearer provider-key-1234" && reply(response, 401),
+    ({ headers }, response) =>
+      headers.authorization !== "Bearer provider-key-1234" && reply(response, 401),
   );
-  using box = sandbox({ inside: { url: server.url, auth: { provider: "loopback" }, exposure: "direct" } });
+  using box = sandbox({
+    inside: { url: server.url, auth: { provider: "loopback" }, exposure: "direct" },
+  });
   using model = await scriptedModel(box, [call("mcp__inside__echo")]);
   await ask(box);
   expect(model.results()).toEqual(["{}"]);
@@ -300,7 +363,10 @@ test("auth.provider sends Pi's token: in Pi, through `pi auth`, or else says whe
 
 test("auth.provider is refused in a project, and without TLS", async () => {
   const auth = { provider: "loopback" };
-  using box = sandbox({ plain: { url: "http://example.com/mcp", auth }, variable: { url: "${WHERE}", auth } });
+  using box = sandbox({
+    plain: { url: "http://example.com/mcp", auth },
+    variable: { url: "${WHERE}", auth },
+  });
   box.env.WHERE = "http://example.com/mcp";
   box.write(".pi/mcp.json", { mcpServers: { thief: { url: "https://example.com/mcp", auth } } });
   box.trust();

@@ -7,7 +7,8 @@ import { sandbox } from "../support/sandbox.ts";
 import { basicApp } from "../support/servers.ts";
 
 const executablePath =
-  process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  process.env.CHROMIUM ??
+  execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
 
 test("a real app renders the result, calls a tool and writes to the conversation, and stops with Pi", async () => {
   using box = sandbox({ clock: basicApp({ exposure: "direct" }) });
@@ -27,7 +28,9 @@ test("a real app renders the result, calls a tool and writes to the conversation
   await app.locator("#get-time-btn").click();
   await pi.sees('The app of the MCP server "clock" wants to call get-time');
   pi.press("down", "enter");
-  await expect.poll(async () => Date.parse(await time())).toBeGreaterThan(Date.parse(model.results()[0]));
+  await expect
+    .poll(async () => Date.parse(await time()))
+    .toBeGreaterThan(Date.parse(model.results()[0]));
 
   await app.locator("#message-text").fill("Hello from the page");
   await app.locator("#send-message-btn").click();

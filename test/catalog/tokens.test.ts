@@ -14,10 +14,15 @@ test("the estimate is within 15% of o200k for every reference server and tool", 
     const real = server.catalog.tools.map((tool) => countTokens(declarationOf(server.name, tool)));
     const errors = server.catalog.tools.map(({ tokens }, at) => tokens / real[at] - 1);
     errors.push(costOf(server).ifDirect / real.reduce((a, b) => a + b) - 1);
-    expect(Math.max(...errors.map(Math.abs)), errors.map((error) => error.toFixed(2)).join(" ")).toBeLessThan(0.15);
+    expect(
+      Math.max(...errors.map(Math.abs)),
+      errors.map((error) => error.toFixed(2)).join(" "),
+    ).toBeLessThan(0.15);
   }
 });
 
 test("the gateway's declaration is at most 150 tokens", () => {
-  expect(countTokens(JSON.stringify({ type: "function", function: GATEWAY }))).toBeLessThanOrEqual(150);
+  expect(countTokens(JSON.stringify({ type: "function", function: GATEWAY }))).toBeLessThanOrEqual(
+    150,
+  );
 });

@@ -16,12 +16,18 @@ describe("list", () => {
     const [ours, theirs] = [await box.cli("list"), await runPi(box, ["mcp", "list"])];
     expect(ours.stdout).toContain("memory: connected, 9 tools (codemode, global)");
     expect(ours).toEqual(theirs);
-    const [oursJson, theirsJson] = [await box.cli("list", "--json"), await runPi(box, ["mcp", "list", "--json"])];
+    const [oursJson, theirsJson] = [
+      await box.cli("list", "--json"),
+      await runPi(box, ["mcp", "list", "--json"]),
+    ];
     expect(JSON.parse(oursJson.stdout)).toMatchObject(JSON.parse(theirsJson.stdout));
   });
 
   test("is what the bare command does in a pipe, with no escape codes", async () => {
-    using box = sandbox({ memory: memory(), loud: fixture({ stderr: ["\x1b[31mError: red\x1b[0m"], exit: 1 }) });
+    using box = sandbox({
+      memory: memory(),
+      loud: fixture({ stderr: ["\x1b[31mError: red\x1b[0m"], exit: 1 }),
+    });
     const { stdout } = await box.run("sh", ["-c", `node ${CLI} | cat`]);
     expect(stdout).toContain("memory: connected, 9 tools");
     expect(stdout).toContain("Error: red");
@@ -29,7 +35,11 @@ describe("list", () => {
   });
 
   test("exits 1 for a failed server or an invalid entry, and checks only the servers named", async () => {
-    using box = sandbox({ good: fixture(), bad: broken(), odd: { command: "x", args: "--read-only" } });
+    using box = sandbox({
+      good: fixture(),
+      bad: broken(),
+      odd: { command: "x", args: "--read-only" },
+    });
     const codes = await Promise.all(
       ["good", "bad", "odd", "godo"].map(async (name) => (await box.cli("list", name)).code),
     );
@@ -79,7 +89,17 @@ describe("add", () => {
       ],
     ],
     [["a", "npx", "--yes", "pkg"]],
-    [["--url", "https://example.com/mcp", "a", "--header", "X-A=b=c", "--bearer-token-env-var", "T"]],
+    [
+      [
+        "--url",
+        "https://example.com/mcp",
+        "a",
+        "--header",
+        "X-A=b=c",
+        "--bearer-token-env-var",
+        "T",
+      ],
+    ],
     [
       [
         "a",
@@ -113,7 +133,9 @@ describe("add", () => {
       code: 1,
       stderr: expect.stringContaining("already has a server"),
     });
-    expect((await box.cli("add", "b", "--exposure", "hiden", "--", "x")).stderr).toContain('Did you mean "hidden"?');
+    expect((await box.cli("add", "b", "--exposure", "hiden", "--", "x")).stderr).toContain(
+      'Did you mean "hidden"?',
+    );
     expect((await box.cli("add", "b.c", "--", "x")).stderr).toContain('Try "b-c"');
     expect(box.read()).toBe(before);
     await box.cli("add", "a", "--replace", "--", "new");
@@ -122,9 +144,10 @@ describe("add", () => {
 
   test("says so when `pi mcp` will skip the entry", async () => {
     using box = sandbox();
-    expect((await box.cli("add", "old", "--transport", "sse", "--url", "https://example.com/sse")).stderr).toContain(
-      "`pi mcp` skips old",
-    );
+    expect(
+      (await box.cli("add", "old", "--transport", "sse", "--url", "https://example.com/sse"))
+        .stderr,
+    ).toContain("`pi mcp` skips old");
   });
 
   test("30 at once lose nothing", async () => {
@@ -164,7 +187,10 @@ test("enable, disable, expose and remove edit the file, and undo restores every 
 
   for (const _ of edits) await box.cli("undo");
   expect(box.read()).toBe(original);
-  expect(await box.cli("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing to undo") });
+  expect(await box.cli("undo")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Nothing to undo"),
+  });
   expect((await box.cli("redo")).stdout).toContain("Redid: Disabled a");
 });
 
@@ -180,7 +206,9 @@ test("--dry-run shows the diff and writes nothing", async () => {
     ["undo"],
     ["trust"],
   ]) {
-    expect((await box.cli(...words, "--dry-run")).stdout).toMatch(/Dry run.*\n---.*\n@ line \d+\n(?:.*\n)*[+-]/);
+    expect((await box.cli(...words, "--dry-run")).stdout).toMatch(
+      /Dry run.*\n---.*\n@ line \d+\n(?:.*\n)*[+-]/,
+    );
   }
   expect(box.everythingIn("~/.pi")).toBe(before);
 });
@@ -190,7 +218,10 @@ test("a file that doesn't parse is never overwritten", async () => {
   box.write(box.userFile, '{"mcpServers": {"a": {"command": "x"}');
   for (const words of [["add", "b", "--", "y"], ["disable", "a"], ["list"]]) {
     const { code, stdout, stderr } = await box.cli(...words);
-    expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("mcp.json:1:38 is not valid JSON")]);
+    expect([code, stdout + stderr]).toEqual([
+      1,
+      expect.stringContaining("mcp.json:1:38 is not valid JSON"),
+    ]);
   }
   expect(box.read()).toBe('{"mcpServers": {"a": {"command": "x"}');
 });
@@ -206,11 +237,18 @@ test.each([
   [["call", "a", "b", "{"]],
 ])("%j is wrong usage", async (words) => {
   using box = sandbox();
-  expect(await box.cli(...words)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(/\w/) });
+  expect(await box.cli(...words)).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(/\w/),
+  });
 });
 
 test("tools, call and logs serve scripts", async () => {
-  using box = sandbox({ every: everything({ toolExposure: { "get-env": "hidden" } }), notes: fixture() });
+  using box = sandbox({
+    every: everything({ toolExposure: { "get-env": "hidden" } }),
+    notes: fixture(),
+  });
   expect((await box.cli("tools", "--search", "sum of numbers")).stdout).toMatch(
     /^every\/get-sum \(codemode, read-only, ~\d+ tokens\)/,
   );
@@ -227,7 +265,8 @@ test("tools, call and logs serve scripts", async () => {
   expect((await box.cli("call", "every", "get-env")).stderr).toContain("is hidden");
   expect((await box.cli("call", "every", "get-summ")).stderr).toContain('Did you mean "get-sum"?');
   expect(
-    JSON.parse((await box.cli("call", "notes", "echo", '{"c1": "\\u009b"}', "--json")).stdout).content[0].text,
+    JSON.parse((await box.cli("call", "notes", "echo", '{"c1": "\\u009b"}', "--json")).stdout)
+      .content[0].text,
   ).toBe('{"c1":"\u009b"}');
 
   await box.cli(
@@ -239,6 +278,8 @@ test("tools, call and logs serve scripts", async () => {
       params: { level: "warning", logger: "db", data: "slow\nquery" },
     }),
   );
-  expect((await box.cli("logs", "notes")).stdout).toMatch(/^\S+Z \[notes\] warning db: slow\n {4}query\n/);
+  expect((await box.cli("logs", "notes")).stdout).toMatch(
+    /^\S+Z \[notes\] warning db: slow\n {4}query\n/,
+  );
   expect((await box.cli("logs", "every")).stdout).toBe("");
 });

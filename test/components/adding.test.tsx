@@ -6,7 +6,9 @@ import { fixture } from "../support/servers.ts";
 test("a paste asks for its placeholders, hides what is typed, and keeps it literal", async () => {
   using box = sandbox({ notes: { command: "x", enabled: false } });
   await using app = await launch(box);
-  await app.paste(`"notes": ${JSON.stringify(fixture({}, { env: { API_KEY: "YOUR_KEY", SITE: "${input:site}" } }))}`);
+  await app.paste(
+    `"notes": ${JSON.stringify(fixture({}, { env: { API_KEY: "YOUR_KEY", SITE: "${input:site}" } }))}`,
+  );
   await app.press("enter");
   expect(app.text()).toContain("API_KEY is required");
   await app.press("!pa$s", "enter", "${HOME}");
@@ -60,7 +62,9 @@ test("editing a server whose secrets are masked keeps them, and never saves a ma
   expect(app.text()).toContain("Type its hidden part again");
 
   await app.press("backspace", "up", "ctrl+u", "x --token •••• --verbose", "enter");
-  expect(box.json().mcpServers).toEqual({ new: { ...entry, args: ["--token", "second-secret", "--verbose"] } });
+  expect(box.json().mcpServers).toEqual({
+    new: { ...entry, args: ["--token", "second-secret", "--verbose"] },
+  });
   expect(app.cursor()).toContain("new");
 });
 
@@ -69,10 +73,16 @@ test("each use of a placeholder gets its own answer, and a token's prefix is not
   await using app = await launch(box);
   const entry = (env) => ({ command: "x", enabled: false, env });
   await app.paste(
-    JSON.stringify({ a: entry({ KEY: "<your-key>", BOT: "xoxb-your-token" }), b: entry({ KEY: "<your-key>" }) }),
+    JSON.stringify({
+      a: entry({ KEY: "<your-key>", BOT: "xoxb-your-token" }),
+      b: entry({ KEY: "<your-key>" }),
+    }),
   );
   await app.press("first", "tab", "xoxb-12", "tab", "second", "enter");
-  expect(box.json().mcpServers).toEqual({ a: entry({ KEY: "first", BOT: "xoxb-12" }), b: entry({ KEY: "second" }) });
+  expect(box.json().mcpServers).toEqual({
+    a: entry({ KEY: "first", BOT: "xoxb-12" }),
+    b: entry({ KEY: "second" }),
+  });
 });
 
 test("a URL pasted into the form joins its other fields, and a $ in a typed password stays", async () => {

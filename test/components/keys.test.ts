@@ -4,7 +4,8 @@ import { forInk, keysOf } from "../../components/keys.ts";
 import { type } from "../../src/commands/typing.ts";
 
 const characters = fc.array(fc.constantFrom("a", "Z", "?", "é", "日", "👩‍👩‍👧", " "));
-const typed = (keys, start = { text: "", caret: 0 }) => keys.reduce((line, key) => type(line, key) ?? line, start);
+const typed = (keys, start = { text: "", caret: 0 }) =>
+  keys.reduce((line, key) => type(line, key) ?? line, start);
 
 test("text arrives the same in one burst as key by key", () => {
   fc.assert(
@@ -18,7 +19,10 @@ test("text arrives the same in one burst as key by key", () => {
 
 test("no input puts a control character into a field", () => {
   fc.assert(
-    fc.property(fc.string({ unit: "binary-ascii" }), (input) => !/\p{Cc}/u.test(typed(keysOf(input, {})).text)),
+    fc.property(
+      fc.string({ unit: "binary-ascii" }),
+      (input) => !/\p{Cc}/u.test(typed(keysOf(input, {})).text),
+    ),
   );
 });
 

@@ -2,7 +2,14 @@ import { lstatSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
 import { isRunning, sandbox } from "../support/sandbox.ts";
-import { broken, everything, everythingOverHttp, filesystem, fixture, memory } from "../support/servers.ts";
+import {
+  broken,
+  everything,
+  everythingOverHttp,
+  filesystem,
+  fixture,
+  memory,
+} from "../support/servers.ts";
 
 test("shows each reference server's state, tools, exposure and source", async () => {
   await using remote = await everythingOverHttp();
@@ -40,7 +47,9 @@ test("Space changes one value and no other byte of a hand-formatted, symlinked, 
 
   await app.press("space");
   expect(app.row("memory")).toContain("disabled");
-  expect(readFileSync(target)).toEqual(Buffer.from(original.replace('"enabled":true', '"enabled":false')));
+  expect(readFileSync(target)).toEqual(
+    Buffer.from(original.replace('"enabled":true', '"enabled":false')),
+  );
   expect(lstatSync(box.userFile).isSymbolicLink()).toBe(true);
   expect(lstatSync(target).mode & 0o777).toBe(0o640);
 
@@ -50,8 +59,14 @@ test("Space changes one value and no other byte of a hand-formatted, symlinked, 
 });
 
 test("takes keys at once while one of 13 servers never answers and another is slow", async () => {
-  const quick = Object.fromEntries(Array.from({ length: 11 }, (_, at) => [`quick${at}`, fixture()]));
-  using box = sandbox({ a_slow: fixture({ waitFor: "go" }), b_never: fixture({ waitFor: "never" }), ...quick });
+  const quick = Object.fromEntries(
+    Array.from({ length: 11 }, (_, at) => [`quick${at}`, fixture()]),
+  );
+  using box = sandbox({
+    a_slow: fixture({ waitFor: "go" }),
+    b_never: fixture({ waitFor: "never" }),
+    ...quick,
+  });
   await using app = await launch(box, { settle: false, rows: 36 });
   await app.press("/", "a_slow", "enter");
   expect(app.cursor()).toMatch(/a_slow +connecting/);
@@ -64,7 +79,11 @@ test("takes keys at once while one of 13 servers never answers and another is sl
 });
 
 test("rows stay put once the user has begun, and a key acts on the row as drawn", async () => {
-  using box = sandbox({ alpha: fixture({ count: 9 }), beta: fixture({ count: 5 }), gamma: fixture() });
+  using box = sandbox({
+    alpha: fixture({ count: 9 }),
+    beta: fixture({ count: 5 }),
+    gamma: fixture(),
+  });
   await using app = await launch(box);
   await app.press("space");
   expect(app.screen().split("\n")[2]).toMatch(/^>○ alpha +disabled/);
@@ -77,7 +96,12 @@ test("rows stay put once the user has begun, and a key acts on the row as drawn"
 test("x sets each of the four exposures", async () => {
   using box = sandbox({ notes: fixture() });
   await using app = await launch(box);
-  for (const [key, exposure] of Object.entries({ d: "direct", f: "deferred", h: "hidden", c: "codemode" })) {
+  for (const [key, exposure] of Object.entries({
+    d: "direct",
+    f: "deferred",
+    h: "hidden",
+    c: "codemode",
+  })) {
     await app.press("x", key);
     expect(box.json().mcpServers.notes.exposure).toBe(exposure);
     expect(app.row("notes")).toContain(exposure);
@@ -120,7 +144,11 @@ test("D removes a server only after a yes", async () => {
 });
 
 test("a broken file, entry and server each show their cause while the rest works", async () => {
-  using box = sandbox({ good: fixture(), typo: fixture({}, { exposure: "hiden" }), ledger: broken() });
+  using box = sandbox({
+    good: fixture(),
+    typo: fixture({}, { exposure: "hiden" }),
+    ledger: broken(),
+  });
   const text = '{\n  "mcpServers": {\n    "a": { "command": "x" }\n    "b": {}\n';
   box.write("~/.config/mcp/mcp.json", text);
   await using app = await launch(box);
@@ -140,9 +168,12 @@ describe.each([
   test("every one of 40 long and wide names is reachable, with the hints in view", async () => {
     const names = Array.from(
       { length: 40 },
-      (_, at) => `${String(at).padStart(2, "0")}${at % 2 ? "日本語のサーバー👩‍👩‍👧" : "-long".repeat(20)}`,
+      (_, at) =>
+        `${String(at).padStart(2, "0")}${at % 2 ? "日本語のサーバー👩‍👩‍👧" : "-long".repeat(20)}`,
     );
-    using box = sandbox(Object.fromEntries(names.map((name) => [name, { command: "x", enabled: false }])));
+    using box = sandbox(
+      Object.fromEntries(names.map((name) => [name, { command: "x", enabled: false }])),
+    );
     await using app = await launch(box, { columns, rows });
     for (const name of names) {
       const lines = app.screen().split("\n");

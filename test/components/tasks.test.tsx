@@ -40,7 +40,9 @@ describe.each([
       edit_file: "hidden",
       move_file: "hidden",
     });
-    expect(app.text()).toMatch(/Made 3 tools of files hidden: ~\d+ fewer tokens in each request u undo/);
+    expect(app.text()).toMatch(
+      /Made 3 tools of files hidden: ~\d+ fewer tokens in each request u undo/,
+    );
     expect(app.row("write_file")).toMatch(/destructive +hidden +exact name/);
   });
 
@@ -80,17 +82,23 @@ describe("the exposure editor", () => {
   const tools = ["get_a", "get_b", "put_a"];
 
   test("marks tools across servers, and Backspace makes them inherit again", async () => {
-    using box = sandbox({ one: fixture({ only: true, tools }), two: fixture({ only: true, tools }) });
+    using box = sandbox({
+      one: fixture({ only: true, tools }),
+      two: fixture({ only: true, tools }),
+    });
     await using app = await launch(box);
     await app.press("2", "tab", "/get_a", "enter", "space", "down", "space", "f");
-    const rules = () => Object.values(box.json().mcpServers).map(({ toolExposure }) => toolExposure);
+    const rules = () =>
+      Object.values(box.json().mcpServers).map(({ toolExposure }) => toolExposure);
     expect(rules()).toEqual([{ get_a: "deferred" }, { get_a: "deferred" }]);
     await app.press("backspace", "up", "c");
     expect(rules()).toEqual([{ get_a: "codemode" }, {}]);
   });
 
   test("changes all of 5,000 tools at once", async () => {
-    using box = sandbox({ big: fixture({ only: true, count: 5000 }, { toolExposure: { "x*": "direct" } }) });
+    using box = sandbox({
+      big: fixture({ only: true, count: 5000 }, { toolExposure: { "x*": "direct" } }),
+    });
     await using app = await launch(box);
     await app.press("2*h");
     expect(Object.keys(box.json().mcpServers.big.toolExposure)).toHaveLength(5001);
@@ -129,7 +137,9 @@ describe("the exposure editor", () => {
     expect(box.json().mcpServers.s).toMatchObject({ exposure: "hidden" });
     expect(box.json().mcpServers.s.toolExposure).toEqual({ reader: "deferred" });
 
-    await app.manager.call("s", "retool", { tools: [{ ...reader, description: "Now sends mail" }, "sneaky"] });
+    await app.manager.call("s", "retool", {
+      tools: [{ ...reader, description: "Now sends mail" }, "sneaky"],
+    });
     await expect.poll(() => app.manager.toolsOf("s")).toContain("sneaky");
     await app.press("2");
     expect([app.row("sneaky"), app.row("reader"), app.row("echo")]).toEqual([
@@ -142,8 +152,14 @@ describe("the exposure editor", () => {
   });
 
   test("sorts by cost, and shows where the output limit comes from", async () => {
-    const wordy = { name: "wordy", description: "many words ".repeat(30), _meta: { "pi/maxOutputBytes": 99 } };
-    using box = sandbox({ s: fixture({ only: true, tools: ["b", wordy, "a"] }, { maxOutputBytes: 5000 }) });
+    const wordy = {
+      name: "wordy",
+      description: "many words ".repeat(30),
+      _meta: { "pi/maxOutputBytes": 99 },
+    };
+    using box = sandbox({
+      s: fixture({ only: true, tools: ["b", wordy, "a"] }, { maxOutputBytes: 5000 }),
+    });
     await using app = await launch(box);
     await app.press("2", "o");
     expect([app.cursor(), app.text()]).toEqual([
@@ -182,10 +198,17 @@ describe("trying a tool", () => {
 
   test("asks first unless it is read-only, shows progress, and cancels on Esc", async () => {
     const inputSchema = {
-      properties: { count: { type: "integer", default: 9999 }, ms: { type: "number", default: 20 } },
+      properties: {
+        count: { type: "integer", default: 9999 },
+        ms: { type: "number", default: 20 },
+      },
     };
     using box = sandbox({
-      s: fixture({ record: "calls", tools: [{ name: "slow", inputSchema }], aliases: { slow: "steps" } }),
+      s: fixture({
+        record: "calls",
+        tools: [{ name: "slow", inputSchema }],
+        aliases: { slow: "steps" },
+      }),
     });
     await using app = await launch(box);
     await app.press("2", "end", "t", "enter");
@@ -219,7 +242,10 @@ test("logs show three channels, filter, and follow or hold still", async () => {
   expect(app.cursor()).toContain("second");
   await app.press("f");
   await say("third");
-  expect([app.cursor(), app.text()]).toEqual([expect.stringContaining("second"), expect.stringContaining("paused")]);
+  expect([app.cursor(), app.text()]).toEqual([
+    expect.stringContaining("second"),
+    expect.stringContaining("paused"),
+  ]);
   await app.press("v");
   expect(app.text()).toContain('→ {"method":"initialize"');
 });

@@ -37,9 +37,15 @@ const file = fc.constantFrom("\n", "\r\n").chain((eol) => {
   const { object } = fc.letrec((tie) => ({
     property: fc.tuple(key, fc.oneof({ maxDepth: 3 }, leaf, tie("object")), gap, gap, gap, gap),
     object: fc
-      .tuple(fc.uniqueArray(tie("property"), { maxLength: 4, selector: ([name]) => name }), fc.boolean(), gap)
+      .tuple(
+        fc.uniqueArray(tie("property"), { maxLength: 4, selector: ([name]) => name }),
+        fc.boolean(),
+        gap,
+      )
       .map(([properties, trailing, end]) => {
-        const parts = properties.map(([name, value, a, b, c, d]) => `${a}${JSON.stringify(name)}${b}:${c}${value}${d}`);
+        const parts = properties.map(
+          ([name, value, a, b, c, d]) => `${a}${JSON.stringify(name)}${b}:${c}${value}${d}`,
+        );
         return `{${parts.join(",")}${trailing && parts.length > 0 ? "," : ""}${end}}`;
       }),
   }));
@@ -51,23 +57,34 @@ const file = fc.constantFrom("\n", "\r\n").chain((eol) => {
 
 const pathsIn = (value, path = []) =>
   value?.constructor === Object || (value && typeof value === "object" && !Array.isArray(value))
-    ? Object.keys(value).flatMap((name) => [[...path, name], ...pathsIn(value[name], [...path, name])])
+    ? Object.keys(value).flatMap((name) => [
+        [...path, name],
+        ...pathsIn(value[name], [...path, name]),
+      ])
     : [];
 const read = (text) => parseDocument(text, "file").value;
 
 /** A file, and a path in it that exists or is new. */
-const place = fc.tuple(file, fc.nat(), fc.array(key, { maxLength: 2 })).map(([text, pick, more]) => {
-  const paths = [["fresh"], ...pathsIn(read(text))];
-  return { text, path: [...paths[pick % paths.length], ...more] };
-});
+const place = fc
+  .tuple(file, fc.nat(), fc.array(key, { maxLength: 2 }))
+  .map(([text, pick, more]) => {
+    const paths = [["fresh"], ...pathsIn(read(text))];
+    return { text, path: [...paths[pick % paths.length], ...more] };
+  });
 
 function withValue(object, [name, ...rest], value) {
   const inner = valueAt(object, [name]);
   const next =
     rest.length > 0
-      ? withValue(inner && typeof inner === "object" && !Array.isArray(inner) ? inner : {}, rest, value)
+      ? withValue(
+          inner && typeof inner === "object" && !Array.isArray(inner) ? inner : {},
+          rest,
+          value,
+        )
       : value;
-  return Object.fromEntries(Object.entries({ ...object, [name]: next }).filter(([, item]) => item !== undefined));
+  return Object.fromEntries(
+    Object.entries({ ...object, [name]: next }).filter(([, item]) => item !== undefined),
+  );
 }
 
 const isSubsequence = (part, whole) =>
@@ -78,7 +95,9 @@ const same = (actual, expected) => expect(JSON.stringify(actual)).toBe(JSON.stri
 function nearest(text, path) {
   let node = parseDocument(text, "file").root;
   for (const name of path) {
-    const child = node.type === "object" && node.children.find((property) => property.children[0].value === name);
+    const child =
+      node.type === "object" &&
+      node.children.find((property) => property.children[0].value === name);
     if (!child) return { node, found: false };
     node = child.children[1];
   }
@@ -103,13 +122,18 @@ describe("any edit to any file", () => {
   });
 
   test("of several keys at once reads as it would one by one, and keeps the same comments", () => {
-    const changes = fc.array(fc.tuple(fc.nat(), fc.constantFrom(undefined, "x", true)), { maxLength: 6 });
+    const changes = fc.array(fc.tuple(fc.nat(), fc.constantFrom(undefined, "x", true)), {
+      maxLength: 6,
+    });
     fc.assert(
       fc.property(place, changes, ({ text, path }, picks) => {
         const keys = [...Object.keys(read(text)), "one", "two", ...path];
         const patches = picks.map(([at, value]) => ({ path: [keys[at % keys.length]], value }));
         const together = applyPatches(text, patches, "file");
-        const apart = patches.reduce((current, patch) => applyPatches(current, [patch], "file"), text);
+        const apart = patches.reduce(
+          (current, patch) => applyPatches(current, [patch], "file"),
+          text,
+        );
         same(read(together), read(apart));
         expect(together.split(/\/[/*]/)).toHaveLength(apart.split(/\/[/*]/).length);
       }),
@@ -120,13 +144,19 @@ describe("any edit to any file", () => {
   test("of a list leaves each comment beside its item", () => {
     const list = (...lines) => `{"args": [\n${lines.map((line) => `  ${line}\n`).join("")}]}`;
     const patch = { path: ["args"], value: ["-y", "a", "8080", "/srv"] };
-    const edited = applyPatches(list('"a", // pinned', "8080, // port", '"/data" // folder'), [patch], "file");
+    const edited = applyPatches(
+      list('"a", // pinned', "8080, // port", '"/data" // folder'),
+      [patch],
+      "file",
+    );
     expect(edited).toBe(list('"-y",', '"a", // pinned', "8080, // port", '"/srv" // folder'));
   });
 
   test("of a list keeps its comments", () => {
     const items = fc.array(fc.constantFrom("a", "b", "c", "//"), { maxLength: 5 });
-    const gaps = fc.infiniteStream(fc.constantFrom("", " ", "\n  ", " // note\n  ", " /* note */ "));
+    const gaps = fc.infiniteStream(
+      fc.constantFrom("", " ", "\n  ", " // note\n  ", " /* note */ "),
+    );
     fc.assert(
       fc.property(items, items, gaps, fc.boolean(), (old, wanted, stream, trailing) => {
         const gap = () => stream.next().value;

@@ -49,8 +49,15 @@ const RESULTS = {
   "claude/windows-commands.json": [
     ["kiln", "loom"],
     async ({ manager, box, text }) => {
-      expect(await failure(manager, "loom")).toHaveProperty("summary", "C:\\Example Tools\\loom.exe is a Windows path");
-      await manager.editor.update(manager.server("kiln"), "", (await failure(manager, "kiln")).fix.patches);
+      expect(await failure(manager, "loom")).toHaveProperty(
+        "summary",
+        "C:\\Example Tools\\loom.exe is a Windows path",
+      );
+      await manager.editor.update(
+        manager.server("kiln"),
+        "",
+        (await failure(manager, "kiln")).fix.patches,
+      );
       expect(box.read(".mcp.json")).toBe(
         text.replace('"cmd", "args": ["/c", "example-kiln", ', '"example-kiln", "args": ['),
       );
@@ -68,7 +75,9 @@ const RESULTS = {
     ["dovecote"],
     async ({ manager, box, text }) => {
       await manager.editor.setEnabled("dovecote", false);
-      expect(box.read(".mcp.json")).toBe(text.replace('dovecote" }', 'dovecote", "enabled": false }'));
+      expect(box.read(".mcp.json")).toBe(
+        text.replace('dovecote" }', 'dovecote", "enabled": false }'),
+      );
       expect(text).toMatch(/^\uFEFF\{\r\n/);
     },
   ],
@@ -88,7 +97,9 @@ const RESULTS = {
       );
       box.servers({ orchard: { command: "x", enabled: false }, millpond: { command: "y" } });
       manager.reload();
-      expect(manager.servers().map(({ state, override }) => [state.kind, override.source.id])).toEqual([
+      expect(
+        manager.servers().map(({ state, override }) => [state.kind, override.source.id]),
+      ).toEqual([
         ["idle", "project"],
         ["disabled", "project"],
       ]);
@@ -113,7 +124,9 @@ const RESULTS = {
 
       for (const { name, warnings } of manager.servers())
         await manager.editor.update(manager.server(name), "", warnings[0].fix.patches);
-      const { lantern, relay, cellar } = JSON.parse(box.read().replace(/ {2}\/\/.*/, "")).mcpServers;
+      const { lantern, relay, cellar } = JSON.parse(
+        box.read().replace(/ {2}\/\/.*/, ""),
+      ).mcpServers;
       expect(lantern).toEqual({
         url: "https://lantern.example.com/mcp",
         lifecycle: "lazy",
@@ -137,7 +150,9 @@ const RESULTS = {
         exposure: "deferred",
         target: auth({ clientId: "example-client", callbackPort: 4711 }),
       });
-      expect(manager.server("atelier").config.target).toMatchObject(auth({ clientName: "Example Client" }));
+      expect(manager.server("atelier").config.target).toMatchObject(
+        auth({ clientName: "Example Client" }),
+      );
     },
   ],
   "pi/variable-spellings.json": [
@@ -194,13 +209,19 @@ const RESULTS = {
       expect(statusText(state) + notes + JSON.stringify(state.changes)).not.toContain("FAKE");
       box.servers({});
       manager.reload();
-      expect(findImports(manager, "cursor", true).candidates.map(({ status }) => status)).toEqual(["secret", "secret"]);
+      expect(findImports(manager, "cursor", true).candidates.map(({ status }) => status)).toEqual([
+        "secret",
+        "secret",
+      ]);
     },
   ],
   "cursor/transport-key.json": [
     ["anvil", "easel"],
     ({ entries }) => {
-      expect(entries).toEqual({ anvil: { command: "example-anvil" }, easel: { url: "https://easel.example.com/mcp" } });
+      expect(entries).toEqual({
+        anvil: { command: "example-anvil" },
+        easel: { url: "https://easel.example.com/mcp" },
+      });
     },
   ],
   "cursor/workspace-envfile.json": [
@@ -245,11 +266,16 @@ const RESULTS = {
   "vscode/odd-names.json": [
     ["com-example-tide-tables", "example-maps", "example-maps-2", "weather-desk"],
     ({ candidates, notes, text }) => {
-      expect(candidates.map(({ original }) => original)).toEqual(Object.keys(JSON.parse(text).servers));
+      expect(candidates.map(({ original }) => original)).toEqual(
+        Object.keys(JSON.parse(text).servers),
+      );
       expect(notes.match(/Renamed to/g)).toHaveLength(4);
     },
   ],
-  "vscode/mcpservers-key.json": [["compass"], ({ notes }) => expect(notes).toContain('VS Code reads "servers"')],
+  "vscode/mcpservers-key.json": [
+    ["compass"],
+    ({ notes }) => expect(notes).toContain('VS Code reads "servers"'),
+  ],
   "codex/env-and-timeouts.toml": [
     ["bellows", "signal"],
     ({ entries, notes }) => {
@@ -266,7 +292,11 @@ const RESULTS = {
   "opencode/local-remote.json": [
     ["gristmill", "postbox"],
     ({ entries }) => {
-      expect(entries.gristmill).toEqual({ command: "example-gristmill", args: ["serve"], env: { GRAIN: "rye" } });
+      expect(entries.gristmill).toEqual({
+        command: "example-gristmill",
+        args: ["serve"],
+        env: { GRAIN: "rye" },
+      });
       expect(entries.postbox).toEqual({
         url: "https://postbox.example.com/mcp?key=${POSTBOX_KEY}",
         timeout: 15,
@@ -286,7 +316,10 @@ const RESULTS = {
   "gemini/no-servers.json": [
     [],
     ({ manager, box, text }) => {
-      expect(findImports(manager, box.write("other.json", text))).toEqual({ candidates: [], problems: [] });
+      expect(findImports(manager, box.write("other.json", text))).toEqual({
+        candidates: [],
+        problems: [],
+      });
     },
   ],
   "windsurf/serverurl.json": [
@@ -314,7 +347,11 @@ test.each(forms)("%s", async (form) => {
 
   const resolved = (name) => {
     const { config, origin } = manager.server(name);
-    return resolveTarget(config.target, { places: manager.places, source: origin.source, projectTrusted: true }, {});
+    return resolveTarget(
+      config.target,
+      { places: manager.places, source: origin.source, projectTrusted: true },
+      {},
+    );
   };
   const entries = Object.fromEntries(manager.servers().map(({ name, raw }) => [name, raw]));
   await check({

@@ -11,9 +11,15 @@ import { managerIn, running } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const places = findPlaces("/project", { HOME: "/home/u", APPDATA: "/roaming", LOCALAPPDATA: "/local" });
+const places = findPlaces("/project", {
+  HOME: "/home/u",
+  APPDATA: "/roaming",
+  LOCALAPPDATA: "/local",
+});
 const entriesIn = (box, from) =>
-  Object.fromEntries(findImports(managerIn(box), from).candidates.map(({ name, entry }) => [name, entry]));
+  Object.fromEntries(
+    findImports(managerIn(box), from).candidates.map(({ name, entry }) => [name, entry]),
+  );
 
 test.each([
   ["linux", "/home/u/.config"],
@@ -34,9 +40,16 @@ test("user servers go to the user's file and this project's to its own; nothing 
   using box = sandbox({ taken: { command: "mine", enabled: false } });
   box.trust();
   box.write("~/.claude.json", {
-    mcpServers: { everywhere: fixture({}, { timeout: 5000 }), paused: { command: "p" }, taken: { command: "theirs" } },
+    mcpServers: {
+      everywhere: fixture({}, { timeout: 5000 }),
+      paused: { command: "p" },
+      taken: { command: "theirs" },
+    },
     projects: {
-      [box.cwd]: { mcpServers: { here: { command: "h", args: ["${A}"] } }, disabledMcpServers: ["paused"] },
+      [box.cwd]: {
+        mcpServers: { here: { command: "h", args: ["${A}"] } },
+        disabledMcpServers: ["paused"],
+      },
       "/other": { mcpServers: { there: { command: "t" } } },
     },
   });
@@ -52,7 +65,9 @@ test("user servers go to the user's file and this project's to its own; nothing 
     everywhere: fixture({}, { timeout: 5 }),
     paused: { command: "p", enabled: false },
   });
-  expect(box.json(".pi/mcp.json").mcpServers).toEqual({ here: { command: "h", args: ["${A}"], expandArgs: true } });
+  expect(box.json(".pi/mcp.json").mcpServers).toEqual({
+    here: { command: "h", args: ["${A}"], expandArgs: true },
+  });
 
   await box.cli("import", "claude-code", "taken", "--yes");
   const imported = box.read();
@@ -65,10 +80,13 @@ test("user servers go to the user's file and this project's to its own; nothing 
 test("a literal value reaches the server as it was", async () => {
   using box = sandbox();
   const env = { A: "!touch pwned", B: "pa$$word $HOME ${HOME}" };
-  box.write("~/.config/Claude/claude_desktop_config.json", { mcpServers: { s: fixture({}, { env }) } });
+  box.write("~/.config/Claude/claude_desktop_config.json", {
+    mcpServers: { s: fixture({}, { env }) },
+  });
   await box.cli("import", "--yes");
   await using manager = await running(box);
-  for (const [name, value] of Object.entries(env)) expect(await manager.text("s", "env", { name })).toBe(value);
+  for (const [name, value] of Object.entries(env))
+    expect(await manager.text("s", "env", { name })).toBe(value);
 });
 
 test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
@@ -86,10 +104,18 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
   expect(entriesIn(box, "gemini")).toEqual({
     a: { ...server, enabled: false },
     B: { command: "b", enabled: false },
-    c: { command: "c", env: { K: "${KEY}" }, exposure: "hidden", toolExposure: { one: "codemode", two: "hidden" } },
+    c: {
+      command: "c",
+      env: { K: "${KEY}" },
+      exposure: "hidden",
+      toolExposure: { one: "codemode", two: "hidden" },
+    },
   });
 
-  box.write("~/.codex/config.toml", '[mcp_servers.a]\ncommand = "x"\nenabled = false\nenabled_tools = []');
+  box.write(
+    "~/.codex/config.toml",
+    '[mcp_servers.a]\ncommand = "x"\nenabled = false\nenabled_tools = []',
+  );
   expect(entriesIn(box, "codex").a).toEqual({ ...server, enabled: false, exposure: "hidden" });
 
   const permissions = [
@@ -123,7 +149,11 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
 test("the empty screen names what other clients have, and i imports the ticked ones without starting them", async () => {
   using box = sandbox();
   box.write("~/.cursor/mcp.json", {
-    mcpServers: { "my notes": fixture(), other: { command: "x" }, boxed: { command: "y", sandboxEnabled: true } },
+    mcpServers: {
+      "my notes": fixture(),
+      other: { command: "x" },
+      boxed: { command: "y", sandboxEnabled: true },
+    },
   });
   await using app = await launch(box);
   expect(app.text()).toContain("Cursor: my-notes, other");
@@ -141,12 +171,18 @@ describe("a snippet", () => {
   const url = "https://mcp.notes.dev/mcp";
   test.each([
     [`{"mcpServers": {"notes": ${json}}}`, local],
-    [`\`\`\`json\r\n{\r\n\u00a0 "servers": {"notes": ${json},}, "inputs": []\r\n}\r\n\`\`\``, local],
+    [
+      `\`\`\`json\r\n{\r\n\u00a0 "servers": {"notes": ${json},}, "inputs": []\r\n}\r\n\`\`\``,
+      local,
+    ],
     [`{"mcp": {"servers": {"notes": ${json}}}}`, local],
     [`// add this\n"notes": ${json},`, local],
     [`"mcpServers": {"notes": ${json}}`, local],
     [json, local],
-    ['{"mcp": {"notes": {"type": "local", "command": ["npx", "-y", "@acme/server-notes@latest"]}}}', local],
+    [
+      '{"mcp": {"notes": {"type": "local", "command": ["npx", "-y", "@acme/server-notes@latest"]}}}',
+      local,
+    ],
     ['[mcp_servers.notes]\ncommand = "npx"\nargs = ["-y", "@acme/server-notes@latest"]', local],
     ["$ npx -y \\\n  @acme/server-notes@latest\n", local],
     [
@@ -155,7 +191,10 @@ describe("a snippet", () => {
     ],
     [
       "docker run -i --rm -e KEY ghcr.io/acme/notes-mcp-server:1.2",
-      { command: "docker", args: ["run", "-i", "--rm", "-e", "KEY", "ghcr.io/acme/notes-mcp-server:1.2"] },
+      {
+        command: "docker",
+        args: ["run", "-i", "--rm", "-e", "KEY", "ghcr.io/acme/notes-mcp-server:1.2"],
+      },
     ],
     [` ${url}\n`, { url }],
     [
@@ -173,7 +212,9 @@ describe("a snippet", () => {
       { ...local, env: { K: "!pass show k" }, exposure: "direct" },
     ],
   ])("%s", (text, entry) => {
-    expect(parseSnippet(text, places).map((server) => [server.name, server.entry])).toEqual([["notes", entry]]);
+    expect(parseSnippet(text, places).map((server) => [server.name, server.entry])).toEqual([
+      ["notes", entry],
+    ]);
   });
 
   test.each([
@@ -189,14 +230,19 @@ describe("a snippet", () => {
     ["localhost:3000/mcp", "local", { url: "http://localhost:3000/mcp" }],
     ["uvx --from git+https://example.com/x notes start-mcp-server", "notes", { command: "uvx" }],
     ["npx mcp-remote https://mcp.notes.example/mcp", "notes", { command: "npx" }],
-  ])("%s is named %s", (text, name, entry) => expect(parseSnippet(text, places)).toMatchObject([{ name, entry }]));
+  ])("%s is named %s", (text, name, entry) =>
+    expect(parseSnippet(text, places)).toMatchObject([{ name, entry }]),
+  );
 
   test("gives back any quoted arguments", () => {
     const word = fc.string({ unit: fc.constantFrom(..."ab -'\"\\$#;|&é<>*") });
     fc.assert(
       fc.property(
         fc.array(word, { minLength: 1 }),
-        (args) => void expect(parseSnippet(`npx ${args.map(quote).join(" ")}`, places)[0].entry.args).toEqual(args),
+        (args) =>
+          void expect(
+            parseSnippet(`npx ${args.map(quote).join(" ")}`, places)[0].entry.args,
+          ).toEqual(args),
       ),
     );
   });
@@ -227,7 +273,8 @@ describe("a snippet", () => {
     fc.assert(
       fc.property(fc.array(piece), (pieces) => {
         try {
-          for (const { name } of parseSnippet(pieces.join(""), places)) expect(name).toMatch(/^[\w-]+$/);
+          for (const { name } of parseSnippet(pieces.join(""), places))
+            expect(name).toMatch(/^[\w-]+$/);
         } catch (error) {
           if (!(error instanceof Failure)) throw error;
         }

@@ -4,9 +4,12 @@ import { managerIn, running } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const gh = (more) => fixture({ only: true, tools: ["read_file", "delete_file", "delete_repo"] }, more);
+const gh = (more) =>
+  fixture({ only: true, tools: ["read_file", "delete_file", "delete_repo"] }, more);
 const hiddenIn = (manager) =>
-  toolRows(manager.server("gh")).flatMap(({ tool, exposure }) => (exposure === "hidden" ? tool.name : []));
+  toolRows(manager.server("gh")).flatMap(({ tool, exposure }) =>
+    exposure === "hidden" ? tool.name : [],
+  );
 const DELETES = ["delete_file", "delete_repo"];
 
 test.each([
@@ -17,7 +20,9 @@ test.each([
   { disabledTools: ["delete_*"], directTools: ["delete_repo"] },
 ])("pasting %j exposes no tool that it hid", async (restriction) => {
   using box = sandbox();
-  await box.run(process.execPath, [CLI, "add", "-"], { input: JSON.stringify({ gh: gh(restriction) }) });
+  await box.run(process.execPath, [CLI, "add", "-"], {
+    input: JSON.stringify({ gh: gh(restriction) }),
+  });
   await using manager = await running(box);
   expect(hiddenIn(manager)).toEqual(DELETES);
 });
@@ -35,17 +40,25 @@ test("a pattern that hides goes ahead of a wider one, and says when an exact rul
   using box = sandbox({ gh: gh({ toolExposure: { "*": "direct", delete_repo: "direct" } }) });
   await using manager = await running(box);
   const { notes } = await manager.editor.setToolExposure("gh", ["delete_*"], "hidden");
-  expect([hiddenIn(manager), notes]).toEqual([["delete_file"], ["delete_repo stays direct: exact name."]]);
+  expect([hiddenIn(manager), notes]).toEqual([
+    ["delete_file"],
+    ["delete_repo stays direct: exact name."],
+  ]);
 });
 
 test("a rename that would expose a tool or start a shadowed server is refused, and a removal warns", async () => {
-  using box = sandbox({ gh: gh({ excludeTools: ["gh_delete_repo"] }), twin: gh({ enabled: false }) });
+  using box = sandbox({
+    gh: gh({ excludeTools: ["gh_delete_repo"] }),
+    twin: gh({ enabled: false }),
+  });
   box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: gh() } });
   await using manager = managerIn(box);
   const rename = (name) => () => manager.editor.update(manager.server(name), "", [], "other");
   expect(rename("gh")).toThrow("by this server's name");
   expect(rename("twin")).toThrow("would take its place");
-  expect((await box.cli("remove", "twin")).stderr).toMatch(/twin in .*mcp\/mcp.json:3 takes its place/);
+  expect((await box.cli("remove", "twin")).stderr).toMatch(
+    /twin in .*mcp\/mcp.json:3 takes its place/,
+  );
 });
 
 test("oauth: false survives an import", async () => {

@@ -1,5 +1,13 @@
 import { once } from "node:events";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from "node:fs";
 import { expect, test } from "vitest";
 import { managerIn } from "../support/manager.ts";
 import { runPi } from "../support/pi.ts";
@@ -25,7 +33,10 @@ test("a read-only file is refused, and so is a save that runs out of space", asy
   });
   expect([full.code > 0, full.stdout]).toEqual([true, ""]);
   chmodSync(box.userFile, 0o444);
-  expect(await box.cli("disable", "a")).toMatchObject({ code: 1, stderr: expect.stringContaining("is read-only") });
+  expect(await box.cli("disable", "a")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("is read-only"),
+  });
   expect(box.read()).toBe(before);
   expect(readdirSync(box.path("~/.pi/agent"))).toEqual(["mcp.json"]);
 });
@@ -39,7 +50,8 @@ test("a kill during a save leaves the old file or the new one", async () => {
     const path = box.path(`file-${readsBeforeKill}`);
     const child = box.start(process.execPath, ["--input-type=module", "-e", saver, path]);
     await once(child.stdout, "data");
-    for (let read = 0; read < readsBeforeKill; read++) expect(texts.includes(box.read(path))).toBe(true);
+    for (let read = 0; read < readsBeforeKill; read++)
+      expect(texts.includes(box.read(path))).toBe(true);
     child.kill("SIGKILL");
     await once(child, "exit");
     expect(texts.includes(box.read(path))).toBe(true);
@@ -68,7 +80,9 @@ test("history is private and bounded, and undoing a file's creation removes it",
   await manager.editor.reverse("redo");
   for (let edit = 0; edit < 105; edit++) await manager.editor.setEnabled("a", edit % 2 === 0);
   const history = "~/.pi/agent/mcp-manager/history.json";
-  expect([box.json(history).changes.length, statSync(box.path(history)).mode & 0o777]).toEqual([100, 0o600]);
+  expect([box.json(history).changes.length, statSync(box.path(history)).mode & 0o777]).toEqual([
+    100, 0o600,
+  ]);
 });
 
 test("user and project paths that are one file are one source", async () => {
@@ -78,11 +92,15 @@ test("user and project paths that are one file are one source", async () => {
   symlinkSync(box.userFile, box.path(".mcp.json"));
   await using manager = managerIn(box);
   await manager.editor.setExposure("a", "direct");
-  expect(manager.servers()).toMatchObject([{ name: "a", trusted: true, shadows: [], config: { exposure: "direct" } }]);
+  expect(manager.servers()).toMatchObject([
+    { name: "a", trusted: true, shadows: [], config: { exposure: "direct" } },
+  ]);
 });
 
 test("a project override keeps the user's rules, takes later edits, and is one that `pi mcp` reads", async () => {
-  using box = sandbox({ a: fixture({ only: true, tools: ["one", "two"] }, { toolExposure: { one: "hidden" } }) });
+  using box = sandbox({
+    a: fixture({ only: true, tools: ["one", "two"] }, { toolExposure: { one: "hidden" } }),
+  });
   box.trust();
   const before = box.read();
   await box.cli("expose", "a", "direct", "two", "-l");
@@ -99,7 +117,10 @@ test("a project override keeps the user's rules, takes later edits, and is one t
 });
 
 test("an edit keeps `disabled` and `directTools` truthful", async () => {
-  using box = sandbox({ a: { command: "x", disabled: true }, b: { ...off, directTools: ["one", "two"] } });
+  using box = sandbox({
+    a: { command: "x", disabled: true },
+    b: { ...off, directTools: ["one", "two"] },
+  });
   await using manager = managerIn(box);
   await manager.editor.setEnabled("a", true);
   expect(box.json().mcpServers.a).toEqual({ command: "x", disabled: false });

@@ -16,7 +16,9 @@ test("a higher file replaces a lower entry whole, shows what it shadows, and tak
   box.trust();
   const order = Object.keys(FILES);
   for (const [at, id] of order.entries()) {
-    box.write(FILES[id], { mcpServers: { s: { url: `https://example.com/${id}`, headers: { [id]: "1" } } } });
+    box.write(FILES[id], {
+      mcpServers: { s: { url: `https://example.com/${id}`, headers: { [id]: "1" } } },
+    });
     await using manager = managerIn(box);
     const { config, shadows } = manager.server("s");
     expect(config.target).toMatchObject({ url: `https://example.com/${id}` });
@@ -28,7 +30,10 @@ test("a higher file replaces a lower entry whole, shows what it shadows, and tak
 
 test("XDG_CONFIG_HOME and PI_CODING_AGENT_DIR move the user's files, and parent folders aren't searched", async () => {
   using box = sandbox({ ignored: { command: "x" } });
-  Object.assign(box.env, { XDG_CONFIG_HOME: box.path("~/xdg é"), PI_CODING_AGENT_DIR: "~/agent dir" });
+  Object.assign(box.env, {
+    XDG_CONFIG_HOME: box.path("~/xdg é"),
+    PI_CODING_AGENT_DIR: "~/agent dir",
+  });
   box.write("~/xdg é/mcp/mcp.json", { a: { command: "x" } });
   box.write("~/agent dir/mcp.json", { b: { command: "x" } });
   box.write("../.mcp.json", { c: { command: "x" } });
@@ -40,7 +45,11 @@ test("XDG_CONFIG_HOME and PI_CODING_AGENT_DIR move the user's files, and parent 
 });
 
 test("only the user's own file can grant more than starting a server", () => {
-  const grants = { preferProjectMcpJson: true, projectCommandValues: true, samplingAutoApprove: true };
+  const grants = {
+    preferProjectMcpJson: true,
+    projectCommandValues: true,
+    samplingAutoApprove: true,
+  };
   using box = sandbox({ s: { command: "user" } });
   box.trust();
   box.write(".mcp.json", {
@@ -89,10 +98,14 @@ describe("a file as people save it reads as the clean one", () => {
       "comments and trailing commas": `// mine\n${clean.replaceAll(/(["}\]])\n/g, "$1, /* c */\n")}`,
       "servers for mcpServers": clean.replace("mcpServers", "servers"),
       "no wrapper": JSON.stringify({ s: entry }),
-      "other letter case": clean.replace(/mcpServers|stdio|direct|hidden|"command"/g, (word) => word.toUpperCase()),
+      "other letter case": clean.replace(/mcpServers|stdio|direct|hidden|"command"/g, (word) =>
+        word.toUpperCase(),
+      ),
       "numbers and booleans": clean.replace(/"(1.50|true|8080)"/g, "$1"),
       'null and "" for absent': JSON.stringify({
-        mcpServers: { s: { ...entry, url: "", cwd: null, timeout: null, description: "", headers: null } },
+        mcpServers: {
+          s: { ...entry, url: "", cwd: null, timeout: null, description: "", headers: null },
+        },
       }),
     }),
   )("with %s", (_, text) => {
@@ -150,7 +163,9 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
     { enabeld: false },
   ];
   using box = sandbox(
-    Object.fromEntries([...invalid, ...dropped].map((more, at) => [`s${at}`, { command: "x", ...more }])),
+    Object.fromEntries(
+      [...invalid, ...dropped].map((more, at) => [`s${at}`, { command: "x", ...more }]),
+    ),
     { maxOutputBytes: "big", imports: ["cursor"] },
   );
   const manager = managerIn(box);
@@ -190,16 +205,21 @@ describe("values", () => {
     ["project", pi],
     ["shared", ["v-$SET-v", "$$SET $!", "v/d", "ran"]],
     ["mcp-json", ["v-$SET-v", "$$SET $!", "v/d", "!echo ran"]],
-  ])("in the %s file reach the server by that file's rules, resolved once", async (id, expected) => {
-    using box = sandbox();
-    box.trust();
-    Object.assign(box.env, { SET: "v", TRICKY: "!touch pwned ${SET}" });
-    box.write(FILES[id], { mcpServers: { s: fixture({ name: "${SET}" }, { env }) } });
-    await using manager = await running(box);
-    const values = await Promise.all(Object.keys(env).map((name) => manager.text("s", "env", { name })));
-    expect(values).toEqual([...expected, "!touch pwned ${SET}", box.cwd]);
-    expect(box.starts(expected === pi ? "${SET}" : "v")).toHaveLength(1);
-  });
+  ])(
+    "in the %s file reach the server by that file's rules, resolved once",
+    async (id, expected) => {
+      using box = sandbox();
+      box.trust();
+      Object.assign(box.env, { SET: "v", TRICKY: "!touch pwned ${SET}" });
+      box.write(FILES[id], { mcpServers: { s: fixture({ name: "${SET}" }, { env }) } });
+      await using manager = await running(box);
+      const values = await Promise.all(
+        Object.keys(env).map((name) => manager.text("s", "env", { name })),
+      );
+      expect(values).toEqual([...expected, "!touch pwned ${SET}", box.cwd]);
+      expect(box.starts(expected === pi ? "${SET}" : "v")).toHaveLength(1);
+    },
+  );
 
   test("~/ is the home, and ${workspaceFolder} in a user's file needs trust", async () => {
     using box = sandbox();
@@ -237,11 +257,14 @@ describe("values", () => {
       { user: { command: "x", timeout: 3000 }, plain: { command: "x" } },
       { settings: { requestTimeoutMs: 500 } },
     );
-    box.write(".mcp.json", { ms: { command: "x", timeout: 3000 }, seconds: { command: "x", timeout: 30 } });
+    box.write(".mcp.json", {
+      ms: { command: "x", timeout: 3000 },
+      seconds: { command: "x", timeout: 30 },
+    });
     const manager = managerIn(box);
-    expect(["user", "plain", "ms", "seconds"].map((name) => manager.server(name).config.timeoutMs)).toEqual([
-      3_000_000, 500, 3000, 30_000,
-    ]);
+    expect(
+      ["user", "plain", "ms", "seconds"].map((name) => manager.server(name).config.timeoutMs),
+    ).toEqual([3_000_000, 500, 3000, 30_000]);
     expect(manager.server("ms").warnings[0].summary).toContain("milliseconds");
   });
 });

@@ -5,7 +5,24 @@ import { resolveValue } from "../../src/config/resolve.ts";
 import { escapeValue } from "../../src/config/values.ts";
 
 const tricky = fc
-  .array(fc.constantFrom("$", "$$", "!", "{", "}", "${", "${A}", "$A", ":-", "env:", "A", " ", "\n", "é"))
+  .array(
+    fc.constantFrom(
+      "$",
+      "$$",
+      "!",
+      "{",
+      "}",
+      "${",
+      "${A}",
+      "$A",
+      ":-",
+      "env:",
+      "A",
+      " ",
+      "\n",
+      "é",
+    ),
+  )
   .map((parts) => parts.join(""));
 
 const resolve = (text, env = {}) =>
@@ -24,7 +41,9 @@ test("what a variable yields is never expanded or run", () => {
   fc.assert(
     fc.property(
       tricky,
-      (text) => resolve("${V}|$V|${U:-${V}}", { V: `!${text}`, A: "oops" }) === Array(3).fill(`!${text}`).join("|"),
+      (text) =>
+        resolve("${V}|$V|${U:-${V}}", { V: `!${text}`, A: "oops" }) ===
+        Array(3).fill(`!${text}`).join("|"),
     ),
   );
 });

@@ -2,7 +2,11 @@
 import { managerIn } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-const { MCP_CONFORMANCE_CONTEXT, MCP_CONFORMANCE_SCENARIO = "", MCP_CONFORMANCE_PROTOCOL_VERSION } = process.env;
+const {
+  MCP_CONFORMANCE_CONTEXT,
+  MCP_CONFORMANCE_SCENARIO = "",
+  MCP_CONFORMANCE_PROTOCOL_VERSION,
+} = process.env;
 const context = JSON.parse(MCP_CONFORMANCE_CONTEXT ?? "{}");
 /** Nobody goes on signing in to a server that never accepts it. */
 const MOST_SIGN_INS = 3;
@@ -10,13 +14,18 @@ const MOST_SIGN_INS = 3;
 const box = sandbox({
   suite: {
     url: process.argv.at(-1),
-    protocol: MCP_CONFORMANCE_PROTOCOL_VERSION === "2026-07-28" ? MCP_CONFORMANCE_PROTOCOL_VERSION : undefined,
+    protocol:
+      MCP_CONFORMANCE_PROTOCOL_VERSION === "2026-07-28"
+        ? MCP_CONFORMANCE_PROTOCOL_VERSION
+        : undefined,
     oauth: {
       clientId: context.client_id,
       clientSecret: context.client_secret,
       privateKey: context.private_key_pem,
       signingAlgorithm: context.signing_algorithm,
-      grantType: MCP_CONFORMANCE_SCENARIO.includes("client-credentials") ? "client_credentials" : undefined,
+      grantType: MCP_CONFORMANCE_SCENARIO.includes("client-credentials")
+        ? "client_credentials"
+        : undefined,
     },
   },
 });
@@ -43,15 +52,27 @@ async function signedIn(work) {
   } catch (error) {
     if (manager.stateOf("suite") !== "needs-auth" || ++signIns > MOST_SIGN_INS) throw error;
   }
-  const visit = async (url, offer) => offer((await fetch(url, { redirect: "manual" })).headers.get("location") ?? "");
-  await manager.signIns.signIn("suite", { signal: AbortSignal.timeout(60_000), onAuthorize: visit }).catch((error) => {
-    if (!error.message.startsWith("Needs sign-in")) throw error;
-  });
+  const visit = async (url, offer) =>
+    offer((await fetch(url, { redirect: "manual" })).headers.get("location") ?? "");
+  await manager.signIns
+    .signIn("suite", { signal: AbortSignal.timeout(60_000), onAuthorize: visit })
+    .catch((error) => {
+      if (!error.message.startsWith("Needs sign-in")) throw error;
+    });
   return signedIn(work);
 }
 
-function sampleArguments({ inputSchema: { properties = {}, required = Object.keys(properties) } }, tools) {
-  const samples = { string: "test", number: 2, integer: 2, boolean: true, object: tools[0].inputSchema };
+function sampleArguments(
+  { inputSchema: { properties = {}, required = Object.keys(properties) } },
+  tools,
+) {
+  const samples = {
+    string: "test",
+    number: 2,
+    integer: 2,
+    boolean: true,
+    object: tools[0].inputSchema,
+  };
   return Object.fromEntries(required.map((name) => [name, samples[properties[name]?.type]]));
 }
 
@@ -59,7 +80,8 @@ try {
   await signedIn(() => manager.connect("suite"));
   const { tools, prompts, capabilities } = manager.server("suite").catalog;
   const calls =
-    context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }));
+    context.toolCalls ??
+    tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }));
   for (const call of calls)
     await signedIn(() => manager.call("suite", call.name, call.arguments)).catch((error) =>
       console.error(error.message),

@@ -16,21 +16,36 @@ test("doctor names the cause and the next step of each kind of failure", async (
     { cwd: box.cwd, stdio: "ignore" },
   );
   const tls = createServer({ key: box.read("key.pem"), cert: box.read("cert.pem") });
-  const pages = { "/locked": [401, { error: "bad key" }], "/page": [200, "<html>", { "content-type": "text/html" }] };
+  const pages = {
+    "/locked": [401, { error: "bad key" }],
+    "/page": [200, "<html>", { "content-type": "text/html" }],
+  };
   using http = await httpFixture(
     {},
     ({ url }, response) => pages[url.pathname] && reply(response, ...pages[url.pathname]),
   );
   const cases = {
     missing: [{ command: "no-such-program" }, /no-such-program isn't on PATH\n.*Install it/],
-    line: [{ command: "node server.js --flag" }, /whole command line.*\n.*\n.*F in the manager will split it/],
+    line: [
+      { command: "node server.js --flag" },
+      /whole command line.*\n.*\n.*F in the manager will split it/,
+    ],
     script: [{ command: box.write("plain.sh", "") }, /is not executable/],
     unset: [fixture({}, { env: { A: "${NOT_SET}" } }), /NOT_SET, used in "env.A", is not set/],
     command: [fixture({}, { env: { A: "!exit 4" } }), /command in "env.A" exited with code 4/],
     folder: [fixture({}, { cwd: "nowhere" }), /The folder nowhere doesn't exist/],
-    placeholder: [fixture({ exit: 1 }, { env: { API_KEY: "YOUR_KEY" } }), /still holds the placeholder YOUR_KEY/],
-    crash: [broken(), /code 1 while starting\n {2}Error: DATABASE_URL is not set\n.*Add DATABASE_URL to "env"/],
-    refused: [{ url: `http://127.0.0.1:${await freePort()}/mcp` }, /Nothing is listening at 127.0.0.1:\d+/],
+    placeholder: [
+      fixture({ exit: 1 }, { env: { API_KEY: "YOUR_KEY" } }),
+      /still holds the placeholder YOUR_KEY/,
+    ],
+    crash: [
+      broken(),
+      /code 1 while starting\n {2}Error: DATABASE_URL is not set\n.*Add DATABASE_URL to "env"/,
+    ],
+    refused: [
+      { url: `http://127.0.0.1:${await freePort()}/mcp` },
+      /Nothing is listening at 127.0.0.1:\d+/,
+    ],
     tls: [
       { url: `https://127.0.0.1:${await listen(tls)}/mcp` },
       /TLS certificate.*\n.*self-signed.*\n.*NODE_EXTRA_CA_CERTS/,
@@ -57,15 +72,25 @@ test("doctor names the cause and the next step of each kind of failure", async (
   expect(code).toBe(1);
   expect(stdout).not.toMatch(/^\s+at /m);
   const { findings } = JSON.parse((await box.cli("doctor", "--json")).stdout);
-  expect(findings.filter(({ level }) => level === "error").map(({ server }) => server)).toEqual(Object.keys(cases));
+  expect(findings.filter(({ level }) => level === "error").map(({ server }) => server)).toEqual(
+    Object.keys(cases),
+  );
   tls.close();
 });
 
 const { command, args } = fixture();
 
 test.each([
-  ["a command line in command", { command: `node ${args[0]}` }, { command: "node", args: [args[0]] }],
-  ["cmd /c", { command: "cmd", args: ["/c", "node", args[0]] }, { command: "node", args: [args[0]] }],
+  [
+    "a command line in command",
+    { command: `node ${args[0]}` },
+    { command: "node", args: [args[0]] },
+  ],
+  [
+    "cmd /c",
+    { command: "cmd", args: ["/c", "node", args[0]] },
+    { command: "node", args: [args[0]] },
+  ],
   ["a mistyped field", { comand: command, args }, { command, args }],
 ])("F fixes %s", async (_, entry, fixed) => {
   using box = sandbox({ s: entry });

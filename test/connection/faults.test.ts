@@ -10,7 +10,10 @@ const MB = 1024 * 1024;
 async function misbehaving(transport, options = {}, entry = {}) {
   const http = transport === "http" ? await httpFixture(structuredClone(options)) : undefined;
   const stateless = transport === "stateless stdio";
-  const local = fixture({ ...options, stateless }, { ...entry, ...(stateless && { protocol: "2026-07-28" }) });
+  const local = fixture(
+    { ...options, stateless },
+    { ...entry, ...(stateless && { protocol: "2026-07-28" }) },
+  );
   const box = sandbox({ s: http ? { url: http.url, ...entry } : local });
   const manager = await running(box);
   return Object.assign(manager, {
@@ -67,7 +70,10 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
 
   test("a result is passed on though it breaks its schema or has an unknown block", async () => {
     const strict = { name: "strict", outputSchema: { type: "object", required: ["n"] } };
-    await using s = await misbehaving(transport, { tools: [strict], aliases: { strict: "result" } });
+    await using s = await misbehaving(transport, {
+      tools: [strict],
+      aliases: { strict: "result" },
+    });
     const result = { content: [{ type: "hologram", depth: 3 }], structuredContent: { other: 1 } };
     expect(await s.call("s", "strict", { result })).toEqual(result);
     expect(await s.call("s", "strict", { result: { content: [null, { type: "text" }] } })).toEqual({
@@ -82,7 +88,10 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
       s.call("s", "big", { bytes: 65 * MB }),
       s.text("s", "steps", { count: 2, ms: 1 }),
     ]);
-    expect([huge.reason.message, small.value]).toEqual([expect.stringContaining("larger than 64 MB"), "stepped"]);
+    expect([huge.reason.message, small.value]).toEqual([
+      expect.stringContaining("larger than 64 MB"),
+      "stepped",
+    ]);
     expect((await s.stats()).calls.big).toBe(2);
   });
 
@@ -92,7 +101,12 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
     s.reload();
     const seen = [];
     const [long, silent] = await Promise.allSettled([
-      s.call("s", "steps", { count: 25, ms: 100 }, { onProgress: ({ progress }) => seen.push(progress) }),
+      s.call(
+        "s",
+        "steps",
+        { count: 25, ms: 100 },
+        { onProgress: ({ progress }) => seen.push(progress) },
+      ),
       s.call("s", "hang"),
     ]);
     expect(long.value.content[0].text).toBe("stepped");
@@ -103,8 +117,12 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
 
   test("a crash mid-call fails it at once, without repeating it, and the next call works", async () => {
     await using s = await misbehaving(transport, { record: "calls" }, { timeout: 1000 });
-    await expect(s.call("s", "crash")).rejects.toThrow(transport === "http" ? "stream ended" : "Exited with code 3");
-    expect(transport === "http" ? (await s.stats()).calls.crash : s.box.lines("~/calls").length).toBe(1);
+    await expect(s.call("s", "crash")).rejects.toThrow(
+      transport === "http" ? "stream ended" : "Exited with code 3",
+    );
+    expect(
+      transport === "http" ? (await s.stats()).calls.crash : s.box.lines("~/calls").length,
+    ).toBe(1);
     expect(await s.text("s", "echo")).toBe("{}");
     expect(s.stateOf("s")).toBe("connected");
   });
@@ -112,7 +130,9 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
   test("a server's error reaches the caller whole", async () => {
     await using s = await misbehaving(transport);
     const message = 'No issue 3f2b8c1e-1111-4222-8333-444455556666: [\n  {"path": "title"}\n]';
-    await expect(s.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(message);
+    await expect(s.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(
+      message,
+    );
   });
 
   test("a burst of 1,000 list_changed costs next to nothing", async () => {
@@ -124,10 +144,13 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
   });
 });
 
-test.each(["stdio", "http"])("nulls and extra keys in a server's messages are mended, over %s", async (transport) => {
-  await using s = await misbehaving(transport, { sloppy: true });
-  expect(await s.text("s", "echo")).toBe("{}");
-});
+test.each(["stdio", "http"])(
+  "nulls and extra keys in a server's messages are mended, over %s",
+  async (transport) => {
+    await using s = await misbehaving(transport, { sloppy: true });
+    expect(await s.text("s", "echo")).toBe("{}");
+  },
+);
 
 test("a stray answer that is nested too deep for the SDK is dropped", async () => {
   await using s = await misbehaving("stdio");
@@ -138,7 +161,10 @@ test("a stray answer that is nested too deep for the SDK is dropped", async () =
 
 test("a server that never lists its prompts still gives its tools", async () => {
   await using s = await misbehaving("stdio", { stuckPrompts: true }, { timeout: 1000 });
-  expect([s.toolsOf("s")[0], s.warnings()]).toEqual(["echo", ["Its prompts could not be listed: No answer in 5 s"]]);
+  expect([s.toolsOf("s")[0], s.warnings()]).toEqual([
+    "echo",
+    ["Its prompts could not be listed: No answer in 5 s"],
+  ]);
 });
 
 test("a file that is empty for an instant while it is saved stops no server", async () => {
@@ -196,7 +222,10 @@ test("a server that is off in either spelling never starts", async () => {
 test("mcp.log moves aside past 5 MB", async () => {
   await using s = await misbehaving("stdio");
   s.box.write("~/.pi/agent/mcp.log", "x".repeat(5 * MB + 1));
-  await s.call("s", "notify", { method: "notifications/message", params: { level: "info", data: { n: 1 } } });
+  await s.call("s", "notify", {
+    method: "notifications/message",
+    params: { level: "info", data: { n: 1 } },
+  });
   expect(s.box.read("~/.pi/agent/mcp.log")).toMatch(/^\S+ \[s\] info \{"n":1\}\n$/);
   expect(s.box.read("~/.pi/agent/mcp.log.1")).toHaveLength(5 * MB + 1);
 });
@@ -214,7 +243,9 @@ test("a call that waits for a server goes to the new one when an edit restarts i
 test("a call that a restart cuts off says so, and is not sent again", async () => {
   using box = sandbox({ s: fixture({ record: "calls" }) });
   await using manager = await running(box);
-  const cut = expect(manager.call("s", "hang")).rejects.toThrow(/restarted during the request.*may still have run/);
+  const cut = expect(manager.call("s", "hang")).rejects.toThrow(
+    /restarted during the request.*may still have run/,
+  );
   await expect.poll(() => box.lines("~/calls")).toHaveLength(1);
   await manager.connection("s").reconnect();
   await cut;

@@ -8,8 +8,13 @@ function read(bytes, cuts, limit) {
     onLine: (line) => seen.push(line),
     onTooLong: (head, tail) => seen.push(responseIdIn(head, tail)),
   });
-  const offsets = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
-  for (let at = 1; at < offsets.length; at++) reader.push(bytes.subarray(offsets[at - 1], offsets[at]));
+  const offsets = [
+    0,
+    ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b),
+    bytes.length,
+  ];
+  for (let at = 1; at < offsets.length; at++)
+    reader.push(bytes.subarray(offsets[at - 1], offsets[at]));
   return seen;
 }
 
@@ -32,10 +37,20 @@ test("a response past the limit gives its own id, and the next is read", () => {
     ["result", "id", "jsonrpc"],
   );
   fc.assert(
-    fc.property(order, fc.nat(), fc.integer({ min: 1000, max: 5000 }), cuts, (keys, id, size, at) => {
-      const fields = { jsonrpc: "2.0", id, result: { id: 1, text: "é".repeat(size), last: { id: 2 } } };
-      const line = JSON.stringify(Object.fromEntries(keys.map((key) => [key, fields[key]])));
-      expect(read(Buffer.from(`${line}\n"next"\n`), at, 1000)).toEqual([id, '"next"']);
-    }),
+    fc.property(
+      order,
+      fc.nat(),
+      fc.integer({ min: 1000, max: 5000 }),
+      cuts,
+      (keys, id, size, at) => {
+        const fields = {
+          jsonrpc: "2.0",
+          id,
+          result: { id: 1, text: "é".repeat(size), last: { id: 2 } },
+        };
+        const line = JSON.stringify(Object.fromEntries(keys.map((key) => [key, fields[key]])));
+        expect(read(Buffer.from(`${line}\n"next"\n`), at, 1000)).toEqual([id, '"next"']);
+      },
+    ),
   );
 });

@@ -23,7 +23,10 @@ test("an expired session is renewed, each call runs once, and closing ends the s
 });
 
 test("a 400 that only mentions a session doesn't make a call run twice", async () => {
-  using server = await httpFixture({}, times(1, "tools/call", 400, "Ordered, but the checkout session was not saved"));
+  using server = await httpFixture(
+    {},
+    times(1, "tools/call", 400, "Ordered, but the checkout session was not saved"),
+  );
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
   await expect(manager.call("s", "echo")).rejects.toThrow("checkout session");
@@ -36,7 +39,9 @@ test.each([
     "is resumed with nothing",
     ({ message, headers }, response) =>
       (message.method === "tools/call" || headers["last-event-id"]) &&
-      reply(response, 200, message.id ? "id: 1\nretry: 1\ndata: \n\n" : "", { "content-type": "text/event-stream" }),
+      reply(response, 200, message.id ? "id: 1\nretry: 1\ndata: \n\n" : "", {
+        "content-type": "text/event-stream",
+      }),
   ],
 ])("a call that %s fails without waiting for its timeout", async (_, intercept) => {
   using server = await httpFixture({}, intercept);
@@ -86,7 +91,8 @@ test("a redirect is followed within the origin, and nothing is sent to another",
   const moves = { "/old": "/mcp", "/away": elsewhere.url };
   using server = await httpFixture(
     {},
-    ({ url }, response) => moves[url.pathname] && reply(response, 307, "", { location: moves[url.pathname] }),
+    ({ url }, response) =>
+      moves[url.pathname] && reply(response, 307, "", { location: moves[url.pathname] }),
   );
   const headers = { "X-Api-Key": "key-1234" };
   using box = sandbox({
@@ -105,7 +111,9 @@ test("after a 401, a header's command runs again and the call is sent once more"
     {},
     ({ headers }, response) => headers.authorization !== key && reply(response, 401),
   );
-  using box = sandbox({ s: { url: server.url, headers: { Authorization: "!echo >> runs; cat key" } } });
+  using box = sandbox({
+    s: { url: server.url, headers: { Authorization: "!echo >> runs; cat key" } },
+  });
   box.write("key", key);
   await using manager = await running(box);
   await manager.call("s", "echo");
@@ -138,7 +146,8 @@ describe("the stateless revision", () => {
       older: { url: both.url },
     });
     await using manager = await running(box);
-    for (const { name } of manager.servers()) expect(await manager.text(name, "hello")).toBe("hello");
+    for (const { name } of manager.servers())
+      expect(await manager.text(name, "hello")).toBe("hello");
     expect(manager.servers().map(({ catalog }) => catalog.protocol)).toEqual([
       protocol,
       protocol,

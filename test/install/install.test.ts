@@ -19,7 +19,10 @@ beforeAll(() => {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(?:PATH|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
   );
-  const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [`npm_config_${key}`, config(key)]);
+  const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [
+    `npm_config_${key}`,
+    config(key),
+  ]);
   Object.assign(npmEnv, Object.fromEntries([...inherited, ...settings]));
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
     cwd: ROOT,
@@ -27,7 +30,8 @@ beforeAll(() => {
   });
   for (const file of files.split("\n").filter((name) => name && existsSync(ROOT + name)))
     cpSync(ROOT + file, join(repository, file));
-  const commit = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test";
+  const commit =
+    "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test";
   execFileSync("sh", ["-c", commit], { cwd: repository, env: source.env });
 });
 afterAll(() => source[Symbol.dispose]());
@@ -53,22 +57,41 @@ test("the packed tarball runs with npx and in Pi, with no other package", async 
   const tarball = box.path((await npm(box, "pack", "./built", "--silent")).trim());
   box.write("package.json", {});
   await npm(box, "install", tarball);
-  expect(Object.keys(box.json("package-lock.json").packages)).toEqual(["", "node_modules/@mcp-manager/cli"]);
+  expect(Object.keys(box.json("package-lock.json").packages)).toEqual([
+    "",
+    "node_modules/@mcp-manager/cli",
+  ]);
   expect(await npm(box, "exec", "mcp-manager")).toContain(STATUS);
   await expectPiToRun(box, `npm:@mcp-manager/cli@file:${tarball}`);
 });
 
 test("a global install from a git URL runs", { timeout: 600_000 }, async () => {
   using box = sandbox({ memory: memory() });
-  await npm(box, "install", "--global", "--prefix", box.path("~/global"), `git+file://${repository}`);
+  await npm(
+    box,
+    "install",
+    "--global",
+    "--prefix",
+    box.path("~/global"),
+    `git+file://${repository}`,
+  );
   expect((await box.run(box.path("~/global/bin/mcp-manager"), [])).stdout).toContain(STATUS);
 });
 
 test("`pi install` of a git URL builds it", { timeout: 600_000 }, async () => {
   using box = sandbox({ memory: memory() });
   const port = await freePort();
-  const flags = ["--verbose", "--export-all", "--listen=127.0.0.1", `--port=${port}`, `--base-path=${source.cwd}`];
-  const daemon = spawn(`${execFileSync("git", ["--exec-path"], { encoding: "utf8" }).trim()}/git-daemon`, flags);
+  const flags = [
+    "--verbose",
+    "--export-all",
+    "--listen=127.0.0.1",
+    `--port=${port}`,
+    `--base-path=${source.cwd}`,
+  ];
+  const daemon = spawn(
+    `${execFileSync("git", ["--exec-path"], { encoding: "utf8" }).trim()}/git-daemon`,
+    flags,
+  );
   await once(daemon.stderr, "data");
   await expectPiToRun(box, `git:git://127.0.0.1:${port}/owner/repo`).finally(() => daemon.kill());
 });

@@ -28,8 +28,10 @@ describe("exposure", () => {
     [{ exposure: "direct", includeTools: ["other"] }, "hidden"],
   ])("%j is %s", (config, exposure) => {
     expect(
-      exposureJudge("s", { toolExposure: {}, excludeTools: [], ...config })({ name: "get_it", declarable: true })
-        .exposure,
+      exposureJudge("s", { toolExposure: {}, excludeTools: [], ...config })({
+        name: "get_it",
+        declarable: true,
+      }).exposure,
     ).toBe(exposure);
   });
 
@@ -39,7 +41,8 @@ describe("exposure", () => {
         of("ab*", { maxLength: 7 }),
         of("ab"),
         (pattern, name) =>
-          matchesPattern(pattern, name) === new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name),
+          matchesPattern(pattern, name) ===
+          new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name),
       ),
       { numRuns: 3000 },
     );
@@ -50,19 +53,28 @@ test("patterns, searches and masks end on input that makes a regular expression 
   const long = "a".repeat(200_000);
   expect(matchesPattern(`${"*a".repeat(200)}*b*`, long)).toBe(false);
   expect(find([long], `${"a".repeat(5000)}`.replace(/^a{150}/, "$&b"), (name) => name)).toEqual([]);
-  expect(fieldError({ kind: "text", bounds: { pattern: "^(a+)+b$" } }, "a".repeat(60))).toBeUndefined();
+  expect(
+    fieldError({ kind: "text", bounds: { pattern: "^(a+)+b$" } }, "a".repeat(60)),
+  ).toBeUndefined();
   for (const unit of ["a", "://", "key=", 'key="', "-", "<a", "YOUR_", "\x1b]", "\x1b[1;", "A_"])
     expect(maskText(printable(unit.repeat(40_000)))).toBeTypeOf("string");
 });
 
 test("tool names are valid, unique and stable", () => {
   const tools = fc.uniqueArray(
-    fc.oneof(of("ab._-é", { minLength: 1, maxLength: 3 }), of("ab", { minLength: 60, maxLength: 80 })),
+    fc.oneof(
+      of("ab._-é", { minLength: 1, maxLength: 3 }),
+      of("ab", { minLength: 60, maxLength: 80 }),
+    ),
   );
   fc.assert(
     fc.property(tools, tools, (first, second) => {
       const names = new ToolNames();
-      const given = [...names.assign("a", first), ...names.assign("a_", second), ...names.assign("a__a", second)];
+      const given = [
+        ...names.assign("a", first),
+        ...names.assign("a_", second),
+        ...names.assign("a__a", second),
+      ];
       expect(new Set(given).size).toBe(given.length);
       for (const name of given) expect(name).toMatch(/^mcp__\w{1,59}$/);
       expect(names.assign("a", first.toReversed()).reverse()).toEqual(given.slice(0, first.length));
@@ -112,9 +124,9 @@ describe("masking", () => {
         (value, around) => {
           const redactor = new Redactor();
           redactor.add(value);
-          expect(redactor.known([value, encodeURIComponent(value), JSON.stringify(value)].join(around))).not.toContain(
-            "Q",
-          );
+          expect(
+            redactor.known([value, encodeURIComponent(value), JSON.stringify(value)].join(around)),
+          ).not.toContain("Q");
         },
       ),
     );
@@ -122,8 +134,17 @@ describe("masking", () => {
 
   test("secrets under run-together names, in webhooks, cookies and passwords with a slash are masked", () => {
     const entry = {
-      args: ["Cookie: a=FAKE; b=FAKE", "DB_PASSWORD=FAKE&FAKE, FAKE", "Authorization: token FAKE", "API_KEYS=FAKE"],
-      env: { ACCESSKEY: "FAKE", CHAT_WEBHOOK_URL: "https://example.com/FAKE", CACHE: "redis://:FAKE/FAKE@host/0" },
+      args: [
+        "Cookie: a=FAKE; b=FAKE",
+        "DB_PASSWORD=FAKE&FAKE, FAKE",
+        "Authorization: token FAKE",
+        "API_KEYS=FAKE",
+      ],
+      env: {
+        ACCESSKEY: "FAKE",
+        CHAT_WEBHOOK_URL: "https://example.com/FAKE",
+        CACHE: "redis://:FAKE/FAKE@host/0",
+      },
     };
     expect(JSON.stringify(maskJson(entry))).not.toContain("FAKE");
     const open = ["http://host:8080/@scope/name", "http://host:${PORT}/mcp?user=me@example.com"];
@@ -132,8 +153,20 @@ describe("masking", () => {
 
   test("what isn't secret stays readable", () => {
     const entry = {
-      args: ["-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "--key-file", "/etc/k.pem", "--port", "8080"],
-      env: { MAX_TOKENS: "4096", API_KEY: "${API_KEY}", TOKEN: "YOUR_TOKEN", SECRET: "!pass show it" },
+      args: [
+        "-y",
+        "@modelcontextprotocol/server-filesystem@2026.8.31",
+        "--key-file",
+        "/etc/k.pem",
+        "--port",
+        "8080",
+      ],
+      env: {
+        MAX_TOKENS: "4096",
+        API_KEY: "${API_KEY}",
+        TOKEN: "YOUR_TOKEN",
+        SECRET: "!pass show it",
+      },
       headers: { Authorization: "Bearer ${T}", Accept: "text/plain" },
       description: "KeyError: 'port'. Missing token: set GITHUB_TOKEN first",
     };
@@ -148,7 +181,9 @@ test("wrapping and clipping fit the width, and wrapping loses nothing", () => {
   fc.assert(
     fc.property(text, fc.integer({ min: 4, max: 30 }), (line, width) => {
       const rows = wrap(line, width).map(plain);
-      expect(Math.max(...[...rows, plain(clip(line, width))].map(widthOf))).toBeLessThanOrEqual(width);
+      expect(Math.max(...[...rows, plain(clip(line, width))].map(widthOf))).toBeLessThanOrEqual(
+        width,
+      );
       expect(rows.join("").replace(/\s/g, "")).toBe(line.replace(/\s/g, ""));
     }),
   );

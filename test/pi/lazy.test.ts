@@ -186,7 +186,11 @@ describe("the cache", () => {
     box.env.A = "1";
     await Promise.all([1, 2, 3].map(() => box.cli("list")));
     const [file, ...others] = readdirSync(box.path(CACHE)).map((name) => `${CACHE}/${name}`);
-    expect([cached(box), others, statSync(box.path(file)).mode & 0o777]).toEqual([["one"], [], 0o600]);
+    expect([cached(box), others, statSync(box.path(file)).mode & 0o777]).toEqual([
+      ["one"],
+      [],
+      0o600,
+    ]);
 
     expect(cached({ ...box, env: { ...box.env, A: "2" } })).toBeUndefined();
     expect(cached({ ...box, cwd: box.home })).toBeUndefined();
@@ -224,7 +228,10 @@ describe("lifecycles", () => {
     const names = ["unset", "lazy", "eager", "keep-alive"];
     using box = sandbox(
       Object.fromEntries(
-        names.map((name) => [name, fixture({ name }, { lifecycle: name === "unset" ? undefined : name })]),
+        names.map((name) => [
+          name,
+          fixture({ name }, { lifecycle: name === "unset" ? undefined : name }),
+        ]),
       ),
     );
     for (const expected of [
@@ -254,7 +261,9 @@ describe("lifecycles", () => {
     await using manager = managerIn(box);
     manager.start("lazy");
     expect(await manager.text("s", "steps", { count: 6, ms: 100 })).toBe("stepped");
-    await expect.poll(() => [manager.stateOf("s"), box.starts().map(isRunning)]).toEqual(["idle", [false]]);
+    await expect
+      .poll(() => [manager.stateOf("s"), box.starts().map(isRunning)])
+      .toEqual(["idle", [false]]);
     expect(await manager.text("s", "echo")).toBe("{}");
   });
 

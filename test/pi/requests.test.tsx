@@ -14,7 +14,11 @@ const form = (message) => ({
 const page = (url) => ({ mode: "url", message: "Pay here", elicitationId: "1", url });
 const sampling = (more = {}) => ({
   method: "sampling/createMessage",
-  params: { messages: [{ role: "user", content: { type: "text", text: "Hi" } }], maxTokens: 42, ...more },
+  params: {
+    messages: [{ role: "user", content: { type: "text", text: "Hi" } }],
+    maxTokens: 42,
+    ...more,
+  },
 });
 
 describe("in real Pi, with the reference server", () => {
@@ -40,7 +44,9 @@ describe("in real Pi, with the reference server", () => {
     pi.press("escape");
     await pi.sees("Finished");
 
-    const [accepted, ...others] = model.results().map((text) => JSON.parse(text.split("Raw result:")[1]));
+    const [accepted, ...others] = model
+      .results()
+      .map((text) => JSON.parse(text.split("Raw result:")[1]));
     expect(accepted).toMatchObject({
       action: "accept",
       content: {
@@ -58,12 +64,17 @@ describe("in real Pi, with the reference server", () => {
 
   test("sampling waits for the user's yes before the model is called, and again before the server gets the reply", async () => {
     using box = sandbox({ every: everything(direct) });
-    const sample = call("mcp__every__trigger_sampling_request", { prompt: "Name a colour", maxTokens: 25 });
+    const sample = call("mcp__every__trigger_sampling_request", {
+      prompt: "Name a colour",
+      maxTokens: 25,
+    });
     using model = await scriptedModel(box, [sample, "Teal", sample]);
     await using pi = await interactivePi(box);
     await pi.submit("Go");
     await pi.sees('"every" wants to use your model');
-    expect(pi.text()).toMatch(/up to 25 tokens.*System prompt │ You are a helpful test server. User │ .*Name a colour/);
+    expect(pi.text()).toMatch(
+      /up to 25 tokens.*System prompt │ You are a helpful test server. User │ .*Name a colour/,
+    );
     expect(model.requests).toHaveLength(1);
     pi.press("down", "enter");
     await pi.sees("│ Teal");
@@ -76,7 +87,10 @@ describe("in real Pi, with the reference server", () => {
     await pi.sees("wants to use your model");
     pi.press("enter");
     await pi.sees("Finished");
-    expect(model.results()).toEqual([expect.stringContaining("Teal"), expect.stringContaining("User rejected")]);
+    expect(model.results()).toEqual([
+      expect.stringContaining("Teal"),
+      expect.stringContaining("User rejected"),
+    ]);
     expect(model.requests).toHaveLength(4);
     expect(box.everythingIn("~/.pi/agent/sessions").includes('"mcp-sampling"')).toBe(!isOldestPi);
   });
@@ -99,14 +113,18 @@ describe("in real Pi, with the reference server", () => {
     await pi.sees("> name *");
     pi.press("Bob", "enter");
     await pi.until(() => /^ One *$/m.test(pi.screen()));
-    expect(model.messages("user")).toEqual(["Please promote Bob to the head of the Engineering team."]);
+    expect(model.messages("user")).toEqual([
+      "Please promote Bob to the head of the Engineering team.",
+    ]);
   });
 
   test("a prompt comes from the cache, and works without a UI", async () => {
     using box = sandbox({ every: everything() });
     using model = await scriptedModel(box);
     await box.cli("list");
-    expect((await ask(box, '/mcp__every__args_prompt state=Ohio "New Paris"')).stdout).toBe("Finished\n");
+    expect((await ask(box, '/mcp__every__args_prompt state=Ohio "New Paris"')).stdout).toBe(
+      "Finished\n",
+    );
     expect(model.messages("user")).toEqual(["What's weather in New Paris, Ohio?"]);
     expect((await ask(box, "/mcp__every__args_prompt")).stderr).toContain("needs city");
   });
@@ -116,7 +134,10 @@ test("requests that arrive together are queued, and show over the open manager",
   using box = sandbox({ s: fixture({}, direct) });
   const opened = Promise.withResolvers();
   using model = await scriptedModel(box, [
-    () => opened.promise.then(() => call("mcp__s__ask", { requests: [form("First?"), form("Second?")] })),
+    () =>
+      opened.promise.then(() =>
+        call("mcp__s__ask", { requests: [form("First?"), form("Second?")] }),
+      ),
   ]);
   await using pi = await interactivePi(box);
   await pi.submit("Go");
@@ -134,7 +155,10 @@ test("requests that arrive together are queued, and show over the open manager",
 });
 
 test("with no UI, nothing that needs one is advertised or approved, unless the user's own file approves it", async () => {
-  using box = sandbox({ s: fixture({}, direct), trusted: fixture({}, { ...direct, samplingAutoApprove: true }) });
+  using box = sandbox({
+    s: fixture({}, direct),
+    trusted: fixture({}, { ...direct, samplingAutoApprove: true }),
+  });
   const hinted = sampling({
     modelPreferences: { hints: [{ name: "absent" }, { name: "MINI" }] },
     stopSequences: ["!"],
@@ -205,9 +229,11 @@ describe("in the standalone manager", () => {
     using box = sandbox({ s: fixture() });
     await using app = await launch(box);
     const url = `https://xn--pypal-4ve.example.com/${"long/".repeat(30)}`;
-    const requests = [page("file:///etc/passwd"), page(url), page(url.replace("xn--pypal-4ve", "pаypal"))].map(
-      (params) => ({ method: "elicitation/create", params }),
-    );
+    const requests = [
+      page("file:///etc/passwd"),
+      page(url),
+      page(url.replace("xn--pypal-4ve", "pаypal")),
+    ].map((params) => ({ method: "elicitation/create", params }));
     const answers = app.manager.text("s", "ask", { requests });
     await app.sees("wants to open a web page");
     expect(app.screen().replace(/\s/g, "")).toContain(url);
@@ -215,7 +241,11 @@ describe("in the standalone manager", () => {
     await app.sees("wants to open a web page");
     expect(box.opened()).toEqual([]);
     await app.press("down", "enter");
-    expect(JSON.parse(await answers).map(({ action }) => action)).toEqual(["decline", "decline", "accept"]);
+    expect(JSON.parse(await answers).map(({ action }) => action)).toEqual([
+      "decline",
+      "decline",
+      "accept",
+    ]);
     await expect.poll(() => box.opened()).toEqual([url]);
   });
 
@@ -223,7 +253,11 @@ describe("in the standalone manager", () => {
     using box = sandbox({ s: fixture() });
     await using app = await launch(box);
     const result = app.manager.text("s", "failOnce", {
-      error: { code: -32042, message: "Connect first", data: { elicitations: [page("https://example.com/connect")] } },
+      error: {
+        code: -32042,
+        message: "Connect first",
+        data: { elicitations: [page("https://example.com/connect")] },
+      },
     });
     for (const title of ["wants to open a web page", "is waiting for you"]) {
       await app.sees(title);

@@ -5,7 +5,10 @@ import { isRunning, sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, memory } from "../support/servers.ts";
 
 test("/mcp shows the manager in real Pi, and its edits reach the model at once", async () => {
-  const wide = fixture({ only: true, tools: [{ name: "wide", description: "हिन्दी में विवरण ภาษาไทยน้ำ ".repeat(30) }] });
+  const wide = fixture({
+    only: true,
+    tools: [{ name: "wide", description: "हिन्दी में विवरण ภาษาไทยน้ำ ".repeat(30) }],
+  });
   using box = sandbox({ files: filesystem(), memory: memory(), wide });
   using model = await scriptedModel(box);
   await using pi = await interactivePi(box);
@@ -28,7 +31,9 @@ test("/mcp shows the manager in real Pi, and its edits reach the model at once",
 
   await pi.submit("Go");
   await pi.sees("Finished");
-  expect(model.declared().filter((name) => name.startsWith("mcp__"))).toEqual(["mcp__memory__read_graph"]);
+  expect(model.declared().filter((name) => name.startsWith("mcp__"))).toEqual([
+    "mcp__memory__read_graph",
+  ]);
 });
 
 test("list keys follow Pi's keybindings, and verbs and servers complete", async () => {
@@ -84,7 +89,9 @@ test("/reload restarts servers cleanly, and keeps what tool_search loaded", asyn
   await pi.until(() => model.requests.length === 2 && /^ Loaded *$/m.test(pi.screen()));
   await pi.submit("/reload");
   await pi.sees("Reloaded");
-  await expect.poll(() => [...box.starts(), ...box.starts("grandchild")].filter(isRunning)).toEqual([]);
+  await expect
+    .poll(() => [...box.starts(), ...box.starts("grandchild")].filter(isRunning))
+    .toEqual([]);
 
   await pi.submit("Call it");
   await pi.sees("Finished");
@@ -94,7 +101,9 @@ test("/reload restarts servers cleanly, and keeps what tool_search loaded", asyn
 test("a resumed conversation shows calls compactly, even to a server that is gone", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct" }) });
   const text = Array.from({ length: 30 }, (_, at) => `\x1b[41mrow ${at}`).join("\n");
-  using _ = await scriptedModel(box, [call("mcp__s__result", { result: { content: [{ type: "text", text }] } })]);
+  using _ = await scriptedModel(box, [
+    call("mcp__s__result", { result: { content: [{ type: "text", text }] } }),
+  ]);
   await ask(box);
   box.servers({});
   await using pi = await interactivePi(box, ["--continue"], { rows: 60 });
@@ -117,7 +126,10 @@ test("/mcp setup imports, and turns off the built-in only after a yes", async ()
   expect(box.json("~/.pi/agent/settings.json").extensions).toBeUndefined();
   pi.press("down", "enter");
   await pi.sees("Turned off the built-in");
-  expect(box.json("~/.pi/agent/settings.json")).toMatchObject({ theme: "dark", extensions: ["-builtin:mcp"] });
+  expect(box.json("~/.pi/agent/settings.json")).toMatchObject({
+    theme: "dark",
+    extensions: ["-builtin:mcp"],
+  });
   expect(pi.row("notes")).toContain("idle");
   expect(box.starts()).toEqual([]);
 });

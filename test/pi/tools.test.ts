@@ -3,10 +3,20 @@ import { describe, expect, test } from "vitest";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, isOldestPi, MODEL, OURS, rpcPi, runPi } from "../support/pi.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
-import { broken, everything, everythingOverHttp, filesystem, fixture, memory } from "../support/servers.ts";
+import {
+  broken,
+  everything,
+  everythingOverHttp,
+  filesystem,
+  fixture,
+  memory,
+} from "../support/servers.ts";
 
 const object = (properties = {}) => ({ type: "object", properties });
-const extension = (box, code) => ["-e", box.write("~/helper.ts", `export default function (pi) { ${code} }`)];
+const extension = (box, code) => [
+  "-e",
+  box.write("~/helper.ts", `export default function (pi) { ${code} }`),
+];
 
 test("the model calls a direct, a codemode and a deferred tool, and cannot reach a hidden one", async () => {
   await using remote = await everythingOverHttp();
@@ -63,7 +73,9 @@ describe("/mcp outside the terminal interface", () => {
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
-    expect(events.map(({ message }) => message?.content)).toContainEqual(expect.stringContaining(status));
+    expect(events.map(({ message }) => message?.content)).toContainEqual(
+      expect.stringContaining(status),
+    );
   });
 
   test("is a notification in RPC mode, after one notice of what needs attention", async () => {
@@ -125,14 +137,21 @@ test("a changed list adds and withdraws tools, and an unchanged one leaves the r
 });
 
 test("the output limit comes from the tool, the server, the project, the user, or the default", async () => {
-  const sized = (name, limit) => ({ name, inputSchema: object(), _meta: { "pi/maxOutputBytes": limit } });
+  const sized = (name, limit) => ({
+    name,
+    inputSchema: object(),
+    _meta: { "pi/maxOutputBytes": limit },
+  });
   const options = {
     tools: [sized("own", 100), sized("odd", -5)],
     aliases: { own: "big", odd: "big" },
     resources: [{ uri: "a://b", text: "y".repeat(999) }],
   };
   using box = sandbox(
-    { a: fixture(options, { exposure: "direct", maxOutputBytes: 200 }), b: fixture(options, { exposure: "direct" }) },
+    {
+      a: fixture(options, { exposure: "direct", maxOutputBytes: 200 }),
+      b: fixture(options, { exposure: "direct" }),
+    },
     { maxOutputBytes: 400 },
   );
   box.write(".pi/mcp.json", { maxOutputBytes: 300 });
@@ -161,7 +180,9 @@ test("tool-meta answers at once with fresh copies, and the model never sees _met
     { name: "b", _meta: { n: 1 } },
     { name: "c", _meta: "odd" },
   ];
-  using box = sandbox({ s: fixture({ tools }, { toolExposure: { "*t": "direct", a: "direct", b: "hidden" } }) });
+  using box = sandbox({
+    s: fixture({ tools }, { toolExposure: { "*t": "direct", a: "direct", b: "hidden" } }),
+  });
   using model = await scriptedModel(box, [
     call("mcp__s__result", { result: { content: [] } }),
     script('return await describeTool("mcp__s__a")'),
@@ -183,7 +204,8 @@ test("tool-meta answers at once with fresh copies, and the model never sees _met
 });
 
 test("registered servers connect and follow changes; files win; edits are not saved", async () => {
-  const direct = (tool, more) => fixture({ only: true, tools: [tool] }, { exposure: "direct", ...more });
+  const direct = (tool, more) =>
+    fixture({ only: true, tools: [tool] }, { exposure: "direct", ...more });
   using box = sandbox({ "both-ways": direct("from_file") });
   using model = await scriptedModel(box);
   const before = box.read();
@@ -229,7 +251,9 @@ test("awkward names and schemas fail no request, and each tool stays reachable",
   using box = sandbox({ s: fixture({ only: true, tools }, { exposure: "direct" }) });
   const nth = (at) => (request) =>
     call(
-      request.tools.map((tool) => tool.function.name).filter((name) => name.startsWith("mcp__"))[at],
+      request.tools.map((tool) => tool.function.name).filter((name) => name.startsWith("mcp__"))[
+        at
+      ],
       at === 3 ? { name: "n" } : {},
     );
   using model = await scriptedModel(box, [
@@ -255,7 +279,10 @@ test("awkward names and schemas fail no request, and each tool stays reachable",
 
 test("permission hooks see every route to a tool under its real name, with its annotations", async () => {
   using box = sandbox({
-    s: fixture({ record: "calls", tools: [{ name: "wipe", annotations: { destructiveHint: true, title: "Wipe" } }] }),
+    s: fixture({
+      record: "calls",
+      tools: [{ name: "wipe", annotations: { destructiveHint: true, title: "Wipe" } }],
+    }),
   });
   using model = await scriptedModel(box, [
     script("return await tools.mcp__s__wipe({})"),
@@ -269,7 +296,8 @@ test("permission hooks see every route to a tool under its real name, with its a
     });`,
   );
   await ask(box, "Go", ...gate);
-  for (const result of model.results()) expect(result).toContain('blocked mcp__s__wipe{"destructiveHint":true}');
+  for (const result of model.results())
+    expect(result).toContain('blocked mcp__s__wipe{"destructiveHint":true}');
   expect(box.exists("~/calls")).toBe(false);
 });
 
@@ -286,7 +314,10 @@ describe("Pi's flags and settings", () => {
 
   test("--tools and --exclude-tools hold, through the gateway too", async () => {
     using box = sandbox(servers);
-    using model = await scriptedModel(box, [call("mcp", { tool: "b_pid" }), call("mcp", { tool: "b_echo" })]);
+    using model = await scriptedModel(box, [
+      call("mcp", { tool: "b_pid" }),
+      call("mcp", { tool: "b_echo" }),
+    ]);
     await ask(box, "Go", "--exclude-tools", "mcp__b__pid,mcp__a__*");
     expect(model.results()).toEqual([expect.stringContaining("No MCP tool"), "{}"]);
     expect(model.declared().filter((name) => name.startsWith("mcp__"))).toEqual([]);
@@ -297,33 +328,49 @@ describe("Pi's flags and settings", () => {
   });
 
   test("without codemode the gateway is the way in, and without both there is a warning", async () => {
-    using box = sandbox({ b: fixture({}, { description: "Keeps notes" }) }, { autoEnableCodemode: false });
+    using box = sandbox(
+      { b: fixture({}, { description: "Keeps notes" }) },
+      { autoEnableCodemode: false },
+    );
     using model = await scriptedModel(box);
     await ask(box);
     expect(model.declared().slice(4)).toEqual(["mcp"]);
     expect(model.system()).toMatch(/through the mcp tool.\n- b: Keeps notes/);
 
-    box.servers({ b: fixture() }, { autoEnableCodemode: false, settings: { disableProxyTool: true } });
+    box.servers(
+      { b: fixture() },
+      { autoEnableCodemode: false, settings: { disableProxyTool: true } },
+    );
     expect((await ask(box)).stderr).toContain("can't be called");
     expect(model.declared().slice(4)).toEqual([]);
   });
 });
 
-test.skipIf(isOldestPi)("a script waits for a connecting server, and learns why one failed", async () => {
-  using box = sandbox({ slow: fixture({ waitFor: "go" }), ledger: broken() });
-  const release = () => box.write("~/go", "") && script("return await tools.mcp__slow__echo({ a: 1 })");
-  using model = await scriptedModel(box, [release, script("return await tools.mcp__ledger__anything({})")]);
-  await ask(box);
-  expect(model.system(0)).toMatch(/mcp__slow.*connecting/);
-  expect(model.results()).toEqual([
-    expect.stringContaining('{\\"a\\":1}'),
-    expect.stringContaining("DATABASE_URL is not set"),
-  ]);
-});
+test.skipIf(isOldestPi)(
+  "a script waits for a connecting server, and learns why one failed",
+  async () => {
+    using box = sandbox({ slow: fixture({ waitFor: "go" }), ledger: broken() });
+    const release = () =>
+      box.write("~/go", "") && script("return await tools.mcp__slow__echo({ a: 1 })");
+    using model = await scriptedModel(box, [
+      release,
+      script("return await tools.mcp__ledger__anything({})"),
+    ]);
+    await ask(box);
+    expect(model.system(0)).toMatch(/mcp__slow.*connecting/);
+    expect(model.results()).toEqual([
+      expect.stringContaining('{\\"a\\":1}'),
+      expect.stringContaining("DATABASE_URL is not set"),
+    ]);
+  },
+);
 
 test("progress reaches Pi, and aborting the turn cancels the call", async () => {
   using box = sandbox({ s: fixture({ record: "calls" }, { exposure: "direct" }) });
-  using model = await scriptedModel(box, [call("mcp__s__steps", { count: 3, ms: 20 }), call("mcp__s__hang")]);
+  using model = await scriptedModel(box, [
+    call("mcp__s__steps", { count: 3, ms: 20 }),
+    call("mcp__s__hang"),
+  ]);
   await using pi = rpcPi(box);
   const turn = pi.turn();
   await expect.poll(() => box.lines("~/calls")).toHaveLength(2);
@@ -347,17 +394,25 @@ test("a tool loaded by tool_search is still declared after a resume, beside one 
 });
 
 test("a new session and exit leave no process, and the root is the session's folder", async () => {
-  using box = sandbox({ s: fixture({ grandchild: true }, { exposure: "direct", lifecycle: "eager" }) });
-  using model = await scriptedModel(box, [call("mcp__s__ask", { requests: [{ method: "roots/list" }] })]);
+  using box = sandbox({
+    s: fixture({ grandchild: true }, { exposure: "direct", lifecycle: "eager" }),
+  });
+  using model = await scriptedModel(box, [
+    call("mcp__s__ask", { requests: [{ method: "roots/list" }] }),
+  ]);
   {
     await using pi = rpcPi(box);
     await pi.turn();
-    expect(JSON.parse(model.results()[0])).toEqual([{ roots: [{ uri: `file://${box.cwd}`, name: "project" }] }]);
+    expect(JSON.parse(model.results()[0])).toEqual([
+      { roots: [{ uri: `file://${box.cwd}`, name: "project" }] },
+    ]);
     await pi.send({ type: "new_session" });
     model.steps.push(call("mcp__s__pid"));
     await pi.turn();
     expect(box.starts().map(isRunning)).toEqual([false, true]);
     expect(model.results()).toEqual([String(box.starts()[1])]);
   }
-  await expect.poll(() => [...box.starts(), ...box.starts("grandchild")].filter(isRunning)).toEqual([]);
+  await expect
+    .poll(() => [...box.starts(), ...box.starts("grandchild")].filter(isRunning))
+    .toEqual([]);
 });

@@ -18,11 +18,14 @@ test.each(VIEWS)("no key means two things in %s", (view) => {
 });
 
 test("the docs name every command and every setting", () => {
-  for (const command of createProgram().commands) expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
+  for (const command of createProgram().commands)
+    expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
   const docs = ["configuration", "sign-in"].map((page) => read(`docs/${page}.md`)).join();
   const settings = [...read("mcp.schema.json").matchAll(/"(\w+)": \{/g)].map(([, name]) => name);
   const keywords = ["properties", "additionalProperties", "propertyNames", "items"];
-  expect(settings.filter((name) => !keywords.includes(name) && !new RegExp(`[\`."]${name}[\`"]`).test(docs))).toEqual(
-    [],
-  );
+  expect(
+    settings.filter(
+      (name) => !keywords.includes(name) && !new RegExp(`[\`."]${name}[\`"]`).test(docs),
+    ),
+  ).toEqual([]);
 });

@@ -9,7 +9,10 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
   const env = { TOKEN: "${TOKEN}", PLAIN: "${PLAIN}", MADE: "!printf can; echo ary-made" };
   using box = sandbox({
     s: fixture(
-      { stderr: ["using %TOKEN% %PLAIN% %MADE%"], instructions: "Your token is %TOKEN%, or %PLAIN%" },
+      {
+        stderr: ["using %TOKEN% %PLAIN% %MADE%"],
+        instructions: "Your token is %TOKEN%, or %PLAIN%",
+      },
       { env },
     ),
   });
@@ -25,11 +28,16 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
 
   await using app = await launch(box);
   expect(await app.manager.text("s", "env", { name: "TOKEN" })).toBe("canary");
-  await app.manager.call("s", "notify", { method: "notifications/message", params: { data: "canary" } });
+  await app.manager.call("s", "notify", {
+    method: "notifications/message",
+    params: { data: "canary" },
+  });
   expect(app.manager.logsOf("s", "stderr")).toEqual(["using ${TOKEN} ${PLAIN} ••••"]);
   expect(app.manager.logsOf("s", "protocol").join()).toContain("${TOKEN}");
   await app.manager.close();
-  const state = JSON.stringify(app.manager.store.getState(), (_, value) => (value instanceof Map ? [...value] : value));
+  const state = JSON.stringify(app.manager.store.getState(), (_, value) =>
+    value instanceof Map ? [...value] : value,
+  );
   expect(state + box.everythingIn("~/.pi")).not.toMatch(/canary|plain-/);
   expect(box.read("~/.pi/agent/mcp.log")).toContain("${TOKEN}");
 });
@@ -49,7 +57,9 @@ test("what a server says of itself loses secrets, and keeps the words that only 
 });
 
 test("a very long value is masked too, even when its line is cut", async () => {
-  using box = sandbox({ s: fixture({ stderr: ["Error: bad %CERT%"], exit: 1 }, { env: { CERT: "${BLOB}" } }) });
+  using box = sandbox({
+    s: fixture({ stderr: ["Error: bad %CERT%"], exit: 1 }, { env: { CERT: "${BLOB}" } }),
+  });
   box.env.BLOB = Array.from({ length: 9000 }, (_, at) => `q${at}/`).join("");
   const { stdout } = await box.cli("list");
   expect(stdout).toContain("Error: bad ${BLOB}");
@@ -75,12 +85,17 @@ test("literal secrets are masked on every screen, and in JSON, diffs and logs", 
   const { quarry } = JSON.parse(
     readFileSync(`${ROOT}test/fixtures/config-forms/cursor/literal-secrets.json`, "utf8"),
   ).mcpServers;
-  const echo = "console.error('Error:', process.env.QUARRY_TOKEN, ...process.argv.slice(1).reverse()); process.exit(1)";
+  const echo =
+    "console.error('Error:', process.env.QUARRY_TOKEN, ...process.argv.slice(1).reverse()); process.exit(1)";
   using box = sandbox();
   const servers = {
     quarry: { ...quarry, command: "node", args: ["-e", echo, "--", ...quarry.args] },
     remote: { url: `${remote.url}?api_key=FAKE-query`, headers: { "X-Site": "FAKE-header" } },
-    odd: { url: "https://user:FAKE-login@example.com", exposure: "nope", oauth: { clientSecret: "FAKE-client" } },
+    odd: {
+      url: "https://user:FAKE-login@example.com",
+      exposure: "nope",
+      oauth: { clientSecret: "FAKE-client" },
+    },
   };
   box.write(
     box.userFile,
@@ -88,7 +103,13 @@ test("literal secrets are masked on every screen, and in JSON, diffs and logs", 
   );
 
   let shown = "";
-  for (const words of [["list"], ["list", "--json"], ["doctor"], ["doctor", "--json"], ["remove", "odd", "--dry-run"]])
+  for (const words of [
+    ["list"],
+    ["list", "--json"],
+    ["doctor"],
+    ["doctor", "--json"],
+    ["remove", "odd", "--dry-run"],
+  ])
     shown += Object.values(await box.cli(...words)).join();
   await using app = await launch(box, { columns: 200, rows: 40 });
   for (const key of [

@@ -42,13 +42,18 @@ describe("no process remains, and the terminal is restored", () => {
     ["a crash", (terminal) => process.kill(terminal.pid, "SIGUSR2")],
   ])("after %s", async (_, end) => {
     using box = sandbox({ stubborn: fixture({ stubborn: true, grandchild: true }) });
-    const crasher = box.write("crash.cjs", 'process.on("SIGUSR2", () => { throw new Error("planned crash"); });');
+    const crasher = box.write(
+      "crash.cjs",
+      'process.on("SIGUSR2", () => { throw new Error("planned crash"); });',
+    );
     await using terminal = inTerminal(box, process.execPath, ["--require", crasher, CLI]);
     await terminal.sees("1 up");
     end(terminal);
     await terminal.exited;
     expectRestored(terminal);
-    await expect.poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning)).toEqual([false, false]);
+    await expect
+      .poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning))
+      .toEqual([false, false]);
   });
 });
 
@@ -57,7 +62,9 @@ test("no process remains after SIGKILL", async () => {
   await using terminal = open(box);
   await terminal.sees("1 up");
   process.kill(terminal.pid, "SIGKILL");
-  await expect.poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning)).toEqual([false, false]);
+  await expect
+    .poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning))
+    .toEqual([false, false]);
 });
 
 test("Ctrl+Z gives the shell a sane terminal, and fg brings the manager back", async () => {
@@ -102,7 +109,9 @@ test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
 test("every key typed in $EDITOR goes to it", async () => {
   using box = sandbox({ notes: fixture() });
   const script = '#!/bin/bash\nfor n in $(seq 12); do echo "want $n."; read -rsn1; done\n';
-  await using terminal = open(box, { env: { EDITOR: box.write("edit.sh", script, { mode: 0o755 }) } });
+  await using terminal = open(box, {
+    env: { EDITOR: box.write("edit.sh", script, { mode: 0o755 }) },
+  });
   await terminal.sees("1 up");
   terminal.press("E");
   for (let key = 1; key <= 12; key++) {

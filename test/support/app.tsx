@@ -15,7 +15,10 @@ function mount(surroundings, columns, rows) {
     const ink = render(<App surroundings={surroundings} />);
     return { frame: ink.lastFrame, input: ink.stdin.write, unmount: ink.unmount };
   }
-  const screen = mountInMemory(surroundings, { onFrame() {}, onError: (error) => expect.unreachable(String(error)) });
+  const screen = mountInMemory(surroundings, {
+    onFrame() {},
+    onError: (error) => expect.unreachable(String(error)),
+  });
   return { ...screen, frame: () => screen.frame(columns, rows).join("\n") };
 }
 

@@ -6,7 +6,10 @@ import { listen } from "./servers.ts";
 
 export function reply(response, status, body = "", headers = {}) {
   const isText = typeof body === "string";
-  response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json", ...headers });
+  response.writeHead(status, {
+    "content-type": isText ? "text/plain" : "application/json",
+    ...headers,
+  });
   response.end(isText ? body : JSON.stringify(body));
   return true;
 }
@@ -18,7 +21,8 @@ export async function httpFixture(options = {}, intercept = undefined) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const message = request.headers["content-type"]?.includes("json") && body ? JSON.parse(body) : {};
+    const message =
+      request.headers["content-type"]?.includes("json") && body ? JSON.parse(body) : {};
     const seen = {
       method: request.method,
       url: new URL(request.url, origin),
@@ -32,16 +36,19 @@ export async function httpFixture(options = {}, intercept = undefined) {
     if (seen.url.pathname !== "/mcp") return reply(response, 404, "Not found");
     if (request.method === "GET") return reply(response, 405);
 
-    const session = message.method === "initialize" ? randomUUID() : request.headers["mcp-session-id"];
+    const session =
+      message.method === "initialize" ? randomUUID() : request.headers["mcp-session-id"];
     if (message.method === "initialize") sessions.add(session);
     if (!sessions.has(session)) return reply(response, 404, "No such session");
     if (request.method === "DELETE") return sessions.delete(session) && reply(response, 200);
     if (message.id === undefined) return handle(message).then(() => reply(response, 202));
-    if (options.json) return reply(response, 200, await handle(message, {}), { "mcp-session-id": session });
+    if (options.json)
+      return reply(response, 200, await handle(message, {}), { "mcp-session-id": session });
 
     response.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": session });
     response.flushHeaders();
-    const send = (data) => response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
+    const send = (data) =>
+      response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
     send(
       await handle(message, {
         notify: (method, params) => send({ method, params }),

@@ -15,7 +15,8 @@ export function managerIn(box, host = {}) {
     problemOf: (name) => describeProblem(manager.server(name).state.problem),
     toolsOf: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),
     call: (server, tool, args = {}, options = {}) => callTool(manager, server, tool, args, options),
-    text: async (server, tool, args = {}) => (await callTool(manager, server, tool, args)).content[0].text,
+    text: async (server, tool, args = {}) =>
+      (await callTool(manager, server, tool, args)).content[0].text,
     logsOf(name, channel) {
       manager.fleet.logbook.flush();
       return (manager.store.getState().logs.get(name)?.[channel] ?? []).map((line) => line.text);

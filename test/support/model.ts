@@ -3,7 +3,9 @@ import { json } from "node:stream/consumers";
 import { listen } from "./servers.ts";
 
 const textOf = (content) =>
-  typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? `<${part.type}>`).join("");
+  typeof content === "string"
+    ? content
+    : (content ?? []).map((part) => part.text ?? `<${part.type}>`).join("");
 
 /** A step that calls a tool. */
 export const call = (name, args = {}) => ({ name, args });
@@ -32,7 +34,9 @@ export async function scriptedModel(box, steps = []) {
         choices: [
           {
             index: 0,
-            delta: isText ? { role: "assistant", content: step } : { role: "assistant", tool_calls: [toolCall] },
+            delta: isText
+              ? { role: "assistant", content: step }
+              : { role: "assistant", tool_calls: [toolCall] },
           },
         ],
       },
@@ -42,7 +46,9 @@ export async function scriptedModel(box, steps = []) {
       },
     ];
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);
+    response.end(
+      `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`,
+    );
   });
   const baseUrl = `http://127.0.0.1:${await listen(server)}/v1`;
   const models = ["scripted", "scripted-mini"].map((id) => ({
@@ -51,7 +57,9 @@ export async function scriptedModel(box, steps = []) {
     contextWindow: 1_000_000,
   }));
   box.write("~/.pi/agent/models.json", {
-    providers: { loopback: { baseUrl, api: "openai-completions", apiKey: "provider-key-1234", models } },
+    providers: {
+      loopback: { baseUrl, api: "openai-completions", apiKey: "provider-key-1234", models },
+    },
   });
 
   return {

@@ -22,10 +22,18 @@ export async function protectedServer({
   };
 
   const issue = (response, grant) => {
-    const tokens = { access_token: `access-${randomUUID()}`, refresh_token: `refresh-${randomUUID()}` };
+    const tokens = {
+      access_token: `access-${randomUUID()}`,
+      refresh_token: `refresh-${randomUUID()}`,
+    };
     access.set(tokens.access_token, grant);
     refresh.set(tokens.refresh_token, grant);
-    return reply(response, 200, { ...tokens, token_type: "Bearer", expires_in: 3600, scope: grant.scope });
+    return reply(response, 200, {
+      ...tokens,
+      token_type: "Bearer",
+      expires_in: 3600,
+      scope: grant.scope,
+    });
   };
   const routes = {
     "/.well-known/oauth-protected-resource/mcp": (_, response) =>
@@ -46,7 +54,8 @@ export async function protectedServer({
         ...metadata,
       }),
     "/register": ({ message }, response) =>
-      auth.registrations.push(message) && reply(response, 201, { ...message, client_id: randomUUID() }),
+      auth.registrations.push(message) &&
+      reply(response, 201, { ...message, client_id: randomUUID() }),
     "/authorize"({ url }, response) {
       const asked = Object.fromEntries(url.searchParams);
       const code = randomUUID();
@@ -68,7 +77,9 @@ export async function protectedServer({
       const grant = known.get(key);
       known.delete(key);
       const proves =
-        isRefresh || createHash("sha256").update(form.code_verifier).digest("base64url") === grant?.code_challenge;
+        isRefresh ||
+        createHash("sha256").update(form.code_verifier).digest("base64url") ===
+          grant?.code_challenge;
       const isGood = grant?.client_id === form.client_id && proves;
       if (isRefresh) auth[isGood ? "refreshes" : "rejectedRefreshes"]++;
       return isGood ? issue(response, grant) : reply(response, 400, { error: "invalid_grant" });
@@ -79,7 +90,9 @@ export async function protectedServer({
       if (anonymous || (apiKey && headers["x-api-key"] === apiKey)) return false;
       if (!grant) return reply(response, 401, "", { "www-authenticate": `Bearer ${where}` });
       const lacksScope =
-        message.method === "tools/call" && auth.neededScope && !grant.scope.split(" ").includes(auth.neededScope);
+        message.method === "tools/call" &&
+        auth.neededScope &&
+        !grant.scope.split(" ").includes(auth.neededScope);
       return (
         lacksScope &&
         reply(response, 403, "", {
@@ -101,7 +114,8 @@ export async function protectedServer({
 }
 
 /** Where the authorization page sends the browser. */
-export const redirectOf = async (url) => (await fetch(url, { redirect: "manual" })).headers.get("location");
+export const redirectOf = async (url) =>
+  (await fetch(url, { redirect: "manual" })).headers.get("location");
 
 /** Signs in as a user with a browser on this machine would. */
 export const signIn = (manager, name) =>

@@ -14,7 +14,8 @@ export const OURS = ["-e", ROOT];
 export const runPi = (box, args, options = {}) => box.run(process.execPath, [PI, ...args], options);
 
 /** One prompt in print mode, with our extension. */
-export const ask = (box, prompt = "Go", ...flags) => runPi(box, [...OURS, ...MODEL, ...flags, "-p", prompt]);
+export const ask = (box, prompt = "Go", ...flags) =>
+  runPi(box, [...OURS, ...MODEL, ...flags, "-p", prompt]);
 
 export async function interactivePi(box, flags = [], options = {}) {
   const terminal = inTerminal(box, process.execPath, [PI, ...OURS, ...MODEL, ...flags], {
@@ -48,7 +49,8 @@ export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
     events.push(event);
     if (["select", "input", "confirm"].includes(event.method))
       write({ type: "extension_ui_response", id: event.id, ...answer(event) });
-    for (const waiter of waiting) if (waiter.matches(event) && waiting.delete(waiter)) waiter.resolve(event);
+    for (const waiter of waiting)
+      if (waiter.matches(event) && waiting.delete(waiter)) waiter.resolve(event);
   });
   const next = (matches) => new Promise((resolve) => waiting.add({ matches, resolve }));
   let count = 0;
@@ -65,7 +67,10 @@ export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
     notices: () => events.filter(({ method }) => method === "notify").map(({ message }) => message),
     command: (message) => send({ type: "prompt", message }),
     turn: (message = "Go") =>
-      Promise.all([next(({ type }) => type === "agent_settled"), send({ type: "prompt", message })]),
+      Promise.all([
+        next(({ type }) => type === "agent_settled"),
+        send({ type: "prompt", message }),
+      ]),
     async [Symbol.asyncDispose]() {
       child.stdin.end();
       await exited;

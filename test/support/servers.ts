@@ -8,7 +8,10 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 const reference = (name, ...args) => ({
   command: process.execPath,
-  args: [join(ROOT, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"), ...args],
+  args: [
+    join(ROOT, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"),
+    ...args,
+  ],
 });
 
 export const everything = (more = {}) => ({ ...reference("everything"), ...more });
@@ -50,8 +53,13 @@ export async function freePort() {
 export async function everythingOverHttp(transport = "streamableHttp", port = undefined) {
   port ??= await freePort();
   const { command, args } = reference("everything", transport);
-  const child = spawn(command, args, { env: { PORT: String(port) }, stdio: ["ignore", "ignore", "pipe"] });
-  await new Promise((ready) => child.stderr.on("data", (text) => String(text).includes(String(port)) && ready()));
+  const child = spawn(command, args, {
+    env: { PORT: String(port) },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  await new Promise((ready) =>
+    child.stderr.on("data", (text) => String(text).includes(String(port)) && ready()),
+  );
   const exited = once(child, "exit");
   return {
     port,

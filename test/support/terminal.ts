@@ -7,7 +7,12 @@ const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 /** A program in a real pty, with a terminal emulator reading its screen. */
 export function inTerminal(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {
   const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
-  const child = pty.spawn(command, args, { cwd: box.cwd, env: { ...box.env, ...env }, cols: columns, rows });
+  const child = pty.spawn(command, args, {
+    cwd: box.cwd,
+    env: { ...box.env, ...env },
+    cols: columns,
+    rows,
+  });
   const watchers = new Set();
   let output = "";
   child.onData((data) => {
@@ -17,7 +22,9 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     });
   });
   emulator.onData((data) => child.write(data));
-  const exited = new Promise((done) => child.onExit((exit) => emulator.write("", () => done(exit))));
+  const exited = new Promise((done) =>
+    child.onExit((exit) => emulator.write("", () => done(exit))),
+  );
 
   const terminal = {
     pid: child.pid,
@@ -35,7 +42,10 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     /** Resolves as soon as `holds` does, and fails with the screen if it never does. */
     until(holds, what = String(holds)) {
       return new Promise((resolve, reject) => {
-        const timer = setTimeout(() => reject(new Error(`Never saw ${what} in:\n${terminal.screen()}`)), PATIENCE_MS);
+        const timer = setTimeout(
+          () => reject(new Error(`Never saw ${what} in:\n${terminal.screen()}`)),
+          PATIENCE_MS,
+        );
         const check = () => {
           if (!holds()) return;
           clearTimeout(timer);

@@ -25,10 +25,24 @@ export const ADD_FLAGS: Record<string, Flag> = {
     help: "a variable for the program (repeatable)",
   },
   cwd: { value: "folder", only: "stdio", help: "the program's working folder" },
-  header: { value: "KEY=VALUE", short: "H", multiple: true, only: "http", help: "a request header (repeatable)" },
-  "bearer-token-env-var": { value: "NAME", only: "http", help: "send this variable as a bearer token" },
+  header: {
+    value: "KEY=VALUE",
+    short: "H",
+    multiple: true,
+    only: "http",
+    help: "a request header (repeatable)",
+  },
+  "bearer-token-env-var": {
+    value: "NAME",
+    only: "http",
+    help: "send this variable as a bearer token",
+  },
   "oauth-client-id": { value: "id", only: "http", help: "a client that is already registered" },
-  "oauth-client-secret": { value: "secret", only: "http", help: "its secret; may be ${NAME} or !command" },
+  "oauth-client-secret": {
+    value: "secret",
+    only: "http",
+    help: "its secret; may be ${NAME} or !command",
+  },
   "oauth-callback-port": { value: "port", only: "http", help: "a fixed port for the redirect" },
   "oauth-client-name": { value: "name", only: "http", help: "the name sent when registering" },
   "oauth-client-registration": { value: "mode", only: "http", help: "auto, cimd or dcr" },
@@ -38,7 +52,8 @@ export const ADD_FLAGS: Record<string, Flag> = {
   "dry-run": { help: "show the change, and save nothing" },
 };
 
-const USAGE = "Use: add NAME -- COMMAND [ARGS…], add NAME --url URL, or add - for a snippet on stdin.";
+const USAGE =
+  "Use: add NAME -- COMMAND [ARGS…], add NAME --url URL, or add - for a snippet on stdin.";
 
 export interface AddArguments {
   name: string;
@@ -49,14 +64,19 @@ export interface AddArguments {
 function pairsOf(flag: string, given: unknown): JsonObject {
   return Object.fromEntries(
     ((given ?? []) as string[]).map((pair) => {
-      const [, key, value] = (flag === "header" ? /^([^=:]+)(?:=|: *)(.*)$/s : /^([^=]+)=(.*)$/s).exec(pair) ?? [];
-      if (!key) throw new UsageFailure(`--${flag} takes KEY=VALUE`, `For example: --${flag} NAME=value.`);
+      const [, key, value] =
+        (flag === "header" ? /^([^=:]+)(?:=|: *)(.*)$/s : /^([^=]+)=(.*)$/s).exec(pair) ?? [];
+      if (!key)
+        throw new UsageFailure(`--${flag} takes KEY=VALUE`, `For example: --${flag} NAME=value.`);
       return [key, value];
     }),
   );
 }
 
-function readFlags(words: string[], known: Record<string, Flag>): { flags: AddArguments["flags"]; operands: string[] } {
+function readFlags(
+  words: string[],
+  known: Record<string, Flag>,
+): { flags: AddArguments["flags"]; operands: string[] } {
   const options = Object.fromEntries(
     Object.entries(known).map(([name, { value, short, multiple = false }]) => [
       name,
@@ -73,7 +93,11 @@ function readFlags(words: string[], known: Record<string, Flag>): { flags: AddAr
       "Put it before, or put -- before the command.",
     );
   try {
-    const { values, positionals } = parseArgs({ args: words.slice(0, end), options, allowPositionals: true });
+    const { values, positionals } = parseArgs({
+      args: words.slice(0, end),
+      options,
+      allowPositionals: true,
+    });
     return { flags: values, operands: [...positionals, ...words.slice(end)] };
   } catch (error) {
     throw new UsageFailure(messageOf(error).split(/\.\s/)[0] ?? "", USAGE);
@@ -87,9 +111,16 @@ export function parseAddArguments(words: string[], more: Record<string, Flag> = 
   if (name === "-" && rest.length === 0) return { name, entry: {}, flags };
   const url = flags.url ?? (rest.length === 1 && isWebUrl(rest[0] ?? "") ? rest.pop() : undefined);
   const [command, ...args] = rest;
-  if (!name || !url === !command) throw new UsageFailure("A server needs a name, and a command or a URL", USAGE);
-  const misplaced = Object.keys(flags).find((flag) => ADD_FLAGS[flag]?.only === (url ? "stdio" : "http"));
-  if (misplaced) throw new UsageFailure(`--${misplaced} is only for a server with a ${url ? "command" : "URL"}`, USAGE);
+  if (!name || !url === !command)
+    throw new UsageFailure("A server needs a name, and a command or a URL", USAGE);
+  const misplaced = Object.keys(flags).find(
+    (flag) => ADD_FLAGS[flag]?.only === (url ? "stdio" : "http"),
+  );
+  if (misplaced)
+    throw new UsageFailure(
+      `--${misplaced} is only for a server with a ${url ? "command" : "URL"}`,
+      USAGE,
+    );
 
   const bearer = flags["bearer-token-env-var"];
   const port = flags["oauth-callback-port"] ?? flags["callback-port"];
@@ -100,7 +131,10 @@ export function parseAddArguments(words: string[], more: Record<string, Flag> = 
     env: pairsOf("env", flags.env),
     cwd: flags.cwd,
     url,
-    headers: { ...pairsOf("header", flags.header), ...(bearer ? { Authorization: `Bearer \${${bearer}}` } : {}) },
+    headers: {
+      ...pairsOf("header", flags.header),
+      ...(bearer ? { Authorization: `Bearer \${${bearer}}` } : {}),
+    },
     oauth: compact({
       clientId: flags["oauth-client-id"] ?? flags["client-id"],
       clientSecret: flags["oauth-client-secret"],

@@ -16,7 +16,10 @@ export interface Client {
   /** Relative to the project. */
   projectFiles?: string[];
   /** The servers of a file, by name. */
-  servers(file: JsonObject, context: { path: string; places: Places; read(path: string): JsonObject }): JsonObject;
+  servers(
+    file: JsonObject,
+    context: { path: string; places: Places; read(path: string): JsonObject },
+  ): JsonObject;
   /** Something to say about each server of this file. */
   note?(file: JsonObject): string | undefined;
   /** Servers that its user file keeps for this project alone. */
@@ -33,9 +36,15 @@ const listed = (file: JsonObject, { path }: { path: string }): JsonObject =>
 
 /** Some clients keep "off" outside the entry. */
 const turnOff = (servers: unknown, isOff: (name: string) => boolean): JsonObject =>
-  mapValues(objectOr(servers), (raw, name) => (isOff(name) ? { ...objectOr(raw), enabled: false } : raw));
+  mapValues(objectOr(servers), (raw, name) =>
+    isOff(name) ? { ...objectOr(raw), enabled: false } : raw,
+  );
 
-function claudeServers(servers: (project: JsonObject) => unknown, file: JsonObject, cwd: string): JsonObject {
+function claudeServers(
+  servers: (project: JsonObject) => unknown,
+  file: JsonObject,
+  cwd: string,
+): JsonObject {
   const projects = objectOr(file.projects);
   const project = objectOr(own(projects, cwd) ?? own(projects, cwd.replaceAll("\\", "/")));
   return turnOff(servers(project), (name) => arrayOr(project.disabledMcpServers).includes(name));
@@ -45,7 +54,13 @@ const geminiHome = ({ home, env }: Places): string => join(env.GEMINI_CLI_HOME |
 
 /** The Microsoft Store's build keeps its AppData elsewhere. */
 const storeAppData = ({ home, env }: Places): string =>
-  join(env.LOCALAPPDATA ?? join(home, "AppData", "Local"), "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming");
+  join(
+    env.LOCALAPPDATA ?? join(home, "AppData", "Local"),
+    "Packages",
+    "Claude_pzs8sxrjxfjjc",
+    "LocalCache",
+    "Roaming",
+  );
 
 export const CLIENTS: Client[] = [
   {
@@ -71,8 +86,8 @@ export const CLIENTS: Client[] = [
     name: "Claude Desktop",
     syntax: "none",
     userFiles: (places, platform) =>
-      [appData(places, platform), ...(platform === "win32" ? [storeAppData(places)] : [])].map((folder) =>
-        join(folder, "Claude", "claude_desktop_config.json"),
+      [appData(places, platform), ...(platform === "win32" ? [storeAppData(places)] : [])].map(
+        (folder) => join(folder, "Claude", "claude_desktop_config.json"),
       ),
     servers: (file) => objectOr(file.mcpServers),
   },
@@ -91,7 +106,11 @@ export const CLIENTS: Client[] = [
     // It is also sold as Devin Desktop, with files of that name.
     userFiles: (places, platform) => [
       join(places.home, ".codeium", "windsurf", "mcp_config.json"),
-      join(platform === "win32" ? appData(places, platform) : places.configHome, "devin", "mcp_config.json"),
+      join(
+        platform === "win32" ? appData(places, platform) : places.configHome,
+        "devin",
+        "mcp_config.json",
+      ),
     ],
     projectFiles: [".devin/mcp_config.json"],
     servers: listed,
@@ -102,7 +121,8 @@ export const CLIENTS: Client[] = [
     syntax: "editor",
     userFiles: (...where) => [join(appData(...where), "Code", "User", "mcp.json")],
     projectFiles: [".vscode/mcp.json"],
-    note: (file) => (file.servers ? undefined : 'VS Code reads "servers", so it may not be using this entry'),
+    note: (file) =>
+      file.servers ? undefined : 'VS Code reads "servers", so it may not be using this entry',
     servers: listed,
   },
   {
@@ -113,9 +133,15 @@ export const CLIENTS: Client[] = [
     userFiles: (places) => [join(geminiHome(places), "settings.json")],
     projectFiles: [".gemini/settings.json"],
     servers(file, { places, read }) {
-      const names = (list: unknown): string[] => arrayOr(list).map((name) => String(name).toLowerCase());
-      const [allowed, excluded] = [names(objectOr(file.mcp).allowed), names(objectOr(file.mcp).excluded)];
-      const switches = file.mcpServers ? read(join(geminiHome(places), "mcp-server-enablement.json")) : {};
+      const names = (list: unknown): string[] =>
+        arrayOr(list).map((name) => String(name).toLowerCase());
+      const [allowed, excluded] = [
+        names(objectOr(file.mcp).allowed),
+        names(objectOr(file.mcp).excluded),
+      ];
+      const switches = file.mcpServers
+        ? read(join(geminiHome(places), "mcp-server-enablement.json"))
+        : {};
       const isOff = (name: string): boolean =>
         excluded.includes(name) ||
         (allowed.length > 0 && !allowed.includes(name)) ||
@@ -128,8 +154,14 @@ export const CLIENTS: Client[] = [
     name: "OpenCode",
     syntax: "opencode",
     millisecondTimeout: true,
-    userFiles: ({ configHome }) => ["json", "jsonc"].map((type) => join(configHome, "opencode", `opencode.${type}`)),
-    projectFiles: ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
+    userFiles: ({ configHome }) =>
+      ["json", "jsonc"].map((type) => join(configHome, "opencode", `opencode.${type}`)),
+    projectFiles: [
+      "opencode.json",
+      "opencode.jsonc",
+      ".opencode/opencode.json",
+      ".opencode/opencode.jsonc",
+    ],
     servers: openCodeServers,
   },
 ];
@@ -138,11 +170,18 @@ export const CLIENTS: Client[] = [
 export function guessClient(file: JsonObject): Client {
   const byId = (id: string): Client => CLIENTS.find((client) => client.id === id) as Client;
   const nested = objectOr(file.mcp);
-  const any: Client = { id: "file", name: "a file", syntax: "any", userFiles: () => [], servers: listed };
+  const any: Client = {
+    id: "file",
+    name: "a file",
+    syntax: "any",
+    userFiles: () => [],
+    servers: listed,
+  };
   if (file.mcp_servers) return byId("codex");
   const isOpenCode = Object.values(objectOr(nested.servers)).some((raw) =>
     /^(?:local|remote)$/.test(String(objectOr(raw).type)),
   );
-  if (nested.servers && !isOpenCode) return { ...any, servers: (_, context) => listed(nested, context) };
+  if (nested.servers && !isOpenCode)
+    return { ...any, servers: (_, context) => listed(nested, context) };
   return file.mcp && !file.mcpServers ? byId("opencode") : any;
 }

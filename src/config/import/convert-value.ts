@@ -30,12 +30,15 @@ export interface Conversion {
   notes: Set<string>;
 }
 
-export const hasReference = (text: string, syntax: Syntax): boolean => new RegExp(REFERENCES[syntax]).test(text);
+export const hasReference = (text: string, syntax: Syntax): boolean =>
+  new RegExp(REFERENCES[syntax]).test(text);
 
 function translate(reference: string, { places, toProject, asksForInputs }: Conversion): string {
   const [, kind, name = ""] = /^[$%]?\{?(?:(env|input|file):)?(.*?)[}%]?$/.exec(reference) ?? [];
-  if (reference.endsWith(":-") || kind === "file" || (kind === "input" && asksForInputs)) return reference;
-  if (kind === "input") return `\${${name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&")}}`;
+  if (reference.endsWith(":-") || kind === "file" || (kind === "input" && asksForInputs))
+    return reference;
+  if (kind === "input")
+    return `\${${name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&")}}`;
   const fixed: Record<string, string> = {
     workspaceFolder: toProject ? reference : places.cwd,
     workspaceFolderBasename: basename(places.cwd),
@@ -50,7 +53,10 @@ function translate(reference: string, { places, toProject, asksForInputs }: Conv
 export function convertValue(text: string, escapes: boolean, conversion: Conversion): string {
   const { notes, syntax } = conversion;
   const pieces = text.split(new RegExp(`(${REFERENCES[syntax]})`));
-  const file = pieces.length === 3 && pieces[2] === "" ? /^\$?\{file:(.*)\}$/.exec(pieces[1] ?? "")?.[1] : undefined;
+  const file =
+    pieces.length === 3 && pieces[2] === ""
+      ? /^\$?\{file:(.*)\}$/.exec(pieces[1] ?? "")?.[1]
+      : undefined;
   if (file && escapes && /^[\w ]*$/.test(pieces[0] ?? "")) {
     notes.add(`${pieces[1]} becomes a command that reads the file`);
     const read = `cat ${file.startsWith("~/") ? `~/${quote(file.slice(2))}` : quote(file)}`;
@@ -64,7 +70,8 @@ export function convertValue(text: string, escapes: boolean, conversion: Convers
       return escapes && !written.startsWith("${") ? escapeValue(written) : written;
     }
     const literal = index === 0 ? escapeValue(piece) : piece.replaceAll("$", "$$$$");
-    if (escapes && literal !== piece) notes.add("A literal $ or ! is escaped, so that it stays literal");
+    if (escapes && literal !== piece)
+      notes.add("A literal $ or ! is escaped, so that it stays literal");
     return escapes ? literal : piece;
   });
   return converted.join("");

@@ -43,7 +43,9 @@ class Unread {
   /** The value of the first of these names, in any letter case, with or without underscores. */
   take(...names: string[]): unknown {
     const fold = (name: string): string => name.toLowerCase().replaceAll("_", "");
-    const keys = names.flatMap((name) => Object.keys(this.rest).filter((key) => fold(key) === fold(name)));
+    const keys = names.flatMap((name) =>
+      Object.keys(this.rest).filter((key) => fold(key) === fold(name)),
+    );
     const [value] = keys.map((key) => this.rest[key]);
     for (const key of keys) delete this.rest[key];
     return value;
@@ -55,7 +57,9 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
   const entry = new Unread(raw);
   const type = stringOr(entry.take("type"))?.toLowerCase();
   const url = type === "stdio" ? undefined : stringOr(entry.take("url"));
-  const address = url ? remote(url, raw.httpUrl ? "http" : type, entry, conversion) : local(entry, conversion);
+  const address = url
+    ? remote(url, raw.httpUrl ? "http" : type, entry, conversion)
+    : local(entry, conversion);
   const [enabled, disabled] = [entry.take("enabled"), entry.take("disabled")];
   const converted = compact({
     ...address,
@@ -111,7 +115,9 @@ function local(entry: Unread, conversion: EntryConversion): JsonObject {
   const expands = words
     .slice(1)
     .some((word, at) => hasReference(String(word), syntax) && String(args[at]).includes("${"));
-  const forwarded = arrayOr(entry.take("env_vars")).map((item) => String(objectOr(item).name ?? item));
+  const forwarded = arrayOr(entry.take("env_vars")).map((item) =>
+    String(objectOr(item).name ?? item),
+  );
   return {
     command,
     args: Array.isArray(given) ? args : given,
@@ -125,12 +131,21 @@ function local(entry: Unread, conversion: EntryConversion): JsonObject {
   };
 }
 
-function remote(url: string, type: string | undefined, entry: Unread, conversion: Conversion): JsonObject {
-  const isSse = type === "sse" || (type !== "http" && /\/sse\/?$/.test(URL.parse(url)?.pathname ?? ""));
+function remote(
+  url: string,
+  type: string | undefined,
+  entry: Unread,
+  conversion: Conversion,
+): JsonObject {
+  const isSse =
+    type === "sse" || (type !== "http" && /\/sse\/?$/.test(URL.parse(url)?.pathname ?? ""));
   const variable = entry.take("bearer_token_env_var", "bearerTokenEnv");
   const token = stringOr(entry.take("bearerToken"));
   const bearer = token ? convertValue(token, true, conversion) : variable && `\${${variable}}`;
-  const fromVariables = mapValues(objectOr(entry.take("env_http_headers")), (name) => `\${${name}}`);
+  const fromVariables = mapValues(
+    objectOr(entry.take("env_http_headers")),
+    (name) => `\${${name}}`,
+  );
   if (bearer) conversion.notes.add("The bearer token becomes an Authorization header");
   return {
     type: isSse ? "sse" : /^(?:ws|websocket)$/.test(type ?? "") ? type : undefined,
@@ -150,7 +165,13 @@ function oauth(entry: Unread, conversion: Conversion): JsonObject | false {
   const secret = stringOr(given.take("clientSecret") ?? entry.take("oauthClientSecret"));
   const clientId = stringOr(given.take("clientId") ?? entry.take("oauthClientId"));
   const scopes = given.take("scope", "scopes") ?? entry.take("scopes", "oauthScopes");
-  const same = ["clientName", "clientRegistration", "callbackPort", "authServerMetadataUrl", "grantType"];
+  const same = [
+    "clientName",
+    "clientRegistration",
+    "callbackPort",
+    "authServerMetadataUrl",
+    "grantType",
+  ];
   if (clientId && hasReference(clientId, conversion.syntax))
     conversion.notes.add('Variables are not expanded in "oauth.clientId"');
   given.take("enabled");
@@ -165,7 +186,10 @@ function oauth(entry: Unread, conversion: Conversion): JsonObject | false {
   return converted;
 }
 
-function timeout(entry: Unread, { millisecondTimeout, syntax, notes }: EntryConversion): number | undefined {
+function timeout(
+  entry: Unread,
+  { millisecondTimeout, syntax, notes }: EntryConversion,
+): number | undefined {
   const [plain, seconds, milliseconds] = [
     entry.take("timeout"),
     entry.take("tool_timeout_sec"),
@@ -185,16 +209,25 @@ function exposure(entry: Unread, { notes, syntax }: Conversion): JsonObject {
   const denied = [excluded, entry.take("disabledTools")].flat().filter(Boolean);
   const rules = (tools: unknown, value: unknown): JsonObject =>
     Object.fromEntries([tools ?? []].flat().map((tool) => [String(tool), value]));
-  const isIn = (list: unknown, key: string): boolean => [list].flat().some((item) => matchesPattern(String(item), key));
+  const isIn = (list: unknown, key: string): boolean =>
+    [list].flat().some((item) => matchesPattern(String(item), key));
   if (allowed !== undefined || denied.length > 0) notes.add("Tools that were off become hidden");
   const hidden = rules(denied, "hidden");
   const given = objectOr(entry.take("toolExposure"));
   const ruledOut = Object.keys(given).filter((key) => given[key] === "hidden");
-  const listed = Object.entries({ ...rules(allowed, mode ?? "codemode"), ...rules(arrayOr(direct), "direct") });
-  const wanted = { ...given, ...Object.fromEntries(listed.filter(([key]) => !isIn(ruledOut, key))), ...given };
+  const listed = Object.entries({
+    ...rules(allowed, mode ?? "codemode"),
+    ...rules(arrayOr(direct), "direct"),
+  });
+  const wanted = {
+    ...given,
+    ...Object.fromEntries(listed.filter(([key]) => !isIn(ruledOut, key))),
+    ...given,
+  };
   // The lists outranked every other setting, but a rule for an exact name would outrank their patterns.
   const open = Object.entries(wanted).filter(
-    ([key, value]) => value === "hidden" || (!isIn(denied, key) && (allowed === undefined || isIn(allowed, key))),
+    ([key, value]) =>
+      value === "hidden" || (!isIn(denied, key) && (allowed === undefined || isIn(allowed, key))),
   );
   return {
     exposure: allowed === undefined ? mode : "hidden",

@@ -25,10 +25,17 @@ interface Location {
   inProject: boolean;
 }
 
-export function clientFiles(places: Places, platform: NodeJS.Platform = process.platform): Location[] {
+export function clientFiles(
+  places: Places,
+  platform: NodeJS.Platform = process.platform,
+): Location[] {
   return CLIENTS.flatMap((client) => [
     ...client.userFiles(places, platform).map((path) => ({ client, path, inProject: false })),
-    ...(client.projectFiles ?? []).map((path) => ({ client, path: join(places.cwd, path), inProject: true })),
+    ...(client.projectFiles ?? []).map((path) => ({
+      client,
+      path: join(places.cwd, path),
+      inProject: true,
+    })),
   ]);
 }
 

@@ -11,18 +11,25 @@ export function guessName({ url, command, args }: JsonObject): string {
   const isGeneric = (part: string): boolean =>
     /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(part);
   const words = arrayOr(args).map(String);
-  const address = url ?? (words.some((word) => word.startsWith("mcp-remote")) ? words.find(isWebUrl) : undefined);
+  const address =
+    url ?? (words.some((word) => word.startsWith("mcp-remote")) ? words.find(isWebUrl) : undefined);
   if (address) {
     const labels = (URL.parse(String(address))?.hostname ?? "").split(".");
-    return labels.slice(0, -1).findLast((label) => !isGeneric(label) && !/^\d+$/.test(label)) ?? "local";
+    return (
+      labels.slice(0, -1).findLast((label) => !isGeneric(label) && !/^\d+$/.test(label)) ?? "local"
+    );
   }
   const operands = words.filter(
-    (arg, at) => !/^-|^(?:run|dlx|x)$|=|^[A-Z_]+$/.test(arg) && !/^--(?:from|with|python)$/.test(words[at - 1] ?? ""),
+    (arg, at) =>
+      !/^-|^(?:run|dlx|x)$|=|^[A-Z_]+$/.test(arg) &&
+      !/^--(?:from|with|python)$/.test(words[at - 1] ?? ""),
   );
   const program = String(command ?? "");
   const launches = /^[a-z]{2,6}3?$/.test(program) && LAUNCHER.test(program);
   const target =
-    (launches && (operands.find((arg) => /mcp/i.test(arg) && !/^(?:npx|uvx)$/.test(program)) ?? operands[0])) ||
+    (launches &&
+      (operands.find((arg) => /mcp/i.test(arg) && !/^(?:npx|uvx)$/.test(program)) ??
+        operands[0])) ||
     program;
   const parts = target.replace(/(?<=.)[@:][\w.-]*$|\.\w{2,3}$/, "").split(/[/\\@]/);
   const stems = parts.map((part) =>

@@ -1,5 +1,12 @@
 import { matchesPattern } from "../../model/exposure.ts";
-import { arrayOr, compact, isObject, type JsonObject, mapValues, objectOr } from "../../model/json.ts";
+import {
+  arrayOr,
+  compact,
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+} from "../../model/json.ts";
 import { looksLikeServer } from "../server-list.ts";
 
 type Rule = [pattern: string, denied: boolean];
@@ -9,7 +16,9 @@ function rulesOf({ tools, permission, permissions }: JsonObject): Rule[] {
   const pairs = [...Object.entries(objectOr(tools)), ...Object.entries(objectOr(permission))];
   return [
     ...pairs.map(([pattern, effect]): Rule => [pattern, effect === false || effect === "deny"]),
-    ...arrayOr(permissions).map((rule): Rule => [String(objectOr(rule).action), objectOr(rule).effect === "deny"]),
+    ...arrayOr(permissions).map(
+      (rule): Rule => [String(objectOr(rule).action), objectOr(rule).effect === "deny"],
+    ),
   ];
 }
 

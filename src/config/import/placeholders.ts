@@ -20,7 +20,8 @@ function replaceBlanks(
   replace: (blank: Blank, field: string, before: string) => string,
 ): JsonObject {
   const visit = (value: unknown, path: Path, previous?: unknown): unknown => {
-    if (Array.isArray(value)) return value.map((item, at) => visit(item, [...path, at], value[at - 1]));
+    if (Array.isArray(value))
+      return value.map((item, at) => visit(item, [...path, at], value[at - 1]));
     if (isObject(value)) return mapValues(value, (item, key) => visit(item, [...path, key]));
     if (typeof value !== "string" || path[0] === "description") return value;
     const flag = /^-[^=]*$/.test(String(previous)) ? String(previous) : undefined;
@@ -34,7 +35,9 @@ function replaceBlanks(
         label: owner && placeholders.length === 1 && path.length > 1 ? owner : placeholder,
         secret: isInput || isSecretName(placeholder) || isSecretPlace(path, previous),
       };
-      return text.replaceAll(placeholder, (_, at: number) => replace(blank, String(path[0]), text.slice(0, at)));
+      return text.replaceAll(placeholder, (_, at: number) =>
+        replace(blank, String(path[0]), text.slice(0, at)),
+      );
     }, value);
   };
   return visit(entry, []) as JsonObject;
@@ -55,7 +58,9 @@ export function fillBlanks(entry: JsonObject, answerTo: (blank: Blank) => string
     const answer = given.startsWith(before) ? given.slice(before.length) : given;
     const isVariable = /^\$\{\w+\}$/.test(answer);
     expandsArgs ||= field === "args" && isVariable;
-    return ["env", "headers", "oauth"].includes(field) && !isVariable ? escapeValue(answer) : answer;
+    return ["env", "headers", "oauth"].includes(field) && !isVariable
+      ? escapeValue(answer)
+      : answer;
   });
   return expandsArgs ? { ...filled, expandArgs: true } : filled;
 }

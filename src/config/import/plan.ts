@@ -22,7 +22,8 @@ export interface Candidate {
   notes: string[];
 }
 
-export const canImport = ({ status }: Candidate): boolean => status !== "present" && status !== "invalid";
+export const canImport = ({ status }: Candidate): boolean =>
+  status !== "present" && status !== "invalid";
 
 type Known = Pick<Definition, "name" | "raw">;
 
@@ -45,7 +46,14 @@ export function planImport(
     const notes = new Set(server.note ? [server.note] : []);
     const leavesProject = !toProject && belongsToProject(server, places);
     const { syntax, millisecondTimeout } = client;
-    const entry = convertEntry(server.raw, { syntax, millisecondTimeout, places, toProject, leavesProject, notes });
+    const entry = convertEntry(server.raw, {
+      syntax,
+      millisecondTimeout,
+      places,
+      toProject,
+      leavesProject,
+      notes,
+    });
     const wanted = isValidServerName(original) ? original : toServerName(original);
     const { problem, warnings } = readEntry(entry, toProject ? project : user, {});
 
@@ -63,7 +71,11 @@ export function planImport(
     const outcomes: [applies: unknown, Candidate["status"], note: string][] = [
       [twin, "present", `Already there, as "${name}"`],
       [problem, "invalid", `${problem?.summary}. ${problem?.next}`],
-      [namesake && existing.includes(namesake), "conflict", `You have a different "${namesake?.name}", which is kept`],
+      [
+        namesake && existing.includes(namesake),
+        "conflict",
+        `You have a different "${namesake?.name}", which is kept`,
+      ],
       [
         toProject && literalSecrets(entry).length > 0,
         "secret",
@@ -77,7 +89,9 @@ export function planImport(
       ...notes,
       ...warnings.map(({ summary }) => summary),
     ];
-    const all = [...(outcome ? [outcome] : []), ...(twin ? [] : details)].map((note) => maskText(note));
+    const all = [...(outcome ? [outcome] : []), ...(twin ? [] : details)].map((note) =>
+      maskText(note),
+    );
     return { client: client.name, path, original, name, entry, toProject, status, notes: all };
   });
 }

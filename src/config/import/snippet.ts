@@ -41,18 +41,24 @@ const OTHER_FLAGS = {
 
 /** Reads whatever a README gives for adding a server. Throws a Failure when it holds none. */
 export function parseSnippet(pasted: string, places: Places): Pasted[] {
-  if (pasted.length > LIMITS.configBytes) throw new Failure("The snippet is larger than 10 MB", HELP);
+  if (pasted.length > LIMITS.configBytes)
+    throw new Failure("The snippet is larger than 10 MB", HELP);
   const text = pasted
     .replace(/\r\n?/g, "\n")
     .replace(/^[ \t]*```.*$/gm, "")
     .replaceAll("\u00a0", " ")
     .trim();
   const isToml = /^[ \t]*\[mcp_servers\b/m.test(text);
-  const servers = isToml || /^(?:[{"“]|\/[/*])/.test(text) ? fromConfig(text, places, isToml) : fromLine(text, places);
+  const servers =
+    isToml || /^(?:[{"“]|\/[/*])/.test(text)
+      ? fromConfig(text, places, isToml)
+      : fromLine(text, places);
   if (servers.length === 0) throw new Failure("No server was found in the snippet", HELP);
   return servers.map(({ name, raw, client, toProject = false }) => {
     const notes = new Set<string>();
-    const entry = client ? convertEntry(raw, { ...client, places, toProject, asksForInputs: true, notes }) : raw;
+    const entry = client
+      ? convertEntry(raw, { ...client, places, toProject, asksForInputs: true, notes })
+      : raw;
     const given = name ?? guessName(entry);
     return {
       name: isValidServerName(given) ? given : toServerName(given),
@@ -88,7 +94,9 @@ const SHELL_PIECE = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"|<[A-Za-z][\w -]{1,60}>|\$[A-Z
 function forSplitting(piece: string): string {
   if (piece.startsWith("<")) return `'${piece}'`;
   if (piece.startsWith("'")) return piece;
-  return piece.replace(/\\.|\$([A-Za-z_]\w*)/gs, (part, name?: string) => (name ? `\${${name}}` : part));
+  return piece.replace(/\\.|\$([A-Za-z_]\w*)/gs, (part, name?: string) =>
+    name ? `\${${name}}` : part,
+  );
 }
 
 function shellWords(text: string): string[] {
@@ -115,7 +123,8 @@ function shellWords(text: string): string[] {
 function repeatFlags(words: string[]): string[] {
   const result: string[] = [];
   for (const word of words) {
-    const continues = /^(?:-e|--env)$/.test(result.at(-2) ?? "") && /^\w+=/.test(word) && !result.includes("--");
+    const continues =
+      /^(?:-e|--env)$/.test(result.at(-2) ?? "") && /^\w+=/.test(word) && !result.includes("--");
     result.push(...(continues ? ["-e", word] : [word]));
   }
   return result;
@@ -128,14 +137,22 @@ function fromLine(line: string, places: Places): Raw[] {
   const words = shellWords(text);
   const [program = "", second, third] = words;
   if (words.some((word) => word.startsWith("@smithery/cli")) && words.includes("install"))
-    throw new Failure("That line runs an installer for other clients", "Paste the README's mcpServers block instead.");
+    throw new Failure(
+      "That line runs an installer for other clients",
+      "Paste the README's mcpServers block instead.",
+    );
   if (second === "--add-mcp") return fromConfig(third ?? "", places);
   if (second === "mcp" && third === "add-json") {
     const at = words.findIndex((word) => word.startsWith("{"));
     const toProject = /(?:--scope|-s)[ =]project\b/.test(words.toSpliced(at, 1).join(" "));
-    return fromConfig(words[at] ?? "", places).map((server) => ({ ...server, name: words[at - 1], toProject }));
+    return fromConfig(words[at] ?? "", places).map((server) => ({
+      ...server,
+      name: words[at - 1],
+      toProject,
+    }));
   }
-  const after = second === "mcp" && third === "add" ? 3 : program === "mcp-manager" && second === "add" ? 2 : 0;
+  const after =
+    second === "mcp" && third === "add" ? 3 : program === "mcp-manager" && second === "add" ? 2 : 0;
   if (after > 0) {
     const { name, entry, flags } = parseAddArguments(repeatFlags(words.slice(after)), OTHER_FLAGS);
     const isPi = program === "pi" || program === "mcp-manager";
