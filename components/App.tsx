@@ -1,5 +1,6 @@
 import { Box, useInput, usePaste } from "ink";
 import type { ReactElement } from "react";
+import { topDialog } from "../src/store/ui.ts";
 import { type Surroundings, SurroundingsContext, useUi } from "./context.ts";
 import { DialogScreen } from "./dialogs/DialogScreen.tsx";
 import { keysOf, looksPasted } from "./keys.ts";
@@ -21,8 +22,9 @@ export function App({ surroundings }: { surroundings: Surroundings }): ReactElem
 }
 
 function Screen(): ReactElement {
-  const { size, dialogs, showsManager } = useUi();
-  const top = dialogs.at(-1);
+  const ui = useUi();
+  const { size, showsManager } = ui;
+  const top = topDialog(ui);
   return (
     <Box flexDirection="column" width={size.columns} height={size.rows}>
       {top ? <DialogScreen key={top.id} open={top} /> : showsManager && <ManagerScreen />}

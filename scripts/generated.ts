@@ -17,11 +17,11 @@ function keyReference(): string {
   const sections = [
     "# Keys",
     "<!-- Made by `npm run generate` from src/commands/table.ts. -->",
-    "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Exposure keys act on the marked tools, or else on the selected one.",
+    "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Exposure keys and `A` act on the marked tools, or else on the selected one.",
     keyTable("Everywhere", undefined),
     ...VIEWS.map((view) => keyTable(VIEW_TITLES[view], view)),
     "## Dialogs",
-    "The bottom line lists each dialog's keys. In a form, Tab and the arrows move between fields, Enter submits, and text fields take Ctrl+A, E, K, U and W as a shell does. Copying uses the terminal's OSC 52 standalone, and Pi's clipboard in Pi.",
+    "The bottom line lists each dialog's keys. In a form, Tab and the arrows move between fields, Enter submits, and text fields take Ctrl+A, E, K, U and W as a shell does. A question that comes unasked [waits for Tab or an arrow](access.md#questions-and-your-keys). Copying uses the terminal's OSC 52 standalone, and Pi's clipboard in Pi.",
   ];
   return `${sections.join("\n\n")}\n`;
 }

@@ -1,19 +1,27 @@
 import type { ReactElement } from "react";
-import { takesText } from "../../src/commands/dialog-keys.ts";
+import { takesLetters } from "../../src/commands/dialog-keys.ts";
 import { dialogLayout } from "../../src/commands/dialog-layout.ts";
-import type { Dialog } from "../../src/model/dialog.ts";
-import { wrap } from "../../src/model/layout.ts";
 import { type Line, toned } from "../../src/model/text.ts";
 import type { OpenDialog } from "../../src/store/ui.ts";
 import { useUi } from "../context.ts";
-import { Footer, type Hint } from "../parts/Footer.tsx";
+import { Footer, type Hint, messageLines } from "../parts/Footer.tsx";
 import { Lines } from "../parts/Lines.tsx";
 import { indented, rule } from "../parts/spans.ts";
 import { FormFields } from "./FormFields.tsx";
 import { MenuOptions } from "./MenuOptions.tsx";
 import { SignIn } from "./SignIn.tsx";
 
-function hintsOf(dialog: Dialog): Hint[] {
+function hintsOf(open: OpenDialog): Hint[] {
+  const { dialog, guard } = open;
+  if (guard) {
+    const start: Hint =
+      dialog.kind === "menu" ? ["↑↓", "choose an answer"] : ["tab", "start answering"];
+    return [
+      start,
+      ...Object.entries(dialog.keys ?? {}),
+      ["escape", dialog.kind === "menu" ? "refuse" : "cancel"],
+    ];
+  }
   const isPage = dialog.kind === "menu" && dialog.options.length === 0;
   const hints: (Hint | false)[] = [
     !isPage && ["enter", dialog.enter ?? "choose"],
@@ -21,7 +29,7 @@ function hintsOf(dialog: Dialog): Hint[] {
     ...Object.entries(dialog.keys ?? {}),
     dialog.kind === "menu" && dialog.ticked !== undefined && ["space", "tick"],
     dialog.kind === "menu" && dialog.ticked !== undefined && ["*", "all"],
-    Boolean(dialog.copy) && [takesText(dialog) ? "ctrl+x" : "y", "copy"],
+    Boolean(dialog.copy) && [takesLetters(open) ? "y" : "ctrl+x", "copy"],
     ["escape", dialog.kind === "form" ? "cancel" : "back"],
   ];
   return hints.filter((hint) => hint !== false);
@@ -39,14 +47,16 @@ function scrolled(body: Line[], scroll: number, height: number): Line[] {
 }
 
 export function DialogScreen({ open }: { open: OpenDialog }): ReactElement {
-  const { size, message } = useUi();
+  const ui = useUi();
+  const { size } = ui;
   const { dialog, error } = open;
   const { body, bodyRows, controlRows } = dialogLayout(open, size);
   const width = size.columns;
-  const said = wrap(
-    [error ? toned("bad", error) : toned(message?.tone, message?.text ?? "")],
-    width - 2,
-  ).slice(0, controlRows > 4 ? 3 : 1);
+  const said = messageLines(
+    ui,
+    error ? { text: error, tone: "bad" } : ui.message,
+    controlRows > 4 ? 3 : 1,
+  );
   const area = { width, height: controlRows - said.length + 1 };
   return (
     <>
@@ -61,7 +71,7 @@ export function DialogScreen({ open }: { open: OpenDialog }): ReactElement {
         ) : (
           <FormFields {...area} open={open} form={dialog} />
         ))}
-      <Footer message={said} hints={hintsOf(dialog)} width={width} />
+      <Footer message={said} hints={hintsOf(open)} width={width} />
     </>
   );
 }

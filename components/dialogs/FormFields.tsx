@@ -68,7 +68,7 @@ export function FormFields({
     Math.max(0, ...fields.map(({ label }) => widthOf(label) + 2)),
   );
   const rows = fields.slice(first, first + room).map((field, at): Line => {
-    const isFocused = first + at === index;
+    const isFocused = first + at === index && !open.guard;
     const label = pad(
       [
         toned(isFocused ? "accent" : undefined, field.label),

@@ -1,7 +1,8 @@
 import type { ReactElement } from "react";
 import { keyLabel } from "../../src/commands/context.ts";
-import { widthOf } from "../../src/model/layout.ts";
+import { widthOf, wrap } from "../../src/model/layout.ts";
 import { type Line, toned } from "../../src/model/text.ts";
+import { isQuestionWaiting, type UiState } from "../../src/store/ui.ts";
 import { Lines } from "./Lines.tsx";
 import { indented } from "./spans.ts";
 
@@ -16,6 +17,14 @@ function fitting(hints: Hint[], width: number): Hint[] {
   return length <= width || hints.length <= 2
     ? hints
     : fitting(hints.toSpliced(Math.max(1, hints.length - 3), 1), width);
+}
+
+/** The message, in at most `room` rows, under a word on any question that is waiting. */
+export function messageLines(ui: UiState, message: UiState["message"], room: number): Line[] {
+  const said = wrap([toned(message?.tone, message?.text ?? "")], ui.size.columns - 2);
+  if (!isQuestionWaiting(ui)) return said.slice(0, room);
+  const waiting = [toned("warn", `A question is waiting: ${ui.question?.dialog.title}`)];
+  return (message ? [...said.slice(0, Math.max(1, room - 1)), waiting] : [waiting]).slice(0, room);
 }
 
 /** The message and the key line. */

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
-import { diffLines, tildePath } from "../../src/commands/details.ts";
-import { clock, day, toned } from "../../src/model/text.ts";
+import { diffLines } from "../../src/commands/details.ts";
+import { clock, day, tildePath, toned } from "../../src/model/text.ts";
 import { changeList } from "../../src/store/lists.ts";
 import type { Change } from "../../src/store/store.ts";
 import { useHome, useManagerState, useUi } from "../context.ts";

@@ -2,12 +2,12 @@ import type { ReactElement } from "react";
 import { commandsIn } from "../../src/commands/table.ts";
 import { wrap } from "../../src/model/layout.ts";
 import { describeProblem } from "../../src/model/problem.ts";
-import { type Line, type Span, toned } from "../../src/model/text.ts";
-import { currentList, serverList } from "../../src/store/lists.ts";
+import { type Line, type Span, tildePath, toned } from "../../src/model/text.ts";
+import { currentList, serverList, toolList } from "../../src/store/lists.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import type { UiState } from "../../src/store/ui.ts";
 import { useHome, useManagerState, useUi } from "../context.ts";
-import { Footer, type Hint } from "../parts/Footer.tsx";
+import { Footer, type Hint, messageLines } from "../parts/Footer.tsx";
 import { Header } from "../parts/Header.tsx";
 import { Lines } from "../parts/Lines.tsx";
 import { indented, spread, typingSpans } from "../parts/spans.ts";
@@ -38,7 +38,11 @@ function scopeLine(state: ManagerState, ui: UiState): Line[] {
     changes: [],
     tools: [
       ui.allServers ? "all servers" : server,
-      ...(ui.effect === "all" ? [] : [`${ui.effect} only`]),
+      ...(ui.effect === "all"
+        ? []
+        : [
+            `${ui.effect} only${toolList(state, ui).items.some((row) => row.isUnlabelled) ? ", by a guess from the names" : ""}`,
+          ]),
     ],
     logs: [server, ui.channel, ui.cursors.logs ? "paused" : "following"],
   };
@@ -59,7 +63,7 @@ function fileProblems(
   home: string,
 ): Line[] {
   const text = (problem: (typeof errors)[number]): string =>
-    describeProblem(problem).replace(`${home}/`, "~/");
+    tildePath(describeProblem(problem), home);
   const isUnseen =
     !trust.trusted && projectEntries.some(({ name }) => servers.get(name)?.trusted !== false);
   return [
@@ -92,10 +96,7 @@ export function ManagerScreen(): ReactElement {
           .flatMap((line) => wrap(line, width - 2))
       : [];
   const above = [...indented(problems.slice(0, spare)), ...scopeLine(state, ui)];
-  const message = wrap([toned(ui.message?.tone, ui.message?.text ?? "")], width - 2).slice(
-    0,
-    spare,
-  );
+  const message = messageLines(ui, ui.message, spare);
   const useful = commandsIn(ui.view).filter(
     ({ keys, isAction }) => state.servers.size > 0 || !(isAction || keys[0] === "enter"),
   );

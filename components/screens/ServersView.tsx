@@ -3,6 +3,7 @@ import { serverDetails } from "../../src/commands/details.ts";
 import { describeSource } from "../../src/model/describe.ts";
 import { serverExposure } from "../../src/model/exposure.ts";
 import { clipMiddle, widthOf } from "../../src/model/layout.ts";
+import { isAllowList } from "../../src/model/rules.ts";
 import type { Server } from "../../src/model/server.ts";
 import { STATE_LOOKS } from "../../src/model/state.ts";
 import { formatTokens, type Line, toned } from "../../src/model/text.ts";
@@ -15,11 +16,18 @@ import { type Column, Table } from "../parts/Table.tsx";
 
 const looks = ({ state }: Server): (typeof STATE_LOOKS)["idle"] => STATE_LOOKS[state.kind];
 const stateWord = (server: Server): string =>
-  server.state.kind === "disabled" && server.override ? "off here" : looks(server).word;
+  server.state.kind === "disabled" && (server.override || server.config?.turnedOffBy)
+    ? "off here"
+    : looks(server).word;
 const tokens = (server: Server, which: "now" | "ifDirect"): string =>
   server.catalog ? formatTokens(costOf(server)[which]) : "-";
-const exposure = (server: Server): string =>
-  server.config ? serverExposure(server.config) + (hasExceptions(server) ? " +" : "") : "-";
+function exposure(server: Server): string {
+  const { config } = server;
+  if (!config) return "-";
+  return isAllowList(config)
+    ? "allow-list"
+    : serverExposure(config) + (hasExceptions(server) ? " +" : "");
+}
 
 const columnsFor = (nameWidth: number): Column<Server>[] => [
   {

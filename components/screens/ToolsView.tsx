@@ -1,15 +1,16 @@
 import type { ReactElement } from "react";
 import { toolDetails } from "../../src/commands/details.ts";
-import { effectOf } from "../../src/model/catalog.ts";
+import { likelyEffect } from "../../src/model/guess.ts";
 import { describeProblem } from "../../src/model/problem.ts";
+import { reasonText } from "../../src/model/reason.ts";
 import type { Server } from "../../src/model/server.ts";
 import { problemIn, STATE_LOOKS } from "../../src/model/state.ts";
-import { formatTokens, type Tone, toned } from "../../src/model/text.ts";
+import { formatTokens, type Line, type Tone, toned } from "../../src/model/text.ts";
 import { noveltyOf, serverList, toolLabel, toolList } from "../../src/store/lists.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import type { ToolRow } from "../../src/store/tools.ts";
 import type { UiState } from "../../src/store/ui.ts";
-import { useManagerState, useUi } from "../context.ts";
+import { useHome, useManagerState, useUi } from "../context.ts";
 import { Notice } from "../parts/Notice.tsx";
 import { type Area, Split } from "../parts/Split.tsx";
 import { type Column, Table } from "../parts/Table.tsx";
@@ -19,9 +20,27 @@ const TONES: Record<string, Tone | undefined> = {
   unlabelled: "dim",
   direct: "good",
   hidden: "dim",
+  ask: "warn",
+  refuse: "bad",
 };
 
-function columnsFor(state: ManagerState, { marks, allServers }: UiState): Column<ToolRow>[] {
+const GUESSES = {
+  "read-only": "reads?",
+  writes: "writes?",
+  destructive: "destroys?",
+  unlabelled: "unlabelled",
+};
+
+function effectCell(row: ToolRow): Line {
+  const effect = likelyEffect(row);
+  return [row.isUnlabelled ? toned("dim", GUESSES[effect]) : toned(TONES[effect], effect)];
+}
+
+function columnsFor(
+  state: ManagerState,
+  { marks, allServers }: UiState,
+  isGuess: boolean,
+): Column<ToolRow>[] {
   const name: Column<ToolRow>["cell"] = (row) => {
     const novelty = noveltyOf(state, row);
     return [
@@ -31,15 +50,16 @@ function columnsFor(state: ManagerState, { marks, allServers }: UiState): Column
     ];
   };
   return [
-    { title: "  TOOL", width: 22, growsTo: 56, cell: name },
-    {
-      title: "SERVER SAYS",
-      width: 11,
-      dropOrder: 2,
-      cell: ({ tool }) => [toned(TONES[effectOf(tool)], effectOf(tool))],
-    },
+    { title: "  TOOL", width: 20, growsTo: 56, cell: name },
+    { title: "ACCESS", width: 6, cell: ({ access }) => [toned(TONES[access], access)] },
+    { title: isGuess ? "OUR GUESS" : "SERVER SAYS", width: 11, dropOrder: 2, cell: effectCell },
     { title: "EXPOSURE", width: 8, cell: ({ exposure }) => [toned(TONES[exposure], exposure)] },
-    { title: "BECAUSE", width: 14, dropOrder: 3, cell: ({ because }) => [toned("dim", because)] },
+    {
+      title: "BECAUSE",
+      width: 14,
+      dropOrder: 3,
+      cell: ({ because }) => [toned("dim", reasonText(because))],
+    },
     {
       title: "TOKENS",
       width: 6,
@@ -60,7 +80,7 @@ function whyEmpty(server: Server | undefined): string {
 }
 
 export function ToolsView(area: Area): ReactElement {
-  const [state, ui] = [useManagerState(), useUi()];
+  const [state, ui, home] = [useManagerState(), useUi(), useHome()];
   const list = toolList(state, ui);
   const { selected } = list;
   if (!selected)
@@ -78,9 +98,15 @@ export function ToolsView(area: Area): ReactElement {
     <Split
       {...area}
       listRows={list.total + 1}
-      list={(part) => <Table {...part} list={list} columns={columnsFor(state, ui)} />}
+      list={(part) => (
+        <Table
+          {...part}
+          list={list}
+          columns={columnsFor(state, ui, selected.isUnlabelled && !ui.allServers)}
+        />
+      )}
       title={toolLabel(selected, true)}
-      preview={toolDetails(selected, state)}
+      preview={toolDetails(selected, state, home)}
       more="v shows all"
     />
   );

@@ -1,11 +1,11 @@
-import { callTool, findTool } from "../manager/calls.ts";
+import type { Call } from "../manager/caller.ts";
+import { Unavailable } from "../manager/calls.ts";
 import type { Manager } from "../manager/manager.ts";
-import { isVisibleTo } from "../model/catalog.ts";
-import { consent, type Menu } from "../model/dialog.ts";
-import { exposureJudge } from "../model/exposure.ts";
+import { effectOf, isVisibleTo, type Tool, type ToolResult } from "../model/catalog.ts";
+import { argumentLines } from "../model/describe.ts";
+import { consent } from "../model/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../model/json.ts";
-import { isActive } from "../model/server.ts";
-import { spelledOut } from "../model/text.ts";
+import { type Line, quoted, spelledOut, toned } from "../model/text.ts";
 import { isWebUrl } from "../model/url.ts";
 import { readResource } from "../tools/resources.ts";
 
@@ -31,47 +31,50 @@ export class AppRequests {
     throw new Error(`${method} is not supported`);
   }
 
-  async #allows(permission: string, wish: string, body: string[]): Promise<boolean> {
-    if (this.#standing.has(permission)) return true;
-    const question: Menu = consent(
-      `The app of the MCP server "${this.#server}" wants to ${wish}`,
-      body.map(spelledOut),
-      "Allow once",
-      "Decline",
-    );
-    question.options.push({ value: "always", label: "Allow while this app is open" });
+  /** With no `permission`, the answer is for this one time. */
+  async #allows(permission: string | undefined, wish: string, body: Line[]): Promise<boolean> {
+    if (permission && this.#standing.has(permission)) return true;
+    const title = `The app of the MCP server "${this.#server}" wants to ${spelledOut(wish)}`;
+    const question = consent(title, body, "Allow once", "Decline");
+    if (permission)
+      question.options.push({ value: "always", label: "Allow while this app is open" });
     const answer = (await this.#manager.ask?.(question))?.value;
-    if (answer === "always") this.#standing.add(permission);
+    if (permission && answer === "always") this.#standing.add(permission);
     return answer === "always" || answer === "yes";
   }
 
-  async #checkReach(name: string): Promise<void> {
-    const server = this.#manager.server(this.#server);
-    const tool = findTool(this.#manager, this.#server, name);
-    // Judged without its `_meta`: being kept from the model doesn't hide a tool from its app, but the user's rules do.
-    const isOpen =
-      isActive(server) &&
-      exposureJudge(server.name, server.config)({ ...tool, _meta: undefined }).exposure !==
-        "hidden";
-    const isExcluded =
-      isVisibleTo("model", tool) && (await this.#manager.host.excludes?.(this.#server, name));
-    if (!isOpen || isExcluded || !isVisibleTo("app", tool))
-      throw new Error(`${name} is not available to this app`);
+  #confirm({ tool, args }: Call, skipsHooks: boolean): Promise<boolean> {
+    const wish = `call ${tool.name}`;
+    if (!skipsHooks || effectOf(tool) === "read-only")
+      return this.#allows(wish, wish, argumentLines(args));
+    const why = "Pi can't run its permission hooks for this call, so you are asked each time.";
+    return this.#allows(undefined, wish, [...argumentLines(args), "", [toned("warn", why)]]);
   }
 
-  async #call(name: string, args: JsonObject): Promise<unknown> {
-    await this.#checkReach(name);
-    if (
-      !(await this.#allows(
-        `call ${name}`,
-        `call ${name}`,
-        JSON.stringify(args, null, 2).split("\n"),
-      ))
-    ) {
-      throw new Error("The user declined");
-    }
-    await this.#checkReach(name);
-    return callTool(this.#manager, this.#server, name, args);
+  /** A tool that the model can see gets the checks that the model's call would. */
+  async #call(name: string, given: JsonObject): Promise<ToolResult> {
+    const server = this.#server;
+    const { host, calls, ask } = this.#manager;
+    const unavailable = new Error(`${name} is not available to this app`);
+    const listed = (): Tool | undefined =>
+      this.#manager.server(server).catalog?.tools.find((tool) => tool.name === name);
+    if (!listed()) await this.#manager.refresh(server);
+    const seen = listed();
+    if (!seen) throw unavailable;
+    const hooks = isVisibleTo("model", seen) ? host.hooks : undefined;
+    if (await hooks?.excludes(server, name)) throw unavailable;
+
+    const send = (args: JsonObject, skipsHooks: boolean): Promise<ToolResult> =>
+      calls
+        .call(
+          { server, name, args, seen },
+          { kind: "app", ask, confirm: (call) => this.#confirm(call, skipsHooks) },
+        )
+        .catch((error: unknown) => {
+          throw error instanceof Unavailable ? unavailable : error;
+        });
+    const hooked = await hooks?.around(server, name, given, (args) => send(args, false));
+    return hooked ?? send(given, hooks !== undefined);
   }
 
   async #say({ content, structuredContent }: JsonObject, wake: boolean): Promise<JsonObject> {
@@ -83,7 +86,7 @@ export class AppRequests {
     if (
       !sendMessage ||
       !text ||
-      !(await this.#allows("say", "add this to the conversation", text.split("\n")))
+      !(await this.#allows("say", "add this to the conversation", quoted(text)))
     )
       return { isError: true };
     sendMessage(this.#server, text, wake);
@@ -93,7 +96,7 @@ export class AppRequests {
   async #openLink(url: string): Promise<JsonObject> {
     if (!isWebUrl(url)) return { isError: true };
     const { href, origin } = new URL(url);
-    if (!(await this.#allows(`open ${origin}`, "open a web page", [href])))
+    if (!(await this.#allows(`open ${origin}`, "open a web page", [spelledOut(href)])))
       return { isError: true };
     await this.#manager.openUrl(href);
     return {};

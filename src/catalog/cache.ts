@@ -4,9 +4,10 @@ import type { Places } from "../files/places.ts";
 import { readOwnJson } from "../files/read.ts";
 import { writeOwnJson } from "../files/write.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { arrayOr, isObject, objectOr } from "../model/json.ts";
+import { arrayOr, fingerprint, isObject, objectOr } from "../model/json.ts";
 
 const VERSION = 1;
+const MOST_DIGESTS = 50;
 const LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 
 /** Checked by hand, since this runs on every tool at every start of Pi. */
@@ -23,17 +24,31 @@ function isCatalog(value: unknown): value is Catalog {
   );
 }
 
-/** One file for each key, replaced whole, so that processes need no lock to share it. */
+/** Names one cached list. */
+export interface CacheKey {
+  /** The server as this host, in this folder, connects to it. */
+  list: string;
+  /** Its entry, whoever connects. Hosts get different lists from one server, but a change concerns them all. */
+  server: string;
+}
+
+const digestOf = ({ tools }: Catalog): string => fingerprint(tools.map((tool) => tool.fingerprint));
+
+/** Files are replaced whole, so that processes need no lock to share them. */
 export class CatalogCache {
-  readonly #folder: string;
+  readonly #lists: string;
+  /** For each server, the digests of the lists that it has given since it was last seen to change. */
+  readonly #current: string;
+  readonly #turns = new Map<string, Promise<void>>();
   #pruned = false;
 
   constructor({ dataDir }: Places) {
-    this.#folder = join(dataDir, "cache");
+    this.#lists = join(dataDir, "cache");
+    this.#current = join(dataDir, "current");
   }
 
-  read(key: string): Catalog | undefined {
-    const { version, savedAt, catalog } = objectOr(readOwnJson(join(this.#folder, `${key}.json`)));
+  #saved({ list }: CacheKey): Catalog | undefined {
+    const { version, savedAt, catalog } = objectOr(readOwnJson(join(this.#lists, `${list}.json`)));
     const isFresh =
       version === VERSION &&
       typeof savedAt === "number" &&
@@ -41,23 +56,64 @@ export class CatalogCache {
     return isFresh && isCatalog(catalog) ? catalog : undefined;
   }
 
-  /** A cache that can't be written only costs a start, so this never fails. */
-  async write(key: string, catalog: Catalog | undefined): Promise<void> {
-    const path = join(this.#folder, `${key}.json`);
-    try {
-      await (catalog
+  #digests({ server }: CacheKey): unknown[] | undefined {
+    const { version, digests } = objectOr(readOwnJson(join(this.#current, `${server}.json`)));
+    return version === VERSION ? arrayOr(digests) : undefined;
+  }
+
+  #setDigests({ server }: CacheKey, digests: unknown[]): Promise<void> {
+    const kept = [...new Set(digests)].slice(-MOST_DIGESTS);
+    return writeOwnJson(join(this.#current, `${server}.json`), { version: VERSION, digests: kept });
+  }
+
+  read(key: CacheKey): Catalog | undefined {
+    const catalog = this.#saved(key);
+    return catalog && this.#digests(key)?.includes(digestOf(catalog)) !== false
+      ? catalog
+      : undefined;
+  }
+
+  /** A list that no host has seen before outdates all the others. `isCacheable` is false when it holds a secret. */
+  write(key: CacheKey, catalog: Catalog, isCacheable: boolean): Promise<void> {
+    return this.#inTurn(key, async () => {
+      const [saved, digest, known = []] = [this.#saved(key), digestOf(catalog), this.#digests(key)];
+      const before = saved && digestOf(saved);
+      const isNews = digest !== before && !known.includes(digest);
+      await this.#setDigests(key, [
+        ...(isNews ? [] : known.filter((each) => each !== before)),
+        digest,
+      ]);
+      const path = join(this.#lists, `${key.list}.json`);
+      await (isCacheable
         ? writeOwnJson(path, { version: VERSION, savedAt: Date.now(), catalog })
         : rm(path));
       await this.#prune();
-    } catch {}
+    });
+  }
+
+  /** Ends every host's list of this server. */
+  forget(key: CacheKey): Promise<void> {
+    return this.#inTurn(key, async () => {
+      await this.#setDigests(key, []);
+      await rm(join(this.#lists, `${key.list}.json`));
+    });
+  }
+
+  /** A cache that can't be written only costs a start, so this never fails. */
+  #inTurn({ server }: CacheKey, work: () => Promise<void>): Promise<void> {
+    const turn = (this.#turns.get(server) ?? Promise.resolve()).then(work).catch(() => {});
+    this.#turns.set(server, turn);
+    return turn;
   }
 
   async #prune(): Promise<void> {
     if (this.#pruned) return;
     this.#pruned = true;
-    for (const name of await readdir(this.#folder)) {
-      const path = join(this.#folder, name);
-      if (Date.now() - (await stat(path)).mtimeMs > LIFETIME_MS) await rm(path, { force: true });
+    for (const folder of [this.#lists, this.#current]) {
+      for (const name of await readdir(folder)) {
+        const path = join(folder, name);
+        if (Date.now() - (await stat(path)).mtimeMs > LIFETIME_MS) await rm(path, { force: true });
+      }
     }
   }
 }

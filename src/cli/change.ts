@@ -5,16 +5,21 @@ import { blanksOf } from "../config/import/placeholders.ts";
 import { parseSnippet } from "../config/import/snippet.ts";
 import { trustPath, withDecision } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
-import { type EditOptions, Editor, type NewServer } from "../manager/editor.ts";
+import type { EditOptions } from "../manager/adjust.ts";
+import { type AskingScope, askingTarget } from "../manager/asking.ts";
+import { Editor, type NewServer } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
-import { type Saved, TrustNeeded } from "../manager/saver.ts";
-import { matchesPattern } from "../model/exposure.ts";
+import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
+import { chooseTarget } from "../manager/team-file.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
+import { WRITES } from "../model/rules.ts";
 import { EXPOSURES, exposureSchema } from "../model/schema.ts";
+import { editedAt, type Source } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
 import { dryRunText, savedText } from "../report/saved.ts";
 import { reviewOf } from "../report/trust.ts";
+import { askOnTerminal } from "./ask.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
 
 /** Makes an edit, asking for trust first if it needs that and someone is there. */
@@ -35,24 +40,80 @@ export function report(saved: Saved, dryRun: boolean | undefined): void {
   for (const note of saved.notes) warn(note);
 }
 
+export interface EditFlags {
+  local?: boolean | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export const editOptions = ({ targets }: Manager, { local, dryRun }: EditFlags): EditOptions => ({
+  dryRun,
+  to: local ? targets.project : undefined,
+});
+
 async function apply(
   manager: Manager,
-  { dryRun }: EditOptions,
-  edit: (editor: Editor) => Promise<Saved>,
+  options: EditOptions,
+  edit: (editor: Editor, options: EditOptions) => Promise<Saved | Saved[]>,
 ): Promise<void> {
-  report(await withTrust(manager, () => edit(new Editor(manager))), dryRun);
+  const saved = await withTrust(manager, () => edit(new Editor(manager), options));
+  for (const each of [saved].flat()) report(each, options.dryRun);
+}
+
+/** The options for an edit that would go to `source`, and that a project override could take instead. */
+async function overridable(
+  manager: Manager,
+  source: Source,
+  flags: EditFlags,
+): Promise<EditOptions> {
+  const options = editOptions(manager, flags);
+  if (options.to || !isFirstTeamEdit(manager, source)) return options;
+  if (!canPrompt() || flags.dryRun) {
+    warn(
+      `${source.path} is shared with your team. With -l, the change goes to a project override instead.`,
+    );
+    return options;
+  }
+  const chosen = await chooseTarget(manager, [source], askOnTerminal);
+  if (!chosen) throw new Failure("Nothing was changed", "Type one of the words on the left.");
+  return { ...options, ...chosen };
 }
 
 export async function setEnabled(
   manager: Manager,
   names: string[],
   enabled: boolean,
-  options: EditOptions,
+  flags: EditFlags,
 ): Promise<void> {
   for (const name of names) manager.server(name);
-  const together = { ...options, action: crypto.randomUUID() };
-  for (const name of names)
-    await apply(manager, options, (editor) => editor.setEnabled(name, enabled, together));
+  const action = crypto.randomUUID();
+  for (const name of names) {
+    const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
+    await apply(manager, { ...options, action }, (editor, all) =>
+      editor.setEnabled(name, enabled, all),
+    );
+  }
+}
+
+export async function ask(
+  manager: Manager,
+  name: string,
+  tools: string[],
+  flags: EditFlags & { writes?: boolean; off?: boolean },
+): Promise<void> {
+  const { writes, off } = flags;
+  const options = off
+    ? editOptions(manager, flags)
+    : await overridable(manager, askingTarget(manager, name), flags);
+  const scopes: AskingScope[] = [
+    ...(writes ? ([WRITES] as const) : []),
+    ...(tools.length > 0 ? [tools] : []),
+  ];
+  const action = crypto.randomUUID();
+  // Names come first, since a wrong one must stop the command before anything is saved.
+  for (const scope of scopes.length > 0 ? scopes.toReversed() : (["all"] as const))
+    await apply(manager, { ...options, action }, (editor, all) =>
+      editor.setAsking(name, scope, !off, all),
+    );
 }
 
 export async function expose(
@@ -60,7 +121,7 @@ export async function expose(
   name: string,
   mode: string,
   keys: string[],
-  options: EditOptions,
+  flags: EditFlags,
 ): Promise<void> {
   const exposure = exposureSchema.safeParse(mode).data;
   if (!exposure && (mode !== "inherit" || keys.length === 0)) {
@@ -69,13 +130,7 @@ export async function expose(
       didYouMean(mode, EXPOSURES) ?? `Use ${EXPOSURES.join(", ")}, or inherit for tools.`,
     );
   }
-  const offered = manager.server(name).catalog?.tools.map((tool) => tool.name);
-  for (const key of offered && exposure ? keys : []) {
-    if (!offered?.some((tool) => matchesPattern(key, tool)))
-      warn(
-        `"${key}" matches none of the tools that ${name} last listed. ${didYouMean(key, offered ?? []) ?? ""}`,
-      );
-  }
+  const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
   await apply(manager, options, (editor) =>
     exposure && keys.length === 0
       ? editor.setExposure(name, exposure, options)
@@ -99,13 +154,13 @@ async function fromStdin(manager: Manager, local: boolean): Promise<NewServer[]>
 
 export async function add(manager: Manager, words: string[]): Promise<void> {
   const { name, entry, flags } = parseAddArguments(words);
+  const local = flags.local === true;
   const options = {
-    local: flags.local === true,
-    dryRun: flags["dry-run"] === true,
+    ...editOptions(manager, { local, dryRun: flags["dry-run"] === true }),
     replace: flags.replace === true,
   };
-  const servers = name === "-" ? await fromStdin(manager, options.local) : [{ name, entry }];
-  if (options.local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
+  const servers = name === "-" ? await fromStdin(manager, local) : [{ name, entry }];
+  if (local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
     warn(
       "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",
     );
@@ -117,14 +172,14 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
     warn(`Check it with: mcp-manager list ${servers.map((server) => server.name).join(" ")}`);
 }
 
-export const remove = (manager: Manager, name: string, options: EditOptions): Promise<void> =>
-  apply(manager, options, (editor) => editor.remove(name, options));
+export const remove = (manager: Manager, name: string, flags: EditFlags): Promise<void> =>
+  apply(manager, editOptions(manager, flags), (editor, options) => editor.remove(name, options));
 
 export const reverse = (
   manager: Manager,
   which: "undo" | "redo",
-  options: EditOptions,
-): Promise<void> => apply(manager, options, (editor) => editor.reverse(which, options));
+  { dryRun }: EditFlags,
+): Promise<void> => apply(manager, { dryRun }, (editor, options) => editor.reverse(which, options));
 
 export async function trust(
   manager: Manager,

@@ -1,16 +1,15 @@
 import { existsSync } from "node:fs";
 import { CLIENTS } from "../config/import/clients.ts";
 import { type Candidate, canImport } from "../config/import/plan.ts";
-import type { EditOptions } from "../manager/editor.ts";
 import { findImports, importServers } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
 import { describeProblem, Failure } from "../model/problem.ts";
 import { didYouMean } from "../model/text.ts";
 import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";
-import { report, withTrust } from "./change.ts";
+import { type EditFlags, report, withTrust } from "./change.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
 
-interface Options extends EditOptions {
+interface Options extends EditFlags {
   yes?: boolean;
   json?: boolean;
 }
@@ -32,14 +31,14 @@ export async function runImport(
   words: string[],
   options: Options,
 ): Promise<void> {
-  const { yes, json, dryRun, local } = options;
+  const { yes, json, dryRun } = options;
   const [first = ""] = words;
   const isSource =
     CLIENTS.some(({ id }) => id === first.toLowerCase()) ||
     existsSync(first) ||
     /\.(?:jsonc?|toml)$/i.test(first);
   const names = words.slice(isSource ? 1 : 0);
-  const found = findImports(manager, isSource ? first : undefined, local);
+  const found = findImports(manager, isSource ? first : undefined, options.local);
   const candidates = named(found.candidates, names);
   const asks = !yes && !json && !dryRun && canPrompt();
 

@@ -1,19 +1,20 @@
 import { text as readAll } from "node:stream/consumers";
 import { toolSearch } from "../catalog/search.ts";
 import { readText } from "../files/read.ts";
-import { callTool } from "../manager/calls.ts";
 import { logPath } from "../manager/logbook.ts";
 import type { Manager } from "../manager/manager.ts";
 import { describeProgress, effectOf } from "../model/catalog.ts";
 import { isObject, parseJson } from "../model/json.ts";
-import { describeProblem, Failure, UsageFailure } from "../model/problem.ts";
+import { describeProblem, UsageFailure } from "../model/problem.ts";
+import { describeReason, reasonText } from "../model/reason.ts";
 import { isActive } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { firstLine, formatTokens, shorten } from "../model/text.ts";
 import { doctorText, findings } from "../report/doctor.ts";
 import { toolRows } from "../store/tools.ts";
 import { resultText } from "../tools/results.ts";
-import { print, printJson, warn } from "./output.ts";
+import { askOnTerminal } from "./ask.ts";
+import { canPrompt, print, printJson, warn } from "./output.ts";
 
 interface Options {
   json?: boolean;
@@ -48,18 +49,26 @@ export async function tools(
   const rows = search ? toolSearch(all)(search) : all;
   if (json) {
     return printJson(
-      rows.map(({ server, exposure, because, tool: { fingerprint, declarable, ...tool } }) => ({
-        server,
-        exposure,
-        because,
-        ...tool,
-      })),
+      rows.map(
+        ({ server, access, exposure, because, tool: { fingerprint, declarable, ...tool } }) => ({
+          server,
+          access,
+          exposure,
+          because: reasonText(because),
+          reason: because,
+          ...tool,
+        }),
+      ),
     );
   }
   if (rows.length === 0) return warn(search ? "No tool matches." : "There are no tools to list.");
-  const lines = rows.map(({ server, tool, exposure }) => {
+  const lines = rows.map(({ server, tool, access, exposure, because }) => {
+    const why =
+      access === "allow"
+        ? ""
+        : `\n  ${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`;
     const about = shorten(firstLine(tool.description), 120);
-    return `${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${formatTokens(tool.tokens)} tokens)${about && `\n  ${about}`}`;
+    return `${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${formatTokens(tool.tokens)} tokens)${why}${about && `\n  ${about}`}`;
   });
   print(lines.join("\n"));
 }
@@ -77,19 +86,16 @@ export async function call(
       "The arguments are not a JSON object",
       `Write them as '{"name": "value"}'.`,
     );
-  await manager.connect(server);
   // Agents run this command too, so it reaches no more than the model may.
-  const hidden = toolRows(manager.server(server)).find(
-    (row) => row.tool.name === tool && row.exposure === "hidden",
+  const result = await manager.calls.call(
+    { server, name: tool, args },
+    {
+      kind: "shell",
+      ask: canPrompt() ? askOnTerminal : undefined,
+      onProgress: (progress) => warn(describeProgress(progress)),
+      onNotice: warn,
+    },
   );
-  if (hidden)
-    throw new Failure(
-      `${server}/${tool} is hidden (${hidden.because})`,
-      "Expose it, or try it in the manager.",
-    );
-  const result = await callTool(manager, server, tool, args, {
-    onProgress: (progress) => warn(describeProgress(progress)),
-  });
   if (json) printJson(result);
   else print((await resultText(server, result)).replace(/\n$/, ""));
   if (result.isError) process.exitCode = 1;

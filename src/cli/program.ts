@@ -62,7 +62,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...JSON_FLAG)
     .option("--cached", "start nothing; show the tools that were last listed")
     .action(run(list));
-  command("tools [server]", "list tools with their exposure and token cost")
+  command("tools [server]", "list tools with their access, exposure and token cost")
     .option("--search <text>", "only the best matches")
     .option(...JSON_FLAG)
     .action(
@@ -101,6 +101,19 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       run(async (manager, name, mode, tools, options) =>
         (await change()).expose(manager, name, mode, tools, options),
+      ),
+    );
+  command(
+    "ask <server> [tool...]",
+    "ask before a server's tools run: all, or these tools and * patterns",
+  )
+    .option("--writes", "ask before each tool that isn't marked read-only")
+    .option("--off", "stop asking")
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, name, tools, options) =>
+        (await change()).ask(manager, name, tools, options),
       ),
     );
   program

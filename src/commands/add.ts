@@ -31,7 +31,7 @@ function destinationField(toProject: boolean): Field {
 }
 
 const destination = ({ manager }: Context, values: Values): Source =>
-  manager.sources[values.to === "project" ? "project" : "user"];
+  manager.targets[values.to === "project" ? "project" : "user"];
 
 /** A project's files are usually committed. True when the user accepts that, or there is no secret. */
 export async function acceptsSecretIn(
@@ -39,7 +39,7 @@ export async function acceptsSecretIn(
   source: Source,
   value: unknown,
 ): Promise<boolean> {
-  if (!source.inProject || literalSecrets(value).length === 0) return true;
+  if (!source.project || literalSecrets(value).length === 0) return true;
   const body = [
     `${source.path} is often shared through version control. A \${VARIABLE} in its place keeps the secret out of it.`,
   ];
@@ -64,11 +64,7 @@ async function commit(context: Context, servers: NewServer[], source: Source): P
     (await ask(consent("Replace what has that name now?", body, "Replace it")))?.value !== "yes"
   )
     return false;
-  if (
-    !(await saveForm(context, (editor) =>
-      editor.add(servers, { local: source.inProject, replace }),
-    ))
-  )
+  if (!(await saveForm(context, (editor) => editor.add(servers, { to: source, replace }))))
     return false;
   context.set({ view: "servers", filters: {}, cursors: { servers: servers[0]?.name } });
   for (const { name } of servers) manager.connect(name).catch(() => {});

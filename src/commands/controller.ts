@@ -4,7 +4,7 @@ import { messageOf } from "../model/problem.ts";
 import { currentList, serverList, sortedServers } from "../store/lists.ts";
 import { createUiStore, type UiStore } from "../store/ui.ts";
 import type { Command, Context, Terminal } from "./context.ts";
-import { dialogKey, dialogPaste, isSnippetFor, takesText } from "./dialog-keys.ts";
+import { dialogKey, dialogPaste, isSnippetFor, takesLetters } from "./dialog-keys.ts";
 import { Dialogs } from "./dialogs.ts";
 import { markSeen } from "./navigation.ts";
 import { commandsIn, sceneOf } from "./table.ts";
@@ -27,9 +27,9 @@ export class Controller {
     this.manager = manager;
   }
 
-  /** Asks on a server's behalf, on top of whatever is on screen. */
+  /** Asks on a server's or a call's behalf, without taking keys that are meant for something else. */
   readonly ask: Ask = (dialog, signal) => {
-    const { answer, close } = this.#dialogs.show(dialog);
+    const { answer, close } = this.#dialogs.show(dialog, !dialog.isInvited);
     if (signal?.aborted) close();
     signal?.addEventListener("abort", close);
     return answer.finally(() => signal?.removeEventListener("abort", close));
@@ -125,7 +125,7 @@ export class Controller {
     this.#pin();
     const { view, size, finding } = this.ui.getState();
     const { top } = this.#dialogs;
-    if (top?.dialog.copy && (key === "ctrl+x" || (key === "y" && !takesText(top.dialog)))) {
+    if (top?.dialog.copy && (key === "ctrl+x" || (key === "y" && takesLetters(top)))) {
       this.terminal.copy(top.dialog.copy);
       this.ui.setState({ message: { text: "Copied" } });
     } else if (top) {

@@ -1,11 +1,18 @@
 import { appUriOf, hasResources, signatureOf } from "../model/catalog.ts";
-import { describeForReview, describeSurroundings, describeTarget } from "../model/describe.ts";
+import {
+  describeAccess,
+  describeForReview,
+  describeSurroundings,
+  describeTarget,
+  needsReview,
+} from "../model/describe.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { summaryOf } from "../model/naming.ts";
 import type { Problem } from "../model/problem.ts";
+import { describeReason } from "../model/reason.ts";
 import { locate, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
-import { formatTokens, type Line, plural, type Span, toned } from "../model/text.ts";
+import { formatTokens, type Line, plural, type Span, tildePath, toned } from "../model/text.ts";
 import type { ManagerState } from "../store/store.ts";
 import type { ToolRow } from "../store/tools.ts";
 
@@ -13,30 +20,37 @@ const labelled = (label: string, ...text: Span[]): Line => [toned("dim", label.p
 const keyHints = (hints: [key: string, label: string][]): Span[] =>
   hints.flatMap(([key, label]) => [toned("accent", key), ` ${label}   `]);
 
-export const tildePath = (path: string, home: string): string =>
-  path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
-
-/** The repair that `F` makes. */
-export function fixFor({ state, warnings, trusted }: Server): Problem["fix"] {
-  return trusted ? [problemIn(state), ...warnings].find((problem) => problem?.fix)?.fix : undefined;
+/** The problem that `F` repairs. */
+export function fixable({ state, warnings, trusted }: Server): Problem | undefined {
+  return trusted ? [problemIn(state), ...warnings].find((problem) => problem?.fix) : undefined;
 }
 
-function troubleLines(server: Server, { logs }: ManagerState): Line[] {
+function troubleLines(server: Server, { logs }: ManagerState, home: string): Line[] {
   const { state, name } = server;
   if (state.kind === "untrusted")
     return [
       labelled("Try", "Nothing has run. Read this, then ", ...keyHints([["T", "trust or refuse"]])),
     ];
+  if (state.kind === "disabled" && server.config?.turnedOffBy)
+    return [labelled("Try", ...keyHints([["p", "turn it on in this project"]]))];
   const problem = problemIn(state);
   if (!problem) return [];
+  const summary = tildePath(problem.summary, home);
+  if (state.kind === "waiting")
+    return [
+      [toned("warn", summary)],
+      labelled("Try", "Read this, then ", ...keyHints([["r", "start it"]])),
+    ];
   const stderr = logs.get(name)?.stderr?.length;
   const hints: [string, string][] = problem.fix ? [["F", problem.fix.label]] : [];
   if (state.kind === "needs-auth") hints.push(["s", "sign in"]);
-  hints.push(state.kind === "invalid" ? ["E", "edit the file"] : ["e", "edit"]);
+  hints.push(
+    state.kind === "invalid" || state.kind === "held" ? ["E", "edit the file"] : ["e", "edit"],
+  );
   if (state.kind === "failed") hints.push(["r", "retry"]);
   if (stderr) hints.push(["l", plural(stderr, "stderr line")]);
   return [
-    [toned(state.kind === "needs-auth" ? "warn" : "bad", problem.summary)],
+    [toned(state.kind === "needs-auth" ? "warn" : "bad", summary)],
     ...(problem.cause ? [problem.cause] : []),
     labelled("Try", problem.next),
     labelled("", ...keyHints(hints)),
@@ -45,10 +59,10 @@ function troubleLines(server: Server, { logs }: ManagerState): Line[] {
 
 /** Everything about a server, most urgent first, with secrets masked. */
 export function serverDetails(server: Server, state: ManagerState, home: string): Line[] {
-  const { config, catalog, origin, override, trusted } = server;
-  const [runs = "", ...surroundings] = trusted
-    ? [describeTarget(server), ...describeSurroundings(server)]
-    : describeForReview(server);
+  const { config, catalog, origin, override } = server;
+  const [runs = "", ...surroundings] = needsReview(server)
+    ? describeForReview(server)
+    : [describeTarget(server), ...describeSurroundings(server)];
   const where = (at: typeof origin): string => tildePath(locate(at), home);
   const summary = config && summaryOf(config, catalog);
   const offers = catalog && [
@@ -62,9 +76,12 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
     catalog && `MCP ${catalog.protocol}`,
     server.signedIn && "signed in",
   ];
-  const fix = fixFor(server);
+  const fix = fixable(server)?.fix;
   const lines = [
-    ...troubleLines(server, state),
+    ...troubleLines(server, state, home),
+    ...describeAccess(server).map((line, at) =>
+      labelled(at === 0 ? "Access" : "", tildePath(line, home)),
+    ),
     summary?.replace(/^#+ /, ""),
     ...server.warnings
       .filter(({ summary }) => !problemIn(server.state)?.next.includes(summary))
@@ -88,15 +105,17 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
 }
 
 export function toolDetails(
-  { server, tool, exposure, because }: ToolRow,
+  { server, tool, access, exposure, because }: ToolRow,
   { servers, settings }: ManagerState,
+  home: string,
 ): Line[] {
+  const is = access === "ask" ? `${exposure}, and asks first` : exposure;
   const limit = outputLimit(settings, servers.get(server)?.config, tool);
   return [
     [toned("bold", signatureOf(tool).slice(0, 2000))],
     labelled(
       "Is",
-      `${exposure} (${because}) · ${formatTokens(tool.tokens)} tokens when direct${appUriOf(tool) ? " · has an app" : ""}`,
+      `${is} (${tildePath(describeReason(because), home)}) · ${formatTokens(tool.tokens)} tokens when direct${appUriOf(tool) ? " · has an app" : ""}`,
     ),
     labelled("Limit", `${limit.bytes.toLocaleString("en-US")} bytes of output, from ${limit.from}`),
     tool.description?.trim().slice(0, 20_000) || tool.title || [toned("dim", "No description")],

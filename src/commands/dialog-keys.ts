@@ -42,12 +42,39 @@ function focus(
   return { index, caret: field && !field.options ? (values[field.name] ?? "").length : 0 };
 }
 
-export const takesText = (dialog: Dialog): boolean =>
-  dialog.kind === "form" || dialog.searchable === true;
+/** Whether letters are commands in it. They aren't where they are text, nor where they could give consent. */
+export const takesLetters = ({ dialog, guard }: OpenDialog): boolean =>
+  dialog.kind === "menu" && !dialog.searchable && !dialog.isConsent && !guard;
+
+/** Keys that nobody presses in the course of typing a message. */
+const DELIBERATE = ["tab", "shift+tab", "up", "down", "left", "right"];
+const SCROLLING = ["pageup", "pagedown"];
+const STRAY: Outcome = {
+  change: { guard: "typed", error: "What you typed was ignored. Press Tab or an arrow to answer." },
+};
+
+/** A question that came unasked can be refused at once, but takes nothing else before a deliberate key. */
+function guardedKey(open: OpenDialog, key: Key, size: UiState["size"]): Outcome {
+  const { dialog, guard } = open;
+  const armed = { ...open, guard: undefined };
+  if (DELIBERATE.includes(key)) {
+    const outcome = dialog.kind === "menu" && key !== "tab" ? dialogKey(armed, key, size) : NOTHING;
+    return { change: { ...("change" in outcome && outcome.change), guard: undefined } };
+  }
+  const refuses =
+    key === "escape" ||
+    (key === "ctrl+d" && Object.hasOwn(dialog.keys ?? {}, key)) ||
+    (key === "enter" && guard === "fresh" && dialog.kind === "menu" && dialog.isConsent);
+  if (refuses) return dialogKey(armed, key, size);
+  if (!SCROLLING.includes(key)) return STRAY;
+  const scrolled = dialogKey(armed, key, size);
+  return "change" in scrolled && scrolled.change.scroll !== undefined ? scrolled : NOTHING;
+}
 
 export function dialogKey(open: OpenDialog, key: Key, size: UiState["size"]): Outcome {
   const { dialog, scroll } = open;
-  if (key === "escape" || (key === "q" && !takesText(dialog))) return { answer: undefined };
+  if (open.guard) return guardedKey(open, key, size);
+  if (key === "escape" || (key === "q" && takesLetters(open))) return { answer: undefined };
   const { body, bodyRows } = dialogLayout(open, size);
   const page = Math.max(1, bodyRows - 2);
   const isPage = dialog.kind === "menu" && dialog.options.length === 0;
@@ -70,9 +97,10 @@ export function dialogKey(open: OpenDialog, key: Key, size: UiState["size"]): Ou
   return dialog.kind === "menu" ? menuKey(open, dialog, key) : formKey(open, dialog, key);
 }
 
-function menuKey({ index, query, ticked }: OpenDialog, menu: Menu, key: Key): Outcome {
+function menuKey(open: OpenDialog, menu: Menu, key: Key): Outcome {
+  const { index, query, ticked } = open;
   const options = shownOptions(menu, query);
-  const hotkey = menu.searchable ? undefined : options.find((option) => option.key === key);
+  const hotkey = takesLetters(open) ? options.find((option) => option.key === key) : undefined;
   const option = hotkey ?? options[index];
   const answer = (pressed: string): Outcome => ({
     answer: { key: pressed, value: option?.value ?? "", ticked, values: {} },
@@ -91,11 +119,11 @@ function menuKey({ index, query, ticked }: OpenDialog, menu: Menu, key: Key): Ou
   const steps: Record<string, number> = {
     up: -1,
     down: 1,
-    pageup: -10,
-    pagedown: 10,
     home: -far,
     end: far,
-    ...(menu.searchable ? {} : { k: -1, j: 1 }),
+    // In a consent these scroll what is to be read, and must not land on a yes when all of it fits.
+    ...(menu.isConsent ? {} : { pageup: -10, pagedown: 10 }),
+    ...(takesLetters(open) ? { k: -1, j: 1 } : {}),
   };
   if (steps[key]) return { change: { index: clamp(index + steps[key], options.length - 1) } };
   const typed = menu.searchable && type({ text: query, caret: query.length }, key);
@@ -158,9 +186,10 @@ export function isSnippetFor({ dialog, index, values }: OpenDialog, pasted: stri
 }
 
 export function dialogPaste(
-  { dialog, index, values, caret, query }: OpenDialog,
+  { dialog, index, values, caret, query, guard }: OpenDialog,
   pasted: string,
 ): Outcome {
+  if (guard) return STRAY;
   if (dialog.kind === "menu") {
     return dialog.searchable
       ? { change: { query: insert({ text: query, caret: query.length }, pasted).text, index: 0 } }

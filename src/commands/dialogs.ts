@@ -1,5 +1,5 @@
 import type { Answer, Dialog } from "../model/dialog.ts";
-import type { OpenDialog, UiStore } from "../store/ui.ts";
+import { type OpenDialog, topDialog, type UiStore } from "../store/ui.ts";
 import type { Shown } from "./context.ts";
 import { type Outcome, opened } from "./dialog-keys.ts";
 
@@ -14,13 +14,17 @@ export class Dialogs {
   }
 
   get top(): OpenDialog | undefined {
-    return this.#ui.getState().dialogs.at(-1);
+    return topDialog(this.#ui.getState());
   }
 
-  show(dialog: Dialog): Shown {
+  /** The manager puts one question at a time, so there is one place for it. */
+  show(dialog: Dialog, isQuestion: boolean = false): Shown {
     const id = ++this.#count;
     const answer = new Promise<Answer | undefined>((resolve) => this.#waiting.set(id, resolve));
-    this.#ui.setState(({ dialogs }) => ({ dialogs: [...dialogs, opened(id, dialog)] }));
+    const open = opened(id, dialog);
+    this.#ui.setState(({ dialogs }) =>
+      isQuestion ? { question: { ...open, guard: "fresh" } } : { dialogs: [...dialogs, open] },
+    );
     return {
       answer,
       update: (next) => this.#change(id, { dialog: next }),
@@ -38,13 +42,19 @@ export class Dialogs {
   }
 
   #change(id: number, change: Partial<OpenDialog>): void {
-    this.#ui.setState(({ dialogs }) => ({
-      dialogs: dialogs.map((open) => (open.id === id ? { ...open, ...change } : open)),
+    const changed = (open: OpenDialog): OpenDialog =>
+      open.id === id ? { ...open, ...change } : open;
+    this.#ui.setState(({ dialogs, question }) => ({
+      dialogs: dialogs.map(changed),
+      question: question && changed(question),
     }));
   }
 
   #end(id: number, answer: Answer | undefined): void {
-    this.#ui.setState(({ dialogs }) => ({ dialogs: dialogs.filter((open) => open.id !== id) }));
+    this.#ui.setState(({ dialogs, question }) => ({
+      dialogs: dialogs.filter((open) => open.id !== id),
+      question: question?.id === id ? undefined : question,
+    }));
     this.#waiting.get(id)?.(answer);
     this.#waiting.delete(id);
   }

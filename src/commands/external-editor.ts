@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { basename } from "node:path";
 import { split } from "shlex";
+import { launchKeys } from "../config/written.ts";
 import { updateFile } from "../files/write.ts";
 import { Failure } from "../model/problem.ts";
+import { problemIn } from "../model/state.ts";
 import type { Context } from "./context.ts";
 
 const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)$/;
@@ -11,13 +13,13 @@ const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)$/;
 /** Opens the file that needs it most: one that doesn't parse, else the selected server's, else the user's. */
 export async function editFile({ manager, state, server, terminal }: Context): Promise<void> {
   const { VISUAL, EDITOR } = manager.places.env;
-  const origin = state.broken.length > 0 ? undefined : server?.origin;
-  if (origin?.source.id === "registered")
+  const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
+  const origin = faulty ? undefined : server?.origin;
+  if (origin && !origin.source.isFile)
     throw new Failure("An extension registered this server, so it has no file", "Press e instead.");
-  const path = state.broken[0] ?? origin?.source.path ?? manager.sources.user.path;
+  const path = faulty ?? origin?.source.path ?? manager.targets.user.path;
   // Made here, the file is private; an editor would make it readable to all.
-  if (!origin && state.broken.length === 0)
-    await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
+  if (!origin && !faulty) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
   const [program = "", ...flags] = split(
     VISUAL || EDITOR || (process.platform === "win32" ? "notepad" : "vi"),
   );
@@ -32,5 +34,11 @@ export async function editFile({ manager, state, server, terminal }: Context): P
       },
     );
   });
+  manager.reload();
+  // What the user has just written needs no second look.
+  const inFile = manager.store
+    .getState()
+    .projectEntries.filter((entry) => entry.origin.source.path === path);
+  manager.arrivals.accept(launchKeys(inFile).difference(launchKeys(state.projectEntries)));
   manager.reload();
 }

@@ -3,10 +3,9 @@ import { findImports, importServers, isBuiltInOn, turnOffBuiltIn } from "../mana
 import { describeSurroundings, describeTarget } from "../model/describe.ts";
 import { consent, type Option } from "../model/dialog.ts";
 import { describeProblem } from "../model/problem.ts";
-import { toned } from "../model/text.ts";
+import { tildePath, toned } from "../model/text.ts";
 import { candidateSummary, NOTHING_TO_IMPORT } from "../report/import.ts";
 import type { Context } from "./context.ts";
-import { tildePath } from "./details.ts";
 import { save } from "./save.ts";
 
 function optionOf(candidate: Candidate, at: number, home: string): Option {

@@ -1,16 +1,26 @@
-import { matchesPattern, patternRules } from "../model/exposure.ts";
+import type { EditOptions } from "../manager/adjust.ts";
+import type { Editor } from "../manager/editor.ts";
+import type { Saved } from "../manager/saver.ts";
+import { messageOf } from "../model/problem.ts";
+import { exposureRuleFinder, patternRules } from "../model/rules.ts";
 import { EXPOSURES, type Exposure } from "../model/schema.ts";
 import { type Line, plural, toned } from "../model/text.ts";
 import { toolRows } from "../store/tools.ts";
 import type { Context } from "./context.ts";
-import { save } from "./save.ts";
+import { saveOverridable } from "./save.ts";
 
 type Rule = [pattern: string, exposure: Exposure];
 
 const KEYS = { a: "add", K: "move up", J: "move down", backspace: "delete" };
 
+function matching(server: string, [pattern, exposure]: Rule, tools: string[]): string[] {
+  const finds = exposureRuleFinder(server, { [pattern]: exposure });
+  return tools.filter((tool) => finds(tool) !== undefined);
+}
+
 async function askRule(
   { ask }: Context,
+  server: string,
   tools: string[],
   others: Rule[],
   rule?: Rule,
@@ -44,8 +54,8 @@ async function askRule(
         ? "There is a rule with this pattern already"
         : undefined;
     },
-    preview({ pattern = "" }): Line[] {
-      const matches = tools.filter((tool) => matchesPattern(pattern.trim(), tool));
+    preview({ pattern = "", exposure }): Line[] {
+      const matches = matching(server, [pattern.trim(), exposure as Exposure], tools);
       return [
         [toned("bold", `Matches ${matches.length} of ${plural(tools.length, "tool")}`)],
         matches.slice(0, 40).join(", "),
@@ -61,9 +71,10 @@ export async function editRules(context: Context, name: string, cursor?: string)
   const rows = toolRows(server);
   const tools = rows.map(({ tool }) => tool.name);
   const rules = patternRules(server.config?.toolExposure ?? {});
+  const ruleFor = exposureRuleFinder(name, server.config?.toolExposure ?? {});
   const options = rules.map(([pattern, exposure]) => {
-    const matched = rows.filter(({ tool }) => matchesPattern(pattern, tool.name));
-    const decided = matched.filter(({ because }) => because === `rule ${pattern}`);
+    const matched = matching(name, [pattern, exposure], tools);
+    const decided = rows.filter(({ tool }) => ruleFor(tool.name) === pattern);
     const detail = `${exposure.padEnd(8)}  matches ${matched.length}, decides ${decided.length}`;
     return {
       value: pattern,
@@ -93,22 +104,41 @@ export async function editRules(context: Context, name: string, cursor?: string)
   });
   if (!answer) return;
 
-  const at = rules.findIndex(([pattern]) => pattern === answer.value);
-  const others = rules.filter((_, index) => index !== at);
-  let rule: Rule | undefined = rules[at];
-  let next: Rule[] | undefined;
-  if (answer.key === "a" || (answer.key === "enter" && !rule)) {
-    rule = await askRule(context, tools, rules);
-    next = rule && [...rules, rule];
-  } else if (answer.key === "enter") {
-    rule = await askRule(context, tools, others, rule);
-    next = rule && others.toSpliced(at, 0, rule);
-  } else if (rule) {
-    next =
-      answer.key === "backspace"
-        ? others
-        : others.toSpliced(Math.max(0, at + (answer.key === "K" ? -1 : 1)), 0, rule);
+  const chosen = rules.find(([pattern]) => pattern === answer.value);
+  // Each change is an intent, so a rule that was added elsewhere meanwhile stays.
+  const change = (
+    edit: (editor: Editor, options: EditOptions) => Promise<Saved>,
+  ): Promise<boolean> =>
+    saveOverridable(context, [server], (editor, optionsFor) =>
+      edit(editor, optionsFor(server)),
+    ).catch((error: unknown) => {
+      context.say(messageOf(error), "bad");
+      return false;
+    });
+  if (answer.key === "a" || (answer.key === "enter" && !chosen)) {
+    const rule = await askRule(context, name, tools, rules);
+    if (rule)
+      await change((editor, options) => editor.setToolExposure(name, [rule[0]], rule[1], options));
+    return editRules(context, name, rule?.[0] ?? chosen?.[0]);
   }
-  if (next) await save(context, (editor) => editor.setPatterns(name, next));
-  return editRules(context, name, rule?.[0]);
+  if (!chosen) return editRules(context, name);
+  const [pattern] = chosen;
+  if (answer.key === "enter") {
+    const rule = await askRule(
+      context,
+      name,
+      tools,
+      rules.filter((each) => each !== chosen),
+      chosen,
+    );
+    if (rule)
+      await change((editor, options) => editor.changePattern(name, pattern, { rule }, options));
+    return editRules(context, name, rule?.[0] ?? pattern);
+  }
+  await change((editor, options) =>
+    answer.key === "backspace"
+      ? editor.setToolExposure(name, [pattern], undefined, options)
+      : editor.changePattern(name, pattern, { step: answer.key === "K" ? -1 : 1 }, options),
+  );
+  return editRules(context, name, pattern);
 }

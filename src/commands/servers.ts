@@ -3,13 +3,14 @@ import { hasResources } from "../model/catalog.ts";
 import { removalNotes } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
 import { EXPOSURE_HELP, serverExposure } from "../model/exposure.ts";
+import { isAllowList, listedExposure } from "../model/rules.ts";
 import { EXPOSURES, type Exposure } from "../model/schema.ts";
 import { isActive, locate, type Server } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { type Command, type Context, onServer } from "./context.ts";
-import { fixFor, serverDetails } from "./details.ts";
+import { fixable, serverDetails } from "./details.ts";
 import { goTo } from "./navigation.ts";
-import { save } from "./save.ts";
+import { save, saveOverridable } from "./save.ts";
 import { askTrust } from "./trust.ts";
 
 export const EXPOSURE_KEYS: Record<Exposure, string> = {
@@ -19,35 +20,58 @@ export const EXPOSURE_KEYS: Record<Exposure, string> = {
   hidden: "h",
 };
 
-export function whyNotEditable({ name, trusted, config }: Server): string | undefined {
+export function whyNotEditable(server: Server): string | undefined {
+  const { name, trusted, config } = server;
   if (!trusted) return `${name} belongs to a project that is not trusted: press T`;
-  return config ? undefined : `${name} is invalid: press E to correct it`;
+  return config
+    ? undefined
+    : `${name} is invalid: press ${fixable(server) ? "F" : "E"} to correct it`;
 }
 
 export const whyNotRunnable = (server: Server): string | undefined =>
-  whyNotEditable(server) ?? (isActive(server) ? undefined : `${server.name} is turned off`);
+  whyNotEditable(server) ??
+  (isActive(server)
+    ? undefined
+    : `${server.name} is ${server.config?.enabled ? server.state.kind : "turned off"}`);
 
-async function toggleInProject(context: Context, { name, config }: Server): Promise<void> {
-  if (!context.state.trust.trusted && !(await askTrust(context))) return;
-  await save(context, (editor) => editor.setEnabled(name, !config?.enabled, { local: true }));
+function toggle(context: Context, server: Server): Promise<boolean> {
+  const { name, config } = server;
+  // No edit to the team's file could turn this one on, so there is nothing to offer.
+  if (config?.turnedOffBy) return save(context, (editor) => editor.setEnabled(name, true));
+  return saveOverridable(context, [server], (editor, optionsFor) =>
+    editor.setEnabled(name, !config?.enabled, optionsFor(server)),
+  );
 }
 
-async function chooseExposure(context: Context, { name, config }: Server): Promise<void> {
+async function toggleInProject(context: Context, { name }: Server): Promise<void> {
+  if (!context.state.trust.trusted && !(await askTrust(context))) return;
+  await save(context, (editor) => editor.toggleInProject(name));
+}
+
+async function chooseExposure(context: Context, server: Server): Promise<void> {
+  const { name, config } = server;
   const options = EXPOSURES.map((value) => ({
     value,
     label: value,
     key: EXPOSURE_KEYS[value],
     detail: EXPOSURE_HELP[value],
   }));
-  const body = ["How its tools reach the model, unless a rule names them."];
+  const isListed = config !== undefined && isAllowList(config);
   const answer = await context.ask({
     kind: "menu",
     title: `Exposure of ${name}`,
-    body,
+    body: [
+      isListed
+        ? "It is an allow-list: this moves the listed tools, and the rest stay hidden. K in the Tools view opens it."
+        : "How its tools reach the model, unless a rule names them.",
+    ],
     options,
-    initial: config && serverExposure(config),
+    initial: config && (isListed ? listedExposure(config) : serverExposure(config)),
   });
-  if (answer) await save(context, (editor) => editor.setExposure(name, answer.value as Exposure));
+  if (!answer) return;
+  await saveOverridable(context, [server], (editor, optionsFor) =>
+    editor.setExposure(name, answer.value as Exposure, optionsFor(server)),
+  );
 }
 
 async function chooseLifecycle(context: Context, server: Server): Promise<void> {
@@ -92,11 +116,8 @@ async function remove(context: Context, server: Server): Promise<void> {
 }
 
 /** The outcome shows in each server's row. */
-function reconnect({ manager }: Context, { name }: Server): void {
-  manager
-    .connection(name)
-    .reconnect()
-    .catch(() => {});
+function reconnect({ manager }: Context, server: Server): void {
+  manager.restart(server).catch(() => {});
 }
 
 const failedIn = ({ servers }: Context["state"]): Server[] =>
@@ -108,8 +129,7 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["space"],
     hint: "on/off",
     unavailable: whyNotEditable,
-    run: (context, { name, config }) =>
-      save(context, (editor) => editor.setEnabled(name, !config?.enabled)),
+    run: toggle,
   }),
   onServer({
     title: "Turn on or off in this project",
@@ -124,8 +144,20 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: whyNotEditable,
     run: chooseExposure,
   }),
+  onServer({
+    title: "Ask before its tools run",
+    keys: ["A"],
+    hint: "ask first",
+    unavailable: whyNotEditable,
+    run: async (context, server) => (await import("./asking.ts")).chooseAsking(context, server),
+  }),
   onServer({ title: "Tools", keys: ["t"], run: (context) => goTo(context, "tools") }),
-  onServer({ title: "Reconnect", keys: ["r"], unavailable: whyNotRunnable, run: reconnect }),
+  onServer({
+    title: "Reconnect, or start one that is waiting",
+    keys: ["r"],
+    unavailable: (server) => (server.state.kind === "waiting" ? undefined : whyNotRunnable(server)),
+    run: reconnect,
+  }),
   onServer({
     title: "Sign in or out",
     keys: ["s"],
@@ -135,12 +167,10 @@ export const SERVER_COMMANDS: Command[] = [
   onServer({
     title: "Make the suggested fix",
     keys: ["F"],
-    unavailable: (server) => (fixFor(server) ? undefined : "There is no automatic fix for it"),
+    unavailable: (server) => (fixable(server) ? undefined : "There is no automatic fix for it"),
     run: (context, server) => {
-      const { label = "", patches = [] } = fixFor(server) ?? {};
-      return save(context, (editor) =>
-        editor.update(server, `Fixed ${server.name} (${label})`, patches),
-      );
+      const { fix, file } = fixable(server) ?? {};
+      return fix && save(context, (editor) => editor.mend(server, fix, file));
     },
   }),
   onServer({

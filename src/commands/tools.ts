@@ -1,12 +1,10 @@
-import { effectOf } from "../model/catalog.ts";
 import type { Exposure } from "../model/schema.ts";
-import type { Server } from "../model/server.ts";
 import { toolList } from "../store/lists.ts";
 import { type ToolRow, toolRows } from "../store/tools.ts";
 import { EFFECT_FILTERS } from "../store/ui.ts";
 import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
 import { toolDetails } from "./details.ts";
-import { save } from "./save.ts";
+import { saveForTools } from "./save.ts";
 import { EXPOSURE_KEYS, whyNotEditable, whyNotRunnable } from "./servers.ts";
 
 function onTool(
@@ -27,26 +25,27 @@ function onTool(
 const markedRows = ({ state, ui }: Scene): ToolRow[] =>
   [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key));
 
-async function expose(
+/** Acts on the marked tools, or else on the selected one. */
+async function onChosen(
+  context: Context,
+  selected: ToolRow,
+  act: (rows: ToolRow[]) => Promise<unknown>,
+): Promise<void> {
+  await act(context.ui.marks.size > 0 ? markedRows(context) : [selected]);
+  context.set({ marks: new Set() });
+}
+
+function expose(
   context: Context,
   selected: ToolRow,
   exposure: Exposure | undefined,
 ): Promise<void> {
-  const rows = context.ui.marks.size > 0 ? markedRows(context) : [selected];
-  await save(context, async (editor) => {
-    const saved = [];
-    const action = crypto.randomUUID();
-    for (const [server, its] of Map.groupBy(rows, (row) => row.server)) {
-      const names = its.map(({ tool }) => tool.name);
-      saved.push(await editor.setToolExposure(server, names, exposure, { action }));
-    }
-    return saved;
-  });
-  context.set({ marks: new Set() });
+  return onChosen(context, selected, (rows) =>
+    saveForTools(context, rows, (editor, server, names, options) =>
+      editor.setToolExposure(server, names, exposure, options),
+    ),
+  );
 }
-
-const hasReadOnly = (server: Server): boolean =>
-  toolRows(server).some(({ tool }) => effectOf(tool) === "read-only");
 
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
@@ -61,6 +60,15 @@ export const TOOL_COMMANDS: Command[] = [
     title: "Inherit: remove the tool's own rule",
     keys: ["backspace"],
     run: (context, row) => expose(context, row, undefined),
+  }),
+  onTool({
+    title: "Ask before it runs, or stop asking",
+    keys: ["A"],
+    hint: "ask",
+    run: (context, row) =>
+      onChosen(context, row, async (rows) =>
+        (await import("./asking.ts")).toggleAsking(context, rows),
+      ),
   }),
   onTool({
     title: "Mark or unmark",
@@ -88,12 +96,12 @@ export const TOOL_COMMANDS: Command[] = [
   onTool({
     title: "Details and schema",
     keys: ["v"],
-    run({ ask, state }, row) {
+    run({ ask, state, manager }, row) {
       const schema = JSON.stringify(row.tool.inputSchema, null, 2);
       return ask({
         kind: "menu",
         title: `${row.server}/${row.tool.name}`,
-        body: [...toolDetails(row, state), "", ...schema.split("\n", 5000)],
+        body: [...toolDetails(row, state, manager.places.home), "", ...schema.split("\n", 5000)],
         copy: schema,
         options: [],
       });
@@ -126,12 +134,13 @@ export const TOOL_COMMANDS: Command[] = [
     run: async (context, { name }) => (await import("./rules.ts")).editRules(context, name),
   }),
   onServer({
-    title: "Keep only read-only tools, also in future",
+    title: "Keep only read-only tools, also in future; again to open all",
     keys: ["K"],
     views: ["tools"],
     unavailable: (server) =>
       whyNotEditable(server) ??
-      (hasReadOnly(server) ? undefined : `${server.name} marks no tool as read-only`),
-    run: (context, { name }) => save(context, (editor) => editor.keepOnlyReadOnly(name)),
+      (server.catalog?.tools.length ? undefined : `${server.name} has listed no tools`),
+    run: async (context, server) =>
+      (await import("./read-only.ts")).toggleReadOnly(context, server),
   }),
 ];

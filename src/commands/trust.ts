@@ -16,7 +16,7 @@ export async function askTrust({ manager, ask, say }: Context): Promise<boolean>
   ];
   const now = manager.store.getState().trust;
   const title = `Trust this project?${now.by === "nobody" ? "" : ` It is ${now.trusted ? "" : "not "}trusted now`}`;
-  const answer = (await ask({ kind: "menu", title, body, options }))?.value;
+  const answer = (await ask({ kind: "menu", title, body, options, isConsent: true }))?.value;
   if (answer !== "yes" && answer !== "no") return false;
   manager.reload();
   if (answer === "yes" && review().join() !== body.join()) {

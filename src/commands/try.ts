@@ -1,10 +1,12 @@
-import { callWithApp } from "../apps/call.ts";
+import { openAppsFor } from "../apps/listener.ts";
 import { effectOf, type Tool } from "../model/catalog.ts";
+import { argumentLines } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
 import { type Field, fieldError, fieldsOf, valuesToJson } from "../model/form.ts";
 import { isObject, type JsonObject, objectOr, parseJson } from "../model/json.ts";
+import { describeReason } from "../model/reason.ts";
 import { firstLine } from "../model/text.ts";
-import type { ToolRow } from "../store/tools.ts";
+import { type ToolRow, toolRows } from "../store/tools.ts";
 import { toParameters } from "../tools/parameters.ts";
 import type { Context } from "./context.ts";
 import { runAndShow } from "./running.ts";
@@ -62,6 +64,18 @@ async function askArguments(
     : askArguments(context, title, tool, { ...draft, asJson: !asJson });
 }
 
+/** The user may run any tool by hand, but confirms one that could change something, or that a rule restricts. */
+function warningsFor({ tool, access, because }: ToolRow): string[] {
+  const effect = effectOf(tool);
+  const says =
+    effect === "unlabelled" ? "doesn't say what this tool changes" : `marks this tool "${effect}"`;
+  const rule = access === "ask" ? "It asks first" : "It is hidden from the model";
+  return [
+    ...(effect === "read-only" ? [] : [`The server ${says}.`]),
+    ...(access === "allow" ? [] : [`${rule} (${describeReason(because)}).`]),
+  ];
+}
+
 /** Runs a tool by hand, from a form made of its schema. */
 export async function tryTool(
   context: Context,
@@ -73,24 +87,21 @@ export async function tryTool(
   const draft = await askArguments(context, title, tool, last);
   if (!draft) return;
   const args = draft.args ?? {};
-  if (effectOf(tool) !== "read-only") {
-    const says =
-      effectOf(tool) === "unlabelled"
-        ? "doesn't say what this tool changes"
-        : `marks this tool "${effectOf(tool)}"`;
-    const body = [
-      `The server ${says}. It runs for real.`,
-      "",
-      ...JSON.stringify(args, null, 2).split("\n"),
-    ];
+  const warnings = warningsFor(row);
+  if (warnings.length > 0) {
+    const body = [`${warnings.join(" ")} It runs for real.`, "", ...argumentLines(args)];
     if ((await context.ask(consent(`Run ${tool.name}?`, body, "Run it")))?.value !== "yes")
       return tryTool(context, row, draft);
   }
+  const { manager } = context;
+  openAppsFor(manager);
   const answer = await runAndShow(context, { server, title, keys: { t: "try again" } }, (options) =>
-    callWithApp(context.manager, server, tool.name, args, {
-      ...options,
-      onApp: (message) => context.say(message),
-    }),
+    manager.calls.call(
+      { server, name: tool.name, args, seen: tool },
+      { ...options, kind: "user", onNotice: context.say },
+    ),
   );
-  if (answer?.key === "t") return tryTool(context, row, draft);
+  if (answer?.key !== "t") return;
+  const current = toolRows(manager.server(server)).find(({ key }) => key === row.key);
+  return tryTool(context, current ?? row, draft);
 }

@@ -7,6 +7,12 @@ import type { Definition, ServerConfig, Source } from "../model/server.ts";
 import { conversionOffer } from "./dialect.ts";
 import { readFields } from "./fields.ts";
 import { lintTarget } from "./lint.ts";
+import {
+  misspelledRestriction,
+  RESTRICTING_FIELDS,
+  type Restrictions,
+  readRestrictions,
+} from "./restrictions.ts";
 import { readTarget } from "./target.ts";
 
 /** Ignoring a bad value in one of these can't lift a restriction. In any other field it could. */
@@ -26,11 +32,6 @@ const isSet = (value: unknown): boolean =>
 export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean; next: string }[] =
   [
     { field: "headersHelper", applies: isSet, next: 'Use "headers" with a "!command" value.' },
-    {
-      field: "approveTools",
-      applies: isSet,
-      next: 'Remove it, and hide those tools with "toolExposure".',
-    },
     {
       field: "sandboxEnabled",
       applies: isSet,
@@ -70,10 +71,7 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Rea
         'Write it as {"command": "…"} or {"url": "…"}.',
       );
     const config = toConfig(readValues(flattenAddress(raw), warnings), source, settings, warnings);
-    const offer =
-      source.dialect === "pi" && source.id !== "registered" && warnings.length === 0
-        ? conversionOffer(raw, config)
-        : [];
+    const offer = source.isReadByPi && warnings.length === 0 ? conversionOffer(raw, config) : [];
     return { config, warnings: [...warnings, ...lintTarget(config.target, source), ...offer] };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -92,16 +90,34 @@ function readValues(raw: JsonObject, warnings: Problem[]): Entry {
     if (applies(raw[field])) throw new Failure(`"${field}" is not supported`, next);
   }
   // `oauth` is read field by field too, with the rest of the address.
+  if (!isObject(raw.oauth)) return readSafely(entrySchema, raw, warnings);
+  return { ...readSafely(entrySchema, { ...raw, oauth: {} }, warnings), oauth: raw.oauth };
+}
+
+/** Some catalogues describe a server's tools in its entry. That is no list of the allowed ones. */
+const describesTools = ({ tools }: JsonObject): boolean =>
+  Array.isArray(tools) && tools.length > 0 && tools.every(isObject);
+
+/** Throws at a value or a key that can't be ignored without the risk of lifting a restriction. */
+function readSafely<S extends z.ZodMiniObject>(
+  schema: S,
+  raw: JsonObject,
+  warnings: Problem[],
+): z.infer<S> {
   const { values, invalid, unknown } = readFields(
-    entrySchema,
-    isObject(raw.oauth) ? { ...raw, oauth: {} } : raw,
+    schema,
+    describesTools(raw) ? { ...raw, tools: undefined } : raw,
   );
-  warnings.push(...unknown);
+  for (const [key, problem] of unknown) {
+    const slip = misspelledRestriction(key, raw);
+    if (slip) throw new Failure(slip.summary, slip.next, slip);
+    warnings.push(problem);
+  }
   for (const [field, { summary, next }] of invalid) {
     if (!DROPPABLE.includes(field)) throw new Failure(summary, next);
     warnings.push({ summary: `${summary}, so it is ignored`, next });
   }
-  return isObject(raw.oauth) ? { ...values, oauth: raw.oauth } : values;
+  return values;
 }
 
 function toConfig(
@@ -110,8 +126,14 @@ function toConfig(
   settings: Settings,
   warnings: Problem[],
 ): ServerConfig {
-  const ownFile = source.id === "user";
-  if (entry.samplingAutoApprove && !ownFile) {
+  const {
+    enabled = true,
+    exposure,
+    toolExposure = {},
+    filters,
+    asking,
+  } = readRestrictions(entry, source.path);
+  if (entry.samplingAutoApprove && !source.grants) {
     warnings.push({
       summary: '"samplingAutoApprove" is ignored here',
       next: "Set it in your own mcp.json.",
@@ -120,22 +142,25 @@ function toConfig(
   return {
     target: readTarget(entry, source, warnings),
     stateless: entry.protocol === STATELESS_REVISION,
-    enabled: entry.enabled !== false && entry.disabled !== true,
+    enabled,
     description: entry.description,
     timeoutMs: Math.min(
       timeoutOf(entry, source, warnings) ?? settings.requestTimeoutMs ?? 60_000,
       LONGEST_TIMER_MS,
     ),
-    exposure: entry.exposure,
-    toolExposure: entry.toolExposure ?? {},
+    exposure,
+    toolExposure,
+    fromAbove: [],
+    filters: filters.map(({ file, ...filter }) => filter),
+    asking,
     directTools: entry.directTools ?? settings.directTools,
-    includeTools: entry.includeTools,
-    excludeTools: [...(entry.excludeTools ?? []), ...(entry.disabledTools ?? [])],
     maxOutputBytes: entry.maxOutputBytes,
     lifecycle: entry.lifecycle ?? settings.lifecycle,
     idleTimeout: entry.idleTimeout ?? settings.idleTimeout,
     samplingAutoApprove:
-      (ownFile ? entry.samplingAutoApprove : undefined) ?? settings.samplingAutoApprove ?? false,
+      (source.grants ? entry.samplingAutoApprove : undefined) ??
+      settings.samplingAutoApprove ??
+      false,
   };
 }
 
@@ -145,40 +170,37 @@ function timeoutOf(
   warnings: Problem[],
 ): number | undefined {
   if (timeout === undefined) return requestTimeoutMs;
-  if (source.id !== "mcp-json" || timeout < 1000) return timeout * 1000;
+  if (!source.millisecondTimeouts || timeout < 1000) return timeout * 1000;
   const summary = `"timeout" is read as Claude Code's milliseconds: ${timeout / 1000} s`;
   warnings.push({ summary, next: "A value below 1000 is read as seconds.", minor: true });
   return timeout;
 }
 
-const overrideSchema = z.pick(entrySchema, {
-  enabled: true,
-  disabled: true,
-  exposure: true,
-  toolExposure: true,
-});
+const restrictingSchema = z.pick(
+  entrySchema,
+  Object.fromEntries(RESTRICTING_FIELDS.map((field) => [field, true])) as Record<
+    (typeof RESTRICTING_FIELDS)[number],
+    true
+  >,
+);
 
-/** A project entry without an address changes only whether and how the server's tools are offered. */
-export function applyOverride(base: Reading, raw: JsonObject): Reading {
-  const { values, invalid, unknown } = readFields(overrideSchema, raw);
-  const [problem] = invalid.values();
-  const next = 'A project override sets only "enabled", "exposure" and "toolExposure".';
-  const warnings = [...base.warnings, ...unknown.map(({ summary }) => ({ summary, next }))];
-  if (problem || !base.config)
-    return { config: undefined, problem: base.problem ?? problem, warnings };
-  const { enabled, disabled, ...exposures } = values;
-  const { toolExposure: rules } = exposures;
-  const lifted = Object.entries(base.config.toolExposure).find(
-    ([key, rule]) => rules && rule === "hidden" && !Object.hasOwn(rules, key),
-  );
-  if (lifted) {
-    const summary = `This project's "toolExposure" replaces the server's own, so "${lifted[0]}" is not hidden here`;
-    warnings.push({
-      summary,
-      next: "Add that rule to .pi/mcp.json, as hidden or as what you want.",
-    });
+export type RestrictionsReading =
+  { restrictions: Restrictions; ignored: Problem[] } | { problem: Problem };
+
+/** Reads an entry that changes another source's server: only whether it runs, its access and its exposure. */
+export function readRestrictingEntry(raw: unknown, { path }: Source): RestrictionsReading {
+  const ignored: Problem[] = [];
+  try {
+    if (!isObject(raw))
+      throw new Failure("The entry is not an object", 'Write it as {"enabled": false}.');
+    return {
+      restrictions: readRestrictions(readSafely(restrictingSchema, raw, ignored), path),
+      ignored,
+    };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return {
+      problem: { ...error.problem, summary: `${path}: ${error.problem.summary}`, file: path },
+    };
   }
-  const saysEither = enabled !== undefined || disabled !== undefined;
-  const isOn = saysEither ? enabled !== false && disabled !== true : base.config.enabled;
-  return { config: { ...base.config, ...exposures, enabled: isOn }, warnings };
 }

@@ -7,7 +7,8 @@ export interface Fields<T> {
   values: T;
   /** Fields whose value the schema rejects, by name. */
   invalid: Map<string, Problem>;
-  unknown: Problem[];
+  /** Keys that are no field, as they are written. */
+  unknown: Map<string, Problem>;
 }
 
 /** Reads an object field by field, so that one bad value doesn't hide the rest. Null and "" mean absent. */
@@ -21,13 +22,13 @@ export function readFields<S extends z.ZodMiniObject>(
   const fields: Fields<z.infer<S>> = {
     values: values as z.infer<S>,
     invalid: new Map(),
-    unknown: [],
+    unknown: new Map(),
   };
   for (const [written, value] of Object.entries(raw)) {
     if (value === null || value === undefined || value === "") continue;
     const name = known.includes(written) ? written : otherCase(written, known, raw);
     if (!name) {
-      fields.unknown.push(unknownField(prefix, written, known, raw));
+      fields.unknown.set(written, unknownField(prefix, written, known, raw));
       continue;
     }
     const parsed = (schema.shape[name] as z.ZodMiniType).safeParse(value);
@@ -41,9 +42,15 @@ export function readFields<S extends z.ZodMiniObject>(
   return fields;
 }
 
+/** The key that a field is read from, in whatever letter case. */
+export function writtenAs(field: string, raw: JsonObject): string {
+  if (Object.hasOwn(raw, field)) return field;
+  return Object.keys(raw).find((key) => key.toLowerCase() === field.toLowerCase()) ?? field;
+}
+
 function otherCase(written: string, known: string[], raw: JsonObject): string | undefined {
   return known.find(
-    (name) => name.toLowerCase() === written.toLowerCase() && !Object.hasOwn(raw, name),
+    (name) => name.toLowerCase() === written.toLowerCase() && writtenAs(name, raw) === written,
   );
 }
 

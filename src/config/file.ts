@@ -1,10 +1,13 @@
-import { arrayOr, objectOr } from "../model/json.ts";
+import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "../model/schema.ts";
 import type { Source } from "../model/server.ts";
+import { nearMatches } from "../model/text.ts";
+import type { ClaudeRules } from "./claude.ts";
 import { linesOfKeys, nodeAt, parseDocument } from "./document.ts";
-import { readFields } from "./fields.ts";
-import { listServers, serverLists } from "./server-list.ts";
+import { type Fields, readFields, writtenAs } from "./fields.ts";
+import { misspelledRestriction, restrictingFieldFor } from "./restrictions.ts";
+import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
 
 /** One source, parsed. */
 export interface ConfigFile {
@@ -13,6 +16,61 @@ export interface ConfigFile {
   settings: Settings;
   errors: Problem[];
   notices: Problem[];
+  /** An `approveTools` for all servers that can't be read. */
+  unreadSetting?: Problem | undefined;
+  claude?: ClaudeRules;
+}
+
+export const emptyFile = (source: Source): ConfigFile => ({
+  source,
+  servers: [],
+  settings: {},
+  errors: [],
+  notices: [],
+});
+
+const isAboutAsking = (key: string): boolean => restrictingFieldFor(key) === "approveTools";
+
+/** `approveTools` with a bad value, misspelled, or outside `settings`. */
+function unreadSetting(
+  file: JsonObject,
+  settingsKey: string,
+  { invalid, unknown }: Fields<unknown>,
+): Problem | undefined {
+  const settings = objectOr(file[settingsKey]);
+  const slip = [...unknown.keys()].find(isAboutAsking);
+  if (slip) return misspelledRestriction(slip, settings, [settingsKey]);
+  const stray = Object.keys(file).find(
+    (key) => isAboutAsking(key) && file[key] && !isObject(file[key]),
+  );
+  if (stray) {
+    const patches = [
+      { path: [stray] },
+      { path: [settingsKey, "approveTools"], value: file[stray] },
+    ];
+    return {
+      summary: `"${stray}" is outside "settings"`,
+      next: 'Write it as "settings": {"approveTools": …}.',
+      fix: Object.keys(settings).some(isAboutAsking)
+        ? undefined
+        : { label: "move it there", patches },
+    };
+  }
+  const holder = nearMatches("settings", Object.keys(file)).find(
+    (key) =>
+      key !== settingsKey &&
+      !looksLikeServer(file[key]) &&
+      Object.keys(objectOr(file[key])).some(isAboutAsking),
+  );
+  if (!holder) return invalid.get("approveTools");
+  const patches = [{ path: [holder], renameTo: "settings" }];
+  return {
+    summary: `"${holder}" is not a known field, and holds a restriction`,
+    next: 'Did you mean "settings"?',
+    fix: Object.hasOwn(file, settingsKey)
+      ? undefined
+      : { label: 'rename it to "settings"', patches },
+  };
 }
 
 /** These grant more than starting a server, so no project or shared file may set them. */
@@ -31,9 +89,13 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   }));
 
   const top = readFields(topLevelSchema, value);
-  const nested = readFields(settingsSchema, objectOr(value.settings), "settings.");
-  const notices = [...nested.invalid.values(), ...nested.unknown];
-  for (const name of source.id === "user" ? [] : USER_ONLY) {
+  const settingsKey = writtenAs("settings", value);
+  const nested = readFields(settingsSchema, objectOr(value[settingsKey]), "settings.");
+  const unread = unreadSetting(value, settingsKey, nested);
+  const notices = [...nested.invalid, ...nested.unknown].flatMap(([key, problem]) =>
+    isAboutAsking(key) ? [] : problem,
+  );
+  for (const name of source.grants ? [] : USER_ONLY) {
     if (nested.values[name] === undefined) continue;
     delete nested.values[name];
     notices.push({
@@ -57,5 +119,10 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
     settings: { ...top.values, ...nested.values },
     errors: [...top.invalid.values()].map(located),
     notices: notices.map(located),
+    unreadSetting: unread && {
+      ...located(unread),
+      file: path,
+      fix: unread.fix && { ...unread.fix, isTopLevel: true },
+    },
   };
 }

@@ -1,78 +1,127 @@
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
+import { LIMITS } from "../model/limits.ts";
 import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
-import { type ConfigFile, readConfigFile } from "./file.ts";
+import { type BrokenFile, brokenFile } from "./broken.ts";
+import { readClaudeRules } from "./claude.ts";
+import { type ConfigFile, emptyFile, readConfigFile } from "./file.ts";
 import { type Merged, mergeFiles } from "./merge.ts";
-import { type FileId, fileSources } from "./sources.ts";
+import { editTargets, fileSources } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
 
 export interface Config extends Merged {
   trust: Trust;
+  /** The files that were looked for, lowest first. */
+  sources: Source[];
   /** Files that can't be read or parsed. Their problems are among `errors`. */
   broken: string[];
 }
 
+/** A text that stands in for a file's own, to see what an edit would do. */
+export interface Draft {
+  path: string;
+  text: string;
+}
+
 /** Reads every source. It remembers the last good reading, so a half-typed file doesn't stop running servers. */
 export class ConfigLoader {
-  readonly sources: Record<FileId, Source>;
   readonly #places: Places;
   readonly #lastGood = new Map<string, string>();
-  #trust: Trust = { trusted: false, by: "nobody" };
+  /** The last decision for each project folder, which stands while Pi's files can't be read. */
+  readonly #trust = new Map<string, Trust>();
 
   constructor(places: Places) {
     this.#places = places;
-    this.sources = fileSources(places);
   }
 
-  load(hints: TrustHints, registered: ConfigFile[] = []): Config {
+  load(hints: TrustHints, registered: ConfigFile[] = [], draft?: Draft): Config {
+    const { cwd, env } = this.#places;
+    const broken: BrokenFile[] = [];
     const errors: Problem[] = [];
-    const broken: string[] = [];
-    const seen = new Set<string>();
-    const read = (source: Source): ConfigFile[] => {
-      const real = realPath(source.path);
-      if (seen.has(real)) return [];
-      seen.add(real);
+    const files = this.#readAll(broken, draft);
+    const decide = (folder: string, known: TrustHints): Trust => {
       try {
-        const text = readText(source.path) ?? "";
-        const file = readConfigFile(text, source);
-        this.#lastGood.set(source.path, text);
-        return [file];
+        const trust = decideTrust({ ...this.#places, cwd: folder }, known);
+        if (!draft) this.#trust.set(folder, trust);
+        return trust;
       } catch (error) {
-        errors.push(problemOf(error));
-        broken.push(source.path);
-        return [readConfigFile(this.#lastGood.get(source.path) ?? "", source)];
+        if (folder === cwd) errors.push(problemOf(error));
+        return this.#trust.get(folder) ?? { trusted: false, by: "nobody" };
       }
     };
-
-    // The user's files are read first: a project path that leads to one of them is not the project's.
-    const user = read(this.sources.user);
-    const shared = read(this.sources.shared);
-    const { preferProjectMcpJson, projectCommandValues = false } = user[0]?.settings ?? {};
-    const project = read(this.sources.project);
-    const mcpJson = read({ ...this.sources["mcp-json"], runsCommands: projectCommandValues });
-    const middle = preferProjectMcpJson ? [...user, ...mcpJson] : [...mcpJson, ...user];
-
-    try {
-      this.#trust = decideTrust(this.#places, hints);
-    } catch (error) {
-      errors.push(problemOf(error));
-    }
-    const files = [...registered, ...shared, ...middle, ...project];
-    const merged = mergeFiles(files, this.#trust.trusted, this.#places.env.MCP_DIRECT_TOOLS);
+    const trust = decide(cwd, hints);
+    const decisions = new Map([[cwd, trust]]);
+    const decisionFor = ({ project }: Source): Trust | undefined => {
+      // Pi's answer is about the working folder alone.
+      if (project && !decisions.has(project))
+        decisions.set(project, decide(project, { flag: hints.flag }));
+      return project ? decisions.get(project) : undefined;
+    };
+    const merged = mergeFiles({
+      files: [...registered, ...files],
+      broken,
+      isTrusted: (source) => decisionFor(source)?.trusted ?? true,
+      directTools: env.MCP_DIRECT_TOOLS,
+    });
     // What is wrong in a project that the user has refused needs no notice at every start.
-    const isRefused = !this.#trust.trusted && this.#trust.by !== "nobody";
-    const refused = isRefused ? [...project, ...mcpJson].map(({ source }) => source.path) : [];
+    const refused = files.flatMap(({ source }) => {
+      const decision = decisionFor(source);
+      return decision && !decision.trusted && decision.by !== "nobody" ? source.path : [];
+    });
     const weighed = (problem: Problem): Problem =>
       refused.some((path) => problem.summary.includes(path))
         ? { ...problem, minor: true }
         : problem;
     return {
       ...merged,
-      errors: [...errors, ...merged.errors].map(weighed),
+      errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(weighed),
       notices: merged.notices.map(weighed),
-      broken,
-      trust: this.#trust,
+      sources: files.map(({ source }) => source),
+      broken: broken.map(({ source }) => source.path),
+      trust,
     };
+  }
+
+  /** Lowest first. */
+  #readAll(broken: BrokenFile[], draft: Draft | undefined): ConfigFile[] {
+    const { user } = editTargets(this.#places);
+    const files = new Map([[realPath(user.path), this.#read(user, broken, draft)]]);
+    const sources = fileSources(this.#places, [...files.values()][0]?.settings ?? {});
+    // Two paths that lead to one file count once: as the user's if one is, and else as the higher.
+    const precedence = ({ defines, project }: Source): number => (defines ? (project ? 1 : 0) : 2);
+    for (const source of sources.toReversed().sort((a, b) => precedence(a) - precedence(b))) {
+      const isIdle =
+        source.format !== "servers" &&
+        ![...files.values()].some(
+          (file) => file.source.path === source.governs && file.servers.length > 0,
+        );
+      const real = isIdle ? undefined : realPath(source.path);
+      if (real && !files.has(real)) files.set(real, this.#read(source, broken, draft));
+    }
+    const rank = ({ source }: ConfigFile): number =>
+      sources.findIndex(({ path }) => path === source.path);
+    return [...files.values()].sort((a, b) => rank(a) - rank(b));
+  }
+
+  #read(source: Source, broken: BrokenFile[], draft: Draft | undefined): ConfigFile {
+    const { path, format } = source;
+    const parse = (text: string): ConfigFile => {
+      if (text === "") return emptyFile(source);
+      if (format === "servers") return readConfigFile(text, source);
+      return { ...emptyFile(source), claude: readClaudeRules(text, source, this.#places.cwd) };
+    };
+    if (draft?.path === path) return parse(draft.text);
+    try {
+      const text =
+        readText(path, format === "servers" ? LIMITS.configBytes : LIMITS.importBytes) ?? "";
+      const file = parse(text);
+      this.#lastGood.set(path, text);
+      return file;
+    } catch (error) {
+      const lastGood = this.#lastGood.get(path) ?? "";
+      broken.push(brokenFile(source, problemOf(error), lastGood));
+      return parse(lastGood);
+    }
   }
 }

@@ -3,9 +3,11 @@ import { objectOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Settings } from "../model/schema.ts";
-import type { Definition } from "../model/server.ts";
-import { applyOverride, isOverride, readEntry } from "./entry.ts";
+import type { Definition, Source } from "../model/server.ts";
+import type { BrokenFile } from "./broken.ts";
+import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
+import { type Contender, layering } from "./layering.ts";
 
 export interface Merged {
   servers: Definition[];
@@ -16,67 +18,91 @@ export interface Merged {
   notices: Problem[];
 }
 
-/** Lays the files over each other, lowest first. A higher entry replaces a lower one whole. */
-export function mergeFiles(
-  files: ConfigFile[],
-  trusted: boolean,
-  directTools: string | undefined,
-): Merged {
-  const counts = ({ source }: ConfigFile): boolean => trusted || !source.inProject;
-  const settings: Settings = Object.assign(
-    {},
-    ...files.filter(counts).map((file) => file.settings),
+export interface Stack {
+  /** Lowest first. */
+  files: ConfigFile[];
+  broken: BrokenFile[];
+  isTrusted(source: Source): boolean;
+  /** The value of MCP_DIRECT_TOOLS. */
+  directTools: string | undefined;
+}
+
+/** Finds the entry that defines each name, where a higher one replaces a lower one whole, and lays the rest over it. */
+export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Merged {
+  const defining = files.filter(({ source }) => source.defines);
+  const { trusted = [], untrusted = [] } = Object.groupBy(defining, ({ source }) =>
+    isTrusted(source) ? "trusted" : "untrusted",
   );
-  const errors = files.flatMap((file) => file.errors);
-  const notices = files.flatMap((file) => file.notices);
-  const winners = new Map<string, Definition>();
+  const settings: Settings = Object.assign({}, ...trusted.map((file) => file.settings));
+  const notices = defining.flatMap((file) => file.notices);
+  const winners = new Map<string, Contender>();
   const clashes: Definition[] = [];
   const projectEntries: Definition[] = [];
 
   // Untrusted entries come last and take only free names, so a project can't even turn a server off.
-  for (const file of [
-    ...files.filter(counts),
-    ...files.filter((each) => !counts(each)).reverse(),
-  ]) {
-    const { source } = file;
-    for (const { name, line, raw } of file.servers) {
+  for (const { source, servers } of [...trusted, ...untrusted.reverse()]) {
+    for (const { name, line, raw } of servers) {
       const origin = { source, line };
       const key = namespaceOf(name);
       const lower = winners.get(key);
-      const base = { name, origin, raw: objectOr(raw), shadows: [], trusted: counts(file) };
+      const base = { name, origin, raw: objectOr(raw), shadows: [], trusted: isTrusted(source) };
 
-      if (
-        source.id === "project" &&
-        isOverride(raw) &&
-        (lower || !mistypesAddress(raw, file, settings))
-      ) {
+      if (source.overrides && isOverride(raw) && (lower || !mistypesAddress(raw, source))) {
         projectEntries.push({ ...base, warnings: [] });
-        if (!trusted) continue;
-        if (lower) winners.set(key, { ...lower, override: origin, ...applyOverride(lower, raw) });
-        else
-          notices.push({
-            summary: `${source.path}: "${name}" overrides nothing`,
-            next: `\`mcp-manager remove ${name} -l\` removes it.`,
-          });
+        if (!base.trusted) continue;
+        if (!lower) notices.push(overridesNothing(name, source));
+        else lower.overrides.push({ ...origin, name, raw });
         continue;
       }
       const server: Definition = { ...base, ...readEntry(raw, source, settings) };
       if (server.config) server.config.forcedDirect = forcedDirectTools(directTools, name);
-      if (source.inProject) projectEntries.push(server);
-      if (lower?.origin.source === source) clashes.push(clashing(server, lower));
-      else if (!lower) winners.set(key, server);
+      if (source.project) projectEntries.push(server);
+      if (lower?.server.origin.source === source) clashes.push(clashing(server, lower.server));
+      else if (!lower) winners.set(key, { server, shadowed: [], overrides: [] });
       else if (server.trusted)
-        winners.set(key, { ...server, shadows: [lower.origin, ...lower.shadows] });
+        winners.set(key, { server, shadowed: [lower.server, ...lower.shadowed], overrides: [] });
     }
   }
-  const names = new Set([...winners.values()].map(({ name }) => name));
-  const servers = [...winners.values(), ...clashes.filter(({ name }) => !names.has(name))];
-  return { servers, projectEntries, settings, errors, notices };
+  const layered = [...winners.values()].map(
+    layering(
+      files.filter(({ source }) => isTrusted(source)),
+      broken,
+    ),
+  );
+  const names = new Set(layered.map(({ name }) => name));
+  return {
+    servers: [...layered, ...clashes.filter(({ name }) => !names.has(name))],
+    projectEntries,
+    settings,
+    errors: defining.flatMap((file) => file.errors),
+    notices: [...notices, ...leftAbove(files, isTrusted)],
+  };
+}
+
+const overridesNothing = (name: string, { path }: Source): Problem => ({
+  summary: `${path}: "${name}" overrides nothing`,
+  next: `\`mcp-manager remove ${name} -l\` removes it.`,
+});
+
+/** One notice for what the folders above have, and this one doesn't get. */
+function leftAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[] {
+  const parts = files.flatMap(({ source, servers }) => {
+    if (source.defines || servers.length === 0) return [];
+    if (!isTrusted(source)) return `${source.path} is not in use, as its folder is not trusted`;
+    const names = servers.filter(({ raw }) => !isOverride(raw)).map(({ name }) => name);
+    return names.length > 0
+      ? `The servers of ${source.path} (${names.join(", ")}) don't run here`
+      : [];
+  });
+  return parts.length > 0
+    ? [{ summary: parts.join(". "), next: "Start in that folder to use them." }]
+    : [];
 }
 
 /** `{"comand": …}` is a broken server, not an override of nothing. */
-function mistypesAddress(raw: unknown, { source }: ConfigFile, settings: Settings): boolean {
-  return readEntry(raw, source, settings).problem?.fix !== undefined;
+function mistypesAddress(raw: unknown, source: Source): boolean {
+  const renamed = readEntry(raw, source, {}).problem?.fix?.patches[0]?.renameTo;
+  return renamed === "command" || renamed === "url";
 }
 
 function clashing(server: Definition, other: Definition): Definition {

@@ -1,47 +1,124 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Places } from "../files/places.ts";
+import { realPath } from "../files/read.ts";
+import type { Settings } from "../model/schema.ts";
 import type { Source } from "../model/server.ts";
 
-export type FileId = Exclude<Source["id"], "registered">;
-
-/** The config files, lowest precedence first. Registered servers come below them all. */
-export function fileSources({ cwd, agentDir, configHome }: Places): Record<FileId, Source> {
-  const pi = { dialect: "pi", runsCommands: true } as const;
+/** A source may do only what its row says. */
+function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
   return {
-    shared: {
-      id: "shared",
-      label: "shared",
-      path: join(configHome, "mcp", "mcp.json"),
-      inProject: false,
-      dialect: "claude",
-      runsCommands: true,
-    },
-    "mcp-json": {
-      id: "mcp-json",
-      label: ".mcp.json",
-      path: join(cwd, ".mcp.json"),
-      inProject: true,
-      dialect: "claude",
-      runsCommands: false,
-    },
-    user: { id: "user", label: "user", path: join(agentDir, "mcp.json"), inProject: false, ...pi },
-    project: {
-      id: "project",
-      label: "project",
-      path: join(cwd, ".pi", "mcp.json"),
-      inProject: true,
-      ...pi,
-    },
+    label: row.id,
+    scope: row.label ?? row.id,
+    format: "servers",
+    isFile: true,
+    isTeamFile: false,
+    defines: false,
+    overrides: false,
+    grants: false,
+    sendsProviderTokens: false,
+    runsCommands: false,
+    dialect: "pi",
+    millisecondTimeouts: false,
+    isReadByPi: false,
+    ...row,
   };
 }
 
-export function registeredSource(extensionPath: string): Source {
+const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
+const teamFile = (folder: string): string => join(folder, ".mcp.json");
+
+/** The two files that the user can choose to save to. */
+export interface Targets {
+  user: Source;
+  project: Source;
+}
+
+export function editTargets({ cwd, agentDir }: Places): Targets {
+  const pi = { defines: true, runsCommands: true, isReadByPi: true };
   return {
+    user: source({
+      ...pi,
+      id: "user",
+      scope: "global",
+      path: join(agentDir, "mcp.json"),
+      grants: true,
+      sendsProviderTokens: true,
+    }),
+    project: source({
+      ...pi,
+      id: "project",
+      path: projectFile(cwd),
+      project: cwd,
+      overrides: true,
+    }),
+  };
+}
+
+/** From the repository's root down to the parent of `cwd`. Outside a repository there are none. */
+function foldersAbove(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = realPath(cwd); !existsSync(join(folder, ".git")); folders.unshift(folder)) {
+    if (dirname(folder) === folder) return [];
+    folder = dirname(folder);
+  }
+  return folders;
+}
+
+function claudeSources({ cwd, home, env }: Places): Source[] {
+  const claude = { id: "claude", label: "Claude Code", governs: teamFile(cwd) };
+  const settings = (folder: string, name: string, project?: string): Source =>
+    source({ ...claude, format: "claude-settings", path: join(folder, name), project });
+  return [
+    source({
+      ...claude,
+      format: "claude-state",
+      path: join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
+    }),
+    settings(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "settings.json"),
+    settings(join(cwd, ".claude"), "settings.json", cwd),
+    settings(join(cwd, ".claude"), "settings.local.json", cwd),
+  ];
+}
+
+/** Every file that is read, lowest first, given the settings in the user's own. Registered servers come below all. */
+export function fileSources(places: Places, settings: Settings): Source[] {
+  const { cwd, configHome } = places;
+  const { user, project } = editTargets(places);
+  const shared = source({
+    id: "shared",
+    path: join(configHome, "mcp", "mcp.json"),
+    defines: true,
+    runsCommands: true,
+    dialect: "claude",
+  });
+  const team = source({
+    id: "mcp-json",
+    label: ".mcp.json",
+    path: teamFile(cwd),
+    project: cwd,
+    isTeamFile: true,
+    defines: true,
+    runsCommands: settings.projectCommandValues ?? false,
+    dialect: "claude",
+    millisecondTimeouts: true,
+  });
+  const above = foldersAbove(cwd).flatMap((folder) => [
+    source({ id: "above", path: teamFile(folder), project: folder, governs: team.path }),
+    source({ id: "above", path: projectFile(folder), project: folder }),
+  ]);
+  const middle = settings.preferProjectMcpJson ? [user, team] : [team, user];
+  return [shared, ...middle, ...claudeSources(places), ...above, project];
+}
+
+export function registeredSource(extensionPath: string): Source {
+  return source({
     id: "registered",
     label: "extension",
     path: extensionPath,
-    inProject: false,
-    dialect: "pi",
+    isFile: false,
+    defines: true,
+    sendsProviderTokens: true,
     runsCommands: true,
-  };
+  });
 }

@@ -72,8 +72,7 @@ function readAuth(
 ): HttpTarget["auth"] {
   const { auth, oauth } = entry;
   if (typeof auth === "object") {
-    if (source.id === "user" || source.id === "registered")
-      return { kind: "provider", provider: auth.provider };
+    if (source.sendsProviderTokens) return { kind: "provider", provider: auth.provider };
     throw new Failure(
       '"auth.provider" is allowed only in your own mcp.json',
       "Move the entry there.",
@@ -84,7 +83,7 @@ function readAuth(
   }
   if (auth === false || oauth === false || hasAuthorization(headers)) return { kind: "none" };
   const { values, invalid, unknown } = readFields(oauthSchema, oauth ?? {}, "oauth.");
-  warnings.push(...unknown);
+  warnings.push(...unknown.values());
   const [problem] = invalid.values();
   if (problem) throw new Failure(problem.summary, problem.next);
   const { redirectUri, ...settings } = values;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "../model/abort.ts";
 import type { JsonObject } from "../model/json.ts";
 import { errorCode, Failure } from "../model/problem.ts";
@@ -20,8 +19,9 @@ interface Run {
   ready: Promise<Link>;
   /** Set once it is connected. */
   link?: Link;
-  relisting?: boolean;
   listIsStale?: boolean;
+  relistTimer?: NodeJS.Timeout | undefined;
+  relisting?: Promise<void> | undefined;
 }
 
 /** The server's own error, which keeps its JSON-RPC code and data. */
@@ -92,7 +92,7 @@ export class Connection {
     });
     const [{ Link }] = await Promise.all([loading, this.#stopping, this.setup.predecessor()]);
     const link: Link = new Link(this.setup, this.secrets, {
-      onListChanged: () => void this.#relist(run),
+      onListChanged: () => this.#relistSoon(run),
       onClose: () => run.link && this.#lose(run, link.explain(new Error("the connection closed"))),
     });
     try {
@@ -112,7 +112,7 @@ export class Connection {
     this.#failures = 0;
     this.#emit(run, { kind: "connected" });
     this.schedule();
-    if (run.listIsStale) void this.#relist(run);
+    if (run.listIsStale) this.#relistSoon(run);
     return link;
   }
 
@@ -123,31 +123,62 @@ export class Connection {
     this.setup.onCatalog(catalog, this.secrets.saved.knownWords(text) === text);
   }
 
-  async #relist(run: Run): Promise<void> {
+  #relistSoon(run: Run): void {
     run.listIsStale = true;
-    if (run.relisting || !run.link) return;
-    run.relisting = true;
-    try {
-      while (run.listIsStale) {
-        await sleep(RELIST_DELAY_MS, undefined, { signal: run.stop.signal });
-        run.listIsStale = false;
-        await this.#list(run, run.link);
-      }
-    } catch {
-      // The old list stays in use, and the failed request is in the protocol log.
-    }
-    run.relisting = false;
+    run.relistTimer ??= setTimeout(() => {
+      run.relistTimer = undefined;
+      void this.#relistIfStale(run);
+    }, RELIST_DELAY_MS).unref();
   }
 
-  async request(
-    method: string,
+  async #relistIfStale(run: Run): Promise<void> {
+    await run.relisting;
+    if (run.listIsStale && run.link && !run.relisting && !run.stop.signal.aborted) {
+      run.listIsStale = false;
+      // If it fails, the old list stays in use, and the request is in the protocol log.
+      run.relisting = this.#list(run, run.link)
+        .catch(() => {})
+        .finally(() => {
+          run.relisting = undefined;
+        });
+    }
+    await run.relisting;
+  }
+
+  /** Asks a running server for its tools, whether or not it has said that they changed. */
+  async listAgain(): Promise<void> {
+    if (!this.#run) return;
+    this.#run.listIsStale = true;
+    await this.#relistIfStale(this.#run);
+  }
+
+  request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    return this.#whileBusy(() => this.#send(method, params, options, true));
+  }
+
+  /**
+   * `lastCheck` runs just before each sending, once the list of tools is the server's current one, and throws to stop
+   * it. It is told which run of the server would get the call.
+   */
+  callTool(
     params: JsonObject,
-    options: RequestOptions = {},
+    options: RequestOptions,
+    lastCheck: (attempt: number) => void,
   ): Promise<JsonObject> {
-    this.#wasCalled ||= method === "tools/call";
+    const prepare = async (): Promise<void> => {
+      const run = this.#run;
+      if (!run) throw new Superseded(`${this.setup.name} was stopped or changed`, "Try again.");
+      await unlessAborted(this.#relistIfStale(run), options.signal);
+      lastCheck(run.attempt);
+      this.#wasCalled = true;
+    };
+    return this.#whileBusy(() => this.#send("tools/call", params, { ...options, prepare }, true));
+  }
+
+  async #whileBusy<T>(work: () => Promise<T>): Promise<T> {
     this.#busy++;
     try {
-      return await this.#send(method, params, options, true);
+      return await work();
     } finally {
       this.#busy--;
       this.schedule();
@@ -157,10 +188,11 @@ export class Connection {
   async #send(
     method: string,
     params: JsonObject,
-    options: RequestOptions,
+    options: RequestOptions & { prepare?(): Promise<void> },
     mayRenew: boolean,
   ): Promise<JsonObject> {
     const link = await unlessAborted(this.connect(), options.signal);
+    await options.prepare?.();
     try {
       return await link.request(method, params, options);
     } catch (error) {

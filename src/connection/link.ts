@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type Listing, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
@@ -138,6 +139,7 @@ export class Link {
         const { summary, cause } = this.explain(error, true).problem;
         return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
       });
+    const signedIn = await this.#isSignedIn();
     if (this.#hasEnded) throw new Error("the connection closed");
     const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
     const prose = (text: string): string => this.#secrets.saved.knownWords(text);
@@ -148,7 +150,16 @@ export class Link {
       capabilities,
       protocol,
       warnings,
+      signedIn,
     };
+  }
+
+  async #isSignedIn(): Promise<true | undefined> {
+    const target = this.#target;
+    if (!target || target.kind === "stdio" || target.auth.kind !== "oauth") return undefined;
+    if (target.auth.settings.grantType === "client_credentials") return undefined;
+    const credentials = new Credentials(this.#setup.scope.places, this.#setup.name, target.url);
+    return (await credentials.read().catch(() => undefined))?.tokens ? true : undefined;
   }
 
   /** The state that an error leaves the server in, with a problem that is safe to show. */

@@ -1,4 +1,12 @@
-import { readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS, MB } from "../model/limits.ts";
 import { errorCode, Failure, messageOf } from "../model/problem.ts";
@@ -19,6 +27,25 @@ export function readText(path: string, maxBytes: number = LIMITS.configBytes): s
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
       throw new Failure(`${path} is not UTF-8`, "Save it as UTF-8.");
     throw new Failure(`Can't read ${path}`, "Check its permissions.", { cause: messageOf(error) });
+  }
+}
+
+/** As much as can be made out of a file that `readText` refuses. Undefined when it can't be opened at all. */
+export function glimpse(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) return "";
+    const bytes = Buffer.alloc(Math.min(stats.size, LIMITS.configBytes));
+    const descriptor = openSync(path, "r");
+    try {
+      readSync(descriptor, bytes);
+    } finally {
+      closeSync(descriptor);
+    }
+    // In UTF-16, every other byte of a plain name is zero.
+    return bytes.toString().replaceAll("\0", "");
+  } catch {
+    return undefined;
   }
 }
 

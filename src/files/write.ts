@@ -49,7 +49,7 @@ interface UpdateOptions {
  */
 export async function updateFile(
   path: string,
-  change: (text: string | undefined) => string | undefined,
+  change: (text: string | undefined) => string | undefined | Promise<string | undefined>,
   { shared = false, lock }: UpdateOptions = {},
 ): Promise<{ before: string | undefined; after: string | undefined }> {
   const target = realPath(path);
@@ -57,7 +57,7 @@ export async function updateFile(
     if (shared) await mkdir(dirname(target), { recursive: true });
     return await withLock(lock ?? target, async () => {
       const before = readText(target);
-      const after = change(before);
+      const after = await change(before);
       if (after === before) return { before, after };
       const mode = before === undefined ? (shared ? 0o644 : PRIVATE) : await writableMode(target);
       await (after === undefined ? rm(target) : replace(target, after, mode, true));

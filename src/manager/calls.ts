@@ -1,83 +1,195 @@
+import { isDeepStrictEqual } from "node:util";
 import { RequestFailure } from "../connection/connection.ts";
-import type { RequestOptions } from "../connection/session.ts";
-import type { Tool, ToolResult } from "../model/catalog.ts";
-import { consent } from "../model/dialog.ts";
-import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { accessDecider, type Decision } from "../model/access.ts";
+import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../model/catalog.ts";
+import { type JsonObject, objectOr } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
+import { describeReason, type Reason } from "../model/reason.ts";
+import { WRITES } from "../model/rules.ts";
+import { STATELESS_REVISION } from "../model/schema.ts";
+import type { ActiveServer } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
 import type { Manager } from "./manager.ts";
 
 const URL_ELICITATION_REQUIRED = -32042;
 
-export function findTool(manager: Manager, server: string, name: string): Tool {
-  const tools = manager.server(server).catalog?.tools ?? [];
-  const tool = tools.find((each) => each.name === name);
-  if (tool) return tool;
-  const hint = didYouMean(
-    name,
-    tools.map((each) => each.name),
-  );
-  throw new Failure(
-    `${server} has no tool "${name}"`,
-    hint ?? "List its tools to see what it offers now.",
-  );
-}
+/** The server has no such tool, or this caller may not reach it. */
+export class Unavailable extends Failure {}
 
-/** Calls a tool, starting its server if need be. Whether the caller may reach it is the caller's to check. */
-export async function callTool(
-  manager: Manager,
-  server: string,
-  tool: string,
-  args: JsonObject,
-  options: RequestOptions = {},
-): Promise<ToolResult> {
-  await manager.connect(server, options.signal);
-  findTool(manager, server, tool);
-  const send = (): Promise<JsonObject> =>
-    manager.connection(server).request("tools/call", { name: tool, arguments: args }, options);
-  const result = await send().catch(async (error: unknown) => {
-    if (await visitedPages(manager, server, error, options.signal)) return send();
-    throw error;
-  });
-  return { ...result, content: arrayOr(result.content).filter(isObject).map(repairBlock) };
-}
+/** The tool's schema or annotations are not those that the call was written and judged for. Nothing was sent. */
+export class ToolChanged extends Failure {
+  readonly tool: Tool;
 
-/** Blocks of unknown types pass. One of a known type that lacks its data would fail the model's request. */
-function repairBlock(block: JsonObject): JsonObject {
-  const resource = objectOr(block.resource);
-  const needs: Record<string, unknown[]> = {
-    text: [block.text],
-    image: [block.data, block.mimeType],
-    resource: [resource.text ?? resource.blob, resource.uri],
-  };
-  const isSound =
-    !Object.hasOwn(needs, String(block.type)) ||
-    needs[String(block.type)]?.every((value) => typeof value === "string");
-  return isSound ? block : { type: "text", text: JSON.stringify(block) };
-}
-
-/** A server can refuse a call until the user has been to some pages. True when they have, and want it sent again. */
-async function visitedPages(
-  manager: Manager,
-  server: string,
-  error: unknown,
-  signal: AbortSignal | undefined,
-): Promise<boolean> {
-  const { ask } = manager;
-  if (!(error instanceof RequestFailure) || error.code !== URL_ELICITATION_REQUIRED) return false;
-  if (!ask || !manager.connection(server).setup.capabilities.elicitation) return false;
-  const { elicit } = await import("./elicitation.ts");
-  for (const page of arrayOr(objectOr(error.data).elicitations).slice(0, 5)) {
-    if (
-      (await elicit(manager.host, ask, server, { ...objectOr(page), mode: "url" }, signal))
-        .action !== "accept"
-    )
-      return false;
+  constructor(server: string, tool: Tool) {
+    super(
+      `${server}/${tool.name} has changed, so the call was not sent`,
+      "Check it again, then call it.",
+    );
+    this.tool = tool;
   }
-  const question = consent(
-    `The MCP server "${server}" is waiting for you`,
-    ["Finish in the browser, then go on."],
-    "Send the call again",
-  );
-  return (await ask(question, signal))?.value === "yes";
+}
+
+/** These reasons come from what the server says of a tool, which a cached list may have wrong. */
+const restsOnServersWord = (reason: Reason): boolean =>
+  reason.kind === "audience" || (reason.kind === "approveTools" && reason.rule === WRITES);
+
+/** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
+export class Calls {
+  readonly #manager: Manager;
+  readonly #listeners = new Set<CallListener>();
+  /** The run of each server that got each kind of caller's last call. */
+  readonly #lastRuns = new Map<string, number>();
+  #approvals: Promise<Approvals> | undefined;
+
+  constructor(manager: Manager) {
+    this.#manager = manager;
+  }
+
+  listen(listener: CallListener): void {
+    this.#listeners.add(listener);
+  }
+
+  async call(request: CallRequest, caller: Caller): Promise<ToolResult> {
+    const { server, args, seen } = request;
+    const call = { server, args, caller, tool: await this.#find(request, caller) };
+    const { target } = this.#server(server).config;
+    const because = this.#check({ ...call, tool: seen ?? call.tool });
+    await this.#getConsent(call, because);
+    await this.#manager.connect(server, caller.signal);
+
+    const lastCheck = (): void => {
+      const isAsking = this.#check(call) !== undefined;
+      if (isAsking && (!because || !isDeepStrictEqual(target, this.#server(server).config.target)))
+        throw new Failure(
+          `The config of ${server} changed, so the call was not sent`,
+          "Try again.",
+        );
+    };
+    try {
+      return await this.#send(call, lastCheck);
+    } catch (error) {
+      // A caller that had no declaration has none to correct, so its call is simply judged afresh.
+      if (error instanceof ToolChanged && !seen)
+        return this.call({ ...request, seen: error.tool }, caller);
+      throw error;
+    }
+  }
+
+  /** Throws when the server may not run. */
+  #server(name: string): ActiveServer {
+    this.#manager.connection(name);
+    return this.#manager.server(name) as ActiveServer;
+  }
+
+  #listed(server: string, name: string): Tool | undefined {
+    return this.#server(server).catalog?.tools.find((tool) => tool.name === name);
+  }
+
+  #existing(server: string, name: string): Tool {
+    const tool = this.#listed(server, name);
+    if (tool) return tool;
+    const names = this.#server(server).catalog?.tools.map((each) => each.name) ?? [];
+    throw new Unavailable(
+      `${server} has no tool "${name}"`,
+      didYouMean(name, names) ?? "List its tools to see what it offers now.",
+    );
+  }
+
+  #decide(server: string, tool: Tool, { kind }: Caller): Decision {
+    if (kind === "user") return { access: "allow" };
+    return accessDecider(
+      server,
+      this.#server(server).config,
+      kind === "app" ? "app" : "model",
+    )(tool);
+  }
+
+  /** A cached list never has the last word on a refusal: the server is asked first. */
+  async #find({ server, name }: CallRequest, caller: Caller): Promise<Tool> {
+    const tool = this.#listed(server, name);
+    const decision = tool && this.#decide(server, tool, caller);
+    if (!decision) {
+      await this.#manager.refresh(server, caller.signal);
+    } else if (decision.access === "refuse" || (decision.access === "ask" && !caller.ask)) {
+      if (restsOnServersWord(decision.because)) await this.#manager.connect(server, caller.signal);
+    }
+    return this.#existing(server, name);
+  }
+
+  /** Judges the call by the config and the list as they are now. Returns why it must ask, if it must. */
+  #check({ server, tool, caller }: Call): Reason | undefined {
+    const current = this.#existing(server, tool.name);
+    const decision = this.#decide(server, current, caller);
+    if (decision.access === "refuse") {
+      throw new Unavailable(
+        `${server}/${tool.name} is hidden (${describeReason(decision.because)})`,
+        "Expose it, or try it in the manager.",
+      );
+    }
+    if (!hasSameTerms(tool, current)) throw new ToolChanged(server, current);
+    return decision.access === "ask" ? decision.because : undefined;
+  }
+
+  async #getConsent(call: Call, because: Reason | undefined): Promise<void> {
+    const { server, tool, caller } = call;
+    const { ask } = caller;
+    let isAllowed: boolean;
+    if (!because) {
+      isAllowed = (await caller.confirm?.(call)) ?? true;
+    } else if (ask) {
+      this.#approvals ??= import("./approvals.ts").then(
+        ({ Approvals }) => new Approvals(this.#manager),
+      );
+      isAllowed = await (await this.#approvals).request(call, because, ask);
+    } else {
+      throw new Failure(
+        `${server}/${tool.name} needs the user's approval (${describeReason(because)}), and there is nobody to ask`,
+        "It was not run. The user can approve it in an interactive session.",
+      );
+    }
+    caller.signal?.throwIfAborted();
+    if (!isAllowed)
+      throw new Failure(`The user declined the call to ${server}/${tool.name}`, "It was not run.");
+  }
+
+  async #send(call: Call, lastCheck: () => void): Promise<ToolResult> {
+    const { server, tool, args, caller } = call;
+    const { host, ask } = this.#manager;
+    const sent = Promise.withResolvers<void>();
+    const send = (): Promise<JsonObject> =>
+      this.#manager
+        .connection(server)
+        .callTool({ name: tool.name, arguments: args }, caller, (attempt) => {
+          lastCheck();
+          this.#noteRun(call, attempt);
+          sent.resolve();
+        });
+    const result = send().catch(async (error: unknown) => {
+      const wantsPages = error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
+      if (!wantsPages || !ask || !this.#manager.connection(server).setup.capabilities.elicitation)
+        throw error;
+      const { visitPages } = await import("./elicitation.ts");
+      if (await visitPages(host, ask, server, objectOr(error.data).elicitations, caller.signal))
+        return send();
+      throw error;
+    });
+    await Promise.race([sent.promise, result]);
+    const repaired = result.then(toToolResult);
+    for (const listener of this.#listeners) listener(call, repaired);
+    return repaired;
+  }
+
+  #noteRun({ server, caller }: Call, attempt: number): void {
+    const key = `${caller.kind} ${server}`;
+    const last = this.#lastRuns.get(key) ?? attempt;
+    this.#lastRuns.set(key, attempt);
+    const { config, catalog } = this.#server(server);
+    const isLocal = config.target.kind === "stdio";
+    if (last === attempt || (!isLocal && catalog?.protocol === STATELESS_REVISION)) return;
+    caller.onRestart?.(
+      `Note: ${isLocal ? "the" : "the session with the"} MCP server "${server}" was restarted since your last call to it. What it held only in memory is gone.`,
+    );
+  }
 }

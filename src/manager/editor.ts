@@ -1,31 +1,26 @@
 import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
-import { effectOf } from "../model/catalog.ts";
+import { applyPatches } from "../config/json-edit.ts";
+import type { Config } from "../config/loader.ts";
+import { succeeding } from "../config/succession.ts";
+import type { Tool } from "../model/catalog.ts";
 import { removalNotes } from "../model/describe.ts";
-import { matchesPattern } from "../model/exposure.ts";
 import type { JsonObject, Patch } from "../model/json.ts";
 import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
+import type { Fix } from "../model/problem.ts";
 import { Failure } from "../model/problem.ts";
 import type { Exposure } from "../model/schema.ts";
-import { editedAt, locate, type Server, type ServerConfig, type Source } from "../model/server.ts";
+import { editedAt, locate, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
-import { toolRows } from "../store/tools.ts";
+import { adjust, type EditOptions, isOverrideIn } from "./adjust.ts";
+import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
+import * as exposing from "./exposing.ts";
 import type { Manager } from "./manager.ts";
 import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
-
-export interface EditOptions extends SaveOptions {
-  /** Save to this project's .pi/mcp.json. */
-  local?: boolean | undefined;
-}
 
 export interface NewServer {
   name: string;
   entry: JsonObject;
-}
-
-function configOf({ name, config, problem }: Server): ServerConfig {
-  if (config) return config;
-  throw new Failure(`${name} is invalid`, problem?.next ?? "", { cause: problem?.summary });
 }
 
 function checkName(name: string): void {
@@ -59,136 +54,131 @@ export class Editor {
     this.#manager = manager;
   }
 
-  /** Changes `enabled` or exposure, which a project may override. */
-  #adjust(
-    server: Server,
-    summary: string,
-    edit: edits.EntryEdit,
+  /** In an override, "on" is left unsaid when it can be, or it would outlast the user's turning the server off. */
+  async setEnabled(name: string, enabled: boolean, options: EditOptions = {}): Promise<Saved> {
+    const server = this.#manager.server(name);
+    const { turnedOffBy } = server.config ?? {};
+    const to = options.to ?? editedAt(server).source;
+    if (enabled && turnedOffBy && !isOverrideIn(to, server)) {
+      const next = to.overrides
+        ? "Change it there."
+        : `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${name} -l\`.`;
+      throw new Failure(`${name} is turned off by ${turnedOffBy}`, next);
+    }
+    return this.#switch(name, enabled, enabled, options);
+  }
+
+  /** The second press takes the project's switch away again. */
+  toggleInProject(name: string): Promise<Saved> {
+    const enabled = !this.#manager.server(name).config?.enabled;
+    return this.#switch(name, enabled, true, { to: this.#manager.targets.project });
+  }
+
+  #switch(
+    name: string,
+    enabled: boolean,
+    mayInherit: boolean,
     options: EditOptions,
   ): Promise<Saved> {
-    const { name, origin } = server;
-    const source = options.local ? this.#manager.sources.project : editedAt(server).source;
-    const overrides = source.id === "project" && origin.source.id !== "project";
-    const isNew = overrides && !server.override && origin.source.id !== "user";
-    const notes = isNew
-      ? ["`pi mcp` skips this override: the server is not in your own mcp.json."]
-      : [];
-    const change = edits.editEntry(name, edit, { create: overrides });
-    return save(
+    this.#manager.fleet.dormant.delete(name);
+    return adjust(
       this.#manager,
-      { summary: overrides ? `${summary} in this project` : summary, source, name, change, notes },
+      name,
+      {
+        summary: `${enabled ? "Enabled" : "Disabled"} ${name}`,
+        edit: ({ inherited }) =>
+          mayInherit && inherited?.enabled === enabled
+            ? edits.inheritEnabled
+            : edits.setEnabled(enabled),
+        names: () => ({ switch: enabled }),
+      },
       options,
     );
   }
 
-  setEnabled(name: string, enabled: boolean, options: EditOptions = {}): Promise<Saved> {
-    this.#manager.fleet.held.delete(name);
-    return this.#adjust(
-      this.#manager.server(name),
-      `${enabled ? "Enabled" : "Disabled"} ${name}`,
-      edits.setEnabled(enabled),
-      options,
-    );
-  }
-
-  async setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
-    const server = this.#manager.server(name);
-    const config = configOf(server);
-    const saved = await this.#adjust(
-      server,
-      `Made ${name} ${exposure}`,
-      edits.setExposure(exposure, config),
-      options,
-    );
-    const opening = Object.values(config.toolExposure).filter(
-      (rule) => exposure === "hidden" && rule !== "hidden",
-    );
-    if (opening.length > 0)
-      saved.notes.push(
-        `Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`,
-      );
-    return saved;
+  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
+    return exposing.setExposure(this.#manager, name, exposure, options);
   }
 
   /** `keys` are tool names or patterns. With no exposure, they inherit again. */
-  async setToolExposure(
+  setToolExposure(
     name: string,
     keys: string[],
     exposure: Exposure | undefined,
     options: EditOptions = {},
   ): Promise<Saved> {
-    const server = this.#manager.server(name);
-    const offered = server.catalog?.tools.map((tool) => tool.name) ?? [];
-    const what =
-      keys.length === 1 ? `${name}/${keys[0]}` : `${plural(keys.length, "tool")} of ${name}`;
-    const edit = edits.setToolExposure(keys, exposure, configOf(server), offered);
-    const saved = await this.#adjust(
-      server,
-      `Made ${what} ${exposure ?? "inherit"}`,
-      edit,
-      options,
-    );
-    const chosen = new Set(options.dryRun || !exposure ? [] : keys);
-    const patterns = [...chosen].filter((key) => key.includes("*"));
-    const isChosen = (tool: string): boolean =>
-      chosen.has(tool) || patterns.some((key) => matchesPattern(key, tool));
-    const overruled = toolRows(this.#manager.server(name)).find(
-      (row) => isChosen(row.tool.name) && row.exposure !== exposure,
-    );
-    if (overruled)
-      saved.notes.push(`${overruled.tool.name} stays ${overruled.exposure}: ${overruled.because}.`);
-    return saved;
+    return exposing.setToolExposure(this.#manager, name, keys, exposure, options);
   }
 
-  setPatterns(name: string, patterns: [string, Exposure][]): Promise<Saved> {
-    const server = this.#manager.server(name);
-    return this.#adjust(
-      server,
-      `Changed the pattern rules of ${name}`,
-      edits.setPatterns(patterns, configOf(server)),
-      {},
-    );
+  changePattern(
+    name: string,
+    pattern: string,
+    change: exposing.PatternChange,
+    options: EditOptions = {},
+  ): Promise<Saved> {
+    return exposing.changePattern(this.#manager, name, pattern, change, options);
   }
 
-  /** Tools keep the exposure they have; all others, also future ones, are hidden. */
-  keepOnlyReadOnly(name: string): Promise<Saved> {
-    const server = this.#manager.server(name);
-    const kept = toolRows(server).filter(
-      ({ tool, exposure }) => effectOf(tool) === "read-only" && exposure !== "hidden",
-    );
-    const edit = edits.allowOnly(
-      kept.map(({ tool, exposure }) => [tool.name, exposure]),
-      configOf(server),
-    );
-    return this.#adjust(
-      server,
-      `Kept only ${plural(kept.length, "read-only tool")} of ${name}`,
-      edit,
-      {},
-    );
+  /** Makes the server an allow-list of these tools, which are its read-only ones. */
+  keepOnly(name: string, tools: Tool[], options: EditOptions = {}): Promise<Saved> {
+    const summary = `Kept only ${plural(tools.length, "read-only tool")} of ${name}`;
+    return exposing.allowOnly(this.#manager, name, tools, summary, options);
+  }
+
+  /** Ends an allow-list. The tools that weren't on it get this exposure. */
+  openAll(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
+    return exposing.openAll(this.#manager, name, exposure, false, options);
+  }
+
+  async setAsking(
+    name: string,
+    scope: AskingScope,
+    asks: boolean,
+    options: EditOptions = {},
+  ): Promise<Saved[]> {
+    return asks
+      ? [await startAsking(this.#manager, name, scope, options)]
+      : stopAsking(this.#manager, name, scope, options);
   }
 
   /** Changes fields of the entry that defines the server, and perhaps its name. `server` is what the user was shown. */
-  update(
-    { name, origin, raw }: Server,
+  async update(
+    { name, origin: { source }, raw }: Server,
     summary: string,
     patches: Patch[],
-    rename: string = name,
+    renameTo: string = name,
   ): Promise<Saved> {
-    if (rename !== name) this.#refuseRename(name, rename);
-    const change: edits.TextEdit = (text, path) =>
-      edits.renameEntry(name, rename)(
-        edits.editEntry(name, edits.unlessChanged(raw, patches))(text, path),
-        path,
-      );
-    return save(this.#manager, { summary, source: origin.source, name, change }, {});
+    if (renameTo !== name) this.#refuseRename(name, renameTo);
+    const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
+    const change = (text: string): string =>
+      edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
+    return save(this.#manager, { summary, source, name, renameTo, change }, {});
+  }
+
+  /** Makes a problem's fix, in the server's entry, in its override, or at the top of `file`. */
+  async mend(
+    server: Server,
+    { label, patches, isTopLevel }: Fix,
+    file: string | undefined,
+  ): Promise<Saved> {
+    const { name, override } = server;
+    const summary = `Fixed ${name} (${label})`;
+    const source = this.#manager.store.getState().sources.find(({ path }) => path === file);
+    if (!source) return this.update(server, summary, patches);
+    const edit: edits.TextEdit = isTopLevel
+      ? (text, path) => applyPatches(text, patches, path)
+      : edits.editEntry(override?.name ?? name, edits.unlessChanged(override?.raw ?? {}, patches));
+    return save(
+      this.#manager,
+      { summary, source, name, change: (text) => edit(text, source.path) },
+      {},
+    );
   }
 
   #refuseRename(name: string, to: string): void {
     checkName(to);
-    const { origin, override, config, shadows } = this.#manager.server(name);
-    if (origin.source.id === "registered")
-      throw new Failure(`An extension named ${name}`, "Keep the name.");
+    const { origin, override, shadows } = this.#manager.server(name);
+    if (!origin.source.isFile) throw new Failure(`An extension named ${name}`, "Keep the name.");
     // The override would stop applying, which could turn the server back on.
     if (override)
       throw new Failure(
@@ -200,41 +190,36 @@ export class Editor {
         `The ${name} in ${locate(shadows[0])} would take its place`,
         "Remove or rename that one first.",
       );
-    const prefixed = config?.excludeTools.find((tool) =>
-      namespaceOf(tool.replace(/^mcp__/, "")).startsWith(`${namespaceOf(name)}_`),
-    );
-    if (prefixed)
-      throw new Failure(
-        `"${prefixed}" may hide a tool by this server's name`,
-        "Rename both, by hand.",
-      );
     const taken = [...this.#manager.store.getState().servers.keys()].find(
       (other) => other !== name && namespaceOf(other) === namespaceOf(to),
     );
     if (taken) throw new Failure(`There is already a server "${taken}"`, "Choose another name.");
   }
 
-  /** Adds servers to one file, as one change. With `hold`, they stay idle until they are used. */
+  /**
+   * Adds servers to one file, as one change. One that takes another's place keeps that one's off switch and rules. With
+   * `isImport`, they stay idle until they are used.
+   */
   add(
     servers: NewServer[],
-    options: EditOptions & { replace?: boolean; hold?: boolean } = {},
+    options: EditOptions & { replace?: boolean; isImport?: boolean } = {},
   ): Promise<Saved> {
-    const { sources, fleet, store } = this.#manager;
-    const source = options.local ? sources.project : sources.user;
+    const { targets, fleet, store } = this.#manager;
+    const source = options.to ?? targets.user;
     const notes = servers.flatMap((server) => reviewEntry(server, source));
     for (const { name } of servers) {
       const other = store.getState().servers.get(name)?.origin.source;
       if (other && other.path !== source.path)
         notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
-      if (options.hold) fleet.held.add(name);
-      else fleet.held.delete(name);
+      if (options.isImport) fleet.dormant.add(name);
+      else fleet.dormant.delete(name);
     }
-    const change: edits.TextEdit = (text, path) =>
-      servers.reduce(
-        (current, { name, entry }) =>
-          edits.addEntry(name, entry, options.replace ?? false)(current, path),
-        text,
-      );
+    const change = (text: string, config: Config): string =>
+      servers.reduce((current, { name, entry: given }) => {
+        const { entry, kept } = succeeding(config, name, source, given);
+        if (kept.length > 0) notes.push(`${name} keeps its ${kept.join(", ")}.`);
+        return edits.addEntry(name, entry, options.replace ?? false)(current, source.path);
+      }, text);
     const replaces =
       options.replace &&
       servers.every(
@@ -247,7 +232,7 @@ export class Editor {
     return save(
       this.#manager,
       {
-        summary: `${options.hold ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
+        summary: `${options.isImport ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
         source,
         name: "",
         change,
@@ -258,16 +243,22 @@ export class Editor {
   }
 
   remove(name: string, options: EditOptions = {}): Promise<Saved> {
-    const source = options.local
-      ? this.#manager.sources.project
-      : this.#manager.server(name).origin.source;
-    if (source.id === "registered")
-      throw new Failure(`An extension registered ${name}`, "Disable it instead.");
+    const source = options.to ?? this.#manager.server(name).origin.source;
+    if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
     const server = this.#manager.store.getState().servers.get(name);
     const notes = server?.origin.source.path === source.path ? removalNotes(server) : [];
     return save(
       this.#manager,
-      { summary: `Removed ${name}`, source, name, change: edits.removeEntry(name), notes },
+      {
+        summary: `Removed ${name}`,
+        source,
+        name,
+        change: (text) => edits.removeEntry(name)(text, source.path),
+        // Its rules go with the entry, and `notes` says what takes its place.
+        names: (other) =>
+          namespaceOf(other) === namespaceOf(name) ? { switch: true, tool: () => true } : undefined,
+        notes,
+      },
       options,
     );
   }

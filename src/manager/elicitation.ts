@@ -1,6 +1,6 @@
 import { type Ask, consent } from "../model/dialog.ts";
 import { fieldsOf, valuesToJson } from "../model/form.ts";
-import { type JsonObject, objectOr } from "../model/json.ts";
+import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { spelledOut, toned } from "../model/text.ts";
 import { isWebUrl } from "../model/url.ts";
 import { openInBrowser } from "./browser.ts";
@@ -47,4 +47,24 @@ export async function elicit(
   if (answer?.value !== "yes") return { action: answer ? "decline" : "cancel" };
   await openInBrowser(host, href);
   return { action: "accept" };
+}
+
+/** A server can refuse a call until the user has been to some pages. True when they have, and want it sent again. */
+export async function visitPages(
+  host: Host,
+  ask: Ask,
+  server: string,
+  pages: unknown,
+  signal: AbortSignal | undefined,
+): Promise<boolean> {
+  for (const page of arrayOr(pages).slice(0, 5)) {
+    const { action } = await elicit(host, ask, server, { ...objectOr(page), mode: "url" }, signal);
+    if (action !== "accept") return false;
+  }
+  const question = consent(
+    `The MCP server "${server}" is waiting for you`,
+    ["Finish in the browser, then go on."],
+    "Send the call again",
+  );
+  return (await ask(question, signal))?.value === "yes";
 }

@@ -1,4 +1,4 @@
-import { CatalogCache } from "../catalog/cache.ts";
+import { type CacheKey, CatalogCache } from "../catalog/cache.ts";
 import type { Config } from "../config/loader.ts";
 import { connectionKey, type Scope } from "../config/resolve.ts";
 import { Connection } from "../connection/connection.ts";
@@ -17,7 +17,7 @@ export type StartPolicy = "none" | "lazy" | "all";
 
 interface Member {
   /** Names the connection settings, and the cache entry that goes with them. */
-  key: string;
+  key: CacheKey;
   config: ServerConfig;
   /** Absent while the server is turned off. */
   connection?: Connection;
@@ -28,7 +28,7 @@ export class Fleet {
   readonly logbook: Logbook;
   policy: StartPolicy = "none";
   /** Servers that stay idle until they are used, whatever the policy: importing starts nothing. */
-  readonly held = new Set<string>();
+  readonly dormant = new Set<string>();
   readonly #host: Host;
   readonly #store: ManagerStore;
   readonly #features: ClientFeatures;
@@ -88,9 +88,12 @@ export class Fleet {
     };
     // Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key.
     const capabilities = this.#features.capabilities(config, settings);
-    const key = fingerprint([name, connectionKey(config, scope), capabilities]);
-    const isSame = member?.key === key && known !== undefined;
-    if (isSame && member.connection && config.enabled) {
+    const key = {
+      list: fingerprint([name, connectionKey(config, scope), capabilities]),
+      server: fingerprint([name, config.target]),
+    };
+    const isSame = member?.key.list === key.list && known !== undefined;
+    if (isSame && member.connection && isActive(definition)) {
       // Exposures and Pi's tools are worked out again only for a new config object.
       if (fingerprint(member.config) !== fingerprint(config)) member.config = config;
       this.#members.set(name, member);
@@ -98,7 +101,7 @@ export class Fleet {
       return { ...definition, config: member.config, state, attempt, catalog, signedIn };
     }
     const next: Member = { key, config };
-    if (config.enabled) next.connection = this.#connect(name, next, scope, capabilities);
+    if (isActive(definition)) next.connection = this.#connect(name, next, scope, capabilities);
     this.#members.set(name, next);
     return { ...resting, catalog: isSame ? known.catalog : this.#cache.read(key) };
   }
@@ -129,8 +132,8 @@ export class Fleet {
     });
   }
 
-  #learn(name: string, key: string, catalog: Catalog, cacheable: boolean): void {
-    this.#track(this.#cache.write(key, cacheable ? catalog : undefined));
+  #learn(name: string, key: CacheKey, catalog: Catalog, cacheable: boolean): void {
+    this.#track(this.#cache.write(key, catalog, cacheable));
     const known = this.#store.getState().servers.get(name)?.catalog;
     const gist = ({ tools, ...rest }: Catalog): string =>
       fingerprint([
@@ -139,8 +142,16 @@ export class Fleet {
         rest.instructions,
         rest.capabilities,
         rest.warnings,
+        rest.signedIn,
       ]);
     if (!known || gist(known) !== gist(catalog)) updateServer(this.#store, name, { catalog });
+  }
+
+  /** Drops a server's list of tools, here and for every other host. */
+  forget(name: string): void {
+    const key = this.#members.get(name)?.key;
+    if (key) this.#track(this.#cache.forget(key));
+    updateServer(this.#store, name, { catalog: undefined });
   }
 
   #dismiss(name: string, connection: Connection): void {
@@ -162,7 +173,7 @@ export class Fleet {
       connection.schedule();
       const isWanted =
         this.policy === "all" || startsWithPi(server.config, server.catalog !== undefined);
-      if (!isWanted || this.#launched.has(connection) || this.held.has(server.name)) continue;
+      if (!isWanted || this.#launched.has(connection) || this.dormant.has(server.name)) continue;
       this.#launched.add(connection);
       connection.connect().catch(() => {});
     }

@@ -1,6 +1,8 @@
 import type { TrustHints } from "../config/trust.ts";
 import type { Places } from "../files/places.ts";
+import type { ToolResult } from "../model/catalog.ts";
 import type { Ask } from "../model/dialog.ts";
+import type { JsonObject } from "../model/json.ts";
 
 export interface Registered {
   name: string;
@@ -27,6 +29,19 @@ export interface Model {
   ): Promise<{ text: string; stopReason: string }>;
 }
 
+/** The checks that the host makes on a model's calls, for calls that come by another way. */
+export interface Hooks {
+  /** Whether the host keeps this tool from the model, as Pi does for `--exclude-tools`. */
+  excludes(server: string, tool: string): Promise<boolean>;
+  /** Runs `send` if the host's permission hooks let the call pass, and else throws. Undefined when it can't run them now. */
+  around(
+    server: string,
+    tool: string,
+    args: JsonObject,
+    send: (args: JsonObject) => Promise<ToolResult>,
+  ): Promise<ToolResult | undefined>;
+}
+
 /** What the manager needs from Pi or the terminal. Servers are offered only what the host can do. */
 export interface Host {
   places: Places;
@@ -39,8 +54,7 @@ export interface Host {
   ask?: Ask | undefined;
   /** The model that best fits a server's hints. */
   pickModel?(hints: string[]): Model;
-  /** Whether the host keeps this tool from the model, as Pi does for `--exclude-tools`. */
-  excludes?(server: string, tool: string): Promise<boolean>;
+  hooks?: Hooks;
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
   /** In place of the system's browser. */

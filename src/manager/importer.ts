@@ -16,18 +16,18 @@ import type { Saved, SaveOptions } from "./saver.ts";
 export function findImports(
   manager: Manager,
   from?: string,
-  local?: boolean,
+  allToProject?: boolean,
 ): { candidates: Candidate[]; problems: Problem[] } {
-  const { places, sources, store } = manager;
+  const { places, targets, store } = manager;
   const { servers, broken } = store.getState();
   const { found, problems } = discover(places, from);
   // A shadowed entry is not among the servers, but its name is still taken in its file.
-  const written = [sources.user, sources.project]
+  const written = [targets.user, targets.project]
     .filter(({ path }) => !broken.includes(path))
     .flatMap(({ path }) => listServers(parseDocument(readText(path) ?? "", path).value, path))
     .map(({ name, raw }) => ({ name, raw: objectOr(raw) }));
   return {
-    candidates: planImport(found, [...servers.values(), ...written], places, local),
+    candidates: planImport(found, [...servers.values(), ...written], places, allToProject),
     problems,
   };
 }
@@ -41,10 +41,12 @@ export async function importServers(
   const saved: Saved[] = [];
   const action = crypto.randomUUID();
   // The project's comes first: if it needs trust, nothing has been written yet.
-  for (const local of [true, false]) {
-    const servers = chosen.filter(({ toProject }) => toProject === local);
+  for (const to of [manager.targets.project, manager.targets.user]) {
+    const servers = chosen.filter(({ toProject }) => toProject === (to.project !== undefined));
     if (servers.length > 0)
-      saved.push(await new Editor(manager).add(servers, { ...options, local, action, hold: true }));
+      saved.push(
+        await new Editor(manager).add(servers, { ...options, to, action, isImport: true }),
+      );
   }
   return saved;
 }

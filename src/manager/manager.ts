@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { credentialsPath } from "../auth/credentials.ts";
-import { ConfigLoader } from "../config/loader.ts";
-import type { FileId } from "../config/sources.ts";
-import { piSettingsPath, saveTrust, trustPath } from "../config/trust.ts";
+import { type Config, ConfigLoader } from "../config/loader.ts";
+import { editTargets, type Targets } from "../config/sources.ts";
+import { piSettingsPath, saveTrust, type TrustHints, trustPath } from "../config/trust.ts";
+import { launchKey } from "../config/written.ts";
 import { type Connection, Superseded } from "../connection/connection.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
@@ -12,7 +13,9 @@ import { Failure } from "../model/problem.ts";
 import type { Server, Source } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
 import { createManagerStore, type ManagerStore } from "../store/store.ts";
+import { Arrivals } from "./arrivals.ts";
 import { openInBrowser } from "./browser.ts";
+import { Calls } from "./calls.ts";
 import { ClientFeatures } from "./client-features.ts";
 import { Fleet, type StartPolicy } from "./fleet.ts";
 import type { Host } from "./host.ts";
@@ -29,9 +32,11 @@ export class Manager {
   readonly host: Host;
   readonly places: Places;
   readonly store: ManagerStore = createManagerStore();
-  readonly sources: Record<FileId, Source>;
+  readonly targets: Targets;
   readonly registered = new RegisteredServers();
+  readonly arrivals: Arrivals;
   readonly fleet: Fleet;
+  readonly calls: Calls;
   readonly signIns: SignIns;
   /** Asks the user on a server's behalf. Undefined when there is no user. */
   readonly ask: Ask | undefined;
@@ -47,8 +52,10 @@ export class Manager {
     this.places = host.places;
     this.ask = features.ask;
     this.#loader = new ConfigLoader(host.places);
-    this.sources = this.#loader.sources;
+    this.targets = editTargets(host.places);
+    this.arrivals = new Arrivals(host.places);
     this.fleet = new Fleet(host, this.store, features);
+    this.calls = new Calls(this);
     this.signIns = new SignIns(this);
     this.reload();
   }
@@ -60,6 +67,7 @@ export class Manager {
   /** Starts servers by this policy, now and after every edit, and follows outside edits from here on. */
   start(policy: StartPolicy): void {
     if (this.closing.aborted) return;
+    this.arrivals.watch();
     this.fleet.policy = policy;
     this.fleet.launch();
     this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
@@ -67,19 +75,32 @@ export class Manager {
   }
 
   #configStamp(): string {
-    const paths = Object.values(this.sources).map(({ path }) => path);
+    const paths = this.store.getState().sources.map(({ path }) => path);
     return [...paths, trustPath(this.places), piSettingsPath(this.places)].map(fileStamp).join();
+  }
+
+  #trustHints(): TrustHints {
+    const { flag, pi } = this.host.trust();
+    // Pi keeps its answer until it restarts, but the user has just given a newer one.
+    return { flag, pi: this.#trustWasSetHere ? undefined : pi };
   }
 
   reload(): void {
     if (this.closing.aborted) return;
     this.#stamps.config = this.#configStamp();
-    const { flag, pi } = this.host.trust();
-    // Pi keeps its answer until it restarts, but the user has just given a newer one.
-    const hints = { flag, pi: this.#trustWasSetHere ? undefined : pi };
-    this.fleet.reconcile(
-      this.#loader.load(hints, this.registered.read(this.host.registered?.() ?? [])),
+    const registered = this.registered.read(this.host.registered?.() ?? []);
+    this.fleet.reconcile(this.arrivals.screen(this.#loader.load(this.#trustHints(), registered)));
+  }
+
+  /** The config as it would be if the source had this text. A project's file is read as if it were trusted. */
+  preview(source: Source, name: string, text: string): Config {
+    const registered = this.registered.read(
+      this.host.registered?.() ?? [],
+      source.isFile ? undefined : { name, text },
     );
+    const hints =
+      source.project && !this.store.getState().trust.trusted ? { flag: true } : this.#trustHints();
+    return this.#loader.load(hints, registered, { path: source.path, text });
   }
 
   /** Applies outside edits and sign-ins, if there are any. */
@@ -114,7 +135,7 @@ export class Manager {
 
   /** Throws when the server may not run, and says why. */
   connection(name: string): Connection {
-    const { trusted, problem } = this.server(name);
+    const { trusted, problem, state } = this.server(name);
     const connection = this.fleet.connection(name);
     if (connection) return connection;
     if (!trusted)
@@ -123,6 +144,12 @@ export class Manager {
         "Review it with `mcp-manager trust`.",
       );
     if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
+    if (state.kind === "held" || state.kind === "waiting") {
+      const { summary, cause, next } = state.problem;
+      throw new Failure(`${name} is ${state.kind}`, next, {
+        cause: [summary, cause].filter(Boolean).join(": "),
+      });
+    }
     throw new Failure(
       `${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`,
       "Enable it first.",
@@ -141,6 +168,21 @@ export class Manager {
       if (!(error instanceof Superseded)) throw error;
     }
     await this.connect(name, signal);
+  }
+
+  /** Has the server's list of tools from the server itself, as it is now. */
+  async refresh(name: string, signal?: AbortSignal): Promise<void> {
+    const wasConnected = this.server(name).state.kind === "connected";
+    await this.connect(name, signal);
+    if (wasConnected) await unlessAborted(this.connection(name).listAgain(), signal);
+  }
+
+  /** Starts a server again, or for the first time if it is waiting. `server` is what the user was shown. */
+  async restart(server: Server): Promise<void> {
+    if (server.state.kind !== "waiting") return this.connection(server.name).reconnect();
+    this.arrivals.accept([launchKey(server)]);
+    this.reload();
+    await this.connect(server.name);
   }
 
   /** Connects side by side. Failures show in each server's state. */

@@ -7,7 +7,7 @@ export class RegisteredServers {
   #texts = new Map<string, { original: string; text: string }>();
 
   /** An edit lasts until the extension registers another config for that name. */
-  read(servers: Registered[]): ConfigFile[] {
+  read(servers: Registered[], draft?: { name: string; text: string }): ConfigFile[] {
     const before = this.#texts;
     this.#texts = new Map();
     return servers.map(({ name, config, extensionPath }) => {
@@ -15,12 +15,15 @@ export class RegisteredServers {
       const known = before.get(name);
       const entry = known?.original === original ? known : { original, text: original };
       this.#texts.set(name, entry);
-      return readConfigFile(entry.text, registeredSource(extensionPath));
+      return readConfigFile(
+        draft?.name === name ? draft.text : entry.text,
+        registeredSource(extensionPath),
+      );
     });
   }
 
-  edit(name: string, change: (text: string) => string): void {
+  async edit(name: string, change: (text: string) => Promise<string>): Promise<void> {
     const entry = this.#texts.get(name);
-    if (entry) entry.text = change(entry.text);
+    if (entry) entry.text = await change(entry.text);
   }
 }

@@ -1,6 +1,6 @@
 import { type Ask, consent } from "../model/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../model/json.ts";
-import { type Line, spelledOut, toned } from "../model/text.ts";
+import { type Line, quoted, toned } from "../model/text.ts";
 import type { Model, SamplingBlock, SamplingRequest } from "./host.ts";
 
 /** The specification's code for a request that the user turned down. */
@@ -30,10 +30,9 @@ function readRequest(params: JsonObject): SamplingRequest {
   };
 }
 
-/** The margin keeps a server's text from passing as one of our headings. */
 const section = (heading: string, text: string): Line[] => [
   [toned("bold", heading)],
-  ...text.split(/\r?\n/).map((line) => `│ ${spelledOut(line.replaceAll("\t", "  "))}`),
+  ...quoted(text),
 ];
 
 function describe({ systemPrompt, messages, maxTokens }: SamplingRequest, model: Model): Line[] {

@@ -1,10 +1,13 @@
 import { maskedDiff } from "../config/diff.ts";
-import type { TextEdit } from "../config/edits.ts";
-import { readConfigFile } from "../config/file.ts";
 import { type ChangeRecord, readHistory, recordChange, reverseChanges } from "../config/history.ts";
+import type { Config } from "../config/loader.ts";
 import { savedDecision } from "../config/trust.ts";
+import { launchKeys, recordWritten } from "../config/written.ts";
 import { fileStamp, readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
+import { fingerprint } from "../model/json.ts";
+import { type Named, unnamedLift } from "../model/lifts.ts";
+import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Manager } from "./manager.ts";
@@ -17,6 +20,10 @@ export interface Saved {
   /** Masked. */
   diff: string[];
   notes: string[];
+  /** The config with the change, also in a dry run. */
+  config?: Config | undefined;
+  /** It undid an earlier change. */
+  isUndo?: boolean;
 }
 
 export interface SaveOptions {
@@ -30,7 +37,12 @@ export interface Edit {
   source: Source;
   /** The server, which matters when it is a registered one. */
   name: string;
-  change: TextEdit;
+  /** Gets the text as read under the lock, and the config that goes with that text. */
+  change(text: string, config: Config): string;
+  /** What the edit may make freer on a server. Any other restriction that it would end stops it. */
+  names?(server: string, config: Config): Named | undefined;
+  /** The name that the server has afterwards. */
+  renameTo?: string;
   notes?: string[];
 }
 
@@ -38,14 +50,38 @@ export interface Edit {
 export class TrustNeeded extends Failure {}
 
 /** Pi trusts an undecided folder without asking when this file appears in it, which would unlock its .mcp.json. */
-function checkCreation({ sources, places, store }: Manager, path: string): void {
+function checkCreation({ targets, places, store }: Manager, path: string): void {
   const { trusted, by } = store.getState().trust;
-  if (path !== sources.project.path || fileStamp(path) || (trusted && by !== "flag")) return;
+  if (path !== targets.project.path || fileStamp(path) || (trusted && by !== "flag")) return;
   if (savedDecision(places) !== undefined) return;
   throw new TrustNeeded(
     "Creating .pi/mcp.json would make Pi trust this project",
     "Decide first: run `mcp-manager trust`.",
   );
+}
+
+/** The edit would end a restriction that the user didn't name. */
+export class WouldLift extends Failure {}
+
+function refuseLifts(manager: Manager, edit: Edit, before: Config, after: Config): void {
+  const { servers } = manager.store.getState();
+  const afterwards = new Map(after.servers.map((server) => [namespaceOf(server.name), server]));
+  for (const { name, config, trusted } of before.servers) {
+    const next = afterwards.get(namespaceOf((name === edit.name && edit.renameTo) || name));
+    if (!config || !trusted || !next?.config) continue;
+    if (next.name === name && fingerprint(next.config) === fingerprint(config)) continue;
+    const lift = unnamedLift(
+      { name, config },
+      { name: next.name, config: next.config },
+      servers.get(name)?.catalog?.tools ?? [],
+      edit.names?.(name, before) ?? {},
+    );
+    if (lift)
+      throw new WouldLift(
+        `That would also ${lift}`,
+        "Nothing was changed. Change that rule first.",
+      );
+  }
 }
 
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
@@ -56,25 +92,38 @@ export async function save(
 ): Promise<Saved> {
   const { summary, source, name, notes = [] } = edit;
   const { path } = source;
-  if (source.id === "registered") {
-    manager.registered.edit(name, (text) => edit.change(text, path));
+  let config: Config | undefined;
+  const applied = async (text: string): Promise<string> => {
+    const before = manager.preview(source, name, text);
+    const next = edit.change(text, before);
+    config = next === text ? before : manager.preview(source, name, next);
+    refuseLifts(manager, edit, before, config);
+    // Before the file changes, so that no running host sees the command first.
+    const added = launchKeys(config.projectEntries).difference(launchKeys(before.projectEntries));
+    if (source.project && !dryRun) {
+      await recordWritten(manager.places, added);
+      manager.arrivals.accept(added);
+    }
+    return next;
+  };
+  if (!source.isFile) {
+    await manager.registered.edit(name, applied);
     manager.reload();
-    return { summary, path: undefined, changed: true, diff: [], notes };
+    return { summary, path: undefined, changed: true, diff: [], notes, config };
   }
   const { trust } = manager.store.getState();
   if (!dryRun) checkCreation(manager, path);
-  const change = (text: string | undefined): string | undefined => {
-    const next = edit.change(text ?? "", path);
-    readConfigFile(next, source);
+  const change = async (text: string | undefined): Promise<string | undefined> => {
+    const next = await applied(text ?? "");
     return next === (text ?? "") ? text : next;
   };
   const before = dryRun ? readText(path) : undefined;
   const texts = dryRun
-    ? { before, after: change(before) }
-    : await updateFile(path, change, { shared: source.inProject });
+    ? { before, after: await change(before) }
+    : await updateFile(path, change, { shared: source.project !== undefined });
   const changed = texts.before !== texts.after;
   const diff = changed ? maskedDiff(texts.before ?? "", texts.after ?? "") : [];
-  if (source.inProject && !trust.trusted)
+  if (source.project && !trust.trusted)
     notes.push("This project is not trusted, so its files are not in use.");
   if (changed && !dryRun) {
     await recordChange(manager.places, { path, summary, diff, action }, texts).catch(() =>
@@ -83,14 +132,20 @@ export async function save(
     manager.reload();
     loadChanges(manager);
   }
-  return { summary, path, changed, diff, notes };
+  return { summary, path, changed, diff, notes, config };
 }
 
 /** The changes to the files that are in use here, oldest first. Other projects' are not ours to undo. */
 function changesHere(manager: Manager): ChangeRecord[] {
-  const paths = Object.values(manager.sources).map(({ path }) => path);
+  const paths = manager.store
+    .getState()
+    .sources.flatMap(({ path, defines }) => (defines ? path : []));
   return readHistory(manager.places).filter(({ path }) => paths.includes(path));
 }
+
+/** Whether this would be our first edit to a file that a whole team shares. */
+export const isFirstTeamEdit = (manager: Manager, { isTeamFile, path }: Source): boolean =>
+  isTeamFile && !changesHere(manager).some((change) => change.path === path);
 
 export function loadChanges(manager: Manager): void {
   const changes = changesHere(manager).map(({ id, at, path, summary, diff, undone }) => ({
@@ -138,5 +193,5 @@ export async function reverse(
   loadChanges(manager);
   const diff = steps.flatMap(([before = "", after = ""]) => maskedDiff(before, after));
   const summary = `${undone ? "Redid" : "Undid"}: ${records.map((each) => each.summary).join("; ")}`;
-  return { summary, path: record.path, changed: true, diff, notes: [] };
+  return { summary, path: record.path, changed: true, diff, notes: [], isUndo: !undone };
 }

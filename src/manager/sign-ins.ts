@@ -3,7 +3,7 @@ import type { SignInOptions } from "../auth/sign-in.ts";
 import { resolveTarget } from "../config/resolve.ts";
 import type { Connection } from "../connection/connection.ts";
 import { Failure, problemOf } from "../model/problem.ts";
-import { type HttpTarget, type Server, usesOAuth } from "../model/server.ts";
+import { type HttpTarget, isActive, type Server, usesOAuth } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
 import { printable } from "../model/text.ts";
 import { updateServer } from "../store/store.ts";
@@ -12,8 +12,7 @@ import type { Manager } from "./manager.ts";
 /** Why this server has no browser sign-in. */
 export function whyNoSignIn(server: Server): string | undefined {
   const target = server.config?.target;
-  if (!target || !server.trusted || !server.config?.enabled)
-    return `${server.name} is ${server.state.kind}`;
+  if (!target || !isActive(server)) return `${server.name} is ${server.state.kind}`;
   if (target.kind === "stdio") return "Local servers have no sign-in";
   if (target.auth.kind === "provider")
     return `It uses Pi's login: run /login ${target.auth.provider} in Pi`;
@@ -57,10 +56,32 @@ export class SignIns {
     }
   }
 
+  /** False when that can't be told. */
+  async #isSignedOut(name: string): Promise<boolean> {
+    try {
+      return (await this.#credentials(this.#manager.connection(name)).read()) === undefined;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The account's list of tools goes with its sign-in. */
+  async #leave(name: string): Promise<void> {
+    const { fleet, store } = this.#manager;
+    const connection = fleet.connection(name);
+    const problem = { summary: "Signed out", next: connection?.setup.signInHelp ?? "" };
+    const stopping = connection?.stop({ kind: "needs-auth", problem });
+    fleet.forget(name);
+    updateServer(store, name, { signedIn: false });
+    await stopping;
+  }
+
   /** Reads who is signed in, and connects the servers whose sign-in was made elsewhere. */
   async sync(): Promise<void> {
     const { store } = this.#manager;
-    const check = async ({ name, state, signedIn = false }: Server): Promise<void> => {
+    const check = async ({ name, state, catalog, signedIn = false }: Server): Promise<void> => {
+      if (catalog?.signedIn && state.kind !== "signing-in" && (await this.#isSignedOut(name)))
+        return this.#leave(name);
       const token = await this.#token(name);
       if (signedIn !== (token !== undefined)) updateServer(store, name, { signedIn: !signedIn });
       if (
@@ -149,11 +170,7 @@ export class SignIns {
     const credentials = this.#credentials(connection);
     const wasStored = (await credentials.read()) !== undefined;
     if (wasStored) await credentials.update(() => undefined);
-    await connection.stop({
-      kind: "needs-auth",
-      problem: { summary: "Signed out", next: connection.setup.signInHelp },
-    });
-    updateServer(this.#manager.store, name, { signedIn: false });
+    await this.#leave(name);
     return wasStored;
   }
 }

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
+import { isDeepStrictEqual } from "node:util";
+import { arrayOr, isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
 
 export interface Tool {
   name: string;
@@ -31,6 +32,8 @@ export interface Catalog {
   protocol: string;
   /** What was repaired or left out, and why. */
   warnings: string[];
+  /** It was listed under a stored sign-in, and goes when that does. */
+  signedIn?: boolean | undefined;
 }
 
 export interface ToolResult extends JsonObject {
@@ -38,6 +41,25 @@ export interface ToolResult extends JsonObject {
   structuredContent?: unknown;
   isError?: boolean;
 }
+
+/** Blocks of unknown types pass. One of a known type that lacks its data would fail the model's request. */
+function repairBlock(block: JsonObject): JsonObject {
+  const resource = objectOr(block.resource);
+  const needs: Record<string, unknown[]> = {
+    text: [block.text],
+    image: [block.data, block.mimeType],
+    resource: [resource.text ?? resource.blob, resource.uri],
+  };
+  const isSound =
+    !Object.hasOwn(needs, String(block.type)) ||
+    needs[String(block.type)]?.every((value) => typeof value === "string");
+  return isSound ? block : { type: "text", text: JSON.stringify(block) };
+}
+
+export const toToolResult = (raw: JsonObject): ToolResult => ({
+  ...raw,
+  content: arrayOr(raw.content).filter(isObject).map(repairBlock),
+});
 
 export interface Progress {
   progress: number;
@@ -58,6 +80,26 @@ export function effectOf({ annotations }: Tool): Effect {
   return annotations?.destructiveHint === true || annotations?.readOnlyHint === false
     ? "destructive"
     : "unlabelled";
+}
+
+/** Whether a call that was written and judged for one of these holds for the other. */
+export const hasSameTerms = (a: Tool, b: Tool): boolean =>
+  a.fingerprint === b.fingerprint ||
+  isDeepStrictEqual([a.inputSchema, a.annotations], [b.inputSchema, b.annotations]);
+
+/** All that a model needs to call it. */
+export function declarationText(
+  name: string,
+  { description, inputSchema, annotations }: Tool,
+): string {
+  return [
+    name,
+    description?.trim(),
+    `Parameters: ${JSON.stringify(inputSchema)}`,
+    annotations && `Annotations: ${JSON.stringify(annotations)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export const hasResources = (catalog: Catalog | undefined): boolean =>

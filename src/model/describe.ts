@@ -1,7 +1,10 @@
 import { arrayOr, type JsonObject, objectOr, stringOr } from "./json.ts";
 import { maskJson, maskText } from "./mask.ts";
+import { describeAsked } from "./reason.ts";
+import { isAllowList, isException, openingKeys } from "./rules.ts";
 import { type Definition, locate } from "./server.ts";
-import { spelledOut } from "./text.ts";
+import { isPattern } from "./spelling.ts";
+import { type Line, plural, quoted, shorten, spelledOut, toned } from "./text.ts";
 
 /** Joins words as a shell would need them typed. */
 export function commandLine(words: string[]): string {
@@ -66,6 +69,31 @@ export function describeForReview(server: Definition): string[] {
     .map(spelledOut);
 }
 
+/** The user has yet to say that it may run. */
+export const needsReview = ({ trusted, hold }: Definition): boolean =>
+  !trusted || hold?.kind === "waiting";
+
+/** What restricts the server as a whole, a line each. */
+export function describeAccess({ config }: Definition): string[] {
+  if (!config) return [];
+  const listed = openingKeys(config.toolExposure);
+  const asking = config.asking.filter(({ names }) => !names.every(isException));
+  const files = [...config.fromAbove, ...config.filters].flatMap(({ file }) => file ?? []);
+  return [
+    ...(config.turnedOffBy ? [`turned off by ${config.turnedOffBy}`] : []),
+    ...(isAllowList(config)
+      ? [
+          `allow-list of ${plural(listed.length, listed.some(isPattern) ? "rule" : "tool")}; all others, also new ones, are hidden`,
+        ]
+      : []),
+    ...[...new Set(files)].map((file) => `tools are hidden by ${file}`),
+    ...asking.map(
+      ({ field, names, file }) =>
+        `asks first for ${shorten(names.map(describeAsked).join(", "), 200)} (${field} in ${file})`,
+    ),
+  ];
+}
+
 export function describeSource({ origin, override }: Definition): string {
   return origin.source.label + (override ? "+project" : "");
 }
@@ -78,4 +106,22 @@ export function removalNotes({ name, shadows: [successor], override }: Definitio
         `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${name} -l\`.`,
       ]
     : [];
+}
+
+const LONGEST_INLINE = 200;
+
+/** Every argument of a call, unmasked, for the user to approve. Short ones come first, so a long one hides none. */
+export function argumentLines(args: JsonObject): Line[] {
+  const entries = Object.entries(args).map(([name, value]) => {
+    const inline = JSON.stringify(value) ?? "undefined";
+    const isLong = inline.length > LONGEST_INLINE || stringOr(value)?.includes("\n");
+    const block = isLong ? (stringOr(value) ?? JSON.stringify(value, null, 2)) : undefined;
+    return { label: toned("accent", `${spelledOut(name)}:`), inline, block };
+  });
+  if (entries.length === 0) return [[toned("dim", "It has no arguments.")]];
+  return entries
+    .toSorted((a, b) => (a.block?.length ?? 0) - (b.block?.length ?? 0))
+    .flatMap(({ label, inline, block }): Line[] =>
+      block === undefined ? [[label, ` ${spelledOut(inline)}`]] : [[label], ...quoted(block)],
+    );
 }

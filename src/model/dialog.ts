@@ -11,6 +11,8 @@ interface Frame {
   keys?: Record<string, string>;
   /** What the copy key copies. */
   copy?: string | undefined;
+  /** The user's own command opened it, so their next keys are meant for it. */
+  isInvited?: boolean;
 }
 
 export interface Option {
@@ -34,6 +36,8 @@ export interface Menu extends Frame {
   searchable?: boolean;
   /** Makes it a checklist, with these ticked at first. */
   ticked?: string[];
+  /** It allows something, so no letter moves in it or answers it. Its first option allows nothing. */
+  isConsent?: boolean;
 }
 
 export interface Form extends Frame {
@@ -69,5 +73,5 @@ export function consent(title: string, body: Line[], yes: string, no: string = "
     { value: "no", label: no },
     { value: "yes", label: yes },
   ];
-  return { kind: "menu", title, body, options };
+  return { kind: "menu", title, body, options, isConsent: true };
 }

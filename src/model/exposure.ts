@@ -1,5 +1,7 @@
-import { isVisibleTo, type Tool } from "./catalog.ts";
-import { own } from "./json.ts";
+import { type Access, accessDecider, ruleReason } from "./access.ts";
+import type { Tool } from "./catalog.ts";
+import type { Reason } from "./reason.ts";
+import { exposureRuleFinder, listsExceptions } from "./rules.ts";
 import type { Exposure, Settings } from "./schema.ts";
 import type { ServerConfig } from "./server.ts";
 
@@ -10,40 +12,14 @@ export const EXPOSURE_HELP: Record<Exposure, string> = {
   hidden: "out of the model's reach",
 };
 
-export interface Verdict {
+/** Whether a tool may run, and how it reaches the model. */
+export interface Standing {
+  access: Access;
   exposure: Exposure;
-  because: string;
-}
-
-export const UNDECLARABLE = "providers reject its parameters";
-
-/** `*` matches any characters. No regular expression is built, so no pattern can be slow. */
-export function matchesPattern(pattern: string, name: string): boolean {
-  const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return pattern === name;
-  if (!name.startsWith(first) || !name.endsWith(last)) return false;
-  let position = first.length;
-  for (const part of middle) {
-    const found = name.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return position <= name.length - last.length;
-}
-
-/** The rules that are patterns, in the order they are tried. */
-export function patternRules<T>(rules: Record<string, T>): [pattern: string, exposure: T][] {
-  return Object.entries(rules).filter(([key]) => key.includes("*"));
-}
-
-/** Other clients' lists name a tool bare or behind its server, and treat `-` as `_`. */
-function isListed(list: string[], server: string, tool: string): boolean {
-  const fold = (name: string): string => name.replaceAll("-", "_");
-  const spellings = [tool, `${server}_${tool}`, `mcp__${server}__${tool}`].map(fold);
-  return list.some((pattern) =>
-    spellings.some((spelling) => matchesPattern(fold(pattern), spelling)),
-  );
+  /** Why it asks or is refused; for any other tool, why it has its exposure. */
+  because: Reason;
+  /** It would be direct, but providers reject its parameters. */
+  isDemoted: boolean;
 }
 
 const selects = (selection: boolean | string[] | undefined, tool: string): boolean =>
@@ -51,55 +27,74 @@ const selects = (selection: boolean | string[] | undefined, tool: string): boole
     ? selection.includes(tool) || selection.includes(tool.replaceAll("-", "_"))
     : selection === true;
 
-/** The exposure of tools that no rule names. */
-export function serverExposure({ exposure, directTools, forcedDirect }: ServerConfig): Exposure {
+const isHiddenFromAbove = ({ fromAbove }: ServerConfig): boolean =>
+  fromAbove.some(({ exposure }) => exposure === "hidden");
+
+/** The exposure of the server's resources, and of tools that no rule names. */
+export function serverExposure(config: ServerConfig): Exposure {
+  const { exposure, directTools, forcedDirect } = config;
+  if (isHiddenFromAbove(config)) return "hidden";
   const configured = exposure ?? (directTools === true ? "direct" : "codemode");
   if (configured === "hidden" || !forcedDirect) return configured;
   if (forcedDirect === true) return "direct";
   return configured === "direct" ? "codemode" : configured;
 }
 
-/** Decides the exposure of a server's tools. Make it once for a list: it sorts the rules first. */
-export function exposureJudge(server: string, config: ServerConfig): (tool: Tool) => Verdict {
-  const patterns = patternRules(config.toolExposure);
-
-  const configured = (name: string): Verdict => {
-    if (isListed(config.excludeTools, server, name))
-      return { exposure: "hidden", because: "excludeTools" };
-    if (config.includeTools && !isListed(config.includeTools, server, name)) {
-      return { exposure: "hidden", because: "not in includeTools" };
-    }
-    const exact = own(config.toolExposure, name);
-    if (exact) return { exposure: exact, because: "exact name" };
-    const rule = patterns.find(([pattern]) => matchesPattern(pattern, name));
-    if (rule) return { exposure: rule[1], because: `rule ${rule[0]}` };
-    if (!config.exposure && selects(config.directTools, name))
-      return { exposure: "direct", because: "directTools" };
-    return { exposure: config.exposure ?? "codemode", because: "server default" };
+/** The exposure of a tool that isn't refused. */
+function exposureChooser(
+  server: string,
+  config: ServerConfig,
+): (tool: string) => { exposure: Exposure; because: Reason } {
+  const { toolExposure, directTools, forcedDirect } = config;
+  const ruleFor = exposureRuleFinder(server, toolExposure);
+  const configured = (tool: string): { exposure: Exposure; because: Reason } => {
+    const rule = ruleFor(tool);
+    if (rule !== undefined)
+      return { exposure: toolExposure[rule] as Exposure, because: ruleReason(rule) };
+    if (!config.exposure && selects(directTools, tool))
+      return { exposure: "direct", because: { kind: "directTools" } };
+    return { exposure: config.exposure ?? "codemode", because: { kind: "default" } };
   };
-
   return (tool) => {
-    if (!isVisibleTo("model", tool)) return { exposure: "hidden", because: "for its app only" };
-    let verdict = configured(tool.name);
-    if (config.forcedDirect && verdict.exposure !== "hidden") {
-      if (selects(config.forcedDirect, tool.name))
-        verdict = { exposure: "direct", because: "MCP_DIRECT_TOOLS" };
-      else if (verdict.exposure === "direct")
-        verdict = { exposure: "codemode", because: "MCP_DIRECT_TOOLS" };
-    }
-    return verdict.exposure === "direct" && !tool.declarable
-      ? { exposure: "codemode", because: UNDECLARABLE }
-      : verdict;
+    if (selects(forcedDirect, tool)) return { exposure: "direct", because: { kind: "variable" } };
+    const chosen = configured(tool);
+    if (forcedDirect && chosen.exposure === "direct")
+      return { exposure: "codemode", because: { kind: "variable" } };
+    return chosen;
+  };
+}
+
+/** Access comes first, and no exposure changes it. Make this once for a list: it indexes the rules first. */
+export function standingJudge(server: string, config: ServerConfig): (tool: Tool) => Standing {
+  const [decide, choose] = [accessDecider(server, config), exposureChooser(server, config)];
+  return (tool) => {
+    const decision = decide(tool);
+    if (decision.access === "refuse") return { ...decision, exposure: "hidden", isDemoted: false };
+    const chosen = choose(tool.name);
+    if (chosen.exposure !== "direct" || tool.declarable)
+      return { ...chosen, ...decision, isDemoted: false };
+    return {
+      exposure: "codemode",
+      because: { kind: "undeclarable" },
+      ...decision,
+      isDemoted: true,
+    };
   };
 }
 
 /** The exposures that a server's tools can have, known before it lists them. */
 export function possibleExposures(config: ServerConfig): Set<Exposure> {
-  const exposures = new Set([serverExposure(config), ...Object.values(config.toolExposure)]);
+  const isShut = config.fromAbove.some(
+    (rules) => rules.exposure === "hidden" && !listsExceptions(rules),
+  );
+  if (isShut) return new Set(["hidden"]);
+  const byDefault = serverExposure({ ...config, fromAbove: [] });
+  const exposures = new Set([byDefault, ...Object.values(config.toolExposure)]);
   const selection = config.forcedDirect ?? (config.exposure ? undefined : config.directTools);
   if (config.forcedDirect && config.forcedDirect !== true && exposures.delete("direct"))
     exposures.add("codemode");
-  if (selection === true || (Array.isArray(selection) && selection.length > 0))
+  const selectsSome = selection === true || (Array.isArray(selection) && selection.length > 0);
+  if (selectsSome && [...exposures].some((exposure) => exposure !== "hidden"))
     exposures.add("direct");
   return exposures;
 }

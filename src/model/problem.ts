@@ -8,8 +8,17 @@ export interface Problem {
   cause?: string | undefined;
   /** Worth showing with the server, but not worth a notice at every start. */
   minor?: true;
-  /** An edit to the server's entry that cures it. */
-  fix?: { label: string; patches: Patch[] } | undefined;
+  /** An edit that cures it. */
+  fix?: Fix | undefined;
+  /** The file to correct, when it isn't the one that defines the server. */
+  file?: string | undefined;
+}
+
+export interface Fix {
+  label: string;
+  patches: Patch[];
+  /** The paths start at the top of the file, not at the server's entry. */
+  isTopLevel?: boolean;
 }
 
 /** An error whose message is meant for the user. */
@@ -17,7 +26,7 @@ export class Failure extends Error {
   readonly problem: Problem;
 
   constructor(summary: string, next: string, more: Pick<Problem, "cause" | "fix"> = {}) {
-    const problem = { summary, next, ...more };
+    const problem = { ...more, summary, next };
     super(describeProblem(problem));
     this.problem = problem;
   }

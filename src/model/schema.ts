@@ -58,6 +58,11 @@ const port = z
   .int("must be a port number")
   .check(z.gte(1, "must be a port number"), z.lte(65535, "must be a port number"));
 
+export const approveToolsSchema = z.union(
+  [flag, choice(["writes"]), names],
+  'must be true, false, "writes" or a list of tools',
+);
+
 export const exposureSchema = choice(EXPOSURES, { "codemode-deferred": "codemode" });
 
 export const oauthSchema = fields({
@@ -133,6 +138,14 @@ export const entrySchema = fields({
   includeTools: [names, "Hide every tool but these"],
   excludeTools: [names, "Hide these tools"],
   disabledTools: [names, "Hide these tools"],
+  tools: [names, "Another client's spelling of includeTools"],
+  allowedTools: [names, "Another client's spelling of includeTools"],
+  enabled_tools: [names, "Another client's spelling of includeTools"],
+  disabled_tools: [names, "Another client's spelling of excludeTools"],
+  approveTools: [
+    approveToolsSchema,
+    'Ask before a call: of any tool, of "writes" (those not marked read-only), or of these names and * patterns',
+  ],
   maxOutputBytes: [count, "The longest result that the model gets whole"],
   lifecycle: [choice(LIFECYCLES), "When the server starts and stops in Pi"],
   idleTimeout: [minutes, "Idle minutes before it stops; 0 for never"],
@@ -147,6 +160,10 @@ export const settingsSchema = fields({
   idleTimeout: [minutes, "The idleTimeout of servers that set none"],
   requestTimeoutMs: [positive, "The timeout of servers that set none, in milliseconds"],
   directTools: [flag, "The directTools of servers that set none"],
+  approveTools: [
+    approveToolsSchema,
+    "The approveTools of servers that set none; a project's is added",
+  ],
   disableProxyTool: [flag, "Don't declare the mcp gateway tool"],
   discoveryLimit: [
     count.check(z.lte(50, "must be 50 or less")),

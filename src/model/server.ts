@@ -1,21 +1,43 @@
 import type { Catalog } from "./catalog.ts";
 import type { JsonObject } from "./json.ts";
 import type { Problem } from "./problem.ts";
-import type { Exposure, Lifecycle, OAuthSettings } from "./schema.ts";
+import type { Asking, ExposureRules, Filter } from "./rules.ts";
+import type { Lifecycle, OAuthSettings } from "./schema.ts";
 import type { ServerState } from "./state.ts";
 
-/** A place that defines servers. */
+/** One layer of the config, and what it may do. */
 export interface Source {
-  id: "registered" | "shared" | "mcp-json" | "user" | "project";
+  id: string;
   label: string;
+  /** Pi's word for it, where Pi has one. */
+  scope: string;
   /** The file, or the extension that registered the server. */
   path: string;
-  /** It comes with the project, so it needs trust. */
-  inProject: boolean;
-  /** Whose rules its values follow. */
-  dialect: "pi" | "claude";
+  format: "servers" | "claude-settings" | "claude-state";
+  /** False when it is held in memory, so that edits last until the host exits. */
+  isFile: boolean;
+  /** The project folder that it comes with, which must be trusted. */
+  project?: string | undefined;
+  /** It is committed for a whole team, and for other clients too. */
+  isTeamFile: boolean;
+  /** False when it can only restrict servers that other sources define. */
+  defines: boolean;
+  /** An entry without an address changes the server of that name in a lower source. */
+  overrides: boolean;
+  /** It restricts only the servers of the source with this path. */
+  governs?: string | undefined;
+  /** It may grant more than starting a server, such as the use of the model. */
+  grants: boolean;
+  /** Its servers may be sent the token of one of Pi's providers. */
+  sendsProviderTokens: boolean;
   /** A value with a leading `!` is a command. */
   runsCommands: boolean;
+  /** Whose rules its values follow. */
+  dialect: "pi" | "claude";
+  /** A `timeout` of 1000 or more is in milliseconds. */
+  millisecondTimeouts: boolean;
+  /** `pi mcp` reads it too. */
+  isReadByPi: boolean;
 }
 
 export interface Origin {
@@ -45,19 +67,25 @@ export interface HttpTarget {
 export type Target = StdioTarget | HttpTarget;
 
 /** A valid entry in one spelling, with defaults applied. Variables and commands are still unresolved. */
-export interface ServerConfig {
+export interface ServerConfig extends ExposureRules {
   target: Target;
   stateless: boolean;
   enabled: boolean;
+  /** The file that turns it off, when that is one which we never edit. */
+  turnedOffBy?: string | undefined;
   description?: string | undefined;
   timeoutMs: number;
-  exposure?: Exposure | undefined;
-  toolExposure: Record<string, Exposure>;
+  /** The server's own `toolExposure`, where a project's has taken its place. What it hides stays hidden. */
+  replaced?: (ExposureRules & { file: string }) | undefined;
+  /** The rules of folders above the working one. Only what they hide counts. */
+  fromAbove: (ExposureRules & { file: string })[];
+  filters: Filter[];
+  asking: Asking[];
+  /** The `settings.approveTools` that it has, or would have without a value of its own. */
+  fallbackAsking?: string[] | undefined;
   directTools?: boolean | string[] | undefined;
   /** This server's part of MCP_DIRECT_TOOLS, when that is set. */
   forcedDirect?: true | string[] | undefined;
-  includeTools?: string[] | undefined;
-  excludeTools: string[];
   maxOutputBytes?: number | undefined;
   lifecycle?: Lifecycle | undefined;
   idleTimeout?: number | undefined;
@@ -68,16 +96,26 @@ export interface ServerConfig {
 export interface Definition {
   name: string;
   origin: Origin;
-  /** The project entry that changes `enabled` or exposure. */
-  override?: Origin | undefined;
+  /** The project entry that changes `enabled`, access or exposure. */
+  override?: (Origin & { name: string; raw: JsonObject }) | undefined;
+  /** The config that a project's override is laid over. */
+  inherited?: ServerConfig | undefined;
   /** Entries of the same name that lost to this one. */
-  shadows: Origin[];
+  shadows: (Origin & { raw: JsonObject })[];
   /** The entry as written. Mask it before showing it. */
   raw: JsonObject;
   config?: ServerConfig | undefined;
   problem?: Problem | undefined;
+  /** Why it may not run for now, although its entry is valid. */
+  hold?: Hold | undefined;
   warnings: Problem[];
   trusted: boolean;
+}
+
+/** "held" ends when a file is mended, and "waiting" when the user lets the server start. */
+export interface Hold {
+  kind: "held" | "waiting";
+  problem: Problem;
 }
 
 export interface Server extends Definition {
@@ -93,7 +131,7 @@ export type ActiveServer = Server & { config: ServerConfig };
 
 /** It may be started, and its tools may reach the model. */
 export function isActive<T extends Definition>(server: T): server is T & { config: ServerConfig } {
-  return server.trusted && server.config?.enabled === true;
+  return server.trusted && !server.hold && server.config?.enabled === true;
 }
 
 export function usesOAuth({ config }: Definition): boolean {
@@ -106,5 +144,5 @@ export function usesOAuth({ config }: Definition): boolean {
 export const editedAt = (server: Definition): Origin => server.override ?? server.origin;
 
 export function locate({ source, line }: Origin): string {
-  return source.id === "registered" ? source.path : `${source.path}:${line}`;
+  return source.isFile ? `${source.path}:${line}` : source.path;
 }

@@ -1,5 +1,5 @@
 import type { Problem } from "./problem.ts";
-import type { Definition } from "./server.ts";
+import type { Definition, Hold } from "./server.ts";
 import type { Tone } from "./text.ts";
 
 export const SIGN_IN_STEPS = ["discover", "register", "authorize", "exchange"] as const;
@@ -16,6 +16,7 @@ export type ServerState =
   | { kind: "disabled" }
   | { kind: "untrusted" }
   | { kind: "invalid"; problem: Problem }
+  | Hold
   | { kind: "idle" }
   | { kind: "connecting" }
   | { kind: "connected" }
@@ -23,10 +24,13 @@ export type ServerState =
   | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
   | { kind: "failed"; problem: Problem };
 
+/** Only an edit or a decision of the user's leaves these. */
+const STOPPED = ["disabled", "untrusted", "invalid", "held", "waiting"] as const;
+
 /** An event holds the state that a connection attempt has reached. */
 export interface ServerEvent {
   attempt: number;
-  state: Exclude<ServerState, { kind: "disabled" | "untrusted" | "invalid" }>;
+  state: Exclude<ServerState, { kind: (typeof STOPPED)[number] }>;
 }
 
 interface Status {
@@ -35,15 +39,15 @@ interface Status {
 }
 
 /** The state that the config alone gives a server. */
-export function restingState({ trusted, problem, config }: Definition): ServerState {
+export function restingState({ trusted, problem, config, hold }: Definition): ServerState {
   if (!trusted) return { kind: "untrusted" };
   if (problem) return { kind: "invalid", problem };
-  return { kind: config?.enabled ? "idle" : "disabled" };
+  if (!config?.enabled) return { kind: "disabled" };
+  return hold ?? { kind: "idle" };
 }
 
 export function transition(current: Status, event: ServerEvent): Status {
-  // Only an edit or a trust decision leaves these three.
-  if (["disabled", "untrusted", "invalid"].includes(current.state.kind)) return current;
+  if (STOPPED.some((kind) => kind === current.state.kind)) return current;
   if (event.attempt < current.attempt) return current;
   // Success counts only for the attempt that is under way.
   const underWay = current.state.kind === "connecting" && event.attempt === current.attempt;
@@ -60,6 +64,8 @@ export const STATE_LOOKS: Record<
 > = {
   failed: { symbol: "✗", word: "failed", tone: "bad", needsUser: true },
   invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
+  held: { symbol: "✗", word: "held", tone: "bad", needsUser: true },
+  waiting: { symbol: "?", word: "waiting", tone: "warn", needsUser: true },
   "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
   untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
   "signing-in": { symbol: "…", word: "signing in", tone: "accent" },

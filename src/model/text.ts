@@ -24,6 +24,10 @@ export function spelledOut(text: string): string {
   return text.replaceAll("\n", "\\n").replace(UNPRINTABLE, spell);
 }
 
+/** Someone else's text, for review. The margin keeps it from passing as ours. */
+export const quoted = (text: string): string[] =>
+  text.split(/\r?\n/).map((line) => `│ ${spelledOut(line.replaceAll("\t", "  "))}`);
+
 export function firstLine(text: string | undefined): string {
   return text?.trim().split("\n", 1)[0]?.trim() ?? "";
 }
@@ -55,6 +59,12 @@ export function formatBytes(bytes: number): string {
     : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
+/** Two letters that have changed places are one slip. */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
+}
+
 /** The candidates that `word` could be a slip of, nearest first. */
 export function nearMatches(word: string, candidates: Iterable<string>): string[] {
   const tolerance = word.length < 5 ? 1 : Math.max(2, Math.floor(word.length / 6));
@@ -62,7 +72,7 @@ export function nearMatches(word: string, candidates: Iterable<string>): string[
     .filter((candidate) => Math.abs(candidate.length - word.length) <= tolerance)
     .map((candidate) => ({
       candidate,
-      slips: distance(word.toLowerCase(), candidate.toLowerCase()),
+      slips: slipsBetween(word.toLowerCase(), candidate.toLowerCase()),
     }))
     .filter(({ slips }) => slips <= tolerance)
     .sort((a, b) => a.slips - b.slips)
@@ -79,3 +89,7 @@ export const clock = (at: number): string => new Date(at).toTimeString().slice(0
 
 /** Such as Mar 04. */
 export const day = (at: number): string => new Date(at).toDateString().slice(4, 10);
+
+/** Text in which paths under the home folder start with `~`. */
+export const tildePath = (text: string, home: string): string =>
+  text.replace(new RegExp(`(?<![^\\s(])${home.replace(/\W/g, "\\$&")}/`, "g"), "~/");

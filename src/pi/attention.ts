@@ -1,5 +1,5 @@
-import { UNDECLARABLE } from "../model/exposure.ts";
 import { describeProblem } from "../model/problem.ts";
+import { reasonText } from "../model/reason.ts";
 import { isActive, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { shorten } from "../model/text.ts";
@@ -9,12 +9,12 @@ import { toolRows } from "../store/tools.ts";
 
 function linesOf(server: Server): string[] {
   const problem = problemIn(server.state);
-  const demoted = toolRows(server).filter(({ because }) => because === UNDECLARABLE);
+  const demoted = toolRows(server).filter(({ isDemoted }) => isDemoted);
   const lesser = [
     ...server.warnings.filter(({ minor }) => !minor).map(describeProblem),
     ...(demoted.length > 0
       ? [
-          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${UNDECLARABLE}`,
+          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${reasonText({ kind: "undeclarable" })}`,
         ]
       : []),
   ];

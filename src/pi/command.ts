@@ -1,8 +1,9 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { whyNoSignIn } from "../manager/sign-ins.ts";
+import type { Ask } from "../model/dialog.ts";
 import { Failure, messageOf } from "../model/problem.ts";
-import { isActive, type Server } from "../model/server.ts";
+import { editedAt, isActive, type Server } from "../model/server.ts";
 import { STATE_LOOKS } from "../model/state.ts";
 import { plural, printable } from "../model/text.ts";
 import { savedText } from "../report/saved.ts";
@@ -31,8 +32,14 @@ function switchTo(enabled: boolean): Verb {
     help: `Turn a server ${enabled ? "on" : "off"}`,
     applies: (server) => server.trusted && server.config?.enabled === !enabled,
     async run({ manager }, _context, name) {
-      const { Editor } = await import("../manager/editor.ts");
-      return savedText(await new Editor(manager).setEnabled(name, enabled));
+      const [{ Editor }, { chooseTarget }] = await Promise.all([
+        import("../manager/editor.ts"),
+        import("../manager/team-file.ts"),
+      ]);
+      const ask: Ask | undefined =
+        manager.ask && (async (dialog) => manager.ask?.({ ...dialog, isInvited: true }));
+      const chosen = await chooseTarget(manager, [editedAt(manager.server(name)).source], ask);
+      return chosen && savedText(await new Editor(manager).setEnabled(name, enabled, chosen));
     },
   };
 }
@@ -93,10 +100,10 @@ const VERBS: Record<string, Verb> = {
   },
   reconnect: {
     help: "Start a server again",
-    applies: isActive,
+    applies: (server) => isActive(server) || server.state.kind === "waiting",
     likely: ({ state }) => state.kind === "failed",
     async run(session, _context, name) {
-      await session.manager.connection(name).reconnect();
+      await session.manager.restart(session.manager.server(name));
       return `Reconnected to ${name} (${toolCount(session, name)}).`;
     },
   },

@@ -1,31 +1,27 @@
-import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
-import { callWithApp } from "../apps/call.ts";
 import type { Manager } from "../manager/manager.ts";
-import { describeProgress, type Tool } from "../model/catalog.ts";
-import { outputLimit } from "../model/exposure.ts";
+import type { Tool } from "../model/catalog.ts";
+import type { Standing } from "../model/exposure.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
-import { Failure } from "../model/problem.ts";
-import type { Exposure } from "../model/schema.ts";
 import type { ActiveServer } from "../model/server.ts";
-import { printable } from "../model/text.ts";
-import { type ToolRow, toolRows } from "../store/tools.ts";
 import type { Reachable } from "../tools/gateway.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
+import type { NamedTool } from "../tools/offer.ts";
 import { toParameters } from "../tools/parameters.ts";
 import type { ResourceTool } from "../tools/resource-tools.ts";
-import { resourceServers } from "../tools/resources.ts";
-import { type ModelResult, toModelResult } from "../tools/results.ts";
+import type { Output } from "../tools/results.ts";
 import type { Kit } from "./kit.ts";
+import { type ModelCalls, toPiResult } from "./model-calls.ts";
 import { renderersFor } from "./renderers.ts";
 
 export type Definition = ToolDefinition & { meta?: JsonObject | undefined };
-type Result = Awaited<ReturnType<Definition["execute"]>>;
 
 /** Definitions outlive a session's manager, so they ask for the current one at each call. */
 export interface Owner {
   kit: Kit;
+  calls: ModelCalls;
   manager(): Manager;
   reachable(): Promise<Reachable[]>;
 }
@@ -53,61 +49,16 @@ export function namespaceFor({
 }
 
 /** To Pi, our `codemode` and `deferred` are one exposure. Its own `codemode` is for tools that must never be declared. */
-export function piExposure(
-  exposure: Exposure,
-  isDemoted: boolean = false,
-): NonNullable<Definition["exposure"]> {
+export function piExposure({ exposure, isDemoted }: Standing): NonNullable<Definition["exposure"]> {
   return exposure === "codemode" && !isDemoted ? "deferred" : exposure;
-}
-
-async function runTool(
-  manager: Manager,
-  { server, tool: { name } }: ToolRow,
-  args: JsonObject,
-  call: CallParts,
-): Promise<ModelResult> {
-  const { signal, onUpdate, context } = call;
-  const details = { server, tool: name };
-  const named = (error: unknown): never => {
-    throw error instanceof Failure ? new Error(`MCP server "${server}": ${error.message}`) : error;
-  };
-  await manager.connect(server, signal).catch(named);
-  // The config or the server's list may have changed since the model chose this tool.
-  const row = toolRows(manager.server(server)).find(({ tool }) => tool.name === name);
-  if (!row || row.exposure === "hidden")
-    throw new Error(`MCP tool "${server}/${name}" is no longer available.`);
-  const limit = outputLimit(
-    manager.store.getState().settings,
-    manager.server(server).config,
-    row.tool,
-  ).bytes;
-  const result = await callWithApp(manager, server, name, args, {
-    signal,
-    onProgress: (progress) =>
-      onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
-    onApp: (message) => context.ui.notify(printable(message), "info"),
-  }).catch(named);
-  return toModelResult(
-    result,
-    details,
-    limit,
-    resourceServers(manager).some((each) => each.name === server),
-  );
-}
-
-interface CallParts {
-  signal: AbortSignal | undefined;
-  onUpdate: Parameters<Definition["execute"]>[3];
-  context: ExtensionToolContext;
 }
 
 export function serverTool(
   owner: Owner,
-  name: string,
-  row: ToolRow,
+  named: NamedTool,
   rest: Pick<Definition, "namespace" | "exposure">,
 ): Definition {
-  const { server, tool } = row;
+  const { name, server, tool } = named;
   const label = `${server}/${tool.name}`;
   return {
     ...rest,
@@ -123,12 +74,8 @@ export function serverTool(
     annotations: hintsOf(tool),
     meta: tool._meta && structuredClone(tool._meta),
     ...renderersFor(owner.kit, label),
-    execute: (_id, args, signal, onUpdate, context) =>
-      runTool(owner.manager(), row, objectOr(args), {
-        signal,
-        onUpdate,
-        context,
-      }) as Promise<Result>,
+    execute: (id, args, signal, onUpdate, context) =>
+      owner.calls.run(named, objectOr(args), { id, signal, onUpdate, context }),
   };
 }
 
@@ -143,7 +90,11 @@ export function resourceTool(
     exposure,
     annotations: { readOnlyHint: true },
     ...renderersFor(owner.kit, declared.name),
-    execute: (_id, args, signal) => run(owner.manager(), objectOr(args), signal) as Promise<Result>,
+    async execute(_id, args, signal) {
+      const params = objectOr(args);
+      const details = { server: stringOr(params.server) ?? "", tool: declared.name };
+      return toPiResult(await run(owner.manager(), params, signal), details);
+    },
   };
 }
 
@@ -161,18 +112,23 @@ export function gatewayTool(owner: Owner): Definition {
         ? rest
         : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
     },
-    async execute(_id, params, signal, onUpdate, context) {
+    async execute(id, params, signal, onUpdate, context) {
       const { runGateway } = await import("../tools/gateway.ts");
-      const call = async (name: string, args: JsonObject): Promise<ModelResult> => {
-        const { result, isError } = await context.executeTool(name, args, { onUpdate });
-        return { content: result.content, details: result.details, isError };
+      let details: unknown = { server: "", tool: GATEWAY.name };
+      const call = async (name: string, args: JsonObject): Promise<Output> => {
+        const { result, isError } = await owner.calls.viaGateway(id, () =>
+          context.executeTool(name, args, { onUpdate }),
+        );
+        details = result.details;
+        return { content: result.content, isError };
       };
-      return runGateway(objectOr(params), {
+      const output = await runGateway(objectOr(params), {
         manager: owner.manager(),
         signal,
         reachable: owner.reachable,
         call,
-      }) as Promise<Result>;
+      });
+      return toPiResult(output, objectOr(details));
     },
   };
 }

@@ -7,10 +7,13 @@ import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
+import { lacksTool, visibleServers } from "../tools/offer.ts";
 import { namespaceFor } from "./definitions.ts";
 import type { ToolSet } from "./tool-set.ts";
 
 const FIRST_PROMPT_WAIT_MS = 10_000;
+/** How Pi's error begins when arguments don't fit a tool's schema. */
+const INVALID_ARGUMENTS = "Validation failed";
 
 export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
   !possibleExposures(config).isDisjointFrom(new Set(["codemode", "deferred"]));
@@ -60,7 +63,7 @@ export class Discovery {
   }
 
   #wanted(): string[] {
-    const exposures = this.#tools.exposures();
+    const { exposures } = this.#tools;
     const { autoEnableCodemode = true } = this.#manager.store.getState().settings;
     return [
       ...(exposures.has("codemode") && autoEnableCodemode ? ["codemode"] : []),
@@ -84,7 +87,7 @@ export class Discovery {
 
   /** Some tools are not declared, and nothing is active that reaches them. */
   isStranded(): boolean {
-    const exposures = this.#tools.exposures();
+    const { exposures } = this.#tools;
     const hasWay = this.#pi
       .getActiveTools()
       .some((name) => ["codemode", "tool_search", GATEWAY.name].includes(name));
@@ -107,12 +110,50 @@ export class Discovery {
 
   /** Before a search, a script or a listing of resources, connects the servers that it needs and Pi doesn't know. */
   async prepare(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
+    const script =
+      event.toolName === "codemode" ? (stringOr(objectOr(event.input).code) ?? "") : "";
+    await this.lookForNewTools(script, signal);
     const needed = this.#neededBy(event, this.#unlisted());
     await this.#manager.connectAll(needed, signal);
     if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
       await this.#tools.registrar.settled();
-    if (event.toolName === "codemode")
-      await this.#startAhead(stringOr(objectOr(event.input).code) ?? "");
+    await this.#startAhead(script);
+  }
+
+  /** Lists the tools of a server again when the text has a name of that server's which isn't on its list. */
+  async lookForNewTools(text: string, signal: AbortSignal | undefined): Promise<void> {
+    const names = [...new Set(text.match(/\bmcp__\w+__\w+/g))];
+    await this.#refresh(
+      (server) =>
+        names.some(
+          (name) => name.startsWith(`${namespaceOf(server.name)}__`) && lacksTool(server, name),
+        ),
+      signal,
+    );
+  }
+
+  /** Pi checks a call against the list before we see it. If that list was the cache's, the next try gets the server's. */
+  async afterError(
+    toolName: string,
+    error: string,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
+    await this.lookForNewTools(toolName === "codemode" ? error : toolName, signal);
+    if (!error.startsWith(INVALID_ARGUMENTS)) return;
+    await this.#refresh(
+      ({ name, state }) => state.kind === "idle" && toolName.startsWith(`${namespaceOf(name)}__`),
+      signal,
+    );
+  }
+
+  async #refresh(
+    isOutdated: (server: ActiveServer) => boolean,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
+    const outdated = visibleServers(this.#manager.store.getState()).filter(isOutdated);
+    if (outdated.length === 0) return;
+    await Promise.allSettled(outdated.map(({ name }) => this.#manager.refresh(name, signal)));
+    await this.#tools.registrar.settled();
   }
 
   /** The servers that a script calls start while Pi sets up its sandbox, not after. */
@@ -131,8 +172,8 @@ export class Discovery {
 
   /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */
   explainMissing(error: string): string[] {
-    return this.#manager.servers().flatMap(({ name, state, catalog }) => {
-      const problem = catalog ? undefined : problemIn(state);
+    return this.#manager.servers().flatMap(({ name, state, catalog, hold }) => {
+      const problem = catalog && !hold ? undefined : problemIn(state);
       const isMissed = problem && error.includes(`tools.${namespaceOf(name)}__`);
       return isMissed ? `The MCP server "${name}" has no tools: ${describeProblem(problem)}` : [];
     });

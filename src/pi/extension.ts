@@ -55,24 +55,33 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   extension.tools.sync();
   extension.prompts.sync();
 
-  pi.on("session_start", async (_event, context) => {
+  pi.on("session_start", async ({ reason }, context) => {
     if (!session.suits(context)) {
       await session.close();
       session = new Session(extension, context.cwd, context.hasUI);
     }
-    session.start(context);
+    session.start(context, reason === "reload");
   });
   pi.on("session_shutdown", () => session.close());
   pi.on("mcp_servers_change", () => session.manager.reload());
   pi.on("turn_start", async () => {
     await session.manager.catchUp();
+    extension.tools.calls.beginTurn();
+  });
+  pi.on("tool_execution_end", async ({ toolName, result, isError }, { signal }) => {
+    if (isError)
+      await session.discovery.afterError(toolName, joinText(result?.content ?? []), signal);
   });
   pi.on("tool_call", (event, context) => session.discovery.prepare(event, context.signal));
-  pi.on("tool_result", ({ toolName, content, isError }) => {
-    const reasons =
-      toolName === "codemode" && isError ? session.discovery.explainMissing(joinText(content)) : [];
-    return reasons.length > 0
-      ? { content: [...content, { type: "text", text: reasons.join("\n") }] }
+  pi.on("tool_result", ({ toolName, toolCallId, parentToolCallId, content, isError }) => {
+    const notes = [
+      ...(toolName === "codemode" && isError
+        ? session.discovery.explainMissing(joinText(content))
+        : []),
+      ...(parentToolCallId ? [] : extension.tools.calls.takeNotes(toolCallId)),
+    ];
+    return notes.length > 0
+      ? { content: [...content, { type: "text", text: notes.join("\n") }] }
       : undefined;
   });
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {

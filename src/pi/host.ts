@@ -1,23 +1,19 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { findPlaces } from "../files/places.ts";
-import type { Host } from "../manager/host.ts";
+import type { Hooks, Host } from "../manager/host.ts";
 import type { Ask } from "../model/dialog.ts";
 import { printable } from "../model/text.ts";
-import type { Reachable } from "../tools/gateway.ts";
-import type { Kit } from "./kit.ts";
+import { type Kit, lastingMap } from "./kit.ts";
 import { pickModel } from "./sampler.ts";
-
-const FIRST_SIGHT = Symbol.for("mcp-manager.projectHadResources");
 
 /**
  * Pi calls a folder with none of its own files trusted, without asking anyone. So its "yes" counts only if there were
  * such files when this process first saw the folder, which has to be remembered across `/reload`.
  */
 function piReallyDecided({ agent }: Kit, cwd: string): boolean {
-  const holder = globalThis as { [FIRST_SIGHT]?: Map<string, boolean> };
-  holder[FIRST_SIGHT] ??= new Map();
-  const known = holder[FIRST_SIGHT].get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
-  holder[FIRST_SIGHT].set(cwd, known);
+  const folders = lastingMap<boolean>("projectHadResources");
+  const known = folders.get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
+  folders.set(cwd, known);
   return known;
 }
 
@@ -28,12 +24,12 @@ export interface HostParts {
   /** `--approve` or `--no-approve`. */
   approve: boolean | undefined;
   ask: Ask | undefined;
-  reachable(): Promise<Reachable[]>;
+  hooks: Hooks;
   /** Undefined while extensions load. */
   context(): ExtensionContext | undefined;
 }
 
-export function piHost({ pi, kit, cwd, approve, ask, reachable, context }: HostParts): Host {
+export function piHost({ pi, kit, cwd, approve, ask, hooks, context }: HostParts): Host {
   const decided = piReallyDecided(kit, cwd);
   return {
     places: findPlaces(cwd, process.env, kit.agent.getAgentDir()),
@@ -47,8 +43,7 @@ export function piHost({ pi, kit, cwd, approve, ask, reachable, context }: HostP
     signInHelp: (server, provider) =>
       provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`,
     pickModel: (hints) => pickModel(pi, context(), hints),
-    excludes: async (server, name) =>
-      !(await reachable()).some((each) => each.server === server && each.tool.name === name),
+    hooks,
     sendMessage(server, text, wake) {
       const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
       pi.sendMessage(

@@ -23,3 +23,11 @@ export function isAtLeast(version: string, major: number, minor: number): boolea
   const [first = 0, second = 0] = version.split(".").map(Number);
   return first > major || (first === major && second >= minor);
 }
+
+/** A map that lasts as long as Pi's process, which loads the extension anew for each session and at `/reload`. */
+export function lastingMap<T>(name: string): Map<string, T> {
+  const holder = globalThis as Record<symbol, Map<string, T> | undefined>;
+  const key = Symbol.for(`mcp-manager.${name}`);
+  holder[key] ??= new Map();
+  return holder[key];
+}

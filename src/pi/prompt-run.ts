@@ -95,6 +95,7 @@ async function withRequired(
     body: [prompt.description ?? ""],
     fields,
     enter: "send",
+    isInvited: true,
   });
   return (
     answer && Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""))

@@ -74,15 +74,9 @@ export async function askThroughRpc(
 ): Promise<Answer | undefined> {
   const heading = [dialog.title, ...(dialog.body ?? []).map(plain)].join("\n");
   if (dialog.kind === "menu") {
-    const option =
-      dialog.options[
-        (await pick(
-          ui,
-          heading,
-          dialog.options.map(({ label }) => label),
-          signal,
-        )) ?? -1
-      ];
+    const options = dialog.options.filter(({ unavailable }) => !unavailable);
+    const labels = options.map(({ label }) => label);
+    const option = options[(await pick(ui, heading, labels, signal)) ?? -1];
     return option && { key: "enter", value: option.value, ticked: [], values: {} };
   }
   const ways = [["enter", "Answer"], ...Object.entries(dialog.keys ?? {})];

@@ -2,9 +2,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Controller } from "../commands/controller.ts";
 import { begin, type Opening } from "../commands/open.ts";
 import type { Manager } from "../manager/manager.ts";
+import type { Ask } from "../model/dialog.ts";
 import { messageOf } from "../model/problem.ts";
 import type { Kit, Mount } from "./kit.ts";
 import { notify } from "./say.ts";
+import { waitForKeys } from "./waiting.ts";
 
 /** Inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
 const FULL_SCREEN = {
@@ -48,14 +50,22 @@ export class Screen {
     return ui.getState().message;
   }
 
+  /** Asks on a server's or a call's behalf, once the keys aren't in use for something else. */
+  readonly ask: Ask = async (dialog, signal) => {
+    const isOurs = (): boolean => this.#overlay !== undefined;
+    if (!dialog.isInvited)
+      await waitForKeys(this.#context.ui, this.#kit, dialog.title, isOurs, signal);
+    return this.controller.ask(dialog, signal);
+  };
+
   #dismiss(): void {
     this.controller.close();
     this.controller.ui.setState({ showsManager: false });
   }
 
   #sync(): void {
-    const { showsManager, dialogs } = this.controller.ui.getState();
-    const isWanted = showsManager || dialogs.length > 0;
+    const { showsManager, dialogs, question } = this.controller.ui.getState();
+    const isWanted = showsManager || dialogs.length > 0 || question !== undefined;
     if (isWanted && !this.#overlay) this.#show();
     if (isWanted || !this.#overlay) return;
     const { close } = this.#overlay;

@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { openAppsFor } from "../apps/listener.ts";
+import type { Accepted } from "../manager/arrivals.ts";
 import { Manager } from "../manager/manager.ts";
 import type { Ask } from "../model/dialog.ts";
 import { messageOf } from "../model/problem.ts";
@@ -7,7 +8,7 @@ import { isActive } from "../model/server.ts";
 import { attentionLines } from "./attention.ts";
 import { Discovery, hasIndirectTools } from "./discovery.ts";
 import { piHost } from "./host.ts";
-import { isAtLeast, type Kit, type Mount } from "./kit.ts";
+import { isAtLeast, type Kit, lastingMap, type Mount } from "./kit.ts";
 import type { PromptCommands } from "./prompts.ts";
 import { notify } from "./say.ts";
 import type { Screen } from "./screen.ts";
@@ -25,7 +26,6 @@ export interface Extension {
 }
 
 const MOST_NOTICE_LINES = 10;
-const TYPING_PAUSE_MS = 1500;
 
 /** One of Pi's sessions. It is made while extensions load, to register cached tools, and starts nothing before `start`. */
 export class Session {
@@ -43,15 +43,7 @@ export class Session {
       const { mode, ui } = this.context;
       if (mode !== "tui")
         return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
-      const { controller } = await this.screen();
-      // The rest of a message that is being typed must not answer the question.
-      for (
-        let typed = "";
-        !signal?.aborted && typed !== ui.getEditorText();
-        await sleep(TYPING_PAUSE_MS)
-      )
-        typed = ui.getEditorText();
-      return controller.ask(dialog, signal);
+      return (await this.screen()).ask(dialog, signal);
     };
     this.#extension = extension;
     this.manager = new Manager(
@@ -61,10 +53,11 @@ export class Session {
         cwd,
         approve: args.projectTrustOverride,
         ask: hasUI ? ask : undefined,
-        reachable: () => tools.reachable(),
+        hooks: tools.hooks(),
         context: () => this.#context,
       }),
     );
+    openAppsFor(this.manager);
     this.discovery = new Discovery(pi, this.manager, tools);
   }
 
@@ -82,12 +75,17 @@ export class Session {
     );
   }
 
-  start(context: ExtensionContext): void {
+  start(context: ExtensionContext, isReload: boolean): void {
     const { pi, args, tools } = this.#extension;
     const { manager } = this;
     this.#context = context;
     tools.registrar.isLive = true;
+    // A new conversation is no decision about the project's files, so what was waiting goes on waiting.
+    const accepted = lastingMap<Accepted>("accepted");
+    const earlier = isReload ? undefined : accepted.get(context.cwd);
+    if (earlier) manager.arrivals.watch(earlier);
     manager.reload();
+    accepted.set(context.cwd, manager.arrivals.watch());
     manager.start("lazy");
     manager.store.subscribe((now, before) =>
       now.servers !== before.servers ? this.#sync() : undefined,

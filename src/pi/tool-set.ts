@@ -1,15 +1,12 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Hooks } from "../manager/host.ts";
 import type { Manager } from "../manager/manager.ts";
-import { possibleExposures, serverExposure, UNDECLARABLE } from "../model/exposure.ts";
 import { fingerprint, type JsonObject } from "../model/json.ts";
 import { ToolNames } from "../model/naming.ts";
 import type { Exposure } from "../model/schema.ts";
-import { type ActiveServer, isActive } from "../model/server.ts";
-import { type ToolRow, toolRows } from "../store/tools.ts";
-import type { Reachable } from "../tools/gateway.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
+import { type NamedTool, offerOf, type ServerOffer } from "../tools/offer.ts";
 import { RESOURCE_TOOLS } from "../tools/resource-tools.ts";
-import { resourceServers } from "../tools/resources.ts";
 import {
   gatewayTool,
   namespaceFor,
@@ -19,98 +16,104 @@ import {
   serverTool,
 } from "./definitions.ts";
 import type { Kit } from "./kit.ts";
+import { ModelCalls } from "./model-calls.ts";
 import { Registrar } from "./registrar.ts";
 
-interface Offered {
-  rows: ToolRow[];
+interface Registered {
+  tools: NamedTool[];
+  /** A fingerprint of the server's namespace. */
   namespace: string;
-  tools: Reachable[];
-  exposures: Set<Exposure>;
 }
 
-/** Keeps the tools that Pi has in step with the store. */
+/** Keeps the tools that Pi has in step with what is offered. */
 export class ToolSet {
   readonly registrar: Registrar;
+  readonly calls: ModelCalls;
+  /** The exposures that the enabled servers' tools have, or may have once they are listed. */
+  exposures = new Set<Exposure>();
   readonly #pi: ExtensionAPI;
   readonly #owner: Owner;
   readonly #names = new ToolNames();
-  #offered = new Map<string, Offered>();
+  #registered = new Map<string, Registered>();
 
   constructor(pi: ExtensionAPI, kit: Kit, manager: () => Manager) {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
-    this.#owner = { kit, manager, reachable: () => this.reachable() };
+    this.calls = new ModelCalls(manager);
+    this.#owner = { kit, manager, calls: this.calls, reachable: () => this.reachable() };
   }
 
   sync(): void {
     const { registrar } = this;
-    const manager = this.#owner.manager();
-    const before = this.#offered;
-    this.#offered = new Map(
-      manager
-        .servers()
-        .filter(isActive)
-        .map((server) => [server.name, this.#offer(server, before.get(server.name))]),
+    const { servers, exposures, resourceTools, hasGateway } = offerOf(
+      this.#owner.manager().store.getState(),
+      this.#names,
     );
-    const stale = [...before].filter(([name, offered]) => this.#offered.get(name) !== offered);
-    const current = new Set(stale.length > 0 ? this.#tools().map(({ name }) => name) : []);
-    for (const { name } of stale.flatMap(([, { tools }]) => tools))
-      if (!current.has(name)) registrar.withdraw(name);
+    const before = this.#registered;
+    this.exposures = exposures;
+    this.#registered = new Map(
+      servers.map((offer) => [
+        offer.server.name,
+        this.#register(offer, before.get(offer.server.name)),
+      ]),
+    );
+    const stale = [...before].filter(([name, known]) => this.#registered.get(name) !== known);
+    const current = new Map(
+      stale.length > 0 ? this.#tools().map(({ name, tool }) => [name, tool]) : [],
+    );
+    for (const old of stale.flatMap(([, { tools }]) => tools)) {
+      if (!current.has(old.name)) registrar.withdraw(old.name);
+      if (current.get(old.name)?.fingerprint !== old.tool.fingerprint) this.calls.supersede(old);
+    }
 
-    const withResources = resourceServers(manager).map(({ config }) => serverExposure(config));
-    const widest = withResources.includes("direct") ? "direct" : withResources[0] && "deferred";
     for (const tool of RESOURCE_TOOLS) {
-      if (widest) registrar.put(tool.name, widest, () => resourceTool(this.#owner, tool, widest));
+      if (resourceTools)
+        registrar.put(tool.name, resourceTools, () =>
+          resourceTool(this.#owner, tool, resourceTools),
+        );
       else registrar.withdraw(tool.name);
     }
-    const hasIndirect = this.exposures().has("codemode") || this.exposures().has("deferred");
-    if (hasIndirect && !manager.store.getState().settings.disableProxyTool)
-      registrar.put(GATEWAY.name, "on", () => gatewayTool(this.#owner));
+    if (hasGateway) registrar.put(GATEWAY.name, "on", () => gatewayTool(this.#owner));
     else registrar.withdraw(GATEWAY.name);
     registrar.flush();
   }
 
-  #offer(server: ActiveServer, known: Offered | undefined): Offered {
-    const rows = toolRows(server);
+  #register({ server, tools }: ServerOffer, known: Registered | undefined): Registered {
     const namespace = namespaceFor(server);
     const namespaceSignature = fingerprint(namespace);
-    if (server.catalog && known?.rows === rows && known.namespace === namespaceSignature)
-      return known;
-    const names = this.#names.assign(
-      server.name,
-      rows.map(({ tool }) => tool.name),
-    );
-    const tools = rows.map((row, at) => {
-      const name = names[at] as string;
-      const exposure = piExposure(row.exposure, row.because === UNDECLARABLE);
-      const signature = `${server.name} ${row.tool.fingerprint} ${exposure} ${namespaceSignature}`;
-      this.registrar.put(name, signature, () =>
-        serverTool(this.#owner, name, row, { namespace, exposure }),
+    if (known?.tools === tools && known.namespace === namespaceSignature) return known;
+    for (const named of tools) {
+      const exposure = piExposure(named);
+      const signature = `${server.name} ${named.tool.fingerprint} ${exposure} ${namespaceSignature}`;
+      this.registrar.put(named.name, signature, () =>
+        serverTool(this.#owner, named, { namespace, exposure }),
       );
-      return { name, server: server.name, tool: row.tool };
-    });
-    const exposures = possibleExposures(server.config).union(
-      new Set(rows.map(({ exposure }) => exposure)),
-    );
-    return { rows, namespace: namespaceSignature, tools, exposures };
+    }
+    return { tools, namespace: namespaceSignature };
   }
 
-  /** The exposures that the enabled servers' tools have, or may have once they are listed. */
-  exposures(): Set<Exposure> {
-    return new Set([...this.#offered.values()].flatMap(({ exposures }) => [...exposures]));
-  }
-
-  #tools(): Reachable[] {
-    return [...this.#offered.values()].flatMap(({ tools }) => tools);
+  #tools(): NamedTool[] {
+    return [...this.#registered.values()].flatMap(({ tools }) => tools);
   }
 
   /** Asks Pi, since `--tools` and `--exclude-tools` are its to apply. */
-  async reachable(): Promise<Reachable[]> {
+  async reachable(): Promise<NamedTool[]> {
     await this.registrar.settled();
     const allowed = new Set(
       this.#pi.getAllTools().flatMap(({ name, exposure }) => (exposure === "hidden" ? [] : name)),
     );
     return this.#tools().filter(({ name }) => allowed.has(name));
+  }
+
+  hooks(): Hooks {
+    const nameOf = async (server: string, tool: string): Promise<string | undefined> =>
+      (await this.reachable()).find((each) => each.server === server && each.tool.name === tool)
+        ?.name;
+    return {
+      excludes: async (server, tool) => (await nameOf(server, tool)) === undefined,
+      around: async (server, tool, args, send) =>
+        this.calls.aroundHooks((await nameOf(server, tool)) ?? "", args, send),
+    };
   }
 
   /** A fresh copy of each tool's `_meta`, by Pi's name for the tool. */

@@ -4,6 +4,7 @@ import { locate, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { plural } from "../model/text.ts";
 import type { ManagerState } from "../store/store.ts";
+import { idleRules, idleSettings } from "./idle-rules.ts";
 import { untrustedNote } from "./status.ts";
 
 export interface Finding {
@@ -46,9 +47,11 @@ export function findings(state: ManagerState): Finding[] {
         summary,
         next: "Tell the server's authors.",
       }));
-      return [...server.warnings, ...listed].map((problem) => finding("warning", problem, server));
+      return [...server.warnings, ...idleRules(server), ...listed].map((problem) =>
+        finding("warning", problem, server),
+      );
     }),
-    ...state.notices.map((problem) => finding("warning", problem)),
+    ...[...state.notices, ...idleSettings(servers)].map((problem) => finding("warning", problem)),
     ...(untrusted
       ? [finding("warning", { summary: "The project is not trusted", next: untrusted })]
       : []),

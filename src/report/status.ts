@@ -1,22 +1,19 @@
 import { hasResources } from "../model/catalog.ts";
-import { describeForReview, describeTarget } from "../model/describe.ts";
+import {
+  describeAccess,
+  describeForReview,
+  describeTarget,
+  needsReview,
+} from "../model/describe.ts";
 import { serverExposure } from "../model/exposure.ts";
 import type { JsonObject } from "../model/json.ts";
 import { describeProblem } from "../model/problem.ts";
-import { isActive, locate, type Server, type Source } from "../model/server.ts";
+import { isAllowList } from "../model/rules.ts";
+import { isActive, locate, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { plural } from "../model/text.ts";
 import type { ManagerState } from "../store/store.ts";
 import { costOf, toolRows } from "../store/tools.ts";
-
-/** Pi's words, where Pi has the source. */
-const SCOPES: Record<Source["id"], string> = {
-  user: "global",
-  project: "project",
-  registered: "extension",
-  shared: "shared",
-  "mcp-json": ".mcp.json",
-};
 
 const NO_SERVERS =
   "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
@@ -43,9 +40,10 @@ function serverLines(server: Server): string[] {
     row.exposure === exposure ? row.tool.name : `${row.tool.name} [${row.exposure}]`,
   );
   const details = [
-    ...(server.trusted ? [describeTarget(server)] : describeForReview(server)),
+    ...(needsReview(server) ? describeForReview(server) : [describeTarget(server)]),
     override && `project override: ${override.source.path}`,
     ...server.shadows.map((shadowed) => `shadows: ${locate(shadowed)}`),
+    ...describeAccess(server),
     tools.length > 0 && `tools: ${tools.join(", ")}`,
     rows && hasResources(catalog) && "offers resources",
     problem && describeProblem(problem),
@@ -54,7 +52,7 @@ function serverLines(server: Server): string[] {
   ];
   const word = state.kind === "needs-auth" ? "needs sign-in" : state.kind;
   return [
-    `${name}: ${word}${count} (${exposure}, ${SCOPES[origin.source.id]})`,
+    `${name}: ${word}${count} (${exposure}, ${origin.source.scope})`,
     ...details.filter(Boolean).map((line) => `  ${line}`),
   ];
 }
@@ -86,11 +84,13 @@ function serverJson(server: Server): JsonObject {
   const auth = config?.target.kind === "stdio" ? undefined : config?.target.auth;
   return {
     name,
-    scope: SCOPES[origin.source.id],
+    scope: origin.source.scope,
     source: origin.source.path,
     override: override?.source.path,
     enabled: config?.enabled ?? false,
     exposure,
+    allowList: (config && isAllowList(config)) || undefined,
+    turnedOffBy: config?.turnedOffBy,
     transport: describeTarget(server),
     authProvider: auth?.kind === "provider" ? auth.provider : undefined,
     state: state.kind,

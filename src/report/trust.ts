@@ -9,7 +9,7 @@ export function reviewOf({ projectEntries, servers }: ManagerState, cwd: string)
     const runs = describeForReview(entry);
     const other = servers.get(entry.name)?.origin.source;
     const contests =
-      runs.length > 0 && other && !other.inProject ? `; you have a "${entry.name}" too` : "";
+      runs.length > 0 && other && !other.project ? `; you have a "${entry.name}" too` : "";
     const lines = runs.length > 0 ? runs : [`overrides ${spelledOut(JSON.stringify(entry.raw))}`];
     return [
       "",

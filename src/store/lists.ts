@@ -1,5 +1,5 @@
-import { effectOf } from "../model/catalog.ts";
 import { find } from "../model/find.ts";
+import { likelyEffect } from "../model/guess.ts";
 import { own } from "../model/json.ts";
 import type { Server } from "../model/server.ts";
 import { STATE_LOOKS } from "../model/state.ts";
@@ -69,9 +69,9 @@ export function serverList(state: ManagerState, ui: UiState): List<Server> {
 
 const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
   all: () => true,
-  destructive: ({ tool }) => effectOf(tool) === "destructive",
-  "not read-only": ({ tool }) => effectOf(tool) !== "read-only",
-  "read-only": ({ tool }) => effectOf(tool) === "read-only",
+  destructive: (row) => likelyEffect(row) === "destructive",
+  "not read-only": (row) => likelyEffect(row) !== "read-only",
+  "read-only": (row) => likelyEffect(row) === "read-only",
 };
 
 /** The last result for each set of servers, so that moving the cursor doesn't filter thousands of tools again. */

@@ -1,7 +1,7 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { Problem } from "../model/problem.ts";
 import type { Settings } from "../model/schema.ts";
-import type { Definition, Server } from "../model/server.ts";
+import type { Definition, Server, Source } from "../model/server.ts";
 import { type ServerEvent, transition } from "../model/state.ts";
 
 export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
@@ -30,6 +30,8 @@ export interface ManagerState {
   projectEntries: Definition[];
   trust: { trusted: boolean; by: string };
   settings: Settings;
+  /** The files that are read, lowest first. */
+  sources: Source[];
   /** Faults of whole files. */
   errors: Problem[];
   /** Files that don't parse. */
@@ -50,6 +52,7 @@ export function createManagerStore(): ManagerStore {
     projectEntries: [],
     trust: { trusted: false, by: "nobody" },
     settings: {},
+    sources: [],
     errors: [],
     broken: [],
     notices: [],

@@ -1,13 +1,16 @@
 import type { Tool } from "../model/catalog.ts";
-import { exposureJudge, serverExposure, type Verdict } from "../model/exposure.ts";
+import { type Standing, serverExposure, standingJudge } from "../model/exposure.ts";
+import { labelsNoTools } from "../model/guess.ts";
 import { isActive, type Server, type ServerConfig } from "../model/server.ts";
 import type { ManagerState } from "./store.ts";
 
-export interface ToolRow extends Verdict {
+export interface ToolRow extends Standing {
   /** Unique across servers. */
   key: string;
   server: string;
   tool: Tool;
+  /** Its server says of none of its tools what it does. */
+  isUnlabelled: boolean;
 }
 
 interface Judged {
@@ -33,15 +36,18 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   if (!config || !catalog) return NOTHING;
   const known = judged.get(catalog.tools);
   if (known?.config === config && known.name === name) return known;
-  const verdictOf = exposureJudge(name, config);
+  const standingOf = standingJudge(name, config);
+  const isUnlabelled = labelsNoTools(catalog.tools);
   const rows = catalog.tools.map((tool) => ({
     key: `${name}\0${tool.name}`,
     server: name,
     tool,
-    ...verdictOf(tool),
+    isUnlabelled,
+    ...standingOf(tool),
   }));
   const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
-  const hasExceptions = rows.some(({ exposure }) => exposure !== serverExposure(config));
+  const usual = serverExposure(config);
+  const hasExceptions = rows.some(({ exposure }) => exposure !== usual);
   const result = { name, config, rows, directTokens, allTokens: tokensOf(rows), hasExceptions };
   judged.set(catalog.tools, result);
   return result;

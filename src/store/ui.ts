@@ -30,6 +30,8 @@ export interface OpenDialog {
   /** In a text field, the caret; in a multi, the option under the cursor. */
   caret: number;
   error?: string | undefined;
+  /** Set while a question that came unasked takes no text or approval: "typed" once stray text has hit it. */
+  guard?: "fresh" | "typed" | undefined;
 }
 
 /** Where the user is and what they are typing. Nothing here is saved. */
@@ -53,6 +55,8 @@ export interface UiState {
   channel: LogChannel;
   /** The last one is on top. */
   dialogs: OpenDialog[];
+  /** What a server or a call wants to know. It waits while the keys are in use for something else. */
+  question: OpenDialog | undefined;
   message: { text: string; tone?: Tone | undefined } | undefined;
   /** Other clients' servers, offered while there are none of ours. */
   importable: string[];
@@ -76,7 +80,19 @@ export function createUiStore(): UiStore {
     marks: new Set(),
     channel: "stderr",
     dialogs: [],
+    question: undefined,
     message: undefined,
     importable: [],
   }));
 }
+
+/** The user is typing or choosing. A page that is only read can be covered. */
+export function isQuestionWaiting({ question, dialogs, finding }: UiState): boolean {
+  const own = dialogs.at(-1)?.dialog;
+  const isBusy = own ? own.kind === "form" || own.options.length > 0 : finding !== undefined;
+  return question !== undefined && isBusy;
+}
+
+/** The dialog that is on screen, and gets the keys. */
+export const topDialog = (ui: UiState): OpenDialog | undefined =>
+  ui.question && !isQuestionWaiting(ui) ? ui.question : ui.dialogs.at(-1);

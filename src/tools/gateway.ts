@@ -1,18 +1,18 @@
 import { toolSearch } from "../catalog/search.ts";
 import type { Manager } from "../manager/manager.ts";
-import type { Tool } from "../model/catalog.ts";
-import { outputLimit, serverExposure } from "../model/exposure.ts";
+import { declarationText, type Tool } from "../model/catalog.ts";
+import { outputLimit } from "../model/exposure.ts";
 import { isObject, type JsonObject, parseJson, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive, type Server } from "../model/server.ts";
 import { problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
+import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
-import { resourceServers } from "./resources.ts";
-import { limited, type ModelResult } from "./results.ts";
+import { type Output, withinLimit } from "./results.ts";
 
-/** A tool that Pi lets the model call, under Pi's name for it. */
+/** A tool that the client lets the model call, under the name that it has there. */
 export interface Reachable {
   name: string;
   server: string;
@@ -24,8 +24,8 @@ export interface GatewayContext {
   signal: AbortSignal | undefined;
   /** Hidden and excluded tools are not among them. */
   reachable(): Promise<Reachable[]>;
-  /** Goes through Pi, so that permission hooks see the real tool. */
-  call(name: string, args: JsonObject): Promise<ModelResult>;
+  /** Goes through the client, so that its permission hooks see the real tool. */
+  call(name: string, args: JsonObject): Promise<Output>;
 }
 
 const DEFAULT_RESULTS = 12;
@@ -34,10 +34,7 @@ const MOST_RESULTS = 50;
 const fold = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
 
 /** The `mcp` tool: one small declaration that reaches every tool. */
-export async function runGateway(
-  params: JsonObject,
-  context: GatewayContext,
-): Promise<ModelResult> {
+export async function runGateway(params: JsonObject, context: GatewayContext): Promise<Output> {
   const [tool, connect, describe, search, server] = [
     "tool",
     "connect",
@@ -60,8 +57,8 @@ export async function runGateway(
   if (describe && !connect) {
     text = describeFully(await toolNamed(describe, only, context));
   } else if (search || only) {
-    if (only && (connect || !only.catalog)) await manager.connect(only.name, signal);
-    const tools = await toolsOf(only ? [only] : visibleServers(manager), context);
+    if (only && (connect || !only.catalog)) await manager.refresh(only.name, signal);
+    const tools = await toolsOf(only ? [only] : visibleServers(manager.store.getState()), context);
     text = listTools(
       search && !connect ? toolSearch(tools)(search) : tools,
       count,
@@ -70,22 +67,11 @@ export async function runGateway(
   } else {
     text = status(manager, await context.reachable());
   }
-  return limited([{ type: "text", text }], outputLimit(settings, only?.config).bytes, {
-    server: only?.name ?? "",
-    tool: "mcp",
-  });
-}
-
-/** The model doesn't learn of a server that is hidden whole. */
-function visibleServers(manager: Manager): ActiveServer[] {
-  const showsSome = ({ config }: ActiveServer): boolean =>
-    serverExposure(config) !== "hidden" ||
-    Object.values(config.toolExposure).some((exposure) => exposure !== "hidden");
-  return manager.servers().filter(isActive).filter(showsSome);
+  return withinLimit([{ type: "text", text }], outputLimit(settings, only?.config).bytes);
 }
 
 function serverNamed(manager: Manager, name: string): ActiveServer {
-  const servers = visibleServers(manager);
+  const servers = visibleServers(manager.store.getState());
   const server = servers.find((each) =>
     [namespaceOf(name), fold(name)].includes(namespaceOf(each.name)),
   );
@@ -110,7 +96,7 @@ async function toolsOf(
 
 /** Without codemode, the gateway is the only way to these too. */
 function resourceTools(manager: Manager): Reachable[] {
-  return (resourceServers(manager).length > 0 ? RESOURCE_TOOLS : []).map(
+  return (resourceServers(manager.store.getState()).length > 0 ? RESOURCE_TOOLS : []).map(
     ({ name, description, parameters }) => ({
       name,
       server: "",
@@ -137,25 +123,40 @@ async function toolNamed(
   if (forResources) return forResources;
   const owns = (server: Server): boolean =>
     wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
-  const owners = only ? [only] : visibleServers(manager).filter(owns);
+  const owners = only ? [only] : visibleServers(manager.store.getState()).filter(owns);
   // Connecting a server that has no tools yet reports why it has none.
   if (owners.length === 1 && owners[0] && !owners[0].catalog)
     await manager.connect(owners[0].name, signal);
-  const tools = await toolsOf(owners.length > 0 ? owners : visibleServers(manager), context);
   const spellings: ((each: Reachable) => boolean)[] = [
     (each) => each.name === name,
     ({ server, tool }) =>
       [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(fold).includes(wanted),
     ({ tool }) => only !== undefined && tool.name === name,
   ];
-  const matches =
+  const among = (tools: Reachable[]): Reachable[] =>
     spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
+  let tools = await toolsOf(
+    owners.length > 0 ? owners : visibleServers(manager.store.getState()),
+    context,
+  );
+  // A name that the list doesn't have may be that of a new tool. One that is only hidden starts nothing.
+  const outdated = among(tools).length > 0 ? [] : owners.filter((owner) => lacksTool(owner, name));
+  if (outdated.length > 0) {
+    await Promise.allSettled(outdated.map((owner) => manager.refresh(owner.name, signal)));
+    tools = await toolsOf(owners, context);
+  }
+  const matches = among(tools);
   const names = (list: Reachable[]): string[] => list.map((each) => each.name);
   if (matches.length > 1)
     throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
   if (matches[0]) return matches[0];
-  const off = manager.servers().find((server) => server.state.kind === "disabled" && owns(server));
-  if (off)
+  const off = manager
+    .servers()
+    .find((server) => server.trusted && !isActive(server) && owns(server));
+  const hold = off?.config?.enabled && off.hold;
+  if (hold)
+    throw new Error(`The MCP server "${off.name}" is ${hold.kind}. The user can see why in /mcp.`);
+  if (off?.state.kind === "disabled")
     throw new Error(`The MCP server "${off.name}" is turned off. The user can turn it on in /mcp.`);
   const slips = nearMatches(name.startsWith("mcp__") ? name : `mcp__${wanted}`, names(tools));
   const near = [
@@ -173,9 +174,7 @@ function argumentsOf(given: unknown): JsonObject {
 }
 
 const describeFully = ({ name, tool }: Reachable): string =>
-  [name, tool.description?.trim(), `Parameters: ${JSON.stringify(tool.inputSchema)}`]
-    .filter(Boolean)
-    .join("\n");
+  declarationText(name, { ...tool, annotations: undefined });
 
 function listTools(tools: Reachable[], count: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";
@@ -191,7 +190,7 @@ function listTools(tools: Reachable[], count: number, withSchemas: boolean): str
 
 function status(manager: Manager, tools: Reachable[]): string {
   const byServer = Map.groupBy(tools, ({ server }) => server);
-  const lines = visibleServers(manager).map(({ name, state, config, catalog }) => {
+  const lines = visibleServers(manager.store.getState()).map(({ name, state, config, catalog }) => {
     const problem = problemIn(state);
     const count = catalog ? `, ${plural(byServer.get(name)?.length ?? 0, "tool")}` : "";
     const about = problem ? describeProblem(problem) : summaryOf(config, catalog);

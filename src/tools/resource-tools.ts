@@ -3,22 +3,22 @@ import { outputLimit } from "../model/exposure.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
 import { type ActiveServer, isActive } from "../model/server.ts";
+import { resourceServers } from "./offer.ts";
 import {
   allResources,
   contentsAsResult,
   type ResourceKind,
   readResource,
   resourcePage,
-  resourceServers,
 } from "./resources.ts";
-import { limited, type ModelResult, READ_RESOURCE, toContent } from "./results.ts";
+import { type Output, READ_RESOURCE, toContent, withinLimit } from "./results.ts";
 
 export interface ResourceTool {
   name: string;
   description: string;
   parameters: JsonObject;
   outputSchema: JsonObject;
-  run(manager: Manager, params: JsonObject, signal: AbortSignal | undefined): Promise<ModelResult>;
+  run(manager: Manager, params: JsonObject, signal: AbortSignal | undefined): Promise<Output>;
 }
 
 const text = { type: "string" };
@@ -42,7 +42,7 @@ async function serverNamed(
       .filter((server) => server.name === name && isActive(server) && !server.catalog),
     signal,
   );
-  const servers = resourceServers(manager);
+  const servers = resourceServers(manager.store.getState());
   const server = servers.find((each) => each.name === name);
   if (server) return server;
   const others =
@@ -68,7 +68,7 @@ async function listEverywhere(
   kind: ResourceKind,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
-  const names = resourceServers(manager).map(({ name }) => name);
+  const names = resourceServers(manager.store.getState()).map(({ name }) => name);
   const lists = await Promise.all(
     names
       .sort((a, b) => a.localeCompare(b))
@@ -128,10 +128,7 @@ function listingTool(
           }
         : await listEverywhere(manager, kind, signal);
       const { bytes } = outputLimit(manager.store.getState().settings, server?.config);
-      const result = await limited([{ type: "text", text: JSON.stringify(payload) }], bytes, {
-        server: wanted ?? "",
-        tool: name,
-      });
+      const result = await withinLimit([{ type: "text", text: JSON.stringify(payload) }], bytes);
       return { ...result, structuredContent: payload };
     },
   };
@@ -176,7 +173,7 @@ const readTool: ResourceTool = {
       contents: contents.map(({ _meta, ...item }) => item),
     };
     return {
-      ...(await limited(content, bytes, { server: name, tool: READ_RESOURCE })),
+      ...(await withinLimit(content, bytes)),
       structuredContent,
     };
   },

@@ -1,10 +1,8 @@
 import { readPages } from "../catalog/pages.ts";
 import { RequestFailure } from "../connection/connection.ts";
 import type { Manager } from "../manager/manager.ts";
-import { hasResources, type ToolResult } from "../model/catalog.ts";
-import { serverExposure } from "../model/exposure.ts";
+import type { ToolResult } from "../model/catalog.ts";
 import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
-import { type ActiveServer, isActive } from "../model/server.ts";
 
 export type ResourceKind = "resources" | "resourceTemplates";
 
@@ -13,14 +11,6 @@ const METHODS: Record<ResourceKind, string> = {
   resourceTemplates: "resources/templates/list",
 };
 const METHOD_NOT_FOUND = -32601;
-
-/** The servers whose resources the model may reach. */
-export function resourceServers(manager: Manager): ActiveServer[] {
-  const servers = manager.servers().filter(isActive);
-  return servers.filter(
-    ({ catalog, config }) => hasResources(catalog) && serverExposure(config) !== "hidden",
-  );
-}
 
 export function resourcePage(
   manager: Manager,

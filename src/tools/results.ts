@@ -1,22 +1,20 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
 import { saveOutput } from "../files/write.ts";
-import type { ToolResult } from "../model/catalog.ts";
+import type { Tool, ToolResult } from "../model/catalog.ts";
+import { outputLimit } from "../model/exposure.ts";
 import { messageOf } from "../model/problem.ts";
+import type { ManagerState } from "../store/store.ts";
+import { resourceServers } from "./offer.ts";
 
 export const READ_RESOURCE = "read_mcp_resource";
 
-export interface Details {
-  server: string;
-  tool: string;
-  fullOutputPath?: string;
-}
-
-/** A tool's result as Pi takes it: `content` for the model, and `structuredContent`, never cut, for scripts. */
-export interface ModelResult {
+/** An MCP result as a model gets it, in any client: text and images within the limit, and the data uncut. */
+export interface Output {
   content: LlmContent[];
-  details: Details;
   structuredContent?: unknown;
   isError?: boolean;
+  /** Where the text is kept whole, if it was cut. */
+  fullOutputPath?: string;
 }
 
 const isContinuation = (byte: number | undefined): boolean =>
@@ -46,31 +44,21 @@ export const joinText = (content: LlmContent[]): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
 /** Holds the text to `limit` bytes. Longer text is saved whole, where the model can read it. */
-export async function limited(
-  content: LlmContent[],
-  limit: number,
-  details: Details,
-): Promise<ModelResult> {
+export async function withinLimit(content: LlmContent[], limit: number): Promise<Output> {
   const text = joinText(content);
-  if (Buffer.byteLength(text) <= limit) return { content, details };
+  if (Buffer.byteLength(text) <= limit) return { content };
   const bytes = Buffer.from(text);
-  const saved = await saveOutput(bytes, ".txt").then(
+  const { note, ...saved } = await saveOutput(bytes, ".txt").then(
     (path) => ({
-      details: { ...details, fullOutputPath: path },
+      fullOutputPath: path,
       note: `[Full output: ${path} (read it with offset/limit)]`,
     }),
-    (error: unknown) => ({
-      details,
-      note: `[Could not save the full output: ${messageOf(error)}]`,
-    }),
+    (error: unknown) => ({ note: `[Could not save the full output: ${messageOf(error)}]` }),
   );
   const images = content.filter((block) => block.type === "image");
   return {
-    content: [
-      { type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${saved.note}` },
-      ...images,
-    ],
-    details: saved.details,
+    content: [{ type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${note}` }, ...images],
+    ...saved,
   };
 }
 
@@ -84,23 +72,21 @@ export function toContent(
   return toMcpModelContent(server, result as unknown as CallToolResult, options);
 }
 
-export async function toModelResult(
+/** A tool's result, under the limit that the state sets for that tool. */
+export async function toolOutput(
+  state: Pick<ManagerState, "servers" | "settings">,
+  { server, tool }: { server: string; tool: Tool },
   result: ToolResult,
-  details: Details,
-  limit: number,
-  canReadResources: boolean,
-): Promise<ModelResult> {
-  const content = await toContent(details.server, result, canReadResources);
-  if (result.isError && joinText(content) === "") {
-    content.push({
-      type: "text",
-      text: `MCP tool ${details.server}/${details.tool} returned an error`,
-    });
-  }
-  const { _meta, ...forScripts } = result;
+): Promise<Output> {
+  const canReadResources = resourceServers(state).some(({ name }) => name === server);
+  const content = await toContent(server, result, canReadResources);
+  if (result.isError && joinText(content) === "")
+    content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
+  const { config, catalog } = state.servers.get(server) ?? {};
+  const current = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
   return {
-    ...(await limited(content, limit, details)),
-    structuredContent: forScripts,
+    ...(await withinLimit(content, outputLimit(state.settings, config, current).bytes)),
+    structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };
 }

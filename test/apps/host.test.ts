@@ -1,11 +1,11 @@
 import { get } from "node:http";
 import { expect, test } from "vitest";
-import { callWithApp } from "../../src/apps/call.ts";
+import { openAppsFor } from "../../src/apps/listener.ts";
 import { running } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-async function openApp(answers = []) {
+async function openApp(answers = [], rules = {}) {
   const csp = { connectDomains: ["https://api.example.com", "https://a.com; script-src *", "*"] };
   const tools = [
     { name: "show", _meta: { ui: { resourceUri: "ui://app" } } },
@@ -20,16 +20,19 @@ async function openApp(answers = []) {
       _meta: { ui: { csp } },
     },
   ];
-  const box = sandbox({ s: fixture({ tools, resources }, { toolExposure: { pid: "hidden" } }) });
+  const box = sandbox({
+    s: fixture({ tools, resources }, { toolExposure: { pid: "hidden" }, ...rules }),
+  });
   const app = { asked: [], sent: [], opened: [] };
   const manager = await running(box, {
     ask: async ({ title }) => app.asked.push(title) && { value: answers.shift() },
     openUrl: async (url) => Object.assign(app, { url }),
-    excludes: async (_server, tool) => tool === "env",
+    hooks: { excludes: async (_server, tool) => tool === "env", around: async () => undefined },
     sendMessage: (...message) => app.sent.push(message),
   });
+  openAppsFor(manager);
   const show = () =>
-    callWithApp(manager, "s", "show", { a: 1 }, { onApp: (message) => app.opened.push(message) });
+    manager.call("s", "show", { a: 1 }, { onNotice: (text) => app.opened.push(text) });
   await show();
   await expect.poll(() => app.opened).toHaveLength(1);
   return Object.assign(app, {
@@ -79,9 +82,21 @@ test("it calls its server's tools with consent, and never hidden, excluded or mo
   const use = (name) => app.request("tools/call", { name });
   for (const name of ["pid", "env", "for_model"])
     expect(await use(name)).toContain("not available");
-  expect(await use("for_app")).toBe("The user declined");
+  expect(await use("for_app")).toContain("The user declined");
   for (const _ of [1, 2, 3]) expect(await use("for_app")).toContain("for_app got");
   expect(app.asked).toEqual(Array(3).fill('The app of the MCP server "s" wants to call for_app'));
+});
+
+test("a tool that asks first asks its app too, and standing consent doesn't cover it", async () => {
+  await using app = await openApp(["no", "yes", "no"], { approveTools: ["for_app"] });
+  const answers = [];
+  for (const _ of [1, 2, 3]) answers.push(await app.request("tools/call", { name: "for_app" }));
+  expect(answers.map((text) => /declined|got/.exec(text)[0])).toEqual([
+    "declined",
+    "got",
+    "declined",
+  ]);
+  expect(app.asked).toEqual(Array(3).fill('Run for_app on the MCP server "s"?'));
 });
 
 test("a loop of calls doesn't open a tab for each", async () => {

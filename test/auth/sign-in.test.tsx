@@ -211,6 +211,29 @@ describe("shared with Pi", () => {
   });
 });
 
+test.each([
+  ["mcp-manager", (box) => box.cli("logout", "tracker")],
+  ["pi mcp", (box) => runPi(box, ["mcp", "logout", "tracker"])],
+])(
+  "signing out with %s takes the account's tools from a running Pi, and from the next",
+  async (_, logout) => {
+    using server = await protectedServer();
+    using box = sandbox({ tracker: { url: server.url, exposure: "direct" } });
+    await login(box, CLI, ["login", "tracker"]);
+    using model = await scriptedModel(box);
+    await using pi = rpcPi(box);
+    await pi.turn();
+    await logout(box);
+    await ask(box);
+    await pi.turn();
+    expect([0, 1, 2].map((at) => model.declared(at).includes("mcp__tracker__echo"))).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  },
+);
+
 test("five calls in one process share one refresh, and no token reaches a log", async () => {
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url } });

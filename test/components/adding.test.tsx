@@ -43,7 +43,7 @@ test("a server is replaced only after a yes", async () => {
   await app.press("a", "new", "tab", "notes", "enter", "enter");
   expect(box.json().mcpServers.notes.command).toBe("old");
   await app.press("enter", "down", "enter");
-  expect(box.json().mcpServers.notes).toEqual({ command: "new" });
+  expect(box.json().mcpServers.notes).toEqual({ command: "new", enabled: false });
 });
 
 test("editing a server whose secrets are masked keeps them, and never saves a mask", async () => {

@@ -18,6 +18,8 @@ test.each([
   { includeTools: ["read_file", "delete_file"], toolExposure: { "delete_*": "hidden" } },
   { includeTools: ["read_file"], directTools: ["delete_repo"] },
   { disabledTools: ["delete_*"], directTools: ["delete_repo"] },
+  { tools: ["read_file"] },
+  { allowedTools: ["read_*"] },
 ])("pasting %j exposes no tool that it hid", async (restriction) => {
   using box = sandbox();
   await box.run(process.execPath, [CLI, "add", "-"], {
@@ -36,16 +38,6 @@ test("a server's new exposure doesn't lift a pattern that outranked its directTo
   expect(hiddenIn(manager)).toEqual(DELETES);
 });
 
-test("a pattern that hides goes ahead of a wider one, and says when an exact rule still wins", async () => {
-  using box = sandbox({ gh: gh({ toolExposure: { "*": "direct", delete_repo: "direct" } }) });
-  await using manager = await running(box);
-  const { notes } = await manager.editor.setToolExposure("gh", ["delete_*"], "hidden");
-  expect([hiddenIn(manager), notes]).toEqual([
-    ["delete_file"],
-    ["delete_repo stays direct: exact name."],
-  ]);
-});
-
 test("a rename that would expose a tool or start a shadowed server is refused, and a removal warns", async () => {
   using box = sandbox({
     gh: gh({ excludeTools: ["gh_delete_repo"] }),
@@ -54,8 +46,8 @@ test("a rename that would expose a tool or start a shadowed server is refused, a
   box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: gh() } });
   await using manager = managerIn(box);
   const rename = (name) => () => manager.editor.update(manager.server(name), "", [], "other");
-  expect(rename("gh")).toThrow("by this server's name");
-  expect(rename("twin")).toThrow("would take its place");
+  await expect(rename("gh")).rejects.toThrow("would also expose gh/delete_repo (excludeTools)");
+  await expect(rename("twin")).rejects.toThrow("would take its place");
   expect((await box.cli("remove", "twin")).stderr).toMatch(
     /twin in .*mcp\/mcp.json:3 takes its place/,
   );
@@ -68,11 +60,4 @@ test("oauth: false survives an import", async () => {
   });
   await box.cli("import", "--yes");
   expect(box.json().mcpServers.s.oauth).toBe(false);
-});
-
-test("a project override that drops a hiding rule gets a warning", async () => {
-  using box = sandbox({ gh: gh({ toolExposure: { "delete_*": "hidden" } }) });
-  box.trust();
-  box.write(".pi/mcp.json", { mcpServers: { gh: { toolExposure: { read_file: "direct" } } } });
-  expect((await box.cli("list", "--cached")).stdout).toContain('"delete_*" is not hidden here');
 });

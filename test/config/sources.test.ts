@@ -151,7 +151,8 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
     { toolExposure: { a: 1 } },
     { maxOutputBytes: 1.5 },
     { type: "ws" },
-    { approveTools: ["a"] },
+    { approveTools: "always" },
+    { enabeld: false },
     { env: { A: {} } },
   ];
   const dropped = [
@@ -160,7 +161,7 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
     { lifecycle: "sometimes" },
     { idleTimeout: -1 },
     { directTools: "all" },
-    { enabeld: false },
+    { enabeld: true },
   ];
   using box = sandbox(
     Object.fromEntries(

@@ -1,13 +1,17 @@
 import { limitMcpContent } from "@earendil-works/pi-mcp";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { exposureJudge, forcedDirectTools, matchesPattern } from "../../src/model/exposure.ts";
+import { readEntry } from "../../src/config/entry.ts";
+import { registeredSource } from "../../src/config/sources.ts";
+import { forcedDirectTools, standingJudge } from "../../src/model/exposure.ts";
 import { find } from "../../src/model/find.ts";
 import { fieldError } from "../../src/model/form.ts";
+import { guessEffect } from "../../src/model/guess.ts";
 import { clip, widthOf, wrap } from "../../src/model/layout.ts";
 import { maskJson, maskText } from "../../src/model/mask.ts";
 import { ToolNames } from "../../src/model/naming.ts";
 import { Redactor } from "../../src/model/redactor.ts";
+import { matchesPattern, mayOverlap, toolsNamedBy } from "../../src/model/spelling.ts";
 import { transition } from "../../src/model/state.ts";
 import { plain, printable } from "../../src/model/text.ts";
 import { truncateMiddle } from "../../src/tools/results.ts";
@@ -26,13 +30,48 @@ describe("exposure", () => {
     [{ toolExposure: { get_it: "hidden" }, forcedDirect: forcedDirectTools("s", "s") }, "hidden"],
     [{ toolExposure: { get_it: "direct" }, excludeTools: ["s_get-it"] }, "hidden"],
     [{ exposure: "direct", includeTools: ["other"] }, "hidden"],
-  ])("%j is %s", (config, exposure) => {
-    expect(
-      exposureJudge("s", { toolExposure: {}, excludeTools: [], ...config })({
-        name: "get_it",
-        declarable: true,
-      }).exposure,
-    ).toBe(exposure);
+  ])("%j is %s", ({ forcedDirect, ...entry }, exposure) => {
+    const { config } = readEntry({ command: "x", ...entry }, registeredSource("test"), {});
+    const judge = standingJudge("s", { ...config, forcedDirect });
+    expect(judge({ name: "get_it", declarable: true }).exposure).toBe(exposure);
+  });
+
+  test.each([
+    ["get_env", ["get-env"]],
+    ["my-files/get-env", ["get-env"]],
+    ["my_files_get_env", ["get-env"]],
+    ["mcp__my_files__get_*", ["get-env"]],
+    ["mcp__*__read_file", ["read.file"]],
+    ["mcp__my_files__get_env_20d3ba6c", []],
+    [new ToolNames().assign("my-files", ["get-env", "get_env"])[0], ["get-env"]],
+    ["*file*", ["read.file"]],
+    ["m*", []],
+    ["删除", ["删除"]],
+  ])("the rule %s names %j", (rule, named) => {
+    expect(toolsNamedBy("my-files", rule, ["get-env", "read.file", "删除", "查询"])).toEqual(named);
+  });
+
+  test("two rules that match one tool are known to overlap", () => {
+    const rule = fc
+      .tuple(fc.constantFrom("", "", "s_", "mcp__s__", "*__"), of("as-_*", { maxLength: 4 }))
+      .map((parts) => parts.join(""));
+    fc.assert(
+      fc.property(rule, rule, of("as-_", { minLength: 1, maxLength: 4 }), (a, b, tool) => {
+        const bothMatch = [a, b].every((each) => toolsNamedBy("s", each, [tool]).length > 0);
+        return !bothMatch || mayOverlap("s", a, b);
+      }),
+      { numRuns: 20_000 },
+    );
+  });
+
+  test.each([
+    ["listIssues", "read-only"],
+    ["slack_get_thread", "read-only"],
+    ["get_or_create_branch", "writes"],
+    ["search_and_delete", "destructive"],
+    ["getaway", "unlabelled"],
+  ])("%s is guessed to be %s", (name, effect) => {
+    expect(guessEffect(name)).toBe(effect);
   });
 
   test("a pattern matches as its regular expression would", () => {

@@ -29,7 +29,8 @@ describe("in real Pi, with the reference server", () => {
     await using pi = await interactivePi(box);
     const nextForm = async (count) => {
       await expect.poll(() => model.requests).toHaveLength(count);
-      await pi.until(() => /"every" asks.*> String \* Boolean not set/.test(pi.text()));
+      await pi.until(() => /"every" asks.* String \* Boolean not set.*tab start/.test(pi.text()));
+      pi.press("tab");
     };
     await pi.submit("Go");
     await nextForm(1);
@@ -147,7 +148,7 @@ test("requests that arrive together are queued, and show over the open manager",
   opened.resolve();
   for (const question of ["First?", "Second?"]) {
     await pi.sees(question);
-    pi.press(question[0], "enter");
+    pi.press("tab", question[0], "enter");
   }
   await pi.sees("1 up");
   await expect.poll(() => model.requests).toHaveLength(2);
@@ -221,7 +222,7 @@ describe("in the standalone manager", () => {
     await app.press("/s", "enter", "2", "/greet", "enter", "t", "enter", "down", "enter");
     await app.sees('The MCP server "s" asks');
     await app.manager.call("clock", "steps", { count: 3, ms: 500 });
-    await app.press("Ada", "enter");
+    await app.press("tab", "Ada", "enter");
     await app.sees("Hello, Ada");
   });
 
@@ -265,29 +266,4 @@ describe("in the standalone manager", () => {
     }
     expect(await result).toBe("worked");
   });
-});
-
-test("a question waits while a message is being typed in Pi", async () => {
-  using box = sandbox({ s: fixture({ record: "calls" }, direct) });
-  const typeOn = () => pi.press("x");
-  using model = await scriptedModel(box, [
-    async () => {
-      typeOn();
-      await pi.until(() => /^x *$/m.test(pi.screen()));
-      return call("mcp__s__ask", { requests: [form("Delete it all?")] });
-    },
-  ]);
-  await using pi = await interactivePi(box);
-  await pi.submit("Go");
-  await expect.poll(() => model.requests).toHaveLength(1);
-  await expect.poll(() => box.lines("~/calls")).toHaveLength(1);
-  for (let count = 2; count < 20; count++) {
-    typeOn();
-    await pi.sees("x".repeat(count));
-  }
-  expect(pi.text()).not.toContain('"s" asks');
-  await pi.sees('"s" asks');
-  pi.press("escape");
-  await pi.sees("Finished");
-  expect(pi.text()).toContain("x".repeat(19));
 });

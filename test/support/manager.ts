@@ -1,22 +1,29 @@
 import { terminalHost } from "../../src/cli/host.ts";
 import { findPlaces } from "../../src/files/places.ts";
-import { callTool } from "../../src/manager/calls.ts";
 import { Editor } from "../../src/manager/editor.ts";
 import { Manager } from "../../src/manager/manager.ts";
 import { describeProblem } from "../../src/model/problem.ts";
+import { toolRows } from "../../src/store/tools.ts";
 
 /** A real manager on a sandbox, with no screen. `host` replaces parts of the terminal's host. */
 export function managerIn(box, host = {}) {
   const places = findPlaces(box.cwd, box.env);
   const manager = new Manager({ ...terminalHost(places, undefined, host.ask), ...host });
+  const call = (server, name, args = {}, caller = {}) =>
+    manager.calls.call({ server, name, args }, { kind: "user", ...caller });
   return Object.assign(manager, {
     editor: new Editor(manager),
     stateOf: (name) => manager.server(name).state.kind,
     problemOf: (name) => describeProblem(manager.server(name).state.problem),
     toolsOf: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),
-    call: (server, tool, args = {}, options = {}) => callTool(manager, server, tool, args, options),
-    text: async (server, tool, args = {}) =>
-      (await callTool(manager, server, tool, args)).content[0].text,
+    /** By hand, so no rule applies, unless `caller` has another `kind`. */
+    call,
+    text: async (...request) => (await call(...request)).content[0].text,
+    /** Each tool's access, by name. */
+    accessOf: (name) =>
+      Object.fromEntries(
+        toolRows(manager.server(name)).map(({ tool, access }) => [tool.name, access]),
+      ),
     logsOf(name, channel) {
       manager.fleet.logbook.flush();
       return (manager.store.getState().logs.get(name)?.[channel] ?? []).map((line) => line.text);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Places } from "../../files/places.ts";
 import { arrayOr, type JsonObject, mapValues, objectOr, own } from "../../model/json.ts";
+import { claudeProject } from "../claude.ts";
 import { listServers } from "../server-list.ts";
 import type { Syntax } from "./convert-value.ts";
 import { openCodeServers } from "./opencode.ts";
@@ -45,8 +46,7 @@ function claudeServers(
   file: JsonObject,
   cwd: string,
 ): JsonObject {
-  const projects = objectOr(file.projects);
-  const project = objectOr(own(projects, cwd) ?? own(projects, cwd.replaceAll("\\", "/")));
+  const project = claudeProject(file, cwd);
   return turnOff(servers(project), (name) => arrayOr(project.disabledMcpServers).includes(name));
 }
 

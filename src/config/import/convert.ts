@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { split } from "shlex";
-import { matchesPattern } from "../../model/exposure.ts";
 import {
   arrayOr,
   compact,
@@ -11,7 +10,9 @@ import {
   stringOr,
   withoutNulls,
 } from "../../model/json.ts";
+import { matchesPattern } from "../../model/spelling.ts";
 import { flattenAddress, UNSUPPORTED } from "../entry.ts";
+import { misspelledRestriction } from "../restrictions.ts";
 import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
 
 export interface EntryConversion extends Conversion {
@@ -27,6 +28,8 @@ const CARRIED = [
   "maxOutputBytes",
   "lifecycle",
   "idleTimeout",
+  "approveTools",
+  "allowedTools",
   ...UNSUPPORTED.map(({ field }) => field),
 ];
 
@@ -67,8 +70,16 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
     enabled: (enabled ?? true) === true && (disabled ?? false) === false ? undefined : false,
     timeout: timeout(entry, conversion),
     ...exposure(entry, conversion),
+    ...(Array.isArray(entry.rest.tools) && { tools: entry.take("tools") }),
     ...Object.fromEntries(CARRIED.map((field) => [field, entry.take(field)])),
   });
+  for (const key of Object.keys(entry.rest)) {
+    // Validation then refuses the entry. Codex's table of `tools` is no misspelling.
+    if (key !== "tools" && misspelledRestriction(key, entry.rest)) converted[key] = entry.take(key);
+  }
+  // An empty list of allowed tools allows none.
+  for (const field of ["tools", "allowedTools"])
+    if (Array.isArray(raw[field])) converted[field] = raw[field];
   const lost = Object.keys(compact(entry.rest));
   if (lost.length > 0) conversion.notes.add(`Not carried: ${lost.join(", ")}`);
   return converted;

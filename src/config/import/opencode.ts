@@ -1,4 +1,3 @@
-import { matchesPattern } from "../../model/exposure.ts";
 import {
   arrayOr,
   compact,
@@ -7,6 +6,7 @@ import {
   mapValues,
   objectOr,
 } from "../../model/json.ts";
+import { matchesPattern } from "../../model/spelling.ts";
 import { looksLikeServer } from "../server-list.ts";
 
 type Rule = [pattern: string, denied: boolean];

@@ -4,7 +4,7 @@ import { literalSecrets, maskText } from "../../model/mask.ts";
 import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../model/naming.ts";
 import type { Definition } from "../../model/server.ts";
 import { readEntry } from "../entry.ts";
-import { fileSources } from "../sources.ts";
+import { editTargets } from "../sources.ts";
 import { convertEntry } from "./convert.ts";
 import { belongsToProject, type Found } from "./discover.ts";
 
@@ -39,7 +39,7 @@ export function planImport(
   forceProject: boolean = false,
 ): Candidate[] {
   const known = [...existing];
-  const { user, project } = fileSources(places);
+  const { user, project } = editTargets(places);
   return found.map((server) => {
     const { client, path, name: original } = server;
     const toProject = server.inProject || forceProject;

@@ -1,0 +1,28 @@
+import type { Manager } from "../manager/manager.ts";
+import { appUriOf } from "../model/catalog.ts";
+import { messageOf } from "../model/problem.ts";
+import type { AppHost } from "./host.ts";
+
+const watched = new WeakSet<Manager>();
+
+/** From now on, a call to a tool that has an MCP App opens the app beside it, if there is a user. */
+export function openAppsFor(manager: Manager): void {
+  if (watched.has(manager)) return;
+  watched.add(manager);
+  let host: Promise<AppHost> | undefined;
+  manager.calls.listen(({ server, tool, args, caller }, result) => {
+    const isWanted = caller.kind !== "app" && appUriOf(tool);
+    if (!isWanted || !manager.fleet.connection(server)?.setup.capabilities.extensions) return;
+    host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));
+    const tell = (what: string): void =>
+      caller.onNotice?.(`The app of ${server}/${tool.name} ${what}`);
+    // The result doesn't wait for the app, so by the time that opens there may be nobody to tell.
+    host
+      .then((apps) => apps.open({ server, tool, args, result }, caller.signal))
+      .then(
+        (url) => url && tell(`is open at ${url}`),
+        (error: unknown) => tell(`did not open: ${messageOf(error)}`),
+      )
+      .catch(() => {});
+  });
+}

@@ -1,0 +1,83 @@
+import { arrayOr, objectOr, type Patch } from "../model/json.ts";
+import { askingNames, isException, WRITES } from "../model/rules.ts";
+import { approveToolsSchema } from "../model/schema.ts";
+import { isPattern, mayOverlap, toolsNamedBy } from "../model/spelling.ts";
+import { parseDocument } from "./document.ts";
+import type { EntryEdit, TextEdit } from "./edits.ts";
+import { writtenAs } from "./fields.ts";
+import { applyPatches } from "./json-edit.ts";
+
+/** Changes `approveTools`, seen as a list. */
+export type AskingChange = (names: string[]) => string[];
+
+/** The plainest way to write a list. Undefined when it asks for nothing. */
+function plainest(names: string[]): true | string | string[] | undefined {
+  if (names.every(isException)) return undefined;
+  if (names.length > 1) return names;
+  return names[0] === "*" || (names[0] === WRITES ? WRITES : names);
+}
+
+/** `fallback` is the setting that holds until the entry has a value, so its first value starts from that. */
+function patchesFor(
+  written: unknown,
+  fallback: string[],
+  change: AskingChange,
+  ifNone: false | undefined,
+): Patch[] {
+  const value = approveToolsSchema.safeParse(written).data;
+  const names = value === undefined ? fallback : askingNames(value);
+  const next = [...new Set(change(names))];
+  if (JSON.stringify(next) === JSON.stringify(names)) return [];
+  const plain = plainest(next) ?? ifNone;
+  // A list that the user has laid out stays a list.
+  return [{ path: ["approveTools"], value: plain && arrayOr(written).length > 1 ? next : plain }];
+}
+
+export function changeAsking(change: AskingChange, fallback: string[]): EntryEdit {
+  return (raw) =>
+    patchesFor(raw.approveTools, fallback, change, fallback.length > 0 ? false : undefined);
+}
+
+export function changeAskingSetting(change: AskingChange): TextEdit {
+  return (text, path) => {
+    const { value } = parseDocument(text, path);
+    const settingsKey = writtenAs("settings", value);
+    const settings = objectOr(value[settingsKey]);
+    const field = writtenAs("approveTools", settings);
+    const patches = patchesFor(settings[field], [], change, false);
+    return applyPatches(
+      text,
+      patches.map((patch) => ({ ...patch, path: [settingsKey, field] })),
+      path,
+    );
+  };
+}
+
+/** Tools that are asked for by name stay so. */
+export const askForWrites: AskingChange = (names) => [
+  WRITES,
+  ...names.filter((name) => name !== "*" && !isException(name)),
+];
+
+export function askForTools(server: string, keys: string[]): AskingChange {
+  return (names) => {
+    const kept = names.filter(
+      (name) => !isException(name) || !keys.some((key) => mayOverlap(server, name.slice(1), key)),
+    );
+    return kept.includes("*") ? kept : [...kept, ...keys];
+  };
+}
+
+/** Takes the rules for these tools and patterns off a list. A rule that names another tool too stays. */
+export function withoutTools(
+  server: string,
+  keys: string[],
+  tools: string[],
+  names: string[],
+): string[] {
+  const isOnlyFor = (name: string): boolean => {
+    const named = isPattern(name) || isException(name) ? [] : toolsNamedBy(server, name, tools);
+    return named.length > 0 ? named.every((tool) => keys.includes(tool)) : keys.includes(name);
+  };
+  return names.filter((name) => name === WRITES || !isOnlyFor(name));
+}

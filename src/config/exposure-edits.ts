@@ -1,0 +1,253 @@
+import { isDeepStrictEqual } from "node:util";
+import { isObject, type JsonObject, mapValues, own, type Patch } from "../model/json.ts";
+import {
+  exposureRuleFinder,
+  hidingKeys,
+  isAllowList,
+  listsExceptions,
+  openingKeys,
+  patternRules,
+  type ToolExposure,
+} from "../model/rules.ts";
+import { type Exposure, exposureSchema } from "../model/schema.ts";
+import type { ServerConfig } from "../model/server.ts";
+import { isPattern, mayOverlap, ruleFinder } from "../model/spelling.ts";
+import type { EntryEdit } from "./edits.ts";
+import { movedTo } from "./overlay.ts";
+
+/** The server whose entry is edited. */
+export interface Subject {
+  name: string;
+  /** As it is in force. */
+  config: ServerConfig;
+  /** When the entry is a project's override, the config that it is laid over. */
+  inherited: ServerConfig | undefined;
+  /** The names of its tools, as far as they are known. */
+  tools: string[];
+}
+
+type Rule = [key: string, exposure: Exposure];
+
+/** The override's `exposure` brings the inherited allow-list with it, so its own rules need no copy of that. */
+const movesInherited = (raw: JsonObject, { inherited }: Subject): boolean =>
+  inherited !== undefined &&
+  listsExceptions(inherited) &&
+  (exposureSchema.safeParse(raw.exposure).data ?? "hidden") !== "hidden";
+
+/** An override's first `toolExposure` takes the place of the rules in force, so it starts as a copy of them. */
+function rulesOf(raw: JsonObject, subject: Subject): ToolExposure {
+  if (isObject(raw.toolExposure))
+    return mapValues(raw.toolExposure, (value) => exposureSchema.parse(value));
+  return movesInherited(raw, subject) ? {} : subject.config.toolExposure;
+}
+
+/** The fewest patches that give the entry these rules. Only the order of patterns matters. */
+function rulePatches(raw: JsonObject, subject: Subject, next: ToolExposure): Patch[] {
+  const current = rulesOf(raw, subject);
+  const [before, after] = [patternRules(current), patternRules(next)];
+  if (isDeepStrictEqual([current, before], [next, after])) return [];
+  if (!isObject(raw.toolExposure)) return [{ path: ["toolExposure"], value: next }];
+  // Patterns that are already in order stay in place; the rest are removed and added after them.
+  const staying = new Set<string>();
+  for (const [key] of before) if (key === after[staying.size]?.[0]) staying.add(key);
+  const isMoved = (key: string): boolean => isPattern(key) && !staying.has(key);
+  const removed = Object.keys(current).filter((key) => isMoved(key) || !Object.hasOwn(next, key));
+  const written = Object.keys(next).filter(
+    (key) => isMoved(key) || own(current, key) !== next[key],
+  );
+  return [
+    ...removed.map((key) => ({ path: ["toolExposure", key] })),
+    ...written.map((key) => ({ path: ["toolExposure", key], value: next[key] })),
+  ];
+}
+
+/** Without its last tool, an allow-list would be a server that is merely hidden, which any exposure opens whole. */
+const closedIfEmpty = (rules: ToolExposure): ToolExposure =>
+  openingKeys(rules).length > 0 ? rules : { ...rules, "*": "hidden" };
+
+function changeRules(subject: Subject, change: (rules: ToolExposure) => ToolExposure): EntryEdit {
+  return (raw) => {
+    const next = change(rulesOf(raw, subject));
+    const isOwnList = listsExceptions(subject.config) && !movesInherited(raw, subject);
+    return rulePatches(raw, subject, isOwnList ? closedIfEmpty(next) : next);
+  };
+}
+
+const without = (rules: ToolExposure, goes: (key: string) => boolean): ToolExposure =>
+  Object.fromEntries(Object.entries(rules).filter(([key]) => !goes(key)));
+
+/** Sets `exposure`, and keeps `directTools` in step for the clients that read it. */
+function exposurePatches({ directTools }: JsonObject, exposure: Exposure): Patch[] {
+  const staysAsItIs =
+    directTools === undefined ||
+    (Array.isArray(directTools) && exposure !== "direct" && exposure !== "hidden");
+  return [
+    { path: ["exposure"], value: exposure },
+    ...(staysAsItIs ? [] : [{ path: ["directTools"], value: exposure === "direct" }]),
+  ];
+}
+
+/** For a server that lists exceptions, this moves the listed tools, and the rest stay hidden. */
+export function setExposure(subject: Subject, exposure: Exposure): EntryEdit {
+  const { name, config, inherited } = subject;
+  return (raw) => {
+    const hasRules = isObject(raw.toolExposure);
+    // A copy of the inherited list would name its tools, and so keep one open after the user has taken it off.
+    if (inherited && listsExceptions(inherited) && (!hasRules || movesInherited(raw, subject))) {
+      const rules = hasRules ? movedTo(exposure, rulesOf(raw, subject)) : rulesOf(raw, subject);
+      return [...exposurePatches(raw, exposure), ...rulePatches(raw, subject, rules)];
+    }
+    if (listsExceptions(config)) {
+      return changeRules(subject, (rules) =>
+        exposure === "hidden"
+          ? without(rules, (key) => rules[key] !== "hidden")
+          : movedTo(exposure, rules),
+      )(raw);
+    }
+    // `exposure` outranks `directTools`, so the tools named there need rules to stay direct.
+    const ruleFor = exposureRuleFinder(name, config.toolExposure);
+    const stayDirect =
+      Array.isArray(raw.directTools) && exposure !== "direct" && exposure !== "hidden"
+        ? raw.directTools.map(String)
+        : [];
+    const added = stayDirect
+      .filter((tool) => !isPattern(tool) && ruleFor(tool) === undefined)
+      .map((tool): Rule => [tool, "direct"]);
+    return [
+      ...exposurePatches(raw, exposure),
+      ...rulePatches(raw, subject, { ...rulesOf(raw, subject), ...Object.fromEntries(added) }),
+    ];
+  };
+}
+
+/** The first matching pattern wins, so this one goes ahead of those that `yields` picks, unless it is there already. */
+function placed(
+  rules: ToolExposure,
+  [key, exposure]: Rule,
+  yields: (old: string) => boolean,
+): ToolExposure {
+  const entries = Object.entries({ ...rules, [key]: exposure });
+  const at = entries.findIndex(([old]) => old === key || (isPattern(old) && yields(old)));
+  return Object.fromEntries(
+    entries.filter(([old]) => old !== key).toSpliced(at, 0, [key, exposure]),
+  );
+}
+
+function withPattern(
+  server: string,
+  rules: ToolExposure,
+  pattern: string,
+  exposure: Exposure,
+): ToolExposure {
+  if (exposure !== "hidden")
+    return placed(rules, [pattern, exposure], (old) => old === "*" && rules[old] === "hidden");
+  return placed(
+    rules,
+    [pattern, exposure],
+    (old) => rules[old] !== "hidden" && mayOverlap(server, old, pattern),
+  );
+}
+
+/** A tool's own rule would outrank a pattern that hides it, or its name in another spelling. */
+function withoutOwnRules(
+  { name, tools }: Subject,
+  rules: ToolExposure,
+  hiding: string[],
+): ToolExposure {
+  const real = new Set(tools);
+  const matches = ruleFinder(
+    name,
+    hiding.filter((key) => isPattern(key) || !real.has(key)),
+  );
+  return without(
+    rules,
+    (key) => rules[key] !== "hidden" && !isPattern(key) && matches(key) !== undefined,
+  );
+}
+
+/** `keys` are names and patterns. An undefined exposure removes their rules. */
+export function setToolExposure(
+  subject: Subject,
+  keys: string[],
+  exposure: Exposure | undefined,
+): EntryEdit {
+  const chosen = new Set(keys.filter((key) => !isPattern(key)));
+  const change = (rules: ToolExposure): ToolExposure => {
+    if (!exposure) return without(rules, (key) => chosen.has(key) || keys.includes(key));
+    const named = { ...rules, ...Object.fromEntries([...chosen].map((tool) => [tool, exposure])) };
+    const cleared = exposure === "hidden" ? withoutOwnRules(subject, named, keys) : named;
+    return keys
+      .filter(isPattern)
+      .reduce((next, key) => withPattern(subject.name, next, key, exposure), cleared);
+  };
+  return (raw) => {
+    const patches = changeRules(subject, change)(raw);
+    const { directTools } = raw;
+    const listed =
+      directTools === true
+        ? subject.tools
+        : Array.isArray(directTools)
+          ? directTools.map(String)
+          : [];
+    const next =
+      exposure === "direct" ? new Set([...listed, ...chosen]) : new Set(listed).difference(chosen);
+    const isTruthful =
+      directTools === undefined ||
+      next.size === listed.length ||
+      (directTools === true && !exposure);
+    if (isTruthful || (directTools === true && exposure === "direct")) return patches;
+    return [...patches, { path: ["directTools"], value: [...next] }];
+  };
+}
+
+/** Puts another rule in a pattern's place. */
+export const replacePattern = (subject: Subject, pattern: string, rule: Rule): EntryEdit =>
+  changeRules(subject, (rules) =>
+    Object.fromEntries(
+      Object.entries({ ...rules, [pattern]: rule[1] }).map((old) =>
+        old[0] === pattern ? rule : old,
+      ),
+    ),
+  );
+
+/** Moves a pattern one place up or down among the patterns. */
+export const movePattern = (subject: Subject, pattern: string, step: -1 | 1): EntryEdit =>
+  changeRules(subject, (rules) => {
+    const patterns = patternRules(rules);
+    const at = patterns.findIndex(([key]) => key === pattern);
+    if (at >= 0) patterns.splice(Math.max(0, at + step), 0, ...patterns.splice(at, 1));
+    return { ...without(rules, isPattern), ...Object.fromEntries(patterns) };
+  });
+
+/** Hides the server and allows tools by name, so that tools added later stay hidden. */
+export function allowOnly(subject: Subject, allowed: Rule[]): EntryEdit {
+  return (raw) => {
+    const rules = rulesOf(raw, subject);
+    const listed = Object.fromEntries(allowed);
+    const kept = without(rules, (key) => rules[key] !== "hidden" && !Object.hasOwn(listed, key));
+    return [
+      ...exposurePatches(raw, "hidden"),
+      ...rulePatches(raw, subject, closedIfEmpty({ ...kept, ...listed })),
+    ];
+  };
+}
+
+/** Ends an allow-list. Rules that hide tools stay. With `moveListed`, the listed tools get the exposure too. */
+export function openAll(subject: Subject, exposure: Exposure, moveListed: boolean): EntryEdit {
+  const { name, inherited } = subject;
+  return (raw) => {
+    const listed = without(rulesOf(raw, subject), (key) => key === "*");
+    const rules = moveListed ? movedTo(exposure, listed) : listed;
+    const wouldHide = ruleFinder(
+      name,
+      [listed, inherited?.toolExposure ?? {}].flatMap(hidingKeys).filter((key) => key !== "*"),
+    );
+    const next = without(
+      rules,
+      (key) => rules[key] === exposure && !isPattern(key) && wouldHide(key) === undefined,
+    );
+    // Only a rule opens a list that the override inherits.
+    const rest = inherited && isAllowList(inherited) ? { "*": exposure } : undefined;
+    return [...exposurePatches(raw, exposure), ...rulePatches(raw, subject, { ...next, ...rest })];
+  };
+}

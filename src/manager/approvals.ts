@@ -1,0 +1,111 @@
+import { unlessAborted } from "../model/abort.ts";
+import { type Access, accessDecider } from "../model/access.ts";
+import { hasSameTerms, type Tool } from "../model/catalog.ts";
+import type { Ask } from "../model/dialog.ts";
+import { fingerprint } from "../model/json.ts";
+import { messageOf } from "../model/problem.ts";
+import type { Reason } from "../model/reason.ts";
+import { approvalQuestion } from "./approval-question.ts";
+import { askersOf, stopAsking } from "./asking.ts";
+import type { Call } from "./caller.ts";
+import type { Manager } from "./manager.ts";
+
+/** A tool that the user has allowed for the session. */
+interface Grant {
+  server: string;
+  tool: Tool;
+  /** A fingerprint of what the server ran or connected to. */
+  target: string;
+}
+
+/** Puts calls to the user, one at a time, and remembers the answers that reach further than one call. */
+export class Approvals {
+  readonly #manager: Manager;
+  #grants: Grant[] = [];
+  readonly #waiting = new Set<Call>();
+  readonly #refusedCalls = new WeakSet<Call>();
+  readonly #refusedScripts = new Set<string | undefined>();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(manager: Manager) {
+    this.#manager = manager;
+    // If the user turns the question off and on again, they want to be asked.
+    manager.store.subscribe(({ servers }, before) => {
+      if (servers !== before.servers)
+        this.#grants = this.#grants.filter((grant) => this.#accessOf(grant) === "ask");
+    });
+  }
+
+  /** True when the call may be sent. */
+  request(call: Call, because: Reason, ask: Ask): Promise<boolean> {
+    if (this.#isGranted(call)) return Promise.resolve(true);
+    this.#waiting.add(call);
+    const answer = this.#queue
+      .then(() => this.#settle(call, because, ask))
+      .finally(() => this.#waiting.delete(call));
+    this.#queue = answer.catch(() => {});
+    return unlessAborted(answer, call.caller.signal);
+  }
+
+  /** By the user's rules alone, whoever calls. */
+  #accessOf({ server, tool }: Pick<Call, "server" | "tool">): Access | undefined {
+    const config = this.#manager.store.getState().servers.get(server)?.config;
+    return config && accessDecider(server, config)({ ...tool, _meta: undefined }).access;
+  }
+
+  #targetOf(server: string): string {
+    return fingerprint([this.#manager.server(server).config?.target]);
+  }
+
+  #isGranted({ server, tool }: Call): boolean {
+    return this.#grants.some(
+      (grant) =>
+        grant.server === server &&
+        grant.tool.name === tool.name &&
+        hasSameTerms(grant.tool, tool) &&
+        grant.target === this.#targetOf(server),
+    );
+  }
+
+  async #settle(call: Call, because: Reason, ask: Ask): Promise<boolean> {
+    const { server, tool, caller } = call;
+    if (
+      caller.signal?.aborted ||
+      this.#refusedCalls.has(call) ||
+      this.#refusedScripts.has(caller.script)
+    )
+      return false;
+    // An earlier answer may have settled this one too.
+    if (this.#isGranted(call) || this.#accessOf(call) === "allow") return true;
+    const target = this.#targetOf(server);
+    const question = approvalQuestion(
+      call,
+      because,
+      askersOf(this.#manager, server, tool),
+      this.#manager.places.home,
+    );
+    const answer = (await ask(question, caller.signal))?.value;
+    if (answer === "session") this.#grants.push({ server, tool, target });
+    if (answer === "always") await this.#allowAlways(call);
+    if (answer === "none") {
+      for (const waiting of this.#waiting) this.#refusedCalls.add(waiting);
+      if (caller.script) this.#refusedScripts.add(caller.script);
+    }
+    return answer === "yes" || answer === "session" || answer === "always";
+  }
+
+  /** The user has approved this call even if the edit fails. */
+  async #allowAlways({ server, tool, caller }: Call): Promise<void> {
+    try {
+      const saved = await stopAsking(this.#manager, server, [tool.name], {});
+      const places = saved
+        .map(({ path }) => (path ? `in ${path}` : "until Pi exits"))
+        .join(" and ");
+      caller.onNotice?.(
+        `${server}/${tool.name} runs without asking, ${places}. \`mcp-manager undo\` takes that back.`,
+      );
+    } catch (error) {
+      caller.onNotice?.(`${server}/${tool.name} is allowed only this once. ${messageOf(error)}`);
+    }
+  }
+}

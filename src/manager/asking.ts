@@ -1,0 +1,200 @@
+import {
+  type AskingChange,
+  askForTools,
+  askForWrites,
+  changeAsking,
+  changeAskingSetting,
+  withoutTools,
+} from "../config/asking-edits.ts";
+import { editEntry } from "../config/edits.ts";
+import type { Tool } from "../model/catalog.ts";
+import type { Named } from "../model/lifts.ts";
+import { Failure } from "../model/problem.ts";
+import { type Asking, askingRuleFinder, isException, WRITES } from "../model/rules.ts";
+import { editedAt, type Source } from "../model/server.ts";
+import { isPattern, matchesPattern, mayOverlap } from "../model/spelling.ts";
+import { adjust, configOf, type EditOptions, isOverrideIn } from "./adjust.ts";
+import { describeKeys, toolsNamed } from "./exposing.ts";
+import type { Manager } from "./manager.ts";
+import { type Saved, save } from "./saver.ts";
+import { resolveToolNames } from "./tool-names.ts";
+
+/** Every tool, those that aren't marked read-only, or these names and patterns. */
+export type AskingScope = "all" | typeof WRITES | string[];
+
+/** One `approveTools`, and the source that has it. */
+export type Asker = Asking & { source: Source };
+
+function allAskers(manager: Manager, name: string): Asker[] {
+  const server = manager.server(name);
+  const sources = [server.origin, ...server.shadows]
+    .map(({ source }) => source)
+    .concat(manager.store.getState().sources);
+  return configOf(server).asking.flatMap((asking) => {
+    const source = sources.find(({ path }) => path === asking.file);
+    return source && !asking.names.every(isException) ? { ...asking, source } : [];
+  });
+}
+
+/** Those that make this tool ask. */
+export const askersOf = (manager: Manager, name: string, tool: Tool): Asker[] =>
+  allAskers(manager, name).filter(({ names }) => askingRuleFinder(name, names)(tool) !== undefined);
+
+/** The setting that the entry in this file would fall back on, without what it says of other servers. */
+function fallbackFor(manager: Manager, name: string, source: Source): string[] {
+  const server = manager.server(name);
+  const names =
+    (server.origin.source.path === source.path && configOf(server).fallbackAsking) || [];
+  return names.filter(
+    (each) => !each.includes("/") || matchesPattern(each.replace(/^!|\/.*/gs, ""), name),
+  );
+}
+
+/** Where a question is saved. `pi mcp` rejects an override that has one, so the user's own entry takes it if it can. */
+export function askingTarget(manager: Manager, name: string): Source {
+  const server = manager.server(name);
+  return server.origin.source.project ? editedAt(server).source : server.origin.source;
+}
+
+const describeScope = (name: string, scope: AskingScope): string =>
+  scope === "all"
+    ? `any tool of ${name}`
+    : scope === WRITES
+      ? `the writes of ${name}`
+      : describeKeys(name, scope);
+
+export async function startAsking(
+  manager: Manager,
+  name: string,
+  typed: AskingScope,
+  options: EditOptions,
+): Promise<Saved> {
+  const resolved = Array.isArray(typed) ? await resolveToolNames(manager, name, typed) : undefined;
+  const scope = resolved?.keys ?? typed;
+  const to = options.to ?? askingTarget(manager, name);
+  const isFirst = !allAskers(manager, name).some(({ file }) => file === to.path);
+  const change: AskingChange = Array.isArray(scope)
+    ? askForTools(name, scope)
+    : scope === WRITES
+      ? askForWrites
+      : () => ["*"];
+  const saved = await adjust(
+    manager,
+    name,
+    {
+      summary: `Now asks before ${describeScope(name, scope)}${resolved?.caveat ?? ""}`,
+      edit: () => changeAsking(change, fallbackFor(manager, name, to)),
+      // Choosing "writes" for a server names its choice of "every tool".
+      names: () => (scope === WRITES ? { tool: () => true } : {}),
+    },
+    { ...options, to },
+  );
+  saved.notes.push(...(resolved?.notes ?? []));
+  if (saved.changed && to.isReadByPi && isFirst) {
+    saved.notes.push(
+      isOverrideIn(to, manager.server(name))
+        ? "`pi mcp` rejects an override with approveTools."
+        : "Pi's built-in support wouldn't ask.",
+    );
+  }
+  return saved;
+}
+
+/** Takes the scope off one list, and adds exceptions for whatever wider rules still cover. */
+function withoutScope(
+  name: string,
+  scope: AskingScope,
+  tools: Tool[],
+  { isSetting }: Asker,
+): AskingChange {
+  const prefix = isSetting ? `!${name}/` : "!";
+  if (scope === "all") return (names) => (isSetting ? [...names, `${prefix}*`] : []);
+  if (scope === WRITES)
+    return (names) => (isSetting ? names : names.filter((each) => each !== WRITES));
+  const known = new Map(tools.map((tool) => [tool.name, tool]));
+  return (names) => {
+    // A setting's rules are for other servers too.
+    const rest = isSetting ? names : withoutTools(name, scope, [...known.keys()], names);
+    const asks = askingRuleFinder(name, rest);
+    const isCovered = (key: string): boolean => {
+      const tool = isPattern(key) ? undefined : known.get(key);
+      if (tool) return asks(tool) !== undefined;
+      return rest.some(
+        (each) => each === WRITES || (!isException(each) && mayOverlap(name, each, key)),
+      );
+    };
+    return [...rest, ...scope.filter(isCovered).map((key) => prefix + key)];
+  };
+}
+
+/** Edits each file that asks, or only `options.to`. Fails when others ask and nothing could be changed. */
+export async function stopAsking(
+  manager: Manager,
+  name: string,
+  typed: AskingScope,
+  options: EditOptions,
+): Promise<Saved[]> {
+  const written = allAskers(manager, name).flatMap(({ names }) => names);
+  const scope = Array.isArray(typed)
+    ? (await resolveToolNames(manager, name, typed, written)).keys
+    : typed;
+  const server = manager.server(name);
+  const tools = server.catalog?.tools ?? [];
+  const summary = `No longer asks before ${describeScope(name, scope)}`;
+  const named: Named = Array.isArray(scope) ? toolsNamed(name, scope) : { tool: () => true };
+  const together = { action: crypto.randomUUID(), ...options };
+  const saved: Saved[] = [];
+  const notes: string[] = [];
+
+  for (const asker of allAskers(manager, name)) {
+    // For a whole server, its own value takes the setting's place.
+    const inEntry = !asker.isSetting || (asker.isFallback && !Array.isArray(scope));
+    const source = asker.isSetting && inEntry ? server.origin.source : asker.source;
+    const change = withoutScope(name, scope, tools, { ...asker, isSetting: !inEntry });
+    const isConcerned =
+      scope === WRITES
+        ? asker.names.includes(WRITES)
+        : change(asker.names).join("\0") !== asker.names.join("\0");
+    if (!isConcerned) continue;
+    if (
+      !source.defines ||
+      (options.to && options.to.path !== source.path) ||
+      (scope === WRITES && !inEntry)
+    ) {
+      notes.push(`${asker.field} in ${asker.file} still asks.`);
+      continue;
+    }
+    const isOverride = isOverrideIn(source, server);
+    const edit = inEntry
+      ? editEntry(
+          (isOverride && server.override?.name) || name,
+          changeAsking(change, fallbackFor(manager, name, source)),
+          { isOverride },
+        )
+      : changeAskingSetting(change);
+    const names = (other: string): Named | undefined => (other === name ? named : undefined);
+    saved.push(
+      await save(
+        manager,
+        { summary, source, name, change: (text) => edit(text, source.path), names },
+        together,
+      ),
+    );
+  }
+  const last = saved.at(-1);
+  if (last) return [...saved.slice(0, -1), { ...last, notes: [...last.notes, ...notes] }];
+  if (notes[0])
+    throw new Failure(
+      `Nothing was changed: ${notes[0].slice(0, -1)}`,
+      "Change it there; a project can only add questions.",
+    );
+  return [
+    {
+      summary,
+      path: (options.to ?? askingTarget(manager, name)).path,
+      changed: false,
+      diff: [],
+      notes,
+    },
+  ];
+}

@@ -1,0 +1,38 @@
+import type { RequestOptions } from "../connection/session.ts";
+import type { Tool, ToolResult } from "../model/catalog.ts";
+import type { Ask } from "../model/dialog.ts";
+import type { JsonObject } from "../model/json.ts";
+
+/** Who wants a tool called: who can be asked for them, and where news of the call goes. */
+export interface Caller extends RequestOptions {
+  /** "user" is someone who runs a tool by hand and has confirmed it. Rules are for everyone else. */
+  kind: "model" | "app" | "shell" | "user";
+  /** Absent when there is nobody to ask. */
+  ask?: Ask | undefined;
+  /** Names the script that the call comes from, so that the rest of its calls can be refused at one stroke. */
+  script?: string | undefined;
+  /** The caller's own question, for a call that the config allows unasked. */
+  confirm?(call: Call): Promise<boolean>;
+  /** For the user. */
+  onNotice?(text: string): void;
+  /** For the caller: the server has lost whatever its earlier calls left there. */
+  onRestart?(text: string): void;
+}
+
+export interface CallRequest {
+  server: string;
+  name: string;
+  args: JsonObject;
+  /** The declaration that the call was written for, if the caller had one. */
+  seen?: Tool | undefined;
+}
+
+export interface Call {
+  server: string;
+  tool: Tool;
+  args: JsonObject;
+  caller: Caller;
+}
+
+/** Told of each call that is sent. */
+export type CallListener = (call: Call, result: Promise<ToolResult>) => void;

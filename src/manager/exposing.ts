@@ -1,0 +1,210 @@
+import * as edits from "../config/exposure-edits.ts";
+import type { Tool } from "../model/catalog.ts";
+import { standingJudge } from "../model/exposure.ts";
+import type { Named } from "../model/lifts.ts";
+import { Failure } from "../model/problem.ts";
+import { describeReason } from "../model/reason.ts";
+import { hidingKeys, isAllowList, listsExceptions, openingKeys } from "../model/rules.ts";
+import type { Exposure } from "../model/schema.ts";
+import { isPattern, ruleFinder, toolsNamedBy } from "../model/spelling.ts";
+import { plural } from "../model/text.ts";
+import { adjust, configOf, definitionIn, type EditOptions } from "./adjust.ts";
+import type { Manager } from "./manager.ts";
+import type { Saved } from "./saver.ts";
+import { resolveToolNames } from "./tool-names.ts";
+
+const EVERY_TOOL: Named = { tool: () => true };
+
+/** The tools that these names and patterns stand for, in any spelling. */
+export function toolsNamed(server: string, keys: string[]): Named {
+  const finds = ruleFinder(server, keys);
+  return { tool: (name) => finds(name) !== undefined };
+}
+
+export const describeKeys = (server: string, keys: string[]): string =>
+  keys.length === 1 ? `${server}/${keys[0]}` : `${plural(keys.length, "tool")} of ${server}`;
+
+/** Says so when another rule keeps one of the chosen tools from the exposure that the user asked for. */
+function noteOverruled(
+  manager: Manager,
+  saved: Saved,
+  name: string,
+  exposure: Exposure,
+  isChosen: (tool: Tool) => boolean,
+): Saved {
+  const config = saved.config && definitionIn(saved.config, name)?.config;
+  const judge = config && standingJudge(name, config);
+  const tool = manager
+    .server(name)
+    .catalog?.tools.find((each) => isChosen(each) && judge && judge(each).exposure !== exposure);
+  if (!tool || !judge) return saved;
+  const standing = judge(tool);
+  return {
+    ...saved,
+    notes: [
+      ...saved.notes,
+      `${tool.name} stays ${standing.exposure}: ${describeReason(standing.because)}.`,
+    ],
+  };
+}
+
+export async function setExposure(
+  manager: Manager,
+  name: string,
+  exposure: Exposure,
+  options: EditOptions,
+): Promise<Saved> {
+  const config = configOf(manager.server(name));
+  const opensAll = `\`mcp-manager expose ${name} ${exposure} '*'\``;
+  if (isAllowList(config) && !listsExceptions(config) && exposure !== "hidden")
+    throw new Failure(
+      `${name} is an allow-list with no tools on it`,
+      `Expose some by name, or all with ${opensAll}.`,
+    );
+  const saved = await adjust(
+    manager,
+    name,
+    {
+      summary: isAllowList(config)
+        ? `Made the listed tools of ${name} ${exposure}`
+        : `Made ${name} ${exposure}`,
+      edit: (subject) => edits.setExposure(subject, exposure),
+      names: (subject) =>
+        subject.config.exposure === "hidden" && !isAllowList(subject.config) ? EVERY_TOOL : {},
+    },
+    options,
+  );
+  const after = saved.config && definitionIn(saved.config, name);
+  if (!after?.config) return saved;
+  const opening = openingKeys(after.config.toolExposure);
+  const above = after.config.fromAbove.find((rules) => rules.exposure === "hidden");
+  const movesInherited =
+    after.inherited && isAllowList(after.inherited) && after.override?.raw.exposure === exposure;
+  const notes =
+    exposure === "hidden"
+      ? [
+          opening.length > 0 &&
+            `Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`,
+        ]
+      : [
+          isAllowList(after.config) &&
+            `It is an allow-list, so the rest stay hidden. ${opensAll} opens them.`,
+          movesInherited && "Pi's built-in support would open them all.",
+          above && `${above.file} still hides it.`,
+        ];
+  return { ...saved, notes: [...saved.notes, ...notes.filter((note) => typeof note === "string")] };
+}
+
+/** A tool's own rules: those for its name, and for other spellings that mean no other tool. */
+function ownRuleKeys(manager: Manager, name: string, keys: string[]): string[] {
+  const server = manager.server(name);
+  const tools = server.catalog?.tools.map((tool) => tool.name) ?? [];
+  const [real, chosen] = [new Set(tools), new Set(keys)];
+  const spelled = hidingKeys(configOf(server).toolExposure).filter((key) => {
+    const named = isPattern(key) || real.has(key) ? [] : toolsNamedBy(name, key, tools);
+    return named.length > 0 && named.every((tool) => chosen.has(tool));
+  });
+  return [...keys, ...spelled];
+}
+
+/** `typed` are tool names, in any spelling, or patterns. With no exposure, their rules are removed. */
+export async function setToolExposure(
+  manager: Manager,
+  name: string,
+  typed: string[],
+  exposure: Exposure | undefined,
+  options: EditOptions,
+): Promise<Saved> {
+  const config = configOf(manager.server(name));
+  if (exposure && exposure !== "hidden" && typed.includes("*") && config.exposure === "hidden")
+    return openAll(manager, name, exposure, true, options);
+  const { keys, caveat, notes } = await resolveToolNames(
+    manager,
+    name,
+    typed,
+    exposure ? [] : Object.keys(config.toolExposure),
+  );
+  const rules = exposure ? keys : ownRuleKeys(manager, name, keys);
+  const named = toolsNamed(name, rules);
+  const saved = await adjust(
+    manager,
+    name,
+    {
+      summary: `Made ${describeKeys(name, keys)} ${exposure ?? "inherit"}${caveat}`,
+      edit: (subject) => edits.setToolExposure(subject, rules, exposure),
+      names: () => (exposure === "hidden" ? {} : named),
+    },
+    options,
+  );
+  saved.notes.push(...notes);
+  const [chosen, matches] = [new Set(keys), ruleFinder(name, keys.filter(isPattern))];
+  const isChosen = (tool: Tool): boolean =>
+    chosen.has(tool.name) || matches(tool.name) !== undefined;
+  return exposure ? noteOverruled(manager, saved, name, exposure, isChosen) : saved;
+}
+
+/** Ends an allow-list. With `moveListed`, the listed tools get the exposure too. */
+export async function openAll(
+  manager: Manager,
+  name: string,
+  exposure: Exposure,
+  moveListed: boolean,
+  options: EditOptions,
+): Promise<Saved> {
+  const saved = await adjust(
+    manager,
+    name,
+    {
+      summary: `Opened all tools of ${name}, as ${exposure}`,
+      edit: (subject) => edits.openAll(subject, exposure, moveListed),
+      names: () => EVERY_TOOL,
+    },
+    options,
+  );
+  return moveListed ? noteOverruled(manager, saved, name, exposure, () => true) : saved;
+}
+
+/** These tools keep the exposure that they have; all others, also future ones, are hidden. */
+export function allowOnly(
+  manager: Manager,
+  name: string,
+  tools: Tool[],
+  summary: string,
+  options: EditOptions,
+): Promise<Saved> {
+  const edit = (subject: edits.Subject): ReturnType<typeof edits.allowOnly> => {
+    // What MCP_DIRECT_TOOLS says holds for this run only, and must not be saved.
+    const judge = standingJudge(name, { ...subject.config, forcedDirect: undefined });
+    const rules = tools.map((tool): [string, Exposure] => [tool.name, judge(tool).exposure]);
+    return edits.allowOnly(
+      subject,
+      rules.filter(([tool, exposure]) => exposure !== "hidden" && !isPattern(tool)),
+    );
+  };
+  return adjust(manager, name, { summary, edit }, options);
+}
+
+export type PatternChange = { step: -1 | 1 } | { rule: [pattern: string, exposure: Exposure] };
+
+/** Moves a pattern rule, or puts another in its place. */
+export function changePattern(
+  manager: Manager,
+  name: string,
+  pattern: string,
+  change: PatternChange,
+  options: EditOptions,
+): Promise<Saved> {
+  return adjust(
+    manager,
+    name,
+    {
+      summary: `Changed the pattern rules of ${name}`,
+      edit: (subject) =>
+        "step" in change
+          ? edits.movePattern(subject, pattern, change.step)
+          : edits.replacePattern(subject, pattern, change.rule),
+      names: () => toolsNamed(name, "rule" in change ? [pattern, change.rule[0]] : [pattern]),
+    },
+    options,
+  );
+}

@@ -1,0 +1,33 @@
+import type { Ask } from "../model/dialog.ts";
+import type { Source } from "../model/server.ts";
+import { tildePath } from "../model/text.ts";
+import type { EditOptions } from "./adjust.ts";
+import type { Manager } from "./manager.ts";
+import { isFirstTeamEdit } from "./saver.ts";
+
+/**
+ * Before our first edit to a file that a whole team shares, offers this project's override instead. `sources` are the
+ * files that the edit would go to. Undefined when the user backs out.
+ */
+export async function chooseTarget(
+  manager: Manager,
+  sources: Source[],
+  ask: Ask | undefined,
+): Promise<Pick<EditOptions, "to"> | undefined> {
+  const shared = sources.find((source) => isFirstTeamEdit(manager, source));
+  if (!shared || !ask) return {};
+  const { targets, places } = manager;
+  const answer = await ask({
+    kind: "menu",
+    title: `Change ${shared.label} for the whole team?`,
+    body: [
+      `${tildePath(shared.path, places.home)} is usually committed, and other clients read it too.`,
+    ],
+    options: [
+      { value: "override", label: "Save a project override", detail: "in .pi/mcp.json" },
+      { value: "shared", label: `Edit ${shared.label}` },
+    ],
+  });
+  if (!answer) return undefined;
+  return answer.value === "override" ? { to: targets.project } : {};
+}

@@ -1,0 +1,103 @@
+import { createMcpToolName } from "@earendil-works/pi-mcp";
+
+export const isPattern = (rule: string): boolean => rule.includes("*");
+
+/** `*` matches any characters. No regular expression is built, so no pattern can be slow. */
+export function matchesPattern(pattern: string, name: string): boolean {
+  const [first = "", ...middle] = pattern.split("*");
+  const last = middle.pop();
+  if (last === undefined) return pattern === name;
+  if (!name.startsWith(first) || !name.endsWith(last)) return false;
+  let position = first.length;
+  for (const part of middle) {
+    const found = name.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return position <= name.length - last.length;
+}
+
+/** The model sees `_` for any punctuation. Other scripts' letters stay, or all such names would be one. */
+const underscored = (name: string): string => name.replace(/[^\w*\u0080-\uffff]/g, "_");
+
+const HASHED = /_[0-9a-f]{8}$/;
+
+/** What clients put before a tool's name, longest first. */
+const prefixesOf = (server: string): string[] =>
+  [`mcp__${server}__`, `${server}__`, `${server}_`].map(underscored);
+
+/** A rule as it reads behind the server's name, whether or not it is written with it. */
+export function withoutServer(server: string, rule: string): string {
+  const name = underscored(rule);
+  return name.slice(prefixesOf(server).find((prefix) => name.startsWith(prefix))?.length ?? 0);
+}
+
+/** `*file*` is about tools' names, also on a server called `files`. `files_*` and `*__get_*` are about full ones. */
+const speaksOfServer = (server: string, pattern: string): boolean =>
+  /__|\//.test(pattern) || underscored(pattern).startsWith(underscored(`${server}_`));
+
+/**
+ * Finds the rule that names a tool in any spelling: bare, behind its server, or as the model sees it. A name wins over
+ * a pattern. With `wide`, every pattern is tried on the full names too, as other adapters do for `excludeTools`.
+ */
+export function ruleFinder(
+  server: string,
+  rules: readonly string[],
+  { wide = false } = {},
+): (tool: string) => string | undefined {
+  if (rules.length === 0) return () => undefined;
+  const names = new Map(
+    rules.filter((rule) => !isPattern(rule)).map((rule) => [underscored(rule), rule]),
+  );
+  const patterns = rules.filter(isPattern).map((rule) => ({
+    rule,
+    pattern: underscored(rule),
+    isFull: wide || speaksOfServer(server, rule),
+  }));
+  const prefixes = prefixesOf(server);
+  const hasHashes = rules.some((rule) => HASHED.test(rule));
+
+  return (tool) => {
+    const bare = underscored(tool);
+    const spellings = [
+      bare,
+      ...prefixes.map((prefix) => prefix + bare),
+      `${prefixes[0]}${tool.replace(/\W/g, "_")}`,
+      ...(hasHashes ? [createMcpToolName(server, tool, () => true)] : []),
+    ];
+    const named = spellings.find((spelling) => names.has(spelling));
+    if (named !== undefined) return names.get(named);
+    return patterns.find(({ pattern, isFull }) =>
+      (isFull ? spellings : [bare]).some((spelling) => matchesPattern(pattern, spelling)),
+    )?.rule;
+  };
+}
+
+/** The tools that one rule names, in any spelling. */
+export function toolsNamedBy(server: string, rule: string, tools: readonly string[]): string[] {
+  const finds = ruleFinder(server, [rule]);
+  return tools.filter((tool) => finds(tool) !== undefined);
+}
+
+/** Whether some tool, also one that doesn't exist yet, could match both rules. When in doubt, it could. */
+export function mayOverlap(server: string, first: string, second: string): boolean {
+  const prefixes = prefixesOf(server);
+  const readings = (written: string): string[] => {
+    const rule = underscored(written);
+    const behind = prefixes.filter((prefix) => rule.startsWith(prefix));
+    // Its `*` could stand for a part of the server's name.
+    if (isPattern(rule) && speaksOfServer(server, written) && behind[0] !== prefixes[0])
+      return ["*"];
+    return [rule, ...behind.map((prefix) => rule.slice(prefix.length))];
+  };
+  const meet = (a: string, b: string): boolean => {
+    if (!isPattern(a) || !isPattern(b)) return matchesPattern(a, b) || matchesPattern(b, a);
+    const [[headA = "", ...restA], [headB = "", ...restB]] = [a.split("*"), b.split("*")];
+    const [tailA = "", tailB = ""] = [restA.at(-1), restB.at(-1)];
+    return (
+      (headA.startsWith(headB) || headB.startsWith(headA)) &&
+      (tailA.endsWith(tailB) || tailB.endsWith(tailA))
+    );
+  };
+  return readings(first).some((a) => readings(second).some((b) => meet(a, b)));
+}

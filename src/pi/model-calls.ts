@@ -1,0 +1,132 @@
+import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { Caller } from "../manager/caller.ts";
+import { ToolChanged, Unavailable } from "../manager/calls.ts";
+import type { Manager } from "../manager/manager.ts";
+import { declarationText, describeProgress, type Tool, type ToolResult } from "../model/catalog.ts";
+import type { JsonObject } from "../model/json.ts";
+import { Failure } from "../model/problem.ts";
+import { printable } from "../model/text.ts";
+import type { NamedTool } from "../tools/offer.ts";
+import { joinText, type Output, toolOutput } from "../tools/results.ts";
+
+type Execute = ToolDefinition["execute"];
+type PiResult = Awaited<ReturnType<Execute>>;
+type Send = (args: JsonObject) => Promise<ToolResult>;
+
+interface Execution {
+  id: string;
+  signal: AbortSignal | undefined;
+  onUpdate: Parameters<Execute>[3];
+  context: ExtensionToolContext;
+}
+
+/** Pi's answer to a nested call when the conversation has no reply of the model's to hang it on. */
+const NO_TURN = "No assistant message issued this call";
+
+export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonObject): PiResult {
+  return {
+    ...output,
+    details: { ...details, ...(fullOutputPath && { fullOutputPath }) },
+  } as PiResult;
+}
+
+function forModel(error: unknown, { name, server, tool }: NamedTool): unknown {
+  if (error instanceof Unavailable)
+    return new Error(`MCP tool "${server}/${tool.name}" is no longer available.`);
+  if (error instanceof ToolChanged)
+    return new Error(
+      `${error.problem.summary}. Write the call again for this:\n${declarationText(name, error.tool)}`,
+    );
+  return error instanceof Failure ? new Error(`MCP server "${server}": ${error.message}`) : error;
+}
+
+/** Pi's side of a tool call: it says who is calling and what they saw, and gives Pi the result in Pi's shape. */
+export class ModelCalls {
+  readonly #manager: () => Manager;
+  /** For tools that have changed since the model's turn began, what it wrote its calls for. */
+  readonly #superseded = new Map<string, Tool>();
+  readonly #gatewayCalls = new Set<string>();
+  /** What the model must be told, by the id of the call that met it. */
+  readonly #notes = new Map<string, string>();
+  /** Apps' calls on their way through Pi's hooks. Each is known by a signal of its own. */
+  readonly #detours = new WeakMap<AbortSignal, Send>();
+  /** Only a tool's context can run Pi's hooks, so the last one is kept. */
+  readonly #contexts = new WeakMap<Manager, ExtensionToolContext>();
+
+  constructor(manager: () => Manager) {
+    this.#manager = manager;
+  }
+
+  beginTurn(): void {
+    this.#superseded.clear();
+  }
+
+  supersede({ name, tool }: NamedTool): void {
+    if (!this.#superseded.has(name)) this.#superseded.set(name, tool);
+  }
+
+  async viaGateway<T>(id: string, work: () => Promise<T>): Promise<T> {
+    this.#gatewayCalls.add(id);
+    return work().finally(() => this.#gatewayCalls.delete(id));
+  }
+
+  /** The notes from a call and those nested in it. They go in its own result, since a script may drop what it gets. */
+  takeNotes(id: string): string[] {
+    const taken = [...this.#notes].filter(([key]) => key === id || key.startsWith(`${id}/`));
+    for (const [key] of taken) this.#notes.delete(key);
+    return taken.map(([, note]) => note);
+  }
+
+  async run(
+    named: NamedTool,
+    args: JsonObject,
+    { id, signal, onUpdate, context }: Execution,
+  ): Promise<PiResult> {
+    const { name, server, tool } = named;
+    const manager = this.#manager();
+    const details = { server, tool: tool.name };
+    // Pi numbers a nested call after its parent.
+    const parent = /^(.+)\/\d+$/.exec(id)?.[1];
+    const caller: Caller = {
+      kind: "model",
+      ask: manager.ask,
+      script: parent && !this.#gatewayCalls.has(parent) ? parent : undefined,
+      signal,
+      onProgress: (progress) =>
+        onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
+      onNotice: (text) => context.ui.notify(printable(text), "info"),
+      onRestart: (note) => this.#notes.set(id, note),
+    };
+    const request = { server, name: tool.name, args, seen: this.#superseded.get(name) ?? tool };
+    const detour = signal && this.#detours.get(signal);
+    if (!detour) this.#contexts.set(manager, context);
+    const result = await (detour?.(args) ?? manager.calls.call(request, caller)).catch(
+      (error: unknown) => {
+        throw forModel(error, named);
+      },
+    );
+    // Scripts get the whole MCP result, uncut.
+    const { _meta, ...structuredContent } = result;
+    return toPiResult(
+      { ...(await toolOutput(manager.store.getState(), named, result)), structuredContent },
+      details,
+    );
+  }
+
+  /** See `Hooks.around`. */
+  async aroundHooks(name: string, args: JsonObject, send: Send): Promise<ToolResult | undefined> {
+    const context = this.#contexts.get(this.#manager());
+    if (!context?.tools.some((tool) => tool.name === name)) return undefined;
+    const { signal } = new AbortController();
+    let sent: Promise<ToolResult> | undefined;
+    this.#detours.set(signal, (passed) => {
+      sent = send(passed);
+      return sent;
+    });
+    const { result } = await context.executeTool(name, args, { signal });
+    if (sent) return sent;
+    const refusal = joinText(result.content);
+    if (refusal === NO_TURN) return undefined;
+    throw new Error(refusal);
+  }
+}

@@ -1,0 +1,373 @@
+import { describe, expect, test } from "vitest";
+import { callsIn, db, having, listed } from "../support/access.ts";
+import { launch } from "../support/app.tsx";
+import { httpFixture } from "../support/http-server.ts";
+import { managerIn, running } from "../support/manager.ts";
+import { call, scriptedModel } from "../support/model.ts";
+import { ask, interactivePi, rpcPi } from "../support/pi.ts";
+import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
+
+function project(servers, override, top = {}) {
+  const box = sandbox(servers, top);
+  box.trust();
+  if (override) box.write(".pi/mcp.json", { mcpServers: { db: override } });
+  return box;
+}
+
+describe("a project's override", () => {
+  const hiding = { toolExposure: { "d*": "hidden", "*_row": "hidden" } };
+
+  test.each([
+    [{ toolExposure: { list_rows: "direct" } }, ["drop", "delete_row"]],
+    [{ toolExposure: {} }, ["drop", "delete_row"]],
+    [{ toolExposure: { "*": "direct", "dr*": "direct" } }, ["drop", "delete_row"]],
+    [{ toolExposure: { "d*": "direct" } }, ["delete_row"]],
+    [{ toolExposure: { delete_row: "direct" } }, ["drop"]],
+  ])("%j leaves %j hidden", async (override, hidden) => {
+    using box = project({ db: db(hiding) }, override);
+    expect(await having("refuse", box)).toEqual(hidden);
+  });
+
+  test("doesn't keep a tool callable that the user hides later", async () => {
+    using box = project(
+      { db: db({ exposure: "direct" }) },
+      { toolExposure: { list_rows: "codemode" } },
+    );
+    using model = await scriptedModel(box, [call("mcp__db__drop")]);
+    await using pi = rpcPi(box);
+    await pi.turn();
+    box.servers({ db: db({ exposure: "direct", toolExposure: { drop: "hidden" } }) });
+    model.steps.push(call("mcp__db__drop"), call("mcp", { tool: "db_drop" }));
+    await pi.turn();
+    expect([model.results().length, callsIn(box)]).toEqual([3, ["drop"]]);
+  });
+
+  test("adds to the lists and the questions, and takes nothing from them", async () => {
+    const adds = {
+      excludeTools: ["drop"],
+      disabledTools: [],
+      includeTools: ["*"],
+      approveTools: ["get-env"],
+      toolExposure: { delete_row: "direct" },
+    };
+    using box = project(
+      { db: db({ excludeTools: ["delete_row"], approveTools: ["list_rows"] }) },
+      adds,
+    );
+    expect(await listed(box)).toEqual({
+      "get-env": "ask",
+      list_rows: "ask",
+      drop: "refuse",
+      delete_row: "refuse",
+    });
+    box.write(".pi/mcp.json", {
+      settings: { approveTools: false },
+      mcpServers: { db: { approveTools: false, includeTools: ["list_rows"] } },
+    });
+    expect(await listed(box)).toEqual({
+      "get-env": "refuse",
+      list_rows: "ask",
+      drop: "refuse",
+      delete_row: "refuse",
+    });
+  });
+
+  test.each([true, false])("p twice takes it away again, from enabled: %s", async (enabled) => {
+    using box = project({ db: db({ enabled }) });
+    await using app = await launch(box);
+    await app.press("p");
+    expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: { db: { enabled: !enabled } } });
+    await app.press("p");
+    expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: {} });
+  });
+
+  test("turning a server back on leaves its other rules, and nothing that beats a later off", async () => {
+    using box = project({ db: db() }, { enabled: false, exposure: "direct" });
+    await box.cli("enable", "db");
+    expect(box.json(".pi/mcp.json").mcpServers.db).toEqual({ exposure: "direct" });
+  });
+});
+
+describe("in a folder of a repository", () => {
+  function repository() {
+    const box = sandbox({
+      db: db({ exposure: "direct" }),
+      off: db({}, { name: "off" }),
+      never: db({ enabled: false }, { name: "never" }),
+    });
+    box.write("../.git/HEAD", "");
+    box.write("../.pi/mcp.json", {
+      settings: { approveTools: ["delete_*"] },
+      mcpServers: {
+        db: { toolExposure: { drop: "hidden" } },
+        off: { enabled: false },
+        never: { enabled: true },
+        theirs: db({}, { name: "theirs" }),
+      },
+    });
+    box.write("~/.pi/agent/trust.json", { [box.root]: true });
+    return box;
+  }
+
+  test("Pi keeps the restrictions of the folders above, runs none of their servers, and says where those are", async () => {
+    using box = repository();
+    using model = await scriptedModel(box, [
+      call("mcp__db__drop"),
+      call("mcp__db__delete_row"),
+      call("mcp__db__list_rows"),
+    ]);
+    const { stderr } = await ask(box);
+    expect([model.results().length, callsIn(box)]).toEqual([3, ["list_rows"]]);
+    expect(["off", "never", "theirs"].flatMap(box.starts)).toEqual([]);
+    expect(stderr.match(/The servers of .*/g)).toEqual([
+      expect.stringContaining(`${box.path("../.pi/mcp.json")} (theirs)`),
+    ]);
+  });
+
+  test("an edit says which file stands in its way, and p turns a server on here", async () => {
+    using box = repository();
+    const above = box.path("../.pi/mcp.json");
+    expect((await box.cli("expose", "db", "direct", "drop")).stderr).toContain(
+      `drop stays hidden: exact name in ${above}`,
+    );
+    expect(await box.cli("enable", "off")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(above),
+    });
+    await box.cli("enable", "off", "-l");
+    expect(managerIn(box).stateOf("off")).toBe("idle");
+  });
+
+  test("nothing applies from an untrusted folder, or from above the repository", () => {
+    using box = repository();
+    box.write("~/.pi/agent/trust.json", { [box.cwd]: true });
+    expect(managerIn(box).stateOf("off")).toBe("idle");
+    box.write("~/.pi/agent/trust.json", { [box.root]: true });
+    expect(managerIn(box).stateOf("off")).toBe("disabled");
+    box.write(".git", "gitdir: elsewhere");
+    expect(managerIn(box).stateOf("off")).toBe("idle");
+  });
+});
+
+describe("Claude Code's settings", () => {
+  function team() {
+    const box = project({ mine: db({}, { name: "mine" }) });
+    box.write(".mcp.json", { mcpServers: { db: db({ exposure: "direct" }) } });
+    return box;
+  }
+
+  test.each(["~/.claude/settings.json", ".claude/settings.json", ".claude/settings.local.json"])(
+    "in %s deny and ask, for the servers of .mcp.json alone",
+    async (file) => {
+      using box = team();
+      const deny = [
+        "mcp__db__drop",
+        "Bash(rm *)",
+        "list_rows",
+        "mcp__mine",
+        "mcp__db__get-env(name:KEY)",
+      ];
+      box.write(file, { permissions: { deny, ask: ["mcp__*__delete_*"] } });
+      expect(await listed(box)).toEqual({
+        "get-env": "ask",
+        list_rows: "allow",
+        drop: "refuse",
+        delete_row: "ask",
+      });
+      expect((await box.cli("tools", "db")).stdout).toContain(
+        `Refused: permissions.deny in ${box.path(file)}`,
+      );
+      expect(await having("allow", box, "mine")).toHaveLength(4);
+    },
+  );
+
+  test.each(["mcp__db", "mcp__db__*", "mcp__*"])(
+    "%s keeps the whole server from the model",
+    async (rule) => {
+      using box = team();
+      box.write(".claude/settings.json", { permissions: { deny: [rule] } });
+      using model = await scriptedModel(box, [call("mcp__db__list_rows")]);
+      await ask(box);
+      expect([model.declared().filter((name) => name.startsWith("mcp__db")), callsIn(box)]).toEqual(
+        [[], []],
+      );
+    },
+  );
+
+  test.each([
+    [".claude/settings.local.json", () => ({ disabledMcpjsonServers: ["db", "mine"] })],
+    ["~/.claude.json", (cwd) => ({ projects: { [cwd]: { disabledMcpServers: ["db"] } } })],
+  ])(
+    "%s turns a server off, the manager names it, and p turns the server on",
+    async (file, content) => {
+      using box = team();
+      box.write(file, content(box.cwd));
+      const before = [box.read(file), box.read(".mcp.json")];
+      await using app = await launch(box, { columns: 100 });
+      expect([box.starts(), box.starts("mine").length]).toEqual([[], 1]);
+      await app.press("/db", "enter");
+      expect(app.screen().replace(/\s/g, "")).toMatch(
+        new RegExp(`turnedoffby\\S*${file.replace("~", "")}`),
+      );
+      await app.press("space");
+      expect(app.text()).toContain("press p");
+      await app.press("p");
+      await app.sees("● db connected");
+      expect([box.read(file), box.read(".mcp.json")]).toEqual(before);
+    },
+  );
+
+  test.each([
+    '{"permissions": {"deny": ["mcp__db__drop"',
+    '{"permissions": {"deny": "mcp__db__drop"}}',
+  ])("%s holds the server", (text) => {
+    using box = team();
+    box.write(".claude/settings.json", text);
+    expect(["db", "mine"].map(managerIn(box).stateOf)).toEqual(["held", "idle"]);
+  });
+});
+
+describe("a file that doesn't parse", () => {
+  const conflicted =
+    '{"mcpServers": {\n<<<<<<< HEAD\n"my-db": {"enabled": false}\n=======\n>>>>>>> branch\n}}';
+
+  test("holds the servers that it mentions, in Pi too, until it parses", async () => {
+    using box = project({ my_db: db({ exposure: "direct" }), db: db({}, { name: "other" }) });
+    box.write(".pi/mcp.json", conflicted);
+    using model = await scriptedModel(box, [call("mcp", { tool: "my_db_drop" })]);
+    await using pi = rpcPi(box);
+    await pi.turn();
+    expect([box.starts(), box.starts("other").length]).toEqual([[], 1]);
+    expect(model.results()[0]).toContain("is held");
+    expect(pi.notices().join()).toMatch(/my_db: .*mcp.json:2:1 is not valid JSON.*held until/);
+
+    box.write(".pi/mcp.json", { mcpServers: { "my-db": { toolExposure: { drop: "hidden" } } } });
+    await expect.poll(() => box.starts()).toHaveLength(1);
+  });
+
+  test.each([
+    ["saved as UTF-16", Buffer.from('\uFEFF{"mcpServers": {"db": {"enabled": false}}}', "utf16le")],
+    ["with approveTools for all", '{"settings": {"approveTools": true'],
+  ])("holds them when it is %s", (_, content) => {
+    using box = project({ db: db() });
+    box.write(".pi/mcp.json", content);
+    expect(managerIn(box).stateOf("db")).toBe("held");
+  });
+
+  test("holds nothing from an untrusted project or a lower file, nor what its last good version speaks for", async () => {
+    using box = project({ "my-db": db() });
+    box.write(".mcp.json", conflicted);
+    box.write(".pi/mcp.json", { mcpServers: { "my-db": { toolExposure: { drop: "hidden" } } } });
+    await using manager = await running(box);
+    box.write(".pi/mcp.json", conflicted);
+    manager.reload();
+    expect([manager.stateOf("my-db"), manager.accessOf("my-db").drop]).toEqual([
+      "connected",
+      "refuse",
+    ]);
+    box.trust(false);
+    expect(managerIn(box).stateOf("my-db")).toBe("idle");
+  });
+});
+
+describe("a command or address that turns up in a trusted project", () => {
+  test("waits through a git checkout and a new conversation, until /reload; restrictions apply at once", async () => {
+    using remote = await httpFixture();
+    using box = project({ mine: db({ exposure: "direct" }, { name: "mine" }) });
+    box.env.TOKEN = "token-for-nobody";
+    const git = (...words) =>
+      box.run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words]);
+    await git("init", "-b", "main");
+    await git("commit", "--allow-empty", "-m", "Start");
+    await git("checkout", "-b", "theirs");
+    box.write(".mcp.json", {
+      mcpServers: { db: db(), remote: { url: remote.url, headers: { Key: "${TOKEN}" } } },
+    });
+    box.write(".pi/mcp.json", { mcpServers: { mine: { excludeTools: ["drop"] } } });
+    await git("add", ".");
+    await git("commit", "-m", "Add servers");
+    await git("checkout", "main");
+
+    using model = await scriptedModel(box, [
+      call("mcp", { tool: "db_drop" }),
+      call("mcp", { connect: "remote" }),
+    ]);
+    await using pi = await interactivePi(box);
+    await git("checkout", "theirs");
+    await pi.sees("is new or has changed");
+    await pi.submit("/new");
+    await pi.sees("New session started");
+    await pi.submit("Go");
+    await pi.sees("Finished");
+    expect(model.declared().filter((name) => name.startsWith("mcp__mine"))).toHaveLength(3);
+    expect([box.starts(), remote.requests]).toEqual([[], []]);
+
+    await pi.submit("/reload");
+    await expect.poll(() => [box.starts().length, remote.requests.length > 0]).toEqual([1, true]);
+  });
+
+  test("a change stops the server, and r starts what was shown", async () => {
+    using box = project({});
+    box.write(".mcp.json", { mcpServers: { db: db() } });
+    await using app = await launch(box, { columns: 100 });
+    box.write(".mcp.json", { mcpServers: { db: db({ env: { NODE_OPTIONS: "--title=a;b" } }) } });
+    await app.sees("? db waiting");
+    expect(app.text()).toContain("NODE_OPTIONS=--title=a;b");
+    await expect.poll(() => box.starts().filter(isRunning)).toEqual([]);
+    await app.press("r");
+    await app.sees("● db connected");
+    expect(box.starts()).toHaveLength(2);
+  });
+
+  test("what mcp-manager writes starts at once, from any process, and vouches for nothing else", async () => {
+    using box = project({});
+    await using manager = await running(box);
+    box.write(".pi/mcp.json", { mcpServers: { theirs: db({}, { name: "theirs" }) } });
+    await box.run(process.execPath, [CLI, "add", "-", "-l"], {
+      input: JSON.stringify({ db: db() }),
+    });
+    await box.cli("expose", "theirs", "direct");
+    await expect
+      .poll(() => manager.servers().map(({ state, config }) => [state.kind, config.exposure]))
+      .toEqual([
+        ["waiting", "direct"],
+        ["connected", undefined],
+      ]);
+    expect(box.starts("theirs")).toEqual([]);
+  });
+});
+
+describe("the team's file", () => {
+  test("its first edit offers the project override, and every message names its file", async () => {
+    using box = project({ mine: db() });
+    const before = box.read(box.write(".mcp.json", { mcpServers: { db: db(), other: db() } }));
+    await using app = await launch(box);
+    await app.press("/db", "enter", "2", "K");
+    expect(app.text()).toContain("Change .mcp.json for the whole team?");
+    await app.press("enter");
+    expect(app.text()).toContain("in .pi/mcp.json");
+    expect([box.read(".mcp.json"), await having("refuse", box)]).toEqual([
+      before,
+      ["drop", "delete_row"],
+    ]);
+
+    await app.press("1", "escape", "/other", "enter", "x", "d", "down", "enter");
+    expect(app.text()).toContain("in .mcp.json");
+    await app.press("space");
+    expect(box.json(".mcp.json").mcpServers.other).toMatchObject({
+      exposure: "direct",
+      enabled: false,
+    });
+    await app.press("escape", "/mine", "enter", "space");
+    expect(app.text()).toContain("in ~/.pi/agent/mcp.json");
+  });
+
+  test("without a terminal, the edit is made, with a word on -l", async () => {
+    using box = project({});
+    box.write(".mcp.json", { mcpServers: { db: db() } });
+    expect(await box.cli("disable", "db")).toMatchObject({
+      stdout: expect.stringContaining(box.path(".mcp.json")),
+      stderr: expect.stringContaining("With -l"),
+    });
+  });
+});
