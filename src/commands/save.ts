@@ -12,7 +12,9 @@ import { askTrust } from "./trust.ts";
 
 /** A project's file is named from the project's folder. */
 const shortPath = (path: string, { cwd, agentDir }: Places): string =>
-  `in ${path.startsWith(cwd + sep) && !path.startsWith(agentDir + sep) ? path.slice(cwd.length + 1) : path}`;
+  path.startsWith(cwd + sep) && !path.startsWith(agentDir + sep)
+    ? path.slice(cwd.length + 1)
+    : path;
 
 /** Makes an edit, and says what it changed, where, and what that costs. False when the user backed out. */
 export async function save(
@@ -43,7 +45,9 @@ export async function save(
     [...new Set(changed.map((saved) => saved.summary))].join("; ") || "Nothing to change";
   const places = new Set(
     (changed.length > 0 ? changed : all).map(({ path }) =>
-      path ? shortPath(path, manager.places) : "until Pi exits",
+      path
+        ? `${changed.length > 0 ? "saved " : ""}in ${shortPath(path, manager.places)}`
+        : "until Pi exits",
     ),
   );
   const reversal = changed[0]?.path ? [changed[0].isUndo ? "U redo" : "u undo"] : [];

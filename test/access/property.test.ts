@@ -227,7 +227,7 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
         );
 
       // After K, the tools that have been open since. Only these may return when a hidden server is exposed again.
-      let onList;
+      let onList = null;
       for (const [each, isLocal] of steps) {
         const before = now;
         const isDone = await each
@@ -254,7 +254,7 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
             expect(is, what).toBeGreaterThanOrEqual(STRICTNESS[each.leaves(tool)]);
         }
         if (isDone && String(each) === "K") onList = new Set();
-        if (/^expose .*[ ,]\*(?:,|$)/.test(each)) onList = undefined;
+        if (/^expose .*[ ,]\*(?:,|$)/.test(each)) onList = null;
         for (const { name } of all) if (now[name] !== "refuse") onList?.add(name);
       }
 
