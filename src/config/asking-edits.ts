@@ -1,7 +1,7 @@
 import { arrayOr, objectOr, type Patch } from "../model/json.ts";
 import { askingNames, isException, WRITES } from "../model/rules.ts";
 import { approveToolsSchema } from "../model/schema.ts";
-import { isPattern, mayOverlap, toolsNamedBy } from "../model/spelling.ts";
+import { isPattern, mayOverlap, ruleFinder, withoutServer } from "../model/spelling.ts";
 import { parseDocument } from "./document.ts";
 import type { EntryEdit, TextEdit } from "./edits.ts";
 import { writtenAs } from "./fields.ts";
@@ -60,24 +60,30 @@ export const askForWrites: AskingChange = (names) => [
 ];
 
 export function askForTools(server: string, keys: string[]): AskingChange {
+  const named = ruleFinder(server, keys);
+  const isEnded = (exception: string): boolean =>
+    isPattern(exception)
+      ? keys.some((key) => mayOverlap(server, exception, key))
+      : named(withoutServer(server, exception)) !== undefined || named(exception) !== undefined;
   return (names) => {
-    const kept = names.filter(
-      (name) => !isException(name) || !keys.some((key) => mayOverlap(server, name.slice(1), key)),
-    );
+    const kept = names.filter((name) => !isException(name) || !isEnded(name.slice(1)));
     return kept.includes("*") ? kept : [...kept, ...keys];
   };
 }
 
-/** Takes the rules for these tools and patterns off a list. A rule that names another tool too stays. */
+/** Takes the rules for these tools and patterns off a list. A rule that another tool needs stays. */
 export function withoutTools(
   server: string,
   keys: string[],
   tools: string[],
   names: string[],
 ): string[] {
-  const isOnlyFor = (name: string): boolean => {
-    const named = isPattern(name) || isException(name) ? [] : toolsNamedBy(server, name, tools);
-    return named.length > 0 ? named.every((tool) => keys.includes(tool)) : keys.includes(name);
-  };
-  return names.filter((name) => name === WRITES || !isOnlyFor(name));
+  const chosen = new Set(keys);
+  const ruleFor = ruleFinder(
+    server,
+    names.filter((name) => !isPattern(name) && !isException(name)),
+  );
+  const needed = new Set(tools.filter((tool) => !chosen.has(tool)).map(ruleFor));
+  const going = new Set([...keys, ...keys.map(ruleFor)]).difference(needed);
+  return names.filter((name) => name === WRITES || !going.has(name));
 }

@@ -2,12 +2,14 @@ import { glimpse } from "../files/read.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 
+/** How much of a file counts for a server: all of it, the questions in its entry, or only its settings. */
+export type Reach = "entries" | "questions" | "settings";
+
 /** A source that can't be read or parsed, and so may hold a restriction that we can't see. */
 export interface BrokenFile {
   source: Source;
   problem: Problem;
-  /** The entries of a file that is below the server's own count for nothing, but its settings do. */
-  mayRestrict(server: string, isAbove: boolean): boolean;
+  mayRestrict(server: string, reach: Reach): boolean;
 }
 
 const ASKS_FOR_ALL = /"settings"[^}]*approveTools/i;
@@ -24,15 +26,20 @@ const wordsOf = (text: string): string =>
 function mentionsIn(text: string): BrokenFile["mayRestrict"] {
   const [asksForAll, deniesAll] = [ASKS_FOR_ALL.test(text), DENIES_ALL.test(text)];
   const words = wordsOf(text);
-  return (server, isAbove) =>
-    asksForAll || (isAbove && (deniesAll || words.includes(wordsOf(server))));
+  const asks = /approveTools/i.test(text);
+  return (server, reach) => {
+    if (asksForAll || (reach === "entries" && deniesAll)) return true;
+    return (
+      (reach === "entries" || (reach === "questions" && asks)) && words.includes(wordsOf(server))
+    );
+  };
 }
 
 /** `lastGood` is the text that stays in use meanwhile, which still speaks for the servers that it mentions. */
 export function brokenFile(source: Source, problem: Problem, lastGood: string): BrokenFile {
   const text = glimpse(source.path);
   const isMentioned =
-    text === undefined ? (_: string, isAbove: boolean) => isAbove : mentionsIn(text);
+    text === undefined ? (_: string, reach: Reach) => reach !== "settings" : mentionsIn(text);
   const wasMentioned = mentionsIn(lastGood);
   return {
     source,

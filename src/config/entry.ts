@@ -12,6 +12,7 @@ import {
   RESTRICTING_FIELDS,
   type Restrictions,
   readRestrictions,
+  restrictsNothing,
 } from "./restrictions.ts";
 import { readTarget } from "./target.ts";
 
@@ -94,9 +95,10 @@ function readValues(raw: JsonObject, warnings: Problem[]): Entry {
   return { ...readSafely(entrySchema, { ...raw, oauth: {} }, warnings), oauth: raw.oauth };
 }
 
-/** Some catalogues describe a server's tools in its entry. That is no list of the allowed ones. */
-const describesTools = ({ tools }: JsonObject): boolean =>
-  Array.isArray(tools) && tools.length > 0 && tools.every(isObject);
+/** In some clients `tools` stands for all of them, or describes them. Neither is a list of the allowed ones. */
+const listsNoTools = ({ tools }: JsonObject): boolean =>
+  restrictsNothing("tools", tools) ||
+  (Array.isArray(tools) && tools.length > 0 && tools.every(isObject));
 
 /** Throws at a value or a key that can't be ignored without the risk of lifting a restriction. */
 function readSafely<S extends z.ZodMiniObject>(
@@ -106,7 +108,7 @@ function readSafely<S extends z.ZodMiniObject>(
 ): z.infer<S> {
   const { values, invalid, unknown } = readFields(
     schema,
-    describesTools(raw) ? { ...raw, tools: undefined } : raw,
+    listsNoTools(raw) ? { ...raw, tools: undefined } : raw,
   );
   for (const [key, problem] of unknown) {
     const slip = misspelledRestriction(key, raw);

@@ -14,11 +14,12 @@ import type { ServerConfig } from "../model/server.ts";
 import { isPattern, mayOverlap, ruleFinder } from "../model/spelling.ts";
 import type { EntryEdit } from "./edits.ts";
 import { movedTo } from "./overlay.ts";
+import { INHERITS } from "./restrictions.ts";
 
 /** The server whose entry is edited. */
 export interface Subject {
   name: string;
-  /** As it is in force. */
+  /** As it is with this entry, and without any that is laid over it. */
   config: ServerConfig;
   /** When the entry is a project's override, the config that it is laid over. */
   inherited: ServerConfig | undefined;
@@ -28,18 +29,49 @@ export interface Subject {
 
 type Rule = [key: string, exposure: Exposure];
 
-/** The override's `exposure` brings the inherited allow-list with it, so its own rules need no copy of that. */
-const movesInherited = (raw: JsonObject, { inherited }: Subject): boolean =>
-  inherited !== undefined &&
-  listsExceptions(inherited) &&
-  (exposureSchema.safeParse(raw.exposure).data ?? "hidden") !== "hidden";
+const without = (rules: ToolExposure, goes: (key: string) => boolean): ToolExposure =>
+  Object.fromEntries(Object.entries(rules).filter(([key]) => !goes(key)));
 
-/** An override's first `toolExposure` takes the place of the rules in force, so it starts as a copy of them. */
-function rulesOf(raw: JsonObject, subject: Subject): ToolExposure {
+/**
+ * The rules that an entry has, or that an override's first ones start from. A copy of a rule that exposes would name its
+ * tool, and keep it open after the user has hidden it. So those are inherited, and only hiding rules are copied, for
+ * Pi's built-in support, unless one would then beat its own exception.
+ */
+function rulesOf(raw: JsonObject, { name, inherited, tools }: Subject): ToolExposure {
   if (isObject(raw.toolExposure))
     return mapValues(raw.toolExposure, (value) => exposureSchema.parse(value));
-  return movesInherited(raw, subject) ? {} : subject.config.toolExposure;
+  const rules = inherited?.toolExposure ?? {};
+  const opening = openingKeys(rules);
+  if (opening.length === 0) return rules;
+  const real = new Set(tools);
+  const hasException = (key: string): boolean =>
+    !real.has(key) && opening.some((other) => mayOverlap(name, key, other));
+  return {
+    ...without(rules, (key) => rules[key] !== "hidden" || hasException(key)),
+    [INHERITS]: "codemode",
+  };
 }
+
+/** The override's rules are followed by those of an allow-list that it inherits. */
+function inheritsList(raw: JsonObject, subject: Subject): boolean {
+  if (!subject.inherited || !listsExceptions(subject.inherited)) return false;
+  const isMoved = (exposureSchema.safeParse(raw.exposure).data ?? "hidden") !== "hidden";
+  return isMoved || Object.hasOwn(rulesOf(raw, subject), INHERITS);
+}
+
+/** The entry's own rules, with any that it inherits written out. */
+function allRules(raw: JsonObject, subject: Subject): ToolExposure {
+  const rules = rulesOf(raw, subject);
+  return Object.hasOwn(rules, INHERITS) ? subject.config.toolExposure : rules;
+}
+
+const moved = (
+  exposure: Exposure,
+  { [INHERITS]: marker, ...rules }: ToolExposure,
+): ToolExposure => ({
+  ...movedTo(exposure, rules),
+  ...(marker && { [INHERITS]: marker }),
+});
 
 /** The fewest patches that give the entry these rules. Only the order of patterns matters. */
 function rulePatches(raw: JsonObject, subject: Subject, next: ToolExposure): Patch[] {
@@ -68,13 +100,12 @@ const closedIfEmpty = (rules: ToolExposure): ToolExposure =>
 function changeRules(subject: Subject, change: (rules: ToolExposure) => ToolExposure): EntryEdit {
   return (raw) => {
     const next = change(rulesOf(raw, subject));
-    const isOwnList = listsExceptions(subject.config) && !movesInherited(raw, subject);
-    return rulePatches(raw, subject, isOwnList ? closedIfEmpty(next) : next);
+    if (!listsExceptions(subject.config) || inheritsList(raw, subject))
+      return rulePatches(raw, subject, next);
+    // A list that the override makes of inherited rules can lose its last tool too, so it is written out.
+    return rulePatches(raw, subject, closedIfEmpty(change(allRules(raw, subject))));
   };
 }
-
-const without = (rules: ToolExposure, goes: (key: string) => boolean): ToolExposure =>
-  Object.fromEntries(Object.entries(rules).filter(([key]) => !goes(key)));
 
 /** Sets `exposure`, and keeps `directTools` in step for the clients that read it. */
 function exposurePatches({ directTools }: JsonObject, exposure: Exposure): Patch[] {
@@ -87,25 +118,48 @@ function exposurePatches({ directTools }: JsonObject, exposure: Exposure): Patch
   ];
 }
 
+/** A hidden server's `includeTools` is its allow-list, put away. */
+function putAwayIn(raw: JsonObject, { config }: Subject): string[] | undefined {
+  const isShut = config.exposure === "hidden" && !listsExceptions(config) && !isAllowList(config);
+  return isShut && Array.isArray(raw.includeTools) ? raw.includeTools.map(String) : undefined;
+}
+
+/** Hides the listed tools too. `includeTools` remembers them where it can, so that the next exposure brings them back. */
+function hideListed(raw: JsonObject, subject: Subject): Patch[] {
+  const rules = allRules(raw, subject);
+  const rest = without(rules, (key) => rules[key] !== "hidden");
+  if (subject.inherited || raw.includeTools || Object.hasOwn(rules, "*"))
+    return rulePatches(raw, subject, closedIfEmpty(rest));
+  return [
+    { path: ["includeTools"], value: openingKeys(rules) },
+    ...rulePatches(raw, subject, rest),
+  ];
+}
+
 /** For a server that lists exceptions, this moves the listed tools, and the rest stay hidden. */
 export function setExposure(subject: Subject, exposure: Exposure): EntryEdit {
-  const { name, config, inherited } = subject;
+  const { name, config } = subject;
   return (raw) => {
-    const hasRules = isObject(raw.toolExposure);
-    // A copy of the inherited list would name its tools, and so keep one open after the user has taken it off.
-    if (inherited && listsExceptions(inherited) && (!hasRules || movesInherited(raw, subject))) {
-      const rules = hasRules ? movedTo(exposure, rulesOf(raw, subject)) : rulesOf(raw, subject);
-      return [...exposurePatches(raw, exposure), ...rulePatches(raw, subject, rules)];
-    }
-    if (listsExceptions(config)) {
-      return changeRules(subject, (rules) =>
-        exposure === "hidden"
-          ? without(rules, (key) => rules[key] !== "hidden")
-          : movedTo(exposure, rules),
-      )(raw);
+    const rules = rulesOf(raw, subject);
+    if (inheritsList(raw, subject))
+      return [
+        ...exposurePatches(raw, exposure),
+        ...rulePatches(raw, subject, moved(exposure, rules)),
+      ];
+    if (listsExceptions(config) && exposure === "hidden") return hideListed(raw, subject);
+    if (listsExceptions(config))
+      return rulePatches(raw, subject, movedTo(exposure, allRules(raw, subject)));
+    const ruleFor = exposureRuleFinder(name, config.toolExposure);
+    const putAway =
+      exposure === "hidden" || subject.inherited ? undefined : putAwayIn(raw, subject);
+    if (putAway) {
+      const listed = putAway
+        .filter((key) => ruleFor(key) === undefined)
+        .map((key): Rule => [key, exposure]);
+      const next = closedIfEmpty({ ...rules, ...Object.fromEntries(listed) });
+      return [...rulePatches(raw, subject, next), { path: ["includeTools"] }];
     }
     // `exposure` outranks `directTools`, so the tools named there need rules to stay direct.
-    const ruleFor = exposureRuleFinder(name, config.toolExposure);
     const stayDirect =
       Array.isArray(raw.directTools) && exposure !== "direct" && exposure !== "hidden"
         ? raw.directTools.map(String)
@@ -115,7 +169,7 @@ export function setExposure(subject: Subject, exposure: Exposure): EntryEdit {
       .map((tool): Rule => [tool, "direct"]);
     return [
       ...exposurePatches(raw, exposure),
-      ...rulePatches(raw, subject, { ...rulesOf(raw, subject), ...Object.fromEntries(added) }),
+      ...rulePatches(raw, subject, { ...rules, ...Object.fromEntries(added) }),
     ];
   };
 }
@@ -161,7 +215,8 @@ function withoutOwnRules(
   );
   return without(
     rules,
-    (key) => rules[key] !== "hidden" && !isPattern(key) && matches(key) !== undefined,
+    (key) =>
+      rules[key] !== "hidden" && !isPattern(key) && key !== INHERITS && matches(key) !== undefined,
   );
 }
 
@@ -171,9 +226,10 @@ export function setToolExposure(
   keys: string[],
   exposure: Exposure | undefined,
 ): EntryEdit {
+  const all = new Set(keys);
   const chosen = new Set(keys.filter((key) => !isPattern(key)));
   const change = (rules: ToolExposure): ToolExposure => {
-    if (!exposure) return without(rules, (key) => chosen.has(key) || keys.includes(key));
+    if (!exposure) return without(rules, (key) => all.has(key));
     const named = { ...rules, ...Object.fromEntries([...chosen].map((tool) => [tool, exposure])) };
     const cleared = exposure === "hidden" ? withoutOwnRules(subject, named, keys) : named;
     return keys
@@ -237,17 +293,25 @@ export function openAll(subject: Subject, exposure: Exposure, moveListed: boolea
   const { name, inherited } = subject;
   return (raw) => {
     const listed = without(rulesOf(raw, subject), (key) => key === "*");
-    const rules = moveListed ? movedTo(exposure, listed) : listed;
+    const rules = moveListed ? moved(exposure, listed) : listed;
     const wouldHide = ruleFinder(
       name,
       [listed, inherited?.toolExposure ?? {}].flatMap(hidingKeys).filter((key) => key !== "*"),
     );
     const next = without(
       rules,
-      (key) => rules[key] === exposure && !isPattern(key) && wouldHide(key) === undefined,
+      (key) =>
+        rules[key] === exposure &&
+        !isPattern(key) &&
+        key !== INHERITS &&
+        wouldHide(key) === undefined,
     );
     // Only a rule opens a list that the override inherits.
     const rest = inherited && isAllowList(inherited) ? { "*": exposure } : undefined;
-    return [...exposurePatches(raw, exposure), ...rulePatches(raw, subject, { ...next, ...rest })];
+    return [
+      ...exposurePatches(raw, exposure),
+      ...rulePatches(raw, subject, { ...next, ...rest }),
+      ...(putAwayIn(raw, subject) && !inherited ? [{ path: ["includeTools"] }] : []),
+    ];
   };
 }

@@ -38,8 +38,11 @@ function unreadSetting(
   { invalid, unknown }: Fields<unknown>,
 ): Problem | undefined {
   const settings = objectOr(file[settingsKey]);
-  const slip = [...unknown.keys()].find(isAboutAsking);
-  if (slip) return misspelledRestriction(slip, settings, [settingsKey]);
+  const slip = [...unknown.keys()]
+    .filter(isAboutAsking)
+    .map((key) => misspelledRestriction(key, settings, [settingsKey]))
+    .find(Boolean);
+  if (slip) return slip;
   const stray = Object.keys(file).find(
     (key) => isAboutAsking(key) && file[key] && !isObject(file[key]),
   );
@@ -93,7 +96,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const nested = readFields(settingsSchema, objectOr(value[settingsKey]), "settings.");
   const unread = unreadSetting(value, settingsKey, nested);
   const notices = [...nested.invalid, ...nested.unknown].flatMap(([key, problem]) =>
-    isAboutAsking(key) ? [] : problem,
+    unread && isAboutAsking(key) ? [] : problem,
   );
   for (const name of source.grants ? [] : USER_ONLY) {
     if (nested.values[name] === undefined) continue;

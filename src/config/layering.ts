@@ -1,11 +1,12 @@
 import { namespaceOf } from "../model/naming.ts";
 import { type Asking, askingNames } from "../model/rules.ts";
 import type { Definition, Hold, ServerConfig, Source } from "../model/server.ts";
-import type { BrokenFile } from "./broken.ts";
+import type { BrokenFile, Reach } from "./broken.ts";
 import { claudeRestrictions } from "./claude.ts";
 import { type RestrictionsReading, readRestrictingEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
 import { overridden, restricted } from "./overlay.ts";
+import { restrictingFieldFor } from "./restrictions.ts";
 
 /** The entry that won a name, and the others that have it. */
 export interface Contender {
@@ -81,12 +82,33 @@ function withAsking(
   };
 }
 
-function holdOn(server: Definition, files: ConfigFile[], broken: BrokenFile[]): Hold | undefined {
+function holdOn(
+  { server, shadowed }: Contender,
+  files: ConfigFile[],
+  broken: BrokenFile[],
+): Hold | undefined {
   const rank = (source: Source): number => files.findIndex((file) => file.source === source);
-  const found = broken.find(({ source, mayRestrict }) => {
-    const isAbove = rank(source) > rank(server.origin.source) && governs(source, server);
-    return rank(source) >= 0 && mayRestrict(server.name, isAbove);
-  });
+  const reachOf = (source: Source): Reach => {
+    if (rank(source) > rank(server.origin.source) && governs(source, server)) return "entries";
+    return server.origin.source.project && !source.project ? "questions" : "settings";
+  };
+  const unread = shadowed.find(
+    ({ problem, origin, raw }) =>
+      problem &&
+      reachOf(origin.source) === "questions" &&
+      Object.keys(raw).some((key) => restrictingFieldFor(key) === "approveTools"),
+  );
+  if (unread?.problem) {
+    const { path } = unread.origin.source;
+    const summary = `${path} asks about ${server.name}, in an entry that is invalid`;
+    return {
+      kind: "held",
+      problem: { summary, cause: unread.problem.summary, next: unread.problem.next, file: path },
+    };
+  }
+  const found = broken.find(
+    ({ source, mayRestrict }) => rank(source) >= 0 && mayRestrict(server.name, reachOf(source)),
+  );
   if (found) {
     const { summary, cause } = found.problem;
     const next = `That file may restrict ${server.name}, so it is held until the file is corrected.`;
@@ -96,6 +118,11 @@ function holdOn(server: Definition, files: ConfigFile[], broken: BrokenFile[]): 
     ({ file, isFallback }) => file.unreadSetting && appliesTo(server, isFallback),
   )?.file.unreadSetting;
   return problem && { kind: "held", problem };
+}
+
+function saysOn({ raw, origin }: Definition): boolean {
+  const reading = readRestrictingEntry(raw, origin.source);
+  return "restrictions" in reading && reading.restrictions.enabled === true;
 }
 
 /** Lays what the trusted `files` say about a server over the entry that defines it. */
@@ -114,7 +141,7 @@ export function layering(
     if (!server.config || !server.trusted) return definition;
 
     let config = withAsking(server.config, contender, files);
-    let hold = holdOn(server, files, broken);
+    let hold = holdOn(contender, files, broken);
     for (const file of files) {
       for (const reading of restrictionsIn(file, server)) {
         if ("problem" in reading)
@@ -122,6 +149,9 @@ export function layering(
         else config = restricted(config, reading.restrictions, file.source.path);
       }
     }
+    // The project's own entry outranks the folders above, as its override does.
+    if (config.turnedOffBy && origin.source.overrides && saysOn(server))
+      config = { ...config, enabled: true, turnedOffBy: undefined };
     const inherited = config;
     const warnings = [...server.warnings];
     for (const { raw, source } of overrides) {

@@ -2,6 +2,7 @@ import { mapValues } from "../model/json.ts";
 import {
   type ExposureRules,
   hidingKeys,
+  isAllowList,
   listsExceptions,
   type ToolExposure,
 } from "../model/rules.ts";
@@ -19,7 +20,10 @@ const withLists = (config: ServerConfig, { filters, asking }: Restrictions): Ser
 
 /** Lays a source that may only restrict over a server. What it would turn on or expose is passed over. */
 export function restricted(config: ServerConfig, layer: Restrictions, file: string): ServerConfig {
-  const { enabled, exposure, toolExposure = {} } = layer;
+  const { enabled, toolExposure = {}, inherits } = layer;
+  // There, these rules take the place of a hidden server's list, so they are all of it that is left.
+  const isNarrowed = config.exposure === "hidden" && layer.toolExposure && !inherits;
+  const exposure = layer.exposure ?? (isNarrowed ? "hidden" : undefined);
   const hides = exposure === "hidden" || hidingKeys(toolExposure).length > 0;
   return {
     ...withLists(config, layer),
@@ -35,18 +39,26 @@ export const movedTo = (exposure: Exposure, rules: ToolExposure): ToolExposure =
 function overriddenExposure(
   server: string,
   base: ExposureRules,
-  { exposure, toolExposure }: Restrictions,
+  { exposure, toolExposure, inherits }: Restrictions,
 ): ExposureRules {
-  if (!exposure || !listsExceptions(base) || (exposure === "hidden" && toolExposure)) {
-    return { exposure: exposure ?? base.exposure, toolExposure: toolExposure ?? base.toolExposure };
-  }
-  // An allow-list stays one: the project's exposure moves the listed tools, and its own rules come first.
+  // An allow-list stays one: the project's exposure moves the listed tools.
+  const movesList =
+    exposure && listsExceptions(base) && (exposure !== "hidden" || !toolExposure || inherits);
+  if (toolExposure && !inherits && !movesList)
+    return { exposure: exposure ?? base.exposure, toolExposure };
   const own = toolExposure ?? {};
   const hiddenHere = ruleFinder(server, hidingKeys(own));
-  const listed = Object.entries(movedTo(exposure, base.toolExposure)).filter(
-    ([key]) => !Object.hasOwn(own, key) && (isPattern(key) || hiddenHere(key) === undefined),
+  const following = Object.entries(
+    movesList ? movedTo(exposure, base.toolExposure) : base.toolExposure,
+  ).filter(
+    ([key, value]) =>
+      !Object.hasOwn(own, key) &&
+      (value === "hidden" || isPattern(key) || hiddenHere(key) === undefined),
   );
-  return { exposure: "hidden", toolExposure: { ...own, ...Object.fromEntries(listed) } };
+  return {
+    exposure: movesList ? "hidden" : (exposure ?? base.exposure),
+    toolExposure: { ...own, ...Object.fromEntries(following) },
+  };
 }
 
 /**
@@ -66,10 +78,16 @@ export function overridden(
       !Object.hasOwn(toolExposure ?? {}, key) ||
       toolExposure?.[key] === "hidden",
   );
+  // The rule that hides the rest of an allow-list is `*`.
+  const keepsList = isAllowList(base) && (toolExposure?.["*"] ?? "hidden") === "hidden";
   return {
     ...withLists(base, layer),
     ...overriddenExposure(server, base, layer),
     ...(enabled !== undefined && { enabled, turnedOffBy: undefined }),
-    replaced: toolExposure && { toolExposure: Object.fromEntries(unnamed), file: definedIn },
+    replaced: toolExposure && {
+      exposure: keepsList ? "hidden" : undefined,
+      toolExposure: Object.fromEntries(unnamed),
+      file: definedIn,
+    },
   };
 }

@@ -1,7 +1,7 @@
-import type { JsonObject } from "../model/json.ts";
+import { type JsonObject, own } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
 import { type Asking, askingNames, type Filter, type ToolExposure } from "../model/rules.ts";
-import type { Entry, Exposure } from "../model/schema.ts";
+import { type Entry, type Exposure, exposureSchema } from "../model/schema.ts";
 import { nearMatches } from "../model/text.ts";
 
 /** Lists of tools, and whether each keeps the ones that it names. */
@@ -29,22 +29,32 @@ export const RESTRICTING_FIELDS = [
 
 export type RestrictingValues = Pick<Entry, (typeof RESTRICTING_FIELDS)[number]>;
 
+/**
+ * In a project's `toolExposure`, this key lets the server's own rules follow the project's. It is a key because `pi mcp`
+ * rejects an override with any other field.
+ */
+export const INHERITS = "(inherit the rest)";
+
 /** What one entry says about a server's access and exposure. Undefined is for what it leaves unsaid. */
 export interface Restrictions {
   enabled?: boolean | undefined;
   exposure?: Exposure | undefined;
   toolExposure?: ToolExposure | undefined;
+  /** Its `toolExposure` has the key `INHERITS`. */
+  inherits?: boolean;
   filters: Filter[];
   asking: Asking[];
 }
 
 export function readRestrictions(values: RestrictingValues, file: string): Restrictions {
   const { enabled, disabled, exposure, toolExposure, approveTools } = values;
+  const { [INHERITS]: marker, ...rules } = toolExposure ?? {};
   const saysEither = enabled !== undefined || disabled !== undefined;
   return {
     enabled: saysEither ? enabled !== false && disabled !== true : undefined,
     exposure,
-    toolExposure,
+    toolExposure: toolExposure && rules,
+    inherits: marker !== undefined,
     filters: FILTER_NAMES.flatMap((field) => {
       const names = values[field];
       return names ? { field, names, keeps: FILTER_FIELDS[field], file } : [];
@@ -81,11 +91,22 @@ const MEANINGS = new Map(
 
 /** The restricting field that a key is, or was probably meant to be. */
 export function restrictingFieldFor(key: string): string | undefined {
+  // JSON has no comments, so people switch a field off with `_` or `//` before its name.
+  if (!/^\s*[a-z]/i.test(key)) return undefined;
   const written = letters(key);
   if (written === "tools") return "tools";
   if (Object.hasOwn(SYNONYMS, written)) return SYNONYMS[written];
   const [nearest] = nearMatches(written, MEANINGS.keys());
   return nearest && MEANINGS.get(nearest);
+}
+
+/** Whether this value of a restricting field leaves every tool as free as no value would. */
+export function restrictsNothing(field: string, value: unknown): boolean {
+  if (field === "enabled") return value === true;
+  if (field === "exposure") return (exposureSchema.safeParse(value).data ?? "hidden") !== "hidden";
+  if (own<boolean>(FILTER_FIELDS, field)) return value === true || value === "*";
+  const isEmpty = typeof value === "object" && Object.keys(value ?? {}).length === 0;
+  return value === false || value === "never" || isEmpty;
 }
 
 /**
@@ -98,10 +119,7 @@ export function misspelledRestriction(
   path: string[] = [],
 ): Problem | undefined {
   const meant = restrictingFieldFor(key);
-  const value = holder[key];
-  const restrictsNothing =
-    (meant === "enabled" && value === true) || (meant === "disabled" && value === false);
-  if (!meant || restrictsNothing) return undefined;
+  if (!meant || restrictsNothing(meant, holder[key])) return undefined;
   const summary = `"${[...path, key].join(".")}" is not a known field, and looks like a restriction`;
   const isTaken = Object.keys(holder).some(
     (other) => other !== key && other.toLowerCase() === meant.toLowerCase(),

@@ -1,12 +1,18 @@
 import { isObject, type JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import { didYouMean, nearMatches } from "../model/text.ts";
+import { restrictingFieldFor } from "./restrictions.ts";
 
 const WRAPPERS = ["mcpservers", "mcp-servers", "mcp_servers", "servers"];
 const ADDRESS_FIELDS = ["command", "url", "serverUrl", "httpUrl", "transport"];
 
 export const looksLikeServer = (value: unknown): value is JsonObject =>
   isObject(value) && ADDRESS_FIELDS.some((field) => Object.hasOwn(value, field));
+
+const looksLikeOverride = (key: string, value: unknown): boolean =>
+  isObject(value) &&
+  nearMatches(key, ["settings"]).length === 0 &&
+  Object.keys(value).some(restrictingFieldFor);
 
 /** The paths of the objects that hold a file's servers. New servers go into the first. */
 export function serverLists(file: JsonObject, path: string): [string[], ...string[][]] {
@@ -20,7 +26,9 @@ export function serverLists(file: JsonObject, path: string): [string[], ...strin
     );
     if (slip)
       throw new Failure(`${path} has "${slip}" at the top`, didYouMean(slip, ["mcpServers"]) ?? "");
-    return [Object.values(file).some(looksLikeServer) ? [] : ["mcpServers"]];
+    const hasOverrides =
+      /\.pi[/\\]mcp\.json$/.test(path) && keys.some((key) => looksLikeOverride(key, file[key]));
+    return [hasOverrides || Object.values(file).some(looksLikeServer) ? [] : ["mcpServers"]];
   }
   for (const key of [first, ...others]) {
     if (isObject(file[key]) || file[key] === null || file[key] === "") continue;

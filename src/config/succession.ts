@@ -1,11 +1,11 @@
-import { arrayOr, isObject, type JsonObject, own } from "../model/json.ts";
+import { arrayOr, compact, isObject, type JsonObject, own } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
-import { askingNames } from "../model/rules.ts";
+import { askingNames, isException } from "../model/rules.ts";
 import { approveToolsSchema, exposureSchema } from "../model/schema.ts";
-import type { Source } from "../model/server.ts";
+import type { ServerConfig, Source } from "../model/server.ts";
 import { writtenAs } from "./fields.ts";
 import type { Config } from "./loader.ts";
-import { FILTER_FIELDS, restrictingFieldFor } from "./restrictions.ts";
+import { FILTER_FIELDS, restrictingFieldFor, restrictsNothing } from "./restrictions.ts";
 
 const isHidden = (value: unknown): boolean => exposureSchema.safeParse(value).data === "hidden";
 const askedIn = (value: unknown): string[] =>
@@ -17,8 +17,10 @@ function stricter(field: string, old: unknown, added: unknown): unknown {
   if (field === "disabled") return added === true ? added : old;
   if (field === "exposure") return isHidden(old) ? old : added;
   if (field === "approveTools") {
-    const names = [...new Set([...askedIn(old), ...askedIn(added)])];
-    return names.length === askedIn(old).length ? old : names;
+    const [before, now] = [askedIn(old), askedIn(added)];
+    if (before.length === 0 || now.length === 0) return before.length === 0 ? added : old;
+    // An exception in one list must not end what the other asks for.
+    return [...new Set([...before, ...now])].filter((name) => !isException(name));
   }
   if (isObject(old) && isObject(added)) {
     const hiding = Object.fromEntries(Object.entries(added).filter(([, value]) => isHidden(value)));
@@ -32,6 +34,37 @@ function stricter(field: string, old: unknown, added: unknown): unknown {
     : [...new Set([...old, ...arrayOr(added)])];
 }
 
+/** What restricts a server only because of the file that defines it, such as Claude Code's settings, as an entry. */
+function tiedToOrigin(
+  { turnedOffBy, filters, asking }: ServerConfig,
+  sources: Source[],
+): JsonObject {
+  const isTied = (file: string | undefined): boolean =>
+    sources.some(({ path, governs }) => governs && path === file);
+  const tied = asking.filter(({ file }) => isTied(file));
+  const hasOwn = asking.some(({ isSetting }) => !isSetting);
+  // The user's setting holds for a project's server, but would give way to a value in an entry of their own.
+  const settings = asking.filter(
+    ({ isSetting, file }) =>
+      hasOwn && isSetting && sources.some(({ path, project }) => !project && path === file),
+  );
+  return compact({
+    enabled: isTied(turnedOffBy) ? false : undefined,
+    excludeTools: filters.flatMap(({ file, keeps, names }) =>
+      isTied(file) && !keeps ? names : [],
+    ),
+    approveTools: [...tied, ...settings].flatMap(({ names }) => names),
+  });
+}
+
+/** From another file, only what restricts comes along: its `"approveTools": false` must not become the user's. */
+const restrictionsIn = (raw: JsonObject): JsonObject =>
+  Object.fromEntries(
+    Object.entries(raw).filter(
+      ([key, value]) => !restrictsNothing(restrictingFieldFor(key) ?? "", value),
+    ),
+  );
+
 /** The entries whose place a new one in `source` takes. */
 function predecessors({ servers, sources }: Config, name: string, source: Source): JsonObject[] {
   const server = servers.find(
@@ -44,7 +77,12 @@ function predecessors({ servers, sources }: Config, name: string, source: Source
     return shadowed ? [shadowed.raw] : [];
   }
   const override = server.override?.source.path === source.path ? [server.override.raw] : [];
-  return [server.raw, ...override, ...(server.config?.turnedOffBy ? [{ enabled: false }] : [])];
+  const isMoving = server.origin.source.path !== source.path;
+  return [
+    isMoving ? restrictionsIn(server.raw) : server.raw,
+    ...override,
+    ...(isMoving && server.config ? [tiedToOrigin(server.config, sources)] : []),
+  ];
 }
 
 /** A new entry with the off switch and the rules, misspelled ones too, of those whose place it takes. */

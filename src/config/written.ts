@@ -4,18 +4,24 @@ import { readOwnJson } from "../files/read.ts";
 import { withLock, writeOwnJson } from "../files/write.ts";
 import { arrayOr, fingerprint, objectOr } from "../model/json.ts";
 import type { Definition } from "../model/server.ts";
+import { restrictingFieldFor } from "./restrictions.ts";
 
 const VERSION = 1;
 const MOST_KEYS = 2000;
 
 const pathOf = ({ dataDir }: Places): string => join(dataDir, "written.json");
 
-/** Names what a project's entry runs or connects to, with its variables, headers and folder. */
-export const launchKey = ({ origin, config }: Definition): string =>
-  fingerprint([origin.source.path, config?.target]);
+/** These have no say in what runs. Any other field may have, now or in a later version. */
+const HARMLESS =
+  /^(?:description|timeout|requestTimeoutMs|directTools|maxOutputBytes|lifecycle|idleTimeout)$/i;
 
-export const launchKeys = (entries: Definition[]): Set<string> =>
-  new Set(entries.filter(({ config }) => config).map(launchKey));
+/** Names what a project's entry runs or connects to, with its variables, headers and folder, also while it is invalid. */
+export function launchKey({ origin, raw }: Definition): string {
+  const fields = Object.keys(raw).filter((key) => !HARMLESS.test(key) && !restrictingFieldFor(key));
+  return fingerprint([origin.source.path, fields.sort().map((key) => [key, raw[key]])]);
+}
+
+export const launchKeys = (entries: Definition[]): Set<string> => new Set(entries.map(launchKey));
 
 /** The launch keys that any copy of mcp-manager has written into a project's file. */
 export function readWritten(places: Places): string[] {

@@ -1,6 +1,8 @@
 import { type EntryEdit, editEntry } from "../config/edits.ts";
 import type { Subject } from "../config/exposure-edits.ts";
 import type { Config } from "../config/loader.ts";
+import { INHERITS } from "../config/restrictions.ts";
+import { objectOr } from "../model/json.ts";
 import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { type Definition, editedAt, type ServerConfig, type Source } from "../model/server.ts";
@@ -46,14 +48,14 @@ export async function adjust(
     return {
       name,
       get config() {
-        return configOf(server);
+        return (!isOverride && server.inherited) || configOf(server);
       },
       inherited: isOverride ? server.inherited : undefined,
       tools: manager.server(name).catalog?.tools.map((tool) => tool.name) ?? [],
     };
   };
   const isSkippedByPi = isOverride && !shown.override && !shown.origin.source.isReadByPi;
-  return save(
+  const saved = await save(
     manager,
     {
       summary: isOverride ? `${summary} in this project` : summary,
@@ -70,4 +72,9 @@ export async function adjust(
     },
     options,
   );
+  const inherits = (server: Definition | undefined): boolean =>
+    Object.hasOwn(objectOr(server?.override?.raw.toolExposure), INHERITS);
+  if (saved.config && inherits(definitionIn(saved.config, name)) && !inherits(shown))
+    saved.notes.push("Pi's built-in support would use only the override's rules.");
+  return saved;
 }

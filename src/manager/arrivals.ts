@@ -26,6 +26,10 @@ export class Arrivals {
     return earlier;
   }
 
+  isAccepted(server: Definition): boolean {
+    return this.#accepted.keys?.has(launchKey(server)) !== false;
+  }
+
   accept(keys: Iterable<string>): void {
     for (const key of keys) this.#accepted.keys?.add(key);
   }
@@ -37,7 +41,7 @@ export class Arrivals {
     else if (!accepted.keys || !this.#isWatching) accepted.keys = launchKeys(config.projectEntries);
     const isNew = (server: Definition): boolean =>
       Boolean(server.origin.source.project && server.config && !server.hold) &&
-      accepted.keys?.has(launchKey(server)) === false;
+      !this.isAccepted(server);
     if (!config.servers.some(isNew)) return config;
     this.accept(readWritten(this.#places));
     return {

@@ -12,7 +12,7 @@ import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { type Asking, askingRuleFinder, isException, WRITES } from "../model/rules.ts";
 import { editedAt, type Source } from "../model/server.ts";
-import { isPattern, matchesPattern, mayOverlap } from "../model/spelling.ts";
+import { isPattern, mayOverlap } from "../model/spelling.ts";
 import { adjust, configOf, type EditOptions, isOverrideIn } from "./adjust.ts";
 import { describeKeys, toolsNamed } from "./exposing.ts";
 import type { Manager } from "./manager.ts";
@@ -45,9 +45,9 @@ function fallbackFor(manager: Manager, name: string, source: Source): string[] {
   const server = manager.server(name);
   const names =
     (server.origin.source.path === source.path && configOf(server).fallbackAsking) || [];
-  return names.filter(
-    (each) => !each.includes("/") || matchesPattern(each.replace(/^!|\/.*/gs, ""), name),
-  );
+  const { servers } = manager.store.getState();
+  const ownerOf = (rule: string): string => /^!?(.*?)\//.exec(rule)?.[1] ?? name;
+  return names.filter((rule) => ownerOf(rule) === name || !servers.has(ownerOf(rule)));
 }
 
 /** Where a question is saved. `pi mcp` rejects an override that has one, so the user's own entry takes it if it can. */
@@ -153,17 +153,19 @@ export async function stopAsking(
     const change = withoutScope(name, scope, tools, { ...asker, isSetting: !inEntry });
     const isConcerned =
       scope === WRITES
-        ? asker.names.includes(WRITES)
+        ? asker.names.includes(WRITES) || asker.names.includes("*")
         : change(asker.names).join("\0") !== asker.names.join("\0");
     if (!isConcerned) continue;
     if (
       !source.defines ||
       (options.to && options.to.path !== source.path) ||
-      (scope === WRITES && !inEntry)
+      (scope === WRITES && (!inEntry || asker.names.includes("*")))
     ) {
       notes.push(`${asker.field} in ${asker.file} still asks.`);
       continue;
     }
+    if (!inEntry && !source.project && server.origin.source.project)
+      notes.push(`That holds for a server called ${name} in any project.`);
     const isOverride = isOverrideIn(source, server);
     const edit = inEntry
       ? editEntry(
@@ -186,7 +188,9 @@ export async function stopAsking(
   if (notes[0])
     throw new Failure(
       `Nothing was changed: ${notes[0].slice(0, -1)}`,
-      "Change it there; a project can only add questions.",
+      scope === WRITES
+        ? `\`mcp-manager ask ${name} --off\` ends all its questions.`
+        : "Change it there; a project can only add questions.",
     );
   return [
     {

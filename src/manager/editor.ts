@@ -12,7 +12,7 @@ import { Failure } from "../model/problem.ts";
 import type { Exposure } from "../model/schema.ts";
 import { editedAt, locate, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
-import { adjust, type EditOptions, isOverrideIn } from "./adjust.ts";
+import { adjust, type EditOptions } from "./adjust.ts";
 import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
 import * as exposing from "./exposing.ts";
 import type { Manager } from "./manager.ts";
@@ -59,10 +59,8 @@ export class Editor {
     const server = this.#manager.server(name);
     const { turnedOffBy } = server.config ?? {};
     const to = options.to ?? editedAt(server).source;
-    if (enabled && turnedOffBy && !isOverrideIn(to, server)) {
-      const next = to.overrides
-        ? "Change it there."
-        : `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${name} -l\`.`;
+    if (enabled && turnedOffBy && !to.overrides) {
+      const next = `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${name} -l\`.`;
       throw new Failure(`${name} is turned off by ${turnedOffBy}`, next);
     }
     return this.#switch(name, enabled, enabled, options);
@@ -177,7 +175,9 @@ export class Editor {
 
   #refuseRename(name: string, to: string): void {
     checkName(to);
-    const { origin, override, shadows } = this.#manager.server(name);
+    const { origin, override, shadows, hold } = this.#manager.server(name);
+    if (hold?.kind === "held")
+      throw new Failure(`${name} is held by its name`, "Correct the file that holds it first.");
     if (!origin.source.isFile) throw new Failure(`An extension named ${name}`, "Keep the name.");
     // The override would stop applying, which could turn the server back on.
     if (override)

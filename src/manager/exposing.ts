@@ -1,11 +1,14 @@
 import * as edits from "../config/exposure-edits.ts";
+import { writtenAs } from "../config/fields.ts";
 import type { Tool } from "../model/catalog.ts";
 import { standingJudge } from "../model/exposure.ts";
+import { objectOr } from "../model/json.ts";
 import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { describeReason } from "../model/reason.ts";
 import { hidingKeys, isAllowList, listsExceptions, openingKeys } from "../model/rules.ts";
 import type { Exposure } from "../model/schema.ts";
+import type { Source } from "../model/server.ts";
 import { isPattern, ruleFinder, toolsNamedBy } from "../model/spelling.ts";
 import { plural } from "../model/text.ts";
 import { adjust, configOf, definitionIn, type EditOptions } from "./adjust.ts";
@@ -90,6 +93,9 @@ export async function setExposure(
           isAllowList(after.config) &&
             `It is an allow-list, so the rest stay hidden. ${opensAll} opens them.`,
           movesInherited && "Pi's built-in support would open them all.",
+          !isAllowList(after.config) &&
+            after.config.toolExposure["*"] === "hidden" &&
+            `Its rule * still hides its tools. ${opensAll} ends that.`,
           above && `${above.file} still hides it.`,
         ];
   return { ...saved, notes: [...saved.notes, ...notes.filter((note) => typeof note === "string")] };
@@ -105,6 +111,14 @@ function ownRuleKeys(manager: Manager, name: string, keys: string[]): string[] {
     return named.length > 0 && named.every((tool) => chosen.has(tool));
   });
   return [...keys, ...spelled];
+}
+
+/** The file that has these rules: the project's override, unless it only inherits them. */
+function holderOf(manager: Manager, name: string, keys: string[]): Source {
+  const { origin, override } = manager.server(name);
+  const written = objectOr(override?.raw[writtenAs("toolExposure", override.raw)]);
+  const isInherited = !origin.source.isTeamFile && !keys.some((key) => Object.hasOwn(written, key));
+  return (override && !isInherited ? override : origin).source;
 }
 
 /** `typed` are tool names, in any spelling, or patterns. With no exposure, their rules are removed. */
@@ -126,6 +140,7 @@ export async function setToolExposure(
   );
   const rules = exposure ? keys : ownRuleKeys(manager, name, keys);
   const named = toolsNamed(name, rules);
+  const to = options.to ?? (exposure ? undefined : holderOf(manager, name, rules));
   const saved = await adjust(
     manager,
     name,
@@ -134,13 +149,18 @@ export async function setToolExposure(
       edit: (subject) => edits.setToolExposure(subject, rules, exposure),
       names: () => (exposure === "hidden" ? {} : named),
     },
-    options,
+    { ...options, to },
   );
   saved.notes.push(...notes);
   const [chosen, matches] = [new Set(keys), ruleFinder(name, keys.filter(isPattern))];
   const isChosen = (tool: Tool): boolean =>
     chosen.has(tool.name) || matches(tool.name) !== undefined;
-  return exposure ? noteOverruled(manager, saved, name, exposure, isChosen) : saved;
+  if (exposure) return noteOverruled(manager, saved, name, exposure, isChosen);
+  const after = saved.config && definitionIn(saved.config, name);
+  const left =
+    after?.override && rules.find((key) => Object.hasOwn(after.inherited?.toolExposure ?? {}, key));
+  if (left) saved.notes.push(`${after.origin.source.path} has a rule for ${left} too.`);
+  return saved;
 }
 
 /** Ends an allow-list. With `moveListed`, the listed tools get the exposure too. */
@@ -205,6 +225,6 @@ export function changePattern(
           : edits.replacePattern(subject, pattern, change.rule),
       names: () => toolsNamed(name, "rule" in change ? [pattern, change.rule[0]] : [pattern]),
     },
-    options,
+    { ...options, to: options.to ?? holderOf(manager, name, [pattern]) },
   );
 }

@@ -35,7 +35,7 @@ export interface SaveOptions {
 export interface Edit {
   summary: string;
   source: Source;
-  /** The server, which matters when it is a registered one. */
+  /** The server whose entry it changes. Empty when it adds servers. */
   name: string;
   /** Gets the text as read under the lock, and the config that goes with that text. */
   change(text: string, config: Config): string;
@@ -84,6 +84,27 @@ function refuseLifts(manager: Manager, edit: Edit, before: Config, after: Config
   }
 }
 
+/**
+ * Lets what we write into a project's file start unasked. A change to an entry that nobody has accepted vouches for
+ * nothing. This comes before the write, so that no running host sees the command first.
+ */
+async function vouch(
+  { arrivals, places }: Manager,
+  { name, source }: Edit,
+  before: Config,
+  after: Config,
+): Promise<void> {
+  const edited = before.projectEntries.find(
+    (entry) => entry.name === name && entry.origin.source.path === source.path,
+  );
+  if (edited && !arrivals.isAccepted(edited)) return;
+  const added = launchKeys(after.projectEntries.filter(({ config }) => config)).difference(
+    launchKeys(before.projectEntries),
+  );
+  await recordWritten(places, added);
+  arrivals.accept(added);
+}
+
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
 export async function save(
   manager: Manager,
@@ -98,12 +119,7 @@ export async function save(
     const next = edit.change(text, before);
     config = next === text ? before : manager.preview(source, name, next);
     refuseLifts(manager, edit, before, config);
-    // Before the file changes, so that no running host sees the command first.
-    const added = launchKeys(config.projectEntries).difference(launchKeys(before.projectEntries));
-    if (source.project && !dryRun) {
-      await recordWritten(manager.places, added);
-      manager.arrivals.accept(added);
-    }
+    if (source.project && !dryRun) await vouch(manager, edit, before, config);
     return next;
   };
   if (!source.isFile) {

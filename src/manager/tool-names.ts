@@ -19,14 +19,15 @@ const matchesOf = (server: string, key: string, tools: string[], known: Set<stri
 
 /**
  * Checks typed names against the server's tools, asking the server if it can run, so that a slip is never saved as a
- * rule that holds nothing. `excused` are keys that need match no tool, such as those of rules that exist.
+ * rule that holds nothing. `excusedKeys` are those that need match no tool, such as those of rules that exist.
  */
 export async function resolveToolNames(
   manager: Manager,
   name: string,
   keys: string[],
-  excused: string[] = [],
+  excusedKeys: string[] = [],
 ): Promise<Resolved> {
+  const excused = new Set(excusedKeys);
   const look = (): {
     tools: string[] | undefined;
     found: Map<string, string[]>;
@@ -38,7 +39,7 @@ export async function resolveToolNames(
     return {
       tools,
       found,
-      missing: keys.filter((key) => found.get(key)?.length === 0 && !excused.includes(key)),
+      missing: keys.filter((key) => found.get(key)?.length === 0 && !excused.has(key)),
     };
   };
   if (look().missing.length > 0 && isActive(manager.server(name)))
@@ -64,9 +65,7 @@ export async function resolveToolNames(
   return {
     keys: [
       ...new Set(
-        keys.flatMap((key) =>
-          isPattern(key) || excused.includes(key) ? key : (found.get(key) ?? []),
-        ),
+        keys.flatMap((key) => (isPattern(key) || excused.has(key) ? key : (found.get(key) ?? []))),
       ),
     ],
     caveat: "",

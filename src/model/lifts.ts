@@ -3,7 +3,7 @@ import type { Tool } from "./catalog.ts";
 import { describeReason } from "./reason.ts";
 import { isException } from "./rules.ts";
 import type { ServerConfig } from "./server.ts";
-import { withoutServer } from "./spelling.ts";
+import { isForAnother, isPattern, withoutServer } from "./spelling.ts";
 
 export interface Configured {
   name: string;
@@ -19,6 +19,7 @@ export interface Named {
 
 /** Stands for whatever a server may put where a rule has `*`. */
 const ANYTHING = "…";
+const MOST_CROSSED = 30;
 
 const supposed = (name: string, readOnlyHint: boolean): Tool => ({
   name,
@@ -39,8 +40,18 @@ function supposedTools({ name, config }: Configured): Tool[] {
       names.filter((each) => !isException(each)),
     ),
   ];
-  const names = ["*", ...rules].map((rule) => withoutServer(name, rule).replaceAll("*", ANYTHING));
-  return [...new Set(names)].flatMap((each) => [supposed(each, true), supposed(each, false)]);
+  const bare = [
+    ...new Set(
+      ["*", ...rules]
+        .filter((rule) => !isForAnother(name, rule))
+        .map((rule) => withoutServer(name, rule)),
+    ),
+  ];
+  // Two patterns can meet in one name, as `drop_*` and `*_row` do.
+  const patterns = bare.filter(isPattern).slice(0, MOST_CROSSED);
+  const crossed = patterns.flatMap((first) => patterns.map((second) => first + second));
+  const names = new Set([...bare, ...crossed].map((rule) => rule.replace(/\*+/g, ANYTHING)));
+  return [...names].flatMap((each) => [supposed(each, true), supposed(each, false)]);
 }
 
 /** Describes a restriction that ends between two configs of a server, and that the user didn't name. */

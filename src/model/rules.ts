@@ -89,20 +89,20 @@ export function askingRuleFinder(
   server: string,
   names: string[],
 ): (tool: Tool) => string | undefined {
-  const exceptions = names.filter(isException).map((name) => name.slice(1));
+  const exceptions = new Set(
+    names
+      .filter(isException)
+      .map((name) => name.slice(name.startsWith(`!${server}/`) ? server.length + 2 : 1)),
+  );
+  const excepting = [...exceptions].filter(isPattern);
   const finds = ruleFinder(
     server,
     names.filter((name) => !isException(name)),
   );
   const coversWrites = names.includes(WRITES);
   return (tool) => {
-    const isExcepted = exceptions.some((exception) =>
-      matchesPattern(
-        exception,
-        exception.startsWith(`${server}/`) ? `${server}/${tool.name}` : tool.name,
-      ),
-    );
-    if (isExcepted) return undefined;
+    if (exceptions.has(tool.name) || excepting.some((each) => matchesPattern(each, tool.name)))
+      return undefined;
     return (
       finds(tool.name) ?? (coversWrites && effectOf(tool) !== "read-only" ? WRITES : undefined)
     );
@@ -112,7 +112,9 @@ export function askingRuleFinder(
 /** `approveTools` as a list, however it is written. */
 export function askingNames(value: boolean | string | string[]): string[] {
   if (typeof value === "boolean") return value ? ["*"] : [];
-  return [value].flat();
+  const names = [value].flat();
+  // Exceptions alone can only mean "all but these".
+  return names.length > 0 && names.every(isException) ? ["*", ...names] : names;
 }
 
 /** The exposure that most of an allow-list's tools have. */

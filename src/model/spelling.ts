@@ -36,16 +36,24 @@ export function withoutServer(server: string, rule: string): string {
 const speaksOfServer = (server: string, pattern: string): boolean =>
   /__|\//.test(pattern) || underscored(pattern).startsWith(underscored(`${server}_`));
 
+/** `git/*` is about the server `git`, and not about this one's `git_status`. */
+export const isForAnother = (server: string, rule: string): boolean =>
+  rule.includes("/") &&
+  !matchesPattern(underscored(rule.slice(0, rule.indexOf("/"))), underscored(server));
+
 /**
  * Finds the rule that names a tool in any spelling: bare, behind its server, or as the model sees it. A name wins over
  * a pattern. With `wide`, every pattern is tried on the full names too, as other adapters do for `excludeTools`.
  */
 export function ruleFinder(
   server: string,
-  rules: readonly string[],
+  all: readonly string[],
   { wide = false } = {},
 ): (tool: string) => string | undefined {
-  if (rules.length === 0) return () => undefined;
+  if (all.length === 0) return () => undefined;
+  const { rules = [], foreign = [] } = Object.groupBy(all, (rule) =>
+    isForAnother(server, rule) ? "foreign" : "rules",
+  );
   const names = new Map(
     rules.filter((rule) => !isPattern(rule)).map((rule) => [underscored(rule), rule]),
   );
@@ -67,9 +75,14 @@ export function ruleFinder(
     ];
     const named = spellings.find((spelling) => names.has(spelling));
     if (named !== undefined) return names.get(named);
-    return patterns.find(({ pattern, isFull }) =>
+    const matching = patterns.find(({ pattern, isFull }) =>
       (isFull ? spellings : [bare]).some((spelling) => matchesPattern(pattern, spelling)),
-    )?.rule;
+    );
+    // A tool's own name can have a slash in it.
+    return (
+      matching?.rule ??
+      (tool.includes("/") ? foreign.find((rule) => matchesPattern(rule, tool)) : undefined)
+    );
   };
 }
 

@@ -52,12 +52,15 @@ export class ModelCalls {
   readonly #detours = new WeakMap<AbortSignal, Send>();
   /** Only a tool's context can run Pi's hooks, so the last one is kept. */
   readonly #contexts = new WeakMap<Manager, ExtensionToolContext>();
+  /** Some providers number their calls anew in each turn. */
+  #turn = 0;
 
   constructor(manager: () => Manager) {
     this.#manager = manager;
   }
 
   beginTurn(): void {
+    this.#turn++;
     this.#superseded.clear();
   }
 
@@ -90,7 +93,7 @@ export class ModelCalls {
     const caller: Caller = {
       kind: "model",
       ask: manager.ask,
-      script: parent && !this.#gatewayCalls.has(parent) ? parent : undefined,
+      script: parent && !this.#gatewayCalls.has(parent) ? `${this.#turn} ${parent}` : undefined,
       signal,
       onProgress: (progress) =>
         onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),

@@ -39,11 +39,14 @@ function restrictionsOf(config: ServerConfig): Restriction[] {
 
 const toolNames = ({ catalog }: Server): string[] => catalog?.tools.map(({ name }) => name) ?? [];
 
-function matchesNothing(server: Server, { rule, keeps }: Restriction): boolean {
+function matchingNothing(server: Server, restrictions: Restriction[]): Restriction[] {
   const names = toolNames(server);
-  if (names.includes(rule)) return false;
-  const finds = ruleFinder(server.name, [rule], { wide: keeps === false });
-  return names.every((name) => finds(name) === undefined);
+  const real = new Set(names);
+  return restrictions.filter(({ rule, keeps }) => {
+    if (real.has(rule)) return false;
+    const finds = ruleFinder(server.name, [rule], { wide: keeps === false });
+    return names.every((name) => finds(name) === undefined);
+  });
 }
 
 function problemWith({ field, rule, file }: Restriction, servers: Server[]): Problem {
@@ -59,9 +62,8 @@ function problemWith({ field, rule, file }: Restriction, servers: Server[]): Pro
 /** The server's own hiding and asking rules that match none of its tools. */
 export function idleRules(server: Server): Problem[] {
   if (!server.config || !server.catalog) return [];
-  return restrictionsOf(server.config)
-    .filter((each) => !each.isSetting && matchesNothing(server, each))
-    .map((each) => problemWith(each, [server]));
+  const own = restrictionsOf(server.config).filter(({ isSetting }) => !isSetting);
+  return matchingNothing(server, own).map((each) => problemWith(each, [server]));
 }
 
 /** The same for settings, whose rules need match a tool of only one server. */
@@ -71,7 +73,8 @@ export function idleSettings(servers: Server[]): Problem[] {
   const rules = active
     .flatMap(({ config }) => restrictionsOf(config))
     .filter(({ isSetting }) => isSetting);
-  return [...new Map(rules.map((each) => [each.rule, each])).values()]
-    .filter((each) => servers.every((server) => matchesNothing(server, each)))
+  const distinct = [...new Map(rules.map((each) => [each.rule, each])).values()];
+  return servers
+    .reduce((left, server) => matchingNothing(server, left), distinct)
     .map((each) => problemWith(each, active));
 }

@@ -215,6 +215,8 @@ describe("approveTools", () => {
     ["Writes", _, _, _, WRITING],
     [true, ["drop"], _, _, ["drop"]],
     [true, false, _, _, []],
+    [_, ["!get-env", "!list_*"], _, _, WRITING],
+    [["list/*", "delete/row"], _, _, _, []],
     [["db/drop", "other/list_rows"], _, _, _, ["drop"]],
     ["writes", _, false, false, WRITING],
     [_, false, ["get_env"], ["drop"], ["get-env", "drop"]],
@@ -236,6 +238,13 @@ describe("approveTools", () => {
     box.trust();
     box.write(".pi/mcp.json", { mcpServers: { db: db({ approveTools: false }) } });
     expect(await having("allow", box)).toEqual(["list_rows"]);
+    for (const unreadable of [
+      { mcpServers: { db: db({ approveTools: true, enable: false }) } },
+      '{"db": {"approveTools": true',
+    ]) {
+      box.write(box.userFile, unreadable);
+      expect(managerIn(box).stateOf("db")).toBe("held");
+    }
   });
 });
 
@@ -274,8 +283,12 @@ describe("mcp-manager ask", () => {
   });
 
   test("a server's first value keeps what the setting asked for", async () => {
-    using box = sandbox({ db: db(), other: db() }, { settings: { approveTools: "writes" } });
+    using box = sandbox(
+      { db: db(), other: db() },
+      { settings: { approveTools: ["writes", "other/drop"] } },
+    );
     await box.cli("ask", "db", "get-env");
+    expect(box.json().mcpServers.db.approveTools).toEqual(["writes", "get-env"]);
     expect(await having("allow", box)).toEqual(["list_rows"]);
     await box.cli("ask", "db", "--off");
     expect([await having("ask", box), await having("ask", box, "other")]).toEqual([[], WRITING]);

@@ -4,7 +4,7 @@ import { launch } from "../support/app.tsx";
 import { httpFixture } from "../support/http-server.ts";
 import { managerIn, running } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
-import { ask, interactivePi, rpcPi } from "../support/pi.ts";
+import { ask, interactivePi, rpcPi, runPi } from "../support/pi.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 
 function project(servers, override, top = {}) {
@@ -40,6 +40,33 @@ describe("a project's override", () => {
     model.steps.push(call("mcp__db__drop"), call("mcp", { tool: "db_drop" }));
     await pi.turn();
     expect([model.results().length, callsIn(box)]).toEqual([3, ["drop"]]);
+  });
+
+  test.each([
+    [{ exposure: "hidden", toolExposure: { "get-env": "direct", list_rows: "direct" } }, []],
+    [{ toolExposure: { list_rows: "direct", "de*": "direct" } }, ["drop", "delete_row"]],
+  ])("that we make over %j names no tool that the user didn't", async (rules, others) => {
+    using box = project({ db: db(rules) });
+    await box.cli("expose", "db", "hidden", "get-env", "-l");
+    expect([await having("allow", box), (await listed(box, "exposure")).list_rows]).toEqual([
+      ["list_rows", ...others],
+      "direct",
+    ]);
+    expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
+    box.servers({ db: db({ ...rules, toolExposure: { list_rows: "hidden", "d*": "hidden" } }) });
+    expect(await having("allow", box)).toEqual([]);
+  });
+
+  test("opens an allow-list only for a tool that it names, or with *", async () => {
+    const list = { exposure: "hidden", toolExposure: { list_rows: "direct" } };
+    using box = project({ db: db(list) }, { toolExposure: { "*row*": "direct", drop: "direct" } });
+    expect(await having("allow", box)).toEqual(["list_rows", "drop"]);
+  });
+
+  test("needs no wrapper", async () => {
+    using box = project({ db: db() });
+    box.write(".pi/mcp.json", { db: { enabled: false } });
+    expect(managerIn(box).stateOf("db")).toBe("disabled");
   });
 
   test("adds to the lists and the questions, and takes nothing from them", async () => {
@@ -136,6 +163,20 @@ describe("in a folder of a repository", () => {
     });
     await box.cli("enable", "off", "-l");
     expect(managerIn(box).stateOf("off")).toBe("idle");
+
+    box.write(".pi/mcp.json", { mcpServers: { off: db() } });
+    expect(managerIn(box).stateOf("off")).toBe("disabled");
+    await box.cli("enable", "off");
+    expect(managerIn(box).stateOf("off")).toBe("idle");
+  });
+
+  test("an allow-list that a folder above narrows stays narrow", async () => {
+    using box = repository();
+    box.servers({
+      db: db({ exposure: "hidden", toolExposure: { "get-env": "direct", list_rows: "direct" } }),
+    });
+    box.write("../.pi/mcp.json", { mcpServers: { db: { toolExposure: { list_rows: "direct" } } } });
+    expect(await having("allow", box)).toEqual(["list_rows"]);
   });
 
   test("nothing applies from an untrusted folder, or from above the repository", () => {
@@ -319,6 +360,22 @@ describe("a command or address that turns up in a trusted project", () => {
     expect(box.starts()).toHaveLength(2);
   });
 
+  test.each([{ evn: { A: "1" } }, { toolExposures: { drop: "hidden" } }])(
+    "mending %j starts only a command that was there at the start",
+    async (slip) => {
+      using box = project({});
+      box.write(".mcp.json", { mcpServers: { old: db(slip, { name: "old" }) } });
+      await using app = await launch(box);
+      box.write(".mcp.json", { mcpServers: { old: db(slip, { name: "old" }), db: db(slip) } });
+      app.manager.reload();
+      await app.press("F", "down", "F");
+      await expect
+        .poll(() => ["old", "db"].map(app.manager.stateOf))
+        .toEqual(["connected", "waiting"]);
+      expect(box.read(".mcp.json")).not.toContain(`"${Object.keys(slip)}"`);
+    },
+  );
+
   test("what mcp-manager writes starts at once, from any process, and vouches for nothing else", async () => {
     using box = project({});
     await using manager = await running(box);
@@ -338,6 +395,14 @@ describe("a command or address that turns up in a trusted project", () => {
 });
 
 describe("the team's file", () => {
+  test("a server that is added over one of its own keeps what Claude Code denied, and nothing that frees", async () => {
+    using box = project({});
+    box.write(".mcp.json", { mcpServers: { db: db({ approveTools: false, exposure: "direct" }) } });
+    box.write(".claude/settings.json", { permissions: { deny: ["mcp__db__drop"] } });
+    await box.cli("add", "db", "--", "mine");
+    expect(box.json().mcpServers.db).toEqual({ command: "mine", excludeTools: ["mcp__db__drop"] });
+  });
+
   test("its first edit offers the project override, and every message names its file", async () => {
     using box = project({ mine: db() });
     const before = box.read(box.write(".mcp.json", { mcpServers: { db: db(), other: db() } }));

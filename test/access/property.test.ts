@@ -185,6 +185,11 @@ const edit = fc.oneof(
     .map((enabled) =>
       step(`enable ${enabled}`, (editor, options) => editor.setEnabled("db", enabled, options)),
     ),
+  keys.map((chosen) =>
+    step(`hide ${chosen} where it is defined`, (editor, _, __, { origin }) =>
+      editor.setToolExposure("db", chosen, "hidden", { to: origin.source }),
+    ),
+  ),
   fc.constant(step("p", (editor) => editor.toggleInProject("db"))),
   fc.constant(
     step("add --replace", (editor, options, tools) =>
@@ -231,7 +236,7 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
       for (const [each, isLocal] of steps) {
         const before = now;
         const isDone = await each
-          .run(editor, isLocal ? { to: targets.project } : {}, given.tools)
+          .run(editor, isLocal ? { to: targets.project } : {}, given.tools, manager.server("db"))
           .then(
             () => true,
             (error) => {

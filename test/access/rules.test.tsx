@@ -67,20 +67,27 @@ describe("an allow-list", () => {
     expect(await having("allow", box)).toEqual(["list_rows"]);
   });
 
-  test.each([
-    [["hidden"]],
-    [["hidden", "get-env", "list_rows"]],
-    [["inherit", "get-env", "list_rows"]],
-  ])("stays shut when expose %j takes its last tool", async (words) => {
+  test.each([[["hidden", "get-env", "list_rows"]], [["inherit", "get-env", "list_rows"]]])(
+    "stays shut when expose %j takes its last tool",
+    async (words) => {
+      using box = sandbox({ db: db(READ_ONLY) });
+      await box.cli("expose", "db", ...words);
+      expect(await box.cli("expose", "db", "direct")).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("'*'"),
+      });
+      expect(await having("allow", box)).toEqual([]);
+      await box.cli("expose", "db", "direct", "*");
+      expect(await having("allow", box)).toEqual(expect.arrayContaining(WRITING));
+    },
+  );
+
+  test("hidden whole and exposed again, it has the same tools", async () => {
     using box = sandbox({ db: db(READ_ONLY) });
-    await box.cli("expose", "db", ...words);
-    expect(await box.cli("expose", "db", "direct")).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining("'*'"),
-    });
+    await box.cli("expose", "db", "hidden");
     expect(await having("allow", box)).toEqual([]);
-    await box.cli("expose", "db", "direct", "*");
-    expect(await having("allow", box)).toEqual(expect.arrayContaining(WRITING));
+    await box.cli("expose", "db", "direct");
+    expect(box.json().mcpServers.db).toEqual(db(READ_ONLY));
   });
 
   test("K asks before it opens one that is narrower than its own", async () => {
@@ -210,6 +217,18 @@ describe("spelling", () => {
     expect([app.manager.stateOf("db"), app.manager.stateOf("own")]).toEqual(["held", "connected"]);
     await app.press("F");
     expect(await having("ask", box)).toEqual(WRITING);
+  });
+
+  test.each([
+    { tools: "*" },
+    { _disabled: true },
+    { "// excludeTools": ["drop"] },
+    { requireApproval: false },
+    { blockedTools: [] },
+    { roots: ["."] },
+  ])("%j restricts nothing, so its server runs", async (extra) => {
+    using box = sandbox({ db: db(extra) });
+    expect(await having("allow", box)).toHaveLength(4);
   });
 
   test("a pasted slip is refused, not dropped", async () => {
