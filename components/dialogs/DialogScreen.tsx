@@ -16,11 +16,7 @@ function hintsOf(open: OpenDialog): Hint[] {
   if (guard) {
     const start: Hint =
       dialog.kind === "menu" ? ["↑↓", "choose an answer"] : ["tab", "start answering"];
-    return [
-      start,
-      ...Object.entries(dialog.keys ?? {}),
-      ["escape", dialog.kind === "menu" ? "refuse" : "cancel"],
-    ];
+    return [start, ...Object.entries(dialog.keys ?? {}), ["escape", "cancel"]];
   }
   const isPage = dialog.kind === "menu" && dialog.options.length === 0;
   const hints: (Hint | false)[] = [
@@ -30,7 +26,7 @@ function hintsOf(open: OpenDialog): Hint[] {
     dialog.kind === "menu" && dialog.ticked !== undefined && ["space", "tick"],
     dialog.kind === "menu" && dialog.ticked !== undefined && ["*", "all"],
     Boolean(dialog.copy) && [takesLetters(open) ? "y" : "ctrl+x", "copy"],
-    ["escape", dialog.kind === "form" ? "cancel" : "back"],
+    ["escape", dialog.kind === "form" || dialog.isConsent ? "cancel" : "back"],
   ];
   return hints.filter((hint) => hint !== false);
 }

@@ -58,7 +58,11 @@ function columnsFor(
       title: "BECAUSE",
       width: 14,
       dropOrder: 3,
-      cell: ({ because }) => [toned("dim", reasonText(because))],
+      cell: ({ key, because }) => [
+        state.granted.has(key)
+          ? toned("warn", "okayed for now")
+          : toned("dim", reasonText(because)),
+      ],
     },
     {
       title: "TOKENS",

@@ -202,6 +202,13 @@ export async function trust(
       "To refuse it for good, run `mcp-manager trust --revoke`.",
     );
   }
+  const overridden = manager
+    .servers()
+    .flatMap(({ name, override }) => (revoke && override ? name : []));
+  const notes =
+    overridden.length > 0
+      ? [`What it turned off or hid ends with that, for ${overridden.join(", ")}.`]
+      : [];
   if (!dryRun) await manager.setTrust(!revoke);
-  report({ summary, path, changed: diff.length > 0, diff, notes: [] }, dryRun);
+  report({ summary, path, changed: diff.length > 0, diff, notes }, dryRun);
 }

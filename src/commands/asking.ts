@@ -57,7 +57,13 @@ export async function chooseAsking(context: Context, server: Server): Promise<vo
 
 /** `A` on tools: they all ask afterwards, unless they all did before. */
 export async function toggleAsking(context: Context, rows: ToolRow[]): Promise<void> {
-  const { manager } = context;
+  const { manager, state } = context;
+  const granted = state.granted.difference(new Set(rows.map(({ key }) => key)));
+  if (granted.size < state.granted.size) {
+    manager.store.setState({ granted });
+    if (rows.every(({ access }) => access !== "allow"))
+      return context.say("You will be asked again", "good");
+  }
   const asks =
     rows.some(({ access }) => access === "allow") ||
     rows.every(({ access }) => access === "refuse");

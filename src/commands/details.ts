@@ -80,7 +80,7 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
   const lines = [
     ...troubleLines(server, state, home),
     ...describeAccess(server).map((line, at) =>
-      labelled(at === 0 ? "Access" : "", tildePath(line, home)),
+      labelled(at === 0 ? "Rules" : "", tildePath(line, home)),
     ),
     summary?.replace(/^#+ /, ""),
     ...server.warnings
@@ -105,8 +105,8 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
 }
 
 export function toolDetails(
-  { server, tool, access, exposure, because }: ToolRow,
-  { servers, settings }: ManagerState,
+  { key, server, tool, access, exposure, because }: ToolRow,
+  { servers, settings, granted }: ManagerState,
   home: string,
 ): Line[] {
   const is = access === "ask" ? `${exposure}, and asks first` : exposure;
@@ -117,6 +117,9 @@ export function toolDetails(
       "Is",
       `${is} (${tildePath(describeReason(because), home)}) · ${formatTokens(tool.tokens)} tokens when direct${appUriOf(tool) ? " · has an app" : ""}`,
     ),
+    ...(granted.has(key)
+      ? [labelled("Now", "allowed for this session   ", ...keyHints([["A", "ask again"]]))]
+      : []),
     labelled("Limit", `${limit.bytes.toLocaleString("en-US")} bytes of output, from ${limit.from}`),
     tool.description?.trim().slice(0, 20_000) || tool.title || [toned("dim", "No description")],
   ];

@@ -87,6 +87,8 @@ export async function toggleReadOnly(context: Context, server: Server): Promise<
       unlisted.filter(({ access }) => access === "refuse"),
     );
   }
+  if (open.length === 0)
+    return context.say(`Every tool of ${server.name} is hidden already`, "warn");
   const kept = isLabelled
     ? open.filter(reads).map(({ tool }) => tool)
     : await reviewGuess(context, server, open);

@@ -134,7 +134,7 @@ export const TOOL_COMMANDS: Command[] = [
     run: async (context, { name }) => (await import("./rules.ts")).editRules(context, name),
   }),
   onServer({
-    title: "Keep only read-only tools, also in future; again to open all",
+    title: "Keep only read-only tools, and hide any new ones; again to open all",
     keys: ["K"],
     views: ["tools"],
     unavailable: (server) =>

@@ -12,7 +12,11 @@ export async function askTrust({ manager, ask, say }: Context): Promise<boolean>
       label: "Trust it",
       detail: "its servers start, and Pi loads its extensions and settings",
     },
-    { value: "no", label: "Don't trust it", detail: "nothing from it runs" },
+    {
+      value: "no",
+      label: "Don't trust it",
+      detail: "nothing from it runs, and its rules don't apply",
+    },
   ];
   const now = manager.store.getState().trust;
   const title = `Trust this project?${now.by === "nobody" ? "" : ` It is ${now.trusted ? "" : "not "}trusted now`}`;

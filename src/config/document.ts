@@ -43,6 +43,10 @@ function syntaxFailure(text: string, path: string, { error, offset }: ParseError
       "there is an invisible character, such as a no-break space",
     ],
     [char === "\0" || text[offset + 1] === "\0", "it is not UTF-8"],
+    [
+      /^(?:<{7}|={7}|>{7})/.test(text.slice(offset, offset + 7)),
+      "a merge left its conflict marker there",
+    ],
     [char === "`", "a Markdown fence (```) was copied with it"],
     [kind === "Invalid Symbol" && /\w/.test(char), "a word has no double quotes around it"],
     [kind === "Invalid Escape Character", "write a backslash as \\\\"],

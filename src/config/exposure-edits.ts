@@ -159,6 +159,11 @@ export function setExposure(subject: Subject, exposure: Exposure): EntryEdit {
       const next = closedIfEmpty({ ...rules, ...Object.fromEntries(listed) });
       return [...rulePatches(raw, subject, next), { path: ["includeTools"] }];
     }
+    // A rule for `*` would leave every tool as it is.
+    const rest = without(
+      rules,
+      (key) => exposure === "hidden" && key === "*" && rules[key] !== "hidden",
+    );
     // `exposure` outranks `directTools`, so the tools named there need rules to stay direct.
     const stayDirect =
       Array.isArray(raw.directTools) && exposure !== "direct" && exposure !== "hidden"
@@ -169,7 +174,7 @@ export function setExposure(subject: Subject, exposure: Exposure): EntryEdit {
       .map((tool): Rule => [tool, "direct"]);
     return [
       ...exposurePatches(raw, exposure),
-      ...rulePatches(raw, subject, { ...rules, ...Object.fromEntries(added) }),
+      ...rulePatches(raw, subject, { ...rest, ...Object.fromEntries(added) }),
     ];
   };
 }

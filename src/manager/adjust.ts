@@ -67,11 +67,17 @@ export async function adjust(
       },
       names: (server, config) => (server === name ? names?.(subjectIn(config)) : undefined),
       notes: isSkippedByPi
-        ? ["`pi mcp` skips this override: the server is not in your own mcp.json."]
+        ? [
+            "It works here, but `pi mcp` skips this override: the server is not in your own mcp.json.",
+          ]
         : [],
     },
     options,
   );
+  if (isOverride && !options.to && !saved.changed && !shown.origin.source.project)
+    saved.notes.push(
+      "This project's override takes the edits here. To change it everywhere, do so from another folder.",
+    );
   const inherits = (server: Definition | undefined): boolean =>
     Object.hasOwn(objectOr(server?.override?.raw.toolExposure), INHERITS);
   if (saved.config && inherits(definitionIn(saved.config, name)) && !inherits(shown))

@@ -5,6 +5,8 @@ import type { Ask } from "../model/dialog.ts";
 import { fingerprint } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
 import type { Reason } from "../model/reason.ts";
+import { isException } from "../model/rules.ts";
+import { toolKey } from "../store/tools.ts";
 import { approvalQuestion } from "./approval-question.ts";
 import { askersOf, stopAsking } from "./asking.ts";
 import type { Call } from "./caller.ts";
@@ -16,12 +18,15 @@ interface Grant {
   tool: Tool;
   /** A fingerprint of what the server ran or connected to. */
   target: string;
+  /** What `approveTools` asked for at the time. */
+  rules: Set<string>;
 }
 
 /** Puts calls to the user, one at a time, and remembers the answers that reach further than one call. */
 export class Approvals {
   readonly #manager: Manager;
-  #grants: Grant[] = [];
+  /** Each holds while its key is among the store's `granted`. */
+  readonly #grants = new Map<string, Grant>();
   readonly #waiting = new Set<Call>();
   readonly #refusedCalls = new WeakSet<Call>();
   readonly #refusedScripts = new Set<string | undefined>();
@@ -29,10 +34,10 @@ export class Approvals {
 
   constructor(manager: Manager) {
     this.#manager = manager;
-    // If the user turns the question off and on again, they want to be asked.
-    manager.store.subscribe(({ servers }, before) => {
-      if (servers !== before.servers)
-        this.#grants = this.#grants.filter((grant) => this.#accessOf(grant) === "ask");
+    manager.store.subscribe(({ servers, granted }, before) => {
+      if (servers === before.servers) return;
+      const standing = [...granted].filter((key) => this.#stands(this.#grants.get(key)));
+      if (standing.length < granted.size) manager.store.setState({ granted: new Set(standing) });
     });
   }
 
@@ -53,18 +58,30 @@ export class Approvals {
     return config && accessDecider(server, config)({ ...tool, _meta: undefined }).access;
   }
 
-  #targetOf(server: string): string {
-    return fingerprint([this.#manager.server(server).config?.target]);
+  #grantFor({ server, tool }: Pick<Call, "server" | "tool">): Grant {
+    const config = this.#manager.store.getState().servers.get(server)?.config;
+    const rules = config?.asking.flatMap(({ names }) => names.filter((name) => !isException(name)));
+    return { server, tool, target: fingerprint([config?.target]), rules: new Set(rules) };
+  }
+
+  /** A user who asks for more questions, or for this one anew, wants to be asked. */
+  #stands(grant: Grant | undefined): boolean {
+    if (!grant || this.#accessOf(grant) !== "ask") return false;
+    const now = this.#grantFor(grant);
+    return now.target === grant.target && now.rules.isSubsetOf(grant.rules);
   }
 
   #isGranted({ server, tool }: Call): boolean {
-    return this.#grants.some(
-      (grant) =>
-        grant.server === server &&
-        grant.tool.name === tool.name &&
-        hasSameTerms(grant.tool, tool) &&
-        grant.target === this.#targetOf(server),
-    );
+    const key = toolKey(server, tool);
+    const grant = this.#manager.store.getState().granted.has(key) && this.#grants.get(key);
+    return grant ? hasSameTerms(grant.tool, tool) : false;
+  }
+
+  #keep(grant: Grant): void {
+    if (!this.#stands(grant)) return;
+    const key = toolKey(grant.server, grant.tool);
+    this.#grants.set(key, grant);
+    this.#manager.store.setState(({ granted }) => ({ granted: new Set(granted).add(key) }));
   }
 
   async #settle(call: Call, because: Reason, ask: Ask): Promise<boolean> {
@@ -77,7 +94,7 @@ export class Approvals {
       return false;
     // An earlier answer may have settled this one too.
     if (this.#isGranted(call) || this.#accessOf(call) === "allow") return true;
-    const target = this.#targetOf(server);
+    const grant = this.#grantFor(call);
     const question = approvalQuestion(
       call,
       because,
@@ -85,7 +102,7 @@ export class Approvals {
       this.#manager.places.home,
     );
     const answer = (await ask(question, caller.signal))?.value;
-    if (answer === "session") this.#grants.push({ server, tool, target });
+    if (answer === "session") this.#keep(grant);
     if (answer === "always") await this.#allowAlways(call);
     if (answer === "none") {
       for (const waiting of this.#waiting) this.#refusedCalls.add(waiting);

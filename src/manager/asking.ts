@@ -73,6 +73,9 @@ export async function startAsking(
   const scope = resolved?.keys ?? typed;
   const to = options.to ?? askingTarget(manager, name);
   const isFirst = !allAskers(manager, name).some(({ file }) => file === to.path);
+  const askedForAll = allAskers(manager, name).some(
+    ({ file, names }) => file === to.path && names.includes("*"),
+  );
   const change: AskingChange = Array.isArray(scope)
     ? askForTools(name, scope)
     : scope === WRITES
@@ -90,10 +93,12 @@ export async function startAsking(
     { ...options, to },
   );
   saved.notes.push(...(resolved?.notes ?? []));
+  if (saved.changed && scope === WRITES && askedForAll)
+    saved.notes.push("Its read-only tools no longer ask.");
   if (saved.changed && to.isReadByPi && isFirst) {
     saved.notes.push(
       isOverrideIn(to, manager.server(name))
-        ? "`pi mcp` rejects an override with approveTools."
+        ? "It works here, but `pi mcp` rejects an override with approveTools."
         : "Pi's built-in support wouldn't ask.",
     );
   }

@@ -125,7 +125,7 @@ export class Calls {
     if (decision.access === "refuse") {
       throw new Unavailable(
         `${server}/${tool.name} is hidden (${describeReason(decision.because)})`,
-        "Expose it, or try it in the manager.",
+        "Change that rule, or try it in the manager.",
       );
     }
     if (!hasSameTerms(tool, current)) throw new ToolChanged(server, current);

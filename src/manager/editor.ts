@@ -217,7 +217,8 @@ export class Editor {
     const change = (text: string, config: Config): string =>
       servers.reduce((current, { name, entry: given }) => {
         const { entry, kept } = succeeding(config, name, source, given);
-        if (kept.length > 0) notes.push(`${name} keeps its ${kept.join(", ")}.`);
+        if (kept.length > 0)
+          notes.push(`${name} keeps these from the entry before it: ${kept.join(", ")}.`);
         return edits.addEntry(name, entry, options.replace ?? false)(current, source.path);
       }, text);
     const replaces =

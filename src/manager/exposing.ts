@@ -1,7 +1,7 @@
 import * as edits from "../config/exposure-edits.ts";
 import { writtenAs } from "../config/fields.ts";
 import type { Tool } from "../model/catalog.ts";
-import { standingJudge } from "../model/exposure.ts";
+import { type Standing, standingJudge } from "../model/exposure.ts";
 import { objectOr } from "../model/json.ts";
 import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
@@ -33,22 +33,19 @@ function noteOverruled(
   saved: Saved,
   name: string,
   exposure: Exposure,
-  isChosen: (tool: Tool) => boolean,
+  isChosen: (tool: Tool, standing: Standing) => boolean,
 ): Saved {
   const config = saved.config && definitionIn(saved.config, name)?.config;
-  const judge = config && standingJudge(name, config);
-  const tool = manager
-    .server(name)
-    .catalog?.tools.find((each) => isChosen(each) && judge && judge(each).exposure !== exposure);
-  if (!tool || !judge) return saved;
-  const standing = judge(tool);
-  return {
-    ...saved,
-    notes: [
-      ...saved.notes,
-      `${tool.name} stays ${standing.exposure}: ${describeReason(standing.because)}.`,
-    ],
-  };
+  if (!config) return saved;
+  const judge = standingJudge(name, config);
+  const [first, ...others] = (manager.server(name).catalog?.tools ?? [])
+    .map((tool) => ({ tool, standing: judge(tool) }))
+    .filter(({ tool, standing }) => standing.exposure !== exposure && isChosen(tool, standing));
+  if (!first) return saved;
+  const { tool, standing } = first;
+  const more = others.length > 0 ? ` Other rules hold for ${others.length} more.` : "";
+  const note = `${tool.name} stays ${standing.exposure}: ${describeReason(standing.because)}.${more}`;
+  return { ...saved, notes: [...saved.notes, note] };
 }
 
 export async function setExposure(
@@ -87,7 +84,7 @@ export async function setExposure(
     exposure === "hidden"
       ? [
           opening.length > 0 &&
-            `Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}.`,
+            `Its toolExposure still exposes tools, with ${plural(opening.length, "rule")}, as an allow-list. Doing this again hides those too.`,
         ]
       : [
           isAllowList(after.config) &&
@@ -181,7 +178,13 @@ export async function openAll(
     },
     options,
   );
-  return moveListed ? noteOverruled(manager, saved, name, exposure, () => true) : saved;
+  return noteOverruled(
+    manager,
+    saved,
+    name,
+    exposure,
+    (_, standing) => moveListed || standing.access === "refuse",
+  );
 }
 
 /** These tools keep the exposure that they have; all others, also future ones, are hidden. */

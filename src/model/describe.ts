@@ -86,7 +86,7 @@ export function describeAccess({ config }: Definition): string[] {
           `allow-list of ${plural(listed.length, listed.some(isPattern) ? "rule" : "tool")}; all others, also new ones, are hidden`,
         ]
       : []),
-    ...[...new Set(files)].map((file) => `tools are hidden by ${file}`),
+    ...[...new Set(files)].map((file) => `rules in ${file} hide tools too`),
     ...asking.map(
       ({ field, names, file }) =>
         `asks first for ${shorten(names.map(describeAsked).join(", "), 200)} (${field} in ${file})`,
@@ -100,7 +100,8 @@ export function describeSource({ origin, override }: Definition): string {
 
 /** What removing a server leaves behind. */
 export function removalNotes({ name, shadows: [successor], override }: Definition): string[] {
-  if (successor) return [`The ${name} in ${locate(successor)} takes its place.`];
+  if (successor)
+    return [`The ${name} in ${locate(successor)} takes its place, with none of this one's rules.`];
   return override
     ? [
         `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${name} -l\`.`,

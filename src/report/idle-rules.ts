@@ -51,7 +51,10 @@ function matchingNothing(server: Server, restrictions: Restriction[]): Restricti
 
 function problemWith({ field, rule, file }: Restriction, servers: Server[]): Problem {
   const hints = servers.map((server) =>
-    didYouMean(withoutServer(server.name, rule), toolNames(server)),
+    didYouMean(withoutServer(server.name, rule), [
+      ...toolNames(server),
+      ...(field.endsWith("approveTools") ? [WRITES] : []),
+    ]),
   );
   return {
     summary: `"${rule}" in ${field}${file ? ` (${file})` : ""} matches no tool, so it restricts nothing`,

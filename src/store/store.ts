@@ -40,6 +40,8 @@ export interface ManagerState {
   logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
   /** For each server, the fingerprints of its tools when the user last looked. */
   seen: ReadonlyMap<string, Record<string, string>>;
+  /** The keys of the tools that ask first, and that the user has allowed for this session. */
+  granted: ReadonlySet<string>;
   /** Oldest first. */
   changes: Change[];
 }
@@ -58,6 +60,7 @@ export function createManagerStore(): ManagerStore {
     notices: [],
     logs: new Map(),
     seen: new Map(),
+    granted: new Set(),
     changes: [],
   }));
 }

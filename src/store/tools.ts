@@ -13,6 +13,8 @@ export interface ToolRow extends Standing {
   isUnlabelled: boolean;
 }
 
+export const toolKey = (server: string, tool: Tool): string => `${server}\0${tool.name}`;
+
 interface Judged {
   config: ServerConfig;
   name: string;
@@ -39,7 +41,7 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   const standingOf = standingJudge(name, config);
   const isUnlabelled = labelsNoTools(catalog.tools);
   const rows = catalog.tools.map((tool) => ({
-    key: `${name}\0${tool.name}`,
+    key: toolKey(name, tool),
     server: name,
     tool,
     isUnlabelled,

@@ -329,3 +329,25 @@ test("A sets it for a server and for marked tools, and the Tools view shows acce
   await app.press("1", "A", "n");
   expect(managerIn(box).server("db").config.asking).toEqual([]);
 });
+
+test("the session's answer shows in the Tools view, and A or a wider question ends it", async () => {
+  using box = sandbox({ db: db({ approveTools: "writes" }) });
+  await using app = await launch(box);
+  let asked = 0;
+  const use = () =>
+    app.manager.call(
+      "db",
+      "drop",
+      {},
+      { kind: "model", ask: async () => ++asked && { value: "session" } },
+    );
+  await use();
+  await use();
+  await app.press("2", "/drop", "enter");
+  expect([asked, app.text()]).toEqual([1, expect.stringContaining("allowed for this session")]);
+  await app.press("A");
+  await use();
+  await app.press("1", "A", "a");
+  await use();
+  expect(asked).toBe(3);
+});

@@ -283,6 +283,12 @@ describe("expose", () => {
     expect(await having("refuse", box)).toEqual(WRITING);
   });
 
+  test("hiding a server ends a rule that exposes all its tools", async () => {
+    using box = sandbox({ db: db({ toolExposure: { "*": "direct" } }) });
+    await box.cli("expose", "db", "hidden");
+    expect(await having("allow", box)).toEqual([]);
+  });
+
   test("inherit removes a tool's rule in another spelling", async () => {
     using box = sandbox({ db: db({ toolExposure: { get_env: "hidden", drop: "hidden" } }) });
     await box.cli("expose", "db", "inherit", "get-env");
@@ -309,7 +315,7 @@ describe("add", () => {
       `{"mcpServers": {\n  "db": {\n    "command": "old",\n    "env": { "A": "1" },\n    ${rules}\n  }\n}}`,
     );
     const { stderr } = await box.cli("add", "db", "--replace", "--", "new");
-    expect(stderr).toContain("db keeps its enabled, toolExposure, approveTools.");
+    expect(stderr).toContain("from the entry before it: enabled, toolExposure, approveTools.");
     expect(box.read()).toBe(
       `{"mcpServers": {\n  "db": {\n    "command": "new",\n    ${rules}\n  }\n}}`,
     );
