@@ -17,29 +17,37 @@ export function matchesPattern(pattern: string, name: string): boolean {
   return position <= name.length - last.length;
 }
 
-/** The model sees `_` for any punctuation. Other scripts' letters stay, or all such names would be one. */
-const underscored = (name: string): string => name.replace(/[^\w*\u0080-\uffff]/g, "_");
+/**
+ * One form for all the ways to type a name. The model sees `_` for any punctuation; other scripts' letters stay, or all
+ * such names would be one.
+ */
+const canonical = (name: string): string =>
+  name
+    .trim()
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\w*\u0080-\uffff]/g, "_");
 
 const HASHED = /_[0-9a-f]{8}$/;
 
 /** What clients put before a tool's name, longest first. */
 const prefixesOf = (server: string): string[] =>
-  [`mcp__${server}__`, `${server}__`, `${server}_`].map(underscored);
+  [`mcp__${server}__`, `${server}__`, `${server}_`].map(canonical);
 
 /** A rule as it reads behind the server's name, whether or not it is written with it. */
 export function withoutServer(server: string, rule: string): string {
-  const name = underscored(rule);
+  const name = canonical(rule);
   return name.slice(prefixesOf(server).find((prefix) => name.startsWith(prefix))?.length ?? 0);
 }
 
 /** `*file*` is about tools' names, also on a server called `files`. `files_*` and `*__get_*` are about full ones. */
 const speaksOfServer = (server: string, pattern: string): boolean =>
-  /__|\//.test(pattern) || underscored(pattern).startsWith(underscored(`${server}_`));
+  /__|\//.test(pattern) || canonical(pattern).startsWith(canonical(`${server}_`));
 
 /** `git/*` is about the server `git`, and not about this one's `git_status`. */
 export const isForAnother = (server: string, rule: string): boolean =>
   rule.includes("/") &&
-  !matchesPattern(underscored(rule.slice(0, rule.indexOf("/"))), underscored(server));
+  !matchesPattern(canonical(rule.slice(0, rule.indexOf("/"))), canonical(server));
 
 /**
  * Finds the rule that names a tool in any spelling: bare, behind its server, or as the model sees it. A name wins over
@@ -55,23 +63,23 @@ export function ruleFinder(
     isForAnother(server, rule) ? "foreign" : "rules",
   );
   const names = new Map(
-    rules.filter((rule) => !isPattern(rule)).map((rule) => [underscored(rule), rule]),
+    rules.filter((rule) => !isPattern(rule)).map((rule) => [canonical(rule), rule]),
   );
   const patterns = rules.filter(isPattern).map((rule) => ({
     rule,
-    pattern: underscored(rule),
+    pattern: canonical(rule),
     isFull: wide || speaksOfServer(server, rule),
   }));
   const prefixes = prefixesOf(server);
   const hasHashes = rules.some((rule) => HASHED.test(rule));
 
   return (tool) => {
-    const bare = underscored(tool);
+    const bare = canonical(tool);
     const spellings = [
       bare,
       ...prefixes.map((prefix) => prefix + bare),
-      `${prefixes[0]}${tool.replace(/\W/g, "_")}`,
-      ...(hasHashes ? [createMcpToolName(server, tool, () => true)] : []),
+      `${prefixes[0]}${tool.replace(/\W/g, "_").toLowerCase()}`,
+      ...(hasHashes ? [createMcpToolName(server, tool, () => true).toLowerCase()] : []),
     ];
     const named = spellings.find((spelling) => names.has(spelling));
     if (named !== undefined) return names.get(named);
@@ -96,7 +104,7 @@ export function toolsNamedBy(server: string, rule: string, tools: readonly strin
 export function mayOverlap(server: string, first: string, second: string): boolean {
   const prefixes = prefixesOf(server);
   const readings = (written: string): string[] => {
-    const rule = underscored(written);
+    const rule = canonical(written);
     const behind = prefixes.filter((prefix) => rule.startsWith(prefix));
     // Its `*` could stand for a part of the server's name.
     if (isPattern(rule) && speaksOfServer(server, written) && behind[0] !== prefixes[0])

@@ -39,6 +39,8 @@ describe("exposure", () => {
   test.each([
     ["get_env", ["get-env"]],
     ["my-files/get-env", ["get-env"]],
+    [" Get_Ｅnv ", ["get-env"]],
+    ["get/*", []],
     ["my_files_get_env", ["get-env"]],
     ["mcp__my_files__get_*", ["get-env"]],
     ["mcp__*__read_file", ["read.file"]],
