@@ -40,6 +40,8 @@ export class CatalogCache {
   /** For each server, the digests of the lists that it has given since it was last seen to change. */
   readonly #current: string;
   readonly #turns = new Map<string, Promise<void>>();
+  /** The digest of each list as this host last read or wrote it. */
+  readonly #lastKnown = new Map<string, string>();
   #pruned = false;
 
   constructor({ dataDir }: Places) {
@@ -68,16 +70,18 @@ export class CatalogCache {
 
   read(key: CacheKey): Catalog | undefined {
     const catalog = this.#saved(key);
-    return catalog && this.#digests(key)?.includes(digestOf(catalog)) !== false
-      ? catalog
-      : undefined;
+    if (!catalog) return undefined;
+    const digest = digestOf(catalog);
+    this.#lastKnown.set(key.list, digest);
+    return this.#digests(key)?.includes(digest) === false ? undefined : catalog;
   }
 
   /** A list that no host has seen before outdates all the others. `isCacheable` is false when it holds a secret. */
   write(key: CacheKey, catalog: Catalog, isCacheable: boolean): Promise<void> {
     return this.#inTurn(key, async () => {
-      const [saved, digest, known = []] = [this.#saved(key), digestOf(catalog), this.#digests(key)];
-      const before = saved && digestOf(saved);
+      const [digest, known = []] = [digestOf(catalog), this.#digests(key)];
+      const before = this.#lastKnown.get(key.list);
+      this.#lastKnown.set(key.list, digest);
       const isNews = digest !== before && !known.includes(digest);
       await this.#setDigests(key, [
         ...(isNews ? [] : known.filter((each) => each !== before)),

@@ -12,7 +12,15 @@ import type { Problem } from "../model/problem.ts";
 import { describeReason } from "../model/reason.ts";
 import { locate, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
-import { formatTokens, type Line, plural, type Span, tildePath, toned } from "../model/text.ts";
+import {
+  formatTokens,
+  grouped,
+  type Line,
+  plural,
+  type Span,
+  tildePath,
+  toned,
+} from "../model/text.ts";
 import type { ManagerState } from "../store/store.ts";
 import type { ToolRow } from "../store/tools.ts";
 
@@ -120,7 +128,7 @@ export function toolDetails(
     ...(granted.has(key)
       ? [labelled("Now", "allowed for this session   ", ...keyHints([["A", "ask again"]]))]
       : []),
-    labelled("Limit", `${limit.bytes.toLocaleString("en-US")} bytes of output, from ${limit.from}`),
+    labelled("Limit", `${grouped(limit.bytes)} bytes of output, from ${limit.from}`),
     tool.description?.trim().slice(0, 20_000) || tool.title || [toned("dim", "No description")],
   ];
 }

@@ -27,7 +27,7 @@ export interface Draft {
 /** Reads every source. It remembers the last good reading, so a half-typed file doesn't stop running servers. */
 export class ConfigLoader {
   readonly #places: Places;
-  readonly #lastGood = new Map<string, string>();
+  readonly #lastGood = new Map<string, { text: string; file: ConfigFile }>();
   /** The last decision for each project folder, which stands while Pi's files can't be read. */
   readonly #trust = new Map<string, Trust>();
 
@@ -115,11 +115,12 @@ export class ConfigLoader {
     try {
       const text =
         readText(path, format === "servers" ? LIMITS.configBytes : LIMITS.importBytes) ?? "";
-      const file = parse(text);
-      this.#lastGood.set(path, text);
+      const known = this.#lastGood.get(path);
+      const file = known?.text === text ? { ...known.file, source } : parse(text);
+      this.#lastGood.set(path, { text, file });
       return file;
     } catch (error) {
-      const lastGood = this.#lastGood.get(path) ?? "";
+      const lastGood = this.#lastGood.get(path)?.text ?? "";
       broken.push(brokenFile(source, problemOf(error), lastGood));
       return parse(lastGood);
     }

@@ -1,5 +1,6 @@
 import {
   closeSync,
+  lstatSync,
   openSync,
   readFileSync,
   readlinkSync,
@@ -14,7 +15,8 @@ import { errorCode, Failure, messageOf } from "../model/problem.ts";
 /** The file's text, with its BOM, so that writing it back gives the same bytes. Undefined when there is no file. */
 export function readText(path: string, maxBytes: number = LIMITS.configBytes): string | undefined {
   try {
-    const stats = statSync(path);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
     if (!stats.isFile())
       throw new Failure(`${path} is not a file`, "Move it away, or put a file there.");
     if (stats.size > maxBytes)
@@ -61,6 +63,9 @@ export function readOwnJson(path: string): unknown {
 /** Where the file really is, or would be created: links are followed even when they dangle. */
 export function realPath(path: string): string {
   try {
+    // Most of the paths that are asked about don't exist, and an exception for each is slow.
+    if (!lstatSync(path, { throwIfNoEntry: false }) && dirname(path) !== path)
+      return join(realPath(dirname(path)), basename(path));
     return realpathSync(path);
   } catch (error) {
     if (errorCode(error) !== "ENOENT" || dirname(path) === path) return path;
@@ -76,8 +81,8 @@ export function realPath(path: string): string {
 /** Changes whenever the file does, also when it is replaced or a link to it is moved. */
 export function fileStamp(path: string): string {
   try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
   } catch {
     return "";
   }

@@ -64,21 +64,20 @@ function exposureChooser(
   };
 }
 
+const DEMOTED = { exposure: "codemode", because: { kind: "undeclarable" } } as const;
+
 /** Access comes first, and no exposure changes it. Make this once for a list: it indexes the rules first. */
 export function standingJudge(server: string, config: ServerConfig): (tool: Tool) => Standing {
   const [decide, choose] = [accessDecider(server, config), exposureChooser(server, config)];
   return (tool) => {
     const decision = decide(tool);
-    if (decision.access === "refuse") return { ...decision, exposure: "hidden", isDemoted: false };
+    const { access } = decision;
+    if (access === "refuse")
+      return { access, exposure: "hidden", because: decision.because, isDemoted: false };
     const chosen = choose(tool.name);
-    if (chosen.exposure !== "direct" || tool.declarable)
-      return { ...chosen, ...decision, isDemoted: false };
-    return {
-      exposure: "codemode",
-      because: { kind: "undeclarable" },
-      ...decision,
-      isDemoted: true,
-    };
+    const isDemoted = chosen.exposure === "direct" && !tool.declarable;
+    const { exposure, because } = isDemoted ? DEMOTED : chosen;
+    return { access, exposure, because: access === "ask" ? decision.because : because, isDemoted };
   };
 }
 

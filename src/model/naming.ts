@@ -39,12 +39,15 @@ export class ToolNames {
   readonly #owners = new Map<string, string>();
 
   assign(server: string, tools: string[]): string[] {
-    const wanted = Map.groupBy(tools, (tool) => createMcpToolName(server, tool));
-    return tools.map((tool) => {
-      const owner = `${namespaceOf(server)}\0${tool}`;
-      const isTaken = (name: string): boolean =>
-        (this.#owners.get(name) ?? owner) !== owner || (wanted.get(name)?.length ?? 0) > 1;
-      const name = createMcpToolName(server, tool, isTaken);
+    const namespace = namespaceOf(server);
+    const plain = tools.map((tool) => createMcpToolName(server, tool));
+    const uses = new Map<string, number>();
+    for (const name of plain) uses.set(name, (uses.get(name) ?? 0) + 1);
+    return tools.map((tool, at) => {
+      const owner = `${namespace}\0${tool}`;
+      const wanted = plain[at] as string;
+      const isFree = (this.#owners.get(wanted) ?? owner) === owner && uses.get(wanted) === 1;
+      const name = isFree ? wanted : createMcpToolName(server, tool, () => true);
       this.#owners.set(name, owner);
       return name;
     });

@@ -42,8 +42,11 @@ export function shorten(text: string, length: number): string {
         .trimEnd()}…`;
 }
 
+/** Such as 20,480. The first use of `toLocaleString` would take 20 ms, to load the locale. */
+export const grouped = (count: number): string => String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function formatTokens(count: number): string {

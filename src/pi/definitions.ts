@@ -2,7 +2,6 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { Manager } from "../manager/manager.ts";
 import type { Tool } from "../model/catalog.ts";
-import type { Standing } from "../model/exposure.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
@@ -49,7 +48,10 @@ export function namespaceFor({
 }
 
 /** To Pi, our `codemode` and `deferred` are one exposure. Its own `codemode` is for tools that must never be declared. */
-export function piExposure({ exposure, isDemoted }: Standing): NonNullable<Definition["exposure"]> {
+export function piExposure({
+  exposure,
+  isDemoted,
+}: NamedTool): NonNullable<Definition["exposure"]> {
   return exposure === "codemode" && !isDemoted ? "deferred" : exposure;
 }
 

@@ -40,13 +40,19 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   if (known?.config === config && known.name === name) return known;
   const standingOf = standingJudge(name, config);
   const isUnlabelled = labelsNoTools(catalog.tools);
-  const rows = catalog.tools.map((tool) => ({
-    key: toolKey(name, tool),
-    server: name,
-    tool,
-    isUnlabelled,
-    ...standingOf(tool),
-  }));
+  const rows = catalog.tools.map((tool): ToolRow => {
+    const { access, exposure, because, isDemoted } = standingOf(tool);
+    return {
+      key: toolKey(name, tool),
+      server: name,
+      tool,
+      isUnlabelled,
+      access,
+      exposure,
+      because,
+      isDemoted,
+    };
+  });
   const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
   const usual = serverExposure(config);
   const hasExceptions = rows.some(({ exposure }) => exposure !== usual);

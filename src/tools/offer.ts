@@ -1,6 +1,6 @@
 import { hasResources } from "../model/catalog.ts";
 import { possibleExposures, serverExposure } from "../model/exposure.ts";
-import type { ToolNames } from "../model/naming.ts";
+import { namespaceOf, type ToolNames } from "../model/naming.ts";
 import type { Exposure } from "../model/schema.ts";
 import { type ActiveServer, isActive, type Server } from "../model/server.ts";
 import { ruleFinder } from "../model/spelling.ts";
@@ -8,7 +8,7 @@ import type { ManagerState } from "../store/store.ts";
 import { type ToolRow, toolRows } from "../store/tools.ts";
 
 /** A tool under the name that the model knows it by. A refused one has a name too, and the exposure `hidden`. */
-export interface NamedTool extends ToolRow {
+export interface NamedTool extends Pick<ToolRow, "server" | "tool" | "exposure" | "isDemoted"> {
   name: string;
 }
 
@@ -62,7 +62,13 @@ function named(
     server,
     rows.map(({ tool }) => tool.name),
   );
-  const tools = rows.map((row, at) => ({ ...row, name: given[at] as string }));
+  const tools = rows.map(({ tool, exposure, isDemoted }, at) => ({
+    name: given[at] as string,
+    server,
+    tool,
+    exposure,
+    isDemoted,
+  }));
   const result = { names, tools, exposures: new Set(rows.map(({ exposure }) => exposure)) };
   known.set(rows, result);
   return result;
@@ -90,6 +96,9 @@ export function offerOf(
 
 /** The server has a list of tools, and none on it goes by this name in any spelling. */
 export function lacksTool({ name: server, catalog }: Server, name: string): boolean {
+  // The usual case, which needs no spellings worked out for thousands of tools.
+  const bare = name.replace(`${namespaceOf(server)}__`, "");
+  if (catalog?.tools.some((tool) => tool.name === bare)) return false;
   const finds = ruleFinder(server, [name]);
   return catalog?.tools.every((tool) => finds(tool.name) === undefined) ?? false;
 }

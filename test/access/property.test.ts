@@ -266,7 +266,8 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
       await editor.setEnabled("db", true, { to: targets.project });
       await manager.connect("db");
       const [offered] = offerOf(manager.store.getState(), new ToolNames()).servers;
-      for (const { tool, access, exposure } of offered.tools) {
+      for (const { tool, exposure } of offered.tools) {
+        const access = manager.accessOf("db")[tool.name];
         const met = [access];
         for (const kind of ["model", "app", "shell"])
           met.push(await tried(manager, box, tool.name, kind));
