@@ -1,4 +1,5 @@
 import { type Effect, effectOf, type Tool } from "./catalog.ts";
+import { wordsOfName } from "./text.ts";
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
 
@@ -12,11 +13,7 @@ const CHANGES = words(
 
 /** Judges by the name alone. A word for a change outweighs one for reading, as in `get_or_create`. */
 export function guessEffect(name: string): Effect {
-  const parts = name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^a-z]+/)
-    .filter(Boolean);
+  const parts = wordsOfName(name);
   if (parts.some((part) => DESTROYS.has(part))) return "destructive";
   if (parts.some((part) => CHANGES.has(part))) return "writes";
   // Many servers put their own name first, as in `slack_list_channels`.

@@ -1,4 +1,5 @@
 import { isObject, mapValues } from "./json.ts";
+import { wordsOfName } from "./text.ts";
 
 export const MASK = "••••";
 
@@ -12,11 +13,7 @@ const POINTER_WORD =
 
 /** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
 export function isSecretName(name: string): boolean {
-  const words = name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^a-z]+/)
-    .filter(Boolean);
+  const words = wordsOfName(name);
   // A webhook's address is all that it takes to post to it.
   if (words.includes("webhook") && ["webhook", "url"].includes(words.at(-1) ?? "")) return true;
   return (

@@ -28,6 +28,14 @@ export function spelledOut(text: string): string {
 export const quoted = (text: string): string[] =>
   text.split(/\r?\n/).map((line) => `│ ${spelledOut(line.replaceAll("\t", "  "))}`);
 
+/** The words of a name such as `listIssues` or `API_KEY`, in lower case. */
+export const wordsOfName = (name: string): string[] =>
+  name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z]+/)
+    .filter(Boolean);
+
 export function firstLine(text: string | undefined): string {
   return text?.trim().split("\n", 1)[0]?.trim() ?? "";
 }
