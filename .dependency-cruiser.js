@@ -23,6 +23,12 @@ const downward = LAYERS.slice(1).map((layer, at) => ({
 
 const rules = [
   ...downward,
+  { name: "no-cycles", from: {}, to: { circular: true } },
+  {
+    name: "only-hosts-hold-the-manager",
+    from: { pathNot: "^src/(cli/|commands/(context|controller)|pi/(session|overlay))" },
+    to: { path: "^src/manager/manager.ts" },
+  },
   {
     name: "hosts-are-separate",
     from: { path: "^src/(cli|pi)/" },
@@ -53,6 +59,8 @@ const rules = [
 export default {
   forbidden: rules.map((rule) => ({ ...rule, severity: "error" })),
   options: {
+    // Type imports count too.
+    tsPreCompilationDeps: true,
     doNotFollow: { path: "node_modules" },
     enhancedResolveOptions: {
       exportsFields: ["exports"],

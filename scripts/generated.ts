@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { keyLabel } from "../src/commands/context.ts";
-import { VIEW_TITLES } from "../src/commands/navigation.ts";
 import { COMMANDS } from "../src/commands/table.ts";
 import { entrySchema, settingsSchema, topLevelSchema } from "../src/model/schema.ts";
-import { VIEWS, type View } from "../src/store/ui.ts";
+import type { View } from "../src/store/ui.ts";
+import { VIEW_IDS, VIEWS } from "../src/store/views.ts";
 
 function keyTable(title: string, view: View | undefined): string {
   const commands = COMMANDS.filter(({ views }) => (view ? views?.includes(view) : !views));
@@ -17,9 +17,11 @@ function keyReference(): string {
   const sections = [
     "# Keys",
     "<!-- Made by `npm run generate` from src/commands/table.ts. -->",
-    "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Exposure keys and `A` act on the marked tools, or else on the selected one.",
+    "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Space, `p`, `x`, `A` and `r` act on the marked servers, and the exposure keys and `A` on the marked tools; with no marks, on the selected one. If some marked servers are on, Space turns those off. Esc closes `/mcp` in Pi, but never the standalone manager.",
     keyTable("Everywhere", undefined),
-    ...VIEWS.map((view) => keyTable(VIEW_TITLES[view], view)),
+    ...VIEW_IDS.map((view) => keyTable(VIEWS[view].title, view)),
+    "## The mouse",
+    "The wheel scrolls, and a click picks a view, a row, an option or a field. A click never gives a consent: it moves the cursor, and Enter answers. To select text, hold Shift (Option in iTerm2), or press `M`. In Pi's fullscreen mode, dragging selects as it does elsewhere in Pi.",
     "## Dialogs",
     "The bottom line lists each dialog's keys. In a form, Tab and the arrows move between fields, Enter submits, and text fields take Ctrl+A, E, K, U and W as a shell does. A question that comes unasked [waits for Tab or an arrow](access.md#questions-and-your-keys). Copying uses the terminal's OSC 52 standalone, and Pi's clipboard in Pi.",
   ];

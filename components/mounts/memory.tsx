@@ -66,6 +66,7 @@ export function mountInMemory(
     input(data) {
       typed.push(forInk(data));
       stdin.emit("readable");
+      stdin.emit("data", data);
     },
     repaint() {
       current = { ...current };

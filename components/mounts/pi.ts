@@ -4,6 +4,7 @@ import type { Controller } from "../../src/commands/controller.ts";
 import type { Tone } from "../../src/model/text.ts";
 import type { Paint } from "../context.ts";
 import { mountInMemory } from "./memory.tsx";
+import { reportMouse } from "./mouse-reports.ts";
 import { terminalPaint } from "./paint.ts";
 
 export interface PiScreen {
@@ -64,6 +65,20 @@ export function mountInPi(
     { onFrame: () => tui.requestRender(), onError },
   );
 
+  // In its fullscreen mode Pi reads the mouse, and selects text itself. In its regular mode nobody does.
+  const takeMouse = (): (() => void) | undefined =>
+    tui.mode === "fullscreen"
+      ? undefined
+      : reportMouse(controller.ui, (codes) => tui.terminal.write(codes));
+  let stopMouse = takeMouse();
+  const { lend } = controller.terminal;
+  controller.terminal.lend = (work) => {
+    stopMouse?.();
+    return lend(work).finally(() => {
+      stopMouse = takeMouse();
+    });
+  };
+
   // Anything thrown from here would exit Pi.
   const guarded = <T>(work: () => T): T | undefined => {
     try {
@@ -86,6 +101,16 @@ export function mountInPi(
     },
     handleInput: (data) => guarded(() => screen.input(translate(data))),
     invalidate: () => guarded(screen.repaint),
-    dispose: () => guarded(screen.unmount),
+    handleMouse({ type, button, x, y, wheelDelta = 0 }) {
+      const isClick = type === "click" && button === "left";
+      if (!controller.ui.getState().takesMouse || (type !== "wheel" && !isClick)) return undefined;
+      const code = isClick ? 0 : wheelDelta < 0 ? 64 : 65;
+      guarded(() => screen.input(`\x1b[<${code};${x + 1};${y + 1}M`));
+      return { handled: true };
+    },
+    dispose() {
+      stopMouse?.();
+      guarded(screen.unmount);
+    },
   };
 }

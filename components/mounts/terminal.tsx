@@ -3,6 +3,7 @@ import { render, useApp } from "ink";
 import type { ReactElement } from "react";
 import type { Controller } from "../../src/commands/controller.ts";
 import { App } from "../App.tsx";
+import { reportMouse } from "./mouse-reports.ts";
 import { terminalPaint } from "./paint.ts";
 
 // Terminals and Ink disagree on the width of some scripts. With wrapping off, a line that is too wide is only cut.
@@ -18,7 +19,16 @@ export async function mountInTerminal(
   const surroundings = { controller, paint: terminalPaint(!env.NO_COLOR) };
   const resize = (): void =>
     controller.ui.setState({ size: { columns: stdout.columns || 80, rows: stdout.rows || 24 } });
-  const restore = (): void => void stdout.write(WRAP_ON);
+  /** Sets the modes that Ink doesn't, and returns what resets them. */
+  const takeOver = (): (() => void) => {
+    stdout.write(WRAP_OFF);
+    const stopMouse = reportMouse(controller.ui, (codes) => stdout.write(codes));
+    return () => {
+      stopMouse();
+      stdout.write(WRAP_ON);
+    };
+  };
+  let restore = takeOver();
 
   function Root(): ReactElement {
     const { exit, suspendTerminal } = useApp();
@@ -29,7 +39,9 @@ export async function mountInTerminal(
         await setImmediate();
         process.stdin.pause();
         await setImmediate();
-        await work().finally(() => stdout.write(WRAP_OFF));
+        await work().finally(() => {
+          restore = takeOver();
+        });
         resize();
       });
     controller.terminal = {
@@ -47,8 +59,8 @@ export async function mountInTerminal(
   }
 
   resize();
-  stdout.on("resize", resize).write(WRAP_OFF);
-  process.on("exit", restore);
+  stdout.on("resize", resize);
+  process.on("exit", () => restore());
   const ink = render(<Root />, {
     alternateScreen: true,
     interactive: true,
@@ -57,5 +69,6 @@ export async function mountInTerminal(
     maxFps: 120,
   });
   void ink.waitUntilRenderFlush().then(onFirstFrame, () => {});
-  await ink.waitUntilExit();
+  // Stopping the servers takes a moment, in which the mouse would write to the shell.
+  await ink.waitUntilExit().finally(() => restore());
 }

@@ -22,8 +22,9 @@ function fitting(hints: Hint[], width: number): Hint[] {
 /** The message, in at most `room` rows, under a word on any question that is waiting. */
 export function messageLines(ui: UiState, message: UiState["message"], room: number): Line[] {
   const said = wrap([toned(message?.tone, message?.text ?? "")], ui.size.columns - 2);
-  if (!isQuestionWaiting(ui)) return said.slice(0, room);
-  const waiting = [toned("warn", `A question is waiting: ${ui.question?.dialog.title}`)];
+  const route = ui.question?.route;
+  if (route?.kind !== "question" || !isQuestionWaiting(ui)) return said.slice(0, room);
+  const waiting = [toned("warn", `A question is waiting: ${route.dialog.title}`)];
   return (message ? [...said.slice(0, Math.max(1, room - 1)), waiting] : [waiting]).slice(0, room);
 }
 

@@ -1,30 +1,44 @@
 import type { ReactElement } from "react";
-import { VIEW_TITLES } from "../../src/commands/navigation.ts";
+import { goTo } from "../../src/commands/navigation.ts";
+import { widthOf } from "../../src/model/layout.ts";
 import { STATE_LOOKS } from "../../src/model/state.ts";
-import { formatTokens, type Span, toned } from "../../src/model/text.ts";
+import { formatTokens, plain, type Span, toned } from "../../src/model/text.ts";
+import type { ManagerState } from "../../src/store/store.ts";
 import { totalCost } from "../../src/store/tools.ts";
-import { VIEWS } from "../../src/store/ui.ts";
-import { useManagerState, useUi } from "../context.ts";
+import type { UiState } from "../../src/store/ui.ts";
+import { VIEW_IDS, VIEWS } from "../../src/store/views.ts";
+import { useScene, useSurroundings } from "../context.ts";
 import { Lines } from "./Lines.tsx";
 import { spread } from "./spans.ts";
 
-export function Header(): ReactElement {
-  const state = useManagerState();
-  const { view, size } = useUi();
-  const tabs = VIEWS.map((each, at): Span => {
-    if (each === view) return toned("accent", `[${at + 1} ${VIEW_TITLES[each]}]`);
-    return toned("dim", size.columns < 70 ? ` ${at + 1} ` : ` ${at + 1} ${VIEW_TITLES[each]} `);
+function tabsOf({ view, size }: UiState): Span[] {
+  return VIEW_IDS.map((each, at) => {
+    if (each === view) return toned("accent", `[${at + 1} ${VIEWS[each].title}]`);
+    return toned("dim", size.columns < 70 ? ` ${at + 1} ` : ` ${at + 1} ${VIEWS[each].title} `);
   });
+}
+
+/** The totals, from the fullest wording to the shortest. */
+function totalsOf(state: ManagerState): Span[][] {
   const kinds = [...state.servers.values()].map((server) => server.state.kind);
   const needy = kinds.filter((kind) => STATE_LOOKS[kind].needsUser).length + state.errors.length;
   const up = `${kinds.filter((kind) => kind === "connected").length} up · `;
   const attention =
     needy > 0 ? [toned("warn", `${needy} need${needy === 1 ? "s" : ""} you`), " · "] : [];
   const tokens = `${formatTokens(totalCost(state))} tokens`;
-  const line = spread(
-    [toned("bold", " MCP "), ...tabs],
-    [[up, ...attention, tokens], [...attention, tokens], [tokens]],
-    size.columns,
-  );
-  return <Lines lines={[line]} width={size.columns} />;
+  return [[up, ...attention, tokens], [...attention, tokens], [tokens]];
+}
+
+const NAME = toned("bold", " MCP ");
+
+export function Header({ width }: { width: number }): ReactElement {
+  const { controller } = useSurroundings();
+  const tabs = useScene(({ ui }) => tabsOf(ui));
+  const line = useScene(({ state }) => spread([NAME, ...tabs], totalsOf(state), width));
+  const onClick = (_: number, column: number): void => {
+    const endOf = (at: number): number => widthOf(plain([NAME, ...tabs.slice(0, at + 1)]));
+    const view = VIEW_IDS.find((_, at) => column >= endOf(at - 1) && column < endOf(at));
+    if (view) controller.click((context) => goTo(context, view));
+  };
+  return <Lines lines={[line]} width={width} onClick={onClick} />;
 }

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 import { clip } from "../../src/model/layout.ts";
 import type { Line, Span } from "../../src/model/text.ts";
 import { type Paint, useSurroundings } from "../context.ts";
+import { type OnClick, useClicks } from "../mouse.ts";
 
 function painted(span: Span, paint: Paint): string {
   if (typeof span === "string") return span;
@@ -15,10 +16,12 @@ interface Props {
   width: number;
   /** Missing rows stay blank, and extra rows are dropped. */
   height?: number;
+  onClick?: OnClick;
 }
 
 /** The only component that writes text, so nothing from a server reaches the terminal uncleaned. */
-export function Lines({ lines, width, height = lines.length }: Props): ReactElement {
+export function Lines({ lines, width, height = lines.length, onClick }: Props): ReactElement {
+  const box = useClicks(onClick);
   const { paint } = useSurroundings();
   const rows = lines.slice(0, Math.max(0, height)).map((line) =>
     clip(line, width)
@@ -26,7 +29,7 @@ export function Lines({ lines, width, height = lines.length }: Props): ReactElem
       .join(""),
   );
   return (
-    <Box flexDirection="column" flexShrink={0} width={width} height={Math.max(0, height)}>
+    <Box ref={box} flexDirection="column" flexShrink={0} width={width} height={Math.max(0, height)}>
       {rows.map((row, at) => (
         <Text key={at} wrap="truncate">
           {row || " "}

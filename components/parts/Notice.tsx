@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
 import { wrapAll } from "../../src/model/layout.ts";
 import type { Line } from "../../src/model/text.ts";
+import type { Area } from "./area.ts";
 import { Lines } from "./Lines.tsx";
-import type { Area } from "./Split.tsx";
 import { indented } from "./spans.ts";
 
 /** Fills a view that has no rows, saying why and what to do. */

@@ -1,14 +1,19 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useRef } from "react";
+import type { Scene } from "../../src/commands/context.ts";
+import { moveTo } from "../../src/commands/navigation.ts";
 import { pad } from "../../src/model/layout.ts";
 import { type Line, plain, type Span, toned } from "../../src/model/text.ts";
 import type { List } from "../../src/store/lists.ts";
+import type { ManagerState } from "../../src/store/store.ts";
+import { topScreen, type UiState } from "../../src/store/ui.ts";
+import { useScene, useSurroundings } from "../context.ts";
+import { type Area, windowStart } from "./area.ts";
 import { Lines } from "./Lines.tsx";
-import { useWindow } from "./useWindow.ts";
 
 export interface Column<T> {
   title: string;
-  /** The one column that grows takes what is left, from `width` up to `growsTo`. */
   width: number;
+  /** The one column that gives way when nothing else can, and that takes what is spare up to this width. */
   growsTo?: number;
   alignRight?: boolean;
   /** On a narrow screen, columns with the highest number go first. */
@@ -16,46 +21,63 @@ export interface Column<T> {
   cell(item: T, width: number): Line;
 }
 
-interface Props<T> {
-  list: List<T>;
-  columns: Column<T>[];
-  width: number;
-  height: number;
+/** The selectors of a list and its columns. */
+export interface Listing<T> {
+  list(state: ManagerState, ui: UiState): List<T>;
+  columns(scene: Scene): Column<T>[];
 }
 
 const GAP = 2;
 
-function fit<T>(columns: Column<T>[], width: number): Column<T>[] {
-  const spare = width - 1 - columns.reduce((sum, column) => sum + column.width + GAP, -GAP);
+export const naturalWidth = <T,>(columns: Column<T>[], gap: number = GAP): number =>
+  columns.reduce((sum, column) => sum + column.width + gap, 1 - gap);
+
+/** The gaps narrow before a column goes, and columns go in a fixed order, so a wider window never shows less. */
+function fit<T>(columns: Column<T>[], width: number): { shown: Column<T>[]; gap: number } {
   const last = Math.max(...columns.map(({ dropOrder = 0 }) => dropOrder));
-  if (spare < 0 && last > 0)
+  if (naturalWidth(columns, 1) > width && last > 0)
     return fit(
       columns.filter(({ dropOrder }) => dropOrder !== last),
       width,
     );
-  return columns.map((column) =>
+  const gap = naturalWidth(columns) <= width ? GAP : 1;
+  const spare = width - naturalWidth(columns, gap);
+  const shown = columns.map((column) =>
     column.growsTo ? { ...column, width: Math.min(column.growsTo, column.width + spare) } : column,
   );
+  return { shown, gap };
 }
 
-/** Draws only the rows that fit, so a list of thousands costs the same as one of ten. */
-export function Table<T>({ list, columns, width, height }: Props<T>): ReactElement {
-  const shown = fit(columns, width);
-  const first = useWindow(list.items.length, list.index, height - 1);
-  const row = (cell: (column: Column<T>) => Line): Span[] =>
-    shown.flatMap((column, at) => [
-      at === 0 ? "" : " ".repeat(GAP),
-      ...pad(cell(column), column.width, column.alignRight),
-    ]);
-  const rows = list.items.slice(first, first + height - 1).map((item, at): Line => {
-    const cells = row((column) => column.cell(item, column.width));
-    return first + at === list.index ? [toned("selected", `>${plain(cells)}`)] : [" ", ...cells];
+/** Selects only the rows that fit, so a list of thousands costs the same as one of ten. */
+export function Table<T>({ list, columns, width, height }: Listing<T> & Area): ReactElement {
+  const { controller } = useSurroundings();
+  const first = useRef(0);
+  const { lines, keys } = useScene((scene) => {
+    const { items, index, keyAt } = list(scene.state, scene.ui);
+    const { shown, gap } = fit(columns(scene), width);
+    const start = windowStart(first.current, items.length, index, height - 1);
+    first.current = start;
+    const row = (cell: (column: Column<T>) => Line): Span[] =>
+      shown.flatMap((column, at) => [
+        at === 0 ? "" : " ".repeat(gap),
+        ...pad(cell(column), column.width, column.alignRight),
+      ]);
+    // Under a panel the cursor is there, and this row is only what the panel is about.
+    const [pointer, tone] = topScreen(scene.ui)
+      ? (["›", "bold"] as const)
+      : ([">", "selected"] as const);
+    const rows = items.slice(start, start + height - 1).map((item, at): Line => {
+      const cells = row((column) => column.cell(item, column.width));
+      return start + at === index ? [toned(tone, pointer + plain(cells))] : [" ", ...cells];
+    });
+    return {
+      lines: [[toned("dim", ` ${plain(row(({ title }) => title))}`)], ...rows],
+      keys: rows.map((_, at) => keyAt(start + at)),
+    };
   });
-  return (
-    <Lines
-      lines={[[toned("dim", ` ${plain(row(({ title }) => title))}`)], ...rows]}
-      width={width}
-      height={height}
-    />
-  );
+  const onClick = (row: number): void => {
+    const key = keys[row - 1];
+    if (key !== undefined) controller.click((context) => moveTo(context, key));
+  };
+  return <Lines lines={lines} width={width} height={height} onClick={onClick} />;
 }

@@ -1,3 +1,5 @@
+import type { CommandId } from "../../src/commands/context.ts";
+import { keyFor } from "../../src/commands/table.ts";
 import { graphemes, widthOf } from "../../src/model/layout.ts";
 import { type Line, plain, type Span, spansOf, toned } from "../../src/model/text.ts";
 
@@ -22,16 +24,28 @@ export function spread(left: Span[], rights: Span[][], width: number): Line {
 }
 
 /** A line being typed, scrolled so that the caret is in view. */
-export function typingSpans(
-  text: string,
-  caret: number,
-  width: number,
-  secret: boolean = false,
-): Span[] {
-  const shown = (part: string): string[] => graphemes(part).map((char) => (secret ? "•" : char));
-  const before = shown(text.slice(Math.max(0, caret - width), caret));
-  const [under = " ", ...after] = shown(text.slice(caret, caret + width));
+export function typingSpans(text: string, caret: number, width: number): Span[] {
+  const before = graphemes(text.slice(Math.max(0, caret - width), caret));
+  const [under = " ", ...after] = graphemes(text.slice(caret, caret + width));
   const room = width - (after.length > 0 ? 4 : 2);
   while (before.length > 0 && widthOf(before.join("")) > room) before.shift();
   return [before.join(""), toned("caret", under), after.join("")];
+}
+
+export const labelled = (label: string, ...text: Span[]): Line => [
+  toned("dim", label.padEnd(7)),
+  ...text,
+];
+
+export const keyHints = (...hints: [command: CommandId, label: string][]): Span[] =>
+  hints.flatMap(([command, label]) => [toned("accent", keyFor(command)), ` ${label}   `]);
+
+/** A cost as a share of the largest: heavy for what is paid in each request, light for the rest. */
+export function bar(paid: number, whole: number, largest: number, width: number): Span[] {
+  const cells = (tokens: number): number =>
+    tokens > 0 ? Math.max(1, Math.round((tokens / largest) * width)) : 0;
+  return [
+    toned("accent", "━".repeat(cells(paid))),
+    toned("dim", "╌".repeat(Math.max(0, cells(whole) - cells(paid)))),
+  ];
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import type { Manager } from "../manager/manager.ts";
+import type { Calling, Requests, User } from "../manager/doors.ts";
 import { appUriOf, type Tool, type ToolResult } from "../model/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -36,11 +36,11 @@ export interface Showing {
 
 /** Serves MCP Apps to the browser. Each app and the page around it get a loopback origin of their own. */
 export class AppHost {
-  readonly #manager: Manager;
+  readonly #manager: Calling & Requests & User;
   readonly #open: Site[][] = [];
   #recent: number[] = [];
 
-  constructor(manager: Manager) {
+  constructor(manager: Calling & Requests & User) {
     this.#manager = manager;
     manager.closing.addEventListener("abort", () => this.#trim(0));
   }

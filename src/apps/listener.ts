@@ -1,18 +1,18 @@
-import type { Manager } from "../manager/manager.ts";
+import type { Calling, Requests, User } from "../manager/doors.ts";
 import { appUriOf } from "../model/catalog.ts";
 import { messageOf } from "../model/problem.ts";
 import type { AppHost } from "./host.ts";
 
-const watched = new WeakSet<Manager>();
+const watched = new WeakSet<Calling & Requests & User>();
 
 /** From now on, a call to a tool that has an MCP App opens the app beside it, if there is a user. */
-export function openAppsFor(manager: Manager): void {
+export function openAppsFor(manager: Calling & Requests & User): void {
   if (watched.has(manager)) return;
   watched.add(manager);
   let host: Promise<AppHost> | undefined;
   manager.calls.listen(({ server, tool, args, caller }, result) => {
     const isWanted = caller.kind !== "app" && appUriOf(tool);
-    if (!isWanted || !manager.fleet.connection(server)?.setup.capabilities.extensions) return;
+    if (!isWanted || !manager.offers(server, "extensions")) return;
     host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));
     const tell = (what: string): void =>
       caller.onNotice?.(`The app of ${server}/${tool.name} ${what}`);

@@ -1,6 +1,6 @@
 import type { Call } from "../manager/caller.ts";
 import { Unavailable } from "../manager/calls.ts";
-import type { Manager } from "../manager/manager.ts";
+import type { Calling, Requests, User } from "../manager/doors.ts";
 import { effectOf, isVisibleTo, type Tool, type ToolResult } from "../model/catalog.ts";
 import { argumentLines } from "../model/describe.ts";
 import { consent } from "../model/dialog.ts";
@@ -11,12 +11,12 @@ import { readResource } from "../tools/resources.ts";
 
 /** Answers what one app asks of its host. It reaches its own server only, and the user is asked first. */
 export class AppRequests {
-  readonly #manager: Manager;
+  readonly #manager: Calling & Requests & User;
   readonly #server: string;
   /** What the user has allowed for as long as this app is open. */
   readonly #standing = new Set<string>();
 
-  constructor(manager: Manager, server: string) {
+  constructor(manager: Calling & Requests & User, server: string) {
     this.#manager = manager;
     this.#server = server;
   }

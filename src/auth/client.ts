@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { OAuthClientInformationMixed, OAuthServerInfo } from "@modelcontextprotocol/client";
 import type { OAuthSettings } from "../model/schema.ts";
 import { documentListsCallback } from "../model/url.ts";
-import type { OAuthContext } from "./authorizer.ts";
+import type { OAuthContext } from "./context.ts";
 
 export function configuredClient({
   clientId,

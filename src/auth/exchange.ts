@@ -11,7 +11,7 @@ import { isObject, objectOr, parseJson, withoutNulls } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { firstLine, shorten } from "../model/text.ts";
-import type { OAuthContext } from "./authorizer.ts";
+import type { OAuthContext } from "./context.ts";
 import { fetchWithHeaders } from "./origin-fetch.ts";
 
 const REQUEST_MS = 15_000;

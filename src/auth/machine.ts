@@ -4,8 +4,8 @@ import {
   type OAuthClientProvider,
 } from "@modelcontextprotocol/client";
 import { SIGN_IN_LABELS } from "../model/state.ts";
-import type { OAuthContext } from "./authorizer.ts";
 import { configuredClient } from "./client.ts";
+import type { OAuthContext } from "./context.ts";
 import { CLIENT_HELP, DISCOVERY_HELP, Exchange, readChallenge } from "./exchange.ts";
 
 /** Gets an access token with the client-credentials grant, by secret or by private-key JWT. */

@@ -1,6 +1,6 @@
 import { OAuthError, refreshAuthorization } from "@modelcontextprotocol/client";
-import type { OAuthContext } from "./authorizer.ts";
 import { clientDocument, configuredClient } from "./client.ts";
+import type { OAuthContext } from "./context.ts";
 import { withTokens } from "./credentials.ts";
 import { Exchange } from "./exchange.ts";
 

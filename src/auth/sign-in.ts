@@ -11,9 +11,9 @@ import { Failure } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { SIGN_IN_LABELS, type SignInStep } from "../model/state.ts";
 import { isWebUrl } from "../model/url.ts";
-import type { OAuthContext } from "./authorizer.ts";
 import { Callback } from "./callback.ts";
 import { clientDocument, configuredClient, prefersDocument } from "./client.ts";
+import type { OAuthContext } from "./context.ts";
 import { type SignIn, withTokens } from "./credentials.ts";
 import { CLIENT_HELP, DISCOVERY_HELP, Exchange, issuerOf, readChallenge } from "./exchange.ts";
 

@@ -37,5 +37,5 @@ export const askOnTerminal: Ask = async (dialog, signal) => {
   const option =
     options.find((each) => isTyped(typed.trim().toLowerCase(), each)) ??
     (typed.trim() === "" ? options[0] : undefined);
-  return option && { key: "enter", value: option.value, ticked: [], values: {} };
+  return option && { key: "enter", value: option.value, values: {} };
 };

@@ -16,6 +16,7 @@ import { Failure, UsageFailure } from "../model/problem.ts";
 import { WRITES } from "../model/rules.ts";
 import { EXPOSURES, exposureSchema } from "../model/schema.ts";
 import { editedAt, type Source } from "../model/server.ts";
+import { isPattern, matchesPattern } from "../model/spelling.ts";
 import { didYouMean } from "../model/text.ts";
 import { dryRunText, savedText } from "../report/saved.ts";
 import { reviewOf } from "../report/trust.ts";
@@ -78,13 +79,23 @@ async function overridable(
   return { ...options, ...chosen };
 }
 
+/** A pattern passes over the servers of a project that isn't trusted. */
+function serversMatching(manager: Manager, word: string): string[] {
+  if (!isPattern(word)) return [manager.server(word).name];
+  const names = manager
+    .servers()
+    .flatMap(({ name, trusted }) => (trusted && matchesPattern(word, name) ? name : []));
+  if (names.length > 0) return names;
+  throw new Failure(`No server matches "${word}"`, "`mcp-manager list --cached` names them all.");
+}
+
 export async function setEnabled(
   manager: Manager,
-  names: string[],
+  words: string[],
   enabled: boolean,
   flags: EditFlags,
 ): Promise<void> {
-  for (const name of names) manager.server(name);
+  const names = new Set(words.flatMap((word) => serversMatching(manager, word)));
   const action = crypto.randomUUID();
   for (const name of names) {
     const options = await overridable(manager, editedAt(manager.server(name)).source, flags);

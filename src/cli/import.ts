@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { CLIENTS } from "../config/import/clients.ts";
-import { type Candidate, canImport } from "../config/import/plan.ts";
 import { findImports, importServers } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
+import { type Candidate, canImport } from "../model/incoming.ts";
 import { describeProblem, Failure } from "../model/problem.ts";
 import { didYouMean } from "../model/text.ts";
 import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";

@@ -35,7 +35,7 @@ export async function tools(
   name: string | undefined,
   { json, search }: Options,
 ): Promise<void> {
-  if (name) manager.connection(name);
+  if (name) manager.checkRunnable(name);
   const chosen = (): ReturnType<Manager["servers"]> =>
     name ? [manager.server(name)] : manager.servers().filter(isActive);
   await manager.connectAll(chosen().filter(({ catalog }) => !catalog));

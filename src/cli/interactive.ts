@@ -1,17 +1,25 @@
 import { Controller } from "../commands/controller.ts";
 import { begin } from "../commands/open.ts";
+import { keyFor } from "../commands/table.ts";
 import type { Manager } from "../manager/manager.ts";
 import { type GlobalOptions, withManager } from "./run.ts";
 
 export type Mount = (controller: Controller, onFirstFrame: () => void) => Promise<void>;
 
-/** The standalone manager. It exists to check servers, so it connects them all, once the first frame is up. */
-export async function openManager(options: GlobalOptions, mount: Mount): Promise<void> {
+/** The standalone manager. It exists to check servers, so it connects them all once the first frame is up, unless `cached`. */
+export async function openManager(
+  options: GlobalOptions & { cached?: boolean },
+  mount: Mount,
+): Promise<void> {
   let controller: Controller;
   const show = async (manager: Manager): Promise<void> => {
     controller = new Controller(manager);
     await mount(controller, () => {
-      manager.start("all");
+      manager.start(options.cached ? "none" : "all");
+      if (options.cached)
+        controller.ui.setState({
+          message: { text: `Nothing is started. ${keyFor("check-all")} checks them all.` },
+        });
       void begin(controller, { kind: "manager" });
     });
     await controller.idle();

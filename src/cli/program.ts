@@ -29,6 +29,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .version(manifest.version)
     .option("--approve", "trust this project for this run")
     .option("--no-approve", "don't trust this project for this run")
+    .option("--cached", "open the manager without starting any server")
     .enablePositionalOptions()
     .showHelpAfterError("Run mcp-manager --help for the commands.")
     .exitOverride();
@@ -52,7 +53,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   program.argument("[command]").action(async (unknown?: string) => {
     if (unknown) program.error(`error: unknown command '${unknown}'`);
     if (!process.stdin.isTTY || !process.stdout.isTTY)
-      return withManager(program.opts(), (manager) => list(manager, [], {}));
+      return withManager(program.opts(), (manager) => list(manager, [], program.opts()));
     const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
     await openManager(program.opts(), mount);
   });
@@ -83,7 +84,10 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   );
 
   for (const verb of ["enable", "disable"]) {
-    command(`${verb} <server...>`, `turn servers ${verb === "enable" ? "on" : "off"}`)
+    command(
+      `${verb} <server...>`,
+      `turn servers ${verb === "enable" ? "on" : "off"}, by name or * pattern`,
+    )
       .option(...LOCAL)
       .option(...DRY_RUN)
       .action(

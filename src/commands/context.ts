@@ -1,7 +1,8 @@
 import type { Manager } from "../manager/manager.ts";
-import type { Answer, Dialog } from "../model/dialog.ts";
+import type { Answer } from "../model/dialog.ts";
 import type { Server } from "../model/server.ts";
 import type { Tone } from "../model/text.ts";
+import type { Route } from "../store/routes.ts";
 import type { ManagerState } from "../store/store.ts";
 import type { UiState, UiStore, View } from "../store/ui.ts";
 
@@ -11,9 +12,35 @@ export interface Terminal {
   /** Gives the terminal to another program for a while. */
   lend(work: () => Promise<void>): Promise<void>;
   close(): void;
+  /** True inside Pi, where Esc leaves whatever is open. */
+  closesOnEscape?: boolean;
   /** Ctrl+Z. */
   suspend?(): void;
 }
+
+/** The commands that a message or a hint can name. */
+export type CommandId =
+  | "add"
+  | "ask-tool"
+  | "check-all"
+  | "close"
+  | "details"
+  | "edit"
+  | "edit-file"
+  | "fix"
+  | "import"
+  | "keep-read-only"
+  | "keys"
+  | "logs"
+  | "next-log"
+  | "project"
+  | "reconnect"
+  | "redo"
+  | "servers"
+  | "sign-in"
+  | "trust"
+  | "undo"
+  | "watch";
 
 /** What is on screen when a key is pressed. */
 export interface Scene {
@@ -21,48 +48,62 @@ export interface Scene {
   ui: UiState;
   /** The server under the cursor: in the Tools view, the selected tool's. */
   server: Server | undefined;
+  /** A command's key, as the user sees it. */
+  keyFor(id: CommandId): string;
 }
 
-export interface Shown {
+/** A hold on an open screen. */
+export interface ScreenHandle<R extends Route = Route> {
+  /** Undefined when the user backs out. */
   answer: Promise<Answer | undefined>;
-  update(dialog: Dialog): void;
-  close(): void;
+  /** Aborts when the screen closes. */
+  signal: AbortSignal;
+  update(change: Partial<R>): void;
+  /** Puts the cursor on an option or a field. */
+  point(cursor: string): void;
+  close(answer?: Answer): void;
 }
 
 export interface Context extends Scene {
   manager: Manager;
   terminal: Terminal;
+  /** The screen that was on top when the command began. */
+  screen: ScreenHandle | undefined;
   set: UiStore["setState"];
   say(text: string, tone?: Tone): void;
-  ask(dialog: Dialog): Promise<Answer | undefined>;
-  /** Opens a dialog that the command goes on updating. */
-  show(dialog: Dialog): Shown;
+  open<R extends Route>(route: R): ScreenHandle<R>;
+  /** Opens a screen, and waits until it closes. */
+  ask(route: Route): Promise<Answer | undefined>;
   /** Keys wait for a command, so that each acts on the result of the last. They don't wait for work passed here. */
   wait<T>(work: Promise<T>): Promise<T>;
 }
 
+/** What a key, a click or a screen's answer does. */
+export type Action = (context: Context) => unknown;
+
 /** A command is declared once. Its keys, hint, menu entries and documentation all come from this. */
 export interface Command {
+  id?: CommandId | undefined;
   title: string;
   keys: string[];
   /** Everywhere, when absent. */
-  views?: View[];
+  views?: View[] | undefined;
   /** Its word in the key line. */
   hint?: string;
   /** Listed by Enter, among the actions for the selected item. */
   isAction?: boolean;
   /** Why it can't run now. */
   unavailable?(scene: Scene): string | undefined;
-  run(context: Context): unknown;
+  run: Action;
 }
 
-interface ServerCommand extends Omit<Command, "unavailable" | "run"> {
+interface ServerCommand<T> extends Omit<Command, "unavailable" | "run"> {
   unavailable?(server: Server, scene: Scene): string | undefined;
-  run(context: Context, server: Server): unknown;
+  run(context: Context, subject: T): unknown;
 }
 
 /** A command that acts on the server under the cursor. */
-export function onServer({ unavailable, run, ...rest }: ServerCommand): Command {
+export function onServer({ unavailable, run, ...rest }: ServerCommand<Server>): Command {
   return {
     views: ["servers"],
     isAction: true,
@@ -72,6 +113,34 @@ export function onServer({ unavailable, run, ...rest }: ServerCommand): Command 
     run: (context) => run(context, context.server as Server),
   };
 }
+
+function chosenServers({ state, ui, server }: Scene): Server[] {
+  const marked =
+    ui.view === "servers"
+      ? [...state.servers.values()].filter(({ name }) => ui.marks.has(name))
+      : [];
+  return marked.length > 0 || !server ? marked : [server];
+}
+
+/** A command that acts on the marked servers, or else on the one under the cursor. */
+export function onServers({ unavailable, run, ...rest }: ServerCommand<Server[]>): Command {
+  return {
+    views: ["servers"],
+    isAction: true,
+    ...rest,
+    unavailable(scene) {
+      const servers = chosenServers(scene);
+      return servers.length > 0
+        ? servers.map((server) => unavailable?.(server, scene)).find(Boolean)
+        : "No server is selected";
+    },
+    run: (context) => run(context, chosenServers(context)),
+  };
+}
+
+/** True when the user says yes on that screen. */
+export const agrees = async ({ ask }: Context, route: Route): Promise<boolean> =>
+  (await ask(route))?.value === "yes";
 
 export const nextOf = <T>(values: readonly T[], current: T): T =>
   values[(values.indexOf(current) + 1) % values.length] as T;

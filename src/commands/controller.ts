@@ -1,22 +1,25 @@
 import type { Manager } from "../manager/manager.ts";
 import type { Ask } from "../model/dialog.ts";
 import { messageOf } from "../model/problem.ts";
-import { currentList, serverList, sortedServers } from "../store/lists.ts";
+import { serverList, sortedServers } from "../store/lists.ts";
+import type { OpenScreen } from "../store/routes.ts";
 import { createUiStore, type UiStore } from "../store/ui.ts";
-import type { Command, Context, Terminal } from "./context.ts";
-import { dialogKey, dialogPaste, isSnippetFor, takesLetters } from "./dialog-keys.ts";
-import { Dialogs } from "./dialogs.ts";
-import { markSeen } from "./navigation.ts";
+import { currentList } from "../store/views.ts";
+import type { Action, Command, Context, Terminal } from "./context.ts";
+import type { Controls, Outcome } from "./controls.ts";
+import { markSeen, moveBy } from "./navigation.ts";
+import { screenClick, screenKey, screenPaste, screenWheel } from "./screen-keys.ts";
+import { Screens } from "./screens.ts";
 import { commandsIn, sceneOf } from "./table.ts";
 import { insert, type Key, type } from "./typing.ts";
 
-/** Turns keys into commands. It knows no React, so a burst of keys never acts on a stale frame. */
+/** Turns input into commands, in a queue, so that each key of a burst acts on what the last one left. */
 export class Controller {
   readonly manager: Manager;
   readonly ui: UiStore = createUiStore();
+  readonly screens = new Screens(this.ui);
   /** Set by whoever draws the screen. */
   terminal: Terminal = { copy() {}, lend: (work) => work(), close() {} };
-  readonly #dialogs = new Dialogs(this.ui);
   readonly #queue: (() => void)[] = [];
   /** Commands that are running, and not waiting for the user or a server. */
   #working = 0;
@@ -29,23 +32,54 @@ export class Controller {
 
   /** Asks on a server's or a call's behalf, without taking keys that are meant for something else. */
   readonly ask: Ask = (dialog, signal) => {
-    const { answer, close } = this.#dialogs.show(dialog, !dialog.isInvited);
+    const screen = this.screens.open({ kind: "question", dialog }, !dialog.isInvited);
+    const close = (): void => screen.close();
     if (signal?.aborted) close();
     signal?.addEventListener("abort", close);
-    return answer.finally(() => signal?.removeEventListener("abort", close));
+    return screen.answer.finally(() => signal?.removeEventListener("abort", close));
   };
 
   press(key: Key): void {
     if (key === "ctrl+c") this.close();
     else if (key === "ctrl+z") this.terminal.suspend?.();
-    else this.#enqueue(() => this.#onKey(key));
+    else
+      this.#input(
+        (...screen) => screenKey(...screen, key),
+        () => this.#onKey(key),
+      );
   }
 
   paste(text: string): void {
-    this.#enqueue(() => this.#onPaste(text));
+    this.#input(
+      (...screen) => screenPaste(...screen, text),
+      () => this.#onPaste(text),
+    );
   }
 
-  /** Resolves once every key so far has had its effect. */
+  wheel(direction: -1 | 1): void {
+    this.#input(
+      (...screen) => screenWheel(...screen, direction),
+      () => void this.run({ run: moveBy(() => direction) }),
+    );
+  }
+
+  /** A click on an option or a field of the screen with this id. */
+  clickIn(id: number, target: string): void {
+    this.#input(
+      (open, controls) => (open.id === id ? screenClick(open, controls, target) : { change: {} }),
+      () => {},
+    );
+  }
+
+  /** A click in the view, which counts only while no screen is over it. */
+  click(run: Action): void {
+    this.#input(
+      () => ({ change: {} }),
+      () => void this.run({ run }),
+    );
+  }
+
+  /** Resolves once all input so far has had its effect. */
   async idle(): Promise<void> {
     this.#enqueue(() => {});
     await this.#draining;
@@ -53,9 +87,20 @@ export class Controller {
 
   close(): void {
     this.#queue.length = 0;
-    this.#dialogs.cancelAll();
+    this.screens.closeAll();
     void this.run({ run: markSeen });
     this.terminal.close();
+  }
+
+  #input(inScreen: (open: OpenScreen, controls: Controls) => Outcome, inView: () => void): void {
+    this.#enqueue(() => {
+      this.#pin();
+      const { top, controls } = this.screens;
+      if (!top || !controls) return inView();
+      const outcome = inScreen(top, controls);
+      this.screens.change(top.id, { error: undefined, ...("change" in outcome && outcome.change) });
+      if ("action" in outcome) void this.run({ run: outcome.action });
+    });
   }
 
   #enqueue(input: () => void): void {
@@ -63,21 +108,26 @@ export class Controller {
     this.#draining ??= this.#drain();
   }
 
+  /** What the next input must wait for: a running command, or the first drawing of a screen. */
+  #obstacle(): Promise<void> | undefined {
+    if (this.#working === 0)
+      return this.screens.top && !this.screens.controls ? this.screens.nextDrawing() : undefined;
+    return new Promise((resolve) => {
+      this.#rested = resolve;
+    });
+  }
+
   async #drain(): Promise<void> {
     await null;
     while (this.#queue.length > 0) {
-      if (this.#working > 0) {
-        await new Promise<void>((resolve) => {
-          this.#rested = resolve;
-        });
-        continue;
-      }
+      const obstacle = this.#obstacle();
       try {
-        this.#queue.shift()?.();
+        if (obstacle) await obstacle;
+        else this.#queue.shift()?.();
       } catch (error) {
         this.#report(error);
       }
-      // An answered dialog wakes its command a moment later, and the next key must wait for that too.
+      // An answered screen wakes its command a moment later, and React draws a moment later. The next key waits for both.
       if (this.#queue.length > 0) await new Promise(setImmediate);
     }
     this.#draining = undefined;
@@ -92,9 +142,12 @@ export class Controller {
     this.ui.setState({ message: { text: messageOf(error), tone: "bad" } });
   }
 
-  /** Never rejects: a failure becomes the message line. */
-  async run({ run, unavailable }: Pick<Command, "run" | "unavailable">): Promise<void> {
-    const { manager, ui, terminal } = this;
+  /** Never rejects: a failure becomes the message line. `on` is the screen that it is for. */
+  async run(
+    { run, unavailable }: Pick<Command, "run" | "unavailable">,
+    on: OpenScreen | undefined = this.screens.top,
+  ): Promise<void> {
+    const { manager, ui, terminal, screens } = this;
     const wait = <T>(work: Promise<T>): Promise<T> => {
       this.#addWork(-1);
       return work.finally(() => this.#addWork(+1));
@@ -105,11 +158,12 @@ export class Controller {
         ...sceneOf(manager.store.getState(), ui.getState()),
         manager,
         terminal: { ...terminal, close: () => this.close() },
+        screen: screens.handleOf(on),
         wait,
         set: ui.setState,
         say: (text, tone) => ui.setState({ message: { text, tone } }),
-        show: (dialog) => this.#dialogs.show(dialog),
-        ask: (dialog) => wait(this.#dialogs.show(dialog).answer),
+        open: (route) => screens.open(route),
+        ask: (route) => wait(screens.open(route).answer),
       };
       const reason = unavailable?.(context);
       if (reason) context.say(reason, "warn");
@@ -122,18 +176,10 @@ export class Controller {
   }
 
   #onKey(key: Key): void {
-    this.#pin();
-    const { view, size, finding } = this.ui.getState();
-    const { top } = this.#dialogs;
-    if (top?.dialog.copy && (key === "ctrl+x" || (key === "y" && takesLetters(top)))) {
-      this.terminal.copy(top.dialog.copy);
-      this.ui.setState({ message: { text: "Copied" } });
-    } else if (top) {
-      this.#dialogs.apply(top, dialogKey(top, key, size));
-    } else if (finding === undefined || !this.#onFilterKey(key, finding)) {
-      const command = commandsIn(view).find(({ keys }) => keys.includes(key));
-      if (command) void this.run(command);
-    }
+    const { view, finding } = this.ui.getState();
+    if (finding !== undefined && this.#onFilterKey(key, finding)) return;
+    const command = commandsIn(view).find(({ keys }) => keys.includes(key));
+    if (command) void this.run(command);
   }
 
   /** From the first key on, rows stay where they are, and the cursor stays on its server. */
@@ -170,22 +216,14 @@ export class Controller {
   }
 
   #onPaste(text: string): void {
-    this.#pin();
     const { view, filters, finding } = this.ui.getState();
-    const { top } = this.#dialogs;
-    if (top && isSnippetFor(top, text)) {
-      this.#dialogs.apply(top, {
-        answer: { key: "paste", value: text, ticked: [], values: top.values },
-      });
-    } else if (top) {
-      this.#dialogs.apply(top, dialogPaste(top, text));
-    } else if (finding !== undefined) {
-      const typed = insert({ text: filters[view] ?? "", caret: finding }, text);
-      this.#setFilter(typed.text, typed.caret);
-    } else {
+    if (finding === undefined) {
       void this.run({
-        run: async (context) => (await import("./add.ts")).addSnippet(context, text),
+        run: async (context) => (await import("./add.ts")).openSnippet(context, text),
       });
+      return;
     }
+    const typed = insert({ text: filters[view] ?? "", caret: finding }, text);
+    this.#setFilter(typed.text, typed.caret);
   }
 }

@@ -1,16 +1,16 @@
 import { readEntry } from "../config/entry.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { commandLine } from "../model/describe.ts";
-import { type Field, refilled, type Values } from "../model/form.ts";
+import type { Field, Values } from "../model/form.ts";
 import { mapValues, objectOr, type Patch } from "../model/json.ts";
-import { MASK, maskJson } from "../model/mask.ts";
-import { errorFrom, Failure } from "../model/problem.ts";
+import { isSecretPlace, MASK, maskJson } from "../model/mask.ts";
+import { Failure } from "../model/problem.ts";
 import type { Server, ServerConfig, StdioTarget } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { acceptsSecretIn } from "./add.ts";
 import type { Context } from "./context.ts";
 import { pairsFrom, typedValue, wordsFrom } from "./entry-text.ts";
-import { saveForm } from "./save.ts";
+import { save } from "./save.ts";
 
 /** A field, and the patches that a new value of it makes. A field that isn't touched makes none. */
 type Editable = Field & { patches(value: string): Patch[] };
@@ -63,13 +63,14 @@ function unmasked(real: string, typed: string): string {
   return real.slice(0, real.length - (masked.length - start.length)) + rest;
 }
 
-function editables(
+/** The fields of the Edit form, with secrets masked. */
+export function editableFields(
   { name, raw, state, origin }: Server,
   { target, description }: ServerConfig,
 ): Editable[] {
   const group = target.kind === "stdio" ? "env" : "headers";
   const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
-  const missing = /^Add (\w+) to "env"/.exec(problemIn(state)?.next ?? "")?.[1];
+  const missing = problemIn(state)?.missingVariable;
   const added = (value: string): Patch[] =>
     Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({
       path: [group, key],
@@ -98,36 +99,41 @@ function editables(
   return [
     { ...text("name", "Name", name, () => []), required: true },
     { ...address, required: true },
-    ...Object.entries(pairs).map(([key, value]) =>
-      text(
+    ...Object.entries(pairs).map(([key, value]) => ({
+      ...text(
         `pair ${key}`,
         key,
         value,
         pair(key, value),
         "Ctrl+U clears it, and an empty one is removed",
       ),
-    ),
+      secret: isSecretPlace([group, key]) || value === MASK,
+    })),
     ...(missing && !(missing in pairs)
       ? [
           {
             ...text(
-              "missing",
+              `pair ${missing}`,
               missing,
               "",
               pair(missing, ""),
               "The value, a ${VARIABLE} or a !command",
             ),
             required: true,
+            secret: true,
           },
         ]
       : []),
-    text(
-      "more",
-      group === "env" ? "More variables" : "More headers",
-      "",
-      added,
-      "NAME=value, separated by spaces",
-    ),
+    {
+      ...text(
+        "more",
+        group === "env" ? "More variables" : "More headers",
+        "",
+        added,
+        "NAME=value, separated by spaces",
+      ),
+      secret: "values",
+    },
     ...(target.kind === "stdio" ? [text("cwd", "Folder", target.cwd, setting(["cwd"]))] : []),
     text(
       "description",
@@ -150,44 +156,39 @@ function editables(
   ];
 }
 
-export async function editServer(context: Context, server: Server, typed?: Values): Promise<void> {
+/** Saves the fields that the user changed, and only then closes the form. The rest stay as the file has them. */
+export async function saveEdit(
+  context: Context,
+  server: Server,
+  values: Values,
+  stale: Field[],
+): Promise<void> {
   const { name, raw, origin } = server;
-  const fields = editables(server, server.config as ServerConfig);
-  const patchesOf = (values: Values): Patch[] =>
-    fields.flatMap((field) =>
-      values[field.name] === (field.initial ?? "") ? [] : field.patches(values[field.name] ?? ""),
+  if (stale[0])
+    throw new Failure(
+      `${stale[0].label} was changed in the file meanwhile`,
+      "Go back, and start again from that.",
     );
-  const validate = (values: Values): void => {
-    const patches = patchesOf(values);
-    if (JSON.stringify(patches).includes(MASK))
-      throw new Failure(
-        `A value that you changed still holds ${MASK}`,
-        "Type its hidden part again.",
-      );
-    const { problem } = readEntry(
-      JSON.parse(applyPatches(JSON.stringify(raw), patches, name)),
-      origin.source,
-      {},
+  const patches = editableFields(server, server.config as ServerConfig).flatMap((field) =>
+    values[field.name] === (field.initial ?? "") ? [] : field.patches(values[field.name] ?? ""),
+  );
+  if (JSON.stringify(patches).includes(MASK))
+    throw new Failure(
+      `A value that you changed still holds ${MASK}`,
+      "Type its hidden part again.",
     );
-    if (problem) throw new Failure(problem.summary, problem.next);
-  };
-  const answer = await context.ask({
-    kind: "form",
-    title: `Edit ${name}`,
-    fields: refilled(fields, typed),
-    enter: "save",
-    check: (values) => errorFrom(() => validate(values)),
-  });
-  if (!answer) return;
-  const patches = patchesOf(answer.values);
-  const rename = answer.values.name?.trim() ?? name;
+  const patched = (entry: unknown): unknown =>
+    JSON.parse(applyPatches(JSON.stringify(entry), patches, name));
+  const { problem } = readEntry(patched(raw), origin.source, {});
+  if (problem) throw new Failure(problem.summary, problem.next);
+
+  const rename = values.name?.trim() ?? name;
   const summary = rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`;
-  const isSaved =
-    (await acceptsSecretIn(
-      context,
-      origin.source,
-      JSON.parse(applyPatches("{}", patches, name)),
-    )) && (await saveForm(context, (editor) => editor.update(server, summary, patches, rename)));
-  if (!isSaved) return editServer(context, server, answer.values);
-  context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
+  if (!(await acceptsSecretIn(context, origin.source, patched({})))) return;
+  await save(context, async (editor) => {
+    const saved = await editor.update(server, summary, patches, rename);
+    context.screen?.close();
+    context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
+    return saved;
+  });
 }

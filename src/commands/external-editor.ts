@@ -11,12 +11,21 @@ import type { Context } from "./context.ts";
 const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)$/;
 
 /** Opens the file that needs it most: one that doesn't parse, else the selected server's, else the user's. */
-export async function editFile({ manager, state, server, terminal }: Context): Promise<void> {
+export async function editFile({
+  manager,
+  state,
+  server,
+  terminal,
+  keyFor,
+}: Context): Promise<void> {
   const { VISUAL, EDITOR } = manager.places.env;
   const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
   const origin = faulty ? undefined : server?.origin;
   if (origin && !origin.source.isFile)
-    throw new Failure("An extension registered this server, so it has no file", "Press e instead.");
+    throw new Failure(
+      "An extension registered this server, so it has no file",
+      `Press ${keyFor("edit")} instead.`,
+    );
   const path = faulty ?? origin?.source.path ?? manager.targets.user.path;
   // Made here, the file is private; an editor would make it readable to all.
   if (!origin && !faulty) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');

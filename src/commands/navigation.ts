@@ -1,25 +1,42 @@
 import { readSeen, seenNow, writeSeen } from "../catalog/seen.ts";
-import { describeTarget } from "../model/describe.ts";
 import type { Server } from "../model/server.ts";
-import { changeList, currentList, logList, toolList } from "../store/lists.ts";
+import { logList } from "../store/lists.ts";
 import { LOG_CHANNELS } from "../store/store.ts";
-import { SERVER_SORTS, TOOL_SORTS, VIEWS, type View } from "../store/ui.ts";
-import { type Command, type Context, nextOf, type Scene } from "./context.ts";
+import { SERVER_SORTS, TOOL_SORTS, type View } from "../store/ui.ts";
+import { currentList, VIEW_IDS, VIEWS } from "../store/views.ts";
+import { type Action, type Command, type Context, nextOf } from "./context.ts";
 
-function move(title: string, keys: string[], step: (page: number) => number): Command {
-  return {
-    title,
-    keys,
-    run({ state, ui, set }) {
-      const { index, items, keyAt } = currentList(state, ui);
-      const to = Math.max(
-        0,
-        Math.min(index + step(Math.max(1, Math.floor(ui.size.rows / 2) - 2)), items.length - 1),
-      );
-      const follows = ui.view === "logs" && to >= items.length - 1;
-      set({ cursors: { ...ui.cursors, [ui.view]: follows ? undefined : keyAt(to) } });
-    },
+/** Puts the cursor on a row. On the last line of a log, it follows the new ones. */
+export function moveTo({ state, ui, set }: Context, key: string | undefined): void {
+  const { items, keyAt } = currentList(state, ui);
+  const follows = ui.view === "logs" && key === keyAt(items.length - 1);
+  set({ cursors: { ...ui.cursors, [ui.view]: follows ? undefined : key } });
+}
+
+export const moveBy =
+  (step: (page: number) => number): Action =>
+  (context) => {
+    const { index, items, keyAt } = currentList(context.state, context.ui);
+    const page = Math.max(1, Math.floor(context.ui.size.rows / 2) - 2);
+    moveTo(context, keyAt(Math.max(0, Math.min(index + step(page), items.length - 1))));
   };
+
+const move = (title: string, keys: string[], step: (page: number) => number): Command => ({
+  title,
+  keys,
+  run: moveBy(step),
+});
+
+/** Marks the row under the cursor, or unmarks it. */
+export function mark({ state, ui, set }: Context): void {
+  const { index, keyAt } = currentList(state, ui);
+  set({ marks: ui.marks.symmetricDifference(new Set([keyAt(index) ?? ""])) });
+}
+
+export function markAll({ state, ui, set }: Context): void {
+  const { items, keyAt } = currentList(state, ui);
+  const shown = new Set(items.map((_, at) => keyAt(at) ?? ""));
+  set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
 }
 
 export const MOVES: Command[] = [
@@ -28,7 +45,7 @@ export const MOVES: Command[] = [
   move("Page up", ["pageup"], (page) => -page),
   move("Page down", ["pagedown"], (page) => page),
   move("First", ["home"], () => -Infinity),
-  move("Last", ["end"], () => Infinity),
+  move("Last", ["end", "G"], () => Infinity),
 ];
 
 /** Whatever the Tools view was showing has now been seen. */
@@ -68,39 +85,25 @@ export async function goTo(context: Context, view: View): Promise<void> {
 }
 
 function back(context: Context): unknown {
-  const { ui, set } = context;
+  const { ui, set, terminal, say, keyFor } = context;
   if (ui.marks.size > 0) return set({ marks: new Set() });
   if (ui.filters[ui.view] || ui.effect !== "all")
     return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all" });
-  return ui.view === "servers" ? context.terminal.close() : goTo(context, "servers");
+  if (ui.view !== "servers") return goTo(context, "servers");
+  return terminal.closesOnEscape ? terminal.close() : say(`${keyFor("close")} closes the manager`);
 }
-
-function copyable({ state, ui, server }: Scene): string | undefined {
-  if (ui.view === "tools") return toolList(state, ui).selected?.tool.name;
-  if (ui.view === "changes") return changeList(state, ui).selected?.diff.join("\n");
-  if (ui.view === "servers") return server && describeTarget(server);
-  return logList(state, ui)
-    .items.map(({ text }) => text)
-    .join("\n");
-}
-
-export const VIEW_TITLES: Record<View, string> = {
-  servers: "Servers",
-  tools: "Tools",
-  logs: "Logs",
-  changes: "Changes",
-};
 
 export const NAVIGATION: Command[] = [
-  ...VIEWS.map(
+  ...VIEW_IDS.map(
     (view, at): Command => ({
-      title: `${VIEW_TITLES[view]} view`,
+      id: view === "servers" ? view : undefined,
+      title: `${VIEWS[view].title} view`,
       keys: [String(at + 1)],
       run: (context) => goTo(context, view),
     }),
   ),
   {
-    title: "Find",
+    title: "Find, by words or a * pattern",
     keys: ["/"],
     hint: "find",
     run: ({ ui, set }) => set({ finding: ui.filters[ui.view]?.length ?? 0 }),
@@ -126,14 +129,23 @@ export const NAVIGATION: Command[] = [
   {
     title: "Copy the command, tool name, log or diff",
     keys: ["y"],
-    unavailable: (scene) => (copyable(scene) ? undefined : "There is nothing to copy"),
-    run(context) {
-      context.terminal.copy(copyable(context) ?? "");
-      context.say("Copied, with secrets masked");
+    unavailable: ({ state, ui }) =>
+      VIEWS[ui.view].copy(state, ui) ? undefined : "There is nothing to copy",
+    run({ state, ui, terminal, say }) {
+      terminal.copy(VIEWS[ui.view].copy(state, ui) ?? "");
+      say("Copied, with secrets masked");
     },
   },
   {
-    title: "Back: clear the marks or the filter, leave the view, or close",
+    title: "Leave the mouse to the terminal, for selecting text, or take it back",
+    keys: ["M"],
+    run({ ui, set, say }) {
+      set({ takesMouse: !ui.takesMouse });
+      say(ui.takesMouse ? "The mouse selects text now" : "The mouse scrolls and picks now");
+    },
+  },
+  {
+    title: "Back: clear the marks or the filter, or leave the view",
     keys: ["escape"],
     run: back,
   },
@@ -141,6 +153,7 @@ export const NAVIGATION: Command[] = [
 
 export const LOG_COMMANDS: Command[] = [
   {
+    id: "next-log",
     title: "Switch between stderr, server log and protocol",
     keys: ["v"],
     views: ["logs"],
@@ -164,14 +177,17 @@ export const LOG_COMMANDS: Command[] = [
     },
   },
   {
-    title: "Read the whole line",
+    title: "Read the whole line, or a request with its answer",
     keys: ["enter"],
     views: ["logs"],
     unavailable: ({ state, ui }) =>
       logList(state, ui).selected ? undefined : "There are no lines",
-    run({ state, ui, ask }) {
-      const text = logList(state, ui).selected?.text ?? "";
-      return ask({ kind: "menu", title: ui.channel, body: [text], copy: text, options: [] });
-    },
+    run: ({ state, ui, server, open }) =>
+      open({
+        kind: "log-line",
+        server: server?.name ?? "",
+        channel: ui.channel,
+        id: logList(state, ui).selected?.id ?? 0,
+      }),
   },
 ];

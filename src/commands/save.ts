@@ -3,7 +3,6 @@ import type { Places } from "../files/places.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import type { Editor } from "../manager/editor.ts";
 import type { Saved } from "../manager/saver.ts";
-import { messageOf } from "../model/problem.ts";
 import { editedAt, type Server, type Source } from "../model/server.ts";
 import { formatTokens, tildePath } from "../model/text.ts";
 import { costChange, type ToolRow } from "../store/tools.ts";
@@ -21,7 +20,7 @@ export async function save(
   context: Context,
   edit: (editor: Editor) => Promise<Saved | Saved[]>,
 ): Promise<boolean> {
-  const { manager, say } = context;
+  const { manager, say, keyFor } = context;
   const [{ Editor }, { TrustNeeded }] = await Promise.all([
     import("../manager/editor.ts"),
     import("../manager/saver.ts"),
@@ -50,27 +49,39 @@ export async function save(
         : "until Pi exits",
     ),
   );
-  const reversal = changed[0]?.path ? [changed[0].isUndo ? "U redo" : "u undo"] : [];
+  const reversal = changed[0]?.path
+    ? [changed[0].isUndo ? `${keyFor("redo")} redo` : `${keyFor("undo")} undo`]
+    : [];
   const parts = [summary + cost, ...reversal, [...places].join(" and "), ...notes];
   say(tildePath(parts.join("   "), manager.places.home), notes.length > 0 ? "warn" : "good");
   return true;
 }
 
-/** The same for a change that a project's override can take. `optionsFor` says where each server's goes. */
-export async function saveOverridable(
+/** The same for each of some servers, as one change that a project's override can take instead of the team's file. */
+export async function saveForEach(
   context: Context,
-  servers: Server[],
-  edit: (editor: Editor, optionsFor: (server: Server) => EditOptions) => Promise<Saved | Saved[]>,
+  names: string[],
+  edit: (editor: Editor, server: Server, options: EditOptions) => Promise<Saved | Saved[]>,
   sourceOf: (server: Server) => Source = (server) => editedAt(server).source,
 ): Promise<boolean> {
+  const { manager, ask, set } = context;
+  const servers = names.map((name) => manager.server(name));
   const { chooseTarget } = await import("../manager/team-file.ts");
-  const chosen = await chooseTarget(context.manager, servers.map(sourceOf), context.ask);
+  const chosen = await chooseTarget(manager, servers.map(sourceOf), (dialog) =>
+    ask({ kind: "question", dialog }),
+  );
   const action = crypto.randomUUID();
-  const optionsFor = (server: Server): EditOptions => ({
-    action,
-    ...(sourceOf(server).isTeamFile && chosen),
-  });
-  return chosen !== undefined && save(context, (editor) => edit(editor, optionsFor));
+  const editAll = async (editor: Editor): Promise<Saved[]> => {
+    const saved = [];
+    for (const server of servers)
+      saved.push(
+        await edit(editor, server, { action, ...(sourceOf(server).isTeamFile && chosen) }),
+      );
+    return saved.flat();
+  };
+  if (!chosen || !(await save(context, editAll))) return false;
+  set({ marks: new Set() });
+  return true;
 }
 
 /** The same for tools of any number of servers, as one change. */
@@ -85,35 +96,12 @@ export function saveForTools(
   ) => Promise<Saved | Saved[]>,
   sourceOf?: (server: Server) => Source,
 ): Promise<boolean> {
-  const groups = [...Map.groupBy(rows, ({ server }) => context.manager.server(server))];
-  const editAll: Parameters<typeof saveOverridable>[2] = async (editor, optionsFor) => {
-    const saved = [];
-    for (const [server, its] of groups)
-      saved.push(
-        await edit(
-          editor,
-          server.name,
-          its.map(({ tool }) => tool.name),
-          optionsFor(server),
-        ),
-      );
-    return saved.flat();
-  };
-  return saveOverridable(
+  const groups = Map.groupBy(rows, ({ server }) => server);
+  const toolsOf = (name: string): string[] => groups.get(name)?.map(({ tool }) => tool.name) ?? [];
+  return saveForEach(
     context,
-    groups.map(([server]) => server),
-    editAll,
+    [...groups.keys()],
+    (editor, { name }, options) => edit(editor, name, toolsOf(name), options),
     sourceOf,
   );
-}
-
-/** The same for a form, which comes back with the reason when the edit fails, so that nothing typed is lost. */
-export function saveForm(
-  context: Context,
-  edit: (editor: Editor) => Promise<Saved>,
-): Promise<boolean> {
-  return save(context, edit).catch((error: unknown) => {
-    context.say(messageOf(error), "bad");
-    return false;
-  });
 }

@@ -1,236 +1,228 @@
 import { whyNoSignIn } from "../manager/sign-ins.ts";
 import { hasResources } from "../model/catalog.ts";
-import { removalNotes } from "../model/describe.ts";
-import { consent } from "../model/dialog.ts";
-import { EXPOSURE_HELP, serverExposure } from "../model/exposure.ts";
-import { isAllowList, listedExposure } from "../model/rules.ts";
-import { EXPOSURES, type Exposure } from "../model/schema.ts";
-import { isActive, locate, type Server } from "../model/server.ts";
-import { plural } from "../model/text.ts";
-import { type Command, type Context, onServer } from "./context.ts";
-import { fixable, serverDetails } from "./details.ts";
-import { goTo } from "./navigation.ts";
-import { save, saveOverridable } from "./save.ts";
+import { isActive, type Server } from "../model/server.ts";
+import { plural, tildePath } from "../model/text.ts";
+import { fixable, whyNotEditable, whyNotRunnable } from "./availability.ts";
+import { type Command, type Context, onServer, onServers, type Scene } from "./context.ts";
+import { goTo, mark, markAll } from "./navigation.ts";
+import { save, saveForEach } from "./save.ts";
 import { askTrust } from "./trust.ts";
 
-export const EXPOSURE_KEYS: Record<Exposure, string> = {
-  direct: "d",
-  codemode: "c",
-  deferred: "f",
-  hidden: "h",
-};
+const namesOf = (servers: Server[]): string[] => servers.map(({ name }) => name);
 
-export function whyNotEditable(server: Server): string | undefined {
-  const { name, trusted, config } = server;
-  if (!trusted) return `${name} belongs to a project that is not trusted: press T`;
-  return config
-    ? undefined
-    : `${name} is invalid: press ${fixable(server) ? "F" : "E"} to correct it`;
+/** Of a mixed lot, those that are on go off, so that one key never starts a server by the way. */
+function flipping(servers: Server[]): { enabled: boolean; flipped: Server[] } {
+  const on = servers.filter(({ config }) => config?.enabled);
+  return { enabled: on.length === 0, flipped: on.length > 0 ? on : servers };
 }
 
-export const whyNotRunnable = (server: Server): string | undefined =>
-  whyNotEditable(server) ??
-  (isActive(server)
-    ? undefined
-    : `${server.name} is ${server.config?.enabled ? server.state.kind : "turned off"}`);
-
-function toggle(context: Context, server: Server): Promise<boolean> {
-  const { name, config } = server;
+function toggle(context: Context, servers: Server[]): Promise<boolean> {
+  const { enabled, flipped } = flipping(servers);
   // No edit to the team's file could turn this one on, so there is nothing to offer.
-  if (config?.turnedOffBy) return save(context, (editor) => editor.setEnabled(name, true));
-  return saveOverridable(context, [server], (editor, optionsFor) =>
-    editor.setEnabled(name, !config?.enabled, optionsFor(server)),
+  const blocked = flipped.find(({ config }) => config?.turnedOffBy);
+  if (blocked) return save(context, (editor) => editor.setEnabled(blocked.name, true));
+  return saveForEach(context, namesOf(flipped), (editor, { name }, options) =>
+    editor.setEnabled(name, enabled, options),
   );
 }
 
-async function toggleInProject(context: Context, { name }: Server): Promise<void> {
+async function toggleInProject(context: Context, servers: Server[]): Promise<void> {
   if (!context.state.trust.trusted && !(await askTrust(context))) return;
-  await save(context, (editor) => editor.toggleInProject(name));
-}
-
-async function chooseExposure(context: Context, server: Server): Promise<void> {
-  const { name, config } = server;
-  const options = EXPOSURES.map((value) => ({
-    value,
-    label: value,
-    key: EXPOSURE_KEYS[value],
-    detail: EXPOSURE_HELP[value],
-  }));
-  const isListed = config !== undefined && isAllowList(config);
-  const answer = await context.ask({
-    kind: "menu",
-    title: `Exposure of ${name}`,
-    body: [
-      isListed
-        ? "It is an allow-list: this moves the listed tools, and the rest stay hidden. K in the Tools view opens it."
-        : "How its tools reach the model, unless a rule names them.",
-    ],
-    options,
-    initial: config && (isListed ? listedExposure(config) : serverExposure(config)),
-  });
-  if (!answer) return;
-  await saveOverridable(context, [server], (editor, optionsFor) =>
-    editor.setExposure(name, answer.value as Exposure, optionsFor(server)),
+  await saveForEach(
+    context,
+    namesOf(flipping(servers).flipped),
+    (editor, { name }, options) => editor.toggleInProject(name, options),
+    () => context.manager.targets.project,
   );
-}
-
-async function chooseLifecycle(context: Context, server: Server): Promise<void> {
-  const { name, config } = server;
-  const options = [
-    {
-      value: "",
-      label: "default",
-      detail: "starts when first needed; stays once a tool was called",
-    },
-    { value: "lazy", label: "lazy", detail: "starts when needed; stops after 10 idle minutes" },
-    { value: "eager", label: "eager", detail: "starts with Pi, and stays" },
-    {
-      value: "keep-alive",
-      label: "keep-alive",
-      detail: "starts with Pi; checked, and restarted if it dies",
-    },
-  ];
-  const answer = await context.ask({
-    kind: "menu",
-    title: `Lifecycle of ${name}`,
-    options,
-    initial: config?.lifecycle ?? "",
-  });
-  const patches = [{ path: ["lifecycle"], value: answer?.value || undefined }];
-  if (answer)
-    await save(context, (editor) =>
-      editor.update(server, `Gave ${name} the ${answer.value || "default"} lifecycle`, patches),
-    );
-}
-
-async function remove(context: Context, server: Server): Promise<void> {
-  const { name, origin } = server;
-  const answer = await context.ask(
-    consent(
-      `Remove ${name}?`,
-      [`Its entry is deleted from ${locate(origin)}. You can undo this.`, ...removalNotes(server)],
-      "Remove it",
-    ),
-  );
-  if (answer?.value === "yes") await save(context, (editor) => editor.remove(name));
 }
 
 /** The outcome shows in each server's row. */
-function reconnect({ manager }: Context, server: Server): void {
-  manager.restart(server).catch(() => {});
+function reconnect({ manager }: Context, servers: Server[]): void {
+  for (const server of servers) manager.restart(server).catch(() => {});
 }
 
-const failedIn = ({ servers }: Context["state"]): Server[] =>
-  [...servers.values()].filter(({ state }) => state.kind === "failed");
+/** From a screen, where a waiting server's command may not be in view. */
+export function restartRunning(context: Context, name: string): void {
+  context.manager.checkRunnable(name);
+  reconnect(context, [context.manager.server(name)]);
+}
+
+export async function setWatched(
+  { manager, say }: Context,
+  name: string,
+  isWatched: boolean,
+): Promise<void> {
+  const paths = tildePath(
+    (await manager.setWatched(name, isWatched)).join(", "),
+    manager.places.home,
+  );
+  say(
+    isWatched ? `${name} restarts when code changes in ${paths}` : `${name} is no longer watched`,
+    "good",
+  );
+}
+
+const inState = ({ state }: Scene, kind: Server["state"]["kind"]): Server[] =>
+  [...state.servers.values()].filter((server) => server.state.kind === kind);
 
 export const SERVER_COMMANDS: Command[] = [
-  onServer({
+  onServers({
     title: "Turn on or off",
     keys: ["space"],
     hint: "on/off",
     unavailable: whyNotEditable,
     run: toggle,
   }),
-  onServer({
+  onServers({
+    id: "project",
     title: "Turn on or off in this project",
     keys: ["p"],
     unavailable: whyNotEditable,
     run: toggleInProject,
   }),
-  onServer({
+  onServers({
     title: "Exposure",
     keys: ["x"],
     hint: "exposure",
     unavailable: whyNotEditable,
-    run: chooseExposure,
+    run: ({ open }, servers) => open({ kind: "exposure", servers: namesOf(servers) }),
   }),
-  onServer({
+  onServers({
     title: "Ask before its tools run",
     keys: ["A"],
     hint: "ask first",
     unavailable: whyNotEditable,
-    run: async (context, server) => (await import("./asking.ts")).chooseAsking(context, server),
+    run: ({ open }, servers) => open({ kind: "asking", servers: namesOf(servers) }),
   }),
   onServer({ title: "Tools", keys: ["t"], run: (context) => goTo(context, "tools") }),
-  onServer({
+  onServers({
+    id: "reconnect",
     title: "Reconnect, or start one that is waiting",
     keys: ["r"],
-    unavailable: (server) => (server.state.kind === "waiting" ? undefined : whyNotRunnable(server)),
+    views: undefined,
+    // A waiting server starts only from where its command is on screen.
+    unavailable: (server, scene) =>
+      server.state.kind === "waiting" && scene.ui.view === "servers" && server === scene.server
+        ? undefined
+        : whyNotRunnable(server, scene),
     run: reconnect,
   }),
   onServer({
+    id: "watch",
+    title: "Restart it whenever its code changes, or stop that",
+    keys: ["w"],
+    views: undefined,
+    unavailable: (server, scene) =>
+      scene.state.watched.has(server.name) ? undefined : whyNotRunnable(server, scene),
+    run: (context, { name }) => setWatched(context, name, !context.state.watched.has(name)),
+  }),
+  onServer({
+    id: "sign-in",
     title: "Sign in or out",
     keys: ["s"],
     unavailable: whyNoSignIn,
-    run: async (context, server) => (await import("./sign-in.ts")).signInOrOut(context, server),
+    async run(context, { name, signedIn, state }) {
+      if (signedIn && state.kind !== "needs-auth") context.open({ kind: "account", server: name });
+      else await (await import("./sign-in.ts")).signIn(context, name);
+    },
   }),
   onServer({
+    id: "fix",
     title: "Make the suggested fix",
     keys: ["F"],
     unavailable: (server) => (fixable(server) ? undefined : "There is no automatic fix for it"),
-    run: (context, server) => {
+    run(context, server) {
       const { fix, file } = fixable(server) ?? {};
       return fix && save(context, (editor) => editor.mend(server, fix, file));
     },
   }),
   onServer({
+    id: "edit",
     title: "Edit",
     keys: ["e"],
     unavailable: whyNotEditable,
-    run: async (context, server) => (await import("./edit.ts")).editServer(context, server),
+    run: ({ open }, { name }) => open({ kind: "edit", server: name }),
   }),
   {
+    id: "edit-file",
     title: "Edit the file in $EDITOR",
     keys: ["E"],
     views: ["servers"],
     isAction: true,
     run: async (context) => (await import("./external-editor.ts")).editFile(context),
   },
-  onServer({ title: "Lifecycle", keys: ["L"], unavailable: whyNotEditable, run: chooseLifecycle }),
-  onServer({ title: "Logs", keys: ["l"], run: (context) => goTo(context, "logs") }),
+  onServer({
+    title: "Lifecycle",
+    keys: ["L"],
+    unavailable: whyNotEditable,
+    run: ({ open }, { name }) => open({ kind: "lifecycle", server: name }),
+  }),
+  onServer({ id: "logs", title: "Logs", keys: ["l"], run: (context) => goTo(context, "logs") }),
   onServer({
     title: "Browse resources",
     keys: ["b"],
-    unavailable: (server) =>
-      whyNotRunnable(server) ??
+    unavailable: (server, scene) =>
+      whyNotRunnable(server, scene) ??
       (hasResources(server.catalog) ? undefined : "It offers no resources"),
-    run: async (context, server) =>
-      (await import("./resources.ts")).browseResources(context, server),
+    run: async (context, { name }) =>
+      (await import("./resources.ts")).browseResources(context, name),
   }),
   onServer({
+    id: "details",
     title: "Details",
     keys: ["v"],
-    run: ({ ask, state, manager }, server) =>
-      ask({
-        kind: "menu",
-        title: server.name,
-        body: serverDetails(server, state, manager.places.home),
-        options: [],
-      }),
+    run: ({ open }, { name }) => open({ kind: "details", server: name }),
   }),
-  onServer({ title: "Remove", keys: ["D"], run: remove }),
+  onServer({
+    title: "Remove",
+    keys: ["D"],
+    run: ({ open }, { name }) => open({ kind: "remove", server: name }),
+  }),
+  onServer({ title: "Mark or unmark", keys: ["m"], isAction: false, run: mark }),
+  onServer({ title: "Mark all shown, or none", keys: ["*"], isAction: false, run: markAll }),
   {
     title: "Reconnect all that failed",
     keys: ["R"],
     views: ["servers"],
-    unavailable: ({ state }) => (failedIn(state).length > 0 ? undefined : "No server has failed"),
+    unavailable: (scene) =>
+      inState(scene, "failed").length > 0 ? undefined : "No server has failed",
     run(context) {
-      for (const server of failedIn(context.state)) reconnect(context, server);
-      context.say(`Reconnecting ${plural(failedIn(context.state).length, "server")}`);
+      reconnect(context, inState(context, "failed"));
+      context.say(`Reconnecting ${plural(inState(context, "failed").length, "server")}`);
     },
   },
   {
+    id: "check-all",
+    title: "Check all: start every idle server",
+    keys: ["C"],
+    views: ["servers"],
+    unavailable: (scene) => (inState(scene, "idle").length > 0 ? undefined : "No server is idle"),
+    run(context) {
+      const idle = inState(context, "idle").filter(isActive);
+      void context.manager.connectAll(idle);
+      context.say(`Starting ${plural(idle.length, "server")}`);
+    },
+  },
+  {
+    id: "add",
     title: "Add a server",
     keys: ["a"],
     views: ["servers"],
     hint: "add",
-    run: async (context) => (await import("./add.ts")).addByForm(context),
+    run: ({ open }) => open({ kind: "add" }),
   },
   {
+    id: "import",
     title: "Import from other clients",
     keys: ["i"],
     views: ["servers"],
     run: async (context) => (await import("./import.ts")).runImport(context),
   },
-  { title: "Trust or refuse this project", keys: ["T"], views: ["servers"], run: askTrust },
+  {
+    id: "trust",
+    title: "Trust or refuse this project",
+    keys: ["T"],
+    views: ["servers"],
+    run: askTrust,
+  },
 ];

@@ -1,59 +1,11 @@
 import { changeList, serverList, toolList } from "../store/lists.ts";
 import type { ManagerState } from "../store/store.ts";
 import type { UiState, View } from "../store/ui.ts";
-import { type Command, type Context, keyLabel, type Scene } from "./context.ts";
-import { diffLines } from "./details.ts";
-import { LOG_COMMANDS, MOVES, NAVIGATION } from "./navigation.ts";
+import { type Command, type CommandId, type Context, keyLabel, type Scene } from "./context.ts";
+import { goTo, LOG_COMMANDS, MOVES, NAVIGATION } from "./navigation.ts";
 import { save } from "./save.ts";
 import { SERVER_COMMANDS } from "./servers.ts";
 import { TOOL_COMMANDS } from "./tools.ts";
-
-export function sceneOf(state: ManagerState, ui: UiState): Scene {
-  const owner =
-    ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
-  return { state, ui, server: owner ? state.servers.get(owner) : serverList(state, ui).selected };
-}
-
-async function pickCommand(
-  context: Context,
-  title: string,
-  commands: Command[],
-  searchable: boolean,
-): Promise<void> {
-  const options = commands.map((command, at) => ({
-    value: String(at),
-    label: command.title,
-    key: searchable ? command.keys.map(keyLabel).join(" ") : command.keys[0],
-    unavailable: command.unavailable?.(context),
-  }));
-  const answer = await context.ask({ kind: "menu", title, options, searchable, enter: "run" });
-  if (answer) await commands[Number(answer.value)]?.run(context);
-}
-
-function listActions(context: Context): Promise<void> {
-  const { state, ui, server } = context;
-  const actions = commandsIn(ui.view).filter(
-    (command) => command.isAction && !command.unavailable?.(context),
-  );
-  const subject = ui.view === "tools" ? toolList(state, ui).selected?.tool.name : server?.name;
-  return pickCommand(context, subject ?? "Actions", actions, false);
-}
-
-async function openChange(context: Context): Promise<void> {
-  const change = changeList(context.state, context.ui).selected;
-  if (!change) return;
-  const options = [
-    { value: "back", label: "Back" },
-    { value: "reverse", label: change.undone ? "Redo this change" : "Undo this change" },
-  ];
-  const answer = await context.ask({
-    kind: "menu",
-    title: change.summary,
-    body: [change.path, ...diffLines(change.diff)],
-    options,
-  });
-  if (answer?.value === "reverse") await save(context, (editor) => editor.reverse(change));
-}
 
 /** Every key of the manager. The order is that of the key line and the menus. */
 export const COMMANDS: Command[] = [
@@ -62,9 +14,14 @@ export const COMMANDS: Command[] = [
     keys: ["enter"],
     views: ["servers"],
     hint: "actions",
-    run: listActions,
+    run: ({ open }) => open({ kind: "actions" }),
   },
-  { title: "Actions for this tool", keys: ["enter"], views: ["tools"], run: listActions },
+  {
+    title: "Actions for this tool",
+    keys: ["enter"],
+    views: ["tools"],
+    run: ({ open }) => open({ kind: "actions" }),
+  },
   ...SERVER_COMMANDS,
   ...TOOL_COMMANDS,
   ...LOG_COMMANDS,
@@ -73,28 +30,68 @@ export const COMMANDS: Command[] = [
     keys: ["enter"],
     views: ["changes"],
     hint: "open",
-    run: openChange,
+    unavailable: ({ state, ui }) =>
+      changeList(state, ui).selected ? undefined : "There are no changes",
+    run: ({ state, ui, open }) =>
+      open({ kind: "change", id: changeList(state, ui).selected?.id ?? "" }),
   },
   {
+    id: "undo",
     title: "Undo",
     keys: ["u"],
     run: (context) => save(context, (editor) => editor.reverse("undo")),
   },
   {
+    id: "redo",
     title: "Redo",
     keys: ["U"],
     run: (context) => save(context, (editor) => editor.reverse("redo")),
   },
   ...NAVIGATION,
   {
-    title: "Search the keys, and run one",
+    id: "keys",
+    title: "Search every command, and run one",
     keys: ["?"],
     hint: "keys",
-    run: (context) => pickCommand(context, "Keys", commandsIn(context.ui.view), true),
+    run: ({ open }) => open({ kind: "keys" }),
   },
-  { title: "Close", keys: ["q"], hint: "close", run: ({ terminal }) => terminal.close() },
+  {
+    id: "close",
+    title: "Close",
+    keys: ["q"],
+    hint: "close",
+    run: ({ terminal }) => terminal.close(),
+  },
   ...MOVES,
 ];
 
 export const commandsIn = (view: View): Command[] =>
   COMMANDS.filter(({ views }) => !views || views.includes(view));
+
+export const keyFor = (id: CommandId): string =>
+  keyLabel(COMMANDS.find((command) => command.id === id)?.keys[0] ?? "");
+
+export function sceneOf(state: ManagerState, ui: UiState): Scene {
+  const owner =
+    ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
+  return {
+    state,
+    ui,
+    keyFor,
+    server: owner ? state.servers.get(owner) : serverList(state, ui).selected,
+  };
+}
+
+/** The view that a command would run in, if it isn't this one. */
+export const otherViewOf = ({ views }: Command, view: View): View | undefined =>
+  views?.includes(view) ? undefined : views?.[0];
+
+/** Runs a command from a menu. One that acts on another view's rows only takes the user there, to choose the row. */
+export async function runCommand(context: Context, command: Command): Promise<unknown> {
+  const view = otherViewOf(command, context.ui.view);
+  if (!view) return command.run(context);
+  await goTo(context, view);
+  if (view === "servers")
+    return command.run({ ...context, ui: { ...context.ui, view, marks: new Set() } });
+  return context.say(`${keyLabel(command.keys[0] ?? "")} here: ${command.title}`);
+}

@@ -2,10 +2,17 @@ import type { Exposure } from "../model/schema.ts";
 import { toolList } from "../store/lists.ts";
 import { type ToolRow, toolRows } from "../store/tools.ts";
 import { EFFECT_FILTERS } from "../store/ui.ts";
+import { whyNotEditable, whyNotRunnable } from "./availability.ts";
 import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
-import { toolDetails } from "./details.ts";
+import { mark, markAll } from "./navigation.ts";
 import { saveForTools } from "./save.ts";
-import { EXPOSURE_KEYS, whyNotEditable, whyNotRunnable } from "./servers.ts";
+
+export const EXPOSURE_KEYS: Record<Exposure, string> = {
+  direct: "d",
+  codemode: "c",
+  deferred: "f",
+  hidden: "h",
+};
 
 function onTool(
   command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown },
@@ -22,90 +29,75 @@ function onTool(
   };
 }
 
-const markedRows = ({ state, ui }: Scene): ToolRow[] =>
-  [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key));
+/** The marked tools, or else the selected one. */
+const chosenRows = ({ state, ui }: Scene, selected: ToolRow): ToolRow[] =>
+  ui.marks.size > 0
+    ? [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key))
+    : [selected];
 
-/** Acts on the marked tools, or else on the selected one. */
-async function onChosen(
-  context: Context,
-  selected: ToolRow,
-  act: (rows: ToolRow[]) => Promise<unknown>,
-): Promise<void> {
-  await act(context.ui.marks.size > 0 ? markedRows(context) : [selected]);
-  context.set({ marks: new Set() });
-}
-
-function expose(
-  context: Context,
-  selected: ToolRow,
-  exposure: Exposure | undefined,
-): Promise<void> {
-  return onChosen(context, selected, (rows) =>
-    saveForTools(context, rows, (editor, server, names, options) =>
+const expose =
+  (exposure: Exposure | undefined) =>
+  (context: Context, row: ToolRow): Promise<boolean> =>
+    saveForTools(context, chosenRows(context, row), (editor, server, names, options) =>
       editor.setToolExposure(server, names, exposure, options),
-    ),
-  );
-}
+    );
+
+const whyNotTried = (scene: Scene): string | undefined =>
+  scene.server && whyNotRunnable(scene.server, scene);
 
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
-    onTool({
-      title: `Make ${exposure}`,
-      keys: [key],
-      hint: exposure,
-      run: (context, row) => expose(context, row, exposure),
-    }),
+    onTool({ title: `Make ${exposure}`, keys: [key], hint: exposure, run: expose(exposure) }),
   ),
   onTool({
     title: "Inherit: remove the tool's own rule",
     keys: ["backspace"],
-    run: (context, row) => expose(context, row, undefined),
+    run: expose(undefined),
   }),
   onTool({
+    id: "ask-tool",
     title: "Ask before it runs, or stop asking",
     keys: ["A"],
     hint: "ask",
-    run: (context, row) =>
-      onChosen(context, row, async (rows) =>
-        (await import("./asking.ts")).toggleAsking(context, rows),
-      ),
+    run: async (context, row) =>
+      (await import("./asking.ts")).toggleAsking(context, chosenRows(context, row)),
   }),
-  onTool({
-    title: "Mark or unmark",
-    keys: ["space"],
-    hint: "mark",
-    run: ({ ui, set }, { key }) => set({ marks: ui.marks.symmetricDifference(new Set([key])) }),
-  }),
+  onTool({ title: "Mark or unmark", keys: ["space", "m"], hint: "mark", run: mark }),
   onTool({
     title: "Mark all shown, or none",
     keys: ["*"],
     hint: "all",
     isAction: false,
-    run({ state, ui, set }) {
-      const shown = new Set(toolList(state, ui).items.map(({ key }) => key));
-      set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
-    },
+    run: markAll,
   }),
   onTool({
     title: "Try it",
     keys: ["t"],
     hint: "try",
-    unavailable: ({ server }) => server && whyNotRunnable(server),
-    run: async (context, row) => (await import("./try.ts")).tryTool(context, row),
+    unavailable: whyNotTried,
+    run: ({ open }, { server, tool }) =>
+      open({ kind: "try", server, tool: tool.name, asJson: false }),
+  }),
+  onTool({
+    title: "Run it again, with its last arguments",
+    keys: ["."],
+    unavailable: (scene) =>
+      whyNotTried(scene) ??
+      (scene.ui.tried.has(toolList(scene.state, scene.ui).selected?.key ?? "")
+        ? undefined
+        : "It has not been tried yet"),
+    run: async (context, { key, server, tool }) =>
+      (await import("./try.ts")).tryTool(
+        context,
+        server,
+        tool.name,
+        context.ui.tried.get(key) ?? {},
+      ),
   }),
   onTool({
     title: "Details and schema",
     keys: ["v"],
-    run({ ask, state, manager }, row) {
-      const schema = JSON.stringify(row.tool.inputSchema, null, 2);
-      return ask({
-        kind: "menu",
-        title: `${row.server}/${row.tool.name}`,
-        body: [...toolDetails(row, state, manager.places.home), "", ...schema.split("\n", 5000)],
-        copy: schema,
-        options: [],
-      });
-    },
+    run: ({ open }, { server, tool }) => open({ kind: "tool", server, tool: tool.name }),
   }),
   {
     title: "Show destructive, not read-only, read-only or all",
@@ -131,14 +123,15 @@ export const TOOL_COMMANDS: Command[] = [
     views: ["tools"],
     hint: "rules",
     unavailable: whyNotEditable,
-    run: async (context, { name }) => (await import("./rules.ts")).editRules(context, name),
+    run: ({ open }, { name }) => open({ kind: "rules", server: name }),
   }),
   onServer({
+    id: "keep-read-only",
     title: "Keep only read-only tools, and hide any new ones; again to open all",
     keys: ["K"],
     views: ["tools"],
-    unavailable: (server) =>
-      whyNotEditable(server) ??
+    unavailable: (server, scene) =>
+      whyNotEditable(server, scene) ??
       (server.catalog?.tools.length ? undefined : `${server.name} has listed no tools`),
     run: async (context, server) =>
       (await import("./read-only.ts")).toggleReadOnly(context, server),

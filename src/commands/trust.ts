@@ -1,30 +1,26 @@
+import { fingerprint } from "../model/json.ts";
 import { reviewOf } from "../report/trust.ts";
+import type { ManagerState } from "../store/store.ts";
 import type { Context } from "./context.ts";
 
+/** What the project would run, and a fingerprint that changes when that does. */
+export function trustReview(state: ManagerState, cwd: string): { lines: string[]; seen: string } {
+  const lines = reviewOf(state, cwd);
+  return { lines, seen: fingerprint(lines) };
+}
+
 /** Shows what the project would run, and saves the user's decision. True when it is trusted now. */
-export async function askTrust({ manager, ask, say }: Context): Promise<boolean> {
-  const review = (): string[] => reviewOf(manager.store.getState(), manager.places.cwd);
-  const body = review();
-  const options = [
-    { value: "later", label: "Decide later" },
-    {
-      value: "yes",
-      label: "Trust it",
-      detail: "its servers start, and Pi loads its extensions and settings",
-    },
-    {
-      value: "no",
-      label: "Don't trust it",
-      detail: "nothing from it runs, and its rules don't apply",
-    },
-  ];
-  const now = manager.store.getState().trust;
-  const title = `Trust this project?${now.by === "nobody" ? "" : ` It is ${now.trusted ? "" : "not "}trusted now`}`;
-  const answer = (await ask({ kind: "menu", title, body, options, isConsent: true }))?.value;
+export async function askTrust({ manager, ask, say, keyFor }: Context): Promise<boolean> {
+  const look = (): string => trustReview(manager.store.getState(), manager.places.cwd).seen;
+  const firstSeen = look();
+  const answer = (await ask({ kind: "trust", firstSeen }))?.value;
   if (answer !== "yes" && answer !== "no") return false;
   manager.reload();
-  if (answer === "yes" && review().join() !== body.join()) {
-    say("The project's files changed while you were reading. Press T to look again.", "warn");
+  if (answer === "yes" && look() !== firstSeen) {
+    say(
+      `The project's files changed while you were reading. Press ${keyFor("trust")} to look again.`,
+      "warn",
+    );
     return false;
   }
   await manager.setTrust(answer === "yes");

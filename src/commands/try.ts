@@ -1,107 +1,94 @@
 import { openAppsFor } from "../apps/listener.ts";
 import { effectOf, type Tool } from "../model/catalog.ts";
-import { argumentLines } from "../model/describe.ts";
-import { consent } from "../model/dialog.ts";
-import { type Field, fieldError, fieldsOf, valuesToJson } from "../model/form.ts";
-import { isObject, type JsonObject, objectOr, parseJson } from "../model/json.ts";
-import { describeReason } from "../model/reason.ts";
-import { firstLine } from "../model/text.ts";
-import { type ToolRow, toolRows } from "../store/tools.ts";
+import { commandLine, NOT_PLAIN } from "../model/describe.ts";
+import { type Field, fieldsOf } from "../model/form.ts";
+import { type JsonObject, mapValues, objectOr, own } from "../model/json.ts";
+import type { RouteOf } from "../store/routes.ts";
+import { toolKey, toolRow } from "../store/tools.ts";
 import { toParameters } from "../tools/parameters.ts";
-import type { Context } from "./context.ts";
-import { runAndShow } from "./running.ts";
+import { agrees, type Context, type ScreenHandle } from "./context.ts";
+import { runFor } from "./running.ts";
 
-interface Draft {
-  /** Undefined until the user has typed some. */
-  args: JsonObject | undefined;
-  asJson: boolean;
-}
+type Result = RouteOf<"result">;
 
-function formFields({ inputSchema }: Tool, args: JsonObject | undefined): Field[] {
+/** A form for the tool's parameters, filled with `args` if it has been given some. */
+export function argumentFields({ inputSchema }: Tool, args: JsonObject | undefined): Field[] {
   const schema = toParameters(inputSchema);
   if (!args) return fieldsOf(schema);
-  const filled = Object.entries(objectOr(schema.properties)).map(([name, property]) => [
-    name,
-    { ...objectOr(property), default: args[name] },
-  ]);
-  return fieldsOf({ ...schema, properties: Object.fromEntries(filled) });
+  const properties = mapValues(objectOr(schema.properties), (property, name) => ({
+    ...objectOr(property),
+    default: own(args, name),
+  }));
+  return fieldsOf({ ...schema, properties });
 }
 
-async function askArguments(
-  context: Context,
-  title: string,
-  tool: Tool,
-  { args, asJson }: Draft,
-): Promise<Draft | undefined> {
-  const json: Field = {
-    name: "json",
-    label: "Arguments",
-    kind: "json",
-    required: true,
-    initial: JSON.stringify(args ?? {}),
-  };
-  const fields = asJson ? [json] : formFields(tool, args);
-  const answer = await context.ask({
-    kind: "form",
-    title,
-    body: [firstLine(tool.description)],
-    fields,
-    enter: "run",
-    keys: { "ctrl+r": asJson ? "form" : "raw JSON" },
-    check: (values) =>
-      asJson && !isObject(parseJson(values.json ?? ""))
-        ? "The arguments must be a JSON object"
-        : undefined,
-  });
-  if (!answer) return undefined;
-  const typed = valuesToJson(
-    fields.filter((field) => !fieldError(field, answer.values[field.name] ?? "")),
-    answer.values,
-  );
-  const draft = { args: asJson ? objectOr(typed.json ?? args) : typed, asJson };
-  return answer.key === "enter"
-    ? draft
-    : askArguments(context, title, tool, { ...draft, asJson: !asJson });
+export function remember({ set }: Context, server: string, name: string, args: JsonObject): void {
+  set(({ tried }) => ({ tried: new Map(tried).set(toolKey(server, { name }), args) }));
 }
+
+/** The same call, for a shell. */
+export const callLine = (server: string, tool: string, args: JsonObject): string =>
+  commandLine(
+    [
+      "mcp-manager",
+      "call",
+      ...([server, tool].some((word) => word.startsWith("-")) ? ["--"] : []),
+      server,
+      tool,
+      JSON.stringify(args),
+    ],
+    NOT_PLAIN,
+  );
 
 /** The user may run any tool by hand, but confirms one that could change something, or that a rule restricts. */
-function warningsFor({ tool, access, because }: ToolRow): string[] {
-  const effect = effectOf(tool);
-  const says =
-    effect === "unlabelled" ? "doesn't say what this tool changes" : `marks this tool "${effect}"`;
-  const rule = access === "ask" ? "It asks first" : "It is hidden from the model";
-  return [
-    ...(effect === "read-only" ? [] : [`The server ${says}.`]),
-    ...(access === "allow" ? [] : [`${rule} (${describeReason(because)}).`]),
-  ];
+function needsConfirming({ manager }: Context, server: string, tool: string): boolean {
+  const row = toolRow(manager.store.getState(), server, tool);
+  return row !== undefined && (row.access !== "allow" || effectOf(row.tool) !== "read-only");
 }
 
-/** Runs a tool by hand, from a form made of its schema. */
+/** Runs the call of a result screen, for the first time or again. */
+export function runCall(
+  context: Context,
+  screen: ScreenHandle<Result>,
+  { server, tool, args, isConfirmed }: Result,
+): Promise<void> {
+  const { manager, say } = context;
+  openAppsFor(manager);
+  return runFor(context, screen, server, async (options) => {
+    await manager.connect(server, options.signal);
+    screen.update({ attempt: manager.server(server).attempt });
+    // The server may have been rewritten since the user agreed to a tool that only read.
+    if (!isConfirmed && needsConfirming(context, server, tool))
+      throw new Error(
+        `${tool} is no longer plainly read-only, so it was not run. Try it again to confirm.`,
+      );
+    return manager.calls.call(
+      { server, name: tool, args },
+      { ...options, kind: "user", onNotice: say },
+    );
+  });
+}
+
+/** Runs a tool by hand. A Try form that it came from stays open unless the user agrees. */
 export async function tryTool(
   context: Context,
-  row: ToolRow,
-  last: Draft = { args: undefined, asJson: false },
+  server: string,
+  tool: string,
+  args: JsonObject,
 ): Promise<void> {
-  const { server, tool } = row;
-  const title = `Try ${server}/${tool.name}`;
-  const draft = await askArguments(context, title, tool, last);
-  if (!draft) return;
-  const args = draft.args ?? {};
-  const warnings = warningsFor(row);
-  if (warnings.length > 0) {
-    const body = [`${warnings.join(" ")} It runs for real.`, "", ...argumentLines(args)];
-    if ((await context.ask(consent(`Run ${tool.name}?`, body, "Run it")))?.value !== "yes")
-      return tryTool(context, row, draft);
-  }
-  const { manager } = context;
-  openAppsFor(manager);
-  const answer = await runAndShow(context, { server, title, keys: { t: "try again" } }, (options) =>
-    manager.calls.call(
-      { server, name: tool.name, args, seen: tool },
-      { ...options, kind: "user", onNotice: context.say },
-    ),
-  );
-  if (answer?.key !== "t") return;
-  const current = toolRows(manager.server(server)).find(({ key }) => key === row.key);
-  return tryTool(context, current ?? row, draft);
+  remember(context, server, tool, args);
+  const isConfirmed = needsConfirming(context, server, tool);
+  if (isConfirmed && !(await agrees(context, { kind: "confirm-call", server, tool, args }))) return;
+  context.screen?.close();
+  const repeats = context.manager.store.getState().watched.has(server) && !isConfirmed;
+  const route: Result = {
+    kind: "result",
+    server,
+    tool,
+    args,
+    isConfirmed,
+    repeats,
+    run: { kind: "running" },
+  };
+  await runCall(context, context.open(route), route);
 }

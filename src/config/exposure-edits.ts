@@ -5,6 +5,7 @@ import {
   hidingKeys,
   isAllowList,
   listsExceptions,
+  movedTo,
   openingKeys,
   patternRules,
   type ToolExposure,
@@ -13,7 +14,6 @@ import { type Exposure, exposureSchema } from "../model/schema.ts";
 import type { ServerConfig } from "../model/server.ts";
 import { isPattern, mayOverlap, ruleFinder } from "../model/spelling.ts";
 import type { EntryEdit } from "./edits.ts";
-import { movedTo } from "./overlay.ts";
 import { INHERITS } from "./restrictions.ts";
 
 /** The server whose entry is edited. */

@@ -115,6 +115,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const located = ({ summary, next }: Problem): Problem => ({
     summary: `${path}: ${summary}`,
     next,
+    file: path,
   });
   return {
     source,
@@ -124,7 +125,6 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
     notices: notices.map(located),
     unreadSetting: unread && {
       ...located(unread),
-      file: path,
       fix: unread.fix && { ...unread.fix, isTopLevel: true },
     },
   };

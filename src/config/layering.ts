@@ -1,6 +1,7 @@
 import { namespaceOf } from "../model/naming.ts";
 import { type Asking, askingNames } from "../model/rules.ts";
-import type { Definition, Hold, ServerConfig, Source } from "../model/server.ts";
+import type { Definition, ServerConfig, Source } from "../model/server.ts";
+import type { Hold } from "../model/state.ts";
 import type { BrokenFile, Reach } from "./broken.ts";
 import { claudeRestrictions } from "./claude.ts";
 import { type RestrictionsReading, readRestrictingEntry } from "./entry.ts";

@@ -70,9 +70,7 @@ export class ConfigLoader {
       return decision && !decision.trusted && decision.by !== "nobody" ? source.path : [];
     });
     const weighed = (problem: Problem): Problem =>
-      refused.some((path) => problem.summary.includes(path))
-        ? { ...problem, minor: true }
-        : problem;
+      refused.some((path) => path === problem.file) ? { ...problem, minor: true } : problem;
     return {
       ...merged,
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(weighed),
@@ -121,7 +119,7 @@ export class ConfigLoader {
       return file;
     } catch (error) {
       const lastGood = this.#lastGood.get(path)?.text ?? "";
-      broken.push(brokenFile(source, problemOf(error), lastGood));
+      broken.push(brokenFile(source, { ...problemOf(error), file: path }, lastGood));
       return parse(lastGood);
     }
   }

@@ -86,8 +86,8 @@ const overridesNothing = (name: string, { path }: Source): Problem => ({
 
 /** One notice for what the folders above have, and this one doesn't get. */
 function leftAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[] {
-  const parts = files.flatMap(({ source, servers }) => {
-    if (source.defines || servers.length === 0) return [];
+  const above = files.filter(({ source, servers }) => !source.defines && servers.length > 0);
+  const parts = above.flatMap(({ source, servers }) => {
     if (!isTrusted(source)) return `${source.path} is not in use, as its folder is not trusted`;
     const names = servers.filter(({ raw }) => !isOverride(raw)).map(({ name }) => name);
     return names.length > 0
@@ -95,7 +95,13 @@ function leftAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[
       : [];
   });
   return parts.length > 0
-    ? [{ summary: parts.join(". "), next: "Start in that folder to use them." }]
+    ? [
+        {
+          summary: parts.join(". "),
+          next: "Start in that folder to use them.",
+          file: above[0]?.source.path,
+        },
+      ]
     : [];
 }
 

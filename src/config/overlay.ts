@@ -1,12 +1,10 @@
-import { mapValues } from "../model/json.ts";
 import {
   type ExposureRules,
   hidingKeys,
   isAllowList,
   listsExceptions,
-  type ToolExposure,
+  movedTo,
 } from "../model/rules.ts";
-import type { Exposure } from "../model/schema.ts";
 import type { ServerConfig } from "../model/server.ts";
 import { isPattern, ruleFinder } from "../model/spelling.ts";
 import type { Restrictions } from "./restrictions.ts";
@@ -31,10 +29,6 @@ export function restricted(config: ServerConfig, layer: Restrictions, file: stri
     fromAbove: [...config.fromAbove, ...(hides ? [{ exposure, toolExposure, file }] : [])],
   };
 }
-
-/** The same rules, with the tools that they expose at another exposure. */
-export const movedTo = (exposure: Exposure, rules: ToolExposure): ToolExposure =>
-  mapValues(rules, (old) => (old === "hidden" ? old : exposure));
 
 function overriddenExposure(
   server: string,

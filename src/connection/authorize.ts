@@ -1,9 +1,5 @@
-import {
-  type Authorizer,
-  machineSignIn,
-  type OAuthContext,
-  storedSignIn,
-} from "../auth/authorizer.ts";
+import { type Authorizer, machineSignIn, storedSignIn } from "../auth/authorizer.ts";
+import type { OAuthContext } from "../auth/context.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { type Resolver, resolveValue } from "../config/resolve.ts";
 import type { OAuthSettings } from "../model/schema.ts";

@@ -4,7 +4,7 @@ import { errorCode, Failure } from "../model/problem.ts";
 import type { ServerEvent } from "../model/state.ts";
 import { httpErrorIn, isNetworkError } from "./errors.ts";
 import { idleLimitMs, nextCheckMs } from "./lifecycle.ts";
-import type { Link, Verdict } from "./link.ts";
+import type { Link, Trouble } from "./link.ts";
 import { Secrets } from "./secrets.ts";
 import type { RequestOptions } from "./session.ts";
 import type { Setup } from "./setup.ts";
@@ -13,7 +13,7 @@ import type { Setup } from "./setup.ts";
 const RELIST_DELAY_MS = 100;
 
 /** One attempt to have the server running. */
-interface Run {
+interface Attempt {
   attempt: number;
   stop: AbortController;
   ready: Promise<Link>;
@@ -39,7 +39,7 @@ export class Connection {
   /** The WWW-Authenticate header of the last refusal. */
   challenge: string | undefined;
   #secrets: Secrets | undefined;
-  #run: Run | undefined;
+  #run: Attempt | undefined;
   /** The end of the last run, which the next one waits for. */
   #stopping: Promise<unknown> = Promise.resolve();
   readonly #retiring = new Set<Link>();
@@ -67,20 +67,20 @@ export class Connection {
       );
     if (!this.#run) {
       const started = Promise.withResolvers<Link>();
-      const run: Run = {
+      const run: Attempt = {
         attempt: this.setup.nextAttempt(),
         stop: new AbortController(),
         ready: started.promise,
       };
       this.#run = run;
-      this.#emit(run, { kind: "connecting" });
+      this.#emit(run, { kind: "connecting", since: Date.now() });
       started.resolve(this.#start(run));
       return started.promise;
     }
     return this.#run.ready;
   }
 
-  async #start(run: Run): Promise<Link> {
+  async #start(run: Attempt): Promise<Link> {
     const { signal } = run.stop;
     const loading = import("./link.ts").catch(() => {
       const problem = {
@@ -100,13 +100,13 @@ export class Connection {
       await link.open(signal);
       await this.#list(run, link);
     } catch (error) {
-      const verdict = link.explain(error, true);
+      const trouble = link.explain(error, true);
       await link.close();
       if (signal.aborted)
         throw new Superseded(`${this.setup.name} was stopped while starting`, "Try again.");
       this.#noteRefusal(error);
-      this.#lose(run, verdict);
-      throw failureOf(verdict, error);
+      this.#lose(run, trouble);
+      throw failureOf(trouble, error);
     }
     run.link = link;
     this.#failures = 0;
@@ -116,14 +116,14 @@ export class Connection {
     return link;
   }
 
-  async #list(run: Run, link: Link): Promise<void> {
+  async #list(run: Attempt, link: Link): Promise<void> {
     const catalog = await link.readCatalog(run.stop.signal);
     run.stop.signal.throwIfAborted();
     const text = JSON.stringify(catalog);
     this.setup.onCatalog(catalog, this.secrets.saved.knownWords(text) === text);
   }
 
-  #relistSoon(run: Run): void {
+  #relistSoon(run: Attempt): void {
     run.listIsStale = true;
     run.relistTimer ??= setTimeout(() => {
       run.relistTimer = undefined;
@@ -131,7 +131,7 @@ export class Connection {
     }, RELIST_DELAY_MS).unref();
   }
 
-  async #relistIfStale(run: Run): Promise<void> {
+  async #relistIfStale(run: Attempt): Promise<void> {
     await run.relisting;
     if (run.listIsStale && run.link && !run.relisting && !run.stop.signal.aborted) {
       run.listIsStale = false;
@@ -208,12 +208,12 @@ export class Connection {
         if (run) this.#retire(run, link);
         return this.#send(method, params, options, false);
       }
-      const verdict = link.explain(error);
+      const trouble = link.explain(error);
       if (run && (refusal?.needsSignIn || isNetworkError(error))) {
         this.#retire(run, link);
-        this.#report(run, verdict);
+        this.#report(run, trouble);
       }
-      throw failureOf(verdict, error);
+      throw failureOf(trouble, error);
     }
   }
 
@@ -225,7 +225,7 @@ export class Connection {
   }
 
   /** Stops using a link, but lets its other requests end by themselves. */
-  #retire(run: Run, link: Link): void {
+  #retire(run: Attempt, link: Link): void {
     this.#run = undefined;
     run.stop.abort();
     this.#retiring.add(link);
@@ -233,16 +233,16 @@ export class Connection {
     this.setup.keepAlive(closing.finally(() => this.#retiring.delete(link)));
   }
 
-  #lose(run: Run, verdict: Verdict): void {
+  #lose(run: Attempt, trouble: Trouble): void {
     if (this.#run !== run) return;
     this.#end();
-    this.#report(run, verdict);
+    this.#report(run, trouble);
   }
 
-  #report(run: Run, verdict: Verdict): void {
+  #report(run: Attempt, trouble: Trouble): void {
     this.#failures++;
-    this.#emit(run, verdict);
-    if (verdict.kind === "failed") this.schedule();
+    this.#emit(run, trouble);
+    if (trouble.kind === "failed") this.schedule();
   }
 
   #end(): void {
@@ -255,7 +255,7 @@ export class Connection {
     this.#stopping = run.ready.then((link) => link.close()).catch(() => {});
   }
 
-  #emit({ attempt }: Pick<Run, "attempt">, state: ServerEvent["state"]): void {
+  #emit({ attempt }: Pick<Attempt, "attempt">, state: ServerEvent["state"]): void {
     if (!this.#closed) this.setup.onEvent({ attempt, state });
   }
 
@@ -316,7 +316,7 @@ export class Connection {
   }
 }
 
-function failureOf({ problem }: Verdict, error: unknown): RequestFailure {
+function failureOf({ problem }: Trouble, error: unknown): RequestFailure {
   const failure = new RequestFailure(problem.summary, problem.next, problem);
   return Object.assign(failure, {
     code: errorCode(error),

@@ -44,6 +44,7 @@ export function explainExit(
     summary: starting ? `${how} while starting` : how,
     cause,
     next: variable ? `Add ${variable} to "env".` : general,
+    missingVariable: variable,
   };
 }
 

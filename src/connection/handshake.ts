@@ -53,6 +53,7 @@ export async function openWithHandshake(
     protocol,
     capabilities: objectOr(client.getServerCapabilities()),
     instructions: client.getInstructions(),
+    version: client.getServerVersion()?.version,
     request: (method, params, { signal, onProgress }) =>
       client.request({ method, params }, ANY_RESULT, {
         signal,

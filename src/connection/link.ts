@@ -5,7 +5,7 @@ import { type Listing, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveTarget } from "../config/resolve.ts";
 import type { Catalog } from "../model/catalog.ts";
-import type { JsonObject } from "../model/json.ts";
+import { type JsonObject, stringOr } from "../model/json.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
 import type { Target } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
@@ -21,7 +21,7 @@ import type { Secrets } from "./secrets.ts";
 import type { RequestOptions, Session, SessionHooks } from "./session.ts";
 import type { Setup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
-import { describeLogMessage, describeMessage } from "./traffic.ts";
+import { describeLogMessage, describeMessage, exchangeOf } from "./traffic.ts";
 
 /** A server that is slow to list its prompts must not hold its tools back for long. */
 const PROMPTS_MS = 5000;
@@ -32,7 +32,7 @@ export interface LinkEvents {
   onClose(): void;
 }
 
-export type Verdict = Extract<ServerEvent["state"], { problem: Problem }>;
+export type Trouble = Extract<ServerEvent["state"], { problem: Problem }>;
 
 /** One run of a server, from start to close. This module and the SDK load only when a server is first needed. */
 export class Link {
@@ -89,7 +89,11 @@ export class Link {
       capabilities,
       onRequest: (...request) => this.#deadlines.paused(() => answer(...request)),
       onTraffic: (direction, message) =>
-        onLog("protocol", () => describeMessage(direction, message, shown)),
+        onLog(
+          "protocol",
+          () => describeMessage(direction, message, shown),
+          exchangeOf(direction, message),
+        ),
       onClose: () => {
         this.#hasEnded = true;
         this.#events.onClose();
@@ -110,13 +114,13 @@ export class Link {
   ): Promise<JsonObject> {
     const isCall = method === "tools/call";
     const send = (): Promise<JsonObject> =>
-      this.#deadlines.within(this.#setup.config().timeoutMs, signal, (limited, restart) => {
+      this.#deadlines.within(this.#setup.config().timeoutMs, signal, (deadline, restart) => {
         const report: RequestOptions["onProgress"] = (progress) => {
           restart();
           onProgress?.(progress);
         };
         return (this.#session as Session).request(method, params, {
-          signal: limited,
+          signal: deadline,
           onProgress: isCall ? report : undefined,
         });
       });
@@ -127,14 +131,14 @@ export class Link {
   }
 
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
-    const { capabilities, instructions, protocol } = this.#session as Session;
+    const { capabilities, instructions, protocol, version } = this.#session as Session;
     const list = async (key: string, until: AbortSignal): Promise<Listing> =>
       capabilities[key]
         ? readPages(key, (params) => this.request(`${key}/list`, params, { signal: until }))
         : { items: [] };
     const tools = await list("tools", signal);
     const prompts = await this.#deadlines
-      .within(PROMPTS_MS, signal, (limited) => list("prompts", limited))
+      .within(PROMPTS_MS, signal, (deadline) => list("prompts", deadline))
       .catch((error: unknown): Listing => {
         const { summary, cause } = this.explain(error, true).problem;
         return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
@@ -149,6 +153,7 @@ export class Link {
       instructions: prose(instructions?.trim() ?? "") || undefined,
       capabilities,
       protocol,
+      version: shorten(prose(stringOr(version) ?? ""), 80) || undefined,
       warnings,
       signedIn,
     };
@@ -163,7 +168,7 @@ export class Link {
   }
 
   /** The state that an error leaves the server in, with a problem that is safe to show. */
-  explain(error: unknown, starting: boolean = false): Verdict {
+  explain(error: unknown, starting: boolean = false): Trouble {
     const { target } = this.#setup.config();
     if (!starting && isRejection(error)) {
       // The model corrects its call from the server's words, so they stay whole.
@@ -177,7 +182,12 @@ export class Link {
     const found = this.#diagnose(error, starting);
     const problem =
       placeholder && !found.fix
-        ? { ...found, next: `${placeholder.summary}. ${placeholder.next}` }
+        ? {
+            ...found,
+            next: `${placeholder.summary}. ${placeholder.next}`,
+            missingVariable: undefined,
+            explainedBy: placeholder.summary,
+          }
         : found;
     const safe = (text: string): string =>
       shorten(this.#secrets.shown.all(printable(firstLine(text).slice(0, 8192))), 400);

@@ -19,6 +19,7 @@ export interface Session {
   capabilities: JsonObject;
   instructions: string | undefined;
   protocol: string;
+  version: string | undefined;
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
   close(): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { Catalog, Tool } from "../model/catalog.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { ServerConfig } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
-import type { LogChannel } from "../store/store.ts";
+import type { Exchange, LogChannel } from "../store/store.ts";
 import type { SessionHooks } from "./session.ts";
 
 /** What a connection needs from the manager, and how it reports back. */
@@ -31,7 +31,7 @@ export interface Setup {
   /** `cacheable` is false when it holds a resolved secret. */
   onCatalog(catalog: Catalog, cacheable: boolean): void;
   /** The text is masked. It is made only if the line is kept, so a flood is cheap. */
-  onLog(channel: LogChannel, text: () => string): void;
+  onLog(channel: LogChannel, text: () => string, exchange?: Exchange): void;
   /** Shutdown waits for this work. */
   keepAlive(work: Promise<unknown>): void;
 }

@@ -119,6 +119,7 @@ export async function openStateless(
     capabilities,
     protocol: STATELESS_REVISION,
     instructions: client.getInstructions(),
+    version: client.getServerVersion()?.version,
     async request(method, given, { signal, onProgress }) {
       const options = { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS };
       const params = capabilities.logging

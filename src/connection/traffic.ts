@@ -1,7 +1,8 @@
-import { isObject, type JsonObject, stringOr } from "../model/json.ts";
+import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { isSecretName, MASK } from "../model/mask.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { shorten } from "../model/text.ts";
+import type { Exchange } from "../store/store.ts";
 
 const MOST_ITEMS = 12;
 
@@ -39,4 +40,13 @@ export function describeLogMessage(
   const text = stringOr(data) ?? JSON.stringify(data) ?? "";
   const line = `${stringOr(level) ?? "info"}${stringOr(logger) ? ` ${logger}:` : ""} ${text}`;
   return shorten(redactor.all(line.slice(0, 32_768)), 16_384);
+}
+
+/** Undefined for a notification. Each side numbers its own requests, so the key says whose it is. */
+export function exchangeOf(direction: "→" | "←", message: unknown): Exchange | undefined {
+  const { id, method, error } = objectOr(message);
+  if (typeof id !== "string" && typeof id !== "number") return undefined;
+  const isRequest = method !== undefined;
+  const key = `${isRequest === (direction === "→") ? "ours" : "theirs"} ${String(id).slice(0, 100)}`;
+  return { key, part: isRequest ? "request" : error ? "error" : "result" };
 }

@@ -6,7 +6,7 @@ import { objectOr } from "../model/json.ts";
 import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { type Definition, editedAt, type ServerConfig, type Source } from "../model/server.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 import { type Saved, type SaveOptions, save } from "./saver.ts";
 
 export interface EditOptions extends SaveOptions {
@@ -34,7 +34,7 @@ export const isOverrideIn = (source: Source, { origin }: Definition): boolean =>
   source.overrides && origin.source.path !== source.path;
 
 export async function adjust(
-  manager: Manager,
+  manager: Files,
   name: string,
   { summary, edit, names }: Adjustment,
   options: EditOptions,

@@ -10,7 +10,7 @@ import { toolKey } from "../store/tools.ts";
 import { approvalQuestion } from "./approval-question.ts";
 import { askersOf, stopAsking } from "./asking.ts";
 import type { Call } from "./caller.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 
 /** A tool that the user has allowed for the session. */
 interface Grant {
@@ -24,7 +24,7 @@ interface Grant {
 
 /** Puts calls to the user, one at a time, and remembers the answers that reach further than one call. */
 export class Approvals {
-  readonly #manager: Manager;
+  readonly #manager: Files;
   /** Each holds while its key is among the store's `granted`. */
   readonly #grants = new Map<string, Grant>();
   readonly #waiting = new Set<Call>();
@@ -32,7 +32,7 @@ export class Approvals {
   readonly #refusedScripts = new Set<string | undefined>();
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(manager: Manager) {
+  constructor(manager: Files) {
     this.#manager = manager;
     manager.store.subscribe(({ servers, granted }, before) => {
       if (servers === before.servers) return;

@@ -14,8 +14,8 @@ import { type Asking, askingRuleFinder, isException, WRITES } from "../model/rul
 import { editedAt, type Source } from "../model/server.ts";
 import { isPattern, mayOverlap } from "../model/spelling.ts";
 import { adjust, configOf, type EditOptions, isOverrideIn } from "./adjust.ts";
+import type { Files } from "./doors.ts";
 import { describeKeys, toolsNamed } from "./exposing.ts";
-import type { Manager } from "./manager.ts";
 import { type Saved, save } from "./saver.ts";
 import { resolveToolNames } from "./tool-names.ts";
 
@@ -25,7 +25,7 @@ export type AskingScope = "all" | typeof WRITES | string[];
 /** One `approveTools`, and the source that has it. */
 export type Asker = Asking & { source: Source };
 
-function allAskers(manager: Manager, name: string): Asker[] {
+function allAskers(manager: Files, name: string): Asker[] {
   const server = manager.server(name);
   const sources = [server.origin, ...server.shadows]
     .map(({ source }) => source)
@@ -37,11 +37,11 @@ function allAskers(manager: Manager, name: string): Asker[] {
 }
 
 /** Those that make this tool ask. */
-export const askersOf = (manager: Manager, name: string, tool: Tool): Asker[] =>
+export const askersOf = (manager: Files, name: string, tool: Tool): Asker[] =>
   allAskers(manager, name).filter(({ names }) => askingRuleFinder(name, names)(tool) !== undefined);
 
 /** The setting that the entry in this file would fall back on, without what it says of other servers. */
-function fallbackFor(manager: Manager, name: string, source: Source): string[] {
+function fallbackFor(manager: Files, name: string, source: Source): string[] {
   const server = manager.server(name);
   const names =
     (server.origin.source.path === source.path && configOf(server).fallbackAsking) || [];
@@ -51,7 +51,7 @@ function fallbackFor(manager: Manager, name: string, source: Source): string[] {
 }
 
 /** Where a question is saved. `pi mcp` rejects an override that has one, so the user's own entry takes it if it can. */
-export function askingTarget(manager: Manager, name: string): Source {
+export function askingTarget(manager: Files, name: string): Source {
   const server = manager.server(name);
   return server.origin.source.project ? editedAt(server).source : server.origin.source;
 }
@@ -64,7 +64,7 @@ const describeScope = (name: string, scope: AskingScope): string =>
       : describeKeys(name, scope);
 
 export async function startAsking(
-  manager: Manager,
+  manager: Files,
   name: string,
   typed: AskingScope,
   options: EditOptions,
@@ -134,7 +134,7 @@ function withoutScope(
 
 /** Edits each file that asks, or only `options.to`. Fails when others ask and nothing could be changed. */
 export async function stopAsking(
-  manager: Manager,
+  manager: Files,
   name: string,
   typed: AskingScope,
   options: EditOptions,

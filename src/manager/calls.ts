@@ -11,7 +11,7 @@ import type { ActiveServer } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
-import type { Manager } from "./manager.ts";
+import type { Connections, Files, User } from "./doors.ts";
 
 const URL_ELICITATION_REQUIRED = -32042;
 
@@ -37,13 +37,13 @@ const restsOnServersWord = (reason: Reason): boolean =>
 
 /** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
 export class Calls {
-  readonly #manager: Manager;
+  readonly #manager: Connections & Files & User;
   readonly #listeners = new Set<CallListener>();
   /** The run of each server that got each kind of caller's last call. */
   readonly #lastRuns = new Map<string, number>();
   #approvals: Promise<Approvals> | undefined;
 
-  constructor(manager: Manager) {
+  constructor(manager: Connections & Files & User) {
     this.#manager = manager;
   }
 
@@ -168,8 +168,7 @@ export class Calls {
         });
     const result = send().catch(async (error: unknown) => {
       const wantsPages = error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
-      if (!wantsPages || !ask || !this.#manager.connection(server).setup.capabilities.elicitation)
-        throw error;
+      if (!wantsPages || !ask || !this.#manager.offers(server, "elicitation")) throw error;
       const { visitPages } = await import("./elicitation.ts");
       if (await visitPages(host, ask, server, objectOr(error.data).elicitations, caller.signal))
         return send();

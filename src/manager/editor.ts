@@ -14,8 +14,8 @@ import { editedAt, locate, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { adjust, type EditOptions } from "./adjust.ts";
 import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
+import type { Files } from "./doors.ts";
 import * as exposing from "./exposing.ts";
-import type { Manager } from "./manager.ts";
 import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
 
 export interface NewServer {
@@ -48,9 +48,9 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
 
 /** Every change to the config. A key, a `/mcp` verb and a CLI command all end here. */
 export class Editor {
-  readonly #manager: Manager;
+  readonly #manager: Files;
 
-  constructor(manager: Manager) {
+  constructor(manager: Files) {
     this.#manager = manager;
   }
 
@@ -67,9 +67,9 @@ export class Editor {
   }
 
   /** The second press takes the project's switch away again. */
-  toggleInProject(name: string): Promise<Saved> {
+  toggleInProject(name: string, options: SaveOptions = {}): Promise<Saved> {
     const enabled = !this.#manager.server(name).config?.enabled;
-    return this.#switch(name, enabled, true, { to: this.#manager.targets.project });
+    return this.#switch(name, enabled, true, { ...options, to: this.#manager.targets.project });
   }
 
   #switch(
@@ -78,7 +78,7 @@ export class Editor {
     mayInherit: boolean,
     options: EditOptions,
   ): Promise<Saved> {
-    this.#manager.fleet.dormant.delete(name);
+    this.#manager.setDormant(name, false);
     return adjust(
       this.#manager,
       name,
@@ -204,15 +204,14 @@ export class Editor {
     servers: NewServer[],
     options: EditOptions & { replace?: boolean; isImport?: boolean } = {},
   ): Promise<Saved> {
-    const { targets, fleet, store } = this.#manager;
+    const { targets, store } = this.#manager;
     const source = options.to ?? targets.user;
     const notes = servers.flatMap((server) => reviewEntry(server, source));
     for (const { name } of servers) {
       const other = store.getState().servers.get(name)?.origin.source;
       if (other && other.path !== source.path)
         notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
-      if (options.isImport) fleet.dormant.add(name);
-      else fleet.dormant.delete(name);
+      this.#manager.setDormant(name, options.isImport ?? false);
     }
     const change = (text: string, config: Config): string =>
       servers.reduce((current, { name, entry: given }) => {

@@ -12,7 +12,7 @@ import type { Source } from "../model/server.ts";
 import { isPattern, ruleFinder, toolsNamedBy } from "../model/spelling.ts";
 import { plural } from "../model/text.ts";
 import { adjust, configOf, definitionIn, type EditOptions } from "./adjust.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 import type { Saved } from "./saver.ts";
 import { resolveToolNames } from "./tool-names.ts";
 
@@ -29,7 +29,7 @@ export const describeKeys = (server: string, keys: string[]): string =>
 
 /** Says so when another rule keeps one of the chosen tools from the exposure that the user asked for. */
 function noteOverruled(
-  manager: Manager,
+  manager: Files,
   saved: Saved,
   name: string,
   exposure: Exposure,
@@ -49,7 +49,7 @@ function noteOverruled(
 }
 
 export async function setExposure(
-  manager: Manager,
+  manager: Files,
   name: string,
   exposure: Exposure,
   options: EditOptions,
@@ -99,7 +99,7 @@ export async function setExposure(
 }
 
 /** A tool's own rules: those for its name, and for other spellings that mean no other tool. */
-function ownRuleKeys(manager: Manager, name: string, keys: string[]): string[] {
+function ownRuleKeys(manager: Files, name: string, keys: string[]): string[] {
   const server = manager.server(name);
   const tools = server.catalog?.tools.map((tool) => tool.name) ?? [];
   const [real, chosen] = [new Set(tools), new Set(keys)];
@@ -111,7 +111,7 @@ function ownRuleKeys(manager: Manager, name: string, keys: string[]): string[] {
 }
 
 /** The file that has these rules: the project's override, unless it only inherits them. */
-function holderOf(manager: Manager, name: string, keys: string[]): Source {
+function holderOf(manager: Files, name: string, keys: string[]): Source {
   const { origin, override } = manager.server(name);
   const written = objectOr(override?.raw[writtenAs("toolExposure", override.raw)]);
   const isInherited = !origin.source.isTeamFile && !keys.some((key) => Object.hasOwn(written, key));
@@ -120,7 +120,7 @@ function holderOf(manager: Manager, name: string, keys: string[]): Source {
 
 /** `typed` are tool names, in any spelling, or patterns. With no exposure, their rules are removed. */
 export async function setToolExposure(
-  manager: Manager,
+  manager: Files,
   name: string,
   typed: string[],
   exposure: Exposure | undefined,
@@ -162,7 +162,7 @@ export async function setToolExposure(
 
 /** Ends an allow-list. With `moveListed`, the listed tools get the exposure too. */
 export async function openAll(
-  manager: Manager,
+  manager: Files,
   name: string,
   exposure: Exposure,
   moveListed: boolean,
@@ -189,7 +189,7 @@ export async function openAll(
 
 /** These tools keep the exposure that they have; all others, also future ones, are hidden. */
 export function allowOnly(
-  manager: Manager,
+  manager: Files,
   name: string,
   tools: Tool[],
   summary: string,
@@ -211,7 +211,7 @@ export type PatternChange = { step: -1 | 1 } | { rule: [pattern: string, exposur
 
 /** Moves a pattern rule, or puts another in its place. */
 export function changePattern(
-  manager: Manager,
+  manager: Files,
   name: string,
   pattern: string,
   change: PatternChange,

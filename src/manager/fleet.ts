@@ -5,8 +5,13 @@ import { Connection } from "../connection/connection.ts";
 import { startsWithPi } from "../connection/lifecycle.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { fingerprint, type JsonObject } from "../model/json.ts";
-import { type Definition, isActive, type Server, type ServerConfig } from "../model/server.ts";
-import { restingState } from "../model/state.ts";
+import {
+  type Definition,
+  isActive,
+  restingState,
+  type Server,
+  type ServerConfig,
+} from "../model/server.ts";
 import { dispatch, type ManagerStore, updateServer } from "../store/store.ts";
 import type { ClientFeatures } from "./client-features.ts";
 import type { Host } from "./host.ts";
@@ -127,7 +132,7 @@ export class Fleet {
       nextAttempt: () => ++this.#attempts,
       onEvent: (event) => dispatch(this.#store, name, event),
       onCatalog: (catalog, cacheable) => this.#learn(name, member.key, catalog, cacheable),
-      onLog: (channel, text) => this.logbook.add(name, channel, text),
+      onLog: (...line) => this.logbook.add(name, ...line),
       keepAlive: (work) => this.#track(work),
     });
   }
@@ -143,6 +148,7 @@ export class Fleet {
         rest.capabilities,
         rest.warnings,
         rest.signedIn,
+        rest.version,
       ]);
     if (!known || gist(known) !== gist(catalog)) updateServer(this.#store, name, { catalog });
   }

@@ -1,20 +1,21 @@
 import { parseDocument } from "../config/document.ts";
 import { discover } from "../config/import/discover.ts";
-import { type Candidate, planImport } from "../config/import/plan.ts";
+import { planImport } from "../config/import/plan.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
+import type { Candidate } from "../model/incoming.ts";
 import { arrayOr, objectOr } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
-import type { Manager } from "./manager.ts";
 import type { Saved, SaveOptions } from "./saver.ts";
 
 /** What other clients have, and what importing each server would do. */
 export function findImports(
-  manager: Manager,
+  manager: Files,
   from?: string,
   allToProject?: boolean,
 ): { candidates: Candidate[]; problems: Problem[] } {
@@ -34,7 +35,7 @@ export function findImports(
 
 /** One change for the project's file and one for the user's. Nothing is started. */
 export async function importServers(
-  manager: Manager,
+  manager: Files,
   chosen: Candidate[],
   options: SaveOptions = {},
 ): Promise<Saved[]> {
@@ -57,12 +58,12 @@ const extensionsIn = (text: string | undefined, path: string): unknown[] =>
   arrayOr(parseDocument(text ?? "", path).value.extensions);
 
 /** We replace Pi's built-in either way, but Pi warns at every start until it is turned off. */
-export function isBuiltInOn({ places }: Manager): boolean {
+export function isBuiltInOn({ places }: Files): boolean {
   const path = piSettingsPath(places);
   return !extensionsIn(readText(path), path).includes(BUILT_IN_OFF);
 }
 
-export async function turnOffBuiltIn({ places }: Manager): Promise<string> {
+export async function turnOffBuiltIn({ places }: Files): Promise<string> {
   const path = piSettingsPath(places);
   const change = (text: string | undefined): string => {
     const others = extensionsIn(text, path).filter(

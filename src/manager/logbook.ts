@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { MB } from "../model/limits.ts";
 import { printable, shorten } from "../model/text.ts";
-import type { LogChannel, ManagerStore } from "../store/store.ts";
+import type { Exchange, LogChannel, ManagerStore } from "../store/store.ts";
 
 /** For each server and channel. */
 const MOST_LINES = 500;
@@ -15,7 +15,7 @@ export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log
 interface Waiting {
   server: string;
   channel: LogChannel;
-  lines: { at: number; text: () => string }[];
+  lines: { at: number; text: () => string; exchange: Exchange | undefined }[];
 }
 
 /** Moves log lines into the store in batches, so that a chatty server can't flood the screen with redraws. */
@@ -31,12 +31,12 @@ export class Logbook {
     this.#places = places;
   }
 
-  add(server: string, channel: LogChannel, text: () => string): void {
+  add(server: string, channel: LogChannel, text: () => string, exchange?: Exchange): void {
     if (channel === "server log") this.#append(server, text());
     const key = `${channel} ${server}`;
     const waiting = this.#waiting.get(key) ?? { server, channel, lines: [] };
     this.#waiting.set(key, waiting);
-    if (waiting.lines.push({ at: Date.now(), text }) > 2 * MOST_LINES)
+    if (waiting.lines.push({ at: Date.now(), text, exchange }) > 2 * MOST_LINES)
       waiting.lines.splice(0, MOST_LINES);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
   }
@@ -47,9 +47,12 @@ export class Logbook {
     if (this.#waiting.size === 0) return;
     const logs = new Map(this.#store.getState().logs);
     for (const { server, channel, lines } of this.#waiting.values()) {
-      const added = lines
-        .slice(-MOST_LINES)
-        .map(({ at, text }) => ({ id: ++this.#count, at, text: detached(shorten(text(), 2000)) }));
+      const added = lines.slice(-MOST_LINES).map(({ at, text, exchange }) => ({
+        id: ++this.#count,
+        at,
+        exchange,
+        text: detached(shorten(text(), 2000)),
+      }));
       logs.set(server, {
         ...logs.get(server),
         [channel]: [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MOST_LINES),

@@ -5,10 +5,12 @@ import { editTargets, type Targets } from "../config/sources.ts";
 import { piSettingsPath, saveTrust, type TrustHints, trustPath } from "../config/trust.ts";
 import { launchKey } from "../config/written.ts";
 import { type Connection, Superseded } from "../connection/connection.ts";
+import type { RequestOptions } from "../connection/session.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
 import { unlessAborted } from "../model/abort.ts";
 import type { Ask } from "../model/dialog.ts";
+import type { JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import type { Server, Source } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
@@ -17,10 +19,12 @@ import { Arrivals } from "./arrivals.ts";
 import { openInBrowser } from "./browser.ts";
 import { Calls } from "./calls.ts";
 import { ClientFeatures } from "./client-features.ts";
+import type { Calling, Connections, Files, Requests, User } from "./doors.ts";
 import { Fleet, type StartPolicy } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import { RegisteredServers } from "./registered.ts";
 import { SignIns } from "./sign-ins.ts";
+import type { Watcher } from "./watcher.ts";
 
 /** A few `stat` calls see links, replaced files and files that don't exist yet, which file watchers each miss somewhere. */
 const POLL_MS = 400;
@@ -28,7 +32,7 @@ const POLL_MS = 400;
 const SAVING_MS = 50;
 
 /** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
-export class Manager {
+export class Manager implements Calling, Connections, Files, Requests, User {
   readonly host: Host;
   readonly places: Places;
   readonly store: ManagerStore = createManagerStore();
@@ -45,6 +49,7 @@ export class Manager {
   #stamps = { config: "", credentials: "" };
   #poll: NodeJS.Timeout | undefined;
   #trustWasSetHere = false;
+  #watcher: Promise<Watcher> | undefined;
 
   constructor(host: Host) {
     const features = new ClientFeatures(host, this.closing);
@@ -156,6 +161,39 @@ export class Manager {
     );
   }
 
+  checkRunnable(name: string): void {
+    this.connection(name);
+  }
+
+  offers(name: string, capability: "elicitation" | "extensions"): boolean {
+    return this.fleet.connection(name)?.setup.capabilities[capability] !== undefined;
+  }
+
+  request(
+    name: string,
+    method: string,
+    params: JsonObject,
+    options?: RequestOptions,
+  ): Promise<JsonObject> {
+    return this.connection(name).request(method, params, options);
+  }
+
+  forgetTools(name: string): void {
+    this.fleet.forget(name);
+  }
+
+  setDormant(name: string, isDormant: boolean): void {
+    if (isDormant) this.fleet.dormant.add(name);
+    else this.fleet.dormant.delete(name);
+  }
+
+  /** Restarts a server whenever its files change, or stops that. Returns the paths that are watched. */
+  async setWatched(name: string, isWatched: boolean): Promise<string[]> {
+    this.#watcher ??= import("./watcher.ts").then(({ Watcher }) => new Watcher(this));
+    const watcher = await this.#watcher;
+    return isWatched ? watcher.start(name) : watcher.stop(name).then(() => []);
+  }
+
   /** Resolves once the server is connected, also if it is restarted meanwhile. Rejects with why it isn't. */
   async connect(name: string, signal?: AbortSignal): Promise<void> {
     const connection = this.connection(name);
@@ -215,6 +253,6 @@ export class Manager {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#poll);
-    await this.fleet.close();
+    await Promise.all([this.fleet.close(), this.#watcher?.then((watcher) => watcher.close())]);
   }
 }

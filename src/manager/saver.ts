@@ -10,7 +10,7 @@ import { type Named, unnamedLift } from "../model/lifts.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 
 export interface Saved {
   summary: string;
@@ -50,7 +50,7 @@ export interface Edit {
 export class TrustNeeded extends Failure {}
 
 /** Pi trusts an undecided folder without asking when this file appears in it, which would unlock its .mcp.json. */
-function checkCreation({ targets, places, store }: Manager, path: string): void {
+function checkCreation({ targets, places, store }: Files, path: string): void {
   const { trusted, by } = store.getState().trust;
   if (path !== targets.project.path || fileStamp(path) || (trusted && by !== "flag")) return;
   if (savedDecision(places) !== undefined) return;
@@ -63,7 +63,7 @@ function checkCreation({ targets, places, store }: Manager, path: string): void 
 /** The edit would end a restriction that the user didn't name. */
 export class WouldLift extends Failure {}
 
-function refuseLifts(manager: Manager, edit: Edit, before: Config, after: Config): void {
+function refuseLifts(manager: Files, edit: Edit, before: Config, after: Config): void {
   const { servers } = manager.store.getState();
   const afterwards = new Map(after.servers.map((server) => [namespaceOf(server.name), server]));
   for (const { name, config, trusted } of before.servers) {
@@ -89,7 +89,7 @@ function refuseLifts(manager: Manager, edit: Edit, before: Config, after: Config
  * nothing. This comes before the write, so that no running host sees the command first.
  */
 async function vouch(
-  { arrivals, places }: Manager,
+  { arrivals, places }: Files,
   { name, source }: Edit,
   before: Config,
   after: Config,
@@ -107,7 +107,7 @@ async function vouch(
 
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
 export async function save(
-  manager: Manager,
+  manager: Files,
   edit: Edit,
   { dryRun, action }: SaveOptions,
 ): Promise<Saved> {
@@ -152,7 +152,7 @@ export async function save(
 }
 
 /** The changes to the files that are in use here, oldest first. Other projects' are not ours to undo. */
-function changesHere(manager: Manager): ChangeRecord[] {
+function changesHere(manager: Files): ChangeRecord[] {
   const paths = manager.store
     .getState()
     .sources.flatMap(({ path, defines }) => (defines ? path : []));
@@ -160,10 +160,10 @@ function changesHere(manager: Manager): ChangeRecord[] {
 }
 
 /** Whether this would be our first edit to a file that a whole team shares. */
-export const isFirstTeamEdit = (manager: Manager, { isTeamFile, path }: Source): boolean =>
+export const isFirstTeamEdit = (manager: Files, { isTeamFile, path }: Source): boolean =>
   isTeamFile && !changesHere(manager).some((change) => change.path === path);
 
-export function loadChanges(manager: Manager): void {
+export function loadChanges(manager: Files): void {
   const changes = changesHere(manager).map(({ id, at, path, summary, diff, undone }) => ({
     id,
     at,
@@ -177,7 +177,7 @@ export function loadChanges(manager: Manager): void {
 
 /** Undoes the last change, redoes the first undone one, or flips the one with this id. */
 export async function reverse(
-  manager: Manager,
+  manager: Files,
   which: "undo" | "redo" | { id: string },
   { dryRun = false }: SaveOptions,
 ): Promise<Saved> {

@@ -7,7 +7,7 @@ import { type HttpTarget, isActive, type Server, usesOAuth } from "../model/serv
 import type { ServerEvent } from "../model/state.ts";
 import { printable } from "../model/text.ts";
 import { updateServer } from "../store/store.ts";
-import type { Manager } from "./manager.ts";
+import type { Connections, User } from "./doors.ts";
 
 /** Why this server has no browser sign-in. */
 export function whyNoSignIn(server: Server): string | undefined {
@@ -25,11 +25,13 @@ export function whyNoSignIn(server: Server): string | undefined {
 
 /** Signing in and out, here or in another process. */
 export class SignIns {
-  readonly #manager: Manager;
+  readonly #manager: Connections & User;
   /** The stored token that each waiting server has already refused. */
   readonly #refused = new WeakMap<object, Promise<string | undefined>>();
+  /** For each sign-in that is waiting for its redirect, what takes a pasted one. */
+  readonly #offers = new Map<string, (address: string) => string | undefined>();
 
-  constructor(manager: Manager) {
+  constructor(manager: Connections & User) {
     this.#manager = manager;
     manager.store.subscribe(({ servers }, before) => {
       if (servers === before.servers) return;
@@ -67,12 +69,11 @@ export class SignIns {
 
   /** The account's list of tools goes with its sign-in. */
   async #leave(name: string): Promise<void> {
-    const { fleet, store } = this.#manager;
-    const connection = fleet.connection(name);
-    const problem = { summary: "Signed out", next: connection?.setup.signInHelp ?? "" };
-    const stopping = connection?.stop({ kind: "needs-auth", problem });
-    fleet.forget(name);
-    updateServer(store, name, { signedIn: false });
+    const connection = this.#manager.connection(name);
+    const problem = { summary: "Signed out", next: connection.setup.signInHelp };
+    const stopping = connection.stop({ kind: "needs-auth", problem });
+    this.#manager.forgetTools(name);
+    updateServer(this.#manager.store, name, { signedIn: false });
     await stopping;
   }
 
@@ -113,7 +114,10 @@ export class SignIns {
   /** Runs the browser sign-in, then connects. The steps show in the server's state. */
   async signIn(
     name: string,
-    { signal: cancel, onAuthorize }: Pick<SignInOptions, "signal" | "onAuthorize">,
+    {
+      signal: cancel,
+      onAuthorize,
+    }: Pick<SignInOptions, "signal"> & Partial<Pick<SignInOptions, "onAuthorize">>,
   ): Promise<void> {
     const connection = this.#eligible(name);
     const { setup, secrets } = connection;
@@ -140,7 +144,8 @@ export class SignIns {
         onStep: (step) => enter({ kind: "signing-in", step }),
         onAuthorize: (url, offer) => {
           enter({ kind: "signing-in", step: "authorize", url });
-          onAuthorize(url, offer);
+          this.#offers.set(name, offer);
+          onAuthorize?.(url, offer);
           void this.#manager.openUrl(url);
         },
       });
@@ -162,6 +167,13 @@ export class SignIns {
     connection.challenge = undefined;
     updateServer(this.#manager.store, name, { signedIn: true });
     await connection.reconnect();
+  }
+
+  /** Takes the address that a browser on another machine ended up at. Returns why not, if it is wrong. */
+  offer(name: string, address: string): string | undefined {
+    const { state } = this.#manager.server(name);
+    const offer = state.kind === "signing-in" && state.url ? this.#offers.get(name) : undefined;
+    return offer ? offer(address) : "The sign-in page is not ready yet";
   }
 
   /** False when nothing was stored. */

@@ -2,7 +2,7 @@ import type { Ask } from "../model/dialog.ts";
 import type { Source } from "../model/server.ts";
 import { tildePath } from "../model/text.ts";
 import type { EditOptions } from "./adjust.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 import { isFirstTeamEdit } from "./saver.ts";
 
 /**
@@ -10,7 +10,7 @@ import { isFirstTeamEdit } from "./saver.ts";
  * files that the edit would go to. Undefined when the user backs out.
  */
 export async function chooseTarget(
-  manager: Manager,
+  manager: Files,
   sources: Source[],
   ask: Ask | undefined,
 ): Promise<Pick<EditOptions, "to"> | undefined> {

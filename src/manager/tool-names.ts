@@ -3,7 +3,7 @@ import { isActive } from "../model/server.ts";
 import { isPattern, toolsNamedBy, withoutServer } from "../model/spelling.ts";
 import { problemIn } from "../model/state.ts";
 import { didYouMean } from "../model/text.ts";
-import type { Manager } from "./manager.ts";
+import type { Files } from "./doors.ts";
 
 export interface Resolved {
   /** Patterns as they were typed, and names as the server spells them. */
@@ -22,7 +22,7 @@ const matchesOf = (server: string, key: string, tools: string[], known: Set<stri
  * rule that holds nothing. `excusedKeys` are those that need match no tool, such as those of rules that exist.
  */
 export async function resolveToolNames(
-  manager: Manager,
+  manager: Files,
   name: string,
   keys: string[],
   excusedKeys: string[] = [],

@@ -30,6 +30,8 @@ export interface Catalog {
   capabilities: JsonObject;
   instructions?: string | undefined;
   protocol: string;
+  /** The server's own version. */
+  version?: string | undefined;
   /** What was repaired or left out, and why. */
   warnings: string[];
   /** It was listed under a stored sign-in, and goes when that does. */

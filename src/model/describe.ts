@@ -6,10 +6,13 @@ import { type Definition, locate } from "./server.ts";
 import { isPattern } from "./spelling.ts";
 import { type Line, plural, quoted, shorten, spelledOut, toned } from "./text.ts";
 
-/** Joins words as a shell would need them typed. */
-export function commandLine(words: string[]): string {
+/** For a line that a shell will run, where `$` and `*` would mean something. */
+export const NOT_PLAIN = /[^\w./:@=-]/;
+
+/** Joins words so that they split the same way again. A word with a `special` character is quoted. */
+export function commandLine(words: string[], special: RegExp = /[\s"'\\]/): string {
   const quote = (word: string): string =>
-    word !== "" && !/[\s"'\\]/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+    word !== "" && !special.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
   return words.map(quote).join(" ");
 }
 

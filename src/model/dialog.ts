@@ -1,14 +1,12 @@
 import type { Field, Values } from "./form.ts";
 import type { Line } from "./text.ts";
 
+// Questions are data, since Pi's RPC mode and the shell must ask them too. The manager's own screens are components.
+
 interface Frame {
   title: string;
   /** Scrolls when it doesn't fit. */
   body?: Line[];
-  /** What Enter does, for the key line. */
-  enter?: string;
-  /** More keys that answer the dialog, with their labels. */
-  keys?: Record<string, string>;
   /** What the copy key copies. */
   copy?: string | undefined;
   /** The user's own command opened it, so their next keys are meant for it. */
@@ -23,19 +21,11 @@ export interface Option {
   key?: string | undefined;
   /** Why it can't be picked. */
   unavailable?: string | undefined;
-  /** Shown while the cursor is on it. */
-  preview?: Line[];
 }
 
-/** With no options, a menu is a page of text. */
 export interface Menu extends Frame {
   kind: "menu";
   options: Option[];
-  initial?: string | undefined;
-  /** Typing filters the options. */
-  searchable?: boolean;
-  /** Makes it a checklist, with these ticked at first. */
-  ticked?: string[];
   /** It allows something, so no letter moves in it or answers it. Its first option allows nothing. */
   isConsent?: boolean;
 }
@@ -43,14 +33,10 @@ export interface Menu extends Frame {
 export interface Form extends Frame {
   kind: "form";
   fields: Field[];
-  /** Returns why the values can't be submitted. */
-  check?(values: Values): string | undefined;
-  /** Drawn under the fields as the user types. */
-  preview?(values: Values): Line[];
-  /** A paste into the first field of the empty form answers the form, with the key "paste". */
-  takesSnippet?: boolean;
-  /** The server whose sign-in steps are drawn above the fields. */
-  signingIn?: string;
+  /** What Enter does, for the key line. */
+  enter?: string;
+  /** More keys that answer it, with their labels. */
+  keys?: Record<string, string>;
 }
 
 export type Dialog = Menu | Form;
@@ -60,8 +46,9 @@ export interface Answer {
   key: string;
   /** The option under the cursor. */
   value: string;
-  ticked: string[];
   values: Values;
+  /** In a checklist, the options that are ticked. */
+  ticked?: string[];
 }
 
 /** Resolves to undefined when the user backs out, or `signal` aborts. */

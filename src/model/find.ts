@@ -1,4 +1,5 @@
 import fuzzysort from "fuzzysort";
+import { isPattern, matchesPattern } from "./spelling.ts";
 
 const LONGEST_QUERY = 200;
 
@@ -14,6 +15,12 @@ export function find<T>(
 ): readonly T[] {
   const wanted = query.trim().toLowerCase().slice(0, LONGEST_QUERY);
   if (wanted === "") return items;
+  if (isPattern(wanted)) {
+    // As in a rule, a pattern covers the whole name, with or without its server.
+    const fits = (name: string): boolean =>
+      [name, name.slice(name.indexOf("/") + 1)].some((each) => matchesPattern(wanted, each));
+    return items.filter((item) => fits(nameOf(item).toLowerCase()));
+  }
   const words = wanted.split(/\s+/);
   const containing = (read: (item: T) => string): T[] =>
     items.filter((item) => {

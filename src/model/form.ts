@@ -7,8 +7,8 @@ export interface Field {
   label: string;
   kind: "text" | "number" | "integer" | "json" | "choice" | "multi";
   required?: boolean;
-  /** Drawn as dots. */
-  secret?: boolean;
+  /** Drawn as dots: all that is typed, or the secrets among `NAME=value` words. */
+  secret?: boolean | "values";
   help?: string | undefined;
   initial?: string | undefined;
   options?: { value: string; label: string }[];
@@ -18,10 +18,6 @@ export interface Field {
 
 /** What is typed in each field. A multi holds its options' values, a line each. */
 export type Values = Record<string, string>;
-
-/** The same form again, with what was typed into it. */
-export const refilled = (fields: Field[], values: Values | undefined): Field[] =>
-  fields.map((field) => ({ ...field, initial: values?.[field.name] ?? field.initial }));
 
 export const pickedIn = (text: string): string[] => text.split("\n").filter(Boolean);
 

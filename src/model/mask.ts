@@ -155,3 +155,16 @@ export function literalSecrets(value: unknown): string[] {
   maskJson(value, (secret) => secrets.push(secret));
   return secrets;
 }
+
+const VARIABLE = /^["']?(?:Bearer )?\$\{\w*\}?["']?$/;
+const dots = (text: string): string => (VARIABLE.test(text) ? text : "•".repeat(text.length));
+
+/** What is being typed, with dots for its secrets, so that each offset stays where it is. A `${VARIABLE}` is none. */
+export function dotted(text: string, secret: boolean | "values" | undefined): string {
+  if (secret !== "values") return secret ? dots(text) : text;
+  return text.replace(
+    /(?<=^|[\s"'])([\w.-]+)=((?:"[^"]*"?|'[^']*'?|[^\s"']|(?<=Bearer|Basic) )*)/g,
+    (pair, name: string, value: string) =>
+      isSecretName(name) || name.includes("-") ? `${name}=${dots(value)}` : pair,
+  );
+}

@@ -10,7 +10,11 @@ export interface Problem {
   minor?: true;
   /** An edit that cures it. */
   fix?: Fix | undefined;
-  /** The file to correct, when it isn't the one that defines the server. */
+  /** The variable that the server says it lacks. */
+  missingVariable?: string | undefined;
+  /** The summary of the warning that is its likely cause, and that `next` repeats. */
+  explainedBy?: string | undefined;
+  /** The file to correct. In a server's problem, it is absent for the file that defines the server. */
   file?: string | undefined;
 }
 
@@ -54,14 +58,4 @@ export function problemOf(error: unknown): Problem {
 
 export function errorCode(error: unknown): string | number | undefined {
   return (error as { code?: string | number } | undefined)?.code;
-}
-
-/** The message of what `check` throws, if it throws. */
-export function errorFrom(check: () => unknown): string | undefined {
-  try {
-    check();
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
 }

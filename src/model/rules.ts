@@ -1,5 +1,5 @@
 import { effectOf, type Tool } from "./catalog.ts";
-import { own } from "./json.ts";
+import { mapValues, own } from "./json.ts";
 import type { Exposure } from "./schema.ts";
 import { isPattern, matchesPattern, ruleFinder } from "./spelling.ts";
 
@@ -48,6 +48,10 @@ export const hidingKeys = (rules: ToolExposure): string[] =>
 
 export const openingKeys = (rules: ToolExposure): string[] =>
   Object.keys(rules).filter((key) => rules[key] !== "hidden");
+
+/** The same rules, with the tools that they expose at another exposure. */
+export const movedTo = (exposure: Exposure, rules: ToolExposure): ToolExposure =>
+  mapValues(rules, (old) => (old === "hidden" ? old : exposure));
 
 /** The server is hidden, so only the tools that its rules list reach the model. */
 export const listsExceptions = ({ exposure, toolExposure }: ExposureRules): boolean =>

@@ -3,7 +3,7 @@ import type { JsonObject } from "./json.ts";
 import type { Problem } from "./problem.ts";
 import type { Asking, ExposureRules, Filter } from "./rules.ts";
 import type { Lifecycle, OAuthSettings } from "./schema.ts";
-import type { ServerState } from "./state.ts";
+import type { Hold, ServerState } from "./state.ts";
 
 /** One layer of the config, and what it may do. */
 export interface Source {
@@ -112,12 +112,6 @@ export interface Definition {
   trusted: boolean;
 }
 
-/** "held" ends when a file is mended, and "waiting" when the user lets the server start. */
-export interface Hold {
-  kind: "held" | "waiting";
-  problem: Problem;
-}
-
 export interface Server extends Definition {
   state: ServerState;
   /** Counts connection attempts, so that news of an earlier one can be dropped. */
@@ -145,4 +139,12 @@ export const editedAt = (server: Definition): Origin => server.override ?? serve
 
 export function locate({ source, line }: Origin): string {
   return source.isFile ? `${source.path}:${line}` : source.path;
+}
+
+/** The state that the config alone gives a server. */
+export function restingState({ trusted, problem, config, hold }: Definition): ServerState {
+  if (!trusted) return { kind: "untrusted" };
+  if (problem) return { kind: "invalid", problem };
+  if (!config?.enabled) return { kind: "disabled" };
+  return hold ?? { kind: "idle" };
 }

@@ -1,5 +1,4 @@
 import type { Problem } from "./problem.ts";
-import type { Definition, Hold } from "./server.ts";
 import type { Tone } from "./text.ts";
 
 export const SIGN_IN_STEPS = ["discover", "register", "authorize", "exchange"] as const;
@@ -12,13 +11,19 @@ export const SIGN_IN_LABELS: Record<SignInStep, string> = {
   exchange: "Get the tokens",
 };
 
+/** "held" ends when a file is mended, and "waiting" when the user lets the server start. */
+export interface Hold {
+  kind: "held" | "waiting";
+  problem: Problem;
+}
+
 export type ServerState =
   | { kind: "disabled" }
   | { kind: "untrusted" }
   | { kind: "invalid"; problem: Problem }
   | Hold
   | { kind: "idle" }
-  | { kind: "connecting" }
+  | { kind: "connecting"; since: number }
   | { kind: "connected" }
   | { kind: "needs-auth"; problem: Problem }
   | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
@@ -36,14 +41,6 @@ export interface ServerEvent {
 interface Status {
   state: ServerState;
   attempt: number;
-}
-
-/** The state that the config alone gives a server. */
-export function restingState({ trusted, problem, config, hold }: Definition): ServerState {
-  if (!trusted) return { kind: "untrusted" };
-  if (problem) return { kind: "invalid", problem };
-  if (!config?.enabled) return { kind: "disabled" };
-  return hold ?? { kind: "idle" };
 }
 
 export function transition(current: Status, event: ServerEvent): Status {

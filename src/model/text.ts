@@ -63,6 +63,9 @@ export function formatTokens(count: number): string {
   return `~${(count / 1000).toFixed(count < 10_000 ? 1 : 0)}k`;
 }
 
+export const formatDuration = (ms: number): string =>
+  ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   return bytes < 1024 ** 2

@@ -50,7 +50,7 @@ async function login(
   name: string,
 ): Promise<string | undefined> {
   if (context.mode === "tui") {
-    const message = await (await session.screen()).open({ kind: "sign-in", server: name });
+    const message = await (await session.overlay()).open({ kind: "sign-in", server: name });
     if (message?.tone === "bad") throw new Error(message.text);
     return message && `${message.text} (${toolCount(session, name)}).`;
   }
@@ -117,7 +117,7 @@ const VERBS: Record<string, Verb> = {
           "Setup needs Pi's terminal interface",
           "Run `mcp-manager import` instead.",
         );
-      await (await session.screen()).open({ kind: "setup" });
+      await (await session.overlay()).open({ kind: "setup" });
       return undefined;
     },
   },
@@ -154,7 +154,7 @@ async function runCommand(
 ): Promise<string | undefined> {
   const [, word = "", given] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(typed) ?? [];
   if (word === "" && context.mode === "tui")
-    return void (await (await session.screen()).open({ kind: "manager" }));
+    return void (await (await session.overlay()).open({ kind: "manager" }));
   if (word === "") {
     await session.manager.settled();
     return statusText(session.manager.store.getState());

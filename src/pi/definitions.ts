@@ -1,6 +1,6 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
-import type { Manager } from "../manager/manager.ts";
+import type { Requests } from "../manager/doors.ts";
 import type { Tool } from "../model/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
@@ -11,23 +11,23 @@ import type { NamedTool } from "../tools/offer.ts";
 import { toParameters } from "../tools/parameters.ts";
 import type { ResourceTool } from "../tools/resource-tools.ts";
 import type { Output } from "../tools/results.ts";
-import type { Kit } from "./kit.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
+import type { PiModules } from "./modules.ts";
 import { renderersFor } from "./renderers.ts";
 
-export type Definition = ToolDefinition & { meta?: JsonObject | undefined };
+export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 
 /** Definitions outlive a session's manager, so they ask for the current one at each call. */
 export interface Owner {
-  kit: Kit;
+  modules: PiModules;
   calls: ModelCalls;
-  manager(): Manager;
+  manager(): Requests;
   reachable(): Promise<Reachable[]>;
 }
 
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
-function hintsOf({ annotations = {} }: Tool): Definition["annotations"] {
+function hintsOf({ annotations = {} }: Tool): PiTool["annotations"] {
   const hints = Object.entries(annotations).filter(
     ([name, value]) => HINTS.includes(name) && typeof value === "boolean",
   );
@@ -38,7 +38,7 @@ export function namespaceFor({
   name,
   config,
   catalog,
-}: ActiveServer): NonNullable<Definition["namespace"]> {
+}: ActiveServer): NonNullable<PiTool["namespace"]> {
   return {
     name: namespaceOf(name),
     aliases: [name],
@@ -48,18 +48,15 @@ export function namespaceFor({
 }
 
 /** To Pi, our `codemode` and `deferred` are one exposure. Its own `codemode` is for tools that must never be declared. */
-export function piExposure({
-  exposure,
-  isDemoted,
-}: NamedTool): NonNullable<Definition["exposure"]> {
+export function piExposure({ exposure, isDemoted }: NamedTool): NonNullable<PiTool["exposure"]> {
   return exposure === "codemode" && !isDemoted ? "deferred" : exposure;
 }
 
 export function serverTool(
   owner: Owner,
   named: NamedTool,
-  rest: Pick<Definition, "namespace" | "exposure">,
-): Definition {
+  rest: Pick<PiTool, "namespace" | "exposure">,
+): PiTool {
   const { name, server, tool } = named;
   const label = `${server}/${tool.name}`;
   return {
@@ -75,7 +72,7 @@ export function serverTool(
     outputSchema: createMcpResultSchema(tool.outputSchema),
     annotations: hintsOf(tool),
     meta: tool._meta && structuredClone(tool._meta),
-    ...renderersFor(owner.kit, label),
+    ...renderersFor(owner.modules, label),
     execute: (id, args, signal, onUpdate, context) =>
       owner.calls.run(named, objectOr(args), { id, signal, onUpdate, context }),
   };
@@ -84,14 +81,14 @@ export function serverTool(
 export function resourceTool(
   owner: Owner,
   { run, ...declared }: ResourceTool,
-  exposure: Definition["exposure"],
-): Definition {
+  exposure: PiTool["exposure"],
+): PiTool {
   return {
     ...declared,
     label: declared.name,
     exposure,
     annotations: { readOnlyHint: true },
-    ...renderersFor(owner.kit, declared.name),
+    ...renderersFor(owner.modules, declared.name),
     async execute(_id, args, signal) {
       const params = objectOr(args);
       const details = { server: stringOr(params.server) ?? "", tool: declared.name };
@@ -100,13 +97,13 @@ export function resourceTool(
   };
 }
 
-export function gatewayTool(owner: Owner): Definition {
+export function gatewayTool(owner: Owner): PiTool {
   return {
     ...GATEWAY,
     label: GATEWAY.name,
     // Scripts reach the tools themselves.
     exposure: "model-only",
-    ...renderersFor(owner.kit, GATEWAY.name),
+    ...renderersFor(owner.modules, GATEWAY.name),
     // Models often send the object itself, in place of its text.
     prepareArguments(given) {
       const { args, ...rest } = objectOr(given);

@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import type { Manager } from "../manager/manager.ts";
+import type { Starting } from "../manager/doors.ts";
 import { possibleExposures } from "../model/exposure.ts";
 import { objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
@@ -19,19 +19,19 @@ export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
   !possibleExposures(config).isDisjointFrom(new Set(["codemode", "deferred"]));
 
 /** Codemode matches names without case or punctuation. */
-const fold = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
+const lettersAndDigits = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
 
 /** Makes sure that the model has a way to each tool, and that the tool is there by the time it is needed. */
 export class Discovery {
   readonly #pi: ExtensionAPI;
-  readonly #manager: Manager;
+  readonly #manager: Starting;
   readonly #tools: ToolSet;
   /** The connection attempts that Pi has been told to wait for. */
   readonly #announced = new Map<string, number>();
   #activatedFor = "";
   #hasWaited = false;
 
-  constructor(pi: ExtensionAPI, manager: Manager, tools: ToolSet) {
+  constructor(pi: ExtensionAPI, manager: Starting, tools: ToolSet) {
     this.#pi = pi;
     this.#manager = manager;
     this.#tools = tools;
@@ -190,8 +190,8 @@ export class Discovery {
     if (reach === undefined || reach === "all")
       return reach ? unlisted.filter(hasIndirectTools) : [];
     const script = stringOr(code) ?? "";
-    const text = fold(`${script} ${reach.join(" ")}`);
-    const isNamed = ({ name }: { name: string }): boolean => text.includes(fold(name));
+    const text = lettersAndDigits(`${script} ${reach.join(" ")}`);
+    const isNamed = ({ name }: { name: string }): boolean => text.includes(lettersAndDigits(name));
     const searchesAll =
       /\b(?:api|searchTools)\s*\(|ALL_TOOLS/.test(script) && !this.#manager.servers().some(isNamed);
     // A script waits for an announced server by itself, and only if it gets as far as using it.

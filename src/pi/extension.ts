@@ -2,7 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { objectOr } from "../model/json.ts";
 import { joinText } from "../tools/results.ts";
 import { registerMcpCommand } from "./command.ts";
-import { isAtLeast, type Kit, type Mount } from "./kit.ts";
+import { isAtLeast, type Mount, type PiModules } from "./modules.ts";
 import { PromptCommands } from "./prompts.ts";
 import { renderersFor } from "./renderers.ts";
 import { notify, respond } from "./say.ts";
@@ -17,8 +17,12 @@ function standDown(pi: ExtensionAPI, reason: string): void {
   });
 }
 
-export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Promise<Mount>): void {
-  const { VERSION, parseArgs } = kit.agent;
+export function createExtension(
+  pi: ExtensionAPI,
+  modules: PiModules,
+  loadMount: () => Promise<Mount>,
+): void {
+  const { VERSION, parseArgs } = modules.agent;
   if (!isAtLeast(VERSION, 1, 4)) {
     const reason = `mcp-manager needs Pi 1.4 or later, and this is ${VERSION}. Update Pi to get your MCP servers.`;
     pi.on("session_start", (_event, context) => notify(context, reason, "warning"));
@@ -38,10 +42,10 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   const manager = (): Session["manager"] => session.manager;
   const extension: Extension = {
     pi,
-    kit,
+    modules,
     args,
     loadMount,
-    tools: new ToolSet(pi, kit, manager),
+    tools: new ToolSet(pi, modules, manager),
     prompts: new PromptCommands(pi, manager),
   };
   const expectsUI =
@@ -99,7 +103,9 @@ export function createExtension(pi: ExtensionAPI, kit: Kit, loadMount: () => Pro
   pi.registerToolRenderer?.(
     (name, next) =>
       next() ??
-      (/^mcp__.+__./.test(name) ? renderersFor(kit, name.slice(5).replace("__", "/")) : undefined),
+      (/^mcp__.+__./.test(name)
+        ? renderersFor(modules, name.slice(5).replace("__", "/"))
+        : undefined),
   );
   registerMcpCommand(pi, () => session);
 }

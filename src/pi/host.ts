@@ -3,14 +3,14 @@ import { findPlaces } from "../files/places.ts";
 import type { Hooks, Host } from "../manager/host.ts";
 import type { Ask } from "../model/dialog.ts";
 import { printable } from "../model/text.ts";
-import { type Kit, lastingMap } from "./kit.ts";
+import { lastingMap, type PiModules } from "./modules.ts";
 import { pickModel } from "./sampler.ts";
 
 /**
  * Pi calls a folder with none of its own files trusted, without asking anyone. So its "yes" counts only if there were
  * such files when this process first saw the folder, which has to be remembered across `/reload`.
  */
-function piReallyDecided({ agent }: Kit, cwd: string): boolean {
+function piReallyDecided({ agent }: PiModules, cwd: string): boolean {
   const folders = lastingMap<boolean>("projectHadResources");
   const known = folders.get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
   folders.set(cwd, known);
@@ -19,7 +19,7 @@ function piReallyDecided({ agent }: Kit, cwd: string): boolean {
 
 export interface HostParts {
   pi: ExtensionAPI;
-  kit: Kit;
+  modules: PiModules;
   cwd: string;
   /** `--approve` or `--no-approve`. */
   approve: boolean | undefined;
@@ -29,10 +29,10 @@ export interface HostParts {
   context(): ExtensionContext | undefined;
 }
 
-export function piHost({ pi, kit, cwd, approve, ask, hooks, context }: HostParts): Host {
-  const decided = piReallyDecided(kit, cwd);
+export function piHost({ pi, modules, cwd, approve, ask, hooks, context }: HostParts): Host {
+  const decided = piReallyDecided(modules, cwd);
   return {
-    places: findPlaces(cwd, process.env, kit.agent.getAgentDir()),
+    places: findPlaces(cwd, process.env, modules.agent.getAgentDir()),
     ask,
     trust() {
       const says = context()?.isProjectTrusted();

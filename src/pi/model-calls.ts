@@ -1,7 +1,7 @@
 import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Caller } from "../manager/caller.ts";
 import { ToolChanged, Unavailable } from "../manager/calls.ts";
-import type { Manager } from "../manager/manager.ts";
+import type { Calling, Servers, User } from "../manager/doors.ts";
 import { declarationText, describeProgress, type Tool, type ToolResult } from "../model/catalog.ts";
 import type { JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
@@ -42,7 +42,7 @@ function forModel(error: unknown, { name, server, tool }: NamedTool): unknown {
 
 /** Pi's side of a tool call: it says who is calling and what they saw, and gives Pi the result in Pi's shape. */
 export class ModelCalls {
-  readonly #manager: () => Manager;
+  readonly #manager: () => Calling & Servers & User;
   /** For tools that have changed since the model's turn began, what it wrote its calls for. */
   readonly #superseded = new Map<string, Tool>();
   readonly #gatewayCalls = new Set<string>();
@@ -51,11 +51,11 @@ export class ModelCalls {
   /** Apps' calls on their way through Pi's hooks. Each is known by a signal of its own. */
   readonly #detours = new WeakMap<AbortSignal, Send>();
   /** Only a tool's context can run Pi's hooks, so the last one is kept. */
-  readonly #contexts = new WeakMap<Manager, ExtensionToolContext>();
+  readonly #contexts = new WeakMap<Calling & Servers & User, ExtensionToolContext>();
   /** Some providers number their calls anew in each turn. */
   #turn = 0;
 
-  constructor(manager: () => Manager) {
+  constructor(manager: () => Calling & Servers & User) {
     this.#manager = manager;
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import type { Manager } from "../manager/manager.ts";
+import type { Requests, User } from "../manager/doors.ts";
 import type { Prompt } from "../model/catalog.ts";
 import type { Field, Values } from "../model/form.ts";
 import { arrayOr, objectOr } from "../model/json.ts";
@@ -32,7 +32,7 @@ export function promptArguments({ arguments: declared }: Prompt, typed: string):
 
 /** Completes an argument's name, and then its value if the server offers that. */
 export async function completePrompt(
-  manager: Manager,
+  manager: Requests & User,
   server: string,
   prompt: Prompt,
   typed: string,
@@ -49,9 +49,9 @@ export async function completePrompt(
       argument: { name: argument.name, value: word.slice(argument.name.length + 1) },
       context: { arguments: given },
     };
-    const { completion } = await manager
-      .connection(server)
-      .request("completion/complete", params, { signal: AbortSignal.timeout(COMPLETION_MS) });
+    const { completion } = await manager.request(server, "completion/complete", params, {
+      signal: AbortSignal.timeout(COMPLETION_MS),
+    });
     const values = arrayOr(objectOr(completion).values).map(String);
     items = values.map((value) => ({
       word: `${argument.name}=${/\s/.test(value) ? `"${value}"` : value}`,
@@ -70,7 +70,7 @@ export async function completePrompt(
 }
 
 async function withRequired(
-  manager: Manager,
+  manager: Requests & User,
   server: string,
   prompt: Prompt,
   given: Values,
@@ -106,16 +106,17 @@ async function withRequired(
 export async function runPrompt(
   pi: ExtensionAPI,
   context: ExtensionCommandContext,
-  manager: Manager,
+  manager: Requests & User,
   server: string,
   prompt: Prompt,
   typed: string,
 ): Promise<void> {
   const values = await withRequired(manager, server, prompt, promptArguments(prompt, typed));
   if (!values) return;
-  const result = await manager
-    .connection(server)
-    .request("prompts/get", { name: prompt.name, arguments: values });
+  const result = await manager.request(server, "prompts/get", {
+    name: prompt.name,
+    arguments: values,
+  });
   const messages = arrayOr(result.messages).map(objectOr);
   const isDialogue = messages.some(({ role }) => role !== "user");
   const blocks = messages.flatMap(({ role, content }) => [

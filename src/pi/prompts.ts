@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Manager } from "../manager/manager.ts";
+import type { Requests, User } from "../manager/doors.ts";
 import type { Prompt } from "../model/catalog.ts";
 import { ToolNames } from "../model/naming.ts";
 import { messageOf } from "../model/problem.ts";
@@ -10,11 +10,11 @@ import { notify } from "./say.ts";
 /** Offers each server's prompts as `/mcp__server__prompt` commands, from the cache too. */
 export class PromptCommands {
   readonly #pi: ExtensionAPI;
-  readonly #manager: () => Manager;
+  readonly #manager: () => Requests & User;
   readonly #names = new ToolNames();
   readonly #offered = new WeakSet<Prompt[]>();
 
-  constructor(pi: ExtensionAPI, manager: () => Manager) {
+  constructor(pi: ExtensionAPI, manager: () => Requests & User) {
     this.#pi = pi;
     this.#manager = manager;
   }

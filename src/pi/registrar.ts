@@ -1,10 +1,10 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Definition } from "./definitions.ts";
+import type { PiTool } from "./definitions.ts";
 
 /** How long registering may hold Pi's event loop at a stretch. */
 const SLICE_MS = 30;
 
-const isDeclared = ({ exposure }: Definition): boolean =>
+const isDeclared = ({ exposure }: PiTool): boolean =>
   exposure === "direct" || exposure === "model-only";
 
 /**
@@ -15,9 +15,9 @@ export class Registrar {
   /** False while extensions load, when registering is cheap and the rest of the API is unavailable. */
   isLive = false;
   readonly #pi: ExtensionAPI;
-  readonly #known = new Map<string, { definition: Definition; signature: string }>();
-  readonly #queue = new Map<string, Definition>();
-  readonly #edited = new Set<Definition>();
+  readonly #known = new Map<string, { definition: PiTool; signature: string }>();
+  readonly #queue = new Map<string, PiTool>();
+  readonly #edited = new Set<PiTool>();
   readonly #undeclared = new Set<string>();
   #draining: Promise<void> | undefined;
 
@@ -26,7 +26,7 @@ export class Registrar {
   }
 
   /** `make` is called only if `signature` differs from the last one under this name. */
-  put(name: string, signature: string, make: () => Definition): void {
+  put(name: string, signature: string, make: () => PiTool): void {
     const known = this.#known.get(name);
     if (known?.signature === signature) return;
     const definition = make();

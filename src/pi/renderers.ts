@@ -2,14 +2,14 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import { objectOr, stringOr } from "../model/json.ts";
 import { printable, shorten } from "../model/text.ts";
-import type { Kit } from "./kit.ts";
+import type { PiModules } from "./modules.ts";
 
 const PREVIEW_ROWS = 5;
 
 export type Renderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
 
 /** A call as one line and its result as five, until the user expands them. */
-export function renderersFor({ agent, tui }: Kit, label: string): Renderers {
+export function renderersFor({ agent, tui }: PiModules, label: string): Renderers {
   return {
     renderCall(args, theme, { expanded }) {
       const pairs = Object.entries(objectOr(args)).map(

@@ -77,7 +77,7 @@ export async function askThroughRpc(
     const options = dialog.options.filter(({ unavailable }) => !unavailable);
     const labels = options.map(({ label }) => label);
     const option = options[(await pick(ui, heading, labels, signal)) ?? -1];
-    return option && { key: "enter", value: option.value, ticked: [], values: {} };
+    return option && { key: "enter", value: option.value, values: {} };
   }
   const ways = [["enter", "Answer"], ...Object.entries(dialog.keys ?? {})];
   const key =
@@ -96,5 +96,5 @@ export async function askThroughRpc(
     if (value === undefined) return undefined;
     values[field.name] = value;
   }
-  return { key, value: "", ticked: [], values };
+  return { key, value: "", values };
 }

@@ -8,18 +8,18 @@ import { isActive } from "../model/server.ts";
 import { attentionLines } from "./attention.ts";
 import { Discovery, hasIndirectTools } from "./discovery.ts";
 import { piHost } from "./host.ts";
-import { isAtLeast, type Kit, lastingMap, type Mount } from "./kit.ts";
+import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
+import type { Overlay } from "./overlay.ts";
 import type { PromptCommands } from "./prompts.ts";
 import { notify } from "./say.ts";
-import type { Screen } from "./screen.ts";
 import { serversSection } from "./section.ts";
 import type { ToolSet } from "./tool-set.ts";
 
 /** What lasts as long as this copy of the extension. */
 export interface Extension {
   pi: ExtensionAPI;
-  kit: Kit;
-  args: ReturnType<Kit["agent"]["parseArgs"]>;
+  modules: PiModules;
+  args: ReturnType<PiModules["agent"]["parseArgs"]>;
   tools: ToolSet;
   prompts: PromptCommands;
   loadMount(): Promise<Mount>;
@@ -34,22 +34,22 @@ export class Session {
   readonly #extension: Extension;
   readonly #reported = new Set<string>();
   #context: ExtensionContext | undefined;
-  #screen: Promise<Screen> | undefined;
+  #overlay: Promise<Overlay> | undefined;
   #isOnScreen: () => boolean = () => false;
 
   constructor(extension: Extension, cwd: string, hasUI: boolean) {
-    const { pi, kit, args, tools } = extension;
+    const { pi, modules, args, tools } = extension;
     const ask: Ask = async (dialog, signal) => {
       const { mode, ui } = this.context;
       if (mode !== "tui")
         return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
-      return (await this.screen()).ask(dialog, signal);
+      return (await this.overlay()).ask(dialog, signal);
     };
     this.#extension = extension;
     this.manager = new Manager(
       piHost({
         pi,
-        kit,
+        modules,
         cwd,
         approve: args.projectTrustOverride,
         ask: hasUI ? ask : undefined,
@@ -129,21 +129,21 @@ export class Session {
     notify(this.context, ["MCP needs attention (/mcp):", ...shown].join("\n  "), "warning");
   }
 
-  screen(): Promise<Screen> {
-    const { kit, loadMount } = this.#extension;
-    this.#screen ??= Promise.all([import("./screen.ts"), loadMount()]).then(
-      ([{ Screen }, mount]) => {
-        const screen = new Screen(this.manager, this.context, kit, mount);
-        this.#isOnScreen = () => screen.controller.ui.getState().showsManager;
-        return screen;
+  overlay(): Promise<Overlay> {
+    const { modules, loadMount } = this.#extension;
+    this.#overlay ??= Promise.all([import("./overlay.ts"), loadMount()]).then(
+      ([{ Overlay }, mount]) => {
+        const overlay = new Overlay(this.manager, this.context, modules, mount);
+        this.#isOnScreen = () => overlay.controller.ui.getState().showsManager;
+        return overlay;
       },
     );
-    return this.#screen;
+    return this.#overlay;
   }
 
   /** Readies the tools for a prompt, and returns its `mcp_servers` section. */
   async beforePrompt(): Promise<string | undefined> {
-    const { pi, kit, args } = this.#extension;
+    const { pi, modules, args } = this.#extension;
     const { discovery, manager } = this;
     if (!(await discovery.waitForDirectTools()))
       notify(this.context, "Some MCP servers are still connecting; their tools follow.", "info");
@@ -154,7 +154,7 @@ export class Session {
       ]);
     const active = pi.getActiveTools();
     // From 1.9, codemode writes a section of its own, after ours, with the namespaces that it knows.
-    const codemodeLists = active.includes("codemode") && isAtLeast(kit.agent.VERSION, 1, 9);
+    const codemodeLists = active.includes("codemode") && isAtLeast(modules.agent.VERSION, 1, 9);
     const pending = new Set(
       pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []),
     );

@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Calling, Requests, User } from "../manager/doors.ts";
 import type { Hooks } from "../manager/host.ts";
-import type { Manager } from "../manager/manager.ts";
 import { fingerprint, type JsonObject } from "../model/json.ts";
 import { ToolNames } from "../model/naming.ts";
 import type { Exposure } from "../model/schema.ts";
@@ -15,11 +15,11 @@ import {
   resourceTool,
   serverTool,
 } from "./definitions.ts";
-import type { Kit } from "./kit.ts";
 import { ModelCalls } from "./model-calls.ts";
+import type { PiModules } from "./modules.ts";
 import { Registrar } from "./registrar.ts";
 
-interface Registered {
+interface RegisteredTools {
   tools: NamedTool[];
   /** A fingerprint of the server's namespace. */
   namespace: string;
@@ -34,13 +34,13 @@ export class ToolSet {
   readonly #pi: ExtensionAPI;
   readonly #owner: Owner;
   readonly #names = new ToolNames();
-  #registered = new Map<string, Registered>();
+  #registered = new Map<string, RegisteredTools>();
 
-  constructor(pi: ExtensionAPI, kit: Kit, manager: () => Manager) {
+  constructor(pi: ExtensionAPI, modules: PiModules, manager: () => Calling & Requests & User) {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
     this.calls = new ModelCalls(manager);
-    this.#owner = { kit, manager, calls: this.calls, reachable: () => this.reachable() };
+    this.#owner = { modules, manager, calls: this.calls, reachable: () => this.reachable() };
   }
 
   sync(): void {
@@ -78,7 +78,7 @@ export class ToolSet {
     registrar.flush();
   }
 
-  #register({ server, tools }: ServerOffer, known: Registered | undefined): Registered {
+  #register({ server, tools }: ServerOffer, known: RegisteredTools | undefined): RegisteredTools {
     const namespace = namespaceFor(server);
     const namespaceSignature = fingerprint(namespace);
     if (known?.tools === tools && known.namespace === namespaceSignature) return known;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
 import { printable } from "../model/text.ts";
-import type { Kit } from "./kit.ts";
+import type { PiModules } from "./modules.ts";
 
 const WIDGET = "mcp-question";
 /** Pi has no event for a change to its editor or its focus. */
@@ -22,7 +22,7 @@ function hasDialog(tui: TUI | undefined): boolean {
  */
 export async function waitForKeys(
   ui: ExtensionUIContext,
-  { tui: { matchesKey, Text } }: Kit,
+  { tui: { matchesKey, Text } }: PiModules,
   title: string,
   isOurs: () => boolean,
   signal: AbortSignal | undefined,

@@ -1,6 +1,6 @@
 import { CLIENTS } from "../config/import/clients.ts";
-import type { Candidate } from "../config/import/plan.ts";
 import { describeTarget } from "../model/describe.ts";
+import type { Candidate } from "../model/incoming.ts";
 import type { JsonObject } from "../model/json.ts";
 import { maskJson } from "../model/mask.ts";
 

@@ -94,6 +94,7 @@ function serverJson(server: Server): JsonObject {
     transport: describeTarget(server),
     authProvider: auth?.kind === "provider" ? auth.provider : undefined,
     state: state.kind,
+    version: catalog?.version,
     tools: rows.map((row) => row.tool.name),
     toolExposure: differing.length > 0 ? Object.fromEntries(differing) : undefined,
     resources: (isActive(server) && hasResources(catalog)) || undefined,

@@ -2,8 +2,9 @@ import { find } from "../model/find.ts";
 import { likelyEffect } from "../model/guess.ts";
 import { own } from "../model/json.ts";
 import type { Server } from "../model/server.ts";
+import { matchesPattern } from "../model/spelling.ts";
 import { STATE_LOOKS } from "../model/state.ts";
-import type { Change, LogLine, ManagerState } from "./store.ts";
+import type { Change, LogChannel, LogLine, ManagerState } from "./store.ts";
 import { costOf, type ToolRow, toolRows } from "./tools.ts";
 import type { UiState } from "./ui.ts";
 
@@ -57,14 +58,24 @@ export function sortedServers(
   return [...new Set([...order, ...servers.keys()])].flatMap((name) => servers.get(name) ?? []);
 }
 
+/** Every part of a frame asks for it, so the last one is kept. */
+const listedServers = new WeakMap<
+  UiState,
+  { servers: ManagerState["servers"]; list: List<Server> }
+>();
+
 export function serverList(state: ManagerState, ui: UiState): List<Server> {
+  const known = listedServers.get(ui);
+  if (known?.servers === state.servers) return known.list;
   const items = find(
     sortedServers(state, ui),
     ui.filters.servers ?? "",
     ({ name }) => name,
     ({ config }) => config?.description ?? "",
   );
-  return listOf(items, state.servers.size, ({ name }) => name, ui.cursors.servers);
+  const list = listOf(items, state.servers.size, ({ name }) => name, ui.cursors.servers);
+  listedServers.set(ui, { servers: state.servers, list });
+  return list;
 }
 
 const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
@@ -126,11 +137,41 @@ export function noveltyOf(
   return before === undefined ? "new" : "changed";
 }
 
+/** A log line. In the protocol log, a request has its answer with it. */
+export interface LogRow extends LogLine {
+  answer?: LogLine;
+}
+
+const paired = new WeakMap<LogLine[], LogRow[]>();
+
+export function logRows({ logs }: ManagerState, server: string, channel: LogChannel): LogRow[] {
+  const lines = logs.get(server)?.[channel] ?? [];
+  const known = paired.get(lines);
+  if (known) return known;
+  const unanswered = new Map<string | undefined, LogRow>();
+  const rows: LogRow[] = [];
+  for (const line of lines) {
+    const { key, part } = line.exchange ?? {};
+    const request = part && part !== "request" && unanswered.get(key);
+    if (request) {
+      request.answer = line;
+      unanswered.delete(key);
+    } else {
+      rows.push({ ...line });
+      if (part === "request") unanswered.set(key, rows.at(-1) as LogRow);
+    }
+  }
+  paired.set(lines, rows);
+  return rows;
+}
+
 /** With no cursor, the view follows the newest line. */
-export function logList(state: ManagerState, ui: UiState): List<LogLine> {
-  const all = state.logs.get(serverList(state, ui).selected?.name ?? "")?.[ui.channel] ?? [];
-  const wanted = ui.filters.logs?.toLowerCase() ?? "";
-  const items = all.filter(({ text }) => text.toLowerCase().includes(wanted));
+export function logList(state: ManagerState, ui: UiState): List<LogRow> {
+  const all = logRows(state, serverList(state, ui).selected?.name ?? "", ui.channel);
+  const wanted = `*${ui.filters.logs?.toLowerCase() ?? ""}*`;
+  const items = all.filter(({ text, answer }) =>
+    matchesPattern(wanted, `${text} ${answer?.text ?? ""}`.toLowerCase()),
+  );
   return listOf(
     items,
     all.length,
@@ -143,11 +184,4 @@ export function logList(state: ManagerState, ui: UiState): List<LogLine> {
 export function changeList({ changes }: ManagerState, ui: UiState): List<Change> {
   const items = find(changes.toReversed(), ui.filters.changes ?? "", ({ summary }) => summary);
   return listOf(items, changes.length, ({ id }) => id, ui.cursors.changes);
-}
-
-export function currentList(state: ManagerState, ui: UiState): List<unknown> {
-  return { servers: serverList, tools: toolList, logs: logList, changes: changeList }[ui.view](
-    state,
-    ui,
-  );
 }

@@ -7,11 +7,18 @@ import { type ServerEvent, transition } from "../model/state.ts";
 export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
 export type LogChannel = (typeof LOG_CHANNELS)[number];
 
+/** Ties a protocol message to the other half of its exchange. */
+export interface Exchange {
+  key: string;
+  part: "request" | "result" | "error";
+}
+
 export interface LogLine {
   /** Counts up, so that a scrolled view can hold its place while old lines are dropped. */
   id: number;
   at: number;
   text: string;
+  exchange?: Exchange | undefined;
 }
 
 export interface Change {
@@ -42,6 +49,8 @@ export interface ManagerState {
   seen: ReadonlyMap<string, Record<string, string>>;
   /** The keys of the tools that ask first, and that the user has allowed for this session. */
   granted: ReadonlySet<string>;
+  /** The servers that are restarted when their files change. */
+  watched: ReadonlySet<string>;
   /** Oldest first. */
   changes: Change[];
 }
@@ -61,6 +70,7 @@ export function createManagerStore(): ManagerStore {
     logs: new Map(),
     seen: new Map(),
     granted: new Set(),
+    watched: new Set(),
     changes: [],
   }));
 }

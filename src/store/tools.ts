@@ -1,6 +1,8 @@
 import type { Tool } from "../model/catalog.ts";
 import { type Standing, serverExposure, standingJudge } from "../model/exposure.ts";
 import { labelsNoTools } from "../model/guess.ts";
+import { listsExceptions, movedTo } from "../model/rules.ts";
+import type { Exposure } from "../model/schema.ts";
 import { isActive, type Server, type ServerConfig } from "../model/server.ts";
 import type { ManagerState } from "./store.ts";
 
@@ -13,7 +15,8 @@ export interface ToolRow extends Standing {
   isUnlabelled: boolean;
 }
 
-export const toolKey = (server: string, tool: Tool): string => `${server}\0${tool.name}`;
+export const toolKey = (server: string, tool: Pick<Tool, "name">): string =>
+  `${server}\0${tool.name}`;
 
 interface Judged {
   config: ServerConfig;
@@ -86,4 +89,31 @@ export function costChange(before: ManagerState, after: ManagerState): number {
     !server.catalog &&
     server.attempt !== before.servers.get(server.name)?.attempt;
   return [...after.servers.values()].some(isPending) ? 0 : totalCost(after) - totalCost(before);
+}
+
+export function toolRow(
+  { servers }: ManagerState,
+  server: string,
+  tool: string,
+): ToolRow | undefined {
+  const owner = servers.get(server);
+  return owner && toolRows(owner).find((row) => row.tool.name === tool);
+}
+
+/** What the server would add to each request with this exposure. Rules keep their say, and an allow-list its limit. */
+export function costWith(server: Server, exposure: Exposure): number {
+  const { name, config, catalog } = server;
+  if (!config || !catalog) return 0;
+  const toolExposure = listsExceptions(config)
+    ? movedTo(exposure, config.toolExposure)
+    : config.toolExposure;
+  const standingOf = standingJudge(name, {
+    ...config,
+    toolExposure,
+    exposure: listsExceptions(config) ? "hidden" : exposure,
+  });
+  return catalog.tools.reduce(
+    (sum, tool) => sum + (standingOf(tool).exposure === "direct" ? tool.tokens : 0),
+    0,
+  );
 }

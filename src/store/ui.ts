@@ -1,15 +1,14 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
-import type { Dialog } from "../model/dialog.ts";
-import type { Values } from "../model/form.ts";
+import type { JsonObject } from "../model/json.ts";
 import type { Tone } from "../model/text.ts";
+import { type OpenScreen, PAGES } from "./routes.ts";
 import type { LogChannel } from "./store.ts";
 
-export const VIEWS = ["servers", "tools", "logs", "changes"] as const;
 export const SERVER_SORTS = ["attention", "name", "tokens"] as const;
 export const TOOL_SORTS = ["server's order", "name", "tokens"] as const;
 export const EFFECT_FILTERS = ["all", "destructive", "not read-only", "read-only"] as const;
 
-export type View = (typeof VIEWS)[number];
+export type View = "servers" | "tools" | "logs" | "changes";
 
 /** A line being typed. `caret` is an offset into `text`. */
 export interface Typing {
@@ -17,24 +16,7 @@ export interface Typing {
   caret: number;
 }
 
-export interface OpenDialog {
-  id: number;
-  dialog: Dialog;
-  /** The option or field under the cursor. */
-  index: number;
-  /** The body's first row on screen. */
-  scroll: number;
-  query: string;
-  ticked: string[];
-  values: Values;
-  /** In a text field, the caret; in a multi, the option under the cursor. */
-  caret: number;
-  error?: string | undefined;
-  /** Set while a question that came unasked takes no text or approval: "typed" once stray text has hit it. */
-  guard?: "fresh" | "typed" | undefined;
-}
-
-/** Where the user is and what they are typing. Nothing here is saved. */
+/** Where the user is and what they are typing. It is plain data, and none of it is saved. */
 export interface UiState {
   size: { columns: number; rows: number };
   /** False while only a server's question is on screen. */
@@ -51,15 +33,22 @@ export interface UiState {
   toolSort: (typeof TOOL_SORTS)[number];
   effect: (typeof EFFECT_FILTERS)[number];
   allServers: boolean;
+  /** The keys of the marked rows of this view. */
   marks: ReadonlySet<string>;
   channel: LogChannel;
   /** The last one is on top. */
-  dialogs: OpenDialog[];
+  screens: OpenScreen[];
   /** What a server or a call wants to know. It waits while the keys are in use for something else. */
-  question: OpenDialog | undefined;
+  question: OpenScreen | undefined;
   message: { text: string; tone?: Tone | undefined } | undefined;
   /** Other clients' servers, offered while there are none of ours. */
   importable: string[];
+  /** The arguments that each tool was last tried with, by its key. */
+  tried: ReadonlyMap<string, JsonObject>;
+  /** Moves on each second while a server is connecting. */
+  now: number;
+  /** False while the terminal has the mouse, for selecting text. */
+  takesMouse: boolean;
 }
 
 export type UiStore = StoreApi<UiState>;
@@ -79,20 +68,22 @@ export function createUiStore(): UiStore {
     allServers: false,
     marks: new Set(),
     channel: "stderr",
-    dialogs: [],
+    screens: [],
     question: undefined,
     message: undefined,
     importable: [],
+    tried: new Map(),
+    now: 0,
+    takesMouse: true,
   }));
 }
 
 /** The user is typing or choosing. A page that is only read can be covered. */
-export function isQuestionWaiting({ question, dialogs, finding }: UiState): boolean {
-  const own = dialogs.at(-1)?.dialog;
-  const isBusy = own ? own.kind === "form" || own.options.length > 0 : finding !== undefined;
-  return question !== undefined && isBusy;
+export function isQuestionWaiting({ question, screens, finding }: UiState): boolean {
+  const own = screens.at(-1);
+  return question !== undefined && (own ? !PAGES.includes(own.route.kind) : finding !== undefined);
 }
 
-/** The dialog that is on screen, and gets the keys. */
-export const topDialog = (ui: UiState): OpenDialog | undefined =>
-  ui.question && !isQuestionWaiting(ui) ? ui.question : ui.dialogs.at(-1);
+/** The screen that is drawn over the view, and gets the keys. */
+export const topScreen = (ui: UiState): OpenScreen | undefined =>
+  ui.question && !isQuestionWaiting(ui) ? ui.question : ui.screens.at(-1);

@@ -1,5 +1,5 @@
 import { toolSearch } from "../catalog/search.ts";
-import type { Manager } from "../manager/manager.ts";
+import type { Starting } from "../manager/doors.ts";
 import { declarationText, type Tool } from "../model/catalog.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { isObject, type JsonObject, parseJson, stringOr } from "../model/json.ts";
@@ -20,7 +20,7 @@ export interface Reachable {
 }
 
 export interface GatewayContext {
-  manager: Manager;
+  manager: Starting;
   signal: AbortSignal | undefined;
   /** Hidden and excluded tools are not among them. */
   reachable(): Promise<Reachable[]>;
@@ -31,7 +31,7 @@ export interface GatewayContext {
 const DEFAULT_RESULTS = 12;
 const MOST_RESULTS = 50;
 
-const fold = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
+const asIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
 
 /** The `mcp` tool: one small declaration that reaches every tool. */
 export async function runGateway(params: JsonObject, context: GatewayContext): Promise<Output> {
@@ -70,10 +70,10 @@ export async function runGateway(params: JsonObject, context: GatewayContext): P
   return withinLimit([{ type: "text", text }], outputLimit(settings, only?.config).bytes);
 }
 
-function serverNamed(manager: Manager, name: string): ActiveServer {
+function serverNamed(manager: Starting, name: string): ActiveServer {
   const servers = visibleServers(manager.store.getState());
   const server = servers.find((each) =>
-    [namespaceOf(name), fold(name)].includes(namespaceOf(each.name)),
+    [namespaceOf(name), asIdentifier(name)].includes(namespaceOf(each.name)),
   );
   if (server) return server;
   throw new Error(
@@ -95,7 +95,7 @@ async function toolsOf(
 }
 
 /** Without codemode, the gateway is the only way to these too. */
-function resourceTools(manager: Manager): Reachable[] {
+function resourceTools(manager: Starting): Reachable[] {
   return (resourceServers(manager.store.getState()).length > 0 ? RESOURCE_TOOLS : []).map(
     ({ name, description, parameters }) => ({
       name,
@@ -118,11 +118,11 @@ async function toolNamed(
   context: GatewayContext,
 ): Promise<Reachable> {
   const { manager, signal } = context;
-  const wanted = fold(name);
+  const wanted = asIdentifier(name);
   const forResources = resourceTools(manager).find((each) => each.name === name);
   if (forResources) return forResources;
   const owns = (server: Server): boolean =>
-    wanted.replace(/^mcp__/, "").startsWith(`${fold(server.name)}_`);
+    wanted.replace(/^mcp__/, "").startsWith(`${asIdentifier(server.name)}_`);
   const owners = only ? [only] : visibleServers(manager.store.getState()).filter(owns);
   // Connecting a server that has no tools yet reports why it has none.
   if (owners.length === 1 && owners[0] && !owners[0].catalog)
@@ -130,7 +130,7 @@ async function toolNamed(
   const spellings: ((each: Reachable) => boolean)[] = [
     (each) => each.name === name,
     ({ server, tool }) =>
-      [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(fold).includes(wanted),
+      [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(asIdentifier).includes(wanted),
     ({ tool }) => only !== undefined && tool.name === name,
   ];
   const among = (tools: Reachable[]): Reachable[] =>
@@ -188,7 +188,7 @@ function listTools(tools: Reachable[], count: number, withSchemas: boolean): str
   );
 }
 
-function status(manager: Manager, tools: Reachable[]): string {
+function status(manager: Starting, tools: Reachable[]): string {
   const byServer = Map.groupBy(tools, ({ server }) => server);
   const lines = visibleServers(manager.store.getState()).map(({ name, state, config, catalog }) => {
     const problem = problemIn(state);

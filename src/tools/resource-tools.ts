@@ -1,4 +1,4 @@
-import type { Manager } from "../manager/manager.ts";
+import type { Requests } from "../manager/doors.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
@@ -18,7 +18,7 @@ export interface ResourceTool {
   description: string;
   parameters: JsonObject;
   outputSchema: JsonObject;
-  run(manager: Manager, params: JsonObject, signal: AbortSignal | undefined): Promise<Output>;
+  run(manager: Requests, params: JsonObject, signal: AbortSignal | undefined): Promise<Output>;
 }
 
 const text = { type: "string" };
@@ -32,7 +32,7 @@ const listOf = (items: JsonObject): JsonObject => ({ type: "array", items });
 const argument = (value: unknown): string | undefined => stringOr(value)?.trim() || undefined;
 
 async function serverNamed(
-  manager: Manager,
+  manager: Requests,
   name: string,
   signal: AbortSignal | undefined,
 ): Promise<ActiveServer> {
@@ -64,7 +64,7 @@ function forModel(server: string, items: unknown[]): JsonObject[] {
 }
 
 async function listEverywhere(
-  manager: Manager,
+  manager: Requests,
   kind: ResourceKind,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {

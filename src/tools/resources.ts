@@ -1,6 +1,6 @@
 import { readPages } from "../catalog/pages.ts";
 import { RequestFailure } from "../connection/connection.ts";
-import type { Manager } from "../manager/manager.ts";
+import type { Requests } from "../manager/doors.ts";
 import type { ToolResult } from "../model/catalog.ts";
 import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
 
@@ -13,28 +13,25 @@ const METHODS: Record<ResourceKind, string> = {
 const METHOD_NOT_FOUND = -32601;
 
 export function resourcePage(
-  manager: Manager,
+  manager: Requests,
   server: string,
   kind: ResourceKind,
   params: JsonObject,
   signal?: AbortSignal,
 ): Promise<JsonObject> {
-  return manager
-    .connection(server)
-    .request(METHODS[kind], params, { signal })
-    .catch((error: unknown) => {
-      if (
-        kind === "resourceTemplates" &&
-        error instanceof RequestFailure &&
-        error.code === METHOD_NOT_FOUND
-      )
-        return {};
-      throw error;
-    });
+  return manager.request(server, METHODS[kind], params, { signal }).catch((error: unknown) => {
+    if (
+      kind === "resourceTemplates" &&
+      error instanceof RequestFailure &&
+      error.code === METHOD_NOT_FOUND
+    )
+      return {};
+    throw error;
+  });
 }
 
 export async function allResources(
-  manager: Manager,
+  manager: Requests,
   server: string,
   kind: ResourceKind,
   signal?: AbortSignal,
@@ -46,14 +43,12 @@ export async function allResources(
 }
 
 export async function readResource(
-  manager: Manager,
+  manager: Requests,
   server: string,
   uri: string,
   signal?: AbortSignal,
 ): Promise<JsonObject[]> {
-  const { contents } = await manager
-    .connection(server)
-    .request("resources/read", { uri }, { signal });
+  const { contents } = await manager.request(server, "resources/read", { uri }, { signal });
   return arrayOr(contents)
     .map(objectOr)
     .filter(({ text, blob }) => typeof (text ?? blob) === "string")

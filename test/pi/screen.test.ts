@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { call, scriptedModel } from "../support/model.ts";
-import { ask, interactivePi } from "../support/pi.ts";
+import { ask, interactivePi, isOldestPi } from "../support/pi.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, memory } from "../support/servers.ts";
+import { triesMouse } from "../support/terminal.ts";
 
 test("/mcp shows the manager in real Pi, and its edits reach the model at once", async () => {
   const wide = fixture({
@@ -53,6 +54,23 @@ test("list keys follow Pi's keybindings, and verbs and servers complete", async 
   pi.press("onnect b");
   await pi.sees("beta connected");
 });
+
+test.each(isOldestPi ? ["regular"] : ["fullscreen", "regular"])(
+  "the wheel and clicks work in Pi's %s mode, and its mouse is left as it was",
+  async (tuiMode) => {
+    using box = sandbox({ alpha: fixture(), beta: fixture() });
+    box.write("~/.pi/agent/settings.json", { tuiMode });
+    using _ = await scriptedModel(box);
+    await using pi = await interactivePi(box);
+    expect(pi.hasMouse()).toBe(tuiMode === "fullscreen");
+    await pi.submit("/mcp");
+    await pi.sees("2 up");
+    await triesMouse(pi);
+    pi.press("q");
+    await pi.sees("scripted");
+    expect(pi.hasMouse()).toBe(tuiMode === "fullscreen");
+  },
+);
 
 test("a dialog of Pi's is not hidden behind the manager", async () => {
   using box = sandbox({ alpha: fixture() });

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { GENERATED } from "../../scripts/generated.ts";
 import { createProgram } from "../../src/cli/program.ts";
 import { commandsIn } from "../../src/commands/table.ts";
-import { VIEWS } from "../../src/store/ui.ts";
+import { VIEW_IDS } from "../../src/store/views.ts";
 import { ROOT } from "../support/servers.ts";
 
 const read = (path) => readFileSync(ROOT + path, "utf8");
@@ -12,7 +12,7 @@ test.each(Object.keys(GENERATED))("%s is up to date (npm run generate)", (path) 
   expect(read(path)).toBe(GENERATED[path]());
 });
 
-test.each(VIEWS)("no key means two things in %s", (view) => {
+test.each(VIEW_IDS)("no key means two things in %s", (view) => {
   const keys = commandsIn(view).flatMap((command) => command.keys);
   expect(keys).toEqual([...new Set(keys)]);
 });

@@ -1,13 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, memory, ROOT } from "../support/servers.ts";
-import { inTerminal } from "../support/terminal.ts";
+import { inTerminal, triesMouse } from "../support/terminal.ts";
 
 const open = (box, options) => inTerminal(box, process.execPath, [CLI], options);
 
 function expectRestored({ emulator, output }) {
   expect(emulator.buffer.active.type).toBe("normal");
-  expect(emulator.modes).toMatchObject({ wraparoundMode: true, bracketedPasteMode: false });
+  expect(emulator.modes).toMatchObject({
+    wraparoundMode: true,
+    bracketedPasteMode: false,
+    mouseTrackingMode: "none",
+  });
   expect(output().lastIndexOf("\x1b[?25h")).toBeGreaterThan(output().lastIndexOf("\x1b[?25l"));
 }
 
@@ -24,6 +28,26 @@ test("the standalone manager runs in a pty, saves an edit and follows a resize",
   terminal.press("q");
   expect(await terminal.exited).toMatchObject({ exitCode: 0 });
   expectRestored(terminal);
+});
+
+test("the wheel and clicks work, and M leaves the mouse to the terminal", async () => {
+  using box = sandbox({ alpha: fixture(), beta: fixture() });
+  await using terminal = open(box);
+  await terminal.sees("2 up");
+  await triesMouse(terminal);
+  terminal.press("M");
+  await terminal.until(() => !terminal.hasMouse());
+});
+
+test("--cached starts no server until C checks them all", async () => {
+  using box = sandbox({ alpha: fixture({}, { lifecycle: "eager" }), beta: fixture() });
+  await using terminal = inTerminal(box, process.execPath, [CLI, "--cached"]);
+  await terminal.sees("◌ beta idle");
+  terminal.press("x", "d");
+  await terminal.sees("u undo");
+  expect(box.starts()).toEqual([]);
+  terminal.press("C");
+  await terminal.sees("2 up");
 });
 
 test("NO_COLOR leaves no colour codes", async () => {
@@ -76,10 +100,14 @@ test("Ctrl+Z gives the shell a sane terminal, and fg brings the manager back", a
   terminal.press("ctrl+z");
   await terminal.sees("Stopped");
   expect(terminal.emulator.buffer.active.type).toBe("normal");
-  expect(terminal.emulator.modes.wraparoundMode).toBe(true);
+  expect(terminal.emulator.modes).toMatchObject({
+    wraparoundMode: true,
+    mouseTrackingMode: "none",
+  });
 
   terminal.press("fg", "enter");
   await terminal.sees("1 up");
+  await terminal.until(terminal.hasMouse);
   terminal.press("space");
   await terminal.sees("Disabled notes");
   terminal.press("q");
@@ -99,7 +127,7 @@ test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
   await terminal.sees("1 up");
   terminal.press("E");
   await terminal.sees("editing");
-  expect(terminal.emulator.buffer.active.type).toBe("normal");
+  expect([terminal.emulator.buffer.active.type, terminal.hasMouse()]).toEqual(["normal", false]);
   terminal.press("renamed", "enter");
   await terminal.sees("● renamed connected");
   terminal.press("space");

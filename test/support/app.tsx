@@ -6,26 +6,43 @@ import { mountInMemory } from "../../components/mounts/memory.tsx";
 import { terminalPaint } from "../../components/mounts/paint.ts";
 import { Controller } from "../../src/commands/controller.ts";
 import { begin } from "../../src/commands/open.ts";
-import { bytesOf, pasted, rowIn } from "./keys.ts";
+import { bytesOf, pasted, rowIn, unboxed } from "./keys.ts";
 import { managerIn } from "./manager.ts";
 
 /** ink-testing-library is 100 columns wide, so wider screens are drawn through the bridge's streams. */
-function mount(surroundings, columns, rows) {
-  if (columns <= 100) {
+function mount(surroundings, size) {
+  if (size.columns <= 100) {
     const ink = render(<App surroundings={surroundings} />);
-    return { frame: ink.lastFrame, input: ink.stdin.write, unmount: ink.unmount };
+    return {
+      frame: ink.lastFrame,
+      frames: ink.frames,
+      input: ink.stdin.write,
+      unmount: ink.unmount,
+    };
   }
   const screen = mountInMemory(surroundings, {
     onFrame() {},
     onError: (error) => expect.unreachable(String(error)),
   });
-  return { ...screen, frame: () => screen.frame(columns, rows).join("\n") };
+  return { ...screen, frame: () => screen.frame(size.columns, size.rows).join("\n") };
 }
 
 /** The manager on a sandbox, driven by keys, once its servers have settled. */
-export async function launch(box, { columns = 80, rows = 24, settle = true, host = {} } = {}) {
+export async function launch(
+  box,
+  { columns = 80, rows = 24, settle = true, host = {}, policy = "all", opening = "manager" } = {},
+) {
   const manager = managerIn(box, { ask: (...question) => controller.ask(...question), ...host });
   const controller = new Controller(manager);
+  // Where the user is must stay plain data, at every step of every test.
+  const uncloneable = [];
+  controller.ui.subscribe((state) => {
+    try {
+      expect(structuredClone(state)).toEqual(state);
+    } catch (error) {
+      uncloneable.push(error);
+    }
+  });
   const terminal = { copied: [], closed: false };
   controller.terminal = {
     copy: (text) => terminal.copied.push(text),
@@ -33,7 +50,8 @@ export async function launch(box, { columns = 80, rows = 24, settle = true, host
     close: () => Object.assign(terminal, { closed: true }),
   };
   controller.ui.setState({ size: { columns, rows } });
-  const ink = mount({ controller, paint: terminalPaint(true) }, columns, rows);
+  const size = { columns, rows };
+  const ink = mount({ controller, paint: terminalPaint(true) }, size);
   const rest = async () => {
     for (let turn = 0; turn < 2; turn++) {
       await new Promise(setImmediate);
@@ -41,8 +59,10 @@ export async function launch(box, { columns = 80, rows = 24, settle = true, host
     }
     await new Promise(setImmediate);
   };
-  manager.start("all");
-  await begin(controller, { kind: "manager" });
+  manager.start(policy);
+  const begun = begin(controller, { kind: opening });
+  // Any other opening lasts until its questions are answered.
+  if (opening === "manager") await begun;
   if (settle) await manager.settled();
   manager.fleet.logbook.flush();
   await rest();
@@ -50,14 +70,18 @@ export async function launch(box, { columns = 80, rows = 24, settle = true, host
   const app = {
     manager,
     terminal,
+    ui: controller.ui,
+    /** How many frames have been drawn, at up to 100 columns. */
+    frames: () => ink.frames.length,
+    /** For a screen that began wider than 100 columns. */
+    resize: (columns, rows) => Object.assign(size, { columns, rows }),
     raw: () => ink.frame(),
     screen: () => stripVTControlCharacters(ink.frame()),
     /** The screen as one line, for text that may wrap. */
-    text: () => app.screen().replace(/\s+/g, " "),
+    text: () => unboxed(app.screen()).replace(/\s+/g, " "),
     row: (name) => rowIn(app.screen(), name),
     cursor: () =>
-      app
-        .screen()
+      unboxed(app.screen())
         .split("\n")
         .find((line) => line.startsWith(">")) ?? "",
     sees: (text) => expect.poll(app.text).toContain(text),
@@ -71,6 +95,7 @@ export async function launch(box, { columns = 80, rows = 24, settle = true, host
       await controller.idle();
       ink.unmount();
       await manager.close();
+      expect(uncloneable).toEqual([]);
     },
   };
   return app;

@@ -30,3 +30,17 @@ export const rowIn = (screen, name) =>
         .replace(/^(?:new|changed) /, "")
         .startsWith(`${name} `),
   ) ?? "";
+
+/** The screen without the sides of a panel's box. */
+export const unboxed = (screen) => screen.replace(/^│(.*)│$/gm, "$1");
+
+const click = (column, row) => `\x1b[<0;${column + 1};${row + 1}M\x1b[<0;${column + 1};${row + 1}m`;
+export const wheel = (direction) => `\x1b[<${direction === "up" ? 64 : 65};5;5M`;
+
+/** A click on the first place where the screen has this text. */
+export function clickOn(screen, text) {
+  const lines = screen.split("\n");
+  const row = lines.findIndex((line) => line.includes(text));
+  if (row < 0) throw new Error(`No "${text}" in:\n${screen}`);
+  return click(lines[row].indexOf(text), row);
+}

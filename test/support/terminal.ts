@@ -1,6 +1,6 @@
 import pty from "@lydell/node-pty";
 import xterm from "@xterm/headless";
-import { bytesOf, pasted, rowIn } from "./keys.ts";
+import { bytesOf, clickOn, pasted, rowIn, unboxed, wheel } from "./keys.ts";
 
 const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 
@@ -31,13 +31,14 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     emulator,
     exited,
     output: () => output,
+    hasMouse: () => emulator.modes.mouseTrackingMode !== "none",
     screen() {
       const { active } = emulator.buffer;
       return Array.from({ length: emulator.rows }, (_, row) =>
         active.getLine(active.baseY + row)?.translateToString(true),
       ).join("\n");
     },
-    text: () => terminal.screen().replace(/\s+/g, " "),
+    text: () => unboxed(terminal.screen()).replace(/\s+/g, " "),
     row: (name) => rowIn(terminal.screen(), name),
     /** Resolves as soon as `holds` does, and fails with the screen if it never does. */
     until(holds, what = String(holds)) {
@@ -73,4 +74,15 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     },
   };
   return terminal;
+}
+
+/** Clicks and scrolls in a manager that lists `alpha` and `beta`, and fails unless it follows. */
+export async function triesMouse(terminal) {
+  await terminal.until(terminal.hasMouse);
+  terminal.press(clickOn(terminal.screen(), "beta"));
+  await terminal.sees(">● beta");
+  terminal.press(wheel("up"));
+  await terminal.sees(">● alpha");
+  terminal.press(clickOn(terminal.screen(), "2 Tools"));
+  await terminal.sees("[2 Tools]");
 }

@@ -45,9 +45,9 @@ class Unread {
 
   /** The value of the first of these names, in any letter case, with or without underscores. */
   take(...names: string[]): unknown {
-    const fold = (name: string): string => name.toLowerCase().replaceAll("_", "");
+    const looseKey = (name: string): string => name.toLowerCase().replaceAll("_", "");
     const keys = names.flatMap((name) =>
-      Object.keys(this.rest).filter((key) => fold(key) === fold(name)),
+      Object.keys(this.rest).filter((key) => looseKey(key) === looseKey(name)),
     );
     const [value] = keys.map((key) => this.rest[key]);
     for (const key of keys) delete this.rest[key];

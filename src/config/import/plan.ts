@@ -1,4 +1,5 @@
 import type { Places } from "../../files/places.ts";
+import type { Candidate } from "../../model/incoming.ts";
 import { fingerprint, type JsonObject } from "../../model/json.ts";
 import { literalSecrets, maskText } from "../../model/mask.ts";
 import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../model/naming.ts";
@@ -7,23 +8,6 @@ import { readEntry } from "../entry.ts";
 import { editTargets } from "../sources.ts";
 import { convertEntry } from "./convert.ts";
 import { belongsToProject, type Found } from "./discover.ts";
-
-export interface Candidate {
-  client: string;
-  path: string;
-  /** Its name in the other client. */
-  original: string;
-  name: string;
-  entry: JsonObject;
-  toProject: boolean;
-  /** Only a new one is picked by default; a conflict or a secret needs the user's own choice. */
-  status: "new" | "conflict" | "secret" | "present" | "invalid";
-  /** Masked. */
-  notes: string[];
-}
-
-export const canImport = ({ status }: Candidate): boolean =>
-  status !== "present" && status !== "invalid";
 
 type Known = Pick<Definition, "name" | "raw">;
 

@@ -1,5 +1,6 @@
 import { split } from "shlex";
 import type { Places } from "../../files/places.ts";
+import type { Pasted } from "../../model/incoming.ts";
 import { compact, isObject, type JsonObject, objectOr, stringOr } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { maskText } from "../../model/mask.ts";
@@ -12,14 +13,6 @@ import { type Client, guessClient } from "./clients.ts";
 import { convertEntry } from "./convert.ts";
 import { guessName, LAUNCHER } from "./guess-name.ts";
 import { parseForeign } from "./parse.ts";
-
-/** A server from a README, in Pi's spelling. It may still hold placeholders. */
-export interface Pasted {
-  name: string;
-  entry: JsonObject;
-  notes: string[];
-  toProject: boolean;
-}
 
 interface Raw {
   name: string | undefined;

@@ -4,7 +4,7 @@ import { begin, type Opening } from "../commands/open.ts";
 import type { Manager } from "../manager/manager.ts";
 import type { Ask } from "../model/dialog.ts";
 import { messageOf } from "../model/problem.ts";
-import type { Kit, Mount } from "./kit.ts";
+import type { Mount, PiModules } from "./modules.ts";
 import { notify } from "./say.ts";
 import { waitForKeys } from "./waiting.ts";
 
@@ -15,17 +15,17 @@ const FULL_SCREEN = {
 } as const;
 
 /** One overlay shows both the manager and servers' questions, so a question can't be hidden behind the manager. */
-export class Screen {
+export class Overlay {
   readonly controller: Controller;
   readonly #context: ExtensionContext;
-  readonly #kit: Kit;
+  readonly #modules: PiModules;
   readonly #mount: Mount;
-  #overlay: { closed: Promise<void>; close(): void } | undefined;
+  #shown: { closed: Promise<void>; close(): void } | undefined;
 
-  constructor(manager: Manager, context: ExtensionContext, kit: Kit, mount: Mount) {
+  constructor(manager: Manager, context: ExtensionContext, modules: PiModules, mount: Mount) {
     this.controller = new Controller(manager);
     this.#context = context;
-    this.#kit = kit;
+    this.#modules = modules;
     this.#mount = mount;
     this.controller.ui.setState({ showsManager: false });
     this.controller.ui.subscribe(() => this.#sync());
@@ -42,19 +42,20 @@ export class Screen {
       cursors: {},
       filters: {},
       finding: undefined,
+      marks: new Set(),
       order: undefined,
       message: undefined,
     });
     await begin(this.controller, opening);
-    await this.#overlay?.closed;
+    await this.#shown?.closed;
     return ui.getState().message;
   }
 
   /** Asks on a server's or a call's behalf, once the keys aren't in use for something else. */
   readonly ask: Ask = async (dialog, signal) => {
-    const isOurs = (): boolean => this.#overlay !== undefined;
+    const isOurs = (): boolean => this.#shown !== undefined;
     if (!dialog.isInvited)
-      await waitForKeys(this.#context.ui, this.#kit, dialog.title, isOurs, signal);
+      await waitForKeys(this.#context.ui, this.#modules, dialog.title, isOurs, signal);
     return this.controller.ask(dialog, signal);
   };
 
@@ -64,12 +65,12 @@ export class Screen {
   }
 
   #sync(): void {
-    const { showsManager, dialogs, question } = this.controller.ui.getState();
-    const isWanted = showsManager || dialogs.length > 0 || question !== undefined;
-    if (isWanted && !this.#overlay) this.#show();
-    if (isWanted || !this.#overlay) return;
-    const { close } = this.#overlay;
-    this.#overlay = undefined;
+    const { showsManager, screens, question } = this.controller.ui.getState();
+    const isWanted = showsManager || screens.length > 0 || question !== undefined;
+    if (isWanted && !this.#shown) this.#show();
+    if (isWanted || !this.#shown) return;
+    const { close } = this.#shown;
+    this.#shown = undefined;
     close();
   }
 
@@ -77,7 +78,7 @@ export class Screen {
     const { controller } = this;
     const asked = Promise.withResolvers<void>();
     const shown = Promise.withResolvers<void>();
-    this.#overlay = { closed: shown.promise, close: asked.resolve };
+    this.#shown = { closed: shown.promise, close: asked.resolve };
     const onError = (error: unknown): void => {
       if (!controller.manager.closing.aborted)
         notify(
@@ -90,9 +91,10 @@ export class Screen {
     const custom = this.#context.ui.custom<void>((tui, theme, keybindings, done) => {
       void asked.promise.then(() => done()).catch(() => {});
       controller.terminal = {
+        closesOnEscape: true,
         close: () => controller.ui.setState({ showsManager: false }),
         copy: (text) =>
-          void this.#kit.agent
+          void this.#modules.agent
             .copyToClipboard(text)
             .catch((error: unknown) =>
               controller.ui.setState({ message: { text: messageOf(error), tone: "bad" } }),
@@ -105,7 +107,13 @@ export class Screen {
           });
         },
       };
-      return this.#mount(controller, { tui, theme, keybindings, library: this.#kit.tui, onError });
+      return this.#mount(controller, {
+        tui,
+        theme,
+        keybindings,
+        library: this.#modules.tui,
+        onError,
+      });
     }, FULL_SCREEN);
     custom.catch(onError).then(shown.resolve, shown.resolve);
   }

@@ -1,14 +1,15 @@
+import { Box } from "ink";
 import type { ReactElement } from "react";
-import { commandsIn } from "../../src/commands/table.ts";
+import { keyFor } from "../../src/commands/table.ts";
 import { wrap } from "../../src/model/layout.ts";
 import { describeProblem } from "../../src/model/problem.ts";
 import { type Line, type Span, tildePath, toned } from "../../src/model/text.ts";
-import { currentList, serverList, toolList } from "../../src/store/lists.ts";
+import { serverList, toolList } from "../../src/store/lists.ts";
 import type { ManagerState } from "../../src/store/store.ts";
-import type { UiState } from "../../src/store/ui.ts";
-import { useHome, useManagerState, useUi } from "../context.ts";
-import { Footer, type Hint, messageLines } from "../parts/Footer.tsx";
-import { Header } from "../parts/Header.tsx";
+import type { UiState, View } from "../../src/store/ui.ts";
+import { currentList } from "../../src/store/views.ts";
+import { useHome, useScene } from "../context.ts";
+import type { Area } from "../parts/area.ts";
 import { Lines } from "../parts/Lines.tsx";
 import { indented, spread, typingSpans } from "../parts/spans.ts";
 import { ChangesView } from "./ChangesView.tsx";
@@ -16,21 +17,16 @@ import { LogsView } from "./LogsView.tsx";
 import { ServersView } from "./ServersView.tsx";
 import { ToolsView } from "./ToolsView.tsx";
 
-const VIEW_COMPONENTS = {
+const COMPONENTS: Record<View, (area: Area) => ReactElement> = {
   servers: ServersView,
   tools: ToolsView,
   logs: LogsView,
   changes: ChangesView,
 };
 
-const FINDING_HINTS: Hint[] = [
-  ["enter", "keep the filter"],
-  ["escape", "clear it"],
-];
-
 /** What the list is showing: whose rows, through which filters, and how many. */
-function scopeLine(state: ManagerState, ui: UiState): Line[] {
-  const { view, finding, marks, size } = ui;
+function scopeLine(state: ManagerState, ui: UiState, width: number): Line[] {
+  const { view, finding, marks } = ui;
   const filter = ui.filters[view] ?? "";
   const server = serverList(state, ui).selected?.name ?? "";
   const scopes = {
@@ -48,13 +44,13 @@ function scopeLine(state: ManagerState, ui: UiState): Line[] {
   };
   const scope = scopes[view].join(" · ");
   const typed: Span[] =
-    finding === undefined ? [filter] : typingSpans(filter, finding, Math.floor(size.columns / 2));
+    finding === undefined ? [filter] : typingSpans(filter, finding, Math.floor(width / 2));
   const search =
     finding !== undefined || filter ? [toned("accent", scope ? "  / " : "/ "), ...typed] : [];
-  if (!scope && search.length === 0) return [];
+  if (!scope && search.length === 0 && marks.size === 0) return [];
   const { items, total } = currentList(state, ui);
   const count = `${items.length === total ? total : `${items.length} of ${total}`}${marks.size > 0 ? ` · ${marks.size} marked` : ""}`;
-  return [spread([" ", toned("bold", scope), ...search], [[toned("dim", count)]], size.columns)];
+  return [spread([" ", toned("bold", scope), ...search], [[toned("dim", count)]], width)];
 }
 
 /** Faults of whole files, which no row can show. */
@@ -69,14 +65,14 @@ function fileProblems(
   return [
     ...errors.map((problem) => [
       toned("bad", `✗ ${text(problem)} `),
-      toned("accent", "E"),
+      toned("accent", keyFor("edit-file")),
       " edit",
     ]),
     ...(isUnseen
       ? [
           [
             toned("warn", "? This project's MCP settings are not in use. "),
-            toned("accent", "T"),
+            toned("accent", keyFor("trust")),
             " review",
           ],
         ]
@@ -85,35 +81,27 @@ function fileProblems(
   ];
 }
 
-export function ManagerScreen(): ReactElement {
-  const [state, ui, home] = [useManagerState(), useUi(), useHome()];
-  const { columns: width, rows } = ui.size;
-  const spare = Math.max(1, Math.floor(rows / 6));
-  const problems =
-    ui.view === "servers"
-      ? fileProblems(state, home)
-          .slice(0, spare)
-          .flatMap((line) => wrap(line, width - 2))
-      : [];
-  const above = [...indented(problems.slice(0, spare)), ...scopeLine(state, ui)];
-  const message = messageLines(ui, ui.message, spare);
-  const useful = commandsIn(ui.view).filter(
-    ({ keys, isAction }) => state.servers.size > 0 || !(isAction || keys[0] === "enter"),
-  );
-  const hints = useful.flatMap(({ keys, hint }): Hint[] =>
-    hint && keys[0] ? [[keys[0], hint]] : [],
-  );
-  const View = VIEW_COMPONENTS[ui.view];
+/** The view that the user is in, under the faults of whole files and what its list is narrowed to. */
+export function CurrentView({ width, height }: Area): ReactElement {
+  const home = useHome();
+  const { view, above } = useScene(({ state, ui }) => {
+    const spare = Math.max(1, Math.floor((height + 3) / 6));
+    const problems =
+      ui.view === "servers"
+        ? fileProblems(state, home)
+            .slice(0, spare)
+            .flatMap((line) => wrap(line, width - 2))
+        : [];
+    return {
+      view: ui.view,
+      above: [...indented(problems.slice(0, spare)), ...scopeLine(state, ui, width)],
+    };
+  });
+  const Component = COMPONENTS[view];
   return (
-    <>
-      <Header />
+    <Box flexDirection="column" flexShrink={0} width={width} height={height}>
       <Lines lines={above} width={width} />
-      <View width={width} height={rows - above.length - message.length - 2} />
-      <Footer
-        message={message}
-        hints={ui.finding === undefined ? hints : FINDING_HINTS}
-        width={width}
-      />
-    </>
+      <Component width={width} height={height - above.length} />
+    </Box>
   );
 }

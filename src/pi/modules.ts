@@ -3,7 +3,7 @@ import type * as Tui from "@earendil-works/pi-tui";
 import type { Controller } from "../commands/controller.ts";
 
 /** Pi's own modules, handed in by the shim. Importing them from the bundle would load a second copy of Pi. */
-export interface Kit {
+export interface PiModules {
   agent: typeof Agent;
   tui: typeof Tui;
 }

@@ -1,72 +1,81 @@
-import { appUriOf, hasResources, signatureOf } from "../model/catalog.ts";
+import { fixable } from "../../src/commands/availability.ts";
+import type { CommandId, Scene } from "../../src/commands/context.ts";
+import { appUriOf, hasResources, signatureOf } from "../../src/model/catalog.ts";
 import {
   describeAccess,
   describeForReview,
   describeSurroundings,
   describeTarget,
   needsReview,
-} from "../model/describe.ts";
-import { outputLimit } from "../model/exposure.ts";
-import { summaryOf } from "../model/naming.ts";
-import type { Problem } from "../model/problem.ts";
-import { describeReason } from "../model/reason.ts";
-import { locate, type Server } from "../model/server.ts";
-import { problemIn } from "../model/state.ts";
+} from "../../src/model/describe.ts";
+import { outputLimit } from "../../src/model/exposure.ts";
+import { summaryOf } from "../../src/model/naming.ts";
+import { describeReason } from "../../src/model/reason.ts";
+import { locate, type Server } from "../../src/model/server.ts";
+import { problemIn } from "../../src/model/state.ts";
 import {
   formatTokens,
   grouped,
   type Line,
   plural,
-  type Span,
   tildePath,
   toned,
-} from "../model/text.ts";
-import type { ManagerState } from "../store/store.ts";
-import type { ToolRow } from "../store/tools.ts";
+} from "../../src/model/text.ts";
+import type { ManagerState } from "../../src/store/store.ts";
+import type { ToolRow } from "../../src/store/tools.ts";
+import type { UiState } from "../../src/store/ui.ts";
+import { keyHints, labelled } from "../parts/spans.ts";
 
-const labelled = (label: string, ...text: Span[]): Line => [toned("dim", label.padEnd(7)), ...text];
-const keyHints = (hints: [key: string, label: string][]): Span[] =>
-  hints.flatMap(([key, label]) => [toned("accent", key), ` ${label}   `]);
+export const secondsSince = (since: number, { now }: UiState): number =>
+  Math.max(0, Math.round((now - since) / 1000));
 
-/** The problem that `F` repairs. */
-export function fixable({ state, warnings, trusted }: Server): Problem | undefined {
-  return trusted ? [problemIn(state), ...warnings].find((problem) => problem?.fix) : undefined;
-}
-
-function troubleLines(server: Server, { logs }: ManagerState, home: string): Line[] {
+function troubleLines(server: Server, { state: { logs }, ui }: Scene, home: string): Line[] {
   const { state, name } = server;
+  if (state.kind === "connecting") {
+    const said = logs.get(name)?.stderr?.at(-1)?.text;
+    return [
+      [toned("accent", `Connecting for ${secondsSince(state.since, ui)} s`)],
+      ...(said ? [labelled("Said", said)] : []),
+    ];
+  }
   if (state.kind === "untrusted")
     return [
-      labelled("Try", "Nothing has run. Read this, then ", ...keyHints([["T", "trust or refuse"]])),
+      labelled(
+        "Try",
+        "Nothing has run. Read this, then ",
+        ...keyHints(["trust", "trust or refuse"]),
+      ),
     ];
   if (state.kind === "disabled" && server.config?.turnedOffBy)
-    return [labelled("Try", ...keyHints([["p", "turn it on in this project"]]))];
+    return [labelled("Try", ...keyHints(["project", "turn it on in this project"]))];
   const problem = problemIn(state);
   if (!problem) return [];
   const summary = tildePath(problem.summary, home);
   if (state.kind === "waiting")
     return [
       [toned("warn", summary)],
-      labelled("Try", "Read this, then ", ...keyHints([["r", "start it"]])),
+      labelled("Try", "Read this, then ", ...keyHints(["reconnect", "start it"])),
     ];
   const stderr = logs.get(name)?.stderr?.length;
-  const hints: [string, string][] = problem.fix ? [["F", problem.fix.label]] : [];
-  if (state.kind === "needs-auth") hints.push(["s", "sign in"]);
+  const hints: [CommandId, string][] = problem.fix ? [["fix", problem.fix.label]] : [];
+  if (state.kind === "needs-auth") hints.push(["sign-in", "sign in"]);
   hints.push(
-    state.kind === "invalid" || state.kind === "held" ? ["E", "edit the file"] : ["e", "edit"],
+    state.kind === "invalid" || state.kind === "held"
+      ? ["edit-file", "edit the file"]
+      : ["edit", "edit"],
   );
-  if (state.kind === "failed") hints.push(["r", "retry"]);
-  if (stderr) hints.push(["l", plural(stderr, "stderr line")]);
+  if (state.kind === "failed") hints.push(["reconnect", "retry"]);
+  if (stderr) hints.push(["logs", plural(stderr, "stderr line")]);
   return [
     [toned(state.kind === "needs-auth" ? "warn" : "bad", summary)],
     ...(problem.cause ? [problem.cause] : []),
     labelled("Try", problem.next),
-    labelled("", ...keyHints(hints)),
+    labelled("", ...keyHints(...hints)),
   ];
 }
 
 /** Everything about a server, most urgent first, with secrets masked. */
-export function serverDetails(server: Server, state: ManagerState, home: string): Line[] {
+export function serverDetails(server: Server, scene: Scene, home: string): Line[] {
   const { config, catalog, origin, override } = server;
   const [runs = "", ...surroundings] = needsReview(server)
     ? describeForReview(server)
@@ -81,24 +90,27 @@ export function serverDetails(server: Server, state: ManagerState, home: string)
   const life = config && [
     config.lifecycle ?? "starts when needed",
     `${config.timeoutMs / 1000} s timeout`,
+    catalog?.version && `version ${catalog.version}`,
     catalog && `MCP ${catalog.protocol}`,
     server.signedIn && "signed in",
   ];
   const fix = fixable(server)?.fix;
   const lines = [
-    ...troubleLines(server, state, home),
+    ...troubleLines(server, scene, home),
+    scene.state.watched.has(server.name) &&
+      labelled("Watch", "restarts when its code changes   ", ...keyHints(["watch", "stop"])),
     ...describeAccess(server).map((line, at) =>
       labelled(at === 0 ? "Rules" : "", tildePath(line, home)),
     ),
     summary?.replace(/^#+ /, ""),
     ...server.warnings
-      .filter(({ summary }) => !problemIn(server.state)?.next.includes(summary))
+      .filter(({ summary }) => summary !== problemIn(server.state)?.explainedBy)
       .map((warning) =>
         labelled(
           "Note",
           toned("warn", warning.summary),
           `. ${warning.next} `,
-          ...keyHints(fix && warning.fix === fix ? [["F", fix.label]] : []),
+          ...(fix && warning.fix === fix ? keyHints(["fix", fix.label]) : []),
         ),
       ),
     ...(catalog?.warnings ?? []).map((warning) => labelled("Note", toned("warn", warning))),
@@ -126,7 +138,7 @@ export function toolDetails(
       `${is} (${tildePath(describeReason(because), home)}) · ${formatTokens(tool.tokens)} tokens when direct${appUriOf(tool) ? " · has an app" : ""}`,
     ),
     ...(granted.has(key)
-      ? [labelled("Now", "allowed for this session   ", ...keyHints([["A", "ask again"]]))]
+      ? [labelled("Now", "allowed for this session   ", ...keyHints(["ask-tool", "ask again"]))]
       : []),
     labelled("Limit", `${grouped(limit.bytes)} bytes of output, from ${limit.from}`),
     tool.description?.trim().slice(0, 20_000) || tool.title || [toned("dim", "No description")],

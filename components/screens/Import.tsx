@@ -1,0 +1,63 @@
+import type { ReactElement } from "react";
+import { candidateSummary } from "../../src/commands/import.ts";
+import { describeSurroundings, describeTarget } from "../../src/model/describe.ts";
+import { type Candidate, canImport } from "../../src/model/incoming.ts";
+import { type Line, tildePath, toned } from "../../src/model/text.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { useHome, useScene } from "../context.ts";
+import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
+
+function previewOf({ path, notes, entry: raw }: Candidate, home: string): Line[] {
+  return [
+    describeTarget({ raw }),
+    ...notes.map((note) => [toned("warn", note)]),
+    ...describeSurroundings({ raw }),
+    [toned("dim", `From ${tildePath(path, home)}`)],
+  ];
+}
+
+export function ImportPicker({ candidates: found, problems }: RouteOf<"import">): ReactElement {
+  const home = useHome();
+  // Each was given a free name. If that is taken now, something else has added the server.
+  const candidates = useScene(({ state }) =>
+    found.map(
+      (each): Candidate =>
+        canImport(each) && state.servers.has(each.name)
+          ? { ...each, status: "present", notes: [`There is a "${each.name}" now`] }
+          : each,
+    ),
+  );
+  return (
+    <MenuPanel
+      isFull
+      title="Import from other clients"
+      body={[
+        "Their files are only read, and nothing is started.",
+        ...problems.map((text) => [toned("bad", text)]),
+      ]}
+      options={candidates.map((each, at) => ({
+        value: String(at),
+        label: each.name,
+        detail: candidateSummary(each),
+        unavailable: canImport(each) ? undefined : each.notes[0],
+      }))}
+      ticked={candidates.flatMap(({ status }, at) => (status === "new" ? String(at) : []))}
+      preview={(value) => previewOf(candidates[Number(value)] as Candidate, home)}
+      enter="import"
+    />
+  );
+}
+
+export function BuiltInConsent(): ReactElement {
+  const body = [
+    'mcp-manager replaces it either way, but Pi warns at every start. This adds "-builtin:mcp" to the extensions in your settings.json.',
+  ];
+  return (
+    <Consent
+      title="Turn off Pi's built-in MCP support?"
+      body={body}
+      yes="Turn it off"
+      no="Leave it"
+    />
+  );
+}

@@ -1,0 +1,29 @@
+import { type ReactElement, useRef } from "react";
+import type { Context } from "../../src/commands/context.ts";
+import type { Values } from "../../src/model/form.ts";
+import { mapValues } from "../../src/model/json.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { useOpenScreen } from "../context.ts";
+import { FormPanel } from "../parts/FormPanel.tsx";
+import { MenuPanel } from "../parts/MenuPanel.tsx";
+
+/** What a server, an app or a call wants to know. It is data, since RPC mode and the shell ask it too. */
+export function Question({ dialog }: RouteOf<"question">): ReactElement {
+  // One that comes unasked gets the whole window, so that as much as can be of it is read.
+  const isFull = useRef(useOpenScreen().guard !== undefined).current;
+  if (dialog.kind === "menu") return <MenuPanel {...dialog} isFull={isFull} />;
+  const answer =
+    (key: string) =>
+    ({ screen }: Context, values: Values) =>
+      screen?.close({ key, value: "", values });
+  const keys = mapValues(dialog.keys ?? {}, (label, key) => ({ label, run: answer(key) }));
+  return (
+    <FormPanel
+      {...dialog}
+      isFull={isFull}
+      enter={dialog.enter ?? "send"}
+      keys={keys}
+      onSubmit={answer("enter")}
+    />
+  );
+}

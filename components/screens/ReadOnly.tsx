@@ -1,0 +1,71 @@
+import { type ReactElement, useMemo } from "react";
+import { keepOnly, unlistedIn } from "../../src/commands/read-only.ts";
+import { effectOf } from "../../src/model/catalog.ts";
+import { guessEffect } from "../../src/model/guess.ts";
+import { firstLine, plural, toned } from "../../src/model/text.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { type ToolRow, toolRows } from "../../src/store/tools.ts";
+import { useServer } from "../context.ts";
+import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
+import { Gone } from "../parts/PagePanel.tsx";
+
+const seemsToRead = ({ tool }: ToolRow): boolean =>
+  effectOf(tool) === "unlabelled" && guessEffect(tool.name) === "read-only";
+
+function guessFor({ tool }: ToolRow): string {
+  if (effectOf(tool) !== "unlabelled") return effectOf(tool);
+  return guessEffect(tool.name) === "unlabelled" ? "no guess" : `guess: ${guessEffect(tool.name)}`;
+}
+
+/** For a server that marks no tool as read-only, a guess for the user to check. */
+export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement {
+  const server = useServer(name);
+  const menu = useMemo(() => {
+    const open = server ? toolRows(server).filter(({ access }) => access !== "refuse") : [];
+    const { reading = [], other = [] } = Object.groupBy(open, (row) =>
+      seemsToRead(row) ? "reading" : "other",
+    );
+    return {
+      options: [...reading, ...other].map((row) => ({
+        value: row.tool.name,
+        label: row.tool.name,
+        detail: guessFor(row),
+      })),
+      ticked: reading.map(({ tool }) => tool.name),
+    };
+  }, [server]);
+  if (!server?.config) return <Gone name={name} />;
+  return (
+    <MenuPanel
+      {...menu}
+      title={`Keep only the read-only tools of ${name}`}
+      body={[
+        [
+          toned(
+            "warn",
+            `${name} doesn't say which tools are read-only. The ticks are a guess from their names: check them.`,
+          ),
+        ],
+        "Those without a tick are hidden, and so are tools that appear later.",
+      ]}
+      preview={(value) => [
+        firstLine(server.catalog?.tools.find((tool) => tool.name === value)?.description),
+      ]}
+      enter="keep the ticked ones"
+      onPick={(context, { ticked }) => keepOnly(context, name, ticked)}
+    />
+  );
+}
+
+export function OpenAll({ server: name }: RouteOf<"open-all">): ReactElement {
+  const server = useServer(name);
+  if (!server?.config) return <Gone name={name} />;
+  const more = plural(unlistedIn(server).length, "more tool");
+  return (
+    <Consent
+      title={`Open all tools of ${name}?`}
+      body={[`It is an allow-list already. Opening it exposes ${more}, and any that appear later.`]}
+      yes="Open them"
+    />
+  );
+}

@@ -1,0 +1,39 @@
+import type { ReactElement } from "react";
+import { trustReview } from "../../src/commands/trust.ts";
+import type { Option } from "../../src/model/dialog.ts";
+import { type Line, toned } from "../../src/model/text.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { useScene, useSurroundings } from "../context.ts";
+import { MenuPanel } from "../parts/MenuPanel.tsx";
+
+const OPTIONS: Option[] = [
+  { value: "later", label: "Decide later" },
+  {
+    value: "yes",
+    label: "Trust it",
+    detail: "its servers start, and Pi loads its extensions and settings",
+  },
+  {
+    value: "no",
+    label: "Don't trust it",
+    detail: "nothing from it runs, and its rules don't apply",
+  },
+];
+
+/** Exactly what trusting the project lets run. */
+export function TrustReview({ firstSeen }: RouteOf<"trust">): ReactElement {
+  const { cwd } = useSurroundings().controller.manager.places;
+  const page = useScene(({ state }) => {
+    const { lines, seen } = trustReview(state, cwd);
+    const { trusted, by } = state.trust;
+    const changed: Line[] =
+      seen === firstSeen
+        ? []
+        : [[toned("warn", "This has changed since you opened it. Go back, and read it afresh.")]];
+    return {
+      title: `Trust this project?${by === "nobody" ? "" : ` It is ${trusted ? "" : "not "}trusted now`}`,
+      body: [...changed, ...lines],
+    };
+  });
+  return <MenuPanel {...page} isFull isConsent options={OPTIONS} />;
+}

@@ -1,0 +1,60 @@
+import type { ReactElement } from "react";
+import type { Route, RouteOf } from "../../src/store/routes.ts";
+import { AddForm, ReplaceConsent, SecretConsent, SnippetForm } from "./AddForm.tsx";
+import { Actions, KeySearch } from "./CommandMenus.tsx";
+import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
+import { EditForm } from "./EditForm.tsx";
+import { BuiltInConsent, ImportPicker } from "./Import.tsx";
+import { Question } from "./Question.tsx";
+import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
+import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
+import { RuleEditor, RuleForm } from "./RuleEditor.tsx";
+import {
+  AskingChooser,
+  ExposureChooser,
+  LifecycleChooser,
+  RemoveServer,
+} from "./ServerChoosers.tsx";
+import { Account, SignIn } from "./SignIn.tsx";
+import { TrustReview } from "./Trust.tsx";
+import { CallConsent, TryForm, TryResult } from "./Try.tsx";
+
+/** A new screen is a route, a component and a row here. */
+export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => ReactElement } = {
+  actions: Actions,
+  keys: KeySearch,
+  details: ServerDetails,
+  exposure: ExposureChooser,
+  asking: AskingChooser,
+  lifecycle: LifecycleChooser,
+  remove: RemoveServer,
+  edit: EditForm,
+  add: AddForm,
+  snippet: SnippetForm,
+  secret: SecretConsent,
+  replace: ReplaceConsent,
+  import: ImportPicker,
+  "built-in": BuiltInConsent,
+  trust: TrustReview,
+  account: Account,
+  "sign-in": SignIn,
+  tool: ToolDetails,
+  rules: RuleEditor,
+  rule: RuleForm,
+  guess: ReadOnlyGuess,
+  "open-all": OpenAll,
+  try: TryForm,
+  "confirm-call": CallConsent,
+  result: TryResult,
+  resources: ResourceBrowser,
+  template: TemplateForm,
+  resource: ResourceReader,
+  "log-line": LogLineDetails,
+  change: ChangeDetails,
+  question: Question,
+};
+
+export function Screen({ route }: { route: Route }): ReactElement {
+  const Component = SCREENS[route.kind] as (route: Route) => ReactElement;
+  return <Component {...route} />;
+}

@@ -1,0 +1,39 @@
+import type { ReactElement } from "react";
+import { keyFor } from "../../src/commands/table.ts";
+import { clock, day, tildePath, toned } from "../../src/model/text.ts";
+import { changeList } from "../../src/store/lists.ts";
+import type { Change } from "../../src/store/store.ts";
+import { useHome, useScene } from "../context.ts";
+import type { Area } from "../parts/area.ts";
+import { Notice } from "../parts/Notice.tsx";
+import { type Preview, Split } from "../parts/Split.tsx";
+import type { Column } from "../parts/Table.tsx";
+import { diffLines } from "./details.ts";
+
+const COLUMNS: Column<Change>[] = [
+  {
+    title: "WHEN",
+    width: 15,
+    dropOrder: 1,
+    cell: ({ at }) => [toned("dim", `${day(at)} ${clock(at)}`)],
+  },
+  {
+    title: "CHANGE",
+    width: 56,
+    growsTo: Infinity,
+    cell: ({ summary, undone }) => (undone ? [toned("dim", `(undone) ${summary}`)] : summary),
+  },
+];
+
+export function ChangesView(area: Area): ReactElement {
+  const home = useHome();
+  const isEmpty = useScene(({ state, ui }) => changeList(state, ui).selected === undefined);
+  const notice = `No changes to show. Each edit is listed here with its diff; ${keyFor("undo")} undoes the last, and ${keyFor("redo")} redoes it.`;
+  if (isEmpty) return <Notice {...area} lines={[notice]} />;
+  const preview = ({ path, diff }: Change): Preview => ({
+    title: tildePath(path, home),
+    lines: diffLines(diff),
+    more: "⏎ shows all",
+  });
+  return <Split {...area} list={changeList} columns={() => COLUMNS} preview={preview} />;
+}

@@ -1,0 +1,74 @@
+// What the other modules may ask of the manager. Each takes the door with the few operations that it needs.
+import type { Config } from "../config/loader.ts";
+import type { Targets } from "../config/sources.ts";
+import type { Connection } from "../connection/connection.ts";
+import type { RequestOptions } from "../connection/session.ts";
+import type { Places } from "../files/places.ts";
+import type { ToolResult } from "../model/catalog.ts";
+import type { Ask } from "../model/dialog.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Server, Source } from "../model/server.ts";
+import type { ManagerStore } from "../store/store.ts";
+import type { Arrivals } from "./arrivals.ts";
+import type { Caller, CallListener, CallRequest } from "./caller.ts";
+import type { Host } from "./host.ts";
+import type { RegisteredServers } from "./registered.ts";
+
+export interface Servers {
+  readonly store: ManagerStore;
+  servers(): Server[];
+  /** Throws when there is none of that name. */
+  server(name: string): Server;
+}
+
+export interface Starting extends Servers {
+  connect(name: string, signal?: AbortSignal): Promise<void>;
+  connectAll(servers: Server[], signal?: AbortSignal): Promise<void>;
+  refresh(name: string, signal?: AbortSignal): Promise<void>;
+}
+
+export interface Requests extends Starting {
+  /** Any request but a tool call. */
+  request(
+    name: string,
+    method: string,
+    params: JsonObject,
+    options?: RequestOptions,
+  ): Promise<JsonObject>;
+}
+
+export interface User {
+  readonly host: Host;
+  /** Asks on a server's behalf, one question at a time. Undefined when there is no user. */
+  readonly ask: Ask | undefined;
+  readonly closing: AbortSignal;
+  openUrl(url: string): Promise<void>;
+  /** Whether this server was told that it may ask questions, or show apps. */
+  offers(name: string, capability: "elicitation" | "extensions"): boolean;
+}
+
+export interface Calling {
+  readonly calls: {
+    call(request: CallRequest, caller: Caller): Promise<ToolResult>;
+    listen(listener: CallListener): void;
+  };
+}
+
+export interface Files extends Servers, Pick<Starting, "refresh"> {
+  readonly places: Places;
+  readonly targets: Targets;
+  readonly arrivals: Arrivals;
+  readonly registered: RegisteredServers;
+  preview(source: Source, name: string, text: string): Config;
+  reload(): void;
+  /** A dormant server starts only when it is used, whatever the host's policy. */
+  setDormant(name: string, isDormant: boolean): void;
+}
+
+/** For the manager's own parts. Nothing outside `src/manager/` holds a connection. */
+export interface Connections extends Starting {
+  /** Throws when the server may not run, and says why. */
+  connection(name: string): Connection;
+  /** Drops a server's list of tools, here and for every other host. */
+  forgetTools(name: string): void;
+}

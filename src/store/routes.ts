@@ -1,0 +1,88 @@
+import type { Dialog } from "../model/dialog.ts";
+import type { Values } from "../model/form.ts";
+import type { Candidate, Pasted } from "../model/incoming.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { LogChannel } from "./store.ts";
+
+/** A request that the user made by hand, while it runs and once it has ended. */
+export type Run =
+  | { kind: "running"; progress?: string }
+  | { kind: "ended"; isError: boolean; ms: number; text: string };
+
+/** Where the user is, as plain data. A route names what a screen shows; the screen reads the rest from the store. */
+export type Route =
+  | { kind: "actions" }
+  | { kind: "keys" }
+  | { kind: "details"; server: string }
+  | { kind: "exposure"; servers: string[] }
+  | { kind: "asking"; servers: string[] }
+  | { kind: "lifecycle"; server: string }
+  | { kind: "remove"; server: string }
+  | { kind: "edit"; server: string }
+  | { kind: "add" }
+  | { kind: "snippet"; pasted: Pasted[] }
+  | { kind: "secret"; path: string }
+  | { kind: "replace"; servers: string[] }
+  | { kind: "import"; candidates: Candidate[]; problems: string[] }
+  | { kind: "built-in" }
+  /** `firstSeen` is a fingerprint of what the project would run when the screen opened. */
+  | { kind: "trust"; firstSeen: string }
+  | { kind: "account"; server: string }
+  | { kind: "sign-in"; server: string }
+  | { kind: "tool"; server: string; tool: string }
+  | { kind: "rules"; server: string }
+  | { kind: "rule"; server: string; pattern?: string }
+  | { kind: "guess"; server: string }
+  | { kind: "open-all"; server: string }
+  | { kind: "try"; server: string; tool: string; asJson: boolean }
+  | { kind: "confirm-call"; server: string; tool: string; args: JsonObject }
+  | {
+      kind: "result";
+      server: string;
+      tool: string;
+      args: JsonObject;
+      run: Run;
+      /** The user has agreed to this call as one that may change something. */
+      isConfirmed: boolean;
+      /** It runs again after each restart of the server. */
+      repeats: boolean;
+      /** The run of the server that got it last. */
+      attempt?: number;
+    }
+  | {
+      kind: "resources";
+      server: string;
+      listed?: { uri: string; name: string; description: string }[];
+    }
+  | { kind: "template"; server: string; template: string }
+  | { kind: "resource"; server: string; uri: string; run: Run }
+  | { kind: "log-line"; server: string; channel: LogChannel; id: number }
+  | { kind: "change"; id: string }
+  | { kind: "question"; dialog: Dialog };
+
+export type RouteOf<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
+
+/** Screens that are only read, so that a question may cover them. */
+export const PAGES: Route["kind"][] = ["details", "tool", "result", "resource", "log-line"];
+
+/** An open screen, and what the user has done in it. Whatever they haven't touched follows the store. */
+export interface OpenScreen {
+  id: number;
+  route: Route;
+  /** The option or field under the cursor. */
+  cursor?: string | undefined;
+  /** The body's first row on screen. */
+  scroll: number;
+  query: string;
+  /** The options whose tick the user has changed. */
+  ticks: Record<string, boolean>;
+  /** The fields that the user has changed. */
+  typed: Values;
+  /** What each of those held when they began on it. */
+  typedOver: Values;
+  /** In a text field, the caret; in a multi, the option under the cursor. Undefined before the user has moved it. */
+  caret?: number | undefined;
+  error?: string | undefined;
+  /** Set while a question that came unasked takes no text or approval: "typed" once stray text has hit it. */
+  guard?: "fresh" | "typed" | undefined;
+}

@@ -1,0 +1,227 @@
+import { describe, expect, test } from "vitest";
+import { launch } from "../support/app.tsx";
+import { clickOn, wheel } from "../support/keys.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { filesystem, fixture, ROOT } from "../support/servers.ts";
+
+const off = (more = {}) => fixture({}, { enabled: false, ...more });
+const click = (app, text) => app.press(clickOn(app.screen(), text));
+
+describe("panels and room", () => {
+  test("a small panel leaves the list in sight, and prices each exposure", async () => {
+    using box = sandbox({ files: filesystem(), other: off() });
+    await using app = await launch(box);
+    await app.press("x");
+    expect(app.screen()).toContain("╭─ Exposure of files");
+    expect(app.row("other")).toContain("disabled");
+    const [, price] = /direct +(~\S+) +declared/.exec(app.text());
+    expect(app.text()).toContain("hidden 0 ");
+    await app.press("d");
+    expect(app.screen().split("\n")[0]).toContain(`${price} tokens`);
+  });
+
+  test("spare room shows the costliest tools with bars, and the last log lines", async () => {
+    using box = sandbox({ files: filesystem() });
+    await using app = await launch(box, { columns: 200, rows: 60 });
+    expect(app.text()).toMatch(/Tools, by cost │ read_text_file codemode ~\d+ ╌{10} /);
+    expect(app.text()).toContain("Last log lines │ Secure MCP Filesystem Server");
+  });
+
+  test("names come first, and a wider window never has fewer columns", async () => {
+    const name = "a-server-with-a-long-name";
+    using box = sandbox({ [name]: off() });
+    await using app = await launch(box, { columns: 240 });
+    let known = [];
+    for (let columns = 40; columns <= 240; columns += 5) {
+      app.resize(columns, 24);
+      const titles = app
+        .screen()
+        .split("\n")[1]
+        .split("│")[0]
+        .match(/[A-Z]+/g);
+      expect(titles).toEqual(expect.arrayContaining(known));
+      if (columns >= 50) expect(app.row(name)).toContain("disabled");
+      known = titles;
+    }
+    expect(known).toContain("FROM");
+  });
+
+  test("a connecting server shows its time and its last stderr line", async () => {
+    using box = sandbox({ slow: fixture({ waitFor: "never", stderr: ["Fetching packages"] }) });
+    await using app = await launch(box, { settle: false });
+    await expect.poll(app.text).toMatch(/slow connecting [1-9]\d* s .* Said Fetching packages/);
+  });
+
+  test("details and list --json have the server's version", async () => {
+    using box = sandbox({ notes: fixture() });
+    await using app = await launch(box);
+    await app.press("v");
+    expect(app.text()).toContain("version 1 ");
+    expect(JSON.parse((await box.cli("list", "--json")).stdout).servers[0].version).toBe("1");
+  });
+
+  test("the Edit form shows bullets for a new key", async () => {
+    using box = sandbox({ notes: off({ env: { API_KEY: "old-0123456789" } }) });
+    await using app = await launch(box);
+    await app.press("e", "tab", "tab", "ctrl+u", "new-first", "tab", "TOKEN=new-second");
+    expect(app.text()).toContain("TOKEN=••••");
+    expect(app.text()).not.toContain("new-");
+    await app.press("enter");
+    expect(box.json().mcpServers.notes.env).toEqual({ API_KEY: "new-first", TOKEN: "new-second" });
+  });
+});
+
+describe("keys", () => {
+  test("Esc stays, G goes to the end, find takes *, and ? finds other views' commands", async () => {
+    using box = sandbox({ files: filesystem(), last: off() });
+    await using app = await launch(box);
+    await app.press("escape");
+    expect([app.terminal.closed, app.text().includes("q closes")]).toEqual([false, true]);
+    await app.press("G");
+    expect(app.cursor()).toContain("last");
+
+    await app.press("home", "2", "/list_*", "enter");
+    expect(app.text()).toContain("3 of 14");
+    await app.press("?", "lifecycle", "enter");
+    await app.sees("Lifecycle of files");
+  });
+
+  test("marked servers change together, and one undo takes it back", async () => {
+    using box = sandbox({ a: off(), b: off(), c: off() });
+    const original = box.read();
+    await using app = await launch(box);
+    await app.press("m", "G", "m");
+    expect(app.text()).toContain("2 marked");
+    await app.press("x", "h");
+    expect(Object.values(box.json().mcpServers).map(({ exposure }) => exposure)).toEqual([
+      "hidden",
+      undefined,
+      "hidden",
+    ]);
+    await app.press("u");
+    expect(box.read()).toBe(original);
+  });
+
+  test("of marked servers that differ, space turns off those that are on, and starts none", async () => {
+    using box = sandbox({ a: fixture(), b: fixture({ name: "b" }, { enabled: false }) });
+    await using app = await launch(box);
+    await app.press("*", "space");
+    expect([app.manager.stateOf("a"), app.manager.stateOf("b")]).toEqual(["disabled", "disabled"]);
+    expect(box.starts("b")).toEqual([]);
+  });
+
+  test("enable and disable take patterns", async () => {
+    using box = sandbox({ "db-a": fixture(), "db-b": fixture(), other: fixture() });
+    const enabled = () => Object.values(box.json().mcpServers).map((entry) => entry.enabled);
+    expect(await box.cli("disable", "db-*")).toMatchObject({ code: 0 });
+    expect(enabled()).toEqual([false, false, undefined]);
+    expect((await box.cli("enable", "nothing*")).code).not.toBe(0);
+    await box.cli("enable", "*-b");
+    expect(enabled()).toEqual([false, true, undefined]);
+  });
+});
+
+describe("the mouse", () => {
+  test("a click picks a row, a view or an option, and the wheel moves", async () => {
+    using box = sandbox({ alpha: fixture(), beta: fixture() });
+    await using app = await launch(box);
+    await click(app, "beta");
+    expect(app.cursor()).toContain("beta");
+    await app.press(wheel("up"));
+    expect(app.cursor()).toContain("alpha");
+    await app.press("x");
+    await click(app, "deferred");
+    expect(box.json().mcpServers.alpha.exposure).toBe("deferred");
+    await click(app, "Tools");
+    await app.paste(clickOn(app.screen(), "Logs"));
+    expect(app.text()).toContain("[2 Tools]");
+  });
+
+  test("no click or wheel gives a consent, or reaches the list behind it", async () => {
+    using box = sandbox({ alpha: off(), beta: off() });
+    await using app = await launch(box);
+    await app.press("D", wheel("down"));
+    expect(app.cursor()).toContain("Cancel");
+    await click(app, "beta");
+    await click(app, "Remove it");
+    expect(app.text()).toContain("Remove alpha?");
+    expect(Object.keys(box.json().mcpServers)).toEqual(["alpha", "beta"]);
+  });
+});
+
+describe("writing a server", () => {
+  /** A server whose one tool has the name and the annotations given here. */
+  const source = (word, readOnlyHint = true) => `
+    process.argv[2] = JSON.stringify({
+      only: true,
+      aliases: { greet: "env" },
+      tools: [{
+        name: "greet",
+        annotations: { readOnlyHint: ${readOnlyHint} },
+        inputSchema: { type: "object", properties: { name: { type: "string" } } },
+      }],
+      calls: "calls",
+    });
+    process.env.WORD = "${word}";
+    await import(${JSON.stringify(`${ROOT}/test/fixtures/stdio-server.js`)});`;
+  function project() {
+    const box = sandbox({ mine: { command: process.execPath, args: ["server.mjs"] } });
+    box.write("server.mjs", source("first"));
+    return box;
+  }
+  const TRY = ["2", "t", "WORD", "enter"];
+
+  test("Try remembers its arguments, runs again with one key, and copies the call", async () => {
+    using box = project();
+    await using app = await launch(box);
+    await app.press(...TRY);
+    await app.sees("first");
+    await app.press(".", "c");
+    await expect.poll(() => box.lines("~/calls")).toHaveLength(2);
+    expect(app.terminal.copied).toEqual([`mcp-manager call mine greet '{"name":"WORD"}'`]);
+
+    await app.sees("first");
+    await app.press("escape", "t");
+    expect(app.text()).toContain("name WORD");
+    box.write("server.mjs", source("second"));
+    await app.press("escape", "r", ".");
+    await app.sees("second");
+  });
+
+  test("a watched server restarts and runs the call again at each save, also after a broken one", async () => {
+    using box = project();
+    await using app = await launch(box);
+    await app.press(...TRY);
+    await app.sees("first");
+    await app.press("w");
+    await app.sees("restarts when its code changes, and runs this again");
+    box.write("server.mjs", source("second"));
+    await app.sees("second");
+    box.write("server.mjs", "throw new Error('a slip');");
+    await app.sees("a slip");
+    box.write("server.mjs", source("third"));
+    await app.sees("third");
+    expect(box.lines("~/calls")).toHaveLength(3);
+  });
+
+  test("a tool that stops being read-only is not run again unasked", async () => {
+    using box = project();
+    await using app = await launch(box);
+    await app.press(...TRY);
+    await app.sees("first");
+    await app.press("w");
+    box.write("server.mjs", source("second", false));
+    await app.sees("no longer plainly read-only");
+    expect(box.lines("~/calls")).toHaveLength(1);
+  });
+
+  test("the protocol log pairs a request with its answer and its time", async () => {
+    using box = project();
+    await using app = await launch(box, { rows: 50 });
+    await app.manager.call("mine", "greet", { name: "WORD" });
+    await app.press("3", "v", "v");
+    await expect.poll(app.cursor).toMatch(/\d+ ms ✓ .*tools\/call/);
+    await app.press("enter");
+    expect(app.text()).toMatch(/request .*"name": "WORD".* after \d+ ms .*"text": "first"/);
+  });
+});
