@@ -24,6 +24,18 @@ const trims = {
     build.onLoad({ filter: /yoga-wasm-base64-esm\.js$/ }, ({ path }) => ({
       contents: `const fetch = undefined;${readFileSync(path, "utf8")}`,
     }));
+    // The pattern of all emoji takes 30 ms to compile. A single code unit, as our own symbols are, has a cheap test.
+    build.onLoad({ filter: /string-width[\\/]index\.js$/ }, ({ path }) => {
+      const [before, after] = readFileSync(path, "utf8").split(String.raw`/^\p{RGI_Emoji}$/v;`);
+      if (!after) throw new Error("string-width has changed: mend or drop its trim");
+      const lazy = String.raw`{
+        test(text) {
+          if (text.length === 1) return /\p{Emoji_Presentation}/u.test(text);
+          return (this.all ??= new RegExp("^\\p{RGI_Emoji}$", "v")).test(text);
+        },
+      };`;
+      return { contents: before + lazy + after };
+    });
     // We pass the SDK a validator, so its default one is never made.
     build.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
       contents: "export class AjvJsonSchemaValidator {}",
