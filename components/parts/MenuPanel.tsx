@@ -79,13 +79,13 @@ function Options({ menu, width, height }: Area & { menu: Props }): ReactElement 
       ...pad([toned("accent", keyLabel(key))], keyWidth && keyWidth + 2),
       ...pad(
         [toned(unavailable ? "dim" : undefined, label)],
-        about
-          ? Math.max(widthOf(label), Math.min(labelWidth, Math.floor(width * 0.4)))
-          : labelWidth,
+        Math.max(widthOf(label), about ? Math.min(labelWidth, Math.floor(width * 0.4)) : 0),
       ),
       toned("dim", about && `  ${about}`),
     ];
-    return option.value === value ? [toned("selected", `> ${plain(spans)}`)] : ["  ", ...spans];
+    return option.value === value
+      ? [toned("selected", plain(pad(["> ", ...spans], width)))]
+      : ["  ", ...spans];
   });
   const below = preview
     ? [
