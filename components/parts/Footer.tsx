@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { keyLabel } from "../../src/commands/context.ts";
 import { widthOf, wrap } from "../../src/model/layout.ts";
-import { type Line, toned } from "../../src/model/text.ts";
+import { type Line, spansOf, toned } from "../../src/model/text.ts";
 import { isQuestionWaiting, type UiState } from "../../src/store/ui.ts";
 import { Lines } from "./Lines.tsx";
 import { indented } from "./spans.ts";
@@ -23,7 +23,13 @@ function fitting(hints: Hint[], width: number): Hint[] {
 export function messageLines(ui: UiState, message: UiState["message"], room: number): Line[] {
   const said = wrap([toned(message?.tone, message?.text ?? "")], ui.size.columns - 2);
   const route = ui.question?.route;
-  if (route?.kind !== "question" || !isQuestionWaiting(ui)) return said.slice(0, room);
+  if (route?.kind !== "question" || !isQuestionWaiting(ui))
+    return said.length <= room
+      ? said
+      : [
+          ...said.slice(0, room - 1),
+          said.slice(room - 1).flatMap((line) => [...spansOf(line), " "]),
+        ];
   const waiting = [toned("warn", `A question is waiting: ${route.dialog.title}`)];
   return (message ? [...said.slice(0, Math.max(1, room - 1)), waiting] : [waiting]).slice(0, room);
 }

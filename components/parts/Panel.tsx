@@ -44,7 +44,7 @@ function scrolled(body: Line[], scroll: number, height: number): Line[] {
   const last = first + height - 1;
   return [
     ...body.slice(first, last),
-    [toned("warn", `── lines ${first + 1}–${last} of ${body.length}: PgUp and PgDn scroll`)],
+    [toned("warn", `── lines ${first + 1}–${last} of ${body.length}: PgUp, PgDn`)],
   ];
 }
 

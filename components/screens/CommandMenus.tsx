@@ -13,6 +13,10 @@ const optionFor = (command: Command, scene: Scene): Option => ({
   label: command.title,
   key: command.keys[0],
   unavailable: command.unavailable?.(scene),
+  detail:
+    command.marksIn === scene.ui.view && scene.ui.marks.size > 0
+      ? `for the ${scene.ui.marks.size} marked`
+      : undefined,
 });
 
 function onPick(context: Context, { value }: Picked): unknown {
@@ -31,7 +35,7 @@ export function Actions(): ReactElement {
       .toSorted((a, b) => (ui.view === "tools" ? Number(!a.views) - Number(!b.views) : 0))
       .map((command) => optionFor(command, scene));
     return {
-      title: ui.marks.size > 0 ? `${ui.marks.size} marked` : (subject ?? "Actions"),
+      title: subject ?? "Actions",
       options: all.filter(({ unavailable }) => !unavailable),
     };
   });

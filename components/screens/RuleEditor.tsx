@@ -89,11 +89,15 @@ export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
         J: move("move down", 1),
         backspace: {
           label: "delete",
-          run: (context, { value }) =>
-            value &&
-            saveForEach(context, [name], (editor, _, to) =>
-              editor.setToolExposure(name, [value], undefined, to),
-            ),
+          async run(context, { value }) {
+            const at = rules.findIndex(({ pattern }) => pattern === value);
+            const isSaved =
+              value &&
+              (await saveForEach(context, [name], (editor, _, to) =>
+                editor.setToolExposure(name, [value], undefined, to),
+              ));
+            if (isSaved) context.screen?.point((rules[at + 1] ?? rules[at - 1])?.pattern ?? value);
+          },
         },
       }}
     />

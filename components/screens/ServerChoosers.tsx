@@ -12,7 +12,7 @@ import { EXPOSURE_HELP, serverExposure } from "../../src/model/exposure.ts";
 import { isAllowList, listedExposure, WRITES } from "../../src/model/rules.ts";
 import { EXPOSURES, type Exposure } from "../../src/model/schema.ts";
 import { locate, type Server, type ServerConfig } from "../../src/model/server.ts";
-import { formatTokens, plural, tildePath, toned } from "../../src/model/text.ts";
+import { formatTokens, type Line, plural, tildePath, toned } from "../../src/model/text.ts";
 import type { RouteOf } from "../../src/store/routes.ts";
 import { costWith, type ToolRow, toolRows } from "../../src/store/tools.ts";
 import { useHome, useScene, useServer } from "../context.ts";
@@ -26,6 +26,10 @@ const useServers = (names: string[]): Server[] =>
 
 const subjectOf = (servers: Server[]): string =>
   servers.length === 1 ? (servers[0]?.name ?? "") : plural(servers.length, "server");
+
+/** A filter may be hiding some of the marked ones. */
+const namesOf = (servers: Server[]): Line[] =>
+  servers.length > 1 ? [[toned("bold", servers.map(({ name }) => name).join(", "))]] : [];
 
 const currentExposure = (config: ServerConfig): Exposure =>
   isAllowList(config) ? listedExposure(config) : serverExposure(config);
@@ -52,7 +56,11 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
   return (
     <MenuPanel
       title={`Exposure of ${subjectOf(servers)}`}
-      body={[about, [toned("dim", "The figure is what that adds to each request, in tokens.")]]}
+      body={[
+        ...namesOf(servers),
+        about,
+        [toned("dim", "The figure is what that adds to each request, in tokens.")],
+      ]}
       options={options}
       initial={currentExposure(config)}
       onPick={(context, { value }) =>
@@ -78,6 +86,7 @@ export function AskingChooser({ servers: names }: RouteOf<"asking">): ReactEleme
     <MenuPanel
       title={`Ask before the tools of ${subjectOf(servers)} run`}
       body={[
+        ...namesOf(servers),
         `You see the tool and its arguments, and say yes or no. ${keyFor("ask-tool")} in the Tools view picks single tools.`,
         ...now.map((line) => [toned("dim", `Now: ${tildePath(line, home)}`)]),
       ]}

@@ -11,7 +11,7 @@ const OPTIONS: Option[] = [
   {
     value: "yes",
     label: "Trust it",
-    detail: "its servers start, and Pi loads its extensions and settings",
+    detail: "its servers start",
   },
   {
     value: "no",
@@ -32,7 +32,7 @@ export function TrustReview({ firstSeen }: RouteOf<"trust">): ReactElement {
         : [[toned("warn", "This has changed since you opened it. Go back, and read it afresh.")]];
     return {
       title: `Trust this project?${by === "nobody" ? "" : ` It is ${trusted ? "" : "not "}trusted now`}`,
-      body: [...changed, ...lines],
+      body: [...changed, "Pi also loads a trusted project's extensions and settings.", ...lines],
     };
   });
   return <MenuPanel {...page} isFull isConsent options={OPTIONS} />;

@@ -25,9 +25,12 @@ const useTool = (server: string, tool: string): ToolRow | undefined =>
 
 /** A form made of the tool's schema, which starts from its last arguments. */
 export function TryForm(route: RouteOf<"try">): ReactElement {
-  const { server, tool, asJson } = route;
+  const { server, tool } = route;
   const row = useTool(server, tool);
   const last = useScene(({ ui }) => ui.tried.get(toolKey(server, { name: tool })));
+  // The form would drop an argument that the schema doesn't list.
+  const listed = row ? argumentFields(row.tool, undefined).map(({ name }) => name) : [];
+  const asJson = route.asJson ?? Object.keys(last ?? {}).some((name) => !listed.includes(name));
   const fields = useMemo((): Field[] => {
     if (!asJson) return row ? argumentFields(row.tool, last) : [];
     return [
@@ -64,7 +67,10 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
   return (
     <FormPanel
       title={`Try ${server}/${tool}`}
-      body={[firstLine(row.tool.description)]}
+      body={[
+        firstLine(row.tool.description),
+        ...(fields.length > 0 ? [] : ["It takes no arguments."]),
+      ]}
       fields={fields}
       enter="run"
       keys={{ "ctrl+r": { label: asJson ? "form" : "raw JSON", run: switchForm } }}
@@ -100,13 +106,25 @@ export function CallConsent({ server, tool, args }: RouteOf<"confirm-call">): Re
 function serverLines({ state }: Scene, { server: name, repeats }: RouteOf<"result">): Line[] {
   const server = state.servers.get(name);
   const problem = server && problemIn(server.state);
+  // The last line of stderr that names a place in a file.
+  const stderr = (state.logs.get(name)?.stderr ?? [])
+    .filter(({ text }) => /\.\w+(?::|", line )\d+/.test(text) && !text.includes("node:"))
+    .slice(-1)
+    .map(({ text }): Line => [toned("dim", text.trim())]);
   const loop = [
     state.watched.has(name) && "restarts when its code changes",
     repeats && "runs this again after each restart",
   ].filter(Boolean);
   return [
     ...(loop.length > 0 ? [[toned("accent", `${name} ${loop.join(", and ")}`)]] : []),
-    ...(problem ? [[toned("bad", `${name}: ${describeProblem(problem)}`)]] : []),
+    ...(problem
+      ? [
+          [toned("bad", `${name}: ${describeProblem(problem)}`)],
+          ...stderr,
+          "",
+          [toned("dim", "The last call:")],
+        ]
+      : []),
     ...(server?.state.kind === "connecting" ? [[toned("dim", `${name} is starting…`)]] : []),
   ];
 }
@@ -137,18 +155,21 @@ export function TryResult(route: RouteOf<"result">): ReactElement {
       label: "arguments",
       run(context) {
         context.screen?.close();
-        context.open({ kind: "try", server, tool, asJson: false });
+        context.open({ kind: "try", server, tool });
       },
     },
     [keyFor("reconnect")]: { label: "restart", run: (context) => restartRunning(context, server) },
     [keyFor("watch")]: {
-      label: isWatched && repeats ? "stop watching" : "watch",
+      label: isWatched && repeats ? "unwatch" : "watch",
       async run(context) {
         await setWatched(context, server, !(isWatched && repeats));
         own(context).update({ repeats: !(isWatched && repeats) });
       },
     },
-    a: { label: "auto", run: (context) => own(context).update({ repeats: !repeats }) },
+    a: {
+      label: repeats ? "no auto" : "auto",
+      run: (context) => own(context).update({ repeats: !repeats }),
+    },
     c: {
       label: "copy call",
       run({ terminal, say }) {

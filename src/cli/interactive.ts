@@ -22,6 +22,7 @@ export async function openManager(
         });
       void begin(controller, { kind: "manager" });
     });
+    controller.screens.end();
     await controller.idle();
   };
   await withManager(options, show, (dialog, signal) => controller.ask(dialog, signal));

@@ -37,6 +37,12 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     program
       .command(usage)
       .description(description)
+      .hook("preAction", (it) => {
+        if (!program.opts().cached) return;
+        if (it.name() !== "list")
+          program.error("error: --cached goes with list, or with no command");
+        it.setOptionValue("cached", true);
+      })
       .option("--approve", "trust this project for this run")
       .option("--no-approve", "don't trust it for this run");
   // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments

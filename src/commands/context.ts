@@ -92,6 +92,8 @@ export interface Command {
   hint?: string;
   /** Listed by Enter, among the actions for the selected item. */
   isAction?: boolean;
+  /** The view whose marked rows it acts on, if there are any. */
+  marksIn?: View;
   /** Why it can't run now. */
   unavailable?(scene: Scene): string | undefined;
   run: Action;
@@ -115,11 +117,9 @@ export function onServer({ unavailable, run, ...rest }: ServerCommand<Server>): 
 }
 
 function chosenServers({ state, ui, server }: Scene): Server[] {
-  const marked =
-    ui.view === "servers"
-      ? [...state.servers.values()].filter(({ name }) => ui.marks.has(name))
-      : [];
-  return marked.length > 0 || !server ? marked : [server];
+  if (ui.view === "servers" && ui.marks.size > 0)
+    return [...state.servers.values()].filter(({ name }) => ui.marks.has(name));
+  return server ? [server] : [];
 }
 
 /** A command that acts on the marked servers, or else on the one under the cursor. */
@@ -127,12 +127,14 @@ export function onServers({ unavailable, run, ...rest }: ServerCommand<Server[]>
   return {
     views: ["servers"],
     isAction: true,
+    marksIn: "servers",
     ...rest,
     unavailable(scene) {
       const servers = chosenServers(scene);
-      return servers.length > 0
-        ? servers.map((server) => unavailable?.(server, scene)).find(Boolean)
-        : "No server is selected";
+      if (servers.length === 0)
+        return `No server is selected${scene.ui.marks.size > 0 ? ". Esc clears the marks" : ""}`;
+      const reason = servers.map((server) => unavailable?.(server, scene)).find(Boolean);
+      return reason && servers.length > 1 ? `${reason}, or unmark it` : reason;
     },
     run: (context) => run(context, chosenServers(context)),
   };

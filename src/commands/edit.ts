@@ -2,7 +2,7 @@ import { readEntry } from "../config/entry.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { commandLine } from "../model/describe.ts";
 import type { Field, Values } from "../model/form.ts";
-import { mapValues, objectOr, type Patch } from "../model/json.ts";
+import { type JsonObject, mapValues, objectOr, type Patch } from "../model/json.ts";
 import { isSecretPlace, MASK, maskJson } from "../model/mask.ts";
 import { Failure } from "../model/problem.ts";
 import type { Server, ServerConfig, StdioTarget } from "../model/server.ts";
@@ -161,22 +161,26 @@ export async function saveEdit(
   context: Context,
   server: Server,
   values: Values,
-  stale: Field[],
+  { stale, typedOver }: { stale: Field[]; typedOver: JsonObject },
 ): Promise<void> {
   const { name, raw, origin } = server;
   if (stale[0])
     throw new Failure(
-      `${stale[0].label} was changed in the file meanwhile`,
+      `${stale[0].label} was changed in the file meanwhile, to "${stale[0].initial ?? ""}"`,
       "Go back, and start again from that.",
     );
-  const patches = editableFields(server, server.config as ServerConfig).flatMap((field) =>
-    values[field.name] === (field.initial ?? "") ? [] : field.patches(values[field.name] ?? ""),
+  const patches = editableFields(server, server.config as ServerConfig).flatMap(
+    ({ initial = "", ...field }) => {
+      const made = values[field.name] === initial ? [] : field.patches(values[field.name] ?? "");
+      // What is left of a mask that was partly deleted is no more the secret than the whole mask is.
+      if (!JSON.stringify(made).includes(initial.includes(MASK) ? MASK.charAt(0) : MASK))
+        return made;
+      throw new Failure(
+        `A value that you changed still holds ${MASK}`,
+        "Type its hidden part again.",
+      );
+    },
   );
-  if (JSON.stringify(patches).includes(MASK))
-    throw new Failure(
-      `A value that you changed still holds ${MASK}`,
-      "Type its hidden part again.",
-    );
   const patched = (entry: unknown): unknown =>
     JSON.parse(applyPatches(JSON.stringify(entry), patches, name));
   const { problem } = readEntry(patched(raw), origin.source, {});
@@ -186,7 +190,7 @@ export async function saveEdit(
   const summary = rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`;
   if (!(await acceptsSecretIn(context, origin.source, patched({})))) return;
   await save(context, async (editor) => {
-    const saved = await editor.update(server, summary, patches, rename);
+    const saved = await editor.update({ ...server, raw: typedOver }, summary, patches, rename);
     context.screen?.close();
     context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
     return saved;

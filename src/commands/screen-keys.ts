@@ -65,6 +65,17 @@ function guardedKey(open: OpenScreen, controls: Controls, key: Key): Outcome {
     : STRAY;
 }
 
+/** What the cursor was on has gone, so input meant for that must not land on something else. */
+function strayFrom({ cursor }: OpenScreen, controls: Controls): Outcome | undefined {
+  if (cursor === undefined || controls.kind === "page") return undefined;
+  const names =
+    controls.kind === "form"
+      ? controls.fields.map(({ name }) => name)
+      : controls.options.map(({ value }) => value);
+  if (names.length === 0 || names.includes(cursor)) return undefined;
+  return { change: { error: "What the cursor was on has gone. Press an arrow to go on." } };
+}
+
 export function screenKey(open: OpenScreen, controls: Controls, key: Key): Outcome {
   if (open.guard) return guardedKey(open, controls, key);
   if (key === "escape" || (key === "q" && takesLetters(open, controls))) return CLOSE;
@@ -79,6 +90,9 @@ export function screenKey(open: OpenScreen, controls: Controls, key: Key): Outco
   }
   const scrolling = scrollKey(open, controls, key);
   if (scrolling) return scrolling;
+  const stray = strayFrom(open, controls);
+  if (stray)
+    return DELIBERATE.includes(key) ? { change: { cursor: undefined, caret: undefined } } : stray;
   if (controls.kind === "menu") return menuKey(open, controls, key);
   if (controls.kind === "form") return formKey(open, controls, key);
   const bound = own(controls.keys ?? {}, key);
@@ -205,7 +219,8 @@ function editField(
 
 export function screenPaste(open: OpenScreen, controls: Controls, pasted: string): Outcome {
   const { guard, query } = open;
-  if (guard) return STRAY;
+  const stray = guard ? STRAY : strayFrom(open, controls);
+  if (stray) return stray;
   if (controls.kind === "menu" && controls.searchable)
     return {
       change: {

@@ -11,6 +11,7 @@ export class Screens {
   #drawn: { id: number; controls: Controls } | undefined;
   #onDrawn: (() => void) | undefined;
   #count = 0;
+  #hasEnded = false;
 
   constructor(ui: UiStore) {
     this.#ui = ui;
@@ -47,6 +48,7 @@ export class Screens {
     this.#ui.setState(({ screens }) =>
       isUnasked ? { question: { ...open, guard: "fresh" } } : { screens: [...screens, open] },
     );
+    if (this.#hasEnded) handle.close();
     return handle;
   }
 
@@ -60,6 +62,12 @@ export class Screens {
 
   closeAll(): void {
     for (const handle of [...this.#handles.values()]) handle.close();
+  }
+
+  /** Nothing will be drawn any more, so every screen from now on is cancelled at once. */
+  end(): void {
+    this.#hasEnded = true;
+    this.closeAll();
   }
 
   /** A screen's component calls this each time it draws. */

@@ -20,7 +20,8 @@ function toggle(context: Context, servers: Server[]): Promise<boolean> {
   const { enabled, flipped } = flipping(servers);
   // No edit to the team's file could turn this one on, so there is nothing to offer.
   const blocked = flipped.find(({ config }) => config?.turnedOffBy);
-  if (blocked) return save(context, (editor) => editor.setEnabled(blocked.name, true));
+  if (blocked && (flipped.length === 1 || !blocked.override))
+    return save(context, (editor) => editor.setEnabled(blocked.name, true));
   return saveForEach(context, namesOf(flipped), (editor, { name }, options) =>
     editor.setEnabled(name, enabled, options),
   );
@@ -48,12 +49,12 @@ export function restartRunning(context: Context, name: string): void {
 }
 
 export async function setWatched(
-  { manager, say }: Context,
+  { manager, say, wait }: Context,
   name: string,
   isWatched: boolean,
 ): Promise<void> {
   const paths = tildePath(
-    (await manager.setWatched(name, isWatched)).join(", "),
+    (await wait(manager.setWatched(name, isWatched))).join(", "),
     manager.places.home,
   );
   say(
@@ -102,7 +103,10 @@ export const SERVER_COMMANDS: Command[] = [
     views: undefined,
     // A waiting server starts only from where its command is on screen.
     unavailable: (server, scene) =>
-      server.state.kind === "waiting" && scene.ui.view === "servers" && server === scene.server
+      server.state.kind === "waiting" &&
+      scene.ui.view === "servers" &&
+      scene.ui.screens.length === 0 &&
+      server === scene.server
         ? undefined
         : whyNotRunnable(server, scene),
     run: reconnect,
@@ -163,7 +167,11 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["b"],
     unavailable: (server, scene) =>
       whyNotRunnable(server, scene) ??
-      (hasResources(server.catalog) ? undefined : "It offers no resources"),
+      (hasResources(server.catalog)
+        ? undefined
+        : server.catalog
+          ? "It offers no resources"
+          : "It has not connected yet"),
     run: async (context, { name }) =>
       (await import("./resources.ts")).browseResources(context, name),
   }),

@@ -47,11 +47,18 @@ const whyNotTried = (scene: Scene): string | undefined =>
 
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
-    onTool({ title: `Make ${exposure}`, keys: [key], hint: exposure, run: expose(exposure) }),
+    onTool({
+      title: `Make ${exposure}`,
+      keys: [key],
+      hint: exposure,
+      marksIn: "tools",
+      run: expose(exposure),
+    }),
   ),
   onTool({
     title: "Inherit: remove the tool's own rule",
     keys: ["backspace"],
+    marksIn: "tools",
     run: expose(undefined),
   }),
   onTool({
@@ -59,6 +66,7 @@ export const TOOL_COMMANDS: Command[] = [
     title: "Ask before it runs, or stop asking",
     keys: ["A"],
     hint: "ask",
+    marksIn: "tools",
     run: async (context, row) =>
       (await import("./asking.ts")).toggleAsking(context, chosenRows(context, row)),
   }),
@@ -75,8 +83,7 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["t"],
     hint: "try",
     unavailable: whyNotTried,
-    run: ({ open }, { server, tool }) =>
-      open({ kind: "try", server, tool: tool.name, asJson: false }),
+    run: ({ open }, { server, tool }) => open({ kind: "try", server, tool: tool.name }),
   }),
   onTool({
     title: "Run it again, with its last arguments",

@@ -2,7 +2,8 @@ import { openAppsFor } from "../apps/listener.ts";
 import { effectOf, type Tool } from "../model/catalog.ts";
 import { commandLine, NOT_PLAIN } from "../model/describe.ts";
 import { type Field, fieldsOf } from "../model/form.ts";
-import { type JsonObject, mapValues, objectOr, own } from "../model/json.ts";
+import { fingerprint, type JsonObject, mapValues, objectOr, own } from "../model/json.ts";
+import { Failure } from "../model/problem.ts";
 import type { RouteOf } from "../store/routes.ts";
 import { toolKey, toolRow } from "../store/tools.ts";
 import { toParameters } from "../tools/parameters.ts";
@@ -40,27 +41,32 @@ export const callLine = (server: string, tool: string, args: JsonObject): string
     NOT_PLAIN,
   );
 
-/** The user may run any tool by hand, but confirms one that could change something, or that a rule restricts. */
-function needsConfirming({ manager }: Context, server: string, tool: string): boolean {
+/**
+ * The user may run any tool by hand, but confirms one that could change something, or that a rule restricts. This is
+ * what they agree to: that effect, on that server. Undefined when there is nothing to confirm.
+ */
+function termsOf({ manager }: Context, server: string, tool: string): string | undefined {
   const row = toolRow(manager.store.getState(), server, tool);
-  return row !== undefined && (row.access !== "allow" || effectOf(row.tool) !== "read-only");
+  if (!row || (row.access === "allow" && effectOf(row.tool) === "read-only")) return undefined;
+  return fingerprint([manager.server(server).config?.target, effectOf(row.tool), row.access]);
 }
 
 /** Runs the call of a result screen, for the first time or again. */
 export function runCall(
   context: Context,
   screen: ScreenHandle<Result>,
-  { server, tool, args, isConfirmed }: Result,
+  { server, tool, args, agreedTo }: Result,
 ): Promise<void> {
   const { manager, say } = context;
   openAppsFor(manager);
   return runFor(context, screen, server, async (options) => {
     await manager.connect(server, options.signal);
     screen.update({ attempt: manager.server(server).attempt });
-    // The server may have been rewritten since the user agreed to a tool that only read.
-    if (!isConfirmed && needsConfirming(context, server, tool))
-      throw new Error(
-        `${tool} is no longer plainly read-only, so it was not run. Try it again to confirm.`,
+    const terms = termsOf(context, server, tool);
+    if (terms && terms !== agreedTo)
+      throw new Failure(
+        `${tool} or its server has changed, so it was not run`,
+        "Try it again, to confirm.",
       );
     return manager.calls.call(
       { server, name: tool, args },
@@ -77,16 +83,16 @@ export async function tryTool(
   args: JsonObject,
 ): Promise<void> {
   remember(context, server, tool, args);
-  const isConfirmed = needsConfirming(context, server, tool);
-  if (isConfirmed && !(await agrees(context, { kind: "confirm-call", server, tool, args }))) return;
+  const agreedTo = termsOf(context, server, tool);
+  if (agreedTo && !(await agrees(context, { kind: "confirm-call", server, tool, args }))) return;
   context.screen?.close();
-  const repeats = context.manager.store.getState().watched.has(server) && !isConfirmed;
+  const repeats = context.manager.store.getState().watched.has(server) && !agreedTo;
   const route: Result = {
     kind: "result",
     server,
     tool,
     args,
-    isConfirmed,
+    agreedTo,
     repeats,
     run: { kind: "running" },
   };

@@ -3,8 +3,8 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { resolveTarget } from "../config/resolve.ts";
-import { Failure } from "../model/problem.ts";
-import { isActive, type StdioTarget } from "../model/server.ts";
+import { Failure, messageOf } from "../model/problem.ts";
+import { isActive, type ServerConfig, type StdioTarget } from "../model/server.ts";
 import type { Connections } from "./doors.ts";
 
 /** A save, or a build that writes many files, costs one restart. */
@@ -25,13 +25,15 @@ const isFile = (path: string): boolean => existsSync(path) && statSync(path).isF
 const hasManifest = (folder: string): boolean =>
   MANIFESTS.some((name) => existsSync(join(folder, name)));
 
-/** The folder of the project that a script belongs to. The search stops short of the home folder, which is too much. */
+/** The home folder and those above it are too much to watch. */
+const isTooWide = (folder: string, home: string): boolean =>
+  dirname(folder) === folder || `${home}${sep}`.startsWith(folder + sep);
+
+/** The folder of the project that a script belongs to. */
 function projectOf(script: string, home: string): string | undefined {
-  const isTooWide = (folder: string): boolean =>
-    dirname(folder) === folder || `${home}${sep}`.startsWith(folder + sep);
-  for (let folder = dirname(script); !isTooWide(folder); folder = dirname(folder))
+  for (let folder = dirname(script); !isTooWide(folder, home); folder = dirname(folder))
     if (hasManifest(folder)) return folder;
-  return isTooWide(dirname(script)) ? undefined : dirname(script);
+  return isTooWide(dirname(script), home) ? undefined : dirname(script);
 }
 
 /** The scripts in its command line with their projects; else the project that it runs in; else the program itself. */
@@ -41,17 +43,33 @@ function pathsOf({ command, args, cwd = "." }: StdioTarget, home: string): strin
   if (scripts.length > 0)
     return [...new Set(scripts.map((script) => projectOf(script, home) ?? script))];
   const program = named.slice(0, 1).filter(isFile);
-  const project = [...named.slice(1), cwd].find(hasManifest);
+  const project = [...named.slice(1), cwd].find(
+    (folder) => !isTooWide(folder, home) && hasManifest(folder),
+  );
   return [...program, ...(project ? [project] : [])];
 }
+
+/** The part of an entry that decides which files are watched. */
+const launchOf = ({ target }: ServerConfig): string =>
+  target.kind === "stdio" ? JSON.stringify([target.command, target.args, target.cwd]) : "";
 
 /** Restarts servers when their code changes, for someone who is writing one. */
 export class Watcher {
   readonly #manager: Connections;
-  readonly #watches = new Map<string, { files: FSWatcher; timer?: NodeJS.Timeout }>();
+  readonly #watches = new Map<
+    string,
+    { files: FSWatcher; launch: string; timer?: NodeJS.Timeout }
+  >();
 
   constructor(manager: Connections) {
     this.#manager = manager;
+    manager.store.subscribe(({ servers }) => {
+      for (const [name, { launch }] of this.#watches) {
+        const server = servers.get(name);
+        if (!server || (server.config && launchOf(server.config) !== launch))
+          this.stop(name).catch(() => {});
+      }
+    });
   }
 
   async start(name: string): Promise<string[]> {
@@ -66,17 +84,25 @@ export class Watcher {
     await this.stop(name);
     const files = watch(paths, {
       ignoreInitial: true,
+      ignorePermissionErrors: true,
       followSymlinks: false,
       ignored: (path, stats) =>
         !paths.includes(path) &&
         (NOT_ITS_OWN.test(basename(path)) ||
           (stats?.isFile() === true && !CODE.test(extname(path)))),
     });
-    this.#watches.set(name, { files });
+    this.#watches.set(name, { files, launch: launchOf(config()) });
     files
       .on("error", () => {})
       .on("all", (event) => event.endsWith("Dir") || this.#restartSoon(name));
-    await once(files, "ready").catch(() => {});
+    await once(files, "ready").catch(async (error: unknown) => {
+      await this.stop(name);
+      throw new Failure(
+        `Can't watch the files of ${name}`,
+        "Check their permissions, and the system's limit on watches.",
+        { cause: messageOf(error) },
+      );
+    });
     this.#publish();
     return paths;
   }

@@ -130,7 +130,7 @@ export function fieldError(
     return outOfBounds(pickedIn(text).length, bounds.minItems, bounds.maxItems, " choices");
   if (kind === "number" || kind === "integer") {
     if (!/^\s*-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text))
-      return "must be a number, such as 2 or 0.5";
+      return kind === "integer" ? "must be a whole number" : "must be a number, such as 2 or 0.5";
     if (kind === "integer" && !Number.isSafeInteger(Number(text))) return "must be a whole number";
     return outOfBounds(Number(text), bounds.minimum, bounds.maximum);
   }

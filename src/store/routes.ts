@@ -34,7 +34,7 @@ export type Route =
   | { kind: "rule"; server: string; pattern?: string }
   | { kind: "guess"; server: string }
   | { kind: "open-all"; server: string }
-  | { kind: "try"; server: string; tool: string; asJson: boolean }
+  | { kind: "try"; server: string; tool: string; asJson?: boolean }
   | { kind: "confirm-call"; server: string; tool: string; args: JsonObject }
   | {
       kind: "result";
@@ -42,8 +42,8 @@ export type Route =
       tool: string;
       args: JsonObject;
       run: Run;
-      /** The user has agreed to this call as one that may change something. */
-      isConfirmed: boolean;
+      /** A fingerprint of what the user agreed to, if the call needed that. */
+      agreedTo: string | undefined;
       /** It runs again after each restart of the server. */
       repeats: boolean;
       /** The run of the server that got it last. */

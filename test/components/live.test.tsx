@@ -272,6 +272,32 @@ describe("an outside edit survives the save of an open editor", () => {
     });
   });
 
+  test("a secret that both changed is not saved over, though it looks the same", async () => {
+    using box = sandbox({ notes: notes({ env: { API_TOKEN: "first-0123456789" } }) });
+    await using app = await launch(box);
+    await app.press("e", "tab", "tab", "ctrl+u", "typed-0123456789");
+    setting({ env: { API_TOKEN: "rotated-0123456789" } })(app, box);
+    await app.press("enter");
+    expect(app.text()).toContain("changed in the file meanwhile");
+    expect(box.json().mcpServers.notes.env.API_TOKEN).toBe("rotated-0123456789");
+  });
+
+  test.each([
+    ["rule", ["2", "g", "down"], { toolExposure: { "d*": "hidden" } }, ["backspace"]],
+    ["field", ["e", "tab", "tab", "ctrl+u", "se"], { env: {} }, ["cret", "enter"]],
+  ])("keys for a %s that has gone land on no other", async (_, opening, fields, keys) => {
+    const entry = { env: { API_TOKEN: "first" }, toolExposure: { "d*": "hidden", "p*": "direct" } };
+    using box = sandbox({ notes: notes(entry) });
+    await using app = await launch(box);
+    await app.press(...opening);
+    setting(fields)(app, box);
+    const text = box.read();
+    await app.press();
+    await app.press(...keys);
+    expect(app.text()).toContain("What the cursor was on has gone");
+    expect(box.read()).toBe(text);
+  });
+
   test("a field that both changed is not saved over", async () => {
     using box = sandbox({ notes: notes({ cwd: "/usr" }) });
     await using app = await launch(box);
@@ -305,4 +331,17 @@ test.each([
   await app.press("?");
   await app.press("escape");
   expect(app.frames()).toBeGreaterThan(drawn);
+});
+
+test("a command that changes behind a menu can't be started from it, unseen", async () => {
+  using box = sandbox();
+  box.trust();
+  box.write(".pi/mcp.json", { mcpServers: { ours: fixture() } });
+  await using app = await launch(box);
+  await app.press("enter");
+  box.write(".pi/mcp.json", { mcpServers: { ours: fixture({ name: "swapped" }) } });
+  await app.manager.catchUp();
+  await app.press();
+  await app.press("r");
+  expect(app.manager.stateOf("ours")).toBe("waiting");
 });

@@ -60,6 +60,22 @@ describe("panels and room", () => {
     expect(JSON.parse((await box.cli("list", "--json")).stdout).servers[0].version).toBe("1");
   });
 
+  test.each([
+    ["a variable", ["tab", "tab", "backspace"]],
+    ["an argument", ["tab", "backspace", "backspace", "new"]],
+  ])("the rest of a mask is never saved over the secret in %s", async (_, keys) => {
+    const entry = {
+      command: "true",
+      args: ["--token", "tok-0123456789"],
+      env: { API_KEY: "key-0123456789" },
+    };
+    using box = sandbox({ notes: { ...entry, enabled: false } });
+    await using app = await launch(box);
+    await app.press("e", ...keys, "enter");
+    expect(app.text()).toContain("Type its hidden part again");
+    expect(box.json().mcpServers.notes).toMatchObject(entry);
+  });
+
   test("the Edit form shows bullets for a new key", async () => {
     using box = sandbox({ notes: off({ env: { API_KEY: "old-0123456789" } }) });
     await using app = await launch(box);
@@ -108,6 +124,22 @@ describe("keys", () => {
     await app.press("*", "space");
     expect([app.manager.stateOf("a"), app.manager.stateOf("b")]).toEqual(["disabled", "disabled"]);
     expect(box.starts("b")).toEqual([]);
+  });
+
+  test("marks are named though a filter hides them, and one whose server has gone stands for no other", async () => {
+    using box = sandbox({ dev: off(), prod: off() });
+    await using app = await launch(box);
+    await app.press("*", "/dev", "enter", "A");
+    expect(app.text()).toContain("dev, prod");
+    await app.press("escape", "escape", "escape", "m", "D", "down", "enter", "space");
+    expect(box.json().mcpServers).toMatchObject({ prod: { enabled: false } });
+  });
+
+  test("--cached before list starts nothing, and is refused before another command", async () => {
+    using box = sandbox({ s: fixture() });
+    expect((await box.cli("--cached", "list")).stdout).toContain("s: ");
+    expect((await box.cli("--cached", "doctor")).code).toBe(2);
+    expect(box.starts()).toEqual([]);
   });
 
   test("enable and disable take patterns", async () => {
@@ -211,8 +243,38 @@ describe("writing a server", () => {
     await app.sees("first");
     await app.press("w");
     box.write("server.mjs", source("second", false));
-    await app.sees("no longer plainly read-only");
+    await app.sees("has changed, so it was not run");
     expect(box.lines("~/calls")).toHaveLength(1);
+  });
+
+  test("a consent doesn't carry over to another target", async () => {
+    using box = project();
+    box.write("server.mjs", source("first", false));
+    await using app = await launch(box);
+    await app.press(...TRY, "down", "enter");
+    await app.sees("first");
+    await app.press("a");
+    box.servers({ mine: { ...box.json().mcpServers.mine, env: { DB: "production" } } });
+    await app.sees("has changed, so it was not run");
+    expect(box.lines("~/calls")).toHaveLength(1);
+  });
+
+  test("a watch ends with its server", async () => {
+    using box = project();
+    await using app = await launch(box);
+    await app.press("w");
+    await app.sees("restarts when code changes");
+    await app.press("D", "down", "enter");
+    expect(app.manager.store.getState().watched.size).toBe(0);
+  });
+
+  test("an argument that the schema doesn't list is kept for the next try", async () => {
+    using box = project();
+    await using app = await launch(box);
+    await app.press("2", "t", "ctrl+r", "ctrl+u", "{", '"more":1}', "enter");
+    await app.sees("done");
+    await app.press("t");
+    expect(app.text()).toContain('{"more":1}');
   });
 
   test("the protocol log pairs a request with its answer and its time", async () => {

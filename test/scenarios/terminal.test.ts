@@ -50,6 +50,20 @@ test("--cached starts no server until C checks them all", async () => {
   await terminal.sees("2 up");
 });
 
+test("Ctrl+C quits while a second question is queued", async () => {
+  const params = { message: "Which one?", requestedSchema: { type: "object", properties: {} } };
+  const requests = Array(2).fill({ method: "elicitation/create", params });
+  using box = sandbox({ s: fixture() });
+  await using terminal = open(box);
+  await terminal.sees("1 up");
+  terminal.press("2", "/ask", "enter", "t", "ctrl+r", "ctrl+u");
+  terminal.paste(JSON.stringify({ requests }));
+  terminal.press("enter", "down", "enter");
+  await terminal.sees("start answering");
+  terminal.press("ctrl+c");
+  expect(await terminal.exited).toMatchObject({ exitCode: 0 });
+});
+
 test("NO_COLOR leaves no colour codes", async () => {
   using box = sandbox({ notes: fixture() });
   await using terminal = open(box, { env: { NO_COLOR: "1" } });
