@@ -32,7 +32,8 @@ export function storedSignIn(context: OAuthContext): Authorizer {
 
   return {
     async token() {
-      const signIn = await credentials.read();
+      // A server that needs no sign-in is not stopped by a damaged file. `renew` reports it to one that does.
+      const signIn = await credentials.read().catch(() => undefined);
       if (!isDue(signIn) || !signIn?.tokens?.refresh_token) return signIn?.tokens?.access_token;
       // The old token may still work; if it doesn't, `renew` reports why.
       await refresh(signIn.tokens.access_token).catch(() => {});

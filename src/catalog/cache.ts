@@ -17,7 +17,13 @@ function isCatalog(value: unknown): value is Catalog {
     Array.isArray(list) &&
     arrayOr(list).every((item) => isObject(item) && typeof item.name === "string" && isSound(item));
   return (
-    all(tools, (tool) => isObject(tool.inputSchema) && typeof tool.tokens === "number") &&
+    all(
+      tools,
+      (tool) =>
+        isObject(tool.inputSchema) &&
+        typeof tool.tokens === "number" &&
+        !Object.values(tool).includes(null),
+    ) &&
     all(prompts, (prompt) => all(prompt.arguments, () => true)) &&
     isObject(capabilities) &&
     Array.isArray(warnings)

@@ -1,6 +1,6 @@
 import { text as readAll } from "node:stream/consumers";
 import { toolSearch } from "../catalog/search.ts";
-import { readText } from "../files/read.ts";
+import { glimpse } from "../files/read.ts";
 import { logPath } from "../manager/logbook.ts";
 import type { Manager } from "../manager/manager.ts";
 import { describeProgress, effectOf } from "../model/catalog.ts";
@@ -106,7 +106,7 @@ const MOST_MESSAGES = 200;
 export function logs(manager: Manager, server: string | undefined): void {
   if (server) manager.server(server);
   const path = logPath(manager.places);
-  const messages = (readText(path) ?? "")
+  const messages = (glimpse(path) ?? "")
     .split(/\n(?! )/)
     .filter((message) => (server ? message.split(" ", 2)[1] === `[${server}]` : message));
   if (messages.length > 0) print(messages.slice(-MOST_MESSAGES).join("\n"));

@@ -8,7 +8,7 @@ import { fingerprint } from "../model/json.ts";
 import { MB } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
 
-const MOST_CHANGES = 100;
+const MOST_ACTIONS = 100;
 const MOST_BYTES = 2 * MB;
 
 /** One side of an edit: the text that differs, and a hash of the whole file. Null when there was no file. */
@@ -38,13 +38,22 @@ export function readHistory(places: Places): ChangeRecord[] {
   return historySchema.safeParse(readOwnJson(historyPath(places))).data?.changes ?? [];
 }
 
+/** Old actions go whole, and the newest always stays, since half of one can't be undone. */
+function trimmed(changes: ChangeRecord[]): ChangeRecord[] {
+  const actions = [...Map.groupBy(changes, ({ action, id }) => action ?? id).values()];
+  const isTooMuch = (): boolean =>
+    actions.length > MOST_ACTIONS || JSON.stringify(actions).length > MOST_BYTES;
+  while (actions.length > 1 && isTooMuch()) actions.shift();
+  const kept = new Set(actions.flat());
+  return changes.filter((change) => kept.has(change));
+}
+
 async function updateHistory(
   places: Places,
   change: (changes: ChangeRecord[]) => Promise<ChangeRecord[]>,
 ): Promise<void> {
   await withLock(historyPath(places), async () => {
-    const changes = (await change(readHistory(places))).slice(-MOST_CHANGES);
-    while (changes.length > 1 && JSON.stringify(changes).length > MOST_BYTES) changes.shift();
+    const changes = trimmed(await change(readHistory(places)));
     await writeOwnJson(historyPath(places), { version: 1, changes });
   });
 }

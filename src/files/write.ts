@@ -1,12 +1,17 @@
 import { randomBytes } from "node:crypto";
+import { rmSync, type Stats, statSync, truncateSync, writeFileSync } from "node:fs";
 import { access, constants, mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS, MB } from "../model/limits.ts";
 import { errorCode, Failure, messageOf } from "../model/problem.ts";
 import { readText, realPath } from "./read.ts";
 
 const PRIVATE = 0o600;
+const MOST_TRIES = 3;
+/** On Windows, a scanner that has a file open makes a rename fail for a moment. */
+const RETRY_MS = 500;
 
 /** Holds `<path>.lock`, the lock that Pi takes too. A lock whose holder died is taken over after `staleMs`. */
 export async function withLock<T>(
@@ -22,6 +27,10 @@ export async function withLock<T>(
       .lock(path, { realpath: false, stale: staleMs, onCompromised: () => {} })
       .catch((error: unknown) => {
         if (errorCode(error) !== "ELOCKED") throw error;
+        // After the clock was set back, it would never grow stale.
+        const lock = statSync(`${path}.lock`, { throwIfNoEntry: false });
+        if (lock && lock.mtimeMs > Date.now() + staleMs)
+          rmSync(`${path}.lock`, { recursive: true, force: true });
         if (Date.now() > deadline)
           throw new Failure(`Another program holds ${path}.lock`, "Try again in a moment.");
       });
@@ -30,10 +39,49 @@ export async function withLock<T>(
   }
 }
 
-async function replace(path: string, text: string, mode: number, durable: boolean): Promise<void> {
-  const atomically = await import("atomically");
-  // Its default is to retry a refused write for several seconds.
-  await atomically.writeFile(path, text, { mode, fsync: durable, timeout: 500 });
+/**
+ * Puts `after` in the file's place, unless that no longer holds `before`. A lock can't promise this, since a stalled
+ * holder loses it and editors take none. So all slow work comes first, and the look comes just before the swap.
+ */
+async function swap(
+  path: string,
+  before: string | undefined,
+  after: string | undefined,
+  shared: boolean,
+): Promise<boolean> {
+  const old = before === undefined ? undefined : await writable(path);
+  const staged = `${path}.tmp-${randomBytes(6).toString("hex")}`;
+  const [atomically, { default: stubborn }] = await Promise.all([
+    import("atomically"),
+    import("stubborn-fs"),
+  ]);
+  try {
+    const owner = old && { chown: { uid: old.uid, gid: old.gid } };
+    // With no mode, the umask decides.
+    const mode = old ? old.mode & 0o7777 : !shared && PRIVATE;
+    await atomically.writeFile(staged, after ?? "", { mode, ...owner, timeout: RETRY_MS });
+    if (readText(path) !== before) return false;
+    if (after === undefined) rmSync(path);
+    else if (old && old.nlink > 1) overwrite(path, after, before ?? "");
+    else stubborn.retry.renameSync({ timeout: RETRY_MS })(staged, path);
+    return true;
+  } finally {
+    await rm(staged, { force: true });
+  }
+}
+
+/** A rename would part a file from its other hard links. This never truncates first, so a full disk loses nothing. */
+function overwrite(path: string, text: string, fallback: string): void {
+  const put = (content: string): void => {
+    writeFileSync(path, content, { flag: "r+", flush: true });
+    truncateSync(path, Buffer.byteLength(content));
+  };
+  try {
+    put(text);
+  } catch (error) {
+    put(fallback);
+    throw error;
+  }
 }
 
 interface UpdateOptions {
@@ -45,7 +93,7 @@ interface UpdateOptions {
 
 /**
  * Re-reads a file under its lock and replaces it in one step, through links, keeping its mode.
- * Undefined stands for no file, both ways.
+ * Undefined stands for no file, both ways. `change` runs again if another program saves meanwhile.
  */
 export async function updateFile(
   path: string,
@@ -55,14 +103,22 @@ export async function updateFile(
   const target = realPath(path);
   try {
     if (shared) await mkdir(dirname(target), { recursive: true });
-    return await withLock(lock ?? target, async () => {
-      const before = readText(target);
-      const after = await change(before);
-      if (after === before) return { before, after };
-      const mode = before === undefined ? (shared ? 0o644 : PRIVATE) : await writableMode(target);
-      await (after === undefined ? rm(target) : replace(target, after, mode, true));
-      return { before, after };
-    });
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
+      const texts = await withLock(lock ?? target, async () => {
+        const before = readText(target);
+        const after = await change(before);
+        if (Buffer.byteLength(after ?? "") > LIMITS.configBytes)
+          throw new Failure(
+            `${path} would be larger than ${LIMITS.configBytes / MB} MB`,
+            "Nothing was changed. Make it smaller first.",
+          );
+        return (
+          (after === before || (await swap(target, before, after, shared))) && { before, after }
+        );
+      });
+      if (texts) return texts;
+    }
+    throw new Failure(`Another program keeps changing ${path}`, "Nothing was changed. Try again.");
   } catch (error) {
     if (error instanceof Failure) throw error;
     const next = "Nothing was changed. Check its permissions and the free disk space.";
@@ -71,18 +127,23 @@ export async function updateFile(
 }
 
 /** Replacing a file needs no permission on the file itself, so its read-only mark is checked here. */
-async function writableMode(path: string): Promise<number> {
-  const mode = (await stat(path)).mode & 0o7777;
-  if ((mode & 0o222) === 0)
+async function writable(path: string): Promise<Stats> {
+  const stats = await stat(path);
+  if ((stats.mode & 0o222) === 0)
     throw new Failure(`${path} is read-only`, "Make it writable, or change it at its source.");
   await access(path, constants.W_OK);
-  return mode;
+  return stats;
 }
 
 /** Saves one of our own files, which `readOwnJson` reads. */
 export async function writeOwnJson(path: string, value: unknown): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await replace(path, JSON.stringify(value), PRIVATE, false);
+  const atomically = await import("atomically");
+  await atomically.writeFile(path, JSON.stringify(value), {
+    mode: PRIVATE,
+    fsync: false,
+    timeout: RETRY_MS,
+  });
 }
 
 /** Saves output where the model can read it and other users can't. */
