@@ -7,7 +7,7 @@ import {
   OAuthError,
   type OAuthServerInfo,
 } from "@modelcontextprotocol/client";
-import { isObject, objectOr, parseJson, withoutNulls } from "../model/json.ts";
+import { isObject, type JsonObject, objectOr, parseJson } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { firstLine, shorten } from "../model/text.ts";
@@ -22,6 +22,11 @@ const SECRET_FIELDS = [
   "client_secret",
   "client_assertion",
 ];
+
+/** The standard error, and Entra's two. */
+const REFUSES_RESOURCE =
+  /invalid_target|AADSTS(?:901002|9010010)\b|\bresource\W{0,2} (?:request )?parameter/i;
+const RESOURCE_HELP = 'If the provider takes no resource parameter, set "oauth.resource" to false.';
 
 export function readChallenge(
   header: string | undefined,
@@ -70,7 +75,7 @@ export class Exchange {
       const moved =
         response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
       if (!moved || init?.redirect === "manual" || init?.method === "POST" || hops === 5) {
-        if (response.ok) return repairedAnswer(response, init?.body);
+        if (response.ok) return repairedAnswer(response, address, init?.body);
         this.#refusal = await describeRefusal(address, response.clone());
         return response;
       }
@@ -90,9 +95,13 @@ export class Exchange {
         error.code !== "server_error" &&
         `${error.code}: ${error.message}`;
       const cause = said || this.#refusal || messageOf((error as Error).cause ?? error);
-      throw new Failure(`Sign-in failed at "${name}"`, next, {
-        cause: shorten(firstLine(cause), 240),
-      });
+      throw new Failure(
+        `Sign-in failed at "${name}"`,
+        REFUSES_RESOURCE.test(cause) ? RESOURCE_HELP : next,
+        {
+          cause: shorten(firstLine(cause), 240),
+        },
+      );
     }
   }
 
@@ -120,7 +129,17 @@ export class Exchange {
         resourceMetadata,
       };
     } else {
-      info = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+      info = await discoverOAuthServerInfo(serverUrl, {
+        resourceMetadataUrl,
+        fetchFn,
+        skipIssuerMetadataValidation: true,
+      });
+      const [named, found] = [info.authorizationServerUrl, issuerOf(info)];
+      // Providers differ over a final slash. Any other difference is another issuer.
+      if (named.replace(/\/$/, "") !== found.replace(/\/$/, ""))
+        throw new Error(
+          `Issuer mismatch: the server names ${named}, whose metadata is that of ${found}`,
+        );
     }
     const claimed = info.resourceMetadata?.resource;
     if (
@@ -134,25 +153,37 @@ export class Exchange {
   }
 
   /** The options that every token request shares. */
-  tokenOptions(info: OAuthServerInfo): TokenOptions {
+  tokenOptions(info: OAuthServerInfo, settings: OAuthSettings): TokenOptions {
     return {
       metadata: info.authorizationServerMetadata,
-      resource: info.resourceMetadata?.resource,
+      resource: settings.resource === false ? undefined : info.resourceMetadata?.resource,
       fetchFn: this.fetchFn,
     };
   }
 }
 
+/** What OpenID metadata must have for ID tokens, which we never read. */
+const idTokenFields = (issuer: unknown): JsonObject => ({
+  jwks_uri: issuer,
+  subject_types_supported: [],
+  id_token_signing_alg_values_supported: [],
+});
+
 /**
- * Servers send null for an absent field, and leave the redirects out of a registration. The SDK would reject such an
- * answer, and with it tokens that can't be asked for twice.
+ * Servers send null or "" for an absent field, and leave out ones that we don't need. The SDK would reject such an
+ * answer, and with it tokens that can't be asked for twice, or put an empty refresh token in a good one's place.
  */
-async function repairedAnswer(response: Response, sent: unknown): Promise<Response> {
+async function repairedAnswer(response: Response, address: URL, sent: unknown): Promise<Response> {
   const text = await response.text();
   const answer = parseJson(text);
+  if (!isObject(answer)) return new Response(text || null, response);
   const { redirect_uris } = objectOr(typeof sent === "string" && parseJson(sent));
-  const body = isObject(answer) ? JSON.stringify({ redirect_uris, ...withoutNulls(answer) }) : text;
-  return new Response(body || null, response);
+  const given = Object.entries(answer).filter(([, value]) => value !== null && value !== "");
+  const unused = address.pathname.includes("/openid-configuration") && idTokenFields(answer.issuer);
+  return new Response(
+    JSON.stringify({ redirect_uris, ...unused, ...Object.fromEntries(given) }),
+    response,
+  );
 }
 
 async function describeRefusal({ origin, pathname }: URL, response: Response): Promise<string> {

@@ -31,7 +31,7 @@ export async function requestMachineToken(context: OAuthContext, header: string)
   } as unknown as OAuthClientProvider;
   const help = privateKey ? 'Check "oauth.privateKey" and "oauth.signingAlgorithm".' : CLIENT_HELP;
   const tokens = await exchange.step(SIGN_IN_LABELS.exchange, help, () =>
-    fetchToken(provider, info.authorizationServerUrl, exchange.tokenOptions(info)),
+    fetchToken(provider, info.authorizationServerUrl, exchange.tokenOptions(info, settings)),
   );
   return tokens.access_token;
 }

@@ -1,10 +1,13 @@
-import { OAuthError, refreshAuthorization } from "@modelcontextprotocol/client";
+import { OAuthError, type OAuthTokens, refreshAuthorization } from "@modelcontextprotocol/client";
 import { clientDocument, configuredClient } from "./client.ts";
 import type { OAuthContext } from "./context.ts";
 import { withTokens } from "./credentials.ts";
 import { Exchange } from "./exchange.ts";
 
 const REVOKED = ["invalid_grant", "invalid_client", "unauthorized_client"];
+
+const wantsScope = (error: unknown): boolean =>
+  error instanceof OAuthError && /scope|AADSTS90009\b/i.test(`${error.code} ${error.message}`);
 
 /** Replaces the `stale` access token, unless another process already has. */
 export async function refreshSignIn(
@@ -31,14 +34,24 @@ export async function refreshSignIn(
           signIn.clientInformation ??
           clientDocument(context, info)?.client;
         if (!clientInformation) return "invalid_client";
-        const options = { ...exchange.tokenOptions(info), clientInformation, refreshToken };
-        return refreshAuthorization(info.authorizationServerUrl, options).catch(
-          (error: unknown) => {
+        const options = {
+          ...exchange.tokenOptions(info, settings),
+          clientInformation,
+          refreshToken,
+        };
+        const refresh = (scope?: string): Promise<OAuthTokens> =>
+          refreshAuthorization(info.authorizationServerUrl, { ...options, scope });
+        const scope = signIn.tokens?.scope;
+        // Entra wants the scope said again, and others refuse a request that has it.
+        return refresh()
+          .catch((error: unknown) =>
+            scope && wantsScope(error) ? refresh(scope) : Promise.reject(error),
+          )
+          .catch((error: unknown) => {
             if (error instanceof OAuthError && REVOKED.includes(error.code))
               return String(error.code);
             throw error;
-          },
-        );
+          });
       },
     );
 

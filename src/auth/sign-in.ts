@@ -66,14 +66,14 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
       const clientMetadata = registrationOf(settings, callback.url);
       return {
         client: await registerClient(server, {
-          ...exchange.tokenOptions(info),
+          ...exchange.tokenOptions(info, settings),
           clientMetadata,
           scope,
         }),
         registered: true,
       };
     });
-    const shared = { ...exchange.tokenOptions(info), clientInformation: client };
+    const shared = { ...exchange.tokenOptions(info, settings), clientInformation: client };
 
     const grant = await step("authorize", async () => {
       const request = { ...shared, redirectUrl: callback.url, scope, state: callback.state };
@@ -91,7 +91,9 @@ export async function signIn(context: OAuthContext, options: SignInOptions): Pro
         issParameterSupported,
       });
       if (answer.has("error"))
-        throw new Error(answer.get("error_description") ?? answer.get("error") ?? "");
+        throw new Error(
+          [answer.get("error"), answer.get("error_description")].filter(Boolean).join(": "),
+        );
       return {
         authorizationCode: answer.get("code") ?? "",
         codeVerifier,
@@ -133,8 +135,11 @@ function knownClient(
   const mustUseDocument = settings.clientRegistration === "cimd";
   const isSameIssuer =
     stored?.discovery !== undefined && issuerOf(stored.discovery) === issuerOf(info);
+  // A provider that has forgotten a client shows the user an error, and tells us nothing. So a registration is used
+  // again only while there are tokens to show that it is alive.
   const stillFits =
     isSameIssuer &&
+    stored.tokens?.refresh_token !== undefined &&
     !mustUseDocument &&
     redirectsOf(stored.clientInformation).includes(callback.url);
   const client = configuredClient(settings) ?? (stillFits ? stored.clientInformation : undefined);

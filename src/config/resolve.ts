@@ -4,7 +4,7 @@ import { fingerprint, mapValues, own } from "../model/json.ts";
 import { isPlainSetting, isSecretName, isSecretPlace } from "../model/mask.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { ServerConfig, Source, Target } from "../model/server.ts";
-import { checkAddress } from "./target.ts";
+import { checkAddress, withHeaders } from "./target.ts";
 import { expand } from "./values.ts";
 
 export interface Scope {
@@ -92,7 +92,7 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
   if (target.kind !== "stdio") {
     const url = variables(target.url, "url", scope, resolver);
     checkAddress(url, target.auth.kind === "provider");
-    return { ...target, url, headers: values("headers", target.headers) };
+    return withHeaders({ ...target, url }, values("headers", target.headers));
   }
   const { home, cwd } = scope.places;
   const path = (text: string, field: string, rules?: Rules): string =>

@@ -64,9 +64,32 @@ function bearerHeader({
 const hasAuthorization = (headers: object): boolean =>
   Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 
+const MAY_BE_EMPTY = /\$\{\w+:-\}/g;
+
+/** A header with a scheme and nothing after it is no credential. */
+function withoutBlankCredential(
+  headers: Record<string, string>,
+  blanks: RegExp | "" = "",
+): Record<string, string> {
+  const isBlank = (value: string): boolean =>
+    /^\s*(?:Bearer\s*)?$/i.test(value.replace(blanks, ""));
+  return Object.fromEntries(
+    Object.entries(headers).filter(
+      ([name, value]) => !(/^authorization$/i.test(name) && isBlank(value)),
+    ),
+  );
+}
+
+/** Once the variables are known: a key that is there is used in place of a sign-in, and a missing one is not sent. */
+export function withHeaders(target: HttpTarget, resolved: Record<string, string>): HttpTarget {
+  const headers = withoutBlankCredential(resolved);
+  const hasKey = target.auth.kind === "oauth" && hasAuthorization(headers);
+  return { ...target, headers, auth: hasKey ? { kind: "none" } : target.auth };
+}
+
 function readAuth(
   entry: Entry,
-  headers: object,
+  headers: Record<string, string>,
   source: Source,
   warnings: Problem[],
 ): HttpTarget["auth"] {
@@ -81,13 +104,22 @@ function readAuth(
   if (auth === "bearer" && !hasAuthorization(headers)) {
     throw new Failure('"auth" is bearer, but there is no token', 'Add "bearerTokenEnv".');
   }
-  if (auth === false || oauth === false || hasAuthorization(headers)) return { kind: "none" };
+  if (
+    auth === false ||
+    oauth === false ||
+    hasAuthorization(withoutBlankCredential(headers, MAY_BE_EMPTY))
+  )
+    return { kind: "none" };
   const { values, invalid, unknown } = readFields(oauthSchema, oauth ?? {}, "oauth.");
   warnings.push(...unknown.values());
   const [problem] = invalid.values();
   if (problem) throw new Failure(problem.summary, problem.next);
-  const { redirectUri, ...settings } = values;
+  const { redirectUri, scopes, ...settings } = values;
+  if (scopes) settings.scope ??= [scopes].flat().join(" ");
   if (redirectUri) settings.callbackUrl ??= redirectUri;
+  // The client in such a file was registered with Claude Code's redirect.
+  if (source.dialect === "claude" && settings.callbackPort)
+    settings.callbackUrl ??= "http://localhost/callback";
   checkOAuth(settings);
   return { kind: "oauth", settings };
 }

@@ -167,9 +167,17 @@ export class Link {
     return (await credentials.read().catch(() => undefined))?.tokens ? true : undefined;
   }
 
+  /** The target as it is written, and so safe to show, with the way of signing in that its variables chose. */
+  #written(): Target {
+    const [{ target }, resolved] = [this.#setup.config(), this.#target];
+    return "auth" in target && resolved && "auth" in resolved
+      ? { ...target, auth: resolved.auth }
+      : target;
+  }
+
   /** The state that an error leaves the server in, with a problem that is safe to show. */
   explain(error: unknown, starting: boolean = false): Trouble {
-    const { target } = this.#setup.config();
+    const target = this.#written();
     if (!starting && isRejection(error)) {
       // The model corrects its call from the server's words, so they stay whole.
       const cause = shorten(
@@ -197,7 +205,7 @@ export class Link {
   }
 
   #diagnose(error: unknown, starting: boolean): Problem {
-    const { target } = this.#setup.config();
+    const target = this.#written();
     const failure = causesOf(error).find((cause) => cause instanceof Failure);
     if (failure) return failure.problem;
     if (error instanceof TimeoutError) {

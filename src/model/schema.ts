@@ -78,6 +78,11 @@ export const oauthSchema = fields({
   callbackUrl: [text, "A fixed redirect URI, on loopback"],
   redirectUri: [text, "Another spelling of callbackUrl"],
   scope: [text, "Scopes to ask for, separated by spaces"],
+  scopes: [
+    z.union([text, z.array(text)], "must be text, or a list"),
+    "Other clients' spelling of scope",
+  ],
+  resource: [flag, "false leaves out the resource parameter, which some providers refuse"],
   authServerMetadataUrl: [text, "The authorization server's metadata, in place of discovery"],
   grantType: [
     choice(["authorization_code", "client_credentials"]),

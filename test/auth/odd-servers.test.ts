@@ -3,18 +3,137 @@ import { reply } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
 import { protectedServer, signIn } from "../support/oauth.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { freePort } from "../support/servers.ts";
 
-test("nulls for absent fields cost neither the sign-in nor a refresh", async () => {
-  const extras = {
-    "/register": { client_secret: null, client_uri: null, redirect_uris: undefined },
-    "/token": { scope: null, expires_in: null },
-  };
-  const before = ({ url }, response) => {
+/** Lays fields over the provider's answers, by path. */
+const adding =
+  (extras) =>
+  ({ url }, response) => {
     const end = response.end.bind(response);
     if (extras[url.pathname])
       response.end = (body) =>
         end(JSON.stringify({ ...JSON.parse(body), ...extras[url.pathname] }));
   };
+
+/** A manager that has tried to sign in to a server named "s". */
+async function tried(server, entry = {}, file = undefined) {
+  const box = sandbox();
+  box.trust();
+  box.write(file ?? box.userFile, { mcpServers: { s: { url: server.url, ...entry } } });
+  const manager = await running(box);
+  const failure = await signIn(manager, "s").then(
+    () => undefined,
+    (error) => error.message,
+  );
+  return Object.assign(manager, {
+    box,
+    failure,
+    async [Symbol.asyncDispose]() {
+      await manager.close();
+      box[Symbol.dispose]();
+    },
+  });
+}
+
+const METADATA = "/.well-known/oauth-authorization-server";
+
+test.each([
+  ["/", undefined],
+  ["/other", expect.stringContaining("Issuer mismatch")],
+])("an issuer that differs by %s", async (suffix, failure) => {
+  using server = await protectedServer();
+  server.auth.before = adding({ [METADATA]: { issuer: server.origin + suffix } });
+  await using manager = await tried(server);
+  expect(manager.failure).toEqual(failure);
+});
+
+test("OpenID metadata needs no keys, and an empty address is no address", async () => {
+  using server = await protectedServer({
+    metadata: { service_documentation: "", revocation_endpoint: "" },
+  });
+  const metadata = await (await fetch(server.origin + METADATA)).json();
+  server.auth.before = (request, response) =>
+    request.url.pathname === "/.well-known/openid-configuration"
+      ? reply(response, 200, metadata)
+      : request.url.pathname === METADATA
+        ? reply(response, 404)
+        : adding({ "/register": { client_uri: "", jwks_uri: "" } })(request, response);
+  await using manager = await tried(server);
+  expect([manager.failure, manager.stateOf("s")]).toEqual([undefined, "connected"]);
+});
+
+test("an empty refresh token doesn't erase the good one", async () => {
+  using server = await protectedServer();
+  await using manager = await tried(server);
+  const tokens = () => Object.values(manager.box.json("~/.pi/agent/mcp-auth.json"))[0].tokens;
+  const good = tokens().refresh_token;
+  server.auth.before = adding({ "/token": { refresh_token: "" } });
+  server.expire();
+  await manager.call("s", "echo");
+  expect([server.auth.refreshes, tokens().refresh_token]).toEqual([1, good]);
+});
+
+test("a provider that has forgotten our client gets a new registration", async () => {
+  using server = await protectedServer();
+  await using manager = await tried(server);
+  server.revoke();
+  await expect(manager.call("s", "echo")).rejects.toThrow("Needs sign-in");
+  await signIn(manager, "s");
+  const [first, second] = server.auth.authorizations;
+  expect(second.client_id).not.toBe(first.client_id);
+});
+
+test(".mcp.json's scopes and callbackPort mean what they do in Claude Code", async () => {
+  using server = await protectedServer();
+  const callbackPort = await freePort();
+  await using _ = await tried(
+    server,
+    { type: "http", oauth: { scopes: "profile", callbackPort } },
+    ".mcp.json",
+  );
+  expect(server.auth.authorizations).toMatchObject([
+    { scope: "profile", redirect_uri: `http://localhost:${callbackPort}/callback` },
+  ]);
+});
+
+test("a provider that refuses resource, and wants the scope in a refresh", async () => {
+  const before = ({ url, body }, response) => {
+    const form = new URLSearchParams(url.pathname === "/token" ? body : "");
+    const refuse = (error_description) =>
+      reply(response, 400, { error: "invalid_request", error_description });
+    if (form.has("resource"))
+      return refuse("AADSTS901002: The 'resource' request parameter is not supported.");
+    return (
+      form.has("refresh_token") && !form.has("scope") && refuse("AADSTS90009: A token for itself.")
+    );
+  };
+  using server = await protectedServer({ before });
+  await using refused = await tried(server);
+  expect(refused.failure).toContain('set "oauth.resource" to false');
+
+  await using manager = await tried(server, { oauth: { resource: false } });
+  server.expire();
+  expect([await manager.text("s", "echo"), server.auth.refreshes]).toEqual(["{}", 1]);
+});
+
+test("an empty credential leaves sign-in on, and a key that is there replaces it", async () => {
+  using server = await protectedServer();
+  await using manager = await tried(server, { headers: { Authorization: "Bearer ${KEY:-}" } });
+  expect([manager.failure, server.requests[0].headers.authorization]).toEqual([
+    undefined,
+    undefined,
+  ]);
+
+  manager.box.env.KEY = "a-wrong-key";
+  await using keyed = await running(manager.box);
+  expect(keyed.problemOf("s")).toContain("refused the credentials");
+});
+
+test("nulls for absent fields cost neither the sign-in nor a refresh", async () => {
+  const before = adding({
+    "/register": { client_secret: null, client_uri: null, redirect_uris: undefined },
+    "/token": { scope: null, expires_in: null },
+  });
   using server = await protectedServer({ metadata: { scopes_supported: null }, before });
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);

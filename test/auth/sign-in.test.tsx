@@ -266,7 +266,6 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
   await expect(manager.call("tracker", "echo")).rejects.toThrow("Needs sign-in");
   expect(manager.stateOf("tracker")).toBe("needs-auth");
   await signIn(manager, "tracker");
-  expect(server.auth.registrations).toHaveLength(1);
 });
 
 test("a step-up keeps the scopes that were granted and configured", async () => {

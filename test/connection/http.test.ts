@@ -166,7 +166,7 @@ describe("the stateless revision", () => {
   });
 });
 
-test("HTTP_PROXY is honoured, and NO_PROXY too", async () => {
+test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY counts", async () => {
   using server = await httpFixture();
   let uses = 0;
   const proxy = createServer(async (request, response) => {
@@ -190,7 +190,25 @@ test("HTTP_PROXY is honoured, and NO_PROXY too", async () => {
   expect((await box.cli("list")).stdout).toContain("s: connected");
   expect(uses).toBeGreaterThan(0);
 
+  const address = box.env.HTTP_PROXY;
+  for (const [variable, httpProxy] of [[address.replace("http://", "")], ["", address]]) {
+    uses = 0;
+    box.env.HTTP_PROXY = variable;
+    box.write("~/.pi/agent/settings.json", { httpProxy });
+    expect((await box.cli("list")).code).toBe(0);
+    expect(uses).toBeGreaterThan(0);
+  }
+
+  box.env.HTTP_PROXY = "ftp://user:hunter2@127.0.0.1";
+  expect((await box.cli("expose", "s", "direct")).code).toBe(0);
+  const refused = JSON.stringify(await box.cli("list"));
+  expect([refused.includes("HTTP_PROXY is not"), refused.includes("hunter2")]).toEqual([
+    true,
+    false,
+  ]);
+
   uses = 0;
+  box.env.HTTP_PROXY = address;
   box.env.NO_PROXY = "127.0.0.1";
   expect([(await box.cli("list")).code, uses]).toEqual([0, 0]);
   proxy.close();

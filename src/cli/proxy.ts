@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { readOwnJson } from "../files/read.ts";
+import { objectOr, stringOr } from "../model/json.ts";
+import { Failure } from "../model/problem.ts";
+
+type Named = [origin: string, address: string];
+
+function proxyFor(scheme: "http" | "https", { env, agentDir }: Places): Named | undefined {
+  const variable = [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`].find((name) => env[name]);
+  if (variable) return [variable, env[variable] ?? ""];
+  const setting = stringOr(objectOr(readOwnJson(join(agentDir, "settings.json"))).httpProxy);
+  return setting?.trim() ? ['"httpProxy" in Pi\'s settings', setting] : undefined;
+}
+
+/** Reads it as curl does. The address may hold a password, so an error names only where it is. */
+function addressOf([origin, text]: Named): string {
+  const full = text.includes("://") ? text.trim() : `http://${text.trim()}`;
+  const url = URL.parse(full.replace(/^socks5h:/i, "socks5:"));
+  if (url && ["http:", "https:", "socks5:"].includes(url.protocol)) return url.href;
+  throw new Failure(
+    `${origin} is not an http, https or socks5 address`,
+    "Correct it, or remove it.",
+  );
+}
+
+async function proxiedFetch(places: Places, direct: typeof fetch): Promise<typeof fetch> {
+  const [httpProxy, httpsProxy] = [proxyFor("http", places), proxyFor("https", places)].map(
+    (proxy) => proxy && addressOf(proxy),
+  );
+  if (!httpProxy && !httpsProxy) return direct;
+  const { default: undici } = await import("undici");
+  undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy }));
+  undici.install();
+  return fetch;
+}
+
+/**
+ * Node's fetch ignores proxies; inside Pi, Pi sees to them. They are read at the first request, so that a bad one stops
+ * nothing that works offline.
+ */
+export function honourProxy(places: Places): void {
+  const direct = fetch;
+  let chosen: Promise<typeof fetch> | undefined;
+  globalThis.fetch = async (...request) => {
+    chosen ??= proxiedFetch(places, direct);
+    return (await chosen)(...request);
+  };
+}
