@@ -212,6 +212,9 @@ export class Connection {
       if (run && (refusal?.needsSignIn || isNetworkError(error))) {
         this.#retire(run, link);
         this.#report(run, trouble);
+      } else if (run && refusal?.sessionInDoubt) {
+        this.#retire(run, link);
+        this.#emit(run, { kind: "idle" });
       }
       throw failureOf(trouble, error);
     }

@@ -1,5 +1,7 @@
 import { TimeoutError } from "./errors.ts";
 
+const LATE_MS = 500;
+
 /** The timeouts of one server's requests. Progress restarts one, and none runs while the user is being asked. */
 export class Deadlines {
   readonly #restarts = new Set<() => void>();
@@ -17,10 +19,13 @@ export class Deadlines {
     const restart = (): void => {
       clearTimeout(timer);
       if (this.#pauses > 0 || !this.#restarts.has(restart)) return;
-      timer = setTimeout(
-        () => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`)),
-        ms,
-      );
+      const due = Date.now() + ms;
+      const expire = (): void => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`));
+      // A timer that is late means that we were suspended, and the answer may be waiting to be read.
+      timer = setTimeout(() => {
+        if (Date.now() - due < LATE_MS) expire();
+        else timer = setTimeout(expire, LATE_MS);
+      }, ms);
     };
     outer?.addEventListener("abort", forward);
     this.#restarts.add(restart);

@@ -31,6 +31,12 @@ export function explainExit(
   if (!exit) return undefined;
   const how = exit.signal ? `Was killed by ${exit.signal}` : `Exited with code ${exit.code}`;
   const cause = causeLine(tail);
+  if (starting && tail.some((line) => /^npm (?:error|ERR!) code E404/.test(line)))
+    return {
+      summary: "npm has no such package",
+      cause,
+      next: 'Check its name in "args". A private one needs `npm login`.',
+    };
   const wantsVariable = /not set|required|missing|must be|not defined|please set/i.test(
     cause ?? "",
   );

@@ -12,12 +12,15 @@ export class HttpError extends Error {
   readonly headers: Headers;
   /** The server no longer knows our session, so the request did not run. */
   readonly sessionExpired: boolean;
+  /** It may be saying so in its own words, or the request may have run. */
+  readonly sessionInDoubt: boolean;
 
   constructor({ status, headers }: Response, body: string, hadSession: boolean) {
     super(`HTTP ${status}`);
     this.status = status;
     this.headers = headers;
     this.body = body;
+    this.sessionInDoubt = hadSession && status === 400;
     this.sessionExpired =
       hadSession && (status === 404 || (status === 400 && UNKNOWN_SESSION.test(body)));
   }

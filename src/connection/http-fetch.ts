@@ -1,18 +1,43 @@
 import type { Authorizer } from "../auth/authorizer.ts";
 import { fetchWithHeaders } from "../auth/origin-fetch.ts";
 import type { HttpTarget } from "../model/server.ts";
+import { Cookies } from "./cookies.ts";
 import { HttpError } from "./errors.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
-/** The fetch that every HTTP transport uses: it adds the headers and the token, and renews a refused token once. */
+interface Dispatcher {
+  dispatch(options: object, handler: object): boolean;
+}
+
+/**
+ * Node's fetch gives up after 300 s of silence, and Pi has a limit of its own. This goes through the process's
+ * dispatcher, with its proxy, and turns those limits off. Each generation of handler has its own global.
+ */
+const UNHURRIED: Dispatcher = {
+  dispatch(options, handler) {
+    const of = (generation: number): Dispatcher =>
+      Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${generation}`));
+    const dispatcher = ("onRequestStart" in handler && of(2)) || of(1);
+    return dispatcher.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  },
+};
+
+/** The fetch that every HTTP transport uses: it adds the headers, the cookies and the token, and renews a refused token once. */
 export function authorizedFetch(target: HttpTarget, authorizer: Authorizer | undefined): Fetch {
+  const cookies = new Cookies(target);
   return async (url, init) => {
-    const send = (token: string | undefined): Promise<Response> => {
-      const headers = token
-        ? { ...target.headers, Authorization: `Bearer ${token}` }
-        : target.headers;
-      return fetchWithHeaders(target.url, headers, url, init);
+    const send = async (token: string | undefined): Promise<Response> => {
+      const headers = {
+        ...cookies.addedToHeaders(),
+        ...(token && { Authorization: `Bearer ${token}` }),
+      };
+      const response = await fetchWithHeaders(target.url, headers, url, {
+        ...init,
+        dispatcher: UNHURRIED,
+      } as RequestInit);
+      cookies.take(url, response);
+      return response;
     };
     const token = await authorizer?.token();
     const response = await send(token);

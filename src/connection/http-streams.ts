@@ -8,6 +8,18 @@ type Id = string | number;
 interface Pending {
   /** The server numbered its events, so the SDK will ask for the rest of a broken stream. */
   lastEventId?: string | undefined;
+  /** Closes its socket once it is cancelled. */
+  cancel: AbortController;
+}
+
+/** An event ends at a blank line, and may have any number of lines before it. */
+function lastEventEnd(chunk: Uint8Array): number {
+  const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+  return Math.max(
+    bytes.lastIndexOf("\n\n"),
+    bytes.lastIndexOf("\n\r\n"),
+    bytes.lastIndexOf("\r\r"),
+  );
 }
 
 /**
@@ -28,10 +40,14 @@ export class StreamGuard {
     };
     transport.send = async (message, options) => {
       if ("method" in message && message.method === "notifications/cancelled") {
-        this.#pending.delete(message.params?.requestId as Id);
+        const id = message.params?.requestId as Id;
+        const cancelled = this.#pending.get(id);
+        this.#pending.delete(id);
+        // The server hears why before its socket closes.
+        return send(message, options).finally(() => cancelled?.cancel.abort());
       }
       if (!("method" in message && "id" in message)) return send(message, options);
-      const pending: Pending = {};
+      const pending: Pending = { cancel: new AbortController() };
       const body = JSON.stringify(message);
       this.#pending.set(message.id, pending);
       this.#bodies.set(body, message.id);
@@ -59,7 +75,10 @@ export class StreamGuard {
       const id = resumed?.[0] ?? this.#bodies.get(String(init?.body));
       // If the rest brings no events, there is nothing more to resume from.
       if (resumed) resumed[1].lastEventId = undefined;
-      const response = await fetch(url, init).catch((error: unknown) => {
+      const cancel = id === undefined ? undefined : this.#pending.get(id)?.cancel.signal;
+      const signal =
+        cancel && init?.signal ? AbortSignal.any([cancel, init.signal]) : (cancel ?? init?.signal);
+      const response = await fetch(url, { ...init, signal }).catch((error: unknown) => {
         if (resumed) this.#fail(id, STREAM_DROPPED);
         throw error;
       });
@@ -90,10 +109,8 @@ export class StreamGuard {
           ended();
           return controller.close();
         }
-        size =
-          isEvents && value.includes(10)
-            ? value.length - value.lastIndexOf(10)
-            : size + value.length;
+        const end = isEvents ? lastEventEnd(value) : -1;
+        size = end < 0 ? size + value.length : value.length - end;
         if (size <= LIMITS.messageBytes) return controller.enqueue(value);
         this.#fail(id, TOO_LARGE);
         await reader.cancel();

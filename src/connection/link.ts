@@ -249,7 +249,13 @@ function unexplained(cause: string, starting: boolean): Problem {
   };
 }
 
-const wordsOf = (error: unknown): string => messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
+/** The server's message, and the reason that some put in `data`. */
+function wordsOf(error: unknown): string {
+  const message = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
+  const data = isRejection(error) ? (error as { data?: unknown }).data : undefined;
+  const reason = stringOr(data) ?? JSON.stringify(data ?? {});
+  return reason === "{}" || message.includes(reason) ? message : `${message} ${reason}`;
+}
 
 /** Repeats what is safe to repeat after a passing HTTP fault, waiting as long as the server asks. */
 async function patiently<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {

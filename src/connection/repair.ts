@@ -1,4 +1,11 @@
-import { isObject, type JsonObject, mapValues, objectOr, stringOr } from "../model/json.ts";
+import {
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  stringOr,
+  withoutNulls,
+} from "../model/json.ts";
 
 const ENVELOPE = ["jsonrpc", "id", "method", "params", "result", "error"];
 
@@ -10,9 +17,10 @@ export function repaired(message: unknown): JsonObject {
   const kept = Object.entries(objectOr(message)).filter(
     ([key, value]) => ENVELOPE.includes(key) && value !== null,
   );
+  const isProgress = objectOr(message).method === "notifications/progress";
   return mapValues(Object.fromEntries(kept), (part) => {
     if (!isObject(part)) return part;
-    const { _meta, ...rest } = part;
+    const { _meta, ...rest } = isProgress ? withoutNulls(part) : part;
     return {
       ...(rest.protocolVersion && "capabilities" in rest && !rest.content ? handshake(rest) : rest),
       ...(_meta ? { _meta } : {}),

@@ -10,7 +10,8 @@ export const namespaceOf = (server: string): string => `mcp__${identifier(server
 
 /** What the server offers, in one line: its `description`, or else the start of its instructions. */
 export function summaryOf({ description }: ServerConfig, catalog: Catalog | undefined): string {
-  return shorten(mcpServerSummary(description, catalog?.instructions), 250);
+  // It goes between tags in the system prompt, which a server's words must not be able to open or close.
+  return shorten(mcpServerSummary(description, catalog?.instructions).replace(/<(?=[/\w])/g, "&lt;"), 250);
 }
 
 export const isValidServerName = (name: string): boolean => /^[A-Za-z0-9_-]+$/.test(name);

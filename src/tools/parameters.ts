@@ -3,17 +3,49 @@ import { valueAt } from "../config/document.ts";
 import {
   arrayOr,
   fingerprint,
+  isObject,
   type JsonObject,
   mapValues,
   objectOr,
   stringOr,
 } from "../model/json.ts";
 
+function compiles(pattern: string): boolean {
+  try {
+    return Boolean(new RegExp(pattern, "u"));
+  } catch {
+    return false;
+  }
+}
+
+const HOLDS_VALUES = ["const", "default", "enum", "examples"];
+const HOLDS_SCHEMAS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+
+/** A pattern in another language's dialect would fail every call before it is sent, so it is left to the server. */
+function checkable(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(checkable);
+  if (!isObject(schema)) return schema;
+  const dropped = [
+    ...(typeof schema.pattern === "string" && !compiles(schema.pattern) ? ["pattern"] : []),
+    ...(Object.keys(objectOr(schema.patternProperties)).every(compiles)
+      ? []
+      : ["patternProperties", "additionalProperties"]),
+  ];
+  const kept = Object.fromEntries(Object.entries(schema).filter(([key]) => !dropped.includes(key)));
+  return mapValues(kept, (value, key) => {
+    if (HOLDS_SCHEMAS_BY_NAME.includes(key) && isObject(value)) return mapValues(value, checkable);
+    return HOLDS_VALUES.includes(key) ? value : checkable(value);
+  });
+}
+
 /**
  * A tool's parameters as providers accept them. Some reject a whole request over `anyOf`, `oneOf` or `allOf` at the
  * top of one schema, so the branches' properties are merged, and the server judges the combination.
  */
-export function toParameters(inputSchema: JsonObject): JsonObject {
+export function toParameters(given: JsonObject): JsonObject {
+  const inputSchema = JSON.stringify(given).includes('"pattern')
+    ? (checkable(given) as JsonObject)
+    : given;
   const { anyOf, oneOf, allOf, ...rest } = inputSchema;
   if (!anyOf && !oneOf && !allOf) return normalizeMcpInputSchema(inputSchema);
   const follow = (branch: unknown): JsonObject => {

@@ -1,10 +1,12 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
 import { saveOutput } from "../files/write.ts";
-import type { Tool, ToolResult } from "../model/catalog.ts";
+import { appUriOf, type Tool, type ToolResult } from "../model/catalog.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { messageOf } from "../model/problem.ts";
 import type { ManagerState } from "../store/store.ts";
+import { checkedImage } from "./images.ts";
 import { resourceServers } from "./offer.ts";
+import { unsaidIn } from "./structured.ts";
 
 export const READ_RESOURCE = "read_mcp_resource";
 
@@ -63,13 +65,16 @@ export async function withinLimit(content: LlmContent[], limit: number): Promise
 }
 
 /** Text and images. Other binary content is saved to files, which the text names. */
-export function toContent(
+export async function toContent(
   server: string,
   result: ToolResult,
   canReadResources: boolean = false,
 ): Promise<LlmContent[]> {
   const options = { saveOutput, ...(canReadResources ? { readResourceTool: READ_RESOURCE } : {}) };
-  return toMcpModelContent(server, result as unknown as CallToolResult, options);
+  const content = await toMcpModelContent(server, result as unknown as CallToolResult, options);
+  return Promise.all(
+    content.map((block) => (block.type === "image" ? checkedImage(block) : block)),
+  );
 }
 
 /** A tool's result, under the limit that the state sets for that tool. */
@@ -82,6 +87,9 @@ export async function toolOutput(
   const content = await toContent(server, result, canReadResources);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
+  // With an app, the structured part is for the app.
+  const unsaid = appUriOf(tool) ? undefined : unsaidIn(result);
+  if (unsaid) content.push({ type: "text", text: JSON.stringify(unsaid) });
   const { config, catalog } = state.servers.get(server) ?? {};
   const current = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
   return {

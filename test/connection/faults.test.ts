@@ -135,6 +135,12 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
     );
   });
 
+  test("the reason in an error's data is shown", async () => {
+    await using s = await misbehaving(transport);
+    const error = { code: -32602, message: "Failed.", data: { reason: "no such column" } };
+    await expect(s.call("s", "failOnce", { error })).rejects.toThrow("no such column");
+  });
+
   test("a burst of 1,000 list_changed costs next to nothing", async () => {
     await using s = await misbehaving(transport);
     await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
@@ -148,6 +154,14 @@ test.each(["stdio", "http"])(
   "nulls and extra keys in a server's messages are mended, over %s",
   async (transport) => {
     await using s = await misbehaving(transport, { sloppy: true });
+    const seen = [];
+    await s.call(
+      "s",
+      "steps",
+      { count: 3, ms: 20 },
+      { onProgress: ({ progress }) => seen.push(progress) },
+    );
+    expect(seen[0]).toBe(1);
     expect(await s.text("s", "echo")).toBe("{}");
   },
 );
@@ -250,4 +264,15 @@ test("a call that a restart cuts off says so, and is not sent again", async () =
   await manager.connection("s").reconnect();
   await cut;
   expect(box.lines("~/calls")).toHaveLength(1);
+});
+
+test("an answer that came while we were suspended past the timeout counts", async () => {
+  using box = sandbox({ s: fixture({ suspendsMs: 4000 }, { timeout: 3 }) });
+  expect(await box.cli("call", "s", "echo")).toMatchObject({ code: 0, stdout: "{}\n" });
+});
+
+test("a package that npm doesn't have is said to be that", async () => {
+  const stderr = ["npm error code E404", "npm error 404 Not Found - GET /servre - Not found"];
+  await using s = await misbehaving("stdio", { exit: 1, stderr });
+  expect(s.problemOf("s")).toContain("npm has no such package");
 });

@@ -3,8 +3,8 @@ import { connect } from "node:net";
 import { describe, expect, test } from "vitest";
 import { httpFixture, reply, statelessOverHttp } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
-import { sandbox } from "../support/sandbox.ts";
-import { everythingOverHttp, listen, stateless } from "../support/servers.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { everythingOverHttp, listen, ROOT, stateless } from "../support/servers.ts";
 
 const times =
   (count, method, ...answer) =>
@@ -31,6 +31,83 @@ test("a 400 that only mentions a session doesn't make a call run twice", async (
   await using manager = await running(box);
   await expect(manager.call("s", "echo")).rejects.toThrow("checkout session");
   expect(server.stats.calls).toEqual({});
+});
+
+test("after a 400 in a restarted server's own words, the next call has a new session", async () => {
+  using server = await httpFixture({}, ({ headers }, response) => {
+    const session = headers["mcp-session-id"];
+    return session && !server.sessions.has(session) && reply(response, 400, "Who are you?");
+  });
+  using box = sandbox({ s: { url: server.url } });
+  await using manager = await running(box);
+  server.sessions.clear();
+  await expect(manager.call("s", "echo")).rejects.toThrow("Who are you?");
+  expect(await manager.text("s", "echo")).toBe("{}");
+});
+
+test("a balancer's cookie goes back with the configured one, and to no other server", async () => {
+  using server = await httpFixture({}, ({ headers, message }, response) => {
+    if (message.method !== "initialize")
+      return headers.cookie !== "mine=1; node=a" && reply(response, 400);
+    response.setHeader("set-cookie", ["node=a; Path=/; HttpOnly", "mine=2", "gone=1; Max-Age=0"]);
+  });
+  using other = await httpFixture();
+  using box = sandbox({
+    s: { url: server.url, headers: { cookie: "mine=1" } },
+    other: { url: other.url },
+  });
+  await using manager = await running(box);
+  for (const name of ["s", "other"]) expect(await manager.text(name, "echo")).toBe("{}");
+  expect(other.requests.filter(({ headers }) => headers.cookie)).toEqual([]);
+});
+
+test.each([false, true])("calls that are given up close their sockets (JSON: %s)", async (json) => {
+  let open = 0;
+  using server = await httpFixture({ json }, ({ message }, response) => {
+    if (message.params?.name === "hang" && ++open) response.on("close", () => open--);
+  });
+  using box = sandbox({ s: { url: server.url } });
+  await using manager = await running(box);
+  const stop = new AbortController();
+  const calls = Promise.allSettled(
+    [1, 2, 3].map(() => manager.call("s", "hang", {}, { signal: stop.signal })),
+  );
+  await expect.poll(() => open).toBe(3);
+  stop.abort();
+  await calls;
+  await expect.poll(() => [open, server.stats.cancelled]).toEqual([0, 3]);
+  expect(await manager.text("s", "echo")).toBe("{}");
+});
+
+test.each(["Node's fetch", "undici's, as in Pi"])(
+  "only our own timeout counts, with %s",
+  async (whose) => {
+    using server = await httpFixture({}, ({ message }) => {
+      if (message.params?.name !== "echo") return false;
+      return new Promise((done) => setTimeout(done, 2500));
+    });
+    using box = sandbox({ s: { url: server.url } });
+    const impatient = box.write(
+      "impatient.cjs",
+      `const { Agent, setGlobalDispatcher, install } = require(${JSON.stringify(`${ROOT}/node_modules/undici`)});
+     setGlobalDispatcher(new Agent({ headersTimeout: 1000, bodyTimeout: 1000 }));
+     if (${whose !== "Node's fetch"}) install();`,
+    );
+    expect(
+      await box.run(process.execPath, ["--require", impatient, CLI, "call", "s", "echo"]),
+    ).toMatchObject({ code: 0 });
+  },
+);
+
+test("an event of many lines is held to the size limit too", async () => {
+  using server = await httpFixture({}, ({ message }, response) => {
+    if (message.params?.name !== "big") return false;
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    return response.write(`data: ${"x".repeat(1000)}\n`.repeat(70_000)) || true;
+  });
+  using box = sandbox({ s: { url: server.url } });
+  await using manager = await running(box);
+  await expect(manager.call("s", "big")).rejects.toThrow("larger than 64 MB");
 });
 
 test.each([
