@@ -1,5 +1,4 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   CreateMessageRequestSchema,
   ElicitRequestSchema,
@@ -13,8 +12,8 @@ import {
   NO_VALIDATION,
   type Session,
   type SessionHooks,
-  watchTraffic,
 } from "./session.ts";
+import { type Carrier, Wire } from "./wire.ts";
 
 const SERVER_REQUESTS = {
   roots: ListRootsRequestSchema,
@@ -23,10 +22,7 @@ const SERVER_REQUESTS = {
 };
 
 /** Opens a session on a revision that starts with `initialize`. Nearly every server speaks one. */
-export async function openWithHandshake(
-  transport: Transport,
-  hooks: SessionHooks,
-): Promise<Session> {
+export async function openWithHandshake(carrier: Carrier, hooks: SessionHooks): Promise<Session> {
   const client = new Client(CLIENT_INFO, {
     capabilities: hooks.capabilities,
     jsonSchemaValidator: NO_VALIDATION,
@@ -40,17 +36,12 @@ export async function openWithHandshake(
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));
 
-  let protocol = "";
-  const setProtocolVersion = transport.setProtocolVersion?.bind(transport);
-  transport.setProtocolVersion = (version) => {
-    protocol = version;
-    setProtocolVersion?.(version);
-  };
+  const wire = new Wire(carrier, hooks);
   // Timeouts are the caller's, which can pause them.
-  await client.connect(watchTraffic(transport, hooks), { timeout: LONGEST_TIMER_MS });
+  await client.connect(wire, { timeout: LONGEST_TIMER_MS });
 
   const session: Session = {
-    protocol,
+    protocol: wire.protocol,
     capabilities: objectOr(client.getServerCapabilities()),
     instructions: client.getInstructions(),
     version: client.getServerVersion()?.version,
@@ -60,7 +51,7 @@ export async function openWithHandshake(
         onprogress: onProgress,
         timeout: LONGEST_TIMER_MS,
       }),
-    close: () => transport.close(),
+    close: () => wire.close(),
   };
   client.onclose = () => hooks.onClose();
   return session;

@@ -1,7 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { LIMITS } from "../model/limits.ts";
 import { failedResponse, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
 import type { Fetch } from "./http-fetch.ts";
+import type { Carrier } from "./wire.ts";
+
+const LONGEST_PAUSE_MS = 30_000;
 
 type Id = string | number;
 
@@ -31,22 +35,24 @@ export class StreamGuard {
   /** The request that `send` is handing to fetch, by the text of its body. */
   readonly #bodies = new Map<string, Id>();
   #transport: Transport | undefined;
+  #hasListened = false;
+  /** When a gap in the notifications last made us list again. A server may end its stream every second. */
+  #listedAt = 0;
 
-  guard<T extends Transport>(transport: T): T {
+  guard(transport: Transport): Carrier {
     this.#transport = transport;
-    const send = transport.send.bind(transport);
-    transport.onmessage = (message) => {
+    const onMessage: Carrier["onMessage"] = (message) => {
       if (!("method" in message) && message.id !== undefined) this.#pending.delete(message.id);
     };
-    transport.send = async (message, options) => {
+    const send: Carrier["send"] = async (message, options) => {
       if ("method" in message && message.method === "notifications/cancelled") {
         const id = message.params?.requestId as Id;
         const cancelled = this.#pending.get(id);
         this.#pending.delete(id);
         // The server hears why before its socket closes.
-        return send(message, options).finally(() => cancelled?.cancel.abort());
+        return transport.send(message, options).finally(() => cancelled?.cancel.abort());
       }
-      if (!("method" in message && "id" in message)) return send(message, options);
+      if (!("method" in message && "id" in message)) return transport.send(message, options);
       const pending: Pending = { cancel: new AbortController() };
       const body = JSON.stringify(message);
       this.#pending.set(message.id, pending);
@@ -55,7 +61,7 @@ export class StreamGuard {
         pending.lastEventId = token;
       };
       try {
-        await send(message, { ...options, onresumptiontoken });
+        await transport.send(message, { ...options, onresumptiontoken });
       } catch (error) {
         this.#pending.delete(message.id);
         throw error;
@@ -63,7 +69,7 @@ export class StreamGuard {
         this.#bodies.delete(body);
       }
     };
-    return transport;
+    return { transport, send, onMessage };
   }
 
   wrap(fetch: Fetch): Fetch {
@@ -78,7 +84,12 @@ export class StreamGuard {
       const cancel = id === undefined ? undefined : this.#pending.get(id)?.cancel.signal;
       const signal =
         cancel && init?.signal ? AbortSignal.any([cancel, init.signal]) : (cancel ?? init?.signal);
-      const response = await fetch(url, { ...init, signal }).catch((error: unknown) => {
+      const request = (): Promise<Response> => fetch(url, { ...init, signal });
+      const isListening = init?.method === "GET" && !resumed && this.#transport !== undefined;
+      const response = await (isListening
+        ? this.#listen(request, signal ?? undefined)
+        : request()
+      ).catch((error: unknown) => {
         if (resumed) this.#fail(id, STREAM_DROPPED);
         throw error;
       });
@@ -86,6 +97,37 @@ export class StreamGuard {
       if (!response.ok || !response.body) return response;
       return new Response(this.#watch(response, id), response);
     };
+  }
+
+  /** Opens the stream of notifications. Once a server has had one, it is asked until it is back; the SDK asks twice. */
+  async #listen(
+    request: () => Promise<Response>,
+    signal: AbortSignal | undefined,
+  ): Promise<Response> {
+    for (let failures = 0; ; failures++) {
+      const response = await (this.#hasListened ? request().catch(() => undefined) : request());
+      if (
+        response &&
+        (!this.#hasListened || (response.status < 500 && ![408, 429].includes(response.status)))
+      ) {
+        const mayHaveMissed =
+          this.#hasListened && (failures > 0 || Date.now() - this.#listedAt > LONGEST_PAUSE_MS);
+        this.#hasListened ||= response.ok;
+        if (response.ok && mayHaveMissed) {
+          this.#listedAt = Date.now();
+          this.#transport?.onmessage?.({
+            jsonrpc: "2.0",
+            method: "notifications/tools/list_changed",
+          });
+        }
+        return response;
+      }
+      await response?.body?.cancel();
+      await sleep(Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS), undefined, {
+        signal,
+        ref: false,
+      });
+    }
   }
 
   #watch({ body, headers }: Response, id: Id | undefined): ReadableStream<Uint8Array> {

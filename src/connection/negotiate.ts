@@ -1,4 +1,3 @@
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { unlessAborted } from "../model/abort.ts";
 import type { HttpTarget } from "../model/server.ts";
 import { httpErrorIn, isRejection } from "./errors.ts";
@@ -6,6 +5,7 @@ import { openWithHandshake } from "./handshake.ts";
 import type { Fetch } from "./http-fetch.ts";
 import type { Session, SessionHooks } from "./session.ts";
 import type { StdioTransport } from "./stdio.ts";
+import { type Carrier, closeCarrier } from "./wire.ts";
 
 export interface Negotiation {
   hooks: SessionHooks;
@@ -19,12 +19,12 @@ const SECOND_TRY_MS = 10_000;
 /** A transport that fails to open, or is given up on, is closed before this returns. */
 async function attempt(
   open: typeof openWithHandshake,
-  transport: Transport,
+  carrier: Carrier,
   { hooks, signal }: Negotiation,
 ): Promise<Session> {
   signal.throwIfAborted();
-  return unlessAborted(open(transport, hooks), signal).catch(async (error: unknown) => {
-    await transport.close().catch(() => {});
+  return unlessAborted(open(carrier, hooks), signal).catch(async (error: unknown) => {
+    await closeCarrier(carrier).catch(() => {});
     throw error;
   });
 }
@@ -55,9 +55,9 @@ export async function negotiateStdio(
   negotiation: Negotiation,
 ): Promise<Session> {
   const stateless = async (how: Negotiation): Promise<Session> =>
-    attempt((await import("./stateless.ts")).openStateless, launch(), how);
+    attempt((await import("./stateless.ts")).openStateless, { transport: launch() }, how);
   if (negotiation.stateless) return stateless(negotiation);
-  return attempt(openWithHandshake, launch(), negotiation).catch((error: unknown) =>
+  return attempt(openWithHandshake, { transport: launch() }, negotiation).catch((error: unknown) =>
     orElse(error, negotiation, isRejection(error) ? [() => stateless(briefly(negotiation))] : []),
   );
 }

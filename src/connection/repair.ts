@@ -1,4 +1,5 @@
 import {
+  arrayOr,
   isObject,
   type JsonObject,
   mapValues,
@@ -55,3 +56,20 @@ const flagsOf = (capability: unknown): JsonObject =>
   Object.fromEntries(
     Object.entries(objectOr(capability)).filter(([, value]) => typeof value === "boolean"),
   );
+
+/** A question's optional field is often "this, or null", where the specification allows only "this". */
+export function withPlainFields(params: JsonObject): JsonObject {
+  const { requestedSchema: schema } = params;
+  if (!isObject(schema) || !isObject(schema.properties)) return params;
+  const properties = mapValues(schema.properties, (field) => {
+    const { anyOf, ...rest } = withoutNulls(objectOr(field));
+    const [only, other] = arrayOr(anyOf)
+      .map(objectOr)
+      .filter(({ type }) => type !== "null");
+    const plain: JsonObject =
+      only?.type && !other ? { ...only, ...rest } : { ...rest, ...(anyOf ? { anyOf } : {}) };
+    const types = arrayOr(plain.type).filter((type) => type !== "null");
+    return types.length === 1 ? { ...plain, type: types[0] } : plain;
+  });
+  return { ...params, requestedSchema: { ...schema, properties } };
+}

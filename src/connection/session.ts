@@ -1,4 +1,3 @@
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/types.js";
 import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
@@ -31,24 +30,6 @@ export interface SessionHooks {
   onNotification(method: string, params: JsonObject): void;
   onTraffic(direction: "→" | "←", message: unknown): void;
   onClose(): void;
-}
-
-/** Shows the hooks every message in both directions. A client calls the `onmessage` that it finds before its own. */
-export function watchTraffic<T extends Pick<Transport, "send" | "onmessage">>(
-  transport: T,
-  hooks: SessionHooks,
-): T {
-  const send = transport.send.bind(transport);
-  const receive = transport.onmessage;
-  transport.send = (message, options) => {
-    hooks.onTraffic("→", message);
-    return send(message, options);
-  };
-  transport.onmessage = (message) => {
-    hooks.onTraffic("←", { ...message });
-    receive?.(message);
-  };
-  return transport;
 }
 
 /** A result that doesn't match its tool's output schema is still the server's answer, so nothing is checked. */

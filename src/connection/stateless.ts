@@ -19,8 +19,8 @@ import {
   NO_VALIDATION,
   type Session,
   type SessionHooks,
-  watchTraffic,
 } from "./session.ts";
+import { type Carrier, Wire } from "./wire.ts";
 
 const SERVER_REQUESTS = {
   roots: "roots/list",
@@ -43,20 +43,12 @@ const BLANK_RESULT = {
 };
 
 /** The client rejects a whole result for one odd tool or block, so each travels inside a blank one. */
-function wrapResults(transport: SdkTransport): SdkTransport {
-  const receive = transport.onmessage;
-  transport.onmessage = (message) => {
-    receive?.(message);
-    if (
-      !("result" in message) ||
-      message.result?.resultType !== "complete" ||
-      message.result.supportedVersions
-    )
-      return;
-    const { resultType, ...wrapped } = message.result;
-    message.result = { ...BLANK_RESULT, _meta: wrapped._meta, wrapped };
-  };
-  return transport;
+function wrapped({ resultType, ...result }: JsonObject): JsonObject {
+  // Results of earlier revisions have no type, and are complete.
+  const type = resultType ?? "complete";
+  return type !== "complete" || result.supportedVersions
+    ? { ...result, resultType: type }
+    : { ...BLANK_RESULT, _meta: result._meta, wrapped: result };
 }
 
 /** The client's helpers mirror parameters into headers for us. This gives them, and us, the unwrapped result. */
@@ -76,7 +68,7 @@ class LenientClient extends Client {
   }
 }
 
-export function statelessHttpTransport(url: string, authorized: Fetch): SdkTransport {
+export function statelessHttpTransport(url: string, authorized: Fetch): Carrier {
   const streams = new StreamGuard();
   const fetch = streams.wrap(async (address, init) => {
     const response = await authorized(address, init);
@@ -88,10 +80,7 @@ export function statelessHttpTransport(url: string, authorized: Fetch): SdkTrans
 }
 
 /** Opens a session on the stateless revision, which has `server/discover` in place of `initialize`. */
-export async function openStateless(
-  transport: SdkTransport,
-  hooks: SessionHooks,
-): Promise<Session> {
+export async function openStateless(carrier: Carrier, hooks: SessionHooks): Promise<Session> {
   const client = new LenientClient(CLIENT_INFO, {
     capabilities: hooks.capabilities,
     jsonSchemaValidator: NO_VALIDATION,
@@ -108,7 +97,8 @@ export async function openStateless(
   }
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));
-  await client.connect(watchTraffic(wrapResults(transport), hooks) as Transport, {
+  const wire = new Wire(carrier, hooks, wrapped);
+  await client.connect(wire as Transport, {
     timeout: LONGEST_TIMER_MS,
   });
 
@@ -143,7 +133,7 @@ export async function openStateless(
         schemas.set(tool.name, tool.inputSchema);
       return page;
     },
-    close: () => transport.close(),
+    close: () => wire.close(),
   };
   client.onclose = () => {
     closed.abort();

@@ -10,8 +10,12 @@ export const namespaceOf = (server: string): string => `mcp__${identifier(server
 
 /** What the server offers, in one line: its `description`, or else the start of its instructions. */
 export function summaryOf({ description }: ServerConfig, catalog: Catalog | undefined): string {
-  // It goes between tags in the system prompt, which a server's words must not be able to open or close.
-  return shorten(mcpServerSummary(description, catalog?.instructions).replace(/<(?=[/\w])/g, "&lt;"), 250);
+  return shorten(mcpServerSummary(description, catalog?.instructions), 250);
+}
+
+/** The system prompt has it between tags, which a server's words must not be able to open or close. */
+export function promptSummaryOf(config: ServerConfig, catalog: Catalog | undefined): string {
+  return summaryOf(config, catalog).replace(/<(?=[/\w])/g, "&lt;");
 }
 
 export const isValidServerName = (name: string): boolean => /^[A-Za-z0-9_-]+$/.test(name);

@@ -3,7 +3,7 @@ import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { Requests } from "../manager/doors.ts";
 import type { Tool } from "../model/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
-import { namespaceOf, summaryOf } from "../model/naming.ts";
+import { namespaceOf, promptSummaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
 import type { Reachable } from "../tools/gateway.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
@@ -42,7 +42,7 @@ export function namespaceFor({
   return {
     name: namespaceOf(name),
     aliases: [name],
-    description: summaryOf(config, catalog) || undefined,
+    description: promptSummaryOf(config, catalog) || undefined,
     instructions: catalog?.instructions,
   };
 }

@@ -1,5 +1,5 @@
 import { possibleExposures } from "../model/exposure.ts";
-import { namespaceOf, summaryOf } from "../model/naming.ts";
+import { namespaceOf, promptSummaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
 import { shorten } from "../model/text.ts";
 
@@ -25,7 +25,7 @@ export function serversSection(servers: ActiveServer[], activeTools: string[]): 
         : ["tool_search", "codemode", "mcp"];
       const way = preferred.find((tool) => activeTools.includes(tool));
       const head = way === "mcp" ? `- ${server.name}` : `- ${namespaceOf(server.name)} (${way})`;
-      return way ? { way, head, summary: summaryOf(server.config, server.catalog) } : [];
+      return way ? { way, head, summary: promptSummaryOf(server.config, server.catalog) } : [];
     });
   if (rows.length === 0) return undefined;
   const intro = `These MCP servers have more tools. Call them ${[...new Set(rows.map(({ way }) => WAYS[way]))].join(", or ")}.`;

@@ -141,6 +141,17 @@ describe.each(["stdio", "http", "stateless stdio"])("over %s", (transport) => {
     await expect(s.call("s", "failOnce", { error })).rejects.toThrow("no such column");
   });
 
+  test("an error with no id is reported at once, and a result needs no type", async () => {
+    await using s = await misbehaving(
+      transport,
+      { anonymousErrors: true, untyped: true },
+      { timeout: 1000 },
+    );
+    const error = { code: -32700, message: "Parse error" };
+    await expect(s.call("s", "failOnce", { error })).rejects.toThrow("Parse error");
+    expect(await s.text("s", "failOnce")).toBe("worked");
+  });
+
   test("a burst of 1,000 list_changed costs next to nothing", async () => {
     await using s = await misbehaving(transport);
     await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });

@@ -99,6 +99,22 @@ test.each(["Node's fetch", "undici's, as in Pi"])(
   },
 );
 
+test("the notification stream is reopened after an outage, and the tools are listed again", async () => {
+  const streams = [];
+  let refusals = 0;
+  using server = await httpFixture({}, ({ method }, response) => {
+    if (method !== "GET") return false;
+    if (streams.length > 0 && refusals++ < 3) return reply(response, 503);
+    response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+    return streams.push(response);
+  });
+  using box = sandbox({ s: { url: server.url } });
+  await using _ = await running(box);
+  await expect.poll(() => streams).toHaveLength(1);
+  streams[0].end();
+  await expect.poll(() => [streams.length, server.stats.requests["tools/list"]]).toEqual([2, 2]);
+});
+
 test("an event of many lines is held to the size limit too", async () => {
   using server = await httpFixture({}, ({ message }, response) => {
     if (message.params?.name !== "big") return false;
