@@ -6,7 +6,7 @@ import { appUriOf, type Tool, type ToolResult } from "../model/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { messageOf } from "../model/problem.ts";
-import { readResource } from "../tools/resources.ts";
+import { allResources, readResource } from "../tools/resources.ts";
 import { appPolicy, hostPolicy } from "./policy.ts";
 import { AppRequests } from "./requests.ts";
 import { openSite, type Reply, type Site } from "./site.ts";
@@ -61,11 +61,19 @@ export class AppHost {
       Date.now(),
     ];
     if (this.#recent.length > BURST.tabs) return undefined;
-    const [resource] = await readResource(manager, server, appUriOf(tool) ?? "", signal);
+    const uri = appUriOf(tool) ?? "";
+    const [resource] = await readResource(manager, server, uri, signal);
     if (!resource || !String(resource.mimeType).startsWith("text/html"))
       throw new Error("its resource is not HTML");
     const html = stringOr(resource.text) ?? Buffer.from(String(resource.blob), "base64").toString();
-    const { csp, permissions } = objectOr(objectOr(resource._meta).ui);
+    // An app may declare what it needs on its entry in the list of resources instead.
+    const listed = async (): Promise<JsonObject | undefined> =>
+      (await allResources(manager, server, "resources", signal).catch(() => [])).find(
+        (each) => each.uri === uri,
+      );
+    const { csp, permissions } = objectOr(
+      objectOr(resource._meta).ui ?? objectOr((await listed())?._meta).ui,
+    );
     const requests = new AppRequests(manager, server);
     const asJson = (value: unknown): Reply => ({
       type: "application/json",

@@ -71,6 +71,7 @@ const bridge = new AppBridge(
 );
 bridge.oncalltool = relay("tools/call");
 bridge.onreadresource = relay("resources/read");
+bridge.onlistresources = relay("resources/list");
 bridge.onmessage = relay("ui/message");
 bridge.onupdatemodelcontext = relay("ui/update-model-context");
 bridge.onopenlink = relay("ui/open-link");

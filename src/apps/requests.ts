@@ -7,7 +7,7 @@ import { consent } from "../model/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { type Line, quoted, spelledOut, toned } from "../model/text.ts";
 import { isWebUrl } from "../model/url.ts";
-import { readResource } from "../tools/resources.ts";
+import { allResources, readResource } from "../tools/resources.ts";
 
 /** Answers what one app asks of its host. It reaches its own server only, and the user is asked first. */
 export class AppRequests {
@@ -25,6 +25,8 @@ export class AppRequests {
     if (method === "tools/call") return this.#call(String(params.name), objectOr(params.arguments));
     if (method === "resources/read")
       return { contents: await readResource(this.#manager, this.#server, String(params.uri)) };
+    if (method === "resources/list")
+      return { resources: await allResources(this.#manager, this.#server, "resources") };
     if (method === "ui/message" || method === "ui/update-model-context")
       return this.#say(params, method === "ui/message");
     if (method === "ui/open-link") return this.#openLink(String(params.url));

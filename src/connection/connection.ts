@@ -11,6 +11,7 @@ import type { Setup } from "./setup.ts";
 
 /** A burst of `list_changed` costs one new listing. */
 const RELIST_DELAY_MS = 100;
+const HEADER_MISMATCH = -32020;
 
 /** One attempt to have the server running. */
 interface Attempt {
@@ -206,6 +207,11 @@ export class Connection {
         (refusal?.sessionExpired || (refusal?.status === 401 && (hasNewValues || !run)))
       ) {
         if (run) this.#retire(run, link);
+        return this.#send(method, params, options, false);
+      }
+      // Nor did this one run: the tool has changed, and wants other headers. It is judged again by the new list.
+      if (mayRenew && run && errorCode(error) === HEADER_MISMATCH && link.isStateless) {
+        await unlessAborted(this.listAgain(), options.signal);
         return this.#send(method, params, options, false);
       }
       const trouble = link.explain(error);

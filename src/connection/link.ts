@@ -5,8 +5,9 @@ import { type Listing, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveTarget } from "../config/resolve.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { type JsonObject, stringOr } from "../model/json.ts";
+import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
+import { STATELESS_REVISION } from "../model/schema.ts";
 import type { Target } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
 import { firstLine, printable, shorten } from "../model/text.ts";
@@ -21,6 +22,7 @@ import type { Secrets } from "./secrets.ts";
 import type { RequestOptions, Session, SessionHooks } from "./session.ts";
 import type { Setup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
+import { callAsTask, needsTask } from "./tasks.ts";
 import { describeLogMessage, describeMessage, exchangeOf } from "./traffic.ts";
 
 /** A server that is slow to list its prompts must not hold its tools back for long. */
@@ -45,6 +47,7 @@ export class Link {
   #target: Target | undefined;
   #process: StdioTransport | undefined;
   #session: Session | undefined;
+  #taskTools = new Set<unknown>();
   #hasEnded = false;
   #wasClosed = false;
 
@@ -80,6 +83,10 @@ export class Link {
       return negotiateStdio(launch, negotiation);
     };
     this.#session = await patiently(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+  }
+
+  get isStateless(): boolean {
+    return this.#session?.protocol === STATELESS_REVISION;
   }
 
   #hooks(): SessionHooks {
@@ -119,10 +126,11 @@ export class Link {
           restart();
           onProgress?.(progress);
         };
-        return (this.#session as Session).request(method, params, {
-          signal: deadline,
-          onProgress: isCall ? report : undefined,
-        });
+        const session = this.#session as Session;
+        const options = { signal: deadline, onProgress: isCall ? report : undefined };
+        return isCall && this.#taskTools.has(params.name)
+          ? callAsTask(session, params, options)
+          : session.request(method, params, options);
       });
     // A tool call that may have run is never repeated.
     const request = isCall ? send() : patiently(send, signal);
@@ -137,6 +145,7 @@ export class Link {
         ? readPages(key, (params) => this.request(`${key}/list`, params, { signal: until }))
         : { items: [] };
     const tools = await list("tools", signal);
+    this.#taskTools = new Set(tools.items.filter(needsTask).map((tool) => objectOr(tool).name));
     const prompts = await this.#deadlines
       .within(PROMPTS_MS, signal, (deadline) => list("prompts", deadline))
       .catch((error: unknown): Listing => {
@@ -209,7 +218,10 @@ export class Link {
     const failure = causesOf(error).find((cause) => cause instanceof Failure);
     if (failure) return failure.problem;
     if (error instanceof TimeoutError) {
-      const next = `If it is only slow, raise "timeout".${starting ? "" : " The request may still have run."}`;
+      const unit = this.#setup.scope.source.millisecondTimeouts
+        ? " In .mcp.json, one of 1000 or more is read as milliseconds."
+        : "";
+      const next = `If it is only slow, raise "timeout".${unit}${starting ? "" : " The request may still have run."}`;
       return {
         summary: error.message,
         cause: starting ? this.#process?.tail.at(-1) : undefined,

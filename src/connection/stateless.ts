@@ -27,6 +27,7 @@ const SERVER_REQUESTS = {
   elicitation: "elicitation/create",
   sampling: "sampling/createMessage",
 } as const;
+const METHOD_NOT_FOUND = -32601;
 const RELISTEN_MS = [1000, 5000, 30_000];
 
 /** Passes the client's check of any method's result. */
@@ -72,7 +73,17 @@ export function statelessHttpTransport(url: string, authorized: Fetch): Carrier 
   const streams = new StreamGuard();
   const fetch = streams.wrap(async (address, init) => {
     const response = await authorized(address, init);
-    // On this revision a 400 carries a protocol error, which the client reads.
+    // On this revision a 404 can mean that only the method is unknown.
+    const answer =
+      response.status === 404 &&
+      objectOr(
+        await response
+          .clone()
+          .json()
+          .catch(() => {}),
+      );
+    if (answer && objectOr(answer.error).code === METHOD_NOT_FOUND) return Response.json(answer);
+    // And a 400 carries a protocol error, which the client reads.
     if (response.status !== 400) await throwIfRefused(response, init);
     return response;
   });

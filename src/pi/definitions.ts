@@ -2,13 +2,13 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { Requests } from "../manager/doors.ts";
 import type { Tool } from "../model/catalog.ts";
-import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
+import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, promptSummaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
 import type { Reachable } from "../tools/gateway.ts";
 import { GATEWAY } from "../tools/gateway-declaration.ts";
 import type { NamedTool } from "../tools/offer.ts";
-import { toParameters } from "../tools/parameters.ts";
+import { toParameters, withParsedValues } from "../tools/parameters.ts";
 import type { ResourceTool } from "../tools/resource-tools.ts";
 import type { Output } from "../tools/results.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
@@ -59,6 +59,7 @@ export function serverTool(
 ): PiTool {
   const { name, server, tool } = named;
   const label = `${server}/${tool.name}`;
+  const parameters = toParameters(tool.inputSchema);
   return {
     ...rest,
     name,
@@ -68,7 +69,9 @@ export function serverTool(
       tool.title ||
       stringOr(tool.annotations?.title) ||
       `MCP tool ${tool.name} from server ${server}`,
-    parameters: toParameters(tool.inputSchema),
+    parameters,
+    prepareArguments: (args) =>
+      isObject(args) ? withParsedValues(parameters, args) : (args as JsonObject),
     outputSchema: createMcpResultSchema(tool.outputSchema),
     annotations: hintsOf(tool),
     meta: tool._meta && structuredClone(tool._meta),

@@ -7,6 +7,7 @@ import {
   type JsonObject,
   mapValues,
   objectOr,
+  parseJson,
   stringOr,
 } from "../model/json.ts";
 
@@ -64,4 +65,20 @@ export function toParameters(given: JsonObject): JsonObject {
     return distinct.length === 1 ? distinct[0] : { anyOf: distinct };
   });
   return normalizeMcpInputSchema({ ...rest, properties });
+}
+
+/** Models send a list or an object as its JSON text. Pi would make that text the one item of a list. */
+export function withParsedValues(parameters: JsonObject, args: JsonObject): JsonObject {
+  return mapValues(args, (value, name) => {
+    if (typeof value !== "string") return value;
+    const schema = objectOr(objectOr(parameters.properties)[name]);
+    const types = [schema, ...arrayOr(schema.anyOf ?? schema.oneOf).map(objectOr)].flatMap(
+      ({ type }) => type,
+    );
+    const parsed = types.includes("string") ? undefined : parseJson(value);
+    const fits = Array.isArray(parsed)
+      ? types.includes("array")
+      : isObject(parsed) && types.includes("object");
+    return fits ? parsed : value;
+  });
 }

@@ -5,7 +5,7 @@ import { running } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-async function openApp(answers = [], rules = {}) {
+async function openApp(answers = [], rules = {}, isListed = false) {
   const csp = { connectDomains: ["https://api.example.com", "https://a.com; script-src *", "*"] };
   const tools = [
     { name: "show", _meta: { ui: { resourceUri: "ui://app" } } },
@@ -17,7 +17,7 @@ async function openApp(answers = [], rules = {}) {
       uri: "ui://app",
       mimeType: "text/html;profile=mcp-app",
       text: "<p>App</p>",
-      _meta: { ui: { csp } },
+      ...(isListed ? { listed: { _meta: { ui: { csp } } } } : { _meta: { ui: { csp } } }),
     },
   ];
   const box = sandbox({
@@ -113,4 +113,15 @@ test("its messages reach the conversation with consent", async () => {
   for (const text of ["refused", "wanted"])
     await app.request("ui/message", { content: [{ type: "text", text }] });
   expect(app.sent).toEqual([["s", "wanted", true]]);
+});
+
+test("an app may declare its CSP on the listed resource, and list resources", async () => {
+  await using app = await openApp([], {}, true);
+  const { appUrl } = await (await fetch(`${app.url}setup`)).json();
+  expect((await fetch(appUrl)).headers.get("content-security-policy")).toContain(
+    "https://api.example.com",
+  );
+  expect(JSON.parse(await app.request("resources/list", {})).resources).toMatchObject([
+    { uri: "ui://app" },
+  ]);
 });

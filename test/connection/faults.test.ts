@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { httpFixture } from "../support/http-server.ts";
 import { managerIn, running } from "../support/manager.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
-import { fixture } from "../support/servers.ts";
+import { everything, fixture } from "../support/servers.ts";
 
 const MB = 1024 * 1024;
 
@@ -286,4 +286,27 @@ test("a package that npm doesn't have is said to be that", async () => {
   const stderr = ["npm error code E404", "npm error 404 Not Found - GET /servre - Not found"];
   await using s = await misbehaving("stdio", { exit: 1, stderr });
   expect(s.problemOf("s")).toContain("npm has no such package");
+});
+
+test("a tool that must be a task runs as one, with progress and cancellation", async () => {
+  using box = sandbox({ s: everything() });
+  await using manager = await running(box);
+  const research = (options) =>
+    manager.text("s", "simulate-research-query", { topic: "tides" }, options);
+  await expect.poll(() => manager.toolsOf("s")).toContain("simulate-research-query");
+  const seen = [];
+  expect(await research({ onProgress: ({ message }) => seen.push(message) })).toContain("tides");
+  expect(seen.length).toBeGreaterThan(1);
+
+  const stop = new AbortController();
+  await expect(research({ signal: stop.signal, onProgress: () => stop.abort() })).rejects.toThrow();
+  await expect.poll(() => manager.logsOf("s", "protocol").join()).toContain('"status":"cancelled"');
+});
+
+test("a timeout in .mcp.json says how it was read", async () => {
+  using box = sandbox();
+  box.trust();
+  box.write(".mcp.json", { mcpServers: { s: fixture({ waitFor: "never" }, { timeout: 1200 }) } });
+  await using manager = await running(box);
+  expect(manager.problemOf("s")).toMatch(/No answer in 1.2 s.*read as milliseconds/);
 });

@@ -251,6 +251,30 @@ describe("the stateless revision", () => {
     expect(manager.server("http").catalog.instructions).toBe("Has no sessions.");
   });
 
+  test.each([
+    [404, -32601, (call) => expect(call).rejects.toThrow("Its own words"), 1],
+    [400, -32020, (call) => expect(call).resolves.toBe("hello"), 2],
+  ])("HTTP %i with %i is read as the protocol's error", async (status, code, check, listings) => {
+    using server = await statelessOverHttp();
+    using box = sandbox({ s: { url: server.url, protocol: "2026-07-28" } });
+    await using manager = await running(box);
+    const { intercept } = server;
+    const refuse = ({ message: { id } }, response) => {
+      server.intercept = intercept;
+      return reply(response, status, {
+        jsonrpc: "2.0",
+        id,
+        error: { code, message: "Its own words" },
+      });
+    };
+    server.intercept = (request, response) =>
+      (request.message.method === "tools/call" ? refuse : intercept)(request, response);
+    await check(manager.text("s", "hello"));
+    expect(server.requests.filter(({ message }) => message.method === "tools/list")).toHaveLength(
+      listings,
+    );
+  });
+
   test("follows list changes", async () => {
     using box = sandbox({ s: stateless() });
     await using manager = await running(box);
