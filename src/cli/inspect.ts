@@ -4,7 +4,7 @@ import { glimpse } from "../files/read.ts";
 import { logPath } from "../manager/logbook.ts";
 import type { Manager } from "../manager/manager.ts";
 import { describeProgress, effectOf } from "../model/catalog.ts";
-import { isObject, parseJson } from "../model/json.ts";
+import { isObject, parseExactJson } from "../model/json.ts";
 import { describeProblem, UsageFailure } from "../model/problem.ts";
 import { describeReason, reasonText } from "../model/reason.ts";
 import { isActive } from "../model/server.ts";
@@ -80,7 +80,7 @@ export async function call(
   given: string,
   { json }: Options,
 ): Promise<void> {
-  const args = parseJson(given === "-" ? await readAll(process.stdin) : given);
+  const args = parseExactJson(given === "-" ? await readAll(process.stdin) : given);
   if (!isObject(args))
     throw new UsageFailure(
       "The arguments are not a JSON object",

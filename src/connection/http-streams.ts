@@ -35,9 +35,15 @@ export class StreamGuard {
   /** The request that `send` is handing to fetch, by the text of its body. */
   readonly #bodies = new Map<string, Id>();
   #transport: Transport | undefined;
+  readonly #sharesStream: boolean;
   #hasListened = false;
   /** When a gap in the notifications last made us list again. A server may end its stream every second. */
   #listedAt = 0;
+
+  /** On legacy SSE every answer comes on one stream, so what happens to that happens to every request. */
+  constructor({ sharesStream = false }: { sharesStream?: boolean } = {}) {
+    this.#sharesStream = sharesStream;
+  }
 
   guard(transport: Transport): Carrier {
     this.#transport = transport;
@@ -74,6 +80,12 @@ export class StreamGuard {
 
   wrap(fetch: Fetch): Fetch {
     return async (url, init) => {
+      if (this.#sharesStream) {
+        const response = await fetch(url, init);
+        return init?.method === "POST" || !response.ok || !response.body
+          ? response
+          : new Response(this.#watch(response, undefined), response);
+      }
       const resumes = new Headers(init?.headers).get("last-event-id");
       const resumed = resumes
         ? [...this.#pending].find(([, { lastEventId }]) => lastEventId === resumes)
@@ -85,7 +97,7 @@ export class StreamGuard {
       const signal =
         cancel && init?.signal ? AbortSignal.any([cancel, init.signal]) : (cancel ?? init?.signal);
       const request = (): Promise<Response> => fetch(url, { ...init, signal });
-      const isListening = init?.method === "GET" && !resumed && this.#transport !== undefined;
+      const isListening = init?.method === "GET" && !resumed;
       const response = await (isListening
         ? this.#listen(request, signal ?? undefined)
         : request()
@@ -155,11 +167,17 @@ export class StreamGuard {
         size = end < 0 ? size + value.length : value.length - end;
         if (size <= LIMITS.messageBytes) return controller.enqueue(value);
         this.#fail(id, TOO_LARGE);
+        if (this.#sharesStream)
+          this.failAll(`${TOO_LARGE}, and the stream that it came on was closed`);
         await reader.cancel();
         throw new Error(TOO_LARGE);
       },
       cancel: (reason) => reader.cancel(reason),
     });
+  }
+
+  failAll(reason: string): void {
+    for (const id of [...this.#pending.keys()]) this.#fail(id, reason);
   }
 
   #fail(id: Id | undefined, reason: string): void {

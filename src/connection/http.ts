@@ -1,6 +1,7 @@
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+import { STREAM_DROPPED } from "./errors.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
 import { repaired } from "./repair.ts";
@@ -38,7 +39,8 @@ export function streamableTransport(url: string, authorized: Fetch): Carrier {
 /** The HTTP+SSE transport of revision 2024-11-05. */
 export function sseTransport(url: string, authorized: Fetch): Carrier {
   let failure: unknown;
-  const fetch = new StreamGuard().wrap(async (address, init) => {
+  const streams = new StreamGuard({ sharesStream: true });
+  const fetch = streams.wrap(async (address, init) => {
     try {
       const response = await authorized(address, init);
       await throwIfRefused(response, init);
@@ -50,12 +52,14 @@ export function sseTransport(url: string, authorized: Fetch): Carrier {
   });
   const transport = new SSEClientTransport(new URL(url), { fetch });
   return {
-    transport,
+    ...streams.guard(transport),
     // Its event source reports only a message, so the real error is put back.
     start: () => transport.start().catch((error: unknown) => Promise.reject(failure ?? error)),
     // The session lives and dies with its stream. Left alone, the SDK would reopen the stream with no session behind it.
     onError(error) {
-      if ("event" in error) setImmediate(() => void transport.close());
+      if (!("event" in error)) return;
+      streams.failAll(STREAM_DROPPED);
+      setImmediate(() => void transport.close());
     },
   };
 }

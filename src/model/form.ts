@@ -150,7 +150,7 @@ export function valuesToJson(fields: Field[], values: Values): JsonObject {
   const read = ({ kind }: Field, text: string): unknown => {
     if (kind === "text") return text;
     if (kind === "number" || kind === "integer") return Number(text);
-    return kind === "multi" ? pickedIn(text).map(parseJson) : parseJson(text);
+    return kind === "multi" ? pickedIn(text).map((item) => parseJson(item)) : parseJson(text);
   };
   const filled = fields.filter(({ name }) => own(values, name));
   return Object.fromEntries(

@@ -43,12 +43,33 @@ export function compact(object: JsonObject): JsonObject {
 }
 
 /** Undefined when it is not JSON. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, reviver?: Parameters<typeof JSON.parse>[1]): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, reviver);
   } catch {
     return undefined;
   }
+}
+
+export const isUnsafeInteger = (value: unknown): value is number =>
+  Number.isInteger(value) && !Number.isSafeInteger(value);
+
+/** Whether any value in it, at any depth, passes the test. */
+export function holds(value: unknown, test: (value: unknown) => boolean): boolean {
+  for (const queue = [value]; queue.length > 0; ) {
+    const next = queue.pop();
+    if (test(next)) return true;
+    if (typeof next === "object") for (const item of Object.values(next ?? {})) queue.push(item);
+  }
+  return false;
+}
+
+/** An integer that a number can't hold keeps its digits, for `JSON.stringify` to write again. */
+export function parseExactJson(text: string): unknown {
+  const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+  const exact = (_key: string, value: unknown, { source }: { source?: string }): unknown =>
+    isUnsafeInteger(value) && source ? rawJSON(source) : value;
+  return parseJson(text, exact);
 }
 
 export function fingerprint(value: unknown): string {

@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { objectOr } from "../model/json.ts";
 import { joinText } from "../tools/results.ts";
 import { registerMcpCommand } from "./command.ts";
+import { APP_MESSAGE } from "./host.ts";
 import { isAtLeast, type Mount, type PiModules } from "./modules.ts";
 import { PromptCommands } from "./prompts.ts";
 import { renderersFor } from "./renderers.ts";
@@ -93,6 +94,9 @@ export function createExtension(
     const section = await session.beforePrompt();
     if (section) sections.mcp_servers = section;
     else delete sections.mcp_servers;
+    const content = [...session.appContexts.values()].join("\n\n");
+    session.appContexts.clear();
+    return content ? { message: { ...APP_MESSAGE, content } } : undefined;
   });
 
   pi.events.on("tool-meta", (request) => {

@@ -27,9 +27,22 @@ export interface HostParts {
   hooks: Hooks;
   /** Undefined while extensions load. */
   context(): ExtensionContext | undefined;
+  /** What each server's app wants the model to know at the next turn. An update replaces the one before. */
+  appContexts: Map<string, string>;
 }
 
-export function piHost({ pi, modules, cwd, approve, ask, hooks, context }: HostParts): Host {
+export const APP_MESSAGE = { customType: "mcp-app", display: true };
+
+export function piHost({
+  pi,
+  modules,
+  cwd,
+  approve,
+  ask,
+  hooks,
+  context,
+  appContexts,
+}: HostParts): Host {
   const decided = piReallyDecided(modules, cwd);
   return {
     places: findPlaces(cwd, process.env, modules.agent.getAgentDir()),
@@ -46,10 +59,9 @@ export function piHost({ pi, modules, cwd, approve, ask, hooks, context }: HostP
     hooks,
     sendMessage(server, text, wake) {
       const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
-      pi.sendMessage(
-        { customType: "mcp-app", content, display: true },
-        wake ? { triggerTurn: true, deliverAs: "followUp" } : { deliverAs: "nextTurn" },
-      );
+      if (wake)
+        pi.sendMessage({ ...APP_MESSAGE, content }, { triggerTurn: true, deliverAs: "followUp" });
+      else appContexts.set(server, content);
     },
   };
 }

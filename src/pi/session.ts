@@ -30,6 +30,7 @@ const MOST_NOTICE_LINES = 10;
 /** One of Pi's sessions. It is made while extensions load, to register cached tools, and starts nothing before `start`. */
 export class Session {
   readonly manager: Manager;
+  readonly appContexts = new Map<string, string>();
   readonly discovery: Discovery;
   readonly #extension: Extension;
   readonly #reported = new Set<string>();
@@ -55,6 +56,7 @@ export class Session {
         ask: hasUI ? ask : undefined,
         hooks: tools.hooks(),
         context: () => this.#context,
+        appContexts: this.appContexts,
       }),
     );
     openAppsFor(this.manager);

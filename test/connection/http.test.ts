@@ -115,6 +115,17 @@ test("the notification stream is reopened after an outage, and the tools are lis
   await expect.poll(() => [streams.length, server.stats.requests["tools/list"]]).toEqual([2, 2]);
 });
 
+test("a long integer is sent with its digits, or not at all", async () => {
+  using server = await httpFixture();
+  using box = sandbox({ s: { url: server.url } });
+  await box.cli("call", "s", "echo", '{"ids": [9007199254740993]}');
+  expect(server.requests.map(({ body }) => body).join()).toContain('{"ids":[9007199254740993]}');
+
+  await using manager = await running(box);
+  await expect(manager.call("s", "echo", { ids: [2 ** 53] })).rejects.toThrow("too long");
+  expect(await manager.text("s", "echo", { wei: 1e18 })).toBe('{"wei":1000000000000000000}');
+});
+
 test("an event of many lines is held to the size limit too", async () => {
   using server = await httpFixture({}, ({ message }, response) => {
     if (message.params?.name !== "big") return false;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { toolOutput } from "../../src/tools/results.ts";
 import { running } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
-import { ask } from "../support/pi.ts";
+import { ask, rpcPi } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
@@ -32,6 +32,7 @@ test.each([
     [text("1 row"), text('{"rows":[{"name":"Ada"}]}')],
   ],
   ["values that the text has as JSON", [text('{\n "a": "x\\ny"\n}')], { a: "x\ny" }, [note('"a"')]],
+  ["an integer that was rounded", [text("id 1000000000000000001")], { id: 1e18 }, [note("001")]],
   [
     "a copy of the image",
     [image("image/png", PNG)],
@@ -77,6 +78,28 @@ test("in Pi, a list that comes as JSON text is that list, and text stays text", 
   expect(box.lines("~/calls").map((line) => JSON.parse(line))).toEqual([
     { tags: ["x", "y"], note: '["z"]' },
   ]);
+});
+
+test("of an app's updates to its context, only the last reaches the model, once", async () => {
+  const tools = [{ name: "show", _meta: { ui: { resourceUri: "ui://app" } } }];
+  const resources = [{ uri: "ui://app", mimeType: "text/html", text: "<p>App</p>" }];
+  using box = sandbox({ s: fixture({ only: true, tools, resources }, { exposure: "direct" }) });
+  using model = await scriptedModel(box, [call("mcp__s__show")]);
+  await using pi = rpcPi(box, [], ({ options }) => ({ value: options.at(-1) }));
+  await pi.turn();
+  await expect.poll(box.opened).toHaveLength(1);
+  for (const n of [1, 2, 3]) {
+    const body = JSON.stringify({
+      method: "ui/update-model-context",
+      params: { content: [text(`Slide ${n}`)] },
+    });
+    expect(
+      await (await fetch(`${box.opened()[0]}request`, { method: "POST", body })).json(),
+    ).toEqual({});
+  }
+  await pi.turn();
+  await pi.turn();
+  expect(JSON.stringify(model.requests.at(-1).messages).match(/Slide \d/g)).toEqual(["Slide 3"]);
 });
 
 test("a hint quotes a name that a shell would split", async () => {

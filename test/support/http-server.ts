@@ -19,6 +19,22 @@ export async function httpFixture(options = {}, intercept = undefined) {
   const handle = behaviour(options);
   const sessions = new Set();
   const requests = [];
+  async function answerOn(stream, message) {
+    const send = (data) => stream.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
+    const answer = await handle(message, {
+      notify: (method, params) => send({ method, params }),
+      crash: () => void stream.socket.end(),
+    });
+    if (answer) send(answer);
+  }
+  const streams = [];
+  /** HTTP+SSE: every answer goes out on the stream that the client opened first. */
+  function legacy({ method, url, message }, response) {
+    if (method === "POST")
+      return reply(response, 202) && answerOn(streams[url.searchParams.get("stream")], message);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.write(`event: endpoint\ndata: /mcp?stream=${streams.push(response) - 1}\n\n`);
+  }
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const message =
@@ -34,27 +50,28 @@ export async function httpFixture(options = {}, intercept = undefined) {
     requests.push(seen);
     if (await fixture.intercept?.(seen, response)) return;
     if (seen.url.pathname !== "/mcp") return reply(response, 404, "Not found");
+    if (options.legacy) return legacy(seen, response);
     if (request.method === "GET") return reply(response, 405);
 
     const session =
       message.method === "initialize" ? randomUUID() : request.headers["mcp-session-id"];
     if (message.method === "initialize") sessions.add(session);
-    if (!sessions.has(session)) return reply(response, 404, "No such session");
+    if (!options.stateless && !sessions.has(session))
+      return reply(response, 404, "No such session");
     if (request.method === "DELETE") return sessions.delete(session) && reply(response, 200);
     if (message.id === undefined) return handle(message).then(() => reply(response, 202));
     if (options.json)
       return reply(response, 200, await handle(message, {}), { "mcp-session-id": session });
 
-    response.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": session });
+    response.writeHead(200, {
+      "content-type": "text/event-stream",
+      ...(session && { "mcp-session-id": session }),
+    });
     response.flushHeaders();
-    const send = (data) =>
-      response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
-    send(
-      await handle(message, {
-        notify: (method, params) => send({ method, params }),
-        crash: () => void response.socket.end(),
-      }),
-    );
+    // On the stateless revision, a client cancels by closing the stream.
+    if (options.stateless && message.method === "tools/call")
+      response.on("close", () => response.writableEnded || handle.stats.cancelled++);
+    await answerOn(response, message);
     response.end();
   });
   const origin = `http://127.0.0.1:${await listen(server)}`;
