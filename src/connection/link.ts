@@ -14,7 +14,7 @@ import { firstLine, printable, shorten } from "../model/text.ts";
 import { authorizerFor } from "./authorize.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explainHttp, wantsSignIn } from "./diagnose-http.ts";
-import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
+import { explainBridge, explainExit, explainSpawn } from "./diagnose-stdio.ts";
 import { causesOf, isRejection, retryDelay, TimeoutError } from "./errors.ts";
 import { authorizedFetch } from "./http-fetch.ts";
 import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
@@ -218,6 +218,12 @@ export class Link {
     const failure = causesOf(error).find((cause) => cause instanceof Failure);
     if (failure) return failure.problem;
     if (error instanceof TimeoutError) {
+      const bridge =
+        starting &&
+        target.kind === "stdio" &&
+        this.#process &&
+        explainBridge(this.#process, target);
+      if (bridge) return bridge;
       const unit = this.#setup.scope.source.millisecondTimeouts
         ? " In .mcp.json, one of 1000 or more is read as milliseconds."
         : "";

@@ -110,3 +110,17 @@ test("e asks for the variable that a server says it lacks", async () => {
   expect(box.json().mcpServers.ledger.env).toEqual({ DATABASE_URL: "sqlite:ledger.db" });
   await app.sees("● ledger connected");
 });
+
+test("an mcp-remote entry that waits for a browser says so, and F connects directly", async () => {
+  using server = await httpFixture();
+  using box = sandbox();
+  const script =
+    '#!/bin/sh\necho "Please authorize this client by visiting:" >&2; cat > /dev/null\n';
+  const command = box.write("mcp-remote", script, { mode: 0o755 });
+  box.servers({ s: { command, args: [server.url], timeout: 2, exposure: "hidden" } });
+  await using app = await launch(box);
+  expect(app.text()).toContain("waiting for its own sign-in");
+  await app.press("F");
+  await app.sees("● s connected");
+  expect(box.json().mcpServers.s).toEqual({ url: server.url, timeout: 2, exposure: "hidden" });
+});

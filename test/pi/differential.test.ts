@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { httpFixture, reply } from "../support/http-server.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { isOldestPi, MODEL, OURS, runPi } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -148,3 +149,38 @@ test.skipIf(isOldestPi)(
     expect(JSON.stringify(messages)).not.toContain("Script failed");
   },
 );
+
+test.skipIf(isOldestPi)("odd servers: whatever the built-in can call, we can", async () => {
+  const oddities = {
+    sloppy: { sloppy: true },
+    paged: { count: 25, pageSize: 10 },
+    noisy: { banner: "Listening on stdio!", flood: 1000 },
+    repeating: { cursors: "repeat" },
+    nulls: { tools: [{ name: "odd", description: null, annotations: null, inputSchema: {} }] },
+    nameless: { tools: [{ description: "It has no name" }] },
+  };
+  using json = await httpFixture({ json: true });
+  using sloppyHttp = await httpFixture({ sloppy: true });
+  using noStream = await httpFixture(
+    {},
+    ({ method }, response) => method === "GET" && reply(response, 400),
+  );
+  const remote = { json, sloppyHttp, noStream };
+  const servers = Object.fromEntries([
+    ...Object.entries(oddities).map(([name, options]) => [
+      name,
+      fixture(options, { exposure: "direct" }),
+    ]),
+    ...Object.entries(remote).map(([name, { url }]) => [name, { url, exposure: "direct" }]),
+  ]);
+  const steps = Object.keys(servers).map((name) => call(`mcp__${name}__echo`, { from: name }));
+  const reached = async (flags) => {
+    const { messages } = await converse(flags, servers, steps);
+    return Object.keys(servers).filter((from) =>
+      messages.some(({ content }) => content === JSON.stringify({ from })),
+    );
+  };
+  const builtIn = await reached([]);
+  expect(builtIn).toContain("json");
+  expect(await reached(OURS)).toEqual(expect.arrayContaining(builtIn));
+});
