@@ -11,7 +11,7 @@ import { Editor, type NewServer } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
 import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
 import { chooseTarget } from "../manager/team-file.ts";
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
 import { WRITES } from "../model/rules.ts";
@@ -182,7 +182,7 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
   await apply(manager, options, (editor) => editor.add(servers, options));
   if (!options.dryRun)
     warn(
-      `Check it with: mcp-manager list ${servers.map((server) => quoted(server.name)).join(" ")}`,
+      `Check it with: mcp-manager list ${servers.map((server) => shellWord(server.name)).join(" ")}`,
     );
 }
 

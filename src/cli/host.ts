@@ -1,6 +1,6 @@
 import type { Places } from "../files/places.ts";
 import type { Host } from "../manager/host.ts";
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import type { Ask } from "../model/dialog.ts";
 
 /** Asking Pi takes a second, and every request needs the token. */
@@ -17,7 +17,7 @@ export function terminalHost(places: Places, approve: boolean | undefined, ask?:
         ? `Run \`pi auth login ${provider}\`.`
         : ask
           ? "Press s to sign in."
-          : `Run \`mcp-manager login ${quoted(server)}\`.`,
+          : `Run \`mcp-manager login ${shellWord(server)}\`.`,
     providerToken(provider) {
       const known = tokens.get(provider);
       if (known) return known;

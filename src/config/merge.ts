@@ -1,4 +1,4 @@
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import { forcedDirectTools } from "../model/exposure.ts";
 import { objectOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
@@ -82,7 +82,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({
   summary: `${path}: "${name}" overrides nothing`,
-  next: `\`mcp-manager remove ${quoted(name)} -l\` removes it.`,
+  next: `\`mcp-manager remove ${shellWord(name)} -l\` removes it.`,
 });
 
 /** One notice for what the folders above have, and this one doesn't get. */

@@ -8,7 +8,7 @@ import {
 } from "../config/asking-edits.ts";
 import { editEntry } from "../config/edits.ts";
 import type { Tool } from "../model/catalog.ts";
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { type Asking, askingRuleFinder, isException, WRITES } from "../model/rules.ts";
@@ -195,7 +195,7 @@ export async function stopAsking(
     throw new Failure(
       `Nothing was changed: ${notes[0].slice(0, -1)}`,
       scope === WRITES
-        ? `\`mcp-manager ask ${quoted(name)} --off\` ends all its questions.`
+        ? `\`mcp-manager ask ${shellWord(name)} --off\` ends all its questions.`
         : "Change it there; a project can only add questions.",
     );
   return [

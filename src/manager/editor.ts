@@ -4,7 +4,7 @@ import { applyPatches } from "../config/json-edit.ts";
 import type { Config } from "../config/loader.ts";
 import { succeeding } from "../config/succession.ts";
 import type { Tool } from "../model/catalog.ts";
-import { quoted, removalNotes } from "../model/describe.ts";
+import { removalNotes, shellWord } from "../model/describe.ts";
 import type { JsonObject, Patch } from "../model/json.ts";
 import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
 import type { Fix } from "../model/problem.ts";
@@ -60,7 +60,7 @@ export class Editor {
     const { turnedOffBy } = server.config ?? {};
     const to = options.to ?? editedAt(server).source;
     if (enabled && turnedOffBy && !to.overrides) {
-      const next = `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${quoted(name)} -l\`.`;
+      const next = `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${shellWord(name)} -l\`.`;
       throw new Failure(`${name} is turned off by ${turnedOffBy}`, next);
     }
     return this.#switch(name, enabled, enabled, options);

@@ -1,7 +1,7 @@
 import * as edits from "../config/exposure-edits.ts";
 import { writtenAs } from "../config/fields.ts";
 import type { Tool } from "../model/catalog.ts";
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import { type Standing, standingJudge } from "../model/exposure.ts";
 import { objectOr } from "../model/json.ts";
 import type { Named } from "../model/lifts.ts";
@@ -56,7 +56,7 @@ export async function setExposure(
   options: EditOptions,
 ): Promise<Saved> {
   const config = configOf(manager.server(name));
-  const opensAll = `\`mcp-manager expose ${quoted(name)} ${exposure} '*'\``;
+  const opensAll = `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
   if (isAllowList(config) && !listsExceptions(config) && exposure !== "hidden")
     throw new Failure(
       `${name} is an allow-list with no tools on it`,

@@ -1,4 +1,4 @@
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import { describeProblem, Failure } from "../model/problem.ts";
 import { isActive } from "../model/server.ts";
 import { isPattern, toolsNamedBy, withoutServer } from "../model/spelling.ts";
@@ -60,7 +60,7 @@ export async function resolveToolNames(
     const next = didYouMean(unknown, tools) ?? didYouMean(withoutServer(name, unknown), tools);
     throw new Failure(
       `${name} has no tool "${unknown}"`,
-      next ?? `\`mcp-manager tools ${quoted(name)}\` lists them.`,
+      next ?? `\`mcp-manager tools ${shellWord(name)}\` lists them.`,
     );
   }
   return {

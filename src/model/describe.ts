@@ -4,7 +4,7 @@ import { describeAsked } from "./reason.ts";
 import { isAllowList, isException, openingKeys } from "./rules.ts";
 import { type Definition, locate } from "./server.ts";
 import { isPattern } from "./spelling.ts";
-import { type Line, plural, shorten, spelledOut, toned } from "./text.ts";
+import { type Line, plural, quoted, shorten, spelledOut, toned } from "./text.ts";
 
 /** For a line that a shell will run, where `$` and `*` would mean something. */
 export const NOT_PLAIN = /[^\w./:@=-]/;
@@ -17,7 +17,7 @@ export function commandLine(words: string[], special: RegExp = /[\s"'\\]/): stri
 }
 
 /** A name, safe to paste into a shell as part of a hint. */
-export const quoted = (name: string): string => commandLine([name], NOT_PLAIN);
+export const shellWord = (name: string): string => commandLine([name], NOT_PLAIN);
 
 /** The fields that say what an entry runs or connects to, whether or not it is valid. */
 function targetOf({ config, raw }: Pick<Definition, "config" | "raw">): JsonObject {
@@ -110,7 +110,7 @@ export function removalNotes({ name, shadows: [successor], override }: Definitio
     return [`The ${name} in ${locate(successor)} takes its place, with none of this one's rules.`];
   return override
     ? [
-        `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${quoted(name)} -l\`.`,
+        `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${shellWord(name)} -l\`.`,
       ]
     : [];
 }

@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { whyNoSignIn } from "../manager/sign-ins.ts";
-import { quoted } from "../model/describe.ts";
+import { shellWord } from "../model/describe.ts";
 import type { Ask } from "../model/dialog.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import { editedAt, isActive, type Server } from "../model/server.ts";
@@ -58,7 +58,7 @@ async function login(
   if (!context.hasUI)
     throw new Failure(
       "Signing in needs an interactive Pi",
-      `Run \`mcp-manager login ${quoted(name)}\`.`,
+      `Run \`mcp-manager login ${shellWord(name)}\`.`,
     );
   const over = new AbortController();
   const takePaste = async (
