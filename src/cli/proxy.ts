@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Places } from "../files/places.ts";
-import { readOwnJson } from "../files/read.ts";
-import { objectOr, stringOr } from "../model/json.ts";
+import { glimpse } from "../files/read.ts";
+import { objectOr, parseJson, stringOr } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 
 type Named = [origin: string, address: string];
@@ -9,7 +9,10 @@ type Named = [origin: string, address: string];
 function proxyFor(scheme: "http" | "https", { env, agentDir }: Places): Named | undefined {
   const variable = [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`].find((name) => env[name]);
   if (variable) return [variable, env[variable] ?? ""];
-  const setting = stringOr(objectOr(readOwnJson(join(agentDir, "settings.json"))).httpProxy);
+  // Pi reads past a BOM, and ignores settings that it can't parse.
+  const setting = stringOr(
+    objectOr(parseJson(glimpse(join(agentDir, "settings.json"))?.trim() ?? "")).httpProxy,
+  );
   return setting?.trim() ? ['"httpProxy" in Pi\'s settings', setting] : undefined;
 }
 

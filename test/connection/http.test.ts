@@ -322,7 +322,7 @@ test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY 
   for (const [variable, httpProxy] of [[address.replace("http://", "")], ["", address]]) {
     uses = 0;
     box.env.HTTP_PROXY = variable;
-    box.write("~/.pi/agent/settings.json", { httpProxy });
+    box.write("~/.pi/agent/settings.json", `\ufeff${JSON.stringify({ httpProxy })}`);
     expect((await box.cli("list")).code).toBe(0);
     expect(uses).toBeGreaterThan(0);
   }
