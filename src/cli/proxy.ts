@@ -6,13 +6,15 @@ import { Failure } from "../model/problem.ts";
 
 type Named = [origin: string, address: string];
 
-function proxyFor(scheme: "http" | "https", { env, agentDir }: Places): Named | undefined {
+function variableFor(scheme: "http" | "https", { env }: Places): Named | undefined {
   const variable = [`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`].find((name) => env[name]);
-  if (variable) return [variable, env[variable] ?? ""];
-  // Pi reads past a BOM, and ignores settings that it can't parse.
-  const setting = stringOr(
-    objectOr(parseJson(glimpse(join(agentDir, "settings.json"))?.trim() ?? "")).httpProxy,
-  );
+  return variable ? [variable, env[variable] ?? ""] : undefined;
+}
+
+/** Pi reads past a BOM, and ignores settings that it can't parse. */
+function piSetting({ agentDir }: Places): Named | undefined {
+  const text = glimpse(join(agentDir, "settings.json"))?.trim() ?? "";
+  const setting = stringOr(objectOr(parseJson(text)).httpProxy);
   return setting?.trim() ? ['"httpProxy" in Pi\'s settings', setting] : undefined;
 }
 
@@ -28,9 +30,11 @@ function addressOf([origin, text]: Named): string {
 }
 
 async function proxiedFetch(places: Places, direct: typeof fetch): Promise<typeof fetch> {
-  const [httpProxy, httpsProxy] = [proxyFor("http", places), proxyFor("https", places)].map(
-    (proxy) => proxy && addressOf(proxy),
-  );
+  const setting = piSetting(places);
+  const [httpProxy, httpsProxy] = (["http", "https"] as const).map((scheme) => {
+    const proxy = variableFor(scheme, places) ?? setting;
+    return proxy && addressOf(proxy);
+  });
   if (!httpProxy && !httpsProxy) return direct;
   const { default: undici } = await import("undici");
   undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy }));

@@ -58,6 +58,7 @@ export const isNetworkError = (error: unknown): boolean =>
   causesOf(error).some((cause) => cause instanceof TypeError && cause.message === "fetch failed");
 
 const CONNECTION_CLOSED = -32000;
+export const METHOD_NOT_FOUND = -32601;
 
 /** The server sent a JSON-RPC error, as opposed to dying or never answering. */
 export function isRejection(error: unknown): boolean {

@@ -11,6 +11,7 @@ import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
+import { METHOD_NOT_FOUND } from "./errors.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
 import {
@@ -27,7 +28,6 @@ const SERVER_REQUESTS = {
   elicitation: "elicitation/create",
   sampling: "sampling/createMessage",
 } as const;
-const METHOD_NOT_FOUND = -32601;
 const RELISTEN_MS = [1000, 5000, 30_000];
 
 /** Passes the client's check of any method's result. */

@@ -1,5 +1,6 @@
 import { readPages } from "../catalog/pages.ts";
 import { RequestFailure } from "../connection/connection.ts";
+import { METHOD_NOT_FOUND } from "../connection/errors.ts";
 import type { Requests } from "../manager/doors.ts";
 import type { ToolResult } from "../model/catalog.ts";
 import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
@@ -10,7 +11,6 @@ const METHODS: Record<ResourceKind, string> = {
   resources: "resources/list",
   resourceTemplates: "resources/templates/list",
 };
-const METHOD_NOT_FOUND = -32601;
 
 export function resourcePage(
   manager: Requests,
