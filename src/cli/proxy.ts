@@ -37,6 +37,8 @@ async function proxiedFetch(places: Places, direct: typeof fetch): Promise<typeo
   });
   if (!httpProxy && !httpsProxy) return direct;
   const { default: undici } = await import("undici");
+  // Its warning that SOCKS is experimental would be printed over the screen.
+  process.removeAllListeners("warning");
   undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy }));
   undici.install();
   return fetch;

@@ -3,7 +3,6 @@ import { split } from "shlex";
 import { errorCode, type Problem } from "../model/problem.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { printable } from "../model/text.ts";
-import { isWebUrl } from "../model/url.ts";
 import type { StdioTransport } from "./stdio.ts";
 
 const NOISE =
@@ -124,28 +123,5 @@ export function explainSpawn(
   return {
     summary: `${command} isn't on PATH`,
     next: 'Install it, or put its full path in "command".',
-  };
-}
-
-/** `mcp-remote` answers nothing while it waits for a browser, and we can sign in to its server ourselves. */
-export function explainBridge(
-  { tail }: StdioTransport,
-  { command, args, env }: StdioTarget,
-): Problem | undefined {
-  const words = [command, ...args];
-  const at = words.findIndex((word) => /(?:^|[/\\])mcp-remote(?:@\S+)?$/.test(word));
-  if (at < 0 || !tail.some((line) => /authorize this client|waiting for authoriz/i.test(line)))
-    return undefined;
-  const [url = "", ...flags] = words.slice(at + 1);
-  const patches = [
-    ...["command", "args", "type"].map((field) => ({ path: [field], value: undefined })),
-    { path: ["url"], value: url },
-  ];
-  // Its flags and variables may hold headers or a client, which would be lost.
-  const isPlain = isWebUrl(url) && flags.length === 0 && Object.keys(env).length === 0;
-  return {
-    summary: "mcp-remote was waiting for its own sign-in in a browser",
-    next: 'Put its address in "url", in place of the command, and sign in here.',
-    fix: isPlain ? { label: "connect directly", patches } : undefined,
   };
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { LIMITS } from "../model/limits.ts";
+import type { JsonObject } from "../model/json.ts";
 import { failedResponse, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
+import { RECEIPT, withoutMessages } from "./http-body.ts";
 import type { Fetch } from "./http-fetch.ts";
 import type { Carrier } from "./wire.ts";
 
@@ -16,25 +17,15 @@ interface Pending {
   cancel: AbortController;
 }
 
-/** An event ends at a blank line, and may have any number of lines before it. */
-function lastEventEnd(chunk: Uint8Array): number {
-  const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
-  return Math.max(
-    bytes.lastIndexOf("\n\n"),
-    bytes.lastIndexOf("\n\r\n"),
-    bytes.lastIndexOf("\r\r"),
-  );
-}
-
 /**
- * Fails a request as soon as its answer can no longer come, where the SDK would wait out the timeout, and holds
- * answers to the size limit.
+ * Reads the messages from each HTTP response, and fails a request as soon as its answer can no longer come, where the
+ * SDK would wait out the timeout.
  */
 export class StreamGuard {
   readonly #pending = new Map<Id, Pending>();
   /** The request that `send` is handing to fetch, by the text of its body. */
   readonly #bodies = new Map<string, Id>();
-  #transport: Transport | undefined;
+  #receive: (message: JsonObject) => void = () => {};
   readonly #sharesStream: boolean;
   #hasListened = false;
   /** When a gap in the notifications last made us list again. A server may end its stream every second. */
@@ -45,10 +36,12 @@ export class StreamGuard {
     this.#sharesStream = sharesStream;
   }
 
-  guard(transport: Transport): Carrier {
-    this.#transport = transport;
-    const onMessage: Carrier["onMessage"] = (message) => {
-      if (!("method" in message) && message.id !== undefined) this.#pending.delete(message.id);
+  guard(transport: Transport): Required<Omit<Carrier, "close">> {
+    const start: Carrier["start"] = (receive) => {
+      this.#receive = receive;
+      transport.onmessage = (message: JsonObject) =>
+        message.id === RECEIPT.id ? undefined : this.#take(message, undefined);
+      return transport.start();
     };
     const send: Carrier["send"] = async (message, options) => {
       if ("method" in message && message.method === "notifications/cancelled") {
@@ -75,7 +68,7 @@ export class StreamGuard {
         this.#bodies.delete(body);
       }
     };
-    return { transport, send, onMessage };
+    return { transport, start, send };
   }
 
   wrap(fetch: Fetch): Fetch {
@@ -84,7 +77,7 @@ export class StreamGuard {
         const response = await fetch(url, init);
         return init?.method === "POST" || !response.ok || !response.body
           ? response
-          : new Response(this.#watch(response, undefined), response);
+          : this.#read(response, undefined);
       }
       const resumes = new Headers(init?.headers).get("last-event-id");
       const resumed = resumes
@@ -107,7 +100,7 @@ export class StreamGuard {
       });
       if ((resumed && !response.ok) || response.status === 202) this.#fail(id, STREAM_DROPPED);
       if (!response.ok || !response.body) return response;
-      return new Response(this.#watch(response, id), response);
+      return this.#read(response, id);
     };
   }
 
@@ -127,7 +120,7 @@ export class StreamGuard {
         this.#hasListened ||= response.ok;
         if (response.ok && mayHaveMissed) {
           this.#listedAt = Date.now();
-          this.#transport?.onmessage?.({
+          this.#receive({
             jsonrpc: "2.0",
             method: "notifications/tools/list_changed",
           });
@@ -142,38 +135,29 @@ export class StreamGuard {
     }
   }
 
-  #watch({ body, headers }: Response, id: Id | undefined): ReadableStream<Uint8Array> {
-    const isEvents = headers.get("content-type")?.includes("text/event-stream");
-    const reader = (body as ReadableStream<Uint8Array>).getReader();
-    let size = 0;
-    // A turn of the event loop lets the SDK parse what was already read.
-    const ended = (): void => {
-      setImmediate(() => {
-        if (isEvents && id !== undefined && !this.#pending.get(id)?.lastEventId)
-          this.#fail(id, STREAM_DROPPED);
-      });
-    };
-    return new ReadableStream({
-      pull: async (controller) => {
-        const { done, value } = await reader.read().catch((error: unknown) => {
-          ended();
-          throw error;
-        });
-        if (done) {
-          ended();
-          return controller.close();
-        }
-        const end = isEvents ? lastEventEnd(value) : -1;
-        size = end < 0 ? size + value.length : value.length - end;
-        if (size <= LIMITS.messageBytes) return controller.enqueue(value);
-        this.#fail(id, TOO_LARGE);
-        if (this.#sharesStream)
+  /** `id` is that of the request which this response answers. */
+  #read(response: Response, id: Id | undefined): Response {
+    const isEvents = response.headers.get("content-type")?.includes("text/event-stream");
+    return withoutMessages(response, {
+      onMessage: (message) => this.#take(message, id),
+      onEnd: (wasTooLarge) => {
+        if (wasTooLarge) this.#fail(id, TOO_LARGE);
+        if (wasTooLarge && this.#sharesStream)
           this.failAll(`${TOO_LARGE}, and the stream that it came on was closed`);
-        await reader.cancel();
-        throw new Error(TOO_LARGE);
+        // A turn of the event loop lets the SDK note the last event's id.
+        setImmediate(() => {
+          if (isEvents && id !== undefined && !this.#pending.get(id)?.lastEventId)
+            this.#fail(id, STREAM_DROPPED);
+        });
       },
-      cancel: (reason) => reader.cancel(reason),
     });
+  }
+
+  #take(message: JsonObject, requestId: Id | undefined): void {
+    const isAnswer = !message.method;
+    const id = isAnswer ? (message.id ?? requestId) : message.id;
+    if (isAnswer) this.#pending.delete(id as Id);
+    this.#receive(id === undefined ? message : { ...message, id });
   }
 
   failAll(reason: string): void {
@@ -181,7 +165,6 @@ export class StreamGuard {
   }
 
   #fail(id: Id | undefined, reason: string): void {
-    if (id !== undefined && this.#pending.delete(id))
-      this.#transport?.onmessage?.(failedResponse(id, reason));
+    if (id !== undefined && this.#pending.delete(id)) this.#receive(failedResponse(id, reason));
   }
 }

@@ -1,17 +1,11 @@
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { STREAM_DROPPED } from "./errors.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
-import { repaired } from "./repair.ts";
 import type { Carrier } from "./wire.ts";
 
 const GOODBYE_MS = 1000;
-
-// These transports check each message before any hook sees it. The SDK is bundled, so this touches only our copy.
-const parse = JSONRPCMessageSchema.parse.bind(JSONRPCMessageSchema);
-JSONRPCMessageSchema.parse = (message) => parse(repaired(message));
 
 export function streamableTransport(url: string, authorized: Fetch): Carrier {
   const streams = new StreamGuard();
@@ -51,15 +45,17 @@ export function sseTransport(url: string, authorized: Fetch): Carrier {
     }
   });
   const transport = new SSEClientTransport(new URL(url), { fetch });
+  // The session lives and dies with its stream. Left alone, the SDK would reopen the stream with no session behind it.
+  transport.onerror = (error) => {
+    if (!("event" in error)) return;
+    streams.failAll(STREAM_DROPPED);
+    setImmediate(() => void transport.close());
+  };
+  const guarded = streams.guard(transport);
   return {
-    ...streams.guard(transport),
+    ...guarded,
     // Its event source reports only a message, so the real error is put back.
-    start: () => transport.start().catch((error: unknown) => Promise.reject(failure ?? error)),
-    // The session lives and dies with its stream. Left alone, the SDK would reopen the stream with no session behind it.
-    onError(error) {
-      if (!("event" in error)) return;
-      streams.failAll(STREAM_DROPPED);
-      setImmediate(() => void transport.close());
-    },
+    start: (receive) =>
+      guarded.start(receive).catch((error: unknown) => Promise.reject(failure ?? error)),
   };
 }

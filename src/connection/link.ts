@@ -8,15 +8,17 @@ import type { Catalog } from "../model/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
-import type { Target } from "../model/server.ts";
+import type { StdioTarget, Target } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
 import { firstLine, printable, shorten } from "../model/text.ts";
 import { authorizerFor } from "./authorize.ts";
+import { bridgePage, explainBridge, offerPage } from "./bridge.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explainHttp, wantsSignIn } from "./diagnose-http.ts";
-import { explainBridge, explainExit, explainSpawn } from "./diagnose-stdio.ts";
+import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
 import { causesOf, isRejection, retryDelay, TimeoutError } from "./errors.ts";
 import { authorizedFetch } from "./http-fetch.ts";
+import type { Negotiation } from "./negotiate.ts";
 import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
 import type { Secrets } from "./secrets.ts";
 import type { RequestOptions, Session, SessionHooks } from "./session.ts";
@@ -74,15 +76,29 @@ export class Link {
           negotiation,
         );
       }
-      const onStderr = (line: string): void =>
-        setup.onLog("stderr", () => this.#secrets.shown.all(printable(line)));
-      const launch = (): StdioTransport => {
-        this.#process = new StdioTransport(target, setup.scope.places.env, onStderr);
-        return this.#process;
-      };
-      return negotiateStdio(launch, negotiation);
+      return this.#openProcess(target, negotiation);
     };
     this.#session = await patiently(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+  }
+
+  async #openProcess(target: StdioTarget, { signal, ...rest }: Negotiation): Promise<Session> {
+    const { onLog, scope, capabilities, answer } = this.#setup;
+    const [giveUp, over] = [new AbortController(), new AbortController()];
+    const onStderr = (line: string): void => {
+      onLog("stderr", () => this.#secrets.shown.all(printable(line)));
+      const page = bridgePage(this.#process?.tail ?? [], target);
+      if (!page || !capabilities.elicitation || over.signal.aborted) return;
+      this.#deadlines
+        .paused(() => offerPage(page, answer, over.signal))
+        .catch(() => {})
+        .then(() => over.signal.aborted || giveUp.abort(new TimeoutError("No sign-in")));
+    };
+    const launch = (): StdioTransport => {
+      this.#process = new StdioTransport(target, scope.places.env, onStderr);
+      return this.#process;
+    };
+    const negotiation = { ...rest, signal: AbortSignal.any([signal, giveUp.signal]) };
+    return negotiateStdio(launch, negotiation).finally(() => over.abort());
   }
 
   get isStateless(): boolean {
@@ -222,7 +238,7 @@ export class Link {
         starting &&
         target.kind === "stdio" &&
         this.#process &&
-        explainBridge(this.#process, target);
+        explainBridge(this.#process.tail, target);
       if (bridge) return bridge;
       const unit = this.#setup.scope.source.millisecondTimeouts
         ? " In .mcp.json, one of 1000 or more is read as milliseconds."

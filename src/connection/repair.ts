@@ -1,14 +1,31 @@
+import { isUnsafeInteger, parseExactJson } from "../model/digits.ts";
 import {
   arrayOr,
+  holds,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
+  parseJson,
   stringOr,
   withoutNulls,
 } from "../model/json.ts";
 
 const ENVELOPE = ["jsonrpc", "id", "method", "params", "result", "error"];
+
+/** The messages in a line or a body. It may be a batch, or no protocol at all. */
+export function messagesIn(text: string): JsonObject[] {
+  const read = (parse: typeof parseJson): JsonObject[] =>
+    [parse(text.trimStart())]
+      .flat()
+      .map(objectOr)
+      .filter(({ jsonrpc }) => jsonrpc === "2.0");
+  const messages = read(parseJson);
+  // Only a tool's data keeps long integers. A schema's bounds have to stay numbers.
+  const hasLongIntegers = ({ result }: JsonObject): boolean =>
+    holds(objectOr(result).structuredContent, isUnsafeInteger);
+  return messages.some(hasLongIntegers) ? read(parseExactJson) : messages;
+}
 
 /**
  * Mends what servers get slightly wrong and the SDK would drop a whole message for: extra keys, null for an absent

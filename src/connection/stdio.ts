@@ -2,14 +2,12 @@ import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Environment } from "../files/places.ts";
-import { parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import { messageOf } from "../model/problem.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { failedResponse, TOO_LARGE } from "./errors.ts";
 import { LineReader, responseIdIn } from "./framing.ts";
 import { ProcessGroup } from "./process-group.ts";
-import { repaired } from "./repair.ts";
+import { messagesIn } from "./repair.ts";
 
 const TAIL_LINES = 60;
 const STDERR_LINE_BYTES = 8192;
@@ -84,15 +82,10 @@ export class StdioTransport implements Transport {
   }
 
   #receive(line: string): void {
-    const message = repaired(parseJson(line.trimStart()));
-    try {
-      if (message.jsonrpc === "2.0") this.onmessage?.(message as JSONRPCMessage);
-      // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
-      else this.#remember(line.slice(0, STDERR_LINE_BYTES));
-    } catch (error) {
-      // The SDK throws on some messages, and an error let out here would exit Pi.
-      this.#remember(`mcp-manager dropped a message: ${messageOf(error)}`);
-    }
+    const messages = messagesIn(line);
+    // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
+    if (messages.length === 0) this.#remember(line.slice(0, STDERR_LINE_BYTES));
+    for (const message of messages) this.onmessage?.(message as JSONRPCMessage);
   }
 
   #remember(line: string): void {

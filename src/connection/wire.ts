@@ -4,17 +4,17 @@ import type {
 } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { isObject, type JsonObject, objectOr } from "../model/json.ts";
-import { withPlainFields } from "./repair.ts";
+import { messageOf } from "../model/problem.ts";
+import { repaired, withPlainFields } from "./repair.ts";
 import type { SessionHooks } from "./session.ts";
 
 /** A transport, with whatever its kind needs done differently. */
 export interface Carrier {
   transport: Transport;
-  start?(): Promise<void>;
+  /** It hands `receive` the messages that the transport doesn't. */
+  start?(receive: (message: JsonObject) => void): Promise<void>;
   send?(message: JSONRPCMessage, options: TransportSendOptions | undefined): Promise<void>;
   close?(): Promise<void>;
-  onMessage?(message: JSONRPCMessage): void;
-  onError?(error: Error): void;
 }
 
 /** The SDK takes a cancellation of request 0 for one with no id, so inside it that request has this one. */
@@ -30,6 +30,8 @@ export class Wire implements Transport {
   readonly #hooks: Pick<SessionHooks, "onTraffic">;
   readonly #adapt: (result: JsonObject) => JsonObject;
   readonly #unanswered = new Set<unknown>();
+  /** An error that came with no id, and the requests that it may be about. */
+  #orphan: { error: unknown; suspects: unknown[] } | undefined;
 
   /** `adapt` makes each result one that this client takes. */
   constructor(
@@ -48,27 +50,43 @@ export class Wire implements Transport {
   }
 
   start(): Promise<void> {
-    const { transport, start, onMessage, onError } = this.#carrier;
-    transport.onclose = () => this.onclose?.();
-    transport.onerror = onError;
-    transport.onmessage = (message) => {
+    const { transport, start } = this.#carrier;
+    const receive = (message: JsonObject): void => {
       this.#hooks.onTraffic("←", message);
-      const mended = this.#mend(message as JsonObject) as JSONRPCMessage;
-      onMessage?.(mended);
-      this.onmessage?.(mended);
+      const mended = repaired(message);
+      if (mended.error && mended.id === undefined)
+        this.#orphan = { error: mended.error, suspects: [...this.#unanswered] };
+      else this.#deliver(this.#mend(mended));
+      this.#placeOrphan();
     };
-    return start ? start() : transport.start();
+    transport.onclose = () => this.onclose?.();
+    transport.onmessage = receive;
+    return start ? start(receive) : transport.start();
+  }
+
+  #deliver(message: JsonObject): void {
+    if (message.method === undefined) this.#unanswered.delete(message.id);
+    try {
+      this.onmessage?.(message as JSONRPCMessage);
+    } catch (error) {
+      // The SDK throws on some messages, and an error let out here would exit Pi.
+      this.#hooks.onTraffic("←", { dropped: messageOf(error) });
+    }
+  }
+
+  /** The error is about the one request that is left once the others have their answers. */
+  #placeOrphan(): void {
+    const { error, suspects = [] } = this.#orphan ?? {};
+    const open = suspects.filter((id) => this.#unanswered.has(id));
+    if (open.length > 1) return;
+    this.#orphan = undefined;
+    for (const id of open) this.#deliver({ jsonrpc: "2.0", id, error });
   }
 
   #mend(message: JsonObject): JsonObject {
-    const { id, method, params, result, error } = message;
-    if (method === undefined) {
-      // An error with no id can only be about the one request that is open.
-      const [only, other] = this.#unanswered;
-      const answered = id ?? (error && other === undefined ? only : undefined);
-      this.#unanswered.delete(answered);
-      return { ...message, id: answered, ...(isObject(result) && { result: this.#adapt(result) }) };
-    }
+    const { id, method, params, result } = message;
+    if (method === undefined)
+      return isObject(result) ? { ...message, result: this.#adapt(result) } : message;
     if (method === "notifications/cancelled" && objectOr(params).requestId === 0)
       return { ...message, params: { ...objectOr(params), requestId: ZERO } };
     return {
@@ -81,7 +99,12 @@ export class Wire implements Transport {
   async send(given: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const { id, method, params } = given as JsonObject;
     const message = id === ZERO ? { ...given, id: 0 } : given;
-    if (method === "notifications/cancelled") this.#unanswered.delete(objectOr(params).requestId);
+    // A cancelled request is never answered, so it can't be ruled out as the cause of an error.
+    if (method === "notifications/cancelled") {
+      const { requestId } = objectOr(params);
+      this.#unanswered.delete(requestId);
+      if (this.#orphan?.suspects.includes(requestId)) this.#orphan = undefined;
+    }
     if (method && id !== undefined) this.#unanswered.add(id);
     this.#hooks.onTraffic("→", message);
     const { transport, send } = this.#carrier;

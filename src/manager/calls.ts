@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { RequestFailure } from "../connection/connection.ts";
 import { accessDecider, type Decision } from "../model/access.ts";
 import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../model/catalog.ts";
-import { holds, isUnsafeInteger, type JsonObject, objectOr } from "../model/json.ts";
+import { refuseRounded } from "../model/digits.ts";
+import { type JsonObject, objectOr } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import { describeReason, type Reason } from "../model/reason.ts";
 import { WRITES } from "../model/rules.ts";
@@ -35,10 +36,6 @@ export class ToolChanged extends Failure {
 const restsOnServersWord = (reason: Reason): boolean =>
   reason.kind === "audience" || (reason.kind === "approveTools" && reason.rule === WRITES);
 
-/** One that uses every digit which a number has most likely had more. A round one, such as 1e18, is meant as it is. */
-const looksRounded = (value: unknown): boolean =>
-  isUnsafeInteger(value) && value.toExponential().replace(/e.*|\D/g, "").length >= 16;
-
 /** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
 export class Calls {
   readonly #manager: Connections & Files & User;
@@ -57,11 +54,7 @@ export class Calls {
 
   async call(request: CallRequest, caller: Caller): Promise<ToolResult> {
     const { server, args, seen } = request;
-    if (holds(args, looksRounded))
-      throw new Failure(
-        "An integer in the arguments is too long to have kept its digits, so the call was not sent",
-        "Send it as a string if the tool takes that. `mcp-manager call` sends any integer exactly.",
-      );
+    refuseRounded(args);
     const call = { server, args, caller, tool: await this.#find(request, caller) };
     const { target } = this.#server(server).config;
     const because = this.#check({ ...call, tool: seen ?? call.tool });

@@ -51,9 +51,6 @@ export function parseJson(text: string, reviver?: Parameters<typeof JSON.parse>[
   }
 }
 
-export const isUnsafeInteger = (value: unknown): value is number =>
-  Number.isInteger(value) && !Number.isSafeInteger(value);
-
 /** Whether any value in it, at any depth, passes the test. */
 export function holds(value: unknown, test: (value: unknown) => boolean): boolean {
   for (const queue = [value]; queue.length > 0; ) {
@@ -62,14 +59,6 @@ export function holds(value: unknown, test: (value: unknown) => boolean): boolea
     if (typeof next === "object") for (const item of Object.values(next ?? {})) queue.push(item);
   }
   return false;
-}
-
-/** An integer that a number can't hold keeps its digits, for `JSON.stringify` to write again. */
-export function parseExactJson(text: string): unknown {
-  const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
-  const exact = (_key: string, value: unknown, { source }: { source?: string }): unknown =>
-    isUnsafeInteger(value) && source ? rawJSON(source) : value;
-  return parseJson(text, exact);
 }
 
 export function fingerprint(value: unknown): string {

@@ -2,6 +2,7 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { Requests } from "../manager/doors.ts";
 import type { Tool } from "../model/catalog.ts";
+import { refuseRounded, rounded } from "../model/digits.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, promptSummaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
@@ -110,6 +111,7 @@ export function gatewayTool(owner: Owner): PiTool {
     // Models often send the object itself, in place of its text.
     prepareArguments(given) {
       const { args, ...rest } = objectOr(given);
+      refuseRounded({ args });
       return args === undefined || args === null
         ? rest
         : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
@@ -118,8 +120,8 @@ export function gatewayTool(owner: Owner): PiTool {
       const { runGateway } = await import("../tools/gateway.ts");
       let details: unknown = { server: "", tool: GATEWAY.name };
       const call = async (name: string, args: JsonObject): Promise<Output> => {
-        const { result, isError } = await owner.calls.viaGateway(id, () =>
-          context.executeTool(name, args, { onUpdate }),
+        const { result, isError } = await owner.calls.viaGateway(id, args, () =>
+          context.executeTool(name, rounded(args), { onUpdate }),
         );
         details = result.details;
         return { content: result.content, isError };

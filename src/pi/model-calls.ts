@@ -3,7 +3,9 @@ import type { Caller } from "../manager/caller.ts";
 import { ToolChanged, Unavailable } from "../manager/calls.ts";
 import type { Calling, Servers, User } from "../manager/doors.ts";
 import { declarationText, describeProgress, type Tool, type ToolResult } from "../model/catalog.ts";
+import { rounded, withDigitsOf } from "../model/digits.ts";
 import type { JsonObject } from "../model/json.ts";
+import { objectOr } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import { printable } from "../model/text.ts";
 import type { NamedTool } from "../tools/offer.ts";
@@ -45,7 +47,8 @@ export class ModelCalls {
   readonly #manager: () => Calling & Servers & User;
   /** For tools that have changed since the model's turn began, what it wrote its calls for. */
   readonly #superseded = new Map<string, Tool>();
-  readonly #gatewayCalls = new Set<string>();
+  /** Their arguments, with the digits that Pi's check of a nested call can't carry. */
+  readonly #gatewayCalls = new Map<string, JsonObject>();
   /** What the model must be told, by the id of the call that met it. */
   readonly #notes = new Map<string, string>();
   /** Apps' calls on their way through Pi's hooks. Each is known by a signal of its own. */
@@ -68,8 +71,8 @@ export class ModelCalls {
     if (!this.#superseded.has(name)) this.#superseded.set(name, tool);
   }
 
-  async viaGateway<T>(id: string, work: () => Promise<T>): Promise<T> {
-    this.#gatewayCalls.add(id);
+  async viaGateway<T>(id: string, args: JsonObject, work: () => Promise<T>): Promise<T> {
+    this.#gatewayCalls.set(id, args);
     return work().finally(() => this.#gatewayCalls.delete(id));
   }
 
@@ -100,7 +103,13 @@ export class ModelCalls {
       onNotice: (text) => context.ui.notify(printable(text), "info"),
       onRestart: (note) => this.#notes.set(id, note),
     };
-    const request = { server, name: tool.name, args, seen: this.#superseded.get(name) ?? tool };
+    const exact = this.#gatewayCalls.get(parent ?? "");
+    const request = {
+      server,
+      name: tool.name,
+      args: exact ? objectOr(withDigitsOf(exact, args)) : args,
+      seen: this.#superseded.get(name) ?? tool,
+    };
     const detour = signal && this.#detours.get(signal);
     if (!detour) this.#contexts.set(manager, context);
     const result = await (detour?.(args) ?? manager.calls.call(request, caller)).catch(
@@ -109,7 +118,7 @@ export class ModelCalls {
       },
     );
     // Scripts get the whole MCP result, uncut.
-    const { _meta, ...structuredContent } = result;
+    const { _meta, ...structuredContent } = rounded(result);
     return toPiResult(
       { ...(await toolOutput(manager.store.getState(), named, result)), structuredContent },
       details,

@@ -1,8 +1,9 @@
 import { toolSearch } from "../catalog/search.ts";
 import type { Starting } from "../manager/doors.ts";
 import { declarationText, type Tool } from "../model/catalog.ts";
+import { parseExactJson } from "../model/digits.ts";
 import { outputLimit } from "../model/exposure.ts";
-import { isObject, type JsonObject, parseJson, stringOr } from "../model/json.ts";
+import { isObject, type JsonObject, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive, type Server } from "../model/server.ts";
@@ -168,7 +169,7 @@ async function toolNamed(
 }
 
 function argumentsOf(given: unknown): JsonObject {
-  const args = typeof given === "string" ? parseJson(given.trim() || "{}") : (given ?? {});
+  const args = typeof given === "string" ? parseExactJson(given.trim() || "{}") : (given ?? {});
   if (isObject(args)) return args;
   throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');
 }

@@ -1,5 +1,5 @@
 import type { ToolResult } from "../model/catalog.ts";
-import { holds, isObject, isUnsafeInteger, type JsonObject } from "../model/json.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 
 /** Each look is a search of the whole text, so a long list is judged by its start. */
@@ -21,9 +21,6 @@ export function unsaidIn({ content, structuredContent }: ToolResult): JsonObject
   let looks = 0;
   const lacks = (value: unknown): boolean =>
     leavesOf(value).some((leaf) => looks++ < MOST_LOOKS && !isSaid(leaf));
-  const unsaid = Object.entries(structuredContent).filter(
-    // A long integer was rounded when it was read, so only the text has it right.
-    ([, value]) => lacks(value) && !holds(value, isUnsafeInteger),
-  );
+  const unsaid = Object.entries(structuredContent).filter(([, value]) => lacks(value));
   return unsaid.length > 0 ? Object.fromEntries(unsaid) : undefined;
 }

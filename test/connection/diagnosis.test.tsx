@@ -3,6 +3,7 @@ import { createServer } from "node:https";
 import { expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
 import { httpFixture, reply } from "../support/http-server.ts";
+import { managerIn } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { broken, fixture, freePort, listen } from "../support/servers.ts";
 
@@ -123,4 +124,28 @@ test("an mcp-remote entry that waits for a browser says so, and F connects direc
   await app.press("F");
   await app.sees("● s connected");
   expect(box.json().mcpServers.s).toEqual({ url: server.url, timeout: 2, exposure: "hidden" });
+});
+
+test("mcp-remote's own link is offered, and it is kept running past the timeout", async () => {
+  const page = "https://as.example/authorize?state=0123456789abcdef0123456789abcdef";
+  const stderr = ["Please authorize this client by visiting:", page];
+  const { command, args } = fixture({ stderr, waitFor: "opened" });
+  using box = sandbox({ s: { command, args: [...args, "mcp-remote"], timeout: 3 } });
+  const shown = [];
+  const ask = async ({ copy }) => {
+    shown.push(copy);
+    // Another server's timeout, of the same length and begun later, has run out.
+    await manager.connect("clock").catch(() => {});
+    return { value: "yes" };
+  };
+  box.servers({ ...box.json().mcpServers, clock: fixture({ waitFor: "never" }, { timeout: 3 }) });
+  await using manager = managerIn(box, { ask });
+  await manager.connect("s");
+  expect([shown, box.opened(), manager.stateOf("clock")]).toEqual([[page], [page], "failed"]);
+
+  box.servers({
+    s: { command, args: [args[0], JSON.stringify({ stderr, waitFor: "never" }), "mcp-remote"] },
+  });
+  await using declining = managerIn(box, { ask: async () => ({ value: "no" }) });
+  await expect(declining.connect("s")).rejects.toThrow("waiting for its own sign-in");
 });

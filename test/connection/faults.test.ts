@@ -1,202 +1,139 @@
 import { describe, expect, test } from "vitest";
-import { httpFixture } from "../support/http-server.ts";
 import { managerIn, running } from "../support/manager.ts";
+import { misbehaving, TRANSPORTS } from "../support/misbehaving.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 import { everything, fixture } from "../support/servers.ts";
 
 const MB = 1024 * 1024;
 
-/** A manager with one misbehaving server, named "s". */
-async function misbehaving(transport, options = {}, entry = {}) {
-  const stateless = transport.startsWith("stateless");
-  const legacy = transport === "legacy SSE";
-  const http = transport.endsWith("stdio")
-    ? undefined
-    : await httpFixture(structuredClone({ ...options, stateless, legacy }));
-  const fields = {
-    ...entry,
-    ...(stateless && { protocol: "2026-07-28" }),
-    ...(legacy && { type: "sse" }),
-  };
-  const box = sandbox({
-    s: http ? { url: http.url, ...fields } : fixture({ ...options, stateless }, fields),
+describe.each(TRANSPORTS)("over %s", (transport) => {
+  test("pages are followed to a null cursor", async () => {
+    await using s = await misbehaving(transport, { only: true, count: 25, pageSize: 10 });
+    expect([s.toolsOf("s").length, s.warnings()]).toEqual([25, []]);
   });
-  const manager = await running(box);
-  return Object.assign(manager, {
-    box,
-    stats: async () => JSON.parse(await manager.text("s", "stats")),
-    warnings: () => manager.server("s").catalog.warnings,
-    async [Symbol.asyncDispose]() {
-      await manager.close();
-      http?.[Symbol.dispose]();
-      box[Symbol.dispose]();
-    },
+
+  test.each([
+    [{ cursors: "endless" }, 1000, "first 1000 pages"],
+    [{ cursors: "repeat", only: true, count: 3 }, 3, "repeats a page"],
+    [{ only: true, count: 20_500, pageSize: 5000 }, 20_000, "first 20000 tools"],
+  ])("a list with %j keeps what was read, and warns", async (options, count, warning) => {
+    await using s = await misbehaving(transport, options);
+    expect(s.toolsOf("s")).toHaveLength(count);
+    expect(s.warnings()[0]).toContain(warning);
   });
-}
 
-describe.each(["stdio", "http", "legacy SSE", "stateless stdio", "stateless http"])(
-  "over %s",
-  (transport) => {
-    test("pages are followed to a null cursor", async () => {
-      await using s = await misbehaving(transport, { only: true, count: 25, pageSize: 10 });
-      expect([s.toolsOf("s").length, s.warnings()]).toEqual([25, []]);
-    });
-
-    test.each([
-      [{ cursors: "endless" }, 1000, "first 1000 pages"],
-      [{ cursors: "repeat", only: true, count: 3 }, 3, "repeats a page"],
-      [{ only: true, count: 20_500, pageSize: 5000 }, 20_000, "first 20000 tools"],
-    ])("a list with %j keeps what was read, and warns", async (options, count, warning) => {
-      await using s = await misbehaving(transport, options);
-      expect(s.toolsOf("s")).toHaveLength(count);
-      expect(s.warnings()[0]).toContain(warning);
-    });
-
-    test("a bad tool is repaired or set aside, and the rest work", async () => {
-      const deep = JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`);
-      const tools = [
-        {
-          name: "null_description",
-          description: null,
-          inputSchema: { type: "object", properties: null, required: "a" },
-          annotations: null,
-        },
-        { name: "bad_output", outputSchema: { type: "nonsense", $ref: "#/nowhere" } },
-        { name: "not_an_object", inputSchema: { type: "string" } },
-        { name: "too_deep", inputSchema: deep },
-        { description: "nameless" },
-        null,
-        "bad_output",
-      ];
-      await using s = await misbehaving(transport, { only: true, tools });
-      expect(s.toolsOf("s")).toEqual(["null_description", "bad_output"]);
-      expect(s.warnings().join("\n")).toMatch(
-        /not_an_object.*not an object schema\n.*too_deep.*100 deep\n.*no name\n.*no name\n.*twice/,
-      );
-      expect(await s.text("s", "bad_output")).toBe("bad_output got {}");
-    });
-
-    test("a result is passed on though it breaks its schema or has an unknown block", async () => {
-      const strict = { name: "strict", outputSchema: { type: "object", required: ["n"] } };
-      await using s = await misbehaving(transport, {
-        tools: [strict],
-        aliases: { strict: "result" },
-      });
-      const result = { content: [{ type: "hologram", depth: 3 }], structuredContent: { other: 1 } };
-      expect(await s.call("s", "strict", { result })).toEqual(result);
-      expect(
-        await s.call("s", "strict", { result: { content: [null, { type: "text" }] } }),
-      ).toEqual({
-        content: [{ type: "text", text: '{"type":"text"}' }],
-      });
-    });
-
-    test("50 MB arrives whole; past the limit, that call alone fails", async () => {
-      await using s = await misbehaving(transport);
-      expect((await s.text("s", "big", { bytes: 50 * MB })).length).toBe(50 * MB);
-      const [huge, small] = await Promise.allSettled([
-        s.call("s", "big", { bytes: 65 * MB }),
-        s.text("s", "steps", { count: 2, ms: 1 }),
-      ]);
-      expect(huge.reason.message).toContain("larger than 64 MB");
-      // There, all calls share the stream that had to be closed.
-      if (transport === "legacy SSE") await expect.poll(() => s.stateOf("s")).toBe("failed");
-      else expect(small.value).toBe("stepped");
-      expect((await s.stats()).calls.big).toBe(2);
-    });
-
-    test("progress keeps a long call alive; silence times out and cancels it", async () => {
-      await using s = await misbehaving(transport);
-      s.box.write(s.box.userFile, { ...s.box.json(), settings: { requestTimeoutMs: 1500 } });
-      s.reload();
-      const seen = [];
-      const [long, silent] = await Promise.allSettled([
-        s.call(
-          "s",
-          "steps",
-          { count: 25, ms: 100 },
-          { onProgress: ({ progress }) => seen.push(progress) },
-        ),
-        s.call("s", "hang"),
-      ]);
-      expect(long.value.content[0].text).toBe("stepped");
-      expect(seen.slice(0, 3)).toEqual([1, 2, 3]);
-      expect(silent.reason.message).toContain("No answer in 1.5 s");
-      expect(await s.stats()).toMatchObject({ cancelled: 1, calls: { hang: 1 } });
-    });
-
-    test("a crash mid-call fails it at once, without repeating it, and the next call works", async () => {
-      await using s = await misbehaving(transport, { record: "calls" }, { timeout: 1000 });
-      await expect(s.call("s", "crash")).rejects.toThrow(
-        transport.endsWith("stdio") ? "Exited with code 3" : "stream ended",
-      );
-      if (transport === "legacy SSE") await expect.poll(() => s.stateOf("s")).toBe("failed");
-      expect(
-        transport.endsWith("stdio") ? s.box.lines("~/calls").length : (await s.stats()).calls.crash,
-      ).toBe(1);
-      expect(await s.text("s", "echo")).toBe("{}");
-      expect(s.stateOf("s")).toBe("connected");
-    });
-
-    test("a server's error reaches the caller whole", async () => {
-      await using s = await misbehaving(transport);
-      const message = 'No issue 3f2b8c1e-1111-4222-8333-444455556666: [\n  {"path": "title"}\n]';
-      await expect(s.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(
-        message,
-      );
-    });
-
-    test("the reason in an error's data is shown", async () => {
-      await using s = await misbehaving(transport);
-      const error = { code: -32602, message: "Failed.", data: { reason: "no such column" } };
-      await expect(s.call("s", "failOnce", { error })).rejects.toThrow("no such column");
-    });
-
-    test("an error with no id is reported at once, and a result needs no type", async () => {
-      await using s = await misbehaving(
-        transport,
-        { anonymousErrors: true, untyped: true },
-        { timeout: 1000 },
-      );
-      const error = { code: -32700, message: "Parse error" };
-      await expect(s.call("s", "failOnce", { error })).rejects.toThrow(
-        // That transport discards such a message, so only the end of its stream is seen.
-        transport === "stateless http" ? "stream ended" : "Parse error",
-      );
-      expect(await s.text("s", "failOnce")).toBe("worked");
-    });
-
-    test("a burst of 1,000 list_changed costs next to nothing", async () => {
-      await using s = await misbehaving(transport);
-      await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
-      await s.call("s", "retool", { tools: ["fresh"] });
-      await expect.poll(() => s.toolsOf("s")).toContain("fresh");
-      expect((await s.stats()).requests["tools/list"]).toBeLessThan(6);
-    });
-  },
-);
-
-test.each(["stdio", "http", "legacy SSE"])(
-  "nulls and extra keys in a server's messages are mended, over %s",
-  async (transport) => {
-    await using s = await misbehaving(transport, { sloppy: true });
-    const seen = [];
-    await s.call(
-      "s",
-      "steps",
-      { count: 3, ms: 20 },
-      { onProgress: ({ progress }) => seen.push(progress) },
+  test("a bad tool is repaired or set aside, and the rest work", async () => {
+    const deep = JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`);
+    const tools = [
+      {
+        name: "null_description",
+        description: null,
+        inputSchema: { type: "object", properties: null, required: "a" },
+        annotations: null,
+      },
+      { name: "bad_output", outputSchema: { type: "nonsense", $ref: "#/nowhere" } },
+      { name: "not_an_object", inputSchema: { type: "string" } },
+      { name: "too_deep", inputSchema: deep },
+      { description: "nameless" },
+      null,
+      "bad_output",
+    ];
+    await using s = await misbehaving(transport, { only: true, tools });
+    expect(s.toolsOf("s")).toEqual(["null_description", "bad_output"]);
+    expect(s.warnings().join("\n")).toMatch(
+      /not_an_object.*not an object schema\n.*too_deep.*100 deep\n.*no name\n.*no name\n.*twice/,
     );
-    expect(seen[0]).toBe(1);
+    expect(await s.text("s", "bad_output")).toBe("bad_output got {}");
+  });
+
+  test("a result is passed on though it breaks its schema or has an unknown block", async () => {
+    const strict = { name: "strict", outputSchema: { type: "object", required: ["n"] } };
+    await using s = await misbehaving(transport, {
+      tools: [strict],
+      aliases: { strict: "result" },
+    });
+    const result = { content: [{ type: "hologram", depth: 3 }], structuredContent: { other: 1 } };
+    expect(await s.call("s", "strict", { result })).toEqual(result);
+    expect(await s.call("s", "strict", { result: { content: [null, { type: "text" }] } })).toEqual({
+      content: [{ type: "text", text: '{"type":"text"}' }],
+    });
+  });
+
+  test("50 MB arrives whole; past the limit, that call alone fails", async () => {
+    await using s = await misbehaving(transport);
+    expect((await s.text("s", "big", { bytes: 50 * MB })).length).toBe(50 * MB);
+    const [huge, small] = await Promise.allSettled([
+      s.call("s", "big", { bytes: 65 * MB }),
+      s.text("s", "steps", { count: 2, ms: 1 }),
+    ]);
+    expect(huge.reason.message).toContain("larger than 64 MB");
+    // There, all calls share the stream that had to be closed.
+    if (transport === "legacy SSE") await expect.poll(() => s.stateOf("s")).toBe("failed");
+    else expect(small.value).toBe("stepped");
+    expect((await s.stats()).calls.big).toBe(2);
+  });
+
+  test("progress keeps a long call alive; silence times out and cancels it", async () => {
+    await using s = await misbehaving(transport);
+    s.box.write(s.box.userFile, { ...s.box.json(), settings: { requestTimeoutMs: 1500 } });
+    s.reload();
+    const seen = [];
+    const [long, silent] = await Promise.allSettled([
+      s.call(
+        "s",
+        "steps",
+        { count: 25, ms: 100 },
+        { onProgress: ({ progress }) => seen.push(progress) },
+      ),
+      s.call("s", "hang"),
+    ]);
+    expect(long.value.content[0].text).toBe("stepped");
+    expect(seen.slice(0, 3)).toEqual([1, 2, 3]);
+    expect(silent.reason.message).toContain("No answer in 1.5 s");
+    expect(await s.stats()).toMatchObject({ cancelled: 1, calls: { hang: 1 } });
+  });
+
+  test("a crash mid-call fails it at once, without repeating it, and the next call works", async () => {
+    await using s = await misbehaving(transport, { record: "calls" }, { timeout: 1000 });
+    await expect(s.call("s", "crash")).rejects.toThrow(
+      transport.endsWith("stdio") ? "Exited with code 3" : "stream ended",
+    );
+    if (transport === "legacy SSE") await expect.poll(() => s.stateOf("s")).toBe("failed");
+    expect(
+      transport.endsWith("stdio") ? s.box.lines("~/calls").length : (await s.stats()).calls.crash,
+    ).toBe(1);
     expect(await s.text("s", "echo")).toBe("{}");
-  },
-);
+    expect(s.stateOf("s")).toBe("connected");
+  });
+
+  test("a server's error reaches the caller whole", async () => {
+    await using s = await misbehaving(transport);
+    const message = 'No issue 3f2b8c1e-1111-4222-8333-444455556666: [\n  {"path": "title"}\n]';
+    await expect(s.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(
+      message,
+    );
+  });
+
+  test("the reason in an error's data is shown", async () => {
+    await using s = await misbehaving(transport);
+    const error = { code: -32602, message: "Failed.", data: { reason: "no such column" } };
+    await expect(s.call("s", "failOnce", { error })).rejects.toThrow("no such column");
+  });
+
+  test("a burst of 1,000 list_changed costs next to nothing", async () => {
+    await using s = await misbehaving(transport);
+    await s.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
+    await s.call("s", "retool", { tools: ["fresh"] });
+    await expect.poll(() => s.toolsOf("s")).toContain("fresh");
+    expect((await s.stats()).requests["tools/list"]).toBeLessThan(6);
+  });
+});
 
 test("a stray answer that is nested too deep for the SDK is dropped", async () => {
   await using s = await misbehaving("stdio");
   const line = `{"jsonrpc":"2.0","id":999,"result":${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}}`;
   expect(await s.text("s", "raw", { line })).toBe("written");
-  expect(s.logsOf("s", "stderr").join()).toContain("dropped a message");
+  expect(s.logsOf("s", "protocol").join()).toContain('{"dropped":');
 });
 
 test("a server that never lists its prompts still gives its tools", async () => {

@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { createServer } from "node:http";
-import { connect } from "node:net";
+import net, { connect } from "node:net";
+import { pipeline } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { httpFixture, reply, statelessOverHttp } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
@@ -339,5 +341,24 @@ test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY 
   box.env.HTTP_PROXY = address;
   box.env.NO_PROXY = "127.0.0.1";
   expect([(await box.cli("list")).code, uses]).toEqual([0, 0]);
+  proxy.close();
+});
+
+test("a socks5h proxy is used, and is the one to look the name up", async () => {
+  using server = await httpFixture();
+  const names = new Set();
+  const proxy = net.createServer(async (client) => {
+    client.on("error", () => {});
+    await once(client, "data");
+    client.write(Buffer.from([5, 0]));
+    const [request] = await once(client, "data");
+    names.add(request.toString("latin1", 5, 5 + request[4]));
+    client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    pipeline(client, net.connect(new URL(server.url).port, "127.0.0.1"), client, () => {});
+  });
+  using box = sandbox({ s: { url: "http://notes.invalid/mcp" } });
+  box.env.http_proxy = `socks5h://127.0.0.1:${await listen(proxy)}`;
+  expect(await box.cli("call", "s", "echo")).toMatchObject({ stdout: "{}\n", stderr: "" });
+  expect([...names]).toEqual(["notes.invalid"]);
   proxy.close();
 });

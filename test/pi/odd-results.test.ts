@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { toolOutput } from "../../src/tools/results.ts";
+import { httpFixture } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask, rpcPi } from "../support/pi.ts";
@@ -32,7 +33,12 @@ test.each([
     [text("1 row"), text('{"rows":[{"name":"Ada"}]}')],
   ],
   ["values that the text has as JSON", [text('{\n "a": "x\\ny"\n}')], { a: "x\ny" }, [note('"a"')]],
-  ["an integer that was rounded", [text("id 1000000000000000001")], { id: 1e18 }, [note("001")]],
+  [
+    "a long integer that the text has",
+    [text("id 1000000000000000000")],
+    { id: 1e18 },
+    [note("id")],
+  ],
   [
     "a copy of the image",
     [image("image/png", PNG)],
@@ -106,4 +112,25 @@ test("a hint quotes a name that a shell would split", async () => {
   using box = sandbox({ "my docs; ls": fixture() });
   const { stderr } = await box.cli("expose", "my docs; ls", "hidden", "qqqqqqqq");
   expect(stderr).toContain("mcp-manager tools 'my docs; ls'");
+});
+
+test("in Pi, a long integer keeps its digits through the gateway and in a result", async () => {
+  const properties = { id: { type: "integer" }, key: { type: "string" } };
+  const tools = [{ name: "get", inputSchema: { type: "object", properties } }];
+  using server = await httpFixture({ tools });
+  using box = sandbox({ s: { url: server.url } });
+  using model = await scriptedModel(box, [
+    call("mcp", { tool: "s_get", args: '{"id": 9007199254740993, "key": 9007199254740995}' }),
+    call("mcp", { tool: "s_get", args: { id: JSON.rawJSON("9007199254740993") } }),
+    call("mcp", { tool: "s_result", args: { digits: "9007199254740993" } }),
+  ]);
+  await ask(box);
+  expect(server.requests.map(({ body }) => body).join()).toContain(
+    '{"id":9007199254740993,"key":"9007199254740995"}',
+  );
+  expect(server.stats.calls.get).toBe(1);
+  expect(model.results().slice(1)).toEqual([
+    expect.stringContaining("too long to have kept its digits"),
+    expect.stringContaining('{"id":9007199254740993}'),
+  ]);
 });

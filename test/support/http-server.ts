@@ -20,8 +20,10 @@ export async function httpFixture(options = {}, intercept = undefined) {
   const sessions = new Set();
   const requests = [];
   async function answerOn(stream, message) {
-    const send = (data) => stream.write(`data: ${JSON.stringify({ jsonrpc: "2.0", ...data })}\n\n`);
+    const write = (line) => stream.write(`data: ${line}\n\n`);
+    const send = (data) => write(JSON.stringify({ jsonrpc: "2.0", ...data }));
     const answer = await handle(message, {
+      write,
       notify: (method, params) => send({ method, params }),
       crash: () => void stream.socket.end(),
     });
@@ -31,7 +33,11 @@ export async function httpFixture(options = {}, intercept = undefined) {
   /** HTTP+SSE: every answer goes out on the stream that the client opened first. */
   function legacy({ method, url, message }, response) {
     if (method === "POST")
-      return reply(response, 202) && answerOn(streams[url.searchParams.get("stream")], message);
+      return (
+        reply(response, 202) &&
+        message.method &&
+        answerOn(streams[url.searchParams.get("stream")], message)
+      );
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.write(`event: endpoint\ndata: /mcp?stream=${streams.push(response) - 1}\n\n`);
   }
@@ -59,6 +65,7 @@ export async function httpFixture(options = {}, intercept = undefined) {
     if (!options.stateless && !sessions.has(session))
       return reply(response, 404, "No such session");
     if (request.method === "DELETE") return sessions.delete(session) && reply(response, 200);
+    if (!message.method) return reply(response, 202);
     if (message.id === undefined) return handle(message).then(() => reply(response, 202));
     if (options.json)
       return reply(response, 200, await handle(message, {}), { "mcp-session-id": session });
