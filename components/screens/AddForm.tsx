@@ -1,24 +1,15 @@
-import { type ReactElement, useMemo } from "react";
-import {
-  addServers,
-  type Blank,
-  blanksOf,
-  fillBlanks,
-  openSnippet,
-  typedServer,
-} from "../../src/commands/add.ts";
-import type { Context } from "../../src/commands/context.ts";
-import { describeSurroundings, describeTarget } from "../../src/model/describe.ts";
-import type { Field, Values } from "../../src/model/form.ts";
-import type { Pasted } from "../../src/model/incoming.ts";
-import { unusedName } from "../../src/model/naming.ts";
-import { type Line, plural, tildePath, toned } from "../../src/model/text.ts";
+import type { ReactElement } from "react";
+import { addServers, openSnippet, typedServer } from "../../src/commands/add.ts";
+import { describeTarget } from "../../src/model/describe.ts";
+import type { Field } from "../../src/model/form.ts";
+import type { Destination } from "../../src/model/server.ts";
+import { tildePath, toned } from "../../src/model/text.ts";
 import type { RouteOf } from "../../src/store/routes.ts";
 import { useHome, useScene } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent } from "../parts/MenuPanel.tsx";
 
-const destinationField = (toProject: boolean): Field => ({
+export const destinationField = (toProject: boolean): Field => ({
   name: "to",
   label: "Save to",
   kind: "choice",
@@ -27,6 +18,7 @@ const destinationField = (toProject: boolean): Field => ({
   options: [
     { value: "user", label: "your own mcp.json" },
     { value: "project", label: "this project's .pi/mcp.json" },
+    { value: "team", label: "this project's .mcp.json, which Claude Code reads too" },
   ],
 });
 
@@ -36,6 +28,7 @@ const FIELDS: Field[] = [
     label: "Command or URL",
     kind: "text",
     required: true,
+    secret: "values",
     help: "Such as npx -y some-server, or https://example.com/mcp",
   },
   {
@@ -54,7 +47,7 @@ const FIELDS: Field[] = [
   destinationField(false),
 ];
 
-const useServerNames = (): string[] => useScene(({ state }) => [...state.servers.keys()]);
+export const useServerNames = (): string[] => useScene(({ state }) => [...state.servers.keys()]);
 
 export function AddForm(): ReactElement {
   const taken = useServerNames();
@@ -71,76 +64,8 @@ export function AddForm(): ReactElement {
       enter="save and connect"
       onSnippet={openSnippet}
       onSubmit={(context, { address = "", name = "", pairs = "", to }) =>
-        addServers(context, [typedServer(address, name, pairs)], to === "project")
+        addServers(context, [typedServer(address, name, pairs)], to as Destination)
       }
-    />
-  );
-}
-
-function previewOf({ name, entry, notes }: Pasted): Line[] {
-  const server = { raw: entry };
-  return [
-    [toned("bold", name), "  ", describeTarget(server)],
-    ...describeSurroundings(server).map((line) => `  ${line}`),
-    ...notes.map((note) => [toned("dim", `  ${note}`)]),
-  ];
-}
-
-/** VS Code's named inputs are shared between servers. Every other placeholder gets an answer of its own. */
-const fieldName = ({ id, placeholder }: Blank, at: number): string =>
-  id === placeholder ? id : `${at} ${id}`;
-
-function snippetFields(pasted: Pasted[], existing: string[]): Field[] {
-  const taken = [...existing];
-  const names = pasted.map(({ name }, at): Field => {
-    taken.push(unusedName(name, taken));
-    return {
-      name: `name ${at}`,
-      label: pasted.length > 1 ? `Name for ${name}` : "Name",
-      kind: "text",
-      required: true,
-      initial: taken.at(-1),
-    };
-  });
-  const blanks = pasted.flatMap(({ name, entry }, at) =>
-    blanksOf(entry).map(
-      (blank): Field => ({
-        name: fieldName(blank, at),
-        label: pasted.length > 1 ? `${blank.label} for ${name}` : blank.label,
-        kind: "text",
-        required: true,
-        secret: blank.secret,
-        help: `In place of ${blank.placeholder}: the value, or a \${VARIABLE} that holds it`,
-      }),
-    ),
-  );
-  return [
-    ...names,
-    ...new Map(blanks.map((field) => [field.name, field])).values(),
-    destinationField(pasted.some(({ toProject }) => toProject)),
-  ];
-}
-
-/** Previews whatever was pasted, and asks for its placeholders. */
-export function SnippetForm({ pasted }: RouteOf<"snippet">): ReactElement {
-  const taken = useServerNames();
-  const form = useMemo(
-    () => ({ body: pasted.flatMap(previewOf), fields: snippetFields(pasted, taken) }),
-    [pasted, taken],
-  );
-  const onSubmit = (context: Context, values: Values): Promise<void> => {
-    const servers = pasted.map(({ entry }, at) => ({
-      name: values[`name ${at}`]?.trim() ?? "",
-      entry: fillBlanks(entry, (blank) => values[fieldName(blank, at)] ?? ""),
-    }));
-    return addServers(context, servers, values.to === "project");
-  };
-  return (
-    <FormPanel
-      {...form}
-      title={`Add ${plural(pasted.length, "server")}`}
-      enter="save and connect"
-      onSubmit={onSubmit}
     />
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { Route, RouteOf } from "../../src/store/routes.ts";
-import { AddForm, ReplaceConsent, SecretConsent, SnippetForm } from "./AddForm.tsx";
+import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { Actions, KeySearch } from "./CommandMenus.tsx";
 import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
 import { EditForm } from "./EditForm.tsx";
@@ -16,6 +16,7 @@ import {
   RemoveServer,
 } from "./ServerChoosers.tsx";
 import { Account, SignIn } from "./SignIn.tsx";
+import { SnippetForm } from "./SnippetForm.tsx";
 import { TrustReview } from "./Trust.tsx";
 import { CallConsent, TryForm, TryResult } from "./Try.tsx";
 

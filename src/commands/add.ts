@@ -5,7 +5,7 @@ import { compact, type JsonObject } from "../model/json.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
-import type { Source } from "../model/server.ts";
+import type { Destination, Source } from "../model/server.ts";
 import { agrees, type Context } from "./context.ts";
 import { addressFrom, pairsFrom } from "./entry-text.ts";
 import { save } from "./save.ts";
@@ -46,10 +46,10 @@ export function typedServer(address: string, name: string, pairs: string): NewSe
 export async function addServers(
   context: Context,
   servers: NewServer[],
-  toProject: boolean,
+  destination: Destination,
 ): Promise<void> {
   const { manager, screen, set } = context;
-  const to = toProject ? manager.targets.project : manager.targets.user;
+  const to = manager.targets[destination];
   for (const server of servers) reviewEntry(server, to);
   if (new Set(servers.map(({ name }) => namespaceOf(name))).size < servers.length)
     throw new Failure("Two servers have one name", "Change one.");

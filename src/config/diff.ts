@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
-import { isSecretPlace, MASK, maskText, maskValue } from "../model/mask.ts";
+import { MASK, maskText, maskValue } from "../model/mask.ts";
+import { isSecretPlace } from "../model/secret-names.ts";
 import { withoutBom } from "./document.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
@@ -19,11 +20,12 @@ function maskFile(text: string): string {
       previous = undefined;
     },
     onLiteralValue(value: unknown, offset, length, _line, _column, path) {
-      const isSecret = isSecretPlace(path(), previous);
+      const isText = typeof value === "string";
+      const written = isText ? value : text.slice(offset, offset + length);
+      const shown =
+        isText || typeof value === "number" ? maskValue(written, path(), previous) : written;
       previous = value;
-      if (typeof value === "number" && isSecret) put(offset, length, MASK);
-      const shown = typeof value === "string" ? maskValue(value, isSecret) : value;
-      if (shown !== value) put(offset, length, JSON.stringify(shown));
+      if (shown !== written) put(offset, length, isText ? JSON.stringify(shown) : shown);
     },
   });
   return masked + text.slice(position);

@@ -77,7 +77,12 @@ function unreadSetting(
 }
 
 /** These grant more than starting a server, so no project or shared file may set them. */
-const USER_ONLY = ["samplingAutoApprove", "preferProjectMcpJson", "projectCommandValues"] as const;
+const USER_ONLY = [
+  "samplingAutoApprove",
+  "preferProjectMcpJson",
+  "projectCommandValues",
+  "secretStore",
+] as const;
 
 /** Throws when the text doesn't parse. */
 export function readConfigFile(text: string, source: Source): ConfigFile {

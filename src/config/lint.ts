@@ -1,6 +1,7 @@
-import { placeholdersIn } from "../model/mask.ts";
+import { placeholdersIn } from "../model/placeholder.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Source, Target } from "../model/server.ts";
+import { isShellScript } from "./values.ts";
 
 /** Every value of a target that a user types, with the name of its field. */
 function valuesOf(target: Target): [field: string, value: string][] {
@@ -38,8 +39,7 @@ export function lintTarget(target: Target, source: Source): Problem[] {
       });
     }
   }
-  // After -c, variables are the shell's business.
-  if (target.kind !== "stdio" || target.args.some((arg) => /^-\w?c$/.test(arg))) return warnings;
+  if (target.kind !== "stdio" || isShellScript(target.args)) return warnings;
   for (const arg of target.args) {
     const [written, braced, bare] = /\$\{([A-Z_]\w*)[:}]|^\$([A-Z_]+)\b/.exec(arg) ?? [];
     const name = braced ?? bare;
@@ -47,6 +47,7 @@ export function lintTarget(target: Target, source: Source): Problem[] {
       continue;
     warnings.push({
       summary: `The variable ${name} in "args" is not expanded`,
+      unsetVariable: braced,
       next: `Write \${${name}}${target.expandArgs ? "" : ', and set "expandArgs": true'}.`,
       fix: braced
         ? { label: "expand it", patches: [{ path: ["expandArgs"], value: true }] }

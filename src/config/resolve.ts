@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { expandHome, type Places } from "../files/places.ts";
 import { fingerprint, mapValues, own } from "../model/json.ts";
-import { isPlainSetting, isSecretName, isSecretPlace } from "../model/mask.ts";
 import { Failure, messageOf } from "../model/problem.ts";
+import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
 import type { ServerConfig, Source, Target } from "../model/server.ts";
 import { checkAddress, withHeaders } from "./target.ts";
 import { expand } from "./values.ts";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { realPath } from "../files/read.ts";
 import type { Settings } from "../model/schema.ts";
-import type { Source } from "../model/server.ts";
+import type { Destination, Source } from "../model/server.ts";
 
 /** A source may do only what its row says. */
 function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
@@ -28,11 +28,7 @@ function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
 const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
 const teamFile = (folder: string): string => join(folder, ".mcp.json");
 
-/** The two files that the user can choose to save to. */
-export interface Targets {
-  user: Source;
-  project: Source;
-}
+export type Targets = Record<Destination, Source>;
 
 export function editTargets({ cwd, agentDir }: Places): Targets {
   const pi = { defines: true, runsCommands: true, isReadByPi: true };
@@ -51,6 +47,16 @@ export function editTargets({ cwd, agentDir }: Places): Targets {
       path: projectFile(cwd),
       project: cwd,
       overrides: true,
+    }),
+    team: source({
+      id: "mcp-json",
+      label: ".mcp.json",
+      path: teamFile(cwd),
+      project: cwd,
+      isTeamFile: true,
+      defines: true,
+      dialect: "claude",
+      millisecondTimeouts: true,
     }),
   };
 }
@@ -84,7 +90,8 @@ function claudeSources({ cwd, home, env }: Places): Source[] {
 /** Every file that is read, lowest first, given the settings in the user's own. Registered servers come below all. */
 export function fileSources(places: Places, settings: Settings): Source[] {
   const { cwd, configHome } = places;
-  const { user, project } = editTargets(places);
+  const targets = editTargets(places);
+  const { user, project } = targets;
   const shared = source({
     id: "shared",
     path: join(configHome, "mcp", "mcp.json"),
@@ -92,17 +99,7 @@ export function fileSources(places: Places, settings: Settings): Source[] {
     runsCommands: true,
     dialect: "claude",
   });
-  const team = source({
-    id: "mcp-json",
-    label: ".mcp.json",
-    path: teamFile(cwd),
-    project: cwd,
-    isTeamFile: true,
-    defines: true,
-    runsCommands: settings.projectCommandValues ?? false,
-    dialect: "claude",
-    millisecondTimeouts: true,
-  });
+  const team = { ...targets.team, runsCommands: settings.projectCommandValues ?? false };
   const above = foldersAbove(cwd).flatMap((folder) => [
     source({ id: "above", path: teamFile(folder), project: folder, governs: team.path }),
     source({ id: "above", path: projectFile(folder), project: folder }),

@@ -9,6 +9,11 @@ export function readTarget(entry: Entry, source: Source, warnings: Problem[]): T
   const [type, command, url] = [entry.type, entry.command?.trim(), entry.url?.trim()];
   if (url && type !== "stdio") {
     if (!url.includes("${")) checkAddress(url, typeof entry.auth === "object");
+    if (entry.envFile)
+      warnings.push({
+        summary: '"envFile" is only for a server with a command',
+        next: "Remove it.",
+      });
     const headers = { ...bearerHeader(entry), ...entry.headers };
     return { kind: type ?? "http", url, headers, auth: readAuth(entry, headers, source, warnings) };
   }
@@ -20,6 +25,7 @@ export function readTarget(entry: Entry, source: Source, warnings: Problem[]): T
       args: entry.args ?? [],
       expandArgs,
       env: entry.env ?? {},
+      envFile: entry.envFile,
       cwd: entry.cwd,
     };
   }

@@ -53,3 +53,26 @@ export function expand(text: string, grammar: Grammar, depth: number = 0): strin
 export function escapeValue(text: string): string {
   return text.replaceAll("$", "$$$$").replace(/^!/, "$$!");
 }
+
+/** What a value stands for. Undefined when it holds a variable. */
+export function literalOf(text: string, bare: boolean): string | undefined {
+  let isLiteral = true;
+  const lookup = (): string => {
+    isLiteral = false;
+    return "";
+  };
+  const literal = expand(text, { bare, lookup, unset: lookup });
+  return isLiteral ? literal : undefined;
+}
+
+/** The variables that are written anywhere in a value, as `${NAME}` or `$CAPITALS`. */
+export function variablesIn(value: unknown): string[] {
+  const uses = (JSON.stringify(value) ?? "").matchAll(
+    /\$\$|\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|\$([A-Z_][A-Z0-9_]*)\b/g,
+  );
+  return [...new Set([...uses].flatMap(([, braced, bare]) => braced ?? bare ?? []))];
+}
+
+/** After -c, variables are the shell's business. */
+export const isShellScript = (args: unknown[]): boolean =>
+  args.some((arg, at) => /^-\w?c$/.test(String(arg)) && /[\s$]/.test(String(args[at + 1] ?? "")));

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
-import { isSecretName, MASK } from "../model/mask.ts";
+import { MASK } from "../model/mask.ts";
 import type { Redactor } from "../model/redactor.ts";
+import { isSecretName } from "../model/secret-names.ts";
 import { shorten } from "../model/text.ts";
 import type { Exchange } from "../store/store.ts";
 

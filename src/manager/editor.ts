@@ -21,6 +21,8 @@ import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
 export interface NewServer {
   name: string;
   entry: JsonObject;
+  /** Values that were typed as secrets, whatever they look like. */
+  secrets?: string[] | undefined;
 }
 
 function checkName(name: string): void {

@@ -1,5 +1,5 @@
 import { arrayOr, type JsonObject, objectOr, stringOr } from "./json.ts";
-import { maskJson, maskText } from "./mask.ts";
+import { MASK, maskJson, maskText } from "./mask.ts";
 import { describeAsked } from "./reason.ts";
 import { isAllowList, isException, openingKeys } from "./rules.ts";
 import { type Definition, locate } from "./server.ts";
@@ -34,10 +34,11 @@ export function describeTarget(server: Pick<Definition, "config" | "raw">): stri
 /** The variables, headers and folder that go with `describeTarget`, masked. */
 export function describeSurroundings(server: Pick<Definition, "config" | "raw">): string[] {
   const target = targetOf(server);
-  const { env, headers, cwd } = maskJson(target);
+  const { env, envFile, headers, cwd } = maskJson(target);
   return [
     ...Object.entries(objectOr(env)).map(([name, value]) => `${name}=${value}`),
     ...Object.entries(objectOr(headers)).map(([name, value]) => `${name}: ${value}`),
+    ...(envFile ? [`the variables in ${envFile}`] : []),
     ...(cwd ? [`in ${cwd}`] : []),
   ].map(spelledOut);
 }
@@ -48,7 +49,8 @@ export function describeSurroundings(server: Pick<Definition, "config" | "raw">)
  */
 export function describeForReview(server: Definition): string[] {
   const target = targetOf(server);
-  const masked = maskJson(target);
+  // An unfamiliar variable can make a program load other code.
+  const masked = maskJson(target, (secret, why) => (why === "unknown" ? secret : MASK));
   const show = (value: unknown, hidden: unknown): string => {
     const text = String(value);
     if (/^(?:Bearer |Basic )?[\w.+/=:@-]*$/i.test(text)) return String(hidden);
@@ -69,6 +71,7 @@ export function describeForReview(server: Definition): string[] {
     ...Object.entries(oauth).map(
       ([name, value]) => `oauth.${name}: ${show(value, maskJson(oauth)[name])}`,
     ),
+    ...(target.envFile ? [`the variables in ${target.envFile}`] : []),
     ...(target.cwd ? [`in ${target.cwd}`] : []),
   ]
     .filter(Boolean)

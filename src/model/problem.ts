@@ -12,6 +12,8 @@ export interface Problem {
   fix?: Fix | undefined;
   /** The variable that the server says it lacks. */
   missingVariable?: string | undefined;
+  /** The `${NAME}` in the entry that a stored key would fill. */
+  unsetVariable?: string | undefined;
   /** The summary of the warning that is its likely cause, and that `next` repeats. */
   explainedBy?: string | undefined;
   /** The file to correct. In a server's problem, it is absent for the file that defines the server. */
@@ -29,7 +31,11 @@ export interface Fix {
 export class Failure extends Error {
   readonly problem: Problem;
 
-  constructor(summary: string, next: string, more: Pick<Problem, "cause" | "fix"> = {}) {
+  constructor(
+    summary: string,
+    next: string,
+    more: Pick<Problem, "cause" | "fix" | "unsetVariable"> = {},
+  ) {
     const problem = { ...more, summary, next };
     super(describeProblem(problem));
     this.problem = problem;

@@ -105,6 +105,7 @@ export const entrySchema = fields({
   args: [z.array(scalar, 'must be a list, such as ["--flag", "value"]'), "The program's arguments"],
   expandArgs: [flag, "Expand ${VAR} in args"],
   env: [pairs, "Variables for the program; values may be ${VAR} or !command"],
+  envFile: [text, "A .env file of more variables for the program; env wins over it"],
   cwd: [text, "The program's working folder"],
   url: [text, "The server's http or https address"],
   headers: [pairs, "Request headers; values may be ${VAR} or !command"],
@@ -185,6 +186,7 @@ export const settingsSchema = fields({
     flag,
     "A project's .mcp.json wins over this file (your own mcp.json only)",
   ],
+  secretStore: [choice(["file", "keychain"]), "Where new keys are stored (your own mcp.json only)"],
   projectCommandValues: [
     flag,
     "Run !command values in a project's .mcp.json (your own mcp.json only)",

@@ -40,6 +40,9 @@ export interface Source {
   isReadByPi: boolean;
 }
 
+/** The files that the user can choose to save to. */
+export type Destination = "user" | "project" | "team";
+
 export interface Origin {
   source: Source;
   line: number;
@@ -51,6 +54,7 @@ export interface StdioTarget {
   args: string[];
   expandArgs: boolean;
   env: Record<string, string>;
+  envFile?: string | undefined;
   cwd?: string | undefined;
 }
 

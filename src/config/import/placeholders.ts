@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, mapValues } from "../../model/json.ts";
-import { isSecretName, isSecretPlace, placeholdersIn } from "../../model/mask.ts";
+import { placeholdersIn } from "../../model/placeholder.ts";
+import { isSecretName, isSecretPlace } from "../../model/secret-names.ts";
 import { escapeValue } from "../values.ts";
 
 /** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so each is asked for by itself. */

@@ -1,0 +1,154 @@
+// Takes the literal secrets out of an entry, and leaves a ${NAME} for each.
+import { arrayOr, isObject, type JsonObject, mapValues, objectOr } from "../model/json.ts";
+import { maskValue, type StandIn } from "../model/mask.ts";
+import { isFilePath, isSecretName } from "../model/secret-names.ts";
+import type { Source } from "../model/server.ts";
+import { wordsOfName } from "../model/text.ts";
+import { escapeValue, isShellScript, literalOf, variablesIn } from "./values.ts";
+
+export interface Stowable {
+  name: string;
+  entry: JsonObject;
+  /** Values that were typed as secrets, whatever they look like. */
+  secrets?: string[] | undefined;
+}
+
+export interface Stowed {
+  entry: JsonObject;
+  /** By the name of the variable. */
+  keys: Record<string, string>;
+}
+
+const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|oauth|basic|bearer|\d{1,3})$/i;
+const ONE_WORD = /^\w[\w.+/=-]*$/;
+const isId = (label: string): boolean =>
+  /^(?:ids?|uuid|guid|tenant|sha|rev|commit|ref|hash)$/.test(wordsOfName(label).at(-1) ?? "");
+
+/** A generated look is enough only for a whole value, or in the path of a web address. */
+function standsAlone(secret: string, value: string): boolean {
+  const path = /^https?:\/\/[^/]*(\/.*)$/.exec(value)?.[1];
+  return path === undefined ? ONE_WORD.test(value) : path.includes(secret);
+}
+
+class Stower {
+  readonly keys: Record<string, string> = {};
+  readonly #server: Stowable;
+  readonly #source: Pick<Source, "dialect" | "runsCommands">;
+  readonly #taken: Set<string>;
+
+  constructor(server: Stowable, source: Pick<Source, "dialect" | "runsCommands">, taken: string[]) {
+    this.#server = server;
+    this.#source = source;
+    this.#taken = new Set([...taken, ...variablesIn(server.entry)]);
+  }
+
+  #keep(wanted: string, value: string): string {
+    const base = wanted.replace(/\W/g, "_").replace(/^\d/, "_$&");
+    let name = Object.keys(this.keys).find((key) => this.keys[key] === value);
+    for (let count = 1; !name; count++) {
+      const next = count === 1 ? base : `${base}_${count}`;
+      if (!this.#taken.has(next)) name = next;
+    }
+    this.#taken.add(name);
+    this.keys[name] = value;
+    return `\${${name}}`;
+  }
+
+  /** With the server's name in it, so that it never finds some other program's variable. */
+  #nameFor(label: string): string {
+    const server = wordsOfName(this.#server.name);
+    const words = wordsOfName(label).filter((word) => word !== "x" && !server.includes(word));
+    const what = words.join("_").replace(/^authorization$/, "token") || "key";
+    return [...server, what].join("_").toUpperCase();
+  }
+
+  /** `label` is the variable, header or flag that the value is for. */
+  stow(value: unknown, path: (string | number)[], label: string, previous?: unknown): unknown {
+    const [field] = path;
+    const isEscaped = !["url", "args"].includes(String(field));
+    if (typeof value !== "string" || (isEscaped && this.#source.runsCommands && value[0] === "!"))
+      return value;
+    const literal = (text: string): string | undefined =>
+      literalOf(text, isEscaped && this.#source.dialect === "pi");
+    const isSecret = (secret: string, why: string): boolean =>
+      !SWITCH.test(secret) &&
+      !isFilePath(secret) &&
+      (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
+    const typed = (this.#server.secrets ?? []).filter((secret) => secret.length >= 4);
+
+    let holdsOne = typed.some((secret) => (literal(value) ?? value).includes(secret));
+    maskValue(value, path, previous, (secret, why) => {
+      holdsOne ||= isSecret(secret, why);
+      return secret;
+    });
+    if (!holdsOne) return value;
+    const whole = literal(value);
+    if (whole !== undefined && field === "env") return this.#keep(label, whole);
+    if (whole !== undefined && ONE_WORD.test(value) && !value.includes("="))
+      return this.#keep(this.#nameFor(label), whole);
+
+    const standIn: StandIn = (secret, why) => {
+      const meant = isSecret(secret, why) ? literal(secret) : undefined;
+      const before = value.slice(0, value.indexOf(secret));
+      const named = /([\w-]+)(?:=|: ?)(?:Bearer |Basic |Token )?$/.exec(before)?.[1] ?? "";
+      const what = isSecretName(named) ? named : /(?::|^-p)$/.test(before) ? "password" : label;
+      return meant === undefined ? secret : this.#keep(this.#nameFor(what), meant);
+    };
+    return typed.reduce(
+      (text, secret) => {
+        const written = [secret.replaceAll("$", "$$$$"), secret].find((form) =>
+          text.includes(form),
+        );
+        return written ? text.replaceAll(written, this.#keep(this.#nameFor(label), secret)) : text;
+      },
+      maskValue(value, path, previous, standIn),
+    );
+  }
+}
+
+/** `docker run -e KEY=value` shows the value to every user of the machine, and `-e KEY` doesn't. */
+function withDockerKeysInEnv(entry: JsonObject, dialect: Source["dialect"]): JsonObject {
+  if (!/(?:^|[/\\])(?:docker|podman)(?:\.exe)?$/.test(String(entry.command))) return entry;
+  const env = { ...objectOr(entry.env) };
+  const args = arrayOr(entry.args).map((arg, at, all) => {
+    const [, name = "", value = ""] = /^(\w+)=(.+)$/s.exec(String(arg)) ?? [];
+    const isFlagged = all[at - 1] === "-e" || all[at - 1] === "--env";
+    if (!isFlagged || !isSecretName(name) || value.includes("${") || name in env) return arg;
+    env[name] = dialect === "pi" ? escapeValue(value) : value;
+    return name;
+  });
+  return Object.keys(env).length > 0 && Array.isArray(entry.args) ? { ...entry, args, env } : entry;
+}
+
+/** `taken` are more names to keep clear of. Secrets in a shell script stay, since its quoting is the shell's. */
+export function stowSecrets(
+  server: Stowable,
+  source: Pick<Source, "dialect" | "runsCommands">,
+  taken: string[] = [],
+): Stowed {
+  const stower = new Stower(server, source, taken);
+  const given = withDockerKeysInEnv(server.entry, source.dialect);
+  const words = arrayOr(given.args);
+  const entry = mapValues(given, (value, field) => {
+    if (["env", "headers"].includes(field) && isObject(value))
+      return mapValues(value, (item, name) => stower.stow(item, [field, name], name));
+    if (field === "oauth" && isObject(value))
+      return mapValues(value, (item, name) =>
+        ["clientSecret", "privateKey"].includes(name)
+          ? stower.stow(item, [field, name], name)
+          : item,
+      );
+    if (["url", "serverUrl", "httpUrl"].includes(field)) return stower.stow(value, ["url"], "key");
+    if (field === "bearerToken") return stower.stow(value, [field], "token");
+    if (field !== "args" || !Array.isArray(value) || isShellScript(words)) return value;
+    return words.map((word, at) => {
+      const previous = String(words[at - 1] ?? "");
+      const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
+      return stower.stow(word, [field, at], label, previous);
+    });
+  });
+  const [before, after] = [variablesIn(words), variablesIn(entry.args)];
+  // A missing key is then an error. But another variable in `args` may be meant to stay as it is.
+  const mayExpand = source.dialect === "pi" && before.length === 0 && after.length > 0;
+  return { entry: mayExpand ? { ...entry, expandArgs: true } : entry, keys: stower.keys };
+}

@@ -1,0 +1,80 @@
+// What a name, or a value's place in a config, says about whether the value is a secret.
+import { wordsOfName } from "./text.ts";
+
+const SECRET_WORD =
+  /(?:token|secrets?|passw(?:or)?d|passphrase|(?<!by|com|sur|over|under|tres)pass|pwd|(?:api|access|private|secret|app|auth|license|master|signing|encryption)keys?|credentials?|authorization|cookie|mnemonic|seedphrase)$|^(?:keys?|pw|pat|pin|auth|bearer|jwt|dsn|sig|signature)$/;
+const POINTER_WORD =
+  /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint|error|exception)$/;
+
+/** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
+export function isSecretName(name: string): boolean {
+  const words = wordsOfName(name);
+  const last = words.at(-1) ?? "";
+  // A webhook's address is all that it takes to post to it.
+  if (words.includes("webhook") && ["webhook", "url"].includes(last)) return true;
+  if (words.includes("seed") && last === "phrase") return true;
+  return (
+    !["PWD", "OLDPWD"].includes(name) &&
+    words.some((word) => SECRET_WORD.test(word)) &&
+    !POINTER_WORD.test(last)
+  );
+}
+
+const SETTING_NAME = /(?:^|_)(?:REGION|ZONE|ENV|STAGE|MODE|LEVEL|LANG|LOCALE|HOST|USER|PROFILE)$/;
+const PATH = /^(?:[~.]*\/|[A-Za-z]:\\)/;
+
+/** A variable that the model may need to read in a description, such as a folder or a region. */
+export function isPlainSetting(name: string, value: string): boolean {
+  return SETTING_NAME.test(name) || value.length < 8 || PATH.test(value);
+}
+
+/** A key in base64 can begin with a slash too, so this takes more than that. */
+export const isFilePath = (value: string): boolean =>
+  /^(?:(?:~|\.\.?)(?:\/|$)|[A-Za-z]:[\\/]|\/(?:home|Users|root|etc|var|run|opt|tmp|usr|mnt|bin|srv|app|data)\b|\/.*\.\w{1,8}$|\/[a-z_./-]*$)/.test(
+    value,
+  );
+
+const SETTING_WORD =
+  /^(?:region|zone|env|environment|stage|mode|level|lang|locale|tz|timezone|host|hostname|domain|port|user|username|email|profile|path|dir|file|folder|root|home|name|model|format|type|version|transport|timeout|limit|tools|toolsets|options|opts|encoding|database|db|schema|project|debug)$/;
+
+/** In `env`, whatever isn't this is masked. An address is judged part by part. */
+export function isPlainlyASetting(name: string, value: string): boolean {
+  return (
+    SETTING_WORD.test(wordsOfName(name).at(-1) ?? "") ||
+    /^(?:[A-Za-z]{0,7}|-?[\d.]{1,6}|v?\d+(?:\.\d+){1,3}|\*)$/.test(value) ||
+    /^[a-z][\w+.:-]*:\/\/\S*$/i.test(value) ||
+    isFilePath(value)
+  );
+}
+
+/** Why a value is masked. Only one that is "named" is surely a secret. */
+export type Suspicion = "named" | "shape" | "header" | "unknown";
+
+const PUBLIC_HEADER = /^(?:accept(?:-.*)?|content-type|user-agent|mcp-protocol-version)$/i;
+
+/** A flag such as `--token`, or a header's name that some launchers take as an argument of its own. */
+export const introducesSecret = (word: string): boolean =>
+  /^(?:-[^=]*|[Xx]-[\w-]+|[A-Z][a-z]*[A-Z]*(?:-[A-Z]\w*)+|[Aa]uthorization|api-key)$/.test(word) &&
+  isSecretName(word);
+
+/** What the place of a value in a config says of it. `previous` is the item before it in a list. */
+export function suspicionAt(
+  path: readonly (string | number)[],
+  value: string,
+  previous?: unknown,
+): Suspicion | undefined {
+  const key = path.at(-1);
+  if (typeof key === "number")
+    return introducesSecret(String(previous)) && !value.startsWith("--") ? "named" : undefined;
+  const parent = String(path.at(-2));
+  const isVariable = /^env(?:ironment)?$/i.test(parent);
+  if (key === undefined || parent === "toolExposure" || (key === "auth" && !isVariable))
+    return undefined;
+  if (isSecretName(key)) return "named";
+  if (/headers$/i.test(parent)) return PUBLIC_HEADER.test(key) ? undefined : "header";
+  return isVariable && !isPlainlyASetting(key, value) ? "unknown" : undefined;
+}
+
+/** Whether any value there is masked, whatever it is. */
+export const isSecretPlace = (path: readonly (string | number)[], previous?: unknown): boolean =>
+  suspicionAt(path, "", previous) !== undefined;
