@@ -18,9 +18,9 @@ export function storedSignIn(context: OAuthContext): Authorizer {
   const { credentials } = context;
   let refreshing: Promise<void> | undefined;
 
-  const refresh = (stale: string | undefined): Promise<void> => {
+  const refresh = (stale: string | undefined, challenge?: string): Promise<void> => {
     refreshing ??= import("./refresh.ts")
-      .then(({ refreshSignIn }) => refreshSignIn(context, stale))
+      .then(({ refreshSignIn }) => refreshSignIn(context, stale, challenge))
       .finally(() => {
         refreshing = undefined;
       });
@@ -39,8 +39,8 @@ export function storedSignIn(context: OAuthContext): Authorizer {
       await refresh(signIn.tokens.access_token).catch(() => {});
       return stored();
     },
-    async renew(token) {
-      if ((await credentials.read())?.tokens?.refresh_token) await refresh(token);
+    async renew(token, challenge) {
+      if ((await credentials.read())?.tokens?.refresh_token) await refresh(token, challenge);
       return ![token, undefined].includes(await stored());
     },
   };

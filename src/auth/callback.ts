@@ -54,7 +54,7 @@ export class Callback {
     }
     if (url.searchParams.get("state") !== this.state)
       return "That address belongs to another sign-in.";
-    if (!url.searchParams.has("code") && !url.searchParams.has("error"))
+    if (!url.searchParams.get("code") && !url.searchParams.get("error"))
       return "That address has no code in it.";
     this.#answer.resolve(url.searchParams);
     return undefined;

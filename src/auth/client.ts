@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { OAuthClientInformationMixed, OAuthServerInfo } from "@modelcontextprotocol/client";
+import type { OAuthClientInformationMixed, OAuthServerInfo } from "@earendil-works/pi-mcp/oauth";
 import type { OAuthSettings } from "../model/schema.ts";
 import { documentListsCallback } from "../model/url.ts";
 import type { OAuthContext } from "./context.ts";

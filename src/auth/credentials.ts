@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type {
   OAuthClientInformationMixed,
-  OAuthServerInfo,
+  OAuthDiscoveryState,
   OAuthTokens,
-} from "@modelcontextprotocol/client";
+} from "@earendil-works/pi-mcp/oauth";
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
 import { updateFile, withLock } from "../files/write.ts";
@@ -19,7 +19,7 @@ export interface SignIn {
   tokensExpireAt?: number | undefined;
   /** Absent for a configured client and for Pi's client metadata document. */
   clientInformation?: OAuthClientInformationMixed | undefined;
-  discovery?: OAuthServerInfo | undefined;
+  discovery?: OAuthDiscoveryState | undefined;
 }
 
 type SignIns = Record<string, SignIn | undefined>;

@@ -1,10 +1,19 @@
-import { OAuthError, type OAuthTokens, refreshAuthorization } from "@modelcontextprotocol/client";
+import {
+  OAuthError,
+  type OAuthServerInfo,
+  type OAuthTokens,
+  parseWwwAuthenticate,
+  refreshAuthorization,
+} from "@earendil-works/pi-mcp/oauth";
+import type { OAuthSettings } from "../model/schema.ts";
 import { clientDocument, configuredClient } from "./client.ts";
 import type { OAuthContext } from "./context.ts";
-import { withTokens } from "./credentials.ts";
+import { type SignIn, withTokens } from "./credentials.ts";
+import { describeIssuer, discover } from "./discovery.ts";
 import { Exchange } from "./exchange.ts";
 
 const REVOKED = ["invalid_grant", "invalid_client", "unauthorized_client"];
+const TURNED_DOWN = [400, 401, 403];
 
 const wantsScope = (error: unknown): boolean =>
   error instanceof OAuthError && /scope|AADSTS90009\b/i.test(`${error.code} ${error.message}`);
@@ -13,6 +22,7 @@ const wantsScope = (error: unknown): boolean =>
 export async function refreshSignIn(
   context: OAuthContext,
   stale: string | undefined,
+  challenge: string | undefined,
 ): Promise<void> {
   const { credentials } = context;
   const exchange = new Exchange(context);
@@ -26,9 +36,7 @@ export async function refreshSignIn(
       "Refresh the token",
       "Try again, or sign in again.",
       async () => {
-        // The token goes back to the server that issued it, whatever the MCP server advertises now.
-        const known = settings.authServerMetadataUrl ? undefined : signIn.discovery;
-        const info = known?.authorizationServerMetadata ? known : await exchange.discover(settings);
+        const info = await providerOf(signIn, settings, challenge, exchange);
         const clientInformation =
           configuredClient(settings) ??
           signIn.clientInformation ??
@@ -40,7 +48,13 @@ export async function refreshSignIn(
           refreshToken,
         };
         const refresh = (scope?: string): Promise<OAuthTokens> =>
-          refreshAuthorization(info.authorizationServerUrl, { ...options, scope });
+          refreshAuthorization(info.authorizationServerUrl, {
+            ...options,
+            fetch(url, init) {
+              if (scope && init?.body instanceof URLSearchParams) init.body.set("scope", scope);
+              return exchange.fetch(url, init);
+            },
+          });
         const scope = signIn.tokens?.scope;
         // Entra wants the scope said again, and others refuse a request that has it.
         return refresh()
@@ -48,13 +62,17 @@ export async function refreshSignIn(
             scope && wantsScope(error) ? refresh(scope) : Promise.reject(error),
           )
           .catch((error: unknown) => {
-            if (error instanceof OAuthError && REVOKED.includes(error.code))
-              return String(error.code);
+            const code = error instanceof OAuthError ? error.code : "";
+            if (REVOKED.includes(code)) return code;
+            // Turned down in no standard words: a sign-in is the cure, but nothing proves the tokens dead.
+            if (code === "server_error" && TURNED_DOWN.includes(exchange.refusedWith ?? 0))
+              return undefined;
             throw error;
           });
       },
     );
 
+    if (outcome === undefined) return;
     await credentials.update((current) => {
       // A sign-in or sign-out that happened meanwhile is newer than this.
       if (current?.tokens?.refresh_token !== refreshToken) return current;
@@ -64,4 +82,21 @@ export async function refreshSignIn(
       return { ...current, clientInformation, tokens: undefined, tokensExpireAt: undefined };
     });
   });
+}
+
+/** The token goes back to the server that issued it, whatever the MCP server advertises now. */
+async function providerOf(
+  { serverUrl, discovery }: SignIn,
+  settings: OAuthSettings,
+  challenge: string | undefined,
+  { fetch }: Exchange,
+): Promise<OAuthServerInfo> {
+  if (discovery?.authorizationServerUrl && !settings.authServerMetadataUrl) {
+    const authorizationServerMetadata =
+      discovery.authorizationServerMetadata ??
+      (await describeIssuer(discovery.authorizationServerUrl, fetch));
+    return { ...discovery, authorizationServerMetadata };
+  }
+  const named = parseWwwAuthenticate(challenge ?? null).resourceMetadataUrl?.href;
+  return discover(serverUrl, settings, named ?? discovery?.resourceMetadataUrl, fetch);
 }

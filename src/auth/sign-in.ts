@@ -1,21 +1,23 @@
 import {
-  computeScopeUnion,
-  exchangeAuthorization,
+  exchangeAuthorizationCode,
   type OAuthClientInformationMixed,
+  type OAuthClientMetadata,
+  type OAuthDiscoveryState,
   type OAuthServerInfo,
+  parseWwwAuthenticate,
   registerClient,
   startAuthorization,
-  validateAuthorizationResponseIssuer,
-} from "@modelcontextprotocol/client";
+} from "@earendil-works/pi-mcp/oauth";
 import { Failure } from "../model/problem.ts";
 import type { OAuthSettings } from "../model/schema.ts";
 import { SIGN_IN_LABELS, type SignInStep } from "../model/state.ts";
-import { isWebUrl } from "../model/url.ts";
 import { Callback } from "./callback.ts";
 import { clientDocument, configuredClient, prefersDocument } from "./client.ts";
 import type { OAuthContext } from "./context.ts";
 import { type SignIn, withTokens } from "./credentials.ts";
-import { CLIENT_HELP, DISCOVERY_HELP, Exchange, issuerOf, readChallenge } from "./exchange.ts";
+import { DISCOVERY_HELP, discover, issuerOf } from "./discovery.ts";
+import { CLIENT_HELP, Exchange } from "./exchange.ts";
+import { joinScopes, refusesScope, withOfflineAccess } from "./scope.ts";
 
 export interface SignInOptions {
   /** The WWW-Authenticate header that asked for this sign-in. */
@@ -38,90 +40,104 @@ const HELP: Record<SignInStep, string> = {
 const redirectsOf = (client: OAuthClientInformationMixed | undefined): string[] =>
   client && "redirect_uris" in client ? client.redirect_uris : [];
 
+/** What every attempt of one sign-in shares. */
+interface Flow {
+  context: OAuthContext;
+  options: SignInOptions;
+  settings: OAuthSettings;
+  stored: SignIn | undefined;
+  info: OAuthDiscoveryState;
+  exchange: Exchange;
+  step<T>(name: SignInStep, work: () => Promise<T>): Promise<T>;
+}
+
 /** The authorization-code flow with PKCE. Nothing is stored until it succeeds, so a failed one loses no sign-in. */
 export async function signIn(context: OAuthContext, options: SignInOptions): Promise<void> {
   const { credentials } = context;
   const settings = await context.settings();
   const stored = await credentials.read();
-  const challenge = readChallenge(options.challenge);
+  const challenge = parseWwwAuthenticate(options.challenge ?? null);
   const exchange = new Exchange(context, options.signal);
-  const callback = new Callback();
-  const step = <T>(name: SignInStep, work: () => Promise<T>): Promise<T> => {
+  const step: Flow["step"] = (name, work) => {
     options.onStep(name);
     return exchange.step(SIGN_IN_LABELS[name], HELP[name], work);
   };
 
+  // There is no challenge while the old token works, or after its refresh has failed.
+  const resourceMetadataUrl =
+    options.challenge === undefined
+      ? stored?.discovery?.resourceMetadataUrl
+      : challenge.resourceMetadataUrl?.href;
+  const info = await step("discover", () =>
+    discover(credentials.serverUrl, settings, resourceMetadataUrl, exchange.fetch),
+  );
+  const granted = challenge.error === "insufficient_scope" ? stored?.tokens?.scope : undefined;
+  const needed =
+    joinScopes(settings.scope, granted, challenge.scope) ??
+    joinScopes(...(info.resourceMetadata?.scopes_supported ?? []));
+  const wanted = withOfflineAccess(needed, info);
+  const flow = { context, options, settings, stored, info, exchange, step };
+  const signedIn = await attempt(flow, wanted).catch((error: unknown) => {
+    // A provider may list offline_access, and still keep it from this client or user.
+    if (wanted !== needed && refusesScope(error)) return attempt(flow, needed);
+    throw error;
+  });
+  await credentials.update(() => signedIn);
+}
+
+async function attempt(flow: Flow, scope: string | undefined): Promise<SignIn> {
+  const { context, options, settings, stored, info, exchange, step } = flow;
+  const server = info.authorizationServerUrl;
+  const shared = exchange.tokenOptions(info, settings);
+  const callback = new Callback();
   try {
-    const info = await step("discover", () =>
-      exchange.discover(settings, challenge.resourceMetadataUrl),
-    );
-    const { authorizationServerUrl: server, authorizationServerMetadata: metadata } = info;
-    const granted = challenge.error === "insufficient_scope" ? stored?.tokens?.scope : undefined;
-    const scope = scopeFor(computeScopeUnion(settings.scope, granted, challenge.scope), info);
     await callback.listen(settings, redirectsOf(stored?.clientInformation)[0]);
 
     const { client, registered } = await step("register", async () => {
       const known = knownClient(context, settings, info, stored, callback);
       if (known) return { client: known, registered: known === stored?.clientInformation };
       const clientMetadata = registrationOf(settings, callback.url);
-      return {
-        client: await registerClient(server, {
-          ...exchange.tokenOptions(info, settings),
-          clientMetadata,
-          scope,
-        }),
-        registered: true,
-      };
+      const answer = await registerClient(server, { ...shared, clientMetadata, scope });
+      // Some providers don't repeat the redirect, which says whether the client can be used again.
+      const { redirect_uris } = answer.redirect_uris.length > 0 ? answer : clientMetadata;
+      return { client: { ...answer, redirect_uris }, registered: true };
     });
-    const shared = { ...exchange.tokenOptions(info, settings), clientInformation: client };
+    const request = { ...shared, clientInformation: client, redirectUrl: callback.url };
 
     const grant = await step("authorize", async () => {
-      const request = { ...shared, redirectUrl: callback.url, scope, state: callback.state };
-      const { authorizationUrl, codeVerifier } = await startAuthorization(server, request);
-      if (!isWebUrl(authorizationUrl.href))
-        throw new Failure("The sign-in page is not a web address", DISCOVERY_HELP);
-      options.onAuthorize(authorizationUrl.href, (address) => callback.offer(address));
-      const answer = await callback.answer(options.signal);
-      const iss = answer.get("iss") ?? undefined;
-      const issParameterSupported =
-        metadata?.authorization_response_iss_parameter_supported === true;
-      validateAuthorizationResponseIssuer({
-        iss,
-        expectedIssuer: issuerOf(info),
-        issParameterSupported,
+      const { authorizationUrl, codeVerifier } = await startAuthorization(server, {
+        ...request,
+        scope,
+        state: callback.state,
       });
-      if (answer.has("error"))
-        throw new Error(
-          [answer.get("error"), answer.get("error_description")].filter(Boolean).join(": "),
-        );
-      return {
-        authorizationCode: answer.get("code") ?? "",
-        codeVerifier,
-        iss,
-        redirectUri: callback.url,
-      };
+      options.onAuthorize(authorizationUrl.href, (address) => callback.offer(address));
+      return { code: codeIn(await callback.answer(options.signal), info), codeVerifier };
     });
 
     const tokens = await step("exchange", () =>
-      exchangeAuthorization(server, { ...shared, ...grant }),
+      exchangeAuthorizationCode(server, { ...request, ...grant }),
     );
     const signedIn = {
-      serverUrl: credentials.serverUrl,
+      serverUrl: context.credentials.serverUrl,
       clientInformation: registered ? client : undefined,
       discovery: info,
     };
-    await credentials.update(() => withTokens(signedIn, { scope, ...tokens }));
+    return withTokens(signedIn, { scope, ...tokens });
   } finally {
     callback.close();
   }
 }
 
-function scopeFor(asked: string | undefined, info: OAuthServerInfo): string | undefined {
-  const scope = asked || info.resourceMetadata?.scopes_supported?.join(" ") || undefined;
-  // Without it, such a server issues no refresh token.
-  const offersOffline =
-    info.authorizationServerMetadata?.scopes_supported?.includes("offline_access");
-  return scope && offersOffline ? computeScopeUnion(scope, "offline_access") : scope;
+/** The issuer is checked first (RFC 9207), since another one's error is no more to be believed than its code. */
+function codeIn(answer: URLSearchParams, info: OAuthServerInfo): string {
+  const iss = answer.get("iss");
+  const isPromised =
+    info.authorizationServerMetadata?.authorization_response_iss_parameter_supported === true;
+  if ((iss || isPromised) && iss !== issuerOf(info))
+    throw new Error(`Issuer mismatch: the answer names ${iss || "none"}, not ${issuerOf(info)}`);
+  const error = answer.get("error");
+  if (error) throw new Error([error, answer.get("error_description")].filter(Boolean).join(": "));
+  return answer.get("code") ?? "";
 }
 
 /** A client that needs no registering: the configured one, one registered before, or Pi's document. */
@@ -155,10 +171,7 @@ function knownClient(
   return document?.client;
 }
 
-function registrationOf(
-  settings: OAuthSettings,
-  redirect: string,
-): Parameters<typeof registerClient>[1]["clientMetadata"] {
+function registrationOf(settings: OAuthSettings, redirect: string): OAuthClientMetadata {
   return {
     // The sign-in is shared with Pi, and some providers admit only clients that they know.
     client_name: settings.clientName ?? "pi",

@@ -1,19 +1,10 @@
 import { expect, test } from "vitest";
-import { reply } from "../support/http-server.ts";
+import { nextHop } from "../../src/auth/redirects.ts";
+import { httpFixture, reply } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
-import { protectedServer, signIn } from "../support/oauth.ts";
+import { adding, protectedServer, signIn } from "../support/oauth.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { freePort } from "../support/servers.ts";
-
-/** Lays fields over the provider's answers, by path. */
-const adding =
-  (extras) =>
-  ({ url }, response) => {
-    const end = response.end.bind(response);
-    if (extras[url.pathname])
-      response.end = (body) =>
-        end(JSON.stringify({ ...JSON.parse(body), ...extras[url.pathname] }));
-  };
 
 /** A manager that has tried to sign in to a server named "s". */
 async function tried(server, entry = {}, file = undefined) {
@@ -157,4 +148,114 @@ test("a refresh token that an error echoes is masked", async () => {
     );
   };
   await expect(manager.call("s", "echo")).rejects.toThrow("can't use •••• now");
+});
+
+const answering =
+  (path, ...answer) =>
+  ({ url }, response) =>
+    url.pathname === path && reply(response, ...answer);
+
+test.each([302, 307])("a token request doesn't follow a %i to another origin", async (status) => {
+  using elsewhere = await httpFixture();
+  using server = await protectedServer({
+    before: answering("/token", status, "", { location: elsewhere.url }),
+  });
+  await using manager = await tried(server);
+  expect(manager.failure).toContain(`a redirect to ${elsewhere.url} that is not followed`);
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test.each([
+  ["https://b.example/metadata", "https://b.example/metadata"],
+  ["http://a.example/metadata", undefined],
+  ["data:application/json,{}", undefined],
+])("metadata that moves from https to %s", (location, followed) => {
+  const hop = { address: new URL("https://a.example/"), init: {} };
+  expect(nextHop(hop, Response.redirect(location, 302))?.address.href).toBe(followed);
+});
+
+test("metadata behind a redirect must still be the named issuer's", async () => {
+  using other = await protectedServer();
+  using server = await protectedServer({
+    before: answering(METADATA, 302, "", { location: other.origin + METADATA }),
+  });
+  await using manager = await tried(server);
+  expect(manager.failure).toContain("Issuer mismatch");
+  expect(other.auth.registrations).toEqual([]);
+});
+
+test.each([
+  ["another issuer", {}, "https://other.example"],
+  [
+    "no issuer, where one was promised",
+    { authorization_response_iss_parameter_supported: true },
+    "",
+  ],
+])("a code from %s is never sent", async (_, metadata, iss) => {
+  const before = ({ url: { pathname, searchParams: asked } }, response) => {
+    const query = new URLSearchParams({ code: "theirs", state: asked.get("state"), iss });
+    const location = `${asked.get("redirect_uri")}?${query}`;
+    return pathname === "/authorize" && reply(response, 302, "", { location });
+  };
+  using server = await protectedServer({ metadata, before });
+  await using manager = await tried(server);
+  expect(manager.failure).toContain("Issuer mismatch");
+  expect(server.auth.tokenClients).toEqual([]);
+});
+
+test("a web page in the place of one metadata document doesn't hide the next", async () => {
+  using server = await protectedServer({
+    before({ url }, response) {
+      if (url.pathname === METADATA) return reply(response, 200, "<html>");
+      if (url.pathname === "/.well-known/openid-configuration") url.pathname = METADATA;
+    },
+  });
+  await using manager = await tried(server);
+  const [{ discovery }] = Object.values(manager.box.json("~/.pi/agent/mcp-auth.json"));
+  expect(discovery.authorizationServerMetadata.issuer).toBe(server.origin);
+});
+
+test("a user who declines the scopes is not asked again without offline_access", async () => {
+  const before = ({ url: { pathname, searchParams: asked } }, response) => {
+    const location = `${asked.get("redirect_uri")}?error=access_denied&error_description=scopes&state=${asked.get("state")}`;
+    return pathname === "/authorize" && reply(response, 302, "", { location });
+  };
+  using server = await protectedServer({
+    metadata: { scopes_supported: ["offline_access"] },
+    before,
+  });
+  await using manager = await tried(server);
+  expect(manager.failure).toContain("access_denied");
+  expect(server.auth.registrations).toMatchObject([{ scope: "read offline_access" }]);
+});
+
+test("a sign-in after a failed refresh looks where the last challenge pointed", async () => {
+  const RESOURCE = "/.well-known/oauth-protected-resource/mcp";
+  using server = await protectedServer();
+  server.auth.before = ({ url, headers, body }, response) => {
+    if (url.pathname === "/mcp" && !headers.authorization) {
+      const challenge = `Bearer resource_metadata="${server.origin}/about"`;
+      return reply(response, 401, "", { "www-authenticate": challenge });
+    }
+    if (url.pathname === RESOURCE) return reply(response, 404);
+    if (url.pathname === "/about") url.pathname = RESOURCE;
+    return body.includes("grant_type=refresh_token") && reply(response, 500);
+  };
+  await using first = await tried(server);
+  server.expire();
+  await using manager = await running(first.box);
+  await signIn(manager, "s");
+  expect(server.auth.authorizations.map(({ resource }) => resource)).toEqual([
+    server.url,
+    server.url,
+  ]);
+});
+
+test("tokens in an answer that can't be read are not shown", async () => {
+  using server = await protectedServer({
+    before: answering("/token", 200, "access_token=private"),
+  });
+  await using manager = await tried(server);
+  expect(manager.failure).toContain("/token, with no JSON");
+  expect(manager.failure).not.toContain("private");
 });

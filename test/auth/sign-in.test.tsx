@@ -96,7 +96,10 @@ describe("a failure names the step and the setting", () => {
       { metadata: { issuer: "https://other.example.com" } },
       /Find the authorization server.*authServerMetadataUrl/,
     ],
-    [{ metadata: { authorization_endpoint: "file:///etc/passwd" } }, /not a web address/],
+    [
+      { metadata: { authorization_endpoint: "file:///etc/passwd" } },
+      /Invalid authorization endpoint.*authServerMetadataUrl/,
+    ],
   ])("%#", async (options, message) => {
     using server = await protectedServer(options);
     using box = sandbox({ tracker: { url: server.url } });

@@ -113,6 +113,16 @@ export async function protectedServer({
   });
 }
 
+/** Lays fields over the provider's answers, by path. */
+export const adding =
+  (extras) =>
+  ({ url }, response) => {
+    const end = response.end.bind(response);
+    if (extras[url.pathname])
+      response.end = (body) =>
+        end(JSON.stringify({ ...JSON.parse(body), ...extras[url.pathname] }));
+  };
+
 /** Where the authorization page sends the browser. */
 export const redirectOf = async (url) =>
   (await fetch(url, { redirect: "manual" })).headers.get("location");
