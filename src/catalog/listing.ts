@@ -22,7 +22,7 @@ function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
   if (typeof raw.name !== "string" || raw.name === "") return "it has no name";
   if (names.has(raw.name)) return "it is listed twice";
   const schema = raw.inputSchema ?? {};
-  if (!isObject(schema) || (schema.type ?? "object") !== "object")
+  if (!isObject(schema) || ![schema.type ?? "object"].flat().includes("object"))
     return "its inputSchema is not an object schema";
   return isDeeperThan(LIMITS.nesting, raw)
     ? `it is nested more than ${LIMITS.nesting} deep`
@@ -62,7 +62,8 @@ export function readTools(
         warnings.push(`The tool "${shorten(stringOr(raw.name) ?? "", 80)}" is left out: ${defect}`);
       return [];
     }
-    const inputSchema = withoutSecrets(objectOr(raw.inputSchema), prose);
+    const listed = withoutSecrets(objectOr(raw.inputSchema), prose);
+    const inputSchema = Array.isArray(listed.type) ? { ...listed, type: "object" } : listed;
     const { properties, required, ...schema } = inputSchema;
     const isSound =
       isObject(properties ?? {}) &&

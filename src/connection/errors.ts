@@ -31,7 +31,7 @@ export class HttpError extends Error {
 
   get needsSignIn(): boolean {
     return (
-      this.status === 401 || (this.status === 403 && this.challenge.includes("insufficient_scope"))
+      this.status === 401 || (this.status === 403 && /insufficient_scope/i.test(this.challenge))
     );
   }
 }
@@ -59,6 +59,7 @@ export const isNetworkError = (error: unknown): boolean =>
 
 const CONNECTION_CLOSED = -32000;
 export const METHOD_NOT_FOUND = -32601;
+export const INTERNAL_ERROR = -32603;
 
 /** The server sent a JSON-RPC error, as opposed to dying or never answering. */
 export function isRejection(error: unknown): boolean {
@@ -71,6 +72,9 @@ export function isRejection(error: unknown): boolean {
   return code < -1 || /^(?:Mcp|Protocol)Error$/.test((error as Error).name);
 }
 
+export const isPassingStatus = (status: number): boolean =>
+  [408, 429].includes(status) || (status >= 500 && status !== 501);
+
 const BACKOFF_MS = [250, 1000];
 
 /** How long to wait before repeating a request that is safe to repeat. Undefined when it isn't worth it. */
@@ -78,8 +82,7 @@ export function retryDelay(error: unknown, failures: number): number | undefined
   const backoff = BACKOFF_MS[failures];
   const http = httpErrorIn(error);
   if (!http) return isNetworkError(error) ? backoff : undefined;
-  const isPassing = [408, 429].includes(http.status) || (http.status >= 500 && http.status !== 501);
-  if (backoff === undefined || !isPassing) return undefined;
+  if (backoff === undefined || !isPassingStatus(http.status)) return undefined;
   const header = http.headers.get("retry-after") ?? "";
   const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   // Someone is waiting: past half a minute, it is kinder to say so.
@@ -91,5 +94,5 @@ export const STREAM_DROPPED = "the response stream ended before the answer came"
 
 /** Stands in for a response that will never come, so that only its own request fails. */
 export function failedResponse(id: string | number, message: string): JSONRPCMessage {
-  return { jsonrpc: "2.0", id, error: { code: -32603, message } };
+  return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message } };
 }

@@ -8,6 +8,8 @@ import { messagesIn } from "./repair.ts";
 export const RECEIPT = { jsonrpc: "2.0", id: "mcp-manager:receipt", result: {} };
 
 export interface BodyHandlers {
+  /** The id of the last event that an earlier stream brought. */
+  resumesAt?: string | undefined;
   onMessage(message: JsonObject): void;
   /** Nothing more will come from this body. */
   onEnd(wasTooLarge: boolean): void;
@@ -19,28 +21,46 @@ interface Pieces {
   cancel(reason: unknown): Promise<void>;
 }
 
+export const isEventStream = ({ headers }: Response): boolean =>
+  /text\/event-stream/i.test(headers.get("content-type") ?? "");
+
 class TooLarge extends Error {}
 
-function eventPieces(body: ReadableStream, { onMessage }: BodyHandlers): Pieces {
-  let retry = "";
+/** The parser passes over an event that has only an id, and a last one that no blank line ends. */
+const completingEvents = (): TransformStream<string, string> =>
+  new TransformStream({
+    transform: (text, stream) => stream.enqueue(text.replace(/^id:[^\n]*\n/gm, "$&data:\n")),
+    flush: (stream) => stream.enqueue("\n\n"),
+  });
+
+function eventPieces(body: ReadableStream, { onMessage, resumesAt }: BodyHandlers): Pieces {
+  // The SDK forgets where it was if this stream brings no event.
+  let news = resumesAt ? `id: ${resumesAt}\ndata: \n\n` : "";
   const parser = new EventSourceParserStream({
     maxBufferSize: LIMITS.messageBytes,
     onRetry(ms) {
-      retry = `retry: ${ms}\n`;
+      news += `retry: ${ms}\n`;
     },
   });
-  const events = body.pipeThrough(new TextDecoderStream()).pipeThrough(parser).getReader();
+  const events = body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(completingEvents())
+    .pipeThrough(parser)
+    .getReader();
   const next = async (): Promise<string | undefined> => {
     const { value } = await events.read().catch((error: unknown) => {
       throw error instanceof ParseError ? new TooLarge(TOO_LARGE) : error;
     });
-    const lead = retry;
-    retry = "";
+    const lead = news;
+    news = "";
     if (!value) return lead || undefined;
-    const { id, event = "message", data } = value;
-    const head = `${lead}${id ? `id: ${id}\n` : ""}event: ${event}\n`;
-    if (event !== "message") return `${head}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+    const { id, event, data } = value;
+    if (event && event !== "message")
+      return `${lead}event: ${event}\ndata: ${data.trim().replaceAll("\n", "\ndata: ")}\n\n`;
     const messages = messagesIn(data);
+    // An event that was cut short must be sent again, so its id doesn't count.
+    const head =
+      id && (messages.length > 0 || !/^\s*[{[]/.test(data)) ? `${lead}id: ${id}\n` : lead;
     for (const message of messages) onMessage(message);
     const isAnswer = messages.some((message) => isObject(message.result ?? message.error));
     return `${head}data: ${isAnswer ? JSON.stringify(RECEIPT) : ""}\n\n`;
@@ -73,8 +93,10 @@ function jsonPieces(body: ReadableStream<Uint8Array>, { onMessage }: BodyHandler
  * is left is what they need to keep a session: the headers, and each event's id.
  */
 export function withoutMessages(response: Response, handlers: BodyHandlers): Response {
-  const isEvents = /text\/event-stream/i.test(response.headers.get("content-type") ?? "");
-  const pieces = (isEvents ? eventPieces : jsonPieces)(response.body as ReadableStream, handlers);
+  const pieces = (isEventStream(response) ? eventPieces : jsonPieces)(
+    response.body as ReadableStream,
+    handlers,
+  );
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     const piece = await pieces.next().catch((error: unknown) => {
       handlers.onEnd(error instanceof TooLarge);

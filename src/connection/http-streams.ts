@@ -1,18 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JsonObject } from "../model/json.ts";
-import { failedResponse, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
-import { RECEIPT, withoutMessages } from "./http-body.ts";
+import { failedResponse, isPassingStatus, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
+import { isEventStream, RECEIPT, withoutMessages } from "./http-body.ts";
 import type { Fetch } from "./http-fetch.ts";
 import type { Carrier } from "./wire.ts";
 
 const LONGEST_PAUSE_MS = 30_000;
+const MOST_RESUMES = 5;
 
 type Id = string | number;
 
 interface Pending {
   /** The server numbered its events, so the SDK will ask for the rest of a broken stream. */
   lastEventId?: string | undefined;
+  /** How often the rest has been asked for since that event. */
+  resumes: number;
   /** Closes its socket once it is cancelled. */
   cancel: AbortController;
 }
@@ -52,11 +55,12 @@ export class StreamGuard {
         return transport.send(message, options).finally(() => cancelled?.cancel.abort());
       }
       if (!("method" in message && "id" in message)) return transport.send(message, options);
-      const pending: Pending = { cancel: new AbortController() };
+      const pending: Pending = { resumes: 0, cancel: new AbortController() };
       const body = JSON.stringify(message);
       this.#pending.set(message.id, pending);
       this.#bodies.set(body, message.id);
       const onresumptiontoken = (token: string): void => {
+        if (token !== pending.lastEventId) pending.resumes = 0;
         pending.lastEventId = token;
       };
       try {
@@ -84,8 +88,8 @@ export class StreamGuard {
         ? [...this.#pending].find(([, { lastEventId }]) => lastEventId === resumes)
         : undefined;
       const id = resumed?.[0] ?? this.#bodies.get(String(init?.body));
-      // If the rest brings no events, there is nothing more to resume from.
-      if (resumed) resumed[1].lastEventId = undefined;
+      const mayRetry = resumed !== undefined && ++resumed[1].resumes < MOST_RESUMES;
+      if (resumed && !mayRetry) resumed[1].lastEventId = undefined;
       const cancel = id === undefined ? undefined : this.#pending.get(id)?.cancel.signal;
       const signal =
         cancel && init?.signal ? AbortSignal.any([cancel, init.signal]) : (cancel ?? init?.signal);
@@ -98,9 +102,15 @@ export class StreamGuard {
         if (resumed) this.#fail(id, STREAM_DROPPED);
         throw error;
       });
+      const resumesAt = (mayRetry && resumes) || undefined;
+      if (resumesAt && isPassingStatus(response.status)) {
+        await response.body?.cancel();
+        const empty = new Response("", { headers: { "content-type": "text/event-stream" } });
+        return this.#read(empty, id, resumesAt);
+      }
       if ((resumed && !response.ok) || response.status === 202) this.#fail(id, STREAM_DROPPED);
       if (!response.ok || !response.body) return response;
-      return this.#read(response, id);
+      return this.#read(response, id, resumesAt);
     };
   }
 
@@ -111,10 +121,7 @@ export class StreamGuard {
   ): Promise<Response> {
     for (let failures = 0; ; failures++) {
       const response = await (this.#hasListened ? request().catch(() => undefined) : request());
-      if (
-        response &&
-        (!this.#hasListened || (response.status < 500 && ![408, 429].includes(response.status)))
-      ) {
+      if (response && (!this.#hasListened || !isPassingStatus(response.status))) {
         const mayHaveMissed =
           this.#hasListened && (failures > 0 || Date.now() - this.#listedAt > LONGEST_PAUSE_MS);
         this.#hasListened ||= response.ok;
@@ -136,9 +143,9 @@ export class StreamGuard {
   }
 
   /** `id` is that of the request which this response answers. */
-  #read(response: Response, id: Id | undefined): Response {
-    const isEvents = response.headers.get("content-type")?.includes("text/event-stream");
+  #read(response: Response, id: Id | undefined, resumesAt?: string): Response {
     return withoutMessages(response, {
+      resumesAt,
       onMessage: (message) => this.#take(message, id),
       onEnd: (wasTooLarge) => {
         if (wasTooLarge) this.#fail(id, TOO_LARGE);
@@ -146,7 +153,7 @@ export class StreamGuard {
           this.failAll(`${TOO_LARGE}, and the stream that it came on was closed`);
         // A turn of the event loop lets the SDK note the last event's id.
         setImmediate(() => {
-          if (isEvents && id !== undefined && !this.#pending.get(id)?.lastEventId)
+          if (isEventStream(response) && id !== undefined && !this.#pending.get(id)?.lastEventId)
             this.#fail(id, STREAM_DROPPED);
         });
       },
@@ -156,7 +163,8 @@ export class StreamGuard {
   #take(message: JsonObject, requestId: Id | undefined): void {
     const isAnswer = !message.method;
     const id = isAnswer ? (message.id ?? requestId) : message.id;
-    if (isAnswer) this.#pending.delete(id as Id);
+    // Some servers answer with the id as text.
+    if (isAnswer) this.#pending.delete(Number(id) || (id as Id));
     this.#receive(id === undefined ? message : { ...message, id });
   }
 

@@ -1,4 +1,6 @@
 import { unlessAborted } from "../model/abort.ts";
+import { messageOf } from "../model/problem.ts";
+import { STATELESS_REVISION } from "../model/schema.ts";
 import type { HttpTarget } from "../model/server.ts";
 import { httpErrorIn, isRejection } from "./errors.ts";
 import { openWithHandshake } from "./handshake.ts";
@@ -45,6 +47,10 @@ async function orElse(
   throw error;
 }
 
+/** It refused `initialize`, or answered it with the revision that has none. */
+const mayBeStateless = (error: unknown): boolean =>
+  isRejection(error) || messageOf(error).endsWith(STATELESS_REVISION);
+
 const briefly = (negotiation: Negotiation): Negotiation => ({
   ...negotiation,
   signal: AbortSignal.any([negotiation.signal, AbortSignal.timeout(SECOND_TRY_MS)]),
@@ -58,7 +64,11 @@ export async function negotiateStdio(
     attempt((await import("./stateless.ts")).openStateless, { transport: launch() }, how);
   if (negotiation.stateless) return stateless(negotiation);
   return attempt(openWithHandshake, { transport: launch() }, negotiation).catch((error: unknown) =>
-    orElse(error, negotiation, isRejection(error) ? [() => stateless(briefly(negotiation))] : []),
+    orElse(
+      error,
+      negotiation,
+      mayBeStateless(error) ? [() => stateless(briefly(negotiation))] : [],
+    ),
   );
 }
 
@@ -81,7 +91,7 @@ export async function negotiateHttp(
       const http = httpErrorIn(error);
       const refusesPost = [400, 404, 405, 406, 415].includes(http?.status ?? 0);
       const speaksRpc =
-        isRejection(error) ||
+        mayBeStateless(error) ||
         http?.status === 400 ||
         (refusesPost && http?.body.includes('"jsonrpc"'));
       const ways = [...(speaksRpc ? [stateless] : []), ...(refusesPost ? [sse] : [])];

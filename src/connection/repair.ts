@@ -1,6 +1,7 @@
 import { isUnsafeInteger, parseExactJson } from "../model/digits.ts";
 import {
   arrayOr,
+  compact,
   holds,
   isObject,
   type JsonObject,
@@ -10,8 +11,7 @@ import {
   stringOr,
   withoutNulls,
 } from "../model/json.ts";
-
-const ENVELOPE = ["jsonrpc", "id", "method", "params", "result", "error"];
+import { INTERNAL_ERROR } from "./errors.ts";
 
 /** The messages in a line or a body. It may be a batch, or no protocol at all. */
 export function messagesIn(text: string): JsonObject[] {
@@ -29,21 +29,51 @@ export function messagesIn(text: string): JsonObject[] {
 
 /**
  * Mends what servers get slightly wrong and the SDK would drop a whole message for: extra keys, null for an absent
- * field, and `true` for a capability.
+ * field, and values of another type in the fields that it checks.
  */
-export function repaired(message: unknown): JsonObject {
-  const kept = Object.entries(objectOr(message)).filter(
-    ([key, value]) => ENVELOPE.includes(key) && value !== null,
-  );
-  const isProgress = objectOr(message).method === "notifications/progress";
-  return mapValues(Object.fromEntries(kept), (part) => {
-    if (!isObject(part)) return part;
-    const { _meta, ...rest } = isProgress ? withoutNulls(part) : part;
-    return {
-      ...(rest.protocolVersion && "capabilities" in rest && !rest.content ? handshake(rest) : rest),
-      ...(_meta ? { _meta } : {}),
-    };
+export function repaired({ id, method, params, result, error }: JsonObject): JsonObject {
+  const envelope = withoutNulls({ jsonrpc: "2.0", id: id ?? null });
+  if (method) {
+    const mend = method === "notifications/progress" ? progress : withPlainMeta;
+    return { ...envelope, method, ...(isObject(params) && { params: mend(params) }) };
+  }
+  if (error) {
+    const { code, message = stringOr(error) ?? "Failed", data } = objectOr(error);
+    const whole = Number.isSafeInteger(Number(code)) ? Number(code) : INTERNAL_ERROR;
+    return { ...envelope, error: { code: whole, message: String(message), data } };
+  }
+  const given = objectOr(result);
+  if (given.content || !("capabilities" in given))
+    return { ...envelope, result: withPlainMeta(given) };
+  if (given.protocolVersion) return { ...envelope, result: handshake(given) };
+  const capabilities = usedCapabilities(given.capabilities);
+  return { ...envelope, result: { ...withPlainMeta(given), capabilities } };
+}
+
+const RELATED_TASK = "io.modelcontextprotocol/related-task";
+
+function withPlainMeta({ _meta, ...rest }: JsonObject): JsonObject {
+  if (!isObject(_meta)) return rest;
+  const isSound = ([key, value]: [string, unknown]): boolean => {
+    if (key === "progressToken") return typeof value === "string" || Number.isSafeInteger(value);
+    return key !== RELATED_TASK || typeof objectOr(value).taskId === "string";
+  };
+  return { ...rest, _meta: Object.fromEntries(Object.entries(_meta).filter(isSound)) };
+}
+
+const progress = ({ progressToken, progress, total, message }: JsonObject): JsonObject =>
+  compact({
+    progressToken,
+    progress: Number(progress) || 0,
+    total: Number(total) || undefined,
+    message: stringOr(message),
   });
+
+function usedCapabilities(capabilities: unknown): JsonObject {
+  const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
+    (name) => objectOr(capabilities)[name],
+  );
+  return Object.fromEntries(offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])]));
 }
 
 /** Only the parts of an answer to `initialize` that we use. */
@@ -53,14 +83,9 @@ function handshake({
   serverInfo,
   instructions,
 }: JsonObject): JsonObject {
-  const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
-    (name) => objectOr(capabilities)[name],
-  );
   return {
     protocolVersion,
-    capabilities: Object.fromEntries(
-      offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])]),
-    ),
+    capabilities: usedCapabilities(capabilities),
     serverInfo: {
       name: String(objectOr(serverInfo).name),
       version: String(objectOr(serverInfo).version),

@@ -11,9 +11,9 @@ import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
-import { METHOD_NOT_FOUND } from "./errors.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
+import { messagesIn } from "./repair.ts";
 import {
   ANY_RESULT,
   CLIENT_INFO,
@@ -73,18 +73,17 @@ export function statelessHttpTransport(url: string, authorized: Fetch): Carrier 
   const streams = new StreamGuard();
   const fetch = streams.wrap(async (address, init) => {
     const response = await authorized(address, init);
-    // On this revision a 404 can mean that only the method is unknown.
-    const answer =
-      response.status === 404 &&
-      objectOr(
-        await response
-          .clone()
-          .json()
-          .catch(() => {}),
-      );
-    if (answer && objectOr(answer.error).code === METHOD_NOT_FOUND) return Response.json(answer);
-    // And a 400 carries a protocol error, which the client reads.
-    if (response.status !== 400) await throwIfRefused(response, init);
+    // On this revision a protocol error comes with a status of its own, such as 404 for an unknown method.
+    const { status } = response;
+    const mayBeAnswer =
+      init?.method === "POST" &&
+      status >= 400 &&
+      status < 500 &&
+      ![400, 401, 403, 408, 429].includes(status);
+    const [answer] = mayBeAnswer ? messagesIn(await response.clone().text()) : [];
+    if (answer?.error && answer.id) return Response.json(answer);
+    // The client reads a 400 itself, as that may ask for another revision.
+    if (status !== 400) await throwIfRefused(response, init);
     return response;
   });
   return streams.guard(new StreamableHTTPClientTransport(new URL(url), { fetch }) as SdkTransport);

@@ -3,7 +3,7 @@ import type {
   TransportSendOptions,
 } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { compact, isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
 import { repaired, withPlainFields } from "./repair.ts";
 import type { SessionHooks } from "./session.ts";
@@ -17,8 +17,23 @@ export interface Carrier {
   close?(): Promise<void>;
 }
 
-/** The SDK takes a cancellation of request 0 for one with no id, so inside it that request has this one. */
-const ZERO = "mcp-manager:0";
+/** The SDK can't have a server's request cancelled if its id is 0, nor answer one with a fraction. So they get this. */
+const ALIAS = "mcp-manager:";
+
+const aliasOf = (id: unknown): unknown =>
+  typeof id === "number" && (id === 0 || !Number.isSafeInteger(id)) ? ALIAS + id : id;
+
+function forClient(message: JsonObject): JsonObject {
+  const { id, method } = message;
+  const params = objectOr(message.params);
+  if (method === "notifications/cancelled")
+    return { ...message, params: { ...params, requestId: aliasOf(params.requestId) } };
+  return {
+    ...message,
+    ...(id !== undefined && { id: aliasOf(id) }),
+    ...(method === "elicitation/create" && { params: withPlainFields(params) }),
+  };
+}
 
 /** Stands between a client and any transport. It shows the hooks each message, and mends what the client would drop. */
 export class Wire implements Transport {
@@ -29,9 +44,11 @@ export class Wire implements Transport {
   readonly #carrier: Carrier;
   readonly #hooks: Pick<SessionHooks, "onTraffic">;
   readonly #adapt: (result: JsonObject) => JsonObject;
-  readonly #unanswered = new Set<unknown>();
+  /** The client's id of each open request, by the id that it was sent with. */
+  readonly #unanswered = new Map<string, unknown>();
+  #sent = 0;
   /** An error that came with no id, and the requests that it may be about. */
-  #orphan: { error: unknown; suspects: unknown[] } | undefined;
+  #orphan: { error: unknown; suspects: string[] } | undefined;
 
   /** `adapt` makes each result one that this client takes. */
   constructor(
@@ -55,8 +72,9 @@ export class Wire implements Transport {
       this.#hooks.onTraffic("←", message);
       const mended = repaired(message);
       if (mended.error && mended.id === undefined)
-        this.#orphan = { error: mended.error, suspects: [...this.#unanswered] };
-      else this.#deliver(this.#mend(mended));
+        this.#orphan = { error: mended.error, suspects: [...this.#unanswered.keys()] };
+      else if (mended.method) this.#deliver(forClient(mended));
+      else this.#answer(mended);
       this.#placeOrphan();
     };
     transport.onclose = () => this.onclose?.();
@@ -65,7 +83,6 @@ export class Wire implements Transport {
   }
 
   #deliver(message: JsonObject): void {
-    if (message.method === undefined) this.#unanswered.delete(message.id);
     try {
       this.onmessage?.(message as JSONRPCMessage);
     } catch (error) {
@@ -80,37 +97,48 @@ export class Wire implements Transport {
     const open = suspects.filter((id) => this.#unanswered.has(id));
     if (open.length > 1) return;
     this.#orphan = undefined;
-    for (const id of open) this.#deliver({ jsonrpc: "2.0", id, error });
+    for (const id of open) this.#answer({ jsonrpc: "2.0", id, error });
   }
 
-  #mend(message: JsonObject): JsonObject {
-    const { id, method, params, result } = message;
-    if (method === undefined)
-      return isObject(result) ? { ...message, result: this.#adapt(result) } : message;
-    if (method === "notifications/cancelled" && objectOr(params).requestId === 0)
-      return { ...message, params: { ...objectOr(params), requestId: ZERO } };
-    return {
-      ...message,
-      ...(id === 0 && { id: ZERO }),
-      ...(method === "elicitation/create" && { params: withPlainFields(objectOr(params)) }),
-    };
+  #answer({ result, ...message }: JsonObject): void {
+    const id = this.#unanswered.get(String(message.id));
+    if (!this.#unanswered.delete(String(message.id))) return;
+    this.#deliver({ ...message, id, ...(isObject(result) && { result: this.#adapt(result) }) });
+  }
+
+  /** Requests are numbered from 1, and have no empty params: the SDKs' other forms each trip some server. */
+  #forServer({ params, ...message }: JsonObject): JsonObject {
+    const { id, method } = message;
+    if (!method) {
+      const isAlias = typeof id === "string" && id.startsWith(ALIAS);
+      return isAlias ? { ...message, id: Number(id.slice(ALIAS.length)) } : message;
+    }
+    if (method === "notifications/cancelled") {
+      const { requestId } = objectOr(params);
+      const [sentAs = ""] = [...this.#unanswered].find(([, own]) => own === requestId) ?? [];
+      this.#unanswered.delete(sentAs);
+      // It is never answered now, so it can't be ruled out as the cause of an error.
+      if (this.#orphan?.suspects.includes(sentAs)) this.#orphan = undefined;
+      return {
+        ...message,
+        params: { ...objectOr(params), requestId: Number(sentAs) || requestId },
+      };
+    }
+    const whole = { ...message, ...compact({ params }) };
+    if (id === undefined) return whole;
+    // A subscription's notifications name it by its id.
+    const sentAs = method === "subscriptions/listen" ? id : ++this.#sent;
+    this.#unanswered.set(String(sentAs), id);
+    return { ...whole, id: sentAs };
   }
 
   async send(given: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
-    const { id, method, params } = given as JsonObject;
-    const message = id === ZERO ? { ...given, id: 0 } : given;
-    // A cancelled request is never answered, so it can't be ruled out as the cause of an error.
-    if (method === "notifications/cancelled") {
-      const { requestId } = objectOr(params);
-      this.#unanswered.delete(requestId);
-      if (this.#orphan?.suspects.includes(requestId)) this.#orphan = undefined;
-    }
-    if (method && id !== undefined) this.#unanswered.add(id);
+    const message = this.#forServer(given) as JSONRPCMessage;
     this.#hooks.onTraffic("→", message);
     const { transport, send } = this.#carrier;
     await (send ? send(message, options) : transport.send(message, options)).catch(
       (error: unknown) => {
-        if (method) this.#unanswered.delete(id);
+        if ("method" in message && "id" in message) this.#unanswered.delete(String(message.id));
         throw error;
       },
     );

@@ -133,7 +133,7 @@ test("a stray answer that is nested too deep for the SDK is dropped", async () =
   await using s = await misbehaving("stdio");
   const line = `{"jsonrpc":"2.0","id":999,"result":${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}}`;
   expect(await s.text("s", "raw", { line })).toBe("written");
-  expect(s.logsOf("s", "protocol").join()).toContain('{"dropped":');
+  expect(await s.text("s", "echo")).toBe("{}");
 });
 
 test("a server that never lists its prompts still gives its tools", async () => {
