@@ -1,16 +1,18 @@
 import type { ReactElement } from "react";
-import { candidateSummary } from "../../src/commands/import.ts";
+import { candidateRules, candidateSummary } from "../../src/commands/import.ts";
 import { describeSurroundings, describeTarget } from "../../src/model/describe.ts";
-import { type Candidate, canImport } from "../../src/model/incoming.ts";
+import { type Candidate, canImport, isPickedByDefault } from "../../src/model/incoming.ts";
 import { type Line, tildePath, toned } from "../../src/model/text.ts";
 import type { RouteOf } from "../../src/store/routes.ts";
 import { useHome, useScene } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 
-function previewOf({ path, notes, entry: raw }: Candidate, home: string): Line[] {
+function previewOf(candidate: Candidate, home: string): Line[] {
+  const { path, notes, entry: raw } = candidate;
   return [
     describeTarget({ raw }),
     ...notes.map((note) => [toned("warn", note)]),
+    ...candidateRules(candidate),
     ...describeSurroundings({ raw }),
     [toned("dim", `From ${tildePath(path, home)}`)],
   ];
@@ -20,12 +22,14 @@ export function ImportPicker({ candidates: found, problems }: RouteOf<"import">)
   const home = useHome();
   // Each was given a free name. If that is taken now, something else has added the server.
   const candidates = useScene(({ state }) =>
-    found.map(
-      (each): Candidate =>
-        canImport(each) && state.servers.has(each.name)
-          ? { ...each, status: "present", notes: [`There is a "${each.name}" now`] }
-          : each,
-    ),
+    found.map((each): Candidate => {
+      const source = state.servers.get(each.name)?.origin.source;
+      // A server may shadow one in another file, or be shadowed by it.
+      const isInItsFile = source?.isReadByPi && source.overrides === each.toProject;
+      return canImport(each) && each.status !== "stricter" && isInItsFile
+        ? { ...each, status: "present", notes: [`There is a "${each.name}" now`] }
+        : each;
+    }),
   );
   return (
     <MenuPanel
@@ -41,7 +45,7 @@ export function ImportPicker({ candidates: found, problems }: RouteOf<"import">)
         detail: candidateSummary(each),
         unavailable: canImport(each) ? undefined : each.notes[0],
       }))}
-      ticked={candidates.flatMap(({ status }, at) => (status === "new" ? String(at) : []))}
+      ticked={candidates.flatMap((each, at) => (isPickedByDefault(each) ? String(at) : []))}
       preview={(value) => previewOf(candidates[Number(value)] as Candidate, home)}
       enter="import"
     />

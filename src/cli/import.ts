@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { CLIENTS } from "../config/import/clients.ts";
-import { findImports, importServers } from "../manager/importer.ts";
+import { findImports, importServers, isForUser } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
-import { type Candidate, canImport } from "../model/incoming.ts";
+import { type Saved, TrustNeeded } from "../manager/saver.ts";
+import { type Candidate, canImport, isPickedByDefault } from "../model/incoming.ts";
 import { describeProblem, Failure } from "../model/problem.ts";
 import { didYouMean } from "../model/text.ts";
 import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";
@@ -25,6 +26,20 @@ function named(all: Candidate[], names: string[]): Candidate[] {
   return names.length > 0 ? all.filter(({ original }) => names.includes(original)) : all;
 }
 
+async function importChosen(
+  manager: Manager,
+  chosen: Candidate[],
+  dryRun: boolean | undefined,
+): Promise<Saved[]> {
+  try {
+    return await withTrust(manager, () => importServers(manager, chosen, { dryRun }));
+  } catch (error) {
+    // The user's own servers don't need the project: those that it restricts arrive off.
+    if (!(error instanceof TrustNeeded) || !chosen.every(isForUser)) throw error;
+    return importServers(manager, chosen, { dryRun, withoutProject: true });
+  }
+}
+
 /** Without `--yes`, each server is offered in turn; with nobody to ask, this only previews. */
 export async function runImport(
   manager: Manager,
@@ -45,14 +60,15 @@ export async function runImport(
   const chosen: Candidate[] = [];
   for (const candidate of candidates) {
     if (!json) print(candidateText(candidate));
-    const byDefault = (yes || dryRun) && (candidate.status === "new" || names.length > 0);
-    if (
-      canImport(candidate) &&
-      (asks ? await confirm(`Import it as "${candidate.name}"?`) : byDefault)
-    )
+    const byDefault = (yes || dryRun) && (isPickedByDefault(candidate) || names.length > 0);
+    const question =
+      candidate.status === "stricter"
+        ? `Restrict "${candidate.name}" in this project?`
+        : `Import it as "${candidate.name}"?`;
+    if (canImport(candidate) && (asks ? await confirm(question) : byDefault))
       chosen.push(candidate);
   }
-  const saved = await withTrust(manager, () => importServers(manager, chosen, { dryRun }));
+  const saved = await importChosen(manager, chosen, dryRun);
   const errors = found.problems.map(describeProblem);
   if (errors.length > 0) process.exitCode = 1;
   if (json)
@@ -61,6 +77,7 @@ export async function runImport(
         ...candidateJson(each),
         imported: !dryRun && chosen.includes(each),
       })),
+      notes: saved.flatMap(({ notes }) => notes),
       errors,
     });
 

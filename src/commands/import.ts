@@ -1,11 +1,17 @@
-import { findImports, importServers, isBuiltInOn, turnOffBuiltIn } from "../manager/importer.ts";
+import {
+  findImports,
+  importServers,
+  isBuiltInOn,
+  isForUser,
+  turnOffBuiltIn,
+} from "../manager/importer.ts";
 import { type Candidate, canImport } from "../model/incoming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { NOTHING_TO_IMPORT } from "../report/import.ts";
 import { agrees, type Context } from "./context.ts";
 import { save } from "./save.ts";
 
-export { candidateSummary } from "../report/import.ts";
+export { candidateRules, candidateSummary } from "../report/import.ts";
 
 /** Lets the user pick from other clients' servers, one by one. */
 export async function runImport(context: Context): Promise<void> {
@@ -17,15 +23,19 @@ export async function runImport(context: Context): Promise<void> {
   const chosen = candidates.filter((_, at) => answer?.ticked?.includes(String(at)));
   if (chosen.length === 0 || (await save(context, () => importServers(manager, chosen)))) return;
   // The user didn't trust the project, which doesn't concern their own servers.
-  const { own = [], project = [] } = Object.groupBy(chosen, ({ toProject }) =>
-    toProject ? "project" : "own",
+  const { own = [], project = [] } = Object.groupBy(chosen, (each) =>
+    isForUser(each) ? "own" : "project",
   );
   const names = (list: Candidate[]): string => list.map(({ name }) => name).join(", ") || "nothing";
-  await importServers(manager, own);
-  say(
-    `Imported ${names(own)}. Left out ${names(project)}, since the project is not trusted.`,
-    "warn",
-  );
+  const saved = await importServers(manager, own, { withoutProject: true });
+  const parts = [
+    `Imported ${names(own)}.`,
+    ...(project.length > 0
+      ? [`Left out ${names(project)}, since the project is not trusted.`]
+      : []),
+    ...saved.flatMap(({ notes }) => notes),
+  ];
+  say(parts.join(" "), "warn");
 }
 
 /** `/mcp setup`. */

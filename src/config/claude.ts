@@ -23,7 +23,10 @@ export function claudeProject(state: JsonObject, cwd: string): JsonObject {
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
   // ~/.claude.json grows to megabytes, which only the native parser reads without a pause.
   const file = objectOr(parseJson(text) ?? parseDocument(text, path).value);
-  const holder = format === "claude-state" ? claudeProject(file, cwd) : file;
+  return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
+}
+
+export function claudeRulesIn(holder: JsonObject, path: string): ClaudeRules {
   const list = (...keys: string[]): string[] => {
     const value = valueAt(holder, keys) ?? [];
     if (Array.isArray(value)) return value.map((item) => String(item).trim());

@@ -12,7 +12,7 @@ const askedIn = (value: unknown): string[] =>
   askingNames(approveToolsSchema.safeParse(value).data ?? false);
 
 /** A value that restricts whatever either of these does. */
-function stricter(field: string, old: unknown, added: unknown): unknown {
+export function stricter(field: string, old: unknown, added: unknown): unknown {
   if (field === "enabled") return added === false ? added : old;
   if (field === "disabled") return added === true ? added : old;
   if (field === "exposure") return isHidden(old) ? old : added;

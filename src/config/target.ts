@@ -88,7 +88,10 @@ function withoutBlankCredential(
 
 /** Once the variables are known: a key that is there is used in place of a sign-in, and a missing one is not sent. */
 export function withHeaders(target: HttpTarget, resolved: Record<string, string>): HttpTarget {
-  const headers = withoutBlankCredential(resolved);
+  const isLeftOut = ([name, value]: [string, string]): boolean =>
+    value === "" && /^\$\{\w+:-\}$/.test(target.headers[name] ?? "");
+  const sent = Object.entries(resolved).filter((header) => !isLeftOut(header));
+  const headers = withoutBlankCredential(Object.fromEntries(sent));
   const hasKey = target.auth.kind === "oauth" && hasAuthorization(headers);
   return { ...target, headers, auth: hasKey ? { kind: "none" } : target.auth };
 }

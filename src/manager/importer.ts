@@ -1,17 +1,48 @@
 import { parseDocument } from "../config/document.ts";
+import { editEntry } from "../config/edits.ts";
+import { isOverride } from "../config/entry.ts";
+import { readConfigFile } from "../config/file.ts";
 import { discover } from "../config/import/discover.ts";
+import type { Identifiable } from "../config/import/identity.ts";
 import { planImport } from "../config/import/plan.ts";
+import { changesTo, tightened } from "../config/import/tighten.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
 import type { Candidate } from "../model/incoming.ts";
-import { arrayOr, objectOr } from "../model/json.ts";
+import { arrayOr, objectOr, own } from "../model/json.ts";
+import { namespaceOf } from "../model/naming.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
-import type { Saved, SaveOptions } from "./saver.ts";
+import { type Saved, type SaveOptions, save } from "./saver.ts";
+
+type Written = Omit<Identifiable, "lookup">;
+
+function writtenIn({ store }: Files, source: Source): Written[] {
+  const { path } = source;
+  if (store.getState().broken.includes(path)) return [];
+  const listed = listServers(parseDocument(readText(path) ?? "", path).value, path);
+  return listed.map(({ name, raw }) => ({ name, raw: objectOr(raw), source }));
+}
+
+/** A server's own `approveTools` takes the place of the setting, so the questions that it brings are added to that. */
+function withSetting({ store, targets }: Files, candidate: Candidate): Candidate {
+  const { entry, toProject } = candidate;
+  if (entry.approveTools === undefined) return candidate;
+  const { sources, broken } = store.getState();
+  const applying = toProject
+    ? [targets.project]
+    : sources.filter(({ defines, project }) => defines && !project);
+  const approveTools = applying
+    .filter(({ path }) => !broken.includes(path))
+    .map((source) => readConfigFile(readText(source.path) ?? "", source).settings.approveTools)
+    .findLast((value) => value !== undefined);
+  return approveTools ? { ...candidate, entry: tightened(entry, { approveTools }) } : candidate;
+}
 
 /** What other clients have, and what importing each server would do. */
 export function findImports(
@@ -19,37 +50,89 @@ export function findImports(
   from?: string,
   allToProject?: boolean,
 ): { candidates: Candidate[]; problems: Problem[] } {
-  const { places, targets, store } = manager;
-  const { servers, broken } = store.getState();
+  const { places, targets } = manager;
   const { found, problems } = discover(places, from);
-  // A shadowed entry is not among the servers, but its name is still taken in its file.
-  const written = [targets.user, targets.project]
-    .filter(({ path }) => !broken.includes(path))
-    .flatMap(({ path }) => listServers(parseDocument(readText(path) ?? "", path).value, path))
-    .map(({ name, raw }) => ({ name, raw: objectOr(raw) }));
-  return {
-    candidates: planImport(found, [...servers.values(), ...written], places, allToProject),
-    problems,
-  };
+  const existing = [
+    ...manager.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),
+    // A shadowed entry is not among the servers, but its name is still taken in its file.
+    ...[targets.user, targets.project].flatMap((source) => writtenIn(manager, source)),
+  ].map((entry): Identifiable => ({ ...entry, lookup: (variable) => own(places.env, variable) }));
+  const planned = planImport(found, existing, places, allToProject);
+  return { candidates: planned.map((each) => withSetting(manager, each)), problems };
 }
 
-/** One change for the project's file and one for the user's. Nothing is started. */
+/** Adds each candidate's override to what the project's file says of that server. */
+function restrictHere(manager: Files, servers: Candidate[], options: SaveOptions): Promise<Saved> {
+  const source = manager.targets.project;
+  const restrict = (text: string, { name, override = {} }: Candidate): string => {
+    const listed = listServers(parseDocument(text, source.path).value, source.path);
+    const key = listed.find((each) => namespaceOf(each.name) === namespaceOf(name))?.name ?? name;
+    return editEntry(
+      key,
+      (raw) =>
+        Object.entries(changesTo(raw, override)).map(([field, value]) => ({
+          path: [field],
+          value,
+        })),
+      { isOverride: true },
+    )(text, source.path);
+  };
+  const summary = `Restricted ${servers.map(({ name }) => name).join(", ")} in this project`;
+  const change = (text: string): string => servers.reduce(restrict, text);
+  return save(manager, { summary, source, name: "", change }, options);
+}
+
+async function importToProject(
+  manager: Files,
+  chosen: Candidate[],
+  options: SaveOptions,
+): Promise<Saved[]> {
+  const to = manager.targets.project;
+  const written = writtenIn(manager, to);
+  const isAmong = (entries: { name: string }[], { name }: Candidate): boolean =>
+    entries.some((entry) => namespaceOf(entry.name) === namespaceOf(name));
+  const { overrides = [], defined = [] } = Object.groupBy(written, ({ raw }) =>
+    isOverride(raw) ? "overrides" : "defined",
+  );
+  const added = chosen.filter(({ toProject, status }) => toProject && status !== "stricter");
+  const saved: Saved[] = [];
+  // A server takes the place of an override of its name, and keeps its rules.
+  for (const [replace, servers] of Map.groupBy(added, (each) => isAmong(overrides, each)))
+    saved.push(await new Editor(manager).add(servers, { ...options, to, replace, isImport: true }));
+  const restricted = chosen.filter(
+    (each) => each.override && !isAmong([...added, ...defined], each),
+  );
+  if (restricted.length > 0) saved.push(await restrictHere(manager, restricted, options));
+  return saved;
+}
+
+export const isForUser = ({ toProject, status }: Candidate): boolean =>
+  !toProject && status !== "stricter";
+
+/** One action, which starts nothing. `withoutProject` leaves the project's file alone, and its servers out. */
 export async function importServers(
   manager: Files,
   chosen: Candidate[],
-  options: SaveOptions = {},
+  { withoutProject, ...given }: SaveOptions & { withoutProject?: boolean } = {},
 ): Promise<Saved[]> {
-  const saved: Saved[] = [];
-  const action = crypto.randomUUID();
+  const options = { ...given, action: crypto.randomUUID() };
   // The project's comes first: if it needs trust, nothing has been written yet.
-  for (const to of [manager.targets.project, manager.targets.user]) {
-    const servers = chosen.filter(({ toProject }) => toProject === (to.project !== undefined));
-    if (servers.length > 0)
-      saved.push(
-        await new Editor(manager).add(servers, { ...options, to, action, isImport: true }),
-      );
-  }
-  return saved;
+  const saved = withoutProject ? [] : await importToProject(manager, chosen, options);
+  const own = chosen.filter(isForUser);
+  if (own.length === 0) return saved;
+
+  const isProjectInUse = !withoutProject && manager.store.getState().trust.trusted;
+  const off = own.filter(
+    ({ override, entry }) => override && !isProjectInUse && entry.enabled !== false,
+  );
+  const servers = own.map((each) =>
+    off.includes(each) ? { ...each, entry: { ...each.entry, enabled: false } } : each,
+  );
+  const to = manager.targets.user;
+  const added = await new Editor(manager).add(servers, { ...options, to, isImport: true });
+  for (const { name } of off)
+    added.notes.push(`${name} is off: this project restricts it, which needs the project's trust.`);
+  return [...saved, added];
 }
 
 const BUILT_IN_OFF = "-builtin:mcp";

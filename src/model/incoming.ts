@@ -16,12 +16,18 @@ export interface Candidate {
   original: string;
   name: string;
   entry: JsonObject;
+  /** What restricts one of the user's servers in this project alone, for the project's file. */
+  override?: JsonObject | undefined;
   toProject: boolean;
-  /** Only a new one is picked by default; a conflict or a secret needs the user's own choice. */
-  status: "new" | "conflict" | "secret" | "present" | "invalid";
+  /** A `stricter` one is there already, and lacks only its override. */
+  status: "new" | "stricter" | "conflict" | "secret" | "present" | "invalid";
   /** Masked. */
   notes: string[];
 }
 
 export const canImport = ({ status }: Candidate): boolean =>
   status !== "present" && status !== "invalid";
+
+/** A conflict or a secret needs the user's own choice. */
+export const isPickedByDefault = ({ status }: Candidate): boolean =>
+  status === "new" || status === "stricter";

@@ -39,6 +39,10 @@ const flag = z.boolean("must be true or false, without quotes");
 const positive = z
   .number("must be a positive number")
   .check(z.positive("must be a positive number"));
+const duration = tidied(
+  (value) => (typeof value === "string" && /^\s*\d+(?:\.\d+)?\s*$/.test(value) ? +value : value),
+  positive,
+);
 const count = z
   .int("must be a positive whole number")
   .check(z.positive("must be a positive whole number"));
@@ -130,8 +134,8 @@ export const entrySchema = fields({
   enabled: [flag, "false keeps the entry and never starts it"],
   disabled: [flag, "Other clients' spelling of enabled: false"],
   description: [text, "What the server offers, in a sentence"],
-  timeout: [positive, "Seconds for each request (default 60)"],
-  requestTimeoutMs: [positive, "The timeout in milliseconds"],
+  timeout: [duration, "Seconds for each request (default 60)"],
+  requestTimeoutMs: [duration, "The timeout in milliseconds"],
   exposure: [exposureSchema, "How tools reach the model (default codemode)"],
   toolExposure: [
     z.record(text, exposureSchema, 'must be an object, such as {"delete_*": "hidden"}'),
@@ -164,7 +168,7 @@ export const entrySchema = fields({
 export const settingsSchema = fields({
   lifecycle: [choice(LIFECYCLES), "The lifecycle of servers that set none"],
   idleTimeout: [minutes, "The idleTimeout of servers that set none"],
-  requestTimeoutMs: [positive, "The timeout of servers that set none, in milliseconds"],
+  requestTimeoutMs: [duration, "The timeout of servers that set none, in milliseconds"],
   directTools: [flag, "The directTools of servers that set none"],
   approveTools: [
     approveToolsSchema,

@@ -1,13 +1,19 @@
 import { CLIENTS } from "../config/import/clients.ts";
+import { tightening } from "../config/import/tighten.ts";
 import { describeTarget } from "../model/describe.ts";
 import type { Candidate } from "../model/incoming.ts";
-import type { JsonObject } from "../model/json.ts";
+import { arrayOr, type JsonObject } from "../model/json.ts";
 import { maskJson } from "../model/mask.ts";
+import { describeAsked } from "../model/reason.ts";
+import { askingNames } from "../model/rules.ts";
+import { approveToolsSchema } from "../model/schema.ts";
+import { spelledOut } from "../model/text.ts";
 
 export const NOTHING_TO_IMPORT = `No servers were found in ${CLIENTS.map(({ name }) => name).join(", ")}.`;
 
 const STATUS_WORDS: Record<Candidate["status"], string> = {
   new: "new",
+  stricter: "stricter in this project",
   conflict: "name conflict",
   secret: "holds a secret",
   present: "already there",
@@ -18,9 +24,31 @@ export function candidateSummary({ client, toProject, status, entry }: Candidate
   return `${client} → ${toProject ? "project" : "user"} · ${STATUS_WORDS[status]}${entry.enabled === false ? " · off" : ""}`;
 }
 
+function describeLists({ includeTools, excludeTools, approveTools }: JsonObject): string[] {
+  const asked = askingNames(approveToolsSchema.safeParse(approveTools).data ?? false);
+  return [
+    ...(includeTools ? [`keeps only ${arrayOr(includeTools).join(", ") || "no tools"}`] : []),
+    ...(excludeTools ? [`hides ${arrayOr(excludeTools).join(", ")}`] : []),
+    ...(asked.length > 0 ? [`asks first for ${asked.map(describeAsked).join(", ")}`] : []),
+  ];
+}
+
+/** The rules that it arrives with, everywhere and in this project. */
+export function candidateRules({ name, entry, override = {}, status }: Candidate): string[] {
+  const isAdded = status !== "present" && status !== "stricter";
+  const everywhere = isAdded ? describeLists(tightening(name, {}, entry)) : [];
+  const here = [...(override.enabled === false ? ["off"] : []), ...describeLists(override)];
+  return [
+    ...(everywhere.length > 0 ? [`Access: ${everywhere.join("; ")}`] : []),
+    ...(here.length > 0 ? [`In this project: ${here.join("; ")}`] : []),
+  ].map(spelledOut);
+}
+
 export function candidateText(candidate: Candidate): string {
   const { original, entry, notes } = candidate;
-  const details = [describeTarget({ raw: entry }), ...notes].filter(Boolean);
+  const details = [describeTarget({ raw: entry }), ...notes, ...candidateRules(candidate)].filter(
+    Boolean,
+  );
   return [
     `${original}: ${candidateSummary(candidate)}`,
     ...details.map((line) => `  ${line}`),

@@ -210,8 +210,8 @@ const RESULTS = {
       box.servers({});
       manager.reload();
       expect(findImports(manager, "cursor", true).candidates.map(({ status }) => status)).toEqual([
-        "secret",
-        "secret",
+        "new",
+        "new",
       ]);
     },
   ],
@@ -226,13 +226,13 @@ const RESULTS = {
   ],
   "cursor/workspace-envfile.json": [
     ["trellis"],
-    ({ box, entries, notes, manager, text }) => {
+    ({ box, entries, manager, text }) => {
       expect(entries.trellis).toEqual({
         command: "${workspaceFolder}/bin/example-trellis",
         args: ["./data/plan.db"],
         env: { REGION: "${TRELLIS_REGION}" },
+        envFile: "${workspaceFolder}/.env.trellis",
       });
-      expect(notes).toContain("Not carried: envFile");
       expect(findImports(manager, box.write("elsewhere.json", text)).candidates[0]).toMatchObject({
         toProject: false,
         entry: { command: `${box.cwd}/bin/example-trellis`, args: [`${box.cwd}/data/plan.db`] },
@@ -257,10 +257,10 @@ const RESULTS = {
     async ({ entries, manager }) => {
       expect(entries.harbor).toEqual({
         type: "sse",
-        url: "https://${HARBOR_SITE}.example.com/sse",
-        headers: { "X-Key": "${HARBOR_KEY}" },
+        url: "https://${HARBOR_INPUT_SITE}.example.com/sse",
+        headers: { "X-Key": "${HARBOR_INPUT_KEY}" },
       });
-      expect((await failure(manager, "harbor")).summary).toContain("HARBOR_SITE");
+      expect((await failure(manager, "harbor")).summary).toContain("HARBOR_INPUT_SITE");
     },
   ],
   "vscode/odd-names.json": [
@@ -282,11 +282,11 @@ const RESULTS = {
       expect(entries.bellows).toEqual({
         command: "example-bellows",
         args: ["--stdio"],
-        env: { MODE: "quiet", BELLOWS_KEY: "${BELLOWS_KEY}" },
+        env: { MODE: "quiet" },
         timeout: 120,
       });
       expect(entries.signal.headers).toEqual({ Authorization: "Bearer ${SIGNAL_TOKEN}" });
-      expect(notes).toContain("Not carried: startup_timeout_sec");
+      expect(notes).not.toContain("Not carried");
     },
   ],
   "opencode/local-remote.json": [

@@ -63,10 +63,11 @@ test("user servers go to the user's file and this project's to its own; nothing 
   expect(box.json().mcpServers).toEqual({
     taken: { command: "mine", enabled: false },
     everywhere: fixture({}, { timeout: 5 }),
-    paused: { command: "p", enabled: false },
+    paused: { command: "p" },
   });
   expect(box.json(".pi/mcp.json").mcpServers).toEqual({
     here: { command: "h", args: ["${A}"], expandArgs: true },
+    paused: { enabled: false },
   });
 
   await box.cli("import", "claude-code", "taken", "--yes");

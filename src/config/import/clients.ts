@@ -1,10 +1,30 @@
-import { join } from "node:path";
+import { basename, join, sep } from "node:path";
 import type { Places } from "../../files/places.ts";
 import { arrayOr, type JsonObject, mapValues, objectOr, own } from "../../model/json.ts";
 import { claudeProject } from "../claude.ts";
 import { listServers } from "../server-list.ts";
+import { codexServers } from "./codex.ts";
 import type { Syntax } from "./convert-value.ts";
-import { openCodeServers } from "./opencode.ts";
+import { geminiPolicy, geminiSettings, looksLikeGemini, policyFiles } from "./gemini.ts";
+import { mergeDeep } from "./merge-files.ts";
+import { mergeOpenCode, openCodeServers } from "./opencode.ts";
+import {
+  claudePermissions,
+  copilotSandbox,
+  cursorPermissions,
+  disabledServers,
+  type ForeignServer,
+  type SettingsReader,
+  serverPolicy,
+  vsCodeSettings,
+} from "./settings.ts";
+
+/** Files that list no servers, and can restrict them. */
+interface SettingsFiles {
+  user(places: Places, platform: NodeJS.Platform): string[];
+  project(cwd: string): string[];
+  readers: SettingsReader[];
+}
 
 export interface Client {
   id: string;
@@ -14,17 +34,22 @@ export interface Client {
   /** Its `timeout` is in milliseconds. */
   millisecondTimeout?: true;
   userFiles(places: Places, platform: NodeJS.Platform): string[];
-  /** Relative to the project. */
+  /** Relative to the project, lowest first. */
   projectFiles?: string[];
   /** The servers of a file, by name. */
   servers(
     file: JsonObject,
     context: { path: string; places: Places; read(path: string): JsonObject },
   ): JsonObject;
-  /** Something to say about each server of this file. */
-  note?(file: JsonObject): string | undefined;
-  /** Servers that its user file keeps for this project alone. */
-  localServers?(file: JsonObject, cwd: string): JsonObject;
+  /** Its files are merged field by field. Otherwise a project's entry replaces the user's whole. */
+  merge?(lower: JsonObject, higher: JsonObject): JsonObject;
+  /** What its user file keeps for this project alone, which outranks `.mcp.json`. */
+  projectPart?(file: JsonObject, cwd: string): JsonObject;
+  /** They read what its files of servers say outside the entries. */
+  readers?: SettingsReader[];
+  settings?: SettingsFiles[];
+  /** Things to say about a server of this file. */
+  notes?(file: JsonObject, server: ForeignServer, cwd: string): string[];
 }
 
 function appData({ home, env, configHome }: Places, platform: NodeJS.Platform): string {
@@ -35,20 +60,46 @@ function appData({ home, env, configHome }: Places, platform: NodeJS.Platform): 
 const listed = (file: JsonObject, { path }: { path: string }): JsonObject =>
   Object.fromEntries(listServers(file, path).map(({ name, raw }) => [name, raw]));
 
-/** Some clients keep "off" outside the entry. */
-const turnOff = (servers: unknown, isOff: (name: string) => boolean): JsonObject =>
-  mapValues(objectOr(servers), (raw, name) =>
-    isOff(name) ? { ...objectOr(raw), enabled: false } : raw,
-  );
+const inProject =
+  (...names: string[]) =>
+  (cwd: string): string[] =>
+    names.map((name) => join(cwd, name));
 
-function claudeServers(
-  servers: (project: JsonObject) => unknown,
-  file: JsonObject,
-  cwd: string,
-): JsonObject {
-  const project = claudeProject(file, cwd);
-  return turnOff(servers(project), (name) => arrayOr(project.disabledMcpServers).includes(name));
+const MANAGED = "managed-settings.json";
+
+/** Where an administrator puts a client's settings: under `name`, or `linuxName` in /etc. */
+function managed(
+  { env }: Places,
+  platform: NodeJS.Platform,
+  name: string,
+  linuxName: string,
+): string {
+  if (platform === "darwin") return join("/Library/Application Support", name, MANAGED);
+  if (platform === "win32") return join(env.ProgramFiles ?? "C:\\Program Files", name, MANAGED);
+  return join("/etc", linuxName, MANAGED);
 }
+
+/** An import writes only to this project. */
+function offElsewhere(file: JsonObject, { name }: ForeignServer, cwd: string): string[] {
+  const folders = Object.entries(objectOr(file.projects))
+    .filter(([, project]) => project !== claudeProject(file, cwd))
+    .filter(([, project]) => {
+      const { disabledMcpServers, mcpServers } = objectOr(project);
+      return arrayOr(disabledMcpServers).includes(name) || own(objectOr(mcpServers), name);
+    })
+    .map(([folder]) => folder);
+  return folders.length > 0
+    ? [`It is off or replaced in ${folders.join(", ")}; import there too, to keep that`]
+    : [];
+}
+
+const getsMoreVariables = (_: JsonObject, { raw }: ForeignServer): string[] =>
+  raw.command ? ["Here it inherits all of your shell's variables; there it got only some"] : [];
+
+const copilotHome = ({ home, env }: Places): string => env.COPILOT_HOME || join(home, ".copilot");
+
+const devinHome = (places: Places, platform: NodeJS.Platform): string =>
+  join(platform === "win32" ? appData(places, platform) : places.configHome, "devin");
 
 const geminiHome = ({ home, env }: Places): string => join(env.GEMINI_CLI_HOME || home, ".gemini");
 
@@ -70,6 +121,13 @@ export const CLIENTS: Client[] = [
     userFiles: ({ home }) => [join(home, ".cursor", "mcp.json")],
     projectFiles: [".cursor/mcp.json"],
     servers: listed,
+    settings: [
+      {
+        user: ({ home }) => [join(home, ".cursor", "cli-config.json")],
+        project: inProject(".cursor/cli.json"),
+        readers: [cursorPermissions],
+      },
+    ],
   },
   {
     // Its project file, .mcp.json, is used in place.
@@ -78,8 +136,20 @@ export const CLIENTS: Client[] = [
     syntax: "claude",
     millisecondTimeout: true,
     userFiles: ({ home, env }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],
-    servers: (file, { places }) => claudeServers(() => file.mcpServers, file, places.cwd),
-    localServers: (file, cwd) => claudeServers((project) => project.mcpServers, file, cwd),
+    servers: (file) => objectOr(file.mcpServers),
+    projectPart: claudeProject,
+    readers: [disabledServers],
+    settings: [
+      {
+        user: (places, platform) => [
+          join(places.env.CLAUDE_CONFIG_DIR || join(places.home, ".claude"), "settings.json"),
+          managed(places, platform, "ClaudeCode", "claude-code"),
+        ],
+        project: inProject(".claude/settings.json", ".claude/settings.local.json"),
+        readers: [claudePermissions, disabledServers, serverPolicy],
+      },
+    ],
+    notes: offElsewhere,
   },
   {
     id: "claude-desktop",
@@ -97,7 +167,30 @@ export const CLIENTS: Client[] = [
     syntax: "none",
     userFiles: ({ home, env }) => [join(env.CODEX_HOME || join(home, ".codex"), "config.toml")],
     projectFiles: [".codex/config.toml"],
-    servers: (file) => objectOr(file.mcp_servers),
+    servers: codexServers,
+    merge: mergeDeep,
+    notes: getsMoreVariables,
+  },
+  {
+    id: "copilot",
+    name: "Copilot CLI",
+    syntax: "gemini",
+    millisecondTimeout: true,
+    userFiles: (places) => [join(copilotHome(places), "mcp-config.json")],
+    projectFiles: [".github/mcp.json"],
+    servers: listed,
+    settings: [
+      {
+        user: (places, platform) => [
+          join(copilotHome(places), "settings.json"),
+          // Older versions keep their settings here.
+          join(copilotHome(places), "config.json"),
+          managed(places, platform, "GitHubCopilot", "github-copilot"),
+        ],
+        project: inProject(".github/copilot/settings.json", ".github/copilot/settings.local.json"),
+        readers: [disabledServers, serverPolicy, copilotSandbox],
+      },
+    ],
   },
   {
     id: "windsurf",
@@ -106,14 +199,20 @@ export const CLIENTS: Client[] = [
     // It is also sold as Devin Desktop, with files of that name.
     userFiles: (places, platform) => [
       join(places.home, ".codeium", "windsurf", "mcp_config.json"),
-      join(
-        platform === "win32" ? appData(places, platform) : places.configHome,
-        "devin",
-        "mcp_config.json",
-      ),
+      join(devinHome(places, platform), "config.json"),
+      join(devinHome(places, platform), "mcp_config.json"),
     ],
-    projectFiles: [".devin/mcp_config.json"],
-    servers: listed,
+    projectFiles: [
+      ".devin/config.json",
+      ".devin/mcp_config.json",
+      ".devin/config.local.json",
+      ".devin/mcp_config.local.json",
+    ],
+    servers: (file, context) =>
+      basename(context.path).startsWith("config.")
+        ? objectOr(file.mcpServers)
+        : listed(file, context),
+    readers: [claudePermissions],
   },
   {
     id: "vscode",
@@ -121,9 +220,16 @@ export const CLIENTS: Client[] = [
     syntax: "editor",
     userFiles: (...where) => [join(appData(...where), "Code", "User", "mcp.json")],
     projectFiles: [".vscode/mcp.json"],
-    note: (file) =>
-      file.servers ? undefined : 'VS Code reads "servers", so it may not be using this entry',
     servers: listed,
+    settings: [
+      {
+        user: (...where) => [join(appData(...where), "Code", "User", "settings.json")],
+        project: inProject(".vscode/settings.json"),
+        readers: [vsCodeSettings],
+      },
+    ],
+    notes: (file) =>
+      file.servers ? [] : ['VS Code reads "servers", so it may not be using this entry'],
   },
   {
     id: "gemini",
@@ -133,21 +239,23 @@ export const CLIENTS: Client[] = [
     userFiles: (places) => [join(geminiHome(places), "settings.json")],
     projectFiles: [".gemini/settings.json"],
     servers(file, { places, read }) {
-      const names = (list: unknown): string[] =>
-        arrayOr(list).map((name) => String(name).toLowerCase());
-      const [allowed, excluded] = [
-        names(objectOr(file.mcp).allowed),
-        names(objectOr(file.mcp).excluded),
-      ];
       const switches = file.mcpServers
         ? read(join(geminiHome(places), "mcp-server-enablement.json"))
         : {};
-      const isOff = (name: string): boolean =>
-        excluded.includes(name) ||
-        (allowed.length > 0 && !allowed.includes(name)) ||
-        objectOr(own(switches, name)).enabled === false;
-      return turnOff(file.mcpServers, (name) => isOff(name.toLowerCase()));
+      return mapValues(objectOr(file.mcpServers), (raw, name) => {
+        const isOff = objectOr(own(switches, name.toLowerCase())).enabled === false;
+        return isOff ? { ...objectOr(raw), enabled: false } : raw;
+      });
     },
+    readers: [geminiSettings],
+    notes: getsMoreVariables,
+    settings: [
+      {
+        user: (places) => policyFiles(join(geminiHome(places), "policies")),
+        project: (cwd) => policyFiles(join(cwd, ".gemini", "policies")),
+        readers: [geminiPolicy],
+      },
+    ],
   },
   {
     id: "opencode",
@@ -163,12 +271,26 @@ export const CLIENTS: Client[] = [
       ".opencode/opencode.jsonc",
     ],
     servers: openCodeServers,
+    merge: mergeOpenCode,
   },
 ];
 
-/** The client for a file or snippet that could be anyone's. */
-export function guessClient(file: JsonObject): Client {
+/** The ends of paths that only one client uses. */
+const TELLING_PATHS: Record<string, string> = {
+  ".claude.json": "claude-code",
+  "mcp-config.json": "copilot",
+  ".github/mcp.json": "copilot",
+  ".cursor/mcp.json": "cursor",
+  ".vscode/mcp.json": "vscode",
+  ".gemini/settings.json": "gemini",
+};
+
+/** The client for a snippet, or for the file at `path`, that could be anyone's. */
+export function guessClient(file: JsonObject, path?: string): Client {
   const byId = (id: string): Client => CLIENTS.find((client) => client.id === id) as Client;
+  const told = Object.entries(TELLING_PATHS).find(([end]) => path?.endsWith(join(sep, end)));
+  if (told) return byId(told[1]);
+  if (path && looksLikeGemini(file)) return byId("gemini");
   const nested = objectOr(file.mcp);
   const any: Client = {
     id: "file",

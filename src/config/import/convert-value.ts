@@ -1,7 +1,7 @@
 import { basename, sep } from "node:path";
 import { quote } from "shlex";
 import type { Places } from "../../files/places.ts";
-import { own } from "../../model/json.ts";
+import { type JsonObject, own } from "../../model/json.ts";
 import { escapeValue } from "../values.ts";
 
 const BRACED = String.raw`\$\{[A-Za-z_]\w*(?:\}|:-)`;
@@ -25,22 +25,50 @@ export interface Conversion {
   places: Places;
   /** The entry goes into the project's file. */
   toProject: boolean;
-  /** `${input:…}` is left for a form to fill in. Otherwise it becomes a variable. */
+  /** `${workspaceFolder}` meant whichever project is open, and goes on doing so. */
+  followsProject?: boolean;
+  /** `${input:…}` is left for a form to fill in. */
   asksForInputs?: boolean;
+  /** Otherwise, the variable that each becomes. */
+  inputs?: Record<string, string>;
   notes: Set<string>;
 }
 
 export const hasReference = (text: string, syntax: Syntax): boolean =>
   new RegExp(REFERENCES[syntax]).test(text);
 
-function translate(reference: string, { places, toProject, asksForInputs }: Conversion): string {
+const wordsIn = (name: string): string[] =>
+  name
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .toUpperCase()
+    .match(/[A-Z0-9]+/g) ?? [];
+
+/** A variable for each `${input:…}` of an entry. `GITHUB_TOKEN` would find the shell's, so they have INPUT in them. */
+export function inputVariables(server: string, raw: JsonObject): Record<string, string> {
+  const variables = new Map<string, string>();
+  const prefix = wordsIn(server);
+  for (const [, input = ""] of JSON.stringify(raw).matchAll(/\$\{input:([^}]{1,200})\}/g)) {
+    if (variables.has(input)) continue;
+    const words = wordsIn(input).filter((word) => !prefix.includes(word));
+    const wanted = [...prefix, "INPUT", ...words].join("_").replace(/^\d/, "_$&");
+    let name = wanted;
+    for (let count = 2; [...variables.values()].includes(name); count++)
+      name = `${wanted}_${count}`;
+    variables.set(input, name);
+  }
+  return Object.fromEntries(variables);
+}
+
+function translate(reference: string, conversion: Conversion): string {
+  const { places, toProject, followsProject, asksForInputs, inputs = {} } = conversion;
   const [, kind, name = ""] = /^[$%]?\{?(?:(env|input|file):)?(.*?)[}%]?$/.exec(reference) ?? [];
-  if (reference.endsWith(":-") || kind === "file" || (kind === "input" && asksForInputs))
-    return reference;
-  if (kind === "input")
-    return `\${${name.toUpperCase().replace(/\W/g, "_").replace(/^\d/, "_$&")}}`;
+  if (reference.endsWith(":-") || kind === "file") return reference;
+  if (kind === "input") {
+    const variable = asksForInputs ? undefined : own(inputs, name);
+    return variable ? `\${${variable}}` : reference;
+  }
   const fixed: Record<string, string> = {
-    workspaceFolder: toProject ? reference : places.cwd,
+    workspaceFolder: toProject || followsProject ? reference : places.cwd,
     workspaceFolderBasename: basename(places.cwd),
     userHome: places.home,
     pathSeparator: sep,

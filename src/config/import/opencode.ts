@@ -1,3 +1,4 @@
+import type { Access } from "../../model/access.ts";
 import {
   arrayOr,
   compact,
@@ -5,55 +6,72 @@ import {
   type JsonObject,
   mapValues,
   objectOr,
+  own,
 } from "../../model/json.ts";
-import { matchesPattern } from "../../model/spelling.ts";
 import { looksLikeServer } from "../server-list.ts";
+import { mergeDeep } from "./merge-files.ts";
+import { fieldsFor, type ToolRule, toolsBehind } from "./tool-rules.ts";
 
-type Rule = [pattern: string, denied: boolean];
+/** One word stands for every tool. */
+const permissionOf = ({ permission }: JsonObject): JsonObject =>
+  typeof permission === "string" ? { "*": permission } : objectOr(permission);
 
-/** OpenCode allows and denies tools at the top of its file, by `server_tool` patterns. The last match wins. */
-function rulesOf({ tools, permission, permissions }: JsonObject): Rule[] {
-  const pairs = [...Object.entries(objectOr(tools)), ...Object.entries(objectOr(permission))];
-  return [
-    ...pairs.map(([pattern, effect]): Rule => [pattern, effect === false || effect === "deny"]),
-    ...arrayOr(permissions).map(
-      (rule): Rule => [String(objectOr(rule).action), objectOr(rule).effect === "deny"],
-    ),
-  ];
-}
-
-/** The patterns over bare tool names that a `server_tool` pattern amounts to. */
-function forServer(pattern: string, server: string): string[] {
-  const prefix = `${server.replace(/[^\w-]/g, "_")}_`;
-  const cuts = Array.from({ length: pattern.length }, (_, at) => at + 1);
-  return cuts
-    .filter((cut) => matchesPattern(pattern.slice(0, cut), prefix))
-    .map((cut) => pattern.slice(pattern[cut - 1] === "*" ? cut - 1 : cut))
-    .filter(Boolean);
-}
-
-function toolExposureOf(server: string, rules: Rule[]): JsonObject {
-  const exposure = new Map<string, string>();
-  for (const [pattern, denied] of rules.toReversed()) {
-    for (const key of forServer(pattern, server)) {
-      const isOverruled = [...exposure.keys()].some((later) => matchesPattern(later, key));
-      if (!isOverruled) exposure.set(key, denied ? "hidden" : "codemode");
-    }
+/** An effect that we don't know refuses. */
+function accessOf(effect: unknown): Access {
+  if (isObject(effect)) {
+    // Its keys are patterns over a call's input, which the user then judges.
+    const accesses = new Set(Object.values(effect).map(accessOf));
+    const [only = "allow"] = accesses;
+    return accesses.size > 1 || (only === "allow" && !("*" in effect)) ? "ask" : only;
   }
-  return [...exposure.values()].includes("hidden") ? Object.fromEntries(exposure) : {};
+  if (effect === true || effect === "allow") return "allow";
+  return effect === "ask" ? "ask" : "refuse";
+}
+
+/** OpenCode judges tools outside their entries, by `server_tool` patterns. The last match wins. */
+function rulesIn(holder: JsonObject, server: string): ToolRule[] {
+  const written = [
+    ...Object.entries(objectOr(holder.tools)),
+    ...Object.entries(permissionOf(holder)),
+    ...arrayOr(holder.permissions)
+      .map(objectOr)
+      .map(({ action, resource = "*", effect }) => [action, { [String(resource)]: effect }]),
+  ];
+  return written.flatMap(([pattern, effect]) => {
+    const access = accessOf(effect);
+    // We have no `?`. A wider pattern may restrict, but not allow.
+    const wide = access === "allow" ? String(pattern) : String(pattern).replaceAll("?", "*");
+    const prefix = `${server.replace(/[^\w-]/g, "_")}_`;
+    return toolsBehind(prefix, wide).map((tool) => ({ tool, access }));
+  });
+}
+
+/** The rules of the agent that it starts with come after the general ones. */
+function rulesOf(file: JsonObject, server: string): ToolRule[] {
+  const agent = own(objectOr(file.agent ?? file.agents), String(file.default_agent ?? "build"));
+  return [file, objectOr(agent)].flatMap((holder) => rulesIn(holder, server)).toReversed();
+}
+
+export function mergeOpenCode(lower: JsonObject, higher: JsonObject): JsonObject {
+  return {
+    ...mergeDeep(lower, higher),
+    permission: mergeDeep(permissionOf(lower), permissionOf(higher)),
+    permissions: [...arrayOr(lower.permissions), ...arrayOr(higher.permissions)],
+  };
 }
 
 /** Version 1 keeps servers under `mcp`, and version 2 under `mcp.servers`, with a timeout for each phase. */
 export function openCodeServers(file: JsonObject): JsonObject {
   const mcp = objectOr(file.mcp);
   const { servers, timeout, ...rest } = mcp;
-  const all = looksLikeServer(servers) ? mcp : { ...rest, ...objectOr(servers) };
+  const all = looksLikeServer(servers) ? mcp : mergeDeep(rest, objectOr(servers));
   return mapValues(all, (given, name) => {
     const raw = objectOr(given);
     const limit = raw.timeout ?? timeout;
     const more = {
       timeout: isObject(limit) ? limit.execution : limit,
-      toolExposure: toolExposureOf(name, rulesOf(file)),
+      startup_timeout_ms: objectOr(limit).startup,
+      ...fieldsFor(name, rulesOf(file, name)),
     };
     return compact({ ...raw, ...more });
   });

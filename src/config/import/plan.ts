@@ -1,81 +1,202 @@
 import type { Places } from "../../files/places.ts";
 import type { Candidate } from "../../model/incoming.ts";
-import { fingerprint, type JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../model/json.ts";
 import { literalSecrets, maskText } from "../../model/mask.ts";
 import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../model/naming.ts";
-import type { Definition } from "../../model/server.ts";
-import { readEntry } from "../entry.ts";
-import { editTargets } from "../sources.ts";
+import { isOverride, readEntry } from "../entry.ts";
+import { editTargets, type Targets } from "../sources.ts";
+import { stowSecrets } from "../stow.ts";
 import { convertEntry } from "./convert.ts";
-import { belongsToProject, type Found } from "./discover.ts";
+import { inputVariables } from "./convert-value.ts";
+import type { Found } from "./discover.ts";
+import { type Identifiable, isSameServer } from "./identity.ts";
+import { changesTo, tightened, tightening } from "./tighten.ts";
 
-type Known = Pick<Definition, "name" | "raw">;
+/** An entry that is configured already, or that an earlier candidate would add. */
+interface Known extends Identifiable {
+  candidate?: Candidate;
+}
 
-const addressOf = (raw: JsonObject): string => fingerprint([raw.url, raw.command, raw.args ?? []]);
-const identityOf = (raw: JsonObject): string =>
-  fingerprint([addressOf(raw), raw.env ?? {}, raw.headers ?? {}, raw.cwd]);
+const unlessEmpty = (fields: JsonObject): JsonObject | undefined =>
+  Object.keys(fields).length > 0 ? fields : undefined;
+
+const hasName = ({ name }: { name: string }, wanted: string): boolean =>
+  namespaceOf(name) === namespaceOf(wanted);
+
+class Planner {
+  readonly candidates: Candidate[] = [];
+  readonly #known: Known[];
+  readonly #places: Places;
+  readonly #targets: Targets;
+  /** The user's servers that a project's replaces, by client and name there. */
+  readonly #shadowed = new Map<string, Candidate>();
+
+  constructor(existing: Identifiable[], places: Places) {
+    this.#known = [...existing];
+    this.#places = places;
+    this.#targets = editTargets(places);
+  }
+
+  add(server: Found): void {
+    const { client, path, name: original, inProject: toProject } = server;
+    const wanted = isValidServerName(original) ? original : toServerName(original);
+    const source = toProject ? this.#targets.project : this.#targets.user;
+    const notes = new Set([...server.offBecause.map((why) => `Off: ${why}`), ...server.notes]);
+    const entry = this.#convert(server, server.raw, wanted, notes);
+    const { problem, warnings } = readEntry(entry, source, {});
+    const candidate: Candidate = {
+      client: client.name,
+      path,
+      original,
+      name: wanted,
+      entry,
+      override: this.#overrideOf(server, entry, wanted, notes),
+      toProject,
+      status: "new",
+      notes: [],
+    };
+    this.candidates.push(candidate);
+    if (problem) {
+      candidate.status = "invalid";
+      candidate.notes = [`${problem.summary}. ${problem.next}`, ...notes];
+      return;
+    }
+
+    const key = `${client.id} ${original}`;
+    const shadowed = toProject ? this.#shadowed.get(key) : undefined;
+    if (server.here === "shadowed") this.#shadowed.set(key, candidate);
+    const rivals = this.#rivals(server, shadowed);
+    const twins = rivals.filter(
+      (known) =>
+        // Only an entry of that name can take the other's place.
+        (!shadowed || hasName(known, shadowed.name)) &&
+        isSameServer(known, { name: known.name, raw: entry, source }),
+    );
+    const twin = twins.find((known) => hasName(known, wanted)) ?? twins[0];
+    if (twin) {
+      this.#join(candidate, twin, server);
+      return;
+    }
+    this.#name(candidate, rivals, shadowed);
+    const { entry: left } = stowSecrets(candidate, source);
+    if (candidate.status === "new" && toProject && literalSecrets(left).length > 0) {
+      candidate.status = "secret";
+      candidate.notes.push("It would put a literal secret into the project's file");
+    }
+    if (candidate.name !== original) candidate.notes.push(`Renamed to "${candidate.name}"`);
+    candidate.notes.push(...notes, ...warnings.map(({ summary }) => summary));
+    this.#known.push({ name: candidate.name, raw: entry, source, candidate });
+  }
+
+  #convert(server: Found, raw: JsonObject, name: string, notes: Set<string>): JsonObject {
+    const { client, folder = this.#places.cwd, inProject } = server;
+    const isAtHome = inProject && folder === this.#places.cwd;
+    const leavesProject = server.folder !== undefined && !isAtHome;
+    return convertEntry(raw, {
+      syntax: client.syntax,
+      millisecondTimeout: client.millisecondTimeout,
+      places: { ...this.#places, cwd: folder },
+      toProject: isAtHome,
+      leavesProject,
+      followsProject: !leavesProject,
+      inputs: inputVariables(name, raw),
+      notes,
+    });
+  }
+
+  #overrideOf(
+    server: Found,
+    entry: JsonObject,
+    name: string,
+    notes: Set<string>,
+  ): JsonObject | undefined {
+    const { here } = server;
+    if (here === "shadowed") {
+      notes.add("This project has its own, which takes its place if you import that too");
+      return { enabled: false };
+    }
+    if (!here) return undefined;
+    const override = unlessEmpty(
+      tightening(name, entry, this.#convert(server, here.raw, name, new Set())),
+    );
+    for (const why of override?.enabled === false ? here.offBecause : [])
+      notes.add(`Off in this project: ${why}`);
+    return override;
+  }
+
+  /** The entries whose names it can't have. A project's server goes on shadowing what it did in its client. */
+  #rivals({ client, inProject }: Found, shadowed: Candidate | undefined): Known[] {
+    return this.#known.filter((known) => {
+      const { project, isTeamFile } = known.source;
+      if (isTeamFile && inProject && client.projectPart) return false;
+      const isBelow = !project || isOverride(known.raw);
+      return !(shadowed && isBelow && hasName(known, shadowed.name));
+    });
+  }
+
+  #name(candidate: Candidate, rivals: Known[], shadowed: Candidate | undefined): void {
+    const wanted = shadowed?.name ?? candidate.name;
+    const namesake = rivals.find((known) => hasName(known, wanted));
+    const taken = rivals.map(({ name }) => name);
+    candidate.name = unusedName(wanted, taken);
+    if (shadowed && !namesake) candidate.notes.push(`Here it takes the place of your "${wanted}"`);
+    const isTaken = rivals.some((known) => !known.candidate && hasName(known, wanted));
+    if (!isTaken && shadowed?.status !== "conflict") return;
+    candidate.status = "conflict";
+    candidate.notes.unshift(
+      `You have a different "${isTaken ? namesake?.name : candidate.original}", which is kept`,
+    );
+  }
+
+  /** The server is there once, and has the restrictions of each client that has it. */
+  #join(candidate: Candidate, twin: Known, server: Found): void {
+    const { name, candidate: first } = twin;
+    const missing = tightening(name, first?.entry ?? twin.raw, candidate.entry);
+    const isLocal = candidate.toProject && !twin.source.project;
+    const everywhere = isLocal ? {} : missing;
+    // A server that the project defines is not the one that an override of the user's was about.
+    const here = twin.source.project ? {} : isLocal ? missing : (candidate.override ?? {});
+    Object.assign(candidate, { name, status: "present", override: undefined });
+    candidate.notes = [`Already there, as "${name}"`];
+
+    if (first) {
+      const before = JSON.stringify([first.entry, first.override]);
+      first.entry = tightened(first.entry, everywhere);
+      first.override = unlessEmpty(tightened(first.override ?? {}, here));
+      if (JSON.stringify([first.entry, first.override]) !== before)
+        first.notes.push(`${candidate.client} has it too, and its restrictions are added`);
+      return;
+    }
+    if (unlessEmpty(changesTo(twin.raw, everywhere)))
+      candidate.notes.push(`${candidate.client} has rules for it that your entry may lack`);
+    const inProject = this.#known.find(
+      (known) => known.source.path === this.#targets.project.path && hasName(known, name),
+    );
+    if (server.here === "shadowed" || (inProject && !isOverride(inProject.raw))) return;
+    if (!unlessEmpty(changesTo(inProject?.raw ?? {}, here))) return;
+    Object.assign(candidate, { status: "stricter", override: here });
+  }
+}
+
+/** Each server as it is in this project, for the project's file. */
+function asInProject(server: Found): Found[] {
+  const { here } = server;
+  if (here === "shadowed") return [];
+  const { raw, offBecause } = here ?? server;
+  return [{ ...server, raw, offBecause, inProject: true, here: undefined }];
+}
 
 /** Says what importing each server would do. `existing` is what is configured already. */
 export function planImport(
   found: Found[],
-  existing: Known[],
+  existing: Identifiable[],
   places: Places,
   forceProject: boolean = false,
 ): Candidate[] {
-  const known = [...existing];
-  const { user, project } = editTargets(places);
-  return found.map((server) => {
-    const { client, path, name: original } = server;
-    const toProject = server.inProject || forceProject;
-    const notes = new Set(server.note ? [server.note] : []);
-    const leavesProject = !toProject && belongsToProject(server, places);
-    const { syntax, millisecondTimeout } = client;
-    const entry = convertEntry(server.raw, {
-      syntax,
-      millisecondTimeout,
-      places,
-      toProject,
-      leavesProject,
-      notes,
-    });
-    const wanted = isValidServerName(original) ? original : toServerName(original);
-    const { problem, warnings } = readEntry(entry, toProject ? project : user, {});
-
-    const namesake = known.find(({ name }) => namespaceOf(name) === namespaceOf(wanted));
-    const twin =
-      namesake && addressOf(namesake.raw) === addressOf(entry)
-        ? namesake
-        : known.find(({ raw }) => identityOf(raw) === identityOf(entry));
-    const name =
-      twin?.name ??
-      unusedName(
-        wanted,
-        known.map((each) => each.name),
-      );
-    const outcomes: [applies: unknown, Candidate["status"], note: string][] = [
-      [twin, "present", `Already there, as "${name}"`],
-      [problem, "invalid", `${problem?.summary}. ${problem?.next}`],
-      [
-        namesake && existing.includes(namesake),
-        "conflict",
-        `You have a different "${namesake?.name}", which is kept`,
-      ],
-      [
-        toProject && literalSecrets(entry).length > 0,
-        "secret",
-        "It would put a literal secret into the project's file",
-      ],
-    ];
-    const [, status = "new", outcome] = outcomes.find(([applies]) => applies) ?? [];
-    if (!twin && !problem) known.push({ name, raw: entry });
-    const details = [
-      ...(name === original ? [] : [`Renamed to "${name}"`]),
-      ...notes,
-      ...warnings.map(({ summary }) => summary),
-    ];
-    const all = [...(outcome ? [outcome] : []), ...(twin ? [] : details)].map((note) =>
-      maskText(note),
-    );
-    return { client: client.name, path, original, name, entry, toProject, status, notes: all };
-  });
+  const planner = new Planner(existing, places);
+  for (const server of forceProject ? found.flatMap(asInProject) : found) planner.add(server);
+  return planner.candidates.map((candidate) => ({
+    ...candidate,
+    notes: candidate.notes.map((note) => maskText(note)),
+  }));
 }

@@ -1,0 +1,38 @@
+import { compact, isObject, type JsonObject, mapValues, objectOr } from "../../model/json.ts";
+import { WRITES } from "../../model/rules.ts";
+
+/** `auto` asks about most tools that aren't marked read-only. A mode that we don't know asks about all. */
+function askedBy(mode: unknown): string[] {
+  if (mode === undefined || mode === "approve") return [];
+  return mode === "auto" || mode === "writes" ? [WRITES] : ["*"];
+}
+
+function approveTools(byDefault: unknown, tools: Record<string, JsonObject>): unknown {
+  const general = askedBy(byDefault);
+  const named = Object.entries(tools).flatMap(([tool, { approval_mode: mode }]) => {
+    if (mode === "approve") return general.length > 0 ? `!${tool}` : [];
+    const [asked] = askedBy(mode);
+    return asked && asked !== general[0] && general[0] !== "*" ? tool : [];
+  });
+  if (named.length > 0) return [...general, ...named];
+  return general[0] === "*" ? true : general[0];
+}
+
+/** Codex has a mode of approval for each server, and a table of settings for single tools. */
+export function codexServers(file: JsonObject): JsonObject {
+  return mapValues(objectOr(file.mcp_servers), (given) => {
+    const { default_tools_approval_mode: mode, tools: table, ...raw } = objectOr(given);
+    const tools = mapValues(objectOr(table), objectOr);
+    return {
+      ...raw,
+      ...(!isObject(table) && table !== undefined && { tools: table }),
+      ...compact({
+        approveTools: approveTools(mode, tools),
+        disabledTools: [
+          ...[raw.disabledTools ?? []].flat(),
+          ...Object.keys(tools).filter((tool) => tools[tool]?.enabled === false),
+        ],
+      }),
+    };
+  });
+}

@@ -1,0 +1,73 @@
+// Whether two entries are one server, reached as the same account.
+import {
+  fingerprint,
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  own,
+} from "../../model/json.ts";
+import type { Source } from "../../model/server.ts";
+import { flattenAddress } from "../entry.ts";
+import { stowSecrets } from "../stow.ts";
+import { expand, variablesIn } from "../values.ts";
+
+export interface Identifiable {
+  name: string;
+  raw: JsonObject;
+  source: Source;
+  /** What a `${NAME}` in its entry stands for, if that is known. */
+  lookup?(variable: string): string | undefined;
+}
+
+function launchFields(raw: JsonObject): JsonObject {
+  const { url, command, args, cwd, env, envFile, headers, oauth } = flattenAddress(raw);
+  const { clientId, clientSecret } = objectOr(oauth);
+  const sorted = (pairs: unknown): JsonObject =>
+    Object.fromEntries(Object.entries(objectOr(pairs)).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return {
+    url,
+    command,
+    args: args ?? [],
+    cwd,
+    envFile,
+    env: sorted(env),
+    headers: sorted(headers),
+    oauth: { clientId, clientSecret },
+  };
+}
+
+/** Equal for entries that are written to start the same thing. */
+export const launchOf = (raw: JsonObject): string => fingerprint(launchFields(raw));
+
+/** The same, wherever the secrets are kept. The variables in `shared` are compared by name. */
+function filledIn({ name, raw, source, lookup }: Identifiable, shared: string[]): string {
+  // Stowing also moves some secrets from `args` to `env`.
+  const { entry, keys } = stowSecrets({ name, entry: raw }, source, shared);
+  const fill = (value: unknown, bare: boolean): unknown => {
+    if (Array.isArray(value)) return value.map((item) => fill(item, bare));
+    if (isObject(value)) return mapValues(value, (item) => fill(item, bare));
+    if (value === undefined) return value;
+    // A default is kept beside its variable, since two defaults can be two accounts.
+    return expand(String(value).replace(/(\$\{\w+):-/g, "$1}:-"), {
+      bare,
+      lookup: (variable) =>
+        own(keys, variable) ?? (shared.includes(variable) ? undefined : lookup?.(variable)),
+      unset: (variable) => `\0${variable}\0`,
+    });
+  };
+  const isEscaped = (field: string): boolean =>
+    source.dialect === "pi" && ["env", "headers", "oauth"].includes(field);
+  return fingerprint(
+    mapValues(launchFields(entry), (value, field) => fill(value, isEscaped(field))),
+  );
+}
+
+/** A key that can't be looked up is never taken for the same one. */
+export function isSameServer(known: Identifiable, incoming: Identifiable): boolean {
+  if (launchOf(known.raw) === launchOf(incoming.raw)) return true;
+  // Nothing is looked up for a server that runs another program.
+  if (known.raw.command !== incoming.raw.command) return false;
+  const shared = variablesIn(incoming.raw);
+  return filledIn(known, shared) === filledIn(incoming, shared);
+}
