@@ -8,6 +8,7 @@ const LAYERS = [
   "manager",
   "connection",
   "config",
+  "keys",
   "auth",
   "catalog",
   "store",

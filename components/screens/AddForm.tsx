@@ -9,17 +9,19 @@ import { useHome, useScene } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent } from "../parts/MenuPanel.tsx";
 
+export const DESTINATIONS: { value: Destination; label: string }[] = [
+  { value: "user", label: "your own mcp.json" },
+  { value: "project", label: "this project's .pi/mcp.json" },
+  { value: "team", label: "this project's .mcp.json, which Claude Code reads too" },
+];
+
 export const destinationField = (toProject: boolean): Field => ({
   name: "to",
   label: "Save to",
   kind: "choice",
   required: true,
   initial: toProject ? "project" : "user",
-  options: [
-    { value: "user", label: "your own mcp.json" },
-    { value: "project", label: "this project's .pi/mcp.json" },
-    { value: "team", label: "this project's .mcp.json, which Claude Code reads too" },
-  ],
+  options: DESTINATIONS,
 });
 
 const FIELDS: Field[] = [

@@ -5,6 +5,7 @@ import { Actions, KeySearch } from "./CommandMenus.tsx";
 import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
 import { EditForm } from "./EditForm.tsx";
 import { BuiltInConsent, ImportPicker } from "./Import.tsx";
+import { MoveServer } from "./Move.tsx";
 import { Question } from "./Question.tsx";
 import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
 import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
@@ -17,6 +18,7 @@ import {
 } from "./ServerChoosers.tsx";
 import { Account, SignIn } from "./SignIn.tsx";
 import { SnippetForm } from "./SnippetForm.tsx";
+import { DeleteKey, KeyForm, StoredKeys } from "./StoredKeys.tsx";
 import { TrustReview } from "./Trust.tsx";
 import { CallConsent, TryForm, TryResult } from "./Try.tsx";
 
@@ -30,6 +32,10 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
   lifecycle: LifecycleChooser,
   remove: RemoveServer,
   edit: EditForm,
+  move: MoveServer,
+  "stored-keys": StoredKeys,
+  key: KeyForm,
+  "delete-key": DeleteKey,
   add: AddForm,
   snippet: SnippetForm,
   secret: SecretConsent,

@@ -58,6 +58,7 @@ function troubleLines(server: Server, { state: { logs }, ui }: Scene, home: stri
     ];
   const stderr = logs.get(name)?.stderr?.length;
   const hints: [CommandId, string][] = problem.fix ? [["fix", problem.fix.label]] : [];
+  if (problem.unsetVariable) hints.push(["stored-keys", "enter it now"]);
   if (state.kind === "needs-auth") hints.push(["sign-in", "sign in"]);
   hints.push(
     state.kind === "invalid" || state.kind === "held"
@@ -116,6 +117,7 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     ...(catalog?.warnings ?? []).map((warning) => labelled("Note", toned("warn", warning))),
     runs && labelled(config?.target.kind === "stdio" || server.raw.command ? "Runs" : "URL", runs),
     ...surroundings.map((line, at) => labelled(at === 0 ? "With" : "", line)),
+    server.keys && labelled("Keys", `${server.keys.map(({ name }) => name).join(", ")} stored`),
     labelled("From", where(origin), override ? `, overridden in ${where(override)}` : ""),
     ...server.shadows.map((shadowed) => labelled("Over", `shadows ${where(shadowed)}`)),
     offers && labelled("Has", offers.filter(Boolean).join(", ")),

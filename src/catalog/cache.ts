@@ -1,4 +1,4 @@
-import { readdir, rm, stat } from "node:fs/promises";
+import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { readOwnJson } from "../files/read.ts";
@@ -125,5 +125,15 @@ export class CatalogCache {
         if (Date.now() - (await stat(path)).mtimeMs > LIFETIME_MS) await rm(path, { force: true });
       }
     }
+  }
+}
+
+/** Deletes the lists that hold any of these values, which may have been cached before they were known as secrets. */
+export async function forgetCachedWith({ dataDir }: Places, values: string[]): Promise<void> {
+  const folder = join(dataDir, "cache");
+  const forms = values.map((value) => JSON.stringify(value).slice(1, -1));
+  for (const name of forms.length > 0 ? await readdir(folder).catch(() => []) : []) {
+    const text = await readFile(join(folder, name), "utf8").catch(() => "");
+    if (forms.some((form) => text.includes(form))) await rm(join(folder, name), { force: true });
   }
 }

@@ -7,11 +7,12 @@ import { trustPath, withDecision } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
-import { Editor, type NewServer } from "../manager/editor.ts";
+import { Editor, type NewServer, readyFor } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
 import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
 import { chooseTarget } from "../manager/team-file.ts";
 import { shellWord } from "../model/describe.ts";
+import { own } from "../model/json.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
 import { WRITES } from "../model/rules.ts";
@@ -52,7 +53,7 @@ export const editOptions = ({ targets }: Manager, { local, dryRun }: EditFlags):
   to: local ? targets.project : undefined,
 });
 
-async function apply(
+export async function apply(
   manager: Manager,
   options: EditOptions,
   edit: (editor: Editor, options: EditOptions) => Promise<Saved | Saved[]>,
@@ -172,7 +173,12 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
     replace: flags.replace === true,
   };
   const servers = name === "-" ? await fromStdin(manager, local) : [{ name, entry }];
-  if (local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
+  if (
+    local &&
+    literalSecrets(
+      servers.map((server) => readyFor(manager.targets.project, manager.targets, server).entry),
+    ).length > 0
+  ) {
     warn(
       "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",
     );
@@ -184,6 +190,19 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
     warn(
       `Check it with: mcp-manager list ${servers.map((server) => shellWord(server.name)).join(" ")}`,
     );
+}
+
+export async function move(
+  manager: Manager,
+  name: string,
+  word: string,
+  { dryRun }: EditFlags,
+): Promise<void> {
+  const { user, project, team } = manager.targets;
+  const to = own({ user, project, "mcp.json": team, ".mcp.json": team }, word.toLowerCase());
+  if (!to)
+    throw new UsageFailure(`"${word}" is no place to move to`, "Use user, project or mcp.json.");
+  await apply(manager, { dryRun }, (editor) => editor.move(name, to, { dryRun }));
 }
 
 export const remove = (manager: Manager, name: string, flags: EditFlags): Promise<void> =>

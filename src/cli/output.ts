@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { printable, spelledOut } from "../model/text.ts";
+
+const PASTE_MS = 100;
 
 const clean = (text: string): string =>
   text
@@ -41,6 +44,18 @@ export async function prompt(question: string, signal?: AbortSignal): Promise<st
   } finally {
     reader.close();
   }
+}
+
+/** Asks without showing what is typed. */
+export async function promptHidden(question: string): Promise<string | undefined> {
+  const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  process.stderr.write(clean(question));
+  const lines: string[] = [];
+  // The lines of a pasted certificate come together, and none may be left for the shell.
+  reader.on("line", (line) => lines.push(line) === 1 && setTimeout(() => reader.close(), PASTE_MS));
+  await once(reader, "close");
+  process.stderr.write("\n");
+  return lines.length > 0 ? [...lines, reader.line].join("\n") : undefined;
 }
 
 export async function confirm(question: string): Promise<boolean> {

@@ -33,13 +33,13 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .enablePositionalOptions()
     .showHelpAfterError("Run mcp-manager --help for the commands.")
     .exitOverride();
-  const command = (usage: string, description: string): Command =>
-    program
+  const command = (usage: string, description: string, parent: Command = program): Command =>
+    parent
       .command(usage)
       .description(description)
       .hook("preAction", (it) => {
         if (!program.opts().cached) return;
-        if (it.name() !== "list")
+        if (it.name() !== "list" || parent !== program)
           program.error("error: --cached goes with list, or with no command");
         it.setOptionValue("cached", true);
       })
@@ -150,6 +150,47 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
     .option(...DRY_RUN)
     .action(run(async (manager, name, options) => (await change()).remove(manager, name, options)));
+  command("move <server> <to>", "move a server to user, project (.pi/mcp.json) or mcp.json")
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, name, to, options) => (await change()).move(manager, name, to, options)),
+    );
+
+  const secret = program
+    .command("secret")
+    .description("keep keys out of config files: set, move, list, remove");
+  const secrets = () => import("./secrets.ts");
+  command(
+    "set <server> <name>",
+    "store the value of a server's ${NAME}, from stdin or a hidden prompt",
+    secret,
+  )
+    // Commander would print a value that was given here by mistake.
+    .allowExcessArguments()
+    .allowUnknownOption()
+    .hook(
+      "preAction",
+      (it) =>
+        void (
+          it.args.length > 2 &&
+          it.error("error: the key is not an argument; it is asked for, or read from stdin")
+        ),
+    )
+    .action(run(async (manager, server, name) => (await secrets()).set(manager, server, name)));
+  command("move [server]", "move the secrets in config files to the store", secret)
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, server, options) => (await secrets()).move(manager, server, options)),
+    );
+  command("list [server]", "list the stored keys, without their values", secret)
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, options) => (await secrets()).list(manager, server, options)),
+    );
+  command("remove <server> <name>", "delete a stored key", secret).action(
+    run(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
+  );
+
   for (const verb of ["undo", "redo"] as const) {
     command(verb, `${verb} the last change`)
       .option(...DRY_RUN)

@@ -1,6 +1,6 @@
 import { guessName } from "../config/import/guess-name.ts";
 import { parseSnippet } from "../config/import/snippet.ts";
-import { type NewServer, reviewEntry } from "../manager/editor.ts";
+import { type NewServer, readyFor, reviewEntry } from "../manager/editor.ts";
 import { compact, type JsonObject } from "../model/json.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { namespaceOf } from "../model/naming.ts";
@@ -50,14 +50,14 @@ export async function addServers(
 ): Promise<void> {
   const { manager, screen, set } = context;
   const to = manager.targets[destination];
-  for (const server of servers) reviewEntry(server, to);
+  for (const server of servers) reviewEntry(server, manager.targets.user);
   if (new Set(servers.map(({ name }) => namespaceOf(name))).size < servers.length)
     throw new Failure("Two servers have one name", "Change one.");
   if (
     !(await acceptsSecretIn(
       context,
       to,
-      servers.map(({ entry }) => entry),
+      servers.map((server) => readyFor(to, manager.targets, server).entry),
     ))
   )
     return;

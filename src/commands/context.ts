@@ -38,6 +38,7 @@ export type CommandId =
   | "redo"
   | "servers"
   | "sign-in"
+  | "stored-keys"
   | "trust"
   | "undo"
   | "watch";

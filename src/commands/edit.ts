@@ -1,11 +1,11 @@
 import { readEntry } from "../config/entry.ts";
-import { applyPatches } from "../config/json-edit.ts";
+import { patched, stowSecrets } from "../config/stow.ts";
 import { commandLine } from "../model/describe.ts";
 import type { Field, Values } from "../model/form.ts";
 import { type JsonObject, mapValues, objectOr, type Patch } from "../model/json.ts";
 import { MASK, maskJson } from "../model/mask.ts";
 import { Failure } from "../model/problem.ts";
-import { isSecretPlace } from "../model/secret-names.ts";
+import { isPlainlyASetting, isSecretPlace } from "../model/secret-names.ts";
 import type { Server, ServerConfig, StdioTarget } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { acceptsSecretIn } from "./add.ts";
@@ -41,6 +41,8 @@ function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
   const masked = maskJson(real);
   const unused = masked.map((word, at) => ({ key: `${masked[at - 1]} ${word}`, real: real[at] }));
   const typed = wordsFrom(line);
+  if (/^\w+=/.test(typed[0] ?? ""))
+    throw new Failure("The command begins with a variable", 'Put that under "More variables".');
   const [program, ...rest] = typed.map((word, at) => {
     const found = word.includes(MASK)
       ? unused.findIndex(({ key }) => key === `${typed[at - 1]} ${word}`)
@@ -108,7 +110,7 @@ export function editableFields(
         pair(key, value),
         "Ctrl+U clears it, and an empty one is removed",
       ),
-      secret: isSecretPlace([group, key]) || value === MASK,
+      secret: isSecretPlace([group, key]) || value.includes(MASK),
     })),
     ...(missing && !(missing in pairs)
       ? [
@@ -182,16 +184,20 @@ export async function saveEdit(
       );
     },
   );
-  const patched = (entry: unknown): unknown =>
-    JSON.parse(applyPatches(JSON.stringify(entry), patches, name));
-  const { problem } = readEntry(patched(raw), origin.source, {});
+  const { problem } = readEntry(patched(raw, patches), origin.source, {});
   if (problem) throw new Failure(problem.summary, problem.next);
 
   const rename = values.name?.trim() ?? name;
   const summary = rename === name ? `Edited ${name}` : `Renamed ${name} to ${rename}`;
-  if (!(await acceptsSecretIn(context, origin.source, patched({})))) return;
+  const missing = values[`pair ${problemIn(server.state)?.missingVariable}`] ?? "";
+  const secrets = isPlainlyASetting("", missing) || /^[!$]/.test(missing) ? [] : [missing];
+  const typed = stowSecrets({ name, entry: patched({}, patches), secrets }, origin.source);
+  if (!(await acceptsSecretIn(context, origin.source, typed.entry))) return;
   await save(context, async (editor) => {
-    const saved = await editor.update({ ...server, raw: typedOver }, summary, patches, rename);
+    const saved = await editor.update({ ...server, raw: typedOver }, summary, patches, {
+      renameTo: rename,
+      secrets,
+    });
     context.screen?.close();
     context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
     return saved;

@@ -131,6 +131,12 @@ export const SERVER_COMMANDS: Command[] = [
     },
   }),
   onServer({
+    id: "stored-keys",
+    title: "Stored keys: enter one, or move secrets out of the file",
+    keys: ["K"],
+    run: async (context, server) => (await import("./secrets.ts")).openKeys(context, server),
+  }),
+  onServer({
     id: "fix",
     title: "Make the suggested fix",
     keys: ["F"],
@@ -180,6 +186,12 @@ export const SERVER_COMMANDS: Command[] = [
     title: "Details",
     keys: ["v"],
     run: ({ open }, { name }) => open({ kind: "details", server: name }),
+  }),
+  onServer({
+    title: "Move to another file",
+    keys: [">"],
+    unavailable: whyNotEditable,
+    run: ({ open }, { name }) => open({ kind: "move", server: name }),
   }),
   onServer({
     title: "Remove",

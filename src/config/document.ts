@@ -4,6 +4,7 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
 import { isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -112,4 +113,14 @@ export function linesOfKeys(text: string, object: Node | undefined): Map<string,
     lines.set(keyOf(property), line);
   }
   return lines;
+}
+
+export function commentsIn(text: string): string {
+  let comments = "";
+  visit(text, {
+    onComment(offset, length) {
+      comments += `${text.slice(offset, offset + length)}\n`;
+    },
+  });
+  return comments;
 }

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Node } from "jsonc-parser";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import { nodeAt, parseDocument, valueAt } from "./document.ts";
 import { writtenAs } from "./fields.ts";
-import { applyPatches, renameKey } from "./json-edit.ts";
+import { applyPatches, indentAt, renameKey } from "./json-edit.ts";
 import { RESTRICTING_FIELDS } from "./restrictions.ts";
 import { type Listed, listServers, serverLists } from "./server-list.ts";
 
@@ -77,6 +78,55 @@ function refuseTakenName(text: string, path: string, name: string, except?: stri
     );
 }
 
+/** Only in these is the order of keys of no account. */
+const UNORDERED = /^(?:env|headers|oauth)$/i;
+
+/** The fewest patches that make one entry the other. */
+export function patchesBetween(old: JsonObject, next: JsonObject, above: string[] = []): Patch[] {
+  const patches = Object.keys({ ...old, ...next }).flatMap((key): Patch[] => {
+    const [before, value, path] = [own(old, key), own(next, key), [...above, key]];
+    if (isObject(before) && isObject(value) && above.length === 0 && UNORDERED.test(key))
+      return patchesBetween(before, value, path);
+    return isDeepStrictEqual(before, value) ? [] : [{ path, value }];
+  });
+  // Adding comes first, so that an object is never empty, which would lose its layout.
+  return patches.sort((a, b) => Number(a.value === undefined) - Number(b.value === undefined));
+}
+
+/** An entry as it is written, and the indentation of its first line. */
+export interface EntryText {
+  text: string;
+  margin: string;
+}
+
+function entryNode(text: string, path: string, name: string): Node {
+  const node = nodeAt(parseDocument(text, path).root, [...findEntry(text, path, name).list, name]);
+  if (!node) throw gone(name, path);
+  return node;
+}
+
+export function entryText(text: string, path: string, name: string): EntryText {
+  const { offset, length } = entryNode(text, path, name);
+  return { text: text.slice(offset, offset + length), margin: indentAt(text, offset) };
+}
+
+/** Adds an entry with the layout and the comments that it had in another file. */
+export function withEntryText(
+  text: string,
+  path: string,
+  name: string,
+  written: EntryText,
+): string {
+  const marked = addEntry(name, {}, false)(text, path);
+  const { offset, length } = entryNode(marked, path, name);
+  const lineStart = (/\r\n?|\n/.exec(marked)?.[0] ?? "\n") + indentAt(marked, offset);
+  const lines = written.text.replace(
+    new RegExp(`(?:\\r\\n?|\\n)(?:${written.margin})?`, "g"),
+    lineStart,
+  );
+  return marked.slice(0, offset) + lines + marked.slice(offset + length);
+}
+
 /** An entry that is replaced is changed field by field, so that what it keeps stays where it is, with its comments. */
 export function addEntry(name: string, entry: JsonObject, replace: boolean): TextEdit {
   return (text, path) => {
@@ -84,13 +134,10 @@ export function addEntry(name: string, entry: JsonObject, replace: boolean): Tex
     const { listed, list } = findEntry(text, path, name);
     const old = listed?.raw;
     if (!isObject(old)) return applyPatches(text, [{ path: [...list, name], value: entry }], path);
-    const changed = Object.keys({ ...old, ...entry }).filter(
-      (key) => !isDeepStrictEqual(own(old, key), own(entry, key)),
-    );
-    // Adding comes first, so that the entry is never empty, which would lose its layout.
-    const patches = changed
-      .map((key) => ({ path: [...list, name, key], value: own(entry, key) }))
-      .sort((a, b) => Number(a.value === undefined) - Number(b.value === undefined));
+    const patches = patchesBetween(old, entry).map((patch) => ({
+      ...patch,
+      path: [...list, name, ...patch.path],
+    }));
     return applyPatches(text, patches, path);
   };
 }

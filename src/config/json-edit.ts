@@ -15,7 +15,7 @@ const splice = (text: string, from: number, to: number, insert: string = ""): st
   text.slice(0, from) + insert + text.slice(to);
 const lineStart = (text: string, at: number): number =>
   Math.max(text.lastIndexOf("\n", at - 1), text.lastIndexOf("\r", at - 1)) + 1;
-const indentAt = (text: string, at: number): string =>
+export const indentAt = (text: string, at: number): string =>
   /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
 const startsLine = (text: string, at: number): boolean =>
   /^[ \t]*$/.test(text.slice(lineStart(text, at), at));

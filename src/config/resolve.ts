@@ -1,21 +1,30 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import { parseEnv } from "node:util";
 import { expandHome, type Places } from "../files/places.ts";
+import { readText } from "../files/read.ts";
+import type { StoredKey } from "../keys/store.ts";
+import { shellWord } from "../model/describe.ts";
 import { fingerprint, mapValues, own } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
-import type { ServerConfig, Source, Target } from "../model/server.ts";
+import type { ServerConfig, Source, StdioTarget, Target } from "../model/server.ts";
 import { checkAddress, withHeaders } from "./target.ts";
-import { expand } from "./values.ts";
+import { expand, isShellScript, variablesIn } from "./values.ts";
 
 export interface Scope {
+  server: string;
   places: Places;
   source: Source;
   projectTrusted: boolean;
+  /** The stored keys that its entry uses, or why they can't be known. */
+  keys: StoredKey[] | Failure;
 }
 
 export interface Resolver {
   /** The output of a `!command`. */
   run(command: string, field: string): string;
+  /** The value of a key that is in the keychain. */
+  fetched?(key: StoredKey): string | undefined;
   /** Told each variable that was used. */
   used?(name: string, value: string, isSecret: boolean): void;
 }
@@ -26,13 +35,11 @@ interface Rules {
   leftForChild?: string[];
 }
 
-function unsetFailure(name: string, field: string): Failure {
-  if (name === "workspaceFolder") {
-    return new Failure(
-      `"${field}" uses \${workspaceFolder}, and this project is not trusted`,
-      "Trust the project.",
-    );
-  }
+const untrusted = (what: string): Failure =>
+  new Failure(`${what}, and this project is not trusted`, "Trust the project.");
+
+function unsetFailure(name: string, field: string, { server }: Scope): Failure {
+  if (name === "workspaceFolder") return untrusted(`"${field}" uses \${workspaceFolder}`);
   if (name.startsWith("input:")) {
     return new Failure(
       `"${field}" holds VS Code's prompt \${${name}}`,
@@ -40,9 +47,21 @@ function unsetFailure(name: string, field: string): Failure {
     );
   }
   const summary = `The variable ${name}, used in "${field}", is not set`;
-  if (name.startsWith("CLAUDE_"))
+  if (/^CLAUDE_(?:PLUGIN|PROJECT)_/.test(name))
     return new Failure(summary, "Only Claude Code sets it; write the path there instead.");
-  return new Failure(summary, `Export it before you start, or give a default: \${${name}:-value}.`);
+  const next = `Store it once, with \`mcp-manager secret set ${shellWord(server)} ${name}\`, or export it before you start.`;
+  return new Failure(summary, next, { unsetVariable: name });
+}
+
+function storedValue(name: string, { keys }: Scope, resolver: Resolver): string | undefined {
+  // The environment's value might be another account's.
+  if (keys instanceof Failure) throw keys;
+  const key = keys.find((each) => each.name === name);
+  if (!key) return undefined;
+  const value = key.value ?? resolver.fetched?.(key);
+  if (value === undefined) return `\${${name}}`;
+  resolver.used?.(name, value, true);
+  return value;
 }
 
 function variables(
@@ -57,19 +76,18 @@ function variables(
     bare: rules.bare ?? false,
     lookup(name) {
       if (name === "workspaceFolder") return projectTrusted ? places.cwd : undefined;
-      const value = own(places.env, name);
+      const stored = storedValue(name, scope, resolver);
+      const value = stored ?? own(places.env, name);
       // Pi counts an empty variable as unset; Claude Code doesn't.
       if (value === undefined || (value === "" && source.dialect === "pi")) return undefined;
-      resolver.used?.(
-        name,
-        value,
-        isSecretName(name) || isSecretPlace(field.split(".")) || !isPlainSetting(name, value),
-      );
+      const isSecret =
+        isSecretName(name) || isSecretPlace(field.split(".")) || !isPlainSetting(name, value);
+      if (stored === undefined) resolver.used?.(name, value, isSecret);
       return value;
     },
     unset(name, written) {
       if (rules.leftForChild?.includes(name)) return written;
-      throw unsetFailure(name, field);
+      throw unsetFailure(name, field, scope);
     },
   });
 }
@@ -85,38 +103,73 @@ export function resolveValue(
   return variables(text, field, scope, resolver, { bare: scope.source.dialect === "pi" });
 }
 
-/** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
-export function resolveTarget(target: Target, scope: Scope, resolver: Resolver): Target {
-  const values = (field: string, record: Record<string, string>): Record<string, string> =>
-    mapValues(record, (text, name) => resolveValue(text, `${field}.${name}`, scope, resolver));
-  if (target.kind !== "stdio") {
-    const url = variables(target.url, "url", scope, resolver);
-    checkAddress(url, target.auth.kind === "provider");
-    return withHeaders({ ...target, url }, values("headers", target.headers));
-  }
+function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<string, string> {
+  const { places, projectTrusted } = scope;
+  const given = variables(expandHome(written, places.home), "envFile", scope, resolver);
+  // A variable such as NODE_OPTIONS can run the project's code.
+  if (!isAbsolute(given) && !projectTrusted) throw untrusted(`"envFile" is in the project`);
+  const path = resolve(places.cwd, given);
+  const text = readText(path);
+  if (text === undefined)
+    throw new Failure(`The "envFile" ${path} doesn't exist`, "Create it, or correct the path.");
+  const values = parseEnv(text.trim()) as Record<string, string>;
+  for (const [name, value] of Object.entries(values))
+    resolver.used?.(name, value, isSecretName(name) || !isPlainSetting(name, value));
+  return values;
+}
+
+function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
   const { home, cwd } = scope.places;
   const path = (text: string, field: string, rules?: Rules): string =>
     variables(expandHome(text, home), field, scope, resolver, rules);
   const leftForChild = Object.keys(target.env);
+  const isScript = isShellScript(target.args);
+  const stored = (name: string): string | undefined =>
+    leftForChild.includes(name) ? undefined : storedValue(name, scope, resolver);
+  const argument = (arg: string): string => {
+    if (target.expandArgs) return path(arg, "args", { leftForChild });
+    if (isScript) return expandHome(arg, home);
+    return expandHome(arg, home).replace(
+      /\$\{(\w+)\}/g,
+      (written, name) => stored(name) ?? written,
+    );
+  };
+  // A script gets its keys as variables, so that no value is read as code.
+  const forScript = (isScript ? variablesIn(target.args) : []).flatMap((name) => {
+    const value = stored(name);
+    return value === undefined ? [] : [[name, value]];
+  });
   return {
     ...target,
     command: path(target.command, "command"),
-    args: target.args.map((arg) =>
-      target.expandArgs ? path(arg, "args", { leftForChild }) : expandHome(arg, home),
-    ),
-    env: values("env", target.env),
+    args: target.args.map(argument),
+    env: {
+      ...(target.envFile && readEnvFile(target.envFile, scope, resolver)),
+      ...Object.fromEntries(forScript),
+      ...mapValues(target.env, (text, name) => resolveValue(text, `env.${name}`, scope, resolver)),
+    },
     cwd: resolve(cwd, path(target.cwd ?? ".", "cwd")),
   };
 }
 
+/** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
+export function resolveTarget(target: Target, scope: Scope, resolver: Resolver): Target {
+  if (target.kind === "stdio") return resolveProgram(target, scope, resolver);
+  const url = variables(target.url, "url", scope, resolver);
+  checkAddress(url, target.auth.kind === "provider");
+  const headers = mapValues(target.headers, (text, name) =>
+    resolveValue(text, `headers.${name}`, scope, resolver),
+  );
+  return withHeaders({ ...target, url }, headers);
+}
+
 /** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
 export function connectionKey({ target, stateless }: ServerConfig, scope: Scope): string {
+  const ids = scope.keys instanceof Failure ? [] : scope.keys.map(({ id }) => id);
   try {
-    return fingerprint([
-      resolveTarget(target, scope, { run: (command) => `!${command}` }),
-      stateless,
-    ]);
+    const resolved = resolveTarget(target, scope, { run: (command) => `!${command}` });
+    return fingerprint([resolved, stateless, ...ids]);
   } catch (error) {
-    return fingerprint([target, messageOf(error)]);
+    return fingerprint([target, messageOf(error), ...ids]);
   }
 }

@@ -1,9 +1,20 @@
 // Takes the literal secrets out of an entry, and leaves a ${NAME} for each.
-import { arrayOr, isObject, type JsonObject, mapValues, objectOr } from "../model/json.ts";
-import { maskValue, type StandIn } from "../model/mask.ts";
+import {
+  arrayOr,
+  compact,
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  own,
+  type Patch,
+} from "../model/json.ts";
+import { literalSecrets, maskValue, type StandIn } from "../model/mask.ts";
 import { isFilePath, isSecretName } from "../model/secret-names.ts";
 import type { Source } from "../model/server.ts";
 import { wordsOfName } from "../model/text.ts";
+import { patchesBetween } from "./edits.ts";
+import { applyPatches } from "./json-edit.ts";
 import { escapeValue, isShellScript, literalOf, variablesIn } from "./values.ts";
 
 export interface Stowable {
@@ -44,11 +55,9 @@ class Stower {
 
   #keep(wanted: string, value: string): string {
     const base = wanted.replace(/\W/g, "_").replace(/^\d/, "_$&");
-    let name = Object.keys(this.keys).find((key) => this.keys[key] === value);
-    for (let count = 1; !name; count++) {
-      const next = count === 1 ? base : `${base}_${count}`;
-      if (!this.#taken.has(next)) name = next;
-    }
+    let name = base;
+    for (let count = 2; this.#taken.has(name) && own(this.keys, name) !== value; count++)
+      name = `${base}_${count}`;
     this.#taken.add(name);
     this.keys[name] = value;
     return `\${${name}}`;
@@ -59,7 +68,9 @@ class Stower {
     const server = wordsOfName(this.#server.name);
     const words = wordsOfName(label).filter((word) => word !== "x" && !server.includes(word));
     const what = words.join("_").replace(/^authorization$/, "token") || "key";
-    return [...server, what].join("_").toUpperCase();
+    const name = [...server, what].join("_").toUpperCase();
+    // In `args`, a name that `env` defines is left for the program.
+    return Object.hasOwn(objectOr(this.#server.entry.env), name) ? `${name}_ARG` : name;
   }
 
   /** `label` is the variable, header or flag that the value is for. */
@@ -152,3 +163,24 @@ export function stowSecrets(
   const mayExpand = source.dialect === "pi" && before.length === 0 && after.length > 0;
   return { entry: mayExpand ? { ...entry, expandArgs: true } : entry, keys: stower.keys };
 }
+
+export const patched = (entry: JsonObject, patches: Patch[]): JsonObject =>
+  JSON.parse(applyPatches(JSON.stringify(entry), patches, "the entry"));
+
+/** The same for the values that an edit sets, and no others. `entry` is the whole of it afterwards. */
+export function stowPatches(
+  server: Stowable,
+  given: Patch[],
+  source: Source,
+): Stowed & { patches: Patch[] } {
+  const { entry: old } = server;
+  const typed = patched(compact({ command: old.command }), given);
+  const taken = variablesIn(patched(old, given));
+  const { entry, keys } = stowSecrets({ ...server, entry: typed }, source, taken);
+  const patches = [...given, ...patchesBetween({ env: {}, ...typed }, { env: {}, ...entry })];
+  return { patches, keys, entry: patched(old, patches) };
+}
+
+/** Whether a sure secret is left after stowing, as one in a script is. */
+export const holdsSecret = (entry: JsonObject): boolean =>
+  literalSecrets(entry, ["named"]).some((secret) => !SWITCH.test(secret) && !isFilePath(secret));

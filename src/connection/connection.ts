@@ -1,3 +1,4 @@
+import type { Resolver } from "../config/resolve.ts";
 import { unlessAborted } from "../model/abort.ts";
 import type { JsonObject } from "../model/json.ts";
 import { errorCode, Failure } from "../model/problem.ts";
@@ -56,8 +57,13 @@ export class Connection {
   }
 
   get secrets(): Secrets {
-    this.#secrets ??= new Secrets(this.setup.config().target, this.setup.scope.places);
+    this.#secrets ??= new Secrets(this.setup.config().target, this.setup.scope);
     return this.#secrets;
+  }
+
+  /** Resolves its values without running anything. */
+  get atHand(): Resolver {
+    return { run: () => "", fetched: (key) => this.#secrets?.fetched(key) };
   }
 
   /** Callers that arrive together share one start. Rejects with a Failure. */

@@ -1,7 +1,11 @@
+import { inWordsOf } from "../config/dialect-move.ts";
 import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { applyPatches } from "../config/json-edit.ts";
+import { entryOf } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
+import type { Targets } from "../config/sources.ts";
+import { type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
 import { succeeding } from "../config/succession.ts";
 import type { Tool } from "../model/catalog.ts";
 import { removalNotes, shellWord } from "../model/describe.ts";
@@ -16,7 +20,10 @@ import { adjust, type EditOptions } from "./adjust.ts";
 import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
 import type { Files } from "./doors.ts";
 import * as exposing from "./exposing.ts";
+import { keyEditFor, storedNotes } from "./key-edits.ts";
+import { moveServer } from "./mover.ts";
 import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
+import { moveSecrets } from "./secrets.ts";
 
 export interface NewServer {
   name: string;
@@ -44,8 +51,17 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
       : String(entry.url).includes("${") && "a variable in the URL";
   return [
     ...warnings.map(({ summary }) => `${summary}.`),
-    ...(skipped ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`] : []),
+    ...(entry.envFile && source.isReadByPi ? [`\`pi mcp\` ignores the "envFile" of ${name}.`] : []),
+    ...(skipped && source.isReadByPi
+      ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`]
+      : []),
   ];
+}
+
+/** A new entry, which is in Pi's words, as it is written to this file: in that file's words, and with no secret. */
+export function readyFor(to: Source, { user }: Targets, server: NewServer): Stowed {
+  const { entry, keys } = stowSecrets(server, user);
+  return { entry: inWordsOf(to, user, entry), keys };
 }
 
 /** Every change to the config. A key, a `/mcp` verb and a CLI command all end here. */
@@ -143,16 +159,26 @@ export class Editor {
 
   /** Changes fields of the entry that defines the server, and perhaps its name. `server` is what the user was shown. */
   async update(
-    { name, origin: { source }, raw }: Server,
+    server: Server,
     summary: string,
-    patches: Patch[],
-    renameTo: string = name,
+    given: Patch[],
+    { renameTo = server.name, secrets }: { renameTo?: string; secrets?: string[] } = {},
   ): Promise<Saved> {
+    const { places, store } = this.#manager;
+    const from = entryOf(server);
+    const { name, source, raw } = from;
     if (renameTo !== name) this.#refuseRename(name, renameTo);
+    const {
+      patches,
+      entry,
+      keys: values,
+    } = stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
+    const keys = keyEditFor(places, [{ from, to: { name: renameTo, source, raw: entry }, values }]);
+    const notes = storedNotes(from, [values], store.getState().settings, false);
     const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
     const change = (text: string): string =>
       edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
-    return save(this.#manager, { summary, source, name, renameTo, change }, {});
+    return save(this.#manager, { summary, source, name, renameTo, change, keys, notes }, {});
   }
 
   /** Makes a problem's fix, in the server's entry, in its override, or at the top of `file`. */
@@ -203,12 +229,32 @@ export class Editor {
    * `isImport`, they stay idle until they are used.
    */
   add(
-    servers: NewServer[],
+    given: NewServer[],
     options: EditOptions & { replace?: boolean; isImport?: boolean } = {},
   ): Promise<Saved> {
-    const { targets, store } = this.#manager;
+    const { targets, store, places } = this.#manager;
     const source = options.to ?? targets.user;
-    const notes = servers.flatMap((server) => reviewEntry(server, source));
+    const servers = given.map((server) => ({
+      name: server.name,
+      ...readyFor(source, targets, server),
+    }));
+    const notes = [
+      ...servers.flatMap((server) => reviewEntry(server, source)),
+      ...storedNotes(
+        { source },
+        servers.map(({ keys }) => keys),
+        store.getState().settings,
+        options.dryRun,
+      ),
+    ];
+    const keys = keyEditFor(
+      places,
+      servers.map(({ name, entry: raw, keys: values }) => {
+        const old = store.getState().servers.get(name);
+        const from = old?.origin.source.path === source.path ? entryOf(old) : undefined;
+        return { from, to: { name, source, raw }, values };
+      }),
+    );
     for (const { name } of servers) {
       const other = store.getState().servers.get(name)?.origin.source;
       if (other && other.path !== source.path)
@@ -238,6 +284,7 @@ export class Editor {
         source,
         name: "",
         change,
+        keys,
         notes,
       },
       options,
@@ -256,6 +303,9 @@ export class Editor {
         source,
         name,
         change: (text) => edits.removeEntry(name)(text, source.path),
+        keys: keyEditFor(this.#manager.places, [
+          { from: { name, source, raw: server?.raw ?? {} } },
+        ]),
         // Its rules go with the entry, and `notes` says what takes its place.
         names: (other) =>
           namespaceOf(other) === namespaceOf(name) ? { switch: true, tool: () => true } : undefined,
@@ -263,6 +313,14 @@ export class Editor {
       },
       options,
     );
+  }
+
+  move(name: string, to: Source, options: SaveOptions = {}): Promise<Saved[]> {
+    return moveServer(this.#manager, name, to, options);
+  }
+
+  moveSecrets(servers: Server[], options: SaveOptions = {}): Promise<Saved[]> {
+    return moveSecrets(this.#manager, servers, options);
   }
 
   reverse(which: Parameters<typeof reverse>[1], options: SaveOptions = {}): Promise<Saved> {

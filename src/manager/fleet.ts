@@ -1,4 +1,5 @@
 import { type CacheKey, CatalogCache } from "../catalog/cache.ts";
+import { storedKeys, withKeys } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
 import { connectionKey, type Scope } from "../config/resolve.ts";
 import { Connection } from "../connection/connection.ts";
@@ -62,12 +63,13 @@ export class Fleet {
   reconcile({ servers: definitions, ...rest }: Config): void {
     const before = { members: this.#members, servers: this.#store.getState().servers };
     const servers = new Map<string, Server>();
+    const stored = storedKeys(this.#host.places);
     this.#members = new Map();
     for (const definition of definitions) {
       const { name } = definition;
       servers.set(
         name,
-        this.#admit(definition, rest, before.members.get(name), before.servers.get(name)),
+        this.#admit(definition, rest, stored, before.members.get(name), before.servers.get(name)),
       );
     }
     for (const [name, { connection }] of before.members) {
@@ -78,15 +80,19 @@ export class Fleet {
   }
 
   #admit(
-    definition: Definition,
+    given: Definition,
     { trust, settings }: Omit<Config, "servers">,
+    stored: Scope["keys"],
     member?: Member,
     known?: Server,
   ): Server {
-    const { name, config, origin } = definition;
+    const { name, config, origin } = given;
+    const { keys, definition } = withKeys(given, stored, this.#host.places);
     const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
     if (!config || !definition.trusted) return resting;
     const scope = {
+      server: name,
+      keys,
       places: this.#host.places,
       source: origin.source,
       projectTrusted: trust.trusted,

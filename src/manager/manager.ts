@@ -8,6 +8,7 @@ import { type Connection, Superseded } from "../connection/connection.ts";
 import type { RequestOptions } from "../connection/session.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
+import { keysPath } from "../keys/store.ts";
 import { unlessAborted } from "../model/abort.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -20,6 +21,7 @@ import { openInBrowser } from "./browser.ts";
 import { Calls } from "./calls.ts";
 import { ClientFeatures } from "./client-features.ts";
 import type { Calling, Connections, Files, Requests, User } from "./doors.ts";
+import { sweepExpired } from "./expiry.ts";
 import { Fleet, type StartPolicy } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import { RegisteredServers } from "./registered.ts";
@@ -81,7 +83,9 @@ export class Manager implements Calling, Connections, Files, Requests, User {
 
   #configStamp(): string {
     const paths = this.store.getState().sources.map(({ path }) => path);
-    return [...paths, trustPath(this.places), piSettingsPath(this.places)].map(fileStamp).join();
+    return [...paths, keysPath(this.places), trustPath(this.places), piSettingsPath(this.places)]
+      .map(fileStamp)
+      .join();
   }
 
   #trustHints(): TrustHints {
@@ -253,6 +257,10 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#poll);
-    await Promise.all([this.fleet.close(), this.#watcher?.then((watcher) => watcher.close())]);
+    await Promise.all([
+      this.fleet.close(),
+      sweepExpired(this.places),
+      this.#watcher?.then((watcher) => watcher.close()),
+    ]);
   }
 }

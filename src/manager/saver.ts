@@ -1,16 +1,20 @@
+import { forgetCachedWith } from "../catalog/cache.ts";
 import { maskedDiff } from "../config/diff.ts";
-import { type ChangeRecord, readHistory, recordChange, reverseChanges } from "../config/history.ts";
+import { recordChange, reverseChanges } from "../config/history/history.ts";
+import { type ChangeRecord, readHistory } from "../config/history/records.ts";
 import type { Config } from "../config/loader.ts";
 import { savedDecision } from "../config/trust.ts";
 import { launchKeys, recordWritten } from "../config/written.ts";
 import { fileStamp, readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
+import { addKeys, deleteKeys, setRetired } from "../keys/changes.ts";
 import { fingerprint } from "../model/json.ts";
 import { type Named, unnamedLift } from "../model/lifts.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
+import type { KeyEdit } from "./key-edits.ts";
 
 export interface Saved {
   summary: string;
@@ -43,6 +47,7 @@ export interface Edit {
   names?(server: string, config: Config): Named | undefined;
   /** The name that the server has afterwards. */
   renameTo?: string;
+  keys?: KeyEdit;
   notes?: string[];
 }
 
@@ -113,6 +118,11 @@ export async function save(
 ): Promise<Saved> {
   const { summary, source, name, notes = [] } = edit;
   const { path } = source;
+  const { places } = manager;
+  const { trust, settings } = manager.store.getState();
+  const { add = [], retire = [], values = [] } = edit.keys ?? {};
+  const retired = retire.map(({ id }) => id);
+  let added: string[] | undefined;
   let config: Config | undefined;
   const applied = async (text: string): Promise<string> => {
     const before = manager.preview(source, name, text);
@@ -120,14 +130,16 @@ export async function save(
     config = next === text ? before : manager.preview(source, name, next);
     refuseLifts(manager, edit, before, config);
     if (source.project && !dryRun) await vouch(manager, edit, before, config);
+    // Keys go in before the file names them, and old ones go once it no longer does.
+    if (!dryRun) added ??= await addKeys(places, settings.secretStore, add);
     return next;
   };
   if (!source.isFile) {
     await manager.registered.edit(name, applied);
+    await setRetired(places, retired, true);
     manager.reload();
     return { summary, path: undefined, changed: true, diff: [], notes, config };
   }
-  const { trust } = manager.store.getState();
   if (!dryRun) checkCreation(manager, path);
   const change = async (text: string | undefined): Promise<string | undefined> => {
     const next = await applied(text ?? "");
@@ -136,13 +148,26 @@ export async function save(
   const before = dryRun ? readText(path) : undefined;
   const texts = dryRun
     ? { before, after: await change(before) }
-    : await updateFile(path, change, { shared: source.project !== undefined });
-  const changed = texts.before !== texts.after;
+    : await updateFile(path, change, { shared: source.project !== undefined }).catch(
+        async (error: unknown) => {
+          if (added?.length)
+            await deleteKeys(places, ({ id }) => added?.includes(id) ?? false).catch(() => {});
+          throw error;
+        },
+      );
+  const changed = texts.before !== texts.after || add.length > 0;
   const diff = changed ? maskedDiff(texts.before ?? "", texts.after ?? "") : [];
   if (source.project && !trust.trusted)
     notes.push("This project is not trusted, so its files are not in use.");
   if (changed && !dryRun) {
-    await recordChange(manager.places, { path, summary, diff, action }, texts).catch(() =>
+    await setRetired(places, retired, true);
+    const keys = added?.length || retired.length > 0 ? { added: added ?? [], retired } : undefined;
+    const stored = {
+      values: [...values, ...add.flatMap(({ value }) => value ?? [])],
+      shelf: settings.secretStore,
+    };
+    await forgetCachedWith(places, stored.values);
+    await recordChange(places, { path, summary, diff, action, keys }, texts, stored).catch(() =>
       notes.push("It can't be undone: the history could not be saved."),
     );
     manager.reload();

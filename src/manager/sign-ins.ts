@@ -43,10 +43,9 @@ export class SignIns {
     });
   }
 
-  #credentials({ setup }: Connection): Credentials {
-    const { url } = resolveTarget(setup.config().target, setup.scope, {
-      run: () => "",
-    }) as HttpTarget;
+  #credentials(connection: Connection): Credentials {
+    const { setup, atHand } = connection;
+    const { url } = resolveTarget(setup.config().target, setup.scope, atHand) as HttpTarget;
     return new Credentials(setup.scope.places, setup.name, url);
   }
 

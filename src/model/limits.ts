@@ -8,6 +8,9 @@ export const LIMITS = {
   messageBytes: 64 * MB,
   tools: 20_000,
   pages: 1_000,
+  keyLength: 64 * 1024,
+  /** How long an undo keeps a secret that is no longer in use. */
+  secretUndoMs: 24 * 60 * 60 * 1000,
 } as const;
 
 /** Node fires a longer timer at once. */

@@ -112,6 +112,8 @@ export interface Definition {
   problem?: Problem | undefined;
   /** Why it may not run for now, although its entry is valid. */
   hold?: Hold | undefined;
+  /** The names of its stored keys. One that was stored for another origin is not usable. */
+  keys?: { name: string; isUsable: boolean }[] | undefined;
   warnings: Problem[];
   trusted: boolean;
 }

@@ -19,6 +19,11 @@ export type Route =
   | { kind: "lifecycle"; server: string }
   | { kind: "remove"; server: string }
   | { kind: "edit"; server: string }
+  | { kind: "move"; server: string }
+  | { kind: "stored-keys"; server: string }
+  /** `meantFor` is a fingerprint of what would get the key when the screen opened. */
+  | { kind: "key"; server: string; name: string; meantFor: string }
+  | { kind: "delete-key"; server: string; name: string }
   | { kind: "add" }
   | { kind: "snippet"; pasted: Pasted[] }
   | { kind: "secret"; path: string }

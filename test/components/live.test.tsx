@@ -45,6 +45,29 @@ const CASES = {
   lifecycle: { keys: ["L"], change: setting({ lifecycle: "eager" }), gains: "> eager" },
   remove: { keys: ["D"], change: removing, gains: "notes is gone" },
   edit: { keys: ["e"], change: setting({ cwd: "/usr" }), gains: "Folder /usr" },
+  move: { keys: [">"], change: removing, gains: "notes is gone" },
+  "stored-keys": {
+    keys: ["K"],
+    change: setting({ env: { A: "${LATER}" } }),
+    gains: "LATER not set",
+  },
+  key: {
+    files: { "~/.pi/agent/mcp.json": { mcpServers: { notes: notes({ env: { A: "${KEY}" } }) } } },
+    keys: ["K"],
+    change: setting({ command: "swapped" }),
+    gains: "goes only to swapped",
+  },
+  "delete-key": {
+    files: {
+      "~/.pi/agent/mcp-manager/secrets.json": {
+        version: 1,
+        keys: [{ id: "1", file: "~/.pi/agent/mcp.json", server: "notes", name: "KEY", value: "v" }],
+      },
+    },
+    keys: ["K", "D"],
+    change: removing,
+    gains: "KEY is gone",
+  },
   add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
   snippet: {
     keys: [pasted('{"later": {"command": "true"}}')],
@@ -52,7 +75,7 @@ const CASES = {
     gains: "later-2",
   },
   secret: {
-    keys: ["a", "true", "tab", "tab", "API_KEY=sk-0123456789abcdef", "tab", "right", "enter"],
+    keys: ["a", "sh -c 'x --token 0123-abcd'", "tab", "tab", "tab", "right", "enter"],
     change: adding("later"),
     gains: "○ later disabled",
   },

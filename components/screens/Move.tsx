@@ -1,0 +1,33 @@
+import type { ReactElement } from "react";
+import { save } from "../../src/commands/save.ts";
+import { whyNotMovable } from "../../src/commands/secrets.ts";
+import { type Destination, locate } from "../../src/model/server.ts";
+import { tildePath } from "../../src/model/text.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { useHome, useServer, useSurroundings } from "../context.ts";
+import { MenuPanel } from "../parts/MenuPanel.tsx";
+import { Gone } from "../parts/PagePanel.tsx";
+import { DESTINATIONS } from "./AddForm.tsx";
+
+export function MoveServer({ server: name }: RouteOf<"move">): ReactElement {
+  const [server, home] = [useServer(name), useHome()];
+  const { targets } = useSurroundings().controller.manager;
+  if (!server) return <Gone name={name} />;
+  const options = DESTINATIONS.filter(
+    ({ value }) => targets[value].path !== server.origin.source.path,
+  );
+  return (
+    <MenuPanel
+      title={`Move ${name} to`}
+      body={[`It is in ${tildePath(locate(server.origin), home)}. Its secrets go to the store.`]}
+      options={options.map((option) => ({
+        ...option,
+        unavailable: whyNotMovable(server, targets[option.value])?.[0],
+      }))}
+      enter="move"
+      onPick={(context, { value }) =>
+        save(context, (editor) => editor.move(name, targets[value as Destination]))
+      }
+    />
+  );
+}

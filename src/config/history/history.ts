@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import type { Places } from "../../files/places.ts";
+import { readText } from "../../files/read.ts";
+import { updateFile } from "../../files/write.ts";
+import { addKeys, allKeys, deleteKeys, type Shelf, setRetired } from "../../keys/changes.ts";
+import { valueOfKey } from "../../keys/store.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { Failure } from "../../model/problem.ts";
+import { parseDocument } from "../document.ts";
+import { escapeValue } from "../values.ts";
+import { type ChangeRecord, updateHistory } from "./records.ts";
+import { type Reversal, reversalOf, reversed, type Text, textsIn } from "./reversal.ts";
+
+/** Values that now belong in the store alone. */
+export interface Stored {
+  values: string[];
+  shelf: Shelf;
+}
+
+/** Moves a record's reversal into the store, if it holds one of the values. One that can't go there is dropped. */
+async function sealed(
+  places: Places,
+  record: ChangeRecord,
+  stored: Stored,
+): Promise<ChangeRecord[]> {
+  const { reversal } = record;
+  if (typeof reversal === "string") return [record];
+  const copied = textsIn(reversal).join("\n");
+  const holds = (value: string): boolean =>
+    [value, escapeValue(value)].some((form) => copied.includes(JSON.stringify(form).slice(1, -1)));
+  if (!stored.values.some(holds)) return [record];
+  const expires = record.expires ?? Date.now() + LIMITS.secretUndoMs;
+  const key = {
+    file: "",
+    server: "the history",
+    name: "an undo",
+    value: JSON.stringify(reversal),
+    expires,
+  };
+  const ids = await addKeys(places, stored.shelf, [key]).catch(() => []);
+  return ids.map((id) => ({ ...record, reversal: id, expires }));
+}
+
+async function allSealed(
+  places: Places,
+  records: ChangeRecord[],
+  stored: Stored,
+): Promise<ChangeRecord[]> {
+  const all: ChangeRecord[] = [];
+  for (const record of records) all.push(...(await sealed(places, record, stored)));
+  return all;
+}
+
+/** Leaves no copy of these values in the history. */
+export const sealHistory = (places: Places, stored: Stored): Promise<void> =>
+  updateHistory(places, (changes) => allSealed(places, changes, stored));
+
+/** Throws when the change can't be kept. */
+export async function recordChange(
+  places: Places,
+  change: Pick<ChangeRecord, "path" | "summary" | "diff" | "action" | "keys">,
+  texts: { before: Text; after: Text },
+  stored: Stored,
+): Promise<void> {
+  const { reversal, holdsSecret } = reversalOf(texts.before, texts.after);
+  const at = Date.now();
+  const expires = holdsSecret ? at + LIMITS.secretUndoMs : undefined;
+  const kept = await sealed(
+    places,
+    { ...change, id: randomUUID(), at, undone: false, reversal, expires },
+    stored,
+  );
+  await updateHistory(places, async (changes) => {
+    const earlier = changes.filter(({ undone, path }) => !undone || path !== change.path);
+    return [...(await allSealed(places, earlier, stored)), ...kept];
+  });
+  if (kept.length === 0) throw new Error("The store did not take it");
+}
+
+/** Deletes the records and keys whose day is over. */
+export async function forgetExpired(places: Places): Promise<void> {
+  await updateHistory(places, async (changes) => changes);
+  await deleteKeys(places, ({ expires = Infinity }) => expires < Date.now());
+}
+
+function refusal({ undone, summary }: ChangeRecord, why: string): Failure {
+  const what = `Can't ${undone ? "redo" : "undo"} "${summary}": ${why}`;
+  return new Failure(what, "Nothing was touched; change it by hand.");
+}
+
+async function reverserOf(places: Places, record: ChangeRecord): Promise<(text: Text) => Text> {
+  const { reversal: given, undone, path } = record;
+  const key = typeof given === "string" && allKeys(places).find(({ id }) => id === given);
+  if (key === undefined) throw refusal(record, "the secrets in it are no longer kept");
+  const reversal = (key ? JSON.parse(await valueOfKey(key, places)) : given) as Reversal;
+  return (text) => {
+    const next = reversed(reversal, text, undone ? "after" : "before");
+    if (next !== false) return next;
+    parseDocument(text ?? "", path);
+    throw refusal(record, `that part of ${path} has changed since`);
+  };
+}
+
+/**
+ * Undoes or redoes changes in turn, and returns each one's text before and after. It refuses them all when what any of
+ * them changed has been edited since.
+ */
+export async function reverseChanges(
+  places: Places,
+  records: ChangeRecord[],
+  dryRun: boolean,
+): Promise<[Text, Text][]> {
+  const texts = new Map(records.map(({ path }) => [path, readText(path)]));
+  const steps = [];
+  for (const record of records) {
+    const reverse = await reverserOf(places, record);
+    const before = texts.get(record.path);
+    const after = reverse(before);
+    texts.set(record.path, after);
+    steps.push({ record, reverse, before, after });
+  }
+  for (const { record, reverse } of dryRun ? [] : steps) {
+    const { added = [], retired = [] } = record.keys ?? {};
+    await updateHistory(places, async (changes) => {
+      // In this order, a crash leaves a key too many, and never one too few.
+      await setRetired(places, record.undone ? added : retired, false);
+      await updateFile(record.path, reverse);
+      await setRetired(places, record.undone ? retired : added, true);
+      return changes.map((change) =>
+        change.id === record.id ? { ...change, undone: !record.undone } : change,
+      );
+    });
+  }
+  return steps.map(({ before, after }) => [before, after]);
+}

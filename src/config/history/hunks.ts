@@ -1,0 +1,154 @@
+// The stretches of text that an edit changed, and where they are after other edits.
+import { diffArrays } from "diff";
+import { createScanner, visit } from "jsonc-parser";
+import { withoutBom } from "../document.ts";
+
+/** One side of a hunk. */
+export interface Stretch {
+  text: string;
+  offset: number;
+  /** The JSON tokens on either side, by their places in the document, and the distance to each. */
+  follows?: [place: string, gap: number] | undefined;
+  precedes?: [place: string, gap: number] | undefined;
+}
+
+export interface Hunk {
+  before: Stretch;
+  after: Stretch;
+}
+
+const DIFF_MS = 1000;
+
+function tokensOf(text: string): string[] {
+  const scanner = createScanner(text);
+  const tokens: string[] = [];
+  for (let start = 0; start < text.length; start = scanner.getPosition()) {
+    scanner.scan();
+    tokens.push(text.slice(start, scanner.getPosition()));
+  }
+  return tokens;
+}
+
+/** By tokens, since a line can hold a neighbour's secret. The texts may be fragments that begin at `offset`. */
+export function hunksBetween(before: string, after: string, offset: number = 0): Hunk[] {
+  const [a, b] = [tokensOf(before), tokensOf(after)];
+  const shortest = Math.min(a.length, b.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && a[start] === b[start]) start++;
+  while (end < shortest - start && a.at(-1 - end) === b.at(-1 - end)) end++;
+  const [old, now] = [a.slice(start, a.length - end), b.slice(start, b.length - end)];
+  const whole = [
+    { value: old, removed: true, added: false },
+    { value: now, removed: false, added: true },
+  ];
+  const runs =
+    (old.length > 0 && now.length > 0 && diffArrays(old, now, { timeout: DIFF_MS })) || whole;
+
+  const hunks: Hunk[] = [];
+  const lead = offset + a.slice(0, start).join("").length;
+  const at = { before: lead, after: lead };
+  let open: Hunk | undefined;
+  for (const { value, added, removed } of runs) {
+    const text = value.join("");
+    if (!added && !removed) open = undefined;
+    else if (!open) {
+      open = { before: { text: "", offset: at.before }, after: { text: "", offset: at.after } };
+      hunks.push(open);
+    }
+    for (const side of [added ? [] : "before", removed ? [] : "after"].flat() as (keyof Hunk)[]) {
+      if (open) open[side].text += text;
+      at[side] += text.length;
+    }
+  }
+  return hunks;
+}
+
+interface Mark {
+  place: string;
+  start: number;
+  end: number;
+}
+
+/** Each token that isn't space or a comment, under a name that doesn't depend on the rest of the file. */
+function marksIn(text: string): Mark[] {
+  const marks: Mark[] = [];
+  const containers: string[] = [];
+  const add = (place: string, start: number, length: number): void => {
+    marks.push({ place, start, end: start + length });
+  };
+  const begin = (offset: number, _n: number, _l: number, _c: number, path: () => unknown): void => {
+    containers.push(JSON.stringify(path()));
+    add(`{${containers.at(-1)}`, offset, 1);
+  };
+  const end = (offset: number): void => add(`${containers.pop()}`, offset, 1);
+  visit(
+    withoutBom(text),
+    {
+      onObjectBegin: begin,
+      onArrayBegin: begin,
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onObjectProperty: (key, offset, length) => add(`${containers.at(-1)} ${key}`, offset, length),
+      onLiteralValue: (_value, offset, length, _line, _column, path) =>
+        add(JSON.stringify(path()), offset, length),
+      onSeparator: (char, offset) => add(`${marks.at(-1)?.place}${char}`, offset, 1),
+    },
+    { allowTrailingComma: true, allowEmptyContent: true },
+  );
+  return marks;
+}
+
+/** Notes the neighbours of each stretch of one text, in place. */
+export function anchor(stretches: Stretch[], text: string): void {
+  const marks = marksIn(text);
+  let next = 0;
+  for (const stretch of stretches) {
+    const end = stretch.offset + stretch.text.length;
+    while ((marks[next]?.end ?? Infinity) <= stretch.offset) next++;
+    const previous = marks[next - 1];
+    while ((marks[next]?.start ?? Infinity) < end) next++;
+    const following = marks[next];
+    stretch.follows = previous && [previous.place, stretch.offset - previous.end];
+    stretch.precedes = following && [following.place, following.start - end];
+  }
+}
+
+export type Swap = [from: Stretch, to: Stretch];
+
+/** Undefined unless each stretch is at its offset, after the one before. */
+export function swapped(text: string, swaps: Swap[], offsets: number[]): string | undefined {
+  let [result, position] = ["", 0];
+  for (const [at, [from, to]] of swaps.entries()) {
+    const offset = offsets[at] ?? -1;
+    if (offset < position || !text.startsWith(from.text, offset)) return undefined;
+    result += text.slice(position, offset) + to.text;
+    position = offset + from.text.length;
+  }
+  return result + text.slice(position);
+}
+
+/** Texts that may be `text` with the swaps made, now that it has changed elsewhere. The caller must check them. */
+export function swappedNearby(text: string, swaps: Swap[]): string[] {
+  const marks = new Map(marksIn(text).map((mark) => [mark.place, mark]));
+  const boundaries = new Set([0]);
+  let position = 0;
+  for (const { length } of tokensOf(text)) {
+    position += length;
+    boundaries.add(position);
+  }
+  const options = swaps.map(([{ text: wanted, follows, precedes }]) =>
+    [
+      follows && (marks.get(follows[0])?.end ?? Number.NaN) + follows[1],
+      precedes && (marks.get(precedes[0])?.start ?? Number.NaN) - precedes[1] - wanted.length,
+      wanted ? text.indexOf(wanted) : undefined,
+    ].filter((at): at is number => boundaries.has(at ?? -1) && text.startsWith(wanted, at)),
+  );
+  return [0, 1].flatMap(
+    (choice) =>
+      swapped(
+        text,
+        swaps,
+        options.map((offsets) => offsets[choice] ?? offsets[0] ?? -1),
+      ) ?? [],
+  );
+}

@@ -1,0 +1,82 @@
+// What an edit to a server's entry does to its stored keys.
+import { type Entry, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
+import { variablesIn } from "../config/values.ts";
+import type { Places } from "../files/places.ts";
+import type { NewKey } from "../keys/changes.ts";
+import { readKeys, type StoredKey } from "../keys/store.ts";
+import type { Settings } from "../model/schema.ts";
+
+export interface KeyEdit {
+  add: NewKey[];
+  retire: StoredKey[];
+  /** Secrets that another edit of this action has stored. */
+  values?: string[];
+}
+
+export interface EntryChange {
+  /** Absent for a new server. */
+  from?: Entry | undefined;
+  /** Absent for one that is removed. */
+  to?: Entry | undefined;
+  /** The secrets that were taken out of the new entry. */
+  values?: Record<string, string>;
+}
+
+/** A key follows its server to a new name or file, but not to a new origin, and ends with its last use. */
+export function keyEditFor(places: Places, changes: EntryChange[]): KeyEdit {
+  const needsStore = changes.some(
+    ({ from, to }) => variablesIn([from?.raw, to?.raw]).length > 0 || !to,
+  );
+  const stored = needsStore ? storedOrNone(places, changes) : [];
+  const edit: KeyEdit = { add: [], retire: [] };
+  for (const { from, to, values = {} } of changes) {
+    const old = from ? keysUnder(stored, from, places) : [];
+    if (!to) {
+      edit.retire.push(...old);
+      continue;
+    }
+    const owner = ownerOf(to, places);
+    const [usedBefore, used] = [variablesIn(from?.raw), variablesIn(to.raw)];
+    const isOver = ({ name }: StoredKey): boolean =>
+      Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
+    const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
+    const following = isMoving ? keysOf(stored, from, places).filter((key) => !isOver(key)) : [];
+    const inTheWay = keysUnder(stored, to, places).filter((key) => isMoving || isOver(key));
+    edit.retire.push(...(isMoving ? old : []), ...inTheWay);
+    edit.add.push(
+      ...following.map(({ id, ...key }) => ({ ...key, file: owner.file, server: owner.server })),
+      ...Object.entries(values).map(([name, value]) => ({ ...owner, name, value })),
+    );
+  }
+  return edit;
+}
+
+/** A damaged store doesn't stop the removal of an entry that uses none of it. */
+function storedOrNone(places: Places, changes: EntryChange[]): StoredKey[] {
+  try {
+    return readKeys(places);
+  } catch (error) {
+    if (changes.every(({ from, to }) => !to && variablesIn(from?.raw).length === 0)) return [];
+    throw error;
+  }
+}
+
+export const shelfName = ({ secretStore }: Settings): string =>
+  secretStore === "keychain" ? "the keychain" : "your private key file";
+
+/** Tells the user where their secrets went. */
+export function storedNotes(
+  { source }: Pick<Entry, "source">,
+  values: Record<string, string>[],
+  settings: Settings,
+  isDryRun: boolean | undefined,
+): string[] {
+  const all = [...new Set(values.flatMap(Object.keys))];
+  if (all.length === 0) return [];
+  const names = all.length > 4 ? `${all.length} keys` : all.join(", ");
+  const [verb, them] = all.length > 1 ? ["are", "them"] : ["is", "it"];
+  const reader = source.isReadByPi ? "`pi mcp`" : "Another client";
+  return [
+    `${names} ${isDryRun ? "would be" : verb} stored in ${shelfName(settings)}. ${reader} needs ${them} exported.`,
+  ];
+}

@@ -1,0 +1,140 @@
+// Moves a server from one file to another, so that it runs as it did.
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import { inWordsOf } from "../config/dialect-move.ts";
+import { commentsIn } from "../config/document.ts";
+import { addEntry, entryText, removeEntry, withEntryText } from "../config/edits.ts";
+import { readEntry } from "../config/entry.ts";
+import { writtenAs } from "../config/fields.ts";
+import { entryOf } from "../config/key-owner.ts";
+import { holdsSecret, stowSecrets } from "../config/stow.ts";
+import { succeeding } from "../config/succession.ts";
+import { expandHome, type Places } from "../files/places.ts";
+import { readText } from "../files/read.ts";
+import type { JsonObject } from "../model/json.ts";
+import { maskText } from "../model/mask.ts";
+import { Failure } from "../model/problem.ts";
+import { locate, type Server, type Source } from "../model/server.ts";
+import type { Files } from "./doors.ts";
+import { keyEditFor, storedNotes } from "./key-edits.ts";
+import { reverse, type Saved, type SaveOptions, save, TrustNeeded } from "./saver.ts";
+
+/** Why it can't go there, and what to do. */
+export function whyNotMovable(server: Server, to: Source): [string, string] | undefined {
+  const { name, origin, shadows, config, trusted, hold } = server;
+  if (origin.source.path === to.path) return [`${name} is there already`, "Choose another file."];
+  if (!origin.source.isFile) return [`An extension registered ${name}`, "Add it instead."];
+  if (!trusted || hold || !config) return [`${name} is ${server.state.kind}`, "See to that first."];
+  if (shadows[0])
+    return [`There is another ${name} in ${locate(shadows[0])}`, "Remove or rename one first."];
+  if (origin.source.grants && server.raw.samplingAutoApprove)
+    return ['"samplingAutoApprove" counts only in your own file', "Remove it first."];
+  return undefined;
+}
+
+/** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */
+function pinnedToProject({ raw, config }: Server, { cwd, home }: Places): JsonObject {
+  const entry = JSON.parse(
+    JSON.stringify(raw).replaceAll("${workspaceFolder}", () => JSON.stringify(cwd).slice(1, -1)),
+  );
+  const target = config?.target;
+  if (target?.kind !== "stdio") return entry;
+  const isRelative = (path: string): boolean =>
+    !isAbsolute(expandHome(path, home)) && !path.startsWith("$");
+  if (target.envFile && isRelative(target.envFile))
+    entry[writtenAs("envFile", entry)] = resolve(cwd, target.envFile);
+  const words = [target.command, ...target.args, ...Object.values(target.env)];
+  const usesFolder = words.some(
+    (word) =>
+      /^(?:run|exec|-m|compose)$/.test(word) ||
+      (word !== "" && isRelative(word) && existsSync(resolve(cwd, word.replace(/^--[\w-]+=/, "")))),
+  );
+  if (target.cwd ? isRelative(target.cwd) : usesFolder)
+    entry[writtenAs("cwd", entry)] = resolve(cwd, target.cwd ?? ".");
+  return entry;
+}
+
+export async function moveServer(
+  manager: Files,
+  moved: string,
+  to: Source,
+  { dryRun }: SaveOptions,
+): Promise<Saved[]> {
+  const { places, store } = manager;
+  manager.reload();
+  const server = manager.server(moved);
+  const { trust, settings } = store.getState();
+  const from = entryOf(server);
+  const { name, source } = from;
+  const refusal = whyNotMovable(server, to);
+  if (refusal) throw new Failure(...refusal);
+  if (to.project && !trust.trusted)
+    throw new TrustNeeded(
+      `This project is not trusted, so ${name} would stop`,
+      "Run `mcp-manager trust` first.",
+    );
+
+  const given = source.project && !to.project ? pinnedToProject(server, places) : from.raw;
+  const { entry, keys: values } = stowSecrets({ name, entry: inWordsOf(to, source, given) }, to);
+  const { problem } = readEntry(entry, to, {});
+  if (problem) throw new Failure(problem.summary, "Nothing was changed.");
+  if (to.project && holdsSecret(entry))
+    throw new Failure(
+      `${name} holds a secret that can't be stored for you`,
+      "Put a ${VARIABLE} in its place first.",
+    );
+
+  const written = entryText(readText(source.path) ?? "", source.path, name);
+  // Claude Code reads no comments, and a project's file is no place for a key that was commented out.
+  const comments = commentsIn(written.text);
+  const dropsComments =
+    comments !== "" && (to.isTeamFile || (to.project && maskText(comments) !== comments));
+  const notes = [
+    ...storedNotes({ source: to }, [values], settings, dryRun),
+    ...(dropsComments
+      ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
+      : []),
+    ...(to.project && !source.project ? ["It now runs in this project only."] : []),
+    ...(given.cwd !== from.raw.cwd ? [`It still runs in ${given.cwd}.`] : []),
+  ];
+  const options = { dryRun, action: crypto.randomUUID() };
+  const { add, retire } = keyEditFor(places, [
+    { from, to: { name, source: to, raw: entry }, values },
+  ]);
+  const added = await save(
+    manager,
+    {
+      summary: `Moved ${name} to ${to.isTeamFile ? to.label : `the ${to.label} file`}`,
+      source: to,
+      name: "",
+      keys: { add, retire: [] },
+      notes,
+      change(text, config) {
+        const whole = succeeding(config, name, to, entry).entry;
+        const copied =
+          dropsComments || server.override?.source.path === to.path
+            ? text
+            : withEntryText(text, to.path, name, written);
+        return addEntry(name, whole, true)(copied, to.path);
+      },
+    },
+    options,
+  );
+  const removal = {
+    summary: `took it out of ${source.isTeamFile ? source.label : `the ${source.label} file`}`,
+    source,
+    name,
+    keys: { add: [], retire, values: Object.values(values) },
+    change: (text: string) => {
+      if (entryText(text, source.path, name).text === written.text)
+        return removeEntry(name)(text, source.path);
+      throw new Failure(`${name} was changed in the file meanwhile`, "Try again.");
+    },
+  };
+  try {
+    return [added, await save(manager, removal, options)];
+  } catch (error) {
+    if (!dryRun) await reverse(manager, "undo", {});
+    throw error;
+  }
+}

@@ -1,0 +1,201 @@
+import { statSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { launch } from "../support/app.tsx";
+import { CANARY, filesWith, STORE, setKey, variableOf } from "../support/canary.ts";
+import { httpFixture } from "../support/http-server.ts";
+import { running } from "../support/manager.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
+
+const keyed = (more = {}) => fixture({}, { env: { TOKEN: "${TOKEN}" }, ...more });
+const listed = async (box) => JSON.parse((await box.cli("secret", "list", "--json")).stdout);
+
+test("a stored key comes before the environment, for its server alone", async () => {
+  using box = sandbox({ s: keyed(), other: keyed() });
+  box.env.TOKEN = "exported";
+  await setKey(box, "s", "TOKEN");
+  expect([await variableOf(box, "s", "TOKEN"), await variableOf(box, "other", "TOKEN")]).toEqual([
+    CANARY,
+    "exported",
+  ]);
+  expect([box.json(STORE).version, statSync(box.path(STORE)).mode & 0o777]).toEqual([1, 0o600]);
+  expect(await listed(box)).toEqual([
+    { server: "s", name: "TOKEN", file: "~/.pi/agent/mcp.json", store: "file", used: true },
+  ]);
+  await box.cli("secret", "remove", "s", "TOKEN");
+  expect([await variableOf(box, "s", "TOKEN"), filesWith(box)]).toEqual(["exported", []]);
+});
+
+test("an unset variable offers to store it, and a running manager takes it up", async () => {
+  using box = sandbox({ s: keyed() });
+  await using app = await launch(box);
+  expect(app.text()).toMatch(/secret set s TOKEN.*K enter it now/);
+  expect(app.text()).not.toContain(":-");
+  await setKey(box, "s", "TOKEN");
+  await app.sees("● s connected");
+  await setKey(box, "s", "TOKEN", "rotated");
+  await expect.poll(() => app.manager.text("s", "env", { name: "TOKEN" })).toBe("rotated");
+  expect(filesWith(box)).toEqual([]);
+  await app.press("K", "D", "down", "enter");
+  await app.sees("Deleted TOKEN of s");
+  expect(filesWith(box, "rotated")).toEqual([]);
+});
+
+test("a team's file takes each person's key, and another project can't have it", async () => {
+  using box = sandbox();
+  const team = { mcpServers: { s: keyed() } };
+  box.write(".mcp.json", team);
+  expect((await setKey(box, "s", "TOKEN")).stderr).toContain("not yet let s run");
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+  await setKey(box, "s", "TOKEN");
+  expect([await variableOf(box, "s", "TOKEN"), box.json(".mcp.json")]).toEqual([CANARY, team]);
+
+  box.write("../copy/.mcp.json", team);
+  box.write("../link/README", "");
+  symlinkSync(box.path(".mcp.json"), box.path("../link/.mcp.json"));
+  for (const folder of ["copy", "link"]) {
+    await using manager = await running({ ...box, cwd: box.path(`../${folder}`) });
+    expect(manager.problemOf("s")).toContain('TOKEN, used in "env.TOKEN", is not set');
+  }
+});
+
+test("a remote server's key works in its address and headers, and stays with its origin", async () => {
+  using first = await httpFixture();
+  using second = await httpFixture();
+  using box = sandbox();
+  await box.cli(
+    "add",
+    "s",
+    "--url",
+    `${first.url}?api_key=${CANARY}-1`,
+    "--header",
+    `Authorization=Bearer ${CANARY}-2`,
+  );
+  const entry = {
+    url: `${first.url}?api_key=\${S_API_KEY}`,
+    headers: { Authorization: "Bearer ${S_TOKEN}" },
+  };
+  expect(box.json().mcpServers.s).toEqual(entry);
+  await box.cli("list");
+  const [{ url, headers }] = first.requests;
+  expect([url.search, headers.authorization]).toEqual([
+    `?api_key=${CANARY}-1`,
+    `Bearer ${CANARY}-2`,
+  ]);
+
+  box.servers({ s: { ...entry, url: second.url } });
+  const { stdout } = await box.cli("doctor");
+  expect([stdout.includes(`stored for ${first.origin}`), second.requests]).toEqual([true, []]);
+});
+
+test("a key in an address that the environment completes is for that host", async () => {
+  using first = await httpFixture();
+  using second = await httpFixture();
+  using box = sandbox({ s: { url: "${BASE}/mcp", headers: { "X-Key": "${KEY}" } } });
+  box.env.BASE = first.origin;
+  await setKey(box, "s", "KEY");
+  expect((await box.cli("list")).code).toBe(0);
+  box.env.BASE = second.origin;
+  expect([(await box.cli("list")).code, second.requests]).toEqual([1, []]);
+});
+
+test("a key works in args, and reaches a script as a variable and not as code", async () => {
+  const { command, args } = fixture();
+  const run = `exec "${command}" "${args[0]}"`;
+  using box = sandbox({
+    plain: { command: "env", args: ["GOT=${TOKEN}", command, ...args] },
+    script: { command: "sh", args: ["-c", `GOT="\${TOKEN}" ${run}`] },
+  });
+  const odd = `a"b $(touch ran) \${HOME}`;
+  for (const server of ["plain", "script"]) {
+    await setKey(box, server, "TOKEN", odd);
+    expect(await variableOf(box, server, "GOT")).toBe(odd);
+  }
+  expect([box.exists("ran"), (await box.cli("doctor")).stdout.includes("not expanded")]).toEqual([
+    false,
+    false,
+  ]);
+});
+
+test("a key follows a rename, ends with its server, and comes back with an undo", async () => {
+  using box = sandbox({ s: keyed() });
+  await setKey(box, "s", "TOKEN");
+  await using manager = await running(box);
+  await manager.editor.update(manager.server("s"), "Renamed", [], { renameTo: "t" });
+  expect(await variableOf(box, "t", "TOKEN")).toBe(CANARY);
+  await box.cli("remove", "t");
+  expect(await listed(box)).toEqual([]);
+  await box.cli("undo");
+  await box.cli("undo");
+  expect([await variableOf(box, "s", "TOKEN"), (await listed(box)).length]).toEqual([CANARY, 1]);
+});
+
+test("a key that is replaced comes back with an undo, and a refused add stores nothing", async () => {
+  using box = sandbox();
+  const { command, args } = fixture();
+  const add = (key, ...flags) =>
+    box.cli("add", "s", ...flags, "--env", `TOKEN=${key}`, "--", command, ...args);
+  expect((await add(CANARY)).stderr).toContain("`pi mcp` needs it exported");
+  expect([
+    (await add("refused-key")).code,
+    (await add("dry-key", "--replace", "--dry-run")).code,
+  ]).toEqual([1, 0]);
+  expect([...filesWith(box, "refused-key"), ...filesWith(box, "dry-key")]).toEqual([]);
+  await add("second-key", "--replace");
+  expect(await variableOf(box, "s", "TOKEN")).toBe("second-key");
+  await box.cli("undo");
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+});
+
+test("a damaged store is left as it is, and stops only the servers that have a variable", async () => {
+  using box = sandbox({ s: keyed(), plain: fixture() });
+  box.env.TOKEN = "another-account";
+  box.write(STORE, '{"version": 1, "keys": [{"val');
+  await using manager = await running(box);
+  expect([manager.problemOf("s"), manager.stateOf("plain")]).toEqual([
+    expect.stringContaining("is damaged"),
+    "connected",
+  ]);
+  expect([(await setKey(box, "s", "TOKEN")).code, (await box.cli("remove", "plain")).code]).toEqual(
+    [1, 0],
+  );
+  expect(box.read(STORE)).toBe('{"version": 1, "keys": [{"val');
+});
+
+test.each([
+  [["s", "TOKEN", CANARY], "", "not an argument"],
+  [["s", `TOKEN=${CANARY}`], "", "Give the name alone"],
+  [["s", "TOKN"], CANARY, 'Did you mean "TOKEN"'],
+  [["s", "TOKEN"], " \n", "The key is empty"],
+  [["s", "TOKEN"], "k".repeat(70_000), "longer than 64 KB"],
+])("secret set %j is refused, and the key is not repeated", async (words, input, why) => {
+  using box = sandbox({ s: keyed() });
+  const { stderr } = await box.run(process.execPath, [CLI, "secret", "set", ...words], { input });
+  expect([stderr.includes(why), stderr.includes(CANARY), box.exists(STORE)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test("ten processes that store at once all keep their keys", async () => {
+  const names = Array.from({ length: 10 }, (_, at) => `s${at}`);
+  using box = sandbox(Object.fromEntries(names.map((name) => [name, keyed()])));
+  await Promise.all(names.map((name) => setKey(box, name, "TOKEN")));
+  expect(await listed(box)).toHaveLength(10);
+});
+
+test("envFile gives a server its variables, below env and above the shell's", async () => {
+  const entry = fixture({ stderr: ["%DATABASE_URL%"] }, { envFile: ".env", env: { B: "own" } });
+  using box = sandbox({ s: entry });
+  box.env.DATABASE_URL = "production";
+  const problem = async () => (await box.cli("list")).stdout;
+  expect(await problem()).toContain("this project is not trusted");
+  box.trust();
+  expect(await problem()).toContain(".env doesn't exist");
+  box.write(".env", `\ufeffexport DATABASE_URL="db://a:${CANARY}@h" # staging\r\nB=theirs\r\n`);
+  await using manager = await running(box);
+  const got = (name) => manager.text("s", "env", { name });
+  expect([await got("DATABASE_URL"), await got("B")]).toEqual([`db://a:${CANARY}@h`, "own"]);
+  expect(manager.logsOf("s", "stderr")).toEqual(["${DATABASE_URL}"]);
+});
