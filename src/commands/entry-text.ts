@@ -1,10 +1,10 @@
-import { split } from "shlex";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
+import { splitWords } from "../model/words.ts";
 
 export function wordsFrom(line: string): string[] {
   try {
-    return split(line);
+    return splitWords(line);
   } catch {
     throw new Failure("A quote is never closed", "Close it, or put a backslash before it.");
   }

@@ -106,4 +106,4 @@ export const day = (at: number): string => new Date(at).toDateString().slice(4, 
 
 /** Text in which paths under the home folder start with `~`. */
 export const tildePath = (text: string, home: string): string =>
-  text.replace(new RegExp(`(?<![^\\s(])${home.replace(/\W/g, "\\$&")}/`, "g"), "~/");
+  text.replace(new RegExp(`(?<![^\\s(])${home.replace(/\W/g, "\\$&")}(?=[/\\\\])`, "g"), "~");

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { split } from "shlex";
 import {
   arrayOr,
   compact,
@@ -11,6 +10,7 @@ import {
   withoutNulls,
 } from "../../model/json.ts";
 import { matchesPattern } from "../../model/spelling.ts";
+import { splitWords } from "../../model/words.ts";
 import { flattenAddress, UNSUPPORTED } from "../entry.ts";
 import { misspelledRestriction } from "../restrictions.ts";
 import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
@@ -99,7 +99,7 @@ function commandWords(command: unknown, notes: Set<string>): unknown[] {
   // A path may hold spaces; a bare program name may not.
   if (typeof command !== "string" || !/^[\w.-]+ /.test(command)) return [command];
   try {
-    const words = split(command);
+    const words = splitWords(command);
     notes.add('The command line in "command" is split into "command" and "args"');
     return words;
   } catch {

@@ -1,4 +1,3 @@
-import { split } from "shlex";
 import type { Places } from "../../files/places.ts";
 import type { Pasted } from "../../model/incoming.ts";
 import { compact, isObject, type JsonObject, objectOr, stringOr } from "../../model/json.ts";
@@ -7,6 +6,7 @@ import { maskText } from "../../model/mask.ts";
 import { isValidServerName, toServerName } from "../../model/naming.ts";
 import { Failure } from "../../model/problem.ts";
 import { isWebUrl } from "../../model/url.ts";
+import { splitWords } from "../../model/words.ts";
 import { flattenAddress } from "../entry.ts";
 import { parseAddArguments } from "./add-arguments.ts";
 import { type Client, guessClient } from "./clients.ts";
@@ -106,7 +106,7 @@ function shellWords(text: string): string[] {
     throw new Failure("The snippet holds more than one command, or needs a shell", next);
   }
   try {
-    return split(line.replace(SHELL_PIECE, forSplitting));
+    return splitWords(line.replace(SHELL_PIECE, forSplitting));
   } catch {
     throw new Failure("The snippet has a quote that is never closed", "Copy the whole command.");
   }
