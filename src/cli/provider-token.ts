@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import spawn from "cross-spawn";
+import { spawnProgram } from "../connection/spawn.ts";
 import type { Places } from "../files/places.ts";
 import { Failure } from "../model/problem.ts";
 
@@ -9,7 +9,7 @@ async function askPi(
   verb: string,
   provider: string,
 ): Promise<string | undefined> {
-  const child = spawn("pi", ["auth", verb, "--provider", provider], {
+  const child = spawnProgram("pi", ["auth", verb, "--provider", provider], {
     env,
     cwd: home,
     stdio: ["ignore", "pipe", "ignore"],

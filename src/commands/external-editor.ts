@@ -1,14 +1,37 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { split } from "shlex";
 import { launchKeys } from "../config/written.ts";
+import type { Places } from "../files/places.ts";
 import { updateFile } from "../files/write.ts";
 import { Failure } from "../model/problem.ts";
 import { problemIn } from "../model/state.ts";
 import type { Context } from "./context.ts";
+import { wordsFrom } from "./entry-text.ts";
 
-const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)$/;
+const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\.exe)?$/;
+const WINDOWS = process.platform === "win32";
+
+/** On Windows, people leave a path such as C:\Program Files\… unquoted. */
+function editorWords({ env }: Places): string[] {
+  const line = (env.VISUAL || env.EDITOR || (WINDOWS ? "notepad" : "vi")).trim();
+  const path = /^[a-z]:[\\/].*?\.(?:exe|com|cmd|bat)(?=\s|$)/i.exec(line)?.[0];
+  return path && existsSync(path) ? [path, ...wordsFrom(line.slice(path.length))] : wordsFrom(line);
+}
+
+async function runEditor(program: string, args: string[], { home }: Places): Promise<void> {
+  const { spawnProgram } = await import("../connection/spawn.ts");
+  // Windows looks for a program in the current folder first, and the project may not be trusted.
+  const cwd = WINDOWS ? home : undefined;
+  try {
+    await once(spawnProgram(program, args, { cwd, stdio: "inherit" }), "exit");
+  } catch {
+    throw new Failure(
+      `The editor ${program} could not be started`,
+      "Set EDITOR to one that is installed.",
+    );
+  }
+}
 
 /** Opens the file that needs it most: one that doesn't parse, else the selected server's, else the user's. */
 export async function editFile({
@@ -18,7 +41,6 @@ export async function editFile({
   terminal,
   keyFor,
 }: Context): Promise<void> {
-  const { VISUAL, EDITOR } = manager.places.env;
   const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
   const origin = faulty ? undefined : server?.origin;
   if (origin && !origin.source.isFile)
@@ -29,20 +51,9 @@ export async function editFile({
   const path = faulty ?? origin?.source.path ?? manager.targets.user.path;
   // Made here, the file is private; an editor would make it readable to all.
   if (!origin && !faulty) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
-  const [program = "", ...flags] = split(
-    VISUAL || EDITOR || (process.platform === "win32" ? "notepad" : "vi"),
-  );
+  const [program = "", ...flags] = editorWords(manager.places);
   const line = origin && TAKES_LINE.test(basename(program)) ? [`+${origin.line}`] : [];
-  await terminal.lend(async () => {
-    await once(spawn(program, [...flags, ...line, path], { stdio: "inherit" }), "exit").catch(
-      () => {
-        throw new Failure(
-          `The editor ${program} could not be started`,
-          "Set EDITOR to one that is installed.",
-        );
-      },
-    );
-  });
+  await terminal.lend(() => runEditor(program, [...flags, ...line, path], manager.places));
   manager.reload();
   // What the user has just written needs no second look.
   const inFile = manager.store

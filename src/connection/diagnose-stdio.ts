@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import { split } from "shlex";
 import { errorCode, type Problem } from "../model/problem.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { printable } from "../model/text.ts";
+import { splitWords } from "../model/words.ts";
 import type { StdioTransport } from "./stdio.ts";
 
 const NOISE =
@@ -11,6 +11,8 @@ const ERROR_LINE =
   /^(?:Uncaught )?[\w.]*(?:Error|Exception)\b[^:(]{0,40}:|^(?:error|fatal|panic)\b/i;
 const COMPLAINT =
   /error|not found|not set|missing|required|invalid|denied|cannot|can't|failed|usage/i;
+/** cmd exits with 1 as any program may, so only its words tell. In another language, they are shown as the cause. */
+const UNKNOWN_TO_CMD = /(?:^|\s)'"?([^'"]+)["'].* as an internal or external command/;
 
 /** The line of a server's stderr that says what went wrong, rather than where. */
 function causeLine(stderr: string[]): string | undefined {
@@ -22,6 +24,15 @@ function causeLine(stderr: string[]): string | undefined {
     lines.find((line) => COMPLAINT.test(line)) ??
     lines.at(-1)
   );
+}
+
+function missing(program: string): Problem {
+  if (/[/\\]/.test(program))
+    return { summary: `${program} doesn't exist`, next: 'Build it, or change "command".' };
+  return {
+    summary: `${program} isn't on PATH`,
+    next: 'Install it, or put its full path in "command".',
+  };
 }
 
 export function explainExit(
@@ -37,6 +48,10 @@ export function explainExit(
       cause,
       next: 'Check its name in "args". A private one needs `npm login`.',
     };
+  // Behind `cmd /c` or in a `.cmd` shim, it is cmd that looks for the program.
+  const unknown = UNKNOWN_TO_CMD.exec(tail.slice(-2).join("\n"))?.[1];
+  if (starting && unknown)
+    return { ...missing(unknown), next: "Install it, or start it by its full path." };
   const wantsVariable = /not set|required|missing|must be|not defined|please set/i.test(
     cause ?? "",
   );
@@ -54,9 +69,9 @@ export function explainExit(
   };
 }
 
-function splitWords(line: string): string[] {
+function wordsIn(line: string): string[] {
   try {
-    return split(line);
+    return splitWords(line);
   } catch {
     return [];
   }
@@ -109,7 +124,7 @@ export function explainSpawn(
     const where = process.platform === "win32" ? "doesn't exist" : "is a Windows path";
     return { summary: `${command} ${where}`, next: `Put this machine's path in "command".` };
   }
-  const words = splitWords(command);
+  const words = wordsIn(command);
   if (words.length > 1) {
     const fix = runInstead("split it", [...words, ...args]);
     return {
@@ -118,10 +133,5 @@ export function explainSpawn(
       fix,
     };
   }
-  if (/[/\\]/.test(command))
-    return { summary: `${command} doesn't exist`, next: 'Build it, or change "command".' };
-  return {
-    summary: `${command} isn't on PATH`,
-    next: 'Install it, or put its full path in "command".',
-  };
+  return missing(command);
 }

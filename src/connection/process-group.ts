@@ -1,12 +1,13 @@
 import {
   type ChildProcess,
   type ChildProcessWithoutNullStreams,
-  spawn as spawnPlain,
+  type SpawnOptions,
+  spawn,
 } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import spawn from "cross-spawn";
-import type { Environment } from "../files/places.ts";
 import { Failure } from "../model/problem.ts";
+import { spawnProgram } from "./spawn.ts";
+import { endTree, endTreeAtExit } from "./windows-tree.ts";
 
 const POSIX = process.platform !== "win32";
 const EOF_GRACE_MS = 300;
@@ -24,9 +25,9 @@ export class ProcessGroup {
   constructor(
     command: string,
     args: string[],
-    options: { cwd: string | undefined; env: Environment },
+    options: Pick<SpawnOptions, "cwd" | "env" | "windowsVerbatimArguments">,
   ) {
-    this.child = spawn(command, args, {
+    this.child = spawnProgram(command, args, {
       ...options,
       detached: POSIX,
       windowsHide: true,
@@ -35,8 +36,12 @@ export class ProcessGroup {
     if (!this.child.stdin)
       throw new Failure("Too many files are open", "Turn some servers off, or raise `ulimit -n`.");
     this.child.stdin.on("error", () => {});
-    if (!POSIX || this.child.pid === undefined) return;
-    this.#watchdog = spawnPlain(
+    if (this.child.pid === undefined) return;
+    if (!POSIX) {
+      endTreeAtExit(this.child);
+      return;
+    }
+    this.#watchdog = spawn(
       "/bin/sh",
       ["-c", WATCHDOG, "mcp-manager-watchdog", String(this.child.pid)],
       {
@@ -64,10 +69,7 @@ export class ProcessGroup {
       await until(() => !this.#signal(0), TERM_GRACE_MS);
       this.#signal("SIGKILL");
     } else if (!leaderEnded()) {
-      spawnPlain("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true }).on(
-        "error",
-        () => {},
-      );
+      await endTree(child);
     }
     this.#watchdog?.kill("SIGKILL");
     await until(() => leaderEnded() && this.#watchdog?.signalCode !== null, TERM_GRACE_MS);

@@ -1,23 +1,34 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import type { Places } from "../files/places.ts";
+import { commandLine, NOT_PLAIN } from "../model/describe.ts";
 import { MB } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
+import { findPosixShell, findWindowsBash } from "./find-shell.ts";
 import { ProcessGroup } from "./process-group.ts";
+import { systemProgram } from "./spawn.ts";
 
 const COMMAND_MS = 10_000;
 
-function shellOf({ env }: Places): [string, ...string[]] {
-  if (process.platform === "win32") {
-    const gitBash = join(env.ProgramFiles ?? "", "Git", "bin", "bash.exe");
-    return existsSync(gitBash) ? [gitBash, "-c"] : ["cmd.exe", "/d", "/s", "/c"];
-  }
-  const folders = [
-    "/bin",
-    ...(env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/")),
-  ];
-  return [folders.map((folder) => join(folder, "bash")).find(existsSync) ?? "/bin/sh", "-c"];
+interface Invocation {
+  shell: string;
+  args: string[];
+  input?: string;
+  windowsVerbatimArguments?: boolean;
+}
+
+async function invocationOf(command: string, { env }: Places): Promise<Invocation> {
+  if (process.platform !== "win32") return { shell: findPosixShell(env), args: ["-c", command] };
+  const bash = await findWindowsBash(env);
+  // Git Bash cuts a long argument, and WSL's launcher expands one, so the command goes in as input.
+  // As one `eval` it is read whole before it runs, and so can't consume its own later lines.
+  if (bash)
+    return { shell: bash, args: ["-"], input: `eval -- ${commandLine([command], NOT_PLAIN)}\n` };
+  // cmd doesn't know the `\"` that Node would write. With /s, it drops the outer quotes and keeps the rest.
+  return {
+    shell: systemProgram("cmd.exe"),
+    args: ["/d", "/s", "/c", `"${command}"`],
+    windowsVerbatimArguments: true,
+  };
 }
 
 /** Runs a `!command` value and returns its trimmed output. Its stderr could hold the secret, so it is discarded. */
@@ -27,15 +38,17 @@ export async function runValueCommand(
   places: Places,
   stop: AbortSignal,
 ): Promise<string> {
-  const [shell, ...flags] = shellOf(places);
-  const group = new ProcessGroup(shell, [...flags, command], places);
+  const { shell, args, input, windowsVerbatimArguments } = await invocationOf(command, places);
+  stop.throwIfAborted();
+  const { cwd, env } = places;
+  const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });
   const fail = (what: string): Failure =>
     new Failure(
       `The command in "${field}" ${what}`,
       "Run it in a shell to see why, then reconnect.",
     );
   let output = "";
-  group.child.stdin.end();
+  group.child.stdin.end(input);
   group.child.stderr.resume();
   group.child.stdout.setEncoding("utf8").on("data", (text: string) => {
     if (output.length <= MB) output += text;

@@ -8,6 +8,7 @@ import { failedResponse, TOO_LARGE } from "./errors.ts";
 import { LineReader, responseIdIn } from "./framing.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { messagesIn } from "./repair.ts";
+import { withVariables } from "./spawn.ts";
 
 const TAIL_LINES = 60;
 const STDERR_LINE_BYTES = 8192;
@@ -36,7 +37,7 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.#target;
     if (this.#closing) throw new Error("Connection closed");
-    this.#group = new ProcessGroup(command, args, { cwd, env: { ...this.#env, ...env } });
+    this.#group = new ProcessGroup(command, args, { cwd, env: withVariables(this.#env, env) });
     const { child } = this.#group;
     const messages = new LineReader(LIMITS.messageBytes, {
       onLine: (line) => this.#receive(line),
