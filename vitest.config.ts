@@ -16,7 +16,7 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/{browser,install}/**"],
+          exclude: ["test/{browser,install,windows}/**"],
         },
       },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },

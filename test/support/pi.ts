@@ -8,17 +8,24 @@ import { inTerminal } from "./terminal.ts";
 export const PI = process.env.TEST_PI ?? join(ROOT, "node_modules/.bin/pi");
 export const isOldestPi = process.env.TEST_PI !== undefined;
 
+/** `npm run test:bun` points this at Bun, for which Pi has an entry of its own. */
+const BUN = process.env.TEST_BUN;
+export const isBun = BUN !== undefined;
+const [RUNTIME, ENTRY] = isBun
+  ? [BUN, join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bun/cli.js")]
+  : [process.execPath, PI];
+
 export const MODEL = ["--provider", "loopback", "--model", "scripted"];
 export const OURS = ["-e", ROOT];
 
-export const runPi = (box, args, options = {}) => box.run(process.execPath, [PI, ...args], options);
+export const runPi = (box, args, options = {}) => box.run(RUNTIME, [ENTRY, ...args], options);
 
 /** One prompt in print mode, with our extension. */
 export const ask = (box, prompt = "Go", ...flags) =>
   runPi(box, [...OURS, ...MODEL, ...flags, "-p", prompt]);
 
 export async function interactivePi(box, flags = [], options = {}) {
-  const terminal = inTerminal(box, process.execPath, [PI, ...OURS, ...MODEL, ...flags], {
+  const terminal = inTerminal(box, RUNTIME, [ENTRY, ...OURS, ...MODEL, ...flags], {
     columns: 100,
     rows: 32,
     ...options,
@@ -38,7 +45,7 @@ export async function interactivePi(box, flags = [], options = {}) {
 
 /** Pi in RPC mode. `answer` replies to its dialogs. */
 export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
-  const child = box.start(process.execPath, [PI, ...OURS, ...MODEL, ...flags, "--mode", "rpc"]);
+  const child = box.start(RUNTIME, [ENTRY, ...OURS, ...MODEL, ...flags, "--mode", "rpc"]);
   const exited = once(child, "exit");
   const events = [];
   const waiting = new Set();
