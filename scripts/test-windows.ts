@@ -56,6 +56,7 @@ function runUnderWine(): number | null {
     // Without the first two, Wine offers to download Mono and Gecko.
     WINEDLLOVERRIDES: "mscoree,mshtml=;taskkill.exe=n",
     TEST_INSTALLED: folder,
+    TEST_PATIENCE_MS: process.env.TEST_PATIENCE_MS,
   };
   // Node for Windows can't use a Unix pipe or terminal as its stdio.
   const log = join(folder, "log");
