@@ -35,6 +35,10 @@ interface Rules {
   leftForChild?: string[];
 }
 
+/** Without this, Windows would take a project's own `npx.cmd` for the one on PATH. */
+export const PATH_ONLY: Record<string, string> =
+  process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};
+
 const untrusted = (what: string): Failure =>
   new Failure(`${what}, and this project is not trusted`, "Trust the project.");
 
@@ -144,6 +148,7 @@ function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): 
     command: path(target.command, "command"),
     args: target.args.map(argument),
     env: {
+      ...(!scope.projectTrusted && !target.cwd && PATH_ONLY),
       ...(target.envFile && readEnvFile(target.envFile, scope, resolver)),
       ...Object.fromEntries(forScript),
       ...mapValues(target.env, (text, name) => resolveValue(text, `env.${name}`, scope, resolver)),

@@ -24,6 +24,20 @@ function firstIn(folders: (string | undefined)[], file: string): string | undefi
 const pathFolders = (env: Environment): string[] =>
   (env.PATH ?? "").split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, "$1"));
 
+/** A program on Windows' PATH, with whichever of the usual endings it has. */
+export function findOnPath(name: string, given: Environment): string | undefined {
+  const env = Object.fromEntries(
+    Object.entries(given).map(([key, value]) => [key.toUpperCase(), value]),
+  );
+  const endings = [
+    ...(name.includes(".") ? [""] : []),
+    ...(env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").split(";"),
+  ];
+  return pathFolders(env)
+    .flatMap((folder) => endings.flatMap((ending) => firstIn([folder], name + ending) ?? []))
+    .at(0);
+}
+
 export function findPosixShell(env: Environment): string {
   return firstIn(["/bin", ...pathFolders(env)], "bash") ?? "/bin/sh";
 }

@@ -37,6 +37,8 @@ export function authorizedFetch(target: HttpTarget, authorizer: Authorizer | und
       const response = await fetchWithHeaders(target.url, headers, url, {
         ...init,
         dispatcher: UNHURRIED,
+        // The same for Bun, which ignores a dispatcher.
+        timeout: false,
       } as RequestInit);
       cookies.take(url, response);
       return response;

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { PATH_ONLY } from "../config/resolve.ts";
 import type { Places } from "../files/places.ts";
 import { commandLine, NOT_PLAIN } from "../model/describe.ts";
 import { MB } from "../model/limits.ts";
@@ -40,7 +41,7 @@ export async function runValueCommand(
 ): Promise<string> {
   const { shell, args, input, windowsVerbatimArguments } = await invocationOf(command, places);
   stop.throwIfAborted();
-  const { cwd, env } = places;
+  const [cwd, env] = [places.cwd, { ...places.env, ...PATH_ONLY }];
   const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });
   const fail = (what: string): Failure =>
     new Failure(

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import crossSpawn from "cross-spawn";
 import type { Environment } from "../files/places.ts";
 import { errorCode } from "../model/problem.ts";
+import { findOnPath } from "./find-shell.ts";
 
 /** cross-spawn exports its search for the program, but its types leave that out. */
 const { _parse: parse } = crossSpawn as typeof crossSpawn & {
@@ -10,8 +11,12 @@ const { _parse: parse } = crossSpawn as typeof crossSpawn & {
 };
 
 /** Starts a program, which on Windows may be a `.cmd` shim. A missing one fails with ENOENT everywhere. */
-export function spawnProgram(command: string, args: string[], options: SpawnOptions): ChildProcess {
-  if (process.platform !== "win32") return spawn(command, args, options);
+export function spawnProgram(given: string, args: string[], options: SpawnOptions): ChildProcess {
+  if (process.platform !== "win32") return spawn(given, args, options);
+  // cmd honours this variable, but cross-spawn doesn't.
+  const { env = {} } = options;
+  const isPathOnly = env.NoDefaultCurrentDirectoryInExePath && !/[/\\]/.test(given);
+  const command = isPathOnly ? (findOnPath(given, env) ?? systemProgram(given)) : given;
   if (parse(command, [], options).file) return crossSpawn(command, args, options);
   // cross-spawn would leave the search to cmd, whose failure looks like the program's own. Node says ENOENT, and also
   // finds the Store's aliases, which cross-spawn can't see.

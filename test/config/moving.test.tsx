@@ -122,6 +122,7 @@ test("the manager adds to .mcp.json in Claude Code's words, and moves from there
     "right",
     "enter",
   );
+  await app.press("down", "enter");
   expect(box.json(".mcp.json").mcpServers.s).toEqual({
     type: "http",
     url: server.url,

@@ -38,3 +38,13 @@ for (const [name, [entryIn, expected]] of Object.entries(CASES)) {
     assert.equal(code, 1);
   });
 }
+
+test("an untrusted project's program never stands in for one on PATH", async (t) => {
+  const box = windowsBox(t);
+  box.servers({ s: box.shimmed(), only: { command: "planted" } });
+  for (const name of ["serve", "planted"]) box.write(`${name}.cmd`, "@echo ran> ran.txt\r\n");
+  const { stdout } = await box.cli("list");
+  assert.match(stdout, /s: connected/);
+  assert.match(stdout, /planted isn't on PATH/);
+  assert.equal(box.exists("ran.txt"), false);
+});
