@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { CLIENTS } from "../config/import/clients.ts";
-import { findImports, importServers, isForUser } from "../manager/importer.ts";
+import { findImportsWithKeychain, importServers, isForUser } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
 import { type Saved, TrustNeeded } from "../manager/saver.ts";
 import { type Candidate, canImport, isPickedByDefault } from "../model/incoming.ts";
@@ -53,7 +53,7 @@ export async function runImport(
     existsSync(first) ||
     /\.(?:jsonc?|toml)$/i.test(first);
   const names = words.slice(isSource ? 1 : 0);
-  const found = findImports(manager, isSource ? first : undefined, options.local);
+  const found = await findImportsWithKeychain(manager, isSource ? first : undefined, options.local);
   const candidates = named(found.candidates, names);
   const asks = !yes && !json && !dryRun && canPrompt();
 

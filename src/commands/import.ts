@@ -1,5 +1,5 @@
 import {
-  findImports,
+  findImports, findImportsWithKeychain,
   importServers,
   isBuiltInOn,
   isForUser,
@@ -16,7 +16,7 @@ export { candidateRules, candidateSummary } from "../report/import.ts";
 /** Lets the user pick from other clients' servers, one by one. */
 export async function runImport(context: Context): Promise<void> {
   const { manager, ask, say } = context;
-  const { candidates, problems: unread } = findImports(manager);
+  const { candidates, problems: unread } = await findImportsWithKeychain(manager);
   const problems = unread.map(describeProblem);
   if (candidates.length === 0) return say([...problems, NOTHING_TO_IMPORT].join(" "), "warn");
   const answer = await ask({ kind: "import", candidates, problems });

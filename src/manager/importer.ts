@@ -7,14 +7,16 @@ import type { Identifiable } from "../config/import/identity.ts";
 import { planImport } from "../config/import/plan.ts";
 import { changesTo, tightened } from "../config/import/tighten.ts";
 import { applyPatches } from "../config/json-edit.ts";
+import { keysOf, storedKeys } from "../config/key-owner.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
+import { type StoredKey, valueOfKey } from "../keys/store.ts";
 import type { Candidate } from "../model/incoming.ts";
 import { arrayOr, objectOr, own } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
-import type { Problem } from "../model/problem.ts";
+import { Failure, type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
@@ -44,21 +46,57 @@ function withSetting({ store, targets }: Files, candidate: Candidate): Candidate
   return approveTools ? { ...candidate, entry: tightened(entry, { approveTools }) } : candidate;
 }
 
-/** What other clients have, and what importing each server would do. */
+interface Imports {
+  candidates: Candidate[];
+  problems: Problem[];
+}
+
+/** What other clients have, and what importing each server would do. `fetched` gives a key from the keychain. */
 export function findImports(
   manager: Files,
   from?: string,
   allToProject?: boolean,
-): { candidates: Candidate[]; problems: Problem[] } {
+  fetched?: (key: StoredKey) => string | undefined,
+): Imports {
   const { places, targets } = manager;
   const { found, problems } = discover(places, from);
+  const stored = storedKeys(places);
+  const lookupFor =
+    (entry: Written) =>
+    (variable: string): string | undefined => {
+      if (stored instanceof Failure) return undefined;
+      const key = keysOf(stored, entry, places).find(({ name }) => name === variable);
+      return key ? (key.value ?? fetched?.(key)) : own(places.env, variable);
+    };
   const existing = [
     ...manager.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),
     // A shadowed entry is not among the servers, but its name is still taken in its file.
     ...[targets.user, targets.project].flatMap((source) => writtenIn(manager, source)),
-  ].map((entry): Identifiable => ({ ...entry, lookup: (variable) => own(places.env, variable) }));
+  ].map((entry): Identifiable => ({ ...entry, lookup: lookupFor(entry) }));
   const planned = planImport(found, existing, places, allToProject);
   return { candidates: planned.map((each) => withSetting(manager, each)), problems };
+}
+
+/** The same, and asks the keychain, which may prompt, for just the keys that tell two servers apart. */
+export async function findImportsWithKeychain(
+  manager: Files,
+  from?: string,
+  allToProject?: boolean,
+): Promise<Imports> {
+  const wanted = new Map<string, StoredKey>();
+  const first = findImports(manager, from, allToProject, (key) => void wanted.set(key.id, key));
+  if (wanted.size === 0) return first;
+  const values = new Map<string, string>();
+  const faults: Problem[] = [];
+  try {
+    for (const key of wanted.values()) values.set(key.id, await valueOfKey(key, manager.places));
+  } catch (error) {
+    faults.push(problemOf(error));
+  }
+  const { candidates, problems } = findImports(manager, from, allToProject, ({ id }) =>
+    values.get(id),
+  );
+  return { candidates, problems: [...problems, ...faults] };
 }
 
 /** Adds each candidate's override to what the project's file says of that server. */

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { stringify as toml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { stowSecrets } from "../../src/config/stow.ts";
 import { findImports, importServers } from "../../src/manager/importer.ts";
 import { launch } from "../support/app.tsx";
 import { clientsWith, elsewhere, importAll, limitsOf } from "../support/import.ts";
@@ -124,14 +123,22 @@ describe("already there", () => {
     expect(outcomes(found(box))).toEqual(["gh present", "gh-2 present"]);
   });
 
-  test.each(shapes)("is a renamed server whose key in %s has become a variable", (_, shape) => {
+  test.each(shapes)("is a renamed server whose key in %s is stored", async (_, shape) => {
     using box = clientsWith(twoClients(shape));
-    const { entry, keys } = stowSecrets(found(box)[1], managerIn(box).targets.user);
-    box.servers({ "gh-2": entry });
+    await importAll(box);
+    await using manager = managerIn(box);
+    await manager.editor.remove("gh");
     expect(box.read()).not.toContain("FAKE");
-    expect(found(box, "claude-code")[0].status).toBe("new");
-    Object.assign(box.env, keys);
     expect(outcomes(found(box))).toEqual(["gh new", "gh-2 present"]);
+  });
+
+  test("is a server whose variable has that key in the shell, and no other", () => {
+    const [[, shape]] = shapes;
+    const mine = { command: "gh-mcp", env: { GITHUB_TOKEN: "${MINE}" } };
+    using box = clientsWith(twoClients(shape), { gh: mine });
+    expect(outcomes(found(box))).toEqual(["gh-2 conflict", "gh-3 conflict"]);
+    box.env.MINE = `${KEYS[1]}$`;
+    expect(outcomes(found(box))).toEqual(["gh-2 conflict", "gh present"]);
   });
 
   test.each([
@@ -170,6 +177,17 @@ test.each([
   using box = clientsWith({ [file]: { mcpServers: { db: { command: "db-mcp", envFile } } } });
   await importAll(box, box.path(file));
   expect(managerIn(box).server("db").config.target.envFile).toBe(expected(box));
+});
+
+test("an imported server gets its envFile's variables, and not the shell's", async () => {
+  using box = clientsWith({
+    ".vscode/mcp.json": { servers: { db: fixture({}, { envFile: "${workspaceFolder}/.env" }) } },
+    ".env": "STAGE=staging\n",
+  });
+  box.env.STAGE = "production";
+  await importAll(box);
+  await using manager = await running(box);
+  expect(await manager.text("db", "env", { name: "STAGE" })).toBe("staging");
 });
 
 test("VS Code's inputs become variables of that server's own, which the shell doesn't have", async () => {

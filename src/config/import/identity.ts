@@ -63,11 +63,16 @@ function filledIn({ name, raw, source, lookup }: Identifiable, shared: string[])
   );
 }
 
+function whereIs(raw: JsonObject): unknown {
+  const { command, url } = flattenAddress(raw);
+  return url ? URL.parse(String(url))?.host : command;
+}
+
 /** A key that can't be looked up is never taken for the same one. */
 export function isSameServer(known: Identifiable, incoming: Identifiable): boolean {
   if (launchOf(known.raw) === launchOf(incoming.raw)) return true;
-  // Nothing is looked up for a server that runs another program.
-  if (known.raw.command !== incoming.raw.command) return false;
+  // No key is looked up for another program or host.
+  if (whereIs(known.raw) !== whereIs(incoming.raw)) return false;
   const shared = variablesIn(incoming.raw);
   return filledIn(known, shared) === filledIn(incoming, shared);
 }
