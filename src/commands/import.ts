@@ -1,5 +1,6 @@
 import {
-  findImports, findImportsWithKeychain,
+  findImports,
+  findImportsWithKeychain,
   importServers,
   isBuiltInOn,
   isForUser,
