@@ -205,7 +205,7 @@ const RESULTS = {
     ["quarry", "beacon"],
     ({ manager, box, entries, notes }) => {
       const state = manager.store.getState();
-      expect(JSON.stringify(entries).match(/FAKE/g)).toHaveLength(6);
+      expect(JSON.stringify(entries)).not.toContain("FAKE");
       expect(statusText(state) + notes + JSON.stringify(state.changes)).not.toContain("FAKE");
       box.servers({});
       manager.reload();
@@ -349,7 +349,13 @@ test.each(forms)("%s", async (form) => {
     const { config, origin } = manager.server(name);
     return resolveTarget(
       config.target,
-      { places: manager.places, source: origin.source, projectTrusted: true },
+      {
+        server: name,
+        places: manager.places,
+        source: origin.source,
+        projectTrusted: true,
+        keys: [],
+      },
       {},
     );
   };

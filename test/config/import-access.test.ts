@@ -43,7 +43,7 @@ test.each([
   ["an empty list of allowed servers", claude({ allowedMcpServers: [] }), "off"],
   ["Codex's prompt", codex({ default_tools_approval_mode: "prompt" }), all("ask")],
   ["Codex's writes", codex({ default_tools_approval_mode: "writes" }), WRITES_ASK],
-  ["Codex's auto", codex({ default_tools_approval_mode: "auto" }), WRITES_ASK],
+  ["Codex's auto", codex({ default_tools_approval_mode: " Auto" }), WRITES_ASK],
   ["Codex's approve", codex({ default_tools_approval_mode: "approve" }), {}],
   ["a mode that is new to us", codex({ default_tools_approval_mode: "review" }), all("ask")],
   [
@@ -56,7 +56,7 @@ test.each([
     { "get-env": "refuse", list_rows: "ask", delete_row: "ask" },
   ],
   ["OpenCode's ask", openCode({ permission: { "db_d*": "ask" } }), WRITES_ASK],
-  ["OpenCode's one word", openCode({ permission: "ask" }), all("ask")],
+  ["OpenCode's one word", openCode({ permission: "Ask " }), all("ask")],
   [
     "OpenCode's exceptions",
     openCode({

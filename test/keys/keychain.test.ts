@@ -115,3 +115,17 @@ onLinux(
     expect(filesWith(box)).toEqual([]);
   },
 );
+
+onLinux("an import knows a server again by its key in the keychain", async () => {
+  using box = sandbox({}, KEYCHAIN);
+  await using _keychain = await keyring(box);
+  const inCursor = (key) =>
+    box.write("~/.cursor/mcp.json", { mcpServers: { s: { command: "x", env: { TOKEN: key } } } });
+  const status = async () =>
+    JSON.parse((await box.cli("import", "--json")).stdout).servers[0].status;
+  inCursor("FAKE-first-0001");
+  expect((await box.cli("import", "--yes")).stderr).toContain("in the keychain");
+  expect(await status()).toBe("present");
+  inCursor("FAKE-other-0002");
+  expect(await status()).toBe("conflict");
+});

@@ -1,16 +1,17 @@
 import { compact, isObject, type JsonObject, mapValues, objectOr } from "../../model/json.ts";
 import { WRITES } from "../../model/rules.ts";
+import { wordOf } from "./tool-rules.ts";
 
 /** `auto` asks about most tools that aren't marked read-only. A mode that we don't know asks about all. */
 function askedBy(mode: unknown): string[] {
-  if (mode === undefined || mode === "approve") return [];
-  return mode === "auto" || mode === "writes" ? [WRITES] : ["*"];
+  if (mode === undefined || wordOf(mode) === "approve") return [];
+  return ["auto", "writes"].includes(wordOf(mode)) ? [WRITES] : ["*"];
 }
 
 function approveTools(byDefault: unknown, tools: Record<string, JsonObject>): unknown {
   const general = askedBy(byDefault);
   const named = Object.entries(tools).flatMap(([tool, { approval_mode: mode }]) => {
-    if (mode === "approve") return general.length > 0 ? `!${tool}` : [];
+    if (wordOf(mode) === "approve") return general.length > 0 ? `!${tool}` : [];
     const [asked] = askedBy(mode);
     return asked && asked !== general[0] && general[0] !== "*" ? tool : [];
   });

@@ -5,7 +5,7 @@ import { arrayOr, type JsonObject, objectOr } from "../../model/json.ts";
 import { errorCode } from "../../model/problem.ts";
 import { matchesPattern } from "../../model/spelling.ts";
 import { type Limit, listAt, offBy, type SettingsReader, sandboxedBy } from "./settings.ts";
-import { toolsBehind } from "./tool-rules.ts";
+import { toolsBehind, wordOf } from "./tool-rules.ts";
 
 /** Newer versions call a tool `mcp_server_tool`, and older ones `server__tool`. */
 function toolsNamed(server: string, rule: string): string[] {
@@ -64,9 +64,9 @@ function accessOfRule(rule: JsonObject): Access | undefined {
     "subagent",
   ];
   const isConditional = conditions.some((key) => key in rule) || rule.interactive === false;
-  if (rule.decision === "allow") return isConditional ? undefined : "allow";
+  if (wordOf(rule.decision) === "allow") return isConditional ? undefined : "allow";
   // The user judges what depends on more than the tool's name.
-  return rule.decision === "ask_user" || isConditional ? "ask" : "refuse";
+  return wordOf(rule.decision) === "ask_user" || isConditional ? "ask" : "refuse";
 }
 
 /** A priority is below this, and each of the user's rules outranks all of a project's. */

@@ -10,7 +10,7 @@ import {
 } from "../../model/json.ts";
 import { looksLikeServer } from "../server-list.ts";
 import { mergeDeep } from "./merge-files.ts";
-import { fieldsFor, type ToolRule, toolsBehind } from "./tool-rules.ts";
+import { fieldsFor, type ToolRule, toolsBehind, wordOf } from "./tool-rules.ts";
 
 /** One word stands for every tool. */
 const permissionOf = ({ permission }: JsonObject): JsonObject =>
@@ -24,8 +24,8 @@ function accessOf(effect: unknown): Access {
     const [only = "allow"] = accesses;
     return accesses.size > 1 || (only === "allow" && !("*" in effect)) ? "ask" : only;
   }
-  if (effect === true || effect === "allow") return "allow";
-  return effect === "ask" ? "ask" : "refuse";
+  if (effect === true || wordOf(effect) === "allow") return "allow";
+  return wordOf(effect) === "ask" ? "ask" : "refuse";
 }
 
 /** OpenCode judges tools outside their entries, by `server_tool` patterns. The last match wins. */

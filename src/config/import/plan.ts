@@ -1,11 +1,11 @@
 import type { Places } from "../../files/places.ts";
 import type { Candidate } from "../../model/incoming.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { literalSecrets, maskText } from "../../model/mask.ts";
+import { maskText } from "../../model/mask.ts";
 import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../model/naming.ts";
 import { isOverride, readEntry } from "../entry.ts";
 import { editTargets, type Targets } from "../sources.ts";
-import { stowSecrets } from "../stow.ts";
+import { holdsSecret, stowSecrets } from "../stow.ts";
 import { convertEntry } from "./convert.ts";
 import { inputVariables } from "./convert-value.ts";
 import type { Found } from "./discover.ts";
@@ -79,7 +79,7 @@ class Planner {
     }
     this.#name(candidate, rivals, shadowed);
     const { entry: left } = stowSecrets(candidate, source);
-    if (candidate.status === "new" && toProject && literalSecrets(left).length > 0) {
+    if (candidate.status === "new" && toProject && holdsSecret(left)) {
       candidate.status = "secret";
       candidate.notes.push("It would put a literal secret into the project's file");
     }

@@ -9,6 +9,9 @@ export interface ToolRule {
   access: Access;
 }
 
+/** A word of another client's, such as `deny`, in whatever case and spacing it was typed. */
+export const wordOf = (value: unknown): string => String(value).trim().toLowerCase();
+
 /**
  * The patterns over bare tool names that a pattern over full ones amounts to, where those start with `prefix`. `spell`
  * gives the form in which they are compared, and keeps the length.
