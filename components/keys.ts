@@ -44,9 +44,12 @@ export function keysOf(input: string, key: Partial<InkKey>): Key[] {
   return key.meta ? [] : graphemes(input).flatMap(keyOfCharacter);
 }
 
+const SNIPPET_START =
+  /^\s*(?:[{"[]|```|(?:#|\/\/|\$|<a) |(?:https?|cursor|vscode[\w-]*):|(?:npx|uvx|bunx|claude|pi|docker|env|export) |[\w-]+ (?:mcp add|--add-mcp)|[A-Z_]+=\S* +[^\s=]+(?:\s|$))/;
+
 /** A terminal without bracketed paste sends a snippet as typing, where each letter would be a command. */
 export const looksPasted = (input: string): boolean =>
-  input.length > 12 && /^\s*(?:[{"[]|https?:|(?:npx|uvx|claude|pi|docker) )/.test(input);
+  input.length > 12 && SNIPPET_START.test(input);
 
 /** Rewrites the two encodings that Ink is slow on or drops: a bare Esc, and xterm's modifyOtherKeys. */
 export function forInk(data: string): string {

@@ -12,7 +12,7 @@ import { FormPanel } from "../parts/FormPanel.tsx";
 
 import { destinationField, useServerNames } from "./AddForm.tsx";
 
-function previewOf({ name, entry, notes }: Pasted): Line[] {
+export function previewOf({ name, entry, notes }: Pasted): Line[] {
   const server = { raw: entry };
   return [
     [toned("bold", name), "  ", describeTarget(server)],
@@ -22,8 +22,13 @@ function previewOf({ name, entry, notes }: Pasted): Line[] {
 }
 
 /** VS Code's named inputs are shared between servers. Every other placeholder gets an answer of its own. */
-const fieldName = ({ id, placeholder }: Blank, at: number): string =>
-  id === placeholder ? id : `${at} ${id}`;
+const fieldName = ({ id, isInput }: Blank, at: number): string => (isInput ? id : `${at} ${id}`);
+
+function helpFor({ description, shown, choices }: Blank): string | undefined {
+  if (choices) return description;
+  const about = description ?? (shown && `In place of ${shown}`);
+  return `${about ? `${about.replace(/\.$/, "")}: the` : "The"} value, or a \${VARIABLE} that holds it`;
+}
 
 function snippetFields(pasted: Pasted[], existing: string[]): Field[] {
   const taken = [...existing];
@@ -37,15 +42,17 @@ function snippetFields(pasted: Pasted[], existing: string[]): Field[] {
       initial: taken.at(-1),
     };
   });
-  const blanks = pasted.flatMap(({ name, entry }, at) =>
-    blanksOf(entry).map(
+  const blanks = pasted.flatMap((server, at) =>
+    blanksOf(server).map(
       (blank): Field => ({
         name: fieldName(blank, at),
-        label: pasted.length > 1 ? `${blank.label} for ${name}` : blank.label,
-        kind: "text",
-        required: true,
+        label: pasted.length > 1 ? `${blank.label} for ${server.name}` : blank.label,
+        kind: blank.choices ? "choice" : "text",
+        required: blank.required,
         secret: blank.secret,
-        help: `In place of ${blank.placeholder}: the value, or a \${VARIABLE} that holds it`,
+        initial: blank.default,
+        help: helpFor(blank),
+        ...(blank.choices && { options: blank.choices.map((value) => ({ value, label: value })) }),
       }),
     ),
   );
@@ -64,14 +71,13 @@ export function SnippetForm({ pasted }: RouteOf<"snippet">): ReactElement {
     [pasted, taken],
   );
   const onSubmit = (context: Context, values: Values): Promise<void> => {
-    const servers = pasted.map(({ entry }, at) => ({
+    const destination = values.to as Destination;
+    const target = context.manager.targets[destination];
+    const servers = pasted.map((server, at) => ({
       name: values[`name ${at}`]?.trim() ?? "",
-      entry: fillBlanks(entry, (blank) => values[fieldName(blank, at)] ?? ""),
-      secrets: blanksOf(entry).flatMap(
-        (blank) => (blank.secret && values[fieldName(blank, at)]) || [],
-      ),
+      ...fillBlanks(server, (blank) => values[fieldName(blank, at)] ?? "", target.runsCommands),
     }));
-    return addServers(context, servers, values.to as Destination);
+    return addServers(context, servers, destination);
   };
   return (
     <FormPanel

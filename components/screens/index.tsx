@@ -1,6 +1,7 @@
 import type { ReactElement } from "react";
 import type { Route, RouteOf } from "../../src/store/routes.ts";
 import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
+import { AlternativePicker } from "./AlternativePicker.tsx";
 import { Actions, KeySearch } from "./CommandMenus.tsx";
 import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
 import { EditForm } from "./EditForm.tsx";
@@ -31,6 +32,7 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
   remove: RemoveServer,
   edit: EditForm,
   add: AddForm,
+  alternatives: AlternativePicker,
   snippet: SnippetForm,
   secret: SecretConsent,
   replace: ReplaceConsent,

@@ -1,13 +1,10 @@
-import { text as readAll } from "node:stream/consumers";
 import { maskedDiff } from "../config/diff.ts";
-import { parseAddArguments } from "../config/import/add-arguments.ts";
-import { blanksOf } from "../config/import/placeholders.ts";
-import { parseSnippet } from "../config/import/snippet.ts";
+import { parseAddArguments } from "../config/paste/add-arguments.ts";
 import { trustPath, withDecision } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
-import { Editor, type NewServer } from "../manager/editor.ts";
+import { Editor } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
 import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
 import { chooseTarget } from "../manager/team-file.ts";
@@ -23,6 +20,7 @@ import { dryRunText, savedText } from "../report/saved.ts";
 import { reviewOf } from "../report/trust.ts";
 import { askOnTerminal } from "./ask.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
+import { fromStdin } from "./snippet.ts";
 
 /** Makes an edit, asking for trust first if it needs that and someone is there. */
 export async function withTrust<T>(manager: Manager, edit: () => Promise<T>): Promise<T> {
@@ -150,20 +148,6 @@ export async function expose(
   );
 }
 
-async function fromStdin(manager: Manager, local: boolean): Promise<NewServer[]> {
-  const servers = parseSnippet(await readAll(process.stdin), manager.places);
-  const [blank] = servers.flatMap(({ entry }) => blanksOf(entry));
-  if (blank)
-    throw new Failure(
-      `The snippet holds the placeholder ${blank.placeholder}`,
-      "Fill it in, or paste the snippet into the manager, which asks for it.",
-    );
-  for (const note of servers.flatMap(({ notes }) => notes)) warn(note);
-  if (!local && servers.some(({ toProject }) => toProject))
-    warn("The snippet asks for the project's file, which takes -l.");
-  return servers;
-}
-
 export async function add(manager: Manager, words: string[]): Promise<void> {
   const { name, entry, flags } = parseAddArguments(words);
   const local = flags.local === true;
@@ -171,7 +155,7 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
     ...editOptions(manager, { local, dryRun: flags["dry-run"] === true }),
     replace: flags.replace === true,
   };
-  const servers = name === "-" ? await fromStdin(manager, local) : [{ name, entry }];
+  const servers = name === "-" ? await fromStdin(manager.places, flags) : [{ name, entry }];
   if (local && literalSecrets(servers.map((server) => server.entry)).length > 0) {
     warn(
       "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { ADD_FLAGS } from "../config/import/add-arguments.ts";
+import { ADD_FLAGS } from "../config/paste/add-arguments.ts";
 import type { Manager } from "../manager/manager.ts";
 import { errorCode, messageOf, UsageFailure } from "../model/problem.ts";
 import type { Mount } from "./interactive.ts";

@@ -1,7 +1,7 @@
-import { guessName } from "../config/import/guess-name.ts";
-import { parseSnippet } from "../config/import/snippet.ts";
+import { guessName } from "../config/paste/guess-name.ts";
+import { parseSnippet } from "../config/paste/snippet.ts";
 import { type NewServer, reviewEntry } from "../manager/editor.ts";
-import { compact, type JsonObject } from "../model/json.ts";
+import { compact, objectOr } from "../model/json.ts";
 import { literalSecrets } from "../model/mask.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
@@ -10,7 +10,8 @@ import { agrees, type Context } from "./context.ts";
 import { addressFrom, pairsFrom } from "./entry-text.ts";
 import { save } from "./save.ts";
 
-export { type Blank, blanksOf, fillBlanks } from "../config/import/placeholders.ts";
+export { fillBlanks } from "../config/paste/answers.ts";
+export { type Blank, blanksOf } from "../config/paste/placeholders.ts";
 
 /** A project's files are usually committed. True when the user accepts that, or there is no secret. */
 export async function acceptsSecretIn(
@@ -27,17 +28,21 @@ export async function acceptsSecretIn(
 
 /** Shows what was pasted, in place of the form that it was pasted into. */
 export function openSnippet({ manager, screen, open }: Context, text: string): void {
-  const pasted = parseSnippet(text, manager.places);
+  const alternatives = parseSnippet(text, manager.places);
+  const [pasted = []] = alternatives;
   screen?.close();
-  open({ kind: "snippet", pasted });
+  open(
+    alternatives.length > 1 ? { kind: "alternatives", alternatives } : { kind: "snippet", pasted },
+  );
 }
 
 /** `pairs` are `NAME=value` words: variables for a command, or headers for a URL. */
 export function typedServer(address: string, name: string, pairs: string): NewServer {
   const where = addressFrom(address);
-  const entry: JsonObject = compact({
+  const field = where.url ? "headers" : "env";
+  const entry = compact({
     ...where,
-    [where.url ? "headers" : "env"]: pairsFrom(pairs, "pi"),
+    [field]: { ...objectOr(where.env), ...pairsFrom(pairs, "pi") },
   });
   return { name: name.trim() || guessName(entry), entry };
 }

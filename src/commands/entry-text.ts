@@ -1,4 +1,7 @@
 import { split } from "shlex";
+import { escapeAssigned, escapeDollars, withLeadingVariables } from "../config/paste/variables.ts";
+import type { JsonObject } from "../model/json.ts";
+import { refuseLink } from "../model/link.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 
@@ -11,17 +14,18 @@ export function wordsFrom(line: string): string[] {
 }
 
 /** Reads a form's "command or URL" field. */
-export function addressFrom(line: string): { url?: string; command?: string; args?: string[] } {
-  if (/^\s*[a-z]+:\/\//i.test(line)) return { url: line.trim() };
-  const [command, ...args] = wordsFrom(line);
-  return { command, args };
+export function addressFrom(line: string): JsonObject {
+  const isAddress = /^\s*[a-z]+:\/\//i.test(line);
+  const [first = "", ...args] = isAddress ? [line.trim()] : wordsFrom(line);
+  refuseLink(first);
+  return isAddress
+    ? { url: first }
+    : withLeadingVariables({ command: first, args }, escapeAssigned);
 }
 
-/** Pi reads `$word` as a variable. Only `${NAME}` and `$CAPITALS` were meant as one; the rest is part of a password. */
+/** A value that begins with `!` is a command, whose variables are the shell's. */
 export function typedValue(value: string, dialect: Source["dialect"]): string {
-  return dialect === "pi" && !value.startsWith("!")
-    ? value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$")
-    : value;
+  return dialect === "pi" && !value.startsWith("!") ? escapeDollars(value) : value;
 }
 
 /** Reads `NAME=value` words. */

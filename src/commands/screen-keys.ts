@@ -1,7 +1,7 @@
 import type { Option } from "../model/dialog.ts";
 import { type Field, fieldError, pickedIn } from "../model/form.ts";
 import { own } from "../model/json.ts";
-import { isWebUrl } from "../model/url.ts";
+import { isBareAddress } from "../model/link.ts";
 import type { OpenScreen } from "../store/routes.ts";
 import type { Typing } from "../store/ui.ts";
 import {
@@ -233,8 +233,8 @@ export function screenPaste(open: OpenScreen, controls: Controls, pasted: string
   const { values, index, field, caret } = formState(open, fields);
   const isEmpty =
     index === 0 && fields.every(({ name, kind }) => kind !== "text" || values[name] === "");
-  // A URL goes into the form instead, where headers can be added to it.
-  if (onSnippet && isEmpty && !isWebUrl(pasted.trim()))
+  // A server's address goes into the form instead, where headers can be added to it.
+  if (onSnippet && isEmpty && !isBareAddress(pasted.trim()))
     return { action: (context) => onSnippet(context, pasted) };
   if (!field || field.options) return NOTHING;
   return typedInto(open, field, insert({ text: values[field.name] ?? "", caret }, pasted));

@@ -1,12 +1,31 @@
 import type { JsonObject } from "./json.ts";
 
+/** What a snippet says about one of its `${input:ID}`. */
+export interface Input {
+  label?: string | undefined;
+  description?: string | undefined;
+  required: boolean;
+  secret: boolean;
+  default?: string | undefined;
+  choices?: string[] | undefined;
+  /** The argument before it, which is left out when the input is. */
+  flag?: string | undefined;
+}
+
 /** A server from a README, in Pi's spelling. It may still hold placeholders. */
 export interface Pasted {
   name: string;
   entry: JsonObject;
   notes: string[];
   toProject: boolean;
+  /** By id. */
+  inputs?: Record<string, Input> | undefined;
+  /** Its format declares every input, so any other braces or brackets are the server's own. */
+  declaresInputs?: boolean;
 }
+
+/** The servers that one way of following a snippet would add. */
+export type Alternative = Pasted[];
 
 /** Another client's server, and what importing it would do. */
 export interface Candidate {

@@ -1,7 +1,65 @@
-const PLACEHOLDER =
-  /<[A-Za-z][\w -]{1,60}>|\$\{input:[^}]{1,80}\}|(?<![\w{$])(?:(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}|(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)|\/(?:path\/to|Users\/username)\/[\w./-]{1,80}/g;
+// Text that a README left for its reader to fill in.
 
-/** Text that a README left for its reader to fill in, such as `YOUR_KEY` or `<token>`. */
+const anyOf = (patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), "g");
+
+/** No real value looks like one of these, so they are never masked. */
+const SURE = [
+  /<(?:[A-Za-z][\w -]{1,60}|[A-Za-z][A-Za-z_ ./:|',()-]{1,80}|)>/,
+  /\$\{input:[^}]{1,80}\}/,
+  /(?<![\w{$])(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}/,
+  /(?<![\w{$])(?:(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)/,
+  // A key's prefix, with the rest struck out.
+  /(?<![\w*./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\*{3,99}|[xX]{4,99}(?:[_-][xX]{2,99}){0,9})(?![\w*])/,
+  /(?<![\w./\\-])(?:[A-Z]:|~)?[/\\]?(?:[\w.-]{1,30}[/\\]){0,3}(?:path[/\\]to|PATH[/\\]TO|Path[/\\]To)(?:[/\\][\w./\\-]{0,120}|\b)/,
+  // At the end of an address, such as a database file's.
+  /\/path\/to\/[\w./-]{1,120}/,
+  /(?<![\w.-])(?:[A-Z]:)?[/\\](?:Users|home)[/\\](?:[Uu]ser[Nn]ame|USERNAME|[Yy]our\w{0,12}|YOUR\w{0,12})\b[\w./\\-]{0,120}/,
+];
+
+/** A real value may look like one of these: they are worth a question, but are still masked. */
+const LIKELY = [
+  // An example's login comes with an example's host and database, so all of it is asked for.
+  /\b[a-z][\w+]{1,20}:\/\/[\w-]{0,30}:(?:my|db)?_?(?:pass(?:word)?|PASS(?:WORD)?|pwd?|secret)@[^\s"']{1,200}/,
+  /(?<=:\/\/[^\s/]{1,200}\/)(?:my_?(?:[Dd]atabase|db|DB)|db_?name|database_name)(?=$|\?)/,
+  /(?<![\w.-])your\.\w{1,30}@[\w.-]{1,60}/,
+  /(?<![\w.@-])(?:[\w.-]{1,60}[.@])?example\.(?:com|org|net)(?![\w-]|\.\w)/,
+  /(?<![\w{$])(?:YOUR[A-Z]{3,30}|[Yy]our[A-Z_-][\w-]{1,60}|(?:[Yy]our|YOUR)(?: [A-Za-z]{1,20}){1,5})/,
+  /(?<![\w{$])your(?:sub)?(?:domain|company|org|host|site|team|user|name|api|key|token|pass)\w{0,20}/,
+  /(?<![\w./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\.\.\.|…|xxx|XXX|changeme|CHANGE_?ME)(?![\w./-])/,
+  /(?<![\w-])(?:[a-z]{1,20}[_-]){1,5}here(?![\w-])/,
+  /(?<![\w/.-])\/(?:your|absolute|full)\/[\w./-]{1,120}/,
+];
+
+/** These are also how a program's own templates, and a password in ODBC, are written. */
+const BRACKETED = [
+  /(?<!\$)\{\{ ?[A-Za-z][\w.-]{1,60} ?\}\}/,
+  /(?<![${])\{[A-Za-z][\w ./-]{1,60}\}/,
+  /(?<![\w\]])\[[A-Za-z][A-Za-z_ -]{3,60}\]/,
+];
+
+const PATTERNS = {
+  sure: anyOf(SURE),
+  unbracketed: anyOf([...SURE, ...LIKELY]),
+  all: anyOf([...SURE, ...LIKELY, ...BRACKETED]),
+};
+
+/** What can only be a placeholder, such as `YOUR_KEY` or `<token>`. */
 export function placeholdersIn(text: string): string[] {
-  return [...new Set(text.match(PLACEHOLDER))];
+  return [...new Set(text.match(PATTERNS.sure))];
 }
+
+export interface Spot {
+  at: number;
+  text: string;
+}
+
+/** Where a value that was just pasted seems to have placeholders, in order. */
+export function placeholderSpots(text: string, withBrackets: boolean): Spot[] {
+  const matches = text.matchAll(withBrackets ? PATTERNS.all : PATTERNS.unbracketed);
+  return [...matches].map((match) => ({ at: match.index, text: match[0] }));
+}
+
+/** A secret that only says what it is, such as `notes-api-key`. */
+export const describesASecret = (secret: string): boolean =>
+  /^(?:[a-z]{1,20}[_ -]){0,5}(?:my)?(?:(?:api)?key|token|secret|password|pat)$/i.test(secret);

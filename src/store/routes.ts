@@ -1,6 +1,6 @@
 import type { Dialog } from "../model/dialog.ts";
 import type { Values } from "../model/form.ts";
-import type { Candidate, Pasted } from "../model/incoming.ts";
+import type { Alternative, Candidate, Pasted } from "../model/incoming.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { LogChannel } from "./store.ts";
 
@@ -20,6 +20,7 @@ export type Route =
   | { kind: "remove"; server: string }
   | { kind: "edit"; server: string }
   | { kind: "add" }
+  | { kind: "alternatives"; alternatives: Alternative[] }
   | { kind: "snippet"; pasted: Pasted[] }
   | { kind: "secret"; path: string }
   | { kind: "replace"; servers: string[] }

@@ -46,6 +46,11 @@ const CASES = {
   remove: { keys: ["D"], change: removing, gains: "notes is gone" },
   edit: { keys: ["e"], change: setting({ cwd: "/usr" }), gains: "Folder /usr" },
   add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
+  alternatives: {
+    keys: [pasted("npx later-mcp\nuvx later-mcp")],
+    change: adding("later"),
+    gains: "There is a later already",
+  },
   snippet: {
     keys: [pasted('{"later": {"command": "true"}}')],
     change: adding("later"),

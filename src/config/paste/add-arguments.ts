@@ -1,9 +1,10 @@
 import { parseArgs } from "node:util";
 import { compact, type JsonObject } from "../../model/json.ts";
+import { isInstallLink, isWebAddress, refuseLink } from "../../model/link.ts";
 import { messageOf, UsageFailure } from "../../model/problem.ts";
-import { isWebUrl } from "../../model/url.ts";
+import { escapeAssigned, withLeadingVariables } from "./variables.ts";
 
-interface Flag {
+export interface Flag {
   help: string;
   /** The name of its value. A flag without one is a switch. */
   value?: string;
@@ -48,6 +49,7 @@ export const ADD_FLAGS: Record<string, Flag> = {
   "oauth-client-registration": { value: "mode", only: "http", help: "auto, cimd or dcr" },
   exposure: { value: "mode", help: "codemode (default), deferred, direct or hidden" },
   description: { value: "text", help: "what the server offers, in a sentence" },
+  pick: { value: "number", help: "with -, which of the snippet's alternatives to add" },
   replace: { help: "replace a server of the same name" },
   "dry-run": { help: "show the change, and save nothing" },
 };
@@ -86,7 +88,8 @@ function readFlags(
   // Our flags end where the server's command begins, with or without `--`.
   const { tokens } = parseArgs({ args: words, options, strict: false, tokens: true });
   const second = tokens.filter(({ kind }) => kind === "positional")[1];
-  const end = second && !isWebUrl(words[second.index] ?? "") ? second.index : words.length;
+  const isAddress = (word: string): boolean => isWebAddress(word) || isInstallLink(word);
+  const end = second && !isAddress(words[second.index] ?? "") ? second.index : words.length;
   if (words.slice(end).includes("--dry-run") && !words.includes("--"))
     throw new UsageFailure(
       "--dry-run comes after the server's command",
@@ -104,13 +107,36 @@ function readFlags(
   }
 }
 
-/** Reads the words after `add`. `more` holds another client's flags, for a pasted line. */
-export function parseAddArguments(words: string[], more: Record<string, Flag> = {}): AddArguments {
+/** With a snippet they would be ignored, and `--exposure hidden` must not be. */
+function refuseEntryFlags(flags: AddArguments["flags"]): void {
+  const flag = Object.keys(flags).find(
+    (name) =>
+      ADD_FLAGS[name]?.only || ["url", "transport", "exposure", "description"].includes(name),
+  );
+  if (flag)
+    throw new UsageFailure(`--${flag} can't be used with a snippet`, "Put it in the snippet.");
+}
+
+/** Reads the words after our `add`, or Pi's. */
+export function parseAddArguments(words: string[]): AddArguments {
+  const added = readAddArguments(words, {});
+  if (added.flags.pick !== undefined && added.name !== "-")
+    throw new UsageFailure("--pick is only for a snippet", USAGE);
+  return { ...added, entry: withLeadingVariables(added.entry, escapeAssigned) };
+}
+
+/** Leaves every value as it is written. `more` holds another client's flags. */
+export function readAddArguments(words: string[], more: Record<string, Flag>): AddArguments {
   const { flags, operands } = readFlags(words, { ...ADD_FLAGS, ...more });
   const [name, ...rest] = operands;
-  if (name === "-" && rest.length === 0) return { name, entry: {}, flags };
-  const url = flags.url ?? (rest.length === 1 && isWebUrl(rest[0] ?? "") ? rest.pop() : undefined);
+  if (name === "-" && rest.length === 0) {
+    refuseEntryFlags(flags);
+    return { name, entry: {}, flags };
+  }
+  const isRemote = isWebAddress(rest[0] ?? "") || /http|sse/.test(String(flags.transport));
+  const url = flags.url ?? (rest.length === 1 && isRemote ? rest.pop() : undefined);
   const [command, ...args] = rest;
+  refuseLink(String(url ?? command ?? name));
   if (!name || !url === !command)
     throw new UsageFailure("A server needs a name, and a command or a URL", USAGE);
   const misplaced = Object.keys(flags).find(
