@@ -7,7 +7,7 @@ const anyOf = (patterns: RegExp[]): RegExp =>
 const SURE = [
   /<(?:[A-Za-z][\w -]{1,60}|[A-Za-z][A-Za-z_ ./:|',()-]{1,80}|)>/,
   /\$\{input:[^}]{1,80}\}/,
-  /(?<![\w{$])(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}/,
+  /(?<![\w{$])(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}(?:\.com(?![\w.-]))?/,
   /(?<![\w{$])(?:(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)/,
   // A key's prefix, with the rest struck out.
   /(?<![\w*./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\*{3,99}|[xX]{4,99}(?:[_-][xX]{2,99}){0,9})(?![\w*])/,
@@ -22,6 +22,7 @@ const LIKELY = [
   // An example's login comes with an example's host and database, so all of it is asked for.
   /\b[a-z][\w+]{1,20}:\/\/[\w-]{0,30}:(?:my|db)?_?(?:pass(?:word)?|PASS(?:WORD)?|pwd?|secret)@[^\s"']{1,200}/,
   /(?<=:\/\/[^\s/]{1,200}\/)(?:my_?(?:[Dd]atabase|db|DB)|db_?name|database_name)(?=$|\?)/,
+  /(?<=:\/\/)(?:\w{1,30}-example|example-\w{1,30})\.[\w.-]{1,120}/,
   /(?<![\w.-])your\.\w{1,30}@[\w.-]{1,60}/,
   /(?<![\w.@-])(?:[\w.-]{1,60}[.@])?example\.(?:com|org|net)(?![\w-]|\.\w)/,
   /(?<![\w{$])(?:YOUR[A-Z]{3,30}|[Yy]our[A-Z_-][\w-]{1,60}|(?:[Yy]our|YOUR)(?: [A-Za-z]{1,20}){1,5})/,

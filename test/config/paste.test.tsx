@@ -121,7 +121,10 @@ describe("an install link", () => {
     const entry = { command: "npx", args: ["a>>>>>>"] };
     expect(base64(entry)).toContain("+");
     expect(entryOf(cursor + base64(entry))).toEqual(entry);
-    const inputs = encoded([{ id: "site", description: "Which site", default: "eu" }]);
+    const inputs = encoded([{ id: "site", description: "Which site", default: "eu" }]).replace(
+      "%20",
+      "+",
+    );
     const config = encoded({ ...NOTES, env: { SITE: "${input:site}" } });
     const [server] = only(
       `https://vscode.dev/redirect/mcp/install?inputs=${inputs}&config=${config}`,
@@ -380,6 +383,9 @@ describe("a placeholder", () => {
     ["C:\\Users\\username\\notes", "NEW"],
     ["postgresql://username:password@localhost/db", "NEW"],
     ["sqlite:///path/to/notes.db", "sqlite://NEW"],
+    ["https://abc-example.eu.notes.test:1", "https://NEW:1"],
+    ["your-notes-address.com", "NEW"],
+    ["", "NEW"],
     ["<>", "NEW"],
     ["https://<your notes.example host>/mcp", "https://NEW/mcp"],
     ["your.name@company.test", "NEW"],
@@ -462,6 +468,8 @@ describe("what a shell would have done", () => {
     ["docker build -t notes .", "starts no server"],
     ["uv pip install notes-mcp", "starts no server"],
     ["npm run start", "script of a checkout"],
+    ["uv python install 3", "starts no server"],
+    ["notes://localhost/0", "No server"],
     ["uvx notes-mcp setup", "one-time setup"],
     ["npx notes-mcp --help", "only prints"],
     ["npx notes-mcp --transport=sse", "listens on a port"],

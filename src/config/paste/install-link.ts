@@ -19,16 +19,17 @@ function decoded(text: string): string {
   }
 }
 
-/** `URLSearchParams` would make a space of the `+` in base64 that wasn't encoded. */
+/** A `+` is a space only in a value that was encoded in full. Base64 often isn't. */
 function valuesOf(query: string, name: string): string[] {
   const pairs = query.split("&").filter((pair) => pair.startsWith(`${name}=`));
-  return pairs.map((pair) => decoded(pair.slice(name.length + 1)));
+  const values = pairs.map((pair) => pair.slice(name.length + 1));
+  return values.map((value) => decoded(/%3A/i.test(value) ? value.replaceAll("+", " ") : value));
 }
 
-/** JSON that is as it stands, encoded once more, from a form (with `+` for a space), or in base64. */
+/** JSON that is as it stands, encoded once more, or in base64. */
 function jsonIn(text: string = ""): unknown {
   const base64 = /^[\w+/=-]+$/.test(text) ? Buffer.from(text, "base64").toString() : "";
-  const forms = [text, decoded(text), text.replaceAll("+", " "), base64, decoded(base64)];
+  const forms = [text, decoded(text), base64, decoded(base64)];
   return forms.map((form) => parseJson(form)).find((value) => typeof value === "object");
 }
 

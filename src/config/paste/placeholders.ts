@@ -41,7 +41,7 @@ function spotsIn(value: string, path: Path, previous: unknown, withBrackets: boo
   const spots = placeholderSpots(value, withBrackets);
   if (spots.length > 0) return spots;
   if (value === "")
-    return suspicionAt(path, value, previous) === "named" ? [{ at: 0, text: "" }] : [];
+    return path[0] === "env" || isSecretPlace(path, previous) ? [{ at: 0, text: "" }] : [];
   const secrets: string[] = [];
   maskValue(value, path, previous, (secret, why) => {
     if (why === "named" && describesASecret(secret)) secrets.push(secret);

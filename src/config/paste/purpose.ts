@@ -17,18 +17,18 @@ const USE_ADDRESS =
 
 const SETS_UP =
   /^(?:git|brew|apt(?:-get)?|winget|choco|scoop|pip3?|curl|wget|mkdir|touch|chmod|cp|make|helm|which|open|code)$/;
-const PACKAGE_VERB =
-  /^(?:install|i|ci|add|build|pull|login|logout|sync|venv|pip|init|cache|compose|test|publish|ensurepath)$/;
+const PACKAGE_VERB = /^(?:install|i|add|build|restore|init|cache|test|publish|tool)$/;
 const INSTALLS = /^(?:install(?:-[\w-]+)?|uninstall|init|setup|configure|login|auth|remove)$/;
 const OVER_HTTP = /^(?:sse|http|streamable[-_]?http|http[-_]?stream)$/i;
 
-function setsUp({ program, args: [verb = "", next = ""] }: Line): boolean {
+function setsUp({ program, args }: Line): boolean {
+  const [verb = "", next = ""] = args;
   if (SETS_UP.test(program)) return true;
   if (isContainerTool(program)) return !["run", "exec", "mcp", "container"].includes(verb);
   if (/^(?:npm|pnpm|yarn)$/.test(program)) return !["dlx", "exec", "x"].includes(verb);
   if (/^python3?$/.test(program)) return verb === "-m" && /^(?:pip|venv|pytest)$/.test(next);
-  if (!/^(?:uv|pipx|bun|go|cargo|dotnet|deno)$/.test(program)) return false;
-  return PACKAGE_VERB.test(verb) || (verb === "tool" && next !== "run");
+  if (/^(?:uv|pipx|go|cargo)$/.test(program)) return !args.includes("run");
+  return /^(?:bun|dotnet|deno)$/.test(program) && PACKAGE_VERB.test(verb);
 }
 
 function listens({ args, operands, env }: Line): boolean {
@@ -114,7 +114,8 @@ export function purposeOf(
   env: Record<string, string>,
 ): "server" | "unknown" | Problem {
   const line = { program: programOf(command), args, operands: operandsOf(command, args), env };
-  const isProgram = /^[\w@~.${}<>%/\\: -]*[\w>]$/.test(command) && !/^-|^\/\w+$/.test(command);
+  const isProgram =
+    /^[\w@~.${}<>%/\\: -]*[\w>]$/.test(command) && !/^-|^\/\w+$|:\/\//.test(command);
   if (!isProgram) return "unknown";
   const isKnown = isLauncher(command) || /[/\\]|mcp/.test(command) || Object.keys(env).length > 0;
   const other = OTHER_PURPOSES.find(({ applies }) => applies(line));
