@@ -71,13 +71,11 @@ export function SnippetForm({ pasted }: RouteOf<"snippet">): ReactElement {
     [pasted, taken],
   );
   const onSubmit = (context: Context, values: Values): Promise<void> => {
-    const destination = values.to as Destination;
-    const target = context.manager.targets[destination];
     const servers = pasted.map((server, at) => ({
       name: values[`name ${at}`]?.trim() ?? "",
-      ...fillBlanks(server, (blank) => values[fieldName(blank, at)] ?? "", target.runsCommands),
+      ...fillBlanks(server, (blank) => values[fieldName(blank, at)] ?? ""),
     }));
-    return addServers(context, servers, destination);
+    return addServers(context, servers, values.to as Destination);
   };
   return (
     <FormPanel

@@ -45,7 +45,7 @@ function refuseBlanks(servers: Pasted[]): void {
 function withDefaults(server: Pasted): NewServer {
   const unset = blanksOf(server).flatMap((blank) => (blank.default ? [] : blank.label));
   if (unset.length > 0) warn(`Optional, and given no value: ${unset.join(", ")}`);
-  return { name: server.name, ...fillBlanks(server, (blank) => blank.default ?? "", false) };
+  return { name: server.name, ...fillBlanks(server, (blank) => blank.default ?? "") };
 }
 
 export async function fromStdin(

@@ -1,13 +1,13 @@
-import { split } from "shlex";
 import { escapeAssigned, escapeDollars, withLeadingVariables } from "../config/paste/variables.ts";
 import type { JsonObject } from "../model/json.ts";
 import { refuseLink } from "../model/link.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
+import { splitWords } from "../model/words.ts";
 
 export function wordsFrom(line: string): string[] {
   try {
-    return split(line);
+    return splitWords(line);
   } catch {
     throw new Failure("A quote is never closed", "Close it, or put a backslash before it.");
   }

@@ -24,8 +24,8 @@ function only(text) {
 }
 const entryOf = (text) => only(text)[0].entry;
 const refusal = (text, message) => expect(() => parseSnippet(text, places)).toThrow(message);
-const filled = (server, answers, runsCommands = true) =>
-  fillBlanks(server, (blank) => answers[blank.label] ?? blank.default ?? "", runsCommands);
+const filled = (server, answers) =>
+  fillBlanks(server, (blank) => answers[blank.label] ?? blank.default ?? "");
 const pipe = (box, input, ...flags) =>
   box.run(process.execPath, [CLI, "add", "-", ...flags], { input });
 
@@ -416,21 +416,18 @@ describe("a placeholder", () => {
 
   test("survives a command line, and takes a whole address or an awkward password", () => {
     const [remote] = only("claude mcp add notes https://<your notes.example host>/mcp");
-    expect(fillBlanks(remote, () => ADDRESS, true).entry).toEqual({ url: ADDRESS });
+    expect(fillBlanks(remote, () => ADDRESS).entry).toEqual({ url: ADDRESS });
     const [local] = only("npx notes-mcp postgres://me:<password>@db/app");
-    expect(fillBlanks(local, () => "a@b/c", true).entry.args[1]).toBe(
-      "postgres://me:a%40b%2Fc@db/app",
-    );
+    expect(fillBlanks(local, () => "a@b/c").entry.args[1]).toBe("postgres://me:a%40b%2Fc@db/app");
   });
 
   test("takes a !command where one runs, and says so elsewhere", () => {
     const command = "!cat ~/key";
-    const answer = (text, runs = true) => fillBlanks(only(text)[0], () => command, runs);
+    const answer = (text) => fillBlanks(only(text)[0], () => command);
     expect(answer("KEY=<key> npx notes-mcp")).toEqual({
       entry: { ...NOTES, env: { KEY: command } },
       secrets: [],
     });
-    expect(() => answer("KEY=<key> npx notes-mcp", false)).toThrow("can't be a !command");
     expect(() => answer("npx notes-mcp --key <key>")).toThrow("--key can't be a !command");
     expect(() => answer({ url: ADDRESS, headers: { A: "Bearer <key>" } })).toThrow("!command");
   });
@@ -566,7 +563,7 @@ describe("a variable before the command", () => {
     await box.cli("add", "notes", "--", ...line.split(" "));
     expect(box.json().mcpServers.notes).toEqual({
       command: "notes-mcp",
-      env: { NOTES_TOKEN: expect.any(String) },
+      env: { NOTES_TOKEN: "${NOTES_TOKEN}" },
     });
   });
 });
@@ -620,7 +617,7 @@ describe("the parser", () => {
           for (const server of parseSnippet(text, places).flat()) {
             expect(server.name).toMatch(/^[\w-]+$/);
             if (!text.includes("mcp add")) expect(server.name).not.toContain("0123456789");
-            const { entry } = fillBlanks(server, () => "x", true);
+            const { entry } = fillBlanks(server, () => "x");
             expect(entry.command ?? entry.url).toEqual(expect.any(String));
           }
         } catch (error) {

@@ -29,20 +29,15 @@ function withoutRepeats(given: string, before: string, after: string): string {
 class Filler {
   readonly secrets: string[] = [];
   expandsArgs = false;
-  readonly #runsCommands: boolean;
-
-  constructor(runsCommands: boolean) {
-    this.#runsCommands = runsCommands;
-  }
 
   write(blank: Blank, given: string, path: Path, before: string, after: string): string {
     // What the snippet offered is the snippet's text, and never a command or one of the user's variables.
     const isOffered = given === blank.default || blank.choices?.includes(given);
     const answer = isOffered ? given : withoutRepeats(given, before, after);
     if (!isOffered && COMMAND.test(answer)) {
-      if (this.#runsCommands && isEscaped(path) && !before && !after) return answer;
+      if (isEscaped(path) && !before && !after) return answer;
       throw new Failure(
-        `${blank.label} can't be a !command, which runs only as a whole variable or header, outside .mcp.json`,
+        `${blank.label} can't be a !command, which runs only as a whole variable or header`,
         "Give the value itself, or a ${VARIABLE}.",
       );
     }
@@ -93,13 +88,9 @@ function argumentsOf({ path: [field, key], blanks }: Holder, args: unknown[]): n
 }
 
 /** An answer is literal, unless it is a `${VARIABLE}` or a `!command`. An input with no answer is left out. */
-export function fillBlanks(
-  server: Pasted,
-  answerTo: (blank: Blank) => string,
-  runsCommands: boolean,
-): Filled {
+export function fillBlanks(server: Pasted, answerTo: (blank: Blank) => string): Filled {
   const entry = structuredClone(server.entry);
-  const filler = new Filler(runsCommands);
+  const filler = new Filler();
   const leftOut: number[] = [];
   for (const holder of holdersIn(server)) {
     const { path } = holder;

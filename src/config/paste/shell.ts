@@ -18,6 +18,9 @@ export const needsShell = (): Failure =>
     "Paste only the command that starts the server, with a value or a ${VARIABLE} for any $(…).",
   );
 
+/** There a backslash is part of a path, unless it comes before a quote or ends a line. */
+const IS_WINDOWS = process.platform === "win32";
+
 /** In order of precedence. The last takes whatever is left. */
 const TOKENS = {
   // A continuation, as in sh, PowerShell or cmd.
@@ -32,7 +35,7 @@ const TOKENS = {
   double: /"(?:[^"\\]|\\[\s\S])*"/,
   unclosed: /["']/,
   windowsPath: /(?<![^\s=])(?:[A-Za-z]:|%\w+%)\\[^\s"']*/,
-  escaped: /\\[\s\S]/,
+  escaped: IS_WINDOWS ? /\\["']/ : /\\[\s\S]/,
   plain: /\$\([^()\n]*\)|`[^`\n]*`|\$\{[^{}\n]*\}|\$(?:env:)?\w+|[\w./:=@-]+|[\s\S]/,
 };
 
@@ -48,7 +51,8 @@ const EXPANSION =
 
 function expanded(text: string, cwd: string, command: ShellCommand): string {
   return text.replace(EXPANSION, (whole, escaped?: string, here?: string, name?: string) => {
-    if (escaped) return escaped === "\n" ? "" : escaped;
+    if (escaped === "\n") return "";
+    if (escaped) return IS_WINDOWS && escaped !== '"' ? whole : escaped;
     if (here) return cwd;
     if (name) return `\${${name}}`;
     command.needsShell = true;
