@@ -69,6 +69,11 @@ const CASES = {
     gains: "KEY is gone",
   },
   add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
+  alternatives: {
+    keys: [pasted("npx later-mcp\nuvx later-mcp")],
+    change: adding("later"),
+    gains: "There is a later already",
+  },
   snippet: {
     keys: [pasted('{"later": {"command": "true"}}')],
     change: adding("later"),
