@@ -3,6 +3,7 @@ import { patched, stowSecrets } from "../config/stow.ts";
 import { commandLine } from "../model/describe.ts";
 import type { Field, Values } from "../model/form.ts";
 import { type JsonObject, mapValues, objectOr, type Patch } from "../model/json.ts";
+import { refuseLink } from "../model/link.ts";
 import { MASK, maskJson } from "../model/mask.ts";
 import { Failure } from "../model/problem.ts";
 import { isPlainlyASetting, isSecretPlace } from "../model/secret-names.ts";
@@ -96,9 +97,10 @@ export function editableFields(
           commandLine(maskJson([target.command, ...target.args])),
           (line) => commandPatches(target, line),
         )
-      : text("address", "URL", maskJson(target.url), (url) =>
-          setting(["url"])(unmasked(target.url, url)),
-        );
+      : text("address", "URL", maskJson(target.url), (url) => {
+          refuseLink(url);
+          return setting(["url"])(unmasked(target.url, url));
+        });
   return [
     { ...text("name", "Name", name, () => []), required: true },
     { ...address, required: true },

@@ -38,11 +38,6 @@ export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean;
       applies: isSet,
       next: "Remove it, if the server may run outside a sandbox.",
     },
-    {
-      field: "inheritEnv",
-      applies: (value) => value === false,
-      next: "Remove it, and start the server with `env -i`.",
-    },
   ];
 
 /** Moves other clients' spellings of the address to `type`, `url` and `command`. */

@@ -39,7 +39,7 @@ function originsOf(raw: JsonObject, { env }: Places): (string | undefined)[] {
 }
 
 /** The path is not followed through links, or a project could link to another's file and get its keys. */
-export const fileOf = ({ path }: Source, { home }: Places): string => tildePath(path, home);
+const fileOf = ({ path }: Source, { home }: Places): string => tildePath(path, home);
 
 export function ownerOf({ name, source, raw }: Entry, places: Places): Owner {
   return { file: fileOf(source, places), server: name, origin: originsOf(raw, places)[0] };

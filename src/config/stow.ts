@@ -15,7 +15,7 @@ import type { Source } from "../model/server.ts";
 import { wordsOfName } from "../model/text.ts";
 import { patchesBetween } from "./edits.ts";
 import { applyPatches } from "./json-edit.ts";
-import { escapeValue, isShellScript, literalOf, variablesIn } from "./values.ts";
+import { escapeValue, expand, isShellScript, literalOf, variablesIn } from "./values.ts";
 
 export interface Stowable {
   name: string;
@@ -85,7 +85,9 @@ class Stower {
       !SWITCH.test(secret) &&
       !isFilePath(secret) &&
       (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
-    const typed = (this.#server.secrets ?? []).filter((secret) => secret.length >= 4);
+    const typed = (this.#server.secrets ?? []).filter(
+      (secret) => secret.length >= 4 && !/^\$\{\w+\}$/.test(secret),
+    );
 
     let holdsOne = typed.some((secret) => (literal(value) ?? value).includes(secret));
     maskValue(value, path, previous, (secret, why) => {
@@ -105,7 +107,7 @@ class Stower {
       const what = isSecretName(named) ? named : /(?::|^-p)$/.test(before) ? "password" : label;
       return meant === undefined ? secret : this.#keep(this.#nameFor(what), meant);
     };
-    return typed.reduce(
+    const stowed = typed.reduce(
       (text, secret) => {
         const written = [secret.replaceAll("$", "$$$$"), secret].find((form) =>
           text.includes(form),
@@ -114,6 +116,22 @@ class Stower {
       },
       maskValue(value, path, previous, standIn),
     );
+    return this.#meansTheSame(value, stowed, isEscaped && this.#source.dialect === "pi")
+      ? stowed
+      : value;
+  }
+
+  /** A cut can fall inside a variable. So both are read, with the other variables set and then unset. */
+  #meansTheSame(before: string, after: string, bare: boolean): boolean {
+    return [true, false].every((areSet) => {
+      const read = (text: string): string =>
+        expand(text, {
+          bare,
+          lookup: (name) => own(this.keys, name) ?? (areSet ? `<${name}>` : undefined),
+          unset: (name) => `<no ${name}>`,
+        });
+      return read(before) === read(after);
+    });
   }
 }
 
@@ -158,10 +176,14 @@ export function stowSecrets(
       return stower.stow(word, [field, at], label, previous);
     });
   });
+  const used = variablesIn(entry);
+  const keys = Object.fromEntries(
+    Object.entries(stower.keys).filter(([name]) => used.includes(name)),
+  );
   const [before, after] = [variablesIn(words), variablesIn(entry.args)];
   // A missing key is then an error. But another variable in `args` may be meant to stay as it is.
   const mayExpand = source.dialect === "pi" && before.length === 0 && after.length > 0;
-  return { entry: mayExpand ? { ...entry, expandArgs: true } : entry, keys: stower.keys };
+  return { entry: mayExpand ? { ...entry, expandArgs: true } : entry, keys };
 }
 
 export const patched = (entry: JsonObject, patches: Patch[]): JsonObject =>

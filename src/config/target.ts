@@ -25,6 +25,7 @@ export function readTarget(entry: Entry, source: Source, warnings: Problem[]): T
       args: entry.args ?? [],
       expandArgs,
       env: entry.env ?? {},
+      inheritEnv: entry.inheritEnv,
       envFile: entry.envFile,
       cwd: entry.cwd,
     };

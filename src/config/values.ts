@@ -68,7 +68,7 @@ export function literalOf(text: string, bare: boolean): string | undefined {
 /** The variables that are written anywhere in a value, as `${NAME}` or `$CAPITALS`. */
 export function variablesIn(value: unknown): string[] {
   const uses = (JSON.stringify(value) ?? "").matchAll(
-    /\$\$|\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|\$([A-Z_][A-Z0-9_]*)\b|"bearerTokenEnv":"(\w+)"/g,
+    /\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|(?<!\$)\$([A-Z_][A-Z0-9_]*)\b|"bearerTokenEnv":"(\w+)"/g,
   );
   return [
     ...new Set([...uses].flatMap(([, braced, bare, named]) => braced ?? bare ?? named ?? [])),

@@ -6,6 +6,7 @@ import { LIMITS } from "../model/limits.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { failedResponse, TOO_LARGE } from "./errors.ts";
 import { LineReader, responseIdIn } from "./framing.ts";
+import { inheritedBy } from "./inherited.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { messagesIn } from "./repair.ts";
 import { withVariables } from "./spawn.ts";
@@ -37,7 +38,10 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.#target;
     if (this.#closing) throw new Error("Connection closed");
-    this.#group = new ProcessGroup(command, args, { cwd, env: withVariables(this.#env, env) });
+    this.#group = new ProcessGroup(command, args, {
+      cwd,
+      env: withVariables(inheritedBy(this.#target, this.#env), env),
+    });
     const { child } = this.#group;
     const messages = new LineReader(LIMITS.messageBytes, {
       onLine: (line) => this.#receive(line),

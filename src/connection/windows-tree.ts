@@ -2,7 +2,7 @@
 import { type ChildProcess, execFile, spawnSync } from "node:child_process";
 import { systemProgram } from "./spawn.ts";
 
-const TASKKILL = { windowsHide: true, timeout: 5000 };
+const TASKKILL = { windowsHide: true, timeout: 15_000 };
 
 const running = new Set<ChildProcess>();
 

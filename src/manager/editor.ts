@@ -51,7 +51,9 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
       : String(entry.url).includes("${") && "a variable in the URL";
   return [
     ...warnings.map(({ summary }) => `${summary}.`),
-    ...(entry.envFile && source.isReadByPi ? [`\`pi mcp\` ignores the "envFile" of ${name}.`] : []),
+    ...["envFile", "inheritEnv"].flatMap((field) =>
+      field in entry && source.isReadByPi ? `\`pi mcp\` ignores "${field}".` : [],
+    ),
     ...(skipped && source.isReadByPi
       ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`]
       : []),
@@ -239,7 +241,7 @@ export class Editor {
       ...readyFor(source, targets, server),
     }));
     const notes = [
-      ...servers.flatMap((server) => reviewEntry(server, source)),
+      ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
       ...storedNotes(
         { source },
         servers.map(({ keys }) => keys),

@@ -109,6 +109,13 @@ export const entrySchema = fields({
   args: [z.array(scalar, 'must be a list, such as ["--flag", "value"]'), "The program's arguments"],
   expandArgs: [flag, "Expand ${VAR} in args"],
   env: [pairs, "Variables for the program; values may be ${VAR} or !command"],
+  inheritEnv: [
+    z.union(
+      [flag, choice(["no-secrets"]), names],
+      'must be true, false, "no-secrets" or a list of variables',
+    ),
+    'What the program gets of your environment: all, only the basics (false), those and a list, or "no-secrets"',
+  ],
   envFile: [text, "A .env file of more variables for the program; env wins over it"],
   cwd: [text, "The program's working folder"],
   url: [text, "The server's http or https address"],

@@ -54,6 +54,7 @@ export interface StdioTarget {
   args: string[];
   expandArgs: boolean;
   env: Record<string, string>;
+  inheritEnv?: boolean | "no-secrets" | string[] | undefined;
   envFile?: string | undefined;
   cwd?: string | undefined;
 }

@@ -1,7 +1,14 @@
 import { expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
+import { STORE } from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
+
+const storedIn = (box) =>
+  box
+    .json(STORE)
+    .keys.filter(({ expires }) => !expires)
+    .map(({ server, name, value }) => `${server} ${name}=${value}`);
 
 test("a paste asks for its placeholders, hides what is typed, and keeps it literal", async () => {
   using box = sandbox({ notes: { command: "x", enabled: false } });
@@ -20,21 +27,30 @@ test("a paste asks for its placeholders, hides what is typed, and keeps it liter
   expect(box.json().mcpServers["notes-2"].env.SITE).toBe("${HOME}");
 });
 
-test("the form adds a server, and warns before a secret goes into the project's file", async () => {
+test("the form adds a server, and keeps its secret out of the project's file", async () => {
   using box = sandbox();
   box.trust();
   await using app = await launch(box);
   await app.press("a", `node ${fixture().args[0]}`, "tab", "my notes", "enter");
   expect(app.text()).toContain('Try "my-notes"');
   await app.press("ctrl+w", "backspace", "tab", "API_KEY=abc123", "tab", "right", "enter");
+  expect(box.json(".pi/mcp.json").mcpServers).toEqual({
+    my: { command: "node", args: [fixture().args[0]], env: { API_KEY: "${API_KEY}" } },
+  });
+  expect(storedIn(box)).toEqual(["my API_KEY=abc123"]);
+});
+
+test("a secret that can't be stored goes into the project's file only after a yes", async () => {
+  using box = sandbox();
+  box.trust();
+  await using app = await launch(box);
+  await app.press("a", "sh -c 'true --token abc123'", "tab", "my", "tab", "tab", "right", "enter");
   expect(app.text()).toContain("Write a secret into the project's file?");
   await app.press("enter");
   expect(box.exists(".pi/mcp.json")).toBe(false);
 
   await app.press("enter", "down", "enter");
-  expect(box.json(".pi/mcp.json").mcpServers).toEqual({
-    my: { command: "node", args: [fixture().args[0]], env: { API_KEY: "abc123" } },
-  });
+  expect(box.json(".pi/mcp.json").mcpServers.my.args).toEqual(["-c", "true --token abc123"]);
 });
 
 test("a server is replaced only after a yes", async () => {
@@ -63,8 +79,9 @@ test("editing a server whose secrets are masked keeps them, and never saves a ma
 
   await app.press("backspace", "up", "ctrl+u", "x --token •••• --verbose", "enter");
   expect(box.json().mcpServers).toEqual({
-    new: { ...entry, args: ["--token", "second-secret", "--verbose"] },
+    new: { ...entry, args: ["--token", "${NEW_TOKEN}", "--verbose"], expandArgs: true },
   });
+  expect(storedIn(box)).toEqual(["new NEW_TOKEN=second-secret"]);
   expect(app.cursor()).toContain("new");
 });
 
@@ -80,9 +97,10 @@ test("each use of a placeholder gets its own answer, and a token's prefix is not
   );
   await app.press("first", "tab", "xoxb-12", "tab", "second", "enter");
   expect(box.json().mcpServers).toEqual({
-    a: entry({ KEY: "first", BOT: "xoxb-12" }),
-    b: entry({ KEY: "second" }),
+    a: entry({ KEY: "${KEY}", BOT: "${BOT}" }),
+    b: entry({ KEY: "${KEY}" }),
   });
+  expect(storedIn(box)).toEqual(["a KEY=first", "a BOT=xoxb-12", "b KEY=second"]);
 });
 
 test("a URL pasted into the form joins its other fields, and a $ in a typed password stays", async () => {
@@ -91,7 +109,8 @@ test("a URL pasted into the form joins its other fields, and a $ in a typed pass
   await app.press("a");
   await app.paste("http://127.0.0.1:1/mcp");
   await app.press("tab", "mine", "tab", "X-Key=pa$word X-User=$USER", "enter");
-  const headers = { "X-Key": "pa$$word", "X-User": "$USER" };
+  const headers = { "X-Key": "${MINE_KEY}", "X-User": "$USER" };
+  expect(storedIn(box)).toEqual(["mine MINE_KEY=pa$word"]);
   expect(box.json().mcpServers).toEqual({ mine: { url: "http://127.0.0.1:1/mcp", headers } });
 });
 
@@ -145,5 +164,8 @@ test("an address keeps its masked secrets when something is added to it", async 
   using box = sandbox({ s: { url, enabled: false } });
   await using app = await launch(box);
   await app.press("e", "tab", "&y=2", "enter");
-  expect(box.json().mcpServers.s.url).toBe(`${url}&y=2`);
+  expect(box.json().mcpServers.s.url).toBe(
+    "https://me:${S_PASSWORD}@example.com/mcp?api_key=${S_API_KEY}&y=2",
+  );
+  expect(storedIn(box)).toEqual(["s S_PASSWORD=first-secret", "s S_API_KEY=second-secret"]);
 });

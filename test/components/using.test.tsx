@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
+import { STORE } from "../support/canary.ts";
 import { clickOn, wheel } from "../support/keys.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, ROOT } from "../support/servers.ts";
@@ -83,7 +84,7 @@ describe("panels and room", () => {
     expect(app.text()).toContain("TOKEN=••••");
     expect(app.text()).not.toContain("new-");
     await app.press("enter");
-    expect(box.json().mcpServers.notes.env).toEqual({ API_KEY: "new-first", TOKEN: "new-second" });
+    expect(box.json(STORE).keys.map(({ value }) => value)).toEqual(["new-first", "new-second"]);
   });
 });
 

@@ -283,6 +283,7 @@ const RESULTS = {
         command: "example-bellows",
         args: ["--stdio"],
         env: { MODE: "quiet" },
+        inheritEnv: ["BELLOWS_KEY"],
         timeout: 120,
       });
       expect(entries.signal.headers).toEqual({ Authorization: "Bearer ${SIGNAL_TOKEN}" });

@@ -6,6 +6,7 @@ import { findImports, importServers } from "../../src/manager/importer.ts";
 import { launch } from "../support/app.tsx";
 import { clientsWith, elsewhere, importAll, limitsOf } from "../support/import.ts";
 import { managerIn, running } from "../support/manager.ts";
+import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
 const stage = (name) => ({ command: "db-mcp", env: { STAGE: name } });
@@ -292,5 +293,25 @@ test.each([
 ])("%s, given by its path, with %j", (file, given, expected) => {
   const address = given.url ? {} : { command: "x" };
   using box = clientsWith({ [file]: { mcpServers: { db: { ...address, ...given } } } });
-  expect(found(box, file)[0].entry).toEqual({ ...address, ...expected });
+  const { inheritEnv, ...entry } = found(box, file)[0].entry;
+  expect(entry).toEqual({ ...address, ...expected });
+});
+
+test("a server gets no more of the shell's variables than Codex or Gemini CLI gave it", async () => {
+  const { command, args } = fixture();
+  using box = sandbox();
+  box.write(
+    "~/.codex/config.toml",
+    `[mcp_servers.codex]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\nenv_vars = ["ASKED"]\n`,
+  );
+  box.write("~/.gemini/settings.json", { mcpServers: { gemini: fixture({ name: "other" }) } });
+  Object.assign(box.env, { ASKED: "1", PLAIN: "2", CLOUD_TOKEN: "3", DB: "db://a:pw@h" });
+  await importAll(box);
+  await using manager = await running(box);
+  const got = (server) =>
+    Promise.all(
+      ["ASKED", "PLAIN", "CLOUD_TOKEN", "DB"].map((name) => manager.text(server, "env", { name })),
+    );
+  expect(await got("codex")).toEqual(["1", "(unset)", "(unset)", "(unset)"]);
+  expect(await got("gemini")).toEqual(["1", "2", "(unset)", "(unset)"]);
 });

@@ -98,10 +98,12 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
       c: { command: "c", env: { K: "$KEY" }, includeTools: ["one", "two"], excludeTools: ["two"] },
     },
   });
+  const inheritEnv = "no-secrets";
   expect(entriesIn(box, "gemini")).toEqual({
-    a: { ...server, enabled: false },
-    B: { command: "b", enabled: false },
+    a: { ...server, inheritEnv, enabled: false },
+    B: { command: "b", inheritEnv, enabled: false },
     c: {
+      inheritEnv,
       command: "c",
       env: { K: "${KEY}" },
       exposure: "hidden",
@@ -113,7 +115,12 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
     "~/.codex/config.toml",
     '[mcp_servers.a]\ncommand = "x"\nenabled = false\nenabled_tools = []',
   );
-  expect(entriesIn(box, "codex").a).toEqual({ ...server, enabled: false, exposure: "hidden" });
+  expect(entriesIn(box, "codex").a).toEqual({
+    ...server,
+    inheritEnv: false,
+    enabled: false,
+    exposure: "hidden",
+  });
 
   const permissions = [
     { action: "*_delete", effect: "deny" },

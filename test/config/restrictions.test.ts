@@ -45,7 +45,8 @@ test("a rename that would expose a tool or start a shadowed server is refused, a
   });
   box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: gh() } });
   await using manager = managerIn(box);
-  const rename = (name) => () => manager.editor.update(manager.server(name), "", [], "other");
+  const rename = (name) => () =>
+    manager.editor.update(manager.server(name), "", [], { renameTo: "other" });
   await expect(rename("gh")).rejects.toThrow("would also expose gh/delete_repo (excludeTools)");
   await expect(rename("twin")).rejects.toThrow("would take its place");
   expect((await box.cli("remove", "twin")).stderr).toMatch(

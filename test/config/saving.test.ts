@@ -58,7 +58,7 @@ test("a kill during a save leaves the old file or the new one", async () => {
   }
 });
 
-test("a hand edit made while the manager is open survives its save, and blocks the undo before it", async () => {
+test("a hand edit made while the manager is open survives its save, and its undo", async () => {
   using box = sandbox({ a: off });
   await using manager = managerIn(box);
   box.servers({ a: off, by_hand: off });
@@ -67,8 +67,8 @@ test("a hand edit made while the manager is open survives its save, and blocks t
 
   const edited = box.read().replace("by_hand", "renamed");
   box.write(box.userFile, edited);
-  await expect(manager.editor.reverse("undo")).rejects.toThrow("has changed since");
-  expect(box.read()).toBe(edited);
+  await manager.editor.reverse("undo");
+  expect(box.json().mcpServers).toEqual({ a: off, renamed: off });
 });
 
 test("history is private and bounded, and undoing a file's creation removes it", async () => {
@@ -158,7 +158,7 @@ test("an undo across two files touches neither when one has changed", async () =
   box.write("~/.cursor/mcp.json", { mcpServers: { mine: { command: "x" } } });
   box.write(".cursor/mcp.json", { mcpServers: { ours: { command: "y" } } });
   await box.cli("import", "--yes");
-  box.write(".pi/mcp.json", `${box.read(".pi/mcp.json")}\n`);
+  box.write(".pi/mcp.json", box.read(".pi/mcp.json").replace('"y"', '"z"'));
   expect((await box.cli("undo")).stderr).toContain("Nothing was touched");
   expect(box.json().mcpServers).toHaveProperty("mine");
 });

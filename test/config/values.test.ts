@@ -29,7 +29,7 @@ const resolve = (text, env = {}) =>
   resolveValue(
     text,
     "env.X",
-    { places: { env }, source: { dialect: "pi", runsCommands: true } },
+    { server: "s", keys: [], places: { env }, source: { dialect: "pi", runsCommands: true } },
     { run: () => expect.unreachable("ran a command") },
   );
 

@@ -32,7 +32,7 @@ const inShell = async (box, ...words) => Object.values(await box.cli(...words)).
 /** Each returns all that it showed. */
 const WAYS = {
   "Add's variables": inManager({}, "a", line, "tab", "s", "tab", `API_KEY=${CANARY}`, "enter"),
-  "Add's command": inManager({}, "a", `API_KEY=${CANARY} ${line}`, "tab", "s", "enter"),
+  "Add's command": inManager({}, "a", "A", `PI_KEY=${CANARY} ${line}`, "tab", "s", "enter"),
   "a pasted entry": inManager({}, { paste: JSON.stringify({ s: entry(CANARY) }) }, "enter"),
   "a placeholder": inManager(
     {},

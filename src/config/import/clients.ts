@@ -33,6 +33,8 @@ export interface Client {
   syntax: Syntax;
   /** Its `timeout` is in milliseconds. */
   millisecondTimeout?: true;
+  /** It keeps some of the shell's variables from a server. */
+  inheritEnv?: false | "no-secrets";
   userFiles(places: Places, platform: NodeJS.Platform): string[];
   /** Relative to the project, lowest first. */
   projectFiles?: string[];
@@ -92,9 +94,6 @@ function offElsewhere(file: JsonObject, { name }: ForeignServer, cwd: string): s
     ? [`It is off or replaced in ${folders.join(", ")}; import there too, to keep that`]
     : [];
 }
-
-const getsMoreVariables = (_: JsonObject, { raw }: ForeignServer): string[] =>
-  raw.command ? ["Here it inherits all of your shell's variables; there it got only some"] : [];
 
 const copilotHome = ({ home, env }: Places): string => env.COPILOT_HOME || join(home, ".copilot");
 
@@ -169,7 +168,7 @@ export const CLIENTS: Client[] = [
     projectFiles: [".codex/config.toml"],
     servers: codexServers,
     merge: mergeDeep,
-    notes: getsMoreVariables,
+    inheritEnv: false,
   },
   {
     id: "copilot",
@@ -248,7 +247,7 @@ export const CLIENTS: Client[] = [
       });
     },
     readers: [geminiSettings],
-    notes: getsMoreVariables,
+    inheritEnv: "no-secrets",
     settings: [
       {
         user: (places) => policyFiles(join(geminiHome(places), "policies")),

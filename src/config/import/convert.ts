@@ -18,6 +18,7 @@ import { type Conversion, convertValue, hasReference } from "./convert-value.ts"
 
 export interface EntryConversion extends Conversion {
   millisecondTimeout?: boolean | undefined;
+  inheritEnv?: false | "no-secrets" | undefined;
   /** Relative paths meant this project, and the entry is leaving it. */
   leavesProject?: boolean;
 }
@@ -146,13 +147,18 @@ function local(entry: Unread, conversion: EntryConversion): JsonObject {
   const expands = words
     .slice(1)
     .some((word, at) => hasReference(String(word), syntax) && String(args[at]).includes("${"));
-  // Codex passes on those of these variables that are set. A server inherits them here.
-  entry.take("env_vars");
+  const passedOn = arrayOr(entry.take("env_vars")).map((item) =>
+    String(objectOr(item).name ?? item),
+  );
+  const { inheritEnv } = conversion;
   return {
     command,
     args: Array.isArray(given) ? args : given,
     expandArgs: entry.take("expandArgs") ?? (expands || undefined),
     env: pairs(entry.take("env", "environment"), conversion),
+    inheritEnv:
+      entry.take("inheritEnv") ??
+      (inheritEnv === false && passedOn.length > 0 ? passedOn : inheritEnv),
     envFile: path(entry.take("envFile"), true),
     cwd: path(entry.take("cwd"), true),
   };

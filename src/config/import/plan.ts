@@ -95,6 +95,7 @@ class Planner {
     return convertEntry(raw, {
       syntax: client.syntax,
       millisecondTimeout: client.millisecondTimeout,
+      inheritEnv: client.inheritEnv,
       places: { ...this.#places, cwd: folder },
       toProject: isAtHome,
       leavesProject,

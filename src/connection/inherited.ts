@@ -1,0 +1,19 @@
+import type { Environment } from "../files/places.ts";
+import { literalSecrets } from "../model/mask.ts";
+import { isSecretName } from "../model/secret-names.ts";
+import type { StdioTarget } from "../model/server.ts";
+
+/** What most programs need to run at all, on Unix and on Windows. */
+const BASIC =
+  /^(?:HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TE?MP|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:NAME|PROFILE)|HOME(?:DRIVE|PATH)|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*))$/i;
+
+/** The part of our environment that a server gets. */
+export function inheritedBy({ inheritEnv = true }: StdioTarget, env: Environment): Environment {
+  if (inheritEnv === true) return env;
+  const isGiven = ([name, value]: [string, string | undefined]): boolean => {
+    if (BASIC.test(name)) return true;
+    if (inheritEnv !== "no-secrets") return (inheritEnv || []).includes(name);
+    return !isSecretName(name) && literalSecrets(value, ["named"]).length === 0;
+  };
+  return Object.fromEntries(Object.entries(env).filter(isGiven));
+}
