@@ -82,7 +82,7 @@ class Stower {
     const literal = (text: string): string | undefined =>
       literalOf(text, isEscaped && this.#source.dialect === "pi");
     const isSecret = (secret: string, why: string): boolean =>
-      !SWITCH.test(secret) &&
+      !SWITCH.test(secret.trim()) &&
       !isFilePath(secret) &&
       (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
     const typed = (this.#server.secrets ?? []).filter(
@@ -205,4 +205,4 @@ export function stowPatches(
 
 /** Whether a sure secret is left after stowing, as one in a script is. */
 export const holdsSecret = (entry: JsonObject): boolean =>
-  literalSecrets(entry, ["named"]).some((secret) => !SWITCH.test(secret) && !isFilePath(secret));
+  literalSecrets(entry, ["named"]).some((secret) => !SWITCH.test(secret.trim()) && !isFilePath(secret));
