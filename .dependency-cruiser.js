@@ -11,6 +11,7 @@ const LAYERS = [
   "keys",
   "auth",
   "catalog",
+  "usage",
   "store",
   "files",
   "model",

@@ -1,3 +1,5 @@
+import { DAY_MS } from "../src/model/usage.ts";
+import { Counts } from "../src/usage/record.ts";
 import { sandbox } from "../test/support/sandbox.ts";
 import { everything, filesystem, memory } from "../test/support/servers.ts";
 
@@ -24,5 +26,33 @@ export async function warmed(servers: Record<string, object>, top: object = {}):
     const { code, stdout } = await box.cli("list", ...names.slice(at, at + 12));
     if (code !== 0) throw new Error(stdout);
   }
+  return box;
+}
+
+/** Spreads them over 90 days and every tool. The last two days have a line for each call, as shell commands leave. */
+export async function withMillionCalls(box: Box): Promise<Box> {
+  const tools: { server: string; name: string }[] = JSON.parse(
+    (await box.cli("tools", "--json")).stdout,
+  );
+  for (let daysAgo = 0; daysAgo < 90; daysAgo++) {
+    const lastUsed = Date.now() - daysAgo * DAY_MS;
+    let [text, counts] = ["", new Counts()];
+    for (let call = 0; call < 1e6 / 90; call++) {
+      const { server, name } = tools[call % tools.length] as (typeof tools)[number];
+      counts.add(server, name, {
+        calls: 1,
+        errors: 0,
+        lastUsed,
+        ms: { [call % 23]: 1 },
+        bytes: { [call % 41]: 1 },
+      });
+      if (daysAgo < 2) [text, counts] = [text + counts.toLines(), new Counts()];
+    }
+    const day = new Date(lastUsed).toISOString().slice(0, 10);
+    box.write(`~/.pi/agent/mcp-manager/usage/${day}.jsonl`, text + counts.toLines());
+  }
+  const rows: { calls: number }[] = JSON.parse((await box.cli("usage", "--json")).stdout);
+  if (rows.reduce((sum, { calls }) => sum + calls, 0) < 1e6)
+    throw new Error("The record was not read whole");
   return box;
 }

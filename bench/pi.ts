@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { script, scriptedModel } from "../test/support/model.ts";
 import { MODEL, OURS, PI } from "../test/support/pi.ts";
-import { fixture } from "../test/support/servers.ts";
-import { type Box, referenceServers, warmed } from "./load.ts";
+import { everything, fixture } from "../test/support/servers.ts";
+import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
 import { interleave, processTree, report, type Sample } from "./measure.ts";
 
 const NO_MCP = ["--no-mcp"];
@@ -33,12 +33,13 @@ async function runPi(
   child.stdout.resume();
   child.stderr.resume();
   await new Promise((done) => child.on("close", done));
-  if (expected && !model.results()[0]?.includes(expected))
+  if (expected && !model.results().at(-1)?.includes(expected))
     throw new Error(`The call failed: ${model.results()}`);
   const [{ at, messages, tools }] = model.requests;
   return {
     first: at - start,
     whole: performance.now() - start,
+    lastStep: model.requests.at(-1).at - (model.requests.at(-2)?.at ?? 0),
     megabytes,
     tokens: countTokens(JSON.stringify({ messages, tools })),
   };
@@ -127,5 +128,41 @@ export async function promptTokens(): Promise<void> {
     (await tokens(gateway, OURS)) - none,
     { "built-in": builtIn - none },
     0.5,
+  );
+}
+
+export async function calls(): Promise<void> {
+  using box = await warmed({ s: everything() });
+  const echoes = (count: number): unknown =>
+    script(
+      `for (let n = 0; n < ${count}; n++) await tools.mcp__s__echo({ message: "m" + n }); return "all done"`,
+    );
+  const run = { steps: [echoes(100), echoes(1000)], expected: "all done" };
+  const { ours, builtIn } = await interleave(15, {
+    ours: () => runPi(box, OURS, run),
+    builtIn: () => runPi(box, [], run),
+  });
+  report(
+    "1,000 echo calls from a script, with usage recorded",
+    "ms",
+    ours.lastStep,
+    { "built-in": builtIn.lastStep },
+    1.05,
+  );
+}
+
+export async function startWithUsage(): Promise<void> {
+  using fresh = await warmed(referenceServers(12));
+  using used = await withMillionCalls(await warmed(referenceServers(12)));
+  const { none, million } = await interleave(41, {
+    none: () => runPi(fresh, OURS),
+    million: () => runPi(used, OURS),
+  });
+  report(
+    "Pi's start, with a million recorded calls",
+    "ms",
+    million.first,
+    { none: none.first },
+    1.05,
   );
 }

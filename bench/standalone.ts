@@ -8,7 +8,7 @@ import { runPi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
 import { inTerminal } from "../test/support/terminal.ts";
-import { type Box, referenceServers, warmed } from "./load.ts";
+import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
 import { interleave, median, report, type Sample, timed } from "./measure.ts";
 
 export async function listing(): Promise<void> {
@@ -22,21 +22,26 @@ export async function listing(): Promise<void> {
   report("`list`", "ms", ours.ms, { "`pi mcp list`": pi.ms }, 1);
 }
 
+async function toFirstFrame(box: Box): Promise<Sample> {
+  const start = performance.now();
+  await using terminal = inTerminal(box, process.execPath, [CLI]);
+  await terminal.sees("files1");
+  const ms = performance.now() - start;
+  terminal.press("q");
+  await terminal.exited;
+  return { ms };
+}
+
 export async function firstFrame(): Promise<void> {
   using box = await warmed(referenceServers(12));
-  const { bare, ours } = await interleave(15, {
+  using used = await withMillionCalls(await warmed(referenceServers(12)));
+  const { bare, ours, million } = await interleave(21, {
     bare: () => timed(() => inTerminal(box, process.execPath, ["-e", "0"]).exited),
-    async ours() {
-      const start = performance.now();
-      await using terminal = inTerminal(box, process.execPath, [CLI]);
-      await terminal.sees("files1");
-      const ms = performance.now() - start;
-      terminal.press("q");
-      await terminal.exited;
-      return { ms };
-    },
+    ours: () => toFirstFrame(box),
+    million: () => toFirstFrame(used),
   });
   report("The standalone manager's first frame", "ms", ours.ms, { "`node -e 0`": bare.ms }, 6);
+  report("The same, with a million recorded calls", "ms", million.ms, { none: ours.ms }, 1.05);
 }
 
 /** From writing Down or Up to the pty, until the cursor is drawn on the next row. */

@@ -70,6 +70,8 @@ function Window(): ReactElement {
     showsManager: ui.showsManager,
   }));
   const screens = useScreens(open !== undefined);
+  const { records } = useSurroundings().controller.manager;
+  useEffect(() => (showsManager ? records.follow() : undefined), [showsManager, records]);
   useClock();
   return (
     <Box flexDirection="column" width={size.columns} height={size.rows}>

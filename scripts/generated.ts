@@ -32,6 +32,7 @@ function configSchema(): string {
   const file = z.looseObject({
     ...topLevelSchema.shape,
     mcpServers: z.optional(z.record(z.string(), entrySchema)),
+    profiles: z.optional(z.record(z.string(), z.array(z.string()))),
     settings: z.optional(settingsSchema),
   });
   return `${JSON.stringify(z.toJSONSchema(file.register(z.globalRegistry, { title: "mcp.json, as mcp-manager reads it" }), { target: "draft-7" }), null, 2)}\n`;

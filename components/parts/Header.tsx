@@ -1,8 +1,9 @@
 import type { ReactElement } from "react";
 import { goTo } from "../../src/commands/navigation.ts";
 import { widthOf } from "../../src/model/layout.ts";
+import { ALL } from "../../src/model/profile.ts";
 import { STATE_LOOKS } from "../../src/model/state.ts";
-import { formatTokens, plain, type Span, toned } from "../../src/model/text.ts";
+import { formatTokens, plain, type Span, shorten, toned } from "../../src/model/text.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import { totalCost } from "../../src/store/tools.ts";
 import type { UiState } from "../../src/store/ui.ts";
@@ -14,7 +15,7 @@ import { spread } from "./spans.ts";
 function tabsOf({ view, size }: UiState): Span[] {
   return VIEW_IDS.map((each, at) => {
     if (each === view) return toned("accent", `[${at + 1} ${VIEWS[each].title}]`);
-    return toned("dim", size.columns < 70 ? ` ${at + 1} ` : ` ${at + 1} ${VIEWS[each].title} `);
+    return toned("dim", size.columns < 80 ? ` ${at + 1} ` : ` ${at + 1} ${VIEWS[each].title} `);
   });
 }
 
@@ -26,7 +27,16 @@ function totalsOf(state: ManagerState): Span[][] {
   const attention =
     needy > 0 ? [toned("warn", `${needy} need${needy === 1 ? "s" : ""} you`), " · "] : [];
   const tokens = `${formatTokens(totalCost(state))} tokens`;
-  return [[up, ...attention, tokens], [...attention, tokens], [tokens]];
+  const { name } = state.profile;
+  if (name === ALL) return [[up, ...attention, tokens], [...attention, tokens], [tokens]];
+  const profile = toned("accent", shorten(name, 16));
+  const lead = [profile, " · "];
+  return [
+    ["profile ", ...lead, up, ...attention, tokens],
+    [...lead, ...attention, tokens],
+    [...lead, tokens],
+    [profile],
+  ];
 }
 
 const NAME = toned("bold", " MCP ");

@@ -17,7 +17,7 @@ export interface Column<T> {
   growsTo?: number;
   alignRight?: boolean;
   /** On a narrow screen, columns with the highest number go first. */
-  dropOrder?: number;
+  dropOrder?: number | undefined;
   cell(item: T, width: number): Line;
 }
 

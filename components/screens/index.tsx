@@ -2,11 +2,13 @@ import type { ReactElement } from "react";
 import type { Route, RouteOf } from "../../src/store/routes.ts";
 import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { AlternativePicker } from "./AlternativePicker.tsx";
+import { CallDetails } from "./Call.tsx";
 import { Actions, KeySearch } from "./CommandMenus.tsx";
 import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
 import { EditForm } from "./EditForm.tsx";
 import { BuiltInConsent, ImportPicker } from "./Import.tsx";
 import { MoveServer } from "./Move.tsx";
+import { ProfileChooser, ProfileForm } from "./Profiles.tsx";
 import { Question } from "./Question.tsx";
 import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
 import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
@@ -60,6 +62,9 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
   resource: ResourceReader,
   "log-line": LogLineDetails,
   change: ChangeDetails,
+  call: CallDetails,
+  profiles: ProfileChooser,
+  "save-profile": ProfileForm,
   question: Question,
 };
 

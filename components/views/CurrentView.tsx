@@ -5,13 +5,16 @@ import { wrap } from "../../src/model/layout.ts";
 import { describeProblem } from "../../src/model/problem.ts";
 import { type Line, type Span, tildePath, toned } from "../../src/model/text.ts";
 import { serverList, toolList } from "../../src/store/lists.ts";
+import { noticesOf } from "../../src/store/notices.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import type { UiState, View } from "../../src/store/ui.ts";
+import { adviceOf } from "../../src/store/usage.ts";
 import { currentList } from "../../src/store/views.ts";
 import { useHome, useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Lines } from "../parts/Lines.tsx";
-import { indented, spread, typingSpans } from "../parts/spans.ts";
+import { indented, keyHints, spread, typingSpans } from "../parts/spans.ts";
+import { CallsView } from "./CallsView.tsx";
 import { ChangesView } from "./ChangesView.tsx";
 import { LogsView } from "./LogsView.tsx";
 import { ServersView } from "./ServersView.tsx";
@@ -22,6 +25,7 @@ const COMPONENTS: Record<View, (area: Area) => ReactElement> = {
   tools: ToolsView,
   logs: LogsView,
   changes: ChangesView,
+  calls: CallsView,
 };
 
 /** What the list is showing: whose rows, through which filters, and how many. */
@@ -32,6 +36,7 @@ function scopeLine(state: ManagerState, ui: UiState, width: number): Line[] {
   const scopes = {
     servers: [],
     changes: [],
+    calls: [],
     tools: [
       ui.allServers ? "all servers" : server,
       ...(ui.effect === "all"
@@ -42,7 +47,7 @@ function scopeLine(state: ManagerState, ui: UiState, width: number): Line[] {
     ],
     logs: [server, ui.channel, ui.cursors.logs ? "paused" : "following"],
   };
-  const scope = scopes[view].join(" · ");
+  const scope = [...scopes[view], ...(ui.onlyUnused ? ["unused only"] : [])].join(" · ");
   const typed: Span[] =
     finding === undefined ? [filter] : typingSpans(filter, finding, Math.floor(width / 2));
   const search =
@@ -53,11 +58,10 @@ function scopeLine(state: ManagerState, ui: UiState, width: number): Line[] {
   return [spread([" ", toned("bold", scope), ...search], [[toned("dim", count)]], width)];
 }
 
-/** Faults of whole files, which no row can show. */
-function fileProblems(
-  { errors, notices, trust, projectEntries, servers }: ManagerState,
-  home: string,
-): Line[] {
+/** Faults of whole files, and advice, which no row can show. */
+function fileProblems(state: ManagerState, home: string): Line[] {
+  const { errors, trust, projectEntries, servers, profile } = state;
+  const advice = adviceOf(state);
   const text = (problem: (typeof errors)[number]): string =>
     tildePath(describeProblem(problem), home);
   const isUnseen =
@@ -65,8 +69,9 @@ function fileProblems(
   return [
     ...errors.map((problem) => [
       toned("bad", `✗ ${text(problem)} `),
-      toned("accent", keyFor("edit-file")),
-      " edit",
+      ...(problem === profile.problem && !problem.file
+        ? keyHints(["profiles", "switch"])
+        : keyHints(["edit-file", "edit"])),
     ]),
     ...(isUnseen
       ? [
@@ -77,7 +82,8 @@ function fileProblems(
           ],
         ]
       : []),
-    ...notices.map((problem) => [toned("warn", `! ${text(problem)}`)]),
+    ...noticesOf(state).map((problem) => [toned("warn", `! ${text(problem)}`)]),
+    ...(advice ? [[`${advice.text}: `, ...keyHints(["advice", "make them codemode"])]] : []),
   ];
 }
 

@@ -12,6 +12,7 @@ import { serverList } from "../../src/store/lists.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import { costOf, hasExceptions, type ToolRow, toolRows } from "../../src/store/tools.ts";
 import type { UiState } from "../../src/store/ui.ts";
+import { serverTally } from "../../src/store/usage.ts";
 import { useHome, useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";
@@ -19,6 +20,7 @@ import { type Preview, Split } from "../parts/Split.tsx";
 import { bar } from "../parts/spans.ts";
 import type { Column } from "../parts/Table.tsx";
 import { secondsSince, serverDetails } from "./details.ts";
+import { columnOfUse } from "./use-column.ts";
 
 const BAR_WIDTH = 10;
 const LONGEST_NAME = 40;
@@ -85,6 +87,7 @@ function columns({ state, ui }: Scene): Column<Server>[] {
       dropOrder: 4,
       cell: (server) => tokens(server, "ifDirect"),
     },
+    ...columnOfUse(state, ui.serverSort, 3.5, (server: Server) => serverTally(state, server)),
     {
       title: "FROM",
       width: most(4, (server) => describeSource(server).length),

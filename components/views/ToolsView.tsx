@@ -9,6 +9,7 @@ import { problemIn, STATE_LOOKS } from "../../src/model/state.ts";
 import { formatTokens, type Line, type Tone, toned } from "../../src/model/text.ts";
 import { noveltyOf, serverList, toolLabel, toolList } from "../../src/store/lists.ts";
 import { type ToolRow, toolRows } from "../../src/store/tools.ts";
+import { toolTally } from "../../src/store/usage.ts";
 import { useHome, useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";
@@ -16,6 +17,7 @@ import { type Preview, Split } from "../parts/Split.tsx";
 import { bar } from "../parts/spans.ts";
 import type { Column } from "../parts/Table.tsx";
 import { toolDetails } from "./details.ts";
+import { columnOfUse } from "./use-column.ts";
 
 const LONGEST_NAME = 48;
 
@@ -96,6 +98,7 @@ function columns({ state, ui, server }: Scene): Column<ToolRow>[] {
       dropOrder: 2,
       cell: ({ tool }) => formatTokens(tool.tokens),
     },
+    ...columnOfUse(state, ui.toolSort, 3.5, (row: ToolRow) => toolTally(state, row)),
     {
       title: "COST",
       width: 10,

@@ -12,7 +12,7 @@ import { outputLimit } from "../../src/model/exposure.ts";
 import { summaryOf } from "../../src/model/naming.ts";
 import { describeReason } from "../../src/model/reason.ts";
 import { locate, type Server } from "../../src/model/server.ts";
-import { problemIn } from "../../src/model/state.ts";
+import { describeLeftOut, problemIn } from "../../src/model/state.ts";
 import {
   formatTokens,
   grouped,
@@ -21,9 +21,11 @@ import {
   tildePath,
   toned,
 } from "../../src/model/text.ts";
+import { describeTally } from "../../src/model/usage.ts";
 import type { ManagerState } from "../../src/store/store.ts";
 import type { ToolRow } from "../../src/store/tools.ts";
 import type { UiState } from "../../src/store/ui.ts";
+import { earlierFailure, serverTally, toolTally } from "../../src/store/usage.ts";
 import { keyHints, labelled } from "../parts/spans.ts";
 
 export const secondsSince = (since: number, { now }: UiState): number =>
@@ -48,6 +50,10 @@ function troubleLines(server: Server, { state: { logs }, ui }: Scene, home: stri
     ];
   if (state.kind === "disabled" && server.config?.turnedOffBy)
     return [labelled("Try", ...keyHints(["project", "turn it on in this project"]))];
+  if (state.kind === "outside")
+    return [labelled("Now", `${describeLeftOut(state)}   `, ...keyHints(["profiles", "switch"]))];
+  if (state.kind === "paused")
+    return [labelled("Now", `${describeLeftOut(state)}   `, ...keyHints(["pause", "resume"]))];
   const problem = problemIn(state);
   if (!problem) return [];
   const summary = tildePath(problem.summary, home);
@@ -96,6 +102,14 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     server.signedIn && "signed in",
   ];
   const fix = fixable(server)?.fix;
+  const [failure, tally] = [earlierFailure(scene.state, server), serverTally(scene.state, server)];
+  const past =
+    failure &&
+    labelled(
+      "Failed",
+      `${failure.when}: ${[failure.summary, failure.cause].filter(Boolean).join(": ")}  `,
+      ...(failure.stderr.length > 0 ? keyHints(["logs", "its stderr"]) : []),
+    );
   const lines = [
     ...troubleLines(server, scene, home),
     scene.state.watched.has(server.name) &&
@@ -120,17 +134,18 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     server.keys && labelled("Keys", `${server.keys.map(({ name }) => name).join(", ")} stored`),
     labelled("From", where(origin), override ? `, overridden in ${where(override)}` : ""),
     ...server.shadows.map((shadowed) => labelled("Over", `shadows ${where(shadowed)}`)),
+    tally?.calls && labelled("Use", describeTally(tally)),
+    past,
     offers && labelled("Has", offers.filter(Boolean).join(", ")),
     life && labelled("Life", life.filter(Boolean).join(" · ")),
   ];
   return lines.filter((line): line is Line => Boolean(line));
 }
 
-export function toolDetails(
-  { key, server, tool, access, exposure, because }: ToolRow,
-  { servers, settings, granted }: ManagerState,
-  home: string,
-): Line[] {
+export function toolDetails(row: ToolRow, state: ManagerState, home: string): Line[] {
+  const { key, server, tool, access, exposure, because } = row;
+  const { servers, settings, granted } = state;
+  const tally = toolTally(state, row);
   const is = access === "ask" ? `${exposure}, and asks first` : exposure;
   const limit = outputLimit(settings, servers.get(server)?.config, tool);
   return [
@@ -142,6 +157,7 @@ export function toolDetails(
     ...(granted.has(key)
       ? [labelled("Now", "allowed for this session   ", ...keyHints(["ask-tool", "ask again"]))]
       : []),
+    ...(tally ? [labelled("Use", describeTally(tally))] : []),
     labelled("Limit", `${grouped(limit.bytes)} bytes of output, from ${limit.from}`),
     tool.description?.trim().slice(0, 20_000) || tool.title || [toned("dim", "No description")],
   ];

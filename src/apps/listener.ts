@@ -10,7 +10,8 @@ export function openAppsFor(manager: Calling & Requests & User): void {
   if (watched.has(manager)) return;
   watched.add(manager);
   let host: Promise<AppHost> | undefined;
-  manager.calls.listen(({ server, tool, args, caller }, result) => {
+  manager.calls.listen(async ({ sent, result }) => {
+    const { server, tool, args, caller } = await sent;
     const isWanted = caller.kind !== "app" && appUriOf(tool);
     if (!isWanted || !manager.offers(server, "extensions")) return;
     host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));

@@ -9,6 +9,7 @@ const TOKEN_KEPT_MS = 30_000;
 export function terminalHost(places: Places, approve: boolean | undefined, ask?: Ask): Host {
   const tokens = new Map<string, Promise<string | undefined>>();
   return {
+    name: ask ? "the manager" : "a shell command",
     places,
     ask,
     trust: () => ({ flag: approve }),

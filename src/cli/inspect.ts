@@ -6,13 +6,14 @@ import type { Manager } from "../manager/manager.ts";
 import { describeProgress, effectOf } from "../model/catalog.ts";
 import { parseExactJson } from "../model/digits.ts";
 import { isObject } from "../model/json.ts";
-import { describeProblem, UsageFailure } from "../model/problem.ts";
+import { describeProblem, Failure, UsageFailure } from "../model/problem.ts";
 import { describeReason, reasonText } from "../model/reason.ts";
 import { isActive } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { firstLine, formatTokens, shorten } from "../model/text.ts";
 import { doctorText, findings } from "../report/doctor.ts";
 import { toolRows } from "../store/tools.ts";
+import { earlierFailure } from "../store/usage.ts";
 import { resultText } from "../tools/results.ts";
 import { askOnTerminal } from "./ask.ts";
 import { canPrompt, print, printJson, warn } from "./output.ts";
@@ -23,6 +24,8 @@ interface Options {
 }
 
 export async function doctor(manager: Manager, { json }: Options): Promise<void> {
+  // First, or a failure now would take the place of an earlier one.
+  await manager.records.load();
   await manager.connectAll(manager.servers().filter(isActive));
   const state = manager.store.getState();
   if (json) printJson({ findings: findings(state) });
@@ -40,6 +43,8 @@ export async function tools(
   const chosen = (): ReturnType<Manager["servers"]> =>
     name ? [manager.server(name)] : manager.servers().filter(isActive);
   await manager.connectAll(chosen().filter(({ catalog }) => !catalog));
+  const stopped = manager.store.getState().profile.problem;
+  if (stopped) throw new Failure(stopped.summary, stopped.next);
   for (const server of chosen()) {
     const problem = problemIn(server.state);
     if (!problem) continue;
@@ -104,15 +109,25 @@ export async function call(
 
 const MOST_MESSAGES = 200;
 
-export function logs(manager: Manager, server: string | undefined): void {
-  if (server) manager.server(server);
+export async function logs(manager: Manager, server: string | undefined): Promise<void> {
+  const servers = server ? [manager.server(server)] : manager.servers();
+  await manager.records.load();
+  const failures = servers.flatMap((each) => {
+    const failure = earlierFailure(manager.store.getState(), each);
+    if (!failure) return [];
+    const heading = `${new Date(failure.at).toISOString()} [${each.name}] failed ${failure.when}`;
+    return [
+      heading,
+      describeProblem(failure),
+      ...failure.stderr.map((line) => `stderr: ${line}`),
+    ].join("\n    ");
+  });
   const path = logPath(manager.places);
   const messages = (glimpse(path) ?? "")
     .split(/\n(?! )/)
     .filter((message) => (server ? message.split(" ", 2)[1] === `[${server}]` : message));
-  if (messages.length > 0) print(messages.slice(-MOST_MESSAGES).join("\n"));
+  const all = [...messages.slice(-MOST_MESSAGES), ...failures].map((text) => text.trimEnd());
+  if (all.length > 0) print(all.join("\n"));
   else
-    warn(
-      `${path} has no messages${server ? ` from ${server}` : ""}. For stderr, press l in the manager, or run \`mcp-manager doctor\`.`,
-    );
+    warn(`${path} has no messages${server ? ` from ${server}` : ""}, and no failure is on record.`);
 }

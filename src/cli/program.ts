@@ -10,6 +10,7 @@ import { withManager } from "./run.ts";
 
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
+const PROFILE = ["--profile <name>", "use only the servers and tools of this profile"] as const;
 const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
 
 function addHelp(): string {
@@ -29,6 +30,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .version(manifest.version)
     .option("--approve", "trust this project for this run")
     .option("--no-approve", "don't trust this project for this run")
+    .option(...PROFILE)
     .option("--cached", "open the manager without starting any server")
     .enablePositionalOptions()
     .showHelpAfterError("Run mcp-manager --help for the commands.")
@@ -44,7 +46,8 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         it.setOptionValue("cached", true);
       })
       .option("--approve", "trust this project for this run")
-      .option("--no-approve", "don't trust it for this run");
+      .option("--no-approve", "don't trust it for this run")
+      .option(...PROFILE);
   // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
   type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
   const run =
@@ -85,9 +88,18 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("doctor", "say what is wrong, and what to do about it")
     .option(...JSON_FLAG)
     .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
-  command("logs [server]", "print the last messages in mcp.log").action(
-    run(async (manager, server) => (await inspect()).logs(manager, server)),
-  );
+  command("usage [server]", "show what was called in the last 90 days, in any host")
+    .option(...JSON_FLAG)
+    .option("--clear", "empty the record")
+    .action(
+      run(async (manager, server, options) =>
+        (await import("./usage.ts")).usage(manager, server, options),
+      ),
+    );
+  command(
+    "logs [server]",
+    "print the last messages in mcp.log, and each server's last failure",
+  ).action(run(async (manager, server) => (await inspect()).logs(manager, server)));
 
   for (const verb of ["enable", "disable"]) {
     command(

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { PROFILE_VARIABLE } from "../config/profiles.ts";
 import { findPlaces } from "../files/places.ts";
 import { Manager } from "../manager/manager.ts";
 import type { Ask } from "../model/dialog.ts";
@@ -7,6 +8,7 @@ import { honourProxy } from "./proxy.ts";
 
 export interface GlobalOptions {
   approve?: boolean | undefined;
+  profile?: string | undefined;
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -18,6 +20,7 @@ export async function withManager(
   ask?: Ask,
 ): Promise<void> {
   const places = findPlaces(process.cwd(), process.env);
+  if (options.profile !== undefined) places.env[PROFILE_VARIABLE] = options.profile;
   honourProxy(places);
   const manager = new Manager(terminalHost(places, options.approve, ask));
   for (const signal of SIGNALS) {

@@ -21,6 +21,9 @@ export interface Terminal {
 /** The commands that a message or a hint can name. */
 export type CommandId =
   | "add"
+  | "advice"
+  | "pause"
+  | "profiles"
   | "ask-tool"
   | "check-all"
   | "close"

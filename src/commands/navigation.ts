@@ -9,7 +9,9 @@ import { type Action, type Command, type Context, nextOf } from "./context.ts";
 /** Puts the cursor on a row. On the last line of a log, it follows the new ones. */
 export function moveTo({ state, ui, set }: Context, key: string | undefined): void {
   const { items, keyAt } = currentList(state, ui);
-  const follows = ui.view === "logs" && key === keyAt(items.length - 1);
+  const follows =
+    (ui.view === "logs" && key === keyAt(items.length - 1)) ||
+    (ui.view === "calls" && key === keyAt(0));
   set({ cursors: { ...ui.cursors, [ui.view]: follows ? undefined : key } });
 }
 
@@ -74,6 +76,7 @@ export async function goTo(context: Context, view: View): Promise<void> {
     filters,
     marks: new Set(),
     effect: "all",
+    onlyUnused: false,
     allServers: false,
     cursors: { servers: server?.name },
   });
@@ -87,8 +90,8 @@ export async function goTo(context: Context, view: View): Promise<void> {
 function back(context: Context): unknown {
   const { ui, set, terminal, say, keyFor } = context;
   if (ui.marks.size > 0) return set({ marks: new Set() });
-  if (ui.filters[ui.view] || ui.effect !== "all")
-    return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all" });
+  if (ui.filters[ui.view] || ui.effect !== "all" || ui.onlyUnused)
+    return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all", onlyUnused: false });
   if (ui.view !== "servers") return goTo(context, "servers");
   return terminal.closesOnEscape ? terminal.close() : say(`${keyFor("close")} closes the manager`);
 }
@@ -112,7 +115,7 @@ export const NAVIGATION: Command[] = [
     title: "Sort another way",
     keys: ["o"],
     unavailable: ({ ui }) =>
-      ui.view === "logs" || ui.view === "changes" ? "This view is in order of time" : undefined,
+      ui.view === "servers" || ui.view === "tools" ? undefined : "This view is in order of time",
     run({ ui, set, say }) {
       const [serverSort, toolSort] = [
         nextOf(SERVER_SORTS, ui.serverSort),
@@ -125,6 +128,12 @@ export const NAVIGATION: Command[] = [
       );
       say(`Sorted by ${ui.view === "tools" ? toolSort : serverSort}`);
     },
+  },
+  {
+    title: "Show only what is unused, or all",
+    keys: ["n"],
+    views: ["servers", "tools"],
+    run: ({ ui, set }) => set({ onlyUnused: !ui.onlyUnused }),
   },
   {
     title: "Copy the command, tool name, log or diff",

@@ -5,6 +5,7 @@ import { type Command, type CommandId, type Context, keyLabel, type Scene } from
 import { goTo, LOG_COMMANDS, MOVES, NAVIGATION } from "./navigation.ts";
 import { save } from "./save.ts";
 import { SERVER_COMMANDS } from "./servers.ts";
+import { SESSION_COMMANDS } from "./session.ts";
 import { TOOL_COMMANDS } from "./tools.ts";
 
 /** Every key of the manager. The order is that of the key line and the menus. */
@@ -25,6 +26,7 @@ export const COMMANDS: Command[] = [
   ...SERVER_COMMANDS,
   ...TOOL_COMMANDS,
   ...LOG_COMMANDS,
+  ...SESSION_COMMANDS,
   {
     title: "Read the change, to undo or redo just that one",
     keys: ["enter"],

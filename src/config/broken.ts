@@ -10,8 +10,10 @@ export interface BrokenFile {
   source: Source;
   problem: Problem;
   mayRestrict(server: string, reach: Reach): boolean;
+  mayChooseProfile: boolean;
 }
 
+const CHOOSES_PROFILE = /"settings"[^}]*"profile"/i;
 const ASKS_FOR_ALL = /"settings"[^}]*approveTools/i;
 /** Claude Code's rules can reach servers without naming them. */
 const DENIES_ALL = /"mcp__\*|"(?:deny|ask)"[^\]]*"\*/;
@@ -44,6 +46,7 @@ export function brokenFile(source: Source, problem: Problem, lastGood: string): 
   return {
     source,
     problem,
+    mayChooseProfile: CHOOSES_PROFILE.test(text ?? "") && !CHOOSES_PROFILE.test(lastGood),
     mayRestrict: (...asked) => isMentioned(...asked) && !wasMentioned(...asked),
   };
 }

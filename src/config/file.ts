@@ -1,11 +1,13 @@
 import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Profile } from "../model/profile.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "../model/schema.ts";
 import type { Source } from "../model/server.ts";
 import { nearMatches } from "../model/text.ts";
 import type { ClaudeRules } from "./claude.ts";
 import { linesOfKeys, nodeAt, parseDocument } from "./document.ts";
 import { type Fields, readFields, writtenAs } from "./fields.ts";
+import { readProfiles, unreadChoice } from "./profile-fields.ts";
 import { misspelledRestriction, restrictingFieldFor } from "./restrictions.ts";
 import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
 
@@ -18,6 +20,9 @@ export interface ConfigFile {
   notices: Problem[];
   /** An `approveTools` for all servers that can't be read. */
   unreadSetting?: Problem | undefined;
+  profiles?: Profile[];
+  /** A choice of profile that can't be read. */
+  unreadProfile?: Problem | undefined;
   claude?: ClaudeRules;
 }
 
@@ -82,6 +87,7 @@ const USER_ONLY = [
   "preferProjectMcpJson",
   "projectCommandValues",
   "secretStore",
+  "usage",
 ] as const;
 
 /** Throws when the text doesn't parse. */
@@ -100,6 +106,8 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const settingsKey = writtenAs("settings", value);
   const nested = readFields(settingsSchema, objectOr(value[settingsKey]), "settings.");
   const unread = unreadSetting(value, settingsKey, nested);
+  const { profiles, notices: aboutProfiles } = readProfiles(value, path);
+  const choice = unreadChoice(value, objectOr(value[settingsKey]), nested);
   const notices = [...nested.invalid, ...nested.unknown].flatMap(([key, problem]) =>
     unread && isAboutAsking(key) ? [] : problem,
   );
@@ -127,7 +135,9 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
     servers,
     settings: { ...top.values, ...nested.values },
     errors: [...top.invalid.values()].map(located),
-    notices: notices.map(located),
+    notices: [...notices, ...aboutProfiles].map(located),
+    profiles,
+    unreadProfile: choice && located(choice),
     unreadSetting: unread && {
       ...located(unread),
       fix: unread.fix && { ...unread.fix, isTopLevel: true },

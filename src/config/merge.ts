@@ -3,6 +3,7 @@ import { forcedDirectTools } from "../model/exposure.ts";
 import { objectOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Profile } from "../model/profile.ts";
 import type { Settings } from "../model/schema.ts";
 import type { Definition, Source } from "../model/server.ts";
 import type { BrokenFile } from "./broken.ts";
@@ -15,6 +16,9 @@ export interface Merged {
   /** Every entry in the project's files: what trusting it allows. */
   projectEntries: Definition[];
   settings: Settings;
+  profiles: Profile[];
+  /** Why the files' choice of profile can't be known. */
+  unreadProfile: Problem | undefined;
   errors: Problem[];
   notices: Problem[];
 }
@@ -75,9 +79,22 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
     servers: [...layered, ...clashes.filter(({ name }) => !names.has(name))],
     projectEntries,
     settings,
+    profiles: profilesIn(trusted),
+    unreadProfile:
+      trusted.find((file) => file.unreadProfile)?.unreadProfile ??
+      broken.find(
+        ({ source, mayChooseProfile }) => mayChooseProfile && source.defines && isTrusted(source),
+      )?.problem,
     errors: defining.flatMap((file) => file.errors),
     notices: [...notices, ...leftAbove(files, isTrusted)],
   };
+}
+
+/** A project adds profiles, but can't widen one of the user's by taking its name. */
+function profilesIn(files: ConfigFile[]): Profile[] {
+  const ranked = files.toSorted((a, b) => Number(!a.source.project) - Number(!b.source.project));
+  const all = ranked.flatMap(({ profiles = [] }) => profiles);
+  return [...new Map(all.map((profile) => [profile.name, profile])).values()];
 }
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({

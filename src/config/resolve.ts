@@ -116,7 +116,7 @@ function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<
   const text = readText(path);
   if (text === undefined)
     throw new Failure(`The "envFile" ${path} doesn't exist`, "Create it, or correct the path.");
-  const values = parseEnv(text.trim()) as Record<string, string>;
+  const values = parseEnv(text.trim().replace(/\r\n?/g, "\n")) as Record<string, string>;
   for (const [name, value] of Object.entries(values))
     resolver.used?.(name, value, isSecretName(name) || !isPlainSetting(name, value));
   return values;

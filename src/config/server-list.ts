@@ -43,6 +43,7 @@ export function serverLists(file: JsonObject, path: string): [string[], ...strin
 /** Without a wrapper, servers share the top level with these. */
 const NOT_SERVERS = [
   "settings",
+  "profiles",
   "imports",
   "inputs",
   "$schema",

@@ -205,4 +205,6 @@ export function stowPatches(
 
 /** Whether a sure secret is left after stowing, as one in a script is. */
 export const holdsSecret = (entry: JsonObject): boolean =>
-  literalSecrets(entry, ["named"]).some((secret) => !SWITCH.test(secret.trim()) && !isFilePath(secret));
+  literalSecrets(entry, ["named"]).some(
+    (secret) => !SWITCH.test(secret.trim()) && !isFilePath(secret),
+  );

@@ -136,10 +136,13 @@ async function writable(path: string): Promise<Stats> {
 }
 
 /** Saves one of our own files, which `readOwnJson` reads. */
-export async function writeOwnJson(path: string, value: unknown): Promise<void> {
+export const writeOwnJson = (path: string, value: unknown): Promise<void> =>
+  writeOwnText(path, JSON.stringify(value));
+
+export async function writeOwnText(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const atomically = await import("atomically");
-  await atomically.writeFile(path, JSON.stringify(value), {
+  await atomically.writeFile(path, text, {
     mode: PRIVATE,
     fsync: false,
     timeout: RETRY_MS,

@@ -7,6 +7,8 @@ import type { JsonObject } from "../model/json.ts";
 export interface Caller extends RequestOptions {
   /** "user" is someone who runs a tool by hand and has confirmed it. Rules are for everyone else. */
   kind: "model" | "app" | "shell" | "user";
+  /** For the Calls view, where the kind doesn't say enough. */
+  name?: string | undefined;
   /** Absent when there is nobody to ask. */
   ask?: Ask | undefined;
   /** Names the script that the call comes from, so that the rest of its calls can be refused at one stroke. */
@@ -34,5 +36,13 @@ export interface Call {
   caller: Caller;
 }
 
-/** Told of each call that is sent. */
-export type CallListener = (call: Call, result: Promise<ToolResult>) => void;
+/** A call from the moment that it is asked for. */
+export interface Attempt {
+  request: CallRequest;
+  caller: Caller;
+  /** Never settles for a call that is refused, or whose server doesn't start. */
+  sent: Promise<Call>;
+  result: Promise<ToolResult>;
+}
+
+export type CallListener = (attempt: Attempt) => void;

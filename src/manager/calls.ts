@@ -19,6 +19,9 @@ const URL_ELICITATION_REQUIRED = -32042;
 /** The server has no such tool, or this caller may not reach it. */
 export class Unavailable extends Failure {}
 
+/** The call needed a yes, and got none. */
+export class Declined extends Failure {}
+
 /** The tool's schema or annotations are not those that the call was written and judged for. Nothing was sent. */
 export class ToolChanged extends Failure {
   readonly tool: Tool;
@@ -52,7 +55,19 @@ export class Calls {
     this.#listeners.add(listener);
   }
 
-  async call(request: CallRequest, caller: Caller): Promise<ToolResult> {
+  call(request: CallRequest, caller: Caller): Promise<ToolResult> {
+    const sent = Promise.withResolvers<Call>();
+    const result = this.#run(request, caller, sent.resolve);
+    for (const listener of this.#listeners)
+      listener({ request, caller, sent: sent.promise, result });
+    return result;
+  }
+
+  async #run(
+    request: CallRequest,
+    caller: Caller,
+    onSent: (call: Call) => void,
+  ): Promise<ToolResult> {
     const { server, args, seen } = request;
     refuseRounded(args);
     const call = { server, args, caller, tool: await this.#find(request, caller) };
@@ -70,11 +85,11 @@ export class Calls {
         );
     };
     try {
-      return await this.#send(call, lastCheck);
+      return await this.#send(call, lastCheck, onSent);
     } catch (error) {
       // A caller that had no declaration has none to correct, so its call is simply judged afresh.
       if (error instanceof ToolChanged && !seen)
-        return this.call({ ...request, seen: error.tool }, caller);
+        return this.#run({ ...request, seen: error.tool }, caller, onSent);
       throw error;
     }
   }
@@ -146,27 +161,30 @@ export class Calls {
       );
       isAllowed = await (await this.#approvals).request(call, because, ask);
     } else {
-      throw new Failure(
+      throw new Declined(
         `${server}/${tool.name} needs the user's approval (${describeReason(because)}), and there is nobody to ask`,
         "It was not run. The user can approve it in an interactive session.",
       );
     }
     caller.signal?.throwIfAborted();
     if (!isAllowed)
-      throw new Failure(`The user declined the call to ${server}/${tool.name}`, "It was not run.");
+      throw new Declined(`The user declined the call to ${server}/${tool.name}`, "It was not run.");
   }
 
-  async #send(call: Call, lastCheck: () => void): Promise<ToolResult> {
+  async #send(
+    call: Call,
+    lastCheck: () => void,
+    onSent: (call: Call) => void,
+  ): Promise<ToolResult> {
     const { server, tool, args, caller } = call;
     const { host, ask } = this.#manager;
-    const sent = Promise.withResolvers<void>();
     const send = (): Promise<JsonObject> =>
       this.#manager
         .connection(server)
         .callTool({ name: tool.name, arguments: args }, caller, (attempt) => {
           lastCheck();
           this.#noteRun(call, attempt);
-          sent.resolve();
+          onSent(call);
         });
     const result = send().catch(async (error: unknown) => {
       const wantsPages = error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
@@ -176,10 +194,7 @@ export class Calls {
         return send();
       throw error;
     });
-    await Promise.race([sent.promise, result]);
-    const repaired = result.then(toToolResult);
-    for (const listener of this.#listeners) listener(call, repaired);
-    return repaired;
+    return toToolResult(await result);
   }
 
   #noteRun({ server, caller }: Call, attempt: number): void {

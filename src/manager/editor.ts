@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { inWordsOf } from "../config/dialect-move.ts";
+import { parseDocument } from "../config/document.ts";
 import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
+import { writtenAs } from "../config/fields.ts";
 import { applyPatches } from "../config/json-edit.ts";
 import { entryOf } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
@@ -13,6 +16,7 @@ import type { JsonObject, Patch } from "../model/json.ts";
 import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
 import type { Fix } from "../model/problem.ts";
 import { Failure } from "../model/problem.ts";
+import { ALL } from "../model/profile.ts";
 import type { Exposure } from "../model/schema.ts";
 import { editedAt, locate, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
@@ -323,6 +327,24 @@ export class Editor {
 
   moveSecrets(servers: Server[], options: SaveOptions = {}): Promise<Saved[]> {
     return moveSecrets(this.#manager, servers, options);
+  }
+
+  /** Saves a profile to the user's own file. `shown` is the list that it replaces, as the user saw it. */
+  saveProfile(name: string, items: string[], shown: string[] | undefined): Promise<Saved> {
+    const source = this.#manager.targets.user;
+    checkName(name);
+    if (name === ALL) throw new Failure(`"${ALL}" means every server`, "Choose another name.");
+    const change = (text: string, { profiles }: Config): string => {
+      if (!isDeepStrictEqual(profiles.find((each) => each.name === name)?.items, shown))
+        throw new Failure(`The profile ${name} was changed meanwhile`, "Look at it again.");
+      const key = writtenAs("profiles", parseDocument(text, source.path).value);
+      return applyPatches(text, [{ path: [key, name], value: items }], source.path);
+    };
+    return save(
+      this.#manager,
+      { summary: `Saved the profile ${name}`, source, name: "", change },
+      {},
+    );
   }
 
   reverse(which: Parameters<typeof reverse>[1], options: SaveOptions = {}): Promise<Saved> {

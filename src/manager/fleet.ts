@@ -60,7 +60,7 @@ export class Fleet {
   }
 
   /** Applies a config. Only servers whose connection settings changed are restarted. */
-  reconcile({ servers: definitions, ...rest }: Config): void {
+  reconcile({ servers: definitions, unreadProfile, ...rest }: Config): void {
     const before = { members: this.#members, servers: this.#store.getState().servers };
     const servers = new Map<string, Server>();
     const stored = storedKeys(this.#host.places);
@@ -81,7 +81,7 @@ export class Fleet {
 
   #admit(
     given: Definition,
-    { trust, settings }: Omit<Config, "servers">,
+    { trust, settings }: Pick<Config, "trust" | "settings">,
     stored: Scope["keys"],
     member?: Member,
     known?: Server,

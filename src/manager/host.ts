@@ -44,6 +44,8 @@ export interface Hooks {
 
 /** What the manager needs from Pi or the terminal. Servers are offered only what the host can do. */
 export interface Host {
+  /** Says where a failure happened, to whoever reads of it later. */
+  name: string;
   places: Places;
   trust(): TrustHints;
   providerToken(provider: string): Promise<string | undefined>;

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { MB } from "../model/limits.ts";
-import { printable, shorten } from "../model/text.ts";
+import { detached, printable, shorten } from "../model/text.ts";
 import type { Exchange, LogChannel, ManagerStore } from "../store/store.ts";
 
 /** For each server and channel. */
@@ -77,6 +77,3 @@ export class Logbook {
     } catch {}
   }
 }
-
-/** A slice of a string keeps the whole string in memory; a copy doesn't. */
-const detached = (text: string): string => Buffer.from(text).toString();

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { credentialsPath } from "../auth/credentials.ts";
 import { type Config, ConfigLoader } from "../config/loader.ts";
+import {
+  asPaused,
+  forSession,
+  PAUSED_VARIABLE,
+  PROFILE_VARIABLE,
+  pausedIn,
+  problemWithProfile,
+} from "../config/profiles.ts";
 import { editTargets, type Targets } from "../config/sources.ts";
 import { piSettingsPath, saveTrust, type TrustHints, trustPath } from "../config/trust.ts";
 import { launchKey } from "../config/written.ts";
@@ -14,6 +22,7 @@ import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import type { Server, Source } from "../model/server.ts";
+import { describeLeftOut } from "../model/state.ts";
 import { didYouMean } from "../model/text.ts";
 import { createManagerStore, type ManagerStore } from "../store/store.ts";
 import { Arrivals } from "./arrivals.ts";
@@ -24,6 +33,7 @@ import type { Calling, Connections, Files, Requests, User } from "./doors.ts";
 import { sweepExpired } from "./expiry.ts";
 import { Fleet, type StartPolicy } from "./fleet.ts";
 import type { Host } from "./host.ts";
+import { Records } from "./records.ts";
 import { RegisteredServers } from "./registered.ts";
 import { SignIns } from "./sign-ins.ts";
 import type { Watcher } from "./watcher.ts";
@@ -44,6 +54,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   readonly fleet: Fleet;
   readonly calls: Calls;
   readonly signIns: SignIns;
+  readonly records: Records;
   /** Asks the user on a server's behalf. Undefined when there is no user. */
   readonly ask: Ask | undefined;
   readonly #closing = new AbortController();
@@ -64,6 +75,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.fleet = new Fleet(host, this.store, features);
     this.calls = new Calls(this);
     this.signIns = new SignIns(this);
+    this.records = new Records(this);
     this.reload();
   }
 
@@ -98,7 +110,8 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     if (this.closing.aborted) return;
     this.#stamps.config = this.#configStamp();
     const registered = this.registered.read(this.host.registered?.() ?? []);
-    this.fleet.reconcile(this.arrivals.screen(this.#loader.load(this.#trustHints(), registered)));
+    const config = this.arrivals.screen(this.#loader.load(this.#trustHints(), registered));
+    this.fleet.reconcile(forSession(config, this.places.env));
   }
 
   /** The config as it would be if the source had this text. A project's file is read as if it were trusted. */
@@ -153,6 +166,13 @@ export class Manager implements Calling, Connections, Files, Requests, User {
         "Review it with `mcp-manager trust`.",
       );
     if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
+    if (state.kind === "outside" || state.kind === "paused") {
+      const {
+        summary = `${name} is ${describeLeftOut(state)}`,
+        next = "The user can change that in the manager.",
+      } = this.store.getState().profile.problem ?? {};
+      throw new Failure(summary, next);
+    }
     if (state.kind === "held" || state.kind === "waiting") {
       const { summary, cause, next } = state.problem;
       throw new Failure(`${name} is ${state.kind}`, next, {
@@ -243,6 +263,28 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       await this.connectAll(pending(), signal);
   }
 
+  /** For this session and the programs that it starts. No file changes. */
+  setProfile(name: string): void {
+    this.reload();
+    const problem = problemWithProfile(name, this.store.getState().profiles);
+    if (problem) throw new Failure(problem.summary, problem.next);
+    this.places.env[PROFILE_VARIABLE] = name;
+    this.reload();
+  }
+
+  /** The same for turning servers off, and back on. */
+  setPaused(names: string[], isPaused: boolean): void {
+    const { env } = this.places;
+    const [before, chosen] = [pausedIn(env), names].map((list) => new Set(list.map(asPaused))) as [
+      Set<string>,
+      Set<string>,
+    ];
+    env[PAUSED_VARIABLE] = [
+      ...(isPaused ? before.union(chosen) : before.difference(chosen)),
+    ].join();
+    this.reload();
+  }
+
   async setTrust(trusted: boolean): Promise<void> {
     await saveTrust(this.places, trusted);
     this.#trustWasSetHere = true;
@@ -262,5 +304,6 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       sweepExpired(this.places),
       this.#watcher?.then((watcher) => watcher.close()),
     ]);
+    await this.records.save();
   }
 }

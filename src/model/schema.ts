@@ -197,6 +197,8 @@ export const settingsSchema = fields({
     flag,
     "A project's .mcp.json wins over this file (your own mcp.json only)",
   ],
+  profile: [text, "The profile of sessions that choose none"],
+  usage: [flag, "false keeps no record of calls (your own mcp.json only)"],
   secretStore: [choice(["file", "keychain"]), "Where new keys are stored (your own mcp.json only)"],
   projectCommandValues: [
     flag,

@@ -3,7 +3,7 @@ import type { JsonObject } from "./json.ts";
 import type { Problem } from "./problem.ts";
 import type { Asking, ExposureRules, Filter } from "./rules.ts";
 import type { Lifecycle, OAuthSettings } from "./schema.ts";
-import type { Hold, ServerState } from "./state.ts";
+import type { Hold, LeftOut, ServerState } from "./state.ts";
 
 /** One layer of the config, and what it may do. */
 export interface Source {
@@ -113,6 +113,7 @@ export interface Definition {
   problem?: Problem | undefined;
   /** Why it may not run for now, although its entry is valid. */
   hold?: Hold | undefined;
+  leftOut?: LeftOut | undefined;
   /** The names of its stored keys. One that was stored for another origin is not usable. */
   keys?: { name: string; isUsable: boolean }[] | undefined;
   warnings: Problem[];
@@ -132,7 +133,7 @@ export type ActiveServer = Server & { config: ServerConfig };
 
 /** It may be started, and its tools may reach the model. */
 export function isActive<T extends Definition>(server: T): server is T & { config: ServerConfig } {
-  return server.trusted && !server.hold && server.config?.enabled === true;
+  return server.trusted && !server.hold && !server.leftOut && server.config?.enabled === true;
 }
 
 export function usesOAuth({ config }: Definition): boolean {
@@ -149,9 +150,9 @@ export function locate({ source, line }: Origin): string {
 }
 
 /** The state that the config alone gives a server. */
-export function restingState({ trusted, problem, config, hold }: Definition): ServerState {
+export function restingState({ trusted, problem, config, hold, leftOut }: Definition): ServerState {
   if (!trusted) return { kind: "untrusted" };
   if (problem) return { kind: "invalid", problem };
   if (!config?.enabled) return { kind: "disabled" };
-  return hold ?? { kind: "idle" };
+  return leftOut ?? hold ?? { kind: "idle" };
 }

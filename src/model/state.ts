@@ -17,7 +17,11 @@ export interface Hold {
   problem: Problem;
 }
 
+/** This session leaves it out, whatever the files say. */
+export type LeftOut = { kind: "outside"; profile: string } | { kind: "paused" };
+
 export type ServerState =
+  | LeftOut
   | { kind: "disabled" }
   | { kind: "untrusted" }
   | { kind: "invalid"; problem: Problem }
@@ -30,7 +34,15 @@ export type ServerState =
   | { kind: "failed"; problem: Problem };
 
 /** Only an edit or a decision of the user's leaves these. */
-const STOPPED = ["disabled", "untrusted", "invalid", "held", "waiting"] as const;
+const STOPPED = [
+  "disabled",
+  "untrusted",
+  "invalid",
+  "held",
+  "waiting",
+  "outside",
+  "paused",
+] as const;
 
 /** An event holds the state that a connection attempt has reached. */
 export interface ServerEvent {
@@ -69,5 +81,10 @@ export const STATE_LOOKS: Record<
   connecting: { symbol: "…", word: "connecting", tone: "accent" },
   connected: { symbol: "●", word: "connected", tone: "good" },
   idle: { symbol: "◌", word: "idle", tone: "dim" },
+  paused: { symbol: "○", word: "paused", tone: "dim" },
+  outside: { symbol: "○", word: "outside", tone: "dim" },
   disabled: { symbol: "○", word: "disabled", tone: "dim" },
 };
+
+export const describeLeftOut = (state: LeftOut): string =>
+  state.kind === "paused" ? "paused for this session" : `outside the profile ${state.profile}`;

@@ -107,3 +107,6 @@ export const day = (at: number): string => new Date(at).toDateString().slice(4, 
 /** Text in which paths under the home folder start with `~`. */
 export const tildePath = (text: string, home: string): string =>
   text.replace(new RegExp(`(?<![^\\s(])${home.replace(/\W/g, "\\$&")}(?=[/\\\\])`, "g"), "~");
+
+/** A slice of a string keeps the whole string in memory; a copy doesn't. */
+export const detached = (text: string): string => Buffer.from(text).toString();

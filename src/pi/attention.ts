@@ -4,6 +4,7 @@ import { isActive, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { shorten } from "../model/text.ts";
 import { untrustedNote } from "../report/status.ts";
+import { noticesOf } from "../store/notices.ts";
 import type { ManagerState } from "../store/store.ts";
 import { toolRows } from "../store/tools.ts";
 
@@ -26,7 +27,7 @@ function linesOf(server: Server): string[] {
 /** What needs the user, a line each. A project that they have refused needs nothing. */
 export function attentionLines(state: ManagerState): string[] {
   const undecided = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
-  const ofFiles = [...state.errors, ...state.notices]
+  const ofFiles = [...state.errors, ...noticesOf(state)]
     .filter(({ minor }) => !minor)
     .map(describeProblem);
   return [

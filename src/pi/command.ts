@@ -4,11 +4,12 @@ import { whyNoSignIn } from "../manager/sign-ins.ts";
 import { shellWord } from "../model/describe.ts";
 import type { Ask } from "../model/dialog.ts";
 import { Failure, messageOf } from "../model/problem.ts";
+import { ALL } from "../model/profile.ts";
 import { editedAt, isActive, type Server } from "../model/server.ts";
 import { STATE_LOOKS } from "../model/state.ts";
 import { plural, printable } from "../model/text.ts";
 import { savedText } from "../report/saved.ts";
-import { statusText } from "../report/status.ts";
+import { describeSwitch, statusText } from "../report/status.ts";
 import { notify, respond } from "./say.ts";
 import type { Session } from "./session.ts";
 
@@ -16,6 +17,8 @@ interface Verb {
   help: string;
   /** The servers that it applies to. A verb without this takes none. */
   applies?(server: Server): boolean;
+  /** What it takes in place of a server. */
+  choices?(session: Session): string[];
   /** Picks the server when none is named, if exactly one is like this. */
   likely?(server: Server): boolean;
   run(
@@ -86,6 +89,11 @@ async function login(
   return `Signed in to ${name} (${toolCount(session, name)}).`;
 }
 
+const profileNames = ({ manager }: Session): string[] => [
+  ALL,
+  ...manager.store.getState().profiles.map(({ name }) => name),
+];
+
 const VERBS: Record<string, Verb> = {
   login: {
     help: "Sign in to a server",
@@ -113,6 +121,37 @@ const VERBS: Record<string, Verb> = {
   },
   enable: switchTo(true),
   disable: switchTo(false),
+  pause: {
+    help: "Turn a server off for this session",
+    applies: isActive,
+    async run({ manager }, _context, name) {
+      manager.setPaused([manager.server(name).name], true);
+      return `Paused ${name} for this session.`;
+    },
+  },
+  resume: {
+    help: "Turn a paused server back on",
+    applies: ({ state }) => state.kind === "paused",
+    async run({ manager }, _context, name) {
+      manager.setPaused([manager.server(name).name], false);
+      return `${name} is ${STATE_LOOKS[manager.server(name).state.kind].word}.`;
+    },
+  },
+  profile: {
+    help: "Switch this session's profile",
+    choices: profileNames,
+    async run(session, context, given) {
+      const { manager } = session;
+      const now = `The profile is ${manager.store.getState().profile.name}`;
+      const names = profileNames(session);
+      if (!given && (!context.hasUI || names.length === 1))
+        return `${now}. ${names.length > 1 ? `There are: ${names.join(", ")}.` : 'Save one with P in /mcp, or under "profiles" in mcp.json.'}`;
+      const name = given || (await context.ui.select(printable(now), names.map(printable)));
+      if (name === undefined) return undefined;
+      manager.setProfile(name);
+      return `${describeSwitch(manager.store.getState())}.`;
+    },
+  },
   setup: {
     help: "Import servers from other clients",
     async run(session, context) {
@@ -127,7 +166,8 @@ const VERBS: Record<string, Verb> = {
   },
 };
 
-const USAGE = "Use /mcp, /mcp setup, or /mcp login|logout|reconnect|enable|disable [server].";
+const USAGE =
+  "Use /mcp, /mcp setup, /mcp profile [name], or /mcp login|logout|reconnect|enable|disable|pause|resume [server].";
 
 async function chooseServer(
   { manager }: Session,
@@ -169,16 +209,22 @@ async function runCommand(
   return name === undefined ? undefined : verb.run(session, context, name);
 }
 
-function complete({ manager }: Session, typed: string): AutocompleteItem[] {
+function complete(session: Session, typed: string): AutocompleteItem[] {
+  const { manager } = session;
   const [word = "", start] = typed.trimStart().split(/\s+/);
   if (start === undefined) {
     const verbs = Object.entries(VERBS).filter(([name]) => name.startsWith(word) && name !== word);
-    return verbs.map(([name, { help, applies }]) => ({
-      value: applies ? `${name} ` : name,
+    return verbs.map(([name, { help, applies, choices }]) => ({
+      value: applies || choices ? `${name} ` : name,
       label: name,
       description: help,
     }));
   }
+  const choices = VERBS[word]?.choices?.(session).filter((name) => name.startsWith(start));
+  if (choices)
+    return choices.includes(start)
+      ? []
+      : choices.map((name) => ({ value: printable(`${word} ${name}`), label: printable(name) }));
   const servers = manager
     .servers()
     .filter((server) => VERBS[word]?.applies?.(server) && server.name.startsWith(start));

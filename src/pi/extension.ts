@@ -1,9 +1,10 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { PROFILE_VARIABLE } from "../config/profiles.ts";
 import { objectOr } from "../model/json.ts";
 import { joinText } from "../tools/results.ts";
 import { registerMcpCommand } from "./command.ts";
 import { APP_MESSAGE } from "./host.ts";
-import { isAtLeast, type Mount, type PiModules } from "./modules.ts";
+import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
 import { PromptCommands } from "./prompts.ts";
 import { renderersFor } from "./renderers.ts";
 import { notify, respond } from "./say.ts";
@@ -16,6 +17,17 @@ function standDown(pi: ExtensionAPI, reason: string): void {
     description: reason,
     handler: (_typed, context) => respond(pi, context, reason),
   });
+}
+
+/** Pi gives a flag's value only after loading, when cached tools are in. At a /reload, a later switch stands. */
+function takeProfileFlag(pi: ExtensionAPI, flags: Map<string, boolean | string>): void {
+  pi.registerFlag("mcp-profile", {
+    type: "string",
+    description: "Use only the MCP servers of this profile",
+  });
+  const [name, taken] = [flags.get("mcp-profile"), lastingMap<boolean>("flags")];
+  if (typeof name === "string" && !taken.has("mcp-profile")) process.env[PROFILE_VARIABLE] = name;
+  taken.set("mcp-profile", true);
 }
 
 export function createExtension(
@@ -32,6 +44,7 @@ export function createExtension(
   }
   // Pi applies --no-mcp to its built-in only, and shows extensions none of its own flags.
   const args = parseArgs(process.argv.slice(2));
+  takeProfileFlag(pi, args.unknownFlags);
   // In a program that embeds Pi, `-a` is that program's flag.
   if (!/^pi(?:-rpc)?$/.test(process.title)) args.projectTrustOverride &&= undefined;
   if (args.noMcp) {

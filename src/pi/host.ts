@@ -45,6 +45,7 @@ export function piHost({
 }: HostParts): Host {
   const decided = piReallyDecided(modules, cwd);
   return {
+    name: "Pi",
     places: findPlaces(cwd, process.env, modules.agent.getAgentDir()),
     ask,
     trust() {

@@ -1,9 +1,12 @@
-import { describeTarget } from "../model/describe.ts";
+import { describeTarget, shellWord } from "../model/describe.ts";
 import type { Problem } from "../model/problem.ts";
 import { locate, type Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { plural } from "../model/text.ts";
+import { DAY_MS } from "../model/usage.ts";
+import { noticesOf } from "../store/notices.ts";
 import type { ManagerState } from "../store/store.ts";
+import { earlierFailure } from "../store/usage.ts";
 import { idleRules, idleSettings } from "./idle-rules.ts";
 import { untrustedNote } from "./status.ts";
 
@@ -33,6 +36,20 @@ function finding(
   return { level, summary, cause, next, fix: fix?.label, ...about };
 }
 
+const RECENT_MS = 7 * DAY_MS;
+
+/** It may work here and now, and have failed in another host or folder. */
+function recentFailure(state: ManagerState, server: Server): Finding[] {
+  const failure = earlierFailure(state, server);
+  if (!failure || failure.isOutdated || Date.now() - failure.at > RECENT_MS) return [];
+  const { when, summary, cause, stderr } = failure;
+  const next =
+    stderr.length > 0
+      ? `\`mcp-manager logs ${shellWord(server.name)}\` has its stderr from then.`
+      : failure.next;
+  return [finding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
+}
+
 /** Everything that needs the user, errors first. */
 export function findings(state: ManagerState): Finding[] {
   const servers = [...state.servers.values()];
@@ -51,7 +68,10 @@ export function findings(state: ManagerState): Finding[] {
         finding("warning", problem, server),
       );
     }),
-    ...[...state.notices, ...idleSettings(servers)].map((problem) => finding("warning", problem)),
+    ...servers.flatMap((server) => recentFailure(state, server)),
+    ...[...noticesOf(state), ...idleSettings(servers)].map((problem) =>
+      finding("warning", problem),
+    ),
     ...(untrusted
       ? [finding("warning", { summary: "The project is not trusted", next: untrusted })]
       : []),

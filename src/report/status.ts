@@ -8,12 +8,14 @@ import {
 import { serverExposure } from "../model/exposure.ts";
 import type { JsonObject } from "../model/json.ts";
 import { describeProblem } from "../model/problem.ts";
+import { ALL } from "../model/profile.ts";
 import { isAllowList } from "../model/rules.ts";
 import { isActive, locate, type Server } from "../model/server.ts";
-import { problemIn } from "../model/state.ts";
-import { plural } from "../model/text.ts";
+import { describeLeftOut, problemIn } from "../model/state.ts";
+import { formatTokens, plural } from "../model/text.ts";
+import { noticesOf } from "../store/notices.ts";
 import type { ManagerState } from "../store/store.ts";
-import { costOf, toolRows } from "../store/tools.ts";
+import { costOf, toolRows, totalCost } from "../store/tools.ts";
 
 const NO_SERVERS =
   "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
@@ -50,7 +52,10 @@ function serverLines(server: Server): string[] {
     state.kind === "invalid" && `in ${locate(origin)}`,
     ...warningsOf(server).map((warning) => `warning: ${warning}`),
   ];
-  const word = state.kind === "needs-auth" ? "needs sign-in" : state.kind;
+  const isLeftOut = state.kind === "outside" || state.kind === "paused";
+  const word = isLeftOut
+    ? describeLeftOut(state)
+    : state.kind.replace("needs-auth", "needs sign-in");
   return [
     `${name}: ${word}${count} (${exposure}, ${origin.source.scope})`,
     ...details.filter(Boolean).map((line) => `  ${line}`),
@@ -66,8 +71,9 @@ export function statusText(
     ...(servers.length === 0 && state.errors.length === 0
       ? [NO_SERVERS]
       : servers.flatMap(serverLines)),
+    state.profile.name !== ALL && !state.profile.problem && `profile: ${state.profile.name}`,
     ...state.errors.map((problem) => `config error: ${describeProblem(problem)}`),
-    ...state.notices.map((problem) => `notice: ${describeProblem(problem)}`),
+    ...noticesOf(state).map((problem) => `notice: ${describeProblem(problem)}`),
     untrustedNote(state),
   ];
   return lines.filter(Boolean).join("\n");
@@ -116,10 +122,19 @@ export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
   return {
     servers: servers.map(serverJson),
     errors: [...state.errors.map(describeProblem), ...invalid],
-    notices: state.notices.map(describeProblem),
+    notices: noticesOf(state).map(describeProblem),
+    profile: state.profile.name === ALL ? undefined : state.profile.name,
     note: untrustedNote(state),
   };
 }
 
 export const isHealthy = ({ errors }: ManagerState, servers: Server[]): boolean =>
   errors.length === 0 && servers.every(({ state }) => !problemIn(state));
+
+/** What a switch of profile has left running. */
+export function describeSwitch(state: ManagerState): string {
+  const { name } = state.profile;
+  const active = plural([...state.servers.values()].filter(isActive).length, "server");
+  const what = name === ALL ? "No profile" : `Profile ${name}`;
+  return `${what} in this session: ${active}, ${formatTokens(totalCost(state))} tokens in each request`;
+}

@@ -4,9 +4,11 @@ import { own } from "../model/json.ts";
 import type { Server } from "../model/server.ts";
 import { matchesPattern } from "../model/spelling.ts";
 import { STATE_LOOKS } from "../model/state.ts";
+import { type CallRow, MEASURES, noCalls, type Tally } from "../model/usage.ts";
 import type { Change, LogChannel, LogLine, ManagerState } from "./store.ts";
 import { costOf, type ToolRow, toolRows } from "./tools.ts";
 import type { UiState } from "./ui.ts";
+import { earlierFailure, serverTally, toolTally } from "./usage.ts";
 
 /** A view's rows as they are drawn. Keys act on the same value, so they act on what the user sees. */
 export interface List<T> {
@@ -42,39 +44,55 @@ const byName: Compare<{ name: string }> = ({ name: a }, { name: b }) =>
 const byCost: Compare<Server> = (a, b) =>
   costOf(b).now - costOf(a).now || costOf(b).ifDirect - costOf(a).ifDirect;
 const urgency = ({ state }: Server): number =>
-  STATE_LOOKS[state.kind].needsUser ? 0 : state.kind === "disabled" ? 2 : 1;
+  STATE_LOOKS[state.kind].needsUser
+    ? 0
+    : STATE_LOOKS[state.kind].symbol === STATE_LOOKS.disabled.symbol
+      ? 2
+      : 1;
 
-const SERVER_ORDERS: Record<UiState["serverSort"], Compare<Server>> = {
+/** Largest first, and the unused last. Undefined for a sort that doesn't go by use. */
+function byUse<T>(sort: string, tallyOf: (item: T) => Tally | undefined): Compare<T> | undefined {
+  const measure = own(MEASURES, sort);
+  const size = (item: T): number => measure?.of(tallyOf(item) ?? noCalls()) ?? -1;
+  return measure && ((a, b) => size(b) - size(a));
+}
+
+const SERVER_ORDERS: Partial<Record<UiState["serverSort"], Compare<Server>>> = {
   attention: (a, b) => urgency(a) - urgency(b) || byCost(a, b) || byName(a, b),
   name: byName,
   tokens: (a, b) => byCost(a, b) || byName(a, b),
 };
 
 export function sortedServers(
-  { servers }: ManagerState,
+  state: ManagerState,
   { order, serverSort }: Pick<UiState, "order" | "serverSort">,
 ): Server[] {
-  if (!order) return [...servers.values()].sort(SERVER_ORDERS[serverSort]);
+  const { servers } = state;
+  const compare =
+    SERVER_ORDERS[serverSort] ?? byUse(serverSort, (server: Server) => serverTally(state, server));
+  if (!order) return [...servers.values()].sort(compare);
   return [...new Set([...order, ...servers.keys()])].flatMap((name) => servers.get(name) ?? []);
 }
 
 /** Every part of a frame asks for it, so the last one is kept. */
 const listedServers = new WeakMap<
   UiState,
-  { servers: ManagerState["servers"]; list: List<Server> }
+  Pick<ManagerState, "servers" | "usage"> & { list: List<Server> }
 >();
 
 export function serverList(state: ManagerState, ui: UiState): List<Server> {
   const known = listedServers.get(ui);
-  if (known?.servers === state.servers) return known.list;
+  if (known?.servers === state.servers && known.usage === state.usage) return known.list;
   const items = find(
-    sortedServers(state, ui),
+    sortedServers(state, ui).filter(
+      (server) => !(ui.onlyUnused && ui.view === "servers" && serverTally(state, server)?.calls),
+    ),
     ui.filters.servers ?? "",
     ({ name }) => name,
     ({ config }) => config?.description ?? "",
   );
   const list = listOf(items, state.servers.size, ({ name }) => name, ui.cursors.servers);
-  listedServers.set(ui, { servers: state.servers, list });
+  listedServers.set(ui, { servers: state.servers, usage: state.usage, list });
   return list;
 }
 
@@ -88,11 +106,11 @@ const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
 /** The last result for each set of servers, so that moving the cursor doesn't filter thousands of tools again. */
 const shownTools = new WeakMap<
   ManagerState["servers"],
-  { key: string; items: readonly ToolRow[]; total: number }
+  { key: string; usage: unknown; items: readonly ToolRow[]; total: number }
 >();
 
 export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
-  const { allServers, effect, toolSort, filters } = ui;
+  const { allServers, effect, toolSort, filters, onlyUnused } = ui;
   const servers = allServers
     ? sortedServers(state, ui)
     : [serverList(state, ui).selected ?? []].flat();
@@ -102,12 +120,16 @@ export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
     effect,
     toolSort,
     filters.tools,
+    onlyUnused,
   ]);
   let shown = shownTools.get(state.servers);
-  if (shown?.key !== key) {
+  if (shown?.key !== key || shown.usage !== state.usage) {
     const all = servers.flatMap(toolRows);
-    const rows = all.filter(EFFECT_TESTS[effect]);
-    if (toolSort !== "server's order")
+    const tallyOf = (row: ToolRow): Tally | undefined => toolTally(state, row);
+    const rows = all.filter((row) => EFFECT_TESTS[effect](row) && !(onlyUnused && tallyOf(row)));
+    const compare = byUse(toolSort, tallyOf);
+    if (compare) rows.sort(compare);
+    else if (toolSort !== "server's order")
       rows.sort((a, b) =>
         toolSort === "name" ? byName(a.tool, b.tool) : b.tool.tokens - a.tool.tokens,
       );
@@ -117,7 +139,7 @@ export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
       (row) => toolLabel(row, allServers),
       ({ tool }) => tool.description ?? "",
     );
-    shown = { key, items, total: all.length };
+    shown = { key, usage: state.usage, items, total: all.length };
     shownTools.set(state.servers, shown);
   }
   return listOf(shown.items, shown.total, (row) => row.key, ui.cursors.tools);
@@ -144,8 +166,22 @@ export interface LogRow extends LogLine {
 
 const paired = new WeakMap<LogLine[], LogRow[]>();
 
-export function logRows({ logs }: ManagerState, server: string, channel: LogChannel): LogRow[] {
-  const lines = logs.get(server)?.[channel] ?? [];
+/** The stderr of a failure that happened before this copy of the server said anything. */
+function earlierLines(state: ManagerState, name: string, own: LogLine[]): LogLine[] {
+  const server = state.servers.get(name);
+  const failure = server && earlierFailure(state, server);
+  if (!failure?.stderr.length || failure.pid === process.pid) return [];
+  const texts = [
+    `── Failed ${failure.when}: ${failure.summary}`,
+    ...failure.stderr,
+    ...(own.length > 0 ? ["── Here and now"] : []),
+  ];
+  return texts.map((text, at) => ({ id: at - texts.length, at: failure.at, text }));
+}
+
+export function logRows(state: ManagerState, server: string, channel: LogChannel): LogRow[] {
+  const lines = state.logs.get(server)?.[channel] ?? [];
+  if (channel === "stderr") return [...earlierLines(state, server, lines), ...lines];
   const known = paired.get(lines);
   if (known) return known;
   const unanswered = new Map<string | undefined, LogRow>();
@@ -184,4 +220,15 @@ export function logList(state: ManagerState, ui: UiState): List<LogRow> {
 export function changeList({ changes }: ManagerState, ui: UiState): List<Change> {
   const items = find(changes.toReversed(), ui.filters.changes ?? "", ({ summary }) => summary);
   return listOf(items, changes.length, ({ id }) => id, ui.cursors.changes);
+}
+
+/** Newest first. With no cursor, the view follows the newest. */
+export function callList({ calls }: ManagerState, ui: UiState): List<CallRow> {
+  const items = find(
+    calls.toReversed(),
+    ui.filters.calls ?? "",
+    ({ server, tool }) => `${server}/${tool}`,
+    ({ caller, outcome }) => `${caller} ${outcome}`,
+  );
+  return listOf(items, calls.length, ({ id }) => String(id), ui.cursors.calls);
 }

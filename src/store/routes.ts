@@ -64,12 +64,15 @@ export type Route =
   | { kind: "resource"; server: string; uri: string; run: Run }
   | { kind: "log-line"; server: string; channel: LogChannel; id: number }
   | { kind: "change"; id: string }
+  | { kind: "call"; id: number }
+  | { kind: "profiles" }
+  | { kind: "save-profile"; servers: string[] }
   | { kind: "question"; dialog: Dialog };
 
 export type RouteOf<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
 
 /** Screens that are only read, so that a question may cover them. */
-export const PAGES: Route["kind"][] = ["details", "tool", "result", "resource", "log-line"];
+export const PAGES: Route["kind"][] = ["details", "tool", "result", "resource", "log-line", "call"];
 
 /** An open screen, and what the user has done in it. Whatever they haven't touched follows the store. */
 export interface OpenScreen {

@@ -1,8 +1,10 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { Problem } from "../model/problem.ts";
+import { ALL, type Profile, type ProfileState } from "../model/profile.ts";
 import type { Settings } from "../model/schema.ts";
 import type { Definition, Server, Source } from "../model/server.ts";
 import { type ServerEvent, transition } from "../model/state.ts";
+import type { CallRow, PastFailure, ServerUsage } from "../model/usage.ts";
 
 export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
 export type LogChannel = (typeof LOG_CHANNELS)[number];
@@ -53,6 +55,13 @@ export interface ManagerState {
   watched: ReadonlySet<string>;
   /** Oldest first. */
   changes: Change[];
+  profiles: Profile[];
+  profile: ProfileState;
+  /** This session's last calls, oldest first. */
+  calls: CallRow[];
+  /** By `recordKey`. These two are empty until someone looks. */
+  usage: ReadonlyMap<string, ServerUsage>;
+  failures: ReadonlyMap<string, PastFailure>;
 }
 
 export type ManagerStore = StoreApi<ManagerState>;
@@ -72,6 +81,11 @@ export function createManagerStore(): ManagerStore {
     granted: new Set(),
     watched: new Set(),
     changes: [],
+    profiles: [],
+    profile: { name: ALL, uses: [] },
+    calls: [],
+    usage: new Map(),
+    failures: new Map(),
   }));
 }
 

@@ -1,14 +1,16 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { JsonObject } from "../model/json.ts";
 import type { Tone } from "../model/text.ts";
+import { MEASURES, type MeasureName } from "../model/usage.ts";
 import { type OpenScreen, PAGES } from "./routes.ts";
 import type { LogChannel } from "./store.ts";
 
-export const SERVER_SORTS = ["attention", "name", "tokens"] as const;
-export const TOOL_SORTS = ["server's order", "name", "tokens"] as const;
+const BY_USE = Object.keys(MEASURES) as MeasureName[];
+export const SERVER_SORTS = ["attention", "name", "tokens", ...BY_USE] as const;
+export const TOOL_SORTS = ["server's order", "name", "tokens", ...BY_USE] as const;
 export const EFFECT_FILTERS = ["all", "destructive", "not read-only", "read-only"] as const;
 
-export type View = "servers" | "tools" | "logs" | "changes";
+export type View = "servers" | "tools" | "logs" | "changes" | "calls";
 
 /** A line being typed. `caret` is an offset into `text`. */
 export interface Typing {
@@ -33,6 +35,7 @@ export interface UiState {
   toolSort: (typeof TOOL_SORTS)[number];
   effect: (typeof EFFECT_FILTERS)[number];
   allServers: boolean;
+  onlyUnused: boolean;
   /** The keys of the marked rows of this view. */
   marks: ReadonlySet<string>;
   channel: LogChannel;
@@ -66,6 +69,7 @@ export function createUiStore(): UiStore {
     toolSort: "server's order",
     effect: "all",
     allServers: false,
+    onlyUnused: false,
     marks: new Set(),
     channel: "stderr",
     screens: [],

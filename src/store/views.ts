@@ -1,5 +1,5 @@
 import { describeTarget } from "../model/describe.ts";
-import { changeList, type List, logList, serverList, toolList } from "./lists.ts";
+import { callList, changeList, type List, logList, serverList, toolList } from "./lists.ts";
 import type { ManagerState } from "./store.ts";
 import type { UiState, View } from "./ui.ts";
 
@@ -38,6 +38,11 @@ export const VIEWS: Record<View, ViewRow> = {
     title: "Changes",
     list: changeList,
     copy: (state, ui) => changeList(state, ui).selected?.diff.join("\n"),
+  },
+  calls: {
+    title: "Calls",
+    list: callList,
+    copy: (state, ui) => callList(state, ui).selected?.tool,
   },
 };
 

@@ -7,7 +7,7 @@ import { isObject, type JsonObject, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { type ActiveServer, isActive, type Server } from "../model/server.ts";
-import { problemIn, STATE_LOOKS } from "../model/state.ts";
+import { describeLeftOut, problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
 import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
@@ -154,6 +154,10 @@ async function toolNamed(
   const off = manager
     .servers()
     .find((server) => server.trusted && !isActive(server) && owns(server));
+  if (off?.state.kind === "outside" || off?.state.kind === "paused")
+    throw new Error(
+      `The MCP server "${off.name}" is ${describeLeftOut(off.state)}. The user can change that in /mcp.`,
+    );
   const hold = off?.config?.enabled && off.hold;
   if (hold)
     throw new Error(`The MCP server "${off.name}" is ${hold.kind}. The user can see why in /mcp.`);

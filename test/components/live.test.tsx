@@ -68,6 +68,29 @@ const CASES = {
     change: removing,
     gains: "KEY is gone",
   },
+  call: {
+    keys: [...onTool("peek", "t", "enter", "escape"), "5"],
+    waitsFor: "notes/peek",
+    change: (app) =>
+      Promise.all(Array.from({ length: 200 }, () => app.manager.call("notes", "echo"))),
+    gains: "That call is gone",
+  },
+  profiles: {
+    keys: ["P"],
+    change(app, box) {
+      box.servers(box.json().mcpServers, { profiles: { later: ["notes"] } });
+      app.manager.reload();
+    },
+    gains: "later notes",
+  },
+  "save-profile": {
+    keys: ["m", "P", "enter", "later"],
+    change(app, box) {
+      box.servers(box.json().mcpServers, { profiles: { later: ["other"] } });
+      app.manager.reload();
+    },
+    gains: "This replaces: other",
+  },
   add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
   alternatives: {
     keys: [pasted("npx later-mcp\nuvx later-mcp")],

@@ -1,0 +1,29 @@
+import { type ReactElement, useMemo } from "react";
+import type { Context } from "../../src/commands/context.ts";
+import { remember } from "../../src/commands/try.ts";
+import { clock } from "../../src/model/text.ts";
+import type { RouteOf } from "../../src/store/routes.ts";
+import { useScene } from "../context.ts";
+import { Gone, PagePanel } from "../parts/PagePanel.tsx";
+import { callLines } from "../views/CallsView.tsx";
+
+export function CallDetails({ id }: RouteOf<"call">): ReactElement {
+  const call = useScene(({ state }) => state.calls.find((each) => each.id === id));
+  const body = useMemo(() => call && callLines(call), [call]);
+  if (!call || !body) return <Gone name="That call" />;
+  const { server, tool, args, caller, at, text } = call;
+  const toTry = (context: Context): void => {
+    context.manager.checkRunnable(server);
+    remember(context, server, tool, args ?? {});
+    context.screen?.close();
+    context.open({ kind: "try", server, tool });
+  };
+  return (
+    <PagePanel
+      title={`${server}/${tool} · ${caller} · ${clock(at)}`}
+      body={body}
+      copy={text}
+      keys={{ t: { label: "try", run: toTry } }}
+    />
+  );
+}

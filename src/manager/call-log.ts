@@ -1,0 +1,94 @@
+import type { ToolResult } from "../model/catalog.ts";
+import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
+import { MB } from "../model/limits.ts";
+import { messageOf } from "../model/problem.ts";
+import { detached } from "../model/text.ts";
+import type { CallRow } from "../model/usage.ts";
+import type { ManagerStore } from "../store/store.ts";
+import type { Attempt } from "./caller.ts";
+import { Declined, ToolChanged, Unavailable } from "./calls.ts";
+
+const MOST_ROWS = 200;
+const LONGEST_TEXT = 64 * 1024;
+const FLUSH_MS = 50;
+
+const textsOf = ({ content, structuredContent }: ToolResult): string[] =>
+  content.length > 0
+    ? content.map((block) => {
+        const inner = { ...block, ...objectOr(block.resource) } as JsonObject;
+        return stringOr(inner.text ?? inner.data ?? inner.blob ?? inner.uri) ?? "";
+      })
+    : [JSON.stringify(structuredContent) ?? ""];
+
+/** Binary blocks are only named, since showing them would mean writing them to a file. */
+function previewOf(result: ToolResult): string {
+  const texts = textsOf(result).map((text, at) => {
+    const { data, resource, mimeType, type } = result.content[at] ?? {};
+    return data || objectOr(resource).blob ? `[${mimeType ?? type}]` : text.slice(0, LONGEST_TEXT);
+  });
+  return detached(texts.join("\n").slice(0, LONGEST_TEXT));
+}
+
+/** Follows each call to its end, for the Calls view and whoever counts them. It holds the last ones in memory only. */
+export class CallLog {
+  readonly #store: ManagerStore;
+  readonly #onEnd: (row: CallRow) => void;
+  readonly #rows = new Map<number, CallRow>();
+  #count = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(store: ManagerStore, onEnd: (row: CallRow) => void) {
+    this.#store = store;
+    this.#onEnd = onEnd;
+  }
+
+  get rows(): CallRow[] {
+    return [...this.#rows.values()];
+  }
+
+  follow({ request: { server, name, args }, caller, sent, result }: Attempt): void {
+    const id = ++this.#count;
+    const isSmall = JSON.stringify(args).length <= MB / 4;
+    const row: CallRow = {
+      id,
+      at: Date.now(),
+      caller: caller.name ?? (caller.script ? "script" : caller.kind),
+      server,
+      tool: name,
+      args: isSmall ? args : undefined,
+      outcome: "running",
+    };
+    this.#rows.set(id, row).delete(id - MOST_ROWS);
+    this.#changed();
+    let start: number | undefined;
+    void sent.then(() => {
+      start = performance.now();
+    });
+    const end = (ending: Partial<CallRow>): void => {
+      const ended = { ...row, ...ending, ms: start && performance.now() - start };
+      if (this.#rows.has(id)) this.#rows.set(id, ended);
+      this.#changed();
+      this.#onEnd(ended);
+    };
+    const answered = (answer: ToolResult): void =>
+      end({
+        outcome: answer.isError ? "error" : "ok",
+        bytes: textsOf(answer).reduce((sum, text) => sum + Buffer.byteLength(text), 0),
+        text: previewOf(answer),
+      });
+    const unanswered = (error: unknown): void => {
+      const isRefused = [Unavailable, Declined, ToolChanged].some((kind) => error instanceof kind);
+      const outcome = caller.signal?.aborted ? "cancelled" : isRefused ? "refused" : "failed";
+      end({ outcome, text: messageOf(error) });
+    };
+    result.then(answered, unanswered).catch(() => {});
+  }
+
+  /** In batches, so that a script's thousand calls aren't a thousand frames. */
+  #changed(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#store.setState({ calls: this.rows });
+    }, FLUSH_MS).unref();
+  }
+}

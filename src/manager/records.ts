@@ -1,0 +1,149 @@
+import { fileStamp } from "../files/read.ts";
+import { fingerprint, holds } from "../model/json.ts";
+import { Redactor } from "../model/redactor.ts";
+import { isActive, type Server } from "../model/server.ts";
+import { tildePath } from "../model/text.ts";
+import { type CallRow, recordKey, stepOf } from "../model/usage.ts";
+import { toolRows } from "../store/tools.ts";
+import { failuresFolder, readFailures, writeFailure } from "../usage/failures.ts";
+import { appendUsage, Counts, readUsage, todaysPath } from "../usage/record.ts";
+import { CallLog } from "./call-log.ts";
+import type { Calling, Servers, User } from "./doors.ts";
+import type { Fleet } from "./fleet.ts";
+
+const SAVE_MS = 1000;
+const FOLLOW_MS = 500;
+const STDERR_LINES = 40;
+
+type Owner = Calling & Servers & Pick<User, "host"> & { fleet: Pick<Fleet, "logbook" | "policy"> };
+
+/** What outlasts a session: counts of calls, and each server's last failure. Nothing here can fail or hold up a call. */
+export class Records {
+  readonly #manager: Owner;
+  readonly #calls: CallLog;
+  #unsaved = new Counts();
+  #timer: NodeJS.Timeout | undefined;
+  #writing: Promise<unknown> = Promise.resolve();
+  /** The file that was last told which tools are direct. */
+  #notedIn = "";
+
+  constructor(manager: Owner) {
+    this.#manager = manager;
+    this.#calls = new CallLog(manager.store, (row) => this.#count(row));
+    manager.calls.listen((attempt) => this.#calls.follow(attempt));
+    manager.store.subscribe(({ servers }, before) => {
+      if (servers === before.servers) return;
+      for (const server of servers.values())
+        if (server.state !== before.servers.get(server.name)?.state) this.#noteFailure(server);
+    });
+  }
+
+  #count({ server: name, tool, outcome, at, ms, bytes }: CallRow): void {
+    const server = this.#manager.store.getState().servers.get(name);
+    // A name that no tool has is the caller's own text, which must not go to disk.
+    const isReal =
+      ms !== undefined ||
+      (server && isActive(server) && server.catalog?.tools.some((each) => each.name === tool));
+    if (!server || !isReal || outcome === "refused" || (outcome === "cancelled" && !ms)) return;
+    this.#unsaved.add(recordKey(server), tool, {
+      calls: 1,
+      errors: outcome === "error" || outcome === "failed" ? 1 : 0,
+      lastUsed: at,
+      ms: ms === undefined || bytes === undefined ? {} : { [stepOf(ms)]: 1 },
+      bytes: bytes === undefined ? {} : { [stepOf(bytes)]: 1 },
+    });
+    this.#timer ??= setTimeout(() => void this.save(), SAVE_MS).unref();
+  }
+
+  #inTurn(write: () => Promise<void>): void {
+    this.#writing = this.#writing.then(write).catch(() => {});
+  }
+
+  /** Resolves once all that is known so far is on disk, or has failed to get there. */
+  async save(): Promise<void> {
+    const { host, store, fleet } = this.#manager;
+    const counts = this.#unsaved;
+    this.#unsaved = new Counts();
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    // A tool counts as unused only on days when a model could have used it.
+    if (fleet.policy === "lazy" && this.#notedIn !== todaysPath(host.places)) {
+      this.#notedIn = todaysPath(host.places);
+      for (const server of this.#manager.servers().filter(isActive)) {
+        const direct = toolRows(server).filter(({ exposure }) => exposure === "direct");
+        counts.noteDirect(
+          recordKey(server),
+          direct.map(({ tool }) => tool.name),
+        );
+      }
+    }
+    if (counts.servers.size > 0 && store.getState().settings.usage !== false)
+      this.#inTurn(() => appendUsage(host.places, counts));
+    await this.#writing;
+  }
+
+  #noteFailure(server: Server): void {
+    const { state, name, config } = server;
+    if (state.kind !== "failed") return;
+    const { host, store, fleet } = this.#manager;
+    const at = Date.now();
+    this.#inTurn(() => {
+      fleet.logbook.flush();
+      const lines = store.getState().logs.get(name)?.stderr?.slice(-STDERR_LINES) ?? [];
+      const clean = this.#withoutCallData(name);
+      const { summary, cause, next } = state.problem;
+      return writeFailure(host.places, recordKey(server), {
+        at,
+        host: host.name,
+        pid: process.pid,
+        cwd: tildePath(host.places.cwd, host.places.home),
+        summary,
+        cause: cause && clean(cause),
+        next,
+        stderr: lines.map(({ text }) => clean(text)),
+        target: fingerprint(config?.target ?? null),
+      });
+    });
+  }
+
+  /** A server that logs its calls would otherwise put their arguments and results on disk through us. */
+  #withoutCallData(server: string): (text: string) => string {
+    const redactor = new Redactor();
+    for (const { args, text } of this.#calls.rows.filter((row) => row.server === server)) {
+      holds([args, text], (value) => {
+        if (typeof value === "string" || typeof value === "number") redactor.add(String(value));
+        return false;
+      });
+    }
+    return (text) => redactor.known(text);
+  }
+
+  /** Puts the record of every host into the store. */
+  async load(): Promise<void> {
+    const { host, store } = this.#manager;
+    await this.save();
+    const [usage, failures] = await Promise.all([
+      readUsage(host.places),
+      readFailures(host.places),
+    ]);
+    store.setState({ usage, failures });
+  }
+
+  /** Keeps it current, until the returned function is called. */
+  follow(): () => void {
+    const { places } = this.#manager.host;
+    let stamp: string | undefined;
+    let isLoading = false;
+    const check = async (): Promise<void> => {
+      const now = [todaysPath(places), failuresFolder(places)].map(fileStamp).join();
+      if (isLoading || now === stamp) return;
+      [stamp, isLoading] = [now, true];
+      await this.load().catch(() => {});
+      isLoading = false;
+    };
+    const timers = [setTimeout(check), setInterval(check, FOLLOW_MS)].map((timer) => timer.unref());
+    return () => {
+      for (const timer of timers) clearTimeout(timer);
+    };
+  }
+}
