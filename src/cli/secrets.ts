@@ -2,9 +2,18 @@ import { text as readAll } from "node:stream/consumers";
 import { entryOf, keysOf } from "../config/key-owner.ts";
 import { variablesIn } from "../config/values.ts";
 import type { StoredKey } from "../keys/store.ts";
+import { shelfName } from "../manager/key-edits.ts";
 import type { Manager } from "../manager/manager.ts";
-import { checkKeyName, keysHere, moveSecrets, removeKey, setKey } from "../manager/secrets.ts";
+import {
+  checkKeyName,
+  keysHere,
+  moveSecrets,
+  removeKey,
+  reshelve,
+  setKey,
+} from "../manager/secrets.ts";
 import { Failure } from "../model/problem.ts";
+import { plural } from "../model/text.ts";
 import { type EditFlags, report } from "./change.ts";
 import { print, printJson, promptHidden, warn } from "./output.ts";
 
@@ -24,9 +33,14 @@ export async function move(
   { dryRun }: EditFlags,
 ): Promise<void> {
   const servers = name === undefined ? manager.servers() : [manager.server(name)];
+  const moved = dryRun ? 0 : await reshelve(manager, servers);
+  if (moved > 0)
+    print(
+      `Moved ${plural(moved, "stored key")} to ${shelfName(manager.store.getState().settings)}.`,
+    );
   const saved = await moveSecrets(manager, servers, { dryRun });
   for (const each of saved) report(each, dryRun);
-  if (saved.length === 0) print("No literal secrets were found.");
+  if (saved.length === 0 && moved === 0) print("No literal secrets were found.");
   const skipped = servers.filter(({ trusted }) => !trusted).map((server) => server.name);
   if (skipped.length > 0)
     warn(`Left alone, as this project is not trusted: ${skipped.join(", ")}.`);

@@ -1,14 +1,14 @@
 import { structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
 import { MASK, maskText, maskValue } from "../model/mask.ts";
-import { isSecretPlace } from "../model/secret-names.ts";
+import { flagBefore, isSecretPlace } from "../model/secret-names.ts";
 import { withoutBom } from "./document.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
 function maskFile(text: string): string {
   let masked = "";
   let position = 0;
-  let previous: unknown;
+  let items: unknown[] = [];
   const put = (offset: number, length: number, replacement: string): void => {
     masked += text.slice(position, offset) + replacement;
     position = offset + length;
@@ -17,14 +17,14 @@ function maskFile(text: string): string {
     onComment: (offset, length) =>
       put(offset, length, maskComment(text.slice(offset, offset + length))),
     onArrayBegin: () => {
-      previous = undefined;
+      items = [];
     },
     onLiteralValue(value: unknown, offset, length, _line, _column, path) {
+      const previous = flagBefore(items, items.push(value) - 1);
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
       const shown =
         isText || typeof value === "number" ? maskValue(written, path(), previous) : written;
-      previous = value;
       if (shown !== written) put(offset, length, isText ? JSON.stringify(shown) : shown);
     },
   });

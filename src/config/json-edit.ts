@@ -118,9 +118,10 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   return splice(text, nearest.offset, endOf(nearest), printed);
 }
 
-/** A list with lines or comments of its own is changed an item at a time. Each step parses anew, hence the bound. */
+/** A list with lines or comments of its own, or of the same length, is changed an item at a time. Each step parses anew, hence the bound. */
 const isLaidOut = (text: string, list: Node, items: unknown[]): boolean =>
-  /[\r\n]|\/\*/.test(text.slice(list.offset, endOf(list))) &&
+  (/[\r\n]|\/\*/.test(text.slice(list.offset, endOf(list))) ||
+    list.children?.length === items.length) &&
   items.every((item) => typeof item !== "object") &&
   items.length + (list.children?.length ?? 0) <= 400;
 

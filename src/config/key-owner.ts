@@ -22,6 +22,12 @@ export const entryOf = ({ name, origin, raw }: Definition): Entry => ({
   raw,
 });
 
+/** With those that it shadows. */
+export const entriesOf = (server: Definition): Entry[] => [
+  entryOf(server),
+  ...server.shadows.map(({ source, raw }) => ({ name: server.name, source, raw })),
+];
+
 /** Up to its path. Where a variable hides the host, that is the text as it is written. */
 function originOf(url: string): string {
   const start = /^(?:[a-z]+:\/\/)?(?:\$\{[^}]*\}|[^/?#\\])*/i.exec(url)?.[0] ?? "";

@@ -39,7 +39,7 @@ export function lintTarget(target: Target, source: Source): Problem[] {
       });
     }
   }
-  if (target.kind !== "stdio" || isShellScript(target.args)) return warnings;
+  if (target.kind !== "stdio" || isShellScript([target.command, ...target.args])) return warnings;
   for (const arg of target.args) {
     const [written, braced, bare] = /\$\{([A-Z_]\w*)[:}]|^\$([A-Z_]+)\b/.exec(arg) ?? [];
     const name = braced ?? bare;

@@ -33,6 +33,8 @@ interface Rules {
   bare?: boolean;
   /** Variables that the entry's own `env` defines. Launchers such as mcp-remote expand them themselves. */
   leftForChild?: string[];
+  /** Stored keys are left for the shell. */
+  isScript?: boolean;
 }
 
 /** Without this, Windows would take a project's own `npx.cmd` for the one on PATH. */
@@ -81,6 +83,7 @@ function variables(
     lookup(name) {
       if (name === "workspaceFolder") return projectTrusted ? places.cwd : undefined;
       const stored = storedValue(name, scope, resolver);
+      if (stored !== undefined && rules.isScript) return `\${${name}}`;
       const value = stored ?? own(places.env, name);
       // Pi counts an empty variable as unset; Claude Code doesn't.
       if (value === undefined || (value === "" && source.dialect === "pi")) return undefined;
@@ -127,11 +130,11 @@ function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): 
   const path = (text: string, field: string, rules?: Rules): string =>
     variables(expandHome(text, home), field, scope, resolver, rules);
   const leftForChild = Object.keys(target.env);
-  const isScript = isShellScript(target.args);
+  const isScript = isShellScript([target.command, ...target.args]);
   const stored = (name: string): string | undefined =>
     leftForChild.includes(name) ? undefined : storedValue(name, scope, resolver);
   const argument = (arg: string): string => {
-    if (target.expandArgs) return path(arg, "args", { leftForChild });
+    if (target.expandArgs) return path(arg, "args", { leftForChild, isScript });
     if (isScript) return expandHome(arg, home);
     return expandHome(arg, home).replace(
       /\$\{(\w+)\}/g,
@@ -170,11 +173,11 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
 
 /** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
 export function connectionKey({ target, stateless }: ServerConfig, scope: Scope): string {
-  const ids = scope.keys instanceof Failure ? [] : scope.keys.map(({ id }) => id);
+  const items = scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
   try {
     const resolved = resolveTarget(target, scope, { run: (command) => `!${command}` });
-    return fingerprint([resolved, stateless, ...ids]);
+    return fingerprint([resolved, stateless, ...items]);
   } catch (error) {
-    return fingerprint([target, messageOf(error), ...ids]);
+    return fingerprint([target, messageOf(error), ...items]);
   }
 }

@@ -10,10 +10,11 @@ import {
   type Patch,
 } from "../model/json.ts";
 import { literalSecrets, maskValue, type StandIn } from "../model/mask.ts";
-import { isFilePath, isSecretName } from "../model/secret-names.ts";
+import { flagBefore, isSecretName, isSettingAfterAll } from "../model/secret-names.ts";
 import type { Source } from "../model/server.ts";
 import { wordsOfName } from "../model/text.ts";
 import { patchesBetween } from "./edits.ts";
+import { writtenAs } from "./fields.ts";
 import { applyPatches } from "./json-edit.ts";
 import { escapeValue, expand, isShellScript, literalOf, variablesIn } from "./values.ts";
 
@@ -30,7 +31,6 @@ export interface Stowed {
   keys: Record<string, string>;
 }
 
-const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|oauth|basic|bearer|\d{1,3})$/i;
 const ONE_WORD = /^\w[\w.+/=-]*$/;
 const isId = (label: string): boolean =>
   /^(?:ids?|uuid|guid|tenant|sha|rev|commit|ref|hash)$/.test(wordsOfName(label).at(-1) ?? "");
@@ -82,8 +82,8 @@ class Stower {
     const literal = (text: string): string | undefined =>
       literalOf(text, isEscaped && this.#source.dialect === "pi");
     const isSecret = (secret: string, why: string): boolean =>
-      !SWITCH.test(secret.trim()) &&
-      !isFilePath(secret) &&
+      !isSettingAfterAll(secret, /^([\w-]+)=/.exec(value)?.[1] ?? label) &&
+      !/^-p[a-z]+$/.test(value) &&
       (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
     const typed = (this.#server.secrets ?? []).filter(
       (secret) => secret.length >= 4 && !/^\$\{\w+\}$/.test(secret),
@@ -158,24 +158,34 @@ export function stowSecrets(
   const stower = new Stower(server, source, taken);
   const given = withDockerKeysInEnv(server.entry, source.dialect);
   const words = arrayOr(given.args);
-  const entry = mapValues(given, (value, field) => {
-    if (["env", "headers"].includes(field) && isObject(value))
-      return mapValues(value, (item, name) => stower.stow(item, [field, name], name));
-    if (field === "oauth" && isObject(value))
-      return mapValues(value, (item, name) =>
-        ["clientSecret", "privateKey"].includes(name)
-          ? stower.stow(item, [field, name], name)
-          : item,
-      );
-    if (["url", "serverUrl", "httpUrl"].includes(field)) return stower.stow(value, ["url"], "key");
-    if (field === "bearerToken") return stower.stow(value, [field], "token");
-    if (field !== "args" || !Array.isArray(value) || isShellScript(words)) return value;
-    return words.map((word, at) => {
-      const previous = String(words[at - 1] ?? "");
-      const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
-      return stower.stow(word, [field, at], label, previous);
+  const stowIn = (fields: JsonObject): JsonObject =>
+    mapValues(fields, (value, written) => {
+      const field = written.toLowerCase();
+      if (field === "transport" && isObject(value)) return stowIn(value);
+      if (["env", "headers"].includes(field) && isObject(value))
+        return mapValues(value, (item, name) => stower.stow(item, [field, name], name));
+      if (field === "oauth" && isObject(value))
+        return mapValues(value, (item, name) =>
+          ["clientSecret", "privateKey"].includes(name)
+            ? stower.stow(item, [field, name], name)
+            : item,
+        );
+      if (["url", "serverurl", "httpurl"].includes(field))
+        return stower.stow(value, ["url"], "key");
+      if (field === "bearertoken") return stower.stow(value, [field], "token");
+      if (
+        field !== "args" ||
+        !Array.isArray(value) ||
+        isShellScript([fields[writtenAs("command", fields)], ...value])
+      )
+        return value;
+      return value.map((word, at) => {
+        const previous = String(flagBefore(value, at) ?? "");
+        const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
+        return stower.stow(word, [field, at], label, previous);
+      });
     });
-  });
+  const entry = stowIn(given);
   const used = variablesIn(entry);
   const keys = Object.fromEntries(
     Object.entries(stower.keys).filter(([name]) => used.includes(name)),
@@ -204,7 +214,15 @@ export function stowPatches(
 }
 
 /** Whether a sure secret is left after stowing, as one in a script is. */
-export const holdsSecret = (entry: JsonObject): boolean =>
-  literalSecrets(entry, ["named"]).some(
-    (secret) => !SWITCH.test(secret.trim()) && !isFilePath(secret),
+export function holdsSecret(entry: JsonObject): boolean {
+  const texts = [
+    entry.args,
+    Object.values(objectOr(entry.env)),
+    Object.values(objectOr(entry.headers)),
+  ].flat();
+  const isCode = (text: unknown): boolean =>
+    typeof text === "string" && (/\s/.test(text) || text.includes("$"));
+  return literalSecrets(texts.filter(isCode), ["named"]).some(
+    (secret) => !isSettingAfterAll(secret, ""),
   );
+}

@@ -75,6 +75,10 @@ export function variablesIn(value: unknown): string[] {
   ];
 }
 
-/** After -c, variables are the shell's business. */
-export const isShellScript = (args: unknown[]): boolean =>
-  args.some((arg, at) => /^-\w?c$/.test(String(arg)) && /[\s$]/.test(String(args[at + 1] ?? "")));
+/** After a shell's -c, variables are the shell's business. `words` are a command and its arguments. */
+export function isShellScript(words: unknown[]): boolean {
+  const shell = words.findIndex((word) =>
+    /(?:^|[/\\])(?:ba|da|z|k|a|fi)?sh(?:\.exe)?$/.test(String(word)),
+  );
+  return shell >= 0 && words.slice(shell + 1).some((word) => /^-\w{0,3}c$/.test(String(word)));
+}

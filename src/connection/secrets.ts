@@ -20,8 +20,9 @@ export class Secrets {
 
   constructor(target: Target, scope: Scope) {
     this.#scope = scope;
+    // A doubtful value that is a plain word may be one that a description needs.
     for (const secret of literalSecrets(target, ["shape", "header", "unknown"]))
-      this.shown.add(secret);
+      (/\d/.test(secret) && secret.length >= 8 ? this : this.shown).add(secret);
     this.#addSecretsIn(target, ["named"]);
     // A local server inherits the environment, and may print any of it.
     for (const [name, value = ""] of target.kind === "stdio"

@@ -16,12 +16,12 @@ export interface Owner {
 }
 
 export interface StoredKey extends Owner {
-  /** New for each value, so it tells when a server must restart. */
+  /** It outlasts a new value, so that the history can name the key. */
   id: string;
   name: string;
   /** Absent when it is in the keychain. */
   value?: string;
-  /** Its item in the keychain. */
+  /** Its item in the keychain, which is new for each value. */
   item?: string;
   /** It is out of use, and kept until then for an undo. */
   expires?: number | undefined;

@@ -5,7 +5,7 @@ import * as edits from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
 import { applyPatches } from "../config/json-edit.ts";
-import { entryOf } from "../config/key-owner.ts";
+import { entriesOf, entryOf } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
 import type { Targets } from "../config/sources.ts";
 import { type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
@@ -257,7 +257,7 @@ export class Editor {
       places,
       servers.map(({ name, entry: raw, keys: values }) => {
         const old = store.getState().servers.get(name);
-        const from = old?.origin.source.path === source.path ? entryOf(old) : undefined;
+        const from = old && entriesOf(old).find((entry) => entry.source.path === source.path);
         return { from, to: { name, source, raw }, values };
       }),
     );

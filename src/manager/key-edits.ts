@@ -1,14 +1,15 @@
 // What an edit to a server's entry does to its stored keys.
-import { type Entry, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
+import { type Entry, keysUnder, ownerOf } from "../config/key-owner.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Places } from "../files/places.ts";
-import type { NewKey } from "../keys/changes.ts";
+import type { NewKey, Place } from "../keys/changes.ts";
 import { readKeys, type StoredKey } from "../keys/store.ts";
 import type { Settings } from "../model/schema.ts";
 
 export interface KeyEdit {
   add: NewKey[];
   retire: StoredKey[];
+  moved?: { from: Place; to: Place } | undefined;
   /** Secrets that another edit of this action has stored. */
   values?: string[];
 }
@@ -40,13 +41,17 @@ export function keyEditFor(places: Places, changes: EntryChange[]): KeyEdit {
     const isOver = ({ name }: StoredKey): boolean =>
       Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
     const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
-    const following = isMoving ? keysOf(stored, from, places).filter((key) => !isOver(key)) : [];
-    const inTheWay = keysUnder(stored, to, places).filter((key) => isMoving || isOver(key));
-    edit.retire.push(...(isMoving ? old : []), ...inTheWay);
-    edit.add.push(
-      ...following.map(({ id, ...key }) => ({ ...key, file: owner.file, server: owner.server })),
-      ...Object.entries(values).map(([name, value]) => ({ ...owner, name, value })),
-    );
+    // Keys that an earlier server of that name left behind are not this one's.
+    const inTheWay = from && !isMoving ? [] : keysUnder(stored, to, places);
+    edit.retire.push(...old.filter(isOver), ...inTheWay);
+    edit.add.push(...Object.entries(values).map(([name, value]) => ({ ...owner, name, value })));
+    if (isMoving) {
+      const [was, is] = [ownerOf(from, places), owner].map(({ file, server }) => ({
+        file,
+        server,
+      }));
+      edit.moved = { from: was as Place, to: is as Place };
+    }
   }
   return edit;
 }

@@ -1,6 +1,6 @@
 // Moves a server from one file to another, so that it runs as it did.
 import { existsSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute, resolve, sep } from "node:path";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { commentsIn } from "../config/document.ts";
 import { addEntry, entryText, removeEntry, withEntryText } from "../config/edits.ts";
@@ -8,7 +8,7 @@ import { readEntry } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
 import { entryOf } from "../config/key-owner.ts";
 import { holdsSecret, stowSecrets } from "../config/stow.ts";
-import { succeeding } from "../config/succession.ts";
+import { stricter, succeeding } from "../config/succession.ts";
 import { expandHome, type Places } from "../files/places.ts";
 import { readText } from "../files/read.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -33,10 +33,22 @@ export function whyNotMovable(server: Server, to: Source): [string, string] | un
 }
 
 /** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */
-function pinnedToProject({ raw, config }: Server, { cwd, home }: Places): JsonObject {
+function pinnedToProject({ raw, config }: Server, { cwd, home, agentDir }: Places): JsonObject {
   const entry = JSON.parse(
     JSON.stringify(raw).replaceAll("${workspaceFolder}", () => JSON.stringify(cwd).slice(1, -1)),
   );
+  // The project's setting would stay behind.
+  const asking = config?.asking ?? [];
+  if (
+    asking.some(
+      ({ isSetting, file }) =>
+        isSetting && file?.startsWith(cwd + sep) && !file.startsWith(agentDir),
+    )
+  )
+    entry[writtenAs("approveTools", entry)] = asking.reduce<unknown>(
+      (all, { names }) => stricter("approveTools", all, names),
+      false,
+    );
   const target = config?.target;
   if (target?.kind !== "stdio") return entry;
   const isRelative = (path: string): boolean =>
@@ -95,19 +107,18 @@ export async function moveServer(
       ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
       : []),
     ...(to.project && !source.project ? ["It now runs in this project only."] : []),
+    ...(source.project && !to.project ? ["It now runs in every project."] : []),
     ...(given.cwd !== from.raw.cwd ? [`It still runs in ${given.cwd}.`] : []),
   ];
   const options = { dryRun, action: crypto.randomUUID() };
-  const { add, retire } = keyEditFor(places, [
-    { from, to: { name, source: to, raw: entry }, values },
-  ]);
+  const keys = keyEditFor(places, [{ from, to: { name, source: to, raw: entry }, values }]);
   const added = await save(
     manager,
     {
       summary: `Moved ${name} to ${to.isTeamFile ? to.label : `the ${to.label} file`}`,
       source: to,
       name: "",
-      keys: { add, retire: [] },
+      keys,
       notes,
       change(text, config) {
         const whole = succeeding(config, name, to, entry).entry;
@@ -121,10 +132,10 @@ export async function moveServer(
     options,
   );
   const removal = {
-    summary: `took it out of ${source.isTeamFile ? source.label : `the ${source.label} file`}`,
+    summary: `Took ${name} out of ${source.isTeamFile ? source.label : `the ${source.label} file`}`,
     source,
     name,
-    keys: { add: [], retire, values: Object.values(values) },
+    keys: { add: [], retire: [], values: Object.values(values) },
     change: (text: string) => {
       if (entryText(text, source.path, name).text === written.text)
         return removeEntry(name)(text, source.path);

@@ -7,7 +7,7 @@ import { savedDecision } from "../config/trust.ts";
 import { launchKeys, recordWritten } from "../config/written.ts";
 import { fileStamp, readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
-import { addKeys, deleteKeys, setRetired } from "../keys/changes.ts";
+import { addKeys, deleteKeys, handOver, setRetired } from "../keys/changes.ts";
 import { fingerprint } from "../model/json.ts";
 import { type Named, unnamedLift } from "../model/lifts.ts";
 import { namespaceOf } from "../model/naming.ts";
@@ -120,7 +120,7 @@ export async function save(
   const { path } = source;
   const { places } = manager;
   const { trust, settings } = manager.store.getState();
-  const { add = [], retire = [], values = [] } = edit.keys ?? {};
+  const { add = [], retire = [], values = [], moved } = edit.keys ?? {};
   const retired = retire.map(({ id }) => id);
   let added: string[] | undefined;
   let config: Config | undefined;
@@ -161,7 +161,8 @@ export async function save(
     notes.push("This project is not trusted, so its files are not in use.");
   if (changed && !dryRun) {
     await setRetired(places, retired, true);
-    const keys = added?.length || retired.length > 0 ? { added: added ?? [], retired } : undefined;
+    if (moved) await handOver(places, moved.from, moved.to);
+    const keys = edit.keys && { added: added ?? [], retired, moved };
     const stored = {
       values: [...values, ...add.flatMap(({ value }) => value ?? [])],
       shelf: settings.secretStore,
@@ -229,10 +230,10 @@ export async function reverse(
         ? together
         : together.toReversed();
   for (const { path } of dryRun ? [] : records) checkCreation(manager, path);
-  const steps = await reverseChanges(manager.places, records, dryRun);
+  const { steps, notes } = await reverseChanges(manager.places, records, dryRun);
   manager.reload();
   loadChanges(manager);
   const diff = steps.flatMap(([before = "", after = ""]) => maskedDiff(before, after));
   const summary = `${undone ? "Redid" : "Undid"}: ${records.map((each) => each.summary).join("; ")}`;
-  return { summary, path: record.path, changed: true, diff, notes: [], isUndo: !undone };
+  return { summary, path: record.path, changed: true, diff, notes, isUndo: !undone };
 }

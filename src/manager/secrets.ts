@@ -1,10 +1,12 @@
+import { existsSync } from "node:fs";
 // The user's own commands on stored keys.
 import { editEntry, patchesBetween, unlessChanged } from "../config/edits.ts";
-import { sealHistory } from "../config/history/history.ts";
-import { entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
+import { sealHistory, unseal } from "../config/history/history.ts";
+import { type Entry, entriesOf, entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
 import { holdsSecret, stowSecrets } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
-import { addKeys, deleteKeys } from "../keys/changes.ts";
+import { expandHome } from "../files/places.ts";
+import { addKeys, allKeys, deleteKeys, replaceKey, setRetired } from "../keys/changes.ts";
 import { readKeys, type StoredKey, valueOfKey } from "../keys/store.ts";
 import { needsReview } from "../model/describe.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
@@ -55,22 +57,39 @@ export async function setKey(
       "Nothing was stored.",
     );
   const entry = entryOf(server);
-  const old = keysUnder(readKeys(places), entry, places).filter((key) => key.name === name);
-  await addKeys(places, settings.secretStore, [{ ...ownerOf(entry, places), name, value }]);
-  // Its item may be one that the keychain has lost, or can no longer be asked about.
-  await deleteKeys(places, ({ id }) => old.some((key) => key.id === id)).catch(() => {});
+  const [owner, keys] = [ownerOf(entry, places), keysOf(readKeys(places), entry, places)];
+  const hostNames = variablesIn(owner.origin);
+  const unknown = hostNames.find((each) => each !== name && !keys.some((key) => key.name === each));
+  if (unknown && !hostNames.includes(name))
+    throw new Failure(
+      `${unknown} says where ${server.name} is, and a key belongs to one origin`,
+      `Export or store ${unknown} first.`,
+    );
+  const old = keys.find((key) => key.name === name);
+  const isNewHost =
+    old && hostNames.includes(name) && value !== (await valueOfKey(old, places).catch(() => ""));
+  const stale = isNewHost ? keys.filter((key) => !hostNames.includes(key.name)) : [];
+  await setRetired(
+    places,
+    stale.map(({ id }) => id),
+    true,
+  );
+  if (old) await replaceKey(places, settings.secretStore, old, value);
+  else await addKeys(places, settings.secretStore, [{ ...owner, name, value }]);
   await sealHistory(places, { values: [value], shelf: settings.secretStore }).catch(() => {});
   manager.reload();
-  return `Stored ${name} for ${server.name} in ${shelfName(settings)}`;
+  return `Stored ${name} for ${server.name} in ${shelfName(settings)}${stale.length > 0 ? ". Its address has changed, so enter its other keys again" : ""}`;
 }
 
-/** The keys of the files in use here, also those whose server has gone. */
+/** The keys of the files in use here, also those whose server has gone, and of files that have gone. */
 export function keysHere({ places, store }: Files): StoredKey[] {
   const { sources, servers } = store.getState();
   const all = [...sources, ...[...servers.values()].map(({ origin }) => origin.source)];
   const keys = readKeys(places);
-  return keys.filter((key) =>
-    all.some((source) => keysUnder([key], { name: key.server, source }, places).length > 0),
+  return keys.filter(
+    (key) =>
+      !existsSync(expandHome(key.file, places.home)) ||
+      all.some((source) => keysUnder([key], { name: key.server, source }, places).length > 0),
   );
 }
 
@@ -89,6 +108,8 @@ export async function removeKey(manager: Files, server: string, name: string): P
         named.map((key) => key.name),
       ) ?? "`mcp-manager secret list` shows them all.",
     );
+  const value = await valueOfKey(found, places).catch(() => undefined);
+  if (value) await unseal(places, value);
   await deleteKeys(
     places,
     (key) => key.file === found.file && key.server === server && key.name === name,
@@ -98,65 +119,78 @@ export async function removeKey(manager: Files, server: string, name: string): P
 }
 
 /** Takes keys from the file to the keychain, or back, after the setting has changed. Returns how many. */
-async function reshelve({ places, store }: Files, keys: StoredKey[]): Promise<number> {
+export async function reshelve({ places, store }: Files, servers: Server[]): Promise<number> {
   const shelf = store.getState().settings.secretStore;
-  const misplaced = keys.filter(({ item }) => (item !== undefined) !== (shelf === "keychain"));
-  for (const { id, item, ...key } of misplaced) {
-    const value = await valueOfKey({ ...key, id, item }, places);
-    await addKeys(places, shelf, [{ ...key, value }]);
-    await deleteKeys(
-      places,
-      (other) =>
-        other.id === id ||
-        (other.value === value && shelf === "keychain" && other.expires !== undefined),
-    );
-  }
-  return misplaced.length;
+  const all = allKeys(places).filter(({ item }) => (item !== undefined) !== (shelf === "keychain"));
+  const inUse = servers
+    .flatMap(entriesOf)
+    .flatMap((entry) => keysUnder(all, entry, places))
+    .filter(({ expires }) => !expires);
+  for (const key of inUse) await replaceKey(places, shelf, key, await valueOfKey(key, places));
+  // What is kept for an undo goes too, or ends now.
+  for (const key of inUse.length > 0 ? all.filter(({ expires }) => expires) : [])
+    await valueOfKey(key, places)
+      .then((value) => replaceKey(places, shelf, key, value))
+      .catch(() => deleteKeys(places, ({ id }) => id === key.id));
+  return inUse.length;
 }
 
-/** Moves the literal secrets of these servers into the store, as one action. */
+/** Moves the literal secrets of these servers into the store, as one action. A shadowed entry's are in a file too. */
 export async function moveSecrets(
   manager: Files,
   servers: Server[],
   { dryRun }: SaveOptions,
 ): Promise<Saved[]> {
   const { places, store } = manager;
-  const { settings } = store.getState();
-  const [all, action] = [[] as Saved[], crypto.randomUUID()];
-  for (const server of servers.filter(({ origin, trusted }) => origin.source.isFile && trusted)) {
-    // An entry that another one shadows has its secrets in a file all the same.
-    for (const { source, raw } of [{ ...server.origin, raw: server.raw }, ...server.shadows]) {
-      if (!source.isFile) continue;
-      const { name } = server;
-      const from = { name, source, raw };
-      const stored = keysOf(readKeys(places), from, places);
-      const moved = dryRun ? 0 : await reshelve(manager, stored);
-      const { entry, keys: values } = stowSecrets({ name, entry: raw }, source);
-      const count = Object.keys(values).length;
-      const notes = [
-        ...storedNotes(from, [values], settings, dryRun),
-        ...(moved > 0
-          ? [`Moved ${plural(moved, "stored key")} of ${name} to ${shelfName(settings)}.`]
-          : []),
-        ...(holdsSecret(entry)
-          ? [
-              `${name} still holds a secret, in a script or a command: put a \${VARIABLE} there, and store that.`,
-            ]
-          : []),
-        ...(count > 0 && source.project
-          ? ["If that file was ever committed, change the key too."]
-          : []),
-      ];
-      if (notes.length === 0) continue;
-      const edit = editEntry(name, unlessChanged(raw, patchesBetween(raw, entry)));
-      const change = (text: string): string => edit(text, source.path);
-      const keys = keyEditFor(places, [{ from, to: { ...from, raw: entry }, values }]);
-      const summary = `Moved ${plural(count, "secret")} of ${name} to the store`;
-      all.push(
-        await save(manager, { summary, source, name, change, keys, notes }, { dryRun, action }),
-      );
-    }
+  const entries = servers
+    .filter(({ trusted }) => trusted)
+    .flatMap(entriesOf)
+    .filter(({ source }) => source.isFile);
+  const [saved, action] = [[] as Saved[], crypto.randomUUID()];
+  for (const inFile of Map.groupBy(entries, ({ source }) => source.path).values()) {
+    const all = inFile.map((from) => ({
+      from,
+      ...stowSecrets({ name: from.name, entry: from.raw }, from.source),
+    }));
+    const moving = all.filter(({ keys }) => Object.keys(keys).length > 0);
+    const { source } = inFile[0] as Entry;
+    const values = moving.map(({ keys }) => keys);
+    const notes = [
+      ...storedNotes({ source }, values, store.getState().settings, dryRun),
+      ...all
+        .filter(({ entry }) => holdsSecret(entry))
+        .map(
+          ({ from }) =>
+            `${from.name} still holds a secret, which can't be moved for you: put a \${VARIABLE} there, and store that.`,
+        ),
+      ...(moving.length > 0 && source.project
+        ? ["If that file was ever committed, change the keys too."]
+        : []),
+    ];
+    if (notes.length === 0) continue;
+    const edits = moving.map(({ from: { name, raw }, entry }) =>
+      editEntry(name, unlessChanged(raw, patchesBetween(raw, entry))),
+    );
+    const whose = moving.length === 1 ? moving[0]?.from.name : plural(moving.length, "server");
+    const edit = {
+      summary: `Moved ${plural(values.flatMap(Object.keys).length, "secret")} of ${whose} to the store`,
+      source,
+      // An entry that is waiting must not be vouched for.
+      name:
+        moving.find(({ from }) => servers.some(({ name, hold }) => hold && name === from.name))
+          ?.from.name ?? "",
+      change: (text: string) => edits.reduce((current, each) => each(current, source.path), text),
+      keys: keyEditFor(
+        places,
+        moving.map(({ from, entry, keys }) => ({
+          from,
+          to: { ...from, raw: entry },
+          values: keys,
+        })),
+      ),
+      notes,
+    };
+    saved.push(await save(manager, edit, { dryRun, action }));
   }
-  manager.reload();
-  return all;
+  return saved;
 }

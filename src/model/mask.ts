@@ -1,6 +1,12 @@
 import { isObject, mapValues } from "./json.ts";
 import { placeholdersIn } from "./placeholder.ts";
-import { introducesSecret, isSecretName, type Suspicion, suspicionAt } from "./secret-names.ts";
+import {
+  flagBefore,
+  introducesSecret,
+  isSecretName,
+  type Suspicion,
+  suspicionAt,
+} from "./secret-names.ts";
 
 export const MASK = "••••";
 
@@ -82,6 +88,11 @@ const SPOTS = [
   // ODBC's, where a password in braces may hold anything.
   /(; ?(?:pwd|password) ?= ?\{)([^}]{1,512})(?=\})/gi,
   /(; ?pwd ?= ?|^PWD=(?![/~]))([^;{"'\s][^;"'\n]{0,512})/gi,
+  // Oracle's address of a database.
+  /(oracle:\w{1,8}:[\w$#]{1,128}\/)([^\s@]{1,256})(?=@)/g,
+  // Only in a web address can `host:1234/path@x` be meant so.
+  /((?<!https?|wss?|git\+\w{1,5}):\/\/[^\s/:@]{1,256}:)(\d{1,8}\/[^\s"'@?]{1,256})(?=@)/g,
+  /((?<!\S)(?:-u|--user(?:name)?) \S{1,128} -p )(?![\d:.]+(?!\S))([^\s"'-]\S{0,256})/g,
   // Go's address of a database.
   /((?<![\w/])[\w.-]{1,64}:)([^\s"']{1,256})(?=@(?:tcp|unix)\()/g,
   // All that it takes to post to a webhook is its path.
@@ -138,7 +149,9 @@ export function maskJson<T>(
 ): T {
   if (typeof value === "string") return maskValue(value, path, previous, standIn) as T;
   if (Array.isArray(value))
-    return value.map((item, at) => maskJson(item, standIn, [...path, at], value[at - 1])) as T;
+    return value.map((item, at) =>
+      maskJson(item, standIn, [...path, at], flagBefore(value, at)),
+    ) as T;
   if (isObject(value))
     return mapValues(value, (item, key) => maskJson(item, standIn, [...path, key])) as T;
   return value;

@@ -30,7 +30,7 @@ export function isPlainSetting(name: string, value: string): boolean {
 
 /** A key in base64 can begin with a slash too, so this takes more than that. */
 export const isFilePath = (value: string): boolean =>
-  /^(?:(?:~|\.\.?)(?:\/|$)|[A-Za-z]:[\\/]|\/(?:home|Users|root|etc|var|run|opt|tmp|usr|mnt|bin|srv|app|data)\b|\/.*\.\w{1,8}$|\/[a-z_./-]*$)/.test(
+  /^(?:(?:~|\.\.?)(?:\/|$)|[A-Za-z]:[\\/]|\/(?:home|Users|root|etc|var|run|opt|tmp|usr|mnt|bin|srv|app|data)\b|\/.*\.[a-z]{2,5}$|\/[a-z_./-]*$)/.test(
     value,
   );
 
@@ -78,3 +78,26 @@ export function suspicionAt(
 /** Whether any value there is masked, whatever it is. */
 export const isSecretPlace = (path: readonly (string | number)[], previous?: unknown): boolean =>
   suspicionAt(path, "", previous) !== undefined;
+
+/** The word that an item of a list follows. Beside a user's name, `-p` is for a password. */
+export function flagBefore(list: unknown[], at: number): unknown {
+  const isLogin = (word: unknown): boolean => /^(?:-u|--user(?:name)?)$/.test(String(word));
+  const isPassword =
+    list[at - 1] === "-p" &&
+    !/^[\d:.]+(?:\/\w+)?$/.test(String(list[at])) &&
+    list.slice(0, at).some(isLogin);
+  return isPassword ? "--password" : list[at - 1];
+}
+
+const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|oauth|basic|bearer|\d{1,3})$/i;
+const FILE_NAME = /^[\w./-]*\.(?:json|ya?ml|toml|env|pem|p12|key|txt|ini|conf|sock)$/;
+const ABOUT_A_SECRET =
+  /^(?:(?:no|use|skip|disable|enable|require|max|partition|sort|cache|primary|foreign|public|project) .*(?:auth|key|token|credentials)|.* (?:limit|provider|server|sock|socket|host|domain|ttl|expiry|length|size|count|scheme|header|prefix|issuer|audience|scopes?|user|username|store|source))$/;
+
+/** Its name has it masked, which costs nothing. But storing a setting would hide it from the user and their team. */
+export function isSettingAfterAll(value: string, name: string): boolean {
+  const words = wordsOfName(name).join(" ");
+  if (SWITCH.test(value.trim()) || isFilePath(value) || FILE_NAME.test(value)) return true;
+  const isOrdinary = /^(?:[a-z_-]{1,16}|\d{1,6})$/.test(value) || /^https?:\/\/[^@?]*$/.test(value);
+  return isOrdinary && (words === "auth" || (isSecretName(name) && ABOUT_A_SECRET.test(words)));
+}

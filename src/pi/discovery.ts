@@ -29,7 +29,8 @@ export class Discovery {
   /** The connection attempts that Pi has been told to wait for. */
   readonly #announced = new Map<string, number>();
   #activatedFor = "";
-  #hasWaited = false;
+  /** Each start of a server holds up one prompt at most. */
+  readonly #waitedFor = new WeakSet<object>();
 
   constructor(pi: ExtensionAPI, manager: Starting, tools: ToolSet) {
     this.#pi = pi;
@@ -94,14 +95,16 @@ export class Discovery {
     return !hasWay && (exposures.has("codemode") || exposures.has("deferred"));
   }
 
-  /** Direct tools belong in the first request, but one slow server must not hold it up for long. False if it gave up. */
+  /** Direct tools belong in the next request, but one slow server must not hold it up for long. False if it gave up. */
   async waitForDirectTools(): Promise<boolean> {
     const servers = this.#unlisted().filter(
-      ({ config, state }) => state.kind === "connecting" && possibleExposures(config).has("direct"),
+      ({ config, state }) =>
+        state.kind === "connecting" &&
+        possibleExposures(config).has("direct") &&
+        !this.#waitedFor.has(state),
     );
-    const isFirst = !this.#hasWaited;
-    this.#hasWaited = true;
-    if (!isFirst || servers.length === 0) return true;
+    for (const { state } of servers) this.#waitedFor.add(state);
+    if (servers.length === 0) return true;
     const patience = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
     await this.#manager.connectAll(servers, patience);
     await this.#tools.registrar.settled();

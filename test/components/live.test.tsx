@@ -70,7 +70,8 @@ const CASES = {
   },
   call: {
     keys: [...onTool("peek", "t", "enter", "escape"), "5"],
-    waitsFor: "notes/peek",
+    ready: "notes/peek",
+    more: ["enter"],
     change: (app) =>
       Promise.all(Array.from({ length: 200 }, () => app.manager.call("notes", "echo"))),
     gains: "That call is gone",

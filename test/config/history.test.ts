@@ -13,7 +13,7 @@ const HISTORY = "~/.pi/agent/mcp-manager/history.json";
 test("an edit on both sides of a secret doesn't copy it, even on one line", async () => {
   using box = sandbox();
   const original = JSON.stringify({
-    mcpServers: { s: { disabled: false, command: "x", env: { KEY: CANARY } } },
+    mcpServers: { s: { disabled: false, command: "x", args: [CANARY] } },
   });
   box.write(box.userFile, original);
   await box.cli("disable", "s");

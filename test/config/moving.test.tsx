@@ -132,3 +132,11 @@ test("the manager adds to .mcp.json in Claude Code's words, and moves from there
   await app.sees("Moved s to the user file");
   expect(box.json().mcpServers.s.headers["X-Note"]).toBe("a$$b");
 });
+
+test("a project's setting that asks first goes with a server that leaves it", async () => {
+  using box = sandbox();
+  box.trust();
+  box.write(".pi/mcp.json", { mcpServers: { s: fixture() }, settings: { approveTools: "writes" } });
+  await box.cli("move", "s", "user");
+  expect(box.json().mcpServers.s.approveTools).toEqual(["writes"]);
+});

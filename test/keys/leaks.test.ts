@@ -50,6 +50,9 @@ test.each([
   [[`https://chat.example/api/webhooks/123/${CANARY}`]],
   [[`https://app.example/api/mcp?code=${CANARY}`]],
   [[`DBPASS=${CANARY}`]],
+  [["-u", "ada", "-p", CANARY]],
+  [[`postgres://ada:1234/${CANARY}@db/main`]],
+  [[`jdbc:oracle:thin:ada/${CANARY}@db:1521/main`]],
 ])("the secret in %j is masked, and stored", (args) => {
   expectKept({ command: "x", args });
   expect(maskText(`failed: x ${args.join(" ")}`)).not.toContain(CANARY);
@@ -94,6 +97,31 @@ test("a variable is masked unless it is plainly a setting, but only a sure secre
   };
   expect(maskJson(entry).env).toMatchObject({ ...settings, WHATEVER: "••••" });
   expect(maskJson(entry).args.slice(0, 6)).toEqual(entry.args.slice(0, 6));
+  expect(stowSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
+});
+
+test("a setting whose name only mentions a secret stays in the file", () => {
+  const entry = {
+    command: "x",
+    args: [
+      "--auth",
+      "azcli",
+      "--sort-key",
+      "created_at",
+      "--no-auth",
+      "serve",
+      "-production",
+      "--secrets",
+      ".env",
+    ],
+    env: {
+      TOKEN_LIMIT: "25000",
+      AUTH_PROVIDER: "google",
+      AUTH_SERVER: "https://a.test",
+      PARTITION_KEY: "tenant",
+      CREDENTIALS: "creds.json",
+    },
+  };
   expect(stowSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
 });
 

@@ -199,3 +199,82 @@ test("envFile gives a server its variables, below env and above the shell's", as
   expect([await got("DATABASE_URL"), await got("B")]).toEqual([`db://a:${CANARY}@h`, "own"]);
   expect(manager.logsOf("s", "stderr")).toEqual(["${DATABASE_URL}"]);
 });
+
+const afterADay = (box) =>
+  box.write(
+    STORE,
+    box.read(STORE).replace(/(?<="expires": )\d+/g, (date) => date - 24 * 3600_000),
+  );
+
+test("undoing a move takes the key back as it is now, however late", async () => {
+  using box = sandbox({ s: keyed() });
+  box.trust();
+  await setKey(box, "s", "TOKEN", "first-key");
+  await box.cli("move", "s", "project");
+  await setKey(box, "s", "TOKEN");
+  afterADay(box);
+  for (const verb of ["list", "undo"]) await box.cli(verb);
+  expect([await variableOf(box, "s", "TOKEN"), (await listed(box))[0].file]).toEqual([
+    CANARY,
+    "~/.pi/agent/mcp.json",
+  ]);
+});
+
+test("an undo that would swap a key for one that has been deleted is refused", async () => {
+  using box = sandbox();
+  const { command, args } = fixture();
+  for (const key of ["first-key", CANARY])
+    await box.cli("add", "s", "--replace", "--env", `TOKEN=${key}`, "--", command, ...args);
+  afterADay(box);
+  await box.cli("list");
+  expect([(await box.cli("undo")).code, await variableOf(box, "s", "TOKEN")]).toEqual([1, CANARY]);
+});
+
+test("a new server gets no key that an earlier one of its name left behind", async () => {
+  using box = sandbox({ s: keyed() });
+  await setKey(box, "s", "TOKEN");
+  box.servers({});
+  await box.cli("add", "s", "--env", "TOKEN=${TOKEN}", "--", "true");
+  expect(await listed(box)).toEqual([]);
+});
+
+test("a key for a new origin leaves the old origin's, and one for an unknown origin is refused", async () => {
+  using box = sandbox();
+  const at = (url) => box.servers({ s: { url, headers: { "X-Key": "${KEY}" }, enabled: false } });
+  for (const url of ["https://a.test/mcp", "https://b.test/mcp"]) {
+    at(url);
+    await setKey(box, "s", "KEY");
+  }
+  expect((await listed(box)).map(({ origin }) => origin)).toEqual([
+    "https://a.test",
+    "https://b.test",
+  ]);
+
+  at("${BASE}/mcp");
+  expect((await setKey(box, "s", "KEY")).stderr).toContain("store BASE first");
+  for (const name of ["BASE", "KEY"]) await setKey(box, "s", name, "https://c.test");
+  expect((await setKey(box, "s", "BASE", "https://d.test")).stdout).toContain(
+    "enter its other keys again",
+  );
+});
+
+test("a script in .mcp.json gets its key as a variable too", async () => {
+  using box = sandbox();
+  box.trust();
+  const script = `GOT=\${TOKEN} exec node "${fixture().args[0]}"`;
+  box.write(".mcp.json", { mcpServers: { s: { command: "bash", args: ["-c", script] } } });
+  await setKey(box, "s", "TOKEN", "a$(touch${IFS}ran)&b");
+  expect([await variableOf(box, "s", "GOT"), box.exists("ran")]).toEqual([
+    "a$(touch${IFS}ran)&b",
+    false,
+  ]);
+});
+
+test("removing a key that was moved leaves no copy for the undo", async () => {
+  using box = sandbox({
+    s: { Command: "x", Env: { TOKEN: CANARY }, args: ["-c", "my config.json"] },
+  });
+  await box.cli("secret", "move");
+  await box.cli("secret", "remove", "s", "TOKEN");
+  expect([filesWith(box), (await box.cli("undo")).code]).toEqual([[], 1]);
+});

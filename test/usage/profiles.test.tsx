@@ -100,7 +100,7 @@ test("P switches this session and saves marked servers, S pauses one, and only t
     expect.stringContaining("outside"),
   ]);
   await app.press("/web", "enter", "S");
-  expect([app.row("web"), box.read()]).toEqual([expect.stringContaining("paused"), original]);
+  expect([app.cursor(), box.read()]).toEqual([expect.stringMatching(/web +paused/), original]);
   await expect(app.manager.call("web", "put")).rejects.toThrow("paused for this session");
   await app.press("S");
   await app.sees("● web connected");

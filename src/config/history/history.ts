@@ -2,19 +2,46 @@ import { randomUUID } from "node:crypto";
 import type { Places } from "../../files/places.ts";
 import { readText } from "../../files/read.ts";
 import { updateFile } from "../../files/write.ts";
-import { addKeys, allKeys, deleteKeys, type Shelf, setRetired } from "../../keys/changes.ts";
+import {
+  addKeys,
+  allKeys,
+  deleteKeys,
+  handOver,
+  type Place,
+  type Shelf,
+  setRetired,
+} from "../../keys/changes.ts";
 import { valueOfKey } from "../../keys/store.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { Failure } from "../../model/problem.ts";
 import { parseDocument } from "../document.ts";
 import { escapeValue } from "../values.ts";
 import { type ChangeRecord, updateHistory } from "./records.ts";
-import { type Reversal, reversalOf, reversed, type Text, textsIn } from "./reversal.ts";
+import {
+  type Reversal,
+  reversalOf,
+  reversed,
+  type Text,
+  textsIn,
+  withoutNeighbours,
+} from "./reversal.ts";
 
 /** Values that now belong in the store alone. */
 export interface Stored {
   values: string[];
   shelf: Shelf;
+}
+
+const isWrittenIn = (json: string, value: string): boolean =>
+  [value, escapeValue(value)].some((form) => json.includes(JSON.stringify(form).slice(1, -1)));
+
+/** Deletes the reversals in the store that hold this value. Their changes can then no longer be undone. */
+export async function unseal(places: Places, value: string): Promise<void> {
+  for (const key of allKeys(places).filter(({ file }) => file === "")) {
+    const reversal: Reversal = JSON.parse(await valueOfKey(key, places));
+    if (isWrittenIn(textsIn(reversal).join("\n"), value))
+      await deleteKeys(places, ({ id }) => id === key.id);
+  }
 }
 
 /** Moves a record's reversal into the store, if it holds one of the values. One that can't go there is dropped. */
@@ -26,9 +53,7 @@ async function sealed(
   const { reversal } = record;
   if (typeof reversal === "string") return [record];
   const copied = textsIn(reversal).join("\n");
-  const holds = (value: string): boolean =>
-    [value, escapeValue(value)].some((form) => copied.includes(JSON.stringify(form).slice(1, -1)));
-  if (!stored.values.some(holds)) return [record];
+  if (!stored.values.some((value) => isWrittenIn(copied, value))) return [record];
   const expires = record.expires ?? Date.now() + LIMITS.secretUndoMs;
   const key = {
     file: "",
@@ -67,7 +92,15 @@ export async function recordChange(
   const expires = holdsSecret ? at + LIMITS.secretUndoMs : undefined;
   const kept = await sealed(
     places,
-    { ...change, id: randomUUID(), at, undone: false, reversal, expires },
+    {
+      ...change,
+      diff: withoutNeighbours(change.diff, reversal),
+      id: randomUUID(),
+      at,
+      undone: false,
+      reversal,
+      expires,
+    },
     stored,
   );
   await updateHistory(places, async (changes) => {
@@ -101,6 +134,27 @@ async function reverserOf(places: Places, record: ChangeRecord): Promise<(text: 
   };
 }
 
+function keysOfReversal({ keys, undone }: ChangeRecord): {
+  coming: string[];
+  going: string[];
+  moved: { from: Place; to: Place } | undefined;
+} {
+  const { added = [], retired = [], moved } = keys ?? {};
+  return undone
+    ? { coming: added, going: retired, moved }
+    : { coming: retired, going: added, moved: moved && { from: moved.to, to: moved.from } };
+}
+
+/** Says so if keys that it would bring back have been deleted. It refuses if others would go in their place. */
+function lostKeys(places: Places, record: ChangeRecord): string[] {
+  const { coming, going } = keysOfReversal(record);
+  const kept = new Set(coming.length > 0 ? allKeys(places).map(({ id }) => id) : []);
+  if (coming.every((id) => kept.has(id))) return [];
+  if (going.some((id) => kept.has(id)))
+    throw refusal(record, "the key that it replaced is no longer kept");
+  return ["Its stored keys are no longer kept. Enter them again, or it uses the environment's."];
+}
+
 /**
  * Undoes or redoes changes in turn, and returns each one's text before and after. It refuses them all when what any of
  * them changed has been edited since.
@@ -109,7 +163,7 @@ export async function reverseChanges(
   places: Places,
   records: ChangeRecord[],
   dryRun: boolean,
-): Promise<[Text, Text][]> {
+): Promise<{ steps: [Text, Text][]; notes: string[] }> {
   const texts = new Map(records.map(({ path }) => [path, readText(path)]));
   const steps = [];
   for (const record of records) {
@@ -119,17 +173,18 @@ export async function reverseChanges(
     texts.set(record.path, after);
     steps.push({ record, reverse, before, after });
   }
+  const notes = records.flatMap((record) => lostKeys(places, record));
   for (const { record, reverse } of dryRun ? [] : steps) {
-    const { added = [], retired = [] } = record.keys ?? {};
+    const { coming, going, moved } = keysOfReversal(record);
     await updateHistory(places, async (changes) => {
-      // In this order, a crash leaves a key too many, and never one too few.
-      await setRetired(places, record.undone ? added : retired, false);
       await updateFile(record.path, reverse);
-      await setRetired(places, record.undone ? retired : added, true);
+      await setRetired(places, going, true);
+      if (moved) await handOver(places, moved.from, moved.to);
+      await setRetired(places, coming, false);
       return changes.map((change) =>
         change.id === record.id ? { ...change, undone: !record.undone } : change,
       );
     });
   }
-  return steps.map(({ before, after }) => [before, after]);
+  return { steps: steps.map(({ before, after }) => [before, after]), notes };
 }

@@ -6,7 +6,7 @@ import { readOwnJson } from "../../files/read.ts";
 import { withLock, writeOwnJson } from "../../files/write.ts";
 import { LIMITS, MB } from "../../model/limits.ts";
 import { hunksBetween } from "./hunks.ts";
-import { looksSecret, type Reversal } from "./reversal.ts";
+import { looksSecret, type Reversal, withoutNeighbours } from "./reversal.ts";
 
 const MOST_ACTIONS = 100;
 const MOST_BYTES = 2 * MB;
@@ -21,6 +21,7 @@ const common = {
   diff: z.array(z.string()),
   undone: z.boolean(),
 };
+const place = z.object({ file: z.string(), server: z.string() });
 const hash = z.nullable(z.string());
 const neighbour = z.optional(z.tuple([z.string(), z.number()]));
 const stretch = z.object({
@@ -44,7 +45,13 @@ const recordSchema = z.object({
     }),
   ]),
   /** The ids of the stored keys that it put into use, and took out of it. */
-  keys: z.optional(z.object({ added: z.array(z.string()), retired: z.array(z.string()) })),
+  keys: z.optional(
+    z.object({
+      added: z.array(z.string()),
+      retired: z.array(z.string()),
+      moved: z.optional(z.object({ from: place, to: place })),
+    }),
+  ),
   /** Set when it holds a secret. */
   expires: z.optional(z.number()),
 });
@@ -65,7 +72,7 @@ function migrated({ offset, before, after, ...rest }: z.infer<typeof firstRecord
     hunks: hunksBetween(before?.text ?? "", after?.text ?? "", offset),
   };
   const expires = looksSecret(reversal) ? Date.now() + LIMITS.secretUndoMs : undefined;
-  return { ...rest, reversal, expires };
+  return { ...rest, diff: withoutNeighbours(rest.diff, reversal), reversal, expires };
 }
 
 const historyPath = ({ dataDir }: Places): string => join(dataDir, "history.json");

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
 import type { Patch } from "../../model/json.ts";
 import { fingerprint, isObject, objectOr, own } from "../../model/json.ts";
-import { literalSecrets, maskText } from "../../model/mask.ts";
+import { literalSecrets, MASK, maskText } from "../../model/mask.ts";
 import { parseDocument, valueAt } from "../document.ts";
 import { applyPatches } from "../json-edit.ts";
 import { anchor, type Hunk, hunksBetween, type Swap, swapped, swappedNearby } from "./hunks.ts";
@@ -121,4 +121,14 @@ export function reversed(reversal: Reversal, text: Text, to: "before" | "after")
     } catch {}
   }
   return false;
+}
+
+/** A diff has whole lines, and context. Of the values and comments in those, this keeps only what the edit touched. */
+export function withoutNeighbours(diff: string[], reversal: Reversal): string[] {
+  const touched = textsIn(reversal).join("\n");
+  const kept = (piece: string, isKey: string | undefined): string => {
+    if (isKey || piece.includes(MASK) || touched.includes(piece)) return piece;
+    return piece.startsWith('"') ? '"…"' : "// …";
+  };
+  return diff.map((line) => line.replace(/"(?:[^"\\]|\\.)*"?(\s*:)?|\/[/*].*/g, kept));
 }

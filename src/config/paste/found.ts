@@ -1,7 +1,7 @@
 // What each reader of a snippet gives: a server in its own client's spelling.
 import type { Places } from "../../files/places.ts";
 import type { Input, Pasted } from "../../model/incoming.ts";
-import { arrayOr, isObject, type JsonObject, mapValues } from "../../model/json.ts";
+import { isObject, type JsonObject, mapValues } from "../../model/json.ts";
 import { refuseLink } from "../../model/link.ts";
 import { maskText } from "../../model/mask.ts";
 import { isValidServerName, toServerName } from "../../model/naming.ts";
@@ -49,7 +49,12 @@ export function withShellSpellings(raw: JsonObject, places: Places): JsonObject 
     if (/(?:^|[ =])\$\([a-z][^)]*\)/.test(text) && !text.startsWith("!")) throw needsShell();
     return text;
   };
-  const fields = ["env", "headers", "cwd", ...(isShellScript(arrayOr(raw.args)) ? [] : ["args"])];
+  const fields = [
+    "env",
+    "headers",
+    "cwd",
+    ...(isShellScript([raw.command, raw.args].flat()) ? [] : ["args"]),
+  ];
   return mapValues(raw, (value, field) => (fields.includes(field) ? respell(value) : value));
 }
 
@@ -58,7 +63,8 @@ export function toPasted(found: Found, places: Places): Pasted {
   const notes = new Set(found.notes);
   const entry = client
     ? convertEntry(withLeadingVariables(withCommandSplit(raw, places)), {
-        ...client,
+        syntax: client.syntax,
+        millisecondTimeout: client.millisecondTimeout,
         places,
         toProject,
         asksForInputs: true,

@@ -108,7 +108,7 @@ function blankAt(
 
 export function holdersIn(server: Pasted): Holder[] {
   const { entry, declaresInputs } = server;
-  const isScript = Array.isArray(entry.args) && isShellScript(entry.args);
+  const isScript = isShellScript([entry.command, entry.args].flat());
   const visit = (value: unknown, path: Path, previous?: unknown): Holder[] => {
     if (Array.isArray(value))
       return value.flatMap((item, at) => visit(item, [...path, at], value[at - 1]));
