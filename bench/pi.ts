@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { script, scriptedModel } from "../test/support/model.ts";
+import { call, script, scriptedModel } from "../test/support/model.ts";
 import { MODEL, OURS, PI } from "../test/support/pi.ts";
 import { everything, fixture } from "../test/support/servers.ts";
 import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
-import { interleave, processTree, report, type Sample } from "./measure.ts";
+import { interleave, median, processTree, report, type Sample } from "./measure.ts";
 
 const NO_MCP = ["--no-mcp"];
 
@@ -39,6 +39,9 @@ async function runPi(
   return {
     first: at - start,
     whole: performance.now() - start,
+    usualStep: median(
+      model.requests.slice(1).map((request, before) => request.at - model.requests[before].at),
+    ),
     lastStep: model.requests.at(-1).at - (model.requests.at(-2)?.at ?? 0),
     megabytes,
     tokens: countTokens(JSON.stringify({ messages, tools })),
@@ -132,23 +135,20 @@ export async function promptTokens(): Promise<void> {
 }
 
 export async function calls(): Promise<void> {
-  using box = await warmed({ s: everything() });
+  using box = await warmed({ s: everything({ toolExposure: { echo: "direct" } }) });
+  const both = (rounds: number, run: Run) =>
+    interleave(rounds, { ours: () => runPi(box, OURS, run), builtIn: () => runPi(box, [], run) });
+  const steps = Array.from({ length: 100 }, () => call("mcp__s__echo", { message: "m" }));
+  const direct = await both(15, { steps, expected: "Echo" });
+  const measure = "An echo call, from one request of the model's to the next";
+  report(measure, "ms", direct.ours.usualStep, { "built-in": direct.builtIn.usualStep }, 1.05);
+
   const echoes = (count: number): unknown =>
     script(
-      `for (let n = 0; n < ${count}; n++) await tools.mcp__s__echo({ message: "m" + n }); return "all done"`,
+      `for (let n = 0; n < ${count}; n++) await tools.mcp__s__echo({ message: "m" }); return "done"`,
     );
-  const run = { steps: [echoes(100), echoes(1000)], expected: "all done" };
-  const { ours, builtIn } = await interleave(15, {
-    ours: () => runPi(box, OURS, run),
-    builtIn: () => runPi(box, [], run),
-  });
-  report(
-    "1,000 echo calls from a script, with usage recorded",
-    "ms",
-    ours.lastStep,
-    { "built-in": builtIn.lastStep },
-    1.05,
-  );
+  const { ours, builtIn } = await both(7, { steps: [echoes(100), echoes(1000)], expected: "done" });
+  report("1,000 echo calls from one script", "ms", ours.lastStep, { "built-in": builtIn.lastStep });
 }
 
 export async function startWithUsage(): Promise<void> {

@@ -26,7 +26,8 @@ function previewOf(result: ToolResult): string {
     const { data, resource, mimeType, type } = result.content[at] ?? {};
     return data || objectOr(resource).blob ? `[${mimeType ?? type}]` : text.slice(0, LONGEST_TEXT);
   });
-  return detached(texts.join("\n").slice(0, LONGEST_TEXT));
+  const text = texts.join("\n");
+  return text.length < LONGEST_TEXT ? text : detached(text.slice(0, LONGEST_TEXT));
 }
 
 /** Follows each call to its end, for the Calls view and whoever counts them. It holds the last ones in memory only. */

@@ -8,6 +8,8 @@ import type { Exchange, LogChannel, ManagerStore } from "../store/store.ts";
 /** For each server and channel. */
 const MOST_LINES = 500;
 const FLUSH_MS = 50;
+/** Masking is the costly part of a line, and most of a burst has been dropped by then. */
+const UNSEEN_FLUSH_MS = 3000;
 const ROTATE_BYTES = 5 * MB;
 
 export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
@@ -25,6 +27,7 @@ export class Logbook {
   readonly #waiting = new Map<string, Waiting>();
   #timer: NodeJS.Timeout | undefined;
   #count = 0;
+  #isOnScreen = false;
 
   constructor(store: ManagerStore, places: Places) {
     this.#store = store;
@@ -38,7 +41,15 @@ export class Logbook {
     this.#waiting.set(key, waiting);
     if (waiting.lines.push({ at: Date.now(), text, exchange }) > 2 * MOST_LINES)
       waiting.lines.splice(0, MOST_LINES);
-    this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+    this.#timer ??= setTimeout(
+      () => this.flush(),
+      this.#isOnScreen ? FLUSH_MS : UNSEEN_FLUSH_MS,
+    ).unref();
+  }
+
+  setOnScreen(isOnScreen: boolean): void {
+    this.#isOnScreen = isOnScreen;
+    this.flush();
   }
 
   flush(): void {

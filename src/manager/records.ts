@@ -129,9 +129,11 @@ export class Records {
     store.setState({ usage, failures });
   }
 
-  /** Keeps it current, until the returned function is called. */
+  /** Keeps it and the logs current, until the returned function is called. */
   follow(): () => void {
     const { places } = this.#manager.host;
+    const { logbook } = this.#manager.fleet;
+    logbook.setOnScreen(true);
     let stamp: string | undefined;
     let isLoading = false;
     const check = async (): Promise<void> => {
@@ -143,6 +145,7 @@ export class Records {
     };
     const timers = [setTimeout(check), setInterval(check, FOLLOW_MS)].map((timer) => timer.unref());
     return () => {
+      logbook.setOnScreen(false);
       for (const timer of timers) clearTimeout(timer);
     };
   }

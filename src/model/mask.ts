@@ -102,6 +102,8 @@ const SPOTS = [
 
 /** Masks what looks like a secret in free text: a command line, a URL, a log line. */
 export function maskText(text: string, standIn: StandIn = masked): string {
+  // Most text has no room for one.
+  if (!/[:=@-]|\w{16}|Bearer/.test(text)) return text;
   const spotted = SPOTS.reduce(
     (rest, spot) =>
       rest.replace(spot, (_, lead: string, secret: string) => lead + hide(secret, standIn)),
