@@ -1,18 +1,18 @@
 import { text as readAll } from "node:stream/consumers";
-import { toolSearch } from "../catalog/search.ts";
 import { glimpse } from "../files/read.ts";
 import { logPath } from "../manager/logbook.ts";
 import type { Manager } from "../manager/manager.ts";
 import { describeProgress, effectOf } from "../model/catalog.ts";
 import { parseExactJson } from "../model/digits.ts";
 import { isObject } from "../model/json.ts";
+import { summaryOf } from "../model/naming.ts";
 import { describeProblem, Failure, UsageFailure } from "../model/problem.ts";
 import { describeReason, reasonText } from "../model/reason.ts";
 import { isActive } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import { firstLine, formatTokens, shorten } from "../model/text.ts";
 import { doctorText, findings } from "../report/doctor.ts";
-import { toolRows } from "../store/tools.ts";
+import { type ToolRow, toolRows } from "../store/tools.ts";
 import { earlierFailure } from "../store/usage.ts";
 import { resultText } from "../tools/results.ts";
 import { askOnTerminal } from "./ask.ts";
@@ -33,6 +33,19 @@ export async function doctor(manager: Manager, { json }: Options): Promise<void>
   if (findings(state).some(({ level }) => level === "error")) process.exitCode = 1;
 }
 
+async function matching(
+  servers: ReturnType<Manager["servers"]>,
+  query: string,
+): Promise<ToolRow[]> {
+  // The other commands here shouldn't pay for loading it.
+  const { toolSearch } = await import("../catalog/search.ts");
+  const rows = servers.flatMap((server) => {
+    const about = server.config && summaryOf(server.config, server.catalog);
+    return toolRows(server).map((row) => ({ ...row, about }));
+  });
+  return toolSearch(rows)(query);
+}
+
 /** Starts only the servers whose tools aren't cached. */
 export async function tools(
   manager: Manager,
@@ -51,8 +64,7 @@ export async function tools(
     warn(`${server.name}: ${describeProblem(problem)}`);
     process.exitCode = 1;
   }
-  const all = chosen().flatMap(toolRows);
-  const rows = search ? toolSearch(all)(search) : all;
+  const rows = search ? await matching(chosen(), search) : chosen().flatMap(toolRows);
   if (json) {
     return printJson(
       rows.map(
