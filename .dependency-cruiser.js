@@ -1,6 +1,7 @@
 // Imports point down this list only. docs/architecture.md says what each layer is for.
 const LAYERS = [
   "cli|pi",
+  "serve",
   "commands",
   "report",
   "apps",

@@ -36,7 +36,11 @@ const trims = {
       };`;
       return { contents: before + lazy + after };
     });
-    // We pass the SDK a validator, so its default one is never made.
+    // We pass the SDKs a validator, so their default ones are never made.
+    build.onLoad({ filter: /server[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
+      contents:
+        'export class DefaultJsonSchemaValidator {}; export { default as process } from "node:process";',
+    }));
     build.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
       contents: "export class AjvJsonSchemaValidator {}",
     }));

@@ -4,6 +4,7 @@ import type { Places } from "../files/places.ts";
 import { readOwnJson } from "../files/read.ts";
 import { writeOwnJson } from "../files/write.ts";
 import type { Catalog } from "../model/catalog.ts";
+import type { JsonObject } from "../model/json.ts";
 import { arrayOr, fingerprint, isObject, objectOr } from "../model/json.ts";
 
 const VERSION = 1;
@@ -101,10 +102,28 @@ export class CatalogCache {
     });
   }
 
+  #resourcesPath({ list }: CacheKey): string {
+    return join(this.#lists, `${list}.resources.json`);
+  }
+
+  /** They last only as long as the server's tools are on record, so they end with a sign-in too. */
+  readResources(key: CacheKey): JsonObject | undefined {
+    const { version, savedAt, lists } = objectOr(readOwnJson(this.#resourcesPath(key)));
+    const isFresh = version === VERSION && Math.abs(Date.now() - Number(savedAt)) < LIFETIME_MS;
+    return isFresh && this.read(key) ? objectOr(lists) : undefined;
+  }
+
+  writeResources(key: CacheKey, lists: JsonObject): Promise<void> {
+    return this.#inTurn(key, () =>
+      writeOwnJson(this.#resourcesPath(key), { version: VERSION, savedAt: Date.now(), lists }),
+    );
+  }
+
   /** Ends every host's list of this server. */
   forget(key: CacheKey): Promise<void> {
     return this.#inTurn(key, async () => {
       await this.#setDigests(key, []);
+      await rm(this.#resourcesPath(key), { force: true });
       await rm(join(this.#lists, `${key.list}.json`));
     });
   }

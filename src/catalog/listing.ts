@@ -3,6 +3,7 @@ import type { Prompt, Tool } from "../model/catalog.ts";
 import {
   arrayOr,
   fingerprint,
+  isDeeperThan,
   isObject,
   type JsonObject,
   objectOr,
@@ -11,11 +12,6 @@ import {
 import { LIMITS } from "../model/limits.ts";
 import { shorten } from "../model/text.ts";
 import { estimateTokens } from "./tokens.ts";
-
-const isDeeperThan = (depth: number, value: unknown): boolean =>
-  typeof value === "object" &&
-  value !== null &&
-  (depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner)));
 
 /** Why a listed tool can't be used at all. */
 function defectOf(raw: JsonObject, names: Set<string>): string | undefined {

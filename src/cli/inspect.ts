@@ -109,6 +109,7 @@ export async function call(
     { server, name: tool, args },
     {
       kind: "shell",
+      isOneOff: true,
       ask: canPrompt() ? askOnTerminal : undefined,
       onProgress: (progress) => warn(describeProgress(progress)),
       onNotice: warn,

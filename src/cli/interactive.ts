@@ -25,5 +25,5 @@ export async function openManager(
     controller.screens.end();
     await controller.idle();
   };
-  await withManager(options, show, (dialog, signal) => controller.ask(dialog, signal));
+  await withManager(options, show, { ask: (dialog, signal) => controller.ask(dialog, signal) });
 }

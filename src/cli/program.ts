@@ -223,6 +223,12 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         (await import("./import.ts")).runImport(manager, words, options),
       ),
     );
+  command("serve", "be one MCP server that has all of yours, for another client")
+    .option("--direct", "declare every tool, for a client with its own search and rules")
+    .option("--no-mcp-json", "leave out the servers of .mcp.json, for a client that reads it")
+    .option("--http", "listen on loopback for many clients, in place of stdio")
+    .option("--port <number>", "the port for --http; by default, any free one")
+    .action(async (_, it: Command) => (await import("./serve.ts")).serve(it.optsWithGlobals()));
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)

@@ -1,8 +1,8 @@
 import { constants } from "node:os";
 import { PROFILE_VARIABLE } from "../config/profiles.ts";
 import { findPlaces } from "../files/places.ts";
+import type { Host } from "../manager/host.ts";
 import { Manager } from "../manager/manager.ts";
-import type { Ask } from "../model/dialog.ts";
 import { terminalHost } from "./host.ts";
 import { honourProxy } from "./proxy.ts";
 
@@ -17,12 +17,12 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export async function withManager(
   options: GlobalOptions,
   work: (manager: Manager) => Promise<void> | void,
-  ask?: Ask,
+  host: Partial<Host> = {},
 ): Promise<void> {
   const places = findPlaces(process.cwd(), process.env);
   if (options.profile !== undefined) places.env[PROFILE_VARIABLE] = options.profile;
   honourProxy(places);
-  const manager = new Manager(terminalHost(places, options.approve, ask));
+  const manager = new Manager({ ...terminalHost(places, options.approve, host.ask), ...host });
   for (const signal of SIGNALS) {
     process.on(
       signal,

@@ -5,7 +5,7 @@ import { type Listing, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveTarget } from "../config/resolve.ts";
 import type { Catalog } from "../model/catalog.ts";
-import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
+import { type JsonObject, objectOr, parseJson, stringOr } from "../model/json.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
 import type { StdioTarget, Target } from "../model/server.ts";
@@ -106,7 +106,7 @@ export class Link {
   }
 
   #hooks(): SessionHooks {
-    const { capabilities, answer, onLog } = this.#setup;
+    const { capabilities, answer, onLog, onNews } = this.#setup;
     const { shown } = this.#secrets;
     return {
       capabilities,
@@ -122,8 +122,11 @@ export class Link {
         this.#events.onClose();
       },
       onNotification: (method, params) => {
-        if (method === "notifications/message")
+        if (method === "notifications/message") {
           onLog("server log", () => describeLogMessage(params, shown));
+          onNews?.(method, objectOr(parseJson(shown.known(JSON.stringify(params)))));
+        }
+        if (method.startsWith("notifications/resources/")) onNews?.(method, params);
         if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
           this.#events.onListChanged();
       },

@@ -114,6 +114,7 @@ export async function openStateless(carrier: Carrier, hooks: SessionHooks): Prom
 
   const capabilities = objectOr(client.getServerCapabilities());
   const schemas = new Map<unknown, unknown>();
+  const subscriptions = new Map<string, { close(): Promise<void> }>();
   const closed = new AbortController();
   const session: Session = {
     capabilities,
@@ -131,6 +132,17 @@ export async function openStateless(carrier: Carrier, hooks: SessionHooks): Prom
           inputSchema: schemas.get(given.name) ?? {},
         } as Tool;
         return client.callTool(params as { name: string }, { ...options, toolDefinition });
+      }
+      if (/^resources\/(?:un)?subscribe$/.test(method)) {
+        const uri = String(given.uri);
+        await subscriptions.get(uri)?.close();
+        subscriptions.delete(uri);
+        if (method === "resources/subscribe")
+          subscriptions.set(
+            uri,
+            await client.listen({ resourceSubscriptions: [uri] }, { signal: closed.signal }),
+          );
+        return {};
       }
       if (method !== "tools/list")
         return client.request(

@@ -55,8 +55,7 @@ export function approvalQuestion(
     "Allow once",
     "No",
   );
-  // A shell command makes one call, and ends.
-  const isOneOff = caller.kind === "shell";
+  const { isOneOff } = caller;
   const more: (Option | false)[] = [
     !isOneOff && { value: "session", label: "Allow this tool for the session" },
     alwaysOption(askers, home),

@@ -44,6 +44,8 @@ export class Approvals {
   /** True when the call may be sent. */
   request(call: Call, because: Reason, ask: Ask): Promise<boolean> {
     if (this.#isGranted(call)) return Promise.resolve(true);
+    // Whoever else is being asked, it isn't this caller.
+    if (call.caller.isOneOff) return this.#settle(call, because, ask);
     this.#waiting.add(call);
     const answer = this.#queue
       .then(() => this.#settle(call, because, ask))

@@ -13,6 +13,10 @@ export interface Caller extends RequestOptions {
   ask?: Ask | undefined;
   /** Names the script that the call comes from, so that the rest of its calls can be refused at one stroke. */
   script?: string | undefined;
+  /** An answer holds for this call alone, since the next may be someone else's. */
+  isOneOff?: boolean;
+  /** The call has passed every check and question, and goes to its server now. */
+  onCleared?(): void;
   /** The caller's own question, for a call that the config allows unasked. */
   confirm?(call: Call): Promise<boolean>;
   /** For the user. */

@@ -74,6 +74,7 @@ export class Calls {
     const { target } = this.#server(server).config;
     const because = this.#check({ ...call, tool: seen ?? call.tool });
     await this.#getConsent(call, because);
+    caller.onCleared?.();
     await this.#manager.connect(server, caller.signal);
 
     const lastCheck = (): void => {

@@ -8,6 +8,15 @@ import type { Host } from "./host.ts";
 
 const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
 
+const ASKING = { roots: {}, elicitation: { form: {}, url: {} } };
+
+/** What the shell, the manager and interactive Pi offer by default. */
+export const USUAL_CAPABILITIES: JsonObject[] = [
+  { roots: {} },
+  { ...ASKING, extensions: APPS },
+  { ...ASKING, sampling: {}, extensions: APPS },
+];
+
 /** What servers may ask of us: roots, elicitation and sampling. */
 export class ClientFeatures {
   /** The host's `ask`, one question at a time, in the order they came. */
@@ -29,6 +38,13 @@ export class ClientFeatures {
   }
 
   capabilities(config: ServerConfig, settings: Settings): JsonObject {
+    const { elicitation, sampling } = this.#host.relay?.capabilities ?? {};
+    if (this.#host.relay)
+      return {
+        roots: {},
+        ...(elicitation && settings.elicitation !== false ? { elicitation } : {}),
+        ...(sampling && settings.sampling !== false ? { sampling } : {}),
+      };
     const canSample =
       this.#host.pickModel &&
       settings.sampling !== false &&
@@ -48,9 +64,13 @@ export class ClientFeatures {
     params: JsonObject,
     signal: AbortSignal,
   ): Promise<JsonObject> {
-    const { places, pickModel } = this.#host;
-    if (method === "roots/list")
-      return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
+    const { places, pickModel, relay } = this.#host;
+    const relayed = relay?.request(server, method, params, signal);
+    if (method === "roots/list") {
+      const roots = [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }];
+      return (await relayed?.catch(() => undefined)) ?? { roots };
+    }
+    if (relayed) return relayed;
     if (method === "elicitation/create" && this.ask) {
       return (await import("./elicitation.ts")).elicit(
         this.#host,

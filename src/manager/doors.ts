@@ -72,3 +72,9 @@ export interface Connections extends Starting {
   /** Drops a server's list of tools, here and for every other host. */
   forgetTools(name: string): void;
 }
+
+/** The resources that servers last listed, which only `serve` needs before they run. */
+export interface Listings {
+  keptResources(name: string): JsonObject | undefined;
+  keepResources(name: string, lists: JsonObject): void;
+}

@@ -15,6 +15,7 @@ import {
 } from "../model/server.ts";
 import { dispatch, type ManagerStore, updateServer } from "../store/store.ts";
 import type { ClientFeatures } from "./client-features.ts";
+import { USUAL_CAPABILITIES } from "./client-features.ts";
 import type { Host } from "./host.ts";
 import { Logbook } from "./logbook.ts";
 
@@ -27,6 +28,8 @@ interface Member {
   config: ServerConfig;
   /** Absent while the server is turned off. */
   connection?: Connection;
+  /** Its resources, as they were last listed for a client. */
+  resources?: JsonObject | undefined;
 }
 
 /** Keeps one connection for each enabled server, in step with the config. */
@@ -99,10 +102,12 @@ export class Fleet {
     };
     // Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key.
     const capabilities = this.#features.capabilities(config, settings);
-    const key = {
-      list: fingerprint([name, connectionKey(config, scope), capabilities]),
-      server: fingerprint([name, config.target]),
-    };
+    const [connection, server] = [connectionKey(config, scope), fingerprint([name, config.target])];
+    const keyWith = (offered: JsonObject): CacheKey => ({
+      list: fingerprint([name, connection, offered]),
+      server,
+    });
+    const key = keyWith(capabilities);
     const isSame = member?.key.list === key.list && known !== undefined;
     if (isSame && member.connection && isActive(definition)) {
       // Exposures and Pi's tools are worked out again only for a new config object.
@@ -114,7 +119,14 @@ export class Fleet {
     const next: Member = { key, config };
     if (isActive(definition)) next.connection = this.#connect(name, next, scope, capabilities);
     this.#members.set(name, next);
-    return { ...resting, catalog: isSame ? known.catalog : this.#cache.read(key) };
+    if (isSame) return { ...resting, catalog: known.catalog };
+    // Each client of `serve` can do other things. Until its own list is known, another host's starts nothing.
+    const others = this.#host.relay ? USUAL_CAPABILITIES : [];
+    const catalog = others.reduce(
+      (found: Catalog | undefined, each) => found ?? this.#cache.read(keyWith(each)),
+      this.#cache.read(key),
+    );
+    return { ...resting, catalog };
   }
 
   #connect(name: string, member: Member, scope: Scope, capabilities: JsonObject): Connection {
@@ -139,6 +151,7 @@ export class Fleet {
       onEvent: (event) => dispatch(this.#store, name, event),
       onCatalog: (catalog, cacheable) => this.#learn(name, member.key, catalog, cacheable),
       onLog: (...line) => this.logbook.add(name, ...line),
+      onNews: host.relay && ((...news) => host.relay?.notify(name, ...news)),
       keepAlive: (work) => this.#track(work),
     });
   }
@@ -159,10 +172,28 @@ export class Fleet {
     if (!known || gist(known) !== gist(catalog)) updateServer(this.#store, name, { catalog });
   }
 
+  keptResources(name: string): JsonObject | undefined {
+    const member = this.#members.get(name);
+    if (member) member.resources ??= this.#cache.readResources(member.key);
+    return member?.resources;
+  }
+
+  keepResources(name: string, lists: JsonObject): void {
+    const member = this.#members.get(name);
+    const text = JSON.stringify(lists);
+    if (!member || text === JSON.stringify(member.resources)) return;
+    member.resources = lists;
+    if (member.connection?.secrets.saved.knownWords(text) === text)
+      this.#track(this.#cache.writeResources(member.key, lists));
+  }
+
   /** Drops a server's list of tools, here and for every other host. */
   forget(name: string): void {
-    const key = this.#members.get(name)?.key;
-    if (key) this.#track(this.#cache.forget(key));
+    const member = this.#members.get(name);
+    if (member) {
+      member.resources = undefined;
+      this.#track(this.#cache.forget(member.key));
+    }
     updateServer(this.#store, name, { catalog: undefined });
   }
 

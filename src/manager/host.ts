@@ -3,6 +3,7 @@ import type { Places } from "../files/places.ts";
 import type { ToolResult } from "../model/catalog.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { Definition } from "../model/server.ts";
 
 export interface Registered {
   name: string;
@@ -42,6 +43,20 @@ export interface Hooks {
   ): Promise<ToolResult | undefined>;
 }
 
+/** Passes what servers ask and say on to the host's own clients. */
+export interface Relay {
+  /** What those clients can do. */
+  capabilities: JsonObject;
+  request(
+    server: string,
+    method: string,
+    params: JsonObject,
+    signal: AbortSignal,
+  ): Promise<JsonObject>;
+  /** Log messages, which are masked, and news of resources. */
+  notify(server: string, method: string, params: JsonObject): void;
+}
+
 /** What the manager needs from Pi or the terminal. Servers are offered only what the host can do. */
 export interface Host {
   /** Says where a failure happened, to whoever reads of it later. */
@@ -57,6 +72,9 @@ export interface Host {
   /** The model that best fits a server's hints. */
   pickModel?(hints: string[]): Model;
   hooks?: Hooks;
+  relay?: Relay;
+  /** Servers that are not this host's to run. */
+  omits?(server: Definition): boolean;
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
   /** In place of the system's browser. */

@@ -111,7 +111,11 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.#stamps.config = this.#configStamp();
     const registered = this.registered.read(this.host.registered?.() ?? []);
     const config = this.arrivals.screen(this.#loader.load(this.#trustHints(), registered));
-    this.fleet.reconcile(forSession(config, this.places.env));
+    const { servers, ...rest } = forSession(config, this.places.env);
+    this.fleet.reconcile({
+      ...rest,
+      servers: servers.filter((server) => !this.host.omits?.(server)),
+    });
   }
 
   /** The config as it would be if the source had this text. A project's file is read as if it were trusted. */
@@ -200,6 +204,14 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     options?: RequestOptions,
   ): Promise<JsonObject> {
     return this.connection(name).request(method, params, options);
+  }
+
+  keptResources(name: string): JsonObject | undefined {
+    return this.fleet.keptResources(name);
+  }
+
+  keepResources(name: string, lists: JsonObject): void {
+    this.fleet.keepResources(name, lists);
   }
 
   forgetTools(name: string): void {

@@ -64,3 +64,8 @@ export function holds(value: unknown, test: (value: unknown) => boolean): boolea
 export function fingerprint(value: unknown): string {
   return hash("sha256", JSON.stringify(value)).slice(0, 32);
 }
+
+export const isDeeperThan = (depth: number, value: unknown): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  (depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner)));

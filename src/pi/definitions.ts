@@ -126,12 +126,15 @@ export function gatewayTool(owner: Owner): PiTool {
         details = result.details;
         return { content: result.content, isError };
       };
-      const output = await runGateway(objectOr(params), {
-        manager: owner.manager(),
-        signal,
-        reachable: owner.reachable,
+      const output = await runGateway(
+        objectOr(params),
+        {
+          manager: owner.manager(),
+          signal,
+          reachable: owner.reachable,
+        },
         call,
-      });
+      );
       return toPiResult(output, objectOr(details));
     },
   };

@@ -6,7 +6,7 @@ import { outputLimit } from "../model/exposure.ts";
 import { isObject, type JsonObject, stringOr } from "../model/json.ts";
 import { namespaceOf, summaryOf } from "../model/naming.ts";
 import { describeProblem } from "../model/problem.ts";
-import { type ActiveServer, isActive, type Server } from "../model/server.ts";
+import type { ActiveServer, Server } from "../model/server.ts";
 import { describeLeftOut, problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
 import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
@@ -25,30 +25,56 @@ export interface GatewayContext {
   signal: AbortSignal | undefined;
   /** Hidden and excluded tools are not among them. */
   reachable(): Promise<Reachable[]>;
-  /** Goes through the client, so that its permission hooks see the real tool. */
-  call(name: string, args: JsonObject): Promise<Output>;
+  /** Follows a tool's name in what is found. */
+  mark?(tool: Tool): string;
+  /** The model has not been given the servers' instructions. */
+  tellsInstructions?: boolean;
 }
+
+/** No server has a tool of that name. */
+export class UnknownTool extends Error {}
 
 const DEFAULT_RESULTS = 12;
 const MOST_RESULTS = 50;
 
 const asIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
 
-/** The `mcp` tool: one small declaration that reaches every tool. */
-export async function runGateway(params: JsonObject, context: GatewayContext): Promise<Output> {
-  const [tool, connect, describe, search, server] = [
-    "tool",
-    "connect",
-    "describe",
-    "search",
-    "server",
-  ].map((key) => stringOr(params[key])?.trim() || undefined);
-  const { manager, signal } = context;
-  const scope = connect ?? server;
-  const only = scope === undefined ? undefined : serverNamed(manager, scope);
-  if (tool)
-    return context.call((await toolNamed(tool, only, context)).name, argumentsOf(params.args));
+const wordIn = (params: JsonObject, key: string): string | undefined =>
+  stringOr(params[key])?.trim() || undefined;
 
+function serverIn(params: JsonObject, manager: Starting): ActiveServer | undefined {
+  const name = wordIn(params, "connect") ?? wordIn(params, "server");
+  return name === undefined ? undefined : serverNamed(manager, name);
+}
+
+/** Pi's `mcp` tool. `call` goes through Pi, so that its permission hooks see the real tool. */
+export async function runGateway(
+  params: JsonObject,
+  context: GatewayContext,
+  call: (name: string, args: JsonObject) => Promise<Output>,
+): Promise<Output> {
+  const tool = wordIn(params, "tool");
+  if (!tool) return discover(params, context);
+  const { name } = await toolNamed(tool, serverIn(params, context.manager), context);
+  return call(name, argumentsOf(params.args));
+}
+
+/** Lists servers, or finds and describes tools. */
+export async function discover(params: JsonObject, context: GatewayContext): Promise<Output> {
+  const [connect, describe, search] = ["connect", "describe", "search"].map((key) =>
+    wordIn(params, key),
+  );
+  const { manager, signal, mark = () => "" } = context;
+  const only = serverIn(params, manager);
+  const shown = (found: Reachable): Reachable => ({
+    ...found,
+    name: found.name + mark(found.tool),
+  });
+  const instructionsOf = (server: string | undefined): string => {
+    const text =
+      context.tellsInstructions && server && manager.server(server).catalog?.instructions;
+    return text ? `\n\nInstructions of ${server}:\n${text}` : "";
+  };
   const { settings } = manager.store.getState();
   const count = Math.min(
     Math.max(Number(params.limit) || settings.discoveryLimit || DEFAULT_RESULTS, 1),
@@ -56,19 +82,53 @@ export async function runGateway(params: JsonObject, context: GatewayContext): P
   );
   let text: string;
   if (describe && !connect) {
-    text = describeFully(await toolNamed(describe, only, context));
+    const found = await toolNamed(describe, only, context);
+    text = describeFully(shown(found)) + instructionsOf(found.server);
   } else if (search || only) {
     if (only && (connect || !only.catalog)) await manager.refresh(only.name, signal);
     const tools = await toolsOf(only ? [only] : visibleServers(manager.store.getState()), context);
-    text = listTools(
-      search && !connect ? toolSearch(tools)(search) : tools,
-      count,
-      params.includeSchemas === true,
+    const found = search && !connect ? searchIn(tools, search, manager) : tools;
+    const failing = only || !search ? [] : problemsOfUnlisted(manager);
+    text = [listTools(found.map(shown), count, params.includeSchemas === true), ...failing].join(
+      "\n",
     );
+    if (!search) text += instructionsOf(only?.name);
   } else {
     text = status(manager, await context.reachable());
   }
   return withinLimit([{ type: "text", text }], outputLimit(settings, only?.config).bytes);
+}
+
+function searchIn(tools: Reachable[], query: string, manager: Starting): Reachable[] {
+  const abouts = new Map(
+    visibleServers(manager.store.getState()).map(({ name, config, catalog }) => [
+      name,
+      summaryOf(config, catalog),
+    ]),
+  );
+  return toolSearch(tools.map((each) => ({ ...each, about: abouts.get(each.server) })))(query);
+}
+
+/** The tool that is wanted may be on a server that could not be asked. */
+function problemsOfUnlisted(manager: Starting): string[] {
+  return visibleServers(manager.store.getState()).flatMap(({ name, catalog, state }) => {
+    const problem = catalog ? undefined : problemIn(state);
+    return problem ? `Not searched: ${name}. ${describeProblem(problem)}` : [];
+  });
+}
+
+/** Why a server that the name may belong to can't be used. */
+function whyOff({ name, state, config, hold }: Server): string | undefined {
+  const off = `The MCP server "${name}"`;
+  if (state.kind === "untrusted")
+    return `${off} belongs to a project that is not trusted. The user can run \`mcp-manager trust\`.`;
+  if (state.kind === "outside" || state.kind === "paused")
+    return `${off} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
+  if (config?.enabled && hold)
+    return `${off} is ${hold.kind}. The user can see why in /mcp or mcp-manager.`;
+  return state.kind === "disabled"
+    ? `${off} is turned off. The user can turn it on in /mcp or mcp-manager.`
+    : undefined;
 }
 
 function serverNamed(manager: Starting, name: string): ActiveServer {
@@ -77,8 +137,10 @@ function serverNamed(manager: Starting, name: string): ActiveServer {
     [namespaceOf(name), asIdentifier(name)].includes(namespaceOf(each.name)),
   );
   if (server) return server;
+  const off = manager.store.getState().servers.get(name);
   throw new Error(
-    `No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`,
+    (off && whyOff(off)) ??
+      `No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`,
   );
 }
 
@@ -105,6 +167,7 @@ function resourceTools(manager: Starting): Reachable[] {
         name,
         description,
         inputSchema: parameters,
+        annotations: { readOnlyHint: true },
         tokens: 0,
         fingerprint: name,
         declarable: true,
@@ -113,7 +176,7 @@ function resourceTools(manager: Starting): Reachable[] {
   );
 }
 
-async function toolNamed(
+export async function toolNamed(
   name: string,
   only: ActiveServer | undefined,
   context: GatewayContext,
@@ -131,8 +194,10 @@ async function toolNamed(
   const spellings: ((each: Reachable) => boolean)[] = [
     (each) => each.name === name,
     ({ server, tool }) =>
-      [`${server}_${tool.name}`, `mcp__${server}__${tool.name}`].map(asIdentifier).includes(wanted),
-    ({ tool }) => only !== undefined && tool.name === name,
+      [`${server}_${tool.name}`, `${server}__${tool.name}`, `mcp__${server}__${tool.name}`]
+        .map(asIdentifier)
+        .includes(wanted),
+    ({ tool }) => tool.name === name,
   ];
   const among = (tools: Reachable[]): Reachable[] =>
     spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
@@ -151,28 +216,18 @@ async function toolNamed(
   if (matches.length > 1)
     throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
   if (matches[0]) return matches[0];
-  const off = manager
-    .servers()
-    .find((server) => server.trusted && !isActive(server) && owns(server));
-  if (off?.state.kind === "outside" || off?.state.kind === "paused")
-    throw new Error(
-      `The MCP server "${off.name}" is ${describeLeftOut(off.state)}. The user can change that in /mcp.`,
-    );
-  const hold = off?.config?.enabled && off.hold;
-  if (hold)
-    throw new Error(`The MCP server "${off.name}" is ${hold.kind}. The user can see why in /mcp.`);
-  if (off?.state.kind === "disabled")
-    throw new Error(`The MCP server "${off.name}" is turned off. The user can turn it on in /mcp.`);
-  const slips = nearMatches(name.startsWith("mcp__") ? name : `mcp__${wanted}`, names(tools));
+  const why = manager.servers().filter(owns).map(whyOff).find(Boolean);
+  if (why) throw new Error(why);
+  const slips = [name, `mcp__${wanted}`].flatMap((form) => nearMatches(form, names(tools)));
   const near = [
-    ...new Set([...slips, ...names(toolSearch(tools)(name.replace(/^mcp__/, "")))]),
+    ...new Set([...slips, ...names(searchIn(tools, name.replace(/^mcp__/, ""), manager))]),
   ].slice(0, 5);
-  throw new Error(
+  throw new UnknownTool(
     `No MCP tool "${name}". ${near.length > 0 ? `Nearest: ${near.join(", ")}` : "Find tools with {search}."}`,
   );
 }
 
-function argumentsOf(given: unknown): JsonObject {
+export function argumentsOf(given: unknown): JsonObject {
   const args = typeof given === "string" ? parseExactJson(given.trim() || "{}") : (given ?? {});
   if (isObject(args)) return args;
   throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');

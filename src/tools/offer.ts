@@ -28,6 +28,8 @@ export interface Offer {
   hasGateway: boolean;
 }
 
+/** Each client has its own rules for names. */
+type Namer = Pick<ToolNames, "assign">;
 type Servers = Pick<ManagerState, "servers">;
 
 const activeServers = ({ servers }: Servers): ActiveServer[] =>
@@ -48,13 +50,13 @@ export const visibleServers = (state: Servers): ActiveServer[] =>
 /** Thousands of tools are named once for each list and config. */
 const known = new WeakMap<
   ToolRow[],
-  { names: ToolNames; tools: NamedTool[]; exposures: Set<Exposure> }
+  { names: Namer; tools: NamedTool[]; exposures: Set<Exposure> }
 >();
 
 function named(
   server: string,
   rows: ToolRow[],
-  names: ToolNames,
+  names: Namer,
 ): { tools: NamedTool[]; exposures: Set<Exposure> } {
   const before = known.get(rows);
   if (before?.names === names) return before;
@@ -74,10 +76,7 @@ function named(
   return result;
 }
 
-export function offerOf(
-  state: Pick<ManagerState, "servers" | "settings">,
-  names: ToolNames,
-): Offer {
+export function offerOf(state: Pick<ManagerState, "servers" | "settings">, names: Namer): Offer {
   const exposures = new Set<Exposure>();
   const servers = activeServers(state).map((server) => {
     const { tools, exposures: actual } = named(server.name, toolRows(server), names);

@@ -1,0 +1,95 @@
+import { once } from "node:events";
+import { startsServe } from "../config/self.ts";
+import type { Host } from "../manager/host.ts";
+import type { Manager } from "../manager/manager.ts";
+import { type JsonObject, objectOr } from "../model/json.ts";
+import { UsageFailure } from "../model/problem.ts";
+import type { Definition } from "../model/server.ts";
+import { Hub } from "../serve/hub.ts";
+import { serveOverStdio } from "../serve/stdio.ts";
+import { ClientStdio } from "../serve/stdio-transport.ts";
+import { Switchboard } from "../serve/switchboard.ts";
+import { print, warn } from "./output.ts";
+import { type GlobalOptions, withManager } from "./run.ts";
+
+interface Options extends GlobalOptions {
+  direct?: boolean;
+  mcpJson: boolean;
+  http?: boolean;
+  port?: string;
+}
+
+/** Set for our servers, in case one of them starts `serve` in a way that its entry doesn't show. */
+const SERVING = "MCP_MANAGER_SERVING";
+
+function hostFor(
+  relay: Switchboard,
+  { mcpJson }: Options,
+  isOwnAddress: (url: string) => boolean,
+): Partial<Host> {
+  const isNested = process.env[SERVING] === (process.env.PI_CODING_AGENT_DIR ?? process.env.HOME);
+  process.env[SERVING] = process.env.PI_CODING_AGENT_DIR ?? process.env.HOME;
+  const omits = ({ raw, origin }: Definition): boolean =>
+    isNested ||
+    startsServe(raw) ||
+    isOwnAddress(String(raw.url)) ||
+    (!mcpJson && origin.source.isTeamFile);
+  return { name: "a served client", relay, omits };
+}
+
+function hubOf(manager: Manager, switchboard: Switchboard, { direct, http }: Options): Hub {
+  manager.start("lazy");
+  return new Hub(manager, switchboard, { isAllDirect: direct === true, isShared: http === true });
+}
+
+/** On the stateless revision, each request says it. */
+function capabilitiesIn({ params }: JsonObject): JsonObject {
+  const { capabilities, _meta } = objectOr(params);
+  return objectOr(capabilities ?? objectOr(_meta)["io.modelcontextprotocol/clientCapabilities"]);
+}
+
+async function overStdio(options: Options): Promise<void> {
+  if (process.stdin.isTTY)
+    warn("This is for an MCP client to start: see `mcp-manager connect`. Ctrl+C ends it.");
+  const transport = new ClientStdio();
+  // Servers are offered only what the client can do, so nothing starts before it has said.
+  const opening = await transport.opening;
+  if (!opening) return;
+  const switchboard = new Switchboard(capabilitiesIn(opening), false);
+  const serve = (manager: Manager): Promise<void> =>
+    serveOverStdio(hubOf(manager, switchboard, options), switchboard, transport);
+  await withManager(
+    options,
+    serve,
+    hostFor(switchboard, options, () => false),
+  );
+}
+
+async function overHttp(options: Options): Promise<void> {
+  const port = Number(options.port ?? 0);
+  if (!/^\d{1,5}$/.test(options.port ?? "0") || port > 65_535)
+    throw new UsageFailure("--port takes a number up to 65535", "Leave it out for any free port.");
+  const [{ listen }, { httpHandler }, { serveToken, tokenPath }] = await Promise.all([
+    import("../serve/http.ts"),
+    import("../serve/sessions.ts"),
+    import("../serve/token.ts"),
+  ]);
+  const switchboard = new Switchboard({ elicitation: { form: {}, url: {} }, sampling: {} }, true);
+  const isOwnAddress = (url: string): boolean =>
+    new RegExp(`^http://(?:127\\.0\\.0\\.1|localhost):${port}/`).test(url);
+  const serve = async (manager: Manager): Promise<void> => {
+    const token = await serveToken(manager.places);
+    print(await listen(port, token, httpHandler(hubOf(manager, switchboard, options))));
+    warn(
+      `Clients send the token in ${tokenPath(manager.places)}, as "Authorization: Bearer TOKEN". Ctrl+C stops it.`,
+    );
+    await once(manager.closing, "abort");
+  };
+  await withManager(options, serve, hostFor(switchboard, options, isOwnAddress));
+}
+
+export function serve(options: Options): Promise<void> {
+  if (options.port !== undefined && !options.http)
+    throw new UsageFailure("--port goes with --http", "Add it.");
+  return options.http ? overHttp(options) : overStdio(options);
+}
