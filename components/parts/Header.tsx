@@ -14,8 +14,8 @@ import { spread } from "./spans.ts";
 
 function tabsOf({ view, size }: UiState): Span[] {
   return VIEW_IDS.map((each, at) => {
-    if (each === view) return toned("accent", `[${at + 1} ${VIEWS[each].title}]`);
-    return toned("dim", size.columns < 80 ? ` ${at + 1} ` : ` ${at + 1} ${VIEWS[each].title} `);
+    if (each === view) return toned("accent", ` [${at + 1} ${VIEWS[each].title}]`);
+    return toned("dim", size.columns < 80 ? ` ${at + 1}` : ` ${at + 1} ${VIEWS[each].title}`);
   });
 }
 
@@ -39,7 +39,7 @@ function totalsOf(state: ManagerState): Span[][] {
   ];
 }
 
-const NAME = toned("bold", " MCP ");
+const NAME = toned("bold", " MCP");
 
 export function Header({ width }: { width: number }): ReactElement {
   const { controller } = useSurroundings();

@@ -1,0 +1,132 @@
+// The tools, prompts and resources that the official suite's server scenarios ask for, to stand behind `serve`.
+import { setTimeout as pause } from "node:timers/promises";
+import { Server } from "@modelcontextprotocol/server";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+
+const text = (value) => ({ type: "text", text: value });
+const PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+const image = { type: "image", data: PNG, mimeType: "image/png" };
+const embedded = (uri) => ({
+  type: "resource",
+  resource: { uri, mimeType: "text/plain", text: "Inside" },
+});
+const STRING = { type: "string" };
+const titled = (prefix) => [1, 2, 3].map((n) => ({ const: `${prefix}${n}`, title: `Choice ${n}` }));
+const plain = { ...STRING, enum: ["option1", "option2", "option3"] };
+
+const capabilities = {
+  tools: {},
+  prompts: {},
+  resources: { subscribe: true },
+  logging: {},
+  completions: {},
+};
+const server = new Server({ name: "behind", version: "1" }, { capabilities });
+
+const elicit = (properties, message = "Fill this in") =>
+  server.elicitInput({ message, requestedSchema: { type: "object", properties } });
+const sample = (prompt) =>
+  server.createMessage({ messages: [{ role: "user", content: text(prompt) }], maxTokens: 100 });
+const said = async (answer) => [text(JSON.stringify(await answer))];
+
+async function thrice(step) {
+  for (const progress of [0, 50, 100]) await step(progress).then(() => pause(50));
+  return [text("Done")];
+}
+
+const TOOLS = {
+  test_simple_text: () => [text("Plain text")],
+  test_image_content: () => [image],
+  test_audio_content: () => [{ type: "audio", data: "UklGRg==", mimeType: "audio/wav" }],
+  test_embedded_resource: () => [embedded("test://embedded-resource")],
+  test_multiple_content_types: () => [text("Several"), image, embedded("test://mixed")],
+  test_error_handling: () => Promise.reject(new Error("Failed on purpose")),
+  test_tool_with_logging: (_, { log }) => thrice((step) => log("info", `At ${step}`)),
+  test_tool_with_progress: (_, { notify, _meta }) =>
+    thrice((progress) =>
+      notify({ method: "notifications/progress", params: { ..._meta, progress, total: 100 } }),
+    ),
+  test_sampling: ({ prompt }) => said(sample(prompt)),
+  test_elicitation: ({ message }) => said(elicit({ username: STRING, email: STRING }, message)),
+  test_elicitation_sep1034_defaults: () =>
+    said(
+      elicit({
+        name: { ...STRING, default: "John Doe" },
+        age: { type: "integer", default: 30 },
+        score: { type: "number", default: 95.5 },
+        status: { ...STRING, enum: ["active", "inactive", "pending"], default: "active" },
+        verified: { type: "boolean", default: true },
+      }),
+    ),
+  test_elicitation_sep1330_enums: () =>
+    said(
+      elicit({
+        untitledSingle: plain,
+        titledSingle: { ...STRING, oneOf: titled("value") },
+        legacyEnum: { ...STRING, enum: ["opt1", "opt2", "opt3"], enumNames: ["1", "2", "3"] },
+        untitledMulti: { type: "array", items: plain },
+        titledMulti: { type: "array", items: { anyOf: titled("value") } },
+      }),
+    ),
+  test_input_required_result_elicitation: () => said(elicit({ name: STRING })),
+  test_input_required_result_sampling: () => said(sample("Name a capital")),
+  test_input_required_result_list_roots: () => said(server.listRoots()),
+  test_input_required_result_request_state: () => said(elicit({ ok: { type: "boolean" } })),
+  test_input_required_result_tampered_state: () => said(elicit({ ok: { type: "boolean" } })),
+  test_input_required_result_capabilities: () => said(sample("Anything")),
+  test_input_required_result_multiple_inputs: () =>
+    said(Promise.all([elicit({ name: STRING }), sample("Greet"), server.listRoots()])),
+  test_input_required_result_multi_round: () =>
+    said(elicit({ name: STRING }).then(() => elicit({ color: STRING }))),
+};
+
+const PROMPTS = {
+  test_simple_prompt: () => [text("Plain prompt")],
+  test_prompt_with_arguments: ({ arg1, arg2 }) => [text(`Got ${arg1} and ${arg2}`)],
+  test_prompt_with_embedded_resource: ({ resourceUri }) => [embedded(resourceUri)],
+  test_prompt_with_image: () => [image],
+  test_input_required_result_prompt: () => said(elicit({ context: STRING })),
+};
+
+const RESOURCES = {
+  "test://static-text": { mimeType: "text/plain", text: "Static" },
+  "test://static-binary": { mimeType: "image/png", blob: PNG },
+  "test://watched-resource": { mimeType: "text/plain", text: "Watched" },
+};
+
+function read({ uri }) {
+  const id = /^test:\/\/template\/(.+)\/data$/.exec(uri)?.[1];
+  const content = id
+    ? { mimeType: "application/json", text: JSON.stringify({ id }) }
+    : RESOURCES[uri];
+  if (!content) throw Object.assign(new Error("No such resource"), { code: -32602, data: { uri } });
+  return { contents: [{ uri, ...content }] };
+}
+
+const named = (table, more) =>
+  Object.keys(table).map((name) => ({ name, description: name, ...more?.(name) }));
+const HANDLERS = {
+  "tools/list": () => ({ tools: named(TOOLS, () => ({ inputSchema: { type: "object" } })) }),
+  "tools/call": async (params, request) => ({
+    content: await TOOLS[params.name](params.arguments ?? {}, request),
+  }),
+  "prompts/list": () => ({ prompts: named(PROMPTS) }),
+  "prompts/get": async (params) => ({
+    messages: (await PROMPTS[params.name](params.arguments ?? {})).map((content) => ({
+      role: "user",
+      content,
+    })),
+  }),
+  "resources/list": () => ({ resources: named(RESOURCES, (uri) => ({ uri })) }),
+  "resources/templates/list": () => ({
+    resourceTemplates: [{ name: "data", uriTemplate: "test://template/{id}/data" }],
+  }),
+  "resources/read": read,
+  "resources/subscribe": () => ({}),
+  "resources/unsubscribe": () => ({}),
+  "completion/complete": () => ({ completion: { values: ["one"] } }),
+};
+for (const [method, handle] of Object.entries(HANDLERS))
+  server.setRequestHandler(method, ({ params }, { mcpReq }) => handle(params, mcpReq));
+await server.connect(new StdioServerTransport());
