@@ -36,6 +36,19 @@ const trims = {
       };`;
       return { contents: before + lazy + after };
     });
+    // The SDK builds hundreds of schemas, and a run needs a few. Each is built when it is first touched instead.
+    const schemas =
+      /modelcontextprotocol[\\/](?:core|server)[\\/]dist[\\/](?:schemas|auth|src)-.*\.mjs$/;
+    build.onLoad({ filter: schemas }, ({ path }) => {
+      const declaration = /^(\t?)const (\w+Schema(?:\$\d)?) = (.*;|.*(?:\n\1[\t})\]].*)+;)$/gm;
+      const lazy = (_, tab, name, value) =>
+        `${tab}const ${name} = /* @__PURE__ */ lazily(() => ${value.slice(0, -1)});`;
+      const lazily = `const lazily = (make, made) => new Proxy({}, {
+        get: (_, key) => (made ??= make())[key],
+        has: (_, key) => key in (made ??= make()),
+      });`;
+      return { contents: lazily + readFileSync(path, "utf8").replace(declaration, lazy) };
+    });
     // We pass the SDKs a validator, so their default ones are never made.
     build.onLoad({ filter: /server[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
       contents:

@@ -26,16 +26,16 @@ function totalsOf(state: ManagerState): Span[][] {
   const up = `${kinds.filter((kind) => kind === "connected").length} up · `;
   const attention =
     needy > 0 ? [toned("warn", `${needy} need${needy === 1 ? "s" : ""} you`), " · "] : [];
-  const tokens = `${formatTokens(totalCost(state))} tokens`;
+  const count = formatTokens(totalCost(state));
   const { name } = state.profile;
-  if (name === ALL) return [[up, ...attention, tokens], [...attention, tokens], [tokens]];
-  const profile = toned("accent", shorten(name, 16));
-  const lead = [profile, " · "];
+  const profile = name === ALL ? [] : [toned("accent", shorten(name, 16)), " · "];
+  const urgent = [...profile, ...attention];
   return [
-    ["profile ", ...lead, up, ...attention, tokens],
-    [...lead, ...attention, tokens],
-    [...lead, tokens],
-    [profile],
+    [...(profile.length > 0 ? ["profile "] : []), ...profile, up, ...attention, `${count} tokens`],
+    [...profile, up, ...attention, count],
+    [...urgent, count],
+    urgent.length > 0 ? urgent.slice(0, -1) : [count],
+    urgent.slice(0, 1),
   ];
 }
 

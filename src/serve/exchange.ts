@@ -9,7 +9,7 @@ import { LONGEST_TIMER_MS } from "../model/limits.ts";
 
 const ANY_RESULT = z.looseObject({});
 /** How long a stateless client may take to come back with an answer. */
-const ABANDONED_MS = 30 * 60_000;
+const ABANDONED_MS = 10 * 60_000;
 
 export interface Client {
   /** The same for all requests of one client. Undefined when it can't be told, as for a stateless one over HTTP. */

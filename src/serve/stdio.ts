@@ -35,8 +35,8 @@ export async function serveOverStdio(
   const listening = new Map<unknown, JsonObject>();
   transport.intercept = (message) => {
     const { id, method, params } = message;
-    const isOurs = "result" in message || "error" in message;
-    if (!isOurs && !isJSONRPCRequest(message) && !isJSONRPCNotification(message)) {
+    const isAnswer = "result" in message || "error" in message;
+    if (!isAnswer && !(id === undefined ? isJSONRPCNotification : isJSONRPCRequest)(message)) {
       transport.write(errorResponse(id, INVALID_REQUEST, "The request is not valid JSON-RPC"));
       return false;
     }

@@ -27,6 +27,14 @@ const PATIENCE_MS: [client: RegExp, ms: number][] = [
   [/^/, 10_000],
 ];
 
+let gatewayModule: Promise<typeof import("../tools/gateway.ts")> | undefined;
+
+/** Not at the start, which must be quick, nor at each call, since even a repeated import takes its time. */
+function loadGateway(): NonNullable<typeof gatewayModule> {
+  gatewayModule ??= import("../tools/gateway.ts");
+  return gatewayModule;
+}
+
 export interface ToolOptions {
   /** Every tool is declared, and there is no gateway. */
   isAllDirect: boolean;
@@ -40,6 +48,7 @@ export class ServedTools {
   readonly #switchboard: Switchboard;
   readonly #options: ToolOptions;
   readonly #names = new ServedNames();
+  #known: { servers: unknown; tools: Map<string, NamedTool> } | undefined;
 
   constructor(manager: Calling & Requests, switchboard: Switchboard, options: ToolOptions) {
     this.#manager = manager;
@@ -47,9 +56,22 @@ export class ServedTools {
     this.#options = options;
   }
 
+  /** By name. It is worked out once for each state of the servers. */
+  #byName(): Map<string, NamedTool> {
+    const state = this.#manager.store.getState();
+    if (this.#known?.servers !== state.servers) {
+      const all = offerOf(state, this.#names).servers.flatMap(({ tools }) => tools);
+      const open = all.filter(({ exposure }) => exposure !== "hidden");
+      this.#known = {
+        servers: state.servers,
+        tools: new Map(open.map((each) => [each.name, each])),
+      };
+    }
+    return this.#known.tools;
+  }
+
   #reachable(): NamedTool[] {
-    const { servers } = offerOf(this.#manager.store.getState(), this.#names);
-    return servers.flatMap(({ tools }) => tools).filter(({ exposure }) => exposure !== "hidden");
+    return [...this.#byName().values()];
   }
 
   #isDeclared = ({ exposure }: Pick<NamedTool, "exposure">): boolean =>
@@ -98,7 +120,7 @@ export class ServedTools {
       const isGateway =
         !this.#options.isAllDirect && GATEWAY_TOOLS.some((tool) => tool.name === name);
       if (isGateway) return await this.#useGateway(name, args, exchange);
-      const known = this.#reachable().find((each) => each.name === name);
+      const known = this.#byName().get(name);
       return await this.#send(known ?? (await this.#lookUp(name, exchange)), args, exchange);
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
@@ -124,7 +146,7 @@ export class ServedTools {
 
   /** A name that wasn't listed may be that of a new tool, or of a server that can't run yet. */
   async #lookUp(name: string, exchange: Exchange): Promise<Reachable> {
-    const { toolNamed, UnknownTool } = await import("../tools/gateway.ts");
+    const { toolNamed, UnknownTool } = await loadGateway();
     return toolNamed(name, undefined, this.#gatewayContext(exchange)).catch((error: unknown) => {
       throw error instanceof UnknownTool
         ? new ProtocolError(ProtocolErrorCode.InvalidParams, error.message)
@@ -133,7 +155,7 @@ export class ServedTools {
   }
 
   async #useGateway(name: string, params: JsonObject, exchange: Exchange): Promise<JsonObject> {
-    const gateway = await import("../tools/gateway.ts");
+    const gateway = await loadGateway();
     const context = this.#gatewayContext(exchange);
     if (name === "find_tools") {
       const { search, server, describe, limit } = params;
@@ -143,7 +165,9 @@ export class ServedTools {
     }
     if (typeof params.tool !== "string")
       throw new Error('"tool" must be the name of a tool from find_tools.');
-    const target = await gateway.toolNamed(params.tool.trim(), undefined, context);
+    const target =
+      this.#byName().get(params.tool) ??
+      (await gateway.toolNamed(params.tool.trim(), undefined, context));
     if (name === "call_read_only_tool" && effectOf(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
     return this.#send(target, gateway.argumentsOf(params.args), exchange);

@@ -108,7 +108,7 @@ test("e asks for the variable that a server says it lacks", async () => {
   await app.press("e");
   expect(app.cursor()).toContain("DATABASE_URL");
   await app.press("sqlite:ledger.db", "enter");
-  expect(box.json().mcpServers.ledger.env).toEqual({ DATABASE_URL: "sqlite:ledger.db" });
+  expect(box.json().mcpServers.ledger.env).toEqual({ DATABASE_URL: "${DATABASE_URL}" });
   await app.sees("● ledger connected");
 });
 

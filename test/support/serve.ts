@@ -12,10 +12,7 @@ const REQUESTS = {
 };
 
 /** `answers` has a function for each of elicitation, sampling and roots that this client can do. */
-export async function connected(
-  transport,
-  { revision = REVISIONS[0], answers = {}, name = "test" } = {},
-) {
+async function connected(transport, { revision = REVISIONS[0], answers = {}, name = "test" } = {}) {
   const capabilities = Object.fromEntries(Object.keys(answers).map((each) => [each, {}]));
   const versionNegotiation = revision === REVISIONS[1] ? { mode: { pin: revision } } : undefined;
   const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
