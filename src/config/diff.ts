@@ -1,4 +1,4 @@
-import { structuredPatch } from "diff";
+import { diffArrays, structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
 import { MASK, maskText, maskValue } from "../model/mask.ts";
 import { flagBefore, isSecretPlace } from "../model/secret-names.ts";
@@ -58,3 +58,14 @@ export function maskedDiff(before: string, after: string): string[] {
     ? [...lines.slice(0, MOST_LINES), `@ ${lines.length - MOST_LINES} more lines`]
     : lines;
 }
+
+/** Every line of both sides, which must be masked already. */
+export function lineDiff(before: string[], after: string[]): string[] {
+  return diffArrays(before, after).flatMap(({ value, added, removed }) => {
+    const sign = (added && "+") || (removed && "-") || " ";
+    return value.map((line) => sign + line);
+  });
+}
+
+export const invertedDiff = (diff: string[]): string[] =>
+  diff.map((line) => line.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+")));

@@ -47,7 +47,7 @@ async function swap(
   path: string,
   before: string | undefined,
   after: string | undefined,
-  shared: boolean,
+  { shared, maxBytes }: Required<Omit<UpdateOptions, "lock">>,
 ): Promise<boolean> {
   const old = before === undefined ? undefined : await writable(path);
   const staged = `${path}.tmp-${randomBytes(6).toString("hex")}`;
@@ -60,7 +60,7 @@ async function swap(
     // With no mode, the umask decides.
     const mode = old ? old.mode & 0o7777 : !shared && PRIVATE;
     await atomically.writeFile(staged, after ?? "", { mode, ...owner, timeout: RETRY_MS });
-    if (readText(path) !== before) return false;
+    if (readText(path, maxBytes) !== before) return false;
     if (after === undefined) rmSync(path);
     else if (old && old.nlink > 1) overwrite(path, after, before ?? "");
     else stubborn.retry.renameSync({ timeout: RETRY_MS })(staged, path);
@@ -89,6 +89,7 @@ interface UpdateOptions {
   shared?: boolean;
   /** The path to lock, when it isn't the file behind the links. */
   lock?: string;
+  maxBytes?: number;
 }
 
 /**
@@ -98,22 +99,25 @@ interface UpdateOptions {
 export async function updateFile(
   path: string,
   change: (text: string | undefined) => string | undefined | Promise<string | undefined>,
-  { shared = false, lock }: UpdateOptions = {},
+  { shared = false, lock, maxBytes = LIMITS.configBytes }: UpdateOptions = {},
 ): Promise<{ before: string | undefined; after: string | undefined }> {
   const target = realPath(path);
   try {
     if (shared) await mkdir(dirname(target), { recursive: true });
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const texts = await withLock(lock ?? target, async () => {
-        const before = readText(target);
+        const before = readText(target, maxBytes);
         const after = await change(before);
-        if (Buffer.byteLength(after ?? "") > LIMITS.configBytes)
+        if (Buffer.byteLength(after ?? "") > maxBytes)
           throw new Failure(
-            `${path} would be larger than ${LIMITS.configBytes / MB} MB`,
+            `${path} would be larger than ${maxBytes / MB} MB`,
             "Nothing was changed. Make it smaller first.",
           );
         return (
-          (after === before || (await swap(target, before, after, shared))) && { before, after }
+          (after === before || (await swap(target, before, after, { shared, maxBytes }))) && {
+            before,
+            after,
+          }
         );
       });
       if (texts) return texts;

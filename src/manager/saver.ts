@@ -1,5 +1,5 @@
 import { forgetCachedWith } from "../catalog/cache.ts";
-import { maskedDiff } from "../config/diff.ts";
+import { invertedDiff, maskedDiff } from "../config/diff.ts";
 import { recordChange, reverseChanges } from "../config/history/history.ts";
 import { type ChangeRecord, readHistory } from "../config/history/records.ts";
 import type { Config } from "../config/loader.ts";
@@ -110,6 +110,8 @@ async function vouch(
   arrivals.accept(added);
 }
 
+export const NOT_RECORDED = "It can't be undone: the history could not be saved.";
+
 /** Writes an edit, records it, and reloads: our edits take the same way in as anyone else's. */
 export async function save(
   manager: Files,
@@ -169,7 +171,7 @@ export async function save(
     };
     await forgetCachedWith(places, stored.values);
     await recordChange(places, { path, summary, diff, action, keys }, texts, stored).catch(() =>
-      notes.push("It can't be undone: the history could not be saved."),
+      notes.push(NOT_RECORDED),
     );
     manager.reload();
     loadChanges(manager);
@@ -177,12 +179,14 @@ export async function save(
   return { summary, path, changed, diff, notes, config };
 }
 
-/** The changes to the files that are in use here, oldest first. Other projects' are not ours to undo. */
+/** The changes to the files that are in use here and to other clients', oldest first. Other projects' are not ours to undo. */
 function changesHere(manager: Files): ChangeRecord[] {
   const paths = manager.store
     .getState()
     .sources.flatMap(({ path, defines }) => (defines ? path : []));
-  return readHistory(manager.places).filter(({ path }) => paths.includes(path));
+  return readHistory(manager.places).filter(
+    ({ path, isForeign }) => isForeign || paths.includes(path),
+  );
 }
 
 /** Whether this would be our first edit to a file that a whole team shares. */
@@ -233,7 +237,11 @@ export async function reverse(
   const { steps, notes } = await reverseChanges(manager.places, records, dryRun);
   manager.reload();
   loadChanges(manager);
-  const diff = steps.flatMap(([before = "", after = ""]) => maskedDiff(before, after));
+  const diff = records.flatMap((each, at) => {
+    if (each.isForeign) return undone ? each.diff : invertedDiff(each.diff);
+    const [before = "", after = ""] = steps[at] ?? [];
+    return maskedDiff(before, after);
+  });
   const summary = `${undone ? "Redid" : "Undid"}: ${records.map((each) => each.summary).join("; ")}`;
   return { summary, path: record.path, changed: true, diff, notes, isUndo: !undone };
 }

@@ -14,7 +14,7 @@ import {
 import { valueOfKey } from "../../keys/store.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { Failure } from "../../model/problem.ts";
-import { parseDocument } from "../document.ts";
+import { formatOf } from "../formats.ts";
 import { escapeValue } from "../values.ts";
 import { type ChangeRecord, updateHistory } from "./records.ts";
 import {
@@ -32,8 +32,10 @@ export interface Stored {
   shelf: Shelf;
 }
 
-const isWrittenIn = (json: string, value: string): boolean =>
-  [value, escapeValue(value)].some((form) => json.includes(JSON.stringify(form).slice(1, -1)));
+/** TOML's single quotes have no escapes. */
+const isWrittenIn = (text: string, value: string): boolean =>
+  text.includes(value) ||
+  [value, escapeValue(value)].some((form) => text.includes(JSON.stringify(form).slice(1, -1)));
 
 /** Deletes the reversals in the store that hold this value. Their changes can then no longer be undone. */
 export async function unseal(places: Places, value: string): Promise<void> {
@@ -83,18 +85,18 @@ export const sealHistory = (places: Places, stored: Stored): Promise<void> =>
 /** Throws when the change can't be kept. */
 export async function recordChange(
   places: Places,
-  change: Pick<ChangeRecord, "path" | "summary" | "diff" | "action" | "keys">,
+  change: Pick<ChangeRecord, "path" | "summary" | "diff" | "action" | "keys" | "isForeign">,
   texts: { before: Text; after: Text },
   stored: Stored,
 ): Promise<void> {
-  const { reversal, holdsSecret } = reversalOf(texts.before, texts.after);
+  const { reversal, holdsSecret } = reversalOf(texts.before, texts.after, formatOf(change.path));
   const at = Date.now();
   const expires = holdsSecret ? at + LIMITS.secretUndoMs : undefined;
   const kept = await sealed(
     places,
     {
       ...change,
-      diff: withoutNeighbours(change.diff, reversal),
+      diff: change.isForeign ? change.diff : withoutNeighbours(change.diff, reversal),
       id: randomUUID(),
       at,
       undone: false,
@@ -127,12 +129,15 @@ async function reverserOf(places: Places, record: ChangeRecord): Promise<(text: 
   if (key === undefined) throw refusal(record, "the secrets in it are no longer kept");
   const reversal = (key ? JSON.parse(await valueOfKey(key, places)) : given) as Reversal;
   return (text) => {
-    const next = reversed(reversal, text, undone ? "after" : "before");
+    const next = reversed(reversal, text, undone ? "after" : "before", formatOf(path));
     if (next !== false) return next;
-    parseDocument(text ?? "", path);
+    formatOf(path).parse(text ?? "", path);
     throw refusal(record, `that part of ${path} has changed since`);
   };
 }
+
+const maxBytesOf = ({ isForeign }: ChangeRecord): number =>
+  isForeign ? LIMITS.importBytes : LIMITS.configBytes;
 
 function keysOfReversal({ keys, undone }: ChangeRecord): {
   coming: string[];
@@ -164,7 +169,9 @@ export async function reverseChanges(
   records: ChangeRecord[],
   dryRun: boolean,
 ): Promise<{ steps: [Text, Text][]; notes: string[] }> {
-  const texts = new Map(records.map(({ path }) => [path, readText(path)]));
+  const texts = new Map(
+    records.map((record) => [record.path, readText(record.path, maxBytesOf(record))]),
+  );
   const steps = [];
   for (const record of records) {
     const reverse = await reverserOf(places, record);
@@ -177,7 +184,7 @@ export async function reverseChanges(
   for (const { record, reverse } of dryRun ? [] : steps) {
     const { coming, going, moved } = keysOfReversal(record);
     await updateHistory(places, async (changes) => {
-      await updateFile(record.path, reverse);
+      await updateFile(record.path, reverse, { maxBytes: maxBytesOf(record) });
       await setRetired(places, going, true);
       if (moved) await handOver(places, moved.from, moved.to);
       await setRetired(places, coming, false);

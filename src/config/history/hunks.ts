@@ -1,13 +1,12 @@
 // The stretches of text that an edit changed, and where they are after other edits.
 import { diffArrays } from "diff";
-import { createScanner, visit } from "jsonc-parser";
-import { withoutBom } from "../document.ts";
+import type { Format } from "../formats.ts";
 
 /** One side of a hunk. */
 export interface Stretch {
   text: string;
   offset: number;
-  /** The JSON tokens on either side, by their places in the document, and the distance to each. */
+  /** The tokens on either side, by their places in the document, and the distance to each. */
   follows?: [place: string, gap: number] | undefined;
   precedes?: [place: string, gap: number] | undefined;
 }
@@ -19,19 +18,14 @@ export interface Hunk {
 
 const DIFF_MS = 1000;
 
-function tokensOf(text: string): string[] {
-  const scanner = createScanner(text);
-  const tokens: string[] = [];
-  for (let start = 0; start < text.length; start = scanner.getPosition()) {
-    scanner.scan();
-    tokens.push(text.slice(start, scanner.getPosition()));
-  }
-  return tokens;
-}
-
 /** By tokens, since a line can hold a neighbour's secret. The texts may be fragments that begin at `offset`. */
-export function hunksBetween(before: string, after: string, offset: number = 0): Hunk[] {
-  const [a, b] = [tokensOf(before), tokensOf(after)];
+export function hunksBetween(
+  format: Format,
+  before: string,
+  after: string,
+  offset: number = 0,
+): Hunk[] {
+  const [a, b] = [format.tokens(before), format.tokens(after)];
   const shortest = Math.min(a.length, b.length);
   let [start, end] = [0, 0];
   while (start < shortest && a[start] === b[start]) start++;
@@ -63,44 +57,9 @@ export function hunksBetween(before: string, after: string, offset: number = 0):
   return hunks;
 }
 
-interface Mark {
-  place: string;
-  start: number;
-  end: number;
-}
-
-/** Each token that isn't space or a comment, under a name that doesn't depend on the rest of the file. */
-function marksIn(text: string): Mark[] {
-  const marks: Mark[] = [];
-  const containers: string[] = [];
-  const add = (place: string, start: number, length: number): void => {
-    marks.push({ place, start, end: start + length });
-  };
-  const begin = (offset: number, _n: number, _l: number, _c: number, path: () => unknown): void => {
-    containers.push(JSON.stringify(path()));
-    add(`{${containers.at(-1)}`, offset, 1);
-  };
-  const end = (offset: number): void => add(`${containers.pop()}`, offset, 1);
-  visit(
-    withoutBom(text),
-    {
-      onObjectBegin: begin,
-      onArrayBegin: begin,
-      onObjectEnd: end,
-      onArrayEnd: end,
-      onObjectProperty: (key, offset, length) => add(`${containers.at(-1)} ${key}`, offset, length),
-      onLiteralValue: (_value, offset, length, _line, _column, path) =>
-        add(JSON.stringify(path()), offset, length),
-      onSeparator: (char, offset) => add(`${marks.at(-1)?.place}${char}`, offset, 1),
-    },
-    { allowTrailingComma: true, allowEmptyContent: true },
-  );
-  return marks;
-}
-
 /** Notes the neighbours of each stretch of one text, in place. */
-export function anchor(stretches: Stretch[], text: string): void {
-  const marks = marksIn(text);
+export function anchor(format: Format, stretches: Stretch[], text: string): void {
+  const marks = format.marks(text);
   let next = 0;
   for (const stretch of stretches) {
     const end = stretch.offset + stretch.text.length;
@@ -128,11 +87,11 @@ export function swapped(text: string, swaps: Swap[], offsets: number[]): string 
 }
 
 /** Texts that may be `text` with the swaps made, now that it has changed elsewhere. The caller must check them. */
-export function swappedNearby(text: string, swaps: Swap[]): string[] {
-  const marks = new Map(marksIn(text).map((mark) => [mark.place, mark]));
+export function swappedNearby(format: Format, text: string, swaps: Swap[]): string[] {
+  const marks = new Map(format.marks(text).map((mark) => [mark.place, mark]));
   const boundaries = new Set([0]);
   let position = 0;
-  for (const { length } of tokensOf(text)) {
+  for (const { length } of format.tokens(text)) {
     position += length;
     boundaries.add(position);
   }

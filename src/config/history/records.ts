@@ -5,6 +5,7 @@ import type { Places } from "../../files/places.ts";
 import { readOwnJson } from "../../files/read.ts";
 import { withLock, writeOwnJson } from "../../files/write.ts";
 import { LIMITS, MB } from "../../model/limits.ts";
+import { JSONC } from "../formats.ts";
 import { hunksBetween } from "./hunks.ts";
 import { looksSecret, type Reversal, withoutNeighbours } from "./reversal.ts";
 
@@ -52,6 +53,8 @@ const recordSchema = z.object({
       moved: z.optional(z.object({ from: place, to: place })),
     }),
   ),
+  /** The file is another client's. The change then shows in every project, and its diff has only whole entries. */
+  isForeign: z.optional(z.boolean()),
   /** Set when it holds a secret. */
   expires: z.optional(z.number()),
 });
@@ -69,7 +72,7 @@ function migrated({ offset, before, after, ...rest }: z.infer<typeof firstRecord
   const reversal: Reversal = {
     before: before?.hash ?? null,
     after: after?.hash ?? null,
-    hunks: hunksBetween(before?.text ?? "", after?.text ?? "", offset),
+    hunks: hunksBetween(JSONC, before?.text ?? "", after?.text ?? "", offset),
   };
   const expires = looksSecret(reversal) ? Date.now() + LIMITS.secretUndoMs : undefined;
   return { ...rest, diff: withoutNeighbours(rest.diff, reversal), reversal, expires };

@@ -4,8 +4,8 @@ import { parse } from "jsonc-parser";
 import type { Patch } from "../../model/json.ts";
 import { fingerprint, isObject, objectOr, own } from "../../model/json.ts";
 import { literalSecrets, MASK, maskText } from "../../model/mask.ts";
-import { parseDocument, valueAt } from "../document.ts";
-import { applyPatches } from "../json-edit.ts";
+import { valueAt } from "../document.ts";
+import { type Format, JSONC } from "../formats.ts";
 import { anchor, type Hunk, hunksBetween, type Swap, swapped, swappedNearby } from "./hunks.ts";
 
 /** Undefined stands for no file. */
@@ -28,7 +28,6 @@ export interface Reversal {
 }
 
 const hashOf = (value: unknown): string | null => (value === undefined ? null : fingerprint(value));
-const contentOf = (text: Text): unknown => parseDocument(text ?? "", "").value;
 
 function fieldsBetween(before: unknown, after: unknown, path: string[] = []): Field[] {
   if (isDeepStrictEqual(before, after)) return [];
@@ -52,17 +51,19 @@ export const looksSecret = (reversal: Reversal): boolean =>
 export function reversalOf(
   before: Text,
   after: Text,
+  format: Format = JSONC,
 ): { reversal: Reversal; holdsSecret: boolean } {
-  const hunks = hunksBetween(before ?? "", after ?? "");
+  const hunks = hunksBetween(format, before ?? "", after ?? "");
   for (const [side, text] of [
     ["before", before],
     ["after", after],
   ] as const)
     anchor(
+      format,
       hunks.map((hunk) => hunk[side]),
       text ?? "",
     );
-  const values = [contentOf(before), contentOf(after)];
+  const values = [before, after].map((text) => format.parse(text ?? "", ""));
   const fields = fieldsBetween(values[0], values[1]);
   const reversal = { before: hashOf(before), after: hashOf(after), hunks, fields };
   const copied = textsIn(reversal).join("\n");
@@ -72,7 +73,7 @@ export function reversalOf(
     ),
   );
   const isCopied = (secret: string): boolean =>
-    copied.includes(JSON.stringify(secret).slice(1, -1));
+    copied.includes(secret) || copied.includes(JSON.stringify(secret).slice(1, -1));
   return { reversal, holdsSecret: secrets.some(isCopied) || looksSecret(reversal) };
 }
 
@@ -95,7 +96,12 @@ function patchesFor(fields: Field[], swaps: Swap[]): Patch[] {
  * The text on the other side of the edit: the exact bytes if the file is as the edit left it. If it has changed
  * elsewhere, the result must differ from it in just the values that the edit changed. False when there is none such.
  */
-export function reversed(reversal: Reversal, text: Text, to: "before" | "after"): Text | false {
+export function reversed(
+  reversal: Reversal,
+  text: Text,
+  to: "before" | "after",
+  format: Format = JSONC,
+): Text | false {
   const from = to === "before" ? "after" : "before";
   const { hunks, fields } = reversal;
   const swaps = hunks.map((hunk): Swap => [hunk[from], hunk[to]]);
@@ -110,13 +116,18 @@ export function reversed(reversal: Reversal, text: Text, to: "before" | "after")
     after: field[to],
   }));
   const attempts = [
-    ...swappedNearby(text, swaps).map((candidate) => () => candidate),
-    () => applyPatches(text, patchesFor(fields, swaps), ""),
+    ...swappedNearby(format, text, swaps).map((candidate) => () => candidate),
+    () => format.patch(text, patchesFor(fields, swaps), ""),
   ];
   for (const attempt of attempts) {
     try {
       const candidate = attempt();
-      if (isDeepStrictEqual(fieldsBetween(contentOf(text), contentOf(candidate)), wanted))
+      if (
+        isDeepStrictEqual(
+          fieldsBetween(format.parse(text, ""), format.parse(candidate, "")),
+          wanted,
+        )
+      )
         return candidate;
     } catch {}
   }
