@@ -226,9 +226,20 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("serve", "be one MCP server that has all of yours, for another client")
     .option("--direct", "declare every tool, for a client with its own search and rules")
     .option("--no-mcp-json", "leave out the servers of .mcp.json, for a client that reads it")
+    .option("--client <client>", "apply that client's own rules, and leave out its own servers")
     .option("--http", "listen on loopback for many clients, in place of stdio")
     .option("--port <number>", "the port for --http; by default, any free one")
     .action(async (_, it: Command) => (await import("./serve.ts")).serve(it.optsWithGlobals()));
+  command("connect [client]", "give another client these servers; with no client, list them")
+    .option("-y, --yes", "add the entry without asking")
+    .option("--move", "also import the client's own servers, and take them out there")
+    .option("--remove", "take the entry out again")
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, client, options) =>
+        (await import("./connect.ts")).connect(manager, client, options),
+      ),
+    );
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)

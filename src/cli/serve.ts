@@ -1,5 +1,8 @@
 import { once } from "node:events";
+import { clientNamed } from "../config/connect/client-file.ts";
+import { ClientRules } from "../config/connect/client-rules.ts";
 import { startsServe } from "../config/self.ts";
+import { findPlaces } from "../files/places.ts";
 import type { Host } from "../manager/host.ts";
 import type { Manager } from "../manager/manager.ts";
 import { type JsonObject, objectOr } from "../model/json.ts";
@@ -15,6 +18,7 @@ import { type GlobalOptions, withManager } from "./run.ts";
 interface Options extends GlobalOptions {
   direct?: boolean;
   mcpJson: boolean;
+  client?: string;
   http?: boolean;
   port?: string;
 }
@@ -22,9 +26,15 @@ interface Options extends GlobalOptions {
 /** Set for our servers, in case one of them starts `serve` in a way that its entry doesn't show. */
 const SERVING = "MCP_MANAGER_SERVING";
 
+function rulesOf(id: string, isDirect: boolean): Pick<Host, "narrows"> {
+  const client = clientNamed(id);
+  const places = findPlaces(process.cwd(), process.env);
+  return { narrows: (servers) => new ClientRules(client, places).narrowed(servers, isDirect) };
+}
+
 function hostFor(
   relay: Switchboard,
-  { mcpJson }: Options,
+  { mcpJson, client, direct }: Options,
   isOwnAddress: (url: string) => boolean,
 ): Partial<Host> {
   const isNested = process.env[SERVING] === (process.env.PI_CODING_AGENT_DIR ?? process.env.HOME);
@@ -34,7 +44,7 @@ function hostFor(
     startsServe(raw) ||
     isOwnAddress(String(raw.url)) ||
     (!mcpJson && origin.source.isTeamFile);
-  return { name: "a served client", relay, omits };
+  return { name: "a served client", relay, omits, ...(client && rulesOf(client, direct === true)) };
 }
 
 function hubOf(manager: Manager, switchboard: Switchboard, { direct, http }: Options): Hub {

@@ -75,6 +75,8 @@ export interface Host {
   relay?: Relay;
   /** Servers that are not this host's to run. */
   omits?(server: Definition): boolean;
+  /** The rest, with the restrictions that this host adds. */
+  narrows?(servers: Definition[]): Definition[];
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
   /** In place of the system's browser. */

@@ -3,20 +3,20 @@ import { editEntry } from "../config/edits.ts";
 import { isOverride } from "../config/entry.ts";
 import { readConfigFile } from "../config/file.ts";
 import { discover } from "../config/import/discover.ts";
-import type { Identifiable } from "../config/import/identity.ts";
+import { type Identifiable, lookupFor } from "../config/import/identity.ts";
 import { planImport } from "../config/import/plan.ts";
 import { changesTo, tightened } from "../config/import/tighten.ts";
 import { applyPatches } from "../config/json-edit.ts";
-import { keysOf, storedKeys } from "../config/key-owner.ts";
+import { storedKeys } from "../config/key-owner.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
 import { type StoredKey, valueOfKey } from "../keys/store.ts";
 import type { Candidate } from "../model/incoming.ts";
-import { arrayOr, objectOr, own } from "../model/json.ts";
+import { arrayOr, objectOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
-import { Failure, type Problem, problemOf } from "../model/problem.ts";
+import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
@@ -61,18 +61,11 @@ export function findImports(
   const { places, targets } = manager;
   const { found, problems } = discover(places, from);
   const stored = storedKeys(places);
-  const lookupFor =
-    (entry: Written) =>
-    (variable: string): string | undefined => {
-      if (stored instanceof Failure) return undefined;
-      const key = keysOf(stored, entry, places).find(({ name }) => name === variable);
-      return key ? (key.value ?? fetched?.(key)) : own(places.env, variable);
-    };
   const existing = [
     ...manager.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),
     // A shadowed entry is not among the servers, but its name is still taken in its file.
     ...[targets.user, targets.project].flatMap((source) => writtenIn(manager, source)),
-  ].map((entry): Identifiable => ({ ...entry, lookup: lookupFor(entry) }));
+  ].map((entry): Identifiable => ({ ...entry, lookup: lookupFor(entry, stored, places, fetched) }));
   const planned = planImport(found, existing, places, allToProject);
   return { candidates: planned.map((each) => withSetting(manager, each)), problems };
 }
@@ -153,7 +146,7 @@ export async function importServers(
   chosen: Candidate[],
   { withoutProject, ...given }: SaveOptions & { withoutProject?: boolean } = {},
 ): Promise<Saved[]> {
-  const options = { ...given, action: crypto.randomUUID() };
+  const options = { ...given, action: given.action ?? crypto.randomUUID() };
   // The project's comes first: if it needs trust, nothing has been written yet.
   const saved = withoutProject ? [] : await importToProject(manager, chosen, options);
   const own = chosen.filter(isForUser);

@@ -112,10 +112,8 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     const registered = this.registered.read(this.host.registered?.() ?? []);
     const config = this.arrivals.screen(this.#loader.load(this.#trustHints(), registered));
     const { servers, ...rest } = forSession(config, this.places.env);
-    this.fleet.reconcile({
-      ...rest,
-      servers: servers.filter((server) => !this.host.omits?.(server)),
-    });
+    const kept = servers.filter((server) => !this.host.omits?.(server));
+    this.fleet.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
   }
 
   /** The config as it would be if the source had this text. A project's file is read as if it were trusted. */

@@ -42,6 +42,8 @@ export interface Candidate {
   status: "new" | "stricter" | "conflict" | "secret" | "present" | "invalid";
   /** Masked. */
   notes: string[];
+  /** What the client has for it, and doesn't arrive. Masked. */
+  losses: string[];
 }
 
 export const canImport = ({ status }: Candidate): boolean =>

@@ -2,12 +2,13 @@ import { basename, join, sep } from "node:path";
 import type { Places } from "../../files/places.ts";
 import { arrayOr, type JsonObject, mapValues, objectOr, own } from "../../model/json.ts";
 import { claudeProject } from "../claude.ts";
+import { byReference, MCP_SERVERS, type Wiring } from "../connect/wiring.ts";
 import { listServers } from "../server-list.ts";
-import { codexServers } from "./codex.ts";
+import { codexLosses, codexServers } from "./codex.ts";
 import type { Syntax } from "./convert-value.ts";
 import { geminiPolicy, geminiSettings, looksLikeGemini, policyFiles } from "./gemini.ts";
 import { mergeDeep } from "./merge-files.ts";
-import { mergeOpenCode, openCodeServers } from "./opencode.ts";
+import { mergeOpenCode, openCodeList, openCodeServers } from "./opencode.ts";
 import {
   claudePermissions,
   copilotSandbox,
@@ -52,7 +53,11 @@ export interface Client {
   settings?: SettingsFiles[];
   /** Things to say about a server of this file. */
   notes?(file: JsonObject, server: ForeignServer, cwd: string): string[];
+  /** What this file has for a server, and `servers` leaves behind. */
+  lossesOf?(file: JsonObject, server: string): string[];
 }
+
+export type KnownClient = Client & { wiring: Wiring };
 
 function appData({ home, env, configHome }: Places, platform: NodeJS.Platform): string {
   if (platform === "darwin") return join(home, "Library", "Application Support");
@@ -112,7 +117,7 @@ const storeAppData = ({ home, env }: Places): string =>
     "Roaming",
   );
 
-export const CLIENTS: Client[] = [
+export const CLIENTS: KnownClient[] = [
   {
     id: "cursor",
     name: "Cursor",
@@ -127,6 +132,7 @@ export const CLIENTS: Client[] = [
         readers: [cursorPermissions],
       },
     ],
+    wiring: { list: MCP_SERVERS, forwarding: byReference.editor, canAsk: true },
   },
   {
     // Its project file, .mcp.json, is used in place.
@@ -149,6 +155,13 @@ export const CLIENTS: Client[] = [
       },
     ],
     notes: offElsewhere,
+    wiring: {
+      list: MCP_SERVERS,
+      fixed: { type: "stdio" },
+      forwarding: { kind: "everything" },
+      readsMcpJson: true,
+      canAsk: true,
+    },
   },
   {
     id: "claude-desktop",
@@ -159,6 +172,7 @@ export const CLIENTS: Client[] = [
         (folder) => join(folder, "Claude", "claude_desktop_config.json"),
       ),
     servers: (file) => objectOr(file.mcpServers),
+    wiring: { list: MCP_SERVERS, forwarding: { kind: "nothing" } },
   },
   {
     id: "codex",
@@ -169,6 +183,13 @@ export const CLIENTS: Client[] = [
     servers: codexServers,
     merge: mergeDeep,
     inheritEnv: false,
+    lossesOf: codexLosses,
+    wiring: {
+      list: () => ["mcp_servers"],
+      forwarding: { kind: "list", field: "env_vars" },
+      homeVariable: "CODEX_HOME",
+      canAsk: true,
+    },
   },
   {
     id: "copilot",
@@ -190,6 +211,13 @@ export const CLIENTS: Client[] = [
         readers: [disabledServers, serverPolicy, copilotSandbox],
       },
     ],
+    wiring: {
+      list: MCP_SERVERS,
+      fixed: { type: "local", tools: ["*"] },
+      forwarding: byReference.shell,
+      homeVariable: "COPILOT_HOME",
+      readsMcpJson: true,
+    },
   },
   {
     id: "windsurf",
@@ -212,6 +240,7 @@ export const CLIENTS: Client[] = [
         ? objectOr(file.mcpServers)
         : listed(file, context),
     readers: [claudePermissions],
+    wiring: { list: MCP_SERVERS, forwarding: byReference.editor },
   },
   {
     id: "vscode",
@@ -229,6 +258,12 @@ export const CLIENTS: Client[] = [
     ],
     notes: (file) =>
       file.servers ? [] : ['VS Code reads "servers", so it may not be using this entry'],
+    wiring: {
+      list: () => ["servers"],
+      fixed: { type: "stdio" },
+      forwarding: byReference.editor,
+      canAsk: true,
+    },
   },
   {
     id: "gemini",
@@ -255,6 +290,7 @@ export const CLIENTS: Client[] = [
         readers: [geminiPolicy],
       },
     ],
+    wiring: { list: MCP_SERVERS, forwarding: byReference.shell, homeVariable: "GEMINI_CLI_HOME" },
   },
   {
     id: "opencode",
@@ -271,6 +307,12 @@ export const CLIENTS: Client[] = [
     ],
     servers: openCodeServers,
     merge: mergeOpenCode,
+    wiring: {
+      list: openCodeList,
+      fixed: { type: "local" },
+      hasCommandList: true,
+      forwarding: { kind: "everything" },
+    },
   },
 ];
 

@@ -1,5 +1,6 @@
 import { compact, isObject, type JsonObject, mapValues, objectOr } from "../../model/json.ts";
 import { WRITES } from "../../model/rules.ts";
+import { valueAt } from "../document.ts";
 import { wordOf } from "./tool-rules.ts";
 
 /** `auto` asks about most tools that aren't marked read-only. A mode that we don't know asks about all. */
@@ -36,4 +37,13 @@ export function codexServers(file: JsonObject): JsonObject {
       }),
     };
   });
+}
+
+export function codexLosses(file: JsonObject, server: string): string[] {
+  const tools = objectOr(valueAt(file, ["mcp_servers", server, "tools"]));
+  return Object.entries(tools).flatMap(([tool, settings]) =>
+    Object.keys(objectOr(settings))
+      .filter((key) => key !== "enabled" && key !== "approval_mode")
+      .map((key) => `Not carried: tools.${tool}.${key}`),
+  );
 }

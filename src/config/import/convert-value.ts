@@ -32,6 +32,13 @@ export interface Conversion {
   /** Otherwise, the variable that each becomes. */
   inputs?: Record<string, string>;
   notes: Set<string>;
+  /** What the client has for the server, and doesn't arrive. */
+  losses?: Set<string>;
+}
+
+export function noteLoss({ notes, losses }: Conversion, note: string): void {
+  notes.add(note);
+  losses?.add(note);
 }
 
 export const hasReference = (text: string, syntax: Syntax): boolean =>
@@ -94,7 +101,9 @@ export function convertValue(text: string, escapes: boolean, conversion: Convers
     if (index % 2 === 1) {
       const written = translate(piece, conversion);
       if (written !== piece) notes.add(`${piece} becomes ${written}`);
-      if (piece.includes("{file:")) notes.add(`Not carried: ${piece} stays as text`);
+      if (piece.includes("{file:")) noteLoss(conversion, `Not carried: ${piece} stays as text`);
+      if (piece.startsWith("${input:"))
+        conversion.losses?.add(`Not carried: your answer to ${piece}`);
       return escapes && !written.startsWith("${") ? escapeValue(written) : written;
     }
     const literal = index === 0 ? escapeValue(piece) : piece.replaceAll("$", "$$$$");

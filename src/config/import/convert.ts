@@ -14,7 +14,7 @@ import { splitWords } from "../../model/words.ts";
 import { flattenAddress, UNSUPPORTED } from "../entry.ts";
 import { writtenAs } from "../fields.ts";
 import { misspelledRestriction, restrictsNothing } from "../restrictions.ts";
-import { type Conversion, convertValue, hasReference } from "./convert-value.ts";
+import { type Conversion, convertValue, hasReference, noteLoss } from "./convert-value.ts";
 
 export interface EntryConversion extends Conversion {
   millisecondTimeout?: boolean | undefined;
@@ -85,7 +85,7 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
     ({ field, harmless }) => (entry.take(field) ?? harmless) !== harmless,
   );
   for (const { field, does } of unmet)
-    conversion.notes.add(`Off: "${field}" ${does}, which can't be carried`);
+    noteLoss(conversion, `Off: "${field}" ${does}, which can't be carried`);
   const converted = compact({
     ...address,
     enabled: wasOn && unmet.length === 0 ? undefined : false,
@@ -98,7 +98,7 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
     if (key !== "tools" && misspelledRestriction(key, entry.rest)) converted[key] = entry.take(key);
   }
   const lost = Object.keys(compact(entry.rest));
-  if (lost.length > 0) conversion.notes.add(`Not carried: ${lost.join(", ")}`);
+  if (lost.length > 0) noteLoss(conversion, `Not carried: ${lost.join(", ")}`);
   return converted;
 }
 
@@ -216,7 +216,7 @@ function oauth(entry: Unread, conversion: Conversion): JsonObject | false {
     "grantType",
   ];
   if (clientId && hasReference(clientId, conversion.syntax))
-    conversion.notes.add('Variables are not expanded in "oauth.clientId"');
+    noteLoss(conversion, 'Variables are not expanded in "oauth.clientId"');
   given.take("enabled");
   const converted = compact({
     clientId,

@@ -5,17 +5,19 @@ import type { JsonObject } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { Failure, type Problem, problemOf } from "../../model/problem.ts";
 import { didYouMean } from "../../model/text.ts";
+import { isOurEntry } from "../connect/launcher.ts";
+import { formatOf, parseQuickly } from "../formats.ts";
 import { CLIENTS, type Client, guessClient } from "./clients.ts";
 import { convertEntry } from "./convert.ts";
 import { launchOf } from "./identity.ts";
 import { type Layer, type Layered, layeredServers } from "./layers.ts";
-import { parseForeign } from "./parse.ts";
 import type { SettingsReader } from "./settings.ts";
 
 /** A server in another client's config. */
 export interface Found extends Pick<Layered, "name" | "raw" | "offBecause" | "notes"> {
   client: Client;
   path: string;
+  losses: string[];
   /** It was configured for this project alone. */
   inProject: boolean;
   /** The project that its relative paths mean. Undefined when that is whichever one is open. */
@@ -52,16 +54,18 @@ export function clientFiles(
 const hasInputs = (raw: JsonObject): boolean => JSON.stringify(raw).includes("${input:");
 
 function readFile(path: string): JsonObject {
-  return parseForeign(readText(path, LIMITS.importBytes) ?? "", path, /\.toml$/i.test(path));
+  return formatOf(path).parse(readText(path, LIMITS.importBytes) ?? "", path);
 }
 
 /** Reads other clients' files, and never writes to them. */
 class Finder {
   readonly problems = new Map<string, Problem>();
   readonly #places: Places;
+  readonly #read: typeof readFile;
 
-  constructor(places: Places) {
+  constructor(places: Places, read: typeof readFile = readFile) {
     this.#places = places;
+    this.#read = read;
   }
 
   #attempt<T>(path: string, read: () => T): T | undefined {
@@ -75,7 +79,7 @@ class Finder {
 
   #layer(client: Client, { path, inProject }: Location, readers?: SettingsReader[]): Layer {
     const content = this.#attempt(path, () => {
-      const file = readFile(path);
+      const file = this.#read(path);
       if (!readers) client.servers(file, { path, places: this.#places, read: readFile });
       return file;
     });
@@ -100,21 +104,34 @@ class Finder {
     );
   }
 
-  serversOf(client: Client, locations: Location[]): Found[] {
-    const places = this.#places;
+  #serverLayers(client: Client, locations: Location[]): Layer[] {
     const paths = locations.map(({ path }) => realPath(path));
     // In the home folder, a project's file is the user's own.
     const distinct = locations.filter((_, at) => paths.indexOf(paths[at] as string) === at);
     const files = distinct.map((location) => this.#layer(client, location));
     const parts = files.flatMap((file) => {
-      const content = client.projectPart?.(file.content, places.cwd);
+      const content = client.projectPart?.(file.content, this.#places.cwd);
       return content ? { ...file, content, inProject: true } : [];
     });
+    return [...files, ...parts];
+  }
+
+  layersOf(client: Client): Layer[] {
+    const locations = serverFiles(client, this.#places, process.platform);
+    return [...this.#serverLayers(client, locations), ...this.#settings(client)];
+  }
+
+  serversOf(client: Client, locations: Location[]): Found[] {
+    const places = this.#places;
+    const files = this.#serverLayers(client, locations);
+    // Our own entry would start ourselves.
     const serversIn = (some: Layer[]): Layered[] =>
-      layeredServers(client, some, { places, read: readFile });
+      layeredServers(client, some, { places, read: readFile }).filter(
+        ({ raw }) => !isOurEntry(raw),
+      );
     // A client with no servers reports no fault in its settings.
-    if (serversIn([...files, ...parts]).length === 0) return [];
-    const layers = [...files, ...parts, ...this.#settings(client)];
+    if (serversIn(files).length === 0) return [];
+    const layers = [...files, ...this.#settings(client)];
     const everywhere = serversIn(layers.filter(({ inProject }) => !inProject));
     const here = serversIn(layers);
 
@@ -129,6 +146,7 @@ class Finder {
       offBecause,
       path: layer.path,
       inProject: layer.inProject,
+      losses: client.lossesOf?.(layer.content, name) ?? [],
       notes: [...notes, ...(client.notes?.(layer.content, { name, raw }, places.cwd) ?? [])],
     });
     const hereOf = (server: Layered): Found["here"] => {
@@ -173,6 +191,13 @@ class Finder {
     }));
   }
 }
+
+export const readQuickly = (path: string): JsonObject =>
+  parseQuickly(readText(path, LIMITS.importBytes) ?? "", path);
+
+/** Every file that a client reads in this folder, lowest first. */
+export const layersOf = (client: Client, places: Places): Layer[] =>
+  new Finder(places, readQuickly).layersOf(client);
 
 function projectOf(path: string, client: Client, { cwd, home }: Places): string | undefined {
   const ending = client.projectFiles

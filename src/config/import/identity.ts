@@ -1,4 +1,7 @@
 // Whether two entries are one server, reached as the same account.
+
+import type { Places } from "../../files/places.ts";
+import type { StoredKey } from "../../keys/store.ts";
 import {
   fingerprint,
   isObject,
@@ -7,8 +10,10 @@ import {
   objectOr,
   own,
 } from "../../model/json.ts";
+import { Failure } from "../../model/problem.ts";
 import type { Source } from "../../model/server.ts";
 import { flattenAddress } from "../entry.ts";
+import { type Entry, keysOf } from "../key-owner.ts";
 import { stowSecrets } from "../stow.ts";
 import { expand, variablesIn } from "../values.ts";
 
@@ -18,6 +23,20 @@ export interface Identifiable {
   source: Source;
   /** What a `${NAME}` in its entry stands for, if that is known. */
   lookup?(variable: string): string | undefined;
+}
+
+/** What an entry's variables stand for. `fetched` gives a key from the keychain. */
+export function lookupFor(
+  entry: Entry,
+  stored: StoredKey[] | Failure,
+  places: Places,
+  fetched?: (key: StoredKey) => string | undefined,
+): (variable: string) => string | undefined {
+  return (variable) => {
+    if (stored instanceof Failure) return undefined;
+    const key = keysOf(stored, entry, places).find(({ name }) => name === variable);
+    return key ? (key.value ?? fetched?.(key)) : own(places.env, variable);
+  };
 }
 
 function launchFields(raw: JsonObject): JsonObject {

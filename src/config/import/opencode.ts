@@ -76,3 +76,9 @@ export function openCodeServers(file: JsonObject): JsonObject {
     return compact({ ...raw, ...more });
   });
 }
+
+/** Where a new server goes. */
+export function openCodeList(file: JsonObject): string[] {
+  const { servers } = objectOr(file.mcp);
+  return isObject(servers) && !looksLikeServer(servers) ? ["mcp", "servers"] : ["mcp"];
+}

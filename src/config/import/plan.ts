@@ -42,7 +42,8 @@ class Planner {
     const wanted = isValidServerName(original) ? original : toServerName(original);
     const source = toProject ? this.#targets.project : this.#targets.user;
     const notes = new Set([...server.offBecause.map((why) => `Off: ${why}`), ...server.notes]);
-    const entry = this.#convert(server, server.raw, wanted, notes);
+    const losses = new Set(server.losses);
+    const entry = this.#convert(server, server.raw, wanted, notes, losses);
     const { problem, warnings } = readEntry(entry, source, {});
     const candidate: Candidate = {
       client: client.name,
@@ -54,6 +55,7 @@ class Planner {
       toProject,
       status: "new",
       notes: [],
+      losses: [...losses].map((loss) => maskText(loss)),
     };
     this.candidates.push(candidate);
     if (problem) {
@@ -88,7 +90,13 @@ class Planner {
     this.#known.push({ name: candidate.name, raw: entry, source, candidate });
   }
 
-  #convert(server: Found, raw: JsonObject, name: string, notes: Set<string>): JsonObject {
+  #convert(
+    server: Found,
+    raw: JsonObject,
+    name: string,
+    notes: Set<string>,
+    losses = new Set<string>(),
+  ): JsonObject {
     const { client, folder = this.#places.cwd, inProject } = server;
     const isAtHome = inProject && folder === this.#places.cwd;
     const leavesProject = server.folder !== undefined && !isAtHome;
@@ -102,6 +110,7 @@ class Planner {
       followsProject: !leavesProject,
       inputs: inputVariables(name, raw),
       notes,
+      losses,
     });
   }
 

@@ -1,0 +1,62 @@
+import { clientNamed } from "../config/connect/client-file.ts";
+import { connectClient, disconnectClient, type Guide, type Step } from "../manager/connector.ts";
+import type { Manager } from "../manager/manager.ts";
+import { clientStatuses } from "../manager/wirer.ts";
+import { UsageFailure } from "../model/problem.ts";
+import { NO_CLIENTS, remarkText, statusSummary, stepText } from "../report/connect.ts";
+import { report } from "./change.ts";
+import { canPrompt, confirm, print, warn } from "./output.ts";
+
+interface Options {
+  yes?: boolean;
+  dryRun?: boolean;
+  remove?: boolean;
+  move?: boolean;
+}
+
+function listClients(manager: Manager): void {
+  const statuses = clientStatuses(manager);
+  const width = Math.max(...statuses.map(({ id }) => id.length));
+  for (const status of statuses) {
+    const detail = status.state === "blocked" ? `: ${status.problem}` : ` (${status.path})`;
+    print(`${status.id.padEnd(width)}  ${statusSummary(status)}${detail}`);
+  }
+  warn(statuses.length > 0 ? "`mcp-manager connect CLIENT` connects or updates one." : NO_CLIENTS);
+}
+
+/** Without `--yes`, each step is offered in turn; with nobody to ask, this only previews. */
+export async function connect(
+  manager: Manager,
+  id: string | undefined,
+  { yes, remove, move, ...options }: Options,
+): Promise<void> {
+  if (remove && move) throw new UsageFailure("--move doesn't go with --remove", "Leave one out.");
+  if (id === undefined) {
+    if (yes || remove || move)
+      throw new UsageFailure("Name a client", "`mcp-manager connect` lists them.");
+    return listClients(manager);
+  }
+  const client = clientNamed(id);
+  const asks = !yes && !options.dryRun && canPrompt();
+  const dryRun = options.dryRun || (!yes && !asks);
+  let couldMove = false;
+  const agrees = async (step: Step): Promise<boolean> => {
+    if (!asks) {
+      const isAgreed = move || step.kind === "wire" || step.kind === "unwire";
+      couldMove ||= !isAgreed;
+      return isAgreed;
+    }
+    const { question, lines, changes } = stepText(client.name, step);
+    print([...lines, ...changes.flatMap(({ path, diff }) => [`--- ${path}`, ...diff])].join("\n"));
+    return confirm(question);
+  };
+  const guide: Guide = { agrees, dryRun, did: (saved) => report(saved, dryRun) };
+
+  if (remove) await disconnectClient(manager, client, guide);
+  else
+    for (const remark of await connectClient(manager, client, guide))
+      warn(remarkText(client.name, remark));
+  if (couldMove)
+    warn(`${client.name} has servers of its own. --move imports them, and takes them out there.`);
+  if (dryRun && !options.dryRun) warn("Nothing was saved. Add --yes to do it.");
+}

@@ -1,0 +1,165 @@
+// A client's rules go by names, and behind our entry every tool has another. So `serve` applies them itself.
+import { isDeepStrictEqual } from "node:util";
+import type { Places } from "../../files/places.ts";
+import { arrayOr, type JsonObject } from "../../model/json.ts";
+import { namespaceOf } from "../../model/naming.ts";
+import { askingNames, isException } from "../../model/rules.ts";
+import { approveToolsSchema } from "../../model/schema.ts";
+import type { Definition } from "../../model/server.ts";
+import type { KnownClient } from "../import/clients.ts";
+import { convertEntry } from "../import/convert.ts";
+import { layersOf, readQuickly } from "../import/discover.ts";
+import { isSameServer, lookupFor } from "../import/identity.ts";
+import { type Layer, type Layered, layeredServers } from "../import/layers.ts";
+import { tightening } from "../import/tighten.ts";
+import { toolsBehind } from "../import/tool-rules.ts";
+import { entryOf, storedKeys } from "../key-owner.ts";
+import { restricted } from "../overlay.ts";
+import { editTargets } from "../sources.ts";
+import { isOurEntry } from "./launcher.ts";
+import { ENTRY_NAME } from "./wiring.ts";
+
+/** What a client holds against one server. */
+export interface Rules {
+  /** Why it may not run, in the client's terms. */
+  off: string[];
+  hidden: string[];
+  asked: string[];
+  /** Absent when it is no allow-list. */
+  kept: string[] | undefined;
+}
+
+/** No rule names this server, so its rules are those for all. The client applies these to our entry by itself. */
+const ANYONE = "0anyone0";
+
+const without = (names: string[], others: string[]): string[] =>
+  names.filter((name) => !others.includes(name));
+
+/** One reading of a client's files, in this folder. */
+export class ClientRules {
+  readonly #client: KnownClient;
+  readonly #places: Places;
+  readonly #layers: Layer[];
+  readonly #servers: Layered[];
+  readonly #general: Rules;
+
+  constructor(client: KnownClient, places: Places) {
+    this.#client = client;
+    this.#places = places;
+    this.#layers = layersOf(client, places);
+    const all = this.#layered(this.#layers);
+    this.#servers = [...new Map(all.map((server) => [server.name, server])).values()];
+    this.#general = this.#rulesOn(ANYONE, { command: ANYONE });
+  }
+
+  #layered(layers: Layer[]): Layered[] {
+    return layeredServers(this.#client, layers, { places: this.#places, read: readQuickly });
+  }
+
+  #converted({ raw }: Pick<Layered, "raw">): JsonObject {
+    const places = this.#places;
+    return convertEntry(raw, { ...this.#client, places, toProject: true, notes: new Set() });
+  }
+
+  /** A rule holds also where the client has no entry of that name, so one is supposed. */
+  #supposed(
+    name: string,
+    { command, args, url }: JsonObject,
+    layers: Layer[],
+  ): Layered | undefined {
+    const content = this.#client.wiring
+      .list({})
+      .reduceRight((inner: JsonObject, key) => ({ [key]: inner }), {
+        [name]: { command, args, url },
+      });
+    const layer = { path: "", content, inProject: false, holdsServers: true, readers: [] };
+    return this.#layered([layer, ...layers]).find((each) => each.name === name);
+  }
+
+  #rulesOn(name: string, raw: JsonObject): Rules {
+    const own = this.#servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+    const server = own ?? this.#supposed(name, raw, this.#layers);
+    const fields = tightening(name, {}, server ? this.#converted(server) : {});
+    const unread = this.#layers.map((layer) => ({ ...layer, readers: [] }));
+    const isSwitchedOff = own
+      ? fields.enabled === false
+      : this.#supposed(name, raw, unread)?.raw.enabled === false;
+    return {
+      off: [...(server?.offBecause ?? []), ...(isSwitchedOff ? [`${name} is off there`] : [])],
+      hidden: arrayOr(fields.excludeTools).map(String),
+      asked: askingNames(approveToolsSchema.safeParse(fields.approveTools).data ?? false),
+      kept: fields.includeTools ? arrayOr(fields.includeTools).map(String) : undefined,
+    };
+  }
+
+  /** All that the client holds against our entry. */
+  onOurEntry(raw: JsonObject): Rules {
+    return this.#rulesOn(ENTRY_NAME, raw);
+  }
+
+  /** The rules that name some of our entry's tools, and not those of every server. */
+  namingOurTools(): Pick<Rules, "hidden" | "asked"> & { all: string[] } {
+    const ours = this.onOurEntry({ command: ENTRY_NAME });
+    const named = (field: "hidden" | "asked"): string[] =>
+      without(ours[field], ["*", ...this.#general[field]]).filter((rule) => !isException(rule));
+    const [hidden, asked] = [named("hidden"), named("asked")];
+    return { hidden, asked, all: [...hidden, ...asked, ...(ours.kept ?? [])] };
+  }
+
+  /** How many of the client's files have an entry of this name. */
+  entriesNamed(name: string): number {
+    const context = { places: this.#places, read: readQuickly };
+    return this.#layers.filter(
+      ({ content, path, holdsServers }) =>
+        holdsServers && Object.hasOwn(this.#client.servers(content, { ...context, path }), name),
+    ).length;
+  }
+
+  /** Our servers as this client may have them: with its rules, and without those that it has itself. */
+  narrowed(servers: Definition[], isDirect: boolean): Definition[] {
+    const places = this.#places;
+    const stored = storedKeys(places);
+    const source = editTargets(places).user;
+    const theirs = this.#servers
+      .filter(({ raw }) => !isOurEntry(raw))
+      .map((server) => this.#converted(server));
+    // A project's server takes the place of the user's of that name, also once that has moved to us.
+    const replaced = new Set(
+      this.#servers.filter(({ layer }) => layer.inProject).map(({ name }) => namespaceOf(name)),
+    );
+    const general = this.#general;
+    const named = this.namingOurTools();
+    const [field, file] = ["its rules", this.#client.name];
+
+    return servers.map((server) => {
+      const { name, config } = server;
+      if (!config) return server;
+      const entry = entryOf(server);
+      const known = { ...entry, lookup: lookupFor(entry, stored, places) };
+      const rules = this.#rulesOn(name, server.raw);
+      const isOff =
+        without(rules.off, general.off).length > 0 ||
+        this.#layers.some(({ fault }) => fault) ||
+        replaced.has(namespaceOf(name)) ||
+        theirs.some((raw) => isSameServer(known, { name, raw, source }));
+      const behind = (all: string[]): string[] =>
+        all.flatMap((rule) => toolsBehind(`${name}__`, rule, (text) => text.replaceAll("-", "_")));
+      const hidden = [...rules.hidden, ...behind(named.hidden)];
+      const kept = rules.kept?.length === 0 && general.kept?.length === 0 ? undefined : rules.kept;
+      const isAskedAnyway =
+        general.asked.includes("*") && isDeepStrictEqual(rules.asked, general.asked);
+      const asked = [isAskedAnyway ? [] : rules.asked, isDirect ? [] : behind(named.asked)];
+      const layer = {
+        enabled: isOff ? false : undefined,
+        filters: [
+          ...(hidden.length > 0 ? [{ field, file, names: hidden, keeps: false }] : []),
+          ...(kept ? [{ field, file, names: kept, keeps: true }] : []),
+        ],
+        asking: asked
+          .filter((names) => names.length > 0)
+          .map((names) => ({ field, file, names, isSetting: false })),
+      };
+      return { ...server, config: restricted(config, layer, file) };
+    });
+  }
+}

@@ -1,0 +1,48 @@
+// The variables that `serve` needs from a client that may strip them.
+import type { Environment } from "../../files/places.ts";
+import type { Definition } from "../../model/server.ts";
+import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../profiles.ts";
+import { variablesIn } from "../values.ts";
+import type { Wiring } from "./wiring.ts";
+
+const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+
+/** They restrict, and are often set for one run only. */
+const RESTRICTING = [PROFILE_VARIABLE, PAUSED_VARIABLE];
+
+const OUR_OWN = [
+  "PI_CODING_AGENT_DIR",
+  "XDG_CONFIG_HOME",
+  "CLAUDE_CONFIG_DIR",
+  ...RESTRICTING,
+  "DBUS_SESSION_BUS_ADDRESS",
+  ...PROXIES,
+  ...PROXIES.map((name) => name.toLowerCase()),
+  "NODE_EXTRA_CA_CERTS",
+];
+
+/** Every client gives these, and the last is no variable. */
+const GIVEN = ["HOME", "PATH", "workspaceFolder"];
+
+function variablesOf({ raw, config, keys = [] }: Definition): string[] {
+  const inherited = config?.target.kind === "stdio" ? config.target.inheritEnv : undefined;
+  return [...variablesIn(raw), ...(Array.isArray(inherited) ? inherited : [])].filter(
+    (name) => !GIVEN.includes(name) && !keys.some((key) => key.name === name && key.isUsable),
+  );
+}
+
+/** A project that isn't trusted gets no say in which secrets are passed on. */
+export function neededVariables(
+  { forwarding, homeVariable }: Wiring,
+  servers: Definition[],
+  env: Environment,
+): string[] {
+  // A reference turns an unset variable into an empty one, and an empty `https_proxy` hides `HTTPS_PROXY`.
+  const isWanted = (name: string): boolean =>
+    Boolean(env[name]) ||
+    forwarding.kind === "list" ||
+    (forwarding.kind === "reference" && forwarding.hasDefault && RESTRICTING.includes(name));
+  const theirs = servers.filter(({ trusted, config, hold }) => trusted && config && !hold);
+  const ours = [...OUR_OWN, ...(homeVariable ? [homeVariable] : [])];
+  return [...new Set([...theirs.flatMap(variablesOf).sort(), ...ours.filter(isWanted)])];
+}

@@ -1,0 +1,114 @@
+// Taking a client's own servers out of its file, once we have all of them.
+import { isDeepStrictEqual } from "node:util";
+import { entriesIn } from "../config/connect/client-file.ts";
+import { ClientRules } from "../config/connect/client-rules.ts";
+import { formatOf, parseQuickly } from "../config/formats.ts";
+import type { KnownClient } from "../config/import/clients.ts";
+import { changesTo, tightening } from "../config/import/tighten.ts";
+import { readText } from "../files/read.ts";
+import type { Candidate } from "../model/incoming.ts";
+import { type JsonObject, own, type Patch } from "../model/json.ts";
+import { LIMITS } from "../model/limits.ts";
+import { namespaceOf } from "../model/naming.ts";
+import { Failure } from "../model/problem.ts";
+import { type Definition, isActive } from "../model/server.ts";
+import { saveForClient } from "./client-saver.ts";
+import type { Files } from "./doors.ts";
+import { findImportsWithKeychain } from "./importer.ts";
+import type { Saved, SaveOptions } from "./saver.ts";
+import { whyNotStarted } from "./wirer.ts";
+
+/** A server in one of a client's user files. */
+export interface OwnServer {
+  candidate: Candidate;
+  /** The entry that was judged. */
+  written: unknown;
+  /** Why it can't be taken out, even once it is imported. */
+  stays: string | undefined;
+}
+
+/** Clients give up on a call to our entry after about this long. */
+const USUAL_SECONDS = 60;
+
+const ASKS = "it asks first, and this client can't ask for us";
+
+export const asksFirst = ({ config }: Definition): boolean =>
+  config?.asking.some(({ names }) => names.length > 0) ?? false;
+
+/** What keeps the entry that we have from standing in for the client's. */
+function shortfallOf(
+  manager: Files,
+  client: KnownClient,
+  { name, entry }: Candidate,
+): string | undefined {
+  const ours = manager.store.getState().servers.get(name);
+  if (!ours || ours.origin.source.project) return "only this project has it";
+  if (!isActive(ours)) return `your "${name}" is not in use`;
+  if (Object.keys(changesTo(ours.raw, tightening(name, ours.raw, entry))).length > 0)
+    return `it has rules that your "${name}" lacks`;
+  if (entry.inheritEnv !== undefined && !isDeepStrictEqual(entry.inheritEnv, ours.raw.inheritEnv))
+    return `your "${name}" has another "inheritEnv"`;
+  return asksFirst(ours) && !client.wiring.canAsk ? ASKS : undefined;
+}
+
+function whyStays(manager: Files, client: KnownClient, candidate: Candidate): string | undefined {
+  const { name, original, status, entry, losses } = candidate;
+  if (status === "invalid") return "it can't be imported";
+  if (status === "conflict") return "you have another server of that name";
+  // The client's rules in other projects find it only by its name.
+  if (namespaceOf(name) !== namespaceOf(original)) return `its name here would be "${name}"`;
+  if (losses.length > 0) return `it doesn't arrive whole (${losses.join("; ")})`;
+  if (entry.enabled === false) return "it is off";
+  if (Number(entry.timeout) > USUAL_SECONDS) return "it has a long timeout of its own";
+  if (entry.approveTools && !client.wiring.canAsk) return ASKS;
+  return status === "new" ? undefined : shortfallOf(manager, client, candidate);
+}
+
+export async function ownServers(manager: Files, client: KnownClient): Promise<OwnServer[]> {
+  const { places } = manager;
+  // Read before they are judged, so that a change in between stops their removal.
+  const files = client.userFiles(places, process.platform).map((path) => {
+    const text = readText(path, LIMITS.importBytes) ?? "";
+    return { path, text, file: parseQuickly(text, path) };
+  });
+  const { candidates } = await findImportsWithKeychain(manager, client.id);
+  const rules = new ClientRules(client, places);
+  const off = whyNotStarted(manager, client, rules);
+  return files.flatMap(({ path, text, file }) => {
+    const hasComment = formatOf(path).commentFinder(text);
+    const listed = candidates.filter((each) => each.path === path && !each.toProject);
+    return listed.map((candidate) => {
+      const { original } = candidate;
+      const written = own(entriesIn(client, file), original);
+      const reasons = [
+        whyStays(manager, client, candidate),
+        written === undefined && "it is not where the client looks for servers",
+        rules.entriesNamed(original) > 1 && "another of the client's files has it too",
+        hasComment([...client.wiring.list(file), original]) && "its entry has comments",
+        off,
+      ];
+      return { candidate, written, stays: reasons.find(Boolean) || undefined };
+    });
+  });
+}
+
+export async function takeOut(
+  manager: Files,
+  client: KnownClient,
+  servers: OwnServer[],
+  options: SaveOptions,
+): Promise<Saved[]> {
+  const saved: Saved[] = [];
+  for (const [path, group] of Map.groupBy(servers, ({ candidate }) => candidate.path)) {
+    const patches = (file: JsonObject): Patch[] =>
+      group.map(({ candidate: { original }, written }) => {
+        if (isDeepStrictEqual(own(entriesIn(client, file), original), written))
+          return { path: [...client.wiring.list(file), original] };
+        throw new Failure(`"${original}" has changed in ${path}`, "It stays there. Try again.");
+      });
+    const names = group.map(({ candidate }) => candidate.original).join(", ");
+    const summary = `Took ${names} out of ${client.name}`;
+    saved.push(await saveForClient(manager, { client, path, summary, patches }, options));
+  }
+  return saved;
+}

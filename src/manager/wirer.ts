@@ -1,0 +1,118 @@
+// Our entry in other clients: whether it is there, adding it, and taking it away.
+import { entriesIn, isInstalled, userFileOf } from "../config/connect/client-file.ts";
+import { ClientRules } from "../config/connect/client-rules.ts";
+import { entryPatches, type Needs, needsDirect } from "../config/connect/entry.ts";
+import { isOurEntry, launcher, wordsOf } from "../config/connect/launcher.ts";
+import { neededVariables } from "../config/connect/variables.ts";
+import { ENTRY_NAME } from "../config/connect/wiring.ts";
+import { valueAt } from "../config/document.ts";
+import { CLIENTS, type KnownClient } from "../config/import/clients.ts";
+import { readQuickly } from "../config/import/discover.ts";
+import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
+import { describeProblem, Failure, problemOf } from "../model/problem.ts";
+import { saveForClient } from "./client-saver.ts";
+import type { Files } from "./doors.ts";
+import type { Saved, SaveOptions } from "./saver.ts";
+
+/** Undefined when there is none. Throws when the name is someone else's. */
+function ourEntryIn(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
+  const entry = own(entriesIn(client, file), ENTRY_NAME);
+  if (entry === undefined || (isObject(entry) && isOurEntry(entry))) return entry;
+  throw new Failure(
+    `${path} has another server named "${ENTRY_NAME}"`,
+    "Nothing was changed. Rename it there first.",
+  );
+}
+
+function wiringPatches(client: KnownClient, file: JsonObject, path: string, needs: Needs): Patch[] {
+  const list = client.wiring.list(file);
+  if (!isObject(valueAt(file, list) ?? {}))
+    throw new Failure(`"${list.join(".")}" in ${path} is not an object`, "Correct it there.");
+  const old = ourEntryIn(client, file, path);
+  const [other] =
+    Object.entries(entriesIn(client, file)).find(([, raw]) => isOurEntry(objectOr(raw))) ?? [];
+  if (!old && other !== undefined)
+    throw new Failure(
+      `"${other}" in ${path} starts mcp-manager already`,
+      `Rename it "${ENTRY_NAME}" there, along with the rules on its tools.`,
+    );
+  if (old && !wordsOf(old).includes("serve"))
+    throw new Failure(
+      `"${ENTRY_NAME}" in ${path} starts mcp-manager from a line of shell`,
+      `Add --client ${client.id} to it there, or remove it and connect again.`,
+    );
+  return entryPatches(client, [...list, ENTRY_NAME], old, needs);
+}
+
+function needsOf(manager: Files, client: KnownClient, rules: ClientRules): Needs {
+  const { env } = manager.places;
+  return {
+    launch: launcher(env),
+    isDirect: needsDirect(rules.namingOurTools().all),
+    variables: neededVariables(client.wiring, manager.servers(), env),
+  };
+}
+
+/** Why the client won't start our entry, if it won't. */
+export function whyNotStarted(
+  manager: Files,
+  client: KnownClient,
+  rules: ClientRules,
+): string | undefined {
+  const file = readQuickly(userFileOf(client, manager.places));
+  const written = objectOr(own(entriesIn(client, file), ENTRY_NAME));
+  const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...written });
+  return (
+    off[0] ?? (kept?.length === 0 ? `its rules refuse every tool of "${ENTRY_NAME}"` : undefined)
+  );
+}
+
+/** Adds our entry, or brings it up to date. */
+export function wire(manager: Files, client: KnownClient, options: SaveOptions): Promise<Saved> {
+  const path = userFileOf(client, manager.places);
+  const rules = new ClientRules(client, manager.places);
+  const needs = needsOf(manager, client, rules);
+  const isThere = ourEntryIn(client, readQuickly(path), path) !== undefined;
+  const edit = {
+    client,
+    path,
+    summary: isThere ? `Updated "${ENTRY_NAME}" in ${client.name}` : `Connected ${client.name}`,
+    patches: (file: JsonObject) => wiringPatches(client, file, path, needs),
+  };
+  return saveForClient(manager, edit, options);
+}
+
+export function unwire(manager: Files, client: KnownClient, options: SaveOptions): Promise<Saved> {
+  const path = userFileOf(client, manager.places);
+  const patches = (file: JsonObject): Patch[] =>
+    ourEntryIn(client, file, path) ? [{ path: [...client.wiring.list(file), ENTRY_NAME] }] : [];
+  const summary = `Disconnected ${client.name}`;
+  return saveForClient(manager, { client, path, summary, patches }, options);
+}
+
+export type ClientStatus = { id: string; name: string } & (
+  | { state: "connected" | "outdated" | "unconnected"; path: string; servers: string[] }
+  | { state: "blocked"; problem: string }
+);
+
+function statusOf(manager: Files, client: KnownClient): ClientStatus {
+  const { id, name } = client;
+  try {
+    const path = userFileOf(client, manager.places);
+    const file = readQuickly(path);
+    const needs = needsOf(manager, client, new ClientRules(client, manager.places));
+    const isCurrent = wiringPatches(client, file, path, needs).length === 0;
+    const names = Object.keys(entriesIn(client, file));
+    const found = { id, name, path, servers: names.filter((each) => each !== ENTRY_NAME) };
+    if (!names.includes(ENTRY_NAME)) return { ...found, state: "unconnected" };
+    return { ...found, state: isCurrent ? "connected" : "outdated" };
+  } catch (error) {
+    return { id, name, state: "blocked", problem: describeProblem(problemOf(error)) };
+  }
+}
+
+/** Of each client that is found. */
+export const clientStatuses = (manager: Files): ClientStatus[] =>
+  CLIENTS.filter((client) => isInstalled(client, manager.places)).map((client) =>
+    statusOf(manager, client),
+  );
