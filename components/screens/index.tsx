@@ -4,6 +4,7 @@ import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { AlternativePicker } from "./AlternativePicker.tsx";
 import { CallDetails } from "./Call.tsx";
 import { Actions, KeySearch } from "./CommandMenus.tsx";
+import { ClientPicker, ConnectStep } from "./Connect.tsx";
 import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Details.tsx";
 import { EditForm } from "./EditForm.tsx";
 import { BuiltInConsent, ImportPicker } from "./Import.tsx";
@@ -45,6 +46,8 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
   secret: SecretConsent,
   replace: ReplaceConsent,
   import: ImportPicker,
+  connect: ClientPicker,
+  "connect-step": ConnectStep,
   "built-in": BuiltInConsent,
   trust: TrustReview,
   account: Account,

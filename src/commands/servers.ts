@@ -239,6 +239,12 @@ export const SERVER_COMMANDS: Command[] = [
     run: async (context) => (await import("./import.ts")).runImport(context),
   },
   {
+    title: "Connect other clients to these servers",
+    keys: ["c"],
+    views: ["servers"],
+    run: ({ open }) => open({ kind: "connect" }),
+  },
+  {
     id: "trust",
     title: "Trust or refuse this project",
     keys: ["T"],

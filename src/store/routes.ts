@@ -30,6 +30,14 @@ export type Route =
   | { kind: "secret"; path: string }
   | { kind: "replace"; servers: string[] }
   | { kind: "import"; candidates: Candidate[]; problems: string[] }
+  | { kind: "connect" }
+  | {
+      kind: "connect-step";
+      question: string;
+      yes: string;
+      lines: string[];
+      changes: { path: string; diff: string[] }[];
+    }
   | { kind: "built-in" }
   /** `firstSeen` is a fingerprint of what the project would run when the screen opened. */
   | { kind: "trust"; firstSeen: string }

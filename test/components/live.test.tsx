@@ -119,6 +119,20 @@ const CASES = {
     change: adding("later"),
     gains: 'There is a "later" now',
   },
+  connect: {
+    files: { "~/.codex/config.toml": "" },
+    keys: ["c", "enter", "down", "enter"],
+    ready: "Codex connected",
+    change: setting({ env: { A: "${LATER}" } }),
+    gains: "Codex out of date",
+  },
+  "connect-step": {
+    files: { "~/.cursor/mcp.json": {} },
+    keys: ["c", "enter"],
+    ready: "Give Cursor your servers?",
+    change: adding("later"),
+    gains: "○ later disabled",
+  },
   "built-in": { opening: "setup", keys: [], change: adding("later"), gains: "○ later disabled" },
   trust: {
     files: { ".pi/mcp.json": { mcpServers: { ours: { command: "true" } } } },
