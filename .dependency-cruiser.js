@@ -7,6 +7,7 @@ const LAYERS = [
   "apps",
   "tools",
   "manager",
+  "registry",
   "connection",
   "config",
   "keys",

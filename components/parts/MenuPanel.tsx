@@ -94,7 +94,9 @@ function Options({ menu, width, height }: Area & { menu: Props }): ReactElement 
       ]
     : [];
   const none =
-    menu.searchable && options.length === 0 ? [[toned("dim", "   Nothing matches")]] : [];
+    menu.searchable && !menu.isRanked && options.length === 0
+      ? [[toned("dim", "   Nothing matches")]]
+      : [];
   const onClick = (row: number): void => {
     const option = shown[row - top.length];
     if (option) controller.clickIn(open.id, option.value);

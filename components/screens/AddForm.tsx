@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { addServers, openSnippet, typedServer } from "../../src/commands/add.ts";
+import { addServers, openSearch, openSnippet, typedServer } from "../../src/commands/add.ts";
 import { describeTarget } from "../../src/model/describe.ts";
 import type { Field } from "../../src/model/form.ts";
 import type { Destination } from "../../src/model/server.ts";
@@ -31,7 +31,7 @@ const FIELDS: Field[] = [
     kind: "text",
     required: true,
     secret: "values",
-    help: "Such as npx -y some-server, or https://example.com/mcp",
+    help: "Such as postgres, npx -y some-server, or https://example.com/mcp",
   },
   {
     name: "name",
@@ -51,12 +51,15 @@ const FIELDS: Field[] = [
 
 export const useServerNames = (): string[] => useScene(({ state }) => [...state.servers.keys()]);
 
+/** A command line or an address may hold a key, so only a plain name goes on to a search. */
+const wordIn = (text: string = ""): string => (/^[\w@./-]+$/.test(text.trim()) ? text.trim() : "");
+
 export function AddForm(): ReactElement {
   const taken = useServerNames();
   return (
     <FormPanel
       title="Add a server"
-      body={["Fill this in, or paste what the server's README gives."]}
+      body={["Type a server's name to find it, fill this in, or paste what its README gives."]}
       fields={FIELDS}
       preview={({ name = "" }) =>
         taken.includes(name.trim())
@@ -65,9 +68,18 @@ export function AddForm(): ReactElement {
       }
       enter="save and connect"
       onSnippet={openSnippet}
-      onSubmit={(context, { address = "", name = "", pairs = "", to }) =>
-        addServers(context, [typedServer(address, name, pairs)], to as Destination)
-      }
+      keys={{
+        "ctrl+f": {
+          label: "find",
+          run: (context, { address }) => openSearch(context, wordIn(address)),
+        },
+      }}
+      onSubmit={async (context, { address = "", name = "", pairs = "", to }) => {
+        const { isNameToFind } = await import("../../src/commands/find.ts");
+        if (!name && !pairs && isNameToFind(address.trim(), context.manager.places))
+          return openSearch(context, address.trim());
+        return addServers(context, [typedServer(address, name, pairs)], to as Destination);
+      }}
     />
   );
 }

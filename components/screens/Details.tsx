@@ -27,8 +27,15 @@ export function ServerDetails({ server: name }: RouteOf<"details">): ReactElemen
     );
   });
   const restart = { label: "reconnect", run: (context: Context) => restartRunning(context, name) };
+  const versions = {
+    label: "versions",
+    run: ({ open }: Context) => open({ kind: "versions", server: name }),
+  };
   return page ? (
-    <PagePanel {...page} keys={{ [keyFor("reconnect")]: restart }} />
+    <PagePanel
+      {...page}
+      keys={{ [keyFor("reconnect")]: restart, [keyFor("versions")]: versions }}
+    />
   ) : (
     <Gone name={name} />
   );

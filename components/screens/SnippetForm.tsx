@@ -12,10 +12,11 @@ import { FormPanel } from "../parts/FormPanel.tsx";
 
 import { destinationField, useServerNames } from "./AddForm.tsx";
 
-export function previewOf({ name, entry, notes }: Pasted): Line[] {
+export function previewOf({ name, entry, notes, warnings = [] }: Pasted): Line[] {
   const server = { raw: entry };
   return [
     [toned("bold", name), "  ", describeTarget(server)],
+    ...warnings.map((warning) => [toned("warn", `  ${warning}`)]),
     ...describeSurroundings(server).map((line) => `  ${line}`),
     ...notes.map((note) => [toned("dim", `  ${note}`)]),
   ];
@@ -30,6 +31,17 @@ function helpFor({ description, shown, choices }: Blank): string | undefined {
   return `${about ? `${about.replace(/\.$/, "")}: the` : "The"} value, or a \${VARIABLE} that holds it`;
 }
 
+export const blankField = (blank: Blank, name: string): Field => ({
+  name,
+  label: blank.label,
+  kind: blank.choices ? "choice" : "text",
+  required: blank.required,
+  secret: blank.secret,
+  initial: blank.default,
+  help: helpFor(blank),
+  ...(blank.choices && { options: blank.choices.map((value) => ({ value, label: value })) }),
+});
+
 function snippetFields(pasted: Pasted[], existing: string[]): Field[] {
   const taken = [...existing];
   const names = pasted.map(({ name }, at): Field => {
@@ -43,18 +55,10 @@ function snippetFields(pasted: Pasted[], existing: string[]): Field[] {
     };
   });
   const blanks = pasted.flatMap((server, at) =>
-    blanksOf(server).map(
-      (blank): Field => ({
-        name: fieldName(blank, at),
-        label: pasted.length > 1 ? `${blank.label} for ${server.name}` : blank.label,
-        kind: blank.choices ? "choice" : "text",
-        required: blank.required,
-        secret: blank.secret,
-        initial: blank.default,
-        help: helpFor(blank),
-        ...(blank.choices && { options: blank.choices.map((value) => ({ value, label: value })) }),
-      }),
-    ),
+    blanksOf(server).map((blank) => ({
+      ...blankField(blank, fieldName(blank, at)),
+      ...(pasted.length > 1 && { label: `${blank.label} for ${server.name}` }),
+    })),
   );
   return [
     ...names,

@@ -14,6 +14,7 @@ import { Question } from "./Question.tsx";
 import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
 import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
 import { RuleEditor, RuleForm } from "./RuleEditor.tsx";
+import { RegistrySearch } from "./Search.tsx";
 import {
   AskingChooser,
   ExposureChooser,
@@ -25,6 +26,7 @@ import { SnippetForm } from "./SnippetForm.tsx";
 import { DeleteKey, KeyForm, StoredKeys } from "./StoredKeys.tsx";
 import { TrustReview } from "./Trust.tsx";
 import { CallConsent, TryForm, TryResult } from "./Try.tsx";
+import { Trial, UpdateAnswers, UpdateConsent, Versions } from "./Versions.tsx";
 
 /** A new screen is a route, a component and a row here. */
 export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => ReactElement } = {
@@ -41,6 +43,11 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
   key: KeyForm,
   "delete-key": DeleteKey,
   add: AddForm,
+  search: RegistrySearch,
+  versions: Versions,
+  "update-answers": UpdateAnswers,
+  update: UpdateConsent,
+  trial: Trial,
   alternatives: AlternativePicker,
   snippet: SnippetForm,
   secret: SecretConsent,

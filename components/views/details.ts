@@ -11,6 +11,7 @@ import {
 import { outputLimit } from "../../src/model/exposure.ts";
 import { summaryOf } from "../../src/model/naming.ts";
 import { describeReason } from "../../src/model/reason.ts";
+import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../src/model/release.ts";
 import { locate, type Server } from "../../src/model/server.ts";
 import { describeLeftOut, problemIn } from "../../src/model/state.ts";
 import {
@@ -22,7 +23,7 @@ import {
   toned,
 } from "../../src/model/text.ts";
 import { describeTally } from "../../src/model/usage.ts";
-import type { ManagerState } from "../../src/store/store.ts";
+import { lookupOf, type ManagerState } from "../../src/store/store.ts";
 import type { ToolRow } from "../../src/store/tools.ts";
 import type { UiState } from "../../src/store/ui.ts";
 import { earlierFailure, serverTally, toolTally } from "../../src/store/usage.ts";
@@ -81,6 +82,24 @@ function troubleLines(server: Server, { state: { logs }, ui }: Scene, home: stri
   ];
 }
 
+function versionLines(server: Server, { state }: Scene): Line[] {
+  const [release, lookup] = [releaseOf(server), lookupOf(state, server)];
+  if (!release || needsReview(server)) return [];
+  const facts = [
+    release.listed?.name,
+    describeVersion(release, lookup),
+    lookup ? describeNewest(lookup) : !release.version && "it can change at any start",
+  ];
+  return [
+    labelled(
+      "Code",
+      toned(release.version ? undefined : "warn", `${facts.filter(Boolean).join(" · ")}   `),
+      ...keyHints(["versions", release.version ? "update" : "pin"]),
+    ),
+    ...(lookup ? remarksOn(lookup) : []).map((text) => labelled("", toned("warn", text))),
+  ];
+}
+
 /** Everything about a server, most urgent first, with secrets masked. */
 export function serverDetails(server: Server, scene: Scene, home: string): Line[] {
   const { config, catalog, origin, override } = server;
@@ -131,6 +150,7 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     ...(catalog?.warnings ?? []).map((warning) => labelled("Note", toned("warn", warning))),
     runs && labelled(config?.target.kind === "stdio" || server.raw.command ? "Runs" : "URL", runs),
     ...surroundings.map((line, at) => labelled(at === 0 ? "With" : "", line)),
+    ...versionLines(server, scene),
     server.keys && labelled("Keys", `${server.keys.map(({ name }) => name).join(", ")} stored`),
     labelled("From", where(origin), override ? `, overridden in ${where(override)}` : ""),
     ...server.shadows.map((shadowed) => labelled("Over", `shadows ${where(shadowed)}`)),

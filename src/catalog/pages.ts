@@ -1,7 +1,7 @@
 import { arrayOr, type JsonObject, stringOr } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 
-export interface Listing {
+export interface Paged {
   items: unknown[];
   /** Why the list stops short. */
   warning?: string;
@@ -11,7 +11,7 @@ export interface Listing {
 export async function readPages(
   key: string,
   page: (params: JsonObject) => Promise<JsonObject>,
-): Promise<Listing> {
+): Promise<Paged> {
   const items: unknown[] = [];
   const cursors = new Set<string>();
   for (let cursor: string | undefined; ; ) {

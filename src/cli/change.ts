@@ -4,7 +4,7 @@ import { trustPath, withDecision } from "../config/trust.ts";
 import { readText } from "../files/read.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
-import { Editor, readyFor } from "../manager/editor.ts";
+import { Editor, type NewServer, readyFor } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
 import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
 import { chooseTarget } from "../manager/team-file.ts";
@@ -151,12 +151,17 @@ export async function expose(
 
 export async function add(manager: Manager, words: string[]): Promise<void> {
   const { name, entry, flags } = parseAddArguments(words);
-  const local = flags.local === true;
-  const options = {
-    ...editOptions(manager, { local, dryRun: flags["dry-run"] === true }),
-    replace: flags.replace === true,
-  };
   const servers = name === "-" ? await fromStdin(manager.places, flags) : [{ name, entry }];
+  const [local, dryRun, replace] = [flags.local, flags["dry-run"], flags.replace].map(Boolean);
+  await saveNew(manager, servers, { local, dryRun, replace });
+}
+
+export async function saveNew(
+  manager: Manager,
+  servers: NewServer[],
+  { local, dryRun, replace }: EditFlags & { replace?: boolean },
+): Promise<void> {
+  const options = { ...editOptions(manager, { local, dryRun }), replace };
   if (
     local &&
     literalSecrets(

@@ -12,6 +12,11 @@ const JSON_FLAG = ["--json", "print JSON"] as const;
 const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
 const PROFILE = ["--profile <name>", "use only the servers and tools of this profile"] as const;
 const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
+const SET = [
+  "--set <name=value>",
+  "give a value that the entry asks for",
+  (pair: string, earlier: string[] = []): string[] => [...earlier, pair],
+] as const;
 
 function addHelp(): string {
   const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
@@ -158,6 +163,38 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         ),
     )
     .action(run(async (manager, words) => (await change()).add(manager, words)));
+  const [registry, versions] = [() => import("./registry.ts"), () => import("./versions.ts")];
+  command("search <text...>", "find servers by name in the MCP Registry")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, words, options) => (await registry()).search(manager, words, options)),
+    );
+  command("install <name>", "add a registry's entry as a server, at an exact version")
+    .option("-y, --yes", "install without asking")
+    .option("--name <name>", "the server's name here")
+    .option("--pick <number>", "which of the entry's packages and remotes to use")
+    .option(...SET)
+    .option("--replace", "take the place of a server with that name")
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, name, options) => (await registry()).install(manager, name, options)),
+    );
+  command("outdated", "show each server's version, and the newest")
+    .option(...JSON_FLAG)
+    .action(run(async (manager, options) => (await versions()).outdated(manager, options)));
+  command("pin <server...>", "fix an npx server at the version that it runs now")
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, names, options) => (await versions()).pin(manager, names, options)),
+    );
+  command("update [server...]", "try the newest version, show what changes, and save it")
+    .option("-y, --yes", "start and save it without asking")
+    .option(...SET)
+    .option(...DRY_RUN)
+    .action(
+      run(async (manager, names, options) => (await versions()).update(manager, names, options)),
+    );
   command("remove <server>", "remove a server from the file that defines it")
     .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
     .option(...DRY_RUN)

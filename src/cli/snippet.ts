@@ -54,7 +54,10 @@ export async function fromStdin(
 ): Promise<NewServer[]> {
   const servers = pickFrom(parseSnippet(await readAll(process.stdin), places), pick);
   refuseBlanks(servers);
-  for (const note of new Set(servers.flatMap(({ notes }) => notes))) warn(note);
+  for (const note of new Set(
+    servers.flatMap(({ notes, warnings = [] }) => [...warnings, ...notes]),
+  ))
+    warn(note);
   if (!local && servers.some(({ toProject }) => toProject))
     warn("The snippet asks for the project's file, which takes -l.");
   return servers.map(withDefaults);

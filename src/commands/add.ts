@@ -36,6 +36,11 @@ export function openSnippet({ manager, screen, open }: Context, text: string): v
   );
 }
 
+export function openSearch({ screen, open }: Context, query: string): void {
+  screen?.close();
+  open({ kind: "search" }).search(query);
+}
+
 /** `pairs` are `NAME=value` words: variables for a command, or headers for a URL. */
 export function typedServer(address: string, name: string, pairs: string): NewServer {
   const where = addressFrom(address);
@@ -73,6 +78,8 @@ export async function addServers(
   if (replace && !(await agrees(context, { kind: "replace", servers: taken }))) return;
   if (!(await save(context, (editor) => editor.add(servers, { to, replace })))) return;
   screen?.close();
+  // A search that led here is over too.
+  context.closeAll("search");
   set({ view: "servers", filters: {}, cursors: { servers: servers[0]?.name } });
   for (const { name } of servers) manager.connect(name).catch(() => {});
 }

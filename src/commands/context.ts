@@ -44,6 +44,8 @@ export type CommandId =
   | "stored-keys"
   | "trust"
   | "undo"
+  | "find"
+  | "versions"
   | "watch";
 
 /** What is on screen when a key is pressed. */
@@ -65,6 +67,8 @@ export interface ScreenHandle<R extends Route = Route> {
   update(change: Partial<R>): void;
   /** Puts the cursor on an option or a field. */
   point(cursor: string): void;
+  /** Fills in what a searchable screen is searched for. */
+  search(query: string): void;
   close(answer?: Answer): void;
 }
 
@@ -76,6 +80,7 @@ export interface Context extends Scene {
   set: UiStore["setState"];
   say(text: string, tone?: Tone): void;
   open<R extends Route>(route: R): ScreenHandle<R>;
+  closeAll(kind: Route["kind"]): void;
   /** Opens a screen, and waits until it closes. */
   ask(route: Route): Promise<Answer | undefined>;
   /** Keys wait for a command, so that each acts on the result of the last. They don't wait for work passed here. */

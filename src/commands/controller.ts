@@ -163,6 +163,10 @@ export class Controller {
         set: ui.setState,
         say: (text, tone) => ui.setState({ message: { text, tone } }),
         open: (route) => screens.open(route),
+        closeAll: (kind) => {
+          for (const open of ui.getState().screens)
+            if (open.route.kind === kind) screens.handleOf(open)?.close();
+        },
         ask: (route) => wait(screens.open(route).answer),
       };
       const reason = unavailable?.(context);

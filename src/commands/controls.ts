@@ -30,6 +30,8 @@ export interface MenuControls extends Common {
   initial?: string | undefined;
   /** Typing filters the options. */
   searchable?: boolean | undefined;
+  /** The options are already those that match what is typed. */
+  isRanked?: boolean | undefined;
   /** Makes it a checklist, with these ticked until the user changes them. */
   ticked?: readonly string[] | undefined;
   /** It allows something, so no letter moves in it or answers it. Its first option allows nothing. */
@@ -65,11 +67,11 @@ export type Outcome = { change: Partial<OpenScreen> } | { action: Action };
 /** The options that are in view, and the one under the cursor. The cursor follows its option. */
 export function menuState(
   { cursor, query, ticks }: OpenScreen,
-  menu: Pick<MenuControls, "options" | "initial" | "ticked">,
+  menu: Pick<MenuControls, "options" | "initial" | "ticked" | "isRanked">,
 ): Picked & { options: readonly Option[]; index: number } {
   const options = find(
     menu.options,
-    query,
+    menu.isRanked ? "" : query,
     ({ label }) => label,
     ({ detail }) => detail ?? "",
   );

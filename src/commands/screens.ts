@@ -32,6 +32,7 @@ export class Screens {
       update: (change) =>
         this.#map(id, (open) => ({ ...open, route: { ...open.route, ...change } })),
       point: (cursor) => this.change(id, { cursor }),
+      search: (query) => this.change(id, { query }),
       close: (answer) => {
         if (!this.#handles.delete(id)) return;
         this.#ui.setState(({ screens, question }) => ({

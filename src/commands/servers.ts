@@ -232,6 +232,19 @@ export const SERVER_COMMANDS: Command[] = [
     run: ({ open }) => open({ kind: "add" }),
   },
   {
+    id: "find",
+    title: "Find a server in the MCP Registry",
+    keys: ["f"],
+    views: ["servers"],
+    run: ({ open }) => open({ kind: "search" }),
+  },
+  onServer({
+    id: "versions",
+    title: "Versions: look for new ones, pin or update",
+    keys: ["V"],
+    run: ({ open }, { name }) => open({ kind: "versions", server: name }),
+  }),
+  {
     id: "import",
     title: "Import from other clients",
     keys: ["i"],

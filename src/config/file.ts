@@ -88,6 +88,7 @@ const USER_ONLY = [
   "projectCommandValues",
   "secretStore",
   "usage",
+  "registry",
 ] as const;
 
 /** Throws when the text doesn't parse. */

@@ -24,8 +24,9 @@ function firstIn(folders: (string | undefined)[], file: string): string | undefi
 const pathFolders = (env: Environment): string[] =>
   (env.PATH ?? "").split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, "$1"));
 
-/** A program on Windows' PATH, with whichever of the usual endings it has. */
+/** A program on PATH. On Windows, it has whichever of the usual endings. */
 export function findOnPath(name: string, given: Environment): string | undefined {
+  if (process.platform !== "win32") return firstIn(pathFolders(given), name);
   const env = Object.fromEntries(
     Object.entries(given).map(([key, value]) => [key.toUpperCase(), value]),
   );

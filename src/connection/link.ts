@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
-import { type Listing, readPages } from "../catalog/pages.ts";
+import { type Paged, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveTarget } from "../config/resolve.ts";
 import type { Catalog } from "../model/catalog.ts";
@@ -159,7 +159,7 @@ export class Link {
 
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
     const { capabilities, instructions, protocol, version } = this.#session as Session;
-    const list = async (key: string, until: AbortSignal): Promise<Listing> =>
+    const list = async (key: string, until: AbortSignal): Promise<Paged> =>
       capabilities[key]
         ? readPages(key, (params) => this.request(`${key}/list`, params, { signal: until }))
         : { items: [] };
@@ -167,7 +167,7 @@ export class Link {
     this.#taskTools = new Set(tools.items.filter(needsTask).map((tool) => objectOr(tool).name));
     const prompts = await this.#deadlines
       .within(PROMPTS_MS, signal, (deadline) => list("prompts", deadline))
-      .catch((error: unknown): Listing => {
+      .catch((error: unknown): Paged => {
         const { summary, cause } = this.explain(error, true).problem;
         return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
       });

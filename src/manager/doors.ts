@@ -11,6 +11,7 @@ import type { Server, Source } from "../model/server.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { Arrivals } from "./arrivals.ts";
 import type { Caller, CallListener, CallRequest } from "./caller.ts";
+import type { Fleet } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import type { RegisteredServers } from "./registered.ts";
 
@@ -77,4 +78,10 @@ export interface Connections extends Starting {
 export interface Listings {
   keptResources(name: string): JsonObject | undefined;
   keepResources(name: string, lists: JsonObject): void;
+}
+
+/** Runs a server with a config that is not saved yet. */
+export interface Trials {
+  readonly closing: AbortSignal;
+  readonly fleet: Pick<Fleet, "scopeOf" | "tryOut">;
 }

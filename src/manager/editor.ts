@@ -8,7 +8,7 @@ import { applyPatches } from "../config/json-edit.ts";
 import { entriesOf, entryOf } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
 import type { Targets } from "../config/sources.ts";
-import { type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
+import { patched, type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
 import { succeeding } from "../config/succession.ts";
 import type { Tool } from "../model/catalog.ts";
 import { removalNotes, shellWord } from "../model/describe.ts";
@@ -34,6 +34,13 @@ export interface NewServer {
   entry: JsonObject;
   /** Values that were typed as secrets, whatever they look like. */
   secrets?: string[] | undefined;
+}
+
+interface UpdateOptions extends SaveOptions {
+  renameTo?: string;
+  secrets?: string[];
+  /** The patches hold nothing that was typed, so whatever else is in those fields stays as it is. */
+  storesNothing?: boolean;
 }
 
 function checkName(name: string): void {
@@ -168,7 +175,7 @@ export class Editor {
     server: Server,
     summary: string,
     given: Patch[],
-    { renameTo = server.name, secrets }: { renameTo?: string; secrets?: string[] } = {},
+    { renameTo = server.name, secrets, storesNothing, ...options }: UpdateOptions = {},
   ): Promise<Saved> {
     const { places, store } = this.#manager;
     const from = entryOf(server);
@@ -178,13 +185,15 @@ export class Editor {
       patches,
       entry,
       keys: values,
-    } = stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
+    } = storesNothing
+      ? { patches: given, entry: patched(raw, given), keys: {} }
+      : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
     const keys = keyEditFor(places, [{ from, to: { name: renameTo, source, raw: entry }, values }]);
-    const notes = storedNotes(from, [values], store.getState().settings, false);
+    const notes = storedNotes(from, [values], store.getState().settings, options.dryRun);
     const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
     const change = (text: string): string =>
       edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
-    return save(this.#manager, { summary, source, name, renameTo, change, keys, notes }, {});
+    return save(this.#manager, { summary, source, name, renameTo, change, keys, notes }, options);
   }
 
   /** Makes a problem's fix, in the server's entry, in its override, or at the top of `file`. */

@@ -1,9 +1,11 @@
 import { type CacheKey, CatalogCache } from "../catalog/cache.ts";
-import { storedKeys, withKeys } from "../config/key-owner.ts";
+import { entryOf, ownerOf, storedKeys, withKeys } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
 import { connectionKey, type Scope } from "../config/resolve.ts";
 import { Connection } from "../connection/connection.ts";
 import { startsWithPi } from "../connection/lifecycle.ts";
+import type { Setup } from "../connection/setup.ts";
+import { unlessAborted } from "../model/abort.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { fingerprint, type JsonObject } from "../model/json.ts";
 import {
@@ -30,6 +32,15 @@ interface Member {
   connection?: Connection;
   /** Its resources, as they were last listed for a client. */
   resources?: JsonObject | undefined;
+}
+
+/** Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key. */
+function cacheKeys(config: ServerConfig, scope: Scope): (capabilities: JsonObject) => CacheKey {
+  const connection = connectionKey(config, scope);
+  return (capabilities) => ({
+    list: fingerprint([scope.server, connection, capabilities]),
+    server: fingerprint([scope.server, config.target]),
+  });
 }
 
 /** Keeps one connection for each enabled server, in step with the config. */
@@ -89,24 +100,13 @@ export class Fleet {
     member?: Member,
     known?: Server,
   ): Server {
-    const { name, config, origin } = given;
+    const { name, config } = given;
     const { keys, definition } = withKeys(given, stored, this.#host.places);
     const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
     if (!config || !definition.trusted) return resting;
-    const scope = {
-      server: name,
-      keys,
-      places: this.#host.places,
-      source: origin.source,
-      projectTrusted: trust.trusted,
-    };
-    // Servers offer other tools to a client that can sample or elicit, so the capabilities are part of the key.
+    const scope = this.#scopeOf(definition, keys, trust);
     const capabilities = this.#features.capabilities(config, settings);
-    const [connection, server] = [connectionKey(config, scope), fingerprint([name, config.target])];
-    const keyWith = (offered: JsonObject): CacheKey => ({
-      list: fingerprint([name, connection, offered]),
-      server,
-    });
+    const keyWith = cacheKeys(config, scope);
     const key = keyWith(capabilities);
     const isSame = member?.key.list === key.list && known !== undefined;
     if (isSame && member.connection && isActive(definition)) {
@@ -117,7 +117,8 @@ export class Fleet {
       return { ...definition, config: member.config, state, attempt, catalog, signedIn };
     }
     const next: Member = { key, config };
-    if (isActive(definition)) next.connection = this.#connect(name, next, scope, capabilities);
+    if (isActive(definition))
+      next.connection = new Connection(this.#setupFor(next, scope, capabilities));
     this.#members.set(name, next);
     if (isSame) return { ...resting, catalog: known.catalog };
     // Each client of `serve` can do other things. Until its own list is known, another host's starts nothing.
@@ -129,12 +130,65 @@ export class Fleet {
     return { ...resting, catalog };
   }
 
-  #connect(name: string, member: Member, scope: Scope, capabilities: JsonObject): Connection {
-    const host = this.#host;
+  #scopeOf({ name, origin }: Definition, keys: Scope["keys"], trust: { trusted: boolean }): Scope {
+    const { places } = this.#host;
+    return { server: name, keys, places, source: origin.source, projectTrusted: trust.trusted };
+  }
+
+  /** What a server's values are resolved with. `added` are keys that are not stored yet. */
+  scopeOf(server: Definition, added: Record<string, string> = {}): Scope {
+    const { places } = this.#host;
+    const { keys } = withKeys(server, storedKeys(places), places);
+    const owner = ownerOf(entryOf(server), places);
+    const unstored = Object.entries(added).map(([name, value]) => ({
+      ...owner,
+      id: name,
+      name,
+      value,
+    }));
+    const all = Array.isArray(keys) ? [...unstored, ...keys] : keys;
+    return this.#scopeOf(server, all, this.#store.getState().trust);
+  }
+
+  /** Runs a server once with another config, in its running copy's place, and gives what it then offers. */
+  async tryOut(config: ServerConfig, scope: Scope, signal: AbortSignal): Promise<Catalog> {
+    const { server: name } = scope;
+    const capabilities = this.#features.capabilities(config, this.#store.getState().settings);
+    const key = cacheKeys(config, scope)(capabilities);
+    const [running, over] = [this.connection(name), Promise.withResolvers<void>()];
+    const wasUp = this.#store.getState().servers.get(name)?.state.kind === "connected";
+    const before = Promise.all([this.#endings.get(name), running?.stop()]).then(() => {});
+    this.#endings.set(name, over.promise);
+    this.#track(over.promise);
+    let listed: Catalog | undefined;
+    const trial = new Connection({
+      ...this.#setupFor({ key, config }, scope, capabilities),
+      knownTools: () => [],
+      predecessor: () => before,
+      onEvent() {},
+      onCatalog: (catalog, cacheable) => {
+        listed = catalog;
+        // So the new version needs no second start once it is saved.
+        this.#track(this.#cache.write(key, catalog, cacheable));
+      },
+    });
+    try {
+      await unlessAborted(trial.connect(), signal);
+      return listed as Catalog;
+    } finally {
+      await trial.close();
+      await before;
+      over.resolve();
+      if (wasUp && this.policy === "all") running?.connect().catch(() => {});
+    }
+  }
+
+  #setupFor(member: Member, scope: Scope, capabilities: JsonObject): Setup {
+    const [host, name] = [this.#host, scope.server];
     const { target } = member.config;
     const provider =
       target.kind !== "stdio" && target.auth.kind === "provider" ? target.auth.provider : undefined;
-    return new Connection({
+    return {
       name,
       scope,
       capabilities,
@@ -153,7 +207,7 @@ export class Fleet {
       onLog: (...line) => this.logbook.add(name, ...line),
       onNews: host.relay && ((...news) => host.relay?.notify(name, ...news)),
       keepAlive: (work) => this.#track(work),
-    });
+    };
   }
 
   #learn(name: string, key: CacheKey, catalog: Catalog, cacheable: boolean): void {
@@ -198,7 +252,7 @@ export class Fleet {
   }
 
   #dismiss(name: string, connection: Connection): void {
-    const ending = connection.close();
+    const ending = Promise.all([this.#endings.get(name), connection.close()]).then(() => {});
     this.#endings.set(name, ending);
     this.#track(ending);
   }

@@ -17,6 +17,7 @@ export interface Pasted {
   name: string;
   entry: JsonObject;
   notes: string[];
+  warnings?: string[] | undefined;
   toProject: boolean;
   /** By id. */
   inputs?: Record<string, Input> | undefined;

@@ -6,6 +6,7 @@ export const LIMITS = {
   importBytes: 100 * MB,
   nesting: 100,
   messageBytes: 64 * MB,
+  registryBytes: 10 * MB,
   tools: 20_000,
   pages: 1_000,
   keyLength: 64 * 1024,

@@ -166,6 +166,8 @@ export const entrySchema = fields({
   maxOutputBytes: [count, "The longest result that the model gets whole"],
   lifecycle: [choice(LIFECYCLES), "When the server starts and stops in Pi"],
   idleTimeout: [minutes, "Idle minutes before it stops; 0 for never"],
+  gallery: [z.unknown(), "The registry's entry that it was installed from"],
+  version: [z.unknown(), "That entry's version"],
   samplingAutoApprove: [
     flag,
     "Let the server use your model without asking (your own mcp.json only)",
@@ -199,6 +201,7 @@ export const settingsSchema = fields({
   ],
   profile: [text, "The profile of sessions that choose none"],
   usage: [flag, "false keeps no record of calls (your own mcp.json only)"],
+  registry: [text, "The address of the MCP registry to search (your own mcp.json only)"],
   secretStore: [choice(["file", "keychain"]), "Where new keys are stored (your own mcp.json only)"],
   projectCommandValues: [
     flag,

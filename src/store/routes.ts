@@ -2,12 +2,23 @@ import type { Dialog } from "../model/dialog.ts";
 import type { Values } from "../model/form.ts";
 import type { Alternative, Candidate, Pasted } from "../model/incoming.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { Results } from "../model/listing.ts";
+import type { Problem } from "../model/problem.ts";
+import type { Offer } from "../model/release.ts";
+import type { ToolChanges } from "../model/tool-changes.ts";
 import type { LogChannel } from "./store.ts";
 
 /** A request that the user made by hand, while it runs and once it has ended. */
 export type Run =
   | { kind: "running"; progress?: string }
   | { kind: "ended"; isError: boolean; ms: number; text: string };
+
+interface Step {
+  server: string;
+  basis: string;
+  from: string;
+  to: string;
+}
 
 /** Where the user is, as plain data. A route names what a screen shows; the screen reads the rest from the store. */
 export type Route =
@@ -25,6 +36,12 @@ export type Route =
   | { kind: "key"; server: string; name: string; meantFor: string }
   | { kind: "delete-key"; server: string; name: string }
   | { kind: "add" }
+  | { kind: "search"; host?: string; found?: Results; isAsking?: boolean }
+  | { kind: "versions"; server?: string | undefined }
+  /** `basis` is the server's `releaseKey` when the offer was made. */
+  | { kind: "update-answers"; server: string; basis: string; offer: Offer }
+  | ({ kind: "update"; runs: string[] } & Step)
+  | ({ kind: "trial"; outcome: { changes: ToolChanges } | { problem: Problem } | undefined } & Step)
   | { kind: "alternatives"; alternatives: Alternative[] }
   | { kind: "snippet"; pasted: Pasted[] }
   | { kind: "secret"; path: string }

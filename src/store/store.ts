@@ -1,6 +1,7 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { Problem } from "../model/problem.ts";
 import { ALL, type Profile, type ProfileState } from "../model/profile.ts";
+import { type Lookup, releaseKey } from "../model/release.ts";
 import type { Settings } from "../model/schema.ts";
 import type { Definition, Server, Source } from "../model/server.ts";
 import { type ServerEvent, transition } from "../model/state.ts";
@@ -62,6 +63,8 @@ export interface ManagerState {
   /** By `recordKey`. These two are empty until someone looks. */
   usage: ReadonlyMap<string, ServerUsage>;
   failures: ReadonlyMap<string, PastFailure>;
+  /** By `releaseKey`. Empty until the user asks for the newest versions. */
+  lookups: ReadonlyMap<string, Lookup>;
 }
 
 export type ManagerStore = StoreApi<ManagerState>;
@@ -86,6 +89,7 @@ export function createManagerStore(): ManagerStore {
     calls: [],
     usage: new Map(),
     failures: new Map(),
+    lookups: new Map(),
   }));
 }
 
@@ -101,3 +105,6 @@ export function dispatch(store: ManagerStore, name: string, event: ServerEvent):
   const { state, attempt } = transition(server, event);
   if (state !== server.state) updateServer(store, name, { state, attempt });
 }
+
+export const lookupOf = ({ lookups }: ManagerState, server: Server): Lookup | undefined =>
+  lookups.size > 0 ? lookups.get(releaseKey(server)) : undefined;

@@ -4,6 +4,7 @@ import { topScreen } from "../../src/store/ui.ts";
 import { launch } from "../support/app.tsx";
 import { pasted } from "../support/keys.ts";
 import { protectedServer } from "../support/oauth.ts";
+import { entry, mcpRegistry, packaged } from "../support/registry.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { everything, fixture } from "../support/servers.ts";
 
@@ -14,9 +15,9 @@ const notes = (more = {}) => fixture({ tools: [tool("peek", READS), "delete_all"
 /** Edits the user's file, as another program would. */
 function editing(change) {
   return (app, box) => {
-    const { mcpServers } = box.json();
+    const { mcpServers, ...rest } = box.json();
     change(mcpServers);
-    box.servers(mcpServers);
+    box.servers(mcpServers, rest);
     app.manager.reload();
   };
 }
@@ -30,6 +31,22 @@ const retooling =
 const crashing = (app) => app.manager.call("notes", "crash").catch(() => {});
 const removing = editing((servers) => delete servers.notes);
 const onTool = (name, ...keys) => ["2", `/${name}`, "enter", ...keys];
+
+const listed = (url) => ({
+  gallery: `${url || "http://a"}/v0.1/servers/com.acme%2Flater`,
+  version: "1.0.0",
+});
+const updating = (more, declared = {}) => ({
+  registry: [
+    entry("com.acme/later", "2.0.0", { packages: [packaged("oci", "later:2", "2", declared)] }),
+  ],
+  server: (url) => ({ ...fixture(), args: [...fixture().args, "later:1"], ...listed(url) }),
+  keys: ["V"],
+  ready: "2.0.0 is out",
+  more,
+  change: setting({ cwd: "/usr" }),
+  gains: "notes was changed meanwhile",
+});
 
 /** For each screen: the keys that open it, what happens meanwhile, and what it must then say. */
 const CASES = {
@@ -93,6 +110,21 @@ const CASES = {
     gains: "This replaces: other",
   },
   add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
+  search: {
+    registry: [entry("com.acme/later")],
+    keys: ["f", "later"],
+    ready: "com.acme/later",
+    change: editing((servers) =>
+      Object.assign(servers, { later: { ...fixture(), ...listed("") } }),
+    ),
+    gains: "installed",
+  },
+  versions: { keys: ["V"], change: adding("later"), gains: "later It is neither" },
+  "update-answers": updating(["enter"], {
+    environmentVariables: [{ name: "PIN", isRequired: true }],
+  }),
+  update: updating(["enter"]),
+  trial: updating(["enter", "down", "enter"]),
   alternatives: {
     keys: [pasted("npx later-mcp\nuvx later-mcp")],
     change: adding("later"),
@@ -269,7 +301,11 @@ describe("an open screen follows the store", () => {
       gains,
       loses,
     } = scenario;
-    using box = sandbox({ notes: server });
+    using registry = await mcpRegistry(scenario.registry);
+    using box = sandbox(
+      { notes: typeof server === "function" ? server(registry.url) : server },
+      { settings: { registry: registry.url } },
+    );
     if (kind !== "trust") box.trust();
     for (const [name, content] of Object.entries(files)) box.write(name, content);
     await using app = await launch(box, { opening, columns: 100, rows: 36 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scriptedModel } from "../support/model.ts";
 import { MODEL, runPi } from "../support/pi.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
 import { freePort, memory, ROOT } from "../support/servers.ts";
 
 // Installing from git fetches the build's packages as `npm ci` does, so this suite stands apart from `npm test`.
@@ -100,4 +100,33 @@ test("`pi install` of a checkout runs, or says how to build it", async () => {
   using box = sandbox({ memory: memory() });
   expect((await runPi(box, ["-e", repository, "-p", "/mcp"])).stderr).toContain('Run "npm ci"');
   await expectPiToRun(box, ROOT);
+});
+
+test("an old release from npm is pinned, updated and rolled back", {
+  timeout: 600_000,
+}, async () => {
+  const name = "@modelcontextprotocol/server-filesystem";
+  using box = sandbox({
+    files: { command: "npx", args: ["-y", `${name}@~2025.3.28`, "."], timeout: 300 },
+  });
+  // The npx cache is the scratch home's, and no install touches the real one.
+  const { npm_config_cache, ...env } = npmEnv;
+  const cli = async (...args) => {
+    const { code, stdout, stderr } = await box.run(process.execPath, [CLI, ...args], { env });
+    expect(code, stderr).toBe(0);
+    return stdout;
+  };
+  expect(await cli("outdated")).toMatch(/unpinned \(~2025.3.28\), now 2025.3.28 +\S+ is out/);
+  expect(await cli("pin", "files")).toContain("Pinned files at 2025.3.28");
+  const pinned = box.read();
+
+  const report = await cli("update", "--yes");
+  expect(report).toMatch(/^\+ read_text_file/m);
+  expect(report).toMatch(/Tokens if all were direct: \S+ → /);
+  box.write("note.txt", "Hello");
+  expect(await cli("call", "files", "read_text_file", '{"path": "note.txt"}')).toContain("Hello");
+
+  await cli("undo");
+  expect(box.read()).toBe(pinned);
+  expect(await cli("tools", "files")).not.toContain("read_text_file");
 });

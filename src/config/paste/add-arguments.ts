@@ -138,7 +138,10 @@ export function readAddArguments(words: string[], more: Record<string, Flag>): A
   const [command, ...args] = rest;
   refuseLink(String(url ?? command ?? name));
   if (!name || !url === !command)
-    throw new UsageFailure("A server needs a name, and a command or a URL", USAGE);
+    throw new UsageFailure(
+      "A server needs a name, and a command or a URL",
+      url ? USAGE : `To find one by its name, run \`mcp-manager search\`. ${USAGE}`,
+    );
   const misplaced = Object.keys(flags).find(
     (flag) => ADD_FLAGS[flag]?.only === (url ? "stdio" : "http"),
   );

@@ -1,10 +1,10 @@
 // `claude mcp add …`, and the lines of other clients that add a server.
 import { arrayOr, compact, type JsonObject, objectOr, own } from "../../model/json.ts";
+import { isContainerTool, isLauncher } from "../../model/launchers.ts";
 import { isWebAddress } from "../../model/link.ts";
 import { Failure } from "../../model/problem.ts";
 import { ADD_FLAGS, type Flag, parseAddArguments, readAddArguments } from "./add-arguments.ts";
 import { ANYONE, type Found } from "./found.ts";
-import { isContainerTool, isLauncher } from "./launchers.ts";
 import { isAssignment } from "./variables.ts";
 
 const OTHER_FLAGS: Record<string, Flag> = {

@@ -1,8 +1,8 @@
 import { arrayOr, type JsonObject, stringOr } from "../../model/json.ts";
+import { operandsOf, programOf } from "../../model/launchers.ts";
 import { isWebAddress } from "../../model/link.ts";
 import { literalSecrets, MASK, maskJson } from "../../model/mask.ts";
 import { toServerName } from "../../model/naming.ts";
-import { operandsOf, programOf } from "./launchers.ts";
 
 const isGeneric = (part: string): boolean =>
   /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(part);

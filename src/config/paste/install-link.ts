@@ -68,7 +68,7 @@ export function fromInstallLink(link: string, readJson: (text: string) => Found[
   if (/^[^?]*mcp\/by-name\//.test(link))
     throw new Failure(
       "That link only names an entry in the MCP Registry",
-      "Paste the entry's server.json, or the README's mcpServers block.",
+      "Give that name to `mcp-manager install`, or search for it in the manager.",
     );
   const entry = entryIn(link, query);
   if (!isObject(entry))

@@ -1,7 +1,8 @@
 // Whether a bare command line starts a server. Many in a README do something else.
+
+import { isContainerTool, isLauncher, operandsOf, programOf } from "../../model/launchers.ts";
 import { isWebAddress } from "../../model/link.ts";
 import type { Problem } from "../../model/problem.ts";
-import { isContainerTool, isLauncher, operandsOf, programOf } from "./launchers.ts";
 
 interface Line {
   program: string;

@@ -128,6 +128,8 @@ function runnerOf(item: JsonObject): Runner {
     URL.parse(String(registryBaseUrl))?.host !== runner.registry
   )
     throw new Failure(`The package is not on ${runner.registry}`, BY_HAND);
+  if (item.fileSha256)
+    throw new Failure(`The package has a checksum, which ${runner.command} can't check`, BY_HAND);
   if (runtimeHint && runtimeHint !== runner.command && arrayOr(runtimeArguments).length > 0)
     throw new Failure(
       `The package has arguments for another program than ${runner.command}`,
@@ -136,12 +138,23 @@ function runnerOf(item: JsonObject): Runner {
   return runner;
 }
 
+const packageWord = (item: JsonObject, server: JsonObject): string =>
+  item.registryType === "oci"
+    ? imageOf(item, server)
+    : `${item.identifier}@${exactVersion(item, server)}`;
+
+/** The argument that names a way's package and its version. Undefined for a remote. */
+export function packageWordOf(file: JsonObject, { kind, index }: Way): string | undefined {
+  const server = serverIn(file);
+  return kind === "remote"
+    ? undefined
+    : packageWord(objectOr(arrayOr(server.packages)[index]), server);
+}
+
 function packageEntry(item: JsonObject, server: JsonObject, inputs: Inputs): JsonObject {
   const { command, flags, beforeArguments = [] } = runnerOf(item);
   const isImage = item.registryType === "oci";
-  const target = isImage
-    ? imageOf(item, server)
-    : `${item.identifier}@${exactVersion(item, server)}`;
+  const target = packageWord(item, server);
   const isOurs = ({ name, value }: JsonObject): boolean => flags.includes(String(name ?? value));
   const runtime = inputs.words(
     arrayOr(item.runtimeArguments)
@@ -167,8 +180,7 @@ function remoteEntry(item: JsonObject, inputs: Inputs): JsonObject {
 
 /** The entry for one way, with `${input:ID}` for each value to ask for. Throws the way's problem, if it has one. */
 export function serverFor(file: JsonObject, { kind, index }: Pick<Way, "kind" | "index">): Pasted {
-  const status = statusOf(file);
-  if (status === "deleted")
+  if (statusOf(file) === "deleted")
     throw new Failure(
       "The registry has deleted this entry, which often means spam or malware",
       "Choose another server.",
@@ -180,7 +192,9 @@ export function serverFor(file: JsonObject, { kind, index }: Pick<Way, "kind" | 
   return {
     name: guessName({ command: String(server.name).replaceAll(".", "/") }),
     entry: compact(entry),
-    notes: status === "deprecated" ? ["The registry marks this entry as deprecated"] : [],
+    notes: [],
+    warnings:
+      statusOf(file) === "deprecated" ? ["The registry marks this entry as deprecated"] : [],
     toProject: false,
     inputs: inputs.declared,
     declaresInputs: true,
@@ -222,4 +236,14 @@ export function waysToRun(file: JsonObject): Way[] {
   if (ways.length === 0)
     throw new Failure("The server.json lists no package and no remote", BY_HAND);
   return ways;
+}
+
+/** A server for each way that can be used. With none, the first way's problem is thrown. */
+export function alternativesIn(file: JsonObject): Pasted[] {
+  const ways = waysToRun(file);
+  const usable = ways.filter(({ problem }) => !problem);
+  const notes = ways.flatMap(({ label, problem }) =>
+    problem ? `Not offered: ${label}. ${problem.summary}` : [],
+  );
+  return (usable.length > 0 ? usable : ways).map((way) => ({ ...serverFor(file, way), notes }));
 }

@@ -1,26 +1,13 @@
 import type { Places } from "../../files/places.ts";
 import type { Alternative } from "../../model/incoming.ts";
-import { fingerprint, type JsonObject } from "../../model/json.ts";
+import { fingerprint } from "../../model/json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { Failure } from "../../model/problem.ts";
 import { fromFile, noServer } from "./config.ts";
 import { documentsIn } from "./documents.ts";
 import { type Found, toPasted } from "./found.ts";
 import { fromScript } from "./script.ts";
-import { isServerJson, serverFor, waysToRun } from "./server-json.ts";
-
-function fromRegistry(file: JsonObject): Alternative[] {
-  const ways = waysToRun(file);
-  const usable = ways.filter(({ problem }) => !problem);
-  const others = ways.flatMap(({ label, problem }) =>
-    problem ? `Not offered: ${label}. ${problem.summary}` : [],
-  );
-  // With none to offer, the first one's problem is thrown.
-  return (usable.length > 0 ? usable : ways).map((way) => {
-    const server = serverFor(file, way);
-    return [{ ...server, notes: [...server.notes, ...others] }];
-  });
-}
+import { alternativesIn, isServerJson } from "./server-json.ts";
 
 /** Of a README's several blocks, some are no servers. Those become notes, unless all are. */
 function gather(readers: (() => Alternative[])[]): Alternative[] {
@@ -49,7 +36,10 @@ export function parseSnippet(pasted: string, places: Places): Alternative[] {
   const convert = (servers: Found[]): Alternative =>
     servers.map((server) => toPasted(server, places));
   const readers = files.map(
-    (file) => () => (isServerJson(file) ? fromRegistry(file) : [convert(fromFile(file, places))]),
+    (file) => () =>
+      isServerJson(file)
+        ? alternativesIn(file).map((server) => [server])
+        : [convert(fromFile(file, places))],
   );
   if (script) readers.push(() => fromScript(script, places).map(convert));
   // The buttons for two editors often hold the same entry.

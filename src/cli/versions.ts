@@ -1,0 +1,198 @@
+// `outdated`, `pin` and `update`.
+import { blanksOf } from "../config/paste/placeholders.ts";
+import type { Manager } from "../manager/manager.ts";
+import { Updates } from "../manager/updates.ts";
+import { shellWord } from "../model/describe.ts";
+import { widthOf } from "../model/layout.ts";
+import { Failure, messageOf, UsageFailure } from "../model/problem.ts";
+import {
+  describeNewest,
+  describeVersion,
+  type Lookup,
+  type Offer,
+  releaseOf,
+  remarksOn,
+  whyNoVersions,
+} from "../model/release.ts";
+import { isActive, type Server } from "../model/server.ts";
+import { plain } from "../model/text.ts";
+import { describeToolChanges } from "../model/tool-changes.ts";
+import { lookupOf } from "../store/store.ts";
+import { answersFor } from "./answers.ts";
+import { type EditFlags, report } from "./change.ts";
+import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+
+type Known = Extract<Lookup, { kind: "known" }>;
+
+/** Those that the user named must be ones that can be looked up. */
+function named(manager: Manager, names: string[]): Server[] {
+  return [...new Set(names)].map((name) => {
+    const server = manager.server(name);
+    const reason = whyNoVersions(server);
+    if (reason)
+      throw new Failure(
+        `${name}: ${reason}`,
+        "`mcp-manager outdated` lists those that have a version.",
+      );
+    return server;
+  });
+}
+
+function knownOf({ store }: Manager, server: Server): Known {
+  const lookup = lookupOf(store.getState(), server);
+  if (lookup?.kind === "known") return lookup;
+  const {
+    summary = "It was changed meanwhile",
+    next = "Try again.",
+    cause,
+  } = lookup?.kind === "unknown" ? lookup.problem : {};
+  throw new Failure(summary, next, { cause });
+}
+
+export async function outdated(manager: Manager, { json }: { json?: boolean }): Promise<void> {
+  const servers = manager.servers();
+  await new Updates(manager).check(servers);
+  const rows = servers.map((server) => {
+    const lookup = lookupOf(manager.store.getState(), server);
+    return {
+      server,
+      release: releaseOf(server),
+      lookup,
+      problem: lookup && "problem" in lookup ? lookup.problem : undefined,
+    };
+  });
+  if (rows.some(({ problem }) => problem)) process.exitCode = 1;
+  if (json) {
+    return printJson({
+      servers: rows.map(({ server, release, lookup, problem }) => {
+        const { current, newest, warning } =
+          lookup?.kind === "known" ? lookup : ({} as Partial<Known>);
+        return {
+          name: server.name,
+          package: release?.npm?.name,
+          registryName: release?.listed?.name,
+          pinned: release && release.version !== undefined,
+          current: current ?? release?.version,
+          newest,
+          outdated: newest && newest !== current,
+          warning,
+          problem,
+          skipped: whyNoVersions(server),
+        };
+      }),
+    });
+  }
+  if (rows.length === 0) return warn("No servers are configured.");
+  const cells = rows.map(({ server, release, lookup }) => [
+    server.name,
+    release ? describeVersion(release, lookup) : "-",
+    lookup
+      ? [describeNewest(lookup), ...remarksOn(lookup)].join(". ")
+      : (whyNoVersions(server) ?? ""),
+  ]);
+  const widths = [0, 1].map((at) => Math.max(...cells.map((row) => widthOf(row[at] ?? ""))));
+  for (const row of cells)
+    print(
+      row
+        .map((cell, at) => cell + " ".repeat(Math.max(0, (widths[at] ?? 0) - widthOf(cell))))
+        .join("  "),
+    );
+  const has = (offer: "pin" | "update"): boolean =>
+    rows.some(({ lookup }) => lookup?.kind === "known" && lookup[offer]);
+  if (has("pin"))
+    warn(
+      "An unpinned server can change at any start. Fix its version with: mcp-manager pin SERVER",
+    );
+  if (has("update"))
+    warn("Try a new version, and see what it changes, with: mcp-manager update SERVER");
+}
+
+export async function pin(manager: Manager, names: string[], { dryRun }: EditFlags): Promise<void> {
+  const updates = new Updates(manager);
+  const servers = named(manager, names);
+  await updates.check(servers.filter((server) => !releaseOf(server)?.version));
+  const action = crypto.randomUUID();
+  for (const server of servers) {
+    const version = releaseOf(server)?.version;
+    const offer = version ? undefined : knownOf(manager, server).pin;
+    if (offer) report(await updates.save(updates.plan(server, offer), { dryRun, action }), dryRun);
+    else print(`${server.name} is pinned at ${version} already.`);
+  }
+}
+
+interface UpdateFlags extends EditFlags {
+  yes?: boolean;
+  set?: string[];
+}
+
+async function updateTo(
+  updates: Updates,
+  server: Server,
+  offer: Offer,
+  flags: UpdateFlags,
+): Promise<void> {
+  const { yes, dryRun } = flags;
+  const agrees = async (question: string): Promise<boolean> =>
+    yes || (canPrompt() && confirm(question));
+  warn(`${server.name}: ${offer.from} → ${offer.to}`);
+  const blanks = offer.additions ? blanksOf(offer.additions.pasted) : [];
+  const plan = updates.plan(server, offer, await answersFor(blanks, flags));
+  warn(["This will run:", ...updates.describe(plan)].join("\n  "));
+  const isTried = await agrees(
+    `Start ${offer.to} once, with ${server.name}'s keys, to see what changes?`,
+  );
+  const changes = isTried ? await updates.tryOut(plan) : undefined;
+  if (changes) print(describeToolChanges(changes).map(plain).join("\n"));
+  if (yes && !dryRun && changes?.escaping[0])
+    throw new Failure(
+      "Nothing was saved, since that may end a restriction",
+      `Run this without --yes, or first add a rule: mcp-manager expose ${shellWord(server.name)} hidden ${shellWord(`${changes.escaping[0]}*`)}`,
+    );
+  if (!isTried && !canPrompt()) {
+    if (!dryRun)
+      throw new Failure(
+        "Nothing was started or saved",
+        "Add --yes to try the new version, and save it if it connects.",
+      );
+    warn("With --yes, this also starts the new version and compares its tools.");
+  }
+  if (dryRun || (isTried && (await agrees("Save it?"))))
+    report(await updates.save(plan, { dryRun }), dryRun);
+  else warn(`${server.name} stays at ${offer.from}.`);
+}
+
+export async function update(manager: Manager, names: string[], flags: UpdateFlags): Promise<void> {
+  if (flags.set && names.length !== 1)
+    throw new UsageFailure("--set is for one server", "Name it.");
+  const updates = new Updates(manager);
+  // A server that is off is started only if it is named.
+  const servers =
+    names.length > 0
+      ? named(manager, names)
+      : manager.servers().filter((server) => isActive(server) && !whyNoVersions(server));
+  if (servers.length === 0)
+    return warn("No server that is on is an npx package, or from the registry.");
+  await updates.check(servers);
+  for (const server of servers) {
+    try {
+      const {
+        update: offer,
+        problem,
+        current,
+        warning,
+        pin: isUnpinned,
+      } = knownOf(manager, server);
+      if (warning) warn(`${server.name}: ${warning}.`);
+      if (problem) throw new Failure(problem.summary, problem.next, problem);
+      const hint = isUnpinned
+        ? ` It is unpinned: see \`mcp-manager pin ${shellWord(server.name)}\`.`
+        : "";
+      if (offer) await updateTo(updates, server, offer, flags);
+      else print(`${server.name} has nothing newer than ${current}.${hint}`);
+    } catch (error) {
+      if (error instanceof UsageFailure || manager.closing.aborted) throw error;
+      warn(`${server.name}: ${messageOf(error)}`);
+      process.exitCode = 1;
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import { needsReview } from "./describe.ts";
+// Which release of its code a server runs, and what is known of newer ones.
+import type { Pasted } from "./incoming.ts";
+import { fingerprint, type Patch, stringOr } from "./json.ts";
+import { isRegistryName } from "./listing.ts";
+import { isExact, type NpxPackage, npxPackage } from "./npx.ts";
+import { describeProblem, type Problem } from "./problem.ts";
+import type { Definition } from "./server.ts";
+import { printable } from "./text.ts";
+
+export interface Release {
+  npm?: NpxPackage | undefined;
+  /** The registry's entry that it was installed from. */
+  listed?: { registry: string; name: string; version: string } | undefined;
+  /** Undefined when it is unpinned. */
+  version: string | undefined;
+}
+
+/** A change of version, as plain data. */
+export interface Offer {
+  from: string;
+  to: string;
+  patches: Patch[];
+  /** The new version's further arguments, variables and headers, and the package's place in the user's `args`. */
+  additions?: { pasted: Pasted; at: number } | undefined;
+}
+
+export type Lookup =
+  | { kind: "asking" }
+  | { kind: "unknown"; problem: Problem }
+  | {
+      kind: "known";
+      /** For an unpinned server, what would start now. */
+      current: string;
+      newest: string;
+      warning?: string | undefined;
+      pin?: Offer | undefined;
+      update?: Offer | undefined;
+      /** Why a newer version is not on offer. */
+      problem?: Problem | undefined;
+    };
+
+/** The value of an entry's `gallery`, which is VS Code's name for where it came from. */
+export const galleryOf = (registry: string, name: string): string =>
+  `${registry}/v0.1/servers/${name.replace("/", "%2F")}`;
+
+function listedIn({ gallery, version }: Definition["raw"]): Release["listed"] {
+  const [, registry, encoded = ""] =
+    /^(.+)\/v0\.1\/servers\/([^/]+)$/.exec(stringOr(gallery) ?? "") ?? [];
+  const name = encoded.replace(/%2F/i, "/");
+  if (!registry || !isRegistryName(name) || typeof version !== "string") return undefined;
+  return { registry, name, version };
+}
+
+/** Undefined for a server that is neither from npm nor from a registry. */
+export function releaseOf({
+  config,
+  raw,
+}: Pick<Definition, "config" | "raw">): Release | undefined {
+  if (!config) return undefined;
+  const { target } = config;
+  const npm = target.kind === "stdio" ? npxPackage(target.command, target.args) : undefined;
+  const listed = listedIn(raw);
+  if (!npm) return listed && { listed, version: printable(listed.version) };
+  if (!isExact(npm.wanted)) return { npm, version: undefined };
+  return { npm, listed, version: npm.wanted.replace(/^[v=]/, "") };
+}
+
+/** A lookup holds for as long as this stays the same. */
+export const releaseKey = ({ name, origin, config, raw }: Definition): string =>
+  fingerprint([name, origin.source.path, config?.target, raw.gallery, raw.version]);
+
+export function describeVersion({ version, npm }: Release, lookup: Lookup | undefined): string {
+  if (version) return version;
+  const now = lookup?.kind === "known" ? `, now ${lookup.current}` : "";
+  return `unpinned${npm?.wanted && npm.wanted !== "latest" ? ` (${npm.wanted})` : ""}${now}`;
+}
+
+export function describeNewest(lookup: Lookup): string {
+  if (lookup.kind === "asking") return "asking…";
+  if (lookup.kind === "unknown") return "newest unknown";
+  return lookup.current === lookup.newest ? "the newest" : `${lookup.newest} is out`;
+}
+
+/** Why nothing can be looked up for it. */
+export function whyNoVersions(server: Definition): string | undefined {
+  if (needsReview(server)) return "It has not been accepted to run";
+  if (!server.config) return "It is invalid";
+  return releaseOf(server) ? undefined : "It is neither an npx package nor from the registry";
+}
+
+export function remarksOn(lookup: Lookup): string[] {
+  if (lookup.kind === "asking") return [];
+  const warning = lookup.kind === "known" && lookup.warning;
+  return [
+    ...(warning ? [warning] : []),
+    ...(lookup.problem ? [describeProblem(lookup.problem)] : []),
+  ];
+}

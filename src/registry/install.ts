@@ -1,0 +1,28 @@
+// Turns a registry's entry into ordinary servers to choose from.
+import { alternativesIn } from "../config/paste/server-json.ts";
+import { findOnPath } from "../connection/find-shell.ts";
+import type { Places } from "../files/places.ts";
+import type { Pasted } from "../model/incoming.ts";
+import { own, stringOr } from "../model/json.ts";
+import { cautionsOf, type Listing, NOT_VETTED, publisherOf } from "../model/listing.ts";
+import { galleryOf } from "../model/release.ts";
+
+const COMES_WITH = { npx: "Node.js", uvx: "uv", docker: "Docker", dnx: "the .NET 10 SDK" };
+
+/** One for each way to run it, those that can run here first. Throws when there is none. */
+export function installations(listing: Listing, registry: string, { env }: Places): Pasted[] {
+  const { name, version, file } = listing;
+  const ways = alternativesIn(file).map((server) => {
+    const command = stringOr(server.entry.command);
+    const isMissing = command !== undefined && !findOnPath(command, env);
+    const missing = `${command} isn't on PATH, so this can't start until you install ${own(COMES_WITH, command ?? "")}`;
+    const pasted: Pasted = {
+      ...server,
+      entry: { ...server.entry, gallery: galleryOf(registry, name), version },
+      notes: [`${name} ${version}, owned by ${publisherOf(name)}`, NOT_VETTED, ...server.notes],
+      warnings: [...cautionsOf(listing), ...(isMissing ? [missing] : [])],
+    };
+    return { pasted, isMissing };
+  });
+  return ways.sort((a, b) => Number(a.isMissing) - Number(b.isMissing)).map(({ pasted }) => pasted);
+}

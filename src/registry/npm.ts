@@ -1,0 +1,138 @@
+// Asks the user's own npm about a package, with the settings that the server's npx would have.
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import compareLoose from "semver/functions/compare-loose.js";
+import satisfies from "semver/functions/satisfies.js";
+import maxSatisfying from "semver/ranges/max-satisfying.js";
+import { PATH_ONLY, resolveTarget, type Scope } from "../config/resolve.ts";
+import { variablesIn } from "../config/values.ts";
+import { findOnPath } from "../connection/find-shell.ts";
+import { inheritedBy } from "../connection/inherited.ts";
+import { ProcessGroup } from "../connection/process-group.ts";
+import { Secrets } from "../connection/secrets.ts";
+import { withVariables } from "../connection/spawn.ts";
+import { type JsonObject, objectOr, own, parseJson, stringOr } from "../model/json.ts";
+import { programOf } from "../model/launchers.ts";
+import { isExact, type NpxPackage } from "../model/npx.ts";
+import { errorCode, Failure } from "../model/problem.ts";
+import type { StdioTarget } from "../model/server.ts";
+import { firstLine, printable, shorten } from "../model/text.ts";
+
+const TIMEOUT_MS = 60_000;
+const AFFECTS_NPM = /^(?:npm_\w+|node_\w+|\w+_proxy|path|home)$/i;
+
+export interface NpmVersions {
+  /** What npx would start now. */
+  current: string;
+  newest: string;
+  /** Its publisher's words, if the newest is deprecated. */
+  deprecated: string | undefined;
+}
+
+/** The server's own program, folder and npm settings, with `npm view` in place of its package. */
+function viewCommand(target: StdioTarget, { name, flags }: NpxPackage, scope: Scope): StdioTarget {
+  const isNpx = programOf(target.command) === "npx";
+  const isNeeded = (variable: string): boolean =>
+    AFFECTS_NPM.test(variable) || variablesIn(flags).includes(variable);
+  return {
+    ...target,
+    command: isNpx ? target.command.replace(/npx(?=(?:\.\w+)?$)/, "npm") : "npm",
+    args: [
+      "view",
+      name,
+      "versions",
+      "dist-tags",
+      "deprecated",
+      "--json",
+      "--fetch-retries=0",
+      ...flags,
+    ],
+    env: {
+      ...PATH_ONLY,
+      ...Object.fromEntries(Object.entries(target.env).filter(([key]) => isNeeded(key))),
+    },
+    // A project's .npmrc can send a token anywhere.
+    cwd: target.cwd ?? (scope.projectTrusted ? "." : scope.places.home),
+  };
+}
+
+async function answerOf(
+  view: StdioTarget,
+  { places }: Scope,
+  stop: AbortSignal,
+): Promise<JsonObject> {
+  const env = withVariables(inheritedBy(view, places.env), view.env);
+  const group = new ProcessGroup(view.command, view.args, { cwd: view.cwd, env });
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
+  group.child.stderr.resume();
+  try {
+    const [output] = await Promise.all([
+      text(group.child.stdout),
+      once(group.child, "close", { signal }),
+    ]);
+    return objectOr([parseJson(output)].flat().at(-1));
+  } catch (error) {
+    stop.throwIfAborted();
+    if (errorCode(error) === "ENOENT") throw new Failure("npm isn't on PATH", "Install Node.js.");
+    if (!signal.aborted) throw error;
+    throw new Failure(`npm did not answer in ${TIMEOUT_MS / 1000} s`, "Try again later.");
+  } finally {
+    await group.stop();
+  }
+}
+
+/** npx prefers an installed copy, and the same name on npm may be someone else's. */
+function installedCopy(name: string, folder: string, scope: Scope): string | undefined {
+  const here = [name, `.bin/${name}`]
+    .map((path) => join(folder, "node_modules", path))
+    .find(existsSync);
+  if (here || dirname(folder) === folder) return here ?? findOnPath(name, scope.places.env);
+  return installedCopy(name, dirname(folder), scope);
+}
+
+export async function askNpm(
+  target: StdioTarget,
+  npm: NpxPackage,
+  scope: Scope,
+  signal: AbortSignal,
+): Promise<NpmVersions> {
+  const { name, wanted } = npm;
+  const secrets = new Secrets(target, scope);
+  const view = await secrets.resolve(
+    (resolver) => resolveTarget(viewCommand(target, npm, scope), scope, resolver) as StdioTarget,
+    signal,
+  );
+  const copy = wanted
+    ? undefined
+    : installedCopy(name, target.cwd ? (view.cwd ?? "") : scope.places.cwd, scope);
+  if (copy) throw new Failure(`npx runs the copy at ${copy}`, "Update that where it is installed.");
+  const safe = (words: unknown): string | undefined =>
+    shorten(secrets.shown.all(printable(firstLine(stringOr(words)))), 300) || undefined;
+
+  const answer = await answerOf(view, scope, signal);
+  const { code, summary } = objectOr(answer.error);
+  if (code === "E404")
+    throw new Failure(`npm has no ${name}`, "Check the name. A private package needs `npm login`.");
+  const tags = objectOr(answer["dist-tags"]);
+  const latest = stringOr(tags.latest);
+  if (!latest || !isExact(latest))
+    throw new Failure(`npm could not look ${name} up`, `Try \`npm view ${name}\`.`, {
+      cause: safe(summary),
+    });
+  const versions = [answer.versions].flat().map(String);
+  const current = isExact(wanted)
+    ? wanted.replace(/^[v=]/, "")
+    : (stringOr(own(tags, wanted || "latest")) ??
+      (satisfies(latest, wanted) ? latest : maxSatisfying(versions, wanted)));
+  if (!current || !isExact(current))
+    throw new Failure(`npm has no ${name}@${wanted}`, 'Correct the version in "args".');
+  return {
+    current,
+    newest: isLater(latest, current) ? latest : current,
+    deprecated: safe(answer.deprecated),
+  };
+}
+
+export const isLater = (version: string, than: string): boolean => compareLoose(version, than) > 0;
