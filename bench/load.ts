@@ -56,3 +56,10 @@ export async function withMillionCalls(box: Box): Promise<Box> {
     throw new Error("The record was not read whole");
   return box;
 }
+
+/** A ~/.claude.json of about this size: one server, and the history of many prompts. */
+export function claudeState(bytes: number): string {
+  const prompt = JSON.stringify({ display: "Fix the failing test, please ✓", pastedContents: {} });
+  const history = Array(Math.floor(bytes / (Buffer.byteLength(prompt) + 1))).fill(prompt);
+  return `{"mcpServers":{"notes":{"command":"true"}},"projects":{"/old":{"history":[${history}]}}}`;
+}

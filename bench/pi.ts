@@ -1,52 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { call, script, scriptedModel } from "../test/support/model.ts";
-import { MODEL, OURS, PI } from "../test/support/pi.ts";
+import { call, script } from "../test/support/model.ts";
+import { OURS } from "../test/support/pi.ts";
 import { everything, fixture } from "../test/support/servers.ts";
 import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
-import { interleave, median, processTree, report, type Sample } from "./measure.ts";
+import { interleave, report } from "./measure.ts";
+import { type Run, runPi } from "./run-pi.ts";
 
 const NO_MCP = ["--no-mcp"];
-
-interface Run {
-  steps?: unknown[];
-  /** How long the model holds its first reply before memory is read, so that servers have finished starting. */
-  holdMs?: number;
-  expected?: string;
-}
-
-async function runPi(
-  box: Box,
-  flags: string[],
-  { steps = [], holdMs, expected }: Run = {},
-): Promise<Sample> {
-  let megabytes = 0;
-  const hold = async (): Promise<string> => {
-    await sleep(holdMs);
-    megabytes = processTree(child.pid ?? 0).reduce((sum, each) => sum + each.megabytes, 0);
-    return "Finished";
-  };
-  using model = await scriptedModel(box, holdMs ? [hold] : [...steps]);
-  const start = performance.now();
-  const child = box.start(process.execPath, [PI, ...flags, ...MODEL, "--no-session", "-p", "Go"]);
-  child.stdin.end();
-  child.stdout.resume();
-  child.stderr.resume();
-  await new Promise((done) => child.on("close", done));
-  if (expected && !model.results().at(-1)?.includes(expected))
-    throw new Error(`The call failed: ${model.results()}`);
-  const [{ at, messages, tools }] = model.requests;
-  return {
-    first: at - start,
-    whole: performance.now() - start,
-    usualStep: median(
-      model.requests.slice(1).map((request, before) => request.at - model.requests[before].at),
-    ),
-    lastStep: model.requests.at(-1).at - (model.requests.at(-2)?.at ?? 0),
-    megabytes,
-    tokens: countTokens(JSON.stringify({ messages, tools })),
-  };
-}
 
 /** An extension that hands Pi the same tools and does nothing else: the least that any replacement could cost. */
 async function toolsOnly(box: Box): Promise<string[]> {
@@ -56,7 +15,7 @@ async function toolsOnly(box: Box): Promise<string[]> {
         name: \`mcp__\${server}__\${name.replaceAll("-", "_")}\`,
         exposure: exposure === "direct" ? exposure : "deferred",
         namespace: { name: \`mcp__\${server}\` },
-        description, parameters: inputSchema, outputSchema, execute() {},
+        description, parameters: inputSchema, outputSchema, execute: () => ({ content: [] }),
       });
     }
     pi.registerCommand("mcp", { handler() {} });
@@ -89,6 +48,7 @@ export async function startUp(): Promise<void> {
       { "no MCP": none[key], "tools only": floor[key], "built-in": builtIn[key] },
       1.15,
     );
+    if (key === "first") report("The same", unit, ours[key], { "tools only": floor[key] }, 1.04);
     report("The same with 120 servers", unit, tenfold[key], { "12 servers": ours[key] }, 10);
   }
 }
@@ -99,7 +59,9 @@ export async function manyTools(): Promise<void> {
     steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')],
     expected: "tool_4321 got",
   };
-  const { ours, builtIn } = await interleave(7, {
+  const least = await toolsOnly(box);
+  const { ours, builtIn, floor } = await interleave(7, {
+    floor: () => runPi(box, least, { steps: run.steps }),
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
   });
@@ -107,8 +69,8 @@ export async function manyTools(): Promise<void> {
     "A run that calls one of 5,000 tools from codemode",
     "ms",
     ours.whole,
-    { "built-in": builtIn.whole },
-    0.1,
+    { "built-in": builtIn.whole, "tools only": floor.whole },
+    0.08,
   );
 }
 

@@ -1,6 +1,7 @@
-import { readdir, readFile, rm, stat } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Places } from "../files/places.ts";
+import { prune } from "../files/prune.ts";
 import { readOwnJson } from "../files/read.ts";
 import { writeOwnJson } from "../files/write.ts";
 import type { Catalog } from "../model/catalog.ts";
@@ -138,12 +139,7 @@ export class CatalogCache {
   async #prune(): Promise<void> {
     if (this.#pruned) return;
     this.#pruned = true;
-    for (const folder of [this.#lists, this.#current]) {
-      for (const name of await readdir(folder)) {
-        const path = join(folder, name);
-        if (Date.now() - (await stat(path)).mtimeMs > LIFETIME_MS) await rm(path, { force: true });
-      }
-    }
+    for (const folder of [this.#lists, this.#current]) await prune(folder, LIFETIME_MS);
   }
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { isMcpInputSchemaDeclarable } from "@earendil-works/pi-mcp";
 import type { Prompt, Tool } from "../model/catalog.ts";
 import {
@@ -12,6 +13,8 @@ import {
 import { LIMITS } from "../model/limits.ts";
 import { shorten } from "../model/text.ts";
 import { estimateTokens } from "./tokens.ts";
+
+const TOOLS_AT_ONCE = 250;
 
 /** Why a listed tool can't be used at all. */
 function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
@@ -42,16 +45,16 @@ function withoutSecrets(schema: JsonObject, prose: (text: string) => string): Js
  * Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions, and
  * `known` spares estimating a tool again.
  */
-export function readTools(
+export async function readTools(
   server: string,
   listed: unknown[],
   prose: (text: string) => string,
   warnings: string[],
   known: Tool[],
-): Tool[] {
+): Promise<Tool[]> {
   const unchanged = new Map(known.map((tool) => [tool.fingerprint, tool]));
   const names = new Set<string>();
-  return listed.map(objectOr).flatMap((raw): Tool[] => {
+  const read = (raw: JsonObject): Tool[] => {
     const defect = defectOf(raw, names);
     if (defect) {
       if (warnings.length < 20)
@@ -81,7 +84,19 @@ export function readTools(
     if (same) return [same];
     const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
     return [{ ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash }];
-  });
+  };
+  const tools: Tool[] = [];
+  for (let at = 0; at < listed.length; at += TOOLS_AT_ONCE) {
+    // Other servers' calls, and the user's keys, go on meanwhile.
+    if (at > 0) await setImmediate();
+    tools.push(
+      ...listed
+        .slice(at, at + TOOLS_AT_ONCE)
+        .map(objectOr)
+        .flatMap(read),
+    );
+  }
+  return tools;
 }
 
 export function readPrompts(listed: unknown[], prose: (text: string) => string): Prompt[] {

@@ -1,13 +1,19 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Places } from "../files/places.ts";
+import { prune } from "../files/prune.ts";
 import { readOwnJson } from "../files/read.ts";
 import { writeOwnJson } from "../files/write.ts";
 import type { Tool } from "../model/catalog.ts";
 import { fingerprint, isObject, mapValues } from "../model/json.ts";
 import type { Definition } from "../model/server.ts";
+import { DAY_MS } from "../model/usage.ts";
 
 /** The fingerprint of each tool when the user last looked, by name. */
 export type Seen = Record<string, string>;
+
+/** Since the last look. Servers that were removed, and projects that are gone, would pile up. */
+const LIFETIME_MS = 180 * DAY_MS;
+let pruning: Promise<void> | undefined;
 
 const pathOf = ({ dataDir }: Places, { name, origin }: Definition): string =>
   join(dataDir, "seen", `${fingerprint([origin.source.path, name])}.json`);
@@ -22,5 +28,8 @@ export const seenNow = (tools: Tool[]): Seen =>
 
 /** Losing this only loses the "new" marks, so it never fails. */
 export async function writeSeen(places: Places, server: Definition, seen: Seen): Promise<void> {
-  await writeOwnJson(pathOf(places, server), seen).catch(() => {});
+  const path = pathOf(places, server);
+  await writeOwnJson(path, seen).catch(() => {});
+  pruning ??= prune(dirname(path), LIFETIME_MS);
+  await pruning;
 }

@@ -1,12 +1,12 @@
 import {
-  findImports,
   findImportsWithKeychain,
   importServers,
+  importsAtAGlance,
   isBuiltInOn,
   isForUser,
   turnOffBuiltIn,
 } from "../manager/importer.ts";
-import { type Candidate, canImport } from "../model/incoming.ts";
+import type { Candidate } from "../model/incoming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { NOTHING_TO_IMPORT } from "../report/import.ts";
 import { agrees, type Context } from "./context.ts";
@@ -48,11 +48,5 @@ export async function runSetup(context: Context): Promise<void> {
 
 /** Fills the empty screen's offer. */
 export function lookForImports({ manager, set }: Context): void {
-  const found = findImports(manager).candidates.filter(canImport);
-  const byClient = [...Map.groupBy(found, ({ client }) => client)];
-  set({
-    importable: byClient.map(
-      ([client, servers]) => `${client}: ${servers.map(({ name }) => name).join(", ")}`,
-    ),
-  });
+  set({ importable: importsAtAGlance(manager) });
 }

@@ -1,9 +1,9 @@
-import { type JsonObject, objectOr, own, parseJson } from "../model/json.ts";
+import { type JsonObject, objectOr, own } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import { isPattern, matchesPattern } from "../model/spelling.ts";
-import { parseDocument, valueAt } from "./document.ts";
+import { parseValue, valueAt } from "./document.ts";
 import type { Restrictions } from "./restrictions.ts";
 
 /** What one of Claude Code's files says against the servers of .mcp.json. */
@@ -21,8 +21,7 @@ export function claudeProject(state: JsonObject, cwd: string): JsonObject {
 
 /** Throws when a list can't be read. */
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
-  // ~/.claude.json grows to megabytes, which only the native parser reads without a pause.
-  const file = objectOr(parseJson(text) ?? parseDocument(text, path).value);
+  const file = parseValue(text, path);
   return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
 }
 

@@ -6,7 +6,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
-import { isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { isDeeperThan, isObject, type JsonObject, objectOr, parseJson } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
 
@@ -30,6 +30,20 @@ export function parseDocument(text: string, path: string): Document {
     throw new Failure(`${path} is not a JSON object`, 'Start it with {"mcpServers": {}}.');
   }
   return { root, value: root ? objectOr(valueOfNode(root, source)) : {} };
+}
+
+/** Past this size, a program wrote the file, so its numbers are as the native parser would print them. */
+const HANDWRITTEN_LENGTH = 256 * 1024;
+
+/** Only the value. ~/.claude.json grows to many megabytes, of which a tree of nodes would take thirty times as much. */
+export function parseValue(text: string, path: string): JsonObject {
+  const native = text.length > HANDWRITTEN_LENGTH ? parseJson(withoutBom(text)) : undefined;
+  if (isObject(native) && !isDeeperThan(LIMITS.nesting, native)) return native;
+  if (text.length <= LIMITS.configBytes) return parseDocument(text, path).value;
+  throw new Failure(
+    `${path} is not plain JSON, as a file of its size must be`,
+    "Correct it, and take out any comments.",
+  );
 }
 
 function syntaxFailure(text: string, path: string, { error, offset }: ParseError): Failure {

@@ -67,16 +67,11 @@ export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
   };
 }
 
-function refuseTakenName(text: string, path: string, name: string, except?: string): void {
-  const taken = listServers(parseDocument(text, path).value, path).find(
-    (entry) => entry.name !== except && namespaceOf(entry.name) === namespaceOf(name),
+const takenFailure = (path: string, name: string): Failure =>
+  new Failure(
+    `${path} already has a server "${name}"`,
+    "Choose another name, or add it with --replace.",
   );
-  if (taken)
-    throw new Failure(
-      `${path} already has a server "${taken.name}"`,
-      "Choose another name, or add it with --replace.",
-    );
-}
 
 /** Only in these is the order of keys of no account. */
 const UNORDERED = /^(?:env|headers|oauth)$/i;
@@ -117,7 +112,7 @@ export function withEntryText(
   name: string,
   written: EntryText,
 ): string {
-  const marked = addEntry(name, {}, false)(text, path);
+  const marked = addEntries([{ name, entry: {} }], false)(text, path);
   const { offset, length } = entryNode(marked, path, name);
   const lineStart = (/\r\n?|\n/.exec(marked)?.[0] ?? "\n") + indentAt(marked, offset);
   const lines = written.text.replace(
@@ -128,16 +123,28 @@ export function withEntryText(
 }
 
 /** An entry that is replaced is changed field by field, so that what it keeps stays where it is, with its comments. */
-export function addEntry(name: string, entry: JsonObject, replace: boolean): TextEdit {
+export function addEntries(
+  entries: { name: string; entry: JsonObject }[],
+  replace: boolean,
+): TextEdit {
   return (text, path) => {
-    refuseTakenName(text, path, name, replace ? name : undefined);
-    const { listed, list } = findEntry(text, path, name);
-    const old = listed?.raw;
-    if (!isObject(old)) return applyPatches(text, [{ path: [...list, name], value: entry }], path);
-    const patches = patchesBetween(old, entry).map((patch) => ({
-      ...patch,
-      path: [...list, name, ...patch.path],
-    }));
+    const { value } = parseDocument(text, path);
+    const [usual] = serverLists(value, path);
+    const present = Map.groupBy(listServers(value, path), ({ name }) => namespaceOf(name));
+    const patches = entries.flatMap(({ name, entry }): Patch[] => {
+      const namesakes = present.get(namespaceOf(name)) ?? [];
+      const taken = namesakes.find(
+        (each) => !replace || each.name !== name || each.raw === undefined,
+      );
+      if (taken) throw takenFailure(path, taken.name);
+      present.set(namespaceOf(name), [{ name, list: usual, raw: undefined }]);
+      const [{ list = usual, raw: old = undefined } = {}] = namesakes;
+      if (!isObject(old)) return [{ path: [...list, name], value: entry }];
+      return patchesBetween(old, entry).map((patch) => ({
+        ...patch,
+        path: [...list, name, ...patch.path],
+      }));
+    });
     return applyPatches(text, patches, path);
   };
 }
@@ -152,7 +159,10 @@ export function removeEntry(name: string): TextEdit {
 
 export function renameEntry(name: string, to: string): TextEdit {
   return (text, path) => {
-    if (name !== to) refuseTakenName(text, path, to, name);
+    const taken = listServers(parseDocument(text, path).value, path).find(
+      (entry) => name !== to && entry.name !== name && namespaceOf(entry.name) === namespaceOf(to),
+    );
+    if (taken) throw takenFailure(path, taken.name);
     return renameKey(text, [...findEntry(text, path, name).list, name], to, path);
   };
 }

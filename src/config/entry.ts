@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { isObject, type JsonObject, objectOr } from "../model/json.ts";
-import { LONGEST_TIMER_MS } from "../model/limits.ts";
+import { holds, isObject, type JsonObject, objectOr } from "../model/json.ts";
+import { LIMITS, LONGEST_TIMER_MS } from "../model/limits.ts";
 import { Failure, type Problem } from "../model/problem.ts";
 import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "../model/schema.ts";
 import type { Definition, ServerConfig, Source } from "../model/server.ts";
@@ -66,6 +66,7 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Rea
         "The entry is not an object",
         'Write it as {"command": "…"} or {"url": "…"}.',
       );
+    refuseLongValues(raw);
     const config = toConfig(readValues(flattenAddress(raw), warnings), source, settings, warnings);
     const offer = source.isReadByPi && warnings.length === 0 ? conversionOffer(raw, config) : [];
     return { config, warnings: [...warnings, ...lintTarget(config.target, source), ...offer] };
@@ -76,6 +77,15 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Rea
       warnings: warnings.filter(({ fix }) => !fix || fix !== error.problem.fix),
     };
   }
+}
+
+/** No system starts a program with such an argument or variable, and no server takes such an address or header. */
+export function refuseLongValues(entry: unknown): void {
+  if (holds(entry, (value) => typeof value === "string" && value.length > LIMITS.valueLength))
+    throw new Failure(
+      "A value in the entry is longer than 1 MB",
+      "Put it in a file, and give the server that file's path.",
+    );
 }
 
 function readValues(raw: JsonObject, warnings: Problem[]): Entry {

@@ -1,7 +1,7 @@
 // What differs between JSON and TOML for those who edit a file, or undo an edit.
 import { createScanner, visit } from "jsonc-parser";
-import { isObject, type JsonObject, type Patch, parseJson } from "../model/json.ts";
-import { commentsIn, nodeAt, parseDocument, withoutBom } from "./document.ts";
+import { type JsonObject, type Patch, parseJson } from "../model/json.ts";
+import { commentsIn, nodeAt, parseDocument, parseValue, withoutBom } from "./document.ts";
 import { parseForeign } from "./import/parse.ts";
 import { applyPatches } from "./json-edit.ts";
 import { applyTomlPatches, tableLines } from "./toml-edit.ts";
@@ -66,7 +66,7 @@ function jsonMarks(text: string): Mark[] {
 }
 
 export const JSONC: Format = {
-  parse: (text, file) => parseDocument(text, file).value,
+  parse: parseValue,
   patch: applyPatches,
   tokens: jsonTokens,
   marks: jsonMarks,
@@ -103,9 +103,3 @@ const TOML: Format = {
 };
 
 export const formatOf = (file: string): Format => (/\.toml$/i.test(file) ? TOML : JSONC);
-
-/** ~/.claude.json grows to megabytes, which only the native parser reads without a pause. Long numbers lose digits. */
-export function parseQuickly(text: string, file: string): JsonObject {
-  const native = formatOf(file) === JSONC ? parseJson(text) : undefined;
-  return isObject(native) ? native : formatOf(file).parse(text, file);
-}

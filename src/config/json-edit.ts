@@ -40,22 +40,22 @@ export function applyPatches(text: string, patches: Patch[], path: string): stri
   return current;
 }
 
-/** The patches from `at` on that set or remove different plain values of one object. */
+/** The patches from `at` on that set or remove different keys of one object. */
 function siblingRun(patches: Patch[], at: number): Patch[] {
   const parent = JSON.stringify(patches[at]?.path.slice(0, -1));
   const keys = new Set<string | undefined>();
   const rest = patches.slice(at);
-  const end = rest.findIndex(({ path, value, renameTo }) => {
-    const isApart =
-      JSON.stringify(path.slice(0, -1)) !== parent ||
-      typeof value === "object" ||
-      renameTo !== undefined;
+  const end = rest.findIndex(({ path, renameTo }) => {
+    const isApart = JSON.stringify(path.slice(0, -1)) !== parent || renameTo !== undefined;
     return isApart || keys.size === keys.add(path.at(-1)).size;
   });
   return end < 0 ? rest : rest.slice(0, end);
 }
 
-/** Thousands of rules change from one parse. Undefined for an object that is empty or repeats a key. */
+/**
+ * Thousands of rules or servers change from one parse. Undefined for an object that is empty or repeats a key, and
+ * where a list or an object replaces a value, whose layout it must then keep.
+ */
 function applyTogether(
   text: string,
   object: Node,
@@ -67,11 +67,13 @@ function applyTogether(
   const last = children.at(-1);
   if (!last || present.size < children.length) return undefined;
   const values = new Map(patches.map(({ path, value }) => [path.at(-1) ?? "", value]));
-  const added = [...values]
-    .filter(([key, value]) => value !== undefined && !present.has(key))
-    .map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
+  if ([...values].some(([key, value]) => typeof value === "object" && present.has(key)))
+    return undefined;
+  const added = [...values].filter(([key, value]) => value !== undefined && !present.has(key));
   const joined = (margin?: string): string =>
-    added.join(margin === undefined ? ", " : `,${style.eol}${margin}`);
+    added
+      .map(([key, value]) => `${JSON.stringify(key)}: ${print(value, style, margin)}`)
+      .join(margin === undefined ? ", " : `,${style.eol}${margin}`);
   // From the end backwards, so that the offsets of the rest hold.
   return children.reduceRight(
     (current, child) => {

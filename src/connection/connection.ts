@@ -1,17 +1,16 @@
+import { hash } from "node:crypto";
 import type { Resolver } from "../config/resolve.ts";
 import { unlessAborted } from "../model/abort.ts";
 import type { JsonObject } from "../model/json.ts";
 import { errorCode, Failure } from "../model/problem.ts";
 import type { ServerEvent } from "../model/state.ts";
 import { httpErrorIn, isNetworkError } from "./errors.ts";
-import { idleLimitMs, nextCheckMs } from "./lifecycle.ts";
+import { idleLimitMs, nextCheckMs, RELIST_DELAY_MS, relistDelayMs } from "./lifecycle.ts";
 import type { Link, Trouble } from "./link.ts";
 import { Secrets } from "./secrets.ts";
 import type { RequestOptions } from "./session.ts";
 import type { Setup } from "./setup.ts";
 
-/** A burst of `list_changed` costs one new listing. */
-const RELIST_DELAY_MS = 100;
 const HEADER_MISMATCH = -32020;
 
 /** One attempt to have the server running. */
@@ -21,6 +20,11 @@ interface Attempt {
   ready: Promise<Link>;
   /** Set once it is connected. */
   link?: Link;
+  listedAt: number;
+  /** Of its last list. */
+  digest?: string | undefined;
+  /** How many listings in a row were followed at once by word of a change. */
+  echoes: number;
   listIsStale?: boolean;
   relistTimer?: NodeJS.Timeout | undefined;
   relisting?: Promise<void> | undefined;
@@ -78,6 +82,8 @@ export class Connection {
         attempt: this.setup.nextAttempt(),
         stop: new AbortController(),
         ready: started.promise,
+        listedAt: 0,
+        echoes: 0,
       };
       this.#run = run;
       this.#emit(run, { kind: "connecting", since: Date.now() });
@@ -116,7 +122,6 @@ export class Connection {
       throw failureOf(trouble, error);
     }
     run.link = link;
-    this.#failures = 0;
     this.#emit(run, { kind: "connected" });
     this.schedule();
     if (run.listIsStale) this.#relistSoon(run);
@@ -126,16 +131,23 @@ export class Connection {
   async #list(run: Attempt, link: Link): Promise<void> {
     const catalog = await link.readCatalog(run.stop.signal);
     run.stop.signal.throwIfAborted();
+    run.listedAt = Date.now();
     const text = JSON.stringify(catalog);
-    this.setup.onCatalog(catalog, this.secrets.saved.knownWords(text) === text);
+    const digest = hash("sha256", text);
+    if (digest !== run.digest)
+      this.setup.onCatalog(catalog, this.secrets.saved.knownWords(text) === text);
+    run.digest = digest;
   }
 
   #relistSoon(run: Attempt): void {
     run.listIsStale = true;
-    run.relistTimer ??= setTimeout(() => {
+    if (run.relistTimer) return;
+    const isEcho = run.relisting !== undefined || Date.now() - run.listedAt < RELIST_DELAY_MS;
+    run.echoes = isEcho ? run.echoes + 1 : 0;
+    run.relistTimer = setTimeout(() => {
       run.relistTimer = undefined;
       void this.#relistIfStale(run);
-    }, RELIST_DELAY_MS).unref();
+    }, relistDelayMs(run.echoes)).unref();
   }
 
   async #relistIfStale(run: Attempt): Promise<void> {
@@ -156,6 +168,8 @@ export class Connection {
   async listAgain(): Promise<void> {
     if (!this.#run) return;
     this.#run.listIsStale = true;
+    // The list may have been dropped meanwhile, as at a sign-out.
+    this.#run.digest = undefined;
     await this.#relistIfStale(this.#run);
   }
 
@@ -291,7 +305,10 @@ export class Connection {
 
   #scheduleCheck(): void {
     if (this.setup.config().lifecycle !== "keep-alive") return;
-    this.#checkTimer = setTimeout(() => void this.#check(), nextCheckMs(this.#failures)).unref();
+    this.#checkTimer = setTimeout(
+      () => void this.#check(),
+      nextCheckMs(this.#run?.link ? 0 : this.#failures),
+    ).unref();
   }
 
   async #check(): Promise<void> {
@@ -306,7 +323,10 @@ export class Connection {
         return this.#lose(run, run.link.explain(error));
     }
     clearTimeout(this.#checkTimer);
-    if (this.#run === run) this.#scheduleCheck();
+    if (this.#run !== run) return;
+    // Only now has it shown that it stays up.
+    this.#failures = 0;
+    this.#scheduleCheck();
   }
 
   /** Stops the server, leaving it in `state`. It starts again when it is next needed. */
@@ -319,6 +339,7 @@ export class Connection {
 
   async reconnect(): Promise<void> {
     this.#end();
+    this.#failures = 0;
     this.secrets.forgetCommands();
     await this.connect();
   }

@@ -23,8 +23,12 @@ export class LineReader {
   push(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      this.#hold(chunk.subarray(start, end));
-      this.flush();
+      if (this.#length === 0 && end - start <= this.#limit) {
+        this.#emit(chunk.toString("utf8", start, end));
+      } else {
+        this.#hold(chunk.subarray(start, end));
+        this.flush();
+      }
       start = end + 1;
     }
     this.#hold(chunk.subarray(start));
@@ -37,7 +41,11 @@ export class LineReader {
     this.#length = 0;
     this.#head = undefined;
     if (head !== undefined) this.#handlers.onTooLong(head, text);
-    else if (/\S/.test(text)) this.#handlers.onLine(text.endsWith("\r") ? text.slice(0, -1) : text);
+    else this.#emit(text);
+  }
+
+  #emit(text: string): void {
+    if (/\S/.test(text)) this.#handlers.onLine(text.endsWith("\r") ? text.slice(0, -1) : text);
   }
 
   #hold(piece: Buffer): void {

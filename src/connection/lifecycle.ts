@@ -25,3 +25,10 @@ export function idleLimitMs(
 export function nextCheckMs(failures: number): number {
   return failures === 0 ? CHECK_MS : Math.min(500 * 2 ** failures, 2 * CHECK_MS);
 }
+
+/** A burst of `list_changed` costs one new listing. */
+export const RELIST_DELAY_MS = 100;
+
+/** Some servers send `list_changed` after every listing. A call still gets a new list first. */
+export const relistDelayMs = (echoes: number): number =>
+  Math.min(RELIST_DELAY_MS * 2 ** echoes, 2 * CHECK_MS);

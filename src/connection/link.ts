@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
@@ -21,7 +22,7 @@ import { authorizedFetch } from "./http-fetch.ts";
 import type { Negotiation } from "./negotiate.ts";
 import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
 import type { Secrets } from "./secrets.ts";
-import type { RequestOptions, Session, SessionHooks } from "./session.ts";
+import { CLIENT_INFO, type RequestOptions, type Session, type SessionHooks } from "./session.ts";
 import type { Setup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
 import { callAsTask, needsTask } from "./tasks.ts";
@@ -172,11 +173,19 @@ export class Link {
         return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
       });
     const signedIn = await this.#isSignedIn();
-    if (this.#hasEnded) throw new Error("the connection closed");
     const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
     const prose = (text: string): string => this.#secrets.saved.knownWords(text);
+    const [known, text] = [this.#setup.known(), JSON.stringify(tools.items)];
+    // The digest of a list with a secret in it could be used to guess that.
+    const listedAs = prose(text) === text ? hash("sha256", CLIENT_INFO.version + text) : undefined;
+    const usable =
+      listedAs && known?.listedAs === listedAs && known.warnings.length === 0
+        ? known.tools
+        : await readTools(this.#setup.name, tools.items, prose, warnings, known?.tools ?? []);
+    if (this.#hasEnded) throw new Error("the connection closed");
     return {
-      tools: readTools(this.#setup.name, tools.items, prose, warnings, this.#setup.knownTools()),
+      tools: usable,
+      listedAs,
       prompts: readPrompts(prompts.items, prose),
       instructions: prose(instructions?.trim() ?? "") || undefined,
       capabilities,

@@ -15,6 +15,8 @@ import { INTERNAL_ERROR } from "./errors.ts";
 
 /** The messages in a line or a body. It may be a batch, or no protocol at all. */
 export function messagesIn(text: string): JsonObject[] {
+  // A failed parse costs a hundred times this look.
+  if (!/^\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
   const read = (parse: typeof parseJson): JsonObject[] =>
     [parse(text.trimStart())]
       .flat()

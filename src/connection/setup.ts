@@ -1,5 +1,5 @@
 import type { Scope } from "../config/resolve.ts";
-import type { Catalog, Tool } from "../model/catalog.ts";
+import type { Catalog } from "../model/catalog.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { ServerConfig } from "../model/server.ts";
 import type { ServerEvent } from "../model/state.ts";
@@ -19,8 +19,8 @@ export interface Setup {
   clientDocuments(pathSuffix: string): string;
   /** How this host's user signs in. */
   signInHelp: string;
-  /** Its tools as they were last listed. */
-  knownTools(): Tool[];
+  /** What it offered when it was last listed. */
+  known(): Catalog | undefined;
   /** Servers stop when idle only where something would start them again. */
   stopsWhenIdle(): boolean;
   /** The end of the connection that this one replaces. Two copies of a server never overlap. */

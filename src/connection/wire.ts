@@ -20,6 +20,8 @@ export interface Carrier {
 /** The SDK can't have a server's request cancelled if its id is 0, nor answer one with a fraction. So they get this. */
 const ALIAS = "mcp-manager:";
 
+const LOG = "notifications/message";
+
 const aliasOf = (id: unknown): unknown =>
   typeof id === "number" && (id === 0 || !Number.isSafeInteger(id)) ? ALIAS + id : id;
 
@@ -42,7 +44,7 @@ export class Wire implements Transport {
   /** The revision that was agreed on. */
   protocol = "";
   readonly #carrier: Carrier;
-  readonly #hooks: Pick<SessionHooks, "onTraffic">;
+  readonly #hooks: Pick<SessionHooks, "onTraffic" | "onNotification">;
   readonly #adapt: (result: JsonObject) => JsonObject;
   /** The client's id of each open request, by the id that it was sent with. */
   readonly #unanswered = new Map<string, unknown>();
@@ -53,7 +55,7 @@ export class Wire implements Transport {
   /** `adapt` makes each result one that this client takes. */
   constructor(
     carrier: Carrier,
-    hooks: Pick<SessionHooks, "onTraffic">,
+    hooks: Pick<SessionHooks, "onTraffic" | "onNotification">,
     adapt: (result: JsonObject) => JsonObject = (result) => result,
   ) {
     this.#carrier = carrier;
@@ -70,6 +72,11 @@ export class Wire implements Transport {
     const { transport, start } = this.#carrier;
     const receive = (message: JsonObject): void => {
       this.#hooks.onTraffic("←", message);
+      // The SDK would check each of a flood of these four times over, and then only hand it on.
+      if (message.method === LOG) {
+        this.#hooks.onNotification(LOG, objectOr(message.params));
+        return;
+      }
       const mended = repaired(message);
       if (mended.error && mended.id === undefined)
         this.#orphan = { error: mended.error, suspects: [...this.#unanswered.keys()] };

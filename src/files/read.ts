@@ -87,3 +87,5 @@ export function fileStamp(path: string): string {
     return "";
   }
 }
+
+export const sizeOf = (path: string): number => Number(fileStamp(path).split(" ")[1] ?? 0);

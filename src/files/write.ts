@@ -1,14 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, type Stats, statSync, truncateSync, writeFileSync } from "node:fs";
-import { access, constants, mkdir, rm, stat, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { access, constants, mkdir, rm, stat } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS, MB } from "../model/limits.ts";
 import { errorCode, Failure, messageOf } from "../model/problem.ts";
+import { prune } from "./prune.ts";
 import { readText, realPath } from "./read.ts";
 
 const PRIVATE = 0o600;
+const ABANDONED_MS = 60 * 60 * 1000;
 const MOST_TRIES = 3;
 /** On Windows, a scanner that has a file open makes a rename fail for a moment. */
 const RETRY_MS = 500;
@@ -50,6 +51,11 @@ async function swap(
   { shared, maxBytes }: Required<Omit<UpdateOptions, "lock">>,
 ): Promise<boolean> {
   const old = before === undefined ? undefined : await writable(path);
+  // What a save that was killed left behind may hold keys.
+  const isStaged = (name: string): boolean =>
+    name.startsWith(basename(path)) &&
+    /^\.tmp-[0-9a-f]{12}(?:\.tmp-\w+)?$/.test(name.slice(basename(path).length));
+  await prune(dirname(path), ABANDONED_MS, isStaged);
   const staged = `${path}.tmp-${randomBytes(6).toString("hex")}`;
   const [atomically, { default: stubborn }] = await Promise.all([
     import("atomically"),
@@ -151,11 +157,4 @@ export async function writeOwnText(path: string, text: string): Promise<void> {
     fsync: false,
     timeout: RETRY_MS,
   });
-}
-
-/** Saves output where the model can read it and other users can't. */
-export async function saveOutput(data: string | Uint8Array, extension: string): Promise<string> {
-  const path = join(tmpdir(), `pi-mcp-${randomBytes(8).toString("hex")}${extension}`);
-  await writeFile(path, data, { mode: PRIVATE, flag: "wx" });
-  return path;
 }

@@ -1,6 +1,6 @@
 import { entriesDiff } from "../config/connect/client-file.ts";
 import { valueAt } from "../config/document.ts";
-import { formatOf, parseQuickly } from "../config/formats.ts";
+import { formatOf } from "../config/formats.ts";
 import { recordChange } from "../config/history/history.ts";
 import type { KnownClient } from "../config/import/clients.ts";
 import { readText } from "../files/read.ts";
@@ -29,10 +29,13 @@ export async function saveForClient(
   let diff: string[] = [];
   let secrets: string[] = [];
   const change = (text: string | undefined): string | undefined => {
-    const before = parseQuickly(text ?? "", path);
+    const before = formatOf(path).parse(text ?? "", path);
     const changes = patches(before);
     const next = changes.length > 0 ? formatOf(path).patch(text ?? "", changes, path) : text;
-    diff = next === text ? [] : entriesDiff(client, path, before, parseQuickly(next ?? "", path));
+    diff =
+      next === text
+        ? []
+        : entriesDiff(client, path, before, formatOf(path).parse(next ?? "", path));
     secrets = changes.flatMap((patch) => literalSecrets(valueAt(before, patch.path)));
     return next;
   };

@@ -276,13 +276,15 @@ export class Editor {
         notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
       this.#manager.setDormant(name, options.isImport ?? false);
     }
-    const change = (text: string, config: Config): string =>
-      servers.reduce((current, { name, entry: given }) => {
+    const change = (text: string, config: Config): string => {
+      const entries = servers.map(({ name, entry: given }) => {
         const { entry, kept } = succeeding(config, name, source, given);
         if (kept.length > 0)
           notes.push(`${name} keeps these from the entry before it: ${kept.join(", ")}.`);
-        return edits.addEntry(name, entry, options.replace ?? false)(current, source.path);
-      }, text);
+        return { name, entry };
+      });
+      return edits.addEntries(entries, options.replace ?? false)(text, source.path);
+    };
     const replaces =
       options.replace &&
       servers.every(

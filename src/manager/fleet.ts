@@ -163,7 +163,7 @@ export class Fleet {
     let listed: Catalog | undefined;
     const trial = new Connection({
       ...this.#setupFor({ key, config }, scope, capabilities),
-      knownTools: () => [],
+      known: () => undefined,
       predecessor: () => before,
       onEvent() {},
       onCatalog: (catalog, cacheable) => {
@@ -198,7 +198,7 @@ export class Fleet {
       clientDocuments:
         host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
       signInHelp: host.signInHelp(name, provider),
-      knownTools: () => this.#store.getState().servers.get(name)?.catalog?.tools ?? [],
+      known: () => this.#store.getState().servers.get(name)?.catalog,
       stopsWhenIdle: () => this.policy === "lazy",
       predecessor: () => this.#endings.get(name),
       nextAttempt: () => ++this.#attempts,

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { entriesIn } from "../config/connect/client-file.ts";
 import { ClientRules } from "../config/connect/client-rules.ts";
-import { formatOf, parseQuickly } from "../config/formats.ts";
+import { formatOf } from "../config/formats.ts";
 import type { KnownClient } from "../config/import/clients.ts";
 import { changesTo, tightening } from "../config/import/tighten.ts";
 import { readText } from "../files/read.ts";
@@ -69,7 +69,7 @@ export async function ownServers(manager: Files, client: KnownClient): Promise<O
   // Read before they are judged, so that a change in between stops their removal.
   const files = client.userFiles(places, process.platform).map((path) => {
     const text = readText(path, LIMITS.importBytes) ?? "";
-    return { path, text, file: parseQuickly(text, path) };
+    return { path, text, file: formatOf(path).parse(text, path) };
   });
   const { candidates } = await findImportsWithKeychain(manager, client.id);
   const rules = new ClientRules(client, places);

@@ -2,7 +2,8 @@ import { parseDocument } from "../config/document.ts";
 import { editEntry } from "../config/edits.ts";
 import { isOverride } from "../config/entry.ts";
 import { readConfigFile } from "../config/file.ts";
-import { discover } from "../config/import/discover.ts";
+import { CLIENTS, type Client } from "../config/import/clients.ts";
+import { clientFiles, discover } from "../config/import/discover.ts";
 import { type Identifiable, lookupFor } from "../config/import/identity.ts";
 import { planImport } from "../config/import/plan.ts";
 import { changesTo, tightened } from "../config/import/tighten.ts";
@@ -10,11 +11,12 @@ import { applyPatches } from "../config/json-edit.ts";
 import { storedKeys } from "../config/key-owner.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
-import { readText } from "../files/read.ts";
+import { readText, sizeOf } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
 import { type StoredKey, valueOfKey } from "../keys/store.ts";
-import type { Candidate } from "../model/incoming.ts";
+import { type Candidate, canImport } from "../model/incoming.ts";
 import { arrayOr, objectOr } from "../model/json.ts";
+import { MB } from "../model/limits.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
@@ -54,7 +56,7 @@ interface Imports {
 /** What other clients have, and what importing each server would do. `fetched` gives a key from the keychain. */
 export function findImports(
   manager: Files,
-  from?: string,
+  from?: Client[] | string,
   allToProject?: boolean,
   fetched?: (key: StoredKey) => string | undefined,
 ): Imports {
@@ -70,7 +72,20 @@ export function findImports(
   return { candidates: planned.map((each) => withSetting(manager, each)), problems };
 }
 
-/** The same, and asks the keychain, which may prompt, for just the keys that tell two servers apart. */
+/** A line for each client that has servers to import. A large file would hold the screen up, so it is only named. */
+export function importsAtAGlance(manager: Files): string[] {
+  const large = clientFiles(manager.places).filter(({ path }) => sizeOf(path) > 2 * MB);
+  const others = CLIENTS.filter((client) => !large.some((file) => file.client === client));
+  const found = findImports(manager, others).candidates.filter(canImport);
+  return [
+    ...[...Map.groupBy(found, ({ client }) => client)].map(
+      ([client, servers]) => `${client}: ${servers.map(({ name }) => name).join(", ")}`,
+    ),
+    ...new Set(large.map(({ client }) => `${client.name}: whatever its large file has`)),
+  ];
+}
+
+/** As `findImports`, and asks the keychain, which may prompt, for just the keys that tell two servers apart. */
 export async function findImportsWithKeychain(
   manager: Files,
   from?: string,

@@ -25,6 +25,8 @@ export class Logbook {
   readonly #store: ManagerStore;
   readonly #places: Places;
   readonly #waiting = new Map<string, Waiting>();
+  /** For mcp.log, which takes all that came in one turn of the event loop at once. */
+  readonly #unwritten: { server: string; text: () => string }[] = [];
   #timer: NodeJS.Timeout | undefined;
   #count = 0;
   #isOnScreen = false;
@@ -35,7 +37,8 @@ export class Logbook {
   }
 
   add(server: string, channel: LogChannel, text: () => string, exchange?: Exchange): void {
-    if (channel === "server log") this.#append(server, text());
+    if (channel === "server log" && this.#unwritten.push({ server, text }) === 1)
+      setImmediate(() => this.#append());
     const key = `${channel} ${server}`;
     const waiting = this.#waiting.get(key) ?? { server, channel, lines: [] };
     this.#waiting.set(key, waiting);
@@ -55,6 +58,7 @@ export class Logbook {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    this.#append();
     if (this.#waiting.size === 0) return;
     const logs = new Map(this.#store.getState().logs);
     for (const { server, channel, lines } of this.#waiting.values()) {
@@ -73,18 +77,21 @@ export class Logbook {
     this.#store.setState({ logs });
   }
 
-  /** Several processes share mcp.log, so each message is one append. A log that can't be written breaks nothing. */
-  #append(server: string, text: string): void {
-    const path = logPath(this.#places);
-    const line = printable(`${new Date().toISOString()} [${server}] ${text}`).replaceAll(
-      "\n",
-      "\n    ",
-    );
+  /** Several processes share mcp.log, so each append has whole messages. A log that can't be written breaks nothing. */
+  #append(): void {
+    if (this.#unwritten.length === 0) return;
+    const [path, now] = [logPath(this.#places), new Date().toISOString()];
+    const lines = this.#unwritten
+      .splice(0)
+      .map(
+        ({ server, text }) =>
+          `${now} [${printable(server)}] ${printable(text()).replaceAll("\n", "\n    ")}`,
+      );
     try {
       const size = statSync(path, { throwIfNoEntry: false })?.size;
       if (size === undefined) mkdirSync(this.#places.agentDir, { recursive: true, mode: 0o700 });
       else if (size > ROTATE_BYTES) renameSync(path, `${path}.1`);
-      appendFileSync(path, `${line}\n`, { mode: 0o600 });
+      appendFileSync(path, `${lines.join("\n")}\n`, { mode: 0o600 });
     } catch {}
   }
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { commentsIn } from "../config/document.ts";
-import { addEntry, entryText, removeEntry, withEntryText } from "../config/edits.ts";
+import { addEntries, entryText, removeEntry, withEntryText } from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
 import { entryOf } from "../config/key-owner.ts";
@@ -126,7 +126,7 @@ export async function moveServer(
           dropsComments || server.override?.source.path === to.path
             ? text
             : withEntryText(text, to.path, name, written);
-        return addEntry(name, whole, true)(copied, to.path);
+        return addEntries([{ name, entry: whole }], true)(copied, to.path);
       },
     },
     options,

@@ -7,7 +7,7 @@ import { neededVariables } from "../config/connect/variables.ts";
 import { ENTRY_NAME } from "../config/connect/wiring.ts";
 import { valueAt } from "../config/document.ts";
 import { CLIENTS, type KnownClient } from "../config/import/clients.ts";
-import { readQuickly } from "../config/import/discover.ts";
+import { readClientFile } from "../config/import/discover.ts";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { describeProblem, Failure, problemOf } from "../model/problem.ts";
 import { saveForClient } from "./client-saver.ts";
@@ -59,7 +59,7 @@ export function whyNotStarted(
   client: KnownClient,
   rules: ClientRules,
 ): string | undefined {
-  const file = readQuickly(userFileOf(client, manager.places));
+  const file = readClientFile(userFileOf(client, manager.places));
   const written = objectOr(own(entriesIn(client, file), ENTRY_NAME));
   const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...written });
   return (
@@ -72,7 +72,7 @@ export function wire(manager: Files, client: KnownClient, options: SaveOptions):
   const path = userFileOf(client, manager.places);
   const rules = new ClientRules(client, manager.places);
   const needs = needsOf(manager, client, rules);
-  const isThere = ourEntryIn(client, readQuickly(path), path) !== undefined;
+  const isThere = ourEntryIn(client, readClientFile(path), path) !== undefined;
   const edit = {
     client,
     path,
@@ -99,7 +99,7 @@ function statusOf(manager: Files, client: KnownClient): ClientStatus {
   const { id, name } = client;
   try {
     const path = userFileOf(client, manager.places);
-    const file = readQuickly(path);
+    const file = readClientFile(path);
     const needs = needsOf(manager, client, new ClientRules(client, manager.places));
     const isCurrent = wiringPatches(client, file, path, needs).length === 0;
     const names = Object.keys(entriesIn(client, file));

@@ -34,6 +34,8 @@ export interface Catalog {
   version?: string | undefined;
   /** What was repaired or left out, and why. */
   warnings: string[];
+  /** Names the server's own list, so that the same one need not be read again. */
+  listedAs?: string | undefined;
   /** It was listed under a stored sign-in, and goes when that does. */
   signedIn?: boolean | undefined;
 }

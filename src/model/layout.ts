@@ -4,14 +4,31 @@ import { type Line, plain, printable, type Span, spansOf, textOf } from "./text.
 const ASCII = /^[ -~]*$/;
 let segmenter: Intl.Segmenter | undefined;
 
+/** In most text, such as Chinese or Russian, each code unit stands alone. These may join a neighbour. */
+const JOINING =
+  /[\p{M}\p{C}\u{10000}-\u{10ffff}\u1100-\u11ff\ua960-\ua97f\ud7b0-\ud7ff\u0900-\u0eff\uff9e\uff9f]/u;
+/** The width of each code unit that has been met, plus one. */
+const widths = new Uint8Array(0x10000);
+
 export function graphemes(text: string): string[] {
-  if (ASCII.test(text)) return [...text];
+  if (ASCII.test(text) || !JOINING.test(text)) return [...text];
   segmenter ??= new Intl.Segmenter();
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
 }
 
-export const widthOf = (text: string): number =>
-  ASCII.test(text) ? text.length : stringWidth(text);
+function unitWidth(text: string, at: number): number {
+  const unit = text.charCodeAt(at);
+  widths[unit] ||= stringWidth(text.charAt(at)) + 1;
+  return (widths[unit] ?? 1) - 1;
+}
+
+export function widthOf(text: string): number {
+  if (ASCII.test(text)) return text.length;
+  if (JOINING.test(text)) return stringWidth(text);
+  let width = 0;
+  for (let at = 0; at < text.length; at++) width += unitWidth(text, at);
+  return width;
+}
 
 const withText = (span: Span, text: string): Span =>
   typeof span === "string" ? text : { ...span, text };
@@ -20,6 +37,14 @@ const withText = (span: Span, text: string): Span =>
 function head(text: string, width: number): string {
   let taken = "";
   let used = 0;
+  // One more than can fit, in case that joins the last.
+  const start = text.slice(0, Math.max(0, width) + 1);
+  if (!JOINING.test(start)) {
+    let end = 0;
+    for (; end < start.length && used + unitWidth(start, end) <= width; end++)
+      used += unitWidth(start, end);
+    return start.slice(0, end);
+  }
   for (const grapheme of graphemes(text.slice(0, Math.max(0, width) * 16))) {
     used += widthOf(grapheme);
     if (used > width) break;

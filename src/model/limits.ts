@@ -9,6 +9,8 @@ export const LIMITS = {
   registryBytes: 10 * MB,
   tools: 20_000,
   pages: 1_000,
+  /** Of one text in a config. Patterns overflow the stack on a few million characters. */
+  valueLength: MB,
   keyLength: 64 * 1024,
   /** How long an undo keeps a secret that is no longer in use. */
   secretUndoMs: 24 * 60 * 60 * 1000,

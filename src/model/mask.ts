@@ -1,4 +1,5 @@
 import { isObject, mapValues } from "./json.ts";
+import { LIMITS } from "./limits.ts";
 import { placeholdersIn } from "./placeholder.ts";
 import {
   flagBefore,
@@ -39,6 +40,8 @@ function shapeOf(word: string): Suspicion | undefined {
 }
 
 const NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3}| +)/g;
+/** The same, for text with no flag and no scheme, where a space introduces nothing. */
+const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3})/g;
 const VALUE = /(\\?["'])(.*?)\1|((?:(?:Bearer|Basic|Token) +)?(?:\$\{[^}\s]*\}|[^\s"'&;,}])+)/iy;
 
 const HEADER_FLAG = /(?:-H|--headers?) $/;
@@ -49,7 +52,8 @@ const PROSE = /^(?:[a-z]{1,12} [a-zA-Z]|[A-Z]+(?:_[A-Z]+)+\b)/;
 function maskNamedValues(text: string, standIn: StandIn): string {
   let result = "";
   let position = 0;
-  for (const { 0: lead, 1: name = "", 2: separator = "", index } of text.matchAll(NAME)) {
+  const names = text.matchAll(/Bearer |-H |(?<![\w.-])-/.test(text) ? NAME : ASSIGNED_NAME);
+  for (const { 0: lead, 1: name = "", 2: separator = "", index } of names) {
     const bySpace = separator.trim() === "";
     const introduces = bySpace
       ? name === "Bearer" ||
@@ -78,6 +82,9 @@ function maskNamedValues(text: string, standIn: StandIn): string {
 const LOGIN =
   /(:\/\/[^\s/:@]{0,256}:(?!(?:\d+|\$\{[^}]{1,80}\})\/)|:\/\/)([^\s/]{1,512}|(?<=:)[^\s"'@]{1,512})@/g;
 
+/** A login, and each of the spots below, has one of these. Most of a flood of log lines has none. */
+const MAY_HAVE_SPOT = /@|(?<!\S)-[-up]|cookie:|pwd|password|hook|code=/i;
+
 /** Each has two groups: what leads up to a secret, and the secret. */
 const SPOTS = [
   /\b(Cookie: ?)([^"'\n]{1,4096})/gi,
@@ -100,11 +107,8 @@ const SPOTS = [
   /([?&]code=)([^\s"'&#]{6,512})/g,
 ];
 
-/** Masks what looks like a secret in free text: a command line, a URL, a log line. */
-export function maskText(text: string, standIn: StandIn = masked): string {
-  // Most text has no room for one.
-  if (!/[:=@-]|\w{16}|Bearer/.test(text)) return text;
-  const spotted = SPOTS.reduce(
+function maskSpots(text: string, standIn: StandIn): string {
+  return SPOTS.reduce(
     (rest, spot) =>
       rest.replace(spot, (_, lead: string, secret: string) => lead + hide(secret, standIn)),
     text.replace(
@@ -112,6 +116,14 @@ export function maskText(text: string, standIn: StandIn = masked): string {
       (_, lead: string, password: string) => `${lead}${hide(password, standIn)}@`,
     ),
   );
+}
+
+/** Masks what looks like a secret in free text: a command line, a URL, a log line. */
+export function maskText(text: string, standIn: StandIn = masked): string {
+  if (text.length > LIMITS.valueLength) return standIn(text, "unknown");
+  // Most text has no room for one.
+  if (!/[:=@-]|\w{16}|Bearer/.test(text)) return text;
+  const spotted = MAY_HAVE_SPOT.test(text) ? maskSpots(text, standIn) : text;
   return maskNamedValues(spotted, standIn).replace(/(?<![\w-]|\$\{)[\w-]{16,}/g, (word) => {
     const why = shapeOf(word);
     return why ? hide(word, standIn, why) : word;
@@ -125,6 +137,7 @@ export function maskValue(
   previous?: unknown,
   standIn: StandIn = masked,
 ): string {
+  if (value.length > LIMITS.valueLength) return standIn(value, "unknown");
   const why = /^!\S*[\s/]/.test(value) ? undefined : suspicionAt(path, value, previous);
   if (why === "named") return hide(value, standIn);
   // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.

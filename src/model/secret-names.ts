@@ -6,8 +6,20 @@ const SECRET_WORD =
 const POINTER_WORD =
   /^(?:file|path|dir|url|uri|env|var|name|type|mode|method|endpoint|error|exception)$/;
 
+/** A server's log has the same few names in every line. */
+const judged = new Map<string, boolean>();
+
 /** `API_KEY` and `dbPassword` name secrets; `MAX_TOKENS` and `KEY_FILE` don't. */
 export function isSecretName(name: string): boolean {
+  const known = judged.get(name);
+  if (known !== undefined) return known;
+  if (judged.size > 1000) judged.clear();
+  const isSecret = hasSecretWord(name);
+  if (name.length <= 64) judged.set(name, isSecret);
+  return isSecret;
+}
+
+function hasSecretWord(name: string): boolean {
   const words = wordsOfName(name);
   const last = words.at(-1) ?? "";
   // A webhook's address is all that it takes to post to it.

@@ -15,6 +15,7 @@ const UNPRINTABLE = /[^\P{Cc}\n]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text that a terminal shows and does not obey. */
 export function printable(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
   return stripVTControlCharacters(text).replaceAll("\t", "  ").replace(UNPRINTABLE, "");
 }
 

@@ -23,7 +23,7 @@ export interface Owner {
   modules: PiModules;
   calls: ModelCalls;
   manager(): Requests;
-  reachable(): Promise<Reachable[]>;
+  reachable(servers: string[], signal?: AbortSignal): Promise<Reachable[]>;
 }
 
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
@@ -93,10 +93,13 @@ export function resourceTool(
     exposure,
     annotations: { readOnlyHint: true },
     ...renderersFor(owner.modules, declared.name),
-    async execute(_id, args, signal) {
+    async execute(id, args, signal) {
       const params = objectOr(args);
       const details = { server: stringOr(params.server) ?? "", tool: declared.name };
-      return toPiResult(await run(owner.manager(), params, signal), details);
+      return toPiResult(
+        await run(owner.manager(), params, signal, owner.calls.saverFor(id)),
+        details,
+      );
     },
   };
 }
@@ -131,7 +134,7 @@ export function gatewayTool(owner: Owner): PiTool {
         {
           manager: owner.manager(),
           signal,
-          reachable: owner.reachable,
+          reachable: (servers) => owner.reachable(servers, signal),
         },
         call,
       );

@@ -18,6 +18,8 @@ const INVALID_ARGUMENTS = "Validation failed";
 export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
   !possibleExposures(config).isDisjointFrom(new Set(["codemode", "deferred"]));
 
+const namesOf = (servers: { name: string }[]): string[] => servers.map(({ name }) => name);
+
 /** Codemode matches names without case or punctuation. */
 const lettersAndDigits = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
 
@@ -56,7 +58,9 @@ export class Discovery {
       if (server.state.kind !== "connecting" || this.#announced.get(server.name) === server.attempt)
         continue;
       this.#announced.set(server.name, server.attempt);
-      const ready = this.#manager.connect(server.name).then(() => this.#tools.registrar.settled());
+      const ready = this.#manager
+        .connect(server.name)
+        .then(() => this.#tools.settled([server.name]));
       ready.catch(() => {});
       this.#pi.registerPendingNamespace(namespaceFor(server), ready);
     }
@@ -107,7 +111,7 @@ export class Discovery {
     if (servers.length === 0) return true;
     const patience = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
     await this.#manager.connectAll(servers, patience);
-    await this.#tools.registrar.settled();
+    await this.#tools.settled(namesOf(servers), patience);
     return !patience.aborted;
   }
 
@@ -116,10 +120,15 @@ export class Discovery {
     const script =
       event.toolName === "codemode" ? (stringOr(objectOr(event.input).code) ?? "") : "";
     await this.lookForNewTools(script, signal);
-    const needed = this.#neededBy(event, this.#unlisted());
-    await this.#manager.connectAll(needed, signal);
-    if (needed.length > 0 || ["codemode", "tool_search"].includes(event.toolName))
-      await this.#tools.registrar.settled();
+    const unlisted = this.#neededBy(event, this.#unlisted());
+    await this.#manager.connectAll(unlisted, signal);
+    if (this.#tools.registrar.isBusy) {
+      const listed = this.#manager
+        .servers()
+        .filter(isActive)
+        .filter(({ catalog }) => catalog);
+      await this.#tools.settled(namesOf(this.#neededBy(event, listed)), signal);
+    }
     await this.#startAhead(script);
   }
 
@@ -156,7 +165,7 @@ export class Discovery {
     const outdated = visibleServers(this.#manager.store.getState()).filter(isOutdated);
     if (outdated.length === 0) return;
     await Promise.allSettled(outdated.map(({ name }) => this.#manager.refresh(name, signal)));
-    await this.#tools.registrar.settled();
+    await this.#tools.settled(namesOf(outdated), signal);
   }
 
   /** The servers that a script calls start while Pi sets up its sandbox, not after. */
@@ -165,7 +174,7 @@ export class Discovery {
       .servers()
       .filter(({ name, state }) => state.kind === "idle" && script.includes(namespaceOf(name)));
     if (idle.length === 0) return;
-    const called = (await this.#tools.reachable()).filter(({ name }) =>
+    const called = (await this.#tools.reachable(namesOf(idle))).filter(({ name }) =>
       script.includes(`tools.${name}(`),
     );
     void this.#manager.connectAll(
@@ -182,16 +191,15 @@ export class Discovery {
     });
   }
 
-  #neededBy({ toolName, input }: ToolCallEvent, unlisted: ActiveServer[]): ActiveServer[] {
-    if (unlisted.length === 0) return [];
+  #neededBy({ toolName, input }: ToolCallEvent, among: ActiveServer[]): ActiveServer[] {
+    if (among.length === 0) return [];
     const { code, server } = objectOr(input);
-    if (toolName.startsWith("list_mcp_resource")) return server ? [] : unlisted;
+    if (toolName.startsWith("list_mcp_resource")) return server ? [] : among;
     const reach = this.#pi
       .getAllTools()
       .find(({ name }) => name === toolName)
       ?.reachesTools?.(objectOr(input));
-    if (reach === undefined || reach === "all")
-      return reach ? unlisted.filter(hasIndirectTools) : [];
+    if (reach === undefined || reach === "all") return reach ? among.filter(hasIndirectTools) : [];
     const script = stringOr(code) ?? "";
     const text = lettersAndDigits(`${script} ${reach.join(" ")}`);
     const isNamed = ({ name }: { name: string }): boolean => text.includes(lettersAndDigits(name));
@@ -200,6 +208,6 @@ export class Discovery {
     // A script waits for an announced server by itself, and only if it gets as far as using it.
     const isAnnounced = (each: ActiveServer): boolean =>
       this.#canAnnounce && each.state.kind === "connecting" && hasIndirectTools(each);
-    return unlisted.filter((each) => !isAnnounced(each) && (searchesAll || isNamed(each)));
+    return among.filter((each) => !isAnnounced(each) && (searchesAll || isNamed(each)));
   }
 }

@@ -1,4 +1,5 @@
 import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type SaveOutput, saveNothing, saveOutput } from "../files/outputs.ts";
 import type { Caller } from "../manager/caller.ts";
 import { ToolChanged, Unavailable } from "../manager/calls.ts";
 import type { Calling, Servers, User } from "../manager/doors.ts";
@@ -31,6 +32,9 @@ export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonO
     details: { ...details, ...(fullOutputPath && { fullOutputPath }) },
   } as PiResult;
 }
+
+/** Pi numbers a nested call after its parent. */
+const parentOf = (id: string): string | undefined => /^(.+)\/\d+$/.exec(id)?.[1];
 
 function forModel(error: unknown, { name, server, tool }: NamedTool): unknown {
   if (error instanceof Unavailable)
@@ -83,6 +87,15 @@ export class ModelCalls {
     return taken.map(([, note]) => note);
   }
 
+  #isInScript(id: string): boolean {
+    const parent = parentOf(id);
+    return parent !== undefined && !this.#gatewayCalls.has(parent);
+  }
+
+  saverFor(id: string): SaveOutput {
+    return this.#isInScript(id) ? saveNothing : saveOutput;
+  }
+
   async run(
     named: NamedTool,
     args: JsonObject,
@@ -91,12 +104,11 @@ export class ModelCalls {
     const { name, server, tool } = named;
     const manager = this.#manager();
     const details = { server, tool: tool.name };
-    // Pi numbers a nested call after its parent.
-    const parent = /^(.+)\/\d+$/.exec(id)?.[1];
+    const parent = parentOf(id);
     const caller: Caller = {
       kind: "model",
       ask: manager.ask,
-      script: parent && !this.#gatewayCalls.has(parent) ? `${this.#turn} ${parent}` : undefined,
+      script: this.#isInScript(id) ? `${this.#turn} ${parent}` : undefined,
       signal,
       onProgress: (progress) =>
         onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
@@ -120,7 +132,10 @@ export class ModelCalls {
     // Scripts get the whole MCP result, uncut.
     const { _meta, ...structuredContent } = rounded(result);
     return toPiResult(
-      { ...(await toolOutput(manager.store.getState(), named, result)), structuredContent },
+      {
+        ...(await toolOutput(manager.store.getState(), named, result, this.saverFor(id))),
+        structuredContent,
+      },
       details,
     );
   }

@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { PiTool } from "./definitions.ts";
+import { Rebuilds } from "./rebuilds.ts";
 
 /** How long registering may hold Pi's event loop at a stretch. */
 const SLICE_MS = 30;
@@ -8,21 +9,23 @@ const isDeclared = ({ exposure }: PiTool): boolean =>
   exposure === "direct" || exposure === "model-only";
 
 /**
- * Tells Pi about tools as cheaply as it allows. Once Pi has loaded its extensions, each `registerTool` rebuilds its
- * whole registry, so only differences are sent, and changes to known tools share one rebuild.
+ * Tells Pi about tools as cheaply as it allows. Only differences are sent, and they share a rebuild of its
+ * registry.
  */
 export class Registrar {
   /** False while extensions load, when registering is cheap and the rest of the API is unavailable. */
   isLive = false;
   readonly #pi: ExtensionAPI;
+  readonly #rebuilds: Rebuilds;
   readonly #known = new Map<string, { definition: PiTool; signature: string }>();
-  readonly #queue = new Map<string, PiTool>();
+  #queue = new Map<string, PiTool>();
   readonly #edited = new Set<PiTool>();
   readonly #undeclared = new Set<string>();
   #draining: Promise<void> | undefined;
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
+    this.#rebuilds = new Rebuilds(pi);
   }
 
   /** `make` is called only if `signature` differs from the last one under this name. */
@@ -71,8 +74,9 @@ export class Registrar {
       for (const definition of this.#edited) {
         const { exposure, description } = held.get(definition.name) ?? definition;
         if (exposure !== definition.exposure || description !== definition.description)
-          pi.registerTool(definition);
+          this.#rebuilds.register(definition);
       }
+      this.#rebuilds.finish();
       this.#edited.clear();
     }
     if (this.isLive && this.#undeclared.size > 0)
@@ -85,10 +89,11 @@ export class Registrar {
   #registerSlice(): void {
     const until = this.isLive ? performance.now() + SLICE_MS : Infinity;
     for (const [name, definition] of this.#queue) {
-      if (performance.now() > until) return;
+      if (performance.now() > until) break;
       this.#queue.delete(name);
-      this.#pi.registerTool(definition);
+      this.#rebuilds.register(definition);
     }
+    this.#rebuilds.finish();
   }
 
   async #drain(): Promise<void> {
@@ -104,7 +109,18 @@ export class Registrar {
     this.#draining = undefined;
   }
 
-  async settled(): Promise<void> {
-    await this.#draining;
+  get isBusy(): boolean {
+    return this.#draining !== undefined;
+  }
+
+  /** Resolves once Pi has these tools, which go first, or when `signal` aborts. */
+  async settled(names: string[], signal?: AbortSignal): Promise<void> {
+    const isWaiting = (name: string): boolean => this.#queue.has(name);
+    const first = names
+      .filter(isWaiting)
+      .map((name) => [name, this.#queue.get(name)] as [string, PiTool]);
+    if (first.length > 0) this.#queue = new Map([...first, ...this.#queue]);
+    while (this.#draining && !signal?.aborted && names.some(isWaiting))
+      await new Promise(setImmediate);
   }
 }

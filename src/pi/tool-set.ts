@@ -40,7 +40,12 @@ export class ToolSet {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
     this.calls = new ModelCalls(manager);
-    this.#owner = { modules, manager, calls: this.calls, reachable: () => this.reachable() };
+    this.#owner = {
+      modules,
+      manager,
+      calls: this.calls,
+      reachable: (...wanted) => this.reachable(...wanted),
+    };
   }
 
   sync(): void {
@@ -92,23 +97,31 @@ export class ToolSet {
     return { tools, namespace: namespaceSignature };
   }
 
-  #tools(): NamedTool[] {
-    return [...this.#registered.values()].flatMap(({ tools }) => tools);
+  #tools(servers: string[] = [...this.#registered.keys()]): NamedTool[] {
+    return servers.flatMap((server) => this.#registered.get(server)?.tools ?? []);
+  }
+
+  /** Resolves once Pi has these servers' tools, or `signal` aborts. */
+  settled(servers: string[], signal?: AbortSignal): Promise<void> {
+    return this.registrar.settled(
+      this.#tools(servers).map(({ name }) => name),
+      signal,
+    );
   }
 
   /** Asks Pi, since `--tools` and `--exclude-tools` are its to apply. */
-  async reachable(): Promise<NamedTool[]> {
-    await this.registrar.settled();
+  async reachable(servers: string[], signal?: AbortSignal): Promise<NamedTool[]> {
+    await this.settled(servers, signal);
+    signal?.throwIfAborted();
     const allowed = new Set(
       this.#pi.getAllTools().flatMap(({ name, exposure }) => (exposure === "hidden" ? [] : name)),
     );
-    return this.#tools().filter(({ name }) => allowed.has(name));
+    return this.#tools(servers).filter(({ name }) => allowed.has(name));
   }
 
   hooks(): Hooks {
     const nameOf = async (server: string, tool: string): Promise<string | undefined> =>
-      (await this.reachable()).find((each) => each.server === server && each.tool.name === tool)
-        ?.name;
+      (await this.reachable([server])).find((each) => each.tool.name === tool)?.name;
     return {
       excludes: async (server, tool) => (await nameOf(server, tool)) === undefined,
       around: async (server, tool, args, send) =>

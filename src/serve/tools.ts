@@ -1,5 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { RequestFailure } from "../connection/connection.ts";
+import { saveOutput } from "../files/outputs.ts";
 import type { Caller } from "../manager/caller.ts";
 import { ToolChanged } from "../manager/calls.ts";
 import type { Calling, Requests } from "../manager/doors.ts";
@@ -138,7 +139,8 @@ export class ServedTools {
     return {
       manager: this.#manager,
       signal,
-      reachable: async () => this.#reachable(),
+      reachable: async (servers) =>
+        this.#reachable().filter(({ server }) => servers.includes(server)),
       mark: (tool) => (effectOf(tool) === "read-only" ? " (read-only)" : ""),
       tellsInstructions: true,
     };
@@ -186,6 +188,7 @@ export class ServedTools {
         manager,
         args,
         exchange.signal,
+        saveOutput,
       );
       return { content: output?.content };
     }

@@ -24,7 +24,7 @@ export interface GatewayContext {
   manager: Starting;
   signal: AbortSignal | undefined;
   /** Hidden and excluded tools are not among them. */
-  reachable(): Promise<Reachable[]>;
+  reachable(servers: string[]): Promise<Reachable[]>;
   /** Follows a tool's name in what is found. */
   mark?(tool: Tool): string;
   /** The model has not been given the servers' instructions. */
@@ -94,7 +94,10 @@ export async function discover(params: JsonObject, context: GatewayContext): Pro
     );
     if (!search) text += instructionsOf(only?.name);
   } else {
-    text = status(manager, await context.reachable());
+    text = status(
+      manager,
+      await context.reachable(visibleServers(manager.store.getState()).map(({ name }) => name)),
+    );
   }
   return withinLimit([{ type: "text", text }], outputLimit(settings, only?.config).bytes);
 }
@@ -153,8 +156,7 @@ async function toolsOf(
     servers.filter(({ catalog, state }) => !catalog && !problemIn(state)),
     signal,
   );
-  const names = new Set(servers.map(({ name }) => name));
-  return (await reachable()).filter(({ server }) => names.has(server));
+  return reachable(servers.map(({ name }) => name));
 }
 
 /** Without codemode, the gateway is the only way to these too. */

@@ -1,5 +1,5 @@
 import type { LlmContent } from "@earendil-works/pi-mcp";
-import { saveOutput } from "../files/write.ts";
+import type { SaveOutput } from "../files/outputs.ts";
 import { messageOf } from "../model/problem.ts";
 
 /** The formats that providers take, by their first bytes in hex. */
@@ -13,6 +13,7 @@ const FORMATS: [mimeType: string, start: RegExp][] = [
 /** A provider refuses any other image, and then every later turn that holds it. So that becomes a file and a note. */
 export async function checkedImage(
   image: Extract<LlmContent, { type: "image" }>,
+  saveOutput: SaveOutput,
 ): Promise<LlmContent> {
   const bytes = Buffer.from(image.data.replace(/^data:[^,]*,/, ""), "base64");
   const [mimeType] = FORMATS.find(([, start]) => start.test(bytes.toString("hex", 0, 12))) ?? [];

@@ -1,3 +1,4 @@
+import type { SaveOutput } from "../files/outputs.ts";
 import type { Requests } from "../manager/doors.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../model/json.ts";
@@ -18,7 +19,12 @@ export interface ResourceTool {
   description: string;
   parameters: JsonObject;
   outputSchema: JsonObject;
-  run(manager: Requests, params: JsonObject, signal: AbortSignal | undefined): Promise<Output>;
+  run(
+    manager: Requests,
+    params: JsonObject,
+    signal: AbortSignal | undefined,
+    save: SaveOutput,
+  ): Promise<Output>;
 }
 
 const text = { type: "string" };
@@ -113,7 +119,7 @@ function listingTool(
       additionalProperties: false,
     },
     outputSchema: object({ server: text, [kind]: items, nextCursor: text, errors }, [kind]),
-    async run(manager, params, signal) {
+    async run(manager, params, signal, save) {
       const [wanted, cursor] = [argument(params.server), argument(params.cursor)];
       if (cursor && !wanted)
         throw new Error("A cursor belongs to one server: give that server too");
@@ -128,7 +134,11 @@ function listingTool(
           }
         : await listEverywhere(manager, kind, signal);
       const { bytes } = outputLimit(manager.store.getState().settings, server?.config);
-      const result = await withinLimit([{ type: "text", text: JSON.stringify(payload) }], bytes);
+      const result = await withinLimit(
+        [{ type: "text", text: JSON.stringify(payload) }],
+        bytes,
+        save,
+      );
       return { ...result, structuredContent: payload };
     },
   };
@@ -160,11 +170,11 @@ const readTool: ResourceTool = {
     },
     ["server", "uri", "contents"],
   ),
-  async run(manager, params, signal) {
+  async run(manager, params, signal, save) {
     const { name, config } = await serverNamed(manager, argument(params.server) ?? "", signal);
     const uri = argument(params.uri) ?? "";
     const contents = await readResource(manager, name, uri, signal);
-    const content = await toContent(name, contentsAsResult(contents));
+    const content = await toContent(name, contentsAsResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
     const { bytes } = outputLimit(manager.store.getState().settings, config);
     const structuredContent = {
@@ -173,7 +183,7 @@ const readTool: ResourceTool = {
       contents: contents.map(({ _meta, ...item }) => item),
     };
     return {
-      ...(await withinLimit(content, bytes)),
+      ...(await withinLimit(content, bytes, save)),
       structuredContent,
     };
   },

@@ -1,5 +1,5 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
-import { saveOutput } from "../files/write.ts";
+import { type SaveOutput, saveOutput } from "../files/outputs.ts";
 import { appUriOf, type Tool, type ToolResult } from "../model/catalog.ts";
 import { outputLimit } from "../model/exposure.ts";
 import { messageOf } from "../model/problem.ts";
@@ -46,11 +46,15 @@ export const joinText = (content: LlmContent[]): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
 /** Holds the text to `limit` bytes. Longer text is saved whole, where the model can read it. */
-export async function withinLimit(content: LlmContent[], limit: number): Promise<Output> {
+export async function withinLimit(
+  content: LlmContent[],
+  limit: number,
+  save: SaveOutput = saveOutput,
+): Promise<Output> {
   const text = joinText(content);
   if (Buffer.byteLength(text) <= limit) return { content };
   const bytes = Buffer.from(text);
-  const { note, ...saved } = await saveOutput(bytes, ".txt").then(
+  const { note, ...saved } = await save(bytes, ".txt").then(
     (path) => ({
       fullOutputPath: path,
       note: `[Full output: ${path} (read it with offset/limit)]`,
@@ -69,11 +73,15 @@ export async function toContent(
   server: string,
   result: ToolResult,
   canReadResources: boolean = false,
+  save: SaveOutput = saveOutput,
 ): Promise<LlmContent[]> {
-  const options = { saveOutput, ...(canReadResources ? { readResourceTool: READ_RESOURCE } : {}) };
+  const options = {
+    saveOutput: save,
+    ...(canReadResources ? { readResourceTool: READ_RESOURCE } : {}),
+  };
   const content = await toMcpModelContent(server, result as unknown as CallToolResult, options);
   return Promise.all(
-    content.map((block) => (block.type === "image" ? checkedImage(block) : block)),
+    content.map((block) => (block.type === "image" ? checkedImage(block, save) : block)),
   );
 }
 
@@ -82,9 +90,10 @@ export async function toolOutput(
   state: Pick<ManagerState, "servers" | "settings">,
   { server, tool }: { server: string; tool: Tool },
   result: ToolResult,
+  save: SaveOutput = saveOutput,
 ): Promise<Output> {
   const canReadResources = resourceServers(state).some(({ name }) => name === server);
-  const content = await toContent(server, result, canReadResources);
+  const content = await toContent(server, result, canReadResources, save);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
   // With an app, the structured part is for the app.
@@ -93,7 +102,7 @@ export async function toolOutput(
   const { config, catalog } = state.servers.get(server) ?? {};
   const current = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
   return {
-    ...(await withinLimit(content, outputLimit(state.settings, config, current).bytes)),
+    ...(await withinLimit(content, outputLimit(state.settings, config, current).bytes, save)),
     structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };

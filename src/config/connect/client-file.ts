@@ -11,7 +11,7 @@ import { lineDiff } from "../diff.ts";
 import { parseDocument, valueAt } from "../document.ts";
 import { formatOf } from "../formats.ts";
 import { CLIENTS, type KnownClient } from "../import/clients.ts";
-import { readQuickly } from "../import/discover.ts";
+import { readClientFile } from "../import/discover.ts";
 import { ENTRY_NAME } from "./wiring.ts";
 
 export function clientNamed(given: string): KnownClient {
@@ -40,7 +40,7 @@ export function userFileOf(client: KnownClient, places: Places): string {
   const paths = client.userFiles(places, process.platform);
   const files = paths
     .filter((path) => existsSync(path))
-    .map((path) => ({ path, names: Object.keys(entriesIn(client, readQuickly(path))) }));
+    .map((path) => ({ path, names: Object.keys(entriesIn(client, readClientFile(path))) }));
   const file =
     files.findLast(({ names }) => names.includes(ENTRY_NAME)) ??
     files.findLast(({ names }) => names.length > 0) ??

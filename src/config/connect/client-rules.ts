@@ -8,8 +8,8 @@ import { approveToolsSchema } from "../../model/schema.ts";
 import type { Definition } from "../../model/server.ts";
 import type { KnownClient } from "../import/clients.ts";
 import { convertEntry } from "../import/convert.ts";
-import { layersOf, readQuickly } from "../import/discover.ts";
-import { isSameServer, lookupFor } from "../import/identity.ts";
+import { layersOf, readClientFile } from "../import/discover.ts";
+import { Comparable, lookupFor } from "../import/identity.ts";
 import { type Layer, type Layered, layeredServers } from "../import/layers.ts";
 import { tightening } from "../import/tighten.ts";
 import { toolsBehind } from "../import/tool-rules.ts";
@@ -53,7 +53,7 @@ export class ClientRules {
   }
 
   #layered(layers: Layer[]): Layered[] {
-    return layeredServers(this.#client, layers, { places: this.#places, read: readQuickly });
+    return layeredServers(this.#client, layers, { places: this.#places, read: readClientFile });
   }
 
   #converted({ raw }: Pick<Layered, "raw">): JsonObject {
@@ -108,7 +108,7 @@ export class ClientRules {
 
   /** How many of the client's files have an entry of this name. */
   entriesNamed(name: string): number {
-    const context = { places: this.#places, read: readQuickly };
+    const context = { places: this.#places, read: readClientFile };
     return this.#layers.filter(
       ({ content, path, holdsServers }) =>
         holdsServers && Object.hasOwn(this.#client.servers(content, { ...context, path }), name),
@@ -141,7 +141,9 @@ export class ClientRules {
         without(rules.off, general.off).length > 0 ||
         this.#layers.some(({ fault }) => fault) ||
         replaced.has(namespaceOf(name)) ||
-        theirs.some((raw) => isSameServer(known, { name, raw, source }));
+        theirs.some((raw) =>
+          new Comparable(known).isSameServerAs(new Comparable({ name, raw, source })),
+        );
       const behind = (all: string[]): string[] =>
         all.flatMap((rule) => toolsBehind(`${name}__`, rule, (text) => text.replaceAll("-", "_")));
       const hidden = [...rules.hidden, ...behind(named.hidden)];

@@ -6,7 +6,7 @@ import { LIMITS } from "../../model/limits.ts";
 import { Failure, type Problem, problemOf } from "../../model/problem.ts";
 import { didYouMean } from "../../model/text.ts";
 import { isOurEntry } from "../connect/launcher.ts";
-import { formatOf, parseQuickly } from "../formats.ts";
+import { formatOf } from "../formats.ts";
 import { CLIENTS, type Client, guessClient } from "./clients.ts";
 import { convertEntry } from "./convert.ts";
 import { launchOf } from "./identity.ts";
@@ -53,7 +53,7 @@ export function clientFiles(
 
 const hasInputs = (raw: JsonObject): boolean => JSON.stringify(raw).includes("${input:");
 
-function readFile(path: string): JsonObject {
+export function readClientFile(path: string): JsonObject {
   return formatOf(path).parse(readText(path, LIMITS.importBytes) ?? "", path);
 }
 
@@ -61,11 +61,9 @@ function readFile(path: string): JsonObject {
 class Finder {
   readonly problems = new Map<string, Problem>();
   readonly #places: Places;
-  readonly #read: typeof readFile;
 
-  constructor(places: Places, read: typeof readFile = readFile) {
+  constructor(places: Places) {
     this.#places = places;
-    this.#read = read;
   }
 
   #attempt<T>(path: string, read: () => T): T | undefined {
@@ -79,8 +77,8 @@ class Finder {
 
   #layer(client: Client, { path, inProject }: Location, readers?: SettingsReader[]): Layer {
     const content = this.#attempt(path, () => {
-      const file = this.#read(path);
-      if (!readers) client.servers(file, { path, places: this.#places, read: readFile });
+      const file = readClientFile(path);
+      if (!readers) client.servers(file, { path, places: this.#places, read: readClientFile });
       return file;
     });
     // One of the user's files that only lists servers can't restrict those of another.
@@ -126,7 +124,7 @@ class Finder {
     const files = this.#serverLayers(client, locations);
     // Our own entry would start ourselves.
     const serversIn = (some: Layer[]): Layered[] =>
-      layeredServers(client, some, { places, read: readFile }).filter(
+      layeredServers(client, some, { places, read: readClientFile }).filter(
         ({ raw }) => !isOurEntry(raw),
       );
     // A client with no servers reports no fault in its settings.
@@ -182,7 +180,7 @@ class Finder {
           (inProject && server.here !== "shadowed" && names.includes(server.name)),
       );
     }
-    const client = this.#attempt(path, () => guessClient(readFile(path), path));
+    const client = this.#attempt(path, () => guessClient(readClientFile(path), path));
     if (!client) return [];
     const folder = projectOf(path, client, places);
     return this.serversOf(client, [{ path, inProject: false }]).map((server) => ({
@@ -192,12 +190,9 @@ class Finder {
   }
 }
 
-export const readQuickly = (path: string): JsonObject =>
-  parseQuickly(readText(path, LIMITS.importBytes) ?? "", path);
-
 /** Every file that a client reads in this folder, lowest first. */
 export const layersOf = (client: Client, places: Places): Layer[] =>
-  new Finder(places, readQuickly).layersOf(client);
+  new Finder(places).layersOf(client);
 
 function projectOf(path: string, client: Client, { cwd, home }: Places): string | undefined {
   const ending = client.projectFiles
@@ -207,12 +202,17 @@ function projectOf(path: string, client: Client, { cwd, home }: Places): string 
   return cwd !== home && path.startsWith(cwd + sep) ? cwd : undefined;
 }
 
-/** `from` is a client's id or a file; by default, all clients. */
-export function discover(places: Places, from?: string): { found: Found[]; problems: Problem[] } {
+/** `from` is some clients, or one's id, or a file. */
+export function discover(
+  places: Places,
+  from: Client[] | string = CLIENTS,
+): { found: Found[]; problems: Problem[] } {
   const finder = new Finder(places);
-  const clients = CLIENTS.filter(({ id }) => from === undefined || id === from.toLowerCase());
+  const clients = Array.isArray(from)
+    ? from
+    : CLIENTS.filter(({ id }) => id === from.toLowerCase());
   const found =
-    from !== undefined && clients.length === 0
+    !Array.isArray(from) && clients.length === 0
       ? finder.serversAt(existingFile(places, from))
       : clients.flatMap((client) =>
           finder.serversOf(client, serverFiles(client, places, process.platform)),

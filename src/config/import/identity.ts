@@ -87,11 +87,34 @@ function whereIs(raw: JsonObject): unknown {
   return url ? URL.parse(String(url))?.host : command;
 }
 
-/** A key that can't be looked up is never taken for the same one. */
-export function isSameServer(known: Identifiable, incoming: Identifiable): boolean {
-  if (launchOf(known.raw) === launchOf(incoming.raw)) return true;
-  // No key is looked up for another program or host.
-  if (whereIs(known.raw) !== whereIs(incoming.raw)) return false;
-  const shared = variablesIn(incoming.raw);
-  return filledIn(known, shared) === filledIn(incoming, shared);
+/** An import compares each entry with every other, so what can be is worked out once. */
+export class Comparable {
+  readonly #entry: Identifiable;
+  readonly #launch: string;
+  readonly #where: unknown;
+  readonly #variables: string[];
+  /** By the variables that are compared by name. */
+  readonly #filled = new Map<string, string>();
+
+  constructor(entry: Identifiable) {
+    this.#entry = entry;
+    this.#launch = launchOf(entry.raw);
+    this.#where = whereIs(entry.raw);
+    this.#variables = variablesIn(entry.raw);
+  }
+
+  #filledIn(incoming: string[]): string {
+    const shared = this.#variables.filter((name) => incoming.includes(name));
+    const filled = this.#filled.get(shared.join()) ?? filledIn(this.#entry, shared);
+    this.#filled.set(shared.join(), filled);
+    return filled;
+  }
+
+  /** A key that can't be looked up is never taken for the same one. */
+  isSameServerAs(incoming: Comparable): boolean {
+    if (this.#launch === incoming.#launch) return true;
+    // No key is looked up for another program or host.
+    if (this.#where !== incoming.#where) return false;
+    return this.#filledIn(incoming.#variables) === incoming.#filledIn(incoming.#variables);
+  }
 }

@@ -9,11 +9,12 @@ import { holdsSecret, stowSecrets } from "../stow.ts";
 import { convertEntry } from "./convert.ts";
 import { inputVariables } from "./convert-value.ts";
 import type { Found } from "./discover.ts";
-import { type Identifiable, isSameServer } from "./identity.ts";
+import { Comparable, type Identifiable } from "./identity.ts";
 import { changesTo, tightened, tightening } from "./tighten.ts";
 
 /** An entry that is configured already, or that an earlier candidate would add. */
 interface Known extends Identifiable {
+  comparable: Comparable;
   candidate?: Candidate;
 }
 
@@ -32,7 +33,7 @@ class Planner {
   readonly #shadowed = new Map<string, Candidate>();
 
   constructor(existing: Identifiable[], places: Places) {
-    this.#known = [...existing];
+    this.#known = existing.map((entry) => ({ ...entry, comparable: new Comparable(entry) }));
     this.#places = places;
     this.#targets = editTargets(places);
   }
@@ -68,11 +69,11 @@ class Planner {
     const shadowed = toProject ? this.#shadowed.get(key) : undefined;
     if (server.here === "shadowed") this.#shadowed.set(key, candidate);
     const rivals = this.#rivals(server, shadowed);
+    const comparable = new Comparable({ name: wanted, raw: entry, source });
     const twins = rivals.filter(
       (known) =>
         // Only an entry of that name can take the other's place.
-        (!shadowed || hasName(known, shadowed.name)) &&
-        isSameServer(known, { name: known.name, raw: entry, source }),
+        (!shadowed || hasName(known, shadowed.name)) && known.comparable.isSameServerAs(comparable),
     );
     const twin = twins.find((known) => hasName(known, wanted)) ?? twins[0];
     if (twin) {
@@ -87,7 +88,7 @@ class Planner {
     }
     if (candidate.name !== original) candidate.notes.push(`Renamed to "${candidate.name}"`);
     candidate.notes.push(...notes, ...warnings.map(({ summary }) => summary));
-    this.#known.push({ name: candidate.name, raw: entry, source, candidate });
+    this.#known.push({ name: candidate.name, raw: entry, source, comparable, candidate });
   }
 
   #convert(

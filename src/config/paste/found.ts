@@ -6,6 +6,7 @@ import { refuseLink } from "../../model/link.ts";
 import { maskText } from "../../model/mask.ts";
 import { isValidServerName, toServerName } from "../../model/naming.ts";
 import { Failure } from "../../model/problem.ts";
+import { refuseLongValues } from "../entry.ts";
 import type { Client } from "../import/clients.ts";
 import { convertEntry } from "../import/convert.ts";
 import { isShellScript } from "../values.ts";
@@ -60,6 +61,7 @@ export function withShellSpellings(raw: JsonObject, places: Places): JsonObject 
 
 export function toPasted(found: Found, places: Places): Pasted {
   const { name, raw, client, toProject = false, inputs } = found;
+  refuseLongValues(raw);
   const notes = new Set(found.notes);
   const entry = client
     ? convertEntry(withLeadingVariables(withCommandSplit(raw, places)), {

@@ -1,0 +1,15 @@
+import { lstat, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+
+/** Deletes a folder's old files that have such a name. It is only tidying, so it never fails. */
+export async function prune(
+  folder: string,
+  ageMs: number,
+  isOurs: (name: string) => boolean = () => true,
+): Promise<void> {
+  for (const name of (await readdir(folder).catch(() => [])).filter(isOurs)) {
+    const path = join(folder, name);
+    const stats = await lstat(path).catch(() => undefined);
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > ageMs) await rm(path).catch(() => {});
+  }
+}
