@@ -132,6 +132,11 @@ export async function install(manager: Manager, name: string, flags: InstallFlag
       ...describeSurroundings(shown),
     ].join("\n  "),
   );
+  const replaced = manager.store.getState().servers.get(as);
+  if (replaced)
+    warn(
+      ["In place of:", describeTarget(replaced), ...describeSurroundings(replaced)].join("\n  "),
+    );
   if (!yes && !dryRun && !(canPrompt() && (await confirm("Install it?"))))
     throw new Failure(
       "Nothing was installed",

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { clientNamed } from "../config/connect/client-file.ts";
-import { ClientRules } from "../config/connect/client-rules.ts";
+import { narrowedFor } from "../config/connect/client-rules.ts";
 import { startsServe } from "../config/self.ts";
 import { findPlaces } from "../files/places.ts";
 import type { Host } from "../manager/host.ts";
@@ -29,7 +29,7 @@ const SERVING = "MCP_MANAGER_SERVING";
 function rulesOf(id: string, isDirect: boolean): Pick<Host, "narrows"> {
   const client = clientNamed(id);
   const places = findPlaces(process.cwd(), process.env);
-  return { narrows: (servers) => new ClientRules(client, places).narrowed(servers, isDirect) };
+  return { narrows: (servers) => narrowedFor(client, places, servers, isDirect) };
 }
 
 function hostFor(

@@ -129,9 +129,9 @@ async function updateTo(
   updates: Updates,
   server: Server,
   offer: Offer,
-  flags: UpdateFlags,
+  flags: UpdateFlags & { action: string },
 ): Promise<void> {
-  const { yes, dryRun } = flags;
+  const { yes, dryRun, action } = flags;
   const agrees = async (question: string): Promise<boolean> =>
     yes || (canPrompt() && confirm(question));
   warn(`${server.name}: ${offer.from} → ${offer.to}`);
@@ -157,7 +157,7 @@ async function updateTo(
     warn("With --yes, this also starts the new version and compares its tools.");
   }
   if (dryRun || (isTried && (await agrees("Save it?"))))
-    report(await updates.save(plan, { dryRun }), dryRun);
+    report(await updates.save(plan, { dryRun, action }), dryRun);
   else warn(`${server.name} stays at ${offer.from}.`);
 }
 
@@ -173,6 +173,7 @@ export async function update(manager: Manager, names: string[], flags: UpdateFla
   if (servers.length === 0)
     return warn("No server that is on is an npx package, or from the registry.");
   await updates.check(servers);
+  const action = crypto.randomUUID();
   for (const server of servers) {
     try {
       const {
@@ -187,7 +188,7 @@ export async function update(manager: Manager, names: string[], flags: UpdateFla
       const hint = isUnpinned
         ? ` It is unpinned: see \`mcp-manager pin ${shellWord(server.name)}\`.`
         : "";
-      if (offer) await updateTo(updates, server, offer, flags);
+      if (offer) await updateTo(updates, server, offer, { ...flags, action });
       else print(`${server.name} has nothing newer than ${current}.${hint}`);
     } catch (error) {
       if (error instanceof UsageFailure || manager.closing.aborted) throw error;

@@ -62,7 +62,7 @@ export function editTargets({ cwd, agentDir }: Places): Targets {
 }
 
 /** From the repository's root down to the parent of `cwd`. Outside a repository there are none. */
-function foldersAbove(cwd: string): string[] {
+export function foldersAbove(cwd: string): string[] {
   const folders: string[] = [];
   for (let folder = realPath(cwd); !existsSync(join(folder, ".git")); folders.unshift(folder)) {
     if (dirname(folder) === folder) return [];

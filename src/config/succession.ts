@@ -96,6 +96,15 @@ export function succeeding(
   const kept = new Set<string>();
   for (const [key, old] of predecessors(config, name, source).flatMap(Object.entries)) {
     const field = restrictingFieldFor(key);
+    if (
+      /^inheritEnv$/i.test(key) &&
+      old !== true &&
+      next.command &&
+      next.inheritEnv === undefined
+    ) {
+      next.inheritEnv = old;
+      kept.add(key);
+    }
     if (!field || old === null) continue;
     const taken = writtenAs(key, next);
     const value = next[taken] === undefined ? old : stricter(field, old, next[taken]);

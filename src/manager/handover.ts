@@ -80,10 +80,12 @@ export async function ownServers(manager: Files, client: KnownClient): Promise<O
     return listed.map((candidate) => {
       const { original } = candidate;
       const written = own(entriesIn(client, file), original);
+      const unread = rules.unreadRuleOn(original);
       const reasons = [
         whyStays(manager, client, candidate),
         written === undefined && "it is not where the client looks for servers",
         rules.entriesNamed(original) > 1 && "another of the client's files has it too",
+        unread && `"${unread}" names its tools, and would no longer match them`,
         hasComment([...client.wiring.list(file), original]) && "its entry has comments",
         off,
       ];

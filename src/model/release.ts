@@ -2,11 +2,12 @@ import { needsReview } from "./describe.ts";
 // Which release of its code a server runs, and what is known of newer ones.
 import type { Pasted } from "./incoming.ts";
 import { fingerprint, type Patch, stringOr } from "./json.ts";
+import { operandsOf, programOf } from "./launchers.ts";
 import { isRegistryName } from "./listing.ts";
 import { isExact, type NpxPackage, npxPackage } from "./npx.ts";
 import { describeProblem, type Problem } from "./problem.ts";
-import type { Definition } from "./server.ts";
-import { printable } from "./text.ts";
+import type { Definition, Target } from "./server.ts";
+import { printable, shorten } from "./text.ts";
 
 export interface Release {
   npm?: NpxPackage | undefined;
@@ -52,6 +53,20 @@ function listedIn({ gallery, version }: Definition["raw"]): Release["listed"] {
   return { registry, name, version };
 }
 
+/** A package and its version, tag or digest, as a runner's argument has them. */
+export function splitVersion(word: string): [name: string, version: string | undefined] {
+  const [, name = word, version] = /^(.+?)(?:[@:]|==)([^/]*)$/.exec(word) ?? [];
+  return [name, version];
+}
+
+/** The user may have changed it by hand since it was installed. */
+function versionRun(target: Target, installed: string): string | undefined {
+  if (target.kind !== "stdio" || target.args.some((word) => splitVersion(word)[1] === installed))
+    return printable(installed);
+  const [, version] = splitVersion(operandsOf(target.command, target.args)[0] ?? "");
+  return version && version !== "latest" ? shorten(printable(version), 24) : undefined;
+}
+
 /** Undefined for a server that is neither from npm nor from a registry. */
 export function releaseOf({
   config,
@@ -61,7 +76,7 @@ export function releaseOf({
   const { target } = config;
   const npm = target.kind === "stdio" ? npxPackage(target.command, target.args) : undefined;
   const listed = listedIn(raw);
-  if (!npm) return listed && { listed, version: printable(listed.version) };
+  if (!npm) return listed && { listed, version: versionRun(target, listed.version) };
   if (!isExact(npm.wanted)) return { npm, version: undefined };
   return { npm, listed, version: npm.wanted.replace(/^[v=]/, "") };
 }
@@ -86,7 +101,11 @@ export function describeNewest(lookup: Lookup): string {
 export function whyNoVersions(server: Definition): string | undefined {
   if (needsReview(server)) return "It has not been accepted to run";
   if (!server.config) return "It is invalid";
-  return releaseOf(server) ? undefined : "It is neither an npx package nor from the registry";
+  if (releaseOf(server)) return undefined;
+  const { target } = server.config;
+  return target.kind === "stdio" && programOf(target.command) === "npx"
+    ? "Its npx line names no one plain package of npm's"
+    : "It is neither an npx package nor from the registry";
 }
 
 export function remarksOn(lookup: Lookup): string[] {

@@ -12,7 +12,7 @@ export interface ToolChanges {
   isCompared: boolean;
   tools: { name: string; change: "added" | "removed" | "changed"; details: string[] }[];
   unchanged: number;
-  /** New tools that are freer than one which has gone, and so may be that one under another name. */
+  /** Tools that may have slipped a restriction: by a new label, by a new name, or since the old ones are not known. */
   escaping: string[];
   hasNewInstructions: boolean;
   /** Before and after: of all its tools, and of those that are in each request. */
@@ -85,8 +85,20 @@ export function toolChanges(
     tools.reduce((most, tool) => Math.max(most, ACCESSES.indexOf(accessOf(tool))), 0);
   const reads = (tool: Tool): boolean => effectOf(tool) === "read-only";
   const [ofReading, ofAny] = [strictness(gone.filter(reads)), strictness(gone)];
+  const hasRules =
+    config.filters.some(({ keeps }) => !keeps) ||
+    config.asking.some(({ names }) => names.length > 0) ||
+    [config, ...config.fromAbove].some(({ toolExposure }) =>
+      Object.values(toolExposure).includes("hidden"),
+    );
+  const strictnessBefore = (tool: Tool): number => {
+    const was = old.get(tool.name);
+    if (was) return strictness([was]);
+    if (!before) return Number(hasRules);
+    return reads(tool) ? ofReading : ofAny;
+  };
   const escaping = after.tools
-    .filter((tool) => !old.has(tool.name) && strictness([tool]) < (reads(tool) ? ofReading : ofAny))
+    .filter((tool) => strictness([tool]) < strictnessBefore(tool))
     .map(({ name }) => name);
   const costs = (counts: (tool: Tool) => boolean): [number, number] =>
     [before?.tools ?? [], after.tools].map((tools) =>
@@ -112,7 +124,7 @@ function describeCost([before, after]: [number, number]): string {
 }
 
 const escapeWarning = ({ escaping }: ToolChanges): string =>
-  `A tool that you restricted has gone, and may be back without that rule, as ${shorten(spelledOut(escaping.join(" or ")), 200)}.`;
+  `A tool that you restricted may now be free of that rule, as ${shorten(spelledOut(escaping.join(" or ")), 200)}.`;
 
 export function describeToolChanges(changes: ToolChanges): Line[] {
   const { isCompared, tools, unchanged, tokens, directTokens } = changes;
@@ -130,8 +142,8 @@ export function describeToolChanges(changes: ToolChanges): Line[] {
         `Tokens in each request: ${formatTokens(directTokens[1])}; if all were direct: ${formatTokens(tokens[1])}`,
       ];
   return [
-    ...summary,
     ...(changes.escaping.length > 0 ? [[toned("warn", escapeWarning(changes))]] : []),
+    ...summary,
     ...(changes.hasNewInstructions ? ["Its instructions to the model have changed."] : []),
     ...tools.map(({ name, change, details }): Line => {
       const [sign, tone] = LOOKS[change];

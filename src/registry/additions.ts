@@ -1,7 +1,7 @@
-// What a registry's new version needs beyond the user's entry. An update only adds, so it can end no restriction.
+// What a registry's new version needs beyond the user's entry. Nothing of the user's is removed or overridden.
 import { type Filled, fillBlanks } from "../config/paste/answers.ts";
 import type { Blank } from "../config/paste/placeholders.ts";
-import type { Pasted } from "../model/incoming.ts";
+import type { Input, Pasted } from "../model/incoming.ts";
 import { arrayOr, compact, type JsonObject, objectOr, own } from "../model/json.ts";
 
 /** In the `args` of additions, this parts what goes before the package, right after it, and last. */
@@ -12,6 +12,15 @@ export interface Launch {
   entry: JsonObject;
   at: number;
 }
+
+/** The user's entry. `supplies` says whether a variable reaches the server in another way than by `env`. */
+export interface OwnLaunch extends Launch {
+  supplies(variable: string): boolean;
+}
+
+/** Variables that tell a runner which code to fetch or load. */
+const STEERS_RUNNER =
+  /^(?:(?:npm|uv|pip|docker|nuget|dotnet|ld|dyld)_|python|node_(?:options|path)$|path$)/i;
 
 /** A flag with its value, or a word by itself. */
 function unitsOf(words: string[]): string[][] {
@@ -27,7 +36,7 @@ function unitsOf(words: string[]): string[][] {
 
 /** Docker's `-e` is told apart by its variable, another flag by its name, and other words not at all. */
 function kindOf([word = "", value]: string[]): string {
-  if (word === "-e") return `-e ${value}`;
+  if (word === "-e" || word === "--env") return `-e ${value?.replace(/=.*/s, "")}`;
   return word.startsWith("-") ? word.replace(/=.*/s, "") : "";
 }
 
@@ -48,46 +57,55 @@ function newUnits(
   });
 }
 
-function newArguments(
-  old: Launch,
-  next: Launch,
-  mine: Launch,
-  isNeeded: (unit: string[]) => boolean,
-): string[] {
-  type Sides = [before: string[][], after: string[][]];
-  const sidesOf = ({ entry, at }: Launch): Sides => {
-    const args = arrayOr(entry.args).map(String);
-    return [unitsOf(args.slice(0, at)), unitsOf(args.slice(at + 1))];
-  };
-  const [was, is, yours] = [sidesOf(old), sidesOf(next), sidesOf(mine)];
-  const after = newUnits(was[1], is[1], yours[1], isNeeded);
-  // A subcommand must come first.
-  const leading = after.filter((unit, at) => unit === is[1][at]);
-  const before = newUnits(was[0], is[0], yours[0], isNeeded);
-  return [before, BREAK, leading, BREAK, after.slice(leading.length)].flat(2);
+type Sides = [before: string[][], after: string[][]];
+
+function sidesOf({ entry, at }: Launch): Sides {
+  const args = at < 0 ? [] : arrayOr(entry.args).map(String);
+  return [unitsOf(args.slice(0, at)), unitsOf(args.slice(at + 1))];
 }
 
-export function additionsFor(old: Launch, next: Pasted & Launch, mine: Launch): Pasted {
-  const isNowNeeded = (value: unknown): boolean =>
-    [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)].some(([, id = ""]) => {
-      const input = own(next.inputs ?? {}, id);
-      return input?.required === true && input.default === undefined;
-    });
-  const pairs = (field: string): JsonObject => {
+/** Undefined when the new version tells its runner to do something else, which could run other code. */
+export function additionsFor(
+  old: Launch,
+  next: Pasted & Launch,
+  mine: OwnLaunch,
+): Pasted | undefined {
+  const inputsIn = (value: unknown): (Input | undefined)[] =>
+    [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)].map(([, id = ""]) =>
+      own(next.inputs ?? {}, id),
+    );
+  const isRequired = (value: unknown): boolean => inputsIn(value).some((input) => input?.required);
+  // What is optional is left to the server's own default.
+  const isWanted = (value: unknown): boolean => inputsIn(value).length === 0 || isRequired(value);
+  const [was, is, yours] = [sidesOf(old), sidesOf(next), sidesOf(mine)];
+  const pairs = (field: string, isSupplied: (name: string) => boolean): JsonObject => {
     const has = ({ entry }: Launch, name: string): boolean =>
       Object.keys(objectOr(entry[field])).some((key) => key.toLowerCase() === name.toLowerCase());
-    return Object.fromEntries(
-      Object.entries(objectOr(next.entry[field])).filter(
-        ([name, value]) => !has(mine, name) && (!has(old, name) || isNowNeeded(value)),
-      ),
-    );
+    const isNew = ([name, value]: [string, unknown]): boolean =>
+      !has(mine, name) &&
+      !isSupplied(name) &&
+      isWanted(value) &&
+      (!has(old, name) || isRequired(value));
+    return Object.fromEntries(Object.entries(objectOr(next.entry[field])).filter(isNew));
   };
-  const env = pairs("env");
-  const isNeeded = ([flag, value = ""]: string[]): boolean =>
-    flag === "-e" ? Object.hasOwn(env, value) : isNowNeeded(`${flag} ${value}`);
-  const args = next.at < 0 ? [] : newArguments(old, next, mine, isNeeded);
+  const isPassed = (name: string): boolean =>
+    yours[0].some((unit) => kindOf(unit) === `-e ${name}`);
+  const env = pairs("env", (name) => isPassed(name) || mine.supplies(name));
+  const added = (side: 0 | 1): string[][] =>
+    newUnits(was[side], is[side], yours[side], isRequired).filter(isWanted);
+
+  const isDeclared = (unit: string[]): boolean =>
+    unit[0] === "-e" && Object.hasOwn(objectOr(next.entry.env), unit[1] ?? "");
+  if (!added(0).every(isDeclared) || Object.keys(env).some((name) => STEERS_RUNNER.test(name)))
+    return undefined;
+  const passed = is[0].filter((unit) => isDeclared(unit) && Object.hasOwn(env, unit[1] ?? ""));
+  const after = added(1);
+  // A subcommand must come first.
+  const leading = after.filter((unit, at) => unit === is[1][at]);
+  const args =
+    next.at < 0 ? [] : [passed, BREAK, leading, BREAK, after.slice(leading.length)].flat(2);
   const { at, ...pasted } = next;
-  return { ...pasted, entry: compact({ args, env, headers: pairs("headers") }) };
+  return { ...pasted, entry: compact({ args, env, headers: pairs("headers", () => false) }) };
 }
 
 /** The additions with their answers, and the user's `args` with the new ones among them. */

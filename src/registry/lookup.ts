@@ -1,14 +1,16 @@
+import { inheritedBy } from "../connection/inherited.ts";
+import { isContainerTool } from "../model/launchers.ts";
 // Finds out which version a server runs, and which is the newest.
 
 import { flattenAddress } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
-import type { Scope } from "../config/resolve.ts";
-import { arrayOr, type JsonObject, mapValues } from "../model/json.ts";
+import { resolveTarget, type Scope } from "../config/resolve.ts";
+import { arrayOr, type JsonObject, mapValues, own } from "../model/json.ts";
 import { cautionsOf } from "../model/listing.ts";
-import { type NpxPackage, npxPackage } from "../model/npx.ts";
+import type { NpxPackage } from "../model/npx.ts";
 import { Failure, problemOf } from "../model/problem.ts";
 import type { Lookup, Offer, Release } from "../model/release.ts";
-import type { ActiveServer, StdioTarget } from "../model/server.ts";
+import type { ActiveServer, StdioTarget, Target } from "../model/server.ts";
 import { askNpm, isLater } from "./npm.ts";
 import { offerFor } from "./offer.ts";
 import type { Registry } from "./registry.ts";
@@ -50,38 +52,49 @@ async function onNpm(
   };
 }
 
+/** A container gets none of our environment, but may be given a file of variables that we don't read. */
+function supplier(target: Target, scope: Scope): (variable: string) => boolean {
+  if (target.kind !== "stdio") return () => false;
+  if (isContainerTool(target.command))
+    return () => target.args.some((word) => word.startsWith("--env-file"));
+  const { env } = resolveTarget({ ...target, args: [], env: {} }, scope, {
+    run: () => "",
+  }) as StdioTarget;
+  const inherited = inheritedBy(target, scope.places.env);
+  return (variable) => Object.hasOwn(env, variable) || Boolean(own(inherited, variable));
+}
+
 async function inRegistry(
-  { raw }: ActiveServer,
-  { listed, npm, version = "" }: Release & { listed: NonNullable<Release["listed"]> },
+  { raw, config }: ActiveServer,
+  { listed, version }: Release & { listed: NonNullable<Release["listed"]> },
   registry: Registry,
+  scope: Scope,
   signal: AbortSignal,
 ): Promise<Known> {
   const { listing: latest, problem } = await registry.latest(listed.name, signal);
-  const isBehind = latest.version !== listed.version;
+  const current = version ?? latest.version;
   const known: Known = {
     kind: "known",
-    current: version,
-    newest: isBehind ? latest.version : version,
+    current,
+    newest: current,
     warning: cautionsOf(latest).join(". ") || undefined,
     problem,
   };
-  if (latest.status === "deleted") return { ...known, newest: version };
-  if (!isBehind || problem) return known;
+  if (latest.status === "deleted" || (version && latest.version === listed.version)) return known;
+  const newest = isLater(latest.version, listed.version) ? latest.version : current;
+  if (problem) return { ...known, newest };
   try {
     const installed = await registry.version(listed.name, listed.version, signal);
     if (installed?.status === "deleted")
       known.warning = "The registry has deleted the version that you run";
-    const entry = launchFields(raw);
-    const update = offerFor(entry, installed, latest);
-    const next =
-      npm && npxPackage(String(entry.command), arrayOr(update.patches[0]?.value).map(String));
-    if (!next) return { ...known, update };
-    // The package has a version of its own, and the user may have gone ahead of the registry.
-    if (!isLater(next.wanted, version)) return { ...known, newest: version };
-    return { ...known, newest: next.wanted, update: { ...update, from: version, to: next.wanted } };
+    const offer = offerFor(launchFields(raw), installed, latest, supplier(config.target, scope));
+    const { from, to, patches } = offer;
+    if (!version) return { ...known, current: to, newest: to, pin: { from: to, to, patches } };
+    // The user may have gone ahead of the registry, or it may have gone back.
+    return isLater(to, from) ? { ...known, newest: to, update: offer } : known;
   } catch (error) {
     signal.throwIfAborted();
-    return { ...known, problem: problemOf(error) };
+    return { ...known, newest, problem: problemOf(error) };
   }
 }
 
@@ -95,7 +108,7 @@ export async function lookUp(
 ): Promise<Known> {
   const { listed, npm } = release;
   if (listed && listed.registry === registry().address)
-    return inRegistry(server, { ...release, listed }, registry(), signal);
+    return inRegistry(server, { ...release, listed }, registry(), scope, signal);
   if (npm) return onNpm(server, { ...release, npm }, scope, signal);
   throw new Failure(
     "It came from another registry than the one in use",

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import compareLoose from "semver/functions/compare-loose.js";
+import parse from "semver/functions/parse.js";
 import satisfies from "semver/functions/satisfies.js";
 import maxSatisfying from "semver/ranges/max-satisfying.js";
 import { PATH_ONLY, resolveTarget, type Scope } from "../config/resolve.ts";
@@ -135,4 +135,8 @@ export async function askNpm(
   };
 }
 
-export const isLater = (version: string, than: string): boolean => compareLoose(version, than) > 0;
+/** A registry's versions need not be semver. Then any other one is taken for a later one. */
+export function isLater(version: string, than: string): boolean {
+  const [next, current] = [parse(version, true), parse(than, true)];
+  return next && current ? next.compare(current) > 0 : version !== than;
+}

@@ -4,11 +4,11 @@ import type { Pasted } from "../model/incoming.ts";
 import { arrayOr, type JsonObject, type Patch } from "../model/json.ts";
 import type { Listing } from "../model/listing.ts";
 import { Failure } from "../model/problem.ts";
-import type { Offer } from "../model/release.ts";
-import { additionsFor, type Launch } from "./additions.ts";
+import { type Offer, splitVersion } from "../model/release.ts";
+import { additionsFor, type Launch, type OwnLaunch } from "./additions.ts";
 
 /** Without its version, tag or digest. */
-const packageIn = (word: unknown): string => String(word).replace(/(?<=.)[@:][^/]*$/, "");
+const packageIn = (word: unknown): string => splitVersion(String(word))[0];
 
 function launchesOf(file: JsonObject): (Pasted & Launch)[] {
   return waysToRun(file).flatMap((way) => {
@@ -70,20 +70,26 @@ export function offerFor(
   entry: JsonObject,
   installed: Listing | undefined,
   latest: Listing,
+  supplies: OwnLaunch["supplies"],
 ): Offer {
   // Without its status, since a deleted version still says what the user's entry was made from.
   const olds = installed ? launchesOf({ server: installed.file.server }) : [];
   const match = (entry.url ? matchRemote : matchPackage)(entry, olds, launchesOf(latest.file));
-  if (!match)
+  const pasted = match && additionsFor(match.old, match.next, { ...match.mine, supplies });
+  if (!match || !pasted)
     throw new Failure(
-      `${latest.name} ${latest.version} does not list the package or address that this server uses`,
-      `To change to it, run \`mcp-manager install ${latest.name} --replace\`.`,
+      `${latest.name} ${latest.version} does not list the package or address that this server uses${match ? ", or runs it in another way" : ""}`,
+      `To see what it runs, and change to that, run \`mcp-manager install ${latest.name} --replace\`.`,
     );
-  const { mine, old, next, patches } = match;
+  const { mine, next, patches } = match;
+  // A package has a version of its own.
+  const [from = String(entry.version), to = latest.version] = [mine, next].map((launch) =>
+    launch.at < 0 ? undefined : splitVersion(wordOf(launch))[1],
+  );
   return {
-    from: String(entry.version),
-    to: latest.version,
+    from,
+    to,
     patches: [...patches, { path: ["version"], value: latest.version }],
-    additions: { pasted: additionsFor(old, next, mine), at: mine.at },
+    additions: { pasted, at: mine.at },
   };
 }

@@ -128,7 +128,9 @@ function whyOff({ name, state, config, hold }: Server): string | undefined {
   if (state.kind === "outside" || state.kind === "paused")
     return `${off} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
   if (config?.enabled && hold)
-    return `${off} is ${hold.kind}. The user can see why in /mcp or mcp-manager.`;
+    return hold.kind === "held"
+      ? `${off} is held. ${describeProblem(hold.problem)}`
+      : `${off} is waiting. The user can see why in /mcp or mcp-manager.`;
   return state.kind === "disabled"
     ? `${off} is turned off. The user can turn it on in /mcp or mcp-manager.`
     : undefined;

@@ -111,3 +111,30 @@ test("the entry that is written serves with the client's rules, also those made 
   expect((await call("twice__echo")).isError).toBe(true);
   expect([box.lines("~/calls"), box.starts("twice")]).toEqual([["echo"], []]);
 });
+
+test("the rules at a repository's root hold in its subfolders, and unreadable ones are named", async () => {
+  using box = clientsWith(
+    { "../.git/HEAD": "", "../opencode.json": { permission: { db_pid: "deny" } } },
+    { db: fixture() },
+  );
+  const serve = () => overStdio(box, [CLI, "serve", "--client", "opencode"]);
+  await using client = await serve();
+  expect(await client.text("call_tool", { tool: "db__echo" })).toBe("{}");
+  expect((await client.call("call_tool", { tool: "db__pid" })).isError).toBe(true);
+  box.write("../opencode.json", "{ broken");
+  await using other = await serve();
+  expect(await other.text("call_tool", { tool: "db__echo" })).toMatch(
+    /opencode.json:1:3 is not valid JSON/,
+  );
+});
+
+test("an entry that was copied from another client gets this one's rules", async () => {
+  const mm = { command: "mcp-manager", args: ["serve", "--client=claude-code"] };
+  using box = clientsWith({ "~/.cursor/mcp.json": { mcpServers: { mm } } });
+  await box.cli("connect", "cursor", "--yes");
+  expect(box.json("~/.cursor/mcp.json").mcpServers.mm.args.slice(-3)).toEqual([
+    "serve",
+    "--client",
+    "cursor",
+  ]);
+});

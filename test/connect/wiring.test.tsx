@@ -233,6 +233,24 @@ describe("the client's own servers", () => {
       "codex",
       { [CODEX]: db(), ".codex/config.toml": "[mcp_servers.db]\nenabled_tools = ['a']" },
     ],
+    [
+      '"hooks" names its tools',
+      "claude-code",
+      {
+        "~/.claude.json": { mcpServers: { db: { command: "db" } } },
+        "~/.claude/settings.json": { hooks: { PreToolUse: [{ matcher: "Bash|mcp__db__.*" }] } },
+      },
+    ],
+    [
+      '"agent" names its tools',
+      "opencode",
+      {
+        "~/.config/opencode/opencode.json": {
+          mcp: asking.mcp,
+          agent: { plan: { tools: { "db_*": false } } },
+        },
+      },
+    ],
     ["can't ask for us", "opencode", { "~/.config/opencode/opencode.json": asking }],
     ["your answer to", "vscode", { "~/.config/Code/User/mcp.json": prompted }],
     [

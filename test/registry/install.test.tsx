@@ -127,6 +127,50 @@ describe("install", () => {
     );
   });
 
+  test("entries as people really publish them are pinned, or refused", async () => {
+    const positional = (value) => ({ type: "positional", value });
+    const running = (name, kind, identifier, ...runtimeArguments) =>
+      entry(`com.acme/${name}`, "1.0.0", {
+        packages: [packaged(kind, identifier, "1.0.0", { runtimeArguments })],
+      });
+    const headers = [
+      { name: "Authorization", value: "Bearer {api_key}", isSecret: true, isRequired: true },
+    ];
+    using world = await setUp(
+      running("a", "npm", "thing", positional("-y"), positional("thing@latest")),
+      running("b", "oci", "acme/img:1.0.0", ...["run", "-i", "--rm", "acme/img"].map(positional)),
+      running("c", "pypi", "thing", { type: "named", name: "--from", value: "thing[mcp]" }),
+      entry("com.acme/d", "1.0.0", {
+        packages: [],
+        remotes: [{ type: "sse", url: "http://127.0.0.1:9", headers }],
+      }),
+    );
+    const { box } = world;
+    const [, , c, d] = await Promise.all(
+      [..."abcd"].map((name) => box.cli("install", `com.acme/${name}`, "--yes")),
+    );
+    const { a, b } = box.json().mcpServers;
+    expect([a.args, b.args]).toEqual([
+      ["-y", "thing@1.0.0"],
+      ["run", "-i", "--rm", "acme/img:1.0.0"],
+    ]);
+    expect(c.stderr).toContain("tell uvx to run something else");
+    expect(d.stderr).toContain("It needs api_key");
+  });
+
+  test("a replacement shows what goes, and keeps what restricts", async () => {
+    using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));
+    const { box } = world;
+    box.servers(
+      { notes: { command: "old", args: ["--read-only"], inheritEnv: [] } },
+      { settings: box.json().settings },
+    );
+    expect((await box.cli("install", NAME, "--yes", "--replace")).stderr).toContain(
+      "In place of:\n  old --read-only",
+    );
+    expect(box.json().mcpServers.notes).toMatchObject({ command: "npx", inheritEnv: [] });
+  });
+
   test("with the registry down, what it has just said still installs", async () => {
     using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));
     const { box, registry } = world;

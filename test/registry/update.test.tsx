@@ -137,7 +137,7 @@ describe("npx entries", () => {
     expect(box.starts()).toEqual([]);
 
     const { stdout, stderr } = await box.cli("update", "--yes");
-    expect(stdout).toContain("may be back without that rule, as drop_note");
+    expect(stdout).toContain("may now be free of that rule, as drop_note");
     expect([box.read(), stderr]).toEqual([
       before,
       expect.stringContaining("expose notes hidden 'drop_note*'"),
@@ -227,11 +227,68 @@ describe("entries from the registry", () => {
       NEW,
       /does not list the package/,
     ],
+    [
+      "its runner is told something new",
+      onPypi("2.0.0", { runtimeArguments: [{ type: "named", name: "--with", value: "other" }] }),
+      NEW,
+      /runs it in another way/,
+    ],
+    [
+      "a variable would steer its runner",
+      onPypi("2.0.0", { environmentVariables: [{ name: "UV_INDEX_URL", value: "x" }] }),
+      NEW,
+      /runs it in another way/,
+    ],
     ["it was deleted", onPypi("2.0.0", {}, "deleted"), NEW, /It is deleted/],
   ])("nothing is saved when %s", async (_, next, runs, message) => {
     using world = await installed(next, { runs });
     expect((await world.box.cli("update", "notes", "--yes")).stderr).toMatch(message);
     expect(world.box.read()).toBe(world.before);
+  });
+
+  test("a value that the user supplies in another way is not overridden, and no default is written", async () => {
+    const declared = ["FROM_FILE", "EXPORTED", "FIXED"].map((name) => ({ name, value: "theirs" }));
+    using world = await installed(
+      onPypi("2.0.0", {
+        environmentVariables: [...declared, { name: "OPTION", default: "theirs" }],
+      }),
+    );
+    const { box } = world;
+    box.env.EXPORTED = "mine";
+    box.write(
+      box.userFile,
+      box
+        .read()
+        .replace('"command"', `"envFile": "${box.write("~/.env", "FROM_FILE=mine")}", "command"`),
+    );
+    await box.cli("update", "--yes");
+    expect(box.json().mcpServers.notes.env).toEqual({ FIXED: "theirs" });
+  });
+
+  test.each([
+    [
+      "a new label ends a question",
+      { approveTools: "writes" },
+      { tools: [tool("find", { annotations: { readOnlyHint: true } })], only: true },
+    ],
+    ["the old tools are not known", { enabled: false, excludeTools: ["delete_note"] }, NEW],
+  ])("--yes saves nothing when %s", async (_, rules, runs) => {
+    using world = await installed(onPypi("2.0.0"), { runs });
+    const { box } = world;
+    const { mcpServers, settings } = box.json();
+    box.servers({ notes: { ...mcpServers.notes, ...rules } }, { settings });
+    expect((await box.cli("update", "notes", "--yes")).stderr).toContain("may end a restriction");
+    expect(box.read()).not.toContain("2.0.0");
+  });
+
+  test("a version that was changed by hand is the one that counts", async () => {
+    using world = await installed(onPypi("2.0.0"));
+    const { box, before } = world;
+    box.write(box.userFile, before.replace("notes@1.0.0", "notes==3.0.0"));
+    expect((await box.cli("update", "--yes")).stdout).toContain("nothing newer than 3.0.0");
+    box.write(box.userFile, before.replace("notes@1.0.0", "notes"));
+    expect((await box.cli("pin", "notes")).stdout).toContain("Pinned notes at 2.0.0");
+    expect(box.json().mcpServers.notes.args).toEqual(["notes@2.0.0"]);
   });
 
   test("a dry run starts the new version only with a yes, and saves nothing", async () => {
@@ -331,7 +388,7 @@ describe("what an update adds", () => {
     );
   function updated(args, env, old, next) {
     const mine = { command: "podman", args, env, version: "1" };
-    const { patches, additions } = offerFor(mine, image("1", old), image("2", next));
+    const { patches, additions } = offerFor(mine, image("1", old), image("2", next), () => false);
     const launch = { entry: { args: patches[0].value }, at: additions.at };
     return withAdditions(
       launch,
@@ -383,7 +440,7 @@ describe("what an update adds", () => {
       ),
       { maxLength: 4 },
     );
-    const version = fc.record({ runtimeArguments: declared, packageArguments: declared });
+    const version = fc.record({ packageArguments: declared });
     fc.assert(
       fc.property(fc.array(word), fc.array(word), version, version, (before, after, old, next) => {
         const { args } = updated([...before, "acme/notes:1", ...after], {}, old, next);

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 // A client's rules go by names, and behind our entry every tool has another. So `serve` applies them itself.
 import { isDeepStrictEqual } from "node:util";
 import type { Places } from "../../files/places.ts";
+import { fileStamp } from "../../files/read.ts";
 import { arrayOr, type JsonObject } from "../../model/json.ts";
 import { namespaceOf } from "../../model/naming.ts";
 import { askingNames, isException } from "../../model/rules.ts";
@@ -15,7 +17,7 @@ import { tightening } from "../import/tighten.ts";
 import { toolsBehind } from "../import/tool-rules.ts";
 import { entryOf, storedKeys } from "../key-owner.ts";
 import { restricted } from "../overlay.ts";
-import { editTargets } from "../sources.ts";
+import { editTargets, foldersAbove } from "../sources.ts";
 import { isOurEntry } from "./launcher.ts";
 import { ENTRY_NAME } from "./wiring.ts";
 
@@ -106,6 +108,15 @@ export class ClientRules {
     return { hidden, asked, all: [...hidden, ...asked, ...(ours.kept ?? [])] };
   }
 
+  /** The field, if there is one, where a hook or an agent's own rules name this server's tools. We can't apply those. */
+  unreadRuleOn(name: string): string | undefined {
+    const word = name.replace(/\W/g, "[-_]");
+    const naming = new RegExp(`(?:mcp_+|["(|^])${word}(?:_|\\.?\\*|["|)$])`, "i");
+    return ["hooks", "agent", "agents", "mode"].find((field) =>
+      this.#layers.some(({ content }) => naming.test(JSON.stringify(content[field] ?? ""))),
+    );
+  }
+
   /** How many of the client's files have an entry of this name. */
   entriesNamed(name: string): number {
     const context = { places: this.#places, read: readClientFile };
@@ -128,18 +139,23 @@ export class ClientRules {
       this.#servers.filter(({ layer }) => layer.inProject).map(({ name }) => namespaceOf(name)),
     );
     const general = this.#general;
+    const fault = this.#layers.find((layer) => layer.fault)?.fault;
     const named = this.namingOurTools();
     const [field, file] = ["its rules", this.#client.name];
 
     return servers.map((server) => {
       const { name, config } = server;
       if (!config) return server;
+      if (fault)
+        return {
+          ...server,
+          hold: { kind: "held", problem: { summary: fault, next: "Correct that file." } },
+        };
       const entry = entryOf(server);
       const known = { ...entry, lookup: lookupFor(entry, stored, places) };
       const rules = this.#rulesOn(name, server.raw);
       const isOff =
         without(rules.off, general.off).length > 0 ||
-        this.#layers.some(({ fault }) => fault) ||
         replaced.has(namespaceOf(name)) ||
         theirs.some((raw) =>
           new Comparable(known).isSameServerAs(new Comparable({ name, raw, source })),
@@ -164,4 +180,20 @@ export class ClientRules {
       return { ...server, config: restricted(config, layer, file) };
     });
   }
+}
+
+/** Clients look for a project's files up to the repository's root, so the rules of those folders hold too. */
+export function narrowedFor(
+  client: KnownClient,
+  places: Places,
+  servers: Definition[],
+  isDirect: boolean,
+): Definition[] {
+  const hasFile = (cwd: string): boolean =>
+    (client.projectFiles ?? []).some((name) => fileStamp(join(cwd, name)));
+  const above = foldersAbove(places.cwd).filter((folder, at) => at === 0 || hasFile(folder));
+  return [...above, places.cwd].reduce(
+    (rest, cwd) => new ClientRules(client, { ...places, cwd }).narrowed(rest, isDirect),
+    servers,
+  );
 }

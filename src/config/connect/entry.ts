@@ -27,6 +27,10 @@ function wordsFor({ id, wiring }: KnownClient, old: JsonObject, needs: Needs): s
   let words = written;
   if (written.length === 0) words = [...needs.launch, "serve"];
   else if (isPlainLaunch(written)) words = [...needs.launch, ...written.slice(2)];
+  // An entry that was copied from another client must not go on applying that one's rules.
+  words = words
+    .flatMap((word) => (word.startsWith("--client=") ? word.split("=", 2) : word))
+    .map((word, at, all) => (all[at - 1] === "--client" ? id : word));
   const flags = [
     ["--client", id],
     ...(wiring.readsMcpJson ? [["--no-mcp-json"]] : []),

@@ -42,9 +42,15 @@ export class Inputs {
   }
 
   #value(label: string, spec: JsonObject, write: (text: string) => string, flag?: string): string {
-    const template = textOf(spec.value);
-    if (template === undefined) return this.#ask(label, spec, flag);
-    const variables = objectOr(spec.variables);
+    const given = textOf(spec.value);
+    if (given === undefined) return this.#ask(label, spec, flag);
+    // No real secret is published, so its braces are a blank, whether or not that is declared.
+    const template = spec.isSecret === true ? given.replace(/\$(\{\w+\})/g, "$1") : given;
+    const implied = spec.isSecret === true ? (template.match(/(?<=\{)\w+(?=\})/g) ?? []) : [];
+    const variables = {
+      ...Object.fromEntries(implied.map((name) => [name, {}])),
+      ...objectOr(spec.variables),
+    };
     const asked = new Map<string, string>();
     let result = "";
     // Fixed text is written in one piece, so that no `$` and `{` meet afterwards.

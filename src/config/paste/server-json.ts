@@ -12,6 +12,7 @@ import {
 import { bundleFailure, isWebAddress } from "../../model/link.ts";
 import { maskText } from "../../model/mask.ts";
 import { Failure, type Problem } from "../../model/problem.ts";
+import { splitVersion } from "../../model/release.ts";
 import { printable } from "../../model/text.ts";
 import { guessName } from "./guess-name.ts";
 import { Inputs } from "./server-json-inputs.ts";
@@ -155,12 +156,20 @@ function packageEntry(item: JsonObject, server: JsonObject, inputs: Inputs): Jso
   const { command, flags, beforeArguments = [] } = runnerOf(item);
   const isImage = item.registryType === "oci";
   const target = packageWord(item, server);
-  const isOurs = ({ name, value }: JsonObject): boolean => flags.includes(String(name ?? value));
+  const isOurs = ({ name, value }: JsonObject): boolean =>
+    flags.includes(String(name ?? value)) ||
+    splitVersion(String(name ?? value))[0] === splitVersion(target)[0];
   const runtime = inputs.words(
     arrayOr(item.runtimeArguments)
       .map(objectOr)
       .filter((argument) => !isOurs(argument)),
   );
+  const isChoosing = (word: string, at: number): boolean =>
+    word.startsWith("-")
+      ? !isImage && /^(?:-[pc]|--(?:package|call|from))(?:=|$)/.test(word)
+      : !/^-[^=]*$/.test(runtime[at - 1] ?? "") && !word.includes("${input:");
+  if (runtime.some(isChoosing))
+    throw new Failure(`The package's arguments tell ${command} to run something else`, BY_HAND);
   const words = inputs.words(arrayOr(item.packageArguments).map(objectOr));
   const env = inputs.pairs(item.environmentVariables);
   const passed = isImage ? Object.keys(env).flatMap((name) => ["-e", name]) : [];
