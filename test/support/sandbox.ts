@@ -8,6 +8,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,6 +17,14 @@ import { text } from "node:stream/consumers";
 import { ROOT } from "./servers.ts";
 
 export const CLI = join(ROOT, "dist/cli.js");
+
+/** Node and Pi would compile everything anew in each sandbox, which takes a third of a short run. */
+function shareCompiledCode(env) {
+  const folder = join(ROOT, "node_modules/.cache/tests");
+  mkdirSync(join(folder, "jiti"), { recursive: true });
+  symlinkSync(join(folder, "jiti"), join(env.TMPDIR, "jiti"));
+  env.NODE_COMPILE_CACHE = folder;
+}
 
 /** A scratch home and project. Relative paths are the project's, and `~/` is the home. */
 export function sandbox(servers = undefined, top = {}) {
@@ -76,6 +85,7 @@ export function sandbox(servers = undefined, top = {}) {
     [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   };
   box.write(box.env.BROWSER, `#!/bin/sh\necho "$1" >> "${home}/opened"\n`, { mode: 0o755 });
+  if (process.env.VITEST && process.platform !== "win32") shareCompiledCode(box.env);
   if (servers) box.servers(servers, top);
   return box;
 }
