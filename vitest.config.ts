@@ -8,13 +8,17 @@ const shared = {
 };
 
 export default defineConfig({
+  oxc: { jsx: { development: false } },
   test: {
-    maxWorkers: 2,
+    maxWorkers: 4,
     projects: [
       {
         test: {
           ...shared,
           name: "main",
+          globalSetup: "test/support/prepare.ts",
+          // React as it ships, which draws three times as fast.
+          env: { NODE_ENV: "production" },
           include: ["test/**/*.test.{ts,tsx}"],
           exclude: ["test/{browser,clients,install,windows}/**"],
         },

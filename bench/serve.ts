@@ -4,6 +4,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { CLI } from "../test/support/sandbox.ts";
 import { overStdio, served, servedOverHttp } from "../test/support/serve.ts";
 import { everything } from "../test/support/servers.ts";
+import { bareProxy } from "./floors.ts";
 import { type Box, referenceServers, warmed } from "./load.ts";
 import { interleave, median, processTree, report, type Sample, timed } from "./measure.ts";
 
@@ -51,8 +52,9 @@ export async function serveStart(): Promise<void> {
     return { ms: performance.now() - start, children: processTree(pidOf(client)).length - 1 };
   };
   try {
-    const { ours, bare, mcporter } = await interleave(21, {
+    const { ours, bare, floor, mcporter } = await interleave(21, {
       ours: toList([CLI, "serve"]),
+      floor: toList([bareProxy(box)]),
       bare: () => timed(() => box.run(process.execPath, ["-e", "0"])),
       mcporter: toList([...rival, "serve", "--stdio"]),
     });
@@ -63,7 +65,13 @@ export async function serveStart(): Promise<void> {
       { configured: 12 },
       0,
     );
-    report("`serve`: spawn to `tools/list`", "ms", ours.ms, { "`node -e 0`": bare.ms }, 5);
+    report(
+      "`serve`: spawn to `tools/list`",
+      "ms",
+      ours.ms,
+      { "`node -e 0`": bare.ms, "a bare proxy": floor.ms },
+      5,
+    );
     report("The same", "ms", ours.ms, { "`mcporter serve`": mcporter.ms }, 0.333);
   } finally {
     await box.run(process.execPath, [...rival, "daemon", "stop"]);
@@ -74,6 +82,7 @@ export async function serveCalls(): Promise<void> {
   using box = await warmed(referenceServers(12, false));
   await using through = await served(box);
   await using straight = await overStdio(box, everything().args);
+  await using least = await overStdio(box, [bareProxy(box), ...everything().args]);
   const echoing = (call: () => Promise<string>) => async (): Promise<Sample> => {
     const times = [];
     for (let n = 0; n < 300; n++)
@@ -81,7 +90,8 @@ export async function serveCalls(): Promise<void> {
     return { micros: median(times) * 1000 };
   };
   const args = { message: "m" };
-  const { ours, direct } = await interleave(9, {
+  const { ours, direct, floor } = await interleave(15, {
+    floor: echoing(() => least.text("echo", args)),
     ours: echoing(() => through.text("call_tool", { tool: "everything1__echo", args })),
     direct: echoing(() => straight.text("echo", args)),
   });
@@ -89,7 +99,7 @@ export async function serveCalls(): Promise<void> {
     "`serve`: an echo call through the gateway",
     "µs",
     ours.micros,
-    { direct: direct.micros },
+    { direct: direct.micros, "a bare proxy": floor.micros },
     3,
   );
 }

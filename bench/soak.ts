@@ -1,15 +1,21 @@
-// Makes 10,000 calls across 12 servers while killing them, editing the config, and opening and closing the manager.
+// Makes 10,000 calls across 12 servers, by hand, as a model that must ask, and through `serve`, while upsetting them all.
 import assert from "node:assert/strict";
 import { appendFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mountInMemory } from "../components/mounts/memory.tsx";
 import { terminalPaint } from "../components/mounts/paint.ts";
 import { Controller } from "../src/commands/controller.ts";
+import type { Ask } from "../src/model/dialog.ts";
 import { MB } from "../src/model/limits.ts";
 import { Failure } from "../src/model/problem.ts";
+import { listen } from "../src/serve/http.ts";
+import { Hub } from "../src/serve/hub.ts";
+import { httpHandler } from "../src/serve/sessions.ts";
+import { Switchboard } from "../src/serve/switchboard.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { managerIn } from "../test/support/manager.ts";
 import { sandbox } from "../test/support/sandbox.ts";
+import { overHttp, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { processTree } from "./measure.ts";
 
@@ -35,16 +41,44 @@ using http = await httpFixture({}, ({ message, headers }) => {
 });
 const names = Array.from({ length: 12 }, (_, at) => `s${at}`);
 const local = names.slice(0, 9);
-const entryFor = (name: string, edition: number = 0): object =>
-  local.includes(name)
+const asking = ["s0", "s1", "s9"];
+const entryFor = (name: string, edition: number = 0): object => ({
+  ...(local.includes(name)
     ? fixture({ name, record: "ran", edition })
-    : { url: `${http.url}?edition=${edition}` };
+    : { url: `${http.url}?edition=${edition}` }),
+  approveTools: asking.includes(name),
+});
+const TOP = { profiles: { most: names.slice(0, -2) } };
 const entries = Object.fromEntries(names.map((name) => [name, entryFor(name)]));
-box.servers(entries);
+box.servers(entries, TOP);
 
 const ownProcesses = processTree(process.pid).length;
 const manager = managerIn(box);
 manager.start("all");
+
+/** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
+const switchboard = new Switchboard({ elicitation: { form: {} } }, true);
+const behind = managerIn(box, { relay: switchboard });
+behind.start("all");
+const hub = new Hub(behind, switchboard, { isAllDirect: false, isShared: true });
+const url = await listen(0, "token", httpHandler(hub));
+
+/** The user refuses every third call that asks. */
+const isRefused = (id: number): boolean => id % 3 === 0;
+const idIn = (question: unknown): number =>
+  Number(/\bid:\W+(\d+)/.exec(JSON.stringify(question).replace(/","tone":"\w+/g, ""))?.[1]);
+const ask: Ask = async (dialog) => ({
+  key: "enter",
+  value: isRefused(idIn(dialog)) ? "no" : "yes",
+  values: {},
+});
+const elicitation = (params: unknown): object => ({
+  action: isRefused(idIn(params)) ? "decline" : "accept",
+  content: {},
+});
+const newClient = (revision: string) =>
+  overHttp(url, "token", { revision, answers: { elicitation } });
+const clients = await Promise.all(REVISIONS.map(newClient));
 
 const UPSETS: Record<string, () => unknown> = {
   "killed a server"() {
@@ -55,13 +89,23 @@ const UPSETS: Record<string, () => unknown> = {
   "expired the HTTP sessions": () => http.sessions.clear(),
   async "edited the file by hand"() {
     const name = pick(names);
-    box.servers(Object.assign(entries, { [name]: entryFor(name, seed) }));
+    box.servers(Object.assign(entries, { [name]: entryFor(name, seed) }), TOP);
     await manager.catchUp();
   },
   async "turned a server off and on"() {
     const name = pick(names);
     await manager.editor.setEnabled(name, false);
     await manager.editor.reverse("undo");
+  },
+  async "switched the profile and back"() {
+    manager.setProfile("most");
+    await sleep(20);
+    manager.setProfile("all");
+  },
+  async "had a client come and go"() {
+    await using client = await newClient(pick(REVISIONS));
+    await client.names();
+    await client.transport.terminateSession();
   },
   reconnected: () => manager.connection(pick(names)).reconnect(),
   async "opened and closed the manager"() {
@@ -85,14 +129,30 @@ const tally = new Map<string, number>();
 const count = (what: string): void => void tally.set(what, (tally.get(what) ?? 0) + 1);
 let lastId = 0;
 
+const WAYS: Record<string, (server: string, args: { id: number }) => Promise<string>> = {
+  "by hand": (server, args) => manager.text(server, "echo", args),
+  "as a model": (server, args) => manager.text(server, "echo", args, { kind: "model", ask }),
+  async "through serve"(server, args) {
+    const { content, isError } = await pick(clients).call("call_tool", {
+      tool: `${server}__echo`,
+      args,
+    });
+    if (isError) throw new Failure(content[0].text.split(/[.:] /)[0], "");
+    return content[0].text;
+  },
+};
+const refused = new Set<string>();
+
 async function callOnce(): Promise<void> {
-  const id = ++lastId;
+  const [id, server, [way, call]] = [++lastId, pick(names), pick(Object.entries(WAYS))];
+  const asks = way !== "by hand" && asking.includes(server);
+  if (asks && isRefused(id)) refused.add(JSON.stringify({ id }));
   try {
-    assert.equal(await manager.text(pick(names), "echo", { id }), JSON.stringify({ id }));
-    count("result");
+    assert.equal(await call(server, { id }), JSON.stringify({ id }));
+    count(`result ${way}${asks ? ", once approved" : ""}`);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    count(`error: ${error.problem.summary.replace(/\bs\d+/, "The server")}`);
+    count(`error: ${error.problem.summary.replace(/\bs\d+/g, "a server")}`);
   }
 }
 
@@ -116,7 +176,7 @@ async function storm(calls: number): Promise<void> {
 /** Measured with every server connected, once idle sockets have closed. */
 async function footprint(): Promise<{ heapMb: number; descriptors: number; children: number }> {
   await sleep(500);
-  await manager.connectAll(manager.servers());
+  for (const each of [manager, behind]) await each.connectAll(each.servers());
   await sleep(7000);
   assert.ok(globalThis.gc, "Run this with `npm run soak`");
   await globalThis.gc({ type: "major", execution: "async", flavor: "last-resort" });
@@ -132,13 +192,29 @@ const before = await footprint();
 tally.clear();
 await storm(CALLS);
 const after = await footprint();
-await manager.close();
+await Promise.all([...clients, manager, behind].map((each) => each.close()));
 console.table(Object.fromEntries([...tally].sort()));
 console.table({ before, after });
 
 const ran = box.lines("~/ran");
 assert.equal(new Set(ran).size, ran.length, "A call ran twice");
+assert.ok(!ran.some((line) => refused.has(line)), "A refused call ran");
+for (const way of ["as a model", "through serve"])
+  assert.ok(tally.has(`result ${way}, once approved`));
+const counted = JSON.parse((await box.cli("usage", "--json")).stdout).reduce(
+  (sum: number, { calls }: { calls: number }) => sum + calls,
+  0,
+);
+assert.ok(
+  counted >= ran.length && counted <= lastId - refused.size,
+  `${counted} calls were counted`,
+);
 assert.ok(after.heapMb <= before.heapMb + HEAP_SLACK_MB, "The heap grew");
 assert.deepEqual({ ...after, heapMb: 0 }, { ...before, heapMb: 0 });
 assert.equal(processTree(process.pid).length, ownProcesses, "A process outlived the manager");
-console.log(`Of ${lastId} calls, ${ran.length} reached a server, and none twice.`);
+console.log(
+  `Of ${lastId} calls, ${ran.length} reached a server, and none twice. ${counted} were counted.`,
+);
+// The listener of `serve` lasts as long as its process.
+box[Symbol.dispose]();
+process.exit();

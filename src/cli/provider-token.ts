@@ -13,7 +13,8 @@ async function askPi(
     env,
     cwd: home,
     stdio: ["ignore", "pipe", "ignore"],
-    timeout: 30_000,
+    // The `timeout` option would keep us running for that long when there is no pi.
+    signal: AbortSignal.timeout(30_000),
   });
   const [output, [code]] = await Promise.all([
     text(child.stdout as NodeJS.ReadableStream),

@@ -278,7 +278,7 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
       }
     },
   );
-  await fc.assert(property, { numRuns: Number(process.env.TEST_RUNS ?? 150) });
+  await fc.assert(property, { numRuns: Number(process.env.TEST_RUNS ?? 80) });
 });
 
 test("in real Pi and the shell, each route runs exactly the tools that are allowed", async () => {

@@ -38,9 +38,11 @@ const listed = (url) => ({
 });
 const updating = (more, declared = {}) => ({
   registry: [
-    entry("com.acme/later", "2.0.0", { packages: [packaged("oci", "later:2", "2", declared)] }),
+    entry("com.acme/later", "2.0.0", {
+      packages: [packaged("oci", "later:2.0.0", "2.0.0", declared)],
+    }),
   ],
-  server: (url) => ({ ...fixture(), args: [...fixture().args, "later:1"], ...listed(url) }),
+  server: (url) => ({ ...fixture(), args: [...fixture().args, "later:1.0.0"], ...listed(url) }),
   keys: ["V"],
   ready: "2.0.0 is out",
   more,

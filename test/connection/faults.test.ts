@@ -203,6 +203,7 @@ test("mcp.log moves aside past 5 MB", async () => {
     method: "notifications/message",
     params: { level: "info", data: { n: 1 } },
   });
+  await expect.poll(() => s.box.exists("~/.pi/agent/mcp.log.1")).toBe(true);
   expect(s.box.read("~/.pi/agent/mcp.log")).toMatch(/^\S+ \[s\] info \{"n":1\}\n$/);
   expect(s.box.read("~/.pi/agent/mcp.log.1")).toHaveLength(5 * MB + 1);
 });

@@ -141,7 +141,7 @@ test("the gateway gives status, lists, searches, describes, connects and calls",
     failed,
     hidden,
   ] = model.results();
-  expect(search.split("\n")).toHaveLength(13);
+  expect(search.split("\n").slice(13)).toEqual([expect.stringContaining("Not searched: ledger")]);
   expect(search).toMatch(/^mcp__big__tool_42: Looks up record 42/);
   expect(status).toMatch(/^big \(connected, 114 tools\): A ledger\n/);
   expect(status).not.toContain("secret");

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { stripVTControlCharacters } from "node:util";
 import { render } from "ink-testing-library";
 import { expect } from "vitest";
@@ -38,7 +39,7 @@ export async function launch(
   const uncloneable = [];
   controller.ui.subscribe((state) => {
     try {
-      expect(structuredClone(state)).toEqual(state);
+      assert.deepEqual(structuredClone(state), state);
     } catch (error) {
       uncloneable.push(error);
     }

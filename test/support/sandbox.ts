@@ -14,16 +14,15 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { ROOT } from "./servers.ts";
+import { ROOT, TEST_CACHE } from "./servers.ts";
 
 export const CLI = join(ROOT, "dist/cli.js");
 
 /** Node and Pi would compile everything anew in each sandbox, which takes a third of a short run. */
 function shareCompiledCode(env) {
-  const folder = join(ROOT, "node_modules/.cache/tests");
-  mkdirSync(join(folder, "jiti"), { recursive: true });
-  symlinkSync(join(folder, "jiti"), join(env.TMPDIR, "jiti"));
-  env.NODE_COMPILE_CACHE = folder;
+  mkdirSync(join(TEST_CACHE, "jiti"), { recursive: true });
+  symlinkSync(join(TEST_CACHE, "jiti"), join(env.TMPDIR, "jiti"));
+  env.NODE_COMPILE_CACHE = TEST_CACHE;
 }
 
 /** A scratch home and project. Relative paths are the project's, and `~/` is the home. */

@@ -45,6 +45,14 @@ export const overStdio = ({ cwd, env }, args, options = {}) =>
     options,
   );
 
+export const overHttp = (url, token, options = {}) =>
+  connected(
+    new StreamableHTTPClientTransport(new URL(url), {
+      requestInit: { headers: { authorization: `Bearer ${token}` } },
+    }),
+    options,
+  );
+
 export const served = (box, options = {}) =>
   overStdio(box, [CLI, "serve", ...(options.flags ?? [])], options);
 
@@ -53,18 +61,12 @@ export async function servedOverHttp(box, ...flags) {
   const exited = once(child, "exit");
   child.stderr.resume();
   const [url] = await once(createInterface(child.stdout), "line");
-  const headers = {
-    authorization: `Bearer ${box.read("~/.pi/agent/mcp-manager/serve-token").trim()}`,
-  };
+  const token = box.read("~/.pi/agent/mcp-manager/serve-token").trim();
   return {
     url,
-    headers,
+    headers: { authorization: `Bearer ${token}` },
     pid: child.pid,
-    client: (options) =>
-      connected(
-        new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }),
-        options,
-      ),
+    client: (options) => overHttp(url, token, options),
     async [Symbol.asyncDispose]() {
       child.kill();
       await exited;

@@ -6,12 +6,16 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
+export const REFERENCE = join(ROOT, "node_modules/@modelcontextprotocol");
+export const TEST_CACHE = join(ROOT, "node_modules/.cache/tests");
+
+/** Benchmarks run the servers as they are published. */
+const folderOf = (name) =>
+  process.env.TEST_BUNDLED && name !== "basic-vanillajs" ? TEST_CACHE : REFERENCE;
+
 const reference = (name, ...args) => ({
   command: process.execPath,
-  args: [
-    join(ROOT, "node_modules/@modelcontextprotocol", `server-${name}`, "dist/index.js"),
-    ...args,
-  ],
+  args: [join(folderOf(name), `server-${name}`, "dist/index.js"), ...args],
 });
 
 export const everything = (more = {}) => ({ ...reference("everything"), ...more });

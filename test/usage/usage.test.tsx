@@ -138,6 +138,7 @@ test("the lists sort by use, filter to the unused, and follow another process's 
   using box = sandbox({ idle: fixture(), s: fixture() });
   pastDay(box, 3, [], ["pid", "pid", "stats"]);
   await using app = await launch(box);
+  await expect.poll(() => app.manager.store.getState().usage.size).toBe(1);
   await app.press("o", "o", "o", "home");
   await expect.poll(app.text).toMatch(/CALLS.*>● s connected.* 3 .*● idle/);
   await box.cli("call", "s", "pid");

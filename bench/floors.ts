@@ -1,0 +1,43 @@
+// The least that any `serve` on the official SDKs could cost: one tool, passed to one server, and nothing else.
+import { buildSync } from "esbuild";
+import { ROOT } from "../test/support/servers.ts";
+import type { Box } from "./load.ts";
+
+const SOURCE = `
+  import { Server } from "@modelcontextprotocol/server";
+  import { serveStdio } from "@modelcontextprotocol/server/stdio";
+  let connecting;
+  async function connect() {
+    const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
+    const { StdioClientTransport } = await import("@modelcontextprotocol/sdk/client/stdio.js");
+    const client = new Client({ name: "floor", version: "1" });
+    await client.connect(new StdioClientTransport({ command: process.execPath, args: process.argv.slice(2) }));
+    process.stdin.once("end", () => client.close());
+    return client;
+  }
+  serveStdio(() => {
+    const server = new Server({ name: "floor", version: "1" }, { capabilities: { tools: {} } });
+    server.setRequestHandler("tools/list", () => ({ tools: [{ name: "echo", inputSchema: { type: "object" } }] }));
+    server.setRequestHandler("tools/call", async ({ params }) => (await (connecting ??= connect())).callTool(params));
+    return server;
+  });`;
+
+/** Returns its script, which is bundled and has a compile cache, as ours has. */
+export function bareProxy(box: Box): string {
+  buildSync({
+    stdin: { contents: SOURCE, resolveDir: ROOT },
+    outdir: box.path("~/floor"),
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: "esm",
+    platform: "node",
+    banner: {
+      js: 'import{createRequire as __r}from"node:module";const require=__r(import.meta.url);',
+    },
+  });
+  const start =
+    'import module from "node:module"; module.enableCompileCache(); await import("./stdin.mjs");';
+  return box.write("~/floor/start.mjs", start);
+}

@@ -1,0 +1,260 @@
+// Tries each stated limit just under and just over, with a small heap and a time cap. Name parts of limits to run only those.
+import { LIMITS, MB } from "../src/model/limits.ts";
+import { httpFixture, reply } from "../test/support/http-server.ts";
+import { call, scriptedModel } from "../test/support/model.ts";
+import { ask } from "../test/support/pi.ts";
+import { entry, mcpRegistry } from "../test/support/registry.ts";
+import { CLI, sandbox } from "../test/support/sandbox.ts";
+import { fixture } from "../test/support/servers.ts";
+import { type Box, claudeState } from "./load.ts";
+
+const CAP_MS = 30_000;
+/** Room for what surrounds the text that is measured. */
+const MARGIN = 1024;
+
+/** Sets a sandbox up for one side of a limit, and returns what its host says. */
+type Attempt = (box: Box, isOver: boolean) => Promise<string>;
+type Row = [limit: string, hosts: Record<string, Attempt>, under: RegExp, over: RegExp];
+
+async function shell(box: Box, args: string[], input: string = ""): Promise<string> {
+  const { stdout, stderr } = await box.run(process.execPath, [CLI, ...args], { input });
+  return stderr + stdout.slice(0, MB);
+}
+
+async function inPi(box: Box, ...steps: unknown[]): Promise<string> {
+  using model = await scriptedModel(box, steps);
+  const { stdout, stderr } = await ask(box, steps.length > 0 ? "Go" : "/mcp");
+  return stderr + stdout + (steps.length > 0 ? model.results().join() : "");
+}
+
+/** `serve` answers what it has been sent before it ends. */
+function served(box: Box, tool: string, args: object): Promise<string> {
+  const hello = {
+    protocolVersion: "2025-11-25",
+    capabilities: {},
+    clientInfo: { name: "limits", version: "1" },
+  };
+  const lines = [
+    { id: 1, method: "initialize", params: hello },
+    { id: 2, method: "tools/call", params: { name: "call_tool", arguments: { tool, args } } },
+  ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  return shell(box, ["serve"], lines.join(""));
+}
+
+type Setup = (box: Box, isOver: boolean) => unknown;
+const after =
+  (setup: Setup, run: Attempt): Attempt =>
+  async (box, isOver) => {
+    setup(box, isOver);
+    return run(box, isOver);
+  };
+const listing = (setup: Setup): Row[1] => ({
+  shell: after(setup, (box) => shell(box, ["list"])),
+  Pi: after(setup, (box) => inPi(box)),
+});
+const around = (limit: number, isOver: boolean, margin: number = 0): number =>
+  isOver ? limit + 1 : limit - margin;
+const nested = (depth: number): unknown => JSON.parse("[".repeat(depth) + "]".repeat(depth));
+
+/** Many small values, which cost far more to parse than one long one. */
+function denseConfig(bytes: number): string {
+  const head = `{"mcpServers":${JSON.stringify({ s: fixture() })},"notes":[`;
+  return `${head}${'"a-note",'.repeat((bytes - head.length - 3) / 9)}0]}`.padEnd(bytes);
+}
+const config: Setup = (box, isOver) =>
+  box.write(box.userFile, denseConfig(around(LIMITS.configBytes, isOver, MARGIN)));
+
+function results(server: () => object): Row[1] {
+  const setup: Setup = (box) => box.servers({ s: server() });
+  const args = (isOver: boolean): object => ({
+    bytes: around(LIMITS.messageBytes, isOver, MARGIN),
+  });
+  return {
+    shell: after(setup, (box, isOver) =>
+      shell(box, ["call", "s", "big", JSON.stringify(args(isOver))]),
+    ),
+    Pi: after(setup, (box, isOver) =>
+      inPi(box, call("mcp", { tool: "s_big", args: args(isOver) })),
+    ),
+    serve: after(setup, (box, isOver) => served(box, "s__big", args(isOver))),
+  };
+}
+const commandValue = (command: (isOver: boolean) => string): Row[1] =>
+  listing((box, isOver) =>
+    box.servers({ s: fixture({}, { env: { VALUE: `!${command(isOver)}` } }) }),
+  );
+
+using http = await httpFixture();
+using registry = await mcpRegistry();
+const UP = /s: connected/;
+const ROWS: Row[] = [
+  [
+    "A config file",
+    {
+      ...listing(config),
+      "an edit": after(
+        config,
+        async (box) =>
+          (await shell(box, ["ask", "s"])) +
+          (await shell(box, ["undo"])) +
+          (await shell(box, ["list"])),
+      ),
+    },
+    UP,
+    /larger than 10 MB/,
+  ],
+  [
+    "A pasted snippet",
+    {
+      shell: (box, isOver) =>
+        shell(box, ["add", "-"], denseConfig(around(LIMITS.configBytes, isOver))),
+    },
+    /Added s/,
+    /larger than 10 MB/,
+  ],
+  [
+    "One value",
+    listing((box, isOver) =>
+      box.servers({
+        s: fixture(
+          {},
+          { description: "a1".repeat(MB).slice(0, around(LIMITS.valueLength, isOver)) },
+        ),
+      }),
+    ),
+    UP,
+    /longer than 1 MB/,
+  ],
+  [
+    "Another client's file",
+    {
+      shell: after(
+        (box, isOver) =>
+          box.write(
+            "~/.claude.json",
+            claudeState(LIMITS.importBytes + (isOver ? MARGIN : -MARGIN)),
+          ),
+        (box) => shell(box, ["import", "--yes"]),
+      ),
+    },
+    /Imported notes/,
+    /larger than 100 MB/,
+  ],
+  [
+    "Nesting in a file",
+    listing((box, isOver) =>
+      box.servers({ s: fixture() }, { deep: nested(around(LIMITS.nesting, isOver) - 1) }),
+    ),
+    UP,
+    /nested more than 100/,
+  ],
+  [
+    "Nesting in a tool",
+    listing((box, isOver) =>
+      box.servers({
+        s: fixture({
+          only: true,
+          tools: [
+            { name: "deep", inputSchema: { examples: nested(around(LIMITS.nesting, isOver) - 2) } },
+          ],
+        }),
+      }),
+    ),
+    /1 tool/,
+    /0 tools[\s\S]*nested more than 100/,
+  ],
+  ["A message over stdio", results(fixture), /x{100}/, /larger than 64 MB/],
+  ["A message over HTTP", results(() => ({ url: http.url })), /x{100}/, /larger than 64 MB/],
+  [
+    "A client's request",
+    {
+      serve: after(
+        (box) => box.servers({ s: fixture() }),
+        (box, isOver) =>
+          served(box, "s__pid", { text: "x".repeat(around(LIMITS.messageBytes, isOver, MARGIN)) }),
+      ),
+    },
+    /"text":"\d+"/,
+    /larger than 64 MB/,
+  ],
+  [
+    "A server's tools",
+    listing((box, isOver) =>
+      box.servers({ s: fixture({ only: true, count: around(LIMITS.tools, isOver) }) }),
+    ),
+    /^(?![\s\S]*are kept)[\s\S]*20,?000 tools/,
+    /Only the first 20000/,
+  ],
+  [
+    "Pages of tools",
+    listing((box, isOver) =>
+      box.servers({ s: fixture({ only: true, pageSize: 1, count: around(LIMITS.pages, isOver) }) }),
+    ),
+    /1,?000 tools/,
+    /1,?000 tools[\s\S]*pages/,
+  ],
+  [
+    "A command's time",
+    commandValue((isOver) => `sleep ${isOver ? 11 : 9}; echo value`),
+    UP,
+    /did not finish in 10 s/,
+  ],
+  [
+    "A command's output",
+    commandValue((isOver) => `printf %${around(MB, isOver)}s value`),
+    UP,
+    /printed more than 1 MB/,
+  ],
+  [
+    "A stored key",
+    {
+      shell: after(
+        (box) => box.servers({ s: fixture({}, { env: { KEY: "${KEY}" } }) }),
+        async (box, isOver) =>
+          (await shell(
+            box,
+            ["secret", "set", "s", "KEY"],
+            "k".repeat(around(LIMITS.keyLength, isOver)),
+          )) + (await shell(box, ["list"])),
+      ),
+    },
+    UP,
+    /longer than 64 KB/,
+  ],
+  [
+    "A registry's answer",
+    {
+      shell(box, isOver) {
+        const page = JSON.stringify({ servers: [entry("com.acme/notes")] });
+        registry.intercept = (response: unknown) =>
+          reply(response, 200, page.padEnd(around(LIMITS.registryBytes, isOver)));
+        box.servers({}, { settings: { registry: registry.url } });
+        return shell(box, ["search", "notes"]);
+      },
+    },
+    /com.acme\/notes/,
+    /more than 10 MB/,
+  ],
+];
+
+const chosen = process.argv.slice(2);
+console.log("| Limit | Host | Just under | Just over |\n|---|---|---|---|");
+for (const [limit, hosts, ...expected] of ROWS) {
+  if (chosen.length > 0 && !chosen.some((part) => limit.includes(part))) continue;
+  for (const [host, attempt] of Object.entries(hosts)) {
+    const cells = [];
+    for (const [side, pattern] of expected.entries()) {
+      using box = sandbox();
+      Object.assign(box.env, { NODE_OPTIONS: "--max-old-space-size=512" });
+      const start = performance.now();
+      const said = await attempt(box, side === 1);
+      const ms = performance.now() - start;
+      const isRight = pattern.test(said) && ms < CAP_MS;
+      cells.push(
+        `${(ms / 1000).toFixed(1)} s${isRight ? "" : ` FAILED: ${JSON.stringify(said.slice(0, 200) + said.slice(200).slice(-200))}`}`,
+      );
+      if (!isRight) process.exitCode = 1;
+    }
+    console.log(`| ${limit} | ${host} | ${cells.join(" | ")} |`);
+  }
+}
