@@ -5,6 +5,7 @@ import { call, scriptedModel } from "../test/support/model.ts";
 import { ask } from "../test/support/pi.ts";
 import { entry, mcpRegistry } from "../test/support/registry.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
+import { served } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { type Box, claudeState } from "./load.ts";
 
@@ -22,23 +23,14 @@ async function shell(box: Box, args: string[], input: string = ""): Promise<stri
 }
 
 async function inPi(box: Box, ...steps: unknown[]): Promise<string> {
-  using model = await scriptedModel(box, steps);
+  using model = await scriptedModel(box, [...steps]);
   const { stdout, stderr } = await ask(box, steps.length > 0 ? "Go" : "/mcp");
   return stderr + stdout + (steps.length > 0 ? model.results().join() : "");
 }
 
-/** `serve` answers what it has been sent before it ends. */
-function served(box: Box, tool: string, args: object): Promise<string> {
-  const hello = {
-    protocolVersion: "2025-11-25",
-    capabilities: {},
-    clientInfo: { name: "limits", version: "1" },
-  };
-  const lines = [
-    { id: 1, method: "initialize", params: hello },
-    { id: 2, method: "tools/call", params: { name: "call_tool", arguments: { tool, args } } },
-  ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-  return shell(box, ["serve"], lines.join(""));
+async function throughServe(box: Box, tool: string, args: object): Promise<string> {
+  await using client = await served(box);
+  return await client.text("call_tool", { tool, args }).catch(String);
 }
 
 type Setup = (box: Box, isOver: boolean) => unknown;
@@ -76,7 +68,7 @@ function results(server: () => object): Row[1] {
     Pi: after(setup, (box, isOver) =>
       inPi(box, call("mcp", { tool: "s_big", args: args(isOver) })),
     ),
-    serve: after(setup, (box, isOver) => served(box, "s__big", args(isOver))),
+    serve: after(setup, (box, isOver) => throughServe(box, "s__big", args(isOver))),
   };
 }
 const commandValue = (command: (isOver: boolean) => string): Row[1] =>
@@ -171,10 +163,12 @@ const ROWS: Row[] = [
       serve: after(
         (box) => box.servers({ s: fixture() }),
         (box, isOver) =>
-          served(box, "s__pid", { text: "x".repeat(around(LIMITS.messageBytes, isOver, MARGIN)) }),
+          throughServe(box, "s__pid", {
+            text: "x".repeat(around(LIMITS.messageBytes, isOver, MARGIN)),
+          }),
       ),
     },
-    /"text":"\d+"/,
+    /^\d+$/,
     /larger than 64 MB/,
   ],
   [

@@ -8,6 +8,7 @@ import { Controller } from "../src/commands/controller.ts";
 import type { Ask } from "../src/model/dialog.ts";
 import { MB } from "../src/model/limits.ts";
 import { Failure } from "../src/model/problem.ts";
+import { plain } from "../src/model/text.ts";
 import { listen } from "../src/serve/http.ts";
 import { Hub } from "../src/serve/hub.ts";
 import { httpHandler } from "../src/serve/sessions.ts";
@@ -21,7 +22,7 @@ import { processTree } from "./measure.ts";
 
 const CALLS = 10_000;
 /** Enough to load every module and fill the bounded logs, so that what grows afterwards is a leak. */
-const WARM_UP_CALLS = 5_000;
+const WARM_UP_CALLS = 15_000;
 const CALLERS = 8;
 const CALLS_BETWEEN_UPSETS = 25;
 const HEAP_SLACK_MB = 3;
@@ -65,15 +66,15 @@ const url = await listen(0, "token", httpHandler(hub));
 
 /** The user refuses every third call that asks. */
 const isRefused = (id: number): boolean => id % 3 === 0;
-const idIn = (question: unknown): number =>
-  Number(/\bid:\W+(\d+)/.exec(JSON.stringify(question).replace(/","tone":"\w+/g, ""))?.[1]);
+const idIn = (question: string): number =>
+  Number(/^id: (\d+)$/m.exec(question)?.[1] ?? assert.fail(question));
 const ask: Ask = async (dialog) => ({
   key: "enter",
-  value: isRefused(idIn(dialog)) ? "no" : "yes",
+  value: isRefused(idIn((dialog.body ?? []).map(plain).join("\n"))) ? "no" : "yes",
   values: {},
 });
-const elicitation = (params: unknown): object => ({
-  action: isRefused(idIn(params)) ? "decline" : "accept",
+const elicitation = ({ message }: { message: string }): object => ({
+  action: isRefused(idIn(message)) ? "decline" : "accept",
   content: {},
 });
 const newClient = (revision: string) =>
@@ -175,6 +176,9 @@ async function storm(calls: number): Promise<void> {
 
 /** Measured with every server connected, once idle sockets have closed. */
 async function footprint(): Promise<{ heapMb: number; descriptors: number; children: number }> {
+  // The SDK's client keeps a little for each request, which is not ours.
+  for (const old of clients.splice(0, 2, ...(await Promise.all(REVISIONS.map(newClient)))))
+    await old.close();
   await sleep(500);
   for (const each of [manager, behind]) await each.connectAll(each.servers());
   await sleep(7000);

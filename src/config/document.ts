@@ -19,7 +19,19 @@ export interface Document {
 
 export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
+/** An edit reads the same text a dozen times in a row, and one of 10 MB takes a second each time. */
+let last: WeakRef<Document & { text: string }> | undefined;
+
+/** The result may be shared, so it must not be changed. */
 export function parseDocument(text: string, path: string): Document {
+  const known = last?.deref();
+  if (known?.text === text) return known;
+  const document = { ...parseAfresh(text, path), text };
+  if (text.length > HANDWRITTEN_LENGTH) last = new WeakRef(document);
+  return document;
+}
+
+function parseAfresh(text: string, path: string): Document {
   const source = withoutBom(text);
   refuseDeepNesting(source, path);
   const errors: ParseError[] = [];

@@ -55,6 +55,8 @@ function eventPieces(body: ReadableStream, { onMessage, resumesAt }: BodyHandler
     news = "";
     if (!value) return lead || undefined;
     const { id, event, data } = value;
+    // The parser counts characters, and only between chunks.
+    if (Buffer.byteLength(data) > LIMITS.messageBytes) throw new TooLarge(TOO_LARGE);
     if (event && event !== "message")
       return `${lead}event: ${event}\ndata: ${data.trim().replaceAll("\n", "\ndata: ")}\n\n`;
     const messages = messagesIn(data);
