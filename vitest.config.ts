@@ -6,23 +6,33 @@ const shared = {
   expect: { poll: { timeout: Number(process.env.TEST_PATIENCE_MS ?? 45_000), interval: 20 } },
   setupFiles: "test/support/setup.ts",
 };
+const offline = {
+  ...shared,
+  globalSetup: "test/support/prepare.ts",
+  // React as it ships.
+  env: { NODE_ENV: "production" },
+};
+
+/** Nearly every test in these starts Pi or the command line several times, which takes as long as all the rest. */
+const END_TO_END = [
+  "test/{cli,connect,pi,registry,scenarios,serve,usage}/*.test.{ts,tsx}",
+  "test/access/property.test.ts",
+];
 
 export default defineConfig({
   oxc: { jsx: { development: false } },
   test: {
-    maxWorkers: 4,
+    maxWorkers: 3,
     projects: [
       {
         test: {
-          ...shared,
+          ...offline,
           name: "main",
-          globalSetup: "test/support/prepare.ts",
-          // React as it ships, which draws three times as fast.
-          env: { NODE_ENV: "production" },
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/{browser,clients,install,windows}/**"],
+          exclude: ["test/{browser,clients,install,windows}/**", ...END_TO_END],
         },
       },
+      { test: { ...offline, name: "e2e", include: END_TO_END } },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
       { test: { ...shared, name: "clients", include: ["test/clients/*.test.ts"] } },
       { test: { ...shared, name: "browser", include: ["test/browser/*.test.ts"] } },

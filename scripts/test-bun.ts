@@ -21,7 +21,15 @@ try {
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   execFileSync("npm", ["install", "--prefix", folder], { stdio: "inherit" });
   const env = { ...process.env, TEST_BUN: join(folder, "node_modules/.bin/bun") };
-  const args = ["test", "--", ...FILES, "-t", SCENARIOS.join("|"), ...process.argv.slice(2)];
+  const args = [
+    "run",
+    "test:e2e",
+    "--",
+    ...FILES,
+    "-t",
+    SCENARIOS.join("|"),
+    ...process.argv.slice(2),
+  ];
   process.exitCode = spawnSync("npm", args, { env, stdio: "inherit" }).status ?? 1;
 } finally {
   rmSync(folder, { recursive: true });

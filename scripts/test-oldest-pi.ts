@@ -14,8 +14,12 @@ execFileSync(
 );
 const env = { ...process.env, TEST_PI: join(folder, "node_modules/.bin/pi") };
 process.exitCode =
-  spawnSync("npm", ["test", "--", "test/pi", "test/config/trust", ...process.argv.slice(2)], {
-    env,
-    stdio: "inherit",
-  }).status ?? 1;
+  spawnSync(
+    "npm",
+    ["test", "--", "--project", "e2e", "test/pi", "test/config/trust", ...process.argv.slice(2)],
+    {
+      env,
+      stdio: "inherit",
+    },
+  ).status ?? 1;
 rmSync(folder, { recursive: true });

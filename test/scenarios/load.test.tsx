@@ -54,7 +54,7 @@ test("no call waits for a server that it doesn't use, and one that does can be c
 
 test("a script's large results leave no file, and our old files go", async () => {
   using box = sandbox({ s: fixture() });
-  const names = ["pi-mcp-manager-0.txt", "pi-mcp-043216789abcdef.txt"];
+  const names = ["pi-mcp-manager-0.txt", "pi-mcp-0123456789abcdef.txt"];
   for (const name of names) utimesSync(box.write(`${box.env.TMPDIR}/${name}`, ""), 0, 0);
   const outputs = () => readdirSync(box.env.TMPDIR).filter((name) => name.startsWith("pi-mcp-"));
   using model = await scriptedModel(box, [
@@ -76,7 +76,7 @@ test("a script's large results leave no file, and our old files go", async () =>
 
 test("what a killed save left behind goes, as do marks that nobody has looked at for half a year", async () => {
   using box = sandbox({ s: fixture() });
-  const old = ["mcp.json.tmp-043216789ab", "mcp-manager/seen/gone.json", "mcp.json.tmp-mine"].map(
+  const old = ["mcp.json.tmp-0123456789ab", "mcp-manager/seen/gone.json", "mcp.json.tmp-mine"].map(
     (name) => box.write(`~/.pi/agent/${name}`, "{}"),
   );
   for (const path of old) utimesSync(path, 0, 0);
