@@ -4,7 +4,7 @@ import type { Manager } from "../manager/manager.ts";
 import { Updates } from "../manager/updates.ts";
 import { shellWord } from "../model/describe.ts";
 import { widthOf } from "../model/layout.ts";
-import { Failure, messageOf, UsageFailure } from "../model/problem.ts";
+import { describeProblem, Failure, messageOf, UsageFailure } from "../model/problem.ts";
 import {
   describeNewest,
   describeVersion,
@@ -49,7 +49,16 @@ function knownOf({ store }: Manager, server: Server): Known {
   throw new Failure(summary, next, { cause });
 }
 
+/** A file that can't be read may have servers that are out of date. */
+function reportFiles({ store }: Manager): void {
+  for (const problem of store.getState().errors.filter(({ minor }) => !minor)) {
+    warn(describeProblem(problem));
+    process.exitCode = 1;
+  }
+}
+
 export async function outdated(manager: Manager, { json }: { json?: boolean }): Promise<void> {
+  reportFiles(manager);
   const servers = manager.servers();
   await new Updates(manager).check(servers);
   const rows = servers.map((server) => {
@@ -164,6 +173,7 @@ async function updateTo(
 export async function update(manager: Manager, names: string[], flags: UpdateFlags): Promise<void> {
   if (flags.set && names.length !== 1)
     throw new UsageFailure("--set is for one server", "Name it.");
+  if (names.length === 0) reportFiles(manager);
   const updates = new Updates(manager);
   // A server that is off is started only if it is named.
   const servers =

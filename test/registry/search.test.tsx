@@ -169,6 +169,10 @@ describe("search", () => {
     expect([ours.requests.length > 0, theirs.requests]).toEqual([true, []]);
     box.write(box.userFile, box.read().slice(0, -5));
     expect((await box.cli("search", "notes")).stderr).toContain("may name a registry");
+    expect(await box.cli("outdated")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("not valid JSON"),
+    });
   });
 });
 
