@@ -70,7 +70,7 @@ export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
 const takenFailure = (path: string, name: string): Failure =>
   new Failure(
     `${path} already has a server "${name}"`,
-    "Choose another name, or add it with --replace.",
+    `Choose another name, or add "${name}" with --replace.`,
   );
 
 /** Only in these is the order of keys of no account. */

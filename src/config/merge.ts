@@ -3,7 +3,7 @@ import { forcedDirectTools } from "../model/exposure.ts";
 import { objectOr } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import type { Problem } from "../model/problem.ts";
-import type { Profile } from "../model/profile.ts";
+import { ALL, type Profile } from "../model/profile.ts";
 import type { Settings } from "../model/schema.ts";
 import type { Definition, Source } from "../model/server.ts";
 import type { BrokenFile } from "./broken.ts";
@@ -17,6 +17,8 @@ export interface Merged {
   projectEntries: Definition[];
   settings: Settings;
   profiles: Profile[];
+  /** Those that the folders above choose. They only narrow, and only a session that chooses none. */
+  profilesAbove: Profile[];
   /** Why the files' choice of profile can't be known. */
   unreadProfile: Problem | undefined;
   errors: Problem[];
@@ -80,6 +82,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
     projectEntries,
     settings,
     profiles: profilesIn(trusted),
+    profilesAbove: chosenAbove(files.filter(({ source }) => isTrusted(source))),
     unreadProfile:
       trusted.find((file) => file.unreadProfile)?.unreadProfile ??
       broken.find(
@@ -95,6 +98,18 @@ function profilesIn(files: ConfigFile[]): Profile[] {
   const ranked = files.toSorted((a, b) => Number(!a.source.project) - Number(!b.source.project));
   const all = ranked.flatMap(({ profiles = [] }) => profiles);
   return [...new Map(all.map((profile) => [profile.name, profile])).values()];
+}
+
+/** One that doesn't exist has no items, so that nothing runs, as in that folder itself. */
+function chosenAbove(files: ConfigFile[]): Profile[] {
+  const own = files.filter(({ source }) => source.defines);
+  if (own.some(({ source, settings }) => source.project && settings.profile)) return [];
+  return files.flatMap((file) => {
+    const name = file.settings.profile?.trim();
+    if (file.source.defines || file.source.governs || !name || name === ALL) return [];
+    const profile = profilesIn([...own, file]).find((each) => each.name === name);
+    return profile && !profile.problem ? profile : { name, items: [], file: file.source.path };
+  });
 }
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({

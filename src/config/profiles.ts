@@ -22,7 +22,7 @@ const names = (pattern: string, server: string): boolean =>
   (!pattern.includes("*") && namespaceOf(pattern) === namespaceOf(server));
 
 /** The pattern of this server's tools that an item stands for. */
-function toolsIn(item: string, server: string): string | undefined {
+export function toolsIn(item: string, server: string): string | undefined {
   if (item === server) return "*";
   const [, pattern = "", tools = "*"] = /^([^/]*)(?:\/(.*))?$/s.exec(item) ?? [];
   return names(pattern.trim(), server) ? tools.trim() : undefined;
@@ -56,10 +56,11 @@ export function forSession(config: Config, env: Environment): Config & { profile
   const problem =
     (chosen ? undefined : config.unreadProfile) ?? problemWithProfile(name, config.profiles);
   const profile = config.profiles.find((each) => each.name === name);
+  const applying = [...(profile ? [profile] : []), ...(chosen ? [] : config.profilesAbove)];
   const paused = new Set(pausedIn(env).map(asPaused));
   const narrowed = (server: Definition): Definition => {
     if (problem) return { ...server, leftOut: { kind: "outside", profile: name } };
-    const kept = profile ? within(profile, server) : server;
+    const kept = applying.reduce((rest, each) => within(each, rest), server);
     return paused.has(asPaused(server.name))
       ? { ...kept, leftOut: kept.leftOut ?? { kind: "paused" } }
       : kept;

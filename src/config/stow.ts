@@ -216,6 +216,7 @@ export function stowPatches(
 /** Whether a sure secret is left after stowing, as one in a script is. */
 export function holdsSecret(entry: JsonObject): boolean {
   const texts = [
+    entry.command,
     entry.args,
     Object.values(objectOr(entry.env)),
     Object.values(objectOr(entry.headers)),

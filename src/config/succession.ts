@@ -61,7 +61,8 @@ function tiedToOrigin(
 const restrictionsIn = (raw: JsonObject): JsonObject =>
   Object.fromEntries(
     Object.entries(raw).filter(
-      ([key, value]) => !restrictsNothing(restrictingFieldFor(key) ?? "", value),
+      ([key, value]) =>
+        /^inheritEnv$/i.test(key) || !restrictsNothing(restrictingFieldFor(key) ?? "", value),
     ),
   );
 

@@ -34,6 +34,11 @@ function readObject(path: string): JsonObject {
   return parseDocument(text ?? "", path).value;
 }
 
+export const trustedFolders = (places: Places): string[] =>
+  Object.entries(readObject(trustPath(places))).flatMap(([folder, decision]) =>
+    decision === true ? folder : [],
+  );
+
 export function savedDecision(places: Places): boolean | undefined {
   const saved = Object.entries(readObject(trustPath(places)));
   for (let folder = realPath(places.cwd); ; folder = dirname(folder)) {

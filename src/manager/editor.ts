@@ -18,7 +18,7 @@ import type { Fix } from "../model/problem.ts";
 import { Failure } from "../model/problem.ts";
 import { ALL } from "../model/profile.ts";
 import type { Exposure } from "../model/schema.ts";
-import { editedAt, locate, type Server, type Source } from "../model/server.ts";
+import { editedAt, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { adjust, type EditOptions } from "./adjust.ts";
 import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
@@ -180,7 +180,10 @@ export class Editor {
     const { places, store } = this.#manager;
     const from = entryOf(server);
     const { name, source, raw } = from;
-    if (renameTo !== name) this.#refuseRename(name, renameTo);
+    if (renameTo !== name) {
+      checkName(renameTo);
+      (await import("./renaming.ts")).refuseRename(this.#manager, name, renameTo);
+    }
     const {
       patches,
       entry,
@@ -214,29 +217,6 @@ export class Editor {
       { summary, source, name, change: (text) => edit(text, source.path) },
       {},
     );
-  }
-
-  #refuseRename(name: string, to: string): void {
-    checkName(to);
-    const { origin, override, shadows, hold } = this.#manager.server(name);
-    if (hold?.kind === "held")
-      throw new Failure(`${name} is held by its name`, "Correct the file that holds it first.");
-    if (!origin.source.isFile) throw new Failure(`An extension named ${name}`, "Keep the name.");
-    // The override would stop applying, which could turn the server back on.
-    if (override)
-      throw new Failure(
-        `This project overrides ${name} by name`,
-        `Rename it by hand, here and in ${override.source.path}.`,
-      );
-    if (shadows[0])
-      throw new Failure(
-        `The ${name} in ${locate(shadows[0])} would take its place`,
-        "Remove or rename that one first.",
-      );
-    const taken = [...this.#manager.store.getState().servers.keys()].find(
-      (other) => other !== name && namespaceOf(other) === namespaceOf(to),
-    );
-    if (taken) throw new Failure(`There is already a server "${taken}"`, "Choose another name.");
   }
 
   /**

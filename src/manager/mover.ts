@@ -1,11 +1,13 @@
 // Moves a server from one file to another, so that it runs as it did.
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
+import { isConnected } from "../config/connect/client-file.ts";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { commentsIn } from "../config/document.ts";
 import { addEntries, entryText, removeEntry, withEntryText } from "../config/edits.ts";
 import { readEntry } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
+import { CLIENTS } from "../config/import/clients.ts";
 import { entryOf } from "../config/key-owner.ts";
 import { holdsSecret, stowSecrets } from "../config/stow.ts";
 import { stricter, succeeding } from "../config/succession.ts";
@@ -31,6 +33,12 @@ export function whyNotMovable(server: Server, to: Source): [string, string] | un
     return ['"samplingAutoApprove" counts only in your own file', "Remove it first."];
   return undefined;
 }
+
+const hasToolRules = ({ config }: Server): boolean =>
+  config !== undefined &&
+  (config.filters.length > 0 ||
+    config.asking.some(({ names }) => names.length > 0) ||
+    [config.exposure, ...Object.values(config.toolExposure)].includes("hidden"));
 
 /** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */
 function pinnedToProject({ raw, config }: Server, { cwd, home, agentDir }: Places): JsonObject {
@@ -84,6 +92,16 @@ export async function moveServer(
     throw new TrustNeeded(
       `This project is not trusted, so ${name} would stop`,
       "Run `mcp-manager trust` first.",
+    );
+
+  const reader =
+    to.isTeamFile &&
+    hasToolRules(server) &&
+    CLIENTS.find((client) => client.wiring.readsMcpJson && isConnected(client, places));
+  if (reader)
+    throw new Failure(
+      `${reader.name} starts the servers of ${to.label} by itself, and would not apply the rules of ${name}`,
+      "Move it to the project's .pi/mcp.json instead.",
     );
 
   const given = source.project && !to.project ? pinnedToProject(server, places) : from.raw;

@@ -1,8 +1,11 @@
 import { forgetCachedWith } from "../catalog/cache.ts";
 import { invertedDiff, maskedDiff } from "../config/diff.ts";
+import { parseValue } from "../config/document.ts";
+import { isOverride } from "../config/entry.ts";
 import { recordChange, reverseChanges } from "../config/history/history.ts";
 import { type ChangeRecord, readHistory } from "../config/history/records.ts";
 import type { Config } from "../config/loader.ts";
+import { listServers } from "../config/server-list.ts";
 import { savedDecision } from "../config/trust.ts";
 import { launchKeys, recordWritten } from "../config/written.ts";
 import { fileStamp, readText } from "../files/read.ts";
@@ -68,7 +71,12 @@ function checkCreation({ targets, places, store }: Files, path: string): void {
 /** The edit would end a restriction that the user didn't name. */
 export class WouldLift extends Failure {}
 
-function refuseLifts(manager: Files, edit: Edit, before: Config, after: Config): void {
+function refuseLifts(
+  manager: Files,
+  edit: Pick<Edit, "name" | "renameTo" | "names">,
+  before: Config,
+  after: Config,
+): void {
   const { servers } = manager.store.getState();
   const afterwards = new Map(after.servers.map((server) => [namespaceOf(server.name), server]));
   for (const { name, config, trusted } of before.servers) {
@@ -205,6 +213,37 @@ export function loadChanges(manager: Files): void {
   manager.store.setState({ changes });
 }
 
+/**
+ * Reversing a rule's edit names that rule. But an entry that comes back, or changes its name, may pass by rules that
+ * were made since. Only undoing the last change restores a state that the user has had.
+ */
+function refuseLiftsIn(
+  manager: Files,
+  path: string,
+  texts: (string | undefined)[],
+  isLastDone: boolean,
+): void {
+  const source = manager.store.getState().sources.find((each) => each.path === path);
+  if (!source) return;
+  const [before = "", after = ""] = texts;
+  const [was, is] = [before, after].map(
+    (text) =>
+      new Set(
+        listServers(parseValue(text, path), path).flatMap(({ name, raw }) =>
+          isOverride(raw) ? [] : name,
+        ),
+      ),
+  ) as [Set<string>, Set<string>];
+  const [[name = ""], [renameTo]] = [was.difference(is), is.difference(was)];
+  if (!renameTo || (isLastDone && !name)) return;
+  refuseLifts(
+    manager,
+    { name, renameTo },
+    manager.preview(source, "", before),
+    manager.preview(source, "", after),
+  );
+}
+
 /** Undoes the last change, redoes the first undone one, or flips the one with this id. */
 export async function reverse(
   manager: Files,
@@ -224,7 +263,8 @@ export async function reverse(
       "Only mcp-manager's edits to MCP config files are recorded.",
     );
   const { action, undone } = record;
-  const together = changes.filter(
+  // An action may span this project's files and others. It is reversed whole, from wherever.
+  const together = readHistory(manager.places).filter(
     (each) => action && each.action === action && each.undone === undone,
   );
   const records =
@@ -234,6 +274,10 @@ export async function reverse(
         ? together
         : together.toReversed();
   for (const { path } of dryRun ? [] : records) checkCreation(manager, path);
+  const isLastDone = record === changes[lastDone];
+  const trial = await reverseChanges(manager.places, records, true);
+  for (const [at, { path }] of records.entries())
+    refuseLiftsIn(manager, path, trial.steps[at] ?? [], isLastDone);
   const { steps, notes } = await reverseChanges(manager.places, records, dryRun);
   manager.reload();
   loadChanges(manager);

@@ -35,6 +35,15 @@ export const isInstalled = (client: KnownClient, places: Places): boolean =>
     .userFiles(places, process.platform)
     .some((path) => existsSync(path) || hasFolder(path, places));
 
+/** A file that can't be read starts nothing in its client either. */
+export function isConnected(client: KnownClient, places: Places): boolean {
+  try {
+    return Object.hasOwn(entriesIn(client, readClientFile(userFileOf(client, places))), ENTRY_NAME);
+  } catch {
+    return false;
+  }
+}
+
 /** The one that has our entry, or else the highest that has servers, or else one that the client would look for. */
 export function userFileOf(client: KnownClient, places: Places): string {
   const paths = client.userFiles(places, process.platform);

@@ -106,7 +106,12 @@ export async function recordChange(
     stored,
   );
   await updateHistory(places, async (changes) => {
-    const earlier = changes.filter(({ undone, path }) => !undone || path !== change.path);
+    // What was undone in this file can't be redone now, and so neither can the rest of its action.
+    const overtaken = changes.filter(({ undone, path }) => undone && path === change.path);
+    const earlier = changes.filter(
+      ({ id, undone, action }) =>
+        !undone || !overtaken.some((each) => each.id === id || (action && each.action === action)),
+    );
     return [...(await allSealed(places, earlier, stored)), ...kept];
   });
   if (kept.length === 0) throw new Error("The store did not take it");

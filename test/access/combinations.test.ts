@@ -1,0 +1,117 @@
+// One ordinary action after another must not end a restriction that neither names.
+import { mkdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { managerIn } from "../support/manager.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const db = (more = {}) => ({ command: "db", ...more });
+const isOn = (manager, name) => manager.server(name).config.enabled;
+const renaming = (manager, name, renameTo) =>
+  manager.editor.update(manager.server(name), "Renamed", [], { renameTo });
+
+function trusted(servers, top = {}) {
+  const box = sandbox(servers, top);
+  box.trust();
+  return box;
+}
+
+function managerAt(box, folder) {
+  mkdirSync(box.path(folder), { recursive: true });
+  return managerIn({ ...box, cwd: box.path(folder) });
+}
+
+test.each([
+  ["a move", ({ editor, targets }) => editor.move("db", targets.project), "Nothing to redo"],
+  [
+    "an entry over another",
+    ({ editor, targets }) => editor.add([{ name: "db", entry: db() }], { to: targets.project }),
+    "would also",
+  ],
+])("redoing %s doesn't pass by a later restriction", async (_, change, message) => {
+  using box = trusted({ db: db() });
+  await using manager = managerIn(box);
+  await change(manager);
+  await manager.editor.reverse("undo");
+  await manager.editor.setEnabled("db", false);
+  await expect(manager.editor.reverse("redo")).rejects.toThrow(message);
+  expect(isOn(manager, "db")).toBe(false);
+});
+
+test("nor does undoing a rename", async () => {
+  using box = trusted({ db: db() });
+  await using manager = managerIn(box);
+  await renaming(manager, "db", "store");
+  await manager.editor.toggleInProject("store");
+  const [{ id }] = manager.store.getState().changes;
+  await expect(manager.editor.reverse({ id })).rejects.toThrow("would also");
+});
+
+test("an action is undone whole from another folder", async () => {
+  using box = trusted({});
+  box.write(".pi/mcp.json", { mcpServers: { db: db() } });
+  await using here = managerIn(box);
+  await here.editor.move("db", here.targets.user);
+  await using elsewhere = managerAt(box, "~/other");
+  await elsewhere.editor.reverse("undo");
+  expect([box.json().mcpServers, box.json(".pi/mcp.json").mcpServers]).toEqual([{}, { db: db() }]);
+});
+
+const CONNECTED = {
+  "~/.claude.json": { mcpServers: { mm: { command: "mcp-manager", args: ["serve"] } } },
+};
+
+test.each([
+  ["paused by its name", { env: { MCP_PAUSED: "db" } }],
+  ["the profile some", { top: { profiles: { some: ["db/get", "fs*"] } } }],
+  [
+    ".pi/mcp.json go by name",
+    { files: { ".pi/mcp.json": { mcpServers: { db: { enabled: false } } } } },
+  ],
+  [
+    "Claude Code go by name",
+    {
+      files: {
+        ...CONNECTED,
+        "~/.claude/settings.json": { permissions: { deny: ["mcp__db__get"] } },
+      },
+    },
+  ],
+])("a rename is refused: %s", async (message, { env = {}, top = {}, files = {} }) => {
+  using box = trusted({ db: db(), other: db() }, top);
+  Object.assign(box.env, env);
+  for (const [name, content] of Object.entries(files)) box.write(name, content);
+  await using manager = managerAt(box, "~/other");
+  await expect(renaming(manager, "db", "fsdb")).rejects.toThrow(message);
+  await renaming(manager, "other", "another");
+  expect(Object.keys(box.json().mcpServers)).toEqual(["db", "another"]);
+});
+
+test("an entry over another keeps its inheritEnv", async () => {
+  using box = trusted({ db: db({ inheritEnv: false }) });
+  await using manager = managerIn(box);
+  await manager.editor.add([{ name: "db", entry: { command: "newer" } }], {
+    to: manager.targets.project,
+  });
+  expect(manager.server("db").config.target).toMatchObject({ command: "newer", inheritEnv: false });
+});
+
+test.each([
+  ["holds a secret", { command: "db --token sk-0123456789abcdef" }],
+  ["Claude Code starts the servers of .mcp.json by itself", db({ excludeTools: ["drop"] })],
+])("a move to the team's file is refused: %s", async (message, entry) => {
+  using box = trusted({ db: entry });
+  for (const [name, content] of Object.entries(CONNECTED)) box.write(name, content);
+  await using manager = managerIn(box);
+  await expect(manager.editor.move("db", manager.targets.team)).rejects.toThrow(message);
+  expect(box.exists(".mcp.json")).toBe(false);
+});
+
+test("a project's profile holds in its subfolders, until the session chooses", async () => {
+  using box = trusted({ db: db(), web: db() }, { profiles: { data: ["db"] } });
+  box.write(".git/HEAD", "");
+  box.write(".pi/mcp.json", { settings: { profile: "data" }, mcpServers: {} });
+  await using manager = managerAt(box, "sub");
+  expect(["db", "web"].map(manager.stateOf)).toEqual(["idle", "outside"]);
+  manager.setProfile("all");
+  expect(manager.stateOf("web")).toBe("idle");
+});
