@@ -36,6 +36,11 @@ const trims = {
       };`;
       return { contents: before + lazy + after };
     });
+    build.onResolve({ filter: /^string-width$/ }, ({ importer }) =>
+      /node_modules[\\/](?:ink|widest-line)[\\/]/.test(importer)
+        ? { path: join(root, "components/mounts/ink-width.ts") }
+        : undefined,
+    );
     // The SDK builds hundreds of schemas, and a run needs a few. Each is built when it is first touched instead.
     const schemas =
       /modelcontextprotocol[\\/](?:core|server)[\\/]dist[\\/](?:schemas|auth|src)-.*\.mjs$/;

@@ -8,7 +8,7 @@ import { Failure } from "../model/problem.ts";
 import { describeReason, type Reason } from "../model/reason.ts";
 import { WRITES } from "../model/rules.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
-import type { ActiveServer } from "../model/server.ts";
+import type { ActiveServer, ServerConfig } from "../model/server.ts";
 import { didYouMean } from "../model/text.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
@@ -45,6 +45,8 @@ export class Calls {
   readonly #listeners = new Set<CallListener>();
   /** The run of each server that got each kind of caller's last call. */
   readonly #lastRuns = new Map<string, number>();
+  /** A call is judged three times, and each config has its rules indexed once. */
+  readonly #deciders = new WeakMap<ServerConfig, (tool: Tool) => Decision>();
   #approvals: Promise<Approvals> | undefined;
 
   constructor(manager: Connections & Files & User) {
@@ -117,11 +119,11 @@ export class Calls {
 
   #decide(server: string, tool: Tool, { kind }: Caller): Decision {
     if (kind === "user") return { access: "allow" };
-    return accessDecider(
-      server,
-      this.#server(server).config,
-      kind === "app" ? "app" : "model",
-    )(tool);
+    const { config } = this.#server(server);
+    if (kind === "app") return accessDecider(server, config, "app")(tool);
+    const decide = this.#deciders.get(config) ?? accessDecider(server, config);
+    this.#deciders.set(config, decide);
+    return decide(tool);
   }
 
   /** A cached list never has the last word on a refusal: the server is asked first. */

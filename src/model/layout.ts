@@ -7,8 +7,9 @@ let segmenter: Intl.Segmenter | undefined;
 /** In most text, such as Chinese or Russian, each code unit stands alone. These may join a neighbour. */
 const JOINING =
   /[\p{M}\p{C}\u{10000}-\u{10ffff}\u1100-\u11ff\ua960-\ua97f\ud7b0-\ud7ff\u0900-\u0eff\uff9e\uff9f]/u;
-/** The width of each code unit that has been met, plus one. */
-const widths = new Uint8Array(0x10000);
+const [JOINS, UNKNOWN] = [-1, -2];
+/** The width of each code unit that has been met. */
+const widths = new Int8Array(0x10000).fill(UNKNOWN);
 
 export function graphemes(text: string): string[] {
   if (ASCII.test(text) || !JOINING.test(text)) return [...text];
@@ -18,15 +19,19 @@ export function graphemes(text: string): string[] {
 
 function unitWidth(text: string, at: number): number {
   const unit = text.charCodeAt(at);
-  widths[unit] ||= stringWidth(text.charAt(at)) + 1;
-  return (widths[unit] ?? 1) - 1;
+  if (widths[unit] === UNKNOWN)
+    widths[unit] = JOINING.test(text.charAt(at)) ? JOINS : stringWidth(text.charAt(at));
+  return widths[unit] as number;
 }
 
 export function widthOf(text: string): number {
   if (ASCII.test(text)) return text.length;
-  if (JOINING.test(text)) return stringWidth(text);
   let width = 0;
-  for (let at = 0; at < text.length; at++) width += unitWidth(text, at);
+  for (let at = 0; at < text.length; at++) {
+    const unit = unitWidth(text, at);
+    if (unit === JOINS) return stringWidth(text);
+    width += unit;
+  }
   return width;
 }
 
@@ -35,16 +40,15 @@ const withText = (span: Span, text: string): Span =>
 
 /** The start of the text that fits in `width` columns. */
 function head(text: string, width: number): string {
+  for (let end = 0, filled = 0; ; end++) {
+    if (end === text.length) return text;
+    const unit = unitWidth(text, end);
+    if (unit === JOINS) break;
+    filled += unit;
+    if (filled > width) return text.slice(0, end);
+  }
   let taken = "";
   let used = 0;
-  // One more than can fit, in case that joins the last.
-  const start = text.slice(0, Math.max(0, width) + 1);
-  if (!JOINING.test(start)) {
-    let end = 0;
-    for (; end < start.length && used + unitWidth(start, end) <= width; end++)
-      used += unitWidth(start, end);
-    return start.slice(0, end);
-  }
   for (const grapheme of graphemes(text.slice(0, Math.max(0, width) * 16))) {
     used += widthOf(grapheme);
     if (used > width) break;

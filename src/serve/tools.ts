@@ -6,7 +6,7 @@ import { ToolChanged } from "../manager/calls.ts";
 import type { Calling, Requests } from "../manager/doors.ts";
 import { declarationText, effectOf } from "../model/catalog.ts";
 import { outputLimit, possibleExposures } from "../model/exposure.ts";
-import type { JsonObject } from "../model/json.ts";
+import { type JsonObject, stringOr } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { ActiveServer } from "../model/server.ts";
 import { printable } from "../model/text.ts";
@@ -181,7 +181,10 @@ export class ServedTools {
     exchange: Exchange,
   ): Promise<JsonObject> {
     const manager = this.#manager;
-    const args = withParsedValues(toParameters(tool.inputSchema), given);
+    const mayHoldJson = Object.values(given).some((value) =>
+      /^\s*[[{]/.test(stringOr(value) ?? ""),
+    );
+    const args = mayHoldJson ? withParsedValues(toParameters(tool.inputSchema), given) : given;
     if (server === "") {
       const { RESOURCE_TOOLS } = await import("../tools/resource-tools.ts");
       const output = await RESOURCE_TOOLS.find((each) => each.name === name)?.run(
