@@ -9,7 +9,7 @@ import {
   pausedIn,
   problemWithProfile,
 } from "../config/profiles.ts";
-import { editTargets, type Targets } from "../config/sources.ts";
+import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { piSettingsPath, saveTrust, type TrustHints, trustPath } from "../config/trust.ts";
 import { launchKey } from "../config/written.ts";
 import { type Connection, Superseded } from "../connection/connection.ts";
@@ -59,6 +59,8 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   readonly ask: Ask | undefined;
   readonly #closing = new AbortController();
   readonly #loader: ConfigLoader;
+  /** A stamp is taken before the reading that says which of these are in use. */
+  readonly #possibleFiles: string[];
   #stamps = { config: "", credentials: "" };
   #poll: NodeJS.Timeout | undefined;
   #trustWasSetHere = false;
@@ -70,6 +72,9 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.places = host.places;
     this.ask = features.ask;
     this.#loader = new ConfigLoader(host.places);
+    this.#possibleFiles = fileSources(host.places, {}).flatMap(({ path, format }) =>
+      format === "servers" ? path : [],
+    );
     this.targets = editTargets(host.places);
     this.arrivals = new Arrivals(host.places);
     this.fleet = new Fleet(host, this.store, features);
@@ -94,8 +99,12 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   }
 
   #configStamp(): string {
-    const paths = this.store.getState().sources.map(({ path }) => path);
-    return [...paths, keysPath(this.places), trustPath(this.places), piSettingsPath(this.places)]
+    const { places } = this;
+    const paths = new Set([
+      ...this.#possibleFiles,
+      ...this.store.getState().sources.map(({ path }) => path),
+    ]);
+    return [...paths, keysPath(places), trustPath(places), piSettingsPath(places)]
       .map(fileStamp)
       .join();
   }
