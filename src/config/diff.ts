@@ -2,6 +2,7 @@ import { diffArrays, structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
 import { MASK, maskText, maskValue } from "../model/mask.ts";
 import { flagBefore, isSecretPlace } from "../model/secret-names.ts";
+import { shorten } from "../model/text.ts";
 import { withoutBom } from "./document.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
@@ -39,20 +40,31 @@ function maskComment(comment: string): string {
 }
 
 const MOST_LINES = 200;
+const LONGEST_LINE = 500;
+
+const splitIfLong = (text: string, at: RegExp): string[] =>
+  text.length > LONGEST_LINE ? text.split(at) : [text];
+
+/** A long line is compared by entries, or by items, since its change may lie past the cut. */
+const rowsOf = (line: string): string[] =>
+  splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
 
 /** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
 export function maskedDiff(before: string, after: string): string[] {
-  const patch = structuredPatch("", "", maskFile(before), maskFile(after), "", "", {
+  const rowsByLine = (text: string): string[][] => maskFile(text).split("\n").map(rowsOf);
+  const [was, is] = [rowsByLine(before), rowsByLine(after)];
+  const patch = structuredPatch("", "", was.flat().join("\n"), is.flat().join("\n"), "", "", {
     context: 2,
     timeout: 250,
   });
   if (!patch) return ["@ too many lines to show"];
+  const lineOfRow = is.flatMap((rows, at) => rows.map(() => at + 1));
   const lines = patch.hunks
     .flatMap((hunk) => [
-      `@ line ${hunk.newStart}`,
+      `@ line ${lineOfRow[hunk.newStart - 1] ?? hunk.newStart}`,
       ...hunk.lines.filter((line) => !line.startsWith("\\")),
     ])
-    .map((line) => line.slice(0, 500).trimEnd());
+    .map((line) => shorten(line.trimEnd(), LONGEST_LINE));
   if (lines.length === 0 && before !== after) return ["@ only masked values changed"];
   return lines.length > MOST_LINES
     ? [...lines.slice(0, MOST_LINES), `@ ${lines.length - MOST_LINES} more lines`]

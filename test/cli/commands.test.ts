@@ -194,6 +194,18 @@ test("enable, disable, expose and remove edit the file, and undo restores every 
   expect((await box.cli("redo")).stdout).toContain("Redid: Disabled a");
 });
 
+test("a diff shows a change at the far end of a long line, under that line's number", async () => {
+  using box = sandbox();
+  const servers = Array.from({ length: 40 }, (_, at) => [`s${at}`, { command: `program-${at}` }]);
+  box.write(box.userFile, `{\n"mcpServers": ${JSON.stringify(Object.fromEntries(servers))}\n}\n`);
+  const { stdout } = await box.cli("disable", "s38", "--dry-run");
+  expect(stdout).toContain("@ line 2\n");
+  expect(stdout.split("\n").filter((line) => /^[+-]"/.test(line))).toEqual([
+    '-"s38":{"command":"program-38"},',
+    expect.stringMatching(/^\+"s38":.*"enabled": ?false\},$/),
+  ]);
+});
+
 test("--dry-run shows the diff and writes nothing", async () => {
   using box = sandbox({ a: { command: "x" } });
   await box.cli("expose", "a", "direct");
