@@ -53,7 +53,7 @@ export async function serveStart(): Promise<void> {
   };
   try {
     const { ours, bare, floor, mcporter } = await interleave(21, {
-      ours: toList([CLI, "serve"]),
+      ours: toList([CLI, "serve", "--client", "claude-code", "--no-mcp-json"]),
       floor: toList([bareProxy(box)]),
       bare: () => timed(() => box.run(process.execPath, ["-e", "0"])),
       mcporter: toList([...rival, "serve", "--stdio"]),

@@ -58,7 +58,7 @@ const manager = managerIn(box);
 manager.start("all");
 
 /** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
-const switchboard = new Switchboard({ elicitation: { form: {} } }, true);
+const switchboard = new Switchboard({ elicitation: { form: {} } });
 const behind = managerIn(box, { relay: switchboard });
 behind.start("all");
 const hub = new Hub(behind, switchboard, { isAllDirect: false, isShared: true });

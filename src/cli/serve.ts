@@ -37,8 +37,9 @@ function hostFor(
   { mcpJson, client, direct }: Options,
   isOwnAddress: (url: string) => boolean,
 ): Partial<Host> {
-  const isNested = process.env[SERVING] === (process.env.PI_CODING_AGENT_DIR ?? process.env.HOME);
-  process.env[SERVING] = process.env.PI_CODING_AGENT_DIR ?? process.env.HOME;
+  const { agentDir } = findPlaces(process.cwd(), process.env);
+  const isNested = process.env[SERVING] === agentDir;
+  process.env[SERVING] = agentDir;
   const omits = ({ raw, origin }: Definition): boolean =>
     isNested ||
     startsServe(raw) ||
@@ -65,7 +66,7 @@ async function overStdio(options: Options): Promise<void> {
   // Servers are offered only what the client can do, so nothing starts before it has said.
   const opening = await transport.opening;
   if (!opening) return;
-  const switchboard = new Switchboard(capabilitiesIn(opening), false);
+  const switchboard = new Switchboard(capabilitiesIn(opening));
   const serve = (manager: Manager): Promise<void> =>
     serveOverStdio(hubOf(manager, switchboard, options), switchboard, transport);
   await withManager(
@@ -84,7 +85,8 @@ async function overHttp(options: Options): Promise<void> {
     import("../serve/sessions.ts"),
     import("../serve/token.ts"),
   ]);
-  const switchboard = new Switchboard({ elicitation: { form: {}, url: {} }, sampling: {} }, true);
+  // Roots would be one client's, so shared servers get none.
+  const switchboard = new Switchboard({ elicitation: { form: {}, url: {} }, sampling: {} });
   const isOwnAddress = (url: string): boolean =>
     new RegExp(`^http://(?:127\\.0\\.0\\.1|localhost):${port}/`).test(url);
   const serve = async (manager: Manager): Promise<void> => {

@@ -173,6 +173,13 @@ export class Connection {
     await this.#relistIfStale(this.#run);
   }
 
+  tellRootsChanged(): void {
+    this.#run?.ready.then(
+      (link) => link.tellRootsChanged(),
+      () => {},
+    );
+  }
+
   request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
     return this.#whileBusy(() => this.#send(method, params, options, true));
   }

@@ -51,6 +51,7 @@ export async function openWithHandshake(carrier: Carrier, hooks: SessionHooks): 
         onprogress: onProgress,
         timeout: LONGEST_TIMER_MS,
       }),
+    tellRootsChanged: () => client.sendRootsListChanged(),
     close: () => wire.close(),
   };
   client.onclose = () => hooks.onClose();

@@ -158,6 +158,10 @@ export class Link {
     return request.finally(() => this.#requests.delete(request));
   }
 
+  tellRootsChanged(): void {
+    this.#session?.tellRootsChanged?.().catch(() => {});
+  }
+
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
     const { capabilities, instructions, protocol, version } = this.#session as Session;
     const list = async (key: string, until: AbortSignal): Promise<Paged> =>

@@ -20,6 +20,8 @@ export interface Session {
   protocol: string;
   version: string | undefined;
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
+  /** Absent on the stateless revision, where a server asks each time. */
+  tellRootsChanged?(): Promise<void>;
   close(): Promise<void>;
 }
 

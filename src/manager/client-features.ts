@@ -38,10 +38,11 @@ export class ClientFeatures {
   }
 
   capabilities(config: ServerConfig, settings: Settings): JsonObject {
-    const { elicitation, sampling } = this.#host.relay?.capabilities ?? {};
+    const { roots, elicitation, sampling } = this.#host.relay?.capabilities ?? {};
     if (this.#host.relay)
       return {
-        roots: {},
+        // The filesystem server takes roots in place of its arguments, so none are made up.
+        ...(roots ? { roots } : {}),
         ...(elicitation && settings.elicitation !== false ? { elicitation } : {}),
         ...(sampling && settings.sampling !== false ? { sampling } : {}),
       };
@@ -65,12 +66,10 @@ export class ClientFeatures {
     signal: AbortSignal,
   ): Promise<JsonObject> {
     const { places, pickModel, relay } = this.#host;
-    const relayed = relay?.request(server, method, params, signal);
-    if (method === "roots/list") {
-      const roots = [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }];
-      return (await relayed?.catch(() => undefined)) ?? { roots };
-    }
+    const relayed = await relay?.request(server, method, params, signal);
     if (relayed) return relayed;
+    if (method === "roots/list")
+      return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
     if (method === "elicitation/create" && this.ask) {
       return (await import("./elicitation.ts")).elicit(
         this.#host,

@@ -47,12 +47,13 @@ export interface Hooks {
 export interface Relay {
   /** What those clients can do. */
   capabilities: JsonObject;
+  /** Undefined when a client that has roots can't be reached, and has not yet given them. */
   request(
     server: string,
     method: string,
     params: JsonObject,
     signal: AbortSignal,
-  ): Promise<JsonObject>;
+  ): Promise<JsonObject | undefined>;
   /** Log messages, which are masked, and news of resources. */
   notify(server: string, method: string, params: JsonObject): void;
 }

@@ -213,6 +213,10 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     return this.connection(name).request(method, params, options);
   }
 
+  tellRootsChanged(): void {
+    for (const { name } of this.servers()) this.fleet.connection(name)?.tellRootsChanged();
+  }
+
   keptResources(name: string): JsonObject | undefined {
     return this.fleet.keptResources(name);
   }

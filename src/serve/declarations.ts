@@ -1,7 +1,7 @@
 // What a client is told at the start. It goes into every request of its model's, so every word counts.
 import type { JsonObject } from "../model/json.ts";
 import { summaryOf } from "../model/naming.ts";
-import { describeProblem } from "../model/problem.ts";
+import { describeProblem, type Problem } from "../model/problem.ts";
 import type { ActiveServer } from "../model/server.ts";
 import { shorten } from "../model/text.ts";
 import { untrustedNote } from "../report/status.ts";
@@ -47,6 +47,16 @@ export function declarationOf({ name, tool }: NamedTool): JsonObject {
   const { title, description, inputSchema, annotations } = tool;
   return { name, title, description, inputSchema: toParameters(inputSchema), annotations };
 }
+
+export type StandIn = JsonObject & { name: string };
+
+/** In place of a server's tools. A call to it is one to an unknown tool, which tries the server again. */
+export const standInFor = (name: string, problem: Problem): StandIn => ({
+  name,
+  description: `This server's tools are missing, so tell the user if they are needed: ${describeProblem(problem)}`,
+  inputSchema: { type: "object" },
+  annotations: { readOnlyHint: true },
+});
 
 /** What keeps servers from running, which no tool could say. */
 export function obstaclesIn(state: ManagerState): string[] {

@@ -13,21 +13,25 @@ import type { Calling, Listings, Requests } from "../manager/doors.ts";
 import { unlessAborted } from "../model/abort.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
-import { resourceServers } from "../tools/offer.ts";
+import { resourceServers, visibleServers } from "../tools/offer.ts";
 import { type Client, type Exchange, Exchanges } from "./exchange.ts";
 import { ServedPrompts } from "./prompts.ts";
 import { ServedResources } from "./resources.ts";
 import { Subscriptions } from "./subscriptions.ts";
 import type { Switchboard } from "./switchboard.ts";
-import { ServedTools, type ToolOptions } from "./tools.ts";
+import { patienceOf, ServedTools, type ToolOptions } from "./tools.ts";
 
 export type ListKind = "tools" | "prompts" | "resources";
-export type HubManager = Calling & Listings & Requests & { catchUp(): Promise<void> };
+export interface HubManager extends Calling, Listings, Requests {
+  catchUp(): Promise<void>;
+  tellRootsChanged(): void;
+}
 
 /** A key or a rule that was saved a moment ago counts, without a look at the files for each call of a burst. */
 const FRESH_MS = 25;
 const ANNOUNCE_MS = 50;
 const DRAIN_MS = 1500;
+const FIRST_LISTS_MS = 3000;
 
 const CAPABILITIES = {
   tools: { listChanged: true },
@@ -105,6 +109,16 @@ export class Hub {
       this.#catchingUp = this.#manager.catchUp().catch(() => {});
     }
     await this.#catchingUp;
+  }
+
+  /** Any server that is starting for the first time may have prompts or resources. */
+  async #awaitFirstLists({ name }: Client): Promise<void> {
+    const starting = visibleServers(this.#manager.store.getState()).filter(
+      ({ catalog, state }) => !catalog && state.kind === "connecting",
+    );
+    const patience = Math.min(patienceOf(name), FIRST_LISTS_MS);
+    if (starting.length > 0)
+      await this.#manager.connectAll(starting, AbortSignal.timeout(patience));
   }
 
   async subscribe(subscriber: object, uri: string, tell: (uri: string) => void): Promise<void> {
@@ -199,6 +213,9 @@ export class Hub {
       instructions: this.#tools.instructions() || undefined,
       jsonSchemaValidator: NO_VALIDATION,
     });
+    server.setNotificationHandler("notifications/roots/list_changed", () =>
+      this.#manager.tellRootsChanged(),
+    );
     const clientOf = ({ mcpReq }: ServerContext): Client => {
       const envelope = objectOr(mcpReq.envelope);
       const info = objectOr(envelope[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
@@ -211,8 +228,11 @@ export class Hub {
       server.setRequestHandler(method as "tools/call", async (request, context) => {
         const params = objectOr(request.params);
         const subject = `${method} ${params.name ?? params.uri}`;
-        const work = (exchange: Exchange): Promise<JsonObject> =>
-          this.#catchUp().then(() => handle(params, exchange));
+        const work = async (exchange: Exchange): Promise<JsonObject> => {
+          await this.#catchUp();
+          if (!method.startsWith("tools/")) await this.#awaitFirstLists(exchange.client);
+          return handle(params, exchange);
+        };
         const answer = this.#exchanges
           .run(clientOf(context), context, subject, work)
           .catch(asProtocolError);

@@ -52,6 +52,13 @@ export function httpHandler(hub: Hub): Handler {
     if (!session) return refusal(404, "There is no such session");
     sessions.delete(id);
     sessions.set(id, session);
+    // No stream can be resumed here, so the answer to a request whose socket has closed is lost.
+    if (message?.method && message.id !== undefined) {
+      const params = { requestId: message.id };
+      request.signal.addEventListener("abort", () =>
+        session.onmessage?.({ jsonrpc: "2.0", method: "notifications/cancelled", params }),
+      );
+    }
     return session.handleRequest(request, options);
   };
 }

@@ -14,14 +14,11 @@ export class Switchboard implements Relay {
   /** Set when there is only ever one client, and it has a session. */
   soleLine: Line | undefined;
   onResourceNews: (server: string, method: string, params: JsonObject) => void = () => {};
-  readonly #isShared: boolean;
   readonly #inFlight = new Map<string, Set<Exchange>>();
   #roots: JsonObject | undefined;
 
-  /** `isShared` when many clients may come, whose servers then stay in this folder. */
-  constructor(capabilities: JsonObject, isShared: boolean) {
+  constructor(capabilities: JsonObject) {
     this.capabilities = capabilities;
-    this.#isShared = isShared;
   }
 
   /** Counts the exchange as in flight at the server, until the work ends. */
@@ -42,12 +39,13 @@ export class Switchboard implements Relay {
     method: string,
     params: JsonObject,
     signal: AbortSignal,
-  ): Promise<JsonObject> {
+  ): Promise<JsonObject | undefined> {
     const line = this.#lineTo(server);
     if (method === "roots/list") {
-      if (line && !this.#isShared) this.#roots = await line.request(method, params, signal);
-      if (this.#roots) return this.#roots;
-    } else if (line) return line.request(method, params, signal);
+      if (line) this.#roots = await line.request(method, params, signal);
+      return this.#roots;
+    }
+    if (line) return line.request(method, params, signal);
     throw new Error("It is not clear which client to ask: none has a call here, or several have");
   }
 

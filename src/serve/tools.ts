@@ -9,13 +9,21 @@ import { outputLimit, possibleExposures } from "../model/exposure.ts";
 import { type JsonObject, stringOr } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import type { ActiveServer } from "../model/server.ts";
+import { problemIn } from "../model/state.ts";
 import { printable } from "../model/text.ts";
 import { toolRows } from "../store/tools.ts";
 import type { GatewayContext, Reachable } from "../tools/gateway.ts";
 import { type NamedTool, offerOf, visibleServers } from "../tools/offer.ts";
 import { toParameters, withParsedValues } from "../tools/parameters.ts";
 import { askThrough } from "./approval.ts";
-import { declarationOf, GATEWAY_TOOLS, instructionsFor, obstaclesIn } from "./declarations.ts";
+import {
+  declarationOf,
+  GATEWAY_TOOLS,
+  instructionsFor,
+  obstaclesIn,
+  type StandIn,
+  standInFor,
+} from "./declarations.ts";
 import type { Exchange } from "./exchange.ts";
 import { ServedNames } from "./names.ts";
 import { servedResult, textBlock } from "./results.ts";
@@ -27,6 +35,9 @@ const PATIENCE_MS: [client: RegExp, ms: number][] = [
   [/claude/i, 1500],
   [/^/, 10_000],
 ];
+
+export const patienceOf = (client: string = ""): number =>
+  PATIENCE_MS.find(([name]) => name.test(client))?.[1] ?? 0;
 
 let gatewayModule: Promise<typeof import("../tools/gateway.ts")> | undefined;
 
@@ -101,18 +112,30 @@ export class ServedTools {
   /** Changes when the list does. */
   signature(): string {
     const { direct, hasGateway } = this.#offer();
-    return [hasGateway, ...direct.map(({ name, tool }) => name + tool.fingerprint)].join();
+    const rest = hasGateway ? GATEWAY_TOOLS : this.#standIns();
+    return [
+      ...direct.map(({ name, tool }) => name + tool.fingerprint),
+      ...rest.map(({ name }) => name),
+    ].join();
   }
 
   async list(client: string | undefined): Promise<JsonObject[]> {
     const unlisted = visibleServers(this.#manager.store.getState())
       .filter(({ catalog, state }) => !catalog && ["idle", "connecting"].includes(state.kind))
       .filter(this.#mayDeclare);
-    const [, patience = 0] = PATIENCE_MS.find(([name]) => name.test(client ?? "")) ?? [];
     if (unlisted.length > 0)
-      await this.#manager.connectAll(unlisted, AbortSignal.timeout(patience));
+      await this.#manager.connectAll(unlisted, AbortSignal.timeout(patienceOf(client)));
     const { direct, hasGateway } = this.#offer();
-    return [...direct.map(declarationOf), ...(hasGateway ? GATEWAY_TOOLS : [])];
+    return [...direct.map(declarationOf), ...(hasGateway ? GATEWAY_TOOLS : this.#standIns())];
+  }
+
+  /** With no gateway, nothing else could tell the model of a server that waits for a key or a sign-in. */
+  #standIns(): StandIn[] {
+    return visibleServers(this.#manager.store.getState()).flatMap(({ name, state, catalog }) => {
+      const problem = catalog ? undefined : problemIn(state);
+      if (!problem?.unsetVariable && !(problem && state.kind === "needs-auth")) return [];
+      return standInFor(this.#names.assign(name, ["unavailable"])[0] as string, problem);
+    });
   }
 
   /** Whatever goes wrong in a call is a result, so that the model reads why. */
@@ -172,7 +195,7 @@ export class ServedTools {
       (await gateway.toolNamed(params.tool.trim(), undefined, context));
     if (name === "call_read_only_tool" && effectOf(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
-    return this.#send(target, gateway.argumentsOf(params.args), exchange);
+    return this.#send(target, gateway.argumentsIn(params), exchange);
   }
 
   async #send(

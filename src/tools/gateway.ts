@@ -9,6 +9,7 @@ import { describeProblem } from "../model/problem.ts";
 import type { ActiveServer, Server } from "../model/server.ts";
 import { describeLeftOut, problemIn, STATE_LOOKS } from "../model/state.ts";
 import { firstLine, nearMatches, plural, shorten } from "../model/text.ts";
+import { GATEWAY } from "./gateway-declaration.ts";
 import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
 import { type Output, withinLimit } from "./results.ts";
@@ -56,7 +57,7 @@ export async function runGateway(
   const tool = wordIn(params, "tool");
   if (!tool) return discover(params, context);
   const { name } = await toolNamed(tool, serverIn(params, context.manager), context);
-  return call(name, argumentsOf(params.args));
+  return call(name, argumentsIn(params));
 }
 
 /** Lists servers, or finds and describes tools. */
@@ -231,7 +232,11 @@ export async function toolNamed(
   );
 }
 
-export function argumentsOf(given: unknown): JsonObject {
+export function argumentsIn({ args: given, ...rest }: JsonObject): JsonObject {
+  // The tool would run without them, and some tools then do more than was asked.
+  const stray = Object.keys(rest).find((key) => !Object.hasOwn(GATEWAY.parameters.properties, key));
+  if (given == null && stray)
+    throw new Error(`The tool was not run: its arguments go in "args", not in "${stray}".`);
   const args = typeof given === "string" ? parseExactJson(given.trim() || "{}") : (given ?? {});
   if (isObject(args)) return args;
   throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');

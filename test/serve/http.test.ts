@@ -76,6 +76,19 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
       await Promise.all([hanging, a.close(), b.close()]);
     });
 
+    test("aren't held up by the call of one that has left", async () => {
+      using box = sandbox({ s: fixture({ calls: "calls" }) });
+      await using serving = await servedOverHttp(box, "--direct");
+      const [a, b] = await pair(serving, revisions);
+      a.call("s__hang").catch(() => {});
+      await expect.poll(() => box.lines("~/calls")).toContain("hang");
+      await a.close();
+      await expect.poll(async () => JSON.parse(await b.text("s__stats")).cancelled).toBe(1);
+      await b.call("s__ask", asking("for B"));
+      expect(b.asked).toEqual(["for B"]);
+      await b.close();
+    });
+
     test("are each asked for their own approvals, and one's silence holds up nobody", async () => {
       using box = sandbox({ s: fixture({}, { approveTools: true }) });
       await using serving = await servedOverHttp(box, "--direct");

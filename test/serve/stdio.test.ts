@@ -1,11 +1,13 @@
 import { once } from "node:events";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { setKey } from "../support/canary.ts";
 import { protectedServer } from "../support/oauth.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
-import { REVISIONS, served } from "../support/serve.ts";
-import { everything, fixture, stateless } from "../support/servers.ts";
+import { overStdio, REVISIONS, served, servedOverHttp } from "../support/serve.ts";
+import { everything, filesystem, fixture, stateless } from "../support/servers.ts";
 
 const GATEWAY = ["find_tools", "call_read_only_tool", "call_tool"];
 const READS = {
@@ -162,6 +164,71 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
       "No server has",
     );
   });
+});
+
+test("a server keeps to its own folders unless the client has roots, and follows those", async () => {
+  using box = sandbox();
+  const [given, first, second] = ["given", "first", "second"].map((name) =>
+    dirname(box.write(`~/${name}/file`, "")),
+  );
+  box.servers({ files: filesystem({ args: [filesystem().args[0], given] }) });
+  const allowed = (client) => client.text("call_tool", { tool: "files__list_allowed_directories" });
+  await using rootless = await served(box);
+  await using serving = await servedOverHttp(box);
+  await using shared = await serving.client({ answers: { roots: () => ({ roots: [] }) } });
+  let root = first;
+  const roots = () => ({ roots: [{ uri: pathToFileURL(root).href }] });
+  await using rooted = await served(box, { answers: { roots } });
+  await Promise.all([rootless, shared].map(allowed));
+  await expect.poll(() => allowed(rooted)).toContain(first);
+  root = second;
+  await rooted.sendRootsListChanged();
+  await expect.poll(() => allowed(rooted)).toContain(second);
+  for (const client of [rootless, shared]) expect(await allowed(client)).toContain(given);
+});
+
+test("the first listing has the prompts and resources of a server that isn't cached", async () => {
+  using box = sandbox({ s: fixture({ resources: [{ uri: "a://1", text: "" }] }), e: everything() });
+  await using client = await served(box);
+  const [{ prompts }, { resources }] = await Promise.all([
+    client.listPrompts(),
+    client.listResources(),
+  ]);
+  expect(prompts.map(({ name }) => name)).toContain("e__simple-prompt");
+  expect(resources.map(({ uri }) => uri)).toContain("a://1");
+});
+
+test("arguments under another name than args are not dropped", async () => {
+  using box = sandbox({ s: fixture({ calls: "calls" }) });
+  await using client = await served(box);
+  expect(await client.text("call_tool", { tool: "s__echo", arguments: { a: 1 } })).toContain(
+    'go in "args", not in "arguments"',
+  );
+  expect(box.lines("~/calls")).toEqual([]);
+});
+
+test("with no gateway, a server that needs a key has a tool that says so, until it has one", async () => {
+  using box = sandbox({ keyed: fixture({}, { env: { KEY: "${KEY}" } }) });
+  await using client = await served(box, { flags: ["--direct"] });
+  const command = expect.stringContaining("mcp-manager secret set keyed KEY");
+  expect((await client.listTools()).tools).toMatchObject([
+    { name: "keyed__unavailable", description: command },
+  ]);
+  expect(await client.text("keyed__unavailable")).toEqual(command);
+  await setKey(box, "keyed", "KEY");
+  await expect.poll(() => client.names()).toContain("keyed__echo");
+  expect(await client.names()).not.toContain("keyed__unavailable");
+});
+
+test("it serves with no HOME in its environment, as on Windows", async () => {
+  using box = sandbox();
+  box.servers({ s: fixture({}, { env: { HOME: box.env.HOME } }) });
+  const preload = `import os from "node:os"; import { syncBuiltinESMExports } from "node:module";
+    os.homedir = () => ${JSON.stringify(box.env.HOME)}; syncBuiltinESMExports();`;
+  const args = ["--import", box.write("~/home.mjs", preload), CLI, "serve", "--direct"];
+  const client = await overStdio({ cwd: box.cwd, env: { HOME: undefined } }, args);
+  expect(await client.names()).toContain("s__echo");
+  await client.close();
 });
 
 test("resources that were listed once are listed again with no server started", async () => {

@@ -13,7 +13,9 @@ const REQUESTS = {
 
 /** `answers` has a function for each of elicitation, sampling and roots that this client can do. */
 async function connected(transport, { revision = REVISIONS[0], answers = {}, name = "test" } = {}) {
-  const capabilities = Object.fromEntries(Object.keys(answers).map((each) => [each, {}]));
+  const capabilities = Object.fromEntries(
+    Object.keys(answers).map((each) => [each, each === "roots" ? { listChanged: true } : {}]),
+  );
   const versionNegotiation = revision === REVISIONS[1] ? { mode: { pin: revision } } : undefined;
   const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
   for (const [each, answer] of Object.entries(answers))
