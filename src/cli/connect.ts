@@ -12,6 +12,7 @@ interface Options {
   dryRun?: boolean;
   remove?: boolean;
   move?: boolean;
+  profile?: string;
 }
 
 function listClients(manager: Manager): void {
@@ -54,7 +55,7 @@ export async function connect(
 
   if (remove) await disconnectClient(manager, client, guide);
   else
-    for (const remark of await connectClient(manager, client, guide))
+    for (const remark of await connectClient(manager, client, guide, options.profile))
       warn(remarkText(client.name, remark));
   if (couldMove)
     warn(`${client.name} has servers of its own. --move imports them, and takes them out there.`);

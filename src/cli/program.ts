@@ -273,8 +273,8 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("--remove", "take the entry out again")
     .option(...DRY_RUN)
     .action(
-      run(async (manager, client, options) =>
-        (await import("./connect.ts")).connect(manager, client, options),
+      run(async (manager, client, _, it: Command) =>
+        (await import("./connect.ts")).connect(manager, client, it.optsWithGlobals()),
       ),
     );
   command("trust", "show what this project would run, and trust it")

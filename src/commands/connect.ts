@@ -2,7 +2,7 @@ import { clientNamed } from "../config/connect/client-file.ts";
 import { connectClient, disconnectClient, type Guide } from "../manager/connector.ts";
 import type { Saved } from "../manager/saver.ts";
 import { remarkText, stepText } from "../report/connect.ts";
-import { agrees, type Context } from "./context.ts";
+import type { Context } from "./context.ts";
 import { save } from "./save.ts";
 
 export { type ClientStatus, clientStatuses } from "../manager/wirer.ts";
@@ -15,8 +15,16 @@ async function guided<T>(
   steps: (guide: Guide) => Promise<T>,
 ): Promise<T> {
   const done: Saved[] = [];
+  let isCancelled = false;
   const outcome = await steps({
-    agrees: (step) => agrees(context, { kind: "connect-step", ...stepText(client, step) }),
+    // "No" passes over one step, and Esc over all that are left.
+    async agrees(step) {
+      const answer = isCancelled
+        ? undefined
+        : await context.ask({ kind: "connect-step", ...stepText(client, step) });
+      isCancelled = answer === undefined;
+      return answer?.value === "yes";
+    },
     did: (saved) => done.push(saved),
   });
   if (done.length > 0) await save(context, async () => done);

@@ -20,11 +20,14 @@ export function remarksOn(
   gone: string[],
 ): Remark[] {
   const { places } = manager;
-  const { canAsk, forwarding } = client.wiring;
+  const { canAsk, forwarding, readsMcpJson } = client.wiring;
   const rules = new ClientRules(client, places);
   const why = whyNotStarted(manager, client, rules);
   if (why) return [{ kind: "unused", why }];
-  const served = rules.narrowed(manager.servers().filter(isActive), true);
+  const ours = manager
+    .servers()
+    .filter(({ origin }) => !(readsMcpJson && origin.source.isTeamFile));
+  const served = rules.narrowed(ours.filter(isActive), true);
   const namesOf = (test: (server: Definition) => boolean): string[] =>
     served.filter(test).map(({ name }) => name);
   const variables = neededVariables(client.wiring, served, places.env);

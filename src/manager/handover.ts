@@ -2,21 +2,23 @@
 import { isDeepStrictEqual } from "node:util";
 import { entriesIn } from "../config/connect/client-file.ts";
 import { ClientRules } from "../config/connect/client-rules.ts";
+import { profileOf } from "../config/connect/entry.ts";
 import { formatOf } from "../config/formats.ts";
 import type { KnownClient } from "../config/import/clients.ts";
 import { changesTo, tightening } from "../config/import/tighten.ts";
+import { toolsIn } from "../config/profiles.ts";
 import { readText } from "../files/read.ts";
 import type { Candidate } from "../model/incoming.ts";
 import { type JsonObject, own, type Patch } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
-import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
+import { ALL } from "../model/profile.ts";
 import { type Definition, isActive } from "../model/server.ts";
 import { saveForClient } from "./client-saver.ts";
 import type { Files } from "./doors.ts";
 import { findImportsWithKeychain } from "./importer.ts";
 import type { Saved, SaveOptions } from "./saver.ts";
-import { whyNotStarted } from "./wirer.ts";
+import { whyNotStarted, writtenEntry } from "./wirer.ts";
 
 /** A server in one of a client's user files. */
 export interface OwnServer {
@@ -56,7 +58,7 @@ function whyStays(manager: Files, client: KnownClient, candidate: Candidate): st
   if (status === "invalid") return "it can't be imported";
   if (status === "conflict") return "you have another server of that name";
   // The client's rules in other projects find it only by its name.
-  if (namespaceOf(name) !== namespaceOf(original)) return `its name here would be "${name}"`;
+  if (name !== original) return `its name here would be "${name}"`;
   if (losses.length > 0) return `it doesn't arrive whole (${losses.join("; ")})`;
   if (entry.enabled === false) return "it is off";
   if (Number(entry.timeout) > USUAL_SECONDS) return "it has a long timeout of its own";
@@ -64,7 +66,12 @@ function whyStays(manager: Files, client: KnownClient, candidate: Candidate): st
   return status === "new" ? undefined : shortfallOf(manager, client, candidate);
 }
 
-export async function ownServers(manager: Files, client: KnownClient): Promise<OwnServer[]> {
+/** `chosen` is the profile that our entry is about to get. */
+export async function ownServers(
+  manager: Files,
+  client: KnownClient,
+  chosen: string | undefined,
+): Promise<OwnServer[]> {
   const { places } = manager;
   // Read before they are judged, so that a change in between stops their removal.
   const files = client.userFiles(places, process.platform).map((path) => {
@@ -74,6 +81,8 @@ export async function ownServers(manager: Files, client: KnownClient): Promise<O
   const { candidates } = await findImportsWithKeychain(manager, client.id);
   const rules = new ClientRules(client, places);
   const off = whyNotStarted(manager, client, rules);
+  const { profiles } = manager.store.getState();
+  const profile = chosen ?? profileOf(writtenEntry(manager, client));
   return files.flatMap(({ path, text, file }) => {
     const hasComment = formatOf(path).commentFinder(text);
     const listed = candidates.filter((each) => each.path === path && !each.toProject);
@@ -81,10 +90,19 @@ export async function ownServers(manager: Files, client: KnownClient): Promise<O
       const { original } = candidate;
       const written = own(entriesIn(client, file), original);
       const unread = rules.unreadRuleOn(original);
+      const extended = rules.fileExtending(original);
       const reasons = [
         whyStays(manager, client, candidate),
         written === undefined && "it is not where the client looks for servers",
         rules.entriesNamed(original) > 1 && "another of the client's files has it too",
+        extended && `${extended} adds to its entry`,
+        profile &&
+          profile !== ALL &&
+          !profiles.some(
+            ({ name, items }) =>
+              name === profile && items.some((item) => toolsIn(item, original) === "*"),
+          ) &&
+          `the profile ${profile}, which this client gets, leaves out some of it`,
         unread && `"${unread}" names its tools, and would no longer match them`,
         hasComment([...client.wiring.list(file), original]) && "its entry has comments",
         off,

@@ -44,13 +44,30 @@ function wiringPatches(client: KnownClient, file: JsonObject, path: string, need
   return entryPatches(client, [...list, ENTRY_NAME], old, needs);
 }
 
-function needsOf(manager: Files, client: KnownClient, rules: ClientRules): Needs {
+/** What the entry is written for, besides our servers as they are. */
+export interface Wishes {
+  profile?: string | undefined;
+  /** Entries that are not saved yet, as in a dry run. */
+  incoming?: JsonObject[];
+}
+
+function needsOf(
+  manager: Files,
+  client: KnownClient,
+  rules: ClientRules,
+  { profile, incoming }: Wishes = {},
+): Needs {
   const { env } = manager.places;
   return {
+    profile,
     launch: launcher(env),
     isDirect: needsDirect(rules.namingOurTools().all),
-    variables: neededVariables(client.wiring, manager.servers(), env),
+    variables: neededVariables(client.wiring, manager.servers(), env, incoming),
   };
+}
+
+export function writtenEntry({ places }: Files, client: KnownClient): JsonObject {
+  return objectOr(own(entriesIn(client, readClientFile(userFileOf(client, places))), ENTRY_NAME));
 }
 
 /** Why the client won't start our entry, if it won't. */
@@ -59,8 +76,7 @@ export function whyNotStarted(
   client: KnownClient,
   rules: ClientRules,
 ): string | undefined {
-  const file = readClientFile(userFileOf(client, manager.places));
-  const written = objectOr(own(entriesIn(client, file), ENTRY_NAME));
+  const written = writtenEntry(manager, client);
   const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...written });
   return (
     off[0] ?? (kept?.length === 0 ? `its rules refuse every tool of "${ENTRY_NAME}"` : undefined)
@@ -68,10 +84,15 @@ export function whyNotStarted(
 }
 
 /** Adds our entry, or brings it up to date. */
-export function wire(manager: Files, client: KnownClient, options: SaveOptions): Promise<Saved> {
+export function wire(
+  manager: Files,
+  client: KnownClient,
+  options: SaveOptions,
+  wishes?: Wishes,
+): Promise<Saved> {
   const path = userFileOf(client, manager.places);
   const rules = new ClientRules(client, manager.places);
-  const needs = needsOf(manager, client, rules);
+  const needs = needsOf(manager, client, rules, wishes);
   const isThere = ourEntryIn(client, readClientFile(path), path) !== undefined;
   const edit = {
     client,

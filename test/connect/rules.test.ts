@@ -39,6 +39,14 @@ test.each([
   ],
   ["claude-code", { [CLAUDE]: "{ broken" }, false, "off"],
   ["claude-code", { [CLAUDE]: { deniedMcpServers: [{ serverCommand: ["db"] }] } }, false, "off"],
+  ["claude-code", { ".mcp.json": { mcpServers: { db: { command: "staging" } } } }, false, "off"],
+  ["copilot", { ".mcp.json": { mcpServers: { pg: { command: "db" } } } }, false, "off"],
+  [
+    "codex",
+    { ".codex/config.toml": '[mcp_servers.db]\ndisabled_tools = ["drop"]' },
+    false,
+    { drop: "refuse" },
+  ],
   ["codex", { [CODEX]: '[mcp_servers.other-name]\ncommand = "db"' }, false, "off"],
   [
     "codex",
@@ -86,7 +94,7 @@ test.each([
   const { path } = await wire(manager, client, {});
   expect(box.read(path).includes("--direct")).toBe(isDirect);
 
-  const [db] = new ClientRules(client, manager.places).narrowed(manager.servers(), isDirect);
+  const [db] = new ClientRules(client, manager.places).narrowed([manager.server("db")], isDirect);
   const decide = accessDecider("db", db.config);
   const limits = ["drop", "query"]
     .map((name) => [name, decide({ name }).access])

@@ -226,6 +226,11 @@ describe("the client's own servers", () => {
     ["another server of that name", "codex", { [CODEX]: db() }, ours({ command: "other" })],
     ['rules that your "db" lacks', "codex", { [CODEX]: db('disabled_tools = ["a"]') }, ours()],
     ['name here would be "pg"', "codex", { [CODEX]: db() }, { pg: ours().db }],
+    [
+      'name here would be "My-DB"',
+      "cursor",
+      { [CURSOR]: { mcpServers: { "My DB": { command: "db" } } } },
+    ],
     ["is not in use", "codex", { [CODEX]: db() }, ours({ enabled: false })],
     ['another "inheritEnv"', "codex", { [CODEX]: db() }, ours({ inheritEnv: true })],
     [
@@ -269,6 +274,41 @@ describe("the client's own servers", () => {
     expect(box.read(path)).toBe(before);
   });
 
+  test("one stays that another project's file adds to", async () => {
+    using box = sandbox();
+    const folder = dirname(
+      dirname(box.write("~/other/.codex/config.toml", "[mcp_servers.db]\nenabled = false")),
+    );
+    box.write(CODEX, `${db()}[projects.'${folder}']\ntrust_level = "trusted"\n`);
+    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("adds to its entry");
+    expect(box.read(CODEX)).toContain(db());
+  });
+
+  test("a profile goes into the entry, and a server that it leaves out stays", async () => {
+    using box = clientsWith({ [CODEX]: db() });
+    box.servers({}, { profiles: { web: ["browser"], reading: ["db/get_*"] } });
+    expect((await box.cli("connect", "codex", "--yes", "--profile", "wbe")).stderr).toContain(
+      '"web"',
+    );
+    await run(box, "--profile", "web", "connect", "codex", "--yes");
+    await run(box, "connect", "codex", "--yes", "--profile", "reading");
+    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("the profile reading");
+    expect(codexEntry(box).args.slice(1)).toEqual([
+      "serve",
+      "--client",
+      "codex",
+      "--profile",
+      "reading",
+    ]);
+    expect(box.read(CODEX)).toContain(db());
+  });
+
+  test("a dry run shows the variables of the servers that would move", async () => {
+    using box = clientsWith({ [CODEX]: db('env_vars = ["DB_HOST"]') });
+    const said = await run(box, "connect", "codex", "--move", "--dry-run");
+    expect(said).toMatch(/^\+env_vars = .*"DB_HOST"/m);
+  });
+
   test("a terminal asks about each step, and an entry that changes meanwhile stays", async () => {
     using box = clientsWith({ [CODEX]: db() });
     await using terminal = inTerminal(box, process.execPath, [CLI, "connect", "codex"], {
@@ -294,6 +334,10 @@ test("the manager connects, lists the change, undoes it and disconnects", async 
   await using app = await launch(box, { policy: "lazy" });
   await app.press("c");
   await app.sees("Cursor not connected · 2 servers of its own");
+  await app.press("enter");
+  await app.sees("Import these");
+  await app.press("escape");
+  await app.sees("Cursor not connected");
   await app.press("enter");
   for (const question of ["Import these", "Give Cursor your servers?", "Take these out"]) {
     await app.sees(question);

@@ -1,14 +1,14 @@
-import { join } from "node:path";
 // A client's rules go by names, and behind our entry every tool has another. So `serve` applies them itself.
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Places } from "../../files/places.ts";
 import { fileStamp } from "../../files/read.ts";
-import { arrayOr, type JsonObject } from "../../model/json.ts";
+import { arrayOr, type JsonObject, objectOr, own } from "../../model/json.ts";
 import { namespaceOf } from "../../model/naming.ts";
 import { askingNames, isException } from "../../model/rules.ts";
 import { approveToolsSchema } from "../../model/schema.ts";
 import type { Definition } from "../../model/server.ts";
-import type { KnownClient } from "../import/clients.ts";
+import { type KnownClient, listed } from "../import/clients.ts";
 import { convertEntry } from "../import/convert.ts";
 import { layersOf, readClientFile } from "../import/discover.ts";
 import { Comparable, lookupFor } from "../import/identity.ts";
@@ -36,6 +36,12 @@ const ANYONE = "0anyone0";
 
 const without = (names: string[], others: string[]): string[] =>
   names.filter((name) => !others.includes(name));
+
+const TEAM_FILE = ".mcp.json";
+
+/** Any other entry only adds to a lower one. */
+const isWhole = (raw: JsonObject): boolean =>
+  Object.keys(raw).some((key) => /^(?:command|transport)$|url$/i.test(key));
 
 /** One reading of a client's files, in this folder. */
 export class ClientRules {
@@ -79,11 +85,11 @@ export class ClientRules {
   }
 
   #rulesOn(name: string, raw: JsonObject): Rules {
-    const own = this.#servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
-    const server = own ?? this.#supposed(name, raw, this.#layers);
+    const theirs = this.#servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+    const server = theirs ?? this.#supposed(name, raw, this.#layers);
     const fields = tightening(name, {}, server ? this.#converted(server) : {});
     const unread = this.#layers.map((layer) => ({ ...layer, readers: [] }));
-    const isSwitchedOff = own
+    const isSwitchedOff = theirs
       ? fields.enabled === false
       : this.#supposed(name, raw, unread)?.raw.enabled === false;
     return {
@@ -126,17 +132,49 @@ export class ClientRules {
     ).length;
   }
 
+  /** The file of another project that the client knows, if its entry of this name needs the user's to be whole. */
+  fileExtending(name: string): string | undefined {
+    const { merge, projectFiles = [] } = this.#client;
+    const folders = merge
+      ? this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)))
+      : [];
+    return folders
+      .flatMap((folder) => projectFiles.map((file) => join(folder, file)))
+      .find((path) => {
+        const raw = own(this.#entriesAt(path, this.#client.servers), name);
+        return raw !== undefined && !isWhole(objectOr(raw));
+      });
+  }
+
+  /** A file that can't be read gives the client no servers either. */
+  #entriesAt(path: string, list: KnownClient["servers"]): JsonObject {
+    try {
+      return list(readClientFile(path), { path, places: this.#places, read: readClientFile });
+    } catch {
+      return {};
+    }
+  }
+
+  /** The entries that the client runs by itself. */
+  #ownEntries(): { name: string; raw: JsonObject; inProject: boolean }[] {
+    const path = join(this.#places.cwd, TEAM_FILE);
+    const team = this.#client.wiring.readsMcpJson ? this.#entriesAt(path, listed) : {};
+    return [
+      ...this.#servers.map(({ name, raw, layer }) => ({ name, raw, inProject: layer.inProject })),
+      ...Object.entries(team).map(([name, raw]) => ({ name, raw: objectOr(raw), inProject: true })),
+    ].filter(({ raw }) => isWhole(raw) && !isOurEntry(raw));
+  }
+
   /** Our servers as this client may have them: with its rules, and without those that it has itself. */
   narrowed(servers: Definition[], isDirect: boolean): Definition[] {
     const places = this.#places;
     const stored = storedKeys(places);
     const source = editTargets(places).user;
-    const theirs = this.#servers
-      .filter(({ raw }) => !isOurEntry(raw))
-      .map((server) => this.#converted(server));
+    const entries = this.#ownEntries();
+    const theirs = entries.map((server) => this.#converted(server));
     // A project's server takes the place of the user's of that name, also once that has moved to us.
     const replaced = new Set(
-      this.#servers.filter(({ layer }) => layer.inProject).map(({ name }) => namespaceOf(name)),
+      entries.filter(({ inProject }) => inProject).map(({ name }) => namespaceOf(name)),
     );
     const general = this.#general;
     const fault = this.#layers.find((layer) => layer.fault)?.fault;
@@ -190,7 +228,7 @@ export function narrowedFor(
   isDirect: boolean,
 ): Definition[] {
   const hasFile = (cwd: string): boolean =>
-    (client.projectFiles ?? []).some((name) => fileStamp(join(cwd, name)));
+    [...(client.projectFiles ?? []), TEAM_FILE].some((name) => fileStamp(join(cwd, name)));
   const above = foldersAbove(places.cwd).filter((folder, at) => at === 0 || hasFile(folder));
   return [...above, places.cwd].reduce(
     (rest, cwd) => new ClientRules(client, { ...places, cwd }).narrowed(rest, isDirect),

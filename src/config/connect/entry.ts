@@ -9,6 +9,8 @@ export interface Needs {
   launch: string[];
   isDirect: boolean;
   variables: string[];
+  /** Undefined leaves the entry's own. */
+  profile?: string | undefined;
 }
 
 const GATEWAY_TOOLS = ["find_tools", "call_read_only_tool", "call_tool"];
@@ -21,22 +23,31 @@ export function needsDirect(rules: string[]): boolean {
   return gateway.length === 0 && others.some((rule) => rule.includes("__") || isPattern(rule));
 }
 
-/** A wrapper such as `op run --`, and flags such as `--profile`, are the user's, and stay. */
+const splitFlags = (words: string[]): string[] =>
+  words.flatMap((word) => (/^--(?:client|profile)=/.test(word) ? word.split(/=(.*)/s, 2) : word));
+
+export const profileOf = (entry: JsonObject): string | undefined =>
+  splitFlags(wordsOf(entry)).findLast((_, at, all) => all[at - 1] === "--profile");
+
+/** A wrapper such as `op run --`, and the flags that we don't set, are the user's, and stay. */
 function wordsFor({ id, wiring }: KnownClient, old: JsonObject, needs: Needs): string[] {
   const written = wordsOf(old);
   let words = written;
   if (written.length === 0) words = [...needs.launch, "serve"];
   else if (isPlainLaunch(written)) words = [...needs.launch, ...written.slice(2)];
-  // An entry that was copied from another client must not go on applying that one's rules.
-  words = words
-    .flatMap((word) => (word.startsWith("--client=") ? word.split("=", 2) : word))
-    .map((word, at, all) => (all[at - 1] === "--client" ? id : word));
   const flags = [
     ["--client", id],
     ...(wiring.readsMcpJson ? [["--no-mcp-json"]] : []),
     ...(needs.isDirect ? [["--direct"]] : []),
+    ...(needs.profile ? [["--profile", needs.profile]] : []),
   ];
-  return [...words, ...flags.filter(([flag = ""]) => !words.includes(flag)).flat()];
+  // An entry that was copied from another client must not go on applying that one's rules.
+  const start = words.indexOf("serve");
+  const given = splitFlags(words.slice(start)).map(
+    (word, at, all) => flags.find(([flag]) => flag === all[at - 1])?.[1] ?? word,
+  );
+  const missing = flags.filter(([flag = ""]) => !given.includes(flag));
+  return [...words.slice(0, start), ...given, ...missing.flat()];
 }
 
 /** Names are only ever added, since one that we don't know may be the user's. */

@@ -1,5 +1,6 @@
 // The variables that `serve` needs from a client that may strip them.
 import type { Environment } from "../../files/places.ts";
+import { arrayOr, type JsonObject } from "../../model/json.ts";
 import type { Definition } from "../../model/server.ts";
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../profiles.ts";
 import { variablesIn } from "../values.ts";
@@ -24,9 +25,11 @@ const OUR_OWN = [
 /** Every client gives these, and the last is no variable. */
 const GIVEN = ["HOME", "PATH", "workspaceFolder"];
 
-function variablesOf({ raw, config, keys = [] }: Definition): string[] {
-  const inherited = config?.target.kind === "stdio" ? config.target.inheritEnv : undefined;
-  return [...variablesIn(raw), ...(Array.isArray(inherited) ? inherited : [])].filter(
+function variablesOf(
+  { raw, keys = [] }: Pick<Definition, "raw" | "keys">,
+  inherited: unknown,
+): string[] {
+  return [...variablesIn(raw), ...arrayOr(inherited).map(String)].filter(
     (name) => !GIVEN.includes(name) && !keys.some((key) => key.name === name && key.isUsable),
   );
 }
@@ -36,13 +39,21 @@ export function neededVariables(
   { forwarding, homeVariable }: Wiring,
   servers: Definition[],
   env: Environment,
+  incoming: JsonObject[] = [],
 ): string[] {
   // A reference turns an unset variable into an empty one, and an empty `https_proxy` hides `HTTPS_PROXY`.
   const isWanted = (name: string): boolean =>
     Boolean(env[name]) ||
     forwarding.kind === "list" ||
     (forwarding.kind === "reference" && forwarding.hasDefault && RESTRICTING.includes(name));
-  const theirs = servers.filter(({ trusted, config, hold }) => trusted && config && !hold);
+  const theirs = [
+    ...servers.flatMap(({ trusted, config, hold, ...server }) =>
+      trusted && config && !hold
+        ? variablesOf(server, config.target.kind === "stdio" && config.target.inheritEnv)
+        : [],
+    ),
+    ...incoming.flatMap((raw) => variablesOf({ raw }, raw.inheritEnv)),
+  ];
   const ours = [...OUR_OWN, ...(homeVariable ? [homeVariable] : [])];
-  return [...new Set([...theirs.flatMap(variablesOf).sort(), ...ours.filter(isWanted)])];
+  return [...new Set([...theirs.sort(), ...ours.filter(isWanted)])];
 }

@@ -64,7 +64,7 @@ function appData({ home, env, configHome }: Places, platform: NodeJS.Platform): 
   return platform === "win32" ? (env.APPDATA ?? join(home, "AppData", "Roaming")) : configHome;
 }
 
-const listed = (file: JsonObject, { path }: { path: string }): JsonObject =>
+export const listed = (file: JsonObject, { path }: { path: string }): JsonObject =>
   Object.fromEntries(listServers(file, path).map(({ name, raw }) => [name, raw]));
 
 const inProject =
