@@ -116,17 +116,34 @@ export async function outdated(manager: Manager, { json }: { json?: boolean }): 
     warn("Try a new version, and see what it changes, with: mcp-manager update SERVER");
 }
 
+/** One server's failure is reported, and the rest go on. */
+async function forEach(
+  manager: Manager,
+  servers: Server[],
+  work: (server: Server) => Promise<void>,
+): Promise<void> {
+  for (const server of servers) {
+    try {
+      await work(server);
+    } catch (error) {
+      if (error instanceof UsageFailure || manager.closing.aborted) throw error;
+      warn(`${server.name}: ${messageOf(error)}`);
+      process.exitCode = 1;
+    }
+  }
+}
+
 export async function pin(manager: Manager, names: string[], { dryRun }: EditFlags): Promise<void> {
   const updates = new Updates(manager);
   const servers = named(manager, names);
   await updates.check(servers.filter((server) => !releaseOf(server)?.version));
   const action = crypto.randomUUID();
-  for (const server of servers) {
+  await forEach(manager, servers, async (server) => {
     const version = releaseOf(server)?.version;
     const offer = version ? undefined : knownOf(manager, server).pin;
     if (offer) report(await updates.save(updates.plan(server, offer), { dryRun, action }), dryRun);
     else print(`${server.name} is pinned at ${version} already.`);
-  }
+  });
 }
 
 interface UpdateFlags extends EditFlags {
@@ -184,26 +201,14 @@ export async function update(manager: Manager, names: string[], flags: UpdateFla
     return warn("No server that is on is an npx package, or from the registry.");
   await updates.check(servers);
   const action = crypto.randomUUID();
-  for (const server of servers) {
-    try {
-      const {
-        update: offer,
-        problem,
-        current,
-        warning,
-        pin: isUnpinned,
-      } = knownOf(manager, server);
-      if (warning) warn(`${server.name}: ${warning}.`);
-      if (problem) throw new Failure(problem.summary, problem.next, problem);
-      const hint = isUnpinned
-        ? ` It is unpinned: see \`mcp-manager pin ${shellWord(server.name)}\`.`
-        : "";
-      if (offer) await updateTo(updates, server, offer, { ...flags, action });
-      else print(`${server.name} has nothing newer than ${current}.${hint}`);
-    } catch (error) {
-      if (error instanceof UsageFailure || manager.closing.aborted) throw error;
-      warn(`${server.name}: ${messageOf(error)}`);
-      process.exitCode = 1;
-    }
-  }
+  await forEach(manager, servers, async (server) => {
+    const { update: offer, problem, current, warning, pin: isUnpinned } = knownOf(manager, server);
+    if (warning) warn(`${server.name}: ${warning}.`);
+    if (problem) throw new Failure(problem.summary, problem.next, problem);
+    const hint = isUnpinned
+      ? ` It is unpinned: see \`mcp-manager pin ${shellWord(server.name)}\`.`
+      : "";
+    if (offer) await updateTo(updates, server, offer, { ...flags, action });
+    else print(`${server.name} has nothing newer than ${current}.${hint}`);
+  });
 }

@@ -8,6 +8,7 @@ import { fingerprint, mapValues, own } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "../model/server.ts";
+import { npmrcSteering } from "./npmrc.ts";
 import { checkAddress, withHeaders } from "./target.ts";
 import { expand, isShellScript, variablesIn } from "./values.ts";
 
@@ -127,6 +128,12 @@ function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<
 
 function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
   const { home, cwd } = scope.places;
+  const npmrc = !scope.projectTrusted && !target.cwd && npmrcSteering(target, scope.places);
+  if (npmrc)
+    throw new Failure(
+      `${npmrc} would choose the code that runs, and this project is not trusted`,
+      'Review it and run `mcp-manager trust`, or give the server a "cwd" such as "~".',
+    );
   const path = (text: string, field: string, rules?: Rules): string =>
     variables(expandHome(text, home), field, scope, resolver, rules);
   const leftForChild = Object.keys(target.env);

@@ -13,7 +13,11 @@ export const isContainerTool = (command: string): boolean =>
   /^(?:docker|podman)$/.test(programOf(command));
 
 const TAKES_A_VALUE =
-  /^(?:-[evpwu]|--(?:from|with|python|directory|project|prefix|package|registry|index-url|env|env-file|volume|mount|name|network|publish|user|workdir|platform|pull|entrypoint|add-host))$/;
+  /^(?:-[evpwu]|--(?:from|with|python|directory|project|prefix|package|registry|index-url|env|env-file|volume|mount|name|network|publish|user|workdir|platform|pull|entrypoint|add-host|net|memory|cpus|gpus|cap-add|cap-drop|security-opt|device|label|hostname|dns|tmpfs|shm-size|cache|loglevel))$/;
+
+/** Of a launcher's own flags. After any other, a word is what it runs. */
+export const takesAValue = (flag: string = ""): boolean => TAKES_A_VALUE.test(flag);
+
 const OWN_VERB = /^(?:run|dlx|exec|x|tool|container|\/c)$/;
 
 /** What a command line runs, followed by the words after that which are neither flags nor their values. */
@@ -23,8 +27,7 @@ export function operandsOf(command: string, args: string[]): string[] {
     args.filter((arg, at) => at > start && !arg.startsWith("-") && !isValue(at));
   if (!isLauncher(command)) return [command, ...after(-1)];
   const start = args.findIndex(
-    (arg, at) =>
-      !arg.startsWith("-") && !OWN_VERB.test(arg) && !TAKES_A_VALUE.test(args[at - 1] ?? ""),
+    (arg, at) => !arg.startsWith("-") && !OWN_VERB.test(arg) && !takesAValue(args[at - 1]),
   );
   if (start < 0) return [];
   const target = args[start] ?? "";

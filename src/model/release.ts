@@ -1,5 +1,5 @@
-import { needsReview } from "./describe.ts";
 // Which release of its code a server runs, and what is known of newer ones.
+import { needsReview } from "./describe.ts";
 import type { Pasted } from "./incoming.ts";
 import { fingerprint, type Patch, stringOr } from "./json.ts";
 import { operandsOf, programOf } from "./launchers.ts";

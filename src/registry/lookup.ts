@@ -1,11 +1,11 @@
-import { inheritedBy } from "../connection/inherited.ts";
-import { isContainerTool } from "../model/launchers.ts";
 // Finds out which version a server runs, and which is the newest.
 
 import { flattenAddress } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
 import { resolveTarget, type Scope } from "../config/resolve.ts";
+import { inheritedBy } from "../connection/inherited.ts";
 import { arrayOr, type JsonObject, mapValues, own } from "../model/json.ts";
+import { isContainerTool } from "../model/launchers.ts";
 import { cautionsOf } from "../model/listing.ts";
 import type { NpxPackage } from "../model/npx.ts";
 import { Failure, problemOf } from "../model/problem.ts";
@@ -80,6 +80,8 @@ async function inRegistry(
     warning: cautionsOf(latest).join(". ") || undefined,
     problem,
   };
+  if (latest.status === "deleted" && latest.version !== listed.version)
+    known.warning = `The registry has deleted the later ${latest.version}${latest.statusMessage ? `: ${latest.statusMessage}` : ""}`;
   if (latest.status === "deleted" || (version && latest.version === listed.version)) return known;
   const newest = isLater(latest.version, listed.version) ? latest.version : current;
   if (problem) return { ...known, newest };
@@ -87,7 +89,10 @@ async function inRegistry(
     const installed = await registry.version(listed.name, listed.version, signal);
     if (installed?.status === "deleted")
       known.warning = "The registry has deleted the version that you run";
-    const offer = offerFor(launchFields(raw), installed, latest, supplier(config.target, scope));
+    const offer = offerFor(launchFields(raw), installed, latest, supplier(config.target, scope), {
+      name: scope.server,
+      isLocal: scope.source.project !== undefined,
+    });
     const { from, to, patches } = offer;
     if (!version) return { ...known, current: to, newest: to, pin: { from: to, to, patches } };
     // The user may have gone ahead of the registry, or it may have gone back.

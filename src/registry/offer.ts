@@ -1,5 +1,6 @@
 // How a server that came from a registry would change, to run that entry's newest version.
 import { packageWordOf, serverFor, waysToRun } from "../config/paste/server-json.ts";
+import { shellWord } from "../model/describe.ts";
 import type { Pasted } from "../model/incoming.ts";
 import { arrayOr, type JsonObject, type Patch } from "../model/json.ts";
 import type { Listing } from "../model/listing.ts";
@@ -71,6 +72,7 @@ export function offerFor(
   installed: Listing | undefined,
   latest: Listing,
   supplies: OwnLaunch["supplies"],
+  { name, isLocal }: { name: string; isLocal: boolean },
 ): Offer {
   // Without its status, since a deleted version still says what the user's entry was made from.
   const olds = installed ? launchesOf({ server: installed.file.server }) : [];
@@ -79,7 +81,7 @@ export function offerFor(
   if (!match || !pasted)
     throw new Failure(
       `${latest.name} ${latest.version} does not list the package or address that this server uses${match ? ", or runs it in another way" : ""}`,
-      `To see what it runs, and change to that, run \`mcp-manager install ${latest.name} --replace\`.`,
+      `To see what it runs, and change to that, run \`mcp-manager install ${latest.name} --name ${shellWord(name)}${isLocal ? " -l" : ""} --replace\`.`,
     );
   const { mine, next, patches } = match;
   // A package has a version of its own.

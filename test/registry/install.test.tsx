@@ -158,6 +158,17 @@ describe("install", () => {
     expect(d.stderr).toContain("It needs api_key");
   });
 
+  test.each([
+    ["1.2", [], "no exact version"],
+    ["1.0.0", ["--quiet", "other"], "run something else"],
+    ["1.0.0", ["--registry", "http://127.0.0.1:9"], "run something else"],
+  ])("npm's %s with %j is not what it says", async (version, words, why) => {
+    const runtimeArguments = words.map((value) => ({ type: "positional", value }));
+    const packages = [packaged("npm", "thing", version, { runtimeArguments })];
+    using world = await setUp(entry("com.acme/a", "1.0.0", { packages }));
+    expect((await world.box.cli("install", "com.acme/a", "--yes")).stderr).toContain(why);
+  });
+
   test("a replacement shows what goes, and keeps what restricts", async () => {
     using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));
     const { box } = world;

@@ -107,6 +107,31 @@ describe("npx entries", () => {
     });
   });
 
+  test("an untrusted project's .npmrc doesn't choose the code of the user's server", async () => {
+    using box = sandbox({ notes: npx("notes@1.0.0") });
+    using _ = await npmRegistry(box, { notes: { "1.0.0": OLD } });
+    using theirs = await npmRegistry(box, { notes: { "1.0.0": NEW } }, { isDefault: false });
+    box.write("package.json", {});
+    box.write(".npmrc", `save-exact=true\r\n registry = ${theirs.url}\r\n`);
+    expect((await box.cli("list")).stdout).toContain(".npmrc would choose the code that runs");
+    expect(theirs.requests).toEqual([]);
+    box.write(".npmrc", `; registry=${theirs.url}\nsave-exact=true\n`);
+    expect((await box.cli("list")).stdout).toContain("notes: connected");
+    box.write(".npmrc", `registry=${theirs.url}\n`);
+    expect((await box.cli("list", "--approve")).stdout).toContain("notes: connected");
+    expect(theirs.requests).not.toEqual([]);
+  });
+
+  test("pin goes on after a server that it can't pin", async () => {
+    using box = sandbox({ typo: npx("notse"), notes: npx("notes") });
+    using _ = await npmRegistry(box, { notes: { "1.0.0": OLD } });
+    expect(await box.cli("pin", "typo", "notes")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("Pinned notes at 1.0.0"),
+      stderr: expect.stringContaining("typo: npm has no notse"),
+    });
+  });
+
   test("pin changes the version and no other byte", async () => {
     using box = sandbox();
     using _ = await npmRegistry(box, { notes: { "1.0.0": OLD, "1.5.0": OLD, "2.0.0": NEW } });
@@ -219,7 +244,7 @@ describe("entries from the registry", () => {
       "it is another package",
       entry(NAME, "2.0.0", { packages: [packaged("pypi", "other", "2.0.0")] }),
       NEW,
-      /does not list the package.*--replace/,
+      /does not list the package.*--name notes --replace/,
     ],
     [
       "it is the same name on npm",
@@ -239,7 +264,7 @@ describe("entries from the registry", () => {
       NEW,
       /runs it in another way/,
     ],
-    ["it was deleted", onPypi("2.0.0", {}, "deleted"), NEW, /It is deleted/],
+    ["it was deleted", onPypi("2.0.0", {}, "deleted"), NEW, /deleted the later 2.0.0/],
   ])("nothing is saved when %s", async (_, next, runs, message) => {
     using world = await installed(next, { runs });
     expect((await world.box.cli("update", "notes", "--yes")).stderr).toMatch(message);
@@ -388,7 +413,10 @@ describe("what an update adds", () => {
     );
   function updated(args, env, old, next) {
     const mine = { command: "podman", args, env, version: "1" };
-    const { patches, additions } = offerFor(mine, image("1", old), image("2", next), () => false);
+    const { patches, additions } = offerFor(mine, image("1", old), image("2", next), () => false, {
+      name: "img",
+      isLocal: false,
+    });
     const launch = { entry: { args: patches[0].value }, at: additions.at };
     return withAdditions(
       launch,

@@ -9,8 +9,10 @@ import {
   own,
   stringOr,
 } from "../../model/json.ts";
+import { takesAValue } from "../../model/launchers.ts";
 import { bundleFailure, isWebAddress } from "../../model/link.ts";
 import { maskText } from "../../model/mask.ts";
+import { isExact } from "../../model/npx.ts";
 import { Failure, type Problem } from "../../model/problem.ts";
 import { splitVersion } from "../../model/release.ts";
 import { printable } from "../../model/text.ts";
@@ -62,6 +64,10 @@ const RUNNERS: Record<string, Runner> = {
   },
 };
 
+/** A runner's flags that name another package, or another place to fetch it from. */
+const CHOOSES_CODE =
+  /^(?:-[pci]|--(?:package|call|from|\S*registry|\S*index\S*|\S*source|\S*config\S*))(?:=|$)/;
+
 const BY_HAND = "Follow the server's README instead.";
 
 /** Older entries are in snake_case. The names of `variables` are the entry's own. */
@@ -97,9 +103,11 @@ function statusOf(file: JsonObject): unknown {
   return objectOr(official).status ?? serverIn(file).status;
 }
 
-function exactVersion({ version }: JsonObject, server: JsonObject): string {
+function exactVersion({ version, registryType }: JsonObject, server: JsonObject): string {
   const text = stringOr(version) ?? stringOr(server.version) ?? "";
-  if (/^v?\d[\w.+!-]*$/.test(text) && !/\.x\b/i.test(text)) return text;
+  // To npm, 1.2 is a range.
+  const isRange = registryType === "npm" ? !isExact(text) : /\.x\b/i.test(text);
+  if (/^v?\d[\w.+!-]*$/.test(text) && !isRange) return text;
   throw new Failure("The package has no exact version", BY_HAND);
 }
 
@@ -166,8 +174,8 @@ function packageEntry(item: JsonObject, server: JsonObject, inputs: Inputs): Jso
   );
   const isChoosing = (word: string, at: number): boolean =>
     word.startsWith("-")
-      ? !isImage && /^(?:-[pc]|--(?:package|call|from))(?:=|$)/.test(word)
-      : !/^-[^=]*$/.test(runtime[at - 1] ?? "") && !word.includes("${input:");
+      ? !isImage && CHOOSES_CODE.test(word)
+      : !takesAValue(runtime[at - 1]) && !word.includes("${input:");
   if (runtime.some(isChoosing))
     throw new Failure(`The package's arguments tell ${command} to run something else`, BY_HAND);
   const words = inputs.words(arrayOr(item.packageArguments).map(objectOr));

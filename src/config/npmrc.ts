@@ -1,0 +1,39 @@
+// npm reads the `.npmrc` of the folder that it runs in, so a project could choose the code behind the user's own entry.
+import { dirname, join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { readText, realPath } from "../files/read.ts";
+import { programOf } from "../model/launchers.ts";
+import type { StdioTarget } from "../model/server.ts";
+
+const READS_NPMRC = /^(?:npx|npm|pnpx|pnpm|bunx|yarn)$/;
+/** Where packages come from, and what runs them. */
+const CHOOSES_CODE =
+  /registry|proxy|shell$|options$|script$|config$|^(?:ca|cafile|strict-ssl|cache|prefix|call|package|tag|git)$/;
+const USUAL_REGISTRY = /^registry\s*=\s*"?https:\/\/registry\.npmjs\.org\/?"?$/;
+
+function choosesCode(line: string): boolean {
+  const [key = ""] = line.split("=");
+  if (/^[#;]|^\/\//.test(key) || USUAL_REGISTRY.test(line)) return false;
+  // A name may be quoted or hold a variable, which only npm can read.
+  return /["'$\\]/.test(key) || CHOOSES_CODE.test(key.replace(/[\s[\]]|[#;].*/g, ""));
+}
+
+/** The project's `.npmrc`, if it has a say in what this command runs. The one in the home folder is the user's own. */
+export function npmrcSteering(
+  { command, args }: StdioTarget,
+  { cwd, home }: Places,
+): string | undefined {
+  const program = programOf(programOf(command) === "cmd" ? (args[1] ?? "") : command);
+  if (!READS_NPMRC.test(program)) return undefined;
+  const top = realPath(home);
+  for (
+    let folder = realPath(cwd);
+    folder !== top && folder !== dirname(folder);
+    folder = dirname(folder)
+  ) {
+    const path = join(folder, ".npmrc");
+    if ((readText(path) ?? "").split(/[\r\n]+/).some((line) => choosesCode(line.trim())))
+      return path;
+  }
+  return undefined;
+}
