@@ -122,6 +122,22 @@ export function nodeAt(root: Node | undefined, path: string[]): Node | undefined
   }, root);
 }
 
+/** The values that a later key of the same name hides. */
+export function repeatsIn(
+  node: Node | undefined,
+  text: string,
+  above: string[] = [],
+): { path: string[]; value: unknown }[] {
+  const properties = node?.type === "object" ? (node.children ?? []) : [];
+  const lasts = new Map(properties.map((property) => [keyOf(property), property]));
+  return properties.flatMap((property) => {
+    const [key, child] = [keyOf(property), property.children?.[1] as Node];
+    if (lasts.get(key) !== property)
+      return { path: [...above, key], value: valueOfNode(child, text) };
+    return child.type === "object" ? repeatsIn(child, text, [...above, key]) : [];
+  });
+}
+
 export const valueAt = (value: unknown, path: string[]): unknown =>
   path.reduce(
     (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),

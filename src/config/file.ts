@@ -8,6 +8,7 @@ import type { ClaudeRules } from "./claude.ts";
 import { linesOfKeys, nodeAt, parseDocument } from "./document.ts";
 import { type Fields, readFields, writtenAs } from "./fields.ts";
 import { readProfiles, unreadChoice } from "./profile-fields.ts";
+import { type Repeat, readRepeats } from "./repeats.ts";
 import { misspelledRestriction, restrictingFieldFor } from "./restrictions.ts";
 import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
 
@@ -23,6 +24,7 @@ export interface ConfigFile {
   profiles?: Profile[];
   /** A choice of profile that can't be read. */
   unreadProfile?: Problem | undefined;
+  repeats?: Repeat[];
   claude?: ClaudeRules;
 }
 
@@ -91,10 +93,13 @@ const USER_ONLY = [
   "registry",
 ] as const;
 
+const MOST_REPEATS = 10;
+
 /** Throws when the text doesn't parse. */
 export function readConfigFile(text: string, source: Source): ConfigFile {
   const { path } = source;
-  const { root, value } = parseDocument(text, path);
+  const document = parseDocument(text, path);
+  const { root, value } = document;
   const lists = serverLists(value, path);
   const lines = new Map(lists.map((list) => [list[0], linesOfKeys(text, nodeAt(root, list))]));
   const servers = listServers(value, path).map(({ name, list, raw }) => ({
@@ -126,6 +131,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
       next: "Copy those servers in with `mcp-manager import`.",
     });
   }
+  const repeats = readRepeats(document, text, lists, path);
   const located = ({ summary, next }: Problem): Problem => ({
     summary: `${path}: ${summary}`,
     next,
@@ -136,7 +142,11 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
     servers,
     settings: { ...top.values, ...nested.values },
     errors: [...top.invalid.values()].map(located),
-    notices: [...notices, ...aboutProfiles].map(located),
+    notices: [
+      ...[...notices, ...aboutProfiles].map(located),
+      ...repeats.slice(0, MOST_REPEATS).map(({ problem }) => problem),
+    ],
+    repeats,
     profiles,
     unreadProfile: choice && located(choice),
     unreadSetting: unread && {

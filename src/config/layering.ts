@@ -115,6 +115,18 @@ function holdOn(
     const next = `That file may restrict ${server.name}, so it is held until the file is corrected.`;
     return { kind: "held", problem: { summary, cause, next, file: found.source.path } };
   }
+  const repeat = files
+    .filter(({ source }) => governs(source, server))
+    .flatMap(({ repeats = [] }) => repeats)
+    .find(
+      ({ restricts }) =>
+        restricts === "all" ||
+        restricts.some((name) => namespaceOf(name) === namespaceOf(server.name)),
+    );
+  if (repeat) {
+    const next = `The first restricts ${server.name}, so it is held until you make the two one.`;
+    return { kind: "held", problem: { ...repeat.problem, next } };
+  }
   const problem = settingFiles(files, server).find(
     ({ file, isFallback }) => file.unreadSetting && appliesTo(server, isFallback),
   )?.file.unreadSetting;

@@ -62,3 +62,34 @@ test("oauth: false survives an import", async () => {
   await box.cli("import", "--yes");
   expect(box.json().mcpServers.s.oauth).toBe(false);
 });
+
+test.each([
+  ['"settings": {"approveTools": true}, "settings": {"lifecycle": "lazy"},', "", ["held", "held"]],
+  [
+    "",
+    '"a": {"command": "x", "toolExposure": {"drop": "hidden"}, "toolExposure": {}},',
+    ["held", "idle"],
+  ],
+  ["", '"a": {"command": "x", "toolExposure": {"*": "hidden", "*": "direct"}},', ["held", "idle"]],
+  ["", '"a": {"command": "x", "enabled": false}, "a": {"command": "y"},', ["held", "idle"]],
+  [
+    "",
+    '"a": {"command": "x", "approveTools": true}, "a": {"command": "y", "approveTools": true},',
+    ["idle", "idle"],
+  ],
+  ['"mcpServers": {"c": {"command": "x"}},', '"a": {"command": "x"},', ["idle", "idle"]],
+])(
+  "a key that is written twice is named, and holds what it restricted: %s%s",
+  (top, entries, states) => {
+    using box = sandbox();
+    box.write(
+      box.userFile,
+      `{"//": 1, "//": 2, ${top} "mcpServers": {${entries || '"a": {"command": "x"},'} "b": {"command": "x"}}}`,
+    );
+    const manager = managerIn(box);
+    expect(["a", "b"].map((name) => manager.stateOf(name))).toEqual(states);
+    expect(manager.store.getState().notices.map(({ summary }) => summary)).toEqual([
+      expect.stringContaining("is written twice"),
+    ]);
+  },
+);
