@@ -115,15 +115,16 @@ export async function ask(
   const options = off
     ? editOptions(manager, flags)
     : await overridable(manager, askingTarget(manager, name), flags);
+  const withWrites = writes && !off && tools.length > 0;
   const scopes: AskingScope[] = [
-    ...(writes ? ([WRITES] as const) : []),
+    ...(writes && !withWrites ? ([WRITES] as const) : []),
     ...(tools.length > 0 ? [tools] : []),
   ];
   const action = crypto.randomUUID();
   // Names come first, since a wrong one must stop the command before anything is saved.
   for (const scope of scopes.length > 0 ? scopes.toReversed() : (["all"] as const))
     await apply(manager, { ...options, action }, (editor, all) =>
-      editor.setAsking(name, scope, !off, all),
+      editor.setAsking(name, scope, !off, { ...all, withWrites }),
     );
 }
 

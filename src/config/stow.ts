@@ -215,15 +215,20 @@ export function stowPatches(
 
 /** Whether a sure secret is left after stowing, as one in a script is. */
 export function holdsSecret(entry: JsonObject): boolean {
+  const script = isShellScript([entry.command, ...arrayOr(entry.args)]) && entry.args;
   const texts = [
     entry.command,
-    entry.args,
+    script ? [] : entry.args,
     Object.values(objectOr(entry.env)),
     Object.values(objectOr(entry.headers)),
   ].flat();
   const isCode = (text: unknown): boolean =>
     typeof text === "string" && (/\s/.test(text) || text.includes("$"));
-  return literalSecrets(texts.filter(isCode), ["named"]).some(
+  // Stowing doesn't look at an unknown field, such as "apiKey", nor at an `env` that is a list.
+  const others = Object.entries(entry).filter(([key, value]) =>
+    key === "env" ? Array.isArray(value) : typeof value === "string" && isSecretName(key),
+  );
+  return literalSecrets([texts.filter(isCode), script, Object.fromEntries(others)], ["named"]).some(
     (secret) => !isSettingAfterAll(secret, ""),
   );
 }

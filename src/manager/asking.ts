@@ -23,6 +23,11 @@ import { resolveToolNames } from "./tool-names.ts";
 /** Every tool, those that aren't marked read-only, or these names and patterns. */
 export type AskingScope = "all" | typeof WRITES | string[];
 
+export interface AskingOptions extends EditOptions {
+  /** Beside named tools, those that aren't marked read-only start to ask too. */
+  withWrites?: boolean | undefined;
+}
+
 /** One `approveTools`, and the source that has it. */
 export type Asker = Asking & { source: Source };
 
@@ -68,7 +73,7 @@ export async function startAsking(
   manager: Files,
   name: string,
   typed: AskingScope,
-  options: EditOptions,
+  { withWrites, ...options }: AskingOptions,
 ): Promise<Saved> {
   const resolved = Array.isArray(typed) ? await resolveToolNames(manager, name, typed) : undefined;
   const scope = resolved?.keys ?? typed;
@@ -77,25 +82,26 @@ export async function startAsking(
   const askedForAll = allAskers(manager, name).some(
     ({ file, names }) => file === to.path && names.includes("*"),
   );
-  const change: AskingChange = Array.isArray(scope)
-    ? askForTools(name, scope)
-    : scope === WRITES
-      ? askForWrites
-      : () => ["*"];
+  const choosesWrites = scope === WRITES || withWrites;
+  const change: AskingChange = (names) => {
+    if (scope === "all") return ["*"];
+    const rest = choosesWrites ? askForWrites(names) : names;
+    return scope === WRITES ? rest : askForTools(name, scope)(rest);
+  };
   const saved = await adjust(
     manager,
     name,
     {
-      summary: `Now asks before ${describeScope(name, scope)}${resolved?.caveat ?? ""}`,
+      summary: `Now asks before ${describeScope(name, scope)}${resolved?.caveat ?? ""}${withWrites ? ", and before its writes" : ""}`,
       edit: () => changeAsking(change, fallbackFor(manager, name, to)),
       // Choosing "writes" for a server names its choice of "every tool".
-      names: () => (scope === WRITES ? { tool: () => true } : {}),
+      names: () => (choosesWrites ? { tool: () => true } : {}),
     },
     { ...options, to },
   );
   saved.notes.push(...(resolved?.notes ?? []));
-  if (saved.changed && scope === WRITES && askedForAll)
-    saved.notes.push("Its read-only tools no longer ask.");
+  if (saved.changed && choosesWrites && askedForAll)
+    saved.notes.push(`Its ${withWrites ? "other " : ""}read-only tools no longer ask.`);
   if (saved.changed && to.isReadByPi && isFirst) {
     saved.notes.push(
       isOverrideIn(to, manager.server(name))

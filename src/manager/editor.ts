@@ -21,7 +21,7 @@ import type { Exposure } from "../model/schema.ts";
 import { editedAt, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { adjust, type EditOptions } from "./adjust.ts";
-import { type AskingScope, startAsking, stopAsking } from "./asking.ts";
+import { type AskingOptions, type AskingScope, startAsking, stopAsking } from "./asking.ts";
 import type { Files } from "./doors.ts";
 import * as exposing from "./exposing.ts";
 import { keyEditFor, storedNotes } from "./key-edits.ts";
@@ -163,7 +163,7 @@ export class Editor {
     name: string,
     scope: AskingScope,
     asks: boolean,
-    options: EditOptions = {},
+    options: AskingOptions = {},
   ): Promise<Saved[]> {
     return asks
       ? [await startAsking(this.#manager, name, scope, options)]
@@ -192,7 +192,12 @@ export class Editor {
       ? { patches: given, entry: patched(raw, given), keys: {} }
       : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
     const keys = keyEditFor(places, [{ from, to: { name: renameTo, source, raw: entry }, values }]);
-    const notes = storedNotes(from, [values], store.getState().settings, options.dryRun);
+    const notes = storedNotes(
+      from,
+      [{ entry, keys: values }],
+      store.getState().settings,
+      options.dryRun,
+    );
     const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
     const change = (text: string): string =>
       edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
@@ -235,12 +240,7 @@ export class Editor {
     }));
     const notes = [
       ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
-      ...storedNotes(
-        { source },
-        servers.map(({ keys }) => keys),
-        store.getState().settings,
-        options.dryRun,
-      ),
+      ...storedNotes({ source }, servers, store.getState().settings, options.dryRun),
     ];
     const keys = keyEditFor(
       places,

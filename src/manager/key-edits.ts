@@ -1,5 +1,6 @@
 // What an edit to a server's entry does to its stored keys.
 import { type Entry, keysUnder, ownerOf } from "../config/key-owner.ts";
+import type { Stowed } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Places } from "../files/places.ts";
 import type { NewKey, Place } from "../keys/changes.ts";
@@ -72,16 +73,23 @@ export const shelfName = ({ secretStore }: Settings): string =>
 /** Tells the user where their secrets went. */
 export function storedNotes(
   { source }: Pick<Entry, "source">,
-  values: Record<string, string>[],
+  stowed: Stowed[],
   settings: Settings,
   isDryRun: boolean | undefined,
 ): string[] {
-  const all = [...new Set(values.flatMap(Object.keys))];
+  const all = [...new Set(stowed.flatMap(({ keys }) => Object.keys(keys)))];
   if (all.length === 0) return [];
   const names = all.length > 4 ? `${all.length} keys` : all.join(", ");
   const [verb, them] = all.length > 1 ? ["are", "them"] : ["is", "it"];
   const reader = source.isReadByPi ? "`pi mcp`" : "Another client";
+  const isPastPi = stowed.some(({ entry, keys }) =>
+    variablesIn([entry.args, entry.url]).some((name) => Object.hasOwn(keys, name)),
+  );
+  const elsewhere =
+    source.isReadByPi && isPastPi
+      ? '`pi mcp` expands no variable in "args" or "url", so only mcp-manager can fill it in there.'
+      : `${reader} needs ${them} exported.`;
   return [
-    `${names} ${isDryRun ? "would be" : verb} stored in ${shelfName(settings)}. ${reader} needs ${them} exported.`,
+    `${names} ${isDryRun ? "would be" : verb} stored in ${shelfName(settings)}. ${elsewhere}`,
   ];
 }

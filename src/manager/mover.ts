@@ -26,7 +26,9 @@ export function whyNotMovable(server: Server, to: Source): [string, string] | un
   const { name, origin, shadows, config, trusted, hold } = server;
   if (origin.source.path === to.path) return [`${name} is there already`, "Choose another file."];
   if (!origin.source.isFile) return [`An extension registered ${name}`, "Add it instead."];
-  if (!trusted || hold || !config) return [`${name} is ${server.state.kind}`, "See to that first."];
+  if (!trusted) return [`${name} is untrusted`, "Review it with `mcp-manager trust`."];
+  if (hold || !config)
+    return [`${name} is ${server.state.kind}`, (hold?.problem ?? server.problem)?.next ?? ""];
   if (shadows[0])
     return [`There is another ${name} in ${locate(shadows[0])}`, "Remove or rename one first."];
   if (origin.source.grants && server.raw.samplingAutoApprove)
@@ -120,7 +122,7 @@ export async function moveServer(
   const dropsComments =
     comments !== "" && (to.isTeamFile || (to.project && maskText(comments) !== comments));
   const notes = [
-    ...storedNotes({ source: to }, [values], settings, dryRun),
+    ...storedNotes({ source: to }, [{ entry, keys: values }], settings, dryRun),
     ...(dropsComments
       ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
       : []),

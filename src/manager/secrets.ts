@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 // The user's own commands on stored keys.
+import { existsSync } from "node:fs";
 import { editEntry, patchesBetween, unlessChanged } from "../config/edits.ts";
 import { sealHistory, unseal } from "../config/history/history.ts";
 import { type Entry, entriesOf, entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
@@ -156,7 +156,7 @@ export async function moveSecrets(
     const { source } = inFile[0] as Entry;
     const values = moving.map(({ keys }) => keys);
     const notes = [
-      ...storedNotes({ source }, values, store.getState().settings, dryRun),
+      ...storedNotes({ source }, moving, store.getState().settings, dryRun),
       ...all
         .filter(({ entry }) => holdsSecret(entry))
         .map(

@@ -95,7 +95,9 @@ const SPOTS = [
   // ODBC's, where a password in braces may hold anything.
   /(; ?(?:pwd|password) ?= ?\{)([^}]{1,512})(?=\})/gi,
   /(; ?pwd ?= ?|^PWD=(?![/~]))([^;{"'\s][^;"'\n]{0,512})/gi,
-  // Oracle's address of a database.
+  /((?<!\s);password ?= ?)([^;{"'\s][^;"'\n]{0,512})/gi,
+  // Oracle's addresses of a database.
+  /((?<![\w/:.@-])[\w$#]{1,128}\/)([^\s@/]{1,256})(?=@(?:\/\/)?[\w.-]{1,253}:\d{2,5}[/:])/g,
   /(oracle:\w{1,8}:[\w$#]{1,128}\/)([^\s@]{1,256})(?=@)/g,
   // Only in a web address can `host:1234/path@x` be meant so.
   /((?<!https?|wss?|git\+\w{1,5}):\/\/[^\s/:@]{1,256}:)(\d{1,8}\/[^\s"'@?]{1,256})(?=@)/g,
@@ -130,6 +132,21 @@ export function maskText(text: string, standIn: StandIn = masked): string {
   });
 }
 
+/** Whether an argument is code, as it is after `sh -c` or `node -e`. Docker's `-e` takes a variable. */
+const isScript = (value: string, flag: unknown): boolean =>
+  /^(?:-\w{0,3}c|\/c|--?command|--call|--eval)$/i.test(String(flag)) ||
+  (flag === "-e" && /[;\n].*\(/.test(value));
+
+/** A mask must not hide what a script runs. So a secret there ends with its word unless it is quoted, and is no command. */
+function maskScript(script: string, standIn: StandIn): string {
+  return maskText(script, (secret, why) => {
+    if (/\$\(|`/.test(secret) && !script.includes(`'${secret}'`)) return secret;
+    const isQuoted = script.includes(`${secret}"`) || script.includes(`${secret}'`);
+    const [word = ""] = isQuoted ? [secret] : secret.split(/[\s;|]|&&/);
+    return standIn(word, why) + secret.slice(word.length);
+  });
+}
+
 /** Masks the value at `path` in a config. `previous` is the item before it in a list. */
 export function maskValue(
   value: string,
@@ -138,6 +155,7 @@ export function maskValue(
   standIn: StandIn = masked,
 ): string {
   if (value.length > LIMITS.valueLength) return standIn(value, "unknown");
+  if (isScript(value, previous)) return maskScript(value, standIn);
   const why = /^!\S*[\s/]/.test(value) ? undefined : suspicionAt(path, value, previous);
   if (why === "named") return hide(value, standIn);
   // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.

@@ -267,6 +267,13 @@ describe("mcp-manager ask", () => {
         ["get-env", "drop"],
       ],
       [["--off"], _, []],
+      [[], true, ALL],
+      [
+        ["get_env", "--writes"],
+        ["writes", "get-env"],
+        ["get-env", ...WRITING],
+      ],
+      [["--off"], _, []],
     ];
     for (const [words, value, asked] of steps) {
       expect((await box.cli("ask", "db", ...words)).stdout).toContain(box.userFile);

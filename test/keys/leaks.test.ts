@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { readEntry } from "../../src/config/entry.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
-import { stowSecrets } from "../../src/config/stow.ts";
+import { holdsSecret, stowSecrets } from "../../src/config/stow.ts";
 import { escapeValue } from "../../src/config/values.ts";
 import { findPlaces } from "../../src/files/places.ts";
 import { describeForReview } from "../../src/model/describe.ts";
@@ -50,6 +50,8 @@ test.each([
   [[`https://chat.example/api/webhooks/123/${CANARY}`]],
   [[`https://app.example/api/mcp?code=${CANARY}`]],
   [[`DBPASS=${CANARY}`]],
+  [[`Server=db;User Id=sa;Password=one ${CANARY};`]],
+  [[`ada/${CANARY}@127.0.0.1:1521/xe`]],
   [["-u", "ada", "-p", CANARY]],
   [[`postgres://ada:1234/${CANARY}@db/main`]],
   [[`jdbc:oracle:thin:ada/${CANARY}@db:1521/main`]],
@@ -66,6 +68,26 @@ test.each([
   { AWS_SECRET_ACCESS_KEY: `/K7+${CANARY}/x` },
   { HEADERS: `{"Authorization": "Bearer ${CANARY}"}` },
 ])("the secret in %j is masked, and stored", (env) => expectKept({ command: "x", env }));
+
+test.each([
+  ["-c", `API_KEY=${CANARY} touch x; exec server`, "API_KEY=•••• touch x; exec server"],
+  ["-lc", "API_KEY=$API_KEY touch x"],
+  ["-c", 'TOKEN="a$(touch x)" server'],
+  ["-c", `echo Cookie: ${CANARY}; touch x`, "echo Cookie: ••••; touch x"],
+  ["-c", `TOKEN='one ${CANARY}' server`, "TOKEN='••••' server"],
+  ["-e", `token=${CANARY};touch("x")`, 'token=••••;touch("x")'],
+])("a mask hides nothing that runs after %s in %s", (flag, script, shown = script) => {
+  expect(maskJson({ args: [flag, script] }).args[1]).toBe(shown);
+});
+
+test.each([
+  [{ apiKey: CANARY }, true],
+  [{ env: [`API_KEY=${CANARY}`] }, true],
+  [{ command: "sh", args: ["-c", `API_KEY=${CANARY} server`] }, true],
+  [{ command: "sh", args: ["-c", "API_KEY=$API_KEY server"] }, false],
+])("whether %j holds a secret that stowing leaves", (entry, expected) => {
+  expect(holdsSecret(entry)).toBe(expected);
+});
 
 test("a variable is masked unless it is plainly a setting, but only a sure secret is stored", () => {
   const settings = {

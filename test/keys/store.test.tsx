@@ -130,6 +130,11 @@ test("a key follows a rename, ends with its server, and comes back with an undo"
   expect([await variableOf(box, "s", "TOKEN"), (await listed(box)).length]).toEqual([CANARY, 1]);
 });
 
+test("a key that goes into the arguments is not said to work in `pi mcp`", async () => {
+  using box = sandbox({ s: { command: "x", args: [`postgres://ada:${CANARY}@db/main`] } });
+  expect((await box.cli("secret", "move")).stderr).toContain("only mcp-manager can fill it in");
+});
+
 test("a key that is replaced comes back with an undo, and a refused add stores nothing", async () => {
   using box = sandbox();
   const { command, args } = fixture();
