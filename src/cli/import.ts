@@ -15,13 +15,16 @@ interface Options extends EditFlags {
   json?: boolean;
 }
 
-function named(all: Candidate[], names: string[]): Candidate[] {
+function named(all: Candidate[], names: string[], isSource: boolean): Candidate[] {
   const known = all.map(({ original }) => original);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown)
     throw new Failure(
       `No server "${unknown}" was found to import`,
-      didYouMean(unknown, known) ?? `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`,
+      didYouMean(unknown, known) ??
+        (isSource
+          ? `It has ${known.join(", ") || "none"}.`
+          : `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`),
     );
   return names.length > 0 ? all.filter(({ original }) => names.includes(original)) : all;
 }
@@ -54,7 +57,7 @@ export async function runImport(
     /\.(?:jsonc?|toml)$/i.test(first);
   const names = words.slice(isSource ? 1 : 0);
   const found = await findImportsWithKeychain(manager, isSource ? first : undefined, options.local);
-  const candidates = named(found.candidates, names);
+  const candidates = named(found.candidates, names, isSource);
   const asks = !yes && !json && !dryRun && canPrompt();
 
   const chosen: Candidate[] = [];

@@ -89,7 +89,7 @@ export function refuseLongValues(entry: unknown): void {
 }
 
 function readValues(raw: JsonObject, warnings: Problem[]): Entry {
-  if (/^(?:ws|websocket)$/i.test(String(raw.type))) {
+  if (/^(?:ws|websocket)$/i.test(String(raw.type)) || /^\s*wss?:/i.test(String(raw.url))) {
     throw new Failure("WebSocket servers are not supported", "Use the server's HTTP address.");
   }
   for (const { field, applies, next } of UNSUPPORTED) {

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { createScanner, type Node } from "jsonc-parser";
+import { createScanner, getNodeValue, type Node } from "jsonc-parser";
 import { isObject, type Patch } from "../model/json.ts";
 import { keyOf, nodeAt, parseDocument } from "./document.ts";
 
@@ -95,7 +95,7 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
     // Again, since removing a key uncovers an earlier one of the same name.
     return node?.parent ? applyPatch(removeChild(text, node.parent), patch, style, file) : text;
   }
-  if (node?.type === "array" && Array.isArray(value) && isLaidOut(text, node, value)) {
+  if (node?.type === "array" && Array.isArray(value) && isLaidOut(text, node, value, style)) {
     const next = stepTowards(text, node, value, style);
     return next === text ? text : applyPatch(next, patch, style, file);
   }
@@ -120,9 +120,9 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   return splice(text, nearest.offset, endOf(nearest), printed);
 }
 
-/** A list with lines or comments of its own, or of the same length, is changed an item at a time. Each step parses anew, hence the bound. */
-const isLaidOut = (text: string, list: Node, items: unknown[]): boolean =>
-  (/[\r\n]|\/\*/.test(text.slice(list.offset, endOf(list))) ||
+/** A list with a layout of its own, or of the same length, is changed an item at a time. Each step parses anew, hence the bound. */
+const isLaidOut = (text: string, list: Node, items: unknown[], style: Style): boolean =>
+  (text.slice(list.offset, endOf(list)) !== print(getNodeValue(list), style, undefined) ||
     list.children?.length === items.length) &&
   items.every((item) => typeof item !== "object") &&
   items.length + (list.children?.length ?? 0) <= 400;

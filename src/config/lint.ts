@@ -48,7 +48,9 @@ export function lintTarget(target: Target, source: Source): Problem[] {
     warnings.push({
       summary: `The variable ${name} in "args" is not expanded`,
       unsetVariable: braced,
-      next: `Write \${${name}}${target.expandArgs ? "" : ', and set "expandArgs": true'}.`,
+      next: braced
+        ? 'Set "expandArgs": true.'
+        : `Write \${${name}}${target.expandArgs ? "" : ', and set "expandArgs": true'}.`,
       fix: braced
         ? { label: "expand it", patches: [{ path: ["expandArgs"], value: true }] }
         : undefined,

@@ -2,6 +2,7 @@ import { parseDocument } from "../config/document.ts";
 import { editEntry } from "../config/edits.ts";
 import { isOverride } from "../config/entry.ts";
 import { readConfigFile } from "../config/file.ts";
+import { recordChange } from "../config/history/history.ts";
 import { CLIENTS, type Client } from "../config/import/clients.ts";
 import { clientFiles, discover } from "../config/import/discover.ts";
 import { type Identifiable, lookupFor } from "../config/import/identity.ts";
@@ -22,7 +23,7 @@ import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
-import { type Saved, type SaveOptions, save } from "./saver.ts";
+import { loadChanges, type Saved, type SaveOptions, save } from "./saver.ts";
 
 type Written = Omit<Identifiable, "lookup">;
 
@@ -192,7 +193,8 @@ export function isBuiltInOn({ places }: Files): boolean {
   return !extensionsIn(readText(path), path).includes(BUILT_IN_OFF);
 }
 
-export async function turnOffBuiltIn({ places }: Files): Promise<string> {
+export async function turnOffBuiltIn(manager: Files): Promise<string> {
+  const { places } = manager;
   const path = piSettingsPath(places);
   const change = (text: string | undefined): string => {
     const others = extensionsIn(text, path).filter(
@@ -204,6 +206,14 @@ export async function turnOffBuiltIn({ places }: Files): Promise<string> {
       path,
     );
   };
-  await updateFile(path, change, { lock: path });
+  const texts = await updateFile(path, change, { lock: path });
+  const record = {
+    path,
+    summary: "Turned off Pi's built-in",
+    diff: [`+"${BUILT_IN_OFF}"`],
+    isForeign: true,
+  };
+  await recordChange(places, record, texts, { values: [], shelf: undefined });
+  loadChanges(manager);
   return path;
 }

@@ -1,5 +1,6 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod/mini";
+import { parseExactJson } from "./digits.ts";
 import { arrayOr, isObject, type JsonObject, objectOr, own, parseJson, stringOr } from "./json.ts";
 
 export interface Field {
@@ -131,7 +132,7 @@ export function fieldError(
   if (kind === "number" || kind === "integer") {
     if (!/^\s*-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text))
       return kind === "integer" ? "must be a whole number" : "must be a number, such as 2 or 0.5";
-    if (kind === "integer" && !Number.isSafeInteger(Number(text))) return "must be a whole number";
+    if (kind === "integer" && !Number.isInteger(Number(text))) return "must be a whole number";
     return outOfBounds(Number(text), bounds.minimum, bounds.maximum);
   }
   if (kind === "json")
@@ -149,8 +150,8 @@ export function fieldError(
 export function valuesToJson(fields: Field[], values: Values): JsonObject {
   const read = ({ kind }: Field, text: string): unknown => {
     if (kind === "text") return text;
-    if (kind === "number" || kind === "integer") return Number(text);
-    return kind === "multi" ? pickedIn(text).map((item) => parseJson(item)) : parseJson(text);
+    if (kind === "number" || kind === "integer") return parseExactJson(text.trim()) ?? Number(text);
+    return kind === "multi" ? pickedIn(text).map((item) => parseJson(item)) : parseExactJson(text);
   };
   const filled = fields.filter(({ name }) => own(values, name));
   return Object.fromEntries(

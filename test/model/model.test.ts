@@ -5,7 +5,7 @@ import { readEntry } from "../../src/config/entry.ts";
 import { registeredSource } from "../../src/config/sources.ts";
 import { forcedDirectTools, standingJudge } from "../../src/model/exposure.ts";
 import { find } from "../../src/model/find.ts";
-import { fieldError } from "../../src/model/form.ts";
+import { fieldError, fieldsOf, valuesToJson } from "../../src/model/form.ts";
 import { guessEffect } from "../../src/model/guess.ts";
 import { clip, widthOf, wrap } from "../../src/model/layout.ts";
 import { maskJson, maskText } from "../../src/model/mask.ts";
@@ -129,6 +129,15 @@ test("the state machine drops stale news, and no connection revives a disabled s
   expect(transition(at(2, "connecting"), at(1, "failed"))).toEqual(at(2, "connecting"));
   expect(transition(at(2, "failed"), at(2, "connected"))).toEqual(at(2, "failed"));
   expect(transition(at(2, "disabled"), at(3, "connecting"))).toEqual(at(2, "disabled"));
+});
+
+test("a form keeps the digits of a long integer", () => {
+  const fields = fieldsOf({ properties: { id: { type: "integer" }, ids: { type: "array" } } });
+  const values = { id: "9007199254740993", ids: "[9007199254740995]" };
+  expect(fieldError(fields[0], values.id)).toBeUndefined();
+  expect(JSON.stringify(valuesToJson(fields, values))).toBe(
+    '{"id":9007199254740993,"ids":[9007199254740995]}',
+  );
 });
 
 describe("masking", () => {

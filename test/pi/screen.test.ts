@@ -150,4 +150,7 @@ test("/mcp setup imports, and turns off the built-in only after a yes", async ()
   });
   expect(pi.row("notes")).toContain("idle");
   expect(box.starts()).toEqual([]);
+  pi.press("u");
+  await pi.sees("Undid: Turned off Pi's built-in");
+  expect(box.json("~/.pi/agent/settings.json").extensions).toBeUndefined();
 });
