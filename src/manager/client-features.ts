@@ -66,8 +66,7 @@ export class ClientFeatures {
     signal: AbortSignal,
   ): Promise<JsonObject> {
     const { places, pickModel, relay } = this.#host;
-    const relayed = await relay?.request(server, method, params, signal);
-    if (relayed) return relayed;
+    if (relay) return relay.request(server, method, params, signal);
     if (method === "roots/list")
       return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
     if (method === "elicitation/create" && this.ask) {

@@ -80,6 +80,13 @@ export interface Listings {
   keepResources(name: string, lists: JsonObject): void;
 }
 
+/** The two ways to have servers ask for a client's roots again. */
+export interface Roots {
+  tellRootsChanged(): void;
+  /** It starts again when it is next needed. */
+  stop(name: string): Promise<void>;
+}
+
 /** Runs a server with a config that is not saved yet. */
 export interface Trials {
   readonly closing: AbortSignal;

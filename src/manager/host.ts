@@ -47,13 +47,12 @@ export interface Hooks {
 export interface Relay {
   /** What those clients can do. */
   capabilities: JsonObject;
-  /** Undefined when a client that has roots can't be reached, and has not yet given them. */
   request(
     server: string,
     method: string,
     params: JsonObject,
     signal: AbortSignal,
-  ): Promise<JsonObject | undefined>;
+  ): Promise<JsonObject>;
   /** Log messages, which are masked, and news of resources. */
   notify(server: string, method: string, params: JsonObject): void;
 }

@@ -217,6 +217,10 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     for (const { name } of this.servers()) this.fleet.connection(name)?.tellRootsChanged();
   }
 
+  async stop(name: string): Promise<void> {
+    await this.fleet.connection(name)?.stop();
+  }
+
   keptResources(name: string): JsonObject | undefined {
     return this.fleet.keptResources(name);
   }

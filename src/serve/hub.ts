@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { RequestFailure } from "../connection/connection.ts";
 import { CLIENT_INFO, NO_VALIDATION } from "../connection/session.ts";
-import type { Calling, Listings, Requests } from "../manager/doors.ts";
+import type { Calling, Listings, Requests, Roots } from "../manager/doors.ts";
 import { unlessAborted } from "../model/abort.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
@@ -22,10 +22,7 @@ import type { Switchboard } from "./switchboard.ts";
 import { patienceOf, ServedTools, type ToolOptions } from "./tools.ts";
 
 export type ListKind = "tools" | "prompts" | "resources";
-export interface HubManager extends Calling, Listings, Requests {
-  catchUp(): Promise<void>;
-  tellRootsChanged(): void;
-}
+export type HubManager = Calling & Listings & Requests & Roots & { catchUp(): Promise<void> };
 
 /** A key or a rule that was saved a moment ago counts, without a look at the files for each call of a burst. */
 const FRESH_MS = 25;

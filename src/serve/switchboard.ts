@@ -15,6 +15,8 @@ export class Switchboard implements Relay {
   soleLine: Line | undefined;
   onResourceNews: (server: string, method: string, params: JsonObject) => void = () => {};
   readonly #inFlight = new Map<string, Set<Exchange>>();
+  /** Servers that asked for roots when the client, being stateless, could not be asked. */
+  readonly rootless = new Set<string>();
   #roots: JsonObject | undefined;
 
   constructor(capabilities: JsonObject) {
@@ -39,13 +41,13 @@ export class Switchboard implements Relay {
     method: string,
     params: JsonObject,
     signal: AbortSignal,
-  ): Promise<JsonObject | undefined> {
+  ): Promise<JsonObject> {
     const line = this.#lineTo(server);
     if (method === "roots/list") {
       if (line) this.#roots = await line.request(method, params, signal);
-      return this.#roots;
-    }
-    if (line) return line.request(method, params, signal);
+      if (this.#roots) return this.#roots;
+      this.rootless.add(server);
+    } else if (line) return line.request(method, params, signal);
     throw new Error("It is not clear which client to ask: none has a call here, or several have");
   }
 

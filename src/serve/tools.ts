@@ -3,7 +3,7 @@ import { RequestFailure } from "../connection/connection.ts";
 import { saveOutput } from "../files/outputs.ts";
 import type { Caller } from "../manager/caller.ts";
 import { ToolChanged } from "../manager/calls.ts";
-import type { Calling, Requests } from "../manager/doors.ts";
+import type { Calling, Requests, Roots } from "../manager/doors.ts";
 import { declarationText, effectOf } from "../model/catalog.ts";
 import { outputLimit, possibleExposures } from "../model/exposure.ts";
 import { type JsonObject, stringOr } from "../model/json.ts";
@@ -56,13 +56,13 @@ export interface ToolOptions {
 
 /** The tools that a client sees, and their calls. */
 export class ServedTools {
-  readonly #manager: Calling & Requests;
+  readonly #manager: Calling & Requests & Roots;
   readonly #switchboard: Switchboard;
   readonly #options: ToolOptions;
   readonly #names = new ServedNames();
   #known: { servers: unknown; tools: Map<string, NamedTool> } | undefined;
 
-  constructor(manager: Calling & Requests, switchboard: Switchboard, options: ToolOptions) {
+  constructor(manager: Calling & Requests & Roots, switchboard: Switchboard, options: ToolOptions) {
     this.#manager = manager;
     this.#switchboard = switchboard;
     this.#options = options;
@@ -195,7 +195,7 @@ export class ServedTools {
       (await gateway.toolNamed(params.tool.trim(), undefined, context));
     if (name === "call_read_only_tool" && effectOf(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
-    return this.#send(target, gateway.argumentsIn(params), exchange);
+    return this.#send(target, gateway.argumentsIn(params, ["tool"]), exchange);
   }
 
   async #send(
@@ -218,6 +218,8 @@ export class ServedTools {
       );
       return { content: output?.content };
     }
+    // It was only started to be listed. Started by this call, it can ask the client for its roots.
+    if (this.#switchboard.rootless.delete(server)) await manager.stop(server);
     const notes: string[] = [];
     const caller: Caller = {
       kind: "model",

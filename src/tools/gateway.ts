@@ -57,7 +57,7 @@ export async function runGateway(
   const tool = wordIn(params, "tool");
   if (!tool) return discover(params, context);
   const { name } = await toolNamed(tool, serverIn(params, context.manager), context);
-  return call(name, argumentsIn(params));
+  return call(name, argumentsIn(params, Object.keys(GATEWAY.parameters.properties)));
 }
 
 /** Lists servers, or finds and describes tools. */
@@ -232,14 +232,18 @@ export async function toolNamed(
   );
 }
 
-export function argumentsIn({ args: given, ...rest }: JsonObject): JsonObject {
-  // The tool would run without them, and some tools then do more than was asked.
-  const stray = Object.keys(rest).find((key) => !Object.hasOwn(GATEWAY.parameters.properties, key));
-  if (given == null && stray)
-    throw new Error(`The tool was not run: its arguments go in "args", not in "${stray}".`);
+/** `known` are the calling tool's own parameters. */
+export function argumentsIn({ args: given, ...rest }: JsonObject, known: string[]): JsonObject {
   const args = typeof given === "string" ? parseExactJson(given.trim() || "{}") : (given ?? {});
-  if (isObject(args)) return args;
-  throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');
+  if (!isObject(args))
+    throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');
+  // The tool would run without them, and some tools then do more than was asked.
+  const stray = Object.keys(rest).find(
+    (key) => !known.includes(key) && (!given || /^(?:arguments|param(?:eter)?s|input)$/.test(key)),
+  );
+  if (stray && Object.keys(args).length === 0)
+    throw new Error(`The tool was not run: its arguments go in "args", not in "${stray}".`);
+  return args;
 }
 
 const describeFully = ({ name, tool }: Reachable): string =>

@@ -187,6 +187,18 @@ test("a server keeps to its own folders unless the client has roots, and follows
   for (const client of [rootless, shared]) expect(await allowed(client)).toContain(given);
 });
 
+test("a server that was listed before a stateless client could give its roots gets no other folder", async () => {
+  using box = sandbox();
+  const [given, root] = ["given", "root"].map((name) => dirname(box.write(`~/${name}/file`, "")));
+  box.servers({ files: filesystem({ args: [filesystem().args[0], given] }) });
+  const answers = { roots: () => ({ roots: [{ uri: pathToFileURL(root).href }] }) };
+  await using client = await served(box, { revision: REVISIONS[1], answers, flags: ["--direct"] });
+  await client.listTools();
+  const allowed = () => client.text("files__list_allowed_directories");
+  expect(await allowed()).not.toContain(box.cwd);
+  await expect.poll(allowed).toContain(root);
+});
+
 test("the first listing has the prompts and resources of a server that isn't cached", async () => {
   using box = sandbox({ s: fixture({ resources: [{ uri: "a://1", text: "" }] }), e: everything() });
   await using client = await served(box);
@@ -204,6 +216,8 @@ test("arguments under another name than args are not dropped", async () => {
   expect(await client.text("call_tool", { tool: "s__echo", arguments: { a: 1 } })).toContain(
     'go in "args", not in "arguments"',
   );
+  for (const misplaced of [{ search: "x" }, { args: {}, arguments: { a: 1 } }, { args: "", a: 1 }])
+    await client.call("call_tool", { tool: "s__echo", ...misplaced });
   expect(box.lines("~/calls")).toEqual([]);
 });
 
