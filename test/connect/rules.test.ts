@@ -40,6 +40,15 @@ test.each([
   ["claude-code", { [CLAUDE]: "{ broken" }, false, "off"],
   ["claude-code", { [CLAUDE]: { deniedMcpServers: [{ serverCommand: ["db"] }] } }, false, "off"],
   ["claude-code", { ".mcp.json": { mcpServers: { db: { command: "staging" } } } }, false, "off"],
+  [
+    "claude-code",
+    {
+      ".mcp.json": { mcpServers: { pg: { command: "db" } } },
+      ".claude/settings.local.json": { disabledMcpjsonServers: ["pg"] },
+    },
+    false,
+    {},
+  ],
   ["copilot", { ".mcp.json": { mcpServers: { pg: { command: "db" } } } }, false, "off"],
   [
     "codex",

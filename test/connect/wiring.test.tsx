@@ -303,6 +303,14 @@ describe("the client's own servers", () => {
     expect(box.read(CODEX)).toContain(db());
   });
 
+  test("a profile in the entry's variables keeps a server there too", async () => {
+    const mm =
+      '[mcp_servers.mm]\ncommand = "mcp-manager"\nargs = ["serve"]\nenv.MCP_PROFILE = "web"';
+    using box = clientsWith({ [CODEX]: db() + mm });
+    box.servers({}, { profiles: { web: ["browser"] } });
+    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("the profile web");
+  });
+
   test("a dry run shows the variables of the servers that would move", async () => {
     using box = clientsWith({ [CODEX]: db('env_vars = ["DB_HOST"]') });
     const said = await run(box, "connect", "codex", "--move", "--dry-run");

@@ -159,9 +159,12 @@ export class ClientRules {
   #ownEntries(): { name: string; raw: JsonObject; inProject: boolean }[] {
     const path = join(this.#places.cwd, TEAM_FILE);
     const team = this.#client.wiring.readsMcpJson ? this.#entriesAt(path, listed) : {};
+    const rejected = this.#layers.flatMap(({ content }) => arrayOr(content.disabledMcpjsonServers));
     return [
       ...this.#servers.map(({ name, raw, layer }) => ({ name, raw, inProject: layer.inProject })),
-      ...Object.entries(team).map(([name, raw]) => ({ name, raw: objectOr(raw), inProject: true })),
+      ...Object.entries(team)
+        .filter(([name]) => !rejected.includes(name))
+        .map(([name, raw]) => ({ name, raw: objectOr(raw), inProject: true })),
     ].filter(({ raw }) => isWhole(raw) && !isOurEntry(raw));
   }
 

@@ -1,8 +1,16 @@
 // Our entry in a client's file: what a new one is, and what brings an old one up to date.
 import { isDeepStrictEqual } from "node:util";
-import { arrayOr, compact, type JsonObject, objectOr, type Patch } from "../../model/json.ts";
+import {
+  arrayOr,
+  compact,
+  type JsonObject,
+  objectOr,
+  type Patch,
+  stringOr,
+} from "../../model/json.ts";
 import { isPattern, matchesPattern } from "../../model/spelling.ts";
 import type { KnownClient } from "../import/clients.ts";
+import { PROFILE_VARIABLE } from "../profiles.ts";
 import { isPlainLaunch, wordsOf } from "./launcher.ts";
 
 export interface Needs {
@@ -26,8 +34,11 @@ export function needsDirect(rules: string[]): boolean {
 const splitFlags = (words: string[]): string[] =>
   words.flatMap((word) => (/^--(?:client|profile)=/.test(word) ? word.split(/=(.*)/s, 2) : word));
 
-export const profileOf = (entry: JsonObject): string | undefined =>
-  splitFlags(wordsOf(entry)).findLast((_, at, all) => all[at - 1] === "--profile");
+export function profileOf(entry: JsonObject): string | undefined {
+  const flag = splitFlags(wordsOf(entry)).findLast((_, at, all) => all[at - 1] === "--profile");
+  const variable = stringOr(objectOr(entry.env ?? entry.environment)[PROFILE_VARIABLE]);
+  return flag ?? (variable && !/[${]/.test(variable) ? variable : undefined);
+}
 
 /** A wrapper such as `op run --`, and the flags that we don't set, are the user's, and stay. */
 function wordsFor({ id, wiring }: KnownClient, old: JsonObject, needs: Needs): string[] {
