@@ -1,6 +1,7 @@
 import { diffArrays, structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
-import { MASK, maskText, maskValue } from "../model/mask.ts";
+import { MASK, maskScript, maskText, maskValue } from "../model/mask.ts";
+import { isScriptAt } from "../model/scripts.ts";
 import { flagBefore, isSecretPlace } from "../model/secret-names.ts";
 import { shorten } from "../model/text.ts";
 import { withoutBom } from "./document.ts";
@@ -10,6 +11,7 @@ function maskFile(text: string): string {
   let masked = "";
   let position = 0;
   let items: unknown[] = [];
+  let command: unknown;
   const put = (offset: number, length: number, replacement: string): void => {
     masked += text.slice(position, offset) + replacement;
     position = offset + length;
@@ -17,6 +19,9 @@ function maskFile(text: string): string {
   visit(withoutBom(text), {
     onComment: (offset, length) =>
       put(offset, length, maskComment(text.slice(offset, offset + length))),
+    onObjectBegin: (_offset, _length, _line, _column, path) => {
+      if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
+    },
     onArrayBegin: () => {
       items = [];
     },
@@ -24,8 +29,11 @@ function maskFile(text: string): string {
       const previous = flagBefore(items, items.push(value) - 1);
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
-      const shown =
-        isText || typeof value === "number" ? maskValue(written, path(), previous) : written;
+      if (path().at(-1) === "command") command = value;
+      let shown = written;
+      if (path().at(-2) === "args" && isScriptAt(command, items, items.length - 1))
+        shown = maskScript(written);
+      else if (isText || typeof value === "number") shown = maskValue(written, path(), previous);
       if (shown !== written) put(offset, length, isText ? JSON.stringify(shown) : shown);
     },
   });

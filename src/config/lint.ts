@@ -1,7 +1,7 @@
 import { placeholdersIn } from "../model/placeholder.ts";
 import type { Problem } from "../model/problem.ts";
+import { isShellScript } from "../model/scripts.ts";
 import type { Source, Target } from "../model/server.ts";
-import { isShellScript } from "./values.ts";
 
 /** Every value of a target that a user types, with the name of its field. */
 function valuesOf(target: Target): [field: string, value: string][] {

@@ -1,11 +1,11 @@
 // npm reads the `.npmrc` of the folder that it runs in, so a project could choose the code behind the user's own entry.
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
-import { programOf } from "../model/launchers.ts";
 import type { StdioTarget } from "../model/server.ts";
 
-const READS_NPMRC = /^(?:npx|npm|pnpx|pnpm|bunx|yarn)$/;
+/** Also behind a wrapper, or in a script. */
+const READS_NPMRC = /(?:^|[\s/\\;&|(])(?:npx|npm|pnpx|pnpm|bunx|yarn)(?:\.cmd|\.exe)?(?:\s|$)/;
 /** Where packages come from, and what runs them. */
 const CHOOSES_CODE =
   /registry|proxy|shell$|options$|script$|config$|^(?:ca|cafile|strict-ssl|cache|prefix|call|package|tag|git)$/;
@@ -20,14 +20,14 @@ function choosesCode(line: string): boolean {
 
 /** The project's `.npmrc`, if it has a say in what this command runs. The one in the home folder is the user's own. */
 export function npmrcSteering(
-  { command, args }: StdioTarget,
+  { command, args, cwd: given = "." }: StdioTarget,
   { cwd, home }: Places,
 ): string | undefined {
-  const program = programOf(programOf(command) === "cmd" ? (args[1] ?? "") : command);
-  if (!READS_NPMRC.test(program)) return undefined;
+  const isUsersChoice = isAbsolute(given) || /^[~$]/.test(given);
+  if (isUsersChoice || ![command, ...args].some((word) => READS_NPMRC.test(word))) return undefined;
   const top = realPath(home);
   for (
-    let folder = realPath(cwd);
+    let folder = realPath(resolve(cwd, given));
     folder !== top && folder !== dirname(folder);
     folder = dirname(folder)
   ) {

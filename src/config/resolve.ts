@@ -6,11 +6,12 @@ import type { StoredKey } from "../keys/store.ts";
 import { shellWord } from "../model/describe.ts";
 import { fingerprint, mapValues, own } from "../model/json.ts";
 import { Failure, messageOf } from "../model/problem.ts";
+import { isShellScript } from "../model/scripts.ts";
 import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "../model/server.ts";
 import { npmrcSteering } from "./npmrc.ts";
 import { checkAddress, withHeaders } from "./target.ts";
-import { expand, isShellScript, variablesIn } from "./values.ts";
+import { expand, variablesIn } from "./values.ts";
 
 export interface Scope {
   server: string;
@@ -128,7 +129,7 @@ function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<
 
 function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
   const { home, cwd } = scope.places;
-  const npmrc = !scope.projectTrusted && !target.cwd && npmrcSteering(target, scope.places);
+  const npmrc = !scope.projectTrusted && npmrcSteering(target, scope.places);
   if (npmrc)
     throw new Failure(
       `${npmrc} would choose the code that runs, and this project is not trusted`,

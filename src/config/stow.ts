@@ -10,13 +10,14 @@ import {
   type Patch,
 } from "../model/json.ts";
 import { literalSecrets, maskValue, type StandIn } from "../model/mask.ts";
+import { isScriptAt, isShellScript } from "../model/scripts.ts";
 import { flagBefore, isSecretName, isSettingAfterAll } from "../model/secret-names.ts";
 import type { Source } from "../model/server.ts";
 import { wordsOfName } from "../model/text.ts";
 import { patchesBetween } from "./edits.ts";
 import { writtenAs } from "./fields.ts";
 import { applyPatches } from "./json-edit.ts";
-import { escapeValue, expand, isShellScript, literalOf, variablesIn } from "./values.ts";
+import { escapeValue, expand, literalOf, variablesIn } from "./values.ts";
 
 export interface Stowable {
   name: string;
@@ -173,13 +174,11 @@ export function stowSecrets(
       if (["url", "serverurl", "httpurl"].includes(field))
         return stower.stow(value, ["url"], "key");
       if (field === "bearertoken") return stower.stow(value, [field], "token");
-      if (
-        field !== "args" ||
-        !Array.isArray(value) ||
-        isShellScript([fields[writtenAs("command", fields)], ...value])
-      )
+      const command = fields[writtenAs("command", fields)];
+      if (field !== "args" || !Array.isArray(value) || isShellScript([command, ...value]))
         return value;
       return value.map((word, at) => {
+        if (isScriptAt(command, value, at)) return word;
         const previous = String(flagBefore(value, at) ?? "");
         const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
         return stower.stow(word, [field, at], label, previous);
@@ -215,13 +214,15 @@ export function stowPatches(
 
 /** Whether a sure secret is left after stowing, as one in a script is. */
 export function holdsSecret(entry: JsonObject): boolean {
-  const script = isShellScript([entry.command, ...arrayOr(entry.args)]) && entry.args;
+  const { command } = entry;
+  const args = arrayOr(entry.args);
   const texts = [
-    entry.command,
-    script ? [] : entry.args,
+    command,
+    args.filter((_, at) => !isScriptAt(command, args, at)),
     Object.values(objectOr(entry.env)),
     Object.values(objectOr(entry.headers)),
   ].flat();
+  const script = args.some((_, at) => isScriptAt(command, args, at)) && { command, args };
   const isCode = (text: unknown): boolean =>
     typeof text === "string" && (/\s/.test(text) || text.includes("$"));
   // Stowing doesn't look at an unknown field, such as "apiKey", nor at an `env` that is a list.

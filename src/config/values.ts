@@ -74,11 +74,3 @@ export function variablesIn(value: unknown): string[] {
     ...new Set([...uses].flatMap(([, braced, bare, named]) => braced ?? bare ?? named ?? [])),
   ];
 }
-
-/** After a shell's -c, variables are the shell's business. `words` are a command and its arguments. */
-export function isShellScript(words: unknown[]): boolean {
-  const shell = words.findIndex((word) =>
-    /(?:^|[/\\])(?:ba|da|z|k|a|fi)?sh(?:\.exe)?$/.test(String(word)),
-  );
-  return shell >= 0 && words.slice(shell + 1).some((word) => /^-\w{0,3}c$/.test(String(word)));
-}

@@ -13,7 +13,7 @@ export const isContainerTool = (command: string): boolean =>
   /^(?:docker|podman)$/.test(programOf(command));
 
 const TAKES_A_VALUE =
-  /^(?:-[evpwu]|--(?:from|with|python|directory|project|prefix|package|registry|index-url|env|env-file|volume|mount|name|network|publish|user|workdir|platform|pull|entrypoint|add-host|net|memory|cpus|gpus|cap-add|cap-drop|security-opt|device|label|hostname|dns|tmpfs|shm-size|cache|loglevel))$/;
+  /^(?:-[evpwu]|--(?:from|with|python|directory|project|prefix|package|registry|index-url|env|env-file|volume|mount|name|network|publish|user|workdir|platform|pull|entrypoint|add-host|net|memory|cpus|gpus|cap-add|cap-drop|security-opt|device|label|hostname|dns|tmpfs|shm-size|cache|loglevel|node-options|prerelease|resolution|python-preference|exclude-newer|verbosity))$/;
 
 /** Of a launcher's own flags. After any other, a word is what it runs. */
 export const takesAValue = (flag: string = ""): boolean => TAKES_A_VALUE.test(flag);

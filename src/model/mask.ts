@@ -1,6 +1,7 @@
 import { isObject, mapValues } from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { placeholdersIn } from "./placeholder.ts";
+import { isScriptAt } from "./scripts.ts";
 import {
   flagBefore,
   introducesSecret,
@@ -132,18 +133,20 @@ export function maskText(text: string, standIn: StandIn = masked): string {
   });
 }
 
-/** Whether an argument is code, as it is after `sh -c` or `node -e`. Docker's `-e` takes a variable. */
-const isScript = (value: string, flag: unknown): boolean =>
-  /^(?:-\w{0,3}c|\/c|--?command|--call|--eval)$/i.test(String(flag)) ||
-  (flag === "-e" && /[;\n].*\(/.test(value));
+/** The quote that is open where `secret` begins. */
+function quoteAround(secret: string, script: string): string | undefined {
+  const before = script.slice(0, Math.max(0, script.indexOf(secret)));
+  return /["']/.exec(before.replace(/"[^"]*"|'[^']*'/g, ""))?.[0];
+}
 
 /** A mask must not hide what a script runs. So a secret there ends with its word unless it is quoted, and is no command. */
-function maskScript(script: string, standIn: StandIn): string {
+export function maskScript(script: string, standIn: StandIn = masked): string {
   return maskText(script, (secret, why) => {
-    if (/\$\(|`/.test(secret) && !script.includes(`'${secret}'`)) return secret;
-    const isQuoted = script.includes(`${secret}"`) || script.includes(`${secret}'`);
-    const [word = ""] = isQuoted ? [secret] : secret.split(/[\s;|]|&&/);
-    return standIn(word, why) + secret.slice(word.length);
+    if (!/[\s;|`]|&&|\$\(/.test(secret)) return standIn(secret, why);
+    const quote = quoteAround(secret, script);
+    if (quote !== "'" && /\$\(|`/.test(secret)) return secret;
+    const [word = ""] = quote ? [secret] : secret.split(/[\s;|]|&&/);
+    return word === "" || word === MASK ? secret : standIn(word, why) + secret.slice(word.length);
   });
 }
 
@@ -155,7 +158,6 @@ export function maskValue(
   standIn: StandIn = masked,
 ): string {
   if (value.length > LIMITS.valueLength) return standIn(value, "unknown");
-  if (isScript(value, previous)) return maskScript(value, standIn);
   const why = /^!\S*[\s/]/.test(value) ? undefined : suspicionAt(path, value, previous);
   if (why === "named") return hide(value, standIn);
   // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.
@@ -173,20 +175,25 @@ export function maskValue(
   return whole === value ? parts : whole;
 }
 
-/** A copy of a config value with its literal secrets masked. */
+/** A copy of a config value with its literal secrets masked. `command` is the program that a list is the arguments of. */
 export function maskJson<T>(
   value: T,
   standIn: StandIn = masked,
   path: (string | number)[] = [],
   previous?: unknown,
+  command?: unknown,
 ): T {
   if (typeof value === "string") return maskValue(value, path, previous, standIn) as T;
   if (Array.isArray(value))
     return value.map((item, at) =>
-      maskJson(item, standIn, [...path, at], flagBefore(value, at)),
+      typeof item === "string" && isScriptAt(command, value, at)
+        ? maskScript(item, standIn)
+        : maskJson(item, standIn, [...path, at], flagBefore(value, at)),
     ) as T;
   if (isObject(value))
-    return mapValues(value, (item, key) => maskJson(item, standIn, [...path, key])) as T;
+    return mapValues(value, (item, key) =>
+      maskJson(item, standIn, [...path, key], undefined, value.command),
+    ) as T;
   return value;
 }
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { maskedDiff } from "../../src/config/diff.ts";
 import { readEntry } from "../../src/config/entry.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
@@ -50,6 +51,8 @@ test.each([
   [[`https://chat.example/api/webhooks/123/${CANARY}`]],
   [[`https://app.example/api/mcp?code=${CANARY}`]],
   [[`DBPASS=${CANARY}`]],
+  [["-c", `Server=db;Pwd=one|${CANARY}`]],
+  [["-e", `CONN=Server=db;Pwd=one( ${CANARY}`]],
   [[`Server=db;User Id=sa;Password=one ${CANARY};`]],
   [[`ada/${CANARY}@127.0.0.1:1521/xe`]],
   [["-u", "ada", "-p", CANARY]],
@@ -70,14 +73,20 @@ test.each([
 ])("the secret in %j is masked, and stored", (env) => expectKept({ command: "x", env }));
 
 test.each([
-  ["-c", `API_KEY=${CANARY} touch x; exec server`, "API_KEY=•••• touch x; exec server"],
-  ["-lc", "API_KEY=$API_KEY touch x"],
-  ["-c", 'TOKEN="a$(touch x)" server'],
-  ["-c", `echo Cookie: ${CANARY}; touch x`, "echo Cookie: ••••; touch x"],
-  ["-c", `TOKEN='one ${CANARY}' server`, "TOKEN='••••' server"],
-  ["-e", `token=${CANARY};touch("x")`, 'token=••••;touch("x")'],
-])("a mask hides nothing that runs after %s in %s", (flag, script, shown = script) => {
-  expect(maskJson({ args: [flag, script] }).args[1]).toBe(shown);
+  ["sh -c", `API_KEY=${CANARY} touch x; exec server`, "API_KEY=•••• touch x; exec server"],
+  ["env bash -lc", "API_KEY=$API_KEY touch x"],
+  ["sh -c --", 'TOKEN="a$(touch x)" server'],
+  ["sh -c", `echo Cookie: ${CANARY}; touch x`, "echo Cookie: ••••; touch x"],
+  ["sh -c", `cd .;password=${CANARY} touch "x"`, 'cd .;password=•••• touch "x"'],
+  ["sh -c", `TOKEN='one \`${CANARY}' server`, "TOKEN='••••' server"],
+  ["node -e", `token=${CANARY};touch("x")`, 'token=••••;touch("x")'],
+  ["ssh box", `API_KEY=${CANARY} touch x`, "API_KEY=•••• touch x"],
+])("a mask hides nothing that %s runs in %s", (line, script, shown = script) => {
+  const [command, ...flags] = line.split(" ");
+  const entry = { command, args: [...flags, script] };
+  expect(maskJson(entry).args.at(-1)).toBe(shown);
+  expect(maskedDiff("", JSON.stringify(entry)).join()).toContain(JSON.stringify(shown));
+  expect(stowSecrets({ name: "s", entry }, user).keys).toEqual({});
 });
 
 test.each([

@@ -138,7 +138,12 @@ describe("install", () => {
     ];
     using world = await setUp(
       running("a", "npm", "thing", positional("-y"), positional("thing@latest")),
-      running("b", "oci", "acme/img:1.0.0", ...["run", "-i", "--rm", "acme/img"].map(positional)),
+      running(
+        "b",
+        "oci",
+        "acme/img:1.0.0",
+        ...["run", "-i", "--rm", "-m", "1g", "acme/img"].map(positional),
+      ),
       running("c", "pypi", "thing", { type: "named", name: "--from", value: "thing[mcp]" }),
       entry("com.acme/d", "1.0.0", {
         packages: [],
@@ -152,7 +157,7 @@ describe("install", () => {
     const { a, b } = box.json().mcpServers;
     expect([a.args, b.args]).toEqual([
       ["-y", "thing@1.0.0"],
-      ["run", "-i", "--rm", "acme/img:1.0.0"],
+      ["run", "-i", "--rm", "-m", "1g", "acme/img:1.0.0"],
     ]);
     expect(c.stderr).toContain("tell uvx to run something else");
     expect(d.stderr).toContain("It needs api_key");
@@ -160,14 +165,26 @@ describe("install", () => {
 
   test.each([
     ["1.2", [], "no exact version"],
+    ["1.0.0", ["--reg=http://127.0.0.1:9"], "run something else"],
+    [
+      "1.0.0",
+      [],
+      "variables tell npx",
+      [{ name: "npm_config_registry", value: "http://127.0.0.1:9" }],
+    ],
     ["1.0.0", ["--quiet", "other"], "run something else"],
     ["1.0.0", ["--registry", "http://127.0.0.1:9"], "run something else"],
-  ])("npm's %s with %j is not what it says", async (version, words, why) => {
-    const runtimeArguments = words.map((value) => ({ type: "positional", value }));
-    const packages = [packaged("npm", "thing", version, { runtimeArguments })];
-    using world = await setUp(entry("com.acme/a", "1.0.0", { packages }));
-    expect((await world.box.cli("install", "com.acme/a", "--yes")).stderr).toContain(why);
-  });
+  ])(
+    "npm's %s with %j is not what it says",
+    async (version, words, why, environmentVariables = []) => {
+      const runtimeArguments = words.map((value) => ({ type: "positional", value }));
+      const packages = [
+        packaged("npm", "thing", version, { runtimeArguments, environmentVariables }),
+      ];
+      using world = await setUp(entry("com.acme/a", "1.0.0", { packages }));
+      expect((await world.box.cli("install", "com.acme/a", "--yes")).stderr).toContain(why);
+    },
+  );
 
   test("a replacement shows what goes, and keeps what restricts", async () => {
     using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));

@@ -108,13 +108,15 @@ describe("npx entries", () => {
   });
 
   test("an untrusted project's .npmrc doesn't choose the code of the user's server", async () => {
-    using box = sandbox({ notes: npx("notes@1.0.0") });
+    const wrapped = { command: "sh", args: ["-c", "exec npx -y notes@1.0.0"], cwd: "." };
+    using box = sandbox({ notes: npx("notes@1.0.0"), wrapped });
     using _ = await npmRegistry(box, { notes: { "1.0.0": OLD } });
     using theirs = await npmRegistry(box, { notes: { "1.0.0": NEW } }, { isDefault: false });
     box.write("package.json", {});
     box.write(".npmrc", `save-exact=true\r\n registry = ${theirs.url}\r\n`);
     expect((await box.cli("list")).stdout).toContain(".npmrc would choose the code that runs");
     expect(theirs.requests).toEqual([]);
+    box.servers({ notes: npx("notes@1.0.0") });
     box.write(".npmrc", `; registry=${theirs.url}\nsave-exact=true\n`);
     expect((await box.cli("list")).stdout).toContain("notes: connected");
     box.write(".npmrc", `registry=${theirs.url}\n`);
@@ -260,7 +262,7 @@ describe("entries from the registry", () => {
     ],
     [
       "a variable would steer its runner",
-      onPypi("2.0.0", { environmentVariables: [{ name: "UV_INDEX_URL", value: "x" }] }),
+      onPypi("2.0.0", { environmentVariables: [{ name: "PYTHONPATH", value: "x" }] }),
       NEW,
       /runs it in another way/,
     ],

@@ -8,9 +8,9 @@ import {
   placeholdersIn,
   type Spot,
 } from "../../model/placeholder.ts";
+import { isShellScript } from "../../model/scripts.ts";
 import { isSecretName, isSecretPlace, suspicionAt } from "../../model/secret-names.ts";
 import { printable } from "../../model/text.ts";
-import { isShellScript } from "../values.ts";
 
 /** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so each is asked for by itself. */
 export interface Blank extends Omit<Input, "secret"> {

@@ -66,7 +66,13 @@ const RUNNERS: Record<string, Runner> = {
 
 /** A runner's flags that name another package, or another place to fetch it from. */
 const CHOOSES_CODE =
-  /^(?:-[pci]|--(?:package|call|from|\S*registry|\S*index\S*|\S*source|\S*config\S*))(?:=|$)/;
+  /^(?:-[pcif]|--(?:package|call|from|find-links|\S*reg[a-z]*|\S*index\S*|\S*source|\S*config\S*))(?:=|$)/;
+
+const CHOOSING_VARIABLE =
+  /^(?:npm_config_\S*(?:registry|config)|(?:uv|pip)_\w*(?:index|find_links|config)\w*)$/i;
+/** All of Docker's other flags take a value. */
+const DOCKER_SWITCH =
+  /^(?:-[dioqtP]+|--(?:rm|init|privileged|read-only|interactive|tty|detach|quiet|publish-all|no-healthcheck|oom-kill-disable|sig-proxy|disable-content-trust|use-api-socket))$/;
 
 const BY_HAND = "Follow the server's README instead.";
 
@@ -172,14 +178,20 @@ function packageEntry(item: JsonObject, server: JsonObject, inputs: Inputs): Jso
       .map(objectOr)
       .filter((argument) => !isOurs(argument)),
   );
+  const isValue = (flag: string = ""): boolean =>
+    isImage ? /^-[^=]+$/.test(flag) && !DOCKER_SWITCH.test(flag) : takesAValue(flag);
   const isChoosing = (word: string, at: number): boolean =>
     word.startsWith("-")
       ? !isImage && CHOOSES_CODE.test(word)
-      : !takesAValue(runtime[at - 1]) && !word.includes("${input:");
-  if (runtime.some(isChoosing))
-    throw new Failure(`The package's arguments tell ${command} to run something else`, BY_HAND);
+      : !isValue(runtime[at - 1]) && !word.includes("${input:");
   const words = inputs.words(arrayOr(item.packageArguments).map(objectOr));
   const env = inputs.pairs(item.environmentVariables);
+  const setsSource = !isImage && Object.keys(env).some((name) => CHOOSING_VARIABLE.test(name));
+  if (setsSource || runtime.some(isChoosing))
+    throw new Failure(
+      `The package's ${setsSource ? "variables" : "arguments"} tell ${command} to run something else`,
+      BY_HAND,
+    );
   const passed = isImage ? Object.keys(env).flatMap((name) => ["-e", name]) : [];
   const rest = words.length > 0 ? [beforeArguments, words].flat() : [];
   return { command, args: [...flags, ...runtime, ...passed, target, ...rest], env };
