@@ -1,4 +1,6 @@
+import { valueAt } from "../config/document.ts";
 import { readEntry } from "../config/entry.ts";
+import { writtenAs } from "../config/fields.ts";
 import { patched, stowSecrets } from "../config/stow.ts";
 import { commandLine } from "../model/describe.ts";
 import type { Field, Values } from "../model/form.ts";
@@ -36,14 +38,34 @@ const setting =
   (path: string[]) =>
   (value: string): Patch[] => [{ path, value: value === "" ? undefined : value }];
 
+const maskedWords = ({ command, args }: StdioTarget): string[] =>
+  Object.values(maskJson({ command, args })).flat();
+
+/** Where the entry has this field: in any letter case, under another client's name for it, or inside `transport`. */
+function placeOf(raw: JsonObject, field: string): string[] {
+  const names = [writtenAs(field, raw), ...(field === "url" ? ["serverUrl", "httpUrl"] : [])];
+  const places = [...names.map((name) => [name]), ["transport", field]];
+  return places.find((place) => valueAt(raw, place)) ?? [writtenAs(field, raw)];
+}
+
 /** A masked word that still follows the same word is the same secret. */
-function commandPatches({ command, args }: StdioTarget, line: string): Patch[] {
+function commandPatches(target: StdioTarget, line: string): Patch[] {
+  const { command, args } = target;
   const real = [command, ...args];
-  const masked = maskJson(real);
+  const masked = maskedWords(target);
   const unused = masked.map((word, at) => ({ key: `${masked[at - 1]} ${word}`, real: real[at] }));
   const typed = wordsFrom(line);
   if (/^\w+=/.test(typed[0] ?? ""))
     throw new Failure("The command begins with a variable", 'Put that under "More variables".');
+  for (const [key, alike] of Map.groupBy(unused, (each) => each.key)) {
+    const left = typed.filter((word, at) => `${typed[at - 1]} ${word}` === key).length;
+    const differ = new Set(alike.map((each) => each.real)).size > 1;
+    if (differ && left > 0 && left < alike.length)
+      throw new Failure(
+        `"${key}" stands for several secrets, and it isn't clear which you kept`,
+        "Type that one again.",
+      );
+  }
   const [program, ...rest] = typed.map((word, at) => {
     const found = word.includes(MASK)
       ? unused.findIndex(({ key }) => key === `${typed[at - 1]} ${word}`)
@@ -70,10 +92,12 @@ function unmasked(real: string, typed: string): string {
 /** The fields of the Edit form, with secrets masked. */
 export function editableFields(
   { name, raw, state, origin }: Server,
-  { target, description }: ServerConfig,
+  { target, description, timeoutMs }: ServerConfig,
 ): Editable[] {
   const group = target.kind === "stdio" ? "env" : "headers";
-  const pairs = maskJson({ [group]: mapValues(objectOr(raw[group]), String) })[group] ?? {};
+  const pairs =
+    maskJson({ [group]: mapValues(objectOr(valueAt(raw, placeOf(raw, group))), String) })[group] ??
+    {};
   const missing = problemIn(state)?.missingVariable;
   const added = (value: string): Patch[] =>
     Object.entries(pairsFrom(value, origin.source.dialect)).map(([key, item]) => ({
@@ -91,11 +115,8 @@ export function editableFields(
     };
   const address =
     target.kind === "stdio"
-      ? text(
-          "address",
-          "Command",
-          commandLine(maskJson([target.command, ...target.args])),
-          (line) => commandPatches(target, line),
+      ? text("address", "Command", commandLine(maskedWords(target)), (line) =>
+          commandPatches(target, line),
         )
       : text("address", "URL", maskJson(target.url), (url) => {
           refuseLink(url);
@@ -151,8 +172,13 @@ export function editableFields(
       ...text(
         "timeout",
         "Timeout",
-        raw.timeout ? String(raw.timeout) : "",
-        (value) => [{ path: ["timeout"], value: Number(value) || undefined }],
+        String(
+          valueAt(raw, placeOf(raw, "timeout")) || (raw.requestTimeoutMs ? timeoutMs / 1000 : ""),
+        ),
+        (value) => [
+          { path: ["timeout"], value: Number(value) || undefined },
+          { path: ["requestTimeoutMs"] },
+        ],
         "Seconds",
       ),
       kind: "number",
@@ -179,7 +205,10 @@ export async function saveEdit(
       const made = values[field.name] === initial ? [] : field.patches(values[field.name] ?? "");
       // What is left of a mask that was partly deleted is no more the secret than the whole mask is.
       if (!JSON.stringify(made).includes(initial.includes(MASK) ? MASK.charAt(0) : MASK))
-        return made;
+        return made.map(({ path: [first = "", ...rest], ...patch }) => ({
+          ...patch,
+          path: [...placeOf(raw, first), ...rest],
+        }));
       throw new Failure(
         `A value that you changed still holds ${MASK}`,
         "Type its hidden part again.",

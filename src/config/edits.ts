@@ -74,13 +74,18 @@ const takenFailure = (path: string, name: string): Failure =>
   );
 
 /** Only in these is the order of keys of no account. */
-const UNORDERED = /^(?:env|headers|oauth)$/i;
+const UNORDERED = /^(?:env|headers|oauth|transport)$/i;
 
 /** The fewest patches that make one entry the other. */
 export function patchesBetween(old: JsonObject, next: JsonObject, above: string[] = []): Patch[] {
   const patches = Object.keys({ ...old, ...next }).flatMap((key): Patch[] => {
     const [before, value, path] = [own(old, key), own(next, key), [...above, key]];
-    if (isObject(before) && isObject(value) && above.length === 0 && UNORDERED.test(key))
+    if (
+      isObject(before) &&
+      isObject(value) &&
+      above.every((name) => name === "transport") &&
+      UNORDERED.test(key)
+    )
       return patchesBetween(before, value, path);
     return isDeepStrictEqual(before, value) ? [] : [{ path, value }];
   });

@@ -8,7 +8,7 @@ import { applyPatches } from "../config/json-edit.ts";
 import { entriesOf, entryOf } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
 import type { Targets } from "../config/sources.ts";
-import { patched, type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
+import { holdsSecret, patched, type Stowed, stowPatches, stowSecrets } from "../config/stow.ts";
 import { succeeding } from "../config/succession.ts";
 import type { Tool } from "../model/catalog.ts";
 import { removalNotes, shellWord } from "../model/describe.ts";
@@ -24,7 +24,7 @@ import { adjust, type EditOptions } from "./adjust.ts";
 import { type AskingOptions, type AskingScope, startAsking, stopAsking } from "./asking.ts";
 import type { Files } from "./doors.ts";
 import * as exposing from "./exposing.ts";
-import { keyEditFor, storedNotes } from "./key-edits.ts";
+import { keyEditFor, storedNotes, unstoredNotes } from "./key-edits.ts";
 import { moveServer } from "./mover.ts";
 import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
 import { moveSecrets } from "./secrets.ts";
@@ -198,6 +198,7 @@ export class Editor {
       store.getState().settings,
       options.dryRun,
     );
+    if (!holdsSecret(raw)) notes.push(...unstoredNotes(renameTo, entry));
     const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
     const change = (text: string): string =>
       edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
@@ -240,6 +241,7 @@ export class Editor {
     }));
     const notes = [
       ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
+      ...servers.flatMap(({ name, entry }) => unstoredNotes(name, entry)),
       ...storedNotes({ source }, servers, store.getState().settings, options.dryRun),
     ];
     const keys = keyEditFor(

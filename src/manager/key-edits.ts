@@ -1,10 +1,11 @@
 // What an edit to a server's entry does to its stored keys.
 import { type Entry, keysUnder, ownerOf } from "../config/key-owner.ts";
-import type { Stowed } from "../config/stow.ts";
+import { holdsSecret, type Stowed } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Places } from "../files/places.ts";
 import type { NewKey, Place } from "../keys/changes.ts";
 import { readKeys, type StoredKey } from "../keys/store.ts";
+import type { JsonObject } from "../model/json.ts";
 import type { Settings } from "../model/schema.ts";
 
 export interface KeyEdit {
@@ -93,3 +94,11 @@ export function storedNotes(
     `${names} ${isDryRun ? "would be" : verb} stored in ${shelfName(settings)}. ${elsewhere}`,
   ];
 }
+
+/** Tells the user of a secret that stays in the file. */
+export const unstoredNotes = (name: string, entry: JsonObject): string[] =>
+  holdsSecret(entry)
+    ? [
+        `${name} still holds a secret, which can't be moved for you: put a \${VARIABLE} there, and store that.`,
+      ]
+    : [];

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { editEntry, patchesBetween, unlessChanged } from "../config/edits.ts";
 import { sealHistory, unseal } from "../config/history/history.ts";
 import { type Entry, entriesOf, entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
-import { holdsSecret, stowSecrets } from "../config/stow.ts";
+import { stowSecrets } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import { expandHome } from "../files/places.ts";
 import { addKeys, allKeys, deleteKeys, replaceKey, setRetired } from "../keys/changes.ts";
@@ -13,7 +13,7 @@ import { Failure, UsageFailure } from "../model/problem.ts";
 import type { Server } from "../model/server.ts";
 import { didYouMean, plural } from "../model/text.ts";
 import type { Files } from "./doors.ts";
-import { keyEditFor, shelfName, storedNotes } from "./key-edits.ts";
+import { keyEditFor, shelfName, storedNotes, unstoredNotes } from "./key-edits.ts";
 import { type Saved, type SaveOptions, save } from "./saver.ts";
 
 /** Throws when a key of that name can't be stored for it, so that nobody types one in vain. */
@@ -157,12 +157,7 @@ export async function moveSecrets(
     const values = moving.map(({ keys }) => keys);
     const notes = [
       ...storedNotes({ source }, moving, store.getState().settings, dryRun),
-      ...all
-        .filter(({ entry }) => holdsSecret(entry))
-        .map(
-          ({ from }) =>
-            `${from.name} still holds a secret, which can't be moved for you: put a \${VARIABLE} there, and store that.`,
-        ),
+      ...all.flatMap(({ from, entry }) => unstoredNotes(from.name, entry)),
       ...(moving.length > 0 && source.project
         ? ["If that file was ever committed, change the keys too."]
         : []),

@@ -130,6 +130,60 @@ test("the edit form keeps the comments among the arguments, and a hand edit made
   expect(box.read()).toBe(file('"by hand"'));
 });
 
+test("Edit doesn't guess which of two masked secrets was deleted", async () => {
+  using box = sandbox({
+    s: { command: "x", args: ["--key", "first1", "--key", "second2"], enabled: false },
+  });
+  const before = box.read();
+  await using app = await launch(box);
+  await app.press("e", "tab", "ctrl+u", "x --key ••••", "enter");
+  expect(app.text()).toContain("stands for several secrets");
+  expect(box.read()).toBe(before);
+});
+
+test("Edit changes a field under the name that the entry has for it", async () => {
+  const entry = { serverUrl: "http://127.0.0.1:9/old", Headers: { Accept: "a" }, enabled: false };
+  using box = sandbox({ s: { ...entry, requestTimeoutMs: 5000 } });
+  await using app = await launch(box);
+  await app.press(
+    "e",
+    "tab",
+    "ctrl+u",
+    "http://127.0.0.1:9/new",
+    "tab",
+    "b",
+    "tab",
+    "tab",
+    "tab",
+    "0",
+    "enter",
+  );
+  expect(box.json().mcpServers.s).toEqual({
+    serverUrl: "http://127.0.0.1:9/new",
+    Headers: { Accept: "ab" },
+    enabled: false,
+    timeout: 50,
+  });
+});
+
+test("Edit stores a key inside `transport`, and keeps the rest of it", async () => {
+  const transport = { type: "sse", url: "http://127.0.0.1:9/", headers: { Accept: "a" } };
+  using box = sandbox({ s: { transport, enabled: false } });
+  await using app = await launch(box);
+  await app.press("e", "tab", "tab", "tab", "X-Token=abc123", "enter");
+  expect(box.json().mcpServers.s).toEqual({
+    transport: { ...transport, headers: { Accept: "a", "X-Token": "${S_TOKEN}" } },
+    enabled: false,
+  });
+});
+
+test("Edit says when a secret can't be stored", async () => {
+  using box = sandbox({ s: { command: "sh", args: ["-c", 'exec x "$@"', "sh"], enabled: false } });
+  await using app = await launch(box);
+  await app.press("e", "tab", "space", "--token=abc123", "enter");
+  expect(app.text()).toContain("still holds a secret");
+});
+
 test("an edit that restarts a direct server claims no saving", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct" }) });
   await using app = await launch(box);
