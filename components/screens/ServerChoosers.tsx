@@ -2,7 +2,7 @@ import { type ReactElement, useMemo } from "react";
 import { type AskingChoice, setAsking } from "../../src/commands/asking.ts";
 import type { Context } from "../../src/commands/context.ts";
 import type { Picked } from "../../src/commands/controls.ts";
-import { save, saveForEach } from "../../src/commands/save.ts";
+import { save, saveForEach, withoutHidden } from "../../src/commands/save.ts";
 import { keyFor } from "../../src/commands/table.ts";
 import { EXPOSURE_KEYS } from "../../src/commands/tools.ts";
 import { effectOf } from "../../src/model/catalog.ts";
@@ -53,6 +53,17 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
   const about = servers.some((server) => server.config && isAllowList(server.config))
     ? `It is an allow-list: this moves the listed tools, and the rest stay hidden. ${keyFor("keep-read-only")} in the Tools view opens it.`
     : "How its tools reach the model, unless a rule names them.";
+  const onPick = (context: Context, { value }: Picked): Promise<boolean> => {
+    const { rest, noted } = withoutHidden(
+      servers,
+      (server) => value !== "hidden" && currentExposure(server.config as ServerConfig) === "hidden",
+    );
+    return saveForEach(
+      context,
+      rest.map(({ name }) => name),
+      (editor, { name }, to) => editor.setExposure(name, value as Exposure, to).then(noted),
+    );
+  };
   return (
     <MenuPanel
       title={`Exposure of ${subjectOf(servers)}`}
@@ -63,11 +74,7 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
       ]}
       options={options}
       initial={currentExposure(config)}
-      onPick={(context, { value }) =>
-        saveForEach(context, names, (editor, { name }, to) =>
-          editor.setExposure(name, value as Exposure, to),
-        )
-      }
+      onPick={onPick}
     />
   );
 }

@@ -143,7 +143,7 @@ export function onServers({ unavailable, run, ...rest }: ServerCommand<Server[]>
       if (servers.length === 0)
         return `No server is selected${scene.ui.marks.size > 0 ? ". Esc clears the marks" : ""}`;
       const reason = servers.map((server) => unavailable?.(server, scene)).find(Boolean);
-      return reason && servers.length > 1 ? `${reason}, or unmark it` : reason;
+      return reason && servers.length > 1 ? `${reason}. Unmark it to go on without it` : reason;
     },
     run: (context) => run(context, chosenServers(context)),
   };

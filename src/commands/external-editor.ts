@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { launchKeys } from "../config/written.ts";
 import type { Places } from "../files/places.ts";
+import { fileStamp } from "../files/read.ts";
 import { updateFile } from "../files/write.ts";
 import { Failure } from "../model/problem.ts";
 import { problemIn } from "../model/state.ts";
@@ -40,6 +41,7 @@ export async function editFile({
   server,
   terminal,
   keyFor,
+  say,
 }: Context): Promise<void> {
   const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
   const origin = faulty ? undefined : server?.origin;
@@ -53,6 +55,7 @@ export async function editFile({
   if (!origin && !faulty) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
   const [program = "", ...flags] = editorWords(manager.places);
   const line = origin && TAKES_LINE.test(basename(program)) ? [`+${origin.line}`] : [];
+  const before = fileStamp(path);
   await terminal.lend(() => runEditor(program, [...flags, ...line, path], manager.places));
   manager.reload();
   // What the user has just written needs no second look.
@@ -61,4 +64,8 @@ export async function editFile({
     .projectEntries.filter((entry) => entry.origin.source.path === path);
   manager.arrivals.accept(launchKeys(inFile).difference(launchKeys(state.projectEntries)));
   manager.reload();
+  if (fileStamp(path) !== before)
+    say(
+      `Read ${basename(path)} again. ${keyFor("undo")} doesn't undo what you changed in the editor.`,
+    );
 }

@@ -84,6 +84,21 @@ export async function saveForEach(
   return true;
 }
 
+/** Hidden things among others were swept in by a mark, not named. So an edit that would open them passes them over. */
+export function withoutHidden<T>(
+  chosen: T[],
+  isHidden: (item: T) => boolean,
+): { rest: T[]; noted(saved: Saved): Saved } {
+  const open = chosen.filter((item) => !isHidden(item));
+  const rest = open.length > 0 ? open : chosen;
+  const count = chosen.length - rest.length;
+  const notes =
+    count > 0
+      ? [`${count} ${count === 1 ? "stays" : "stay"} hidden: choose only those to open them.`]
+      : [];
+  return { rest, noted: (saved) => ({ ...saved, notes: [...saved.notes, ...notes.splice(0)] }) };
+}
+
 /** The same for tools of any number of servers, as one change. */
 export function saveForTools(
   context: Context,

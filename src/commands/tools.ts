@@ -5,7 +5,7 @@ import { EFFECT_FILTERS } from "../store/ui.ts";
 import { whyNotEditable, whyNotRunnable } from "./availability.ts";
 import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
 import { mark, markAll } from "./navigation.ts";
-import { saveForTools } from "./save.ts";
+import { saveForTools, withoutHidden } from "./save.ts";
 
 export const EXPOSURE_KEYS: Record<Exposure, string> = {
   direct: "d",
@@ -37,10 +37,15 @@ const chosenRows = ({ state, ui }: Scene, selected: ToolRow): ToolRow[] =>
 
 const expose =
   (exposure: Exposure | undefined) =>
-  (context: Context, row: ToolRow): Promise<boolean> =>
-    saveForTools(context, chosenRows(context, row), (editor, server, names, options) =>
-      editor.setToolExposure(server, names, exposure, options),
+  (context: Context, row: ToolRow): Promise<boolean> => {
+    const { rest, noted } = withoutHidden(
+      chosenRows(context, row),
+      ({ access }) => exposure !== "hidden" && access === "refuse",
     );
+    return saveForTools(context, rest, (editor, server, names, options) =>
+      editor.setToolExposure(server, names, exposure, options).then(noted),
+    );
+  };
 
 const whyNotTried = (scene: Scene): string | undefined =>
   scene.server && whyNotRunnable(scene.server, scene);

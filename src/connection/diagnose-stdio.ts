@@ -38,6 +38,7 @@ function missing(program: string): Problem {
 export function explainExit(
   { exit, tail }: StdioTransport,
   starting: boolean,
+  isKeptAlive: boolean,
 ): Problem | undefined {
   if (!exit) return undefined;
   const how = exit.signal ? `Was killed by ${exit.signal}` : `Exited with code ${exit.code}`;
@@ -60,7 +61,7 @@ export function explainExit(
     : undefined;
   const general = starting
     ? "Check its arguments and its stderr."
-    : "It starts again when it is next used.";
+    : `It starts again ${isKeptAlive ? "by itself" : "when it is next used"}.`;
   return {
     summary: starting ? `${how} while starting` : how,
     cause,

@@ -268,7 +268,12 @@ export class Link {
     }
     const known =
       target.kind === "stdio"
-        ? ((this.#process && explainExit(this.#process, starting)) ??
+        ? ((this.#process &&
+            explainExit(
+              this.#process,
+              starting,
+              this.#setup.config().lifecycle === "keep-alive",
+            )) ??
           explainSpawn(error, target, (this.#target?.kind === "stdio" && this.#target.cwd) || "."))
         : explainHttp(error, target, this.#setup.signInHelp);
     if (known) return known;

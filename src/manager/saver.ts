@@ -267,12 +267,13 @@ export async function reverse(
   const together = readHistory(manager.places).filter(
     (each) => action && each.action === action && each.undone === undone,
   );
-  const records =
-    typeof which !== "string" || together.length === 0
-      ? [record]
-      : undone
-        ? together
-        : together.toReversed();
+  // One row of a bulk edit stands alone. Half of a move would leave its server in no file, or in two.
+  const isWhole =
+    typeof which === "string"
+      ? together.length > 0
+      : together.some(({ path }) => path !== record.path);
+  const inOrder = undone ? together : together.toReversed();
+  const records = isWhole ? inOrder : [record];
   for (const { path } of dryRun ? [] : records) checkCreation(manager, path);
   const isLastDone = record === changes[lastDone];
   const trial = await reverseChanges(manager.places, records, true);

@@ -37,7 +37,17 @@ test.each([
   expect(isOn(manager, "db")).toBe(false);
 });
 
-test("nor does undoing a rename", async () => {
+test("either row of a move undoes all of it", async () => {
+  using box = trusted({ db: db() });
+  const before = box.read();
+  await using manager = managerIn(box);
+  await manager.editor.move("db", manager.targets.project, {});
+  const [{ id }] = manager.store.getState().changes;
+  await manager.editor.reverse({ id });
+  expect([box.read(), box.exists(".pi/mcp.json")]).toEqual([before, false]);
+});
+
+test("undoing a rename doesn't pass by a later restriction", async () => {
   using box = trusted({ db: db() });
   await using manager = managerIn(box);
   await renaming(manager, "db", "store");

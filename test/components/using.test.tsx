@@ -119,6 +119,27 @@ describe("keys", () => {
     expect(box.read()).toBe(original);
   });
 
+  test("a new exposure for all that is marked leaves the hidden ones among them hidden", async () => {
+    const toolExposure = { "dr*": "hidden" };
+    using box = sandbox({
+      a: fixture({ only: true, tools: ["drop", "read"] }, { toolExposure }),
+      b: fixture({ name: "b", only: true, tools: ["peek"] }, { exposure: "hidden" }),
+    });
+    await using app = await launch(box);
+    await app.sees("2 up");
+    await app.press("*", "x", "d");
+    await app.sees("1 stays hidden");
+    await app.press("2", "tab");
+    await app.sees("read");
+    await app.press("*", "f");
+    const { a, b } = box.json().mcpServers;
+    expect([a.exposure, a.toolExposure, b.exposure]).toEqual([
+      "direct",
+      { ...toolExposure, read: "deferred" },
+      "hidden",
+    ]);
+  });
+
   test("of marked servers that differ, space turns off those that are on, and starts none", async () => {
     using box = sandbox({ a: fixture(), b: fixture({ name: "b" }, { enabled: false }) });
     await using app = await launch(box);
