@@ -87,6 +87,13 @@ export class ClientRules {
   #rulesOn(name: string, raw: JsonObject): Rules {
     const theirs = this.#servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
     const server = theirs ?? this.#supposed(name, raw, this.#layers);
+    // Most servers meet no rule, and `serve` must start quickly.
+    if (
+      !theirs &&
+      server &&
+      Object.keys(server.raw).every((key) => /^(?:command|args|url)$/.test(key))
+    )
+      return { off: [], hidden: [], asked: [], kept: undefined };
     const fields = tightening(name, {}, server ? this.#converted(server) : {});
     const unread = this.#layers.map((layer) => ({ ...layer, readers: [] }));
     const isSwitchedOff = theirs
@@ -193,14 +200,13 @@ export class ClientRules {
           hold: { kind: "held", problem: { summary: fault, next: "Correct that file." } },
         };
       const entry = entryOf(server);
-      const known = { ...entry, lookup: lookupFor(entry, stored, places) };
+      const ours =
+        theirs[0] && new Comparable({ ...entry, lookup: lookupFor(entry, stored, places) });
       const rules = this.#rulesOn(name, server.raw);
       const isOff =
         without(rules.off, general.off).length > 0 ||
         replaced.has(namespaceOf(name)) ||
-        theirs.some((raw) =>
-          new Comparable(known).isSameServerAs(new Comparable({ name, raw, source })),
-        );
+        theirs.some((raw) => ours?.isSameServerAs(new Comparable({ name, raw, source })));
       const behind = (all: string[]): string[] =>
         all.flatMap((rule) => toolsBehind(`${name}__`, rule, (text) => text.replaceAll("-", "_")));
       const hidden = [...rules.hidden, ...behind(named.hidden)];
