@@ -15,7 +15,7 @@ export class Switchboard implements Relay {
   soleLine: Line | undefined;
   onResourceNews: (server: string, method: string, params: JsonObject) => void = () => {};
   readonly #inFlight = new Map<string, Set<Exchange>>();
-  /** Servers that asked for roots when the client, being stateless, could not be asked. */
+  /** Servers that asked for roots while a stateless client could not be asked. None has been used, so none has state. */
   readonly rootless = new Set<string>();
   #roots: JsonObject | undefined;
 
@@ -46,7 +46,7 @@ export class Switchboard implements Relay {
     if (method === "roots/list") {
       if (line) this.#roots = await line.request(method, params, signal);
       if (this.#roots) return this.#roots;
-      this.rootless.add(server);
+      if (!this.#inFlight.has(server)) this.rootless.add(server);
     } else if (line) return line.request(method, params, signal);
     throw new Error("It is not clear which client to ask: none has a call here, or several have");
   }

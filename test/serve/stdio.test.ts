@@ -199,6 +199,18 @@ test("a server that was listed before a stateless client could give its roots ge
   await expect.poll(allowed).toContain(root);
 });
 
+test("a server that asks for roots between a stateless client's calls is not restarted for that", async () => {
+  using box = sandbox({ s: fixture({ asksForRootsAt: "now" }) });
+  await box.cli("list");
+  const answers = { roots: () => ({ roots: [] }) };
+  await using client = await served(box, { revision: REVISIONS[1], answers });
+  const call = (tool, args) => client.text("call_tool", { tool, args });
+  await call("s__echo");
+  box.write("~/now", "");
+  await expect.poll(() => box.exists("~/answered")).toBe(true);
+  expect(JSON.parse(await call("s__stats")).calls.echo).toBe(1);
+});
+
 test("the first listing has the prompts and resources of a server that isn't cached", async () => {
   using box = sandbox({ s: fixture({ resources: [{ uri: "a://1", text: "" }] }), e: everything() });
   await using client = await served(box);
