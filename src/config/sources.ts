@@ -26,7 +26,7 @@ function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
 }
 
 const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
-const teamFile = (folder: string): string => join(folder, ".mcp.json");
+export const teamFile = (folder: string): string => join(folder, ".mcp.json");
 
 export type Targets = Record<Destination, Source>;
 

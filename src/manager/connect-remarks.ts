@@ -1,10 +1,10 @@
 import { ClientRules } from "../config/connect/client-rules.ts";
 import { neededVariables } from "../config/connect/variables.ts";
 import type { KnownClient } from "../config/import/clients.ts";
-import { type Definition, isActive } from "../model/server.ts";
+import { asksFirst, type Definition, isActive } from "../model/server.ts";
 import type { Files } from "./doors.ts";
-import { asksFirst, type OwnServer } from "./handover.ts";
-import { whyNotStarted } from "./wirer.ts";
+import type { OwnServer } from "./handover.ts";
+import { whyNotStarted, writtenEntry } from "./wirer.ts";
 
 /** A way in which a connected client gets less than all that we have. */
 export type Remark =
@@ -22,7 +22,7 @@ export function remarksOn(
   const { places } = manager;
   const { canAsk, forwarding, readsMcpJson } = client.wiring;
   const rules = new ClientRules(client, places);
-  const why = whyNotStarted(manager, client, rules);
+  const why = whyNotStarted(writtenEntry(manager, client), rules);
   if (why) return [{ kind: "unused", why }];
   const ours = manager
     .servers()
@@ -33,7 +33,10 @@ export function remarksOn(
   const variables = neededVariables(client.wiring, served, places.env);
   const lists = [
     { kind: "unserved", names: namesOf((each) => !gone.includes(each.name) && !isActive(each)) },
-    { kind: "refused", names: canAsk ? [] : namesOf((each) => isActive(each) && asksFirst(each)) },
+    {
+      kind: "refused",
+      names: canAsk ? [] : namesOf((each) => isActive(each) && asksFirst(each.config)),
+    },
     { kind: "stripped", names: forwarding.kind === "nothing" ? variables : [] },
   ] as const;
   return [

@@ -13,7 +13,7 @@ import { type JsonObject, own, type Patch } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
 import { ALL } from "../model/profile.ts";
-import { type Definition, isActive } from "../model/server.ts";
+import { asksFirst, isActive } from "../model/server.ts";
 import { saveForClient } from "./client-saver.ts";
 import type { Files } from "./doors.ts";
 import { findImportsWithKeychain } from "./importer.ts";
@@ -34,9 +34,6 @@ const USUAL_SECONDS = 60;
 
 const ASKS = "it asks first, and this client can't ask for us";
 
-export const asksFirst = ({ config }: Definition): boolean =>
-  config?.asking.some(({ names }) => names.length > 0) ?? false;
-
 /** What keeps the entry that we have from standing in for the client's. */
 function shortfallOf(
   manager: Files,
@@ -50,7 +47,7 @@ function shortfallOf(
     return `it has rules that your "${name}" lacks`;
   if (entry.inheritEnv !== undefined && !isDeepStrictEqual(entry.inheritEnv, ours.raw.inheritEnv))
     return `your "${name}" has another "inheritEnv"`;
-  return asksFirst(ours) && !client.wiring.canAsk ? ASKS : undefined;
+  return asksFirst(ours.config) && !client.wiring.canAsk ? ASKS : undefined;
 }
 
 function whyStays(manager: Files, client: KnownClient, candidate: Candidate): string | undefined {
@@ -80,9 +77,11 @@ export async function ownServers(
   });
   const { candidates } = await findImportsWithKeychain(manager, client.id);
   const rules = new ClientRules(client, places);
-  const off = whyNotStarted(manager, client, rules);
+  const entry = writtenEntry(manager, client);
+  const off = whyNotStarted(entry, rules);
+  const extensions = rules.extensions();
   const { profiles } = manager.store.getState();
-  const profile = chosen ?? profileOf(writtenEntry(manager, client));
+  const profile = chosen ?? profileOf(entry);
   return files.flatMap(({ path, text, file }) => {
     const hasComment = formatOf(path).commentFinder(text);
     const listed = candidates.filter((each) => each.path === path && !each.toProject);
@@ -90,7 +89,7 @@ export async function ownServers(
       const { original } = candidate;
       const written = own(entriesIn(client, file), original);
       const unread = rules.unreadRuleOn(original);
-      const extended = rules.fileExtending(original);
+      const extended = extensions.find(({ name }) => name === original)?.path;
       const reasons = [
         whyStays(manager, client, candidate),
         written === undefined && "it is not where the client looks for servers",

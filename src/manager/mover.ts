@@ -16,7 +16,7 @@ import { readText } from "../files/read.ts";
 import type { JsonObject } from "../model/json.ts";
 import { maskText } from "../model/mask.ts";
 import { Failure } from "../model/problem.ts";
-import { locate, type Server, type Source } from "../model/server.ts";
+import { asksFirst, locate, type Server, type Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { keyEditFor, storedNotes } from "./key-edits.ts";
 import { reverse, type Saved, type SaveOptions, save, TrustNeeded } from "./saver.ts";
@@ -39,7 +39,7 @@ export function whyNotMovable(server: Server, to: Source): [string, string] | un
 const hasToolRules = ({ config }: Server): boolean =>
   config !== undefined &&
   (config.filters.length > 0 ||
-    config.asking.some(({ names }) => names.length > 0) ||
+    asksFirst(config) ||
     [config.exposure, ...Object.values(config.toolExposure)].includes("hidden"));
 
 /** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */

@@ -71,12 +71,7 @@ export function writtenEntry({ places }: Files, client: KnownClient): JsonObject
 }
 
 /** Why the client won't start our entry, if it won't. */
-export function whyNotStarted(
-  manager: Files,
-  client: KnownClient,
-  rules: ClientRules,
-): string | undefined {
-  const written = writtenEntry(manager, client);
+export function whyNotStarted(written: JsonObject, rules: ClientRules): string | undefined {
   const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...written });
   return (
     off[0] ?? (kept?.length === 0 ? `its rules refuse every tool of "${ENTRY_NAME}"` : undefined)

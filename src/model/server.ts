@@ -142,6 +142,9 @@ export function usesOAuth({ config }: Definition): boolean {
   );
 }
 
+export const asksFirst = ({ asking }: ServerConfig): boolean =>
+  asking.some(({ names }) => names.length > 0);
+
 /** Where a change to `enabled` or exposure is saved. */
 export const editedAt = (server: Definition): Origin => server.override ?? server.origin;
 

@@ -4,7 +4,7 @@ import { ACCESSES, type Access } from "./access.ts";
 import { type Catalog, effectOf, type Tool } from "./catalog.ts";
 import { standingJudge } from "./exposure.ts";
 import { objectOr } from "./json.ts";
-import type { ServerConfig } from "./server.ts";
+import { asksFirst, type ServerConfig } from "./server.ts";
 import { firstLine, formatTokens, type Line, plural, shorten, spelledOut, toned } from "./text.ts";
 
 export interface ToolChanges {
@@ -87,7 +87,7 @@ export function toolChanges(
   const [ofReading, ofAny] = [strictness(gone.filter(reads)), strictness(gone)];
   const hasRules =
     config.filters.some(({ keeps }) => !keeps) ||
-    config.asking.some(({ names }) => names.length > 0) ||
+    asksFirst(config) ||
     [config, ...config.fromAbove].some(({ toolExposure }) =>
       Object.values(toolExposure).includes("hidden"),
     );

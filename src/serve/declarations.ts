@@ -48,10 +48,10 @@ export function declarationOf({ name, tool }: NamedTool): JsonObject {
   return { name, title, description, inputSchema: toParameters(inputSchema), annotations };
 }
 
-export type StandIn = JsonObject & { name: string };
+export type UnavailableTool = JsonObject & { name: string };
 
 /** In place of a server's tools. A call to it is one to an unknown tool, which tries the server again. */
-export const standInFor = (name: string, problem: Problem): StandIn => ({
+export const unavailableTool = (name: string, problem: Problem): UnavailableTool => ({
   name,
   description: `This server's tools are missing, so tell the user if they are needed: ${describeProblem(problem)}`,
   inputSchema: { type: "object" },

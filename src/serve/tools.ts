@@ -21,8 +21,8 @@ import {
   GATEWAY_TOOLS,
   instructionsFor,
   obstaclesIn,
-  type StandIn,
-  standInFor,
+  type UnavailableTool,
+  unavailableTool,
 } from "./declarations.ts";
 import type { Exchange } from "./exchange.ts";
 import { ServedNames } from "./names.ts";
@@ -112,7 +112,7 @@ export class ServedTools {
   /** Changes when the list does. */
   signature(): string {
     const { direct, hasGateway } = this.#offer();
-    const rest = hasGateway ? GATEWAY_TOOLS : this.#standIns();
+    const rest = hasGateway ? GATEWAY_TOOLS : this.#unavailable();
     return [
       ...direct.map(({ name, tool }) => name + tool.fingerprint),
       ...rest.map(({ name }) => name),
@@ -126,15 +126,15 @@ export class ServedTools {
     if (unlisted.length > 0)
       await this.#manager.connectAll(unlisted, AbortSignal.timeout(patienceOf(client)));
     const { direct, hasGateway } = this.#offer();
-    return [...direct.map(declarationOf), ...(hasGateway ? GATEWAY_TOOLS : this.#standIns())];
+    return [...direct.map(declarationOf), ...(hasGateway ? GATEWAY_TOOLS : this.#unavailable())];
   }
 
   /** With no gateway, nothing else could tell the model of a server that waits for a key or a sign-in. */
-  #standIns(): StandIn[] {
+  #unavailable(): UnavailableTool[] {
     return visibleServers(this.#manager.store.getState()).flatMap(({ name, state, catalog }) => {
       const problem = catalog ? undefined : problemIn(state);
       if (!problem?.unsetVariable && !(problem && state.kind === "needs-auth")) return [];
-      return standInFor(this.#names.assign(name, ["unavailable"])[0] as string, problem);
+      return unavailableTool(this.#names.assign(name, ["unavailable"])[0] as string, problem);
     });
   }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Places } from "../../files/places.ts";
 import { fileStamp } from "../../files/read.ts";
-import { arrayOr, type JsonObject, objectOr, own } from "../../model/json.ts";
+import { arrayOr, type JsonObject, objectOr } from "../../model/json.ts";
 import { namespaceOf } from "../../model/naming.ts";
 import { askingNames, isException } from "../../model/rules.ts";
 import { approveToolsSchema } from "../../model/schema.ts";
@@ -17,7 +17,7 @@ import { tightening } from "../import/tighten.ts";
 import { toolsBehind } from "../import/tool-rules.ts";
 import { entryOf, storedKeys } from "../key-owner.ts";
 import { restricted } from "../overlay.ts";
-import { editTargets, foldersAbove } from "../sources.ts";
+import { editTargets, foldersAbove, teamFile } from "../sources.ts";
 import { isOurEntry } from "./launcher.ts";
 import { ENTRY_NAME } from "./wiring.ts";
 
@@ -36,8 +36,6 @@ const ANYONE = "0anyone0";
 
 const without = (names: string[], others: string[]): string[] =>
   names.filter((name) => !others.includes(name));
-
-const TEAM_FILE = ".mcp.json";
 
 /** Any other entry only adds to a lower one. */
 const isWhole = (raw: JsonObject): boolean =>
@@ -139,18 +137,19 @@ export class ClientRules {
     ).length;
   }
 
-  /** The file of another project that the client knows, if its entry of this name needs the user's to be whole. */
-  fileExtending(name: string): string | undefined {
+  /** The entries in the client's other projects that need the user's of their name to be whole. */
+  extensions(): { name: string; path: string }[] {
     const { merge, projectFiles = [] } = this.#client;
     const folders = merge
       ? this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)))
       : [];
     return folders
       .flatMap((folder) => projectFiles.map((file) => join(folder, file)))
-      .find((path) => {
-        const raw = own(this.#entriesAt(path, this.#client.servers), name);
-        return raw !== undefined && !isWhole(objectOr(raw));
-      });
+      .flatMap((path) =>
+        Object.entries(this.#entriesAt(path, this.#client.servers)).flatMap(([name, raw]) =>
+          isWhole(objectOr(raw)) ? [] : { name, path },
+        ),
+      );
   }
 
   /** A file that can't be read gives the client no servers either. */
@@ -164,7 +163,7 @@ export class ClientRules {
 
   /** The entries that the client runs by itself. */
   #ownEntries(): { name: string; raw: JsonObject; inProject: boolean }[] {
-    const path = join(this.#places.cwd, TEAM_FILE);
+    const path = teamFile(this.#places.cwd);
     const team = this.#client.wiring.readsMcpJson ? this.#entriesAt(path, listed) : {};
     const rejected = this.#layers.flatMap(({ content }) => arrayOr(content.disabledMcpjsonServers));
     return [
@@ -237,7 +236,7 @@ export function narrowedFor(
   isDirect: boolean,
 ): Definition[] {
   const hasFile = (cwd: string): boolean =>
-    [...(client.projectFiles ?? []), TEAM_FILE].some((name) => fileStamp(join(cwd, name)));
+    [...(client.projectFiles ?? []).map((name) => join(cwd, name)), teamFile(cwd)].some(fileStamp);
   const above = foldersAbove(places.cwd).filter((folder, at) => at === 0 || hasFile(folder));
   return [...above, places.cwd].reduce(
     (rest, cwd) => new ClientRules(client, { ...places, cwd }).narrowed(rest, isDirect),
