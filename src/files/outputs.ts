@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DAY_MS } from "../model/usage.ts";
@@ -15,7 +15,12 @@ let pruning: Promise<void> | undefined;
 export const saveOutput: SaveOutput = async (data, extension) => {
   pruning ??= prune(tmpdir(), 7 * DAY_MS, (name) => name.startsWith(PREFIX));
   const path = join(tmpdir(), `${PREFIX}${randomBytes(8).toString("hex")}${extension}`);
-  await Promise.all([writeFile(path, data, { mode: 0o600, flag: "wx" }), pruning]);
+  try {
+    await Promise.all([writeFile(path, data, { mode: 0o600, flag: "wx" }), pruning]);
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  }
   return path;
 };
 

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, type Stats, statSync, truncateSync, writeFileSync } from "node:fs";
-import { access, constants, mkdir, rm, stat } from "node:fs/promises";
+import { access, chmod, chown, constants, mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import stubborn from "stubborn-fs";
 import { LIMITS, MB } from "../model/limits.ts";
 import { errorCode, Failure, messageOf } from "../model/problem.ts";
 import { prune } from "./prune.ts";
@@ -13,6 +14,9 @@ const ABANDONED_MS = 60 * 60 * 1000;
 const MOST_TRIES = 3;
 /** On Windows, a scanner that has a file open makes a rename fail for a moment. */
 const RETRY_MS = 500;
+
+const temporaryPath = (path: string): string => `${path}.tmp-${randomBytes(6).toString("hex")}`;
+const renameOver = stubborn.retry.renameSync({ timeout: RETRY_MS });
 
 /** Holds `<path>.lock`, the lock that Pi takes too. A lock whose holder died is taken over after `staleMs`. */
 export async function withLock<T>(
@@ -56,20 +60,20 @@ async function swap(
     name.startsWith(basename(path)) &&
     /^\.tmp-[0-9a-f]{12}(?:\.tmp-\w+)?$/.test(name.slice(basename(path).length));
   await prune(dirname(path), ABANDONED_MS, isStaged);
-  const staged = `${path}.tmp-${randomBytes(6).toString("hex")}`;
-  const [atomically, { default: stubborn }] = await Promise.all([
-    import("atomically"),
-    import("stubborn-fs"),
-  ]);
+  const staged = temporaryPath(path);
   try {
-    const owner = old && { chown: { uid: old.uid, gid: old.gid } };
-    // With no mode, the umask decides.
-    const mode = old ? old.mode & 0o7777 : !shared && PRIVATE;
-    await atomically.writeFile(staged, after ?? "", { mode, ...owner, timeout: RETRY_MS });
+    // A new file that is shared gets its mode from the umask.
+    const mode = shared && !old ? 0o666 : PRIVATE;
+    await writeFile(staged, after ?? "", { mode, flag: "wx", flush: true });
+    if (old) {
+      // Only root may give a file away, and the save is right without that.
+      await chown(staged, old.uid, old.gid).catch(() => {});
+      await chmod(staged, old.mode & 0o7777);
+    }
     if (readText(path, maxBytes) !== before) return false;
     if (after === undefined) rmSync(path);
     else if (old && old.nlink > 1) overwrite(path, after, before ?? "");
-    else stubborn.retry.renameSync({ timeout: RETRY_MS })(staged, path);
+    else renameOver(staged, path);
     return true;
   } finally {
     await rm(staged, { force: true });
@@ -151,10 +155,13 @@ export const writeOwnJson = (path: string, value: unknown): Promise<void> =>
 
 export async function writeOwnText(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  const atomically = await import("atomically");
-  await atomically.writeFile(path, text, {
-    mode: PRIVATE,
-    fsync: false,
-    timeout: RETRY_MS,
-  });
+  const target = realPath(path);
+  const staged = temporaryPath(target);
+  try {
+    await writeFile(staged, text, { mode: PRIVATE, flag: "wx" });
+    renameOver(staged, target);
+  } catch (error) {
+    await rm(staged, { force: true });
+    throw error;
+  }
 }

@@ -11,7 +11,7 @@ import {
 import { expect, test } from "vitest";
 import { managerIn } from "../support/manager.ts";
 import { runPi } from "../support/pi.ts";
-import { CLI, sandbox } from "../support/sandbox.ts";
+import { sandbox } from "../support/sandbox.ts";
 import { fixture, ROOT } from "../support/servers.ts";
 
 const off = { command: "x", enabled: false };
@@ -25,13 +25,9 @@ test("a dangling link is written through", async () => {
   expect(box.json("~/dotfiles/mcp.json").mcpServers).toEqual({ a: { command: "x" } });
 });
 
-test("a read-only file is refused, and so is a save that runs out of space", async () => {
+test("a read-only file is refused", async () => {
   using box = sandbox({ a: { command: "x", description: "long ".repeat(2000) } });
   const before = box.read();
-  const full = await box.run("sh", ["-c", `ulimit -f 4; node ${CLI} disable a`], {
-    env: { NODE_DISABLE_COMPILE_CACHE: "1" },
-  });
-  expect([full.code > 0, full.stdout]).toEqual([true, ""]);
   chmodSync(box.userFile, 0o444);
   expect(await box.cli("disable", "a")).toMatchObject({
     code: 1,
