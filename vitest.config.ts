@@ -29,13 +29,28 @@ export default defineConfig({
           ...offline,
           name: "main",
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/{browser,clients,install,windows}/**", ...END_TO_END],
+          exclude: ["test/{browser,clients,install,system,windows}/**", ...END_TO_END],
         },
       },
       { test: { ...offline, name: "e2e", include: END_TO_END } },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
       { test: { ...shared, name: "clients", include: ["test/clients/*.test.ts"] } },
-      { test: { ...shared, name: "browser", include: ["test/browser/*.test.ts"] } },
+      {
+        test: {
+          ...shared,
+          name: "system",
+          include: ["test/system/**/*.test.ts"],
+          globalSetup: "test/system/check-programs.ts",
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "browser",
+          include: ["test/browser/*.test.ts"],
+          globalSetup: "test/browser/check-programs.ts",
+        },
+      },
     ],
   },
 });

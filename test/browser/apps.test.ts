@@ -1,14 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
 import { call, scriptedModel } from "../support/model.ts";
 import { interactivePi } from "../support/pi.ts";
+import { findProgram } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { basicApp } from "../support/servers.ts";
+import { CHROMIUM } from "./check-programs.ts";
 
-const executablePath =
-  process.env.CHROMIUM ??
-  execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const executablePath = findProgram(CHROMIUM);
 
 test("a real app renders the result, calls a tool and writes to the conversation, and stops with Pi", async () => {
   using box = sandbox({ clock: basicApp({ exposure: "direct" }) });

@@ -1,22 +1,12 @@
-import { execFileSync } from "node:child_process";
-import { createServer } from "node:https";
 import { expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
 import { httpFixture, reply } from "../support/http-server.ts";
 import { managerIn } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { broken, fixture, freePort, listen } from "../support/servers.ts";
+import { broken, fixture, freePort } from "../support/servers.ts";
 
 test("doctor names the cause and the next step of each kind of failure", async () => {
   using box = sandbox();
-  execFileSync(
-    "openssl",
-    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem -out cert.pem".split(
-      " ",
-    ),
-    { cwd: box.cwd, stdio: "ignore" },
-  );
-  const tls = createServer({ key: box.read("key.pem"), cert: box.read("cert.pem") });
   const pages = {
     "/locked": [401, { error: "bad key" }],
     "/page": [200, "<html>", { "content-type": "text/html" }],
@@ -47,10 +37,6 @@ test("doctor names the cause and the next step of each kind of failure", async (
       { url: `http://127.0.0.1:${await freePort()}/mcp` },
       /Nothing is listening at 127.0.0.1:\d+/,
     ],
-    tls: [
-      { url: `https://127.0.0.1:${await listen(tls)}/mcp` },
-      /TLS certificate.*\n.*self-signed.*\n.*NODE_EXTRA_CA_CERTS/,
-    ],
     plain: [{ url: http.url.replace("http:", "https:") }, /doesn't speak TLS/],
     path: [{ url: `${http.origin}/wrong` }, /Nothing speaks MCP at that path \(HTTP 404\)/],
     page: [{ url: `${http.origin}/page` }, /not an MCP endpoint/],
@@ -76,7 +62,6 @@ test("doctor names the cause and the next step of each kind of failure", async (
   expect(findings.filter(({ level }) => level === "error").map(({ server }) => server)).toEqual(
     Object.keys(cases),
   );
-  tls.close();
 });
 
 const { command, args } = fixture();

@@ -1,10 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { commandLine } from "../../src/model/describe.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, filesWith, setKey } from "../support/canary.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
+import { commandLines } from "../support/processes.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 import { inTerminal } from "../support/terminal.ts";
@@ -92,9 +92,7 @@ test.each(Object.entries(WAYS))(
       await app.press(key);
       shown += app.screen();
     }
-    shown += execFileSync("ps", ["-eww", "-o", "args"], { encoding: "utf8" })
-      .split("\n")
-      .filter((process) => process.includes("key %API_KEY%"));
+    shown += commandLines().filter((words) => words.includes("key %API_KEY%"));
     expect(shown).toContain("key ${API_KEY}");
     expect(shown).not.toContain(CANARY);
     await app.manager.close();
