@@ -29,10 +29,20 @@ export default defineConfig({
           ...offline,
           name: "main",
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/{browser,clients,install,system,windows}/**", ...END_TO_END],
+          exclude: ["test/{browser,clients,faults,install,system,windows}/**", ...END_TO_END],
         },
       },
       { test: { ...offline, name: "e2e", include: END_TO_END } },
+      {
+        test: {
+          ...shared,
+          name: "faults",
+          include: ["test/faults/**/*.test.ts"],
+          // One test runs its command about a hundred times. Two tests run at once.
+          testTimeout: 600_000,
+          maxConcurrency: 2,
+        },
+      },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
       { test: { ...shared, name: "clients", include: ["test/clients/*.test.ts"] } },
       {
