@@ -9,6 +9,7 @@ const LAYERS = [
   "manager",
   "registry",
   "connection",
+  "changes",
   "config",
   "keys",
   "auth",

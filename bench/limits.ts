@@ -208,7 +208,7 @@ const ROWS: Row[] = [
           (await shell(
             box,
             ["secret", "set", "s", "KEY"],
-            "k".repeat(around(LIMITS.keyLength, isOver)),
+            "k".repeat(around(LIMITS.keyBytes, isOver)),
           )) + (await shell(box, ["list"])),
       ),
     },

@@ -22,6 +22,27 @@ export async function listing(): Promise<void> {
   report("`list`", "ms", ours.ms, { "`pi mcp list`": pi.ms }, 1);
 }
 
+export async function bulkEdit(): Promise<void> {
+  const entry = (at: number): [string, object] => [
+    `server-${at}`,
+    { command: "npx", args: ["-y", `package-${at}`], env: { REGION: `region-${at}` } },
+  ];
+
+  const disableAll = (count: number) => async (): Promise<Sample> => {
+    using box = sandbox(Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at))));
+    const sample = await timed(() => box.cli("disable", "*"));
+
+    if (box.read().match(/"enabled": false/g)?.length !== count)
+      throw new Error("Not all were disabled");
+
+    return sample;
+  };
+
+  const { many, few } = await interleave(11, { many: disableAll(300), few: disableAll(30) });
+
+  report("`disable '*'` with 300 servers", "ms", many.ms, { "30": few.ms }, 3);
+}
+
 async function toFirstFrame(box: Box): Promise<Sample> {
   const start = performance.now();
   await using terminal = inTerminal(box, process.execPath, [CLI]);

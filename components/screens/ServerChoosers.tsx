@@ -61,7 +61,7 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
     return saveForEach(
       context,
       rest.map(({ name }) => name),
-      (editor, { name }, to) => editor.setExposure(name, value as Exposure, to).then(noted),
+      (editor, { name }, to) => noted(editor.setExposure(name, value as Exposure, to)),
     );
   };
   return (

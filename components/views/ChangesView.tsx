@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { keyFor } from "../../src/commands/table.ts";
 import { clock, day, tildePath, toned } from "../../src/model/text.ts";
 import { changeList } from "../../src/store/lists.ts";
-import type { Change } from "../../src/store/store.ts";
+import type { PastChange } from "../../src/store/store.ts";
 import { useHome, useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";
@@ -10,7 +10,7 @@ import { type Preview, Split } from "../parts/Split.tsx";
 import type { Column } from "../parts/Table.tsx";
 import { diffLines } from "./details.ts";
 
-const COLUMNS: Column<Change>[] = [
+const COLUMNS: Column<PastChange>[] = [
   {
     title: "WHEN",
     width: 15,
@@ -30,7 +30,7 @@ export function ChangesView(area: Area): ReactElement {
   const isEmpty = useScene(({ state, ui }) => changeList(state, ui).selected === undefined);
   const notice = `No changes to show. Each edit is listed here with its diff; ${keyFor("undo")} undoes the last, and ${keyFor("redo")} redoes it.`;
   if (isEmpty) return <Notice {...area} lines={[notice]} />;
-  const preview = ({ path, diff }: Change): Preview => ({
+  const preview = ({ path, diff }: PastChange): Preview => ({
     title: tildePath(path, home),
     lines: diffLines(diff),
     more: "⏎ shows all",

@@ -5,9 +5,10 @@ import type {
   OAuthDiscoveryState,
   OAuthTokens,
 } from "@earendil-works/pi-mcp/oauth";
+import { withLock } from "../files/lock.ts";
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
-import { updateFile, withLock } from "../files/write.ts";
+import { updateCredentialFile } from "../files/transaction/credential-file.ts";
 import { isObject, parseJson } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
@@ -76,7 +77,7 @@ export class Credentials {
     change: (current: SignIn | undefined) => SignIn | undefined,
   ): Promise<SignIn | undefined> {
     let next: SignIn | undefined;
-    await updateFile(this.#path, (text) => {
+    await updateCredentialFile(this.#places, this.#path, (text) => {
       const all = this.#parse(text);
       next = change(all[this.#key] ?? all[this.serverUrl]);
       if (!next && text === undefined) return undefined;

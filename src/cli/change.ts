@@ -1,13 +1,11 @@
-import { maskedDiff } from "../config/diff.ts";
+import type { ChangeSet } from "../changes/change-set.ts";
 import { parseAddArguments } from "../config/paste/add-arguments.ts";
-import { trustPath, withDecision } from "../config/trust.ts";
-import { readText } from "../files/read.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
 import { Editor, type NewServer, readyFor } from "../manager/editor.ts";
 import type { Manager } from "../manager/manager.ts";
-import { isFirstTeamEdit, type Saved, TrustNeeded } from "../manager/saver.ts";
-import { chooseTarget } from "../manager/team-file.ts";
+import { chooseTarget, findFirstTeamEdit } from "../manager/team-file.ts";
+import { planTrust } from "../manager/trusting.ts";
 import { shellWord } from "../model/describe.ts";
 import { own } from "../model/json.ts";
 import { literalSecrets } from "../model/mask.ts";
@@ -17,66 +15,51 @@ import { EXPOSURES, exposureSchema } from "../model/schema.ts";
 import { editedAt, type Source } from "../model/server.ts";
 import { isPattern, matchesPattern } from "../model/spelling.ts";
 import { didYouMean } from "../model/text.ts";
-import { dryRunText, savedText } from "../report/saved.ts";
 import { reviewOf } from "../report/trust.ts";
 import { askOnTerminal } from "./ask.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
+import { type Plan, type SaveFlags, save } from "./save.ts";
 import { fromStdin } from "./snippet.ts";
 
-/** Makes an edit, asking for trust first if it needs that and someone is there. */
-export async function withTrust<T>(manager: Manager, edit: () => Promise<T>): Promise<T> {
-  try {
-    return await edit();
-  } catch (error) {
-    if (!(error instanceof TrustNeeded) || !canPrompt()) throw error;
-    warn(reviewOf(manager.store.getState(), manager.places.cwd).join("\n"));
-    if (!(await confirm("Trust this project?"))) throw error;
-    await manager.setTrust(true);
-    return edit();
-  }
-}
-
-export function report(saved: Saved, dryRun: boolean | undefined): void {
-  print((dryRun ? dryRunText : savedText)({ ...saved, notes: [] }));
-  for (const note of saved.notes) warn(note);
-}
-
-export interface EditFlags {
+export interface EditFlags extends SaveFlags {
   local?: boolean | undefined;
-  dryRun?: boolean | undefined;
 }
 
-export const editOptions = ({ targets }: Manager, { local, dryRun }: EditFlags): EditOptions => ({
-  dryRun,
+const editOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
   to: local ? targets.project : undefined,
 });
 
-export async function apply(
+/**
+ * For edits that would go to these files, and that a project override could take instead.
+ * Returns the options for the edit that would go to a given one.
+ */
+async function chooseOptions(
   manager: Manager,
-  options: EditOptions,
-  edit: (editor: Editor, options: EditOptions) => Promise<Saved | Saved[]>,
-): Promise<void> {
-  const saved = await withTrust(manager, () => edit(new Editor(manager), options));
-  for (const each of [saved].flat()) report(each, options.dryRun);
+  sources: Source[],
+  flags: EditFlags,
+): Promise<(source: Source) => EditOptions> {
+  const shared = flags.local ? undefined : findFirstTeamEdit(manager, sources);
+  if (!shared) return () => editOptions(manager, flags);
+
+  if (!canPrompt() || flags.dryRun) {
+    warn(
+      `${shared.path} is shared with your team. With -l, the change goes to a project override instead.`,
+    );
+    return () => ({});
+  }
+
+  const chosen = await chooseTarget(manager, [shared], askOnTerminal);
+  if (!chosen) throw new Failure("Nothing was changed", "Type one of the words on the left.");
+
+  return ({ isTeamFile }) => (isTeamFile ? chosen : {});
 }
 
-/** The options for an edit that would go to `source`, and that a project override could take instead. */
 async function overridable(
   manager: Manager,
   source: Source,
   flags: EditFlags,
 ): Promise<EditOptions> {
-  const options = editOptions(manager, flags);
-  if (options.to || !isFirstTeamEdit(manager, source)) return options;
-  if (!canPrompt() || flags.dryRun) {
-    warn(
-      `${source.path} is shared with your team. With -l, the change goes to a project override instead.`,
-    );
-    return options;
-  }
-  const chosen = await chooseTarget(manager, [source], askOnTerminal);
-  if (!chosen) throw new Failure("Nothing was changed", "Type one of the words on the left.");
-  return { ...options, ...chosen };
+  return (await chooseOptions(manager, [source], flags))(source);
 }
 
 /** A pattern passes over the servers of a project that isn't trusted. */
@@ -95,14 +78,15 @@ export async function setEnabled(
   enabled: boolean,
   flags: EditFlags,
 ): Promise<void> {
-  const names = new Set(words.flatMap((word) => serversMatching(manager, word)));
-  const action = crypto.randomUUID();
-  for (const name of names) {
-    const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
-    await apply(manager, { ...options, action }, (editor, all) =>
-      editor.setEnabled(name, enabled, all),
-    );
-  }
+  const names = [...new Set(words.flatMap((word) => serversMatching(manager, word)))];
+  const sourceOf = (name: string): Source => editedAt(manager.server(name)).source;
+  const optionsFor = await chooseOptions(manager, names.map(sourceOf), flags);
+
+  const editor = new Editor(manager);
+  const plan = (): ChangeSet =>
+    names.flatMap((name) => editor.setEnabled(name, enabled, optionsFor(sourceOf(name))));
+
+  await save(manager, plan, flags);
 }
 
 export async function ask(
@@ -117,15 +101,22 @@ export async function ask(
     : await overridable(manager, askingTarget(manager, name), flags);
   const withWrites = writes && !off && tools.length > 0;
   const scopes: AskingScope[] = [
-    ...(writes && !withWrites ? ([WRITES] as const) : []),
     ...(tools.length > 0 ? [tools] : []),
+    ...(writes && !withWrites ? ([WRITES] as const) : []),
   ];
-  const action = crypto.randomUUID();
-  // Names come first, since a wrong one must stop the command before anything is saved.
-  for (const scope of scopes.length > 0 ? scopes.toReversed() : (["all"] as const))
-    await apply(manager, { ...options, action }, (editor, all) =>
-      editor.setAsking(name, scope, !off, { ...all, withWrites }),
-    );
+
+  const plan = async (): Promise<ChangeSet> => {
+    const changeSet: ChangeSet = [];
+
+    for (const scope of scopes.length > 0 ? scopes : (["all"] as const))
+      changeSet.push(
+        ...(await new Editor(manager).setAsking(name, scope, !off, { ...options, withWrites })),
+      );
+
+    return changeSet;
+  };
+
+  await save(manager, plan, flags);
 }
 
 export async function expose(
@@ -143,11 +134,13 @@ export async function expose(
     );
   }
   const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
-  await apply(manager, options, (editor) =>
+  const editor = new Editor(manager);
+  const plan: Plan = () =>
     exposure && keys.length === 0
       ? editor.setExposure(name, exposure, options)
-      : editor.setToolExposure(name, keys, exposure, options),
-  );
+      : editor.setToolExposure(name, keys, exposure, options);
+
+  await save(manager, plan, flags);
 }
 
 export async function add(manager: Manager, words: string[]): Promise<void> {
@@ -162,7 +155,7 @@ export async function saveNew(
   servers: NewServer[],
   { local, dryRun, replace }: EditFlags & { replace?: boolean },
 ): Promise<void> {
-  const options = { ...editOptions(manager, { local, dryRun }), replace };
+  const options = { ...editOptions(manager, { local }), replace };
   if (
     local &&
     literalSecrets(
@@ -172,11 +165,11 @@ export async function saveNew(
     warn(
       "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",
     );
-    if (canPrompt() && !options.dryRun && !(await confirm("Write it anyway?")))
+    if (canPrompt() && !dryRun && !(await confirm("Write it anyway?")))
       throw new Failure("Nothing was added", "Use a variable.");
   }
-  await apply(manager, options, (editor) => editor.add(servers, options));
-  if (!options.dryRun)
+  await save(manager, () => new Editor(manager).add(servers, options), { dryRun });
+  if (!dryRun)
     warn(
       `Check it with: mcp-manager list ${servers.map((server) => shellWord(server.name)).join(" ")}`,
     );
@@ -192,46 +185,40 @@ export async function move(
   const to = own({ user, project, "mcp.json": team, ".mcp.json": team }, word.toLowerCase());
   if (!to)
     throw new UsageFailure(`"${word}" is no place to move to`, "Use user, project or mcp.json.");
-  await apply(manager, { dryRun }, (editor) => editor.move(name, to, { dryRun }));
+  await save(manager, () => new Editor(manager).move(name, to), { dryRun });
 }
 
 export const remove = (manager: Manager, name: string, flags: EditFlags): Promise<void> =>
-  apply(manager, editOptions(manager, flags), (editor, options) => editor.remove(name, options));
+  save(manager, () => new Editor(manager).remove(name, editOptions(manager, flags)), flags);
 
-export const reverse = (
+export async function reverse(
   manager: Manager,
   which: "undo" | "redo",
-  { dryRun }: EditFlags,
-): Promise<void> => apply(manager, { dryRun }, (editor, options) => editor.reverse(which, options));
+  flags: SaveFlags,
+): Promise<void> {
+  // After a crash, the user means the command that was interrupted, and not the one before it.
+  const isDone = manager.store.getState().saveNotices.some(({ achieves }) => achieves === which);
+
+  if (isDone)
+    print(
+      `Nothing else was ${which === "undo" ? "undone" : "redone"}. Run it again for the next change.`,
+    );
+  else await save(manager, () => new Editor(manager).reverse(which), flags);
+}
 
 export async function trust(
   manager: Manager,
-  { revoke, dryRun }: { revoke?: boolean; dryRun?: boolean },
+  { revoke, dryRun }: SaveFlags & { revoke?: boolean },
 ): Promise<void> {
-  const { places, store } = manager;
-  const path = trustPath(places);
-  const summary = `${revoke ? "Refused to trust" : "Trusted"} ${places.cwd}`;
-  const before = readText(path);
-  const diff = maskedDiff(before ?? "", withDecision(before, places, !revoke));
-  if (!revoke) print(`${reviewOf(store.getState(), places.cwd).join("\n")}\n`);
-  if (
-    !revoke &&
-    !dryRun &&
-    canPrompt() &&
-    !(await confirm("Trust this project? Pi also loads its extensions and settings."))
-  ) {
+  const question = "Trust this project? Pi also loads its extensions and settings.";
+
+  if (!revoke) print(`${reviewOf(manager.store.getState(), manager.places.cwd).join("\n")}\n`);
+
+  if (!revoke && !dryRun && canPrompt() && !(await confirm(question)))
     throw new Failure(
       "Nothing was saved",
       "To refuse it for good, run `mcp-manager trust --revoke`.",
     );
-  }
-  const overridden = manager
-    .servers()
-    .flatMap(({ name, override }) => (revoke && override ? name : []));
-  const notes =
-    overridden.length > 0
-      ? [`What it turned off or hid ends with that, for ${overridden.join(", ")}.`]
-      : [];
-  if (!dryRun) await manager.setTrust(!revoke);
-  report({ summary, path, changed: diff.length > 0, diff, notes }, dryRun);
+
+  await save(manager, () => planTrust(manager, !revoke), { dryRun });
 }

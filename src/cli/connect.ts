@@ -1,11 +1,11 @@
 import { clientNamed } from "../config/connect/client-file.ts";
-import { connectClient, disconnectClient, type Guide, type Step } from "../manager/connector.ts";
+import { planConnect, planDisconnect, type Step } from "../manager/connector.ts";
 import type { Manager } from "../manager/manager.ts";
 import { clientStatuses } from "../manager/wirer.ts";
 import { UsageFailure } from "../model/problem.ts";
 import { NO_CLIENTS, remarkText, statusSummary, stepText } from "../report/connect.ts";
-import { report } from "./change.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
+import { save } from "./save.ts";
 
 interface Options {
   yes?: boolean;
@@ -51,12 +51,16 @@ export async function connect(
     print([...lines, ...changes.flatMap(({ path, diff }) => [`--- ${path}`, ...diff])].join("\n"));
     return confirm(question);
   };
-  const guide: Guide = { agrees, dryRun, did: (saved) => report(saved, dryRun) };
 
-  if (remove) await disconnectClient(manager, client, guide);
-  else
-    for (const remark of await connectClient(manager, client, guide, options.profile))
-      warn(remarkText(client.name, remark));
+  if (remove) {
+    await save(manager, () => planDisconnect(manager, client, agrees), { dryRun });
+  } else {
+    const { changeSet, listRemarks } = await planConnect(manager, client, agrees, options.profile);
+
+    await save(manager, () => changeSet, { dryRun });
+    for (const remark of listRemarks()) warn(remarkText(client.name, remark));
+  }
+
   if (couldMove)
     warn(`${client.name} has servers of its own. --move imports them, and takes them out there.`);
   if (dryRun && !options.dryRun) warn("Nothing was saved. Add --yes to do it.");

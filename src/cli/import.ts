@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
+import { TrustNeeded } from "../changes/checks.ts";
+import type { Preview } from "../changes/preview.ts";
 import { CLIENTS } from "../config/import/clients.ts";
 import { findImportsWithKeychain, importServers, isForUser } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
-import { type Saved, TrustNeeded } from "../manager/saver.ts";
 import { type Candidate, canImport, isPickedByDefault } from "../model/incoming.ts";
 import { describeProblem, Failure } from "../model/problem.ts";
 import { didYouMean } from "../model/text.ts";
 import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";
-import { type EditFlags, report, withTrust } from "./change.ts";
+import type { EditFlags } from "./change.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+import { report, saveQuietly } from "./save.ts";
 
 interface Options extends EditFlags {
   yes?: boolean;
@@ -33,13 +35,15 @@ async function importChosen(
   manager: Manager,
   chosen: Candidate[],
   dryRun: boolean | undefined,
-): Promise<Saved[]> {
+): Promise<Preview> {
   try {
-    return await withTrust(manager, () => importServers(manager, chosen, { dryRun }));
+    return await saveQuietly(manager, () => importServers(manager, chosen), { dryRun });
   } catch (error) {
     // The user's own servers don't need the project: those that it restricts arrive off.
     if (!(error instanceof TrustNeeded) || !chosen.every(isForUser)) throw error;
-    return importServers(manager, chosen, { dryRun, withoutProject: true });
+    return saveQuietly(manager, () => importServers(manager, chosen, { withoutProject: true }), {
+      dryRun,
+    });
   }
 }
 
@@ -80,12 +84,12 @@ export async function runImport(
         ...candidateJson(each),
         imported: !dryRun && chosen.includes(each),
       })),
-      notes: saved.flatMap(({ notes }) => notes),
+      notes: saved.results.flatMap(({ notes }) => notes),
       errors,
     });
 
   for (const error of errors) warn(error);
-  for (const each of saved) report(each, dryRun);
+  report(saved, { dryRun });
   const left = candidates.filter(
     (candidate) => canImport(candidate) && !chosen.includes(candidate),
   );

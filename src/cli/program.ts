@@ -56,11 +56,12 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
   type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
   const run =
-    (action: Action) =>
+    (action: Action, isChanging: boolean = false) =>
     (...args: unknown[]): Promise<void> =>
-      withManager((args.at(-1) as Command).optsWithGlobals(), (manager) =>
+      withManager({ ...(args.at(-1) as Command).optsWithGlobals(), isChanging }, (manager) =>
         action(manager, ...args),
       );
+  const runChange = (action: Action): ReturnType<typeof run> => run(action, true);
   const inspect = () => import("./inspect.ts");
   const change = () => import("./change.ts");
 
@@ -114,7 +115,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       .option(...LOCAL)
       .option(...DRY_RUN)
       .action(
-        run(async (manager, names, options) =>
+        runChange(async (manager, names, options) =>
           (await change()).setEnabled(manager, names, verb === "enable", options),
         ),
       );
@@ -126,7 +127,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...LOCAL)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, name, mode, tools, options) =>
+      runChange(async (manager, name, mode, tools, options) =>
         (await change()).expose(manager, name, mode, tools, options),
       ),
     );
@@ -139,7 +140,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...LOCAL)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, name, tools, options) =>
+      runChange(async (manager, name, tools, options) =>
         (await change()).ask(manager, name, tools, options),
       ),
     );
@@ -162,7 +163,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
           add.help()
         ),
     )
-    .action(run(async (manager, words) => (await change()).add(manager, words)));
+    .action(runChange(async (manager, words) => (await change()).add(manager, words)));
   const [registry, versions] = [() => import("./registry.ts"), () => import("./versions.ts")];
   command("search <text...>", "find servers by name in the MCP Registry")
     .option(...JSON_FLAG)
@@ -178,7 +179,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...LOCAL)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, name, options) => (await registry()).install(manager, name, options)),
+      runChange(async (manager, name, options) =>
+        (await registry()).install(manager, name, options),
+      ),
     );
   command("outdated", "show each server's version, and the newest")
     .option(...JSON_FLAG)
@@ -186,23 +189,29 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("pin <server...>", "fix an npx server at the version that it runs now")
     .option(...DRY_RUN)
     .action(
-      run(async (manager, names, options) => (await versions()).pin(manager, names, options)),
+      runChange(async (manager, names, options) => (await versions()).pin(manager, names, options)),
     );
   command("update [server...]", "try the newest version, show what changes, and save it")
     .option("-y, --yes", "start and save it without asking")
     .option(...SET)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, names, options) => (await versions()).update(manager, names, options)),
+      runChange(async (manager, names, options) =>
+        (await versions()).update(manager, names, options),
+      ),
     );
   command("remove <server>", "remove a server from the file that defines it")
     .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
     .option(...DRY_RUN)
-    .action(run(async (manager, name, options) => (await change()).remove(manager, name, options)));
+    .action(
+      runChange(async (manager, name, options) => (await change()).remove(manager, name, options)),
+    );
   command("move <server> <to>", "move a server to user, project (.pi/mcp.json) or mcp.json")
     .option(...DRY_RUN)
     .action(
-      run(async (manager, name, to, options) => (await change()).move(manager, name, to, options)),
+      runChange(async (manager, name, to, options) =>
+        (await change()).move(manager, name, to, options),
+      ),
     );
 
   const secret = program
@@ -225,11 +234,15 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
           it.error("error: the key is not an argument; it is asked for, or read from stdin")
         ),
     )
-    .action(run(async (manager, server, name) => (await secrets()).set(manager, server, name)));
+    .action(
+      runChange(async (manager, server, name) => (await secrets()).set(manager, server, name)),
+    );
   command("move [server]", "move the secrets in config files to the store", secret)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, server, options) => (await secrets()).move(manager, server, options)),
+      runChange(async (manager, server, options) =>
+        (await secrets()).move(manager, server, options),
+      ),
     );
   command("list [server]", "list the stored keys, without their values", secret)
     .option(...JSON_FLAG)
@@ -237,13 +250,15 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       run(async (manager, server, options) => (await secrets()).list(manager, server, options)),
     );
   command("remove <server> <name>", "delete a stored key", secret).action(
-    run(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
+    runChange(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
   );
 
   for (const verb of ["undo", "redo"] as const) {
     command(verb, `${verb} the last change`)
       .option(...DRY_RUN)
-      .action(run(async (manager, options) => (await change()).reverse(manager, verb, options)));
+      .action(
+        runChange(async (manager, options) => (await change()).reverse(manager, verb, options)),
+      );
   }
   command(
     "import [words...]",
@@ -256,7 +271,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...JSON_FLAG)
     .option(...DRY_RUN)
     .action(
-      run(async (manager, words, options) =>
+      runChange(async (manager, words, options) =>
         (await import("./import.ts")).runImport(manager, words, options),
       ),
     );
@@ -273,14 +288,14 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("--remove", "take the entry out again")
     .option(...DRY_RUN)
     .action(
-      run(async (manager, client, _, it: Command) =>
+      runChange(async (manager, client, _, it: Command) =>
         (await import("./connect.ts")).connect(manager, client, it.optsWithGlobals()),
       ),
     );
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)
-    .action(run(async (manager, options) => (await change()).trust(manager, options)));
+    .action(runChange(async (manager, options) => (await change()).trust(manager, options)));
   command("login <server>", "sign in through the browser")
     .option("--timeout <seconds>", "how long to wait", "300")
     .action(

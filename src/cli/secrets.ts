@@ -2,20 +2,18 @@ import { text as readAll } from "node:stream/consumers";
 import { entryOf, keysOf } from "../config/key-owner.ts";
 import { variablesIn } from "../config/values.ts";
 import type { StoredKey } from "../keys/store.ts";
-import { shelfName } from "../manager/key-edits.ts";
 import type { Manager } from "../manager/manager.ts";
 import {
   checkKeyName,
   keysHere,
   moveSecrets,
-  removeKey,
-  reshelve,
-  setKey,
+  moveToChosenStore,
+  planRemoveKey,
+  planSetKey,
 } from "../manager/secrets.ts";
 import { Failure } from "../model/problem.ts";
-import { plural } from "../model/text.ts";
-import { type EditFlags, report } from "./change.ts";
 import { print, printJson, promptHidden, warn } from "./output.ts";
+import { type SaveFlags, save } from "./save.ts";
 
 export async function set(manager: Manager, serverName: string, name: string): Promise<void> {
   const server = manager.server(serverName);
@@ -24,23 +22,20 @@ export async function set(manager: Manager, serverName: string, name: string): P
     ? await promptHidden(`${name} for ${server.name} (hidden): `)
     : await readAll(process.stdin);
   if (value === undefined) throw new Failure("Nothing was stored", "Type the key, then Enter.");
-  print(`${await setKey(manager, server, name, value)}.`);
+  await save(manager, () => planSetKey(manager, server, name, value), {});
 }
 
 export async function move(
   manager: Manager,
   name: string | undefined,
-  { dryRun }: EditFlags,
+  { dryRun }: SaveFlags,
 ): Promise<void> {
   const servers = name === undefined ? manager.servers() : [manager.server(name)];
-  const moved = dryRun ? 0 : await reshelve(manager, servers);
-  if (moved > 0)
-    print(
-      `Moved ${plural(moved, "stored key")} to ${shelfName(manager.store.getState().settings)}.`,
-    );
-  const saved = await moveSecrets(manager, servers, { dryRun });
-  for (const each of saved) report(each, dryRun);
-  if (saved.length === 0 && moved === 0) print("No literal secrets were found.");
+  const changeSet = [...moveToChosenStore(manager, servers), ...moveSecrets(manager, servers)];
+
+  if (changeSet.length > 0) await save(manager, () => changeSet, { dryRun });
+  else print("No literal secrets were found.");
+
   const skipped = servers.filter(({ trusted }) => !trusted).map((server) => server.name);
   if (skipped.length > 0)
     warn(`Left alone, as this project is not trusted: ${skipped.join(", ")}.`);
@@ -90,5 +85,5 @@ export function list(
 }
 
 export async function remove(manager: Manager, server: string, name: string): Promise<void> {
-  print(`${await removeKey(manager, server, name)}.`);
+  await save(manager, () => planRemoveKey(manager, server, name), {});
 }

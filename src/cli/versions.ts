@@ -1,7 +1,9 @@
 // `outdated`, `pin` and `update`.
+import type { ChangeSet } from "../changes/change-set.ts";
+import { preview } from "../changes/preview.ts";
 import { blanksOf } from "../config/paste/placeholders.ts";
 import type { Manager } from "../manager/manager.ts";
-import { Updates } from "../manager/updates.ts";
+import { type Plan, Updates } from "../manager/updates.ts";
 import { shellWord } from "../model/describe.ts";
 import { widthOf } from "../model/layout.ts";
 import { describeProblem, Failure, messageOf, UsageFailure } from "../model/problem.ts";
@@ -19,8 +21,8 @@ import { plain } from "../model/text.ts";
 import { describeToolChanges } from "../model/tool-changes.ts";
 import { lookupOf } from "../store/store.ts";
 import { answersFor } from "./answers.ts";
-import { type EditFlags, report } from "./change.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+import { type SaveFlags, save } from "./save.ts";
 
 type Known = Extract<Lookup, { kind: "known" }>;
 
@@ -116,48 +118,74 @@ export async function outdated(manager: Manager, { json }: { json?: boolean }): 
     warn("Try a new version, and see what it changes, with: mcp-manager update SERVER");
 }
 
-/** One server's failure is reported, and the rest go on. */
-async function forEach(
+/**
+ * Makes a plan for each server, and saves them all as one change.
+ * One server's failure is reported, and the rest go on.
+ */
+async function saveForEach(
   manager: Manager,
   servers: Server[],
-  work: (server: Server) => Promise<void>,
+  flags: SaveFlags,
+  makePlan: (server: Server) => Promise<Plan | undefined>,
 ): Promise<void> {
-  for (const server of servers) {
+  const attempt = async (name: string, work: () => Promise<void>): Promise<void> => {
     try {
-      await work(server);
+      await work();
     } catch (error) {
       if (error instanceof UsageFailure || manager.closing.aborted) throw error;
-      warn(`${server.name}: ${messageOf(error)}`);
+      warn(`${name}: ${messageOf(error)}`);
       process.exitCode = 1;
     }
-  }
+  };
+
+  const plans: Plan[] = [];
+  for (const server of servers)
+    await attempt(server.name, async () => {
+      const plan = await makePlan(server);
+      if (plan) plans.push(plan);
+    });
+
+  // The questions took time, so each plan is checked against its entry only now.
+  const changeSet: ChangeSet = [];
+  for (const plan of plans)
+    await attempt(plan.server, async () => {
+      const changes = await new Updates(manager).toChangeSet(plan);
+
+      preview(manager, changes);
+      changeSet.push(...changes);
+    });
+
+  await save(manager, () => changeSet, flags);
 }
 
-export async function pin(manager: Manager, names: string[], { dryRun }: EditFlags): Promise<void> {
+export async function pin(manager: Manager, names: string[], flags: SaveFlags): Promise<void> {
   const updates = new Updates(manager);
   const servers = named(manager, names);
   await updates.check(servers.filter((server) => !releaseOf(server)?.version));
-  const action = crypto.randomUUID();
-  await forEach(manager, servers, async (server) => {
+
+  await saveForEach(manager, servers, flags, async (server) => {
     const version = releaseOf(server)?.version;
     const offer = version ? undefined : knownOf(manager, server).pin;
-    if (offer) report(await updates.save(updates.plan(server, offer), { dryRun, action }), dryRun);
-    else print(`${server.name} is pinned at ${version} already.`);
+    if (offer) return updates.plan(server, offer);
+
+    print(`${server.name} is pinned at ${version} already.`);
+    return undefined;
   });
 }
 
-interface UpdateFlags extends EditFlags {
+interface UpdateFlags extends SaveFlags {
   yes?: boolean;
   set?: string[];
 }
 
+/** Undefined when the user declines. */
 async function updateTo(
   updates: Updates,
   server: Server,
   offer: Offer,
-  flags: UpdateFlags & { action: string },
-): Promise<void> {
-  const { yes, dryRun, action } = flags;
+  flags: UpdateFlags,
+): Promise<Plan | undefined> {
+  const { yes, dryRun } = flags;
   const agrees = async (question: string): Promise<boolean> =>
     yes || (canPrompt() && confirm(question));
   warn(`${server.name}: ${offer.from} → ${offer.to}`);
@@ -182,9 +210,10 @@ async function updateTo(
       );
     warn("With --yes, this also starts the new version and compares its tools.");
   }
-  if (dryRun || (isTried && (await agrees("Save it?"))))
-    report(await updates.save(plan, { dryRun, action }), dryRun);
-  else warn(`${server.name} stays at ${offer.from}.`);
+  if (dryRun || (isTried && (await agrees("Save it?")))) return plan;
+
+  warn(`${server.name} stays at ${offer.from}.`);
+  return undefined;
 }
 
 export async function update(manager: Manager, names: string[], flags: UpdateFlags): Promise<void> {
@@ -200,15 +229,17 @@ export async function update(manager: Manager, names: string[], flags: UpdateFla
   if (servers.length === 0)
     return warn("No server that is on is an npx package, or from the registry.");
   await updates.check(servers);
-  const action = crypto.randomUUID();
-  await forEach(manager, servers, async (server) => {
+
+  await saveForEach(manager, servers, flags, async (server) => {
     const { update: offer, problem, current, warning, pin: isUnpinned } = knownOf(manager, server);
     if (warning) warn(`${server.name}: ${warning}.`);
     if (problem) throw new Failure(problem.summary, problem.next, problem);
     const hint = isUnpinned
       ? ` It is unpinned: see \`mcp-manager pin ${shellWord(server.name)}\`.`
       : "";
-    if (offer) await updateTo(updates, server, offer, { ...flags, action });
-    else print(`${server.name} has nothing newer than ${current}.${hint}`);
+    if (offer) return updateTo(updates, server, offer, flags);
+
+    print(`${server.name} has nothing newer than ${current}.${hint}`);
+    return undefined;
   });
 }

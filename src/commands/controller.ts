@@ -28,6 +28,10 @@ export class Controller {
 
   constructor(manager: Manager) {
     this.manager = manager;
+    manager.store.subscribe(({ saveNotices }, before) => {
+      if (saveNotices !== before.saveNotices) this.#showSaveNotice();
+    });
+    this.#showSaveNotice();
   }
 
   /** Asks on a server's or a call's behalf, without taking keys that are meant for something else. */
@@ -136,6 +140,11 @@ export class Controller {
   #addWork(count: number): void {
     this.#working += count;
     if (this.#working === 0) this.#rested?.();
+  }
+
+  #showSaveNotice(): void {
+    const notice = this.manager.store.getState().saveNotices.at(-1);
+    if (notice) this.ui.setState({ message: { text: notice.text, tone: "warn" } });
   }
 
   #report(error: unknown): void {

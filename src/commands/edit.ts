@@ -224,13 +224,11 @@ export async function saveEdit(
   const secrets = isPlainlyASetting("", missing) || /^[!$]/.test(missing) ? [] : [missing];
   const typed = stowSecrets({ name, entry: patched({}, patches), secrets }, origin.source);
   if (!(await acceptsSecretIn(context, origin.source, typed.entry))) return;
-  await save(context, async (editor) => {
-    const saved = await editor.update({ ...server, raw: typedOver }, summary, patches, {
-      renameTo: rename,
-      secrets,
-    });
-    context.screen?.close();
-    context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
-    return saved;
-  });
+
+  const shown = { ...server, raw: typedOver };
+  const options = { renameTo: rename, secrets };
+  if (!(await save(context, (editor) => editor.update(shown, summary, patches, options)))) return;
+
+  context.screen?.close();
+  context.set(({ cursors }) => ({ cursors: { ...cursors, servers: rename } }));
 }

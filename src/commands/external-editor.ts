@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { commit } from "../changes/commit.ts";
 import { launchKeys } from "../config/written.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
-import { updateFile } from "../files/write.ts";
-import { Failure } from "../model/problem.ts";
+import { planEditByHand, planUserFile, takeSnapshot } from "../manager/edit-by-hand.ts";
+import { Failure, problemOf } from "../model/problem.ts";
 import { problemIn } from "../model/state.ts";
 import type { Context } from "./context.ts";
 import { wordsFrom } from "./entry-text.ts";
+import { save } from "./save.ts";
 
 const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\.exe)?$/;
 const WINDOWS = process.platform === "win32";
@@ -35,14 +37,8 @@ async function runEditor(program: string, args: string[], { home }: Places): Pro
 }
 
 /** Opens the file that needs it most: one that doesn't parse, else the selected server's, else the user's. */
-export async function editFile({
-  manager,
-  state,
-  server,
-  terminal,
-  keyFor,
-  say,
-}: Context): Promise<void> {
+export async function editFile(context: Context): Promise<void> {
+  const { manager, state, server, terminal, keyFor } = context;
   const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
   const origin = faulty ? undefined : server?.origin;
   if (origin && !origin.source.isFile)
@@ -51,21 +47,36 @@ export async function editFile({
       `Press ${keyFor("edit")} instead.`,
     );
   const path = faulty ?? origin?.source.path ?? manager.targets.user.path;
-  // Made here, the file is private; an editor would make it readable to all.
-  if (!origin && !faulty) await updateFile(path, (text) => text ?? '{\n  "mcpServers": {}\n}\n');
+  if (!origin && !faulty && !fileStamp(path)) await commit(manager, planUserFile(manager));
+
   const [program = "", ...flags] = editorWords(manager.places);
   const line = origin && TAKES_LINE.test(basename(program)) ? [`+${origin.line}`] : [];
-  const before = fileStamp(path);
+  const snapshot = takeSnapshot(manager, path);
+
   await terminal.lend(() => runEditor(program, [...flags, ...line, path], manager.places));
   manager.reload();
+
   // What the user has just written needs no second look.
   const inFile = manager.store
     .getState()
     .projectEntries.filter((entry) => entry.origin.source.path === path);
-  manager.arrivals.accept(launchKeys(inFile).difference(launchKeys(state.projectEntries)));
+  const approved = launchKeys(inFile).difference(launchKeys(state.projectEntries));
+
+  manager.arrivals.accept(approved);
   manager.reload();
-  if (fileStamp(path) !== before)
-    say(
-      `Read ${basename(path)} again. ${keyFor("undo")} doesn't undo what you changed in the editor.`,
+
+  const changeSet = planEditByHand(manager, snapshot, basename(path), approved);
+  if (changeSet.length === 0) return;
+
+  try {
+    await save(context, () => changeSet);
+  } catch (error) {
+    const { summary, cause } = problemOf(error);
+
+    throw new Failure(
+      `Your edit to ${basename(path)} is in use, but the history could not record it`,
+      `So ${keyFor("undo")} would take back the change before it.`,
+      { cause: [summary, cause].filter(Boolean).join(": ") },
     );
+  }
 }

@@ -1,3 +1,4 @@
+import { addNotes } from "../changes/change-set.ts";
 import {
   findImportsWithKeychain,
   importServers,
@@ -6,7 +7,6 @@ import {
   isForUser,
   turnOffBuiltIn,
 } from "../manager/importer.ts";
-import type { Candidate } from "../model/incoming.ts";
 import { describeProblem } from "../model/problem.ts";
 import { NOTHING_TO_IMPORT } from "../report/import.ts";
 import { agrees, type Context } from "./context.ts";
@@ -27,23 +27,21 @@ export async function runImport(context: Context): Promise<void> {
   const { own = [], project = [] } = Object.groupBy(chosen, (each) =>
     isForUser(each) ? "own" : "project",
   );
-  const names = (list: Candidate[]): string => list.map(({ name }) => name).join(", ") || "nothing";
-  const saved = await importServers(manager, own, { withoutProject: true });
-  const parts = [
-    `Imported ${names(own)}.`,
-    ...(project.length > 0
-      ? [`Left out ${names(project)}, since the project is not trusted.`]
-      : []),
-    ...saved.flatMap(({ notes }) => notes),
-  ];
-  say(parts.join(" "), "warn");
+  const names = project.map(({ name }) => name).join(", ");
+  const leftOut = names ? [`Left out ${names}, since the project is not trusted.`] : [];
+
+  if (own.length === 0) return say(["Imported nothing.", ...leftOut].join(" "), "warn");
+
+  await save(context, () =>
+    addNotes(importServers(manager, own, { withoutProject: true }), () => leftOut),
+  );
 }
 
 /** `/mcp setup`. */
 export async function runSetup(context: Context): Promise<void> {
   await runImport(context);
   if (isBuiltInOn(context.manager) && (await agrees(context, { kind: "built-in" })))
-    context.say(`Turned off the built-in in ${await turnOffBuiltIn(context.manager)}`, "good");
+    await save(context, () => turnOffBuiltIn(context.manager));
 }
 
 /** Fills the empty screen's offer. */

@@ -83,7 +83,7 @@ export async function goTo(context: Context, view: View): Promise<void> {
   if (view === "tools") loadSeen(context);
   if (view === "tools" && server?.state.kind === "idle" && !server.catalog)
     manager.connect(server.name).catch(() => {});
-  if (view === "changes") (await import("../manager/saver.ts")).loadChanges(manager);
+  if (view === "changes") (await import("../changes/history/in-use.ts")).loadChanges(manager);
   await markSeen(context);
 }
 

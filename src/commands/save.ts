@@ -1,10 +1,12 @@
 import { sep } from "node:path";
+import { addNotes, type ChangeSet, joinSummaries } from "../changes/change-set.ts";
+import type { Preview } from "../changes/preview.ts";
 import type { Places } from "../files/places.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import type { Editor } from "../manager/editor.ts";
-import type { Saved } from "../manager/saver.ts";
 import { editedAt, type Server, type Source } from "../model/server.ts";
 import { formatTokens, tildePath } from "../model/text.ts";
+import type { ManagerState } from "../store/store.ts";
 import { costChange, type ToolRow } from "../store/tools.ts";
 import type { Context } from "./context.ts";
 import { askTrust } from "./trust.ts";
@@ -15,53 +17,73 @@ const shortPath = (path: string, { cwd, agentDir }: Places): string =>
     ? path.slice(cwd.length + 1)
     : path;
 
-/** Makes an edit, and says what it changed, where, and what that costs. False when the user backed out. */
-export async function save(
-  context: Context,
-  edit: (editor: Editor) => Promise<Saved | Saved[]>,
-): Promise<boolean> {
-  const { manager, say, keyFor } = context;
-  const [{ Editor }, { TrustNeeded }] = await Promise.all([
+export type Planned = ChangeSet | Promise<ChangeSet>;
+
+function describeCost(delta: number): string {
+  if (delta === 0) return "";
+
+  return `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
+}
+
+function describePlaces({ results, changed }: Preview, places: Places): string {
+  const described = results
+    .filter((result) => result.changed || !changed)
+    .flatMap(({ paths, isTemporary }) =>
+      isTemporary
+        ? "until Pi exits"
+        : paths.map((path) => `${changed ? "saved " : ""}in ${shortPath(path, places)}`),
+    );
+
+  return [...new Set(described)].join(" and ");
+}
+
+/** Says what a save changed, where, and what that costs. `before` is the state that it began with. */
+function announce({ manager, say, keyFor }: Context, saved: Preview, before: ManagerState): void {
+  const { results, changed, effect } = saved;
+  const after = manager.store.getState();
+
+  const summary = joinSummaries(results.filter((result) => result.changed)) || "Nothing to change";
+  const notes = [
+    ...after.saveNotices.slice(before.saveNotices.length).map(({ text }) => text),
+    ...new Set(results.flatMap((result) => result.notes)),
+  ];
+  const reversal = effect === "undone" ? "redo" : "undo";
+
+  const parts = [
+    summary + describeCost(costChange(before, after)),
+    changed && saved.isReversible ? `${keyFor(reversal)} ${reversal}` : "",
+    describePlaces(saved, manager.places),
+    ...notes,
+  ];
+  const tone = effect === "refused" ? "bad" : notes.length > 0 ? "warn" : "good";
+
+  say(tildePath(parts.filter(Boolean).join("   "), manager.places.home), tone);
+}
+
+/** Saves a change, and tells the user. False when they backed out of trusting the project for it. */
+export async function save(context: Context, plan: (editor: Editor) => Planned): Promise<boolean> {
+  const { manager } = context;
+  const [{ Editor }, { TrustNeeded }, { commit }] = await Promise.all([
     import("../manager/editor.ts"),
-    import("../manager/saver.ts"),
+    import("../changes/checks.ts"),
+    import("../changes/commit.ts"),
   ]);
   const before = manager.store.getState();
-  let all: Saved[];
+
   try {
-    all = [await edit(new Editor(manager))].flat();
+    announce(context, await commit(manager, await plan(new Editor(manager))), before);
+    return true;
   } catch (error) {
     if (!(error instanceof TrustNeeded)) throw error;
-    return (await askTrust(context)) && save(context, edit);
+    return (await askTrust(context)) && save(context, plan);
   }
-  const changed = all.filter((saved) => saved.changed);
-  const notes = all.flatMap((saved) => saved.notes);
-  const delta = costChange(before, manager.store.getState());
-  const cost =
-    delta === 0
-      ? ""
-      : `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
-  const summary =
-    [...new Set(changed.map((saved) => saved.summary))].join("; ") || "Nothing to change";
-  const places = new Set(
-    (changed.length > 0 ? changed : all).map(({ path }) =>
-      path
-        ? `${changed.length > 0 ? "saved " : ""}in ${shortPath(path, manager.places)}`
-        : "until Pi exits",
-    ),
-  );
-  const reversal = changed[0]?.path
-    ? [changed[0].isUndo ? `${keyFor("redo")} redo` : `${keyFor("undo")} undo`]
-    : [];
-  const parts = [summary + cost, ...reversal, [...places].join(" and "), ...notes];
-  say(tildePath(parts.join("   "), manager.places.home), notes.length > 0 ? "warn" : "good");
-  return true;
 }
 
 /** The same for each of some servers, as one change that a project's override can take instead of the team's file. */
 export async function saveForEach(
   context: Context,
   names: string[],
-  edit: (editor: Editor, server: Server, options: EditOptions) => Promise<Saved | Saved[]>,
+  edit: (editor: Editor, server: Server, options: EditOptions) => Planned,
   sourceOf: (server: Server) => Source = (server) => editedAt(server).source,
 ): Promise<boolean> {
   const { manager, ask, set } = context;
@@ -70,15 +92,17 @@ export async function saveForEach(
   const chosen = await chooseTarget(manager, servers.map(sourceOf), (dialog) =>
     ask({ kind: "question", dialog }),
   );
-  const action = crypto.randomUUID();
-  const editAll = async (editor: Editor): Promise<Saved[]> => {
-    const saved = [];
+  const editAll = async (editor: Editor): Promise<ChangeSet> => {
+    const changeSet: ChangeSet = [];
+
     for (const server of servers)
-      saved.push(
-        await edit(editor, server, { action, ...(sourceOf(server).isTeamFile && chosen) }),
+      changeSet.push(
+        ...(await edit(editor, server, { ...(sourceOf(server).isTeamFile && chosen) })),
       );
-    return saved.flat();
+
+    return changeSet;
   };
+
   if (!chosen || !(await save(context, editAll))) return false;
   set({ marks: new Set() });
   return true;
@@ -88,7 +112,7 @@ export async function saveForEach(
 export function withoutHidden<T>(
   chosen: T[],
   isHidden: (item: T) => boolean,
-): { rest: T[]; noted(saved: Saved): Saved } {
+): { rest: T[]; noted(changeSet: ChangeSet): ChangeSet } {
   const open = chosen.filter((item) => !isHidden(item));
   const rest = open.length > 0 ? open : chosen;
   const count = chosen.length - rest.length;
@@ -96,19 +120,15 @@ export function withoutHidden<T>(
     count > 0
       ? [`${count} ${count === 1 ? "stays" : "stay"} hidden: choose only those to open them.`]
       : [];
-  return { rest, noted: (saved) => ({ ...saved, notes: [...saved.notes, ...notes.splice(0)] }) };
+
+  return { rest, noted: (changeSet) => addNotes(changeSet, () => notes) };
 }
 
 /** The same for tools of any number of servers, as one change. */
 export function saveForTools(
   context: Context,
   rows: ToolRow[],
-  edit: (
-    editor: Editor,
-    server: string,
-    tools: string[],
-    options: EditOptions,
-  ) => Promise<Saved | Saved[]>,
+  edit: (editor: Editor, server: string, tools: string[], options: EditOptions) => Planned,
   sourceOf?: (server: Server) => Source,
 ): Promise<boolean> {
   const groups = Map.groupBy(rows, ({ server }) => server);

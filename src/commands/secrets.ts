@@ -2,12 +2,13 @@ import { stowSecrets } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Environment } from "../files/places.ts";
 import { whyNotMovable } from "../manager/mover.ts";
-import { checkKeyName, removeKey, setKey } from "../manager/secrets.ts";
+import { checkKeyName, planRemoveKey, planSetKey } from "../manager/secrets.ts";
 import { fingerprint, own } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import type { Server } from "../model/server.ts";
 import { problemIn } from "../model/state.ts";
 import type { Context } from "./context.ts";
+import { save } from "./save.ts";
 
 export { whyNotMovable };
 
@@ -55,26 +56,24 @@ export function openKeys(context: Context, server: Server): void {
 }
 
 export async function storeKey(
-  { manager, screen, say, wait }: Context,
+  context: Context,
   { server: serverName, name, meantFor }: { server: string; name: string; meantFor: string },
   value: string,
 ): Promise<void> {
+  const { manager, screen, wait } = context;
   const server = manager.server(serverName);
   if (addressOf(server) !== meantFor)
     throw new Failure(
       `The entry of ${serverName} has changed meanwhile`,
       "Go back, and look at it first.",
     );
-  const said = await wait(setKey(manager, server, name, value));
+
+  // A keychain may wait for the user to unlock it.
+  await wait(save(context, () => planSetKey(manager, server, name, value)));
   screen?.close();
-  say(said, "good");
   manager.connect(serverName).catch(() => {});
 }
 
-export async function deleteKey(
-  { manager, say, wait }: Context,
-  server: string,
-  name: string,
-): Promise<void> {
-  say(await wait(removeKey(manager, server, name)), "good");
+export async function deleteKey(context: Context, server: string, name: string): Promise<void> {
+  await context.wait(save(context, () => planRemoveKey(context.manager, server, name)));
 }

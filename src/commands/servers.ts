@@ -32,7 +32,7 @@ async function toggleInProject(context: Context, servers: Server[]): Promise<voi
   await saveForEach(
     context,
     namesOf(flipping(servers).flipped),
-    (editor, { name }, options) => editor.toggleInProject(name, options),
+    (editor, { name }) => editor.toggleInProject(name),
     () => context.manager.targets.project,
   );
 }

@@ -23,7 +23,12 @@ export async function askTrust({ manager, ask, say, keyFor }: Context): Promise<
     );
     return false;
   }
-  await manager.setTrust(answer === "yes");
+  const [{ commit }, { planTrust }] = await Promise.all([
+    import("../changes/commit.ts"),
+    import("../manager/trusting.ts"),
+  ]);
+  await commit(manager, planTrust(manager, answer === "yes"));
+
   const { trusted, by } = manager.store.getState().trust;
   const overruled = by === "flag" && trusted !== (answer === "yes");
   say(

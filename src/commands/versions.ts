@@ -38,7 +38,7 @@ function offerOf(
 
 export async function pin(context: Context, server: Server): Promise<void> {
   const [offer, updates] = [offerOf(context, server, "pin"), new Updates(context.manager)];
-  if (offer) await save(context, () => updates.save(updates.plan(server, offer)));
+  if (offer) await save(context, () => updates.toChangeSet(updates.plan(server, offer)));
 }
 
 export async function update(context: Context, server: Server): Promise<void> {
@@ -77,5 +77,5 @@ export async function tryUpdate(
   const answer = await wait(screen.answer);
   if (answer?.value !== "yes" || !("changes" in outcome)) say(`${name} stays at ${offer.from}`);
   // The form stays until then, so that a mistyped answer can be corrected.
-  else if (await save(context, () => updates.save(plan))) context.screen?.close();
+  else if (await save(context, () => updates.toChangeSet(plan))) context.screen?.close();
 }

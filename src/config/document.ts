@@ -19,15 +19,18 @@ export interface Document {
 
 export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
-/** An edit reads the same text a dozen times in a row, and one of 10 MB takes a second each time. */
-let last: WeakRef<Document & { text: string }> | undefined;
+/** An edit reads its old and its new text a dozen times, and one of 10 MB takes a second each time. */
+let recent: WeakRef<Document & { text: string }>[] = [];
+const WORTH_KEEPING_LENGTH = 8 * 1024;
 
 /** The result may be shared, so it must not be changed. */
 export function parseDocument(text: string, path: string): Document {
-  const known = last?.deref();
-  if (known?.text === text) return known;
+  const known = recent.map((each) => each.deref()).find((each) => each?.text === text);
+  if (known) return known;
+
   const document = { ...parseAfresh(text, path), text };
-  if (text.length > HANDWRITTEN_LENGTH) last = new WeakRef(document);
+  if (text.length > WORTH_KEEPING_LENGTH) recent = [new WeakRef(document), ...recent.slice(0, 1)];
+
   return document;
 }
 

@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
-import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
+import { isObject, type JsonObject, own, type Patch } from "../model/json.ts";
 import { namespaceOf } from "../model/naming.ts";
 import { Failure } from "../model/problem.ts";
 import { nodeAt, parseDocument, valueAt } from "./document.ts";
-import { writtenAs } from "./fields.ts";
 import { applyPatches, indentAt, renameKey } from "./json-edit.ts";
-import { RESTRICTING_FIELDS } from "./restrictions.ts";
 import { type Listed, listServers, serverLists } from "./server-list.ts";
 
 /** Turns a file's text into its next text. It is given the text as read under the lock. */
@@ -25,33 +23,8 @@ function findEntry(
   return { listed, list: listed?.list ?? serverLists(value, path)[0] };
 }
 
-const gone = (name: string, path: string): Failure =>
+export const missingEntry = (name: string, path: string): Failure =>
   new Failure(`${path} has no server "${name}"`, "Check the name, and which file defines it.");
-
-/** An override is made when it is first needed, and goes when an edit leaves nothing in it. */
-export function editEntry(name: string, edit: EntryEdit, { isOverride = false } = {}): TextEdit {
-  return (text, path) => {
-    const { listed, list } = findEntry(text, path, name);
-    if (!listed && !isOverride) throw gone(name, path);
-    const raw = objectOr(listed?.raw);
-    // Fields are read in any letter case, so they are edited as they are written.
-    const switches = [...RESTRICTING_FIELDS, "directTools"].map((field) => [
-      field,
-      raw[writtenAs(field, raw)],
-    ]);
-    const patches = edit({ ...raw, ...Object.fromEntries(switches) }).map(
-      ({ path: [field = "", ...rest], ...patch }) => ({
-        ...patch,
-        path: [...list, name, writtenAs(field, raw), ...rest],
-      }),
-    );
-    const next = applyPatches(text, patches, path);
-    const node =
-      isOverride && next !== text && nodeAt(parseDocument(next, path).root, [...list, name]);
-    const isEmptied = node && /^\{\s*\}$/.test(next.slice(node.offset, node.offset + node.length));
-    return isEmptied ? removeEntry(name)(next, path) : next;
-  };
-}
 
 /** Refuses to overwrite a field that has changed since it was `shown` to the user. */
 export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
@@ -101,7 +74,7 @@ export interface EntryText {
 
 function entryNode(text: string, path: string, name: string): Node {
   const node = nodeAt(parseDocument(text, path).root, [...findEntry(text, path, name).list, name]);
-  if (!node) throw gone(name, path);
+  if (!node) throw missingEntry(name, path);
   return node;
 }
 
@@ -157,7 +130,7 @@ export function addEntries(
 export function removeEntry(name: string): TextEdit {
   return (text, path) => {
     const { listed, list } = findEntry(text, path, name);
-    if (!listed) throw gone(name, path);
+    if (!listed) throw missingEntry(name, path);
     return applyPatches(text, [{ path: [...list, name], value: undefined }], path);
   };
 }

@@ -13,19 +13,63 @@ interface Style {
 const endOf = (node: Node): number => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert: string = ""): string =>
   text.slice(0, from) + insert + text.slice(to);
-const lineStart = (text: string, at: number): number =>
-  Math.max(text.lastIndexOf("\n", at - 1), text.lastIndexOf("\r", at - 1)) + 1;
+
+function lineStart(text: string, at: number): number {
+  let start = at;
+  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
+
+  return start;
+}
+
 export const indentAt = (text: string, at: number): string =>
   /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
 const startsLine = (text: string, at: number): boolean =>
   /^[ \t]*$/.test(text.slice(lineStart(text, at), at));
 
+const detectStyle = (text: string): Style => ({
+  eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n",
+  indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ",
+});
+
+/** Patches for the inside of one property's value. Their paths start at that value. */
+export interface PropertyPatches {
+  property: Node;
+  patches: Patch[];
+}
+
+/**
+ * Gives the same text as `applyPatches` would, but patches each property as a small document of its own.
+ * So a change to thousands of servers parses the whole file only once.
+ */
+export function patchProperties(text: string, edits: PropertyPatches[], path: string): string {
+  const style = detectStyle(text);
+  const pieces: string[] = [];
+  let position = 0;
+
+  for (const { property, patches } of edits.toSorted(
+    (a, b) => a.property.offset - b.property.offset,
+  )) {
+    // The layout of new lines depends on how the property's own line begins.
+    const neighbour = startsLine(text, property.offset) ? "" : "/**/";
+    const opening = `{${style.eol}${indentAt(text, property.offset)}${neighbour}`;
+    const document = `${opening}${text.slice(property.offset, endOf(property))}}`;
+    const nested = patches.map((patch) => ({ ...patch, path: [keyOf(property), ...patch.path] }));
+
+    pieces.push(text.slice(position, property.offset));
+    pieces.push(applyPatches(document, nested, path, style).slice(opening.length, -1));
+    position = endOf(property);
+  }
+
+  return pieces.join("") + text.slice(position);
+}
+
 /** Changes only the bytes that the patches need, in the file's own style. */
-export function applyPatches(text: string, patches: Patch[], path: string): string {
-  const style = {
-    eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n",
-    indent: /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ",
-  };
+export function applyPatches(
+  text: string,
+  patches: Patch[],
+  path: string,
+  style: Style = detectStyle(text),
+): string {
   let current = text;
   for (let at = 0; at < patches.length; ) {
     const run = siblingRun(patches, at);

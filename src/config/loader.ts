@@ -18,11 +18,8 @@ export interface Config extends Merged {
   broken: string[];
 }
 
-/** A text that stands in for a file's own, to see what an edit would do. */
-export interface Draft {
-  path: string;
-  text: string;
-}
+/** Texts that stand in for those of files, to see what a change would do. Each is under its file's real path. */
+export type Drafts = ReadonlyMap<string, string>;
 
 /** Reads every source. It remembers the last good reading, so a half-typed file doesn't stop running servers. */
 export class ConfigLoader {
@@ -35,15 +32,15 @@ export class ConfigLoader {
     this.#places = places;
   }
 
-  load(hints: TrustHints, registered: ConfigFile[] = [], draft?: Draft): Config {
+  load(hints: TrustHints, registered: ConfigFile[] = [], drafts?: Drafts): Config {
     const { cwd, env } = this.#places;
     const broken: BrokenFile[] = [];
     const errors: Problem[] = [];
-    const files = this.#readAll(broken, draft);
+    const files = this.#readAll(broken, drafts);
     const decide = (folder: string, known: TrustHints): Trust => {
       try {
         const trust = decideTrust({ ...this.#places, cwd: folder }, known);
-        if (!draft) this.#trust.set(folder, trust);
+        if (!drafts) this.#trust.set(folder, trust);
         return trust;
       } catch (error) {
         if (folder === cwd) errors.push(problemOf(error));
@@ -82,9 +79,9 @@ export class ConfigLoader {
   }
 
   /** Lowest first. */
-  #readAll(broken: BrokenFile[], draft: Draft | undefined): ConfigFile[] {
+  #readAll(broken: BrokenFile[], drafts: Drafts | undefined): ConfigFile[] {
     const { user } = editTargets(this.#places);
-    const files = new Map([[realPath(user.path), this.#read(user, broken, draft)]]);
+    const files = new Map([[realPath(user.path), this.#read(user, broken, drafts)]]);
     const sources = fileSources(this.#places, [...files.values()][0]?.settings ?? {});
     // Two paths that lead to one file count once: as the user's if one is, and else as the higher.
     const precedence = ({ defines, project }: Source): number => (defines ? (project ? 1 : 0) : 2);
@@ -95,26 +92,32 @@ export class ConfigLoader {
           (file) => file.source.path === source.governs && file.servers.length > 0,
         );
       const real = isIdle ? undefined : realPath(source.path);
-      if (real && !files.has(real)) files.set(real, this.#read(source, broken, draft));
+      if (real && !files.has(real)) files.set(real, this.#read(source, broken, drafts));
     }
     const rank = ({ source }: ConfigFile): number =>
       sources.findIndex(({ path }) => path === source.path);
     return [...files.values()].sort((a, b) => rank(a) - rank(b));
   }
 
-  #read(source: Source, broken: BrokenFile[], draft: Draft | undefined): ConfigFile {
+  #read(source: Source, broken: BrokenFile[], drafts: Drafts | undefined): ConfigFile {
     const { path, format } = source;
     const parse = (text: string): ConfigFile => {
       if (text === "") return emptyFile(source);
       if (format === "servers") return readConfigFile(text, source);
       return { ...emptyFile(source), claude: readClaudeRules(text, source, this.#places.cwd) };
     };
-    if (draft?.path === path) return parse(draft.text);
+    const parseOrReuse = (text: string): ConfigFile => {
+      const known = this.#lastGood.get(path);
+      return known?.text === text ? { ...known.file, source } : parse(text);
+    };
+
+    const draft = drafts?.get(realPath(path));
+    if (draft !== undefined) return parseOrReuse(draft);
+
     try {
       const text =
         readText(path, format === "servers" ? LIMITS.configBytes : LIMITS.importBytes) ?? "";
-      const known = this.#lastGood.get(path);
-      const file = known?.text === text ? { ...known.file, source } : parse(text);
+      const file = parseOrReuse(text);
       this.#lastGood.set(path, { text, file });
       return file;
     } catch (error) {

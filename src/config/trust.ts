@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { readText, realPath } from "../files/read.ts";
-import { updateFile } from "../files/write.ts";
 import type { JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import { parseDocument } from "./document.ts";
@@ -27,8 +26,7 @@ export const piSettingsPath = ({ agentDir }: Places): string => join(agentDir, "
 const samePath = (a: string, b: string): boolean =>
   process.platform === "win32" ? a.toLowerCase() === b.toLowerCase() : a === b;
 
-function readObject(path: string): JsonObject {
-  const text = readText(path);
+function readObject(path: string, text: string | undefined = readText(path)): JsonObject {
   // Pi rewrites these in place, so for an instant they are empty. That must not read as "nothing saved".
   if (text?.trim() === "") throw new Failure(`${path} is empty`, "Delete it, or put {} in it.");
   return parseDocument(text ?? "", path).value;
@@ -68,12 +66,6 @@ export function withDecision(text: string | undefined, places: Places, trusted: 
   const path = trustPath(places);
   const folder = realPath(places.cwd);
   const key =
-    Object.keys(parseDocument(text ?? "", path).value).find((saved) => samePath(saved, folder)) ??
-    folder;
+    Object.keys(readObject(path, text)).find((saved) => samePath(saved, folder)) ?? folder;
   return applyPatches(text ?? "", [{ path: [key], value: trusted }], path);
-}
-
-export async function saveTrust(places: Places, trusted: boolean): Promise<void> {
-  const path = trustPath(places);
-  await updateFile(path, (text) => withDecision(text, places, trusted), { lock: path });
 }

@@ -4,12 +4,14 @@ import { join } from "node:path";
 /** Deletes a folder's old files that have such a name. It is only tidying, so it never fails. */
 export async function prune(
   folder: string,
-  ageMs: number,
+  ageMs: number | ((name: string) => number),
   isOurs: (name: string) => boolean = () => true,
 ): Promise<void> {
   for (const name of (await readdir(folder).catch(() => [])).filter(isOurs)) {
     const path = join(folder, name);
     const stats = await lstat(path).catch(() => undefined);
-    if (stats?.isFile() && Date.now() - stats.mtimeMs > ageMs) await rm(path).catch(() => {});
+    const limit = typeof ageMs === "number" ? ageMs : ageMs(name);
+
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > limit) await rm(path).catch(() => {});
   }
 }

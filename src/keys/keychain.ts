@@ -1,8 +1,8 @@
 // The system's keychain, through its own command. A value never stands on a command line.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { withLock } from "../files/lock.ts";
 import type { Places } from "../files/places.ts";
-import { withLock } from "../files/write.ts";
 import { errorCode, Failure } from "../model/problem.ts";
 import { firstLine } from "../model/text.ts";
 
@@ -131,4 +131,9 @@ export function erase(item: string, places: Places): Promise<void> {
     const erased = await keychain.erase(run, item);
     if ((await keychain.read(run, item)) !== undefined) throw failureOf(erased);
   });
+}
+
+/** Throws when the keychain is locked or out of reach. It is no fault if it has lost the item. */
+export async function checkUnlocked(item: string, places: Places): Promise<void> {
+  await inTurn(places, undefined, (keychain, run) => keychain.read(run, item));
 }

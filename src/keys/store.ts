@@ -4,7 +4,7 @@ import { readText } from "../files/read.ts";
 import { isObject, objectOr, parseJson } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 
-export const KEYS_VERSION = 1;
+const KEYS_VERSION = 1;
 
 /** The one server that may have a key. */
 export interface Owner {
@@ -16,7 +16,7 @@ export interface Owner {
 }
 
 export interface StoredKey extends Owner {
-  /** It outlasts a new value, so that the history can name the key. */
+  /** The history names the key by this. */
   id: string;
   name: string;
   /** Absent when it is in the keychain. */
@@ -37,7 +37,8 @@ const isKey = (key: unknown): key is StoredKey =>
 
 /** Unlike our other files, this one can't be rebuilt, so a damaged one is never taken for an empty one. */
 export function parseKeys(text: string | undefined, path: string): StoredKey[] {
-  if (!text?.trim()) return [];
+  if (text === undefined) return [];
+
   const { version, keys } = objectOr(parseJson(text.trim()));
   if (typeof version === "number" && version > KEYS_VERSION)
     throw new Failure(`${path} is from a newer mcp-manager`, "Update this one.");
@@ -45,10 +46,16 @@ export function parseKeys(text: string | undefined, path: string): StoredKey[] {
   throw new Failure(`${path} is damaged`, "Correct it, or move it away and enter the keys again.");
 }
 
+export const printKeys = (keys: StoredKey[]): string =>
+  `${JSON.stringify({ version: KEYS_VERSION, keys }, null, 2)}\n`;
+
+/** Also those that are kept only for an undo. */
+export const readAllKeys = (places: Places): StoredKey[] =>
+  parseKeys(readText(keysPath(places)), keysPath(places));
+
 /** The keys in use, oldest first. */
 export function readKeys(places: Places): StoredKey[] {
-  const path = keysPath(places);
-  return parseKeys(readText(path), path).filter(({ expires }) => !expires);
+  return readAllKeys(places).filter(({ expires }) => !expires);
 }
 
 export async function valueOfKey(

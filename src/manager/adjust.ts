@@ -1,4 +1,7 @@
-import { type EntryEdit, editEntry } from "../config/edits.ts";
+import type { ChangeSet, Outcome } from "../changes/change-set.ts";
+import { configFile } from "../changes/context.ts";
+import type { NamedEntryEdit } from "../config/edit-entries.ts";
+import type { EntryEdit } from "../config/edits.ts";
 import type { Subject } from "../config/exposure-edits.ts";
 import type { Config } from "../config/loader.ts";
 import { INHERITS } from "../config/restrictions.ts";
@@ -7,9 +10,8 @@ import type { Named } from "../model/lifts.ts";
 import { Failure } from "../model/problem.ts";
 import { type Definition, editedAt, type ServerConfig, type Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
-import { type Saved, type SaveOptions, save } from "./saver.ts";
 
-export interface EditOptions extends SaveOptions {
+export interface EditOptions {
   /** The file to save to, in place of the one that has the server's entry or its override. */
   to?: Source | undefined;
 }
@@ -27,18 +29,26 @@ export function configOf({ name, config, problem }: Definition): ServerConfig {
   throw new Failure(`${name} is invalid`, problem?.next ?? "", { cause: problem?.summary });
 }
 
-export const definitionIn = ({ servers }: Config, name: string): Definition | undefined =>
-  servers.find((server) => server.name === name);
+/** A change to many servers looks each of them up, so a config's list is indexed once. */
+const indexes = new WeakMap<Config, Map<string, Definition>>();
+
+export function definitionIn(config: Config, name: string): Definition | undefined {
+  const index =
+    indexes.get(config) ?? new Map(config.servers.map((server) => [server.name, server]));
+  indexes.set(config, index);
+
+  return index.get(name);
+}
 
 export const isOverrideIn = (source: Source, { origin }: Definition): boolean =>
   source.overrides && origin.source.path !== source.path;
 
-export async function adjust(
+export function adjust(
   manager: Files,
   name: string,
   { summary, edit, names }: Adjustment,
   options: EditOptions,
-): Promise<Saved> {
+): ChangeSet {
   const shown = manager.server(name);
   const source = options.to ?? editedAt(shown).source;
   const isOverride = isOverrideIn(source, shown);
@@ -54,33 +64,39 @@ export async function adjust(
       tools: manager.server(name).catalog?.tools.map((tool) => tool.name) ?? [],
     };
   };
-  const isSkippedByPi = isOverride && !shown.override && !shown.origin.source.isReadByPi;
-  const saved = await save(
-    manager,
-    {
-      summary: isOverride ? `${summary} in this project` : summary,
-      source,
-      name,
-      change(text, config) {
-        const key = (isOverride && definitionIn(config, name)?.override?.name) || name;
-        return editEntry(key, edit(subjectIn(config)), { isOverride })(text, source.path);
-      },
-      names: (server, config) => (server === name ? names?.(subjectIn(config)) : undefined),
-      notes: isSkippedByPi
-        ? [
-            "It works here, but `pi mcp` skips this override: the server is not in your own mcp.json.",
-          ]
-        : [],
-    },
-    options,
-  );
-  if (isOverride && !options.to && !saved.changed && !shown.origin.source.project)
-    saved.notes.push(
-      "This project's override takes the edits here. To change it everywhere, do so from another folder.",
-    );
   const inherits = (server: Definition | undefined): boolean =>
     Object.hasOwn(objectOr(server?.override?.raw.toolExposure), INHERITS);
-  if (saved.config && inherits(definitionIn(saved.config, name)) && !inherits(shown))
-    saved.notes.push("Pi's built-in support would use only the override's rules.");
-  return saved;
+
+  const listNotes = ({ changed, loadConfig }: Outcome): string[] => {
+    const notes: string[] = [];
+    if (!isOverride) return notes;
+
+    if (!shown.override && !shown.origin.source.isReadByPi)
+      notes.push(
+        "It works here, but `pi mcp` skips this override: the server is not in your own mcp.json.",
+      );
+    if (!options.to && !changed && !shown.origin.source.project)
+      notes.push(
+        "This project's override takes the edits here. To change it everywhere, do so from another folder.",
+      );
+    if (inherits(definitionIn(loadConfig(), name)) && !inherits(shown))
+      notes.push("Pi's built-in support would use only the override's rules.");
+
+    return notes;
+  };
+
+  const editEntry = (loadConfig: () => Config): NamedEntryEdit => ({
+    name: (isOverride && definitionIn(loadConfig(), name)?.override?.name) || name,
+    edit: edit(subjectIn(loadConfig())),
+    isOverride,
+  });
+
+  return [
+    {
+      summary: isOverride ? `${summary} in this project` : summary,
+      files: [{ file: configFile(manager, source, name), server: name, editEntry }],
+      mayLoosen: names ? [{ server: name, name: (before) => names(subjectIn(before)) }] : [],
+      notes: listNotes,
+    },
+  ];
 }

@@ -116,9 +116,13 @@ export class Approvals {
   /** The user has approved this call even if the edit fails. */
   async #allowAlways({ server, tool, caller }: Call): Promise<void> {
     try {
-      const saved = await stopAsking(this.#manager, server, [tool.name], {});
-      const places = saved
-        .map(({ path }) => (path ? `in ${path}` : "until Pi exits"))
+      const changeSet = await stopAsking(this.#manager, server, [tool.name], {});
+      const { commit } = await import("../changes/commit.ts");
+      const { results } = await commit(this.#manager, changeSet);
+      const places = results
+        .map(({ paths, isTemporary }) =>
+          isTemporary ? "until Pi exits" : `in ${paths.join(" and ")}`,
+        )
         .join(" and ");
       caller.onNotice?.(
         `${server}/${tool.name} runs without asking, ${places}. \`mcp-manager undo\` takes that back.`,

@@ -1,3 +1,5 @@
+import { addNotes, type ChangeSet, type FileEdit } from "../changes/change-set.ts";
+import { configFile, editConfigText } from "../changes/context.ts";
 import {
   type AskingChange,
   askForTools,
@@ -6,7 +8,6 @@ import {
   changeAskingSetting,
   withoutTools,
 } from "../config/asking-edits.ts";
-import { editEntry } from "../config/edits.ts";
 import type { Tool } from "../model/catalog.ts";
 import { shellWord } from "../model/describe.ts";
 import type { Named } from "../model/lifts.ts";
@@ -17,7 +18,6 @@ import { isPattern, mayOverlap } from "../model/spelling.ts";
 import { adjust, configOf, type EditOptions, isOverrideIn } from "./adjust.ts";
 import type { Files } from "./doors.ts";
 import { describeKeys, toolsNamed } from "./exposing.ts";
-import { type Saved, save } from "./saver.ts";
 import { resolveToolNames } from "./tool-names.ts";
 
 /** Every tool, those that aren't marked read-only, or these names and patterns. */
@@ -74,7 +74,7 @@ export async function startAsking(
   name: string,
   typed: AskingScope,
   { withWrites, ...options }: AskingOptions,
-): Promise<Saved> {
+): Promise<ChangeSet> {
   const resolved = Array.isArray(typed) ? await resolveToolNames(manager, name, typed) : undefined;
   const scope = resolved?.keys ?? typed;
   const to = options.to ?? askingTarget(manager, name);
@@ -88,7 +88,7 @@ export async function startAsking(
     const rest = choosesWrites ? askForWrites(names) : names;
     return scope === WRITES ? rest : askForTools(name, scope)(rest);
   };
-  const saved = await adjust(
+  const changeSet = adjust(
     manager,
     name,
     {
@@ -99,17 +99,19 @@ export async function startAsking(
     },
     { ...options, to },
   );
-  saved.notes.push(...(resolved?.notes ?? []));
-  if (saved.changed && choosesWrites && askedForAll)
-    saved.notes.push(`Its ${withWrites ? "other " : ""}read-only tools no longer ask.`);
-  if (saved.changed && to.isReadByPi && isFirst) {
-    saved.notes.push(
-      isOverrideIn(to, manager.server(name))
-        ? "It works here, but `pi mcp` rejects an override with approveTools."
-        : "Pi's built-in support wouldn't ask.",
-    );
-  }
-  return saved;
+  const piNote = isOverrideIn(to, manager.server(name))
+    ? "It works here, but `pi mcp` rejects an override with approveTools."
+    : "Pi's built-in support wouldn't ask.";
+
+  return addNotes(changeSet, ({ changed }) => {
+    const notes = [...(resolved?.notes ?? [])];
+
+    if (changed && choosesWrites && askedForAll)
+      notes.push(`Its ${withWrites ? "other " : ""}read-only tools no longer ask.`);
+    if (changed && to.isReadByPi && isFirst) notes.push(piNote);
+
+    return notes;
+  });
 }
 
 /** Takes the scope off one list, and adds exceptions for whatever wider rules still cover. */
@@ -145,7 +147,7 @@ export async function stopAsking(
   name: string,
   typed: AskingScope,
   options: EditOptions,
-): Promise<Saved[]> {
+): Promise<ChangeSet> {
   const written = allAskers(manager, name).flatMap(({ names }) => names);
   const scope = Array.isArray(typed)
     ? (await resolveToolNames(manager, name, typed, written)).keys
@@ -154,8 +156,7 @@ export async function stopAsking(
   const tools = server.catalog?.tools ?? [];
   const summary = `No longer asks before ${describeScope(name, scope)}`;
   const named: Named = Array.isArray(scope) ? toolsNamed(name, scope) : { tool: () => true };
-  const together = { action: crypto.randomUUID(), ...options };
-  const saved: Saved[] = [];
+  const changeSet: ChangeSet = [];
   const notes: string[] = [];
 
   for (const asker of allAskers(manager, name)) {
@@ -179,24 +180,20 @@ export async function stopAsking(
     if (!inEntry && !source.project && server.origin.source.project)
       notes.push(`That holds for a server called ${name} in any project.`);
     const isOverride = isOverrideIn(source, server);
-    const edit = inEntry
-      ? editEntry(
-          (isOverride && server.override?.name) || name,
-          changeAsking(change, fallbackFor(manager, name, source)),
-          { isOverride },
-        )
-      : changeAskingSetting(change);
-    const names = (other: string): Named | undefined => (other === name ? named : undefined);
-    saved.push(
-      await save(
-        manager,
-        { summary, source, name, change: (text) => edit(text, source.path), names },
-        together,
-      ),
-    );
+    const file = configFile(manager, source, name);
+    const entryEdit = {
+      name: (isOverride && server.override?.name) || name,
+      edit: changeAsking(change, fallbackFor(manager, name, source)),
+      isOverride,
+    };
+    const edit: FileEdit = inEntry
+      ? { file, server: name, editEntry: () => entryEdit }
+      : editConfigText(file, changeAskingSetting(change));
+
+    changeSet.push({ summary, files: [edit], mayLoosen: [{ server: name, name: () => named }] });
   }
-  const last = saved.at(-1);
-  if (last) return [...saved.slice(0, -1), { ...last, notes: [...last.notes, ...notes] }];
+
+  if (changeSet.length > 0) return addNotes(changeSet, () => notes);
   if (notes[0])
     throw new Failure(
       `Nothing was changed: ${notes[0].slice(0, -1)}`,
@@ -204,13 +201,8 @@ export async function stopAsking(
         ? `\`mcp-manager ask ${shellWord(name)} --off\` ends all its questions.`
         : "Change it there; a project can only add questions.",
     );
-  return [
-    {
-      summary,
-      path: (options.to ?? askingTarget(manager, name)).path,
-      changed: false,
-      diff: [],
-      notes,
-    },
-  ];
+
+  const file = configFile(manager, options.to ?? askingTarget(manager, name), name);
+
+  return [{ summary, files: [{ file, editText: (text) => text }] }];
 }

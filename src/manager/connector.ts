@@ -1,84 +1,100 @@
 // The steps of connecting a client, for the shell and the manager alike.
+import type { ChangeSet } from "../changes/change-set.ts";
+import { type FileDiff, preview } from "../changes/preview.ts";
 import type { KnownClient } from "../config/import/clients.ts";
-import { problemWithProfile } from "../config/profiles.ts";
+import { forSession, problemWithProfile } from "../config/profiles.ts";
 import type { Candidate } from "../model/incoming.ts";
 import { Failure } from "../model/problem.ts";
 import { type Remark, remarksOn } from "./connect-remarks.ts";
 import type { Files } from "./doors.ts";
-import { type OwnServer, ownServers, takeOut } from "./handover.ts";
+import { judgeImported, type OwnServer, ownServers, takeOut } from "./handover.ts";
 import { importServers } from "./importer.ts";
-import { type Saved, type SaveOptions, TrustNeeded } from "./saver.ts";
-import { unwire, type Wishes, wire } from "./wirer.ts";
+import { unwire, wire } from "./wirer.ts";
 
 export type Step =
   | { kind: "import"; candidates: Candidate[] }
-  | { kind: "wire" | "unwire" | "take-out"; previews: Saved[] };
+  | { kind: "wire" | "unwire" | "take-out"; diffs: FileDiff[] };
 
-export interface Guide {
-  agrees(step: Step): Promise<boolean>;
-  /** Told at once, since a later step may fail. */
-  did(saved: Saved): void;
-  dryRun?: boolean | undefined;
-}
+export type AgreesTo = (step: Step) => Promise<boolean>;
 
-async function importOwn(
-  manager: Files,
-  chosen: Candidate[],
-  options: SaveOptions,
-): Promise<Saved[]> {
-  try {
-    return await importServers(manager, chosen, options);
-  } catch (error) {
-    if (!(error instanceof TrustNeeded)) throw error;
-    return importServers(manager, chosen, { ...options, withoutProject: true });
-  }
+export interface ConnectPlan {
+  /** All the steps that the user agreed to. */
+  changeSet: ChangeSet;
+  /** What the user should know of the outcome. Call it once the change set is saved. */
+  listRemarks(): Remark[];
 }
 
 const isNew = ({ candidate }: OwnServer): boolean => candidate.status === "new";
 
-/** One action, of the steps that the user agrees to. Returns what the user should know of the outcome. */
-export async function connectClient(
+/** The user's own servers don't need the project's trust: those that it restricts arrive off. */
+function importOwn(manager: Files, chosen: Candidate[]): ChangeSet {
+  const whole = importServers(manager, chosen);
+
+  return preview(manager, whole).needsTrust
+    ? importServers(manager, chosen, { withoutProject: true })
+    : whole;
+}
+
+/** Asks about every step before anything is saved, so that the steps are saved together or not at all. */
+export async function planConnect(
   manager: Files,
   client: KnownClient,
-  { agrees, did, dryRun }: Guide,
+  agreesTo: AgreesTo,
   profile?: string,
-): Promise<Remark[]> {
-  const options = { dryRun, action: crypto.randomUUID() };
+): Promise<ConnectPlan> {
   const problem =
     profile !== undefined && problemWithProfile(profile, manager.store.getState().profiles);
   if (problem) throw new Failure(problem.summary, problem.next);
-  const wishes: Wishes = { profile };
-  // What would stop the wiring does so before anything is imported.
-  let preview = await wire(manager, client, { dryRun: true }, wishes);
+
+  // What would stop the wiring does so before any question.
+  let wiring = wire(manager, client, { profile });
+  let wired = preview(manager, wiring);
   let servers = await ownServers(manager, client, profile);
+  let imports: ChangeSet = [];
+
   const candidates = servers
     .filter((each) => isNew(each) && !each.stays)
     .map((each) => each.candidate);
-  const imports = candidates.length > 0 && (await agrees({ kind: "import", candidates }));
-  if (imports) {
-    for (const saved of await importOwn(manager, candidates, options)) did(saved);
-    if (dryRun) wishes.incoming = candidates.map(({ entry }) => entry);
-    preview = await wire(manager, client, { dryRun: true }, wishes);
-    servers = await ownServers(manager, client, profile);
+
+  if (candidates.length > 0 && (await agreesTo({ kind: "import", candidates }))) {
+    imports = importOwn(manager, candidates);
+
+    const config = forSession(preview(manager, imports).loadConfig(), manager.places.env);
+    servers = judgeImported(client, servers, config.servers);
+
+    wiring = wire(manager, client, { profile, incoming: candidates.map(({ entry }) => entry) });
+    wired = preview(manager, wiring);
   }
 
-  if (preview.changed && !(await agrees({ kind: "wire", previews: [preview] }))) return [];
-  did(await wire(manager, client, options, wishes));
+  if (wired.changed && !(await agreesTo({ kind: "wire", diffs: wired.listDiffs() })))
+    return { changeSet: imports, listRemarks: () => [] };
 
-  const whole = servers.filter((each) => !each.stays && (!isNew(each) || (imports && dryRun)));
-  const previews = await takeOut(manager, client, whole, { dryRun: true });
-  const takes = whole.length > 0 && (await agrees({ kind: "take-out", previews }));
-  if (takes) for (const saved of await takeOut(manager, client, whole, options)) did(saved);
-  const gone = takes ? whole.map(({ candidate }) => candidate.name) : [];
-  return remarksOn(manager, client, servers, gone);
+  const changeSet = [...imports, ...wiring];
+  const movable = servers.filter((each) => !each.stays && (!isNew(each) || imports.length > 0));
+  const removals = takeOut(client, movable);
+  let gone: string[] = [];
+
+  if (removals.length > 0) {
+    const diffs = preview(manager, [...imports, ...removals])
+      .listDiffs()
+      .filter(({ path }) => movable.some(({ candidate }) => candidate.path === path));
+
+    if (await agreesTo({ kind: "take-out", diffs })) {
+      changeSet.push(...removals);
+      gone = movable.map(({ candidate }) => candidate.name);
+    }
+  }
+
+  return { changeSet, listRemarks: () => remarksOn(manager, client, servers, gone) };
 }
 
-export async function disconnectClient(
+export async function planDisconnect(
   manager: Files,
   client: KnownClient,
-  { agrees, did, dryRun }: Guide,
-): Promise<void> {
-  const preview = await unwire(manager, client, { dryRun: true });
-  if (!preview.changed || (await agrees({ kind: "unwire", previews: [preview] })))
-    did(await unwire(manager, client, { dryRun }));
+  agreesTo: AgreesTo,
+): Promise<ChangeSet> {
+  const changeSet = unwire(manager, client);
+  const { changed, listDiffs } = preview(manager, changeSet);
+
+  return !changed || (await agreesTo({ kind: "unwire", diffs: listDiffs() })) ? changeSet : [];
 }

@@ -1,19 +1,16 @@
 // What the other modules may ask of the manager. Each takes the door with the few operations that it needs.
-import type { Config } from "../config/loader.ts";
-import type { Targets } from "../config/sources.ts";
+import type { ChangeContext } from "../changes/context.ts";
 import type { Connection } from "../connection/connection.ts";
 import type { RequestOptions } from "../connection/session.ts";
-import type { Places } from "../files/places.ts";
 import type { ToolResult } from "../model/catalog.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
-import type { Server, Source } from "../model/server.ts";
+import type { Server } from "../model/server.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { Arrivals } from "./arrivals.ts";
 import type { Caller, CallListener, CallRequest } from "./caller.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Host } from "./host.ts";
-import type { RegisteredServers } from "./registered.ts";
 
 export interface Servers {
   readonly store: ManagerStore;
@@ -55,12 +52,8 @@ export interface Calling {
   };
 }
 
-export interface Files extends Servers, Pick<Starting, "refresh"> {
-  readonly places: Places;
-  readonly targets: Targets;
+export interface Files extends ChangeContext, Servers, Pick<Starting, "refresh"> {
   readonly arrivals: Arrivals;
-  readonly registered: RegisteredServers;
-  preview(source: Source, name: string, text: string): Config;
   reload(): void;
   /** A dormant server starts only when it is used, whatever the host's policy. */
   setDormant(name: string, isDormant: boolean): void;

@@ -1,4 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ChangeSet, FileEdit, Outcome } from "../changes/change-set.ts";
+import { configFile, editConfigText } from "../changes/context.ts";
+import { planReversal, type Reversible } from "../changes/undo.ts";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { parseDocument } from "../config/document.ts";
 import * as edits from "../config/edits.ts";
@@ -13,7 +16,8 @@ import { succeeding } from "../config/succession.ts";
 import type { Tool } from "../model/catalog.ts";
 import { removalNotes, shellWord } from "../model/describe.ts";
 import type { JsonObject, Patch } from "../model/json.ts";
-import { isValidServerName, namespaceOf, toServerName } from "../model/naming.ts";
+import { EVERYTHING } from "../model/lifts.ts";
+import { isValidServerName, toServerName } from "../model/naming.ts";
 import type { Fix } from "../model/problem.ts";
 import { Failure } from "../model/problem.ts";
 import { ALL } from "../model/profile.ts";
@@ -21,12 +25,12 @@ import type { Exposure } from "../model/schema.ts";
 import { editedAt, type Server, type Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
 import { adjust, type EditOptions } from "./adjust.ts";
+import { approveEditedEntry, approveNewEntries } from "./approving.ts";
 import { type AskingOptions, type AskingScope, startAsking, stopAsking } from "./asking.ts";
 import type { Files } from "./doors.ts";
 import * as exposing from "./exposing.ts";
-import { keyEditFor, storedNotes, unstoredNotes } from "./key-edits.ts";
+import { planKeyEdits, storedNotes, unstoredNotes } from "./key-edits.ts";
 import { moveServer } from "./mover.ts";
-import { reverse, type Saved, type SaveOptions, save } from "./saver.ts";
 import { moveSecrets } from "./secrets.ts";
 
 export interface NewServer {
@@ -36,7 +40,7 @@ export interface NewServer {
   secrets?: string[] | undefined;
 }
 
-interface UpdateOptions extends SaveOptions {
+interface UpdateOptions {
   renameTo?: string;
   secrets?: string[];
   /** The patches hold nothing that was typed, so whatever else is in those fields stays as it is. */
@@ -77,7 +81,7 @@ export function readyFor(to: Source, { user }: Targets, server: NewServer): Stow
   return { entry: inWordsOf(to, user, entry), keys };
 }
 
-/** Every change to the config. A key, a `/mcp` verb and a CLI command all end here. */
+/** Plans every change to the config, and saves none. A key, a `/mcp` verb and a CLI command all end here. */
 export class Editor {
   readonly #manager: Files;
 
@@ -86,7 +90,7 @@ export class Editor {
   }
 
   /** In an override, "on" is left unsaid when it can be, or it would outlast the user's turning the server off. */
-  async setEnabled(name: string, enabled: boolean, options: EditOptions = {}): Promise<Saved> {
+  setEnabled(name: string, enabled: boolean, options: EditOptions = {}): ChangeSet {
     const server = this.#manager.server(name);
     const { turnedOffBy } = server.config ?? {};
     const to = options.to ?? editedAt(server).source;
@@ -98,19 +102,13 @@ export class Editor {
   }
 
   /** The second press takes the project's switch away again. */
-  toggleInProject(name: string, options: SaveOptions = {}): Promise<Saved> {
+  toggleInProject(name: string): ChangeSet {
     const enabled = !this.#manager.server(name).config?.enabled;
-    return this.#switch(name, enabled, true, { ...options, to: this.#manager.targets.project });
+    return this.#switch(name, enabled, true, { to: this.#manager.targets.project });
   }
 
-  #switch(
-    name: string,
-    enabled: boolean,
-    mayInherit: boolean,
-    options: EditOptions,
-  ): Promise<Saved> {
-    this.#manager.setDormant(name, false);
-    return adjust(
+  #switch(name: string, enabled: boolean, mayInherit: boolean, options: EditOptions): ChangeSet {
+    const changeSet = adjust(
       this.#manager,
       name,
       {
@@ -123,9 +121,12 @@ export class Editor {
       },
       options,
     );
+    const onSaved = (): void => this.#manager.setDormant(name, false);
+
+    return changeSet.map((change) => ({ ...change, onSaved }));
   }
 
-  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
+  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): ChangeSet {
     return exposing.setExposure(this.#manager, name, exposure, options);
   }
 
@@ -135,7 +136,7 @@ export class Editor {
     keys: string[],
     exposure: Exposure | undefined,
     options: EditOptions = {},
-  ): Promise<Saved> {
+  ): Promise<ChangeSet> {
     return exposing.setToolExposure(this.#manager, name, keys, exposure, options);
   }
 
@@ -144,29 +145,29 @@ export class Editor {
     pattern: string,
     change: exposing.PatternChange,
     options: EditOptions = {},
-  ): Promise<Saved> {
+  ): ChangeSet {
     return exposing.changePattern(this.#manager, name, pattern, change, options);
   }
 
   /** Makes the server an allow-list of these tools, which are its read-only ones. */
-  keepOnly(name: string, tools: Tool[], options: EditOptions = {}): Promise<Saved> {
+  keepOnly(name: string, tools: Tool[], options: EditOptions = {}): ChangeSet {
     const summary = `Kept only ${plural(tools.length, "read-only tool")} of ${name}`;
     return exposing.allowOnly(this.#manager, name, tools, summary, options);
   }
 
   /** Ends an allow-list. The tools that weren't on it get this exposure. */
-  openAll(name: string, exposure: Exposure, options: EditOptions = {}): Promise<Saved> {
+  openAll(name: string, exposure: Exposure, options: EditOptions = {}): ChangeSet {
     return exposing.openAll(this.#manager, name, exposure, false, options);
   }
 
-  async setAsking(
+  setAsking(
     name: string,
     scope: AskingScope,
     asks: boolean,
     options: AskingOptions = {},
-  ): Promise<Saved[]> {
+  ): Promise<ChangeSet> {
     return asks
-      ? [await startAsking(this.#manager, name, scope, options)]
+      ? startAsking(this.#manager, name, scope, options)
       : stopAsking(this.#manager, name, scope, options);
   }
 
@@ -175,8 +176,8 @@ export class Editor {
     server: Server,
     summary: string,
     given: Patch[],
-    { renameTo = server.name, secrets, storesNothing, ...options }: UpdateOptions = {},
-  ): Promise<Saved> {
+    { renameTo = server.name, secrets, storesNothing }: UpdateOptions = {},
+  ): Promise<ChangeSet> {
     const { places, store } = this.#manager;
     const from = entryOf(server);
     const { name, source, raw } = from;
@@ -191,38 +192,52 @@ export class Editor {
     } = storesNothing
       ? { patches: given, entry: patched(raw, given), keys: {} }
       : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
-    const keys = keyEditFor(places, [{ from, to: { name: renameTo, source, raw: entry }, values }]);
-    const notes = storedNotes(
-      from,
-      [{ entry, keys: values }],
-      store.getState().settings,
-      options.dryRun,
-    );
-    if (!holdsSecret(raw)) notes.push(...unstoredNotes(renameTo, entry));
-    const edit = edits.editEntry(name, edits.unlessChanged(raw, patches));
-    const change = (text: string): string =>
-      edits.renameEntry(name, renameTo)(edit(text, source.path), source.path);
-    return save(this.#manager, { summary, source, name, renameTo, change, keys, notes }, options);
+    const to = { name: renameTo, source, raw: entry };
+
+    const file = configFile(this.#manager, source, name);
+    const edit = edits.unlessChanged(raw, patches);
+    const files: FileEdit[] = [{ file, server: name, editEntry: () => ({ name, edit }) }];
+
+    if (renameTo !== name) files.push(editConfigText(file, edits.renameEntry(name, renameTo)));
+
+    const notes = ({ isSaved }: Outcome): string[] => [
+      ...storedNotes(from, [{ entry, keys: values }], store.getState().settings, isSaved),
+      ...(holdsSecret(raw) ? [] : unstoredNotes(renameTo, entry)),
+    ];
+
+    return [
+      {
+        summary,
+        files,
+        secrets: planKeyEdits(places, [{ from, to, values }]),
+        renames: { from: name, to: renameTo },
+        approves: approveEditedEntry(this.#manager, source, name, renameTo),
+        notes,
+      },
+    ];
   }
 
-  /** Makes a problem's fix, in the server's entry, in its override, or at the top of `file`. */
+  /** Makes a problem's fix, in the server's entry, in its override, or at the top of `path`. */
   async mend(
     server: Server,
     { label, patches, isTopLevel }: Fix,
-    file: string | undefined,
-  ): Promise<Saved> {
+    path: string | undefined,
+  ): Promise<ChangeSet> {
     const { name, override } = server;
     const summary = `Fixed ${name} (${label})`;
-    const source = this.#manager.store.getState().sources.find(({ path }) => path === file);
+    const source = this.#manager.store.getState().sources.find((each) => each.path === path);
     if (!source) return this.update(server, summary, patches);
-    const edit: edits.TextEdit = isTopLevel
-      ? (text, path) => applyPatches(text, patches, path)
-      : edits.editEntry(override?.name ?? name, edits.unlessChanged(override?.raw ?? {}, patches));
-    return save(
-      this.#manager,
-      { summary, source, name, change: (text) => edit(text, source.path) },
-      {},
-    );
+
+    const file = configFile(this.#manager, source);
+    const entryEdit = {
+      name: override?.name ?? name,
+      edit: edits.unlessChanged(override?.raw ?? {}, patches),
+    };
+    const edit: FileEdit = isTopLevel
+      ? editConfigText(file, (text) => applyPatches(text, patches, source.path))
+      : { file, server: name, editEntry: () => entryEdit };
+
+    return [{ summary, files: [edit], approves: approveEditedEntry(this.#manager, source, name) }];
   }
 
   /**
@@ -232,7 +247,7 @@ export class Editor {
   add(
     given: NewServer[],
     options: EditOptions & { replace?: boolean; isImport?: boolean } = {},
-  ): Promise<Saved> {
+  ): ChangeSet {
     const { targets, store, places } = this.#manager;
     const source = options.to ?? targets.user;
     const servers = given.map((server) => ({
@@ -242,9 +257,8 @@ export class Editor {
     const notes = [
       ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
       ...servers.flatMap(({ name, entry }) => unstoredNotes(name, entry)),
-      ...storedNotes({ source }, servers, store.getState().settings, options.dryRun),
     ];
-    const keys = keyEditFor(
+    const secrets = planKeyEdits(
       places,
       servers.map(({ name, entry: raw, keys: values }) => {
         const old = store.getState().servers.get(name);
@@ -256,16 +270,19 @@ export class Editor {
       const other = store.getState().servers.get(name)?.origin.source;
       if (other && other.path !== source.path)
         notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
-      this.#manager.setDormant(name, options.isImport ?? false);
     }
-    const change = (text: string, config: Config): string => {
+
+    // Which rules carry over is known only once the file is read under its lock.
+    const keptNotes = new Map<string, string>();
+    const edit = (text: string, path: string, loadConfig: () => Config): string => {
+      keptNotes.clear();
       const entries = servers.map(({ name, entry: given }) => {
-        const { entry, kept } = succeeding(config, name, source, given);
+        const { entry, kept } = succeeding(loadConfig(), name, source, given);
         if (kept.length > 0)
-          notes.push(`${name} keeps these from the entry before it: ${kept.join(", ")}.`);
+          keptNotes.set(name, `${name} keeps these from the entry before it: ${kept.join(", ")}.`);
         return { name, entry };
       });
-      return edits.addEntries(entries, options.replace ?? false)(text, source.path);
+      return edits.addEntries(entries, options.replace ?? false)(text, path);
     };
     const replaces =
       options.replace &&
@@ -276,71 +293,75 @@ export class Editor {
       servers.length > 3
         ? plural(servers.length, "server")
         : servers.map(({ name }) => name).join(", ");
-    return save(
-      this.#manager,
+    const names = servers.map(({ name }) => name);
+
+    return [
       {
         summary: `${options.isImport ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
-        source,
-        name: "",
-        change,
-        keys,
-        notes,
+        files: [editConfigText(configFile(this.#manager, source), edit)],
+        secrets,
+        approves: approveNewEntries(source, names),
+        notes: ({ isSaved }) => [
+          ...notes,
+          ...storedNotes({ source }, servers, store.getState().settings, isSaved),
+          ...keptNotes.values(),
+        ],
+        onSaved: () => {
+          for (const name of names) this.#manager.setDormant(name, options.isImport ?? false);
+        },
       },
-      options,
-    );
+    ];
   }
 
-  remove(name: string, options: EditOptions = {}): Promise<Saved> {
+  remove(name: string, options: EditOptions = {}): ChangeSet {
     const source = options.to ?? this.#manager.server(name).origin.source;
     if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
+
     const server = this.#manager.store.getState().servers.get(name);
     const notes = server?.origin.source.path === source.path ? removalNotes(server) : [];
-    return save(
-      this.#manager,
+    const from = { name, source, raw: server?.raw ?? {} };
+
+    return [
       {
         summary: `Removed ${name}`,
-        source,
-        name,
-        change: (text) => edits.removeEntry(name)(text, source.path),
-        keys: keyEditFor(this.#manager.places, [
-          { from: { name, source, raw: server?.raw ?? {} } },
-        ]),
+        files: [editConfigText(configFile(this.#manager, source), edits.removeEntry(name))],
+        secrets: planKeyEdits(this.#manager.places, [{ from }]),
         // Its rules go with the entry, and `notes` says what takes its place.
-        names: (other) =>
-          namespaceOf(other) === namespaceOf(name) ? { switch: true, tool: () => true } : undefined,
-        notes,
+        mayLoosen: [{ server: name, name: () => EVERYTHING }],
+        notes: () => notes,
       },
-      options,
-    );
+    ];
   }
 
-  move(name: string, to: Source, options: SaveOptions = {}): Promise<Saved[]> {
-    return moveServer(this.#manager, name, to, options);
+  move(name: string, to: Source): ChangeSet {
+    return moveServer(this.#manager, name, to);
   }
 
-  moveSecrets(servers: Server[], options: SaveOptions = {}): Promise<Saved[]> {
-    return moveSecrets(this.#manager, servers, options);
+  moveSecrets(servers: Server[]): ChangeSet {
+    return moveSecrets(this.#manager, servers);
   }
 
   /** Saves a profile to the user's own file. `shown` is the list that it replaces, as the user saw it. */
-  saveProfile(name: string, items: string[], shown: string[] | undefined): Promise<Saved> {
-    const source = this.#manager.targets.user;
+  saveProfile(name: string, items: string[], shown: string[] | undefined): ChangeSet {
     checkName(name);
     if (name === ALL) throw new Failure(`"${ALL}" means every server`, "Choose another name.");
-    const change = (text: string, { profiles }: Config): string => {
-      if (!isDeepStrictEqual(profiles.find((each) => each.name === name)?.items, shown))
+
+    const edit = (text: string, path: string, loadConfig: () => Config): string => {
+      const current = loadConfig().profiles.find((each) => each.name === name);
+
+      if (!isDeepStrictEqual(current?.items, shown))
         throw new Failure(`The profile ${name} was changed meanwhile`, "Look at it again.");
-      const key = writtenAs("profiles", parseDocument(text, source.path).value);
-      return applyPatches(text, [{ path: [key, name], value: items }], source.path);
+
+      const key = writtenAs("profiles", parseDocument(text, path).value);
+
+      return applyPatches(text, [{ path: [key, name], value: items }], path);
     };
-    return save(
-      this.#manager,
-      { summary: `Saved the profile ${name}`, source, name: "", change },
-      {},
-    );
+    const file = configFile(this.#manager, this.#manager.targets.user);
+
+    return [{ summary: `Saved the profile ${name}`, files: [editConfigText(file, edit)] }];
   }
 
-  reverse(which: Parameters<typeof reverse>[1], options: SaveOptions = {}): Promise<Saved> {
-    return reverse(this.#manager, which, options);
+  reverse(which: Reversible): Promise<ChangeSet> {
+    return planReversal(this.#manager, which);
   }
 }

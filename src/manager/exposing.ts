@@ -1,3 +1,4 @@
+import { addNotes, type ChangeSet, type Outcome } from "../changes/change-set.ts";
 import * as edits from "../config/exposure-edits.ts";
 import { writtenAs } from "../config/fields.ts";
 import type { Tool } from "../model/catalog.ts";
@@ -14,7 +15,6 @@ import { isPattern, ruleFinder, toolsNamedBy } from "../model/spelling.ts";
 import { plural } from "../model/text.ts";
 import { adjust, configOf, definitionIn, type EditOptions } from "./adjust.ts";
 import type { Files } from "./doors.ts";
-import type { Saved } from "./saver.ts";
 import { resolveToolNames } from "./tool-names.ts";
 
 const EVERY_TOOL: Named = { tool: () => true };
@@ -31,38 +31,41 @@ export const describeKeys = (server: string, keys: string[]): string =>
 /** Says so when another rule keeps one of the chosen tools from the exposure that the user asked for. */
 function noteOverruled(
   manager: Files,
-  saved: Saved,
+  changeSet: ChangeSet,
   name: string,
   exposure: Exposure,
   isChosen: (tool: Tool, standing: Standing) => boolean,
-): Saved {
-  const config = saved.config && definitionIn(saved.config, name)?.config;
-  if (!config) return saved;
-  const judge = standingJudge(name, config);
-  const [first, ...others] = (manager.server(name).catalog?.tools ?? [])
-    .map((tool) => ({ tool, standing: judge(tool) }))
-    .filter(({ tool, standing }) => standing.exposure !== exposure && isChosen(tool, standing));
-  if (!first) return saved;
-  const { tool, standing } = first;
-  const more = others.length > 0 ? ` Other rules hold for ${others.length} more.` : "";
-  const note = `${tool.name} stays ${standing.exposure}: ${describeReason(standing.because)}.${more}`;
-  return { ...saved, notes: [...saved.notes, note] };
+): ChangeSet {
+  return addNotes(changeSet, ({ loadConfig }) => {
+    const config = definitionIn(loadConfig(), name)?.config;
+    if (!config) return [];
+
+    const judge = standingJudge(name, config);
+    const [first, ...others] = (manager.server(name).catalog?.tools ?? [])
+      .map((tool) => ({ tool, standing: judge(tool) }))
+      .filter(({ tool, standing }) => standing.exposure !== exposure && isChosen(tool, standing));
+    if (!first) return [];
+
+    const { tool, standing } = first;
+    const more = others.length > 0 ? ` Other rules hold for ${others.length} more.` : "";
+
+    return [`${tool.name} stays ${standing.exposure}: ${describeReason(standing.because)}.${more}`];
+  });
 }
 
-export async function setExposure(
+export function setExposure(
   manager: Files,
   name: string,
   exposure: Exposure,
   options: EditOptions,
-): Promise<Saved> {
+): ChangeSet {
   const config = configOf(manager.server(name));
-  const opensAll = `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
   if (isAllowList(config) && !listsExceptions(config) && exposure !== "hidden")
     throw new Failure(
       `${name} is an allow-list with no tools on it`,
-      `Expose some by name, or all with ${opensAll}.`,
+      `Expose some by name, or all with ${commandToOpenAll(name, exposure)}.`,
     );
-  const saved = await adjust(
+  const changeSet = adjust(
     manager,
     name,
     {
@@ -75,8 +78,19 @@ export async function setExposure(
     },
     options,
   );
-  const after = saved.config && definitionIn(saved.config, name);
-  if (!after?.config) return saved;
+
+  return addNotes(changeSet, (outcome) => explainExposure(name, exposure, outcome));
+}
+
+const commandToOpenAll = (name: string, exposure: Exposure): string =>
+  `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
+
+/** Says which rules keep a server's tools from the exposure that it was given. */
+function explainExposure(name: string, exposure: Exposure, { loadConfig }: Outcome): string[] {
+  const after = definitionIn(loadConfig(), name);
+  if (!after?.config) return [];
+
+  const opensAll = commandToOpenAll(name, exposure);
   const opening = openingKeys(after.config.toolExposure);
   const above = after.config.fromAbove.find((rules) => rules.exposure === "hidden");
   const movesInherited =
@@ -96,7 +110,8 @@ export async function setExposure(
             `Its rule * still hides its tools. ${opensAll} ends that.`,
           above && `${above.file} still hides it.`,
         ];
-  return { ...saved, notes: [...saved.notes, ...notes.filter((note) => typeof note === "string")] };
+
+  return notes.filter((note) => typeof note === "string");
 }
 
 /** A tool's own rules: those for its name, and for other spellings that mean no other tool. */
@@ -126,7 +141,7 @@ export async function setToolExposure(
   typed: string[],
   exposure: Exposure | undefined,
   options: EditOptions,
-): Promise<Saved> {
+): Promise<ChangeSet> {
   const config = configOf(manager.server(name));
   if (exposure && exposure !== "hidden" && typed.includes("*") && config.exposure === "hidden")
     return openAll(manager, name, exposure, true, options);
@@ -139,7 +154,7 @@ export async function setToolExposure(
   const rules = exposure ? keys : ownRuleKeys(manager, name, keys);
   const named = toolsNamed(name, rules);
   const to = options.to ?? (exposure ? undefined : holderOf(manager, name, rules));
-  const saved = await adjust(
+  const changeSet = adjust(
     manager,
     name,
     {
@@ -149,27 +164,30 @@ export async function setToolExposure(
     },
     { ...options, to },
   );
-  saved.notes.push(...notes);
+  const noted = addNotes(changeSet, () => notes);
   const [chosen, matches] = [new Set(keys), ruleFinder(name, keys.filter(isPattern))];
   const isChosen = (tool: Tool): boolean =>
     chosen.has(tool.name) || matches(tool.name) !== undefined;
-  if (exposure) return noteOverruled(manager, saved, name, exposure, isChosen);
-  const after = saved.config && definitionIn(saved.config, name);
-  const left =
-    after?.override && rules.find((key) => Object.hasOwn(after.inherited?.toolExposure ?? {}, key));
-  if (left) saved.notes.push(`${after.origin.source.path} has a rule for ${left} too.`);
-  return saved;
+  if (exposure) return noteOverruled(manager, noted, name, exposure, isChosen);
+
+  return addNotes(noted, ({ loadConfig }) => {
+    const after = definitionIn(loadConfig(), name);
+    const inherited = after?.inherited?.toolExposure ?? {};
+    const left = after?.override && rules.find((key) => Object.hasOwn(inherited, key));
+
+    return left ? [`${after.origin.source.path} has a rule for ${left} too.`] : [];
+  });
 }
 
 /** Ends an allow-list. With `moveListed`, the listed tools get the exposure too. */
-export async function openAll(
+export function openAll(
   manager: Files,
   name: string,
   exposure: Exposure,
   moveListed: boolean,
   options: EditOptions,
-): Promise<Saved> {
-  const saved = await adjust(
+): ChangeSet {
+  const changeSet = adjust(
     manager,
     name,
     {
@@ -181,7 +199,7 @@ export async function openAll(
   );
   return noteOverruled(
     manager,
-    saved,
+    changeSet,
     name,
     exposure,
     (_, standing) => moveListed || standing.access === "refuse",
@@ -195,7 +213,7 @@ export function allowOnly(
   tools: Tool[],
   summary: string,
   options: EditOptions,
-): Promise<Saved> {
+): ChangeSet {
   const edit = (subject: edits.Subject): ReturnType<typeof edits.allowOnly> => {
     // What MCP_DIRECT_TOOLS says holds for this run only, and must not be saved.
     const judge = standingJudge(name, { ...subject.config, forcedDirect: undefined });
@@ -217,7 +235,7 @@ export function changePattern(
   pattern: string,
   change: PatternChange,
   options: EditOptions,
-): Promise<Saved> {
+): ChangeSet {
   return adjust(
     manager,
     name,

@@ -1,11 +1,14 @@
 // Taking a client's own servers out of its file, once we have all of them.
+
 import { isDeepStrictEqual } from "node:util";
+import type { ChangeSet } from "../changes/change-set.ts";
 import { entriesIn } from "../config/connect/client-file.ts";
 import { ClientRules } from "../config/connect/client-rules.ts";
 import { profileOf } from "../config/connect/entry.ts";
 import { formatOf } from "../config/formats.ts";
 import type { KnownClient } from "../config/import/clients.ts";
 import { changesTo, tightening } from "../config/import/tighten.ts";
+import type { Config } from "../config/loader.ts";
 import { toolsIn } from "../config/profiles.ts";
 import { readText } from "../files/read.ts";
 import type { Candidate } from "../model/incoming.ts";
@@ -13,11 +16,10 @@ import { type JsonObject, own, type Patch } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
 import { ALL } from "../model/profile.ts";
-import { asksFirst, isActive } from "../model/server.ts";
-import { saveForClient } from "./client-saver.ts";
+import { asksFirst, type Definition, isActive } from "../model/server.ts";
+import { planClientEdit } from "./client-edit.ts";
 import type { Files } from "./doors.ts";
 import { findImportsWithKeychain } from "./importer.ts";
-import type { Saved, SaveOptions } from "./saver.ts";
 import { whyNotStarted, writtenEntry } from "./wirer.ts";
 
 /** A server in one of a client's user files. */
@@ -36,11 +38,10 @@ const ASKS = "it asks first, and this client can't ask for us";
 
 /** What keeps the entry that we have from standing in for the client's. */
 function shortfallOf(
-  manager: Files,
+  ours: Definition | undefined,
   client: KnownClient,
   { name, entry }: Candidate,
 ): string | undefined {
-  const ours = manager.store.getState().servers.get(name);
   if (!ours || ours.origin.source.project) return "only this project has it";
   if (!isActive(ours)) return `your "${name}" is not in use`;
   if (Object.keys(changesTo(ours.raw, tightening(name, ours.raw, entry))).length > 0)
@@ -60,7 +61,9 @@ function whyStays(manager: Files, client: KnownClient, candidate: Candidate): st
   if (entry.enabled === false) return "it is off";
   if (Number(entry.timeout) > USUAL_SECONDS) return "it has a long timeout of its own";
   if (entry.approveTools && !client.wiring.canAsk) return ASKS;
-  return status === "new" ? undefined : shortfallOf(manager, client, candidate);
+  return status === "new"
+    ? undefined
+    : shortfallOf(manager.store.getState().servers.get(name), client, candidate);
 }
 
 /** `chosen` is the profile that our entry is about to get. */
@@ -111,23 +114,49 @@ export async function ownServers(
   });
 }
 
-export async function takeOut(
-  manager: Files,
+/** Judges the servers that are new to us again, by what our config would be with them. */
+export function judgeImported(
   client: KnownClient,
   servers: OwnServer[],
-  options: SaveOptions,
-): Promise<Saved[]> {
-  const saved: Saved[] = [];
-  for (const [path, group] of Map.groupBy(servers, ({ candidate }) => candidate.path)) {
-    const patches = (file: JsonObject): Patch[] =>
-      group.map(({ candidate: { original }, written }) => {
-        if (isDeepStrictEqual(own(entriesIn(client, file), original), written))
-          return { path: [...client.wiring.list(file), original] };
-        throw new Failure(`"${original}" has changed in ${path}`, "It stays there. Try again.");
+  ours: Definition[],
+): OwnServer[] {
+  const byName = new Map(ours.map((server) => [server.name, server]));
+
+  return servers.map((server) => {
+    const { candidate, stays } = server;
+    if (stays || candidate.status !== "new") return server;
+
+    return { ...server, stays: shortfallOf(byName.get(candidate.name), client, candidate) };
+  });
+}
+
+export function takeOut(client: KnownClient, servers: OwnServer[]): ChangeSet {
+  return [...Map.groupBy(servers, ({ candidate }) => candidate.path)].map(([path, group]) => {
+    const patches = (file: JsonObject, loadConfig: () => Config): Patch[] => {
+      const ours = new Set(loadConfig().servers.map(({ name }) => name));
+
+      return group.map(({ candidate: { name, original }, written }) => {
+        if (!ours.has(name))
+          throw new Failure(
+            `Your "${name}" has just been removed`,
+            "Nothing was changed. Try again.",
+          );
+        if (!isDeepStrictEqual(own(entriesIn(client, file), original), written))
+          throw new Failure(
+            `"${original}" has changed in ${path}`,
+            "Nothing was changed. Try again.",
+          );
+
+        return { path: [...client.wiring.list(file), original] };
       });
+    };
     const names = group.map(({ candidate }) => candidate.original).join(", ");
-    const summary = `Took ${names} out of ${client.name}`;
-    saved.push(await saveForClient(manager, { client, path, summary, patches }, options));
-  }
-  return saved;
+
+    return planClientEdit({
+      client,
+      path,
+      summary: `Took ${names} out of ${client.name}`,
+      patches,
+    });
+  });
 }

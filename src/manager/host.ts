@@ -1,15 +1,10 @@
+import type { Registered } from "../config/registered.ts";
 import type { TrustHints } from "../config/trust.ts";
 import type { Places } from "../files/places.ts";
 import type { ToolResult } from "../model/catalog.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Definition } from "../model/server.ts";
-
-export interface Registered {
-  name: string;
-  config: unknown;
-  extensionPath: string;
-}
 
 export interface SamplingRequest {
   systemPrompt: string | undefined;

@@ -1,8 +1,9 @@
+import { addNotes, type Change, type ChangeSet } from "../changes/change-set.ts";
+import { configFile } from "../changes/context.ts";
 import { parseDocument } from "../config/document.ts";
-import { editEntry } from "../config/edits.ts";
+import type { EntryEdit } from "../config/edits.ts";
 import { isOverride } from "../config/entry.ts";
 import { readConfigFile } from "../config/file.ts";
-import { recordChange } from "../config/history/history.ts";
 import { CLIENTS, type Client } from "../config/import/clients.ts";
 import { clientFiles, discover } from "../config/import/discover.ts";
 import { type Identifiable, lookupFor } from "../config/import/identity.ts";
@@ -13,7 +14,6 @@ import { storedKeys } from "../config/key-owner.ts";
 import { listServers } from "../config/server-list.ts";
 import { piSettingsPath } from "../config/trust.ts";
 import { readText, sizeOf } from "../files/read.ts";
-import { updateFile } from "../files/write.ts";
 import { type StoredKey, valueOfKey } from "../keys/store.ts";
 import { type Candidate, canImport } from "../model/incoming.ts";
 import { arrayOr, objectOr } from "../model/json.ts";
@@ -23,7 +23,6 @@ import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
 import type { Files } from "./doors.ts";
 import { Editor } from "./editor.ts";
-import { loadChanges, type Saved, type SaveOptions, save } from "./saver.ts";
 
 type Written = Omit<Identifiable, "lookup">;
 
@@ -109,31 +108,25 @@ export async function findImportsWithKeychain(
 }
 
 /** Adds each candidate's override to what the project's file says of that server. */
-function restrictHere(manager: Files, servers: Candidate[], options: SaveOptions): Promise<Saved> {
-  const source = manager.targets.project;
-  const restrict = (text: string, { name, override = {} }: Candidate): string => {
-    const listed = listServers(parseDocument(text, source.path).value, source.path);
-    const key = listed.find((each) => namespaceOf(each.name) === namespaceOf(name))?.name ?? name;
-    return editEntry(
-      key,
-      (raw) =>
-        Object.entries(changesTo(raw, override)).map(([field, value]) => ({
-          path: [field],
-          value,
-        })),
-      { isOverride: true },
-    )(text, source.path);
+function restrictHere(manager: Files, servers: Candidate[], written: Written[]): Change {
+  const file = configFile(manager, manager.targets.project);
+  const keys = new Map(written.map(({ name }) => [namespaceOf(name), name]));
+
+  const files = servers.map(({ name, override = {} }) => {
+    const key = keys.get(namespaceOf(name)) ?? name;
+    const edit: EntryEdit = (raw) =>
+      Object.entries(changesTo(raw, override)).map(([field, value]) => ({ path: [field], value }));
+
+    return { file, server: name, editEntry: () => ({ name: key, edit, isOverride: true }) };
+  });
+
+  return {
+    summary: `Restricted ${servers.map(({ name }) => name).join(", ")} in this project`,
+    files,
   };
-  const summary = `Restricted ${servers.map(({ name }) => name).join(", ")} in this project`;
-  const change = (text: string): string => servers.reduce(restrict, text);
-  return save(manager, { summary, source, name: "", change }, options);
 }
 
-async function importToProject(
-  manager: Files,
-  chosen: Candidate[],
-  options: SaveOptions,
-): Promise<Saved[]> {
+function importToProject(manager: Files, chosen: Candidate[]): ChangeSet {
   const to = manager.targets.project;
   const written = writtenIn(manager, to);
   const isAmong = (entries: { name: string }[], { name }: Candidate): boolean =>
@@ -142,31 +135,31 @@ async function importToProject(
     isOverride(raw) ? "overrides" : "defined",
   );
   const added = chosen.filter(({ toProject, status }) => toProject && status !== "stricter");
-  const saved: Saved[] = [];
+  const changeSet: ChangeSet = [];
   // A server takes the place of an override of its name, and keeps its rules.
   for (const [replace, servers] of Map.groupBy(added, (each) => isAmong(overrides, each)))
-    saved.push(await new Editor(manager).add(servers, { ...options, to, replace, isImport: true }));
+    changeSet.push(...new Editor(manager).add(servers, { to, replace, isImport: true }));
   const restricted = chosen.filter(
     (each) => each.override && !isAmong([...added, ...defined], each),
   );
-  if (restricted.length > 0) saved.push(await restrictHere(manager, restricted, options));
-  return saved;
+  if (restricted.length > 0) changeSet.push(restrictHere(manager, restricted, written));
+
+  return changeSet;
 }
 
 export const isForUser = ({ toProject, status }: Candidate): boolean =>
   !toProject && status !== "stricter";
 
-/** One action, which starts nothing. `withoutProject` leaves the project's file alone, and its servers out. */
-export async function importServers(
+/** An import starts nothing. `withoutProject` leaves the project's file alone, and its servers out. */
+export function importServers(
   manager: Files,
   chosen: Candidate[],
-  { withoutProject, ...given }: SaveOptions & { withoutProject?: boolean } = {},
-): Promise<Saved[]> {
-  const options = { ...given, action: given.action ?? crypto.randomUUID() };
-  // The project's comes first: if it needs trust, nothing has been written yet.
-  const saved = withoutProject ? [] : await importToProject(manager, chosen, options);
+  { withoutProject }: { withoutProject?: boolean } = {},
+): ChangeSet {
+  // The project's restrictions come first, so that a crash leaves no server without them.
+  const inProject = withoutProject ? [] : importToProject(manager, chosen);
   const own = chosen.filter(isForUser);
-  if (own.length === 0) return saved;
+  if (own.length === 0) return inProject;
 
   const isProjectInUse = !withoutProject && manager.store.getState().trust.trusted;
   const off = own.filter(
@@ -176,10 +169,12 @@ export async function importServers(
     off.includes(each) ? { ...each, entry: { ...each.entry, enabled: false } } : each,
   );
   const to = manager.targets.user;
-  const added = await new Editor(manager).add(servers, { ...options, to, isImport: true });
-  for (const { name } of off)
-    added.notes.push(`${name} is off: this project restricts it, which needs the project's trust.`);
-  return [...saved, added];
+  const added = new Editor(manager).add(servers, { to, isImport: true });
+  const notes = off.map(
+    ({ name }) => `${name} is off: this project restricts it, which needs the project's trust.`,
+  );
+
+  return [...inProject, ...addNotes(added, () => notes)];
 }
 
 const BUILT_IN_OFF = "-builtin:mcp";
@@ -193,10 +188,9 @@ export function isBuiltInOn({ places }: Files): boolean {
   return !extensionsIn(readText(path), path).includes(BUILT_IN_OFF);
 }
 
-export async function turnOffBuiltIn(manager: Files): Promise<string> {
-  const { places } = manager;
+export function turnOffBuiltIn({ places }: Files): ChangeSet {
   const path = piSettingsPath(places);
-  const change = (text: string | undefined): string => {
+  const editText = (text: string | undefined): string => {
     const others = extensionsIn(text, path).filter(
       (item) => item !== BUILT_IN_OFF && item !== "+builtin:mcp",
     );
@@ -206,14 +200,12 @@ export async function turnOffBuiltIn(manager: Files): Promise<string> {
       path,
     );
   };
-  const texts = await updateFile(path, change, { lock: path });
-  const record = {
-    path,
-    summary: "Turned off Pi's built-in",
-    diff: [`+"${BUILT_IN_OFF}"`],
-    isForeign: true,
-  };
-  await recordChange(places, record, texts, { values: [], shelf: undefined });
-  loadChanges(manager);
-  return path;
+  const describe = (): string[] => [`+"${BUILT_IN_OFF}"`];
+
+  return [
+    {
+      summary: "Turned off Pi's built-in",
+      files: [{ file: { kind: "pi", path, describe }, editText }],
+    },
+  ];
 }

@@ -1,20 +1,13 @@
 // What an edit to a server's entry does to its stored keys.
+import type { SecretEdit } from "../changes/change-set.ts";
 import { type Entry, keysUnder, ownerOf } from "../config/key-owner.ts";
 import { holdsSecret, type Stowed } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Places } from "../files/places.ts";
-import type { NewKey, Place } from "../keys/changes.ts";
+import type { ServerPlace } from "../keys/draft.ts";
 import { readKeys, type StoredKey } from "../keys/store.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Settings } from "../model/schema.ts";
-
-export interface KeyEdit {
-  add: NewKey[];
-  retire: StoredKey[];
-  moved?: { from: Place; to: Place } | undefined;
-  /** Secrets that another edit of this action has stored. */
-  values?: string[];
-}
 
 export interface EntryChange {
   /** Absent for a new server. */
@@ -25,37 +18,50 @@ export interface EntryChange {
   values?: Record<string, string>;
 }
 
+function placeOf(entry: Entry, places: Places): ServerPlace {
+  const { file, server } = ownerOf(entry, places);
+
+  return { file, server };
+}
+
+export function retireKeys(keys: StoredKey[]): SecretEdit[] {
+  return keys.length > 0 ? [{ kind: "retire", ids: keys.map(({ id }) => id) }] : [];
+}
+
+function planForEntry(stored: StoredKey[], change: EntryChange, places: Places): SecretEdit[] {
+  const { from, to, values = {} } = change;
+  const old = from ? keysUnder(stored, from, places) : [];
+  if (!to) return retireKeys(old);
+
+  const usedBefore = variablesIn(from?.raw);
+  const used = variablesIn(to.raw);
+  const isOver = ({ name }: StoredKey): boolean =>
+    Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
+
+  const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
+  // Keys that an earlier server of that name left behind are not this one's.
+  const leftBehind = from && !isMoving ? [] : keysUnder(stored, to, places);
+  const edits = retireKeys([...old.filter(isOver), ...leftBehind]);
+
+  if (isMoving)
+    edits.push({ kind: "change-owner", from: placeOf(from, places), to: placeOf(to, places) });
+
+  for (const [name, value] of Object.entries(values))
+    edits.push({ kind: "add", key: { ...ownerOf(to, places), name, value } });
+
+  return edits;
+}
+
 /** A key follows its server to a new name or file, but not to a new origin, and ends with its last use. */
-export function keyEditFor(places: Places, changes: EntryChange[]): KeyEdit {
+export function planKeyEdits(places: Places, changes: EntryChange[]): SecretEdit[] {
   const needsStore = changes.some(
     ({ from, to }) => variablesIn([from?.raw, to?.raw]).length > 0 || !to,
   );
-  const stored = needsStore ? storedOrNone(places, changes) : [];
-  const edit: KeyEdit = { add: [], retire: [] };
-  for (const { from, to, values = {} } of changes) {
-    const old = from ? keysUnder(stored, from, places) : [];
-    if (!to) {
-      edit.retire.push(...old);
-      continue;
-    }
-    const owner = ownerOf(to, places);
-    const [usedBefore, used] = [variablesIn(from?.raw), variablesIn(to.raw)];
-    const isOver = ({ name }: StoredKey): boolean =>
-      Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
-    const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
-    // Keys that an earlier server of that name left behind are not this one's.
-    const inTheWay = from && !isMoving ? [] : keysUnder(stored, to, places);
-    edit.retire.push(...old.filter(isOver), ...inTheWay);
-    edit.add.push(...Object.entries(values).map(([name, value]) => ({ ...owner, name, value })));
-    if (isMoving) {
-      const [was, is] = [ownerOf(from, places), owner].map(({ file, server }) => ({
-        file,
-        server,
-      }));
-      edit.moved = { from: was as Place, to: is as Place };
-    }
-  }
-  return edit;
+  if (!needsStore) return [];
+
+  const stored = storedOrNone(places, changes);
+
+  return changes.flatMap((change) => planForEntry(stored, change, places));
 }
 
 /** A damaged store doesn't stop the removal of an entry that uses none of it. */
@@ -76,7 +82,7 @@ export function storedNotes(
   { source }: Pick<Entry, "source">,
   stowed: Stowed[],
   settings: Settings,
-  isDryRun: boolean | undefined,
+  isSaved: boolean,
 ): string[] {
   const all = [...new Set(stowed.flatMap(({ keys }) => Object.keys(keys)))];
   if (all.length === 0) return [];
@@ -90,9 +96,7 @@ export function storedNotes(
     source.isReadByPi && isPastPi
       ? '`pi mcp` expands no variable in "args" or "url", so only mcp-manager can fill it in there.'
       : `${reader} needs ${them} exported.`;
-  return [
-    `${names} ${isDryRun ? "would be" : verb} stored in ${shelfName(settings)}. ${elsewhere}`,
-  ];
+  return [`${names} ${isSaved ? verb : "would be"} stored in ${shelfName(settings)}. ${elsewhere}`];
 }
 
 /** Tells the user of a secret that stays in the file. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { credentialsPath } from "../auth/credentials.ts";
-import { type Config, ConfigLoader } from "../config/loader.ts";
+import { tidyUp } from "../changes/tidy.ts";
+import { type Config, ConfigLoader, type Drafts } from "../config/loader.ts";
 import {
   asPaused,
   forSession,
@@ -9,19 +10,21 @@ import {
   pausedIn,
   problemWithProfile,
 } from "../config/profiles.ts";
+import { RegisteredServers } from "../config/registered.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
-import { piSettingsPath, saveTrust, type TrustHints, trustPath } from "../config/trust.ts";
+import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
 import { launchKey } from "../config/written.ts";
 import { type Connection, Superseded } from "../connection/connection.ts";
 import type { RequestOptions } from "../connection/session.ts";
 import type { Places } from "../files/places.ts";
 import { fileStamp } from "../files/read.ts";
+import { hasAbandonedTransaction } from "../files/transaction/pending.ts";
 import { keysPath } from "../keys/store.ts";
 import { unlessAborted } from "../model/abort.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
-import type { Server, Source } from "../model/server.ts";
+import type { Server } from "../model/server.ts";
 import { describeLeftOut } from "../model/state.ts";
 import { didYouMean } from "../model/text.ts";
 import { createManagerStore, type ManagerStore } from "../store/store.ts";
@@ -30,11 +33,9 @@ import { openInBrowser } from "./browser.ts";
 import { Calls } from "./calls.ts";
 import { ClientFeatures } from "./client-features.ts";
 import type { Calling, Connections, Files, Requests, User } from "./doors.ts";
-import { sweepExpired } from "./expiry.ts";
 import { Fleet, type StartPolicy } from "./fleet.ts";
 import type { Host } from "./host.ts";
 import { Records } from "./records.ts";
-import { RegisteredServers } from "./registered.ts";
 import { SignIns } from "./sign-ins.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -63,7 +64,11 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   readonly #possibleFiles: string[];
   #stamps = { config: "", credentials: "" };
   #poll: NodeJS.Timeout | undefined;
+  readonly #saves = new Set<Promise<unknown>>();
+  #recovery: Promise<void> | undefined;
+  #hasSaved = false;
   #trustWasSetHere = false;
+  #closed: Promise<void> | undefined;
   #watcher: Promise<Watcher> | undefined;
 
   constructor(host: Host) {
@@ -96,6 +101,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.fleet.launch();
     this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
     void this.signIns.sync();
+    void this.recover();
   }
 
   #configStamp(): string {
@@ -125,19 +131,48 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.fleet.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
   }
 
-  /** The config as it would be if the source had this text. A project's file is read as if it were trusted. */
-  preview(source: Source, name: string, text: string): Config {
-    const registered = this.registered.read(
-      this.host.registered?.() ?? [],
-      source.isFile ? undefined : { name, text },
-    );
-    const hints =
-      source.project && !this.store.getState().trust.trusted ? { flag: true } : this.#trustHints();
-    return this.#loader.load(hints, registered, { path: source.path, text });
+  loadDraft(drafts: Drafts, asIfTrusted: boolean): Config {
+    const registered = this.registered.read(this.host.registered?.() ?? [], drafts);
+    const isOverruled = asIfTrusted && !this.store.getState().trust.trusted;
+
+    return this.#loader.load(isOverruled ? { flag: true } : this.#trustHints(), registered, drafts);
+  }
+
+  waitForSave(save: Promise<unknown>): void {
+    const settled = save.catch(() => {}).finally(() => this.#saves.delete(settled));
+    this.#saves.add(settled);
+  }
+
+  adoptSave(paths: string[], approved: Set<string>): void {
+    this.#hasSaved = true;
+    this.#trustWasSetHere ||= paths.includes(trustPath(this.places));
+    this.arrivals.accept(approved);
+    this.reload();
+  }
+
+  /** Whether any change has been saved through this manager. */
+  get hasSaved(): boolean {
+    return this.#hasSaved;
+  }
+
+  /** Finishes or takes back a change that a crash interrupted. The outcome goes to `saveNotices`. */
+  async recover(): Promise<void> {
+    if (this.closing.aborted || !hasAbandonedTransaction(this.places)) return this.#recovery;
+
+    this.#recovery ??= import("../changes/queue.ts")
+      .then(({ recoverInterrupted }) => recoverInterrupted(this))
+      .then(() => this.reload())
+      .finally(() => {
+        this.#recovery = undefined;
+      });
+    this.waitForSave(this.#recovery);
+
+    return this.#recovery;
   }
 
   /** Applies outside edits and sign-ins, if there are any. */
   async catchUp(): Promise<void> {
+    await this.recover();
     if (this.#configStamp() !== this.#stamps.config) {
       await sleep(SAVING_MS);
       this.reload();
@@ -312,25 +347,30 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.reload();
   }
 
-  async setTrust(trusted: boolean): Promise<void> {
-    await saveTrust(this.places, trusted);
-    this.#trustWasSetHere = true;
-    this.reload();
-  }
-
   openUrl(url: string): Promise<void> {
     return openInBrowser(this.host, url);
   }
 
-  /** Leaves no process, timer or socket. */
-  async close(): Promise<void> {
+  async #finishSaving(): Promise<void> {
+    await Promise.all(this.#saves);
+    await tidyUp(this);
+  }
+
+  async #close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#poll);
     await Promise.all([
       this.fleet.close(),
-      sweepExpired(this.places),
+      this.#finishSaving(),
       this.#watcher?.then((watcher) => watcher.close()),
     ]);
     await this.records.save();
+  }
+
+  /** Lets a save that has begun finish, and leaves no process, timer or socket. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+
+    return this.#closed;
   }
 }

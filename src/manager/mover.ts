@@ -1,6 +1,10 @@
 // Moves a server from one file to another, so that it runs as it did.
+
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve, sep } from "node:path";
+import type { ChangeSet } from "../changes/change-set.ts";
+import { TrustNeeded } from "../changes/checks.ts";
+import { configFile, editConfigText } from "../changes/context.ts";
 import { isConnected } from "../config/connect/client-file.ts";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { commentsIn } from "../config/document.ts";
@@ -9,6 +13,7 @@ import { readEntry } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
 import { CLIENTS } from "../config/import/clients.ts";
 import { entryOf } from "../config/key-owner.ts";
+import type { Config } from "../config/loader.ts";
 import { holdsSecret, stowSecrets } from "../config/stow.ts";
 import { stricter, succeeding } from "../config/succession.ts";
 import { expandHome, type Places } from "../files/places.ts";
@@ -17,9 +22,9 @@ import type { JsonObject } from "../model/json.ts";
 import { maskText } from "../model/mask.ts";
 import { Failure } from "../model/problem.ts";
 import { asksFirst, locate, type Server, type Source } from "../model/server.ts";
+import { approveNewEntries } from "./approving.ts";
 import type { Files } from "./doors.ts";
-import { keyEditFor, storedNotes } from "./key-edits.ts";
-import { reverse, type Saved, type SaveOptions, save, TrustNeeded } from "./saver.ts";
+import { planKeyEdits, storedNotes } from "./key-edits.ts";
 
 /** Why it can't go there, and what to do. */
 export function whyNotMovable(server: Server, to: Source): [string, string] | undefined {
@@ -76,12 +81,10 @@ function pinnedToProject({ raw, config }: Server, { cwd, home, agentDir }: Place
   return entry;
 }
 
-export async function moveServer(
-  manager: Files,
-  moved: string,
-  to: Source,
-  { dryRun }: SaveOptions,
-): Promise<Saved[]> {
+const describeFile = ({ isTeamFile, label }: Source): string =>
+  isTeamFile ? label : `the ${label} file`;
+
+export function moveServer(manager: Files, moved: string, to: Source): ChangeSet {
   const { places, store } = manager;
   manager.reload();
   const server = manager.server(moved);
@@ -122,7 +125,6 @@ export async function moveServer(
   const dropsComments =
     comments !== "" && (to.isTeamFile || (to.project && maskText(comments) !== comments));
   const notes = [
-    ...storedNotes({ source: to }, [{ entry, keys: values }], settings, dryRun),
     ...(dropsComments
       ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
       : []),
@@ -130,42 +132,38 @@ export async function moveServer(
     ...(source.project && !to.project ? ["It now runs in every project."] : []),
     ...(given.cwd !== from.raw.cwd ? [`It still runs in ${given.cwd}.`] : []),
   ];
-  const options = { dryRun, action: crypto.randomUUID() };
-  const keys = keyEditFor(places, [{ from, to: { name, source: to, raw: entry }, values }]);
-  const added = await save(
-    manager,
-    {
-      summary: `Moved ${name} to ${to.isTeamFile ? to.label : `the ${to.label} file`}`,
-      source: to,
-      name: "",
-      keys,
-      notes,
-      change(text, config) {
-        const whole = succeeding(config, name, to, entry).entry;
-        const copied =
-          dropsComments || server.override?.source.path === to.path
-            ? text
-            : withEntryText(text, to.path, name, written);
-        return addEntries([{ name, entry: whole }], true)(copied, to.path);
-      },
-    },
-    options,
-  );
-  const removal = {
-    summary: `Took ${name} out of ${source.isTeamFile ? source.label : `the ${source.label} file`}`,
-    source,
-    name,
-    keys: { add: [], retire: [], values: Object.values(values) },
-    change: (text: string) => {
-      if (entryText(text, source.path, name).text === written.text)
-        return removeEntry(name)(text, source.path);
-      throw new Failure(`${name} was changed in the file meanwhile`, "Try again.");
-    },
+
+  const add = (text: string, path: string, loadConfig: () => Config): string => {
+    const whole = succeeding(loadConfig(), name, to, entry).entry;
+    const keepsLayout = !dropsComments && server.override?.source.path !== path;
+    const copied = keepsLayout ? withEntryText(text, path, name, written) : text;
+
+    return addEntries([{ name, entry: whole }], true)(copied, path);
   };
-  try {
-    return [added, await save(manager, removal, options)];
-  } catch (error) {
-    if (!dryRun) await reverse(manager, "undo", {});
-    throw error;
-  }
+
+  const remove = (text: string, path: string): string => {
+    if (entryText(text, path, name).text === written.text) return removeEntry(name)(text, path);
+
+    throw new Failure(
+      `${name} was changed in the file meanwhile`,
+      "Nothing was changed. Try again.",
+    );
+  };
+
+  return [
+    {
+      summary: `Moved ${name} to ${describeFile(to)}`,
+      files: [editConfigText(configFile(manager, to), add)],
+      secrets: planKeyEdits(places, [{ from, to: { name, source: to, raw: entry }, values }]),
+      approves: approveNewEntries(to, [name]),
+      notes: ({ isSaved }) => [
+        ...storedNotes({ source: to }, [{ entry, keys: values }], settings, isSaved),
+        ...notes,
+      ],
+    },
+    {
+      summary: `Took ${name} out of ${describeFile(source)}`,
+      files: [editConfigText(configFile(manager, source), remove)],
+    },
+  ];
 }

@@ -1,10 +1,10 @@
 // Restrictions go by a server's name, also in places that a rename doesn't edit. Any of those stops it.
 import { join } from "node:path";
+import { readHistory } from "../changes/history/file.ts";
 import { isConnected } from "../config/connect/client-file.ts";
 import { narrowedFor } from "../config/connect/client-rules.ts";
 import { parseValue } from "../config/document.ts";
 import { isOverride } from "../config/entry.ts";
-import { readHistory } from "../config/history/records.ts";
 import { CLIENTS } from "../config/import/clients.ts";
 import { asPaused, pausedIn, toolsIn } from "../config/profiles.ts";
 import { listServers } from "../config/server-list.ts";
@@ -20,7 +20,9 @@ import type { Files } from "./doors.ts";
 function overrideElsewhere({ places }: Files, name: string): string | undefined {
   const paths = [
     ...trustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json")),
-    ...readHistory(places).flatMap(({ path }) => (/\.pi[/\\]mcp\.json$/.test(path) ? path : [])),
+    ...readHistory(places)
+      .actions.flatMap(({ files }) => files.map(({ path }) => path))
+      .filter((path) => /\.pi[/\\]mcp\.json$/.test(path)),
   ];
   return [...new Set(paths)].find((path) => {
     try {

@@ -1,20 +1,21 @@
 // The user's own commands on stored keys.
+
 import { existsSync } from "node:fs";
-import { editEntry, patchesBetween, unlessChanged } from "../config/edits.ts";
-import { sealHistory, unseal } from "../config/history/history.ts";
+import type { Change, ChangeSet, HistoryEdit } from "../changes/change-set.ts";
+import { configFile } from "../changes/context.ts";
+import { patchesBetween, unlessChanged } from "../config/edits.ts";
 import { type Entry, entriesOf, entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
 import { stowSecrets } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import { expandHome } from "../files/places.ts";
-import { addKeys, allKeys, deleteKeys, replaceKey, setRetired } from "../keys/changes.ts";
-import { readKeys, type StoredKey, valueOfKey } from "../keys/store.ts";
+import { readAllKeys, readKeys, type StoredKey, valueOfKey } from "../keys/store.ts";
 import { needsReview } from "../model/describe.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
-import type { Server } from "../model/server.ts";
+import type { Server, Source } from "../model/server.ts";
 import { didYouMean, plural } from "../model/text.ts";
+import { approveEditedEntry } from "./approving.ts";
 import type { Files } from "./doors.ts";
-import { keyEditFor, shelfName, storedNotes, unstoredNotes } from "./key-edits.ts";
-import { type Saved, type SaveOptions, save } from "./saver.ts";
+import { planKeyEdits, retireKeys, shelfName, storedNotes, unstoredNotes } from "./key-edits.ts";
 
 /** Throws when a key of that name can't be stored for it, so that nobody types one in vain. */
 export function checkKeyName(server: Server, name: string): void {
@@ -39,13 +40,13 @@ export function checkKeyName(server: Server, name: string): void {
   );
 }
 
-/** Returns what to tell the user. `server` is what they were shown. */
-export async function setKey(
+/** `server` is what the user was shown. */
+export async function planSetKey(
   manager: Files,
   server: Server,
   name: string,
   typed: string,
-): Promise<string> {
+): Promise<ChangeSet> {
   const { places, store } = manager;
   const { settings } = store.getState();
   checkKeyName(server, name);
@@ -66,19 +67,22 @@ export async function setKey(
       `Export or store ${unknown} first.`,
     );
   const old = keys.find((key) => key.name === name);
-  const isNewHost =
-    old && hostNames.includes(name) && value !== (await valueOfKey(old, places).catch(() => ""));
+  const isSame = old !== undefined && value === (await valueOfKey(old, places).catch(() => ""));
+  const isNewHost = old && hostNames.includes(name) && !isSame;
   const stale = isNewHost ? keys.filter((key) => !hostNames.includes(key.name)) : [];
-  await setRetired(
-    places,
-    stale.map(({ id }) => id),
-    true,
-  );
-  if (old) await replaceKey(places, settings.secretStore, old, value);
-  else await addKeys(places, settings.secretStore, [{ ...owner, name, value }]);
-  await sealHistory(places, { values: [value], shelf: settings.secretStore }).catch(() => {});
-  manager.reload();
-  return `Stored ${name} for ${server.name} in ${shelfName(settings)}${stale.length > 0 ? ". Its address has changed, so enter its other keys again" : ""}`;
+  const notes = stale.length > 0 ? ["Its address has changed, so enter its other keys again."] : [];
+
+  return [
+    {
+      summary: `Stored ${name} for ${server.name} in ${shelfName(settings)}`,
+      secrets: [
+        ...retireKeys([...(old ? [old] : []), ...stale]),
+        { kind: "add", key: { ...owner, name, value } },
+      ],
+      notes: () => notes,
+      history: { kind: "record", scope: [configFile(manager, entry.source, server.name).path] },
+    },
+  ];
 }
 
 /** The keys of the files in use here, also those whose server has gone, and of files that have gone. */
@@ -94,7 +98,7 @@ export function keysHere({ places, store }: Files): StoredKey[] {
 }
 
 /** Deletes it for good, with any copy that was kept for an undo. */
-export async function removeKey(manager: Files, server: string, name: string): Promise<string> {
+export function planRemoveKey(manager: Files, server: string, name: string): ChangeSet {
   const { places, store } = manager;
   const named = keysHere(manager).filter((key) => key.server === server);
   const current = store.getState().servers.get(server);
@@ -108,84 +112,104 @@ export async function removeKey(manager: Files, server: string, name: string): P
         named.map((key) => key.name),
       ) ?? "`mcp-manager secret list` shows them all.",
     );
-  const value = await valueOfKey(found, places).catch(() => undefined);
-  if (value) await unseal(places, value);
-  await deleteKeys(
-    places,
+
+  const copies = readAllKeys(places).filter(
     (key) => key.file === found.file && key.server === server && key.name === name,
   );
-  manager.reload();
-  return `Deleted ${name} of ${server}`;
+
+  return [
+    {
+      summary: `Deleted ${name} of ${server}`,
+      secrets: [{ kind: "delete", ids: copies.map(({ id }) => id) }],
+      history: recordAsFinal(manager, "a key is deleted for good"),
+    },
+  ];
 }
 
-/** Takes keys from the file to the keychain, or back, after the setting has changed. Returns how many. */
-export async function reshelve({ places, store }: Files, servers: Server[]): Promise<number> {
-  const shelf = store.getState().settings.secretStore;
-  const all = allKeys(places).filter(({ item }) => (item !== undefined) !== (shelf === "keychain"));
+/** Shows where the user's own file is in use, which is everywhere. */
+const recordAsFinal = ({ targets }: Files, whyNoUndo: string): HistoryEdit => ({
+  kind: "record",
+  scope: [targets.user.path],
+  whyNoUndo,
+});
+
+/** Takes keys from the file to the keychain, or back, after the setting has changed. */
+export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet {
+  const { places, store } = manager;
+  const { settings } = store.getState();
+  const wantsKeychain = settings.secretStore === "keychain";
+
+  const misplaced = readAllKeys(places).filter(
+    ({ item }) => (item !== undefined) !== wantsKeychain,
+  );
   const inUse = servers
     .flatMap(entriesOf)
-    .flatMap((entry) => keysUnder(all, entry, places))
+    .flatMap((entry) => keysUnder(misplaced, entry, places))
     .filter(({ expires }) => !expires);
-  for (const key of inUse) await replaceKey(places, shelf, key, await valueOfKey(key, places));
-  // What is kept for an undo goes too, or ends now.
-  for (const key of inUse.length > 0 ? all.filter(({ expires }) => expires) : [])
-    await valueOfKey(key, places)
-      .then((value) => replaceKey(places, shelf, key, value))
-      .catch(() => deleteKeys(places, ({ id }) => id === key.id));
-  return inUse.length;
+  if (inUse.length === 0) return [];
+
+  const keptForUndo = misplaced.filter(({ expires }) => expires);
+
+  return [
+    {
+      summary: `Moved ${plural(inUse.length, "stored key")} to ${shelfName(settings)}`,
+      secrets: [{ kind: "change-backend", ids: [...inUse, ...keptForUndo].map(({ id }) => id) }],
+      history: recordAsFinal(
+        manager,
+        'keys go back when you change "settings.secretStore" and move them again',
+      ),
+    },
+  ];
 }
 
-/** Moves the literal secrets of these servers into the store, as one action. A shadowed entry's are in a file too. */
-export async function moveSecrets(
-  manager: Files,
-  servers: Server[],
-  { dryRun }: SaveOptions,
-): Promise<Saved[]> {
-  const { places, store } = manager;
+/** Undefined when the file's entries hold no literal secret. */
+function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Change | undefined {
+  const all = entries.map((from) => ({
+    from,
+    ...stowSecrets({ name: from.name, entry: from.raw }, source),
+  }));
+  const moving = all.filter(({ keys }) => Object.keys(keys).length > 0);
+  const unstored = all.flatMap(({ from, entry }) => unstoredNotes(from.name, entry));
+  if (moving.length === 0 && unstored.length === 0) return undefined;
+
+  const file = configFile(manager, source);
+  const files = moving.map(({ from: { name, raw }, entry }) => ({
+    file,
+    server: name,
+    editEntry: () => ({ name, edit: unlessChanged(raw, patchesBetween(raw, entry)) }),
+  }));
+  const changes = moving.map(({ from, entry, keys }) => ({
+    from,
+    to: { ...from, raw: entry },
+    values: keys,
+  }));
+
+  const count = moving.flatMap(({ keys }) => Object.keys(keys)).length;
+  const whose = moving.length === 1 ? moving[0]?.from.name : plural(moving.length, "server");
+  const mayBeCommitted = moving.length > 0 && source.project !== undefined;
+
+  return {
+    summary: `Moved ${plural(count, "secret")} of ${whose} to the store`,
+    files: files.length > 0 ? files : [{ file, editText: (text) => text }],
+    secrets: planKeyEdits(manager.places, changes),
+    approves: (configs) =>
+      moving.flatMap(({ from }) => [...approveEditedEntry(manager, source, from.name)(configs)]),
+    notes: ({ isSaved }) => [
+      ...storedNotes({ source }, moving, manager.store.getState().settings, isSaved),
+      ...unstored,
+      ...(mayBeCommitted ? ["If that file was ever committed, change the keys too."] : []),
+    ],
+  };
+}
+
+/** Moves the literal secrets of these servers into the store. A shadowed entry's are in a file too. */
+export function moveSecrets(manager: Files, servers: Server[]): ChangeSet {
   const entries = servers
     .filter(({ trusted }) => trusted)
     .flatMap(entriesOf)
     .filter(({ source }) => source.isFile);
-  const [saved, action] = [[] as Saved[], crypto.randomUUID()];
-  for (const inFile of Map.groupBy(entries, ({ source }) => source.path).values()) {
-    const all = inFile.map((from) => ({
-      from,
-      ...stowSecrets({ name: from.name, entry: from.raw }, from.source),
-    }));
-    const moving = all.filter(({ keys }) => Object.keys(keys).length > 0);
-    const { source } = inFile[0] as Entry;
-    const values = moving.map(({ keys }) => keys);
-    const notes = [
-      ...storedNotes({ source }, moving, store.getState().settings, dryRun),
-      ...all.flatMap(({ from, entry }) => unstoredNotes(from.name, entry)),
-      ...(moving.length > 0 && source.project
-        ? ["If that file was ever committed, change the keys too."]
-        : []),
-    ];
-    if (notes.length === 0) continue;
-    const edits = moving.map(({ from: { name, raw }, entry }) =>
-      editEntry(name, unlessChanged(raw, patchesBetween(raw, entry))),
-    );
-    const whose = moving.length === 1 ? moving[0]?.from.name : plural(moving.length, "server");
-    const edit = {
-      summary: `Moved ${plural(values.flatMap(Object.keys).length, "secret")} of ${whose} to the store`,
-      source,
-      // An entry that is waiting must not be vouched for.
-      name:
-        moving.find(({ from }) => servers.some(({ name, hold }) => hold && name === from.name))
-          ?.from.name ?? "",
-      change: (text: string) => edits.reduce((current, each) => each(current, source.path), text),
-      keys: keyEditFor(
-        places,
-        moving.map(({ from, entry, keys }) => ({
-          from,
-          to: { ...from, raw: entry },
-          values: keys,
-        })),
-      ),
-      notes,
-    };
-    saved.push(await save(manager, edit, { dryRun, action }));
-  }
-  return saved;
+
+  return [...Map.groupBy(entries, ({ source }) => source.path).values()].flatMap(
+    (inFile) => moveSecretsOfFile(manager, inFile, (inFile[0] as Entry).source) ?? [],
+  );
 }

@@ -1,9 +1,19 @@
+import { readActionsHere } from "../changes/history/in-use.ts";
 import type { Ask } from "../model/dialog.ts";
 import type { Source } from "../model/server.ts";
 import { tildePath } from "../model/text.ts";
 import type { EditOptions } from "./adjust.ts";
 import type { Files } from "./doors.ts";
-import { isFirstTeamEdit } from "./saver.ts";
+
+/** The file among these that a whole team shares, if this would be our first edit to it. */
+export function findFirstTeamEdit(manager: Files, sources: Source[]): Source | undefined {
+  const shared = sources.find(({ isTeamFile }) => isTeamFile);
+  if (!shared) return undefined;
+
+  const edited = readActionsHere(manager).flatMap(({ files }) => files.map(({ path }) => path));
+
+  return edited.includes(shared.path) ? undefined : shared;
+}
 
 /**
  * Before our first edit to a file that a whole team shares, offers this project's override instead. `sources` are the
@@ -14,7 +24,7 @@ export async function chooseTarget(
   sources: Source[],
   ask: Ask | undefined,
 ): Promise<Pick<EditOptions, "to"> | undefined> {
-  const shared = sources.find((source) => isFirstTeamEdit(manager, source));
+  const shared = findFirstTeamEdit(manager, sources);
   if (!shared || !ask) return {};
   const { targets, places } = manager;
   const answer = await ask({

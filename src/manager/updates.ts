@@ -1,4 +1,6 @@
 // Looks versions up, pins them, and tries a new one before it is saved.
+import type { ChangeSet } from "../changes/change-set.ts";
+import { preview } from "../changes/preview.ts";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { flattenAddress } from "../config/entry.ts";
 import type { Blank } from "../config/paste/placeholders.ts";
@@ -14,7 +16,6 @@ import { launchFields, lookUp } from "../registry/lookup.ts";
 import type { Files, Trials } from "./doors.ts";
 import { Editor } from "./editor.ts";
 import { registryOf } from "./finder.ts";
-import type { Saved, SaveOptions } from "./saver.ts";
 
 /** Each is an npm process. */
 const AT_ONCE = 4;
@@ -136,8 +137,8 @@ export class Updates {
     if (!known.catalog && isActive(known))
       await manager.refresh(known.name, signal).catch(() => {});
     const server = this.#subjectOf(plan);
-    const { config: preview } = await this.save(plan, { dryRun: true });
-    const next = preview?.servers.find(({ name }) => name === server.name);
+    const config = preview(manager, await this.toChangeSet(plan)).loadConfig();
+    const next = config.servers.find(({ name }) => name === server.name);
     if (!next?.config)
       throw new Failure("The new version's entry is invalid", "Nothing was saved.", {
         cause: next?.problem?.summary,
@@ -160,10 +161,9 @@ export class Updates {
     return toolChanges(server.name, next.config, server.catalog, catalog);
   }
 
-  save(plan: Plan, options: SaveOptions = {}): Promise<Saved> {
+  toChangeSet(plan: Plan): Promise<ChangeSet> {
     const { summary, patches, secrets, hasAnswers } = plan;
     return new Editor(this.#manager).update(this.#subjectOf(plan), summary, patches, {
-      ...options,
       secrets,
       storesNothing: !hasAnswers,
     });

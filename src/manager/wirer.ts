@@ -1,4 +1,5 @@
 // Our entry in other clients: whether it is there, adding it, and taking it away.
+import type { ChangeSet } from "../changes/change-set.ts";
 import { entriesIn, isInstalled, userFileOf } from "../config/connect/client-file.ts";
 import { ClientRules } from "../config/connect/client-rules.ts";
 import { entryPatches, type Needs, needsDirect } from "../config/connect/entry.ts";
@@ -10,9 +11,8 @@ import { CLIENTS, type KnownClient } from "../config/import/clients.ts";
 import { readClientFile } from "../config/import/discover.ts";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../model/json.ts";
 import { describeProblem, Failure, problemOf } from "../model/problem.ts";
-import { saveForClient } from "./client-saver.ts";
+import { planClientEdit } from "./client-edit.ts";
 import type { Files } from "./doors.ts";
-import type { Saved, SaveOptions } from "./saver.ts";
 
 /** Undefined when there is none. Throws when the name is someone else's. */
 function ourEntryIn(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
@@ -47,7 +47,7 @@ function wiringPatches(client: KnownClient, file: JsonObject, path: string, need
 /** What the entry is written for, besides our servers as they are. */
 export interface Wishes {
   profile?: string | undefined;
-  /** Entries that are not saved yet, as in a dry run. */
+  /** Entries that are imported by the same change. */
   incoming?: JsonObject[];
 }
 
@@ -79,12 +79,7 @@ export function whyNotStarted(written: JsonObject, rules: ClientRules): string |
 }
 
 /** Adds our entry, or brings it up to date. */
-export function wire(
-  manager: Files,
-  client: KnownClient,
-  options: SaveOptions,
-  wishes?: Wishes,
-): Promise<Saved> {
+export function wire(manager: Files, client: KnownClient, wishes?: Wishes): ChangeSet {
   const path = userFileOf(client, manager.places);
   const rules = new ClientRules(client, manager.places);
   const needs = needsOf(manager, client, rules, wishes);
@@ -95,15 +90,15 @@ export function wire(
     summary: isThere ? `Updated "${ENTRY_NAME}" in ${client.name}` : `Connected ${client.name}`,
     patches: (file: JsonObject) => wiringPatches(client, file, path, needs),
   };
-  return saveForClient(manager, edit, options);
+  return [planClientEdit(edit)];
 }
 
-export function unwire(manager: Files, client: KnownClient, options: SaveOptions): Promise<Saved> {
+export function unwire(manager: Files, client: KnownClient): ChangeSet {
   const path = userFileOf(client, manager.places);
   const patches = (file: JsonObject): Patch[] =>
     ourEntryIn(client, file, path) ? [{ path: [...client.wiring.list(file), ENTRY_NAME] }] : [];
   const summary = `Disconnected ${client.name}`;
-  return saveForClient(manager, { client, path, summary, patches }, options);
+  return [planClientEdit({ client, path, summary, patches })];
 }
 
 export type ClientStatus = { id: string; name: string } & (

@@ -17,6 +17,8 @@ export interface Named {
   tool?(name: string): boolean;
 }
 
+export const EVERYTHING: Named = { switch: true, tool: () => true };
+
 /** Stands for whatever a server may put where a rule has `*`. */
 const ANYTHING = "…";
 const MOST_CROSSED = 30;

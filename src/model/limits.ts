@@ -11,7 +11,10 @@ export const LIMITS = {
   pages: 1_000,
   /** Of one text in a config. Patterns overflow the stack on a few million characters. */
   valueLength: MB,
-  keyLength: 64 * 1024,
+  /** Linux passes at most 128 KB in one variable or argument, which may hold more than the key. */
+  keyBytes: 64 * 1024,
+  /** Windows passes at most 32,767 characters in one variable, or on a command line. */
+  keyBytesOnWindows: 30 * 1024,
   /** How long an undo keeps a secret that is no longer in use. */
   secretUndoMs: 24 * 60 * 60 * 1000,
 } as const;

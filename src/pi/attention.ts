@@ -31,6 +31,7 @@ export function attentionLines(state: ManagerState): string[] {
     .filter(({ minor }) => !minor)
     .map(describeProblem);
   return [
+    ...state.saveNotices.map(({ text }) => text),
     ...ofFiles,
     ...[...state.servers.values()].flatMap(linesOf),
     ...(undecided ? [undecided] : []),

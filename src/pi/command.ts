@@ -8,7 +8,7 @@ import { ALL } from "../model/profile.ts";
 import { editedAt, isActive, type Server } from "../model/server.ts";
 import { STATE_LOOKS } from "../model/state.ts";
 import { plural, printable } from "../model/text.ts";
-import { savedText } from "../report/saved.ts";
+import { describeSaved } from "../report/saved.ts";
 import { describeSwitch, statusText } from "../report/status.ts";
 import { notify, respond } from "./say.ts";
 import type { Session } from "./session.ts";
@@ -36,14 +36,19 @@ function switchTo(enabled: boolean): Verb {
     help: `Turn a server ${enabled ? "on" : "off"}`,
     applies: (server) => server.trusted && server.config?.enabled === !enabled,
     async run({ manager }, _context, name) {
-      const [{ Editor }, { chooseTarget }] = await Promise.all([
+      const [{ commit }, { Editor }, { chooseTarget }] = await Promise.all([
+        import("../changes/commit.ts"),
         import("../manager/editor.ts"),
         import("../manager/team-file.ts"),
       ]);
       const ask: Ask | undefined =
         manager.ask && (async (dialog) => manager.ask?.({ ...dialog, isInvited: true }));
       const chosen = await chooseTarget(manager, [editedAt(manager.server(name)).source], ask);
-      return chosen && savedText(await new Editor(manager).setEnabled(name, enabled, chosen));
+      if (!chosen) return undefined;
+
+      const changeSet = new Editor(manager).setEnabled(name, enabled, chosen);
+
+      return describeSaved(await commit(manager, changeSet));
     },
   };
 }

@@ -37,8 +37,7 @@ export function stepText(client: string, step: Step): StepText {
     unwire: [`Take your servers away from ${client}?`, "Disconnect"],
     "take-out": [`Take these out of ${client}, and serve them from here?`, "Take them out"],
   }[step.kind] as [string, string];
-  const changes = step.previews.map(({ path = "", diff }) => ({ path, diff }));
-  return { question, yes, lines: [], changes };
+  return { question, yes, lines: [], changes: step.diffs };
 }
 
 export function remarkText(client: string, remark: Remark): string {

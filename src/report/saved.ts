@@ -1,16 +1,23 @@
-import type { Saved } from "../manager/saver.ts";
+import type { ChangeResult, Preview } from "../changes/preview.ts";
 
-export function savedText({ summary, path, changed, notes }: Saved): string {
-  const where = path ? ` (${path})` : " until Pi exits";
-  return [changed ? `${summary}${where}.` : `Nothing to change${where}.`, ...notes].join("\n");
+function describePlace({ paths, isTemporary }: ChangeResult): string {
+  if (isTemporary) return " until Pi exits";
+
+  return paths.length > 0 ? ` (${paths.join(", ")})` : "";
 }
 
-export function dryRunText(saved: Saved): string {
-  if (!saved.changed) return savedText(saved);
-  return [
-    `Dry run, nothing saved: ${saved.summary}`,
-    `--- ${saved.path}`,
-    ...saved.diff,
-    ...saved.notes,
-  ].join("\n");
+export const describeResult = (result: ChangeResult): string =>
+  `${result.changed ? result.summary : "Nothing to change"}${describePlace(result)}.`;
+
+export const describeSaved = ({ results }: Preview): string =>
+  results.flatMap((result) => [describeResult(result), ...result.notes]).join("\n");
+
+/** Without the notes. */
+export function describeDryRun({ results, listDiffs }: Preview): string {
+  const summaries = results.map((result) =>
+    result.changed ? `Dry run, nothing saved: ${result.summary}` : describeResult(result),
+  );
+  const diffs = listDiffs().flatMap(({ path, diff }) => [`--- ${path}`, ...diff]);
+
+  return [...summaries, ...diffs].join("\n");
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import type { Places } from "../files/places.ts";
-import { updateFile } from "../files/write.ts";
+import { readText } from "../files/read.ts";
+import { updateCredentialFile } from "../files/transaction/credential-file.ts";
 import { Failure } from "../model/problem.ts";
 
 /** The file holds the token alone, so that a client's config can read it. Its prefix is the format's version. */
@@ -12,9 +13,12 @@ export const tokenPath = ({ dataDir }: Places): string => join(dataDir, "serve-t
 /** It lasts, so that clients are set up once. Deleting the file makes a new one. */
 export async function serveToken(places: Places): Promise<string> {
   const path = tokenPath(places);
-  const { after } = await updateFile(path, (text) =>
-    text?.trim() ? text : `mm1_${randomBytes(32).toString("base64url")}\n`,
-  );
-  if (TOKEN.test(after?.trim() ?? "")) return after?.trim() ?? "";
+  const newToken = `mm1_${randomBytes(32).toString("base64url")}\n`;
+  const text =
+    readText(path) ?? (await updateCredentialFile(places, path, (old) => old ?? newToken));
+  const token = text?.trim() ?? "";
+
+  if (TOKEN.test(token)) return token;
+
   throw new Failure(`${path} is damaged`, "Delete it, and a new token is made.");
 }

@@ -5,7 +5,7 @@ import type { Server } from "../model/server.ts";
 import { matchesPattern } from "../model/spelling.ts";
 import { STATE_LOOKS } from "../model/state.ts";
 import { type CallRow, MEASURES, noCalls, type Tally } from "../model/usage.ts";
-import type { Change, LogChannel, LogLine, ManagerState } from "./store.ts";
+import type { LogChannel, LogLine, ManagerState, PastChange } from "./store.ts";
 import { costOf, type ToolRow, toolRows } from "./tools.ts";
 import type { UiState } from "./ui.ts";
 import { earlierFailure, serverTally, toolTally } from "./usage.ts";
@@ -217,7 +217,7 @@ export function logList(state: ManagerState, ui: UiState): List<LogRow> {
   );
 }
 
-export function changeList({ changes }: ManagerState, ui: UiState): List<Change> {
+export function changeList({ changes }: ManagerState, ui: UiState): List<PastChange> {
   const items = find(changes.toReversed(), ui.filters.changes ?? "", ({ summary }) => summary);
   return listOf(items, changes.length, ({ id }) => id, ui.cursors.changes);
 }

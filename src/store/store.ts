@@ -24,7 +24,15 @@ export interface LogLine {
   exchange?: Exchange | undefined;
 }
 
-export interface Change {
+/** News of a save that the user didn't just make, such as one that a crash interrupted. */
+export interface SaveNotice {
+  text: string;
+  /** The command that a user who hadn't heard this would have given next, and that is no longer needed. */
+  achieves?: "undo" | "redo" | undefined;
+}
+
+/** A row of the Changes view. */
+export interface PastChange {
   id: string;
   at: number;
   path: string;
@@ -55,7 +63,8 @@ export interface ManagerState {
   /** The servers that are restarted when their files change. */
   watched: ReadonlySet<string>;
   /** Oldest first. */
-  changes: Change[];
+  changes: PastChange[];
+  saveNotices: SaveNotice[];
   profiles: Profile[];
   profile: ProfileState;
   /** This session's last calls, oldest first. */
@@ -84,6 +93,7 @@ export function createManagerStore(): ManagerStore {
     granted: new Set(),
     watched: new Set(),
     changes: [],
+    saveNotices: [],
     profiles: [],
     profile: { name: ALL, uses: [] },
     calls: [],

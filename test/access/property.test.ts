@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { WouldLift } from "../../src/manager/saver.ts";
+import { WouldLift } from "../../src/changes/checks.ts";
 import { accessDecider } from "../../src/model/access.ts";
 import { ToolNames } from "../../src/model/naming.ts";
 import { Failure } from "../../src/model/problem.ts";

@@ -209,7 +209,8 @@ test("the user's own servers are imported though the project stays undecided", a
   box.write(".vscode/mcp.json", { servers: { theirs: { command: "y" } } });
   await using app = await launch(box);
   await app.press("i", "enter", "enter");
-  expect(app.text()).toContain("Imported mine. Left out theirs");
+  expect(app.text()).toContain("Imported mine");
+  expect(app.text()).toContain("Left out theirs");
   expect([Object.keys(box.json().mcpServers), box.exists(".pi")]).toEqual([["mine"], false]);
 });
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseDocument, valueAt } from "../../src/config/document.ts";
-import { applyPatches, renameKey } from "../../src/config/json-edit.ts";
+import { applyPatches, patchProperties, renameKey } from "../../src/config/json-edit.ts";
 
 const key = fc.oneof(
   fc.constantFrom("a", "b", "enabled", "é", "constructor", "x.y", 'q"'),
@@ -206,4 +206,22 @@ test.each([
   ['{"b": {"c": 1}, "b": {"c": 2}}', '{"b": {"c": 1}, "b": {"c": true}}'],
 ])("an edit follows the style of %j", (text, expected) => {
   expect(applyPatches(text, [{ path: ["b", "c"], value: true }], "file")).toBe(expected);
+});
+
+test("patching many properties in one pass gives the bytes that patching each in turn does", () => {
+  const value = fc.constantFrom(undefined, false, "text", ["a", "b"], { inner: { deep: 1 } });
+  const patch = fc.record({ path: fc.array(key, { minLength: 1, maxLength: 2 }), value });
+  const patchLists = fc.array(fc.array(patch, { maxLength: 3 }), { minLength: 4, maxLength: 4 });
+
+  fc.assert(
+    fc.property(file, patchLists, (text, lists) => {
+      const properties = parseDocument(text, "file").root.children;
+      const edits = properties.map((property, at) => ({ property, patches: lists[at] }));
+      const inTurn = edits.flatMap(({ property, patches }) =>
+        patches.map(({ path, value }) => ({ path: [property.children[0].value, ...path], value })),
+      );
+
+      expect(patchProperties(text, edits, "file")).toBe(applyPatches(text, inTurn, "file"));
+    }),
+  );
 });

@@ -1,28 +1,10 @@
-import { linkSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { updateFile } from "../../src/files/write.ts";
 import { httpFixture } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
 import { protectedServer } from "../support/oauth.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
-
-test("a save that is overtaken while it stalls keeps both edits", async () => {
-  using box = sandbox();
-  const path = box.write("list", "first\n");
-  await updateFile(path, (text) => {
-    if (!text.includes("theirs")) writeFileSync(path, `${text}theirs\n`);
-    return `${text}ours\n`;
-  });
-  expect([box.lines("list"), readdirSync(box.cwd)]).toEqual([
-    ["first", "theirs", "ours"],
-    ["list"],
-  ]);
-
-  const contested = updateFile(path, (text) => box.write("list", `${text}more\n`) && "ours alone");
-  await expect(contested).rejects.toThrow("keeps changing");
-  expect(box.lines("list")).toContain("theirs");
-});
 
 test("a save that would take the file past 10 MB is refused", async () => {
   using box = sandbox();

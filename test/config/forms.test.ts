@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { findImports, importServers } from "../../src/manager/importer.ts";
 import { statusText } from "../../src/report/status.ts";
@@ -340,7 +341,7 @@ test.each(forms)("%s", async (form) => {
   await using manager = managerIn(box);
 
   const { candidates, problems } = findImports(manager);
-  await importServers(manager, candidates);
+  await commit(manager, importServers(manager, candidates));
   expect([...problems, ...manager.store.getState().errors]).toEqual([]);
   expect(manager.servers().map(({ name }) => name)).toEqual(names);
   expect(findImports(manager).candidates.filter(({ status }) => status !== "present")).toEqual([]);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { stringify as toml } from "smol-toml";
 import { describe, expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
 import { findImports, importServers } from "../../src/manager/importer.ts";
 import { launch } from "../support/app.tsx";
 import { clientsWith, elsewhere, importAll, limitsOf } from "../support/import.ts";
@@ -72,7 +73,7 @@ describe("a project's server that shadows the user's", () => {
   test("leaves the user's off here when it is left out, and can follow later", async () => {
     using box = clientsWith(inClaude);
     await using manager = managerIn(box);
-    await importServers(manager, found(box).slice(0, 1));
+    await commit(manager, importServers(manager, found(box).slice(0, 1)));
     expect([limitsOf(box), limitsOf(elsewhere(box))]).toEqual(["off", {}]);
     await importAll(box);
     expect(stageIn(box)).toBe("staging");

@@ -1,5 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
+import { planTrust } from "../../src/manager/trusting.ts";
 import { managerIn, running } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -24,7 +26,8 @@ test("a higher file replaces a lower entry whole, shows what it shadows, and tak
     expect(config.target).toMatchObject({ url: `https://example.com/${id}` });
     expect(Object.keys(config.target.headers)).toEqual([id]);
     expect(shadows.map(({ source }) => source.id)).toEqual(order.slice(0, at).reverse());
-    expect((await manager.editor.setEnabled("s", false)).path).toBe(box.path(FILES[id]));
+    const { results } = await manager.editor.setEnabled("s", false);
+    expect(results[0].paths[0]).toBe(box.path(FILES[id]));
   }
 });
 
@@ -235,7 +238,7 @@ describe("values", () => {
       "connected",
       expect.stringContaining("not trusted"),
     ]);
-    await manager.setTrust(true);
+    await commit(manager, planTrust(manager, true));
     await manager.settled();
     expect(manager.stateOf("here")).toBe("connected");
   });

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
 import { clientNamed } from "../../src/config/connect/client-file.ts";
 import { ClientRules } from "../../src/config/connect/client-rules.ts";
 import { wire } from "../../src/manager/wirer.ts";
@@ -100,7 +101,8 @@ test.each([
   using box = clientsWith(files, { db: { command: "db" } });
   await using manager = managerIn(box);
   const client = clientNamed(id);
-  const { path } = await wire(manager, client, {});
+  const { results } = await commit(manager, wire(manager, client));
+  const [path] = results[0].paths;
   expect(box.read(path).includes("--direct")).toBe(isDirect);
 
   const [db] = new ClientRules(client, manager.places).narrowed([manager.server("db")], isDirect);

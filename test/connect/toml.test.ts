@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { reversalOf, reversed } from "../../src/changes/history/reversal.ts";
 import { formatOf } from "../../src/config/formats.ts";
-import { reversalOf, reversed } from "../../src/config/history/reversal.ts";
 import { applyTomlPatches } from "../../src/config/toml-edit.ts";
 
 const MM = ["mcp_servers", "mm"];

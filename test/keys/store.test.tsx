@@ -35,9 +35,9 @@ test("an unset variable offers to store it, and a running manager takes it up", 
   await app.sees("● s connected");
   await setKey(box, "s", "TOKEN", "rotated");
   await expect.poll(() => app.manager.text("s", "env", { name: "TOKEN" })).toBe("rotated");
-  expect(filesWith(box)).toEqual([]);
   await app.press("K", "D", "down", "enter");
   await app.sees("Deleted TOKEN of s");
+  expect(filesWith(box)).toEqual([]);
   expect(filesWith(box, "rotated")).toEqual([]);
 });
 
@@ -218,7 +218,11 @@ test("undoing a move takes the key back as it is now, however late", async () =>
   await box.cli("move", "s", "project");
   await setKey(box, "s", "TOKEN");
   afterADay(box);
-  for (const verb of ["list", "undo"]) await box.cli(verb);
+  await box.cli("list");
+  expect((await box.cli("undo")).stderr).toContain(
+    "the key that it would bring back is no longer kept",
+  );
+  await box.cli("undo");
   expect([await variableOf(box, "s", "TOKEN"), (await listed(box))[0].file]).toEqual([
     CANARY,
     "~/.pi/agent/mcp.json",
@@ -258,7 +262,7 @@ test("a key for a new origin leaves the old origin's, and one for an unknown ori
   at("${BASE}/mcp");
   expect((await setKey(box, "s", "KEY")).stderr).toContain("store BASE first");
   for (const name of ["BASE", "KEY"]) await setKey(box, "s", name, "https://c.test");
-  expect((await setKey(box, "s", "BASE", "https://d.test")).stdout).toContain(
+  expect((await setKey(box, "s", "BASE", "https://d.test")).stderr).toContain(
     "enter its other keys again",
   );
 });

@@ -143,7 +143,7 @@ test("/mcp setup imports, and turns off the built-in only after a yes", async ()
   await pi.sees("Turn off Pi's built-in");
   expect(box.json("~/.pi/agent/settings.json").extensions).toBeUndefined();
   pi.press("down", "enter");
-  await pi.sees("Turned off the built-in");
+  await pi.sees("Turned off Pi's built-in");
   expect(box.json("~/.pi/agent/settings.json")).toMatchObject({
     theme: "dark",
     extensions: ["-builtin:mcp"],

@@ -82,6 +82,7 @@ test("what a killed save left behind goes, as do marks that nobody has looked at
   for (const path of old) utimesSync(path, 0, 0);
   await using app = await launch(box);
   await app.press("2", "h", "1");
+  await app.manager.close();
   await expect.poll(() => old.map(box.exists)).toEqual([false, false, true]);
 });
 

@@ -144,7 +144,7 @@ test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
   expect([terminal.emulator.buffer.active.type, terminal.hasMouse()]).toEqual(["normal", false]);
   terminal.press("renamed", "enter");
   await terminal.sees("● renamed connected");
-  await terminal.sees("doesn't undo what you changed");
+  await terminal.sees("Edited mcp.json in the editor");
   terminal.press("space");
   await terminal.sees("Disabled renamed");
 });

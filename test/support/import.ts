@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { commit } from "../../src/changes/commit.ts";
 import { findImports, importServers } from "../../src/manager/importer.ts";
 import { accessDecider } from "../../src/model/access.ts";
 import { isPickedByDefault } from "../../src/model/incoming.ts";
@@ -20,7 +21,7 @@ export function clientsWith(files, servers = undefined) {
 export async function importAll(box, from = undefined, toProject = false) {
   await using manager = managerIn(box);
   const { candidates } = findImports(manager, from, toProject);
-  await importServers(manager, candidates.filter(isPickedByDefault));
+  await commit(manager, importServers(manager, candidates.filter(isPickedByDefault)));
   const again = findImports(manager, from, toProject).candidates.filter(isPickedByDefault);
   if (again.length > 0) throw new Error(`A second import adds ${JSON.stringify(again)}`);
   return candidates;

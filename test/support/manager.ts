@@ -1,9 +1,21 @@
+import { commit } from "../../src/changes/commit.ts";
 import { terminalHost } from "../../src/cli/host.ts";
 import { findPlaces } from "../../src/files/places.ts";
 import { Editor } from "../../src/manager/editor.ts";
 import { Manager } from "../../src/manager/manager.ts";
 import { describeProblem } from "../../src/model/problem.ts";
 import { toolRows } from "../../src/store/tools.ts";
+
+/** The editor's operations, each of which saves what it plans. */
+function savingEditor(manager) {
+  const editor = new Editor(manager);
+  const planAndSave =
+    (operation) =>
+    async (...args) =>
+      commit(manager, await editor[operation](...args));
+
+  return new Proxy({}, { get: (_, operation) => planAndSave(operation) });
+}
 
 /** A real manager on a sandbox, with no screen. `host` replaces parts of the terminal's host. */
 export function managerIn(box, host = {}) {
@@ -12,7 +24,7 @@ export function managerIn(box, host = {}) {
   const call = (server, name, args = {}, caller = {}) =>
     manager.calls.call({ server, name, args }, { kind: "user", ...caller });
   return Object.assign(manager, {
-    editor: new Editor(manager),
+    editor: savingEditor(manager),
     stateOf: (name) => manager.server(name).state.kind,
     problemOf: (name) => describeProblem(manager.server(name).state.problem),
     toolsOf: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),

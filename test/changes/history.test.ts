@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { reversalOf, reversed } from "../../src/changes/history/reversal.ts";
 import { parseDocument } from "../../src/config/document.ts";
-import { reversalOf, reversed } from "../../src/config/history/reversal.ts";
 import { applyPatches } from "../../src/config/json-edit.ts";
 import { CANARY, filesWith, STORE, setKey } from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -139,9 +139,21 @@ test("a history that 0.1.0 wrote undoes and redoes whole, and loses the neighbou
   await box.cli("redo");
   expect(box.read()).toContain('"exposure": "direct"');
   expect([box.json(HISTORY).version, box.read(HISTORY).includes("FAKE-between")]).toEqual([
-    2,
+    3,
     false,
   ]);
   for (let count = 0; count < 4; count++) await box.cli("undo");
   expect(box.read()).toBe(released("first"));
+});
+
+test("a change to thousands of servers copies none of their values", async () => {
+  const entry = (at) => [`s${at}`, { command: "x", args: [`${CANARY}-${at}`] }];
+  using box = sandbox(Object.fromEntries(Array.from({ length: 3000 }, (_, at) => entry(at))));
+  const original = box.read();
+
+  await box.cli("disable", "*");
+  expect(filesWith(box)).toEqual(["mcp.json"]);
+
+  await box.cli("undo");
+  expect(box.read()).toBe(original);
 });

@@ -1,6 +1,7 @@
 // The stretches of text that an edit changed, and where they are after other edits.
-import { diffArrays } from "diff";
-import type { Format } from "../formats.ts";
+
+import type { Format } from "../../config/formats.ts";
+import { diffTokens } from "./token-diff.ts";
 
 /** One side of a hunk. */
 export interface Stretch {
@@ -16,8 +17,6 @@ export interface Hunk {
   after: Stretch;
 }
 
-const DIFF_MS = 1000;
-
 /** By tokens, since a line can hold a neighbour's secret. The texts may be fragments that begin at `offset`. */
 export function hunksBetween(
   format: Format,
@@ -25,22 +24,9 @@ export function hunksBetween(
   after: string,
   offset: number = 0,
 ): Hunk[] {
-  const [a, b] = [format.tokens(before), format.tokens(after)];
-  const shortest = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && a[start] === b[start]) start++;
-  while (end < shortest - start && a.at(-1 - end) === b.at(-1 - end)) end++;
-  const [old, now] = [a.slice(start, a.length - end), b.slice(start, b.length - end)];
-  const whole = [
-    { value: old, removed: true, added: false },
-    { value: now, removed: false, added: true },
-  ];
-  const runs =
-    (old.length > 0 && now.length > 0 && diffArrays(old, now, { timeout: DIFF_MS })) || whole;
-
+  const runs = diffTokens(format.tokens(before), format.tokens(after));
   const hunks: Hunk[] = [];
-  const lead = offset + a.slice(0, start).join("").length;
-  const at = { before: lead, after: lead };
+  const at = { before: offset, after: offset };
   let open: Hunk | undefined;
   for (const { value, added, removed } of runs) {
     const text = value.join("");

@@ -1,11 +1,12 @@
 // What it takes to undo or redo one edit to one file.
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
-import type { Patch } from "../../model/json.ts";
+import { valueAt } from "../../config/document.ts";
+import { type Format, JSONC } from "../../config/formats.ts";
+import { escapeValue } from "../../config/values.ts";
+import type { JsonObject, Patch } from "../../model/json.ts";
 import { fingerprint, isObject, objectOr, own } from "../../model/json.ts";
 import { literalSecrets, MASK, maskText } from "../../model/mask.ts";
-import { valueAt } from "../document.ts";
-import { type Format, JSONC } from "../formats.ts";
 import { anchor, type Hunk, hunksBetween, type Swap, swapped, swappedNearby } from "./hunks.ts";
 
 /** Undefined stands for no file. */
@@ -42,11 +43,30 @@ function fieldsBetween(before: unknown, after: unknown, path: string[] = []): Fi
     .flatMap((key) => fieldsBetween(own(old, key), own(now, key), [...path, key]));
 }
 
-export const textsIn = ({ hunks }: Reversal): string[] =>
+const textsIn = ({ hunks }: Reversal): string[] =>
   hunks.flatMap(({ before, after }) => [before.text, after.text]);
+
+/** Whether the reversal has a copy of one of these values, as JSON or TOML would write it. */
+export function holdsAnyOf(reversal: Reversal, values: string[]): boolean {
+  const copied = textsIn(reversal).join("\n");
+  const inQuotes = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+  return values.some((value) =>
+    [value, inQuotes(value), inQuotes(escapeValue(value))].some((form) => copied.includes(form)),
+  );
+}
 
 export const looksSecret = (reversal: Reversal): boolean =>
   textsIn(reversal).some((text) => maskText(text) !== text);
+
+/** Undefined for a text that doesn't parse, which an edit by hand can leave or correct. */
+export function tryParse(text: Text, format: Format): JsonObject | undefined {
+  try {
+    return format.parse(text ?? "", "");
+  } catch {
+    return undefined;
+  }
+}
 
 export function reversalOf(
   before: Text,
@@ -63,18 +83,19 @@ export function reversalOf(
       hunks.map((hunk) => hunk[side]),
       text ?? "",
     );
-  const values = [before, after].map((text) => format.parse(text ?? "", ""));
+  const exact = { before: hashOf(before), after: hashOf(after), hunks };
+  const values = [before, after].map((text) => tryParse(text, format));
+  // In text that doesn't parse, nothing says which part is a secret.
+  if (values.includes(undefined)) return { reversal: exact, holdsSecret: true };
+
   const fields = fieldsBetween(values[0], values[1]);
-  const reversal = { before: hashOf(before), after: hashOf(after), hunks, fields };
-  const copied = textsIn(reversal).join("\n");
+  const reversal = { ...exact, fields };
   const secrets = fields.flatMap(({ path }) =>
     values.flatMap((value) =>
       literalSecrets(path.reduceRight((inner, key) => ({ [key]: inner }), valueAt(value, path))),
     ),
   );
-  const isCopied = (secret: string): boolean =>
-    copied.includes(secret) || copied.includes(JSON.stringify(secret).slice(1, -1));
-  return { reversal, holdsSecret: secrets.some(isCopied) || looksSecret(reversal) };
+  return { reversal, holdsSecret: holdsAnyOf(reversal, secrets) || looksSecret(reversal) };
 }
 
 /**
@@ -123,6 +144,7 @@ export function reversed(
     try {
       const candidate = attempt();
       if (
+        (candidate !== text || reversal.before === reversal.after) &&
         isDeepStrictEqual(
           fieldsBetween(format.parse(text, ""), format.parse(candidate, "")),
           wanted,

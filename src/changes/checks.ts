@@ -1,0 +1,91 @@
+// What stops a change before anything is written.
+import type { Config } from "../config/loader.ts";
+import { savedDecision } from "../config/trust.ts";
+import { checkKeyLength } from "../keys/draft.ts";
+import { fingerprint } from "../model/json.ts";
+import { type Named, unnamedLift } from "../model/lifts.ts";
+import { namespaceOf } from "../model/naming.ts";
+import { Failure } from "../model/problem.ts";
+import type { ChangeSet, Intent } from "./change-set.ts";
+import type { ChangeContext } from "./context.ts";
+import type { Draft } from "./draft.ts";
+
+/** The project must be trusted or refused before this change. */
+export class TrustNeeded extends Failure {}
+
+/** The change would end a restriction that the user didn't name. */
+export class WouldLift extends Failure {}
+
+/** Pi trusts an undecided folder without asking when .pi/mcp.json appears in it, which would unlock its .mcp.json. */
+export function wouldMakePiTrust({ targets, places, store }: ChangeContext, draft: Draft): boolean {
+  const createsFile = draft.files.some(
+    ({ path, stored, after }) =>
+      path === targets.project.path && stored === undefined && after !== undefined,
+  );
+  const { trusted, by } = store.getState().trust;
+
+  if (!createsFile || (trusted && by !== "flag")) return false;
+
+  return savedDecision(places) === undefined;
+}
+
+function joinIntents(intents: Intent[], before: Config): Named {
+  const all = intents.map(({ name }) => name(before));
+
+  return {
+    switch: all.some((named) => named.switch),
+    tool: (tool) => all.some((named) => named.tool?.(tool)),
+  };
+}
+
+function compareConfigs(
+  { store }: ChangeContext,
+  changeSet: ChangeSet,
+  before: Config,
+  after: Config,
+): void {
+  const intents = Map.groupBy(
+    changeSet.flatMap(({ mayLoosen = [] }) => (mayLoosen === "anything" ? [] : mayLoosen)),
+    ({ server }) => namespaceOf(server),
+  );
+  const renames = new Map(changeSet.map(({ renames }) => [renames?.from, renames?.to]));
+  const afterwards = new Map(after.servers.map((server) => [namespaceOf(server.name), server]));
+
+  for (const { name, config, trusted } of before.servers) {
+    const next = afterwards.get(namespaceOf(renames.get(name) ?? name));
+
+    if (!config || !trusted || !next?.config) continue;
+    if (next.name === name && fingerprint(next.config) === fingerprint(config)) continue;
+
+    const lift = unnamedLift(
+      { name, config },
+      { name: next.name, config: next.config },
+      store.getState().servers.get(name)?.catalog?.tools ?? [],
+      joinIntents(intents.get(namespaceOf(name)) ?? [], before),
+    );
+
+    if (lift)
+      throw new WouldLift(
+        `That would also ${lift}`,
+        "Nothing was changed. Change that rule first.",
+      );
+  }
+}
+
+/** A crash can stop the writing after any file, so each of those states is checked too. */
+function refuseUnnamedLifts(context: ChangeContext, changeSet: ChangeSet, draft: Draft): void {
+  if (changeSet.every(({ mayLoosen }) => mayLoosen === "anything")) return;
+
+  for (const [at, file] of draft.files.entries()) {
+    if (!file.source || file.stored === file.after) continue;
+
+    compareConfigs(context, changeSet, draft.loadConfig(file, 0), draft.loadConfig(file, at + 1));
+  }
+}
+
+export function checkChange(context: ChangeContext, changeSet: ChangeSet, draft: Draft): void {
+  for (const edit of changeSet.flatMap(({ secrets = [] }) => secrets))
+    if (edit.kind === "add") checkKeyLength(edit.key);
+
+  refuseUnnamedLifts(context, changeSet, draft);
+}

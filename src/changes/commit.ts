@@ -1,0 +1,216 @@
+// The one way to save config, trust, keys and other clients' files.
+import { forgetCachedWith } from "../catalog/cache.ts";
+import { addWritten, writtenPath } from "../config/written.ts";
+import { readText, realPath } from "../files/read.ts";
+import {
+  explainFailedSave,
+  inTransaction,
+  type Transaction,
+  type TransactionOptions,
+} from "../files/transaction/transaction.ts";
+import type { FileWrite } from "../files/transaction/writes.ts";
+import { KeyStoreDraft } from "../keys/draft.ts";
+import { keysPath } from "../keys/store.ts";
+import { type ChangeSet, joinSummaries } from "./change-set.ts";
+import { checkChange, TrustNeeded } from "./checks.ts";
+import type { ChangeContext } from "./context.ts";
+import { Draft } from "./draft.ts";
+import type { Action } from "./history/action.ts";
+import {
+  type History,
+  historyPath,
+  printHistory,
+  readHistory,
+  setHistoryAside,
+} from "./history/file.ts";
+import { showActions } from "./history/in-use.ts";
+import { updateActions } from "./history/record.ts";
+import { deleteUndoSecrets, storeUndoSecrets } from "./history/undo-secrets.ts";
+import { describeDraft, findEffect, type Preview } from "./preview.ts";
+import { addSaveNotice, createChangesQueue } from "./queue.ts";
+import { applySecretEdits } from "./secret-edits.ts";
+
+const isTidying = (changeSet: ChangeSet): boolean => changeSet[0]?.history?.kind === "tidy";
+
+/** Pi locks its own files under the name that it knows them by. */
+function listLocks(changeSet: ChangeSet): TransactionOptions["locks"] {
+  const files = changeSet.flatMap(({ files = [] }) => files.map(({ file }) => file));
+
+  return [...new Map(files.map((file) => [file.path, file])).values()]
+    .filter(({ kind }) => kind !== "registered")
+    .map(({ kind, path, source }) => ({
+      path: kind === "pi" ? path : realPath(path),
+      isShared: source?.project !== undefined,
+    }));
+}
+
+function listApproved(changeSet: ChangeSet, draft: Draft): Set<string> {
+  const projectFile = draft.changedFiles.find(({ source }) => source?.project);
+  if (!projectFile) return new Set();
+
+  const configs = {
+    before: () => draft.loadConfig(projectFile, 0),
+    after: () => draft.loadConfig(projectFile),
+  };
+
+  return new Set(changeSet.flatMap(({ approves }) => [...(approves?.(configs) ?? [])]));
+}
+
+/** A history that we can't use may still be of use to its owner, so it is never written over. */
+function openHistory(context: ChangeContext): History {
+  const path = historyPath(context.places);
+  const history = readHistory(context.places);
+  if (!history.fault) return history;
+
+  try {
+    const aside = setHistoryAside(context.places);
+
+    addSaveNotice(context, {
+      text: `${path} ${history.fault}, so it is now ${aside}, and earlier changes can't be undone. It may hold secrets, so delete it if you don't need it.`,
+    });
+  } catch (error) {
+    throw explainFailedSave(error, path);
+  }
+
+  return { text: undefined, actions: [] };
+}
+
+/** Edits the key store and the history together, since a secret can move from one to the other. */
+async function draftRecords(
+  context: ChangeContext,
+  changeSet: ChangeSet,
+  draft: Draft,
+  history: History,
+): Promise<{ store: KeyStoreDraft; actions: Action[]; secrets: string[] }> {
+  const store = new KeyStoreDraft(context.places, context.store.getState().settings.secretStore);
+  const edits = changeSet.flatMap(({ secrets = [] }) => secrets);
+  const { keys, storedValues, deletedValues } = await applySecretEdits(store, edits);
+
+  const secrets = [
+    ...storedValues,
+    ...draft.changedFiles.flatMap(
+      (file) => file.listRemovedSecrets?.(file.before, file.after) ?? [],
+    ),
+  ];
+
+  let actions = updateActions(history.actions, changeSet, draft, keys);
+
+  if (secrets.length > 0)
+    actions = actions.map((action) => storeUndoSecrets(action, secrets, store));
+  if (deletedValues.length > 0) actions = await deleteUndoSecrets(actions, deletedValues, store);
+
+  return { store, actions, secrets };
+}
+
+/** Keys and approvals come before the files that need them, and old keys go only once no file does. */
+function orderWrites(
+  { places }: ChangeContext,
+  draft: Draft,
+  store: KeyStoreDraft,
+  approved: Set<string>,
+): FileWrite[] {
+  const files = draft.files
+    .filter(({ kind, stored, after }) => kind !== "registered" && stored !== after)
+    .map(({ path, stored, after, source }) => ({
+      path,
+      before: stored,
+      after,
+      isShared: source?.project !== undefined,
+    }));
+
+  const writes: FileWrite[] = [...files];
+  const keys = store.getTexts();
+  const path = keysPath(places);
+
+  if (keys && files.length === 0) writes.push({ path, before: keys.before, after: keys.after });
+
+  if (keys && files.length > 0) {
+    writes.unshift({ path, before: keys.before, after: keys.during });
+    writes.push({ path, before: keys.during, after: keys.after, isBookkeeping: true });
+  }
+
+  if (approved.size > 0) {
+    const before = readText(writtenPath(places));
+    writes.unshift({ path: writtenPath(places), before, after: addWritten(before, approved) });
+  }
+
+  return writes;
+}
+
+async function saveDraft(
+  context: ChangeContext,
+  changeSet: ChangeSet,
+  draft: Draft,
+  transaction: Transaction,
+): Promise<void> {
+  const { places } = context;
+  const history = isTidying(changeSet) ? readHistory(places) : openHistory(context);
+  const { store, actions, secrets } = await draftRecords(context, changeSet, draft, history);
+  const approved = listApproved(changeSet, draft);
+  const writes = orderWrites(context, draft, store, approved);
+
+  if (!history.fault) {
+    const after = printHistory(actions);
+    writes.push({ path: historyPath(places), before: history.text, after, isBookkeeping: true });
+  }
+
+  const keychainItems = store.listChangedItems();
+  if (keychainItems.length > 0) transaction.remember({ keychainItems });
+
+  try {
+    await store.saveNewItems();
+    await forgetCachedWith(places, secrets);
+  } catch (error) {
+    throw explainFailedSave(error, keysPath(places));
+  }
+
+  transaction.write(writes.filter(({ before, after }) => before !== after));
+
+  for (const { kind, path, after } of draft.changedFiles)
+    if (kind === "registered") context.registered.setText(path, after ?? "");
+
+  if (isTidying(changeSet)) return;
+
+  for (const { onSaved } of changeSet) onSaved?.();
+  context.adoptSave(
+    draft.changedFiles.map(({ path }) => path),
+    approved,
+  );
+  showActions(context, actions);
+}
+
+/**
+ * Saves all of a change set, or throws and saves none of it. Returns what was saved.
+ * If the program is killed meanwhile, its next start finishes the change or takes it back.
+ */
+export function commit(context: ChangeContext, changeSet: ChangeSet): Promise<Preview> {
+  const options: TransactionOptions = {
+    queue: createChangesQueue(context),
+    locks: listLocks(changeSet),
+    details: isTidying(changeSet)
+      ? {}
+      : { summary: joinSummaries(changeSet), effect: findEffect(changeSet) },
+    signal: isTidying(changeSet) ? undefined : context.closing,
+  };
+
+  const saving = inTransaction(context.places, options, async (transaction) => {
+    const draft = new Draft(context, changeSet);
+    checkChange(context, changeSet, draft);
+
+    const saved = describeDraft(context, changeSet, draft, true);
+
+    if (saved.needsTrust)
+      throw new TrustNeeded(
+        "Creating .pi/mcp.json would make Pi trust this project",
+        "Decide first: run `mcp-manager trust`.",
+      );
+
+    if (saved.changed) await saveDraft(context, changeSet, draft, transaction);
+
+    return saved;
+  });
+
+  context.waitForSave(saving);
+
+  return saving;
+}

@@ -1,0 +1,48 @@
+import type { Config, Drafts } from "../config/loader.ts";
+import type { RegisteredServers } from "../config/registered.ts";
+import type { Targets } from "../config/sources.ts";
+import type { Places } from "../files/places.ts";
+import type { Source } from "../model/server.ts";
+import type { ManagerStore } from "../store/store.ts";
+import type { EditedFile, FileEdit } from "./change-set.ts";
+import type { Text } from "./history/reversal.ts";
+
+/** What previewing and saving a change need of the manager. */
+export interface ChangeContext {
+  readonly places: Places;
+  readonly store: ManagerStore;
+  readonly targets: Targets;
+  readonly registered: RegisteredServers;
+  readonly closing: AbortSignal;
+  /** The config as it would be with these texts. */
+  loadDraft(drafts: Drafts, asIfTrusted: boolean): Config;
+  /** Keeps the program from ending before this save has. */
+  waitForSave(save: Promise<unknown>): void;
+  /** Takes in a saved change, by the same reload as anyone else's. */
+  adoptSave(paths: string[], approved: Set<string>): void;
+}
+
+/** Where a source keeps this server's entry. Each server that an extension registers has a text of its own. */
+export function configFile(
+  { registered }: Pick<ChangeContext, "registered">,
+  source: Source,
+  server: string = "",
+): EditedFile {
+  if (source.isFile) return { kind: "config", path: source.path, source };
+
+  return { kind: "registered", path: registered.pathOf(server), source };
+}
+
+/** A config file that doesn't exist reads as empty, and is made only if the edit puts something in it. */
+export function editConfigText(
+  file: EditedFile,
+  edit: (text: string, path: string, loadConfig: () => Config) => string,
+): FileEdit {
+  const editText = (text: Text, loadConfig: () => Config): Text => {
+    const next = edit(text ?? "", file.source?.path ?? file.path, loadConfig);
+
+    return next === (text ?? "") ? text : next;
+  };
+
+  return { file, editText };
+}

@@ -1,0 +1,164 @@
+// Applies a change set to the texts of its files, in memory.
+import { editEntries } from "../config/edit-entries.ts";
+import type { Config } from "../config/loader.ts";
+import { readText, realPath } from "../files/read.ts";
+import { LIMITS, MB } from "../model/limits.ts";
+import { namespaceOf } from "../model/naming.ts";
+import { Failure } from "../model/problem.ts";
+import type { Change, ChangeSet, EditedFile, ServerEdit } from "./change-set.ts";
+import type { ChangeContext } from "./context.ts";
+import type { Text } from "./history/reversal.ts";
+
+export interface DraftFile extends EditedFile {
+  /** The same for every path that leads to this file. */
+  key: string;
+  /** What it holds now. */
+  stored: Text;
+  /** What an undo brings back. It differs from `stored` only after an edit by hand. */
+  before: Text;
+  after: Text;
+  /** The text after each edit. An undo takes small edits back more surely than their sum, once the file has changed. */
+  steps: Text[];
+}
+
+const maxBytesFor = ({ kind }: EditedFile): number =>
+  kind === "client" ? LIMITS.importBytes : LIMITS.configBytes;
+
+export function readEditedFile({ registered }: ChangeContext, file: EditedFile): Text {
+  return file.kind === "registered"
+    ? registered.textAt(file.path)
+    : readText(file.path, maxBytesFor(file));
+}
+
+function checkSize(file: DraftFile): void {
+  const maxBytes = maxBytesFor(file);
+  if (Buffer.byteLength(file.after ?? "") <= maxBytes) return;
+
+  throw new Failure(
+    `${file.path} would be larger than ${maxBytes / MB} MB`,
+    "Nothing was changed. Make it smaller first.",
+  );
+}
+
+export class Draft {
+  readonly #context: ChangeContext;
+  /** Under each path that the change set names. */
+  readonly #byPath = new Map<string, DraftFile>();
+  readonly #configs: { texts: Text[]; asIfTrusted: boolean; config: Config }[] = [];
+  /** Edits to different servers, which wait to be applied together. */
+  readonly #batch = new Map<string, { change: Change; edit: ServerEdit }>();
+  /** In the order in which they are written. */
+  readonly files: DraftFile[] = [];
+  /** The changes that altered a file's text. */
+  readonly effective = new Set<Change>();
+
+  constructor(context: ChangeContext, changeSet: ChangeSet) {
+    this.#context = context;
+
+    for (const { files = [] } of changeSet) for (const { file } of files) this.#open(file);
+    for (const change of changeSet) this.#apply(change);
+    this.#applyBatch();
+
+    for (const file of this.changedFiles) checkSize(file);
+  }
+
+  get changedFiles(): DraftFile[] {
+    return this.files.filter(({ before, after }) => before !== after);
+  }
+
+  #open(file: EditedFile): DraftFile {
+    const known = this.#byPath.get(file.path);
+    if (known) return known;
+
+    const key = file.kind === "registered" ? file.path : realPath(file.path);
+    let draft = this.files.find((other) => other.key === key);
+
+    if (!draft) {
+      const stored = readEditedFile(this.#context, file);
+
+      draft = { ...file, key, stored, before: stored, after: stored, steps: [] };
+      this.files.push(draft);
+    }
+
+    this.#byPath.set(file.path, draft);
+
+    return draft;
+  }
+
+  #apply(change: Change): void {
+    for (const edit of change.files ?? []) {
+      if ("editEntry" in edit) {
+        const server = namespaceOf(edit.server);
+
+        if (this.#batch.has(server)) this.#applyBatch();
+        this.#batch.set(server, { change, edit });
+        continue;
+      }
+
+      this.#applyBatch();
+
+      const file = this.#open(edit.file);
+      const old = "textBefore" in edit ? edit.textBefore : file.after;
+
+      if ("textBefore" in edit) file.before = edit.textBefore;
+      else file.after = edit.editText(file.after, () => this.loadConfig(file));
+
+      if (file.after === old) continue;
+
+      file.steps.push(file.after);
+      this.effective.add(change);
+    }
+  }
+
+  #applyBatch(): void {
+    const edits = [...this.#batch.values()].map(({ change, edit }) => {
+      const file = this.#open(edit.file);
+      const texts = this.files.map(({ after }) => after);
+
+      return { change, file, ...edit.editEntry(() => this.#load(texts, file)) };
+    });
+
+    this.#batch.clear();
+
+    for (const [file, inFile] of Map.groupBy(edits, ({ file }) => file)) {
+      const { text, changed } = editEntries(
+        file.after ?? "",
+        file.source?.path ?? file.path,
+        inFile,
+      );
+
+      if (changed.size === 0) continue;
+
+      file.after = text;
+      file.steps.push(text);
+      for (const { change, name } of inFile) if (changed.has(name)) this.effective.add(change);
+    }
+  }
+
+  #load(texts: Text[], file: EditedFile | undefined): Config {
+    // An edit to a project's file is judged as it would act, also while the project isn't trusted.
+    const asIfTrusted = file?.source?.project !== undefined;
+    const known = this.#configs.find(
+      (each) =>
+        each.asIfTrusted === asIfTrusted && each.texts.every((text, at) => text === texts[at]),
+    );
+    if (known) return known.config;
+
+    const drafts = new Map(
+      this.files.flatMap(({ source, key }, at) =>
+        source ? [[key, texts[at] ?? ""] as const] : [],
+      ),
+    );
+    const config = this.#context.loadDraft(drafts, asIfTrusted);
+    this.#configs.push({ texts, asIfTrusted, config });
+
+    return config;
+  }
+
+  /** The config as an edit to this file sees it, once the first `written` files are saved. */
+  loadConfig(file: EditedFile | undefined, written: number = this.files.length): Config {
+    const texts = this.files.map(({ stored, after }, at) => (at < written ? after : stored));
+
+    return this.#load(texts, file);
+  }
+}

@@ -1,0 +1,54 @@
+// One entry of the history: all that one key or command changed.
+import * as z from "zod/mini";
+
+const hash = z.nullable(z.string());
+const neighbour = z.optional(z.tuple([z.string(), z.number()]));
+const stretch = z.object({
+  text: z.string(),
+  offset: z.number(),
+  follows: neighbour,
+  precedes: neighbour,
+});
+
+export const reversalSchema = z.object({
+  before: hash,
+  after: hash,
+  hunks: z.array(z.object({ before: stretch, after: stretch })),
+  fields: z.optional(z.array(z.object({ path: z.array(z.string()), before: hash, after: hash }))),
+});
+
+const place = z.object({ file: z.string(), server: z.string() });
+export const ownerChangeSchema = z.object({ from: place, to: place });
+
+const fileSchema = z.object({
+  path: z.string(),
+  kind: z.enum(["config", "registered", "client", "pi"]),
+  /** Masked. */
+  diff: z.array(z.string()),
+  /** A reversal that holds a stored secret is itself in the key store. Then these are the ids of its parts. */
+  reversal: z.union([reversalSchema, z.array(z.string())]),
+});
+
+export const actionSchema = z.object({
+  id: z.string(),
+  at: z.number(),
+  summary: z.string(),
+  undone: z.boolean(),
+  /** It is shown, and can be undone, wherever one of these files or folders is in use. */
+  scope: z.union([z.array(z.string()), z.literal("everywhere")]),
+  /** One for each edit, in the order in which they were made. A file can have several. */
+  files: z.array(fileSchema),
+  /** The ids of the keys that it put into use and took out of use, and the servers whose keys it moved. */
+  keys: z.object({
+    added: z.array(z.string()),
+    retired: z.array(z.string()),
+    moved: z.array(ownerChangeSchema),
+  }),
+  /** Set when it holds a secret. */
+  expires: z.optional(z.number()),
+  whyNoUndo: z.optional(z.string()),
+  whyNoRedo: z.optional(z.string()),
+});
+
+export type Action = z.infer<typeof actionSchema>;
+export type FileRecord = z.infer<typeof fileSchema>;

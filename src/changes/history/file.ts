@@ -1,0 +1,74 @@
+// Reads and prints history.json.
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import type { Places } from "../../files/places.ts";
+import { objectOr, parseJson } from "../../model/json.ts";
+import { MB } from "../../model/limits.ts";
+import { Failure, messageOf } from "../../model/problem.ts";
+import { type Action, actionSchema } from "./action.ts";
+import { migrateHistory } from "./migrations.ts";
+
+const VERSION = 3;
+const MOST_ACTIONS = 100;
+const MOST_BYTES = 2 * MB;
+
+const historySchema = z.object({ version: z.literal(VERSION), actions: z.array(actionSchema) });
+
+export interface History {
+  /** Undefined when there is no file. */
+  text: string | undefined;
+  /** Oldest first. */
+  actions: Action[];
+  /** Why the file can't be used, as the end of a sentence that starts with its path. */
+  fault?: "is damaged" | "is from a newer mcp-manager";
+}
+
+export const historyPath = ({ dataDir }: Places): string => join(dataDir, "history.json");
+
+function readFile(path: string): Buffer | undefined {
+  try {
+    return existsSync(path) ? readFileSync(path) : undefined;
+  } catch (error) {
+    throw new Failure(`Can't read ${path}`, "Nothing was changed. Check its permissions.", {
+      cause: messageOf(error),
+    });
+  }
+}
+
+export function readHistory(places: Places): History {
+  const bytes = readFile(historyPath(places));
+  if (!bytes) return { text: undefined, actions: [] };
+
+  const text = bytes.toString();
+  const value = isUtf8(bytes) ? parseJson(text) : undefined;
+  const actions = historySchema.safeParse(value).data?.actions ?? migrateHistory(value);
+
+  if (actions)
+    return { text, actions: actions.filter(({ expires = Infinity }) => expires > Date.now()) };
+
+  const isNewer = Number(objectOr(value).version) > VERSION;
+
+  return { text, actions: [], fault: isNewer ? "is from a newer mcp-manager" : "is damaged" };
+}
+
+/** The oldest actions go when there are too many, and the newest always stays. */
+export function printHistory(actions: Action[]): string {
+  const printed = actions.slice(-MOST_ACTIONS).map((action) => JSON.stringify(action));
+  let length = printed.reduce((sum, text) => sum + text.length, 0);
+
+  while (printed.length > 1 && length > MOST_BYTES) length -= printed.shift()?.length ?? 0;
+
+  return `{"version":${VERSION},"actions":[${printed.join(",")}]}`;
+}
+
+/** Gives the file another name, and returns that. */
+export function setHistoryAside(places: Places): string {
+  const time = new Date().toISOString().replaceAll(":", "-");
+  const path = join(places.dataDir, `history-set-aside-${time}.json`);
+
+  renameSync(historyPath(places), path);
+
+  return path;
+}

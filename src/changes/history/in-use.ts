@@ -1,0 +1,44 @@
+// The part of the history that concerns this project. Other projects' changes are not ours to undo.
+import type { ChangeContext } from "../context.ts";
+import type { Action } from "./action.ts";
+import { readHistory } from "./file.ts";
+
+/** Oldest first. */
+export function filterActionsHere(
+  { store, places, registered }: ChangeContext,
+  actions: Action[],
+): Action[] {
+  const { sources, servers } = store.getState();
+  const inUse = new Set([places.cwd]);
+
+  for (const { path, defines } of sources) if (defines) inUse.add(path);
+
+  for (const { name, origin } of servers.values())
+    if (!origin.source.isFile) inUse.add(registered.pathOf(name));
+
+  return actions.filter(
+    ({ scope }) => scope === "everywhere" || scope.some((path) => inUse.has(path)),
+  );
+}
+
+export const readActionsHere = (context: ChangeContext): Action[] =>
+  filterActionsHere(context, readHistory(context.places).actions);
+
+/** Fills the Changes view. */
+export function showActions(context: ChangeContext, actions: Action[]): void {
+  const changes = filterActionsHere(context, actions).map(({ id, at, summary, files, undone }) => {
+    const paths = [
+      ...new Set(files.flatMap(({ kind, path }) => (kind === "registered" ? [] : path))),
+    ];
+    const diff = files.flatMap((file) =>
+      paths.length > 1 ? [`@ ${file.path}`, ...file.diff] : file.diff,
+    );
+
+    return { id, at, summary, undone, diff, path: paths.join(" and ") };
+  });
+
+  context.store.setState({ changes });
+}
+
+export const loadChanges = (context: ChangeContext): void =>
+  showActions(context, readHistory(context.places).actions);

@@ -1,0 +1,104 @@
+// Works out the history that a change set leaves.
+import { randomUUID } from "node:crypto";
+import { formatOf } from "../../config/formats.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { Failure } from "../../model/problem.ts";
+import { type Change, type ChangeSet, joinSummaries } from "../change-set.ts";
+import type { Draft, DraftFile } from "../draft.ts";
+import { describeFile, isEffective } from "../preview.ts";
+import type { Action, FileRecord } from "./action.ts";
+import { reversalOf, withoutNeighbours } from "./reversal.ts";
+
+function recordStep(file: DraftFile): { record: FileRecord; holdsSecret: boolean } {
+  const { path, kind, before, after } = file;
+  const { reversal, holdsSecret } = reversalOf(before, after, formatOf(path));
+  const diff = file.describe ? describeFile(file) : withoutNeighbours(describeFile(file), reversal);
+
+  return { record: { path, kind, diff, reversal }, holdsSecret };
+}
+
+/** An edit to another client's file, or to Pi's settings, concerns every project. */
+function findScope(changes: Change[]): Action["scope"] {
+  const scope = new Set<string>();
+
+  for (const { files = [], history } of changes) {
+    const given = history?.kind === "record" ? history.scope : undefined;
+    const isForeign = files.some(({ file }) => file.kind === "client" || file.kind === "pi");
+
+    if (!given && isForeign) return "everywhere";
+    for (const path of given ?? files.map(({ file }) => file.path)) scope.add(path);
+  }
+
+  return [...scope];
+}
+
+function createAction(changes: Change[], draft: Draft, keys: Action["keys"]): Action {
+  const files = draft.changedFiles.flatMap((file) =>
+    [file.before, ...file.steps.slice(0, -1)].map((before, at) =>
+      recordStep({ ...file, before, after: file.steps[at] }),
+    ),
+  );
+  const at = Date.now();
+
+  // If any part can be reversed, the action can.
+  const findReason = (field: "whyNoUndo" | "whyNoRedo"): string | undefined => {
+    const reasons = changes.map(({ history }) =>
+      history?.kind === "record" ? history[field] : undefined,
+    );
+    return reasons.every(Boolean) ? reasons[0] : undefined;
+  };
+
+  return {
+    id: randomUUID(),
+    at,
+    summary: joinSummaries(changes),
+    undone: false,
+    scope: findScope(changes),
+    files: files.map(({ record }) => record),
+    keys,
+    expires: files.some(({ holdsSecret }) => holdsSecret) ? at + LIMITS.secretUndoMs : undefined,
+    whyNoUndo: findReason("whyNoUndo"),
+    whyNoRedo: findReason("whyNoRedo"),
+  };
+}
+
+const listPaths = ({ scope, files }: Action): Set<string> =>
+  new Set([...(scope === "everywhere" ? [] : scope), ...files.map(({ path }) => path)]);
+
+/** What was undone in a file can't be redone once that file has a newer change. */
+function appendAction(actions: Action[], added: Action): Action[] {
+  const paths = listPaths(added);
+  const kept = actions.filter(
+    (action) => !action.undone || listPaths(action).isDisjointFrom(paths),
+  );
+
+  return [...kept, added];
+}
+
+export function updateActions(
+  actions: Action[],
+  changeSet: ChangeSet,
+  draft: Draft,
+  keys: Action["keys"],
+): Action[] {
+  const edit = changeSet[0]?.history;
+
+  if (edit?.kind === "tidy") return actions;
+
+  if (!edit || edit.kind === "record") {
+    const changes = changeSet.filter((change) => isEffective(change, draft));
+    return appendAction(actions, createAction(changes, draft, keys));
+  }
+
+  const { id, undone, summary } = edit.action;
+
+  if (!actions.some((action) => action.id === id && action.undone === undone))
+    throw new Failure(
+      `"${summary}" has just been ${undone ? "redone" : "undone"} somewhere else`,
+      "Nothing was changed.",
+    );
+
+  if (edit.kind === "drop") return actions.filter((action) => action.id !== id);
+
+  return actions.map((action) => (action.id === id ? { ...action, undone: !undone } : action));
+}

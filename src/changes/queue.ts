@@ -1,0 +1,70 @@
+// The queue of transactions that change config, trust and keys, and what users hear after a crash.
+
+import { CREDENTIALS_QUEUE } from "../files/transaction/credential-file.ts";
+import { hasAbandonedTransaction } from "../files/transaction/pending.ts";
+import type { Recovery } from "../files/transaction/recovery.ts";
+import { type Queue, recoverQueue } from "../files/transaction/transaction.ts";
+import { eraseUnusedItems } from "../keys/draft.ts";
+import { arrayOr, type JsonObject } from "../model/json.ts";
+import { messageOf } from "../model/problem.ts";
+import type { SaveNotice } from "../store/store.ts";
+import type { ChangeContext } from "./context.ts";
+
+export function addSaveNotice({ store }: ChangeContext, notice: SaveNotice): void {
+  store.setState(({ saveNotices }) => ({ saveNotices: [...saveNotices, notice] }));
+}
+
+function describeRecovery(
+  { summary, effect }: JsonObject,
+  { outcome, edited }: Recovery,
+): SaveNotice {
+  const files = edited.join(" and ");
+  const opening = `"${summary}" was interrupted`;
+
+  if (outcome === "partly saved")
+    return {
+      text: `${opening}, and ${files} has been edited since. So the part that was saved stays, and it can't be undone. Check your servers with \`mcp-manager doctor\`.`,
+      achieves: "undo",
+    };
+
+  if (outcome === "saved")
+    return {
+      text: `${opening}, and is now saved whole.`,
+      achieves: effect === "undone" ? "undo" : effect === "redone" ? "redo" : undefined,
+    };
+
+  const leftAlone = files ? ` ${files} has been edited since, and is left as it is.` : "";
+
+  return {
+    text: `${opening}, and none of it is saved.${leftAlone}`,
+    achieves: effect === "undone" ? undefined : "undo",
+  };
+}
+
+export function createChangesQueue(context: ChangeContext): Queue {
+  return {
+    name: "changes",
+    // An item that stays behind in a locked keychain is named nowhere, and must not stop later changes.
+    cleanUp: ({ keychainItems }) =>
+      eraseUnusedItems(context.places, arrayOr(keychainItems).map(String)).catch(() => {}),
+    onRecovered(details, recovery) {
+      if (details.summary) addSaveNotice(context, describeRecovery(details, recovery));
+    },
+  };
+}
+
+/** Finishes or takes back whatever a crash interrupted. A failure is told once, though a host tries again. */
+export async function recoverInterrupted(context: ChangeContext): Promise<void> {
+  const { places, store } = context;
+
+  for (const queue of [createChangesQueue(context), CREDENTIALS_QUEUE]) {
+    try {
+      if (hasAbandonedTransaction(places, queue.name)) await recoverQueue(places, queue);
+    } catch (error) {
+      const text = messageOf(error);
+      const isKnown = store.getState().saveNotices.some((notice) => notice.text === text);
+
+      if (!isKnown) addSaveNotice(context, { text });
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// Applies a change set's edits to a draft of the key store.
+import type { KeyStoreDraft } from "../keys/draft.ts";
+import type { SecretEdit } from "./change-set.ts";
+import type { Action } from "./history/action.ts";
+
+export interface SecretOutcome {
+  /** What an undo must reverse. */
+  keys: Action["keys"];
+  /** The values that are new in the store, and those that have left it for good. */
+  storedValues: string[];
+  deletedValues: string[];
+}
+
+/** A key that is only kept for an undo isn't worth failing for, so one that can't be read is deleted. */
+async function changeBackend(store: KeyStoreDraft, ids: string[]): Promise<void> {
+  for (const key of store.keys.filter(({ id }) => ids.includes(id))) {
+    try {
+      await store.moveToBackend(key.id);
+    } catch (error) {
+      if (!key.expires) throw error;
+      await store.delete(({ id }) => id === key.id);
+    }
+  }
+}
+
+/** Returns the values that could still be read. */
+async function deleteKeys(store: KeyStoreDraft, ids: string[]): Promise<string[]> {
+  const values: string[] = [];
+
+  for (const key of store.keys.filter(({ id }) => ids.includes(id)))
+    values.push(await store.readValue(key).catch(() => ""));
+
+  await store.delete(({ id }) => ids.includes(id));
+
+  return values.filter((value) => value !== "");
+}
+
+export async function applySecretEdits(
+  store: KeyStoreDraft,
+  edits: SecretEdit[],
+): Promise<SecretOutcome> {
+  const outcome: SecretOutcome = {
+    keys: { added: [], retired: [], moved: [] },
+    storedValues: [],
+    deletedValues: [],
+  };
+
+  for (const edit of edits) {
+    switch (edit.kind) {
+      case "add":
+        outcome.keys.added.push(store.add(edit.key));
+        outcome.storedValues.push(edit.key.value);
+        break;
+      case "retire":
+        store.setRetired(edit.ids, true);
+        outcome.keys.retired.push(...edit.ids);
+        break;
+      case "restore":
+        store.setRetired(edit.ids, false);
+        break;
+      case "change-owner":
+        store.changeOwner(edit.from, edit.to);
+        outcome.keys.moved.push({ from: edit.from, to: edit.to });
+        break;
+      case "change-backend":
+        await changeBackend(store, edit.ids);
+        break;
+      case "delete":
+        outcome.deletedValues.push(...(await deleteKeys(store, edit.ids)));
+        break;
+      case "delete-expired":
+        await store.delete(({ expires = Infinity }) => expires < Date.now());
+        break;
+    }
+  }
+
+  return outcome;
+}

@@ -1,0 +1,72 @@
+// What every run clears up before it ends. A failure only waits for the next run.
+import { readFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Places } from "../files/places.ts";
+import { hasOwnerEnded } from "../files/process-tag.ts";
+import { prune } from "../files/prune.ts";
+import { realPath } from "../files/read.ts";
+import type { ChangeContext } from "./context.ts";
+
+const HOUR_MS = 60 * 60 * 1000;
+
+/** The folders of files that are saved without a transaction, whose journal would name its temporary files. */
+const CACHE_FOLDERS = ["cache", "current", "failures", "registry", "seen", "usage"];
+
+/** The name of a temporary file that has no process in it, and the name of the file that it was for. */
+const UNTAGGED_TEMPORARY = /^(.+?)\.tmp-[0-9a-f]{12,16}(?:\.tmp-\w+)?$/;
+
+/** It looks only at the dates, so that a usual run loads no more code. */
+async function hasExpired({ dataDir }: Places, name: string): Promise<boolean> {
+  const text = await readFile(join(dataDir, name), "utf8").catch(() => "");
+
+  return [...text.matchAll(/"expires": ?(\d+)/g)].some(([, date]) => Number(date) < Date.now());
+}
+
+/** The history goes first and alone, so that a locked keychain doesn't keep its secrets there. */
+async function deleteExpired(context: ChangeContext): Promise<void> {
+  for (const name of ["history.json", "secrets.json"]) {
+    if (!(await hasExpired(context.places, name))) continue;
+
+    const { commit } = await import("./commit.ts");
+    const secrets = name === "secrets.json" ? [{ kind: "delete-expired" } as const] : [];
+
+    await commit(context, [{ summary: "", secrets, history: { kind: "tidy" } }]).catch(() => {});
+  }
+}
+
+async function removeCacheTemporaries({ dataDir }: Places): Promise<void> {
+  const isTemporary = (name: string): boolean => name.includes(".tmp-");
+
+  for (const folder of CACHE_FOLDERS)
+    await prune(
+      join(dataDir, folder),
+      (name) => (hasOwnerEnded(name) ? -Infinity : HOUR_MS),
+      isTemporary,
+    );
+}
+
+/** Release 0.2.0 kept no journal, so a crash of it could leave a copy of a config or of the keys for good. */
+async function removeUntaggedTemporaries({ places, store }: ChangeContext): Promise<void> {
+  const { agentDir, dataDir } = places;
+  const files = [
+    ...store.getState().sources.map(({ path }) => path),
+    ...["mcp-auth.json", "trust.json", "settings.json"].map((name) => join(agentDir, name)),
+    ...["secrets.json", "history.json", "written.json", "serve-token"].map((name) =>
+      join(dataDir, name),
+    ),
+  ].map(realPath);
+
+  for (const [folder, paths] of Map.groupBy(files, dirname)) {
+    const names = new Set(paths.map((path) => basename(path)));
+
+    await prune(folder, HOUR_MS, (name) => names.has(UNTAGGED_TEMPORARY.exec(name)?.[1] ?? ""));
+  }
+}
+
+export async function tidyUp(context: ChangeContext): Promise<void> {
+  await Promise.all([
+    deleteExpired(context),
+    removeCacheTemporaries(context.places),
+    removeUntaggedTemporaries(context),
+  ]);
+}

@@ -1,0 +1,96 @@
+// Edits any number of a file's entries in one pass over its text.
+import type { Node } from "jsonc-parser";
+import { type JsonObject, objectOr, type Patch } from "../model/json.ts";
+import { keyOf, nodeAt, parseDocument } from "./document.ts";
+import { type EntryEdit, missingEntry } from "./edits.ts";
+import { writtenAs } from "./fields.ts";
+import { applyPatches, patchProperties } from "./json-edit.ts";
+import { RESTRICTING_FIELDS } from "./restrictions.ts";
+import { listServers, serverLists } from "./server-list.ts";
+import { patched } from "./stow.ts";
+
+export interface NamedEntryEdit {
+  /** The entry's key in the file. */
+  name: string;
+  edit: EntryEdit;
+  /** An override is made when it is first needed, and goes when an edit leaves nothing in it. */
+  isOverride?: boolean | undefined;
+}
+
+interface WrittenEntry {
+  path: string[];
+  raw: unknown;
+  property: Node;
+}
+
+function findEntries(text: string, file: string): Map<string, WrittenEntry> {
+  const { root, value } = parseDocument(text, file);
+  const entries = new Map<string, WrittenEntry>();
+
+  for (const [listKey, listed] of Map.groupBy(listServers(value, file), ({ list }) => list[0])) {
+    const list = listKey === undefined ? [] : [listKey];
+    const properties = new Map(nodeAt(root, list)?.children?.map((each) => [keyOf(each), each]));
+
+    for (const { name, raw } of listed)
+      entries.set(name, { path: [...list, name], raw, property: properties.get(name) as Node });
+  }
+
+  return entries;
+}
+
+/** Fields are read in any letter case, so an edit sees the usual spelling and its patches get the file's. */
+function computePatches(edit: EntryEdit, raw: JsonObject): Patch[] {
+  const fields = [...RESTRICTING_FIELDS, "directTools"];
+  const usual = Object.fromEntries(fields.map((field) => [field, raw[writtenAs(field, raw)]]));
+
+  return edit({ ...raw, ...usual }).map(({ path: [field = "", ...rest], ...patch }) => ({
+    ...patch,
+    path: [writtenAs(field, raw), ...rest],
+  }));
+}
+
+/** Each edit must be for another entry. Returns the new text, and the names of the entries that changed. */
+export function editEntries(
+  text: string,
+  file: string,
+  edits: NamedEntryEdit[],
+): { text: string; changed: Set<string> } {
+  const before = findEntries(text, file);
+  const [usualList] = serverLists(parseDocument(text, file).value, file);
+  const inPlace = [];
+  const additions: Patch[] = [];
+
+  for (const { name, edit, isOverride } of edits) {
+    const entry = before.get(name);
+    if (!entry && !isOverride) throw missingEntry(name, file);
+
+    const patches = computePatches(edit, objectOr(entry?.raw));
+
+    if (entry) inPlace.push({ property: entry.property, patches });
+    else if (patches.some(({ value }) => value !== undefined))
+      additions.push({ path: [...usualList, name], value: patched({}, patches) });
+  }
+
+  const next = applyPatches(patchProperties(text, inPlace, file), additions, file);
+  if (next === text) return { text, changed: new Set() };
+
+  const after = findEntries(next, file);
+  const textOf = (whole: string, node: Node | undefined): string | undefined =>
+    node && whole.slice(node.offset, node.offset + node.length);
+  const changed = edits.filter(
+    ({ name }) =>
+      textOf(text, before.get(name)?.property) !== textOf(next, after.get(name)?.property),
+  );
+
+  const removals = changed.flatMap(({ name, isOverride }) => {
+    const entry = after.get(name);
+    const isEmpty = /^\{\s*\}$/.test(textOf(next, entry?.property.children?.[1]) ?? "");
+
+    return entry && isOverride && isEmpty ? { path: entry.path } : [];
+  });
+
+  return {
+    text: applyPatches(next, removals, file),
+    changed: new Set(changed.map(({ name }) => name)),
+  };
+}

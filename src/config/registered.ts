@@ -1,0 +1,48 @@
+import { randomUUID } from "node:crypto";
+import { type ConfigFile, readConfigFile } from "./file.ts";
+import type { Drafts } from "./loader.ts";
+import { registeredSource } from "./sources.ts";
+
+export interface Registered {
+  name: string;
+  config: unknown;
+  extensionPath: string;
+}
+
+/** Servers that extensions registered. Each is held as the text of a small config, so the same edits apply to it. */
+export class RegisteredServers {
+  /** Keeps the history of these texts apart from that of another session's. */
+  readonly #session = randomUUID();
+  #texts = new Map<string, { original: string; text: string }>();
+
+  /** What stands for a server's text where a file would have its path. */
+  pathOf(name: string): string {
+    return `registered:${this.#session}:${name}:`;
+  }
+
+  /** An edit lasts until the extension registers another config for that name. */
+  read(servers: Registered[], drafts?: Drafts): ConfigFile[] {
+    const before = this.#texts;
+    this.#texts = new Map();
+
+    return servers.map(({ name, config, extensionPath }) => {
+      const path = this.pathOf(name);
+      const original = JSON.stringify({ mcpServers: { [name]: config } });
+      const known = before.get(path);
+      const entry = known?.original === original ? known : { original, text: original };
+
+      this.#texts.set(path, entry);
+
+      return readConfigFile(drafts?.get(path) ?? entry.text, registeredSource(extensionPath));
+    });
+  }
+
+  textAt(path: string): string | undefined {
+    return this.#texts.get(path)?.text;
+  }
+
+  setText(path: string, text: string): void {
+    const entry = this.#texts.get(path);
+    if (entry) entry.text = text;
+  }
+}

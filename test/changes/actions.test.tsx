@@ -1,0 +1,185 @@
+// Whatever the user changed last is what `undo` takes back, so it never lifts an earlier restriction by surprise.
+import { expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
+import { preview } from "../../src/changes/preview.ts";
+import { Editor } from "../../src/manager/editor.ts";
+import { db } from "../support/access.ts";
+import { launch } from "../support/app.tsx";
+import { CANARY, filesWith, setKey, variableOf } from "../support/canary.ts";
+import { managerIn } from "../support/manager.ts";
+import { npmRegistry } from "../support/registry.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
+
+/** The script gets the file's path as $file. */
+function useEditor(box, script) {
+  box.env.EDITOR = box.write("../editor.sh", `#!/bin/sh\nfile=$1\n${script}\n`, { mode: 0o755 });
+}
+
+async function withHiddenTool(servers = {}) {
+  const box = sandbox({ db: db(), ...servers });
+  await box.cli("expose", "db", "hidden", "drop");
+
+  return box;
+}
+
+test.for([
+  ["adds a comment", 'echo "// mine" >> "$file"'],
+  ["breaks the file", `echo "token ${CANARY}" >> "$file"`],
+  [
+    "saves another file in its place",
+    'sed s/hidden/direct/ "$file" > "$file.new"; mv "$file.new" "$file"',
+  ],
+])("an edit through E that %s is undone and redone by itself", async ([, script]) => {
+  using box = await withHiddenTool();
+  const hidden = box.read();
+  useEditor(box, script);
+  await using app = await launch(box);
+
+  await app.press("E");
+  await app.sees("Edited mcp.json in the editor");
+  const edited = box.read();
+  expect(edited).not.toBe(hidden);
+  expect(JSON.stringify(app.manager.store.getState().changes)).not.toContain(CANARY);
+
+  await app.press("u");
+  expect(box.read()).toBe(hidden);
+
+  await box.cli("redo");
+  expect(box.read()).toBe(edited);
+});
+
+test("undoing an edit through E leaves what another command saved while the editor was open", async () => {
+  using box = sandbox({ db: db() });
+  useEditor(
+    box,
+    `HOME=${box.home} ${process.execPath} ${CLI} disable db > /dev/null; echo "// mine" >> "$file"`,
+  );
+  await using app = await launch(box);
+
+  await app.press("E");
+  await app.sees("Edited mcp.json in the editor");
+  await app.press("u");
+
+  expect(box.json().mcpServers.db.enabled).toBe(false);
+});
+
+test("undo after `secret set` brings the old key back", async () => {
+  using box = await withHiddenTool({ s: fixture({}, { env: { TOKEN: "${TOKEN}" } }) });
+  const hidden = box.read();
+  await setKey(box, "s", "TOKEN", "first");
+  await setKey(box, "s", "TOKEN", "second");
+
+  await box.cli("undo");
+
+  expect(await variableOf(box, "s", "TOKEN")).toBe("first");
+  expect(box.read()).toBe(hidden);
+});
+
+test("undo after `secret remove` changes nothing, and names what the next undo is for", async () => {
+  using box = sandbox({ db: db({ env: { TOKEN: "${TOKEN}" } }) });
+  await setKey(box, "db", "TOKEN");
+  await box.cli("expose", "db", "hidden", "drop");
+  await box.cli("secret", "remove", "db", "TOKEN");
+  const hidden = box.read();
+
+  const { code, stderr } = await box.cli("undo");
+
+  expect(code).toBe(1);
+  expect(stderr).toContain('The next undo is for "Made db/drop hidden"');
+  expect(box.read()).toBe(hidden);
+  expect(filesWith(box)).toEqual([]);
+  expect((await box.cli("undo")).stdout).toContain("Undid: Made db/drop hidden");
+});
+
+test("undo takes trust back, and neither undo nor redo gives it", async () => {
+  using box = await withHiddenTool();
+  const decision = () => box.json("~/.pi/agent/trust.json")[box.cwd];
+  box.write("~/.pi/agent/trust.json", {});
+
+  await box.cli("trust");
+  await box.cli("undo");
+  expect(decision()).toBeUndefined();
+
+  expect((await box.cli("redo")).stderr).toContain("only `mcp-manager trust` trusts a project");
+  expect(decision()).toBeUndefined();
+
+  await box.cli("trust");
+  await box.cli("trust", "--revoke");
+  expect((await box.cli("undo")).stderr).toContain("only `mcp-manager trust` trusts a project");
+  expect(decision()).toBe(false);
+});
+
+const registering = (config) => ({
+  registered: () => [{ name: "ext", config, extensionPath: "ext.ts" }],
+});
+
+test("an edit to a registered server is undone by itself, and only in its own session", async () => {
+  using box = await withHiddenTool();
+  const hidden = box.read();
+  await using manager = managerIn(box, registering(fixture()));
+
+  await manager.editor.setEnabled("ext", false);
+  expect(manager.stateOf("ext")).toBe("disabled");
+  expect((await box.cli("undo", "--dry-run")).stdout).toContain("Made db/drop hidden");
+
+  await manager.editor.reverse("undo");
+  expect(manager.stateOf("ext")).toBe("idle");
+  expect(box.read()).toBe(hidden);
+});
+
+test("declining the update of a registered server leaves it as it was", async () => {
+  using box = sandbox({});
+  using _registry = await npmRegistry(box, { notes: { "1.0.0": {}, "2.0.0": {} } });
+  const config = { command: "npx", args: ["-y", "notes@1.0.0"] };
+  await using app = await launch(box, { host: registering(config) });
+
+  await app.press("V");
+  await app.sees("2.0.0 is out");
+  await app.press("enter", "down", "enter");
+  await app.sees("Save");
+  await app.press("escape");
+  await app.sees("ext stays at 1.0.0");
+
+  app.manager.reload();
+  expect(app.manager.server("ext").raw).toEqual(config);
+});
+
+test("a preview changes nothing", async () => {
+  using box = sandbox({ db: db() });
+  await using manager = managerIn(box);
+  const before = box.everythingIn(box.root);
+  const entry = { command: "x", env: { TOKEN: CANARY } };
+
+  const { changed } = preview(
+    manager,
+    new Editor(manager).add([{ name: "s", entry }], { isImport: true }),
+  );
+
+  expect(changed).toBe(true);
+  expect(box.everythingIn(box.root)).toBe(before);
+  expect(manager.fleet.dormant.size).toBe(0);
+});
+
+test("of two undos that were planned together, only one is made", async () => {
+  using box = await withHiddenTool();
+  await using manager = managerIn(box);
+  const planned = await new Editor(manager).reverse("undo");
+
+  await box.cli("undo");
+
+  await expect(commit(manager, planned)).rejects.toThrow(/has changed since|somewhere else/);
+});
+
+test("a change to many servers is undone after a hand edit elsewhere", async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `s${index}`);
+  using box = sandbox(Object.fromEntries(names.map((name) => [name, { command: name }])));
+  const byHand = (text) => text.replace('"s20": {', '"mine": { "command": "y" },\n    "s20": {');
+  const original = box.read();
+
+  await box.cli("disable", "*");
+  box.write(box.userFile, byHand(box.read()));
+  await box.cli("undo");
+
+  expect(box.read()).toBe(byHand(original));
+});

@@ -1,0 +1,161 @@
+// What follows a crash, when more happens than a plain restart. test/faults/ tries every command with every fault.
+import { chmodSync, linkSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { commit } from "../../src/changes/commit.ts";
+import { configFile } from "../../src/changes/context.ts";
+import { runWithFault } from "../faults/runner.ts";
+import { launch } from "../support/app.tsx";
+import { STORE, setKey } from "../support/canary.ts";
+import { managerIn } from "../support/manager.ts";
+import { scriptedModel } from "../support/model.ts";
+import { rpcPi } from "../support/pi.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+
+const PROJECT_FILE = ".pi/mcp.json";
+const idle = { command: "x", enabled: false };
+
+async function withKeyedServer() {
+  const box = sandbox({ s: { ...idle, env: { TOKEN: "${TOKEN}" } }, other: idle });
+
+  box.trust();
+  box.write(PROJECT_FILE, { mcpServers: { ours: idle } });
+  await setKey(box, "s", "TOKEN");
+
+  return box;
+}
+
+/** Kills a move at the first point where the server is in both files. */
+async function killMoveHalfway(box) {
+  using twin = await withKeyedServer();
+  const args = [CLI, "move", "s", "project"];
+  const { operations } = await runWithFault(twin, args, {});
+  const at = operations.findIndex(
+    (operation) => operation.name === "rename" && JSON.stringify(operation).includes(PROJECT_FILE),
+  );
+
+  await runWithFault(box, args, { fault: { kind: "kill", at: at + 1 } });
+}
+
+test("an `undo` straight after a crash takes back the interrupted command alone", async () => {
+  using box = await withKeyedServer();
+  const before = [box.read(), box.read(PROJECT_FILE), box.read(STORE)];
+  await killMoveHalfway(box);
+
+  const { stdout, stderr } = await box.cli("undo");
+
+  expect(stderr).toContain("was interrupted, and none of it is saved");
+  expect(stdout).toContain("Nothing else was undone");
+  expect([box.read(), box.read(PROJECT_FILE), box.read(STORE)]).toEqual(before);
+});
+
+test("a hand edit elsewhere in the file that was still to be written stays, and the move is taken back", async () => {
+  using box = await withKeyedServer();
+  const project = box.read(PROJECT_FILE);
+  await killMoveHalfway(box);
+  const edited = `// Mine\n${box.read()}`;
+  box.write(box.userFile, edited);
+
+  expect((await box.cli("list", "--cached")).stderr).toContain(
+    `${box.userFile} has been edited since`,
+  );
+  expect(box.read()).toBe(edited);
+  expect(box.read(PROJECT_FILE)).toBe(project);
+});
+
+test("a user who finishes the move by hand keeps the server and its key", async () => {
+  using box = await withKeyedServer();
+  await killMoveHalfway(box);
+  box.servers({ other: idle, mine: idle });
+
+  expect((await box.cli("list", "--cached")).stderr).toContain("the part that was saved stays");
+  expect(box.json(PROJECT_FILE).mcpServers).toHaveProperty("s");
+  expect(
+    JSON.parse((await box.cli("secret", "list", "--json")).stdout).some(({ used }) => used),
+  ).toBe(true);
+});
+
+test("a hand edit of the file that was already written is left alone", async () => {
+  using box = await withKeyedServer();
+  await killMoveHalfway(box);
+  const edited = `// Mine\n${box.read(PROJECT_FILE)}`;
+  box.write(PROJECT_FILE, edited);
+
+  expect((await box.cli("list", "--cached")).stderr).toContain("has been edited since");
+  expect(box.read(PROJECT_FILE)).toBe(edited);
+  expect(box.json().mcpServers).toHaveProperty("s");
+});
+
+test("a manager that is open takes another process's interrupted change back, and says so", async () => {
+  using box = await withKeyedServer();
+  const project = box.read(PROJECT_FILE);
+  await using app = await launch(box, { columns: 140 });
+  await killMoveHalfway(box);
+
+  await app.sees("was interrupted");
+  expect(box.read(PROJECT_FILE)).toBe(project);
+});
+
+test("Pi takes an interrupted change back when it starts, and says so", async () => {
+  using box = await withKeyedServer();
+  using _model = await scriptedModel(box);
+  const project = box.read(PROJECT_FILE);
+  await killMoveHalfway(box);
+
+  await using pi = rpcPi(box);
+  await pi.turn();
+
+  expect(pi.notices().join()).toContain("was interrupted");
+  expect(box.read(PROJECT_FILE)).toBe(project);
+});
+
+test.for([
+  ["remove", "s"],
+  ["move", "s", "project"],
+])("%s changes nothing while the key store is read-only", async (words) => {
+  using box = await withKeyedServer();
+  const before = box.everythingIn(box.root);
+  chmodSync(box.path(STORE), 0o400);
+
+  const { code, stderr } = await box.cli(...words);
+
+  expect(code).toBe(1);
+  expect(stderr).toContain("secrets.json is read-only. Nothing was changed.");
+  expect(box.everythingIn(box.root)).toBe(before);
+});
+
+test("a move that fails undoes no earlier change, and leaves nothing to redo", async () => {
+  using box = await withKeyedServer();
+  await box.cli("expose", "other", "hidden", "drop");
+  const before = [box.read(), box.read(PROJECT_FILE)];
+  chmodSync(box.userFile, 0o400);
+
+  expect((await box.cli("move", "s", "project")).code).toBe(1);
+  expect((await box.cli("redo")).stderr).toContain("Nothing to redo");
+  expect([box.read(), box.read(PROJECT_FILE)]).toEqual(before);
+});
+
+test.for([false, true])(
+  "a save that another program overtakes keeps both edits (hard link: %s)",
+  async (isLinked) => {
+    using box = sandbox({});
+    await using manager = managerIn(box);
+    if (isLinked) linkSync(box.userFile, box.path("twin.json"));
+
+    const original = box.read();
+    const file = configFile(manager, manager.targets.user);
+    const appendOurs = (overtakes) => {
+      const editText = (text) => {
+        if (overtakes(text)) writeFileSync(box.userFile, `${text}// theirs\n`);
+        return `${text}// ours\n`;
+      };
+
+      return commit(manager, [{ summary: "Appended", files: [{ file, editText }] }]);
+    };
+
+    await appendOurs((text) => !text.includes("theirs"));
+    expect(box.read()).toBe(`${original}// theirs\n// ours\n`);
+
+    await expect(appendOurs(() => true)).rejects.toThrow("keeps changing");
+    expect(box.read().match(/ours/g)).toHaveLength(1);
+  },
+);
