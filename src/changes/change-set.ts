@@ -71,7 +71,8 @@ export type SecretEdit =
   | { kind: "add"; key: NewKey }
   /** A retired key is kept for a day, so that an undo can restore it. */
   | { kind: "retire" | "restore"; ids: string[] }
-  | { kind: "change-owner"; from: ServerPlace; to: ServerPlace }
+  /** `staying` are the ids of keys that don't go along. By default, those that this change retires. */
+  | { kind: "change-owner"; from: ServerPlace; to: ServerPlace; staying?: string[] }
   /** Takes values from the file to the keychain, or back, after the setting has changed. */
   | { kind: "change-backend"; ids: string[] }
   /** For good, with every copy that is kept for an undo. */

@@ -23,13 +23,14 @@ function describeRecovery(
 
   if (outcome === "partly saved")
     return {
-      text: `${opening}, and ${files} has been edited since. So the part that was saved stays, and it can't be undone. Check your servers with \`mcp-manager doctor\`.`,
+      text: `${opening}, and ${files} has been edited since. So whatever part of it was saved stays, and can't be undone. Check your servers with \`mcp-manager doctor\`.`,
       achieves: "undo",
     };
 
   if (outcome === "saved")
     return {
       text: `${opening}, and is now saved whole.`,
+      undoable: effect === "undone" ? undefined : String(summary).replace(/^Redid: /, ""),
       achieves: effect === "undone" ? "undo" : effect === "redone" ? "redo" : undefined,
     };
 

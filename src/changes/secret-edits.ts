@@ -58,10 +58,15 @@ export async function applySecretEdits(
       case "restore":
         store.setRetired(edit.ids, false);
         break;
-      case "change-owner":
-        store.changeOwner(edit.from, edit.to);
-        outcome.keys.moved.push({ from: edit.from, to: edit.to });
+      case "change-owner": {
+        const { from, to } = edit;
+        // The keys that are at the new place already must stay there when this is undone.
+        const staying = edit.staying ?? [...outcome.keys.retired, ...store.listIdsAt(to)];
+
+        store.changeOwner(from, to, staying);
+        outcome.keys.moved.push({ from, to, staying });
         break;
+      }
       case "change-backend":
         await changeBackend(store, edit.ids);
         break;

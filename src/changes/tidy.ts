@@ -1,10 +1,12 @@
 // What every run clears up before it ends. A failure only waits for the next run.
+
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Places } from "../files/places.ts";
 import { hasOwnerEnded } from "../files/process-tag.ts";
 import { prune } from "../files/prune.ts";
 import { realPath } from "../files/read.ts";
+import { listPending } from "../files/transaction/pending.ts";
 import type { ChangeContext } from "./context.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -12,8 +14,10 @@ const HOUR_MS = 60 * 60 * 1000;
 /** The folders of files that are saved without a transaction, whose journal would name its temporary files. */
 const CACHE_FOLDERS = ["cache", "current", "failures", "registry", "seen", "usage"];
 
-/** The name of a temporary file that has no process in it, and the name of the file that it was for. */
-const UNTAGGED_TEMPORARY = /^(.+?)\.tmp-[0-9a-f]{12,16}(?:\.tmp-\w+)?$/;
+/** The name of one of our temporary files, with the name of the file that it was for. */
+const TEMPORARY = /^(.+?)\.tmp-(?:[0-9a-f]{12,16}(?:\.tmp-\w+)?|[0-9a-f]{8}-\d+-[0-9a-f]{8})$/;
+
+const maxAgeOf = (name: string): number => (hasOwnerEnded(name) ? -Infinity : HOUR_MS);
 
 /** It looks only at the dates, so that a usual run loads no more code. */
 async function hasExpired({ dataDir }: Places, name: string): Promise<boolean> {
@@ -37,16 +41,13 @@ async function deleteExpired(context: ChangeContext): Promise<void> {
 async function removeCacheTemporaries({ dataDir }: Places): Promise<void> {
   const isTemporary = (name: string): boolean => name.includes(".tmp-");
 
-  for (const folder of CACHE_FOLDERS)
-    await prune(
-      join(dataDir, folder),
-      (name) => (hasOwnerEnded(name) ? -Infinity : HOUR_MS),
-      isTemporary,
-    );
+  for (const folder of CACHE_FOLDERS) await prune(join(dataDir, folder), maxAgeOf, isTemporary);
 }
 
-/** Release 0.2.0 kept no journal, so a crash of it could leave a copy of a config or of the keys for good. */
-async function removeUntaggedTemporaries({ places, store }: ChangeContext): Promise<void> {
+/** No journal names one that release 0.2.0 left, or one that `git stash pop` has brought back. */
+async function removeStrayTemporaries({ places, store }: ChangeContext): Promise<void> {
+  if (listPending(places).length > 0) return;
+
   const { agentDir, dataDir } = places;
   const files = [
     ...store.getState().sources.map(({ path }) => path),
@@ -59,7 +60,7 @@ async function removeUntaggedTemporaries({ places, store }: ChangeContext): Prom
   for (const [folder, paths] of Map.groupBy(files, dirname)) {
     const names = new Set(paths.map((path) => basename(path)));
 
-    await prune(folder, HOUR_MS, (name) => names.has(UNTAGGED_TEMPORARY.exec(name)?.[1] ?? ""));
+    await prune(folder, maxAgeOf, (name) => names.has(TEMPORARY.exec(name)?.[1] ?? ""));
   }
 }
 
@@ -67,6 +68,6 @@ export async function tidyUp(context: ChangeContext): Promise<void> {
   await Promise.all([
     deleteExpired(context),
     removeCacheTemporaries(context.places),
-    removeUntaggedTemporaries(context),
+    removeStrayTemporaries(context).catch(() => {}),
   ]);
 }

@@ -1,4 +1,5 @@
 import type { ChangeSet } from "../changes/change-set.ts";
+import { readActionsHere } from "../changes/history/in-use.ts";
 import { parseAddArguments } from "../config/paste/add-arguments.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
@@ -197,13 +198,20 @@ export async function reverse(
   flags: SaveFlags,
 ): Promise<void> {
   // After a crash, the user means the command that was interrupted, and not the one before it.
-  const isDone = manager.store.getState().saveNotices.some(({ achieves }) => achieves === which);
+  const notices = flags.dryRun ? [] : manager.store.getState().saveNotices;
+  const meant = which === "undo" ? notices.at(-1)?.undoable : undefined;
+  const next = meant && readActionsHere(manager).findLast(({ undone }) => !undone);
 
-  if (isDone)
-    print(
-      `Nothing else was ${which === "undo" ? "undone" : "redone"}. Run it again for the next change.`,
+  if (notices.some(({ achieves }) => achieves === which))
+    return print(`Nothing else was ${which === "undo" ? "undone" : "redone"}.`);
+
+  if (meant && (!next || next.summary !== meant))
+    throw new Failure(
+      "Nothing was undone",
+      `To undo "${meant}", run this in the folder where you made that change.`,
     );
-  else await save(manager, () => new Editor(manager).reverse(which), flags);
+
+  await save(manager, () => new Editor(manager).reverse(which), flags);
 }
 
 export async function trust(

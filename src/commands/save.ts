@@ -26,15 +26,15 @@ function describeCost(delta: number): string {
 }
 
 function describePlaces({ results, changed }: Preview, places: Places): string {
-  const described = results
-    .filter((result) => result.changed || !changed)
-    .flatMap(({ paths, isTemporary }) =>
-      isTemporary
-        ? "until Pi exits"
-        : paths.map((path) => `${changed ? "saved " : ""}in ${shortPath(path, places)}`),
-    );
+  const shown = results.filter((result) => result.changed || !changed);
+  const paths = [...new Set(shown.flatMap((result) => result.paths))].map((path) =>
+    shortPath(path, places),
+  );
 
-  return [...new Set(described)].join(" and ");
+  const inFiles = paths.length > 0 ? [`${changed ? "saved in" : "in"} ${paths.join(" and ")}`] : [];
+  const inMemory = shown.some(({ isTemporary }) => isTemporary) ? ["until Pi exits"] : [];
+
+  return [...inFiles, ...inMemory].join(" and ");
 }
 
 /** Says what a save changed, where, and what that costs. `before` is the state that it began with. */

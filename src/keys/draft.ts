@@ -95,18 +95,23 @@ export class KeyStoreDraft {
     this.#keys = this.keys.map((key) => (chosen.has(key.id) ? { ...key, expires } : key));
   }
 
-  /** Gives the keys of a server that was renamed or moved to what it is now. */
-  changeOwner(from: ServerPlace, to: ServerPlace): void {
-    const isIts = ({ file, server, expires }: StoredKey): boolean =>
-      !expires && file === from.file && server === from.server;
+  listIdsAt({ file, server }: ServerPlace): string[] {
+    return this.keys
+      .filter((key) => key.file === file && key.server === server)
+      .map(({ id }) => id);
+  }
 
-    this.#keys = this.keys.map((key) => (isIts(key) ? { ...key, ...to } : key));
+  /** Gives the keys of a server that was renamed or moved to what it is now, also those that an undo may bring back. */
+  changeOwner(from: ServerPlace, to: ServerPlace, staying: string[]): void {
+    const moving = new Set(this.listIdsAt(from)).difference(new Set(staying));
+
+    this.#keys = this.keys.map((key) => (moving.has(key.id) ? { ...key, ...to } : key));
   }
 
   /** A locked keychain would keep the value, so that stops this. */
   async delete(matches: (key: StoredKey) => boolean): Promise<void> {
-    const [item] = listItems(this.keys.filter(matches));
-    if (item) await (await import("./keychain.ts")).checkUnlocked(item, this.#places);
+    for (const item of listItems(this.keys.filter(matches)))
+      await (await import("./keychain.ts")).checkUnlocked(item, this.#places);
 
     this.#keys = this.keys.filter((key) => !matches(key));
   }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ChangeSet, FileEdit, Outcome } from "../changes/change-set.ts";
 import { configFile, editConfigText } from "../changes/context.ts";
-import { planReversal, type Reversible } from "../changes/undo.ts";
+import { planReversal, type Reversible } from "../changes/undo/plan.ts";
 import { inWordsOf } from "../config/dialect-move.ts";
 import { parseDocument } from "../config/document.ts";
 import * as edits from "../config/edits.ts";

@@ -86,10 +86,12 @@ export async function planSetKey(
 }
 
 /** The keys of the files in use here, also those whose server has gone, and of files that have gone. */
-export function keysHere({ places, store }: Files): StoredKey[] {
+export function keysHere(
+  { places, store }: Files,
+  keys: StoredKey[] = readKeys(places),
+): StoredKey[] {
   const { sources, servers } = store.getState();
   const all = [...sources, ...[...servers.values()].map(({ origin }) => origin.source)];
-  const keys = readKeys(places);
   return keys.filter(
     (key) =>
       !existsSync(expandHome(key.file, places.home)) ||
@@ -100,10 +102,11 @@ export function keysHere({ places, store }: Files): StoredKey[] {
 /** Deletes it for good, with any copy that was kept for an undo. */
 export function planRemoveKey(manager: Files, server: string, name: string): ChangeSet {
   const { places, store } = manager;
-  const named = keysHere(manager).filter((key) => key.server === server);
+  const named = keysHere(manager, readAllKeys(places)).filter((key) => key.server === server);
   const current = store.getState().servers.get(server);
   const its = current ? keysUnder(named, entryOf(current), places) : [];
-  const found = [...its, ...named].find((key) => key.name === name);
+  const candidates = [...its, ...named].filter((key) => key.name === name);
+  const found = candidates.find(({ expires }) => !expires) ?? candidates[0];
   if (!found)
     throw new Failure(
       `No key of that name is stored for ${server}`,

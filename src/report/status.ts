@@ -28,8 +28,11 @@ function warningsOf({ warnings, catalog }: Server): string[] {
 
 export function untrustedNote({ trust, projectEntries }: ManagerState): string | undefined {
   if (trust.trusted || projectEntries.length === 0) return undefined;
-  const files = [...new Set(projectEntries.map(({ origin }) => origin.source.path))].join(" and ");
-  return `${files} is not in use, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
+
+  const files = [...new Set(projectEntries.map(({ origin }) => origin.source.path))];
+  const verb = files.length > 1 ? "are" : "is";
+
+  return `${files.join(" and ")} ${verb} not in use, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
 }
 
 function serverLines(server: Server): string[] {

@@ -29,6 +29,8 @@ export interface SaveNotice {
   text: string;
   /** The command that a user who hadn't heard this would have given next, and that is no longer needed. */
   achieves?: "undo" | "redo" | undefined;
+  /** The summary of the action that a recovery has finished, which the user's next `undo` is meant for. */
+  undoable?: string | undefined;
 }
 
 /** A row of the Changes view. */

@@ -1,4 +1,5 @@
 // Whatever the user changed last is what `undo` takes back, so it never lifts an earlier restriction by surprise.
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { preview } from "../../src/changes/preview.ts";
@@ -6,6 +7,7 @@ import { Editor } from "../../src/manager/editor.ts";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, filesWith, setKey, variableOf } from "../support/canary.ts";
+import { elsewhere } from "../support/import.ts";
 import { managerIn } from "../support/manager.ts";
 import { npmRegistry } from "../support/registry.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -168,7 +170,7 @@ test("of two undos that were planned together, only one is made", async () => {
 
   await box.cli("undo");
 
-  await expect(commit(manager, planned)).rejects.toThrow(/has changed since|somewhere else/);
+  await expect(commit(manager, planned)).rejects.toThrow("somewhere else");
 });
 
 test("a change to many servers is undone after a hand edit elsewhere", async () => {
@@ -182,4 +184,92 @@ test("a change to many servers is undone after a hand edit elsewhere", async () 
   await box.cli("undo");
 
   expect(box.read()).toBe(byHand(original));
+});
+
+async function withKeyedServer() {
+  const box = sandbox({ s: fixture({}, { env: { TOKEN: "${TOKEN}" } }), db: db() });
+
+  box.env.TOKEN = "another-account";
+  box.trust();
+
+  return box;
+}
+
+test("undo after redo is for that change, and redo after undo too", async () => {
+  using box = await withKeyedServer();
+  await box.cli("add", "-l", "x", "--", "x");
+  await box.cli("undo");
+  await box.cli("expose", "db", "hidden", "drop");
+
+  await box.cli("redo");
+  expect((await box.cli("undo")).stdout).toContain("Undid: Added x");
+
+  await box.cli("undo");
+  expect((await box.cli("redo")).stdout).toContain("Redid: Made db/drop hidden");
+});
+
+test("a change to a project is redone only there, where its trust is checked", async () => {
+  using box = await withKeyedServer();
+  await box.cli("move", "s", "project");
+  await box.cli("undo");
+  await using manager = managerIn(elsewhere(box));
+
+  await expect(manager.editor.reverse("redo")).rejects.toThrow(`Run it in ${box.cwd}`);
+  expect(box.exists(".pi/mcp.json")).toBe(false);
+});
+
+test("a replaced key follows its server, for an undo out of turn and for `secret remove`", async () => {
+  using box = await withKeyedServer();
+  await setKey(box, "s", "TOKEN");
+  await setKey(box, "s", "TOKEN", "second");
+  await box.cli("move", "s", "project");
+  await using manager = managerIn(box);
+
+  await manager.editor.reverse({
+    id: box.json("~/.pi/agent/mcp-manager/history.json").actions[1].id,
+  });
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+
+  await box.cli("redo");
+  await box.cli("secret", "remove", "s", "TOKEN");
+  expect(filesWith(box)).toEqual([]);
+});
+
+test("`secret remove` deletes the key that is kept for the undo of a removed server", async () => {
+  using box = await withKeyedServer();
+  await setKey(box, "s", "TOKEN");
+  await box.cli("remove", "s");
+
+  await box.cli("secret", "remove", "s", "TOKEN");
+
+  expect(filesWith(box)).toEqual([]);
+});
+
+test("changes that can't be undone don't block the ones before them", async () => {
+  using box = await withKeyedServer();
+  const original = box.read();
+  box.write("~/.pi/agent/trust.json", {});
+  await box.cli("disable", "db");
+  await setKey(box, "s", "TOKEN", "false");
+  for (const words of ["secret remove s TOKEN", "trust", "trust --revoke"])
+    await box.cli(...words.split(" "));
+
+  for (let count = 0; count < 4; count++)
+    expect((await box.cli("undo")).stderr).toContain("The next undo is for");
+  await box.cli("undo");
+
+  expect(box.read()).toBe(original);
+});
+
+test("a moved server comes back with its key after its new file was deleted", async () => {
+  using box = await withKeyedServer();
+  const original = box.read();
+  await setKey(box, "s", "TOKEN");
+  await box.cli("move", "s", "project");
+  rmSync(box.path(".pi"), { recursive: true });
+
+  await box.cli("undo");
+
+  expect(box.read()).toBe(original);
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
 });

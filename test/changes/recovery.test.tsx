@@ -1,5 +1,5 @@
 // What follows a crash, when more happens than a plain restart. test/faults/ tries every command with every fault.
-import { chmodSync, linkSync, writeFileSync } from "node:fs";
+import { chmodSync, linkSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { configFile } from "../../src/changes/context.ts";
@@ -24,16 +24,17 @@ async function withKeyedServer() {
   return box;
 }
 
+/** The number of the operation that puts the project's file in place. */
+const findRename = (operations) =>
+  1 + operations.findIndex(({ name, file }) => name === "rename" && file.includes(PROJECT_FILE));
+
 /** Kills a move at the first point where the server is in both files. */
 async function killMoveHalfway(box) {
   using twin = await withKeyedServer();
   const args = [CLI, "move", "s", "project"];
   const { operations } = await runWithFault(twin, args, {});
-  const at = operations.findIndex(
-    (operation) => operation.name === "rename" && JSON.stringify(operation).includes(PROJECT_FILE),
-  );
 
-  await runWithFault(box, args, { fault: { kind: "kill", at: at + 1 } });
+  await runWithFault(box, args, { fault: { kind: "kill", at: findRename(operations) } });
 }
 
 test("an `undo` straight after a crash takes back the interrupted command alone", async () => {
@@ -67,7 +68,9 @@ test("a user who finishes the move by hand keeps the server and its key", async 
   await killMoveHalfway(box);
   box.servers({ other: idle, mine: idle });
 
-  expect((await box.cli("list", "--cached")).stderr).toContain("the part that was saved stays");
+  expect((await box.cli("list", "--cached")).stderr).toContain(
+    "whatever part of it was saved stays",
+  );
   expect(box.json(PROJECT_FILE).mcpServers).toHaveProperty("s");
   expect(
     JSON.parse((await box.cli("secret", "list", "--json")).stdout).some(({ used }) => used),
@@ -83,6 +86,31 @@ test("a hand edit of the file that was already written is left alone", async () 
   expect((await box.cli("list", "--cached")).stderr).toContain("has been edited since");
   expect(box.read(PROJECT_FILE)).toBe(edited);
   expect(box.json().mcpServers).toHaveProperty("s");
+});
+
+test("a file that `git stash -u` changed along with its temporary file doesn't count as written", async () => {
+  using box = await withKeyedServer();
+  await killMoveHalfway(box);
+  const [temporary] = readdirSync(box.path("~/.pi/agent")).filter((name) => name.includes(".tmp-"));
+  rmSync(box.path(`~/.pi/agent/${temporary}`));
+  box.write(box.userFile, `// Stashed\n${box.read()}`);
+
+  expect((await box.cli("list", "--cached")).stderr).toContain("has been edited since");
+  expect(box.json(STORE).keys.map(({ file }) => file)).toContain("~/.pi/agent/mcp.json");
+});
+
+test("an `undo` in another folder doesn't take the change before the interrupted one", async () => {
+  using box = await withKeyedServer();
+  using twin = await withKeyedServer();
+  const args = [CLI, "disable", "s", "-l"];
+  const { operations } = await runWithFault(twin, args, {});
+  await runWithFault(box, args, { fault: { kind: "kill", at: findRename(operations) } });
+  const keys = box.read(STORE);
+
+  const { stderr } = await box.run("sh", ["-c", `cd "$HOME" && node ${CLI} undo`]);
+
+  expect(stderr).toContain("in the folder where you made that change");
+  expect(box.read(STORE)).toBe(keys);
 });
 
 test("a manager that is open takes another process's interrupted change back, and says so", async () => {

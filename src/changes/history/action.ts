@@ -18,7 +18,12 @@ export const reversalSchema = z.object({
 });
 
 const place = z.object({ file: z.string(), server: z.string() });
-export const ownerChangeSchema = z.object({ from: place, to: place });
+export const ownerChangeSchema = z.object({
+  from: place,
+  to: place,
+  /** The ids of the keys that stay where they are. Without this, all that are out of use stay. */
+  staying: z.optional(z.array(z.string())),
+});
 
 const fileSchema = z.object({
   path: z.string(),
@@ -34,6 +39,8 @@ export const actionSchema = z.object({
   at: z.number(),
   summary: z.string(),
   undone: z.boolean(),
+  /** Counts up with each undo, so that a redo is for the latest. */
+  undoNumber: z.optional(z.number()),
   /** It is shown, and can be undone, wherever one of these files or folders is in use. */
   scope: z.union([z.array(z.string()), z.literal("everywhere")]),
   /** One for each edit, in the order in which they were made. A file can have several. */

@@ -1,4 +1,5 @@
 // The part of the history that concerns this project. Other projects' changes are not ours to undo.
+import { dirname } from "node:path";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "./action.ts";
 import { readHistory } from "./file.ts";
@@ -10,6 +11,9 @@ export function filterActionsHere(
 ): Action[] {
   const { sources, servers } = store.getState();
   const inUse = new Set([places.cwd]);
+
+  // A decision on trust holds in the folders below too.
+  for (const folder of inUse) inUse.add(dirname(folder));
 
   for (const { path, defines } of sources) if (defines) inUse.add(path);
 

@@ -90,15 +90,30 @@ export function updateActions(
     return appendAction(actions, createAction(changes, draft, keys));
   }
 
-  const { id, undone, summary } = edit.action;
+  const { action } = edit;
+  const others = actions.filter(({ id }) => id !== action.id);
 
-  if (!actions.some((action) => action.id === id && action.undone === undone))
-    throw new Failure(
-      `"${summary}" has just been ${undone ? "redone" : "undone"} somewhere else`,
-      "Nothing was changed.",
-    );
+  checkStillCurrent(actions, action);
 
-  if (edit.kind === "drop") return actions.filter((action) => action.id !== id);
+  if (edit.kind === "drop") return others;
 
-  return actions.map((action) => (action.id === id ? { ...action, undone: !undone } : action));
+  // What was redone last is what the next undo is for.
+  const current = actions.find(({ id }) => id === action.id) ?? action;
+  if (action.undone) return [...others, { ...current, undone: false }];
+
+  const undoNumber = Math.max(0, ...others.map((other) => other.undoNumber ?? 0)) + 1;
+
+  return actions.map((each) =>
+    each.id === action.id ? { ...each, undone: true, undoNumber } : each,
+  );
+}
+
+/** Two processes can plan to reverse the same action. */
+export function checkStillCurrent(actions: Action[], { id, undone, summary }: Action): void {
+  if (actions.some((action) => action.id === id && action.undone === undone)) return;
+
+  throw new Failure(
+    `"${summary}" has just been ${undone ? "redone" : "undone"} somewhere else`,
+    "Nothing was changed.",
+  );
 }

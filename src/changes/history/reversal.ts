@@ -51,9 +51,13 @@ export function holdsAnyOf(reversal: Reversal, values: string[]): boolean {
   const copied = textsIn(reversal).join("\n");
   const inQuotes = (text: string): string => JSON.stringify(text).slice(1, -1);
 
-  return values.some((value) =>
-    [value, inQuotes(value), inQuotes(escapeValue(value))].some((form) => copied.includes(form)),
-  );
+  return values.some((value) => {
+    const forms = [value, inQuotes(value), inQuotes(escapeValue(value))];
+    // A value such as `1` or `true` is in many edits by chance, so it counts only as a whole string.
+    const isCommon = /^(?:.{0,3}|true|false|null|\d{4,7})$/.test(value);
+
+    return forms.some((form) => copied.includes(isCommon ? `"${form}"` : form));
+  });
 }
 
 export const looksSecret = (reversal: Reversal): boolean =>

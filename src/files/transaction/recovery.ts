@@ -112,13 +112,13 @@ export function recover(journal: Journal): Recovery {
   if (isFinished(journal)) return { outcome: "saved", edited: [] };
   if (!journal.state.isReady) return takeBack(journal);
 
-  const left = journal.state.writes
-    .map((write) => ({ write, ...inspect(journal, write) }))
-    .filter(({ state }) => state !== "landed");
+  const progress = journal.state.writes.map((write) => ({ write, ...inspect(journal, write) }));
+  const left = progress.filter(({ state }) => state !== "landed");
 
-  const canFinish = left.every(
-    ({ write, isEdited }) => write.isBookkeeping && !isEdited && existsSync(write.staged),
-  );
+  // An edited file may never have been written: `git stash -u` changes it, and takes its temporary file too.
+  const canFinish =
+    progress.every(({ isEdited }) => !isEdited) &&
+    left.every(({ write }) => write.isBookkeeping && existsSync(write.staged));
   if (!canFinish) return takeBack(journal);
 
   for (const { write } of left) landWrite(journal, write);

@@ -48,6 +48,13 @@ class Overtaken extends Failure {
   }
 }
 
+function describeFault(error: unknown): { cause: string; next: string } {
+  if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT")
+    return { cause: "the disk is full", next: "Free some disk space, and try again." };
+
+  return { cause: messageOf(error), next: "Check the permissions, and try again." };
+}
+
 /** Adds to a fault in saving that no file has changed. */
 export function explainFailedSave(error: unknown, path: string): Failure {
   if (error instanceof Overtaken) return error;
@@ -57,9 +64,7 @@ export function explainFailedSave(error: unknown, path: string): Failure {
     return new Failure(summary, `Nothing was changed. ${next}`, more);
   }
 
-  const isFull = errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT";
-  const next = isFull ? "Free some disk space, and try again." : "Check its permissions.";
-  const cause = isFull ? "the disk is full" : messageOf(error);
+  const { cause, next } = describeFault(error);
 
   return new Failure(`Can't save ${path}`, `Nothing was changed. ${next}`, { cause });
 }
@@ -87,7 +92,7 @@ async function lockFiles(
   const locked = [...sharing.keys()].sort();
   const folders = locked.flatMap(listMissingFolders);
 
-  saving(locked[0] ?? journal.folder, () => journal.add({ details, locked, folders }));
+  saving(journal.path, () => journal.add({ details, locked, folders }));
 
   for (const path of locked) {
     try {
@@ -119,18 +124,17 @@ function landAll(journal: Journal): void {
 }
 
 function writeAll(journal: Journal, writes: FileWrite[]): void {
-  const [first] = writes;
-  if (!first) return;
+  if (writes.length === 0) return;
 
   const plans = writes.map((write) => ({
     write,
     plan: saving(write.path, () => planWrite(write)),
   }));
-  saving(first.path, () => journal.add({ writes: plans.map(({ plan }) => plan) }));
+  saving(journal.path, () => journal.add({ writes: plans.map(({ plan }) => plan) }));
 
   for (const { write, plan } of plans) saving(write.path, () => stageWrite(journal, plan, write));
 
-  saving(first.path, () => journal.add({ isReady: true }));
+  saving(journal.path, () => journal.add({ isReady: true }));
   flushIfPossible(journal.folder);
   flushIfPossible(dirname(journal.folder));
 
@@ -187,8 +191,13 @@ async function removeTraces(journal: Journal, queue: Queue, unlock: Unlock): Pro
 }
 
 async function recoverAbandoned(folder: string, queue: Queue): Promise<void> {
+  let name = "An earlier change";
+
   try {
     const journal = Journal.read(folder);
+    const { summary } = journal.state.details;
+    if (summary) name = `"${summary}"`;
+
     // A process that only failed to clear up has already told its user what happened.
     const isNews = !(isGivenUp(folder) && isSettled(journal));
     const recovery = recover(journal);
@@ -204,9 +213,9 @@ async function recoverAbandoned(folder: string, queue: Queue): Promise<void> {
     if (error instanceof Failure) throw error;
 
     throw new Failure(
-      "An earlier change was interrupted, and its files can't be put in order",
-      `Nothing was changed. Check the disk and the permissions. The old texts are in ${folder}.`,
-      { cause: messageOf(error) },
+      `${name} was interrupted, and can't be finished or taken back yet`,
+      `No other change can be saved until it is. ${describeFault(error).next}`,
+      { cause: describeFault(error).cause },
     );
   }
 }
@@ -216,10 +225,10 @@ async function tryTransaction<T>(
   options: TransactionOptions,
   work: (transaction: Transaction) => Promise<T>,
 ): Promise<T> {
-  const { queue, signal, locks } = options;
+  const { queue, signal } = options;
   const turn = await takeTurn(places, queue.name, signal).catch((error: unknown) => {
     if (error === signal?.reason) throw error;
-    throw explainFailedSave(error, locks?.[0]?.path ?? pendingFolder(places));
+    throw explainFailedSave(error, pendingFolder(places));
   });
 
   const journal = new Journal(turn.folder);

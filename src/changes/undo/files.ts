@@ -1,0 +1,136 @@
+// The edits that take an action's files back, and what stands in their way.
+
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { invertedDiff } from "../../config/diff.ts";
+import { formatOf } from "../../config/formats.ts";
+import { trustPath } from "../../config/trust.ts";
+import type { KeyStoreDraft } from "../../keys/draft.ts";
+import { Failure } from "../../model/problem.ts";
+import type { EditedFile } from "../change-set.ts";
+import type { ChangeContext } from "../context.ts";
+import { readEditedFile } from "../draft.ts";
+import type { Action, FileRecord } from "../history/action.ts";
+import { readHistory } from "../history/file.ts";
+import { checkStillCurrent } from "../history/record.ts";
+import { type Reversal, reversed, type Text } from "../history/reversal.ts";
+import { loadReversal } from "../history/undo-secrets.ts";
+
+export interface ReverseEdit {
+  file: EditedFile;
+  editText(text: Text): Text;
+}
+
+export const describeRefusal = ({ undone, summary }: Action, why: string): string =>
+  `Can't ${undone ? "redo" : "undo"} "${summary}": ${why}`;
+
+function reopenFile(
+  context: ChangeContext,
+  { undone, files }: Action,
+  record: FileRecord,
+): EditedFile {
+  const { path, kind } = record;
+  const { sources, servers } = context.store.getState();
+
+  if (kind === "config") return { path, kind, source: sources.find((each) => each.path === path) };
+
+  if (kind === "registered") {
+    const server = [...servers.values()].find(
+      ({ name }) => context.registered.pathOf(name) === path,
+    );
+    return { path, kind, source: server?.origin.source };
+  }
+
+  const diff = files.flatMap((each) => (each.path === path ? each.diff : []));
+
+  return { path, kind, describe: () => (undone ? diff : invertedDiff(diff)) };
+}
+
+function reverseText(
+  { places }: ChangeContext,
+  action: Action,
+  path: string,
+  reversal: Reversal,
+  text: Text,
+): Text {
+  const format = formatOf(path);
+  const next = reversed(reversal, text, action.undone ? "after" : "before", format);
+  if (next !== false) return next;
+
+  checkStillCurrent(readHistory(places).actions, action);
+
+  // If the file doesn't parse, that is the more useful thing to say.
+  format.parse(text ?? "", path);
+
+  throw new Failure(
+    describeRefusal(action, `that part of ${path} has changed since`),
+    "Nothing was touched; change it by hand.",
+  );
+}
+
+/** Undefined when a reversal that held a secret is no longer kept. */
+export async function planFileEdits(
+  context: ChangeContext,
+  action: Action,
+  store: KeyStoreDraft,
+): Promise<ReverseEdit[] | undefined> {
+  const edits: ReverseEdit[] = [];
+
+  for (const record of action.undone ? action.files : action.files.toReversed()) {
+    const reversal = await loadReversal(record, store);
+    if (!reversal) return undefined;
+
+    edits.push({
+      file: reopenFile(context, action, record),
+      editText: (text) => reverseText(context, action, record.path, reversal, text),
+    });
+  }
+
+  return edits;
+}
+
+function findProjectFolder(path: string): string {
+  const folder = dirname(path);
+
+  return basename(folder) === ".pi" ? dirname(folder) : folder;
+}
+
+/** Why the action's files stand in the way for good. An edit by hand doesn't count, since the user can take that back. */
+export function findLastingObstacle(
+  context: ChangeContext,
+  edits: ReverseEdit[],
+): string | undefined {
+  for (const { file, editText } of edits) {
+    const folder = findProjectFolder(file.path);
+
+    if (file.kind === "config" && !file.source && !existsSync(folder)) return `${folder} is gone`;
+    if (file.path !== trustPath(context.places)) continue;
+
+    try {
+      editText(readEditedFile(context, file));
+    } catch {
+      return "a later decision has replaced it";
+    }
+  }
+
+  return undefined;
+}
+
+/** Another project's rules and trust can be checked only there. Undoing the last change needs no check. */
+export function checkFolder(action: Action, edits: ReverseEdit[], isLastDone: boolean): void {
+  const foreign = edits.find(({ file }) => file.kind === "config" && !file.source);
+  if (!foreign || isLastDone) return;
+
+  throw new Failure(
+    describeRefusal(action, `it also changes ${foreign.file.path}`),
+    `Nothing was changed. Run it in ${findProjectFolder(foreign.file.path)}.`,
+  );
+}
+
+/** If `git clean` has taken the file that a server was moved to, its undo must still bring the server back. */
+export function withoutDeletedFiles({ undone }: Action, edits: ReverseEdit[]): ReverseEdit[] {
+  const present = edits.filter(({ file }) => !file.source?.project || existsSync(file.path));
+  const isFirstPresent = present[0] === edits[0];
+
+  return !undone && isFirstPresent ? present : edits;
+}
