@@ -4,6 +4,7 @@ import { appUriOf, hasResources, signatureOf } from "../../src/model/catalog.ts"
 import {
   describeAccess,
   describeForReview,
+  describeRoots,
   describeSurroundings,
   describeTarget,
   needsReview,
@@ -157,6 +158,7 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     tally?.calls && labelled("Use", describeTally(tally)),
     past,
     offers && labelled("Has", offers.filter(Boolean).join(", ")),
+    server.roots && labelled("Roots", tildePath(describeRoots(server.roots), home)),
     life && labelled("Life", life.filter(Boolean).join(" · ")),
   ];
   return lines.filter((line): line is Line => Boolean(line));

@@ -148,6 +148,7 @@ function toConfig(
   }
   return {
     target: readTarget(entry, source, warnings),
+    roots: entry.roots,
     stateless: entry.protocol === STATELESS_REVISION,
     enabled,
     description: entry.description,

@@ -168,6 +168,15 @@ function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): 
   };
 }
 
+/** The absolute folders that a `roots` field lists. A relative one is in the working folder. */
+export function resolveRoots(folders: string[], scope: Scope, resolver: Resolver): string[] {
+  const { cwd, home } = scope.places;
+
+  return folders.map((folder) =>
+    resolve(cwd, variables(expandHome(folder, home), "roots", scope, resolver)),
+  );
+}
+
 /** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
 export function resolveTarget(target: Target, scope: Scope, resolver: Resolver): Target {
   if (target.kind === "stdio") return resolveProgram(target, scope, resolver);
@@ -180,11 +189,18 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
 }
 
 /** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
-export function connectionKey({ target, stateless }: ServerConfig, scope: Scope): string {
+export function connectionKey({ target, stateless, roots }: ServerConfig, scope: Scope): string {
   const items = scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
   try {
-    const resolved = resolveTarget(target, scope, { run: (command) => `!${command}` });
-    return fingerprint([resolved, stateless, ...items]);
+    const resolver: Resolver = { run: (command) => `!${command}` };
+    const resolved = resolveTarget(target, scope, resolver);
+
+    return fingerprint([
+      resolved,
+      stateless,
+      ...items,
+      ...resolveRoots(roots || [], scope, resolver),
+    ]);
   } catch (error) {
     return fingerprint([target, messageOf(error), ...items]);
   }

@@ -62,7 +62,8 @@ const restrictionsIn = (raw: JsonObject): JsonObject =>
   Object.fromEntries(
     Object.entries(raw).filter(
       ([key, value]) =>
-        /^inheritEnv$/i.test(key) || !restrictsNothing(restrictingFieldFor(key) ?? "", value),
+        /^(?:inheritEnv|roots)$/i.test(key) ||
+        !restrictsNothing(restrictingFieldFor(key) ?? "", value),
     ),
   );
 
@@ -97,13 +98,15 @@ export function succeeding(
   const kept = new Set<string>();
   for (const [key, old] of predecessors(config, name, source).flatMap(Object.entries)) {
     const field = restrictingFieldFor(key);
-    if (
-      /^inheritEnv$/i.test(key) &&
-      old !== true &&
-      next.command &&
-      next.inheritEnv === undefined
-    ) {
-      next.inheritEnv = old;
+    const inherits =
+      next.inheritEnv === undefined ||
+      (next.inheritEnv === "no-secrets" && old !== next.inheritEnv);
+    const isKept =
+      (/^inheritEnv$/i.test(key) && old !== true && next.command && inherits) ||
+      (/^roots$/i.test(key) && next.roots === undefined);
+
+    if (isKept) {
+      next[writtenAs(key, next)] = old;
       kept.add(key);
     }
     if (!field || old === null) continue;

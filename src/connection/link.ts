@@ -4,7 +4,7 @@ import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type Paged, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
-import { resolveTarget } from "../config/resolve.ts";
+import { resolveRoots, resolveTarget } from "../config/resolve.ts";
 import type { Catalog } from "../model/catalog.ts";
 import { type JsonObject, objectOr, parseJson, stringOr } from "../model/json.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
@@ -63,10 +63,12 @@ export class Link {
   async open(stop: AbortSignal): Promise<void> {
     const setup = this.#setup;
     const { stateless, timeoutMs } = setup.config();
-    const target = await this.#secrets.resolve(
-      (resolver) => resolveTarget(setup.config().target, setup.scope, resolver),
-      stop,
-    );
+    const target = await this.#secrets.resolve((resolver) => {
+      // Without its roots a server may fall back on wider folders, so a fault in them stops it here.
+      resolveRoots(setup.config().roots || [], setup.scope, resolver);
+
+      return resolveTarget(setup.config().target, setup.scope, resolver);
+    }, stop);
     this.#target = target;
     const connect = (signal: AbortSignal): Promise<Session> => {
       const negotiation = { hooks: this.#hooks(), stateless, signal };

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import type { Ask } from "../model/dialog.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Settings } from "../model/schema.ts";
-import type { ServerConfig } from "../model/server.ts";
+import type { Roots, ServerConfig } from "../model/server.ts";
 import type { Host } from "./host.ts";
 
 const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
@@ -16,6 +16,21 @@ export const USUAL_CAPABILITIES: JsonObject[] = [
   { ...ASKING, extensions: APPS },
   { ...ASKING, sampling: {}, extensions: APPS },
 ];
+
+/** A host's capabilities, as they are for a server with these roots. */
+export function withRoots(capabilities: JsonObject, { kind }: Roots): JsonObject {
+  const { roots: _roots, ...others } = capabilities;
+
+  if (kind === "host") return capabilities;
+
+  return kind === "listed" ? { roots: {}, ...others } : others;
+}
+
+export function toRootsResult(folders: string[]): JsonObject {
+  return {
+    roots: folders.map((folder) => ({ uri: pathToFileURL(folder).href, name: basename(folder) })),
+  };
+}
 
 /** What servers may ask of us: roots, elicitation and sampling. */
 export class ClientFeatures {
@@ -37,7 +52,11 @@ export class ClientFeatures {
       });
   }
 
-  capabilities(config: ServerConfig, settings: Settings): JsonObject {
+  capabilities(config: ServerConfig, settings: Settings, roots: Roots): JsonObject {
+    return withRoots(this.#offeredByHost(config, settings), roots);
+  }
+
+  #offeredByHost(config: ServerConfig, settings: Settings): JsonObject {
     const { roots, elicitation, sampling } = this.#host.relay?.capabilities ?? {};
     if (this.#host.relay)
       return {
@@ -67,8 +86,7 @@ export class ClientFeatures {
   ): Promise<JsonObject> {
     const { places, pickModel, relay } = this.#host;
     if (relay) return relay.request(server, method, params, signal);
-    if (method === "roots/list")
-      return { roots: [{ uri: pathToFileURL(places.cwd).href, name: basename(places.cwd) }] };
+    if (method === "roots/list") return toRootsResult([places.cwd]);
     if (method === "elicitation/create" && this.ask) {
       return (await import("./elicitation.ts")).elicit(
         this.#host,

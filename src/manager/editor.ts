@@ -66,7 +66,7 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
       : String(entry.url).includes("${") && "a variable in the URL";
   return [
     ...warnings.map(({ summary }) => `${summary}.`),
-    ...["envFile", "inheritEnv"].flatMap((field) =>
+    ...["envFile", "roots", ...(entry.gallery ? [] : ["inheritEnv"])].flatMap((field) =>
       field in entry && source.isReadByPi ? `\`pi mcp\` ignores "${field}".` : [],
     ),
     ...(skipped && source.isReadByPi

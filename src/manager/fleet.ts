@@ -1,7 +1,8 @@
 import { type CacheKey, CatalogCache } from "../catalog/cache.ts";
 import { entryOf, ownerOf, storedKeys, withKeys } from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
-import { connectionKey, type Scope } from "../config/resolve.ts";
+import { connectionKey, resolveRoots, type Scope } from "../config/resolve.ts";
+import { chooseRoots } from "../config/roots.ts";
 import { Connection } from "../connection/connection.ts";
 import { startsWithPi } from "../connection/lifecycle.ts";
 import type { Setup } from "../connection/setup.ts";
@@ -17,7 +18,7 @@ import {
 } from "../model/server.ts";
 import { dispatch, type ManagerStore, updateServer } from "../store/store.ts";
 import type { ClientFeatures } from "./client-features.ts";
-import { USUAL_CAPABILITIES } from "./client-features.ts";
+import { toRootsResult, USUAL_CAPABILITIES, withRoots } from "./client-features.ts";
 import type { Host } from "./host.ts";
 import { Logbook } from "./logbook.ts";
 
@@ -105,7 +106,8 @@ export class Fleet {
     const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
     if (!config || !definition.trusted) return resting;
     const scope = this.#scopeOf(definition, keys, trust);
-    const capabilities = this.#features.capabilities(config, settings);
+    const roots = chooseRoots(config, scope);
+    const capabilities = this.#features.capabilities(config, settings, roots);
     const keyWith = cacheKeys(config, scope);
     const key = keyWith(capabilities);
     const isSame = member?.key.list === key.list && known !== undefined;
@@ -114,20 +116,21 @@ export class Fleet {
       if (fingerprint(member.config) !== fingerprint(config)) member.config = config;
       this.#members.set(name, member);
       const { state, attempt, catalog, signedIn } = known;
-      return { ...definition, config: member.config, state, attempt, catalog, signedIn };
+      return { ...definition, config: member.config, state, attempt, catalog, signedIn, roots };
     }
     const next: Member = { key, config };
     if (isActive(definition))
       next.connection = new Connection(this.#setupFor(next, scope, capabilities));
     this.#members.set(name, next);
-    if (isSame) return { ...resting, catalog: known.catalog };
+    if (isSame) return { ...resting, roots, catalog: known.catalog };
     // Each client of `serve` can do other things. Until its own list is known, another host's starts nothing.
     const others = this.#host.relay ? USUAL_CAPABILITIES : [];
     const catalog = others.reduce(
-      (found: Catalog | undefined, each) => found ?? this.#cache.read(keyWith(each)),
+      (found: Catalog | undefined, each) =>
+        found ?? this.#cache.read(keyWith(withRoots(each, roots))),
       this.#cache.read(key),
     );
-    return { ...resting, catalog };
+    return { ...resting, roots, catalog };
   }
 
   #scopeOf({ name, origin }: Definition, keys: Scope["keys"], trust: { trusted: boolean }): Scope {
@@ -153,7 +156,11 @@ export class Fleet {
   /** Runs a server once with another config, in its running copy's place, and gives what it then offers. */
   async tryOut(config: ServerConfig, scope: Scope, signal: AbortSignal): Promise<Catalog> {
     const { server: name } = scope;
-    const capabilities = this.#features.capabilities(config, this.#store.getState().settings);
+    const capabilities = this.#features.capabilities(
+      config,
+      this.#store.getState().settings,
+      chooseRoots(config, scope),
+    );
     const key = cacheKeys(config, scope)(capabilities);
     const [running, over] = [this.connection(name), Promise.withResolvers<void>()];
     const wasUp = this.#store.getState().servers.get(name)?.state.kind === "connected";
@@ -193,7 +200,15 @@ export class Fleet {
       scope,
       capabilities,
       config: () => member.config,
-      answer: (...request) => this.#features.answer(name, member.config, ...request),
+      answer: async (method, ...rest) => {
+        const { config } = member;
+
+        // A server can ask although it was offered none.
+        if (method === "roots/list" && (config.roots || !capabilities.roots))
+          return toRootsResult(resolveRoots(config.roots || [], scope, { run: () => "" }));
+
+        return this.#features.answer(name, config, method, ...rest);
+      },
       providerToken: (id) => host.providerToken(id),
       clientDocuments:
         host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),

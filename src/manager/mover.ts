@@ -64,10 +64,16 @@ function pinnedToProject({ raw, config }: Server, { cwd, home, agentDir }: Place
       (all, { names }) => stricter("approveTools", all, names),
       false,
     );
-  const target = config?.target;
-  if (target?.kind !== "stdio") return entry;
   const isRelative = (path: string): boolean =>
     !isAbsolute(expandHome(path, home)) && !path.startsWith("$");
+  if (config?.roots) {
+    const field = writtenAs("roots", entry);
+    entry[field] = entry[field].map((folder: string) =>
+      isRelative(folder) ? resolve(cwd, folder) : folder,
+    );
+  }
+  const target = config?.target;
+  if (target?.kind !== "stdio") return entry;
   if (target.envFile && isRelative(target.envFile))
     entry[writtenAs("envFile", entry)] = resolve(cwd, target.envFile);
   const words = [target.command, ...target.args, ...Object.values(target.env)];

@@ -2,7 +2,7 @@ import { arrayOr, type JsonObject, objectOr, stringOr } from "./json.ts";
 import { MASK, maskJson, maskText } from "./mask.ts";
 import { describeAsked } from "./reason.ts";
 import { isAllowList, isException, openingKeys } from "./rules.ts";
-import { type Definition, locate } from "./server.ts";
+import { type Definition, locate, type Roots } from "./server.ts";
 import { isPattern } from "./spelling.ts";
 import { type Line, plural, quoted, shorten, spelledOut, toned } from "./text.ts";
 
@@ -73,9 +73,19 @@ export function describeForReview(server: Definition): string[] {
     ),
     ...(target.envFile ? [`the variables in ${target.envFile}`] : []),
     ...(target.cwd ? [`in ${target.cwd}`] : []),
+    ...(server.config?.roots ? [`with the roots ${server.config.roots.join(", ")}`] : []),
   ]
     .filter(Boolean)
     .map(spelledOut);
+}
+
+export function describeRoots(roots: Roots): string {
+  if (roots.kind === "listed") return spelledOut(maskText(roots.folders.join(", ")));
+  if (roots.kind === "host") return `${roots.folder}, the working folder`;
+
+  return roots.because === "arguments"
+    ? "none, since its arguments name a folder"
+    : 'none, as "roots" says';
 }
 
 /** The user has yet to say that it may run. */

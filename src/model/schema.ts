@@ -118,6 +118,10 @@ export const entrySchema = fields({
   ],
   envFile: [text, "A .env file of more variables for the program; env wins over it"],
   cwd: [text, "The program's working folder"],
+  roots: [
+    z.union([names, z.literal(false)], 'must be a list of folders, such as ["~/notes"], or false'),
+    "The folders that the server is told to work in; false for none",
+  ],
   url: [text, "The server's http or https address"],
   headers: [pairs, "Request headers; values may be ${VAR} or !command"],
   oauth: [

@@ -18,6 +18,8 @@ export interface Source {
   isFile: boolean;
   /** The project folder that it comes with, which must be trusted. */
   project?: string | undefined;
+  /** It is outside the repository, so it may have nothing to do with this project. */
+  isSkippedUntilTrusted?: boolean;
   /** It is committed for a whole team, and for other clients too. */
   isTeamFile: boolean;
   /** False when it can only restrict servers that other sources define. */
@@ -71,9 +73,16 @@ export interface HttpTarget {
 
 export type Target = StdioTarget | HttpTarget;
 
+/** The roots that a server gets. Those of the "host" are the working folder, or a served client's own. */
+export type Roots =
+  | { kind: "host"; folder: string }
+  | { kind: "listed"; folders: string[] }
+  | { kind: "none"; because: "setting" | "arguments" };
+
 /** A valid entry in one spelling, with defaults applied. Variables and commands are still unresolved. */
 export interface ServerConfig extends ExposureRules {
   target: Target;
+  roots?: string[] | false | undefined;
   stateless: boolean;
   enabled: boolean;
   /** The file that turns it off, when that is one which we never edit. */
@@ -127,6 +136,8 @@ export interface Server extends Definition {
   /** From the last connection or the cache. It outlives the connection. */
   catalog?: Catalog | undefined;
   signedIn?: boolean | undefined;
+  /** Absent while it is invalid or untrusted. */
+  roots?: Roots | undefined;
 }
 
 export type ActiveServer = Server & { config: ServerConfig };

@@ -2,6 +2,7 @@ import { hasResources } from "../model/catalog.ts";
 import {
   describeAccess,
   describeForReview,
+  describeRoots,
   describeTarget,
   needsReview,
 } from "../model/describe.ts";
@@ -49,6 +50,7 @@ function serverLines(server: Server): string[] {
     override && `project override: ${override.source.path}`,
     ...server.shadows.map((shadowed) => `shadows: ${locate(shadowed)}`),
     ...describeAccess(server),
+    server.roots && server.roots.kind !== "host" && `roots: ${describeRoots(server.roots)}`,
     tools.length > 0 && `tools: ${tools.join(", ")}`,
     rows && hasResources(catalog) && "offers resources",
     problem && describeProblem(problem),
@@ -83,7 +85,7 @@ export function statusText(
 }
 
 function serverJson(server: Server): JsonObject {
-  const { name, origin, override, config, state, catalog } = server;
+  const { name, origin, override, config, state, catalog, roots } = server;
   const exposure = exposureOf(server);
   const problem = problemIn(state);
   const rows = isActive(server) && !problem ? toolRows(server) : [];
@@ -101,6 +103,9 @@ function serverJson(server: Server): JsonObject {
     allowList: (config && isAllowList(config)) || undefined,
     turnedOffBy: config?.turnedOffBy,
     transport: describeTarget(server),
+    roots:
+      roots &&
+      (roots.kind === "none" ? [] : roots.kind === "host" ? [roots.folder] : roots.folders),
     authProvider: auth?.kind === "provider" ? auth.provider : undefined,
     state: state.kind,
     version: catalog?.version,

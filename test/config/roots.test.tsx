@@ -1,0 +1,105 @@
+import { describe, expect, test } from "vitest";
+import { launch } from "../support/app.tsx";
+import { managerIn, running } from "../support/manager.ts";
+import { call, scriptedModel } from "../support/model.ts";
+import { ask } from "../support/pi.ts";
+import { CLI, sandbox } from "../support/sandbox.ts";
+import { overStdio } from "../support/serve.ts";
+import { filesystem, fixture } from "../support/servers.ts";
+
+function withNotes(more = {}) {
+  const { command, args } = filesystem();
+  const box = sandbox({
+    files: { command, args: [args[0], "~/notes"], exposure: "direct", ...more },
+  });
+
+  for (const folder of ["notes", "drafts"]) box.write(`~/${folder}/file.txt`, folder);
+
+  return box;
+}
+
+test.for([
+  ["npx -y server", "host"],
+  ["npx -y server ~/notes", "none"],
+  ["npx -y server .", "none"],
+  ["server --root=~/notes", "none"],
+  ["server --dirs ~/notes,~/missing", "none"],
+  ["server ${HOME}/notes", "none"],
+  ["server ~/missing", "none"],
+  ["server src", "none"],
+  ["server --config ~/notes/file.txt --db /var/missing.sqlite --url https://example.com/a", "host"],
+  ["uv --directory ~/notes run server.py", "host"],
+  ["uv --directory ~/notes run server.py ~/notes", "none"],
+  ["uv run --project=~/notes python -m server", "host"],
+  ["uvx --from ~/notes server", "host"],
+  ["node ~/notes", "host"],
+  ["go run .", "host"],
+  ["env A=b uv --directory ~/notes run server", "host"],
+  ["cmd /c npx -y server", "host"],
+  ["docker run -i -v ~/notes:/data image", "host"],
+  ["docker run -i --mount type=bind,src=/home,dst=/projects image /projects", "none"],
+  [["sh", "-c", "cd ~/notes && exec npx -y server 2>/dev/null"], "host"],
+  [["sh", "-c", 'exec npx -y server "$HOME/notes"'], "none"],
+])("%j has the roots of %s", async ([line, kind]) => {
+  const [command, ...args] = Array.isArray(line) ? line : line.split(" ");
+  using box = sandbox({ s: { command, args } });
+  box.write("~/notes/file.txt", "");
+  box.write("src/index.js", "");
+  await using manager = managerIn(box);
+
+  expect(manager.server("s").roots.kind).toBe(kind);
+});
+
+describe.for([
+  ["its arguments", {}, "notes"],
+  ['"roots"', { roots: ["~/drafts"] }, "drafts"],
+])("the filesystem server keeps to the folder in %s", ([, more, folder]) => {
+  test("in the manager, whose details say so", async () => {
+    using box = withNotes(more);
+    await using app = await launch(box, { rows: 40 });
+    const allowed = () => app.manager.text("files", "list_allowed_directories");
+
+    await expect.poll(allowed).toBe(`Allowed directories:\n${box.home}/${folder}`);
+    await app.sees(more.roots ? "Roots ~/drafts" : "Roots none, since its arguments name a folder");
+  });
+
+  test("in Pi", async () => {
+    using box = withNotes(more);
+    const step = call("mcp__files__list_allowed_directories");
+    using model = await scriptedModel(box, [step, step]);
+
+    await ask(box);
+
+    expect(JSON.stringify(model.messages("tool").at(-1))).toContain(`${box.home}/${folder}`);
+  });
+
+  test("through serve, whatever roots the client has", async () => {
+    using box = withNotes(more);
+    const roots = () => ({ roots: [{ uri: `file://${box.cwd}` }] });
+    await using client = await overStdio(box, [CLI, "serve"], { answers: { roots } });
+
+    await client.text("files__list_allowed_directories");
+    await expect
+      .poll(() => client.text("files__list_allowed_directories"))
+      .toBe(`Allowed directories:\n${box.home}/${folder}`);
+  });
+});
+
+test("a server with `roots: false` gets none even if it asks, and keeps that when it is replaced", async () => {
+  const { command, args } = fixture();
+  using box = sandbox({ s: fixture({}, { roots: false }) });
+  await box.cli("add", "s", "--replace", "--", command, ...args);
+  await using manager = await running(box);
+
+  const answers = await manager.text("s", "ask", { requests: [{ method: "roots/list" }] });
+
+  expect(answers).not.toContain(box.cwd);
+});
+
+test("roots that can't be resolved stop the server", async () => {
+  using box = withNotes({ roots: ["${UNSET}/notes"] });
+
+  expect((await box.cli("list")).stdout).toContain(
+    'The variable UNSET, used in "roots", is not set',
+  );
+});
