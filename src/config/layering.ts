@@ -7,6 +7,7 @@ import { claudeRestrictions } from "./claude.ts";
 import { type RestrictionsReading, readRestrictingEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
 import { overridden, restricted } from "./overlay.ts";
+import { findReplacementAbove } from "./replaced-above.ts";
 import { restrictingFieldFor } from "./restrictions.ts";
 
 /** The entry that won a name, and the others that have it. */
@@ -154,7 +155,7 @@ export function layering(
     if (!server.config || !server.trusted) return definition;
 
     let config = withAsking(server.config, contender, files);
-    let hold = holdOn(contender, files, broken);
+    let hold = holdOn(contender, files, broken) ?? findReplacementAbove(server, files);
     for (const file of files) {
       for (const reading of restrictionsIn(file, server)) {
         if ("problem" in reading)

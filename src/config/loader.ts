@@ -1,5 +1,5 @@
 import type { Places } from "../files/places.ts";
-import { readText, realPath } from "../files/read.ts";
+import { fileStamp, readText, realPath } from "../files/read.ts";
 import { LIMITS } from "../model/limits.ts";
 import { type Problem, problemOf } from "../model/problem.ts";
 import type { Source } from "../model/server.ts";
@@ -36,7 +36,6 @@ export class ConfigLoader {
     const { cwd, env } = this.#places;
     const broken: BrokenFile[] = [];
     const errors: Problem[] = [];
-    const files = this.#readAll(broken, drafts);
     const decide = (folder: string, known: TrustHints): Trust => {
       try {
         const trust = decideTrust({ ...this.#places, cwd: folder }, known);
@@ -55,6 +54,10 @@ export class ConfigLoader {
         decisions.set(project, decide(project, { flag: hints.flag }));
       return project ? decisions.get(project) : undefined;
     };
+    const isWanted = (source: Source): boolean =>
+      !source.isSkippedUntilTrusted ||
+      (fileStamp(source.path) !== "" && decisionFor(source)?.trusted === true);
+    const files = this.#readAll(broken, drafts, isWanted);
     const merged = mergeFiles({
       files: [...registered, ...files],
       broken,
@@ -79,10 +82,16 @@ export class ConfigLoader {
   }
 
   /** Lowest first. */
-  #readAll(broken: BrokenFile[], drafts: Drafts | undefined): ConfigFile[] {
+  #readAll(
+    broken: BrokenFile[],
+    drafts: Drafts | undefined,
+    isWanted: (source: Source) => boolean,
+  ): ConfigFile[] {
     const { user } = editTargets(this.#places);
     const files = new Map([[realPath(user.path), this.#read(user, broken, drafts)]]);
-    const sources = fileSources(this.#places, [...files.values()][0]?.settings ?? {});
+    const sources = fileSources(this.#places, [...files.values()][0]?.settings ?? {}).filter(
+      isWanted,
+    );
     // Two paths that lead to one file count once: as the user's if one is, and else as the higher.
     const precedence = ({ defines, project }: Source): number => (defines ? (project ? 1 : 0) : 2);
     for (const source of sources.toReversed().sort((a, b) => precedence(a) - precedence(b))) {

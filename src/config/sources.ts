@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import type { Places } from "../files/places.ts";
 import { realPath } from "../files/read.ts";
 import type { Settings } from "../model/schema.ts";
@@ -71,6 +71,23 @@ export function foldersAbove(cwd: string): string[] {
   return folders;
 }
 
+/** The folders above that `foldersAbove` leaves out, highest first. The home folder and those above it are no project. */
+function listOuterFolders({ cwd, home }: Places, inRepository: string[]): string[] {
+  const folders: string[] = [];
+  const realHome = realPath(home);
+  const holdsHome = (folder: string): boolean =>
+    realHome === folder || realHome.startsWith(folder + sep);
+
+  for (
+    let folder = dirname(inRepository[0] ?? realPath(cwd));
+    dirname(folder) !== folder && !holdsHome(folder);
+    folder = dirname(folder)
+  )
+    folders.unshift(folder);
+
+  return folders;
+}
+
 function claudeSources({ cwd, home, env }: Places): Source[] {
   const claude = { id: "claude", label: "Claude Code", governs: teamFile(cwd) };
   const settings = (folder: string, name: string, project?: string): Source =>
@@ -100,10 +117,19 @@ export function fileSources(places: Places, settings: Settings): Source[] {
     dialect: "claude",
   });
   const team = { ...targets.team, runsCommands: settings.projectCommandValues ?? false };
-  const above = foldersAbove(cwd).flatMap((folder) => [
-    source({ id: "above", path: teamFile(folder), project: folder, governs: team.path }),
-    source({ id: "above", path: projectFile(folder), project: folder }),
-  ]);
+  const inRepository = foldersAbove(cwd);
+  const above = [...listOuterFolders(places, inRepository), ...inRepository].flatMap((folder) => {
+    const row = {
+      id: "above",
+      project: folder,
+      isSkippedUntilTrusted: !inRepository.includes(folder),
+    };
+
+    return [
+      source({ ...row, path: teamFile(folder), governs: team.path }),
+      source({ ...row, path: projectFile(folder) }),
+    ];
+  });
   const middle = settings.preferProjectMcpJson ? [user, team] : [team, user];
   return [shared, ...middle, ...claudeSources(places), ...above, project];
 }

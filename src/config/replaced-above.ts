@@ -1,0 +1,43 @@
+import { fingerprint } from "../model/json.ts";
+import { namespaceOf } from "../model/naming.ts";
+import type { Definition, Source } from "../model/server.ts";
+import type { Hold } from "../model/state.ts";
+import { isOverride, readEntry } from "./entry.ts";
+import type { ConfigFile } from "./file.ts";
+import { variablesIn } from "./values.ts";
+
+/** A project that defines one of the user's servers anew means its own server in its subfolders too. */
+export function findReplacementAbove(server: Definition, files: ConfigFile[]): Hold | undefined {
+  const { name, origin, config } = server;
+  if (origin.source.project) return undefined;
+
+  const rank = (source: Source): number =>
+    files.findIndex((file) => file.source.path === source.path);
+
+  for (const { source, servers } of files.toReversed()) {
+    const entry =
+      !source.defines &&
+      source.format === "servers" &&
+      servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+    if (!entry || isOverride(entry.raw)) continue;
+
+    // A .mcp.json above ranks where this folder's own would.
+    const wouldWin =
+      !source.governs || rank({ ...source, path: source.governs }) > rank(origin.source);
+    const there = readEntry(entry.raw, { ...origin.source, path: source.path }, {}).config;
+    const isSameServer =
+      there &&
+      fingerprint([there.target, there.roots]) === fingerprint([config?.target, config?.roots]);
+    if (!wouldWin || (isSameServer && variablesIn(entry.raw).length === 0)) continue;
+
+    const problem = {
+      summary: `${source.path} defines its own ${name}, so yours is not used in this subfolder`,
+      next: `Start in ${source.project} to use the project's ${name}.`,
+      file: source.path,
+    };
+
+    return { kind: "held", problem };
+  }
+
+  return undefined;
+}
