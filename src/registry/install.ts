@@ -9,6 +9,8 @@ import { galleryOf } from "../model/release.ts";
 
 const COMES_WITH = { npx: "Node.js", uvx: "uv", docker: "Docker", dnx: "the .NET 10 SDK" };
 
+const NO_SECRETS = `It gets none of the keys in your environment ("inheritEnv": "no-secrets").`;
+
 /** One for each way to run it, those that can run here first. Throws when there is none. */
 export function installations(listing: Listing, registry: string, { env }: Places): Pasted[] {
   const { name, version, file } = listing;
@@ -18,8 +20,18 @@ export function installations(listing: Listing, registry: string, { env }: Place
     const missing = `${command} isn't on PATH, so this can't start until you install ${own(COMES_WITH, command ?? "")}`;
     const pasted: Pasted = {
       ...server,
-      entry: { ...server.entry, gallery: galleryOf(registry, name), version },
-      notes: [`${name} ${version}, owned by ${publisherOf(name)}`, NOT_VETTED, ...server.notes],
+      entry: {
+        ...server.entry,
+        ...(command && { inheritEnv: "no-secrets" }),
+        gallery: galleryOf(registry, name),
+        version,
+      },
+      notes: [
+        `${name} ${version}, owned by ${publisherOf(name)}`,
+        NOT_VETTED,
+        ...(command ? [NO_SECRETS] : []),
+        ...server.notes,
+      ],
       warnings: [...cautionsOf(listing), ...(isMissing ? [missing] : [])],
     };
     return { pasted, isMissing };

@@ -21,6 +21,19 @@ const onPypi = notes(packaged("pypi", "acme-notes", "1.2.0", ASKING));
 const setUp = (...entries) => withRegistry(entries);
 
 describe("install", () => {
+  test("the server gets none of the environment's keys, and the preview says so", async () => {
+    using world = await setUp(notes(packaged("pypi", "acme-notes", "1.2.0")));
+    const { box } = world;
+    fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });
+    Object.assign(box.env, { OPENAI_API_KEY: CANARY, EDITOR: "vi" });
+
+    const { stderr } = await box.cli("install", NAME, "--yes");
+
+    expect(stderr).toContain("It gets none of the keys in your environment");
+    expect(await variableOf(box, "notes", "EDITOR")).toBe("vi");
+    expect(await variableOf(box, "notes", "OPENAI_API_KEY")).not.toContain(CANARY);
+  });
+
   test("each kind becomes an ordinary entry at an exact version", async () => {
     using remote = await httpFixture();
     const kinds = {
