@@ -3,6 +3,7 @@
 import type { NamedEntryEdit } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
 import type { NewKey, ServerPlace } from "../keys/draft.ts";
+import type { KeyProject, Owner } from "../keys/store.ts";
 import type { Named } from "../model/lifts.ts";
 import type { Source } from "../model/server.ts";
 import { plural } from "../model/text.ts";
@@ -71,8 +72,11 @@ export type SecretEdit =
   | { kind: "add"; key: NewKey }
   /** A retired key is kept for a day, so that an undo can restore it. */
   | { kind: "retire" | "restore"; ids: string[] }
-  /** `staying` are the ids of keys that don't go along. By default, those that this change retires. */
-  | { kind: "change-owner"; from: ServerPlace; to: ServerPlace; staying?: string[] }
+  /** `staying` are the ids of keys that don't go along, besides those that this change retires. */
+  | { kind: "change-owner"; from: ServerPlace; to: ServerPlace; staying: string[] }
+  /** Gives another server a key of the same name and value. */
+  | { kind: "copy"; id: string; to: Owner }
+  | { kind: "record-project"; id: string; file: string; project: KeyProject | undefined }
   /** Takes values from the file to the keychain, or back, after the setting has changed. */
   | { kind: "change-backend"; ids: string[] }
   /** For good, with every copy that is kept for an undo. */

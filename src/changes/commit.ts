@@ -84,7 +84,11 @@ async function draftRecords(
 ): Promise<{ store: KeyStoreDraft; actions: Action[]; secrets: string[] }> {
   const store = new KeyStoreDraft(context.places, context.store.getState().settings.secretStore);
   const edits = changeSet.flatMap(({ secrets = [] }) => secrets);
-  const { keys, storedValues, deletedValues } = await applySecretEdits(store, edits);
+  const { keys, storedValues, deletedValues } = await applySecretEdits(
+    store,
+    edits,
+    history.actions,
+  );
 
   const secrets = [
     ...storedValues,

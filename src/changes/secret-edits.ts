@@ -1,5 +1,8 @@
 // Applies a change set's edits to a draft of the key store.
+
 import type { KeyStoreDraft } from "../keys/draft.ts";
+import type { Owner, StoredKey } from "../keys/store.ts";
+import { Failure } from "../model/problem.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { Action } from "./history/action.ts";
 
@@ -35,9 +38,30 @@ async function deleteKeys(store: KeyStoreDraft, ids: string[]): Promise<string[]
   return values.filter((value) => value !== "");
 }
 
+async function copyKey(store: KeyStoreDraft, id: string, to: Owner): Promise<string> {
+  const key = store.keys.find((each) => each.id === id);
+  if (!key) throw new Failure("The key has just been deleted", "Nothing was changed.");
+
+  return store.add({ ...to, name: key.name, value: await store.readValue(key) });
+}
+
+/** A key that an undo could still ask for leaves its name behind, so that the environment's doesn't stand in. */
+async function deleteExpired(store: KeyStoreDraft, actions: Action[]): Promise<void> {
+  const named = new Set(actions.flatMap(({ keys }) => [...keys.added, ...keys.retired]));
+  const isOver = ({ expires, isLost }: StoredKey): boolean =>
+    expires !== undefined && (isLost === true || expires < Date.now());
+  const stillNamed = store.keys.filter((key) => isOver(key) && named.has(key.id));
+
+  await store.delete(isOver);
+
+  for (const { item: _item, ...key } of stillNamed)
+    store.keys.push({ ...key, value: "", isLost: true, expires: Number.MAX_SAFE_INTEGER });
+}
+
 export async function applySecretEdits(
   store: KeyStoreDraft,
   edits: SecretEdit[],
+  actions: Action[],
 ): Promise<SecretOutcome> {
   const outcome: SecretOutcome = {
     keys: { added: [], retired: [], moved: [] },
@@ -61,12 +85,22 @@ export async function applySecretEdits(
       case "change-owner": {
         const { from, to } = edit;
         // The keys that are at the new place already must stay there when this is undone.
-        const staying = edit.staying ?? [...outcome.keys.retired, ...store.listIdsAt(to)];
+        const staying = [...edit.staying, ...outcome.keys.retired, ...store.listIdsAt(to)];
 
         store.changeOwner(from, to, staying);
         outcome.keys.moved.push({ from, to, staying });
         break;
       }
+      case "copy":
+        outcome.keys.added.push(await copyKey(store, edit.id, edit.to));
+        break;
+      case "record-project":
+        store.update(new Set([edit.id]), {
+          file: edit.file,
+          project: edit.project,
+          storedBefore: undefined,
+        });
+        break;
       case "change-backend":
         await changeBackend(store, edit.ids);
         break;
@@ -74,7 +108,7 @@ export async function applySecretEdits(
         outcome.deletedValues.push(...(await deleteKeys(store, edit.ids)));
         break;
       case "delete-expired":
-        await store.delete(({ expires = Infinity }) => expires < Date.now());
+        await deleteExpired(store, actions);
         break;
     }
   }

@@ -8,6 +8,7 @@ import { prune } from "../files/prune.ts";
 import { realPath } from "../files/read.ts";
 import { listPending } from "../files/transaction/pending.ts";
 import type { ChangeContext } from "./context.ts";
+import { planProjectRecords } from "./key-projects.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
 
@@ -36,6 +37,14 @@ async function deleteExpired(context: ChangeContext): Promise<void> {
 
     await commit(context, [{ summary: "", secrets, history: { kind: "tidy" } }]).catch(() => {});
   }
+}
+
+async function recordProjects(context: ChangeContext): Promise<void> {
+  const secrets = planProjectRecords(context);
+  if (secrets.length === 0) return;
+
+  const { commit } = await import("./commit.ts");
+  await commit(context, [{ summary: "", secrets, history: { kind: "tidy" } }]);
 }
 
 async function removeCacheTemporaries({ dataDir }: Places): Promise<void> {
@@ -67,6 +76,7 @@ async function removeStrayTemporaries({ places, store }: ChangeContext): Promise
 export async function tidyUp(context: ChangeContext): Promise<void> {
   await Promise.all([
     deleteExpired(context),
+    recordProjects(context).catch(() => {}),
     removeCacheTemporaries(context.places),
     removeStrayTemporaries(context).catch(() => {}),
   ]);

@@ -216,7 +216,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
 
   const secret = program
     .command("secret")
-    .description("keep keys out of config files: set, move, list, remove");
+    .description("keep keys out of config files: set, move, list, remove, reuse");
   const secrets = () => import("./secrets.ts");
   command(
     "set <server> <name>",
@@ -249,6 +249,13 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       run(async (manager, server, options) => (await secrets()).list(manager, server, options)),
     );
+  command(
+    "reuse <server> <name>",
+    "use the key of a project that was moved or copied to here",
+    secret,
+  ).action(
+    runChange(async (manager, server, name) => (await secrets()).reuse(manager, server, name)),
+  );
   command("remove <server> <name>", "delete a stored key", secret).action(
     runChange(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
   );

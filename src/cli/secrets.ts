@@ -9,6 +9,7 @@ import {
   moveSecrets,
   moveToChosenStore,
   planRemoveKey,
+  planReuseKey,
   planSetKey,
 } from "../manager/secrets.ts";
 import { Failure } from "../model/problem.ts";
@@ -24,6 +25,9 @@ export async function set(manager: Manager, serverName: string, name: string): P
   if (value === undefined) throw new Failure("Nothing was stored", "Type the key, then Enter.");
   await save(manager, () => planSetKey(manager, server, name, value), {});
 }
+
+export const reuse = (manager: Manager, server: string, name: string): Promise<void> =>
+  save(manager, () => planReuseKey(manager, manager.server(server), name), {});
 
 export async function move(
   manager: Manager,

@@ -21,7 +21,7 @@ export type NewKey = Owner & Pick<StoredKey, "name" | "expires"> & { value: stri
 export type SecretBackend = Settings["secretStore"];
 
 /** A server, by the file that defines it and its name. */
-export type ServerPlace = Pick<Owner, "file" | "server">;
+export type ServerPlace = Pick<Owner, "file" | "server" | "project">;
 
 const listItems = (keys: StoredKey[]): string[] => keys.flatMap(({ item }) => item ?? []);
 
@@ -89,10 +89,9 @@ export class KeyStoreDraft {
 
   /** A retired key is out of use, and is kept for as long as an undo may need it. */
   setRetired(ids: string[], isRetired: boolean): void {
-    const chosen = new Set(ids);
     const expires = isRetired ? Date.now() + LIMITS.secretUndoMs : undefined;
 
-    this.#keys = this.keys.map((key) => (chosen.has(key.id) ? { ...key, expires } : key));
+    this.update(new Set(ids), { expires });
   }
 
   listIdsAt({ file, server }: ServerPlace): string[] {
@@ -105,7 +104,11 @@ export class KeyStoreDraft {
   changeOwner(from: ServerPlace, to: ServerPlace, staying: string[]): void {
     const moving = new Set(this.listIdsAt(from)).difference(new Set(staying));
 
-    this.#keys = this.keys.map((key) => (moving.has(key.id) ? { ...key, ...to } : key));
+    this.update(moving, { ...to, project: to.project, storedBefore: undefined });
+  }
+
+  update(ids: Set<string>, fields: Partial<StoredKey>): void {
+    this.#keys = this.keys.map((key) => (ids.has(key.id) ? { ...key, ...fields } : key));
   }
 
   /** A locked keychain would keep the value, so that stops this. */

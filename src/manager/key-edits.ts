@@ -1,11 +1,12 @@
 // What an edit to a server's entry does to its stored keys.
+
 import type { SecretEdit } from "../changes/change-set.ts";
-import { type Entry, keysUnder, ownerOf } from "../config/key-owner.ts";
+import { type Entry, identifyOwner, keysUnder } from "../config/key-owner.ts";
 import { holdsSecret, type Stowed } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import type { Places } from "../files/places.ts";
-import type { ServerPlace } from "../keys/draft.ts";
-import { readKeys, type StoredKey } from "../keys/store.ts";
+import { isNeededElsewhere } from "../keys/project.ts";
+import { type Owner, readAllKeys, type StoredKey } from "../keys/store.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Settings } from "../model/schema.ts";
 
@@ -18,36 +19,81 @@ export interface EntryChange {
   values?: Record<string, string>;
 }
 
-function placeOf(entry: Entry, places: Places): ServerPlace {
-  const { file, server } = ownerOf(entry, places);
-
-  return { file, server };
-}
-
 export function retireKeys(keys: StoredKey[]): SecretEdit[] {
   return keys.length > 0 ? [{ kind: "retire", ids: keys.map(({ id }) => id) }] : [];
 }
 
+/** A key that replaces another is the repository's in the same checkouts. */
+export function withCheckoutsOf(owner: Owner, old: StoredKey | undefined): Owner {
+  const repository = owner.project?.repository;
+  if (!repository || !old?.project?.repository) return owner;
+
+  const others = old.project.repository.checkouts.filter(({ file }) => file !== owner.file);
+  const checkouts = [...others, ...repository.checkouts];
+
+  return { ...owner, project: { ...owner.project, repository: { ...repository, checkouts } } };
+}
+
+/** `stored` are all keys, since those of another repository can have the same file and name. */
+function planMove(stored: StoredKey[], keys: StoredKey[], owner: Owner): SecretEdit[] {
+  const to = { file: owner.file, server: owner.server, project: owner.project };
+
+  return [...Map.groupBy(keys, ({ file }) => file).values()].map((group) => {
+    const { file, server, project } = group.at(-1) as StoredKey;
+    const others = stored.filter(
+      (key) => key.file === file && key.server === server && !group.includes(key),
+    );
+
+    return {
+      kind: "change-owner",
+      from: { file, server, project },
+      to,
+      staying: others.map(({ id }) => id),
+    };
+  });
+}
+
 function planForEntry(stored: StoredKey[], change: EntryChange, places: Places): SecretEdit[] {
   const { from, to, values = {} } = change;
-  const old = from ? keysUnder(stored, from, places) : [];
-  if (!to) return retireKeys(old);
+  const isInUse = ({ expires }: StoredKey): boolean => !expires;
+  const isOnlyFor =
+    ({ source }: Entry) =>
+    (key: StoredKey): boolean =>
+      !source.project || !isNeededElsewhere(key, source.path, places);
 
-  const usedBefore = variablesIn(from?.raw);
-  const used = variablesIn(to.raw);
-  const isOver = ({ name }: StoredKey): boolean =>
-    Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
+  const withRetired = from ? keysUnder(stored, from, places) : [];
+  const old = withRetired.filter(isInUse);
+  const unshared = from ? old.filter(isOnlyFor(from)) : [];
+  if (!to) return retireKeys(unshared);
 
   const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
   // Keys that an earlier server of that name left behind are not this one's.
-  const leftBehind = from && !isMoving ? [] : keysUnder(stored, to, places);
-  const edits = retireKeys([...old.filter(isOver), ...leftBehind]);
+  const leftBehind =
+    from && !isMoving ? [] : keysUnder(stored, to, places).filter(isInUse).filter(isOnlyFor(to));
+  if (old.length === 0 && Object.keys(values).length === 0) return retireKeys(leftBehind);
 
-  if (isMoving)
-    edits.push({ kind: "change-owner", from: placeOf(from, places), to: placeOf(to, places) });
+  const owner = identifyOwner(to, places);
+  const [usedBefore, used] = [variablesIn(from?.raw), variablesIn(to.raw)];
+  const isOver = ({ name }: StoredKey): boolean =>
+    Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
+  // Other checkouts keep a key, unless it is replaced by one that they can use.
+  const isReplaced = (key: StoredKey): boolean =>
+    !isMoving && Object.hasOwn(values, key.name) && key.origin === owner.origin;
 
-  for (const [name, value] of Object.entries(values))
-    edits.push({ kind: "add", key: { ...ownerOf(to, places), name, value } });
+  const ending = old.filter((key) => isOver(key) && (unshared.includes(key) || isReplaced(key)));
+  const edits = retireKeys([...ending, ...leftBehind]);
+
+  if (isMoving && unshared.length === old.length)
+    edits.push(...planMove(stored, withRetired, owner));
+  else if (isMoving)
+    for (const key of old.filter((each) => !isOver(each) && !each.isLost))
+      edits.push({ kind: "copy", id: key.id, to: { ...owner, origin: key.origin } });
+
+  for (const [name, value] of Object.entries(values)) {
+    const replaced = old.find((key) => key.name === name && isReplaced(key));
+
+    edits.push({ kind: "add", key: { ...withCheckoutsOf(owner, replaced), name, value } });
+  }
 
   return edits;
 }
@@ -67,7 +113,7 @@ export function planKeyEdits(places: Places, changes: EntryChange[]): SecretEdit
 /** A damaged store doesn't stop the removal of an entry that uses none of it. */
 function storedOrNone(places: Places, changes: EntryChange[]): StoredKey[] {
   try {
-    return readKeys(places);
+    return readAllKeys(places);
   } catch (error) {
     if (changes.every(({ from, to }) => !to && variablesIn(from?.raw).length === 0)) return [];
     throw error;

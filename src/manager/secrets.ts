@@ -4,18 +4,34 @@ import { existsSync } from "node:fs";
 import type { Change, ChangeSet, HistoryEdit } from "../changes/change-set.ts";
 import { configFile } from "../changes/context.ts";
 import { patchesBetween, unlessChanged } from "../config/edits.ts";
-import { type Entry, entriesOf, entryOf, keysOf, keysUnder, ownerOf } from "../config/key-owner.ts";
+import {
+  type Entry,
+  entriesOf,
+  entryOf,
+  findDoubtfulKeys,
+  identifyOwner,
+  keysOf,
+  keysUnder,
+  matchSource,
+} from "../config/key-owner.ts";
 import { stowSecrets } from "../config/stow.ts";
 import { variablesIn } from "../config/values.ts";
 import { expandHome } from "../files/places.ts";
 import { readAllKeys, readKeys, type StoredKey, valueOfKey } from "../keys/store.ts";
-import { needsReview } from "../model/describe.ts";
+import { needsReview, shellWord } from "../model/describe.ts";
 import { Failure, UsageFailure } from "../model/problem.ts";
 import type { Server, Source } from "../model/server.ts";
-import { didYouMean, plural } from "../model/text.ts";
+import { didYouMean, plural, tildePath } from "../model/text.ts";
 import { approveEditedEntry } from "./approving.ts";
 import type { Files } from "./doors.ts";
-import { planKeyEdits, retireKeys, shelfName, storedNotes, unstoredNotes } from "./key-edits.ts";
+import {
+  planKeyEdits,
+  retireKeys,
+  shelfName,
+  storedNotes,
+  unstoredNotes,
+  withCheckoutsOf,
+} from "./key-edits.ts";
 
 /** Throws when a key of that name can't be stored for it, so that nobody types one in vain. */
 export function checkKeyName(server: Server, name: string): void {
@@ -58,7 +74,7 @@ export async function planSetKey(
       "Nothing was stored.",
     );
   const entry = entryOf(server);
-  const [owner, keys] = [ownerOf(entry, places), keysOf(readKeys(places), entry, places)];
+  const [owner, keys] = [identifyOwner(entry, places), keysOf(readKeys(places), entry, places)];
   const hostNames = variablesIn(owner.origin);
   const unknown = hostNames.find((each) => each !== name && !keys.some((key) => key.name === each));
   if (unknown && !hostNames.includes(name))
@@ -77,10 +93,36 @@ export async function planSetKey(
       summary: `Stored ${name} for ${server.name} in ${shelfName(settings)}`,
       secrets: [
         ...retireKeys([...(old ? [old] : []), ...stale]),
-        { kind: "add", key: { ...owner, name, value } },
+        { kind: "add", key: { ...withCheckoutsOf(owner, old), name, value } },
       ],
       notes: () => notes,
       history: { kind: "record", scope: [configFile(manager, entry.source, server.name).path] },
+    },
+  ];
+}
+
+/** Gives this project a key that was stored for one which may be the same. The other project keeps its own. */
+export function planReuseKey(manager: Files, server: Server, name: string): ChangeSet {
+  const { places } = manager;
+  const entry = entryOf(server);
+  checkKeyName(server, name);
+
+  const doubtful = findDoubtfulKeys(readKeys(places), entry, places);
+  const key = doubtful.findLast((each) => each.name === name && !each.isLost);
+
+  if (!key)
+    throw new Failure(
+      `No key ${name} of a project like this one is waiting to be reused`,
+      `Store one with \`mcp-manager secret set ${shellWord(server.name)} ${name}\`.`,
+    );
+
+  return [
+    {
+      summary: `Gave ${server.name} the ${name} that was stored for ${key.file}`,
+      secrets: [
+        { kind: "copy", id: key.id, to: { ...identifyOwner(entry, places), origin: key.origin } },
+      ],
+      history: { kind: "record", scope: [entry.source.path] },
     },
   ];
 }
@@ -91,11 +133,17 @@ export function keysHere(
   keys: StoredKey[] = readKeys(places),
 ): StoredKey[] {
   const { sources, servers } = store.getState();
-  const all = [...sources, ...[...servers.values()].map(({ origin }) => origin.source)];
+  const all = [
+    ...new Set([...sources, ...[...servers.values()].map(({ origin }) => origin.source)]),
+  ];
   return keys.filter(
     (key) =>
       !existsSync(expandHome(key.file, places.home)) ||
-      all.some((source) => keysUnder([key], { name: key.server, source }, places).length > 0),
+      all.some(
+        (source) =>
+          key.file === tildePath(source.path, places.home) ||
+          matchSource(key, source, places) !== "other",
+      ),
   );
 }
 
@@ -105,7 +153,9 @@ export function planRemoveKey(manager: Files, server: string, name: string): Cha
   const named = keysHere(manager, readAllKeys(places)).filter((key) => key.server === server);
   const current = store.getState().servers.get(server);
   const its = current ? keysUnder(named, entryOf(current), places) : [];
-  const candidates = [...its, ...named].filter((key) => key.name === name);
+  const candidates = (its.some((key) => key.name === name) ? its : named).filter(
+    (key) => key.name === name,
+  );
   const found = candidates.find(({ expires }) => !expires) ?? candidates[0];
   if (!found)
     throw new Failure(
@@ -116,9 +166,7 @@ export function planRemoveKey(manager: Files, server: string, name: string): Cha
       ) ?? "`mcp-manager secret list` shows them all.",
     );
 
-  const copies = readAllKeys(places).filter(
-    (key) => key.file === found.file && key.server === server && key.name === name,
-  );
+  const copies = candidates.filter((key) => its.includes(key) || key.file === found.file);
 
   return [
     {
@@ -143,7 +191,7 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
   const wantsKeychain = settings.secretStore === "keychain";
 
   const misplaced = readAllKeys(places).filter(
-    ({ item }) => (item !== undefined) !== wantsKeychain,
+    ({ item, isLost }) => !isLost && (item !== undefined) !== wantsKeychain,
   );
   const inUse = servers
     .flatMap(entriesOf)

@@ -57,6 +57,10 @@ export const SCENARIOS = {
     words: ["secret", "set", "notes", "API_KEY"],
     input: "second-key",
   },
+  "secret reuse": {
+    setUp: setUp.keyOfRenamedProject,
+    words: ["secret", "reuse", "notes", "API_KEY"],
+  },
   "secret move": { setUp: setUp.literalKey, words: ["secret", "move"] },
   "secret remove": {
     setUp: setUp.storedKey,

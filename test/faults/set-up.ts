@@ -1,5 +1,7 @@
 // The starting points of the scenarios. One that starts a server returns it, for the harness to stop.
+
 import { linkSync } from "node:fs";
+import { STORE } from "../support/canary.ts";
 import { protectedServer } from "../support/oauth.ts";
 import { entry, fakeRunner, mcpRegistry, npmRegistry, packaged } from "../support/registry.ts";
 import { CLI } from "../support/sandbox.ts";
@@ -118,4 +120,13 @@ export async function signedInServer(box) {
   await mustRun(box, LOGIN);
 
   return server;
+}
+
+/** The key was stored for a project whose folder has since been renamed to this one. */
+export function keyOfRenamedProject(box) {
+  const file = `${box.root}/old-name/.pi/mcp.json`;
+  const key = { id: "old", file, server: "notes", name: "API_KEY", value: "first-key" };
+
+  addServers(box, { notes: { command: "notes", env: { API_KEY: "${API_KEY}" } } }, ".pi/mcp.json");
+  box.write(STORE, { version: 2, keys: [key] });
 }

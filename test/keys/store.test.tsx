@@ -18,7 +18,7 @@ test("a stored key comes before the environment, for its server alone", async ()
     CANARY,
     "exported",
   ]);
-  expect([box.json(STORE).version, statSync(box.path(STORE)).mode & 0o777]).toEqual([1, 0o600]);
+  expect([box.json(STORE).version, statSync(box.path(STORE)).mode & 0o777]).toEqual([2, 0o600]);
   expect(await listed(box)).toEqual([
     { server: "s", name: "TOKEN", file: "~/.pi/agent/mcp.json", store: "file", used: true },
   ]);

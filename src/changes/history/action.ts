@@ -1,5 +1,7 @@
 // One entry of the history: all that one key or command changed.
+
 import * as z from "zod/mini";
+import type { KeyProject } from "../../keys/store.ts";
 
 const hash = z.nullable(z.string());
 const neighbour = z.optional(z.tuple([z.string(), z.number()]));
@@ -17,7 +19,11 @@ export const reversalSchema = z.object({
   fields: z.optional(z.array(z.object({ path: z.array(z.string()), before: hash, after: hash }))),
 });
 
-const place = z.object({ file: z.string(), server: z.string() });
+const place = z.object({
+  file: z.string(),
+  server: z.string(),
+  project: z.optional(z.custom<KeyProject>()),
+});
 export const ownerChangeSchema = z.object({
   from: place,
   to: place,

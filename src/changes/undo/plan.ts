@@ -114,7 +114,11 @@ export async function planReversal(context: ChangeContext, which: Reversible): P
   const files = withoutDeletedFiles(action, edits);
 
   const { coming, going, edits: secrets } = planSecretEdits(action, store);
-  const kept = new Set(coming.length + going.length > 0 ? store.keys.map(({ id }) => id) : []);
+  const kept = new Set(
+    coming.length + going.length > 0
+      ? store.keys.flatMap(({ id, isLost }) => (isLost ? [] : id))
+      : [],
+  );
   const hasLostKeys = coming.some((id) => !kept.has(id));
 
   if (hasLostKeys && (files.length === 0 || going.some((id) => kept.has(id))))
@@ -124,7 +128,7 @@ export async function planReversal(context: ChangeContext, which: Reversible): P
     return planDrop(actions, action, "that key has been deleted since");
 
   const lostNote =
-    "Its stored keys are no longer kept. Enter them again, or it uses the environment's.";
+    "Its stored keys are no longer kept. Enter them again with `mcp-manager secret set`.";
 
   return [
     {
