@@ -77,6 +77,7 @@ const commandValue = (command: (isOver: boolean) => string): Row[1] =>
   );
 
 using http = await httpFixture();
+using sse = await httpFixture({ legacy: true });
 using registry = await mcpRegistry();
 const UP = /s: connected/;
 const ROWS: Row[] = [
@@ -157,6 +158,12 @@ const ROWS: Row[] = [
   ],
   ["A message over stdio", results(fixture), /x{100}/, /larger than 64 MB/],
   ["A message over HTTP", results(() => ({ url: http.url })), /x{100}/, /larger than 64 MB/],
+  [
+    "A message over legacy SSE",
+    results(() => ({ type: "sse", url: sse.url })),
+    /x{100}/,
+    /larger than 64 MB/,
+  ],
   [
     "A client's request",
     {

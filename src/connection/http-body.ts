@@ -1,7 +1,8 @@
-import { EventSourceParserStream, ParseError } from "eventsource-parser/stream";
 import { isObject, type JsonObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import { TOO_LARGE } from "./errors.ts";
+import { EventReader, type ServerEvent } from "./event-reader.ts";
+import type { Oversized } from "./framing.ts";
 import { messagesIn } from "./repair.ts";
 
 /** Tells the SDK that a stream has brought its answer, so that it doesn't ask for the rest. */
@@ -10,7 +11,11 @@ export const RECEIPT = { jsonrpc: "2.0", id: "mcp-manager:receipt", result: {} }
 export interface BodyHandlers {
   /** The id of the last event that an earlier stream brought. */
   resumesAt?: string | undefined;
+  /** The body answers one request, so closing it affects no other. */
+  isForOneRequest: boolean;
   onMessage(message: JsonObject): void;
+  /** An event was past the limit, and the stream goes on. */
+  onOversized(data: Oversized): void;
   /** Nothing more will come from this body. */
   onEnd(wasTooLarge: boolean): void;
 }
@@ -26,62 +31,98 @@ export const isEventStream = ({ headers }: Response): boolean =>
 
 class TooLarge extends Error {}
 
-/** The parser passes over an event that has only an id, and a last one that no blank line ends. */
-const completingEvents = (): TransformStream<string, string> =>
-  new TransformStream({
-    transform: (text, stream) => stream.enqueue(text.replace(/^id:[^\n]*\n/gm, "$&data:\n")),
-    flush: (stream) => stream.enqueue("\n\n"),
-  });
+const RECEIPT_DATA = `data: ${JSON.stringify(RECEIPT)}\n\n`;
 
-function eventPieces(body: ReadableStream, { onMessage, resumesAt }: BodyHandlers): Pieces {
+/** Hands an event's messages to the handlers, and returns what the SDK needs of the event. */
+function takeEvent({ id, event, retry, data }: ServerEvent, handlers: BodyHandlers): string {
+  const isText = typeof data === "string";
+  const retryLine = retry ? `retry: ${retry}\n` : "";
+
+  if (event && event !== "message") {
+    const lines = isText ? data.trim().replaceAll("\n", "\ndata: ") : "";
+    return `${retryLine}event: ${event}\ndata: ${lines}\n\n`;
+  }
+
+  const messages = isText ? messagesIn(data) : data.outline.messages();
+  if (isText) for (const message of messages) handlers.onMessage(message);
+  else handlers.onOversized(data);
+
+  // An event that was cut short must be sent again, so its id doesn't count.
+  const isCutShort = isText && messages.length === 0 && /^\s*[{[]/.test(data);
+  const idLine = id && !isCutShort ? `id: ${id}\n` : "";
+  const isAnswer = messages.some((message) => isObject(message.result ?? message.error));
+
+  return retryLine + idLine + (isAnswer ? RECEIPT_DATA : "data: \n\n");
+}
+
+async function* readEvents(
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+  handlers: BodyHandlers,
+): AsyncGenerator<string, undefined> {
+  const events = new EventReader(LIMITS.messageBytes);
+  let isOversizedChecked = false;
+
   // The SDK forgets where it was if this stream brings no event.
-  let news = resumesAt ? `id: ${resumesAt}\ndata: \n\n` : "";
-  const parser = new EventSourceParserStream({
-    maxBufferSize: LIMITS.messageBytes,
-    onRetry(ms) {
-      news += `retry: ${ms}\n`;
-    },
-  });
-  const events = body
-    .pipeThrough(new TextDecoderStream())
-    .pipeThrough(completingEvents())
-    .pipeThrough(parser)
-    .getReader();
-  const next = async (): Promise<string | undefined> => {
-    const { value } = await events.read().catch((error: unknown) => {
-      throw error instanceof ParseError ? new TooLarge(TOO_LARGE) : error;
-    });
-    const lead = news;
-    news = "";
-    if (!value) return lead || undefined;
-    const { id, event, data } = value;
-    // The parser counts characters, and only between chunks.
-    if (Buffer.byteLength(data) > LIMITS.messageBytes) throw new TooLarge(TOO_LARGE);
-    if (event && event !== "message")
-      return `${lead}event: ${event}\ndata: ${data.trim().replaceAll("\n", "\ndata: ")}\n\n`;
-    const messages = messagesIn(data);
-    // An event that was cut short must be sent again, so its id doesn't count.
-    const head =
-      id && (messages.length > 0 || !/^\s*[{[]/.test(data)) ? `${lead}id: ${id}\n` : lead;
-    for (const message of messages) onMessage(message);
-    const isAnswer = messages.some((message) => isObject(message.result ?? message.error));
-    return `${head}data: ${isAnswer ? JSON.stringify(RECEIPT) : ""}\n\n`;
+  if (handlers.resumesAt) yield `id: ${handlers.resumesAt}\ndata: \n\n`;
+
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const { buffer, byteOffset, byteLength } = read.value;
+
+    for (const event of events.push(Buffer.from(buffer, byteOffset, byteLength))) {
+      isOversizedChecked = false;
+      yield takeEvent(event, handlers);
+    }
+
+    if (!events.oversized || isOversizedChecked) continue;
+    isOversizedChecked = true;
+
+    // The request's own answer is lost, so there is no reason to download the rest of it.
+    if (handlers.isForOneRequest && !events.oversized.outline.isRequestOrNotification) {
+      handlers.onEnd(true);
+      reader.cancel().catch(() => {});
+      yield RECEIPT_DATA;
+      return;
+    }
+  }
+
+  for (const event of events.end()) yield takeEvent(event, handlers);
+}
+
+function eventPieces(body: ReadableStream<Uint8Array>, handlers: BodyHandlers): Pieces {
+  const reader = body.getReader();
+  const pieces = readEvents(reader, handlers);
+
+  return {
+    next: async () => (await pieces.next()).value,
+    cancel: (reason) => reader.cancel(reason),
   };
-  return { next, cancel: (reason) => events.cancel(reason) };
+}
+
+/** Reads the rest of a body. Throws, and closes the body, as soon as it is past the limit. */
+export async function readLimitedText(
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    size += read.value.length;
+    if (size > LIMITS.messageBytes) {
+      reader.cancel().catch(() => {});
+      throw new TooLarge(TOO_LARGE);
+    }
+    chunks.push(read.value);
+  }
+
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 function jsonPieces(body: ReadableStream<Uint8Array>, { onMessage }: BodyHandlers): Pieces {
   const reader = body.getReader();
   const next = async (): Promise<string | undefined> => {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for (let read = await reader.read(); !read.done; read = await reader.read()) {
-      size += read.value.length;
-      if (size > LIMITS.messageBytes) throw new TooLarge(TOO_LARGE);
-      chunks.push(read.value);
-    }
-    if (size === 0) return undefined;
-    const text = new TextDecoder().decode(Buffer.concat(chunks));
+    const text = await readLimitedText(reader);
+    if (text === "") return undefined;
+
     const messages = messagesIn(text);
     for (const message of messages) onMessage(message);
     // Anything else is left for the SDK to complain of.

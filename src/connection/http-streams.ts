@@ -4,6 +4,7 @@ import type { JsonObject } from "../model/json.ts";
 import { failedResponse, isPassingStatus, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
 import { isEventStream, RECEIPT, withoutMessages } from "./http-body.ts";
 import type { Fetch } from "./http-fetch.ts";
+import { type Peers, replaceOversized } from "./oversized.ts";
 import type { Carrier } from "./wire.ts";
 
 const LONGEST_PAUSE_MS = 30_000;
@@ -29,6 +30,7 @@ export class StreamGuard {
   /** The request that `send` is handing to fetch, by the text of its body. */
   readonly #bodies = new Map<string, Id>();
   #receive: (message: JsonObject) => void = () => {};
+  #sendToServer: Peers["toServer"] = () => {};
   readonly #sharesStream: boolean;
   #hasListened = false;
   /** When a gap in the notifications last made us list again. A server may end its stream every second. */
@@ -42,6 +44,7 @@ export class StreamGuard {
   guard(transport: Transport): Required<Omit<Carrier, "close">> {
     const start: Carrier["start"] = (receive) => {
       this.#receive = receive;
+      this.#sendToServer = (message) => void transport.send(message).catch(() => {});
       transport.onmessage = (message: JsonObject) =>
         message.id === RECEIPT.id ? undefined : this.#take(message, undefined);
       return transport.start();
@@ -146,11 +149,15 @@ export class StreamGuard {
   #read(response: Response, id: Id | undefined, resumesAt?: string): Response {
     return withoutMessages(response, {
       resumesAt,
+      isForOneRequest: id !== undefined,
       onMessage: (message) => this.#take(message, id),
+      onOversized: (data) =>
+        replaceOversized(data, {
+          toClient: (message) => this.#take(message, id),
+          toServer: this.#sendToServer,
+        }),
       onEnd: (wasTooLarge) => {
         if (wasTooLarge) this.#fail(id, TOO_LARGE);
-        if (wasTooLarge && this.#sharesStream)
-          this.failAll(`${TOO_LARGE}, and the stream that it came on was closed`);
         // A turn of the event loop lets the SDK note the last event's id.
         setImmediate(() => {
           if (isEventStream(response) && id !== undefined && !this.#pending.get(id)?.lastEventId)

@@ -11,6 +11,7 @@ import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
+import { readLimitedText } from "./http-body.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
 import { messagesIn } from "./repair.ts";
@@ -28,6 +29,8 @@ const SERVER_REQUESTS = {
   elicitation: "elicitation/create",
   sampling: "sampling/createMessage",
 } as const;
+/** These never carry a protocol error. */
+const HTTP_ONLY_STATUSES = [401, 403, 408, 429];
 const RELISTEN_MS = [1000, 5000, 30_000];
 
 /** Passes the client's check of any method's result. */
@@ -69,17 +72,26 @@ class LenientClient extends Client {
   }
 }
 
+/** We and the client each read a 4xx body whole, to find the protocol error in it. */
+async function limitErrorBody(response: Response): Promise<Response> {
+  const { status, body } = response;
+  const isReadWhole = status >= 400 && status < 500 && !HTTP_ONLY_STATUSES.includes(status);
+  if (!isReadWhole || !body) return response;
+
+  return new Response(await readLimitedText(body.getReader()), response);
+}
+
 export function statelessHttpTransport(url: string, authorized: Fetch): Carrier {
   const streams = new StreamGuard();
   const fetch = streams.wrap(async (address, init) => {
-    const response = await authorized(address, init);
+    const response = await limitErrorBody(await authorized(address, init));
     // On this revision a protocol error comes with a status of its own, such as 404 for an unknown method.
     const { status } = response;
     const mayBeAnswer =
       init?.method === "POST" &&
-      status >= 400 &&
+      status > 400 &&
       status < 500 &&
-      ![400, 401, 403, 408, 429].includes(status);
+      !HTTP_ONLY_STATUSES.includes(status);
     const [answer] = mayBeAnswer ? messagesIn(await response.clone().text()) : [];
     if (answer?.error && answer.id) return Response.json(answer);
     // The client reads a 400 itself, as that may ask for another revision.

@@ -4,9 +4,9 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Environment } from "../files/places.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { StdioTarget } from "../model/server.ts";
-import { failedResponse, TOO_LARGE } from "./errors.ts";
-import { LineReader, responseIdIn } from "./framing.ts";
+import { LineReader } from "./framing.ts";
 import { inheritedBy } from "./inherited.ts";
+import { replaceOversized } from "./oversized.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { messagesIn } from "./repair.ts";
 import { withVariables } from "./spawn.ts";
@@ -45,16 +45,16 @@ export class StdioTransport implements Transport {
     const { child } = this.#group;
     const messages = new LineReader(LIMITS.messageBytes, {
       onLine: (line) => this.#receive(line),
-      onTooLong: (head, tail) => {
-        const id = responseIdIn(head, tail);
-        if (id === undefined) this.#remember(`mcp-manager dropped a message: ${TOO_LARGE}`);
-        else this.onmessage?.(failedResponse(id, TOO_LARGE));
-      },
+      onTooLong: (line) =>
+        replaceOversized(line, {
+          toClient: (message) => this.onmessage?.(message as JSONRPCMessage),
+          toServer: (message) => void this.send(message).catch(() => {}),
+        }),
     });
     const stderr = new LineReader(STDERR_LINE_BYTES, {
       onLine: (line) => this.#remember(line),
       // The last word may be the start of a secret, which could no longer be recognised.
-      onTooLong: (head) => this.#remember(`${head.replace(/\S{0,200}$/, "")}…`),
+      onTooLong: ({ head }) => this.#remember(`${head.replace(/\S{0,200}$/, "")}…`),
     });
     child.stdout.on("data", (chunk: Buffer) => messages.push(chunk));
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));

@@ -16,8 +16,8 @@ export const errorResponse = (id: unknown, code: number, message: string): JsonO
 });
 
 export const INVALID_REQUEST = -32600;
-export const tooLarge = (id?: unknown): JsonObject =>
-  errorResponse(id, INVALID_REQUEST, `The request is larger than ${LIMITS.messageBytes / MB} MB`);
+export const tooLarge = (id?: unknown, kind: "request" | "answer" = "request"): JsonObject =>
+  errorResponse(id, INVALID_REQUEST, `The ${kind} is larger than ${LIMITS.messageBytes / MB} MB`);
 
 /** A client's message, or the error to answer with. A tool's arguments keep their long integers. */
 export function readIncoming(text: string): { message: JsonObject } | { refusal: JsonObject } {

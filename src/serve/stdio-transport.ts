@@ -28,7 +28,7 @@ export class ClientStdio implements Transport {
         if (read.message.method && read.message.id !== undefined) opening.resolve(read.message);
         return this.#held ? void this.#held.push(read.message) : this.#deliver(read.message);
       },
-      onTooLong: (head, tail) => this.write(tooLarge(idIn(head, tail))),
+      onTooLong: ({ outline }) => this.#refuseOversized(outline.messages()[0] ?? {}),
     });
     const end = (): void => {
       lines.flush();
@@ -40,6 +40,14 @@ export class ClientStdio implements Transport {
       .once("end", end)
       .once("error", end);
     process.stdout.once("close", end);
+  }
+
+  /** An oversized answer fails the question that waits for it. Anything else is refused to the client. */
+  #refuseOversized(outline: JsonObject): void {
+    const isAnswer = "result" in outline || "error" in outline;
+
+    if (isAnswer) this.#deliver(tooLarge(outline.id, "answer"));
+    else this.write(tooLarge(outline.id));
   }
 
   #deliver(message: JsonObject): void {
@@ -64,12 +72,4 @@ export class ClientStdio implements Transport {
     process.stdin.destroy();
     this.onclose?.();
   }
-}
-
-/** Serializers put a request's id before or after its params. */
-function idIn(head: string, tail: string): unknown {
-  const id = String.raw`"id"\s*:\s*(\d+|"[^"\\]*")`;
-  const before = new RegExp(String.raw`^\s*\{[^{]*?${id}`).exec(head);
-  const found = before ?? new RegExp(String.raw`${id}[^{}]*\}\s*$`).exec(tail);
-  return found && JSON.parse(found[1] ?? "null");
 }

@@ -67,9 +67,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
       s.text("s", "steps", { count: 2, ms: 1 }),
     ]);
     expect(huge.reason.message).toContain("larger than 64 MB");
-    // There, all calls share the stream that had to be closed.
-    if (transport === "legacy SSE") await expect.poll(() => s.stateOf("s")).toBe("failed");
-    else expect(small.value).toBe("stepped");
+    expect(small.value).toBe("stepped");
     expect((await s.stats()).calls.big).toBe(2);
   });
 
