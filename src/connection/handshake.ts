@@ -6,6 +6,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
+import { markExactNumbers } from "./form-answers.ts";
 import {
   ANY_RESULT,
   CLIENT_INFO,
@@ -29,9 +30,10 @@ export async function openWithHandshake(carrier: Carrier, hooks: SessionHooks): 
   });
   for (const [capability, schema] of Object.entries(SERVER_REQUESTS)) {
     if (!hooks.capabilities[capability]) continue;
-    client.setRequestHandler(schema, ({ method, params }, { signal }) =>
-      hooks.onRequest(method, objectOr(params), signal),
-    );
+    client.setRequestHandler(schema, async ({ method, params }, { signal }) => {
+      const answer = await hooks.onRequest(method, objectOr(params), signal);
+      return markExactNumbers(objectOr(params), answer);
+    });
   }
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));

@@ -11,6 +11,7 @@ import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared
 import { arrayOr, type JsonObject, objectOr } from "../model/json.ts";
 import { LONGEST_TIMER_MS } from "../model/limits.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
+import { markExactNumbers } from "./form-answers.ts";
 import { readLimitedText } from "./http-body.ts";
 import { type Fetch, throwIfRefused } from "./http-fetch.ts";
 import { StreamGuard } from "./http-streams.ts";
@@ -112,10 +113,10 @@ export async function openStateless(carrier: Carrier, hooks: SessionHooks): Prom
   });
   for (const [capability, method] of Object.entries(SERVER_REQUESTS)) {
     if (!hooks.capabilities[capability]) continue;
-    client.setRequestHandler(
-      method,
-      ({ params }, { mcpReq }) => hooks.onRequest(method, objectOr(params), mcpReq.signal) as never,
-    );
+    client.setRequestHandler(method, async ({ params }, { mcpReq }) => {
+      const answer = await hooks.onRequest(method, objectOr(params), mcpReq.signal);
+      return markExactNumbers(objectOr(params), answer) as never;
+    });
   }
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));

@@ -5,6 +5,7 @@ import type {
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { compact, isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
+import { unmarkExactNumbers } from "./form-answers.ts";
 import { repaired, withPlainFields } from "./repair.ts";
 import type { SessionHooks } from "./session.ts";
 
@@ -140,7 +141,7 @@ export class Wire implements Transport {
   }
 
   async send(given: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
-    const message = this.#forServer(given) as JSONRPCMessage;
+    const message = this.#forServer(unmarkExactNumbers(given)) as JSONRPCMessage;
     this.#hooks.onTraffic("→", message);
     const { transport, send } = this.#carrier;
     await (send ? send(message, options) : transport.send(message, options)).catch(

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { RequestFailure } from "../connection/connection.ts";
 import { accessDecider, type Decision } from "../model/access.ts";
 import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../model/catalog.ts";
-import { refuseRounded } from "../model/digits.ts";
 import { type JsonObject, objectOr } from "../model/json.ts";
+import { checkNumbers } from "../model/number-check.ts";
 import { Failure } from "../model/problem.ts";
 import { describeReason, type Reason } from "../model/reason.ts";
 import { WRITES } from "../model/rules.ts";
@@ -71,10 +71,10 @@ export class Calls {
     onSent: (call: Call) => void,
   ): Promise<ToolResult> {
     const { server, args, seen } = request;
-    refuseRounded(args);
-    const call = { server, args, caller, tool: await this.#find(request, caller) };
+    const tool = await this.#find(request, caller);
     const { target } = this.#server(server).config;
-    const because = this.#check({ ...call, tool: seen ?? call.tool });
+    const because = this.#check({ server, args, caller, tool: seen ?? tool });
+    const call = { server, args: checkNumbers(tool.inputSchema, args), caller, tool };
     await this.#getConsent(call, because);
     caller.onCleared?.();
     await this.#manager.connect(server, caller.signal);

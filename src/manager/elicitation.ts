@@ -6,9 +6,6 @@ import { isWebUrl } from "../model/url.ts";
 import { openInBrowser } from "./browser.ts";
 import type { Host } from "./host.ts";
 
-/** The SDK sends an answer's numbers only as JavaScript's own, which lose their digits past these. */
-const SAFE_NUMBERS = { minimum: Number.MIN_SAFE_INTEGER, maximum: Number.MAX_SAFE_INTEGER };
-
 /** Puts a server's question to the user. Refusing is `decline`; backing out is `cancel`. */
 export async function elicit(
   host: Host,
@@ -19,10 +16,7 @@ export async function elicit(
 ): Promise<JsonObject> {
   const message = String(params.message ?? "");
   if (params.mode !== "url") {
-    const fields = fieldsOf(objectOr(params.requestedSchema)).map((field) => ({
-      ...field,
-      bounds: { ...SAFE_NUMBERS, ...field.bounds },
-    }));
+    const fields = fieldsOf(objectOr(params.requestedSchema));
     const title = `The MCP server "${server}" asks`;
     const answer = await ask(
       {

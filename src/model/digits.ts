@@ -1,52 +1,88 @@
 // Integers past 2^53, such as the ids of chat messages, which a JavaScript number would change.
-import { holds, isObject, type JsonObject, mapValues, objectOr, parseJson } from "./json.ts";
-import { Failure } from "./problem.ts";
+// An exact number holds the digits as they were written. A plain number of that size may have been rounded.
+import { holds, isObject, mapValues, objectOr, parseJson } from "./json.ts";
 
-interface RawNumber {
+interface ExactNumber {
   rawJSON: string;
 }
 const RAW = JSON as unknown as {
-  rawJSON(text: string): RawNumber;
-  isRawJSON(value: unknown): value is RawNumber;
+  rawJSON(text: string): ExactNumber;
+  isRawJSON(value: unknown): value is ExactNumber;
 };
 
-export const isUnsafeInteger = (value: unknown): value is number =>
-  Number.isInteger(value) && !Number.isSafeInteger(value);
+const INTEGER = /^-?[1-9]\d*$/;
 
-/** An integer that a number can't hold keeps its digits, for `JSON.stringify` to write again. */
-export function parseExactJson(text: string): unknown {
-  const exact = (_key: string, value: unknown, { source }: { source?: string } = {}): unknown =>
-    isUnsafeInteger(value) && source ? RAW.rawJSON(source) : value;
-  return parseJson(text, exact);
+/** This includes Infinity, which is what an integer of over 308 digits becomes. */
+export const isUnsafeInteger = (value: unknown): value is number =>
+  typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+
+/** `JSON.stringify` writes it with these digits. */
+export const exactNumber = (digits: string): ExactNumber => RAW.rawJSON(digits);
+
+export const isExactNumber = (value: unknown): value is ExactNumber =>
+  isObject(value) && RAW.isRawJSON(value);
+
+const isLongDigitString = (value: unknown): value is string =>
+  typeof value === "string" && INTEGER.test(value) && isUnsafeInteger(Number(value));
+
+/** Whether it is a long integer in any form: exact, plain or in a string. */
+export const isLongInteger = (value: unknown): boolean =>
+  isUnsafeInteger(value) || isExactNumber(value) || isLongDigitString(value);
+
+/** Whether a JavaScript number would print other digits than these. */
+const isChangedByRounding = (digits: string): boolean =>
+  INTEGER.test(digits) && String(Number(digits)) !== digits;
+
+function parseKeepingDigits(text: string, shouldKeep: (digits: string) => boolean): unknown {
+  return parseJson(text, (_key, value: unknown, { source }: { source?: string } = {}) =>
+    isUnsafeInteger(value) && source && shouldKeep(source) ? exactNumber(source) : value,
+  );
 }
 
-const isExact = (value: unknown): value is RawNumber => isObject(value) && RAW.isRawJSON(value);
+/** For text as its author wrote it. Every long integer becomes an exact number. */
+export const parseExactJson = (text: string): unknown => parseKeepingDigits(text, () => true);
+
+/**
+ * For text that another program has parsed and written again, as a client does with its model's call.
+ * That program may have rounded 1234567890123450037 to 1234567890123450000.
+ * So an integer counts as exact only if rounding can't have produced it.
+ */
+export const parseRelayedJson = (text: string): unknown =>
+  parseKeepingDigits(text, isChangedByRounding);
 
 /** For code that takes only ordinary values. */
 export const rounded = <T>(value: T): T =>
-  holds(value, isExact) ? JSON.parse(JSON.stringify(value)) : value;
+  holds(value, isExactNumber) ? JSON.parse(JSON.stringify(value)) : value;
 
-/** Puts the digits of `exact` back into a rounded copy of it, wherever the copy has not been changed since. */
-export function withDigitsOf(exact: unknown, copy: unknown): unknown {
-  if (isExact(exact)) {
-    if (String(copy) !== String(Number(exact.rawJSON))) return copy;
-    // Pi makes a number text where the schema asks for text.
-    return typeof copy === "string" ? exact.rawJSON : exact;
-  }
-  if (Array.isArray(copy) && Array.isArray(exact))
-    return copy.map((item, at) => withDigitsOf(exact[at], item));
-  if (!isObject(copy)) return copy;
-  return mapValues(copy, (item, key) => withDigitsOf(objectOr(exact)[key], item));
+/** Like `rounded`, but an integer that would change becomes a string of its digits. */
+export function quoteLongIntegers<T>(value: T): T {
+  if (!holds(value, isExactNumber)) return value;
+
+  const quote = (_key: string, item: unknown): unknown =>
+    isExactNumber(item) && isChangedByRounding(item.rawJSON) ? item.rawJSON : item;
+
+  return JSON.parse(JSON.stringify(value, quote));
 }
 
-/** One that uses every digit which a number has most likely had more. A round one, such as 1e18, is meant as it is. */
-const looksRounded = (value: unknown): boolean =>
-  isUnsafeInteger(value) && value.toExponential().replace(/e.*|\D/g, "").length >= 16;
+/**
+ * Undoes the conversions of long integers in a copy of `original`.
+ * For example, Pi turns the string "9007199254740993" into a number if the schema asks for one.
+ * A value that has been changed in any other way is left as it is.
+ */
+export function restoreLongIntegers(original: unknown, copy: unknown): unknown {
+  if (Array.isArray(copy)) {
+    // Pi wraps a single value in a list where the schema asks for one.
+    const items = Array.isArray(original) ? original : [original];
+    return copy.map((item, at) => restoreLongIntegers(items[at], item));
+  }
 
-export function refuseRounded(args: JsonObject): void {
-  if (holds(args, looksRounded))
-    throw new Failure(
-      "An integer in the arguments is too long to have kept its digits, so the call was not sent",
-      "Send it as a string if the tool takes that. The `mcp` tool, given args as text, and `mcp-manager call` send any integer exactly.",
-    );
+  if (isObject(copy) && !isExactNumber(copy))
+    return mapValues(copy, (item, key) => restoreLongIntegers(objectOr(original)[key], item));
+
+  if (!isLongInteger(original)) return copy;
+  if (typeof original === "string" && typeof copy === "string") return copy;
+
+  const isConverted = String(rounded(copy)) === String(Number(rounded(original)));
+
+  return isConverted ? original : copy;
 }

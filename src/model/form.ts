@@ -1,7 +1,16 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod/mini";
-import { parseExactJson } from "./digits.ts";
-import { arrayOr, isObject, type JsonObject, objectOr, own, parseJson, stringOr } from "./json.ts";
+import { isUnsafeInteger, parseExactJson } from "./digits.ts";
+import {
+  arrayOr,
+  holds,
+  isObject,
+  type JsonObject,
+  objectOr,
+  own,
+  parseJson,
+  stringOr,
+} from "./json.ts";
 
 export interface Field {
   name: string;
@@ -29,10 +38,14 @@ function optionsOf(schema: JsonObject): Field["options"] {
     label: String(label ?? value),
   });
   if (schema.type === "boolean") return [option(true, "yes"), option(false, "no")];
+  // A schema's long integers are rounded when it is read, so the user must type them.
+  if (holds(schema.enum, isUnsafeInteger)) return undefined;
   if (Array.isArray(schema.enum))
     return schema.enum.map((value, at) => option(value, arrayOr(schema.enumNames)[at]));
   const branches = arrayOr(schema.oneOf ?? schema.anyOf).map(objectOr);
-  const areConstants = branches.length > 0 && branches.every((branch) => "const" in branch);
+  const areConstants =
+    branches.length > 0 &&
+    branches.every((branch) => "const" in branch && !holds(branch.const, isUnsafeInteger));
   return areConstants ? branches.map((branch) => option(branch.const, branch.title)) : undefined;
 }
 
@@ -55,7 +68,8 @@ function fieldOf(name: string, given: JsonObject, required: boolean): Field {
       : given;
   const types = [schema.type].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : undefined;
-  const preset = schema.default ?? undefined;
+  // A rounded default would look as if the user had typed those digits.
+  const preset = holds(schema.default, isUnsafeInteger) ? undefined : (schema.default ?? undefined);
   const base = {
     name,
     label: stringOr(schema.title) ?? name,

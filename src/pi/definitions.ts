@@ -2,7 +2,7 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { Requests } from "../manager/doors.ts";
 import type { Tool } from "../model/catalog.ts";
-import { refuseRounded, rounded } from "../model/digits.ts";
+import { restoreLongIntegers, rounded } from "../model/digits.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { namespaceOf, promptSummaryOf } from "../model/naming.ts";
 import type { ActiveServer } from "../model/server.ts";
@@ -72,7 +72,7 @@ export function serverTool(
       `MCP tool ${tool.name} from server ${server}`,
     parameters,
     prepareArguments: (args) =>
-      isObject(args) ? withParsedValues(parameters, args) : (args as JsonObject),
+      isObject(args) ? rounded(withParsedValues(parameters, args)) : (args as JsonObject),
     outputSchema: createMcpResultSchema(tool.outputSchema),
     annotations: hintsOf(tool),
     meta: tool._meta && structuredClone(tool._meta),
@@ -114,7 +114,6 @@ export function gatewayTool(owner: Owner): PiTool {
     // Models often send the object itself, in place of its text.
     prepareArguments(given) {
       const { args, ...rest } = objectOr(given);
-      refuseRounded({ args });
       return args === undefined || args === null
         ? rest
         : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
@@ -122,7 +121,10 @@ export function gatewayTool(owner: Owner): PiTool {
     async execute(id, params, signal, onUpdate, context) {
       const { runGateway } = await import("../tools/gateway.ts");
       let details: unknown = { server: "", tool: GATEWAY.name };
-      const call = async (name: string, args: JsonObject): Promise<Output> => {
+      const call = async (name: string, parsed: JsonObject): Promise<Output> => {
+        // If the model sent an object, the text that we made of it only looks exact.
+        const original = owner.calls.originalArguments(id)?.args;
+        const args = objectOr(restoreLongIntegers(original, parsed));
         const { result, isError } = await owner.calls.viaGateway(id, args, () =>
           context.executeTool(name, rounded(args), { onUpdate }),
         );

@@ -86,7 +86,11 @@ export function createExtension(
     await session.manager.catchUp();
     extension.tools.calls.beginTurn();
   });
-  pi.on("tool_execution_end", async ({ toolName, result, isError }, { signal }) => {
+  pi.on("tool_execution_start", ({ toolCallId, args }) =>
+    extension.tools.calls.beginCall(toolCallId, args),
+  );
+  pi.on("tool_execution_end", async ({ toolCallId, toolName, result, isError }, { signal }) => {
+    extension.tools.calls.endCall(toolCallId);
     if (isError)
       await session.discovery.afterError(toolName, joinText(result?.content ?? []), signal);
   });

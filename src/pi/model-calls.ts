@@ -4,12 +4,12 @@ import type { Caller } from "../manager/caller.ts";
 import { ToolChanged, Unavailable } from "../manager/calls.ts";
 import type { Calling, Servers, User } from "../manager/doors.ts";
 import { declarationText, describeProgress, type Tool, type ToolResult } from "../model/catalog.ts";
-import { rounded, withDigitsOf } from "../model/digits.ts";
-import type { JsonObject } from "../model/json.ts";
-import { objectOr } from "../model/json.ts";
+import { isUnsafeInteger, quoteLongIntegers, restoreLongIntegers } from "../model/digits.ts";
+import { holds, type JsonObject, objectOr } from "../model/json.ts";
 import { Failure } from "../model/problem.ts";
 import { printable } from "../model/text.ts";
 import type { NamedTool } from "../tools/offer.ts";
+import { toParameters, withParsedValues } from "../tools/parameters.ts";
 import { joinText, type Output, toolOutput } from "../tools/results.ts";
 
 type Execute = ToolDefinition["execute"];
@@ -36,6 +36,9 @@ export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonO
 /** Pi numbers a nested call after its parent. */
 const parentOf = (id: string): string | undefined => /^(.+)\/\d+$/.exec(id)?.[1];
 
+const looksLikeLongInteger = (value: unknown): boolean =>
+  isUnsafeInteger(typeof value === "string" ? Number(value) : value);
+
 function forModel(error: unknown, { name, server, tool }: NamedTool): unknown {
   if (error instanceof Unavailable)
     return new Error(`MCP tool "${server}/${tool.name}" is no longer available.`);
@@ -53,6 +56,8 @@ export class ModelCalls {
   readonly #superseded = new Map<string, Tool>();
   /** Their arguments, with the digits that Pi's check of a nested call can't carry. */
   readonly #gatewayCalls = new Map<string, JsonObject>();
+  /** The arguments of each running call, from before Pi converted them to the schema's types. */
+  readonly #originals = new Map<string, JsonObject>();
   /** What the model must be told, by the id of the call that met it. */
   readonly #notes = new Map<string, string>();
   /** Apps' calls on their way through Pi's hooks. Each is known by a signal of its own. */
@@ -73,6 +78,28 @@ export class ModelCalls {
 
   supersede({ name, tool }: NamedTool): void {
     if (!this.#superseded.has(name)) this.#superseded.set(name, tool);
+  }
+
+  beginCall(id: string, args: unknown): void {
+    this.#originals.set(id, objectOr(args));
+  }
+
+  endCall(id: string): void {
+    this.#originals.delete(id);
+  }
+
+  originalArguments(id: string): JsonObject | undefined {
+    return this.#gatewayCalls.get(parentOf(id) ?? "") ?? this.#originals.get(id);
+  }
+
+  /** Pi's conversions round a string of digits, and make a rounded number look like an exact string. */
+  #undoConversions(id: string, tool: Tool, args: JsonObject): JsonObject {
+    const original = this.originalArguments(id);
+    if (!original || !holds(args, looksLikeLongInteger)) return args;
+
+    const parsed = withParsedValues(toParameters(tool.inputSchema), original);
+
+    return objectOr(restoreLongIntegers(parsed, args));
   }
 
   async viaGateway<T>(id: string, args: JsonObject, work: () => Promise<T>): Promise<T> {
@@ -115,22 +142,21 @@ export class ModelCalls {
       onNotice: (text) => context.ui.notify(printable(text), "info"),
       onRestart: (note) => this.#notes.set(id, note),
     };
-    const exact = this.#gatewayCalls.get(parent ?? "");
     const request = {
       server,
       name: tool.name,
-      args: exact ? objectOr(withDigitsOf(exact, args)) : args,
+      args: this.#undoConversions(id, tool, args),
       seen: this.#superseded.get(name) ?? tool,
     };
     const detour = signal && this.#detours.get(signal);
     if (!detour) this.#contexts.set(manager, context);
-    const result = await (detour?.(args) ?? manager.calls.call(request, caller)).catch(
+    const result = await (detour?.(request.args) ?? manager.calls.call(request, caller)).catch(
       (error: unknown) => {
         throw forModel(error, named);
       },
     );
-    // Scripts get the whole MCP result, uncut.
-    const { _meta, ...structuredContent } = rounded(result);
+    // Scripts get the whole MCP result, uncut. A long id comes as a string, so they can send it back.
+    const { _meta, ...structuredContent } = quoteLongIntegers(result);
     return toPiResult(
       {
         ...(await toolOutput(manager.store.getState(), named, result, this.saverFor(id))),

@@ -1,4 +1,4 @@
-import { isUnsafeInteger, parseExactJson } from "../model/digits.ts";
+import { isUnsafeInteger, parseRelayedJson } from "../model/digits.ts";
 import {
   holds,
   isDeeperThan,
@@ -19,7 +19,7 @@ export const INVALID_REQUEST = -32600;
 export const tooLarge = (id?: unknown, kind: "request" | "answer" = "request"): JsonObject =>
   errorResponse(id, INVALID_REQUEST, `The ${kind} is larger than ${LIMITS.messageBytes / MB} MB`);
 
-/** A client's message, or the error to answer with. A tool's arguments keep their long integers. */
+/** A client's message, or the error to answer with. A tool's arguments and a form's answers keep their long integers. */
 export function readIncoming(text: string): { message: JsonObject } | { refusal: JsonObject } {
   const message = parseJson(text.trimStart());
   if (message === undefined)
@@ -40,6 +40,10 @@ export function readIncoming(text: string): { message: JsonObject } | { refusal:
         `The request is nested more than ${LIMITS.nesting} deep`,
       ),
     };
-  const hasLongIntegers = holds(objectOr(message.params).arguments, isUnsafeInteger);
-  return { message: hasLongIntegers ? objectOr(parseExactJson(text.trimStart())) : message };
+
+  const params = objectOr(message.params);
+  const forServers = [params.arguments, params.inputResponses, objectOr(message.result).content];
+  if (!holds(forServers, isUnsafeInteger)) return { message };
+
+  return { message: objectOr(parseRelayedJson(text.trimStart())) };
 }

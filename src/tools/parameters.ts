@@ -1,5 +1,6 @@
 import { normalizeMcpInputSchema } from "@earendil-works/pi-mcp";
 import { valueAt } from "../config/document.ts";
+import { isExactNumber, parseExactJson } from "../model/digits.ts";
 import {
   arrayOr,
   fingerprint,
@@ -7,7 +8,6 @@ import {
   type JsonObject,
   mapValues,
   objectOr,
-  parseJson,
   stringOr,
 } from "../model/json.ts";
 
@@ -75,10 +75,10 @@ export function withParsedValues(parameters: JsonObject, args: JsonObject): Json
     const types = [schema, ...arrayOr(schema.anyOf ?? schema.oneOf).map(objectOr)].flatMap(
       ({ type }) => type,
     );
-    const parsed = types.includes("string") ? undefined : parseJson(value);
+    const parsed = types.includes("string") ? undefined : parseExactJson(value);
     const fits = Array.isArray(parsed)
       ? types.includes("array")
-      : isObject(parsed) && types.includes("object");
+      : isObject(parsed) && !isExactNumber(parsed) && types.includes("object");
     return fits ? parsed : value;
   });
 }

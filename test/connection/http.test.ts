@@ -124,8 +124,7 @@ test("a long integer is sent with its digits, or not at all", async () => {
   expect(server.requests.map(({ body }) => body).join()).toContain('{"ids":[9007199254740993]}');
 
   await using manager = await running(box);
-  await expect(manager.call("s", "echo", { ids: [2 ** 53] })).rejects.toThrow("too long");
-  expect(await manager.text("s", "echo", { wei: 1e18 })).toBe('{"wei":1000000000000000000}');
+  await expect(manager.call("s", "echo", { ids: [1e18] })).rejects.toThrow("may have been rounded");
 });
 
 test("an event of many lines is held to the size limit too", async () => {

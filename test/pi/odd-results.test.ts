@@ -36,7 +36,7 @@ test.each([
   [
     "a long integer that the text has",
     [text("id 1000000000000000000")],
-    { id: 1e18 },
+    { id: JSON.rawJSON("1000000000000000000") },
     [note("id")],
   ],
   [
@@ -130,7 +130,7 @@ test("in Pi, a long integer keeps its digits through the gateway and in a result
   );
   expect(server.stats.calls.get).toBe(1);
   expect(model.results().slice(1)).toEqual([
-    expect.stringContaining("too long to have kept its digits"),
+    expect.stringContaining("may have been rounded"),
     expect.stringContaining('{"id":9007199254740993}'),
   ]);
 });
