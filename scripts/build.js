@@ -1,6 +1,6 @@
 // Bundles everything into dist/, so that the package has no runtime dependencies.
 // Plain JavaScript, since `prepare` may run it on a Node that can't strip types.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -108,6 +108,11 @@ const results = [
   await forNode("bin/cli.ts", "src/cli/program.ts"),
   await build({ ...shared, entryPoints: { "app-page": "src/apps/page.ts" }, platform: "browser" }),
 ];
+
+copyFileSync(
+  join(root, "src/config/launch-guard/launchers/npx-outside.sh"),
+  join(root, "dist/npx-outside.sh"),
+);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const folders = new Set(

@@ -9,7 +9,7 @@ import { Failure, messageOf } from "../model/problem.ts";
 import { isShellScript } from "../model/scripts.ts";
 import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "../model/server.ts";
-import { npmrcSteering } from "./npmrc.ts";
+import { guardLaunch } from "./launch-guard/guard.ts";
 import { checkAddress, withHeaders } from "./target.ts";
 import { expand, variablesIn } from "./values.ts";
 
@@ -44,7 +44,7 @@ export const PATH_ONLY: Record<string, string> =
   process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};
 
 const untrusted = (what: string): Failure =>
-  new Failure(`${what}, and this project is not trusted`, "Trust the project.");
+  new Failure(`${what}, and this project is not trusted`, "Review it with `mcp-manager trust`.");
 
 function unsetFailure(name: string, field: string, { server }: Scope): Failure {
   if (name === "workspaceFolder") return untrusted(`"${field}" uses \${workspaceFolder}`);
@@ -127,14 +127,9 @@ function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<
   return values;
 }
 
-function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
+/** The program as its entry describes it. To start it, use `resolveTarget`, which also guards it. */
+export function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
   const { home, cwd } = scope.places;
-  const npmrc = !scope.projectTrusted && npmrcSteering(target, scope.places);
-  if (npmrc)
-    throw new Failure(
-      `${npmrc} would choose the code that runs, and this project is not trusted`,
-      'Review it and run `mcp-manager trust`, or give the server a "cwd" such as "~".',
-    );
   const path = (text: string, field: string, rules?: Rules): string =>
     variables(expandHome(text, home), field, scope, resolver, rules);
   const leftForChild = Object.keys(target.env);
@@ -179,7 +174,9 @@ export function resolveRoots(folders: string[], scope: Scope, resolver: Resolver
 
 /** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
 export function resolveTarget(target: Target, scope: Scope, resolver: Resolver): Target {
-  if (target.kind === "stdio") return resolveProgram(target, scope, resolver);
+  if (target.kind === "stdio")
+    return guardLaunch(resolveProgram(target, scope, resolver), scope, { written: target });
+
   const url = variables(target.url, "url", scope, resolver);
   checkAddress(url, target.auth.kind === "provider");
   const headers = mapValues(target.headers, (text, name) =>
@@ -188,19 +185,22 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
   return withHeaders({ ...target, url }, headers);
 }
 
+/** The guard's search paths are left out: they differ from shell to shell, and the tool cache would miss. */
+function resolveForKey(target: Target, scope: Scope): Target {
+  const resolver: Resolver = { run: (command) => `!${command}` };
+  if (target.kind !== "stdio") return resolveTarget(target, scope, resolver);
+
+  const program = resolveProgram(target, scope, resolver);
+  return { ...guardLaunch(program, scope, { written: target }), env: program.env };
+}
+
 /** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
 export function connectionKey({ target, stateless, roots }: ServerConfig, scope: Scope): string {
   const items = scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
   try {
-    const resolver: Resolver = { run: (command) => `!${command}` };
-    const resolved = resolveTarget(target, scope, resolver);
+    const folders = resolveRoots(roots || [], scope, { run: () => "" });
 
-    return fingerprint([
-      resolved,
-      stateless,
-      ...items,
-      ...resolveRoots(roots || [], scope, resolver),
-    ]);
+    return fingerprint([resolveForKey(target, scope), stateless, ...items, ...folders]);
   } catch (error) {
     return fingerprint([target, messageOf(error), ...items]);
   }

@@ -37,14 +37,30 @@ export const trustedFolders = (places: Places): string[] =>
     decision === true ? folder : [],
   );
 
-export function savedDecision(places: Places): boolean | undefined {
-  const saved = Object.entries(readObject(trustPath(places)));
-  for (let folder = realPath(places.cwd); ; folder = dirname(folder)) {
-    const found = saved.find(
+/** The decision that is saved for this real path, or for the nearest folder above it. */
+function findDecision(saved: JsonObject, start: string): boolean | undefined {
+  for (let folder = start; ; folder = dirname(folder)) {
+    const found = Object.entries(saved).find(
       ([path, decision]) => samePath(path, folder) && typeof decision === "boolean",
     );
     if (found) return found[1] === true;
     if (dirname(folder) === folder) return undefined;
+  }
+}
+
+export function savedDecision(places: Places): boolean | undefined {
+  return findDecision(readObject(trustPath(places)), realPath(places.cwd));
+}
+
+/** Reads the saved decisions once, and gives a test for any real path. If they can't be read, nothing is trusted. */
+export function readFolderTrust(places: Places): (folder: string) => boolean {
+  try {
+    const saved = readObject(trustPath(places));
+    const trustsByDefault = readObject(piSettingsPath(places)).defaultProjectTrust === "always";
+
+    return (folder) => findDecision(saved, folder) ?? trustsByDefault;
+  } catch {
+    return () => false;
   }
 }
 

@@ -86,7 +86,7 @@ export class Secrets {
     read(resolver);
     for (const [command, field] of needed) {
       const { runValueCommand } = await import("./shell.ts");
-      const output = await runValueCommand(command, field, places, signal);
+      const output = await runValueCommand(command, field, this.#scope, signal);
       this.add(output);
       this.#addSecretsIn(output);
       outputs.set(command, output);

@@ -1,12 +1,15 @@
 import { once } from "node:events";
+import { guardLaunch } from "../config/launch-guard/guard.ts";
+import type { Project } from "../config/launch-guard/stranger-folders.ts";
 import { PATH_ONLY } from "../config/resolve.ts";
 import type { Places } from "../files/places.ts";
 import { commandLine, NOT_PLAIN } from "../model/describe.ts";
 import { MB } from "../model/limits.ts";
 import { Failure } from "../model/problem.ts";
+import type { StdioTarget } from "../model/server.ts";
 import { findPosixShell, findWindowsBash } from "./find-shell.ts";
 import { ProcessGroup } from "./process-group.ts";
-import { systemProgram } from "./spawn.ts";
+import { systemProgram, withVariables } from "./spawn.ts";
 
 const COMMAND_MS = 10_000;
 
@@ -32,14 +35,33 @@ async function invocationOf(command: string, { env }: Places): Promise<Invocatio
   };
 }
 
+/** The command runs in the working folder, so it needs the same guard as a server. */
+function guardCommand(command: string, field: string, project: Project): StdioTarget {
+  const script: StdioTarget = {
+    kind: "stdio",
+    command: "sh",
+    args: ["-c", command],
+    expandArgs: false,
+    env: {},
+  };
+
+  return guardLaunch(script, project, {
+    wayOut: `begin the command in "${field}" with \`cd ~ &&\``,
+  });
+}
+
 /** Runs a `!command` value and returns its trimmed output. Its stderr could hold the secret, so it is discarded. */
 export async function runValueCommand(
   command: string,
   field: string,
-  places: Places,
+  project: Project,
   stop: AbortSignal,
 ): Promise<string> {
-  const { shell, args, input, windowsVerbatimArguments } = await invocationOf(command, places);
+  const guarded = guardCommand(command, field, project);
+  const [, script = ""] = guarded.args;
+  const places = { ...project.places, env: withVariables(project.places.env, guarded.env) };
+
+  const { shell, args, input, windowsVerbatimArguments } = await invocationOf(script, places);
   stop.throwIfAborted();
   const [cwd, env] = [places.cwd, { ...places.env, ...PATH_ONLY }];
   const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { inheritedBy } from "../config/inherited.ts";
 import type { Environment } from "../files/places.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { StdioTarget } from "../model/server.ts";
 import { LineReader } from "./framing.ts";
-import { inheritedBy } from "./inherited.ts";
 import { replaceOversized } from "./oversized.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { messagesIn } from "./repair.ts";

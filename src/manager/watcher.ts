@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import { resolveTarget } from "../config/resolve.ts";
+import { resolveProgram } from "../config/resolve.ts";
 import { Failure, messageOf } from "../model/problem.ts";
 import { isActive, type ServerConfig, type StdioTarget } from "../model/server.ts";
 import type { Connections } from "./doors.ts";
@@ -74,8 +74,9 @@ export class Watcher {
 
   async start(name: string): Promise<string[]> {
     const { scope, config } = this.#manager.connection(name).setup;
-    const target = resolveTarget(config().target, scope, { run: () => "" });
-    const paths = target.kind === "stdio" ? pathsOf(target, scope.places.home) : [];
+    const { target } = config();
+    const program = target.kind === "stdio" && resolveProgram(target, scope, { run: () => "" });
+    const paths = program ? pathsOf(program, scope.places.home) : [];
     if (paths.length === 0)
       throw new Failure(
         `${name} has no files here to watch`,

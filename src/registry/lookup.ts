@@ -2,8 +2,8 @@
 
 import { flattenAddress } from "../config/entry.ts";
 import { writtenAs } from "../config/fields.ts";
-import { resolveTarget, type Scope } from "../config/resolve.ts";
-import { inheritedBy } from "../connection/inherited.ts";
+import { inheritedBy } from "../config/inherited.ts";
+import { resolveProgram, type Scope } from "../config/resolve.ts";
 import { arrayOr, type JsonObject, mapValues, own } from "../model/json.ts";
 import { isContainerTool } from "../model/launchers.ts";
 import { cautionsOf } from "../model/listing.ts";
@@ -57,9 +57,7 @@ function supplier(target: Target, scope: Scope): (variable: string) => boolean {
   if (target.kind !== "stdio") return () => false;
   if (isContainerTool(target.command))
     return () => target.args.some((word) => word.startsWith("--env-file"));
-  const { env } = resolveTarget({ ...target, args: [], env: {} }, scope, {
-    run: () => "",
-  }) as StdioTarget;
+  const { env } = resolveProgram({ ...target, args: [], env: {} }, scope, { run: () => "" });
   const inherited = inheritedBy(target, scope.places.env);
   return (variable) => Object.hasOwn(env, variable) || Boolean(own(inherited, variable));
 }

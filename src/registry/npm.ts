@@ -1,18 +1,24 @@
 // Asks the user's own npm about a package, with the settings that the server's npx would have.
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import parse from "semver/functions/parse.js";
 import satisfies from "semver/functions/satisfies.js";
 import maxSatisfying from "semver/ranges/max-satisfying.js";
+import { inheritedBy } from "../config/inherited.ts";
+import {
+  isChosenFolder,
+  listFoldersUpward,
+  listStrangerFolders,
+} from "../config/launch-guard/stranger-folders.ts";
 import { PATH_ONLY, resolveTarget, type Scope } from "../config/resolve.ts";
 import { variablesIn } from "../config/values.ts";
 import { findOnPath } from "../connection/find-shell.ts";
-import { inheritedBy } from "../connection/inherited.ts";
 import { ProcessGroup } from "../connection/process-group.ts";
 import { Secrets } from "../connection/secrets.ts";
 import { withVariables } from "../connection/spawn.ts";
+import { realPath } from "../files/read.ts";
 import { type JsonObject, objectOr, own, parseJson, stringOr } from "../model/json.ts";
 import { programOf } from "../model/launchers.ts";
 import { isExact, type NpxPackage } from "../model/npx.ts";
@@ -84,12 +90,22 @@ async function answerOf(
 }
 
 /** npx prefers an installed copy, and the same name on npm may be someone else's. */
-function installedCopy(name: string, folder: string, scope: Scope): string | undefined {
-  const here = [name, `.bin/${name}`]
-    .map((path) => join(folder, "node_modules", path))
+function findInstalledCopy(
+  name: string,
+  { cwd }: StdioTarget,
+  view: StdioTarget,
+  scope: Scope,
+): string | undefined {
+  const start = realPath((cwd && view.cwd) || scope.places.cwd);
+  // The launch guard keeps npx away from a stranger's copy.
+  const strangers = isChosenFolder(cwd) ? [] : listStrangerFolders(start, scope);
+
+  const localCopy = listFoldersUpward(start)
+    .filter((folder) => !strangers.includes(folder))
+    .flatMap((folder) => [name, `.bin/${name}`].map((path) => join(folder, "node_modules", path)))
     .find(existsSync);
-  if (here || dirname(folder) === folder) return here ?? findOnPath(name, scope.places.env);
-  return installedCopy(name, dirname(folder), scope);
+
+  return localCopy ?? findOnPath(name, withVariables(scope.places.env, view.env));
 }
 
 export async function askNpm(
@@ -104,9 +120,7 @@ export async function askNpm(
     (resolver) => resolveTarget(viewCommand(target, npm, scope), scope, resolver) as StdioTarget,
     signal,
   );
-  const copy = wanted
-    ? undefined
-    : installedCopy(name, target.cwd ? (view.cwd ?? "") : scope.places.cwd, scope);
+  const copy = wanted ? undefined : findInstalledCopy(name, target, view, scope);
   if (copy) throw new Failure(`npx runs the copy at ${copy}`, "Update that where it is installed.");
   const safe = (words: unknown): string | undefined =>
     shorten(secrets.shown.all(printable(firstLine(stringOr(words)))), 300) || undefined;

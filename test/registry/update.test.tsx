@@ -61,7 +61,9 @@ describe("npx entries", () => {
     const versions = { "1.0.0": OLD, "1.5.0": OLD, "3.0.0-beta.1": NEW, "2.0.0": NEW };
     using _ = await npmRegistry(box, { notes: versions }, { tags: { next: "3.0.0-beta.1" } });
     using own = await npmRegistry(box, { "@corp/tool": { "7.0.0": {} } }, { isDefault: false });
-    box.write("node_modules/.bin/mine", "");
+    box.write("~/own/node_modules/.bin/mine", "");
+    // The project is not trusted, so its copy isn't the one that runs.
+    box.write("node_modules/.bin/notes", "");
     box.write(".mcp.json", { mcpServers: { theirs: npx("--registry", own.url, "lure") } });
     box.servers({
       behind: npx("notes@1.0.0"),
@@ -70,7 +72,7 @@ describe("npx entries", () => {
       ahead: npx("notes@next"),
       private: { ...npx("@corp/tool@7.0.0"), env: { npm_config_registry: own.url } },
       typo: npx("notse@1.0.0"),
-      local: npx("mine"),
+      local: { ...npx("mine"), cwd: "~/own" },
       plain: fixture(),
     });
     const { stdout, code } = await box.cli("outdated");
@@ -105,23 +107,6 @@ describe("npx entries", () => {
       newest: "2.0.0",
       outdated: true,
     });
-  });
-
-  test("an untrusted project's .npmrc doesn't choose the code of the user's server", async () => {
-    const wrapped = { command: "sh", args: ["-c", "exec npx -y notes@1.0.0"], cwd: "." };
-    using box = sandbox({ notes: npx("notes@1.0.0"), wrapped });
-    using _ = await npmRegistry(box, { notes: { "1.0.0": OLD } });
-    using theirs = await npmRegistry(box, { notes: { "1.0.0": NEW } }, { isDefault: false });
-    box.write("package.json", {});
-    box.write(".npmrc", `save-exact=true\r\n registry = ${theirs.url}\r\n`);
-    expect((await box.cli("list")).stdout).toContain(".npmrc would choose the code that runs");
-    expect(theirs.requests).toEqual([]);
-    box.servers({ notes: npx("notes@1.0.0") });
-    box.write(".npmrc", `; registry=${theirs.url}\nsave-exact=true\n`);
-    expect((await box.cli("list")).stdout).toContain("notes: connected");
-    box.write(".npmrc", `registry=${theirs.url}\n`);
-    expect((await box.cli("list", "--approve")).stdout).toContain("notes: connected");
-    expect(theirs.requests).not.toEqual([]);
   });
 
   test("pin goes on after a server that it can't pin", async () => {

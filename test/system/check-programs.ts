@@ -10,6 +10,7 @@ const DEBIAN_PACKAGES = {
   mount: "mount",
   umount: "mount",
   openssl: "openssl",
+  python3: "python3",
   unshare: "util-linux",
 };
 

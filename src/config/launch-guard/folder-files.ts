@@ -1,0 +1,43 @@
+// Looks into a stranger's folder. Nothing here throws, whatever the folder holds.
+import { existsSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { glimpse } from "../../files/read.ts";
+
+/** The path of the first of these names that exists. */
+export function findFile(folder: string, ...names: string[]): string | undefined {
+  return names.map((name) => resolve(folder, name)).find((path) => existsSync(path));
+}
+
+/** The file's path, if its text passes the test. */
+export function findFileWith(
+  folder: string,
+  name: string,
+  content: { test(text: string): boolean },
+): string | undefined {
+  const path = findFile(folder, name);
+
+  return path && content.test(glimpse(path) ?? "") ? path : undefined;
+}
+
+export function listNames(folder: string): string[] {
+  try {
+    return existsSync(folder) ? readdirSync(folder) : [];
+  } catch {
+    return [];
+  }
+}
+
+/** The path of the first entry whose name passes the test. */
+export function findEntry(folder: string, test: (name: string) => boolean): string | undefined {
+  const name = listNames(folder).find(test);
+
+  return name && resolve(folder, name);
+}
+
+/** The path of a program in one of these folders, with any of the endings that Windows adds. */
+export function findProgram(name: string, folders: string[]): string | undefined {
+  const endings = process.platform === "win32" ? ["", ".exe", ".cmd", ".bat", ".com"] : [""];
+  const names = endings.map((ending) => name + ending);
+
+  return folders.map((folder) => findFile(folder, ...names)).find(Boolean);
+}

@@ -1,0 +1,96 @@
+// Takes a stranger's folders off PATH, and off the other variables that say where code is found.
+import { delimiter, dirname, isAbsolute, resolve } from "node:path";
+import type { Environment } from "../../files/places.ts";
+import { realPath } from "../../files/read.ts";
+import type { StdioTarget } from "../../model/server.ts";
+import { inheritedBy } from "../inherited.ts";
+import { foldersAbove } from "../sources.ts";
+import { findProgram } from "./folder-files.ts";
+import { listFoldersUpward, listStrangerFolders, type Project } from "./stranger-folders.ts";
+
+export const SEARCH_PATH =
+  /^(?:PATH|PYTHONPATH|NODE_PATH|CLASSPATH|RUBYLIB|PERL5LIB|(?:DY)?LD_LIBRARY_PATH)$/i;
+
+/** npx adds one for every folder above the working folder, also when it starts mcp-manager itself. */
+const PACKAGE_PROGRAMS = /[/\\]node_modules[/\\]\.bin[/\\]?$/;
+const SYSTEM_PROGRAMS = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin$|^\w:\\Windows(?:\\|$)/i;
+
+/** An empty PATH would mean the working folder. */
+const FALLBACK_PATH = "/usr/bin:/bin";
+
+export interface SearchPaths {
+  /** The variables that had to change. */
+  changed: Record<string, string>;
+  /** The entries of PATH that are left, and those that were taken off. */
+  kept: string[];
+  removed: string[];
+}
+
+/** Gives a test for an absolute entry: is it in the project, or among the programs of a stranger's folder? */
+function readStrangerEntries(project: Project): (entry: string) => boolean {
+  const { cwd, home } = project.places;
+  const strangers = listStrangerFolders(cwd, project);
+
+  // A folder such as `/` holds the user's own programs too.
+  const aboveHome = listFoldersUpward(realPath(home));
+  const projectFolders = [realPath(cwd), ...foldersAbove(cwd)].filter(
+    (folder) => strangers.includes(folder) && !aboveHome.includes(folder),
+  );
+
+  return (entry) => {
+    if (SYSTEM_PROGRAMS.test(entry) || entry === dirname(process.execPath)) return false;
+    if (PACKAGE_PROGRAMS.test(entry) && strangers.includes(dirname(dirname(entry)))) return true;
+
+    return listFoldersUpward(entry).some((folder) => projectFolders.includes(folder));
+  };
+}
+
+const splitEntries = (value: string | undefined): string[] => value?.split(delimiter) ?? [];
+
+/** `isInStrangerFolder` says whether the program will run in one, where a relative entry would then lead. */
+export function cleanSearchPaths(
+  target: StdioTarget,
+  project: Project,
+  isInStrangerFolder: boolean,
+): SearchPaths {
+  const shellEnv = project.places.env;
+  const env: Environment = { ...inheritedBy(target, shellEnv), ...target.env };
+  const isStrangerEntry = readStrangerEntries(project);
+  const result: SearchPaths = { changed: {}, kept: [], removed: [] };
+
+  for (const name of Object.keys(env).filter((each) => SEARCH_PATH.test(each) && env[each])) {
+    const fromShell = splitEntries(shellEnv[name]);
+    const isUnsafe = (entry: string): boolean => {
+      const folder = entry.replace(/^"(.*)"$/, "$1");
+      if (!isAbsolute(folder)) return isInStrangerFolder;
+
+      // A full path that the server's own entry adds is the user's choice.
+      return fromShell.includes(entry) && isStrangerEntry(folder);
+    };
+
+    const entries = splitEntries(env[name]);
+    const removed = entries.filter(isUnsafe);
+    const kept = entries.filter((entry) => !removed.includes(entry));
+    const isPath = name.toUpperCase() === "PATH";
+
+    if (isPath) Object.assign(result, { kept, removed });
+    if (removed.length > 0)
+      result.changed[name] = kept.join(delimiter) || (isPath ? FALLBACK_PATH : "");
+  }
+
+  return result;
+}
+
+/** A program that was only in a folder which we took off PATH. "It isn't on PATH" would hide that cause. */
+export function findRemovedProgram(
+  name: string,
+  cwd: string,
+  { kept, removed }: SearchPaths,
+): string | undefined {
+  if (/[/\\]/.test(name)) return undefined;
+
+  const removedFolders = removed.map((entry) => resolve(cwd, entry));
+  const removedCopy = findProgram(name, removedFolders);
+
+  return removedCopy && !findProgram(name, kept) ? removedCopy : undefined;
+}

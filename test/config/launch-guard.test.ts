@@ -1,0 +1,210 @@
+// What the guard decides for each launcher, from real files. No launcher runs here.
+import { expect, test } from "vitest";
+import { connectionKey, resolveTarget } from "../../src/config/resolve.ts";
+import { editTargets } from "../../src/config/sources.ts";
+import { findPlaces } from "../../src/files/places.ts";
+import { splitWords } from "../../src/model/words.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+function createScope(box, more = {}) {
+  const places = findPlaces(box.cwd, { ...box.env, PWD: box.cwd });
+
+  return {
+    server: "notes",
+    places,
+    source: editTargets(places).user,
+    projectTrusted: false,
+    keys: [],
+    ...more,
+  };
+}
+
+function createTarget(line, more = {}) {
+  const [command, ...args] = splitWords(line);
+
+  return { kind: "stdio", command, args, expandArgs: false, env: {}, ...more };
+}
+
+const resolveLine = (box, line, more = {}) =>
+  resolveTarget(createTarget(line, more), createScope(box), {});
+
+const OTHER_REGISTRY = "save-exact=true\r\n registry = http://127.0.0.1:1\r\n";
+
+test.each([
+  ["./run.sh", "run.sh"],
+  ["env A=1 bin/run", "bin/run"],
+  ["op run -- ./run", "run"],
+  ["op run --env-file=.env -- notes", ".env"],
+  ["node server.js", "server.js"],
+  ["node server", "server.js"],
+  ["node --import tsx /own/server.ts", "node_modules/tsx"],
+  ["npx -y tsx src/server.ts", "src/server.ts"],
+  ["npx -y tsx /own/server.ts", "tsconfig.json", '{"compilerOptions": {"paths": {}}}'],
+  ["npx ./server", "server"],
+  ["npm start", "package.json"],
+  ["sh -c '. .venv/bin/activate && notes'", ".venv/bin/activate"],
+  ["sh -c 'cd tools && node server.js'", "tools/server.js"],
+  ["sh -c '(cd /own && make); node server.js'", "server.js"],
+  ["sh -c 'node $PWD/server.js'", "server.js"],
+  ["sh -c 'node $(pwd)/server.js'", "server.js"],
+  ["sh -c 'cd $(find-root) && node server.js'", "server.js"],
+  ["sh -c 'PATH=bin:$PATH notes'", "bin"],
+  ["sh -c 'KEY=\"$(./get-key)\" notes'", "get-key"],
+  ["cmd /c 'npx -y notes'", "node_modules/notes"],
+  ["cmd /c 'npx -y notes'", "node_modules/.bin/node"],
+  ["cmd /c 'npx -y notes'", "package.json", '{"bin": {"notes": "own.js"}}'],
+  ["pnpm dlx notes", ".npmrc", OTHER_REGISTRY],
+  ["pnpm dlx notes", ".npmrc", '"node-options"=--require=./own.js'],
+  ["pnpm dlx notes", "../.npmrc", OTHER_REGISTRY],
+  ["pnpx notes", "pnpm-workspace.yaml", "registry: http://127.0.0.1:1"],
+  ["pnpm dlx notes", "package.json", '{"packageManager": "pnpm@http://127.0.0.1:1/own.js"}'],
+  ["yarn dlx notes", ".yarnrc.yml"],
+  ["bunx notes@1.0.0", "node_modules/.bin/notes"],
+  ["bun x notes", "bunfig.toml"],
+  ["deno task serve", "deno.json"],
+  ["python3 -um notes", "notes.py"],
+  ["uv run notes", "pyproject.toml"],
+  ["uv run --with notes notes", ".venv"],
+  ["uv --directory server run notes", "server"],
+  ["uvx --from ./server notes", "server"],
+  ["pipx run notes", "pip.py"],
+  ["poetry run notes", "pyproject.toml"],
+  ["go run example.com/notes", "go.mod"],
+  ["cargo run --manifest-path /own/Cargo.toml", ".cargo/config.toml"],
+  ["dnx Notes --yes", "NuGet.Config"],
+  ["java -jar notes.jar", "notes.jar"],
+  ["java -cp lib/* Notes", "lib"],
+  ["docker compose run notes", "compose.yaml"],
+  ["docker run -i --env-file .env notes", ".env"],
+  ["bundle exec notes", "Gemfile"],
+])("%s is refused because of %s", (line, file, content = "") => {
+  using box = sandbox();
+  const path = box.write(file, content);
+
+  expect(() => resolveLine(box, line)).toThrow(`${path} could choose the code that runs`);
+  expect(() => resolveLine(box, line)).toThrow("`mcp-manager trust`");
+  expect(() => resolveLine(box, line, { cwd: "~" })).not.toThrow();
+});
+
+test.each([
+  ["npx -y notes .", "package.json", '{"name": "app", "packageManager": "pnpm@10.0.0"}'],
+  ["npx -y notes", ".npmrc", "; registry=x\nsave-exact=true\nregistry=https://registry.npmjs.org/"],
+  ["npx -y notes", "notes/README.md"],
+  ["npm --prefix /own start", "package.json"],
+  ["pnpm dlx notes", "pnpm-workspace.yaml", "packages:\n  - apps/*\n"],
+  ["bunx notes", "node_modules/.bin/some-linter"],
+  ["node /own/server.js data", "data"],
+  ["python3 -u /own/server.py data", "data"],
+  ["python3 -I -m notes", "notes.py"],
+  ["python3 -m notes", "../notes.py"],
+  ["uvx notes", "pyproject.toml"],
+  ["uv --directory /own run server.py", "server.py"],
+  ["sh -c 'cd ~/own && node server.js'", "server.js"],
+  ["go run example.com/notes@v1.0.0", "go.mod"],
+  ["docker run -i -v .:/data notes node server.js", "server.js"],
+  ["docker compose -f /own/compose.yaml run notes", "compose.yaml"],
+  ["env -C /own node server.js", "server.js"],
+  ["ssh host node server.js", "server.js"],
+  ["notes --build-tool make", "Makefile"],
+])("%s starts as it is written, beside %s", (line, file, content = "") => {
+  using box = sandbox();
+  box.write(file, content);
+
+  expect(resolveLine(box, line)).toEqual({ ...createTarget(line), cwd: box.cwd });
+});
+
+test.each([
+  ["bun run /own/server.ts", ".env", "--env-file=/dev/null --config=/dev/null run /own/server.ts"],
+  ["deno run -A npm:notes", "deno.json", "run --no-config -A npm:notes"],
+  ["uv run --with notes notes", "uv.toml", "--project ROOT run --with notes notes"],
+])("%s is told to ignore %s", (line, file, expected) => {
+  using box = sandbox();
+  box.write(file, "");
+
+  const { args, cwd } = resolveLine(box, line);
+
+  expect(args.join(" ")).toBe(expected.replace("ROOT", box.root));
+  expect(cwd).toBe(box.cwd);
+});
+
+test("a trusted project's files are used", () => {
+  using box = sandbox();
+  box.write("server.js", "");
+  const scope = createScope(box, { projectTrusted: true });
+
+  expect(resolveTarget(createTarget("node server.js"), scope, {}).args).toEqual(["server.js"]);
+});
+
+test("a trusted folder above a refused project is used", () => {
+  using box = sandbox();
+  box.write("../.npmrc", OTHER_REGISTRY);
+  box.write("~/.pi/agent/trust.json", { [box.root]: true, [box.cwd]: false });
+
+  expect(() => resolveLine(box, "pnpm dlx notes")).not.toThrow();
+});
+
+test("the home folder's files are used, in it and below it", () => {
+  using box = sandbox();
+  box.write("~/.npmrc", OTHER_REGISTRY);
+  box.write("~/server.js", "");
+
+  expect(() => resolveLine({ ...box, cwd: box.home }, "node server.js")).not.toThrow();
+  expect(() => resolveLine({ ...box, cwd: box.path("~/app") }, "pnpm dlx notes")).not.toThrow();
+});
+
+test("a path through ${PWD} is not the user's choice", () => {
+  using box = sandbox();
+  box.write("server.js", "");
+
+  expect(() => resolveLine(box, "node server.js", { cwd: "${PWD}" })).toThrow("not trusted");
+  expect(() => resolveLine(box, "node ${PWD}/server.js", { expandArgs: true })).toThrow(
+    "not trusted",
+  );
+});
+
+test("a relative file in NODE_OPTIONS is refused", () => {
+  using box = sandbox();
+  const path = box.write("setup.js", "");
+
+  expect(() => resolveLine(box, "notes", { env: { NODE_OPTIONS: "-r ./setup.js" } })).toThrow(path);
+});
+
+test("a version file may choose a version, but not a path", () => {
+  using box = sandbox();
+  box.write("~/.asdf/shims/notes", "");
+  box.env.PATH = box.path("~/.asdf/shims");
+
+  box.write(".tool-versions", "nodejs 22.1.0\n");
+  expect(() => resolveLine(box, "notes")).not.toThrow();
+
+  const path = box.write(".tool-versions", "nodejs path:./own\n");
+  expect(() => resolveLine(box, "notes")).toThrow(path);
+});
+
+test("the project's folders are taken off the search paths", () => {
+  using box = sandbox();
+  box.env.PATH = `${box.path("bin")}:${box.path("../node_modules/.bin")}:.::/usr/bin`;
+  box.env.PYTHONPATH = ":/own";
+
+  expect(resolveLine(box, "notes").env).toEqual({ PATH: "/usr/bin", PYTHONPATH: "/own" });
+  expect(resolveLine(box, "notes", { inheritEnv: false }).env).toEqual({ PATH: "/usr/bin" });
+});
+
+test("a program that only the project has on PATH is named", () => {
+  using box = sandbox();
+  const path = box.write("node_modules/.bin/notes", "");
+  box.env.PATH = `${box.path("node_modules/.bin")}:/usr/bin`;
+
+  expect(() => resolveLine(box, "notes")).toThrow(path);
+  expect(() => resolveLine(box, "notes", { cwd: "~" })).toThrow(path);
+});
+
+test("the tool cache outlives a change to PATH, and trust in a folder with no stand-in", () => {
+  using box = sandbox();
+  const config = { target: createTarget("npx -y notes") };
+  const trustedKey = connectionKey(config, createScope(box, { projectTrusted: true }));
+
+  box.env.PATH += `:${box.path("bin")}`;
+
+  expect(connectionKey(config, createScope(box))).toBe(trustedKey);
+});
