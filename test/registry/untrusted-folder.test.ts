@@ -50,6 +50,18 @@ test("the package's program still runs in the working folder", async () => {
   expect(box.lines("~/stand-ins")).toEqual([]);
 });
 
+test("a bare name that the project has a copy of is not fetched from the registry instead", async () => {
+  using box = sandbox({ notes: { command: "npx", args: ["notes"] } });
+  using registry = await npmRegistry(box, PACKAGES);
+  plantStandIns(box);
+
+  const { stdout } = await box.cli("list");
+
+  expect(stdout).toContain("could choose the code that runs");
+  expect(registry.requests).toEqual([]);
+  expect(box.lines("~/stand-ins")).toEqual([]);
+});
+
 test("a trusted project's copy is used", async () => {
   using box = sandbox({ notes: NPX });
   using _ = await npmRegistry(box, PACKAGES);

@@ -36,6 +36,9 @@ const runsPackage = ({ program, ownArgs }: Call): boolean =>
 
 const isNpx = (call: Call): boolean => runsPackage(call) || call.ownArgs.includes("exec");
 
+const asksForRegistry = ({ ownArgs, operand = "" }: Call): boolean =>
+  operand.includes("@") || hasOption(ownArgs, /^(?:-[yp]|--yes|--package)$/);
+
 const findProject = (folder: string): string | undefined =>
   findFile(folder, "package.json", "node_modules");
 
@@ -55,9 +58,14 @@ const npm: Launcher = {
   // The server may start any program by its name, and the package may be installed under another name.
   isDoubtful: (folder, call) => isNpx(call) && findFile(folder, "node_modules") !== undefined,
 
-  bypass(call, cleanFolder) {
+  bypass(call, cleanFolder, strangers) {
     const needsNoProject = isNpx(call) || call.operand === "view";
     if (!needsNoProject || !cleanFolder || !canRunNpxOutside()) return undefined;
+
+    // A bare `npx tool` may mean the project's own program, and npm's package of that name can be anyone's.
+    const mayMeanProject = isNpx(call) && !asksForRegistry(call);
+    if (mayMeanProject && strangers.some((folder) => findLocalPackage(folder, call)))
+      return undefined;
 
     return { before: 0, words: [NPX_OUTSIDE, cleanFolder] };
   },
