@@ -1,10 +1,10 @@
 import { fileStamp } from "../files/read.ts";
-import { fingerprint, holds } from "../model/json.ts";
-import { Redactor } from "../model/redactor.ts";
+import { fingerprint } from "../model/json.ts";
 import { isActive, type Server } from "../model/server.ts";
 import { tildePath } from "../model/text.ts";
 import { type CallRow, recordKey, stepOf } from "../model/usage.ts";
 import { toolRows } from "../store/tools.ts";
+import { CallDataFilter } from "../usage/call-data-filter.ts";
 import { failuresFolder, readFailures, writeFailure } from "../usage/failures.ts";
 import { appendUsage, Counts, readUsage, todaysPath } from "../usage/record.ts";
 import { CallLog } from "./call-log.ts";
@@ -20,7 +20,8 @@ type Owner = Calling & Servers & Pick<User, "host"> & { fleet: Pick<Fleet, "logb
 /** What outlasts a session: counts of calls, and each server's last failure. Nothing here can fail or hold up a call. */
 export class Records {
   readonly #manager: Owner;
-  readonly #calls: CallLog;
+  /** By server. One that logs its calls would otherwise put their arguments and results on disk through us. */
+  readonly #callData = new Map<string, CallDataFilter>();
   #unsaved = new Counts();
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<unknown> = Promise.resolve();
@@ -29,8 +30,21 @@ export class Records {
 
   constructor(manager: Owner) {
     this.#manager = manager;
-    this.#calls = new CallLog(manager.store, (row) => this.#count(row));
-    manager.calls.listen((attempt) => this.#calls.follow(attempt));
+
+    const callLog = new CallLog(manager.store, (row) => {
+      const hasResult = row.outcome === "ok" || row.outcome === "error";
+
+      if (hasResult) this.#rememberCallData(row.server, row.text);
+      this.#count(row);
+    });
+
+    manager.calls.listen((attempt) => {
+      const { request, sent } = attempt;
+
+      void sent.then(() => this.#rememberCallData(request.server, request.args));
+      callLog.follow(attempt);
+    });
+
     manager.store.subscribe(({ servers }, before) => {
       if (servers === before.servers) return;
       for (const server of servers.values())
@@ -90,7 +104,7 @@ export class Records {
     this.#inTurn(() => {
       fleet.logbook.flush();
       const lines = store.getState().logs.get(name)?.stderr?.slice(-STDERR_LINES) ?? [];
-      const clean = this.#withoutCallData(name);
+      const clean = (text: string): string => this.#callData.get(name)?.mask(text) ?? text;
       const { summary, cause, next } = state.problem;
       return writeFailure(host.places, recordKey(server), {
         at,
@@ -106,16 +120,11 @@ export class Records {
     });
   }
 
-  /** A server that logs its calls would otherwise put their arguments and results on disk through us. */
-  #withoutCallData(server: string): (text: string) => string {
-    const redactor = new Redactor();
-    for (const { args, text } of this.#calls.rows.filter((row) => row.server === server)) {
-      holds([args, text], (value) => {
-        if (typeof value === "string" || typeof value === "number") redactor.add(String(value));
-        return false;
-      });
-    }
-    return (text) => redactor.known(text);
+  #rememberCallData(server: string, data: unknown): void {
+    const filter = this.#callData.get(server) ?? new CallDataFilter();
+
+    this.#callData.set(server, filter);
+    filter.remember(data);
   }
 
   /** Puts the record of every host into the store. */
