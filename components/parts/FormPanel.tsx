@@ -2,8 +2,8 @@ import { type ReactElement, useRef } from "react";
 import { type FormControls, formState } from "../../src/commands/controls.ts";
 import { type Field, pickedIn, type Values } from "../../src/model/form.ts";
 import { pad, widthOf, wrap } from "../../src/model/layout.ts";
-import { dotted } from "../../src/model/mask.ts";
 import { type Line, type Span, toned } from "../../src/model/text.ts";
+import { hideTypedSecrets } from "../../src/model/typed-secrets.ts";
 import { useOpenScreen, useSurroundings } from "../context.ts";
 import { type Area, windowStart } from "./area.ts";
 import type { Hint } from "./Footer.tsx";
@@ -33,12 +33,9 @@ const KIND_HELP: Partial<Record<Field["kind"], string>> = {
 };
 
 /** `caret` is undefined for a field that the cursor is not on. */
-function valueSpans(
-  { kind, options = [], secret, initial }: Field,
-  value: string,
-  caret: number | undefined,
-  width: number,
-): Span[] {
+function valueSpans(field: Field, value: string, caret: number | undefined, width: number): Span[] {
+  const { kind, options = [] } = field;
+
   if (kind === "choice") {
     const label = options.find((option) => option.value === value)?.label ?? "not set";
     return caret === undefined
@@ -63,7 +60,7 @@ function valueSpans(
     ]);
     return boxes.slice(Math.max(0, caret - 1)).flat();
   }
-  const text = value === initial ? value : dotted(value, secret);
+  const text = hideTypedSecrets(field, value);
   return caret === undefined ? [text] : typingSpans(text, caret, width);
 }
 

@@ -8,6 +8,7 @@ import { effectOf } from "../../src/model/catalog.ts";
 import { argumentLines } from "../../src/model/describe.ts";
 import { type Field, fieldError, type Values, valuesToJson } from "../../src/model/form.ts";
 import { isObject, objectOr } from "../../src/model/json.ts";
+import { maskPasswords } from "../../src/model/passwords.ts";
 import { describeProblem, Failure } from "../../src/model/problem.ts";
 import { describeReason } from "../../src/model/reason.ts";
 import { problemIn } from "../../src/model/state.ts";
@@ -40,6 +41,7 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
         kind: "json",
         required: true,
         initial: JSON.stringify(last ?? {}),
+        bounds: row?.tool.inputSchema ?? {},
       },
     ];
   }, [row, last, asJson]);
@@ -96,7 +98,7 @@ export function CallConsent({ server, tool, args }: RouteOf<"confirm-call">): Re
   return (
     <Consent
       title={`Run ${tool}?`}
-      body={[warnings.join(" "), "", ...argumentLines(args)]}
+      body={[warnings.join(" "), "", ...argumentLines(maskPasswords(args, row.tool.inputSchema))]}
       yes="Run it"
     />
   );
@@ -172,8 +174,10 @@ export function TryResult(route: RouteOf<"result">): ReactElement {
     },
     c: {
       label: "copy call",
-      run({ terminal, say }) {
-        terminal.copy(callLine(server, tool, args));
+      run({ manager, terminal, say }) {
+        const schema = toolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
+
+        terminal.copy(callLine(server, tool, maskPasswords(args, schema)));
         say("Copied the call, for a shell");
       },
     },

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import { argumentLines } from "../../src/model/describe.ts";
+import { maskPasswords } from "../../src/model/passwords.ts";
 import {
   clock,
   formatBytes,
@@ -51,10 +52,12 @@ const COLUMNS: Column<CallRow>[] = [
 ];
 
 export function callLines(call: CallRow): Line[] {
-  const { args, text, bytes = 0 } = call;
+  const { args, schema, text, bytes = 0 } = call;
   const isCut = text !== undefined && Buffer.byteLength(text) < bytes;
   return [
-    ...(args ? argumentLines(args) : [[toned("dim", "Its arguments were too large to keep.")]]),
+    ...(args
+      ? argumentLines(maskPasswords(args, schema))
+      : [[toned("dim", "Its arguments were too large to keep.")]]),
     "",
     outcomeOf(call),
     ...(text?.split("\n") ?? []),

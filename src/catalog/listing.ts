@@ -31,24 +31,10 @@ function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
 const optionalObject = (value: unknown): JsonObject | undefined =>
   isObject(value) ? value : undefined;
 
-/** A default that holds a secret goes, since the server applies it anyway. */
-function withoutSecrets(schema: JsonObject, prose: (text: string) => string): JsonObject {
-  const text = JSON.stringify(schema);
-  if (prose(text) === text) return schema;
-  return JSON.parse(text, (key, value) => {
-    if (typeof value !== "string" || prose(value) === value) return value;
-    return key === "default" ? undefined : key === "description" ? prose(value) : value;
-  });
-}
-
-/**
- * Keeps every tool that can be used, so that one bad tool doesn't cost the server. `prose` filters descriptions, and
- * `known` spares estimating a tool again.
- */
+/** Keeps every tool that can be used, so that one bad tool doesn't cost the server. `known` spares estimating a tool again. */
 export async function readTools(
   server: string,
   listed: unknown[],
-  prose: (text: string) => string,
   warnings: string[],
   known: Tool[],
 ): Promise<Tool[]> {
@@ -61,18 +47,17 @@ export async function readTools(
         warnings.push(`The tool "${shorten(stringOr(raw.name) ?? "", 80)}" is left out: ${defect}`);
       return [];
     }
-    const listed = withoutSecrets(objectOr(raw.inputSchema), prose);
+    const listed = objectOr(raw.inputSchema);
     const inputSchema = Array.isArray(listed.type) ? { ...listed, type: "object" } : listed;
     const { properties, required, ...schema } = inputSchema;
     const isSound =
       isObject(properties ?? {}) &&
       properties !== null &&
       (required === undefined || Array.isArray(required));
-    const description = stringOr(raw.description);
     const tool = {
       name: raw.name as string,
       title: stringOr(raw.title),
-      description: description && prose(description),
+      description: stringOr(raw.description),
       inputSchema: isSound ? inputSchema : { ...schema, properties: objectOr(properties) },
       outputSchema: optionalObject(raw.outputSchema),
       annotations: optionalObject(raw.annotations),
@@ -99,7 +84,7 @@ export async function readTools(
   return tools;
 }
 
-export function readPrompts(listed: unknown[], prose: (text: string) => string): Prompt[] {
+export function readPrompts(listed: unknown[]): Prompt[] {
   const named = (
     items: unknown[],
   ): (JsonObject & { name: string; description: string | undefined })[] =>
@@ -109,7 +94,7 @@ export function readPrompts(listed: unknown[], prose: (text: string) => string):
       .map((item) => ({
         ...item,
         name: String(item.name),
-        description: prose(stringOr(item.description) ?? ""),
+        description: stringOr(item.description) ?? "",
       }));
   return named(listed).map((prompt) => ({
     name: prompt.name,

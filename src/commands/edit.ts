@@ -124,7 +124,7 @@ export function editableFields(
         });
   return [
     { ...text("name", "Name", name, () => []), required: true },
-    { ...address, required: true },
+    { ...address, required: true, secret: "values" },
     ...Object.entries(pairs).map(([key, value]) => ({
       ...text(
         `pair ${key}`,
@@ -133,7 +133,7 @@ export function editableFields(
         pair(key, value),
         "Ctrl+U clears it, and an empty one is removed",
       ),
-      secret: isSecretPlace([group, key]) || value.includes(MASK),
+      secret: isSecretPlace([group, key]) || value.includes(MASK) || ("values" as const),
     })),
     ...(missing && !(missing in pairs)
       ? [

@@ -4,7 +4,7 @@ import { unlessAborted } from "../model/abort.ts";
 import type { JsonObject } from "../model/json.ts";
 import { errorCode, Failure } from "../model/problem.ts";
 import type { ServerEvent } from "../model/state.ts";
-import { httpErrorIn, isNetworkError } from "./errors.ts";
+import { httpErrorIn, isNetworkError, isRejection } from "./errors.ts";
 import { idleLimitMs, nextCheckMs, RELIST_DELAY_MS, relistDelayMs } from "./lifecycle.ts";
 import type { Link, Trouble } from "./link.ts";
 import { Secrets } from "./secrets.ts";
@@ -363,6 +363,7 @@ function failureOf({ problem }: Trouble, error: unknown): RequestFailure {
   const failure = new RequestFailure(problem.summary, problem.next, problem);
   return Object.assign(failure, {
     code: errorCode(error),
-    data: (error as { data?: unknown }).data,
+    // The data of any other error is the SDK's own. It may hold an HTTP body, which the wire has not masked.
+    data: isRejection(error) ? (error as { data?: unknown }).data : undefined,
   });
 }

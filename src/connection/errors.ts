@@ -60,6 +60,7 @@ export const isNetworkError = (error: unknown): boolean =>
 const CONNECTION_CLOSED = -32000;
 export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
+export const URL_ELICITATION_REQUIRED = -32042;
 
 /** The server sent a JSON-RPC error, as opposed to dying or never answering. */
 export function isRejection(error: unknown): boolean {

@@ -5,8 +5,9 @@ import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type Paged, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveRoots, resolveTarget } from "../config/resolve.ts";
-import type { Catalog } from "../model/catalog.ts";
+import type { Catalog, Tool } from "../model/catalog.ts";
 import { type JsonObject, objectOr, parseJson, stringOr } from "../model/json.ts";
+import { maskPasswords } from "../model/passwords.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";
 import type { StdioTarget, Target } from "../model/server.ts";
@@ -51,6 +52,7 @@ export class Link {
   #process: StdioTransport | undefined;
   #session: Session | undefined;
   #taskTools = new Set<unknown>();
+  #tools: Tool[] = [];
   #hasEnded = false;
   #wasClosed = false;
 
@@ -113,6 +115,7 @@ export class Link {
     const { shown } = this.#secrets;
     return {
       capabilities,
+      secrets: this.#secrets,
       onRequest: (...request) => this.#deadlines.paused(() => answer(...request)),
       onTraffic: (direction, message) =>
         onLog(
@@ -126,8 +129,8 @@ export class Link {
       },
       onNotification: (method, params) => {
         if (method === "notifications/message") {
-          onLog("server log", () => describeLogMessage(params, shown));
-          onNews?.(method, objectOr(parseJson(shown.known(JSON.stringify(params)))));
+          onLog("server log", () => describeLogMessage(params));
+          onNews?.(method, params);
         }
         if (method.startsWith("notifications/resources/")) onNews?.(method, params);
         if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
@@ -142,6 +145,8 @@ export class Link {
     { signal, onProgress }: RequestOptions,
   ): Promise<JsonObject> {
     const isCall = method === "tools/call";
+    if (isCall) this.#rememberPasswords(params);
+
     const send = (): Promise<JsonObject> =>
       this.#deadlines.within(this.#setup.config().timeoutMs, signal, (deadline, restart) => {
         const report: RequestOptions["onProgress"] = (progress) => {
@@ -158,6 +163,17 @@ export class Link {
     const request = isCall ? send() : patiently(send, signal);
     this.#requests.add(request);
     return request.finally(() => this.#requests.delete(request));
+  }
+
+  /** Keeps a call's passwords out of the logs, and out of whatever the server repeats. */
+  #rememberPasswords({ name, arguments: args }: JsonObject): void {
+    const schema = this.#tools.find((tool) => tool.name === name)?.inputSchema;
+
+    maskPasswords(objectOr(args), schema, (password) => {
+      this.#secrets.shown.add(password);
+
+      return password;
+    });
   }
 
   tellRootsChanged(): void {
@@ -180,23 +196,24 @@ export class Link {
       });
     const signedIn = await this.#isSignedIn();
     const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
-    const prose = (text: string): string => this.#secrets.saved.knownWords(text);
     const [known, text] = [this.#setup.known(), JSON.stringify(tools.items)];
-    // The digest of a list with a secret in it could be used to guess that.
-    const listedAs = prose(text) === text ? hash("sha256", CLIENT_INFO.version + text) : undefined;
+    // A tool's name or allowed values are not masked. The digest of a list with a secret there could be used to guess it.
+    const holdsSecret = this.#secrets.saved.knownWords(text) !== text;
+    const listedAs = holdsSecret ? undefined : hash("sha256", CLIENT_INFO.version + text);
     const usable =
       listedAs && known?.listedAs === listedAs && known.warnings.length === 0
         ? known.tools
-        : await readTools(this.#setup.name, tools.items, prose, warnings, known?.tools ?? []);
+        : await readTools(this.#setup.name, tools.items, warnings, known?.tools ?? []);
     if (this.#hasEnded) throw new Error("the connection closed");
+    this.#tools = usable;
     return {
       tools: usable,
       listedAs,
-      prompts: readPrompts(prompts.items, prose),
-      instructions: prose(instructions?.trim() ?? "") || undefined,
+      prompts: readPrompts(prompts.items),
+      instructions: instructions?.trim() || undefined,
       capabilities,
       protocol,
-      version: shorten(prose(stringOr(version) ?? ""), 80) || undefined,
+      version: shorten(stringOr(version) ?? "", 80) || undefined,
       warnings,
       signedIn,
     };
@@ -223,10 +240,7 @@ export class Link {
     const target = this.#written();
     if (!starting && isRejection(error)) {
       // The model corrects its call from the server's words, so they stay whole.
-      const cause = shorten(
-        this.#secrets.shown.known(printable(wordsOf(error).slice(0, 4 * LONGEST_ERROR))),
-        LONGEST_ERROR,
-      );
+      const cause = shorten(printable(wordsOf(error).slice(0, 4 * LONGEST_ERROR)), LONGEST_ERROR);
       return { kind: "failed", problem: unexplained(cause, starting) };
     }
     const [placeholder] = starting ? unfilledPlaceholders(target) : [];
@@ -240,6 +254,7 @@ export class Link {
             explainedBy: placeholder.summary,
           }
         : found;
+    // Stderr and the bodies of HTTP errors are no messages, so the wire has not masked them.
     const safe = (text: string): string =>
       shorten(this.#secrets.shown.all(printable(firstLine(text).slice(0, 8192))), 400);
     const kind = target.kind !== "stdio" && wantsSignIn(error, target) ? "needs-auth" : "failed";

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import manifest from "../../package.json" with { type: "json" };
 import type { Progress } from "../model/catalog.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { Secrets } from "./secrets.ts";
 
 export const CLIENT_INFO = { name: "mcp-manager", version: manifest.version };
 
@@ -28,8 +29,11 @@ export interface Session {
 /** What a session may ask of its owner. */
 export interface SessionHooks {
   capabilities: JsonObject;
+  /** What is masked in the server's messages. */
+  secrets: Secrets;
   onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
   onNotification(method: string, params: JsonObject): void;
+  /** Gets each message as it was sent, with nothing masked. */
   onTraffic(direction: "→" | "←", message: unknown): void;
   onClose(): void;
 }

@@ -32,7 +32,7 @@ export interface Setup {
   onCatalog(catalog: Catalog, cacheable: boolean): void;
   /** The text is masked. It is made only if the line is kept, so a flood is cheap. */
   onLog(channel: LogChannel, text: () => string, exchange?: Exchange): void;
-  /** Its masked log messages and its news of resources, for a host that passes them on. */
+  /** Its log messages and its news of resources, for a host that passes them on. */
   onNews?: ((method: string, params: JsonObject) => void) | undefined;
   /** Shutdown waits for this work. */
   keepAlive(work: Promise<unknown>): void;

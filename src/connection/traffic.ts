@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, objectOr, stringOr } from "../model/json.ts";
-import { MASK } from "../model/mask.ts";
+import { MASK, maskText } from "../model/mask.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { isSecretName } from "../model/secret-names.ts";
 import { shorten } from "../model/text.ts";
@@ -33,14 +33,11 @@ export function describeMessage(direction: string, message: unknown, redactor: R
   return `${direction} ${JSON.stringify(sketch(message, redactor, 6))}`;
 }
 
-/** A `notifications/message`, as Pi writes it in mcp.log. */
-export function describeLogMessage(
-  { level, logger, data }: JsonObject,
-  redactor: Redactor,
-): string {
+/** A `notifications/message`, as Pi writes it in mcp.log. The wire has masked the secrets that we know. */
+export function describeLogMessage({ level, logger, data }: JsonObject): string {
   const text = stringOr(data) ?? JSON.stringify(data) ?? "";
   const line = `${stringOr(level) ?? "info"}${stringOr(logger) ? ` ${logger}:` : ""} ${text}`;
-  return shorten(redactor.all(line.slice(0, 32_768)), 16_384);
+  return shorten(maskText(line.slice(0, 32_768)), 16_384);
 }
 
 /** Undefined for a notification. Each side numbers its own requests, so the key says whose it is. */

@@ -6,6 +6,7 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { compact, isObject, type JsonObject, objectOr } from "../model/json.ts";
 import { messageOf } from "../model/problem.ts";
 import { unmarkExactNumbers } from "./form-answers.ts";
+import { maskMessage } from "./mask-message.ts";
 import { repaired, withPlainFields } from "./repair.ts";
 import type { SessionHooks } from "./session.ts";
 
@@ -38,17 +39,28 @@ function forClient(message: JsonObject): JsonObject {
   };
 }
 
-/** Stands between a client and any transport. It shows the hooks each message, and mends what the client would drop. */
+type WireHooks = Pick<SessionHooks, "secrets" | "onTraffic" | "onNotification">;
+
+interface OpenRequest {
+  /** The id that the client gave it. */
+  clientId: unknown;
+  method: string;
+}
+
+/**
+ * Stands between a client and any transport. It shows the hooks each message, masks the secrets in what the server
+ * sends, and mends what the client would drop.
+ */
 export class Wire implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   /** The revision that was agreed on. */
   protocol = "";
   readonly #carrier: Carrier;
-  readonly #hooks: Pick<SessionHooks, "onTraffic" | "onNotification">;
+  readonly #hooks: WireHooks;
   readonly #adapt: (result: JsonObject) => JsonObject;
-  /** The client's id of each open request, by the id that it was sent with. */
-  readonly #unanswered = new Map<string, unknown>();
+  /** Each open request, by the id that it was sent with. */
+  readonly #unanswered = new Map<string, OpenRequest>();
   #sent = 0;
   /** An error that came with no id, and the requests that it may be about. */
   #orphan: { error: unknown; suspects: string[] } | undefined;
@@ -56,7 +68,7 @@ export class Wire implements Transport {
   /** `adapt` makes each result one that this client takes. */
   constructor(
     carrier: Carrier,
-    hooks: Pick<SessionHooks, "onTraffic" | "onNotification">,
+    hooks: WireHooks,
     adapt: (result: JsonObject) => JsonObject = (result) => result,
   ) {
     this.#carrier = carrier;
@@ -71,8 +83,12 @@ export class Wire implements Transport {
 
   start(): Promise<void> {
     const { transport, start } = this.#carrier;
-    const receive = (message: JsonObject): void => {
-      this.#hooks.onTraffic("←", message);
+    const receive = (received: JsonObject): void => {
+      this.#hooks.onTraffic("←", received);
+
+      const answered = this.#unanswered.get(String(received.id));
+      const message = maskMessage(received, answered?.method, this.#hooks.secrets);
+
       // The SDK would check each of a flood of these four times over, and then only hand it on.
       if (message.method === LOG) {
         this.#hooks.onNotification(LOG, objectOr(message.params));
@@ -109,7 +125,7 @@ export class Wire implements Transport {
   }
 
   #answer({ result, ...message }: JsonObject): void {
-    const id = this.#unanswered.get(String(message.id));
+    const id = this.#unanswered.get(String(message.id))?.clientId;
     if (!this.#unanswered.delete(String(message.id))) return;
     this.#deliver({ ...message, id, ...(isObject(result) && { result: this.#adapt(result) }) });
   }
@@ -123,7 +139,8 @@ export class Wire implements Transport {
     }
     if (method === "notifications/cancelled") {
       const { requestId } = objectOr(params);
-      const [sentAs = ""] = [...this.#unanswered].find(([, own]) => own === requestId) ?? [];
+      const [sentAs = ""] =
+        [...this.#unanswered].find(([, own]) => own.clientId === requestId) ?? [];
       this.#unanswered.delete(sentAs);
       // It is never answered now, so it can't be ruled out as the cause of an error.
       if (this.#orphan?.suspects.includes(sentAs)) this.#orphan = undefined;
@@ -136,7 +153,7 @@ export class Wire implements Transport {
     if (id === undefined) return whole;
     // A subscription's notifications name it by its id.
     const sentAs = method === "subscriptions/listen" ? id : ++this.#sent;
-    this.#unanswered.set(String(sentAs), id);
+    this.#unanswered.set(String(sentAs), { clientId: id, method: String(method) });
     return { ...whole, id: sentAs };
   }
 

@@ -43,10 +43,6 @@ export class CallLog {
     this.#onEnd = onEnd;
   }
 
-  get rows(): CallRow[] {
-    return [...this.#rows.values()];
-  }
-
   follow({ request: { server, name, args }, caller, sent, result }: Attempt): void {
     const id = ++this.#count;
     const isSmall = JSON.stringify(args).length <= MB / 4;
@@ -57,6 +53,7 @@ export class CallLog {
       server,
       tool: name,
       args: isSmall ? args : undefined,
+      schema: this.#findSchema(server, name),
       outcome: "running",
     };
     this.#rows.set(id, row).delete(id - MOST_ROWS);
@@ -66,7 +63,9 @@ export class CallLog {
       start = performance.now();
     });
     const end = (ending: Partial<CallRow>): void => {
-      const ended = { ...row, ...ending, ms: start && performance.now() - start };
+      // The tool may have been listed only since the call began.
+      const schema = row.schema ?? this.#findSchema(server, name);
+      const ended = { ...row, ...ending, schema, ms: start && performance.now() - start };
       if (this.#rows.has(id)) this.#rows.set(id, ended);
       this.#changed();
       this.#onEnd(ended);
@@ -85,11 +84,17 @@ export class CallLog {
     result.then(answered, unanswered).catch(() => {});
   }
 
+  #findSchema(server: string, name: string): JsonObject | undefined {
+    const tools = this.#store.getState().servers.get(server)?.catalog?.tools;
+
+    return tools?.find((tool) => tool.name === name)?.inputSchema;
+  }
+
   /** In batches, so that a script's thousand calls aren't a thousand frames. */
   #changed(): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      this.#store.setState({ calls: this.rows });
+      this.#store.setState({ calls: [...this.#rows.values()] });
     }, FLUSH_MS).unref();
   }
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { RequestFailure } from "../connection/connection.ts";
+import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
 import { accessDecider, type Decision } from "../model/access.ts";
 import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../model/catalog.ts";
 import { type JsonObject, objectOr } from "../model/json.ts";
@@ -13,8 +14,6 @@ import { didYouMean } from "../model/text.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
 import type { Connections, Files, User } from "./doors.ts";
-
-const URL_ELICITATION_REQUIRED = -32042;
 
 /** The server has no such tool, or this caller may not reach it. */
 export class Unavailable extends Failure {}

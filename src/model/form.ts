@@ -22,7 +22,7 @@ export interface Field {
   help?: string | undefined;
   initial?: string | undefined;
   options?: { value: string; label: string }[];
-  /** The JSON Schema keywords that bound the value. */
+  /** The JSON Schema keywords that bound the value, or mark it as a password. */
   bounds?: JsonObject;
 }
 

@@ -142,6 +142,8 @@ function quoteAround(secret: string, script: string): string | undefined {
 /** A mask must not hide what a script runs. So a secret there ends with its word unless it is quoted, and is no command. */
 export function maskScript(script: string, standIn: StandIn = masked): string {
   return maskText(script, (secret, why) => {
+    // This is what stands around the variable in `'Authorization: Bearer '"${TOKEN}"`.
+    if (/^(?:["']+|Bearer|Basic|Token)$/.test(secret)) return secret;
     if (!/[\s;|`]|&&|\$\(/.test(secret)) return standIn(secret, why);
     const quote = quoteAround(secret, script);
     if (quote !== "'" && /\$\(|`/.test(secret)) return secret;
@@ -208,18 +210,4 @@ export function literalSecrets(
     return MASK;
   });
   return [...secrets];
-}
-
-const VARIABLE = /^["']?(?:Bearer )?\$\{\w*\}?["']?$/;
-const dots = (text: string): string => (VARIABLE.test(text) ? text : "•".repeat(text.length));
-
-/** What is being typed, with dots for its secrets, so that each offset stays where it is. A `${VARIABLE}` is none. */
-export function dotted(text: string, secret: boolean | "values" | undefined): string {
-  if (secret !== "values") return secret ? dots(text) : text;
-  const named = text.replace(
-    /(?<=^|[\s"'])([\w.-]+)=((?:"[^"]*"?|'[^']*'?|[^\s"']|(?<=Bearer|Basic) )*)/g,
-    (pair, name: string, value: string) =>
-      isSecretName(name) || /^\w+-/.test(name) ? `${name}=${dots(value)}` : pair,
-  );
-  return maskText(named, dots);
 }

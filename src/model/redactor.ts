@@ -5,6 +5,8 @@ const SHORTEST = 4;
 /** Text is cut before it is shown, so the start of a long value is also known in pieces. */
 const PIECES = /.{64}/g;
 const LONGEST_SHOWN = 32_768;
+/** How much of each value the quick search looks for. A pattern of whole values could be too large to compile. */
+const START_LENGTH = 16;
 
 type StandIn = [value: string, standIn: string];
 
@@ -12,6 +14,7 @@ type StandIn = [value: string, standIn: string];
 export class Redactor {
   readonly #standIns = new Map<string, string>();
   #longestFirst: StandIn[] | undefined;
+  #starts: RegExp | undefined;
 
   add(value: string, standIn: string = MASK): void {
     const bare = value.replace(/^(?:Bearer|Basic|Token) +/i, "");
@@ -26,6 +29,7 @@ export class Redactor {
       if (form.length < SHORTEST || this.#standIns.has(form)) continue;
       this.#standIns.set(form, standIn);
       this.#longestFirst = undefined;
+      this.#starts = undefined;
     }
   }
 
@@ -47,7 +51,22 @@ export class Redactor {
     return maskText(this.known(text));
   }
 
+  /** Nearly all text holds no secret, and one search for all of them tells so quickly. */
+  #mayHoldValue(text: string): boolean {
+    if (this.#standIns.size === 0) return false;
+
+    this.#starts ??= new RegExp(
+      [...this.#standIns.keys()]
+        .map((value) => value.slice(0, START_LENGTH).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"))
+        .join("|"),
+    );
+
+    return this.#starts.test(text);
+  }
+
   #replace(text: string, applies: (value: string, around: string) => boolean): string {
+    if (!this.#mayHoldValue(text)) return text;
+
     this.#longestFirst ??= [...this.#standIns].sort(([a], [b]) => b.length - a.length);
     const found = new Map<number, StandIn>();
     for (const standIn of this.#longestFirst) {

@@ -48,6 +48,8 @@ export interface CallRow {
   tool: string;
   /** Undefined when they are too large to keep. */
   args: JsonObject | undefined;
+  /** Its tool's schema, which says which arguments are passwords. */
+  schema: JsonObject | undefined;
   outcome: Outcome;
   /** From its sending. Undefined if it was never sent. */
   ms?: number | undefined;
