@@ -1,6 +1,7 @@
 import type { ChangeSet } from "../changes/change-set.ts";
 import { readActionsHere } from "../changes/history/in-use.ts";
 import { parseAddArguments } from "../config/paste/add-arguments.ts";
+import { holdsSecret } from "../config/stow.ts";
 import type { EditOptions } from "../manager/adjust.ts";
 import { type AskingScope, askingTarget } from "../manager/asking.ts";
 import { Editor, type NewServer, readyFor } from "../manager/editor.ts";
@@ -19,6 +20,7 @@ import { didYouMean } from "../model/text.ts";
 import { reviewOf } from "../report/trust.ts";
 import { askOnTerminal } from "./ask.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
+import { refuseProjectSecret } from "./project-secret.ts";
 import { type Plan, type SaveFlags, save } from "./save.ts";
 import { fromStdin } from "./snippet.ts";
 
@@ -151,24 +153,41 @@ export async function add(manager: Manager, words: string[]): Promise<void> {
   await saveNew(manager, servers, { local, dryRun, replace });
 }
 
+/** Throws unless the user agrees to each secret that would stay in the project's file. */
+async function confirmProjectSecrets(
+  { targets }: Manager,
+  servers: NewServer[],
+  dryRun: boolean | undefined,
+): Promise<void> {
+  const written = servers.map((server) => ({
+    name: server.name,
+    entry: readyFor(targets.project, targets, server).entry,
+  }));
+
+  const withSecret = written.find(({ entry }) => holdsSecret(entry));
+  if (withSecret && !canPrompt()) throw refuseProjectSecret(withSecret.name);
+
+  if (!withSecret && literalSecrets(written.map(({ entry }) => entry)).length === 0) return;
+
+  const what = withSecret ? "a literal secret" : "a value that may be a secret";
+
+  warn(
+    `This writes ${what} into the project's file, which is often shared. A '\${VARIABLE}' keeps it out.`,
+  );
+
+  if (canPrompt() && !dryRun && !(await confirm("Write it anyway?")))
+    throw new Failure("Nothing was added", "Use a variable.");
+}
+
 export async function saveNew(
   manager: Manager,
   servers: NewServer[],
   { local, dryRun, replace }: EditFlags & { replace?: boolean },
 ): Promise<void> {
   const options = { ...editOptions(manager, { local }), replace };
-  if (
-    local &&
-    literalSecrets(
-      servers.map((server) => readyFor(manager.targets.project, manager.targets, server).entry),
-    ).length > 0
-  ) {
-    warn(
-      "This writes a literal secret into the project's file, which is often shared. A '${VARIABLE}' keeps it out.",
-    );
-    if (canPrompt() && !dryRun && !(await confirm("Write it anyway?")))
-      throw new Failure("Nothing was added", "Use a variable.");
-  }
+
+  if (local) await confirmProjectSecrets(manager, servers, dryRun);
+
   await save(manager, () => new Editor(manager).add(servers, options), { dryRun });
   if (!dryRun)
     warn(

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { TrustNeeded } from "../changes/checks.ts";
 import type { Preview } from "../changes/preview.ts";
 import { CLIENTS } from "../config/import/clients.ts";
+import { holdsSecret, stowSecrets } from "../config/stow.ts";
 import { findImportsWithKeychain, importServers, isForUser } from "../manager/importer.ts";
 import type { Manager } from "../manager/manager.ts";
 import { type Candidate, canImport, isPickedByDefault } from "../model/incoming.ts";
@@ -10,6 +11,7 @@ import { didYouMean } from "../model/text.ts";
 import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../report/import.ts";
 import type { EditFlags } from "./change.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+import { refuseProjectSecret } from "./project-secret.ts";
 import { report, saveQuietly } from "./save.ts";
 
 interface Options extends EditFlags {
@@ -29,6 +31,13 @@ function named(all: Candidate[], names: string[], isSource: boolean): Candidate[
           : `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`),
     );
   return names.length > 0 ? all.filter(({ original }) => names.includes(original)) : all;
+}
+
+/** Its status doesn't always tell, since a name conflict comes first there. */
+function wouldShareSecret({ targets }: Manager, candidate: Candidate): boolean {
+  if (!candidate.toProject || candidate.status === "stricter") return false;
+
+  return holdsSecret(stowSecrets(candidate, targets.project).entry);
 }
 
 async function importChosen(
@@ -75,6 +84,10 @@ export async function runImport(
     if (canImport(candidate) && (asks ? await confirm(question) : byDefault))
       chosen.push(candidate);
   }
+
+  const withSecret = chosen.find((candidate) => wouldShareSecret(manager, candidate));
+  if (withSecret && !canPrompt()) throw refuseProjectSecret(withSecret.name);
+
   const saved = await importChosen(manager, chosen, dryRun);
   const errors = found.problems.map(describeProblem);
   if (errors.length > 0) process.exitCode = 1;

@@ -17,6 +17,12 @@ import { wordsOfName } from "../model/text.ts";
 import { patchesBetween } from "./edits.ts";
 import { writtenAs } from "./fields.ts";
 import { applyPatches } from "./json-edit.ts";
+import {
+  findScriptSecrets,
+  findShellScript,
+  replaceWithVariable,
+  type ScriptSecret,
+} from "./script-secrets.ts";
 import { escapeValue, expand, literalOf, variablesIn } from "./values.ts";
 
 export interface Stowable {
@@ -40,6 +46,32 @@ const isId = (label: string): boolean =>
 function standsAlone(secret: string, value: string): boolean {
   const path = /^https?:\/\/[^/]*(\/.*)$/.exec(value)?.[1];
   return path === undefined ? ONE_WORD.test(value) : path.includes(secret);
+}
+
+/** The variable, header or flag whose value begins where this text ends. Empty if there is none. */
+function findLabel(before: string): string {
+  const label =
+    /(?:([\w-]+)["']?(?:=|: ?)|(?<!\S)(--[\w-]+) +)["']?(?:Bearer |Basic |Token )?$/.exec(
+      before.slice(-128),
+    );
+
+  return label?.[1] ?? label?.[2] ?? "";
+}
+
+/** The secrets in a script that are sure enough to store, by the same rules as for an argument. */
+function findSureSecrets(script: string): ScriptSecret[] {
+  return findScriptSecrets(script).filter(({ secret, why, start }) => {
+    const before = script.slice(0, start);
+    const label = findLabel(before);
+
+    const wordStart = before.split(/[\s"';&|()]/).at(-1);
+    const [wordEnd] = script.slice(start + secret.length).split(/[\s"';&|()]/);
+    const word = `${wordStart}${secret}${wordEnd}`;
+
+    if (isSettingAfterAll(secret, label) || /^-p[a-z]+$/.test(word)) return false;
+
+    return why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, word));
+  });
 }
 
 class Stower {
@@ -74,6 +106,47 @@ class Stower {
     return Object.hasOwn(objectOr(this.#server.entry.env), name) ? `${name}_ARG` : name;
   }
 
+  #typedSecrets(): string[] {
+    return (this.#server.secrets ?? []).filter(
+      (secret) => secret.length >= 4 && !/^\$\{\w+\}$/.test(secret),
+    );
+  }
+
+  /** A secret stays in the script if a variable in its place could change what the script does. */
+  stowScript(script: string): string {
+    // A key must not get the name of a variable that the script sets itself.
+    const env = objectOr(this.#server.entry.env);
+
+    for (const word of script.match(/\w+/g) ?? [])
+      if (!Object.hasOwn(env, word)) this.#taken.add(word);
+
+    const replace = (text: string, found: ScriptSecret): string =>
+      replaceWithVariable(text, found, () => {
+        const before = text.slice(0, found.start);
+        const label = findLabel(before);
+        const fallback = /(?::|\s-p)$/.test(before) ? "password" : "key";
+
+        return this.#keep(this.#nameFor(isSecretName(label) ? label : fallback), found.secret);
+      });
+
+    const findTyped = (text: string, secret: string): ScriptSecret[] => {
+      const found: ScriptSecret[] = [];
+
+      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
+        found.push({ secret, why: "named", start: at });
+
+      return found;
+    };
+
+    // Going from the last to the first keeps the earlier offsets right.
+    let stowed = script;
+
+    for (const secret of this.#typedSecrets())
+      stowed = findTyped(stowed, secret).reduceRight(replace, stowed);
+
+    return findSureSecrets(stowed).reduceRight(replace, stowed);
+  }
+
   /** `label` is the variable, header or flag that the value is for. */
   stow(value: unknown, path: (string | number)[], label: string, previous?: unknown): unknown {
     const [field] = path;
@@ -86,9 +159,7 @@ class Stower {
       !isSettingAfterAll(secret, /^([\w-]+)=/.exec(value)?.[1] ?? label) &&
       !/^-p[a-z]+$/.test(value) &&
       (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
-    const typed = (this.#server.secrets ?? []).filter(
-      (secret) => secret.length >= 4 && !/^\$\{\w+\}$/.test(secret),
-    );
+    const typed = this.#typedSecrets();
 
     let holdsOne = typed.some((secret) => (literal(value) ?? value).includes(secret));
     maskValue(value, path, previous, (secret, why) => {
@@ -150,7 +221,7 @@ function withDockerKeysInEnv(entry: JsonObject, dialect: Source["dialect"]): Jso
   return Object.keys(env).length > 0 && Array.isArray(entry.args) ? { ...entry, args, env } : entry;
 }
 
-/** `taken` are more names to keep clear of. Secrets in a shell script stay, since its quoting is the shell's. */
+/** `taken` are more names to keep clear of. */
 export function stowSecrets(
   server: Stowable,
   source: Pick<Source, "dialect" | "runsCommands">,
@@ -175,8 +246,17 @@ export function stowSecrets(
         return stower.stow(value, ["url"], "key");
       if (field === "bearertoken") return stower.stow(value, [field], "token");
       const command = fields[writtenAs("command", fields)];
-      if (field !== "args" || !Array.isArray(value) || isShellScript([command, ...value]))
-        return value;
+      if (field !== "args" || !Array.isArray(value)) return value;
+
+      // Beside a shell's -c, no stored key is put into an argument. Only the script can read one, as a variable.
+      if (isShellScript([command, ...value])) {
+        const scriptAt = findShellScript(command, value);
+
+        return value.map((word, at) =>
+          at === scriptAt && typeof word === "string" ? stower.stowScript(word) : word,
+        );
+      }
+
       return value.map((word, at) => {
         if (isScriptAt(command, value, at)) return word;
         const previous = String(flagBefore(value, at) ?? "");
@@ -212,17 +292,23 @@ export function stowPatches(
   return { patches, keys, entry: patched(old, patches) };
 }
 
-/** Whether a sure secret is left after stowing, as one in a script is. */
+/** Whether a sure secret is left after stowing, as one in a `node -e` script is. */
 export function holdsSecret(entry: JsonObject): boolean {
   const { command } = entry;
   const args = arrayOr(entry.args);
   const texts = [
     command,
     args.filter((_, at) => !isScriptAt(command, args, at)),
+    entry.url,
     Object.values(objectOr(entry.env)),
     Object.values(objectOr(entry.headers)),
   ].flat();
-  const script = args.some((_, at) => isScriptAt(command, args, at)) && { command, args };
+
+  const scripts = args.filter((_, at) => isScriptAt(command, args, at)).map(String);
+  if (scripts.some((text) => findSureSecrets(text).length > 0)) return true;
+
+  const hasScript = scripts.length > 0 || isShellScript([command, ...args]);
+  const script = hasScript && { command, args };
   const isCode = (text: unknown): boolean =>
     typeof text === "string" && (/\s/.test(text) || text.includes("$"));
   // Stowing doesn't look at an unknown field, such as "apiKey", nor at an `env` that is a list.

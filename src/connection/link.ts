@@ -6,7 +6,7 @@ import { type Paged, readPages } from "../catalog/pages.ts";
 import { unfilledPlaceholders } from "../config/lint.ts";
 import { resolveRoots, resolveTarget } from "../config/resolve.ts";
 import type { Catalog, Tool } from "../model/catalog.ts";
-import { type JsonObject, objectOr, parseJson, stringOr } from "../model/json.ts";
+import { type JsonObject, objectOr, stringOr } from "../model/json.ts";
 import { maskPasswords } from "../model/passwords.ts";
 import { Failure, messageOf, type Problem } from "../model/problem.ts";
 import { STATELESS_REVISION } from "../model/schema.ts";

@@ -44,13 +44,22 @@ test("a secret that can't be stored goes into the project's file only after a ye
   using box = sandbox();
   box.trust();
   await using app = await launch(box);
-  await app.press("a", "sh -c 'true --token abc123'", "tab", "my", "tab", "tab", "right", "enter");
+  await app.press(
+    "a",
+    "sh -c 'true # --token abc123'",
+    "tab",
+    "my",
+    "tab",
+    "tab",
+    "right",
+    "enter",
+  );
   expect(app.text()).toContain("Write a secret into the project's file?");
   await app.press("enter");
   expect(box.exists(".pi/mcp.json")).toBe(false);
 
   await app.press("enter", "down", "enter");
-  expect(box.json(".pi/mcp.json").mcpServers.my.args).toEqual(["-c", "true --token abc123"]);
+  expect(box.json(".pi/mcp.json").mcpServers.my.args).toEqual(["-c", "true # --token abc123"]);
 });
 
 test("a server is replaced only after a yes", async () => {

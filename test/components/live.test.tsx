@@ -138,7 +138,7 @@ const CASES = {
     gains: "later-2",
   },
   secret: {
-    keys: ["a", "sh -c 'x --token 0123-abcd'", "tab", "tab", "tab", "right", "enter"],
+    keys: ["a", "sh -c 'x # --token 0123-abcd'", "tab", "tab", "tab", "right", "enter"],
     change: adding("later"),
     gains: "○ later disabled",
   },

@@ -160,7 +160,7 @@ test("only a secret that can't be stored keeps a server out of the project's fil
     ".cursor/mcp.json": {
       mcpServers: {
         plain: { command: "a", env: { API_KEY: "FAKE-0001-key" } },
-        script: { command: "sh", args: ["-c", "exec b --password=FAKE-0002-key"] },
+        script: { command: "ssh", args: ["box", "exec b --password=FAKE-0002-key"] },
       },
     },
   });

@@ -73,8 +73,8 @@ test.each([
     "only in your own",
   ],
   [
-    "a script with a secret",
-    { args: ["-c", "x --token abcd-1234"] },
+    "a secret in a script's here-document",
+    { args: ["-c", "x <<END\n--token abcd-1234\nEND"] },
     true,
     "can't be stored for you",
   ],

@@ -86,7 +86,6 @@ test.each([
   const entry = { command, args: [...flags, script] };
   expect(maskJson(entry).args.at(-1)).toBe(shown);
   expect(maskedDiff("", JSON.stringify(entry)).join()).toContain(JSON.stringify(shown));
-  expect(stowSecrets({ name: "s", entry }, user).keys).toEqual({});
 });
 
 test.each([
