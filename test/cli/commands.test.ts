@@ -15,7 +15,7 @@ describe("list", () => {
     box.trust();
     const [ours, theirs] = [await box.cli("list"), await runPi(box, ["mcp", "list"])];
     expect(ours.stdout).toContain("memory: connected, 9 tools (codemode, global)");
-    expect(ours).toEqual(theirs);
+    expect({ ...ours, stdout: ours.stdout.replace(/^ {2}roots: .*\n/m, "") }).toEqual(theirs);
     const [oursJson, theirsJson] = [
       await box.cli("list", "--json"),
       await runPi(box, ["mcp", "list", "--json"]),

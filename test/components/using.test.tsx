@@ -221,6 +221,7 @@ describe("writing a server", () => {
   function project() {
     const box = sandbox({ mine: { command: process.execPath, args: ["server.mjs"] } });
     box.write("server.mjs", source("first"));
+    box.trust();
     return box;
   }
   const TRY = ["2", "t", "WORD", "enter"];

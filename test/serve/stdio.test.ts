@@ -166,12 +166,20 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
   });
 });
 
+/** The real file server, with a folder of its own that its entry doesn't name. */
+function createFileServer(box, folder) {
+  const [program] = filesystem().args;
+  const source = `process.argv[2] = ${JSON.stringify(folder)}; await import(${JSON.stringify(program)});`;
+
+  return filesystem({ args: [box.write("~/files.mjs", source)] });
+}
+
 test("a server keeps to its own folders unless the client has roots, and follows those", async () => {
   using box = sandbox();
   const [given, first, second] = ["given", "first", "second"].map((name) =>
     dirname(box.write(`~/${name}/file`, "")),
   );
-  box.servers({ files: filesystem({ args: [filesystem().args[0], given] }) });
+  box.servers({ files: createFileServer(box, given) });
   const allowed = (client) => client.text("call_tool", { tool: "files__list_allowed_directories" });
   await using rootless = await served(box);
   await using serving = await servedOverHttp(box);
@@ -190,7 +198,7 @@ test("a server keeps to its own folders unless the client has roots, and follows
 test("a server that was listed before a stateless client could give its roots gets no other folder", async () => {
   using box = sandbox();
   const [given, root] = ["given", "root"].map((name) => dirname(box.write(`~/${name}/file`, "")));
-  box.servers({ files: filesystem({ args: [filesystem().args[0], given] }) });
+  box.servers({ files: createFileServer(box, given) });
   const answers = { roots: () => ({ roots: [{ uri: pathToFileURL(root).href }] }) };
   await using client = await served(box, { revision: REVISIONS[1], answers, flags: ["--direct"] });
   await client.listTools();
