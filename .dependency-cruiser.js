@@ -1,23 +1,14 @@
 // Imports point down this list only. docs/architecture.md says what each layer is for.
 const LAYERS = [
-  "cli|pi",
-  "serve",
-  "commands",
-  "report",
-  "apps",
-  "tools",
-  "manager",
-  "registry",
-  "connection",
+  "hosts",
+  "features",
+  "runtime",
+  "clients",
   "changes",
   "config",
-  "keys",
-  "auth",
-  "catalog",
-  "usage",
-  "store",
-  "files",
-  "model",
+  "secrets",
+  "policy",
+  "shared",
 ];
 
 const downward = LAYERS.slice(1).map((layer, at) => ({
@@ -31,13 +22,13 @@ const rules = [
   { name: "no-cycles", from: {}, to: { circular: true } },
   {
     name: "only-hosts-hold-the-manager",
-    from: { pathNot: "^src/(cli/|commands/(context|controller)|pi/(session|overlay))" },
-    to: { path: "^src/manager/manager.ts" },
+    from: { pathNot: "^src/hosts/(cli/|tui/(context|controller)|pi/(session|overlay))" },
+    to: { path: "^src/runtime/manager.ts" },
   },
   {
     name: "hosts-are-separate",
-    from: { path: "^src/(cli|pi)/" },
-    to: { path: "^src/(cli|pi)/", pathNot: "^src/$1/" },
+    from: { path: "^src/hosts/(cli|pi)/" },
+    to: { path: "^src/hosts/(cli|pi)/", pathNot: "^src/hosts/$1/" },
   },
   {
     name: "no-react-in-src",
@@ -47,17 +38,21 @@ const rules = [
   {
     name: "components-only-draw",
     from: { path: "^components/" },
-    to: { path: "^src/", pathNot: "^src/(commands|store|model)/" },
+    to: {
+      path: "^src/",
+      pathNot:
+        "^src/(hosts/tui|runtime|config|secrets|policy|shared|changes/context|features/add/link)",
+    },
   },
   {
     name: "sdk-stays-inside",
-    from: { pathNot: "^src/(connection|auth)/" },
+    from: { pathNot: "^src/runtime/(connection|auth)/" },
     to: { path: "node_modules/@modelcontextprotocol/(sdk|client)/" },
   },
   {
-    name: "model-has-no-io",
-    from: { path: "^src/model/" },
-    to: { path: "^(node:)?(fs|child_process|net|http)" },
+    name: "policy-has-no-io",
+    from: { path: "^src/policy/" },
+    to: { path: "^(node:)?(fs|child_process|net|http)|^src/shared/files/" },
   },
 ];
 

@@ -15,8 +15,11 @@ const offline = {
 
 /** Nearly every test in these starts Pi or the command line several times, which takes as long as all the rest. */
 const END_TO_END = [
-  "test/{cli,connect,pi,registry,scenarios,serve,usage}/*.test.{ts,tsx}",
-  "test/access/property.test.ts",
+  "test/hosts/{cli,pi,serve}/*.test.{ts,tsx}",
+  "test/features/{add/registry,connect,update}/*.test.{ts,tsx}",
+  "test/{runtime/usage,scenarios}/*.test.{ts,tsx}",
+  "test/config/launch-guard-npx.test.ts",
+  "test/policy/property.test.ts",
 ];
 
 export default defineConfig({
@@ -29,7 +32,7 @@ export default defineConfig({
           ...offline,
           name: "main",
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/{browser,clients,faults,install,system,windows}/**", ...END_TO_END],
+          exclude: ["test/{browser,faults,install,real-clients,system,windows}/**", ...END_TO_END],
         },
       },
       { test: { ...offline, name: "e2e", include: END_TO_END } },
@@ -44,7 +47,7 @@ export default defineConfig({
         },
       },
       { test: { ...shared, name: "install", include: ["test/install/*.test.ts"] } },
-      { test: { ...shared, name: "clients", include: ["test/clients/*.test.ts"] } },
+      { test: { ...shared, name: "clients", include: ["test/real-clients/*.test.ts"] } },
       {
         test: {
           ...shared,

@@ -1,6 +1,6 @@
 // Loads that a server, or another client's file, can put on us.
 import { rmSync } from "node:fs";
-import { MB } from "../src/model/limits.ts";
+import { MB } from "../src/shared/limits.ts";
 import { call, scriptedModel } from "../test/support/model.ts";
 import { interactivePi, OURS } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";

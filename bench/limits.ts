@@ -1,5 +1,5 @@
 // Tries each stated limit just under and just over, with a small heap and a time cap. Name parts of limits to run only those.
-import { LIMITS, MB } from "../src/model/limits.ts";
+import { LIMITS, MB } from "../src/shared/limits.ts";
 import { httpFixture, reply } from "../test/support/http-server.ts";
 import { call, scriptedModel } from "../test/support/model.ts";
 import { ask } from "../test/support/pi.ts";

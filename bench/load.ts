@@ -1,5 +1,5 @@
-import { DAY_MS } from "../src/model/usage.ts";
-import { Counts } from "../src/usage/record.ts";
+import { Counts } from "../src/runtime/usage/record.ts";
+import { DAY_MS } from "../src/shared/limits.ts";
 import { sandbox } from "../test/support/sandbox.ts";
 import { everything, filesystem, memory } from "../test/support/servers.ts";
 

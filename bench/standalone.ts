@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { declarationOf } from "../src/catalog/tokens.ts";
-import { MB } from "../src/model/limits.ts";
+import { declarationOf } from "../src/runtime/catalog/tokens.ts";
+import { MB } from "../src/shared/limits.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { running } from "../test/support/manager.ts";
 import { runPi } from "../test/support/pi.ts";

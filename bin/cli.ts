@@ -11,5 +11,5 @@ if (major < 22 || (major === 22 && minor < 19)) {
 // It covers only what is imported after it, so everything is.
 module.enableCompileCache();
 
-const { main } = await import("../src/cli/program.ts");
+const { main } = await import("../src/hosts/cli/program.ts");
 await main(async () => (await import("../components/mounts/terminal.tsx")).mountInTerminal);

@@ -1,6 +1,6 @@
 import { Box, useInput, usePaste } from "ink";
 import { type ReactElement, useEffect, useState } from "react";
-import { topScreen } from "../src/store/ui.ts";
+import { topScreen } from "../src/hosts/tui/store/ui.ts";
 import {
   OpenScreenContext,
   type Surroundings,

@@ -1,10 +1,10 @@
 import { createContext, useContext, useMemo, useRef, useSyncExternalStore } from "react";
-import type { Scene } from "../src/commands/context.ts";
-import type { Controller } from "../src/commands/controller.ts";
-import { sceneOf } from "../src/commands/table.ts";
-import type { Server } from "../src/model/server.ts";
-import type { Tone } from "../src/model/text.ts";
-import type { OpenScreen } from "../src/store/routes.ts";
+import type { Server } from "../src/config/server.ts";
+import type { Scene } from "../src/hosts/tui/context.ts";
+import type { Controller } from "../src/hosts/tui/controller.ts";
+import type { OpenScreen } from "../src/hosts/tui/store/routes.ts";
+import { sceneOf } from "../src/hosts/tui/table.ts";
+import type { Tone } from "../src/shared/text.ts";
 
 /** Colours come from the host: Pi's theme, or the terminal's palette. */
 export type Paint = (tone: Tone, text: string) => string;

@@ -1,6 +1,6 @@
 import type { Key as InkKey } from "ink";
-import type { Key } from "../src/commands/typing.ts";
-import { graphemes } from "../src/model/layout.ts";
+import type { Key } from "../src/hosts/tui/typing.ts";
+import { graphemes } from "../src/shared/layout.ts";
 
 const NAMED: [keyof InkKey, Key][] = [
   ["upArrow", "up"],

@@ -7,7 +7,7 @@ import {
   useLayoutEffect,
   useRef,
 } from "react";
-import type { Controller } from "../src/commands/controller.ts";
+import type { Controller } from "../src/hosts/tui/controller.ts";
 
 type Mouse = { kind: "wheel"; direction: -1 | 1 } | { kind: "click"; column: number; row: number };
 

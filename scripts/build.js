@@ -104,9 +104,13 @@ const forNode = (entry, core) =>
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 const results = [
-  await forNode("bin/extension.ts", "src/pi/extension.ts"),
-  await forNode("bin/cli.ts", "src/cli/program.ts"),
-  await build({ ...shared, entryPoints: { "app-page": "src/apps/page.ts" }, platform: "browser" }),
+  await forNode("bin/extension.ts", "src/hosts/pi/extension.ts"),
+  await forNode("bin/cli.ts", "src/hosts/cli/program.ts"),
+  await build({
+    ...shared,
+    entryPoints: { "app-page": "src/runtime/apps/page.ts" },
+    platform: "browser",
+  }),
 ];
 
 copyFileSync(

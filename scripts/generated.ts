@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { keyLabel } from "../src/commands/context.ts";
-import { COMMANDS } from "../src/commands/table.ts";
-import { entrySchema, settingsSchema, topLevelSchema } from "../src/model/schema.ts";
-import type { View } from "../src/store/ui.ts";
-import { VIEW_IDS, VIEWS } from "../src/store/views.ts";
+import { entrySchema, settingsSchema, topLevelSchema } from "../src/config/schema.ts";
+import { keyLabel } from "../src/hosts/tui/context.ts";
+import type { View } from "../src/hosts/tui/store/ui.ts";
+import { VIEW_IDS, VIEWS } from "../src/hosts/tui/store/views.ts";
+import { COMMANDS } from "../src/hosts/tui/table.ts";
 
 function keyTable(title: string, view: View | undefined): string {
   const commands = COMMANDS.filter(({ views }) => (view ? views?.includes(view) : !views));
@@ -16,7 +16,7 @@ function keyTable(title: string, view: View | undefined): string {
 function keyReference(): string {
   const sections = [
     "# Keys",
-    "<!-- Made by `npm run generate` from src/commands/table.ts. -->",
+    "<!-- Made by `npm run generate` from src/hosts/tui/table.ts. -->",
     "The keys are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. `?` searches them. A paste opens Add. Space, `p`, `x`, `A` and `r` act on the marked servers, and the exposure keys and `A` on the marked tools; with no marks, on the selected one. If some marked servers are on, Space turns those off. Esc closes `/mcp` in Pi, but never the standalone manager.",
     keyTable("Everywhere", undefined),
     ...VIEW_IDS.map((view) => keyTable(VIEWS[view].title, view)),

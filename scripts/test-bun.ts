@@ -12,7 +12,7 @@ const SCENARIOS = [
   "a new session and exit leave no process",
   "under Bun",
 ];
-const FILES = ["test/pi/tools", "test/pi/screen", "test/pi/bun"];
+const FILES = ["test/hosts/pi/tools", "test/hosts/pi/screen", "test/hosts/pi/bun"];
 
 const folder = mkdtempSync(join(tmpdir(), "mcp-manager-bun-"));
 try {

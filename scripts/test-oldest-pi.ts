@@ -16,7 +16,15 @@ const env = { ...process.env, TEST_PI: join(folder, "node_modules/.bin/pi") };
 process.exitCode =
   spawnSync(
     "npm",
-    ["test", "--", "--project", "e2e", "test/pi", "test/config/trust", ...process.argv.slice(2)],
+    [
+      "test",
+      "--",
+      "--project",
+      "e2e",
+      "test/hosts/pi",
+      "test/features/trust",
+      ...process.argv.slice(2),
+    ],
     {
       env,
       stdio: "inherit",

@@ -1,4 +1,4 @@
-import type { UiStore } from "../../src/store/ui.ts";
+import type { UiStore } from "../../src/hosts/tui/store/ui.ts";
 
 // Presses and the wheel only. Drags aren't asked for, and most terminals still select text with Shift held.
 const ON = "\x1b[?1000h\x1b[?1006h";

@@ -1,4 +1,4 @@
-import type { Tone } from "../../src/model/text.ts";
+import type { Tone } from "../../src/shared/text.ts";
 import type { Paint } from "../context.ts";
 
 /** The codes that turn each style on and off. Only the terminal's own palette is used. */

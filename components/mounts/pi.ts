@@ -1,7 +1,7 @@
 import type { KeybindingsManager, Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import type * as PiTui from "@earendil-works/pi-tui";
-import type { Controller } from "../../src/commands/controller.ts";
-import type { Tone } from "../../src/model/text.ts";
+import type { Controller } from "../../src/hosts/tui/controller.ts";
+import type { Tone } from "../../src/shared/text.ts";
 import type { Paint } from "../context.ts";
 import { mountInMemory } from "./memory.tsx";
 import { reportMouse } from "./mouse-reports.ts";

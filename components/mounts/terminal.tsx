@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { render, useApp } from "ink";
 import type { ReactElement } from "react";
-import type { Controller } from "../../src/commands/controller.ts";
+import type { Controller } from "../../src/hosts/tui/controller.ts";
 import { App } from "../App.tsx";
 import { reportMouse } from "./mouse-reports.ts";
 import { terminalPaint } from "./paint.ts";

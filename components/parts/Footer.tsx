@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
-import { keyLabel } from "../../src/commands/context.ts";
-import { widthOf, wrap } from "../../src/model/layout.ts";
-import { type Line, spansOf, toned } from "../../src/model/text.ts";
-import { isQuestionWaiting, type UiState } from "../../src/store/ui.ts";
+import { keyLabel } from "../../src/hosts/tui/context.ts";
+import { isQuestionWaiting, type UiState } from "../../src/hosts/tui/store/ui.ts";
+import { widthOf, wrap } from "../../src/shared/layout.ts";
+import { type Line, spansOf, toned } from "../../src/shared/text.ts";
 import { Lines } from "./Lines.tsx";
 import { indented } from "./spans.ts";
 

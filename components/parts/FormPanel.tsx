@@ -1,9 +1,9 @@
 import { type ReactElement, useRef } from "react";
-import { type FormControls, formState } from "../../src/commands/controls.ts";
-import { type Field, pickedIn, type Values } from "../../src/model/form.ts";
-import { pad, widthOf, wrap } from "../../src/model/layout.ts";
-import { type Line, type Span, toned } from "../../src/model/text.ts";
-import { hideTypedSecrets } from "../../src/model/typed-secrets.ts";
+import { type FormControls, formState } from "../../src/hosts/tui/controls.ts";
+import { hideTypedSecrets } from "../../src/secrets/typed-secrets.ts";
+import { type Field, pickedIn, type Values } from "../../src/shared/form.ts";
+import { pad, widthOf, wrap } from "../../src/shared/layout.ts";
+import { type Line, type Span, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useSurroundings } from "../context.ts";
 import { type Area, windowStart } from "./area.ts";
 import type { Hint } from "./Footer.tsx";

@@ -1,7 +1,7 @@
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import { clip } from "../../src/model/layout.ts";
-import type { Line, Span } from "../../src/model/text.ts";
+import { clip } from "../../src/shared/layout.ts";
+import type { Line, Span } from "../../src/shared/text.ts";
 import { type Paint, useSurroundings } from "../context.ts";
 import { type OnClick, useClicks } from "../mouse.ts";
 

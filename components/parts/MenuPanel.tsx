@@ -1,11 +1,11 @@
 import { type ReactElement, useRef } from "react";
-import { type Context, keyLabel } from "../../src/commands/context.ts";
-import { type MenuControls, menuState } from "../../src/commands/controls.ts";
-import { takesLetters } from "../../src/commands/screen-keys.ts";
-import type { Option } from "../../src/model/dialog.ts";
-import { pad, widthOf, wrap } from "../../src/model/layout.ts";
-import { type Line, plain, toned } from "../../src/model/text.ts";
-import type { OpenScreen } from "../../src/store/routes.ts";
+import { type Context, keyLabel } from "../../src/hosts/tui/context.ts";
+import { type MenuControls, menuState } from "../../src/hosts/tui/controls.ts";
+import { takesLetters } from "../../src/hosts/tui/screen-keys.ts";
+import type { OpenScreen } from "../../src/hosts/tui/store/routes.ts";
+import type { Option } from "../../src/shared/dialog.ts";
+import { pad, widthOf, wrap } from "../../src/shared/layout.ts";
+import { type Line, plain, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useSurroundings } from "../context.ts";
 import { type Area, windowStart } from "./area.ts";
 import type { Hint } from "./Footer.tsx";

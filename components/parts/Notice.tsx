@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
-import { wrapAll } from "../../src/model/layout.ts";
-import type { Line } from "../../src/model/text.ts";
+import { wrapAll } from "../../src/shared/layout.ts";
+import type { Line } from "../../src/shared/text.ts";
 import type { Area } from "./area.ts";
 import { Lines } from "./Lines.tsx";
 import { indented } from "./spans.ts";

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
-import type { PageControls } from "../../src/commands/controls.ts";
-import { toned } from "../../src/model/text.ts";
+import type { PageControls } from "../../src/hosts/tui/controls.ts";
+import { toned } from "../../src/shared/text.ts";
 import type { Hint } from "./Footer.tsx";
 import { type Framing, Panel } from "./Panel.tsx";
 

@@ -1,8 +1,8 @@
 import { Box } from "ink";
 import { type ReactElement, type ReactNode, useLayoutEffect } from "react";
-import type { Controls } from "../../src/commands/controls.ts";
-import { clip, widthOf, wrapAll } from "../../src/model/layout.ts";
-import { type Line, plain, toned } from "../../src/model/text.ts";
+import type { Controls } from "../../src/hosts/tui/controls.ts";
+import { clip, widthOf, wrapAll } from "../../src/shared/layout.ts";
+import { type Line, plain, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
 import { CurrentView } from "../views/CurrentView.tsx";
 import type { Area } from "./area.ts";

@@ -1,9 +1,9 @@
 import { Box } from "ink";
 import type { ReactElement } from "react";
-import type { Scene } from "../../src/commands/context.ts";
-import { wrap } from "../../src/model/layout.ts";
-import { type Line, spansOf, toned } from "../../src/model/text.ts";
-import { topScreen } from "../../src/store/ui.ts";
+import type { Scene } from "../../src/hosts/tui/context.ts";
+import { topScreen } from "../../src/hosts/tui/store/ui.ts";
+import { wrap } from "../../src/shared/layout.ts";
+import { type Line, spansOf, toned } from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import type { Area } from "./area.ts";
 import { Lines } from "./Lines.tsx";

@@ -1,11 +1,11 @@
 import { type ReactElement, useRef } from "react";
-import type { Scene } from "../../src/commands/context.ts";
-import { moveTo } from "../../src/commands/navigation.ts";
-import { pad } from "../../src/model/layout.ts";
-import { type Line, plain, type Span, toned } from "../../src/model/text.ts";
-import type { List } from "../../src/store/lists.ts";
-import type { ManagerState } from "../../src/store/store.ts";
-import { topScreen, type UiState } from "../../src/store/ui.ts";
+import type { Scene } from "../../src/hosts/tui/context.ts";
+import { moveTo } from "../../src/hosts/tui/navigation.ts";
+import type { List } from "../../src/hosts/tui/store/lists.ts";
+import { topScreen, type UiState } from "../../src/hosts/tui/store/ui.ts";
+import type { ManagerState } from "../../src/runtime/store/store.ts";
+import { pad } from "../../src/shared/layout.ts";
+import { type Line, plain, type Span, toned } from "../../src/shared/text.ts";
 import { useScene, useSurroundings } from "../context.ts";
 import { type Area, windowStart } from "./area.ts";
 import { Lines } from "./Lines.tsx";

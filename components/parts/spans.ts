@@ -1,7 +1,7 @@
-import type { CommandId } from "../../src/commands/context.ts";
-import { keyFor } from "../../src/commands/table.ts";
-import { graphemes, widthOf } from "../../src/model/layout.ts";
-import { type Line, plain, type Span, spansOf, toned } from "../../src/model/text.ts";
+import type { CommandId } from "../../src/hosts/tui/context.ts";
+import { keyFor } from "../../src/hosts/tui/table.ts";
+import { graphemes, widthOf } from "../../src/shared/layout.ts";
+import { type Line, plain, type Span, spansOf, toned } from "../../src/shared/text.ts";
 
 export const indented = (lines: readonly Line[]): Line[] =>
   lines.map((line) => [" ", ...spansOf(line)]);

@@ -1,10 +1,10 @@
 import type { ReactElement } from "react";
-import { addServers, openSearch, openSnippet, typedServer } from "../../src/commands/add.ts";
-import { describeTarget } from "../../src/model/describe.ts";
-import type { Field } from "../../src/model/form.ts";
-import type { Destination } from "../../src/model/server.ts";
-import { tildePath, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { describeTarget } from "../../src/config/describe.ts";
+import type { Destination } from "../../src/config/server.ts";
+import { addServers, openSearch, openSnippet, typedServer } from "../../src/hosts/tui/add.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Field } from "../../src/shared/form.ts";
+import { tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent } from "../parts/MenuPanel.tsx";
@@ -75,7 +75,7 @@ export function AddForm(): ReactElement {
         },
       }}
       onSubmit={async (context, { address = "", name = "", pairs = "", to }) => {
-        const { isNameToFind } = await import("../../src/commands/find.ts");
+        const { isNameToFind } = await import("../../src/hosts/tui/find.ts");
         if (!name && !pairs && isNameToFind(address.trim(), context.manager.places))
           return openSearch(context, address.trim());
         return addServers(context, [typedServer(address, name, pairs)], to as Destination);

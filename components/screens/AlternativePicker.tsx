@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
-import { describeTarget } from "../../src/model/describe.ts";
-import { type Line, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { describeTarget } from "../../src/config/describe.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { type Line, toned } from "../../src/shared/text.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 import { useServerNames } from "./AddForm.tsx";
 import { previewOf } from "./SnippetForm.tsx";

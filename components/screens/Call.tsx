@@ -1,8 +1,8 @@
 import { type ReactElement, useMemo } from "react";
-import type { Context } from "../../src/commands/context.ts";
-import { remember } from "../../src/commands/try.ts";
-import { clock } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { remember } from "../../src/hosts/tui/try.ts";
+import { clock } from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import { Gone, PagePanel } from "../parts/PagePanel.tsx";
 import { callLines } from "../views/CallsView.tsx";

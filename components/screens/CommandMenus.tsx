@@ -1,10 +1,10 @@
 import type { ReactElement } from "react";
-import { type Command, type Context, keyLabel, type Scene } from "../../src/commands/context.ts";
-import type { Picked } from "../../src/commands/controls.ts";
-import { COMMANDS, commandsIn, otherViewOf, runCommand } from "../../src/commands/table.ts";
-import type { Option } from "../../src/model/dialog.ts";
-import { toolList } from "../../src/store/lists.ts";
-import { VIEWS } from "../../src/store/views.ts";
+import { type Command, type Context, keyLabel, type Scene } from "../../src/hosts/tui/context.ts";
+import type { Picked } from "../../src/hosts/tui/controls.ts";
+import { toolList } from "../../src/hosts/tui/store/lists.ts";
+import { VIEWS } from "../../src/hosts/tui/store/views.ts";
+import { COMMANDS, commandsIn, otherViewOf, runCommand } from "../../src/hosts/tui/table.ts";
+import type { Option } from "../../src/shared/dialog.ts";
 import { useScene } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 

@@ -6,9 +6,9 @@ import {
   runConnect,
   runDisconnect,
   statusSummary,
-} from "../../src/commands/connect.ts";
-import { type Line, tildePath, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+} from "../../src/hosts/tui/connect.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { type Line, tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene, useSurroundings } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { diffLines } from "../views/details.ts";

@@ -1,6 +1,6 @@
 import { type ReactElement, useMemo, useRef } from "react";
-import { editableFields, saveEdit } from "../../src/commands/edit.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { editableFields, saveEdit } from "../../src/hosts/tui/edit.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
 import { useOpenScreen, useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Gone } from "../parts/PagePanel.tsx";

@@ -1,9 +1,9 @@
 import type { ReactElement } from "react";
-import { candidateRules, candidateSummary } from "../../src/commands/import.ts";
-import { describeSurroundings, describeTarget } from "../../src/model/describe.ts";
-import { type Candidate, canImport, isPickedByDefault } from "../../src/model/incoming.ts";
-import { type Line, tildePath, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { describeSurroundings, describeTarget } from "../../src/config/describe.ts";
+import { type Candidate, canImport, isPickedByDefault } from "../../src/config/incoming.ts";
+import { candidateRules, candidateSummary } from "../../src/hosts/tui/import.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { type Line, tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 

@@ -1,9 +1,9 @@
 import type { ReactElement } from "react";
-import { save } from "../../src/commands/save.ts";
-import { whyNotMovable } from "../../src/commands/secrets.ts";
-import { type Destination, locate } from "../../src/model/server.ts";
-import { tildePath } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { type Destination, locate } from "../../src/config/server.ts";
+import { save } from "../../src/hosts/tui/save.ts";
+import { whyNotMovable } from "../../src/hosts/tui/secrets.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { tildePath } from "../../src/shared/text.ts";
 import { useHome, useServer, useSurroundings } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 import { Gone } from "../parts/PagePanel.tsx";

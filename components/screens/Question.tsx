@@ -1,8 +1,8 @@
 import { type ReactElement, useRef } from "react";
-import type { Context } from "../../src/commands/context.ts";
-import type { Values } from "../../src/model/form.ts";
-import { mapValues } from "../../src/model/json.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Values } from "../../src/shared/form.ts";
+import { mapValues } from "../../src/shared/json.ts";
 import { useOpenScreen } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";

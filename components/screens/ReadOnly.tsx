@@ -1,10 +1,10 @@
 import { type ReactElement, useMemo } from "react";
-import { keepOnly, unlistedIn } from "../../src/commands/read-only.ts";
-import { effectOf } from "../../src/model/catalog.ts";
-import { guessEffect } from "../../src/model/guess.ts";
-import { firstLine, plural, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
-import { type ToolRow, toolRows } from "../../src/store/tools.ts";
+import { keepOnly, unlistedIn } from "../../src/hosts/tui/read-only.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { type ToolRow, toolRows } from "../../src/runtime/store/tools.ts";
+import { effectOf } from "../../src/shared/catalog.ts";
+import { guessEffect } from "../../src/shared/guess-effect.ts";
+import { firstLine, plural, toned } from "../../src/shared/text.ts";
 import { useServer } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { Gone } from "../parts/PagePanel.tsx";

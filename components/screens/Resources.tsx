@@ -1,11 +1,11 @@
 import { type ReactElement, useMemo } from "react";
-import type { Context } from "../../src/commands/context.ts";
-import { showResource } from "../../src/commands/resources.ts";
-import type { Field, Values } from "../../src/model/form.ts";
-import { describeProblem, Failure } from "../../src/model/problem.ts";
-import { problemIn } from "../../src/model/state.ts";
-import { toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { problemIn } from "../../src/config/state.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import { showResource } from "../../src/hosts/tui/resources.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Field, Values } from "../../src/shared/form.ts";
+import { describeProblem, Failure } from "../../src/shared/problem.ts";
+import { toned } from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";

@@ -1,5 +1,4 @@
 import { type ReactElement, useEffect, useMemo } from "react";
-import type { Action } from "../../src/commands/context.ts";
 import {
   cautionsOf,
   type Listing,
@@ -7,15 +6,16 @@ import {
   NOT_VETTED,
   publisherOf,
   termsOf,
-} from "../../src/model/listing.ts";
-import { describeProblem } from "../../src/model/problem.ts";
-import { releaseOf } from "../../src/model/release.ts";
-import { type Line, plural, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+} from "../../src/config/registry-listing.ts";
+import { releaseOf } from "../../src/config/release.ts";
+import type { Action } from "../../src/hosts/tui/context.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { describeProblem } from "../../src/shared/problem.ts";
+import { type Line, plural, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
-const commands = () => import("../../src/commands/find.ts");
+const commands = () => import("../../src/hosts/tui/find.ts");
 
 function statusOf(
   { found, isAsking, host }: RouteOf<"search">,

@@ -1,11 +1,11 @@
 import { type ReactElement, useRef } from "react";
-import type { Context } from "../../src/commands/context.ts";
-import { signIn, signOut } from "../../src/commands/sign-in.ts";
-import type { Field, Values } from "../../src/model/form.ts";
-import { wrap } from "../../src/model/layout.ts";
-import { SIGN_IN_LABELS, SIGN_IN_STEPS } from "../../src/model/state.ts";
-import { type Line, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { SIGN_IN_LABELS, SIGN_IN_STEPS } from "../../src/config/state.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import { signIn, signOut } from "../../src/hosts/tui/sign-in.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Field, Values } from "../../src/shared/form.ts";
+import { wrap } from "../../src/shared/layout.ts";
+import { type Line, toned } from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";

@@ -1,13 +1,13 @@
 import { type ReactElement, useMemo } from "react";
-import { addServers, type Blank, blanksOf, fillBlanks } from "../../src/commands/add.ts";
-import type { Context } from "../../src/commands/context.ts";
-import { describeSurroundings, describeTarget } from "../../src/model/describe.ts";
-import type { Field, Values } from "../../src/model/form.ts";
-import type { Pasted } from "../../src/model/incoming.ts";
-import { unusedName } from "../../src/model/naming.ts";
-import type { Destination } from "../../src/model/server.ts";
-import { type Line, plural, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import { describeSurroundings, describeTarget } from "../../src/config/describe.ts";
+import type { Pasted } from "../../src/config/incoming.ts";
+import type { Destination } from "../../src/config/server.ts";
+import { addServers, type Blank, blanksOf, fillBlanks } from "../../src/hosts/tui/add.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Field, Values } from "../../src/shared/form.ts";
+import { unusedName } from "../../src/shared/naming.ts";
+import { type Line, plural, toned } from "../../src/shared/text.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 
 import { destinationField, useServerNames } from "./AddForm.tsx";

@@ -1,7 +1,8 @@
 import type { ReactElement } from "react";
-import type { Context } from "../../src/commands/context.ts";
-import type { Picked } from "../../src/commands/controls.ts";
-import { save } from "../../src/commands/save.ts";
+import { describeTarget } from "../../src/config/describe.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import type { Picked } from "../../src/hosts/tui/controls.ts";
+import { save } from "../../src/hosts/tui/save.ts";
 import {
   askForKey,
   deleteKey,
@@ -9,11 +10,10 @@ import {
   storeKey,
   type Variable,
   variablesOf,
-} from "../../src/commands/secrets.ts";
-import { describeTarget } from "../../src/model/describe.ts";
-import type { Option } from "../../src/model/dialog.ts";
-import { plural } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+} from "../../src/hosts/tui/secrets.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Option } from "../../src/shared/dialog.ts";
+import { plural } from "../../src/shared/text.ts";
 import { useServer, useSurroundings } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";

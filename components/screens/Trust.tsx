@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
-import { trustReview } from "../../src/commands/trust.ts";
-import type { Option } from "../../src/model/dialog.ts";
-import { type Line, toned } from "../../src/model/text.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { trustReview } from "../../src/hosts/tui/trust.ts";
+import type { Option } from "../../src/shared/dialog.ts";
+import { type Line, toned } from "../../src/shared/text.ts";
 import { useScene, useSurroundings } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 

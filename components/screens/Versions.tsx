@@ -1,9 +1,5 @@
 import { type ReactElement, useEffect } from "react";
-import { blanksOf } from "../../src/commands/add.ts";
-import type { Action, Context } from "../../src/commands/context.ts";
-import type { Picked } from "../../src/commands/controls.ts";
-import { describeTarget } from "../../src/model/describe.ts";
-import { describeProblem } from "../../src/model/problem.ts";
+import { describeTarget } from "../../src/config/describe.ts";
 import {
   describeNewest,
   describeVersion,
@@ -11,18 +7,22 @@ import {
   releaseOf,
   remarksOn,
   whyNoVersions,
-} from "../../src/model/release.ts";
-import { type Line, toned } from "../../src/model/text.ts";
-import { describeToolChanges } from "../../src/model/tool-changes.ts";
-import type { RouteOf } from "../../src/store/routes.ts";
-import { lookupOf } from "../../src/store/store.ts";
+} from "../../src/config/release.ts";
+import { blanksOf } from "../../src/hosts/tui/add.ts";
+import type { Action, Context } from "../../src/hosts/tui/context.ts";
+import type { Picked } from "../../src/hosts/tui/controls.ts";
+import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import { describeToolChanges } from "../../src/runtime/catalog/tool-changes.ts";
+import { lookupOf } from "../../src/runtime/store/store.ts";
+import { describeProblem } from "../../src/shared/problem.ts";
+import { type Line, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { PagePanel } from "../parts/PagePanel.tsx";
 import { blankField } from "./SnippetForm.tsx";
 
-const commands = () => import("../../src/commands/versions.ts");
+const commands = () => import("../../src/hosts/tui/versions.ts");
 
 const take =
   (what: "pin" | "update") =>

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { Route, RouteOf } from "../../src/store/routes.ts";
+import type { Route, RouteOf } from "../../src/hosts/tui/store/routes.ts";
 import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { AlternativePicker } from "./AlternativePicker.tsx";
 import { CallDetails } from "./Call.tsx";

@@ -1,5 +1,5 @@
-import { formatBytes, formatDuration, type Line, toned } from "../../src/model/text.ts";
-import type { Run } from "../../src/store/routes.ts";
+import type { Run } from "../../src/hosts/tui/store/routes.ts";
+import { formatBytes, formatDuration, type Line, toned } from "../../src/shared/text.ts";
 
 const MOST_SHOWN = 200_000;
 

@@ -1,6 +1,8 @@
 import type { ReactElement } from "react";
-import { argumentLines } from "../../src/model/describe.ts";
-import { maskPasswords } from "../../src/model/passwords.ts";
+import { argumentLines } from "../../src/config/describe.ts";
+import { callList } from "../../src/hosts/tui/store/lists.ts";
+import type { CallRow, Outcome } from "../../src/runtime/usage/tallies.ts";
+import { maskPasswords } from "../../src/secrets/passwords.ts";
 import {
   clock,
   formatBytes,
@@ -8,9 +10,7 @@ import {
   type Line,
   type Tone,
   toned,
-} from "../../src/model/text.ts";
-import type { CallRow, Outcome } from "../../src/model/usage.ts";
-import { callList } from "../../src/store/lists.ts";
+} from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";

@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
-import { keyFor } from "../../src/commands/table.ts";
-import { clock, day, tildePath, toned } from "../../src/model/text.ts";
-import { changeList } from "../../src/store/lists.ts";
-import type { PastChange } from "../../src/store/store.ts";
+import type { PastChange } from "../../src/changes/context.ts";
+import { changeList } from "../../src/hosts/tui/store/lists.ts";
+import { keyFor } from "../../src/hosts/tui/table.ts";
+import { clock, day, tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";

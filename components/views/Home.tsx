@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
-import type { Scene } from "../../src/commands/context.ts";
-import { commandsIn } from "../../src/commands/table.ts";
+import type { Scene } from "../../src/hosts/tui/context.ts";
+import { commandsIn } from "../../src/hosts/tui/table.ts";
 import { useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Footer, type Hint, messageLines } from "../parts/Footer.tsx";

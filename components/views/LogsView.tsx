@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
-import type { Scene } from "../../src/commands/context.ts";
-import { keyFor } from "../../src/commands/table.ts";
-import { clock, formatDuration, type Line, toned } from "../../src/model/text.ts";
-import { type LogRow, logList } from "../../src/store/lists.ts";
+import type { Scene } from "../../src/hosts/tui/context.ts";
+import { type LogRow, logList } from "../../src/hosts/tui/store/lists.ts";
+import { keyFor } from "../../src/hosts/tui/table.ts";
+import { clock, formatDuration, type Line, toned } from "../../src/shared/text.ts";
 import { useScene } from "../context.ts";
 import type { Area } from "../parts/area.ts";
 import { Notice } from "../parts/Notice.tsx";

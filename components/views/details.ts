@@ -1,6 +1,3 @@
-import { fixable } from "../../src/commands/availability.ts";
-import type { CommandId, Scene } from "../../src/commands/context.ts";
-import { appUriOf, hasResources, signatureOf } from "../../src/model/catalog.ts";
 import {
   describeAccess,
   describeForReview,
@@ -8,13 +5,21 @@ import {
   describeSurroundings,
   describeTarget,
   needsReview,
-} from "../../src/model/describe.ts";
-import { outputLimit } from "../../src/model/exposure.ts";
-import { summaryOf } from "../../src/model/naming.ts";
-import { describeReason } from "../../src/model/reason.ts";
-import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../src/model/release.ts";
-import { locate, type Server } from "../../src/model/server.ts";
-import { describeLeftOut, problemIn } from "../../src/model/state.ts";
+} from "../../src/config/describe.ts";
+import { outputLimit } from "../../src/config/exposure.ts";
+import { describeReason } from "../../src/config/reason.ts";
+import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../src/config/release.ts";
+import { locate, type Server } from "../../src/config/server.ts";
+import { describeLeftOut, problemIn } from "../../src/config/state.ts";
+import { fixable } from "../../src/hosts/tui/availability.ts";
+import type { CommandId, Scene } from "../../src/hosts/tui/context.ts";
+import type { UiState } from "../../src/hosts/tui/store/ui.ts";
+import { lookupOf, type ManagerState } from "../../src/runtime/store/store.ts";
+import type { ToolRow } from "../../src/runtime/store/tools.ts";
+import { earlierFailure, serverTally, toolTally } from "../../src/runtime/store/usage.ts";
+import { describeTally } from "../../src/runtime/usage/tallies.ts";
+import { appUriOf, hasResources, signatureOf } from "../../src/shared/catalog.ts";
+import { summaryOf } from "../../src/shared/naming.ts";
 import {
   formatTokens,
   grouped,
@@ -22,12 +27,7 @@ import {
   plural,
   tildePath,
   toned,
-} from "../../src/model/text.ts";
-import { describeTally } from "../../src/model/usage.ts";
-import { lookupOf, type ManagerState } from "../../src/store/store.ts";
-import type { ToolRow } from "../../src/store/tools.ts";
-import type { UiState } from "../../src/store/ui.ts";
-import { earlierFailure, serverTally, toolTally } from "../../src/store/usage.ts";
+} from "../../src/shared/text.ts";
 import { keyHints, labelled } from "../parts/spans.ts";
 
 export const secondsSince = (since: number, { now }: UiState): number =>

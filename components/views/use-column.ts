@@ -1,7 +1,7 @@
-import { own } from "../../src/model/json.ts";
-import { toned } from "../../src/model/text.ts";
-import { MEASURES, type Tally } from "../../src/model/usage.ts";
-import type { ManagerState } from "../../src/store/store.ts";
+import type { ManagerState } from "../../src/runtime/store/store.ts";
+import { MEASURES, type Tally } from "../../src/runtime/usage/tallies.ts";
+import { own } from "../../src/shared/json.ts";
+import { toned } from "../../src/shared/text.ts";
 import type { Column } from "../parts/Table.tsx";
 
 /** Shows what the list is sorted by, if that is a measure of use, and else calls, once there are any. */

@@ -1,12 +1,12 @@
 // What an operation returns. It describes a change, and writes nothing.
 
 import type { NamedEntryEdit } from "../config/edit-entries.ts";
+import type { Named } from "../config/lifts.ts";
 import type { Config } from "../config/loader.ts";
-import type { NewKey, ServerPlace } from "../keys/draft.ts";
-import type { KeyProject, Owner } from "../keys/store.ts";
-import type { Named } from "../model/lifts.ts";
-import type { Source } from "../model/server.ts";
-import { plural } from "../model/text.ts";
+import type { Source } from "../config/server.ts";
+import type { NewKey, ServerPlace } from "../secrets/keys/draft.ts";
+import type { KeyProject, Owner } from "../secrets/keys/store.ts";
+import { plural } from "../shared/text.ts";
 import type { Action } from "./history/action.ts";
 import type { Text } from "./history/reversal.ts";
 

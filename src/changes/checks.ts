@@ -1,11 +1,12 @@
 // What stops a change before anything is written.
+
+import { type Named, unnamedLift } from "../config/lifts.ts";
 import type { Config } from "../config/loader.ts";
 import { savedDecision } from "../config/trust.ts";
-import { checkKeyLength } from "../keys/draft.ts";
-import { fingerprint } from "../model/json.ts";
-import { type Named, unnamedLift } from "../model/lifts.ts";
-import { namespaceOf } from "../model/naming.ts";
-import { Failure } from "../model/problem.ts";
+import { checkKeyLength } from "../secrets/keys/draft.ts";
+import { fingerprint } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import { Failure } from "../shared/problem.ts";
 import type { ChangeSet, Intent } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 import type { Draft } from "./draft.ts";

@@ -1,16 +1,15 @@
 // The one way to save config, trust, keys and other clients' files.
-import { forgetCachedWith } from "../catalog/cache.ts";
-import { addWritten, writtenPath } from "../config/written.ts";
-import { readText, realPath } from "../files/read.ts";
+import { addWritten, writtenPath } from "../config/approved-commands.ts";
+import { KeyStoreDraft } from "../secrets/keys/draft.ts";
+import { keysPath } from "../secrets/keys/store.ts";
+import { readText, realPath } from "../shared/files/read.ts";
 import {
   explainFailedSave,
   inTransaction,
   type Transaction,
   type TransactionOptions,
-} from "../files/transaction/transaction.ts";
-import type { FileWrite } from "../files/transaction/writes.ts";
-import { KeyStoreDraft } from "../keys/draft.ts";
-import { keysPath } from "../keys/store.ts";
+} from "../shared/files/transaction/transaction.ts";
+import type { FileWrite } from "../shared/files/transaction/writes.ts";
 import { type ChangeSet, joinSummaries } from "./change-set.ts";
 import { checkChange, TrustNeeded } from "./checks.ts";
 import type { ChangeContext } from "./context.ts";
@@ -163,7 +162,7 @@ async function saveDraft(
 
   try {
     await store.saveNewItems();
-    await forgetCachedWith(places, secrets);
+    await context.forgetCachedWith(secrets);
   } catch (error) {
     throw explainFailedSave(error, keysPath(places));
   }

@@ -1,16 +1,47 @@
 import type { Config, Drafts } from "../config/loader.ts";
 import type { RegisteredServers } from "../config/registered.ts";
+import type { Server, Source } from "../config/server.ts";
 import type { Targets } from "../config/sources.ts";
-import type { Places } from "../files/places.ts";
-import type { Source } from "../model/server.ts";
-import type { ManagerStore } from "../store/store.ts";
+import type { Places } from "../shared/files/places.ts";
 import type { EditedFile, FileEdit } from "./change-set.ts";
 import type { Text } from "./history/reversal.ts";
+
+/** News of a save that the user didn't just make, such as one that a crash interrupted. */
+export interface SaveNotice {
+  text: string;
+  /** The command that a user who hadn't heard this would have given next, and that is no longer needed. */
+  achieves?: "undo" | "redo" | undefined;
+  /** The summary of the action that a recovery has finished, which the user's next `undo` is meant for. */
+  undoable?: string | undefined;
+}
+
+/** A row of the Changes view. */
+export interface PastChange {
+  id: string;
+  at: number;
+  path: string;
+  summary: string;
+  /** Masked. */
+  diff: string[];
+  undone: boolean;
+}
+
+/** The parts of the manager's state that saving reads. */
+interface SaveState extends Pick<Config, "settings" | "sources"> {
+  trust: { trusted: boolean; by: string };
+  servers: ReadonlyMap<string, Server>;
+  saveNotices: SaveNotice[];
+}
+
+interface SaveStore {
+  getState(): SaveState;
+  setState(state: { changes: PastChange[] } | { saveNotices: SaveNotice[] }): void;
+}
 
 /** What previewing and saving a change need of the manager. */
 export interface ChangeContext {
   readonly places: Places;
-  readonly store: ManagerStore;
+  readonly store: SaveStore;
   readonly targets: Targets;
   readonly registered: RegisteredServers;
   readonly closing: AbortSignal;
@@ -18,6 +49,8 @@ export interface ChangeContext {
   loadDraft(drafts: Drafts, asIfTrusted: boolean): Config;
   /** Keeps the program from ending before this save has. */
   waitForSave(save: Promise<unknown>): void;
+  /** Deletes each cached tool list that holds one of these secrets. */
+  forgetCachedWith(secrets: string[]): Promise<void>;
   /** Takes in a saved change, by the same reload as anyone else's. */
   adoptSave(paths: string[], approved: Set<string>): void;
 }

@@ -1,10 +1,10 @@
 // Applies a change set to the texts of its files, in memory.
 import { editEntries } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
-import { readText, realPath } from "../files/read.ts";
-import { LIMITS, MB } from "../model/limits.ts";
-import { namespaceOf } from "../model/naming.ts";
-import { Failure } from "../model/problem.ts";
+import { readText, realPath } from "../shared/files/read.ts";
+import { LIMITS, MB } from "../shared/limits.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import { Failure } from "../shared/problem.ts";
 import type { Change, ChangeSet, EditedFile, ServerEdit } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 import type { Text } from "./history/reversal.ts";

@@ -1,8 +1,8 @@
 // Keeps what stored keys record of their projects up to date, so that a later rename or clone is recognised.
 import { isDeepStrictEqual } from "node:util";
 import { entryOf, keysUnder } from "../config/key-owner.ts";
-import { findKeyProject, recordCheckout } from "../keys/project.ts";
-import { readKeys, type StoredKey } from "../keys/store.ts";
+import { findKeyProject, recordCheckout } from "../secrets/keys/project.ts";
+import { readKeys, type StoredKey } from "../secrets/keys/store.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 

@@ -1,7 +1,8 @@
 // Says what a change set would do, and changes nothing.
-import { maskedDiff } from "../config/diff.ts";
-import { JSONC } from "../config/formats.ts";
+
 import type { Config } from "../config/loader.ts";
+import { maskedDiff } from "../config/text/diff.ts";
+import { JSONC } from "../config/text/formats.ts";
 import type { Change, ChangeSet } from "./change-set.ts";
 import { checkChange, wouldMakePiTrust } from "./checks.ts";
 import type { ChangeContext } from "./context.ts";

@@ -1,17 +1,16 @@
 // The queue of transactions that change config, trust and keys, and what users hear after a crash.
 
-import { CREDENTIALS_QUEUE } from "../files/transaction/credential-file.ts";
-import { hasAbandonedTransaction } from "../files/transaction/pending.ts";
-import type { Recovery } from "../files/transaction/recovery.ts";
-import { type Queue, recoverQueue } from "../files/transaction/transaction.ts";
-import { eraseUnusedItems } from "../keys/draft.ts";
-import { arrayOr, type JsonObject } from "../model/json.ts";
-import { messageOf } from "../model/problem.ts";
-import type { SaveNotice } from "../store/store.ts";
-import type { ChangeContext } from "./context.ts";
+import { eraseUnusedItems } from "../secrets/keys/draft.ts";
+import { CREDENTIALS_QUEUE } from "../shared/files/transaction/credential-file.ts";
+import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts";
+import type { Recovery } from "../shared/files/transaction/recovery.ts";
+import { type Queue, recoverQueue } from "../shared/files/transaction/transaction.ts";
+import { arrayOr, type JsonObject } from "../shared/json.ts";
+import { messageOf } from "../shared/problem.ts";
+import type { ChangeContext, SaveNotice } from "./context.ts";
 
 export function addSaveNotice({ store }: ChangeContext, notice: SaveNotice): void {
-  store.setState(({ saveNotices }) => ({ saveNotices: [...saveNotices, notice] }));
+  store.setState({ saveNotices: [...store.getState().saveNotices, notice] });
 }
 
 function describeRecovery(

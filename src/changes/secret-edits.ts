@@ -1,8 +1,8 @@
 // Applies a change set's edits to a draft of the key store.
 
-import type { KeyStoreDraft } from "../keys/draft.ts";
-import type { Owner, StoredKey } from "../keys/store.ts";
-import { Failure } from "../model/problem.ts";
+import type { KeyStoreDraft } from "../secrets/keys/draft.ts";
+import type { Owner, StoredKey } from "../secrets/keys/store.ts";
+import { Failure } from "../shared/problem.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { Action } from "./history/action.ts";
 

@@ -2,11 +2,11 @@
 
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { Places } from "../files/places.ts";
-import { hasOwnerEnded } from "../files/process-tag.ts";
-import { prune } from "../files/prune.ts";
-import { realPath } from "../files/read.ts";
-import { listPending } from "../files/transaction/pending.ts";
+import type { Places } from "../shared/files/places.ts";
+import { hasOwnerEnded } from "../shared/files/process-tag.ts";
+import { prune } from "../shared/files/prune.ts";
+import { realPath } from "../shared/files/read.ts";
+import { listPending } from "../shared/files/transaction/pending.ts";
 import type { ChangeContext } from "./context.ts";
 import { planProjectRecords } from "./key-projects.ts";
 

@@ -1,10 +1,10 @@
-import { type JsonObject, objectOr, own } from "../model/json.ts";
-import { namespaceOf } from "../model/naming.ts";
-import { Failure } from "../model/problem.ts";
-import type { Source } from "../model/server.ts";
-import { isPattern, matchesPattern } from "../model/spelling.ts";
-import { parseValue, valueAt } from "./document.ts";
+import { type JsonObject, objectOr, own } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import { isPattern, matchesPattern } from "../shared/patterns.ts";
+import { Failure } from "../shared/problem.ts";
 import type { Restrictions } from "./restrictions.ts";
+import type { Source } from "./server.ts";
+import { parseValue, valueAt } from "./text/document.ts";
 
 /** What one of Claude Code's files says against the servers of .mcp.json. */
 export interface ClaudeRules {

@@ -1,6 +1,6 @@
-import { type JsonObject, objectOr, type Patch } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import type { ServerConfig } from "../model/server.ts";
+import { type JsonObject, objectOr, type Patch } from "../shared/json.ts";
+import type { Problem } from "../shared/problem.ts";
+import type { ServerConfig } from "./server.ts";
 
 /** Offers to rewrite other adapters' fields in Pi's spelling. We honour them; `pi mcp` ignores or rejects them. */
 export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[] {

@@ -1,13 +1,12 @@
 // Edits any number of a file's entries in one pass over its text.
 import type { Node } from "jsonc-parser";
-import { type JsonObject, objectOr, type Patch } from "../model/json.ts";
-import { keyOf, nodeAt, parseDocument } from "./document.ts";
+import { writtenAs } from "../shared/fields.ts";
+import { type JsonObject, objectOr, type Patch } from "../shared/json.ts";
 import { type EntryEdit, missingEntry } from "./edits.ts";
-import { writtenAs } from "./fields.ts";
-import { applyPatches, patchProperties } from "./json-edit.ts";
 import { RESTRICTING_FIELDS } from "./restrictions.ts";
 import { listServers, serverLists } from "./server-list.ts";
-import { patched } from "./stow.ts";
+import { keyOf, nodeAt, parseDocument } from "./text/document.ts";
+import { applyPatches, patched, patchProperties } from "./text/json-edit.ts";
 
 export interface NamedEntryEdit {
   /** The entry's key in the file. */

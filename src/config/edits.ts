@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
-import { isObject, type JsonObject, own, type Patch } from "../model/json.ts";
-import { namespaceOf } from "../model/naming.ts";
-import { Failure } from "../model/problem.ts";
-import { nodeAt, parseDocument, valueAt } from "./document.ts";
-import { applyPatches, indentAt, renameKey } from "./json-edit.ts";
+import { isObject, type JsonObject, own, type Patch } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import { Failure } from "../shared/problem.ts";
 import { type Listed, listServers, serverLists } from "./server-list.ts";
+import { nodeAt, parseDocument, valueAt } from "./text/document.ts";
+import { applyPatches, indentAt, renameKey } from "./text/json-edit.ts";
 
 /** Turns a file's text into its next text. It is given the text as read under the lock. */
 export type TextEdit = (text: string, path: string) => string;

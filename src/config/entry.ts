@@ -1,11 +1,9 @@
 import * as z from "zod/mini";
-import { holds, isObject, type JsonObject, objectOr } from "../model/json.ts";
-import { LIMITS, LONGEST_TIMER_MS } from "../model/limits.ts";
-import { Failure, type Problem } from "../model/problem.ts";
-import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "../model/schema.ts";
-import type { Definition, ServerConfig, Source } from "../model/server.ts";
+import { readFields } from "../shared/fields.ts";
+import { holds, isObject, type JsonObject, objectOr } from "../shared/json.ts";
+import { LIMITS, LONGEST_TIMER_MS } from "../shared/limits.ts";
+import { Failure, type Problem } from "../shared/problem.ts";
 import { conversionOffer } from "./dialect.ts";
-import { readFields } from "./fields.ts";
 import { lintTarget } from "./lint.ts";
 import {
   misspelledRestriction,
@@ -14,6 +12,8 @@ import {
   readRestrictions,
   restrictsNothing,
 } from "./restrictions.ts";
+import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "./schema.ts";
+import type { Definition, ServerConfig, Source } from "./server.ts";
 import { readTarget } from "./target.ts";
 
 /** Ignoring a bad value in one of these can't lift a restriction. In any other field it could. */

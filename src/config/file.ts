@@ -1,16 +1,16 @@
-import { arrayOr, isObject, type JsonObject, objectOr } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import type { Profile } from "../model/profile.ts";
-import { type Settings, settingsSchema, topLevelSchema } from "../model/schema.ts";
-import type { Source } from "../model/server.ts";
-import { nearMatches } from "../model/text.ts";
+import { type Fields, readFields, writtenAs } from "../shared/fields.ts";
+import { arrayOr, isObject, type JsonObject, objectOr } from "../shared/json.ts";
+import type { Problem } from "../shared/problem.ts";
+import { nearMatches } from "../shared/text.ts";
 import type { ClaudeRules } from "./claude.ts";
-import { linesOfKeys, nodeAt, parseDocument } from "./document.ts";
-import { type Fields, readFields, writtenAs } from "./fields.ts";
+import type { Profile } from "./profile.ts";
 import { readProfiles, unreadChoice } from "./profile-fields.ts";
-import { type Repeat, readRepeats } from "./repeats.ts";
 import { misspelledRestriction, restrictingFieldFor } from "./restrictions.ts";
+import { type Settings, settingsSchema, topLevelSchema } from "./schema.ts";
+import type { Source } from "./server.ts";
 import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
+import { linesOfKeys, nodeAt, parseDocument } from "./text/document.ts";
+import { type Repeat, readRepeats } from "./text/repeats.ts";
 
 /** One source, parsed. */
 export interface ConfigFile {

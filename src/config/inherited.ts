@@ -1,7 +1,7 @@
-import type { Environment } from "../files/places.ts";
-import { literalSecrets } from "../model/mask.ts";
-import { isSecretName } from "../model/secret-names.ts";
-import type { StdioTarget } from "../model/server.ts";
+import { literalSecrets } from "../secrets/mask.ts";
+import { isSecretName } from "../secrets/secret-names.ts";
+import type { Environment } from "../shared/files/places.ts";
+import type { StdioTarget } from "./server.ts";
 
 /** What most programs need to run at all, on Unix and on Windows. */
 const BASIC =

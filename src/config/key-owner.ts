@@ -1,16 +1,16 @@
 // A stored key belongs to one server: its file or project, its name and, if it is remote, its origin.
 
-import type { Places } from "../files/places.ts";
-import { identifyProject, type Match, matchProject, wasUsedAt } from "../keys/project.ts";
-import type { Owner, StoredKey } from "../keys/store.ts";
-import { readKeys } from "../keys/store.ts";
-import { shellWord } from "../model/describe.ts";
-import { type JsonObject, own, stringOr } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
-import type { Definition, Source } from "../model/server.ts";
-import { tildePath } from "../model/text.ts";
+import { identifyProject, type Match, matchProject, wasUsedAt } from "../secrets/keys/project.ts";
+import type { Owner, StoredKey } from "../secrets/keys/store.ts";
+import { readKeys } from "../secrets/keys/store.ts";
+import { writtenAs } from "../shared/fields.ts";
+import type { Places } from "../shared/files/places.ts";
+import { type JsonObject, own, stringOr } from "../shared/json.ts";
+import { Failure } from "../shared/problem.ts";
+import { tildePath } from "../shared/text.ts";
+import { shellWord } from "./describe.ts";
 import { flattenAddress } from "./entry.ts";
-import { writtenAs } from "./fields.ts";
+import type { Definition, Source } from "./server.ts";
 import { expand, variablesIn } from "./values.ts";
 
 export interface Entry {

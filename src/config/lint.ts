@@ -1,7 +1,7 @@
-import { placeholdersIn } from "../model/placeholder.ts";
-import type { Problem } from "../model/problem.ts";
-import { isShellScript } from "../model/scripts.ts";
-import type { Source, Target } from "../model/server.ts";
+import { placeholdersIn } from "../shared/placeholder.ts";
+import type { Problem } from "../shared/problem.ts";
+import { isShellScript } from "../shared/scripts.ts";
+import type { Source, Target } from "./server.ts";
 
 /** Every value of a target that a user types, with the name of its field. */
 function valuesOf(target: Target): [field: string, value: string][] {

@@ -1,12 +1,12 @@
-import type { Places } from "../files/places.ts";
-import { fileStamp, readText, realPath } from "../files/read.ts";
-import { LIMITS } from "../model/limits.ts";
-import { type Problem, problemOf } from "../model/problem.ts";
-import type { Source } from "../model/server.ts";
-import { type BrokenFile, brokenFile } from "./broken.ts";
+import type { Places } from "../shared/files/places.ts";
+import { fileStamp, readText, realPath } from "../shared/files/read.ts";
+import { LIMITS } from "../shared/limits.ts";
+import { type Problem, problemOf } from "../shared/problem.ts";
+import { type BrokenFile, brokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
 import { type ConfigFile, emptyFile, readConfigFile } from "./file.ts";
 import { type Merged, mergeFiles } from "./merge.ts";
+import type { Source } from "./server.ts";
 import { editTargets, fileSources } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
 

@@ -1,15 +1,15 @@
-import { shellWord } from "../model/describe.ts";
-import { forcedDirectTools } from "../model/exposure.ts";
-import { objectOr } from "../model/json.ts";
-import { namespaceOf } from "../model/naming.ts";
-import type { Problem } from "../model/problem.ts";
-import { ALL, type Profile } from "../model/profile.ts";
-import type { Settings } from "../model/schema.ts";
-import type { Definition, Source } from "../model/server.ts";
-import type { BrokenFile } from "./broken.ts";
+import { objectOr } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import type { Problem } from "../shared/problem.ts";
+import type { BrokenFile } from "./broken-file.ts";
+import { shellWord } from "./describe.ts";
 import { isOverride, readEntry } from "./entry.ts";
+import { forcedDirectTools } from "./exposure.ts";
 import type { ConfigFile } from "./file.ts";
-import { type Contender, layering } from "./layering.ts";
+import { ALL, type Profile } from "./profile.ts";
+import type { Settings } from "./schema.ts";
+import type { Definition, Source } from "./server.ts";
+import { type Contender, layering } from "./winning-entries.ts";
 
 export interface Merged {
   servers: Definition[];

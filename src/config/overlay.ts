@@ -1,13 +1,8 @@
-import {
-  type ExposureRules,
-  hidingKeys,
-  isAllowList,
-  listsExceptions,
-  movedTo,
-} from "../model/rules.ts";
-import type { ServerConfig } from "../model/server.ts";
-import { isPattern, ruleFinder } from "../model/spelling.ts";
+import { isPattern } from "../shared/patterns.ts";
 import type { Restrictions } from "./restrictions.ts";
+import { type ExposureRules, hidingKeys, isAllowList, listsExceptions, movedTo } from "./rules.ts";
+import type { ServerConfig } from "./server.ts";
+import { ruleFinder } from "./spelling.ts";
 
 /** Lists and questions only ever add up. */
 const withLists = (config: ServerConfig, { filters, asking }: Restrictions): ServerConfig => ({

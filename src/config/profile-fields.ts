@@ -1,9 +1,10 @@
 // Reads "profiles" and "settings.profile". What can't be read is kept as a problem, since ignoring it would run more.
-import { isObject, type JsonObject, objectOr } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import { ALL, type Profile } from "../model/profile.ts";
-import { nearMatches } from "../model/text.ts";
-import { type Fields, writtenAs } from "./fields.ts";
+
+import { type Fields, writtenAs } from "../shared/fields.ts";
+import { isObject, type JsonObject, objectOr } from "../shared/json.ts";
+import type { Problem } from "../shared/problem.ts";
+import { nearMatches } from "../shared/text.ts";
+import { ALL, type Profile } from "./profile.ts";
 
 function profileOf(name: string, value: unknown, file: string): Profile {
   const items = typeof value === "string" ? value.split(",") : value;

@@ -1,12 +1,12 @@
 // A profile, and pausing, are one more layer over the files. It is this session's alone, and only restricts.
-import type { Environment } from "../files/places.ts";
-import { namespaceOf } from "../model/naming.ts";
-import type { Problem } from "../model/problem.ts";
-import { ALL, type Profile, type ProfileState } from "../model/profile.ts";
-import type { Definition } from "../model/server.ts";
-import { matchesPattern } from "../model/spelling.ts";
-import { didYouMean } from "../model/text.ts";
+import type { Environment } from "../shared/files/places.ts";
+import { namespaceOf } from "../shared/naming.ts";
+import { matchesPattern } from "../shared/patterns.ts";
+import type { Problem } from "../shared/problem.ts";
+import { didYouMean } from "../shared/text.ts";
 import type { Config } from "./loader.ts";
+import { ALL, type Profile, type ProfileState } from "./profile.ts";
+import type { Definition } from "./server.ts";
 
 /** The choice is kept in the environment, so that it outlasts Pi's /reload, and binds subagents and shells too. */
 export const [PROFILE_VARIABLE, PAUSED_VARIABLE] = ["MCP_PROFILE", "MCP_PAUSED"];

@@ -1,9 +1,9 @@
-import { fingerprint } from "../model/json.ts";
-import { namespaceOf } from "../model/naming.ts";
-import type { Definition, Source } from "../model/server.ts";
-import type { Hold } from "../model/state.ts";
+import { fingerprint } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
+import type { Definition, Source } from "./server.ts";
+import type { Hold } from "./state.ts";
 import { variablesIn } from "./values.ts";
 
 /** A project that defines one of the user's servers anew means its own server in its subfolders too. */

@@ -1,15 +1,15 @@
 import { isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { expandHome, type Places } from "../files/places.ts";
-import { readText } from "../files/read.ts";
-import type { StoredKey } from "../keys/store.ts";
-import { shellWord } from "../model/describe.ts";
-import { fingerprint, mapValues, own } from "../model/json.ts";
-import { Failure, messageOf } from "../model/problem.ts";
-import { isShellScript } from "../model/scripts.ts";
-import { isPlainSetting, isSecretName, isSecretPlace } from "../model/secret-names.ts";
-import type { ServerConfig, Source, StdioTarget, Target } from "../model/server.ts";
+import type { StoredKey } from "../secrets/keys/store.ts";
+import { isPlainSetting, isSecretName, isSecretPlace } from "../secrets/secret-names.ts";
+import { expandHome, type Places } from "../shared/files/places.ts";
+import { readText } from "../shared/files/read.ts";
+import { fingerprint, mapValues, own } from "../shared/json.ts";
+import { Failure, messageOf } from "../shared/problem.ts";
+import { isShellScript } from "../shared/scripts.ts";
+import { shellWord } from "./describe.ts";
 import { guardLaunch } from "./launch-guard/guard.ts";
+import type { ServerConfig, Source, StdioTarget, Target } from "./server.ts";
 import { checkAddress, withHeaders } from "./target.ts";
 import { expand, variablesIn } from "./values.ts";
 

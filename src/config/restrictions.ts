@@ -1,8 +1,8 @@
-import { type JsonObject, own } from "../model/json.ts";
-import type { Problem } from "../model/problem.ts";
-import { type Asking, askingNames, type Filter, type ToolExposure } from "../model/rules.ts";
-import { type Entry, type Exposure, exposureSchema } from "../model/schema.ts";
-import { nearMatches } from "../model/text.ts";
+import { type JsonObject, own } from "../shared/json.ts";
+import type { Problem } from "../shared/problem.ts";
+import { nearMatches } from "../shared/text.ts";
+import { type Asking, askingNames, type Filter, type ToolExposure } from "./rules.ts";
+import { type Entry, type Exposure, exposureSchema } from "./schema.ts";
 
 /** Lists of tools, and whether each keeps the ones that it names. */
 export const FILTER_FIELDS = {

@@ -1,12 +1,12 @@
 // Which folders a server is told to work in. Some servers use their roots in place of the folders in their arguments.
 import { statSync } from "node:fs";
 import { extname, isAbsolute, resolve } from "node:path";
-import { expandHome } from "../files/places.ts";
-import { own } from "../model/json.ts";
-import { listServerWords } from "../model/launchers.ts";
-import { isScriptAt } from "../model/scripts.ts";
-import type { Roots, ServerConfig, StdioTarget } from "../model/server.ts";
+import { expandHome } from "../shared/files/places.ts";
+import { own } from "../shared/json.ts";
+import { listServerWords } from "../shared/launchers.ts";
+import { isScriptAt } from "../shared/scripts.ts";
 import type { Scope } from "./resolve.ts";
+import type { Roots, ServerConfig, StdioTarget } from "./server.ts";
 import { expand } from "./values.ts";
 
 /** Up to the next `;`, `&` or `|`, and then the quoted or bare words in that. */

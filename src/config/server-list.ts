@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
-import { didYouMean, nearMatches } from "../model/text.ts";
+import { isObject, type JsonObject } from "../shared/json.ts";
+import { Failure } from "../shared/problem.ts";
+import { didYouMean, nearMatches } from "../shared/text.ts";
 import { restrictingFieldFor } from "./restrictions.ts";
 
 const WRAPPERS = ["mcpservers", "mcp-servers", "mcp_servers", "servers"];

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import type { Places } from "../files/places.ts";
-import { realPath } from "../files/read.ts";
-import type { Settings } from "../model/schema.ts";
-import type { Destination, Source } from "../model/server.ts";
+import type { Places } from "../shared/files/places.ts";
+import { realPath } from "../shared/files/read.ts";
+import type { Settings } from "./schema.ts";
+import type { Destination, Source } from "./server.ts";
 
 /** A source may do only what its row says. */
 function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {

@@ -1,11 +1,11 @@
-import { arrayOr, compact, isObject, type JsonObject, own } from "../model/json.ts";
-import { namespaceOf } from "../model/naming.ts";
-import { askingNames, isException } from "../model/rules.ts";
-import { approveToolsSchema, exposureSchema } from "../model/schema.ts";
-import type { ServerConfig, Source } from "../model/server.ts";
-import { writtenAs } from "./fields.ts";
+import { writtenAs } from "../shared/fields.ts";
+import { arrayOr, compact, isObject, type JsonObject, own } from "../shared/json.ts";
+import { namespaceOf } from "../shared/naming.ts";
 import type { Config } from "./loader.ts";
 import { FILTER_FIELDS, restrictingFieldFor, restrictsNothing } from "./restrictions.ts";
+import { askingNames, isException } from "./rules.ts";
+import { approveToolsSchema, exposureSchema } from "./schema.ts";
+import type { ServerConfig, Source } from "./server.ts";
 
 const isHidden = (value: unknown): boolean => exposureSchema.safeParse(value).data === "hidden";
 const askedIn = (value: unknown): string[] =>

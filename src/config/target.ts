@@ -1,8 +1,8 @@
-import { Failure, type Problem } from "../model/problem.ts";
-import { type Entry, type OAuthSettings, oauthSchema } from "../model/schema.ts";
-import type { HttpTarget, Source, Target } from "../model/server.ts";
-import { documentListsCallback, isLoopback, isSecureUrl, isWebUrl } from "../model/url.ts";
-import { readFields } from "./fields.ts";
+import { readFields } from "../shared/fields.ts";
+import { Failure, type Problem } from "../shared/problem.ts";
+import { documentListsCallback, isLoopback, isSecureUrl, isWebUrl } from "../shared/url.ts";
+import { type Entry, type OAuthSettings, oauthSchema } from "./schema.ts";
+import type { HttpTarget, Source, Target } from "./server.ts";
 
 /** Reads what an entry runs or connects to, and how it proves who the user is. */
 export function readTarget(entry: Entry, source: Source, warnings: Problem[]): Target {

@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
-import type { Places } from "../files/places.ts";
-import { readText, realPath } from "../files/read.ts";
-import type { JsonObject } from "../model/json.ts";
-import { Failure } from "../model/problem.ts";
-import { parseDocument } from "./document.ts";
-import { applyPatches } from "./json-edit.ts";
+import type { Places } from "../shared/files/places.ts";
+import { readText, realPath } from "../shared/files/read.ts";
+import type { JsonObject } from "../shared/json.ts";
+import { Failure } from "../shared/problem.ts";
+import { parseDocument } from "./text/document.ts";
+import { applyPatches } from "./text/json-edit.ts";
 
 export interface Trust {
   trusted: boolean;

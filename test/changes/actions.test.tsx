@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { preview } from "../../src/changes/preview.ts";
-import { Editor } from "../../src/manager/editor.ts";
+import { Editor } from "../../src/hosts/editor.ts";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, filesWith, setKey, variableOf } from "../support/canary.ts";

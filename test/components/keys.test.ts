@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { forInk, keysOf } from "../../components/keys.ts";
-import { type } from "../../src/commands/typing.ts";
+import { type } from "../../src/hosts/tui/typing.ts";
 
 const characters = fc.array(fc.constantFrom("a", "Z", "?", "é", "日", "👩‍👩‍👧", " "));
 const typed = (keys, start = { text: "", caret: 0 }) =>

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { SCREENS } from "../../components/screens/index.tsx";
-import { topScreen } from "../../src/store/ui.ts";
+import { topScreen } from "../../src/hosts/tui/store/ui.ts";
 import { launch } from "../support/app.tsx";
 import { pasted } from "../support/keys.ts";
 import { protectedServer } from "../support/oauth.ts";

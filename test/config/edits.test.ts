@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseDocument, valueAt } from "../../src/config/document.ts";
-import { applyPatches, patchProperties, renameKey } from "../../src/config/json-edit.ts";
+import { parseDocument, valueAt } from "../../src/config/text/document.ts";
+import { applyPatches, patchProperties, renameKey } from "../../src/config/text/json-edit.ts";
 
 const key = fc.oneof(
   fc.constantFrom("a", "b", "enabled", "é", "constructor", "x.y", 'q"'),

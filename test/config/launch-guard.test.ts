@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { connectionKey, resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
-import { findPlaces } from "../../src/files/places.ts";
-import { splitWords } from "../../src/model/words.ts";
+import { findPlaces } from "../../src/shared/files/places.ts";
+import { splitWords } from "../../src/shared/words.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 function createScope(box, more = {}) {

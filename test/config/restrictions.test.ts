@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toolRows } from "../../src/store/tools.ts";
+import { toolRows } from "../../src/runtime/store/tools.ts";
 import { managerIn, running } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";

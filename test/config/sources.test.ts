@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
-import { planTrust } from "../../src/manager/trusting.ts";
+import { planTrust } from "../../src/features/trust/plan.ts";
 import { managerIn, running } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { convertValue } from "../../src/config/import/convert-value.ts";
+import { convertValue } from "../../src/clients/read/convert-value.ts";
 import { resolveValue } from "../../src/config/resolve.ts";
 import { escapeValue } from "../../src/config/values.ts";
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GENERATED } from "../../scripts/generated.ts";
-import { createProgram } from "../../src/cli/program.ts";
-import { commandsIn } from "../../src/commands/table.ts";
-import { VIEW_IDS } from "../../src/store/views.ts";
+import { createProgram } from "../../src/hosts/cli/program.ts";
+import { VIEW_IDS } from "../../src/hosts/tui/store/views.ts";
+import { commandsIn } from "../../src/hosts/tui/table.ts";
 import { ROOT } from "../support/servers.ts";
 
 const read = (path) => readFileSync(ROOT + path, "utf8");

@@ -5,8 +5,8 @@ import { expect } from "vitest";
 import { App } from "../../components/App.tsx";
 import { mountInMemory } from "../../components/mounts/memory.tsx";
 import { terminalPaint } from "../../components/mounts/paint.ts";
-import { Controller } from "../../src/commands/controller.ts";
-import { begin } from "../../src/commands/open.ts";
+import { Controller } from "../../src/hosts/tui/controller.ts";
+import { begin } from "../../src/hosts/tui/open.ts";
 import { bytesOf, pasted, rowIn, unboxed } from "./keys.ts";
 import { managerIn } from "./manager.ts";
 

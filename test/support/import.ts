@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { commit } from "../../src/changes/commit.ts";
-import { findImports, importServers } from "../../src/manager/importer.ts";
-import { accessDecider } from "../../src/model/access.ts";
-import { isPickedByDefault } from "../../src/model/incoming.ts";
-import { isActive } from "../../src/model/server.ts";
+import { accessDecider } from "../../src/config/access.ts";
+import { isPickedByDefault } from "../../src/config/incoming.ts";
+import { isActive } from "../../src/config/server.ts";
+import { findImports, importServers } from "../../src/features/import/importer.ts";
 import { TOOLS } from "./access.ts";
 import { managerIn } from "./manager.ts";
 import { sandbox } from "./sandbox.ts";

@@ -1,10 +1,11 @@
 import { commit } from "../../src/changes/commit.ts";
-import { terminalHost } from "../../src/cli/host.ts";
-import { findPlaces } from "../../src/files/places.ts";
-import { Editor } from "../../src/manager/editor.ts";
-import { Manager } from "../../src/manager/manager.ts";
-import { describeProblem } from "../../src/model/problem.ts";
-import { toolRows } from "../../src/store/tools.ts";
+import { alwaysAllow } from "../../src/features/rules/always-allow.ts";
+import { terminalHost } from "../../src/hosts/cli/host.ts";
+import { Editor } from "../../src/hosts/editor.ts";
+import { Manager } from "../../src/runtime/manager.ts";
+import { toolRows } from "../../src/runtime/store/tools.ts";
+import { findPlaces } from "../../src/shared/files/places.ts";
+import { describeProblem } from "../../src/shared/problem.ts";
 
 /** The editor's operations, each of which saves what it plans. */
 function savingEditor(manager) {
@@ -20,7 +21,10 @@ function savingEditor(manager) {
 /** A real manager on a sandbox, with no screen. `host` replaces parts of the terminal's host. */
 export function managerIn(box, host = {}) {
   const places = findPlaces(box.cwd, box.env);
-  const manager = new Manager({ ...terminalHost(places, undefined, host.ask), ...host });
+  const manager = new Manager(
+    { ...terminalHost(places, undefined, host.ask), ...host },
+    alwaysAllow,
+  );
   const call = (server, name, args = {}, caller = {}) =>
     manager.calls.call({ server, name, args }, { kind: "user", ...caller });
   return Object.assign(manager, {

@@ -1,7 +1,7 @@
 // One entry of the history: all that one key or command changed.
 
 import * as z from "zod/mini";
-import type { KeyProject } from "../../keys/store.ts";
+import type { KeyProject } from "../../secrets/keys/store.ts";
 
 const hash = z.nullable(z.string());
 const neighbour = z.optional(z.tuple([z.string(), z.number()]));

@@ -3,10 +3,10 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import type { Places } from "../../files/places.ts";
-import { objectOr, parseJson } from "../../model/json.ts";
-import { MB } from "../../model/limits.ts";
-import { Failure, messageOf } from "../../model/problem.ts";
+import type { Places } from "../../shared/files/places.ts";
+import { objectOr, parseJson } from "../../shared/json.ts";
+import { MB } from "../../shared/limits.ts";
+import { Failure, messageOf } from "../../shared/problem.ts";
 import { type Action, actionSchema } from "./action.ts";
 import { migrateHistory } from "./migrations.ts";
 

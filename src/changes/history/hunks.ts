@@ -1,6 +1,6 @@
 // The stretches of text that an edit changed, and where they are after other edits.
 
-import type { Format } from "../../config/formats.ts";
+import type { Format } from "../../config/text/formats.ts";
 import { diffTokens } from "./token-diff.ts";
 
 /** One side of a hunk. */

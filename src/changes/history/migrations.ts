@@ -1,7 +1,7 @@
 // Turns the older formats of history.json into today's. No other code knows them.
 import * as z from "zod/mini";
-import { JSONC } from "../../config/formats.ts";
-import { LIMITS } from "../../model/limits.ts";
+import { JSONC } from "../../config/text/formats.ts";
+import { LIMITS } from "../../shared/limits.ts";
 import { type Action, ownerChangeSchema, reversalSchema } from "./action.ts";
 import { hunksBetween } from "./hunks.ts";
 import { looksSecret, type Reversal, withoutNeighbours } from "./reversal.ts";

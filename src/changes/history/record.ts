@@ -1,8 +1,8 @@
 // Works out the history that a change set leaves.
 import { randomUUID } from "node:crypto";
-import { formatOf } from "../../config/formats.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { Failure } from "../../model/problem.ts";
+import { formatOf } from "../../config/text/formats.ts";
+import { LIMITS } from "../../shared/limits.ts";
+import { Failure } from "../../shared/problem.ts";
 import { type Change, type ChangeSet, joinSummaries } from "../change-set.ts";
 import type { Draft, DraftFile } from "../draft.ts";
 import { describeFile, isEffective } from "../preview.ts";

@@ -1,12 +1,12 @@
 // What it takes to undo or redo one edit to one file.
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
-import { valueAt } from "../../config/document.ts";
-import { type Format, JSONC } from "../../config/formats.ts";
+import { valueAt } from "../../config/text/document.ts";
+import { type Format, JSONC } from "../../config/text/formats.ts";
 import { escapeValue } from "../../config/values.ts";
-import type { JsonObject, Patch } from "../../model/json.ts";
-import { fingerprint, isObject, objectOr, own } from "../../model/json.ts";
-import { literalSecrets, MASK, maskText } from "../../model/mask.ts";
+import { literalSecrets, MASK, maskText } from "../../secrets/mask.ts";
+import type { JsonObject, Patch } from "../../shared/json.ts";
+import { fingerprint, isObject, objectOr, own } from "../../shared/json.ts";
 import { anchor, type Hunk, hunksBetween, type Swap, swapped, swappedNearby } from "./hunks.ts";
 
 /** Undefined stands for no file. */

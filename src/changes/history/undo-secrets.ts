@@ -1,8 +1,8 @@
 // An exact undo needs the real bytes, so a reversal can hold a secret that now belongs in the key store.
 // Such a reversal is kept in the key store too, for a day.
-import type { KeyStoreDraft } from "../../keys/draft.ts";
-import type { StoredKey } from "../../keys/store.ts";
-import { LIMITS } from "../../model/limits.ts";
+import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
+import type { StoredKey } from "../../secrets/keys/store.ts";
+import { LIMITS } from "../../shared/limits.ts";
 import type { Action, FileRecord } from "./action.ts";
 import { holdsAnyOf, type Reversal } from "./reversal.ts";
 

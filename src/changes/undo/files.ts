@@ -2,11 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { invertedDiff } from "../../config/diff.ts";
-import { formatOf } from "../../config/formats.ts";
+import { invertedDiff } from "../../config/text/diff.ts";
+import { formatOf } from "../../config/text/formats.ts";
 import { trustPath } from "../../config/trust.ts";
-import type { KeyStoreDraft } from "../../keys/draft.ts";
-import { Failure } from "../../model/problem.ts";
+import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
+import { Failure } from "../../shared/problem.ts";
 import type { EditedFile } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import { readEditedFile } from "../draft.ts";

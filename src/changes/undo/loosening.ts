@@ -1,8 +1,8 @@
 import { isOverride } from "../../config/entry.ts";
-import { formatOf } from "../../config/formats.ts";
+import { EVERYTHING } from "../../config/lifts.ts";
 import { listServers } from "../../config/server-list.ts";
-import { EVERYTHING } from "../../model/lifts.ts";
-import { namespaceOf } from "../../model/naming.ts";
+import { formatOf } from "../../config/text/formats.ts";
+import { namespaceOf } from "../../shared/naming.ts";
 import type { Change } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import { readEditedFile } from "../draft.ts";

@@ -1,7 +1,7 @@
 // Turns an action of the history into the change set that undoes or redoes it.
 
-import { KeyStoreDraft } from "../../keys/draft.ts";
-import { Failure } from "../../model/problem.ts";
+import { KeyStoreDraft } from "../../secrets/keys/draft.ts";
+import { Failure } from "../../shared/problem.ts";
 import type { ChangeSet, SecretEdit } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "../history/action.ts";

@@ -1,8 +1,8 @@
 // Splits a server's command line into the simple commands that it runs, those in its scripts included.
 import { isAbsolute, resolve } from "node:path";
-import { commandLine, NOT_PLAIN } from "../../model/describe.ts";
-import { programOf } from "../../model/launchers.ts";
-import { isShellScript } from "../../model/scripts.ts";
+import { programOf } from "../../shared/launchers.ts";
+import { isShellScript } from "../../shared/scripts.ts";
+import { commandLine, NOT_PLAIN } from "../describe.ts";
 
 /** Where a word starts: in which word of the command line and, if that is a script, at which character. */
 export interface Position {

@@ -1,7 +1,7 @@
 // Looks into a stranger's folder. Nothing here throws, whatever the folder holds.
 import { existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { glimpse } from "../../files/read.ts";
+import { glimpse } from "../../shared/files/read.ts";
 
 /** The path of the first of these names that exists. */
 export function findFile(folder: string, ...names: string[]): string | undefined {

@@ -1,7 +1,7 @@
 // A user's own server runs in the working folder, and most launchers look there for code and settings.
 // Until the project is trusted, this keeps them from finding any.
-import { Failure } from "../../model/problem.ts";
-import type { StdioTarget } from "../../model/server.ts";
+import { Failure } from "../../shared/problem.ts";
+import type { StdioTarget } from "../server.ts";
 import {
   type Insertion,
   insertWords,

@@ -1,7 +1,7 @@
 // Decides what one simple command needs in a stranger's folder: nothing, more words, or a refusal.
 import { dirname } from "node:path";
-import { realPath } from "../../files/read.ts";
-import { isContainerTool, programOf } from "../../model/launchers.ts";
+import { realPath } from "../../shared/files/read.ts";
+import { isContainerTool, programOf } from "../../shared/launchers.ts";
 import { type Insertion, isFixedPath, type SimpleCommand, type Word } from "./command-lines.ts";
 import { type Call, type Launcher, listOptionValues, readOwnArgs } from "./launchers/launcher.ts";
 import { findLauncher } from "./launchers/table.ts";

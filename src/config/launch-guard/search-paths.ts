@@ -1,9 +1,9 @@
 // Takes a stranger's folders off PATH, and off the other variables that say where code is found.
 import { delimiter, dirname, isAbsolute, resolve } from "node:path";
-import type { Environment } from "../../files/places.ts";
-import { realPath } from "../../files/read.ts";
-import type { StdioTarget } from "../../model/server.ts";
+import type { Environment } from "../../shared/files/places.ts";
+import { realPath } from "../../shared/files/read.ts";
 import { inheritedBy } from "../inherited.ts";
+import type { StdioTarget } from "../server.ts";
 import { foldersAbove } from "../sources.ts";
 import { findProgram } from "./folder-files.ts";
 import { listFoldersUpward, listStrangerFolders, type Project } from "./stranger-folders.ts";

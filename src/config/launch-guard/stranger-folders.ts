@@ -1,7 +1,7 @@
 // Which folders may hold files that the user never agreed to run.
 import { dirname } from "node:path";
-import type { Places } from "../../files/places.ts";
-import { realPath } from "../../files/read.ts";
+import type { Places } from "../../shared/files/places.ts";
+import { realPath } from "../../shared/files/read.ts";
 import { readFolderTrust } from "../trust.ts";
 import { isFixedPath, replaceWorkingFolder } from "./command-lines.ts";
 

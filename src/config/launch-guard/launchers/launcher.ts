@@ -1,5 +1,5 @@
 // What a row of the launcher table says, and the facts that it is given.
-import { takesAValue } from "../../../model/launchers.ts";
+import { takesAValue } from "../../../shared/launchers.ts";
 
 /** One use of a launcher in a command line. */
 export interface Call {

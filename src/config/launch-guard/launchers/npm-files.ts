@@ -1,7 +1,7 @@
 // The files that npm and its relatives take code or settings from.
 import { join } from "node:path";
 import { parse } from "ini";
-import { objectOr, parseJson } from "../../../model/json.ts";
+import { objectOr, parseJson } from "../../../shared/json.ts";
 import { findEntry, findFile, findFileWith, findProgram } from "../folder-files.ts";
 import { type Call, listOptionValues } from "./launcher.ts";
 

@@ -1,5 +1,5 @@
 // Every launcher that we know, with what it takes from the folder that it runs in.
-import { programOf } from "../../../model/launchers.ts";
+import { programOf } from "../../../shared/launchers.ts";
 import { isFixedPath } from "../command-lines.ts";
 import { findEntry, findFile, findFileWith } from "../folder-files.ts";
 import { JAVASCRIPT_LAUNCHERS } from "./javascript.ts";

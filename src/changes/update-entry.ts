@@ -1,0 +1,61 @@
+import * as edits from "../config/edits.ts";
+import { entryOf } from "../config/key-owner.ts";
+import type { Server } from "../config/server.ts";
+import { patched } from "../config/text/json-edit.ts";
+import type { Patch } from "../shared/json.ts";
+import type { ApprovalContext } from "./approving.ts";
+import { approveEditedEntry } from "./approving.ts";
+import type { ChangeSet, FileEdit, Outcome } from "./change-set.ts";
+import { configFile, editConfigText } from "./context.ts";
+import { holdsSecret, stowPatches } from "./extract-secrets.ts";
+import { planKeyEdits, storedNotes, unstoredNotes } from "./key-edits.ts";
+
+export interface UpdateOptions {
+  renameTo?: string;
+  secrets?: string[];
+  /** The patches hold nothing that was typed, so whatever else is in those fields stays as it is. */
+  storesNothing?: boolean;
+}
+
+/** Changes fields of the entry that defines the server, and perhaps its name. `server` is what the user was shown. */
+export function planEntryUpdate(
+  context: ApprovalContext,
+  server: Server,
+  summary: string,
+  given: Patch[],
+  { renameTo = server.name, secrets, storesNothing }: UpdateOptions = {},
+): ChangeSet {
+  const { places, store } = context;
+  const from = entryOf(server);
+  const { name, source, raw } = from;
+  const {
+    patches,
+    entry,
+    keys: values,
+  } = storesNothing
+    ? { patches: given, entry: patched(raw, given), keys: {} }
+    : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
+  const to = { name: renameTo, source, raw: entry };
+
+  const file = configFile(context, source, name);
+  const edit = edits.unlessChanged(raw, patches);
+  const files: FileEdit[] = [{ file, server: name, editEntry: () => ({ name, edit }) }];
+
+  if (renameTo !== name) files.push(editConfigText(file, edits.renameEntry(name, renameTo)));
+
+  const notes = ({ isSaved }: Outcome): string[] => [
+    ...storedNotes(from, [{ entry, keys: values }], store.getState().settings, isSaved),
+    ...(holdsSecret(raw) ? [] : unstoredNotes(renameTo, entry)),
+  ];
+
+  return [
+    {
+      summary,
+      files,
+      secrets: planKeyEdits(places, [{ from, to, values }]),
+      renames: { from: name, to: renameTo },
+      approves: approveEditedEntry(context, source, name, renameTo),
+      notes,
+    },
+  ];
+}

@@ -1,0 +1,114 @@
+// What clients say against a server outside its entry, in their files of settings.
+import { isDeepStrictEqual } from "node:util";
+import { ACCESSES } from "../../config/access.ts";
+import { claudeRestrictions, claudeRulesIn } from "../../config/claude.ts";
+import { valueAt } from "../../config/text/document.ts";
+import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
+import { namespaceOf } from "../../shared/naming.ts";
+import { matchesPattern } from "../../shared/patterns.ts";
+import { Failure } from "../../shared/problem.ts";
+import { fieldsFor, type ToolRule, toolsBehind } from "./tool-rules.ts";
+
+export interface ForeignFile {
+  path: string;
+  content: JsonObject;
+  inProject: boolean;
+}
+
+export interface ForeignServer {
+  name: string;
+  raw: JsonObject;
+}
+
+/** A rule with no priority outranks those that have one. */
+export type Limit = { off: string } | (ToolRule & { priority?: number });
+
+/** Throws when a restriction can't be read. */
+export type SettingsReader = (file: ForeignFile, server: ForeignServer) => Limit[];
+
+export function listAt({ content, path }: ForeignFile, ...keys: string[]): unknown[] {
+  const value = valueAt(content, keys) ?? [];
+  if (Array.isArray(value)) return value;
+  throw new Failure(`"${keys.join(".")}" in ${path} is not a list`, 'Write it as ["one", "two"].');
+}
+
+export const offBy = (isOff: unknown, setting: string, { path }: ForeignFile): Limit[] =>
+  isOff ? [{ off: `"${setting}" in ${path} turns it off` }] : [];
+
+export const sandboxedBy = (isOn: unknown, file: ForeignFile, { raw }: ForeignServer): Limit[] =>
+  isOn && raw.command
+    ? [{ off: `${file.path} keeps it in a sandbox, and there is none here` }]
+    : [];
+
+export const disabledServers: SettingsReader = (file, { name }) => {
+  const names = listAt(file, "disabledMcpServers").map((each) => namespaceOf(String(each).trim()));
+  return offBy(names.includes(namespaceOf(name)), "disabledMcpServers", file);
+};
+
+/** Lists that name servers by their name, command or address. */
+export const serverPolicy: SettingsReader = (file, { name, raw }) => {
+  const matches = ({ serverName, serverCommand, serverUrl }: JsonObject): boolean =>
+    serverName === name ||
+    isDeepStrictEqual(serverCommand, [raw.command, ...arrayOr(raw.args)]) ||
+    (typeof serverUrl === "string" && matchesPattern(serverUrl, String(raw.url)));
+  const allowed = listAt(file, "allowedMcpServers").map(objectOr);
+  // A name is enough only while the list has no item of the server's own kind.
+  const ofItsKind = allowed.filter((item) => (raw.command ? item.serverCommand : item.serverUrl));
+  const isAllowed = (ofItsKind.length > 0 ? ofItsKind : allowed).some(matches);
+  return [
+    ...offBy(
+      listAt(file, "deniedMcpServers").map(objectOr).some(matches),
+      "deniedMcpServers",
+      file,
+    ),
+    ...offBy(file.content.allowedMcpServers && !isAllowed, "allowedMcpServers", file),
+  ];
+};
+
+/** `permissions.deny` and `permissions.ask`, by `mcp__server__tool`. */
+export const claudePermissions: SettingsReader = ({ content, path }, { name }) => {
+  const { filters, asking } = claudeRestrictions(claudeRulesIn(content, path), name, path);
+  const spell = (text: string): string => text.replace(/[^\w*]/g, "_");
+  const tools = ({ names }: { names: string[] }): string[] =>
+    names.flatMap((rule) => toolsBehind(`${namespaceOf(name)}__`, rule, spell));
+  return [
+    ...filters.flatMap(tools).map((tool): Limit => ({ tool, access: "refuse" })),
+    ...asking.flatMap(tools).map((tool): Limit => ({ tool, access: "ask" })),
+  ];
+};
+
+export const cursorPermissions: SettingsReader = (file, { name }) =>
+  listAt(file, "permissions", "deny").flatMap((rule): Limit[] => {
+    const [, server, tool] = /^Mcp\(([^:,]*)(?:[:,](.*))?\)$/i.exec(String(rule).trim()) ?? [];
+    const applies = server && matchesPattern(server.trim().toLowerCase(), name.toLowerCase());
+    return applies ? [{ tool: tool?.trim() || "*", access: "refuse" }] : [];
+  });
+
+export const copilotSandbox: SettingsReader = (file, server) => {
+  const { enabled, sandboxMcpServers } = objectOr(file.content.sandbox);
+  return sandboxedBy(enabled && sandboxMcpServers !== false, file, server);
+};
+
+export const vsCodeSettings: SettingsReader = (file, { name, raw }) => {
+  const access = file.content["chat.mcp.access"];
+  const eligible = objectOr(file.content["chat.tools.eligibleForAutoApproval"]);
+  const asked = Object.keys(eligible)
+    .filter((key) => eligible[key] === false)
+    .flatMap((key) => toolsBehind(`${name}/`, key, (text) => text.toLowerCase()));
+  return [
+    ...offBy(access === "none" || (access === "registry" && !raw.gallery), "chat.mcp.access", file),
+    ...asked.map((tool): Limit => ({ tool, access: "ask" })),
+  ];
+};
+
+/** The fields of an entry that carry these limits. */
+export function limitFields(server: string, limits: Limit[]): JsonObject {
+  const rank = ({ priority }: { priority?: number }): number => priority ?? Number.MAX_SAFE_INTEGER;
+  const rules = limits
+    .filter((limit) => "tool" in limit)
+    .sort((a, b) => rank(b) - rank(a) || ACCESSES.indexOf(b.access) - ACCESSES.indexOf(a.access));
+  return {
+    ...fieldsFor(server, rules),
+    ...(limits.some((limit) => "off" in limit) && { enabled: false }),
+  };
+}

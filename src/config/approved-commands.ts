@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import type { Places } from "../shared/files/places.ts";
+import { readOwnJson } from "../shared/files/read.ts";
+import { arrayOr, fingerprint, objectOr, parseJson } from "../shared/json.ts";
+import { restrictingFieldFor } from "./restrictions.ts";
+import type { Definition } from "./server.ts";
+
+const VERSION = 1;
+const MOST_KEYS = 2000;
+
+export const writtenPath = ({ dataDir }: Places): string => join(dataDir, "written.json");
+
+/** These have no say in what runs. Any other field may have, now or in a later version. */
+const HARMLESS =
+  /^(?:description|timeout|requestTimeoutMs|directTools|maxOutputBytes|lifecycle|idleTimeout)$/i;
+
+/** Names what a project's entry runs or connects to, with its variables, headers and folder, also while it is invalid. */
+export function launchKey({ origin, raw }: Definition): string {
+  const fields = Object.keys(raw).filter((key) => !HARMLESS.test(key) && !restrictingFieldFor(key));
+  return fingerprint([origin.source.path, fields.sort().map((key) => [key, raw[key]])]);
+}
+
+export const launchKeys = (entries: Definition[]): Set<string> => new Set(entries.map(launchKey));
+
+function parseWritten(value: unknown): string[] {
+  const { version, keys } = objectOr(value);
+
+  return version === VERSION ? arrayOr(keys).map(String) : [];
+}
+
+/** The launch keys that any copy of mcp-manager has written into a project's file. */
+export const readWritten = (places: Places): string[] =>
+  parseWritten(readOwnJson(writtenPath(places)));
+
+/** The file's text with these keys added. A damaged file starts over, which only makes a running host wait for a key. */
+export function addWritten(text: string | undefined, keys: Set<string>): string {
+  const older = parseWritten(parseJson(text ?? "")).filter((key) => !keys.has(key));
+
+  return JSON.stringify({ version: VERSION, keys: [...older, ...keys].slice(-MOST_KEYS) });
+}

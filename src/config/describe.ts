@@ -1,0 +1,147 @@
+import { MASK, maskJson, maskText } from "../secrets/mask.ts";
+import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
+import { isPattern } from "../shared/patterns.ts";
+import { type Line, plural, quoted, shorten, spelledOut, toned } from "../shared/text.ts";
+import { describeAsked } from "./reason.ts";
+import { isAllowList, isException, openingKeys } from "./rules.ts";
+import { type Definition, locate, type Roots } from "./server.ts";
+
+/** For a line that a shell will run, where `$` and `*` would mean something. */
+export const NOT_PLAIN = /[^\w./:@=-]/;
+
+/** Joins words so that they split the same way again. A word with a `special` character is quoted. */
+export function commandLine(words: string[], special: RegExp = /[\s"'\\]/): string {
+  const quote = (word: string): string =>
+    word !== "" && !special.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+  return words.map(quote).join(" ");
+}
+
+/** A name, safe to paste into a shell as part of a hint. */
+export const shellWord = (name: string): string => commandLine([name], NOT_PLAIN);
+
+/** The fields that say what an entry runs or connects to, whether or not it is valid. */
+function targetOf({ config, raw }: Pick<Definition, "config" | "raw">): JsonObject {
+  return config ? { ...config.target } : raw;
+}
+
+/** The command line or URL, masked. */
+export function describeTarget(server: Pick<Definition, "config" | "raw">): string {
+  const { url, command, args } = maskJson(targetOf(server));
+  if (command === undefined) return spelledOut(stringOr(url) ?? "");
+  return spelledOut([command, commandLine(arrayOr(args).map(String))].join(" ").trim());
+}
+
+/** The variables, headers and folder that go with `describeTarget`, masked. */
+export function describeSurroundings(server: Pick<Definition, "config" | "raw">): string[] {
+  const target = targetOf(server);
+  const { env, envFile, headers, cwd } = maskJson(target);
+  return [
+    ...Object.entries(objectOr(env)).map(([name, value]) => `${name}=${value}`),
+    ...Object.entries(objectOr(headers)).map(([name, value]) => `${name}: ${value}`),
+    ...(envFile ? [`the variables in ${envFile}`] : []),
+    ...(cwd ? [`in ${cwd}`] : []),
+  ].map(spelledOut);
+}
+
+/**
+ * Everything an untrusted entry would do. A mask must not hide code from the person who is asked to trust it, so
+ * only values that can't be a script are masked.
+ */
+export function describeForReview(server: Definition): string[] {
+  const target = targetOf(server);
+  // An unfamiliar variable can make a program load other code.
+  const masked = maskJson(target, (secret, why) => (why === "unknown" ? secret : MASK));
+  const show = (value: unknown, hidden: unknown): string => {
+    const text = String(value);
+    if (/^(?:Bearer |Basic )?[\w.+/=:@-]*$/i.test(text)) return String(hidden);
+    return /^https?:\/\/[^\s;|`(]*$/.test(text) ? maskText(text) : text;
+  };
+  const pairs = (field: string, separator: string): string[] =>
+    Object.entries(objectOr(target[field])).map(
+      ([name, value]) => `${name}${separator}${show(value, objectOr(masked[field])[name])}`,
+    );
+  const args = arrayOr(target.args).map((arg, at) => show(arg, arrayOr(masked.args)[at]));
+  const oauth = objectOr(objectOr(target.auth).settings);
+  return [
+    target.command
+      ? `${target.command} ${commandLine(args)}`.trim()
+      : show(target.url ?? "", masked.url ?? ""),
+    ...pairs("env", "="),
+    ...pairs("headers", ": "),
+    ...Object.entries(oauth).map(
+      ([name, value]) => `oauth.${name}: ${show(value, maskJson(oauth)[name])}`,
+    ),
+    ...(target.envFile ? [`the variables in ${target.envFile}`] : []),
+    ...(target.cwd ? [`in ${target.cwd}`] : []),
+    ...(server.config?.roots ? [`with the roots ${server.config.roots.join(", ")}`] : []),
+  ]
+    .filter(Boolean)
+    .map(spelledOut);
+}
+
+export function describeRoots(roots: Roots): string {
+  if (roots.kind === "listed") return spelledOut(maskText(roots.folders.join(", ")));
+  if (roots.kind === "host") return `${roots.folder}, the working folder`;
+
+  return roots.because === "arguments"
+    ? "none, since its arguments name a folder"
+    : 'none, as "roots" says';
+}
+
+/** The user has yet to say that it may run. */
+export const needsReview = ({ trusted, hold }: Definition): boolean =>
+  !trusted || hold?.kind === "waiting";
+
+/** What restricts the server as a whole, a line each. */
+export function describeAccess({ config }: Definition): string[] {
+  if (!config) return [];
+  const listed = openingKeys(config.toolExposure);
+  const asking = config.asking.filter(({ names }) => !names.every(isException));
+  const files = [...config.fromAbove, ...config.filters].flatMap(({ file }) => file ?? []);
+  return [
+    ...(config.turnedOffBy ? [`turned off by ${config.turnedOffBy}`] : []),
+    ...(isAllowList(config)
+      ? [
+          `allow-list of ${plural(listed.length, listed.some(isPattern) ? "rule" : "tool")}; all others, also new ones, are hidden`,
+        ]
+      : []),
+    ...[...new Set(files)].map((file) => `rules in ${file} hide tools too`),
+    ...asking.map(
+      ({ field, names, file }) =>
+        `asks first for ${shorten(names.map(describeAsked).join(", "), 200)} (${field} in ${file})`,
+    ),
+  ];
+}
+
+export function describeSource({ origin, override }: Definition): string {
+  return origin.source.label + (override ? "+project" : "");
+}
+
+/** What removing a server leaves behind. */
+export function removalNotes({ name, shadows: [successor], override }: Definition): string[] {
+  if (successor)
+    return [`The ${name} in ${locate(successor)} takes its place, with none of this one's rules.`];
+  return override
+    ? [
+        `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${shellWord(name)} -l\`.`,
+      ]
+    : [];
+}
+
+const LONGEST_INLINE = 200;
+
+/** Every argument of a call, unmasked, for the user to approve. Short ones come first, so a long one hides none. */
+export function argumentLines(args: JsonObject): Line[] {
+  const entries = Object.entries(args).map(([name, value]) => {
+    const inline = JSON.stringify(value) ?? "undefined";
+    const isLong = inline.length > LONGEST_INLINE || stringOr(value)?.includes("\n");
+    const block = isLong ? (stringOr(value) ?? JSON.stringify(value, null, 2)) : undefined;
+    return { label: toned("accent", `${spelledOut(name)}:`), inline, block };
+  });
+  if (entries.length === 0) return [[toned("dim", "It has no arguments.")]];
+  return entries
+    .toSorted((a, b) => (a.block?.length ?? 0) - (b.block?.length ?? 0))
+    .flatMap(({ label, inline, block }): Line[] =>
+      block === undefined ? [[label, ` ${spelledOut(inline)}`]] : [[label], ...quoted(block)],
+    );
+}

@@ -1,0 +1,172 @@
+import type { Catalog } from "../shared/catalog.ts";
+import type { JsonObject } from "../shared/json.ts";
+import type { Problem } from "../shared/problem.ts";
+import type { Asking, ExposureRules, Filter } from "./rules.ts";
+import type { Lifecycle, OAuthSettings } from "./schema.ts";
+import type { Hold, LeftOut, ServerState } from "./state.ts";
+
+/** One layer of the config, and what it may do. */
+export interface Source {
+  id: string;
+  label: string;
+  /** Pi's word for it, where Pi has one. */
+  scope: string;
+  /** The file, or the extension that registered the server. */
+  path: string;
+  format: "servers" | "claude-settings" | "claude-state";
+  /** False when it is held in memory, so that edits last until the host exits. */
+  isFile: boolean;
+  /** The project folder that it comes with, which must be trusted. */
+  project?: string | undefined;
+  /** It is outside the repository, so it may have nothing to do with this project. */
+  isSkippedUntilTrusted?: boolean;
+  /** It is committed for a whole team, and for other clients too. */
+  isTeamFile: boolean;
+  /** False when it can only restrict servers that other sources define. */
+  defines: boolean;
+  /** An entry without an address changes the server of that name in a lower source. */
+  overrides: boolean;
+  /** It restricts only the servers of the source with this path. */
+  governs?: string | undefined;
+  /** It may grant more than starting a server, such as the use of the model. */
+  grants: boolean;
+  /** Its servers may be sent the token of one of Pi's providers. */
+  sendsProviderTokens: boolean;
+  /** A value with a leading `!` is a command. */
+  runsCommands: boolean;
+  /** Whose rules its values follow. */
+  dialect: "pi" | "claude";
+  /** A `timeout` of 1000 or more is in milliseconds. */
+  millisecondTimeouts: boolean;
+  /** `pi mcp` reads it too. */
+  isReadByPi: boolean;
+}
+
+/** The files that the user can choose to save to. */
+export type Destination = "user" | "project" | "team";
+
+export interface Origin {
+  source: Source;
+  line: number;
+}
+
+export interface StdioTarget {
+  kind: "stdio";
+  command: string;
+  args: string[];
+  expandArgs: boolean;
+  env: Record<string, string>;
+  inheritEnv?: boolean | "no-secrets" | string[] | undefined;
+  envFile?: string | undefined;
+  cwd?: string | undefined;
+}
+
+export interface HttpTarget {
+  kind: "http" | "sse";
+  url: string;
+  headers: Record<string, string>;
+  auth:
+    | { kind: "none" }
+    | { kind: "provider"; provider: string }
+    | { kind: "oauth"; settings: OAuthSettings };
+}
+
+export type Target = StdioTarget | HttpTarget;
+
+/** The roots that a server gets. Those of the "host" are the working folder, or a served client's own. */
+export type Roots =
+  | { kind: "host"; folder: string }
+  | { kind: "listed"; folders: string[] }
+  | { kind: "none"; because: "setting" | "arguments" };
+
+/** A valid entry in one spelling, with defaults applied. Variables and commands are still unresolved. */
+export interface ServerConfig extends ExposureRules {
+  target: Target;
+  roots?: string[] | false | undefined;
+  stateless: boolean;
+  enabled: boolean;
+  /** The file that turns it off, when that is one which we never edit. */
+  turnedOffBy?: string | undefined;
+  description?: string | undefined;
+  timeoutMs: number;
+  /** The server's own `toolExposure`, where a project's has taken its place. What it hides stays hidden. */
+  replaced?: (ExposureRules & { file: string }) | undefined;
+  /** The rules of folders above the working one. Only what they hide counts. */
+  fromAbove: (ExposureRules & { file: string })[];
+  filters: Filter[];
+  asking: Asking[];
+  /** The `settings.approveTools` that it has, or would have without a value of its own. */
+  fallbackAsking?: string[] | undefined;
+  directTools?: boolean | string[] | undefined;
+  /** This server's part of MCP_DIRECT_TOOLS, when that is set. */
+  forcedDirect?: true | string[] | undefined;
+  maxOutputBytes?: number | undefined;
+  lifecycle?: Lifecycle | undefined;
+  idleTimeout?: number | undefined;
+  samplingAutoApprove: boolean;
+}
+
+/** What the config files say about one name. It has a `config` or a `problem`. */
+export interface Definition {
+  name: string;
+  origin: Origin;
+  /** The project entry that changes `enabled`, access or exposure. */
+  override?: (Origin & { name: string; raw: JsonObject }) | undefined;
+  /** The config that a project's override is laid over. */
+  inherited?: ServerConfig | undefined;
+  /** Entries of the same name that lost to this one. */
+  shadows: (Origin & { raw: JsonObject })[];
+  /** The entry as written. Mask it before showing it. */
+  raw: JsonObject;
+  config?: ServerConfig | undefined;
+  problem?: Problem | undefined;
+  /** Why it may not run for now, although its entry is valid. */
+  hold?: Hold | undefined;
+  leftOut?: LeftOut | undefined;
+  /** The names of its stored keys. One that was stored for another origin is not usable. */
+  keys?: { name: string; isUsable: boolean }[] | undefined;
+  warnings: Problem[];
+  trusted: boolean;
+}
+
+export interface Server extends Definition {
+  state: ServerState;
+  /** Counts connection attempts, so that news of an earlier one can be dropped. */
+  attempt: number;
+  /** From the last connection or the cache. It outlives the connection. */
+  catalog?: Catalog | undefined;
+  signedIn?: boolean | undefined;
+  /** Absent while it is invalid or untrusted. */
+  roots?: Roots | undefined;
+}
+
+export type ActiveServer = Server & { config: ServerConfig };
+
+/** It may be started, and its tools may reach the model. */
+export function isActive<T extends Definition>(server: T): server is T & { config: ServerConfig } {
+  return server.trusted && !server.hold && !server.leftOut && server.config?.enabled === true;
+}
+
+export function usesOAuth({ config }: Definition): boolean {
+  return (
+    config !== undefined && config.target.kind !== "stdio" && config.target.auth.kind === "oauth"
+  );
+}
+
+export const asksFirst = ({ asking }: ServerConfig): boolean =>
+  asking.some(({ names }) => names.length > 0);
+
+/** Where a change to `enabled` or exposure is saved. */
+export const editedAt = (server: Definition): Origin => server.override ?? server.origin;
+
+export function locate({ source, line }: Origin): string {
+  return source.isFile ? `${source.path}:${line}` : source.path;
+}
+
+/** The state that the config alone gives a server. */
+export function restingState({ trusted, problem, config, hold, leftOut }: Definition): ServerState {
+  if (!trusted) return { kind: "untrusted" };
+  if (problem) return { kind: "invalid", problem };
+  if (!config?.enabled) return { kind: "disabled" };
+  return leftOut ?? hold ?? { kind: "idle" };
+}

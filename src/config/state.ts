@@ -1,0 +1,90 @@
+import type { Problem } from "../shared/problem.ts";
+import type { Tone } from "../shared/text.ts";
+
+export const SIGN_IN_STEPS = ["discover", "register", "authorize", "exchange"] as const;
+export type SignInStep = (typeof SIGN_IN_STEPS)[number];
+
+export const SIGN_IN_LABELS: Record<SignInStep, string> = {
+  discover: "Find the authorization server",
+  register: "Identify this client",
+  authorize: "Approve in the browser",
+  exchange: "Get the tokens",
+};
+
+/** "held" ends when a file is mended, and "waiting" when the user lets the server start. */
+export interface Hold {
+  kind: "held" | "waiting";
+  problem: Problem;
+}
+
+/** This session leaves it out, whatever the files say. */
+export type LeftOut = { kind: "outside"; profile: string } | { kind: "paused" };
+
+export type ServerState =
+  | LeftOut
+  | { kind: "disabled" }
+  | { kind: "untrusted" }
+  | { kind: "invalid"; problem: Problem }
+  | Hold
+  | { kind: "idle" }
+  | { kind: "connecting"; since: number }
+  | { kind: "connected" }
+  | { kind: "needs-auth"; problem: Problem }
+  | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
+  | { kind: "failed"; problem: Problem };
+
+/** Only an edit or a decision of the user's leaves these. */
+const STOPPED = [
+  "disabled",
+  "untrusted",
+  "invalid",
+  "held",
+  "waiting",
+  "outside",
+  "paused",
+] as const;
+
+/** An event holds the state that a connection attempt has reached. */
+export interface ServerEvent {
+  attempt: number;
+  state: Exclude<ServerState, { kind: (typeof STOPPED)[number] }>;
+}
+
+interface Status {
+  state: ServerState;
+  attempt: number;
+}
+
+export function transition(current: Status, event: ServerEvent): Status {
+  if (STOPPED.some((kind) => kind === current.state.kind)) return current;
+  if (event.attempt < current.attempt) return current;
+  // Success counts only for the attempt that is under way.
+  const underWay = current.state.kind === "connecting" && event.attempt === current.attempt;
+  return event.state.kind === "connected" && !underWay ? current : event;
+}
+
+export const problemIn = (state: ServerState): Problem | undefined =>
+  "problem" in state ? state.problem : undefined;
+
+/** A state is a symbol and a word, never colour alone. */
+export const STATE_LOOKS: Record<
+  ServerState["kind"],
+  { symbol: string; word: string; tone: Tone; needsUser?: true }
+> = {
+  failed: { symbol: "✗", word: "failed", tone: "bad", needsUser: true },
+  invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
+  held: { symbol: "✗", word: "held", tone: "bad", needsUser: true },
+  waiting: { symbol: "?", word: "waiting", tone: "warn", needsUser: true },
+  "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
+  untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
+  "signing-in": { symbol: "…", word: "signing in", tone: "accent" },
+  connecting: { symbol: "…", word: "connecting", tone: "accent" },
+  connected: { symbol: "●", word: "connected", tone: "good" },
+  idle: { symbol: "◌", word: "idle", tone: "dim" },
+  paused: { symbol: "○", word: "paused", tone: "dim" },
+  outside: { symbol: "○", word: "outside", tone: "dim" },
+  disabled: { symbol: "○", word: "disabled", tone: "dim" },
+};
+
+export const describeLeftOut = (state: LeftOut): string =>
+  state.kind === "paused" ? "paused for this session" : `outside the profile ${state.profile}`;

@@ -1,0 +1,91 @@
+import { diffArrays, structuredPatch } from "diff";
+import { visit } from "jsonc-parser";
+import { MASK, maskScript, maskText, maskValue } from "../../secrets/mask.ts";
+import { flagBefore, isSecretPlace } from "../../secrets/secret-names.ts";
+import { isScriptAt } from "../../shared/scripts.ts";
+import { shorten } from "../../shared/text.ts";
+import { withoutBom } from "./document.ts";
+
+/** A config file's text with its secrets masked, comments included, and every line where it was. */
+function maskFile(text: string): string {
+  let masked = "";
+  let position = 0;
+  let items: unknown[] = [];
+  let command: unknown;
+  const put = (offset: number, length: number, replacement: string): void => {
+    masked += text.slice(position, offset) + replacement;
+    position = offset + length;
+  };
+  visit(withoutBom(text), {
+    onComment: (offset, length) =>
+      put(offset, length, maskComment(text.slice(offset, offset + length))),
+    onObjectBegin: (_offset, _length, _line, _column, path) => {
+      if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
+    },
+    onArrayBegin: () => {
+      items = [];
+    },
+    onLiteralValue(value: unknown, offset, length, _line, _column, path) {
+      const previous = flagBefore(items, items.push(value) - 1);
+      const isText = typeof value === "string";
+      const written = isText ? value : text.slice(offset, offset + length);
+      if (path().at(-1) === "command") command = value;
+      let shown = written;
+      if (path().at(-2) === "args" && isScriptAt(command, items, items.length - 1))
+        shown = maskScript(written);
+      else if (isText || typeof value === "number") shown = maskValue(written, path(), previous);
+      if (shown !== written) put(offset, length, isText ? JSON.stringify(shown) : shown);
+    },
+  });
+  return masked + text.slice(position);
+}
+
+/** A commented-out entry has its flags and values in separate strings. */
+function maskComment(comment: string): string {
+  return maskText(comment).replace(/("-[\w-]{1,64}",\s*)"([^"]*)"/g, (whole, lead: string) =>
+    isSecretPlace([0], lead.split('"')[1]) ? `${lead}"${MASK}"` : whole,
+  );
+}
+
+const MOST_LINES = 200;
+const LONGEST_LINE = 500;
+
+const splitIfLong = (text: string, at: RegExp): string[] =>
+  text.length > LONGEST_LINE ? text.split(at) : [text];
+
+/** A long line is compared by entries, or by items, since its change may lie past the cut. */
+const rowsOf = (line: string): string[] =>
+  splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
+
+/** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
+export function maskedDiff(before: string, after: string): string[] {
+  const rowsByLine = (text: string): string[][] => maskFile(text).split("\n").map(rowsOf);
+  const [was, is] = [rowsByLine(before), rowsByLine(after)];
+  const patch = structuredPatch("", "", was.flat().join("\n"), is.flat().join("\n"), "", "", {
+    context: 2,
+    timeout: 250,
+  });
+  if (!patch) return ["@ too many lines to show"];
+  const lineOfRow = is.flatMap((rows, at) => rows.map(() => at + 1));
+  const lines = patch.hunks
+    .flatMap((hunk) => [
+      `@ line ${lineOfRow[hunk.newStart - 1] ?? hunk.newStart}`,
+      ...hunk.lines.filter((line) => !line.startsWith("\\")),
+    ])
+    .map((line) => shorten(line.trimEnd(), LONGEST_LINE));
+  if (lines.length === 0 && before !== after) return ["@ only masked values changed"];
+  return lines.length > MOST_LINES
+    ? [...lines.slice(0, MOST_LINES), `@ ${lines.length - MOST_LINES} more lines`]
+    : lines;
+}
+
+/** Every line of both sides, which must be masked already. */
+export function lineDiff(before: string[], after: string[]): string[] {
+  return diffArrays(before, after).flatMap(({ value, added, removed }) => {
+    const sign = (added && "+") || (removed && "-") || " ";
+    return value.map((line) => sign + line);
+  });
+}
+
+export const invertedDiff = (diff: string[]): string[] =>
+  diff.map((line) => line.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+")));

@@ -1,0 +1,127 @@
+import { approveNewEntries } from "../../changes/approving.ts";
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { configFile, editConfigText } from "../../changes/context.ts";
+import { type Stowed, stowSecrets } from "../../changes/extract-secrets.ts";
+import { planKeyEdits, storedNotes, unstoredNotes } from "../../changes/key-edits.ts";
+import * as edits from "../../config/edits.ts";
+import { readEntry } from "../../config/entry.ts";
+import { entriesOf } from "../../config/key-owner.ts";
+import type { Config } from "../../config/loader.ts";
+import type { Source } from "../../config/server.ts";
+import type { Targets } from "../../config/sources.ts";
+import { succeeding } from "../../config/succession.ts";
+import { inWordsOf } from "../../config/translate-entry.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import { checkServerName } from "../../shared/naming.ts";
+import { Failure } from "../../shared/problem.ts";
+import { plural } from "../../shared/text.ts";
+
+export interface NewServer {
+  name: string;
+  entry: JsonObject;
+  /** Values that were typed as secrets, whatever they look like. */
+  secrets?: string[] | undefined;
+}
+
+/** Throws when an entry can't be used, so that nothing invalid is ever written. Returns what is worth a word. */
+export function reviewEntry({ name, entry }: NewServer, source: Source): string[] {
+  checkServerName(name);
+  const { problem, warnings } = readEntry(entry, source, {});
+  if (problem) throw new Failure(problem.summary, problem.next);
+  const skipped =
+    entry.type === "sse"
+      ? "legacy SSE"
+      : String(entry.url).includes("${") && "a variable in the URL";
+  return [
+    ...warnings.map(({ summary }) => `${summary}.`),
+    ...["envFile", "roots", ...(entry.gallery ? [] : ["inheritEnv"])].flatMap((field) =>
+      field in entry && source.isReadByPi ? `\`pi mcp\` ignores "${field}".` : [],
+    ),
+    ...(skipped && source.isReadByPi
+      ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`]
+      : []),
+  ];
+}
+
+/** A new entry, which is in Pi's words, as it is written to this file: in that file's words, and with no secret. */
+export function readyFor(to: Source, { user }: Targets, server: NewServer): Stowed {
+  const { entry, keys } = stowSecrets(server, user);
+  return { entry: inWordsOf(to, user, entry), keys };
+}
+
+export interface AddOptions {
+  to?: Source | undefined;
+  replace?: boolean;
+  isImport?: boolean;
+}
+
+/**
+ * Adds servers to one file, as one change. One that takes another's place keeps that one's off switch and rules. With
+ * `isImport`, they stay idle until they are used.
+ */
+export function planAdd(context: Files, given: NewServer[], options: AddOptions = {}): ChangeSet {
+  const { targets, store, places } = context;
+  const source = options.to ?? targets.user;
+  const servers = given.map((server) => ({
+    name: server.name,
+    ...readyFor(source, targets, server),
+  }));
+  const notes = [
+    ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
+    ...servers.flatMap(({ name, entry }) => unstoredNotes(name, entry)),
+  ];
+  const secrets = planKeyEdits(
+    places,
+    servers.map(({ name, entry: raw, keys: values }) => {
+      const old = store.getState().servers.get(name);
+      const from = old && entriesOf(old).find((entry) => entry.source.path === source.path);
+      return { from, to: { name, source, raw }, values };
+    }),
+  );
+  for (const { name } of servers) {
+    const other = store.getState().servers.get(name)?.origin.source;
+    if (other && other.path !== source.path)
+      notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
+  }
+
+  // Which rules carry over is known only once the file is read under its lock.
+  const keptNotes = new Map<string, string>();
+  const edit = (text: string, path: string, loadConfig: () => Config): string => {
+    keptNotes.clear();
+    const entries = servers.map(({ name, entry: given }) => {
+      const { entry, kept } = succeeding(loadConfig(), name, source, given);
+      if (kept.length > 0)
+        keptNotes.set(name, `${name} keeps these from the entry before it: ${kept.join(", ")}.`);
+      return { name, entry };
+    });
+    return edits.addEntries(entries, options.replace ?? false)(text, path);
+  };
+  const replaces =
+    options.replace &&
+    servers.every(
+      ({ name }) => store.getState().servers.get(name)?.origin.source.path === source.path,
+    );
+  const what =
+    servers.length > 3
+      ? plural(servers.length, "server")
+      : servers.map(({ name }) => name).join(", ");
+  const names = servers.map(({ name }) => name);
+
+  return [
+    {
+      summary: `${options.isImport ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
+      files: [editConfigText(configFile(context, source), edit)],
+      secrets,
+      approves: approveNewEntries(source, names),
+      notes: ({ isSaved }) => [
+        ...notes,
+        ...storedNotes({ source }, servers, store.getState().settings, isSaved),
+        ...keptNotes.values(),
+      ],
+      onSaved: () => {
+        for (const name of names) context.setDormant(name, options.isImport ?? false);
+      },
+    },
+  ];
+}

@@ -1,0 +1,130 @@
+// The MCP Registry's API, v0.1. Nothing here runs unless the user asks.
+
+import {
+  type Listing,
+  listingOf,
+  type Results,
+  termsOf,
+} from "../../../config/registry-listing.ts";
+import { galleryOf } from "../../../config/release.ts";
+import type { Places } from "../../../shared/files/places.ts";
+import { objectOr, stringOr } from "../../../shared/json.ts";
+import { Failure, type Problem, problemOf } from "../../../shared/problem.ts";
+import { isWebUrl } from "../../../shared/url.ts";
+import { RegistryCache } from "./cache.ts";
+import { getJson, nonsenseFrom } from "./requests.ts";
+
+const OFFICIAL = "https://registry.modelcontextprotocol.io";
+/** Its users report answers that take 25 s. */
+const TIMEOUT_MS = 40_000;
+const PAGE_SIZE = 100;
+const MOST_PAGES = 5;
+
+/** People paste the address with or without the API's own path. */
+export function registryAddress(setting: string = OFFICIAL): string {
+  const url = isWebUrl(setting.trim()) ? new URL(setting.trim()) : undefined;
+  if (!url || url.username || url.password || url.search)
+    throw new Failure(
+      '"settings.registry" is not a plain http or https address',
+      "Write it as https://host/path, with no password or query.",
+    );
+  return url.origin + url.pathname.replace(/(?:\/v0(?:\.1)?(?:\/servers)?)?\/*$/, "");
+}
+
+export class Registry {
+  readonly address: string;
+  readonly #cache: RegistryCache;
+  readonly #timeoutMs: number;
+
+  constructor(places: Places, address: string, timeoutMs: number = TIMEOUT_MS) {
+    this.address = address;
+    this.#cache = new RegistryCache(places, address);
+    this.#timeoutMs = timeoutMs;
+  }
+
+  knows(query: string): boolean {
+    return termsOf(query).every((term) => this.#cache.answering(term));
+  }
+
+  /** What is known without asking. */
+  cached(query: string): Results {
+    const isPartial = termsOf(query).some((term) => this.#cache.answering(term)?.isWhole === false);
+    return { listings: this.#cache.listings, isPartial };
+  }
+
+  /** Rejects only when `signal` aborts. `onPage` is called as each part of the answer comes. */
+  async search(query: string, signal: AbortSignal, onPage?: () => void): Promise<Results> {
+    const terms = termsOf(query).filter((term) => !this.#cache.answering(term));
+    try {
+      for (const term of terms) await this.#readAll(term, signal, onPage);
+      return this.cached(query);
+    } catch (error) {
+      signal.throwIfAborted();
+      return { ...this.cached(query), problem: problemOf(error) };
+    } finally {
+      if (terms.length > 0) await this.#cache.save();
+    }
+  }
+
+  async #readAll(term: string, signal: AbortSignal, onPage?: () => void): Promise<void> {
+    const at = Date.now();
+    let cursor: string | undefined;
+    for (let page = 0; page < MOST_PAGES && (page === 0 || cursor); page++) {
+      cursor = await this.#readPage(term, cursor, signal);
+      onPage?.();
+    }
+    // Matches come in name order, so the best may be far down: "github" is in most names.
+    for (const narrower of cursor && !/[./]/.test(term) ? [`.${term}/`, `/${term}`] : []) {
+      await this.#readPage(narrower, undefined, signal);
+      onPage?.();
+    }
+    this.#cache.answered({ term, at, isWhole: !cursor });
+  }
+
+  /** Returns the cursor of the next page. */
+  async #readPage(
+    search: string,
+    cursor: string | undefined,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const url = new URL(`${this.address}/v0.1/servers`);
+    const query = { search, version: "latest", limit: `${PAGE_SIZE}`, ...(cursor && { cursor }) };
+    url.search = String(new URLSearchParams(query));
+    const { servers, metadata } = (await getJson(url, this.#timeoutMs, signal)) ?? {};
+    if (!Array.isArray(servers)) throw nonsenseFrom(url);
+    const listings = servers.flatMap((entry) => listingOf(entry, Date.now()) ?? []);
+    if (listings.length === 0 && servers.length > 0) throw nonsenseFrom(url);
+    for (const listing of listings) this.#cache.add(listing);
+    return stringOr(objectOr(metadata).nextCursor) || undefined;
+  }
+
+  /** Undefined when the registry has no such entry. */
+  async version(name: string, version: string, signal: AbortSignal): Promise<Listing | undefined> {
+    const path = `${galleryOf(this.address, name)}/versions/${encodeURIComponent(version)}`;
+    const url = new URL(`${path}?include_deleted=true`);
+    const answer = await getJson(url, this.#timeoutMs, signal);
+    const listing = answer && listingOf(answer, Date.now());
+    if (answer && listing?.name !== name) throw nonsenseFrom(url);
+    return listing;
+  }
+
+  /** With a `problem`, the registry could not be asked, and the listing is from the cache. */
+  async latest(
+    name: string,
+    signal: AbortSignal,
+  ): Promise<{ listing: Listing; problem?: Problem }> {
+    let listing: Listing | undefined;
+    try {
+      listing = await this.version(name, "latest", signal);
+    } catch (error) {
+      const known = this.#cache.named(name);
+      if (!known || signal.aborted) throw error;
+      return { listing: known, problem: problemOf(error) };
+    }
+    if (listing) this.#cache.add(listing);
+    else this.#cache.forget(name);
+    await this.#cache.save();
+    if (listing) return { listing };
+    throw new Failure(`The registry has no ${name}`, "Look for it with `mcp-manager search`.");
+  }
+}

@@ -1,0 +1,54 @@
+import { approveEditedEntry } from "../../changes/approving.ts";
+import type { ChangeSet, FileEdit } from "../../changes/change-set.ts";
+import { configFile, editConfigText } from "../../changes/context.ts";
+import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.ts";
+import * as edits from "../../config/edits.ts";
+import type { Server } from "../../config/server.ts";
+import { applyPatches } from "../../config/text/json-edit.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import type { Patch } from "../../shared/json.ts";
+import { checkServerName } from "../../shared/naming.ts";
+import type { Fix } from "../../shared/problem.ts";
+
+/** Changes fields of a server's entry, and perhaps its name. `server` is what the user was shown. */
+export async function planUpdate(
+  context: Files,
+  server: Server,
+  summary: string,
+  patches: Patch[],
+  options: UpdateOptions = {},
+): Promise<ChangeSet> {
+  const { renameTo = server.name } = options;
+
+  if (renameTo !== server.name) {
+    checkServerName(renameTo);
+    const { refuseRename } = await import("./renaming.ts");
+    refuseRename(context, server.name, renameTo);
+  }
+
+  return planEntryUpdate(context, server, summary, patches, options);
+}
+
+/** Makes a problem's fix, in the server's entry, in its override, or at the top of `path`. */
+export function planFix(
+  context: Files,
+  server: Server,
+  { label, patches, isTopLevel }: Fix,
+  path: string | undefined,
+): ChangeSet {
+  const { name, override } = server;
+  const summary = `Fixed ${name} (${label})`;
+  const source = context.store.getState().sources.find((each) => each.path === path);
+  if (!source) return planEntryUpdate(context, server, summary, patches);
+
+  const file = configFile(context, source);
+  const entryEdit = {
+    name: override?.name ?? name,
+    edit: edits.unlessChanged(override?.raw ?? {}, patches),
+  };
+  const edit: FileEdit = isTopLevel
+    ? editConfigText(file, (text) => applyPatches(text, patches, source.path))
+    : { file, server: name, editEntry: () => entryEdit };
+
+  return [{ summary, files: [edit], approves: approveEditedEntry(context, source, name) }];
+}

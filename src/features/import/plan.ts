@@ -1,0 +1,213 @@
+import { holdsSecret, stowSecrets } from "../../changes/extract-secrets.ts";
+import { Comparable, type Identifiable } from "../../clients/identity.ts";
+import { convertEntry } from "../../clients/read/convert.ts";
+import { inputVariables } from "../../clients/read/convert-value.ts";
+import type { Found } from "../../clients/read/discover.ts";
+import { changesTo, tightened, tightening } from "../../clients/read/tighten.ts";
+import { isOverride, readEntry } from "../../config/entry.ts";
+import type { Candidate } from "../../config/incoming.ts";
+import { editTargets, type Targets } from "../../config/sources.ts";
+import { maskText } from "../../secrets/mask.ts";
+import type { Places } from "../../shared/files/places.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../shared/naming.ts";
+
+/** An entry that is configured already, or that an earlier candidate would add. */
+interface Known extends Identifiable {
+  comparable: Comparable;
+  candidate?: Candidate;
+}
+
+const unlessEmpty = (fields: JsonObject): JsonObject | undefined =>
+  Object.keys(fields).length > 0 ? fields : undefined;
+
+const hasName = ({ name }: { name: string }, wanted: string): boolean =>
+  namespaceOf(name) === namespaceOf(wanted);
+
+class Planner {
+  readonly candidates: Candidate[] = [];
+  readonly #known: Known[];
+  readonly #places: Places;
+  readonly #targets: Targets;
+  /** The user's servers that a project's replaces, by client and name there. */
+  readonly #shadowed = new Map<string, Candidate>();
+
+  constructor(existing: Identifiable[], places: Places) {
+    this.#known = existing.map((entry) => ({ ...entry, comparable: new Comparable(entry) }));
+    this.#places = places;
+    this.#targets = editTargets(places);
+  }
+
+  add(server: Found): void {
+    const { client, path, name: original, inProject: toProject } = server;
+    const wanted = isValidServerName(original) ? original : toServerName(original);
+    const source = toProject ? this.#targets.project : this.#targets.user;
+    const notes = new Set([...server.offBecause.map((why) => `Off: ${why}`), ...server.notes]);
+    const losses = new Set(server.losses);
+    const entry = this.#convert(server, server.raw, wanted, notes, losses);
+    const { problem, warnings } = readEntry(entry, source, {});
+    const candidate: Candidate = {
+      client: client.name,
+      path,
+      original,
+      name: wanted,
+      entry,
+      override: this.#overrideOf(server, entry, wanted, notes),
+      toProject,
+      status: "new",
+      notes: [],
+      losses: [...losses].map((loss) => maskText(loss)),
+    };
+    this.candidates.push(candidate);
+    if (problem) {
+      candidate.status = "invalid";
+      candidate.notes = [`${problem.summary}. ${problem.next}`, ...notes];
+      return;
+    }
+
+    const key = `${client.id} ${original}`;
+    const shadowed = toProject ? this.#shadowed.get(key) : undefined;
+    if (server.here === "shadowed") this.#shadowed.set(key, candidate);
+    const rivals = this.#rivals(server, shadowed);
+    const comparable = new Comparable({ name: wanted, raw: entry, source });
+    const twins = rivals.filter(
+      (known) =>
+        // Only an entry of that name can take the other's place.
+        (!shadowed || hasName(known, shadowed.name)) && known.comparable.isSameServerAs(comparable),
+    );
+    const twin = twins.find((known) => hasName(known, wanted)) ?? twins[0];
+    if (twin) {
+      this.#join(candidate, twin, server);
+      return;
+    }
+    this.#name(candidate, rivals, shadowed);
+    const { entry: left } = stowSecrets(candidate, source);
+    if (candidate.status === "new" && toProject && holdsSecret(left)) {
+      candidate.status = "secret";
+      candidate.notes.push("It would put a literal secret into the project's file");
+    }
+    if (candidate.name !== original) candidate.notes.push(`Renamed to "${candidate.name}"`);
+    candidate.notes.push(...notes, ...warnings.map(({ summary }) => summary));
+    this.#known.push({ name: candidate.name, raw: entry, source, comparable, candidate });
+  }
+
+  #convert(
+    server: Found,
+    raw: JsonObject,
+    name: string,
+    notes: Set<string>,
+    losses = new Set<string>(),
+  ): JsonObject {
+    const { client, folder = this.#places.cwd, inProject } = server;
+    const isAtHome = inProject && folder === this.#places.cwd;
+    const leavesProject = server.folder !== undefined && !isAtHome;
+    return convertEntry(raw, {
+      syntax: client.syntax,
+      millisecondTimeout: client.millisecondTimeout,
+      inheritEnv: client.inheritEnv,
+      places: { ...this.#places, cwd: folder },
+      toProject: isAtHome,
+      leavesProject,
+      followsProject: !leavesProject,
+      inputs: inputVariables(name, raw),
+      notes,
+      losses,
+    });
+  }
+
+  #overrideOf(
+    server: Found,
+    entry: JsonObject,
+    name: string,
+    notes: Set<string>,
+  ): JsonObject | undefined {
+    const { here } = server;
+    if (here === "shadowed") {
+      notes.add("This project has its own, which takes its place if you import that too");
+      return { enabled: false };
+    }
+    if (!here) return undefined;
+    const override = unlessEmpty(
+      tightening(name, entry, this.#convert(server, here.raw, name, new Set())),
+    );
+    for (const why of override?.enabled === false ? here.offBecause : [])
+      notes.add(`Off in this project: ${why}`);
+    return override;
+  }
+
+  /** The entries whose names it can't have. A project's server goes on shadowing what it did in its client. */
+  #rivals({ client, inProject }: Found, shadowed: Candidate | undefined): Known[] {
+    return this.#known.filter((known) => {
+      const { project, isTeamFile } = known.source;
+      if (isTeamFile && inProject && client.projectPart) return false;
+      const isBelow = !project || isOverride(known.raw);
+      return !(shadowed && isBelow && hasName(known, shadowed.name));
+    });
+  }
+
+  #name(candidate: Candidate, rivals: Known[], shadowed: Candidate | undefined): void {
+    const wanted = shadowed?.name ?? candidate.name;
+    const namesake = rivals.find((known) => hasName(known, wanted));
+    const taken = rivals.map(({ name }) => name);
+    candidate.name = unusedName(wanted, taken);
+    if (shadowed && !namesake) candidate.notes.push(`Here it takes the place of your "${wanted}"`);
+    const isTaken = rivals.some((known) => !known.candidate && hasName(known, wanted));
+    if (!isTaken && shadowed?.status !== "conflict") return;
+    candidate.status = "conflict";
+    candidate.notes.unshift(
+      `You have a different "${isTaken ? namesake?.name : candidate.original}", which is kept`,
+    );
+  }
+
+  /** The server is there once, and has the restrictions of each client that has it. */
+  #join(candidate: Candidate, twin: Known, server: Found): void {
+    const { name, candidate: first } = twin;
+    const missing = tightening(name, first?.entry ?? twin.raw, candidate.entry);
+    const isLocal = candidate.toProject && !twin.source.project;
+    const everywhere = isLocal ? {} : missing;
+    // A server that the project defines is not the one that an override of the user's was about.
+    const here = twin.source.project ? {} : isLocal ? missing : (candidate.override ?? {});
+    Object.assign(candidate, { name, status: "present", override: undefined });
+    candidate.notes = [`Already there, as "${name}"`];
+
+    if (first) {
+      const before = JSON.stringify([first.entry, first.override]);
+      first.entry = tightened(first.entry, everywhere);
+      first.override = unlessEmpty(tightened(first.override ?? {}, here));
+      if (JSON.stringify([first.entry, first.override]) !== before)
+        first.notes.push(`${candidate.client} has it too, and its restrictions are added`);
+      return;
+    }
+    if (unlessEmpty(changesTo(twin.raw, everywhere)))
+      candidate.notes.push(`${candidate.client} has rules for it that your entry may lack`);
+    const inProject = this.#known.find(
+      (known) => known.source.path === this.#targets.project.path && hasName(known, name),
+    );
+    if (server.here === "shadowed" || (inProject && !isOverride(inProject.raw))) return;
+    if (!unlessEmpty(changesTo(inProject?.raw ?? {}, here))) return;
+    Object.assign(candidate, { status: "stricter", override: here });
+  }
+}
+
+/** Each server as it is in this project, for the project's file. */
+function asInProject(server: Found): Found[] {
+  const { here } = server;
+  if (here === "shadowed") return [];
+  const { raw, offBecause } = here ?? server;
+  return [{ ...server, raw, offBecause, inProject: true, here: undefined }];
+}
+
+/** Says what importing each server would do. `existing` is what is configured already. */
+export function planImport(
+  found: Found[],
+  existing: Identifiable[],
+  places: Places,
+  forceProject: boolean = false,
+): Candidate[] {
+  const planner = new Planner(existing, places);
+  for (const server of forceProject ? found.flatMap(asInProject) : found) planner.add(server);
+  return planner.candidates.map((candidate) => ({
+    ...candidate,
+    notes: candidate.notes.map((note) => maskText(note)),
+  }));
+}

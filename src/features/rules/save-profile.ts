@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { configFile, editConfigText } from "../../changes/context.ts";
+import type { Config } from "../../config/loader.ts";
+import { ALL } from "../../config/profile.ts";
+import { parseDocument } from "../../config/text/document.ts";
+import { applyPatches } from "../../config/text/json-edit.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { writtenAs } from "../../shared/fields.ts";
+import { checkServerName } from "../../shared/naming.ts";
+import { Failure } from "../../shared/problem.ts";
+
+/** Saves a profile to the user's own file. `shown` is the list that it replaces, as the user saw it. */
+export function planProfile(
+  context: Files,
+  name: string,
+  items: string[],
+  shown: string[] | undefined,
+): ChangeSet {
+  checkServerName(name);
+  if (name === ALL) throw new Failure(`"${ALL}" means every server`, "Choose another name.");
+
+  const edit = (text: string, path: string, loadConfig: () => Config): string => {
+    const current = loadConfig().profiles.find((each) => each.name === name);
+
+    if (!isDeepStrictEqual(current?.items, shown))
+      throw new Failure(`The profile ${name} was changed meanwhile`, "Look at it again.");
+
+    const key = writtenAs("profiles", parseDocument(text, path).value);
+
+    return applyPatches(text, [{ path: [key, name], value: items }], path);
+  };
+  const file = configFile(context, context.targets.user);
+
+  return [{ summary: `Saved the profile ${name}`, files: [editConfigText(file, edit)] }];
+}

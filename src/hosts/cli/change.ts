@@ -1,0 +1,252 @@
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { holdsSecret } from "../../changes/extract-secrets.ts";
+import { readActionsHere } from "../../changes/history/in-use.ts";
+import { shellWord } from "../../config/describe.ts";
+import { WRITES } from "../../config/rules.ts";
+import { EXPOSURES, exposureSchema } from "../../config/schema.ts";
+import { editedAt, type Source } from "../../config/server.ts";
+import { type NewServer, readyFor } from "../../features/add/add-servers.ts";
+import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
+import type { EditOptions } from "../../features/rules/adjust.ts";
+import { type AskingScope, askingTarget } from "../../features/rules/asking.ts";
+import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
+import { planTrust } from "../../features/trust/plan.ts";
+import { reviewOf } from "../../features/trust/review.ts";
+import type { Manager } from "../../runtime/manager.ts";
+import { literalSecrets } from "../../secrets/mask.ts";
+import { own } from "../../shared/json.ts";
+import { isPattern, matchesPattern } from "../../shared/patterns.ts";
+import { Failure, UsageFailure } from "../../shared/problem.ts";
+import { didYouMean } from "../../shared/text.ts";
+import { Editor } from "../editor.ts";
+import { askOnTerminal } from "./ask.ts";
+import { canPrompt, confirm, print, warn } from "./output.ts";
+import { refuseProjectSecret } from "./project-secret.ts";
+import { type Plan, type SaveFlags, save } from "./save.ts";
+import { fromStdin } from "./snippet.ts";
+
+export interface EditFlags extends SaveFlags {
+  local?: boolean | undefined;
+}
+
+const editOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
+  to: local ? targets.project : undefined,
+});
+
+/**
+ * For edits that would go to these files, and that a project override could take instead.
+ * Returns the options for the edit that would go to a given one.
+ */
+async function chooseOptions(
+  manager: Manager,
+  sources: Source[],
+  flags: EditFlags,
+): Promise<(source: Source) => EditOptions> {
+  const shared = flags.local ? undefined : findFirstTeamEdit(manager, sources);
+  if (!shared) return () => editOptions(manager, flags);
+
+  if (!canPrompt() || flags.dryRun) {
+    warn(
+      `${shared.path} is shared with your team. With -l, the change goes to a project override instead.`,
+    );
+    return () => ({});
+  }
+
+  const chosen = await chooseTarget(manager, [shared], askOnTerminal);
+  if (!chosen) throw new Failure("Nothing was changed", "Type one of the words on the left.");
+
+  return ({ isTeamFile }) => (isTeamFile ? chosen : {});
+}
+
+async function overridable(
+  manager: Manager,
+  source: Source,
+  flags: EditFlags,
+): Promise<EditOptions> {
+  return (await chooseOptions(manager, [source], flags))(source);
+}
+
+/** A pattern passes over the servers of a project that isn't trusted. */
+function serversMatching(manager: Manager, word: string): string[] {
+  if (!isPattern(word)) return [manager.server(word).name];
+  const names = manager
+    .servers()
+    .flatMap(({ name, trusted }) => (trusted && matchesPattern(word, name) ? name : []));
+  if (names.length > 0) return names;
+  throw new Failure(`No server matches "${word}"`, "`mcp-manager list --cached` names them all.");
+}
+
+export async function setEnabled(
+  manager: Manager,
+  words: string[],
+  enabled: boolean,
+  flags: EditFlags,
+): Promise<void> {
+  const names = [...new Set(words.flatMap((word) => serversMatching(manager, word)))];
+  const sourceOf = (name: string): Source => editedAt(manager.server(name)).source;
+  const optionsFor = await chooseOptions(manager, names.map(sourceOf), flags);
+
+  const editor = new Editor(manager);
+  const plan = (): ChangeSet =>
+    names.flatMap((name) => editor.setEnabled(name, enabled, optionsFor(sourceOf(name))));
+
+  await save(manager, plan, flags);
+}
+
+export async function ask(
+  manager: Manager,
+  name: string,
+  tools: string[],
+  flags: EditFlags & { writes?: boolean; off?: boolean },
+): Promise<void> {
+  const { writes, off } = flags;
+  const options = off
+    ? editOptions(manager, flags)
+    : await overridable(manager, askingTarget(manager, name), flags);
+  const withWrites = writes && !off && tools.length > 0;
+  const scopes: AskingScope[] = [
+    ...(tools.length > 0 ? [tools] : []),
+    ...(writes && !withWrites ? ([WRITES] as const) : []),
+  ];
+
+  const plan = async (): Promise<ChangeSet> => {
+    const changeSet: ChangeSet = [];
+
+    for (const scope of scopes.length > 0 ? scopes : (["all"] as const))
+      changeSet.push(
+        ...(await new Editor(manager).setAsking(name, scope, !off, { ...options, withWrites })),
+      );
+
+    return changeSet;
+  };
+
+  await save(manager, plan, flags);
+}
+
+export async function expose(
+  manager: Manager,
+  name: string,
+  mode: string,
+  keys: string[],
+  flags: EditFlags,
+): Promise<void> {
+  const exposure = exposureSchema.safeParse(mode).data;
+  if (!exposure && (mode !== "inherit" || keys.length === 0)) {
+    throw new UsageFailure(
+      `"${mode}" is not an exposure`,
+      didYouMean(mode, EXPOSURES) ?? `Use ${EXPOSURES.join(", ")}, or inherit for tools.`,
+    );
+  }
+  const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
+  const editor = new Editor(manager);
+  const plan: Plan = () =>
+    exposure && keys.length === 0
+      ? editor.setExposure(name, exposure, options)
+      : editor.setToolExposure(name, keys, exposure, options);
+
+  await save(manager, plan, flags);
+}
+
+export async function add(manager: Manager, words: string[]): Promise<void> {
+  const { name, entry, flags } = parseAddArguments(words);
+  const servers = name === "-" ? await fromStdin(manager.places, flags) : [{ name, entry }];
+  const [local, dryRun, replace] = [flags.local, flags["dry-run"], flags.replace].map(Boolean);
+  await saveNew(manager, servers, { local, dryRun, replace });
+}
+
+/** Throws unless the user agrees to each secret that would stay in the project's file. */
+async function confirmProjectSecrets(
+  { targets }: Manager,
+  servers: NewServer[],
+  dryRun: boolean | undefined,
+): Promise<void> {
+  const written = servers.map((server) => ({
+    name: server.name,
+    entry: readyFor(targets.project, targets, server).entry,
+  }));
+
+  const withSecret = written.find(({ entry }) => holdsSecret(entry));
+  if (withSecret && !canPrompt()) throw refuseProjectSecret(withSecret.name);
+
+  if (!withSecret && literalSecrets(written.map(({ entry }) => entry)).length === 0) return;
+
+  const what = withSecret ? "a literal secret" : "a value that may be a secret";
+
+  warn(
+    `This writes ${what} into the project's file, which is often shared. A '\${VARIABLE}' keeps it out.`,
+  );
+
+  if (canPrompt() && !dryRun && !(await confirm("Write it anyway?")))
+    throw new Failure("Nothing was added", "Use a variable.");
+}
+
+export async function saveNew(
+  manager: Manager,
+  servers: NewServer[],
+  { local, dryRun, replace }: EditFlags & { replace?: boolean },
+): Promise<void> {
+  const options = { ...editOptions(manager, { local }), replace };
+
+  if (local) await confirmProjectSecrets(manager, servers, dryRun);
+
+  await save(manager, () => new Editor(manager).add(servers, options), { dryRun });
+  if (!dryRun)
+    warn(
+      `Check it with: mcp-manager list ${servers.map((server) => shellWord(server.name)).join(" ")}`,
+    );
+}
+
+export async function move(
+  manager: Manager,
+  name: string,
+  word: string,
+  { dryRun }: EditFlags,
+): Promise<void> {
+  const { user, project, team } = manager.targets;
+  const to = own({ user, project, "mcp.json": team, ".mcp.json": team }, word.toLowerCase());
+  if (!to)
+    throw new UsageFailure(`"${word}" is no place to move to`, "Use user, project or mcp.json.");
+  await save(manager, () => new Editor(manager).move(name, to), { dryRun });
+}
+
+export const remove = (manager: Manager, name: string, flags: EditFlags): Promise<void> =>
+  save(manager, () => new Editor(manager).remove(name, editOptions(manager, flags)), flags);
+
+export async function reverse(
+  manager: Manager,
+  which: "undo" | "redo",
+  flags: SaveFlags,
+): Promise<void> {
+  // After a crash, the user means the command that was interrupted, and not the one before it.
+  const notices = flags.dryRun ? [] : manager.store.getState().saveNotices;
+  const meant = which === "undo" ? notices.at(-1)?.undoable : undefined;
+  const next = meant && readActionsHere(manager).findLast(({ undone }) => !undone);
+
+  if (notices.some(({ achieves }) => achieves === which))
+    return print(`Nothing else was ${which === "undo" ? "undone" : "redone"}.`);
+
+  if (meant && (!next || next.summary !== meant))
+    throw new Failure(
+      "Nothing was undone",
+      `To undo "${meant}", run this in the folder where you made that change.`,
+    );
+
+  await save(manager, () => new Editor(manager).reverse(which), flags);
+}
+
+export async function trust(
+  manager: Manager,
+  { revoke, dryRun }: SaveFlags & { revoke?: boolean },
+): Promise<void> {
+  const question = "Trust this project? Pi also loads its extensions and settings.";
+
+  if (!revoke) print(`${reviewOf(manager.store.getState(), manager.places.cwd).join("\n")}\n`);
+
+  if (!revoke && !dryRun && canPrompt() && !(await confirm(question)))
+    throw new Failure(
+      "Nothing was saved",
+      "To refuse it for good, run `mcp-manager trust --revoke`.",
+    );
+
+  await save(manager, () => planTrust(manager, !revoke), { dryRun });
+}

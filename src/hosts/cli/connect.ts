@@ -1,0 +1,67 @@
+import { clientNamed } from "../../clients/connect/client-file.ts";
+import { clientStatuses } from "../../features/connect/client-entry.ts";
+import { planConnect, planDisconnect, type Step } from "../../features/connect/plan.ts";
+import { NO_CLIENTS, remarkText, statusSummary, stepText } from "../../features/connect/report.ts";
+import type { Manager } from "../../runtime/manager.ts";
+import { UsageFailure } from "../../shared/problem.ts";
+import { canPrompt, confirm, print, warn } from "./output.ts";
+import { save } from "./save.ts";
+
+interface Options {
+  yes?: boolean;
+  dryRun?: boolean;
+  remove?: boolean;
+  move?: boolean;
+  profile?: string;
+}
+
+function listClients(manager: Manager): void {
+  const statuses = clientStatuses(manager);
+  const width = Math.max(...statuses.map(({ id }) => id.length));
+  for (const status of statuses) {
+    const detail = status.state === "blocked" ? `: ${status.problem}` : ` (${status.path})`;
+    print(`${status.id.padEnd(width)}  ${statusSummary(status)}${detail}`);
+  }
+  warn(statuses.length > 0 ? "`mcp-manager connect CLIENT` connects or updates one." : NO_CLIENTS);
+}
+
+/** Without `--yes`, each step is offered in turn; with nobody to ask, this only previews. */
+export async function connect(
+  manager: Manager,
+  id: string | undefined,
+  { yes, remove, move, ...options }: Options,
+): Promise<void> {
+  if (remove && move) throw new UsageFailure("--move doesn't go with --remove", "Leave one out.");
+  if (id === undefined) {
+    if (yes || remove || move)
+      throw new UsageFailure("Name a client", "`mcp-manager connect` lists them.");
+    return listClients(manager);
+  }
+  const client = clientNamed(id);
+  const asks = !yes && !options.dryRun && canPrompt();
+  const dryRun = options.dryRun || (!yes && !asks);
+  let couldMove = false;
+  const agrees = async (step: Step): Promise<boolean> => {
+    if (!asks) {
+      const isAgreed = move || step.kind === "wire" || step.kind === "unwire";
+      couldMove ||= !isAgreed;
+      return isAgreed;
+    }
+    const { question, lines, changes } = stepText(client.name, step);
+    print([...lines, ...changes.flatMap(({ path, diff }) => [`--- ${path}`, ...diff])].join("\n"));
+    return confirm(question);
+  };
+
+  if (remove) {
+    await save(manager, () => planDisconnect(manager, client, agrees), { dryRun });
+  } else {
+    const { changeSet, listRemarks } = await planConnect(manager, client, agrees, options.profile);
+
+    await save(manager, () => changeSet, { dryRun });
+    for (const remark of listRemarks()) warn(remarkText(client.name, remark));
+  }
+
+  if (couldMove)
+    warn(`${client.name} has servers of its own. --move imports them, and takes them out there.`);
+  if (dryRun && !options.dryRun) warn("Nothing was saved. Add --yes to do it.");
+}

@@ -1,0 +1,334 @@
+import { Command, CommanderError } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { ADD_FLAGS } from "../../features/add/paste/add-arguments.ts";
+import type { Manager } from "../../runtime/manager.ts";
+import { errorCode, messageOf, UsageFailure } from "../../shared/problem.ts";
+import type { Mount } from "./interactive.ts";
+import { list } from "./list.ts";
+import { warn } from "./output.ts";
+import { withManager } from "./run.ts";
+
+const JSON_FLAG = ["--json", "print JSON"] as const;
+const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
+const PROFILE = ["--profile <name>", "use only the servers and tools of this profile"] as const;
+const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
+const SET = [
+  "--set <name=value>",
+  "give a value that the entry asks for",
+  (pair: string, earlier: string[] = []): string[] => [...earlier, pair],
+] as const;
+
+function addHelp(): string {
+  const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
+    const flag = `${short ? `-${short}, ` : ""}--${name}${value ? ` <${value}>` : ""}`;
+    return `  ${flag.padEnd(36)}${help}`;
+  });
+  return `\nFlags:\n${lines.join("\n")}`;
+}
+
+/** Each command's code is loaded only when it runs. */
+export function createProgram(loadMount: () => Promise<Mount>): Command {
+  const program = new Command("mcp-manager")
+    .description(
+      "Run MCP servers from a terminal. With no command, opens the manager (or lists, without a terminal).",
+    )
+    .version(manifest.version)
+    .option("--approve", "trust this project for this run")
+    .option("--no-approve", "don't trust this project for this run")
+    .option(...PROFILE)
+    .option("--cached", "open the manager without starting any server")
+    .enablePositionalOptions()
+    .showHelpAfterError("Run mcp-manager --help for the commands.")
+    .exitOverride();
+  const command = (usage: string, description: string, parent: Command = program): Command =>
+    parent
+      .command(usage)
+      .description(description)
+      .hook("preAction", (it) => {
+        if (!program.opts().cached) return;
+        if (it.name() !== "list" || parent !== program)
+          program.error("error: --cached goes with list, or with no command");
+        it.setOptionValue("cached", true);
+      })
+      .option("--approve", "trust this project for this run")
+      .option("--no-approve", "don't trust it for this run")
+      .option(...PROFILE);
+  // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
+  type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
+  const run =
+    (action: Action, isChanging: boolean = false) =>
+    (...args: unknown[]): Promise<void> =>
+      withManager({ ...(args.at(-1) as Command).optsWithGlobals(), isChanging }, (manager) =>
+        action(manager, ...args),
+      );
+  const runChange = (action: Action): ReturnType<typeof run> => run(action, true);
+  const inspect = () => import("./inspect.ts");
+  const change = () => import("./change.ts");
+
+  program.argument("[command]").action(async (unknown?: string) => {
+    if (unknown) program.error(`error: unknown command '${unknown}'`);
+    if (!process.stdin.isTTY || !process.stdout.isTTY)
+      return withManager(program.opts(), (manager) => list(manager, [], program.opts()));
+    const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
+    await openManager(program.opts(), mount);
+  });
+  program.usage("[options] [command]").helpCommand(true);
+
+  command("list [server...]", "connect, and show each server's state and tools")
+    .option(...JSON_FLAG)
+    .option("--cached", "start nothing; show the tools that were last listed")
+    .action(run(list));
+  command("tools [server]", "list tools with their access, exposure and token cost")
+    .option("--search <text>", "only the best matches")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, options) => (await inspect()).tools(manager, server, options)),
+    );
+  command("call <server> <tool> [json]", "call a tool; - reads the arguments from stdin")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, tool, json = "{}", options) =>
+        (await inspect()).call(manager, server, tool, json, options),
+      ),
+    );
+  command("doctor", "say what is wrong, and what to do about it")
+    .option(...JSON_FLAG)
+    .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
+  command("usage [server]", "show what was called in the last 90 days, in any host")
+    .option(...JSON_FLAG)
+    .option("--clear", "empty the record")
+    .action(
+      run(async (manager, server, options) =>
+        (await import("./usage.ts")).usage(manager, server, options),
+      ),
+    );
+  command(
+    "logs [server]",
+    "print the last messages in mcp.log, and each server's last failure",
+  ).action(run(async (manager, server) => (await inspect()).logs(manager, server)));
+
+  for (const verb of ["enable", "disable"]) {
+    command(
+      `${verb} <server...>`,
+      `turn servers ${verb === "enable" ? "on" : "off"}, by name or * pattern`,
+    )
+      .option(...LOCAL)
+      .option(...DRY_RUN)
+      .action(
+        runChange(async (manager, names, options) =>
+          (await change()).setEnabled(manager, names, verb === "enable", options),
+        ),
+      );
+  }
+  command(
+    "expose <server> <mode> [tool...]",
+    "make a server, tools or * patterns direct, codemode, deferred or hidden; inherit removes a rule",
+  )
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, mode, tools, options) =>
+        (await change()).expose(manager, name, mode, tools, options),
+      ),
+    );
+  command(
+    "ask <server> [tool...]",
+    "ask before a server's tools run: all, or these tools and * patterns",
+  )
+    .option("--writes", "ask before each tool that isn't marked read-only")
+    .option("--off", "stop asking")
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, tools, options) =>
+        (await change()).ask(manager, name, tools, options),
+      ),
+    );
+  program
+    .command("add [words...]")
+    .description(
+      "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin",
+    )
+    .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
+    .allowUnknownOption()
+    .passThroughOptions()
+    .helpOption(false)
+    .addHelpText("after", addHelp)
+    .hook(
+      "preAction",
+      (add) =>
+        void (
+          add.args.length < 3 &&
+          add.args.some((word) => /^(?:-h|--help)$/.test(word)) &&
+          add.help()
+        ),
+    )
+    .action(runChange(async (manager, words) => (await change()).add(manager, words)));
+  const [registry, versions] = [() => import("./registry.ts"), () => import("./versions.ts")];
+  command("search <text...>", "find servers by name in the MCP Registry")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, words, options) => (await registry()).search(manager, words, options)),
+    );
+  command("install <name>", "add a registry's entry as a server, at an exact version")
+    .option("-y, --yes", "install without asking")
+    .option("--name <name>", "the server's name here")
+    .option("--pick <number>", "which of the entry's packages and remotes to use")
+    .option(...SET)
+    .option("--replace", "take the place of a server with that name")
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, options) =>
+        (await registry()).install(manager, name, options),
+      ),
+    );
+  command("outdated", "show each server's version, and the newest")
+    .option(...JSON_FLAG)
+    .action(run(async (manager, options) => (await versions()).outdated(manager, options)));
+  command("pin <server...>", "fix an npx server at the version that it runs now")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, names, options) => (await versions()).pin(manager, names, options)),
+    );
+  command("update [server...]", "try the newest version, show what changes, and save it")
+    .option("-y, --yes", "start and save it without asking")
+    .option(...SET)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, names, options) =>
+        (await versions()).update(manager, names, options),
+      ),
+    );
+  command("remove <server>", "remove a server from the file that defines it")
+    .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, options) => (await change()).remove(manager, name, options)),
+    );
+  command("move <server> <to>", "move a server to user, project (.pi/mcp.json) or mcp.json")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, to, options) =>
+        (await change()).move(manager, name, to, options),
+      ),
+    );
+
+  const secret = program
+    .command("secret")
+    .description("keep keys out of config files: set, move, list, remove, reuse");
+  const secrets = () => import("./secrets.ts");
+  command(
+    "set <server> <name>",
+    "store the value of a server's ${NAME}, from stdin or a hidden prompt",
+    secret,
+  )
+    // Commander would print a value that was given here by mistake.
+    .allowExcessArguments()
+    .allowUnknownOption()
+    .hook(
+      "preAction",
+      (it) =>
+        void (
+          it.args.length > 2 &&
+          it.error("error: the key is not an argument; it is asked for, or read from stdin")
+        ),
+    )
+    .action(
+      runChange(async (manager, server, name) => (await secrets()).set(manager, server, name)),
+    );
+  command("move [server]", "move the secrets in config files to the store", secret)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, server, options) =>
+        (await secrets()).move(manager, server, options),
+      ),
+    );
+  command("list [server]", "list the stored keys, without their values", secret)
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, options) => (await secrets()).list(manager, server, options)),
+    );
+  command(
+    "reuse <server> <name>",
+    "use the key of a project that was moved or copied to here",
+    secret,
+  ).action(
+    runChange(async (manager, server, name) => (await secrets()).reuse(manager, server, name)),
+  );
+  command("remove <server> <name>", "delete a stored key", secret).action(
+    runChange(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
+  );
+
+  for (const verb of ["undo", "redo"] as const) {
+    command(verb, `${verb} the last change`)
+      .option(...DRY_RUN)
+      .action(
+        runChange(async (manager, options) => (await change()).reverse(manager, verb, options)),
+      );
+  }
+  command(
+    "import [words...]",
+    "copy servers from other clients: all that are found, or one CLIENT or FILE",
+  )
+    .alias("init")
+    .usage("[CLIENT|FILE] [SERVER...] [options]")
+    .option("-y, --yes", "import without asking")
+    .option(...LOCAL)
+    .option(...JSON_FLAG)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, words, options) =>
+        (await import("./import.ts")).runImport(manager, words, options),
+      ),
+    );
+  command("serve", "be one MCP server that has all of yours, for another client")
+    .option("--direct", "declare every tool, for a client with its own search and rules")
+    .option("--no-mcp-json", "leave out the servers of .mcp.json, for a client that reads it")
+    .option("--client <client>", "apply that client's own rules, and leave out its own servers")
+    .option("--http", "listen on loopback for many clients, in place of stdio")
+    .option("--port <number>", "the port for --http; by default, any free one")
+    .action(async (_, it: Command) => (await import("./serve.ts")).serve(it.optsWithGlobals()));
+  command("connect [client]", "give another client these servers; with no client, list them")
+    .option("-y, --yes", "add the entry without asking")
+    .option("--move", "also import the client's own servers, and take them out there")
+    .option("--remove", "take the entry out again")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, client, _, it: Command) =>
+        (await import("./connect.ts")).connect(manager, client, it.optsWithGlobals()),
+      ),
+    );
+  command("trust", "show what this project would run, and trust it")
+    .option("--revoke", "refuse it instead")
+    .option(...DRY_RUN)
+    .action(runChange(async (manager, options) => (await change()).trust(manager, options)));
+  command("login <server>", "sign in through the browser")
+    .option("--timeout <seconds>", "how long to wait", "300")
+    .action(
+      run(async (manager, name, options) =>
+        (await import("./login.ts")).login(manager, name, options),
+      ),
+    );
+  command("logout <server>", "delete the stored sign-in").action(
+    run(async (manager, name) => (await import("./login.ts")).logout(manager, name)),
+  );
+  return program;
+}
+
+/** Exits 0 on success, 1 on failure and 2 on wrong usage. */
+export async function main(loadMount: () => Promise<Mount>): Promise<void> {
+  // A reader that has had enough, such as `head`, or a terminal that was closed, is not an error.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
+    });
+  }
+  try {
+    await createProgram(loadMount).parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) warn(messageOf(error));
+    process.exitCode =
+      error instanceof CommanderError ? error.exitCode && 2 : error instanceof UsageFailure ? 2 : 1;
+  }
+}

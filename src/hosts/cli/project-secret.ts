@@ -1,0 +1,10 @@
+import { shellWord } from "../../config/describe.ts";
+import { Failure } from "../../shared/problem.ts";
+
+/** For a secret that would go into the project's file while there is nobody to ask. */
+export function refuseProjectSecret(server: string): Failure {
+  return new Failure(
+    `Nothing was saved: ${server} holds a secret that can't be stored for you, and the project's file is often shared`,
+    `Put a \${VARIABLE} in its place, and store the value with \`mcp-manager secret set ${shellWord(server)} VARIABLE\`. To write it anyway, run this in a terminal.`,
+  );
+}

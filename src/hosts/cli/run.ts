@@ -1,0 +1,71 @@
+import { constants } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { PROFILE_VARIABLE } from "../../config/profiles.ts";
+import { alwaysAllow } from "../../features/rules/always-allow.ts";
+import type { Host } from "../../runtime/host.ts";
+import { Manager } from "../../runtime/manager.ts";
+import { findPlaces } from "../../shared/files/places.ts";
+import { terminalHost } from "./host.ts";
+import { warn } from "./output.ts";
+import { honourProxy } from "./proxy.ts";
+
+export interface GlobalOptions {
+  approve?: boolean | undefined;
+  profile?: string | undefined;
+  /** The command is one that saves a change, so its user must hear if a signal stops it. */
+  isChanging?: boolean;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+type Signal = (typeof SIGNALS)[number];
+
+/** The manager's screens show these themselves. */
+function printSaveNotices({ store }: Manager): void {
+  store.subscribe(({ saveNotices }, before) => {
+    for (const { text } of saveNotices.slice(before.saveNotices.length)) warn(text);
+  });
+}
+
+/** A save that has begun is finished and reported first. */
+async function exitOnSignal(manager: Manager, signal: Signal, isChanging: boolean): Promise<never> {
+  await manager.close();
+  await setImmediate();
+
+  if (isChanging && !manager.hasSaved) warn("Interrupted. Nothing was changed.");
+
+  process.exit(128 + constants.signals[signal]);
+}
+
+/** Gives `work` a manager, and stops every server afterwards, also when a signal ends the program. */
+export async function withManager(
+  options: GlobalOptions,
+  work: (manager: Manager) => Promise<void> | void,
+  host: Partial<Host> = {},
+): Promise<void> {
+  const places = findPlaces(process.cwd(), process.env);
+  if (options.profile !== undefined) places.env[PROFILE_VARIABLE] = options.profile;
+  honourProxy(places);
+
+  const manager = new Manager(
+    { ...terminalHost(places, options.approve, host.ask), ...host },
+    alwaysAllow,
+  );
+  let exiting: Promise<never> | undefined;
+
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      exiting ??= exitOnSignal(manager, signal, options.isChanging ?? false);
+    });
+  }
+
+  if (!host.ask) printSaveNotices(manager);
+
+  try {
+    await manager.recover();
+    await work(manager);
+  } catch (error) {
+    if (!exiting || error !== manager.closing.reason) throw error;
+  } finally {
+    await manager.close();
+  }
+}

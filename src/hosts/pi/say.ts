@@ -1,0 +1,25 @@
+import { createWriteStream } from "node:fs";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { printable } from "../../shared/text.ts";
+
+export type Level = "info" | "warning" | "error";
+
+/** A notice. Without a UI, Pi would drop it, so it goes to stderr. */
+export function notify(context: ExtensionContext, text: string, level: Level): void {
+  if (context.hasUI) context.ui.notify(printable(text), level);
+  else process.stderr.write(`${printable(text)}\n`);
+}
+
+/** A command's result, by the one route that reaches the user in each of Pi's modes. */
+export async function respond(
+  pi: ExtensionAPI,
+  context: ExtensionContext,
+  text: string,
+): Promise<void> {
+  if (context.mode === "json")
+    return pi.sendMessage({ customType: "mcp", content: printable(text), display: true });
+  if (context.mode !== "print") return notify(context, text, "info");
+  // Pi points process.stdout at stderr for extensions.
+  const stdout = createWriteStream("", { fd: 1, autoClose: false }).on("error", () => {});
+  await new Promise((done) => stdout.write(`${printable(text)}\n`, done));
+}

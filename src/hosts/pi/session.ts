@@ -1,0 +1,176 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isActive } from "../../config/server.ts";
+import { alwaysAllow } from "../../features/rules/always-allow.ts";
+import { openAppsFor } from "../../runtime/apps/listener.ts";
+import { Manager } from "../../runtime/manager.ts";
+import type { Accepted } from "../../runtime/pending-commands.ts";
+import type { Ask } from "../../shared/dialog.ts";
+import { messageOf } from "../../shared/problem.ts";
+import { attentionLines } from "./attention.ts";
+import { Discovery, hasIndirectTools } from "./discovery.ts";
+import { piHost } from "./host.ts";
+import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
+import type { Overlay } from "./overlay.ts";
+import type { PromptCommands } from "./prompts.ts";
+import { notify } from "./say.ts";
+import { serversSection } from "./section.ts";
+import type { ToolSet } from "./tool-set.ts";
+
+/** What lasts as long as this copy of the extension. */
+export interface Extension {
+  pi: ExtensionAPI;
+  modules: PiModules;
+  args: ReturnType<PiModules["agent"]["parseArgs"]>;
+  tools: ToolSet;
+  prompts: PromptCommands;
+  loadMount(): Promise<Mount>;
+}
+
+const MOST_NOTICE_LINES = 10;
+
+/** One of Pi's sessions. It is made while extensions load, to register cached tools, and starts nothing before `start`. */
+export class Session {
+  readonly manager: Manager;
+  readonly appContexts = new Map<string, string>();
+  readonly discovery: Discovery;
+  readonly #extension: Extension;
+  readonly #reported = new Set<string>();
+  #context: ExtensionContext | undefined;
+  #overlay: Promise<Overlay> | undefined;
+  #isOnScreen: () => boolean = () => false;
+
+  constructor(extension: Extension, cwd: string, hasUI: boolean) {
+    const { pi, modules, args, tools } = extension;
+    const ask: Ask = async (dialog, signal) => {
+      const { mode, ui } = this.context;
+      if (mode !== "tui")
+        return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
+      return (await this.overlay()).ask(dialog, signal);
+    };
+    this.#extension = extension;
+    this.manager = new Manager(
+      piHost({
+        pi,
+        modules,
+        cwd,
+        approve: args.projectTrustOverride,
+        ask: hasUI ? ask : undefined,
+        hooks: tools.hooks(),
+        context: () => this.#context,
+        appContexts: this.appContexts,
+      }),
+      alwaysAllow,
+    );
+    openAppsFor(this.manager);
+    this.discovery = new Discovery(pi, this.manager, tools);
+  }
+
+  get context(): ExtensionContext {
+    if (!this.#context) throw new Error("Pi's session has not started");
+    return this.#context;
+  }
+
+  /** Whether the guesses made while loading were right. */
+  suits({ cwd, hasUI }: ExtensionContext): boolean {
+    return (
+      !this.#context &&
+      this.manager.places.cwd === cwd &&
+      hasUI === (this.manager.ask !== undefined)
+    );
+  }
+
+  start(context: ExtensionContext, isReload: boolean): void {
+    const { pi, args, tools } = this.#extension;
+    const { manager } = this;
+    this.#context = context;
+    tools.registrar.isLive = true;
+    // A new conversation is no decision about the project's files, so what was waiting goes on waiting.
+    const accepted = lastingMap<Accepted>("accepted");
+    const earlier = isReload ? undefined : accepted.get(context.cwd);
+    if (earlier) manager.arrivals.watch(earlier);
+    manager.reload();
+    accepted.set(context.cwd, manager.arrivals.watch());
+    manager.start("lazy");
+    manager.store.subscribe((now, before) =>
+      now.servers !== before.servers ? this.#sync() : undefined,
+    );
+    this.#sync();
+    // A resumed conversation brings back its own list of tools, which lacks any that have become direct since.
+    const active = new Set(pi.getActiveTools());
+    const missing =
+      args.tools || args.noTools
+        ? []
+        : tools.registrar.declared().filter((name) => !active.has(name));
+    if (missing.length > 0) pi.setActiveTools([...active, ...missing]);
+  }
+
+  /** Runs inside the store's updates, which come from timers and sockets: an error let out here would exit Pi. */
+  #sync(): void {
+    if (this.manager.closing.aborted) return;
+    const { tools, prompts } = this.#extension;
+    try {
+      tools.sync();
+      prompts.sync(this.context);
+      this.discovery.sync();
+      if (!this.manager.servers().some(({ state }) => state.kind === "connecting"))
+        this.#report(attentionLines(this.manager.store.getState()));
+    } catch (error) {
+      try {
+        this.#report([`mcp-manager could not update Pi's tools: ${messageOf(error)}`]);
+      } catch {}
+    }
+  }
+
+  /** Each thing is said once, and not at all if the user saw it in the manager. */
+  #report(lines: string[]): void {
+    const fresh = lines.filter((line) => !this.#reported.has(line));
+    for (const line of fresh) this.#reported.add(line);
+    if (fresh.length === 0 || this.#isOnScreen()) return;
+    const shown =
+      fresh.length > MOST_NOTICE_LINES
+        ? [...fresh.slice(0, MOST_NOTICE_LINES), `and ${fresh.length - MOST_NOTICE_LINES} more`]
+        : fresh;
+    notify(this.context, ["MCP needs attention (/mcp):", ...shown].join("\n  "), "warning");
+  }
+
+  overlay(): Promise<Overlay> {
+    const { modules, loadMount } = this.#extension;
+    this.#overlay ??= Promise.all([import("./overlay.ts"), loadMount()]).then(
+      ([{ Overlay }, mount]) => {
+        const overlay = new Overlay(this.manager, this.context, modules, mount);
+        this.#isOnScreen = () => overlay.controller.ui.getState().showsManager;
+        return overlay;
+      },
+    );
+    return this.#overlay;
+  }
+
+  /** Readies the tools for a prompt, and returns its `mcp_servers` section. */
+  async beforePrompt(): Promise<string | undefined> {
+    const { pi, modules, args } = this.#extension;
+    const { discovery, manager } = this;
+    if (!(await discovery.waitForDirectTools()))
+      notify(this.context, "Some MCP servers are still connecting; their tools follow.", "info");
+    discovery.activate();
+    if (discovery.isStranded() && !args.noTools)
+      this.#report([
+        "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active.",
+      ]);
+    const active = pi.getActiveTools();
+    // From 1.9, codemode writes a section of its own, after ours, with the namespaces that it knows.
+    const codemodeLists = active.includes("codemode") && isAtLeast(modules.agent.VERSION, 1, 9);
+    const pending = new Set(
+      pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []),
+    );
+    const servers = manager.servers().filter(isActive).filter(hasIndirectTools);
+    return serversSection(
+      servers.filter(({ name, catalog }) => !codemodeLists || !(catalog || pending.has(name))),
+      active,
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#extension.tools.registrar.isLive = false;
+    await this.manager.close();
+  }
+}

@@ -1,0 +1,48 @@
+import type { WRITES } from "../../config/rules.ts";
+import type { Server, Source } from "../../config/server.ts";
+import { askingTarget } from "../../features/rules/asking.ts";
+import type { ToolRow } from "../../runtime/store/tools.ts";
+import type { Context } from "./context.ts";
+import { saveForEach, saveForTools } from "./save.ts";
+
+export type AskingChoice = typeof WRITES | "all" | "never";
+
+export function setAsking(
+  context: Context,
+  servers: string[],
+  choice: AskingChoice,
+): Promise<boolean> {
+  const asks = choice !== "never";
+  return saveForEach(
+    context,
+    servers,
+    (editor, { name }, options) => editor.setAsking(name, asks ? choice : "all", asks, options),
+    sourceFor(context, asks),
+  );
+}
+
+/** No override can end a question, so for that there is none to offer. */
+const sourceFor =
+  ({ manager }: Context, asks: boolean) =>
+  ({ name }: Server): Source =>
+    asks ? askingTarget(manager, name) : manager.targets.user;
+
+/** `A` on tools: they all ask afterwards, unless they all did before. */
+export async function toggleAsking(context: Context, rows: ToolRow[]): Promise<void> {
+  const { manager, state } = context;
+  const granted = state.granted.difference(new Set(rows.map(({ key }) => key)));
+  if (granted.size < state.granted.size) {
+    manager.store.setState({ granted });
+    if (rows.every(({ access }) => access !== "allow"))
+      return context.say("You will be asked again", "good");
+  }
+  const asks =
+    rows.some(({ access }) => access === "allow") ||
+    rows.every(({ access }) => access === "refuse");
+  await saveForTools(
+    context,
+    asks ? rows : rows.filter(({ access }) => access === "ask"),
+    (editor, server, tools, options) => editor.setAsking(server, tools, asks, options),
+    sourceFor(context, asks),
+  );
+}

@@ -1,0 +1,25 @@
+import { isActive, type Server } from "../../config/server.ts";
+import { problemIn } from "../../config/state.ts";
+import type { Problem } from "../../shared/problem.ts";
+import type { Scene } from "./context.ts";
+
+/** The problem that one key repairs. */
+export function fixable({ state, warnings, trusted }: Server): Problem | undefined {
+  return trusted ? [problemIn(state), ...warnings].find((problem) => problem?.fix) : undefined;
+}
+
+export function whyNotEditable(server: Server, { keyFor }: Scene): string | undefined {
+  const { name, trusted, config } = server;
+  if (!trusted) return `${name} belongs to a project that is not trusted: press ${keyFor("trust")}`;
+  return config
+    ? undefined
+    : `${name} is invalid: press ${keyFor(fixable(server) ? "fix" : "edit-file")} to correct it`;
+}
+
+export function whyNotRunnable(server: Server, scene: Scene): string | undefined {
+  if (isActive(server)) return undefined;
+  return (
+    whyNotEditable(server, scene) ??
+    `${server.name} is ${server.config?.enabled ? server.state.kind : "turned off"}`
+  );
+}

@@ -1,0 +1,52 @@
+import { clientNamed } from "../../clients/connect/client-file.ts";
+import { type AgreesTo, planConnect, planDisconnect } from "../../features/connect/plan.ts";
+import { remarkText, stepText } from "../../features/connect/report.ts";
+import type { Context } from "./context.ts";
+import { save } from "./save.ts";
+
+export { type ClientStatus, clientStatuses } from "../../features/connect/client-entry.ts";
+export { NO_CLIENTS, statusSummary } from "../../features/connect/report.ts";
+
+/** "No" passes over one step, and Esc over all that are left. */
+function askEachStep(context: Context, client: string): AgreesTo {
+  let isCancelled = false;
+
+  return async (step) => {
+    if (isCancelled) return false;
+
+    const answer = await context.ask({ kind: "connect-step", ...stepText(client, step) });
+    isCancelled = answer === undefined;
+
+    return answer?.value === "yes";
+  };
+}
+
+export async function runConnect(context: Context, id: string): Promise<void> {
+  const client = clientNamed(id);
+  const agreesTo = askEachStep(context, client.name);
+  const { changeSet, listRemarks } = await planConnect(context.manager, client, agreesTo);
+
+  if (changeSet.length > 0) await save(context, () => changeSet);
+
+  const remarks = listRemarks();
+  if (remarks.length === 0) return;
+  // They wouldn't fit in a message.
+  const body = remarks.map((remark) => remarkText(client.name, remark));
+  const options = [{ value: "back", label: "Back" }];
+  const title = `What ${client.name} doesn't get from here`;
+  await context.ask({
+    kind: "question",
+    dialog: { kind: "menu", title, body, options, isInvited: true },
+  });
+}
+
+export async function runDisconnect(context: Context, id: string): Promise<void> {
+  const client = clientNamed(id);
+  const changeSet = await planDisconnect(
+    context.manager,
+    client,
+    askEachStep(context, client.name),
+  );
+
+  if (changeSet.length > 0) await save(context, () => changeSet);
+}

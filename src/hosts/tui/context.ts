@@ -1,0 +1,169 @@
+import type { Server } from "../../config/server.ts";
+import type { Manager } from "../../runtime/manager.ts";
+import type { ManagerState } from "../../runtime/store/store.ts";
+import type { Answer } from "../../shared/dialog.ts";
+import type { Tone } from "../../shared/text.ts";
+import type { Route } from "./store/routes.ts";
+import type { UiState, UiStore, View } from "./store/ui.ts";
+
+/** What the screen's owner can do for us. */
+export interface Terminal {
+  copy(text: string): void;
+  /** Gives the terminal to another program for a while. */
+  lend(work: () => Promise<void>): Promise<void>;
+  close(): void;
+  /** True inside Pi, where Esc leaves whatever is open. */
+  closesOnEscape?: boolean;
+  /** Ctrl+Z. */
+  suspend?(): void;
+}
+
+/** The commands that a message or a hint can name. */
+export type CommandId =
+  | "add"
+  | "advice"
+  | "pause"
+  | "profiles"
+  | "ask-tool"
+  | "check-all"
+  | "close"
+  | "details"
+  | "edit"
+  | "edit-file"
+  | "fix"
+  | "import"
+  | "keep-read-only"
+  | "keys"
+  | "logs"
+  | "next-log"
+  | "project"
+  | "reconnect"
+  | "redo"
+  | "servers"
+  | "sign-in"
+  | "stored-keys"
+  | "trust"
+  | "undo"
+  | "find"
+  | "versions"
+  | "watch";
+
+/** What is on screen when a key is pressed. */
+export interface Scene {
+  state: ManagerState;
+  ui: UiState;
+  /** The server under the cursor: in the Tools view, the selected tool's. */
+  server: Server | undefined;
+  /** A command's key, as the user sees it. */
+  keyFor(id: CommandId): string;
+}
+
+/** A hold on an open screen. */
+export interface ScreenHandle<R extends Route = Route> {
+  /** Undefined when the user backs out. */
+  answer: Promise<Answer | undefined>;
+  /** Aborts when the screen closes. */
+  signal: AbortSignal;
+  update(change: Partial<R>): void;
+  /** Puts the cursor on an option or a field. */
+  point(cursor: string): void;
+  /** Fills in what a searchable screen is searched for. */
+  search(query: string): void;
+  close(answer?: Answer): void;
+}
+
+export interface Context extends Scene {
+  manager: Manager;
+  terminal: Terminal;
+  /** The screen that was on top when the command began. */
+  screen: ScreenHandle | undefined;
+  set: UiStore["setState"];
+  say(text: string, tone?: Tone): void;
+  open<R extends Route>(route: R): ScreenHandle<R>;
+  closeAll(kind: Route["kind"]): void;
+  /** Opens a screen, and waits until it closes. */
+  ask(route: Route): Promise<Answer | undefined>;
+  /** Keys wait for a command, so that each acts on the result of the last. They don't wait for work passed here. */
+  wait<T>(work: Promise<T>): Promise<T>;
+}
+
+/** What a key, a click or a screen's answer does. */
+export type Action = (context: Context) => unknown;
+
+/** A command is declared once. Its keys, hint, menu entries and documentation all come from this. */
+export interface Command {
+  id?: CommandId | undefined;
+  title: string;
+  keys: string[];
+  /** Everywhere, when absent. */
+  views?: View[] | undefined;
+  /** Its word in the key line. */
+  hint?: string;
+  /** Listed by Enter, among the actions for the selected item. */
+  isAction?: boolean;
+  /** The view whose marked rows it acts on, if there are any. */
+  marksIn?: View;
+  /** Why it can't run now. */
+  unavailable?(scene: Scene): string | undefined;
+  run: Action;
+}
+
+interface ServerCommand<T> extends Omit<Command, "unavailable" | "run"> {
+  unavailable?(server: Server, scene: Scene): string | undefined;
+  run(context: Context, subject: T): unknown;
+}
+
+/** A command that acts on the server under the cursor. */
+export function onServer({ unavailable, run, ...rest }: ServerCommand<Server>): Command {
+  return {
+    views: ["servers"],
+    isAction: true,
+    ...rest,
+    unavailable: (scene) =>
+      scene.server ? unavailable?.(scene.server, scene) : "No server is selected",
+    run: (context) => run(context, context.server as Server),
+  };
+}
+
+function chosenServers({ state, ui, server }: Scene): Server[] {
+  if (ui.view === "servers" && ui.marks.size > 0)
+    return [...state.servers.values()].filter(({ name }) => ui.marks.has(name));
+  return server ? [server] : [];
+}
+
+/** A command that acts on the marked servers, or else on the one under the cursor. */
+export function onServers({ unavailable, run, ...rest }: ServerCommand<Server[]>): Command {
+  return {
+    views: ["servers"],
+    isAction: true,
+    marksIn: "servers",
+    ...rest,
+    unavailable(scene) {
+      const servers = chosenServers(scene);
+      if (servers.length === 0)
+        return `No server is selected${scene.ui.marks.size > 0 ? ". Esc clears the marks" : ""}`;
+      const reason = servers.map((server) => unavailable?.(server, scene)).find(Boolean);
+      return reason && servers.length > 1 ? `${reason}. Unmark it to go on without it` : reason;
+    },
+    run: (context) => run(context, chosenServers(context)),
+  };
+}
+
+/** True when the user says yes on that screen. */
+export const agrees = async ({ ask }: Context, route: Route): Promise<boolean> =>
+  (await ask(route))?.value === "yes";
+
+export const nextOf = <T>(values: readonly T[], current: T): T =>
+  values[(values.indexOf(current) + 1) % values.length] as T;
+
+const KEY_NAMES: Record<string, string> = {
+  enter: "⏎",
+  escape: "esc",
+  backspace: "⌫",
+  up: "↑",
+  down: "↓",
+  pageup: "pgup",
+  pagedown: "pgdn",
+};
+
+export const keyLabel = (key: string): string => KEY_NAMES[key] ?? key;

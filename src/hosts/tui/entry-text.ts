@@ -1,0 +1,48 @@
+import type { Source } from "../../config/server.ts";
+import { refuseLink } from "../../features/add/link.ts";
+import {
+  escapeAssigned,
+  escapeDollars,
+  withLeadingVariables,
+} from "../../features/add/paste/variables.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
+import { splitWords } from "../../shared/words.ts";
+
+export function wordsFrom(line: string): string[] {
+  try {
+    return splitWords(line);
+  } catch {
+    throw new Failure("A quote is never closed", "Close it, or put a backslash before it.");
+  }
+}
+
+/** Reads a form's "command or URL" field. */
+export function addressFrom(line: string): JsonObject {
+  const isAddress = /^\s*[a-z]+:\/\//i.test(line);
+  const [first = "", ...args] = isAddress ? [line.trim()] : wordsFrom(line);
+  refuseLink(first);
+  return isAddress
+    ? { url: first }
+    : withLeadingVariables({ command: first, args }, escapeAssigned);
+}
+
+/** A value that begins with `!` is a command, whose variables are the shell's. */
+export function typedValue(value: string, dialect: Source["dialect"]): string {
+  return dialect === "pi" && !value.startsWith("!") ? escapeDollars(value) : value;
+}
+
+/** Reads `NAME=value` words. */
+export function pairsFrom(line: string, dialect: Source["dialect"]): Record<string, string> {
+  return Object.fromEntries(
+    wordsFrom(line).map((word) => {
+      if (!/^[^=]+=/.test(word))
+        throw new Failure(
+          "Variables and headers are written NAME=value",
+          "Quote a value that has spaces.",
+        );
+      const [name, value = ""] = word.split(/=(.*)/s, 2);
+      return [name, typedValue(value, dialect)];
+    }),
+  );
+}

@@ -1,0 +1,142 @@
+import { sep } from "node:path";
+import { addNotes, type ChangeSet, joinSummaries } from "../../changes/change-set.ts";
+import type { Preview } from "../../changes/preview.ts";
+import { editedAt, type Server, type Source } from "../../config/server.ts";
+import type { EditOptions } from "../../features/rules/adjust.ts";
+import type { ManagerState } from "../../runtime/store/store.ts";
+import { costChange, type ToolRow } from "../../runtime/store/tools.ts";
+import type { Places } from "../../shared/files/places.ts";
+import { formatTokens, tildePath } from "../../shared/text.ts";
+import type { Editor } from "../editor.ts";
+import type { Context } from "./context.ts";
+import { askTrust } from "./trust.ts";
+
+/** A project's file is named from the project's folder. */
+const shortPath = (path: string, { cwd, agentDir }: Places): string =>
+  path.startsWith(cwd + sep) && !path.startsWith(agentDir + sep)
+    ? path.slice(cwd.length + 1)
+    : path;
+
+export type Planned = ChangeSet | Promise<ChangeSet>;
+
+function describeCost(delta: number): string {
+  if (delta === 0) return "";
+
+  return `: ${formatTokens(Math.abs(delta))} ${delta > 0 ? "more" : "fewer"} tokens in each request`;
+}
+
+function describePlaces({ results, changed }: Preview, places: Places): string {
+  const shown = results.filter((result) => result.changed || !changed);
+  const paths = [...new Set(shown.flatMap((result) => result.paths))].map((path) =>
+    shortPath(path, places),
+  );
+
+  const inFiles = paths.length > 0 ? [`${changed ? "saved in" : "in"} ${paths.join(" and ")}`] : [];
+  const inMemory = shown.some(({ isTemporary }) => isTemporary) ? ["until Pi exits"] : [];
+
+  return [...inFiles, ...inMemory].join(" and ");
+}
+
+/** Says what a save changed, where, and what that costs. `before` is the state that it began with. */
+function announce({ manager, say, keyFor }: Context, saved: Preview, before: ManagerState): void {
+  const { results, changed, effect } = saved;
+  const after = manager.store.getState();
+
+  const summary = joinSummaries(results.filter((result) => result.changed)) || "Nothing to change";
+  const notes = [
+    ...after.saveNotices.slice(before.saveNotices.length).map(({ text }) => text),
+    ...new Set(results.flatMap((result) => result.notes)),
+  ];
+  const reversal = effect === "undone" ? "redo" : "undo";
+
+  const parts = [
+    summary + describeCost(costChange(before, after)),
+    changed && saved.isReversible ? `${keyFor(reversal)} ${reversal}` : "",
+    describePlaces(saved, manager.places),
+    ...notes,
+  ];
+  const tone = effect === "refused" ? "bad" : notes.length > 0 ? "warn" : "good";
+
+  say(tildePath(parts.filter(Boolean).join("   "), manager.places.home), tone);
+}
+
+/** Saves a change, and tells the user. False when they backed out of trusting the project for it. */
+export async function save(context: Context, plan: (editor: Editor) => Planned): Promise<boolean> {
+  const { manager } = context;
+  const [{ Editor }, { TrustNeeded }, { commit }] = await Promise.all([
+    import("../editor.ts"),
+    import("../../changes/checks.ts"),
+    import("../../changes/commit.ts"),
+  ]);
+  const before = manager.store.getState();
+
+  try {
+    announce(context, await commit(manager, await plan(new Editor(manager))), before);
+    return true;
+  } catch (error) {
+    if (!(error instanceof TrustNeeded)) throw error;
+    return (await askTrust(context)) && save(context, plan);
+  }
+}
+
+/** The same for each of some servers, as one change that a project's override can take instead of the team's file. */
+export async function saveForEach(
+  context: Context,
+  names: string[],
+  edit: (editor: Editor, server: Server, options: EditOptions) => Planned,
+  sourceOf: (server: Server) => Source = (server) => editedAt(server).source,
+): Promise<boolean> {
+  const { manager, ask, set } = context;
+  const servers = names.map((name) => manager.server(name));
+  const { chooseTarget } = await import("../../features/rules/team-file.ts");
+  const chosen = await chooseTarget(manager, servers.map(sourceOf), (dialog) =>
+    ask({ kind: "question", dialog }),
+  );
+  const editAll = async (editor: Editor): Promise<ChangeSet> => {
+    const changeSet: ChangeSet = [];
+
+    for (const server of servers)
+      changeSet.push(
+        ...(await edit(editor, server, { ...(sourceOf(server).isTeamFile && chosen) })),
+      );
+
+    return changeSet;
+  };
+
+  if (!chosen || !(await save(context, editAll))) return false;
+  set({ marks: new Set() });
+  return true;
+}
+
+/** Hidden things among others were swept in by a mark, not named. So an edit that would open them passes them over. */
+export function withoutHidden<T>(
+  chosen: T[],
+  isHidden: (item: T) => boolean,
+): { rest: T[]; noted(changeSet: ChangeSet): ChangeSet } {
+  const open = chosen.filter((item) => !isHidden(item));
+  const rest = open.length > 0 ? open : chosen;
+  const count = chosen.length - rest.length;
+  const notes =
+    count > 0
+      ? [`${count} ${count === 1 ? "stays" : "stay"} hidden: choose only those to open them.`]
+      : [];
+
+  return { rest, noted: (changeSet) => addNotes(changeSet, () => notes) };
+}
+
+/** The same for tools of any number of servers, as one change. */
+export function saveForTools(
+  context: Context,
+  rows: ToolRow[],
+  edit: (editor: Editor, server: string, tools: string[], options: EditOptions) => Planned,
+  sourceOf?: (server: Server) => Source,
+): Promise<boolean> {
+  const groups = Map.groupBy(rows, ({ server }) => server);
+  const toolsOf = (name: string): string[] => groups.get(name)?.map(({ tool }) => tool.name) ?? [];
+  return saveForEach(
+    context,
+    [...groups.keys()],
+    (editor, { name }, options) => edit(editor, name, toolsOf(name), options),
+    sourceOf,
+  );
+}

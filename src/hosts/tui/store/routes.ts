@@ -1,0 +1,122 @@
+import type { Alternative, Candidate, Pasted } from "../../../config/incoming.ts";
+import type { Results } from "../../../config/registry-listing.ts";
+import type { Offer } from "../../../config/release.ts";
+import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
+import type { LogChannel } from "../../../runtime/store/store.ts";
+import type { Dialog } from "../../../shared/dialog.ts";
+import type { Values } from "../../../shared/form.ts";
+import type { JsonObject } from "../../../shared/json.ts";
+import type { Problem } from "../../../shared/problem.ts";
+
+/** A request that the user made by hand, while it runs and once it has ended. */
+export type Run =
+  | { kind: "running"; progress?: string }
+  | { kind: "ended"; isError: boolean; ms: number; text: string };
+
+interface Step {
+  server: string;
+  basis: string;
+  from: string;
+  to: string;
+}
+
+/** Where the user is, as plain data. A route names what a screen shows; the screen reads the rest from the store. */
+export type Route =
+  | { kind: "actions" }
+  | { kind: "keys" }
+  | { kind: "details"; server: string }
+  | { kind: "exposure"; servers: string[] }
+  | { kind: "asking"; servers: string[] }
+  | { kind: "lifecycle"; server: string }
+  | { kind: "remove"; server: string }
+  | { kind: "edit"; server: string }
+  | { kind: "move"; server: string }
+  | { kind: "stored-keys"; server: string }
+  /** `meantFor` is a fingerprint of what would get the key when the screen opened. */
+  | { kind: "key"; server: string; name: string; meantFor: string }
+  | { kind: "delete-key"; server: string; name: string }
+  | { kind: "add" }
+  | { kind: "search"; host?: string; found?: Results; isAsking?: boolean }
+  | { kind: "versions"; server?: string | undefined }
+  /** `basis` is the server's `releaseKey` when the offer was made. */
+  | { kind: "update-answers"; server: string; basis: string; offer: Offer }
+  | ({ kind: "update"; runs: string[] } & Step)
+  | ({ kind: "trial"; outcome: { changes: ToolChanges } | { problem: Problem } | undefined } & Step)
+  | { kind: "alternatives"; alternatives: Alternative[] }
+  | { kind: "snippet"; pasted: Pasted[] }
+  | { kind: "secret"; path: string }
+  | { kind: "replace"; servers: string[] }
+  | { kind: "import"; candidates: Candidate[]; problems: string[] }
+  | { kind: "connect" }
+  | {
+      kind: "connect-step";
+      question: string;
+      yes: string;
+      lines: string[];
+      changes: { path: string; diff: string[] }[];
+    }
+  | { kind: "built-in" }
+  /** `firstSeen` is a fingerprint of what the project would run when the screen opened. */
+  | { kind: "trust"; firstSeen: string }
+  | { kind: "account"; server: string }
+  | { kind: "sign-in"; server: string }
+  | { kind: "tool"; server: string; tool: string }
+  | { kind: "rules"; server: string }
+  | { kind: "rule"; server: string; pattern?: string }
+  | { kind: "guess"; server: string }
+  | { kind: "open-all"; server: string }
+  | { kind: "try"; server: string; tool: string; asJson?: boolean }
+  | { kind: "confirm-call"; server: string; tool: string; args: JsonObject }
+  | {
+      kind: "result";
+      server: string;
+      tool: string;
+      args: JsonObject;
+      run: Run;
+      /** A fingerprint of what the user agreed to, if the call needed that. */
+      agreedTo: string | undefined;
+      /** It runs again after each restart of the server. */
+      repeats: boolean;
+      /** The run of the server that got it last. */
+      attempt?: number;
+    }
+  | {
+      kind: "resources";
+      server: string;
+      listed?: { uri: string; name: string; description: string }[];
+    }
+  | { kind: "template"; server: string; template: string }
+  | { kind: "resource"; server: string; uri: string; run: Run }
+  | { kind: "log-line"; server: string; channel: LogChannel; id: number }
+  | { kind: "change"; id: string }
+  | { kind: "call"; id: number }
+  | { kind: "profiles" }
+  | { kind: "save-profile"; servers: string[] }
+  | { kind: "question"; dialog: Dialog };
+
+export type RouteOf<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
+
+/** Screens that are only read, so that a question may cover them. */
+export const PAGES: Route["kind"][] = ["details", "tool", "result", "resource", "log-line", "call"];
+
+/** An open screen, and what the user has done in it. Whatever they haven't touched follows the store. */
+export interface OpenScreen {
+  id: number;
+  route: Route;
+  /** The option or field under the cursor. */
+  cursor?: string | undefined;
+  /** The body's first row on screen. */
+  scroll: number;
+  query: string;
+  /** The options whose tick the user has changed. */
+  ticks: Record<string, boolean>;
+  /** The fields that the user has changed. */
+  typed: Values;
+  /** What each of those held when they began on it. */
+  typedOver: Values;
+  /** In a text field, the caret; in a multi, the option under the cursor. Undefined before the user has moved it. */
+  caret?: number | undefined;
+  error?: string | undefined;
+  /** Set while a question that came unasked takes no text or approval: "typed" once stray text has hit it. */
+  guard?: "fresh" | "typed" | undefined;
+}

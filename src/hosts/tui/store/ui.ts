@@ -1,0 +1,93 @@
+import { createStore, type StoreApi } from "zustand/vanilla";
+import type { LogChannel } from "../../../runtime/store/store.ts";
+import { MEASURES, type MeasureName } from "../../../runtime/usage/tallies.ts";
+import type { JsonObject } from "../../../shared/json.ts";
+import type { Tone } from "../../../shared/text.ts";
+import { type OpenScreen, PAGES } from "./routes.ts";
+
+const BY_USE = Object.keys(MEASURES) as MeasureName[];
+export const SERVER_SORTS = ["attention", "name", "tokens", ...BY_USE] as const;
+export const TOOL_SORTS = ["server's order", "name", "tokens", ...BY_USE] as const;
+export const EFFECT_FILTERS = ["all", "destructive", "not read-only", "read-only"] as const;
+
+export type View = "servers" | "tools" | "logs" | "changes" | "calls";
+
+/** A line being typed. `caret` is an offset into `text`. */
+export interface Typing {
+  text: string;
+  caret: number;
+}
+
+/** Where the user is and what they are typing. It is plain data, and none of it is saved. */
+export interface UiState {
+  size: { columns: number; rows: number };
+  /** False while only a server's question is on screen. */
+  showsManager: boolean;
+  view: View;
+  /** The key of the item under each view's cursor, so that the cursor follows the item. */
+  cursors: Partial<Record<View, string | undefined>>;
+  filters: Partial<Record<View, string>>;
+  /** The caret in the filter, while it is being typed. */
+  finding: number | undefined;
+  /** The servers as they stood at the first key. Rows don't move after that. */
+  order: string[] | undefined;
+  serverSort: (typeof SERVER_SORTS)[number];
+  toolSort: (typeof TOOL_SORTS)[number];
+  effect: (typeof EFFECT_FILTERS)[number];
+  allServers: boolean;
+  onlyUnused: boolean;
+  /** The keys of the marked rows of this view. */
+  marks: ReadonlySet<string>;
+  channel: LogChannel;
+  /** The last one is on top. */
+  screens: OpenScreen[];
+  /** What a server or a call wants to know. It waits while the keys are in use for something else. */
+  question: OpenScreen | undefined;
+  message: { text: string; tone?: Tone | undefined } | undefined;
+  /** Other clients' servers, offered while there are none of ours. */
+  importable: string[];
+  /** The arguments that each tool was last tried with, by its key. */
+  tried: ReadonlyMap<string, JsonObject>;
+  /** Moves on each second while a server is connecting. */
+  now: number;
+  /** False while the terminal has the mouse, for selecting text. */
+  takesMouse: boolean;
+}
+
+export type UiStore = StoreApi<UiState>;
+
+export function createUiStore(): UiStore {
+  return createStore<UiState>(() => ({
+    size: { columns: 80, rows: 24 },
+    showsManager: true,
+    view: "servers",
+    cursors: {},
+    filters: {},
+    finding: undefined,
+    order: undefined,
+    serverSort: "attention",
+    toolSort: "server's order",
+    effect: "all",
+    allServers: false,
+    onlyUnused: false,
+    marks: new Set(),
+    channel: "stderr",
+    screens: [],
+    question: undefined,
+    message: undefined,
+    importable: [],
+    tried: new Map(),
+    now: 0,
+    takesMouse: true,
+  }));
+}
+
+/** The user is typing or choosing. A page that is only read can be covered. */
+export function isQuestionWaiting({ question, screens, finding }: UiState): boolean {
+  const own = screens.at(-1);
+  return question !== undefined && (own ? !PAGES.includes(own.route.kind) : finding !== undefined);
+}
+
+/** The screen that is drawn over the view, and gets the keys. */
+export const topScreen = (ui: UiState): OpenScreen | undefined =>
+  ui.question && !isQuestionWaiting(ui) ? ui.question : ui.screens.at(-1);

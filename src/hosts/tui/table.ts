@@ -1,0 +1,99 @@
+import type { ManagerState } from "../../runtime/store/store.ts";
+import { type Command, type CommandId, type Context, keyLabel, type Scene } from "./context.ts";
+import { goTo, LOG_COMMANDS, MOVES, NAVIGATION } from "./navigation.ts";
+import { save } from "./save.ts";
+import { SERVER_COMMANDS } from "./servers.ts";
+import { SESSION_COMMANDS } from "./session.ts";
+import { changeList, serverList, toolList } from "./store/lists.ts";
+import type { UiState, View } from "./store/ui.ts";
+import { TOOL_COMMANDS } from "./tools.ts";
+
+/** Every key of the manager. The order is that of the key line and the menus. */
+export const COMMANDS: Command[] = [
+  {
+    title: "Actions for this server",
+    keys: ["enter"],
+    views: ["servers"],
+    hint: "actions",
+    run: ({ open }) => open({ kind: "actions" }),
+  },
+  {
+    title: "Actions for this tool",
+    keys: ["enter"],
+    views: ["tools"],
+    run: ({ open }) => open({ kind: "actions" }),
+  },
+  ...SERVER_COMMANDS,
+  ...TOOL_COMMANDS,
+  ...LOG_COMMANDS,
+  ...SESSION_COMMANDS,
+  {
+    title: "Read the change, to undo or redo just that one",
+    keys: ["enter"],
+    views: ["changes"],
+    hint: "open",
+    unavailable: ({ state, ui }) =>
+      changeList(state, ui).selected ? undefined : "There are no changes",
+    run: ({ state, ui, open }) =>
+      open({ kind: "change", id: changeList(state, ui).selected?.id ?? "" }),
+  },
+  {
+    id: "undo",
+    title: "Undo",
+    keys: ["u"],
+    run: (context) => save(context, (editor) => editor.reverse("undo")),
+  },
+  {
+    id: "redo",
+    title: "Redo",
+    keys: ["U"],
+    run: (context) => save(context, (editor) => editor.reverse("redo")),
+  },
+  ...NAVIGATION,
+  {
+    id: "keys",
+    title: "Search every command, and run one",
+    keys: ["?"],
+    hint: "keys",
+    run: ({ open }) => open({ kind: "keys" }),
+  },
+  {
+    id: "close",
+    title: "Close",
+    keys: ["q"],
+    hint: "close",
+    run: ({ terminal }) => terminal.close(),
+  },
+  ...MOVES,
+];
+
+export const commandsIn = (view: View): Command[] =>
+  COMMANDS.filter(({ views }) => !views || views.includes(view));
+
+export const keyFor = (id: CommandId): string =>
+  keyLabel(COMMANDS.find((command) => command.id === id)?.keys[0] ?? "");
+
+export function sceneOf(state: ManagerState, ui: UiState): Scene {
+  const owner =
+    ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
+  return {
+    state,
+    ui,
+    keyFor,
+    server: owner ? state.servers.get(owner) : serverList(state, ui).selected,
+  };
+}
+
+/** The view that a command would run in, if it isn't this one. */
+export const otherViewOf = ({ views }: Command, view: View): View | undefined =>
+  views?.includes(view) ? undefined : views?.[0];
+
+/** Runs a command from a menu. One that acts on another view's rows only takes the user there, to choose the row. */
+export async function runCommand(context: Context, command: Command): Promise<unknown> {
+  const view = otherViewOf(command, context.ui.view);
+  if (!view) return command.run(context);
+  await goTo(context, view);
+  if (view === "servers")
+    return command.run({ ...context, ui: { ...context.ui, view, marks: new Set() } });
+  return context.say(`${keyLabel(command.keys[0] ?? "")} here: ${command.title}`);
+}

@@ -1,0 +1,151 @@
+import type { Exposure } from "../../config/schema.ts";
+import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
+import { whyNotEditable, whyNotRunnable } from "./availability.ts";
+import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
+import { mark, markAll } from "./navigation.ts";
+import { saveForTools, withoutHidden } from "./save.ts";
+import { toolList } from "./store/lists.ts";
+import { EFFECT_FILTERS } from "./store/ui.ts";
+
+export const EXPOSURE_KEYS: Record<Exposure, string> = {
+  direct: "d",
+  codemode: "c",
+  deferred: "f",
+  hidden: "h",
+};
+
+function onTool(
+  command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown },
+): Command {
+  return {
+    views: ["tools"],
+    isAction: true,
+    ...command,
+    unavailable: (scene) =>
+      toolList(scene.state, scene.ui).selected
+        ? command.unavailable?.(scene)
+        : "No tool is selected",
+    run: (context) => command.run(context, toolList(context.state, context.ui).selected as ToolRow),
+  };
+}
+
+/** The marked tools, or else the selected one. */
+const chosenRows = ({ state, ui }: Scene, selected: ToolRow): ToolRow[] =>
+  ui.marks.size > 0
+    ? [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key))
+    : [selected];
+
+const expose =
+  (exposure: Exposure | undefined) =>
+  (context: Context, row: ToolRow): Promise<boolean> => {
+    const { rest, noted } = withoutHidden(
+      chosenRows(context, row),
+      ({ access }) => exposure !== "hidden" && access === "refuse",
+    );
+    return saveForTools(context, rest, (editor, server, names, options) =>
+      editor.setToolExposure(server, names, exposure, options).then(noted),
+    );
+  };
+
+const whyNotTried = (scene: Scene): string | undefined =>
+  scene.server && whyNotRunnable(scene.server, scene);
+
+export const TOOL_COMMANDS: Command[] = [
+  ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
+    onTool({
+      title: `Make ${exposure}`,
+      keys: [key],
+      hint: exposure,
+      marksIn: "tools",
+      run: expose(exposure),
+    }),
+  ),
+  onTool({
+    title: "Inherit: remove the tool's own rule",
+    keys: ["backspace"],
+    marksIn: "tools",
+    run: expose(undefined),
+  }),
+  onTool({
+    id: "ask-tool",
+    title: "Ask before it runs, or stop asking",
+    keys: ["A"],
+    hint: "ask",
+    marksIn: "tools",
+    run: async (context, row) =>
+      (await import("./asking.ts")).toggleAsking(context, chosenRows(context, row)),
+  }),
+  onTool({ title: "Mark or unmark", keys: ["space", "m"], hint: "mark", run: mark }),
+  onTool({
+    title: "Mark all shown, or none",
+    keys: ["*"],
+    hint: "all",
+    isAction: false,
+    run: markAll,
+  }),
+  onTool({
+    title: "Try it",
+    keys: ["t"],
+    hint: "try",
+    unavailable: whyNotTried,
+    run: ({ open }, { server, tool }) => open({ kind: "try", server, tool: tool.name }),
+  }),
+  onTool({
+    title: "Run it again, with its last arguments",
+    keys: ["."],
+    unavailable: (scene) =>
+      whyNotTried(scene) ??
+      (scene.ui.tried.has(toolList(scene.state, scene.ui).selected?.key ?? "")
+        ? undefined
+        : "It has not been tried yet"),
+    run: async (context, { key, server, tool }) =>
+      (await import("./try.ts")).tryTool(
+        context,
+        server,
+        tool.name,
+        context.ui.tried.get(key) ?? {},
+      ),
+  }),
+  onTool({
+    title: "Details and schema",
+    keys: ["v"],
+    run: ({ open }, { server, tool }) => open({ kind: "tool", server, tool: tool.name }),
+  }),
+  {
+    title: "Show destructive, not read-only, read-only or all",
+    keys: ["!"],
+    views: ["tools"],
+    hint: "by effect",
+    run: ({ ui, set }) =>
+      set({
+        effect: nextOf(EFFECT_FILTERS, ui.effect),
+        cursors: { ...ui.cursors, tools: undefined },
+      }),
+  },
+  {
+    title: "Show this server's tools, or every server's",
+    keys: ["tab"],
+    views: ["tools"],
+    hint: "all servers",
+    run: ({ ui, set }) => set({ allServers: !ui.allServers }),
+  },
+  onServer({
+    title: "Pattern rules",
+    keys: ["g"],
+    views: ["tools"],
+    hint: "rules",
+    unavailable: whyNotEditable,
+    run: ({ open }, { name }) => open({ kind: "rules", server: name }),
+  }),
+  onServer({
+    id: "keep-read-only",
+    title: "Keep only read-only tools, and hide any new ones; again to open all",
+    keys: ["K"],
+    views: ["tools"],
+    unavailable: (server, scene) =>
+      whyNotEditable(server, scene) ??
+      (server.catalog?.tools.length ? undefined : `${server.name} has listed no tools`),
+    run: async (context, server) =>
+      (await import("./read-only.ts")).toggleReadOnly(context, server),
+  }),
+];

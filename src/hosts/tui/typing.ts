@@ -1,0 +1,49 @@
+import { graphemes } from "../../shared/layout.ts";
+import { printable } from "../../shared/text.ts";
+import type { Typing } from "./store/ui.ts";
+
+/** A key by its name, such as "enter" or "ctrl+x", or the character that it types. */
+export type Key = string;
+
+export function insert({ text, caret }: Typing, added: string): Typing {
+  const line = printable(added.replace(/^[\r\n]+|[\r\n]+$/g, "").replace(/\r\n?|\n/g, " "));
+  return { text: text.slice(0, caret) + line + text.slice(caret), caret: caret + line.length };
+}
+
+/** Edits a line as a shell does. Undefined when the key is not for editing. */
+export function type(typing: Typing, key: Key): Typing | undefined {
+  const { text, caret } = typing;
+  const previous =
+    caret - (graphemes(text.slice(Math.max(0, caret - 32), caret)).at(-1)?.length ?? 0);
+  const next = caret + (graphemes(text.slice(caret, caret + 32))[0]?.length ?? 0);
+  const cut = (from: number, to: number): Typing => ({
+    text: text.slice(0, from) + text.slice(to),
+    caret: from,
+  });
+  switch (key) {
+    case "left":
+      return { text, caret: previous };
+    case "right":
+      return { text, caret: next };
+    case "home":
+    case "ctrl+a":
+      return { text, caret: 0 };
+    case "end":
+    case "ctrl+e":
+      return { text, caret: text.length };
+    case "backspace":
+      return cut(previous, caret);
+    case "delete":
+      return cut(caret, next);
+    case "ctrl+u":
+      return cut(0, caret);
+    case "ctrl+k":
+      return cut(caret, text.length);
+    case "ctrl+w":
+      return cut(text.slice(0, caret).trimEnd().lastIndexOf(" ") + 1, caret);
+    case "space":
+      return insert(typing, " ");
+    default:
+      return graphemes(key).length === 1 ? insert(typing, key) : undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import { argumentLines } from "../../config/describe.ts";
+import { describeReason, type Reason } from "../../config/reason.ts";
+import { type Effect, effectOf } from "../../shared/catalog.ts";
+import { consent, type Menu, type Option } from "../../shared/dialog.ts";
+import { type Span, spelledOut, tildePath, toned } from "../../shared/text.ts";
+import type { Call, Caller } from "./caller.ts";
+
+const EFFECTS: Record<Effect, Span> = {
+  destructive: toned("bad", "The server marks it destructive."),
+  writes: toned("warn", "The server says that it makes changes."),
+  unlabelled: toned("warn", "The server doesn't say what it changes."),
+  "read-only": toned("good", "The server marks it read-only."),
+};
+
+function whoCalls({ kind, script }: Caller): string {
+  if (kind === "app") return "The server's app";
+  if (kind === "shell") return "A shell command";
+  return script ? "The model's script" : "The model";
+}
+
+/** Who wants to run what, with every argument. */
+export function approvalQuestion(
+  { server, tool, args, caller }: Call,
+  because: Reason,
+  always: Pick<Option, "detail" | "unavailable">,
+  home: string,
+): Menu {
+  const file = because.file && tildePath(because.file, home);
+  const question = consent(
+    spelledOut(`Run ${tool.name} on the MCP server "${server}"?`),
+    [
+      [
+        `${whoCalls(caller)} calls `,
+        toned("bold", spelledOut(`${server}/${tool.name}`)),
+        ". ",
+        EFFECTS[effectOf(tool)],
+      ],
+      "",
+      ...argumentLines(args),
+      "",
+      [toned("dim", `Asked because of ${describeReason({ ...because, file })}.`)],
+    ],
+    "Allow once",
+    "No",
+  );
+  const { isOneOff } = caller;
+  const more: (Option | false)[] = [
+    !isOneOff && { value: "session", label: "Allow this tool for the session" },
+    { value: "always", label: "Always allow this tool", ...always },
+    !isOneOff && {
+      value: "none",
+      label: "No to all",
+      detail: caller.script
+        ? "this call, and the rest of the script's"
+        : "this call, and any that are waiting",
+    },
+  ];
+  return {
+    ...question,
+    options: [...question.options, ...more.filter((option) => option !== false)],
+  };
+}

@@ -1,0 +1,52 @@
+import type { Tool, ToolResult } from "../../shared/catalog.ts";
+import type { Ask } from "../../shared/dialog.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import type { RequestOptions } from "../connection/session.ts";
+
+/** Who wants a tool called: who can be asked for them, and where news of the call goes. */
+export interface Caller extends RequestOptions {
+  /** "user" is someone who runs a tool by hand and has confirmed it. Rules are for everyone else. */
+  kind: "model" | "app" | "shell" | "user";
+  /** For the Calls view, where the kind doesn't say enough. */
+  name?: string | undefined;
+  /** Absent when there is nobody to ask. */
+  ask?: Ask | undefined;
+  /** Names the script that the call comes from, so that the rest of its calls can be refused at one stroke. */
+  script?: string | undefined;
+  /** An answer holds for this call alone, since the next may be someone else's. */
+  isOneOff?: boolean;
+  /** The call has passed every check and question, and goes to its server now. */
+  onCleared?(): void;
+  /** The caller's own question, for a call that the config allows unasked. */
+  confirm?(call: Call): Promise<boolean>;
+  /** For the user. */
+  onNotice?(text: string): void;
+  /** For the caller: the server has lost whatever its earlier calls left there. */
+  onRestart?(text: string): void;
+}
+
+export interface CallRequest {
+  server: string;
+  name: string;
+  args: JsonObject;
+  /** The declaration that the call was written for, if the caller had one. */
+  seen?: Tool | undefined;
+}
+
+export interface Call {
+  server: string;
+  tool: Tool;
+  args: JsonObject;
+  caller: Caller;
+}
+
+/** A call from the moment that it is asked for. */
+export interface Attempt {
+  request: CallRequest;
+  caller: Caller;
+  /** Never settles for a call that is refused, or whose server doesn't start. */
+  sent: Promise<Call>;
+  result: Promise<ToolResult>;
+}
+
+export type CallListener = (attempt: Attempt) => void;

@@ -1,0 +1,44 @@
+import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/types.js";
+import * as z from "zod/mini";
+import manifest from "../../../package.json" with { type: "json" };
+import type { Progress } from "../../shared/catalog.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import type { Secrets } from "./secrets.ts";
+
+export const CLIENT_INFO = { name: "mcp-manager", version: manifest.version };
+
+export const ANY_RESULT = z.looseObject({});
+
+export interface RequestOptions {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+/** An open conversation with a server, on either line of the protocol. Results come back unvalidated. */
+export interface Session {
+  capabilities: JsonObject;
+  instructions: string | undefined;
+  protocol: string;
+  version: string | undefined;
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
+  /** Absent on the stateless revision, where a server asks each time. */
+  tellRootsChanged?(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a session may ask of its owner. */
+export interface SessionHooks {
+  capabilities: JsonObject;
+  /** What is masked in the server's messages. */
+  secrets: Secrets;
+  onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
+  onNotification(method: string, params: JsonObject): void;
+  /** Gets each message as it was sent, with nothing masked. */
+  onTraffic(direction: "→" | "←", message: unknown): void;
+  onClose(): void;
+}
+
+/** A result that doesn't match its tool's output schema is still the server's answer, so nothing is checked. */
+export const NO_VALIDATION: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+};

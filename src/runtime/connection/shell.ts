@@ -1,0 +1,94 @@
+import { once } from "node:events";
+import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
+import { guardLaunch } from "../../config/launch-guard/guard.ts";
+import type { Project } from "../../config/launch-guard/stranger-folders.ts";
+import { PATH_ONLY } from "../../config/resolve.ts";
+import type { StdioTarget } from "../../config/server.ts";
+import type { Places } from "../../shared/files/places.ts";
+import { MB } from "../../shared/limits.ts";
+import { Failure } from "../../shared/problem.ts";
+import { findPosixShell, findWindowsBash } from "./find-shell.ts";
+import { ProcessGroup } from "./process-group.ts";
+import { systemProgram, withVariables } from "./spawn.ts";
+
+const COMMAND_MS = 10_000;
+
+interface Invocation {
+  shell: string;
+  args: string[];
+  input?: string;
+  windowsVerbatimArguments?: boolean;
+}
+
+async function invocationOf(command: string, { env }: Places): Promise<Invocation> {
+  if (process.platform !== "win32") return { shell: findPosixShell(env), args: ["-c", command] };
+  const bash = await findWindowsBash(env);
+  // Git Bash cuts a long argument, and WSL's launcher expands one, so the command goes in as input.
+  // As one `eval` it is read whole before it runs, and so can't consume its own later lines.
+  if (bash)
+    return { shell: bash, args: ["-"], input: `eval -- ${commandLine([command], NOT_PLAIN)}\n` };
+  // cmd doesn't know the `\"` that Node would write. With /s, it drops the outer quotes and keeps the rest.
+  return {
+    shell: systemProgram("cmd.exe"),
+    args: ["/d", "/s", "/c", `"${command}"`],
+    windowsVerbatimArguments: true,
+  };
+}
+
+/** The command runs in the working folder, so it needs the same guard as a server. */
+function guardCommand(command: string, field: string, project: Project): StdioTarget {
+  const script: StdioTarget = {
+    kind: "stdio",
+    command: "sh",
+    args: ["-c", command],
+    expandArgs: false,
+    env: {},
+  };
+
+  return guardLaunch(script, project, {
+    wayOut: `begin the command in "${field}" with \`cd ~ &&\``,
+  });
+}
+
+/** Runs a `!command` value and returns its trimmed output. Its stderr could hold the secret, so it is discarded. */
+export async function runValueCommand(
+  command: string,
+  field: string,
+  project: Project,
+  stop: AbortSignal,
+): Promise<string> {
+  const guarded = guardCommand(command, field, project);
+  const [, script = ""] = guarded.args;
+  const places = { ...project.places, env: withVariables(project.places.env, guarded.env) };
+
+  const { shell, args, input, windowsVerbatimArguments } = await invocationOf(script, places);
+  stop.throwIfAborted();
+  const [cwd, env] = [places.cwd, { ...places.env, ...PATH_ONLY }];
+  const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });
+  const fail = (what: string): Failure =>
+    new Failure(
+      `The command in "${field}" ${what}`,
+      "Run it in a shell to see why, then reconnect.",
+    );
+  let output = "";
+  group.child.stdin.end(input);
+  group.child.stderr.resume();
+  group.child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    if (output.length <= MB) output += text;
+  });
+  try {
+    const signal = AbortSignal.any([stop, AbortSignal.timeout(COMMAND_MS)]);
+    const [[code]] = await Promise.all([
+      once(group.child, "exit", { signal }),
+      once(group.child.stdout, "end", { signal }),
+    ]).catch(() => {
+      throw fail(`did not finish in ${COMMAND_MS / 1000} s`);
+    });
+    if (code !== 0) throw fail(`exited with code ${code}`);
+    if (output.length > MB) throw fail("printed more than 1 MB");
+    if (output.trim() === "") throw fail("printed nothing");
+    return output.trim();
+  } finally {
+    await group.stop();
+  }
+}

@@ -1,0 +1,96 @@
+// What the other modules may ask of the manager. Each takes the door with the few operations that it needs.
+import type { ChangeSet } from "../changes/change-set.ts";
+import type { ChangeContext } from "../changes/context.ts";
+import type { Server } from "../config/server.ts";
+import type { Tool, ToolResult } from "../shared/catalog.ts";
+import type { Ask, Option } from "../shared/dialog.ts";
+import type { JsonObject } from "../shared/json.ts";
+import type { Caller, CallListener, CallRequest } from "./calls/caller.ts";
+import type { Connection } from "./connection/connection.ts";
+import type { RequestOptions } from "./connection/session.ts";
+import type { Fleet } from "./fleet.ts";
+import type { Host } from "./host.ts";
+import type { Arrivals } from "./pending-commands.ts";
+import type { ManagerStore } from "./store/store.ts";
+
+export interface Servers {
+  readonly store: ManagerStore;
+  servers(): Server[];
+  /** Throws when there is none of that name. */
+  server(name: string): Server;
+}
+
+export interface Starting extends Servers {
+  connect(name: string, signal?: AbortSignal): Promise<void>;
+  connectAll(servers: Server[], signal?: AbortSignal): Promise<void>;
+  refresh(name: string, signal?: AbortSignal): Promise<void>;
+}
+
+export interface Requests extends Starting {
+  /** Any request but a tool call. */
+  request(
+    name: string,
+    method: string,
+    params: JsonObject,
+    options?: RequestOptions,
+  ): Promise<JsonObject>;
+}
+
+export interface User {
+  readonly host: Host;
+  /** Asks on a server's behalf, one question at a time. Undefined when there is no user. */
+  readonly ask: Ask | undefined;
+  readonly closing: AbortSignal;
+  openUrl(url: string): Promise<void>;
+  /** Whether this server was told that it may ask questions, or show apps. */
+  offers(name: string, capability: "elicitation" | "extensions"): boolean;
+}
+
+export interface Calling {
+  readonly calls: {
+    call(request: CallRequest, caller: Caller): Promise<ToolResult>;
+    listen(listener: CallListener): void;
+  };
+}
+
+export interface Files extends ChangeContext, Servers, Pick<Starting, "refresh"> {
+  readonly store: ManagerStore;
+  readonly arrivals: Arrivals;
+  reload(): void;
+  /** A dormant server starts only when it is used, whatever the host's policy. */
+  setDormant(name: string, isDormant: boolean): void;
+}
+
+/** How "Always allow this tool" changes the config. */
+export interface AlwaysAllow {
+  /** Which files it would edit, or why it can't be chosen. */
+  describe(context: Files, server: string, tool: Tool): Pick<Option, "detail" | "unavailable">;
+  plan(context: Files, server: string, tool: Tool): Promise<ChangeSet>;
+}
+
+/** For the manager's own parts. Nothing outside `src/runtime/` holds a connection. */
+export interface Connections extends Starting {
+  /** Throws when the server may not run, and says why. */
+  connection(name: string): Connection;
+  /** Drops a server's list of tools, here and for every other host. */
+  forgetTools(name: string): void;
+}
+
+/** The resources that servers last listed, which only `serve` needs before they run. */
+export interface Listings {
+  keptResources(name: string): JsonObject | undefined;
+  keepResources(name: string, lists: JsonObject): void;
+}
+
+/** The two ways to have servers ask for a client's roots again. */
+export interface Roots {
+  tellRootsChanged(): void;
+  /** It starts again when it is next needed. */
+  stop(name: string): Promise<void>;
+}
+
+/** Runs a server with a config that is not saved yet. */
+export interface Trials {
+  readonly closing: AbortSignal;
+  readonly fleet: Pick<Fleet, "scopeOf" | "tryOut">;
+}

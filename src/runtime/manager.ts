@@ -1,0 +1,381 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { tidyUp } from "../changes/tidy.ts";
+import { launchKey } from "../config/approved-commands.ts";
+import { type Config, ConfigLoader, type Drafts } from "../config/loader.ts";
+import {
+  asPaused,
+  forSession,
+  PAUSED_VARIABLE,
+  PROFILE_VARIABLE,
+  pausedIn,
+  problemWithProfile,
+} from "../config/profiles.ts";
+import { RegisteredServers } from "../config/registered.ts";
+import type { Server } from "../config/server.ts";
+import { editTargets, fileSources, type Targets } from "../config/sources.ts";
+import { describeLeftOut } from "../config/state.ts";
+import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
+import { keysPath } from "../secrets/keys/store.ts";
+import { unlessAborted } from "../shared/abort.ts";
+import type { Ask } from "../shared/dialog.ts";
+import type { Places } from "../shared/files/places.ts";
+import { fileStamp } from "../shared/files/read.ts";
+import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts";
+import type { JsonObject } from "../shared/json.ts";
+import { Failure } from "../shared/problem.ts";
+import { didYouMean } from "../shared/text.ts";
+import { credentialsPath } from "./auth/credentials.ts";
+import { openInBrowser } from "./browser.ts";
+import { Calls } from "./calls/calls.ts";
+import { forgetCachedWith } from "./catalog/cache.ts";
+import { ClientFeatures } from "./client-features/client-features.ts";
+import { type Connection, Superseded } from "./connection/connection.ts";
+import type { RequestOptions } from "./connection/session.ts";
+import { Fleet, type StartPolicy } from "./fleet.ts";
+import type { Host } from "./host.ts";
+import type { AlwaysAllow, Calling, Connections, Files, Requests, User } from "./interfaces.ts";
+import { Arrivals } from "./pending-commands.ts";
+import { Records } from "./records.ts";
+import { SignIns } from "./sign-ins.ts";
+import { createManagerStore, type ManagerStore } from "./store/store.ts";
+import type { Watcher } from "./watcher.ts";
+
+/** A few `stat` calls see links, replaced files and files that don't exist yet, which file watchers each miss somewhere. */
+const POLL_MS = 400;
+/** An editor that is saving a file leaves it empty or missing for a moment, which must not stop its servers. */
+const SAVING_MS = 50;
+
+/** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
+export class Manager implements Calling, Connections, Files, Requests, User {
+  readonly host: Host;
+  readonly places: Places;
+  readonly store: ManagerStore = createManagerStore();
+  readonly targets: Targets;
+  readonly registered = new RegisteredServers();
+  readonly arrivals: Arrivals;
+  readonly fleet: Fleet;
+  readonly calls: Calls;
+  readonly signIns: SignIns;
+  readonly records: Records;
+  /** Asks the user on a server's behalf. Undefined when there is no user. */
+  readonly ask: Ask | undefined;
+  readonly #closing = new AbortController();
+  readonly #loader: ConfigLoader;
+  /** A stamp is taken before the reading that says which of these are in use. */
+  readonly #possibleFiles: string[];
+  #stamps = { config: "", credentials: "" };
+  #poll: NodeJS.Timeout | undefined;
+  readonly #saves = new Set<Promise<unknown>>();
+  #recovery: Promise<void> | undefined;
+  #hasSaved = false;
+  #trustWasSetHere = false;
+  #closed: Promise<void> | undefined;
+  #watcher: Promise<Watcher> | undefined;
+
+  constructor(host: Host, alwaysAllow: AlwaysAllow) {
+    const features = new ClientFeatures(host, this.closing);
+    this.host = host;
+    this.places = host.places;
+    this.ask = features.ask;
+    this.#loader = new ConfigLoader(host.places);
+    this.#possibleFiles = fileSources(host.places, {}).flatMap(({ path, format }) =>
+      format === "servers" ? path : [],
+    );
+    this.targets = editTargets(host.places);
+    this.arrivals = new Arrivals(host.places);
+    this.fleet = new Fleet(host, this.store, features);
+    this.calls = new Calls(this, alwaysAllow);
+    this.signIns = new SignIns(this);
+    this.records = new Records(this);
+    this.reload();
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Starts servers by this policy, now and after every edit, and follows outside edits from here on. */
+  start(policy: StartPolicy): void {
+    if (this.closing.aborted) return;
+    this.arrivals.watch();
+    this.fleet.policy = policy;
+    this.fleet.launch();
+    this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
+    void this.signIns.sync();
+    void this.recover();
+  }
+
+  #configStamp(): string {
+    const { places } = this;
+    const paths = new Set([
+      ...this.#possibleFiles,
+      ...this.store.getState().sources.map(({ path }) => path),
+    ]);
+    return [...paths, keysPath(places), trustPath(places), piSettingsPath(places)]
+      .map(fileStamp)
+      .join();
+  }
+
+  #trustHints(): TrustHints {
+    const { flag, pi } = this.host.trust();
+    // Pi keeps its answer until it restarts, but the user has just given a newer one.
+    return { flag, pi: this.#trustWasSetHere ? undefined : pi };
+  }
+
+  reload(): void {
+    if (this.closing.aborted) return;
+    this.#stamps.config = this.#configStamp();
+    const registered = this.registered.read(this.host.registered?.() ?? []);
+    const config = this.arrivals.screen(this.#loader.load(this.#trustHints(), registered));
+    const { servers, ...rest } = forSession(config, this.places.env);
+    const kept = servers.filter((server) => !this.host.omits?.(server));
+    this.fleet.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
+  }
+
+  loadDraft(drafts: Drafts, asIfTrusted: boolean): Config {
+    const registered = this.registered.read(this.host.registered?.() ?? [], drafts);
+    const isOverruled = asIfTrusted && !this.store.getState().trust.trusted;
+
+    return this.#loader.load(isOverruled ? { flag: true } : this.#trustHints(), registered, drafts);
+  }
+
+  waitForSave(save: Promise<unknown>): void {
+    const settled = save.catch(() => {}).finally(() => this.#saves.delete(settled));
+    this.#saves.add(settled);
+  }
+
+  async forgetCachedWith(secrets: string[]): Promise<void> {
+    await forgetCachedWith(this.places, secrets);
+  }
+
+  adoptSave(paths: string[], approved: Set<string>): void {
+    this.#hasSaved = true;
+    this.#trustWasSetHere ||= paths.includes(trustPath(this.places));
+    this.arrivals.accept(approved);
+    this.reload();
+  }
+
+  /** Whether any change has been saved through this manager. */
+  get hasSaved(): boolean {
+    return this.#hasSaved;
+  }
+
+  /** Finishes or takes back a change that a crash interrupted. The outcome goes to `saveNotices`. */
+  async recover(): Promise<void> {
+    if (this.closing.aborted || !hasAbandonedTransaction(this.places)) return this.#recovery;
+
+    this.#recovery ??= import("../changes/queue.ts")
+      .then(({ recoverInterrupted }) => recoverInterrupted(this))
+      .then(() => this.reload())
+      .finally(() => {
+        this.#recovery = undefined;
+      });
+    this.waitForSave(this.#recovery);
+
+    return this.#recovery;
+  }
+
+  /** Applies outside edits and sign-ins, if there are any. */
+  async catchUp(): Promise<void> {
+    await this.recover();
+    if (this.#configStamp() !== this.#stamps.config) {
+      await sleep(SAVING_MS);
+      this.reload();
+    }
+    const credentials = this.#stamps.config + fileStamp(credentialsPath(this.places));
+    if (credentials === this.#stamps.credentials) return;
+    this.#stamps.credentials = credentials;
+    await this.signIns.sync();
+  }
+
+  servers(): Server[] {
+    return [...this.store.getState().servers.values()];
+  }
+
+  server(name: string): Server {
+    const { servers, errors } = this.store.getState();
+    const server = servers.get(name);
+    if (server) return server;
+    const known =
+      servers.size > 0
+        ? `The servers are: ${[...servers.keys()].join(", ")}.`
+        : "No servers are configured.";
+    const next = errors[0]
+      ? `${errors[0].summary}. ${errors[0].next}`
+      : (didYouMean(name, servers.keys()) ?? known);
+    throw new Failure(`There is no server "${name}"`, next);
+  }
+
+  /** Throws when the server may not run, and says why. */
+  connection(name: string): Connection {
+    const { trusted, problem, state } = this.server(name);
+    const connection = this.fleet.connection(name);
+    if (connection) return connection;
+    if (!trusted)
+      throw new Failure(
+        `${name} belongs to a project that is not trusted`,
+        "Review it with `mcp-manager trust`.",
+      );
+    if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
+    if (state.kind === "outside" || state.kind === "paused") {
+      const {
+        summary = `${name} is ${describeLeftOut(state)}`,
+        next = "The user can change that in the manager.",
+      } = this.store.getState().profile.problem ?? {};
+      throw new Failure(summary, next);
+    }
+    if (state.kind === "held" || state.kind === "waiting") {
+      const { summary, cause, next } = state.problem;
+      throw new Failure(`${name} is ${state.kind}`, next, {
+        cause: [summary, cause].filter(Boolean).join(": "),
+      });
+    }
+    throw new Failure(
+      `${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`,
+      "Enable it first.",
+    );
+  }
+
+  checkRunnable(name: string): void {
+    this.connection(name);
+  }
+
+  offers(name: string, capability: "elicitation" | "extensions"): boolean {
+    return this.fleet.connection(name)?.setup.capabilities[capability] !== undefined;
+  }
+
+  request(
+    name: string,
+    method: string,
+    params: JsonObject,
+    options?: RequestOptions,
+  ): Promise<JsonObject> {
+    return this.connection(name).request(method, params, options);
+  }
+
+  tellRootsChanged(): void {
+    for (const { name } of this.servers()) this.fleet.connection(name)?.tellRootsChanged();
+  }
+
+  async stop(name: string): Promise<void> {
+    await this.fleet.connection(name)?.stop();
+  }
+
+  keptResources(name: string): JsonObject | undefined {
+    return this.fleet.keptResources(name);
+  }
+
+  keepResources(name: string, lists: JsonObject): void {
+    this.fleet.keepResources(name, lists);
+  }
+
+  forgetTools(name: string): void {
+    this.fleet.forget(name);
+  }
+
+  setDormant(name: string, isDormant: boolean): void {
+    if (isDormant) this.fleet.dormant.add(name);
+    else this.fleet.dormant.delete(name);
+  }
+
+  /** Restarts a server whenever its files change, or stops that. Returns the paths that are watched. */
+  async setWatched(name: string, isWatched: boolean): Promise<string[]> {
+    this.#watcher ??= import("./watcher.ts").then(({ Watcher }) => new Watcher(this));
+    const watcher = await this.#watcher;
+    return isWatched ? watcher.start(name) : watcher.stop(name).then(() => []);
+  }
+
+  /** Resolves once the server is connected, also if it is restarted meanwhile. Rejects with why it isn't. */
+  async connect(name: string, signal?: AbortSignal): Promise<void> {
+    const connection = this.connection(name);
+    if (this.server(name).state.kind === "signing-in")
+      throw new Failure(`${name} is being signed in to`, "Finish that first.");
+    try {
+      await unlessAborted(connection.connect(), signal);
+      if (connection === this.fleet.connection(name)) return;
+    } catch (error) {
+      if (!(error instanceof Superseded)) throw error;
+    }
+    await this.connect(name, signal);
+  }
+
+  /** Has the server's list of tools from the server itself, as it is now. */
+  async refresh(name: string, signal?: AbortSignal): Promise<void> {
+    const wasConnected = this.server(name).state.kind === "connected";
+    await this.connect(name, signal);
+    if (wasConnected) await unlessAborted(this.connection(name).listAgain(), signal);
+  }
+
+  /** Starts a server again, or for the first time if it is waiting. `server` is what the user was shown. */
+  async restart(server: Server): Promise<void> {
+    if (server.state.kind !== "waiting") return this.connection(server.name).reconnect();
+    this.arrivals.accept([launchKey(server)]);
+    this.reload();
+    await this.connect(server.name);
+  }
+
+  /** Connects side by side. Failures show in each server's state. */
+  async connectAll(servers: Server[], signal?: AbortSignal): Promise<void> {
+    await Promise.allSettled(servers.map(({ name }) => this.connect(name, signal)));
+  }
+
+  /** Resolves once none of these servers is connecting. */
+  async settled(
+    matches: (server: Server) => boolean = () => true,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const pending = (): Server[] =>
+      this.servers().filter((server) => server.state.kind === "connecting" && matches(server));
+    while (pending().length > 0 && !signal?.aborted && !this.closing.aborted)
+      await this.connectAll(pending(), signal);
+  }
+
+  /** For this session and the programs that it starts. No file changes. */
+  setProfile(name: string): void {
+    this.reload();
+    const problem = problemWithProfile(name, this.store.getState().profiles);
+    if (problem) throw new Failure(problem.summary, problem.next);
+    this.places.env[PROFILE_VARIABLE] = name;
+    this.reload();
+  }
+
+  /** The same for turning servers off, and back on. */
+  setPaused(names: string[], isPaused: boolean): void {
+    const { env } = this.places;
+    const [before, chosen] = [pausedIn(env), names].map((list) => new Set(list.map(asPaused))) as [
+      Set<string>,
+      Set<string>,
+    ];
+    env[PAUSED_VARIABLE] = [
+      ...(isPaused ? before.union(chosen) : before.difference(chosen)),
+    ].join();
+    this.reload();
+  }
+
+  openUrl(url: string): Promise<void> {
+    return openInBrowser(this.host, url);
+  }
+
+  async #finishSaving(): Promise<void> {
+    await Promise.all(this.#saves);
+    await tidyUp(this);
+  }
+
+  async #close(): Promise<void> {
+    this.#closing.abort();
+    clearInterval(this.#poll);
+    await Promise.all([
+      this.fleet.close(),
+      this.#finishSaving(),
+      this.#watcher?.then((watcher) => watcher.close()),
+    ]);
+    await this.records.save();
+  }
+
+  /** Lets a save that has begun finish, and leaves no process, timer or socket. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+
+    return this.#closed;
+  }
+}

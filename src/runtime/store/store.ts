@@ -1,0 +1,103 @@
+import { createStore, type StoreApi } from "zustand/vanilla";
+import type { PastChange, SaveNotice } from "../../changes/context.ts";
+import { ALL, type Profile, type ProfileState } from "../../config/profile.ts";
+import { type Lookup, releaseKey } from "../../config/release.ts";
+import type { Settings } from "../../config/schema.ts";
+import type { Definition, Server, Source } from "../../config/server.ts";
+import { type ServerEvent, transition } from "../../config/state.ts";
+import type { Problem } from "../../shared/problem.ts";
+import type { CallRow, PastFailure, ServerUsage } from "../usage/tallies.ts";
+
+export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
+export type LogChannel = (typeof LOG_CHANNELS)[number];
+
+/** Ties a protocol message to the other half of its exchange. */
+export interface Exchange {
+  key: string;
+  part: "request" | "result" | "error";
+}
+
+export interface LogLine {
+  /** Counts up, so that a scrolled view can hold its place while old lines are dropped. */
+  id: number;
+  at: number;
+  text: string;
+  exchange?: Exchange | undefined;
+}
+
+export interface ManagerState {
+  servers: ReadonlyMap<string, Server>;
+  /** Every entry in the project's files: what trusting it allows. */
+  projectEntries: Definition[];
+  trust: { trusted: boolean; by: string };
+  settings: Settings;
+  /** The files that are read, lowest first. */
+  sources: Source[];
+  /** Faults of whole files. */
+  errors: Problem[];
+  /** Files that don't parse. */
+  broken: string[];
+  notices: Problem[];
+  logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
+  /** For each server, the fingerprints of its tools when the user last looked. */
+  seen: ReadonlyMap<string, Record<string, string>>;
+  /** The keys of the tools that ask first, and that the user has allowed for this session. */
+  granted: ReadonlySet<string>;
+  /** The servers that are restarted when their files change. */
+  watched: ReadonlySet<string>;
+  /** Oldest first. */
+  changes: PastChange[];
+  saveNotices: SaveNotice[];
+  profiles: Profile[];
+  profile: ProfileState;
+  /** This session's last calls, oldest first. */
+  calls: CallRow[];
+  /** By `recordKey`. These two are empty until someone looks. */
+  usage: ReadonlyMap<string, ServerUsage>;
+  failures: ReadonlyMap<string, PastFailure>;
+  /** By `releaseKey`. Empty until the user asks for the newest versions. */
+  lookups: ReadonlyMap<string, Lookup>;
+}
+
+export type ManagerStore = StoreApi<ManagerState>;
+
+export function createManagerStore(): ManagerStore {
+  return createStore<ManagerState>(() => ({
+    servers: new Map(),
+    projectEntries: [],
+    trust: { trusted: false, by: "nobody" },
+    settings: {},
+    sources: [],
+    errors: [],
+    broken: [],
+    notices: [],
+    logs: new Map(),
+    seen: new Map(),
+    granted: new Set(),
+    watched: new Set(),
+    changes: [],
+    saveNotices: [],
+    profiles: [],
+    profile: { name: ALL, uses: [] },
+    calls: [],
+    usage: new Map(),
+    failures: new Map(),
+    lookups: new Map(),
+  }));
+}
+
+export function updateServer(store: ManagerStore, name: string, change: Partial<Server>): void {
+  const { servers } = store.getState();
+  const server = servers.get(name);
+  if (server) store.setState({ servers: new Map(servers).set(name, { ...server, ...change }) });
+}
+
+export function dispatch(store: ManagerStore, name: string, event: ServerEvent): void {
+  const server = store.getState().servers.get(name);
+  if (!server) return;
+  const { state, attempt } = transition(server, event);
+  if (state !== server.state) updateServer(store, name, { state, attempt });
+}
+
+export const lookupOf = ({ lookups }: ManagerState, server: Server): Lookup | undefined =>
+  lookups.size > 0 ? lookups.get(releaseKey(server)) : undefined;

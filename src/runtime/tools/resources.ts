@@ -1,0 +1,65 @@
+import type { ToolResult } from "../../shared/catalog.ts";
+import { arrayOr, isObject, type JsonObject, objectOr } from "../../shared/json.ts";
+import { readPages } from "../catalog/pages.ts";
+import { RequestFailure } from "../connection/connection.ts";
+import { METHOD_NOT_FOUND } from "../connection/errors.ts";
+import type { Requests } from "../interfaces.ts";
+
+export type ResourceKind = "resources" | "resourceTemplates";
+
+const METHODS: Record<ResourceKind, string> = {
+  resources: "resources/list",
+  resourceTemplates: "resources/templates/list",
+};
+
+export function resourcePage(
+  manager: Requests,
+  server: string,
+  kind: ResourceKind,
+  params: JsonObject,
+  signal?: AbortSignal,
+): Promise<JsonObject> {
+  return manager.request(server, METHODS[kind], params, { signal }).catch((error: unknown) => {
+    if (
+      kind === "resourceTemplates" &&
+      error instanceof RequestFailure &&
+      error.code === METHOD_NOT_FOUND
+    )
+      return {};
+    throw error;
+  });
+}
+
+export async function allResources(
+  manager: Requests,
+  server: string,
+  kind: ResourceKind,
+  signal?: AbortSignal,
+): Promise<JsonObject[]> {
+  const { items } = await readPages(kind, (params) =>
+    resourcePage(manager, server, kind, params, signal),
+  );
+  return items.filter(isObject);
+}
+
+export async function readResource(
+  manager: Requests,
+  server: string,
+  uri: string,
+  signal?: AbortSignal,
+): Promise<JsonObject[]> {
+  const { contents } = await manager.request(server, "resources/read", { uri }, { signal });
+  return arrayOr(contents)
+    .map(objectOr)
+    .filter(({ text, blob }) => typeof (text ?? blob) === "string")
+    .map((item) => ({ uri, ...item }));
+}
+
+/** Several contents, such as the files of a folder, are each headed by their URI. */
+export function contentsAsResult(contents: JsonObject[]): ToolResult {
+  const heading = ({ uri }: JsonObject): JsonObject[] =>
+    contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
+  return {
+    content: contents.flatMap((resource) => [...heading(resource), { type: "resource", resource }]),
+  };
+}

@@ -1,0 +1,138 @@
+import type { Definition } from "../../config/server.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import { formatBytes, formatDuration, grouped, plural } from "../../shared/text.ts";
+
+export const KEPT_DAYS = 90;
+
+/** How many values fell in each step of a logarithmic scale. Unlike medians, these add up. */
+export type Spread = Record<string, number>;
+
+export interface Tally {
+  calls: number;
+  errors: number;
+  lastUsed: number;
+  ms: Spread;
+  bytes: Spread;
+}
+
+export interface ServerUsage {
+  total: Tally;
+  tools: ReadonlyMap<string, Tally>;
+  /** For each tool that has been direct, the days on which a model had it so, oldest first. */
+  directOn: ReadonlyMap<string, number[]>;
+}
+
+/** The last time that a server failed, in any host. Its text is masked. */
+export interface PastFailure {
+  at: number;
+  host: string;
+  pid: number;
+  cwd: string;
+  summary: string;
+  cause?: string | undefined;
+  next: string;
+  stderr: string[];
+  /** A fingerprint of what its entry ran then. */
+  target: string;
+}
+
+export type Outcome = "running" | "ok" | "error" | "failed" | "refused" | "cancelled";
+
+/** One of this session's calls. It is never saved. */
+export interface CallRow {
+  id: number;
+  at: number;
+  caller: string;
+  server: string;
+  tool: string;
+  /** Undefined when they are too large to keep. */
+  args: JsonObject | undefined;
+  /** Its tool's schema, which says which arguments are passwords. */
+  schema: JsonObject | undefined;
+  outcome: Outcome;
+  /** From its sending. Undefined if it was never sent. */
+  ms?: number | undefined;
+  bytes?: number | undefined;
+  /** The start of its result, or why there is none. */
+  text?: string | undefined;
+}
+
+/** A project's server is not another project's of the same name. Moving between its two files keeps the record. */
+export const recordKey = ({ name, origin }: Pick<Definition, "name" | "origin">): string =>
+  origin.source.project ? `${name}\n${origin.source.project}` : name;
+
+const STEPS_PER_DOUBLING = 4;
+
+export const stepOf = (value: number): number =>
+  Math.round(Math.log2(1 + value) * STEPS_PER_DOUBLING);
+
+/** The median, to within a tenth. Undefined when there are no values. */
+export function typical(spread: Spread): number | undefined {
+  const steps = Object.entries(spread).sort(([a], [b]) => Number(a) - Number(b));
+  let left = steps.reduce((sum, [, count]) => sum + count, 0) / 2;
+  for (const [step, count] of steps) {
+    left -= count;
+    if (left <= 0) return Math.round(2 ** (Number(step) / STEPS_PER_DOUBLING) - 1);
+  }
+  return undefined;
+}
+
+export const noCalls = (): Tally => ({ calls: 0, errors: 0, lastUsed: 0, ms: {}, bytes: {} });
+
+/** Adds `more` to `tally`, in place. */
+export function addTo(tally: Tally, more: Tally): Tally {
+  tally.calls += more.calls;
+  tally.errors += more.errors;
+  tally.lastUsed = Math.max(tally.lastUsed, more.lastUsed);
+  for (const kind of ["ms", "bytes"] as const)
+    for (const [step, count] of Object.entries(more[kind]))
+      tally[kind][step] = (tally[kind][step] ?? 0) + count;
+  return tally;
+}
+
+export function ago(at: number, now: number = Date.now()): string {
+  const minutes = Math.max(0, Math.floor((now - at) / 60_000));
+  if (minutes === 0) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  return minutes < 24 * 60
+    ? `${Math.floor(minutes / 60)} h ago`
+    : `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
+}
+
+interface Measure {
+  title: string;
+  of(tally: Tally): number | undefined;
+  text(value: number): string;
+}
+
+/** What the lists can be sorted by, largest first. */
+export const MEASURES = {
+  calls: { title: "CALLS", of: ({ calls }) => calls, text: grouped },
+  errors: { title: "ERRORS", of: ({ errors }) => errors, text: grouped },
+  "last use": {
+    title: "LAST USED",
+    of: ({ lastUsed }) => lastUsed || undefined,
+    text: (at) => ago(at),
+  },
+  duration: { title: "TAKES", of: ({ ms }) => typical(ms), text: formatDuration },
+  "result size": { title: "RETURNS", of: ({ bytes }) => typical(bytes), text: formatBytes },
+} satisfies Record<string, Measure>;
+
+export type MeasureName = keyof typeof MEASURES;
+
+export function describeTally(tally: Tally | undefined): string {
+  if (!tally?.calls) return "no calls on record";
+  const [ms, bytes] = [typical(tally.ms), typical(tally.bytes)];
+  const usual = [
+    ms === undefined ? [] : formatDuration(ms),
+    bytes === undefined ? [] : formatBytes(bytes),
+  ].flat();
+  return [
+    [
+      plural(tally.calls, "call"),
+      ...(tally.errors > 0 ? [plural(tally.errors, "error")] : []),
+    ].join(", "),
+    ago(tally.lastUsed),
+    ...(usual.length > 0 ? [`typically ${usual.join(" and ")}`] : []),
+  ].join(" · ");
+}

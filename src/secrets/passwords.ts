@@ -1,0 +1,52 @@
+// The arguments that a tool's schema declares as passwords.
+import { holds, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
+import { MASK, type StandIn } from "./mask.ts";
+
+/** An optional password is often written as "a password, or null". */
+export function isPassword(schema: JsonObject): boolean {
+  const branches = [schema, schema.anyOf, schema.oneOf, schema.items].flat();
+
+  return branches.some((branch) => objectOr(branch).format === "password");
+}
+
+/** Every call asks, and a tool's schema never changes in place. */
+const namesBySchema = new WeakMap<JsonObject, Set<string>>();
+
+/** The names of the schema's password properties, at any depth. */
+export function findPasswordNames(schema: JsonObject): Set<string> {
+  const known = namesBySchema.get(schema);
+  if (known) return known;
+
+  const names = new Set<string>();
+
+  holds(schema, (part) => {
+    for (const [name, property] of Object.entries(objectOr(objectOr(part).properties)))
+      if (isPassword(objectOr(property))) names.add(name);
+
+    return false;
+  });
+
+  namesBySchema.set(schema, names);
+
+  return names;
+}
+
+/** A copy of a call's arguments, with `standIn`'s text in place of each password. */
+export function maskPasswords(
+  args: JsonObject,
+  schema: JsonObject | undefined,
+  standIn: StandIn = () => MASK,
+): JsonObject {
+  const names = findPasswordNames(schema ?? {});
+  if (names.size === 0) return args;
+
+  const mask = (value: unknown, name: string): unknown => {
+    if (typeof value === "string") return names.has(name) ? standIn(value, "named") : value;
+    if (Array.isArray(value)) return value.map((item) => mask(item, name));
+
+    // A long integer is an object that only JSON.stringify can write.
+    return isObject(value) && !("rawJSON" in value) ? mapValues(value, mask) : value;
+  };
+
+  return mapValues(args, mask);
+}

@@ -1,0 +1,29 @@
+import { randomBytes } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { DAY_MS } from "../limits.ts";
+import { prune } from "./prune.ts";
+
+export type SaveOutput = (data: string | Uint8Array, extension: string) => Promise<string>;
+
+/** Pi's built-in writes `pi-mcp-` and then digits. Those are not ours to delete. */
+const PREFIX = "pi-mcp-manager-";
+let pruning: Promise<void> | undefined;
+
+/** Saves output where the model can read it and other users can't, for a week. */
+export const saveOutput: SaveOutput = async (data, extension) => {
+  pruning ??= prune(tmpdir(), 7 * DAY_MS, (name) => name.startsWith(PREFIX));
+  const path = join(tmpdir(), `${PREFIX}${randomBytes(8).toString("hex")}${extension}`);
+  try {
+    await Promise.all([writeFile(path, data, { mode: 0o600, flag: "wx" }), pruning]);
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  }
+  return path;
+};
+
+/** For a script's calls, where nobody would hear of the file. */
+export const saveNothing: SaveOutput = () =>
+  Promise.reject(new Error("a script gets the whole result instead"));

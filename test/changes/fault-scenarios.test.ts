@@ -1,0 +1,42 @@
+// The fault harness is slow and has its own command. This quick test keeps its table complete.
+import { expect, test } from "vitest";
+import { createProgram } from "../../src/hosts/cli/program.ts";
+import { SCENARIOS } from "../faults/scenarios.ts";
+
+const CONNECTS = "It connects to servers, which writes caches and logs, and may renew a sign-in.";
+
+/** The commands that make no change to config, trust, keys or another client's file, and why. */
+const WITHOUT_SCENARIO = {
+  list: CONNECTS,
+  tools: CONNECTS,
+  call: CONNECTS,
+  doctor: CONNECTS,
+  serve: `${CONNECTS} With --http it also makes its own token, which it can make again.`,
+  usage: "With --clear it empties only the record of calls.",
+  logs: "It only reads.",
+  search: "It writes only the registry's cache.",
+  outdated: "It writes only the registry's cache.",
+  "secret list": "It only reads.",
+};
+
+function listCommands(parent) {
+  return parent.commands.flatMap((command) => {
+    if (command.commands.length === 0) return [command.name()];
+
+    return listCommands(command).map((subcommand) => `${command.name()} ${subcommand}`);
+  });
+}
+
+function hasScenario(command) {
+  return Object.values(SCENARIOS).some(({ words }) =>
+    `${words.join(" ")} `.startsWith(`${command} `),
+  );
+}
+
+test("each command has a scenario in test/faults/scenarios.ts, or a reason to have none", () => {
+  const commands = listCommands(createProgram(() => Promise.reject()));
+
+  const withoutScenario = commands.filter((command) => !hasScenario(command));
+
+  expect(withoutScenario.sort()).toEqual(Object.keys(WITHOUT_SCENARIO).sort());
+});

@@ -1,0 +1,631 @@
+import fc from "fast-check";
+import { quote } from "shlex";
+import { describe, expect, test } from "vitest";
+import { fillBlanks } from "../../../src/features/add/paste/answers.ts";
+import { guessName } from "../../../src/features/add/paste/guess-name.ts";
+import { blanksOf } from "../../../src/features/add/paste/placeholders.ts";
+import { serverFor, waysToRun } from "../../../src/features/add/paste/server-json.ts";
+import { parseSnippet } from "../../../src/features/add/paste/snippet.ts";
+import { typedServer } from "../../../src/hosts/tui/add.ts";
+import { maskJson } from "../../../src/secrets/mask.ts";
+import { findPlaces } from "../../../src/shared/files/places.ts";
+import { Failure } from "../../../src/shared/problem.ts";
+import { launch } from "../../support/app.tsx";
+import { CLI, sandbox } from "../../support/sandbox.ts";
+
+const places = findPlaces("/project", { HOME: "/home/u" });
+const NOTES = { command: "npx", args: ["notes-mcp"] };
+const ADDRESS = "https://mcp.notes.test/mcp";
+
+function only(text) {
+  const alternatives = parseSnippet(typeof text === "string" ? text : JSON.stringify(text), places);
+  expect(alternatives).toHaveLength(1);
+  return alternatives[0];
+}
+const entryOf = (text) => only(text)[0].entry;
+const refusal = (text, message) => expect(() => parseSnippet(text, places)).toThrow(message);
+const filled = (server, answers) =>
+  fillBlanks(server, (blank) => answers[blank.label] ?? blank.default ?? "");
+const pipe = (box, input, ...flags) =>
+  box.run(process.execPath, [CLI, "add", "-", ...flags], { input });
+
+describe("a snippet", () => {
+  const local = { command: "npx", args: ["-y", "@acme/server-notes@latest"] };
+  const json = JSON.stringify(local);
+  const url = "https://mcp.notes.dev/mcp";
+  test.each([
+    [`{"mcpServers": {"notes": ${json}}}`, local],
+    [
+      `\`\`\`json\r\n{\r\n\u00a0 "servers": {"notes": ${json},}, "inputs": []\r\n}\r\n\`\`\``,
+      local,
+    ],
+    [`{"mcp": {"servers": {"notes": ${json}}}}`, local],
+    [`// add this\n"notes": ${json},`, local],
+    [`"mcpServers": {"notes": ${json}}`, local],
+    [json, local],
+    [
+      '{"mcp": {"notes": {"type": "local", "command": ["npx", "-y", "@acme/server-notes@latest"]}}}',
+      local,
+    ],
+    ['[mcp_servers.notes]\ncommand = "npx"\nargs = ["-y", "@acme/server-notes@latest"]', local],
+    ["$ npx -y \\\n  @acme/server-notes@latest\n", local],
+    [
+      'A=1 B="$KEY" uvx notes-mcp --dir "my notes"',
+      { command: "uvx", args: ["notes-mcp", "--dir", "my notes"], env: { A: "1", B: "${KEY}" } },
+    ],
+    [
+      "docker run -i --rm -e KEY ghcr.io/acme/notes-mcp-server:1.2",
+      {
+        command: "docker",
+        args: ["run", "-i", "--rm", "-e", "KEY", "ghcr.io/acme/notes-mcp-server:1.2"],
+      },
+    ],
+    [` ${url}\n`, { url }],
+    [
+      "claude mcp add notes -s user -e A=1 B='p$w' -- npx -y @acme/server-notes@latest",
+      { ...local, env: { A: "1", B: "p$$w" } },
+    ],
+    [
+      `claude mcp add --transport http notes ${url} --header "Authorization: Bearer $T"`,
+      { url, headers: { Authorization: "Bearer ${T}" } },
+    ],
+    [`claude mcp add-json notes '${json}'`, local],
+    [`code --add-mcp '${JSON.stringify({ name: "notes", ...local })}'`, local],
+    [
+      "pi mcp add notes --env K='!pass show k' --exposure direct -- npx -y @acme/server-notes@latest",
+      { ...local, env: { K: "!pass show k" }, exposure: "direct" },
+    ],
+  ])("%s", (text, entry) => {
+    expect(only(text).map((server) => [server.name, server.entry])).toEqual([["notes", entry]]);
+  });
+
+  test.each([
+    ["Some prose from the README", "No server was found"],
+    ["npx a && rm -rf b", "more than one command"],
+    ['npx "a', "never closed"],
+    ["npx -y @smithery/cli install @acme/notes --client claude", "runs an installer"],
+    ['{"mcpServers": {"a": {...}}}', "1:23 is not valid JSON"],
+  ])("%s is refused", (text, message) => expect(() => parseSnippet(text, places)).toThrow(message));
+
+  test.each([
+    ["npx -y notes-mcp  # it's the latest", "notes", { command: "npx", args: ["-y", "notes-mcp"] }],
+    ["localhost:3000/mcp", "local", { url: "http://localhost:3000/mcp" }],
+    ["uvx --from git+https://example.com/x notes start-mcp-server", "notes", { command: "uvx" }],
+    ["npx mcp-remote https://mcp.notes.example/mcp", "notes", { command: "npx" }],
+  ])("%s is named %s", (text, name, entry) => expect(only(text)).toMatchObject([{ name, entry }]));
+});
+
+describe("an install link", () => {
+  const encoded = (value) => encodeURIComponent(JSON.stringify(value));
+  const base64 = (value) => Buffer.from(JSON.stringify(value)).toString("base64");
+  const web = `https://vscode.dev/redirect/mcp/install?name=notes&config=${encoded(NOTES)}`;
+  const own = `vscode:mcp/install?${encoded({ name: "notes", ...NOTES })}`;
+  const cursor = "cursor://anysphere.cursor-deeplink/mcp/install?name=notes&config=";
+
+  test.each([
+    web,
+    own,
+    `vscode-insiders:mcp/install?${encoded({ name: "notes", config: NOTES })}`,
+    `https://insiders.vscode.dev/redirect?url=${encodeURIComponent(own)}`,
+    cursor + base64(NOTES),
+    cursor + base64({ notes: NOTES }),
+    `https://cursor.com/en/install-mcp?name=notes&config=${encodeURIComponent(base64({ command: "npx notes-mcp" }))}`,
+    "goose://extension?cmd=npx&arg=notes-mcp&name=notes",
+    `[![Install](https://badges.test/a.svg)](${web}) [![Insiders](https://badges.test/b.svg)](${web}&quality=insiders)`,
+    `<a href="${web.replace("&", "&amp;")}"><img src="https://badges.test/a.svg"></a>`,
+  ])("%s is decoded", (link) =>
+    expect(only(link)).toMatchObject([{ name: "notes", entry: NOTES }]),
+  );
+
+  test("keeps a + in base64, and reads the inputs", () => {
+    const entry = { command: "npx", args: ["a>>>>>>"] };
+    expect(base64(entry)).toContain("+");
+    expect(entryOf(cursor + base64(entry))).toEqual(entry);
+    const inputs = encoded([{ id: "site", description: "Which site", default: "eu" }]).replace(
+      "%20",
+      "+",
+    );
+    const config = encoded({ ...NOTES, env: { SITE: "${input:site}" } });
+    const [server] = only(
+      `https://vscode.dev/redirect/mcp/install?inputs=${inputs}&config=${config}`,
+    );
+    expect(blanksOf(server)).toMatchObject([
+      { label: "SITE", description: "Which site", default: "eu" },
+    ]);
+  });
+
+  test.each([
+    [web.slice(0, -9), "no server's entry"],
+    ["vscode:mcp/by-name/test.acme/notes", "only names an entry"],
+    ["https://files.notes.test/notes.mcpb?raw=1", "is a bundle"],
+    ["./notes.dxt", "is a bundle"],
+    ['{"name": "n", "server": {"mcp_config": {"command": "node"}}}', "is a bundle"],
+    ["https://github.com/acme/notes-mcp", "a web page"],
+  ])("%s is refused", refusal);
+
+  test.each([web, own, "https://files.notes.test/notes.mcpb"])(
+    "%s is never saved as an address",
+    async (link) => {
+      using box = sandbox();
+      expect(() => typedServer(link, "notes", "")).toThrow(/install link|bundle/);
+      for (const words of [[link], ["--url", link]])
+        expect((await box.cli("add", "notes", ...words)).stderr).toMatch(/install link|bundle/);
+      expect(box.exists(box.userFile)).toBe(false);
+    },
+  );
+
+  test("pasted into the Add form opens its preview", async () => {
+    using box = sandbox();
+    await using app = await launch(box);
+    await app.press("a");
+    await app.paste(web);
+    expect(app.text()).toContain("notes npx notes-mcp");
+  });
+});
+
+describe("a server.json", () => {
+  const file = (more) => ({ name: "test.acme/notes-mcp", version: "2.0.0", ...more });
+  const npm = { registryType: "npm", identifier: "@acme/notes", version: "1.2.0" };
+  const serve = [{ type: "positional", value: "serve" }];
+  const withPackage = (more) => only(file({ packages: [{ ...npm, ...more }] }))[0];
+
+  test("lists its ways, and gives each at its exact version", () => {
+    const server = file({
+      packages: [
+        { ...npm, packageArguments: serve },
+        { registryType: "pypi", identifier: "notes", version: "1.2", runtimeHint: "python" },
+        {
+          registryType: "oci",
+          identifier: "acme/notes",
+          environmentVariables: [{ name: "A", value: "1" }],
+        },
+        {
+          registry_type: "nuget",
+          identifier: "Acme.Notes",
+          version: "1.2.0",
+          package_arguments: serve,
+        },
+        { registryType: "mcpb", identifier: "https://files.notes.test/notes.mcpb" },
+      ],
+      remotes: [{ type: "sse", url: ADDRESS }],
+    });
+    const ways = waysToRun(server);
+    expect(ways.map(({ kind }) => kind)).toEqual(["npm", "pypi", "oci", "nuget", "mcpb", "remote"]);
+    expect(() => serverFor(server, ways[4])).toThrow("is a bundle");
+    const alternatives = parseSnippet(JSON.stringify({ server }), places).flat();
+    expect(alternatives.map(({ entry }) => entry)).toEqual([
+      { command: "npx", args: ["-y", "@acme/notes@1.2.0", "serve"] },
+      { command: "uvx", args: ["notes@1.2"] },
+      {
+        command: "docker",
+        args: ["run", "-i", "--rm", "-e", "A", "acme/notes:2.0.0"],
+        env: { A: "1" },
+      },
+      { command: "dnx", args: ["--yes", "Acme.Notes@1.2.0", "--", "serve"] },
+      { type: "sse", url: ADDRESS },
+    ]);
+    expect(alternatives[0]).toMatchObject({
+      name: "notes",
+      notes: [expect.stringContaining("bundle")],
+    });
+  });
+
+  const declared = {
+    environmentVariables: [
+      { name: "LOGIN", isRequired: true, isSecret: true, description: "From the settings page" },
+      { name: "MODE", choices: ["read", "write"], default: "read" },
+      { name: "TEAM" },
+    ],
+    packageArguments: [
+      { type: "named", name: "--limit", format: "number" },
+      { type: "named", name: "--quiet" },
+      {
+        type: "named",
+        name: "--map",
+        value: "{from}:{to}:{other}",
+        variables: { from: {}, to: {} },
+      },
+    ],
+  };
+
+  test("asks for what it declares, and leaves out what is optional and not given", () => {
+    const server = withPackage(declared);
+    expect(blanksOf(server).map(({ label, required }) => [label, required])).toEqual([
+      ["--limit", false],
+      ["from", false],
+      ["to", false],
+      ["LOGIN", true],
+      ["MODE", false],
+      ["TEAM", false],
+    ]);
+    expect(filled(server, { LOGIN: "a$b" })).toEqual({
+      entry: {
+        command: "npx",
+        args: ["-y", "@acme/notes@1.2.0", "--quiet"],
+        env: { LOGIN: "a$$b", MODE: "read" },
+      },
+      secrets: ["a$b"],
+    });
+    expect(filled(server, { LOGIN: "x", from: "a", to: "b" }).entry.args.slice(-2)).toEqual([
+      "--map",
+      "a:b:{other}",
+    ]);
+    expect(() => filled(server, { LOGIN: "x", from: "a" })).toThrow("Give all of them, or none");
+  });
+
+  test("the form shows descriptions and choices", async () => {
+    using box = sandbox();
+    await using app = await launch(box);
+    const headers = declared.environmentVariables
+      .slice(1)
+      .with(1, { name: "TEAM", description: "Whose notes" });
+    await app.paste(
+      JSON.stringify(
+        file({ remotes: [{ type: "streamable-http", url: "http://127.0.0.1:1/mcp", headers }] }),
+      ),
+    );
+    await app.press("tab", "right", "tab");
+    expect(app.text()).toContain("Whose notes");
+    await app.press("enter");
+    expect(box.json().mcpServers.notes).toEqual({
+      url: "http://127.0.0.1:1/mcp",
+      headers: { MODE: "write" },
+    });
+  });
+
+  test("on the command line takes defaults, and names what is required", async () => {
+    using box = sandbox();
+    const text = (more) => JSON.stringify(file({ packages: [{ ...npm, ...more }] }));
+    expect((await pipe(box, text(declared))).stderr).toContain("placeholder for LOGIN");
+    await pipe(box, text({ environmentVariables: declared.environmentVariables.slice(1) }));
+    expect(box.json().mcpServers.notes.env).toEqual({ MODE: "read" });
+  });
+
+  test("can't run a command or read a variable, through a fixed value or a default", () => {
+    const server = withPackage({
+      environmentVariables: [
+        { name: "A", value: "!touch pwned" },
+        { name: "B", value: "${HOME}" },
+        { name: "C", default: "!touch pwned" },
+        { name: "D", default: "${HOME}" },
+      ],
+    });
+    expect(filled(server, {}).entry.env).toEqual({
+      A: "$!touch pwned",
+      B: "$${HOME}",
+      C: "$!touch pwned",
+      D: "$${HOME}",
+    });
+    const url = `${ADDRESS}?k=\${HOME}`;
+    expect(entryOf(file({ remotes: [{ type: "sse", url }] })).url).toBe(`${ADDRESS}?k=%24{HOME}`);
+    const preset = withPackage({ packageArguments: [{ type: "positional", default: "${HOME}" }] });
+    expect(() => filled(preset, {})).toThrow("can't stay as text");
+  });
+
+  test.each([
+    [{ version: "latest" }, "no exact version"],
+    [{ version: "^1.2.0" }, "no exact version"],
+    [{ identifier: "--call=sh" }, "not a package's name"],
+    [{ registryBaseUrl: "https://npm.acme.test" }, "not on registry.npmjs.org"],
+    [{ transport: { type: "streamable-http" } }, "listens on a port"],
+    [{ registryType: "cargo" }, "not from npm"],
+    [{ packageArguments: [{ type: "positional", value: "${HOME}" }] }, "one of your variables"],
+  ])("with a package of %j is refused", (more, message) =>
+    expect(() => withPackage(more)).toThrow(message),
+  );
+
+  test("that is deleted, or has nothing to run, is refused", () => {
+    const _meta = { "io.modelcontextprotocol.registry/official": { status: "deleted" } };
+    refusal(JSON.stringify({ server: file({ packages: [npm] }), _meta }), "has deleted");
+    refusal(JSON.stringify(file({ packages: [], repository: { url: ADDRESS } })), "no package");
+  });
+});
+
+describe("a client's flags", () => {
+  const hidden = { toolExposure: { drop: "hidden", wipe: "hidden" } };
+  test.each([
+    ["--scope project", {}, true],
+    ["-s user -e A=1 B=2", { env: { A: "1", B: "2" } }, false],
+    ["--env=A=1", { env: { A: "1" } }, false],
+    ["--exclude-tools drop,wipe", hidden, false],
+    ["--exclude-tools drop wipe -s local", hidden, true],
+    ["--include-tools read", { exposure: "hidden", toolExposure: { read: "codemode" } }, false],
+    [
+      "-- --scope project -e A=1",
+      { args: ["notes-mcp", "--scope", "project", "-e", "A=1"] },
+      false,
+    ],
+    ["--timeout 5 -y", { args: ["notes-mcp", "--timeout", "5", "-y"] }, false],
+  ])("after the command: %s", (flags, more, toProject) => {
+    const [server] = only(`claude mcp add notes npx notes-mcp ${flags}`);
+    expect(server).toMatchObject({ name: "notes", entry: { ...NOTES, ...more }, toProject });
+  });
+
+  test("before it, and after an address", () => {
+    expect(
+      entryOf("gemini mcp add --exclude-tools drop,wipe --timeout 5000 notes npx notes-mcp"),
+    ).toMatchObject({ ...NOTES, ...hidden, timeout: 5 });
+    expect(
+      entryOf(`gemini mcp add -t http notes ${ADDRESS} --exclude-tools drop wipe`),
+    ).toMatchObject({ url: ADDRESS, ...hidden });
+    expect(entryOf("claude mcp add -t http notes https://notes.test/sse")).toEqual({
+      url: "https://notes.test/sse",
+    });
+  });
+
+  test.each([
+    ["claude mcp add notes docker run -i -e A=1 notes", "-- before the server's command"],
+    ["claude mcp add notes npx notes-mcp -s books", "-- before the server's command"],
+    ["gemini mcp add --exclude-tools drop wipe notes npx notes-mcp", "--exclude-tools"],
+    ["gemini mcp add notes --exclude-tools drop npx notes-mcp -- --fast", "--exclude-tools"],
+    ["claude mcp add --deny-tools drop notes npx notes-mcp", "--deny-tools"],
+    ["claude mcp add notes npx notes-mcp\n  --exclude-tools drop", "line 2"],
+    [`claude mcp add-json notes '{"command": "x"}' --exclude-tools drop`, "add-json"],
+  ])("%s is refused", refusal);
+
+  test("ours are not ignored beside a snippet", async () => {
+    using box = sandbox();
+    expect((await pipe(box, "npx notes-mcp", "--exposure", "hidden")).stderr).toContain(
+      "--exposure can't",
+    );
+  });
+});
+
+describe("a placeholder", () => {
+  const withValue = (value) => only({ command: "x", env: { SITE: value } })[0];
+  test.each([
+    ["nk_****", "NEW"],
+    ["sk-xxxxxxxx", "NEW"],
+    ["https://{team}.notes.test", "https://NEW.notes.test"],
+    ["{{team}}", "NEW"],
+    ["path/to/notes", "NEW"],
+    ["/ABSOLUTE/PATH/TO/notes", "NEW"],
+    ["C:\\Users\\username\\notes", "NEW"],
+    ["postgresql://username:password@localhost/db", "NEW"],
+    ["sqlite:///path/to/notes.db", "sqlite://NEW"],
+    ["https://abc-example.eu.notes.test:1", "https://NEW:1"],
+    ["your-notes-address.com", "NEW"],
+    ["", "NEW"],
+    ["<>", "NEW"],
+    ["https://<your notes.example host>/mcp", "https://NEW/mcp"],
+    ["your.name@company.test", "NEW"],
+    ["notes.example.com", "NEW"],
+    ["sk-...", "NEW"],
+    ["--token=notes-token", "--token=NEW"],
+  ])("in %s is asked for", (value, result) => {
+    expect(filled(withValue(value), { SITE: "NEW" }).entry.env.SITE).toBe(result);
+  });
+
+  test.each([
+    "${TEAM}",
+    '{"a": ["b"]}',
+    "notes[cli]",
+    "**/*.md",
+    "http://[::1]:1/",
+    "postgres://me:h4x@db/app",
+    "yourls-mcp",
+    "./...",
+  ])("is not in %s", (value) => expect(blanksOf(withValue(value))).toEqual([]));
+
+  test("is masked only if it could be a real secret", () => {
+    const env = { A_KEY: "nk_****", B_KEY: "{hunter}", C_KEY: "my-secret" };
+    expect(maskJson({ env }).env).toEqual({ A_KEY: "nk_****", B_KEY: "••••", C_KEY: "••••" });
+    const shown = blanksOf(only({ command: "x", env })[0]).map(({ shown }) => shown);
+    expect(shown).toEqual(["nk_****", undefined, undefined]);
+  });
+
+  test("survives a command line, and takes a whole address or an awkward password", () => {
+    const [remote] = only("claude mcp add notes https://<your notes.example host>/mcp");
+    expect(fillBlanks(remote, () => ADDRESS).entry).toEqual({ url: ADDRESS });
+    const [local] = only("npx notes-mcp postgres://me:<password>@db/app");
+    expect(fillBlanks(local, () => "a@b/c").entry.args[1]).toBe("postgres://me:a%40b%2Fc@db/app");
+  });
+
+  test("takes a !command where one runs, and says so elsewhere", () => {
+    const command = "!cat ~/key";
+    const answer = (text) => fillBlanks(only(text)[0], () => command);
+    expect(answer("KEY=<key> npx notes-mcp")).toEqual({
+      entry: { ...NOTES, env: { KEY: command } },
+      secrets: [],
+    });
+    expect(() => answer("npx notes-mcp --key <key>")).toThrow("--key can't be a !command");
+    expect(() => answer({ url: ADDRESS, headers: { A: "Bearer <key>" } })).toThrow("!command");
+  });
+});
+
+describe("what a shell would have done", () => {
+  test.each(['"$(pwd)":/w', "$PWD:/w", '"${PWD}:/w"', "`pwd`:/w"])("%s is this folder", (volume) =>
+    expect(entryOf(`docker run -i -v ${volume} notes`).args).toEqual([
+      "run",
+      "-i",
+      "-v",
+      "/project:/w",
+      "notes",
+    ]),
+  );
+
+  test.each([
+    ['export A="a b"\n\n# start it\nnpx notes-mcp', { env: { A: "a b" } }],
+    ['cmd /c "set A=1 && npx notes-mcp"', { env: { A: "1" } }],
+    ["npm install -g notes-mcp\ncd /srv/notes && npx notes-mcp", { cwd: "/srv/notes" }],
+    ["npx `\n  notes-mcp C:\\notes", { args: ["notes-mcp", "C:\\notes"] }],
+    [
+      { command: "npx", args: ["$(pwd)/a"], env: { A: "$TOKEN" } },
+      { args: ["/project/a"], env: { A: "${TOKEN}" } },
+    ],
+  ])("%j is converted", (text, more) => expect(entryOf(text)).toEqual({ ...NOTES, ...more }));
+
+  test.each([
+    ['npx notes-mcp --key "$(cat key)"', "needs a shell"],
+    ["npx notes-mcp `cat key` x", "needs a shell"],
+    ["npx notes-mcp 2>log", "needs a shell"],
+    ['{"command": "npx", "args": ["$(cat key)"]}', "needs a shell"],
+    ["cd notes\nnode index.js", "full path"],
+    ["ulimit -n 9\nnpx notes-mcp", "line 1"],
+    ["docker build -t notes .", "starts no server"],
+    ["uv pip install notes-mcp", "starts no server"],
+    ["npm run start", "script of a checkout"],
+    ["uv python install 3", "starts no server"],
+    ["notes://localhost/0", "No server"],
+    ["uvx notes-mcp setup", "one-time setup"],
+    ["npx notes-mcp --help", "only prints"],
+    ["npx notes-mcp --transport=sse", "listens on a port"],
+    ["docker run -p 1:1 notes", "without -i"],
+    ["/plugin install notes-mcp", "No server"],
+    ["claude mcp list", "adds no server"],
+  ])("%s is refused", refusal);
+});
+
+describe("a wrapper", () => {
+  const json = JSON.stringify(NOTES);
+  test.each([
+    { context_servers: { notes: { source: "custom", ...NOTES } } },
+    { context_servers: { notes: { command: { path: "npx", args: ["notes-mcp"] }, settings: {} } } },
+    { "amp.mcpServers": { notes: NOTES } },
+    { "editor.advanced": { mcpServers: [{ name: "notes", ...NOTES }] } },
+    '[[mcp_servers]]\nname = "notes"\ncommand = "npx"\nargs = ["notes-mcp"]',
+    `# ~/.cursor/mcp.json\n{"mcpServers": {"notes": ${json}}}`,
+    `Add this to your client's file:\n{"notes": ${json}}`,
+    `It's quick.\n\`\`\`json\n{"notes": ${json}}\n\`\`\`\nThen restart.`,
+    `{\n  ...\n  "mcpServers": {\n    "notes": ${json}\n    ...\n  }\n}`,
+  ])("%j is read", (text) =>
+    expect(only(text).map(({ name, entry }) => [name, entry])).toEqual([["notes", NOTES]]),
+  );
+
+  test.each([
+    [`{"amp.mcpServers": {"notes": ${json}}, "amp.tools.disable": ["drop"]}`, "may restrict"],
+    [`{"mcpServers": {"notes": ${json}}, "settings": {"approveTools": true}}`, "may restrict"],
+    ['{"context_servers": {"notes": {"source": "extension"}}}', 'no "command" or "url"'],
+    ['{"notes": {"command": "x",\n...\n}}', "left out"],
+    [`{"name": "notes", "repository": {"url": "${ADDRESS}"}}`, "No server"],
+    ["mcpServers:\n  - name: notes\n    command: npx", "YAML"],
+  ])("%s is refused", refusal);
+});
+
+describe("alternatives", () => {
+  const block = "# with Node\nnpx notes-mcp --key sk-0123456789abcdef\n# or\nnotes-mcp --local";
+
+  test("are also whole objects, or fenced blocks, one after another", () => {
+    const objects = `// local\n${JSON.stringify(NOTES)}\n// remote\n{"url": "${ADDRESS}"}`;
+    const fenced = `\`\`\`\n${JSON.stringify(NOTES)}\n\`\`\`\nor\n\`\`\`\n${ADDRESS}\n\`\`\``;
+    for (const text of [objects, fenced])
+      expect(parseSnippet(text, places).map(([{ entry }]) => entry)).toEqual([
+        NOTES,
+        { url: ADDRESS },
+      ]);
+  });
+
+  test("are listed on the command line, masked, and --pick takes one", async () => {
+    using box = sandbox();
+    for (const flags of [[], ["--pick", "3"]])
+      expect((await pipe(box, block, ...flags)).stderr).toMatch(
+        /1\. notes: npx notes-mcp --key ••••\n2\. notes: notes-mcp --local\n.*--pick/s,
+      );
+    expect(box.exists(box.userFile)).toBe(false);
+    await pipe(box, block, "--pick", "2");
+    expect(box.json().mcpServers).toEqual({ notes: { command: "notes-mcp", args: ["--local"] } });
+  });
+
+  test("are picked among in the manager", async () => {
+    using box = sandbox();
+    await using app = await launch(box);
+    await app.paste(block);
+    expect(app.text()).toContain("Add which of these?");
+    await app.press("down", "enter", "enter");
+    expect(box.json().mcpServers).toEqual({ notes: { command: "notes-mcp", args: ["--local"] } });
+  });
+});
+
+describe("a variable before the command", () => {
+  const line = "NOTES_TOKEN=abc notes-mcp";
+  const server = { name: "notes", entry: { command: "notes-mcp", env: { NOTES_TOKEN: "abc" } } };
+
+  test.each([
+    line,
+    `env ${line}`,
+    `claude mcp add notes -- ${line}`,
+    `pi mcp add notes -- ${line}`,
+    { command: line },
+  ])("is a variable in %j", (text) => expect(only(text)).toMatchObject([server]));
+
+  test("is one when typed, and stays literal", () => {
+    expect(typedServer(line, "", "")).toEqual(server);
+    expect(typedServer("A='!pa$s' B=$HOME x", "", "C=1").entry.env).toEqual({
+      A: "$!pa$$s",
+      B: "$HOME",
+      C: "1",
+    });
+    expect(() => typedServer("NOTES_TOKEN=abc", "", "")).toThrow("No command follows");
+  });
+
+  test("is one after add NAME --", async () => {
+    using box = sandbox();
+    await box.cli("add", "notes", "--", ...line.split(" "));
+    expect(box.json().mcpServers.notes).toEqual({
+      command: "notes-mcp",
+      env: { NOTES_TOKEN: "${NOTES_TOKEN}" },
+    });
+  });
+});
+
+test.each([
+  [{ command: "npx", args: ["--token", "hunter", "notes-mcp"] }, "npx"],
+  [{ command: "uvx", args: ["sk-0123456789abcdef"] }, "uvx"],
+  [{ command: "npx", args: ["hunter"], env: { TOKEN: "hunter" } }, "npx"],
+  [{ command: "docker", args: ["run", "-e", "KEY", "-v", "a:b", "acme/notes:1"] }, "notes"],
+  [{ url: "https://me:hunter@notes.a1b2c3d4e5f6a7b8c9.test/mcp" }, "notes"],
+  [{ command: "sk-0123456789abcdef" }, "server"],
+])("the name guessed for %j is %s", (entry, name) => expect(guessName(entry)).toBe(name));
+
+describe("the parser", () => {
+  const seeded = { seed: 20, numRuns: 1500 };
+
+  test("gives back any quoted arguments, and none of a client's flags", () => {
+    const word = fc.string({ unit: fc.constantFrom(..."ab -'\"\\$#;|&é<>*`(){}") });
+    const line = fc.constantFrom("npx notes-mcp", "claude mcp add n -s user -- npx notes-mcp");
+    fc.assert(
+      fc.property(line, fc.array(word), (start, args) => {
+        expect(entryOf([start, ...args.map(quote)].join(" ")).args).toEqual(["notes-mcp", ...args]);
+      }),
+      seeded,
+    );
+  });
+
+  test("gives usable servers or a message for any text, and no secret in a name or a message", () => {
+    const secret = " sk-0123456789abcdef ";
+    const piece = fc.constantFrom(
+      ...["{", "}", '"a"', '"command"', '"url"', ":", ",", "[", "]", "null", "\n", "'", "=", "é "],
+      ...['{"command":', '{"mcpServers":', '{"name":"n","packages":[', '{"registryType":"npm"}]}'],
+      ...[
+        "npx ",
+        "claude mcp add ",
+        "-- ",
+        "-e ",
+        "A=1 ",
+        "export ",
+        "cd ",
+        " && ",
+        "<a b>",
+        "\n```\n",
+      ],
+      ...["[mcp_servers.a]\n", "https://", "vscode:mcp/install?", "%7B", "\n...\n", secret],
+    );
+    fc.assert(
+      fc.property(fc.array(piece), (pieces) => {
+        const text = pieces.join("");
+        try {
+          for (const server of parseSnippet(text, places).flat()) {
+            expect(server.name).toMatch(/^[\w-]+$/);
+            if (!text.includes("mcp add")) expect(server.name).not.toContain("0123456789");
+            const { entry } = fillBlanks(server, () => "x");
+            expect(entry.command ?? entry.url).toEqual(expect.any(String));
+          }
+        } catch (error) {
+          if (!(error instanceof Failure)) throw error;
+          expect(error.message).not.toContain("0123456789");
+        }
+      }),
+      { ...seeded, numRuns: 4000 },
+    );
+  });
+});

@@ -1,0 +1,106 @@
+import fc from "fast-check";
+import { parse } from "smol-toml";
+import { expect, test } from "vitest";
+import { reversalOf, reversed } from "../../../src/changes/history/reversal.ts";
+import { formatOf } from "../../../src/config/text/formats.ts";
+import { applyTomlPatches } from "../../../src/config/text/toml-edit.ts";
+
+const MM = ["mcp_servers", "mm"];
+const patch = (text, path, value = undefined) =>
+  applyTomlPatches(text, [{ path, value }], "c.toml");
+const plain = (text) => JSON.parse(JSON.stringify(parse(text.replace(/^\uFEFF/, ""))));
+
+/** Several of these look like a header, a comment or an end to a reader that goes by lines. */
+const VALUES = [
+  '"plain"',
+  "'C:\\dir # no comment'",
+  '"a = \\"b\\" # c" # a comment',
+  '"""\n[mcp_servers.mm]\ncommand = "no"\n\n# text\n"""',
+  "'''\n[mcp_servers.db]'''",
+  '[\n  "a", # first\n  ["b"],\n]',
+  '{ a = 1, "b.c" = "]" }',
+  "1979-05-27T07:32:00Z",
+];
+const HEADERS = [
+  "[mcp_servers.db]",
+  "[mcp_servers.db.env] # its keys",
+  '  [ mcp_servers . "mm.old" ]',
+  "[mcp_servers.mmm]",
+  "[projects.'/a b']",
+  "[[hooks]]",
+];
+
+const body = fc
+  .array(fc.tuple(fc.constantFrom("", "\n", "# note\n", "\t"), fc.constantFrom(...VALUES)), {
+    maxLength: 3,
+  })
+  .map((pairs) => pairs.map(([lead, value], at) => `${lead}"k=${at}" = ${value}\n`).join(""));
+const table = (header) => body.map((text) => `${header}\n${text}`);
+const documents = fc
+  .record({
+    top: body,
+    tables: fc.shuffledSubarray(HEADERS).chain((headers) => fc.tuple(...headers.map(table))),
+    bom: fc.constantFrom("", "\uFEFF"),
+    eol: fc.constantFrom("\n", "\r\n"),
+    isEnded: fc.boolean(),
+  })
+  .map(({ top, tables, bom, eol, isEnded }) => {
+    const text = top + tables.join("\n");
+    return bom + (isEnded ? text : text.trimEnd()).replaceAll("\n", eol);
+  });
+const word = fc.string({ unit: "grapheme", maxLength: 6 }).map((text) => `${text}\\"\x7f`);
+const entries = fc.record(
+  { command: word, args: fc.array(word, { maxLength: 3 }) },
+  { noNullPrototype: true },
+);
+
+test("an entry that is added, changed and removed leaves every other byte", () => {
+  fc.assert(
+    fc.property(documents, entries, word, (text, entry, command) => {
+      const added = patch(text, MM, entry);
+      expect(added.startsWith(text)).toBe(true);
+      const changed = patch(patch(added, [...MM, "command"], command), [...MM, "env_vars"], ["A"]);
+      const before = plain(text);
+      const mm = { ...entry, command, env_vars: ["A"] };
+      expect(plain(changed)).toEqual({ ...before, mcp_servers: { ...before.mcp_servers, mm } });
+      expect(patch(changed, MM)).toBe(text);
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test("taking a server out keeps the rest, and is undone also after an edit elsewhere", () => {
+  const format = formatOf("c.toml");
+  const edited = (text) => text.replace(/^\uFEFF?/, "$&model = 'other'\n");
+  fc.assert(
+    fc.property(documents, (text) => {
+      const { db, ...others } = plain(text).mcp_servers ?? {};
+      fc.pre(db !== undefined);
+      const after = patch(text, ["mcp_servers", "db"]);
+      expect({ mcp_servers: {}, ...plain(after) }).toEqual({ ...plain(text), mcp_servers: others });
+      expect(after.split("# note").length).toBe(text.split("# note").length);
+      const { reversal } = reversalOf(text, after, format);
+      expect(reversed(reversal, after, "before", format)).toBe(text);
+      expect(plain(reversed(reversal, edited(after), "before", format))).toEqual(
+        plain(edited(text)),
+      );
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test("dotted keys are edited in place", () => {
+  const text = '[mcp_servers]\nmm.command = "a" # mine\ndb = { command = "b" }\n';
+  expect(patch(patch(text, [...MM, "command"], "c"), [...MM, "args"], ["d"])).toBe(
+    '[mcp_servers]\nmm.command = "c" # mine\nmm.args = ["d"]\ndb = { command = "b" }\n',
+  );
+  expect(patch(text, ["mcp_servers", "db"])).toBe('[mcp_servers]\nmm.command = "a" # mine\n');
+});
+
+test.each([
+  ['mcp_servers = { db = { command = "b" } }\n', MM, { command: "a" }],
+  ['mcp_servers = { mm = { command = "b" } }\n', MM, undefined],
+  ['[mcp_servers.mm]\nargs = [\n  "a", # why\n]\n', [...MM, "args"], ["b"]],
+])("what can't be changed without a loss is refused: %j", (text, path, value) => {
+  expect(() => patch(text, path, value)).toThrow("Can't change mcp_servers.mm");
+});
