@@ -1,40 +1,21 @@
 import { type ReactElement, useMemo } from "react";
-import { keepOnly, unlistedIn } from "../../src/hosts/tui/read-only.ts";
+import { keepOnly } from "../../src/hosts/tui/read-only.ts";
+import {
+  countUnlistedTools,
+  selectReadOnlyGuess,
+} from "../../src/hosts/tui/selectors/rule-screens.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { type ToolRow, toolRows } from "../../src/runtime/store/tools.ts";
-import { effectOf } from "../../src/shared/catalog.ts";
-import { guessEffect } from "../../src/shared/guess-effect.ts";
 import { firstLine, plural, toned } from "../../src/shared/text.ts";
 import { useServer } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { Gone } from "../parts/PagePanel.tsx";
 
-const seemsToRead = ({ tool }: ToolRow): boolean =>
-  effectOf(tool) === "unlabelled" && guessEffect(tool.name) === "read-only";
-
-function guessFor({ tool }: ToolRow): string {
-  if (effectOf(tool) !== "unlabelled") return effectOf(tool);
-  return guessEffect(tool.name) === "unlabelled" ? "no guess" : `guess: ${guessEffect(tool.name)}`;
-}
-
 /** For a server that marks no tool as read-only, a guess for the user to check. */
 export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement {
   const server = useServer(name);
-  const menu = useMemo(() => {
-    const open = server ? toolRows(server).filter(({ access }) => access !== "refuse") : [];
-    const { reading = [], other = [] } = Object.groupBy(open, (row) =>
-      seemsToRead(row) ? "reading" : "other",
-    );
-    return {
-      options: [...reading, ...other].map((row) => ({
-        value: row.tool.name,
-        label: row.tool.name,
-        detail: guessFor(row),
-      })),
-      ticked: reading.map(({ tool }) => tool.name),
-    };
-  }, [server]);
-  if (!server?.config) return <Gone name={name} />;
+  const menu = useMemo(() => server?.config && selectReadOnlyGuess(server), [server]);
+  if (!server || !menu) return <Gone name={name} />;
+
   return (
     <MenuPanel
       {...menu}
@@ -60,7 +41,7 @@ export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement 
 export function OpenAll({ server: name }: RouteOf<"open-all">): ReactElement {
   const server = useServer(name);
   if (!server?.config) return <Gone name={name} />;
-  const more = plural(unlistedIn(server).length, "more tool");
+  const more = plural(countUnlistedTools(server), "more tool");
   return (
     <Consent
       title={`Open all tools of ${name}?`}

@@ -1,12 +1,15 @@
 import { type ReactElement, useMemo } from "react";
-import { exposureRuleFinder, patternRules } from "../../src/config/rules.ts";
-import { EXPOSURES, type Exposure } from "../../src/config/schema.ts";
-import type { Server } from "../../src/config/server.ts";
 import type { Context } from "../../src/hosts/tui/context.ts";
 import type { Picked, ScreenKey } from "../../src/hosts/tui/controls.ts";
 import { saveForEach } from "../../src/hosts/tui/save.ts";
+import {
+  countTools,
+  EXPOSURE_CHOICES,
+  selectMatchingTools,
+  selectPatternRules,
+} from "../../src/hosts/tui/selectors/rule-screens.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { toolRows } from "../../src/runtime/store/tools.ts";
+import type { Exposure } from "../../src/policy/types.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
 import { isPattern } from "../../src/shared/patterns.ts";
 import { Failure } from "../../src/shared/problem.ts";
@@ -20,29 +23,10 @@ type Rule = [pattern: string, exposure: Exposure];
 
 const MOST_NAMED = 40;
 
-function matching(server: Server, [pattern, exposure]: Rule): string[] {
-  const finds = exposureRuleFinder(server.name, { [pattern]: exposure });
-  return toolRows(server)
-    .map(({ tool }) => tool.name)
-    .filter((tool) => finds(tool) !== undefined);
-}
-
-/** A server's `*` rules in order. Each change is saved at once, as an intent, so rules from elsewhere stay. */
+/** A server's `*` rules in order. Each change is saved at once, and leaves alone what others wrote meanwhile. */
 export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
   const server = useServer(name);
-  const rules = useMemo(() => {
-    if (!server?.config) return undefined;
-    const ruleFor = exposureRuleFinder(name, server.config.toolExposure);
-    return patternRules(server.config.toolExposure).map(([pattern, exposure]) => {
-      const matched = matching(server, [pattern, exposure]);
-      return {
-        pattern,
-        exposure,
-        matched,
-        decided: matched.filter((tool) => ruleFor(tool) === pattern),
-      };
-    });
-  }, [server, name]);
+  const rules = useMemo(() => server?.config && selectPatternRules(server), [server]);
   if (!rules) return <Gone name={name} />;
 
   const move = (label: string, step: -1 | 1): ScreenKey<Picked> => ({
@@ -69,15 +53,15 @@ export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
           ? "A tool's own rule wins; then the first pattern that matches."
           : "No pattern rules yet. Enter adds one.",
       ]}
-      options={rules.map(({ pattern, exposure, matched, decided }) => ({
+      options={rules.map(({ pattern, exposure, matched, tools }) => ({
         value: pattern,
         label: pattern,
-        detail: `${exposure.padEnd(8)}  matches ${matched.length}, decides ${decided.length}`,
+        detail: `${exposure.padEnd(8)}  matches ${matched}, decides ${tools.length}`,
       }))}
       preview={(value) => [
         rules
           .find(({ pattern }) => pattern === value)
-          ?.decided.slice(0, MOST_NAMED)
+          ?.tools.slice(0, MOST_NAMED)
           .join(", ") ?? "",
       ]}
       enter="edit"
@@ -108,13 +92,13 @@ export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
 export function RuleForm({ server: name, pattern }: RouteOf<"rule">): ReactElement {
   const server = useServer(name);
   if (!server?.config) return <Gone name={name} />;
-  const rules = new Map(patternRules(server.config.toolExposure));
-  const ruleIn = (values: Values): Rule => [
+  const rules = new Map(selectPatternRules(server).map((rule) => [rule.pattern, rule.exposure]));
+  const readRule = (values: Values): Rule => [
     values.pattern?.trim() ?? "",
     values.exposure as Exposure,
   ];
   const onSubmit = async (context: Context, values: Values, stale: Field[]): Promise<void> => {
-    const rule = ruleIn(values);
+    const rule = readRule(values);
     if (!isPattern(rule[0]))
       throw new Failure("A pattern needs a *", "For one tool, set its exposure in the list.");
     if (rule[0] !== pattern && rules.has(rule[0]))
@@ -150,18 +134,13 @@ export function RuleForm({ server: name, pattern }: RouteOf<"rule">): ReactEleme
           kind: "choice",
           required: true,
           initial: rules.get(pattern ?? "") ?? "hidden",
-          options: EXPOSURES.map((value) => ({ value, label: value })),
+          options: EXPOSURE_CHOICES,
         },
       ]}
       preview={(values) => {
-        const matches = matching(server, ruleIn(values));
+        const matches = selectMatchingTools(server, readRule(values));
         return [
-          [
-            toned(
-              "bold",
-              `Matches ${matches.length} of ${plural(toolRows(server).length, "tool")}`,
-            ),
-          ],
+          [toned("bold", `Matches ${matches.length} of ${plural(countTools(server), "tool")}`)],
           matches.slice(0, MOST_NAMED).join(", "),
         ];
       }}

@@ -1,20 +1,22 @@
 import { type ReactElement, useMemo } from "react";
-import { describeAccess, removalNotes } from "../../src/config/describe.ts";
-import { EXPOSURE_HELP, serverExposure } from "../../src/config/exposure.ts";
-import { isAllowList, listedExposure, WRITES } from "../../src/config/rules.ts";
-import { EXPOSURES, type Exposure } from "../../src/config/schema.ts";
-import { locate, type Server, type ServerConfig } from "../../src/config/server.ts";
+import type { Server } from "../../src/config/server.ts";
 import { type AskingChoice, setAsking } from "../../src/hosts/tui/asking.ts";
 import type { Context } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
+import { removeServer } from "../../src/hosts/tui/remove.ts";
 import { save, saveForEach, withoutHidden } from "../../src/hosts/tui/save.ts";
+import {
+  describeRemoval,
+  hasAllowList,
+  selectAskingMenu,
+  selectCurrentExposure,
+  selectExposureOptions,
+} from "../../src/hosts/tui/selectors/rule-screens.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
 import { keyFor } from "../../src/hosts/tui/table.ts";
-import { EXPOSURE_KEYS } from "../../src/hosts/tui/tools.ts";
-import { costWith, type ToolRow, toolRows } from "../../src/runtime/store/tools.ts";
-import { effectOf } from "../../src/shared/catalog.ts";
+import type { Exposure } from "../../src/policy/types.ts";
 import type { Option } from "../../src/shared/dialog.ts";
-import { formatTokens, type Line, plural, tildePath, toned } from "../../src/shared/text.ts";
+import { type Line, plural, tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene, useServer } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { Gone } from "../parts/PagePanel.tsx";
@@ -24,56 +26,43 @@ const useServers = (names: string[]): Server[] =>
     names.flatMap((name) => state.servers.get(name) ?? []).filter(({ config }) => config),
   );
 
-const subjectOf = (servers: Server[]): string =>
+const describeServers = (servers: Server[]): string =>
   servers.length === 1 ? (servers[0]?.name ?? "") : plural(servers.length, "server");
 
 /** A filter may be hiding some of the marked ones. */
-const namesOf = (servers: Server[]): Line[] =>
+const listMarkedNames = (servers: Server[]): Line[] =>
   servers.length > 1 ? [[toned("bold", servers.map(({ name }) => name).join(", "))]] : [];
-
-const currentExposure = (config: ServerConfig): Exposure =>
-  isAllowList(config) ? listedExposure(config) : serverExposure(config);
 
 export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactElement {
   const servers = useServers(names);
-  const options = useMemo(() => {
-    const isKnown = servers.every(({ catalog }) => catalog);
-    return EXPOSURES.map((value): Option => {
-      const cost = servers.reduce((sum, server) => sum + costWith(server, value), 0);
-      return {
-        value,
-        key: EXPOSURE_KEYS[value],
-        label: `${value.padEnd(8)} ${(isKnown ? formatTokens(cost) : "?").padStart(5)}`,
-        detail: EXPOSURE_HELP[value],
-      };
-    });
-  }, [servers]);
-  const config = servers[0]?.config;
-  if (!config) return <Gone name={names.join(", ")} />;
-  const about = servers.some((server) => server.config && isAllowList(server.config))
+  const options = useMemo(() => selectExposureOptions(servers), [servers]);
+  const [first] = servers;
+  if (!first) return <Gone name={names.join(", ")} />;
+
+  const about = servers.some(hasAllowList)
     ? `It is an allow-list: this moves the listed tools, and the rest stay hidden. ${keyFor("keep-read-only")} in the Tools view opens it.`
     : "How its tools reach the model, unless a rule names them.";
   const onPick = (context: Context, { value }: Picked): Promise<boolean> => {
     const { rest, noted } = withoutHidden(
       servers,
-      (server) => value !== "hidden" && currentExposure(server.config as ServerConfig) === "hidden",
+      (server) => value !== "hidden" && selectCurrentExposure(server) === "hidden",
     );
     return saveForEach(
       context,
       rest.map(({ name }) => name),
-      (editor, { name }, to) => noted(editor.setExposure(name, value as Exposure, to)),
+      (editor, { name }, to) => editor.setExposure(name, value as Exposure, to).then(noted),
     );
   };
   return (
     <MenuPanel
-      title={`Exposure of ${subjectOf(servers)}`}
+      title={`Exposure of ${describeServers(servers)}`}
       body={[
-        ...namesOf(servers),
+        ...listMarkedNames(servers),
         about,
         [toned("dim", "The figure is what that adds to each request, in tokens.")],
       ]}
       options={options}
-      initial={currentExposure(config)}
+      initial={selectCurrentExposure(first)}
       onPick={onPick}
     />
   );
@@ -84,30 +73,19 @@ export function AskingChooser({ servers: names }: RouteOf<"asking">): ReactEleme
   const servers = useServers(names);
   const [first] = servers;
   if (!first) return <Gone name={names.join(", ")} />;
-  const open = servers.flatMap(toolRows).filter(({ access }) => access !== "refuse");
-  const count = (rows: ToolRow[]): string =>
-    servers.every(({ catalog }) => catalog) ? `: ${plural(rows.length, "tool")} now` : "";
-  const writes = open.filter(({ tool }) => effectOf(tool) !== "read-only");
-  const now = servers.length === 1 ? describeAccess(first) : [];
+
+  const { options, initial, now } = selectAskingMenu(servers);
+
   return (
     <MenuPanel
-      title={`Ask before the tools of ${subjectOf(servers)} run`}
+      title={`Ask before the tools of ${describeServers(servers)} run`}
       body={[
-        ...namesOf(servers),
+        ...listMarkedNames(servers),
         `You see the tool and its arguments, and say yes or no. ${keyFor("ask-tool")} in the Tools view picks single tools.`,
         ...now.map((line) => [toned("dim", `Now: ${tildePath(line, home)}`)]),
       ]}
-      options={[
-        {
-          value: WRITES,
-          key: "w",
-          label: "writes",
-          detail: `any that isn't marked read-only${count(writes)}`,
-        },
-        { value: "all", key: "a", label: "all", detail: `every call${count(open)}` },
-        { value: "never", key: "n", label: "never", detail: "calls run unasked, as in Pi" },
-      ]}
-      initial={first.config?.asking.some((asking) => asking.names.includes("*")) ? "all" : WRITES}
+      options={options}
+      initial={initial}
       onPick={(context, { value }) => setAsking(context, names, value as AskingChoice)}
     />
   );
@@ -146,16 +124,13 @@ export function LifecycleChooser({ server: name }: RouteOf<"lifecycle">): ReactE
 export function RemoveServer({ server: name }: RouteOf<"remove">): ReactElement {
   const [server, home] = [useServer(name), useHome()];
   if (!server) return <Gone name={name} />;
-  const body = [
-    `Its entry is deleted from ${locate(server.origin)}. You can undo this.`,
-    ...removalNotes(server),
-  ];
+
   return (
     <Consent
       title={`Remove ${name}?`}
-      body={body.map((line) => tildePath(line, home))}
+      body={describeRemoval(server).map((line) => tildePath(line, home))}
       yes="Remove it"
-      onYes={(context) => save(context, (editor) => editor.remove(name))}
+      onYes={(context) => removeServer(context, name)}
     />
   );
 }

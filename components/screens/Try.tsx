@@ -1,6 +1,5 @@
 import { type ReactElement, useEffect, useMemo } from "react";
 import { argumentLines } from "../../src/config/describe.ts";
-import { describeReason } from "../../src/config/reason.ts";
 import { problemIn } from "../../src/config/state.ts";
 import type { Context, Scene, ScreenHandle } from "../../src/hosts/tui/context.ts";
 import type { PageControls } from "../../src/hosts/tui/controls.ts";
@@ -8,6 +7,7 @@ import { restartRunning, setWatched } from "../../src/hosts/tui/servers.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
 import { keyFor } from "../../src/hosts/tui/table.ts";
 import { argumentFields, callLine, remember, runCall, tryTool } from "../../src/hosts/tui/try.ts";
+import { describeReason } from "../../src/policy/reason.ts";
 import { type ToolRow, toolKey, toolRow } from "../../src/runtime/store/tools.ts";
 import { maskPasswords } from "../../src/secrets/passwords.ts";
 import { effectOf } from "../../src/shared/catalog.ts";

@@ -1,13 +1,12 @@
 import type { ReactElement } from "react";
 import { describeSource } from "../../src/config/describe.ts";
-import { serverExposure } from "../../src/config/exposure.ts";
-import { isAllowList } from "../../src/config/rules.ts";
 import type { Server } from "../../src/config/server.ts";
 import { STATE_LOOKS } from "../../src/config/state.ts";
 import type { Scene } from "../../src/hosts/tui/context.ts";
 import { serverList } from "../../src/hosts/tui/store/lists.ts";
 import type { UiState } from "../../src/hosts/tui/store/ui.ts";
 import { keyFor } from "../../src/hosts/tui/table.ts";
+import { findServerExposure, isAllowList } from "../../src/policy/exposure.ts";
 import type { ManagerState } from "../../src/runtime/store/store.ts";
 import { costOf, hasExceptions, type ToolRow, toolRows } from "../../src/runtime/store/tools.ts";
 import { serverTally } from "../../src/runtime/store/usage.ts";
@@ -27,7 +26,7 @@ const LONGEST_NAME = 40;
 
 const looks = ({ state }: Server): (typeof STATE_LOOKS)["idle"] => STATE_LOOKS[state.kind];
 const stateWord = (server: Server): string =>
-  server.state.kind === "disabled" && (server.override || server.config?.turnedOffBy)
+  server.state.kind === "disabled" && (server.override || server.config?.policy.turnedOffBy?.file)
     ? "off here"
     : looks(server).word;
 const tokens = (server: Server, which: "now" | "ifDirect"): string =>
@@ -36,9 +35,9 @@ const tokens = (server: Server, which: "now" | "ifDirect"): string =>
 function exposure(server: Server): string {
   const { config } = server;
   if (!config) return "-";
-  return isAllowList(config)
+  return isAllowList(config.policy)
     ? "allow-list"
-    : serverExposure(config) + (hasExceptions(server) ? " +" : "");
+    : findServerExposure(config.policy) + (hasExceptions(server) ? " +" : "");
 }
 
 /** While it connects, the time that this has taken stands in for the count. */

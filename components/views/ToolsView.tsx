@@ -1,9 +1,9 @@
 import type { ReactElement } from "react";
-import { reasonText } from "../../src/config/reason.ts";
 import { problemIn, STATE_LOOKS } from "../../src/config/state.ts";
 import type { Scene } from "../../src/hosts/tui/context.ts";
 import { noveltyOf, serverList, toolLabel, toolList } from "../../src/hosts/tui/store/lists.ts";
 import { keyFor } from "../../src/hosts/tui/table.ts";
+import { summarizeReason } from "../../src/policy/reason.ts";
 import { type ToolRow, toolRows } from "../../src/runtime/store/tools.ts";
 import { toolTally } from "../../src/runtime/store/usage.ts";
 import { likelyEffect } from "../../src/shared/guess-effect.ts";
@@ -73,7 +73,9 @@ function columns({ state, ui, server }: Scene): Column<ToolRow>[] {
     ];
   };
   const because = ({ key, because: reason }: ToolRow): Line => [
-    state.granted.has(key) ? toned("warn", "okayed for now") : toned("dim", reasonText(reason)),
+    state.granted.has(key)
+      ? toned("warn", "okayed for now")
+      : toned("dim", summarizeReason(reason)),
   ];
   return [
     {

@@ -1,19 +1,19 @@
 import {
-  describeAccess,
   describeForReview,
   describeRoots,
   describeSurroundings,
   describeTarget,
   needsReview,
 } from "../../src/config/describe.ts";
-import { outputLimit } from "../../src/config/exposure.ts";
-import { describeReason } from "../../src/config/reason.ts";
+import { outputLimit } from "../../src/config/output-limit.ts";
 import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../src/config/release.ts";
 import { locate, type Server } from "../../src/config/server.ts";
 import { describeLeftOut, problemIn } from "../../src/config/state.ts";
 import { fixable } from "../../src/hosts/tui/availability.ts";
 import type { CommandId, Scene } from "../../src/hosts/tui/context.ts";
 import type { UiState } from "../../src/hosts/tui/store/ui.ts";
+import { describeAccess } from "../../src/policy/inspect.ts";
+import { describeReason } from "../../src/policy/reason.ts";
 import { lookupOf, type ManagerState } from "../../src/runtime/store/store.ts";
 import type { ToolRow } from "../../src/runtime/store/tools.ts";
 import { earlierFailure, serverTally, toolTally } from "../../src/runtime/store/usage.ts";
@@ -50,7 +50,7 @@ function troubleLines(server: Server, { state: { logs }, ui }: Scene, home: stri
         ...keyHints(["trust", "trust or refuse"]),
       ),
     ];
-  if (state.kind === "disabled" && server.config?.turnedOffBy)
+  if (state.kind === "disabled" && server.config?.policy.turnedOffBy?.file)
     return [labelled("Try", ...keyHints(["project", "turn it on in this project"]))];
   if (state.kind === "outside")
     return [labelled("Now", `${describeLeftOut(state)}   `, ...keyHints(["profiles", "switch"]))];
@@ -134,7 +134,7 @@ export function serverDetails(server: Server, scene: Scene, home: string): Line[
     ...troubleLines(server, scene, home),
     scene.state.watched.has(server.name) &&
       labelled("Watch", "restarts when its code changes   ", ...keyHints(["watch", "stop"])),
-    ...describeAccess(server).map((line, at) =>
+    ...(server.config ? describeAccess(server.config.policy) : []).map((line, at) =>
       labelled(at === 0 ? "Rules" : "", tildePath(line, home)),
     ),
     summary?.replace(/^#+ /, ""),

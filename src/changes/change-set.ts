@@ -1,9 +1,9 @@
 // What an operation returns. It describes a change, and writes nothing.
 
 import type { NamedEntryEdit } from "../config/edit-entries.ts";
-import type { Named } from "../config/lifts.ts";
 import type { Config } from "../config/loader.ts";
 import type { Source } from "../config/server.ts";
+import type { Named } from "../policy/examples.ts";
 import type { NewKey, ServerPlace } from "../secrets/keys/draft.ts";
 import type { KeyProject, Owner } from "../secrets/keys/store.ts";
 import { plural } from "../shared/text.ts";
@@ -23,7 +23,7 @@ export interface Change {
   files?: FileEdit[];
   secrets?: SecretEdit[];
   /** The restrictions that the user asked to end. Any other that the change would end stops it. */
-  mayLoosen?: Intent[] | "anything";
+  mayLoosen?: Loosening[] | "anything";
   renames?: { from: string; to: string };
   /** The launch keys of the project's commands that the user wrote, which may start unasked. */
   approves?(configs: { before: () => Config; after: () => Config }): Iterable<string>;
@@ -83,7 +83,7 @@ export type SecretEdit =
   | { kind: "delete"; ids: string[] }
   | { kind: "delete-expired" };
 
-export interface Intent {
+export interface Loosening {
   server: string;
   /** Gets the config from before the change. */
   name(before: Config): Named;

@@ -1,13 +1,14 @@
 // What stops a change before anything is written.
 
-import { type Named, unnamedLift } from "../config/lifts.ts";
 import type { Config } from "../config/loader.ts";
 import { savedDecision } from "../config/trust.ts";
+import { comparePolicies } from "../policy/compare.ts";
+import { describeLoosening, isNamed, joinNamed } from "../policy/examples.ts";
 import { checkKeyLength } from "../secrets/keys/draft.ts";
 import { fingerprint } from "../shared/json.ts";
 import { namespaceOf } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
-import type { ChangeSet, Intent } from "./change-set.ts";
+import type { ChangeSet } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
 
@@ -30,22 +31,13 @@ export function wouldMakePiTrust({ targets, places, store }: ChangeContext, draf
   return savedDecision(places) === undefined;
 }
 
-function joinIntents(intents: Intent[], before: Config): Named {
-  const all = intents.map(({ name }) => name(before));
-
-  return {
-    switch: all.some((named) => named.switch),
-    tool: (tool) => all.some((named) => named.tool?.(tool)),
-  };
-}
-
 function compareConfigs(
   { store }: ChangeContext,
   changeSet: ChangeSet,
   before: Config,
   after: Config,
 ): void {
-  const intents = Map.groupBy(
+  const loosenings = Map.groupBy(
     changeSet.flatMap(({ mayLoosen = [] }) => (mayLoosen === "anything" ? [] : mayLoosen)),
     ({ server }) => namespaceOf(server),
   );
@@ -56,18 +48,24 @@ function compareConfigs(
     const next = afterwards.get(namespaceOf(renames.get(name) ?? name));
 
     if (!config || !trusted || !next?.config) continue;
-    if (next.name === name && fingerprint(next.config) === fingerprint(config)) continue;
+    if (next.name === name && fingerprint(next.config.policy) === fingerprint(config.policy))
+      continue;
 
-    const lift = unnamedLift(
-      { name, config },
-      { name: next.name, config: next.config },
-      store.getState().servers.get(name)?.catalog?.tools ?? [],
-      joinIntents(intents.get(namespaceOf(name)) ?? [], before),
+    const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
+    const named = joinNamed(
+      (loosenings.get(namespaceOf(name)) ?? []).map((each) => each.name(before)),
     );
+    const { looser } = comparePolicies(
+      config.policy,
+      next.config.policy,
+      { name, tools },
+      next.name,
+    );
+    const unnamed = looser.find((example) => !isNamed(example, named));
 
-    if (lift)
+    if (unnamed)
       throw new WouldLift(
-        `That would also ${lift}`,
+        `That would also ${describeLoosening(name, unnamed)}`,
         "Nothing was changed. Change that rule first.",
       );
   }

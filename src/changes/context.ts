@@ -72,9 +72,10 @@ export function editConfigText(
   edit: (text: string, path: string, loadConfig: () => Config) => string,
 ): FileEdit {
   const editText = (text: Text, loadConfig: () => Config): Text => {
-    const next = edit(text ?? "", file.source?.path ?? file.path, loadConfig);
+    const start = text ?? file.source?.template ?? "";
+    const next = edit(start, file.source?.path ?? file.path, loadConfig);
 
-    return next === (text ?? "") ? text : next;
+    return next === start ? text : next;
   };
 
   return { file, editText };

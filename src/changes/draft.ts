@@ -122,7 +122,7 @@ export class Draft {
 
     for (const [file, inFile] of Map.groupBy(edits, ({ file }) => file)) {
       const { text, changed } = editEntries(
-        file.after ?? "",
+        file.after ?? file.source?.template ?? "",
         file.source?.path ?? file.path,
         inFile,
       );

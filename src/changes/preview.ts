@@ -86,7 +86,9 @@ function describeChange(
   const notes = change.notes?.({ changed, isSaved, loadConfig: () => draft.loadConfig(files[0]) });
 
   const isUnused = files.some(({ source }) => source?.project) && !store.getState().trust.trusted;
-  const unusedNote = isUnused ? ["This project is not trusted, so its files are not in use."] : [];
+  const unusedNote = isUnused
+    ? ["This project is not trusted, so its files can only restrict your own servers."]
+    : [];
 
   return {
     summary: change.summary,

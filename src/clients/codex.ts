@@ -1,5 +1,5 @@
-import { WRITES } from "../config/rules.ts";
 import { valueAt } from "../config/text/document.ts";
+import { WRITES } from "../policy/types.ts";
 import { compact, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
 import { wordOf } from "./read/tool-rules.ts";
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Access } from "../config/access.ts";
+import type { Access } from "../policy/types.ts";
 import { arrayOr, type JsonObject, objectOr } from "../shared/json.ts";
 import { matchesPattern } from "../shared/patterns.ts";
 import { errorCode } from "../shared/problem.ts";

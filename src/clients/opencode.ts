@@ -1,5 +1,6 @@
-import type { Access } from "../config/access.ts";
 import { looksLikeServer } from "../config/server-list.ts";
+import type { OrderedRule } from "../policy/ordered-rules.ts";
+import type { Access } from "../policy/types.ts";
 import {
   arrayOr,
   compact,
@@ -10,7 +11,7 @@ import {
   own,
 } from "../shared/json.ts";
 import { mergeDeep } from "./read/merge-files.ts";
-import { fieldsFor, type ToolRule, toolsBehind, wordOf } from "./read/tool-rules.ts";
+import { addOrderedRules, toolsBehind, wordOf } from "./read/tool-rules.ts";
 
 /** One word stands for every tool. */
 const permissionOf = ({ permission }: JsonObject): JsonObject =>
@@ -29,7 +30,7 @@ function accessOf(effect: unknown): Access {
 }
 
 /** OpenCode judges tools outside their entries, by `server_tool` patterns. The last match wins. */
-function rulesIn(holder: JsonObject, server: string): ToolRule[] {
+function rulesIn(holder: JsonObject, server: string): OrderedRule[] {
   const written = [
     ...Object.entries(objectOr(holder.tools)),
     ...Object.entries(permissionOf(holder)),
@@ -47,7 +48,7 @@ function rulesIn(holder: JsonObject, server: string): ToolRule[] {
 }
 
 /** The rules of the agent that it starts with come after the general ones. */
-function rulesOf(file: JsonObject, server: string): ToolRule[] {
+function rulesOf(file: JsonObject, server: string): OrderedRule[] {
   const agent = own(objectOr(file.agent ?? file.agents), String(file.default_agent ?? "build"));
   return [file, objectOr(agent)].flatMap((holder) => rulesIn(holder, server)).toReversed();
 }
@@ -71,9 +72,9 @@ export function openCodeServers(file: JsonObject): JsonObject {
     const more = {
       timeout: isObject(limit) ? limit.execution : limit,
       startup_timeout_ms: objectOr(limit).startup,
-      ...fieldsFor(name, rulesOf(file, name)),
     };
-    return compact({ ...raw, ...more });
+
+    return addOrderedRules(name, compact({ ...raw, ...more }), rulesOf(file, name));
   });
 }
 

@@ -53,6 +53,8 @@ export interface Client {
   settings?: SettingsFiles[];
   /** Things to say about a server of this file. */
   notes?(file: JsonObject, server: ForeignServer, cwd: string): string[];
+  /** The other projects in which this file turns a server off, or puts another in its place. */
+  listOffProjects?(file: JsonObject, server: string, cwd: string): string[];
   /** What this file has for a server, and `servers` leaves behind. */
   lossesOf?(file: JsonObject, server: string): string[];
 }
@@ -86,18 +88,14 @@ function managed(
   return join("/etc", linuxName, MANAGED);
 }
 
-/** An import writes only to this project. */
-function offElsewhere(file: JsonObject, { name }: ForeignServer, cwd: string): string[] {
-  const folders = Object.entries(objectOr(file.projects))
+function listOffProjects(file: JsonObject, name: string, cwd: string): string[] {
+  return Object.entries(objectOr(file.projects))
     .filter(([, project]) => project !== claudeProject(file, cwd))
     .filter(([, project]) => {
       const { disabledMcpServers, mcpServers } = objectOr(project);
       return arrayOr(disabledMcpServers).includes(name) || own(objectOr(mcpServers), name);
     })
     .map(([folder]) => folder);
-  return folders.length > 0
-    ? [`It is off or replaced in ${folders.join(", ")}; import there too, to keep that`]
-    : [];
 }
 
 const copilotHome = ({ home, env }: Places): string => env.COPILOT_HOME || join(home, ".copilot");
@@ -154,7 +152,7 @@ export const CLIENTS: KnownClient[] = [
         readers: [claudePermissions, disabledServers, serverPolicy],
       },
     ],
-    notes: offElsewhere,
+    listOffProjects,
     wiring: {
       list: MCP_SERVERS,
       fixed: { type: "stdio" },

@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { findRestrictingField } from "../policy/fields.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readOwnJson } from "../shared/files/read.ts";
 import { arrayOr, fingerprint, objectOr, parseJson } from "../shared/json.ts";
-import { restrictingFieldFor } from "./restrictions.ts";
+import { listFieldsWith } from "../shared/schema-parts.ts";
+import { entrySchema } from "./schema.ts";
 import type { Definition } from "./server.ts";
 
 const VERSION = 1;
@@ -11,12 +13,15 @@ const MOST_KEYS = 2000;
 export const writtenPath = ({ dataDir }: Places): string => join(dataDir, "written.json");
 
 /** These have no say in what runs. Any other field may have, now or in a later version. */
-const HARMLESS =
-  /^(?:description|timeout|requestTimeoutMs|directTools|maxOutputBytes|lifecycle|idleTimeout)$/i;
+const HARMLESS = new Set(
+  listFieldsWith("harmless", entrySchema).map((field) => field.toLowerCase()),
+);
 
 /** Names what a project's entry runs or connects to, with its variables, headers and folder, also while it is invalid. */
 export function launchKey({ origin, raw }: Definition): string {
-  const fields = Object.keys(raw).filter((key) => !HARMLESS.test(key) && !restrictingFieldFor(key));
+  const fields = Object.keys(raw).filter(
+    (key) => !HARMLESS.has(key.toLowerCase()) && !findRestrictingField(key),
+  );
   return fingerprint([origin.source.path, fields.sort().map((key) => [key, raw[key]])]);
 }
 

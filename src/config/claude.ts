@@ -1,8 +1,9 @@
+import { createListLayer, createPolicy, createQuestionLayer } from "../policy/layers.ts";
+import type { LayerOrigin, Policy } from "../policy/types.ts";
 import { type JsonObject, objectOr, own } from "../shared/json.ts";
 import { namespaceOf } from "../shared/naming.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
-import type { Restrictions } from "./restrictions.ts";
 import type { Source } from "./server.ts";
 import { parseValue, valueAt } from "./text/document.ts";
 
@@ -42,7 +43,7 @@ export function claudeRulesIn(holder: JsonObject, path: string): ClaudeRules {
 }
 
 /** The rules that can mean this server's tools. The rest are about other servers, or Claude Code's own tools. */
-function about(server: string, rules: string[]): string[] {
+function filterRulesAbout(server: string, rules: string[]): string[] {
   const prefix = `${namespaceOf(server)}__`;
   return rules.flatMap((written) => {
     const rule = written.replace(/[^\w*]/g, "_");
@@ -52,31 +53,33 @@ function about(server: string, rules: string[]): string[] {
   });
 }
 
-export function claudeRestrictions(
+export function readClaudePolicy(
   { off, deny, ask }: ClaudeRules,
   server: string,
   file: string,
-): Restrictions {
-  // A rule such as `tool(path:/etc)` depends on the arguments, which the user then judges.
+): Policy {
+  const origin: LayerOrigin = { file, scope: "outside" };
+
+  // A rule such as `tool(path:/etc)` depends on the arguments, so the user is asked and judges those.
   const { conditional = [], whole = [] } = Object.groupBy(deny, (rule) =>
     rule.includes("(") ? "conditional" : "whole",
   );
-  const asking = Object.entries({ "permissions.deny": conditional, "permissions.ask": ask }).map(
-    ([field, rules]) => ({
-      field,
-      names: about(
-        server,
-        rules.map((rule) => rule.replace(/\(.*/s, "")),
-      ),
-      file,
-      isSetting: false,
-    }),
+  const listTools = (rules: string[]): string[] =>
+    filterRulesAbout(
+      server,
+      rules.map((rule) => rule.replace(/\(.*/s, "")),
+    );
+
+  const layers = [
+    createListLayer("permissions.deny", listTools(whole), false, origin),
+    createQuestionLayer(listTools(conditional), origin, "permissions.deny"),
+    createQuestionLayer(listTools(ask), origin, "permissions.ask"),
+  ];
+  const isOff = off.some((name) => namespaceOf(name) === namespaceOf(server));
+
+  return createPolicy(
+    origin,
+    layers.filter(({ rules }) => rules.length > 0),
+    isOff ? false : undefined,
   );
-  const denied = about(server, whole);
-  return {
-    enabled: off.some((name) => namespaceOf(name) === namespaceOf(server)) ? false : undefined,
-    filters:
-      denied.length > 0 ? [{ field: "permissions.deny", names: denied, keeps: false, file }] : [],
-    asking: asking.filter(({ names }) => names.length > 0),
-  };
 }

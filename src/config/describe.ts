@@ -1,10 +1,7 @@
 import { MASK, maskJson, maskText } from "../secrets/mask.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
-import { isPattern } from "../shared/patterns.ts";
-import { type Line, plural, quoted, shorten, spelledOut, toned } from "../shared/text.ts";
-import { describeAsked } from "./reason.ts";
-import { isAllowList, isException, openingKeys } from "./rules.ts";
-import { type Definition, locate, type Roots } from "./server.ts";
+import { type Line, quoted, spelledOut, toned } from "../shared/text.ts";
+import type { Definition, Roots } from "./server.ts";
 
 /** For a line that a shell will run, where `$` and `*` would mean something. */
 export const NOT_PLAIN = /[^\w./:@=-]/;
@@ -92,40 +89,8 @@ export function describeRoots(roots: Roots): string {
 export const needsReview = ({ trusted, hold }: Definition): boolean =>
   !trusted || hold?.kind === "waiting";
 
-/** What restricts the server as a whole, a line each. */
-export function describeAccess({ config }: Definition): string[] {
-  if (!config) return [];
-  const listed = openingKeys(config.toolExposure);
-  const asking = config.asking.filter(({ names }) => !names.every(isException));
-  const files = [...config.fromAbove, ...config.filters].flatMap(({ file }) => file ?? []);
-  return [
-    ...(config.turnedOffBy ? [`turned off by ${config.turnedOffBy}`] : []),
-    ...(isAllowList(config)
-      ? [
-          `allow-list of ${plural(listed.length, listed.some(isPattern) ? "rule" : "tool")}; all others, also new ones, are hidden`,
-        ]
-      : []),
-    ...[...new Set(files)].map((file) => `rules in ${file} hide tools too`),
-    ...asking.map(
-      ({ field, names, file }) =>
-        `asks first for ${shorten(names.map(describeAsked).join(", "), 200)} (${field} in ${file})`,
-    ),
-  ];
-}
-
 export function describeSource({ origin, override }: Definition): string {
   return origin.source.label + (override ? "+project" : "");
-}
-
-/** What removing a server leaves behind. */
-export function removalNotes({ name, shadows: [successor], override }: Definition): string[] {
-  if (successor)
-    return [`The ${name} in ${locate(successor)} takes its place, with none of this one's rules.`];
-  return override
-    ? [
-        `Its override in this project stays, and \`pi mcp\` rejects that: \`mcp-manager remove ${shellWord(name)} -l\`.`,
-      ]
-    : [];
 }
 
 const LONGEST_INLINE = 200;

@@ -1,10 +1,12 @@
+import { isEnabled } from "../policy/types.ts";
+import { convertDirectTools } from "../policy/write/direct-tools.ts";
 import { type JsonObject, objectOr, type Patch } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import type { ServerConfig } from "./server.ts";
 
 /** Offers to rewrite other adapters' fields in Pi's spelling. We honour them; `pi mcp` ignores or rejects them. */
 export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[] {
-  const { target, directTools, exposure } = config;
+  const { target, policy } = config;
   const set = (value: unknown, ...path: string[]): Patch[] =>
     value === undefined ? [] : [{ path, value }];
   const header = target.kind === "stdio" ? undefined : target.headers.Authorization;
@@ -12,20 +14,13 @@ export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[
   const isInUse = header !== undefined && header !== objectOr(raw.headers).Authorization;
   const bearer = isInUse && set(header, "headers", "Authorization");
   const holdsToken = Boolean(raw.bearerToken || raw.bearerTokenEnv);
-  const direct = Array.isArray(directTools) && !exposure ? directTools : [];
-  // A rule for an exact name would outrank the patterns that `directTools` gives way to.
-  const hasRules = Object.keys(config.toolExposure).length > 0;
   const replacements: Record<string, Patch[] | false> = {
-    disabled: set(config.enabled ? undefined : false, "enabled"),
+    disabled: set(isEnabled(policy) ? undefined : false, "enabled"),
     requestTimeoutMs: set(raw.timeout ? undefined : config.timeoutMs / 1000, "timeout"),
     auth: typeof raw.auth === "string" && (isInUse || !holdsToken) && [],
     bearerToken: bearer,
     bearerTokenEnv: bearer,
-    directTools: directTools !== false &&
-      !hasRules && [
-        ...set(directTools === true && !exposure ? "direct" : undefined, "exposure"),
-        ...direct.flatMap((tool) => set("direct", "toolExposure", tool)),
-      ],
+    directTools: convertDirectTools(policy),
   };
   const found = Object.entries(replacements).filter(
     ([field, patches]) => patches && Object.hasOwn(raw, field),

@@ -1,9 +1,7 @@
 // Edits any number of a file's entries in one pass over its text.
 import type { Node } from "jsonc-parser";
-import { writtenAs } from "../shared/fields.ts";
-import { type JsonObject, objectOr, type Patch } from "../shared/json.ts";
+import { objectOr, type Patch } from "../shared/json.ts";
 import { type EntryEdit, missingEntry } from "./edits.ts";
-import { RESTRICTING_FIELDS } from "./restrictions.ts";
 import { listServers, serverLists } from "./server-list.ts";
 import { keyOf, nodeAt, parseDocument } from "./text/document.ts";
 import { applyPatches, patched, patchProperties } from "./text/json-edit.ts";
@@ -37,17 +35,6 @@ function findEntries(text: string, file: string): Map<string, WrittenEntry> {
   return entries;
 }
 
-/** Fields are read in any letter case, so an edit sees the usual spelling and its patches get the file's. */
-function computePatches(edit: EntryEdit, raw: JsonObject): Patch[] {
-  const fields = [...RESTRICTING_FIELDS, "directTools"];
-  const usual = Object.fromEntries(fields.map((field) => [field, raw[writtenAs(field, raw)]]));
-
-  return edit({ ...raw, ...usual }).map(({ path: [field = "", ...rest], ...patch }) => ({
-    ...patch,
-    path: [writtenAs(field, raw), ...rest],
-  }));
-}
-
 /** Each edit must be for another entry. Returns the new text, and the names of the entries that changed. */
 export function editEntries(
   text: string,
@@ -63,7 +50,7 @@ export function editEntries(
     const entry = before.get(name);
     if (!entry && !isOverride) throw missingEntry(name, file);
 
-    const patches = computePatches(edit, objectOr(entry?.raw));
+    const patches = edit(objectOr(entry?.raw));
 
     if (entry) inPlace.push({ property: entry.property, patches });
     else if (patches.some(({ value }) => value !== undefined))

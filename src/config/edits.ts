@@ -60,7 +60,8 @@ export function patchesBetween(old: JsonObject, next: JsonObject, above: string[
       UNORDERED.test(key)
     )
       return patchesBetween(before, value, path);
-    return isDeepStrictEqual(before, value) ? [] : [{ path, value }];
+    // The order of keys counts here, as it does among the patterns of `toolExposure`.
+    return JSON.stringify(before) === JSON.stringify(value) ? [] : [{ path, value }];
   });
   // Adding comes first, so that an object is never empty, which would lose its layout.
   return patches.sort((a, b) => Number(a.value === undefined) - Number(b.value === undefined));
@@ -144,16 +145,3 @@ export function renameEntry(name: string, to: string): TextEdit {
     return renameKey(text, [...findEntry(text, path, name).list, name], to, path);
   };
 }
-
-export function setEnabled(enabled: boolean): EntryEdit {
-  return (raw) => {
-    const other =
-      typeof raw.disabled === "boolean" ? [{ path: ["disabled"], value: !enabled }] : [];
-    // Pi ignores `disabled`, so "off" is always written in its spelling as well.
-    const implied = enabled && other.length > 0 && raw.enabled === undefined;
-    return implied ? other : [{ path: ["enabled"], value: enabled }, ...other];
-  };
-}
-
-/** Leaves it to the lower source whether the server is on. */
-export const inheritEnabled: EntryEdit = () => [{ path: ["enabled"] }, { path: ["disabled"] }];

@@ -1,30 +1,17 @@
-import * as z from "zod/mini";
+import { dropToolDescriptions, findMisspelledRestriction } from "../policy/fields.ts";
+import { createPolicyFromValues } from "../policy/read.ts";
 import { readFields } from "../shared/fields.ts";
 import { holds, isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import { LIMITS, LONGEST_TIMER_MS } from "../shared/limits.ts";
 import { Failure, type Problem } from "../shared/problem.ts";
+import { listFieldsWith } from "../shared/schema-parts.ts";
 import { conversionOffer } from "./dialect.ts";
 import { lintTarget } from "./lint.ts";
-import {
-  misspelledRestriction,
-  RESTRICTING_FIELDS,
-  type Restrictions,
-  readRestrictions,
-  restrictsNothing,
-} from "./restrictions.ts";
 import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "./schema.ts";
 import type { Definition, ServerConfig, Source } from "./server.ts";
 import { readTarget } from "./target.ts";
 
-/** Ignoring a bad value in one of these can't lift a restriction. In any other field it could. */
-const DROPPABLE = [
-  "description",
-  "timeout",
-  "requestTimeoutMs",
-  "lifecycle",
-  "idleTimeout",
-  "directTools",
-];
+const DROPPABLE = listFieldsWith("droppable", entrySchema);
 
 const isSet = (value: unknown): boolean =>
   Boolean(value) && !(Array.isArray(value) && value.length === 0);
@@ -96,27 +83,16 @@ function readValues(raw: JsonObject, warnings: Problem[]): Entry {
     if (applies(raw[field])) throw new Failure(`"${field}" is not supported`, next);
   }
   // `oauth` is read field by field too, with the rest of the address.
-  if (!isObject(raw.oauth)) return readSafely(entrySchema, raw, warnings);
-  return { ...readSafely(entrySchema, { ...raw, oauth: {} }, warnings), oauth: raw.oauth };
+  if (!isObject(raw.oauth)) return readSafely(raw, warnings);
+  return { ...readSafely({ ...raw, oauth: {} }, warnings), oauth: raw.oauth };
 }
 
-/** In some clients `tools` stands for all of them, or describes them. Neither is a list of the allowed ones. */
-const listsNoTools = ({ tools }: JsonObject): boolean =>
-  restrictsNothing("tools", tools) ||
-  (Array.isArray(tools) && tools.length > 0 && tools.every(isObject));
-
 /** Throws at a value or a key that can't be ignored without the risk of lifting a restriction. */
-function readSafely<S extends z.ZodMiniObject>(
-  schema: S,
-  raw: JsonObject,
-  warnings: Problem[],
-): z.infer<S> {
-  const { values, invalid, unknown } = readFields(
-    schema,
-    listsNoTools(raw) ? { ...raw, tools: undefined } : raw,
-  );
+function readSafely(raw: JsonObject, warnings: Problem[]): Entry {
+  const { values, invalid, unknown } = readFields(entrySchema, dropToolDescriptions(raw));
+
   for (const [key, problem] of unknown) {
-    const slip = misspelledRestriction(key, raw);
+    const slip = findMisspelledRestriction(key, raw);
     if (slip) throw new Failure(slip.summary, slip.next, slip);
     warnings.push(problem);
   }
@@ -133,13 +109,6 @@ function toConfig(
   settings: Settings,
   warnings: Problem[],
 ): ServerConfig {
-  const {
-    enabled = true,
-    exposure,
-    toolExposure = {},
-    filters,
-    asking,
-  } = readRestrictions(entry, source.path);
   if (entry.samplingAutoApprove && !source.grants) {
     warnings.push({
       summary: '"samplingAutoApprove" is ignored here',
@@ -150,18 +119,12 @@ function toConfig(
     target: readTarget(entry, source, warnings),
     roots: entry.roots,
     stateless: entry.protocol === STATELESS_REVISION,
-    enabled,
+    policy: createPolicyFromValues(entry, { file: source.path, scope: "entry" }),
     description: entry.description,
     timeoutMs: Math.min(
       timeoutOf(entry, source, warnings) ?? settings.requestTimeoutMs ?? 60_000,
       LONGEST_TIMER_MS,
     ),
-    exposure,
-    toolExposure,
-    fromAbove: [],
-    filters: filters.map(({ file, ...filter }) => filter),
-    asking,
-    directTools: entry.directTools ?? settings.directTools,
     maxOutputBytes: entry.maxOutputBytes,
     lifecycle: entry.lifecycle ?? settings.lifecycle,
     idleTimeout: entry.idleTimeout ?? settings.idleTimeout,
@@ -182,33 +145,4 @@ function timeoutOf(
   const summary = `"timeout" is read as Claude Code's milliseconds: ${timeout / 1000} s`;
   warnings.push({ summary, next: "A value below 1000 is read as seconds.", minor: true });
   return timeout;
-}
-
-const restrictingSchema = z.pick(
-  entrySchema,
-  Object.fromEntries(RESTRICTING_FIELDS.map((field) => [field, true])) as Record<
-    (typeof RESTRICTING_FIELDS)[number],
-    true
-  >,
-);
-
-export type RestrictionsReading =
-  { restrictions: Restrictions; ignored: Problem[] } | { problem: Problem };
-
-/** Reads an entry that changes another source's server: only whether it runs, its access and its exposure. */
-export function readRestrictingEntry(raw: unknown, { path }: Source): RestrictionsReading {
-  const ignored: Problem[] = [];
-  try {
-    if (!isObject(raw))
-      throw new Failure("The entry is not an object", 'Write it as {"enabled": false}.');
-    return {
-      restrictions: readRestrictions(readSafely(restrictingSchema, raw, ignored), path),
-      ignored,
-    };
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return {
-      problem: { ...error.problem, summary: `${path}: ${error.problem.summary}`, file: path },
-    };
-  }
 }

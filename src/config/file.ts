@@ -1,11 +1,12 @@
+import { findMisspelledRestriction, isQuestionsKey, QUESTIONS_FIELD } from "../policy/fields.ts";
 import { type Fields, readFields, writtenAs } from "../shared/fields.ts";
 import { arrayOr, isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { nearMatches } from "../shared/text.ts";
 import type { ClaudeRules } from "./claude.ts";
+import { checkPrivateVersion } from "./private-files.ts";
 import type { Profile } from "./profile.ts";
 import { readProfiles, unreadChoice } from "./profile-fields.ts";
-import { misspelledRestriction, restrictingFieldFor } from "./restrictions.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "./schema.ts";
 import type { Source } from "./server.ts";
 import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
@@ -36,8 +37,6 @@ export const emptyFile = (source: Source): ConfigFile => ({
   notices: [],
 });
 
-const isAboutAsking = (key: string): boolean => restrictingFieldFor(key) === "approveTools";
-
 /** `approveTools` with a bad value, misspelled, or outside `settings`. */
 function unreadSetting(
   file: JsonObject,
@@ -46,22 +45,22 @@ function unreadSetting(
 ): Problem | undefined {
   const settings = objectOr(file[settingsKey]);
   const slip = [...unknown.keys()]
-    .filter(isAboutAsking)
-    .map((key) => misspelledRestriction(key, settings, [settingsKey]))
+    .filter(isQuestionsKey)
+    .map((key) => findMisspelledRestriction(key, settings, [settingsKey]))
     .find(Boolean);
   if (slip) return slip;
   const stray = Object.keys(file).find(
-    (key) => isAboutAsking(key) && file[key] && !isObject(file[key]),
+    (key) => isQuestionsKey(key) && file[key] && !isObject(file[key]),
   );
   if (stray) {
     const patches = [
       { path: [stray] },
-      { path: [settingsKey, "approveTools"], value: file[stray] },
+      { path: [settingsKey, QUESTIONS_FIELD], value: file[stray] },
     ];
     return {
       summary: `"${stray}" is outside "settings"`,
       next: 'Write it as "settings": {"approveTools": …}.',
-      fix: Object.keys(settings).some(isAboutAsking)
+      fix: Object.keys(settings).some(isQuestionsKey)
         ? undefined
         : { label: "move it there", patches },
     };
@@ -70,9 +69,9 @@ function unreadSetting(
     (key) =>
       key !== settingsKey &&
       !looksLikeServer(file[key]) &&
-      Object.keys(objectOr(file[key])).some(isAboutAsking),
+      Object.keys(objectOr(file[key])).some(isQuestionsKey),
   );
-  if (!holder) return invalid.get("approveTools");
+  if (!holder) return invalid.get(QUESTIONS_FIELD);
   const patches = [{ path: [holder], renameTo: "settings" }];
   return {
     summary: `"${holder}" is not a known field, and holds a restriction`,
@@ -100,6 +99,8 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const { path } = source;
   const document = parseDocument(text, path);
   const { root, value } = document;
+  if (source.privateTo) checkPrivateVersion(value, path);
+
   const lists = serverLists(value, path);
   const lines = new Map(lists.map((list) => [list[0], linesOfKeys(text, nodeAt(root, list))]));
   const servers = listServers(value, path).map(({ name, list, raw }) => ({
@@ -115,7 +116,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const { profiles, notices: aboutProfiles } = readProfiles(value, path);
   const choice = unreadChoice(value, objectOr(value[settingsKey]), nested);
   const notices = [...nested.invalid, ...nested.unknown].flatMap(([key, problem]) =>
-    unread && isAboutAsking(key) ? [] : problem,
+    unread && isQuestionsKey(key) ? [] : problem,
   );
   for (const name of source.grants ? [] : USER_ONLY) {
     if (nested.values[name] === undefined) continue;

@@ -36,9 +36,13 @@ export interface Candidate {
   original: string;
   name: string;
   entry: JsonObject;
-  /** What restricts one of the user's servers in this project alone, for the project's file. */
+  /** What restricts one of the user's servers in this project alone, for their private file. */
   override?: JsonObject | undefined;
+  /** The other projects in which its client has it off. */
+  offIn: string[];
   toProject: boolean;
+  /** It is for this project, but its client kept it out of the project's files. */
+  isPrivate?: boolean | undefined;
   /** A `stricter` one is there already, and lacks only its override. */
   status: "new" | "stricter" | "conflict" | "secret" | "present" | "invalid";
   /** Masked. */

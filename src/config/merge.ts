@@ -1,24 +1,25 @@
+import { listUntrustedFiles } from "../policy/inspect.ts";
+import { withDirectDefaults } from "../policy/read.ts";
 import { objectOr } from "../shared/json.ts";
 import { namespaceOf } from "../shared/naming.ts";
 import type { Problem } from "../shared/problem.ts";
 import type { BrokenFile } from "./broken-file.ts";
 import { shellWord } from "./describe.ts";
 import { isOverride, readEntry } from "./entry.ts";
-import { forcedDirectTools } from "./exposure.ts";
 import type { ConfigFile } from "./file.ts";
-import { ALL, type Profile } from "./profile.ts";
 import type { Settings } from "./schema.ts";
 import type { Definition, Source } from "./server.ts";
-import { type Contender, layering } from "./winning-entries.ts";
+import { createCombiner } from "./stack/combine.ts";
+import { chooseProfiles, type ProfileChoice } from "./stack/profile-choice.ts";
+import { listQuestionSettings, type QuestionSetting } from "./stack/questions.ts";
+import type { WinningEntry } from "./stack/winning-entry.ts";
 
-export interface Merged {
+export interface Merged extends ProfileChoice {
   servers: Definition[];
   /** Every entry in the project's files: what trusting it allows. */
   projectEntries: Definition[];
   settings: Settings;
-  profiles: Profile[];
-  /** Those that the folders above choose. They only narrow, and only a session that chooses none. */
-  profilesAbove: Profile[];
+  questionSettings: QuestionSetting[];
   /** Why the files' choice of profile can't be known. */
   unreadProfile: Problem | undefined;
   errors: Problem[];
@@ -42,17 +43,19 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
   );
   const settings: Settings = Object.assign({}, ...trusted.map((file) => file.settings));
   const notices = defining.flatMap((file) => file.notices);
-  const winners = new Map<string, Contender>();
+  const winners = new Map<string, WinningEntry>();
   const clashes: Definition[] = [];
   const projectEntries: Definition[] = [];
 
-  // Untrusted entries come last and take only free names, so a project can't even turn a server off.
+  // Untrusted entries come last and take only free names, so they replace none of the user's servers.
   for (const { source, servers } of [...trusted, ...untrusted.reverse()]) {
     for (const { name, line, raw } of servers) {
       const origin = { source, line };
       const key = namespaceOf(name);
       const lower = winners.get(key);
       const base = { name, origin, raw: objectOr(raw), shadows: [], trusted: isTrusted(source) };
+
+      if (source.privateTo && isOverride(raw)) continue;
 
       if (source.overrides && isOverride(raw) && (lower || !mistypesAddress(raw, source))) {
         projectEntries.push({ ...base, warnings: [] });
@@ -62,7 +65,13 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
         continue;
       }
       const server: Definition = { ...base, ...readEntry(raw, source, settings) };
-      if (server.config) server.config.forcedDirect = forcedDirectTools(directTools, name);
+      if (server.config)
+        server.config.policy = withDirectDefaults(
+          server.config.policy,
+          name,
+          settings,
+          directTools,
+        );
       if (source.project) projectEntries.push(server);
       if (lower?.server.origin.source === source) clashes.push(clashing(server, lower.server));
       else if (!lower) winners.set(key, { server, shadowed: [], overrides: [] });
@@ -70,46 +79,30 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
         winners.set(key, { server, shadowed: [lower.server, ...lower.shadowed], overrides: [] });
     }
   }
+
+  const questionSettings = listQuestionSettings(files, isTrusted);
   const layered = [...winners.values()].map(
-    layering(
-      files.filter(({ source }) => isTrusted(source)),
-      broken,
-    ),
+    createCombiner({ files, broken, isTrusted, settings: questionSettings }),
   );
   const names = new Set(layered.map(({ name }) => name));
   return {
     servers: [...layered, ...clashes.filter(({ name }) => !names.has(name))],
     projectEntries,
     settings,
-    profiles: profilesIn(trusted),
-    profilesAbove: chosenAbove(files.filter(({ source }) => isTrusted(source))),
+    questionSettings,
+    ...chooseProfiles(files.filter(({ source }) => isTrusted(source))),
     unreadProfile:
       trusted.find((file) => file.unreadProfile)?.unreadProfile ??
       broken.find(
         ({ source, mayChooseProfile }) => mayChooseProfile && source.defines && isTrusted(source),
       )?.problem,
     errors: defining.flatMap((file) => file.errors),
-    notices: [...notices, ...leftAbove(files, isTrusted)],
+    notices: [
+      ...notices,
+      ...describeFoldersAbove(files, isTrusted),
+      ...describeUntrustedRules(layered),
+    ],
   };
-}
-
-/** A project adds profiles, but can't widen one of the user's by taking its name. */
-function profilesIn(files: ConfigFile[]): Profile[] {
-  const ranked = files.toSorted((a, b) => Number(!a.source.project) - Number(!b.source.project));
-  const all = ranked.flatMap(({ profiles = [] }) => profiles);
-  return [...new Map(all.map((profile) => [profile.name, profile])).values()];
-}
-
-/** One that doesn't exist has no items, so that nothing runs, as in that folder itself. */
-function chosenAbove(files: ConfigFile[]): Profile[] {
-  const own = files.filter(({ source }) => source.defines);
-  if (own.some(({ source, settings }) => source.project && settings.profile)) return [];
-  return files.flatMap((file) => {
-    const name = file.settings.profile?.trim();
-    if (file.source.defines || file.source.governs || !name || name === ALL) return [];
-    const profile = profilesIn([...own, file]).find((each) => each.name === name);
-    return profile && !profile.problem ? profile : { name, items: [], file: file.source.path };
-  });
 }
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({
@@ -117,25 +110,43 @@ const overridesNothing = (name: string, { path }: Source): Problem => ({
   next: `\`mcp-manager remove ${shellWord(name)} -l\` removes it.`,
 });
 
-/** One notice for what the folders above have, and this one doesn't get. */
-function leftAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[] {
-  const above = files.filter(({ source, servers }) => !source.defines && servers.length > 0);
-  const parts = above.flatMap(({ source, servers }) => {
-    if (!isTrusted(source)) return `${source.path} is not in use, as its folder is not trusted`;
-    const names = servers.filter(({ raw }) => !isOverride(raw)).map(({ name }) => name);
-    return names.length > 0
+/** One notice for the servers that the folders above have, and this one doesn't get. */
+function describeFoldersAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[] {
+  const above = files.flatMap(({ source, servers }) => {
+    const names = source.defines
+      ? []
+      : servers.filter(({ raw }) => !isOverride(raw)).map(({ name }) => name);
+    if (names.length === 0) return [];
+
+    const summary = isTrusted(source)
       ? `The servers of ${source.path} (${names.join(", ")}) don't run here`
-      : [];
+      : `The servers of ${source.path} are not in use, as its folder is not trusted`;
+
+    return { summary, file: source.path };
   });
-  return parts.length > 0
-    ? [
-        {
-          summary: parts.join(". "),
-          next: "Start in that folder to use them.",
-          file: above[0]?.source.path,
-        },
-      ]
-    : [];
+  if (above.length === 0) return [];
+
+  const summary = above.map((each) => each.summary).join(". ");
+
+  return [{ summary, next: "Start in that folder to use them.", file: above[0]?.file }];
+}
+
+/** One notice for the servers that an untrusted project restricts. It holds none of that project's text. */
+function describeUntrustedRules(servers: Definition[]): Problem[] {
+  const restricted = servers.flatMap(({ name, config }) =>
+    (config ? listUntrustedFiles(config.policy) : []).map((file) => ({ name, file })),
+  );
+  if (restricted.length === 0) return [];
+
+  const files = [...new Set(restricted.map(({ file }) => file))];
+  const names = [...new Set(restricted.map(({ name }) => name))];
+
+  return [
+    {
+      summary: `The rules in ${files.join(" and ")} restrict ${names.join(", ")}, although that project is not trusted`,
+      next: "An untrusted project can only restrict. To end that, remove its rules.",
+    },
+  ];
 }
 
 /** `{"comand": …}` is a broken server, not an override of nothing. */

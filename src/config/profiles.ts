@@ -1,4 +1,6 @@
 // A profile, and pausing, are one more layer over the files. It is this session's alone, and only restricts.
+import { intersect } from "../policy/combine.ts";
+import { createListLayer, createPolicy } from "../policy/layers.ts";
 import type { Environment } from "../shared/files/places.ts";
 import { namespaceOf } from "../shared/naming.ts";
 import { matchesPattern } from "../shared/patterns.ts";
@@ -32,8 +34,14 @@ function within({ name, items, file }: Profile, server: Definition): Definition 
   const tools = items.flatMap((item) => toolsIn(item, server.name) ?? []);
   if (tools.length === 0) return { ...server, leftOut: { kind: "outside", profile: name } };
   if (!server.config || tools.includes("*")) return server;
-  const filter = { field: `profile ${name}`, names: tools, keeps: true, file };
-  return { ...server, config: { ...server.config, filters: [...server.config.filters, filter] } };
+
+  const { policy } = server.config;
+  const layer = createListLayer(`profile ${name}`, tools, true, { file, scope: "outside" });
+
+  return {
+    ...server,
+    config: { ...server.config, policy: intersect(policy, createPolicy(layer, [layer])) },
+  };
 }
 
 /** Why no server may run under that name, if none may. */
@@ -52,11 +60,11 @@ export function problemWithProfile(name: string, profiles: Profile[]): Problem |
 /** The config as this session uses it. */
 export function forSession(config: Config, env: Environment): Config & { profile: ProfileState } {
   const chosen = env[PROFILE_VARIABLE]?.trim();
-  const name = chosen || config.settings.profile?.trim() || ALL;
+  const name = chosen || config.chosenProfile;
   const problem =
     (chosen ? undefined : config.unreadProfile) ?? problemWithProfile(name, config.profiles);
   const profile = config.profiles.find((each) => each.name === name);
-  const applying = [...(profile ? [profile] : []), ...(chosen ? [] : config.profilesAbove)];
+  const applying = [...(profile ? [profile] : []), ...(chosen ? [] : config.alsoChosen)];
   const paused = new Set(pausedIn(env).map(asPaused));
   const narrowed = (server: Definition): Definition => {
     if (problem) return { ...server, leftOut: { kind: "outside", profile: name } };

@@ -9,7 +9,6 @@ import { variablesIn } from "./values.ts";
 /** A project that defines one of the user's servers anew means its own server in its subfolders too. */
 export function findReplacementAbove(server: Definition, files: ConfigFile[]): Hold | undefined {
   const { name, origin, config } = server;
-  if (origin.source.project) return undefined;
 
   const rank = (source: Source): number =>
     files.findIndex((file) => file.source.path === source.path);
@@ -31,8 +30,8 @@ export function findReplacementAbove(server: Definition, files: ConfigFile[]): H
     if (!wouldWin || (isSameServer && variablesIn(entry.raw).length === 0)) continue;
 
     const problem = {
-      summary: `${source.path} defines its own ${name}, so yours is not used in this subfolder`,
-      next: `Start in ${source.project} to use the project's ${name}.`,
+      summary: `${source.path} defines its own ${name}, so yours is not used in this folder`,
+      next: `Start in ${source.project ?? "the folder that this file names"} to use the project's ${name}.`,
       file: source.path,
     };
 

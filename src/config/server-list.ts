@@ -1,7 +1,7 @@
+import { findRestrictingField } from "../policy/fields.ts";
 import { isObject, type JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 import { didYouMean, nearMatches } from "../shared/text.ts";
-import { restrictingFieldFor } from "./restrictions.ts";
 
 const WRAPPERS = ["mcpservers", "mcp-servers", "mcp_servers", "servers"];
 const ADDRESS_FIELDS = ["command", "url", "serverUrl", "httpUrl", "transport"];
@@ -12,7 +12,7 @@ export const looksLikeServer = (value: unknown): value is JsonObject =>
 const looksLikeOverride = (key: string, value: unknown): boolean =>
   isObject(value) &&
   nearMatches(key, ["settings"]).length === 0 &&
-  Object.keys(value).some(restrictingFieldFor);
+  Object.keys(value).some(findRestrictingField);
 
 /** The paths of the objects that hold a file's servers. New servers go into the first. */
 export function serverLists(file: JsonObject, path: string): [string[], ...string[][]] {

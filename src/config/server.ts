@@ -1,7 +1,7 @@
+import { isEnabled, type Policy, type ServerTools } from "../policy/types.ts";
 import type { Catalog } from "../shared/catalog.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
-import type { Asking, ExposureRules, Filter } from "./rules.ts";
 import type { Lifecycle, OAuthSettings } from "./schema.ts";
 import type { Hold, LeftOut, ServerState } from "./state.ts";
 
@@ -26,6 +26,10 @@ export interface Source {
   defines: boolean;
   /** An entry without an address changes the server of that name in a lower source. */
   overrides: boolean;
+  /** Where one of the user's private files holds. An entry without an address restricts the server of that name. */
+  privateTo?: "project" | "everywhere" | undefined;
+  /** The text that the file starts with, when we create it. */
+  template?: string | undefined;
   /** It restricts only the servers of the source with this path. */
   governs?: string | undefined;
   /** It may grant more than starting a server, such as the use of the model. */
@@ -48,6 +52,12 @@ export type Destination = "user" | "project" | "team";
 export interface Origin {
   source: Source;
   line: number;
+}
+
+/** An entry that has only rules, for a server that another file defines. */
+export interface RulesEntry extends Origin {
+  name: string;
+  raw: JsonObject;
 }
 
 export interface StdioTarget {
@@ -80,26 +90,13 @@ export type Roots =
   | { kind: "none"; because: "setting" | "arguments" };
 
 /** A valid entry in one spelling, with defaults applied. Variables and commands are still unresolved. */
-export interface ServerConfig extends ExposureRules {
+export interface ServerConfig {
   target: Target;
   roots?: string[] | false | undefined;
   stateless: boolean;
-  enabled: boolean;
-  /** The file that turns it off, when that is one which we never edit. */
-  turnedOffBy?: string | undefined;
+  policy: Policy;
   description?: string | undefined;
   timeoutMs: number;
-  /** The server's own `toolExposure`, where a project's has taken its place. What it hides stays hidden. */
-  replaced?: (ExposureRules & { file: string }) | undefined;
-  /** The rules of folders above the working one. Only what they hide counts. */
-  fromAbove: (ExposureRules & { file: string })[];
-  filters: Filter[];
-  asking: Asking[];
-  /** The `settings.approveTools` that it has, or would have without a value of its own. */
-  fallbackAsking?: string[] | undefined;
-  directTools?: boolean | string[] | undefined;
-  /** This server's part of MCP_DIRECT_TOOLS, when that is set. */
-  forcedDirect?: true | string[] | undefined;
   maxOutputBytes?: number | undefined;
   lifecycle?: Lifecycle | undefined;
   idleTimeout?: number | undefined;
@@ -111,9 +108,11 @@ export interface Definition {
   name: string;
   origin: Origin;
   /** The project entry that changes `enabled`, access or exposure. */
-  override?: (Origin & { name: string; raw: JsonObject }) | undefined;
-  /** The config that a project's override is laid over. */
-  inherited?: ServerConfig | undefined;
+  override?: RulesEntry | undefined;
+  /** The policy that a project's override is laid over. */
+  inherited?: Policy | undefined;
+  /** Its entries in the private files that can be edited from here. */
+  privateEntries?: RulesEntry[] | undefined;
   /** Entries of the same name that lost to this one. */
   shadows: (Origin & { raw: JsonObject })[];
   /** The entry as written. Mask it before showing it. */
@@ -142,9 +141,27 @@ export interface Server extends Definition {
 
 export type ActiveServer = Server & { config: ServerConfig };
 
+export const isTurnedOn = ({ config }: Pick<Definition, "config">): boolean =>
+  config !== undefined && isEnabled(config.policy);
+
+const NO_TOOLS: ServerTools["tools"] = [];
+
+/** What a policy needs to know of a server. */
+export const toServerTools = ({
+  name,
+  catalog,
+}: Pick<Server, "name" | "catalog">): ServerTools => ({
+  name,
+  tools: catalog?.tools ?? NO_TOOLS,
+});
+
+/** Its servers run in one project only. */
+export const isForOneProject = ({ project, privateTo }: Source): boolean =>
+  project !== undefined || privateTo === "project";
+
 /** It may be started, and its tools may reach the model. */
 export function isActive<T extends Definition>(server: T): server is T & { config: ServerConfig } {
-  return server.trusted && !server.hold && !server.leftOut && server.config?.enabled === true;
+  return server.trusted && !server.hold && !server.leftOut && isTurnedOn(server);
 }
 
 export function usesOAuth({ config }: Definition): boolean {
@@ -153,10 +170,7 @@ export function usesOAuth({ config }: Definition): boolean {
   );
 }
 
-export const asksFirst = ({ asking }: ServerConfig): boolean =>
-  asking.some(({ names }) => names.length > 0);
-
-/** Where a change to `enabled` or exposure is saved. */
+/** The entry that takes a change of exposure, unless the user chooses another file. */
 export const editedAt = (server: Definition): Origin => server.override ?? server.origin;
 
 export function locate({ source, line }: Origin): string {
@@ -167,6 +181,6 @@ export function locate({ source, line }: Origin): string {
 export function restingState({ trusted, problem, config, hold, leftOut }: Definition): ServerState {
   if (!trusted) return { kind: "untrusted" };
   if (problem) return { kind: "invalid", problem };
-  if (!config?.enabled) return { kind: "disabled" };
+  if (!isTurnedOn({ config })) return { kind: "disabled" };
   return leftOut ?? hold ?? { kind: "idle" };
 }

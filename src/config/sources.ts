@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { realPath } from "../shared/files/read.ts";
+import { createPrivateText, PrivateFiles } from "./private-files.ts";
 import type { Settings } from "./schema.ts";
 import type { Destination, Source } from "./server.ts";
 
@@ -28,9 +29,11 @@ function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
 const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
 export const teamFile = (folder: string): string => join(folder, ".mcp.json");
 
-export type Targets = Record<Destination, Source>;
+/** "private" is the user's own file for this project. "restrictions" has their rules for servers that are in no file. */
+export type Targets = Record<Destination | "private" | "restrictions", Source>;
 
-export function editTargets({ cwd, agentDir }: Places): Targets {
+export function editTargets(places: Places): Targets {
+  const { cwd, agentDir, dataDir } = places;
   const pi = { defines: true, runsCommands: true, isReadByPi: true };
   return {
     user: source({
@@ -57,6 +60,20 @@ export function editTargets({ cwd, agentDir }: Places): Targets {
       defines: true,
       dialect: "claude",
       millisecondTimeouts: true,
+    }),
+    private: source({
+      id: "private",
+      path: new PrivateFiles(places).findPath(cwd),
+      template: createPrivateText(cwd),
+      privateTo: "project",
+      defines: true,
+      runsCommands: true,
+    }),
+    restrictions: source({
+      id: "restrictions",
+      path: join(dataDir, "restrictions.json"),
+      template: createPrivateText(),
+      privateTo: "everywhere",
     }),
   };
 }
@@ -118,7 +135,8 @@ export function fileSources(places: Places, settings: Settings): Source[] {
   });
   const team = { ...targets.team, runsCommands: settings.projectCommandValues ?? false };
   const inRepository = foldersAbove(cwd);
-  const above = [...listOuterFolders(places, inRepository), ...inRepository].flatMap((folder) => {
+  const folders = [...listOuterFolders(places, inRepository), ...inRepository];
+  const above = folders.flatMap((folder) => {
     const row = {
       id: "above",
       project: folder,
@@ -131,7 +149,21 @@ export function fileSources(places: Places, settings: Settings): Source[] {
     ];
   });
   const middle = settings.preferProjectMcpJson ? [user, team] : [team, user];
-  return [shared, ...middle, ...claudeSources(places), ...above, project];
+  const related = new PrivateFiles(places)
+    .listRelated([...folders, realPath(cwd)], inRepository[0] ?? realPath(cwd))
+    .filter((path) => path !== targets.private.path)
+    .map((path) => source({ id: "private-elsewhere", path, privateTo: "project" }));
+
+  return [
+    shared,
+    ...middle,
+    targets.restrictions,
+    ...claudeSources(places),
+    ...above,
+    project,
+    ...related,
+    targets.private,
+  ];
 }
 
 export function registeredSource(extensionPath: string): Source {

@@ -1,32 +1,31 @@
 import type { ChangeSet } from "../changes/change-set.ts";
 import { planReversal, type Reversible } from "../changes/undo/plan.ts";
 import type { UpdateOptions } from "../changes/update-entry.ts";
-import { shellWord } from "../config/describe.ts";
-import * as edits from "../config/edits.ts";
-import type { Exposure } from "../config/schema.ts";
-import { editedAt, type Server, type Source } from "../config/server.ts";
+import type { Server, Source } from "../config/server.ts";
 import { type AddOptions, type NewServer, planAdd } from "../features/add/add-servers.ts";
 import { moveServer } from "../features/edit/move.ts";
-import { planRemove } from "../features/edit/remove.ts";
+import { planRemove, type RemoveOptions } from "../features/edit/remove.ts";
 import { planFix, planUpdate } from "../features/edit/update.ts";
 import { moveSecrets } from "../features/keys/plans.ts";
-import { adjust, type EditOptions } from "../features/rules/adjust.ts";
+import { type AskingOptions, planAsking } from "../features/rules/asking.ts";
+import { planKeepOnly, planOpenAll, planServerExposure } from "../features/rules/expose-server.ts";
 import {
-  type AskingOptions,
-  type AskingScope,
-  startAsking,
-  stopAsking,
-} from "../features/rules/asking.ts";
-import * as exposing from "../features/rules/exposing.ts";
+  type PatternChange,
+  planPatternChange,
+  planToolExposure,
+} from "../features/rules/expose-tools.ts";
 import { planProfile } from "../features/rules/save-profile.ts";
+import { planStopAsking } from "../features/rules/stop-asking.ts";
+import { planProjectToggle, planSwitch } from "../features/rules/switch.ts";
+import type { EditOptions } from "../features/rules/targets.ts";
+import type { QuestionScope } from "../policy/intents/intent.ts";
+import type { Exposure } from "../policy/types.ts";
 import type { Files } from "../runtime/interfaces.ts";
 import type { Tool } from "../shared/catalog.ts";
 import type { Patch } from "../shared/json.ts";
 import type { Fix } from "../shared/problem.ts";
-import { Failure } from "../shared/problem.ts";
-import { plural } from "../shared/text.ts";
 
-/** Plans every change to the config, and saves none. A key, a `/mcp` verb and a CLI command all end here. */
+/** The features' edits in one object, which a host loads when it first needs one. Each plans a change, and saves nothing. */
 export class Editor {
   readonly #manager: Files;
 
@@ -34,86 +33,53 @@ export class Editor {
     this.#manager = manager;
   }
 
-  /** In an override, "on" is left unsaid when it can be, or it would outlast the user's turning the server off. */
   setEnabled(name: string, enabled: boolean, options: EditOptions = {}): ChangeSet {
-    const server = this.#manager.server(name);
-    const { turnedOffBy } = server.config ?? {};
-    const to = options.to ?? editedAt(server).source;
-    if (enabled && turnedOffBy && !to.overrides) {
-      const next = `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${shellWord(name)} -l\`.`;
-      throw new Failure(`${name} is turned off by ${turnedOffBy}`, next);
-    }
-    return this.#switch(name, enabled, enabled, options);
+    return planSwitch(this.#manager, name, enabled, options);
   }
 
-  /** The second press takes the project's switch away again. */
   toggleInProject(name: string): ChangeSet {
-    const enabled = !this.#manager.server(name).config?.enabled;
-    return this.#switch(name, enabled, true, { to: this.#manager.targets.project });
+    return planProjectToggle(this.#manager, name);
   }
 
-  #switch(name: string, enabled: boolean, mayInherit: boolean, options: EditOptions): ChangeSet {
-    const changeSet = adjust(
-      this.#manager,
-      name,
-      {
-        summary: `${enabled ? "Enabled" : "Disabled"} ${name}`,
-        edit: ({ inherited }) =>
-          mayInherit && inherited?.enabled === enabled
-            ? edits.inheritEnabled
-            : edits.setEnabled(enabled),
-        names: () => ({ switch: enabled }),
-      },
-      options,
-    );
-    const onSaved = (): void => this.#manager.setDormant(name, false);
-
-    return changeSet.map((change) => ({ ...change, onSaved }));
+  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<ChangeSet> {
+    return planServerExposure(this.#manager, name, exposure, options);
   }
 
-  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): ChangeSet {
-    return exposing.setExposure(this.#manager, name, exposure, options);
-  }
-
-  /** `keys` are tool names or patterns. With no exposure, they inherit again. */
   setToolExposure(
     name: string,
     keys: string[],
     exposure: Exposure | undefined,
     options: EditOptions = {},
   ): Promise<ChangeSet> {
-    return exposing.setToolExposure(this.#manager, name, keys, exposure, options);
+    return planToolExposure(this.#manager, name, keys, exposure, options);
   }
 
   changePattern(
     name: string,
     pattern: string,
-    change: exposing.PatternChange,
+    change: PatternChange,
     options: EditOptions = {},
   ): ChangeSet {
-    return exposing.changePattern(this.#manager, name, pattern, change, options);
+    return planPatternChange(this.#manager, name, pattern, change, options);
   }
 
-  /** Makes the server an allow-list of these tools, which are its read-only ones. */
   keepOnly(name: string, tools: Tool[], options: EditOptions = {}): ChangeSet {
-    const summary = `Kept only ${plural(tools.length, "read-only tool")} of ${name}`;
-    return exposing.allowOnly(this.#manager, name, tools, summary, options);
+    return planKeepOnly(this.#manager, name, tools, options);
   }
 
-  /** Ends an allow-list. The tools that weren't on it get this exposure. */
   openAll(name: string, exposure: Exposure, options: EditOptions = {}): ChangeSet {
-    return exposing.openAll(this.#manager, name, exposure, false, options);
+    return planOpenAll(this.#manager, name, exposure, false, options);
   }
 
   setAsking(
     name: string,
-    scope: AskingScope,
+    scope: QuestionScope,
     asks: boolean,
     options: AskingOptions = {},
   ): Promise<ChangeSet> {
-    return asks
-      ? startAsking(this.#manager, name, scope, options)
-      : stopAsking(this.#manager, name, scope, options);
+    const plan = asks ? planAsking : planStopAsking;
+
+    return plan(this.#manager, name, scope, options);
   }
 
   update(
@@ -133,7 +99,7 @@ export class Editor {
     return planAdd(this.#manager, servers, options);
   }
 
-  remove(name: string, options: EditOptions = {}): ChangeSet {
+  remove(name: string, options: RemoveOptions = {}): ChangeSet {
     return planRemove(this.#manager, name, options);
   }
 

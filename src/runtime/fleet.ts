@@ -75,7 +75,14 @@ export class Fleet {
   }
 
   /** Applies a config. Only servers whose connection settings changed are restarted. */
-  reconcile({ servers: definitions, unreadProfile, profilesAbove, ...rest }: Config): void {
+  reconcile({
+    servers: definitions,
+    unreadProfile,
+    chosenProfile,
+    alsoChosen,
+    questionSettings,
+    ...rest
+  }: Config): void {
     const before = { members: this.#members, servers: this.#store.getState().servers };
     const servers = new Map<string, Server>();
     const stored = storedKeys(this.#host.places);

@@ -64,7 +64,11 @@ export interface Files extends ChangeContext, Servers, Pick<Starting, "refresh">
 /** How "Always allow this tool" changes the config. */
 export interface AlwaysAllow {
   /** Which files it would edit, or why it can't be chosen. */
-  describe(context: Files, server: string, tool: Tool): Pick<Option, "detail" | "unavailable">;
+  describe(
+    context: Files,
+    server: string,
+    tool: Tool,
+  ): Promise<Pick<Option, "detail" | "unavailable">>;
   plan(context: Files, server: string, tool: Tool): Promise<ChangeSet>;
 }
 

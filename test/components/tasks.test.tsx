@@ -43,7 +43,7 @@ describe.each([
     expect(app.text()).toMatch(
       /Made 3 tools of files hidden: ~\d+ fewer tokens in each request u undo/,
     );
-    expect(app.row("write_file")).toMatch(/destructive +hidden +exact name/);
+    expect(app.row("write_file")).toMatch(/destructive +hidden +rule write_file/);
   });
 
   test("2 / name Enter d makes one of 5,000 tools direct", async () => {

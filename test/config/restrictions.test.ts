@@ -47,7 +47,7 @@ test("a rename that would expose a tool or start a shadowed server is refused, a
   await using manager = managerIn(box);
   const rename = (name) => () =>
     manager.editor.update(manager.server(name), "", [], { renameTo: "other" });
-  await expect(rename("gh")).rejects.toThrow("would also expose gh/delete_repo (excludeTools)");
+  await expect(rename("gh")).rejects.toThrow("would also expose gh/delete_repo (excludeTools in");
   await expect(rename("twin")).rejects.toThrow("would take its place");
   expect((await box.cli("remove", "twin")).stderr).toMatch(
     /twin in .*mcp\/mcp.json:3 takes its place/,

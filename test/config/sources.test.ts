@@ -112,7 +112,10 @@ describe("a file as people save it reads as the clean one", () => {
       }),
     }),
   )("with %s", (_, text) => {
-    expect(configOf(text)).toEqual({ config: configOf(clean).config, warnings: [] });
+    const withoutPaths = (value) => JSON.stringify(value).replace(/"file":"[^"]*"/g, "");
+
+    expect(withoutPaths(configOf(text).config)).toBe(withoutPaths(configOf(clean).config));
+    expect(configOf(text).warnings).toEqual([]);
     expect(configOf(text).config.target.env.N).toBe("1.50");
   });
 });

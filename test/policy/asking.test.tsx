@@ -304,7 +304,9 @@ describe("mcp-manager ask", () => {
   test("-l adds a question, says what pi mcp makes of that, and can't end the user's", async () => {
     using box = sandbox({ db: db({ approveTools: ["drop"] }) });
     box.trust();
-    expect((await box.cli("ask", "db", "list_rows", "-l")).stderr).toContain("`pi mcp` rejects");
+    expect((await box.cli("ask", "db", "list_rows", "-l")).stderr).toContain(
+      "it rejects an override",
+    );
     expect(await box.cli("ask", "db", "drop", "--off", "-l")).toMatchObject({
       code: 1,
       stderr: expect.stringContaining(`${box.userFile} still asks`),
@@ -334,7 +336,7 @@ test("A sets it for a server and for marked tools, and the Tools view shows acce
   await app.press("A");
   expect(await having("allow", box)).toEqual(["list_rows"]);
   await app.press("1", "A", "n");
-  expect(managerIn(box).server("db").config.asking).toEqual([]);
+  expect(box.json().mcpServers.db.approveTools).toBeUndefined();
 });
 
 test("the session's answer shows in the Tools view, and A or a wider question ends it", async () => {

@@ -1,11 +1,13 @@
 // One ordinary action after another must not end a restriction that neither names.
+
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isTurnedOn } from "../../src/config/server.ts";
 import { managerIn } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const db = (more = {}) => ({ command: "db", ...more });
-const isOn = (manager, name) => manager.server(name).config.enabled;
+const isOn = (manager, name) => isTurnedOn(manager.server(name));
 const renaming = (manager, name, renameTo) =>
   manager.editor.update(manager.server(name), "Renamed", [], { renameTo });
 

@@ -155,7 +155,7 @@ describe("in a folder of a repository", () => {
     using box = repository();
     const above = box.path("../.pi/mcp.json");
     expect((await box.cli("expose", "db", "direct", "drop")).stderr).toContain(
-      `drop stays hidden: exact name in ${above}`,
+      `drop stays hidden: rule drop in ${above}`,
     );
     expect(await box.cli("enable", "off")).toMatchObject({
       code: 1,
@@ -179,12 +179,11 @@ describe("in a folder of a repository", () => {
     expect(await having("allow", box)).toEqual(["list_rows"]);
   });
 
-  test("nothing applies from an untrusted folder, or from above the repository", () => {
+  test("an untrusted folder restricts too, but none above the repository does", () => {
     using box = repository();
     box.write("~/.pi/agent/trust.json", { [box.cwd]: true });
-    expect(managerIn(box).stateOf("off")).toBe("idle");
-    box.write("~/.pi/agent/trust.json", { [box.root]: true });
     expect(managerIn(box).stateOf("off")).toBe("disabled");
+
     box.write(".git", "gitdir: elsewhere");
     expect(managerIn(box).stateOf("off")).toBe("idle");
   });
@@ -385,7 +384,9 @@ describe("a command or address that turns up in a trusted project", () => {
     });
     await box.cli("expose", "theirs", "direct");
     await expect
-      .poll(() => manager.servers().map(({ state, config }) => [state.kind, config.exposure]))
+      .poll(() =>
+        manager.servers().map(({ state, config }) => [state.kind, config.policy.exposure.exposure]),
+      )
       .toEqual([
         ["waiting", "direct"],
         ["connected", undefined],

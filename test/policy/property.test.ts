@@ -1,11 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { WouldLift } from "../../src/changes/checks.ts";
-import { accessDecider } from "../../src/config/access.ts";
 import { offerOf } from "../../src/runtime/tools/offer.ts";
 import { ToolNames } from "../../src/shared/naming.ts";
 import { Failure } from "../../src/shared/problem.ts";
-import { callsIn, db, listed, reads, writes } from "../support/access.ts";
+import { callsIn, createDeciderWith, db, listed, reads, writes } from "../support/access.ts";
 import { running } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
@@ -199,7 +198,7 @@ const edit = fc.oneof(
 );
 
 function decisions(manager, tools) {
-  const decide = accessDecider("db", manager.server("db").config);
+  const decide = createDeciderWith(manager.server("db"), tools);
   return Object.fromEntries(tools.map((tool) => [tool.name, decide(tool).access]));
 }
 

@@ -159,8 +159,8 @@ describe("spelling", () => {
     );
     const { findings } = JSON.parse((await box.cli("doctor", "--json")).stdout);
     expect(findings.map(({ summary }) => /^"(.*?)"/.exec(summary)[1])).toEqual([
-      "dorp",
       "wipe_*",
+      "dorp",
       "delete_rwo",
       "nuke",
     ]);

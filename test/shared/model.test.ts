@@ -1,11 +1,10 @@
 import { limitMcpContent } from "@earendil-works/pi-mcp";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readEntry } from "../../src/config/entry.ts";
-import { forcedDirectTools, standingJudge } from "../../src/config/exposure.ts";
-import { registeredSource } from "../../src/config/sources.ts";
-import { mayOverlap, toolsNamedBy } from "../../src/config/spelling.ts";
 import { transition } from "../../src/config/state.ts";
+import { createStatusJudge } from "../../src/policy/exposure.ts";
+import { readDraftPolicy, withDirectDefaults } from "../../src/policy/read.ts";
+import { filterNamedTools, mayOverlap } from "../../src/policy/spelling.ts";
 import { truncateMiddle } from "../../src/runtime/tools/results.ts";
 import { maskJson, maskText } from "../../src/secrets/mask.ts";
 import { Redactor } from "../../src/secrets/redactor.ts";
@@ -26,14 +25,15 @@ describe("exposure", () => {
     [{ toolExposure: { "*": "hidden", get_it: "direct" } }, "direct"],
     [{ directTools: ["get_it"] }, "direct"],
     [{ directTools: true, exposure: "deferred" }, "deferred"],
-    [{ exposure: "deferred", forcedDirect: forcedDirectTools("other, s/get_it", "s") }, "direct"],
-    [{ exposure: "direct", forcedDirect: forcedDirectTools("__none__", "s") }, "codemode"],
-    [{ toolExposure: { get_it: "hidden" }, forcedDirect: forcedDirectTools("s", "s") }, "hidden"],
+    [{ exposure: "deferred", forcedDirect: "other, s/get_it" }, "direct"],
+    [{ exposure: "direct", forcedDirect: "__none__" }, "codemode"],
+    [{ toolExposure: { get_it: "hidden" }, forcedDirect: "s" }, "hidden"],
     [{ toolExposure: { get_it: "direct" }, excludeTools: ["s_get-it"] }, "hidden"],
     [{ exposure: "direct", includeTools: ["other"] }, "hidden"],
   ])("%j is %s", ({ forcedDirect, ...entry }, exposure) => {
-    const { config } = readEntry({ command: "x", ...entry }, registeredSource("test"), {});
-    const judge = standingJudge("s", { ...config, forcedDirect });
+    const policy = withDirectDefaults(readDraftPolicy(entry), "s", {}, forcedDirect);
+    const judge = createStatusJudge(policy, { name: "s", tools: [] });
+
     expect(judge({ name: "get_it", declarable: true }).exposure).toBe(exposure);
   });
 
@@ -51,7 +51,9 @@ describe("exposure", () => {
     ["m*", []],
     ["删除", ["删除"]],
   ])("the rule %s names %j", (rule, named) => {
-    expect(toolsNamedBy("my-files", rule, ["get-env", "read.file", "删除", "查询"])).toEqual(named);
+    expect(filterNamedTools("my-files", rule, ["get-env", "read.file", "删除", "查询"])).toEqual(
+      named,
+    );
   });
 
   test("two rules that match one tool are known to overlap", () => {
@@ -60,7 +62,7 @@ describe("exposure", () => {
       .map((parts) => parts.join(""));
     fc.assert(
       fc.property(rule, rule, of("as-_", { minLength: 1, maxLength: 4 }), (a, b, tool) => {
-        const bothMatch = [a, b].every((each) => toolsNamedBy("s", each, [tool]).length > 0);
+        const bothMatch = [a, b].every((each) => filterNamedTools("s", each, [tool]).length > 0);
         return !bothMatch || mayOverlap("s", a, b);
       }),
       { numRuns: 20_000 },

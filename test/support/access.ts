@@ -1,3 +1,4 @@
+import { createDecider } from "../../src/policy/decide.ts";
 import { fixture } from "./servers.ts";
 
 const tool =
@@ -31,4 +32,9 @@ export async function having(access, box, server = "db") {
   return Object.entries(await listed(box, "access", server)).flatMap(([name, its]) =>
     its === access ? name : [],
   );
+}
+
+/** Decides by the server's whole policy, as if it had these tools. */
+export function createDeciderWith({ name, config }, tools = TOOLS) {
+  return createDecider(config.policy, { name, tools });
 }

@@ -1,10 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { commit } from "../../src/changes/commit.ts";
-import { accessDecider } from "../../src/config/access.ts";
 import { isPickedByDefault } from "../../src/config/incoming.ts";
 import { isActive } from "../../src/config/server.ts";
 import { findImports, importServers } from "../../src/features/import/importer.ts";
-import { TOOLS } from "./access.ts";
+import { createDeciderWith, TOOLS } from "./access.ts";
 import { managerIn } from "./manager.ts";
 import { sandbox } from "./sandbox.ts";
 
@@ -39,7 +38,7 @@ export function limitsOf(box, name = "db") {
   const server = managerIn(box).server(name);
   if (server.problem) throw new Error(server.problem.summary);
   if (!isActive(server)) return "off";
-  const decide = accessDecider(name, server.config);
+  const decide = createDeciderWith(server);
   const accesses = TOOLS.map((tool) => [tool.name, decide(tool).access]);
   return Object.fromEntries(accesses.filter(([, access]) => access !== "allow"));
 }

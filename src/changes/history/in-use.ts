@@ -15,7 +15,7 @@ export function filterActionsHere(
   // A decision on trust holds in the folders below too.
   for (const folder of inUse) inUse.add(dirname(folder));
 
-  for (const { path, defines } of sources) if (defines) inUse.add(path);
+  for (const { path, defines, privateTo } of sources) if (defines || privateTo) inUse.add(path);
 
   for (const { name, origin } of servers.values())
     if (!origin.source.isFile) inUse.add(registered.pathOf(name));

@@ -1,12 +1,15 @@
 // A client's rules go by names, and behind our entry every tool has another. So `serve` applies them itself.
+
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { entryOf, storedKeys } from "../../config/key-owner.ts";
-import { restricted } from "../../config/overlay.ts";
-import { askingNames, isException } from "../../config/rules.ts";
-import { approveToolsSchema } from "../../config/schema.ts";
 import type { Definition } from "../../config/server.ts";
 import { editTargets, foldersAbove, teamFile } from "../../config/sources.ts";
+import { intersect } from "../../policy/combine.ts";
+import { type RuleSummary, summarizeRules } from "../../policy/inspect.ts";
+import { createListLayer, createPolicy, createQuestionLayer } from "../../policy/layers.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
+import { isEnabled, isException, type LayerOrigin } from "../../policy/types.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { fileStamp } from "../../shared/files/read.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
@@ -15,20 +18,15 @@ import { Comparable, lookupFor } from "../identity.ts";
 import { convertEntry } from "../read/convert.ts";
 import { layersOf, readClientFile } from "../read/discover.ts";
 import { type Layer, type Layered, layeredServers } from "../read/layers.ts";
-import { tightening } from "../read/tighten.ts";
 import { toolsBehind } from "../read/tool-rules.ts";
 import { type KnownClient, listed } from "../table.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 import { isOurEntry } from "./launcher.ts";
 
 /** What a client holds against one server. */
-export interface Rules {
+export interface Rules extends RuleSummary {
   /** Why it may not run, in the client's terms. */
   off: string[];
-  hidden: string[];
-  asked: string[];
-  /** Absent when it is no allow-list. */
-  kept: string[] | undefined;
 }
 
 /** No rule names this server, so its rules are those for all. The client applies these to our entry by itself. */
@@ -92,16 +90,14 @@ export class ClientRules {
       Object.keys(server.raw).every((key) => /^(?:command|args|url)$/.test(key))
     )
       return { off: [], hidden: [], asked: [], kept: undefined };
-    const fields = tightening(name, {}, server ? this.#converted(server) : {});
+    const policy = readDraftPolicy(server ? this.#converted(server) : {});
     const unread = this.#layers.map((layer) => ({ ...layer, readers: [] }));
     const isSwitchedOff = theirs
-      ? fields.enabled === false
+      ? !isEnabled(policy)
       : this.#supposed(name, raw, unread)?.raw.enabled === false;
     return {
       off: [...(server?.offBecause ?? []), ...(isSwitchedOff ? [`${name} is off there`] : [])],
-      hidden: arrayOr(fields.excludeTools).map(String),
-      asked: askingNames(approveToolsSchema.safeParse(fields.approveTools).data ?? false),
-      kept: fields.includeTools ? arrayOr(fields.includeTools).map(String) : undefined,
+      ...summarizeRules(policy),
     };
   }
 
@@ -188,7 +184,8 @@ export class ClientRules {
     const general = this.#general;
     const fault = this.#layers.find((layer) => layer.fault)?.fault;
     const named = this.namingOurTools();
-    const [field, file] = ["its rules", this.#client.name];
+    const field = "its rules";
+    const origin: LayerOrigin = { file: this.#client.name, scope: "outside" };
 
     return servers.map((server) => {
       const { name, config } = server;
@@ -213,17 +210,17 @@ export class ClientRules {
       const isAskedAnyway =
         general.asked.includes("*") && isDeepStrictEqual(rules.asked, general.asked);
       const asked = [isAskedAnyway ? [] : rules.asked, isDirect ? [] : behind(named.asked)];
-      const layer = {
-        enabled: isOff ? false : undefined,
-        filters: [
-          ...(hidden.length > 0 ? [{ field, file, names: hidden, keeps: false }] : []),
-          ...(kept ? [{ field, file, names: kept, keeps: true }] : []),
-        ],
-        asking: asked
-          .filter((names) => names.length > 0)
-          .map((names) => ({ field, file, names, isSetting: false })),
-      };
-      return { ...server, config: restricted(config, layer, file) };
+      const layers = [
+        createListLayer(field, hidden, false, origin),
+        ...(kept ? [createListLayer(field, kept, true, origin)] : []),
+        ...asked.map((items) => createQuestionLayer(items, origin, field)),
+      ].filter(({ rules }) => rules.length > 0);
+      const policy = intersect(
+        config.policy,
+        createPolicy(origin, layers, isOff ? false : undefined),
+      );
+
+      return { ...server, config: { ...config, policy } };
     });
   }
 }

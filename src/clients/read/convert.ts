@@ -1,6 +1,8 @@
 import { isAbsolute, resolve } from "node:path";
 import { flattenAddress, UNSUPPORTED } from "../../config/entry.ts";
-import { misspelledRestriction, restrictsNothing } from "../../config/restrictions.ts";
+import { entrySchema } from "../../config/schema.ts";
+import { findMisspelledRestriction } from "../../policy/fields.ts";
+import { convertToolRules } from "../../policy/foreign.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import {
   arrayOr,
@@ -12,7 +14,7 @@ import {
   stringOr,
   withoutNulls,
 } from "../../shared/json.ts";
-import { matchesPattern } from "../../shared/patterns.ts";
+import { listFieldsWith } from "../../shared/schema-parts.ts";
 import { splitWords } from "../../shared/words.ts";
 import { type Conversion, convertValue, hasReference, noteLoss } from "./convert-value.ts";
 
@@ -25,12 +27,7 @@ export interface EntryConversion extends Conversion {
 
 /** Copied as they are. An unsupported protection makes the entry invalid, so that it is refused rather than weakened. */
 const CARRIED = [
-  "description",
-  "protocol",
-  "maxOutputBytes",
-  "lifecycle",
-  "idleTimeout",
-  "approveTools",
+  ...listFieldsWith("portable", entrySchema),
   ...UNSUPPORTED.map(({ field }) => field),
 ];
 
@@ -86,19 +83,25 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
   );
   for (const { field, does } of unmet)
     noteLoss(conversion, `Off: "${field}" ${does}, which can't be carried`);
+  const rules = toolRules(entry, conversion);
   const converted = compact({
     ...address,
     enabled: wasOn && unmet.length === 0 ? undefined : false,
     timeout: timeout(entry, conversion),
-    ...exposure(entry, conversion),
     ...Object.fromEntries(CARRIED.map((field) => [field, entry.take(field)])),
   });
+
+  // An empty allow-list allows nothing, so it must not be dropped with the other empty values.
+  Object.assign(converted, rules);
+
   for (const key of Object.keys(entry.rest)) {
     // Validation then refuses the entry. A table of `tools` is no misspelling.
-    if (key !== "tools" && misspelledRestriction(key, entry.rest)) converted[key] = entry.take(key);
+    if (key !== "tools" && findMisspelledRestriction(key, entry.rest))
+      converted[key] = entry.take(key);
   }
   const lost = Object.keys(compact(entry.rest));
   if (lost.length > 0) noteLoss(conversion, `Not carried: ${lost.join(", ")}`);
+
   return converted;
 }
 
@@ -260,57 +263,11 @@ function requestTimeout(
   return ms > 0 ? ms / 1000 : Math.max(Number(seconds ?? plain), 0) || undefined;
 }
 
-const asList = (value: unknown): unknown[] =>
-  typeof value === "string" ? value.split(",").map((name) => name.trim()) : [value].flat();
+function toolRules(entry: Unread, { notes, syntax }: Conversion): JsonObject {
+  // An entry of no particular client means what it would mean in our own file.
+  const { fields, hasLists } = convertToolRules(entry, syntax === "any" ? "as-written" : "exact");
 
-/** The tools that every allow-list of the entry has. Undefined when it has none; an empty one allows nothing. */
-function allowedTools(entry: Unread): unknown[] | undefined {
-  const { tools } = entry.rest;
-  // In some clients `tools` describes them.
-  const describes = isObject(tools) || arrayOr(tools).some(isObject);
-  const lists = entry
-    .takeAll("includeTools", "enabled_tools", "allowedTools", ...(describes ? [] : ["tools"]))
-    .filter((list) => !restrictsNothing("tools", list))
-    .map(asList)
-    .filter((list) => !list.includes("*"));
-  if (lists.length === 0) return undefined;
-  return lists.flat().filter((tool) => lists.every((list) => isIn(list, String(tool))));
-}
+  if (hasLists) notes.add("Tools that were off become hidden");
 
-const isIn = (list: unknown[], key: string): boolean =>
-  list.some((item) => matchesPattern(String(item), key));
-
-function exposure(entry: Unread, { notes, syntax }: Conversion): JsonObject {
-  const direct = entry.take("directTools");
-  const mode = entry.take("exposure") ?? (direct === true ? "direct" : undefined);
-  const allowed = allowedTools(entry);
-  const excluded = entry.takeAll("excludeTools").flatMap(asList);
-  const denied = [...excluded, ...entry.takeAll("disabledTools").flatMap(asList)].filter(Boolean);
-  const rules = (tools: unknown, value: unknown): JsonObject =>
-    Object.fromEntries([tools ?? []].flat().map((tool) => [String(tool), value]));
-  if (allowed !== undefined || denied.length > 0) notes.add("Tools that were off become hidden");
-  const hidden = rules(denied, "hidden");
-  const given = objectOr(entry.take("toolExposure"));
-  const ruledOut = Object.keys(given).filter((key) => given[key] === "hidden");
-  const listed = Object.entries({
-    ...rules(allowed, mode ?? "codemode"),
-    ...rules(arrayOr(direct), "direct"),
-  });
-  const wanted = {
-    ...given,
-    ...Object.fromEntries(listed.filter(([key]) => !isIn(ruledOut, key))),
-    ...given,
-  };
-  // The lists outranked every other setting, but a rule for an exact name would outrank their patterns.
-  const open = Object.entries(wanted).filter(
-    ([key, value]) =>
-      value === "hidden" || (!isIn(denied, key) && (allowed === undefined || isIn(allowed, key))),
-  );
-  return {
-    exposure: allowed === undefined ? mode : "hidden",
-    // Hidden rules come first, because the first pattern that matches wins.
-    toolExposure: { ...hidden, ...Object.fromEntries(open) },
-    // Pi's other adapters also name a tool behind its server here, or with - for _, which only this field matches.
-    excludeTools: syntax === "any" ? excluded : undefined,
-  };
+  return fields;
 }

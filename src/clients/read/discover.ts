@@ -15,6 +15,10 @@ import type { SettingsReader } from "./settings.ts";
 
 /** A server in another client's config. */
 export interface Found extends Pick<Layered, "name" | "raw" | "offBecause" | "notes"> {
+  /** Its client keeps it for this project, outside the project's files. */
+  isPrivate?: boolean | undefined;
+  /** The other projects in which its client doesn't run it. */
+  offIn?: string[] | undefined;
   client: Client;
   path: string;
   losses: string[];
@@ -109,7 +113,7 @@ class Finder {
     const files = distinct.map((location) => this.#layer(client, location));
     const parts = files.flatMap((file) => {
       const content = client.projectPart?.(file.content, this.#places.cwd);
-      return content ? { ...file, content, inProject: true } : [];
+      return content ? { ...file, content, inProject: true, isPrivate: true } : [];
     });
     return [...files, ...parts];
   }
@@ -144,6 +148,8 @@ class Finder {
       offBecause,
       path: layer.path,
       inProject: layer.inProject,
+      isPrivate: layer.isPrivate,
+      offIn: layer.inProject ? [] : client.listOffProjects?.(layer.content, name, places.cwd),
       losses: client.lossesOf?.(layer.content, name) ?? [],
       notes: [...notes, ...(client.notes?.(layer.content, { name, raw }, places.cwd) ?? [])],
     });

@@ -4,17 +4,18 @@ import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { problemOf } from "../../shared/problem.ts";
 import type { Client } from "../table.ts";
 import {
+  addLimits,
   type ForeignFile,
   type ForeignServer,
   type Limit,
-  limitFields,
   type SettingsReader,
 } from "./settings.ts";
-import { tightened } from "./tighten.ts";
 
 export interface Layer extends ForeignFile {
   holdsServers: boolean;
   readers: SettingsReader[];
+  /** It is the part of the user's own file that is about this project. */
+  isPrivate?: boolean | undefined;
   /** Why it can't be read. */
   fault?: string | undefined;
 }
@@ -66,7 +67,7 @@ export function layeredServers(
     return {
       name,
       layer,
-      raw: tightened(raw, limitFields(name, limits)),
+      raw: addLimits(name, raw, limits),
       offBecause: limits.flatMap((limit) => ("off" in limit ? limit.off : [])),
       notes: lower ? [`What it leaves unsaid comes from ${lower.layer.path}`] : [],
     };

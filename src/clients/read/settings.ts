@@ -1,13 +1,15 @@
 // What clients say against a server outside its entry, in their files of settings.
+
 import { isDeepStrictEqual } from "node:util";
-import { ACCESSES } from "../../config/access.ts";
-import { claudeRestrictions, claudeRulesIn } from "../../config/claude.ts";
+import { claudeRulesIn, readClaudePolicy } from "../../config/claude.ts";
 import { valueAt } from "../../config/text/document.ts";
+import type { OrderedRule } from "../../policy/ordered-rules.ts";
+import { ACCESSES } from "../../policy/types.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { namespaceOf } from "../../shared/naming.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
-import { fieldsFor, type ToolRule, toolsBehind } from "./tool-rules.ts";
+import { addOrderedRules, toolsBehind } from "./tool-rules.ts";
 
 export interface ForeignFile {
   path: string;
@@ -21,7 +23,7 @@ export interface ForeignServer {
 }
 
 /** A rule with no priority outranks those that have one. */
-export type Limit = { off: string } | (ToolRule & { priority?: number });
+export type Limit = { off: string } | (OrderedRule & { priority?: number });
 
 /** Throws when a restriction can't be read. */
 export type SettingsReader = (file: ForeignFile, server: ForeignServer) => Limit[];
@@ -67,14 +69,16 @@ export const serverPolicy: SettingsReader = (file, { name, raw }) => {
 
 /** `permissions.deny` and `permissions.ask`, by `mcp__server__tool`. */
 export const claudePermissions: SettingsReader = ({ content, path }, { name }) => {
-  const { filters, asking } = claudeRestrictions(claudeRulesIn(content, path), name, path);
+  const { layers } = readClaudePolicy(claudeRulesIn(content, path), name, path);
   const spell = (text: string): string => text.replace(/[^\w*]/g, "_");
-  const tools = ({ names }: { names: string[] }): string[] =>
-    names.flatMap((rule) => toolsBehind(`${namespaceOf(name)}__`, rule, spell));
-  return [
-    ...filters.flatMap(tools).map((tool): Limit => ({ tool, access: "refuse" })),
-    ...asking.flatMap(tools).map((tool): Limit => ({ tool, access: "ask" })),
-  ];
+
+  return layers
+    .flatMap(({ rules }) => rules)
+    .flatMap(({ tool: pattern, access }) =>
+      toolsBehind(`${namespaceOf(name)}__`, pattern, spell).map(
+        (tool): Limit => ({ tool, access }),
+      ),
+    );
 };
 
 export const cursorPermissions: SettingsReader = (file, { name }) =>
@@ -101,14 +105,13 @@ export const vsCodeSettings: SettingsReader = (file, { name, raw }) => {
   ];
 };
 
-/** The fields of an entry that carry these limits. */
-export function limitFields(server: string, limits: Limit[]): JsonObject {
+/** The entry, with these limits written into it. */
+export function addLimits(server: string, entry: JsonObject, limits: Limit[]): JsonObject {
   const rank = ({ priority }: { priority?: number }): number => priority ?? Number.MAX_SAFE_INTEGER;
   const rules = limits
     .filter((limit) => "tool" in limit)
     .sort((a, b) => rank(b) - rank(a) || ACCESSES.indexOf(b.access) - ACCESSES.indexOf(a.access));
-  return {
-    ...fieldsFor(server, rules),
-    ...(limits.some((limit) => "off" in limit) && { enabled: false }),
-  };
+  const limited = addOrderedRules(server, entry, rules);
+
+  return limits.some((limit) => "off" in limit) ? { ...limited, enabled: false } : limited;
 }

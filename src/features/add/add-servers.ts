@@ -9,13 +9,14 @@ import { entriesOf } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
 import type { Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
-import { succeeding } from "../../config/succession.ts";
 import { inWordsOf } from "../../config/translate-entry.ts";
+import { describeStricter } from "../../policy/examples.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
+import { withPreviousRules } from "./previous-rules.ts";
 
 export interface NewServer {
   name: string;
@@ -86,13 +87,23 @@ export function planAdd(context: Files, given: NewServer[], options: AddOptions 
   }
 
   // Which rules carry over is known only once the file is read under its lock.
-  const keptNotes = new Map<string, string>();
+  let ruleNotes: string[] = [];
   const edit = (text: string, path: string, loadConfig: () => Config): string => {
-    keptNotes.clear();
+    ruleNotes = [];
+
     const entries = servers.map(({ name, entry: given }) => {
-      const { entry, kept } = succeeding(loadConfig(), name, source, given);
+      const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
+      const { entry, kept, stricter } = withPreviousRules(
+        loadConfig(),
+        { name, tools },
+        source,
+        given,
+      );
+
       if (kept.length > 0)
-        keptNotes.set(name, `${name} keeps these from the entry before it: ${kept.join(", ")}.`);
+        ruleNotes.push(`${name} keeps these from the entry before it: ${kept.join(", ")}.`);
+      ruleNotes.push(...describeStricter(name, stricter));
+
       return { name, entry };
     });
     return edits.addEntries(entries, options.replace ?? false)(text, path);
@@ -117,7 +128,7 @@ export function planAdd(context: Files, given: NewServer[], options: AddOptions 
       notes: ({ isSaved }) => [
         ...notes,
         ...storedNotes({ source }, servers, store.getState().settings, isSaved),
-        ...keptNotes.values(),
+        ...ruleNotes,
       ],
       onSaved: () => {
         for (const name of names) context.setDormant(name, options.isImport ?? false);

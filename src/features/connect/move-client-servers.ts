@@ -6,14 +6,16 @@ import { planClientEdit } from "../../clients/client-edit.ts";
 import { entriesIn } from "../../clients/connect/client-file.ts";
 import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { profileOf } from "../../clients/connect/entry.ts";
-import { changesTo, tightening } from "../../clients/read/tighten.ts";
 import type { KnownClient } from "../../clients/table.ts";
 import type { Candidate } from "../../config/incoming.ts";
 import type { Config } from "../../config/loader.ts";
 import { ALL } from "../../config/profile.ts";
 import { toolsIn } from "../../config/profiles.ts";
-import { asksFirst, type Definition, isActive } from "../../config/server.ts";
+import { type Definition, isActive } from "../../config/server.ts";
 import { formatOf } from "../../config/text/formats.ts";
+import { findMissingRules } from "../../policy/entries.ts";
+import { asksFirst } from "../../policy/inspect.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { readText } from "../../shared/files/read.ts";
 import { type JsonObject, own, type Patch } from "../../shared/json.ts";
@@ -44,11 +46,10 @@ function shortfallOf(
 ): string | undefined {
   if (!ours || ours.origin.source.project) return "only this project has it";
   if (!isActive(ours)) return `your "${name}" is not in use`;
-  if (Object.keys(changesTo(ours.raw, tightening(name, ours.raw, entry))).length > 0)
-    return `it has rules that your "${name}" lacks`;
+  if (findMissingRules(name, ours.raw, entry)) return `it has rules that your "${name}" lacks`;
   if (entry.inheritEnv !== undefined && !isDeepStrictEqual(entry.inheritEnv, ours.raw.inheritEnv))
     return `your "${name}" has another "inheritEnv"`;
-  return asksFirst(ours.config) && !client.wiring.canAsk ? ASKS : undefined;
+  return asksFirst(ours.config.policy) && !client.wiring.canAsk ? ASKS : undefined;
 }
 
 function whyStays(manager: Files, client: KnownClient, candidate: Candidate): string | undefined {
@@ -60,7 +61,7 @@ function whyStays(manager: Files, client: KnownClient, candidate: Candidate): st
   if (losses.length > 0) return `it doesn't arrive whole (${losses.join("; ")})`;
   if (entry.enabled === false) return "it is off";
   if (Number(entry.timeout) > USUAL_SECONDS) return "it has a long timeout of its own";
-  if (entry.approveTools && !client.wiring.canAsk) return ASKS;
+  if (asksFirst(readDraftPolicy(entry)) && !client.wiring.canAsk) return ASKS;
   return status === "new"
     ? undefined
     : shortfallOf(manager.store.getState().servers.get(name), client, candidate);

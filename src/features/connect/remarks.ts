@@ -1,7 +1,8 @@
 import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { neededVariables } from "../../clients/connect/variables.ts";
 import type { KnownClient } from "../../clients/table.ts";
-import { asksFirst, type Definition, isActive } from "../../config/server.ts";
+import { type Definition, isActive } from "../../config/server.ts";
+import { asksFirst } from "../../policy/inspect.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { whyNotStarted, writtenEntry } from "./client-entry.ts";
 import type { OwnServer } from "./move-client-servers.ts";
@@ -35,7 +36,7 @@ export function remarksOn(
     { kind: "unserved", names: namesOf((each) => !gone.includes(each.name) && !isActive(each)) },
     {
       kind: "refused",
-      names: canAsk ? [] : namesOf((each) => isActive(each) && asksFirst(each.config)),
+      names: canAsk ? [] : namesOf((each) => isActive(each) && asksFirst(each.config.policy)),
     },
     { kind: "stripped", names: forwarding.kind === "nothing" ? variables : [] },
   ] as const;

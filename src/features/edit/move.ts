@@ -1,7 +1,7 @@
 // Moves a server from one file to another, so that it runs as it did.
 
 import { existsSync } from "node:fs";
-import { isAbsolute, resolve, sep } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { approveNewEntries } from "../../changes/approving.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { TrustNeeded } from "../../changes/checks.ts";
@@ -14,10 +14,16 @@ import { addEntries, entryText, removeEntry, withEntryText } from "../../config/
 import { readEntry } from "../../config/entry.ts";
 import { entryOf } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
-import { asksFirst, locate, type Server, type Source } from "../../config/server.ts";
-import { stricter, succeeding } from "../../config/succession.ts";
+import {
+  isForOneProject,
+  locate,
+  type Server,
+  type Source,
+  toServerTools,
+} from "../../config/server.ts";
 import { commentsIn } from "../../config/text/document.ts";
 import { inWordsOf } from "../../config/translate-entry.ts";
+import { hasToolRules } from "../../policy/inspect.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { maskText } from "../../secrets/mask.ts";
 import { writtenAs } from "../../shared/fields.ts";
@@ -25,6 +31,8 @@ import { expandHome, type Places } from "../../shared/files/places.ts";
 import { readText } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { withMovedRules } from "../add/previous-rules.ts";
+import { noteStricterTools, planExceptionRemoval, planSettingException } from "./move-rules.ts";
 
 /** Why it can't go there, and what to do. */
 export function whyNotMovable(server: Server, to: Source): [string, string] | undefined {
@@ -41,29 +49,11 @@ export function whyNotMovable(server: Server, to: Source): [string, string] | un
   return undefined;
 }
 
-const hasToolRules = ({ config }: Server): boolean =>
-  config !== undefined &&
-  (config.filters.length > 0 ||
-    asksFirst(config) ||
-    [config.exposure, ...Object.values(config.toolExposure)].includes("hidden"));
-
 /** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */
-function pinnedToProject({ raw, config }: Server, { cwd, home, agentDir }: Places): JsonObject {
+function pinnedToProject({ raw, config }: Server, { cwd, home }: Places): JsonObject {
   const entry = JSON.parse(
     JSON.stringify(raw).replaceAll("${workspaceFolder}", () => JSON.stringify(cwd).slice(1, -1)),
   );
-  // The project's setting would stay behind.
-  const asking = config?.asking ?? [];
-  if (
-    asking.some(
-      ({ isSetting, file }) =>
-        isSetting && file?.startsWith(cwd + sep) && !file.startsWith(agentDir),
-    )
-  )
-    entry[writtenAs("approveTools", entry)] = asking.reduce<unknown>(
-      (all, { names }) => stricter("approveTools", all, names),
-      false,
-    );
   const isRelative = (path: string): boolean =>
     !isAbsolute(expandHome(path, home)) && !path.startsWith("$");
   if (config?.roots) {
@@ -107,7 +97,8 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
 
   const reader =
     to.isTeamFile &&
-    hasToolRules(server) &&
+    server.config !== undefined &&
+    hasToolRules(server.config.policy) &&
     CLIENTS.find((client) => client.wiring.readsMcpJson && isConnected(client, places));
   if (reader)
     throw new Failure(
@@ -115,7 +106,8 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
       "Move it to the project's .pi/mcp.json instead.",
     );
 
-  const given = source.project && !to.project ? pinnedToProject(server, places) : from.raw;
+  const given =
+    isForOneProject(source) && !isForOneProject(to) ? pinnedToProject(server, places) : from.raw;
   const { entry, keys: values } = stowSecrets({ name, entry: inWordsOf(to, source, given) }, to);
   const { problem } = readEntry(entry, to, {});
   if (problem) throw new Failure(problem.summary, "Nothing was changed.");
@@ -134,14 +126,20 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
     ...(dropsComments
       ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
       : []),
-    ...(to.project && !source.project ? ["It now runs in this project only."] : []),
-    ...(source.project && !to.project ? ["It now runs in every project."] : []),
+    ...(isForOneProject(to) && !isForOneProject(source)
+      ? ["It now runs in this project only."]
+      : []),
+    ...(isForOneProject(source) && !isForOneProject(to) ? ["It now runs in every project."] : []),
     ...(given.cwd !== from.raw.cwd ? [`It still runs in ${given.cwd}.`] : []),
   ];
 
   const add = (text: string, path: string, loadConfig: () => Config): string => {
-    const whole = succeeding(loadConfig(), name, to, entry).entry;
-    const keepsLayout = !dropsComments && server.override?.source.path !== path;
+    const whole = withMovedRules(loadConfig(), toServerTools(server), to, entry).entry;
+    const keepsLayout =
+      !dropsComments &&
+      ![server.override, ...(server.privateEntries ?? [])].some(
+        (rules) => rules?.source.path === path,
+      );
     const copied = keepsLayout ? withEntryText(text, path, name, written) : text;
 
     return addEntries([{ name, entry: whole }], true)(copied, path);
@@ -156,10 +154,13 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
     );
   };
 
-  return [
+  const changeSet: ChangeSet = [
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
-      files: [editConfigText(configFile(manager, to), add)],
+      files: [
+        editConfigText(configFile(manager, to), add),
+        ...planSettingException(manager, server, to),
+      ],
       secrets: planKeyEdits(places, [{ from, to: { name, source: to, raw: entry }, values }]),
       approves: approveNewEntries(to, [name]),
       notes: ({ isSaved }) => [
@@ -169,7 +170,12 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
     },
     {
       summary: `Took ${name} out of ${describeFile(source)}`,
-      files: [editConfigText(configFile(manager, source), remove)],
+      files: [
+        editConfigText(configFile(manager, source), remove),
+        ...planExceptionRemoval(manager, server, to),
+      ],
     },
   ];
+
+  return noteStricterTools(manager, changeSet, server);
 }

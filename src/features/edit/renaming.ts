@@ -1,10 +1,12 @@
 // Restrictions go by a server's name, also in places that a rename doesn't edit. Any of those stops it.
+
 import { join } from "node:path";
 import { readHistory } from "../../changes/history/file.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
 import { narrowedFor } from "../../clients/connect/client-rules.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
+import { PrivateFiles } from "../../config/private-files.ts";
 import { asPaused, pausedIn, toolsIn } from "../../config/profiles.ts";
 import { locate, type Server } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
@@ -20,6 +22,7 @@ import { Failure } from "../../shared/problem.ts";
 function overrideElsewhere({ places }: Files, name: string): string | undefined {
   const paths = [
     ...trustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json")),
+    ...new PrivateFiles(places).listAll(),
     ...readHistory(places)
       .actions.flatMap(({ files }) => files.map(({ path }) => path))
       .filter((path) => /\.pi[/\\]mcp\.json$/.test(path)),
@@ -45,7 +48,7 @@ function clientWithRules({ places }: Files, server: Server, to: string): string 
 
 export function refuseRename(manager: Files, name: string, to: string): void {
   const server = manager.server(name);
-  const { origin, override, shadows, hold } = server;
+  const { origin, override, privateEntries, shadows, hold } = server;
   const { servers, profiles } = manager.store.getState();
   if (hold?.kind === "held")
     throw new Failure(`${name} is held by its name`, "Correct the file that holds it first.");
@@ -56,6 +59,11 @@ export function refuseRename(manager: Files, name: string, to: string): void {
     throw new Failure(
       `This project overrides ${name} by name`,
       `Rename it by hand, here and in ${override.source.path}.`,
+    );
+  if (privateEntries?.[0])
+    throw new Failure(
+      `${privateEntries[0].source.path} has rules for ${name} by name`,
+      "Rename it by hand, here and there.",
     );
   if (shadows[0])
     throw new Failure(

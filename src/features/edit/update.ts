@@ -9,6 +9,7 @@ import type { Files } from "../../runtime/interfaces.ts";
 import type { Patch } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import type { Fix } from "../../shared/problem.ts";
+import { noteStricterTools } from "./move-rules.ts";
 
 /** Changes fields of a server's entry, and perhaps its name. `server` is what the user was shown. */
 export async function planUpdate(
@@ -20,13 +21,18 @@ export async function planUpdate(
 ): Promise<ChangeSet> {
   const { renameTo = server.name } = options;
 
-  if (renameTo !== server.name) {
-    checkServerName(renameTo);
-    const { refuseRename } = await import("./renaming.ts");
-    refuseRename(context, server.name, renameTo);
-  }
+  if (renameTo === server.name) return planEntryUpdate(context, server, summary, patches, options);
 
-  return planEntryUpdate(context, server, summary, patches, options);
+  checkServerName(renameTo);
+  const { refuseRename } = await import("./renaming.ts");
+  refuseRename(context, server.name, renameTo);
+
+  return noteStricterTools(
+    context,
+    planEntryUpdate(context, server, summary, patches, options),
+    server,
+    renameTo,
+  );
 }
 
 /** Makes a problem's fix, in the server's entry, in its override, or at the top of `path`. */

@@ -1,16 +1,14 @@
-import { addNotes, type Change, type ChangeSet } from "../../changes/change-set.ts";
-import { configFile } from "../../changes/context.ts";
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { restrictPrivately } from "../../changes/private-rules.ts";
 import { type Identifiable, lookupFor } from "../../clients/identity.ts";
 import { clientFiles, discover } from "../../clients/read/discover.ts";
-import { changesTo, tightened } from "../../clients/read/tighten.ts";
 import { CLIENTS, type Client } from "../../clients/table.ts";
-import type { EntryEdit } from "../../config/edits.ts";
 import { isOverride } from "../../config/entry.ts";
-import { readConfigFile } from "../../config/file.ts";
 import { type Candidate, canImport } from "../../config/incoming.ts";
 import { storedKeys } from "../../config/key-owner.ts";
 import type { Source } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
+import { editTargets } from "../../config/sources.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import { piSettingsPath } from "../../config/trust.ts";
@@ -22,7 +20,7 @@ import { MB } from "../../shared/limits.ts";
 import { namespaceOf } from "../../shared/naming.ts";
 import { type Problem, problemOf } from "../../shared/problem.ts";
 import { planAdd } from "../add/add-servers.ts";
-import { planImport } from "./plan.ts";
+import { findImportTarget, planImport } from "./plan.ts";
 
 type Written = Omit<Identifiable, "lookup">;
 
@@ -31,21 +29,6 @@ function writtenIn({ store }: Files, source: Source): Written[] {
   if (store.getState().broken.includes(path)) return [];
   const listed = listServers(parseDocument(readText(path) ?? "", path).value, path);
   return listed.map(({ name, raw }) => ({ name, raw: objectOr(raw), source }));
-}
-
-/** A server's own `approveTools` takes the place of the setting, so the questions that it brings are added to that. */
-function withSetting({ store, targets }: Files, candidate: Candidate): Candidate {
-  const { entry, toProject } = candidate;
-  if (entry.approveTools === undefined) return candidate;
-  const { sources, broken } = store.getState();
-  const applying = toProject
-    ? [targets.project]
-    : sources.filter(({ defines, project }) => defines && !project);
-  const approveTools = applying
-    .filter(({ path }) => !broken.includes(path))
-    .map((source) => readConfigFile(readText(source.path) ?? "", source).settings.approveTools)
-    .findLast((value) => value !== undefined);
-  return approveTools ? { ...candidate, entry: tightened(entry, { approveTools }) } : candidate;
 }
 
 interface Imports {
@@ -66,10 +49,12 @@ export function findImports(
   const existing = [
     ...manager.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),
     // A shadowed entry is not among the servers, but its name is still taken in its file.
-    ...[targets.user, targets.project].flatMap((source) => writtenIn(manager, source)),
+    ...[targets.user, targets.project, targets.private].flatMap((source) =>
+      writtenIn(manager, source),
+    ),
   ].map((entry): Identifiable => ({ ...entry, lookup: lookupFor(entry, stored, places, fetched) }));
-  const planned = planImport(found, existing, places, allToProject);
-  return { candidates: planned.map((each) => withSetting(manager, each)), problems };
+
+  return { candidates: planImport(found, existing, places, allToProject), problems };
 }
 
 /** A line for each client that has servers to import. A large file would hold the screen up, so it is only named. */
@@ -107,42 +92,42 @@ export async function findImportsWithKeychain(
   return { candidates, problems: [...problems, ...faults] };
 }
 
-/** Adds each candidate's override to what the project's file says of that server. */
-function restrictHere(manager: Files, servers: Candidate[], written: Written[]): Change {
-  const file = configFile(manager, manager.targets.project);
-  const keys = new Map(written.map(({ name }) => [namespaceOf(name), name]));
+const hasNamesake = (entries: { name: string }[], { name }: Candidate): boolean =>
+  entries.some((entry) => namespaceOf(entry.name) === namespaceOf(name));
 
-  const files = servers.map(({ name, override = {} }) => {
-    const key = keys.get(namespaceOf(name)) ?? name;
-    const edit: EntryEdit = (raw) =>
-      Object.entries(changesTo(raw, override)).map(([field, value]) => ({ path: [field], value }));
-
-    return { file, server: name, editEntry: () => ({ name: key, edit, isOverride: true }) };
-  });
-
-  return {
-    summary: `Restricted ${servers.map(({ name }) => name).join(", ")} in this project`,
-    files,
-  };
-}
-
-function importToProject(manager: Files, chosen: Candidate[]): ChangeSet {
-  const to = manager.targets.project;
-  const written = writtenIn(manager, to);
-  const isAmong = (entries: { name: string }[], { name }: Candidate): boolean =>
-    entries.some((entry) => namespaceOf(entry.name) === namespaceOf(name));
-  const { overrides = [], defined = [] } = Object.groupBy(written, ({ raw }) =>
-    isOverride(raw) ? "overrides" : "defined",
+/** What their clients hold against these servers in single projects goes into the user's private files for those. */
+function restrictInProjects(
+  manager: Files,
+  chosen: Candidate[],
+  addedHere: Candidate[],
+): ChangeSet {
+  const { targets, places } = manager;
+  const defined = [targets.project, targets.private]
+    .flatMap((source) => writtenIn(manager, source))
+    .filter(({ raw }) => !isOverride(raw));
+  const here = chosen.filter(
+    (each) => each.override && !hasNamesake([...addedHere, ...defined], each),
   );
-  const added = chosen.filter(({ toProject, status }) => toProject && status !== "stricter");
   const changeSet: ChangeSet = [];
-  // A server takes the place of an override of its name, and keeps its rules.
-  for (const [replace, servers] of Map.groupBy(added, (each) => isAmong(overrides, each)))
-    changeSet.push(...planAdd(manager, servers, { to, replace, isImport: true }));
-  const restricted = chosen.filter(
-    (each) => each.override && !isAmong([...added, ...defined], each),
-  );
-  if (restricted.length > 0) changeSet.push(restrictHere(manager, restricted, written));
+
+  if (here.length > 0)
+    changeSet.push({
+      summary: `Restricted ${here.map(({ name }) => name).join(", ")} in this project`,
+      files: here.map(({ name, override = {} }) =>
+        restrictPrivately(manager, targets.private, name, override),
+      ),
+    });
+
+  for (const { name, offIn } of chosen.filter(isForUser))
+    for (const cwd of offIn)
+      changeSet.push({
+        summary: `Kept ${name} off in ${cwd}`,
+        files: [
+          restrictPrivately(manager, editTargets({ ...places, cwd }).private, name, {
+            enabled: false,
+          }),
+        ],
+      });
 
   return changeSet;
 }
@@ -150,31 +135,36 @@ function importToProject(manager: Files, chosen: Candidate[]): ChangeSet {
 export const isForUser = ({ toProject, status }: Candidate): boolean =>
   !toProject && status !== "stricter";
 
-/** An import starts nothing. `withoutProject` leaves the project's file alone, and its servers out. */
+/** An import starts nothing. `withoutProject` leaves the project's own files alone, and their servers out. */
 export function importServers(
   manager: Files,
   chosen: Candidate[],
   { withoutProject }: { withoutProject?: boolean } = {},
 ): ChangeSet {
-  // The project's restrictions come first, so that a crash leaves no server without them.
-  const inProject = withoutProject ? [] : importToProject(manager, chosen);
-  const own = chosen.filter(isForUser);
-  if (own.length === 0) return inProject;
-
-  const isProjectInUse = !withoutProject && manager.store.getState().trust.trusted;
-  const off = own.filter(
-    ({ override, entry }) => override && !isProjectInUse && entry.enabled !== false,
-  );
-  const servers = own.map((each) =>
-    off.includes(each) ? { ...each, entry: { ...each.entry, enabled: false } } : each,
-  );
-  const to = manager.targets.user;
-  const added = planAdd(manager, servers, { to, isImport: true });
-  const notes = off.map(
-    ({ name }) => `${name} is off: this project restricts it, which needs the project's trust.`,
+  const { targets } = manager;
+  const added = chosen.filter(
+    (each) =>
+      each.status !== "stricter" && !(withoutProject && findImportTarget(targets, each).project),
   );
 
-  return [...inProject, ...addNotes(added, () => notes)];
+  // The restrictions come first, so that a crash leaves no server without them.
+  const changeSet = restrictInProjects(
+    manager,
+    chosen,
+    added.filter(({ toProject }) => toProject),
+  );
+
+  for (const to of [targets.private, targets.project, targets.user]) {
+    const servers = added.filter((each) => findImportTarget(targets, each) === to);
+    const overrides =
+      to === targets.user ? [] : writtenIn(manager, to).filter(({ raw }) => isOverride(raw));
+
+    // A server takes the place of an override of its name, and keeps its rules.
+    for (const [replace, group] of Map.groupBy(servers, (each) => hasNamesake(overrides, each)))
+      changeSet.push(...planAdd(manager, group, { to, replace, isImport: true }));
+  }
+
+  return changeSet;
 }
 
 const BUILT_IN_OFF = "-builtin:mcp";

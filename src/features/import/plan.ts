@@ -3,10 +3,13 @@ import { Comparable, type Identifiable } from "../../clients/identity.ts";
 import { convertEntry } from "../../clients/read/convert.ts";
 import { inputVariables } from "../../clients/read/convert-value.ts";
 import type { Found } from "../../clients/read/discover.ts";
-import { changesTo, tightened, tightening } from "../../clients/read/tighten.ts";
 import { isOverride, readEntry } from "../../config/entry.ts";
 import type { Candidate } from "../../config/incoming.ts";
+import { isForOneProject, type Source } from "../../config/server.ts";
 import { editTargets, type Targets } from "../../config/sources.ts";
+import { findMissingRules, joinEntryRules } from "../../policy/entries.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
+import { isEnabled } from "../../policy/types.ts";
 import { maskText } from "../../secrets/mask.ts";
 import type { Places } from "../../shared/files/places.ts";
 import type { JsonObject } from "../../shared/json.ts";
@@ -18,11 +21,17 @@ interface Known extends Identifiable {
   candidate?: Candidate;
 }
 
-const unlessEmpty = (fields: JsonObject): JsonObject | undefined =>
-  Object.keys(fields).length > 0 ? fields : undefined;
-
 const hasName = ({ name }: { name: string }, wanted: string): boolean =>
   namespaceOf(name) === namespaceOf(wanted);
+
+export function findImportTarget(
+  targets: Targets,
+  { toProject, isPrivate }: Pick<Candidate, "toProject" | "isPrivate">,
+): Source {
+  if (!toProject) return targets.user;
+
+  return isPrivate ? targets.private : targets.project;
+}
 
 class Planner {
   readonly candidates: Candidate[] = [];
@@ -41,7 +50,7 @@ class Planner {
   add(server: Found): void {
     const { client, path, name: original, inProject: toProject } = server;
     const wanted = isValidServerName(original) ? original : toServerName(original);
-    const source = toProject ? this.#targets.project : this.#targets.user;
+    const source = findImportTarget(this.#targets, { toProject, isPrivate: server.isPrivate });
     const notes = new Set([...server.offBecause.map((why) => `Off: ${why}`), ...server.notes]);
     const losses = new Set(server.losses);
     const entry = this.#convert(server, server.raw, wanted, notes, losses);
@@ -53,7 +62,9 @@ class Planner {
       name: wanted,
       entry,
       override: this.#overrideOf(server, entry, wanted, notes),
+      offIn: server.offIn ?? [],
       toProject,
+      isPrivate: server.isPrivate,
       status: "new",
       notes: [],
       losses: [...losses].map((loss) => maskText(loss)),
@@ -82,7 +93,7 @@ class Planner {
     }
     this.#name(candidate, rivals, shadowed);
     const { entry: left } = stowSecrets(candidate, source);
-    if (candidate.status === "new" && toProject && holdsSecret(left)) {
+    if (candidate.status === "new" && source.project && holdsSecret(left)) {
       candidate.status = "secret";
       candidate.notes.push("It would put a literal secret into the project's file");
     }
@@ -127,20 +138,24 @@ class Planner {
       return { enabled: false };
     }
     if (!here) return undefined;
-    const override = unlessEmpty(
-      tightening(name, entry, this.#convert(server, here.raw, name, new Set())),
+
+    const override = findMissingRules(
+      name,
+      entry,
+      this.#convert(server, here.raw, name, new Set()),
     );
-    for (const why of override?.enabled === false ? here.offBecause : [])
-      notes.add(`Off in this project: ${why}`);
+    const isOffHere = override !== undefined && !isEnabled(readDraftPolicy(override));
+
+    for (const why of isOffHere ? here.offBecause : []) notes.add(`Off in this project: ${why}`);
     return override;
   }
 
   /** The entries whose names it can't have. A project's server goes on shadowing what it did in its client. */
   #rivals({ client, inProject }: Found, shadowed: Candidate | undefined): Known[] {
     return this.#known.filter((known) => {
-      const { project, isTeamFile } = known.source;
+      const { isTeamFile } = known.source;
       if (isTeamFile && inProject && client.projectPart) return false;
-      const isBelow = !project || isOverride(known.raw);
+      const isBelow = !isForOneProject(known.source) || isOverride(known.raw);
       return !(shadowed && isBelow && hasName(known, shadowed.name));
     });
   }
@@ -162,29 +177,38 @@ class Planner {
   /** The server is there once, and has the restrictions of each client that has it. */
   #join(candidate: Candidate, twin: Known, server: Found): void {
     const { name, candidate: first } = twin;
-    const missing = tightening(name, first?.entry ?? twin.raw, candidate.entry);
-    const isLocal = candidate.toProject && !twin.source.project;
-    const everywhere = isLocal ? {} : missing;
-    // A server that the project defines is not the one that an override of the user's was about.
-    const here = twin.source.project ? {} : isLocal ? missing : (candidate.override ?? {});
+    const missing = findMissingRules(name, first?.entry ?? twin.raw, candidate.entry);
+    const isLocal = candidate.toProject && !isForOneProject(twin.source);
+    const everywhere = isLocal ? undefined : missing;
+
+    // A server that the project defines is not the one that a restriction on the user's was about.
+    const onUsersServer = isForOneProject(twin.source) ? undefined : candidate.override;
+    const here = isLocal ? missing : onUsersServer;
+
     Object.assign(candidate, { name, status: "present", override: undefined });
     candidate.notes = [`Already there, as "${name}"`];
 
     if (first) {
       const before = JSON.stringify([first.entry, first.override]);
-      first.entry = tightened(first.entry, everywhere);
-      first.override = unlessEmpty(tightened(first.override ?? {}, here));
+      first.entry = joinEntryRules(name, first.entry, everywhere);
+      first.override = first.override ? joinEntryRules(name, first.override, here) : here;
+      first.offIn = [...new Set([...first.offIn, ...candidate.offIn])];
       if (JSON.stringify([first.entry, first.override]) !== before)
         first.notes.push(`${candidate.client} has it too, and its restrictions are added`);
       return;
     }
-    if (unlessEmpty(changesTo(twin.raw, everywhere)))
+    if (everywhere)
       candidate.notes.push(`${candidate.client} has rules for it that your entry may lack`);
-    const inProject = this.#known.find(
-      (known) => known.source.path === this.#targets.project.path && hasName(known, name),
+
+    const inProject = this.#known.filter(
+      (known) => isForOneProject(known.source) && !known.source.isTeamFile && hasName(known, name),
     );
-    if (server.here === "shadowed" || (inProject && !isOverride(inProject.raw))) return;
-    if (!unlessEmpty(changesTo(inProject?.raw ?? {}, here))) return;
+    if (!here || server.here === "shadowed" || inProject.some(({ raw }) => !isOverride(raw)))
+      return;
+
+    const written = inProject.reduce((all, { raw }) => joinEntryRules(name, all, raw), {});
+    if (!findMissingRules(name, written, here)) return;
+
     Object.assign(candidate, { status: "stricter", override: here });
   }
 }
@@ -194,7 +218,9 @@ function asInProject(server: Found): Found[] {
   const { here } = server;
   if (here === "shadowed") return [];
   const { raw, offBecause } = here ?? server;
-  return [{ ...server, raw, offBecause, inProject: true, here: undefined }];
+  return [
+    { ...server, raw, offBecause, inProject: true, isPrivate: false, here: undefined, offIn: [] },
+  ];
 }
 
 /** Says what importing each server would do. `existing` is what is configured already. */

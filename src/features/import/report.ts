@@ -1,12 +1,10 @@
-import { tightening } from "../../clients/read/tighten.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { describeTarget } from "../../config/describe.ts";
 import type { Candidate } from "../../config/incoming.ts";
-import { describeAsked } from "../../config/reason.ts";
-import { askingNames } from "../../config/rules.ts";
-import { approveToolsSchema } from "../../config/schema.ts";
+import { describeRules } from "../../policy/inspect.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
 import { maskJson } from "../../secrets/mask.ts";
-import { arrayOr, type JsonObject } from "../../shared/json.ts";
+import type { JsonObject } from "../../shared/json.ts";
 import { spelledOut } from "../../shared/text.ts";
 
 export const NOTHING_TO_IMPORT = `No servers were found in ${CLIENTS.map(({ name }) => name).join(", ")}.`;
@@ -20,26 +18,29 @@ const STATUS_WORDS: Record<Candidate["status"], string> = {
   invalid: "can't be imported",
 };
 
-export function candidateSummary({ client, toProject, status, entry }: Candidate): string {
-  return `${client} → ${toProject ? "project" : "user"} · ${STATUS_WORDS[status]}${entry.enabled === false ? " · off" : ""}`;
-}
+export function candidateSummary({
+  client,
+  toProject,
+  isPrivate,
+  status,
+  entry,
+}: Candidate): string {
+  const projectWord = isPrivate ? "project, private" : "project";
 
-function describeLists({ includeTools, excludeTools, approveTools }: JsonObject): string[] {
-  const asked = askingNames(approveToolsSchema.safeParse(approveTools).data ?? false);
-  return [
-    ...(includeTools ? [`keeps only ${arrayOr(includeTools).join(", ") || "no tools"}`] : []),
-    ...(excludeTools ? [`hides ${arrayOr(excludeTools).join(", ")}`] : []),
-    ...(asked.length > 0 ? [`asks first for ${asked.map(describeAsked).join(", ")}`] : []),
-  ];
+  return `${client} → ${toProject ? projectWord : "user"} · ${STATUS_WORDS[status]}${entry.enabled === false ? " · off" : ""}`;
 }
 
 /** The rules that it arrives with, everywhere and in this project. */
-export function candidateRules({ name, entry, override = {}, status }: Candidate): string[] {
+export function candidateRules({ entry, override = {}, offIn, status }: Candidate): string[] {
   const isAdded = status !== "present" && status !== "stricter";
-  const everywhere = isAdded ? describeLists(tightening(name, {}, entry)) : [];
-  const here = [...(override.enabled === false ? ["off"] : []), ...describeLists(override)];
+  const everywhere = isAdded ? describeRules(readDraftPolicy(entry)) : [];
+  const here = [
+    ...(override.enabled === false ? ["off"] : []),
+    ...describeRules(readDraftPolicy(override)),
+  ];
   return [
     ...(everywhere.length > 0 ? [`Access: ${everywhere.join("; ")}`] : []),
+    ...(isAdded && offIn.length > 0 ? [`Stays off in ${offIn.join(", ")}`] : []),
     ...(here.length > 0 ? [`In this project: ${here.join("; ")}`] : []),
   ].map(spelledOut);
 }

@@ -1,21 +1,27 @@
 // The answer "Always allow this tool" to a question about a call.
 import type { AlwaysAllow } from "../../runtime/interfaces.ts";
 import { tildePath } from "../../shared/text.ts";
-import { askersOf, stopAsking } from "./asking.ts";
+
+/** Only a call that asks needs this code, so it isn't loaded at the start. */
+const load = () => import("./stop-asking.ts");
 
 export const alwaysAllow: AlwaysAllow = {
-  describe(context, server, tool) {
+  async describe(context, server, tool) {
     const { home } = context.places;
-    const askers = askersOf(context, server, tool);
-    const foreign = askers.find(({ source }) => !source.defines);
-    if (foreign) return { unavailable: `Change that in ${tildePath(foreign.source.path, home)}` };
+    const askers = (await load()).listAskers(context, server, [tool.name]);
+    const places = new Set<string>();
 
-    const places = askers.map(({ source }) =>
-      source.isFile ? `edits ${tildePath(source.path, home)}` : "until Pi exits",
-    );
+    for (const { layer, ending } of askers) {
+      if (!ending) return { unavailable: `Change that in ${tildePath(layer.file, home)}` };
 
-    return { detail: [...new Set(places)].join(", ") };
+      places.add(
+        ending.source.isFile ? `edits ${tildePath(ending.source.path, home)}` : "until Pi exits",
+      );
+    }
+
+    return { detail: [...places].join(", ") };
   },
 
-  plan: (context, server, tool) => stopAsking(context, server, [tool.name], {}),
+  plan: async (context, server, tool) =>
+    (await load()).planStopAsking(context, server, [tool.name], {}),
 };

@@ -3,7 +3,7 @@ import type { Source } from "../../config/server.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { tildePath } from "../../shared/text.ts";
-import type { EditOptions } from "./adjust.ts";
+import type { EditOptions } from "./targets.ts";
 
 /** The file among these that a whole team shares, if this would be our first edit to it. */
 export function findFirstTeamEdit(manager: Files, sources: Source[]): Source | undefined {

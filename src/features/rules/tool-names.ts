@@ -1,13 +1,14 @@
+// Checks typed names against a server's tools, so that a slip is never saved as a rule that holds nothing.
 import { shellWord } from "../../config/describe.ts";
-import { isActive } from "../../config/server.ts";
-import { toolsNamedBy, withoutServer } from "../../config/spelling.ts";
+import { isActive, type Server } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
+import { filterNamedTools, removeServerPrefix } from "../../policy/spelling.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
-import { didYouMean } from "../../shared/text.ts";
+import { didYouMean, plural } from "../../shared/text.ts";
 
-export interface Resolved {
+export interface ResolvedNames {
   /** Patterns as they were typed, and names as the server spells them. */
   keys: string[];
   /** Follows the edit's summary, when the names could not be checked. */
@@ -15,62 +16,76 @@ export interface Resolved {
   notes: string[];
 }
 
-/** What a name or pattern matches in any spelling. A tool's real name means that tool alone. */
-const matchesOf = (server: string, key: string, tools: string[], known: Set<string>): string[] =>
-  known.has(key) && !isPattern(key) ? [key] : toolsNamedBy(server, key, tools);
+export const describeKeys = (server: string, keys: string[]): string =>
+  keys.length === 1 ? `${server}/${keys[0]}` : `${plural(keys.length, "tool")} of ${server}`;
 
-/**
- * Checks typed names against the server's tools, asking the server if it can run, so that a slip is never saved as a
- * rule that holds nothing. `excusedKeys` are those that need match no tool, such as those of rules that exist.
- */
+const listToolNames = ({ catalog }: Server): string[] =>
+  catalog?.tools.map(({ name }) => name) ?? [];
+
+/** The tools that each key matches, in any spelling. A tool's real name means that tool alone. */
+function matchKeys(server: Server, keys: string[]): Map<string, string[]> {
+  const tools = listToolNames(server);
+  const real = new Set(tools);
+
+  return new Map(
+    keys.map((key) => [
+      key,
+      real.has(key) && !isPattern(key) ? [key] : filterNamedTools(server.name, key, tools),
+    ]),
+  );
+}
+
+function leaveUnchecked(server: Server, keys: string[]): ResolvedNames {
+  const problem = problemIn(server.state);
+
+  return {
+    keys,
+    caveat: ", unchecked, as its tools aren't known",
+    notes: problem ? [`Its tools could not be listed: ${describeProblem(problem)}`] : [],
+  };
+}
+
+function createUnknownToolFailure(server: Server, key: string): Failure {
+  const tools = listToolNames(server);
+  const hint = didYouMean(key, tools) ?? didYouMean(removeServerPrefix(server.name, key), tools);
+
+  return new Failure(
+    `${server.name} has no tool "${key}"`,
+    hint ?? `\`mcp-manager tools ${shellWord(server.name)}\` lists them.`,
+  );
+}
+
+/** Asks the server if it can run. `existingKeys` are those of rules that exist, which need match no tool. */
 export async function resolveToolNames(
-  manager: Files,
+  context: Files,
   name: string,
   keys: string[],
-  excusedKeys: string[] = [],
-): Promise<Resolved> {
-  const excused = new Set(excusedKeys);
-  const look = (): {
-    tools: string[] | undefined;
-    found: Map<string, string[]>;
-    missing: string[];
-  } => {
-    const tools = manager.server(name).catalog?.tools.map((tool) => tool.name);
-    const known = new Set(tools);
-    const found = new Map(keys.map((key) => [key, matchesOf(name, key, tools ?? [], known)]));
-    return {
-      tools,
-      found,
-      missing: keys.filter((key) => found.get(key)?.length === 0 && !excused.has(key)),
-    };
-  };
-  if (look().missing.length > 0 && isActive(manager.server(name)))
-    await manager.refresh(name).catch(() => {});
-  const { tools, found, missing } = look();
-  if (!tools) {
-    if (missing.length === 0) return { keys, caveat: "", notes: [] };
-    const problem = problemIn(manager.server(name).state);
-    return {
-      keys,
-      caveat: ", unchecked, as its tools aren't known",
-      notes: problem ? [`Its tools could not be listed: ${describeProblem(problem)}`] : [],
-    };
-  }
-  const unknown = missing.find((key) => !isPattern(key));
-  if (unknown !== undefined) {
-    const next = didYouMean(unknown, tools) ?? didYouMean(withoutServer(name, unknown), tools);
-    throw new Failure(
-      `${name} has no tool "${unknown}"`,
-      next ?? `\`mcp-manager tools ${shellWord(name)}\` lists them.`,
-    );
-  }
+  existingKeys: string[] = [],
+): Promise<ResolvedNames> {
+  const existing = new Set(existingKeys);
+  const listUnmatched = (matches: Map<string, string[]>): string[] =>
+    keys.filter((key) => matches.get(key)?.length === 0 && !existing.has(key));
+
+  const cached = context.server(name);
+  if (isActive(cached) && listUnmatched(matchKeys(cached, keys)).length > 0)
+    await context.refresh(name).catch(() => {});
+
+  const server = context.server(name);
+  const matches = matchKeys(server, keys);
+  const unmatched = listUnmatched(matches);
+
+  if (!server.catalog && unmatched.length > 0) return leaveUnchecked(server, keys);
+
+  const unknown = unmatched.find((key) => !isPattern(key));
+  if (unknown !== undefined) throw createUnknownToolFailure(server, unknown);
+
+  const resolved = keys.flatMap((key) =>
+    isPattern(key) || existing.has(key) ? key : (matches.get(key) ?? []),
+  );
+
   return {
-    keys: [
-      ...new Set(
-        keys.flatMap((key) => (isPattern(key) || excused.has(key) ? key : (found.get(key) ?? []))),
-      ),
-    ],
+    keys: [...new Set(resolved)],
     caveat: "",
-    notes: missing.map((key) => `"${key}" matches none of the tools that ${name} has now.`),
+    notes: unmatched.map((key) => `"${key}" matches none of the tools that ${name} has now.`),
   };
 }

@@ -7,7 +7,7 @@ import { earlierFailure } from "../../runtime/store/usage.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
-import { idleRules, idleSettings } from "./idle-rules.ts";
+import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
 import { untrustedNote } from "./status.ts";
 
 export interface Finding {
@@ -64,12 +64,12 @@ export function findings(state: ManagerState): Finding[] {
         summary,
         next: "Tell the server's authors.",
       }));
-      return [...server.warnings, ...idleRules(server), ...listed].map((problem) =>
+      return [...server.warnings, ...listIdleRules(server), ...listed].map((problem) =>
         finding("warning", problem, server),
       );
     }),
     ...servers.flatMap((server) => recentFailure(state, server)),
-    ...[...noticesOf(state), ...idleSettings(servers)].map((problem) =>
+    ...[...noticesOf(state), ...listIdleSettings(servers)].map((problem) =>
       finding("warning", problem),
     ),
     ...(untrusted

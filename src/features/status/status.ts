@@ -1,15 +1,14 @@
 import {
-  describeAccess,
   describeForReview,
   describeRoots,
   describeTarget,
   needsReview,
 } from "../../config/describe.ts";
-import { serverExposure } from "../../config/exposure.ts";
 import { ALL } from "../../config/profile.ts";
-import { isAllowList } from "../../config/rules.ts";
-import { isActive, locate, type Server } from "../../config/server.ts";
+import { isActive, isTurnedOn, locate, type Server } from "../../config/server.ts";
 import { describeLeftOut, problemIn } from "../../config/state.ts";
+import { findServerExposure, isAllowList } from "../../policy/exposure.ts";
+import { describeAccess } from "../../policy/inspect.ts";
 import { noticesOf } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { costOf, toolRows, totalCost } from "../../runtime/store/tools.ts";
@@ -21,7 +20,8 @@ import { formatTokens, plural } from "../../shared/text.ts";
 const NO_SERVERS =
   "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
 
-const exposureOf = ({ config }: Server): string => (config ? serverExposure(config) : "codemode");
+const exposureOf = ({ config }: Server): string =>
+  config ? findServerExposure(config.policy) : "codemode";
 
 function warningsOf({ warnings, catalog }: Server): string[] {
   return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
@@ -49,7 +49,7 @@ function serverLines(server: Server): string[] {
     ...(needsReview(server) ? describeForReview(server) : [describeTarget(server)]),
     override && `project override: ${override.source.path}`,
     ...server.shadows.map((shadowed) => `shadows: ${locate(shadowed)}`),
-    ...describeAccess(server),
+    ...(server.config ? describeAccess(server.config.policy) : []),
     server.roots && server.roots.kind !== "host" && `roots: ${describeRoots(server.roots)}`,
     tools.length > 0 && `tools: ${tools.join(", ")}`,
     rows && hasResources(catalog) && "offers resources",
@@ -98,10 +98,10 @@ function serverJson(server: Server): JsonObject {
     scope: origin.source.scope,
     source: origin.source.path,
     override: override?.source.path,
-    enabled: config?.enabled ?? false,
+    enabled: isTurnedOn(server),
     exposure,
-    allowList: (config && isAllowList(config)) || undefined,
-    turnedOffBy: config?.turnedOffBy,
+    allowList: (config && isAllowList(config.policy)) || undefined,
+    turnedOffBy: config?.policy.turnedOffBy?.file,
     transport: describeTarget(server),
     roots:
       roots &&

@@ -2,16 +2,17 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { holdsSecret } from "../../changes/extract-secrets.ts";
 import { readActionsHere } from "../../changes/history/in-use.ts";
 import { shellWord } from "../../config/describe.ts";
-import { WRITES } from "../../config/rules.ts";
-import { EXPOSURES, exposureSchema } from "../../config/schema.ts";
 import { editedAt, type Source } from "../../config/server.ts";
 import { type NewServer, readyFor } from "../../features/add/add-servers.ts";
 import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
-import type { EditOptions } from "../../features/rules/adjust.ts";
-import { type AskingScope, askingTarget } from "../../features/rules/asking.ts";
+import { findUncovered } from "../../features/edit/remove.ts";
+import type { EditOptions } from "../../features/rules/targets.ts";
 import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
 import { planTrust } from "../../features/trust/plan.ts";
 import { reviewOf } from "../../features/trust/review.ts";
+import { exposureSchema } from "../../policy/fields.ts";
+import type { QuestionScope } from "../../policy/intents/intent.ts";
+import { EXPOSURES, WRITES } from "../../policy/types.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { literalSecrets } from "../../secrets/mask.ts";
 import { own } from "../../shared/json.ts";
@@ -102,9 +103,9 @@ export async function ask(
   const { writes, off } = flags;
   const options = off
     ? editOptions(manager, flags)
-    : await overridable(manager, askingTarget(manager, name), flags);
+    : await overridable(manager, editedAt(manager.server(name)).source, flags);
   const withWrites = writes && !off && tools.length > 0;
-  const scopes: AskingScope[] = [
+  const scopes: QuestionScope[] = [
     ...(tools.length > 0 ? [tools] : []),
     ...(writes && !withWrites ? ([WRITES] as const) : []),
   ];
@@ -203,14 +204,28 @@ export async function move(
   { dryRun }: EditFlags,
 ): Promise<void> {
   const { user, project, team } = manager.targets;
-  const to = own({ user, project, "mcp.json": team, ".mcp.json": team }, word.toLowerCase());
+  const to = own(
+    { user, project, private: manager.targets.private, "mcp.json": team, ".mcp.json": team },
+    word.toLowerCase(),
+  );
   if (!to)
-    throw new UsageFailure(`"${word}" is no place to move to`, "Use user, project or mcp.json.");
+    throw new UsageFailure(
+      `"${word}" is no place to move to`,
+      "Use user, project, private or mcp.json.",
+    );
   await save(manager, () => new Editor(manager).move(name, to), { dryRun });
 }
 
-export const remove = (manager: Manager, name: string, flags: EditFlags): Promise<void> =>
-  save(manager, () => new Editor(manager).remove(name, editOptions(manager, flags)), flags);
+export async function remove(manager: Manager, name: string, flags: EditFlags): Promise<void> {
+  const options = editOptions(manager, flags);
+  const uncovered =
+    canPrompt() && !flags.dryRun ? findUncovered(manager, name, options) : undefined;
+
+  if (uncovered) warn(uncovered.warning);
+  const mayUncover = uncovered && (await confirm("Let it run? Otherwise it is kept off."));
+
+  await save(manager, () => new Editor(manager).remove(name, { ...options, mayUncover }), flags);
+}
 
 export async function reverse(
   manager: Manager,

@@ -1,8 +1,8 @@
 import { text as readAll } from "node:stream/consumers";
-import { describeReason, reasonText } from "../../config/reason.ts";
 import { isActive } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
 import { doctorText, findings } from "../../features/status/doctor.ts";
+import { describeReason, summarizeReason } from "../../policy/reason.ts";
 import { logPath } from "../../runtime/logbook.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
@@ -72,7 +72,7 @@ export async function tools(
           server,
           access,
           exposure,
-          because: reasonText(because),
+          because: summarizeReason(because),
           reason: because,
           ...tool,
         }),

@@ -1,7 +1,7 @@
-import { reasonText } from "../../config/reason.ts";
 import { isActive, type Server } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
 import { untrustedNote } from "../../features/status/status.ts";
+import { summarizeReason } from "../../policy/reason.ts";
 import { noticesOf } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { toolRows } from "../../runtime/store/tools.ts";
@@ -15,7 +15,7 @@ function linesOf(server: Server): string[] {
     ...server.warnings.filter(({ minor }) => !minor).map(describeProblem),
     ...(demoted.length > 0
       ? [
-          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${reasonText({ kind: "undeclarable" })}`,
+          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${summarizeReason({ kind: "undeclarable" })}`,
         ]
       : []),
   ];

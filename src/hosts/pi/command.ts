@@ -3,7 +3,7 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { describeSaved } from "../../changes/describe-saved.ts";
 import { shellWord } from "../../config/describe.ts";
 import { ALL } from "../../config/profile.ts";
-import { editedAt, isActive, type Server } from "../../config/server.ts";
+import { editedAt, isActive, isTurnedOn, type Server } from "../../config/server.ts";
 import { STATE_LOOKS } from "../../config/state.ts";
 import { describeSwitch, statusText } from "../../features/status/status.ts";
 import { whyNoSignIn } from "../../runtime/sign-ins.ts";
@@ -34,7 +34,7 @@ const toolCount = ({ manager }: Session, name: string): string =>
 function switchTo(enabled: boolean): Verb {
   return {
     help: `Turn a server ${enabled ? "on" : "off"}`,
-    applies: (server) => server.trusted && server.config?.enabled === !enabled,
+    applies: (server) => server.trusted && isTurnedOn(server) === !enabled,
     async run({ manager }, _context, name) {
       const [{ commit }, { Editor }, { chooseTarget }] = await Promise.all([
         import("../../changes/commit.ts"),

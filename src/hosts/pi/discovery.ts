@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import { possibleExposures } from "../../config/exposure.ts";
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
+import { listPossibleExposures } from "../../policy/exposure.ts";
 import type { Starting } from "../../runtime/interfaces.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import { lacksTool, visibleServers } from "../../runtime/tools/offer.ts";
@@ -16,7 +16,7 @@ const FIRST_PROMPT_WAIT_MS = 10_000;
 const INVALID_ARGUMENTS = "Validation failed";
 
 export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
-  !possibleExposures(config).isDisjointFrom(new Set(["codemode", "deferred"]));
+  !listPossibleExposures(config.policy).isDisjointFrom(new Set(["codemode", "deferred"]));
 
 const namesOf = (servers: { name: string }[]): string[] => servers.map(({ name }) => name);
 
@@ -104,7 +104,7 @@ export class Discovery {
     const servers = this.#unlisted().filter(
       ({ config, state }) =>
         state.kind === "connecting" &&
-        possibleExposures(config).has("direct") &&
+        listPossibleExposures(config.policy).has("direct") &&
         !this.#waitedFor.has(state),
     );
     for (const { state } of servers) this.#waitedFor.add(state);

@@ -1,5 +1,5 @@
-import { possibleExposures } from "../../config/exposure.ts";
 import type { ActiveServer } from "../../config/server.ts";
+import { listPossibleExposures } from "../../policy/exposure.ts";
 import { namespaceOf, promptSummaryOf } from "../../shared/naming.ts";
 import { shorten } from "../../shared/text.ts";
 
@@ -20,7 +20,7 @@ export function serversSection(servers: ActiveServer[], activeTools: string[]): 
   const rows = servers
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((server) => {
-      const preferred: Way[] = possibleExposures(server.config).has("codemode")
+      const preferred: Way[] = listPossibleExposures(server.config.policy).has("codemode")
         ? ["codemode", "mcp", "tool_search"]
         : ["tool_search", "codemode", "mcp"];
       const way = preferred.find((tool) => activeTools.includes(tool));

@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Exposure } from "../../config/schema.ts";
+import type { Exposure } from "../../policy/types.ts";
 import type { Hooks } from "../../runtime/host.ts";
 import type { Calling, Requests, User } from "../../runtime/interfaces.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";

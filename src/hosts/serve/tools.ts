@@ -1,7 +1,8 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { outputLimit, possibleExposures } from "../../config/exposure.ts";
+import { outputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
+import { listPossibleExposures } from "../../policy/exposure.ts";
 import type { Caller } from "../../runtime/calls/caller.ts";
 import { ToolChanged } from "../../runtime/calls/calls.ts";
 import { RequestFailure } from "../../runtime/connection/connection.ts";
@@ -90,7 +91,7 @@ export class ServedTools {
     exposure === "direct" || (this.#options.isAllDirect && exposure !== "hidden");
 
   #mayDeclare = ({ config }: ActiveServer): boolean =>
-    this.#options.isAllDirect || possibleExposures(config).has("direct");
+    this.#options.isAllDirect || listPossibleExposures(config.policy).has("direct");
 
   instructions(): string {
     const isDirect = (server: ActiveServer): boolean =>

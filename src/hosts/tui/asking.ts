@@ -1,6 +1,5 @@
-import type { WRITES } from "../../config/rules.ts";
-import type { Server, Source } from "../../config/server.ts";
-import { askingTarget } from "../../features/rules/asking.ts";
+import { editedAt, type Server, type Source } from "../../config/server.ts";
+import type { WRITES } from "../../policy/types.ts";
 import type { ToolRow } from "../../runtime/store/tools.ts";
 import type { Context } from "./context.ts";
 import { saveForEach, saveForTools } from "./save.ts";
@@ -24,8 +23,8 @@ export function setAsking(
 /** No override can end a question, so for that there is none to offer. */
 const sourceFor =
   ({ manager }: Context, asks: boolean) =>
-  ({ name }: Server): Source =>
-    asks ? askingTarget(manager, name) : manager.targets.user;
+  (server: Server): Source =>
+    asks ? editedAt(server).source : manager.targets.user;
 
 /** `A` on tools: they all ask afterwards, unless they all did before. */
 export async function toggleAsking(context: Context, rows: ToolRow[]): Promise<void> {

@@ -1,4 +1,4 @@
-import { isActive, type Server } from "../../config/server.ts";
+import { isActive, isTurnedOn, type Server } from "../../config/server.ts";
 import { problemIn } from "../../config/state.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { Scene } from "./context.ts";
@@ -20,6 +20,6 @@ export function whyNotRunnable(server: Server, scene: Scene): string | undefined
   if (isActive(server)) return undefined;
   return (
     whyNotEditable(server, scene) ??
-    `${server.name} is ${server.config?.enabled ? server.state.kind : "turned off"}`
+    `${server.name} is ${isTurnedOn(server) ? server.state.kind : "turned off"}`
   );
 }

@@ -1,5 +1,6 @@
-import { isAllowList, listedExposure } from "../../config/rules.ts";
 import type { Server } from "../../config/server.ts";
+import { findListedExposure, isAllowList } from "../../policy/exposure.ts";
+import { isUnlisted } from "../../policy/reason.ts";
 import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
 import { effectOf } from "../../shared/catalog.ts";
 import { likelyEffect } from "../../shared/guess-effect.ts";
@@ -9,12 +10,8 @@ import { saveForEach } from "./save.ts";
 const reads = (row: ToolRow): boolean => likelyEffect(row) === "read-only";
 
 /** The tools that are hidden only because an allow-list doesn't have them. */
-export const unlistedIn = (server: Server): ToolRow[] =>
-  toolRows(server).filter(
-    ({ access, because }) =>
-      access === "refuse" &&
-      (because.kind === "unlisted" || (because.kind === "pattern" && because.rule === "*")),
-  );
+export const listUnlistedRows = (server: Server): ToolRow[] =>
+  toolRows(server).filter(({ access, because }) => access === "refuse" && isUnlisted(because));
 
 export function keepOnly(context: Context, name: string, tools: string[]): Promise<boolean> {
   const kept = new Set(tools);
@@ -28,15 +25,15 @@ export async function toggleReadOnly(context: Context, server: Server): Promise<
   const { name, config } = server;
   const open = toolRows(server).filter(({ access }) => access !== "refuse");
   const isLabelled = toolRows(server).some(({ tool }) => effectOf(tool) === "read-only");
-  if (config && isAllowList(config) && (!isLabelled || open.every(reads))) {
+  if (config && isAllowList(config.policy) && (!isLabelled || open.every(reads))) {
     // A list that is narrower than K would make it is the user's own work, which K must not end by surprise.
     if (
-      unlistedIn(server).some(reads) &&
+      listUnlistedRows(server).some(reads) &&
       !(await agrees(context, { kind: "open-all", server: name }))
     )
       return;
     return saveForEach(context, [name], (editor, _, options) =>
-      editor.openAll(name, listedExposure(config), options),
+      editor.openAll(name, findListedExposure(config.policy), options),
     );
   }
   if (open.length === 0) return context.say(`Every tool of ${name} is hidden already`, "warn");

@@ -2,7 +2,7 @@ import { sep } from "node:path";
 import { addNotes, type ChangeSet, joinSummaries } from "../../changes/change-set.ts";
 import type { Preview } from "../../changes/preview.ts";
 import { editedAt, type Server, type Source } from "../../config/server.ts";
-import type { EditOptions } from "../../features/rules/adjust.ts";
+import type { EditOptions } from "../../features/rules/targets.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { costChange, type ToolRow } from "../../runtime/store/tools.ts";
 import type { Places } from "../../shared/files/places.ts";

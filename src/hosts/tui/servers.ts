@@ -1,4 +1,4 @@
-import { isActive, type Server } from "../../config/server.ts";
+import { isActive, isTurnedOn, type Server } from "../../config/server.ts";
 import { whyNoSignIn } from "../../runtime/sign-ins.ts";
 import { hasResources } from "../../shared/catalog.ts";
 import { plural, tildePath } from "../../shared/text.ts";
@@ -12,14 +12,14 @@ const namesOf = (servers: Server[]): string[] => servers.map(({ name }) => name)
 
 /** Of a mixed lot, those that are on go off, so that one key never starts a server by the way. */
 function flipping(servers: Server[]): { enabled: boolean; flipped: Server[] } {
-  const on = servers.filter(({ config }) => config?.enabled);
+  const on = servers.filter(({ config }) => isTurnedOn({ config }));
   return { enabled: on.length === 0, flipped: on.length > 0 ? on : servers };
 }
 
 function toggle(context: Context, servers: Server[]): Promise<boolean> {
   const { enabled, flipped } = flipping(servers);
   // No edit to the team's file could turn this one on, so there is nothing to offer.
-  const blocked = flipped.find(({ config }) => config?.turnedOffBy);
+  const blocked = flipped.find(({ config }) => config?.policy.turnedOffBy?.file);
   if (blocked && (flipped.length === 1 || !blocked.override))
     return save(context, (editor) => editor.setEnabled(blocked.name, true));
   return saveForEach(context, namesOf(flipped), (editor, { name }, options) =>

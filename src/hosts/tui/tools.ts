@@ -1,4 +1,4 @@
-import type { Exposure } from "../../config/schema.ts";
+import type { Exposure } from "../../policy/types.ts";
 import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
 import { whyNotEditable, whyNotRunnable } from "./availability.ts";
 import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";

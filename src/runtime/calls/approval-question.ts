@@ -1,5 +1,5 @@
 import { argumentLines } from "../../config/describe.ts";
-import { describeReason, type Reason } from "../../config/reason.ts";
+import { describeReason, type Reason } from "../../policy/reason.ts";
 import { type Effect, effectOf } from "../../shared/catalog.ts";
 import { consent, type Menu, type Option } from "../../shared/dialog.ts";
 import { type Span, spelledOut, tildePath, toned } from "../../shared/text.ts";

@@ -1,6 +1,8 @@
-import { type Access, accessDecider } from "../../config/access.ts";
-import type { Reason } from "../../config/reason.ts";
-import { isException } from "../../config/rules.ts";
+import { toServerTools } from "../../config/server.ts";
+import { decide } from "../../policy/decide.ts";
+import { listQuestions } from "../../policy/inspect.ts";
+import type { Reason } from "../../policy/reason.ts";
+import type { Access } from "../../policy/types.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { hasSameTerms, type Tool } from "../../shared/catalog.ts";
 import type { Ask } from "../../shared/dialog.ts";
@@ -57,13 +59,18 @@ export class Approvals {
 
   /** By the user's rules alone, whoever calls. */
   #accessOf({ server, tool }: Pick<Call, "server" | "tool">): Access | undefined {
-    const config = this.#manager.store.getState().servers.get(server)?.config;
-    return config && accessDecider(server, config)({ ...tool, _meta: undefined }).access;
+    const owner = this.#manager.store.getState().servers.get(server);
+
+    return (
+      owner?.config &&
+      decide(owner.config.policy, toServerTools(owner), { ...tool, _meta: undefined }).access
+    );
   }
 
   #grantFor({ server, tool }: Pick<Call, "server" | "tool">): Grant {
     const config = this.#manager.store.getState().servers.get(server)?.config;
-    const rules = config?.asking.flatMap(({ names }) => names.filter((name) => !isException(name)));
+    const rules = config && listQuestions(config.policy);
+
     return { server, tool, target: fingerprint([config?.target]), rules: new Set(rules) };
   }
 
@@ -101,7 +108,7 @@ export class Approvals {
     const question = approvalQuestion(
       call,
       because,
-      this.#alwaysAllow.describe(this.#manager, server, tool),
+      await this.#alwaysAllow.describe(this.#manager, server, tool),
       this.#manager.places.home,
     );
     const answer = (await ask(question, caller.signal))?.value;

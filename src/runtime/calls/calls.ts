@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { accessDecider, type Decision } from "../../config/access.ts";
-import { describeReason, type Reason } from "../../config/reason.ts";
-import { WRITES } from "../../config/rules.ts";
 import { STATELESS_REVISION } from "../../config/schema.ts";
-import type { ActiveServer, ServerConfig } from "../../config/server.ts";
+import type { ActiveServer } from "../../config/server.ts";
+import { toServerTools } from "../../config/server.ts";
+import { type Decision, decide } from "../../policy/decide.ts";
+import { dependsOnToolMetadata, describeReason, type Reason } from "../../policy/reason.ts";
 import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { checkNumbers } from "../../shared/number-check.ts";
@@ -34,10 +34,6 @@ export class ToolChanged extends Failure {
   }
 }
 
-/** These reasons come from what the server says of a tool, which a cached list may have wrong. */
-const restsOnServersWord = (reason: Reason): boolean =>
-  reason.kind === "audience" || (reason.kind === "approveTools" && reason.rule === WRITES);
-
 /** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
 export class Calls {
   readonly #manager: Connections & Files & User;
@@ -45,8 +41,6 @@ export class Calls {
   readonly #listeners = new Set<CallListener>();
   /** The run of each server that got each kind of caller's last call. */
   readonly #lastRuns = new Map<string, number>();
-  /** A call is judged three times, and each config has its rules indexed once. */
-  readonly #deciders = new WeakMap<ServerConfig, (tool: Tool) => Decision>();
   #approvals: Promise<Approvals> | undefined;
 
   constructor(manager: Connections & Files & User, alwaysAllow: AlwaysAllow) {
@@ -120,11 +114,15 @@ export class Calls {
 
   #decide(server: string, tool: Tool, { kind }: Caller): Decision {
     if (kind === "user") return { access: "allow" };
-    const { config } = this.#server(server);
-    if (kind === "app") return accessDecider(server, config, "app")(tool);
-    const decide = this.#deciders.get(config) ?? accessDecider(server, config);
-    this.#deciders.set(config, decide);
-    return decide(tool);
+
+    const active = this.#server(server);
+
+    return decide(
+      active.config.policy,
+      toServerTools(active),
+      tool,
+      kind === "app" ? "app" : "model",
+    );
   }
 
   /** A cached list never has the last word on a refusal: the server is asked first. */
@@ -134,7 +132,8 @@ export class Calls {
     if (!decision) {
       await this.#manager.refresh(server, caller.signal);
     } else if (decision.access === "refuse" || (decision.access === "ask" && !caller.ask)) {
-      if (restsOnServersWord(decision.because)) await this.#manager.connect(server, caller.signal);
+      if (dependsOnToolMetadata(decision.because))
+        await this.#manager.connect(server, caller.signal);
     }
     return this.#existing(server, name);
   }

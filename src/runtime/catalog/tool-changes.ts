@@ -1,8 +1,10 @@
 // What a new version of a server does to its tools.
+
 import { isDeepStrictEqual } from "node:util";
-import { ACCESSES, type Access } from "../../config/access.ts";
-import { standingJudge } from "../../config/exposure.ts";
-import { asksFirst, type ServerConfig } from "../../config/server.ts";
+import type { ServerConfig } from "../../config/server.ts";
+import { createStatusJudge } from "../../policy/exposure.ts";
+import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
+import { ACCESSES, type Access } from "../../policy/types.ts";
 import { type Catalog, effectOf, type Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
 import {
@@ -67,8 +69,8 @@ export function toolChanges(
   before: Catalog | undefined,
   after: Catalog,
 ): ToolChanges {
-  const standingOf = standingJudge(server, config);
-  const accessOf = (tool: Tool): Access => standingOf(tool).access;
+  const judgeTool = createStatusJudge(config.policy, { name: server, tools: after.tools });
+  const accessOf = (tool: Tool): Access => judgeTool(tool).access;
   const old = new Map(before?.tools.map((tool) => [tool.name, tool]));
   const kept = new Set(after.tools.map(({ name }) => name));
   const added = after.tools
@@ -93,12 +95,7 @@ export function toolChanges(
     tools.reduce((most, tool) => Math.max(most, ACCESSES.indexOf(accessOf(tool))), 0);
   const reads = (tool: Tool): boolean => effectOf(tool) === "read-only";
   const [ofReading, ofAny] = [strictness(gone.filter(reads)), strictness(gone)];
-  const hasRules =
-    config.filters.some(({ keeps }) => !keeps) ||
-    asksFirst(config) ||
-    [config, ...config.fromAbove].some(({ toolExposure }) =>
-      Object.values(toolExposure).includes("hidden"),
-    );
+  const hasRules = canBeEscapedByRenaming(config.policy);
   const strictnessBefore = (tool: Tool): number => {
     const was = old.get(tool.name);
     if (was) return strictness([was]);
@@ -119,7 +116,7 @@ export function toolChanges(
     escaping,
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: costs(() => true),
-    directTokens: costs((tool) => standingOf(tool).exposure === "direct"),
+    directTokens: costs((tool) => judgeTool(tool).exposure === "direct"),
   };
 }
 

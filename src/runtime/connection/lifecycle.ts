@@ -1,5 +1,5 @@
-import { possibleExposures } from "../../config/exposure.ts";
 import type { ServerConfig } from "../../config/server.ts";
+import { listPossibleExposures } from "../../policy/exposure.ts";
 import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
 
 const DEFAULT_IDLE_MINUTES = 10;
@@ -7,7 +7,9 @@ const CHECK_MS = 30_000;
 
 export function startsWithPi(config: ServerConfig, isCached: boolean): boolean {
   if (config.lifecycle === "eager" || config.lifecycle === "keep-alive") return true;
-  return !isCached && (config.lifecycle !== "lazy" || possibleExposures(config).has("direct"));
+  return (
+    !isCached && (config.lifecycle !== "lazy" || listPossibleExposures(config.policy).has("direct"))
+  );
 }
 
 /** How long a server may idle before it is stopped. Undefined for ever. */

@@ -1,4 +1,4 @@
-import { ruleFinder } from "../../config/spelling.ts";
+import { matchAnySpelling } from "../../policy/spelling.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { ManagerState } from "./store.ts";
 
@@ -6,7 +6,7 @@ import type { ManagerState } from "./store.ts";
 export function noticesOf({ notices, profile, servers }: ManagerState): Problem[] {
   const hasTools = ({ server, tools }: { server: string; tools: string }): boolean => {
     const listed = servers.get(server)?.catalog?.tools;
-    const finds = ruleFinder(server, [tools]);
+    const finds = matchAnySpelling(server, [tools]);
     return tools === "*" || !listed || listed.some(({ name }) => finds(name) !== undefined);
   };
   const idle = profile.uses.filter((use) => !use.servers.some(hasTools));

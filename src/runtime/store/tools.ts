@@ -1,12 +1,16 @@
-import { type Standing, serverExposure, standingJudge } from "../../config/exposure.ts";
-import { listsExceptions, movedTo } from "../../config/rules.ts";
-import type { Exposure } from "../../config/schema.ts";
 import { isActive, type Server, type ServerConfig } from "../../config/server.ts";
+import {
+  createStatusJudge,
+  findServerExposure,
+  imagineExposure,
+  type ToolStatus,
+} from "../../policy/exposure.ts";
+import type { Exposure } from "../../policy/types.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import { labelsNoTools } from "../../shared/guess-effect.ts";
 import type { ManagerState } from "./store.ts";
 
-export interface ToolRow extends Standing {
+export interface ToolRow extends ToolStatus {
   /** Unique across servers. */
   key: string;
   server: string;
@@ -41,10 +45,10 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   if (!config || !catalog) return NOTHING;
   const known = judged.get(catalog.tools);
   if (known?.config === config && known.name === name) return known;
-  const standingOf = standingJudge(name, config);
+  const judgeTool = createStatusJudge(config.policy, { name, tools: catalog.tools });
   const isUnlabelled = labelsNoTools(catalog.tools);
   const rows = catalog.tools.map((tool): ToolRow => {
-    const { access, exposure, because, isDemoted } = standingOf(tool);
+    const { access, exposure, because, isDemoted } = judgeTool(tool);
     return {
       key: toolKey(name, tool),
       server: name,
@@ -57,7 +61,7 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
     };
   });
   const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
-  const usual = serverExposure(config);
+  const usual = findServerExposure(config.policy);
   const hasExceptions = rows.some(({ exposure }) => exposure !== usual);
   const result = { name, config, rows, directTokens, allTokens: tokensOf(rows), hasExceptions };
   judged.set(catalog.tools, result);
@@ -104,16 +108,14 @@ export function toolRow(
 export function costWith(server: Server, exposure: Exposure): number {
   const { name, config, catalog } = server;
   if (!config || !catalog) return 0;
-  const toolExposure = listsExceptions(config)
-    ? movedTo(exposure, config.toolExposure)
-    : config.toolExposure;
-  const standingOf = standingJudge(name, {
-    ...config,
-    toolExposure,
-    exposure: listsExceptions(config) ? "hidden" : exposure,
+
+  const judgeTool = createStatusJudge(imagineExposure(config.policy, exposure), {
+    name,
+    tools: catalog.tools,
   });
+
   return catalog.tools.reduce(
-    (sum, tool) => sum + (standingOf(tool).exposure === "direct" ? tool.tokens : 0),
+    (sum, tool) => sum + (judgeTool(tool).exposure === "direct" ? tool.tokens : 0),
     0,
   );
 }

@@ -1,4 +1,5 @@
 import { isActive, type Server } from "../../config/server.ts";
+import { isForcedDirect } from "../../policy/exposure.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import { formatTokens, plural } from "../../shared/text.ts";
@@ -28,7 +29,7 @@ export interface Advice {
 function idleDirectTools(state: ManagerState, server: Server): ToolRow[] {
   const usage = state.usage.get(recordKey(server));
   const since = Date.now() - UNUSED_DAYS * DAY_MS;
-  if (!usage?.directOn.size || !isActive(server) || server.config.forcedDirect) return [];
+  if (!usage?.directOn.size || !isActive(server) || isForcedDirect(server.config.policy)) return [];
   return toolRows(server).filter(({ tool: { name }, exposure }) => {
     const days = (exposure === "direct" && usage.directOn.get(name)) || [];
     const isKnown =

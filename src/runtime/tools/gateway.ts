@@ -1,5 +1,6 @@
-import { outputLimit } from "../../config/exposure.ts";
+import { outputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
+import { isTurnedOn } from "../../config/server.ts";
 import { describeLeftOut, problemIn, STATE_LOOKS } from "../../config/state.ts";
 import { declarationText, type Tool } from "../../shared/catalog.ts";
 import { parseExactJson } from "../../shared/digits.ts";
@@ -128,7 +129,7 @@ function whyOff({ name, state, config, hold }: Server): string | undefined {
     return `${off} belongs to a project that is not trusted. The user can run \`mcp-manager trust\`.`;
   if (state.kind === "outside" || state.kind === "paused")
     return `${off} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
-  if (config?.enabled && hold)
+  if (isTurnedOn({ config }) && hold)
     return hold.kind === "held"
       ? `${off} is held. ${describeProblem(hold.problem)}`
       : `${off} is waiting. The user can see why in /mcp or mcp-manager.`;

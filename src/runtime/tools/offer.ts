@@ -1,7 +1,7 @@
-import { possibleExposures, serverExposure } from "../../config/exposure.ts";
-import type { Exposure } from "../../config/schema.ts";
-import { type ActiveServer, isActive, type Server } from "../../config/server.ts";
-import { ruleFinder } from "../../config/spelling.ts";
+import { type ActiveServer, isActive, type Server, toServerTools } from "../../config/server.ts";
+import { findResourceExposure, listPossibleExposures } from "../../policy/exposure.ts";
+import { matchAnySpelling } from "../../policy/spelling.ts";
+import type { Exposure } from "../../policy/types.ts";
 import { hasResources } from "../../shared/catalog.ts";
 import { namespaceOf, type ToolNames } from "../../shared/naming.ts";
 import type { ManagerState } from "../store/store.ts";
@@ -35,16 +35,36 @@ type Servers = Pick<ManagerState, "servers">;
 const activeServers = ({ servers }: Servers): ActiveServer[] =>
   [...servers.values()].filter(isActive);
 
-/** The servers whose resources the model may reach. */
+/** Thousands of tools are judged once for each list and config. */
+const resourceExposures = new WeakMap<ToolRow[], Exposure>();
+
+function getResourceExposure(server: ActiveServer): Exposure {
+  const rows = toolRows(server);
+  const exposure =
+    resourceExposures.get(rows) ??
+    findResourceExposure(server.config.policy, toServerTools(server));
+  resourceExposures.set(rows, exposure);
+
+  return exposure;
+}
+
+/** The servers whose resources the model may list and read. */
 export const resourceServers = (state: Servers): ActiveServer[] =>
   activeServers(state).filter(
-    ({ catalog, config }) => hasResources(catalog) && serverExposure(config) !== "hidden",
+    (server) => hasResources(server.catalog) && getResourceExposure(server) !== "hidden",
+  );
+
+/** The servers whose tools may link to resources. The model may follow such a link, even where it may list none. */
+const listLinkingServers = (state: Servers): ActiveServer[] =>
+  activeServers(state).filter(
+    (server) =>
+      hasResources(server.catalog) && toolRows(server).some(({ access }) => access !== "refuse"),
   );
 
 /** The model doesn't learn of a server that is hidden whole. */
 export const visibleServers = (state: Servers): ActiveServer[] =>
   activeServers(state).filter(({ config }) =>
-    [...possibleExposures(config)].some((each) => each !== "hidden"),
+    [...listPossibleExposures(config.policy)].some((each) => each !== "hidden"),
   );
 
 /** Thousands of tools are named once for each list and config. */
@@ -80,15 +100,18 @@ export function offerOf(state: Pick<ManagerState, "servers" | "settings">, names
   const exposures = new Set<Exposure>();
   const servers = activeServers(state).map((server) => {
     const { tools, exposures: actual } = named(server.name, toolRows(server), names);
-    for (const exposure of possibleExposures(server.config).union(actual)) exposures.add(exposure);
+    for (const exposure of listPossibleExposures(server.config.policy).union(actual))
+      exposures.add(exposure);
     return { server, tools };
   });
-  const withResources = resourceServers(state).map(({ config }) => serverExposure(config));
+  const withResources = resourceServers(state).map(getResourceExposure);
+  const hasResourceTools = withResources.length > 0 || listLinkingServers(state).length > 0;
+  const resourceExposure = withResources.includes("direct") ? "direct" : "deferred";
   const hasIndirect = exposures.has("codemode") || exposures.has("deferred");
   return {
     servers,
     exposures,
-    resourceTools: withResources.includes("direct") ? "direct" : withResources[0] && "deferred",
+    resourceTools: hasResourceTools ? resourceExposure : undefined,
     hasGateway: hasIndirect && !state.settings.disableProxyTool,
   };
 }
@@ -98,6 +121,6 @@ export function lacksTool({ name: server, catalog }: Server, name: string): bool
   // The usual case, which needs no spellings worked out for thousands of tools.
   const bare = name.replace(`${namespaceOf(server)}__`, "");
   if (catalog?.tools.some((tool) => tool.name === bare)) return false;
-  const finds = ruleFinder(server, [name]);
+  const finds = matchAnySpelling(server, [name]);
   return catalog?.tools.every((tool) => finds(tool.name) === undefined) ?? false;
 }

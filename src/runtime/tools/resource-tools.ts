@@ -1,4 +1,4 @@
-import { outputLimit } from "../../config/exposure.ts";
+import { outputLimit } from "../../config/output-limit.ts";
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";

@@ -1,5 +1,5 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
-import { outputLimit } from "../../config/exposure.ts";
+import { outputLimit } from "../../config/output-limit.ts";
 import { appUriOf, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { messageOf } from "../../shared/problem.ts";

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { commit } from "../../../src/changes/commit.ts";
 import { clientNamed } from "../../../src/clients/connect/client-file.ts";
 import { ClientRules } from "../../../src/clients/connect/client-rules.ts";
-import { accessDecider } from "../../../src/config/access.ts";
 import { isActive } from "../../../src/config/server.ts";
 import { wire } from "../../../src/features/connect/client-entry.ts";
+import { createDeciderWith } from "../../support/access.ts";
 import { clientsWith } from "../../support/import.ts";
 import { managerIn } from "../../support/manager.ts";
 import { CLI } from "../../support/sandbox.ts";
@@ -106,7 +106,7 @@ test.each([
   expect(box.read(path).includes("--direct")).toBe(isDirect);
 
   const [db] = new ClientRules(client, manager.places).narrowed([manager.server("db")], isDirect);
-  const decide = accessDecider("db", db.config);
+  const decide = createDeciderWith(db);
   const limits = ["drop", "query"]
     .map((name) => [name, decide({ name }).access])
     .filter(([, access]) => access !== "allow");

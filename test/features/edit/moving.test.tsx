@@ -96,13 +96,14 @@ test("an untrusted project's server can't be moved into the user's file", async 
   ]);
 });
 
-test("a move that would end a question is taken back whole", async () => {
+test("a move to the user's file keeps the questions of their setting", async () => {
   using box = sandbox({}, { settings: { approveTools: true } });
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { s: fixture({}, { approveTools: ["crash"] }) } });
-  const originals = [box.read(), box.read(".pi/mcp.json")];
-  expect((await box.cli("move", "s", "user")).stderr).toContain("stop asking");
-  expect([box.read(), box.read(".pi/mcp.json")]).toEqual(originals);
+
+  await box.cli("move", "s", "user");
+
+  expect(box.json().mcpServers.s.approveTools).toBe(true);
 });
 
 test("the manager adds to .mcp.json in Claude Code's words, and moves from there", async () => {

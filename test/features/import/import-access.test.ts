@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { stringify as toml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { ACCESSES } from "../../../src/config/access.ts";
+import { ACCESSES } from "../../../src/policy/types.ts";
 import { matchesPattern } from "../../../src/shared/patterns.ts";
 import { db, listed, TOOLS } from "../../support/access.ts";
 import { clientsWith, elsewhere, importAll, limitsOf } from "../../support/import.ts";

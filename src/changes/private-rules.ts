@@ -1,0 +1,57 @@
+import { isOverride } from "../config/entry.ts";
+import type { Source } from "../config/server.ts";
+import { intersect } from "../policy/combine.ts";
+import { findExtraRestrictions } from "../policy/entries.ts";
+import { readPolicy } from "../policy/read.ts";
+import type { LayerOrigin } from "../policy/types.ts";
+import { writePolicy } from "../policy/write/write.ts";
+import type { JsonObject, Patch } from "../shared/json.ts";
+import type { ServerEdit } from "./change-set.ts";
+import { type ChangeContext, configFile } from "./context.ts";
+
+/** Adds rules, written as an entry's fields, to what one of the user's private files says of a server. */
+export function restrictPrivately(
+  context: ChangeContext,
+  source: Source,
+  name: string,
+  rules: JsonObject,
+): ServerEdit {
+  const server = { name, tools: [] };
+
+  const edit = (raw: JsonObject): Patch[] => {
+    const origin: LayerOrigin = { file: source.path, scope: isOverride(raw) ? "private" : "entry" };
+    const old = readPolicy(raw, origin).policy;
+    const added = readPolicy(rules, origin).policy;
+
+    const extra = findExtraRestrictions(server, old, added);
+    const joined = extra ? intersect(old, extra) : old;
+
+    return writePolicy({ ...joined, neverAsk: added.neverAsk ?? old.neverAsk }, raw, server)
+      .patches;
+  };
+
+  return {
+    file: configFile(context, source),
+    server: name,
+    editEntry: () => ({ name, edit, isOverride: true }),
+  };
+}
+
+/** Ends a private file's exceptions to the user's questions about a server. */
+export function removePrivateExceptions(
+  context: ChangeContext,
+  source: Source,
+  name: string,
+): ServerEdit {
+  const edit = (raw: JsonObject): Patch[] => {
+    const { policy } = readPolicy(raw, { file: source.path, scope: "private" });
+
+    return writePolicy({ ...policy, neverAsk: undefined }, raw, { name, tools: [] }).patches;
+  };
+
+  return {
+    file: configFile(context, source),
+    server: name,
+    editEntry: () => ({ name, edit, isOverride: true }),
+  };
+}

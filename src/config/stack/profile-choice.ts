@@ -1,0 +1,51 @@
+// Which profiles the files choose. The user, the project and each folder above can choose one, and all of them apply.
+import type { ConfigFile } from "../file.ts";
+import { ALL, type Profile } from "../profile.ts";
+
+export interface ProfileChoice {
+  profiles: Profile[];
+  /** The name that is shown: the project's choice, or else the user's. */
+  chosenProfile: string;
+  /** The other choices. They narrow that one. */
+  alsoChosen: Profile[];
+}
+
+const readChoice = ({ settings }: ConfigFile): string | undefined =>
+  settings.profile?.trim() || undefined;
+
+/** A project adds profiles, but can't widen one of the user's by taking its name. */
+function listProfiles(files: ConfigFile[]): Profile[] {
+  const usersLast = files.toSorted((a, b) => Number(!a.source.project) - Number(!b.source.project));
+  const all = usersLast.flatMap(({ profiles = [] }) => profiles);
+
+  return [...new Map(all.map((profile) => [profile.name, profile])).values()];
+}
+
+/** A profile that doesn't exist has no items, so that nothing runs. */
+function findChosen(file: ConfigFile, known: ConfigFile[]): Profile {
+  const name = readChoice(file) ?? ALL;
+  const profile = listProfiles([...known, file]).find((each) => each.name === name);
+
+  return profile && !profile.problem ? profile : { name, items: [], file: file.source.path };
+}
+
+/** `files` are the trusted ones, lowest first. */
+export function chooseProfiles(files: ConfigFile[]): ProfileChoice {
+  const defining = files.filter(({ source }) => source.defines);
+  const choosing = defining.filter(readChoice);
+  const users = choosing.findLast(({ source }) => !source.project);
+  const projects = choosing.findLast(({ source }) => source.project);
+
+  // The project's own choice takes the place of those above it.
+  const above = projects ? [] : files.filter(({ source }) => !source.defines && !source.governs);
+
+  const isNarrowing = (file: ConfigFile | undefined): file is ConfigFile =>
+    file !== undefined && (readChoice(file) ?? ALL) !== ALL;
+  const [shown, ...others] = [projects, users].filter(isNarrowing);
+
+  return {
+    profiles: listProfiles(defining),
+    chosenProfile: (shown && readChoice(shown)) ?? ALL,
+    alsoChosen: [...others, ...above.filter(isNarrowing)].map((file) => findChosen(file, defining)),
+  };
+}

@@ -1,0 +1,230 @@
+// An entry that takes another's place keeps that one's off switch and rules. What it brings itself can only restrict.
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../../config/loader.ts";
+import type { Definition, Source } from "../../config/server.ts";
+import { findFallbackSetting } from "../../config/stack/questions.ts";
+import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import {
+  carryExceptions,
+  dropEmptyQuestions,
+  dropOpenExposure,
+  hasQuestionField,
+  keepSettingQuestions,
+  takeOnlyRestrictions,
+  takeOwnDirectTools,
+} from "../../policy/carry.ts";
+import { intersect, removeLayers } from "../../policy/combine.ts";
+import type { Example } from "../../policy/compare.ts";
+import { splitEntry } from "../../policy/fields.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
+import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
+import { writePolicy } from "../../policy/write/write.ts";
+import { writtenAs } from "../../shared/fields.ts";
+import type { JsonObject } from "../../shared/json.ts";
+import { namespaceOf } from "../../shared/naming.ts";
+import { patchObject } from "../../shared/patch-object.ts";
+
+export interface EntryWithRules {
+  entry: JsonObject;
+  /** The fields that the new entry got from the old one. */
+  kept: string[];
+  /** Where the entry is stricter than both, because its fields can't hold their intersection. */
+  stricter: Example[];
+}
+
+/** The entry whose place a new one takes. */
+interface Previous {
+  raw: JsonObject;
+  policy: Policy;
+  /** It was in the same file, or in another of the user's own. So its `approveTools` stood in for the same setting. */
+  hasSameOwner: boolean;
+}
+
+/** Whether a layer stays in force by itself, once the server is defined in `to`. */
+function staysInForce(layer: Layer, from: Source, to: Source, { sources }: Config): boolean {
+  const source = sources.find(({ path }) => path === layer.file);
+
+  switch (layer.scope) {
+    case "private":
+      return layer.file !== to.path;
+    case "outside":
+      return !source?.governs || source.governs === to.path;
+    case "setting":
+      // A project's setting would stay behind when its server starts to run in every project.
+      return !(from.project && !to.project && source?.project);
+    case "entry":
+      return layer.file !== from.path;
+    case "override":
+      return false;
+  }
+}
+
+/** What restricts the server now, and wouldn't restrict a bare entry in `to`. */
+function findPolicyToCarry(server: Definition, to: Source, config: Config): Policy {
+  const { raw, origin, override, inherited } = server;
+  const own = readDraftPolicy(raw, to.path);
+
+  // A private server outranks the project's override, and takes the place of a private restriction.
+  const replacesOverride =
+    override !== undefined && (override.source.path === to.path || to.privateTo !== undefined);
+  const whole = replacesOverride || to.privateTo ? server.config?.policy : inherited;
+
+  const inOverride = replacesOverride
+    ? readRulesEntry(override.raw, { file: to.path, scope: "override" }).policy
+    : undefined;
+  if (!whole) return inOverride ? intersect(own, inOverride) : own;
+
+  const offBy = config.sources.find(({ path }) => path === whole.turnedOffBy?.file);
+  const losesOffSwitch = offBy?.path === to.path || (offBy?.governs ?? to.path) !== to.path;
+
+  // In a project's file, `"enabled": true` would outrank the folder above that turns the server off.
+  const ownSwitch = offBy && own.enabled && to.overrides ? undefined : own.enabled;
+  const enabled = losesOffSwitch ? false : (inOverride?.enabled ?? ownSwitch);
+
+  const carried = removeLayers(whole, (layer) => staysInForce(layer, origin.source, to, config));
+
+  return {
+    ...takeOwnDirectTools(carried, own),
+    origin: own.origin,
+    enabled,
+    turnedOffBy: undefined,
+  };
+}
+
+const findServer = ({ servers }: Config, name: string): Definition | undefined =>
+  servers.find((each) => namespaceOf(each.name) === namespaceOf(name) && each.trusted);
+
+function describeOtherFile(server: Definition, to: Source, config: Config): Previous {
+  const from = server.origin.source;
+  const policy = findPolicyToCarry(server, to, config);
+
+  // A project's `"approveTools": false` must not become the user's.
+  const comesToUser = from.project && !to.project;
+
+  return {
+    raw: server.raw,
+    policy: comesToUser ? dropEmptyQuestions(policy) : policy,
+    hasSameOwner: !from.project && !to.project,
+  };
+}
+
+function findPrevious(config: Config, name: string, to: Source): Previous | undefined {
+  const server = findServer(config, name);
+  if (!server) return undefined;
+
+  const rank = ({ path }: Source): number => config.sources.findIndex((each) => each.path === path);
+  const from = server.origin.source;
+  const inSameFile = [{ ...server.origin, raw: server.raw }, ...server.shadows].find(
+    ({ source }) => source.path === to.path,
+  );
+
+  if (inSameFile)
+    return {
+      raw: inSameFile.raw,
+      policy: readDraftPolicy(inSameFile.raw, to.path),
+      hasSameOwner: true,
+    };
+
+  if (rank(from) > rank(to)) return undefined;
+
+  // From another file's server, only what restricts comes along.
+  const previous = describeOtherFile(server, to, config);
+
+  return { ...previous, policy: dropOpenExposure(previous.policy) };
+}
+
+/** These confine the server itself, and not its tools. */
+function keepConfinement(old: JsonObject, entry: JsonObject): JsonObject {
+  const inheritEnv = old[writtenAs("inheritEnv", old)] ?? true;
+  const roots = old[writtenAs("roots", old)];
+
+  return {
+    ...entry,
+    ...(entry.command !== undefined &&
+      inheritEnv !== true && {
+        [writtenAs("inheritEnv", entry)]: narrowInheritance(inheritEnv, entry),
+      }),
+    ...(roots !== undefined &&
+      entry[writtenAs("roots", entry)] !== false && { [writtenAs("roots", entry)]: roots }),
+  };
+}
+
+/** The old limit holds, unless the new entry asks for no variables at all. */
+const narrowInheritance = (old: unknown, entry: JsonObject): unknown =>
+  entry[writtenAs("inheritEnv", entry)] === false ? false : old;
+
+function writeRules(
+  config: Config,
+  server: ServerTools,
+  to: Source,
+  policy: Policy,
+  base: JsonObject,
+  replacedSetting: boolean,
+): Omit<EntryWithRules, "kept"> {
+  const setting = replacedSetting
+    ? undefined
+    : findFallbackSetting(config.questionSettings, to)?.layer;
+  const isServer = (name: string): boolean => config.servers.some((each) => each.name === name);
+  const whole = setting ? keepSettingQuestions(policy, setting, server.name, isServer) : policy;
+
+  const { patches, stricter } = writePolicy(whole, base, server);
+
+  return { entry: patchObject(base, patches), stricter };
+}
+
+/** Whether the entry's own `approveTools` has taken the place of the setting that holds in its new file too. */
+const hasReplacedSetting = (previous: Previous | undefined): boolean =>
+  previous?.hasSameOwner === true && hasQuestionField(readDraftPolicy(previous.raw));
+
+/** For an entry that is typed, pasted, imported or installed. */
+export function withPreviousRules(
+  config: Config,
+  server: ServerTools,
+  to: Source,
+  given: JsonObject,
+): EntryWithRules {
+  const previous = findPrevious(config, server.name, to);
+  const added = takeOnlyRestrictions(readDraftPolicy(given, to.path));
+
+  if (!previous) return { ...writeRules(config, server, to, added, given, false), kept: [] };
+
+  const base = {
+    ...keepConfinement(previous.raw, splitEntry(given).rest),
+    ...splitEntry(previous.raw).rules,
+  };
+  const { entry, stricter } = writeRules(
+    config,
+    server,
+    to,
+    intersect(previous.policy, added),
+    base,
+    hasReplacedSetting(previous),
+  );
+
+  return {
+    entry,
+    stricter,
+    kept: Object.keys(entry).filter((key) => !isDeepStrictEqual(entry[key], given[key])),
+  };
+}
+
+/** For an entry that moves to another file, with its own rules in it already. */
+export function withMovedRules(
+  config: Config,
+  server: ServerTools,
+  to: Source,
+  entry: JsonObject,
+): Omit<EntryWithRules, "kept"> {
+  const moved = findServer(config, server.name);
+  if (!moved) return { entry, stricter: [] };
+
+  const previous = describeOtherFile(moved, to, config);
+
+  // A private exception to the user's setting holds for a project's server only. Their own server has it in its entry.
+  const setting = to.project ? undefined : findFallbackSetting(config.questionSettings, to)?.layer;
+  const excepted =
+    setting && moved.inherited && carryExceptions(previous.policy, moved.inherited, setting);
+  if (excepted) return writeRules(config, server, to, excepted, entry, true);
+
+  return writeRules(config, server, to, previous.policy, entry, hasReplacedSetting(previous));
+}

@@ -1,0 +1,137 @@
+// Changes to a whole server's exposure, and to its allow-list.
+import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
+import { shellWord } from "../../config/describe.ts";
+import { isActive, toServerTools } from "../../config/server.ts";
+import { isAllowList, listSavedExposures } from "../../policy/exposure.ts";
+import { findExposureLimits } from "../../policy/inspect.ts";
+import { findSavedList } from "../../policy/intents/expose-server.ts";
+import type { Intent } from "../../policy/intents/intent.ts";
+import type { Exposure } from "../../policy/types.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { effectOf, type Tool } from "../../shared/catalog.ts";
+import { Failure } from "../../shared/problem.ts";
+import { plural } from "../../shared/text.ts";
+import { findDefinition, getPolicy } from "./edit-rules.ts";
+import { noteOverruled } from "./overruled.ts";
+import { planIntent } from "./plan-intent.ts";
+import type { EditOptions } from "./targets.ts";
+
+const showOpenAllCommand = (name: string, exposure: Exposure): string =>
+  `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
+
+/** Says which rules keep a server's tools from the exposure that it was given. */
+function explainExposure(name: string, exposure: Exposure, { loadConfig }: Outcome): string[] {
+  const server = findDefinition(loadConfig(), name);
+  if (!server?.config) return [];
+
+  const { policy } = server.config;
+  const { openingRules, hasHidingStar, hiddenBy } = findExposureLimits(policy);
+  const command = showOpenAllCommand(name, exposure);
+  const notes: string[] = [];
+
+  if (exposure === "hidden") {
+    if (openingRules === 0 || hiddenBy) return [];
+
+    return [
+      `Its toolExposure still exposes tools, with ${plural(openingRules, "rule")}, as an allow-list. Doing this again hides those too.`,
+    ];
+  }
+
+  if (isAllowList(policy))
+    notes.push(`It is an allow-list, so the rest stay hidden. ${command} opens them.`);
+  else if (hasHidingStar) notes.push(`Its rule * still hides its tools. ${command} ends that.`);
+
+  if (server.override && server.inherited && isAllowList(server.inherited))
+    notes.push("Pi's built-in support would open them all.");
+  if (hiddenBy && !isAllowList(policy)) notes.push(`${hiddenBy} still hides it.`);
+
+  return notes;
+}
+
+export async function planServerExposure(
+  context: Files,
+  name: string,
+  exposure: Exposure,
+  options: EditOptions,
+): Promise<ChangeSet> {
+  const server = context.server(name);
+  const policy = getPolicy(server);
+  const { isHidden, openingRules } = findExposureLimits(policy);
+
+  if (exposure !== "hidden" && isAllowList(policy) && isHidden && openingRules === 0)
+    throw new Failure(
+      `${name} is an allow-list with no tools on it`,
+      `Expose some by name, or all with ${showOpenAllCommand(name, exposure)}.`,
+    );
+
+  // A saved list is restored in the server's own spelling, which only its tools can tell.
+  if (exposure !== "hidden" && findSavedList(policy, {}) && !server.catalog && isActive(server))
+    await context.refresh(name).catch(() => {});
+
+  const summary = isAllowList(policy)
+    ? `Made the listed tools of ${name} ${exposure}`
+    : `Made ${name} ${exposure}`;
+  const changeSet = planIntent(
+    context,
+    name,
+    summary,
+    { kind: "expose-server", exposure },
+    options,
+  );
+
+  return addNotes(changeSet, (outcome) => explainExposure(name, exposure, outcome));
+}
+
+/** Ends an allow-list. With `movesListed`, the listed tools get the exposure too. */
+export function planOpenAll(
+  context: Files,
+  name: string,
+  exposure: Exposure,
+  movesListed: boolean,
+  options: EditOptions,
+): ChangeSet {
+  const intent: Intent = { kind: "open-all", exposure, movesListed };
+  const changeSet = planIntent(
+    context,
+    name,
+    `Opened all tools of ${name}, as ${exposure}`,
+    intent,
+    options,
+  );
+
+  return noteOverruled(
+    context,
+    changeSet,
+    name,
+    exposure,
+    (_, { access }) => movesListed || access === "refuse",
+  );
+}
+
+/**
+ * These tools keep the exposure that they have. All others, also future ones, are hidden.
+ * If the server marks them all read-only, each runs only for as long as it has that mark.
+ */
+export function planKeepOnly(
+  context: Files,
+  name: string,
+  tools: Tool[],
+  options: EditOptions,
+): ChangeSet {
+  const server = context.server(name);
+  const policy = (!options.to && server.inherited) || getPolicy(server);
+
+  const intent: Intent = {
+    kind: "keep-only",
+    tools: listSavedExposures(policy, toServerTools(server), tools),
+    needsReadOnlyMark: tools.length > 0 && tools.every((tool) => effectOf(tool) === "read-only"),
+  };
+
+  return planIntent(
+    context,
+    name,
+    `Kept only ${plural(tools.length, "read-only tool")} of ${name}`,
+    intent,
+    options,
+  );
+}

@@ -1,0 +1,74 @@
+// Every change to whether a server runs, to its access or to its exposure is planned here.
+import type { ChangeSet, Loosening, Outcome } from "../../changes/change-set.ts";
+import type { Definition } from "../../config/server.ts";
+import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import { inheritsTheRest } from "../../policy/inspect.ts";
+import { findNamed } from "../../policy/intents/apply.ts";
+import type { Intent } from "../../policy/intents/intent.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { editRules, findDefinition, findScope, getDefinition } from "./edit-rules.ts";
+import { type EditOptions, findRuleTargets } from "./targets.ts";
+
+export function createLoosening(server: string, intent: Intent): Loosening {
+  return {
+    server,
+    name: (before) => findNamed(intent, server, getDefinition(before, server).config?.policy),
+  };
+}
+
+function hasInheritingOverride(server: Definition | undefined): boolean {
+  if (!server?.override) return false;
+
+  return inheritsTheRest(
+    readRulesEntry(server.override.raw, { file: "", scope: "override" }).policy,
+  );
+}
+
+function listOverrideNotes(
+  shown: Definition,
+  options: EditOptions,
+  { changed, loadConfig }: Outcome,
+): string[] {
+  const { name, origin, override } = shown;
+  const notes: string[] = [];
+
+  if (!override && !origin.source.isReadByPi)
+    notes.push(
+      "If you also use Pi's own `pi mcp`: it skips this override, since the server is not in your mcp.json.",
+    );
+  if (!options.to && !changed && !origin.source.project)
+    notes.push(
+      "This project's override takes the edits here. To change it everywhere, do so from another folder.",
+    );
+  if (hasInheritingOverride(findDefinition(loadConfig(), name)) && !hasInheritingOverride(shown))
+    notes.push("Pi's built-in support would use only the override's rules.");
+
+  return notes;
+}
+
+export function planIntent(
+  context: Files,
+  name: string,
+  summary: string,
+  intent: Intent,
+  options: EditOptions,
+): ChangeSet {
+  const shown = context.server(name);
+  const { main, others } = findRuleTargets(context.targets, shown, intent, options);
+  const isOverride = findScope(main, shown) === "override";
+
+  // An override that agrees with its server needs no switch of its own.
+  const forOthers = intent.kind === "switch" ? { ...intent, mayInherit: true } : intent;
+
+  return [
+    {
+      summary: isOverride ? `${summary} in this project` : summary,
+      files: [
+        editRules(context, name, main, intent),
+        ...others.map((source) => editRules(context, name, source, forOthers, true)),
+      ],
+      mayLoosen: [createLoosening(name, intent)],
+      notes: (outcome) => (isOverride ? listOverrideNotes(shown, options, outcome) : []),
+    },
+  ];
+}

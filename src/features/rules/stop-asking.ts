@@ -1,0 +1,151 @@
+// Ends questions. Several files can ask about one tool, and each is answered in the narrowest place.
+import { addNotes, type ChangeSet, type FileEdit } from "../../changes/change-set.ts";
+import { configFile, editConfigText } from "../../changes/context.ts";
+import { shellWord } from "../../config/describe.ts";
+import { type Server, type Source, toServerTools } from "../../config/server.ts";
+import { parseDocument } from "../../config/text/document.ts";
+import { applyPatches } from "../../config/text/json-edit.ts";
+import { listQuestions } from "../../policy/inspect.ts";
+import type { Intent, QuestionScope } from "../../policy/intents/intent.ts";
+import { asksInScope, canEndWrites } from "../../policy/intents/questions.ts";
+import { exceptFromSetting } from "../../policy/intents/settings.ts";
+import { listQuestionLayers } from "../../policy/layers.ts";
+import { type QuestionLayer, WRITES } from "../../policy/types.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { writtenAs } from "../../shared/fields.ts";
+import { objectOr } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
+import { describeScope } from "./asking.ts";
+import { editRules, getPolicy } from "./edit-rules.ts";
+import { createLoosening } from "./plan-intent.ts";
+import type { EditOptions } from "./targets.ts";
+import { resolveToolNames } from "./tool-names.ts";
+
+/** How one layer's questions are ended, and in which file. */
+interface Ending {
+  way: "entry" | "setting" | "private-exception";
+  source: Source;
+}
+
+/** A layer that asks. It has no ending if we can't edit it from here. */
+export interface Asker {
+  layer: QuestionLayer;
+  ending: Ending | undefined;
+}
+
+function findEnding(
+  context: Files,
+  server: Server,
+  layer: QuestionLayer,
+  scope: QuestionScope,
+): Ending | undefined {
+  const { targets, store } = context;
+  const own = server.origin.source;
+  const source = [
+    own,
+    ...server.shadows.map((each) => each.source),
+    ...store.getState().sources,
+  ].find(({ path }) => path === layer.file);
+  const isEditable = source?.defines || source?.path === targets.restrictions.path;
+  if (!source || !isEditable || layer.isUntrusted) return undefined;
+
+  // An exception in the user's own files would free every project's server of this name.
+  if (own.project && !source.project && layer.scope !== "private")
+    return { way: "private-exception", source: targets.private };
+
+  if (layer.scope !== "setting") return { way: "entry", source };
+
+  // The server's own value takes the place of the setting.
+  const isFallback = getPolicy(server).fallback?.file === layer.file;
+  const staysInEntry = !Array.isArray(scope) || own.privateTo !== undefined;
+
+  return isFallback && staysInEntry ? { way: "entry", source: own } : { way: "setting", source };
+}
+
+export function listAskers(context: Files, name: string, scope: QuestionScope): Asker[] {
+  const server = context.server(name);
+
+  return listQuestionLayers(getPolicy(server))
+    .filter((layer) => asksInScope(layer, scope, toServerTools(server)))
+    .map((layer) => {
+      const ending = findEnding(context, server, layer, scope);
+      const isPossible = scope !== WRITES || (ending?.way === "entry" && canEndWrites(layer));
+
+      return { layer, ending: isPossible ? ending : undefined };
+    });
+}
+
+function createEdit(
+  context: Files,
+  name: string,
+  scope: QuestionScope,
+  { way, source }: Ending,
+): FileEdit {
+  const keys = Array.isArray(scope) ? scope : ["*"];
+
+  if (way === "entry") return editRules(context, name, source, { kind: "stop-asking", scope });
+  if (way === "private-exception")
+    return editRules(context, name, source, { kind: "never-ask", keys });
+
+  return editConfigText(configFile(context, source), (text, path) => {
+    const { value } = parseDocument(text, path);
+    const key = writtenAs("settings", value);
+    const patches = exceptFromSetting(
+      objectOr(value[key]),
+      keys,
+      toServerTools(context.server(name)),
+    );
+
+    return applyPatches(
+      text,
+      patches.map((patch) => ({ ...patch, path: [key, ...patch.path] })),
+      path,
+    );
+  });
+}
+
+/** With `-l`, the private file for this project may be edited too. */
+const isWithin = ({ to }: EditOptions, { source }: Ending): boolean =>
+  !to || to.path === source.path || (to.project !== undefined && source.privateTo === "project");
+
+/** Edits each file that asks, or only `options.to`. Fails when others ask and nothing could be changed. */
+export async function planStopAsking(
+  context: Files,
+  name: string,
+  typed: QuestionScope,
+  options: EditOptions,
+): Promise<ChangeSet> {
+  const existing = listQuestions(getPolicy(context.server(name)));
+  const scope = Array.isArray(typed)
+    ? (await resolveToolNames(context, name, typed, existing)).keys
+    : typed;
+
+  const summary = `No longer asks before ${describeScope(name, scope)}`;
+  const intent: Intent = { kind: "stop-asking", scope };
+  const files: FileEdit[] = [];
+  const stillAsking: string[] = [];
+
+  for (const { layer, ending } of listAskers(context, name, scope)) {
+    if (ending && isWithin(options, ending)) files.push(createEdit(context, name, scope, ending));
+    else stillAsking.push(`${layer.field} in ${layer.file} still asks`);
+  }
+
+  if (files.length === 0 && stillAsking[0])
+    throw new Failure(
+      `Nothing was changed: ${stillAsking[0]}`,
+      scope === WRITES
+        ? `\`mcp-manager ask ${shellWord(name)} --off\` ends all its questions.`
+        : "Change it there; a project can only add questions.",
+    );
+
+  // With nothing to end, the user is still told which file was looked at.
+  if (files.length === 0) {
+    const file = configFile(context, options.to ?? context.server(name).origin.source, name);
+
+    return [{ summary, files: [{ file, editText: (text) => text }] }];
+  }
+
+  const changeSet = [{ summary, files, mayLoosen: [createLoosening(name, intent)] }];
+
+  return addNotes(changeSet, () => stillAsking.map((note) => `${note}.`));
+}

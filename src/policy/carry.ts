@@ -1,0 +1,100 @@
+// Prepares a policy for being written into another entry.
+import type { JsonObject } from "../shared/json.ts";
+import { removeLayers } from "./combine.ts";
+import { QUESTIONS_FIELD } from "./fields.ts";
+import { listItemsAbout } from "./intents/questions.ts";
+import {
+  createQuestionLayer,
+  listQuestionLayers,
+  restrictsSomething,
+  withExposure,
+} from "./layers.ts";
+import type { Policy, QuestionLayer } from "./types.ts";
+
+export const hasQuestionField = (policy: Policy): boolean => listQuestionLayers(policy).length > 0;
+
+/** `"approveTools": false` would take the place of the user's setting. */
+export const dropEmptyQuestions = (policy: Policy): Policy =>
+  removeLayers(policy, (layer) => layer.kind === "questions" && !restrictsSomething(layer));
+
+/** What is left of a policy that comes from outside, such as from a README. */
+export function takeOnlyRestrictions(policy: Policy): Policy {
+  return {
+    ...dropEmptyQuestions(policy),
+    resources: policy.resources === false ? false : undefined,
+  };
+}
+
+/** Leaves out that the server is on, and how its open tools reach the model. */
+export function dropOpenExposure(policy: Policy): Policy {
+  const { exposure } = policy.exposure;
+  const rules = {
+    ...policy.exposure,
+    exposure: exposure === "hidden" ? exposure : undefined,
+    directTools: undefined,
+  };
+
+  return withExposure({ ...policy, enabled: policy.enabled === false ? false : undefined }, rules);
+}
+
+/** Takes out what the settings and MCP_DIRECT_TOOLS have added. `own` is the policy of the entry alone. */
+export function takeOwnDirectTools(policy: Policy, own: Policy): Policy {
+  return {
+    ...policy,
+    exposure: {
+      ...policy.exposure,
+      directTools: own.exposure.directTools,
+      forcedDirect: undefined,
+    },
+  };
+}
+
+/** An entry's own `approveTools` takes the place of the setting, so it must ask whatever that asks. */
+export function keepSettingQuestions(
+  policy: Policy,
+  setting: QuestionLayer,
+  server: string,
+  isServer: (name: string) => boolean,
+): Policy {
+  const items = listItemsAbout(setting, server, isServer);
+  if (items.length === 0) return policy;
+
+  const asking = dropEmptyQuestions(policy);
+  if (!hasQuestionField(asking)) return asking;
+
+  return { ...asking, layers: [...asking.layers, createQuestionLayer(items, policy.origin)] };
+}
+
+/**
+ * The private entry that lets a server's own questions stand in for the user's setting. Undefined when none is needed.
+ * It repeats those questions, so that they hold even if somebody takes them out of the project's file.
+ */
+export function describeSettingException(
+  own: Policy,
+  setting: QuestionLayer | undefined,
+): JsonObject | undefined {
+  const [questions] = listQuestionLayers(own);
+  if (!questions || !setting || !restrictsSomething(setting)) return undefined;
+
+  return { neverAsk: ["*"], [QUESTIONS_FIELD]: questions.items };
+}
+
+/** The policy with the setting's questions as they stand in `inForce`. Undefined when those have no exceptions added. */
+export function carryExceptions(
+  policy: Policy,
+  inForce: Policy,
+  setting: QuestionLayer,
+): Policy | undefined {
+  const excepted = listQuestionLayers(inForce).find(
+    ({ scope, file, items }) =>
+      scope === "setting" && file === setting.file && items.length > setting.items.length,
+  );
+  if (!excepted) return undefined;
+
+  const layer = createQuestionLayer(
+    restrictsSomething(excepted) ? excepted.items : [],
+    policy.origin,
+  );
+
+  return { ...policy, layers: [...policy.layers, layer] };
+}

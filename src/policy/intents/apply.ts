@@ -1,0 +1,107 @@
+// Applies what the user asked for to the policy of one entry.
+import { EVERY_TOOL, type Named } from "../examples.ts";
+import { matchAnySpelling } from "../spelling.ts";
+import { isHiddenWhole } from "../table.ts";
+import { isEnabled, type Policy, WRITES } from "../types.ts";
+import { exposeServer, keepOnly, openAll } from "./expose-server.ts";
+import { exposeTools, movePattern, replacePattern } from "./expose-tools.ts";
+import type { Intent, QuestionScope, Subject } from "./intent.ts";
+import { addQuestions, editQuestions, removeQuestions } from "./questions.ts";
+
+/** In an override, "on" is left unsaid when it can be, or it would outlast the user's turning the server off. */
+function setSwitch(
+  policy: Policy,
+  { inherited }: Subject,
+  enabled: boolean,
+  mayInherit: boolean,
+): Policy {
+  const isImplied =
+    policy.origin.scope === "private"
+      ? enabled
+      : mayInherit && inherited && isEnabled(inherited) === enabled;
+
+  return { ...policy, enabled: isImplied ? undefined : enabled };
+}
+
+/** `policy` is that of one entry alone, as `readPolicy` gives it. */
+export function applyIntent(policy: Policy, intent: Intent, subject: Subject): Policy {
+  switch (intent.kind) {
+    case "switch":
+      return setSwitch(policy, subject, intent.enabled, intent.mayInherit);
+    case "expose-server":
+      return exposeServer(policy, subject, intent.exposure);
+    case "expose-tools":
+      return exposeTools(policy, subject, intent.keys, intent.exposure);
+    case "replace-pattern":
+      return replacePattern(policy, subject, intent.pattern, intent.rule);
+    case "move-pattern":
+      return movePattern(policy, subject, intent.pattern, intent.step);
+    case "keep-only":
+      return keepOnly(policy, subject, intent.tools, intent.needsReadOnlyMark);
+    case "open-all":
+      return openAll(policy, subject, intent.exposure, intent.movesListed);
+    case "ask":
+      return editQuestions(policy, subject, (items) =>
+        addQuestions(items, intent.scope, intent.withWrites ?? false, subject.name),
+      );
+    case "stop-asking":
+      return editQuestions(policy, subject, (items) =>
+        removeQuestions(items, intent.scope, subject),
+      );
+    case "never-ask":
+      return { ...policy, neverAsk: [...new Set([...(policy.neverAsk ?? []), ...intent.keys])] };
+  }
+}
+
+/** Whether it can only take something away from the model. */
+export function isRestricting(intent: Intent): boolean {
+  switch (intent.kind) {
+    case "switch":
+      return !intent.enabled;
+    case "expose-server":
+    case "expose-tools":
+      return intent.exposure === "hidden";
+    default:
+      return intent.kind === "keep-only" || intent.kind === "ask";
+  }
+}
+
+function nameTools(server: string, scope: QuestionScope): Named {
+  if (!Array.isArray(scope)) return EVERY_TOOL;
+
+  const match = matchAnySpelling(server, scope);
+
+  return { tool: (name) => match(name) !== undefined };
+}
+
+/** What the intent may make freer. `before` is the server's whole policy. */
+export function findNamed(intent: Intent, server: string, before: Policy | undefined): Named {
+  switch (intent.kind) {
+    case "switch":
+      return { switch: intent.enabled };
+    case "expose-server": {
+      const wasHidden = before?.layers.some(
+        (layer) => layer.kind === "table" && isHiddenWhole(layer.table),
+      );
+
+      return wasHidden && intent.exposure !== "hidden" ? EVERY_TOOL : {};
+    }
+    case "expose-tools":
+      return intent.exposure === "hidden" ? {} : nameTools(server, intent.keys);
+    case "replace-pattern":
+      return nameTools(server, [intent.pattern, intent.rule[0]]);
+    case "move-pattern":
+      return nameTools(server, [intent.pattern]);
+    case "keep-only":
+      return {};
+    case "open-all":
+      return EVERY_TOOL;
+    case "ask":
+      // Choosing "writes" takes the place of an earlier choice of "every tool".
+      return intent.scope === WRITES || intent.withWrites ? EVERY_TOOL : {};
+    case "stop-asking":
+      return nameTools(server, intent.scope);
+    case "never-ask":
+      return nameTools(server, intent.keys);
+  }
+}
