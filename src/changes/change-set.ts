@@ -72,6 +72,10 @@ export type SecretEdit =
   | { kind: "add"; key: NewKey }
   /** A retired key is kept for a day, so that an undo can restore it. */
   | { kind: "retire" | "restore"; ids: string[] }
+  /** See `StoredKey.markerFor`. */
+  | { kind: "leave-marker"; ids: string[] }
+  /** Records that these keys are not for the project with this id. */
+  | { kind: "decline"; ids: string[]; projectId: string }
   /** `staying` are the ids of keys that don't go along, besides those that this change retires. */
   | { kind: "change-owner"; from: ServerPlace; to: ServerPlace; staying: string[] }
   /** Gives another server a key of the same name and value. */

@@ -4,8 +4,13 @@ import { patchesBetween } from "../config/edits.ts";
 import type { Source } from "../config/server.ts";
 import { patched } from "../config/text/json-edit.ts";
 import { escapeValue, expand, literalOf, variablesIn } from "../config/values.ts";
-import { literalSecrets, maskValue, type StandIn } from "../secrets/mask.ts";
-import { flagBefore, isSecretName, isSettingAfterAll } from "../secrets/secret-names.ts";
+import { literalSecrets, maskValue, type SecretReplacer } from "../secrets/mask.ts";
+import {
+  flagBefore,
+  isSecretName,
+  isSettingWithSecretName,
+  type Suspicion,
+} from "../secrets/secret-names.ts";
 import { writtenAs } from "../shared/fields.ts";
 import {
   arrayOr,
@@ -26,7 +31,7 @@ import {
   type ScriptSecret,
 } from "./script-secrets.ts";
 
-export interface Stowable {
+export interface ServerToExtract {
   name: string;
   entry: JsonObject;
   /** Values that were typed as secrets, whatever they look like. */
@@ -35,17 +40,24 @@ export interface Stowable {
 
 export interface Stowed {
   entry: JsonObject;
-  /** By the name of the variable. */
+  /** The secrets, by the name of the variable that took their place. */
   keys: Record<string, string>;
 }
 
+type SourceSyntax = Pick<Source, "dialect" | "runsCommands">;
+
 const ONE_WORD = /^\w[\w.+/=-]*$/;
+
+/** A flag such as `-production`, which only looks like MySQL's `-pPASSWORD`. */
+const FLAG_STARTING_WITH_P = /^-p[a-z]+$/;
+
 const isId = (label: string): boolean =>
   /^(?:ids?|uuid|guid|tenant|sha|rev|commit|ref|hash)$/.test(wordsOfName(label).at(-1) ?? "");
 
-/** A generated look is enough only for a whole value, or in the path of a web address. */
-function standsAlone(secret: string, value: string): boolean {
+/** Text that only looks generated is stored if it is the whole value, or is in the path of a web address. */
+function isWholeValueOrUrlPath(secret: string, value: string): boolean {
   const path = /^https?:\/\/[^/]*(\/.*)$/.exec(value)?.[1];
+
   return path === undefined ? ONE_WORD.test(value) : path.includes(secret);
 }
 
@@ -59,8 +71,16 @@ function findLabel(before: string): string {
   return label?.[1] ?? label?.[2] ?? "";
 }
 
-/** The secrets in a script that are sure enough to store, by the same rules as for an argument. */
-function findSureSecrets(script: string): ScriptSecret[] {
+/** `label` is the variable, header or flag that the secret is for, and `word` is the value that holds it. */
+function shouldStore(secret: string, why: Suspicion, label: string, word: string): boolean {
+  if (FLAG_STARTING_WITH_P.test(word)) return false;
+  if (why === "named") return true;
+
+  return why === "shape" && !isId(label) && isWholeValueOrUrlPath(secret, word);
+}
+
+/** The secrets in a script that are certain enough to store. */
+function findCertainSecrets(script: string): ScriptSecret[] {
   return findScriptSecrets(script).filter(({ secret, why, start }) => {
     const before = script.slice(0, start);
     const label = findLabel(before);
@@ -69,57 +89,80 @@ function findSureSecrets(script: string): ScriptSecret[] {
     const [wordEnd] = script.slice(start + secret.length).split(/[\s"';&|()]/);
     const word = `${wordStart}${secret}${wordEnd}`;
 
-    if (isSettingAfterAll(secret, label) || /^-p[a-z]+$/.test(word)) return false;
-
-    return why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, word));
+    return !isSettingWithSecretName(secret, label) && shouldStore(secret, why, label, word);
   });
 }
 
-class Stower {
-  readonly keys: Record<string, string> = {};
-  readonly #server: Stowable;
-  readonly #source: Pick<Source, "dialect" | "runsCommands">;
-  readonly #taken: Set<string>;
+function findTypedSecret(script: string, secret: string): ScriptSecret[] {
+  const found: ScriptSecret[] = [];
 
-  constructor(server: Stowable, source: Pick<Source, "dialect" | "runsCommands">, taken: string[]) {
+  for (let at = script.indexOf(secret); at >= 0; at = script.indexOf(secret, at + secret.length))
+    found.push({ secret, why: "named", start: at });
+
+  return found;
+}
+
+/** What to name the variable after, for a secret that follows this text inside a value. */
+function chooseLabel(before: string, fallback: string): string {
+  const name = /([\w-]+)(?:=|: ?)(?:Bearer |Basic |Token )?$/.exec(before)?.[1] ?? "";
+
+  if (isSecretName(name)) return name;
+  if (/(?::|^-p)$/.test(before)) return "password";
+
+  return fallback;
+}
+
+/** Replaces the secrets of one server with variables, and collects them in `keys`. */
+class SecretExtractor {
+  readonly keys: Record<string, string> = {};
+  readonly #server: ServerToExtract;
+  readonly #source: SourceSyntax;
+  readonly #takenNames: Set<string>;
+
+  constructor(server: ServerToExtract, source: SourceSyntax, takenNames: string[]) {
     this.#server = server;
     this.#source = source;
-    this.#taken = new Set([...taken, ...variablesIn(server.entry)]);
+    this.#takenNames = new Set([...takenNames, ...variablesIn(server.entry)]);
   }
 
-  #keep(wanted: string, value: string): string {
-    const base = wanted.replace(/\W/g, "_").replace(/^\d/, "_$&");
+  /** Returns the `${NAME}` to write. A name that is taken by another value gets a number. */
+  #addKey(wantedName: string, value: string): string {
+    const base = wantedName.replace(/\W/g, "_").replace(/^\d/, "_$&");
     let name = base;
-    for (let count = 2; this.#taken.has(name) && own(this.keys, name) !== value; count++)
+
+    for (let count = 2; this.#takenNames.has(name) && own(this.keys, name) !== value; count++)
       name = `${base}_${count}`;
-    this.#taken.add(name);
+
+    this.#takenNames.add(name);
     this.keys[name] = value;
+
     return `\${${name}}`;
   }
 
-  /** With the server's name in it, so that it never finds some other program's variable. */
-  #nameFor(label: string): string {
+  /** The name starts with the server's, so that it never matches another program's variable in the environment. */
+  #createName(label: string): string {
     const server = wordsOfName(this.#server.name);
     const words = wordsOfName(label).filter((word) => word !== "x" && !server.includes(word));
-    const what = words.join("_").replace(/^authorization$/, "token") || "key";
-    const name = [...server, what].join("_").toUpperCase();
-    // In `args`, a name that `env` defines is left for the program.
+    const suffix = words.join("_").replace(/^authorization$/, "token") || "key";
+    const name = [...server, suffix].join("_").toUpperCase();
+
+    // We don't expand a variable in `args` if `env` defines it, so the name must differ.
     return Object.hasOwn(objectOr(this.#server.entry.env), name) ? `${name}_ARG` : name;
   }
 
-  #typedSecrets(): string[] {
+  #listTypedSecrets(): string[] {
     return (this.#server.secrets ?? []).filter(
       (secret) => secret.length >= 4 && !/^\$\{\w+\}$/.test(secret),
     );
   }
 
   /** A secret stays in the script if a variable in its place could change what the script does. */
-  stowScript(script: string): string {
+  extractFromScript(script: string): string {
     // A key must not get the name of a variable that the script sets itself.
     const env = objectOr(this.#server.entry.env);
 
     for (const word of script.match(/\w+/g) ?? [])
-      if (!Object.hasOwn(env, word)) this.#taken.add(word);
+      if (!Object.hasOwn(env, word)) this.#takenNames.add(word);
 
     const replace = (text: string, found: ScriptSecret): string =>
       replaceWithVariable(text, found, () => {
@@ -127,174 +170,221 @@ class Stower {
         const label = findLabel(before);
         const fallback = /(?::|\s-p)$/.test(before) ? "password" : "key";
 
-        return this.#keep(this.#nameFor(isSecretName(label) ? label : fallback), found.secret);
+        return this.#addKey(this.#createName(isSecretName(label) ? label : fallback), found.secret);
       });
 
-    const findTyped = (text: string, secret: string): ScriptSecret[] => {
-      const found: ScriptSecret[] = [];
-
-      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length))
-        found.push({ secret, why: "named", start: at });
-
-      return found;
-    };
-
     // Going from the last to the first keeps the earlier offsets right.
-    let stowed = script;
+    let result = script;
 
-    for (const secret of this.#typedSecrets())
-      stowed = findTyped(stowed, secret).reduceRight(replace, stowed);
+    for (const secret of this.#listTypedSecrets())
+      result = findTypedSecret(result, secret).reduceRight(replace, result);
 
-    return findSureSecrets(stowed).reduceRight(replace, stowed);
+    return findCertainSecrets(result).reduceRight(replace, result);
   }
 
-  /** `label` is the variable, header or flag that the value is for. */
-  stow(value: unknown, path: (string | number)[], label: string, previous?: unknown): unknown {
-    const [field] = path;
-    const isEscaped = !["url", "args"].includes(String(field));
-    if (typeof value !== "string" || (isEscaped && this.#source.runsCommands && value[0] === "!"))
-      return value;
-    const literal = (text: string): string | undefined =>
-      literalOf(text, isEscaped && this.#source.dialect === "pi");
-    const isSecret = (secret: string, why: string): boolean =>
-      !isSettingAfterAll(secret, /^([\w-]+)=/.exec(value)?.[1] ?? label) &&
-      !/^-p[a-z]+$/.test(value) &&
-      (why === "named" || (why === "shape" && !isId(label) && standsAlone(secret, value)));
-    const typed = this.#typedSecrets();
+  /** `label` is the variable, header or flag that the value is for. `previous` is the argument before it. */
+  extractFromValue(
+    value: unknown,
+    path: (string | number)[],
+    label: string,
+    previous?: unknown,
+  ): unknown {
+    if (typeof value !== "string") return value;
 
-    let holdsOne = typed.some((secret) => (literal(value) ?? value).includes(secret));
+    // Outside `url` and `args`, a value can be a `!command`, and Pi's files also expand a bare `$NAME`.
+    const [field] = path;
+    const hasValueSyntax = field !== "url" && field !== "args";
+    if (hasValueSyntax && this.#source.runsCommands && value.startsWith("!")) return value;
+
+    const expandsBare = hasValueSyntax && this.#source.dialect === "pi";
+    const literal = literalOf(value, expandsBare);
+    const assignedName = /^([\w-]+)=/.exec(value)?.[1] ?? label;
+    const isStorable = (secret: string, why: Suspicion): boolean =>
+      !isSettingWithSecretName(secret, assignedName) && shouldStore(secret, why, label, value);
+
+    let hasSecret = this.#listTypedSecrets().some((secret) => (literal ?? value).includes(secret));
+
     maskValue(value, path, previous, (secret, why) => {
-      holdsOne ||= isSecret(secret, why);
+      if (isStorable(secret, why)) hasSecret = true;
+
       return secret;
     });
-    if (!holdsOne) return value;
-    const whole = literal(value);
-    if (whole !== undefined && field === "env") return this.#keep(label, whole);
-    if (whole !== undefined && ONE_WORD.test(value) && !value.includes("="))
-      return this.#keep(this.#nameFor(label), whole);
 
-    const standIn: StandIn = (secret, why) => {
-      const meant = isSecret(secret, why) ? literal(secret) : undefined;
+    if (!hasSecret) return value;
+
+    if (literal !== undefined && field === "env") return this.#addKey(label, literal);
+
+    if (literal !== undefined && ONE_WORD.test(value) && !value.includes("="))
+      return this.#addKey(this.#createName(label), literal);
+
+    // Only parts of the value are secret, such as the password in a URL.
+    const replaceWithKey: SecretReplacer = (secret, why) => {
+      const keyValue = isStorable(secret, why) ? literalOf(secret, expandsBare) : undefined;
+      if (keyValue === undefined) return secret;
+
       const before = value.slice(0, value.indexOf(secret));
-      const named = /([\w-]+)(?:=|: ?)(?:Bearer |Basic |Token )?$/.exec(before)?.[1] ?? "";
-      const what = isSecretName(named) ? named : /(?::|^-p)$/.test(before) ? "password" : label;
-      return meant === undefined ? secret : this.#keep(this.#nameFor(what), meant);
+
+      return this.#addKey(this.#createName(chooseLabel(before, label)), keyValue);
     };
-    const stowed = typed.reduce(
-      (text, secret) => {
-        const written = [secret.replaceAll("$", "$$$$"), secret].find((form) =>
-          text.includes(form),
-        );
-        return written ? text.replaceAll(written, this.#keep(this.#nameFor(label), secret)) : text;
-      },
-      maskValue(value, path, previous, standIn),
-    );
-    return this.#meansTheSame(value, stowed, isEscaped && this.#source.dialect === "pi")
-      ? stowed
-      : value;
+
+    const withoutFound = maskValue(value, path, previous, replaceWithKey);
+    const result = this.#replaceTypedSecrets(withoutFound, label);
+
+    return this.#expandsTheSame(value, result, expandsBare) ? result : value;
   }
 
-  /** A cut can fall inside a variable. So both are read, with the other variables set and then unset. */
-  #meansTheSame(before: string, after: string, bare: boolean): boolean {
-    return [true, false].every((areSet) => {
-      const read = (text: string): string =>
+  #replaceTypedSecrets(value: string, label: string): string {
+    let result = value;
+
+    for (const secret of this.#listTypedSecrets()) {
+      const escaped = secret.replaceAll("$", "$$$$");
+      const written = [escaped, secret].find((form) => result.includes(form));
+
+      if (written)
+        result = result.replaceAll(written, this.#addKey(this.#createName(label), secret));
+    }
+
+    return result;
+  }
+
+  /**
+   * A secret can begin or end inside a variable such as `${A:-b}`, and replacing it would change the value.
+   * So we expand both texts, once with the other variables set and once with them unset.
+   */
+  #expandsTheSame(before: string, after: string, bare: boolean): boolean {
+    return [true, false].every((areOthersSet) => {
+      const expandText = (text: string): string =>
         expand(text, {
           bare,
-          lookup: (name) => own(this.keys, name) ?? (areSet ? `<${name}>` : undefined),
+          lookup: (name) => own(this.keys, name) ?? (areOthersSet ? `<${name}>` : undefined),
           unset: (name) => `<no ${name}>`,
         });
-      return read(before) === read(after);
+
+      return expandText(before) === expandText(after);
     });
   }
 }
 
 /** `docker run -e KEY=value` shows the value to every user of the machine, and `-e KEY` doesn't. */
-function withDockerKeysInEnv(entry: JsonObject, dialect: Source["dialect"]): JsonObject {
-  if (!/(?:^|[/\\])(?:docker|podman)(?:\.exe)?$/.test(String(entry.command))) return entry;
+function moveDockerKeysToEnv(entry: JsonObject, dialect: Source["dialect"]): JsonObject {
+  const isDocker = /(?:^|[/\\])(?:docker|podman)(?:\.exe)?$/.test(String(entry.command));
+  if (!isDocker || !Array.isArray(entry.args)) return entry;
+
   const env = { ...objectOr(entry.env) };
-  const args = arrayOr(entry.args).map((arg, at, all) => {
+
+  const args = entry.args.map((arg, at, words) => {
     const [, name = "", value = ""] = /^(\w+)=(.+)$/s.exec(String(arg)) ?? [];
-    const isFlagged = all[at - 1] === "-e" || all[at - 1] === "--env";
-    if (!isFlagged || !isSecretName(name) || value.includes("${") || name in env) return arg;
+    const followsEnvFlag = words[at - 1] === "-e" || words[at - 1] === "--env";
+    if (!followsEnvFlag || !isSecretName(name) || value.includes("${") || name in env) return arg;
+
     env[name] = dialect === "pi" ? escapeValue(value) : value;
+
     return name;
   });
-  return Object.keys(env).length > 0 && Array.isArray(entry.args) ? { ...entry, args, env } : entry;
+
+  return Object.keys(env).length > 0 ? { ...entry, args, env } : entry;
 }
 
-/** `taken` are more names to keep clear of. */
+function extractFromArgs(extractor: SecretExtractor, command: unknown, args: unknown[]): unknown[] {
+  // The arguments of `sh -c` never get a stored key. Only the script can read one, from its environment.
+  if (isShellScript([command, ...args])) {
+    const scriptAt = findShellScript(command, args);
+
+    return args.map((word, at) =>
+      at === scriptAt && typeof word === "string" ? extractor.extractFromScript(word) : word,
+    );
+  }
+
+  return args.map((word, at) => {
+    if (isScriptAt(command, args, at)) return word;
+
+    const previous = String(flagBefore(args, at) ?? "");
+    const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
+
+    return extractor.extractFromValue(word, ["args", at], label, previous);
+  });
+}
+
+function extractFromFields(extractor: SecretExtractor, fields: JsonObject): JsonObject {
+  return mapValues(fields, (value, writtenName) => {
+    const field = writtenName.toLowerCase();
+    const extractFromMember = (member: unknown, name: string): unknown =>
+      extractor.extractFromValue(member, [field, name], name);
+
+    if (["url", "serverurl", "httpurl"].includes(field))
+      return extractor.extractFromValue(value, ["url"], "key");
+
+    if (field === "bearertoken") return extractor.extractFromValue(value, [field], "token");
+
+    if (field === "args" && Array.isArray(value))
+      return extractFromArgs(extractor, fields[writtenAs("command", fields)], value);
+
+    if (!isObject(value)) return value;
+
+    if (field === "transport") return extractFromFields(extractor, value);
+    if (field === "env" || field === "headers") return mapValues(value, extractFromMember);
+
+    if (field === "oauth")
+      return mapValues(value, (member, name) =>
+        name === "clientSecret" || name === "privateKey" ? extractFromMember(member, name) : member,
+      );
+
+    return value;
+  });
+}
+
+/** The new variables get none of `takenNames`, and no name that the entry uses already. */
 export function stowSecrets(
-  server: Stowable,
-  source: Pick<Source, "dialect" | "runsCommands">,
-  taken: string[] = [],
+  server: ServerToExtract,
+  source: SourceSyntax,
+  takenNames: string[] = [],
 ): Stowed {
-  const stower = new Stower(server, source, taken);
-  const given = withDockerKeysInEnv(server.entry, source.dialect);
-  const words = arrayOr(given.args);
-  const stowIn = (fields: JsonObject): JsonObject =>
-    mapValues(fields, (value, written) => {
-      const field = written.toLowerCase();
-      if (field === "transport" && isObject(value)) return stowIn(value);
-      if (["env", "headers"].includes(field) && isObject(value))
-        return mapValues(value, (item, name) => stower.stow(item, [field, name], name));
-      if (field === "oauth" && isObject(value))
-        return mapValues(value, (item, name) =>
-          ["clientSecret", "privateKey"].includes(name)
-            ? stower.stow(item, [field, name], name)
-            : item,
-        );
-      if (["url", "serverurl", "httpurl"].includes(field))
-        return stower.stow(value, ["url"], "key");
-      if (field === "bearertoken") return stower.stow(value, [field], "token");
-      const command = fields[writtenAs("command", fields)];
-      if (field !== "args" || !Array.isArray(value)) return value;
+  const extractor = new SecretExtractor(server, source, takenNames);
+  const original = moveDockerKeysToEnv(server.entry, source.dialect);
+  const entry = extractFromFields(extractor, original);
 
-      // Beside a shell's -c, no stored key is put into an argument. Only the script can read one, as a variable.
-      if (isShellScript([command, ...value])) {
-        const scriptAt = findShellScript(command, value);
-
-        return value.map((word, at) =>
-          at === scriptAt && typeof word === "string" ? stower.stowScript(word) : word,
-        );
-      }
-
-      return value.map((word, at) => {
-        if (isScriptAt(command, value, at)) return word;
-        const previous = String(flagBefore(value, at) ?? "");
-        const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
-        return stower.stow(word, [field, at], label, previous);
-      });
-    });
-  const entry = stowIn(given);
-  const used = variablesIn(entry);
+  const variables = variablesIn(entry);
   const keys = Object.fromEntries(
-    Object.entries(stower.keys).filter(([name]) => used.includes(name)),
+    Object.entries(extractor.keys).filter(([name]) => variables.includes(name)),
   );
-  const [before, after] = [variablesIn(words), variablesIn(entry.args)];
-  // A missing key is then an error. But another variable in `args` may be meant to stay as it is.
-  const mayExpand = source.dialect === "pi" && before.length === 0 && after.length > 0;
-  return { entry: mayExpand ? { ...entry, expandArgs: true } : entry, keys };
+
+  // With "expandArgs", a missing key is an error. We don't set it if `args` had a variable already,
+  // because that one may be meant to reach the program as it is written.
+  const hadArgVariables = variablesIn(arrayOr(original.args)).length > 0;
+  const hasArgVariables = variablesIn(entry.args).length > 0;
+  const needsExpandArgs = source.dialect === "pi" && hasArgVariables && !hadArgVariables;
+
+  return { entry: needsExpandArgs ? { ...entry, expandArgs: true } : entry, keys };
 }
 
-/** The same for the values that an edit sets, and no others. `entry` is the whole of it afterwards. */
+/** Extracts secrets only from the values that an edit sets. The returned `entry` is the whole entry after the edit. */
 export function stowPatches(
-  server: Stowable,
-  given: Patch[],
+  server: ServerToExtract,
+  edits: Patch[],
   source: Source,
 ): Stowed & { patches: Patch[] } {
   const { entry: old } = server;
-  const typed = patched(compact({ command: old.command }), given);
-  const taken = variablesIn(patched(old, given));
-  const { entry, keys } = stowSecrets({ ...server, entry: typed }, source, taken);
-  const patches = [...given, ...patchesBetween({ env: {}, ...typed }, { env: {}, ...entry })];
+  const edited = patched(compact({ command: old.command }), edits);
+  const takenNames = variablesIn(patched(old, edits));
+
+  const { entry, keys } = stowSecrets({ ...server, entry: edited }, source, takenNames);
+  const patches = [...edits, ...patchesBetween({ env: {}, ...edited }, { env: {}, ...entry })];
+
   return { patches, keys, entry: patched(old, patches) };
 }
 
-/** Whether a sure secret is left after stowing, as one in a `node -e` script is. */
+const mayBeCode = (text: unknown): boolean =>
+  typeof text === "string" && (/\s/.test(text) || text.includes("$"));
+
+/** Whether the entry has a certain secret that we can't extract, such as one in a `node -e` script. */
 export function holdsSecret(entry: JsonObject): boolean {
   const { command } = entry;
   const args = arrayOr(entry.args);
-  const texts = [
+
+  const scripts = args.filter((_, at) => isScriptAt(command, args, at)).map(String);
+  if (scripts.some((script) => findCertainSecrets(script).length > 0)) return true;
+
+  const values = [
     command,
     args.filter((_, at) => !isScriptAt(command, args, at)),
     entry.url,
@@ -302,18 +392,17 @@ export function holdsSecret(entry: JsonObject): boolean {
     Object.values(objectOr(entry.headers)),
   ].flat();
 
-  const scripts = args.filter((_, at) => isScriptAt(command, args, at)).map(String);
-  if (scripts.some((text) => findSureSecrets(text).length > 0)) return true;
-
-  const hasScript = scripts.length > 0 || isShellScript([command, ...args]);
-  const script = hasScript && { command, args };
-  const isCode = (text: unknown): boolean =>
-    typeof text === "string" && (/\s/.test(text) || text.includes("$"));
-  // Stowing doesn't look at an unknown field, such as "apiKey", nor at an `env` that is a list.
-  const others = Object.entries(entry).filter(([key, value]) =>
+  // Extraction doesn't look at an unknown field, such as "apiKey", nor at an `env` that is a list.
+  const skippedFields = Object.entries(entry).filter(([key, value]) =>
     key === "env" ? Array.isArray(value) : typeof value === "string" && isSecretName(key),
   );
-  return literalSecrets([texts.filter(isCode), script, Object.fromEntries(others)], ["named"]).some(
-    (secret) => !isSettingAfterAll(secret, ""),
-  );
+
+  const hasScript = scripts.length > 0 || isShellScript([command, ...args]);
+  const suspects = [
+    values.filter(mayBeCode),
+    hasScript ? { command, args } : undefined,
+    Object.fromEntries(skippedFields),
+  ];
+
+  return literalSecrets(suspects, ["named"]).some((secret) => !isSettingWithSecretName(secret, ""));
 }

@@ -1,9 +1,9 @@
 // What an edit to a server's entry does to its stored keys.
 
-import { type Entry, identifyOwner, keysUnder } from "../config/key-owner.ts";
+import { type Entry, findOwnedKeys, identifyOwner } from "../config/key-owner.ts";
 import type { Settings } from "../config/schema.ts";
 import { variablesIn } from "../config/values.ts";
-import { isNeededElsewhere } from "../secrets/keys/project.ts";
+import { findKeyProject, isNeededElsewhere } from "../secrets/keys/project.ts";
 import { type Owner, readAllKeys, type StoredKey } from "../secrets/keys/store.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
@@ -13,105 +13,119 @@ import { holdsSecret, type Stowed } from "./extract-secrets.ts";
 export interface EntryChange {
   /** Absent for a new server. */
   from?: Entry | undefined;
-  /** Absent for one that is removed. */
+  /** Absent for a server that is removed. */
   to?: Entry | undefined;
   /** The secrets that were taken out of the new entry. */
   values?: Record<string, string>;
 }
 
+const MAX_NAMES_SHOWN = 4;
+
+const listIds = (keys: StoredKey[]): string[] => keys.map(({ id }) => id);
+
+const isInUse = ({ expires }: StoredKey): boolean => !expires;
+
 export function retireKeys(keys: StoredKey[]): SecretEdit[] {
-  return keys.length > 0 ? [{ kind: "retire", ids: keys.map(({ id }) => id) }] : [];
+  return keys.length > 0 ? [{ kind: "retire", ids: listIds(keys) }] : [];
 }
 
-/** A key that replaces another is the repository's in the same checkouts. */
-export function withCheckoutsOf(owner: Owner, old: StoredKey | undefined): Owner {
-  const repository = owner.project?.repository;
-  if (!repository || !old?.project?.repository) return owner;
+/** Another branch or clone may still have the old entry, and must not fall back to the environment. */
+function leaveMarkers(keys: StoredKey[], places: Places): SecretEdit[] {
+  const inRepository = keys.filter((key) => findKeyProject(key, places)?.repository);
 
-  const others = old.project.repository.checkouts.filter(({ file }) => file !== owner.file);
+  return inRepository.length > 0 ? [{ kind: "leave-marker", ids: listIds(inRepository) }] : [];
+}
+
+const retireWithMarkers = (keys: StoredKey[], places: Places): SecretEdit[] => [
+  ...leaveMarkers(keys, places),
+  ...retireKeys(keys),
+];
+
+/** A new key holds in the same checkouts as the key that it replaces, and the same projects decline it. */
+export function inheritFromReplacedKey(owner: Owner, replaced: StoredKey | undefined): Owner {
+  const inherited = { ...owner, declinedBy: replaced?.declinedBy };
+  const repository = owner.project?.repository;
+  if (!repository || !replaced?.project?.repository) return inherited;
+
+  const others = replaced.project.repository.checkouts.filter(({ file }) => file !== owner.file);
   const checkouts = [...others, ...repository.checkouts];
 
-  return { ...owner, project: { ...owner.project, repository: { ...repository, checkouts } } };
+  return { ...inherited, project: { ...owner.project, repository: { ...repository, checkouts } } };
 }
 
-/** `stored` are all keys, since those of another repository can have the same file and name. */
-function planMove(stored: StoredKey[], keys: StoredKey[], owner: Owner): SecretEdit[] {
+/** Another repository's keys can have the same file and server name, so `stored` is needed to leave those alone. */
+function planMove(stored: StoredKey[], moving: StoredKey[], owner: Owner): SecretEdit[] {
   const to = { file: owner.file, server: owner.server, project: owner.project };
 
-  return [...Map.groupBy(keys, ({ file }) => file).values()].map((group) => {
+  return [...Map.groupBy(moving, ({ file }) => file).values()].map((group) => {
     const { file, server, project } = group.at(-1) as StoredKey;
     const others = stored.filter(
       (key) => key.file === file && key.server === server && !group.includes(key),
     );
 
-    return {
-      kind: "change-owner",
-      from: { file, server, project },
-      to,
-      staying: others.map(({ id }) => id),
-    };
+    return { kind: "change-owner", from: { file, server, project }, to, staying: listIds(others) };
   });
 }
 
-function planForEntry(stored: StoredKey[], change: EntryChange, places: Places): SecretEdit[] {
-  const { from, to, values = {} } = change;
-  const isInUse = ({ expires }: StoredKey): boolean => !expires;
-  const isOnlyFor =
-    ({ source }: Entry) =>
-    (key: StoredKey): boolean =>
-      !source.project || !isNeededElsewhere(key, source.path, places);
+/** The entry's keys that are in use, and that no other checkout needs. */
+function findUnsharedKeys(stored: StoredKey[], entry: Entry, places: Places): StoredKey[] {
+  const { project, path } = entry.source;
+  const keys = findOwnedKeys(stored, entry, places).filter(isInUse);
 
-  const withRetired = from ? keysUnder(stored, from, places) : [];
-  const old = withRetired.filter(isInUse);
-  const unshared = from ? old.filter(isOnlyFor(from)) : [];
-  if (!to) return retireKeys(unshared);
+  return project ? keys.filter((key) => !isNeededElsewhere(key, path, places)) : keys;
+}
+
+function planEntryKeys(stored: StoredKey[], change: EntryChange, places: Places): SecretEdit[] {
+  const { from, to, values = {} } = change;
+
+  const unshared = from ? findUnsharedKeys(stored, from, places) : [];
+  if (!to) return retireWithMarkers(unshared, places);
 
   const isMoving = from && (from.name !== to.name || from.source.path !== to.source.path);
-  // Keys that an earlier server of that name left behind are not this one's.
-  const leftBehind =
-    from && !isMoving ? [] : keysUnder(stored, to, places).filter(isInUse).filter(isOnlyFor(to));
-  if (old.length === 0 && Object.keys(values).length === 0) return retireKeys(leftBehind);
+  const isNewPlace = !from || isMoving;
+
+  // A new server must not get the keys that an earlier server of that name left behind.
+  const leftBehind = isNewPlace ? findUnsharedKeys(stored, to, places) : [];
+
+  const oldWithRetired = from ? findOwnedKeys(stored, from, places) : [];
+  const old = oldWithRetired.filter(isInUse);
+  if (old.length === 0 && Object.keys(values).length === 0)
+    return retireWithMarkers(leftBehind, places);
 
   const owner = identifyOwner(to, places);
-  const [usedBefore, used] = [variablesIn(from?.raw), variablesIn(to.raw)];
-  const isOver = ({ name }: StoredKey): boolean =>
-    Object.hasOwn(values, name) || (usedBefore.includes(name) && !used.includes(name));
-  // Other checkouts keep a key, unless it is replaced by one that they can use.
+  const droppedNames = new Set(variablesIn(from?.raw)).difference(new Set(variablesIn(to.raw)));
+  const isObsolete = ({ name }: StoredKey): boolean =>
+    Object.hasOwn(values, name) || droppedNames.has(name);
   const isReplaced = (key: StoredKey): boolean =>
     !isMoving && Object.hasOwn(values, key.name) && key.origin === owner.origin;
 
-  const ending = old.filter((key) => isOver(key) && (unshared.includes(key) || isReplaced(key)));
-  const edits = retireKeys([...ending, ...leftBehind]);
+  // Other checkouts keep a key, unless it is replaced by one that they can use.
+  const dropped = unshared.filter((key) => isObsolete(key) && !isReplaced(key));
+  const edits = [
+    ...retireKeys(old.filter(isReplaced)),
+    ...retireWithMarkers([...dropped, ...leftBehind], places),
+  ];
 
-  if (isMoving && unshared.length === old.length)
-    edits.push(...planMove(stored, withRetired, owner));
-  else if (isMoving)
-    for (const key of old.filter((each) => !isOver(each) && !each.isLost))
+  const stillUsed = old.filter((key) => !isObsolete(key));
+
+  if (isMoving && unshared.length === old.length) {
+    edits.push(...leaveMarkers(stillUsed, places), ...planMove(stored, oldWithRetired, owner));
+  } else if (isMoving) {
+    for (const key of stillUsed.filter(({ isLost }) => !isLost))
       edits.push({ kind: "copy", id: key.id, to: { ...owner, origin: key.origin } });
+  }
 
   for (const [name, value] of Object.entries(values)) {
     const replaced = old.find((key) => key.name === name && isReplaced(key));
 
-    edits.push({ kind: "add", key: { ...withCheckoutsOf(owner, replaced), name, value } });
+    edits.push({ kind: "add", key: { ...inheritFromReplacedKey(owner, replaced), name, value } });
   }
 
   return edits;
 }
 
-/** A key follows its server to a new name or file, but not to a new origin, and ends with its last use. */
-export function planKeyEdits(places: Places, changes: EntryChange[]): SecretEdit[] {
-  const needsStore = changes.some(
-    ({ from, to }) => variablesIn([from?.raw, to?.raw]).length > 0 || !to,
-  );
-  if (!needsStore) return [];
-
-  const stored = storedOrNone(places, changes);
-
-  return changes.flatMap((change) => planForEntry(stored, change, places));
-}
-
-/** A damaged store doesn't stop the removal of an entry that uses none of it. */
-function storedOrNone(places: Places, changes: EntryChange[]): StoredKey[] {
+/** A damaged store doesn't stop the removal of an entry that uses no variable. */
+function readKeysIfNeeded(places: Places, changes: EntryChange[]): StoredKey[] {
   try {
     return readAllKeys(places);
   } catch (error) {
@@ -120,35 +134,47 @@ function storedOrNone(places: Places, changes: EntryChange[]): StoredKey[] {
   }
 }
 
-export const shelfName = ({ secretStore }: Settings): string =>
+/** A key follows its server to a new name or file, but not to a new origin. It is retired when no entry uses it. */
+export function planKeyEdits(places: Places, changes: EntryChange[]): SecretEdit[] {
+  const needsStore = changes.some(
+    ({ from, to }) => !to || variablesIn([from?.raw, to.raw]).length > 0,
+  );
+  if (!needsStore) return [];
+
+  const stored = readKeysIfNeeded(places, changes);
+
+  return changes.flatMap((change) => planEntryKeys(stored, change, places));
+}
+
+export const describeSecretBackend = ({ secretStore }: Settings): string =>
   secretStore === "keychain" ? "the keychain" : "your private key file";
 
 /** Tells the user where their secrets went. */
 export function storedNotes(
   { source }: Pick<Entry, "source">,
-  stowed: Stowed[],
+  extracted: Stowed[],
   settings: Settings,
   isSaved: boolean,
 ): string[] {
-  const all = [...new Set(stowed.flatMap(({ keys }) => Object.keys(keys)))];
-  if (all.length === 0) return [];
-  const names = all.length > 4 ? `${all.length} keys` : all.join(", ");
-  const [verb, them] = all.length > 1 ? ["are", "them"] : ["is", "it"];
-  const reader = source.isReadByPi ? "`pi mcp`" : "Another client";
-  const isPastPi = stowed.some(({ entry, keys }) =>
-    variablesIn([entry.args, entry.url]).some((name) => Object.hasOwn(keys, name)),
-  );
-  const elsewhere =
-    source.isReadByPi && isPastPi
-      ? '`pi mcp` expands no variable in "args" or "url", so only mcp-manager can fill it in there.'
-      : `${reader} needs ${them} exported.`;
-  return [`${names} ${isSaved ? verb : "would be"} stored in ${shelfName(settings)}. ${elsewhere}`];
+  const names = [...new Set(extracted.flatMap(({ keys }) => Object.keys(keys)))];
+  if (names.length === 0) return [];
+
+  const subject = names.length > MAX_NAMES_SHOWN ? `${names.length} keys` : names.join(", ");
+  const verb = names.length > 1 ? "are" : "is";
+  const note = `${subject} ${isSaved ? verb : "would be"} stored in ${describeSecretBackend(settings)}.`;
+
+  if (source.isReadByPi) return [note];
+
+  return [
+    `${note} Other programs that read this file can't use stored keys, so set ${subject} in their environment.`,
+  ];
 }
 
 /** Tells the user of a secret that stays in the file. */
-export const unstoredNotes = (name: string, entry: JsonObject): string[] =>
-  holdsSecret(entry)
-    ? [
-        `${name} still holds a secret, which can't be moved for you: put a \${VARIABLE} there, and store that.`,
-      ]
-    : [];
+export function unstoredNotes(name: string, entry: JsonObject): string[] {
+  if (!holdsSecret(entry)) return [];
+
+  return [
+    `${name} still holds a secret, which can't be stored for you. Put a \${VARIABLE} in its place, and store the value with \`mcp-manager secret set\`.`,
+  ];
+}

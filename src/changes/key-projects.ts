@@ -1,29 +1,40 @@
-// Keeps what stored keys record of their projects up to date, so that a later rename or clone is recognised.
+// Updates what stored keys record about their projects, so that we recognise a later rename or clone.
 import { isDeepStrictEqual } from "node:util";
-import { entryOf, keysUnder } from "../config/key-owner.ts";
-import { findKeyProject, recordCheckout } from "../secrets/keys/project.ts";
-import { readKeys, type StoredKey } from "../secrets/keys/store.ts";
+import { entryOf, findOwnedKeys } from "../config/key-owner.ts";
+import { findKeyProject, matchProject, recordCheckout } from "../secrets/keys/project.ts";
+import { readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 
-/** Undefined values don't count, since the file has none. */
-const asStored = ({ file, project }: StoredKey): unknown =>
+/** Drops undefined fields, as saving does. */
+const toSavedForm = ({ file, project }: StoredKey): unknown =>
   JSON.parse(JSON.stringify({ file, project }));
 
-export function planProjectRecords({ places, store }: ChangeContext): SecretEdit[] {
-  const { servers } = store.getState();
+function refreshProject(
+  { places, store }: ChangeContext,
+  key: StoredKey,
+  stored: StoredKey[],
+): StoredKey {
+  const server = store.getState().servers.get(key.server);
 
-  return readKeys(places).flatMap((key): SecretEdit[] => {
-    const server = servers.get(key.server);
-    const source =
-      server?.trusted && server.origin.source.project ? server.origin.source : undefined;
-    const isUsedHere = server && source && keysUnder([key], entryOf(server), places).length > 0;
+  if (server?.trusted && server.origin.source.project) {
+    const { path } = server.origin.source;
+    const isUsedHere = key.markerFor
+      ? matchProject(key, path, places) === "same"
+      : findOwnedKeys(stored, entryOf(server), places).includes(key);
 
-    const next = isUsedHere
-      ? recordCheckout(key, source.path, places)
-      : { ...key, project: findKeyProject(key, places) };
+    if (isUsedHere) return recordCheckout(key, path, places);
+  }
 
-    if (isDeepStrictEqual(asStored(next), asStored(key))) return [];
+  return { ...key, project: findKeyProject(key, places) };
+}
+
+export function planProjectRecords(context: ChangeContext): SecretEdit[] {
+  const stored = readKeysAndMarkers(context.places);
+
+  return stored.flatMap((key): SecretEdit[] => {
+    const next = refreshProject(context, key, stored);
+    if (isDeepStrictEqual(toSavedForm(next), toSavedForm(key))) return [];
 
     return [{ kind: "record-project", id: key.id, file: next.file, project: next.project }];
   });

@@ -13,7 +13,7 @@ export interface ScriptSecret {
 
 type Quote = "'" | '"' | "";
 
-/** fish is not among them: it has no `${NAME}`. */
+/** fish is left out, because it has no `${NAME}`. */
 const POSIX_SHELL = /^(?:ba|da|z|k|a)?sh$/;
 
 /**
@@ -31,18 +31,18 @@ export function findShellScript(command: unknown, args: unknown[]): number | und
 
   if (!POSIX_SHELL.test(programOf(words[at] ?? ""))) return undefined;
 
-  let runsText = false;
+  let hasCommandFlag = false;
 
   for (at++; /^[-+]/.test(words[at] ?? ""); at++) {
     const option = words[at] ?? "";
 
-    runsText ||= /^-[a-z]*c/.test(option);
+    hasCommandFlag ||= /^-[a-z]*c/.test(option);
 
     // As in `-o pipefail`, the next word belongs to this option.
     if (/^[-+][a-z]*o$|^--(?:rcfile|init-file)$/i.test(option)) at++;
   }
 
-  return runsText && at < words.length ? at - 1 : undefined;
+  return hasCommandFlag && at < words.length ? at - 1 : undefined;
 }
 
 /** What a screen would mask in the script, in order. */
@@ -88,7 +88,7 @@ function matchAt(pattern: RegExp, text: string, at: number): string | undefined 
   return pattern.exec(text)?.[0];
 }
 
-/** The quote that is open at the end of this start of a script. Undefined when we can't be sure. */
+/** The quote that is still open at the end of this text. Undefined when we can't be sure. */
 function findOpenQuote(text: string): Quote | undefined {
   let quote: Quote = "";
 
@@ -100,7 +100,8 @@ function findOpenQuote(text: string): Quote | undefined {
       continue;
     }
 
-    const skipped = matchAt(SELF_CONTAINED, text, at) ?? (!quote && matchAt(COMMENT, text, at));
+    const comment: string | undefined = quote ? undefined : matchAt(COMMENT, text, at);
+    const skipped = matchAt(SELF_CONTAINED, text, at) ?? comment;
 
     if (skipped) at += skipped.length - 1;
     else if (matchAt(quote ? UNCLEAR_IN_QUOTES : UNCLEAR, text, at)) return undefined;

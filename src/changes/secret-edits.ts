@@ -1,7 +1,7 @@
 // Applies a change set's edits to a draft of the key store.
 
 import type { KeyStoreDraft } from "../secrets/keys/draft.ts";
-import type { Owner, StoredKey } from "../secrets/keys/store.ts";
+import { NEVER_EXPIRES, type Owner, type StoredKey } from "../secrets/keys/store.ts";
 import { Failure } from "../shared/problem.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { Action } from "./history/action.ts";
@@ -9,12 +9,12 @@ import type { Action } from "./history/action.ts";
 export interface SecretOutcome {
   /** What an undo must reverse. */
   keys: Action["keys"];
-  /** The values that are new in the store, and those that have left it for good. */
   storedValues: string[];
+  /** The values that have left the store for good. */
   deletedValues: string[];
 }
 
-/** A key that is only kept for an undo isn't worth failing for, so one that can't be read is deleted. */
+/** A retired key that can't be read is deleted, so that it doesn't stop the other keys from moving. */
 async function changeBackend(store: KeyStoreDraft, ids: string[]): Promise<void> {
   for (const key of store.keys.filter(({ id }) => ids.includes(id))) {
     try {
@@ -39,23 +39,31 @@ async function deleteKeys(store: KeyStoreDraft, ids: string[]): Promise<string[]
 }
 
 async function copyKey(store: KeyStoreDraft, id: string, to: Owner): Promise<string> {
-  const key = store.keys.find((each) => each.id === id);
+  const key = store.keys.find((stored) => stored.id === id);
   if (!key) throw new Failure("The key has just been deleted", "Nothing was changed.");
 
   return store.add({ ...to, name: key.name, value: await store.readValue(key) });
 }
 
-/** A key that an undo could still ask for leaves its name behind, so that the environment's doesn't stand in. */
+function declineKeys(store: KeyStoreDraft, ids: string[], projectId: string): void {
+  for (const { id, declinedBy = [] } of store.keys.filter((key) => ids.includes(key.id)))
+    store.update(new Set([id]), { declinedBy: [...declinedBy, projectId] });
+}
+
+/**
+ * A key that the history still names is kept without its value. If an undo brings its server back,
+ * the server then asks for a new key, and doesn't fall back to the environment.
+ */
 async function deleteExpired(store: KeyStoreDraft, actions: Action[]): Promise<void> {
-  const named = new Set(actions.flatMap(({ keys }) => [...keys.added, ...keys.retired]));
-  const isOver = ({ expires, isLost }: StoredKey): boolean =>
+  const idsInHistory = new Set(actions.flatMap(({ keys }) => [...keys.added, ...keys.retired]));
+  const isExpired = ({ expires, isLost }: StoredKey): boolean =>
     expires !== undefined && (isLost === true || expires < Date.now());
-  const stillNamed = store.keys.filter((key) => isOver(key) && named.has(key.id));
+  const lostKeys = store.keys.filter((key) => isExpired(key) && idsInHistory.has(key.id));
 
-  await store.delete(isOver);
+  await store.delete(isExpired);
 
-  for (const { item: _item, ...key } of stillNamed)
-    store.keys.push({ ...key, value: "", isLost: true, expires: Number.MAX_SAFE_INTEGER });
+  for (const { item: _item, ...key } of lostKeys)
+    store.keys.push({ ...key, value: "", isLost: true, expires: NEVER_EXPIRES });
 }
 
 export async function applySecretEdits(
@@ -81,6 +89,12 @@ export async function applySecretEdits(
         break;
       case "restore":
         store.setRetired(edit.ids, false);
+        break;
+      case "leave-marker":
+        for (const id of edit.ids) store.addMarker(id);
+        break;
+      case "decline":
+        declineKeys(store, edit.ids, edit.projectId);
         break;
       case "change-owner": {
         const { from, to } = edit;

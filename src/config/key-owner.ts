@@ -1,8 +1,13 @@
-// A stored key belongs to one server: its file or project, its name and, if it is remote, its origin.
+// A stored key belongs to one server, known by its file or project, its name and, if it is remote, its origin.
 
-import { identifyProject, type Match, matchProject, wasUsedAt } from "../secrets/keys/project.ts";
-import type { Owner, StoredKey } from "../secrets/keys/store.ts";
-import { readKeys } from "../secrets/keys/store.ts";
+import {
+  getDeclineId,
+  identifyProject,
+  type Match,
+  matchProject,
+  wasUsedAt,
+} from "../secrets/keys/project.ts";
+import { type Owner, readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
 import { writtenAs } from "../shared/fields.ts";
 import type { Places } from "../shared/files/places.ts";
 import { type JsonObject, own, stringOr } from "../shared/json.ts";
@@ -13,6 +18,7 @@ import { flattenAddress } from "./entry.ts";
 import type { Definition, Source } from "./server.ts";
 import { expand, variablesIn } from "./values.ts";
 
+/** A server as it is written in one file. */
 export interface Entry {
   name: string;
   source: Source;
@@ -25,36 +31,47 @@ export const entryOf = ({ name, origin, raw }: Definition): Entry => ({
   raw,
 });
 
-/** With those that it shadows. */
+/** The server's entry, and the entries that it shadows. */
 export const entriesOf = (server: Definition): Entry[] => [
   entryOf(server),
   ...server.shadows.map(({ source, raw }) => ({ name: server.name, source, raw })),
 ];
 
-/** Up to its path. Where a variable hides the host, that is the text as it is written. */
-function originOf(url: string): string {
-  const start = /^(?:[a-z]+:\/\/)?(?:\$\{[^}]*\}|[^/?#\\])*/i.exec(url)?.[0] ?? "";
-  const bare = start.replace(/(?<=^[a-z]+:\/\/)[^{}]*(?:\$\{\w+\}[^{}]*)*@/i, "");
-  return (!bare.includes("$") && URL.parse(bare)?.origin) || bare;
+/** The URL's scheme, host and port. If it has a variable there, as in `${BASE}/mcp`, that text is the origin. */
+function getUrlOrigin(url: string): string {
+  const beforePath = /^(?:[a-z]+:\/\/)?(?:\$\{[^}]*\}|[^/?#\\])*/i.exec(url)?.[0] ?? "";
+  const withoutLogin = beforePath.replace(/(?<=^[a-z]+:\/\/)[^{}]*(?:\$\{\w+\}[^{}]*)*@/i, "");
+
+  if (withoutLogin.includes("$")) return withoutLogin;
+
+  return URL.parse(withoutLogin)?.origin ?? withoutLogin;
 }
 
-/** First with the environment's variables, then as it is written. */
-function originsOf(raw: JsonObject, { env }: Places): (string | undefined)[] {
-  const flat = flattenAddress(raw);
-  const url = stringOr(flat[writtenAs("url", flat)])?.trim();
-  if (!url || /^stdio$/i.test(String(flat[writtenAs("type", flat)]).trim())) return [undefined];
-  const lookup = (name: string): string | undefined => own(env, name) || undefined;
-  return [expand(url, { bare: false, lookup, unset: (_, written) => written }), url].map(originOf);
+/** The origin with the environment's variables filled in, and then as written. A local server has none. */
+function listOrigins(raw: JsonObject, { env }: Places): (string | undefined)[] {
+  const fields = flattenAddress(raw);
+  const url = stringOr(fields[writtenAs("url", fields)])?.trim();
+  const isStdio = /^stdio$/i.test(String(fields[writtenAs("type", fields)]).trim());
+  if (!url || isStdio) return [undefined];
+
+  const expanded = expand(url, {
+    bare: false,
+    lookup: (name) => own(env, name) || undefined,
+    unset: (_, written) => written,
+  });
+
+  return [getUrlOrigin(expanded), getUrlOrigin(url)];
 }
 
-/** The path is not followed through links, or a project could link to another's file and get its keys. */
-const fileOf = ({ path }: Source, { home }: Places): string => tildePath(path, home);
-
+/** The owner without its project. Finding a project's repository can run git, which this avoids. */
 export function ownerOf({ name, source, raw }: Entry, places: Places): Owner {
-  return { file: fileOf(source, places), server: name, origin: originsOf(raw, places)[0] };
+  // Links are not followed, or a project could link to another's file and get its keys.
+  const file = tildePath(source.path, places.home);
+
+  return { file, server: name, origin: listOrigins(raw, places)[0] };
 }
 
-/** The owner to store a key under. Finding a project's repository can take a moment, which `ownerOf` saves. */
+/** The owner to store a new key under. */
 export function identifyOwner(entry: Entry, places: Places): Owner {
   const { project, path } = entry.source;
 
@@ -67,133 +84,167 @@ export function identifyOwner(entry: Entry, places: Places): Owner {
 export function matchSource(key: StoredKey, source: Source, places: Places): Match {
   if (source.project) return matchProject(key, source.path, places);
 
-  return key.file === fileOf(source, places) ? "same" : "other";
+  return key.file === tildePath(source.path, places.home) ? "same" : "other";
 }
 
-/** Sorts out the keys that were stored under a server's name, for whatever origin. */
-function sortKeys(
-  keys: StoredKey[],
-  { name, source }: Omit<Entry, "raw">,
-  places: Places,
-): { own: StoredKey[]; doubtful: StoredKey[] } {
-  const named = keys.filter(({ server }) => server === name);
-  const { same = [], unsure = [] } = Object.groupBy(named, (key) =>
-    matchSource(key, source, places),
-  );
-  if (!source.project) return { own: same, doubtful: [] };
+interface KeyGroups {
+  /** They are certainly this server's. */
+  owned: StoredKey[];
+  /** They may be this server's, or are markers. The likeliest comes last. */
+  doubtful: StoredKey[];
+}
 
-  const own: StoredKey[] = [];
+/** Groups the keys that were stored under a server's name, for any origin. */
+function groupKeys(keys: StoredKey[], entry: Omit<Entry, "raw">, places: Places): KeyGroups {
+  const { source } = entry;
+  const named = keys.filter(({ server }) => server === entry.name);
+  const match = (key: StoredKey): Match => matchSource(key, source, places);
 
-  // Two checkouts can each have a key of their own. A third can't know which is meant.
-  for (const alike of Map.groupBy(same, (key) => key.name).values()) {
-    const usedHere = alike.filter((key) => wasUsedAt(key, source.path, places));
-    const files = new Set(alike.filter(({ expires }) => !expires).map(({ file }) => file));
+  const realKeys = named.filter((key) => !key.markerFor);
+  const { same = [], unsure = [] } = Object.groupBy(realKeys, match);
+  if (!source.project) return { owned: same, doubtful: [] };
 
-    if (usedHere.length > 0) own.push(...usedHere);
-    else (files.size > 1 ? unsure : own).push(...alike);
+  const owned: StoredKey[] = [];
+
+  // Two checkouts can each have a key of their own. A third can't know which of them to use.
+  for (const sameName of Map.groupBy(same, (key) => key.name).values()) {
+    const usedHere = sameName.filter((key) => wasUsedAt(key, source.path, places));
+    const files = new Set(sameName.filter(({ expires }) => !expires).map(({ file }) => file));
+
+    if (usedHere.length > 0) owned.push(...usedHere);
+    else if (files.size > 1) unsure.push(...sameName);
+    else owned.push(...sameName);
   }
 
-  return { own, doubtful: unsure.filter((key) => !own.some(({ name }) => name === key.name)) };
+  const markers = Object.groupBy(
+    named.filter((key) => key.markerFor),
+    match,
+  );
+
+  return { owned, doubtful: [...(markers.unsure ?? []), ...unsure, ...(markers.same ?? [])] };
 }
 
-/** Those that were stored for this server, for whatever origin. */
-export const keysUnder = (
+/** The keys that were stored for this server, for any origin. */
+export const findOwnedKeys = (
   keys: StoredKey[],
   entry: Omit<Entry, "raw">,
   places: Places,
-): StoredKey[] => sortKeys(keys, entry, places).own;
+): StoredKey[] => groupKeys(keys, entry, places).owned;
 
-/** The keys of a project that may or may not be this one, and that the entry would use if it were. */
+/** The keys and markers that may be this server's, for variables that its entry uses. The likeliest comes last. */
 export function findDoubtfulKeys(keys: StoredKey[], entry: Entry, places: Places): StoredKey[] {
-  const { doubtful } = sortKeys(keys, entry, places);
+  const { doubtful } = groupKeys(keys, entry, places);
   if (doubtful.length === 0) return [];
 
-  const [used, origins] = [variablesIn(entry.raw), originsOf(entry.raw, places)];
+  const variables = variablesIn(entry.raw);
+  const origins = listOrigins(entry.raw, places);
 
-  return doubtful.filter(({ name, origin }) => used.includes(name) && origins.includes(origin));
-}
-
-/** Why a server can't start although a key was stored for it. The environment's value might be another account's. */
-function findKeyFailure(
-  stored: StoredKey[],
-  keys: StoredKey[],
-  entry: Entry,
-  places: Places,
-): Failure | undefined {
-  const lost = keys.find(({ isLost }) => isLost);
-  const key = lost ?? findDoubtfulKeys(stored, entry, places).at(-1);
-  if (!key) return undefined;
-
-  const words = `${shellWord(entry.name)} ${key.name}`;
-  const more = { unsetVariable: key.name };
-
-  if (lost)
-    return new Failure(
-      `The stored key ${key.name} is no longer kept`,
-      `Enter it again with \`mcp-manager secret set ${words}\`.`,
-      more,
-    );
-
-  return new Failure(
-    `A key ${key.name} is stored for ${key.file}, and it isn't certain that this is the same project`,
-    `If it is, run \`mcp-manager secret reuse ${words}\`. If not, store this project's own key with \`mcp-manager secret set ${words}\`.`,
-    more,
+  return doubtful.filter(
+    ({ name, origin }) => variables.includes(name) && origins.includes(origin),
   );
 }
 
-/** The keys that the server gets. */
+export function isDeclined(key: StoredKey, { source }: Entry, places: Places): boolean {
+  return key.declinedBy?.includes(getDeclineId(source.path, places)) ?? false;
+}
+
+function describeLostKey({ name, server }: StoredKey): Failure {
+  return new Failure(
+    `The stored key ${name} is no longer kept`,
+    `Enter it again with \`mcp-manager secret set ${shellWord(server)} ${name}\`.`,
+    { unsetVariable: name },
+  );
+}
+
+function describeDoubtfulKey(key: StoredKey, { source }: Entry, places: Places): Failure {
+  const { name, server, file } = key;
+  const command = (verb: string): string =>
+    `\`mcp-manager secret ${verb} ${shellWord(server)} ${name}\``;
+  const otherAnswers = `enter a key with ${command("set")}, or run ${command("remove")} to use the environment's ${name} here.`;
+
+  if (key.markerFor && matchSource(key, source, places) === "same")
+    return new Failure(
+      `The stored key ${name} was put away when ${server} was removed or changed, perhaps on another branch`,
+      `To use it again, run ${command("reuse")}. Otherwise ${otherAnswers}`,
+      { unsetVariable: name },
+    );
+
+  return new Failure(
+    `A key ${name} was stored for ${server} in ${file}, and it isn't certain that this is the same server`,
+    `If it is, run ${command("reuse")}. If not, ${otherAnswers}`,
+    { unsetVariable: name },
+  );
+}
+
+/** The keys that the server gets: the newest of each name that was stored for its origin. */
 export function keysOf(keys: StoredKey[], entry: Entry, places: Places): StoredKey[] {
-  const named = keysUnder(keys, entry, places);
-  const origins = named.length > 0 ? originsOf(entry.raw, places) : [];
-  const usable = named.filter(({ origin }) => origins.includes(origin));
+  const owned = findOwnedKeys(keys, entry, places);
+  if (owned.length === 0) return [];
+
+  const origins = listOrigins(entry.raw, places);
+  const usable = owned.filter(({ origin }) => origins.includes(origin));
+
   return [...new Map(usable.map((key) => [key.name, key])).values()];
 }
 
-/** A store that can't be read stops only the servers that have a variable to look up. */
+/** The failure is returned, because a store that can't be read stops only the servers that use a variable. */
 export function storedKeys(places: Places): StoredKey[] | Failure {
   try {
-    return readKeys(places);
+    return readKeysAndMarkers(places);
   } catch (error) {
     if (error instanceof Failure) return error;
     throw error;
   }
 }
 
-/** The keys that a server's entry uses, and its definition with word of them. */
+/** Lists the server's keys in its definition, and warns of those that were stored for another origin. */
+function describeKeys(server: Definition, owned: StoredKey[], usable: StoredKey[]): Definition {
+  const entryText = JSON.stringify(server.raw);
+  const isUsable = (name: string | undefined): boolean => usable.some((key) => key.name === name);
+  const withheld = owned.filter(({ name }) => !isUsable(name) && entryText.includes(name));
+
+  const warnings = [
+    ...server.warnings.filter(({ unsetVariable }) => !isUsable(unsetVariable)),
+    ...withheld.map(({ name, origin = "a local program" }) => ({
+      summary: `The key ${name} was stored for ${origin}, so it is not used`,
+      next: `If it belongs here too, enter it with \`mcp-manager secret set ${shellWord(server.name)} ${name}\`.`,
+    })),
+  ];
+
+  const names = [...new Set(owned.map(({ name }) => name))];
+
+  return { ...server, warnings, keys: names.map((name) => ({ name, isUsable: isUsable(name) })) };
+}
+
+/**
+ * The keys that a server's entry uses, and its definition with those keys listed.
+ * A lost or doubtful key gives a failure, because the environment's variable might be for another account.
+ * `typedNames` are the variables whose values the user has just typed, and that are not stored yet.
+ */
 export function withKeys(
   server: Definition,
   stored: StoredKey[] | Failure,
   places: Places,
+  typedNames: string[] = [],
 ): { keys: StoredKey[] | Failure; definition: Definition } {
   if (stored instanceof Failure) return { keys: stored, definition: server };
-  // Telling whose a key is may run git, which nothing in an untrusted folder is worth.
-  if (!server.trusted) return { keys: [], definition: server };
-  const entry = entryOf(server);
-  const under = keysUnder(stored, entry, places);
-  if (under.length === 0)
-    return { keys: findKeyFailure(stored, [], entry, places) ?? [], definition: server };
-  const written = JSON.stringify(server.raw);
-  const keys = keysOf(under, entry, places);
-  const has = (name: string | undefined): boolean => keys.some((key) => key.name === name);
-  const withheld = under.filter(({ name }) => !has(name) && written.includes(name));
-  const warnings = [
-    ...server.warnings.filter(({ unsetVariable }) => !has(unsetVariable)),
-    ...withheld.map(({ name, origin = "a program" }) => ({
-      summary: `The key ${name} was stored for ${origin}, so it is not used`,
-      next: "Enter it again, if it belongs here too.",
-    })),
-  ];
-  const used = keys.filter(({ name }) => written.includes(name));
 
-  return {
-    keys: findKeyFailure(stored, used, entry, places) ?? used,
-    definition: {
-      ...server,
-      warnings,
-      keys: [...new Set(under.map(({ name }) => name))].map((name) => ({
-        name,
-        isUsable: has(name),
-      })),
-    },
-  };
+  // Finding a key's project may run git, which we don't do in an untrusted folder.
+  if (!server.trusted) return { keys: [], definition: server };
+
+  const entry = entryOf(server);
+  const owned = findOwnedKeys(stored, entry, places);
+  const usable = keysOf(owned, entry, places);
+  const used = usable.filter(({ name }) => JSON.stringify(server.raw).includes(name));
+  const definition = owned.length > 0 ? describeKeys(server, owned, usable) : server;
+
+  const lost = used.find(({ isLost }) => isLost);
+  if (lost) return { keys: describeLostKey(lost), definition };
+
+  const settledNames = [...typedNames, ...owned.map(({ name }) => name)];
+  const doubtful = findDoubtfulKeys(stored, entry, places).findLast(
+    (key) => !settledNames.includes(key.name) && !isDeclined(key, entry, places),
+  );
+
+  return { keys: doubtful ? describeDoubtfulKey(doubtful, entry, places) : used, definition };
 }

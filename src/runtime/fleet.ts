@@ -148,7 +148,7 @@ export class Fleet {
   /** What a server's values are resolved with. `added` are keys that are not stored yet. */
   scopeOf(server: Definition, added: Record<string, string> = {}): Scope {
     const { places } = this.#host;
-    const { keys } = withKeys(server, storedKeys(places), places);
+    const { keys } = withKeys(server, storedKeys(places), places, Object.keys(added));
     const owner = ownerOf(entryOf(server), places);
     const unstored = Object.entries(added).map(([name, value]) => ({
       ...owner,

@@ -1,3 +1,4 @@
+// Finds what looks like a secret in text and in config values, and replaces it.
 import { isObject, mapValues } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
 import { placeholdersIn } from "../shared/placeholder.ts";
@@ -12,70 +13,99 @@ import {
 
 export const MASK = "••••";
 
-/** Gives what stands in a secret's place. */
-export type StandIn = (secret: string, why: Suspicion) => string;
+/** Returns the text to put in a secret's place. */
+export type SecretReplacer = (secret: string, why: Suspicion) => string;
 
-const masked: StandIn = () => MASK;
+const replaceWithMask: SecretReplacer = () => MASK;
 
-/** Masks a value that is a secret, leaving what isn't: a scheme, `${VARIABLES}` and placeholders. */
-function hide(value: string, standIn: StandIn, why: Suspicion = "named"): string {
-  const [, scheme = "", rest = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value) ?? [];
-  if (rest === "" || placeholdersIn(rest)[0] === rest || /^\$(?:env:)?[A-Z_][A-Z0-9_]*$/.test(rest))
-    return value;
-  const pieces = rest.split(/(\$\{(?:env:)?\w+(?:\}|:-))/).map((piece, index) => {
+/** Replaces a secret, but leaves a scheme such as `Bearer`, `${VARIABLES}` and placeholders as they are. */
+function replaceSecret(value: string, replace: SecretReplacer, why: Suspicion = "named"): string {
+  const [, scheme = "", secret = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value) ?? [];
+  const isBareVariable = /^\$(?:env:)?[A-Z_][A-Z0-9_]*$/.test(secret);
+  if (secret === "" || isBareVariable || placeholdersIn(secret)[0] === secret) return value;
+
+  // The pieces at odd indexes are `${NAME}`, or the `${NAME:-` before a default.
+  const pieces = secret.split(/(\$\{(?:env:)?\w+(?:\}|:-))/).map((piece, index) => {
+    if (index % 2 === 1) return piece;
+
+    // The brace that closes a default is not part of the secret.
     const literal = index > 0 ? piece.replace(/(?<!\})\}+$/, "") : piece;
-    if (index % 2 === 1 || literal === MASK || /^[\s:/.-]*$/.test(literal)) return piece;
-    return standIn(literal, why) + piece.slice(literal.length);
+    if (literal === MASK || /^[\s:/.-]*$/.test(literal)) return piece;
+
+    return replace(literal, why) + piece.slice(literal.length);
   });
+
   return scheme + pieces.join("");
 }
 
+const KNOWN_KEY_PREFIX = /^(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_].{12}/;
+const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+const looksGenerated = (text: string): boolean =>
+  text.length >= 16 && /\d[A-Za-z]/.test(text) && /[A-Za-z]\d/.test(text);
+
 /** Undefined for an ordinary word. */
-function shapeOf(word: string): Suspicion | undefined {
-  if (/^(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_].{12}/.test(word) && /\d/.test(word))
-    return "named";
-  const isMix = (part: string): boolean =>
-    part.length >= 16 && /\d[A-Za-z]/.test(part) && /[A-Za-z]\d/.test(part);
-  const isUuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(word);
-  return isUuid || word.split(/[-_]/).some(isMix) ? "shape" : undefined;
+function judgeShape(word: string): Suspicion | undefined {
+  if (KNOWN_KEY_PREFIX.test(word) && /\d/.test(word)) return "named";
+  if (UUID.test(word) || word.split(/[-_]/).some(looksGenerated)) return "shape";
+
+  return undefined;
 }
 
+/** A name, and the `=`, `:` or space after it. */
 const NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3}| +)/g;
-/** The same, for text with no flag and no scheme, where a space introduces nothing. */
+
+/** A faster form of `NAME` without the space, for text that has no flag and no `Bearer`. */
 const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,64})(\\?["']?\s{0,3}[:=]\s{0,3})/g;
+
+/** A quote and the text inside it, or else an unquoted value. */
 const VALUE = /(\\?["'])(.*?)\1|((?:(?:Bearer|Basic|Token) +)?(?:\$\{[^}\s]*\}|[^\s"'&;,}])+)/iy;
 
 const HEADER_FLAG = /(?:-H|--headers?) $/;
+
 /** What follows the colon in "Missing token: set GITHUB_TOKEN first", or in "Missing token: GITHUB_TOKEN". */
 const PROSE = /^(?:[a-z]{1,12} [a-zA-Z]|[A-Z]+(?:_[A-Z]+)+\b)/;
 
+/** Whether the value after this match of `NAME` is a secret. */
+function isSecretLabel(text: string, match: RegExpExecArray): boolean {
+  const { 1: name = "", 2: separator = "", index } = match;
+
+  if (separator.trim() !== "") return isSecretName(name);
+  if (name === "Bearer") return true;
+  if (!introducesSecret(name)) return false;
+
+  return name.startsWith("-") || HEADER_FLAG.test(text.slice(Math.max(0, index - 12), index));
+}
+
 /** Masks the value in `name=value`, `"name": "value"`, `--name value` and `Bearer value`. */
-function maskNamedValues(text: string, standIn: StandIn): string {
+function maskNamedValues(text: string, replace: SecretReplacer): string {
+  const namePattern = /Bearer |-H |(?<![\w.-])-/.test(text) ? NAME : ASSIGNED_NAME;
   let result = "";
   let position = 0;
-  const names = text.matchAll(/Bearer |-H |(?<![\w.-])-/.test(text) ? NAME : ASSIGNED_NAME);
-  for (const { 0: lead, 1: name = "", 2: separator = "", index } of names) {
-    const bySpace = separator.trim() === "";
-    const introduces = bySpace
-      ? name === "Bearer" ||
-        (introducesSecret(name) &&
-          (name.startsWith("-") || HEADER_FLAG.test(text.slice(Math.max(0, index - 12), index))))
-      : isSecretName(name);
-    if (index < position || !introduces || text.slice(index - 2, index) === "${") continue;
-    VALUE.lastIndex = index + lead.length;
+
+  for (const label of text.matchAll(namePattern)) {
+    const { 0: labelText, 2: separator = "", index } = label;
+    if (index < position || !isSecretLabel(text, label)) continue;
+
+    // In `${TOKEN:-x}`, the colon belongs to the variable.
+    if (text.slice(index - 2, index) === "${") continue;
+
+    VALUE.lastIndex = index + labelText.length;
     const value = VALUE.exec(text);
+
+    // Another flag, a list, an object or a command is not the secret itself.
     if (!value || /^(?:--|[[{]|\$\()/.test(value[0])) continue;
-    if (
-      /^: +$/.test(separator) &&
-      !value[1] &&
-      PROSE.test(text.slice(value.index, value.index + 64))
-    )
-      continue;
+
     const quote = value[1] ?? "";
-    result +=
-      text.slice(position, value.index) + quote + hide(value[2] ?? value[3] ?? "", standIn) + quote;
+    const mayBeProse = !quote && /^: +$/.test(separator);
+    if (mayBeProse && PROSE.test(text.slice(value.index, value.index + 64))) continue;
+
+    const masked = replaceSecret(value[2] ?? value[3] ?? "", replace);
+
+    result += text.slice(position, value.index) + quote + masked + quote;
     position = value.index + value[0].length;
   }
+
   return result + text.slice(position);
 }
 
@@ -83,131 +113,172 @@ function maskNamedValues(text: string, standIn: StandIn): string {
 const LOGIN =
   /(:\/\/[^\s/:@]{0,256}:(?!(?:\d+|\$\{[^}]{1,80}\})\/)|:\/\/)([^\s/]{1,512}|(?<=:)[^\s"'@]{1,512})@/g;
 
-/** A login, and each of the spots below, has one of these. Most of a flood of log lines has none. */
-const MAY_HAVE_SPOT = /@|(?<!\S)-[-up]|cookie:|pwd|password|hook|code=/i;
+/** Every match of `LOGIN` or `SECRET_SYNTAXES` has one of these. Most log lines have none, and skip those patterns. */
+const MAY_HAVE_SECRET_SYNTAX = /@|(?<!\S)-[-up]|cookie:|pwd|password|hook|code=/i;
 
-/** Each has two groups: what leads up to a secret, and the secret. */
-const SPOTS = [
+/** Ways to write a secret without a name. Each pattern has two groups: the text before the secret, and the secret. */
+const SECRET_SYNTAXES = [
   /\b(Cookie: ?)([^"'\n]{1,4096})/gi,
-  // curl's login. Docker's flag of that name takes ids.
+  // curl's `-u name:password`, but not Docker's `-u 1000:1000`.
   /((?<!\S)(?:-u ?|--user[ =])["']?[\w.@+-]{1,128}:)(?!\d{1,5}(?!\S)|\$\()([^\s"']{1,512})/g,
-  // MySQL's, which is neither a port nor a longer flag.
+  // MySQL's `-pPASSWORD`, but not `-p8080:80` or a longer flag such as `-port`.
   /((?<!\S)-p)(?![\d:.]+(?:\/\w+)?(?!\S)|(?:ort|ath|roject|rofile|roxy|roto|ass|refix|lugin|rint|retty|rovider|aram|ackage|id|ublic|wd)[a-z-]*(?:=|(?!\S)))(\S{3,512})/g,
-  // ODBC's, where a password in braces may hold anything.
+  // ODBC's `;PWD=password`. A password in braces may hold any character.
   /(; ?(?:pwd|password) ?= ?\{)([^}]{1,512})(?=\})/gi,
   /(; ?pwd ?= ?|^PWD=(?![/~]))([^;{"'\s][^;"'\n]{0,512})/gi,
   /((?<!\s);password ?= ?)([^;{"'\s][^;"'\n]{0,512})/gi,
-  // Oracle's addresses of a database.
+  // Oracle's `name/password@host:1521/db`.
   /((?<![\w/:.@-])[\w$#]{1,128}\/)([^\s@/]{1,256})(?=@(?:\/\/)?[\w.-]{1,253}:\d{2,5}[/:])/g,
   /(oracle:\w{1,8}:[\w$#]{1,128}\/)([^\s@]{1,256})(?=@)/g,
-  // Only in a web address can `host:1234/path@x` be meant so.
+  // In `db://name:1234/abc@host`, the password is `1234/abc`. In a web address, that is a port and a path.
   /((?<!https?|wss?|git\+\w{1,5}):\/\/[^\s/:@]{1,256}:)(\d{1,8}\/[^\s"'@?]{1,256})(?=@)/g,
+  // `-u name -p password`.
   /((?<!\S)(?:-u|--user(?:name)?) \S{1,128} -p )(?![\d:.]+(?!\S))([^\s"'-]\S{0,256})/g,
-  // Go's address of a database.
+  // Go's `name:password@tcp(host)/db`.
   /((?<![\w/])[\w.-]{1,64}:)([^\s"']{1,256})(?=@(?:tcp|unix)\()/g,
-  // All that it takes to post to a webhook is its path.
+  // Anyone who has a webhook's path can post to it.
   /(https?:\/\/(?:hooks?\.[\w.-]{1,128}\/(?:services\/)?|[^\s"'?]{1,256}?\/(?:web)?hook(?:s|b2)?\/))([^\s"'?#]{8,512})/gi,
   /([?&]code=)([^\s"'&#]{6,512})/g,
 ];
 
-function maskSpots(text: string, standIn: StandIn): string {
-  return SPOTS.reduce(
-    (rest, spot) =>
-      rest.replace(spot, (_, lead: string, secret: string) => lead + hide(secret, standIn)),
-    text.replace(
-      LOGIN,
-      (_, lead: string, password: string) => `${lead}${hide(password, standIn)}@`,
-    ),
+function maskSecretSyntaxes(text: string, replace: SecretReplacer): string {
+  const maskMatch = (_: string, prefix: string, secret: string): string =>
+    prefix + replaceSecret(secret, replace);
+
+  let masked = text.replace(
+    LOGIN,
+    (match, prefix, secret) => `${maskMatch(match, prefix, secret)}@`,
   );
+
+  for (const pattern of SECRET_SYNTAXES) masked = masked.replace(pattern, maskMatch);
+
+  return masked;
+}
+
+function maskGeneratedWords(text: string, replace: SecretReplacer): string {
+  return text.replace(/(?<![\w-]|\$\{)[\w-]{16,}/g, (word) => {
+    const why = judgeShape(word);
+
+    return why ? replaceSecret(word, replace, why) : word;
+  });
 }
 
 /** Masks what looks like a secret in free text: a command line, a URL, a log line. */
-export function maskText(text: string, standIn: StandIn = masked): string {
-  if (text.length > LIMITS.valueLength) return standIn(text, "unknown");
-  // Most text has no room for one.
+export function maskText(text: string, replace: SecretReplacer = replaceWithMask): string {
+  if (text.length > LIMITS.valueLength) return replace(text, "unknown");
+
+  // Every secret that we recognise needs one of these, and most text has none.
   if (!/[:=@-]|\w{16}|Bearer/.test(text)) return text;
-  const spotted = MAY_HAVE_SPOT.test(text) ? maskSpots(text, standIn) : text;
-  return maskNamedValues(spotted, standIn).replace(/(?<![\w-]|\$\{)[\w-]{16,}/g, (word) => {
-    const why = shapeOf(word);
-    return why ? hide(word, standIn, why) : word;
-  });
+
+  const partlyMasked = MAY_HAVE_SECRET_SYNTAX.test(text) ? maskSecretSyntaxes(text, replace) : text;
+
+  return maskGeneratedWords(maskNamedValues(partlyMasked, replace), replace);
 }
 
 /** The quote that is open where `secret` begins. */
-function quoteAround(secret: string, script: string): string | undefined {
+function findEnclosingQuote(secret: string, script: string): string | undefined {
   const before = script.slice(0, Math.max(0, script.indexOf(secret)));
+
   return /["']/.exec(before.replace(/"[^"]*"|'[^']*'/g, ""))?.[0];
 }
 
-/** A mask must not hide what a script runs. So a secret there ends with its word unless it is quoted, and is no command. */
-export function maskScript(script: string, standIn: StandIn = masked): string {
+/**
+ * Like `maskText`, but the mask never hides what the script runs. An unquoted secret ends with its word,
+ * and a secret that holds `$(…)` is shown unless it is in single quotes.
+ */
+export function maskScript(script: string, replace: SecretReplacer = replaceWithMask): string {
   return maskText(script, (secret, why) => {
-    // This is what stands around the variable in `'Authorization: Bearer '"${TOKEN}"`.
+    // This is the text around the variable in `'Authorization: Bearer '"${TOKEN}"`.
     if (/^(?:["']+|Bearer|Basic|Token)$/.test(secret)) return secret;
-    if (!/[\s;|`]|&&|\$\(/.test(secret)) return standIn(secret, why);
-    const quote = quoteAround(secret, script);
+
+    const hasShellSyntax = /[\s;|`]|&&|\$\(/.test(secret);
+    if (!hasShellSyntax) return replace(secret, why);
+
+    const quote = findEnclosingQuote(secret, script);
     if (quote !== "'" && /\$\(|`/.test(secret)) return secret;
+
     const [word = ""] = quote ? [secret] : secret.split(/[\s;|]|&&/);
-    return word === "" || word === MASK ? secret : standIn(word, why) + secret.slice(word.length);
+    if (word === "" || word === MASK) return secret;
+
+    return replace(word, why) + secret.slice(word.length);
   });
 }
+
+/** Masks the secrets inside one argument or field. */
+function maskParts(value: string, previous: unknown, replace: SecretReplacer): string {
+  // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.
+  const [, label = "", name = "", secret = ""] =
+    /^(([\w.-]{1,64})(?:=|: ?(?!\/\/)))(.*)$/s.exec(value) ?? [];
+  if (isSecretName(name) && !/(?:^|\s)\$\(/.test(secret))
+    return label + replaceSecret(secret, replace);
+
+  // `name:password` is recognised only after its flag.
+  const flag = previous === "-u" || previous === "--user" ? "-u " : "";
+
+  return maskText(flag + value, replace).slice(flag.length);
+}
+
+const CONNECTION_STRING = /^[\w ]+=[^;]*;[\w ]+=|@(?:tcp|unix)\(/;
 
 /** Masks the value at `path` in a config. `previous` is the item before it in a list. */
 export function maskValue(
   value: string,
   path: readonly (string | number)[],
   previous?: unknown,
-  standIn: StandIn = masked,
+  replace: SecretReplacer = replaceWithMask,
 ): string {
-  if (value.length > LIMITS.valueLength) return standIn(value, "unknown");
-  const why = /^!\S*[\s/]/.test(value) ? undefined : suspicionAt(path, value, previous);
-  if (why === "named") return hide(value, standIn);
-  // An argument has no prose in it: all that follows `DB_PASSWORD=` or `Authorization:` is the secret.
-  const [, lead = "", name = "", rest = ""] =
-    /^(([\w.-]{1,64})(?:=|: ?(?!\/\/)))(.*)$/s.exec(value) ?? [];
-  const flag = previous === "-u" || previous === "--user" ? "-u " : "";
-  const parts =
-    isSecretName(name) && !/(?:^|\s)\$\(/.test(rest)
-      ? lead + hide(rest, standIn)
-      : maskText(flag + value, standIn).slice(flag.length);
-  if (!why || (why === "unknown" && /^[\w ]+=[^;]*;[\w ]+=|@(?:tcp|unix)\(/.test(value)))
-    return parts;
-  // A stand-in that leaves a doubtful value alone still gets the sure secrets in it.
-  const whole = hide(value, standIn, why);
-  return whole === value ? parts : whole;
+  if (value.length > LIMITS.valueLength) return replace(value, "unknown");
+
+  const isCommand = /^!\S*[\s/]/.test(value);
+  const why = isCommand ? undefined : suspicionAt(path, value, previous);
+  if (why === "named") return replaceSecret(value, replace);
+
+  const partlyMasked = maskParts(value, previous, replace);
+  if (!why || (why === "unknown" && CONNECTION_STRING.test(value))) return partlyMasked;
+
+  // If `replace` leaves the doubtful value alone, the certain secrets in it are still replaced.
+  const whollyMasked = replaceSecret(value, replace, why);
+
+  return whollyMasked === value ? partlyMasked : whollyMasked;
 }
 
-/** A copy of a config value with its literal secrets masked. `command` is the program that a list is the arguments of. */
+/** A copy of a config value with its literal secrets masked. For a list of arguments, `command` is their program. */
 export function maskJson<T>(
   value: T,
-  standIn: StandIn = masked,
+  replace: SecretReplacer = replaceWithMask,
   path: (string | number)[] = [],
   previous?: unknown,
   command?: unknown,
 ): T {
-  if (typeof value === "string") return maskValue(value, path, previous, standIn) as T;
+  if (typeof value === "string") return maskValue(value, path, previous, replace) as T;
+
   if (Array.isArray(value))
     return value.map((item, at) =>
       typeof item === "string" && isScriptAt(command, value, at)
-        ? maskScript(item, standIn)
-        : maskJson(item, standIn, [...path, at], flagBefore(value, at)),
+        ? maskScript(item, replace)
+        : maskJson(item, replace, [...path, at], flagBefore(value, at)),
     ) as T;
+
   if (isObject(value))
     return mapValues(value, (item, key) =>
-      maskJson(item, standIn, [...path, key], undefined, value.command),
+      maskJson(item, replace, [...path, key], undefined, value.command),
     ) as T;
+
   return value;
 }
 
-/** The secrets in a config value, but not the variables that are masked only for being unfamiliar. */
+/** The secrets in a config value, by default without the variables that are masked only for being unfamiliar. */
 export function literalSecrets(
   value: unknown,
-  among: Suspicion[] = ["named", "shape", "header"],
+  kinds: Suspicion[] = ["named", "shape", "header"],
 ): string[] {
   const secrets = new Set<string>();
+
   maskJson(value, (secret, why) => {
-    if (among.includes(why)) secrets.add(secret);
+    if (kinds.includes(why)) secrets.add(secret);
+
     return MASK;
   });
+
   return [...secrets];
 }

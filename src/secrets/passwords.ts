@@ -1,6 +1,6 @@
 // The arguments that a tool's schema declares as passwords.
 import { holds, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
-import { MASK, type StandIn } from "./mask.ts";
+import { MASK, type SecretReplacer } from "./mask.ts";
 
 /** An optional password is often written as "a password, or null". */
 export function isPassword(schema: JsonObject): boolean {
@@ -9,7 +9,7 @@ export function isPassword(schema: JsonObject): boolean {
   return branches.some((branch) => objectOr(branch).format === "password");
 }
 
-/** Every call asks, and a tool's schema never changes in place. */
+/** Cached, because every call needs the names, and a tool's schema object never changes. */
 const namesBySchema = new WeakMap<JsonObject, Set<string>>();
 
 /** The names of the schema's password properties, at any depth. */
@@ -31,17 +31,17 @@ export function findPasswordNames(schema: JsonObject): Set<string> {
   return names;
 }
 
-/** A copy of a call's arguments, with `standIn`'s text in place of each password. */
+/** A copy of a call's arguments, with each password replaced. */
 export function maskPasswords(
   args: JsonObject,
   schema: JsonObject | undefined,
-  standIn: StandIn = () => MASK,
+  replace: SecretReplacer = () => MASK,
 ): JsonObject {
   const names = findPasswordNames(schema ?? {});
   if (names.size === 0) return args;
 
   const mask = (value: unknown, name: string): unknown => {
-    if (typeof value === "string") return names.has(name) ? standIn(value, "named") : value;
+    if (typeof value === "string") return names.has(name) ? replace(value, "named") : value;
     if (Array.isArray(value)) return value.map((item) => mask(item, name));
 
     // A long integer is an object that only JSON.stringify can write.

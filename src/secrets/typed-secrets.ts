@@ -22,13 +22,13 @@ const toDots = (text: string): string => "•".repeat(text.length);
 const hideUnlessVariable = (text: string): string => (VARIABLE.test(text) ? text : toDots(text));
 
 /** Digits alone could be the start of a password, so they count as a port only after what is plainly a host. */
-function isHostAndPort(name: string, rest: string): boolean {
-  if (/^(?:\d{1,5}[/?]|\$\{\w*(?:\}|$))/.test(rest)) return true;
+function isHostAndPort(name: string, afterColon: string): boolean {
+  if (/^(?:\d{1,5}[/?]|\$\{\w*(?:\}|$))/.test(afterColon)) return true;
 
   // In `${HOST:-localhost}`, the colon belongs to the variable.
   if (/\$\{\w*$/.test(name)) return true;
 
-  return /^\d{1,5}$/.test(rest) && /[.@}]|^localhost$/.test(name);
+  return /^\d{1,5}$/.test(afterColon) && /[.@}]|^localhost$/.test(name);
 }
 
 /** For a command line, an address or `NAME=value` words. */
@@ -41,8 +41,8 @@ function hideSecretValues(text: string): string {
 
   const withoutLogins = withoutNamed.replace(
     UNFINISHED_LOGIN,
-    (login, name: string, rest: string) =>
-      isHostAndPort(name, rest) ? login : `${name}:${toDots(rest)}`,
+    (login, name: string, afterColon: string) =>
+      isHostAndPort(name, afterColon) ? login : `${name}:${toDots(afterColon)}`,
   );
 
   return maskText(withoutLogins, hideUnlessVariable);

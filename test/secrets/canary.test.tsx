@@ -9,44 +9,48 @@ import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 import { inTerminal } from "../support/terminal.ts";
 
-/** It repeats its key wherever a server can. */
+/** This server repeats its key in its stderr and in its instructions. */
 const { command, args } = fixture({ stderr: ["key %API_KEY%"], instructions: "Use %API_KEY%" });
 const entry = (API_KEY) => ({ command, args, env: { API_KEY } });
 const line = commandLine([command, ...args]);
 
-const inManager =
+const pressInManager =
   (servers, ...keys) =>
   async (box) => {
     box.servers(servers);
     await using app = await launch(box);
+
     let shown = "";
     for (const key of keys) {
       await (key.paste ? app.paste(key.paste) : app.press(key));
       shown += app.screen();
     }
+
     await app.sees("● s connected");
+
     return shown;
   };
-const inShell = async (box, ...words) => Object.values(await box.cli(...words)).join();
 
-/** Each returns all that it showed. */
-const WAYS = {
-  "Add's variables": inManager({}, "a", line, "tab", "s", "tab", `API_KEY=${CANARY}`, "enter"),
-  "Add's command": inManager({}, "a", "A", `PI_KEY=${CANARY} ${line}`, "tab", "s", "enter"),
-  "a pasted entry": inManager({}, { paste: JSON.stringify({ s: entry(CANARY) }) }, "enter"),
-  "a placeholder": inManager(
+const runInShell = async (box, ...words) => Object.values(await box.cli(...words)).join();
+
+/** The ways to enter a key. Each returns all the text that it showed. */
+const WAYS_TO_ENTER = {
+  "Add's variables": pressInManager({}, "a", line, "tab", "s", "tab", `API_KEY=${CANARY}`, "enter"),
+  "Add's command": pressInManager({}, "a", "A", `PI_KEY=${CANARY} ${line}`, "tab", "s", "enter"),
+  "a pasted entry": pressInManager({}, { paste: JSON.stringify({ s: entry(CANARY) }) }, "enter"),
+  "a placeholder": pressInManager(
     {},
     { paste: JSON.stringify({ s: entry("YOUR_KEY") }) },
     CANARY,
     "enter",
   ),
-  Edit: inManager({ s: entry("${OLD}") }, "e", "tab", "tab", "ctrl+u", CANARY, "enter"),
-  "enter it now": inManager({ s: entry("${API_KEY}") }, "K", CANARY, "enter"),
-  "the manager's move": inManager({ s: entry(CANARY) }, "K", "enter", "escape"),
-  add: (box) => inShell(box, "add", "s", "--env", `API_KEY=${CANARY}`, "--", command, ...args),
+  Edit: pressInManager({ s: entry("${OLD}") }, "e", "tab", "tab", "ctrl+u", CANARY, "enter"),
+  "enter it now": pressInManager({ s: entry("${API_KEY}") }, "K", CANARY, "enter"),
+  "the manager's move": pressInManager({ s: entry(CANARY) }, "K", "enter", "escape"),
+  add: (box) => runInShell(box, "add", "s", "--env", `API_KEY=${CANARY}`, "--", command, ...args),
   async import(box) {
     box.write("~/.cursor/mcp.json", { mcpServers: { s: entry(CANARY) } });
-    const shown = await inShell(box, "import", "--yes");
+    const shown = await runInShell(box, "import", "--yes");
     box.write("~/.cursor/mcp.json", {});
     return shown;
   },
@@ -72,22 +76,23 @@ const WAYS = {
     box.servers({ s: entry(CANARY) });
     for (const words of [["list"], ["remove", "s"], ["undo"]]) await box.cli(...words);
     expect(filesWith(box)).toContain("history.json");
-    return inShell(box, "secret", "move");
+    return runInShell(box, "secret", "move");
   },
   "move to a project": async (box) => {
     box.servers({ s: entry(CANARY) });
     box.trust();
-    return inShell(box, "move", "s", "mcp.json");
+    return runInShell(box, "move", "s", "mcp.json");
   },
 };
 
-test.each(Object.entries(WAYS))(
+test.each(Object.entries(WAYS_TO_ENTER))(
   "a key from %s is only in the store and its server",
   async (_, enter) => {
     using box = sandbox();
     let shown = await enter(box);
     await using app = await launch(box, { columns: 200, rows: 40 });
     expect(await app.manager.text("s", "env", { name: "API_KEY" })).toBe(CANARY);
+
     for (const key of ["v", "escape", "e", "escape", "K", "escape", "3", "v", "v", "4"]) {
       await app.press(key);
       shown += app.screen();
@@ -95,6 +100,7 @@ test.each(Object.entries(WAYS))(
     shown += commandLines().filter((words) => words.includes("key %API_KEY%"));
     expect(shown).toContain("key ${API_KEY}");
     expect(shown).not.toContain(CANARY);
+
     await app.manager.close();
     expect(filesWith(box)).toEqual(["secrets.json"]);
   },

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { holdsSecret, stowSecrets } from "../../src/changes/extract-secrets.ts";
 import { describeForReview } from "../../src/config/describe.ts";
 import { readEntry } from "../../src/config/entry.ts";
+import { inheritedBy } from "../../src/config/inherited.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { maskedDiff } from "../../src/config/text/diff.ts";
@@ -18,7 +19,7 @@ import { fixture } from "../support/servers.ts";
 const places = findPlaces("/project", { HOME: "/home/user" });
 const { user } = editTargets(places);
 
-function resolved(entry, keys = {}) {
+function resolveEntry(entry, keys = {}) {
   const stored = Object.entries(keys).map(([name, value]) => ({ name, value }));
   const scope = { server: "s", places, source: user, projectTrusted: true, keys: stored };
   const { expandArgs, ...target } = resolveTarget(readEntry(entry, user, {}).config.target, scope, {
@@ -28,11 +29,12 @@ function resolved(entry, keys = {}) {
 }
 
 /** The secret is masked, and when it is stored instead, the server gets the same as before. */
-function expectKept(entry, secret = CANARY) {
+function expectMaskedAndStored(entry, secret = CANARY) {
   expect(JSON.stringify(maskJson(entry))).not.toContain(secret);
-  const stowed = stowSecrets({ name: "s", entry }, user);
-  expect(JSON.stringify(stowed.entry)).not.toContain(secret);
-  expect(resolved(stowed.entry, stowed.keys)).toEqual(resolved(entry));
+
+  const extracted = stowSecrets({ name: "s", entry }, user);
+  expect(JSON.stringify(extracted.entry)).not.toContain(secret);
+  expect(resolveEntry(extracted.entry, extracted.keys)).toEqual(resolveEntry(entry));
 }
 
 test.each([
@@ -59,7 +61,7 @@ test.each([
   [[`postgres://ada:1234/${CANARY}@db/main`]],
   [[`jdbc:oracle:thin:ada/${CANARY}@db:1521/main`]],
 ])("the secret in %j is masked, and stored", (args) => {
-  expectKept({ command: "x", args });
+  expectMaskedAndStored({ command: "x", args });
   expect(maskText(`failed: x ${args.join(" ")}`)).not.toContain(CANARY);
 });
 
@@ -70,7 +72,7 @@ test.each([
   { CONNECTION: `Server=db;PWD=${CANARY}` },
   { AWS_SECRET_ACCESS_KEY: `/K7+${CANARY}/x` },
   { HEADERS: `{"Authorization": "Bearer ${CANARY}"}` },
-])("the secret in %j is masked, and stored", (env) => expectKept({ command: "x", env }));
+])("the secret in %j is masked, and stored", (env) => expectMaskedAndStored({ command: "x", env }));
 
 test.each([
   ["sh -c", `API_KEY=${CANARY} touch x; exec server`, "API_KEY=•••• touch x; exec server"],
@@ -93,7 +95,7 @@ test.each([
   [{ env: [`API_KEY=${CANARY}`] }, true],
   [{ command: "sh", args: ["-c", `API_KEY=${CANARY} server`] }, true],
   [{ command: "sh", args: ["-c", "API_KEY=$API_KEY server"] }, false],
-])("whether %j holds a secret that stowing leaves", (entry, expected) => {
+])("whether %j holds a secret that can't be extracted", (entry, expected) => {
   expect(holdsSecret(entry)).toBe(expected);
 });
 
@@ -155,6 +157,27 @@ test("a setting whose name only mentions a secret stays in the file", () => {
   expect(stowSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
 });
 
+const isInherited = (name) => name in inheritedBy({ inheritEnv: "no-secrets" }, { [name]: CANARY });
+
+test.each([
+  "BW_SESSION",
+  "OP_SESSION_my",
+  "OP_SESSION_home",
+  "FASTLANE_SESSION",
+  "TG_SESSION_STRING",
+])('"no-secrets" withholds the login session %s', (name) => expect(isInherited(name)).toBe(false));
+
+test.each([
+  "XDG_SESSION_ID",
+  "XDG_SESSION_DESKTOP",
+  "DBUS_SESSION_BUS_ADDRESS",
+  "DESKTOP_SESSION",
+  "SESSION_MANAGER",
+  "TERM_SESSION_ID",
+  "SESSION_TIMEOUT",
+  "AWS_ROLE_SESSION_NAME",
+])('"no-secrets" passes the setting %s', (name) => expect(isInherited(name)).toBe(true));
+
 test("a review hides no variable that could load code", () => {
   const raw = { command: "node", env: { PRELOADED: "--require=evil" } };
   expect(describeForReview({ raw })).toContain("PRELOADED=--require=evil");
@@ -207,15 +230,15 @@ test("whatever an entry holds, its server gets the same once its secrets are sto
   );
   const outcome = (...given) => {
     try {
-      return resolved(...given);
+      return resolveEntry(...given);
     } catch (error) {
       return error.message;
     }
   };
   fc.assert(
     fc.property(entries, (entry) => {
-      const stowed = stowSecrets({ name: "s", entry }, user);
-      expect(outcome(stowed.entry, stowed.keys)).toEqual(outcome(entry));
+      const extracted = stowSecrets({ name: "s", entry }, user);
+      expect(outcome(extracted.entry, extracted.keys)).toEqual(outcome(entry));
     }),
     { seed: 15, numRuns: Number(process.env.TEST_RUNS ?? 1000) },
   );

@@ -12,7 +12,7 @@ import { fixture } from "../support/servers.ts";
 const { user } = editTargets(findPlaces("/project", { HOME: "/home/user" }));
 
 const shellEntry = (script) => ({ command: "sh", args: ["-c", script] });
-const stow = (entry, secrets = []) => stowSecrets({ name: "s", entry, secrets }, user);
+const extract = (entry, secrets = []) => stowSecrets({ name: "s", entry, secrets }, user);
 
 /** Runs a script in which `show` prints $TOKEN and each of its arguments. */
 function runScript(script, keys = {}) {
@@ -36,7 +36,7 @@ test.each([
   [`S_TOKEN=1; TOKEN=${CANARY} show`, 'S_TOKEN=1; TOKEN="${S_TOKEN_2}" show'],
   ["show a1b2c3d4e5f6g7h8i9", 'show "${S_KEY}"'],
 ])("the secret in %j is stored, and the script does the same", (script, expected) => {
-  const { entry, keys } = stow(shellEntry(script));
+  const { entry, keys } = extract(shellEntry(script));
 
   expect(entry.args[1]).toBe(expected);
   expect(runScript(entry.args[1], keys)).toEqual(runScript(script));
@@ -44,7 +44,7 @@ test.each([
 });
 
 test("a value that was typed as a secret is stored, whatever it looks like", () => {
-  const { entry, keys } = stow(shellEntry(`show ${CANARY} ${CANARY}`), [CANARY]);
+  const { entry, keys } = extract(shellEntry(`show ${CANARY} ${CANARY}`), [CANARY]);
 
   expect(entry.args[1]).toBe('show "${S_KEY}" "${S_KEY}"');
   expect(keys).toEqual({ S_KEY: CANARY });
@@ -55,7 +55,7 @@ test.each([["bash -euo pipefail -c"], ["/usr/bin/env A=1 bash -lc"], ["sh -c --"
   (line) => {
     const [command, ...options] = line.split(" ");
 
-    const { keys } = stow({ command, args: [...options, `TOKEN=${CANARY} server`] });
+    const { keys } = extract({ command, args: [...options, `TOKEN=${CANARY} server`] });
 
     expect(keys).toEqual({ S_TOKEN: CANARY });
   },
@@ -77,7 +77,7 @@ test.each([
   const [command, ...words] = line.split(" ");
   const entry = { command, args: [...words, script] };
 
-  expect(stow(entry)).toEqual({ entry, keys: {} });
+  expect(extract(entry)).toEqual({ entry, keys: {} });
   expect(holdsSecret(entry)).toBe(true);
 });
 
@@ -89,7 +89,7 @@ test("whatever a script holds, it does the same once its secrets are stored", ()
   fc.assert(
     fc.property(pieces, pieces, (before, after) => {
       const script = `show ${before.join("")} --token=pw-1234${after.join("")}`;
-      const { entry, keys } = stow(shellEntry(script));
+      const { entry, keys } = extract(shellEntry(script));
 
       // `$$` is the shell's process id, which differs from run to run.
       fc.pre(entry.args[1] !== script && !script.includes("$$"));
@@ -147,7 +147,7 @@ describe("with no terminal", () => {
     expect(filesWith(box)).toEqual([]);
   });
 
-  test("import refuses that too, even when the server is named", async () => {
+  test("import refuses such a secret too, even when the server is named", async () => {
     using box = sandbox({});
     box.write("~/.cursor/mcp.json", { mcpServers: { s: unstorable } });
     await box.cli("trust");

@@ -7,34 +7,37 @@ import { running } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const keyed = (more = {}) => fixture({}, { env: { TOKEN: "${TOKEN}" }, ...more });
-const listed = async (box) => JSON.parse((await box.cli("secret", "list", "--json")).stdout);
+const serverWithToken = (more = {}) => fixture({}, { env: { TOKEN: "${TOKEN}" }, ...more });
+const listKeys = async (box) => JSON.parse((await box.cli("secret", "list", "--json")).stdout);
 
 test("a stored key comes before the environment, for its server alone", async () => {
-  using box = sandbox({ s: keyed(), other: keyed() });
+  using box = sandbox({ s: serverWithToken(), other: serverWithToken() });
   box.env.TOKEN = "exported";
   await setKey(box, "s", "TOKEN");
-  expect([await variableOf(box, "s", "TOKEN"), await variableOf(box, "other", "TOKEN")]).toEqual([
-    CANARY,
-    "exported",
-  ]);
-  expect([box.json(STORE).version, statSync(box.path(STORE)).mode & 0o777]).toEqual([2, 0o600]);
-  expect(await listed(box)).toEqual([
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await variableOf(box, "other", "TOKEN")).toBe("exported");
+  expect(box.json(STORE).version).toBe(2);
+  expect(statSync(box.path(STORE)).mode & 0o777).toBe(0o600);
+  expect(await listKeys(box)).toEqual([
     { server: "s", name: "TOKEN", file: "~/.pi/agent/mcp.json", store: "file", used: true },
   ]);
+
   await box.cli("secret", "remove", "s", "TOKEN");
-  expect([await variableOf(box, "s", "TOKEN"), filesWith(box)]).toEqual(["exported", []]);
+  expect(await variableOf(box, "s", "TOKEN")).toBe("exported");
+  expect(filesWith(box)).toEqual([]);
 });
 
-test("an unset variable offers to store it, and a running manager takes it up", async () => {
-  using box = sandbox({ s: keyed() });
+test("an unset variable offers to store it, and a running manager uses it", async () => {
+  using box = sandbox({ s: serverWithToken() });
   await using app = await launch(box);
   expect(app.text()).toMatch(/secret set s TOKEN.*K enter it now/);
   expect(app.text()).not.toContain(":-");
+
   await setKey(box, "s", "TOKEN");
   await app.sees("● s connected");
   await setKey(box, "s", "TOKEN", "rotated");
   await expect.poll(() => app.manager.text("s", "env", { name: "TOKEN" })).toBe("rotated");
+
   await app.press("K", "D", "down", "enter");
   await app.sees("Deleted TOKEN of s");
   expect(filesWith(box)).toEqual([]);
@@ -43,12 +46,14 @@ test("an unset variable offers to store it, and a running manager takes it up", 
 
 test("a team's file takes each person's key, and another project can't have it", async () => {
   using box = sandbox();
-  const team = { mcpServers: { s: keyed() } };
+  const team = { mcpServers: { s: serverWithToken() } };
   box.write(".mcp.json", team);
   expect((await setKey(box, "s", "TOKEN")).stderr).toContain("not yet let s run");
+
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   await setKey(box, "s", "TOKEN");
-  expect([await variableOf(box, "s", "TOKEN"), box.json(".mcp.json")]).toEqual([CANARY, team]);
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(box.json(".mcp.json")).toEqual(team);
 
   box.write("../copy/.mcp.json", team);
   box.write("../link/README", "");
@@ -76,16 +81,16 @@ test("a remote server's key works in its address and headers, and stays with its
     headers: { Authorization: "Bearer ${S_TOKEN}" },
   };
   expect(box.json().mcpServers.s).toEqual(entry);
+
   await box.cli("list");
   const [{ url, headers }] = first.requests;
-  expect([url.search, headers.authorization]).toEqual([
-    `?api_key=${CANARY}-1`,
-    `Bearer ${CANARY}-2`,
-  ]);
+  expect(url.search).toBe(`?api_key=${CANARY}-1`);
+  expect(headers.authorization).toBe(`Bearer ${CANARY}-2`);
 
   box.servers({ s: { ...entry, url: second.url } });
   const { stdout } = await box.cli("doctor");
-  expect([stdout.includes(`stored for ${first.origin}`), second.requests]).toEqual([true, []]);
+  expect(stdout).toContain(`stored for ${first.origin}`);
+  expect(second.requests).toEqual([]);
 });
 
 test("a key in an address that the environment completes is for that host", async () => {
@@ -95,8 +100,10 @@ test("a key in an address that the environment completes is for that host", asyn
   box.env.BASE = first.origin;
   await setKey(box, "s", "KEY");
   expect((await box.cli("list")).code).toBe(0);
+
   box.env.BASE = second.origin;
-  expect([(await box.cli("list")).code, second.requests]).toEqual([1, []]);
+  expect((await box.cli("list")).code).toBe(1);
+  expect(second.requests).toEqual([]);
 });
 
 test("a key works in args, and reaches a script as a variable and not as code", async () => {
@@ -106,33 +113,39 @@ test("a key works in args, and reaches a script as a variable and not as code", 
     plain: { command: "env", args: ["GOT=${TOKEN}", command, ...args] },
     script: { command: "sh", args: ["-c", `GOT="\${TOKEN}" ${run}`] },
   });
-  const odd = `a"b $(touch ran) \${HOME}`;
+  const shellCode = `a"b $(touch ran) \${HOME}`;
   for (const server of ["plain", "script"]) {
-    await setKey(box, server, "TOKEN", odd);
-    expect(await variableOf(box, server, "GOT")).toBe(odd);
+    await setKey(box, server, "TOKEN", shellCode);
+    expect(await variableOf(box, server, "GOT")).toBe(shellCode);
   }
-  expect([box.exists("ran"), (await box.cli("doctor")).stdout.includes("not expanded")]).toEqual([
-    false,
-    false,
-  ]);
+  expect(box.exists("ran")).toBe(false);
+  expect((await box.cli("doctor")).stdout).not.toContain("not expanded");
 });
 
-test("a key follows a rename, ends with its server, and comes back with an undo", async () => {
-  using box = sandbox({ s: keyed() });
+test("a key follows a rename, is retired with its server, and comes back with an undo", async () => {
+  using box = sandbox({ s: serverWithToken() });
   await setKey(box, "s", "TOKEN");
   await using manager = await running(box);
   await manager.editor.update(manager.server("s"), "Renamed", [], { renameTo: "t" });
   expect(await variableOf(box, "t", "TOKEN")).toBe(CANARY);
+
   await box.cli("remove", "t");
-  expect(await listed(box)).toEqual([]);
+  expect(await listKeys(box)).toEqual([]);
+
   await box.cli("undo");
   await box.cli("undo");
-  expect([await variableOf(box, "s", "TOKEN"), (await listed(box)).length]).toEqual([CANARY, 1]);
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect((await listKeys(box)).length).toBe(1);
 });
 
-test("a key that goes into the arguments is not said to work in `pi mcp`", async () => {
-  using box = sandbox({ s: { command: "x", args: [`postgres://ada:${CANARY}@db/main`] } });
-  expect((await box.cli("secret", "move")).stderr).toContain("only mcp-manager can fill it in");
+test("a key in a file that other programs read comes with a note for them", async () => {
+  using box = sandbox();
+  box.trust();
+  box.write(".mcp.json", { mcpServers: { s: { command: "x", env: { TOKEN: CANARY } } } });
+
+  const { stderr } = await box.cli("secret", "move");
+
+  expect(stderr).toContain("can't use stored keys, so set TOKEN in their environment");
 });
 
 test("a key that is replaced comes back with an undo, and a refused add stores nothing", async () => {
@@ -140,30 +153,28 @@ test("a key that is replaced comes back with an undo, and a refused add stores n
   const { command, args } = fixture();
   const add = (key, ...flags) =>
     box.cli("add", "s", ...flags, "--env", `TOKEN=${key}`, "--", command, ...args);
-  expect((await add(CANARY)).stderr).toContain("`pi mcp` needs it exported");
-  expect([
-    (await add("refused-key")).code,
-    (await add("dry-key", "--replace", "--dry-run")).code,
-  ]).toEqual([1, 0]);
-  expect([...filesWith(box, "refused-key"), ...filesWith(box, "dry-key")]).toEqual([]);
+  expect((await add(CANARY)).stderr).toContain("TOKEN is stored in your private key file.\n");
+  expect((await add("refused-key")).code).toBe(1);
+  expect((await add("dry-key", "--replace", "--dry-run")).code).toBe(0);
+  expect(filesWith(box, "refused-key")).toEqual([]);
+  expect(filesWith(box, "dry-key")).toEqual([]);
+
   await add("second-key", "--replace");
   expect(await variableOf(box, "s", "TOKEN")).toBe("second-key");
+
   await box.cli("undo");
   expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
 });
 
 test("a damaged store is left as it is, and stops only the servers that have a variable", async () => {
-  using box = sandbox({ s: keyed(), plain: fixture() });
+  using box = sandbox({ s: serverWithToken(), plain: fixture() });
   box.env.TOKEN = "another-account";
   box.write(STORE, '{"version": 1, "keys": [{"val');
   await using manager = await running(box);
-  expect([manager.problemOf("s"), manager.stateOf("plain")]).toEqual([
-    expect.stringContaining("is damaged"),
-    "connected",
-  ]);
-  expect([(await setKey(box, "s", "TOKEN")).code, (await box.cli("remove", "plain")).code]).toEqual(
-    [1, 0],
-  );
+  expect(manager.problemOf("s")).toContain("is damaged");
+  expect(manager.stateOf("plain")).toBe("connected");
+  expect((await setKey(box, "s", "TOKEN")).code).toBe(1);
+  expect((await box.cli("remove", "plain")).code).toBe(0);
   expect(box.read(STORE)).toBe('{"version": 1, "keys": [{"val');
 });
 
@@ -174,59 +185,59 @@ test.each([
   [["s", "TOKEN"], " \n", "The key is empty"],
   [["s", "TOKEN"], "k".repeat(70_000), "longer than 64 KB"],
 ])("secret set %j is refused, and the key is not repeated", async (words, input, why) => {
-  using box = sandbox({ s: keyed() });
+  using box = sandbox({ s: serverWithToken() });
   const { stderr } = await box.run(process.execPath, [CLI, "secret", "set", ...words], { input });
-  expect([stderr.includes(why), stderr.includes(CANARY), box.exists(STORE)]).toEqual([
-    true,
-    false,
-    false,
-  ]);
+  expect(stderr).toContain(why);
+  expect(stderr).not.toContain(CANARY);
+  expect(box.exists(STORE)).toBe(false);
 });
 
 test("ten processes that store at once all keep their keys", async () => {
   const names = Array.from({ length: 10 }, (_, at) => `s${at}`);
-  using box = sandbox(Object.fromEntries(names.map((name) => [name, keyed()])));
+  using box = sandbox(Object.fromEntries(names.map((name) => [name, serverWithToken()])));
   await Promise.all(names.map((name) => setKey(box, name, "TOKEN")));
-  expect(await listed(box)).toHaveLength(10);
+  expect(await listKeys(box)).toHaveLength(10);
 });
 
-test("envFile gives a server its variables, below env and above the shell's", async () => {
+test("envFile overrides the shell's variables, and env overrides envFile", async () => {
   const entry = fixture({ stderr: ["%DATABASE_URL%"] }, { envFile: ".env", env: { B: "own" } });
   using box = sandbox({ s: entry });
   box.env.DATABASE_URL = "production";
-  const problem = async () => (await box.cli("list")).stdout;
-  expect(await problem()).toContain("this project is not trusted");
+  const listServers = async () => (await box.cli("list")).stdout;
+  expect(await listServers()).toContain("this project is not trusted");
+
   box.trust();
-  expect(await problem()).toContain(".env doesn't exist");
+  expect(await listServers()).toContain(".env doesn't exist");
+
   box.write(".env", `\ufeffexport DATABASE_URL="db://a:${CANARY}@h" # staging\r\nB=theirs\r\n`);
   await using manager = await running(box);
-  const got = (name) => manager.text("s", "env", { name });
-  expect([await got("DATABASE_URL"), await got("B")]).toEqual([`db://a:${CANARY}@h`, "own"]);
+  const getVariable = (name) => manager.text("s", "env", { name });
+  expect(await getVariable("DATABASE_URL")).toBe(`db://a:${CANARY}@h`);
+  expect(await getVariable("B")).toBe("own");
   expect(manager.logsOf("s", "stderr")).toEqual(["${DATABASE_URL}"]);
 });
 
-const afterADay = (box) =>
+const advanceOneDay = (box) =>
   box.write(
     STORE,
     box.read(STORE).replace(/(?<="expires": )\d+/g, (date) => date - 24 * 3600_000),
   );
 
-test("undoing a move takes the key back as it is now, however late", async () => {
-  using box = sandbox({ s: keyed() });
+test("undoing a move, even days later, takes the current key back", async () => {
+  using box = sandbox({ s: serverWithToken() });
   box.trust();
   await setKey(box, "s", "TOKEN", "first-key");
   await box.cli("move", "s", "project");
   await setKey(box, "s", "TOKEN");
-  afterADay(box);
+  advanceOneDay(box);
   await box.cli("list");
   expect((await box.cli("undo")).stderr).toContain(
     "the key that it would bring back is no longer kept",
   );
+
   await box.cli("undo");
-  expect([await variableOf(box, "s", "TOKEN"), (await listed(box))[0].file]).toEqual([
-    CANARY,
-    "~/.pi/agent/mcp.json",
-  ]);
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect((await listKeys(box))[0].file).toBe("~/.pi/agent/mcp.json");
 });
 
 test("an undo that would swap a key for one that has been deleted is refused", async () => {
@@ -234,33 +245,36 @@ test("an undo that would swap a key for one that has been deleted is refused", a
   const { command, args } = fixture();
   for (const key of ["first-key", CANARY])
     await box.cli("add", "s", "--replace", "--env", `TOKEN=${key}`, "--", command, ...args);
-  afterADay(box);
+  advanceOneDay(box);
   await box.cli("list");
-  expect([(await box.cli("undo")).code, await variableOf(box, "s", "TOKEN")]).toEqual([1, CANARY]);
+  expect((await box.cli("undo")).code).toBe(1);
+  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
 });
 
 test("a new server gets no key that an earlier one of its name left behind", async () => {
-  using box = sandbox({ s: keyed() });
+  using box = sandbox({ s: serverWithToken() });
   await setKey(box, "s", "TOKEN");
   box.servers({});
   await box.cli("add", "s", "--env", "TOKEN=${TOKEN}", "--", "true");
-  expect(await listed(box)).toEqual([]);
+  expect(await listKeys(box)).toEqual([]);
 });
 
-test("a key for a new origin leaves the old origin's, and one for an unknown origin is refused", async () => {
+test("a key for a new origin keeps the old origin's key, and one for an unknown origin is refused", async () => {
   using box = sandbox();
-  const at = (url) => box.servers({ s: { url, headers: { "X-Key": "${KEY}" }, enabled: false } });
+  const setUrl = (url) =>
+    box.servers({ s: { url, headers: { "X-Key": "${KEY}" }, enabled: false } });
   for (const url of ["https://a.test/mcp", "https://b.test/mcp"]) {
-    at(url);
+    setUrl(url);
     await setKey(box, "s", "KEY");
   }
-  expect((await listed(box)).map(({ origin }) => origin)).toEqual([
+  expect((await listKeys(box)).map(({ origin }) => origin)).toEqual([
     "https://a.test",
     "https://b.test",
   ]);
 
-  at("${BASE}/mcp");
+  setUrl("${BASE}/mcp");
   expect((await setKey(box, "s", "KEY")).stderr).toContain("store BASE first");
+
   for (const name of ["BASE", "KEY"]) await setKey(box, "s", name, "https://c.test");
   expect((await setKey(box, "s", "BASE", "https://d.test")).stderr).toContain(
     "enter its other keys again",
@@ -273,10 +287,8 @@ test("a script in .mcp.json gets its key as a variable too", async () => {
   const script = `GOT=\${TOKEN} exec node "${fixture().args[0]}"`;
   box.write(".mcp.json", { mcpServers: { s: { command: "bash", args: ["-c", script] } } });
   await setKey(box, "s", "TOKEN", "a$(touch${IFS}ran)&b");
-  expect([await variableOf(box, "s", "GOT"), box.exists("ran")]).toEqual([
-    "a$(touch${IFS}ran)&b",
-    false,
-  ]);
+  expect(await variableOf(box, "s", "GOT")).toBe("a$(touch${IFS}ran)&b");
+  expect(box.exists("ran")).toBe(false);
 });
 
 test("removing a key that was moved leaves no copy for the undo", async () => {
@@ -285,5 +297,6 @@ test("removing a key that was moved leaves no copy for the undo", async () => {
   });
   await box.cli("secret", "move");
   await box.cli("secret", "remove", "s", "TOKEN");
-  expect([filesWith(box), (await box.cli("undo")).code]).toEqual([[], 1]);
+  expect(filesWith(box)).toEqual([]);
+  expect((await box.cli("undo")).code).toBe(1);
 });

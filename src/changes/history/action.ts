@@ -5,7 +5,7 @@ import type { KeyProject } from "../../secrets/keys/store.ts";
 
 const hash = z.nullable(z.string());
 const neighbour = z.optional(z.tuple([z.string(), z.number()]));
-const stretch = z.object({
+const span = z.object({
   text: z.string(),
   offset: z.number(),
   follows: neighbour,
@@ -15,7 +15,7 @@ const stretch = z.object({
 export const reversalSchema = z.object({
   before: hash,
   after: hash,
-  hunks: z.array(z.object({ before: stretch, after: stretch })),
+  hunks: z.array(z.object({ before: span, after: span })),
   fields: z.optional(z.array(z.object({ path: z.array(z.string()), before: hash, after: hash }))),
 });
 
@@ -34,7 +34,7 @@ export const ownerChangeSchema = z.object({
 const fileSchema = z.object({
   path: z.string(),
   kind: z.enum(["config", "registered", "client", "pi"]),
-  /** Masked. */
+  /** The lines to show, with secrets masked. */
   diff: z.array(z.string()),
   /** A reversal that holds a stored secret is itself in the key store. Then these are the ids of its parts. */
   reversal: z.union([reversalSchema, z.array(z.string())]),
@@ -45,10 +45,12 @@ export const actionSchema = z.object({
   at: z.number(),
   summary: z.string(),
   undone: z.boolean(),
-  /** Counts up with each undo, so that a redo is for the latest. */
+  /** Counts up with each undo, so that a redo finds the action that was undone last. */
   undoNumber: z.optional(z.number()),
   /** It is shown, and can be undone, wherever one of these files or folders is in use. */
   scope: z.union([z.array(z.string()), z.literal("everywhere")]),
+  /** The id of each project folder that it changed, by its path. Older releases recorded none. */
+  folderIds: z.optional(z.record(z.string(), z.string())),
   /** One for each edit, in the order in which they were made. A file can have several. */
   files: z.array(fileSchema),
   /** The ids of the keys that it put into use and took out of use, and the servers whose keys it moved. */
@@ -57,7 +59,7 @@ export const actionSchema = z.object({
     retired: z.array(z.string()),
     moved: z.array(ownerChangeSchema),
   }),
-  /** Set when it holds a secret. */
+  /** An action that holds a secret is deleted at this time. */
   expires: z.optional(z.number()),
   whyNoUndo: z.optional(z.string()),
   whyNoRedo: z.optional(z.string()),

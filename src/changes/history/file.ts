@@ -11,8 +11,8 @@ import { type Action, actionSchema } from "./action.ts";
 import { migrateHistory } from "./migrations.ts";
 
 const VERSION = 3;
-const MOST_ACTIONS = 100;
-const MOST_BYTES = 2 * MB;
+const MAX_ACTIONS = 100;
+const MAX_BYTES = 2 * MB;
 
 const historySchema = z.object({ version: z.literal(VERSION), actions: z.array(actionSchema) });
 
@@ -53,17 +53,17 @@ export function readHistory(places: Places): History {
   return { text, actions: [], fault: isNewer ? "is from a newer mcp-manager" : "is damaged" };
 }
 
-/** The oldest actions go when there are too many, and the newest always stays. */
+/** Drops the oldest actions when there are too many. The newest is always kept, whatever its size. */
 export function printHistory(actions: Action[]): string {
-  const printed = actions.slice(-MOST_ACTIONS).map((action) => JSON.stringify(action));
+  const printed = actions.slice(-MAX_ACTIONS).map((action) => JSON.stringify(action));
   let length = printed.reduce((sum, text) => sum + text.length, 0);
 
-  while (printed.length > 1 && length > MOST_BYTES) length -= printed.shift()?.length ?? 0;
+  while (printed.length > 1 && length > MAX_BYTES) length -= printed.shift()?.length ?? 0;
 
   return `{"version":${VERSION},"actions":[${printed.join(",")}]}`;
 }
 
-/** Gives the file another name, and returns that. */
+/** Renames the file, and returns its new path. */
 export function setHistoryAside(places: Places): string {
   const time = new Date().toISOString().replaceAll(":", "-");
   const path = join(places.dataDir, `history-set-aside-${time}.json`);

@@ -1,10 +1,10 @@
-// The stretches of text that an edit changed, and where they are after other edits.
+// Finds the spans of text that an edit changed, and finds them again after other edits.
 
 import type { Format } from "../../config/text/formats.ts";
 import { diffTokens } from "./token-diff.ts";
 
 /** One side of a hunk. */
-export interface Stretch {
+export interface Span {
   text: string;
   offset: number;
   /** The tokens on either side, by their places in the document, and the distance to each. */
@@ -13,12 +13,15 @@ export interface Stretch {
 }
 
 export interface Hunk {
-  before: Stretch;
-  after: Stretch;
+  before: Span;
+  after: Span;
 }
 
-/** By tokens, since a line can hold a neighbour's secret. The texts may be fragments that begin at `offset`. */
-export function hunksBetween(
+/**
+ * Compares by tokens and not by lines, because a changed line can also hold another field's secret.
+ * The texts may be fragments that begin at `offset`.
+ */
+export function findHunks(
   format: Format,
   before: string,
   after: string,
@@ -26,74 +29,106 @@ export function hunksBetween(
 ): Hunk[] {
   const runs = diffTokens(format.tokens(before), format.tokens(after));
   const hunks: Hunk[] = [];
-  const at = { before: offset, after: offset };
-  let open: Hunk | undefined;
+  let beforeOffset = offset;
+  let afterOffset = offset;
+  let current: Hunk | undefined;
+
   for (const { value, added, removed } of runs) {
     const text = value.join("");
-    if (!added && !removed) open = undefined;
-    else if (!open) {
-      open = { before: { text: "", offset: at.before }, after: { text: "", offset: at.after } };
-      hunks.push(open);
+
+    if (added || removed) {
+      if (!current) {
+        current = {
+          before: { text: "", offset: beforeOffset },
+          after: { text: "", offset: afterOffset },
+        };
+        hunks.push(current);
+      }
+
+      current[added ? "after" : "before"].text += text;
+    } else {
+      current = undefined;
     }
-    for (const side of [added ? [] : "before", removed ? [] : "after"].flat() as (keyof Hunk)[]) {
-      if (open) open[side].text += text;
-      at[side] += text.length;
-    }
+
+    if (!added) beforeOffset += text.length;
+    if (!removed) afterOffset += text.length;
   }
+
   return hunks;
 }
 
-/** Notes the neighbours of each stretch of one text, in place. */
-export function anchor(format: Format, stretches: Stretch[], text: string): void {
+/** Sets `follows` and `precedes` on each span of this text. The spans must be in order. */
+export function recordNeighbours(format: Format, spans: Span[], text: string): void {
   const marks = format.marks(text);
-  let next = 0;
-  for (const stretch of stretches) {
-    const end = stretch.offset + stretch.text.length;
-    while ((marks[next]?.end ?? Infinity) <= stretch.offset) next++;
-    const previous = marks[next - 1];
-    while ((marks[next]?.start ?? Infinity) < end) next++;
-    const following = marks[next];
-    stretch.follows = previous && [previous.place, stretch.offset - previous.end];
-    stretch.precedes = following && [following.place, following.start - end];
+  let index = 0;
+
+  for (const span of spans) {
+    const end = span.offset + span.text.length;
+
+    while ((marks[index]?.end ?? Infinity) <= span.offset) index++;
+    const previous = marks[index - 1];
+
+    while ((marks[index]?.start ?? Infinity) < end) index++;
+    const next = marks[index];
+
+    span.follows = previous && [previous.place, span.offset - previous.end];
+    span.precedes = next && [next.place, next.start - end];
   }
 }
 
-export type Swap = [from: Stretch, to: Stretch];
+export type Swap = [from: Span, to: Span];
 
-/** Undefined unless each stretch is at its offset, after the one before. */
-export function swapped(text: string, swaps: Swap[], offsets: number[]): string | undefined {
-  let [result, position] = ["", 0];
-  for (const [at, [from, to]] of swaps.entries()) {
-    const offset = offsets[at] ?? -1;
+/** Replaces each swap's text at its offset. Undefined if a text is not there, or the offsets are out of order. */
+export function applySwaps(text: string, swaps: Swap[], offsets: number[]): string | undefined {
+  let result = "";
+  let position = 0;
+
+  for (const [index, [from, to]] of swaps.entries()) {
+    const offset = offsets[index] ?? -1;
     if (offset < position || !text.startsWith(from.text, offset)) return undefined;
+
     result += text.slice(position, offset) + to.text;
     position = offset + from.text.length;
   }
+
   return result + text.slice(position);
 }
 
-/** Texts that may be `text` with the swaps made, now that it has changed elsewhere. The caller must check them. */
-export function swappedNearby(format: Format, text: string, swaps: Swap[]): string[] {
-  const marks = new Map(format.marks(text).map((mark) => [mark.place, mark]));
+function findTokenBoundaries(format: Format, text: string): Set<number> {
   const boundaries = new Set([0]);
   let position = 0;
+
   for (const { length } of format.tokens(text)) {
     position += length;
     boundaries.add(position);
   }
-  const options = swaps.map(([{ text: wanted, follows, precedes }]) =>
-    [
-      follows && (marks.get(follows[0])?.end ?? Number.NaN) + follows[1],
-      precedes && (marks.get(precedes[0])?.start ?? Number.NaN) - precedes[1] - wanted.length,
-      wanted ? text.indexOf(wanted) : undefined,
-    ].filter((at): at is number => boundaries.has(at ?? -1) && text.startsWith(wanted, at)),
-  );
-  return [0, 1].flatMap(
-    (choice) =>
-      swapped(
-        text,
-        swaps,
-        options.map((offsets) => offsets[choice] ?? offsets[0] ?? -1),
-      ) ?? [],
-  );
+
+  return boundaries;
+}
+
+/**
+ * Applies the swaps to a text that has changed elsewhere, by finding each span next to its old neighbours.
+ * Returns up to two guesses, which the caller must check.
+ */
+export function guessSwappedTexts(format: Format, text: string, swaps: Swap[]): string[] {
+  const marks = new Map(format.marks(text).map((mark) => [mark.place, mark]));
+  const boundaries = findTokenBoundaries(format, text);
+
+  const guessOffsets = ({ text: wanted, follows, precedes }: Span): number[] => {
+    const previous = follows && marks.get(follows[0]);
+    const next = precedes && marks.get(precedes[0]);
+    const offsets: number[] = [];
+
+    if (previous) offsets.push(previous.end + follows[1]);
+    if (next) offsets.push(next.start - precedes[1] - wanted.length);
+    if (wanted) offsets.push(text.indexOf(wanted));
+
+    return offsets.filter((offset) => boundaries.has(offset) && text.startsWith(wanted, offset));
+  };
+
+  const guesses = swaps.map(([from]) => guessOffsets(from));
+  const firstChoices = guesses.map(([first]) => first ?? -1);
+  const secondChoices = guesses.map(([first, second]) => second ?? first ?? -1);
+
+  return [firstChoices, secondChoices].flatMap((offsets) => applySwaps(text, swaps, offsets) ?? []);
 }

@@ -1,8 +1,13 @@
-// The part of the history that concerns this project. Other projects' changes are not ours to undo.
+// The part of the history that concerns this project. Other projects' changes can't be undone from here.
 import { dirname } from "node:path";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "./action.ts";
 import { readHistory } from "./file.ts";
+import {
+  followRenamedFolders,
+  identifyProjectFolders,
+  isFolderReplaced,
+} from "./project-folders.ts";
 
 /** Oldest first. */
 export function filterActionsHere(
@@ -20,9 +25,13 @@ export function filterActionsHere(
   for (const { name, origin } of servers.values())
     if (!origin.source.isFile) inUse.add(registered.pathOf(name));
 
-  return actions.filter(
-    ({ scope }) => scope === "everywhere" || scope.some((path) => inUse.has(path)),
-  );
+  const folderIds = identifyProjectFolders(inUse);
+
+  const appliesHere = (action: Action): boolean =>
+    action.scope === "everywhere" ||
+    action.scope.some((path) => inUse.has(path) && !isFolderReplaced(action, path, folderIds));
+
+  return actions.map((action) => followRenamedFolders(action, folderIds)).filter(appliesHere);
 }
 
 export const readActionsHere = (context: ChangeContext): Action[] =>
@@ -31,9 +40,8 @@ export const readActionsHere = (context: ChangeContext): Action[] =>
 /** Fills the Changes view. */
 export function showActions(context: ChangeContext, actions: Action[]): void {
   const changes = filterActionsHere(context, actions).map(({ id, at, summary, files, undone }) => {
-    const paths = [
-      ...new Set(files.flatMap(({ kind, path }) => (kind === "registered" ? [] : path))),
-    ];
+    const onDisk = files.filter(({ kind }) => kind !== "registered");
+    const paths = [...new Set(onDisk.map(({ path }) => path))];
     const diff = files.flatMap((file) =>
       paths.length > 1 ? [`@ ${file.path}`, ...file.diff] : file.diff,
     );

@@ -3,11 +3,11 @@ import * as z from "zod/mini";
 import { JSONC } from "../../config/text/formats.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { type Action, ownerChangeSchema, reversalSchema } from "./action.ts";
-import { hunksBetween } from "./hunks.ts";
-import { looksSecret, type Reversal, withoutNeighbours } from "./reversal.ts";
+import { findHunks } from "./hunks.ts";
+import { hideUntouchedValues, looksSecret, type Reversal } from "./reversal.ts";
 
 /** Both formats have a record for each edit to a file. */
-const common = {
+const commonFields = {
   id: z.string(),
   /** The records of one key or command share this. */
   action: z.optional(z.string()),
@@ -19,10 +19,10 @@ const common = {
 };
 
 const side = z.nullable(z.object({ text: z.string(), hash: z.string() }));
-const recordV1 = z.object({ ...common, offset: z.number(), before: side, after: side });
+const recordV1 = z.object({ ...commonFields, offset: z.number(), before: side, after: side });
 
 const recordV2 = z.object({
-  ...common,
+  ...commonFields,
   /** As text, it is the id of the stored key that holds the reversal. */
   reversal: z.union([z.string(), reversalSchema]),
   keys: z.optional(
@@ -43,16 +43,16 @@ const oldHistory = z.union([
   z.object({ version: z.literal(2), changes: z.array(recordV2) }),
 ]);
 
-/** Version 1 kept one stretch, from the first change to the last, with whatever lay between. */
-function convertV1({ offset, before, after, ...rest }: z.infer<typeof recordV1>): RecordV2 {
+/** Version 1 kept one span of text, from the first changed character to the last. */
+function convertV1({ offset, before, after, ...record }: z.infer<typeof recordV1>): RecordV2 {
   const reversal: Reversal = {
     before: before?.hash ?? null,
     after: after?.hash ?? null,
-    hunks: hunksBetween(JSONC, before?.text ?? "", after?.text ?? "", offset),
+    hunks: findHunks(JSONC, before?.text ?? "", after?.text ?? "", offset),
   };
   const expires = looksSecret(reversal) ? Date.now() + LIMITS.secretUndoMs : undefined;
 
-  return { ...rest, diff: withoutNeighbours(rest.diff, reversal), reversal, expires };
+  return { ...record, diff: hideUntouchedValues(record.diff, reversal), reversal, expires };
 }
 
 function joinRecords(records: RecordV2[]): Action {
@@ -87,7 +87,8 @@ export function migrateHistory(value: unknown): Action[] | undefined {
   if (!history) return undefined;
 
   const records = history.version === 1 ? history.changes.map(convertV1) : history.changes;
-  // One record of a command could be undone alone. It then becomes an action of its own.
+
+  // Older releases could undo one record of a command alone. Such a record becomes an action of its own.
   const groups = Map.groupBy(records, ({ action, id, undone }) => `${action ?? id} ${undone}`);
 
   return [...groups.values()].map(joinRecords);

@@ -7,12 +7,15 @@ import { type Change, type ChangeSet, joinSummaries } from "../change-set.ts";
 import type { Draft, DraftFile } from "../draft.ts";
 import { describeFile, isEffective } from "../preview.ts";
 import type { Action, FileRecord } from "./action.ts";
-import { reversalOf, withoutNeighbours } from "./reversal.ts";
+import { identifyProjectFolders } from "./project-folders.ts";
+import { hideUntouchedValues, reversalOf } from "./reversal.ts";
 
 function recordStep(file: DraftFile): { record: FileRecord; holdsSecret: boolean } {
   const { path, kind, before, after } = file;
   const { reversal, holdsSecret } = reversalOf(before, after, formatOf(path));
-  const diff = file.describe ? describeFile(file) : withoutNeighbours(describeFile(file), reversal);
+  const diff = file.describe
+    ? describeFile(file)
+    : hideUntouchedValues(describeFile(file), reversal);
 
   return { record: { path, kind, diff, reversal }, holdsSecret };
 }
@@ -22,48 +25,58 @@ function findScope(changes: Change[]): Action["scope"] {
   const scope = new Set<string>();
 
   for (const { files = [], history } of changes) {
-    const given = history?.kind === "record" ? history.scope : undefined;
+    const chosenScope = history?.kind === "record" ? history.scope : undefined;
     const isForeign = files.some(({ file }) => file.kind === "client" || file.kind === "pi");
 
-    if (!given && isForeign) return "everywhere";
-    for (const path of given ?? files.map(({ file }) => file.path)) scope.add(path);
+    if (!chosenScope && isForeign) return "everywhere";
+    for (const path of chosenScope ?? files.map(({ file }) => file.path)) scope.add(path);
   }
 
   return [...scope];
 }
 
+function listPaths({ scope, files }: Pick<Action, "scope" | "files">): Set<string> {
+  const scopePaths = scope === "everywhere" ? [] : scope;
+
+  return new Set([...scopePaths, ...files.map(({ path }) => path)]);
+}
+
+/** An action can be reversed if any of its changes can. */
+function findRefusalReason(
+  changes: Change[],
+  field: "whyNoUndo" | "whyNoRedo",
+): string | undefined {
+  const reasons = changes.map(({ history }) =>
+    history?.kind === "record" ? history[field] : undefined,
+  );
+
+  return reasons.every(Boolean) ? reasons[0] : undefined;
+}
+
 function createAction(changes: Change[], draft: Draft, keys: Action["keys"]): Action {
-  const files = draft.changedFiles.flatMap((file) =>
-    [file.before, ...file.steps.slice(0, -1)].map((before, at) =>
-      recordStep({ ...file, before, after: file.steps[at] }),
+  const steps = draft.changedFiles.flatMap((file) =>
+    [file.before, ...file.steps.slice(0, -1)].map((before, index) =>
+      recordStep({ ...file, before, after: file.steps[index] }),
     ),
   );
+  const files = steps.map(({ record }) => record);
+  const scope = findScope(changes);
   const at = Date.now();
-
-  // If any part can be reversed, the action can.
-  const findReason = (field: "whyNoUndo" | "whyNoRedo"): string | undefined => {
-    const reasons = changes.map(({ history }) =>
-      history?.kind === "record" ? history[field] : undefined,
-    );
-    return reasons.every(Boolean) ? reasons[0] : undefined;
-  };
 
   return {
     id: randomUUID(),
     at,
     summary: joinSummaries(changes),
     undone: false,
-    scope: findScope(changes),
-    files: files.map(({ record }) => record),
+    scope,
+    folderIds: identifyProjectFolders(listPaths({ scope, files })),
+    files,
     keys,
-    expires: files.some(({ holdsSecret }) => holdsSecret) ? at + LIMITS.secretUndoMs : undefined,
-    whyNoUndo: findReason("whyNoUndo"),
-    whyNoRedo: findReason("whyNoRedo"),
+    expires: steps.some(({ holdsSecret }) => holdsSecret) ? at + LIMITS.secretUndoMs : undefined,
+    whyNoUndo: findRefusalReason(changes, "whyNoUndo"),
+    whyNoRedo: findRefusalReason(changes, "whyNoRedo"),
   };
 }
-
-const listPaths = ({ scope, files }: Action): Set<string> =>
-  new Set([...(scope === "everywhere" ? [] : scope), ...files.map(({ path }) => path)]);
 
 /** What was undone in a file can't be redone once that file has a newer change. */
 function appendAction(actions: Action[], added: Action): Action[] {
@@ -97,14 +110,14 @@ export function updateActions(
 
   if (edit.kind === "drop") return others;
 
-  // What was redone last is what the next undo is for.
+  // A redone action goes to the end, so that the next undo takes it back.
   const current = actions.find(({ id }) => id === action.id) ?? action;
   if (action.undone) return [...others, { ...current, undone: false }];
 
   const undoNumber = Math.max(0, ...others.map((other) => other.undoNumber ?? 0)) + 1;
 
-  return actions.map((each) =>
-    each.id === action.id ? { ...each, undone: true, undoNumber } : each,
+  return actions.map((other) =>
+    other.id === action.id ? { ...other, undone: true, undoNumber } : other,
   );
 }
 

@@ -7,13 +7,20 @@ import { escapeValue } from "../../config/values.ts";
 import { literalSecrets, MASK, maskText } from "../../secrets/mask.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
 import { fingerprint, isObject, objectOr, own } from "../../shared/json.ts";
-import { anchor, type Hunk, hunksBetween, type Swap, swapped, swappedNearby } from "./hunks.ts";
+import {
+  applySwaps,
+  findHunks,
+  guessSwappedTexts,
+  type Hunk,
+  recordNeighbours,
+  type Swap,
+} from "./hunks.ts";
 
 /** Undefined stands for no file. */
 export type Text = string | undefined;
 
 /** A value that the edit changed, with a hash of each side. Null is for a side that doesn't have it. */
-interface Field {
+interface ChangedField {
   path: string[];
   before: string | null;
   after: string | null;
@@ -24,35 +31,42 @@ export interface Reversal {
   before: string | null;
   after: string | null;
   hunks: Hunk[];
-  /** Without them, it applies only to the very text that it was made from. */
-  fields?: Field[] | undefined;
+  /** Without these, the reversal applies only to a file that has not changed since. */
+  fields?: ChangedField[] | undefined;
 }
 
-const hashOf = (value: unknown): string | null => (value === undefined ? null : fingerprint(value));
+const hashValue = (value: unknown): string | null =>
+  value === undefined ? null : fingerprint(value);
 
-function fieldsBetween(before: unknown, after: unknown, path: string[] = []): Field[] {
+function findChangedFields(before: unknown, after: unknown, path: string[] = []): ChangedField[] {
   if (isDeepStrictEqual(before, after)) return [];
-  // A list of servers that is new counts as each of its servers.
-  const isHolder = (value: unknown): boolean =>
+
+  // A missing "mcpServers" counts as empty, so that adding the first server changes only that server.
+  const isContainer = (value: unknown): boolean =>
     isObject(value) || (value === undefined && path.length === 1);
-  if (!isHolder(before) || !isHolder(after))
-    return [{ path, before: hashOf(before), after: hashOf(after) }];
-  const [old, now] = [objectOr(before), objectOr(after)];
-  return Object.keys({ ...old, ...now })
+
+  if (!isContainer(before) || !isContainer(after))
+    return [{ path, before: hashValue(before), after: hashValue(after) }];
+
+  const oldFields = objectOr(before);
+  const newFields = objectOr(after);
+
+  return Object.keys({ ...oldFields, ...newFields })
     .sort()
-    .flatMap((key) => fieldsBetween(own(old, key), own(now, key), [...path, key]));
+    .flatMap((key) => findChangedFields(own(oldFields, key), own(newFields, key), [...path, key]));
 }
 
-const textsIn = ({ hunks }: Reversal): string[] =>
+const listHunkTexts = ({ hunks }: Reversal): string[] =>
   hunks.flatMap(({ before, after }) => [before.text, after.text]);
 
 /** Whether the reversal has a copy of one of these values, as JSON or TOML would write it. */
-export function holdsAnyOf(reversal: Reversal, values: string[]): boolean {
-  const copied = textsIn(reversal).join("\n");
-  const inQuotes = (text: string): string => JSON.stringify(text).slice(1, -1);
+export function containsAnyValue(reversal: Reversal, values: string[]): boolean {
+  const copied = listHunkTexts(reversal).join("\n");
+  const escapeForJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
   return values.some((value) => {
-    const forms = [value, inQuotes(value), inQuotes(escapeValue(value))];
+    const forms = [value, escapeForJson(value), escapeForJson(escapeValue(value))];
+
     // A value such as `1` or `true` is in many edits by chance, so it counts only as a whole string.
     const isCommon = /^(?:.{0,3}|true|false|null|\d{4,7})$/.test(value);
 
@@ -61,7 +75,7 @@ export function holdsAnyOf(reversal: Reversal, values: string[]): boolean {
 }
 
 export const looksSecret = (reversal: Reversal): boolean =>
-  textsIn(reversal).some((text) => maskText(text) !== text);
+  listHunkTexts(reversal).some((text) => maskText(text) !== text);
 
 /** Undefined for a text that doesn't parse, which an edit by hand can leave or correct. */
 export function tryParse(text: Text, format: Format): JsonObject | undefined {
@@ -72,54 +86,64 @@ export function tryParse(text: Text, format: Format): JsonObject | undefined {
   }
 }
 
+/** A value is a secret because of where it is, so it is wrapped in its path again before we look. */
+function findFieldSecrets(document: JsonObject | undefined, path: string[]): string[] {
+  const value = valueAt(document, path);
+
+  return literalSecrets(path.reduceRight((inner, key) => ({ [key]: inner }), value));
+}
+
 export function reversalOf(
   before: Text,
   after: Text,
   format: Format = JSONC,
 ): { reversal: Reversal; holdsSecret: boolean } {
-  const hunks = hunksBetween(format, before ?? "", after ?? "");
-  for (const [side, text] of [
-    ["before", before],
-    ["after", after],
-  ] as const)
-    anchor(
-      format,
-      hunks.map((hunk) => hunk[side]),
-      text ?? "",
-    );
-  const exact = { before: hashOf(before), after: hashOf(after), hunks };
-  const values = [before, after].map((text) => tryParse(text, format));
-  // In text that doesn't parse, nothing says which part is a secret.
-  if (values.includes(undefined)) return { reversal: exact, holdsSecret: true };
+  const hunks = findHunks(format, before ?? "", after ?? "");
+  const oldSpans = hunks.map((hunk) => hunk.before);
+  const newSpans = hunks.map((hunk) => hunk.after);
 
-  const fields = fieldsBetween(values[0], values[1]);
+  recordNeighbours(format, oldSpans, before ?? "");
+  recordNeighbours(format, newSpans, after ?? "");
+
+  const exact = { before: hashValue(before), after: hashValue(after), hunks };
+  const oldDocument = tryParse(before, format);
+  const newDocument = tryParse(after, format);
+
+  // In text that doesn't parse, we can't tell which part is a secret.
+  if (!oldDocument || !newDocument) return { reversal: exact, holdsSecret: true };
+
+  const fields = findChangedFields(oldDocument, newDocument);
   const reversal = { ...exact, fields };
-  const secrets = fields.flatMap(({ path }) =>
-    values.flatMap((value) =>
-      literalSecrets(path.reduceRight((inner, key) => ({ [key]: inner }), valueAt(value, path))),
-    ),
-  );
-  return { reversal, holdsSecret: holdsAnyOf(reversal, secrets) || looksSecret(reversal) };
+  const secrets = fields.flatMap(({ path }) => [
+    ...findFieldSecrets(oldDocument, path),
+    ...findFieldSecrets(newDocument, path),
+  ]);
+
+  return { reversal, holdsSecret: containsAnyValue(reversal, secrets) || looksSecret(reversal) };
 }
 
+/** The length of a path such as `mcpServers.db.env`. */
+const ENTRY_FIELD_DEPTH = 3;
+
 /**
- * Where the neighbours have gone, whole servers and fields can still be taken out or put back. Rules can't be put back,
- * since their order counts.
+ * For when a span's neighbours are gone: removes or restores whole servers and fields by their paths.
+ * A deeper value, such as one rule of "toolExposure", can only be removed, because the order of rules matters.
  */
-function patchesFor(fields: Field[], swaps: Swap[]): Patch[] {
-  const written = swaps
+function createPatches(fields: ChangedField[], swaps: Swap[]): Patch[] {
+  const members = swaps
     .map(([, { text }]) => text.replace(/^\s*,|,\s*$/g, "").trim())
     .filter(Boolean);
-  const values = objectOr(parse(`{${written.join("\n,")}\n}`));
+  const values = objectOr(parse(`{${members.join("\n,")}\n}`));
+
   return fields.map(({ path }) => ({
     path,
-    value: path.length <= 3 ? own(values, path.at(-1) ?? "") : undefined,
+    value: path.length <= ENTRY_FIELD_DEPTH ? own(values, path.at(-1) ?? "") : undefined,
   }));
 }
 
 /**
- * The text on the other side of the edit: the exact bytes if the file is as the edit left it. If it has changed
- * elsewhere, the result must differ from it in just the values that the edit changed. False when there is none such.
+ * Undoes or redoes the edit. If the file is as the edit left it, this restores the exact bytes.
+ * If it has changed elsewhere, only the values that the edit changed may change. Returns false if that is not possible.
  */
 export function reversed(
   reversal: Reversal,
@@ -130,42 +154,57 @@ export function reversed(
   const from = to === "before" ? "after" : "before";
   const { hunks, fields } = reversal;
   const swaps = hunks.map((hunk): Swap => [hunk[from], hunk[to]]);
-  if (hashOf(text) === reversal[from]) {
+
+  if (hashValue(text) === reversal[from]) {
+    if (reversal[to] === null) return undefined;
+
     const offsets = swaps.map(([{ offset }]) => offset);
-    return reversal[to] === null ? undefined : (swapped(text ?? "", swaps, offsets) ?? false);
+
+    return applySwaps(text ?? "", swaps, offsets) ?? false;
   }
+
   if (!fields || text === undefined) return false;
-  const wanted = fields.map(({ path, ...field }) => ({
-    path,
+
+  const expected = fields.map((field) => ({
+    path: field.path,
     before: field[from],
     after: field[to],
   }));
-  const attempts = [
-    ...swappedNearby(format, text, swaps).map((candidate) => () => candidate),
-    () => format.patch(text, patchesFor(fields, swaps), ""),
-  ];
-  for (const attempt of attempts) {
-    try {
-      const candidate = attempt();
-      if (
-        (candidate !== text || reversal.before === reversal.after) &&
-        isDeepStrictEqual(
-          fieldsBetween(format.parse(text, ""), format.parse(candidate, "")),
-          wanted,
-        )
-      )
-        return candidate;
-    } catch {}
+
+  const isCorrect = (candidate: string): boolean => {
+    if (candidate === text && reversal.before !== reversal.after) return false;
+
+    const oldDocument = tryParse(text, format);
+    const newDocument = tryParse(candidate, format);
+    if (!oldDocument || !newDocument) return false;
+
+    return isDeepStrictEqual(findChangedFields(oldDocument, newDocument), expected);
+  };
+
+  const guess = guessSwappedTexts(format, text, swaps).find(isCorrect);
+  if (guess !== undefined) return guess;
+
+  try {
+    const patched = format.patch(text, createPatches(fields, swaps), "");
+
+    return isCorrect(patched) ? patched : false;
+  } catch {
+    return false;
   }
-  return false;
 }
 
-/** A diff has whole lines, and context. Of the values and comments in those, this keeps only what the edit touched. */
-export function withoutNeighbours(diff: string[], reversal: Reversal): string[] {
-  const touched = textsIn(reversal).join("\n");
-  const kept = (piece: string, isKey: string | undefined): string => {
-    if (isKey || piece.includes(MASK) || touched.includes(piece)) return piece;
+/** A string, with its colon if it is a key, or a comment. */
+const STRING_OR_COMMENT = /"(?:[^"\\]|\\.)*"?(\s*:)?|\/[/*].*/g;
+
+/** A diff shows whole lines, which can hold other fields' secrets. This hides each value and comment that the edit didn't touch. */
+export function hideUntouchedValues(diff: string[], reversal: Reversal): string[] {
+  const touched = listHunkTexts(reversal).join("\n");
+
+  const hideIfUntouched = (piece: string, keyColon: string | undefined): string => {
+    if (keyColon || piece.includes(MASK) || touched.includes(piece)) return piece;
+
     return piece.startsWith('"') ? '"…"' : "// …";
   };
-  return diff.map((line) => line.replace(/"(?:[^"\\]|\\.)*"?(\s*:)?|\/[/*].*/g, kept));
+
+  return diff.map((line) => line.replace(STRING_OR_COMMENT, hideIfUntouched));
 }

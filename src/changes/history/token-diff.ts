@@ -7,13 +7,13 @@ export interface Run {
   removed: boolean;
 }
 
-/** The exact comparison takes the square of this in steps. Past it, the whole part counts as replaced. */
-const MOST_DIFFERENCES = 2000;
+/** The time of an exact comparison grows with the square of the differences. Above this many, the whole part counts as replaced. */
+const MAX_DIFFERENCES = 2000;
 
 /** Up to this many tokens, an exact comparison is quick whatever differs. */
 const FEW_TOKENS = 400;
 
-const unchanged = (value: string[]): Run => ({ value, added: false, removed: false });
+const createUnchangedRun = (value: string[]): Run => ({ value, added: false, removed: false });
 
 /** Compares only what lies between the start and the end that both sides share. */
 function compareMiddle(
@@ -33,9 +33,9 @@ function compareMiddle(
     after.slice(start, after.length - end),
   );
   const runs = [
-    unchanged(before.slice(0, start)),
+    createUnchangedRun(before.slice(0, start)),
     ...middle,
-    unchanged(before.slice(before.length - end)),
+    createUnchangedRun(before.slice(before.length - end)),
   ];
 
   return runs.filter(({ value }) => value.length > 0);
@@ -43,14 +43,15 @@ function compareMiddle(
 
 function compareExactly(before: string[], after: string[]): Run[] {
   const hasBothSides = before.length > 0 && after.length > 0;
-  const runs = hasBothSides && diffArrays(before, after, { maxEditLength: MOST_DIFFERENCES });
+  const runs = hasBothSides
+    ? diffArrays(before, after, { maxEditLength: MAX_DIFFERENCES })
+    : undefined;
+  if (runs) return runs;
 
-  return (
-    runs || [
-      { value: before, removed: true, added: false },
-      { value: after, removed: false, added: true },
-    ]
-  );
+  return [
+    { value: before, removed: true, added: false },
+    { value: after, removed: false, added: true },
+  ];
 }
 
 /** The position of each token that occurs only once. */

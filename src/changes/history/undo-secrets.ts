@@ -4,9 +4,9 @@ import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
 import type { StoredKey } from "../../secrets/keys/store.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import type { Action, FileRecord } from "./action.ts";
-import { holdsAnyOf, type Reversal } from "./reversal.ts";
+import { containsAnyValue, type Reversal } from "./reversal.ts";
 
-/** No server has this owner. */
+/** The owner under which reversals are stored. No server has an empty file name. */
 const OWNER = { file: "", server: "the history", name: "an undo" };
 
 /** Keychains cut long values short, so a reversal is stored in parts of this many characters. */
@@ -40,7 +40,7 @@ export function storeUndoSecrets(action: Action, values: string[], store: KeySto
   const expires = action.expires ?? Date.now() + LIMITS.secretUndoMs;
 
   const files = action.files.map((file) => {
-    if (Array.isArray(file.reversal) || !holdsAnyOf(file.reversal, values)) return file;
+    if (Array.isArray(file.reversal) || !containsAnyValue(file.reversal, values)) return file;
 
     const text = JSON.stringify(file.reversal);
     const parts = store.usesKeychain ? (text.match(PARTS) ?? []) : [text];
@@ -54,8 +54,8 @@ export function storeUndoSecrets(action: Action, values: string[], store: KeySto
 }
 
 /**
- * Leaves no reversal that holds one of these values, and returns the actions without them.
- * Those actions can then no longer be undone.
+ * Deletes every reversal that holds one of these values, and returns the updated actions.
+ * An action that loses its reversals can no longer be undone.
  */
 export async function deleteUndoSecrets(
   actions: Action[],
@@ -68,7 +68,7 @@ export async function deleteUndoSecrets(
     const reversals = [];
     for (const file of action.files) reversals.push(await loadReversal(file, store));
 
-    const holdsValue = reversals.some((reversal) => reversal && holdsAnyOf(reversal, values));
+    const holdsValue = reversals.some((reversal) => reversal && containsAnyValue(reversal, values));
     const why = "a key in it has been deleted";
 
     kept.push(holdsValue ? { ...action, files: [], whyNoUndo: why, whyNoRedo: why } : action);

@@ -1,4 +1,4 @@
-// The edits that take an action's files back, and what stands in their way.
+// Plans the file edits that undo or redo an action, and finds what prevents them.
 
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
@@ -12,6 +12,7 @@ import type { ChangeContext } from "../context.ts";
 import { readEditedFile } from "../draft.ts";
 import type { Action, FileRecord } from "../history/action.ts";
 import { readHistory } from "../history/file.ts";
+import { identifyProjectFolders, isFolderReplaced } from "../history/project-folders.ts";
 import { checkStillCurrent } from "../history/record.ts";
 import { type Reversal, reversed, type Text } from "../history/reversal.ts";
 import { loadReversal } from "../history/undo-secrets.ts";
@@ -32,7 +33,8 @@ function reopenFile(
   const { path, kind } = record;
   const { sources, servers } = context.store.getState();
 
-  if (kind === "config") return { path, kind, source: sources.find((each) => each.path === path) };
+  if (kind === "config")
+    return { path, kind, source: sources.find((source) => source.path === path) };
 
   if (kind === "registered") {
     const server = [...servers.values()].find(
@@ -41,7 +43,7 @@ function reopenFile(
     return { path, kind, source: server?.origin.source };
   }
 
-  const diff = files.flatMap((each) => (each.path === path ? each.diff : []));
+  const diff = files.filter((file) => file.path === path).flatMap((file) => file.diff);
 
   return { path, kind, describe: () => (undone ? diff : invertedDiff(diff)) };
 }
@@ -64,7 +66,7 @@ function reverseText(
 
   throw new Failure(
     describeRefusal(action, `that part of ${path} has changed since`),
-    "Nothing was touched; change it by hand.",
+    "Nothing was touched. Edit the file by hand instead.",
   );
 }
 
@@ -95,21 +97,27 @@ function findProjectFolder(path: string): string {
   return basename(folder) === ".pi" ? dirname(folder) : folder;
 }
 
-/** Why the action's files stand in the way for good. An edit by hand doesn't count, since the user can take that back. */
-export function findLastingObstacle(
+/** Why the action can never be reversed. An edit by hand doesn't count, since the user can take that back. */
+export function findPermanentObstacle(
   context: ChangeContext,
+  action: Action,
   edits: ReverseEdit[],
 ): string | undefined {
+  const folderIds = identifyProjectFolders(edits.map(({ file }) => file.path));
+
   for (const { file, editText } of edits) {
     const folder = findProjectFolder(file.path);
 
     if (file.kind === "config" && !file.source && !existsSync(folder)) return `${folder} is gone`;
+    if (isFolderReplaced(action, file.path, folderIds))
+      return `${folder} is no longer the folder that was changed`;
+
     if (file.path !== trustPath(context.places)) continue;
 
     try {
       editText(readEditedFile(context, file));
     } catch {
-      return "a later decision has replaced it";
+      return "a later decision on trust has replaced it";
     }
   }
 
@@ -117,7 +125,11 @@ export function findLastingObstacle(
 }
 
 /** Another project's rules and trust can be checked only there. Undoing the last change needs no check. */
-export function checkFolder(action: Action, edits: ReverseEdit[], isLastDone: boolean): void {
+export function checkOtherProjects(
+  action: Action,
+  edits: ReverseEdit[],
+  isLastDone: boolean,
+): void {
   const foreign = edits.find(({ file }) => file.kind === "config" && !file.source);
   if (!foreign || isLastDone) return;
 

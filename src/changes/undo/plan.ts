@@ -5,19 +5,18 @@ import { Failure } from "../../shared/problem.ts";
 import type { ChangeSet, SecretEdit } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "../history/action.ts";
-import { historyPath, readHistory } from "../history/file.ts";
+import { type History, historyPath, readHistory } from "../history/file.ts";
 import { filterActionsHere } from "../history/in-use.ts";
-
 import {
-  checkFolder,
+  checkOtherProjects,
   describeRefusal,
-  findLastingObstacle,
+  findPermanentObstacle,
   planFileEdits,
   withoutDeletedFiles,
 } from "./files.ts";
 import { planLoosening } from "./loosening.ts";
 
-/** The last change, the first undone one, or the one with this id. */
+/** Which action to reverse: the last that was done, the last that was undone, or the one with this id. */
 export type Reversible = "undo" | "redo" | { id: string };
 
 function chooseAction(actions: Action[], which: Reversible): Action | undefined {
@@ -26,6 +25,7 @@ function chooseAction(actions: Action[], which: Reversible): Action | undefined 
   if (which === "undo") return actions[lastDone];
 
   if (which === "redo") {
+    // Actions from older releases have no undo number. Of those, the first after the last done one wins.
     const undone = [...actions.slice(lastDone + 1), ...actions.filter((action) => action.undone)];
 
     return undone.toSorted((a, b) => (b.undoNumber ?? 0) - (a.undoNumber ?? 0))[0];
@@ -34,22 +34,21 @@ function chooseAction(actions: Action[], which: Reversible): Action | undefined 
   return actions.find(({ id }) => id === which.id);
 }
 
-function planSecretEdits(
-  { keys, undone }: Action,
-  store: KeyStoreDraft,
-): {
-  coming: string[];
-  going: string[];
+interface KeyReversal {
+  restoredIds: string[];
+  retiredIds: string[];
   edits: SecretEdit[];
-} {
-  const coming = undone ? keys.added : keys.retired;
-  const going = undone ? keys.retired : keys.added;
+}
+
+function planKeyReversal({ keys, undone }: Action, store: KeyStoreDraft): KeyReversal {
+  const restoredIds = undone ? keys.added : keys.retired;
+  const retiredIds = undone ? keys.retired : keys.added;
   const moves = undone
     ? keys.moved
     : keys.moved.map(({ from, to, staying }) => ({ from: to, to: from, staying })).reverse();
   const edits: SecretEdit[] = [];
 
-  if (going.length > 0) edits.push({ kind: "retire", ids: going });
+  if (retiredIds.length > 0) edits.push({ kind: "retire", ids: retiredIds });
 
   for (const { from, to, staying } of moves) {
     const outOfUse = store.keys.filter(({ expires }) => expires).map(({ id }) => id);
@@ -58,30 +57,55 @@ function planSecretEdits(
       kind: "change-owner",
       from,
       to,
-      staying: [...(staying ?? outOfUse), ...coming, ...going],
+      staying: [...(staying ?? outOfUse), ...restoredIds, ...retiredIds],
     });
   }
 
-  if (coming.length > 0) edits.push({ kind: "restore", ids: coming });
+  if (restoredIds.length > 0) edits.push({ kind: "restore", ids: restoredIds });
 
-  return { coming, going, edits };
+  return { restoredIds, retiredIds, edits };
 }
 
-/** An action that can never be reversed must not make `undo` take back another one unannounced, or block it for good. */
+/**
+ * Takes an action that can never be reversed out of the history, and tells the user.
+ * Skipping it would undo another action without warning, and keeping it would block `undo` for good.
+ */
 function planDrop(actions: Action[], action: Action, why: string): ChangeSet {
   const verb = action.undone ? "redo" : "undo";
   const next = chooseAction(
     actions.filter((other) => other !== action),
     verb,
   );
-  const then = next ? ` The next ${verb} is for "${next.summary}".` : "";
+  const nextNote = next ? ` The next ${verb} is for "${next.summary}".` : "";
 
   return [
     {
-      summary: `${describeRefusal(action, why)}. Nothing was changed.${then}`,
+      summary: `${describeRefusal(action, why)}. Nothing was changed.${nextNote}`,
       history: { kind: "drop", action },
     },
   ];
+}
+
+function describeEmptyHistory(
+  { places }: ChangeContext,
+  { fault }: History,
+  which: Reversible,
+): Failure {
+  const next = fault
+    ? `${historyPath(places)} ${fault}. Your next change renames it, and starts a new history.`
+    : "Only the changes that you make through mcp-manager are recorded.";
+
+  return new Failure(`Nothing to ${which === "redo" ? "redo" : "undo"}`, next);
+}
+
+/** Which of the keys that a reversal needs still have their values. */
+function checkKeyValues(
+  { restoredIds, retiredIds }: KeyReversal,
+  store: KeyStoreDraft,
+): { restoresLostKey: boolean; retiresKey: boolean } {
+  const hasValue = (id: string): boolean => store.keys.some((key) => key.id === id && !key.isLost);
+
+  return { restoresLostKey: !restoredIds.every(hasValue), retiresKey: retiredIds.some(hasValue) };
 }
 
 export async function planReversal(context: ChangeContext, which: Reversible): Promise<ChangeSet> {
@@ -89,14 +113,7 @@ export async function planReversal(context: ChangeContext, which: Reversible): P
   const history = readHistory(places);
   const actions = filterActionsHere(context, history.actions);
   const action = chooseAction(actions, which);
-
-  if (!action)
-    throw new Failure(
-      `Nothing to ${which === "redo" ? "redo" : "undo"}`,
-      history.fault
-        ? `${historyPath(places)} ${history.fault}. The next change sets it aside.`
-        : "Only the changes that you make through mcp-manager are recorded.",
-    );
+  if (!action) throw describeEmptyHistory(context, history, which);
 
   const whyNot = action.undone ? action.whyNoRedo : action.whyNoUndo;
   if (whyNot) return planDrop(actions, action, whyNot);
@@ -105,26 +122,20 @@ export async function planReversal(context: ChangeContext, which: Reversible): P
   const edits = await planFileEdits(context, action, store);
   if (!edits) return planDrop(actions, action, "the secrets in it are no longer kept");
 
-  const obstacle = findLastingObstacle(context, edits);
+  const obstacle = findPermanentObstacle(context, action, edits);
   if (obstacle) return planDrop(actions, action, obstacle);
 
   const isLastDone = action === chooseAction(actions, "undo");
-  checkFolder(action, edits, isLastDone);
+  checkOtherProjects(action, edits, isLastDone);
 
   const files = withoutDeletedFiles(action, edits);
+  const keys = planKeyReversal(action, store);
+  const { restoresLostKey, retiresKey } = checkKeyValues(keys, store);
 
-  const { coming, going, edits: secrets } = planSecretEdits(action, store);
-  const kept = new Set(
-    coming.length + going.length > 0
-      ? store.keys.flatMap(({ id, isLost }) => (isLost ? [] : id))
-      : [],
-  );
-  const hasLostKeys = coming.some((id) => !kept.has(id));
-
-  if (hasLostKeys && (files.length === 0 || going.some((id) => kept.has(id))))
+  if (restoresLostKey && (files.length === 0 || retiresKey))
     return planDrop(actions, action, "the key that it would bring back is no longer kept");
 
-  if (files.length === 0 && !going.some((id) => kept.has(id)) && coming.length === 0)
+  if (files.length === 0 && !retiresKey && keys.restoredIds.length === 0)
     return planDrop(actions, action, "that key has been deleted since");
 
   const lostNote =
@@ -134,9 +145,9 @@ export async function planReversal(context: ChangeContext, which: Reversible): P
     {
       summary: `${action.undone ? "Redid" : "Undid"}: ${action.summary}`,
       files,
-      secrets,
+      secrets: keys.edits,
       ...planLoosening(context, files, isLastDone),
-      notes: () => (hasLostKeys ? [lostNote] : []),
+      notes: () => (restoresLostKey ? [lostNote] : []),
       history: { kind: "reverse", action },
     },
   ];

@@ -1,4 +1,4 @@
-// The user's own commands on stored keys.
+// Plans the `secret` commands: set, reuse, remove and move.
 
 import { existsSync } from "node:fs";
 import { approveEditedEntry } from "../../changes/approving.ts";
@@ -6,12 +6,12 @@ import type { Change, ChangeSet, HistoryEdit } from "../../changes/change-set.ts
 import { configFile } from "../../changes/context.ts";
 import { stowSecrets } from "../../changes/extract-secrets.ts";
 import {
+  describeSecretBackend,
+  inheritFromReplacedKey,
   planKeyEdits,
   retireKeys,
-  shelfName,
   storedNotes,
   unstoredNotes,
-  withCheckoutsOf,
 } from "../../changes/key-edits.ts";
 import { needsReview, shellWord } from "../../config/describe.ts";
 import { patchesBetween, unlessChanged } from "../../config/edits.ts";
@@ -20,43 +20,70 @@ import {
   entriesOf,
   entryOf,
   findDoubtfulKeys,
+  findOwnedKeys,
   identifyOwner,
+  isDeclined,
   keysOf,
-  keysUnder,
   matchSource,
 } from "../../config/key-owner.ts";
 import type { Server, Source } from "../../config/server.ts";
 import { variablesIn } from "../../config/values.ts";
 import type { Files } from "../../runtime/interfaces.ts";
-import { readAllKeys, readKeys, type StoredKey, valueOfKey } from "../../secrets/keys/store.ts";
-import { expandHome } from "../../shared/files/places.ts";
+import { getDeclineId, isProjectInPlace } from "../../secrets/keys/project.ts";
+import {
+  readAllKeys,
+  readKeys,
+  readKeysAndMarkers,
+  type StoredKey,
+  valueOfKey,
+} from "../../secrets/keys/store.ts";
+import { expandHome, type Places } from "../../shared/files/places.ts";
+import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
-import { didYouMean, plural, tildePath } from "../../shared/text.ts";
+import { didYouMean, plural } from "../../shared/text.ts";
 
-/** Throws when a key of that name can't be stored for it, so that nobody types one in vain. */
+const formatSetCommand = (server: string, name: string): string =>
+  `\`mcp-manager secret set ${shellWord(server)} ${name}\``;
+
+/** Throws when this server can't have a key of that name. Call it before the user types the value. */
 export function checkKeyName(server: Server, name: string): void {
   if (!/^[A-Za-z_]\w*$/.test(name))
     throw new UsageFailure(
       "A key's name may hold only letters, digits and _",
-      "Give the name alone; the value is asked for, or read from stdin.",
+      "Give the name alone. The value is asked for, or read from stdin.",
     );
+
   if (needsReview(server))
     throw new Failure(
-      `You have not yet let ${server.name} run, and a key would go to whatever it is`,
+      `You have not yet let ${server.name} run, so it can't be given a key`,
       server.trusted ? "Start it in the manager first." : "Review it with `mcp-manager trust`.",
     );
-  const used = variablesIn(server.raw);
-  if (used.includes(name)) return;
+
+  const variables = variablesIn(server.raw);
+  if (variables.includes(name)) return;
+
+  const hint =
+    variables.length > 0
+      ? `It uses ${variables.join(", ")}.`
+      : "Write ${NAME} where the key goes, or type the key into the manager's Edit form.";
+
   throw new Failure(
     `The entry of ${server.name} doesn't use that name`,
-    didYouMean(name, used) ??
-      (used.length > 0
-        ? `It uses ${used.join(", ")}.`
-        : "Write ${NAME} where the key goes, or type the key into the manager's Edit form."),
+    didYouMean(name, variables) ?? hint,
   );
 }
 
-/** `server` is what the user was shown. */
+/** A pasted key often comes with spaces or a line end, which are not valid in a header. */
+function cleanKeyValue(typed: string): string {
+  const value = typed.trim().replaceAll("\r\n", "\n");
+
+  if (value === "") throw new Failure("The key is empty", "Nothing was stored.");
+  if (value.includes("\0")) throw new Failure("The key is not UTF-8 text", "Nothing was stored.");
+
+  return value;
+}
+
+/** `server` is the server as the user saw it, even if its file has changed since. */
 export async function planSetKey(
   manager: Files,
   server: Server,
@@ -64,36 +91,37 @@ export async function planSetKey(
   typed: string,
 ): Promise<ChangeSet> {
   const { places, store } = manager;
-  const { settings } = store.getState();
+
   checkKeyName(server, name);
-  // A pasted key brings spaces or a line end along, and a header that has one is refused.
-  const value = typed.trim().replaceAll("\r\n", "\n");
-  if (value === "" || value.includes("\0"))
-    throw new Failure(
-      value ? "The key is not UTF-8 text" : "The key is empty",
-      "Nothing was stored.",
-    );
+
+  const value = cleanKeyValue(typed);
   const entry = entryOf(server);
-  const [owner, keys] = [identifyOwner(entry, places), keysOf(readKeys(places), entry, places)];
-  const hostNames = variablesIn(owner.origin);
-  const unknown = hostNames.find((each) => each !== name && !keys.some((key) => key.name === each));
-  if (unknown && !hostNames.includes(name))
+  const owner = identifyOwner(entry, places);
+  const keys = keysOf(readKeys(places), entry, places);
+
+  // With a URL such as `${BASE}/mcp`, a variable decides which host gets the keys.
+  const hostVariables = variablesIn(owner.origin);
+  const setsHost = hostVariables.includes(name);
+  const unset = hostVariables.find((variable) => !keys.some((key) => key.name === variable));
+
+  if (unset && !setsHost)
     throw new Failure(
-      `${unknown} says where ${server.name} is, and a key belongs to one origin`,
-      `Export or store ${unknown} first.`,
+      `The address of ${server.name} depends on ${unset}, and a key is stored for one address`,
+      `Export or store ${unset} first.`,
     );
+
   const old = keys.find((key) => key.name === name);
-  const isSame = old !== undefined && value === (await valueOfKey(old, places).catch(() => ""));
-  const isNewHost = old && hostNames.includes(name) && !isSame;
-  const stale = isNewHost ? keys.filter((key) => !hostNames.includes(key.name)) : [];
+  const isNewHost = old && setsHost && value !== (await valueOfKey(old, places).catch(() => ""));
+  const stale = isNewHost ? keys.filter((key) => !hostVariables.includes(key.name)) : [];
   const notes = stale.length > 0 ? ["Its address has changed, so enter its other keys again."] : [];
+  const backend = describeSecretBackend(store.getState().settings);
 
   return [
     {
-      summary: `Stored ${name} for ${server.name} in ${shelfName(settings)}`,
+      summary: `Stored ${name} for ${server.name} in ${backend}`,
       secrets: [
-        ...retireKeys([...(old ? [old] : []), ...stale]),
-        { kind: "add", key: { ...withCheckoutsOf(owner, old), name, value } },
+        ...retireKeys(old ? [old, ...stale] : stale),
+        { kind: "add", key: { ...inheritFromReplacedKey(owner, old), name, value } },
       ],
       notes: () => notes,
       history: { kind: "record", scope: [configFile(manager, entry.source, server.name).path] },
@@ -101,24 +129,33 @@ export async function planSetKey(
   ];
 }
 
-/** Gives this project a key that was stored for one which may be the same. The other project keeps its own. */
-export function planReuseKey(manager: Files, server: Server, name: string): ChangeSet {
-  const { places } = manager;
+/** The keys and markers of this name that may be the server's. The likeliest comes last. */
+function findDoubtfulKeysByName(server: Server, name: string, places: Places): StoredKey[] {
+  const doubtful = findDoubtfulKeys(readKeysAndMarkers(places), entryOf(server), places);
+
+  return doubtful.filter((key) => key.name === name);
+}
+
+/** Gives the server a copy of a key that may be its own. The key's owner keeps the original. */
+export function planReuseKey({ places }: Files, server: Server, name: string): ChangeSet {
   const entry = entryOf(server);
+  const next = `Enter one with ${formatSetCommand(server.name, name)}.`;
+
   checkKeyName(server, name);
 
-  const doubtful = findDoubtfulKeys(readKeys(places), entry, places);
-  const key = doubtful.findLast((each) => each.name === name && !each.isLost);
+  if (keysOf(readKeys(places), entry, places).some((key) => key.name === name && !key.isLost))
+    throw new Failure(`${server.name} already has a stored key ${name}`, "Nothing was changed.");
 
-  if (!key)
-    throw new Failure(
-      `No key ${name} of a project like this one is waiting to be reused`,
-      `Store one with \`mcp-manager secret set ${shellWord(server.name)} ${name}\`.`,
-    );
+  const doubtful = findDoubtfulKeysByName(server, name, places).at(-1);
+  if (!doubtful) throw new Failure(`There is no key ${name} that ${server.name} could reuse`, next);
+
+  const originalId = doubtful.markerFor ?? doubtful.id;
+  const key = readAllKeys(places).find(({ id, isLost }) => id === originalId && !isLost);
+  if (!key) throw new Failure(`The stored key ${name} is no longer kept`, next);
 
   return [
     {
-      summary: `Gave ${server.name} the ${name} that was stored for ${key.file}`,
+      summary: `Gave ${server.name} the ${name} that was stored for ${doubtful.file}`,
       secrets: [
         { kind: "copy", id: key.id, to: { ...identifyOwner(entry, places), origin: key.origin } },
       ],
@@ -127,62 +164,115 @@ export function planReuseKey(manager: Files, server: Server, name: string): Chan
   ];
 }
 
-/** The keys of the files in use here, also those whose server has gone, and of files that have gone. */
-export function keysHere(
-  { places, store }: Files,
-  keys: StoredKey[] = readKeys(places),
-): StoredKey[] {
+function listSourcesHere({ store }: Files): Source[] {
   const { sources, servers } = store.getState();
-  const all = [
-    ...new Set([...sources, ...[...servers.values()].map(({ origin }) => origin.source)]),
-  ];
-  return keys.filter(
+
+  return [...new Set([...sources, ...[...servers.values()].map(({ origin }) => origin.source)])];
+}
+
+/** Whether the key's file or project can't be found. Such a key can be deleted from any folder. */
+function isOrphan(key: StoredKey, places: Places): boolean {
+  const path = expandHome(key.file, places.home);
+
+  return splitProjectFile(path) ? !isProjectInPlace(key, places) : !existsSync(path);
+}
+
+/** The keys that may belong to a file in use here, even if their server is gone, and the orphans. */
+export function listKeysHere(manager: Files): StoredKey[] {
+  const { places } = manager;
+  const sources = listSourcesHere(manager);
+
+  return readKeys(places).filter(
     (key) =>
-      !existsSync(expandHome(key.file, places.home)) ||
-      all.some(
-        (source) =>
-          key.file === tildePath(source.path, places.home) ||
-          matchSource(key, source, places) !== "other",
-      ),
+      isOrphan(key, places) ||
+      sources.some((source) => matchSource(key, source, places) !== "other"),
   );
 }
 
-/** Deletes it for good, with any copy that was kept for an undo. */
-export function planRemoveKey(manager: Files, server: string, name: string): ChangeSet {
-  const { places, store } = manager;
-  const named = keysHere(manager, readAllKeys(places)).filter((key) => key.server === server);
-  const current = store.getState().servers.get(server);
-  const its = current ? keysUnder(named, entryOf(current), places) : [];
-  const candidates = (its.some((key) => key.name === name) ? its : named).filter(
-    (key) => key.name === name,
-  );
-  const found = candidates.find(({ expires }) => !expires) ?? candidates[0];
-  if (!found)
-    throw new Failure(
-      `No key of that name is stored for ${server}`,
-      didYouMean(
-        name,
-        named.map((key) => key.name),
-      ) ?? "`mcp-manager secret list` shows them all.",
-    );
-
-  const copies = candidates.filter((key) => its.includes(key) || key.file === found.file);
-
-  return [
-    {
-      summary: `Deleted ${name} of ${server}`,
-      secrets: [{ kind: "delete", ids: copies.map(({ id }) => id) }],
-      history: recordAsFinal(manager, "a key is deleted for good"),
-    },
-  ];
-}
-
-/** Shows where the user's own file is in use, which is everywhere. */
-const recordAsFinal = ({ targets }: Files, whyNoUndo: string): HistoryEdit => ({
+/** The action is tied to the user's own file, so that it shows in every folder. */
+const recordWithoutUndo = ({ targets }: Files, whyNoUndo: string): HistoryEdit => ({
   kind: "record",
   scope: [targets.user.path],
   whyNoUndo,
 });
+
+function planDelete(manager: Files, server: string, name: string, keys: StoredKey[]): Change {
+  return {
+    summary: `Deleted ${name} of ${server}`,
+    secrets: [{ kind: "delete", ids: keys.map(({ id }) => id) }],
+    history: recordWithoutUndo(manager, "a key is deleted for good"),
+  };
+}
+
+/** Lets the server use the environment's variable, and leaves these keys to their owners. */
+function planDecline(manager: Files, server: Server, name: string, keys: StoredKey[]): Change {
+  const projectId = getDeclineId(server.origin.source.path, manager.places);
+  const files = [...new Set(keys.filter((key) => !key.markerFor).map(({ file }) => file))];
+
+  return {
+    summary: `${server.name} now gets ${name} from the environment in this project`,
+    secrets: [{ kind: "decline", ids: keys.map(({ id }) => id), projectId }],
+    notes: () => files.map((file) => `The key that was stored for ${file} is kept.`),
+    history: recordWithoutUndo(manager, "only `mcp-manager secret reuse` changes that answer"),
+  };
+}
+
+/** For a server that is defined here. Empty when no key of that name concerns it. */
+function planRemoveFromServer(manager: Files, server: Server, name: string): ChangeSet {
+  const { places } = manager;
+  const entry = entryOf(server);
+  const named = readAllKeys(places).filter((key) => key.server === entry.name && key.name === name);
+
+  const markers = named.filter(
+    (key) => key.markerFor && matchSource(key, entry.source, places) === "same",
+  );
+  const deleted = [...findOwnedKeys(named, entry, places), ...markers];
+  const declined = findDoubtfulKeysByName(server, name, places).filter(
+    (key) => !isDeclined(key, entry, places) && !deleted.some(({ id }) => id === key.id),
+  );
+
+  const changeSet: ChangeSet = [];
+
+  if (deleted.length > 0) changeSet.push(planDelete(manager, server.name, name, deleted));
+  if (declined.length > 0) changeSet.push(planDecline(manager, server, name, declined));
+
+  return changeSet;
+}
+
+/**
+ * Deletes the server's key for good, with any copy that was kept for an undo.
+ * A key that may be another project's is only declined here, and never deleted while that project exists.
+ */
+export function planRemoveKey(manager: Files, serverName: string, name: string): ChangeSet {
+  const { places, store } = manager;
+  const server = store.getState().servers.get(serverName);
+
+  const changeSet = server ? planRemoveFromServer(manager, server, name) : [];
+  if (changeSet.length > 0) return changeSet;
+
+  // What remains are the keys of a server that was removed or is shadowed, and the orphans.
+  const sources = listSourcesHere(manager);
+  const serverKeys = readAllKeys(places).filter((key) => key.server === serverName);
+  const local = serverKeys.filter((key) =>
+    sources.some((source) => matchSource(key, source, places) === "same"),
+  );
+  const orphans = serverKeys.filter((key) => isOrphan(key, places));
+
+  for (const group of [local, orphans]) {
+    const named = group.filter((key) => key.name === name);
+    const found = named.find(({ expires }) => !expires) ?? named[0];
+    const copies = named.filter((key) => key.file === found?.file);
+
+    if (copies.length > 0) return [planDelete(manager, serverName, name, copies)];
+  }
+
+  const names = [...local, ...orphans].map((key) => key.name);
+
+  throw new Failure(
+    `No key of that name is stored for ${serverName} here`,
+    didYouMean(name, names) ?? "Run `mcp-manager secret list` to see the stored keys.",
+  );
+}
 
 /** Takes keys from the file to the keychain, or back, after the setting has changed. */
 export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet {
@@ -191,11 +281,12 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
   const wantsKeychain = settings.secretStore === "keychain";
 
   const misplaced = readAllKeys(places).filter(
-    ({ item, isLost }) => !isLost && (item !== undefined) !== wantsKeychain,
+    ({ item, isLost, markerFor }) =>
+      !isLost && !markerFor && (item !== undefined) !== wantsKeychain,
   );
   const inUse = servers
     .flatMap(entriesOf)
-    .flatMap((entry) => keysUnder(misplaced, entry, places))
+    .flatMap((entry) => findOwnedKeys(misplaced, entry, places))
     .filter(({ expires }) => !expires);
   if (inUse.length === 0) return [];
 
@@ -203,9 +294,9 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
 
   return [
     {
-      summary: `Moved ${plural(inUse.length, "stored key")} to ${shelfName(settings)}`,
+      summary: `Moved ${plural(inUse.length, "stored key")} to ${describeSecretBackend(settings)}`,
       secrets: [{ kind: "change-backend", ids: [...inUse, ...keptForUndo].map(({ id }) => id) }],
-      history: recordAsFinal(
+      history: recordWithoutUndo(
         manager,
         'keys go back when you change "settings.secretStore" and move them again',
       ),
@@ -215,12 +306,12 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
 
 /** Undefined when the file's entries hold no literal secret. */
 function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Change | undefined {
-  const all = entries.map((from) => ({
+  const extracted = entries.map((from) => ({
     from,
     ...stowSecrets({ name: from.name, entry: from.raw }, source),
   }));
-  const moving = all.filter(({ keys }) => Object.keys(keys).length > 0);
-  const unstored = all.flatMap(({ from, entry }) => unstoredNotes(from.name, entry));
+  const moving = extracted.filter(({ keys }) => Object.keys(keys).length > 0);
+  const unstored = extracted.flatMap(({ from, entry }) => unstoredNotes(from.name, entry));
   if (moving.length === 0 && unstored.length === 0) return undefined;
 
   const file = configFile(manager, source);
@@ -236,11 +327,11 @@ function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Ch
   }));
 
   const count = moving.flatMap(({ keys }) => Object.keys(keys)).length;
-  const whose = moving.length === 1 ? moving[0]?.from.name : plural(moving.length, "server");
+  const owners = moving.length === 1 ? moving[0]?.from.name : plural(moving.length, "server");
   const mayBeCommitted = moving.length > 0 && source.project !== undefined;
 
   return {
-    summary: `Moved ${plural(count, "secret")} of ${whose} to the store`,
+    summary: `Moved ${plural(count, "secret")} of ${owners} to the store`,
     files: files.length > 0 ? files : [{ file, editText: (text) => text }],
     secrets: planKeyEdits(manager.places, changes),
     approves: (configs) =>
@@ -253,7 +344,7 @@ function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Ch
   };
 }
 
-/** Moves the literal secrets of these servers into the store. A shadowed entry's are in a file too. */
+/** Moves the literal secrets of these servers into the store, including those of the entries that they shadow. */
 export function moveSecrets(manager: Files, servers: Server[]): ChangeSet {
   const entries = servers
     .filter(({ trusted }) => trusted)

@@ -1,7 +1,7 @@
 import { shellWord } from "../../config/describe.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** For a secret that would go into the project's file while there is nobody to ask. */
+/** For a secret that would go into the project's file when there is no terminal to ask in. */
 export function refuseProjectSecret(server: string): Failure {
   return new Failure(
     `Nothing was saved: ${server} holds a secret that can't be stored for you, and the project's file is often shared`,

@@ -3,7 +3,7 @@ import { entryOf, keysOf } from "../../config/key-owner.ts";
 import { variablesIn } from "../../config/values.ts";
 import {
   checkKeyName,
-  keysHere,
+  listKeysHere,
   moveSecrets,
   moveToChosenStore,
   planRemoveKey,
@@ -18,11 +18,14 @@ import { type SaveFlags, save } from "./save.ts";
 
 export async function set(manager: Manager, serverName: string, name: string): Promise<void> {
   const server = manager.server(serverName);
+
   checkKeyName(server, name);
+
   const value = process.stdin.isTTY
     ? await promptHidden(`${name} for ${server.name} (hidden): `)
     : await readAll(process.stdin);
   if (value === undefined) throw new Failure("Nothing was stored", "Type the key, then Enter.");
+
   await save(manager, () => planSetKey(manager, server, name, value), {});
 }
 
@@ -42,49 +45,50 @@ export async function move(
 
   const skipped = servers.filter(({ trusted }) => !trusted).map((server) => server.name);
   if (skipped.length > 0)
-    warn(`Left alone, as this project is not trusted: ${skipped.join(", ")}.`);
+    warn(
+      `Skipped ${skipped.join(", ")}, because this project is not trusted. Run \`mcp-manager trust\` first.`,
+    );
 }
 
 function isInUse(manager: Manager, key: StoredKey): boolean {
   const server = manager.store.getState().servers.get(key.server);
-  return (
-    server !== undefined &&
-    keysOf([key], entryOf(server), manager.places).length > 0 &&
-    variablesIn(server.raw).includes(key.name)
-  );
+  if (!server || !variablesIn(server.raw).includes(key.name)) return false;
+
+  return keysOf([key], entryOf(server), manager.places).length > 0;
 }
 
 export function list(
   manager: Manager,
-  only: string | undefined,
+  serverName: string | undefined,
   { json }: { json?: boolean },
 ): void {
-  const keys = keysHere(manager).filter(({ server }) => (only ?? server) === server);
-  if (only !== undefined && keys.length === 0) manager.server(only);
+  const keys = listKeysHere(manager).filter(({ server }) => (serverName ?? server) === server);
+
+  // This throws if no server has that name.
+  if (serverName !== undefined && keys.length === 0) manager.server(serverName);
+
   const rows = keys.map((key) => {
     const { server, name, file, origin, item } = key;
-    return {
-      server,
-      name,
-      file,
-      origin,
-      store: item ? "keychain" : "file",
-      used: isInUse(manager, key),
-    };
+    const store = item ? "keychain" : "file";
+
+    return { server, name, file, origin, store, used: isInUse(manager, key) };
   });
+
   if (json) {
     printJson(rows);
     return;
   }
+
   for (const { server, name, file, origin, store, used } of rows) {
-    const about = [
-      file,
-      origin && `for ${origin}`,
-      store === "keychain" && "in the keychain",
-      !used && "not used",
-    ];
-    print(`${server} ${name} (${about.filter(Boolean).join(", ")})`);
+    const details = [file];
+
+    if (origin) details.push(`for ${origin}`);
+    if (store === "keychain") details.push("in the keychain");
+    if (!used) details.push("not used");
+
+    print(`${server} ${name} (${details.join(", ")})`);
   }
+
   if (rows.length === 0) warn("No keys are stored for the files in use here.");
 }
 

@@ -7,7 +7,7 @@ import { Redactor } from "../../secrets/redactor.ts";
 import {
   isFilePath,
   isPlainSetting,
-  isSecretName,
+  isSecretVariable,
   type Suspicion,
 } from "../../secrets/secret-names.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -33,7 +33,7 @@ export class Secrets {
     for (const [name, value = ""] of target.kind === "stdio"
       ? Object.entries(scope.places.env)
       : []) {
-      if (isSecretName(name) && !isPlainSetting(name, value)) this.add(value, `\${${name}}`);
+      if (isSecretVariable(name) && !isPlainSetting(name, value)) this.add(value, `\${${name}}`);
       else if (/:\/\/.*@/.test(value)) this.#addSecretsIn(value, ["named"]);
     }
   }

@@ -1,11 +1,13 @@
 // The key store as a change would leave it. Nothing here writes a file.
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Places } from "../../shared/files/places.ts";
 import { readText } from "../../shared/files/read.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
 import {
   keysPath,
+  NEVER_EXPIRES,
   type Owner,
   parseKeys,
   printKeys,
@@ -93,13 +95,34 @@ export class KeyStoreDraft {
     this.update(new Set(ids), { expires });
   }
 
+  /** See `StoredKey.markerFor`. The new marker replaces an older one for the same server and variable. */
+  addMarker(id: string): void {
+    const key = this.keys.find((stored) => stored.id === id);
+    if (!key) return;
+
+    const { file, server, name, origin, project, storedBefore, declinedBy } = key;
+    const place = { file, server, name, origin, project, storedBefore, declinedBy };
+    const isOlderMarker = (other: StoredKey): boolean =>
+      other.markerFor !== undefined &&
+      other.server === server &&
+      other.name === name &&
+      other.origin === origin &&
+      other.file === file &&
+      isDeepStrictEqual(other.project, project);
+
+    this.#keys = [
+      ...this.keys.filter((other) => !isOlderMarker(other)),
+      { ...place, id: randomUUID(), value: "", markerFor: id, expires: NEVER_EXPIRES },
+    ];
+  }
+
   listIdsAt({ file, server }: ServerPlace): string[] {
     return this.keys
-      .filter((key) => key.file === file && key.server === server)
+      .filter((key) => key.file === file && key.server === server && !key.markerFor)
       .map(({ id }) => id);
   }
 
-  /** Gives the keys of a server that was renamed or moved to what it is now, also those that an undo may bring back. */
+  /** Moves the keys of a renamed or moved server along with it. Retired keys move too, since an undo may restore them. */
   changeOwner(from: ServerPlace, to: ServerPlace, staying: string[]): void {
     const moving = new Set(this.listIdsAt(from)).difference(new Set(staying));
 
@@ -110,7 +133,7 @@ export class KeyStoreDraft {
     this.#keys = this.keys.map((key) => (ids.has(key.id) ? { ...key, ...fields } : key));
   }
 
-  /** A locked keychain would keep the value, so that stops this. */
+  /** Throws if the keychain is locked, because the value would stay in it. */
   async delete(matches: (key: StoredKey) => boolean): Promise<void> {
     for (const item of listItems(this.keys.filter(matches)))
       await (await import("./keychain.ts")).checkUnlocked(item, this.#places);
@@ -123,13 +146,13 @@ export class KeyStoreDraft {
     const old = this.keys.find((key) => key.id === id);
     if (!old) return;
 
-    const { value: _value, item: _item, ...rest } = old;
-    const moved = this.#withValue(rest, await this.readValue(old));
+    const { value: _value, item: _item, ...fields } = old;
+    const moved = this.#withValue(fields, await this.readValue(old));
 
     this.#keys = this.keys.map((key) => (key === old ? moved : key));
   }
 
-  /** The keychain's items that only one side of the change names. One side's must be erased afterwards. */
+  /** The keychain items that the change adds or drops. Once it is saved or taken back, the unused ones must be erased. */
   listChangedItems(): string[] {
     const before = new Set(listItems(this.#original?.keys ?? []));
 
@@ -141,14 +164,14 @@ export class KeyStoreDraft {
       const value = this.#newItems.get(item);
       if (value === undefined) continue;
 
-      const { keep } = await import("./keychain.ts");
-      await keep(item, `mcp-manager: ${name} for ${server}`, value, this.#places);
+      const { writeItem } = await import("./keychain.ts");
+      await writeItem(item, `mcp-manager: ${name} for ${server}`, value, this.#places);
     }
   }
 
   /**
    * The store's text before, during and after the change. Undefined when it doesn't change.
-   * While config files change, the store has the keys of both sides, so that no server falls back on the environment's.
+   * While config files change, the store has both the old and the new keys, so that no server falls back to the environment.
    */
   getTexts():
     | { before: string | undefined; during: string | undefined; after: string }
@@ -159,25 +182,26 @@ export class KeyStoreDraft {
     const after = printKeys(this.#keys);
     if (after === printKeys(old)) return undefined;
 
-    const [oldIds, unchanged] = [new Set(old.map(({ id }) => id)), new Set(old)];
-    const arriving = this.#keys
+    const oldIds = new Set(old.map(({ id }) => id));
+    const unchanged = new Set(old);
+    const added = this.#keys
       .filter((key) => !key.expires && !unchanged.has(key))
       .map((key) => (oldIds.has(key.id) ? { ...key, id: randomUUID() } : key));
 
     return {
       before,
-      during: arriving.length > 0 ? printKeys([...old, ...arriving]) : before,
+      during: added.length > 0 ? printKeys([...old, ...added]) : before,
       after,
     };
   }
 }
 
-/** Erases those of these items that the store doesn't name. */
+/** Erases each of these keychain items that no stored key uses. */
 export async function eraseUnusedItems(places: Places, items: string[]): Promise<void> {
   if (items.length === 0) return;
 
-  const { erase } = await import("./keychain.ts");
+  const { eraseItem } = await import("./keychain.ts");
   const used = new Set(listItems(readAllKeys(places)));
 
-  for (const item of items) if (!used.has(item)) await erase(item, places);
+  for (const item of items) if (!used.has(item)) await eraseItem(item, places);
 }

@@ -1,7 +1,11 @@
 // Turns the older formats of secrets.json into today's. No other code knows them.
 import { statSync } from "node:fs";
+import { splitProjectFile } from "../../shared/files/project-file.ts";
 
-/** Version 1 knew a project by its path alone. The file's date says which folders were there by then. */
+/**
+ * Version 1 knew a project by its path alone. A folder that was created after the store was last written
+ * can't be the one that a key was stored for, so each project key gets that date.
+ */
 export function migrateKeys<Key extends { file: string }>(
   version: unknown,
   keys: Key[],
@@ -10,7 +14,6 @@ export function migrateKeys<Key extends { file: string }>(
   if (version !== 1) return undefined;
 
   const storedBefore = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-  const isProjectFile = (file: string): boolean => /[/\\](?:\.pi[/\\]|\.)mcp\.json$/.test(file);
 
-  return keys.map((key) => (isProjectFile(key.file) ? { ...key, storedBefore } : key));
+  return keys.map((key) => (splitProjectFile(key.file) ? { ...key, storedBefore } : key));
 }

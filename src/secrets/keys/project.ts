@@ -1,7 +1,9 @@
-// A project's key belongs to its repository, wherever that is checked out. With no commit yet, it belongs to the path.
+// Decides whether a stored key belongs to a project.
+// A key follows its repository into every checkout. A project with no commit yet keeps its keys by path.
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { expandHome, type Places } from "../../shared/files/places.ts";
+import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { glimpse, realPath } from "../../shared/files/read.ts";
 import {
   findFirstCommit,
@@ -15,127 +17,192 @@ import {
   readOrigin,
 } from "../../shared/files/repository.ts";
 import { tildePath } from "../../shared/text.ts";
-import type { KeyProject, KeyRepository, StoredKey } from "./store.ts";
+import type { KeyCheckout, KeyProject, KeyRepository, StoredKey } from "./store.ts";
 
-/** "unsure" must end in a question, and never in the key being used or the environment standing in. */
+/**
+ * "same" and "other" both need proof. Anything else is "unsure": the server then gets neither the key
+ * nor the environment's variable until the user decides.
+ */
 export type Match = "same" | "unsure" | "other";
 
-const MOST_CHECKOUTS = 20;
+const MAX_CHECKOUTS = 20;
 
-/** The project's folder, and the file's name in it. Undefined for a file that is no project's. */
-function splitProjectFile(path: string): { folder: string; name: string } | undefined {
-  const parent = dirname(path);
+const getProjectFolder = (file: string, { home }: Places): string =>
+  splitProjectFile(expandHome(file, home))?.folder ?? "";
 
-  if (basename(path) === ".mcp.json") return { folder: parent, name: ".mcp.json" };
-  if (basename(path) === "mcp.json" && basename(parent) === ".pi")
-    return { folder: dirname(parent), name: ".pi/mcp.json" };
-
-  return undefined;
-}
-
-/** The file itself is not followed through links, or a project could link to another's file and get its keys. */
-function pathInRepository({ top }: Repository, folder: string, name: string): string {
+/** A link to the file is not followed, or a project could link to another's file and get its keys. */
+function getPathInRepository({ top }: Repository, folder: string, name: string): string {
   return join(relative(top, realPath(folder)), name).replaceAll("\\", "/");
 }
 
-/** What a key that is stored now for this file records of its project. */
-export function identifyProject(path: string, places: Places): KeyProject | undefined {
-  const project = splitProjectFile(path);
-  if (!project) return undefined;
+function describeCheckout(path: string, { top }: Repository, places: Places): KeyCheckout {
+  return {
+    file: tildePath(path, places.home),
+    topId: identifyFolder(top),
+    folderId: identifyFolder(getProjectFolder(path, places)),
+  };
+}
 
-  const folderId = identifyFolder(project.folder);
-  const found = findRepository(project.folder);
-  const firstCommit = found && findFirstCommit(found, places);
-  if (!found || !firstCommit) return { folderId };
+/** What a new key for this config file records about its project. */
+export function identifyProject(path: string, places: Places): KeyProject | undefined {
+  const file = splitProjectFile(path);
+  if (!file) return undefined;
+
+  const folderId = identifyFolder(file.folder);
+  const here = findRepository(file.folder);
+  const firstCommit = here && findFirstCommit(here, places);
+  if (!here || !firstCommit) return { folderId };
 
   const repository = {
+    id: here.id,
     firstCommit,
-    origin: readOrigin(found),
-    mainCheckout: findMainCheckout(found),
-    path: pathInRepository(found, project.folder, project.name),
-    checkouts: [{ file: tildePath(path, places.home), id: found.id }],
+    origin: readOrigin(here),
+    mainCheckout: findMainCheckout(here),
+    path: getPathInRepository(here, file.folder, file.name),
+    checkouts: [describeCheckout(path, here, places)],
   };
 
   return { folderId, repository };
 }
 
-/** Whether the folder at a key's path is the one that was there when the key was stored. */
-function isOriginalFolder(
-  { project, storedBefore = Infinity }: StoredKey,
-  folder: string,
-): boolean {
+/** Whether the folder at the key's path is the one that was there when the key was stored. */
+function hasOriginalFolder(key: StoredKey, places: Places): boolean {
+  const folder = getProjectFolder(key.file, places);
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (!stats) return false;
 
-  return project?.folderId
-    ? project.folderId === identifyFolder(folder)
-    : stats.birthtimeMs <= storedBefore;
+  if (key.project?.folderId) return key.project.folderId === identifyFolder(folder);
+
+  return stats.birthtimeMs <= (key.storedBefore ?? Infinity);
 }
 
-/** A key that was stored by path belongs to the repository that its folder has since got. */
+/** A key that was stored by path belongs to the repository that was later created in its folder. */
 export function findKeyProject(key: StoredKey, places: Places): KeyProject | undefined {
-  if (key.project?.repository) return key.project;
+  if (key.project?.repository || !hasOriginalFolder(key, places)) return key.project;
 
-  const path = expandHome(key.file, places.home);
-  const folder = splitProjectFile(path)?.folder;
-
-  return folder && isOriginalFolder(key, folder) ? identifyProject(path, places) : key.project;
+  return identifyProject(expandHome(key.file, places.home), places);
 }
 
-/** Forks and copies of a template share a first commit, so that alone is not enough. */
+/** Whether the key was entered in this very repository or one of its worktrees, and not in a clone. */
+function isOriginalRepository(stored: KeyRepository, here: Repository, places: Places): boolean {
+  if (stored.id) return stored.id === here.id;
+
+  // This file system gives folders no id.
+  const isSamePath = stored.mainCheckout === findMainCheckout(here);
+
+  return isSamePath && hasCommit(here, stored.firstCommit, places) === true;
+}
+
+/** The user may have changed the original repository's origin since we recorded it. */
+function readCurrentOrigin(stored: KeyRepository, places: Places): string | undefined {
+  const original = findRepository(stored.mainCheckout);
+  const isInPlace = original && isOriginalRepository(stored, original, places);
+
+  return isInPlace ? readOrigin(original) : stored.origin;
+}
+
+/**
+ * Forks and projects made from one template share a first commit, so a clone also needs the same origin.
+ * We check that every time, because a clone becomes another project when it gets its own origin.
+ */
 function compareRepositories(stored: KeyRepository, here: Repository, places: Places): Match {
-  if (here.id && stored.checkouts.some(({ id }) => id === here.id)) return "same";
+  if (isOriginalRepository(stored, here, places)) return "same";
 
   const origin = readOrigin(here);
-  const isCloneOfOther = origin === stored.mainCheckout || stored.origin === findMainCheckout(here);
-  const isSameOrigin = origin !== undefined && origin === stored.origin;
-  const sharesHistory = hasCommit(here, stored.firstCommit, places);
+  const storedOrigin = readCurrentOrigin(stored, places);
+  const isSameOrigin = origin !== undefined && origin === storedOrigin;
+  const isLocalClone = origin === stored.mainCheckout || storedOrigin === findMainCheckout(here);
 
-  if ((isSameOrigin || isCloneOfOther) && (sharesHistory || isShallow(here))) return "same";
-  if (sharesHistory && origin === undefined && stored.origin === undefined) return "same";
+  // A shallow clone lacks the first commit even when its history is the same.
+  const hasFirstCommit = hasCommit(here, stored.firstCommit, places);
+  const isShallowClone = isShallow(here);
 
-  return sharesHistory === false && !isSameOrigin ? "other" : "unsure";
+  if (isSameOrigin || isLocalClone) return hasFirstCommit || isShallowClone ? "same" : "unsure";
+
+  return hasFirstCommit === false && !isShallowClone ? "other" : "unsure";
 }
 
-const listFiles = ({ file, project }: StoredKey): string[] => [
-  file,
-  ...(project?.repository?.checkouts.map((checkout) => checkout.file) ?? []),
-];
+function listKeyFiles({ file, project }: StoredKey): string[] {
+  const checkouts = project?.repository?.checkouts ?? [];
+
+  return [file, ...checkouts.map((checkout) => checkout.file)];
+}
 
 export const wasUsedAt = (key: StoredKey, path: string, { home }: Places): boolean =>
-  listFiles(key).includes(tildePath(path, home));
+  listKeyFiles(key).includes(tildePath(path, home));
 
-/** Whether the project's file at this path is the one that the key was stored for. */
-export function matchProject(key: StoredKey, path: string, places: Places): Match {
-  const keyFile = splitProjectFile(expandHome(key.file, places.home));
-  const { folder, name } = splitProjectFile(path) ?? {};
-  if (!folder || !name || keyFile?.name !== name) return "other";
+/** Whether the key's project is still where we last saw it. If not, any folder could be that project, renamed. */
+export function isProjectInPlace(key: StoredKey, places: Places): boolean {
+  const stored = key.project?.repository;
+  if (!stored) return hasOriginalFolder(key, places);
 
+  return listKeyFiles(key).some((file) => {
+    const folder = getProjectFolder(file, places);
+    const repository = existsSync(folder) ? findRepository(folder) : undefined;
+
+    return repository !== undefined && compareRepositories(stored, repository, places) === "same";
+  });
+}
+
+/** After `git mv app app-old` and a new `app`, the path is the same but the project is not. */
+function isReplacedFolder(stored: KeyRepository, here: Repository, folder: string): boolean {
+  const topId = identifyFolder(here.top);
+  const folderId = identifyFolder(folder);
+
+  return stored.checkouts.some((known) => known.topId === topId && known.folderId !== folderId);
+}
+
+/** `name` is that of the key's own config file, such as ".mcp.json". */
+function matchFolder(key: StoredKey, folder: string, name: string, places: Places): Match {
   const { folderId, repository: stored } = findKeyProject(key, places) ?? {};
   const here = findRepository(folder);
-  const isSamePath = wasUsedAt(key, path, places);
+  const isSamePath = wasUsedAt(key, join(folder, name), places);
   const isSameFolder = folderId !== undefined && folderId === identifyFolder(folder);
 
   if (stored && here) {
     const match = compareRepositories(stored, here, places);
 
-    // A history can be started again in the project's own folder.
-    if (match === "other")
-      return isSameFolder || (isSamePath && !readOrigin(here)) ? "unsure" : "other";
-    if (stored.path === pathInRepository(here, folder, name)) return match;
+    if (match === "other") {
+      // The user may have deleted `.git`, and run `git init` again.
+      const mayBeRestarted = isSameFolder || (isSamePath && !readOrigin(here));
 
-    // This is another project in that repository, unless the key's own has been renamed to this.
-    return existsSync(join(here.top, stored.path)) ? "other" : "unsure";
+      return mayBeRestarted ? "unsure" : "other";
+    }
+
+    // Another folder of the repository may be the key's project, moved there by a commit.
+    if (stored.path !== getPathInRepository(here, folder, name)) return "unsure";
+
+    return isReplacedFolder(stored, here, folder) ? "unsure" : match;
   }
 
-  const hasHistory = here !== undefined && findFirstCommit(here, places) !== undefined;
+  if (!stored && (isSamePath || isSameFolder)) {
+    const hasHistory = here !== undefined && findFirstCommit(here, places) !== undefined;
 
-  if (!stored && isSamePath) return hasHistory ? "unsure" : "same";
-  if (!stored && isSameFolder && hasHistory) return "same";
+    if (hasHistory) return isSameFolder ? "same" : "unsure";
 
-  const isGone = !listFiles(key).some((file) => existsSync(expandHome(file, places.home)));
+    return isSamePath ? "same" : "unsure";
+  }
 
-  return isSamePath || isSameFolder || isGone ? "unsure" : "other";
+  if (isSamePath || isSameFolder) return "unsure";
+
+  return isProjectInPlace(key, places) ? "other" : "unsure";
+}
+
+/** Whether the project's config file at this path is the one that the key was stored for. */
+export function matchProject(key: StoredKey, path: string, places: Places): Match {
+  const keyFile = splitProjectFile(expandHome(key.file, places.home));
+  const file = splitProjectFile(path);
+  if (!keyFile || !file) return "other";
+
+  const match = matchFolder(key, file.folder, keyFile.name, places);
+
+  // The server may have been moved between `.mcp.json` and `.pi/mcp.json`, or each may define its own.
+  return match === "same" && file.name !== keyFile.name ? "unsure" : match;
+}
+
+/** How a key's `declinedBy` names the project of this config file. */
+export function getDeclineId(path: string, places: Places): string {
+  return identifyFolder(getProjectFolder(path, places)) ?? tildePath(path, places.home);
 }
 
 /** Whether another checkout of the repository has the key's server too, and so still needs the key. */
@@ -145,45 +212,52 @@ export function isNeededElsewhere(key: StoredKey, path: string, places: Places):
   if (!stored || !here) return false;
 
   const files = [
-    ...listFiles(key).map((file) => expandHome(file, places.home)),
+    ...listKeyFiles(key).map((file) => expandHome(file, places.home)),
     ...listWorktrees(here).map((top) => join(top, stored.path)),
   ];
 
-  return files.some(
-    (file) =>
-      realPath(file) !== realPath(path) &&
-      glimpse(file)?.includes(JSON.stringify(key.server)) &&
-      matchProject(key, file, places) === "same",
-  );
+  return files
+    .filter((file) => realPath(file) !== realPath(path))
+    .filter((file) => glimpse(file)?.includes(JSON.stringify(key.server)))
+    .some((file) => matchProject(key, file, places) === "same");
 }
 
-/** The key, with the record that the project at this path uses it. That must be its own project. */
+function addCheckout(checkouts: KeyCheckout[], added: KeyCheckout): KeyCheckout[] {
+  if (checkouts.some(({ file, topId }) => file === added.file && topId === added.topId))
+    return checkouts;
+
+  const others = checkouts.filter(({ file }) => file !== added.file);
+
+  return [...others, added].slice(-MAX_CHECKOUTS);
+}
+
+/** Returns the key with a record that this config file uses it. The file must match the key as "same". */
 export function recordCheckout(key: StoredKey, path: string, places: Places): StoredKey {
   const file = tildePath(path, places.home);
   const project = findKeyProject(key, places);
   const stored = project?.repository;
   const here = findRepository(dirname(path));
 
-  if (!stored || !here) return { ...key, file, project: identifyProject(path, places) };
+  if (!stored || !here) {
+    // A new folder at the old path must not erase the record of the original, which may only be renamed.
+    const current = identifyProject(path, places);
+    const isSameFolder = project !== undefined && project.folderId === current?.folderId;
 
-  const isKnown = stored.checkouts.some(
-    (checkout) => checkout.file === file && checkout.id === here.id,
-  );
-  const others = stored.checkouts.filter((checkout) => checkout.file !== file);
-  const checkouts = isKnown
-    ? stored.checkouts
-    : [...others, { file, id: here.id }].slice(-MOST_CHECKOUTS);
-
-  const storedAt = expandHome(key.file, places.home);
-  const hasLeft =
-    key.file !== file && (!existsSync(storedAt) || matchProject(key, storedAt, places) !== "same");
-  const isHome = hasLeft || key.file === file;
+    return isSameFolder ? { ...key, file, project: current } : key;
+  }
 
   const repository = {
     ...stored,
-    checkouts,
-    ...(isHome && { origin: readOrigin(here), mainCheckout: findMainCheckout(here) }),
+    checkouts: addCheckout(stored.checkouts, describeCheckout(path, here, places)),
   };
 
-  return { ...key, file: isHome ? file : key.file, project: { ...project, repository } };
+  if (isOriginalRepository(stored, here, places)) {
+    repository.origin = readOrigin(here);
+    repository.mainCheckout = findMainCheckout(here);
+  }
+
+  const oldPath = expandHome(key.file, places.home);
+  const isAtOldPath = existsSync(oldPath) && matchProject(key, oldPath, places) === "same";
+
+  return { ...key, file: isAtOldPath ? key.file : file, project: { ...project, repository } };
 }

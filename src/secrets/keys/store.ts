@@ -7,15 +7,29 @@ import { migrateKeys } from "./migrations.ts";
 
 const KEYS_VERSION = 2;
 
+/** The `expires` of a record that is out of use and has no value to delete. */
+export const NEVER_EXPIRES = Number.MAX_SAFE_INTEGER;
+
+/** A project's config file that has used a key. The ids come from `identifyFolder`. */
+export interface KeyCheckout {
+  file: string;
+  /** The id of the checkout's top folder. */
+  topId?: string | undefined;
+  /** The id of the project's folder, which may be below the top. */
+  folderId?: string | undefined;
+}
+
+/** The repository in which a key was entered. */
 export interface KeyRepository {
+  /** The id of its git folder. */
+  id?: string | undefined;
   firstCommit: string;
   /** Where it was cloned from. */
   origin?: string | undefined;
   mainCheckout: string;
   /** The path of the server's file, from the top of a checkout. */
   path: string;
-  /** The files that have used the key, each with the id of its git folder. */
-  checkouts: { file: string; id?: string | undefined }[];
+  checkouts: KeyCheckout[];
 }
 
 export interface KeyProject {
@@ -29,10 +43,12 @@ export interface Owner {
   /** The file that defines it, with `~` for the home. */
   file: string;
   server: string;
-  /** Of a remote server. */
+  /** The scheme, host and port of a remote server. */
   origin?: string | undefined;
   /** Set for a project's server, which is then known by more than its file's path. */
   project?: KeyProject | undefined;
+  /** The projects where the user has said that the key is not theirs. See `getDeclineId`. */
+  declinedBy?: string[] | undefined;
 }
 
 export interface StoredKey extends Owner {
@@ -41,12 +57,18 @@ export interface StoredKey extends Owner {
   name: string;
   /** Absent when it is in the keychain. */
   value?: string;
-  /** Its item in the keychain, which is new for each value. */
+  /** The id of its item in the keychain. Each new value gets a new item. */
   item?: string;
-  /** It is out of use, and kept until then for an undo. */
+  /** Set when the key is retired: it is out of use, and is kept until this time for an undo. */
   expires?: number | undefined;
-  /** Its day ran out, so its value is gone. If an undo brings its server back, that asks for the key again. */
+  /** The key expired, so its value is gone. If an undo brings its server back, the server asks for a new key. */
   isLost?: true;
+  /**
+   * Set on a marker, which has no value and never expires. It records that the key with this id left
+   * a repository's server. Other branches and clones may still have that server, and there the marker
+   * stops it from using the environment's variable.
+   */
+  markerFor?: string;
   /** For a key with no `project`: a folder that was made after this time is not the one that it was stored for. */
   storedBefore?: number | undefined;
 }
@@ -64,17 +86,18 @@ const isKey = (key: unknown): key is StoredKey =>
   ) &&
   isRepository(objectOr(key.project).repository);
 
-/** Unlike our other files, this one can't be rebuilt, so a damaged one is never taken for an empty one. */
+/** Unlike our other files, this one can't be rebuilt, so we never treat a damaged one as empty. */
 export function parseKeys(text: string | undefined, path: string): StoredKey[] {
   if (text === undefined) return [];
 
   const { version, keys } = objectOr(parseJson(text.trim()));
   if (typeof version === "number" && version > KEYS_VERSION)
-    throw new Failure(`${path} is from a newer mcp-manager`, "Update this one.");
+    throw new Failure(`${path} is from a newer mcp-manager`, "Update mcp-manager to read it.");
 
-  const isSound = Array.isArray(keys) && keys.every(isKey);
-  const current = isSound && (version === KEYS_VERSION ? keys : migrateKeys(version, keys, path));
-  if (current) return current;
+  if (Array.isArray(keys) && keys.every(isKey)) {
+    const current = version === KEYS_VERSION ? keys : migrateKeys(version, keys, path);
+    if (current) return current;
+  }
 
   throw new Failure(`${path} is damaged`, "Correct it, or move it away and enter the keys again.");
 }
@@ -82,7 +105,7 @@ export function parseKeys(text: string | undefined, path: string): StoredKey[] {
 export const printKeys = (keys: StoredKey[]): string =>
   `${JSON.stringify({ version: KEYS_VERSION, keys }, null, 2)}\n`;
 
-/** Also those that are kept only for an undo. */
+/** Includes retired keys and markers. */
 export const readAllKeys = (places: Places): StoredKey[] =>
   parseKeys(readText(keysPath(places)), keysPath(places));
 
@@ -91,10 +114,19 @@ export function readKeys(places: Places): StoredKey[] {
   return readAllKeys(places).filter(({ expires }) => !expires);
 }
 
+/** All that decides which value a server's variable gets. */
+export function readKeysAndMarkers(places: Places): StoredKey[] {
+  return readAllKeys(places).filter(({ expires, markerFor }) => !expires || markerFor);
+}
+
 export async function valueOfKey(
   { name, value, item = "" }: StoredKey,
   places: Places,
   signal?: AbortSignal,
 ): Promise<string> {
-  return value ?? (await import("./keychain.ts")).lookUp(item, name, places, signal);
+  if (value !== undefined) return value;
+
+  const { readItem } = await import("./keychain.ts");
+
+  return readItem(item, name, places, signal);
 }

@@ -1,4 +1,4 @@
-// Says which git repository a folder is in. Git itself is run only for what its files don't plainly say.
+// Says which git repository a folder is in. We read git's files where that is simple, and run git otherwise.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
@@ -6,7 +6,7 @@ import type { Places } from "./places.ts";
 import { realPath } from "./read.ts";
 
 /** Finding the first commit of a very large history takes several seconds, once. */
-const GIT_MS = 30_000;
+const GIT_TIMEOUT_MS = 30_000;
 
 export interface Repository {
   /** The top folder of this checkout. */
@@ -26,8 +26,8 @@ function readOrEmpty(path: string): string {
 }
 
 /**
- * Stays the same when the folder is renamed, and differs for a new folder at its path.
- * A new folder often gets the old one's inode, so where the system keeps no birth time there is no answer.
+ * An id that stays the same when the folder is renamed, and differs for a new folder at its path.
+ * Undefined if the file system keeps no birth time, because a new folder often gets the old one's inode.
  */
 export function identifyFolder(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
@@ -44,9 +44,9 @@ export function findRepository(folder: string): Repository | undefined {
   }
 
   // In a worktree or a submodule, `.git` is a file that names the real folder.
-  const [, named = ".git"] = /^gitdir: (.*)/.exec(readOrEmpty(join(top, ".git"))) ?? [];
-  const own = resolve(top, named);
-  const gitFolder = resolve(own, readOrEmpty(join(own, "commondir")));
+  const [, linkedFolder = ".git"] = /^gitdir: (.*)/.exec(readOrEmpty(join(top, ".git"))) ?? [];
+  const checkoutGitFolder = resolve(top, linkedFolder);
+  const gitFolder = resolve(checkoutGitFolder, readOrEmpty(join(checkoutGitFolder, "commondir")));
 
   return { top, gitFolder, id: identifyFolder(gitFolder) };
 }
@@ -85,7 +85,7 @@ export function readOrigin({ gitFolder, top }: Repository): string | undefined {
 export const isShallow = ({ gitFolder }: Repository): boolean =>
   existsSync(join(gitFolder, "shallow"));
 
-/** The commands that have just failed. One reload can ask the same for a thousand keys. */
+/** The commands that have just failed. Without this, one reload could repeat a failing command for each of a thousand keys. */
 const justFailed = new Set<string>();
 
 /** Undefined when git is missing, or refuses the repository. */
@@ -101,13 +101,13 @@ function runGit(
   // In a git hook, these variables name another repository.
   const inherited = Object.entries(env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
 
-  // A partial clone would fetch a commit that it lacks, with a command that its own config names.
+  // A partial clone would fetch a commit that it lacks, by running a command from its own config. We forbid that.
   const { status, stdout } = spawnSync("git", ["-C", top, ...args], {
     cwd: home,
     env: { ...Object.fromEntries(inherited), GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" },
     input,
     encoding: "utf8",
-    timeout: GIT_MS,
+    timeout: GIT_TIMEOUT_MS,
     windowsHide: true,
   });
 
