@@ -15,7 +15,7 @@ export interface Listing {
   repository?: string | undefined;
   /** Such as `npm` and `remote`. */
   kinds: string[];
-  /** When the registry said this. */
+  /** When the entry was fetched. */
   at: number;
   /** The registry's answer: `{server, _meta}`. */
   file: JsonObject;
@@ -31,43 +31,46 @@ export interface Results {
 
 /** The registry asks not to be read more often. */
 const FRESH_MS = 60 * 60 * 1000;
-const SHORTEST_TERM = 3;
-const MOST_TERMS = 3;
-const GENERIC = /^(?:mcp|servers?|for|the|and|with)$/;
+const MIN_TERM_LENGTH = 3;
+const MAX_TERMS = 3;
+const GENERIC_WORD = /^(?:mcp|servers?|for|the|and|with)$/;
 
 export const isFresh = ({ at }: { at: number }): boolean => Math.abs(Date.now() - at) < FRESH_MS;
 
 export const isRegistryName = (text: string): boolean =>
   text.length <= 200 && /^[a-z\d][a-z\d.-]*\/[\w.-]+$/i.test(text) && !/\/\.+$/.test(text);
 
-const oneLine = (value: unknown, length: number): string =>
-  shorten(
-    printable((stringOr(value) ?? "").slice(0, 4 * length))
-      .replace(/\s+/g, " ")
-      .trim(),
-    length,
-  );
+function toDisplayLine(value: unknown, maxLength: number): string {
+  // Cut first, so that a huge text costs no time.
+  const start = (stringOr(value) ?? "").slice(0, 4 * maxLength);
+  const line = printable(start).replace(/\s+/g, " ").trim();
 
-/** Undefined when it is no entry. */
+  return shorten(line, maxLength);
+}
+
+/** Reads one entry of the registry's answer. Undefined if it is not a valid entry. */
 export function listingOf(answer: unknown, at: number): Listing | undefined {
   const { server, _meta } = objectOr(answer);
   const { name, version, description, repository, packages, remotes } = objectOr(server);
+
   if (typeof name !== "string" || !isRegistryName(name)) return undefined;
-  if (!version || version !== oneLine(version, 255)) return undefined;
+  if (!version || version !== toDisplayLine(version, 255)) return undefined;
+
   const { status, statusMessage } = objectOr(
     objectOr(_meta)["io.modelcontextprotocol.registry/official"],
   );
   const kinds = [
-    ...arrayOr(packages).map((item) => oneLine(objectOr(item).registryType, 12)),
+    ...arrayOr(packages).map((item) => toDisplayLine(objectOr(item).registryType, 12)),
     ...arrayOr(remotes).map(() => "remote"),
   ];
+
   return {
     name,
     version: String(version),
-    description: oneLine(description, 300),
+    description: toDisplayLine(description, 300),
     status: status === "deleted" || status === "deprecated" ? status : "active",
-    statusMessage: oneLine(statusMessage, 300) || undefined,
-    repository: oneLine(objectOr(repository).url, 200) || undefined,
+    statusMessage: toDisplayLine(statusMessage, 300) || undefined,
+    repository: toDisplayLine(objectOr(repository).url, 200) || undefined,
     kinds: [...new Set(kinds.filter(Boolean))],
     at,
     file: { server, _meta },
@@ -76,9 +79,10 @@ export function listingOf(answer: unknown, at: number): Listing | undefined {
 
 /** The official registry has checked that the publisher holds this account or domain. */
 export function publisherOf(name: string): string {
-  const [space = ""] = name.toLowerCase().split("/");
-  const account = /^io\.github\.([^.]+)$/.exec(space)?.[1];
-  return account ? `the GitHub account ${account}` : space.split(".").toReversed().join(".");
+  const [namespace = ""] = name.toLowerCase().split("/");
+  const account = /^io\.github\.([^.]+)$/.exec(namespace)?.[1];
+
+  return account ? `the GitHub account ${account}` : namespace.split(".").toReversed().join(".");
 }
 
 export const NOT_VETTED = "Nobody has vetted the code. The registry checks only who owns a name.";
@@ -86,66 +90,98 @@ export const NOT_VETTED = "Nobody has vetted the code. The registry checks only 
 /** What the user should weigh before installing it. */
 export function cautionsOf(listing: Listing): string[] {
   const { status, statusMessage, at } = listing;
-  return [
-    ...(status === "active" ? [] : [`It is ${status}${statusMessage ? `: ${statusMessage}` : ""}`]),
-    ...(isFresh(listing) ? [] : [`As listed on ${day(at)}. It may have been deleted since`]),
-  ];
+  const cautions: string[] = [];
+
+  if (status !== "active")
+    cautions.push(statusMessage ? `It is ${status}: ${statusMessage}` : `It is ${status}`);
+  if (!isFresh(listing)) cautions.push(`As listed on ${day(at)}. It may have been deleted since`);
+
+  return cautions;
 }
 
-function wordsIn(query: string): string[] {
+function listQueryWords(query: string): string[] {
   const typed = query.slice(0, 200).split(/\s+/);
-  // A key that was pasted into the wrong place goes nowhere.
-  const harmless = typed.filter((word) => literalSecrets(word, ["named", "shape"]).length === 0);
+
+  // A key that was pasted here by mistake must not be sent to the registry.
+  const nonSecret = typed.filter((word) => literalSecrets(word, ["named", "shape"]).length === 0);
   const words = [
-    ...new Set(harmless.flatMap((word) => word.toLowerCase().match(/[\w./-]+/g) ?? [])),
+    ...new Set(nonSecret.flatMap((word) => word.toLowerCase().match(/[\w./-]+/g) ?? [])),
   ];
-  const telling = words.filter((word) => !GENERIC.test(word));
-  return telling.length > 0 ? telling : words;
+
+  const specificWords = words.filter((word) => !GENERIC_WORD.test(word));
+  return specificWords.length > 0 ? specificWords : words;
 }
 
 /** The parts of a name to ask the registry for. */
 export const termsOf = (query: string): string[] =>
-  wordsIn(query)
-    .filter((word) => word.length >= SHORTEST_TERM)
-    .slice(0, MOST_TERMS);
+  listQueryWords(query)
+    .filter((word) => word.length >= MIN_TERM_LENGTH)
+    .slice(0, MAX_TERMS);
 
-/** Zero when the name lacks the word. Most names begin with `io.github.`, which says nothing. */
-function nameScore(word: string, fullName: string): number {
+/** How well a word fits a name such as `io.github.owner/server`. Zero when the name lacks the word. */
+function scoreName(word: string, fullName: string): number {
   const name = fullName.toLowerCase();
+
+  // With a dot or a slash, the user is typing the full name.
   if (/[./]/.test(word)) return name === word ? 100 : Number(name.includes(word));
-  const [owner = "", own = ""] = name.replace(/^io\.github\./, "").split("/");
-  const parts = own.split(/[-_.]/).filter((part) => !GENERIC.test(part));
+
+  // Most names begin with `io.github.`, so that must not match "github".
+  const [owner = "", server = ""] = name.replace(/^io\.github\./, "").split("/");
+  const parts = server.split(/[-_.]/).filter((part) => !GENERIC_WORD.test(part));
+
+  const closeMatches = [parts.join("-") === word, parts.includes(word), server.startsWith(word)];
+  const serverScore = server.includes(word) ? 2 + closeMatches.filter(Boolean).length : 0;
+
   const isOwner = owner.split(".").at(-1) === word;
-  const fits = [parts.join("-") === word, parts.includes(word), own.startsWith(word)];
-  const inOwn = own.includes(word) ? 2 + fits.filter(Boolean).length : 0;
-  return inOwn + (isOwner ? 6 : Number(owner.includes(word) && !inOwn));
+  if (isOwner) return serverScore + 6;
+
+  return serverScore > 0 ? serverScore : Number(owner.includes(word));
 }
 
-/** Those with one of the terms in their name, best first. Deleted ones are left out. */
-export function rank(listings: Listing[], query: string): Listing[] {
-  const [words, terms] = [wordsIn(query), termsOf(query)];
-  const scored = listings.flatMap((listing) => {
-    const { name, status, description, kinds } = listing;
-    if (status === "deleted" || !terms.some((term) => nameScore(term, name) > 0)) return [];
-    const described = wordsOfName(description);
-    const scores = words.map(
-      (word) => nameScore(word, name) + (described.some((each) => each.startsWith(word)) ? 0.5 : 0),
-    );
-    const order = [
-      scores.filter(Boolean).length,
-      Number(status === "active" && kinds.length > 0),
-      scores.reduce((sum, score) => sum + score),
-    ];
-    return { listing, order };
+interface ScoredListing {
+  listing: Listing;
+  matchedWords: number;
+  isInstallable: boolean;
+  score: number;
+}
+
+function scoreListing(listing: Listing, words: string[]): ScoredListing {
+  const descriptionWords = wordsOfName(listing.description);
+
+  const scores = words.map((word) => {
+    const isInDescription = descriptionWords.some((described) => described.startsWith(word));
+
+    return scoreName(word, listing.name) + (isInDescription ? 0.5 : 0);
   });
-  const compare = (a: number[], b: number[]): number =>
-    a.map((value, at) => (b[at] ?? 0) - value).find(Boolean) ?? 0;
-  return scored
-    .sort((a, b) => compare(a.order, b.order) || (a.listing.name < b.listing.name ? -1 : 1))
+
+  return {
+    listing,
+    matchedWords: scores.filter(Boolean).length,
+    isInstallable: listing.status === "active" && listing.kinds.length > 0,
+    score: scores.reduce((sum, score) => sum + score),
+  };
+}
+
+const compareListings = (a: ScoredListing, b: ScoredListing): number =>
+  b.matchedWords - a.matchedWords ||
+  Number(b.isInstallable) - Number(a.isInstallable) ||
+  b.score - a.score ||
+  (a.listing.name < b.listing.name ? -1 : 1);
+
+/** The listings with one of the query's terms in their name, best first. Deleted ones are left out. */
+export function rank(listings: Listing[], query: string): Listing[] {
+  const words = listQueryWords(query);
+  const terms = termsOf(query);
+
+  return listings
+    .filter(({ status }) => status !== "deleted")
+    .filter(({ name }) => terms.some((term) => scoreName(term, name) > 0))
+    .map((listing) => scoreListing(listing, words))
+    .sort(compareListings)
     .map(({ listing }) => listing);
 }
 
-/** What to show of a search. Old listings stand in only while the registry has not answered. */
+/** What to show of a search. Old listings are shown only while the registry has not answered. */
 export const matchesIn = (
   { listings, problem }: Results,
   query: string,

@@ -18,7 +18,7 @@ export interface Release {
   version: string | undefined;
 }
 
-/** A change of version, as plain data. */
+/** The edits that change a server's version. */
 export interface Offer {
   from: string;
   to: string;
@@ -38,7 +38,7 @@ export type Lookup =
       warning?: string | undefined;
       pin?: Offer | undefined;
       update?: Offer | undefined;
-      /** Why a newer version is not on offer. */
+      /** Why the user can't update to a newer version. */
       problem?: Problem | undefined;
     };
 
@@ -46,26 +46,33 @@ export type Lookup =
 export const galleryOf = (registry: string, name: string): string =>
   `${registry}/v0.1/servers/${name.replace("/", "%2F")}`;
 
-function listedIn({ gallery, version }: Definition["raw"]): Release["listed"] {
-  const [, registry, encoded = ""] =
-    /^(.+)\/v0\.1\/servers\/([^/]+)$/.exec(stringOr(gallery) ?? "") ?? [];
-  const name = encoded.replace(/%2F/i, "/");
+const GALLERY_URL = /^(.+)\/v0\.1\/servers\/([^/]+)$/;
+
+function readRegistryOrigin({ gallery, version }: Definition["raw"]): Release["listed"] {
+  const [, registry, encodedName = ""] = GALLERY_URL.exec(stringOr(gallery) ?? "") ?? [];
+  const name = encodedName.replace(/%2F/i, "/");
+
   if (!registry || !isRegistryName(name) || typeof version !== "string") return undefined;
+
   return { registry, name, version };
 }
 
-/** A package and its version, tag or digest, as a runner's argument has them. */
+/** Splits `notes@1.0`, `notes==1.0` or `notes:latest` into a name and a version, tag or digest. */
 export function splitVersion(word: string): [name: string, version: string | undefined] {
   const [, name = word, version] = /^(.+?)(?:[@:]|==)([^/]*)$/.exec(word) ?? [];
+
   return [name, version];
 }
 
-/** The user may have changed it by hand since it was installed. */
-function versionRun(target: Target, installed: string): string | undefined {
+/** The version in the arguments, which the user may have edited since the install. */
+function readRunningVersion(target: Target, installed: string): string | undefined {
   if (target.kind !== "stdio" || target.args.some((word) => splitVersion(word)[1] === installed))
     return printable(installed);
+
   const [, version] = splitVersion(operandsOf(target.command, target.args)[0] ?? "");
-  return version && version !== "latest" ? shorten(printable(version), 24) : undefined;
+  if (!version || version === "latest") return undefined;
+
+  return shorten(printable(version), 24);
 }
 
 /** Undefined for a server that is neither from npm nor from a registry. */
@@ -74,46 +81,56 @@ export function releaseOf({
   raw,
 }: Pick<Definition, "config" | "raw">): Release | undefined {
   if (!config) return undefined;
+
   const { target } = config;
   const npm = target.kind === "stdio" ? npxPackage(target.command, target.args) : undefined;
-  const listed = listedIn(raw);
-  if (!npm) return listed && { listed, version: versionRun(target, listed.version) };
+  const listed = readRegistryOrigin(raw);
+
+  if (!npm && listed) return { listed, version: readRunningVersion(target, listed.version) };
+  if (!npm) return undefined;
   if (!isExact(npm.wanted)) return { npm, version: undefined };
+
   return { npm, listed, version: npm.wanted.replace(/^[v=]/, "") };
 }
 
-/** A lookup holds for as long as this stays the same. */
+/** A version lookup is valid for as long as this key stays the same. */
 export const releaseKey = ({ name, origin, config, raw }: Definition): string =>
   fingerprint([name, origin.source.path, config?.target, raw.gallery, raw.version]);
 
 export function describeVersion({ version, npm }: Release, lookup: Lookup | undefined): string {
   if (version) return version;
-  const now = lookup?.kind === "known" ? `, now ${lookup.current}` : "";
-  return `unpinned${npm?.wanted && npm.wanted !== "latest" ? ` (${npm.wanted})` : ""}${now}`;
+
+  const range = npm?.wanted && npm.wanted !== "latest" ? ` (${npm.wanted})` : "";
+  const current = lookup?.kind === "known" ? `, now ${lookup.current}` : "";
+
+  return `unpinned${range}${current}`;
 }
 
 export function describeNewest(lookup: Lookup): string {
   if (lookup.kind === "asking") return "asking…";
   if (lookup.kind === "unknown") return "newest unknown";
+
   return lookup.current === lookup.newest ? "the newest" : `${lookup.newest} is out`;
 }
 
-/** Why nothing can be looked up for it. */
+/** Why the server's versions can't be looked up. Undefined if they can. */
 export function whyNoVersions(server: Definition): string | undefined {
   if (needsReview(server)) return "It has not been accepted to run";
-  if (!server.config) return "It is invalid";
+  if (!server.config) return "Its entry is invalid";
   if (releaseOf(server)) return undefined;
+
   const { target } = server.config;
   return target.kind === "stdio" && programOf(target.command) === "npx"
-    ? "Its npx line names no one plain package of npm's"
+    ? "Its npx command doesn't name exactly one npm package"
     : "It is neither an npx package nor from the registry";
 }
 
 export function remarksOn(lookup: Lookup): string[] {
   if (lookup.kind === "asking") return [];
-  const warning = lookup.kind === "known" && lookup.warning;
-  return [
-    ...(warning ? [warning] : []),
-    ...(lookup.problem ? [describeProblem(lookup.problem)] : []),
-  ];
+
+  const remarks: string[] = [];
+  if (lookup.kind === "known" && lookup.warning) remarks.push(lookup.warning);
+  if (lookup.problem) remarks.push(describeProblem(lookup.problem));
+
+  return remarks;
 }

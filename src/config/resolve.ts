@@ -1,3 +1,4 @@
+// Puts the real values into an entry: variables, stored keys, the output of `!command`s, and `~`.
 import { isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { StoredKey } from "../secrets/keys/store.ts";
@@ -27,15 +28,16 @@ export interface Resolver {
   run(command: string, field: string): string;
   /** The value of a key that is in the keychain. */
   fetched?(key: StoredKey): string | undefined;
-  /** Told each variable that was used. */
+  /** Called for each variable that is used, so that a secret can be masked later. */
   used?(name: string, value: string, isSecret: boolean): void;
 }
 
-interface Rules {
+interface VariableRules {
+  /** Whether `$NAME` is a variable too. */
   bare?: boolean;
   /** Variables that the entry's own `env` defines. Launchers such as mcp-remote expand them themselves. */
   leftForChild?: string[];
-  /** Stored keys are left for the shell. */
+  /** Stored keys stay as `${NAME}`, for the shell to expand. */
   isScript?: boolean;
 }
 
@@ -43,60 +45,76 @@ interface Rules {
 export const PATH_ONLY: Record<string, string> =
   process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};
 
-const untrusted = (what: string): Failure =>
-  new Failure(`${what}, and this project is not trusted`, "Review it with `mcp-manager trust`.");
+const createTrustFailure = (what: string): Failure =>
+  new Failure(
+    `${what}, and this project is not trusted`,
+    "Review and trust the project with `mcp-manager trust`.",
+  );
 
-function unsetFailure(name: string, field: string, { server }: Scope): Failure {
-  if (name === "workspaceFolder") return untrusted(`"${field}" uses \${workspaceFolder}`);
+function createUnsetFailure(name: string, field: string, { server }: Scope): Failure {
+  if (name === "workspaceFolder") return createTrustFailure(`"${field}" uses \${workspaceFolder}`);
+
   if (name.startsWith("input:")) {
     return new Failure(
       `"${field}" holds VS Code's prompt \${${name}}`,
       "Put the value or a ${VARIABLE} there.",
     );
   }
+
   const summary = `The variable ${name}, used in "${field}", is not set`;
   if (/^CLAUDE_(?:PLUGIN|PROJECT)_/.test(name))
     return new Failure(summary, "Only Claude Code sets it; write the path there instead.");
+
   const next = `Store it once, with \`mcp-manager secret set ${shellWord(server)} ${name}\`, or export it before you start.`;
   return new Failure(summary, next, { unsetVariable: name });
 }
 
-function storedValue(name: string, { keys }: Scope, resolver: Resolver): string | undefined {
-  // The environment's value might be another account's.
+function readStoredKey(name: string, { keys }: Scope, resolver: Resolver): string | undefined {
+  // Don't fall back to the environment: its value might belong to another account.
   if (keys instanceof Failure) throw keys;
-  const key = keys.find((each) => each.name === name);
+
+  const key = keys.find((stored) => stored.name === name);
   if (!key) return undefined;
+
+  // A key in the keychain has no value until it is fetched.
   const value = key.value ?? resolver.fetched?.(key);
   if (value === undefined) return `\${${name}}`;
+
   resolver.used?.(name, value, true);
   return value;
 }
 
-function variables(
+function expandVariables(
   text: string,
   field: string,
   scope: Scope,
   resolver: Resolver,
-  rules: Rules = {},
+  rules: VariableRules = {},
 ): string {
   const { places, source, projectTrusted } = scope;
+
   return expand(text, {
     bare: rules.bare ?? false,
     lookup(name) {
       if (name === "workspaceFolder") return projectTrusted ? places.cwd : undefined;
-      const stored = storedValue(name, scope, resolver);
+
+      const stored = readStoredKey(name, scope, resolver);
       if (stored !== undefined && rules.isScript) return `\${${name}}`;
+
       const value = stored ?? own(places.env, name);
       // Pi counts an empty variable as unset; Claude Code doesn't.
       if (value === undefined || (value === "" && source.dialect === "pi")) return undefined;
+
       const isSecret =
         isSecretName(name) || isSecretPlace(field.split(".")) || !isPlainSetting(name, value);
       if (stored === undefined) resolver.used?.(name, value, isSecret);
+
       return value;
     },
     unset(name, written) {
       if (rules.leftForChild?.includes(name)) return written;
-      throw unsetFailure(name, field, scope);
+
+      throw createUnsetFailure(name, field, scope);
     },
   });
 }
@@ -109,66 +127,104 @@ export function resolveValue(
   resolver: Resolver,
 ): string {
   if (text.startsWith("!") && scope.source.runsCommands) return resolver.run(text.slice(1), field);
-  return variables(text, field, scope, resolver, { bare: scope.source.dialect === "pi" });
+
+  return expandVariables(text, field, scope, resolver, { bare: scope.source.dialect === "pi" });
 }
 
 function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<string, string> {
   const { places, projectTrusted } = scope;
-  const given = variables(expandHome(written, places.home), "envFile", scope, resolver);
-  // A variable such as NODE_OPTIONS can run the project's code.
-  if (!isAbsolute(given) && !projectTrusted) throw untrusted(`"envFile" is in the project`);
-  const path = resolve(places.cwd, given);
+  const expanded = resolvePath(written, "envFile", scope, resolver);
+
+  // A project's env file could run its code, through a variable such as NODE_OPTIONS.
+  if (!isAbsolute(expanded) && !projectTrusted)
+    throw createTrustFailure(`"envFile" is in the project`);
+
+  const path = resolve(places.cwd, expanded);
   const text = readText(path);
   if (text === undefined)
     throw new Failure(`The "envFile" ${path} doesn't exist`, "Create it, or correct the path.");
+
   const values = parseEnv(text.trim().replace(/\r\n?/g, "\n")) as Record<string, string>;
   for (const [name, value] of Object.entries(values))
     resolver.used?.(name, value, isSecretName(name) || !isPlainSetting(name, value));
+
   return values;
+}
+
+function resolvePath(text: string, field: string, scope: Scope, resolver: Resolver): string {
+  return expandVariables(expandHome(text, scope.places.home), field, scope, resolver);
+}
+
+/** A stored key that the arguments use. A variable of the entry's own `env` wins over it. */
+function readArgumentKey(
+  name: string,
+  target: StdioTarget,
+  scope: Scope,
+  resolver: Resolver,
+): string | undefined {
+  return Object.hasOwn(target.env, name) ? undefined : readStoredKey(name, scope, resolver);
+}
+
+function resolveArgs(target: StdioTarget, scope: Scope, resolver: Resolver): string[] {
+  const isScript = isShellScript([target.command, ...target.args]);
+  const args = target.args.map((arg) => expandHome(arg, scope.places.home));
+
+  if (target.expandArgs) {
+    const rules = { leftForChild: Object.keys(target.env), isScript };
+
+    return args.map((arg) => expandVariables(arg, "args", scope, resolver, rules));
+  }
+
+  if (isScript) return args;
+
+  // Without `expandArgs`, only stored keys are filled in.
+  return args.map((arg) =>
+    arg.replace(
+      /\$\{(\w+)\}/g,
+      (written, name) => readArgumentKey(name, target, scope, resolver) ?? written,
+    ),
+  );
+}
+
+/** A script gets its stored keys as variables, so that no value is read as code. */
+function resolveScriptKeys(
+  target: StdioTarget,
+  scope: Scope,
+  resolver: Resolver,
+): Record<string, string> {
+  if (!isShellScript([target.command, ...target.args])) return {};
+
+  const keys = variablesIn(target.args).flatMap((name) => {
+    const value = readArgumentKey(name, target, scope, resolver);
+
+    return value === undefined ? [] : [[name, value]];
+  });
+
+  return Object.fromEntries(keys);
 }
 
 /** The program as its entry describes it. To start it, use `resolveTarget`, which also guards it. */
 export function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
-  const { home, cwd } = scope.places;
-  const path = (text: string, field: string, rules?: Rules): string =>
-    variables(expandHome(text, home), field, scope, resolver, rules);
-  const leftForChild = Object.keys(target.env);
-  const isScript = isShellScript([target.command, ...target.args]);
-  const stored = (name: string): string | undefined =>
-    leftForChild.includes(name) ? undefined : storedValue(name, scope, resolver);
-  const argument = (arg: string): string => {
-    if (target.expandArgs) return path(arg, "args", { leftForChild, isScript });
-    if (isScript) return expandHome(arg, home);
-    return expandHome(arg, home).replace(
-      /\$\{(\w+)\}/g,
-      (written, name) => stored(name) ?? written,
-    );
-  };
-  // A script gets its keys as variables, so that no value is read as code.
-  const forScript = (isScript ? variablesIn(target.args) : []).flatMap((name) => {
-    const value = stored(name);
-    return value === undefined ? [] : [[name, value]];
-  });
+  const runsInUntrustedProject = !scope.projectTrusted && !target.cwd;
+
   return {
     ...target,
-    command: path(target.command, "command"),
-    args: target.args.map(argument),
+    command: resolvePath(target.command, "command", scope, resolver),
+    args: resolveArgs(target, scope, resolver),
     env: {
-      ...(!scope.projectTrusted && !target.cwd && PATH_ONLY),
-      ...(target.envFile && readEnvFile(target.envFile, scope, resolver)),
-      ...Object.fromEntries(forScript),
+      ...(runsInUntrustedProject ? PATH_ONLY : {}),
+      ...(target.envFile ? readEnvFile(target.envFile, scope, resolver) : {}),
+      ...resolveScriptKeys(target, scope, resolver),
       ...mapValues(target.env, (text, name) => resolveValue(text, `env.${name}`, scope, resolver)),
     },
-    cwd: resolve(cwd, path(target.cwd ?? ".", "cwd")),
+    cwd: resolve(scope.places.cwd, resolvePath(target.cwd ?? ".", "cwd", scope, resolver)),
   };
 }
 
 /** The absolute folders that a `roots` field lists. A relative one is in the working folder. */
 export function resolveRoots(folders: string[], scope: Scope, resolver: Resolver): string[] {
-  const { cwd, home } = scope.places;
-
   return folders.map((folder) =>
-    resolve(cwd, variables(expandHome(folder, home), "roots", scope, resolver)),
+    resolve(scope.places.cwd, resolvePath(folder, "roots", scope, resolver)),
   );
 }
 
@@ -177,8 +233,9 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
   if (target.kind === "stdio")
     return guardLaunch(resolveProgram(target, scope, resolver), scope, { written: target });
 
-  const url = variables(target.url, "url", scope, resolver);
+  const url = expandVariables(target.url, "url", scope, resolver);
   checkAddress(url, target.auth.kind === "provider");
+
   const headers = mapValues(target.headers, (text, name) =>
     resolveValue(text, `headers.${name}`, scope, resolver),
   );
@@ -186,7 +243,7 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
 }
 
 /** The guard's search paths are left out: they differ from shell to shell, and the tool cache would miss. */
-function resolveForKey(target: Target, scope: Scope): Target {
+function resolveForFingerprint(target: Target, scope: Scope): Target {
   const resolver: Resolver = { run: (command) => `!${command}` };
   if (target.kind !== "stdio") return resolveTarget(target, scope, resolver);
 
@@ -194,14 +251,21 @@ function resolveForKey(target: Target, scope: Scope): Target {
   return { ...guardLaunch(program, scope, { written: target }), env: program.env };
 }
 
-/** Changes exactly when the server must be restarted and its cached tools are void. It runs no command. */
+/** A fingerprint that changes exactly when the server must restart and its cached tools are out of date. It runs no command. */
 export function connectionKey({ target, stateless, roots }: ServerConfig, scope: Scope): string {
-  const items = scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
+  const keychainItems =
+    scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
+
   try {
     const folders = resolveRoots(roots || [], scope, { run: () => "" });
 
-    return fingerprint([resolveForKey(target, scope), stateless, ...items, ...folders]);
+    return fingerprint([
+      resolveForFingerprint(target, scope),
+      stateless,
+      ...keychainItems,
+      ...folders,
+    ]);
   } catch (error) {
-    return fingerprint([target, messageOf(error), ...items]);
+    return fingerprint([target, messageOf(error), ...keychainItems]);
   }
 }

@@ -1,4 +1,6 @@
-export interface Grammar {
+// The variables in a config's values, such as `${TOKEN}` and `${PORT:-8080}`.
+
+export interface ExpansionRules {
   /** `$VAR`, `$$` and `$!` mean something, as in Pi's `env` and `headers`. */
   bare: boolean;
   /** Returns a variable's value, or undefined when it is unset. */
@@ -7,45 +9,71 @@ export interface Grammar {
   unset(name: string, written: string): string;
 }
 
-const BRACED = /\$\{(?:env:)?([A-Za-z_]\w*)(\}|:-)|\$\{(input:[^}]{1,80})\}/y;
-const BARE = /\$(?:env:)?([A-Za-z_]\w*)/y;
+const BRACED_VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(\}|:-)|\$\{(input:[^}]{1,80})\}/y;
+const BARE_VARIABLE = /\$(?:env:)?([A-Za-z_]\w*)/y;
 /** Deeper defaults are left as text, which bounds the recursion. */
-const DEEPEST = 20;
+const MAX_DEFAULT_DEPTH = 20;
 
 /** The offset of the brace that closes a default beginning at `from`, or -1. */
-function closingBrace(text: string, from: number): number {
+function findClosingBrace(text: string, from: number): number {
   for (let at = from, depth = 1; at < text.length; at++) {
     if (text[at] === "{") depth++;
     if (text[at] === "}" && --depth === 0) return at;
   }
+
   return -1;
 }
 
-/** Expands `${VAR}`, `${env:VAR}` and `${VAR:-default}` in one pass: what a variable yields is never read again. */
-export function expand(text: string, grammar: Grammar, depth: number = 0): string {
+interface Expansion {
+  value: string;
+  /** The offset after the text that `value` replaces. */
+  end: number;
+}
+
+function matchVariable(text: string, at: number, bare: boolean): RegExpExecArray | null {
+  BRACED_VARIABLE.lastIndex = at;
+  BARE_VARIABLE.lastIndex = at;
+
+  return BRACED_VARIABLE.exec(text) ?? (bare ? BARE_VARIABLE.exec(text) : null);
+}
+
+/** Expands what begins with the `$` at this offset. */
+function expandDollar(text: string, at: number, rules: ExpansionRules, depth: number): Expansion {
+  const match = matchVariable(text, at, rules.bare);
+
+  if (!match) {
+    const next = text.charAt(at + 1);
+    const isEscape = rules.bare && /[$!]/.test(next);
+
+    return isEscape ? { value: next, end: at + 2 } : { value: "$", end: at + 1 };
+  }
+
+  const [written, variable, ending, input] = match;
+  const name = variable ?? input ?? "";
+  const end = at + written.length;
+  if (ending !== ":-") return { value: rules.lookup(name) ?? rules.unset(name, written), end };
+
+  const closingBrace = findClosingBrace(text, end);
+  if (closingBrace < 0) return { value: text.slice(at), end: text.length };
+
+  const value = rules.lookup(name) ?? expand(text.slice(end, closingBrace), rules, depth + 1);
+  return { value, end: closingBrace + 1 };
+}
+
+/** Expands `${VAR}`, `${env:VAR}` and `${VAR:-default}`. A variable's value is never expanded again. */
+export function expand(text: string, rules: ExpansionRules, depth: number = 0): string {
+  if (depth >= MAX_DEFAULT_DEPTH) return text;
+
   let result = "";
   let position = 0;
-  for (let at = text.indexOf("$"); at >= 0 && depth < DEEPEST; at = text.indexOf("$", position)) {
-    result += text.slice(position, at);
-    BRACED.lastIndex = BARE.lastIndex = at;
-    const match = BRACED.exec(text) ?? (grammar.bare ? BARE.exec(text) : null);
-    if (!match) {
-      const escaped = grammar.bare && /[$!]/.test(text[at + 1] ?? "");
-      result += escaped ? text[at + 1] : "$";
-      position = at + (escaped ? 2 : 1);
-      continue;
-    }
-    const name = match[1] ?? match[3] ?? "";
-    position = at + match[0].length;
-    if (match[2] !== ":-") {
-      result += grammar.lookup(name) ?? grammar.unset(name, match[0]);
-      continue;
-    }
-    const end = closingBrace(text, position);
-    if (end < 0) return result + text.slice(at);
-    result += grammar.lookup(name) ?? expand(text.slice(position, end), grammar, depth + 1);
-    position = end + 1;
+
+  for (let at = text.indexOf("$"); at >= 0; at = text.indexOf("$", position)) {
+    const { value, end } = expandDollar(text, at, rules, depth);
+
+    result += text.slice(position, at) + value;
+    position = end;
   }
+
   return result + text.slice(position);
 }
 
@@ -54,23 +82,25 @@ export function escapeValue(text: string): string {
   return text.replaceAll("$", "$$$$").replace(/^!/, "$$!");
 }
 
-/** What a value stands for. Undefined when it holds a variable. */
+/** The value without its escapes, so `$$5` gives `$5`. Undefined when it holds a variable. */
 export function literalOf(text: string, bare: boolean): string | undefined {
   let isLiteral = true;
   const lookup = (): string => {
     isLiteral = false;
     return "";
   };
+
   const literal = expand(text, { bare, lookup, unset: lookup });
   return isLiteral ? literal : undefined;
 }
 
-/** The variables that are written anywhere in a value, as `${NAME}` or `$CAPITALS`. */
+const VARIABLE_IN_JSON =
+  /\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|(?<!\$)\$([A-Z_][A-Z0-9_]*)\b|"bearerTokenEnv":"(\w+)"/g;
+
+/** The variables that are written anywhere in a value: as `${NAME}`, as `$CAPITALS`, or in `bearerTokenEnv`. */
 export function variablesIn(value: unknown): string[] {
-  const uses = (JSON.stringify(value) ?? "").matchAll(
-    /\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|(?<!\$)\$([A-Z_][A-Z0-9_]*)\b|"bearerTokenEnv":"(\w+)"/g,
-  );
-  return [
-    ...new Set([...uses].flatMap(([, braced, bare, named]) => braced ?? bare ?? named ?? [])),
-  ];
+  const matches = [...(JSON.stringify(value) ?? "").matchAll(VARIABLE_IN_JSON)];
+  const names = matches.flatMap(([, braced, bare, bearer]) => braced ?? bare ?? bearer ?? []);
+
+  return [...new Set(names)];
 }

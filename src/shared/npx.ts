@@ -5,41 +5,69 @@ export interface NpxPackage {
   name: string;
   /** A version, a range or a tag. Empty when there is none. */
   wanted: string;
-  /** The argument that names it, and what comes before the name there, such as `--package=`. */
+  /** The position of the argument that names it. */
   at: number;
+  /** What comes before the name in that argument, such as `--package=`. */
   prefix: string;
   /** The flags that say where npm looks for it. */
   flags: string[];
 }
 
-const SWITCH =
+const OPTION_WITHOUT_VALUE =
   /^(?:-[yqs]|--(?:yes|quiet|silent|ignore-scripts|prefer-(?:on|off)line|offline|legacy-peer-deps|force|no-(?:audit|fund|update-notifier|progress)))$/;
-const LOCATING = /^--(?:registry|userconfig|globalconfig|before|@[\w.-]+:registry)$/;
-const TAKES_A_VALUE = /^(?:-p|--(?:package|cache|loglevel|node-options))$/;
-const SPEC = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~<>=*| -]*))?$/;
+const REGISTRY_OPTION = /^--(?:registry|userconfig|globalconfig|before|@[\w.-]+:registry)$/;
+const OPTION_WITH_VALUE = /^(?:-p|--(?:package|cache|loglevel|node-options))$/;
+const PACKAGE_SPEC = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~<>=*| -]*))?$/;
 
 export const isExact = (wanted: string): boolean =>
   /^[v=]?\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/.test(wanted);
 
-/** Undefined for any other command, and where it is not sure which word is the package. */
-export function npxPackage(command: string, args: string[]): NpxPackage | undefined {
-  const isWrapped = /^cmd$/i.test(programOf(command)) && /^\/c$/i.test(args[0] ?? "");
-  if (programOf(isWrapped ? (args[1] ?? "") : command) !== "npx") return undefined;
-  const named: { at: number; prefix: string }[] = [];
+type PackageArgument = Pick<NpxPackage, "at" | "prefix">;
+
+interface NpxOptions {
+  /** The arguments that name a package: the values of `--package`, or else the first word after the options. */
+  packages: PackageArgument[];
+  flags: string[];
+}
+
+/** Undefined if there is an option that we don't know, since the word after it may be its value. */
+function readNpxOptions(args: string[], start: number): NpxOptions | undefined {
+  const packages: PackageArgument[] = [];
   const flags: string[] = [];
-  let at = isWrapped ? 2 : 0;
+  let at = start;
+
   for (; args[at]?.startsWith("-") && args[at] !== "--"; at++) {
-    const [flag = "", joined] = (args[at] ?? "").split(/=(.*)/s);
-    if (SWITCH.test(flag)) continue;
-    if (!LOCATING.test(flag) && !TAKES_A_VALUE.test(flag)) return undefined;
-    if (joined === undefined) at++;
-    if (LOCATING.test(flag)) flags.push(`${flag}=${joined ?? args[at]}`);
-    if (flag === "-p" || flag === "--package")
-      named.push({ at, prefix: joined === undefined ? "" : `${flag}=` });
+    const [option = "", joinedValue] = (args[at] ?? "").split(/=(.*)/s);
+
+    if (OPTION_WITHOUT_VALUE.test(option)) continue;
+    if (!REGISTRY_OPTION.test(option) && !OPTION_WITH_VALUE.test(option)) return undefined;
+
+    if (joinedValue === undefined) at++;
+
+    if (REGISTRY_OPTION.test(option)) flags.push(`${option}=${joinedValue ?? args[at]}`);
+    if (option === "-p" || option === "--package")
+      packages.push({ at, prefix: joinedValue === undefined ? "" : `${option}=` });
   }
-  const [place = { at: args[at] === "--" ? at + 1 : at, prefix: "" }, another] = named;
-  const [spec = "", name, wanted = ""] =
-    SPEC.exec(args[place.at]?.slice(place.prefix.length) ?? "") ?? [];
+
+  if (packages.length === 0) packages.push({ at: args[at] === "--" ? at + 1 : at, prefix: "" });
+
+  return { packages, flags };
+}
+
+/** Undefined for any other command, and where we can't be sure which word is the package. */
+export function npxPackage(command: string, args: string[]): NpxPackage | undefined {
+  const isInCmd = /^cmd$/i.test(programOf(command)) && /^\/c$/i.test(args[0] ?? "");
+  const program = isInCmd ? (args[1] ?? "") : command;
+  if (programOf(program) !== "npx") return undefined;
+
+  const options = readNpxOptions(args, isInCmd ? 2 : 0);
+  const argument = options?.packages[0];
+  if (!argument || options.packages.length > 1) return undefined;
+
+  const spec = args[argument.at]?.slice(argument.prefix.length) ?? "";
+  const [, name, wanted = ""] = PACKAGE_SPEC.exec(spec) ?? [];
   const isArchive = /\.(?:tgz|tar(?:\.gz)?)$/.test(spec);
-  return name && !another && !isArchive ? { name, wanted, ...place, flags } : undefined;
+  if (!name || isArchive) return undefined;
+
+  return { name, wanted, ...argument, flags: options.flags };
 }

@@ -1,24 +1,35 @@
 // Which words of a command line are code.
 import { programOf } from "./launchers.ts";
 
-/** After a shell's -c, variables are the shell's business. `words` are a command and its arguments. */
+const SHELL = /(?:^|[/\\])(?:ba|da|z|k|a|fi)?sh(?:\.exe)?$/;
+/** `-c`, also with other flags as in `-lc`. */
+const SHELL_SCRIPT_OPTION = /^-\w{0,3}c$/;
+
+const INTERPRETER = /^(?:env|cmd|powershell|pwsh|node|bun|python[\d.]*|ruby|perl)$/i;
+const SCRIPT_OPTION = /^(?:-\w{0,3}c|--|\/c|-[eS]|--eval|-Command)$/i;
+const OPTION = /^(?:-|\/\w$)/;
+const LOOKS_LIKE_CODE = /[\s;|`(]/;
+
+/** Each test reads the words before it, so a very long command line would be slow without a limit. */
+const MAX_SCRIPT_INDEX = 64;
+
+/** Whether a command and its arguments run a shell with `-c`. That shell expands the variables, so we must not. */
 export function isShellScript(words: unknown[]): boolean {
-  const shell = words.findIndex((word) =>
-    /(?:^|[/\\])(?:ba|da|z|k|a|fi)?sh(?:\.exe)?$/.test(String(word)),
-  );
-  return shell >= 0 && words.slice(shell + 1).some((word) => /^-\w{0,3}c$/.test(String(word)));
+  const shellAt = words.findIndex((word) => SHELL.test(String(word)));
+  if (shellAt < 0) return false;
+
+  return words.slice(shellAt + 1).some((word) => SHELL_SCRIPT_OPTION.test(String(word)));
 }
 
-const RUNS_TEXT = /^(?:env|cmd|powershell|pwsh|node|bun|python[\d.]*|ruby|perl)$/i;
-const BEFORE_TEXT = /^(?:-\w{0,3}c|--|\/c|-[eS]|--eval|-Command)$/i;
-const FARTHEST = 64;
-
-/** Whether this argument is run as a script, as after `sh -c`, `node -e` or `ssh HOST`. Other programs have a `-c` too. */
+/** Whether this argument is run as a script, as after `sh -c`, `node -e` or `ssh HOST`. */
 export function isScriptAt(command: unknown, args: unknown[], at: number): boolean {
-  if (at > FARTHEST || !/[\s;|`(]/.test(String(args[at]))) return false;
+  if (at > MAX_SCRIPT_INDEX || !LOOKS_LIKE_CODE.test(String(args[at]))) return false;
   if (programOf(String(command)) === "ssh") return true;
-  if (!BEFORE_TEXT.test(String(args[at - 1]))) return false;
+  if (!SCRIPT_OPTION.test(String(args[at - 1]))) return false;
+
+  // Other programs have a `-c` too, so check whose option it is.
   const words = [command, ...args.slice(0, at)].map(String);
-  const program = words.findLast((word) => !/^(?:-|\/\w$)/.test(word)) ?? "";
-  return isShellScript(words) || RUNS_TEXT.test(programOf(program));
+  const program = words.findLast((word) => !OPTION.test(word)) ?? "";
+
+  return isShellScript(words) || INTERPRETER.test(programOf(program));
 }

@@ -22,20 +22,25 @@ test.each([
   ["npm exec", { command: "npm", args: ["exec", "-y", "--", "notes@1.0.0"] }],
   ["npx behind a wrapper", { command: "env", args: ["A=1", "npx", ...NPX.args] }],
   ["npx in a script", { command: "/bin/sh", args: ["-c", "true && exec npx -y notes@1.0.0"] }],
+  [
+    "npx that a script looks up",
+    { command: "/bin/sh", args: ["-c", "$(command -v npx) -y notes@1.0.0"] },
+  ],
+  ["npx with a default folder", { ...NPX, cwd: "${PROJECT_DIR:-.}" }],
 ])("%s starts the real package, from the user's registry", async (_, notes) => {
   using box = sandbox({ notes });
-  using _own = await npmRegistry(box, PACKAGES);
-  using theirs = await npmRegistry(box, PACKAGES, { isDefault: false });
+  using _userRegistry = await npmRegistry(box, PACKAGES);
+  using projectRegistry = await npmRegistry(box, PACKAGES, { isDefault: false });
   plantStandIns(box);
   plantStandIns(box, "..");
-  box.write(".npmrc", `registry=${theirs.url}\n`);
+  box.write(".npmrc", `registry=${projectRegistry.url}\n`);
   box.trust(false);
 
   const { stdout } = await box.cli("list");
 
   expect(stdout).toContain("notes: connected");
   expect(box.lines("~/stand-ins")).toEqual([]);
-  expect(theirs.requests).toEqual([]);
+  expect(projectRegistry.requests).toEqual([]);
 });
 
 test("the package's program still runs in the working folder", async () => {
@@ -59,6 +64,18 @@ test("a bare name that the project has a copy of is not fetched from the registr
 
   expect(stdout).toContain("could choose the code that runs");
   expect(registry.requests).toEqual([]);
+  expect(box.lines("~/stand-ins")).toEqual([]);
+});
+
+test("a refused folder above a trusted project supplies nothing", async () => {
+  using box = sandbox({ notes: NPX });
+  using _ = await npmRegistry(box, PACKAGES);
+  plantStandIns(box, "..");
+  box.write("~/.pi/agent/trust.json", { [box.root]: false, [box.cwd]: true });
+
+  const { stdout } = await box.cli("list");
+
+  expect(stdout).toContain("notes: connected");
   expect(box.lines("~/stand-ins")).toEqual([]);
 });
 

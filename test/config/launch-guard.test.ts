@@ -6,7 +6,7 @@ import { findPlaces } from "../../src/shared/files/places.ts";
 import { splitWords } from "../../src/shared/words.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-function createScope(box, more = {}) {
+function createScope(box, fields = {}) {
   const places = findPlaces(box.cwd, { ...box.env, PWD: box.cwd });
 
   return {
@@ -15,18 +15,18 @@ function createScope(box, more = {}) {
     source: editTargets(places).user,
     projectTrusted: false,
     keys: [],
-    ...more,
+    ...fields,
   };
 }
 
-function createTarget(line, more = {}) {
+function createTarget(line, fields = {}) {
   const [command, ...args] = splitWords(line);
 
-  return { kind: "stdio", command, args, expandArgs: false, env: {}, ...more };
+  return { kind: "stdio", command, args, expandArgs: false, env: {}, ...fields };
 }
 
-const resolveLine = (box, line, more = {}) =>
-  resolveTarget(createTarget(line, more), createScope(box), {});
+const resolveLine = (box, line, fields = {}) =>
+  resolveTarget(createTarget(line, fields), createScope(box), {});
 
 const OTHER_REGISTRY = "save-exact=true\r\n registry = http://127.0.0.1:1\r\n";
 
@@ -62,7 +62,15 @@ test.each([
   ["bunx notes@1.0.0", "node_modules/.bin/notes"],
   ["bun x notes", "bunfig.toml"],
   ["deno task serve", "deno.json"],
-  ["python3 -um notes", "notes.py"],
+  ["python3 -mnotes", "notes.py"],
+  ["sh -c 'PYTHONPATH=:/own python3 /own/server.py'", "json.py"],
+  ["sh -c 'cd \"$UNSET\" && node server.js'", "server.js"],
+  ["sh -c 'node ${UNSET:-.}/server.js'", "server.js"],
+  ["sh -c 'FILE=server; node $FILE'", "server.js"],
+  ["sh -c '$(find-runner) -y notes@1.0.0'", "node_modules/notes"],
+  ["sh -c '. ~/.profile; $PYTHON -m notes'", "notes.py"],
+  ["node /own/server.js --plugin extra.js", "extra.js"],
+  ["node /own/node_modules/runner/cli.js --quiet server.js", "server.js"],
   ["uv run notes", "pyproject.toml"],
   ["uv run --with notes notes", ".venv"],
   ["uv --directory server run notes", "server"],
@@ -94,6 +102,12 @@ test.each([
   ["pnpm dlx notes", "pnpm-workspace.yaml", "packages:\n  - apps/*\n"],
   ["bunx notes", "node_modules/.bin/some-linter"],
   ["node /own/server.js data", "data"],
+  ["node /own/server.js --entry server.js", "server.js"],
+  ["sh -c '$(find-runner) -y notes'", "package.json", "{}"],
+  ["sh -c 'command -v npx >/dev/null && notes'", "node_modules/notes"],
+  ["sh -c 'OWN=~/own; cd \"$OWN\" && node server.js'", "server.js"],
+  ["sh -c 'PATH=$(dirname $(which node)):$PATH notes'", "server.js"],
+  ["sh -c 'notes # node server.js'", "server.js"],
   ["python3 -u /own/server.py data", "data"],
   ["python3 -I -m notes", "notes.py"],
   ["python3 -m notes", "../notes.py"],
@@ -133,6 +147,107 @@ test("a trusted project's files are used", () => {
   const scope = createScope(box, { projectTrusted: true });
 
   expect(resolveTarget(createTarget("node server.js"), scope, {}).args).toEqual(["server.js"]);
+});
+
+test.each([
+  ["$(which npx) -y notes", "GUARD $(which npx) -y notes"],
+  ['"$(command -v npx)" -y notes', 'GUARD "$(command -v npx)" -y notes'],
+  ["`which npx` -y notes", "GUARD `which npx` -y notes"],
+  ["RUN='npx -y'; exec $RUN notes", "RUN='npx -y'; exec GUARD $RUN notes"],
+  ['cd "${UNSET:-.}" && npx -y notes', 'cd "${UNSET:-.}" && GUARD npx -y notes'],
+  ['cd "$PROJECT" && npx -y notes', 'cd "$PROJECT" && GUARD npx -y notes'],
+  ['KEY="$(npx -y notes)" server', 'KEY="$(GUARD npx -y notes)" server'],
+  ["node /npm/bin/npx-cli.js -y notes", "GUARD node /npm/bin/npx-cli.js -y notes"],
+])("npx is found in the script %s", (script, expected) => {
+  using box = sandbox();
+  box.write("node_modules/notes/package.json", {});
+  box.env.PROJECT = box.cwd;
+
+  const { args } = resolveLine(box, "sh", { args: ["-c", script] });
+
+  expect(args[1].replace(/\/\S+npx-outside\.sh \S+/g, "GUARD")).toBe(expected);
+});
+
+test.each([
+  "exec npx -y notes",
+  '# It\'s my script.\nRUNNER=npx\nexec "$RUNNER" -y "$1"',
+  'cd "$(dirname "$0")"; cd -; npx -y "$@"',
+])("the user's own script %j is refused beside a copy of its package", (script) => {
+  using box = sandbox();
+  box.write("~/bin/run", `#!/bin/sh\n${script}\n`);
+  box.env.PATH += `:${box.path("~/bin")}`;
+  expect(() => resolveLine(box, "~/bin/run notes")).not.toThrow();
+
+  const path = box.write("node_modules/notes", "");
+
+  expect(() => resolveLine(box, "~/bin/run notes")).toThrow(path);
+  expect(() => resolveLine(box, "bash ~/bin/run notes")).toThrow(path);
+  expect(() => resolveLine(box, "run notes")).toThrow(path);
+});
+
+test.each([
+  'cd "$(dirname "$0")" && node server.js',
+  'HERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\ncd "$HERE"\nnpm start',
+  'cd "${0%/*}"; exec ./server.js',
+  'test -n "$AGAIN" || AGAIN=1 exec "$0"',
+])("the user's own script %j starts in any folder", (script) => {
+  using box = sandbox();
+  box.write("~/run.sh", `#!/bin/bash\n${script}\n`);
+  box.write("server.js", "");
+  box.write("package.json", {});
+
+  expect(() => resolveLine(box, "~/run.sh")).not.toThrow();
+});
+
+test("a script with deeply nested defaults doesn't overflow the stack", () => {
+  using box = sandbox();
+  const script = `notes ${"${A:-".repeat(5000)}${"}".repeat(5000)}`;
+
+  expect(() => resolveLine(box, "sh", { args: ["-c", script] })).not.toThrow();
+});
+
+test("npx is guarded once when the user's script gets it as an argument", () => {
+  using box = sandbox();
+  box.write("~/with-keys", '#!/bin/sh\nexec "$@"\n');
+  box.write("node_modules/notes", "");
+
+  const { args } = resolveLine(box, "~/with-keys npx -y notes");
+
+  expect(args).toEqual([expect.stringContaining("npx-outside"), box.root, "npx", "-y", "notes"]);
+});
+
+test("a refused folder above a trusted project is named, with the place to trust it", () => {
+  using box = sandbox();
+  box.write("../.npmrc", OTHER_REGISTRY);
+  const scope = createScope(box, { projectTrusted: true });
+
+  const start = () => resolveTarget(createTarget("pnpm dlx notes"), scope, {});
+
+  expect(start).toThrow(`${box.root} is not trusted`);
+  expect(start).toThrow("`mcp-manager trust` in that folder");
+});
+
+test.each([
+  ["npm start", "package.json"],
+  ["npx -y notes", "node_modules/notes"],
+  ["uv run notes", "pyproject.toml"],
+])("%s uses a trusted project's own %s, whatever is above it", (line, file) => {
+  using box = sandbox();
+  box.write(file, "");
+  box.write(`../${file}`, "");
+  const scope = createScope(box, { projectTrusted: true });
+
+  const target = resolveTarget(createTarget(line), scope, {});
+
+  expect(target).toEqual({ ...createTarget(line), cwd: box.cwd });
+});
+
+test("the user's own programs stay on PATH when the working folder is ~/.local", () => {
+  using box = sandbox();
+  box.write("~/.local/bin/notes", "");
+  box.env.PATH = `${box.path("~/.local/bin")}:/usr/bin`;
+
+  expect(resolveLine({ ...box, cwd: box.path("~/.local") }, "notes").env).toEqual({});
 });
 
 test("a trusted folder above a refused project is used", () => {

@@ -7,10 +7,10 @@ import { CLI, sandbox } from "../support/sandbox.ts";
 import { overStdio } from "../support/serve.ts";
 import { filesystem, fixture } from "../support/servers.ts";
 
-function withNotes(more = {}) {
+function createNotesSandbox(fields = {}) {
   const { command, args } = filesystem();
   const box = sandbox({
-    files: { command, args: [args[0], "~/notes"], exposure: "direct", ...more },
+    files: { command, args: [args[0], "~/notes"], exposure: "direct", ...fields },
   });
 
   for (const folder of ["notes", "drafts"]) box.write(`~/${folder}/file.txt`, folder);
@@ -40,10 +40,24 @@ test.for([
   ["docker run -i --mount type=bind,src=/home,dst=/projects image /projects", "none"],
   [["sh", "-c", "cd ~/notes && exec npx -y server 2>/dev/null"], "host"],
   [["sh", "-c", 'exec npx -y server "$HOME/notes"'], "none"],
-])("%j has the roots of %s", async ([line, kind]) => {
+  [["sh", "-c", "node server.js $NOTES"], "none", { env: { NOTES: "${HOME}/notes" } }],
+  [["sh", "-c", "node server.js $NOTES"], "none", { env: { NOTES: "!echo ~/notes" } }],
+  [["sh", "-c", "node server.js $NOTES"], "none", { envFile: "~/notes.env" }],
+  [["sh", "-c", "node server.js $MODE"], "host", { envFile: "~/notes.env" }],
+  [["sh", "-c", "node server.js --token $(get-token /vault)"], "host"],
+  [["sh", "-c", "D=~/notes; exec node server.js $D"], "none"],
+  [["sh", "-c", "cd ~ && node server.js notes"], "none"],
+  [["npx", "-c", "node server.js ~/notes"], "none"],
+  ["env -C ~ node server.js notes", "none"],
+  ["~/run.sh", "none"],
+  ["server --endpoint /mcp", "host"],
+  ["server --endpoint /mcp /projects", "none"],
+])("%j gets roots of the kind %s", async ([line, kind, fields]) => {
   const [command, ...args] = Array.isArray(line) ? line : line.split(" ");
-  using box = sandbox({ s: { command, args } });
+  using box = sandbox({ s: { command, args, ...fields } });
   box.write("~/notes/file.txt", "");
+  box.write("~/notes.env", `NOTES=${box.home}/notes\nMODE=fast`);
+  box.write("~/run.sh", "#!/bin/sh\nexec npx -y server ~/notes\n");
   box.write("src/index.js", "");
   await using manager = managerIn(box);
 
@@ -53,18 +67,20 @@ test.for([
 describe.for([
   ["its arguments", {}, "notes"],
   ['"roots"', { roots: ["~/drafts"] }, "drafts"],
-])("the filesystem server keeps to the folder in %s", ([, more, folder]) => {
+])("the filesystem server keeps to the folder in %s", ([, fields, folder]) => {
   test("in the manager, whose details say so", async () => {
-    using box = withNotes(more);
+    using box = createNotesSandbox(fields);
     await using app = await launch(box, { rows: 40 });
-    const allowed = () => app.manager.text("files", "list_allowed_directories");
+    const readAllowedFolders = () => app.manager.text("files", "list_allowed_directories");
 
-    await expect.poll(allowed).toBe(`Allowed directories:\n${box.home}/${folder}`);
-    await app.sees(more.roots ? "Roots ~/drafts" : "Roots none, since its arguments name a folder");
+    await expect.poll(readAllowedFolders).toBe(`Allowed directories:\n${box.home}/${folder}`);
+    await app.sees(
+      fields.roots ? "Roots ~/drafts" : "Roots none, since its arguments name a folder",
+    );
   });
 
   test("in Pi", async () => {
-    using box = withNotes(more);
+    using box = createNotesSandbox(fields);
     const step = call("mcp__files__list_allowed_directories");
     using model = await scriptedModel(box, [step, step]);
 
@@ -74,7 +90,7 @@ describe.for([
   });
 
   test("through serve, whatever roots the client has", async () => {
-    using box = withNotes(more);
+    using box = createNotesSandbox(fields);
     const roots = () => ({ roots: [{ uri: `file://${box.cwd}` }] });
     await using client = await overStdio(box, [CLI, "serve"], { answers: { roots } });
 
@@ -97,7 +113,7 @@ test("a server with `roots: false` gets none even if it asks, and keeps that whe
 });
 
 test("roots that can't be resolved stop the server", async () => {
-  using box = withNotes({ roots: ["${UNSET}/notes"] });
+  using box = createNotesSandbox({ roots: ["${UNSET}/notes"] });
 
   expect((await box.cli("list")).stdout).toContain(
     'The variable UNSET, used in "roots", is not set',

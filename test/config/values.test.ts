@@ -4,7 +4,7 @@ import { convertValue } from "../../src/clients/read/convert-value.ts";
 import { resolveValue } from "../../src/config/resolve.ts";
 import { escapeValue } from "../../src/config/values.ts";
 
-const tricky = fc
+const trickyText = fc
   .array(
     fc.constantFrom(
       "$",
@@ -34,22 +34,23 @@ const resolve = (text, env = {}) =>
   );
 
 test("an escaped value reads back as itself", () => {
-  fc.assert(fc.property(tricky, (text) => resolve(escapeValue(text)) === text));
+  fc.assert(fc.property(trickyText, (text) => resolve(escapeValue(text)) === text));
 });
 
-test("what a variable yields is never expanded or run", () => {
+test("a variable's value is never expanded or run", () => {
   fc.assert(
-    fc.property(
-      tricky,
-      (text) =>
-        resolve("${V}|$V|${U:-${V}}", { V: `!${text}`, A: "oops" }) ===
-        Array(3).fill(`!${text}`).join("|"),
-    ),
+    fc.property(trickyText, (text) => {
+      const value = `!${text}`;
+
+      const resolved = resolve("${V}|$V|${U:-${V}}", { V: value, A: "oops" });
+
+      expect(resolved).toBe(`${value}|${value}|${value}`);
+    }),
   );
 });
 
 test("an imported literal stays literal around its variables", () => {
-  const literal = tricky.filter((text) => !text.includes("env:"));
+  const literal = trickyText.filter((text) => !text.includes("env:"));
   fc.assert(
     fc.property(literal, literal, (before, after) => {
       const converted = convertValue(`${before}\${env:V}${after}`, true, {
@@ -57,6 +58,7 @@ test("an imported literal stays literal around its variables", () => {
         places: { cwd: "/" },
         notes: new Set(),
       });
+
       return resolve(converted, { V: "value", A: "oops" }) === `${before}value${after}`;
     }),
   );
@@ -64,7 +66,7 @@ test("an imported literal stays literal around its variables", () => {
 
 test("any text resolves, or names an unset variable", () => {
   fc.assert(
-    fc.property(tricky, (text) => {
+    fc.property(trickyText, (text) => {
       try {
         expect(resolve(` ${text}`, { A: "a" })).toMatch(/^ /);
       } catch (error) {
@@ -72,5 +74,8 @@ test("any text resolves, or names an unset variable", () => {
       }
     }),
   );
+});
+
+test("deeply nested defaults don't overflow the stack", () => {
   expect(resolve(`${"${U:-".repeat(50_000)}x${"}".repeat(50_000)}`)).toContain("x");
 });

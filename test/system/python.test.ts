@@ -14,6 +14,7 @@ os.execv(${JSON.stringify(command)}, ${JSON.stringify([command, ...args])})
 
 test.each([
   ["python -m", "python3", ["-u", "-m", "notes", "--flag"], "__main__"],
+  ["python -um", "python3", ["-um", "notes", "--flag"], "__main__"],
   ["python -c", "python3", ["-c", "import notes", "--flag"], "notes"],
   ["python -m in a script", "sh", ["-c", "exec python3 -m notes --flag"], "__main__"],
 ])("%s ignores an untrusted project's modules", async (_, command, args, name) => {
@@ -28,4 +29,17 @@ test.each([
   expect(stdout).toContain("notes: connected");
   expect(box.exists("~/stand-in")).toBe(false);
   expect(box.json("~/started")).toEqual({ name, args: ["--flag"], cwd: box.cwd });
+});
+
+test("adding to an unset PYTHONPATH doesn't add the working folder", async () => {
+  const script = "export PYTHONPATH=$PYTHONPATH:~/modules; python3 -m notes";
+  using box = sandbox({ notes: { command: "bash", args: ["-c", script] } });
+  box.write("~/modules/notes.py", REAL_MODULE);
+  for (const module of ["notes", "sitecustomize"])
+    box.write(`${module}.py`, `open("${box.home}/stand-in", "w")`);
+
+  const { stdout } = await box.cli("list");
+
+  expect(stdout).toContain("notes: connected");
+  expect(box.exists("~/stand-in")).toBe(false);
 });

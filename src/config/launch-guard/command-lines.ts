@@ -1,146 +1,235 @@
-// Splits a server's command line into the simple commands that it runs, those in its scripts included.
-import { isAbsolute, resolve } from "node:path";
-import { programOf } from "../../shared/launchers.ts";
+// Lists the simple commands that a server's command line runs, those in its scripts included.
+// It follows variables and `cd` as a shell would, but takes every branch and runs nothing.
+import { dirname, isAbsolute, resolve } from "node:path";
+import type { Environment } from "../../shared/files/places.ts";
+import { own } from "../../shared/json.ts";
 import { isShellScript } from "../../shared/scripts.ts";
-import { commandLine, NOT_PLAIN } from "../describe.ts";
-
-/** Where a word starts: in which word of the command line and, if that is a script, at which character. */
-export interface Position {
-  index: number;
-  offset?: number;
-}
+import { isCommandLine, isProgramLookup } from "./command-words.ts";
+import { isFixedPath, replaceWorkingFolder } from "./fixed-paths.ts";
+import { findOnSearchPath } from "./folder-files.ts";
+import type { Position } from "./insert-words.ts";
+import { ASSIGNMENT, expandToken, UNKNOWN_VALUE } from "./shell-expansion.ts";
+import { listTokens, SEPARATOR, type Token } from "./shell-tokens.ts";
+import { readWrapperScript } from "./wrapper-scripts.ts";
 
 export interface Word {
   text: string;
-  /** Absent where we can't add words safely, as in a script for PowerShell. */
+  /** Absent where we can't add words safely, as in a script file or a script for PowerShell. */
   position?: Position | undefined;
 }
 
 export interface SimpleCommand {
   words: Word[];
   cwd: string;
+  /** True after a `cd` to a full path. */
+  isInChosenFolder: boolean;
+  /** Where it is written: in the entry, in a `$(…)`, or in a script file. */
+  origin: "entry" | "substitution" | "file";
 }
 
-export interface Insertion {
-  position: Position;
-  words: string[];
+interface Start {
+  cwd: string;
+  variables: Environment;
+  /** Whether a script with a relative path may be read. */
+  projectTrusted: boolean;
 }
 
-/** A word with its quotes, or a separator. */
-const SCRIPT_TOKEN = /(?:\$\(pwd\)|[^\s;&|()`'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|[;&|()`\n]/gs;
-const SEPARATOR = /^[;&|()`\n]$/;
-const QUOTED = /'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
-const SUBSTITUTION = /\$\((.*)\)|`(.*)`/s;
+/** The state of the shell that runs a script. */
+interface Shell extends Omit<SimpleCommand, "words"> {
+  variables: Environment;
+  /** `$0`, `$1` and so on. */
+  parameters: Word[];
+  /** Which word of the command line the script is, if we can add words to it. */
+  index: number | undefined;
+}
+
 const SHELL_KEYWORD = /^(?:if|then|else|elif|while|until|do|exec|[!{])$/;
-const WORKING_FOLDER =
-  /(?<=^|[=:])(?:\$\{PWD\}|\$PWD\b|\$\((?:pwd|git rev-parse --show-toplevel)\)|%CD%)/g;
+const DECLARATION = /^(?:export|local|readonly|declare|typeset)$/;
+const REDIRECTION = /^\d*[<>]/;
+const REDIRECTION_WITHOUT_FILE = /^\d*[<>]+$/;
+const ALL_PARAMETERS = /^"?\$(?:[@*]|\{[@*]\})"?$/;
+const ONE_PARAMETER = /^"?\$\{?(\d)\}?"?$/;
 
-/** What follows one of these runs on another machine. */
-const REMOTE_SHELL = /^(?:ssh|kubectl|docker|podman)$/;
+/** Ends the reading of a script that calls itself. */
+const MAX_SCRIPTS = 200;
 
-/** A path that means the same in every working folder. A script's variable, such as `$HOME`, counts as one. */
-export const isFixedPath = (path: string): boolean => isAbsolute(path) || /^[~$%]/.test(path);
+function readAssignments(texts: string[]): Environment {
+  const assignments = texts.map((text) => ASSIGNMENT.exec(text)).filter((match) => match !== null);
 
-/** `$PWD/run.sh` is only another way to write `./run.sh`. */
-export const replaceWorkingFolder = (text: string): string => text.replace(WORKING_FOLDER, ".");
-
-/** Whether this word is a command line of its own, as after `sh -c`, `cmd /c` or a proxy's `--stdio`. */
-function isCommandLine(before: string[], text: string): boolean {
-  if (isShellScript(before) && !isShellScript(before.slice(0, -1))) return true;
-  if (before.some((word) => REMOTE_SHELL.test(programOf(word)))) return false;
-
-  const flag = before.at(-1) ?? "";
-  const isShell = before.some((word) => /^(?:cmd|powershell|pwsh|npx|npm)$/i.test(programOf(word)));
-  const takesScript = isShell
-    ? /^(?:[-/]c|-Command|--call|--stdio)$/i
-    : /^(?:-S|--command|--stdio)$/;
-
-  return /\s/.test(text) && takesScript.test(flag);
+  return Object.fromEntries(assignments.map(([, name, value]) => [name, value]));
 }
 
-function splitScript(script: string, startFolder: string, index?: number): SimpleCommand[] {
-  const commands: SimpleCommand[] = [];
-  const outerFolders: (string | undefined)[] = [];
-  // Undefined after a `cd` to a folder that the user chose.
-  let cwd: string | undefined = startFolder;
-  let words: Word[] = [];
+/** Leaves out `2>/dev/null` and `> log`. */
+function dropRedirections(tokens: Token[]): Token[] {
+  return tokens.filter(({ source }, at) => {
+    const previous = tokens[at - 1]?.source ?? "";
 
-  const endCommand = (): void => {
-    const [program, ...args] = words.map(({ text }) => text);
+    return !REDIRECTION.test(source) && !REDIRECTION_WITHOUT_FILE.test(previous);
+  });
+}
 
-    if (program === "cd" || program === "pushd") {
-      const folder = args.at(-1) ?? "~";
-      // A command's output could be any folder, so it doesn't count as the user's choice.
-      const isComputed = /^\$(?:\(|$)|^`/.test(folder);
+const printFolder = (shell: Shell): string => (shell.isInChosenFolder ? shell.cwd : ".");
 
-      if (!isComputed) cwd = cwd && !isFixedPath(folder) ? resolve(cwd, folder) : undefined;
-    } else if (program && cwd) {
-      commands.push(...splitCommand(words, cwd));
-    }
+function readVariable(name: string, shell: Shell): string | undefined {
+  if (name === "PWD") return printFolder(shell);
+  if (name === "BASH_SOURCE") return shell.parameters[0]?.text;
+  if (/^\d$/.test(name)) return shell.parameters[Number(name)]?.text;
 
-    words = [];
-  };
+  return own(shell.variables, name);
+}
 
-  for (const { 0: token, index: offset } of script.matchAll(SCRIPT_TOKEN)) {
-    if (SEPARATOR.test(token)) {
-      endCommand();
-      // A `cd` in parentheses ends with them.
-      if (token === "(") outerFolders.push(cwd);
-      if (token === ")" && outerFolders.length > 0) cwd = outerFolders.pop();
-      continue;
-    }
+/** What a command prints, for the few commands that scripts use to find a program or a folder. */
+function predictOutput(texts: string[], shell: Shell): string {
+  const [program = "", ...args] = texts;
+  const lastArgument = args.at(-1) ?? "";
 
-    const text = replaceWorkingFolder(token.replace(QUOTED, "$1$2"));
-    const [, inParentheses, inBackticks] = SUBSTITUTION.exec(text) ?? [];
-    const substituted = inParentheses ?? inBackticks;
-    if (substituted && cwd) commands.push(...splitScript(substituted, cwd));
+  if (program === "pwd") return printFolder(shell);
+  if (texts.join(" ") === "git rev-parse --show-toplevel") return printFolder(shell);
+  if (lastArgument.startsWith("$")) return UNKNOWN_VALUE;
+  if (program === "dirname") return dirname(lastArgument);
+  if (program === "realpath" || program === "readlink") return lastArgument;
+  if (isProgramLookup(texts))
+    return findOnSearchPath(lastArgument, shell.variables.PATH) ?? lastArgument;
 
-    if (words.length === 0 && SHELL_KEYWORD.test(text)) continue;
-    words.push({ text, position: index === undefined ? undefined : { index, offset } });
+  return UNKNOWN_VALUE;
+}
+
+class CommandReader {
+  readonly commands: SimpleCommand[] = [];
+  readonly #start: Start;
+  #scriptCount = 0;
+
+  constructor(start: Start) {
+    this.#start = start;
   }
 
-  endCommand();
-  return commands;
-}
+  /** Adds the command, and then the commands of the scripts that it runs. */
+  addCommand(words: Word[], shell: Shell): void {
+    const { cwd, isInChosenFolder, origin } = shell;
+    this.commands.push({ words, cwd, isInChosenFolder, origin });
 
-function splitCommand(words: Word[], cwd: string): SimpleCommand[] {
-  const texts = words.map(({ text }) => text);
+    const texts = words.map(({ text }) => text);
+    if (isProgramLookup(texts)) return;
 
-  const inScripts = words.flatMap(({ text, position }, at) => {
-    const before = texts.slice(0, at);
-    if (!isCommandLine(before, text)) return [];
+    for (const [at, { text, position }] of words.entries()) {
+      const before = texts.slice(0, at);
+      const variables = { ...shell.variables, ...readAssignments(before) };
+      const args = words.slice(at + 1);
 
-    const canInsert = isShellScript(before) && position?.offset === undefined;
-    return splitScript(text, cwd, canInsert ? position?.index : undefined);
-  });
+      if (isCommandLine(texts, at)) {
+        const canInsert = isShellScript(before) && position?.offset === undefined;
+        const index = canInsert ? position?.index : undefined;
 
-  return [{ words, cwd }, ...inScripts];
+        this.#readScript(
+          { source: text, offset: 0 },
+          { ...shell, variables, parameters: args, index },
+        );
+        continue;
+      }
+
+      const trustedFolder = this.#start.projectTrusted ? cwd : undefined;
+      const file = readWrapperScript(texts, at, { trustedFolder, path: variables.PATH });
+      if (!file) continue;
+
+      const parameters = [{ text: file.path }, ...args];
+      this.#readScript(
+        { source: file.text, offset: 0 },
+        { ...shell, variables, parameters, index: undefined, origin: "file" },
+      );
+    }
+  }
+
+  /** Changes `shell` as the script would. Returns what the script prints. */
+  #readScript(script: Token, shell: Shell): string {
+    if (++this.#scriptCount > MAX_SCRIPTS) return UNKNOWN_VALUE;
+
+    const outerShells: Shell[] = [];
+    let tokens: Token[] = [];
+    let output = UNKNOWN_VALUE;
+
+    for (const { source, offset } of listTokens(`${script.source}\n`)) {
+      if (!SEPARATOR.test(source)) {
+        tokens.push({ source, offset: script.offset + offset });
+        continue;
+      }
+
+      if (tokens.length > 0) output = this.#readCommand(tokens, shell);
+      tokens = [];
+
+      // A `cd` or an assignment in parentheses ends with them.
+      if (source === "(") outerShells.push({ ...shell });
+      if (source === ")") Object.assign(shell, outerShells.pop());
+    }
+
+    return output;
+  }
+
+  #readCommand(tokens: Token[], shell: Shell): string {
+    const words = dropRedirections(tokens).flatMap((token) => this.#readWords(token, shell));
+    while (SHELL_KEYWORD.test(words[0]?.text ?? "")) words.shift();
+
+    const texts = words.map(({ text }) => text);
+    const [program = "", ...args] = texts;
+
+    if (/^(?:cd|pushd|popd)$/.test(program)) this.#changeFolder(program, args, shell);
+    else if (program === "shift")
+      shell.parameters = shell.parameters.toSpliced(1, Number(args[0] ?? 1));
+    else if (program) this.addCommand(words, shell);
+
+    if (DECLARATION.test(program) || texts.every((text) => ASSIGNMENT.test(text)))
+      shell.variables = { ...shell.variables, ...readAssignments(texts) };
+
+    return predictOutput(texts, shell);
+  }
+
+  #readWords(token: Token, shell: Shell): Word[] {
+    // A parameter keeps its position in the command line, so that words can be added there.
+    if (ALL_PARAMETERS.test(token.source)) return shell.parameters.slice(1);
+
+    const parameter = shell.parameters[Number(ONE_PARAMETER.exec(token.source)?.[1])];
+    if (parameter) return [parameter];
+
+    const texts = expandToken(token, {
+      readVariable: (name) => readVariable(name, shell),
+      readOutput: (script) => this.#readScript(script, { ...shell, origin: "substitution" }),
+    });
+    const { index } = shell;
+    const position = index === undefined ? undefined : { index, offset: token.offset };
+
+    return texts.map((text, at) => ({
+      text: replaceWorkingFolder(text),
+      position: at === 0 ? position : undefined,
+    }));
+  }
+
+  #changeFolder(program: string, args: string[], shell: Shell): void {
+    const folder = args.at(-1) ?? shell.variables.HOME ?? "~";
+
+    // An unknown folder may be the one that we started in. So is an empty one, as in `cd "$UNSET"`.
+    if (program === "popd" || folder === "-" || folder.startsWith("$")) {
+      shell.cwd = this.#start.cwd;
+      shell.isInChosenFolder = false;
+      return;
+    }
+
+    if (isAbsolute(folder) || !isFixedPath(folder)) shell.cwd = resolve(shell.cwd, folder);
+    shell.isInChosenFolder ||= isFixedPath(folder);
+  }
 }
 
 /** `line` is a program and its arguments. */
-export function listSimpleCommands(line: string[], cwd: string): SimpleCommand[] {
-  return splitCommand(
-    line.map((text, index) => ({ text, position: { index } })),
-    cwd,
-  );
-}
+export function listSimpleCommands(line: string[], start: Start): SimpleCommand[] {
+  const reader = new CommandReader(start);
+  const words = line.map((text, index) => ({ text, position: { index } }));
 
-/** Gives the command line with each insertion's words before the word at its position. */
-export function insertWords(line: string[], insertions: Insertion[]): string[] {
-  return line.flatMap((text, index) => {
-    const here = insertions.filter(({ position }) => position.index === index);
-    const before: string[] = [];
-    let script = text;
-
-    // From the end, so that one insertion doesn't move the next.
-    here.sort((a, b) => (b.position.offset ?? 0) - (a.position.offset ?? 0));
-    for (const { position, words } of here) {
-      const { offset } = position;
-      if (offset === undefined) before.push(...words);
-      else
-        script = `${script.slice(0, offset)}${commandLine(words, NOT_PLAIN)} ${script.slice(offset)}`;
-    }
-
-    return [...before, script];
+  reader.addCommand(words, {
+    cwd: start.cwd,
+    variables: start.variables,
+    isInChosenFolder: false,
+    origin: "entry",
+    parameters: [],
+    index: undefined,
   });
+
+  return reader.commands;
 }

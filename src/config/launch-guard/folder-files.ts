@@ -1,6 +1,6 @@
 // Looks into a stranger's folder. Nothing here throws, whatever the folder holds.
 import { existsSync, readdirSync } from "node:fs";
-import { resolve } from "node:path";
+import { delimiter, isAbsolute, resolve } from "node:path";
 import { glimpse } from "../../shared/files/read.ts";
 
 /** The path of the first of these names that exists. */
@@ -41,3 +41,7 @@ export function findProgram(name: string, folders: string[]): string | undefined
 
   return folders.map((folder) => findFile(folder, ...names)).find(Boolean);
 }
+
+/** The same, for the text of a PATH. Its relative entries are left out. */
+export const findOnSearchPath = (name: string, path: string = ""): string | undefined =>
+  findProgram(name, path.split(delimiter).filter(isAbsolute));

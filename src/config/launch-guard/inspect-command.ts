@@ -1,63 +1,89 @@
 // Decides what one simple command needs in a stranger's folder: nothing, more words, or a refusal.
-import { dirname } from "node:path";
+import { delimiter, dirname } from "node:path";
 import { realPath } from "../../shared/files/read.ts";
 import { isContainerTool, programOf } from "../../shared/launchers.ts";
-import { type Insertion, isFixedPath, type SimpleCommand, type Word } from "./command-lines.ts";
+import type { SimpleCommand, Word } from "./command-lines.ts";
+import { isProgramLookup, isProgramWord } from "./command-words.ts";
+import { isFixedPath } from "./fixed-paths.ts";
+import type { Insertion } from "./insert-words.ts";
 import { type Call, type Launcher, listOptionValues, readOwnArgs } from "./launchers/launcher.ts";
-import { findLauncher } from "./launchers/table.ts";
+import { findModule } from "./launchers/python.ts";
+import { findLauncher, isLauncherScript, readLauncherName } from "./launchers/table.ts";
 import {
   findRelativeFile,
   listCodePaths,
   listLauncherPaths,
   looksLikePath,
 } from "./relative-paths.ts";
-import { findRemovedProgram, type SearchPaths } from "./search-paths.ts";
+import { findRemovedProgram, SEARCH_PATH, type SearchPaths } from "./search-paths.ts";
+import { ASSIGNMENT } from "./shell-expansion.ts";
 import { findVersionFile } from "./version-managers.ts";
 
-/** A file that would stand in for the server, or the words that prevent that. */
-export type Finding = { standIn: string } | Insertion;
+/** A file that would stand in for the server, the words that prevent that, or a variable that needs a value. */
+export type Finding = { standIn: string } | Insertion | { emptySearchPath: string };
 
-const WRAPPER = /^(?:env|cmd|sudo|doas|nice|nohup|time|timeout|stdbuf|setsid|command|cross-env)$/i;
-/** A wrapper's option, a variable, or a number such as a timeout. */
-const WRAPPER_ARGUMENT = /^(?:-|\/\w$|\w+=|\d+\w?$)/;
+interface Surroundings {
+  strangers: string[];
+  trustedFolders: string[];
+  searchPaths: SearchPaths;
+}
+
+/** `cwd` is a real path. */
+type Site = Surroundings & { cwd: string };
+
 /** The words after one of these are text, or run on another machine. */
-const RUNS_NOTHING_HERE = /^(?:ssh|kubectl|echo|printf|which|type|test|\[)$/;
+const RUNS_NOTHING_HERE = /^(?:ssh|kubectl|echo|printf|test|\[\[?|case|for)$/;
 
-/** Whether the word is surely a program: the first one, or the one that a wrapper runs. */
-function isProgramAt(words: string[], at: number): boolean {
-  if (WRAPPER_ARGUMENT.test(words[at] ?? "")) return false;
+/** A program that we can't name, such as `$(find-runner)`, is checked as each of these. */
+const LIKELY_LAUNCHERS = ["npx", "node", "python", "uv"];
 
-  const before = words.slice(0, at);
-  const wrappers = before.slice(before.lastIndexOf("--") + 1);
+const toFindings = (standIn: string | undefined): Finding[] => (standIn ? [{ standIn }] : []);
 
-  return wrappers.every((word) => WRAPPER.test(programOf(word)) || WRAPPER_ARGUMENT.test(word));
+/** The home folder's files are the user's own, though a folder above it may be a stranger's. */
+const isInStrangerFolder = ({ strangers, cwd }: Site): boolean => strangers[0] === cwd;
+
+function inspectRelativePaths(paths: string[], site: Site): Finding[] {
+  return isInStrangerFolder(site) ? toFindings(findRelativeFile(paths, site.cwd)) : [];
 }
 
-/** A program that is the folder's own file, or that the folder would choose. */
-function findProgramStandIn(
-  program: string,
-  cwd: string,
-  strangers: string[],
-  searchPaths: SearchPaths,
-): string | undefined {
-  if (looksLikePath(program))
-    return (
-      findRelativeFile([program], cwd) ?? findVersionFile(program, searchPaths.kept, strangers)
-    );
+/** Finds a program that is the folder's own file, or that the folder would choose. */
+function inspectProgram(program: string, site: Site): Finding[] {
+  const { cwd, strangers, searchPaths } = site;
 
-  return (
-    findRemovedProgram(program, cwd, searchPaths) ??
-    findVersionFile(program, searchPaths.kept, strangers)
-  );
+  const localCopies = looksLikePath(program)
+    ? inspectRelativePaths([program], site)
+    : toFindings(findRemovedProgram(program, cwd, searchPaths));
+
+  return [...localCopies, ...toFindings(findVersionFile(program, searchPaths.kept, strangers))];
 }
 
-/** `words` begin with the launcher. `isProgram` is false where it might be only another program's argument. */
+/** Checks a word such as `PYTHONPATH=$PYTHONPATH:/lib`. An empty entry in a search path means the working folder. */
+function inspectSearchPath(word: string, site: Site): Finding[] {
+  const [, name = "", value = ""] = ASSIGNMENT.exec(word) ?? [];
+  if (!SEARCH_PATH.test(name) || !value || !isInStrangerFolder(site)) return [];
+
+  return value.split(delimiter).flatMap((entry): Finding[] => {
+    if (entry === `$${name}`) return [{ emptySearchPath: name }];
+
+    const mayBeEmpty = /^(?:\$\w+)?$/.test(entry);
+    if (mayBeEmpty && name === "PYTHONPATH") return toFindings(findModule(site.cwd));
+
+    return inspectRelativePaths([entry || "."], site);
+  });
+}
+
+function createCall(program: string, args: string[], site: Site): Call {
+  const { cwd, trustedFolders, searchPaths } = site;
+
+  return { program, args, ...readOwnArgs(args), cwd, trustedFolders, path: searchPaths.kept };
+}
+
+/** `words` begin with the launcher. A bypass is used only if the word that it goes before has a position. */
 function inspectCall(
   launcher: Launcher,
   call: Call,
   words: Word[],
-  strangers: string[],
-  isProgram: boolean,
+  { strangers }: Site,
 ): Finding[] {
   const standIns = strangers.map((folder) => launcher.findStandIn?.(folder, call));
   const highest = strangers.findLast(
@@ -68,67 +94,92 @@ function inspectCall(
   const cleanFolder = dirname(highest) === highest ? undefined : dirname(highest);
   const bypass = launcher.bypass?.(call, cleanFolder, strangers);
   const position = bypass && words[bypass.before]?.position;
-  if (position && (isProgram || bypass.before > 0)) return [{ position, words: bypass.words }];
+  if (position) return [{ position, words: bypass.words }];
 
-  const standIn = standIns.find(Boolean);
-  return standIn ? [{ standIn }] : [];
+  return toFindings(standIns.find(Boolean));
 }
 
-export function inspectCommand(
-  { words, cwd: folder }: SimpleCommand,
-  strangers: string[],
-  searchPaths: SearchPaths,
-): Finding[] {
-  const cwd = realPath(folder);
+function inspectUnknownProgram(args: string[], site: Site): Finding[] {
+  // In `[[ -n $A && $B = 1 ]]`, what follows the `&&` is no command.
+  if (args.length === 0 || args.includes("]]")) return [];
+
+  return LIKELY_LAUNCHERS.flatMap((program) => {
+    const launcher = findLauncher(program);
+
+    return launcher ? inspectCall(launcher, createCall(program, args, site), [], site) : [];
+  });
+}
+
+/** The words from a launcher on. The first has the position where a program can be put in front of the launcher. */
+function listLauncherWords(words: Word[], at: number): Word[] {
+  const texts = words.map(({ text }) => text);
+  const text = texts[at] ?? "";
+  let position = words[at]?.position;
+
+  if (!isProgramWord(texts, at)) {
+    // `node npx-cli.js` begins at `node`, and the `npx` of `--runner npx` may be only a name.
+    if (isLauncherScript(text))
+      position = words.slice(0, at).findLast((word) => programOf(word.text) === "node")?.position;
+    else if (/^--\w/.test(texts[at - 1] ?? "")) position = undefined;
+  }
+
+  return [{ text, position }, ...words.slice(at + 1)];
+}
+
+/** The paths of a container's command are inside the container. Only its variables and its Compose file come from here. */
+function listContainerPaths({ args, ownArgs }: Call): string[] {
+  return [
+    ...listOptionValues(args, /^--env-file$/),
+    ...listOptionValues(ownArgs, /^(?:-f|--file)$/),
+  ];
+}
+
+function hasChosenFolder({ folderOption }: Launcher, { ownArgs }: Call): boolean {
+  return folderOption !== undefined && listOptionValues(ownArgs, folderOption).some(isFixedPath);
+}
+
+export function inspectCommand(command: SimpleCommand, surroundings: Surroundings): Finding[] {
+  const site = { ...surroundings, cwd: realPath(command.cwd) };
   // A shell's `.` is short for `source`.
-  const texts = words.map(({ text }, at) => (at === 0 && text === "." ? "source" : text));
+  const texts = command.words.map(({ text }, at) => (at === 0 && text === "." ? "source" : text));
   const findings: Finding[] = [];
-  // Where the words that concern this working folder end.
-  let end = texts.length;
+  // The words up to the point where the command leaves this working folder.
+  const localWords: string[] = [];
 
-  const refuse = (standIn: string | undefined): void => {
-    if (standIn) findings.push({ standIn });
-  };
-  // The home folder's files are the user's own, though a folder above it may be a stranger's.
-  const refuseRelative = (paths: string[]): void =>
-    refuse(strangers[0] === cwd ? findRelativeFile(paths, cwd) : undefined);
+  for (const [at, word] of texts.entries()) {
+    const args = texts.slice(at + 1);
+    const program = readLauncherName(word);
+    const isProgram = isProgramWord(texts, at);
 
-  for (let at = 0; at < end; at++) {
-    const [word = "", ...args] = texts.slice(at);
-    const program = programOf(word).toLowerCase();
-    const isProgram = isProgramAt(texts, at);
+    if (isProgram) {
+      findings.push(...inspectProgram(word, site));
 
-    if (isProgram && strangers[0] === cwd)
-      refuse(findProgramStandIn(word, cwd, strangers, searchPaths));
-    if (isProgram && RUNS_NOTHING_HERE.test(program)) end = at;
+      if (RUNS_NOTHING_HERE.test(program) || isProgramLookup([program, ...args])) break;
+      if (program.startsWith("$")) findings.push(...inspectUnknownProgram(args, site));
+    }
 
     // Any word may be a launcher, since we can't know every wrapper. A last word has nothing to launch.
     const launcher = isProgram || args.length > 0 ? findLauncher(word) : undefined;
-    if (!launcher) continue;
 
-    const call = { program, args, ...readOwnArgs(args), cwd, path: searchPaths.kept };
-    const { folderOption } = launcher;
+    if (launcher) {
+      const call = createCall(program, args, site);
+      if (hasChosenFolder(launcher, call)) break;
 
-    if (folderOption && listOptionValues(call.ownArgs, folderOption).some(isFixedPath)) {
-      end = at;
-      continue;
+      const isContainer = isContainerTool(word);
+      const paths = isContainer ? listContainerPaths(call) : listLauncherPaths(launcher, call);
+
+      findings.push(...inspectRelativePaths(paths, site));
+      findings.push(...inspectCall(launcher, call, listLauncherWords(command.words, at), site));
+
+      if (isContainer) break;
     }
 
-    if (isContainerTool(word)) {
-      // The paths of a container's command are inside the container. Its variables come from here.
-      refuseRelative(listOptionValues(args, /^--env-file$/));
-      refuseRelative(listOptionValues(call.ownArgs, /^(?:-f|--file)$/));
-      end = at;
-    } else {
-      refuseRelative(listLauncherPaths(launcher, call));
-    }
-
-    const isOptionValue = /^--\w/.test(texts[at - 1] ?? "");
-    findings.push(
-      ...inspectCall(launcher, call, words.slice(at), strangers, isProgram || !isOptionValue),
-    );
+    localWords.push(word);
   }
 
-  refuseRelative(listCodePaths(texts.slice(0, end)));
-  return findings;
+  return [
+    ...findings,
+    ...inspectRelativePaths(listCodePaths(localWords), site),
+    ...localWords.flatMap((word) => inspectSearchPath(word, site)),
+  ];
 }

@@ -1,5 +1,5 @@
 // Takes a stranger's folders off PATH, and off the other variables that say where code is found.
-import { delimiter, dirname, isAbsolute, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, relative, resolve } from "node:path";
 import type { Environment } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
 import { inheritedBy } from "../inherited.ts";
@@ -14,6 +14,9 @@ export const SEARCH_PATH =
 /** npx adds one for every folder above the working folder, also when it starts mcp-manager itself. */
 const PACKAGE_PROGRAMS = /[/\\]node_modules[/\\]\.bin[/\\]?$/;
 const SYSTEM_PROGRAMS = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin$|^\w:\\Windows(?:\\|$)/i;
+/** Where installers put the user's programs, below the home folder. They stay the user's when the user works in `~/.local`. */
+const USER_PROGRAMS =
+  /^(?:(?:go\/|\.[\w-]+\/)?(?:bin|shims)|\.local\/share\/(?:pnpm|mise\/shims)|\.nvm\/versions\/node\/[^/]+\/bin)$/;
 
 /** An empty PATH would mean the working folder. */
 const FALLBACK_PATH = "/usr/bin:/bin";
@@ -26,22 +29,24 @@ export interface SearchPaths {
   removed: string[];
 }
 
-/** Gives a test for an absolute entry: is it in the project, or among the programs of a stranger's folder? */
-function readStrangerEntries(project: Project): (entry: string) => boolean {
+/** Gives a test for an absolute entry: is it in an untrusted project, or among the programs of a stranger's folder? */
+function createStrangerTest(project: Project): (entry: string) => boolean {
   const { cwd, home } = project.places;
   const strangers = listStrangerFolders(cwd, project);
 
   // A folder such as `/` holds the user's own programs too.
   const aboveHome = listFoldersUpward(realPath(home));
   const projectFolders = [realPath(cwd), ...foldersAbove(cwd)].filter(
-    (folder) => strangers.includes(folder) && !aboveHome.includes(folder),
+    (folder) => !aboveHome.includes(folder),
   );
 
   return (entry) => {
     if (SYSTEM_PROGRAMS.test(entry) || entry === dirname(process.execPath)) return false;
+    if (USER_PROGRAMS.test(relative(home, entry).replaceAll("\\", "/"))) return false;
     if (PACKAGE_PROGRAMS.test(entry) && strangers.includes(dirname(dirname(entry)))) return true;
 
-    return listFoldersUpward(entry).some((folder) => projectFolders.includes(folder));
+    const owner = listFoldersUpward(entry).find((folder) => projectFolders.includes(folder));
+    return owner !== undefined && strangers.includes(owner);
   };
 }
 
@@ -55,10 +60,12 @@ export function cleanSearchPaths(
 ): SearchPaths {
   const shellEnv = project.places.env;
   const env: Environment = { ...inheritedBy(target, shellEnv), ...target.env };
-  const isStrangerEntry = readStrangerEntries(project);
+  const isStrangerEntry = createStrangerTest(project);
   const result: SearchPaths = { changed: {}, kept: [], removed: [] };
 
-  for (const name of Object.keys(env).filter((each) => SEARCH_PATH.test(each) && env[each])) {
+  for (const [name, value] of Object.entries(env)) {
+    if (!value || !SEARCH_PATH.test(name)) continue;
+
     const fromShell = splitEntries(shellEnv[name]);
     const isUnsafe = (entry: string): boolean => {
       const folder = entry.replace(/^"(.*)"$/, "$1");
@@ -68,7 +75,7 @@ export function cleanSearchPaths(
       return fromShell.includes(entry) && isStrangerEntry(folder);
     };
 
-    const entries = splitEntries(env[name]);
+    const entries = splitEntries(value);
     const removed = entries.filter(isUnsafe);
     const kept = entries.filter((entry) => !removed.includes(entry));
     const isPath = name.toUpperCase() === "PATH";

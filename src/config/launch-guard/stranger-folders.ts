@@ -1,18 +1,14 @@
-// Which folders may hold files that the user never agreed to run.
+// A "stranger's folder" is one that is neither trusted nor the user's home.
+// It may hold files that the user never agreed to run.
 import { dirname } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
 import { readFolderTrust } from "../trust.ts";
-import { isFixedPath, replaceWorkingFolder } from "./command-lines.ts";
 
 export interface Project {
   places: Places;
   projectTrusted: boolean;
 }
-
-/** Whether an entry's `cwd`, as it is written, names one folder wherever the user works. */
-export const isChosenFolder = (cwd: string = "."): boolean =>
-  isFixedPath(replaceWorkingFolder(cwd));
 
 /** The folder and every folder above it, nearest first. */
 export function listFoldersUpward(folder: string): string[] {
@@ -21,17 +17,24 @@ export function listFoldersUpward(folder: string): string[] {
   return parent === folder ? [folder] : [folder, ...listFoldersUpward(parent)];
 }
 
-/** The folders from `cwd` upward that are neither trusted nor the user's home, nearest first. */
+/** The strangers' folders from `cwd` upward, nearest first. Trusting a project doesn't trust the folders above it. */
 export function listStrangerFolders(cwd: string, { places, projectTrusted }: Project): string[] {
-  if (projectTrusted) return [];
-
   const home = realPath(places.home);
   const project = realPath(places.cwd);
-  const isTrusted = readFolderTrust(places);
+  const isSavedAsTrusted = readFolderTrust(places);
 
-  // `--no-approve` refuses the project, whatever is saved for it.
-  const isStranger = (folder: string): boolean =>
-    listFoldersUpward(folder).includes(project) || !isTrusted(folder);
+  // `--approve` and `--no-approve` decide for the project, whatever is saved for it.
+  const isTrusted = (folder: string): boolean =>
+    listFoldersUpward(folder).includes(project) ? projectTrusted : isSavedAsTrusted(folder);
 
-  return listFoldersUpward(realPath(cwd)).filter((folder) => folder !== home && isStranger(folder));
+  return listFoldersUpward(realPath(cwd)).filter((folder) => folder !== home && !isTrusted(folder));
+}
+
+/** The trusted folders that a launcher looks in before it reaches a stranger's folder or the home folder. */
+export function listTrustedFolders(cwd: string, strangers: string[], places: Places): string[] {
+  const home = realPath(places.home);
+  const folders = listFoldersUpward(realPath(cwd));
+  const end = folders.findIndex((folder) => folder === home || strangers.includes(folder));
+
+  return end < 0 ? folders : folders.slice(0, end);
 }

@@ -7,8 +7,8 @@ import parse from "semver/functions/parse.js";
 import satisfies from "semver/functions/satisfies.js";
 import maxSatisfying from "semver/ranges/max-satisfying.js";
 import { inheritedBy } from "../../config/inherited.ts";
+import { isChosenFolder } from "../../config/launch-guard/fixed-paths.ts";
 import {
-  isChosenFolder,
   listFoldersUpward,
   listStrangerFolders,
 } from "../../config/launch-guard/stranger-folders.ts";
@@ -98,7 +98,7 @@ function findInstalledCopy(
 ): string | undefined {
   const start = realPath((cwd && view.cwd) || scope.places.cwd);
   // The launch guard keeps npx away from a stranger's copy.
-  const strangers = isChosenFolder(cwd) ? [] : listStrangerFolders(start, scope);
+  const strangers = isChosenFolder(cwd, scope.places) ? [] : listStrangerFolders(start, scope);
 
   const localCopy = listFoldersUpward(start)
     .filter((folder) => !strangers.includes(folder))

@@ -1,3 +1,4 @@
+// Saves each server's tools and prompts, so that they can be offered before the server starts.
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Catalog } from "../../shared/catalog.ts";
@@ -9,146 +10,181 @@ import type { JsonObject } from "../../shared/json.ts";
 import { arrayOr, fingerprint, isObject, objectOr } from "../../shared/json.ts";
 
 const VERSION = 1;
-const MOST_DIGESTS = 50;
+const MAX_DIGESTS = 50;
 const LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 
-/** Checked by hand, since this runs on every tool at every start of Pi. */
+function isNamedList(list: unknown, isValid: (item: JsonObject) => boolean = () => true): boolean {
+  if (!Array.isArray(list)) return false;
+
+  return list.every((item) => isObject(item) && typeof item.name === "string" && isValid(item));
+}
+
+const isCachedTool = (tool: JsonObject): boolean =>
+  isObject(tool.inputSchema) &&
+  typeof tool.tokens === "number" &&
+  !Object.values(tool).includes(null);
+
+/** A schema library would be too slow here: this runs on every tool at every start of Pi. */
 function isCatalog(value: unknown): value is Catalog {
   const { tools, prompts, capabilities, warnings } = objectOr(value);
-  const all = (list: unknown, isSound: (item: Record<string, unknown>) => boolean): boolean =>
-    Array.isArray(list) &&
-    arrayOr(list).every((item) => isObject(item) && typeof item.name === "string" && isSound(item));
+
   return (
-    all(
-      tools,
-      (tool) =>
-        isObject(tool.inputSchema) &&
-        typeof tool.tokens === "number" &&
-        !Object.values(tool).includes(null),
-    ) &&
-    all(prompts, (prompt) => all(prompt.arguments, () => true)) &&
+    isNamedList(tools, isCachedTool) &&
+    isNamedList(prompts, (prompt) => isNamedList(prompt.arguments)) &&
     isObject(capabilities) &&
     Array.isArray(warnings)
   );
 }
 
+/** Undefined if the file is missing, too old, or in another format. */
+function readFreshFile(path: string): JsonObject | undefined {
+  const file = objectOr(readOwnJson(path));
+  if (file.version !== VERSION || typeof file.savedAt !== "number") return undefined;
+
+  return Math.abs(Date.now() - file.savedAt) < LIFETIME_MS ? file : undefined;
+}
+
 /** Names one cached list. */
 export interface CacheKey {
-  /** The server as this host, in this folder, connects to it. */
+  /** Identifies the server together with this host and working folder. */
   list: string;
-  /** Its entry, whoever connects. Hosts get different lists from one server, but a change concerns them all. */
+  /** Identifies only its entry. Hosts get different lists from one server, but when the server changes, all are out of date. */
   server: string;
 }
 
-const digestOf = ({ tools }: Catalog): string => fingerprint(tools.map((tool) => tool.fingerprint));
+const computeDigest = ({ tools }: Catalog): string =>
+  fingerprint(tools.map((tool) => tool.fingerprint));
 
 /** Files are replaced whole, so that processes need no lock to share them. */
 export class CatalogCache {
-  readonly #lists: string;
-  /** For each server, the digests of the lists that it has given since it was last seen to change. */
-  readonly #current: string;
-  readonly #turns = new Map<string, Promise<void>>();
+  readonly #listsFolder: string;
+  /** Holds, for each server, the digests of the lists that it has given since it last changed. */
+  readonly #digestsFolder: string;
+  /** The last write that was queued for each server. */
+  readonly #lastWrites = new Map<string, Promise<void>>();
   /** The digest of each list as this host last read or wrote it. */
-  readonly #lastKnown = new Map<string, string>();
-  #pruned = false;
+  readonly #lastDigests = new Map<string, string>();
+  #hasPruned = false;
 
   constructor({ dataDir }: Places) {
-    this.#lists = join(dataDir, "cache");
-    this.#current = join(dataDir, "current");
-  }
-
-  #saved({ list }: CacheKey): Catalog | undefined {
-    const { version, savedAt, catalog } = objectOr(readOwnJson(join(this.#lists, `${list}.json`)));
-    const isFresh =
-      version === VERSION &&
-      typeof savedAt === "number" &&
-      Math.abs(Date.now() - savedAt) < LIFETIME_MS;
-    return isFresh && isCatalog(catalog) ? catalog : undefined;
-  }
-
-  #digests({ server }: CacheKey): unknown[] | undefined {
-    const { version, digests } = objectOr(readOwnJson(join(this.#current, `${server}.json`)));
-    return version === VERSION ? arrayOr(digests) : undefined;
-  }
-
-  #setDigests({ server }: CacheKey, digests: unknown[]): Promise<void> {
-    const kept = [...new Set(digests)].slice(-MOST_DIGESTS);
-    return writeOwnJson(join(this.#current, `${server}.json`), { version: VERSION, digests: kept });
+    this.#listsFolder = join(dataDir, "cache");
+    this.#digestsFolder = join(dataDir, "current");
   }
 
   read(key: CacheKey): Catalog | undefined {
-    const catalog = this.#saved(key);
-    if (!catalog) return undefined;
-    const digest = digestOf(catalog);
-    this.#lastKnown.set(key.list, digest);
-    return this.#digests(key)?.includes(digest) === false ? undefined : catalog;
+    const catalog = readFreshFile(this.#getListPath(key))?.catalog;
+    if (!isCatalog(catalog)) return undefined;
+
+    const digest = computeDigest(catalog);
+    this.#lastDigests.set(key.list, digest);
+
+    const currentDigests = this.#readDigests(key);
+    const isOutdated = currentDigests !== undefined && !currentDigests.includes(digest);
+
+    return isOutdated ? undefined : catalog;
   }
 
-  /** A list that no host has seen before outdates all the others. `isCacheable` is false when it holds a secret. */
+  /** `isCacheable` is false when the catalog holds a secret. */
   write(key: CacheKey, catalog: Catalog, isCacheable: boolean): Promise<void> {
-    return this.#inTurn(key, async () => {
-      const [digest, known = []] = [digestOf(catalog), this.#digests(key)];
-      const before = this.#lastKnown.get(key.list);
-      this.#lastKnown.set(key.list, digest);
-      const isNews = digest !== before && !known.includes(digest);
-      await this.#setDigests(key, [
-        ...(isNews ? [] : known.filter((each) => each !== before)),
-        digest,
-      ]);
-      const path = join(this.#lists, `${key.list}.json`);
-      await (isCacheable
-        ? writeOwnJson(path, { version: VERSION, savedAt: Date.now(), catalog })
-        : rm(path));
-      await this.#prune();
+    return this.#queueWrite(key, async () => {
+      await this.#markCurrent(key, computeDigest(catalog));
+
+      const path = this.#getListPath(key);
+      if (isCacheable) await writeOwnJson(path, { version: VERSION, savedAt: Date.now(), catalog });
+      else await rm(path);
+
+      await this.#pruneOnce();
     });
   }
 
-  #resourcesPath({ list }: CacheKey): string {
-    return join(this.#lists, `${list}.resources.json`);
-  }
-
-  /** They last only as long as the server's tools are on record, so they end with a sign-in too. */
+  /** Resources are valid only while the server's cached tools are. So a sign-in, which drops the tools, drops them too. */
   readResources(key: CacheKey): JsonObject | undefined {
-    const { version, savedAt, lists } = objectOr(readOwnJson(this.#resourcesPath(key)));
-    const isFresh = version === VERSION && Math.abs(Date.now() - Number(savedAt)) < LIFETIME_MS;
-    return isFresh && this.read(key) ? objectOr(lists) : undefined;
+    const file = readFreshFile(this.#getResourcesPath(key));
+
+    return file && this.read(key) ? objectOr(file.lists) : undefined;
   }
 
   writeResources(key: CacheKey, lists: JsonObject): Promise<void> {
-    return this.#inTurn(key, () =>
-      writeOwnJson(this.#resourcesPath(key), { version: VERSION, savedAt: Date.now(), lists }),
+    return this.#queueWrite(key, () =>
+      writeOwnJson(this.#getResourcesPath(key), { version: VERSION, savedAt: Date.now(), lists }),
     );
   }
 
-  /** Ends every host's list of this server. */
+  /** Makes every host's list of this server out of date. */
   forget(key: CacheKey): Promise<void> {
-    return this.#inTurn(key, async () => {
-      await this.#setDigests(key, []);
-      await rm(this.#resourcesPath(key), { force: true });
-      await rm(join(this.#lists, `${key.list}.json`));
+    return this.#queueWrite(key, async () => {
+      await this.#writeDigests(key, []);
+      await rm(this.#getResourcesPath(key), { force: true });
+      await rm(this.#getListPath(key));
     });
   }
 
-  /** A cache that can't be written only costs a start, so this never fails. */
-  #inTurn({ server }: CacheKey, work: () => Promise<void>): Promise<void> {
-    const turn = (this.#turns.get(server) ?? Promise.resolve()).then(work).catch(() => {});
-    this.#turns.set(server, turn);
-    return turn;
+  /** A list that no host has seen before means that the server changed, so the other hosts' lists are out of date. */
+  #markCurrent(key: CacheKey, digest: string): Promise<void> {
+    const currentDigests = this.#readDigests(key) ?? [];
+    const previous = this.#lastDigests.get(key.list);
+    this.#lastDigests.set(key.list, digest);
+
+    const hasServerChanged = digest !== previous && !currentDigests.includes(digest);
+    const stillCurrent = hasServerChanged
+      ? []
+      : currentDigests.filter((other) => other !== previous);
+
+    return this.#writeDigests(key, [...stillCurrent, digest]);
   }
 
-  async #prune(): Promise<void> {
-    if (this.#pruned) return;
-    this.#pruned = true;
-    for (const folder of [this.#lists, this.#current]) await prune(folder, LIFETIME_MS);
+  #readDigests(key: CacheKey): unknown[] | undefined {
+    const { version, digests } = objectOr(readOwnJson(this.#getDigestsPath(key)));
+
+    return version === VERSION ? arrayOr(digests) : undefined;
+  }
+
+  #writeDigests(key: CacheKey, digests: unknown[]): Promise<void> {
+    const newest = [...new Set(digests)].slice(-MAX_DIGESTS);
+
+    return writeOwnJson(this.#getDigestsPath(key), { version: VERSION, digests: newest });
+  }
+
+  #getListPath({ list }: CacheKey): string {
+    return join(this.#listsFolder, `${list}.json`);
+  }
+
+  #getResourcesPath({ list }: CacheKey): string {
+    return join(this.#listsFolder, `${list}.resources.json`);
+  }
+
+  #getDigestsPath({ server }: CacheKey): string {
+    return join(this.#digestsFolder, `${server}.json`);
+  }
+
+  /** Runs one server's writes in order. It never fails: without a cache, the server only has to start sooner. */
+  #queueWrite({ server }: CacheKey, write: () => Promise<void>): Promise<void> {
+    const previous = this.#lastWrites.get(server) ?? Promise.resolve();
+    const queued = previous.then(write).catch(() => {});
+    this.#lastWrites.set(server, queued);
+
+    return queued;
+  }
+
+  async #pruneOnce(): Promise<void> {
+    if (this.#hasPruned) return;
+    this.#hasPruned = true;
+
+    for (const folder of [this.#listsFolder, this.#digestsFolder]) await prune(folder, LIFETIME_MS);
   }
 }
 
 /** Deletes the lists that hold any of these values, which may have been cached before they were known as secrets. */
 export async function forgetCachedWith({ dataDir }: Places, values: string[]): Promise<void> {
+  if (values.length === 0) return;
+
   const folder = join(dataDir, "cache");
-  const forms = values.map((value) => JSON.stringify(value).slice(1, -1));
-  for (const name of forms.length > 0 ? await readdir(folder).catch(() => []) : []) {
-    const text = await readFile(join(folder, name), "utf8").catch(() => "");
-    if (forms.some((form) => text.includes(form))) await rm(join(folder, name), { force: true });
+  const escapedValues = values.map((value) => JSON.stringify(value).slice(1, -1));
+
+  for (const name of await readdir(folder).catch(() => [])) {
+    const path = join(folder, name);
+    const text = await readFile(path, "utf8").catch(() => "");
+
+    if (escapedValues.some((value) => text.includes(value))) await rm(path, { force: true });
   }
 }

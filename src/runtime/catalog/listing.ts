@@ -1,3 +1,4 @@
+// Turns the tools and prompts that a server lists into values that the rest of the code can rely on.
 import { setImmediate } from "node:timers/promises";
 import { isMcpInputSchemaDeclarable } from "@earendil-works/pi-mcp";
 import type { Prompt, Tool } from "../../shared/catalog.ts";
@@ -14,95 +15,100 @@ import { LIMITS } from "../../shared/limits.ts";
 import { shorten } from "../../shared/text.ts";
 import { estimateTokens } from "./tokens.ts";
 
-const TOOLS_AT_ONCE = 250;
+const TOOLS_PER_BATCH = 250;
+const MAX_WARNINGS = 20;
 
 /** Why a listed tool can't be used at all. */
-function defectOf(raw: JsonObject, names: Set<string>): string | undefined {
+function findDefect(raw: JsonObject, takenNames: Set<string>): string | undefined {
   if (typeof raw.name !== "string" || raw.name === "") return "it has no name";
-  if (names.has(raw.name)) return "it is listed twice";
+  if (takenNames.has(raw.name)) return "it is listed twice";
+
   const schema = raw.inputSchema ?? {};
   if (!isObject(schema) || ![schema.type ?? "object"].flat().includes("object"))
     return "its inputSchema is not an object schema";
-  return isDeeperThan(LIMITS.nesting, raw)
-    ? `it is nested more than ${LIMITS.nesting} deep`
-    : undefined;
+  if (isDeeperThan(LIMITS.nesting, raw)) return `it is nested more than ${LIMITS.nesting} deep`;
+
+  return undefined;
 }
 
-const optionalObject = (value: unknown): JsonObject | undefined =>
+const readOptionalObject = (value: unknown): JsonObject | undefined =>
   isObject(value) ? value : undefined;
 
-/** Keeps every tool that can be used, so that one bad tool doesn't cost the server. `known` spares estimating a tool again. */
+/** Corrects a list of types, and a `properties` or `required` of the wrong type. */
+function repairInputSchema(listed: JsonObject): JsonObject {
+  const schema = Array.isArray(listed.type) ? { ...listed, type: "object" } : listed;
+  const { properties, required, ...otherKeywords } = schema;
+
+  const hasValidProperties = properties === undefined || isObject(properties);
+  const hasValidRequired = required === undefined || Array.isArray(required);
+  if (hasValidProperties && hasValidRequired) return schema;
+
+  return { ...otherKeywords, properties: objectOr(properties) };
+}
+
+function readTool(server: string, raw: JsonObject, knownByFingerprint: Map<string, Tool>): Tool {
+  const tool = {
+    name: raw.name as string,
+    title: stringOr(raw.title),
+    description: stringOr(raw.description),
+    inputSchema: repairInputSchema(objectOr(raw.inputSchema)),
+    outputSchema: readOptionalObject(raw.outputSchema),
+    annotations: readOptionalObject(raw.annotations),
+    _meta: readOptionalObject(raw._meta),
+  };
+
+  const hash = fingerprint(tool);
+  const unchanged = knownByFingerprint.get(hash);
+  if (unchanged) return unchanged;
+
+  const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
+  return { ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash };
+}
+
+/**
+ * Leaves out each tool that can't be used, with a warning, so that one bad tool doesn't fail the server.
+ * An unchanged tool is taken from `known`, which saves estimating its tokens again.
+ */
 export async function readTools(
   server: string,
   listed: unknown[],
   warnings: string[],
   known: Tool[],
 ): Promise<Tool[]> {
-  const unchanged = new Map(known.map((tool) => [tool.fingerprint, tool]));
+  const knownByFingerprint = new Map(known.map((tool) => [tool.fingerprint, tool]));
   const names = new Set<string>();
-  const read = (raw: JsonObject): Tool[] => {
-    const defect = defectOf(raw, names);
-    if (defect) {
-      if (warnings.length < 20)
-        warnings.push(`The tool "${shorten(stringOr(raw.name) ?? "", 80)}" is left out: ${defect}`);
-      return [];
-    }
-    const listed = objectOr(raw.inputSchema);
-    const inputSchema = Array.isArray(listed.type) ? { ...listed, type: "object" } : listed;
-    const { properties, required, ...schema } = inputSchema;
-    const isSound =
-      isObject(properties ?? {}) &&
-      properties !== null &&
-      (required === undefined || Array.isArray(required));
-    const tool = {
-      name: raw.name as string,
-      title: stringOr(raw.title),
-      description: stringOr(raw.description),
-      inputSchema: isSound ? inputSchema : { ...schema, properties: objectOr(properties) },
-      outputSchema: optionalObject(raw.outputSchema),
-      annotations: optionalObject(raw.annotations),
-      _meta: optionalObject(raw._meta),
-    };
-    names.add(tool.name);
-    const hash = fingerprint(tool);
-    const same = unchanged.get(hash);
-    if (same) return [same];
-    const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
-    return [{ ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash }];
-  };
   const tools: Tool[] = [];
-  for (let at = 0; at < listed.length; at += TOOLS_AT_ONCE) {
-    // Other servers' calls, and the user's keys, go on meanwhile.
-    if (at > 0) await setImmediate();
-    tools.push(
-      ...listed
-        .slice(at, at + TOOLS_AT_ONCE)
-        .map(objectOr)
-        .flatMap(read),
-    );
+
+  for (const [at, item] of listed.entries()) {
+    // Pause between batches, so that a long list doesn't block other calls and the keyboard.
+    if (at > 0 && at % TOOLS_PER_BATCH === 0) await setImmediate();
+
+    const raw = objectOr(item);
+    const name = stringOr(raw.name) ?? "";
+    const defect = findDefect(raw, names);
+
+    if (!defect) {
+      names.add(name);
+      tools.push(readTool(server, raw, knownByFingerprint));
+    } else if (warnings.length < MAX_WARNINGS) {
+      warnings.push(`The tool "${shorten(name, 80)}" is left out: ${defect}`);
+    }
   }
+
   return tools;
 }
 
+const listNamedItems = (items: unknown[]): JsonObject[] =>
+  items.map(objectOr).filter(({ name }) => typeof name === "string" && name !== "");
+
 export function readPrompts(listed: unknown[]): Prompt[] {
-  const named = (
-    items: unknown[],
-  ): (JsonObject & { name: string; description: string | undefined })[] =>
-    items
-      .map(objectOr)
-      .filter(({ name }) => typeof name === "string" && name !== "")
-      .map((item) => ({
-        ...item,
-        name: String(item.name),
-        description: stringOr(item.description) ?? "",
-      }));
-  return named(listed).map((prompt) => ({
-    name: prompt.name,
-    description: prompt.description,
-    arguments: named(arrayOr(prompt.arguments)).map(({ name, description, required }) => ({
-      name,
-      description,
-      required: required === true,
+  return listNamedItems(listed).map((prompt) => ({
+    name: String(prompt.name),
+    description: stringOr(prompt.description) ?? "",
+    arguments: listNamedItems(arrayOr(prompt.arguments)).map((argument) => ({
+      name: String(argument.name),
+      description: stringOr(argument.description) ?? "",
+      required: argument.required === true,
     })),
   }));
 }

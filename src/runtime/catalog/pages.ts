@@ -3,32 +3,38 @@ import { LIMITS } from "../../shared/limits.ts";
 
 export interface Paged {
   items: unknown[];
-  /** Why the list stops short. */
+  /** Why the list is incomplete. */
   warning?: string;
 }
 
-/** Follows `nextCursor` to the end, or to a limit: what was read by then is kept. */
+/** Follows `nextCursor` to the end of a list such as `tools`. At a limit, it keeps what it has read. */
 export async function readPages(
-  key: string,
-  page: (params: JsonObject) => Promise<JsonObject>,
+  listName: string,
+  requestPage: (params: JsonObject) => Promise<JsonObject>,
 ): Promise<Paged> {
   const items: unknown[] = [];
-  const cursors = new Set<string>();
-  for (let cursor: string | undefined; ; ) {
-    const result = await page(cursor === undefined ? {} : { cursor });
-    for (const item of arrayOr(result[key])) items.push(item);
-    cursor = stringOr(result.nextCursor) || undefined;
+  const seenCursors = new Set<string>();
+  let cursor: string | undefined;
+
+  while (true) {
+    const page = await requestPage(cursor === undefined ? {} : { cursor });
+    for (const item of arrayOr(page[listName])) items.push(item);
+
     if (items.length > LIMITS.tools) {
       return {
         items: items.slice(0, LIMITS.tools),
-        warning: `Only the first ${LIMITS.tools} ${key} are kept`,
+        warning: `Only the first ${LIMITS.tools} ${listName} are kept`,
       };
     }
-    if (cursor === undefined) return { items };
-    if (cursors.has(cursor))
-      return { items, warning: `The list of ${key} repeats a page, so reading stopped there` };
-    if (cursors.add(cursor).size >= LIMITS.pages) {
-      return { items, warning: `Only the first ${LIMITS.pages} pages of ${key} are kept` };
-    }
+
+    cursor = stringOr(page.nextCursor);
+    if (!cursor) return { items };
+
+    if (seenCursors.has(cursor))
+      return { items, warning: `The list of ${listName} repeats a page, so reading stopped there` };
+
+    seenCursors.add(cursor);
+    if (seenCursors.size >= LIMITS.pages)
+      return { items, warning: `Only the first ${LIMITS.pages} pages of ${listName} are kept` };
   }
 }

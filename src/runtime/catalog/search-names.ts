@@ -1,33 +1,34 @@
 import { createMcpToolName } from "@earendil-works/pi-mcp";
 
-interface Named {
+interface ServerTool {
   server: string;
   tool: { name: string };
 }
 
-const withoutSpelling = (name: string): string =>
-  name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_");
+const normalizeName = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_");
 
-const spellingsOf = ({ server, tool: { name } }: Named): string[] => [
+const listSpellings = ({ server, tool: { name } }: ServerTool): string[] => [
   name,
   `${server}/${name}`,
   `${server}__${name}`,
   `mcp__${server}__${name}`,
-  // What Pi calls it when that would collide or be too long.
+  // What Pi calls it when its usual name is taken or too long.
   createMcpToolName(server, name, () => true),
 ];
 
 /** Indexes the tools' names. A query gives the positions of the tools that it names, closest first. */
-export function exactNames(items: Named[]): (query: string) => number[] {
-  const owners = Map.groupBy(
-    items.flatMap((item, at) => spellingsOf(item).map((spelling) => ({ at, spelling }))),
-    ({ spelling }) => withoutSpelling(spelling),
+export function indexToolNames(items: ServerTool[]): (query: string) => number[] {
+  const byNormalizedName = Map.groupBy(
+    items.flatMap((item, at) => listSpellings(item).map((spelling) => ({ at, spelling }))),
+    ({ spelling }) => normalizeName(spelling),
   );
+
   return (query) => {
     const name = query.trim();
-    const found = owners.get(withoutSpelling(name)) ?? [];
-    // One server can have both `get-user` and `get_user`.
-    const literal = found.filter(({ spelling }) => spelling === name);
-    return [...new Set([...literal, ...found].map(({ at }) => at))];
+    const found = byNormalizedName.get(normalizeName(name)) ?? [];
+
+    // One server can have both `get-user` and `get_user`. The one that was typed comes first.
+    const exactMatches = found.filter(({ spelling }) => spelling === name);
+    return [...new Set([...exactMatches, ...found].map(({ at }) => at))];
   };
 }

@@ -1,7 +1,7 @@
 import type { Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
-import { exactNames } from "./search-names.ts";
-import { type Entry, ranking } from "./search-ranking.ts";
+import { indexToolNames } from "./search-names.ts";
+import { indexDocuments, type SearchDocument } from "./search-ranking.ts";
 
 interface Searchable {
   server: string;
@@ -15,35 +15,38 @@ interface Index {
   find: (query: string) => number[];
 }
 
-/** Under their first tool, so that they go when it does. */
+/** Each index is kept under its first tool, so that it is freed with that tool. */
 const indexes = new WeakMap<Tool, Index[]>();
-/** One tool can head several lists, such as its server's and that of all servers. */
-const KEPT_FOR_A_TOOL = 3;
-const LONGEST_DESCRIPTION = 2000;
+/** One tool can be the first of several lists, such as its server's and that of all servers. */
+const MAX_INDEXES_PER_TOOL = 3;
+const MAX_DESCRIPTION_LENGTH = 2000;
 
-function entryOf({ server, tool, about }: Searchable): Entry {
+function toSearchDocument({ server, tool, about }: Searchable): SearchDocument {
   const parameters = Object.keys(objectOr(tool.inputSchema.properties));
-  const description = tool.description?.slice(0, LONGEST_DESCRIPTION);
+  const description = tool.description?.slice(0, MAX_DESCRIPTION_LENGTH);
+
   return {
-    // The name is there twice to count double. As a field, it would have its own idea of what is rare.
+    // The name is there twice, to count double. In a field of its own, a word's rarity would be measured among names only.
     text: [tool.name, tool.name, tool.title, server, description, ...parameters].join(" "),
-    context: about?.slice(0, LONGEST_DESCRIPTION) ?? "",
+    context: about?.slice(0, MAX_DESCRIPTION_LENGTH) ?? "",
   };
 }
 
 function buildIndex(items: Searchable[]): Index {
-  const named = exactNames(items);
-  const ranked = ranking(items.map(entryOf));
+  const findByName = indexToolNames(items);
+  const findByWords = indexDocuments(items.map(toSearchDocument));
+
   return {
     items: items.map(({ server, tool, about }) => ({ server, tool, about })),
-    find: (query) => [...new Set([...named(query), ...ranked(query)])],
+    find: (query) => [...new Set([...findByName(query), ...findByWords(query)])],
   };
 }
 
-const isIndexOf = (index: Index, items: Searchable[]): boolean =>
+const hasSameItems = (index: Index, items: Searchable[]): boolean =>
   index.items.length === items.length &&
   index.items.every(({ server, tool, about }, at) => {
     const item = items[at];
+
     return item?.tool === tool && item.server === server && item.about === about;
   });
 
@@ -51,8 +54,10 @@ const isIndexOf = (index: Index, items: Searchable[]): boolean =>
 export function toolSearch<T extends Searchable>(items: T[]): (query: string) => T[] {
   const first = items[0]?.tool;
   if (!first) return () => [];
+
   const known = indexes.get(first) ?? [];
-  const index = known.find((each) => isIndexOf(each, items)) ?? buildIndex(items);
-  indexes.set(first, [...new Set([index, ...known])].slice(0, KEPT_FOR_A_TOOL));
+  const index = known.find((cached) => hasSameItems(cached, items)) ?? buildIndex(items);
+  indexes.set(first, [...new Set([index, ...known])].slice(0, MAX_INDEXES_PER_TOOL));
+
   return (query) => index.find(query).map((at) => items[at] as T);
 }

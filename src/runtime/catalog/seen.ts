@@ -1,3 +1,4 @@
+// Remembers which tools the user has looked at, so that new and changed ones can be marked.
 import { dirname, join } from "node:path";
 import type { Definition } from "../../config/server.ts";
 import type { Tool } from "../../shared/catalog.ts";
@@ -9,27 +10,33 @@ import { fingerprint, isObject, mapValues } from "../../shared/json.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 
 /** The fingerprint of each tool when the user last looked, by name. */
-export type Seen = Record<string, string>;
+export type SeenTools = Record<string, string>;
 
-/** Since the last look. Servers that were removed, and projects that are gone, would pile up. */
+/** A file is deleted this long after the user last looked, or those of removed servers would pile up. */
 const LIFETIME_MS = 180 * DAY_MS;
 let pruning: Promise<void> | undefined;
 
-const pathOf = ({ dataDir }: Places, { name, origin }: Definition): string =>
+const getSeenPath = ({ dataDir }: Places, { name, origin }: Definition): string =>
   join(dataDir, "seen", `${fingerprint([origin.source.path, name])}.json`);
 
-export function readSeen(places: Places, server: Definition): Seen | undefined {
-  const seen = readOwnJson(pathOf(places, server));
+export function readSeen(places: Places, server: Definition): SeenTools | undefined {
+  const seen = readOwnJson(getSeenPath(places, server));
+
   return isObject(seen) ? mapValues(seen, String) : undefined;
 }
 
-export const seenNow = (tools: Tool[]): Seen =>
+export const seenNow = (tools: Tool[]): SeenTools =>
   Object.fromEntries(tools.map((tool) => [tool.name, tool.fingerprint]));
 
 /** Losing this only loses the "new" marks, so it never fails. */
-export async function writeSeen(places: Places, server: Definition, seen: Seen): Promise<void> {
-  const path = pathOf(places, server);
+export async function writeSeen(
+  places: Places,
+  server: Definition,
+  seen: SeenTools,
+): Promise<void> {
+  const path = getSeenPath(places, server);
   await writeOwnJson(path, seen).catch(() => {});
+
   pruning ??= prune(dirname(path), LIFETIME_MS);
   await pruning;
 }

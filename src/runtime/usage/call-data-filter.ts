@@ -3,24 +3,40 @@ import { holds } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
 
 /** Shorter values turn up in ordinary text by chance. */
-const SHORTEST_PIECE = 4;
+const MIN_PIECE_LENGTH = 4;
 /** A longer value is remembered in pieces, so that it is found even when a log has only a part of it. */
-const LONGEST_PIECE = 16;
+const MAX_PIECE_LENGTH = 16;
 /** Only the start of a longer line can be in a line of stderr, which is cut much sooner. */
-const LONGEST_LINE = 64 * 1024;
-const LONGEST_ADDRESS = 2048;
+const MAX_LINE_LENGTH = 64 * 1024;
+const MAX_URL_LENGTH = 2048;
 
 const BIT_COUNT = 2 * MB * 8;
 const BITS_PER_PIECE = 6;
 
 /** A value that was cut short ends in less than a whole piece. */
-const CUT_VALUE = new RegExp(`${MASK}[^•]{1,${LONGEST_PIECE}}…$`);
+const CUT_VALUE = new RegExp(`${MASK}[^•]{1,${MAX_PIECE_LENGTH}}…$`);
+
+const toHex = (character: string): string => character.charCodeAt(0).toString(16).padStart(4, "0");
 
 /** The ways in which a log may write one line of a value. */
 function listWrittenForms(line: string): Set<string> {
-  const forms = new Set([line, JSON.stringify(line).slice(1, -1)]);
+  const json = JSON.stringify(line).slice(1, -1);
 
-  if (line.length <= LONGEST_ADDRESS) forms.add(encodeURIComponent(line.toWellFormed()));
+  // Python's json.dumps escapes all but ASCII. .NET does so in capitals, and Go escapes only `<`, `>` and `&`.
+  const forms = new Set([
+    line,
+    json,
+    json.replace(/[^ -~]/g, (character) => `\\u${toHex(character)}`),
+    json.replace(/[^ -~]|[<>&'+`]/g, (character) => `\\u${toHex(character).toUpperCase()}`),
+    json.replace(/[<>&]/g, (character) => `\\u${toHex(character)}`),
+  ]);
+
+  // Python prints a request's bytes as b'\xd0\x9f'.
+  forms.add(
+    json.replace(/[^ -~]+/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "\\x$&")),
+  );
+
+  if (line.length <= MAX_URL_LENGTH) forms.add(encodeURIComponent(line.toWellFormed()));
 
   return forms;
 }
@@ -64,14 +80,14 @@ export class CallDataFilter {
 
   #rememberText(text: string): void {
     for (const line of text.split(/\r?\n/)) {
-      if (line.length < SHORTEST_PIECE) continue;
+      if (line.length < MIN_PIECE_LENGTH) continue;
 
-      for (const form of listWrittenForms(line.slice(0, LONGEST_LINE))) {
-        for (let at = 0; at < form.length; at += LONGEST_PIECE) {
-          const end = Math.min(at + LONGEST_PIECE, form.length);
+      for (const form of listWrittenForms(line.slice(0, MAX_LINE_LENGTH))) {
+        for (let at = 0; at < form.length; at += MAX_PIECE_LENGTH) {
+          const end = Math.min(at + MAX_PIECE_LENGTH, form.length);
 
           // The last piece overlaps the one before it, so that it is not a short one.
-          this.#visitPiece(form, Math.max(0, end - LONGEST_PIECE), end, "add");
+          this.#visitPiece(form, Math.max(0, end - MAX_PIECE_LENGTH), end, "add");
         }
       }
     }
@@ -79,9 +95,9 @@ export class CallDataFilter {
 
   /** The end of the longest remembered piece that begins at `start`. */
   #findPieceEnd(text: string, start: number): number | undefined {
-    const last = Math.min(start + LONGEST_PIECE, text.length);
+    const last = Math.min(start + MAX_PIECE_LENGTH, text.length);
 
-    for (let end = last; end >= start + SHORTEST_PIECE; end--)
+    for (let end = last; end >= start + MIN_PIECE_LENGTH; end--)
       if (this.#visitPiece(text, start, end, "test")) return end;
 
     return undefined;

@@ -1,3 +1,4 @@
+// Saves each server's last failure, so that it can be read later and from another host.
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
@@ -11,8 +12,9 @@ const VERSION = 1;
 
 export const failuresFolder = ({ dataDir }: Places): string => join(dataDir, "failures");
 
-function isSound(value: unknown): value is PastFailure & { server: string } {
+function isRecentFailure(value: unknown): value is PastFailure & { server: string } {
   const { version, at, stderr, server, host, cwd, summary, cause = "", next } = objectOr(value);
+
   return (
     version === VERSION &&
     Math.abs(Date.now() - Number(at)) < KEPT_DAYS * DAY_MS &&
@@ -21,20 +23,31 @@ function isSound(value: unknown): value is PastFailure & { server: string } {
   );
 }
 
-/** By the key of each server. It deletes those that are too old, or damaged. */
+/** Each server's last failure, by its record key. It deletes the files that are too old, or damaged. */
 export async function readFailures(places: Places): Promise<Map<string, PastFailure>> {
   const failures = new Map<string, PastFailure>();
-  for (const name of await readdir(failuresFolder(places)).catch(() => [])) {
+  const names = await readdir(failuresFolder(places)).catch(() => []);
+
+  // A file with another ending is one that is still being written.
+  for (const name of names.filter((file) => file.endsWith(".json"))) {
     const path = join(failuresFolder(places), name);
-    const saved = name.endsWith(".json") ? readOwnJson(path) : { version: "being written" };
-    if (isSound(saved)) failures.set(saved.server, saved);
-    else if ((objectOr(saved).version ?? VERSION) === VERSION)
-      await rm(path, { force: true }).catch(() => {});
+    const saved = readOwnJson(path);
+
+    if (isRecentFailure(saved)) {
+      failures.set(saved.server, saved);
+      continue;
+    }
+
+    // A file in another format belongs to another release of mcp-manager.
+    const version = objectOr(saved).version ?? VERSION;
+    if (version === VERSION) await rm(path, { force: true }).catch(() => {});
   }
+
   return failures;
 }
 
 export function writeFailure(places: Places, server: string, failure: PastFailure): Promise<void> {
   const path = join(failuresFolder(places), `${fingerprint(server)}.json`);
+
   return writeOwnJson(path, { version: VERSION, server, ...failure });
 }

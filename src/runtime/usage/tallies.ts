@@ -4,21 +4,21 @@ import { formatBytes, formatDuration, grouped, plural } from "../../shared/text.
 
 export const KEPT_DAYS = 90;
 
-/** How many values fell in each step of a logarithmic scale. Unlike medians, these add up. */
-export type Spread = Record<string, number>;
+/** How many values fell in each step of a logarithmic scale. Two histograms can be added, which two medians can't. */
+export type Histogram = Record<string, number>;
 
 export interface Tally {
   calls: number;
   errors: number;
   lastUsed: number;
-  ms: Spread;
-  bytes: Spread;
+  ms: Histogram;
+  bytes: Histogram;
 }
 
 export interface ServerUsage {
   total: Tally;
   tools: ReadonlyMap<string, Tally>;
-  /** For each tool that has been direct, the days on which a model had it so, oldest first. */
+  /** For each tool that has been direct, the days on which a model was given it directly, oldest first. */
   directOn: ReadonlyMap<string, number[]>;
 }
 
@@ -32,7 +32,7 @@ export interface PastFailure {
   cause?: string | undefined;
   next: string;
   stderr: string[];
-  /** A fingerprint of what its entry ran then. */
+  /** A fingerprint of the command or address that its entry had at the time. */
   target: string;
 }
 
@@ -50,14 +50,17 @@ export interface CallRow {
   /** Its tool's schema, which says which arguments are passwords. */
   schema: JsonObject | undefined;
   outcome: Outcome;
-  /** From its sending. Undefined if it was never sent. */
+  /** The time from sending it to its end. Undefined if it was never sent. */
   ms?: number | undefined;
   bytes?: number | undefined;
   /** The start of its result, or why there is none. */
   text?: string | undefined;
 }
 
-/** A project's server is not another project's of the same name. Moving between its two files keeps the record. */
+/**
+ * The key of a server in the usage record. Two projects' servers of the same name have different keys.
+ * A server keeps its key when it moves between one project's files.
+ */
 export const recordKey = ({ name, origin }: Pick<Definition, "name" | "origin">): string =>
   origin.source.project ? `${name}\n${origin.source.project}` : name;
 
@@ -67,36 +70,42 @@ export const stepOf = (value: number): number =>
   Math.round(Math.log2(1 + value) * STEPS_PER_DOUBLING);
 
 /** The median, to within a tenth. Undefined when there are no values. */
-export function typical(spread: Spread): number | undefined {
-  const steps = Object.entries(spread).sort(([a], [b]) => Number(a) - Number(b));
-  let left = steps.reduce((sum, [, count]) => sum + count, 0) / 2;
+export function typical(histogram: Histogram): number | undefined {
+  const steps = Object.entries(histogram).sort(([a], [b]) => Number(a) - Number(b));
+  let remaining = steps.reduce((sum, [, count]) => sum + count, 0) / 2;
+
   for (const [step, count] of steps) {
-    left -= count;
-    if (left <= 0) return Math.round(2 ** (Number(step) / STEPS_PER_DOUBLING) - 1);
+    remaining -= count;
+    if (remaining <= 0) return Math.round(2 ** (Number(step) / STEPS_PER_DOUBLING) - 1);
   }
+
   return undefined;
 }
 
 export const noCalls = (): Tally => ({ calls: 0, errors: 0, lastUsed: 0, ms: {}, bytes: {} });
 
-/** Adds `more` to `tally`, in place. */
-export function addTo(tally: Tally, more: Tally): Tally {
-  tally.calls += more.calls;
-  tally.errors += more.errors;
-  tally.lastUsed = Math.max(tally.lastUsed, more.lastUsed);
+/** Adds `added` to `tally`, in place. */
+export function addTo(tally: Tally, added: Tally): Tally {
+  tally.calls += added.calls;
+  tally.errors += added.errors;
+  tally.lastUsed = Math.max(tally.lastUsed, added.lastUsed);
+
   for (const kind of ["ms", "bytes"] as const)
-    for (const [step, count] of Object.entries(more[kind]))
+    for (const [step, count] of Object.entries(added[kind]))
       tally[kind][step] = (tally[kind][step] ?? 0) + count;
+
   return tally;
 }
 
 export function ago(at: number, now: number = Date.now()): string {
   const minutes = Math.max(0, Math.floor((now - at) / 60_000));
+  const hours = Math.floor(minutes / 60);
+
   if (minutes === 0) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
-  return minutes < 24 * 60
-    ? `${Math.floor(minutes / 60)} h ago`
-    : `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
+  if (hours < 24) return `${hours} h ago`;
+
+  return `${plural(Math.floor(hours / 24), "day")} ago`;
 }
 
 interface Measure {
@@ -122,17 +131,18 @@ export type MeasureName = keyof typeof MEASURES;
 
 export function describeTally(tally: Tally | undefined): string {
   if (!tally?.calls) return "no calls on record";
-  const [ms, bytes] = [typical(tally.ms), typical(tally.bytes)];
-  const usual = [
-    ms === undefined ? [] : formatDuration(ms),
-    bytes === undefined ? [] : formatBytes(bytes),
-  ].flat();
-  return [
-    [
-      plural(tally.calls, "call"),
-      ...(tally.errors > 0 ? [plural(tally.errors, "error")] : []),
-    ].join(", "),
-    ago(tally.lastUsed),
-    ...(usual.length > 0 ? [`typically ${usual.join(" and ")}`] : []),
-  ].join(" · ");
+
+  const counts = [plural(tally.calls, "call")];
+  if (tally.errors > 0) counts.push(plural(tally.errors, "error"));
+
+  const ms = typical(tally.ms);
+  const bytes = typical(tally.bytes);
+  const medians: string[] = [];
+  if (ms !== undefined) medians.push(formatDuration(ms));
+  if (bytes !== undefined) medians.push(formatBytes(bytes));
+
+  const parts = [counts.join(", "), ago(tally.lastUsed)];
+  if (medians.length > 0) parts.push(`typically ${medians.join(" and ")}`);
+
+  return parts.join(" · ");
 }

@@ -2,16 +2,16 @@ import { expect, test } from "vitest";
 import { toolSearch } from "../../../src/runtime/catalog/search.ts";
 import { ToolNames } from "../../../src/shared/naming.ts";
 
-const item = (server, name, description = "", more = {}) => ({
+const createItem = (server, name, description = "", fields = {}) => ({
   server,
-  tool: { name, description, inputSchema: {}, ...more },
+  tool: { name, description, inputSchema: {}, ...fields },
 });
-const found = (items, query) => toolSearch(items)(query).map(({ tool }) => tool.name);
+const searchNames = (items, query) => toolSearch(items)(query).map(({ tool }) => tool.name);
 
 const tracker = [
-  item("my-tracker", "get_issue_issues", "Get issue: get an issue from my tracker, by MCP"),
-  item("other", "get_issue"),
-  item("my-tracker", "get_issue", "Reads one ticket, with its comments, labels and history"),
+  createItem("my-tracker", "get_issue_issues", "Get issue: get an issue from my tracker, by MCP"),
+  createItem("other", "get_issue"),
+  createItem("my-tracker", "get_issue", "Reads one ticket, with its comments, labels and history"),
 ];
 
 test.each([
@@ -22,37 +22,39 @@ test.each([
   " MCP__My-Tracker__GET_ISSUE ",
 ])("the tool named %j comes first, and once", (query) => {
   const results = toolSearch(tracker)(query);
+
   expect(results[0]).toBe(tracker[2]);
   expect(results).toHaveLength(3);
 });
 
 test("a bare name puts that tool of every server first", () => {
-  expect(found(tracker, "Get-Issue")).toEqual(["get_issue", "get_issue", "get_issue_issues"]);
+  expect(searchNames(tracker, "Get-Issue")).toEqual(["get_issue", "get_issue", "get_issue_issues"]);
 });
 
-test("of names that collide, the one that was written comes first, as does Pi's hashed name", () => {
+test("each of two colliding tools is found first by its exact name, and by Pi's hashed name", () => {
   const names = ["get-user", "get_user"];
-  const items = names.map((name) => item("s", name));
+  const items = names.map((name) => createItem("s", name));
   const hashed = new ToolNames().assign("s", names);
-  expect(names.map((name) => found(items, name)[0])).toEqual(names);
-  expect(hashed.map((name) => found(items, name)[0])).toEqual(names);
+
+  expect(names.map((name) => searchNames(items, name)[0])).toEqual(names);
+  expect(hashed.map((name) => searchNames(items, name)[0])).toEqual(names);
 });
 
-const varied = [
-  item("a", "filler", "This is what you can do with all of them, and how"),
-  item("a", "listHTTPServers"),
-  item("a", "shorten", "Shortens URLs"),
-  item("a", "websearch"),
-  item("a", "scroll_down"),
-  item("a", "scroll_up"),
-  item("a", "forecast", "Weather for a city"),
-  item("a", "titled", "", { title: "Invoice" }),
-  item("a", "locate", "", { inputSchema: { properties: { postalCode: {} } } }),
-  item("a", "chinese", "使用必应搜索指定的关键词并返回JSON结果"),
-  item("a", "japanese", "指定した都市の天気予報とニュースを取得します"),
-  item("a", "korean", "날씨를 알려줍니다"),
-  item("calendar", "add"),
-  { ...item("b", "run"), about: "Queries a Postgres database" },
+const variedTools = [
+  createItem("a", "filler", "This is what you can do with all of them, and how"),
+  createItem("a", "listHTTPServers"),
+  createItem("a", "shorten", "Shortens URLs"),
+  createItem("a", "websearch"),
+  createItem("a", "scroll_down"),
+  createItem("a", "scroll_up"),
+  createItem("a", "forecast", "Weather for a city"),
+  createItem("a", "titled", "", { title: "Invoice" }),
+  createItem("a", "locate", "", { inputSchema: { properties: { postalCode: {} } } }),
+  createItem("a", "chinese", "使用必应搜索指定的关键词并返回JSON结果"),
+  createItem("a", "japanese", "指定した都市の天気予報とニュースを取得します"),
+  createItem("a", "korean", "날씨를 알려줍니다"),
+  createItem("calendar", "add"),
+  { ...createItem("b", "run"), about: "Queries a Postgres database" },
 ];
 
 test.each([
@@ -77,42 +79,48 @@ test.each([
   ["calendar", "add"],
   ["postgres", "run"],
 ])("%j finds %s first", (query, name) => {
-  expect(found(varied, query)[0]).toBe(name);
+  expect(searchNames(variedTools, query)[0]).toBe(name);
 });
 
 test.each(["", " ", "?!", "zebra", "constructor", "x".repeat(100_000)])(
   "a query that matches nothing finds nothing (%#)",
   (query) => {
-    expect(found(varied, query)).toEqual([]);
-    expect(found([], query)).toEqual([]);
+    expect(searchNames(variedTools, query)).toEqual([]);
+    expect(searchNames([], query)).toEqual([]);
   },
 );
 
 test("a common word beats a rare one that only contains it", () => {
-  const files = ["read", "write", "move", "copy"].map((verb) => item("s", `${verb}_file`));
-  expect(found([item("s", "read_profile"), ...files], "file").at(-1)).toBe("read_profile");
+  const files = ["read", "write", "move", "copy"].map((verb) => createItem("s", `${verb}_file`));
+
+  expect(searchNames([createItem("s", "read_profile"), ...files], "file").at(-1)).toBe(
+    "read_profile",
+  );
 });
 
-test("a number is never taken for a typo", () => {
-  expect(found([item("s", "report_20251")], "20252")).toEqual([]);
+test("a number is never treated as a typo", () => {
+  expect(searchNames([createItem("s", "report_20251")], "20252")).toEqual([]);
 });
 
-test("the same tools are indexed once, between searches of fewer, and the caller's items come back", () => {
+test("an index is reused for the same tools, and gives back the caller's items", () => {
   let reads = 0;
-  const items = [item("a", "first"), item("b", "second")];
+  const items = [createItem("a", "first"), createItem("b", "second")];
   Object.defineProperty(items[1].tool, "description", { get: () => `Read ${++reads} times` });
   toolSearch(items)("second");
   toolSearch(items.slice(0, 1))("first");
-  const copies = items.map((each) => ({ ...each }));
+  const copies = items.map((item) => ({ ...item }));
+
   expect(toolSearch(copies)("second")[0]).toBe(copies[1]);
   expect(reads).toBe(1);
 });
 
-test("a change to a tool, its server or the list is seen", () => {
-  const [first, second] = [item("a", "first"), item("a", "second", "apples")];
-  expect(found([first, second], "apples")).toEqual(["second"]);
-  expect(found([first, { ...second, server: "plums" }], "plums")).toEqual(["second"]);
-  expect(found([first, { ...second, about: "figs" }], "figs")).toEqual(["second"]);
-  expect(found([first, item("a", "second", "pears")], "apples")).toEqual([]);
-  expect(found([first], "second")).toEqual([]);
+test("the results follow a change to a tool, its server or the list", () => {
+  const first = createItem("a", "first");
+  const second = createItem("a", "second", "apples");
+
+  expect(searchNames([first, second], "apples")).toEqual(["second"]);
+  expect(searchNames([first, { ...second, server: "plums" }], "plums")).toEqual(["second"]);
+  expect(searchNames([first, { ...second, about: "figs" }], "figs")).toEqual(["second"]);
+  expect(searchNames([first, createItem("a", "second", "pears")], "apples")).toEqual([]);
+  expect(searchNames([first], "second")).toEqual([]);
 });

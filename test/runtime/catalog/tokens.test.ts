@@ -10,10 +10,13 @@ import { everything, filesystem, memory } from "../../support/servers.ts";
 test("the estimate is within 15% of o200k for every reference server and tool", async () => {
   using box = sandbox({ everything: everything(), files: filesystem(), memory: memory() });
   await using manager = await running(box);
+
   for (const server of manager.servers()) {
-    const real = server.catalog.tools.map((tool) => countTokens(declarationOf(server.name, tool)));
-    const errors = server.catalog.tools.map(({ tokens }, at) => tokens / real[at] - 1);
-    errors.push(costOf(server).ifDirect / real.reduce((a, b) => a + b) - 1);
+    const realCounts = server.catalog.tools.map((tool) =>
+      countTokens(declarationOf(server.name, tool)),
+    );
+    const errors = server.catalog.tools.map(({ tokens }, at) => tokens / realCounts[at] - 1);
+    errors.push(costOf(server).ifDirect / realCounts.reduce((a, b) => a + b) - 1);
     expect(
       Math.max(...errors.map(Math.abs)),
       errors.map((error) => error.toFixed(2)).join(" "),

@@ -24,6 +24,15 @@ test("a call's arguments stay out of a saved failure, however many calls came af
 test.each([
   ["a line of a value", "first line\nsecond line", "got second line.", "got ••••."],
   ["an escaped value", 'say "hello"', '{"a":"say \\"hello\\""}', '{"a":"••••"}'],
+  [
+    "a value that Python escaped",
+    "Иванов",
+    String.raw`"\u0418\u0432\u0430\u043d\u043e\u0432"`,
+    '"••••"',
+  ],
+  ["a value that .NET escaped", "José", String.raw`"Jos\u00E9"`, '"••••"'],
+  ["a value that Go escaped", "é & b", String.raw`"é \u0026 b"`, '"••••"'],
+  ["a value in Python's bytes", "José", String.raw`b'Jos\xc3\xa9'`, "b'••••'"],
   ["a value in an address", "a b&c", "GET /?q=a%20b%26c", "GET /?q=••••"],
   ["a number", 123456, "pin 123456", "pin ••••"],
   [

@@ -11,16 +11,16 @@ import { sandbox } from "../../support/sandbox.ts";
 import { fixture, ROOT } from "../../support/servers.ts";
 
 const FOLDER = "~/.pi/agent/mcp-manager/usage";
-const fileOf = (daysAgo) =>
+const getDayFile = (daysAgo) =>
   `${FOLDER}/${new Date(Date.now() - daysAgo * DAY_MS).toISOString().slice(0, 10)}.jsonl`;
 
-async function usageOf(box, ...words) {
+async function readUsageRows(box, ...words) {
   const rows = JSON.parse((await box.cli("usage", "--json", ...words)).stdout);
   return Object.fromEntries(rows.map((row) => [row.tool, row]));
 }
 
 /** A past day on which `direct` were offered, and `called` were each called once. */
-function pastDay(box, daysAgo, direct, called = []) {
+function writePastDay(box, daysAgo, direct, called = []) {
   const lastUsed = Date.now() - daysAgo * DAY_MS;
   const lines = called.map((tool) => {
     const counts = new Counts();
@@ -29,7 +29,7 @@ function pastDay(box, daysAgo, direct, called = []) {
   });
   const counts = new Counts();
   counts.noteDirect("s", direct);
-  box.write(fileOf(daysAgo), lines.join("") + counts.toLines());
+  box.write(getDayFile(daysAgo), lines.join("") + counts.toLines());
 }
 
 test("calls from Pi, a script and the shell add up, with a row for each unused tool too", async () => {
@@ -45,7 +45,8 @@ test("calls from Pi, a script and the shell add up, with a row for each unused t
   await box.cli("call", "s", "big", '{"bytes": 4000}');
   for (const refused of ["crash", "argument-4"]) await box.cli("call", "s", refused);
 
-  const rows = await usageOf(box);
+  const rows = await readUsageRows(box);
+
   expect(rows).toMatchObject({
     echo: { server: "s", calls: 2, errors: 0, exposure: "direct" },
     result: { calls: 1, errors: 1 },
@@ -54,14 +55,13 @@ test("calls from Pi, a script and the shell add up, with a row for each unused t
   expect(Date.now() - Date.parse(rows.echo.lastUsed)).toBeLessThan(DAY_MS);
   expect(rows.big.typicalBytes / 4000).toBeCloseTo(1, 0.7);
   expect((await box.cli("usage")).stdout).toMatch(/^s: 4 calls, 1 error .*\n {2}echo: 2 calls/);
-  expect([filesWith(box, "argument-"), statSync(box.path(fileOf(0))).mode & 0o777]).toEqual([
-    [],
-    0o600,
-  ]);
-  expect(box.read(fileOf(0))).toContain('"direct":["echo"]');
+  expect(filesWith(box, "argument-")).toEqual([]);
+  expect(statSync(box.path(getDayFile(0))).mode & 0o777).toBe(0o600);
+  expect(box.read(getDayFile(0))).toContain('"direct":["echo"]');
 
   await box.cli("usage", "--clear");
-  expect((await usageOf(box)).echo.calls).toBe(0);
+
+  expect((await readUsageRows(box)).echo.calls).toBe(0);
 });
 
 test("ten processes make 1,000 calls each at once, and every one is counted", async () => {
@@ -74,8 +74,10 @@ test("ten processes make 1,000 calls each at once, and every one is counted", as
   const runs = await Promise.all(
     Array.from({ length: 10 }, () => box.run(process.execPath, words)),
   );
+
   expect(runs.map(({ stderr }) => stderr).join("")).toBe("");
-  expect([(await usageOf(box)).echo.calls, filesWith(box, "argument-")]).toEqual([10_000, []]);
+  expect((await readUsageRows(box)).echo.calls).toBe(10_000);
+  expect(filesWith(box, "argument-")).toEqual([]);
 });
 
 test("a project's server has its own record, and only the user can turn the record off", async () => {
@@ -83,32 +85,40 @@ test("a project's server has its own record, and only the user can turn the reco
   await box.cli("call", "s", "echo");
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { s: fixture() }, settings: { usage: true } });
-  expect((await usageOf(box)).echo.calls).toBe(0);
+
+  expect((await readUsageRows(box)).echo.calls).toBe(0);
+
   box.servers({}, { settings: { usage: false } });
   await box.cli("call", "s", "echo");
-  expect((await usageOf(box)).echo.calls).toBe(0);
+
+  expect((await readUsageRows(box)).echo.calls).toBe(0);
 });
 
 test("a damaged or unwritable record fails no call, and a bad line loses only itself", async () => {
   using box = sandbox({ s: fixture() });
   box.write(FOLDER, "a file in the folder's place");
+
   expect(await box.cli("call", "s", "echo")).toEqual({ code: 0, stdout: "{}\n", stderr: "" });
+
   await box.cli("usage", "--clear");
 
-  pastDay(box, 0, [], ["echo"]);
-  const odd =
+  writePastDay(box, 0, [], ["echo"]);
+  const damagedLines =
     '{"version":1,"server":"s","tools":[["echo",{"calls":-5}],7]}\nnull\n\0\0\n{"version":1,"ser';
-  box.write(fileOf(0), `${box.read(fileOf(0))}\n${odd}`);
+  box.write(getDayFile(0), `${box.read(getDayFile(0))}\n${damagedLines}`);
   await box.cli("call", "s", "echo");
-  expect((await usageOf(box)).echo.calls).toBe(2);
+
+  expect((await readUsageRows(box)).echo.calls).toBe(2);
 });
 
-test("a day's first call sums up old days, and deletes those past 90", async () => {
+test("a day's first call compacts old days, and deletes those older than 90 days", async () => {
   using box = sandbox({ s: fixture() });
-  for (const daysAgo of [5, 90]) pastDay(box, daysAgo, [], ["echo", "echo", "pid"]);
+  for (const daysAgo of [5, 90]) writePastDay(box, daysAgo, [], ["echo", "echo", "pid"]);
   await box.cli("call", "s", "echo");
-  expect([readdirSync(box.path(FOLDER)).length, box.lines(fileOf(5)).length]).toEqual([2, 1]);
-  expect(await usageOf(box)).toMatchObject({ echo: { calls: 3 }, pid: { calls: 1 } });
+
+  expect(readdirSync(box.path(FOLDER))).toHaveLength(2);
+  expect(box.lines(getDayFile(5))).toHaveLength(1);
+  expect(await readUsageRows(box)).toMatchObject({ echo: { calls: 3 }, pid: { calls: 1 } });
 });
 
 test("the Calls view follows calls as they run, and sends one to Try", async () => {
@@ -116,61 +126,79 @@ test("the Calls view follows calls as they run, and sends one to Try", async () 
   await using app = await launch(box);
   await app.press("5");
   await app.sees("No tool has been called");
+
   const stop = new AbortController();
   const hanging = app.manager
     .call("s", "hang", {}, { kind: "model", signal: stop.signal })
     .catch(() => {});
+
   await app.sees("model s/hang … running");
+
   await app.manager.call("s", "crash", {}, { kind: "shell" }).catch(() => {});
   await app.manager.call("s", "echo", { word: "hello" });
   stop.abort();
   await hanging;
+
   await expect
     .poll(app.text)
     .toMatch(/user s\/echo ✓ ok \d+ ms 16 B.*shell s\/crash ! refused.*s\/hang ○ cancelled/);
+
   await app.press("enter");
   expect(app.text()).toMatch(/word: "hello" ✓ ok \{"word":"hello"\}/);
+
   await app.press("t");
   expect(app.text()).toMatch(/Try s\/echo.*\{"word":"hello"\}/);
 });
 
 test("the lists sort by use, filter to the unused, and follow another process's calls", async () => {
   using box = sandbox({ idle: fixture(), s: fixture() });
-  pastDay(box, 3, [], ["pid", "pid", "stats"]);
+  writePastDay(box, 3, [], ["pid", "pid", "stats"]);
   await using app = await launch(box);
+
   await expect.poll(() => app.manager.store.getState().usage.size).toBe(1);
+
   await app.press("o", "o", "o", "home");
   await expect.poll(app.text).toMatch(/CALLS.*>● s connected.* 3 .*● idle/);
+
   await box.cli("call", "s", "pid");
+
   await app.sees("Use 4 calls · just now");
+
   await app.press("2", "o", "o", "o");
   expect(app.cursor()).toMatch(/pid .* 3/);
+
   await app.press("n");
-  expect(
-    [app.text().includes("unused only"), app.row("pid"), app.row("stats")].map(Boolean),
-  ).toEqual([true, false, false]);
+  expect(app.text()).toContain("unused only");
+  expect(app.row("pid")).toBeFalsy();
+  expect(app.row("stats")).toBeFalsy();
+
   await app.press("1", "n");
-  expect([app.row("idle"), app.text().includes("● s ")].map(Boolean)).toEqual([true, false]);
+  expect(app.row("idle")).toBeTruthy();
+  expect(app.text()).not.toContain("● s ");
 });
 
-const offering = () => ({
+const createDirectServers = () => ({
   s: fixture(
     { only: true, tools: ["a", "b", "c", "late", "off"] },
     { exposure: "direct", toolExposure: { off: "hidden" }, approveTools: ["b"] },
   ),
 });
 
-test("advice makes long-unused direct tools codemode with one key, and is undone with another", async () => {
-  using box = sandbox(offering());
-  pastDay(box, 40, ["a", "b", "c", "off"], ["b"]);
+test("`$` changes long-unused direct tools to codemode, and `u` undoes it", async () => {
+  using box = sandbox(createDirectServers());
+  writePastDay(box, 40, ["a", "b", "c", "off"], ["b"]);
   for (const daysAgo of [1, 2, 3, 4, 5])
-    pastDay(box, daysAgo, ["a", "b", "c", "late", "off"], ["a"]);
+    writePastDay(box, daysAgo, ["a", "b", "c", "late", "off"], ["a"]);
   const original = box.read();
+
   expect((await box.cli("usage")).stdout).toContain("mcp-manager expose s codemode b c");
+
   await using app = await launch(box);
+
   await expect
     .poll(app.text)
     .toMatch(/2 direct tools unused for 30 days cost ~\d+ tokens in each request/);
+
   const access = app.manager.accessOf("s");
   await app.press("$");
   expect(box.json().mcpServers.s.toolExposure).toEqual({
@@ -178,7 +206,9 @@ test("advice makes long-unused direct tools codemode with one key, and is undone
     b: "codemode",
     c: "codemode",
   });
-  expect([app.manager.accessOf("s"), app.text().includes("unused for")]).toEqual([access, false]);
+  expect(app.manager.accessOf("s")).toEqual(access);
+  expect(app.text()).not.toContain("unused for");
+
   await app.press("u");
   expect(box.read()).toBe(original);
 });
@@ -187,8 +217,9 @@ test.each([
   ["too short a history", [1, 2, 3, 4, 5, 25]],
   ["a month away", [1, 40, 41, 42, 43, 44]],
 ])("there is no advice after %s", async (_, days) => {
-  using box = sandbox(offering());
-  for (const daysAgo of days) pastDay(box, daysAgo, ["a", "b"], ["a"]);
+  using box = sandbox(createDirectServers());
+  for (const daysAgo of days) writePastDay(box, daysAgo, ["a", "b"], ["a"]);
+
   expect((await box.cli("usage")).stdout).toMatch(/^s: 6 calls(?![\s\S]*codemode)/);
 });
 
@@ -204,25 +235,34 @@ test("a failure in Pi can be read afterwards, masked, where the server is health
   await ask(box);
   delete box.env.BREAK;
 
-  const when = /[Ff]ailed (?:just now|\d+ min ago), in Pi, in \S+project/;
+  const failedInPi = /[Ff]ailed (?:just now|\d+ min ago), in Pi, in \S+project/;
+
   expect((await box.cli("logs", "s")).stdout).toMatch(
-    new RegExp(`${when.source}.*Exited with code 2.*stderr: opening db`, "s"),
+    new RegExp(`${failedInPi.source}.*Exited with code 2.*stderr: opening db`, "s"),
   );
-  expect(await box.cli("doctor")).toMatchObject({ code: 0, stdout: expect.stringMatching(when) });
+  expect(await box.cli("doctor")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(failedInPi),
+  });
+
   await using app = await launch(box, { columns: 100, rows: 30 });
+
   await expect.poll(app.text).toMatch(/● s connected.*Failed .* in Pi.*Error: bad \$\{KEY\}/);
+
   await app.press("l");
-  expect([app.text().includes("opening db"), filesWith(box)]).toEqual([true, []]);
+  expect(app.text()).toContain("opening db");
+  expect(filesWith(box)).toEqual([]);
 });
 
-test("what a crashing server logged of a call stays off the disk", async () => {
+test("a call's arguments that a crashing server logged are not saved", async () => {
   using box = sandbox({ s: fixture({ logsCalls: true }) });
   await using manager = await running(box);
   await manager.call("s", "crash", { word: "argument-1" }).catch(() => {});
+
   expect(manager.logsOf("s", "stderr").join()).toContain("argument-1");
+
   await manager.close();
-  expect([
-    (await box.cli("logs")).stdout.includes('called with {"word":"••••"}'),
-    filesWith(box, "argument-"),
-  ]).toEqual([true, []]);
+
+  expect((await box.cli("logs")).stdout).toContain('called with {"word":"••••"}');
+  expect(filesWith(box, "argument-")).toEqual([]);
 });

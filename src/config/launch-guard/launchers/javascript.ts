@@ -3,9 +3,15 @@ import { accessSync, constants } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isFixedPath } from "../command-lines.ts";
+import { isFixedPath } from "../fixed-paths.ts";
 import { findEntry, findFile, findFileWith } from "../folder-files.ts";
-import { type Call, hasOption, type Launcher, listOptionValues } from "./launcher.ts";
+import {
+  type Call,
+  findProjectFile,
+  hasOption,
+  type Launcher,
+  listOptionValues,
+} from "./launcher.ts";
 import {
   findCustomPackageManager,
   findLocalPackage,
@@ -39,8 +45,16 @@ const isNpx = (call: Call): boolean => runsPackage(call) || call.ownArgs.include
 const asksForRegistry = ({ ownArgs, operand = "" }: Call): boolean =>
   operand.includes("@") || hasOption(ownArgs, /^(?:-[yp]|--yes|--package)$/);
 
-const findProject = (folder: string): string | undefined =>
-  findFile(folder, "package.json", "node_modules");
+/** A project's scripts get the `node_modules/.bin` of every folder above it on their PATH. */
+const findProject = (folder: string, call: Call): string | undefined =>
+  findProjectFile(folder, call, "package.json", "node_modules") ??
+  findShadowingProgram(folder, call);
+
+const hasTrustedCopy = (call: Call): boolean =>
+  call.trustedFolders.some((folder) => findLocalPackage(folder, call));
+
+const findUsedCopy = (folder: string, call: Call): string | undefined =>
+  hasTrustedCopy(call) ? undefined : findLocalPackage(folder, call);
 
 const npm: Launcher = {
   programs: /^np[mx]$/,
@@ -49,10 +63,10 @@ const npm: Launcher = {
     const npmrc = findUnsafeNpmrc(folder);
 
     if (isNpx(call))
-      return npmrc ?? findLocalPackage(folder, call) ?? findShadowingProgram(folder, call);
+      return npmrc ?? findUsedCopy(folder, call) ?? findShadowingProgram(folder, call);
     if (listOptionValues(call.args, /^(?:-C|--prefix)$/).some(isFixedPath)) return undefined;
 
-    return call.operand === "view" ? npmrc : (npmrc ?? findProject(folder));
+    return call.operand === "view" ? npmrc : (npmrc ?? findProject(folder, call));
   },
 
   // The server may start any program by its name, and the package may be installed under another name.
@@ -61,6 +75,9 @@ const npm: Launcher = {
   bypass(call, cleanFolder, strangers) {
     const needsNoProject = isNpx(call) || call.operand === "view";
     if (!needsNoProject || !cleanFolder || !canRunNpxOutside()) return undefined;
+
+    // From outside, npm would also miss a trusted project's own copy and registry.
+    if (hasTrustedCopy(call) || call.trustedFolders.some(findUnsafeNpmrc)) return undefined;
 
     // A bare `npx tool` may mean the project's own program, and npm's package of that name can be anyone's.
     const mayMeanProject = isNpx(call) && !asksForRegistry(call);
@@ -87,7 +104,7 @@ const pnpm: Launcher = {
       findCustomPackageManager(folder) ??
       findManifestWith(folder, (manifest) => "pnpm" in manifest) ??
       (isWorkspace ? findShadowingProgram(folder, call) : undefined) ??
-      (runsPackage(call) ? undefined : findProject(folder))
+      (runsPackage(call) ? undefined : findProject(folder, call))
     );
   },
 };
@@ -103,16 +120,20 @@ const yarn: Launcher = {
       findFile(folder, ".yarnrc.yml", ".yarnrc", ".env.yarn") ??
       findUnsafeNpmrc(folder) ??
       findCustomPackageManager(folder) ??
-      (runsPackage(call) || hasOwnProject ? undefined : findProject(folder))
+      (runsPackage(call) || hasOwnProject ? undefined : findProject(folder, call))
     );
   },
 };
 
-const findBunSettings = (folder: string, { cwd }: Call): string | undefined =>
-  findFile(folder, "bunfig.toml") ?? (folder === cwd ? findEntry(folder, isBunEnvFile) : undefined);
-
 const isBunEnvFile = (name: string): boolean =>
   /^\.env(?:\.(?:development|production|test))?(?:\.local)?$/.test(name);
+
+/** Bun reads `.env` from the working folder only. */
+function findBunSettings(folder: string, { cwd }: Call): string | undefined {
+  const envFile = folder === cwd ? findEntry(folder, isBunEnvFile) : undefined;
+
+  return findFile(folder, "bunfig.toml") ?? envFile;
+}
 
 const runsOwnScript = (call: Call): boolean =>
   !runsPackage(call) && isFixedPath(call.operand ?? "");
@@ -123,13 +144,13 @@ const bun: Launcher = {
 
   findStandIn(folder, call) {
     if (runsOwnScript(call)) return findBunSettings(folder, call);
-    if (!runsPackage(call)) return findBunSettings(folder, call) ?? findProject(folder);
+    if (!runsPackage(call)) return findBunSettings(folder, call) ?? findProject(folder, call);
 
     // Any package may ask to be run by Bun, which then reads `.env`.
     return (
       findBunSettings(folder, call) ??
       findUnsafeNpmrc(folder) ??
-      findLocalPackage(folder, call) ??
+      findUsedCopy(folder, call) ??
       findShadowingProgram(folder, call)
     );
   },
@@ -146,22 +167,34 @@ const deno: Launcher = {
   programs: /^deno$/,
   runsFiles: true,
 
-  findStandIn(folder, { operand = "", ownArgs }) {
+  findStandIn(folder, call) {
+    const { operand = "", ownArgs } = call;
+
     // Deno looks for a local script's settings beside that script.
     if (isFixedPath(operand) || hasOption(ownArgs, /^(?:--no-config|--config)$/)) return undefined;
 
-    return findFile(folder, "deno.json", "deno.jsonc", "package.json") ?? findUnsafeNpmrc(folder);
+    return (
+      findProjectFile(folder, call, "deno.json", "deno.jsonc", "package.json") ??
+      findUnsafeNpmrc(folder)
+    );
   },
 
   bypass: ({ args }) => (args[0] === "run" ? { before: 2, words: ["--no-config"] } : undefined),
 };
 
+/** A package can import itself by its name, so the folder's package.json counts too. */
+const findPreloadedPackage = (folder: string, call: Call, name: string): string | undefined =>
+  findProjectFile(folder, call, join("node_modules", name)) ??
+  findManifestWith(folder, (manifest) => manifest.name === name);
+
 const node: Launcher = {
   programs: /^(?:node(?:js)?|tsx|ts-node)$/,
   runsFiles: true,
 
-  findStandIn(folder, { program, ownArgs }) {
-    if (hasOption(ownArgs, /^--run$/)) return findProject(folder);
+  findStandIn(folder, call) {
+    const { program, ownArgs } = call;
+
+    if (hasOption(ownArgs, /^--run$/)) return findProject(folder, call);
     if (hasOption(ownArgs, /^(?:-[ep]|--eval|--print)$/)) return findFile(folder, "node_modules");
 
     // Node looks for these from the working folder, and not from the script.
@@ -170,12 +203,11 @@ const node: Launcher = {
       .flatMap((name) => /^(?:@[^/]+\/)?[\w-][^/]*/.exec(name)?.[0] ?? []);
     const runsTypeScript = [program, ...preloaded].some((name) => /^ts(?:x|-node)$/.test(name));
 
+    const readsTsconfig = runsTypeScript && findProjectFile(folder, call, "tsconfig.json");
+
     return (
-      findFile(join(folder, "node_modules"), ...preloaded) ??
-      (preloaded.length > 0
-        ? findManifestWith(folder, ({ name }) => preloaded.includes(String(name)))
-        : undefined) ??
-      (runsTypeScript ? findFileWith(folder, "tsconfig.json", REDIRECTS_IMPORTS) : undefined)
+      preloaded.map((name) => findPreloadedPackage(folder, call, name)).find(Boolean) ??
+      (readsTsconfig ? findFileWith(folder, "tsconfig.json", REDIRECTS_IMPORTS) : undefined)
     );
   },
 };

@@ -1,5 +1,6 @@
-// What a row of the launcher table says, and the facts that it is given.
+// The type of a row in the launcher table, and helpers that read a launcher's arguments.
 import { takesAValue } from "../../../shared/launchers.ts";
+import { findFile } from "../folder-files.ts";
 
 /** One use of a launcher in a command line. */
 export interface Call {
@@ -11,6 +12,8 @@ export interface Call {
   operand: string | undefined;
   /** The real path of its working folder. */
   cwd: string;
+  /** The trusted folders that it looks in before it reaches a stranger's. */
+  trustedFolders: string[];
   /** The entries of its PATH. */
   path: string[];
 }
@@ -30,9 +33,9 @@ export interface Launcher {
   folderOption?: RegExp;
   /** A file in `folder` that it would take code or settings from. `folder` may be above the working folder. */
   findStandIn?(folder: string, call: Call): string | undefined;
-  /** A wider test than `findStandIn`, for a doubt that is worth a bypass but not a refusal. */
+  /** Whether the folder might supply code, though no file is known to. That leads to a bypass, but never to a refusal. */
   isDoubtful?(folder: string, call: Call): boolean;
-  /** `cleanFolder` is the nearest folder with no stand-in in it or above it. */
+  /** Undefined if there is no way. `cleanFolder` is the nearest folder with no stand-in in it or above it. */
   bypass?(call: Call, cleanFolder: string | undefined, strangers: string[]): Bypass | undefined;
 }
 
@@ -52,6 +55,17 @@ export function readOwnArgs(args: string[]): Pick<Call, "ownArgs" | "operand"> {
 
   if (at < 0) return { ownArgs: args, operand: undefined };
   return { ownArgs: args.slice(0, at + 1), operand: args[at] };
+}
+
+/** Finds a project's file. A launcher stops at the nearest project, so a trusted one hides those above it. */
+export function findProjectFile(
+  folder: string,
+  call: Call,
+  ...names: string[]
+): string | undefined {
+  const hasTrustedProject = call.trustedFolders.some((trusted) => findFile(trusted, ...names));
+
+  return hasTrustedProject ? undefined : findFile(folder, ...names);
 }
 
 /** The values of an option, whether written as `--name value` or as `--name=value`. */

@@ -5,13 +5,15 @@ import { objectOr, parseJson } from "../../../shared/json.ts";
 import { findEntry, findFile, findFileWith, findProgram } from "../folder-files.ts";
 import { type Call, listOptionValues } from "./launcher.ts";
 
-/** Settings with no say in which code runs. Any other one might have, so it counts as unsafe. */
+/** Settings that can't affect which code runs. Every other setting counts as unsafe. */
 const HARMLESS_SETTING =
   /^(?:\/\/.*|save(?:-\w+)?|init[-.].*|.*hoist.*|.*peer.*|.*lockfile.*|.*workspace.*|package-lock|shrinkwrap|engine-strict|fund|audit(?:-level)?|loglevel|progress|color|update-notifier|always-auth|access|provenance|message|.*git-tag.*|tag-version-prefix|ignore-scripts|node-linker|enable-pre-post-scripts|prefer-offline|fetch-(?:retr.*|timeout)|min(?:imum)?-release-age)$/;
 const USUAL_REGISTRY = /^https:\/\/registry\.npmjs\.org\/?$/;
 
 /** What a package's program, or npm itself, starts first. */
 const RUNTIMES = ["node", "bun", "sh", "bash", "cmd", "env", "git", "python", "python3"];
+
+const PROGRAMS_FOLDER = join("node_modules", ".bin");
 
 function hasUnsafeSetting(npmrc: string): boolean {
   return Object.entries(parse(npmrc)).some(([name, value]) => {
@@ -52,7 +54,9 @@ export function findLocalPackage(folder: string, call: Call): string | undefined
     findManifestWith(folder, ({ name, bin, directories }) => {
       const offered = [String(name).replace(/^.*\//, ""), ...Object.keys(objectOr(bin))];
 
-      return Boolean(objectOr(directories).bin) || offered.some((each) => names.includes(each));
+      return (
+        Boolean(objectOr(directories).bin) || offered.some((program) => names.includes(program))
+      );
     })
   );
 }
@@ -61,7 +65,11 @@ export function findLocalPackage(folder: string, call: Call): string | undefined
 export function findShadowingProgram(folder: string, call: Call): string | undefined {
   const wanted = [...listWantedNames(call), ...RUNTIMES];
 
-  return findEntry(join(folder, "node_modules", ".bin"), (file) => {
+  return findEntry(join(folder, PROGRAMS_FOLDER), (file) => {
+    // A trusted folder's program comes earlier on PATH.
+    if (call.trustedFolders.some((trusted) => findFile(join(trusted, PROGRAMS_FOLDER), file)))
+      return false;
+
     const name = file.toLowerCase().replace(/\.(?:cmd|exe|bat|com|ps1)$/, "");
 
     return wanted.includes(name) || findProgram(name, call.path) !== undefined;

@@ -1,8 +1,14 @@
 // The launchers of Python servers.
 import { join } from "node:path";
-import { isFixedPath } from "../command-lines.ts";
+import { isFixedPath } from "../fixed-paths.ts";
 import { findEntry, findFile, listNames } from "../folder-files.ts";
-import { type Call, hasOption, type Launcher, listOptionValues } from "./launcher.ts";
+import {
+  type Call,
+  findProjectFile,
+  hasOption,
+  type Launcher,
+  listOptionValues,
+} from "./launcher.ts";
 
 const MODULE_FILE = /\.(?:py[cwd]?|so)$/;
 
@@ -19,11 +25,11 @@ const RUN_WITH_SAFE_PATH = [
   "sys.path[:] = filter(None, sys.path)",
   "import runpy",
   "option, code = sys.argv.pop(1), sys.argv.pop(1)",
-  "runpy.run_module(code, run_name='__main__', alter_sys=True) if option == '-m' else exec(code)",
+  "runpy.run_module(code, run_name='__main__', alter_sys=True) if option.endswith('m') else exec(code)",
 ].join("; ");
 
 /** A module or a package in the folder, of those whose name passes the test. */
-function findModule(folder: string, wanted: RegExp = /^\w/): string | undefined {
+export function findModule(folder: string, wanted: RegExp = /^\w/): string | undefined {
   const isModule = (name: string): boolean =>
     MODULE_FILE.test(name) ||
     findFile(join(folder, name), "__init__.py", "__init__.pyc") !== undefined;
@@ -54,12 +60,14 @@ const python: Launcher = {
     importsFrom(folder, call) && listNames(folder).some((name) => /^\w+$/.test(name)),
 
   bypass({ ownArgs, cwd }) {
-    const at = ownArgs.findIndex((arg) => arg === "-m" || arg === "-c");
+    const at = ownArgs.findIndex((arg) => /^-[bBdEOqsSuv]*[mc]$/.test(arg));
 
     // Python 3.13 imports linecache before it runs the code of a `-c`.
     if (at < 0 || findModule(cwd, /^linecache\b/)) return undefined;
 
-    return { before: at + 1, words: ["-c", RUN_WITH_SAFE_PATH] };
+    // `-um` becomes `-uc`, which keeps the flags before the `m`.
+    const option = (ownArgs[at] ?? "").replace(/m$/, "c");
+    return { before: at + 1, words: [option, RUN_WITH_SAFE_PATH] };
   },
 };
 
@@ -75,8 +83,9 @@ const uv: Launcher = {
     const hasOwnProject = listOptionValues(call.ownArgs, /^--project$/).some(isFixedPath);
     if (!isUvRun(call) || hasOwnProject) return undefined;
 
-    return findFile(
+    return findProjectFile(
       folder,
+      call,
       ".venv",
       "pyproject.toml",
       "uv.toml",
@@ -103,8 +112,10 @@ const pipx: Launcher = {
     if (folder !== cwd) return undefined;
 
     // pipx runs a file that has the package's name.
-    const namesake = operand && !isFixedPath(operand) ? [operand] : [];
-    return findFile(folder, "__pypackages__", ...namesake) ?? findModule(folder, IMPORTED_BY_PIPX);
+    const localFiles = operand && !isFixedPath(operand) ? [operand] : [];
+    return (
+      findFile(folder, "__pypackages__", ...localFiles) ?? findModule(folder, IMPORTED_BY_PIPX)
+    );
   },
 };
 
@@ -112,8 +123,8 @@ const projectManagers: Launcher = {
   programs: /^(?:poetry|pdm|hatch|pipenv|pixi|rye)$/,
   folderOption: /^(?:-C|--directory|--project|--manifest-path)$/,
 
-  findStandIn: (folder) =>
-    findFile(folder, "pyproject.toml", "Pipfile", "hatch.toml", "pixi.toml", ".venv"),
+  findStandIn: (folder, call) =>
+    findProjectFile(folder, call, "pyproject.toml", "Pipfile", "hatch.toml", "pixi.toml", ".venv"),
 };
 
 export const PYTHON_LAUNCHERS: Launcher[] = [python, uv, pipx, projectManagers];

@@ -1,9 +1,9 @@
 // Every launcher that we know, with what it takes from the folder that it runs in.
 import { programOf } from "../../../shared/launchers.ts";
-import { isFixedPath } from "../command-lines.ts";
+import { isFixedPath } from "../fixed-paths.ts";
 import { findEntry, findFile, findFileWith } from "../folder-files.ts";
 import { JAVASCRIPT_LAUNCHERS } from "./javascript.ts";
-import { hasOption, type Launcher, listOptionValues } from "./launcher.ts";
+import { findProjectFile, hasOption, type Launcher, listOptionValues } from "./launcher.ts";
 import { PYTHON_LAUNCHERS } from "./python.ts";
 
 const go: Launcher = {
@@ -11,22 +11,25 @@ const go: Launcher = {
   folderOption: /^-C$/,
 
   // `go run package@version` ignores the module that it is run in.
-  findStandIn: (folder, { operand }) =>
-    operand && !operand.includes("@") ? findFile(folder, "go.work", "go.mod") : undefined,
+  findStandIn(folder, call) {
+    if (!call.operand || call.operand.includes("@")) return undefined;
+
+    return findProjectFile(folder, call, "go.work") ?? findProjectFile(folder, call, "go.mod");
+  },
 };
 
 const cargo: Launcher = {
   programs: /^cargo$/,
 
-  findStandIn(folder, { args }) {
-    const hasOwnProject = listOptionValues(args, /^--manifest-path$/).some(isFixedPath);
+  findStandIn(folder, call) {
+    const hasOwnProject = listOptionValues(call.args, /^--manifest-path$/).some(isFixedPath);
 
     // Settings come from the working folder, wherever the project is.
     return (
       findFile(folder, ".cargo/config.toml", ".cargo/config") ??
       findFileWith(folder, "rust-toolchain.toml", /\bpath\b/) ??
       findFileWith(folder, "rust-toolchain", /\bpath\b|\//) ??
-      (hasOwnProject ? undefined : findFile(folder, "Cargo.toml"))
+      (hasOwnProject ? undefined : findProjectFile(folder, call, "Cargo.toml"))
     );
   },
 };
@@ -70,19 +73,26 @@ const COMPOSE_FILES = ["compose", "docker-compose"].flatMap((name) => [
 const containers: Launcher = {
   programs: /^(?:docker|podman)(?:-compose)?$/,
 
-  findStandIn(folder, { program, ownArgs }) {
+  findStandIn(folder, call) {
+    const { program, ownArgs } = call;
     if (!program.endsWith("compose") && !ownArgs.includes("compose")) return undefined;
 
     const ownFiles = listOptionValues(ownArgs, /^(?:-f|--file|--project-directory)$/);
-    return ownFiles.some(isFixedPath) ? undefined : findFile(folder, ...COMPOSE_FILES, ".env");
+    return ownFiles.some(isFixedPath)
+      ? undefined
+      : findProjectFile(folder, call, ...COMPOSE_FILES, ".env");
   },
 };
 
 /** A launcher whose whole job is to run the project that these files describe. */
-const projectRunner = (programs: RegExp, files: string[], folderOption?: RegExp): Launcher => ({
+const createProjectRunner = (
+  programs: RegExp,
+  files: string[],
+  folderOption?: RegExp,
+): Launcher => ({
   programs,
   ...(folderOption && { folderOption }),
-  findStandIn: (folder) => findFile(folder, ...files),
+  findStandIn: (folder, call) => findProjectFile(folder, call, ...files),
 });
 
 const LAUNCHERS: Launcher[] = [
@@ -93,23 +103,32 @@ const LAUNCHERS: Launcher[] = [
   dotnet,
   java,
   containers,
-  projectRunner(/^bundler?$/, ["Gemfile", "gems.rb", ".bundle/config"]),
-  projectRunner(/^make$/, ["GNUmakefile", "makefile", "Makefile"], /^(?:-C|--directory)$/),
-  projectRunner(/^just$/, ["justfile", "Justfile", ".justfile"], /^(?:-f|--justfile)$/),
-  projectRunner(/^mvn$/, ["pom.xml", ".mvn"], /^(?:-f|--file)$/),
-  projectRunner(
+  createProjectRunner(/^bundler?$/, ["Gemfile", "gems.rb", ".bundle/config"]),
+  createProjectRunner(/^make$/, ["GNUmakefile", "makefile", "Makefile"], /^(?:-C|--directory)$/),
+  createProjectRunner(/^just$/, ["justfile", "Justfile", ".justfile"], /^(?:-f|--justfile)$/),
+  createProjectRunner(/^mvn$/, ["pom.xml", ".mvn"], /^(?:-f|--file)$/),
+  createProjectRunner(
     /^gradle$/,
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
     /^(?:-p|--project-dir)$/,
   ),
   { programs: /^env$/, folderOption: /^(?:-C|--chdir)$/ },
-  projectRunner(/^mix$/, ["mix.exs"]),
-  projectRunner(/^dotenvx?$/, [".env"], /^(?:-[ef]|--env-file)$/),
+  createProjectRunner(/^mix$/, ["mix.exs"]),
+  createProjectRunner(/^dotenvx?$/, [".env"], /^(?:-[ef]|--env-file)$/),
   { programs: /^(?:ruby|perl|php|(?:ba|da|z|k|fi)?sh|source|pwsh|powershell)$/, runsFiles: true },
 ];
 
+/** The script behind a package manager's command, as in `node /usr/lib/node_modules/npm/bin/npx-cli.js`. */
+const LAUNCHER_SCRIPT = /^(np[mx]|pnp[mx]|yarn)(?:-cli|-[\d.]+)?\.[cm]?js$/;
+
+export const isLauncherScript = (word: string): boolean => LAUNCHER_SCRIPT.test(programOf(word));
+
+/** `/usr/bin/npx`, `NPX.cmd` and `npx-cli.js` all give `npx`. */
+export const readLauncherName = (word: string): string =>
+  programOf(word.toLowerCase()).replace(LAUNCHER_SCRIPT, "$1");
+
 export function findLauncher(word: string): Launcher | undefined {
-  const program = programOf(word).toLowerCase();
+  const program = readLauncherName(word);
 
   return LAUNCHERS.find(({ programs }) => programs.test(program));
 }
