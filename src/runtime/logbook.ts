@@ -5,30 +5,36 @@ import { MB } from "../shared/limits.ts";
 import { detached, printable, shorten } from "../shared/text.ts";
 import type { Exchange, LogChannel, ManagerStore } from "./store/store.ts";
 
-/** For each server and channel. */
-const MOST_LINES = 500;
+/** The limit for each server and channel. */
+const MAX_LINES = 500;
 const FLUSH_MS = 50;
-/** Masking is the costly part of a line, and most of a burst has been dropped by then. */
-const UNSEEN_FLUSH_MS = 3000;
+/**
+ * Masking is what makes a line costly. With a longer wait, most lines of a burst are dropped before
+ * they need it.
+ */
+const OFF_SCREEN_FLUSH_MS = 3000;
 const ROTATE_BYTES = 5 * MB;
 
 export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
 
-interface Waiting {
+interface PendingLines {
   server: string;
   channel: LogChannel;
   lines: { at: number; text: () => string; exchange: Exchange | undefined }[];
 }
 
-/** Moves log lines into the store in batches, so that a chatty server can't flood the screen with redraws. */
+/**
+ * Moves log lines into the store in batches, so that a chatty server can't flood the screen with
+ * redraws.
+ */
 export class Logbook {
   readonly #store: ManagerStore;
   readonly #places: Places;
-  readonly #waiting = new Map<string, Waiting>();
-  /** For mcp.log, which takes all that came in one turn of the event loop at once. */
+  readonly #pending = new Map<string, PendingLines>();
+  /** Lines for mcp.log. All that arrive in one turn of the event loop are written together. */
   readonly #unwritten: { server: string; text: () => string }[] = [];
   #timer: NodeJS.Timeout | undefined;
-  #count = 0;
+  #lastLineId = 0;
   #isOnScreen = false;
 
   constructor(store: ManagerStore, places: Places) {
@@ -37,17 +43,21 @@ export class Logbook {
   }
 
   add(server: string, channel: LogChannel, text: () => string, exchange?: Exchange): void {
-    if (channel === "server log" && this.#unwritten.push({ server, text }) === 1)
-      setImmediate(() => this.#append());
+    if (channel === "server log") {
+      this.#unwritten.push({ server, text });
+      if (this.#unwritten.length === 1) setImmediate(() => this.#appendToFile());
+    }
+
     const key = `${channel} ${server}`;
-    const waiting = this.#waiting.get(key) ?? { server, channel, lines: [] };
-    this.#waiting.set(key, waiting);
-    if (waiting.lines.push({ at: Date.now(), text, exchange }) > 2 * MOST_LINES)
-      waiting.lines.splice(0, MOST_LINES);
-    this.#timer ??= setTimeout(
-      () => this.flush(),
-      this.#isOnScreen ? FLUSH_MS : UNSEEN_FLUSH_MS,
-    ).unref();
+    const pending = this.#pending.get(key) ?? { server, channel, lines: [] };
+
+    this.#pending.set(key, pending);
+    pending.lines.push({ at: Date.now(), text, exchange });
+    if (pending.lines.length > 2 * MAX_LINES) pending.lines.splice(0, MAX_LINES);
+
+    const delay = this.#isOnScreen ? FLUSH_MS : OFF_SCREEN_FLUSH_MS;
+
+    this.#timer ??= setTimeout(() => this.flush(), delay).unref();
   }
 
   setOnScreen(isOnScreen: boolean): void {
@@ -58,35 +68,46 @@ export class Logbook {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#append();
-    if (this.#waiting.size === 0) return;
+    this.#appendToFile();
+    if (this.#pending.size === 0) return;
+
     const logs = new Map(this.#store.getState().logs);
-    for (const { server, channel, lines } of this.#waiting.values()) {
-      const added = lines.slice(-MOST_LINES).map(({ at, text, exchange }) => ({
-        id: ++this.#count,
+
+    for (const { server, channel, lines } of this.#pending.values()) {
+      const added = lines.slice(-MAX_LINES).map(({ at, text, exchange }) => ({
+        id: ++this.#lastLineId,
         at,
         exchange,
         text: detached(shorten(text(), 2000)),
       }));
+
       logs.set(server, {
         ...logs.get(server),
-        [channel]: [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MOST_LINES),
+        [channel]: [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MAX_LINES),
       });
     }
-    this.#waiting.clear();
+
+    this.#pending.clear();
     this.#store.setState({ logs });
   }
 
-  /** Several processes share mcp.log, so each append has whole messages. A log that can't be written breaks nothing. */
-  #append(): void {
+  /**
+   * Several processes share mcp.log, so each append holds only whole messages. Errors are ignored,
+   * because a log that can't be written must not stop a server.
+   */
+  #appendToFile(): void {
     if (this.#unwritten.length === 0) return;
-    const [path, now] = [logPath(this.#places), new Date().toISOString()];
+
+    const path = logPath(this.#places);
+    const now = new Date().toISOString();
+
     const lines = this.#unwritten
       .splice(0)
       .map(
         ({ server, text }) =>
           `${now} [${printable(server)}] ${printable(text()).replaceAll("\n", "\n    ")}`,
       );
+
     try {
       const size = statSync(path, { throwIfNoEntry: false })?.size;
       if (size === undefined) mkdirSync(this.#places.agentDir, { recursive: true, mode: 0o700 });

@@ -3,13 +3,22 @@ import type { Config } from "../config/loader.ts";
 import type { Definition } from "../config/server.ts";
 import type { Places } from "../shared/files/places.ts";
 
-/** What a trusted project may run in this process. Plain data, so that it can outlive a manager. */
+/**
+ * The commands and addresses that a trusted project may use in this process. It is plain data, so
+ * that it can be passed on to the next manager.
+ */
 export interface Accepted {
-  /** Undefined while the project isn't trusted: trusting it accepts whatever it has then. */
+  /**
+   * Undefined while the project isn't trusted. Trusting it accepts all that it defines at that
+   * moment.
+   */
   keys: Set<string> | undefined;
 }
 
-/** Keeps a command or address that turns up in a project's file, as after `git checkout`, from running unseen. */
+/**
+ * Holds back a command or address that appears in a project's file while we run, for example after
+ * `git checkout`, until the user has seen it.
+ */
 export class Arrivals {
   readonly #places: Places;
   #accepted: Accepted = { keys: undefined };
@@ -19,10 +28,14 @@ export class Arrivals {
     this.#places = places;
   }
 
-  /** From here on, what is new waits. `earlier` takes over from an earlier session of this process. */
+  /**
+   * Starts holding back new commands. `earlier` is what an earlier session of this process
+   * accepted.
+   */
   watch(earlier: Accepted = this.#accepted): Accepted {
     this.#isWatching = true;
     this.#accepted = earlier;
+
     return earlier;
   }
 
@@ -34,28 +47,35 @@ export class Arrivals {
     for (const key of keys) this.#accepted.keys?.add(key);
   }
 
-  /** The config, with a hold on each server that has just arrived. */
+  /** Returns the config with a hold on each server whose command or address is new. */
   screen(config: Config): Config {
     const accepted = this.#accepted;
     if (!config.trust.trusted) accepted.keys = undefined;
     else if (!accepted.keys || !this.#isWatching) accepted.keys = launchKeys(config.projectEntries);
+
     const isNew = (server: Definition): boolean =>
       Boolean(server.origin.source.project && server.config && !server.hold) &&
       !this.isAccepted(server);
+
     if (!config.servers.some(isNew)) return config;
+
+    // A command that the user saved through mcp-manager, perhaps in another process, needs no hold.
     this.accept(readWritten(this.#places));
+
     return {
       ...config,
-      servers: config.servers.map((server) => (isNew(server) ? waiting(server) : server)),
+      servers: config.servers.map((server) => (isNew(server) ? withPendingHold(server) : server)),
     };
   }
 }
 
-function waiting(server: Definition): Definition {
-  const what = server.config?.target.kind === "stdio" ? "command" : "address";
+function withPendingHold(server: Definition): Definition {
+  const field = server.config?.target.kind === "stdio" ? "command" : "address";
+
   const problem = {
-    summary: `Its ${what} in ${server.origin.source.path} is new or has changed, so it has not been started`,
-    next: "Read it in the manager, and start it there. A restart or Pi's /reload starts it too.",
+    summary: `Its ${field} in ${server.origin.source.path} is new or has changed, so it has not been started`,
+    next: "Review the server in the manager, and start it there. A restart or Pi's /reload starts it too.",
   };
+
   return { ...server, hold: { kind: "waiting", problem } };
 }

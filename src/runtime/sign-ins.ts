@@ -1,15 +1,16 @@
 import { resolveTarget } from "../config/resolve.ts";
 import { type HttpTarget, isActive, type Server, usesOAuth } from "../config/server.ts";
 import type { ServerEvent } from "../config/state.ts";
-import { Failure, problemOf } from "../shared/problem.ts";
+import { Failure, type Problem, problemOf } from "../shared/problem.ts";
 import { printable } from "../shared/text.ts";
 import { Credentials } from "./auth/credentials.ts";
 import type { SignInOptions } from "./auth/sign-in.ts";
 import type { Connection } from "./connection/connection.ts";
+import type { Secrets } from "./connection/secrets.ts";
 import type { Connections, User } from "./interfaces.ts";
 import { updateServer } from "./store/store.ts";
 
-/** Why this server has no browser sign-in. */
+/** Says why this server has no browser sign-in. Undefined if it has one. */
 export function whyNoSignIn(server: Server): string | undefined {
   const target = server.config?.target;
   if (!target || !isActive(server)) return `${server.name} is ${server.state.kind}`;
@@ -18,59 +19,77 @@ export function whyNoSignIn(server: Server): string | undefined {
     return `It uses Pi's login: run /login ${target.auth.provider} in Pi`;
   if (target.auth.kind === "none")
     return "Its entry sets its own Authorization header, or turns OAuth off";
+
   return target.auth.settings.grantType === "client_credentials"
     ? "It signs in by itself, with client credentials"
     : undefined;
 }
 
-/** Signing in and out, here or in another process. */
+function maskProblem(problem: Problem, secrets: Secrets): Problem {
+  const mask = (text: string): string => secrets.shown.all(printable(text));
+
+  return {
+    ...problem,
+    summary: mask(problem.summary),
+    cause: problem.cause && mask(problem.cause),
+  };
+}
+
+/** Signs in and out, and notices when another process does. */
 export class SignIns {
   readonly #manager: Connections & User;
-  /** The stored token that each waiting server has already refused. */
-  readonly #refused = new WeakMap<object, Promise<string | undefined>>();
-  /** For each sign-in that is waiting for its redirect, what takes a pasted one. */
-  readonly #offers = new Map<string, (address: string) => string | undefined>();
+  /**
+   * For each `needs-auth` state, the token that was stored then. Only another token is worth a try.
+   */
+  readonly #refusedTokens = new WeakMap<object, Promise<string | undefined>>();
+  /** By server: the function that takes a pasted redirect address for its sign-in. */
+  readonly #redirectHandlers = new Map<string, (address: string) => string | undefined>();
 
   constructor(manager: Connections & User) {
     this.#manager = manager;
+
     manager.store.subscribe(({ servers }, before) => {
       if (servers === before.servers) return;
+
       for (const server of servers.values()) {
         const { state } = server;
-        if (state.kind === "needs-auth" && usesOAuth(server) && !this.#refused.has(state))
-          this.#refused.set(state, this.#token(server.name));
+        if (state.kind === "needs-auth" && usesOAuth(server) && !this.#refusedTokens.has(state))
+          this.#refusedTokens.set(state, this.#readToken(server.name));
       }
     });
   }
 
-  #credentials(connection: Connection): Credentials {
-    const { setup, atHand } = connection;
-    const { url } = resolveTarget(setup.config().target, setup.scope, atHand) as HttpTarget;
+  #getCredentials(connection: Connection): Credentials {
+    const { setup, cachedResolver } = connection;
+    const { url } = resolveTarget(setup.config().target, setup.scope, cachedResolver) as HttpTarget;
+
     return new Credentials(setup.scope.places, setup.name, url);
   }
 
-  async #token(name: string): Promise<string | undefined> {
+  async #readToken(name: string): Promise<string | undefined> {
     try {
-      return (await this.#credentials(this.#manager.connection(name)).read())?.tokens?.access_token;
+      return (await this.#getCredentials(this.#manager.connection(name)).read())?.tokens
+        ?.access_token;
     } catch {
       return undefined;
     }
   }
 
-  /** False when that can't be told. */
+  /** False when the file can't be read, because that doesn't show a sign-out. */
   async #isSignedOut(name: string): Promise<boolean> {
     try {
-      return (await this.#credentials(this.#manager.connection(name)).read()) === undefined;
+      return (await this.#getCredentials(this.#manager.connection(name)).read()) === undefined;
     } catch {
       return false;
     }
   }
 
-  /** The account's list of tools goes with its sign-in. */
-  async #leave(name: string): Promise<void> {
+  /** Also forgets the tools, because another account may have different ones. */
+  async #markSignedOut(name: string): Promise<void> {
     const connection = this.#manager.connection(name);
     const problem = { summary: "Signed out", next: connection.setup.signInHelp };
     const stopping = connection.stop({ kind: "needs-auth", problem });
+
     this.#manager.forgetTools(name);
     updateServer(this.#manager.store, name, { signedIn: false });
     await stopping;
@@ -79,34 +98,41 @@ export class SignIns {
   /** Reads who is signed in, and connects the servers whose sign-in was made elsewhere. */
   async sync(): Promise<void> {
     const { store } = this.#manager;
-    const check = async ({ name, state, catalog, signedIn = false }: Server): Promise<void> => {
-      if (catalog?.signedIn && state.kind !== "signing-in" && (await this.#isSignedOut(name)))
-        return this.#leave(name);
-      const token = await this.#token(name);
-      if (signedIn !== (token !== undefined)) updateServer(store, name, { signedIn: !signedIn });
-      if (
-        state.kind !== "needs-auth" ||
-        token === undefined ||
-        token === (await this.#refused.get(state))
-      )
-        return;
-      if (store.getState().servers.get(name)?.state === state)
-        await this.#manager.connect(name).catch(() => {});
-    };
-    await Promise.all([...store.getState().servers.values()].filter(usesOAuth).map(check));
+    const servers = [...store.getState().servers.values()].filter(usesOAuth);
+
+    await Promise.all(servers.map((server) => this.#syncServer(server)));
   }
 
-  #eligible(name: string): Connection {
+  async #syncServer({ name, state, catalog, signedIn = false }: Server): Promise<void> {
+    const { store } = this.#manager;
+    const hasAccountTools = catalog?.signedIn && state.kind !== "signing-in";
+    if (hasAccountTools && (await this.#isSignedOut(name))) return this.#markSignedOut(name);
+
+    const token = await this.#readToken(name);
+    const hasToken = token !== undefined;
+    if (signedIn !== hasToken) updateServer(store, name, { signedIn: hasToken });
+
+    if (state.kind !== "needs-auth" || !hasToken) return;
+    if (token === (await this.#refusedTokens.get(state))) return;
+
+    const isStillWaiting = store.getState().servers.get(name)?.state === state;
+    if (isStillWaiting) await this.#manager.connect(name).catch(() => {});
+  }
+
+  #requireOAuthConnection(name: string): Connection {
     const reason = whyNoSignIn(this.#manager.server(name));
     if (reason) throw new Failure(`${name} has no browser sign-in`, `${reason}.`);
+
     return this.#manager.connection(name);
   }
 
   /** Whether a sign-in is stored, and the server still takes it. */
   async isCurrent(name: string): Promise<boolean> {
-    this.#eligible(name);
-    if ((await this.#token(name)) === undefined) return false;
+    this.#requireOAuthConnection(name);
+    if ((await this.#readToken(name)) === undefined) return false;
+
     await this.#manager.connect(name).catch(() => {});
+
     return this.#manager.server(name).state.kind === "connected";
   }
 
@@ -114,74 +140,89 @@ export class SignIns {
   async signIn(
     name: string,
     {
-      signal: cancel,
+      signal: callerSignal,
       onAuthorize,
     }: Pick<SignInOptions, "signal"> & Partial<Pick<SignInOptions, "onAuthorize">>,
   ): Promise<void> {
-    const connection = this.#eligible(name);
+    const connection = this.#requireOAuthConnection(name);
     const { setup, secrets } = connection;
-    const signal = AbortSignal.any([cancel, this.#manager.closing]);
-    const [{ signIn }, { oauthContext }] = await Promise.all([
+    const signal = AbortSignal.any([callerSignal, this.#manager.closing]);
+
+    const [{ signIn }, { createOAuthContext }] = await Promise.all([
       import("./auth/sign-in.ts"),
       import("./connection/authorize.ts"),
     ]);
-    const enter = (state: ServerEvent["state"]): void =>
+
+    const setState = (state: ServerEvent["state"]): void =>
       setup.onEvent({ attempt: setup.nextAttempt(), state });
-    // The server's refusal says where to sign in and for what scope.
+
+    // Connect first, because the server's 401 says where to sign in and with which scopes.
     if (connection.challenge === undefined)
       await this.#manager.connect(name, signal).catch(() => {});
+
     const before = this.#manager.server(name).state;
+
     await connection.stop({ kind: "signing-in", step: "discover" });
+
     try {
       const target = await secrets.resolve(
         (resolver) => resolveTarget(setup.config().target, setup.scope, resolver),
         signal,
       );
-      await signIn(oauthContext(setup, target as HttpTarget, secrets), {
+
+      await signIn(createOAuthContext(setup, target as HttpTarget, secrets), {
         signal,
         challenge: connection.challenge,
-        onStep: (step) => enter({ kind: "signing-in", step }),
+        onStep: (step) => setState({ kind: "signing-in", step }),
         onAuthorize: (url, offer) => {
-          enter({ kind: "signing-in", step: "authorize", url });
-          this.#offers.set(name, offer);
+          setState({ kind: "signing-in", step: "authorize", url });
+          this.#redirectHandlers.set(name, offer);
           onAuthorize?.(url, offer);
           void this.#manager.openUrl(url);
         },
       });
     } catch (error) {
       if (signal.aborted) {
-        enter(before.kind === "needs-auth" || before.kind === "failed" ? before : { kind: "idle" });
+        setState(
+          before.kind === "needs-auth" || before.kind === "failed" ? before : { kind: "idle" },
+        );
+
         throw new Failure("Sign-in was cancelled", "Nothing was saved.");
       }
-      const found = problemOf(error);
-      const safe = (text: string): string => secrets.shown.all(printable(text));
-      const problem = {
-        ...found,
-        summary: safe(found.summary),
-        cause: found.cause && safe(found.cause),
-      };
-      enter({ kind: "needs-auth", problem });
+
+      const problem = maskProblem(problemOf(error), secrets);
+
+      setState({ kind: "needs-auth", problem });
+
       throw new Failure(problem.summary, problem.next, problem);
     }
+
     connection.challenge = undefined;
     updateServer(this.#manager.store, name, { signedIn: true });
     await connection.reconnect();
   }
 
-  /** Takes the address that a browser on another machine ended up at. Returns why not, if it is wrong. */
+  /**
+   * Takes the address that a browser on another machine was redirected to. If it is wrong, returns
+   * a message that says why.
+   */
   offer(name: string, address: string): string | undefined {
     const { state } = this.#manager.server(name);
-    const offer = state.kind === "signing-in" && state.url ? this.#offers.get(name) : undefined;
+
+    const offer =
+      state.kind === "signing-in" && state.url ? this.#redirectHandlers.get(name) : undefined;
+
     return offer ? offer(address) : "The sign-in page is not ready yet";
   }
 
-  /** False when nothing was stored. */
+  /** Returns false if there was no sign-in to remove. */
   async signOut(name: string): Promise<boolean> {
-    const connection = this.#eligible(name);
-    const credentials = this.#credentials(connection);
+    const connection = this.#requireOAuthConnection(name);
+    const credentials = this.#getCredentials(connection);
     const wasStored = (await credentials.read()) !== undefined;
     if (wasStored) await credentials.update(() => undefined);
-    await this.#leave(name);
+    await this.#markSignedOut(name);
+
     return wasStored;
   }
 }

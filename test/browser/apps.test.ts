@@ -13,6 +13,7 @@ test("a real app renders the result, calls a tool and writes to the conversation
   using box = sandbox({ clock: basicApp({ exposure: "direct" }) });
   using model = await scriptedModel(box, [call("mcp__clock__get_time"), "Shown"]);
   await using pi = await interactivePi(box);
+
   await pi.submit("Go");
   await pi.sees("Shown");
   await expect.poll(() => box.opened()).toHaveLength(1);

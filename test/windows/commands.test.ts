@@ -9,10 +9,10 @@ const LAUNCHES = {
   "cmd /c": (box) => ({ command: process.env.ComSpec, args: ["/c", box.shimmed().command] }),
 };
 
-for (const [launch, entryIn] of Object.entries(LAUNCHES)) {
+for (const [launch, createEntry] of Object.entries(LAUNCHES)) {
   test(`${launch} is added, listed, called and checked`, async (t) => {
     const box = windowsBox(t);
-    const { command, args } = entryIn(box);
+    const { command, args } = createEntry(box);
     await box.output("add", "s", "--", command, ...args);
     assert.deepEqual(box.json().mcpServers.s, { command, args });
     assert.match(await box.output("list"), /^s: connected, \d+ tools/);
@@ -28,6 +28,7 @@ test("disable is undone, byte for byte", async (t) => {
   box.write(box.userFile, before);
   await box.output("disable", "s");
   assert.equal(box.json().mcpServers.s.enabled, false);
+
   await box.output("undo");
   assert.equal(box.read(), before);
 });
@@ -38,13 +39,15 @@ test("a project's server waits for trust, and expose -l writes the project's fil
   box.write(".pi/mcp.json", { mcpServers: { theirs: fixture({ name: "theirs" }) } });
   await box.cli("list");
   assert.deepEqual(box.starts("theirs"), []);
+
   await box.output("trust");
   assert.match(await box.output("list"), /theirs: connected/);
+
   await box.output("expose", "mine", "direct", "-l");
   assert.equal(box.json(".pi/mcp.json").mcpServers.mine.exposure, "direct");
 });
 
-test("an entry's variable replaces ours, whatever its case", async (t) => {
+test("an entry's variable replaces an inherited one, whatever its case", async (t) => {
   const box = windowsBox(t);
   box.servers({ s: fixture({}, { env: { Path: "C:\\only" } }) });
   assert.equal(await box.output("call", "s", "env", '{"name":"PATH"}'), "C:\\only");

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { fixture } from "../support/servers.ts";
 import { isWine, windowsBox } from "./support.ts";
 
-const RENAMES = `const fs = require("node:fs");
+const RENAMING_SCRIPT = `const fs = require("node:fs");
 const file = process.argv.at(-1);
 fs.writeFileSync(process.env.HOME + "/args.json", JSON.stringify(process.argv.slice(2)));
 fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("notes", "renamed"));`;
@@ -21,16 +21,16 @@ const EDITORS = {
   },
 };
 
-// Wine's cmd expands a %NAME% in spite of the escape that Microsoft's honours.
+// Wine's cmd expands %NAME% even when it is escaped, so that part is tested only on real Windows.
 const FOLDER = `R&D ^(1)!${isWine ? "" : " %SystemRoot%"}`;
 
-for (const [name, editorIn] of Object.entries(EDITORS)) {
+for (const [name, createEditor] of Object.entries(EDITORS)) {
   test(`E opens the file in ${name}`, async (t) => {
     const box = windowsBox(t);
     const file = box.write(`~/${FOLDER}/mcp.json`, { mcpServers: { notes: fixture() } });
-    box.write("~/scripts/rename.cjs", RENAMES);
+    box.write("~/scripts/rename.cjs", RENAMING_SCRIPT);
     const manager = box.manager({
-      EDITOR: editorIn(box, box.path("~/scripts/rename.cjs")),
+      EDITOR: createEditor(box, box.path("~/scripts/rename.cjs")),
       PI_CODING_AGENT_DIR: box.path(`~/${FOLDER}`),
     });
     await manager.sees("1 up");

@@ -1,4 +1,4 @@
-// Preloaded into the manager. Wine has no terminal to give it, so its pipes pass for one.
+// Preloaded into the manager. Wine can't give it a terminal, so its pipes pretend to be one.
 Object.assign(process.stdin, { isTTY: true, setRawMode: () => process.stdin });
 Object.assign(process.stdout, { isTTY: true, columns: 120, rows: 30 });
 

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { fixture } from "../support/servers.ts";
 import { windowsBox } from "./support.ts";
 
-const MICROSOFT_SAYS = [
+const CMD_NOT_FOUND_LINES = [
   "'uvx' is not recognized as an internal or external command,",
   "operable program or batch file.",
 ];
@@ -22,24 +22,24 @@ const CASES = {
     (box) => ({ command: box.write("outer.cmd", "@nothing\r\n") }),
     "nothing isn't on PATH",
   ],
-  "in the words of Microsoft's cmd": [
-    () => fixture({ stderr: MICROSOFT_SAYS, exit: 1 }),
+  "from the message of Microsoft's cmd": [
+    () => fixture({ stderr: CMD_NOT_FOUND_LINES, exit: 1 }),
     "uvx isn't on PATH",
   ],
   "but not a shim's own failure": [(box) => box.shimmed({ exit: 1 }), "Exited with code 1"],
 };
 
-for (const [name, [entryIn, expected]] of Object.entries(CASES)) {
+for (const [name, [createEntry, expected]] of Object.entries(CASES)) {
   test(`a missing program is named: ${name}`, async (t) => {
     const box = windowsBox(t);
-    box.servers({ s: entryIn(box) });
+    box.servers({ s: createEntry(box) });
     const { stdout, code } = await box.cli("doctor");
     assert.ok(stdout.includes(expected), stdout);
     assert.equal(code, 1);
   });
 }
 
-test("an untrusted project's program never stands in for one on PATH", async (t) => {
+test("an untrusted project's program never runs in place of one on PATH", async (t) => {
   const box = windowsBox(t);
   box.servers({ s: box.shimmed(), only: { command: "planted" } });
   for (const name of ["serve", "planted"]) box.write(`${name}.cmd`, "@echo ran> ran.txt\r\n");

@@ -8,7 +8,7 @@ const stubborn = { stubborn: true };
 const ENDINGS = {
   quits: [(manager) => manager.press("q"), (box) => box.shimmed(stubborn), 0],
   crashes: [(manager) => manager.crash(), (box) => box.shimmed(stubborn), 1],
-  // No code of ours runs then, so a server behind a shim has only the end of its input to go by.
+  // None of our code runs after a kill, so a server behind a shim must exit when its input closes.
   "is killed": [(manager) => manager.child.kill(), (box) => box.shimmed(), null],
 };
 
@@ -19,6 +19,7 @@ for (const [ending, [end, behindShim, code]] of Object.entries(ENDINGS)) {
     const manager = box.manager();
     await manager.sees("3 up");
     assert.equal(box.starts().filter(isRunning).length, 3);
+
     end(manager);
     await eventually(() => assert.deepEqual(box.starts().filter(isRunning), []));
     assert.equal((await manager.exited)[0], code);

@@ -3,27 +3,30 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { setTimeout as tick } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
+const TIMEOUT_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 const CLI = resolve(process.env.TEST_INSTALLED, "node_modules/@mcp-manager/cli/dist/cli.js");
-const here = (name) => join(import.meta.dirname, name);
+const resolveTestFile = (name) => join(import.meta.dirname, name);
 
 export const isWine = "WINELOADER" in process.env;
 
-/** As vitest's `expect.poll`, which doesn't run here: resolves once `check` stops throwing. */
+/**
+ * Resolves when `check` stops throwing. It replaces `expect.poll`, because these tests don't use
+ * vitest.
+ */
 export async function eventually(check) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (;;) {
     try {
       return check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
-    await tick(20);
+    await sleep(20);
   }
 }
 
@@ -46,13 +49,14 @@ export function windowsBox(t) {
     "ProgramFiles(x86)": box.path("~/Programs (x86)"),
     // System32 is left out, since it may hold WSL's bash.exe.
     PATH: [box.path("~/my tools"), dirname(process.execPath)].join(";"),
-    NODE_OPTIONS: `--require ${JSON.stringify(here("stand-ins.cjs"))}`,
+    NODE_OPTIONS: `--require ${JSON.stringify(resolveTestFile("stand-ins.cjs"))}`,
   });
   t.after(async () => {
     for (const { child, exited } of managers) {
       child.kill();
       await exited;
     }
+
     // A failed test leaves its servers, and Windows won't delete a folder that is in use.
     if (!t.passed) for (const pid of box.starts().filter(isRunning)) process.kill(pid);
     await eventually(() => box[Symbol.dispose]());
@@ -64,6 +68,7 @@ export function windowsBox(t) {
     async output(...args) {
       const { code, stdout, stderr } = await box.cli(...args);
       assert.equal(code, 0, stdout + stderr);
+
       return stdout.trim();
     },
     /** A `.cmd` that runs a script with Node, as npm's shims do. */
@@ -75,14 +80,16 @@ export function windowsBox(t) {
       box.shim("serve", script);
       return { command: "serve", args };
     },
-    /** A copy of node.exe. Under some names it plays another program: see stand-ins.cjs. */
+    /**
+     * Makes a copy of node.exe. Under some names it imitates another program: see stand-ins.cjs.
+     */
     program(name) {
       mkdirSync(dirname(box.path(name)), { recursive: true });
       copyFileSync(process.execPath, box.path(name));
       return box.path(name);
     },
     manager(env = {}) {
-      const child = spawn(process.execPath, ["--require", here("host.cjs"), CLI], {
+      const child = spawn(process.execPath, ["--require", resolveTestFile("host.cjs"), CLI], {
         cwd: box.cwd,
         env: { ...box.env, ...env },
         stdio: ["pipe", "pipe", "pipe", "ipc"],

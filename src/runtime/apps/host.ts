@@ -7,14 +7,14 @@ import { LIMITS } from "../../shared/limits.ts";
 import { messageOf } from "../../shared/problem.ts";
 import type { Calling, Requests, User } from "../interfaces.ts";
 import { allResources, readResource } from "../tools/resources.ts";
-import { appPolicy, hostPolicy } from "./policy.ts";
+import { buildAppPolicy, buildHostPolicy } from "./content-security.ts";
 import { AppRequests } from "./requests.ts";
 import { openSite, type Reply, type Site } from "./site.ts";
 
 /** Opening one more closes the oldest. */
-const MOST_APPS = 10;
+const MAX_OPEN_APPS = 10;
 /** A script that calls a tool in a loop must not fill the browser with tabs. */
-const BURST = { tabs: 3, ms: 5000 };
+const TAB_LIMIT = { tabs: 3, ms: 5000 };
 
 // Nothing from a server goes into this markup: the script fetches it, and sets it as text.
 const PAGE = `<!doctype html><meta charset="utf-8"><title>MCP App</title>
@@ -27,103 +27,154 @@ const PAGE = `<!doctype html><meta charset="utf-8"><title>MCP App</title>
 <header><b id="title"></b><span id="status" role="status"></span></header>
 <script type="module" src="page.js"></script>`;
 
-export interface Showing {
+export interface AppCall {
   server: string;
   tool: Tool;
   args: JsonObject;
   result: Promise<ToolResult>;
 }
 
-/** Serves MCP Apps to the browser. Each app and the page around it get a loopback origin of their own. */
+interface AppResource {
+  html: string;
+  csp: JsonObject;
+  permissions: unknown;
+}
+
+interface PageContext {
+  call: AppCall;
+  app: Site;
+  requests: AppRequests;
+  permissions: unknown;
+  /** Whether the host has a conversation that the app can write to. */
+  canMessage: boolean;
+}
+
+/**
+ * Serves MCP Apps to the browser. Each app and the page around it get a loopback origin of their
+ * own.
+ */
 export class AppHost {
   readonly #manager: Calling & Requests & User;
-  readonly #open: Site[][] = [];
-  #recent: number[] = [];
+  readonly #openApps: Site[][] = [];
+  #openingTimes: number[] = [];
 
   constructor(manager: Calling & Requests & User) {
     this.#manager = manager;
-    manager.closing.addEventListener("abort", () => this.#trim(0));
+    manager.closing.addEventListener("abort", () => this.#closeOldest(0));
   }
 
-  #trim(keep: number): void {
-    for (const site of this.#open.splice(0, Math.max(0, this.#open.length - keep)).flat())
-      site.close();
+  #closeOldest(keep: number): void {
+    const excess = Math.max(0, this.#openApps.length - keep);
+    for (const site of this.#openApps.splice(0, excess).flat()) site.close();
   }
 
-  /** Opens the tool's app in the browser, and returns its address. Undefined when too many have just opened. */
-  async open(
-    { server, tool, args, result }: Showing,
-    signal: AbortSignal | undefined,
-  ): Promise<string | undefined> {
+  /**
+   * Opens the tool's app in the browser, and returns its address. Undefined if too many just
+   * opened.
+   */
+  async open(call: AppCall, signal: AbortSignal | undefined): Promise<string | undefined> {
+    if (!this.#countOpening()) return undefined;
+
     const manager = this.#manager;
-    this.#recent = [
-      ...this.#recent.filter((at) => Date.now() - at < BURST.ms).slice(-BURST.tabs),
-      Date.now(),
-    ];
-    if (this.#recent.length > BURST.tabs) return undefined;
+    const { html, csp, permissions } = await this.#readApp(call, signal);
+    const requests = new AppRequests(manager, call.server);
+    const canMessage = manager.host.sendMessage !== undefined;
+
+    const app: Site = await openSite(async (path) => {
+      if (path !== "") return undefined;
+      return { type: "text/html", body: html, policy: buildAppPolicy(csp, page.origin) };
+    });
+
+    const page: Site = await openSite((path, request) =>
+      servePage(path, request, { call, app, requests, permissions, canMessage }),
+    );
+
+    this.#openApps.push([app, page]);
+    this.#closeOldest(manager.closing.aborted ? 0 : MAX_OPEN_APPS);
+    await manager.openUrl(page.url);
+
+    return page.url;
+  }
+
+  /**
+   * Returns false when this opening is over the limit. It still counts, so a loop stays blocked.
+   */
+  #countOpening(): boolean {
+    const now = Date.now();
+    const recent = this.#openingTimes.filter((time) => now - time < TAB_LIMIT.ms);
+
+    this.#openingTimes = [...recent.slice(-TAB_LIMIT.tabs), now];
+
+    return this.#openingTimes.length <= TAB_LIMIT.tabs;
+  }
+
+  async #readApp({ server, tool }: AppCall, signal: AbortSignal | undefined): Promise<AppResource> {
     const uri = appUriOf(tool) ?? "";
-    const [resource] = await readResource(manager, server, uri, signal);
+    const [resource] = await readResource(this.#manager, server, uri, signal);
     if (!resource || !String(resource.mimeType).startsWith("text/html"))
       throw new Error("its resource is not HTML");
-    const html = stringOr(resource.text) ?? Buffer.from(String(resource.blob), "base64").toString();
-    // An app may declare what it needs on its entry in the list of resources instead.
-    const listed = async (): Promise<JsonObject | undefined> =>
-      (await allResources(manager, server, "resources", signal).catch(() => [])).find(
-        (each) => each.uri === uri,
-      );
-    const { csp, permissions } = objectOr(
-      objectOr(resource._meta).ui ?? objectOr((await listed())?._meta).ui,
-    );
-    const requests = new AppRequests(manager, server);
-    const asJson = (value: unknown): Reply => ({
-      type: "application/json",
-      body: JSON.stringify(value),
-    });
 
-    const app: Site = await openSite(async (path) =>
-      path === ""
-        ? { type: "text/html", body: html, policy: appPolicy(objectOr(csp), page.origin) }
-        : undefined,
-    );
-    const page: Site = await openSite(async (path, request) => {
-      if (path === "") return { type: "text/html", body: PAGE, policy: hostPolicy(app.origin) };
-      if (path === "page.js")
-        return {
-          type: "text/javascript",
-          body: await readFile(new URL("./app-page.js", import.meta.url), "utf8"),
-        };
-      if (path === "setup") {
-        const { name, description, inputSchema } = tool;
-        const canMessage = manager.host.sendMessage !== undefined;
-        return asJson({
-          server,
-          tool: { name, description, inputSchema },
-          args,
-          permissions,
-          canMessage,
-          appUrl: app.url,
-        });
-      }
-      if (path === "result")
-        return asJson(
-          await result.then(
-            (value) => ({ value }),
-            (error: unknown) => ({ reason: messageOf(error) }),
-          ),
-        );
-      if (path !== "request" || request.method !== "POST") return undefined;
-      const { method, params } = await readBody(request);
-      return asJson(await requests.answer(String(method), objectOr(params)));
-    });
-    this.#open.push([app, page]);
-    this.#trim(manager.closing.aborted ? 0 : MOST_APPS);
-    await manager.openUrl(page.url);
-    return page.url;
+    // An app declares what it needs on its resource, or else on its entry in the list of resources.
+    let declared = objectOr(resource._meta).ui;
+    if (declared == null) {
+      const listed = await allResources(this.#manager, server, "resources", signal).catch(() => []);
+      declared = objectOr(listed.find((entry) => entry.uri === uri)?._meta).ui;
+    }
+
+    const html = stringOr(resource.text) ?? Buffer.from(String(resource.blob), "base64").toString();
+    const { csp, permissions } = objectOr(declared);
+
+    return { html, csp: objectOr(csp), permissions };
   }
 }
 
+const toJsonReply = (value: unknown): Reply => ({
+  type: "application/json",
+  body: JSON.stringify(value),
+});
+
+/** Serves the page around an app, and the endpoints that its script (`page.ts`) calls. */
+async function servePage(
+  path: string,
+  request: IncomingMessage,
+  { call, app, requests, permissions, canMessage }: PageContext,
+): Promise<Reply | undefined> {
+  if (path === "") return { type: "text/html", body: PAGE, policy: buildHostPolicy(app.origin) };
+
+  if (path === "page.js") {
+    const script = await readFile(new URL("./app-page.js", import.meta.url), "utf8");
+    return { type: "text/javascript", body: script };
+  }
+
+  if (path === "setup") {
+    const { server, args } = call;
+    const { name, description, inputSchema } = call.tool;
+    const tool = { name, description, inputSchema };
+
+    return toJsonReply({ server, tool, args, permissions, canMessage, appUrl: app.url });
+  }
+
+  if (path === "result") {
+    const outcome = await call.result.then(
+      (value) => ({ value }),
+      (error: unknown) => ({ reason: messageOf(error) }),
+    );
+
+    return toJsonReply(outcome);
+  }
+
+  if (path === "request" && request.method === "POST") {
+    const { method, params } = await readBody(request);
+    return toJsonReply(await requests.answer(String(method), objectOr(params)));
+  }
+
+  return undefined;
+}
+
 async function readBody(request: IncomingMessage): Promise<JsonObject> {
-  if (!(Number(request.headers["content-length"]) <= LIMITS.messageBytes))
+  const length = Number(request.headers["content-length"]);
+  if (Number.isNaN(length) || length > LIMITS.messageBytes)
     throw new Error("The request is too large");
+
   return objectOr(await json(request));
 }

@@ -3,26 +3,35 @@ import { messageOf } from "../../shared/problem.ts";
 import type { Calling, Requests, User } from "../interfaces.ts";
 import type { AppHost } from "./host.ts";
 
-const watched = new WeakSet<Calling & Requests & User>();
+const listeningManagers = new WeakSet<Calling & Requests & User>();
 
-/** From now on, a call to a tool that has an MCP App opens the app beside it, if there is a user. */
+/** From now on, calling a tool that has an MCP App also opens the app, if the host has a user. */
 export function openAppsFor(manager: Calling & Requests & User): void {
-  if (watched.has(manager)) return;
-  watched.add(manager);
+  if (listeningManagers.has(manager)) return;
+
+  listeningManagers.add(manager);
+
   let host: Promise<AppHost> | undefined;
+
   manager.calls.listen(async ({ sent, result }) => {
     const { server, tool, args, caller } = await sent;
-    const isWanted = caller.kind !== "app" && appUriOf(tool);
-    if (!isWanted || !manager.offers(server, "extensions")) return;
+    if (caller.kind === "app" || !appUriOf(tool)) return;
+    if (!manager.offers(server, "extensions")) return;
+
     host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));
-    const tell = (what: string): void =>
-      caller.onNotice?.(`The app of ${server}/${tool.name} ${what}`);
-    // The result doesn't wait for the app, so by the time that opens there may be nobody to tell.
+
+    const notify = (event: string): void =>
+      caller.onNotice?.(`The app of ${server}/${tool.name} ${event}`);
+
+    // The call doesn't wait for the app. Its caller may be gone by then, so a failed notice is
+    // ignored.
     host
       .then((apps) => apps.open({ server, tool, args, result }, caller.signal))
       .then(
-        (url) => url && tell(`is open at ${url}`),
-        (error: unknown) => tell(`did not open: ${messageOf(error)}`),
+        (url) => {
+          if (url) notify(`is open at ${url}`);
+        },
+        (error: unknown) => notify(`did not open: ${messageOf(error)}`),
       )
       .catch(() => {});
   });

@@ -6,7 +6,8 @@ import {
 } from "@modelcontextprotocol/ext-apps/app-bridge";
 import manifest from "../../../package.json" with { type: "json" };
 
-const show = (id: string, text: string): void => document.getElementById(id)?.replaceChildren(text);
+const setText = (id: string, text: string): void =>
+  document.getElementById(id)?.replaceChildren(text);
 
 async function fetchJson<T>(path: string, body?: unknown): Promise<T> {
   const response = await fetch(
@@ -15,25 +16,30 @@ async function fetchJson<T>(path: string, body?: unknown): Promise<T> {
   ).catch(() => {
     throw new Error("The terminal session has ended");
   });
+
   if (!response.ok) throw new Error(await response.text());
+
   return response.json();
 }
 
 const relay =
   (method: string) =>
   async <T>(params: unknown): Promise<T> => {
-    show("status", "Waiting: the terminal may be asking for your consent");
+    setText("status", "Waiting: the terminal may be asking for your consent");
+
     try {
       const result = await fetchJson<T>("request", { method, params });
-      show("status", "");
+
+      setText("status", "");
+
       return result;
     } catch (error) {
-      show("status", (error as Error).message);
+      setText("status", (error as Error).message);
       throw error;
     }
   };
 
-interface Setup {
+interface PageSetup {
   server: string;
   tool: { name: string; inputSchema: { type: "object" } };
   args: Record<string, unknown>;
@@ -42,23 +48,25 @@ interface Setup {
   appUrl: string;
 }
 
-const { server, tool, args, permissions, canMessage, appUrl } = await fetchJson<Setup>("setup");
+const { server, tool, args, permissions, canMessage, appUrl } = await fetchJson<PageSetup>("setup");
 document.title = `${server}/${tool.name}`;
-show("title", document.title);
+setText("title", document.title);
 
 const frame = document.createElement("iframe");
-// "Same origin" is the app's own port, not ours.
+// `allow-same-origin` is safe here: the app runs on its own port, so its origin is not this page's.
 frame.sandbox.value = "allow-scripts allow-same-origin allow-forms";
 frame.allow = buildAllowAttribute(permissions);
 frame.title = document.title;
 document.body.append(frame);
 
-const conversation = canMessage ? { message: { text: {} }, updateModelContext: { text: {} } } : {};
+const conversationCapabilities = canMessage
+  ? { message: { text: {} }, updateModelContext: { text: {} } }
+  : {};
 const theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
 const bridge = new AppBridge(
   null,
   { name: "mcp-manager", version: manifest.version },
-  { serverTools: {}, serverResources: {}, openLinks: {}, ...conversation },
+  { serverTools: {}, serverResources: {}, openLinks: {}, ...conversationCapabilities },
   {
     hostContext: {
       theme,
@@ -77,13 +85,15 @@ bridge.onupdatemodelcontext = relay("ui/update-model-context");
 bridge.onopenlink = relay("ui/open-link");
 bridge.oninitialized = async () => {
   await bridge.sendToolInput({ arguments: args });
+
   const { value, reason } = await fetchJson<{
     value?: Parameters<typeof bridge.sendToolResult>[0];
     reason?: string;
   }>("result");
+
   await (value ? bridge.sendToolResult(value) : bridge.sendToolCancelled({ reason }));
 };
 
-const target = frame.contentWindow as Window;
-await bridge.connect(new PostMessageTransport(target, target));
+const appWindow = frame.contentWindow as Window;
+await bridge.connect(new PostMessageTransport(appWindow, appWindow));
 frame.src = appUrl;

@@ -9,12 +9,15 @@ import { Unavailable } from "../calls/calls.ts";
 import type { Calling, Requests, User } from "../interfaces.ts";
 import { allResources, readResource } from "../tools/resources.ts";
 
-/** Answers what one app asks of its host. It reaches its own server only, and the user is asked first. */
+/**
+ * Answers one app's requests. The app can reach only its own server. A tool call, a message or a
+ * link needs the user's consent.
+ */
 export class AppRequests {
   readonly #manager: Calling & Requests & User;
   readonly #server: string;
   /** What the user has allowed for as long as this app is open. */
-  readonly #standing = new Set<string>();
+  readonly #allowedWhileOpen = new Set<string>();
 
   constructor(manager: Calling & Requests & User, server: string) {
     this.#manager = manager;
@@ -22,47 +25,69 @@ export class AppRequests {
   }
 
   async answer(method: string, params: JsonObject): Promise<unknown> {
-    if (method === "tools/call") return this.#call(String(params.name), objectOr(params.arguments));
+    if (method === "tools/call")
+      return this.#callTool(String(params.name), objectOr(params.arguments));
     if (method === "resources/read")
       return { contents: await readResource(this.#manager, this.#server, String(params.uri)) };
     if (method === "resources/list")
       return { resources: await allResources(this.#manager, this.#server, "resources") };
     if (method === "ui/message" || method === "ui/update-model-context")
-      return this.#say(params, method === "ui/message");
+      return this.#sendMessage(params, method === "ui/message");
     if (method === "ui/open-link") return this.#openLink(String(params.url));
+
     throw new Error(`${method} is not supported`);
   }
 
-  /** With no `permission`, the answer is for this one time. */
-  async #allows(permission: string | undefined, wish: string, body: Line[]): Promise<boolean> {
-    if (permission && this.#standing.has(permission)) return true;
-    const title = `The app of the MCP server "${this.#server}" wants to ${spelledOut(wish)}`;
+  /**
+   * The user may grant `permission` while the app is open. Without one, they can only allow this
+   * once.
+   */
+  async #askConsent(
+    permission: string | undefined,
+    action: string,
+    body: Line[],
+  ): Promise<boolean> {
+    if (permission && this.#allowedWhileOpen.has(permission)) return true;
+
+    const title = `The app of the MCP server "${this.#server}" wants to ${spelledOut(action)}`;
     const question = consent(title, body, "Allow once", "Decline");
     if (permission)
       question.options.push({ value: "always", label: "Allow while this app is open" });
+
     const answer = (await this.#manager.ask?.(question))?.value;
-    if (permission && answer === "always") this.#standing.add(permission);
+    if (permission && answer === "always") this.#allowedWhileOpen.add(permission);
+
     return answer === "always" || answer === "yes";
   }
 
   #confirm({ tool, args }: Call, skipsHooks: boolean): Promise<boolean> {
-    const wish = `call ${tool.name}`;
+    const action = `call ${tool.name}`;
     if (!skipsHooks || effectOf(tool) === "read-only")
-      return this.#allows(wish, wish, argumentLines(args));
-    const why = "Pi can't run its permission hooks for this call, so you are asked each time.";
-    return this.#allows(undefined, wish, [...argumentLines(args), "", [toned("warn", why)]]);
+      return this.#askConsent(action, action, argumentLines(args));
+
+    const warning = "Pi can't run its permission hooks for this call, so you are asked each time.";
+
+    return this.#askConsent(undefined, action, [
+      ...argumentLines(args),
+      "",
+      [toned("warn", warning)],
+    ]);
   }
 
   /** A tool that the model can see gets the checks that the model's call would. */
-  async #call(name: string, given: JsonObject): Promise<ToolResult> {
+  async #callTool(name: string, appArgs: JsonObject): Promise<ToolResult> {
     const server = this.#server;
     const { host, calls, ask } = this.#manager;
     const unavailable = new Error(`${name} is not available to this app`);
-    const listed = (): Tool | undefined =>
+
+    const findTool = (): Tool | undefined =>
       this.#manager.server(server).catalog?.tools.find((tool) => tool.name === name);
-    if (!listed()) await this.#manager.refresh(server);
-    const seen = listed();
+
+    if (!findTool()) await this.#manager.refresh(server);
+
+    const seen = findTool();
     if (!seen) throw unavailable;
+
     const hooks = isVisibleTo("model", seen) ? host.hooks : undefined;
     if (await hooks?.excludes(server, name)) throw unavailable;
 
@@ -75,32 +100,44 @@ export class AppRequests {
         .catch((error: unknown) => {
           throw error instanceof Unavailable ? unavailable : error;
         });
-    const hooked = await hooks?.around(server, name, given, (args) => send(args, false));
-    return hooked ?? send(given, hooks !== undefined);
+
+    const hookedResult = await hooks?.around(server, name, appArgs, (args) => send(args, false));
+
+    return hookedResult ?? send(appArgs, hooks !== undefined);
   }
 
-  async #say({ content, structuredContent }: JsonObject, wake: boolean): Promise<JsonObject> {
+  async #sendMessage(
+    { content, structuredContent }: JsonObject,
+    wake: boolean,
+  ): Promise<JsonObject> {
     const { sendMessage } = this.#manager.host;
     const texts = arrayOr(content).flatMap((block) => stringOr(objectOr(block).text) ?? []);
-    const text = [...texts, ...(structuredContent ? [JSON.stringify(structuredContent)] : [])].join(
-      "\n",
-    );
-    if (
-      !sendMessage ||
-      !text ||
-      !(await this.#allows("say", "add this to the conversation", quoted(text)))
-    )
-      return { isError: true };
+    if (structuredContent) texts.push(JSON.stringify(structuredContent));
+
+    const text = texts.join("\n");
+    if (!sendMessage || !text) return { isError: true };
+
+    const isAllowed = await this.#askConsent("say", "add this to the conversation", quoted(text));
+    if (!isAllowed) return { isError: true };
+
     sendMessage(this.#server, text, wake);
+
     return {};
   }
 
   async #openLink(url: string): Promise<JsonObject> {
     if (!isWebUrl(url)) return { isError: true };
+
     const { href, origin } = new URL(url);
-    if (!(await this.#allows(`open ${origin}`, "open a web page", [spelledOut(href)])))
-      return { isError: true };
+
+    const isAllowed = await this.#askConsent(`open ${origin}`, "open a web page", [
+      spelledOut(href),
+    ]);
+
+    if (!isAllowed) return { isError: true };
+
     await this.#manager.openUrl(href);
+
     return {};
   }
 }

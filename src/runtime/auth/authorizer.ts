@@ -4,62 +4,80 @@ import type { SignIn } from "./credentials.ts";
 /** Supplies a connection's bearer token. It never opens a browser. */
 export interface Authorizer {
   token(): Promise<string | undefined>;
-  /** The server refused `token` with this WWW-Authenticate header. True when another try is worth making. */
+  /**
+   * Called when the server refused `token`, with its WWW-Authenticate header. Resolves to true if
+   * there is now another token to try.
+   */
   renew(token: string | undefined, challenge: string): Promise<boolean>;
 }
 
 const REFRESH_AHEAD_MS = 30_000;
 
-const isDue = (signIn: SignIn | undefined): boolean =>
+const expiresSoon = (signIn: SignIn | undefined): boolean =>
   signIn?.tokensExpireAt !== undefined && signIn.tokensExpireAt - REFRESH_AHEAD_MS <= Date.now();
 
 /** Uses the sign-in stored in mcp-auth.json, and refreshes it. */
-export function storedSignIn(context: OAuthContext): Authorizer {
+export function createStoredAuthorizer(context: OAuthContext): Authorizer {
   const { credentials } = context;
   let refreshing: Promise<void> | undefined;
 
-  const refresh = (stale: string | undefined, challenge?: string): Promise<void> => {
+  const refresh = (staleToken: string | undefined, challenge?: string): Promise<void> => {
     refreshing ??= import("./refresh.ts")
-      .then(({ refreshSignIn }) => refreshSignIn(context, stale, challenge))
+      .then(({ refreshSignIn }) => refreshSignIn(context, staleToken, challenge))
       .finally(() => {
         refreshing = undefined;
       });
-    context.keepAlive(refreshing);
+
+    context.delayShutdown(refreshing);
+
     return refreshing;
   };
-  const stored = async (): Promise<string | undefined> =>
+
+  const readStoredToken = async (): Promise<string | undefined> =>
     (await credentials.read())?.tokens?.access_token;
 
   return {
     async token() {
-      // A server that needs no sign-in is not stopped by a damaged file. `renew` reports it to one that does.
+      // A damaged file must not stop a server that needs no sign-in. If the server does ask for
+      // one, `renew` reports the damage.
       const signIn = await credentials.read().catch(() => undefined);
-      if (!isDue(signIn) || !signIn?.tokens?.refresh_token) return signIn?.tokens?.access_token;
+      if (!expiresSoon(signIn) || !signIn?.tokens?.refresh_token)
+        return signIn?.tokens?.access_token;
+
       // The old token may still work; if it doesn't, `renew` reports why.
       await refresh(signIn.tokens.access_token).catch(() => {});
-      return stored();
+
+      return readStoredToken();
     },
     async renew(token, challenge) {
       if ((await credentials.read())?.tokens?.refresh_token) await refresh(token, challenge);
-      return ![token, undefined].includes(await stored());
+
+      const current = await readStoredToken();
+
+      return current !== undefined && current !== token;
     },
   };
 }
 
-/** The client-credentials grant. Its tokens cost one request, so they stay in memory. */
-export function machineSignIn(context: OAuthContext): Authorizer {
-  let granted: Promise<string | undefined> = Promise.resolve(undefined);
-  const token = (): Promise<string | undefined> => granted.catch(() => undefined);
+/** Uses the client-credentials grant. A new token costs only one request, so none is saved. */
+export function createMachineAuthorizer(context: OAuthContext): Authorizer {
+  let latestToken: Promise<string | undefined> = Promise.resolve(undefined);
+  const token = (): Promise<string | undefined> => latestToken.catch(() => undefined);
+
   return {
     token,
-    async renew(refused, challenge) {
+    async renew(refusedToken, challenge) {
       // Calls that are refused together share one new token.
-      granted = token().then(async (current) => {
-        if (current !== refused) return current;
+      latestToken = token().then(async (current) => {
+        if (current !== refusedToken) return current;
+
         const { requestMachineToken } = await import("./machine.ts");
+
         return requestMachineToken(context, challenge);
       });
-      await granted;
+
+      await latestToken;
+
       return true;
     },
   };

@@ -6,57 +6,76 @@ import type { OAuthSettings } from "../../config/schema.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** Receives the authorization server's answer: from the browser on loopback, or pasted by the user. */
-export class Callback {
+/** Receives the authorization server's redirect, from the browser or pasted by the user. */
+export class CallbackServer {
   readonly state: string = randomBytes(32).toString("hex");
-  /** The redirect URI. It is known once `listen` resolves, and may then get a longer path. */
+  /** The redirect URI, set by `listen`. A client metadata document may add a suffix to its path. */
   url = "";
   readonly #answer = Promise.withResolvers<URLSearchParams>();
   readonly #server: Server = createServer((request, response) => {
-    const refusal = this.offer(URL.parse(request.url ?? "", this.url)?.href ?? "");
+    const problem = this.offer(URL.parse(request.url ?? "", this.url)?.href ?? "");
+
     // Plain text, so that nothing from the query can become markup.
-    response.writeHead(refusal ? 400 : 200, {
+    response.writeHead(problem ? 400 : 200, {
       "content-type": "text/plain; charset=utf-8",
       connection: "close",
     });
-    response.end(refusal ?? "You can close this page and go back to the terminal.");
+
+    response.end(problem ?? "You can close this page and go back to the terminal.");
   });
 
-  /** A configured port is required. `knownUrl`, which a registered client is bound to, is only preferred. */
+  /**
+   * Listens on the configured port, or fails. With none configured, it prefers the port of
+   * `knownUrl`, so that the client that was registered with that address can be used again.
+   */
   async listen(
     { callbackUrl, callbackPort }: OAuthSettings,
     knownUrl: string | undefined,
   ): Promise<void> {
     const url = new URL(callbackUrl ?? "http://127.0.0.1/callback");
-    const isComplete = url.port !== "";
-    const required = Number(url.port) || callbackPort;
-    const open = async (port: number): Promise<unknown> =>
+    const hasPort = url.port !== "";
+    const requiredPort = Number(url.port) || callbackPort;
+
+    const listenOn = async (port: number): Promise<unknown> =>
       once(this.#server.listen(port, url.hostname === "[::1]" ? "::1" : "127.0.0.1"), "listening");
-    await open(required ?? Number(URL.parse(knownUrl ?? "")?.port ?? 0)).catch(() => {
-      if (!required) return open(0);
+
+    const knownPort = Number(URL.parse(knownUrl ?? "")?.port ?? 0);
+
+    await listenOn(requiredPort ?? knownPort).catch(() => {
+      if (!requiredPort) return listenOn(0);
+
       throw new Failure(
-        `Port ${required} is not free for the redirect`,
-        'Free it, or change "oauth.callbackPort".',
+        `Port ${requiredPort} is not free for the redirect`,
+        'Stop the program that uses the port, or change "oauth.callbackPort".',
       );
     });
+
     url.port = String((this.#server.address() as AddressInfo).port);
-    // Authorization servers compare it as text, so a complete one is sent as it was written.
-    this.url = isComplete && callbackUrl ? callbackUrl : url.href;
+
+    // Authorization servers compare the URI as text, so one with a port is sent exactly as written.
+    this.url = hasPort && callbackUrl ? callbackUrl : url.href;
   }
 
-  /** Takes the address that the browser was sent to. Returns why not, when it isn't this sign-in's. */
+  /**
+   * Takes the address that the browser was sent to. If it is wrong, returns a message that says
+   * why.
+   */
   offer(address: string): string | undefined {
     const url = URL.parse(address.replace(/\s+/g, ""));
     const expected = URL.parse(this.url);
     if (!url) return "Paste the whole address from the browser's address bar.";
+
     if (url.origin !== expected?.origin || url.pathname !== expected.pathname) {
       return `The address should start with ${this.url}`;
     }
+
     if (url.searchParams.get("state") !== this.state)
       return "That address belongs to another sign-in.";
     if (!url.searchParams.get("code") && !url.searchParams.get("error"))
       return "That address has no code in it.";
+
     this.#answer.resolve(url.searchParams);
+
     return undefined;
   }
 

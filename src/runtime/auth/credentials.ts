@@ -29,6 +29,7 @@ export const credentialsPath = ({ agentDir }: Places): string => join(agentDir, 
 
 export function withTokens(signIn: SignIn, tokens: OAuthTokens): SignIn {
   const lifetime = tokens.expires_in;
+
   return {
     ...signIn,
     tokens,
@@ -36,7 +37,7 @@ export function withTokens(signIn: SignIn, tokens: OAuthTokens): SignIn {
   };
 }
 
-/** One server's entry in the file that we share with Pi, under Pi's keys and locks. */
+/** One server's entry in mcp-auth.json. Pi shares that file, so we use Pi's keys and locks. */
 export class Credentials {
   readonly serverUrl: string;
   readonly #key: string;
@@ -53,23 +54,30 @@ export class Credentials {
   #parse(text: string | undefined): SignIns {
     const parsed = parseJson(text?.trim() || "{}");
     if (isObject(parsed)) return parsed as SignIns;
+
     throw new Failure(`${this.#path} is damaged`, "Repair or delete it, then sign in again.");
   }
 
   async #readAll(): Promise<SignIns> {
     const text = readText(this.#path);
-    // Pi gives up on this lock quickly, so it is taken only when the file looks caught in the middle of Pi's rewrite.
+
+    // Pi waits only briefly for this file's lock, so read without the lock when that works.
     try {
       if (text !== "") return this.#parse(text);
-    } catch {}
+    } catch {
+      // Pi may be in the middle of writing the file, as it may be when the file is empty.
+    }
+
     return withLock(realPath(this.#path), async () => this.#parse(readText(this.#path)));
   }
 
   async read(): Promise<SignIn | undefined> {
-    const all = await this.#readAll();
-    // Older versions of Pi keyed by URL alone. The first server to ask takes such an entry over.
-    const signIn =
-      !all[this.#key] && all[this.serverUrl] ? await this.update((old) => old) : all[this.#key];
+    const signIns = await this.#readAll();
+
+    // Older versions of Pi used the URL alone as the key. `update` moves such an entry to our key.
+    const hasOnlyOldKey = !signIns[this.#key] && signIns[this.serverUrl];
+    const signIn = hasOnlyOldKey ? await this.update((current) => current) : signIns[this.#key];
+
     return signIn?.serverUrl === this.serverUrl ? signIn : undefined;
   }
 
@@ -77,18 +85,23 @@ export class Credentials {
     change: (current: SignIn | undefined) => SignIn | undefined,
   ): Promise<SignIn | undefined> {
     let next: SignIn | undefined;
+
     await updateCredentialFile(this.#places, this.#path, (text) => {
-      const all = this.#parse(text);
-      next = change(all[this.#key] ?? all[this.serverUrl]);
+      const signIns = this.#parse(text);
+
+      next = change(signIns[this.#key] ?? signIns[this.serverUrl]);
       if (!next && text === undefined) return undefined;
-      const old = all[this.#key] ? {} : { [this.serverUrl]: undefined };
-      return `${JSON.stringify({ ...all, ...old, [this.#key]: next }, null, 2)}\n`;
+
+      const oldKeyRemoval = signIns[this.#key] ? {} : { [this.serverUrl]: undefined };
+
+      return `${JSON.stringify({ ...signIns, ...oldKeyRemoval, [this.#key]: next }, null, 2)}\n`;
     });
+
     return next;
   }
 
   /** Refresh tokens are often single-use, so one process at a time may refresh. */
-  whileRefreshing<T>(work: () => Promise<T>): Promise<T> {
+  withRefreshLock<T>(work: () => Promise<T>): Promise<T> {
     const hash = createHash("sha256").update(this.#key).digest("hex").slice(0, 16);
     return withLock(join(this.#places.agentDir, `mcp-auth-refresh-${hash}`), work, 20_000);
   }

@@ -1,14 +1,17 @@
 /**
- * A fetch that adds `headers` to requests for `home`'s origin and to no others. It follows no redirect by itself,
- * since fetch would carry custom headers along.
+ * Fetches `url`, and adds `headers` only if it is on the server's origin. Redirects are not
+ * followed, because fetch would send custom headers on to the new address.
  */
 export function fetchWithHeaders(
-  home: string,
+  serverUrl: string,
   headers: Record<string, string>,
   url: string | URL,
   init: RequestInit = {},
 ): Promise<Response> {
-  const merged = new Headers(new URL(url).origin === new URL(home).origin ? headers : {});
+  const isSameOrigin = new URL(url).origin === new URL(serverUrl).origin;
+  const merged = new Headers(isSameOrigin ? headers : {});
+
   for (const [name, value] of new Headers(init.headers)) merged.set(name, value);
+
   return fetch(url, { ...init, headers: merged, redirect: "manual" });
 }

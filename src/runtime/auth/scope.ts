@@ -1,7 +1,7 @@
 import type { OAuthServerInfo } from "@earendil-works/pi-mcp/oauth";
 import { Failure } from "../../shared/problem.ts";
 
-/** Every scope of the lists, once. */
+/** Joins space-separated lists of scopes, without duplicates. */
 export function joinScopes(...lists: (string | undefined)[]): string | undefined {
   const scopes = new Set(lists.flatMap((list) => list?.match(/\S+/g) ?? []));
   return [...scopes].join(" ") || undefined;
@@ -16,8 +16,14 @@ export function withOfflineAccess(
   return scope && isListed ? joinScopes(scope, "offline_access") : scope;
 }
 
-/** Whether a step failed over what was asked for. A user who declined is not asked again. */
-export function refusesScope(error: unknown): boolean {
-  const cause = (error instanceof Failure && error.problem.cause) || "";
+/**
+ * Whether a step failed because of the scopes that we asked for. False if the user declined, so
+ * that they are not asked again.
+ */
+export function isScopeError(error: unknown): boolean {
+  if (!(error instanceof Failure)) return false;
+
+  const cause = error.problem.cause ?? "";
+
   return /scope|offline/i.test(cause) && !cause.startsWith("access_denied");
 }

@@ -8,16 +8,16 @@ import type { Host } from "../host.ts";
 
 const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
 
-const ASKING = { roots: {}, elicitation: { form: {}, url: {} } };
+const INTERACTIVE = { roots: {}, elicitation: { form: {}, url: {} } };
 
-/** What the shell, the manager and interactive Pi offer by default. */
+/** The default capabilities of the shell, the manager and interactive Pi, in that order. */
 export const USUAL_CAPABILITIES: JsonObject[] = [
   { roots: {} },
-  { ...ASKING, extensions: APPS },
-  { ...ASKING, sampling: {}, extensions: APPS },
+  { ...INTERACTIVE, extensions: APPS },
+  { ...INTERACTIVE, sampling: {}, extensions: APPS },
 ];
 
-/** A host's capabilities, as they are for a server with these roots. */
+/** Adjusts a host's capabilities for a server with these roots. */
 export function withRoots(capabilities: JsonObject, { kind }: Roots): JsonObject {
   const { roots: _roots, ...others } = capabilities;
 
@@ -32,7 +32,35 @@ export function toRootsResult(folders: string[]): JsonObject {
   };
 }
 
-/** What servers may ask of us: roots, elicitation and sampling. */
+function queueQuestions(ask: Ask, closing: AbortSignal): Ask {
+  let queue: Promise<unknown> = Promise.resolve();
+
+  return (dialog, callerSignal) => {
+    const signal = callerSignal ? AbortSignal.any([callerSignal, closing]) : closing;
+    const answer = queue.then(() => (signal.aborted ? undefined : ask(dialog, signal)));
+
+    queue = answer.catch(() => {});
+
+    return answer;
+  };
+}
+
+/** Under `serve`, a server is offered only what the real client can do. */
+function pickRelayedCapabilities(
+  { roots, elicitation, sampling }: JsonObject,
+  settings: Settings,
+): JsonObject {
+  const capabilities: JsonObject = {};
+
+  // Never invent roots: the filesystem server would use them in place of its own arguments.
+  if (roots) capabilities.roots = roots;
+  if (elicitation && settings.elicitation !== false) capabilities.elicitation = elicitation;
+  if (sampling && settings.sampling !== false) capabilities.sampling = sampling;
+
+  return capabilities;
+}
+
+/** Answers the requests that a server may send to its client: roots, elicitation and sampling. */
 export class ClientFeatures {
   /** The host's `ask`, one question at a time, in the order they came. */
   readonly ask: Ask | undefined;
@@ -40,16 +68,7 @@ export class ClientFeatures {
 
   constructor(host: Host, closing: AbortSignal) {
     this.#host = host;
-    const { ask } = host;
-    let queue: Promise<unknown> = Promise.resolve();
-    this.ask =
-      ask &&
-      ((dialog, signal) => {
-        const either = signal ? AbortSignal.any([signal, closing]) : closing;
-        const answer = queue.then(() => (either.aborted ? undefined : ask(dialog, either)));
-        queue = answer.catch(() => {});
-        return answer;
-      });
+    this.ask = host.ask ? queueQuestions(host.ask, closing) : undefined;
   }
 
   capabilities(config: ServerConfig, settings: Settings, roots: Roots): JsonObject {
@@ -57,24 +76,18 @@ export class ClientFeatures {
   }
 
   #offeredByHost(config: ServerConfig, settings: Settings): JsonObject {
-    const { roots, elicitation, sampling } = this.#host.relay?.capabilities ?? {};
-    if (this.#host.relay)
-      return {
-        // The filesystem server takes roots in place of its arguments, so none are made up.
-        ...(roots ? { roots } : {}),
-        ...(elicitation && settings.elicitation !== false ? { elicitation } : {}),
-        ...(sampling && settings.sampling !== false ? { sampling } : {}),
-      };
-    const canSample =
-      this.#host.pickModel &&
-      settings.sampling !== false &&
-      (this.ask || config.samplingAutoApprove);
-    return {
-      roots: {},
-      ...(this.ask && settings.elicitation !== false ? { elicitation: { form: {}, url: {} } } : {}),
-      ...(canSample ? { sampling: {} } : {}),
-      ...(this.ask && settings.apps !== false ? { extensions: APPS } : {}),
-    };
+    const { relay, pickModel } = this.#host;
+    if (relay) return pickRelayedCapabilities(relay.capabilities ?? {}, settings);
+
+    const canSample = pickModel && (this.ask || config.samplingAutoApprove);
+    const capabilities: JsonObject = { roots: {} };
+
+    if (this.ask && settings.elicitation !== false)
+      capabilities.elicitation = { form: {}, url: {} };
+    if (canSample && settings.sampling !== false) capabilities.sampling = {};
+    if (this.ask && settings.apps !== false) capabilities.extensions = APPS;
+
+    return capabilities;
   }
 
   async answer(
@@ -87,23 +100,20 @@ export class ClientFeatures {
     const { places, pickModel, relay } = this.#host;
     if (relay) return relay.request(server, method, params, signal);
     if (method === "roots/list") return toRootsResult([places.cwd]);
+
     if (method === "elicitation/create" && this.ask) {
-      return (await import("./elicitation.ts")).elicit(
-        this.#host,
-        this.ask,
-        server,
-        params,
-        signal,
-      );
+      const { elicit } = await import("./elicitation.ts");
+      return elicit(this.#host, this.ask, server, params, signal);
     }
-    if (
-      method === "sampling/createMessage" &&
-      pickModel &&
-      (this.ask || config.samplingAutoApprove)
-    ) {
+
+    const canApprove = this.ask || config.samplingAutoApprove;
+    if (method === "sampling/createMessage" && pickModel && canApprove) {
+      const { sample } = await import("./sampling.ts");
       const ask = config.samplingAutoApprove ? undefined : this.ask;
-      return (await import("./sampling.ts")).sample(params, { server, pickModel, ask, signal });
+
+      return sample(params, { server, pickModel, ask, signal });
     }
+
     throw new Error(`${method} needs a user, and there is none`);
   }
 }

@@ -6,50 +6,81 @@ import { isWebUrl } from "../../shared/url.ts";
 import { openInBrowser } from "../browser.ts";
 import type { Host } from "../host.ts";
 
-/** Puts a server's question to the user. Refusing is `decline`; backing out is `cancel`. */
-export async function elicit(
+const MAX_PAGES = 5;
+
+/**
+ * Asks the user a server's question. The action is `decline` if they refuse, and `cancel` on Esc.
+ */
+export function elicit(
   host: Host,
   ask: Ask,
   server: string,
   params: JsonObject,
   signal?: AbortSignal,
 ): Promise<JsonObject> {
-  const message = String(params.message ?? "");
-  if (params.mode !== "url") {
-    const fields = fieldsOf(objectOr(params.requestedSchema));
-    const title = `The MCP server "${server}" asks`;
-    const answer = await ask(
-      {
-        kind: "form",
-        title,
-        body: [message],
-        fields,
-        enter: "send",
-        keys: { "ctrl+d": "decline" },
-      },
-      signal,
-    );
-    if (answer?.key === "enter")
-      return { action: "accept", content: valuesToJson(fields, answer.values) };
-    return { action: answer ? "decline" : "cancel" };
-  }
+  if (params.mode === "url") return askToOpenPage(host, ask, server, params, signal);
+  return askWithForm(ask, server, params, signal);
+}
+
+async function askWithForm(
+  ask: Ask,
+  server: string,
+  params: JsonObject,
+  signal: AbortSignal | undefined,
+): Promise<JsonObject> {
+  const fields = fieldsOf(objectOr(params.requestedSchema));
+
+  const answer = await ask(
+    {
+      kind: "form",
+      title: `The MCP server "${server}" asks`,
+      body: [String(params.message ?? "")],
+      fields,
+      enter: "send",
+      keys: { "ctrl+d": "decline" },
+    },
+    signal,
+  );
+
+  if (!answer) return { action: "cancel" };
+  if (answer.key !== "enter") return { action: "decline" };
+
+  return { action: "accept", content: valuesToJson(fields, answer.values) };
+}
+
+async function askToOpenPage(
+  host: Host,
+  ask: Ask,
+  server: string,
+  params: JsonObject,
+  signal: AbortSignal | undefined,
+): Promise<JsonObject> {
   if (!isWebUrl(String(params.url))) return { action: "decline" };
-  // Parsing spells a look-alike host name in punycode.
+
+  // Parsing turns a look-alike host name into punycode, so the user can see that it differs.
   const { href, host: site } = new URL(String(params.url));
+  const message = String(params.message ?? "");
   const body = [["Site     ", toned("bold", site)], `Address  ${spelledOut(href)}`, "", message];
+
   const question = consent(
     `The MCP server "${server}" wants to open a web page`,
     body,
     "Open it in the browser",
     "Decline",
   );
+
   const answer = await ask({ ...question, copy: href }, signal);
   if (answer?.value !== "yes") return { action: answer ? "decline" : "cancel" };
+
   await openInBrowser(host, href);
+
   return { action: "accept" };
 }
 
-/** A server can refuse a call until the user has been to some pages. True when they have, and want it sent again. */
+/**
+ * A server can refuse a call until the user has visited some pages. Returns true when the user has
+ * opened them all, and wants the call sent again.
+ */
 export async function visitPages(
   host: Host,
   ask: Ask,
@@ -57,14 +88,16 @@ export async function visitPages(
   pages: unknown,
   signal: AbortSignal | undefined,
 ): Promise<boolean> {
-  for (const page of arrayOr(pages).slice(0, 5)) {
-    const { action } = await elicit(host, ask, server, { ...objectOr(page), mode: "url" }, signal);
+  for (const page of arrayOr(pages).slice(0, MAX_PAGES)) {
+    const { action } = await askToOpenPage(host, ask, server, objectOr(page), signal);
     if (action !== "accept") return false;
   }
+
   const question = consent(
     `The MCP server "${server}" is waiting for you`,
     ["Finish in the browser, then go on."],
     "Send the call again",
   );
+
   return (await ask(question, signal))?.value === "yes";
 }

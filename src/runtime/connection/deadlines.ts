@@ -1,35 +1,48 @@
 import { TimeoutError } from "./errors.ts";
 
-const LATE_MS = 500;
+const SUSPEND_GRACE_MS = 500;
 
-/** The timeouts of one server's requests. Progress restarts one, and none runs while the user is being asked. */
+/**
+ * The timeouts of one server's requests. Progress restarts a request's timeout, and all of them
+ * pause while the user answers a question.
+ */
 export class Deadlines {
   readonly #restarts = new Set<() => void>();
-  #pauses = 0;
+  #pauseCount = 0;
 
+  /**
+   * Runs `work` with a signal that aborts after `ms`. `work` may call `restart` to get more time.
+   */
   async within<T>(
     ms: number,
-    outer: AbortSignal | undefined,
+    callerSignal: AbortSignal | undefined,
     work: (signal: AbortSignal, restart: () => void) => Promise<T>,
   ): Promise<T> {
-    outer?.throwIfAborted();
+    callerSignal?.throwIfAborted();
+
     const controller = new AbortController();
-    const forward = (): void => controller.abort(outer?.reason);
+    const forwardAbort = (): void => controller.abort(callerSignal?.reason);
     let timer: NodeJS.Timeout | undefined;
+
     const restart = (): void => {
       clearTimeout(timer);
-      if (this.#pauses > 0 || !this.#restarts.has(restart)) return;
+      if (this.#pauseCount > 0 || !this.#restarts.has(restart)) return;
+
       const due = Date.now() + ms;
       const expire = (): void => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`));
-      // A timer that is late means that we were suspended, and the answer may be waiting to be read.
+
+      // A late timer means that our process was suspended, as with Ctrl+Z. The answer may have
+      // arrived meanwhile, so leave a moment to read it.
       timer = setTimeout(() => {
-        if (Date.now() - due < LATE_MS) expire();
-        else timer = setTimeout(expire, LATE_MS);
+        if (Date.now() - due < SUSPEND_GRACE_MS) expire();
+        else timer = setTimeout(expire, SUSPEND_GRACE_MS);
       }, ms);
     };
-    outer?.addEventListener("abort", forward);
+
+    callerSignal?.addEventListener("abort", forwardAbort);
     this.#restarts.add(restart);
     restart();
+
     try {
       return await work(controller.signal, restart);
     } catch (error) {
@@ -37,21 +50,22 @@ export class Deadlines {
     } finally {
       clearTimeout(timer);
       this.#restarts.delete(restart);
-      outer?.removeEventListener("abort", forward);
+      callerSignal?.removeEventListener("abort", forwardAbort);
     }
   }
 
-  async paused<T>(work: () => Promise<T>): Promise<T> {
-    this.#setPauses(+1);
+  async whilePaused<T>(work: () => Promise<T>): Promise<T> {
+    this.#changePauseCount(+1);
+
     try {
       return await work();
     } finally {
-      this.#setPauses(-1);
+      this.#changePauseCount(-1);
     }
   }
 
-  #setPauses(change: number): void {
-    this.#pauses += change;
+  #changePauseCount(change: number): void {
+    this.#pauseCount += change;
     for (const restart of this.#restarts) restart();
   }
 }

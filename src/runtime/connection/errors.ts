@@ -2,7 +2,10 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { LIMITS, MB } from "../../shared/limits.ts";
 import { errorCode } from "../../shared/problem.ts";
 
-/** The specification says 404, but servers built on the official SDKs say this with 400. */
+/**
+ * For an unknown session the specification says 404, but the official SDKs answer 400 with this
+ * text.
+ */
 const UNKNOWN_SESSION = /Bad Request: (?:No valid session ID provided|Server not initialized)/;
 
 /** The server answered with an HTTP error. */
@@ -12,15 +15,16 @@ export class HttpError extends Error {
   readonly headers: Headers;
   /** The server no longer knows our session, so the request did not run. */
   readonly sessionExpired: boolean;
-  /** It may be saying so in its own words, or the request may have run. */
-  readonly sessionInDoubt: boolean;
+  /** A 400 with any other text. The session may have expired, but the request may also have run. */
+  readonly sessionMayHaveExpired: boolean;
 
   constructor({ status, headers }: Response, body: string, hadSession: boolean) {
     super(`HTTP ${status}`);
     this.status = status;
     this.headers = headers;
     this.body = body;
-    this.sessionInDoubt = hadSession && status === 400;
+    this.sessionMayHaveExpired = hadSession && status === 400;
+
     this.sessionExpired =
       hadSession && (status === 404 || (status === 400 && UNKNOWN_SESSION.test(body)));
   }
@@ -41,17 +45,21 @@ export class TimeoutError extends Error {}
 /** The error and its causes, outermost first. The SDK wraps what our fetch throws. */
 export function causesOf(error: unknown): Error[] {
   const chain: Error[] = [];
-  for (let current = error; current instanceof Error && chain.length < 10; ) {
+  let current = error;
+
+  while (current instanceof Error && chain.length < 10) {
     chain.push(current);
+
     current =
       current.cause ??
       (current as { data?: { cause?: unknown } }).data?.cause ??
       (current as AggregateError).errors?.[0];
   }
+
   return chain;
 }
 
-export const httpErrorIn = (error: unknown): HttpError | undefined =>
+export const findHttpError = (error: unknown): HttpError | undefined =>
   causesOf(error).find((cause) => cause instanceof HttpError);
 
 export const isNetworkError = (error: unknown): boolean =>
@@ -62,38 +70,46 @@ export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
 export const URL_ELICITATION_REQUIRED = -32042;
 
-/** The server sent a JSON-RPC error, as opposed to dying or never answering. */
+/** Whether the server answered with a JSON-RPC error. False if it died or never answered. */
 export function isRejection(error: unknown): boolean {
   const code = errorCode(error);
-  if (
-    typeof code !== "number" ||
-    (code === CONNECTION_CLOSED && /Connection closed/.test(String(error)))
-  )
-    return false;
+  if (typeof code !== "number") return false;
+
+  // The SDK makes this error itself, with a JSON-RPC code, when the transport closes.
+  if (code === CONNECTION_CLOSED && /Connection closed/.test(String(error))) return false;
+
   return code < -1 || /^(?:Mcp|Protocol)Error$/.test((error as Error).name);
 }
 
-export const isPassingStatus = (status: number): boolean =>
+export const isTransientStatus = (status: number): boolean =>
   [408, 429].includes(status) || (status >= 500 && status !== 501);
 
 const BACKOFF_MS = [250, 1000];
+const MAX_RETRY_AFTER_MS = 30_000;
 
-/** How long to wait before repeating a request that is safe to repeat. Undefined when it isn't worth it. */
-export function retryDelay(error: unknown, failures: number): number | undefined {
+/**
+ * How long to wait before retrying a request that is safe to repeat. Undefined means don't retry.
+ */
+export function chooseRetryDelay(error: unknown, failures: number): number | undefined {
   const backoff = BACKOFF_MS[failures];
-  const http = httpErrorIn(error);
-  if (!http) return isNetworkError(error) ? backoff : undefined;
-  if (backoff === undefined || !isPassingStatus(http.status)) return undefined;
-  const header = http.headers.get("retry-after") ?? "";
-  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  // Someone is waiting: past half a minute, it is kinder to say so.
-  return asked > 30_000 ? undefined : Math.max(backoff, asked || 0);
+  const httpError = findHttpError(error);
+  if (!httpError) return isNetworkError(error) ? backoff : undefined;
+  if (backoff === undefined || !isTransientStatus(httpError.status)) return undefined;
+
+  const header = httpError.headers.get("retry-after") ?? "";
+
+  const requestedMs = /^\d+$/.test(header)
+    ? Number(header) * 1000
+    : Date.parse(header) - Date.now();
+
+  // The user is waiting, so a long delay is reported as a failure.
+  return requestedMs > MAX_RETRY_AFTER_MS ? undefined : Math.max(backoff, requestedMs || 0);
 }
 
 export const TOO_LARGE = `the message is larger than ${LIMITS.messageBytes / MB} MB`;
 export const STREAM_DROPPED = "the response stream ended before the answer came";
 
-/** Stands in for a response that will never come, so that only its own request fails. */
-export function failedResponse(id: string | number, message: string): JSONRPCMessage {
+/** Replaces a response that will never come, so that only its own request fails. */
+export function createErrorResponse(id: string | number, message: string): JSONRPCMessage {
   return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message } };
 }

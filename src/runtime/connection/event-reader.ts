@@ -6,10 +6,10 @@ const SPACE = 32;
 const COLON = 58;
 const NEWLINE = Buffer.from("\n");
 
-/** Of a line that is not data, such as an id or a comment. A longer one is ignored. */
+/** The limit for a line that is not data, such as an id or a comment. A longer line is ignored. */
 const LONGEST_FIELD_BYTES = 64 * 1024;
 
-export interface ServerEvent {
+export interface SseEvent {
   id?: string;
   event?: string;
   retry?: string;
@@ -24,7 +24,7 @@ export class EventReader {
   readonly #data: BoundedText;
   /** The current line, until it turns out to be data. */
   readonly #line = new BoundedText(LONGEST_FIELD_BYTES);
-  #fields: Omit<ServerEvent, "data"> = {};
+  #fields: Omit<SseEvent, "data"> = {};
   /** The current line's field name with its colon, once that has been read. */
   #prefix: string | undefined;
   #isData = false;
@@ -42,11 +42,12 @@ export class EventReader {
   }
 
   /** Returns the events that this chunk completes. */
-  push(chunk: Buffer): ServerEvent[] {
+  push(chunk: Buffer): SseEvent[] {
     if (chunk.length === 0) return [];
 
-    const events: ServerEvent[] = [];
+    const events: SseEvent[] = [];
     let start = this.#endedWithCr && chunk[0] === LF ? 1 : 0;
+
     this.#endedWithCr = chunk.at(-1) === CR;
 
     for (const end of findLineEnds(chunk, start)) {
@@ -54,13 +55,14 @@ export class EventReader {
       events.push(...this.#endLine());
       start = chunk[end] === CR && chunk[end + 1] === LF ? end + 2 : end + 1;
     }
+
     this.#readPiece(chunk.subarray(start));
 
     return events;
   }
 
   /** Some servers end the stream without the blank line after their last event. */
-  end(): ServerEvent[] {
+  end(): SseEvent[] {
     return [...this.#endLine(), ...this.#endEvent()];
   }
 
@@ -79,10 +81,12 @@ export class EventReader {
   #readPrefix(piece: Buffer): Buffer {
     const colon = piece.indexOf(COLON);
     const end = colon < 0 ? piece.length : colon + 1;
+
     this.#line.push(piece.subarray(0, end));
 
     if (colon >= 0) {
       const prefix = this.#line.take();
+
       // A stream may start with a byte order mark.
       this.#prefix = typeof prefix === "string" ? prefix.replace(/^\uFEFF/, "") : "";
       this.#isData = this.#prefix === "data:";
@@ -93,9 +97,10 @@ export class EventReader {
     return piece.subarray(end);
   }
 
-  #endLine(): ServerEvent[] {
+  #endLine(): SseEvent[] {
     const prefix = this.#prefix;
     const value = this.#line.take();
+
     this.#prefix = undefined;
 
     if (typeof value !== "string") return [];
@@ -108,7 +113,7 @@ export class EventReader {
     return [];
   }
 
-  #endEvent(): ServerEvent[] {
+  #endEvent(): SseEvent[] {
     const isEmpty = this.#dataLines === 0 && Object.keys(this.#fields).length === 0;
     const event = { ...this.#fields, data: this.#data.take() };
 
@@ -127,6 +132,7 @@ function* findLineEnds(chunk: Buffer, from: number): Generator<number> {
   while (cr >= 0 || lf >= 0) {
     const isCr = cr >= 0 && (lf < 0 || cr < lf);
     const end = isCr ? cr : lf;
+
     yield end;
 
     if (isCr) cr = chunk.indexOf(CR, end + 1);

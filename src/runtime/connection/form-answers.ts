@@ -15,6 +15,7 @@ export function markExactNumbers({ requestedSchema }: JsonObject, answer: JsonOb
   if (!isObject(requestedSchema) || !isObject(answer.content)) return answer;
 
   const checked = checkNumbers(requestedSchema, answer.content);
+
   const content = mapValues(checked, (value) =>
     isExactNumber(value) ? MARK + value.rawJSON : value,
   );

@@ -9,7 +9,9 @@ export interface Oversized {
   outline: MessageOutline;
 }
 
-/** Collects one text from its pieces. Past `limit` bytes, it keeps only the start and an outline. */
+/**
+ * Collects one text from its pieces. Past `limit` bytes, it keeps only the start and an outline.
+ */
 export class BoundedText {
   readonly #limit: number;
   #pieces: Buffer[] = [];
@@ -39,7 +41,9 @@ export class BoundedText {
       head: Buffer.concat(this.#pieces, Math.min(this.#length, HEAD_BYTES)).toString(),
       outline: new MessageOutline(),
     };
+
     for (const held of this.#pieces) this.#oversized.outline.push(held);
+
     this.#pieces = [];
   }
 
@@ -74,6 +78,7 @@ export class LineReader {
 
   push(chunk: Buffer): void {
     let start = 0;
+
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       if (this.#line.isEmpty && end - start <= this.#limit) {
         this.#emit(chunk.toString("utf8", start, end));
@@ -81,8 +86,10 @@ export class LineReader {
         this.#line.push(chunk.subarray(start, end));
         this.flush();
       }
+
       start = end + 1;
     }
+
     this.#line.push(chunk.subarray(start));
   }
 

@@ -14,7 +14,7 @@ import {
   type Session,
   type SessionHooks,
 } from "./session.ts";
-import { type Carrier, Wire } from "./wire.ts";
+import { type TransportAdapter, Wire } from "./wire.ts";
 
 const SERVER_REQUESTS = {
   roots: ListRootsRequestSchema,
@@ -22,24 +22,31 @@ const SERVER_REQUESTS = {
   sampling: CreateMessageRequestSchema,
 };
 
-/** Opens a session on a revision that starts with `initialize`. Nearly every server speaks one. */
-export async function openWithHandshake(carrier: Carrier, hooks: SessionHooks): Promise<Session> {
+/** Opens a session on a revision that starts with `initialize`. Nearly every server uses one. */
+export async function openWithHandshake(
+  adapter: TransportAdapter,
+  hooks: SessionHooks,
+): Promise<Session> {
   const client = new Client(CLIENT_INFO, {
     capabilities: hooks.capabilities,
     jsonSchemaValidator: NO_VALIDATION,
   });
+
   for (const [capability, schema] of Object.entries(SERVER_REQUESTS)) {
     if (!hooks.capabilities[capability]) continue;
+
     client.setRequestHandler(schema, async ({ method, params }, { signal }) => {
       const answer = await hooks.onRequest(method, objectOr(params), signal);
       return markExactNumbers(objectOr(params), answer);
     });
   }
+
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));
 
-  const wire = new Wire(carrier, hooks);
-  // Timeouts are the caller's, which can pause them.
+  const wire = new Wire(adapter, hooks);
+
+  // The SDK's timeouts are turned off, because ours in `Deadlines` can be paused.
   await client.connect(wire, { timeout: LONGEST_TIMER_MS });
 
   const session: Session = {
@@ -56,6 +63,8 @@ export async function openWithHandshake(carrier: Carrier, hooks: SessionHooks): 
     tellRootsChanged: () => client.sendRootsListChanged(),
     close: () => wire.close(),
   };
+
   client.onclose = () => hooks.onClose();
+
   return session;
 }

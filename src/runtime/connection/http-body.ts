@@ -1,12 +1,12 @@
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { TOO_LARGE } from "./errors.ts";
-import { EventReader, type ServerEvent } from "./event-reader.ts";
+import { EventReader, type SseEvent } from "./event-reader.ts";
 import type { Oversized } from "./framing.ts";
-import { messagesIn } from "./repair.ts";
+import { parseMessages } from "./repair.ts";
 
-/** Tells the SDK that a stream has brought its answer, so that it doesn't ask for the rest. */
-export const RECEIPT = { jsonrpc: "2.0", id: "mcp-manager:receipt", result: {} };
+/** The SDK gets this in place of the real answer, so that it doesn't try to resume the stream. */
+export const FAKE_ANSWER = { jsonrpc: "2.0", id: "mcp-manager:receipt", result: {} };
 
 export interface BodyHandlers {
   /** The id of the last event that an earlier stream brought. */
@@ -21,7 +21,7 @@ export interface BodyHandlers {
 }
 
 /** Gives the next piece for the SDK, or undefined at the end. */
-interface Pieces {
+interface BodyReader {
   next(): Promise<string | undefined>;
   cancel(reason: unknown): Promise<void>;
 }
@@ -29,12 +29,12 @@ interface Pieces {
 export const isEventStream = ({ headers }: Response): boolean =>
   /text\/event-stream/i.test(headers.get("content-type") ?? "");
 
-class TooLarge extends Error {}
+class TooLargeError extends Error {}
 
-const RECEIPT_DATA = `data: ${JSON.stringify(RECEIPT)}\n\n`;
+const FAKE_ANSWER_EVENT = `data: ${JSON.stringify(FAKE_ANSWER)}\n\n`;
 
 /** Hands an event's messages to the handlers, and returns what the SDK needs of the event. */
-function takeEvent({ id, event, retry, data }: ServerEvent, handlers: BodyHandlers): string {
+function dispatchEvent({ id, event, retry, data }: SseEvent, handlers: BodyHandlers): string {
   const isText = typeof data === "string";
   const retryLine = retry ? `retry: ${retry}\n` : "";
 
@@ -43,7 +43,7 @@ function takeEvent({ id, event, retry, data }: ServerEvent, handlers: BodyHandle
     return `${retryLine}event: ${event}\ndata: ${lines}\n\n`;
   }
 
-  const messages = isText ? messagesIn(data) : data.outline.messages();
+  const messages = isText ? parseMessages(data) : data.outline.messages();
   if (isText) for (const message of messages) handlers.onMessage(message);
   else handlers.onOversized(data);
 
@@ -52,7 +52,7 @@ function takeEvent({ id, event, retry, data }: ServerEvent, handlers: BodyHandle
   const idLine = id && !isCutShort ? `id: ${id}\n` : "";
   const isAnswer = messages.some((message) => isObject(message.result ?? message.error));
 
-  return retryLine + idLine + (isAnswer ? RECEIPT_DATA : "data: \n\n");
+  return retryLine + idLine + (isAnswer ? FAKE_ANSWER_EVENT : "data: \n\n");
 }
 
 async function* readEvents(
@@ -62,7 +62,7 @@ async function* readEvents(
   const events = new EventReader(LIMITS.messageBytes);
   let isOversizedChecked = false;
 
-  // The SDK forgets where it was if this stream brings no event.
+  // The SDK would lose its position if this stream brought no event, so repeat the last id.
   if (handlers.resumesAt) yield `id: ${handlers.resumesAt}\ndata: \n\n`;
 
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
@@ -70,25 +70,30 @@ async function* readEvents(
 
     for (const event of events.push(Buffer.from(buffer, byteOffset, byteLength))) {
       isOversizedChecked = false;
-      yield takeEvent(event, handlers);
+      yield dispatchEvent(event, handlers);
     }
 
     if (!events.oversized || isOversizedChecked) continue;
+
     isOversizedChecked = true;
 
     // The request's own answer is lost, so there is no reason to download the rest of it.
     if (handlers.isForOneRequest && !events.oversized.outline.isRequestOrNotification) {
       handlers.onEnd(true);
       reader.cancel().catch(() => {});
-      yield RECEIPT_DATA;
+      yield FAKE_ANSWER_EVENT;
+
       return;
     }
   }
 
-  for (const event of events.end()) yield takeEvent(event, handlers);
+  for (const event of events.end()) yield dispatchEvent(event, handlers);
 }
 
-function eventPieces(body: ReadableStream<Uint8Array>, handlers: BodyHandlers): Pieces {
+function createEventStreamReader(
+  body: ReadableStream<Uint8Array>,
+  handlers: BodyHandlers,
+): BodyReader {
   const reader = body.getReader();
   const pieces = readEvents(reader, handlers);
 
@@ -107,50 +112,64 @@ export async function readLimitedText(
 
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     size += read.value.length;
+
     if (size > LIMITS.messageBytes) {
       reader.cancel().catch(() => {});
-      throw new TooLarge(TOO_LARGE);
+      throw new TooLargeError(TOO_LARGE);
     }
+
     chunks.push(read.value);
   }
 
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-function jsonPieces(body: ReadableStream<Uint8Array>, { onMessage }: BodyHandlers): Pieces {
+function createJsonReader(
+  body: ReadableStream<Uint8Array>,
+  { onMessage }: BodyHandlers,
+): BodyReader {
   const reader = body.getReader();
+
   const next = async (): Promise<string | undefined> => {
     const text = await readLimitedText(reader);
     if (text === "") return undefined;
 
-    const messages = messagesIn(text);
+    const messages = parseMessages(text);
+
     for (const message of messages) onMessage(message);
-    // Anything else is left for the SDK to complain of.
+
+    // A body with no messages goes to the SDK, which reports the error.
     return messages.length > 0 ? "[]" : text;
   };
+
   return { next, cancel: (reason) => reader.cancel(reason) };
 }
 
 /**
- * Takes the messages out of a response, since the SDK's transports would drop odd ones and round long integers. What
- * is left is what they need to keep a session: the headers, and each event's id.
+ * Takes the messages out of a response and gives them to `handlers`. The SDK's transports would
+ * drop slightly invalid messages and round long integers. The returned response keeps only what
+ * they need for the session: the headers, and each event's id.
  */
-export function withoutMessages(response: Response, handlers: BodyHandlers): Response {
-  const pieces = (isEventStream(response) ? eventPieces : jsonPieces)(
-    response.body as ReadableStream,
-    handlers,
-  );
+export function extractMessages(response: Response, handlers: BodyHandlers): Response {
+  const createReader = isEventStream(response) ? createEventStreamReader : createJsonReader;
+  const pieces = createReader(response.body as ReadableStream, handlers);
+
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     const piece = await pieces.next().catch((error: unknown) => {
-      handlers.onEnd(error instanceof TooLarge);
+      handlers.onEnd(error instanceof TooLargeError);
       pieces.cancel(error).catch(() => {});
+
       throw error;
     });
+
     if (piece !== undefined) return controller.enqueue(Buffer.from(piece));
+
     handlers.onEnd(false);
     controller.close();
   };
-  // Nothing is read until the SDK asks, by when it has taken the session's id from the headers.
+
+  // Read nothing until the SDK asks. By then it has taken the session id from the headers.
   const body = new ReadableStream({ pull, cancel: pieces.cancel }, { highWaterMark: 0 });
+
   return new Response(body, response);
 }

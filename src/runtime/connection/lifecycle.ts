@@ -12,7 +12,7 @@ export function startsWithPi(config: ServerConfig, isCached: boolean): boolean {
   );
 }
 
-/** How long a server may idle before it is stopped. Undefined for ever. */
+/** How long a server may be idle before it is stopped. Undefined means no limit. */
 export function idleLimitMs(
   { lifecycle, idleTimeout }: ServerConfig,
   wasCalled: boolean,
@@ -20,17 +20,24 @@ export function idleLimitMs(
   // Stopping a server that has been used could lose its state, such as open browser pages.
   const stopsByDefault = lifecycle === "lazy" || (lifecycle === undefined && !wasCalled);
   const minutes = idleTimeout ?? (stopsByDefault ? DEFAULT_IDLE_MINUTES : 0);
+
   return minutes > 0 ? Math.min(minutes * 60_000, LONGEST_TIMER_MS) : undefined;
 }
 
-/** When a keep-alive server is next checked, or tried again after this many failures in a row. */
+/**
+ * The delay before a keep-alive server is checked, or is retried after `failures` failures in a
+ * row.
+ */
 export function nextCheckMs(failures: number): number {
   return failures === 0 ? CHECK_MS : Math.min(500 * 2 ** failures, 2 * CHECK_MS);
 }
 
-/** A burst of `list_changed` costs one new listing. */
+/** Waiting this long turns a burst of `list_changed` notifications into one listing. */
 export const RELIST_DELAY_MS = 100;
 
-/** Some servers send `list_changed` after every listing. A call still gets a new list first. */
-export const relistDelayMs = (echoes: number): number =>
-  Math.min(RELIST_DELAY_MS * 2 ** echoes, 2 * CHECK_MS);
+/**
+ * Some servers send `list_changed` after every listing, which would make an endless loop. So the
+ * delay doubles each time that happens. A tool call doesn't wait for the delay: it lists at once.
+ */
+export const relistDelayMs = (repeats: number): number =>
+  Math.min(RELIST_DELAY_MS * 2 ** repeats, 2 * CHECK_MS);

@@ -15,10 +15,15 @@ import {
 } from "./mask-rules.ts";
 import type { Secrets } from "./secrets.ts";
 
-/** Anything deeper is cut off, so that it can't overflow the stack. A tool this deep is refused anyway. */
+/**
+ * Anything deeper is cut off, so that it can't overflow the stack. A tool this deep is refused
+ * anyway.
+ */
 const MAX_DEPTH = 2 * LIMITS.nesting;
 
-/** The form of the protocol's field names and keywords, such as `nextCursor` and `input_required`. */
+/**
+ * The form of the protocol's field names and keywords, such as `nextCursor` and `input_required`.
+ */
 const PROTOCOL_WORD = /^[a-z_][A-Za-z_]{0,23}$/;
 
 /** What is being masked, and how. */
@@ -32,7 +37,8 @@ function maskString(text: string, { secrets, isDescription }: Masking): string {
 
   const masked = secrets.shown.known(text);
 
-  // Colour codes can split a secret, which would be whole again once they are taken out for the screen.
+  // Colour codes can split a secret, which would be whole again once they are taken out for the
+  // screen.
   const shown = printable(masked);
   if (shown === masked) return masked;
 
@@ -78,6 +84,7 @@ function maskObject(
     const maskedField = keepsName ? field : maskString(field, masking);
 
     const keepsValue = namedRule === undefined && !isData && isKeyword(field, value);
+
     const maskedValue = keepsValue
       ? value
       : maskValue(value, namedRule ?? inheritedRule, masking, depth + 1);
@@ -95,7 +102,10 @@ function maskObject(
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-/** Returns the same value, and no copy, when it holds no secret. Undefined means that it is left out. */
+/**
+ * Returns the same value, and no copy, when it holds no secret. Undefined means that it is left
+ * out.
+ */
 function maskValue(
   value: unknown,
   rule: Rule | undefined,

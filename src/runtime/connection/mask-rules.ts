@@ -1,4 +1,5 @@
-// The parts of a server's messages that are not masked in the usual way. Whatever is not named here is masked.
+// The parts of a server's messages that are not masked in the usual way. Whatever is not named here
+// is masked.
 
 /**
  * What to do with a value. The rule for a list applies to each of its items.

@@ -66,9 +66,11 @@ export class MessageOutline {
   #readInsideString(byte: number, start: number): void {
     const isEnd = byte === QUOTE && !this.#isEscaped;
     const isTooLong = this.#kept.length - start > LONGEST_STRING_BYTES;
+
     this.#isEscaped = byte === BACKSLASH && !this.#isEscaped;
 
     if (isEnd) this.#stringStart = undefined;
+
     // A long string is emptied, because a cut could fall inside an escape.
     if (isEnd && isTooLong) this.#kept.length = start;
     if (isEnd || !isTooLong) this.#keep(byte);

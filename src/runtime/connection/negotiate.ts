@@ -2,12 +2,12 @@ import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { HttpTarget } from "../../config/server.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { messageOf } from "../../shared/problem.ts";
-import { httpErrorIn, isRejection } from "./errors.ts";
+import { findHttpError, isRejection } from "./errors.ts";
 import { openWithHandshake } from "./handshake.ts";
 import type { Fetch } from "./http-fetch.ts";
 import type { Session, SessionHooks } from "./session.ts";
 import type { StdioTransport } from "./stdio.ts";
-import { type Carrier, closeCarrier } from "./wire.ts";
+import { closeAdapter, type TransportAdapter } from "./wire.ts";
 
 export interface Negotiation {
   hooks: SessionHooks;
@@ -15,61 +15,69 @@ export interface Negotiation {
   signal: AbortSignal;
 }
 
-/** A server that answered `initialize` is alive, so one that then ignores `server/discover` is not waited for long. */
-const SECOND_TRY_MS = 10_000;
+/** The first try showed that the server is alive, so a fallback that gets no answer ends early. */
+const FALLBACK_MS = 10_000;
 
-/** A transport that fails to open, or is given up on, is closed before this returns. */
-async function attempt(
+/** The statuses with which a legacy SSE server refuses a POST to its address. */
+const POST_REFUSED_STATUSES = [400, 404, 405, 406, 415];
+
+type OpenSession = (negotiation: Negotiation) => Promise<Session>;
+
+/** If the session fails to open or is aborted, the transport is closed before this rejects. */
+async function openOrClose(
   open: typeof openWithHandshake,
-  carrier: Carrier,
+  adapter: TransportAdapter,
   { hooks, signal }: Negotiation,
 ): Promise<Session> {
   signal.throwIfAborted();
-  return unlessAborted(open(carrier, hooks), signal).catch(async (error: unknown) => {
-    await closeCarrier(carrier).catch(() => {});
+
+  try {
+    return await unlessAborted(open(adapter, hooks), signal);
+  } catch (error) {
+    await closeAdapter(adapter).catch(() => {});
     throw error;
-  });
+  }
 }
 
-/** Tries other ways in. If they all fail, the first error is the one that explains. */
-async function orElse(
-  error: unknown,
-  { signal }: Negotiation,
-  ways: (() => Promise<Session>)[],
+/** If every fallback fails too, this throws `firstError`, which explains the failure best. */
+async function tryFallbacks(
+  firstError: unknown,
+  negotiation: Negotiation,
+  fallbacks: OpenSession[],
 ): Promise<Session> {
-  for (const way of ways) {
+  for (const open of fallbacks) {
+    const signal = AbortSignal.any([negotiation.signal, AbortSignal.timeout(FALLBACK_MS)]);
+
     try {
-      return await way();
-    } catch (other) {
-      if (signal.aborted || httpErrorIn(other)?.needsSignIn) throw other;
+      return await open({ ...negotiation, signal });
+    } catch (error) {
+      if (negotiation.signal.aborted || findHttpError(error)?.needsSignIn) throw error;
     }
   }
-  throw error;
+
+  throw firstError;
 }
 
-/** It refused `initialize`, or answered it with the revision that has none. */
+/** The server refused `initialize`, or answered that it uses the stateless revision. */
 const mayBeStateless = (error: unknown): boolean =>
   isRejection(error) || messageOf(error).endsWith(STATELESS_REVISION);
-
-const briefly = (negotiation: Negotiation): Negotiation => ({
-  ...negotiation,
-  signal: AbortSignal.any([negotiation.signal, AbortSignal.timeout(SECOND_TRY_MS)]),
-});
 
 export async function negotiateStdio(
   launch: () => StdioTransport,
   negotiation: Negotiation,
 ): Promise<Session> {
-  const stateless = async (how: Negotiation): Promise<Session> =>
-    attempt((await import("./stateless.ts")).openStateless, { transport: launch() }, how);
-  if (negotiation.stateless) return stateless(negotiation);
-  return attempt(openWithHandshake, { transport: launch() }, negotiation).catch((error: unknown) =>
-    orElse(
-      error,
-      negotiation,
-      mayBeStateless(error) ? [() => stateless(briefly(negotiation))] : [],
-    ),
-  );
+  const tryStateless: OpenSession = async (options) => {
+    const { openStateless } = await import("./stateless.ts");
+    return openOrClose(openStateless, { transport: launch() }, options);
+  };
+
+  if (negotiation.stateless) return tryStateless(negotiation);
+
+  try {
+    return await openOrClose(openWithHandshake, { transport: launch() }, negotiation);
+  } catch (error) {
+    return tryFallbacks(error, negotiation, mayBeStateless(error) ? [tryStateless] : []);
+  }
 }
 
 export async function negotiateHttp(
@@ -77,29 +85,37 @@ export async function negotiateHttp(
   fetch: Fetch,
   negotiation: Negotiation,
 ): Promise<Session> {
-  const stateless = async (how: Negotiation): Promise<Session> => {
-    const { openStateless, statelessHttpTransport } = await import("./stateless.ts");
-    return attempt(openStateless, statelessHttpTransport(url, fetch), how);
+  const tryStateless: OpenSession = async (options) => {
+    const [{ openStateless }, { createStatelessHttpTransport }] = await Promise.all([
+      import("./stateless.ts"),
+      import("./stateless-http.ts"),
+    ]);
+
+    return openOrClose(openStateless, createStatelessHttpTransport(url, fetch), options);
   };
-  if (negotiation.stateless) return stateless(negotiation);
-  const { sseTransport, streamableTransport } = await import("./http.ts");
-  const sse = (how: Negotiation): Promise<Session> =>
-    attempt(openWithHandshake, sseTransport(url, fetch), how);
-  if (kind === "sse") return sse(negotiation);
-  return attempt(openWithHandshake, streamableTransport(url, fetch), negotiation).catch(
-    (error: unknown) => {
-      const http = httpErrorIn(error);
-      const refusesPost = [400, 404, 405, 406, 415].includes(http?.status ?? 0);
-      const speaksRpc =
-        mayBeStateless(error) ||
-        http?.status === 400 ||
-        (refusesPost && http?.body.includes('"jsonrpc"'));
-      const ways = [...(speaksRpc ? [stateless] : []), ...(refusesPost ? [sse] : [])];
-      return orElse(
-        error,
-        negotiation,
-        ways.map((way) => () => way(briefly(negotiation))),
-      );
-    },
-  );
+
+  if (negotiation.stateless) return tryStateless(negotiation);
+
+  const { createSseTransport, createStreamableTransport } = await import("./http.ts");
+
+  const trySse: OpenSession = (options) =>
+    openOrClose(openWithHandshake, createSseTransport(url, fetch), options);
+
+  if (kind === "sse") return trySse(negotiation);
+
+  const streamable = createStreamableTransport(url, fetch);
+
+  try {
+    return await openOrClose(openWithHandshake, streamable, negotiation);
+  } catch (error) {
+    const { status = 0, body = "" } = findHttpError(error) ?? {};
+    const refusesPost = POST_REFUSED_STATUSES.includes(status);
+    const refusesInJsonRpc = refusesPost && body.includes('"jsonrpc"');
+
+    const fallbacks: OpenSession[] = [];
+    if (mayBeStateless(error) || status === 400 || refusesInJsonRpc) fallbacks.push(tryStateless);
+    if (refusesPost) fallbacks.push(trySse);
+
+    return tryFallbacks(error, negotiation, fallbacks);
+  }
 }

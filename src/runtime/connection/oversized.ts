@@ -1,6 +1,6 @@
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../shared/json.ts";
-import { failedResponse, INTERNAL_ERROR, TOO_LARGE } from "./errors.ts";
+import { createErrorResponse, INTERNAL_ERROR, TOO_LARGE } from "./errors.ts";
 import type { Oversized } from "./framing.ts";
 
 export interface Peers {
@@ -15,7 +15,7 @@ const DROPPED_WARNING = {
 };
 
 /**
- * Stands in for a server's oversized message, so that nobody waits for it.
+ * Replaces a server's oversized message, so that nobody waits for it.
  * A response fails its own request, and a request gets an error. Anything else is only logged.
  */
 export function replaceOversized({ outline }: Oversized, { toClient, toServer }: Peers): void {
@@ -27,7 +27,7 @@ export function replaceOversized({ outline }: Oversized, { toClient, toServer }:
 
   for (const { id, method } of messages) {
     const hasId = typeof id === "string" || typeof id === "number";
-    if (method && hasId) toServer(failedResponse(id, TOO_LARGE));
+    if (method && hasId) toServer(createErrorResponse(id, TOO_LARGE));
   }
 
   if (responses.length === 0) toClient(DROPPED_WARNING);

@@ -13,57 +13,72 @@ import {
 } from "../../shared/json.ts";
 import { INTERNAL_ERROR } from "./errors.ts";
 
-/** The messages in a line or a body. It may be a batch, or no protocol at all. */
-export function messagesIn(text: string): JsonObject[] {
-  // A failed parse costs a hundred times this look.
+/**
+ * Parses the JSON-RPC messages in a line or a body. A batch gives several, and other text gives
+ * none.
+ */
+export function parseMessages(text: string): JsonObject[] {
+  // This test is about a hundred times cheaper than a parse that fails.
   if (!/^\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
-  const read = (parse: typeof parseJson): JsonObject[] =>
+
+  const parseWith = (parse: typeof parseJson): JsonObject[] =>
     [parse(text.trimStart())]
       .flat()
       .map(objectOr)
       .filter(({ jsonrpc }) => jsonrpc === "2.0");
-  const messages = read(parseJson);
-  // Only a tool's data keeps long integers. A schema's bounds have to stay numbers.
+
+  const messages = parseWith(parseJson);
+
+  // Only a tool's result keeps long integers exact. A schema's bounds must stay plain numbers.
   const hasLongIntegers = ({ result }: JsonObject): boolean =>
     holds(objectOr(result).structuredContent, isUnsafeInteger);
-  return messages.some(hasLongIntegers) ? read(parseExactJson) : messages;
+
+  return messages.some(hasLongIntegers) ? parseWith(parseExactJson) : messages;
 }
 
 /**
- * Mends what servers get slightly wrong and the SDK would drop a whole message for: extra keys, null for an absent
- * field, and values of another type in the fields that it checks.
+ * Repairs small mistakes for which the SDK would drop the whole message: extra keys, null for an
+ * absent field, and a wrong type in a field that the SDK checks.
  */
-export function repaired({ id, method, params, result, error }: JsonObject): JsonObject {
+export function repairMessage({ id, method, params, result, error }: JsonObject): JsonObject {
   const envelope = withoutNulls({ jsonrpc: "2.0", id: id ?? null });
   if (method) {
-    const mend = method === "notifications/progress" ? progress : withPlainMeta;
-    return { ...envelope, method, ...(isObject(params) && { params: mend(params) }) };
+    const repairParams = method === "notifications/progress" ? repairProgress : repairMeta;
+    return { ...envelope, method, ...(isObject(params) && { params: repairParams(params) }) };
   }
+
   if (error) {
     const { code, message = stringOr(error) ?? "Failed", data } = objectOr(error);
-    const whole = Number.isSafeInteger(Number(code)) ? Number(code) : INTERNAL_ERROR;
-    return { ...envelope, error: { code: whole, message: String(message), data } };
+    const integerCode = Number.isSafeInteger(Number(code)) ? Number(code) : INTERNAL_ERROR;
+
+    return { ...envelope, error: { code: integerCode, message: String(message), data } };
   }
-  const given = objectOr(result);
-  if (given.content || !("capabilities" in given))
-    return { ...envelope, result: withPlainMeta(given) };
-  if (given.protocolVersion) return { ...envelope, result: handshake(given) };
-  const capabilities = usedCapabilities(given.capabilities);
-  return { ...envelope, result: { ...withPlainMeta(given), capabilities } };
+
+  return { ...envelope, result: repairResult(objectOr(result)) };
+}
+
+function repairResult(result: JsonObject): JsonObject {
+  const describesServer = !result.content && "capabilities" in result;
+  if (!describesServer) return repairMeta(result);
+  if (result.protocolVersion) return repairInitializeResult(result);
+
+  return { ...repairMeta(result), capabilities: pickUsedCapabilities(result.capabilities) };
 }
 
 const RELATED_TASK = "io.modelcontextprotocol/related-task";
 
-function withPlainMeta({ _meta, ...rest }: JsonObject): JsonObject {
+function repairMeta({ _meta, ...rest }: JsonObject): JsonObject {
   if (!isObject(_meta)) return rest;
-  const isSound = ([key, value]: [string, unknown]): boolean => {
+
+  const isValid = ([key, value]: [string, unknown]): boolean => {
     if (key === "progressToken") return typeof value === "string" || Number.isSafeInteger(value);
     return key !== RELATED_TASK || typeof objectOr(value).taskId === "string";
   };
-  return { ...rest, _meta: Object.fromEntries(Object.entries(_meta).filter(isSound)) };
+
+  return { ...rest, _meta: Object.fromEntries(Object.entries(_meta).filter(isValid)) };
 }
 
-const progress = ({ progressToken, progress, total, message }: JsonObject): JsonObject =>
+const repairProgress = ({ progressToken, progress, total, message }: JsonObject): JsonObject =>
   compact({
     progressToken,
     progress: Number(progress) || 0,
@@ -71,15 +86,16 @@ const progress = ({ progressToken, progress, total, message }: JsonObject): Json
     message: stringOr(message),
   });
 
-function usedCapabilities(capabilities: unknown): JsonObject {
+function pickUsedCapabilities(capabilities: unknown): JsonObject {
   const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
     (name) => objectOr(capabilities)[name],
   );
-  return Object.fromEntries(offered.map((name) => [name, flagsOf(objectOr(capabilities)[name])]));
+
+  return Object.fromEntries(offered.map((name) => [name, pickFlags(objectOr(capabilities)[name])]));
 }
 
-/** Only the parts of an answer to `initialize` that we use. */
-function handshake({
+/** Keeps only the parts that we use, so that a mistake in another part does no harm. */
+function repairInitializeResult({
   protocolVersion,
   capabilities,
   serverInfo,
@@ -87,7 +103,7 @@ function handshake({
 }: JsonObject): JsonObject {
   return {
     protocolVersion,
-    capabilities: usedCapabilities(capabilities),
+    capabilities: pickUsedCapabilities(capabilities),
     serverInfo: {
       name: String(objectOr(serverInfo).name),
       version: String(objectOr(serverInfo).version),
@@ -96,24 +112,40 @@ function handshake({
   };
 }
 
-const flagsOf = (capability: unknown): JsonObject =>
+const pickFlags = (capability: unknown): JsonObject =>
   Object.fromEntries(
     Object.entries(objectOr(capability)).filter(([, value]) => typeof value === "boolean"),
   );
 
-/** A question's optional field is often "this, or null", where the specification allows only "this". */
-export function withPlainFields(params: JsonObject): JsonObject {
+/**
+ * Servers often give an optional form field the type "string or null", which the specification
+ * doesn't allow. This turns it into "string".
+ */
+export function simplifyNullableFields(params: JsonObject): JsonObject {
   const { requestedSchema: schema } = params;
   if (!isObject(schema) || !isObject(schema.properties)) return params;
-  const properties = mapValues(schema.properties, (field) => {
-    const { anyOf, ...rest } = withoutNulls(objectOr(field));
-    const [only, other] = arrayOr(anyOf)
-      .map(objectOr)
-      .filter(({ type }) => type !== "null");
-    const plain: JsonObject =
-      only?.type && !other ? { ...only, ...rest } : { ...rest, ...(anyOf ? { anyOf } : {}) };
-    const types = arrayOr(plain.type).filter((type) => type !== "null");
-    return types.length === 1 ? { ...plain, type: types[0] } : plain;
-  });
+
+  const properties = mapValues(schema.properties, (field) =>
+    removeNullType(removeNullAlternative(withoutNulls(objectOr(field)))),
+  );
+
   return { ...params, requestedSchema: { ...schema, properties } };
+}
+
+/** For `"anyOf": [{ "type": "string" }, { "type": "null" }]`. */
+function removeNullAlternative(field: JsonObject): JsonObject {
+  const { anyOf, ...keywords } = field;
+  if (!anyOf) return keywords;
+
+  const [first, second] = arrayOr(anyOf)
+    .map(objectOr)
+    .filter(({ type }) => type !== "null");
+
+  return first?.type && !second ? { ...first, ...keywords } : field;
+}
+
+/** For `"type": ["string", "null"]`. */
+function removeNullType(field: JsonObject): JsonObject {
+  const types = arrayOr(field.type).filter((type) => type !== "null");
+  return types.length === 1 ? { ...field, type: types[0] } : field;
 }

@@ -12,71 +12,102 @@ import {
 } from "../../secrets/secret-names.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** Resolves one server's values, and remembers them so that they can be kept out of everything shown or saved. */
+/**
+ * Resolves one server's values, and remembers them so that they can be kept out of everything shown
+ * or saved.
+ */
 export class Secrets {
-  /** Knows every literal secret and resolved value. For logs and errors. */
+  /** For logs and errors. It masks every literal secret and every resolved value. */
   readonly shown = new Redactor();
-  /** Knows only resolved secrets. For descriptions, where a word like `${REGION}`'s value must stay. */
+  /** For descriptions and the cache. It masks only secrets, so the value of `${REGION}` stays. */
   readonly saved = new Redactor();
-  readonly #outputs = new Map<string, string>();
+  readonly #commandOutputs = new Map<string, string>();
   /** The values that have been read from the keychain, by the id of their key. */
-  readonly #fetched = new Map<string, string>();
+  readonly #keyValues = new Map<string, string>();
   readonly #scope: Scope;
 
   constructor(target: Target, scope: Scope) {
     this.#scope = scope;
-    // A doubtful value that is a plain word may be one that a description needs.
-    for (const secret of literalSecrets(target, ["shape", "header", "unknown"]))
-      (/\d/.test(secret) && secret.length >= 8 ? this : this.shown).add(secret);
-    this.#addSecretsIn(target, ["named"]);
-    // A local server inherits the environment, and may print any of it.
-    for (const [name, value = ""] of target.kind === "stdio"
-      ? Object.entries(scope.places.env)
-      : []) {
+
+    // These values only might be secrets. One that looks like a word may be needed in a
+    // description.
+    for (const secret of literalSecrets(target, ["shape", "header", "unknown"])) {
+      const looksRandom = /\d/.test(secret) && secret.length >= 8;
+      if (looksRandom) this.add(secret);
+      else this.shown.add(secret);
+    }
+
+    this.#addEmbeddedSecrets(target, ["named"]);
+    if (target.kind === "stdio") this.#addEnvironmentSecrets();
+  }
+
+  /** A local server inherits our environment, and may print any of it. */
+  #addEnvironmentSecrets(): void {
+    for (const [name, value = ""] of Object.entries(this.#scope.places.env)) {
       if (isSecretVariable(name) && !isPlainSetting(name, value)) this.add(value, `\${${name}}`);
-      else if (/:\/\/.*@/.test(value)) this.#addSecretsIn(value, ["named"]);
+      else if (/:\/\/.*@/.test(value)) this.#addEmbeddedSecrets(value, ["named"]);
     }
   }
 
-  add(secret: string, standIn?: string): void {
-    this.shown.add(secret, standIn);
-    this.saved.add(secret, standIn);
+  add(secret: string, replacement?: string): void {
+    this.shown.add(secret, replacement);
+    this.saved.add(secret, replacement);
   }
 
-  /** Such as the password in DATABASE_URL. One that is a plain word, like `postgres`, is a secret only there. */
-  #addSecretsIn(value: string | Target, among?: Suspicion[]): void {
-    for (const written of literalSecrets(value, among)) {
+  /**
+   * Adds the secrets inside a value, such as the password in DATABASE_URL. A password that is a
+   * plain word, like `postgres`, is masked only where it stands between `:` and `@`.
+   */
+  #addEmbeddedSecrets(value: string | Target, suspicions?: Suspicion[]): void {
+    for (const written of literalSecrets(value, suspicions)) {
       if (isFilePath(written)) continue;
+
       const isWord = /^[a-z]{1,11}$/.test(written);
       if (isWord && JSON.stringify(value).includes(`:${written}@`)) {
         this.add(`:${written}@`, `:${MASK}@`);
         continue;
       }
+
       // A config's `$$` reaches the server as `$`.
-      const into = isWord && typeof value !== "string" ? this.shown : this;
-      for (const secret of [written, literalOf(written, true) ?? ""]) into.add(secret);
+      const redactor = isWord && typeof value !== "string" ? this.shown : this;
+
+      for (const secret of [written, literalOf(written, true) ?? ""]) redactor.add(secret);
     }
   }
 
   fetched({ id }: StoredKey): string | undefined {
-    return this.#fetched.get(id);
+    return this.#keyValues.get(id);
   }
 
-  /** Makes commands run again. False when there were none. */
-  forgetCommands(): boolean {
-    const any = this.#outputs.size > 0;
-    this.#outputs.clear();
-    return any;
-  }
-
-  /** `read` runs twice: once to learn which commands it needs, so that they can run without blocking. */
-  async resolve<T>(read: (resolver: Resolver) => T, signal: AbortSignal): Promise<T> {
+  async #fetchKeys(signal: AbortSignal): Promise<void> {
     const { keys, places } = this.#scope;
-    for (const key of keys instanceof Failure ? [] : keys)
-      if (!this.#fetched.has(key.id))
-        this.#fetched.set(key.id, await valueOfKey(key, places, signal));
+    if (keys instanceof Failure) return;
+
+    for (const key of keys) {
+      if (this.#keyValues.has(key.id)) continue;
+      this.#keyValues.set(key.id, await valueOfKey(key, places, signal));
+    }
+  }
+
+  /** Makes each `!command` run again when its value is next needed. False if none had run. */
+  clearCommandOutputs(): boolean {
+    const hadOutputs = this.#commandOutputs.size > 0;
+
+    this.#commandOutputs.clear();
+
+    return hadOutputs;
+  }
+
+  /**
+   * Calls `read` twice. The first call only collects the `!command` values that it needs. Those
+   * then run asynchronously, and the second call gets their output.
+   */
+  async resolve<T>(read: (resolver: Resolver) => T, signal: AbortSignal): Promise<T> {
+    await this.#fetchKeys(signal);
+
     const needed = new Map<string, string>();
-    const outputs = new Map(this.#outputs);
+    const outputs = new Map(this.#commandOutputs);
+
     const resolver: Resolver = {
       fetched: (key) => this.fetched(key),
       run(command, field) {
@@ -84,19 +115,24 @@ export class Secrets {
         return outputs.get(command) ?? "";
       },
       used: (name, value, isSecret) => {
-        (isSecret ? this : this.shown).add(value, `\${${name}}`);
-        this.#addSecretsIn(value);
+        if (isSecret) this.add(value, `\${${name}}`);
+        else this.shown.add(value, `\${${name}}`);
+        this.#addEmbeddedSecrets(value);
       },
     };
+
     read(resolver);
+
     for (const [command, field] of needed) {
       const { runValueCommand } = await import("./shell.ts");
       const output = await runValueCommand(command, field, this.#scope, signal);
+
       this.add(output);
-      this.#addSecretsIn(output);
+      this.#addEmbeddedSecrets(output);
       outputs.set(command, output);
-      this.#outputs.set(command, output);
+      this.#commandOutputs.set(command, output);
     }
+
     return read(resolver);
   }
 }

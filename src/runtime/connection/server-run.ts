@@ -1,53 +1,48 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { unfilledPlaceholders } from "../../config/lint.ts";
 import { resolveRoots, resolveTarget } from "../../config/resolve.ts";
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { StdioTarget, Target } from "../../config/server.ts";
-import type { ServerEvent } from "../../config/state.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { Failure, messageOf, type Problem } from "../../shared/problem.ts";
-import { firstLine, printable, shorten } from "../../shared/text.ts";
+import { printable, shorten } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type Paged, readPages } from "../catalog/pages.ts";
-import { authorizerFor } from "./authorize.ts";
-import { bridgePage, explainBridge, offerPage } from "./bridge.ts";
+import { createAuthorizer } from "./authorize.ts";
 import { Deadlines } from "./deadlines.ts";
-import { explainHttp, wantsSignIn } from "./diagnose-http.ts";
-import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
-import { causesOf, isRejection, retryDelay, TimeoutError } from "./errors.ts";
-import { authorizedFetch } from "./http-fetch.ts";
-import type { Negotiation } from "./negotiate.ts";
-import { negotiateHttp, negotiateStdio } from "./negotiate.ts";
+import { explainError, type FailureState } from "./diagnose.ts";
+import { chooseRetryDelay, TimeoutError } from "./errors.ts";
+import { createAuthorizedFetch } from "./http-fetch.ts";
+import { findSignInPage, offerSignInPage } from "./mcp-remote.ts";
+import { type Negotiation, negotiateHttp, negotiateStdio } from "./negotiate.ts";
+import { describeLogMessage, describeMessage, identifyExchange } from "./protocol-log.ts";
 import type { Secrets } from "./secrets.ts";
 import { CLIENT_INFO, type RequestOptions, type Session, type SessionHooks } from "./session.ts";
-import type { Setup } from "./setup.ts";
+import type { ConnectionSetup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
 import { callAsTask, needsTask } from "./tasks.ts";
-import { describeLogMessage, describeMessage, exchangeOf } from "./traffic.ts";
 
 /** A server that is slow to list its prompts must not hold its tools back for long. */
 const PROMPTS_MS = 5000;
-const LONGEST_ERROR = 8192;
 
-export interface LinkEvents {
+export interface ServerRunEvents {
   onListChanged(): void;
   onClose(): void;
 }
 
-export type Trouble = Extract<ServerEvent["state"], { problem: Problem }>;
-
-/** One run of a server, from start to close. This module and the SDK load only when a server is first needed. */
-export class Link {
-  readonly #setup: Setup;
+/**
+ * One run of a server, from start to close. This module imports the SDK, so it is loaded only when
+ * a server is first needed.
+ */
+export class ServerRun {
+  readonly #setup: ConnectionSetup;
   readonly #secrets: Secrets;
-  readonly #events: LinkEvents;
+  readonly #events: ServerRunEvents;
   readonly #deadlines = new Deadlines();
   readonly #requests = new Set<Promise<unknown>>();
-  /** Resolved, so never to be shown. */
+  /** With its values resolved. It may contain secrets, so it must never be shown. */
   #target: Target | undefined;
   #process: StdioTransport | undefined;
   #session: Session | undefined;
@@ -56,7 +51,7 @@ export class Link {
   #hasEnded = false;
   #wasClosed = false;
 
-  constructor(setup: Setup, secrets: Secrets, events: LinkEvents) {
+  constructor(setup: ConnectionSetup, secrets: Secrets, events: ServerRunEvents) {
     this.#setup = setup;
     this.#secrets = secrets;
     this.#events = events;
@@ -65,63 +60,75 @@ export class Link {
   async open(stop: AbortSignal): Promise<void> {
     const setup = this.#setup;
     const { stateless, timeoutMs } = setup.config();
+
     const target = await this.#secrets.resolve((resolver) => {
-      // Without its roots a server may fall back on wider folders, so a fault in them stops it here.
+      // With no roots a server may fall back to wider folders, so invalid roots stop the start.
       resolveRoots(setup.config().roots || [], setup.scope, resolver);
 
       return resolveTarget(setup.config().target, setup.scope, resolver);
     }, stop);
+
     this.#target = target;
+
     const connect = (signal: AbortSignal): Promise<Session> => {
-      const negotiation = { hooks: this.#hooks(), stateless, signal };
-      if (target.kind !== "stdio") {
-        return negotiateHttp(
-          target,
-          authorizedFetch(target, authorizerFor(setup, target, this.#secrets)),
-          negotiation,
-        );
-      }
-      return this.#openProcess(target, negotiation);
+      const negotiation = { hooks: this.#createHooks(), stateless, signal };
+      if (target.kind === "stdio") return this.#openProcess(target, negotiation);
+
+      const fetch = createAuthorizedFetch(target, createAuthorizer(setup, target, this.#secrets));
+
+      return negotiateHttp(target, fetch, negotiation);
     };
-    this.#session = await patiently(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+
+    this.#session = await withRetries(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
   }
 
-  async #openProcess(target: StdioTarget, { signal, ...rest }: Negotiation): Promise<Session> {
+  async #openProcess(target: StdioTarget, negotiation: Negotiation): Promise<Session> {
     const { onLog, scope, capabilities, answer } = this.#setup;
-    const [giveUp, over] = [new AbortController(), new AbortController()];
+    const giveUp = new AbortController();
+    const startEnded = new AbortController();
+
+    const waitForSignIn = async (page: string): Promise<void> => {
+      await this.#deadlines
+        .whilePaused(() => offerSignInPage(page, answer, startEnded.signal))
+        .catch(() => {});
+
+      if (!startEnded.signal.aborted) giveUp.abort(new TimeoutError("No sign-in"));
+    };
+
     const onStderr = (line: string): void => {
       onLog("stderr", () => this.#secrets.shown.all(printable(line)));
-      const page = bridgePage(this.#process?.tail ?? [], target);
-      if (!page || !capabilities.elicitation || over.signal.aborted) return;
-      this.#deadlines
-        .paused(() => offerPage(page, answer, over.signal))
-        .catch(() => {})
-        .then(() => over.signal.aborted || giveUp.abort(new TimeoutError("No sign-in")));
+
+      const page = findSignInPage(this.#process?.tail ?? [], target);
+      if (page && capabilities.elicitation && !startEnded.signal.aborted) void waitForSignIn(page);
     };
+
     const launch = (): StdioTransport => {
       this.#process = new StdioTransport(target, scope.places.env, onStderr);
       return this.#process;
     };
-    const negotiation = { ...rest, signal: AbortSignal.any([signal, giveUp.signal]) };
-    return negotiateStdio(launch, negotiation).finally(() => over.abort());
+
+    const signal = AbortSignal.any([negotiation.signal, giveUp.signal]);
+
+    return negotiateStdio(launch, { ...negotiation, signal }).finally(() => startEnded.abort());
   }
 
   get isStateless(): boolean {
     return this.#session?.protocol === STATELESS_REVISION;
   }
 
-  #hooks(): SessionHooks {
-    const { capabilities, answer, onLog, onNews } = this.#setup;
+  #createHooks(): SessionHooks {
+    const { capabilities, answer, onLog, onRelayedNotification } = this.#setup;
     const { shown } = this.#secrets;
+
     return {
       capabilities,
       secrets: this.#secrets,
-      onRequest: (...request) => this.#deadlines.paused(() => answer(...request)),
+      onRequest: (...request) => this.#deadlines.whilePaused(() => answer(...request)),
       onTraffic: (direction, message) =>
         onLog(
           "protocol",
           () => describeMessage(direction, message, shown),
-          exchangeOf(direction, message),
+          identifyExchange(direction, message),
         ),
       onClose: () => {
         this.#hasEnded = true;
@@ -130,9 +137,10 @@ export class Link {
       onNotification: (method, params) => {
         if (method === "notifications/message") {
           onLog("server log", () => describeLogMessage(params));
-          onNews?.(method, params);
+          onRelayedNotification?.(method, params);
         }
-        if (method.startsWith("notifications/resources/")) onNews?.(method, params);
+
+        if (method.startsWith("notifications/resources/")) onRelayedNotification?.(method, params);
         if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
           this.#events.onListChanged();
       },
@@ -149,19 +157,27 @@ export class Link {
 
     const send = (): Promise<JsonObject> =>
       this.#deadlines.within(this.#setup.config().timeoutMs, signal, (deadline, restart) => {
-        const report: RequestOptions["onProgress"] = (progress) => {
-          restart();
-          onProgress?.(progress);
-        };
         const session = this.#session as Session;
-        const options = { signal: deadline, onProgress: isCall ? report : undefined };
-        return isCall && this.#taskTools.has(params.name)
-          ? callAsTask(session, params, options)
-          : session.request(method, params, options);
+        if (!isCall) return session.request(method, params, { signal: deadline });
+
+        const options: RequestOptions = {
+          signal: deadline,
+          onProgress(progress) {
+            restart();
+            onProgress?.(progress);
+          },
+        };
+
+        if (this.#taskTools.has(params.name)) return callAsTask(session, params, options);
+
+        return session.request(method, params, options);
       });
+
     // A tool call that may have run is never repeated.
-    const request = isCall ? send() : patiently(send, signal);
+    const request = isCall ? send() : withRetries(send, signal);
+
     this.#requests.add(request);
+
     return request.finally(() => this.#requests.delete(request));
   }
 
@@ -182,32 +198,26 @@ export class Link {
 
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
     const { capabilities, instructions, protocol, version } = this.#session as Session;
-    const list = async (key: string, until: AbortSignal): Promise<Paged> =>
-      capabilities[key]
-        ? readPages(key, (params) => this.request(`${key}/list`, params, { signal: until }))
-        : { items: [] };
-    const tools = await list("tools", signal);
-    this.#taskTools = new Set(tools.items.filter(needsTask).map((tool) => objectOr(tool).name));
-    const prompts = await this.#deadlines
-      .within(PROMPTS_MS, signal, (deadline) => list("prompts", deadline))
-      .catch((error: unknown): Paged => {
-        const { summary, cause } = this.explain(error, true).problem;
-        return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
-      });
+    const listedTools = await this.#list("tools", signal);
+
+    this.#taskTools = new Set(
+      listedTools.items.filter(needsTask).map((tool) => objectOr(tool).name),
+    );
+
+    const prompts = await this.#listPrompts(signal);
     const signedIn = await this.#isSignedIn();
-    const warnings = [tools.warning, prompts.warning].filter((warning) => warning !== undefined);
-    const [known, text] = [this.#setup.known(), JSON.stringify(tools.items)];
-    // A tool's name or allowed values are not masked. The digest of a list with a secret there could be used to guess it.
-    const holdsSecret = this.#secrets.saved.knownWords(text) !== text;
-    const listedAs = holdsSecret ? undefined : hash("sha256", CLIENT_INFO.version + text);
-    const usable =
-      listedAs && known?.listedAs === listedAs && known.warnings.length === 0
-        ? known.tools
-        : await readTools(this.#setup.name, tools.items, warnings, known?.tools ?? []);
+
+    const warnings = [listedTools.warning, prompts.warning].filter(
+      (warning) => warning !== undefined,
+    );
+
+    const { tools, listedAs } = await this.#parseTools(listedTools.items, warnings);
     if (this.#hasEnded) throw new Error("the connection closed");
-    this.#tools = usable;
+
+    this.#tools = tools;
+
     return {
-      tools: usable,
+      tools,
       listedAs,
       prompts: readPrompts(prompts.items),
       instructions: instructions?.trim() || undefined,
@@ -219,87 +229,64 @@ export class Link {
     };
   }
 
+  async #list(kind: "tools" | "prompts", signal: AbortSignal): Promise<Paged> {
+    if (!this.#session?.capabilities[kind]) return { items: [] };
+    return readPages(kind, (params) => this.request(`${kind}/list`, params, { signal }));
+  }
+
+  /** A failure is only a warning, because the tools work without the prompts. */
+  async #listPrompts(signal: AbortSignal): Promise<Paged> {
+    try {
+      return await this.#deadlines.within(PROMPTS_MS, signal, (deadline) =>
+        this.#list("prompts", deadline),
+      );
+    } catch (error) {
+      const { summary, cause } = this.explain(error, true).problem;
+      return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
+    }
+  }
+
+  /** Reuses the known tools when the list has not changed. Otherwise it may add to `warnings`. */
+  async #parseTools(
+    items: Paged["items"],
+    warnings: string[],
+  ): Promise<Pick<Catalog, "tools" | "listedAs">> {
+    const known = this.#setup.knownCatalog();
+    const text = JSON.stringify(items);
+
+    // Names and allowed values are not masked, and a digest would let someone guess a secret in
+    // them.
+    const hasSecret = this.#secrets.saved.knownWords(text) !== text;
+    const listedAs = hasSecret ? undefined : hash("sha256", CLIENT_INFO.version + text);
+
+    const isUnchanged = listedAs !== undefined && known?.listedAs === listedAs;
+    if (isUnchanged && known.warnings.length === 0) return { tools: known.tools, listedAs };
+
+    const tools = await readTools(this.#setup.name, items, warnings, known?.tools ?? []);
+
+    return { tools, listedAs };
+  }
+
   async #isSignedIn(): Promise<true | undefined> {
     const target = this.#target;
     if (!target || target.kind === "stdio" || target.auth.kind !== "oauth") return undefined;
     if (target.auth.settings.grantType === "client_credentials") return undefined;
+
     const credentials = new Credentials(this.#setup.scope.places, this.#setup.name, target.url);
-    return (await credentials.read().catch(() => undefined))?.tokens ? true : undefined;
+    const signIn = await credentials.read().catch(() => undefined);
+
+    return signIn?.tokens ? true : undefined;
   }
 
-  /** The target as it is written, and so safe to show, with the way of signing in that its variables chose. */
-  #written(): Target {
-    const [{ target }, resolved] = [this.#setup.config(), this.#target];
-    return "auth" in target && resolved && "auth" in resolved
-      ? { ...target, auth: resolved.auth }
-      : target;
-  }
-
-  /** The state that an error leaves the server in, with a problem that is safe to show. */
-  explain(error: unknown, starting: boolean = false): Trouble {
-    const target = this.#written();
-    if (!starting && isRejection(error)) {
-      // The model corrects its call from the server's words, so they stay whole.
-      const cause = shorten(printable(wordsOf(error).slice(0, 4 * LONGEST_ERROR)), LONGEST_ERROR);
-      return { kind: "failed", problem: unexplained(cause, starting) };
-    }
-    const [placeholder] = starting ? unfilledPlaceholders(target) : [];
-    const found = this.#diagnose(error, starting);
-    const problem =
-      placeholder && !found.fix
-        ? {
-            ...found,
-            next: `${placeholder.summary}. ${placeholder.next}`,
-            missingVariable: undefined,
-            explainedBy: placeholder.summary,
-          }
-        : found;
-    // Stderr and the bodies of HTTP errors are no messages, so the wire has not masked them.
-    const safe = (text: string): string =>
-      shorten(this.#secrets.shown.all(printable(firstLine(text).slice(0, 8192))), 400);
-    const kind = target.kind !== "stdio" && wantsSignIn(error, target) ? "needs-auth" : "failed";
-    const { summary, cause } = problem;
-    return { kind, problem: { ...problem, summary: safe(summary), cause: cause && safe(cause) } };
-  }
-
-  #diagnose(error: unknown, starting: boolean): Problem {
-    const target = this.#written();
-    const failure = causesOf(error).find((cause) => cause instanceof Failure);
-    if (failure) return failure.problem;
-    if (error instanceof TimeoutError) {
-      const bridge =
-        starting &&
-        target.kind === "stdio" &&
-        this.#process &&
-        explainBridge(this.#process.tail, target);
-      if (bridge) return bridge;
-      const unit = this.#setup.scope.source.millisecondTimeouts
-        ? " In .mcp.json, one of 1000 or more is read as milliseconds."
-        : "";
-      const next = `If it is only slow, raise "timeout".${unit}${starting ? "" : " The request may still have run."}`;
-      return {
-        summary: error.message,
-        cause: starting ? this.#process?.tail.at(-1) : undefined,
-        next,
-      };
-    }
-    const known =
-      target.kind === "stdio"
-        ? ((this.#process &&
-            explainExit(
-              this.#process,
-              starting,
-              this.#setup.config().lifecycle === "keep-alive",
-            )) ??
-          explainSpawn(error, target, (this.#target?.kind === "stdio" && this.#target.cwd) || "."))
-        : explainHttp(error, target, this.#setup.signInHelp);
-    if (known) return known;
-    if (!starting && this.#wasClosed)
-      return {
-        summary: "The server was stopped or restarted during the request",
-        next: "The request may still have run.",
-      };
-    return unexplained(wordsOf(error), starting);
+  explain(error: unknown, isStarting: boolean = false): FailureState {
+    return explainError(error, {
+      setup: this.#setup,
+      secrets: this.#secrets,
+      resolvedTarget: this.#target,
+      stdio: this.#process,
+      isStarting,
+      wasClosed: this.#wasClosed,
+    });
   }
 
   async close(): Promise<void> {
@@ -307,36 +294,21 @@ export class Link {
     await this.#session?.close().catch(() => {});
   }
 
-  /** Resolves once the requests under way have ended, however they end. */
-  async drained(): Promise<void> {
+  /** Resolves when every open request has succeeded or failed. */
+  async waitForRequests(): Promise<void> {
     await Promise.allSettled(this.#requests);
   }
 }
 
-function unexplained(cause: string, starting: boolean): Problem {
-  return {
-    summary: starting ? "Could not connect" : "The request failed",
-    cause,
-    next: "Its logs may say more.",
-  };
-}
-
-/** The server's message, and the reason that some put in `data`. */
-function wordsOf(error: unknown): string {
-  const message = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
-  const data = isRejection(error) ? (error as { data?: unknown }).data : undefined;
-  const reason = stringOr(data) ?? JSON.stringify(data ?? {});
-  return reason === "{}" || message.includes(reason) ? message : `${message} ${reason}`;
-}
-
-/** Repeats what is safe to repeat after a passing HTTP fault, waiting as long as the server asks. */
-async function patiently<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+/** Retries after a temporary HTTP failure. `work` must be safe to repeat. */
+async function withRetries<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
       return await work();
     } catch (error) {
-      const delay = retryDelay(error, failures);
+      const delay = chooseRetryDelay(error, failures);
       if (delay === undefined) throw error;
+
       await sleep(delay, undefined, { signal });
     }
   }

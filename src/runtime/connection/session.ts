@@ -14,22 +14,22 @@ export interface RequestOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
-/** An open conversation with a server, on either line of the protocol. Results come back unvalidated. */
+/** An open session with a server, on any revision of the protocol. Results are not validated. */
 export interface Session {
   capabilities: JsonObject;
   instructions: string | undefined;
   protocol: string;
   version: string | undefined;
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
-  /** Absent on the stateless revision, where a server asks each time. */
+  /** Absent on the stateless revision, where a server asks for the roots each time. */
   tellRootsChanged?(): Promise<void>;
   close(): Promise<void>;
 }
 
-/** What a session may ask of its owner. */
+/** The callbacks and values that a session gets from its owner. */
 export interface SessionHooks {
   capabilities: JsonObject;
-  /** What is masked in the server's messages. */
+  /** The secrets to mask in the server's messages. */
   secrets: Secrets;
   onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
   onNotification(method: string, params: JsonObject): void;
@@ -38,7 +38,10 @@ export interface SessionHooks {
   onClose(): void;
 }
 
-/** A result that doesn't match its tool's output schema is still the server's answer, so nothing is checked. */
+/**
+ * A result that doesn't match its tool's output schema is still the server's answer, so nothing is
+ * checked.
+ */
 export const NO_VALIDATION: jsonSchemaValidator = {
   getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
 };

@@ -6,34 +6,41 @@ import type { JsonObject } from "../../shared/json.ts";
 import type { Exchange, LogChannel } from "../store/store.ts";
 import type { SessionHooks } from "./session.ts";
 
-/** What a connection needs from the manager, and how it reports back. */
-export interface Setup {
+/** What a connection needs from the manager, and the callbacks that it reports through. */
+export interface ConnectionSetup {
   name: string;
-  /** The current config. Only settings that need no restart ever differ between calls. */
+  /** The current config. It changes only in settings that need no restart. */
   config(): ServerConfig;
   scope: Scope;
-  /** What we tell the server that we can do. */
+  /** The client capabilities that we declare to the server. */
   capabilities: JsonObject;
+  /** Answers the server's own requests, such as for roots or a form. */
   answer: SessionHooks["onRequest"];
   providerToken(provider: string): Promise<string | undefined>;
+  /** The address of the OAuth client metadata document for a callback path. */
   clientDocuments(pathSuffix: string): string;
-  /** How this host's user signs in. */
+  /** Tells the user how to sign in from this host. */
   signInHelp: string;
-  /** What it offered when it was last listed. */
-  known(): Catalog | undefined;
-  /** Servers stop when idle only where something would start them again. */
+  /** The server's last known catalog. */
+  knownCatalog(): Catalog | undefined;
+  /** True only in hosts that would start a stopped server again. */
   stopsWhenIdle(): boolean;
-  /** The end of the connection that this one replaces. Two copies of a server never overlap. */
-  predecessor(): Promise<void> | undefined;
+  /**
+   * Resolves when the previous connection has stopped, so that two copies of a server never
+   * overlap.
+   */
+  previousStop(): Promise<void> | undefined;
 
   nextAttempt(): number;
   onEvent(event: ServerEvent): void;
-  /** `cacheable` is false when it holds a resolved secret. */
+  /** `cacheable` is false when the catalog contains a resolved secret. */
   onCatalog(catalog: Catalog, cacheable: boolean): void;
-  /** The text is masked. It is made only if the line is kept, so a flood is cheap. */
+  /**
+   * `text` builds the masked line. It is called only for lines that are kept, so a flood is cheap.
+   */
   onLog(channel: LogChannel, text: () => string, exchange?: Exchange): void;
-  /** Its log messages and its news of resources, for a host that passes them on. */
-  onNews?: ((method: string, params: JsonObject) => void) | undefined;
+  /** Gets log messages and resource changes, in a host that forwards them to its own client. */
+  onRelayedNotification?: ((method: string, params: JsonObject) => void) | undefined;
   /** Shutdown waits for this work. */
-  keepAlive(work: Promise<unknown>): void;
+  delayShutdown(work: Promise<unknown>): void;
 }

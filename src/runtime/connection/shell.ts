@@ -9,7 +9,7 @@ import { MB } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
 import { findPosixShell, findWindowsBash } from "./find-shell.ts";
 import { ProcessGroup } from "./process-group.ts";
-import { systemProgram, withVariables } from "./spawn.ts";
+import { systemProgramPath, withVariables } from "./spawn.ts";
 
 const COMMAND_MS = 10_000;
 
@@ -20,16 +20,21 @@ interface Invocation {
   windowsVerbatimArguments?: boolean;
 }
 
-async function invocationOf(command: string, { env }: Places): Promise<Invocation> {
+async function buildInvocation(command: string, { env }: Places): Promise<Invocation> {
   if (process.platform !== "win32") return { shell: findPosixShell(env), args: ["-c", command] };
+
   const bash = await findWindowsBash(env);
-  // Git Bash cuts a long argument, and WSL's launcher expands one, so the command goes in as input.
-  // As one `eval` it is read whole before it runs, and so can't consume its own later lines.
+
+  // Git Bash truncates a long argument, and WSL's launcher expands it, so the command goes on
+  // stdin. `eval` makes bash read all of it first, so the command can't consume its own later lines
+  // as input.
   if (bash)
     return { shell: bash, args: ["-"], input: `eval -- ${commandLine([command], NOT_PLAIN)}\n` };
-  // cmd doesn't know the `\"` that Node would write. With /s, it drops the outer quotes and keeps the rest.
+
+  // cmd doesn't know the `\"` that Node would write. With /s, it drops the outer quotes and keeps
+  // the rest.
   return {
-    shell: systemProgram("cmd.exe"),
+    shell: systemProgramPath("cmd.exe"),
     args: ["/d", "/s", "/c", `"${command}"`],
     windowsVerbatimArguments: true,
   };
@@ -50,7 +55,10 @@ function guardCommand(command: string, field: string, project: Project): StdioTa
   });
 }
 
-/** Runs a `!command` value and returns its trimmed output. Its stderr could hold the secret, so it is discarded. */
+/**
+ * Runs a `!command` value and returns its trimmed output. Its stderr could hold the secret, so it
+ * is discarded.
+ */
 export async function runValueCommand(
   command: string,
   field: string,
@@ -61,34 +69,54 @@ export async function runValueCommand(
   const [, script = ""] = guarded.args;
   const places = { ...project.places, env: withVariables(project.places.env, guarded.env) };
 
-  const { shell, args, input, windowsVerbatimArguments } = await invocationOf(script, places);
+  const { shell, args, input, windowsVerbatimArguments } = await buildInvocation(script, places);
+
   stop.throwIfAborted();
-  const [cwd, env] = [places.cwd, { ...places.env, ...PATH_ONLY }];
+
+  const { cwd } = places;
+  const env = { ...places.env, ...PATH_ONLY };
   const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });
-  const fail = (what: string): Failure =>
-    new Failure(
-      `The command in "${field}" ${what}`,
-      "Run it in a shell to see why, then reconnect.",
-    );
-  let output = "";
-  group.child.stdin.end(input);
-  group.child.stderr.resume();
-  group.child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    if (output.length <= MB) output += text;
-  });
+
   try {
-    const signal = AbortSignal.any([stop, AbortSignal.timeout(COMMAND_MS)]);
-    const [[code]] = await Promise.all([
-      once(group.child, "exit", { signal }),
-      once(group.child.stdout, "end", { signal }),
-    ]).catch(() => {
-      throw fail(`did not finish in ${COMMAND_MS / 1000} s`);
-    });
-    if (code !== 0) throw fail(`exited with code ${code}`);
-    if (output.length > MB) throw fail("printed more than 1 MB");
-    if (output.trim() === "") throw fail("printed nothing");
-    return output.trim();
+    return await readOutput(group, input, field, stop);
   } finally {
     await group.stop();
   }
+}
+
+async function readOutput(
+  group: ProcessGroup,
+  input: string | undefined,
+  field: string,
+  stop: AbortSignal,
+): Promise<string> {
+  const createFailure = (reason: string): Failure =>
+    new Failure(
+      `The command in "${field}" ${reason}`,
+      "Run it in a shell to see why, then reconnect.",
+    );
+
+  let output = "";
+
+  group.child.stdin.end(input);
+  group.child.stderr.resume();
+
+  group.child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    if (output.length <= MB) output += text;
+  });
+
+  const signal = AbortSignal.any([stop, AbortSignal.timeout(COMMAND_MS)]);
+
+  const [[code]] = await Promise.all([
+    once(group.child, "exit", { signal }),
+    once(group.child.stdout, "end", { signal }),
+  ]).catch(() => {
+    throw createFailure(`did not finish in ${COMMAND_MS / 1000} s`);
+  });
+
+  if (code !== 0) throw createFailure(`exited with code ${code}`);
+  if (output.length > MB) throw createFailure("printed more than 1 MB");
+  if (output.trim() === "") throw createFailure("printed nothing");
+
+  return output.trim();
 }

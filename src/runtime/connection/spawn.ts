@@ -10,33 +10,47 @@ const { _parse: parse } = crossSpawn as typeof crossSpawn & {
   _parse(command: string, args: string[], options: SpawnOptions): { file?: string };
 };
 
-/** Starts a program, which on Windows may be a `.cmd` shim. A missing one fails with ENOENT everywhere. */
-export function spawnProgram(given: string, args: string[], options: SpawnOptions): ChildProcess {
-  if (process.platform !== "win32") return spawn(given, args, options);
-  // cmd honours this variable, but cross-spawn doesn't.
+/**
+ * Starts a program, which on Windows may be a `.cmd` shim. A missing one fails with ENOENT
+ * everywhere.
+ */
+export function spawnProgram(program: string, args: string[], options: SpawnOptions): ChildProcess {
+  if (process.platform !== "win32") return spawn(program, args, options);
+
+  // This variable keeps the working folder out of the search. cmd honours it, but cross-spawn
+  // doesn't.
   const { env = {} } = options;
-  const isPathOnly = env.NoDefaultCurrentDirectoryInExePath && !/[/\\]/.test(given);
-  const command = isPathOnly ? (findOnPath(given, env) ?? systemProgram(given)) : given;
+  const isPathOnly = env.NoDefaultCurrentDirectoryInExePath && !/[/\\]/.test(program);
+  const command = isPathOnly ? (findOnPath(program, env) ?? systemProgramPath(program)) : program;
   if (parse(command, [], options).file) return crossSpawn(command, args, options);
-  // cross-spawn would leave the search to cmd, whose failure looks like the program's own. Node says ENOENT, and also
-  // finds the Store's aliases, which cross-spawn can't see.
+
+  // cross-spawn would now let cmd search, and cmd's failure looks like the program's own. Node's
+  // spawn fails with ENOENT instead. It also finds the Store's app aliases, which cross-spawn can't
+  // see.
   try {
     return spawn(command, args, options);
   } catch (error) {
-    // Node refuses the name of a batch file before it looks for it.
+    // Node refuses a batch file's name with EINVAL, before it checks whether the file exists.
     if (errorCode(error) === "EINVAL") throw Object.assign(error as Error, { code: "ENOENT" });
     throw error;
   }
 }
 
-/** One of Windows's own programs. A bare name would be looked for in the project's folder first. */
-export const systemProgram = (name: string): string =>
+/**
+ * The full path of a Windows program. A bare name would be searched for in the project's folder
+ * first.
+ */
+export const systemProgramPath = (name: string): string =>
   join(process.env.SystemRoot || "C:\\Windows", "System32", name);
 
-/** Windows ignores the case of a name, so there `Path` must replace `PATH`, not stand beside it. */
+/**
+ * Adds variables to an environment. Windows ignores case in names, so there `Path` replaces `PATH`.
+ */
 export function withVariables(base: Environment, added: Environment): Environment {
   if (process.platform !== "win32") return { ...base, ...added };
+
   const replaced = new Set(Object.keys(added).map((name) => name.toUpperCase()));
   const kept = Object.entries(base).filter(([name]) => !replaced.has(name.toUpperCase()));
+
   return { ...Object.fromEntries(kept), ...added };
 }

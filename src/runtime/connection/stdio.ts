@@ -8,7 +8,7 @@ import { LIMITS } from "../../shared/limits.ts";
 import { LineReader } from "./framing.ts";
 import { replaceOversized } from "./oversized.ts";
 import { ProcessGroup } from "./process-group.ts";
-import { messagesIn } from "./repair.ts";
+import { parseMessages } from "./repair.ts";
 import { withVariables } from "./spawn.ts";
 
 const TAIL_LINES = 60;
@@ -19,7 +19,7 @@ const DRAIN_MS = 100;
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
-  /** The last lines of stderr, and of stdout that wasn't protocol. Unmasked. */
+  /** The last lines of stderr, and any stdout lines that were not protocol messages. Not masked. */
   readonly tail: string[] = [];
   /** How the process ended, if it did so without being asked. */
   exit: { code: number | null; signal: string | null } | undefined;
@@ -38,11 +38,14 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, cwd, env } = this.#target;
     if (this.#closing) throw new Error("Connection closed");
+
     this.#group = new ProcessGroup(command, args, {
       cwd,
       env: withVariables(inheritedBy(this.#target, this.#env), env),
     });
+
     const { child } = this.#group;
+
     const messages = new LineReader(LIMITS.messageBytes, {
       onLine: (line) => this.#receive(line),
       onTooLong: (line) =>
@@ -51,26 +54,34 @@ export class StdioTransport implements Transport {
           toServer: (message) => void this.send(message).catch(() => {}),
         }),
     });
+
     const stderr = new LineReader(STDERR_LINE_BYTES, {
-      onLine: (line) => this.#remember(line),
-      // The last word may be the start of a secret, which could no longer be recognised.
-      onTooLong: ({ head }) => this.#remember(`${head.replace(/\S{0,200}$/, "")}…`),
+      onLine: (line) => this.#addToTail(line),
+      // Drop the last word: it may be half a secret, which masking would not recognise.
+      onTooLong: ({ head }) => this.#addToTail(`${head.replace(/\S{0,200}$/, "")}…`),
     });
+
     child.stdout.on("data", (chunk: Buffer) => messages.push(chunk));
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.on("error", () => void this.close());
+
     child.once("exit", (code, signal) => {
       if (this.#closing) return;
+
       this.exit = { code, signal };
+
       const finish = (): void => {
         clearTimeout(timer);
         stderr.flush();
         messages.flush();
         void this.close();
       };
+
       const timer = setTimeout(finish, DRAIN_MS);
+
       child.once("close", finish);
     });
+
     await once(child, "spawn");
   }
 
@@ -81,19 +92,23 @@ export class StdioTransport implements Transport {
 
   close(): Promise<void> {
     if (this.#closing) return this.#closing;
+
     this.#closing = this.#group?.stop() ?? Promise.resolve();
     this.onclose?.();
+
     return this.#closing;
   }
 
   #receive(line: string): void {
-    const messages = messagesIn(line);
+    const messages = parseMessages(line);
+
     // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
-    if (messages.length === 0) this.#remember(line.slice(0, STDERR_LINE_BYTES));
+    if (messages.length === 0) this.#addToTail(line.slice(0, STDERR_LINE_BYTES));
+
     for (const message of messages) this.onmessage?.(message as JSONRPCMessage);
   }
 
-  #remember(line: string): void {
+  #addToTail(line: string): void {
     if (this.tail.push(line) > TAIL_LINES) this.tail.shift();
     this.#onStderr(line);
   }

@@ -2,29 +2,34 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import type { RequestOptions, Session } from "./session.ts";
 
-const POLL_MS = { least: 250, usual: 1000, most: 10_000 };
+const POLL_MS = { min: 250, default: 1000, max: 10_000 };
 
 export const needsTask = (listed: unknown): boolean =>
   objectOr(objectOr(listed).execution).taskSupport === "required";
 
 /** Each new status counts as progress, and so restarts the timeout. */
-async function follow(
+async function pollStatus(
   session: Session,
-  first: JsonObject,
+  createdTask: JsonObject,
   { signal, onProgress }: RequestOptions,
 ): Promise<never> {
-  let said: string | undefined;
-  for (let task = first, progress = 0; ; ) {
+  let task = createdTask;
+  let lastMessage: string | undefined;
+  let progress = 0;
+
+  while (true) {
     const message = stringOr(task.statusMessage) ?? stringOr(task.status);
-    if (message !== said) onProgress?.({ progress: ++progress, message });
-    said = message;
-    const asked = Number(task.pollInterval) || POLL_MS.usual;
-    await sleep(Math.min(Math.max(asked, POLL_MS.least), POLL_MS.most), undefined, { signal });
-    task = await session.request("tasks/get", { taskId: first.taskId }, { signal });
+    if (message !== lastMessage) onProgress?.({ progress: ++progress, message });
+    lastMessage = message;
+
+    const requestedMs = Number(task.pollInterval) || POLL_MS.default;
+
+    await sleep(Math.min(Math.max(requestedMs, POLL_MS.min), POLL_MS.max), undefined, { signal });
+    task = await session.request("tasks/get", { taskId: createdTask.taskId }, { signal });
   }
 }
 
-/** Runs a tool that the server offers only as a task, so that it is a plain call to whoever made it. */
+/** Runs a tool that the server offers only as a task. To the caller it looks like a plain call. */
 export async function callAsTask(
   session: Session,
   params: JsonObject,
@@ -34,10 +39,13 @@ export async function callAsTask(
   const task = objectOr(created.task);
   const { taskId } = task;
   if (taskId === undefined) return created;
+
   const ended = new AbortController();
-  follow(session, task, { ...options, signal: ended.signal }).catch(() => {});
+
+  pollStatus(session, task, { ...options, signal: ended.signal }).catch(() => {});
+
   try {
-    // It answers when the task has ended, and brings the task's questions meanwhile.
+    // The server answers this when the task ends, and sends the task's questions on it meanwhile.
     return await session.request("tasks/result", { taskId }, { signal: options.signal });
   } finally {
     ended.abort();

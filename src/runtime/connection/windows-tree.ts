@@ -1,37 +1,46 @@
-// Windows has no process groups. taskkill ends a tree instead, which it can trace only while the root is running.
+// Windows has no process groups. taskkill can end a process and all its descendants instead, but
+// only while that root process is still running.
 import { type ChildProcess, execFile, spawnSync } from "node:child_process";
-import { systemProgram } from "./spawn.ts";
+import { systemProgramPath } from "./spawn.ts";
 
-const TASKKILL = { windowsHide: true, timeout: 15_000 };
+const TASKKILL_OPTIONS = { windowsHide: true, timeout: 15_000 };
 
-const running = new Set<ChildProcess>();
+const runningRoots = new Set<ChildProcess>();
 
-const flagsFor = (roots: ChildProcess[]): string[] => [
+const buildTaskkillArgs = (roots: ChildProcess[]): string[] => [
   "/f",
   "/t",
   ...roots.flatMap(({ pid }) => ["/pid", String(pid)]),
 ];
 
-/** It has to block: once we are gone, Node has ended the roots, and nothing leads to the rest. */
-function endAll(): void {
-  spawnSync(systemProgram("taskkill.exe"), flagsFor([...running]), TASKKILL);
+/**
+ * This must block. After we exit, Node has ended the roots, and their descendants can't be found.
+ */
+function endAllTrees(): void {
+  spawnSync(
+    systemProgramPath("taskkill.exe"),
+    buildTaskkillArgs([...runningRoots]),
+    TASKKILL_OPTIONS,
+  );
 }
 
 /** Ends the tree if we exit first, as after an uncaught error. */
 export function endTreeAtExit(root: ChildProcess): void {
-  if (running.size === 0) process.on("exit", endAll);
-  running.add(root);
-  // Windows soon gives a free id to another process.
+  if (runningRoots.size === 0) process.on("exit", endAllTrees);
+  runningRoots.add(root);
+
+  // Forget a root as soon as it exits, because Windows soon reuses its process id.
   root.once("exit", () => {
-    running.delete(root);
-    if (running.size === 0) process.off("exit", endAll);
+    runningRoots.delete(root);
+    if (runningRoots.size === 0) process.off("exit", endAllTrees);
   });
 }
 
 export async function endTree(root: ChildProcess): Promise<void> {
   await new Promise((done) =>
-    execFile(systemProgram("taskkill.exe"), flagsFor([root]), TASKKILL, done),
+    execFile(systemProgramPath("taskkill.exe"), buildTaskkillArgs([root]), TASKKILL_OPTIONS, done),
   );
+
   // If taskkill failed, the root would keep us from exiting.
   root.kill();
 }

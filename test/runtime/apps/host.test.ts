@@ -25,7 +25,10 @@ async function openApp(answers = [], rules = {}, isListed = false) {
   });
   const app = { asked: [], sent: [], opened: [] };
   const manager = await running(box, {
-    ask: async ({ title }) => app.asked.push(title) && { value: answers.shift() },
+    ask: async ({ title }) => {
+      app.asked.push(title);
+      return { value: answers.shift() };
+    },
     openUrl: async (url) => Object.assign(app, { url }),
     hooks: { excludes: async (_server, tool) => tool === "env", around: async () => undefined },
     sendMessage: (...message) => app.sent.push(message),
@@ -35,6 +38,7 @@ async function openApp(answers = [], rules = {}, isListed = false) {
     manager.call("s", "show", { a: 1 }, { onNotice: (text) => app.opened.push(text) });
   await show();
   await expect.poll(() => app.opened).toHaveLength(1);
+
   return Object.assign(app, {
     manager,
     show,
@@ -56,7 +60,8 @@ test("the app has its own origin and its declared CSP, behind a token and a Host
   const { appUrl, args } = await (await fetch(`${app.url}setup`)).json();
   const response = await fetch(appUrl);
   const { origin } = new URL(app.url);
-  expect([await response.text(), args]).toEqual(["<p>App</p>", { a: 1 }]);
+  expect(await response.text()).toBe("<p>App</p>");
+  expect(args).toEqual({ a: 1 });
   expect(new URL(appUrl).origin).not.toBe(origin);
   expect(response.headers.get("content-security-policy")).toMatch(
     new RegExp(
@@ -67,40 +72,40 @@ test("the app has its own origin and its declared CSP, behind a token and a Host
   const rebound = await new Promise((resolve) =>
     get(app.url, { headers: { host: "rebound.example.com" } }, resolve),
   );
-  expect([rebound.resume().statusCode, (await fetch(`${origin}/setup`)).status]).toEqual([
-    403, 403,
-  ]);
+  expect(rebound.resume().statusCode).toBe(403);
+  expect((await fetch(`${origin}/setup`)).status).toBe(403);
   expect(
     await app.request("tools/call", { name: "echo" }, { origin: new URL(appUrl).origin }),
   ).toBe("Forbidden");
+
   await app.manager.close();
   await expect(fetch(app.url)).rejects.toThrow();
 });
 
-test("it calls its server's tools with consent, and never hidden, excluded or model-only ones", async () => {
+test("an app calls its server's tools with consent, and never hidden, excluded or model-only ones", async () => {
   await using app = await openApp(["no", "yes", "always"]);
-  const use = (name) => app.request("tools/call", { name });
+  const callTool = (name) => app.request("tools/call", { name });
   for (const name of ["pid", "env", "for_model"])
-    expect(await use(name)).toContain("not available");
-  expect(await use("for_app")).toContain("The user declined");
-  for (const _ of [1, 2, 3]) expect(await use("for_app")).toContain("for_app got");
+    expect(await callTool(name)).toContain("not available");
+  expect(await callTool("for_app")).toContain("The user declined");
+
+  for (const _ of [1, 2, 3]) expect(await callTool("for_app")).toContain("for_app got");
   expect(app.asked).toEqual(Array(3).fill('The app of the MCP server "s" wants to call for_app'));
 });
 
-test("a tool that asks first asks its app too, and standing consent doesn't cover it", async () => {
+test("a tool that needs approval needs it each time that an app calls it", async () => {
   await using app = await openApp(["no", "yes", "no"], { approveTools: ["for_app"] });
-  const answers = [];
-  for (const _ of [1, 2, 3]) answers.push(await app.request("tools/call", { name: "for_app" }));
-  expect(answers.map((text) => /declined|got/.exec(text)[0])).toEqual([
-    "declined",
-    "got",
-    "declined",
-  ]);
+  const callTool = () => app.request("tools/call", { name: "for_app" });
+
+  expect(await callTool()).toContain("declined");
+  expect(await callTool()).toContain("for_app got");
+  expect(await callTool()).toContain("declined");
   expect(app.asked).toEqual(Array(3).fill('Run for_app on the MCP server "s"?'));
 });
 
 test("a loop of calls doesn't open a tab for each", async () => {
   await using app = await openApp();
+
   await Promise.all(Array.from({ length: 15 }, app.show));
   await expect.poll(() => app.opened.length).toBeGreaterThanOrEqual(3);
   expect(
@@ -108,8 +113,9 @@ test("a loop of calls doesn't open a tab for each", async () => {
   ).toBeLessThanOrEqual(4);
 });
 
-test("its messages reach the conversation with consent", async () => {
+test("an app's messages reach the conversation with consent", async () => {
   await using app = await openApp(["no", "yes"]);
+
   for (const text of ["refused", "wanted"])
     await app.request("ui/message", { content: [{ type: "text", text }] });
   expect(app.sent).toEqual([["s", "wanted", true]]);

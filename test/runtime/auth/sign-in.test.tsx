@@ -10,31 +10,36 @@ import { CLI, sandbox } from "../../support/sandbox.ts";
 import { freePort, ROOT } from "../../support/servers.ts";
 
 const AUTH_FILE = "~/.pi/agent/mcp-auth.json";
-const openedUrl = (box) =>
-  expect
-    .poll(box.opened)
-    .toHaveLength(1)
-    .then(() => box.opened()[0]);
+
+async function waitForOpenedUrl(box) {
+  await expect.poll(box.opened).toHaveLength(1);
+
+  return box.opened()[0];
+}
 
 describe("in the manager", () => {
   test("connecting opens no browser; s shows each step and the URL, and s again signs out", async () => {
     using server = await protectedServer();
     using box = sandbox({ "my-tracker": { url: server.url } });
     await using app = await launch(box);
+
     expect(app.row("my-tracker")).toMatch(/! my-tracker +sign in/);
-    expect([box.opened(), server.auth.registrations]).toEqual([[], []]);
+    expect(box.opened()).toEqual([]);
+    expect(server.auth.registrations).toEqual([]);
 
     await app.press("s");
     await app.sees(
       "✓ Find the authorization server ✓ Identify this client … Approve in the browser Get the tokens",
     );
-    const url = await openedUrl(box);
+    const url = await waitForOpenedUrl(box);
     expect(app.raw()).toContain(`\x1b]8;;${url}`);
     expect(app.screen().replaceAll("\n", "")).toContain(url);
+
     await app.press("ctrl+x");
     expect(app.terminal.copied).toEqual([url]);
 
     expect(await (await fetch(url)).text()).toContain("You can close this page");
+
     await app.sees("Signed in to my-tracker");
     expect(app.row("my-tracker")).toContain("connected");
     expect(Object.keys(box.json(AUTH_FILE))).toEqual([`mcp__my_tracker|${server.url}`]);
@@ -49,8 +54,9 @@ describe("in the manager", () => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url } });
     await using app = await launch(box);
+
     await app.press("s");
-    const redirect = await redirectOf(await openedUrl(box));
+    const redirect = await redirectOf(await waitForOpenedUrl(box));
     await app.paste(redirect.replace(/state=\w+/, "state=forged"));
     await app.press("enter");
     expect(app.text()).toContain("belongs to another sign-in");
@@ -69,8 +75,10 @@ describe("in the manager", () => {
       await using app = await launch(box, {
         host: { openUrl: async (url) => void fetch(url).catch(() => {}) },
       });
+
       await app.press("s");
       await expect.poll(() => server.requests.map(({ url }) => url.pathname)).toContain(path);
+
       await app.press("escape");
       await app.sees("Sign-in was cancelled");
       expect(app.row("tracker")).toContain("sign in");
@@ -85,27 +93,32 @@ describe("a failure names the step and the setting", () => {
   });
   test.each([
     [
+      "a refused registration",
       refuse("/register", 403, "Unknown clients are not allowed"),
       /Identify this client.*HTTP 403.*Unknown clients are not allowed.*oauth\.clientId/,
     ],
     [
+      "a web page from the token endpoint",
       refuse("/token", 502, "<html><h1>Bad gateway</h1></html>"),
       /Get the tokens": HTTP 502 from [^<]*$/,
     ],
     [
+      "another issuer",
       { metadata: { issuer: "https://other.example.com" } },
       /Find the authorization server.*authServerMetadataUrl/,
     ],
     [
+      "an endpoint that is not a web address",
       { metadata: { authorization_endpoint: "file:///etc/passwd" } },
       /Invalid authorization endpoint.*authServerMetadataUrl/,
     ],
-  ])("%#", async (options, message) => {
+  ])("%s", async (_, options, message) => {
     using server = await protectedServer(options);
     using box = sandbox({ tracker: { url: server.url } });
     await using manager = await running(box, {
       openUrl: async (url) => expect(url).toMatch(/^http:/),
     });
+
     await expect(signIn(manager, "tracker")).rejects.toThrow(message);
     expect(manager.problemOf("tracker")).toMatch(message);
   });
@@ -140,6 +153,7 @@ describe("shared with Pi", () => {
           code: 0,
           output: expect.stringContaining("Signed in to"),
         });
+
         for (const side of [second, first]) {
           server.expire();
           expect((await side.list()).stdout).toContain("my-tracker: connected");
@@ -156,19 +170,20 @@ describe("shared with Pi", () => {
   test.each([
     ["is rejected", () => {}],
     [
-      "is past its time",
+      "has expired",
       (box) =>
         box.write(
           AUTH_FILE,
           box.read(AUTH_FILE).replace(/"tokensExpireAt": \d+/, '"tokensExpireAt": 1'),
         ),
     ],
-  ])("five processes refresh once when the token %s", async (_, age) => {
+  ])("five processes refresh once when the token %s", async (_, prepareToken) => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url } });
+
     await login(box, CLI, ["login", "tracker"]);
     server.expire();
-    age(box);
+    prepareToken(box);
     const runs = await Promise.all([
       runPi(box, ["mcp", "list"]),
       ...[1, 2, 3, 4].map(() => box.cli("list")),
@@ -177,12 +192,14 @@ describe("shared with Pi", () => {
     expect(server.auth).toMatchObject({ refreshes: 1, rejectedRefreshes: 0 });
   });
 
-  test("a running Pi picks up an outside login", async () => {
+  test("a running Pi picks up a sign-in from another process", async () => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url, exposure: "direct" } });
     using model = await scriptedModel(box);
     await using pi = rpcPi(box);
+
     await expect.poll(() => pi.notices().join()).toContain("Run /mcp login tracker");
+
     await login(box, CLI, ["login", "tracker"]);
     await expect.poll(() => pi.turn().then(() => model.declared())).toContain("mcp__tracker__echo");
   });
@@ -192,9 +209,10 @@ describe("shared with Pi", () => {
     using box = sandbox({ tracker: { url: server.url } });
     using _ = await scriptedModel(box);
     await using pi = await interactivePi(box);
+
     await pi.submit("/mcp login");
     await pi.sees("… Approve in the browser");
-    pi.paste(await redirectOf(await openedUrl(box)));
+    pi.paste(await redirectOf(await waitForOpenedUrl(box)));
     pi.press("enter");
     await pi.sees("Signed in to tracker (");
     await pi.submit("/mcp logout");
@@ -204,6 +222,7 @@ describe("shared with Pi", () => {
   test("an entry keyed by URL alone is taken over, and other entries are kept", async () => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url } });
+
     await login(box, CLI, ["login", "tracker"]);
     box.write(AUTH_FILE, {
       other: { unknown: 1 },
@@ -218,22 +237,22 @@ test.each([
   ["mcp-manager", (box) => box.cli("logout", "tracker")],
   ["pi mcp", (box) => runPi(box, ["mcp", "logout", "tracker"])],
 ])(
-  "signing out with %s takes the account's tools from a running Pi, and from the next",
+  "signing out with %s removes the account's tools from a running Pi and from a new one",
   async (_, logout) => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url, exposure: "direct" } });
+
     await login(box, CLI, ["login", "tracker"]);
     using model = await scriptedModel(box);
     await using pi = rpcPi(box);
+
     await pi.turn();
     await logout(box);
     await ask(box);
     await pi.turn();
-    expect([0, 1, 2].map((at) => model.declared(at).includes("mcp__tracker__echo"))).toEqual([
-      true,
-      false,
-      false,
-    ]);
+    expect(model.declared(0)).toContain("mcp__tracker__echo");
+    expect(model.declared(1)).not.toContain("mcp__tracker__echo");
+    expect(model.declared(2)).not.toContain("mcp__tracker__echo");
   },
 );
 
@@ -241,12 +260,14 @@ test("five calls in one process share one refresh, and no token reaches a log", 
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url } });
   await using manager = await running(box);
+
   await signIn(manager, "tracker");
   server.expire();
   expect(
     await Promise.all([1, 2, 3, 4, 5].map((n) => manager.text("tracker", "echo", { n }))),
   ).toHaveLength(5);
-  expect([server.auth.refreshes, server.stats.calls.echo]).toEqual([1, 5]);
+  expect(server.auth.refreshes).toBe(1);
+  expect(server.stats.calls.echo).toBe(5);
 
   const { access_token } = Object.values(box.json(AUTH_FILE))[0].tokens;
   await manager.call("tracker", "echo", { said: access_token });
@@ -257,6 +278,7 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url } });
   await using manager = await running(box);
+
   await signIn(manager, "tracker");
   const stored = box.read(AUTH_FILE);
   server.revoke();
@@ -268,16 +290,19 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
   server.auth.before = undefined;
   await expect(manager.call("tracker", "echo")).rejects.toThrow("Needs sign-in");
   expect(manager.stateOf("tracker")).toBe("needs-auth");
+
   await signIn(manager, "tracker");
 });
 
-test("a step-up keeps the scopes that were granted and configured", async () => {
+test("a sign-in for more access keeps the scopes that were granted and configured", async () => {
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url, oauth: { scope: "read profile" } } });
   await using manager = await running(box);
+
   await signIn(manager, "tracker");
   server.auth.neededScope = "write";
   await expect(manager.call("tracker", "echo")).rejects.toThrow("more access");
+
   await signIn(manager, "tracker");
   expect(server.auth.authorizations.map(({ scope }) => scope)).toEqual([
     "read profile",
@@ -318,9 +343,12 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
       },
     },
   });
+
   box.env.SECRET = "s3cret-value";
   await using manager = await running(box);
+
   expect(manager.stateOf("machine")).toBe("connected");
+
   for (const name of ["fixed", "ported", "dcr"]) await signIn(manager, name);
 
   expect(server.auth.authorizations.slice(0, 2).map((asked) => asked.redirect_uri)).toEqual([
@@ -346,7 +374,9 @@ test("an API key is enough for a server that also has OAuth, and a sign-in is se
     open: { url: open.url },
   });
   await using manager = await running(box);
+
   expect(manager.stateOf("keyed")).toBe("connected");
+
   await signIn(manager, "open");
   await manager.call("open", "echo");
   expect(open.requests.at(-1).headers.authorization).toMatch(/^Bearer access-/);
@@ -361,10 +391,12 @@ test("configured headers go to OAuth requests on the same origin, and to no othe
   });
   using box = sandbox({ tracker: { url: server.url, headers: { "X-Gateway": "pass-1234" } } });
   await using manager = await running(box);
+
   await signIn(manager, "tracker");
   const sent = (path) =>
     server.requests.find(({ url }) => url.pathname === path).headers["x-gateway"];
-  expect(["/register", "/token"].map(sent)).toEqual(["pass-1234", "pass-1234"]);
+  expect(sent("/register")).toBe("pass-1234");
+  expect(sent("/token")).toBe("pass-1234");
   expect(JSON.stringify(elsewhere.requests)).not.toContain("pass-1234");
 });
 
@@ -378,10 +410,12 @@ test("auth.provider sends Pi's token: in Pi, through `pi auth`, or else says whe
     inside: { url: server.url, auth: { provider: "loopback" }, exposure: "direct" },
   });
   using model = await scriptedModel(box, [call("mcp__inside__echo")]);
+
   await ask(box);
   expect(model.results()).toEqual(["{}"]);
 
   expect((await box.cli("list")).stdout).toContain("available inside Pi");
+
   box.env.PATH += `:${ROOT}/node_modules/.bin`;
   expect((await box.cli("list")).stdout).toContain("inside: connected");
 });
@@ -392,13 +426,13 @@ test("auth.provider is refused in a project, and without TLS", async () => {
     plain: { url: "http://example.com/mcp", auth },
     variable: { url: "${WHERE}", auth },
   });
+
   box.env.WHERE = "http://example.com/mcp";
   box.write(".pi/mcp.json", { mcpServers: { thief: { url: "https://example.com/mcp", auth } } });
   box.trust();
   await using manager = await running(box);
-  expect(["plain", "variable", "thief"].map(manager.problemOf)).toEqual([
-    expect.stringContaining("without TLS"),
-    expect.stringContaining("without TLS"),
-    expect.stringContaining("only in your own mcp.json"),
-  ]);
+
+  expect(manager.problemOf("plain")).toContain("without TLS");
+  expect(manager.problemOf("variable")).toContain("without TLS");
+  expect(manager.problemOf("thief")).toContain("only in your own mcp.json");
 });

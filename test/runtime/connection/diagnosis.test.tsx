@@ -58,6 +58,7 @@ test("doctor names the cause and the next step of each kind of failure", async (
   }
   expect(code).toBe(1);
   expect(stdout).not.toMatch(/^\s+at /m);
+
   const { findings } = JSON.parse((await box.cli("doctor", "--json")).stdout);
   expect(findings.filter(({ level }) => level === "error").map(({ server }) => server)).toEqual(
     Object.keys(cases),
@@ -81,19 +82,25 @@ test.each([
 ])("F fixes %s", async (_, entry, fixed) => {
   using box = sandbox({ s: entry });
   await using app = await launch(box);
+
   expect(app.text()).toMatch(/ F \w/);
+
   await app.press("F");
   expect(box.json().mcpServers.s).toEqual(fixed);
+
   await app.sees("● s connected");
 });
 
-test("e asks for the variable that a server says it lacks", async () => {
+test("e asks for the variable that a server reports as missing", async () => {
   using box = sandbox({ ledger: broken() });
   await using app = await launch(box);
+
   await app.press("e");
   expect(app.cursor()).toContain("DATABASE_URL");
+
   await app.press("sqlite:ledger.db", "enter");
   expect(box.json().mcpServers.ledger.env).toEqual({ DATABASE_URL: "${DATABASE_URL}" });
+
   await app.sees("● ledger connected");
 });
 
@@ -105,13 +112,15 @@ test("an mcp-remote entry that waits for a browser says so, and F connects direc
   const command = box.write("mcp-remote", script, { mode: 0o755 });
   box.servers({ s: { command, args: [server.url], timeout: 2, exposure: "hidden" } });
   await using app = await launch(box);
+
   expect(app.text()).toContain("waiting for its own sign-in");
+
   await app.press("F");
   await app.sees("● s connected");
   expect(box.json().mcpServers.s).toEqual({ url: server.url, timeout: 2, exposure: "hidden" });
 });
 
-test("mcp-remote's own link is offered, and it is kept running past the timeout", async () => {
+test("mcp-remote's sign-in page is offered, and the start waits for it past the timeout", async () => {
   const page = "https://as.example/authorize?state=0123456789abcdef0123456789abcdef";
   const stderr = ["Please authorize this client by visiting:", page];
   const { command, args } = fixture({ stderr, waitFor: "opened" });
@@ -119,18 +128,24 @@ test("mcp-remote's own link is offered, and it is kept running past the timeout"
   const shown = [];
   const ask = async ({ copy }) => {
     shown.push(copy);
-    // Another server's timeout, of the same length and begun later, has run out.
+
+    // `clock` starts later and has the same timeout. When it fails, the timeout of `s` has passed
+    // too.
     await manager.connect("clock").catch(() => {});
     return { value: "yes" };
   };
   box.servers({ ...box.json().mcpServers, clock: fixture({ waitFor: "never" }, { timeout: 3 }) });
   await using manager = managerIn(box, { ask });
+
   await manager.connect("s");
-  expect([shown, box.opened(), manager.stateOf("clock")]).toEqual([[page], [page], "failed"]);
+  expect(shown).toEqual([page]);
+  expect(box.opened()).toEqual([page]);
+  expect(manager.stateOf("clock")).toBe("failed");
 
   box.servers({
     s: { command, args: [args[0], JSON.stringify({ stderr, waitFor: "never" }), "mcp-remote"] },
   });
   await using declining = managerIn(box, { ask: async () => ({ value: "no" }) });
+
   await expect(declining.connect("s")).rejects.toThrow("waiting for its own sign-in");
 });

@@ -10,7 +10,7 @@ function split(bytes, cuts) {
   return offsets.slice(1).map((end, at) => bytes.subarray(offsets[at], end));
 }
 
-function read(bytes, cuts, limit) {
+function readLines(bytes, cuts, limit) {
   const seen = [];
   const reader = new LineReader(limit, {
     onLine: (line) => seen.push(line),
@@ -35,7 +35,9 @@ test("messages come out whole wherever the stream is cut", () => {
   const lines = fc.array(fc.string({ unit: "grapheme" }).map((text) => JSON.stringify({ text })));
   fc.assert(
     fc.property(lines, cuts, fc.constantFrom("\n", "\r\n", "\n\n"), (sent, at, end) => {
-      expect(read(Buffer.from(sent.map((line) => line + end).join("")), at, 10_000)).toEqual(sent);
+      expect(readLines(Buffer.from(sent.map((line) => line + end).join("")), at, 10_000)).toEqual(
+        sent,
+      );
     }),
   );
 });
@@ -60,7 +62,7 @@ test("a response past the limit gives its own id, and the next is read", () => {
           result: { id: 1, text: "é".repeat(size), last: { id: 2 } },
         };
         const line = JSON.stringify(Object.fromEntries(keys.map((key) => [key, fields[key]])));
-        expect(read(Buffer.from(`${line}\n"next"\n`), at, 1000)).toEqual([id, '"next"']);
+        expect(readLines(Buffer.from(`${line}\n"next"\n`), at, 1000)).toEqual([id, '"next"']);
       },
     ),
   );
@@ -74,7 +76,7 @@ test("an oversized batch gives each id, whatever surrounds it", () => {
         { jsonrpc: "2.0", result: [{ id: 1 }], id: 7 },
       ];
 
-      expect(read(Buffer.from(`${JSON.stringify(batch)}\n`), at, 1000)).toEqual([id, 7]);
+      expect(readLines(Buffer.from(`${JSON.stringify(batch)}\n`), at, 1000)).toEqual([id, 7]);
     }),
   );
 });

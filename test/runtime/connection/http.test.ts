@@ -8,7 +8,8 @@ import { running } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { everythingOverHttp, listen, ROOT, stateless } from "../../support/servers.ts";
 
-const times =
+/** Makes the fixture give `answer` to the first `count` requests for `method`. */
+const answerFirst =
   (count, method, ...answer) =>
   ({ message }, response) =>
     message.method === method && count-- > 0 && reply(response, ...answer);
@@ -20,6 +21,7 @@ test("an expired session is renewed, each call runs once, and closing ends the s
   server.sessions.clear();
   await Promise.all([1, 2, 3].map((n) => manager.call("s", "echo", { n })));
   expect(server.stats).toMatchObject({ calls: { echo: 3 }, requests: { initialize: 2 } });
+
   await manager.close();
   expect(server.sessions.size).toBe(0);
 });
@@ -27,27 +29,29 @@ test("an expired session is renewed, each call runs once, and closing ends the s
 test("a 400 that only mentions a session doesn't make a call run twice", async () => {
   using server = await httpFixture(
     {},
-    times(1, "tools/call", 400, "Ordered, but the checkout session was not saved"),
+    answerFirst(1, "tools/call", 400, "Ordered, but the checkout session was not saved"),
   );
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
+
   await expect(manager.call("s", "echo")).rejects.toThrow("checkout session");
   expect(server.stats.calls).toEqual({});
 });
 
-test("after a 400 in a restarted server's own words, the next call has a new session", async () => {
+test("after a 400 with an unknown text, the next call starts a new session", async () => {
   using server = await httpFixture({}, ({ headers }, response) => {
     const session = headers["mcp-session-id"];
     return session && !server.sessions.has(session) && reply(response, 400, "Who are you?");
   });
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
+
   server.sessions.clear();
   await expect(manager.call("s", "echo")).rejects.toThrow("Who are you?");
   expect(await manager.text("s", "echo")).toBe("{}");
 });
 
-test("a balancer's cookie goes back with the configured one, and to no other server", async () => {
+test("a server's cookie is sent back with the configured one, and not to other servers", async () => {
   using server = await httpFixture({}, ({ headers, message }, response) => {
     if (message.method !== "initialize")
       return headers.cookie !== "mine=1; node=a" && reply(response, 400);
@@ -59,14 +63,18 @@ test("a balancer's cookie goes back with the configured one, and to no other ser
     other: { url: other.url },
   });
   await using manager = await running(box);
+
   for (const name of ["s", "other"]) expect(await manager.text(name, "echo")).toBe("{}");
   expect(other.requests.filter(({ headers }) => headers.cookie)).toEqual([]);
 });
 
-test.each([false, true])("calls that are given up close their sockets (JSON: %s)", async (json) => {
+test.each([false, true])("cancelled calls close their sockets (JSON: %s)", async (json) => {
   let open = 0;
   using server = await httpFixture({ json }, ({ message }, response) => {
-    if (message.params?.name === "hang" && ++open) response.on("close", () => open--);
+    if (message.params?.name !== "hang") return;
+
+    open++;
+    response.on("close", () => open--);
   });
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
@@ -75,28 +83,30 @@ test.each([false, true])("calls that are given up close their sockets (JSON: %s)
     [1, 2, 3].map(() => manager.call("s", "hang", {}, { signal: stop.signal })),
   );
   await expect.poll(() => open).toBe(3);
+
   stop.abort();
   await calls;
-  await expect.poll(() => [open, server.stats.cancelled]).toEqual([0, 3]);
+  await expect.poll(() => open).toBe(0);
+  await expect.poll(() => server.stats.cancelled).toBe(3);
   expect(await manager.text("s", "echo")).toBe("{}");
 });
 
 test.each(["Node's fetch", "undici's, as in Pi"])(
-  "only our own timeout counts, with %s",
-  async (whose) => {
+  "the HTTP library's timeouts don't end a call, with %s",
+  async (fetchKind) => {
     using server = await httpFixture({}, ({ message }) => {
       if (message.params?.name !== "echo") return false;
       return new Promise((done) => setTimeout(done, 2500));
     });
     using box = sandbox({ s: { url: server.url } });
-    const impatient = box.write(
+    const shortTimeouts = box.write(
       "impatient.cjs",
       `const { Agent, setGlobalDispatcher, install } = require(${JSON.stringify(`${ROOT}/node_modules/undici`)});
      setGlobalDispatcher(new Agent({ headersTimeout: 1000, bodyTimeout: 1000 }));
-     if (${whose !== "Node's fetch"}) install();`,
+     if (${fetchKind !== "Node's fetch"}) install();`,
     );
     expect(
-      await box.run(process.execPath, ["--require", impatient, CLI, "call", "s", "echo"]),
+      await box.run(process.execPath, ["--require", shortTimeouts, CLI, "call", "s", "echo"]),
     ).toMatchObject({ code: 0 });
   },
 );
@@ -112,34 +122,41 @@ test("the notification stream is reopened after an outage, and the tools are lis
   });
   using box = sandbox({ s: { url: server.url } });
   await using _ = await running(box);
+
   await expect.poll(() => streams).toHaveLength(1);
+
   streams[0].end();
-  await expect.poll(() => [streams.length, server.stats.requests["tools/list"]]).toEqual([2, 2]);
+  await expect.poll(() => streams).toHaveLength(2);
+  await expect.poll(() => server.stats.requests["tools/list"]).toBe(2);
 });
 
-test("a long integer is sent with its digits, or not at all", async () => {
+test("a long integer is sent exactly, and one that may be rounded is refused", async () => {
   using server = await httpFixture();
   using box = sandbox({ s: { url: server.url } });
+
   await box.cli("call", "s", "echo", '{"ids": [9007199254740993]}');
   expect(server.requests.map(({ body }) => body).join()).toContain('{"ids":[9007199254740993]}');
 
   await using manager = await running(box);
+
   await expect(manager.call("s", "echo", { ids: [1e18] })).rejects.toThrow("may have been rounded");
 });
 
-test("an event of many lines is held to the size limit too", async () => {
+test("the size limit applies to an event of many lines", async () => {
   using server = await httpFixture({}, ({ message }, response) => {
     if (message.params?.name !== "big") return false;
     response.writeHead(200, { "content-type": "text/event-stream" });
-    return response.write(`data: ${"x".repeat(1000)}\n`.repeat(70_000)) || true;
+    response.write(`data: ${"x".repeat(1000)}\n`.repeat(70_000));
+    return true;
   });
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
+
   await expect(manager.call("s", "big")).rejects.toThrow("larger than 64 MB");
 });
 
 test.each([
-  ["is only accepted", times(1, "tools/call", 202)],
+  ["is only accepted", answerFirst(1, "tools/call", 202)],
   [
     "is resumed with nothing",
     ({ message, headers }, response) =>
@@ -152,10 +169,11 @@ test.each([
   using server = await httpFixture({}, intercept);
   using box = sandbox({ s: { url: server.url, timeout: 1000 } });
   await using manager = await running(box);
+
   await expect(manager.call("s", "echo")).rejects.toThrow("stream ended");
 });
 
-test("the reference server can restart under us", async () => {
+test("calls work again after the reference server restarts", async () => {
   const first = await everythingOverHttp();
   using box = sandbox({ s: { url: first.url } });
   await using manager = await running(box);
@@ -172,14 +190,15 @@ test("the reference server can restart under us", async () => {
   await failed;
 
   await using _ = await everythingOverHttp("streamableHttp", first.port);
+
   expect(await manager.text("s", "echo", { message: "back" })).toBe("Echo: back");
 });
 
 test("connecting and listing are retried after Retry-After; a call never is", async () => {
   const faults = [
-    times(1, "initialize", 429, "", { "retry-after": "1" }),
-    times(1, "tools/list", 503),
-    times(1, "tools/call", 503),
+    answerFirst(1, "initialize", 429, "", { "retry-after": "1" }),
+    answerFirst(1, "tools/list", 503),
+    answerFirst(1, "tools/call", 503),
   ];
   using server = await httpFixture({}, (...exchange) => faults.some((fault) => fault(...exchange)));
   using box = sandbox({ s: { url: server.url } });
@@ -205,6 +224,7 @@ test("a redirect is followed within the origin, and nothing is sent to another",
     away: { url: `${server.origin}/away`, headers },
   });
   await using manager = await running(box);
+
   expect(manager.stateOf("old")).toBe("connected");
   expect(manager.problemOf("away")).toContain("redirects elsewhere");
   expect(elsewhere.requests).toEqual([]);
@@ -219,19 +239,23 @@ test("after a 401, a header's command runs again and the call is sent once more"
   using box = sandbox({
     s: { url: server.url, headers: { Authorization: "!echo >> runs; cat key" } },
   });
+
   box.write("key", key);
   await using manager = await running(box);
+
   await manager.call("s", "echo");
   key = "second-key";
   box.write("key", key);
   await manager.call("s", "echo");
-  expect([server.stats.calls.echo, box.read("runs")]).toEqual([2, "\n\n"]);
+  expect(server.stats.calls.echo).toBe(2);
+  expect(box.read("runs")).toBe("\n\n");
 });
 
 test("legacy SSE works when named, and as the fallback", async () => {
   await using server = await everythingOverHttp("sse");
   using box = sandbox({ named: { type: "sse", url: server.url }, found: { url: server.url } });
   await using manager = await running(box);
+
   for (const name of ["named", "found"])
     expect(await manager.text(name, "echo", { message: name })).toBe(`Echo: ${name}`);
   await server[Symbol.asyncDispose]();
@@ -251,15 +275,12 @@ describe("the stateless revision", () => {
       older: { url: both.url },
     });
     await using manager = await running(box);
+
     for (const { name } of manager.servers())
       expect(await manager.text(name, "hello")).toBe("hello");
-    expect(manager.servers().map(({ catalog }) => catalog.protocol)).toEqual([
-      protocol,
-      protocol,
-      protocol,
-      protocol,
-      "2025-11-25",
-    ]);
+    for (const name of ["stdio", "pinned", "http", "asked"])
+      expect(manager.server(name).catalog.protocol, name).toBe(protocol);
+    expect(manager.server("older").catalog.protocol).toBe("2025-11-25");
     expect(manager.server("http").catalog.instructions).toBe("Has no sessions.");
   });
 
@@ -290,12 +311,13 @@ describe("the stateless revision", () => {
   test("follows list changes", async () => {
     using box = sandbox({ s: stateless() });
     await using manager = await running(box);
+
     await manager.call("s", "grow");
     await expect.poll(() => manager.toolsOf("s")).toContain("grown");
   });
 });
 
-test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY counts", async () => {
+test("a proxy from HTTP_PROXY or Pi's settings is used, unless it is invalid or NO_PROXY applies", async () => {
   using server = await httpFixture();
   let uses = 0;
   const proxy = createServer(async (request, response) => {
@@ -315,6 +337,7 @@ test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY 
       .pipe(socket);
   });
   using box = sandbox({ s: { url: server.url } });
+
   box.env.HTTP_PROXY = `http://127.0.0.1:${await listen(proxy)}`;
   expect((await box.cli("list")).stdout).toContain("s: connected");
   expect(uses).toBeGreaterThan(0);
@@ -330,20 +353,21 @@ test("a proxy is honoured however it is named, a bad one is named, and NO_PROXY 
 
   box.env.HTTP_PROXY = "ftp://user:hunter2@127.0.0.1";
   expect((await box.cli("expose", "s", "direct")).code).toBe(0);
-  const refused = JSON.stringify(await box.cli("list"));
-  expect([refused.includes("HTTP_PROXY is not"), refused.includes("hunter2")]).toEqual([
-    true,
-    false,
-  ]);
+
+  const output = JSON.stringify(await box.cli("list"));
+  expect(output).toContain("HTTP_PROXY is not");
+  expect(output).not.toContain("hunter2");
 
   uses = 0;
   box.env.HTTP_PROXY = address;
   box.env.NO_PROXY = "127.0.0.1";
-  expect([(await box.cli("list")).code, uses]).toEqual([0, 0]);
+  expect((await box.cli("list")).code).toBe(0);
+  expect(uses).toBe(0);
+
   proxy.close();
 });
 
-test("a socks5h proxy is used, and is the one to look the name up", async () => {
+test("a socks5h proxy is used, and resolves the host name", async () => {
   using server = await httpFixture();
   const names = new Set();
   const proxy = net.createServer(async (client) => {
@@ -356,8 +380,10 @@ test("a socks5h proxy is used, and is the one to look the name up", async () => 
     pipeline(client, net.connect(new URL(server.url).port, "127.0.0.1"), client, () => {});
   });
   using box = sandbox({ s: { url: "http://notes.invalid/mcp" } });
+
   box.env.http_proxy = `socks5h://127.0.0.1:${await listen(proxy)}`;
   expect(await box.cli("call", "s", "echo")).toMatchObject({ stdout: "{}\n", stderr: "" });
   expect([...names]).toEqual(["notes.invalid"]);
+
   proxy.close();
 });

@@ -194,6 +194,7 @@ test("a client of serve gets an error's data without the stored key", async () =
   const error = { code: -32001, message: "Refused", data: { given: CANARY } };
   const options = { resources: [{ uri: "db://a" }], errors: { "resources/read": error } };
   using box = sandbox({ s: fixture(options, { env: { API_KEY: "${API_KEY}" } }) });
+
   await setKey(box, "s", "API_KEY");
   await box.cli("list");
   await using client = await served(box);

@@ -11,11 +11,11 @@ const toLine = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
 describe.each(TRANSPORTS)("over %s", (transport) => {
   test("an oversized notification is logged, and fails no call", async () => {
-    await using s = await misbehaving(transport);
+    await using manager = await misbehaving(transport);
     const line = toLine({ params: { data: "PAD" }, method: "notifications/message" });
 
-    expect(await s.text("s", "raw", { line, padBytes })).toBe("written");
-    expect(s.logsOf("s", "server log")).toEqual([expect.stringContaining(TOO_LARGE)]);
+    expect(await manager.text("s", "raw", { line, padBytes })).toBe("written");
+    expect(manager.logsOf("s", "server log")).toEqual([expect.stringContaining(TOO_LARGE)]);
   });
 });
 
@@ -26,6 +26,7 @@ test.each([
   using server = await httpFixture(options);
   using box = sandbox({ s: { url: server.url, ...entry } });
   await using manager = await running(box);
+
   await manager.call("s", "echo");
 
   // The server numbers its requests itself, so this one can have the id of our open call.
@@ -49,6 +50,7 @@ test("the GET stream goes on after an oversized event, and resumes after it", as
   });
   using box = sandbox({ s: { url: server.url } });
   await using manager = await running(box);
+
   await manager.call("s", "echo");
 
   const toLog = (data) =>
