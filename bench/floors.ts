@@ -23,7 +23,7 @@ const SOURCE = `
   });`;
 
 /** Returns its script, which is bundled and has a compile cache, as ours has. */
-export function bareProxy(box: Box): string {
+export function buildBareProxy(box: Box): string {
   buildSync({
     stdin: { contents: SOURCE, resolveDir: ROOT },
     outdir: box.path("~/floor"),
@@ -39,5 +39,6 @@ export function bareProxy(box: Box): string {
   });
   const start =
     'import module from "node:module"; module.enableCompileCache(); await import("./stdin.mjs");';
+
   return box.write("~/floor/start.mjs", start);
 }

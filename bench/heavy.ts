@@ -1,4 +1,4 @@
-// Loads that a server, or another client's file, can put on us.
+// Measures heavy loads: thousands of tools, floods of messages, and other clients' large files.
 import { rmSync } from "node:fs";
 import { MB } from "../src/shared/limits.ts";
 import { call, scriptedModel } from "../test/support/model.ts";
@@ -6,20 +6,21 @@ import { interactivePi, OURS } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
 import { inTerminal } from "../test/support/terminal.ts";
-import { type Box, claudeState, warmed } from "./load.ts";
-import { interleave, report, type Sample, timed } from "./measure.ts";
+import { type Box, claudeState, createCachedHome } from "./load.ts";
+import { interleave, measureTime, report, type Sample } from "./measure.ts";
 import { runPi } from "./run-pi.ts";
 
 const remove = (box: Box, name: string): void =>
   rmSync(box.path(name), { recursive: true, force: true });
-const viaGateway = (tool: string, args: object = {}): unknown =>
+const callGateway = (tool: string, args: object = {}): unknown =>
   call("mcp", { tool, args: JSON.stringify(args) });
 
 export async function coldTools(): Promise<void> {
   const servers = { big: fixture({ only: true, count: 5000 }) };
-  using box = await warmed(servers);
+  using box = await createCachedHome(servers);
   using fresh = sandbox(servers);
-  const run = { steps: [viaGateway("big_tool_4321", { id: "a" })], expected: "tool_4321 got" };
+  const run = { steps: [callGateway("big_tool_4321", { id: "a" })], expected: "tool_4321 got" };
+
   const { cold, warm } = await interleave(7, {
     cold() {
       remove(fresh, "~/.pi/agent/mcp-manager");
@@ -27,6 +28,7 @@ export async function coldTools(): Promise<void> {
     },
     warm: () => runPi(box, OURS, run),
   });
+
   report(
     "A run that calls one of 5,000 tools through the gateway, cold",
     "ms",
@@ -38,26 +40,28 @@ export async function coldTools(): Promise<void> {
 
 /** The big server lists its tools as the model makes the first of forty calls. The slowest call counts. */
 export async function arrivingTools(): Promise<void> {
-  using quiet = await warmed({ small: fixture() });
-  using busy = await warmed({ small: fixture() });
+  using quiet = await createCachedHome({ small: fixture() });
+  using busy = await createCachedHome({ small: fixture() });
   let round = 0;
-  const callIn = (box: Box, expected: string): Promise<Sample> => {
+  const runCalls = (box: Box, expected: string): Promise<Sample> => {
     const step = (): unknown => {
       box.write(`~/go${round}`, "");
-      return viaGateway("small_echo", { said: "hi" });
+      return callGateway("small_echo", { said: "hi" });
     };
     return runPi(box, OURS, { steps: [...Array(40).fill(step), call("mcp")], expected });
   };
+
   const { during, usual } = await interleave(9, {
     during() {
       busy.servers({
         small: fixture(),
         big: fixture({ only: true, count: 8000, waitFor: `go${++round}` }),
       });
-      return callIn(busy, "8,000 tools");
+      return runCalls(busy, "8,000 tools");
     },
-    usual: () => callIn(quiet, "small"),
+    usual: () => runCalls(quiet, "small"),
   });
+
   report(
     "A call to a small server, while 8,000 cold tools arrive",
     "ms",
@@ -68,7 +72,7 @@ export async function arrivingTools(): Promise<void> {
 }
 
 export async function floods(): Promise<void> {
-  using box = await warmed({ s: fixture({}, { exposure: "direct" }) });
+  using box = await createCachedHome({ s: fixture({}, { exposure: "direct" }) });
   const times = 100_000;
   const params = { level: "info", data: "Fetched https://example.com/items?page=2 in 31 ms" };
   for (const [what, step, expected] of [
@@ -103,38 +107,45 @@ export async function importing(): Promise<void> {
       env: { API_KEY: `secret-value-${at}`, REGION: `\${REGION_${at}}` },
     },
   ];
-  const importOf = (count: number) => async (): Promise<Sample> => {
+  const measureImport = (count: number) => async (): Promise<Sample> => {
     using box = sandbox();
     box.write("~/.cursor/mcp.json", {
       mcpServers: Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at))),
     });
-    const sample = await timed(() => box.cli("import", "--yes"));
+    const sample = await measureTime(() => box.cli("import", "--yes"));
     if (Object.keys(box.json().mcpServers).length !== count)
       throw new Error("Not all were imported");
     return sample;
   };
+
   const { thousand, hundred } = await interleave(3, {
-    thousand: importOf(1000),
-    hundred: importOf(100),
+    thousand: measureImport(1000),
+    hundred: measureImport(100),
   });
+
   report("Importing 1,000 servers", "ms", thousand.ms, { "100": hundred.ms }, 10);
 }
 
-/** Until a key has had its effect, since the first frame comes before the look at other clients. */
+/** Measures until other clients' servers are on screen, because the first frame is drawn before their files are read. */
 export async function emptyManager(): Promise<void> {
-  const opening = (megabytes: number) => async (): Promise<Sample> => {
+  const measureOpening = (megabytes: number) => async (): Promise<Sample> => {
     using box = sandbox();
     box.write("~/.claude.json", claudeState(megabytes * MB));
     using _ = await scriptedModel(box);
     await using pi = await interactivePi(box, [], {
       env: { NODE_OPTIONS: "--max-old-space-size=512" },
     });
-    return await timed(async () => {
+    return await measureTime(async () => {
       await pi.submit("/mcp");
       await pi.sees("Claude Code:");
     });
   };
-  const { large, small } = await interleave(3, { large: opening(58), small: opening(0) });
+
+  const { large, small } = await interleave(3, {
+    large: measureOpening(58),
+    small: measureOpening(0),
+  });
+
   report(
     "Opening `/mcp` with no servers, and a 58 MB `~/.claude.json`",
     "ms",
@@ -146,7 +157,7 @@ export async function emptyManager(): Promise<void> {
 
 export async function wideText(): Promise<void> {
   using box = sandbox({ s: fixture() });
-  const showing = (unit: string) => async (): Promise<Sample> => {
+  const measureResultScreen = (unit: string) => async (): Promise<Sample> => {
     box.servers({
       s: fixture({
         only: true,
@@ -169,14 +180,16 @@ export async function wideText(): Promise<void> {
     await terminal.sees("1 up");
     terminal.press("2", "t");
     await terminal.sees("999999");
-    return await timed(() => {
+    return await measureTime(() => {
       terminal.press("enter");
       return terminal.sees("PgUp, PgDn");
     });
   };
+
   const { chinese, ascii } = await interleave(5, {
-    chinese: showing("漢字。"),
-    ascii: showing("abcdefghi"),
+    chinese: measureResultScreen("漢字。"),
+    ascii: measureResultScreen("abcdefghi"),
   });
+
   report("Showing a 1 MB result in Chinese", "ms", chinese.ms, { ASCII: ascii.ms }, 1.1);
 }

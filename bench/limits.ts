@@ -9,70 +9,75 @@ import { served } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { type Box, claudeState } from "./load.ts";
 
-const CAP_MS = 30_000;
+const TIME_LIMIT_MS = 30_000;
 /** Room for what surrounds the text that is measured. */
 const MARGIN = 1024;
 
-/** Sets a sandbox up for one side of a limit, and returns what its host says. */
+/** Sets a sandbox up for one side of a limit, and returns the host's output. */
 type Attempt = (box: Box, isOver: boolean) => Promise<string>;
 type Row = [limit: string, hosts: Record<string, Attempt>, under: RegExp, over: RegExp];
 
 async function shell(box: Box, args: string[], input: string = ""): Promise<string> {
   const { stdout, stderr } = await box.run(process.execPath, [CLI, ...args], { input });
+
   return stderr + stdout.slice(0, MB);
 }
 
-async function inPi(box: Box, ...steps: unknown[]): Promise<string> {
+async function runInPi(box: Box, ...steps: unknown[]): Promise<string> {
   using model = await scriptedModel(box, [...steps]);
   const { stdout, stderr } = await ask(box, steps.length > 0 ? "Go" : "/mcp");
+
   return stderr + stdout + (steps.length > 0 ? model.results().join() : "");
 }
 
-async function throughServe(box: Box, tool: string, args: object): Promise<string> {
+async function callThroughServe(box: Box, tool: string, args: object): Promise<string> {
   await using client = await served(box);
+
   return await client.text("call_tool", { tool, args }).catch(String);
 }
 
 type Setup = (box: Box, isOver: boolean) => unknown;
-const after =
+const withSetup =
   (setup: Setup, run: Attempt): Attempt =>
   async (box, isOver) => {
     setup(box, isOver);
     return run(box, isOver);
   };
-const listing = (setup: Setup): Row[1] => ({
-  shell: after(setup, (box) => shell(box, ["list"])),
-  Pi: after(setup, (box) => inPi(box)),
+const listInEachHost = (setup: Setup): Row[1] => ({
+  shell: withSetup(setup, (box) => shell(box, ["list"])),
+  Pi: withSetup(setup, (box) => runInPi(box)),
 });
-const around = (limit: number, isOver: boolean, margin: number = 0): number =>
+const pickSize = (limit: number, isOver: boolean, margin: number = 0): number =>
   isOver ? limit + 1 : limit - margin;
-const nested = (depth: number): unknown => JSON.parse("[".repeat(depth) + "]".repeat(depth));
+const nestArrays = (depth: number): unknown => JSON.parse("[".repeat(depth) + "]".repeat(depth));
 
 /** Many small values, which cost far more to parse than one long one. */
-function denseConfig(bytes: number): string {
+function createDenseConfig(bytes: number): string {
   const head = `{"mcpServers":${JSON.stringify({ s: fixture() })},"notes":[`;
+
   return `${head}${'"a-note",'.repeat((bytes - head.length - 3) / 9)}0]}`.padEnd(bytes);
 }
 const config: Setup = (box, isOver) =>
-  box.write(box.userFile, denseConfig(around(LIMITS.configBytes, isOver, MARGIN)));
+  box.write(box.userFile, createDenseConfig(pickSize(LIMITS.configBytes, isOver, MARGIN)));
 
-function results(server: () => object): Row[1] {
+function callInEachHost(server: () => object): Row[1] {
   const setup: Setup = (box) => box.servers({ s: server() });
   const args = (isOver: boolean): object => ({
-    bytes: around(LIMITS.messageBytes, isOver, MARGIN),
+    bytes: pickSize(LIMITS.messageBytes, isOver, MARGIN),
   });
+
   return {
-    shell: after(setup, (box, isOver) =>
+    shell: withSetup(setup, (box, isOver) =>
       shell(box, ["call", "s", "big", JSON.stringify(args(isOver))]),
     ),
-    Pi: after(setup, (box, isOver) =>
-      inPi(box, call("mcp", { tool: "s_big", args: args(isOver) })),
+    Pi: withSetup(setup, (box, isOver) =>
+      runInPi(box, call("mcp", { tool: "s_big", args: args(isOver) })),
     ),
-    serve: after(setup, (box, isOver) => throughServe(box, "s__big", args(isOver))),
+    serve: withSetup(setup, (box, isOver) => callThroughServe(box, "s__big", args(isOver))),
   };
 }
-const commandValue = (command: (isOver: boolean) => string): Row[1] =>
-  listing((box, isOver) =>
+const listWithCommandValue = (command: (isOver: boolean) => string): Row[1] =>
+  listInEachHost((box, isOver) =>
     box.servers({ s: fixture({}, { env: { VALUE: `!${command(isOver)}` } }) }),
   );
 
@@ -84,8 +89,8 @@ const ROWS: Row[] = [
   [
     "A config file",
     {
-      ...listing(config),
-      "an edit": after(
+      ...listInEachHost(config),
+      "an edit": withSetup(
         config,
         async (box) =>
           (await shell(box, ["ask", "s"])) +
@@ -100,18 +105,18 @@ const ROWS: Row[] = [
     "A pasted snippet",
     {
       shell: (box, isOver) =>
-        shell(box, ["add", "-"], denseConfig(around(LIMITS.configBytes, isOver))),
+        shell(box, ["add", "-"], createDenseConfig(pickSize(LIMITS.configBytes, isOver))),
     },
     /Added s/,
     /larger than 10 MB/,
   ],
   [
     "One value",
-    listing((box, isOver) =>
+    listInEachHost((box, isOver) =>
       box.servers({
         s: fixture(
           {},
-          { description: "a1".repeat(MB).slice(0, around(LIMITS.valueLength, isOver)) },
+          { description: "a1".repeat(MB).slice(0, pickSize(LIMITS.valueLength, isOver)) },
         ),
       }),
     ),
@@ -121,7 +126,7 @@ const ROWS: Row[] = [
   [
     "Another client's file",
     {
-      shell: after(
+      shell: withSetup(
         (box, isOver) =>
           box.write(
             "~/.claude.json",
@@ -135,43 +140,46 @@ const ROWS: Row[] = [
   ],
   [
     "Nesting in a file",
-    listing((box, isOver) =>
-      box.servers({ s: fixture() }, { deep: nested(around(LIMITS.nesting, isOver) - 1) }),
+    listInEachHost((box, isOver) =>
+      box.servers({ s: fixture() }, { deep: nestArrays(pickSize(LIMITS.nesting, isOver) - 1) }),
     ),
     UP,
-    /nested more than 100/,
+    /nestArrays more than 100/,
   ],
   [
     "Nesting in a tool",
-    listing((box, isOver) =>
+    listInEachHost((box, isOver) =>
       box.servers({
         s: fixture({
           only: true,
           tools: [
-            { name: "deep", inputSchema: { examples: nested(around(LIMITS.nesting, isOver) - 2) } },
+            {
+              name: "deep",
+              inputSchema: { examples: nestArrays(pickSize(LIMITS.nesting, isOver) - 2) },
+            },
           ],
         }),
       }),
     ),
     /1 tool/,
-    /0 tools[\s\S]*nested more than 100/,
+    /0 tools[\s\S]*nestArrays more than 100/,
   ],
-  ["A message over stdio", results(fixture), /x{100}/, /larger than 64 MB/],
-  ["A message over HTTP", results(() => ({ url: http.url })), /x{100}/, /larger than 64 MB/],
+  ["A message over stdio", callInEachHost(fixture), /x{100}/, /larger than 64 MB/],
+  ["A message over HTTP", callInEachHost(() => ({ url: http.url })), /x{100}/, /larger than 64 MB/],
   [
     "A message over legacy SSE",
-    results(() => ({ type: "sse", url: sse.url })),
+    callInEachHost(() => ({ type: "sse", url: sse.url })),
     /x{100}/,
     /larger than 64 MB/,
   ],
   [
     "A client's request",
     {
-      serve: after(
+      serve: withSetup(
         (box) => box.servers({ s: fixture() }),
         (box, isOver) =>
-          throughServe(box, "s__pid", {
-            text: "x".repeat(around(LIMITS.messageBytes, isOver, MARGIN)),
+          callThroughServe(box, "s__pid", {
+            text: "x".repeat(pickSize(LIMITS.messageBytes, isOver, MARGIN)),
           }),
       ),
     },
@@ -180,42 +188,44 @@ const ROWS: Row[] = [
   ],
   [
     "A server's tools",
-    listing((box, isOver) =>
-      box.servers({ s: fixture({ only: true, count: around(LIMITS.tools, isOver) }) }),
+    listInEachHost((box, isOver) =>
+      box.servers({ s: fixture({ only: true, count: pickSize(LIMITS.tools, isOver) }) }),
     ),
     /^(?![\s\S]*are kept)[\s\S]*20,?000 tools/,
     /Only the first 20000/,
   ],
   [
     "Pages of tools",
-    listing((box, isOver) =>
-      box.servers({ s: fixture({ only: true, pageSize: 1, count: around(LIMITS.pages, isOver) }) }),
+    listInEachHost((box, isOver) =>
+      box.servers({
+        s: fixture({ only: true, pageSize: 1, count: pickSize(LIMITS.pages, isOver) }),
+      }),
     ),
     /1,?000 tools/,
     /1,?000 tools[\s\S]*pages/,
   ],
   [
     "A command's time",
-    commandValue((isOver) => `sleep ${isOver ? 11 : 9}; echo value`),
+    listWithCommandValue((isOver) => `sleep ${isOver ? 11 : 9}; echo value`),
     UP,
     /did not finish in 10 s/,
   ],
   [
     "A command's output",
-    commandValue((isOver) => `printf %${around(MB, isOver)}s value`),
+    listWithCommandValue((isOver) => `printf %${pickSize(MB, isOver)}s value`),
     UP,
     /printed more than 1 MB/,
   ],
   [
     "A stored key",
     {
-      shell: after(
+      shell: withSetup(
         (box) => box.servers({ s: fixture({}, { env: { KEY: "${KEY}" } }) }),
         async (box, isOver) =>
           (await shell(
             box,
             ["secret", "set", "s", "KEY"],
-            "k".repeat(around(LIMITS.keyBytes, isOver)),
+            "k".repeat(pickSize(LIMITS.keyBytes, isOver)),
           )) + (await shell(box, ["list"])),
       ),
     },
@@ -228,7 +238,7 @@ const ROWS: Row[] = [
       shell(box, isOver) {
         const page = JSON.stringify({ servers: [entry("com.acme/notes")] });
         registry.intercept = (response: unknown) =>
-          reply(response, 200, page.padEnd(around(LIMITS.registryBytes, isOver)));
+          reply(response, 200, page.padEnd(pickSize(LIMITS.registryBytes, isOver)));
         box.servers({}, { settings: { registry: registry.url } });
         return shell(box, ["search", "notes"]);
       },
@@ -247,13 +257,16 @@ for (const [limit, hosts, ...expected] of ROWS) {
     for (const [side, pattern] of expected.entries()) {
       using box = sandbox();
       Object.assign(box.env, { NODE_OPTIONS: "--max-old-space-size=512" });
+
       const start = performance.now();
-      const said = await attempt(box, side === 1);
+      const output = await attempt(box, side === 1);
       const ms = performance.now() - start;
-      const isRight = pattern.test(said) && ms < CAP_MS;
-      cells.push(
-        `${(ms / 1000).toFixed(1)} s${isRight ? "" : ` FAILED: ${JSON.stringify(said.slice(0, 200) + said.slice(200).slice(-200))}`}`,
-      );
+
+      const isRight = pattern.test(output) && ms < TIME_LIMIT_MS;
+      const excerpt = JSON.stringify(output.slice(0, 200) + output.slice(200).slice(-200));
+      const seconds = `${(ms / 1000).toFixed(1)} s`;
+
+      cells.push(isRight ? seconds : `${seconds} FAILED: ${excerpt}`);
       if (!isRight) process.exitCode = 1;
     }
     console.log(`| ${limit} | ${host} | ${cells.join(" | ")} |`);

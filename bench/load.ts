@@ -6,20 +6,27 @@ import { everything, filesystem, memory } from "../test/support/servers.ts";
 export type Box = ReturnType<typeof sandbox>;
 
 /** The three reference servers in turn. With `oneDirect`, the first filesystem server is direct. */
-export function referenceServers(count: number, oneDirect: boolean = true): Record<string, object> {
+export function listReferenceServers(
+  count: number,
+  oneDirect: boolean = true,
+): Record<string, object> {
   const kinds = Object.entries({ files: filesystem, everything, memory });
   const entry = (at: number): [string, object] => {
-    const [name, make] = kinds[at % kinds.length] as (typeof kinds)[number];
+    const [name, createEntry] = kinds[at % kinds.length] as (typeof kinds)[number];
     return [
       `${name}${Math.floor(at / kinds.length) + 1}`,
-      make(at === 0 && oneDirect ? { exposure: "direct" } : {}),
+      createEntry(at === 0 && oneDirect ? { exposure: "direct" } : {}),
     ];
   };
+
   return Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at)));
 }
 
 /** A scratch home whose tool cache is filled, a dozen servers at a time. */
-export async function warmed(servers: Record<string, object>, top: object = {}): Promise<Box> {
+export async function createCachedHome(
+  servers: Record<string, object>,
+  top: object = {},
+): Promise<Box> {
   const box = sandbox(servers, top);
   const names = Object.keys(servers);
   for (let at = 0; at < names.length; at += 12) {
@@ -29,14 +36,17 @@ export async function warmed(servers: Record<string, object>, top: object = {}):
   return box;
 }
 
-/** Spreads them over 90 days and every tool. The last two days have a line for each call, as shell commands leave. */
-export async function withMillionCalls(box: Box): Promise<Box> {
+/** Spreads the calls over 90 days and every tool. The last two days have one line per call, as shell commands write them. */
+export async function recordMillionCalls(box: Box): Promise<Box> {
   const tools: { server: string; name: string }[] = JSON.parse(
     (await box.cli("tools", "--json")).stdout,
   );
+
   for (let daysAgo = 0; daysAgo < 90; daysAgo++) {
     const lastUsed = Date.now() - daysAgo * DAY_MS;
-    let [text, counts] = ["", new Counts()];
+    let text = "";
+    let counts = new Counts();
+
     for (let call = 0; call < 1e6 / 90; call++) {
       const { server, name } = tools[call % tools.length] as (typeof tools)[number];
       counts.add(server, name, {
@@ -46,14 +56,21 @@ export async function withMillionCalls(box: Box): Promise<Box> {
         ms: { [call % 23]: 1 },
         bytes: { [call % 41]: 1 },
       });
-      if (daysAgo < 2) [text, counts] = [text + counts.toLines(), new Counts()];
+
+      if (daysAgo < 2) {
+        text += counts.toLines();
+        counts = new Counts();
+      }
     }
+
     const day = new Date(lastUsed).toISOString().slice(0, 10);
     box.write(`~/.pi/agent/mcp-manager/usage/${day}.jsonl`, text + counts.toLines());
   }
+
   const rows: { calls: number }[] = JSON.parse((await box.cli("usage", "--json")).stdout);
   if (rows.reduce((sum, { calls }) => sum + calls, 0) < 1e6)
     throw new Error("The record was not read whole");
+
   return box;
 }
 
@@ -61,5 +78,6 @@ export async function withMillionCalls(box: Box): Promise<Box> {
 export function claudeState(bytes: number): string {
   const prompt = JSON.stringify({ display: "Fix the failing test, please ✓", pastedContents: {} });
   const history = Array(Math.floor(bytes / (Buffer.byteLength(prompt) + 1))).fill(prompt);
+
   return `{"mcpServers":{"notes":{"command":"true"}},"projects":{"/old":{"history":[${history}]}}}`;
 }

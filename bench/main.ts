@@ -1,5 +1,5 @@
-import * as heavy from "./heavy.ts";
 // Prints the table in docs/performance.md. Name groups to run only those: `npm run bench -- startUp keys`.
+import * as heavy from "./heavy.ts";
 import * as inPi from "./pi.ts";
 import * as serve from "./serve.ts";
 import * as standalone from "./standalone.ts";

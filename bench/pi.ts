@@ -1,14 +1,14 @@
 import { call, script } from "../test/support/model.ts";
 import { OURS } from "../test/support/pi.ts";
 import { everything, fixture } from "../test/support/servers.ts";
-import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
+import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
 import { interleave, report } from "./measure.ts";
 import { type Run, runPi } from "./run-pi.ts";
 
 const NO_MCP = ["--no-mcp"];
 
 /** An extension that hands Pi the same tools and does nothing else: the least that any replacement could cost. */
-async function toolsOnly(box: Box): Promise<string[]> {
+async function writeToolsOnlyExtension(box: Box): Promise<string[]> {
   const source = `export default (pi) => {
     for (const { server, name, exposure, description, inputSchema, outputSchema } of JSON.parse(${JSON.stringify((await box.cli("tools", "--json")).stdout)})) {
       pi.registerTool({
@@ -21,22 +21,23 @@ async function toolsOnly(box: Box): Promise<string[]> {
     pi.registerCommand("mcp", { handler() {} });
     pi.on("session_start", () => pi.setActiveTools([...pi.getActiveTools(), "codemode"]));
   }`;
+
   return ["-e", box.write("~/tools-only.ts", source)];
 }
 
 export async function startUp(): Promise<void> {
-  using box = await warmed(referenceServers(12));
-  using tenfold = await warmed(referenceServers(120));
-  const least = await toolsOnly(box);
-  const contenders = (run?: Run) => ({
-    floor: () => runPi(box, least, run),
+  using box = await createCachedHome(listReferenceServers(12));
+  using tenfold = await createCachedHome(listReferenceServers(120));
+  const toolsOnly = await writeToolsOnlyExtension(box);
+  const createVariants = (run?: Run) => ({
+    floor: () => runPi(box, toolsOnly, run),
     none: () => runPi(box, NO_MCP, run),
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
     tenfold: () => runPi(tenfold, OURS, run),
   });
-  const time = await interleave(41, contenders());
-  const memory = await interleave(3, contenders({ holdMs: 4000 }));
+  const time = await interleave(41, createVariants());
+  const memory = await interleave(3, createVariants({ holdMs: 4000 }));
   for (const [measure, unit, key, { none, floor, ours, builtIn, tenfold }] of [
     ["Pi's start to its first model request", "ms", "first", time],
     ["Memory of Pi's process tree", "MB", "megabytes", memory],
@@ -54,17 +55,19 @@ export async function startUp(): Promise<void> {
 }
 
 export async function manyTools(): Promise<void> {
-  using box = await warmed({ big: fixture({ only: true, count: 5000 }) });
+  using box = await createCachedHome({ big: fixture({ only: true, count: 5000 }) });
   const run = {
     steps: [script('return await tools.mcp__big__tool_4321({ id: "a" })')],
     expected: "tool_4321 got",
   };
-  const least = await toolsOnly(box);
+  const toolsOnly = await writeToolsOnlyExtension(box);
+
   const { ours, builtIn, floor } = await interleave(7, {
-    floor: () => runPi(box, least, { steps: run.steps }),
+    floor: () => runPi(box, toolsOnly, { steps: run.steps }),
     ours: () => runPi(box, OURS, run),
     builtIn: () => runPi(box, [], run),
   });
+
   report(
     "A run that calls one of 5,000 tools from codemode",
     "ms",
@@ -75,11 +78,14 @@ export async function manyTools(): Promise<void> {
 }
 
 export async function promptTokens(): Promise<void> {
-  using box = await warmed(referenceServers(12, false));
-  using gateway = await warmed(referenceServers(12, false), { autoEnableCodemode: false });
+  using box = await createCachedHome(listReferenceServers(12, false));
+  using gateway = await createCachedHome(listReferenceServers(12, false), {
+    autoEnableCodemode: false,
+  });
   const tokens = async (where: Box, flags: string[]): Promise<number> =>
     (await runPi(where, flags)).tokens;
   const [none, builtIn] = [await tokens(box, NO_MCP), await tokens(box, [])];
+
   report(
     "First request, all servers codemode",
     "tokens",
@@ -87,6 +93,7 @@ export async function promptTokens(): Promise<void> {
     { "built-in": builtIn, "no MCP": none },
     1.1,
   );
+
   report(
     "What the gateway alone adds to it",
     "tokens",
@@ -97,29 +104,36 @@ export async function promptTokens(): Promise<void> {
 }
 
 export async function calls(): Promise<void> {
-  using box = await warmed({ s: everything({ toolExposure: { echo: "direct" } }) });
-  const both = (rounds: number, run: Run) =>
+  using box = await createCachedHome({ s: everything({ toolExposure: { echo: "direct" } }) });
+  const compareWithBuiltIn = (rounds: number, run: Run) =>
     interleave(rounds, { ours: () => runPi(box, OURS, run), builtIn: () => runPi(box, [], run) });
   const steps = Array.from({ length: 100 }, () => call("mcp__s__echo", { message: "m" }));
-  const direct = await both(15, { steps, expected: "Echo" });
+  const direct = await compareWithBuiltIn(15, { steps, expected: "Echo" });
   const measure = "An echo call, from one request of the model's to the next";
+
   report(measure, "ms", direct.ours.usualStep, { "built-in": direct.builtIn.usualStep }, 1.05);
 
   const echoes = (count: number): unknown =>
     script(
       `for (let n = 0; n < ${count}; n++) await tools.mcp__s__echo({ message: "m" }); return "done"`,
     );
-  const { ours, builtIn } = await both(7, { steps: [echoes(100), echoes(1000)], expected: "done" });
+  const { ours, builtIn } = await compareWithBuiltIn(7, {
+    steps: [echoes(100), echoes(1000)],
+    expected: "done",
+  });
+
   report("1,000 echo calls from one script", "ms", ours.lastStep, { "built-in": builtIn.lastStep });
 }
 
 export async function startWithUsage(): Promise<void> {
-  using fresh = await warmed(referenceServers(12));
-  using used = await withMillionCalls(await warmed(referenceServers(12)));
+  using fresh = await createCachedHome(listReferenceServers(12));
+  using used = await recordMillionCalls(await createCachedHome(listReferenceServers(12)));
+
   const { none, million } = await interleave(41, {
     none: () => runPi(fresh, OURS),
     million: () => runPi(used, OURS),
   });
+
   report(
     "Pi's start, with a million recorded calls",
     "ms",

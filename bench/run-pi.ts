@@ -3,7 +3,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { scriptedModel } from "../test/support/model.ts";
 import { MODEL, PI } from "../test/support/pi.ts";
 import type { Box } from "./load.ts";
-import { median, processTree, type Sample } from "./measure.ts";
+import { listProcessTree, median, type Sample } from "./measure.ts";
 
 export interface Run {
   steps?: unknown[];
@@ -18,11 +18,13 @@ export async function runPi(
   { steps = [], holdMs, expected }: Run = {},
 ): Promise<Sample> {
   let megabytes = 0;
+
   const hold = async (): Promise<string> => {
     await sleep(holdMs);
-    megabytes = processTree(child.pid ?? 0).reduce((sum, each) => sum + each.megabytes, 0);
+    megabytes = listProcessTree(child.pid ?? 0).reduce((sum, row) => sum + row.megabytes, 0);
     return "Finished";
   };
+
   using model = await scriptedModel(box, holdMs ? [hold] : [...steps]);
   const start = performance.now();
   const child = box.start(process.execPath, [PI, ...flags, ...MODEL, "--no-session", "-p", "Go"]);
@@ -30,12 +32,15 @@ export async function runPi(
   child.stdout.resume();
   child.stderr.resume();
   await new Promise((done) => child.on("close", done));
+
   if (expected && !model.results().at(-1)?.includes(expected))
     throw new Error(`The call failed: ${model.results()}`);
+
   const [{ at, messages, tools }] = model.requests;
   const times: number[] = model.requests
     .slice(1)
     .map((request, before) => request.at - model.requests[before].at);
+
   return {
     first: at - start,
     whole: performance.now() - start,

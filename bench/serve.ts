@@ -4,24 +4,31 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { CLI } from "../test/support/sandbox.ts";
 import { overStdio, served, servedOverHttp } from "../test/support/serve.ts";
 import { everything } from "../test/support/servers.ts";
-import { bareProxy } from "./floors.ts";
-import { type Box, referenceServers, warmed } from "./load.ts";
-import { interleave, median, processTree, report, type Sample, timed } from "./measure.ts";
+import { buildBareProxy } from "./floors.ts";
+import { type Box, createCachedHome, listReferenceServers } from "./load.ts";
+import {
+  interleave,
+  listProcessTree,
+  measureTime,
+  median,
+  report,
+  type Sample,
+} from "./measure.ts";
 
 type Client = Awaited<ReturnType<typeof served>>;
 
-const megabytesOf = (pid: number): number =>
-  processTree(pid).reduce((sum, each) => sum + each.megabytes, 0);
-const pidOf = (client: Client): number => Reflect.get(client.transport ?? {}, "pid");
-const eachServer = (box: Box): Promise<Client[]> =>
+const measureMegabytes = (pid: number): number =>
+  listProcessTree(pid).reduce((sum, row) => sum + row.megabytes, 0);
+const getServerPid = (client: Client): number => Reflect.get(client.transport ?? {}, "pid");
+const connectToEachServer = (box: Box): Promise<Client[]> =>
   Promise.all(
     Object.values(box.json().mcpServers).map((entry) =>
       overStdio(box, (entry as { args: string[] }).args),
     ),
   );
 
-/** Installs the rival, and gives it the same servers, kept alive in its daemon. Returns its arguments. */
-function mcporterIn(box: Box): string[] {
+/** Installs mcporter, and gives it the same servers, kept alive in its daemon. Returns its arguments. */
+function installMcporter(box: Box): string[] {
   const folder = box.path("~/rival");
   execFileSync("npm", [
     "install",
@@ -39,24 +46,28 @@ function mcporterIn(box: Box): string[] {
     imports: [],
     mcpServers: Object.fromEntries(servers),
   });
+
   return [join(folder, "node_modules/mcporter/dist/cli.js"), "--config", config];
 }
 
 export async function serveStart(): Promise<void> {
-  using box = await warmed(referenceServers(12, false));
-  const rival = mcporterIn(box);
-  const toList = (args: string[]) => async (): Promise<Sample> => {
+  using box = await createCachedHome(listReferenceServers(12, false));
+  const rival = installMcporter(box);
+  const measureListing = (args: string[]) => async (): Promise<Sample> => {
     const start = performance.now();
     await using client = await overStdio(box, args);
     await client.listTools();
-    return { ms: performance.now() - start, children: processTree(pidOf(client)).length - 1 };
+    return {
+      ms: performance.now() - start,
+      children: listProcessTree(getServerPid(client)).length - 1,
+    };
   };
   try {
     const { ours, bare, floor, mcporter } = await interleave(21, {
-      ours: toList([CLI, "serve", "--client", "claude-code", "--no-mcp-json"]),
-      floor: toList([bareProxy(box)]),
-      bare: () => timed(() => box.run(process.execPath, ["-e", "0"])),
-      mcporter: toList([...rival, "serve", "--stdio"]),
+      ours: measureListing([CLI, "serve", "--client", "claude-code", "--no-mcp-json"]),
+      floor: measureListing([buildBareProxy(box)]),
+      bare: () => measureTime(() => box.run(process.execPath, ["-e", "0"])),
+      mcporter: measureListing([...rival, "serve", "--stdio"]),
     });
     report(
       "`serve`: servers running before the first call",
@@ -79,22 +90,28 @@ export async function serveStart(): Promise<void> {
 }
 
 export async function serveCalls(): Promise<void> {
-  using box = await warmed(referenceServers(12, false));
+  using box = await createCachedHome(listReferenceServers(12, false));
   await using through = await served(box);
   await using straight = await overStdio(box, everything().args);
-  await using least = await overStdio(box, [bareProxy(box), ...everything().args]);
-  const echoing = (call: () => Promise<string>) => async (): Promise<Sample> => {
+  await using least = await overStdio(box, [buildBareProxy(box), ...everything().args]);
+  const measureEcho = (call: () => Promise<string>) => async (): Promise<Sample> => {
     const times = [];
-    for (let n = 0; n < 300; n++)
-      times.push((await timed(async () => (await call()).includes("Echo") || Promise.reject())).ms);
+    const echo = async (): Promise<void> => {
+      if (!(await call()).includes("Echo")) throw new Error("The echo call failed");
+    };
+
+    for (let n = 0; n < 300; n++) times.push((await measureTime(echo)).ms);
+
     return { micros: median(times) * 1000 };
   };
   const args = { message: "m" };
+
   const { ours, direct, floor } = await interleave(15, {
-    floor: echoing(() => least.text("echo", args)),
-    ours: echoing(() => through.text("call_tool", { tool: "everything1__echo", args })),
-    direct: echoing(() => straight.text("echo", args)),
+    floor: measureEcho(() => least.text("echo", args)),
+    ours: measureEcho(() => through.text("call_tool", { tool: "everything1__echo", args })),
+    direct: measureEcho(() => straight.text("echo", args)),
   });
+
   report(
     "`serve`: an echo call through the gateway",
     "µs",
@@ -105,23 +122,29 @@ export async function serveCalls(): Promise<void> {
 }
 
 export async function serveSize(): Promise<void> {
-  using box = await warmed(referenceServers(12, false));
-  const tokensOf = async (client: Client): Promise<number> =>
+  using box = await createCachedHome(listReferenceServers(12, false));
+  const countClientTokens = async (client: Client): Promise<number> =>
     countTokens(
       JSON.stringify((await client.listTools()).tools) + (client.getInstructions() ?? ""),
     );
-  const own = await eachServer(box);
-  const theirs = (await Promise.all(own.map(tokensOf))).reduce((sum, tokens) => sum + tokens);
-  const twelve = own.reduce((sum, client) => sum + megabytesOf(pidOf(client)), 0);
-  await Promise.all(own.map((client) => client.close()));
+  const directClients = await connectToEachServer(box);
+  const directTokens = (await Promise.all(directClients.map(countClientTokens))).reduce(
+    (sum, tokens) => sum + tokens,
+  );
+  const directMegabytes = directClients.reduce(
+    (sum, client) => sum + measureMegabytes(getServerPid(client)),
+    0,
+  );
+  await Promise.all(directClients.map((client) => client.close()));
 
   await using serving = await servedOverHttp(box);
   const clients: Client[] = await Promise.all(Array.from({ length: 5 }, () => serving.client()));
+
   report(
     "`serve`: tokens of its tools and instructions",
     "tokens",
-    await tokensOf(clients[0] as Client),
-    { "the servers' own": theirs },
+    await countClientTokens(clients[0] as Client),
+    { "the servers' own": directTokens },
     0.03,
   );
   for (const client of clients)
@@ -131,11 +154,12 @@ export async function serveSize(): Promise<void> {
       "memory1__read_graph",
     ])
       if ((await client.call("call_tool", { tool })).isError) throw new Error(`${tool} failed`);
-  const against = { "five times twelve servers": 5 * twelve };
+  const against = { "five times twelve servers": 5 * directMegabytes };
+
   report(
     "`serve --http`: memory, with five clients and three servers in use",
     "MB",
-    megabytesOf(serving.pid ?? 0),
+    measureMegabytes(serving.pid ?? 0),
     against,
     0.1,
   );

@@ -1,4 +1,4 @@
-// Makes 10,000 calls across 12 servers, by hand, as a model that must ask, and through `serve`, while upsetting them all.
+// Makes 10,000 calls across 12 servers, by hand, as a model that must ask, and through `serve`, while disrupting them all.
 import assert from "node:assert/strict";
 import { appendFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -18,18 +18,19 @@ import { managerIn } from "../test/support/manager.ts";
 import { sandbox } from "../test/support/sandbox.ts";
 import { overHttp, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
-import { processTree } from "./measure.ts";
+import { listProcessTree } from "./measure.ts";
 
 const CALLS = 10_000;
 /** Enough to load every module and fill the bounded logs, so that what grows afterwards is a leak. */
 const WARM_UP_CALLS = 15_000;
 const CALLERS = 8;
-const CALLS_BETWEEN_UPSETS = 25;
+const CALLS_BETWEEN_DISRUPTIONS = 25;
 const HEAP_SLACK_MB = 3;
 
 let seed = Number(process.env.SEED ?? 1);
 function pick<T>(items: T[]): T {
   seed = (seed * 48_271) % 2_147_483_647;
+
   return items[seed % items.length] as T;
 }
 
@@ -43,54 +44,54 @@ using http = await httpFixture({}, ({ message, headers }) => {
 const names = Array.from({ length: 12 }, (_, at) => `s${at}`);
 const local = names.slice(0, 9);
 const asking = ["s0", "s1", "s9"];
-const entryFor = (name: string, edition: number = 0): object => ({
+const createEntry = (name: string, edition: number = 0): object => ({
   ...(local.includes(name)
     ? fixture({ name, record: "ran", edition })
     : { url: `${http.url}?edition=${edition}` }),
   approveTools: asking.includes(name),
 });
 const TOP = { profiles: { most: names.slice(0, -2) } };
-const entries = Object.fromEntries(names.map((name) => [name, entryFor(name)]));
+const entries = Object.fromEntries(names.map((name) => [name, createEntry(name)]));
 box.servers(entries, TOP);
 
-const ownProcesses = processTree(process.pid).length;
+const ownProcesses = listProcessTree(process.pid).length;
 const manager = managerIn(box);
 manager.start("all");
 
 /** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
 const switchboard = new Switchboard({ elicitation: { form: {} } });
-const behind = managerIn(box, { relay: switchboard });
-behind.start("all");
-const hub = new Hub(behind, switchboard, { isAllDirect: false, isShared: true });
+const servingManager = managerIn(box, { relay: switchboard });
+servingManager.start("all");
+const hub = new Hub(servingManager, switchboard, { isAllDirect: false, isShared: true });
 const url = await listen(0, "token", httpHandler(hub));
 
 /** The user refuses every third call that asks. */
 const isRefused = (id: number): boolean => id % 3 === 0;
-const idIn = (question: string): number =>
+const readCallId = (question: string): number =>
   Number(/^id: (\d+)$/m.exec(question)?.[1] ?? assert.fail(question));
 const ask: Ask = async (dialog) => ({
   key: "enter",
-  value: isRefused(idIn((dialog.body ?? []).map(plain).join("\n"))) ? "no" : "yes",
+  value: isRefused(readCallId((dialog.body ?? []).map(plain).join("\n"))) ? "no" : "yes",
   values: {},
 });
 const elicitation = ({ message }: { message: string }): object => ({
-  action: isRefused(idIn(message)) ? "decline" : "accept",
+  action: isRefused(readCallId(message)) ? "decline" : "accept",
   content: {},
 });
 const newClient = (revision: string) =>
   overHttp(url, "token", { revision, answers: { elicitation } });
 const clients = await Promise.all(REVISIONS.map(newClient));
 
-const UPSETS: Record<string, () => unknown> = {
+const DISRUPTIONS: Record<string, () => unknown> = {
   "killed a server"() {
     const pid = box.starts(pick(local)).at(-1);
-    if (processTree(process.pid).some((child) => child.pid === pid))
+    if (listProcessTree(process.pid).some((child) => child.pid === pid))
       process.kill(pid as number, "SIGKILL");
   },
   "expired the HTTP sessions": () => http.sessions.clear(),
   async "edited the file by hand"() {
     const name = pick(names);
-    box.servers(Object.assign(entries, { [name]: entryFor(name, seed) }), TOP);
+    box.servers(Object.assign(entries, { [name]: createEntry(name, seed) }), TOP);
     await manager.catchUp();
   },
   async "turned a server off and on"() {
@@ -126,11 +127,11 @@ const UPSETS: Record<string, () => unknown> = {
   },
 };
 
-const tally = new Map<string, number>();
-const count = (what: string): void => void tally.set(what, (tally.get(what) ?? 0) + 1);
+const outcomes = new Map<string, number>();
+const count = (what: string): void => void outcomes.set(what, (outcomes.get(what) ?? 0) + 1);
 let lastId = 0;
 
-const WAYS: Record<string, (server: string, args: { id: number }) => Promise<string>> = {
+const CALL_ROUTES: Record<string, (server: string, args: { id: number }) => Promise<string>> = {
   "by hand": (server, args) => manager.text(server, "echo", args),
   "as a model": (server, args) => manager.text(server, "echo", args, { kind: "model", ask }),
   async "through serve"(server, args) {
@@ -145,27 +146,31 @@ const WAYS: Record<string, (server: string, args: { id: number }) => Promise<str
 const refused = new Set<string>();
 
 async function callOnce(): Promise<void> {
-  const [id, server, [way, call]] = [++lastId, pick(names), pick(Object.entries(WAYS))];
-  const asks = way !== "by hand" && asking.includes(server);
+  const id = ++lastId;
+  const server = pick(names);
+  const [route, call] = pick(Object.entries(CALL_ROUTES));
+
+  const asks = route !== "by hand" && asking.includes(server);
   if (asks && isRefused(id)) refused.add(JSON.stringify({ id }));
+
   try {
     assert.equal(await call(server, { id }), JSON.stringify({ id }));
-    count(`result ${way}${asks ? ", once approved" : ""}`);
+    count(`result ${route}${asks ? ", once approved" : ""}`);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     count(`error: ${error.problem.summary.replace(/\bs\d+/g, "a server")}`);
   }
 }
 
-async function storm(calls: number): Promise<void> {
+async function runCalls(calls: number): Promise<void> {
   const last = lastId + calls;
-  let upsetting: Promise<unknown> = Promise.resolve();
+  let disrupting: Promise<unknown> = Promise.resolve();
   const caller = async (): Promise<void> => {
     while (lastId < last) {
-      if (lastId % CALLS_BETWEEN_UPSETS === 0) {
-        const [what, upset] = pick(Object.entries(UPSETS));
-        upsetting = upsetting.then(upset).then(() => count(what));
-        await Promise.all([callOnce(), upsetting]);
+      if (lastId % CALLS_BETWEEN_DISRUPTIONS === 0) {
+        const [what, disrupt] = pick(Object.entries(DISRUPTIONS));
+        disrupting = disrupting.then(disrupt).then(() => count(what));
+        await Promise.all([callOnce(), disrupting]);
       } else {
         await callOnce();
       }
@@ -175,36 +180,41 @@ async function storm(calls: number): Promise<void> {
 }
 
 /** Measured with every server connected, once idle sockets have closed. */
-async function footprint(): Promise<{ heapMb: number; descriptors: number; children: number }> {
-  // The SDK's client keeps a little for each request, which is not ours.
+async function measureFootprint(): Promise<{
+  heapMb: number;
+  descriptors: number;
+  children: number;
+}> {
+  // The SDK's client keeps a little memory for each request. That is not our leak, so the clients are replaced.
   for (const old of clients.splice(0, 2, ...(await Promise.all(REVISIONS.map(newClient)))))
     await old.close();
   await sleep(500);
-  for (const each of [manager, behind]) await each.connectAll(each.servers());
+  for (const item of [manager, servingManager]) await item.connectAll(item.servers());
   await sleep(7000);
   assert.ok(globalThis.gc, "Run this with `npm run soak`");
   await globalThis.gc({ type: "major", execution: "async", flavor: "last-resort" });
+
   return {
     heapMb: Number((process.memoryUsage().heapUsed / MB).toFixed(1)),
     descriptors: readdirSync("/dev/fd").length,
-    children: processTree(process.pid).length - ownProcesses,
+    children: listProcessTree(process.pid).length - ownProcesses,
   };
 }
 
-await storm(WARM_UP_CALLS);
-const before = await footprint();
-tally.clear();
-await storm(CALLS);
-const after = await footprint();
-await Promise.all([...clients, manager, behind].map((each) => each.close()));
-console.table(Object.fromEntries([...tally].sort()));
+await runCalls(WARM_UP_CALLS);
+const before = await measureFootprint();
+outcomes.clear();
+await runCalls(CALLS);
+const after = await measureFootprint();
+await Promise.all([...clients, manager, servingManager].map((item) => item.close()));
+console.table(Object.fromEntries([...outcomes].sort()));
 console.table({ before, after });
 
 const ran = box.lines("~/ran");
 assert.equal(new Set(ran).size, ran.length, "A call ran twice");
 assert.ok(!ran.some((line) => refused.has(line)), "A refused call ran");
-for (const way of ["as a model", "through serve"])
-  assert.ok(tally.has(`result ${way}, once approved`));
+for (const route of ["as a model", "through serve"])
+  assert.ok(outcomes.has(`result ${route}, once approved`));
 const counted = JSON.parse((await box.cli("usage", "--json")).stdout).reduce(
   (sum: number, { calls }: { calls: number }) => sum + calls,
   0,
@@ -215,7 +225,7 @@ assert.ok(
 );
 assert.ok(after.heapMb <= before.heapMb + HEAP_SLACK_MB, "The heap grew");
 assert.deepEqual({ ...after, heapMb: 0 }, { ...before, heapMb: 0 });
-assert.equal(processTree(process.pid).length, ownProcesses, "A process outlived the manager");
+assert.equal(listProcessTree(process.pid).length, ownProcesses, "A process outlived the manager");
 console.log(
   `Of ${lastId} calls, ${ran.length} reached a server, and none twice. ${counted} were counted.`,
 );

@@ -8,17 +8,20 @@ import { runPi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
 import { inTerminal } from "../test/support/terminal.ts";
-import { type Box, referenceServers, warmed, withMillionCalls } from "./load.ts";
-import { interleave, median, report, type Sample, timed } from "./measure.ts";
+import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
+import { interleave, measureTime, median, report, type Sample } from "./measure.ts";
 
 export async function listing(): Promise<void> {
-  using box = await warmed(referenceServers(12));
+  using box = await createCachedHome(listReferenceServers(12));
+
   const { cached, ours, pi } = await interleave(7, {
-    cached: () => timed(() => box.cli("list", "--cached")),
-    ours: () => timed(() => box.cli("list")),
-    pi: () => timed(() => runPi(box, ["mcp", "list"])),
+    cached: () => measureTime(() => box.cli("list", "--cached")),
+    ours: () => measureTime(() => box.cli("list")),
+    pi: () => measureTime(() => runPi(box, ["mcp", "list"])),
   });
+
   report("`list --cached`", "ms", cached.ms, { "`pi mcp list`": pi.ms }, 0.05);
+
   report("`list`", "ms", ours.ms, { "`pi mcp list`": pi.ms }, 1);
 }
 
@@ -30,7 +33,7 @@ export async function bulkEdit(): Promise<void> {
 
   const disableAll = (count: number) => async (): Promise<Sample> => {
     using box = sandbox(Object.fromEntries(Array.from({ length: count }, (_, at) => entry(at))));
-    const sample = await timed(() => box.cli("disable", "*"));
+    const sample = await measureTime(() => box.cli("disable", "*"));
 
     if (box.read().match(/"enabled": false/g)?.length !== count)
       throw new Error("Not all were disabled");
@@ -43,30 +46,34 @@ export async function bulkEdit(): Promise<void> {
   report("`disable '*'` with 300 servers", "ms", many.ms, { "30": few.ms }, 3);
 }
 
-async function toFirstFrame(box: Box): Promise<Sample> {
+async function measureFirstFrame(box: Box): Promise<Sample> {
   const start = performance.now();
   await using terminal = inTerminal(box, process.execPath, [CLI]);
   await terminal.sees("files1");
   const ms = performance.now() - start;
   terminal.press("q");
   await terminal.exited;
+
   return { ms };
 }
 
 export async function firstFrame(): Promise<void> {
-  using box = await warmed(referenceServers(12));
-  using used = await withMillionCalls(await warmed(referenceServers(12)));
+  using box = await createCachedHome(listReferenceServers(12));
+  using used = await recordMillionCalls(await createCachedHome(listReferenceServers(12)));
+
   const { bare, ours, million } = await interleave(21, {
-    bare: () => timed(() => inTerminal(box, process.execPath, ["-e", "0"]).exited),
-    ours: () => toFirstFrame(box),
-    million: () => toFirstFrame(used),
+    bare: () => measureTime(() => inTerminal(box, process.execPath, ["-e", "0"]).exited),
+    ours: () => measureFirstFrame(box),
+    million: () => measureFirstFrame(used),
   });
+
   report("The standalone manager's first frame", "ms", ours.ms, { "`node -e 0`": bare.ms }, 6);
+
   report("The same, with a million recorded calls", "ms", million.ms, { none: ours.ms }, 1.05);
 }
 
 /** From writing Down or Up to the pty, until the cursor is drawn on the next row. */
-async function keyToFrame(box: Box): Promise<Sample> {
+async function measureKeyToFrame(box: Box): Promise<Sample> {
   await using terminal = inTerminal(box, process.execPath, [CLI], { columns: 120, rows: 40 });
   await terminal.sees("1 up");
   terminal.press("2");
@@ -74,7 +81,7 @@ async function keyToFrame(box: Box): Promise<Sample> {
   const times: number[] = [];
   for (let key = 1; key <= 60; key++) {
     await sleep(25);
-    const { ms } = await timed(() => {
+    const { ms } = await measureTime(() => {
       terminal.press(key % 2 ? "down" : "up");
       return terminal.sees(`> tool_${key % 2} `);
     });
@@ -82,21 +89,24 @@ async function keyToFrame(box: Box): Promise<Sample> {
   }
   terminal.press("q");
   await terminal.exited;
+
   return { ms: median(times) };
 }
 
 export async function keys(): Promise<void> {
   using few = sandbox({ s: fixture({ only: true, count: 10 }) });
   using many = sandbox({ s: fixture({ only: true, count: 5000 }) });
+
   const { ten, thousands } = await interleave(5, {
-    ten: () => keyToFrame(few),
-    thousands: () => keyToFrame(many),
+    ten: () => measureKeyToFrame(few),
+    thousands: () => measureKeyToFrame(many),
   });
+
   report("Key to frame with 5,000 tools", "ms", thousands.ms, { "10 tools": ten.ms }, 1.5);
 }
 
 /** The time and peak memory of one CLI run. */
-async function cost(box: Box, ...args: string[]): Promise<Sample> {
+async function measureRun(box: Box, ...args: string[]): Promise<Sample> {
   const peak =
     'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
   const start = performance.now();
@@ -111,6 +121,7 @@ async function cost(box: Box, ...args: string[]): Promise<Sample> {
     ...args,
   ]);
   if (code !== 0) throw new Error(stderr);
+
   return {
     ms: performance.now() - start,
     megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024,
@@ -126,15 +137,15 @@ export async function growth(): Promise<void> {
     5000: fixture({ count: 5000 }),
   });
   const result = (server: string, size: number) => () =>
-    cost(box, "call", server, "big", JSON.stringify({ bytes: size * MB }));
+    measureRun(box, "call", server, "big", JSON.stringify({ bytes: size * MB }));
   const pairs = [
     ["A 50 MB result over stdio", "5 MB", result("stdio", 50), result("stdio", 5)],
     ["A 50 MB result over HTTP", "5 MB", result("http", 50), result("http", 5)],
     [
       "Listing 5,000 tools",
       "500 tools",
-      () => cost(box, "list", "5000"),
-      () => cost(box, "list", "500"),
+      () => measureRun(box, "list", "5000"),
+      () => measureRun(box, "list", "500"),
     ],
   ] as const;
   for (const [measure, smaller, large, small] of pairs) {
@@ -151,7 +162,7 @@ export async function growth(): Promise<void> {
 }
 
 export async function estimates(): Promise<void> {
-  using box = sandbox(referenceServers(3));
+  using box = sandbox(listReferenceServers(3));
   await using manager = await running(box);
   for (const { name, catalog } of manager.servers()) {
     const tools = catalog?.tools ?? [];

@@ -4,9 +4,10 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { checkPatchesApplied, patchLibraries } from "./library-patches.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const shared = {
+const commonOptions = {
   absWorkingDir: root,
   outdir: "dist",
   bundle: true,
@@ -16,60 +17,11 @@ const shared = {
   legalComments: "none",
 };
 
-/** Each of these saves start-up time, and changes nothing that we use. */
-const trims = {
-  name: "trims",
-  setup(build) {
-    // Yoga would fetch its inlined WebAssembly, and the first use of fetch loads an HTTP stack.
-    build.onLoad({ filter: /yoga-wasm-base64-esm\.js$/ }, ({ path }) => ({
-      contents: `const fetch = undefined;${readFileSync(path, "utf8")}`,
-    }));
-    // The pattern of all emoji takes 30 ms to compile. A single code unit, as our own symbols are, has a cheap test.
-    build.onLoad({ filter: /string-width[\\/]index\.js$/ }, ({ path }) => {
-      const [before, after] = readFileSync(path, "utf8").split(String.raw`/^\p{RGI_Emoji}$/v;`);
-      if (!after) throw new Error("string-width has changed: mend or drop its trim");
-      const lazy = String.raw`{
-        test(text) {
-          if (text.length === 1) return /\p{Emoji_Presentation}/u.test(text);
-          return (this.all ??= new RegExp("^\\p{RGI_Emoji}$", "v")).test(text);
-        },
-      };`;
-      return { contents: before + lazy + after };
-    });
-    build.onResolve({ filter: /^string-width$/ }, ({ importer }) =>
-      /node_modules[\\/](?:ink|widest-line)[\\/]/.test(importer)
-        ? { path: join(root, "components/mounts/ink-width.ts") }
-        : undefined,
-    );
-    // The SDK builds hundreds of schemas, and a run needs a few. Each is built when it is first touched instead.
-    const schemas =
-      /modelcontextprotocol[\\/](?:core|server)[\\/]dist[\\/](?:schemas|auth|src)-.*\.mjs$/;
-    build.onLoad({ filter: schemas }, ({ path }) => {
-      const declaration = /^(\t?)const (\w+Schema(?:\$\d)?) = (.*;|.*(?:\n\1[\t})\]].*)+;)$/gm;
-      const lazy = (_, tab, name, value) =>
-        `${tab}const ${name} = /* @__PURE__ */ lazily(() => ${value.slice(0, -1)});`;
-      const lazily = `const lazily = (make, made) => new Proxy({}, {
-        get: (_, key) => (made ??= make())[key],
-        has: (_, key) => key in (made ??= make()),
-      });`;
-      return { contents: lazily + readFileSync(path, "utf8").replace(declaration, lazy) };
-    });
-    // We pass the SDKs a validator, so their default ones are never made.
-    build.onLoad({ filter: /server[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
-      contents:
-        'export class DefaultJsonSchemaValidator {}; export { default as process } from "node:process";',
-    }));
-    build.onLoad({ filter: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({
-      contents: "export class AjvJsonSchemaValidator {}",
-    }));
-  },
-};
-
 /**
- * esbuild makes a chunk for each set of lazy modules that shares code, which gave dozens of files to load at start.
- * With every lazy module of ours importing `core`, all that `core` needs lands in one file.
+ * esbuild makes a chunk for each set of lazy modules that shares code, so a start would load dozens of files.
+ * This makes each of our lazy modules import `core`, which puts all that `core` needs in one file.
  */
-const oneCore = (core) => ({
+const keepCoreInOneChunk = (core) => ({
   name: "one-core",
   setup(build) {
     build.onResolve({ filter: /^\..*\.tsx?$/ }, ({ kind, path, resolveDir }) => {
@@ -85,9 +37,9 @@ const oneCore = (core) => ({
   },
 });
 
-const forNode = (entry, core) =>
+const buildForNode = (entry, core) =>
   build({
-    ...shared,
+    ...commonOptions,
     entryPoints: [entry],
     platform: "node",
     target: "node22",
@@ -99,35 +51,48 @@ const forNode = (entry, core) =>
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
-    plugins: [trims, oneCore(join(root, core))],
+    plugins: [patchLibraries, keepCoreInOneChunk(join(root, core))],
   });
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 const results = [
-  await forNode("bin/extension.ts", "src/hosts/pi/extension.ts"),
-  await forNode("bin/cli.ts", "src/hosts/cli/program.ts"),
+  await buildForNode("bin/extension.ts", "src/hosts/pi/extension.ts"),
+  await buildForNode("bin/cli.ts", "src/hosts/cli/program.ts"),
   await build({
-    ...shared,
+    ...commonOptions,
     entryPoints: { "app-page": "src/runtime/apps/page.ts" },
     platform: "browser",
   }),
+  await build({
+    ...commonOptions,
+    entryPoints: ["src/config/text/toml-parser.cjs"],
+    platform: "node",
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  }),
 ];
+
+checkPatchesApplied();
 
 copyFileSync(
   join(root, "src/config/launch-guard/launchers/npx-outside.sh"),
   join(root, "dist/npx-outside.sh"),
 );
 
-const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-const folders = new Set(
-  inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []),
-);
-const notices = [...folders].sort().map((folder) => {
+function readLicenseNotice(folder) {
   const read = (file) => readFileSync(join(root, folder, file), "utf8");
   const { name, version, license } = JSON.parse(read("package.json"));
   const files = readdirSync(join(root, folder), { withFileTypes: true }).filter(
     (file) => file.isFile() && /^(?:licen[cs]e|notice|third_party)/i.test(file.name),
   );
+
   return [`${name} ${version} (${license})`, ...files.map((file) => read(file.name))].join("\n\n");
-});
+}
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packageFolders = new Set(
+  inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []),
+);
+const notices = [...packageFolders].sort().map(readLicenseNotice);
+
 writeFileSync(join(root, "dist", "THIRD_PARTY_NOTICES.txt"), notices.join(`\n${"-".repeat(80)}\n`));

@@ -13,27 +13,31 @@ const box = sandbox({
 await box.cli("list");
 const serving = await servedOverHttp(box, "--direct");
 
-// The suite can't send a token. This adds one, and leaves any Host or Origin but its own as it is.
-const front = createServer((incoming, outgoing) => {
-  const moved = JSON.stringify(incoming.headers).replaceAll(
+// The suite can't send a token. This proxy adds one.
+// It rewrites only its own port in Host and Origin, so the suite's tests of foreign hosts still work.
+const proxy = createServer((incoming, outgoing) => {
+  const headersJson = JSON.stringify(incoming.headers).replaceAll(
     `:${port}`,
     `:${new URL(serving.url).port}`,
   );
-  const headers = { ...JSON.parse(moved), ...serving.headers };
-  const inner = request(serving.url, { method: incoming.method, headers }, (answer) => {
+  const headers = { ...JSON.parse(headersJson), ...serving.headers };
+
+  const forwarded = request(serving.url, { method: incoming.method, headers }, (answer) => {
     outgoing.writeHead(answer.statusCode ?? 500, answer.headers).flushHeaders();
     pipeline(answer, outgoing, () => {});
   });
-  outgoing.on("close", () => inner.destroy());
-  incoming.pipe(inner.on("error", () => outgoing.destroy()));
+
+  outgoing.on("close", () => forwarded.destroy());
+  incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
 });
-const port = await listen(front);
+const port = await listen(proxy);
 
 const suite = join(ROOT, "node_modules/.bin/conformance");
-const given = process.argv.slice(2);
-for (const run of given.length > 0
-  ? [given]
-  : REVISIONS.map((revision) => ["--requirements", revision])) {
+const customArgs = process.argv.slice(2);
+const runs =
+  customArgs.length > 0 ? [customArgs] : REVISIONS.map((revision) => ["--requirements", revision]);
+
+for (const run of runs) {
   const url = `http://127.0.0.1:${port}/mcp`;
   const { stdout, stderr } = await box.run(process.execPath, [
     suite,
@@ -45,6 +49,7 @@ for (const run of given.length > 0
   const output = stripVTControlCharacters(stderr + stdout);
   console.log(`# ${run.join(" ")}\n${output.slice(Math.max(0, output.search(/=== .*SUMMARY/)))}`);
 }
-front.close().closeAllConnections();
+
+proxy.close().closeAllConnections();
 await serving[Symbol.asyncDispose]();
 box[Symbol.dispose]();

@@ -15,6 +15,7 @@ const RUNS: string[][] = [
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), "mcp-manager-conformance-"));
+
 // The suite starts dozens of drivers at once and times some of them, so the driver is bundled to start quickly.
 await build({
   entryPoints: [join(ROOT, "test/conformance/driver.ts")],
@@ -30,7 +31,7 @@ await build({
   },
 });
 
-// sse-retry measures a delay to within a fraction of a second, so the other drivers give way to it.
+// sse-retry measures a delay to within a fraction of a second, so the other drivers run at a lower priority.
 const launcher = join(scratch, "driver.sh");
 const niceness = '$([ "$MCP_CONFORMANCE_SCENARIO" = sse-retry ] && echo 0 || echo 19)';
 writeFileSync(
@@ -38,7 +39,21 @@ writeFileSync(
   `exec nice -n ${niceness} "${process.execPath}" "${scratch}/driver.mjs" "$@"\n`,
 );
 
-const tallies: string[] = [];
+function describeScore(summary: string, hasPassed: boolean): string {
+  // The suite lists every scenario that it ran, and then, indented, those that it doesn't score.
+  const unscored = new Set(summary.match(/(?<=^ +[✓✗] )\S+/gm));
+  const required = [...summary.matchAll(/^([✓✗]) (\S+):/gm)].filter(
+    ([, , name = ""]) => !unscored.has(name),
+  );
+  if (required.length === 0) return hasPassed ? "passed" : "failed";
+
+  const passed = required.filter(([, mark]) => mark === "✓").length;
+
+  return `${passed}/${required.length} required scenarios`;
+}
+
+const results: string[] = [];
+
 for (const run of process.argv.length > 2 ? [process.argv.slice(2)] : RUNS) {
   const args = [
     join(ROOT, "node_modules/.bin/conformance"),
@@ -54,20 +69,14 @@ for (const run of process.argv.length > 2 ? [process.argv.slice(2)] : RUNS) {
     encoding: "utf8",
     maxBuffer: Infinity,
   });
+
   const output = stripVTControlCharacters(stderr + stdout);
   const summary = output.slice(Math.max(0, output.search(/=== SUITE SUMMARY|Test Results:/)));
   console.log(`# ${run.join(" ")}\n${status === 0 ? summary : output}`);
   if (status !== 0) process.exitCode = 1;
 
-  // The suite lists every scenario that it ran, and then, indented, those that it doesn't score.
-  const unscored = new Set(summary.match(/(?<=^ +[✓✗] )\S+/gm));
-  const required = [...summary.matchAll(/^([✓✗]) (\S+):/gm)].filter(
-    ([, , name = ""]) => !unscored.has(name),
-  );
-  const passed = required.filter(([, mark]) => mark === "✓").length;
-  tallies.push(
-    `${run[1]}: ${required.length > 0 ? `${passed}/${required.length} required scenarios` : status === 0 ? "passed" : "failed"}`,
-  );
+  results.push(`${run[1]}: ${describeScore(summary, status === 0)}`);
 }
-console.log(tallies.join("\n"));
+
+console.log(results.join("\n"));
 rmSync(scratch, { recursive: true });

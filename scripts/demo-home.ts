@@ -6,19 +6,24 @@ import { broken, everything, filesystem, memory, ROOT } from "../test/support/se
 export function demoHome(): ReturnType<typeof sandbox> {
   const box = sandbox();
   symlinkSync(ROOT, box.path("~/repo"));
-  const short = (entry: { args: string[] }): object => ({
+
+  const withShortPaths = (entry: { args: string[] }): object => ({
     ...entry,
     command: "node",
     args: entry.args.map((arg) => arg.replace(ROOT, "~/repo/")),
   });
+
   box.write("notes.txt", "Try read_text_file on this file.\n");
   box.servers({
-    everything: short(everything()),
-    files: short(
+    everything: withShortPaths(everything()),
+    files: withShortPaths(
       filesystem({ exposure: "direct", description: "Read and write the project's files" }),
     ),
-    memory: short(memory({ exposure: "deferred", description: "A knowledge graph that lasts" })),
-    ledger: short(broken({ env: { LEDGER_TOKEN: "not-a-real-token" } })),
+    memory: withShortPaths(
+      memory({ exposure: "deferred", description: "A knowledge graph that lasts" }),
+    ),
+    ledger: withShortPaths(broken({ env: { LEDGER_TOKEN: "not-a-real-token" } })),
   });
+
   return box;
 }

@@ -14,10 +14,12 @@ const env = {
   PATH: `${box.env.PATH}:${PATH}`,
   BROWSER: undefined,
 };
+
 process.exitCode =
   spawnSync(process.execPath, [CLI, ...process.argv.slice(2)], {
     cwd: box.cwd,
     env,
     stdio: "inherit",
   }).status ?? 1;
+
 box[Symbol.dispose]();

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { GENERATED } from "./generated.ts";
 
-for (const [path, make] of Object.entries(GENERATED))
-  writeFileSync(new URL(`../${path}`, import.meta.url), make());
+for (const [path, generate] of Object.entries(GENERATED))
+  writeFileSync(new URL(`../${path}`, import.meta.url), generate());

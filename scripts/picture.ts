@@ -21,11 +21,12 @@ const PALETTE = [
   FOREGROUND,
 ];
 
-const asText = (text: string): string =>
+const escapeXml = (text: string): string =>
   text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
 
-function styleOf(cell: IBufferCell): string {
+function printCellStyle(cell: IBufferCell): string {
   const fill = (cell.isFgPalette() && PALETTE[cell.getFgColor() % 8]) || FOREGROUND;
+
   return `fill="${fill}"${cell.isBold() ? ' font-weight="bold"' : ""}${cell.isDim() ? ' opacity=".6"' : ""}`;
 }
 
@@ -36,19 +37,22 @@ function drawRow(line: IBufferLine, top: number): string[] {
     (_, column) => line.getCell(column) as IBufferCell,
   );
   const words: { column: number; style: string; chars: string[] }[] = [];
+
   for (const [column, cell] of cells.entries()) {
     if (cell.getChars().trim() === "") continue;
+
     const last = words.at(-1);
-    if (last?.style === styleOf(cell) && last.column + last.chars.length === column)
+    if (last?.style === printCellStyle(cell) && last.column + last.chars.length === column)
       last.chars.push(cell.getChars());
-    else words.push({ column, style: styleOf(cell), chars: [cell.getChars()] });
+    else words.push({ column, style: printCellStyle(cell), chars: [cell.getChars()] });
   }
+
   const bar = `<rect y="${top}" width="${SIZE.columns * CELL.width}" height="${CELL.height}" fill="#353b47"/>`;
   return [
     ...(cells.some((cell) => cell.isInverse()) ? [bar] : []),
     ...words.map(
       ({ column, style, chars }) =>
-        `<text x="${column * CELL.width}" y="${top + 14}" textLength="${chars.length * CELL.width}" ${style}>${asText(chars.join(""))}</text>`,
+        `<text x="${column * CELL.width}" y="${top + 14}" textLength="${chars.length * CELL.width}" ${style}>${escapeXml(chars.join(""))}</text>`,
     ),
   ];
 }
@@ -56,16 +60,16 @@ function drawRow(line: IBufferLine, top: number): string[] {
 using box = demoHome();
 await using terminal = inTerminal(box, process.execPath, [CLI], SIZE);
 
-const [width, height] = [
-  SIZE.columns * CELL.width + 2 * MARGIN,
-  SIZE.rows * CELL.height + 2 * MARGIN,
-];
+const width = SIZE.columns * CELL.width + 2 * MARGIN;
+const height = SIZE.rows * CELL.height + 2 * MARGIN;
 const panels: string[] = [];
+
 function capture(): void {
   const { active } = terminal.emulator.buffer;
   const rows = Array.from({ length: SIZE.rows }, (_, row) =>
     drawRow(active.getLine(row) as IBufferLine, row * CELL.height),
   );
+
   panels.push(
     `<g transform="translate(${MARGIN} ${MARGIN + panels.length * (height + MARGIN)})">`.concat(
       `<rect x="-${MARGIN}" y="-${MARGIN}" width="${width}" height="${height}" rx="8" fill="${BACKGROUND}"/>\n`,

@@ -6,13 +6,13 @@ import { fileURLToPath } from "node:url";
 
 const root = realpathSync(fileURLToPath(new URL("..", import.meta.url)));
 const { env } = process;
-const node = (...args) =>
+const runNode = (...args) =>
   execFileSync(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] });
 
-// Pi installs without devDependencies. They are borrowed for the build, and removed again.
-const borrows = !existsSync(join(root, "node_modules", "esbuild"));
-if (borrows)
-  node(
+// Pi installs without devDependencies. They are installed for the build, and removed afterwards.
+const lacksBuildTools = !existsSync(join(root, "node_modules", "esbuild"));
+if (lacksBuildTools)
+  runNode(
     env.npm_execpath,
     "ci",
     "--include=dev",
@@ -21,11 +21,13 @@ if (borrows)
     "--prefix",
     root,
   );
-node("scripts/build.js");
-if (borrows) rmSync(join(root, "node_modules"), { recursive: true, force: true });
+
+runNode("scripts/build.js");
+
+if (lacksBuildTools) rmSync(join(root, "node_modules"), { recursive: true, force: true });
 
 // During `npm install -g git+…`, npm's inner install links the global folder to its temporary clone, and the real
-// install then unpacks through that link into a folder that is about to be deleted. An empty folder cures it.
+// install then unpacks through that link into a folder that is about to be deleted. Replacing the link with an empty folder prevents that.
 if (env.npm_config_global === "true" && env._PACOTE_NO_PREPARE_ && env.npm_config_global_prefix) {
   const link = join(
     env.npm_config_global_prefix,
@@ -33,6 +35,7 @@ if (env.npm_config_global === "true" && env._PACOTE_NO_PREPARE_ && env.npm_confi
     "node_modules",
     env.npm_package_name,
   );
+
   if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() && realpathSync(link) === root) {
     rmSync(link);
     mkdirSync(link);

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Between them: calls over stdio and HTTP, codemode, `/mcp` as text and as a screen, and the end of servers. */
+/** Together they cover calls over stdio and HTTP, codemode, `/mcp` as text and as a screen, and stopping servers. */
 const SCENARIOS = [
   "the model calls a direct, a codemode and a deferred tool",
   "/mcp outside the terminal interface",
@@ -20,6 +20,7 @@ try {
   const manifest = { dependencies: { bun: "1.5.0" }, allowScripts: { bun: true } };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   execFileSync("npm", ["install", "--prefix", folder], { stdio: "inherit" });
+
   const env = { ...process.env, TEST_BUN: join(folder, "node_modules/.bin/bun") };
   const args = [
     "run",

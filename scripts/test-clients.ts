@@ -15,12 +15,14 @@ if (process.platform !== "linux") throw new Error("This needs Linux, for its net
 // They are large, so the folder is kept for the next run.
 const folder = process.env.TEST_CLIENTS ?? join(process.cwd(), "node_modules/.cache/clients");
 mkdirSync(folder, { recursive: true });
+
 // These two install scripts put this platform's binary in place.
 const allowScripts = { "@anthropic-ai/claude-code": true, "opencode-ai": true };
 writeFileSync(
   join(folder, "package.json"),
   JSON.stringify({ dependencies: CLIENTS, allowScripts }),
 );
+
 execFileSync("npm", ["install", "--prefix", folder, "--no-audit", "--no-fund"], {
   stdio: "inherit",
 });
@@ -30,4 +32,5 @@ const namespace = process.getuid?.() === 0 ? ["--net"] : ["--net", "--map-root-u
 const script = 'ip link set lo up && exec vitest run --project clients "$@"';
 const args = [...namespace, "sh", "-c", script, "sh", ...process.argv.slice(2)];
 const env = { ...process.env, TEST_CLIENTS: folder };
+
 process.exitCode = spawnSync("unshare", args, { env, stdio: "inherit" }).status ?? 1;

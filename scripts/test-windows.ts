@@ -28,6 +28,7 @@ const testArgs = [
 function npm(...args: string[]): string {
   const script = process.env.npm_execpath;
   if (!script) throw new Error("Run this as `npm run test:windows`.");
+
   return execFileSync(process.execPath, [script, "--loglevel=error", ...args], {
     cwd: folder,
     encoding: "utf8",
@@ -58,14 +59,18 @@ function runUnderWine(): number | null {
     TEST_INSTALLED: folder,
     TEST_PATIENCE_MS: process.env.TEST_PATIENCE_MS,
   };
+
   // Node for Windows can't use a Unix pipe or terminal as its stdio.
   const log = join(folder, "log");
-  const [input, output] = [openSync("/dev/null", "r"), openSync(log, "a")];
+  const input = openSync("/dev/null", "r");
+  const output = openSync(log, "a");
   const wine = (...args: string[]): number | null =>
     spawnSync("wine", args, { cwd: ROOT, env, stdio: [input, output, output] }).status;
+
   try {
     console.log("Running under Wine. The report comes at the end.");
     if (wine("wineboot", "-i") !== 0 || wine("winecfg", "-v", "win10") !== 0) return 1;
+
     // Wine 8's taskkill has no /t: see test/windows/stand-ins.cjs.
     copyFileSync(node, join(env.WINEPREFIX, "drive_c/windows/system32/taskkill.exe"));
     return wine(node, ...testArgs);

@@ -17,7 +17,7 @@ const HARMLESS = new Set(
   listFieldsWith("harmless", entrySchema).map((field) => field.toLowerCase()),
 );
 
-/** Names what a project's entry runs or connects to, with its variables, headers and folder, also while it is invalid. */
+/** A hash of what an entry runs or connects to, with its variables, headers and folder. The entry may be invalid. */
 export function launchKey({ origin, raw }: Definition): string {
   const fields = Object.keys(raw).filter(
     (key) => !HARMLESS.has(key.toLowerCase()) && !findRestrictingField(key),
@@ -27,7 +27,7 @@ export function launchKey({ origin, raw }: Definition): string {
 
 export const launchKeys = (entries: Definition[]): Set<string> => new Set(entries.map(launchKey));
 
-function parseWritten(value: unknown): string[] {
+function parseApprovedKeys(value: unknown): string[] {
   const { version, keys } = objectOr(value);
 
   return version === VERSION ? arrayOr(keys).map(String) : [];
@@ -35,11 +35,14 @@ function parseWritten(value: unknown): string[] {
 
 /** The launch keys that any copy of mcp-manager has written into a project's file. */
 export const readWritten = (places: Places): string[] =>
-  parseWritten(readOwnJson(writtenPath(places)));
+  parseApprovedKeys(readOwnJson(writtenPath(places)));
 
-/** The file's text with these keys added. A damaged file starts over, which only makes a running host wait for a key. */
+/**
+ * The file's text with these launch keys added.
+ * A damaged file is replaced. At worst, a running host then asks the user before it starts a command.
+ */
 export function addWritten(text: string | undefined, keys: Set<string>): string {
-  const older = parseWritten(parseJson(text ?? "")).filter((key) => !keys.has(key));
+  const older = parseApprovedKeys(parseJson(text ?? "")).filter((key) => !keys.has(key));
 
   return JSON.stringify({ version: VERSION, keys: [...older, ...keys].slice(-MOST_KEYS) });
 }

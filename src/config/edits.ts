@@ -20,6 +20,7 @@ function findEntry(
 ): { listed: Listed | undefined; list: string[] } {
   const { value } = parseDocument(text, path);
   const listed = listServers(value, path).find((entry) => entry.name === name);
+
   return { listed, list: listed?.list ?? serverLists(value, path)[0] };
 }
 
@@ -33,37 +34,42 @@ export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
       ({ path }) => !isDeepStrictEqual(valueAt(shown, path), valueAt(raw, path)),
     );
     if (!stale) return patches;
+
     throw new Failure(
       `"${stale.path.join(".")}" was changed in the file meanwhile`,
-      "Go back, and start again from that.",
+      "Go back to see the new value, and make your edit again.",
     );
   };
 }
 
-const takenFailure = (path: string, name: string): Failure =>
+const createNameTakenFailure = (path: string, name: string): Failure =>
   new Failure(
     `${path} already has a server "${name}"`,
     `Choose another name, or add "${name}" with --replace.`,
   );
 
-/** Only in these is the order of keys of no account. */
-const UNORDERED = /^(?:env|headers|oauth|transport)$/i;
+/** In these fields the order of keys has no meaning, so they can be patched one key at a time. */
+const UNORDERED_FIELD = /^(?:env|headers|oauth|transport)$/i;
 
-/** The fewest patches that make one entry the other. */
-export function patchesBetween(old: JsonObject, next: JsonObject, above: string[] = []): Patch[] {
+/** The fewest patches that turn `old` into `next`. */
+export function patchesBetween(
+  old: JsonObject,
+  next: JsonObject,
+  parentPath: string[] = [],
+): Patch[] {
+  const holdsEntryFields = parentPath.every((name) => name === "transport");
   const patches = Object.keys({ ...old, ...next }).flatMap((key): Patch[] => {
-    const [before, value, path] = [own(old, key), own(next, key), [...above, key]];
-    if (
-      isObject(before) &&
-      isObject(value) &&
-      above.every((name) => name === "transport") &&
-      UNORDERED.test(key)
-    )
+    const before = own(old, key);
+    const value = own(next, key);
+    const path = [...parentPath, key];
+
+    if (holdsEntryFields && UNORDERED_FIELD.test(key) && isObject(before) && isObject(value))
       return patchesBetween(before, value, path);
     // The order of keys counts here, as it does among the patterns of `toolExposure`.
     return JSON.stringify(before) === JSON.stringify(value) ? [] : [{ path, value }];
   });
-  // Adding comes first, so that an object is never empty, which would lose its layout.
+
+  // Removals come last, because an object that is empty for a moment would lose its layout.
   return patches.sort((a, b) => Number(a.value === undefined) - Number(b.value === undefined));
 }
 
@@ -73,14 +79,16 @@ export interface EntryText {
   margin: string;
 }
 
-function entryNode(text: string, path: string, name: string): Node {
+function findEntryNode(text: string, path: string, name: string): Node {
   const node = nodeAt(parseDocument(text, path).root, [...findEntry(text, path, name).list, name]);
   if (!node) throw missingEntry(name, path);
+
   return node;
 }
 
 export function entryText(text: string, path: string, name: string): EntryText {
-  const { offset, length } = entryNode(text, path, name);
+  const { offset, length } = findEntryNode(text, path, name);
+
   return { text: text.slice(offset, offset + length), margin: indentAt(text, offset) };
 }
 
@@ -91,39 +99,48 @@ export function withEntryText(
   name: string,
   written: EntryText,
 ): string {
-  const marked = addEntries([{ name, entry: {} }], false)(text, path);
-  const { offset, length } = entryNode(marked, path, name);
-  const lineStart = (/\r\n?|\n/.exec(marked)?.[0] ?? "\n") + indentAt(marked, offset);
+  const withEmptyEntry = addEntries([{ name, entry: {} }], false)(text, path);
+  const { offset, length } = findEntryNode(withEmptyEntry, path, name);
+  const lineStart =
+    (/\r\n?|\n/.exec(withEmptyEntry)?.[0] ?? "\n") + indentAt(withEmptyEntry, offset);
   const lines = written.text.replace(
     new RegExp(`(?:\\r\\n?|\\n)(?:${written.margin})?`, "g"),
     lineStart,
   );
-  return marked.slice(0, offset) + lines + marked.slice(offset + length);
+
+  return withEmptyEntry.slice(0, offset) + lines + withEmptyEntry.slice(offset + length);
 }
 
-/** An entry that is replaced is changed field by field, so that what it keeps stays where it is, with its comments. */
+/** A replaced entry is changed field by field, so that unchanged fields keep their place and their comments. */
 export function addEntries(
   entries: { name: string; entry: JsonObject }[],
   replace: boolean,
 ): TextEdit {
   return (text, path) => {
     const { value } = parseDocument(text, path);
-    const [usual] = serverLists(value, path);
-    const present = Map.groupBy(listServers(value, path), ({ name }) => namespaceOf(name));
+    const [defaultList] = serverLists(value, path);
+    const byNamespace = Map.groupBy(listServers(value, path), ({ name }) => namespaceOf(name));
+
     const patches = entries.flatMap(({ name, entry }): Patch[] => {
-      const namesakes = present.get(namespaceOf(name)) ?? [];
-      const taken = namesakes.find(
-        (each) => !replace || each.name !== name || each.raw === undefined,
-      );
-      if (taken) throw takenFailure(path, taken.name);
-      present.set(namespaceOf(name), [{ name, list: usual, raw: undefined }]);
-      const [{ list = usual, raw: old = undefined } = {}] = namesakes;
-      if (!isObject(old)) return [{ path: [...list, name], value: entry }];
-      return patchesBetween(old, entry).map((patch) => ({
+      const existing = byNamespace.get(namespaceOf(name)) ?? [];
+      const isReplaceable = (other: Listed): boolean =>
+        replace && other.name === name && other.raw !== undefined;
+      const conflict = existing.find((other) => !isReplaceable(other));
+      if (conflict) throw createNameTakenFailure(path, conflict.name);
+
+      // Without `raw` it is not replaceable, so adding the same name twice in one call fails.
+      byNamespace.set(namespaceOf(name), [{ name, list: defaultList, raw: undefined }]);
+
+      const [old] = existing;
+      const entryPath = [...(old?.list ?? defaultList), name];
+      if (!isObject(old?.raw)) return [{ path: entryPath, value: entry }];
+
+      return patchesBetween(old.raw, entry).map((patch) => ({
         ...patch,
-        path: [...list, name, ...patch.path],
+        path: [...entryPath, ...patch.path],
       }));
     });
+
     return applyPatches(text, patches, path);
   };
 }
@@ -132,6 +149,7 @@ export function removeEntry(name: string): TextEdit {
   return (text, path) => {
     const { listed, list } = findEntry(text, path, name);
     if (!listed) throw missingEntry(name, path);
+
     return applyPatches(text, [{ path: [...list, name], value: undefined }], path);
   };
 }
@@ -141,7 +159,8 @@ export function renameEntry(name: string, to: string): TextEdit {
     const taken = listServers(parseDocument(text, path).value, path).find(
       (entry) => name !== to && entry.name !== name && namespaceOf(entry.name) === namespaceOf(to),
     );
-    if (taken) throw takenFailure(path, taken.name);
+    if (taken) throw createNameTakenFailure(path, taken.name);
+
     return renameKey(text, [...findEntry(text, path, name).list, name], to, path);
   };
 }

@@ -11,11 +11,11 @@ export interface Registered {
 
 /** Servers that extensions registered. Each is held as the text of a small config, so the same edits apply to it. */
 export class RegisteredServers {
-  /** Keeps the history of these texts apart from that of another session's. */
+  /** Part of each path, so that an undo in one session can't change another session's servers. */
   readonly #session = randomUUID();
   #texts = new Map<string, { original: string; text: string }>();
 
-  /** What stands for a server's text where a file would have its path. */
+  /** A made-up path, so that a registered server can be edited like a file. */
   pathOf(name: string): string {
     return `registered:${this.#session}:${name}:`;
   }

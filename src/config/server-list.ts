@@ -1,5 +1,5 @@
 import { findRestrictingField } from "../policy/fields.ts";
-import { isObject, type JsonObject } from "../shared/json.ts";
+import { isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 import { didYouMean, nearMatches } from "../shared/text.ts";
 
@@ -14,33 +14,48 @@ const looksLikeOverride = (key: string, value: unknown): boolean =>
   nearMatches(key, ["settings"]).length === 0 &&
   Object.keys(value).some(findRestrictingField);
 
+function checkWrapperSpelling(file: JsonObject, path: string): void {
+  const typo = Object.keys(file).find(
+    (key) => nearMatches(key, ["mcpServers"]).length > 0 && !looksLikeServer(file[key]),
+  );
+
+  if (typo)
+    throw new Failure(`${path} has "${typo}" at the top`, didYouMean(typo, ["mcpServers"]) ?? "");
+}
+
+function hasTopLevelEntries(file: JsonObject, path: string): boolean {
+  const mayOverride = /\.pi[/\\]mcp\.json$/.test(path);
+
+  return Object.entries(file).some(
+    ([key, value]) => looksLikeServer(value) || (mayOverride && looksLikeOverride(key, value)),
+  );
+}
+
 /** The paths of the objects that hold a file's servers. New servers go into the first. */
 export function serverLists(file: JsonObject, path: string): [string[], ...string[][]] {
   const keys = Object.keys(file);
   const [first, ...others] = WRAPPERS.flatMap((wrapper) =>
     keys.filter((key) => key.toLowerCase() === wrapper),
   );
+
   if (first === undefined) {
-    const slip = keys.find(
-      (key) => nearMatches(key, ["mcpServers"]).length > 0 && !looksLikeServer(file[key]),
-    );
-    if (slip)
-      throw new Failure(`${path} has "${slip}" at the top`, didYouMean(slip, ["mcpServers"]) ?? "");
-    const hasOverrides =
-      /\.pi[/\\]mcp\.json$/.test(path) && keys.some((key) => looksLikeOverride(key, file[key]));
-    return [hasOverrides || Object.values(file).some(looksLikeServer) ? [] : ["mcpServers"]];
+    checkWrapperSpelling(file, path);
+    return [hasTopLevelEntries(file, path) ? [] : ["mcpServers"]];
   }
+
   for (const key of [first, ...others]) {
     if (isObject(file[key]) || file[key] === null || file[key] === "") continue;
+
     throw new Failure(
       `"${key}" in ${path} is not an object`,
       'Write it as {"name": {"command": "…"}}.',
     );
   }
+
   return [[first], ...others.map((key) => [key])];
 }
 
-/** Without a wrapper, servers share the top level with these. */
+/** In a file without `mcpServers` or another wrapper, these keys stand beside the servers. */
 const NOT_SERVERS = [
   "settings",
   "profiles",
@@ -58,16 +73,24 @@ export interface Listed {
   raw: unknown;
 }
 
+function isTopLevelEntry(name: string, raw: unknown): boolean {
+  if (!isObject(raw)) return false;
+
+  return !NOT_SERVERS.includes(name) || looksLikeServer(raw);
+}
+
 export function listServers(file: JsonObject, path: string): Listed[] {
   const found = new Map<string, Listed>();
+
   for (const list of serverLists(file, path)) {
-    const holder = list[0] === undefined ? file : file[list[0]];
-    for (const [name, raw] of Object.entries(isObject(holder) ? holder : {})) {
-      const isOther =
-        list.length === 0 &&
-        (!isObject(raw) || (NOT_SERVERS.includes(name) && !looksLikeServer(raw)));
-      if (!isOther && !found.has(name)) found.set(name, { name, list, raw });
+    const [wrapper] = list;
+    const entries = wrapper === undefined ? file : objectOr(file[wrapper]);
+
+    for (const [name, raw] of Object.entries(entries)) {
+      if (wrapper === undefined && !isTopLevelEntry(name, raw)) continue;
+      if (!found.has(name)) found.set(name, { name, list, raw });
     }
   }
+
   return [...found.values()];
 }

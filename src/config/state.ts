@@ -11,13 +11,13 @@ export const SIGN_IN_LABELS: Record<SignInStep, string> = {
   exchange: "Get the tokens",
 };
 
-/** "held" ends when a file is mended, and "waiting" when the user lets the server start. */
+/** Why a valid server may not start. "held" ends when a file is fixed, and "waiting" when the user approves it. */
 export interface Hold {
   kind: "held" | "waiting";
   problem: Problem;
 }
 
-/** This session leaves it out, whatever the files say. */
+/** The server is off for this session only. "outside" means that it is not in the chosen profile. */
 export type LeftOut = { kind: "outside"; profile: string } | { kind: "paused" };
 
 export type ServerState =
@@ -33,7 +33,7 @@ export type ServerState =
   | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
   | { kind: "failed"; problem: Problem };
 
-/** Only an edit or a decision of the user's leaves these. */
+/** A server leaves these states only after an edit or a decision by the user, never after a connection event. */
 const STOPPED = [
   "disabled",
   "untrusted",
@@ -58,15 +58,17 @@ interface Status {
 export function transition(current: Status, event: ServerEvent): Status {
   if (STOPPED.some((kind) => kind === current.state.kind)) return current;
   if (event.attempt < current.attempt) return current;
+
   // Success counts only for the attempt that is under way.
-  const underWay = current.state.kind === "connecting" && event.attempt === current.attempt;
-  return event.state.kind === "connected" && !underWay ? current : event;
+  const isCurrentAttempt = current.state.kind === "connecting" && event.attempt === current.attempt;
+
+  return event.state.kind === "connected" && !isCurrentAttempt ? current : event;
 }
 
 export const problemIn = (state: ServerState): Problem | undefined =>
   "problem" in state ? state.problem : undefined;
 
-/** A state is a symbol and a word, never colour alone. */
+/** Each state has a symbol and a word, so that colour is never the only sign. */
 export const STATE_LOOKS: Record<
   ServerState["kind"],
   { symbol: string; word: string; tone: Tone; needsUser?: true }

@@ -8,7 +8,7 @@ import { applyPatches } from "./text/json-edit.ts";
 
 export interface Trust {
   trusted: boolean;
-  /** The step that answered. */
+  /** Where the decision came from. */
   by: "flag" | "pi" | "saved" | "default" | "nobody";
 }
 
@@ -16,19 +16,21 @@ export interface Trust {
 export interface TrustHints {
   /** `--approve` or `--no-approve`. */
   flag?: boolean | undefined;
-  /** Pi's own answer, when it really decided one. */
+  /** Pi's own decision. Undefined if Pi had nothing to decide. */
   pi?: boolean | undefined;
 }
 
 export const trustPath = ({ agentDir }: Places): string => join(agentDir, "trust.json");
 export const piSettingsPath = ({ agentDir }: Places): string => join(agentDir, "settings.json");
 
-const samePath = (a: string, b: string): boolean =>
+const isSamePath = (a: string, b: string): boolean =>
   process.platform === "win32" ? a.toLowerCase() === b.toLowerCase() : a === b;
 
 function readObject(path: string, text: string | undefined = readText(path)): JsonObject {
-  // Pi rewrites these in place, so for an instant they are empty. That must not read as "nothing saved".
+  // Pi rewrites these files in place, so they are empty for an instant.
+  // Reading that as "no decision" could trust a project that the user has refused.
   if (text?.trim() === "") throw new Failure(`${path} is empty`, "Delete it, or put {} in it.");
+
   return parseDocument(text ?? "", path).value;
 }
 
@@ -41,8 +43,9 @@ export const trustedFolders = (places: Places): string[] =>
 function findDecision(saved: JsonObject, start: string): boolean | undefined {
   for (let folder = start; ; folder = dirname(folder)) {
     const found = Object.entries(saved).find(
-      ([path, decision]) => samePath(path, folder) && typeof decision === "boolean",
+      ([path, decision]) => isSamePath(path, folder) && typeof decision === "boolean",
     );
+
     if (found) return found[1] === true;
     if (dirname(folder) === folder) return undefined;
   }
@@ -64,16 +67,19 @@ export function readFolderTrust(places: Places): (folder: string) => boolean {
   }
 }
 
-/** The first step that answers decides. Throws when a file that it needs can't be read. */
+/** Asks the flag, Pi, the saved decisions and Pi's default, in that order. Throws when a file that it needs can't be read. */
 export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
   if (flag !== undefined) return { trusted: flag, by: "flag" };
   if (pi === false) return { trusted: false, by: "pi" };
+
   const saved = savedDecision(places);
   if (pi && saved !== false) return { trusted: true, by: "pi" };
   if (saved !== undefined) return { trusted: saved, by: "saved" };
+
   const fallback = readObject(piSettingsPath(places)).defaultProjectTrust;
   if (fallback === "always" || fallback === "never")
     return { trusted: fallback === "always", by: "default" };
+
   return { trusted: false, by: "nobody" };
 }
 
@@ -82,6 +88,7 @@ export function withDecision(text: string | undefined, places: Places, trusted: 
   const path = trustPath(places);
   const folder = realPath(places.cwd);
   const key =
-    Object.keys(readObject(path, text)).find((saved) => samePath(saved, folder)) ?? folder;
+    Object.keys(readObject(path, text)).find((saved) => isSamePath(saved, folder)) ?? folder;
+
   return applyPatches(text ?? "", [{ path: [key], value: trusted }], path);
 }

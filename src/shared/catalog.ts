@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { arrayOr, isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
+import { arrayOr, isObject, type JsonObject, objectOr, own, stringOr } from "./json.ts";
 
 export interface Tool {
   name: string;
@@ -13,7 +13,7 @@ export interface Tool {
   tokens: number;
   /** Changes when anything the server says about the tool does. */
   fingerprint: string;
-  /** Every provider accepts its parameter names. */
+  /** True if every model provider accepts its parameter names. */
   declarable: boolean;
 }
 
@@ -34,9 +34,9 @@ export interface Catalog {
   version?: string | undefined;
   /** What was repaired or left out, and why. */
   warnings: string[];
-  /** Names the server's own list, so that the same one need not be read again. */
+  /** A hash of the list as the server sent it, so that an unchanged list is not processed again. */
   listedAs?: string | undefined;
-  /** It was listed under a stored sign-in, and goes when that does. */
+  /** It was listed while the user was signed in, so signing out removes it. */
   signedIn?: boolean | undefined;
 }
 
@@ -46,18 +46,21 @@ export interface ToolResult extends JsonObject {
   isError?: boolean;
 }
 
-/** Blocks of unknown types pass. One of a known type that lacks its data would fail the model's request. */
+/**
+ * A text, image or resource block that lacks its data would make the model's request fail.
+ * Such a block is turned into text. Blocks of other types are left as they are.
+ */
 function repairBlock(block: JsonObject): JsonObject {
   const resource = objectOr(block.resource);
-  const needs: Record<string, unknown[]> = {
+  const requiredByType: Record<string, unknown[]> = {
     text: [block.text],
     image: [block.data, block.mimeType],
     resource: [resource.text ?? resource.blob, resource.uri],
   };
-  const isSound =
-    !Object.hasOwn(needs, String(block.type)) ||
-    needs[String(block.type)]?.every((value) => typeof value === "string");
-  return isSound ? block : { type: "text", text: JSON.stringify(block) };
+  const required = own(requiredByType, String(block.type)) ?? [];
+  const isComplete = required.every((value) => typeof value === "string");
+
+  return isComplete ? block : { type: "text", text: JSON.stringify(block) };
 }
 
 export const toToolResult = (raw: JsonObject): ToolResult => ({
@@ -81,17 +84,18 @@ export type Effect = "read-only" | "writes" | "destructive" | "unlabelled";
 export function effectOf({ annotations }: Tool): Effect {
   if (annotations?.readOnlyHint === true) return "read-only";
   if (annotations?.destructiveHint === false) return "writes";
-  return annotations?.destructiveHint === true || annotations?.readOnlyHint === false
-    ? "destructive"
-    : "unlabelled";
+  if (annotations?.destructiveHint === true) return "destructive";
+  if (annotations?.readOnlyHint === false) return "destructive";
+
+  return "unlabelled";
 }
 
-/** Whether a call that was written and judged for one of these holds for the other. */
+/** Whether a call that was checked against one version of a tool is still valid for the other version. */
 export const hasSameTerms = (a: Tool, b: Tool): boolean =>
   a.fingerprint === b.fingerprint ||
   isDeepStrictEqual([a.inputSchema, a.annotations], [b.inputSchema, b.annotations]);
 
-/** All that a model needs to call it. */
+/** Everything that a model needs to call the tool. */
 export function declarationText(
   name: string,
   { description, inputSchema, annotations }: Tool,
@@ -112,11 +116,13 @@ export const hasResources = (catalog: Catalog | undefined): boolean =>
 /** The MCP App that shows this tool's result. */
 export function appUriOf({ _meta }: Tool): string | undefined {
   const uri = stringOr(objectOr(_meta?.ui).resourceUri ?? _meta?.["ui/resourceUri"]);
+
   return uri?.startsWith("ui://") ? uri : undefined;
 }
 
 export function isVisibleTo(caller: "model" | "app", { _meta }: Tool): boolean {
   const { visibility } = objectOr(_meta?.ui);
+
   return !Array.isArray(visibility) || visibility.includes(caller);
 }
 
@@ -126,8 +132,10 @@ export function signatureOf({ name, inputSchema }: Tool): string {
   const parameters = Object.entries(objectOr(inputSchema.properties)).map(([key, value]) => {
     const schema = objectOr(value);
     const type = [schema.type ?? "any"].flat().join(" | ");
-    const preset = schema.default === undefined ? "" : ` = ${JSON.stringify(schema.default)}`;
-    return `${key}${required.includes(key) ? "" : "?"}: ${type}${preset}`;
+    const defaultText = schema.default === undefined ? "" : ` = ${JSON.stringify(schema.default)}`;
+
+    return `${key}${required.includes(key) ? "" : "?"}: ${type}${defaultText}`;
   });
+
   return `${name}(${parameters.join(", ")})`;
 }

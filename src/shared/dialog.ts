@@ -1,15 +1,15 @@
 import type { Field, Values } from "./form.ts";
 import type { Line } from "./text.ts";
 
-// Questions are data, since Pi's RPC mode and the shell must ask them too. The manager's own screens are components.
+// A question is data and not a component, because Pi's RPC mode and the shell must be able to ask it too.
 
-interface Frame {
+interface DialogBase {
   title: string;
   /** Scrolls when it doesn't fit. */
   body?: Line[];
   /** What the copy key copies. */
   copy?: string | undefined;
-  /** The user's own command opened it, so their next keys are meant for it. */
+  /** The user's own command opened it, so it takes their next keys at once. */
   isInvited?: boolean;
 }
 
@@ -23,17 +23,17 @@ export interface Option {
   unavailable?: string | undefined;
 }
 
-export interface Menu extends Frame {
+export interface Menu extends DialogBase {
   kind: "menu";
   options: Option[];
-  /** It allows something, so no letter moves in it or answers it. Its first option allows nothing. */
+  /** It asks for permission. Letter keys do nothing in it, and its first option must be the one that refuses. */
   isConsent?: boolean;
 }
 
-export interface Form extends Frame {
+export interface Form extends DialogBase {
   kind: "form";
   fields: Field[];
-  /** What Enter does, for the key line. */
+  /** The label for Enter in the line of keys. */
   enter?: string;
   /** More keys that answer it, with their labels. */
   keys?: Record<string, string>;
@@ -60,5 +60,6 @@ export function consent(title: string, body: Line[], yes: string, no: string = "
     { value: "no", label: no },
     { value: "yes", label: yes },
   ];
+
   return { kind: "menu", title, body, options, isConsent: true };
 }

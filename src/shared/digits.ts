@@ -5,7 +5,8 @@ import { holds, isObject, mapValues, objectOr, parseJson } from "./json.ts";
 interface ExactNumber {
   rawJSON: string;
 }
-const RAW = JSON as unknown as {
+
+const rawJson = JSON as unknown as {
   rawJSON(text: string): ExactNumber;
   isRawJSON(value: unknown): value is ExactNumber;
 };
@@ -17,10 +18,10 @@ export const isUnsafeInteger = (value: unknown): value is number =>
   typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 
 /** `JSON.stringify` writes it with these digits. */
-export const exactNumber = (digits: string): ExactNumber => RAW.rawJSON(digits);
+export const exactNumber = (digits: string): ExactNumber => rawJson.rawJSON(digits);
 
 export const isExactNumber = (value: unknown): value is ExactNumber =>
-  isObject(value) && RAW.isRawJSON(value);
+  isObject(value) && rawJson.isRawJSON(value);
 
 const isLongDigitString = (value: unknown): value is string =>
   typeof value === "string" && INTEGER.test(value) && isUnsafeInteger(Number(value));
@@ -50,7 +51,7 @@ export const parseExactJson = (text: string): unknown => parseKeepingDigits(text
 export const parseRelayedJson = (text: string): unknown =>
   parseKeepingDigits(text, isChangedByRounding);
 
-/** For code that takes only ordinary values. */
+/** Turns exact numbers into plain ones, for code that takes only ordinary values. */
 export const rounded = <T>(value: T): T =>
   holds(value, isExactNumber) ? JSON.parse(JSON.stringify(value)) : value;
 

@@ -1,26 +1,28 @@
 import { type Effect, effectOf, type Tool } from "./catalog.ts";
 import { wordsOfName } from "./text.ts";
 
-const words = (text: string): Set<string> => new Set(text.split(" "));
+const toWordSet = (text: string): Set<string> => new Set(text.split(" "));
 
-const READS = words("get list search read find fetch describe show view count lookup");
-const DESTROYS = words(
+const READ_WORDS = toWordSet("get list search read find fetch describe show view count lookup");
+const DESTROY_WORDS = toWordSet(
   "delete remove drop purge destroy erase wipe truncate clear reset kill revoke",
 );
-const CHANGES = words(
+const WRITE_WORDS = toWordSet(
   "create add set update edit write put post send run exec execute merge push replace move rename insert upsert save mark cancel close start stop",
 );
 
 /** Judges by the name alone. A word for a change outweighs one for reading, as in `get_or_create`. */
 export function guessEffect(name: string): Effect {
-  const parts = wordsOfName(name);
-  if (parts.some((part) => DESTROYS.has(part))) return "destructive";
-  if (parts.some((part) => CHANGES.has(part))) return "writes";
+  const words = wordsOfName(name);
+
+  if (words.some((word) => DESTROY_WORDS.has(word))) return "destructive";
+  if (words.some((word) => WRITE_WORDS.has(word))) return "writes";
+
   // Many servers put their own name first, as in `slack_list_channels`.
-  return parts.slice(0, 2).some((part) => READS.has(part)) ? "read-only" : "unlabelled";
+  return words.slice(0, 2).some((word) => READ_WORDS.has(word)) ? "read-only" : "unlabelled";
 }
 
-/** The server says of none of its tools what it does. */
+/** Whether none of a server's tools is marked as read-only, writing or destructive. */
 export const labelsNoTools = (tools: readonly Tool[]): boolean =>
   tools.every((tool) => effectOf(tool) === "unlabelled");
 

@@ -19,7 +19,7 @@ export const arrayOr = (value: unknown): unknown[] => (Array.isArray(value) ? va
 export const stringOr = (value: unknown): string | undefined =>
   typeof value === "string" ? value : undefined;
 
-/** Keys come from users and servers, so `constructor` must not find the prototype's. */
+/** Reads an own property only. Keys come from users and servers, and one may be named `constructor`. */
 export function own<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
@@ -39,6 +39,7 @@ export function withoutNulls(object: JsonObject): JsonObject {
 export function compact(object: JsonObject): JsonObject {
   const isEmpty = (value: unknown): boolean =>
     value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+
   return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value)));
 }
 
@@ -51,13 +52,18 @@ export function parseJson(text: string, reviver?: Parameters<typeof JSON.parse>[
   }
 }
 
-/** Whether any value in it, at any depth, passes the test. */
+/** Whether the value, or any value nested in it, passes the test. */
 export function holds(value: unknown, test: (value: unknown) => boolean): boolean {
-  for (const queue = [value]; queue.length > 0; ) {
-    const next = queue.pop();
+  // A recursion would overflow on deeply nested input.
+  const stack = [value];
+
+  while (stack.length > 0) {
+    const next = stack.pop();
+
     if (test(next)) return true;
-    if (typeof next === "object") for (const item of Object.values(next ?? {})) queue.push(item);
+    if (typeof next === "object") for (const item of Object.values(next ?? {})) stack.push(item);
   }
+
   return false;
 }
 
@@ -65,7 +71,8 @@ export function fingerprint(value: unknown): string {
   return hash("sha256", JSON.stringify(value)).slice(0, 32);
 }
 
-export const isDeeperThan = (depth: number, value: unknown): boolean =>
-  typeof value === "object" &&
-  value !== null &&
-  (depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner)));
+export function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+
+  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
+}

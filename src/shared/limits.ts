@@ -9,7 +9,7 @@ export const LIMITS = {
   registryBytes: 10 * MB,
   tools: 20_000,
   pages: 1_000,
-  /** Of one text in a config. Patterns overflow the stack on a few million characters. */
+  /** The longest string in a config. Regular expressions overflow the stack on a few million characters. */
   valueLength: MB,
   /** Linux passes at most 128 KB in one variable or argument, which may hold more than the key. */
   keyBytes: 64 * 1024,
@@ -19,7 +19,7 @@ export const LIMITS = {
   secretUndoMs: 24 * 60 * 60 * 1000,
 } as const;
 
-/** Node fires a longer timer at once. */
+/** Node fires a timer at once if its delay is longer than this. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const DAY_MS = 24 * 60 * 60 * 1000;

@@ -3,21 +3,21 @@ import type { Catalog } from "./catalog.ts";
 import { Failure } from "./problem.ts";
 import { shorten } from "./text.ts";
 
-const identifier = (name: string): string => name.replace(/[^A-Za-z0-9_]/g, "_");
+const toIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9_]/g, "_");
 
-/** Servers whose names give one namespace, such as `a-b` and `a_b`, count as one server. */
 interface Described {
   description?: string | undefined;
 }
 
-export const namespaceOf = (server: string): string => `mcp__${identifier(server)}`;
+/** Servers whose names give one namespace, such as `a-b` and `a_b`, count as one server. */
+export const namespaceOf = (server: string): string => `mcp__${toIdentifier(server)}`;
 
 /** What the server offers, in one line: its `description`, or else the start of its instructions. */
 export function summaryOf({ description }: Described, catalog: Catalog | undefined): string {
   return shorten(mcpServerSummary(description, catalog?.instructions), 250);
 }
 
-/** The system prompt has it between tags, which a server's words must not be able to open or close. */
+/** The summary goes between tags in the system prompt, so a server's text must not open or close a tag. */
 export function promptSummaryOf(config: Described, catalog: Catalog | undefined): string {
   return summaryOf(config, catalog).replace(/<(?=[/\w])/g, "&lt;");
 }
@@ -27,19 +27,22 @@ export const isValidServerName = (name: string): boolean => /^[A-Za-z0-9_-]+$/.t
 /** A name that `pi mcp` accepts, made from any other. */
 export function toServerName(name: string): string {
   const letters = name.normalize("NFKD").replace(/\p{M}/gu, "");
-  const cleaned = letters.split(/[^A-Za-z0-9_-]+/).filter(Boolean);
-  // Long names are paths, whose end says the most.
-  return (
-    (cleaned.join("-").length > 32 && name.includes("/") ? cleaned.at(-1) : cleaned.join("-")) ||
-    "server"
-  );
+  const parts = letters.split(/[^A-Za-z0-9_-]+/).filter(Boolean);
+  const joined = parts.join("-");
+
+  // The last part of a long path says the most about the server.
+  const isLongPath = joined.length > 32 && name.includes("/");
+
+  return (isLongPath ? parts.at(-1) : joined) || "server";
 }
 
 export function unusedName(name: string, taken: Iterable<string>): string {
   const namespaces = new Set([...taken].map(namespaceOf));
   let candidate = name;
+
   for (let number = 2; namespaces.has(namespaceOf(candidate)); number++)
     candidate = `${name}-${number}`;
+
   return candidate;
 }
 
@@ -49,14 +52,17 @@ export class ToolNames {
 
   assign(server: string, tools: string[]): string[] {
     const namespace = namespaceOf(server);
-    const plain = tools.map((tool) => createMcpToolName(server, tool));
-    const uses = new Map<string, number>();
-    for (const name of plain) uses.set(name, (uses.get(name) ?? 0) + 1);
+    const plainNames = tools.map((tool) => createMcpToolName(server, tool));
+
+    const counts = new Map<string, number>();
+    for (const name of plainNames) counts.set(name, (counts.get(name) ?? 0) + 1);
+
     return tools.map((tool, at) => {
       const owner = `${namespace}\0${tool}`;
-      const wanted = plain[at] as string;
-      const isFree = (this.#owners.get(wanted) ?? owner) === owner && uses.get(wanted) === 1;
+      const wanted = plainNames[at] as string;
+      const isFree = (this.#owners.get(wanted) ?? owner) === owner && counts.get(wanted) === 1;
       const name = isFree ? wanted : createMcpToolName(server, tool, () => true);
+
       this.#owners.set(name, owner);
       return name;
     });

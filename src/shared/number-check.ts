@@ -26,7 +26,7 @@ function isFloat(schemas: JsonObject[], path: ValuePath): boolean {
   return !isWhole && !ID_NAME.test(name);
 }
 
-/** It doesn't show the rounded number, which a model might copy. */
+/** The message leaves out the rounded number, because a model might copy it. */
 function describeRounded(path: ValuePath, isDeclared: boolean): Failure {
   const quote =
     "Write its original digits as a string, in quotes. Don't convert the number, which may already be wrong.";

@@ -1,6 +1,6 @@
-// Text that a README left for its reader to fill in.
+// Finds placeholders: the text that a README leaves for its reader to fill in.
 
-const anyOf = (patterns: RegExp[]): RegExp =>
+const joinPatterns = (patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), "g");
 
 /** No real value looks like one of these, so they are never masked. */
@@ -9,17 +9,17 @@ const SURE = [
   /\$\{input:[^}]{1,80}\}/,
   /(?<![\w{$])(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}(?:\.com(?![\w.-]))?/,
   /(?<![\w{$])(?:(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)/,
-  // A key's prefix, with the rest struck out.
+  // A key's prefix followed by stars or x's, such as `sk-xxxx`.
   /(?<![\w*./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\*{3,99}|[xX]{4,99}(?:[_-][xX]{2,99}){0,9})(?![\w*])/,
   /(?<![\w./\\-])(?:[A-Z]:|~)?[/\\]?(?:[\w.-]{1,30}[/\\]){0,3}(?:path[/\\]to|PATH[/\\]TO|Path[/\\]To)(?:[/\\][\w./\\-]{0,120}|\b)/,
-  // At the end of an address, such as a database file's.
+  // The end of an address, as in `sqlite:///path/to/db`.
   /\/path\/to\/[\w./-]{1,120}/,
   /(?<![\w.-])(?:[A-Z]:)?[/\\](?:Users|home)[/\\](?:[Uu]ser[Nn]ame|USERNAME|[Yy]our\w{0,12}|YOUR\w{0,12})\b[\w./\\-]{0,120}/,
 ];
 
 /** A real value may look like one of these: they are worth a question, but are still masked. */
 const LIKELY = [
-  // An example's login comes with an example's host and database, so all of it is asked for.
+  // If the password is an example, so are the host and database. So the whole address is the placeholder.
   /\b[a-z][\w+]{1,20}:\/\/[\w-]{0,30}:(?:my|db)?_?(?:pass(?:word)?|PASS(?:WORD)?|pwd?|secret)@[^\s"']{1,200}/,
   /(?<=:\/\/[^\s/]{1,200}\/)(?:my_?(?:[Dd]atabase|db|DB)|db_?name|database_name)(?=$|\?)/,
   /(?<=:\/\/)(?:\w{1,30}-example|example-\w{1,30})\.[\w.-]{1,120}/,
@@ -32,7 +32,7 @@ const LIKELY = [
   /(?<![\w/.-])\/(?:your|absolute|full)\/[\w./-]{1,120}/,
 ];
 
-/** These are also how a program's own templates, and a password in ODBC, are written. */
+/** Text in brackets. It may also be a program's own template, or a password in an ODBC string. */
 const BRACKETED = [
   /(?<!\$)\{\{ ?[A-Za-z][\w.-]{1,60} ?\}\}/,
   /(?<![${])\{[A-Za-z][\w ./-]{1,60}\}/,
@@ -40,9 +40,9 @@ const BRACKETED = [
 ];
 
 const PATTERNS = {
-  sure: anyOf(SURE),
-  unbracketed: anyOf([...SURE, ...LIKELY]),
-  all: anyOf([...SURE, ...LIKELY, ...BRACKETED]),
+  sure: joinPatterns(SURE),
+  unbracketed: joinPatterns([...SURE, ...LIKELY]),
+  all: joinPatterns([...SURE, ...LIKELY, ...BRACKETED]),
 };
 
 /** What can only be a placeholder, such as `YOUR_KEY` or `<token>`. */
@@ -58,6 +58,7 @@ export interface Spot {
 /** Where a value that was just pasted seems to have placeholders, in order. */
 export function placeholderSpots(text: string, withBrackets: boolean): Spot[] {
   const matches = text.matchAll(withBrackets ? PATTERNS.all : PATTERNS.unbracketed);
+
   return [...matches].map((match) => ({ at: match.index, text: match[0] }));
 }
 

@@ -8,13 +8,13 @@ export interface Problem {
   cause?: string | undefined;
   /** Worth showing with the server, but not worth a notice at every start. */
   minor?: true;
-  /** An edit that cures it. */
+  /** An edit that fixes it. */
   fix?: Fix | undefined;
   /** The variable that the server says it lacks. */
   missingVariable?: string | undefined;
   /** The `${NAME}` in the entry that a stored key would fill. */
   unsetVariable?: string | undefined;
-  /** The summary of the warning that is its likely cause, and that `next` repeats. */
+  /** The summary of the warning that probably caused it. `next` repeats that warning, so don't show both. */
   explainedBy?: string | undefined;
   /** The file to correct. In a server's problem, it is absent for the file that defines the server. */
   file?: string | undefined;
@@ -46,13 +46,16 @@ export class Failure extends Error {
 export class UsageFailure extends Failure {}
 
 export function describeProblem({ summary, cause, next }: Problem): string {
-  return `${summary}${cause ? `: ${cause.replace(/\.$/, "")}` : ""}. ${next}`;
+  if (!cause) return `${summary}. ${next}`;
+
+  return `${summary}: ${cause.replace(/\.$/, "")}. ${next}`;
 }
 
 export function messageOf(error: unknown): string {
   // A zod error's own message is a page of JSON.
   const [issue] = arrayOr(objectOr(error).issues).map(objectOr);
   if (issue) return `${arrayOr(issue.path).join(".") || "the answer"}: ${issue.message}`;
+
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -13,19 +13,21 @@ export const plain = (line: Line): string => spansOf(line).map(textOf).join("");
 /** Controls other than the line feed, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[^\P{Cc}\n]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Text that a terminal shows and does not obey. */
+/** Removes escape codes and control characters, so that the text can't control the terminal. */
 export function printable(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
+
   return stripVTControlCharacters(text).replaceAll("\t", "  ").replace(UNPRINTABLE, "");
 }
 
 /** For text that the user must review: nothing is dropped, and controls are spelled out. */
 export function spelledOut(text: string): string {
   const spell = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
   return text.replaceAll("\n", "\\n").replace(UNPRINTABLE, spell);
 }
 
-/** Someone else's text, for review. The margin keeps it from passing as ours. */
+/** Someone else's text, for review. The bar on each line shows that the words are not ours. */
 export const quoted = (text: string): string[] =>
   text.split(/\r?\n/).map((line) => `│ ${spelledOut(line.replaceAll("\t", "  "))}`);
 
@@ -43,12 +45,11 @@ export function firstLine(text: string | undefined): string {
 
 export function shorten(text: string, length: number): string {
   if (text.length <= length) return text;
-  return length < 2
-    ? ""
-    : `${text
-        .slice(0, length - 1)
-        .replace(/\p{Surrogate}$/u, "")
-        .trimEnd()}…`;
+  if (length < 2) return "";
+
+  const start = text.slice(0, length - 1).replace(/\p{Surrogate}$/u, "");
+
+  return `${start.trimEnd()}…`;
 }
 
 /** Such as 20,480. The first use of `toLocaleString` would take 20 ms, to load the locale. */
@@ -61,6 +62,7 @@ export function plural(count: number, noun: string): string {
 export function formatTokens(count: number): string {
   if (count === 0) return "0";
   if (count < 1000) return `~${count}`;
+
   return `~${(count / 1000).toFixed(count < 10_000 ? 1 : 0)}k`;
 }
 
@@ -69,33 +71,37 @@ export const formatDuration = (ms: number): string =>
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2
-    ? `${(bytes / 1024).toFixed(1)} KB`
-    : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+  if (bytes < 1024 ** 2) return `${(bytes / 1024).toFixed(1)} KB`;
+
+  return `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
-/** Two letters that have changed places are one slip. */
-function slipsBetween(a: string, b: string): number {
+/** The edit distance, except that two swapped letters count as one typo. */
+function countTypos(a: string, b: string): number {
   const edits = distance(a, b);
-  return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
+  const isSwap = edits === 2 && [...a].sort().join() === [...b].sort().join();
+
+  return isSwap ? 1 : edits;
 }
 
-/** The candidates that `word` could be a slip of, nearest first. */
+/** The candidates that `word` could be a misspelling of, nearest first. */
 export function nearMatches(word: string, candidates: Iterable<string>): string[] {
   const tolerance = word.length < 5 ? 1 : Math.max(2, Math.floor(word.length / 6));
+
   return [...candidates]
     .filter((candidate) => Math.abs(candidate.length - word.length) <= tolerance)
     .map((candidate) => ({
       candidate,
-      slips: slipsBetween(word.toLowerCase(), candidate.toLowerCase()),
+      typos: countTypos(word.toLowerCase(), candidate.toLowerCase()),
     }))
-    .filter(({ slips }) => slips <= tolerance)
-    .sort((a, b) => a.slips - b.slips)
+    .filter(({ typos }) => typos <= tolerance)
+    .sort((a, b) => a.typos - b.typos)
     .map(({ candidate }) => candidate);
 }
 
 export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
   const [nearest] = nearMatches(word, candidates);
+
   return nearest && `Did you mean "${nearest}"?`;
 }
 

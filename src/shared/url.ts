@@ -9,13 +9,14 @@ export function isLoopback(url: URL): boolean {
 /** Whether a credential may be sent there: over TLS, or to this machine. */
 export function isSecureUrl(text: string): boolean {
   const url = URL.parse(text);
-  return (
-    url !== null && (url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url)))
-  );
+  if (!url) return false;
+
+  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
 }
 
-/** Pi's client metadata documents list `/callback` on these two hosts, at any port. */
+/** Pi's client metadata documents list only `/callback` on localhost and 127.0.0.1, at any port. */
 export function documentListsCallback(callbackUrl: string | undefined): boolean {
   const url = URL.parse(callbackUrl ?? "http://127.0.0.1/callback");
+
   return url?.hostname !== "[::1]" && url?.pathname === "/callback";
 }

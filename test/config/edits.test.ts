@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseDocument, valueAt } from "../../src/config/text/document.ts";
 import { applyPatches, patchProperties, renameKey } from "../../src/config/text/json-edit.ts";
+import { isObject, objectOr } from "../../src/shared/json.ts";
 
 const key = fc.oneof(
   fc.constantFrom("a", "b", "enabled", "é", "constructor", "x.y", 'q"'),
@@ -55,44 +56,50 @@ const file = fc.constantFrom("\n", "\r\n").chain((eol) => {
   });
 });
 
-const pathsIn = (value, path = []) =>
-  value?.constructor === Object || (value && typeof value === "object" && !Array.isArray(value))
-    ? Object.keys(value).flatMap((name) => [
-        [...path, name],
-        ...pathsIn(value[name], [...path, name]),
-      ])
-    : [];
+function listPaths(value, path = []) {
+  if (!isObject(value)) return [];
+
+  return Object.keys(value).flatMap((name) => [
+    [...path, name],
+    ...listPaths(value[name], [...path, name]),
+  ]);
+}
+
 const read = (text) => parseDocument(text, "file").value;
 
 /** A file, and a path in it that exists or is new. */
-const place = fc
+const fileAndPath = fc
   .tuple(file, fc.nat(), fc.array(key, { maxLength: 2 }))
   .map(([text, pick, more]) => {
-    const paths = [["fresh"], ...pathsIn(read(text))];
+    const paths = [["fresh"], ...listPaths(read(text))];
     return { text, path: [...paths[pick % paths.length], ...more] };
   });
 
-function withValue(object, [name, ...rest], value) {
+function withValue(object, [name, ...innerPath], value) {
   const inner = valueAt(object, [name]);
-  const next =
-    rest.length > 0
-      ? withValue(
-          inner && typeof inner === "object" && !Array.isArray(inner) ? inner : {},
-          rest,
-          value,
-        )
-      : value;
+  const next = innerPath.length > 0 ? withValue(objectOr(inner), innerPath, value) : value;
+
   return Object.fromEntries(
     Object.entries({ ...object, [name]: next }).filter(([, item]) => item !== undefined),
   );
 }
 
-const isSubsequence = (part, whole) =>
-  part.split("").reduce((at, char) => (at < 0 ? at : whole.indexOf(char, at) + 1 || -1), 0) >= 0;
-const same = (actual, expected) => expect(JSON.stringify(actual)).toBe(JSON.stringify(expected));
+function isSubsequence(part, whole) {
+  let position = 0;
+
+  for (const char of part.split("")) {
+    position = whole.indexOf(char, position) + 1;
+    if (position === 0) return false;
+  }
+
+  return true;
+}
+
+const expectSameJson = (actual, expected) =>
+  expect(JSON.stringify(actual)).toBe(JSON.stringify(expected));
 
 /** The span of the deepest value on `path`, and whether the path ends there. */
-function nearest(text, path) {
+function findNearestNode(text, path) {
   let node = parseDocument(text, "file").root;
   for (const name of path) {
     const child =
@@ -104,16 +111,19 @@ function nearest(text, path) {
   return { node, found: true };
 }
 
-describe("any edit to any file", () => {
-  test("that sets a value reads back as intended, and leaves every other byte alone", () => {
+describe("editing a JSON file", () => {
+  test("setting a value changes that value and no other byte", () => {
     const value = fc.constantFrom(false, 'a\n"b"', ["x", 1], { deep: { er: true } }, {});
     fc.assert(
-      fc.property(place, value, ({ text, path }, wanted) => {
+      fc.property(fileAndPath, value, ({ text, path }, wanted) => {
         const edited = applyPatches(text, [{ path, value: wanted }], "file");
-        same(read(edited), withValue(read(text), path, wanted));
-        const { node, found } = nearest(text, path);
-        const [before, after] = [text.slice(0, node.offset), text.slice(node.offset + node.length)];
-        expect(edited.startsWith(before) && edited.endsWith(after)).toBe(true);
+        expectSameJson(read(edited), withValue(read(text), path, wanted));
+        const { node, found } = findNearestNode(text, path);
+        const before = text.slice(0, node.offset);
+        const after = text.slice(node.offset + node.length);
+
+        expect(edited.startsWith(before)).toBe(true);
+        expect(edited.endsWith(after)).toBe(true);
         if (!found && node.type === "object") expect(isSubsequence(text, edited)).toBe(true);
         if (text.includes("\r\n")) expect(edited).not.toMatch(/(?<!\r)\n/);
       }),
@@ -121,12 +131,12 @@ describe("any edit to any file", () => {
     );
   });
 
-  test("of several keys at once reads as it would one by one, and keeps the same comments", () => {
+  test("patching several keys at once gives the same values and comments as one by one", () => {
     const changes = fc.array(fc.tuple(fc.nat(), fc.constantFrom(undefined, "x", true)), {
       maxLength: 6,
     });
     fc.assert(
-      fc.property(place, changes, ({ text, path }, picks) => {
+      fc.property(fileAndPath, changes, ({ text, path }, picks) => {
         const keys = [...Object.keys(read(text)), "one", "two", ...path];
         const patches = picks.map(([at, value]) => ({ path: [keys[at % keys.length]], value }));
         const together = applyPatches(text, patches, "file");
@@ -134,14 +144,14 @@ describe("any edit to any file", () => {
           (current, patch) => applyPatches(current, [patch], "file"),
           text,
         );
-        same(read(together), read(apart));
+        expectSameJson(read(together), read(apart));
         expect(together.split(/\/[/*]/)).toHaveLength(apart.split(/\/[/*]/).length);
       }),
       { numRuns: 1000 },
     );
   });
 
-  test("of a list leaves each comment beside its item", () => {
+  test("changing a list leaves each comment beside its item", () => {
     const list = (...lines) => `{"args": [\n${lines.map((line) => `  ${line}\n`).join("")}]}`;
     const patch = { path: ["args"], value: ["-y", "a", "8080", "/srv"] };
     const edited = applyPatches(
@@ -152,7 +162,7 @@ describe("any edit to any file", () => {
     expect(edited).toBe(list('"-y",', '"a", // pinned', "8080, // port", '"/srv" // folder'));
   });
 
-  test("of a list keeps its comments", () => {
+  test("changing a list keeps its comments", () => {
     const items = fc.array(fc.constantFrom("a", "b", "c", "//"), { maxLength: 5 });
     const gaps = fc.infiniteStream(
       fc.constantFrom("", " ", "\n  ", " // note\n  ", " /* note */ "),
@@ -163,20 +173,20 @@ describe("any edit to any file", () => {
         const listed = old.map((item) => `${gap()}"${item}"${gap()}`).join(",");
         const text = `{"args": [${listed}${trailing && listed ? "," : ""}${gap()}], "z": 1}`;
         const edited = applyPatches(text, [{ path: ["args"], value: wanted }], "file");
-        same(read(edited), { args: wanted, z: 1 });
+        expectSameJson(read(edited), { args: wanted, z: 1 });
         expect(edited.split("note")).toHaveLength(text.split("note").length);
       }),
       { numRuns: 1500 },
     );
   });
 
-  test("that removes a key takes only it, one comma and blank space", () => {
+  test("removing a key deletes only it, one comma and blank space", () => {
     fc.assert(
-      fc.property(place, ({ text, path }) => {
+      fc.property(fileAndPath, ({ text, path }) => {
         const edited = applyPatches(text, [{ path, value: undefined }], "file");
-        const { node, found } = nearest(text, path);
+        const { node, found } = findNearestNode(text, path);
         if (!found) return void expect(edited).toBe(text);
-        same(read(edited), withValue(read(text), path, undefined));
+        expectSameJson(read(edited), withValue(read(text), path, undefined));
         const without = text.slice(0, node.parent.offset) + text.slice(node.offset + node.length);
         expect(isSubsequence(edited, without)).toBe(true);
         expect(edited.replace(/[\s,]/g, "")).toBe(without.replace(/[\s,]/g, ""));
@@ -186,12 +196,12 @@ describe("any edit to any file", () => {
     );
   });
 
-  test("that renames a key can be renamed back to the same bytes", () => {
+  test("renaming a key and renaming it back restores every byte", () => {
     fc.assert(
-      fc.property(place, ({ text, path }) => {
+      fc.property(fileAndPath, ({ text, path }) => {
         const renamed = renameKey(text, path, "renamed", "file");
         const moved = [...path.slice(0, -1), "renamed"];
-        same(valueAt(read(renamed), moved), valueAt(read(text), path));
+        expectSameJson(valueAt(read(renamed), moved), valueAt(read(text), path));
         expect(renameKey(renamed, moved, path.at(-1), "file")).toBe(text);
       }),
     );

@@ -33,7 +33,8 @@ test("hard links stay one file, as it grows and shrinks", async () => {
   await box.cli("disable", "s");
   expect(box.json("twin.json").mcpServers.s.enabled).toBe(false);
   await box.cli("undo");
-  expect([box.read("twin.json"), statSync(box.userFile).nlink]).toEqual([original, 2]);
+  expect(box.read("twin.json")).toBe(original);
+  expect(statSync(box.userFile).nlink).toBe(2);
 });
 
 test.each([
@@ -46,7 +47,7 @@ test.each([
   expect(statSync(box.path(".pi/mcp.json")).mode & 0o777).toBe(mode);
 });
 
-test("a lock that is dated in the future holds nobody up", async () => {
+test("a lock that is dated in the future doesn't block a save", async () => {
   using box = sandbox({ s: { command: "true" } });
   mkdirSync(`${box.userFile}.lock`);
   const tomorrow = new Date(Date.now() + 86_400_000);
@@ -54,7 +55,7 @@ test("a lock that is dated in the future holds nobody up", async () => {
   expect(await box.cli("disable", "s")).toMatchObject({ code: 0 });
 });
 
-test("a cached list with a null in it is listed afresh", async () => {
+test("a cached list with a null in it is fetched again", async () => {
   using box = sandbox({ s: fixture() });
   await box.cli("list");
   const folder = "~/.pi/agent/mcp-manager/cache";
@@ -66,7 +67,7 @@ test("a cached list with a null in it is listed afresh", async () => {
   expect(box.starts()).toHaveLength(2);
 });
 
-test("logs reads past a cut character", async () => {
+test("logs prints the messages after an incomplete UTF-8 character", async () => {
   using box = sandbox();
   box.write("~/.pi/agent/mcp.log", Buffer.from("t [s] info caf\xc3\nt [s] info later\n", "latin1"));
   expect((await box.cli("logs")).stdout).toContain("later");

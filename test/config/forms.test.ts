@@ -12,7 +12,7 @@ import { ROOT } from "../support/servers.ts";
 const FORMS = join(ROOT, "test/fixtures/config-forms");
 
 /** Where each client keeps its file. The first three are used in place, and the rest are imported. */
-const HOMES = {
+const CLIENT_FILES = {
   claude: ".mcp.json",
   pi: "~/.pi/agent/mcp.json",
   shared: "~/.config/mcp/mcp.json",
@@ -24,10 +24,10 @@ const HOMES = {
   windsurf: "~/.codeium/windsurf/mcp_config.json",
 };
 
-const failure = (manager, name) => manager.connect(name).catch(({ problem }) => problem);
+const getConnectProblem = (manager, name) => manager.connect(name).catch(({ problem }) => problem);
 
 /** For each form: the servers that it lists, what else must hold, and perhaps another place for the file. */
-const RESULTS = {
+const EXPECTATIONS = {
   "claude/no-wrapper.json": [
     ["almanac"],
     async ({ manager, box }) => {
@@ -40,7 +40,7 @@ const RESULTS = {
   "claude/plugin-root-and-helper.json": [
     ["ledger", "vault"],
     async ({ manager }) => {
-      expect(await failure(manager, "ledger")).toMatchObject({
+      expect(await getConnectProblem(manager, "ledger")).toMatchObject({
         summary: expect.stringContaining("CLAUDE_PLUGIN_ROOT"),
         next: expect.stringContaining("Only Claude Code"),
       });
@@ -50,14 +50,14 @@ const RESULTS = {
   "claude/windows-commands.json": [
     ["kiln", "loom"],
     async ({ manager, box, text }) => {
-      expect(await failure(manager, "loom")).toHaveProperty(
+      expect(await getConnectProblem(manager, "loom")).toHaveProperty(
         "summary",
         "C:\\Example Tools\\loom.exe is a Windows path",
       );
       await manager.editor.update(
         manager.server("kiln"),
         "",
-        (await failure(manager, "kiln")).fix.patches,
+        (await getConnectProblem(manager, "kiln")).fix.patches,
       );
       expect(box.read(".mcp.json")).toBe(
         text.replace('"cmd", "args": ["/c", "example-kiln", ', '"example-kiln", "args": ['),
@@ -88,7 +88,7 @@ const RESULTS = {
       await manager.editor.add([{ name: "a", entry: { command: "x" } }]);
       expect(box.json()).toEqual({ mcpServers: { a: { command: "x" } } });
     },
-    HOMES.pi,
+    CLIENT_FILES.pi,
   ],
   "pi/override-only.json": [
     [],
@@ -98,12 +98,8 @@ const RESULTS = {
       );
       box.servers({ orchard: { command: "x", enabled: false }, millpond: { command: "y" } });
       manager.reload();
-      expect(
-        manager.servers().map(({ state, override }) => [state.kind, override.source.id]),
-      ).toEqual([
-        ["idle", "project"],
-        ["disabled", "project"],
-      ]);
+      expect(manager.servers().map(({ state }) => state.kind)).toEqual(["idle", "disabled"]);
+      for (const { override } of manager.servers()) expect(override.source.id).toBe("project");
     },
     ".pi/mcp.json",
   ],
@@ -168,16 +164,14 @@ const RESULTS = {
         "Write ${SPINDLE_C}.",
         expect.stringContaining("Write ${PWD}"),
       ]);
-      expect([resolved("wrapped").args[1], manager.server("wrapped").warnings]).toEqual([
-        'exec example-spindle "$@"',
-        [],
-      ]);
+      expect(resolved("wrapped").args[1]).toBe('exec example-spindle "$@"');
+      expect(manager.server("wrapped").warnings).toEqual([]);
     },
   ],
   "shared/bridge-own-env.json": [
     ["ferry"],
     async ({ manager, box, resolved }) => {
-      expect((await failure(manager, "ferry")).summary).toContain("FERRY_TOKEN");
+      expect((await getConnectProblem(manager, "ferry")).summary).toContain("FERRY_TOKEN");
       box.env.FERRY_TOKEN = "t";
       expect(resolved("ferry")).toMatchObject({
         args: [expect.anything(), "--header", "Authorization:${FERRY_HEADER}"],
@@ -261,7 +255,7 @@ const RESULTS = {
         url: "https://${HARBOR_INPUT_SITE}.example.com/sse",
         headers: { "X-Key": "${HARBOR_INPUT_KEY}" },
       });
-      expect((await failure(manager, "harbor")).summary).toContain("HARBOR_INPUT_SITE");
+      expect((await getConnectProblem(manager, "harbor")).summary).toContain("HARBOR_INPUT_SITE");
     },
   ],
   "vscode/odd-names.json": [
@@ -332,8 +326,8 @@ const RESULTS = {
 
 const forms = readdirSync(FORMS, { recursive: true }).filter((name) => name.includes("/"));
 
-test.each(forms)("%s", async (form) => {
-  const [names, check, place = HOMES[form.split("/")[0]]] = RESULTS[form];
+test.each(forms)("%s is read as its client reads it", async (form) => {
+  const [names, check, place = CLIENT_FILES[form.split("/")[0]]] = EXPECTATIONS[form];
   const text = readFileSync(join(FORMS, form), "utf8");
   using box = sandbox();
   box.trust();
@@ -342,7 +336,8 @@ test.each(forms)("%s", async (form) => {
 
   const { candidates, problems } = findImports(manager);
   await commit(manager, importServers(manager, candidates));
-  expect([...problems, ...manager.store.getState().errors]).toEqual([]);
+  expect(problems).toEqual([]);
+  expect(manager.store.getState().errors).toEqual([]);
   expect(manager.servers().map(({ name }) => name)).toEqual(names);
   expect(findImports(manager).candidates.filter(({ status }) => status !== "present")).toEqual([]);
   expect(box.read(place)).toBe(text);

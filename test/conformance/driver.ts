@@ -8,7 +8,7 @@ const {
   MCP_CONFORMANCE_PROTOCOL_VERSION,
 } = process.env;
 const context = JSON.parse(MCP_CONFORMANCE_CONTEXT ?? "{}");
-/** Nobody goes on signing in to a server that never accepts it. */
+/** A real user would give up on a server that never accepts the sign-in. */
 const MOST_SIGN_INS = 3;
 
 const box = sandbox({
@@ -30,28 +30,35 @@ const box = sandbox({
   },
 });
 
+function fillField({ initial, required, options, kind }) {
+  if (initial !== undefined) return initial;
+  if (!required) return "";
+  if (options) return options[0].value;
+
+  return kind === "text" ? "test" : "1";
+}
+
 const manager = managerIn(box, {
   clientDocuments: () => "https://conformance-test.local/client-metadata.json",
   ask: async ({ fields = [] }) => {
-    const typed = ({ initial, required, options, kind }) =>
-      initial ?? (required ? (options?.[0].value ?? (kind === "text" ? "test" : "1")) : "");
     return {
       key: "enter",
       value: "yes",
       ticked: [],
-      values: Object.fromEntries(fields.map((field) => [field.name, typed(field)])),
+      values: Object.fromEntries(fields.map((field) => [field.name, fillField(field)])),
     };
   },
   openUrl: async () => {},
 });
 
 let signIns = 0;
-async function signedIn(work) {
+async function retryAfterSignIn(work) {
   try {
     return await work();
   } catch (error) {
     if (manager.stateOf("suite") !== "needs-auth" || ++signIns > MOST_SIGN_INS) throw error;
   }
+
   const visit = async (url, offer) =>
     offer((await fetch(url, { redirect: "manual" })).headers.get("location") ?? "");
   await manager.signIns
@@ -59,7 +66,8 @@ async function signedIn(work) {
     .catch((error) => {
       if (!error.message.startsWith("Needs sign-in")) throw error;
     });
-  return signedIn(work);
+
+  return retryAfterSignIn(work);
 }
 
 function sampleArguments(
@@ -77,13 +85,13 @@ function sampleArguments(
 }
 
 try {
-  await signedIn(() => manager.connect("suite"));
+  await retryAfterSignIn(() => manager.connect("suite"));
   const { tools, prompts, capabilities } = manager.server("suite").catalog;
   const calls =
     context.toolCalls ??
     tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }));
   for (const call of calls)
-    await signedIn(() => manager.call("suite", call.name, call.arguments)).catch((error) =>
+    await retryAfterSignIn(() => manager.call("suite", call.name, call.arguments)).catch((error) =>
       console.error(error.message),
     );
 

@@ -1,4 +1,4 @@
-// The tools, prompts and resources that the official suite's server scenarios ask for, to stand behind `serve`.
+// The tools, prompts and resources that the official suite's server scenarios ask for, to be offered through `serve`.
 import { setTimeout as pause } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
@@ -12,8 +12,9 @@ const embedded = (uri) => ({
   resource: { uri, mimeType: "text/plain", text: "Inside" },
 });
 const STRING = { type: "string" };
-const titled = (prefix) => [1, 2, 3].map((n) => ({ const: `${prefix}${n}`, title: `Choice ${n}` }));
-const plain = { ...STRING, enum: ["option1", "option2", "option3"] };
+const titledChoices = (prefix) =>
+  [1, 2, 3].map((n) => ({ const: `${prefix}${n}`, title: `Choice ${n}` }));
+const UNTITLED_CHOICES = { ...STRING, enum: ["option1", "option2", "option3"] };
 
 const capabilities = {
   tools: {},
@@ -28,9 +29,9 @@ const elicit = (properties, message = "Fill this in") =>
   server.elicitInput({ message, requestedSchema: { type: "object", properties } });
 const sample = (prompt) =>
   server.createMessage({ messages: [{ role: "user", content: text(prompt) }], maxTokens: 100 });
-const said = async (answer) => [text(JSON.stringify(await answer))];
+const answerAsText = async (answer) => [text(JSON.stringify(await answer))];
 
-async function thrice(step) {
+async function runThreeSteps(step) {
   for (const progress of [0, 50, 100]) await step(progress).then(() => pause(50));
   return [text("Done")];
 }
@@ -42,15 +43,16 @@ const TOOLS = {
   test_embedded_resource: () => [embedded("test://embedded-resource")],
   test_multiple_content_types: () => [text("Several"), image, embedded("test://mixed")],
   test_error_handling: () => Promise.reject(new Error("Failed on purpose")),
-  test_tool_with_logging: (_, { log }) => thrice((step) => log("info", `At ${step}`)),
+  test_tool_with_logging: (_, { log }) => runThreeSteps((step) => log("info", `At ${step}`)),
   test_tool_with_progress: (_, { notify, _meta }) =>
-    thrice((progress) =>
+    runThreeSteps((progress) =>
       notify({ method: "notifications/progress", params: { ..._meta, progress, total: 100 } }),
     ),
-  test_sampling: ({ prompt }) => said(sample(prompt)),
-  test_elicitation: ({ message }) => said(elicit({ username: STRING, email: STRING }, message)),
+  test_sampling: ({ prompt }) => answerAsText(sample(prompt)),
+  test_elicitation: ({ message }) =>
+    answerAsText(elicit({ username: STRING, email: STRING }, message)),
   test_elicitation_sep1034_defaults: () =>
-    said(
+    answerAsText(
       elicit({
         name: { ...STRING, default: "John Doe" },
         age: { type: "integer", default: 30 },
@@ -60,25 +62,26 @@ const TOOLS = {
       }),
     ),
   test_elicitation_sep1330_enums: () =>
-    said(
+    answerAsText(
       elicit({
-        untitledSingle: plain,
-        titledSingle: { ...STRING, oneOf: titled("value") },
+        untitledSingle: UNTITLED_CHOICES,
+        titledSingle: { ...STRING, oneOf: titledChoices("value") },
         legacyEnum: { ...STRING, enum: ["opt1", "opt2", "opt3"], enumNames: ["1", "2", "3"] },
-        untitledMulti: { type: "array", items: plain },
-        titledMulti: { type: "array", items: { anyOf: titled("value") } },
+        untitledMulti: { type: "array", items: UNTITLED_CHOICES },
+        titledMulti: { type: "array", items: { anyOf: titledChoices("value") } },
       }),
     ),
-  test_input_required_result_elicitation: () => said(elicit({ name: STRING })),
-  test_input_required_result_sampling: () => said(sample("Name a capital")),
-  test_input_required_result_list_roots: () => said(server.listRoots()),
-  test_input_required_result_request_state: () => said(elicit({ ok: { type: "boolean" } })),
-  test_input_required_result_tampered_state: () => said(elicit({ ok: { type: "boolean" } })),
-  test_input_required_result_capabilities: () => said(sample("Anything")),
+  test_input_required_result_elicitation: () => answerAsText(elicit({ name: STRING })),
+  test_input_required_result_sampling: () => answerAsText(sample("Name a capital")),
+  test_input_required_result_list_roots: () => answerAsText(server.listRoots()),
+  test_input_required_result_request_state: () => answerAsText(elicit({ ok: { type: "boolean" } })),
+  test_input_required_result_tampered_state: () =>
+    answerAsText(elicit({ ok: { type: "boolean" } })),
+  test_input_required_result_capabilities: () => answerAsText(sample("Anything")),
   test_input_required_result_multiple_inputs: () =>
-    said(Promise.all([elicit({ name: STRING }), sample("Greet"), server.listRoots()])),
+    answerAsText(Promise.all([elicit({ name: STRING }), sample("Greet"), server.listRoots()])),
   test_input_required_result_multi_round: () =>
-    said(elicit({ name: STRING }).then(() => elicit({ color: STRING }))),
+    answerAsText(elicit({ name: STRING }).then(() => elicit({ color: STRING }))),
 };
 
 const PROMPTS = {
@@ -86,7 +89,7 @@ const PROMPTS = {
   test_prompt_with_arguments: ({ arg1, arg2 }) => [text(`Got ${arg1} and ${arg2}`)],
   test_prompt_with_embedded_resource: ({ resourceUri }) => [embedded(resourceUri)],
   test_prompt_with_image: () => [image],
-  test_input_required_result_prompt: () => said(elicit({ context: STRING })),
+  test_input_required_result_prompt: () => answerAsText(elicit({ context: STRING })),
 };
 
 const RESOURCES = {
@@ -104,21 +107,21 @@ function read({ uri }) {
   return { contents: [{ uri, ...content }] };
 }
 
-const named = (table, more) =>
+const listEntries = (table, more) =>
   Object.keys(table).map((name) => ({ name, description: name, ...more?.(name) }));
 const HANDLERS = {
-  "tools/list": () => ({ tools: named(TOOLS, () => ({ inputSchema: { type: "object" } })) }),
+  "tools/list": () => ({ tools: listEntries(TOOLS, () => ({ inputSchema: { type: "object" } })) }),
   "tools/call": async (params, request) => ({
     content: await TOOLS[params.name](params.arguments ?? {}, request),
   }),
-  "prompts/list": () => ({ prompts: named(PROMPTS) }),
+  "prompts/list": () => ({ prompts: listEntries(PROMPTS) }),
   "prompts/get": async (params) => ({
     messages: (await PROMPTS[params.name](params.arguments ?? {})).map((content) => ({
       role: "user",
       content,
     })),
   }),
-  "resources/list": () => ({ resources: named(RESOURCES, (uri) => ({ uri })) }),
+  "resources/list": () => ({ resources: listEntries(RESOURCES, (uri) => ({ uri })) }),
   "resources/templates/list": () => ({
     resourceTemplates: [{ name: "data", uriTemplate: "test://template/{id}/data" }],
   }),

@@ -8,8 +8,9 @@ import { MODEL, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { freePort, memory, ROOT } from "../support/servers.ts";
 
-// Installing from git fetches the build's packages as `npm ci` does, so this suite stands apart from `npm test`.
-const config = (key) => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
+// Installing from git fetches the build's packages as `npm ci` does, so this suite is not part of `npm test`.
+const readNpmConfig = (key) =>
+  execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
 const STATUS = "9 tools (codemode, global)";
 const source = sandbox();
 const repository = source.path("owner/repo");
@@ -21,15 +22,17 @@ beforeAll(() => {
   );
   const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [
     `npm_config_${key}`,
-    config(key),
+    readNpmConfig(key),
   ]);
   Object.assign(npmEnv, Object.fromEntries([...inherited, ...settings]));
+
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
     cwd: ROOT,
     encoding: "utf8",
   });
   for (const file of files.split("\n").filter((name) => name && existsSync(ROOT + name)))
     cpSync(ROOT + file, join(repository, file));
+
   const commit =
     "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test";
   execFileSync("sh", ["-c", commit], { cwd: repository, env: source.env });

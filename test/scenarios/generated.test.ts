@@ -12,7 +12,7 @@ test.each(Object.keys(GENERATED))("%s is up to date (npm run generate)", (path) 
   expect(read(path)).toBe(GENERATED[path]());
 });
 
-test.each(VIEW_IDS)("no key means two things in %s", (view) => {
+test.each(VIEW_IDS)("no key has two commands in %s", (view) => {
   const keys = commandsIn(view).flatMap((command) => command.keys);
   expect(keys).toEqual([...new Set(keys)]);
 });
@@ -20,12 +20,11 @@ test.each(VIEW_IDS)("no key means two things in %s", (view) => {
 test("the docs name every command and every setting", () => {
   for (const command of createProgram().commands)
     expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
+
   const docs = ["configuration", "sign-in"].map((page) => read(`docs/${page}.md`)).join();
   const settings = [...read("mcp.schema.json").matchAll(/"(\w+)": \{/g)].map(([, name]) => name);
   const keywords = ["properties", "additionalProperties", "propertyNames", "items"];
-  expect(
-    settings.filter(
-      (name) => !keywords.includes(name) && !new RegExp(`[\`."]${name}[\`"]`).test(docs),
-    ),
-  ).toEqual([]);
+  const isDocumented = (name) => new RegExp(`[\`."]${name}[\`"]`).test(docs);
+
+  expect(settings.filter((name) => !keywords.includes(name) && !isDocumented(name))).toEqual([]);
 });

@@ -27,11 +27,11 @@ test.each([[[]], [["--exclude-tools", "mcp__big__tool_7,mcp__small__echo"]]])(
       call("mcp", { tool: "big_tool_7" }),
     ]);
     await ask(box, "Go", ...flags);
-    expect(model.results()).toEqual([
-      expect.stringContaining("tool_7999 got"),
-      expect.stringContaining("tool_4321 got"),
-      expect.stringContaining(flags.length > 0 ? "No MCP tool" : "tool_7 got"),
-    ]);
+
+    expect(model.results()).toHaveLength(3);
+    expect(model.results()[0]).toContain("tool_7999 got");
+    expect(model.results()[1]).toContain("tool_4321 got");
+    expect(model.results()[2]).toContain(flags.length > 0 ? "No MCP tool" : "tool_7 got");
   },
 );
 
@@ -52,7 +52,7 @@ test("no call waits for a server that it doesn't use, and one that does can be c
   expect(model.results()[0]).toMatch(/^\d+$/);
 });
 
-test("a script's large results leave no file, and our old files go", async () => {
+test("a script's large results leave no file, and our old output files are deleted", async () => {
   using box = sandbox({ s: fixture() });
   const names = ["pi-mcp-manager-0.txt", "pi-mcp-0123456789abcdef.txt"];
   for (const name of names) utimesSync(box.write(`${box.env.TMPDIR}/${name}`, ""), 0, 0);
@@ -74,16 +74,22 @@ test("a script's large results leave no file, and our old files go", async () =>
   ]);
 });
 
-test("what a killed save left behind goes, as do marks that nobody has looked at for half a year", async () => {
+test("a killed save's temporary file is deleted, as are records of seen tools unused for half a year", async () => {
   using box = sandbox({ s: fixture() });
-  const old = ["mcp.json.tmp-0123456789ab", "mcp-manager/seen/gone.json", "mcp.json.tmp-mine"].map(
-    (name) => box.write(`~/.pi/agent/${name}`, "{}"),
-  );
-  for (const path of old) utimesSync(path, 0, 0);
+  const [temporary, marks, usersFile] = [
+    "mcp.json.tmp-0123456789ab",
+    "mcp-manager/seen/gone.json",
+    "mcp.json.tmp-mine",
+  ].map((name) => box.write(`~/.pi/agent/${name}`, "{}"));
+  for (const path of [temporary, marks, usersFile]) utimesSync(path, 0, 0);
+
   await using app = await launch(box);
   await app.press("2", "h", "1");
   await app.manager.close();
-  await expect.poll(() => old.map(box.exists)).toEqual([false, false, true]);
+
+  await expect.poll(() => box.exists(temporary)).toBe(false);
+  await expect.poll(() => box.exists(marks)).toBe(false);
+  expect(box.exists(usersFile)).toBe(true);
 });
 
 test("a keep-alive server that dies just after connecting waits longer each time", async () => {
@@ -96,7 +102,7 @@ test("a keep-alive server that dies just after connecting waits longer each time
   expect(gaps(box.lines("~/lists"))[1]).toBeGreaterThan(2000);
 });
 
-test("a server that says its list has changed after every listing is asked less and less, and costs no write", async () => {
+test("a server that keeps announcing a changed list is asked ever more rarely, and the cache is not rewritten", async () => {
   using box = sandbox({ s: fixture({ restless: true, notesLists: "lists" }) });
   await using manager = await running(box);
   const cache = box.path("~/.pi/agent/mcp-manager/cache");
@@ -122,10 +128,8 @@ test("a flood of log messages all reach mcp.log, masked", async () => {
     JSON.stringify({ method: "notifications/message", params, times: 5000 }),
   );
   const lines = box.lines("~/.pi/agent/mcp.log");
-  expect([lines.length, lines[4999]]).toEqual([
-    5000,
-    expect.stringMatching(/\[s\] info token=••••$/),
-  ]);
+  expect(lines).toHaveLength(5000);
+  expect(lines[4999]).toMatch(/\[s\] info token=••••$/);
 });
 
 test("a 58 MB ~/.claude.json is only named on the empty screen, and imports within a small heap", async () => {
@@ -142,28 +146,30 @@ test.each([
   ["a variable", (value) => ({ command: "true", env: { DATA: value } })],
   ["an address", (value) => ({ url: `http://127.0.0.1:9/${value}` })],
   ["a description", (value) => ({ command: "true", description: value })],
-])("6 MB unbroken in %s is refused, and stops nothing else", async (_, entry) => {
+])("a 6 MB word in %s is refused, and stops nothing else", async (_, entry) => {
   const value = "a1".repeat(3 * MB);
   using box = sandbox({});
   const before = box.read();
   const input = JSON.stringify({ mcpServers: { s: entry(value) } });
   const added = await box.run(process.execPath, [CLI, "add", "-"], { input, env: SMALL_HEAP });
-  expect([box.read(), added.stderr]).toEqual([before, expect.stringContaining("longer than 1 MB")]);
+  expect(box.read()).toBe(before);
+  expect(added.stderr).toContain("longer than 1 MB");
 
   box.servers({ s: entry(value), other: fixture() });
   box.write("~/.cursor/mcp.json", { mcpServers: { theirs: entry(value) } });
   const runs = await Promise.all(
     [["disable", "other"], ["list", "--cached"], ["import"]].map((command) => box.cli(...command)),
   );
-  expect(runs.map(({ stdout, stderr }) => (stdout + stderr).slice(0, 2000))).toEqual([
-    expect.stringContaining("Disabled other"),
-    expect.stringContaining("longer than 1 MB"),
-    expect.stringContaining("longer than 1 MB"),
-  ]);
+  const [disabled, listed, imported] = runs.map(({ stdout, stderr }) =>
+    (stdout + stderr).slice(0, 2000),
+  );
+  expect(disabled).toContain("Disabled other");
+  expect(listed).toContain("longer than 1 MB");
+  expect(imported).toContain("longer than 1 MB");
   expect((await box.cli("remove", "s")).stdout).toContain("Removed s");
 });
 
-test("the short cuts for widths and graphemes agree with the full rules", () => {
+test("the fast paths for widths and graphemes agree with the full rules", () => {
   const unit = fc.oneof(
     fc.integer({ min: 0x20, max: 0xffff }).map((code) => String.fromCharCode(code)),
     fc.constantFrom(..."漢a é\u0301\ufe0f\u200d❤😀🇩🇪ｶﾞ각"),

@@ -43,17 +43,15 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
   expect(box.read("~/.pi/agent/mcp.log")).toContain("${TOKEN}");
 });
 
-test("what a server says of itself loses secrets, and keeps the words that only contain one", async () => {
+test("secrets are removed from a server's descriptions, but not from inside longer words", async () => {
   const inputSchema = { properties: { key: { default: "canary", description: "Now canary" } } };
   const tools = [{ name: "a", description: "Lists products", inputSchema }];
   const env = { TOKEN: "${TOKEN}", DB: "${DB}", STAGE: "!echo prod" };
   using box = sandbox({ s: fixture({ only: true, tools, instructions: "Uses %DB%" }, { env }) });
   Object.assign(box.env, { TOKEN: "canary", DB: "postgres://app:hunter2pw@db/main" });
   const [tool] = JSON.parse((await box.cli("tools", "--json")).stdout);
-  expect([tool.description, tool.inputSchema.properties.key]).toEqual([
-    "Lists products",
-    { description: "Now ${TOKEN}" },
-  ]);
+  expect(tool.description).toBe("Lists products");
+  expect(tool.inputSchema.properties.key).toEqual({ description: "Now ${TOKEN}" });
   expect(box.everythingIn("~/.pi/agent/mcp-manager/cache")).toContain("Uses ${DB}");
 });
 

@@ -15,6 +15,11 @@ function expectRestored({ emulator, output }) {
   expect(output().lastIndexOf("\x1b[?25h")).toBeGreaterThan(output().lastIndexOf("\x1b[?25l"));
 }
 
+async function expectProcessesGone(box) {
+  await expect.poll(() => box.starts().map(isRunning)).toEqual([false]);
+  await expect.poll(() => box.starts("grandchild").map(isRunning)).toEqual([false]);
+}
+
 test("the standalone manager runs in a pty, saves an edit and follows a resize", async () => {
   using box = sandbox({ files: filesystem(), memory: memory() });
   await using terminal = open(box);
@@ -89,9 +94,7 @@ describe("no process remains, and the terminal is restored", () => {
     end(terminal);
     await terminal.exited;
     expectRestored(terminal);
-    await expect
-      .poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning))
-      .toEqual([false, false]);
+    await expectProcessesGone(box);
   });
 });
 
@@ -100,9 +103,7 @@ test("no process remains after SIGKILL", async () => {
   await using terminal = open(box);
   await terminal.sees("1 up");
   process.kill(terminal.pid, "SIGKILL");
-  await expect
-    .poll(() => [...box.starts(), ...box.starts("grandchild")].map(isRunning))
-    .toEqual([false, false]);
+  await expectProcessesGone(box);
 });
 
 test("Ctrl+Z gives the shell a sane terminal, and fg brings the manager back", async () => {
@@ -130,7 +131,7 @@ test("Ctrl+Z gives the shell a sane terminal, and fg brings the manager back", a
   await terminal.until(() => /^ icanon/m.test(terminal.screen()));
 });
 
-test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
+test("E hands the terminal to $EDITOR, and applies what it saved", async () => {
   using box = sandbox({ notes: fixture() });
   const editor = box.write(
     "edit.sh",
@@ -141,7 +142,8 @@ test("E lends the terminal to $EDITOR, and applies what it saved", async () => {
   await terminal.sees("1 up");
   terminal.press("E");
   await terminal.sees("editing");
-  expect([terminal.emulator.buffer.active.type, terminal.hasMouse()]).toEqual(["normal", false]);
+  expect(terminal.emulator.buffer.active.type).toBe("normal");
+  expect(terminal.hasMouse()).toBe(false);
   terminal.press("renamed", "enter");
   await terminal.sees("● renamed connected");
   await terminal.sees("Edited mcp.json in the editor");

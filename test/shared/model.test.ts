@@ -16,7 +16,8 @@ import { ToolNames } from "../../src/shared/naming.ts";
 import { matchesPattern } from "../../src/shared/patterns.ts";
 import { plain, printable } from "../../src/shared/text.ts";
 
-const of = (characters, more = {}) => fc.string({ unit: fc.constantFrom(...characters), ...more });
+const stringFrom = (characters, more = {}) =>
+  fc.string({ unit: fc.constantFrom(...characters), ...more });
 
 describe("exposure", () => {
   test.each([
@@ -58,10 +59,13 @@ describe("exposure", () => {
 
   test("two rules that match one tool are known to overlap", () => {
     const rule = fc
-      .tuple(fc.constantFrom("", "", "s_", "mcp__s__", "*__"), of("as-_*", { maxLength: 4 }))
+      .tuple(
+        fc.constantFrom("", "", "s_", "mcp__s__", "*__"),
+        stringFrom("as-_*", { maxLength: 4 }),
+      )
       .map((parts) => parts.join(""));
     fc.assert(
-      fc.property(rule, rule, of("as-_", { minLength: 1, maxLength: 4 }), (a, b, tool) => {
+      fc.property(rule, rule, stringFrom("as-_", { minLength: 1, maxLength: 4 }), (a, b, tool) => {
         const bothMatch = [a, b].every((each) => filterNamedTools("s", each, [tool]).length > 0);
         return !bothMatch || mayOverlap("s", a, b);
       }),
@@ -82,8 +86,8 @@ describe("exposure", () => {
   test("a pattern matches as its regular expression would", () => {
     fc.assert(
       fc.property(
-        of("ab*", { maxLength: 7 }),
-        of("ab"),
+        stringFrom("ab*", { maxLength: 7 }),
+        stringFrom("ab"),
         (pattern, name) =>
           matchesPattern(pattern, name) ===
           new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name),
@@ -93,7 +97,7 @@ describe("exposure", () => {
   });
 });
 
-test("patterns, searches and masks end on input that makes a regular expression run for years", () => {
+test("patterns, searches and masks finish quickly on input that makes a regular expression backtrack", () => {
   const long = "a".repeat(200_000);
   expect(matchesPattern(`${"*a".repeat(200)}*b*`, long)).toBe(false);
   expect(find([long], `${"a".repeat(5000)}`.replace(/^a{150}/, "$&b"), (name) => name)).toEqual([]);
@@ -107,8 +111,8 @@ test("patterns, searches and masks end on input that makes a regular expression 
 test("tool names are valid, unique and stable", () => {
   const tools = fc.uniqueArray(
     fc.oneof(
-      of("ab._-é", { minLength: 1, maxLength: 3 }),
-      of("ab", { minLength: 60, maxLength: 80 }),
+      stringFrom("ab._-é", { minLength: 1, maxLength: 3 }),
+      stringFrom("ab", { minLength: 60, maxLength: 80 }),
     ),
   );
   fc.assert(
@@ -126,7 +130,7 @@ test("tool names are valid, unique and stable", () => {
   );
 });
 
-test("the state machine drops stale news, and no connection revives a disabled server", () => {
+test("an event from an old attempt is ignored, as is any event for a disabled server", () => {
   const at = (attempt, kind) => ({ attempt, state: { kind } });
   expect(transition(at(2, "connecting"), at(2, "connected"))).toEqual(at(2, "connected"));
   expect(transition(at(2, "connecting"), at(1, "failed"))).toEqual(at(2, "connecting"));
@@ -144,7 +148,7 @@ test("a form keeps the digits of a long integer", () => {
 });
 
 describe("masking", () => {
-  const secret = of("abcXYZ019-_.+/", { minLength: 6 }).map((text) => `Q${text}7`);
+  const secret = stringFrom("abcXYZ019-_.+/", { minLength: 6 }).map((text) => `Q${text}7`);
 
   test("no secret survives in any place where configs keep one", () => {
     fc.assert(
@@ -172,8 +176,8 @@ describe("masking", () => {
   test("a known value is removed from any text, also when escaped", () => {
     fc.assert(
       fc.property(
-        of('ab"\\ &é$(', { minLength: 4 }).map((text) => `Q${text}`),
-        of("xy "),
+        stringFrom('ab"\\ &é$(', { minLength: 4 }).map((text) => `Q${text}`),
+        stringFrom("xy "),
         (value, around) => {
           const redactor = new Redactor();
           redactor.add(value);
@@ -185,7 +189,7 @@ describe("masking", () => {
     );
   });
 
-  test("secrets under run-together names, in webhooks, cookies and passwords with a slash are masked", () => {
+  test("secrets under names such as ACCESSKEY, in webhooks, cookies and passwords with a slash are masked", () => {
     const entry = {
       args: [
         "Cookie: a=FAKE; b=FAKE",
@@ -242,9 +246,9 @@ test("wrapping and clipping fit the width, and wrapping loses nothing", () => {
   );
 });
 
-test("truncation is Pi's, byte for byte", async () => {
+test("long results are truncated exactly as Pi does it", async () => {
   await fc.assert(
-    fc.asyncProperty(of(["a", "é", "日", "😀", "\n"], { minLength: 1 }), async (unit) => {
+    fc.asyncProperty(stringFrom(["a", "é", "日", "😀", "\n"], { minLength: 1 }), async (unit) => {
       const text = unit.repeat(Math.ceil(21_000 / unit.length));
       expect(truncateMiddle(Buffer.from(text), 20_480)).toBe(
         (await limitMcpContent([{ type: "text", text }])).content[0].text,

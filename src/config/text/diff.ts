@@ -12,13 +12,15 @@ function maskFile(text: string): string {
   let position = 0;
   let items: unknown[] = [];
   let command: unknown;
-  const put = (offset: number, length: number, replacement: string): void => {
+
+  const replaceSpan = (offset: number, length: number, replacement: string): void => {
     masked += text.slice(position, offset) + replacement;
     position = offset + length;
   };
+
   visit(withoutBom(text), {
     onComment: (offset, length) =>
-      put(offset, length, maskComment(text.slice(offset, offset + length))),
+      replaceSpan(offset, length, maskComment(text.slice(offset, offset + length))),
     onObjectBegin: (_offset, _length, _line, _column, path) => {
       if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
     },
@@ -30,17 +32,20 @@ function maskFile(text: string): string {
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
       if (path().at(-1) === "command") command = value;
+
       let shown = written;
       if (path().at(-2) === "args" && isScriptAt(command, items, items.length - 1))
         shown = maskScript(written);
       else if (isText || typeof value === "number") shown = maskValue(written, path(), previous);
-      if (shown !== written) put(offset, length, isText ? JSON.stringify(shown) : shown);
+
+      if (shown !== written) replaceSpan(offset, length, isText ? JSON.stringify(shown) : shown);
     },
   });
+
   return masked + text.slice(position);
 }
 
-/** A commented-out entry has its flags and values in separate strings. */
+/** A commented-out entry may hold a secret in the string after a flag, as in `"--token", "abc"`. */
 function maskComment(comment: string): string {
   return maskText(comment).replace(/("-[\w-]{1,64}",\s*)"([^"]*)"/g, (whole, lead: string) =>
     isSecretPlace([0], lead.split('"')[1]) ? `${lead}"${MASK}"` : whole,
@@ -53,37 +58,52 @@ const LONGEST_LINE = 500;
 const splitIfLong = (text: string, at: RegExp): string[] =>
   text.length > LONGEST_LINE ? text.split(at) : [text];
 
-/** A long line is compared by entries, or by items, since its change may lie past the cut. */
-const rowsOf = (line: string): string[] =>
+/** A long line is shortened when it is shown, which could hide its change. So it is split at entries, or at commas. */
+const splitIntoRows = (line: string): string[] =>
   splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
 
 /** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
 export function maskedDiff(before: string, after: string): string[] {
-  const rowsByLine = (text: string): string[][] => maskFile(text).split("\n").map(rowsOf);
-  const [was, is] = [rowsByLine(before), rowsByLine(after)];
-  const patch = structuredPatch("", "", was.flat().join("\n"), is.flat().join("\n"), "", "", {
-    context: 2,
-    timeout: 250,
-  });
+  const splitLines = (text: string): string[][] => maskFile(text).split("\n").map(splitIntoRows);
+  const oldRows = splitLines(before);
+  const newRows = splitLines(after);
+
+  const patch = structuredPatch(
+    "",
+    "",
+    oldRows.flat().join("\n"),
+    newRows.flat().join("\n"),
+    "",
+    "",
+    {
+      context: 2,
+      timeout: 250,
+    },
+  );
   if (!patch) return ["@ too many lines to show"];
-  const lineOfRow = is.flatMap((rows, at) => rows.map(() => at + 1));
+
+  const lineNumbers = newRows.flatMap((rows, at) => rows.map(() => at + 1));
   const lines = patch.hunks
     .flatMap((hunk) => [
-      `@ line ${lineOfRow[hunk.newStart - 1] ?? hunk.newStart}`,
+      `@ line ${lineNumbers[hunk.newStart - 1] ?? hunk.newStart}`,
       ...hunk.lines.filter((line) => !line.startsWith("\\")),
     ])
     .map((line) => shorten(line.trimEnd(), LONGEST_LINE));
+
   if (lines.length === 0 && before !== after) return ["@ only masked values changed"];
+
   return lines.length > MOST_LINES
     ? [...lines.slice(0, MOST_LINES), `@ ${lines.length - MOST_LINES} more lines`]
     : lines;
 }
 
-/** Every line of both sides, which must be masked already. */
+/** A diff with every line of both sides. The caller must mask them first. */
 export function lineDiff(before: string[], after: string[]): string[] {
   return diffArrays(before, after).flatMap(({ value, added, removed }) => {
-    const sign = (added && "+") || (removed && "-") || " ";
-    return value.map((line) => sign + line);
+    if (added) return value.map((line) => `+${line}`);
+    if (removed) return value.map((line) => `-${line}`);
+
+    return value.map((line) => ` ${line}`);
   });
 }
 

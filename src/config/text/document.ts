@@ -17,55 +17,64 @@ export interface Document {
   value: JsonObject;
 }
 
+/** Puts a space in place of a BOM, so that offsets stay the same. */
 export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
-/** An edit reads its old and its new text a dozen times, and one of 10 MB takes a second each time. */
-let recent: WeakRef<Document & { text: string }>[] = [];
-const WORTH_KEEPING_LENGTH = 8 * 1024;
+/** A cache of two. An edit reads its old and new text a dozen times, and parsing 10 MB takes a second. */
+let recentDocuments: WeakRef<Document & { text: string }>[] = [];
+const MIN_CACHED_LENGTH = 8 * 1024;
 
 /** The result may be shared, so it must not be changed. */
 export function parseDocument(text: string, path: string): Document {
-  const known = recent.map((each) => each.deref()).find((each) => each?.text === text);
-  if (known) return known;
+  const cached = recentDocuments
+    .map((reference) => reference.deref())
+    .find((reference) => reference?.text === text);
+  if (cached) return cached;
 
-  const document = { ...parseAfresh(text, path), text };
-  if (text.length > WORTH_KEEPING_LENGTH) recent = [new WeakRef(document), ...recent.slice(0, 1)];
+  const document = { ...parseUncached(text, path), text };
+  if (text.length > MIN_CACHED_LENGTH)
+    recentDocuments = [new WeakRef(document), ...recentDocuments.slice(0, 1)];
 
   return document;
 }
 
-function parseAfresh(text: string, path: string): Document {
+function parseUncached(text: string, path: string): Document {
   const source = withoutBom(text);
-  refuseDeepNesting(source, path);
+  checkNesting(source, path);
+
   const errors: ParseError[] = [];
   const root = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
-  if (error) throw syntaxFailure(source, path, error);
+
+  if (error) throw createSyntaxFailure(source, path, error);
   if (root && root.type !== "object") {
     throw new Failure(`${path} is not a JSON object`, 'Start it with {"mcpServers": {}}.');
   }
-  return { root, value: root ? objectOr(valueOfNode(root, source)) : {} };
+
+  return { root, value: root ? objectOr(readNodeValue(root, source)) : {} };
 }
 
-/** Past this size, a program wrote the file, so its numbers are as the native parser would print them. */
-const HANDWRITTEN_LENGTH = 256 * 1024;
+/** A larger file was written by a program, so it has no numbers such as `1.50` that `JSON.parse` would change. */
+const MAX_HANDWRITTEN_LENGTH = 256 * 1024;
 
-/** Only the value. ~/.claude.json grows to many megabytes, of which a tree of nodes would take thirty times as much. */
+/** Parses a large file without a tree of nodes. ~/.claude.json grows to many megabytes, and its tree is 30 times that. */
 export function parseValue(text: string, path: string): JsonObject {
-  const native = text.length > HANDWRITTEN_LENGTH ? parseJson(withoutBom(text)) : undefined;
+  const native = text.length > MAX_HANDWRITTEN_LENGTH ? parseJson(withoutBom(text)) : undefined;
   if (isObject(native) && !isDeeperThan(LIMITS.nesting, native)) return native;
   if (text.length <= LIMITS.configBytes) return parseDocument(text, path).value;
+
   throw new Failure(
     `${path} is not plain JSON, as a file of its size must be`,
     "Correct it, and take out any comments.",
   );
 }
 
-function syntaxFailure(text: string, path: string, { error, offset }: ParseError): Failure {
+function createSyntaxFailure(text: string, path: string, { error, offset }: ParseError): Failure {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   const where = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
   const char = text[offset] ?? "";
   const kind = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&");
+
   const hints: [boolean, string][] = [
     [/[“”‘’']/.test(char), 'JSON needs straight double quotes (")'],
     [
@@ -81,18 +90,24 @@ function syntaxFailure(text: string, path: string, { error, offset }: ParseError
     [kind === "Invalid Symbol" && /\w/.test(char), "a word has no double quotes around it"],
     [kind === "Invalid Escape Character", "write a backslash as \\\\"],
   ];
+
   const cause = hints.find(([applies]) => applies)?.[1] ?? kind.toLowerCase();
+
   return new Failure(`${where} is not valid JSON`, "Correct it there.", { cause });
 }
 
 /** The parser recurses, so depth is checked before it runs. */
-function refuseDeepNesting(text: string, path: string): void {
+function checkNesting(text: string, path: string): void {
   const scanner = createScanner(text, true);
+
   for (let depth = 0; scanner.getPosition() < text.length; ) {
     scanner.scan();
     const char = text[scanner.getTokenOffset()];
+
     if (char === "}" || char === "]") depth = Math.max(0, depth - 1);
-    if ((char === "{" || char === "[") && ++depth > LIMITS.nesting) {
+    if (char === "{" || char === "[") depth++;
+
+    if (depth > LIMITS.nesting) {
       throw new Failure(`${path} is nested more than ${LIMITS.nesting} deep`, "Flatten it.");
     }
   }
@@ -100,17 +115,19 @@ function refuseDeepNesting(text: string, path: string): void {
 
 const TEXT_FIELDS = ["env", "args", "headers", "environment"];
 
-function valueOfNode(node: Node, text: string, asText: boolean = false): unknown {
+function readNodeValue(node: Node, text: string, asText: boolean = false): unknown {
   const children = node.children ?? [];
+
   // A server gets these as text, so `1.50` and long ids keep every digit.
   if (node.type === "number" && asText) return text.slice(node.offset, node.offset + node.length);
-  if (node.type === "array") return children.map((child) => valueOfNode(child, text, asText));
+  if (node.type === "array") return children.map((child) => readNodeValue(child, text, asText));
   if (node.type !== "object") return node.value;
+
   return Object.fromEntries(
     children.map((property) => {
       const [key, value] = property.children as [Node, Node];
       const holdsText = asText ? value.type === "number" : TEXT_FIELDS.includes(key.value);
-      return [key.value, valueOfNode(value, text, holdsText)];
+      return [key.value, readNodeValue(value, text, holdsText)];
     }),
   );
 }
@@ -129,15 +146,19 @@ export function nodeAt(root: Node | undefined, path: string[]): Node | undefined
 export function repeatsIn(
   node: Node | undefined,
   text: string,
-  above: string[] = [],
+  parentPath: string[] = [],
 ): { path: string[]; value: unknown }[] {
   const properties = node?.type === "object" ? (node.children ?? []) : [];
-  const lasts = new Map(properties.map((property) => [keyOf(property), property]));
+  const lastByKey = new Map(properties.map((property) => [keyOf(property), property]));
+
   return properties.flatMap((property) => {
-    const [key, child] = [keyOf(property), property.children?.[1] as Node];
-    if (lasts.get(key) !== property)
-      return { path: [...above, key], value: valueOfNode(child, text) };
-    return child.type === "object" ? repeatsIn(child, text, [...above, key]) : [];
+    const key = keyOf(property);
+    const child = property.children?.[1] as Node;
+
+    if (lastByKey.get(key) !== property)
+      return { path: [...parentPath, key], value: readNodeValue(child, text) };
+
+    return child.type === "object" ? repeatsIn(child, text, [...parentPath, key]) : [];
   });
 }
 
@@ -152,20 +173,24 @@ export function linesOfKeys(text: string, object: Node | undefined): Map<string,
   const lines = new Map<string, number>();
   let line = 1;
   let position = 0;
+
   for (const property of object?.type === "object" ? (object.children ?? []) : []) {
     line += text.slice(position, property.offset).match(/\r\n?|\n/g)?.length ?? 0;
     position = property.offset;
     lines.set(keyOf(property), line);
   }
+
   return lines;
 }
 
 export function commentsIn(text: string): string {
   let comments = "";
+
   visit(text, {
     onComment(offset, length) {
       comments += `${text.slice(offset, offset + length)}\n`;
     },
   });
+
   return comments;
 }

@@ -1,13 +1,13 @@
-// What differs between JSON and TOML for those who edit a file, or undo an edit.
+// One interface over JSON and TOML, for the code that edits a file or undoes an edit.
 import { createScanner, visit } from "jsonc-parser";
 import { type JsonObject, type Patch, parseJson } from "../../shared/json.ts";
 import { commentsIn, nodeAt, parseDocument, parseValue, withoutBom } from "./document.ts";
 import { applyPatches } from "./json-edit.ts";
 import { parseForeign } from "./parse-foreign.ts";
-import { applyTomlPatches, tableLines } from "./toml-edit.ts";
-import { isWithin, linesOf, statementsIn } from "./toml-statements.ts";
+import { applyTomlPatches, printTomlTable } from "./toml-edit.ts";
+import { isWithin, listStatements } from "./toml-positions.ts";
 
-/** A piece of a text, under a name that doesn't depend on the rest of the file. */
+/** A piece of a text. Its `place` stays the same when other parts of the file are edited. */
 export interface Mark {
   place: string;
   start: number;
@@ -17,29 +17,32 @@ export interface Mark {
 export interface Format {
   parse(text: string, file: string): JsonObject;
   patch(text: string, patches: Patch[], file: string): string;
-  /** The text, in the pieces that an edit changes whole. */
+  /** Splits the text into the smallest pieces that an edit changes. */
   tokens(text: string): string[];
   /** Each piece that isn't space or a comment. */
   marks(text: string): Mark[];
-  /** Says whether the value at a path has a comment in it. */
+  /** Returns a test for whether the value at a path has a comment in it. */
   commentFinder(text: string): (path: string[]) => boolean;
-  /** The lines of an object, for showing. */
+  /** Prints an object as lines, to show to the user. */
   print(path: string[], value: JsonObject): string[];
 }
 
-function jsonTokens(text: string): string[] {
+function splitJsonTokens(text: string): string[] {
   const scanner = createScanner(text);
   const tokens: string[] = [];
+
   for (let start = 0; start < text.length; start = scanner.getPosition()) {
     scanner.scan();
     tokens.push(text.slice(start, scanner.getPosition()));
   }
+
   return tokens;
 }
 
-function jsonMarks(text: string): Mark[] {
+function listJsonMarks(text: string): Mark[] {
   const marks: Mark[] = [];
   const containers: string[] = [];
+
   const add = (place: string, start: number, length: number): void => {
     marks.push({ place, start, end: start + length });
   };
@@ -48,6 +51,7 @@ function jsonMarks(text: string): Mark[] {
     add(`{${containers.at(-1)}`, offset, 1);
   };
   const end = (offset: number): void => add(`${containers.pop()}`, offset, 1);
+
   visit(
     withoutBom(text),
     {
@@ -62,16 +66,18 @@ function jsonMarks(text: string): Mark[] {
     },
     { allowTrailingComma: true, allowEmptyContent: true },
   );
+
   return marks;
 }
 
 export const JSONC: Format = {
   parse: parseValue,
   patch: applyPatches,
-  tokens: jsonTokens,
-  marks: jsonMarks,
+  tokens: splitJsonTokens,
+  marks: listJsonMarks,
   commentFinder(text) {
     if (parseJson(text)) return () => false;
+
     const { root } = parseDocument(text, "");
     return (path) => {
       const { offset = 0, length = 0 } = nodeAt(root, path)?.parent ?? {};
@@ -81,25 +87,27 @@ export const JSONC: Format = {
   print: (path, value) => `"${path.at(-1)}": ${JSON.stringify(value, null, 2)}`.split("\n"),
 };
 
+/** A line ending is a token of its own, because the last line gains one when a line is added after it. */
+const splitTomlTokens = (text: string): string[] => text.split(/(^\uFEFF|\r?\n)/).filter(Boolean);
+
 const TOML: Format = {
   parse: (text, file) => parseForeign(text, file, true),
   patch: applyTomlPatches,
-  // An ending is a token too, since a last line gets one when another is added.
-  tokens: (text) => linesOf(text).flatMap((line) => line.split(/(\r?\n)/).filter(Boolean)),
+  tokens: splitTomlTokens,
   marks: (text) => [
-    ...statementsIn(text).map(({ path, start, end }) => ({
+    ...listStatements(text).map(({ path, start, end }) => ({
       place: JSON.stringify(path),
       start,
       end,
     })),
-    // No closing brace follows the last table.
+    // Marks the end of the last table, as the closing brace does in JSON.
     { place: "end", start: text.length, end: Infinity },
   ],
   commentFinder(text) {
-    const commented = statementsIn(text).filter(({ hasComment }) => hasComment);
-    return (path) => commented.some((each) => isWithin(each.path, path));
+    const commented = listStatements(text).filter(({ hasComment }) => hasComment);
+    return (path) => commented.some((statement) => isWithin(statement.path, path));
   },
-  print: tableLines,
+  print: printTomlTable,
 };
 
 export const formatOf = (file: string): Format => (/\.toml$/i.test(file) ? TOML : JSONC);

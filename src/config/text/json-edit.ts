@@ -1,21 +1,20 @@
 import { diffArrays } from "diff";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser";
-import type { JsonObject } from "../../shared/json.ts";
-import { isObject, type Patch } from "../../shared/json.ts";
+import { isObject, type JsonObject, type Patch } from "../../shared/json.ts";
 import { keyOf, nodeAt, parseDocument } from "./document.ts";
 
-// jsonc-parser's own `modify` reformats the neighbours of an edit and drops comments beside a removed key.
+// We don't use jsonc-parser's `modify`, which reformats the neighbours of an edit and drops comments beside a removed key.
 
 interface Style {
   eol: string;
   indent: string;
 }
 
-const endOf = (node: Node): number => node.offset + node.length;
+const endOffset = (node: Node): number => node.offset + node.length;
 const splice = (text: string, from: number, to: number, insert: string = ""): string =>
   text.slice(0, from) + insert + text.slice(to);
 
-function lineStart(text: string, at: number): number {
+function findLineStart(text: string, at: number): number {
   let start = at;
   while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
 
@@ -23,9 +22,9 @@ function lineStart(text: string, at: number): number {
 }
 
 export const indentAt = (text: string, at: number): string =>
-  /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
+  /^[ \t]*/.exec(text.slice(findLineStart(text, at), at))?.[0] ?? "";
 const startsLine = (text: string, at: number): boolean =>
-  /^[ \t]*$/.test(text.slice(lineStart(text, at), at));
+  /^[ \t]*$/.test(text.slice(findLineStart(text, at), at));
 
 const detectStyle = (text: string): Style => ({
   eol: /\r\n?|\n/.exec(text)?.[0] ?? "\n",
@@ -53,12 +52,12 @@ export function patchProperties(text: string, edits: PropertyPatches[], path: st
     // The layout of new lines depends on how the property's own line begins.
     const neighbour = startsLine(text, property.offset) ? "" : "/**/";
     const opening = `{${style.eol}${indentAt(text, property.offset)}${neighbour}`;
-    const document = `${opening}${text.slice(property.offset, endOf(property))}}`;
+    const document = `${opening}${text.slice(property.offset, endOffset(property))}}`;
     const nested = patches.map((patch) => ({ ...patch, path: [keyOf(property), ...patch.path] }));
 
     pieces.push(text.slice(position, property.offset));
     pieces.push(applyPatches(document, nested, path, style).slice(opening.length, -1));
-    position = endOf(property);
+    position = endOffset(property);
   }
 
   return pieces.join("") + text.slice(position);
@@ -72,125 +71,180 @@ export function applyPatches(
   style: Style = detectStyle(text),
 ): string {
   let current = text;
+
   for (let at = 0; at < patches.length; ) {
-    const run = siblingRun(patches, at);
-    const object =
-      run.length > 1
-        ? nodeAt(parseDocument(current, path).root, run[0]?.path.slice(0, -1) ?? [])
-        : undefined;
-    const together = object && applyTogether(current, object, run, style);
-    current = together ?? applyPatch(current, patches[at] as Patch, style, path);
-    at += together === undefined ? 1 : run.length;
+    const siblings = takeSiblingPatches(patches, at);
+    const batched =
+      siblings.length > 1 ? applySiblingPatches(current, siblings, style, path) : undefined;
+
+    if (batched === undefined) {
+      current = applyPatch(current, patches[at] as Patch, style, path);
+      at += 1;
+    } else {
+      current = batched;
+      at += siblings.length;
+    }
   }
+
   return current;
 }
 
 /** The patches from `at` on that set or remove different keys of one object. */
-function siblingRun(patches: Patch[], at: number): Patch[] {
+function takeSiblingPatches(patches: Patch[], at: number): Patch[] {
   const parent = JSON.stringify(patches[at]?.path.slice(0, -1));
   const keys = new Set<string | undefined>();
-  const rest = patches.slice(at);
-  const end = rest.findIndex(({ path, renameTo }) => {
-    const isApart = JSON.stringify(path.slice(0, -1)) !== parent || renameTo !== undefined;
-    return isApart || keys.size === keys.add(path.at(-1)).size;
-  });
-  return end < 0 ? rest : rest.slice(0, end);
+
+  for (const { path, renameTo } of patches.slice(at)) {
+    const isSibling = JSON.stringify(path.slice(0, -1)) === parent;
+    if (!isSibling || renameTo !== undefined || keys.has(path.at(-1))) break;
+
+    keys.add(path.at(-1));
+  }
+
+  return patches.slice(at, at + keys.size);
 }
 
 /**
- * Thousands of rules or servers change from one parse. Undefined for an object that is empty or repeats a key, and
- * where a list or an object replaces a value, whose layout it must then keep.
+ * Applies patches to many keys of one object with a single parse, which matters for thousands of rules or servers.
+ * Returns undefined if they must be applied one by one. That is so when the object is empty or repeats a key,
+ * and when a list or an object replaces a value, because the old layout must then be kept.
  */
-function applyTogether(
+function applySiblingPatches(
   text: string,
-  object: Node,
   patches: Patch[],
   style: Style,
+  file: string,
 ): string | undefined {
-  const children = object.type === "object" ? (object.children ?? []) : [];
+  const object = nodeAt(parseDocument(text, file).root, patches[0]?.path.slice(0, -1) ?? []);
+  const children = object?.type === "object" ? (object.children ?? []) : [];
   const present = new Set(children.map(keyOf));
   const last = children.at(-1);
   if (!last || present.size < children.length) return undefined;
+
   const values = new Map(patches.map(({ path, value }) => [path.at(-1) ?? "", value]));
   if ([...values].some(([key, value]) => typeof value === "object" && present.has(key)))
     return undefined;
+
   const added = [...values].filter(([key, value]) => value !== undefined && !present.has(key));
-  const joined = (margin?: string): string =>
+  const printAdded = (margin?: string): string =>
     added
       .map(([key, value]) => `${JSON.stringify(key)}: ${print(value, style, margin)}`)
       .join(margin === undefined ? ", " : `,${style.eol}${margin}`);
-  // From the end backwards, so that the offsets of the rest hold.
-  return children.reduceRight(
-    (current, child) => {
-      const [value, node] = [values.get(keyOf(child)), child.children?.[1] as Node];
-      if (value !== undefined)
-        return splice(current, node.offset, endOf(node), JSON.stringify(value));
-      return values.has(keyOf(child)) ? removeChild(current, child) : current;
-    },
-    added.length > 0 ? addAfter(text, last, joined, style) : text,
-  );
+  let result = added.length > 0 ? addAfter(text, last, printAdded, style) : text;
+
+  // Going backwards keeps the offsets of the earlier properties valid.
+  for (const child of children.toReversed()) {
+    if (!values.has(keyOf(child))) continue;
+
+    const value = values.get(keyOf(child));
+    const node = child.children?.[1] as Node;
+
+    if (value === undefined) result = removeChild(result, child);
+    else result = splice(result, node.offset, endOffset(node), JSON.stringify(value));
+  }
+
+  return result;
 }
 
 function applyPatch(text: string, patch: Patch, style: Style, file: string): string {
   const { path, value, renameTo } = patch;
   if (renameTo !== undefined) return renameKey(text, path, renameTo, file);
+
   const { root } = parseDocument(text, file);
   const node = nodeAt(root, path);
+
   if (value === undefined) {
-    // Again, since removing a key uncovers an earlier one of the same name.
+    // The patch is repeated, because removing a key may uncover an earlier key of the same name.
     return node?.parent ? applyPatch(removeChild(text, node.parent), patch, style, file) : text;
   }
-  if (node?.type === "array" && Array.isArray(value) && isLaidOut(text, node, value, style)) {
-    const next = stepTowards(text, node, value, style);
+
+  if (
+    node?.type === "array" &&
+    Array.isArray(value) &&
+    shouldEditItemByItem(text, node, value, style)
+  ) {
+    const next = editFirstDifferentItem(text, node, value, style);
     return next === text ? text : applyPatch(next, patch, style, file);
   }
+
+  return setValue(text, root, patch, style);
+}
+
+/** Replaces the value at the path, and creates the objects on the way to it that are missing. */
+function setValue(
+  text: string,
+  root: Node | undefined,
+  { path, value }: Patch,
+  style: Style,
+): string {
   const nested = (keys: string[]): unknown =>
     keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+
   if (!root) {
     const gap = /(?:^\uFEFF?|[\r\n])$/.test(text) ? "" : style.eol;
     return text + gap + print(nested(path), style, "") + style.eol;
   }
+
   let depth = path.length;
   while (!nodeAt(root, path.slice(0, depth))) depth--;
+
   const nearest = nodeAt(root, path.slice(0, depth)) as Node;
-  const [key, ...rest] = path.slice(depth);
+  const [key, ...innerPath] = path.slice(depth);
   if (key !== undefined && nearest.type === "object")
-    return addProperty(text, nearest, key, nested(rest), style);
+    return addProperty(text, nearest, key, nested(innerPath), style);
+
   const ownsLine = nearest.parent !== undefined && startsLine(text, nearest.parent.offset);
   const printed = print(
     nested(path.slice(depth)),
     style,
     ownsLine ? indentAt(text, nearest.offset) : undefined,
   );
-  return splice(text, nearest.offset, endOf(nearest), printed);
+
+  return splice(text, nearest.offset, endOffset(nearest), printed);
 }
 
-/** A list with a layout of its own, or of the same length, is changed an item at a time. Each step parses anew, hence the bound. */
-const isLaidOut = (text: string, list: Node, items: unknown[], style: Style): boolean =>
-  (text.slice(list.offset, endOf(list)) !== print(getNodeValue(list), style, undefined) ||
-    list.children?.length === items.length) &&
-  items.every((item) => typeof item !== "object") &&
-  items.length + (list.children?.length ?? 0) <= 400;
+/** Each edited item needs a new parse, so a longer list is rewritten whole. */
+const MOST_ITEMS_TO_EDIT = 400;
+
+/** Editing one item at a time keeps the comments and line breaks that the user put in a list. */
+function shouldEditItemByItem(text: string, list: Node, items: unknown[], style: Style): boolean {
+  const oldLength = list.children?.length ?? 0;
+
+  if (oldLength + items.length > MOST_ITEMS_TO_EDIT) return false;
+  if (items.some((item) => typeof item === "object")) return false;
+  if (oldLength === items.length) return true;
+
+  return text.slice(list.offset, endOffset(list)) !== print(getNodeValue(list), style, undefined);
+}
 
 /** Replaces, removes or adds the first item that differs. */
-function stepTowards(text: string, list: Node, items: unknown[], style: Style): string {
+function editFirstDifferentItem(text: string, list: Node, items: unknown[], style: Style): string {
   const nodes = list.children ?? [];
-  // A number among `args` reads as its text.
-  const holds = (node: Node | undefined, item: unknown): boolean =>
-    node?.value === item ||
-    (node?.type === "number" && text.slice(node.offset, endOf(node)) === item);
-  const runs = diffArrays<unknown>(nodes, items, {
-    comparator: (node, item) => holds(node as Node, item),
+
+  // A number in `args` is read as a string, so 8080 equals "8080".
+  const isSame = (node: Node, item: unknown): boolean =>
+    node.value === item ||
+    (node.type === "number" && text.slice(node.offset, endOffset(node)) === item);
+  const changes = diffArrays<unknown>(nodes, items, {
+    comparator: (node, item) => isSame(node as Node, item),
   });
-  const start = runs[0] && !runs[0].added && !runs[0].removed ? (runs.shift()?.count ?? 0) : 0;
-  const [hasOld, hasNew] = [runs[0]?.removed, runs[0]?.added || runs[1]?.added];
-  const [node, previous, printed] = [nodes[start], nodes[start - 1], JSON.stringify(items[start])];
-  if (node && hasOld)
-    return hasNew ? splice(text, node.offset, endOf(node), printed) : removeChild(text, node);
-  if (!hasNew) return text;
+
+  const startsUnchanged = changes[0] && !changes[0].added && !changes[0].removed;
+  const index = startsUnchanged ? (changes.shift()?.count ?? 0) : 0;
+  const removesItem = changes[0]?.removed;
+  const addsItem = changes[0]?.added || changes[1]?.added;
+  const node = nodes[index];
+  const previous = nodes[index - 1];
+  const printed = JSON.stringify(items[index]);
+
+  if (node && removesItem)
+    return addsItem ? splice(text, node.offset, endOffset(node), printed) : removeChild(text, node);
+  if (!addsItem) return text;
   if (previous) return addAfter(text, previous, () => printed, style);
   if (!node) return splice(text, list.offset + 1, list.offset + 1, printed);
+
   const gap = startsLine(text, node.offset) ? style.eol + indentAt(text, node.offset) : " ";
+
   return splice(text, node.offset, node.offset, `${printed},${gap}`);
 }
 
@@ -199,30 +253,36 @@ function print(value: unknown, style: Style, margin: string | undefined): string
   if (Array.isArray(value))
     return `[${value.map((item) => print(item, style, undefined)).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);
+
   const inner = margin === undefined ? undefined : margin + style.indent;
   const properties = Object.entries(value)
     .filter(([, item]) => item !== undefined)
     .map(([key, item]) => `${JSON.stringify(key)}: ${print(item, style, inner)}`);
+
   if (properties.length === 0) return "{}";
   if (inner === undefined) return `{ ${properties.join(", ")} }`;
+
   return `{${properties.map((property) => style.eol + inner + property).join(",")}${style.eol}${margin}}`;
 }
 
 /** The offset of the comma that follows `from`, past any comments. */
-function commaAfter(text: string, from: number): number | undefined {
+function findCommaAfter(text: string, from: number): number | undefined {
   const scanner = createScanner(text, true);
   scanner.setPosition(from);
   scanner.scan();
+
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-/** The end of the comments that share a line with `from`, which belong to what comes before. */
-function pastLineComments(text: string, from: number): number {
+/** The offset after the comments on the line of `from`. They describe the value before them, and must stay beside it. */
+function skipLineComments(text: string, from: number): number {
   const scanner = createScanner(text);
   scanner.setPosition(from);
+
   for (let end = from; ; ) {
     scanner.scan();
     const char = text[scanner.getTokenOffset()] ?? "";
+
     if (/[\r\n]/.test(char)) return scanner.getTokenOffset();
     if (char === "/") end = scanner.getPosition();
     else if (!/[ \t]/.test(char)) return end;
@@ -239,17 +299,22 @@ function addProperty(
   const property = (margin?: string): string =>
     `${JSON.stringify(key)}: ${print(value, style, margin)}`;
   const last = object.children?.at(-1);
+
   if (!last) {
     const open = object.offset + 1;
-    const isOneLine = !/[\r\n]/.test(text.slice(open, endOf(object)));
+    const isOneLine = !/[\r\n]/.test(text.slice(open, endOffset(object)));
+
     if (isOneLine && object.parent && !startsLine(text, object.parent.offset)) {
       return splice(text, open, open, ` ${property()}${text[open] === " " ? "" : " "}`);
     }
+
     const margin = indentAt(text, object.offset);
-    const at = pastLineComments(text, open);
+    const at = skipLineComments(text, open);
     const line = style.eol + margin + style.indent + property(margin + style.indent);
+
     return splice(text, at, at, line + (isOneLine ? style.eol + margin : ""));
   }
+
   return addAfter(text, last, property, style);
 }
 
@@ -260,33 +325,47 @@ function addAfter(
   printed: (margin?: string) => string,
   style: Style,
 ): string {
-  const comma = commaAfter(text, endOf(last));
+  const comma = findCommaAfter(text, endOffset(last));
   if (!startsLine(text, last.offset))
-    return splice(text, endOf(last), endOf(last), `, ${printed()}`);
+    return splice(text, endOffset(last), endOffset(last), `, ${printed()}`);
+
   const margin = indentAt(text, last.offset);
-  const at = pastLineComments(text, comma === undefined ? endOf(last) : comma + 1);
+  const at = skipLineComments(text, comma === undefined ? endOffset(last) : comma + 1);
   const added = splice(
     text,
     at,
     at,
     style.eol + margin + printed(margin) + (comma === undefined ? "" : ","),
   );
-  return comma === undefined ? splice(added, endOf(last), endOf(last), ",") : added;
+
+  return comma === undefined ? splice(added, endOffset(last), endOffset(last), ",") : added;
 }
 
 function removeChild(text: string, child: Node): string {
   const siblings = child.parent?.children ?? [];
   const previous = siblings[siblings.indexOf(child) - 1];
-  const comma = commaAfter(text, endOf(child));
-  let rest = comma === undefined ? text : splice(text, comma, comma + 1);
-  let [from, to] = [child.offset, endOf(child)];
-  const restOfLine = /^[ \t]*(?:\r\n?|\n)/.exec(rest.slice(to));
-  if (startsLine(rest, from) && restOfLine)
-    [from, to] = [lineStart(rest, from), to + restOfLine[0].length];
-  else if (rest[from - 1] === " " && !startsLine(rest, from)) from--;
-  rest = splice(rest, from, to);
-  const stranded = comma === undefined && previous ? commaAfter(rest, endOf(previous)) : undefined;
-  return stranded === undefined ? rest : splice(rest, stranded, stranded + 1);
+  const comma = findCommaAfter(text, endOffset(child));
+  const withoutComma = comma === undefined ? text : splice(text, comma, comma + 1);
+
+  const isFirstOnLine = startsLine(withoutComma, child.offset);
+  const lineEnding = /^[ \t]*(?:\r\n?|\n)/.exec(withoutComma.slice(endOffset(child)))?.[0];
+  let from = child.offset;
+  let to = endOffset(child);
+
+  if (isFirstOnLine && lineEnding) {
+    from = findLineStart(withoutComma, from);
+    to += lineEnding.length;
+  } else if (!isFirstOnLine && withoutComma[from - 1] === " ") {
+    from--;
+  }
+
+  const result = splice(withoutComma, from, to);
+  if (comma !== undefined || !previous) return result;
+
+  // The last child was removed, so the comma before it would now be a trailing one.
+  const trailing = findCommaAfter(result, endOffset(previous));
+
+  return trailing === undefined ? result : splice(result, trailing, trailing + 1);
 }
 
 /** Renames the key at `path`, and leaves its value as it was written. */
@@ -294,8 +373,9 @@ export function renameKey(text: string, path: string[], name: string, file: stri
   const property = nodeAt(parseDocument(text, file).root, path)?.parent;
   const key = property?.children?.[0];
   if (!property || !key || keyOf(property) === name) return text;
+
   return applyPatches(
-    splice(text, key.offset, endOf(key), JSON.stringify(name)),
+    splice(text, key.offset, endOffset(key), JSON.stringify(name)),
     [{ path, value: undefined }],
     file,
   );

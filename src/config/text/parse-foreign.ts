@@ -7,11 +7,13 @@ import { parseDocument } from "./document.ts";
 /** Parses another client's config. The error never quotes the text, which may hold secrets. */
 export function parseForeign(text: string, path: string, isToml: boolean): JsonObject {
   if (!isToml) return parseDocument(text, path).value;
+
   try {
     return parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {
     const where = error instanceof TomlError ? `${path}:${error.line}:${error.column}` : path;
     const cause = firstLine(messageOf(error)).replace("Invalid TOML document: ", "");
+
     throw new Failure(`${where} is not valid TOML`, "Correct it there.", { cause });
   }
 }

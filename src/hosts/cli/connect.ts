@@ -18,50 +18,66 @@ interface Options {
 function listClients(manager: Manager): void {
   const statuses = clientStatuses(manager);
   const width = Math.max(...statuses.map(({ id }) => id.length));
+
   for (const status of statuses) {
     const detail = status.state === "blocked" ? `: ${status.problem}` : ` (${status.path})`;
     print(`${status.id.padEnd(width)}  ${statusSummary(status)}${detail}`);
   }
+
   warn(statuses.length > 0 ? "`mcp-manager connect CLIENT` connects or updates one." : NO_CLIENTS);
 }
 
-/** Without `--yes`, each step is offered in turn; with nobody to ask, this only previews. */
+/** Without `--yes`, the user confirms each step. If there is no terminal to ask on, this only previews. */
 export async function connect(
   manager: Manager,
   id: string | undefined,
   { yes, remove, move, ...options }: Options,
 ): Promise<void> {
-  if (remove && move) throw new UsageFailure("--move doesn't go with --remove", "Leave one out.");
+  if (remove && move)
+    throw new UsageFailure("--move can't be used with --remove", "Leave one of them out.");
+
   if (id === undefined) {
     if (yes || remove || move)
       throw new UsageFailure("Name a client", "`mcp-manager connect` lists them.");
+
     return listClients(manager);
   }
+
   const client = clientNamed(id);
-  const asks = !yes && !options.dryRun && canPrompt();
-  const dryRun = options.dryRun || (!yes && !asks);
-  let couldMove = false;
-  const agrees = async (step: Step): Promise<boolean> => {
-    if (!asks) {
-      const isAgreed = move || step.kind === "wire" || step.kind === "unwire";
-      couldMove ||= !isAgreed;
-      return isAgreed;
+  const isInteractive = !yes && !options.dryRun && canPrompt();
+  const dryRun = options.dryRun || (!yes && !isInteractive);
+
+  let hasServersToMove = false;
+  const confirmStep = async (step: Step): Promise<boolean> => {
+    if (!isInteractive) {
+      const isAccepted = move || step.kind === "wire" || step.kind === "unwire";
+      hasServersToMove ||= !isAccepted;
+      return isAccepted;
     }
+
     const { question, lines, changes } = stepText(client.name, step);
     print([...lines, ...changes.flatMap(({ path, diff }) => [`--- ${path}`, ...diff])].join("\n"));
+
     return confirm(question);
   };
 
   if (remove) {
-    await save(manager, () => planDisconnect(manager, client, agrees), { dryRun });
+    await save(manager, () => planDisconnect(manager, client, confirmStep), { dryRun });
   } else {
-    const { changeSet, listRemarks } = await planConnect(manager, client, agrees, options.profile);
+    const { changeSet, listRemarks } = await planConnect(
+      manager,
+      client,
+      confirmStep,
+      options.profile,
+    );
 
     await save(manager, () => changeSet, { dryRun });
     for (const remark of listRemarks()) warn(remarkText(client.name, remark));
   }
 
-  if (couldMove)
-    warn(`${client.name} has servers of its own. --move imports them, and takes them out there.`);
-  if (dryRun && !options.dryRun) warn("Nothing was saved. Add --yes to do it.");
+  if (hasServersToMove)
+    warn(
+      `${client.name} has servers of its own. --move imports them, and removes them from ${client.name}.`,
+    );
+  if (dryRun && !options.dryRun) warn("Nothing was saved. Add --yes to save it.");
 }

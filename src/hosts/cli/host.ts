@@ -4,29 +4,34 @@ import type { Ask } from "../../shared/dialog.ts";
 import type { Places } from "../../shared/files/places.ts";
 
 /** Asking Pi takes a second, and every request needs the token. */
-const TOKEN_KEPT_MS = 30_000;
+const TOKEN_CACHE_MS = 30_000;
+
+function describeSignIn(server: string, provider: string | undefined, hasScreen: boolean): string {
+  if (provider) return `Run \`pi auth login ${provider}\`.`;
+  if (hasScreen) return "Press s to sign in.";
+
+  return `Run \`mcp-manager login ${shellWord(server)}\`.`;
+}
 
 export function terminalHost(places: Places, approve: boolean | undefined, ask?: Ask): Host {
   const tokens = new Map<string, Promise<string | undefined>>();
+
   return {
     name: ask ? "the manager" : "a shell command",
     places,
     ask,
     trust: () => ({ flag: approve }),
-    signInHelp: (server, provider) =>
-      provider
-        ? `Run \`pi auth login ${provider}\`.`
-        : ask
-          ? "Press s to sign in."
-          : `Run \`mcp-manager login ${shellWord(server)}\`.`,
+    signInHelp: (server, provider) => describeSignIn(server, provider, ask !== undefined),
     providerToken(provider) {
-      const known = tokens.get(provider);
-      if (known) return known;
+      const cached = tokens.get(provider);
+      if (cached) return cached;
+
       const token = import("./provider-token.ts").then(({ readProviderToken }) =>
         readProviderToken(places, provider),
       );
       tokens.set(provider, token);
-      setTimeout(() => tokens.delete(provider), TOKEN_KEPT_MS).unref();
+      setTimeout(() => tokens.delete(provider), TOKEN_CACHE_MS).unref();
+
       return token;
     },
   };

@@ -24,26 +24,54 @@ interface Options {
 }
 
 export async function doctor(manager: Manager, { json }: Options): Promise<void> {
-  // First, or a failure now would take the place of an earlier one.
+  // The record is read before connecting, or a new failure would replace the earlier one.
   await manager.records.load();
   await manager.connectAll(manager.servers().filter(isActive));
+
   const state = manager.store.getState();
   if (json) printJson({ findings: findings(state) });
   else print(doctorText(state));
+
   if (findings(state).some(({ level }) => level === "error")) process.exitCode = 1;
 }
 
-async function matching(
+async function searchTools(
   servers: ReturnType<Manager["servers"]>,
   query: string,
 ): Promise<ToolRow[]> {
-  // The other commands here shouldn't pay for loading it.
+  // Loaded here, so that the other commands in this file start faster.
   const { toolSearch } = await import("../../runtime/catalog/search.ts");
   const rows = servers.flatMap((server) => {
     const about = server.config && summaryOf(server.config, server.catalog);
     return toolRows(server).map((row) => ({ ...row, about }));
   });
+
   return toolSearch(rows)(query);
+}
+
+function toToolJson({ server, access, exposure, because, tool }: ToolRow): object {
+  const { fingerprint, declarable, ...publicFields } = tool;
+
+  return {
+    server,
+    access,
+    exposure,
+    because: summarizeReason(because),
+    reason: because,
+    ...publicFields,
+  };
+}
+
+function describeTool({ server, tool, access, exposure, because }: ToolRow): string {
+  const cost = `${formatTokens(tool.tokens)} tokens`;
+  const lines = [`${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${cost})`];
+  const description = shorten(firstLine(tool.description), 120);
+
+  if (access !== "allow")
+    lines.push(`${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`);
+  if (description) lines.push(description);
+
+  return lines.join("\n  ");
 }
 
 /** Starts only the servers whose tools aren't cached. */
@@ -53,58 +81,46 @@ export async function tools(
   { json, search }: Options,
 ): Promise<void> {
   if (name) manager.checkRunnable(name);
-  const chosen = (): ReturnType<Manager["servers"]> =>
+
+  const selectServers = (): ReturnType<Manager["servers"]> =>
     name ? [manager.server(name)] : manager.servers().filter(isActive);
-  await manager.connectAll(chosen().filter(({ catalog }) => !catalog));
-  const stopped = manager.store.getState().profile.problem;
-  if (stopped) throw new Failure(stopped.summary, stopped.next);
-  for (const server of chosen()) {
+  await manager.connectAll(selectServers().filter(({ catalog }) => !catalog));
+
+  const profileProblem = manager.store.getState().profile.problem;
+  if (profileProblem) throw new Failure(profileProblem.summary, profileProblem.next);
+
+  for (const server of selectServers()) {
     const problem = problemIn(server.state);
     if (!problem) continue;
+
     warn(`${server.name}: ${describeProblem(problem)}`);
     process.exitCode = 1;
   }
-  const rows = search ? await matching(chosen(), search) : chosen().flatMap(toolRows);
-  if (json) {
-    return printJson(
-      rows.map(
-        ({ server, access, exposure, because, tool: { fingerprint, declarable, ...tool } }) => ({
-          server,
-          access,
-          exposure,
-          because: summarizeReason(because),
-          reason: because,
-          ...tool,
-        }),
-      ),
-    );
-  }
-  if (rows.length === 0) return warn(search ? "No tool matches." : "There are no tools to list.");
-  const lines = rows.map(({ server, tool, access, exposure, because }) => {
-    const why =
-      access === "allow"
-        ? ""
-        : `\n  ${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`;
-    const about = shorten(firstLine(tool.description), 120);
-    return `${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${formatTokens(tool.tokens)} tokens)${why}${about && `\n  ${about}`}`;
-  });
-  print(lines.join("\n"));
+
+  const rows = search
+    ? await searchTools(selectServers(), search)
+    : selectServers().flatMap(toolRows);
+
+  if (json) printJson(rows.map(toToolJson));
+  else if (rows.length > 0) print(rows.map(describeTool).join("\n"));
+  else warn(search ? "No tool matches." : "There are no tools to list.");
 }
 
 export async function call(
   manager: Manager,
   server: string,
   tool: string,
-  given: string,
+  argumentsText: string,
   { json }: Options,
 ): Promise<void> {
-  const args = parseExactJson(given === "-" ? await readAll(process.stdin) : given);
+  const args = parseExactJson(argumentsText === "-" ? await readAll(process.stdin) : argumentsText);
   if (!isObject(args))
     throw new UsageFailure(
       "The arguments are not a JSON object",
       `Write them as '{"name": "value"}'.`,
     );
-  // Agents run this command too, so it reaches no more than the model may.
+
+  // Agents run this command too, so it may call only the tools that the model may call.
   const result = await manager.calls.call(
     { server, name: tool, args },
     {
@@ -115,32 +131,41 @@ export async function call(
       onNotice: warn,
     },
   );
+
   if (json) printJson(result);
   else print((await resultText(server, result)).replace(/\n$/, ""));
+
   if (result.isError) process.exitCode = 1;
 }
 
 const MOST_MESSAGES = 200;
 
-export async function logs(manager: Manager, server: string | undefined): Promise<void> {
-  const servers = server ? [manager.server(server)] : manager.servers();
+/** Each message starts with `TIME [server]`, and its later lines are indented. */
+function readLogMessages(path: string, server: string | undefined): string[] {
+  const messages = (glimpse(path) ?? "").split(/\n(?! )/).filter(Boolean);
+  if (!server) return messages;
+
+  return messages.filter((message) => message.split(" ", 2)[1] === `[${server}]`);
+}
+
+export async function logs(manager: Manager, name: string | undefined): Promise<void> {
+  const servers = name ? [manager.server(name)] : manager.servers();
   await manager.records.load();
-  const failures = servers.flatMap((each) => {
-    const failure = earlierFailure(manager.store.getState(), each);
+
+  const failures = servers.flatMap((server) => {
+    const failure = earlierFailure(manager.store.getState(), server);
     if (!failure) return [];
-    const heading = `${new Date(failure.at).toISOString()} [${each.name}] failed ${failure.when}`;
-    return [
-      heading,
-      describeProblem(failure),
-      ...failure.stderr.map((line) => `stderr: ${line}`),
-    ].join("\n    ");
+
+    const heading = `${new Date(failure.at).toISOString()} [${server.name}] failed ${failure.when}`;
+    const stderr = failure.stderr.map((line) => `stderr: ${line}`);
+
+    return [heading, describeProblem(failure), ...stderr].join("\n    ");
   });
+
   const path = logPath(manager.places);
-  const messages = (glimpse(path) ?? "")
-    .split(/\n(?! )/)
-    .filter((message) => (server ? message.split(" ", 2)[1] === `[${server}]` : message));
-  const all = [...messages.slice(-MOST_MESSAGES), ...failures].map((text) => text.trimEnd());
-  if (all.length > 0) print(all.join("\n"));
-  else
-    warn(`${path} has no messages${server ? ` from ${server}` : ""}, and no failure is on record.`);
+  const messages = readLogMessages(path, name).slice(-MOST_MESSAGES);
+  const entries = [...messages, ...failures].map((text) => text.trimEnd());
+
+  if (entries.length > 0) print(entries.join("\n"));
+  else warn(`${path} has no messages${name ? ` from ${name}` : ""}, and no failure is on record.`);
 }

@@ -6,24 +6,34 @@ import { type GlobalOptions, withManager } from "./run.ts";
 
 export type Mount = (controller: Controller, onFirstFrame: () => void) => Promise<void>;
 
-/** The standalone manager. It exists to check servers, so it connects them all once the first frame is up, unless `cached`. */
+/**
+ * Opens the standalone manager. People open it to check their servers,
+ * so it connects all of them after the first frame, unless `cached` is set.
+ */
 export async function openManager(
   options: GlobalOptions & { cached?: boolean },
   mount: Mount,
 ): Promise<void> {
   let controller: Controller;
+
   const show = async (manager: Manager): Promise<void> => {
     controller = new Controller(manager);
+
     await mount(controller, () => {
       manager.start(options.cached ? "none" : "all");
       if (options.cached)
         controller.ui.setState({
-          message: { text: `Nothing is started. ${keyFor("check-all")} checks them all.` },
+          message: {
+            text: `Nothing is started. Press ${keyFor("check-all")} to check every server.`,
+          },
         });
+
       void begin(controller, { kind: "manager" });
     });
+
     controller.screens.end();
     await controller.idle();
   };
+
   await withManager(options, show, { ask: (dialog, signal) => controller.ask(dialog, signal) });
 }

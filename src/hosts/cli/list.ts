@@ -13,11 +13,16 @@ export async function list(
   names: string[],
   { json, cached }: ListOptions,
 ): Promise<void> {
-  const chosen = (): ReturnType<Manager["servers"]> =>
+  const selectServers = (): ReturnType<Manager["servers"]> =>
     names.length > 0 ? names.map((name) => manager.server(name)) : manager.servers();
-  if (!cached) await manager.connectAll(chosen().filter(isActive));
-  const [state, servers] = [manager.store.getState(), chosen()];
+
+  if (!cached) await manager.connectAll(selectServers().filter(isActive));
+
+  const state = manager.store.getState();
+  const servers = selectServers();
+
   if (json) printJson(statusJson(state, servers));
   else print(statusText(state, servers));
+
   if (!isHealthy(state, servers)) process.exitCode = 1;
 }

@@ -10,30 +10,42 @@ export async function login(
   { timeout }: { timeout: string },
 ): Promise<void> {
   if (!(Number(timeout) > 0))
-    throw new UsageFailure("--timeout is not a positive number", "Give it in seconds.");
+    throw new UsageFailure(
+      "--timeout is not a positive number",
+      "Give it in seconds, as in --timeout 300.",
+    );
+
   const done = new AbortController();
   const expiry = AbortSignal.timeout(Math.min(Math.ceil(Number(timeout) * 1000), LONGEST_TIMER_MS));
   const signal = AbortSignal.any([done.signal, expiry]);
-  const tools = (): string => plural(manager.server(name).catalog?.tools.length ?? 0, "tool");
-  if (await manager.signIns.isCurrent(name))
-    return print(`Already signed in to ${name} (${tools()}).`);
+  const countTools = (): string => plural(manager.server(name).catalog?.tools.length ?? 0, "tool");
 
-  const takePaste = async (offer: (address: string) => string | undefined): Promise<void> => {
+  if (await manager.signIns.isCurrent(name))
+    return print(`Already signed in to ${name} (${countTools()}).`);
+
+  const readPastedAddress = async (
+    offer: (address: string) => string | undefined,
+  ): Promise<void> => {
     const address = await prompt(
       "If the browser is on another machine, paste the address it ends up at: ",
       signal,
     );
     if (address === undefined) return done.abort();
+
     const refusal = offer(address);
-    if (refusal) warn(refusal);
-    if (refusal) return takePaste(offer);
+    if (!refusal) return;
+
+    warn(refusal);
+
+    return readPastedAddress(offer);
   };
+
   try {
     await manager.signIns.signIn(name, {
       signal,
       onAuthorize(url, offer) {
         print(`Sign in to ${name} in your browser:\n${url}`);
-        if (canPrompt()) void takePaste(offer);
+        if (canPrompt()) void readPastedAddress(offer);
       },
     });
   } catch (error) {
@@ -43,13 +55,12 @@ export async function login(
   } finally {
     done.abort();
   }
-  print(`Signed in to ${name} (${tools()}).`);
+
+  print(`Signed in to ${name} (${countTools()}).`);
 }
 
 export async function logout(manager: Manager, name: string): Promise<void> {
-  print(
-    (await manager.signIns.signOut(name))
-      ? `Signed out of ${name}.`
-      : `You were not signed in to ${name}.`,
-  );
+  const wasSignedIn = await manager.signIns.signOut(name);
+
+  print(wasSignedIn ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
 }

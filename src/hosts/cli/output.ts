@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import { printable, spelledOut } from "../../shared/text.ts";
 
+/** How long to wait for the remaining lines of a paste. */
 const PASTE_MS = 100;
 
-const clean = (text: string): string =>
+/** Removes control characters, but keeps tabs and Windows line endings. */
+const stripControls = (text: string): string =>
   text
     .split(/(\t|\r\n)/)
     .map((piece, at) => (at % 2 ? piece : printable(piece)))
@@ -12,19 +14,19 @@ const clean = (text: string): string =>
 
 /** Results go to stdout, with no escape codes whatever a server sent. */
 export function print(text: string): void {
-  process.stdout.write(`${clean(text)}\n`);
+  process.stdout.write(`${stripControls(text)}\n`);
 }
 
 /** Progress and warnings go to stderr. */
 export function warn(text: string): void {
-  process.stderr.write(`${clean(text)}\n`);
+  process.stderr.write(`${stripControls(text)}\n`);
 }
 
-/** Exact: the few controls that JSON allows raw are escaped, not dropped. */
+/** JSON allows a few control characters unescaped. They are escaped here and not dropped, so the data stays exact. */
 export function printJson(value: unknown): void {
-  process.stdout.write(
-    `${JSON.stringify(value, null, 2).split("\n").map(spelledOut).join("\n")}\n`,
-  );
+  const lines = JSON.stringify(value, null, 2).split("\n").map(spelledOut);
+
+  process.stdout.write(`${lines.join("\n")}\n`);
 }
 
 export const canPrompt = (): boolean =>
@@ -36,6 +38,7 @@ export async function prompt(question: string, signal?: AbortSignal): Promise<st
   const closed = new Promise<undefined>((resolve) =>
     reader.once("close", () => resolve(undefined)),
   );
+
   try {
     return await Promise.race([
       reader.question(question, { signal }).catch(() => undefined),
@@ -49,15 +52,22 @@ export async function prompt(question: string, signal?: AbortSignal): Promise<st
 /** Asks without showing what is typed. */
 export async function promptHidden(question: string): Promise<string | undefined> {
   const reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-  process.stderr.write(clean(question));
+  process.stderr.write(stripControls(question));
   const lines: string[] = [];
-  // The lines of a pasted certificate come together, and none may be left for the shell.
-  reader.on("line", (line) => lines.push(line) === 1 && setTimeout(() => reader.close(), PASTE_MS));
+
+  // A pasted certificate has many lines. Any that we didn't read would be run by the shell.
+  reader.on("line", (line) => {
+    lines.push(line);
+    if (lines.length === 1) setTimeout(() => reader.close(), PASTE_MS);
+  });
   await once(reader, "close");
   process.stderr.write("\n");
+
   return lines.length > 0 ? [...lines, reader.line].join("\n") : undefined;
 }
 
 export async function confirm(question: string): Promise<boolean> {
-  return /^y(?:es)?$/i.test((await prompt(`${clean(question)} [y/N] `))?.trim() ?? "");
+  const answer = await prompt(`${stripControls(question)} [y/N] `);
+
+  return /^y(?:es)?$/i.test(answer?.trim() ?? "");
 }

@@ -7,6 +7,7 @@ import type { Mount } from "./interactive.ts";
 import { list } from "./list.ts";
 import { warn } from "./output.ts";
 import { withManager } from "./run.ts";
+import { warnAboutSkippedEntries } from "./skipped-entries.ts";
 
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
@@ -18,13 +19,48 @@ const SET = [
   (pair: string, earlier: string[] = []): string[] => [...earlier, pair],
 ] as const;
 
-function addHelp(): string {
+function describeAddFlags(): string {
   const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
     const flag = `${short ? `-${short}, ` : ""}--${name}${value ? ` <${value}>` : ""}`;
     return `  ${flag.padEnd(36)}${help}`;
   });
+
   return `\nFlags:\n${lines.join("\n")}`;
 }
+
+/** `--cached` before a command is passed on to `list`, and is an error for any other. */
+function forwardCachedFlag(program: Command, command: Command): void {
+  if (!program.opts().cached) return;
+
+  if (command.name() !== "list" || command.parent !== program)
+    program.error("error: --cached goes with list, or with no command");
+
+  command.setOptionValue("cached", true);
+}
+
+/** Commander's own error would print the extra argument, which is probably the key. */
+function refuseKeyAsArgument(command: Command): void {
+  if (command.args.length > 2)
+    command.error("error: the key is not an argument; it is asked for, or read from stdin");
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
+type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
+type Handler = (...args: unknown[]) => Promise<void>;
+
+/** Makes a handler for Commander that runs the action with a manager. */
+function run(action: Action, isChanging: boolean = false): Handler {
+  return (...args) => {
+    const command = args.at(-1) as Command;
+
+    return withManager({ ...command.optsWithGlobals(), isChanging }, (manager) => {
+      warnAboutSkippedEntries(manager, command);
+      return action(manager, ...args);
+    });
+  };
+}
+
+const runChange = (action: Action): Handler => run(action, true);
 
 /** Each command's code is loaded only when it runs. */
 export function createProgram(loadMount: () => Promise<Mount>): Command {
@@ -40,35 +76,25 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .enablePositionalOptions()
     .showHelpAfterError("Run mcp-manager --help for the commands.")
     .exitOverride();
+
   const command = (usage: string, description: string, parent: Command = program): Command =>
     parent
       .command(usage)
       .description(description)
-      .hook("preAction", (it) => {
-        if (!program.opts().cached) return;
-        if (it.name() !== "list" || parent !== program)
-          program.error("error: --cached goes with list, or with no command");
-        it.setOptionValue("cached", true);
-      })
+      .hook("preAction", (invoked) => forwardCachedFlag(program, invoked))
       .option("--approve", "trust this project for this run")
       .option("--no-approve", "don't trust it for this run")
       .option(...PROFILE);
-  // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
-  type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
-  const run =
-    (action: Action, isChanging: boolean = false) =>
-    (...args: unknown[]): Promise<void> =>
-      withManager({ ...(args.at(-1) as Command).optsWithGlobals(), isChanging }, (manager) =>
-        action(manager, ...args),
-      );
-  const runChange = (action: Action): ReturnType<typeof run> => run(action, true);
+
   const inspect = () => import("./inspect.ts");
   const change = () => import("./change.ts");
 
   program.argument("[command]").action(async (unknown?: string) => {
     if (unknown) program.error(`error: unknown command '${unknown}'`);
+
     if (!process.stdin.isTTY || !process.stdout.isTTY)
       return withManager(program.opts(), (manager) => list(manager, [], program.opts()));
+
     const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
     await openManager(program.opts(), mount);
   });
@@ -153,7 +179,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .allowUnknownOption()
     .passThroughOptions()
     .helpOption(false)
-    .addHelpText("after", addHelp)
+    .addHelpText("after", describeAddFlags)
     .hook(
       "preAction",
       (add) =>
@@ -164,7 +190,10 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         ),
     )
     .action(runChange(async (manager, words) => (await change()).add(manager, words)));
-  const [registry, versions] = [() => import("./registry.ts"), () => import("./versions.ts")];
+
+  const registry = () => import("./registry.ts");
+  const versions = () => import("./versions.ts");
+
   command("search <text...>", "find servers by name in the MCP Registry")
     .option(...JSON_FLAG)
     .action(
@@ -175,7 +204,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("--name <name>", "the server's name here")
     .option("--pick <number>", "which of the entry's packages and remotes to use")
     .option(...SET)
-    .option("--replace", "take the place of a server with that name")
+    .option("--replace", "replace a server that has that name")
     .option(...LOCAL)
     .option(...DRY_RUN)
     .action(
@@ -186,7 +215,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("outdated", "show each server's version, and the newest")
     .option(...JSON_FLAG)
     .action(run(async (manager, options) => (await versions()).outdated(manager, options)));
-  command("pin <server...>", "fix an npx server at the version that it runs now")
+  command("pin <server...>", "keep an npx server at the version that it runs now")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, names, options) => (await versions()).pin(manager, names, options)),
@@ -223,17 +252,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     "store the value of a server's ${NAME}, from stdin or a hidden prompt",
     secret,
   )
-    // Commander would print a value that was given here by mistake.
     .allowExcessArguments()
     .allowUnknownOption()
-    .hook(
-      "preAction",
-      (it) =>
-        void (
-          it.args.length > 2 &&
-          it.error("error: the key is not an argument; it is asked for, or read from stdin")
-        ),
-    )
+    .hook("preAction", refuseKeyAsArgument)
     .action(
       runChange(async (manager, server, name) => (await secrets()).set(manager, server, name)),
     );
@@ -282,27 +303,31 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         (await import("./import.ts")).runImport(manager, words, options),
       ),
     );
-  command("serve", "be one MCP server that has all of yours, for another client")
+
+  command("serve", "offer all your servers to another client, as one MCP server")
     .option("--direct", "declare every tool, for a client with its own search and rules")
     .option("--no-mcp-json", "leave out the servers of .mcp.json, for a client that reads it")
     .option("--client <client>", "apply that client's own rules, and leave out its own servers")
     .option("--http", "listen on loopback for many clients, in place of stdio")
     .option("--port <number>", "the port for --http; by default, any free one")
-    .action(async (_, it: Command) => (await import("./serve.ts")).serve(it.optsWithGlobals()));
+    .action(async (_, invoked: Command) =>
+      (await import("./serve.ts")).serve(invoked.optsWithGlobals()),
+    );
   command("connect [client]", "give another client these servers; with no client, list them")
     .option("-y, --yes", "add the entry without asking")
-    .option("--move", "also import the client's own servers, and take them out there")
-    .option("--remove", "take the entry out again")
+    .option("--move", "also import the client's own servers, and remove them from its config")
+    .option("--remove", "remove the entry from the client")
     .option(...DRY_RUN)
     .action(
-      runChange(async (manager, client, _, it: Command) =>
-        (await import("./connect.ts")).connect(manager, client, it.optsWithGlobals()),
+      runChange(async (manager, client, _, invoked: Command) =>
+        (await import("./connect.ts")).connect(manager, client, invoked.optsWithGlobals()),
       ),
     );
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)
     .action(runChange(async (manager, options) => (await change()).trust(manager, options)));
+
   command("login <server>", "sign in through the browser")
     .option("--timeout <seconds>", "how long to wait", "300")
     .action(
@@ -313,22 +338,30 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("logout <server>", "delete the stored sign-in").action(
     run(async (manager, name) => (await import("./login.ts")).logout(manager, name)),
   );
+
   return program;
+}
+
+function toExitCode(error: unknown): number {
+  // Commander also throws after printing the help or the version, with the code 0.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+
+  return error instanceof UsageFailure ? 2 : 1;
 }
 
 /** Exits 0 on success, 1 on failure and 2 on wrong usage. */
 export async function main(loadMount: () => Promise<Mount>): Promise<void> {
-  // A reader that has had enough, such as `head`, or a terminal that was closed, is not an error.
+  // It is no error when a reader such as `head` stops early, or when the terminal is closed.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error) => {
       if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
     });
   }
+
   try {
     await createProgram(loadMount).parseAsync();
   } catch (error) {
     if (!(error instanceof CommanderError)) warn(messageOf(error));
-    process.exitCode =
-      error instanceof CommanderError ? error.exitCode && 2 : error instanceof UsageFailure ? 2 : 1;
+    process.exitCode = toExitCode(error);
   }
 }

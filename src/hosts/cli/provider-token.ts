@@ -4,7 +4,7 @@ import { spawnProgram } from "../../runtime/connection/spawn.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { Failure } from "../../shared/problem.ts";
 
-async function askPi(
+async function runPiAuth(
   { env, home }: Places,
   verb: string,
   provider: string,
@@ -16,16 +16,20 @@ async function askPi(
     // The `timeout` option would keep us running for that long when there is no pi.
     signal: AbortSignal.timeout(30_000),
   });
+
   const [output, [code]] = await Promise.all([
     text(child.stdout as NodeJS.ReadableStream),
     once(child, "close"),
   ]).catch(() => {
     throw new Failure(
-      `It takes the token of Pi's provider "${provider}", and pi isn't on PATH`,
-      "This server is available inside Pi.",
+      `The server needs the token of Pi's provider "${provider}", and pi isn't on PATH`,
+      "Put pi on PATH. Until then, this server is only available inside Pi.",
     );
   });
-  return (code === 0 && output.trim()) || undefined;
+
+  if (code !== 0) return undefined;
+
+  return output.trim() || undefined;
 }
 
 /** A provider has either an API key or an OAuth token, and Pi prints each with its own command. */
@@ -34,7 +38,7 @@ export async function readProviderToken(
   provider: string,
 ): Promise<string | undefined> {
   return (
-    (await askPi(places, "print-bearer-token", provider)) ??
-    askPi(places, "print-api-key", provider)
+    (await runPiAuth(places, "print-bearer-token", provider)) ??
+    runPiAuth(places, "print-api-key", provider)
   );
 }

@@ -12,7 +12,7 @@ import { honourProxy } from "./proxy.ts";
 export interface GlobalOptions {
   approve?: boolean | undefined;
   profile?: string | undefined;
-  /** The command is one that saves a change, so its user must hear if a signal stops it. */
+  /** The command saves a change, so the user must be told if a signal stops it. */
   isChanging?: boolean;
 }
 

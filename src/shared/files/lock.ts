@@ -3,17 +3,17 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode, Failure } from "../problem.ts";
 
-const USUAL_STALE_MS = 10_000;
-const EXTRA_PATIENCE_MS = 15_000;
+const DEFAULT_STALE_MS = 10_000;
+const EXTRA_WAIT_MS = 15_000;
 
 export type Unlock = () => Promise<void>;
 
 export const lockPath = (path: string): string => `${path}.lock`;
 
-/** The pause is random, so that two waiting programs don't keep meeting. */
+/** The pause is random, so that two waiting programs don't retry at the same moment. */
 export const pauseBeforeRetry = (): Promise<void> => sleep(10 + Math.random() * 40);
 
-/** After the clock was set back, such a lock would never grow stale. */
+/** If the clock was set back, a lock may be dated in the future, and would never become stale. */
 function removeLockFromFuture(path: string, staleMs: number): void {
   const lock = statSync(lockPath(path), { throwIfNoEntry: false });
 
@@ -27,10 +27,10 @@ function removeLockFromFuture(path: string, staleMs: number): void {
  */
 export async function takeLock(
   path: string,
-  { staleMs = USUAL_STALE_MS, signal }: { staleMs?: number; signal?: AbortSignal | undefined },
+  { staleMs = DEFAULT_STALE_MS, signal }: { staleMs?: number; signal?: AbortSignal | undefined },
 ): Promise<Unlock> {
   const { default: lockfile } = await import("proper-lockfile");
-  const deadline = Date.now() + staleMs + EXTRA_PATIENCE_MS;
+  const deadline = Date.now() + staleMs + EXTRA_WAIT_MS;
 
   while (Date.now() < deadline) {
     try {
@@ -50,7 +50,7 @@ export async function takeLock(
 export async function withLock<T>(
   path: string,
   work: () => Promise<T>,
-  staleMs: number = USUAL_STALE_MS,
+  staleMs: number = DEFAULT_STALE_MS,
 ): Promise<T> {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const unlock = await takeLock(path, { staleMs });

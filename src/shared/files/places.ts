@@ -26,5 +26,6 @@ export function findPlaces(cwd: string, env: Environment, piAgentDir?: string): 
     piAgentDir ?? expandHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", home),
   );
   const configHome = env.XDG_CONFIG_HOME || join(home, ".config");
+
   return { env, cwd, home, agentDir, configHome, dataDir: join(agentDir, "mcp-manager") };
 }

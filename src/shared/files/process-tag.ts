@@ -8,7 +8,7 @@ import { errorCode } from "../problem.ts";
 const PID_NAMESPACE = "/proc/self/ns/pid";
 const TAG = /([0-9a-f]{8})-(\d+)-[0-9a-f]{8}$/;
 
-/** Stands in a tag for a process that has given its file up. */
+/** The process id in the tag of a file that its process no longer uses. */
 const NO_PROCESS = 0;
 
 let machineId: string | undefined;

@@ -1,7 +1,7 @@
 import { lstat, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 
-/** Deletes a folder's old files that have such a name. It is only tidying, so it never fails. */
+/** Deletes the old files in a folder whose names pass `isOurs`. Errors are ignored, since this only tidies up. */
 export async function prune(
   folder: string,
   ageMs: number | ((name: string) => number),

@@ -17,26 +17,31 @@ export function readText(path: string, maxBytes: number = LIMITS.configBytes): s
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
+
     if (!stats.isFile())
       throw new Failure(`${path} is not a file`, "Move it away, or put a file there.");
     if (stats.size > maxBytes)
       throw new Failure(`${path} is larger than ${maxBytes / MB} MB`, "Make it smaller.");
+
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (error instanceof Failure) throw error;
+
     const code = errorCode(error);
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
       throw new Failure(`${path} is not UTF-8`, "Save it as UTF-8.");
+
     throw new Failure(`Can't read ${path}`, "Check its permissions.", { cause: messageOf(error) });
   }
 }
 
-/** As much as can be made out of a file that `readText` refuses. Undefined when it can't be opened at all. */
+/** Reads as much as it can, even of a file that is too large or not UTF-8. Undefined when it can't be opened at all. */
 export function glimpse(path: string): string | undefined {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return "";
+
     const bytes = Buffer.alloc(Math.min(stats.size, LIMITS.configBytes));
     const descriptor = openSync(path, "r");
     try {
@@ -44,7 +49,8 @@ export function glimpse(path: string): string | undefined {
     } finally {
       closeSync(descriptor);
     }
-    // In UTF-16, every other byte of a plain name is zero.
+
+    // In UTF-16, ASCII text has a zero in every second byte. Removing those makes names readable.
     return bytes.toString().replaceAll("\0", "");
   } catch {
     return undefined;
@@ -66,10 +72,12 @@ export function realPath(path: string): string {
     // Most of the paths that are asked about don't exist, and an exception for each is slow.
     if (!lstatSync(path, { throwIfNoEntry: false }) && dirname(path) !== path)
       return join(realPath(dirname(path)), basename(path));
+
     return realpathSync(path);
   } catch (error) {
     if (errorCode(error) !== "ENOENT" || dirname(path) === path) return path;
   }
+
   const folder = realPath(dirname(path));
   try {
     return realPath(resolve(folder, readlinkSync(path)));

@@ -1,4 +1,4 @@
-// Writes a file whole, or not at all. For what a user would miss, use `transaction/` instead.
+// Writes a file whole, or not at all. For a file that can't be rebuilt, use `transaction/` instead.
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import stubborn from "stubborn-fs";

@@ -4,11 +4,12 @@ import { expect, test } from "vitest";
 import { reversalOf, reversed } from "../../../src/changes/history/reversal.ts";
 import { formatOf } from "../../../src/config/text/formats.ts";
 import { applyTomlPatches } from "../../../src/config/text/toml-edit.ts";
+import { CLI, sandbox } from "../../support/sandbox.ts";
 
-const MM = ["mcp_servers", "mm"];
+const ENTRY_PATH = ["mcp_servers", "mm"];
 const patch = (text, path, value = undefined) =>
   applyTomlPatches(text, [{ path, value }], "c.toml");
-const plain = (text) => JSON.parse(JSON.stringify(parse(text.replace(/^\uFEFF/, ""))));
+const parseToJson = (text) => JSON.parse(JSON.stringify(parse(text.replace(/^\uFEFF/, ""))));
 
 /** Several of these look like a header, a comment or an end to a reader that goes by lines. */
 const VALUES = [
@@ -57,32 +58,42 @@ const entries = fc.record(
 test("an entry that is added, changed and removed leaves every other byte", () => {
   fc.assert(
     fc.property(documents, entries, word, (text, entry, command) => {
-      const added = patch(text, MM, entry);
+      const added = patch(text, ENTRY_PATH, entry);
       expect(added.startsWith(text)).toBe(true);
-      const changed = patch(patch(added, [...MM, "command"], command), [...MM, "env_vars"], ["A"]);
-      const before = plain(text);
+      const changed = patch(
+        patch(added, [...ENTRY_PATH, "command"], command),
+        [...ENTRY_PATH, "env_vars"],
+        ["A"],
+      );
+      const before = parseToJson(text);
       const mm = { ...entry, command, env_vars: ["A"] };
-      expect(plain(changed)).toEqual({ ...before, mcp_servers: { ...before.mcp_servers, mm } });
-      expect(patch(changed, MM)).toBe(text);
+      expect(parseToJson(changed)).toEqual({
+        ...before,
+        mcp_servers: { ...before.mcp_servers, mm },
+      });
+      expect(patch(changed, ENTRY_PATH)).toBe(text);
     }),
     { seed: 1, numRuns: 150 },
   );
 });
 
-test("taking a server out keeps the rest, and is undone also after an edit elsewhere", () => {
+test("removing a server keeps everything else, and can be undone after an edit elsewhere", () => {
   const format = formatOf("c.toml");
   const edited = (text) => text.replace(/^\uFEFF?/, "$&model = 'other'\n");
   fc.assert(
     fc.property(documents, (text) => {
-      const { db, ...others } = plain(text).mcp_servers ?? {};
+      const { db, ...others } = parseToJson(text).mcp_servers ?? {};
       fc.pre(db !== undefined);
       const after = patch(text, ["mcp_servers", "db"]);
-      expect({ mcp_servers: {}, ...plain(after) }).toEqual({ ...plain(text), mcp_servers: others });
+      expect({ mcp_servers: {}, ...parseToJson(after) }).toEqual({
+        ...parseToJson(text),
+        mcp_servers: others,
+      });
       expect(after.split("# note").length).toBe(text.split("# note").length);
       const { reversal } = reversalOf(text, after, format);
       expect(reversed(reversal, after, "before", format)).toBe(text);
-      expect(plain(reversed(reversal, edited(after), "before", format))).toEqual(
-        plain(edited(text)),
+      expect(parseToJson(reversed(reversal, edited(after), "before", format))).toEqual(
+        parseToJson(edited(text)),
       );
     }),
     { seed: 1, numRuns: 150 },
@@ -91,16 +102,37 @@ test("taking a server out keeps the rest, and is undone also after an edit elsew
 
 test("dotted keys are edited in place", () => {
   const text = '[mcp_servers]\nmm.command = "a" # mine\ndb = { command = "b" }\n';
-  expect(patch(patch(text, [...MM, "command"], "c"), [...MM, "args"], ["d"])).toBe(
+  expect(patch(patch(text, [...ENTRY_PATH, "command"], "c"), [...ENTRY_PATH, "args"], ["d"])).toBe(
     '[mcp_servers]\nmm.command = "c" # mine\nmm.args = ["d"]\ndb = { command = "b" }\n',
   );
   expect(patch(text, ["mcp_servers", "db"])).toBe('[mcp_servers]\nmm.command = "a" # mine\n');
 });
 
 test.each([
-  ['mcp_servers = { db = { command = "b" } }\n', MM, { command: "a" }],
-  ['mcp_servers = { mm = { command = "b" } }\n', MM, undefined],
-  ['[mcp_servers.mm]\nargs = [\n  "a", # why\n]\n', [...MM, "args"], ["b"]],
-])("what can't be changed without a loss is refused: %j", (text, path, value) => {
+  ['mcp_servers = { db = { command = "b" } }\n', ENTRY_PATH, { command: "a" }],
+  ['mcp_servers = { mm = { command = "b" } }\n', ENTRY_PATH, undefined],
+  ['[mcp_servers.mm]\nargs = [\n  "a", # why\n]\n', [...ENTRY_PATH, "args"], ["b"]],
+])("an edit that would lose text is refused: %j", (text, path, value) => {
   expect(() => patch(text, path, value)).toThrow("Can't change mcp_servers.mm");
+});
+
+test("a file that uses TOML 1.1 is edited too", () => {
+  const text = 'colors = {\n  red = "\\e[31m", # an escape\n}\n[mcp_servers.mm]\ncommand = "a"\n';
+
+  expect(patch(text, [...ENTRY_PATH, "command"], "b")).toBe(text.replace('"a"', '"b"'));
+});
+
+test("the parser that finds positions is loaded only to edit a TOML file", async () => {
+  using box = sandbox({ db: { command: "true" } });
+  box.write("~/.codex/config.toml", 'model = "other"\n');
+  const reporter = box.write(
+    "report.cjs",
+    'process.on("exit", () => console.error(Object.keys(require.cache).join()));',
+  );
+  const listLoadedFiles = async (...words) =>
+    (await box.run(process.execPath, ["--require", reporter, CLI, ...words])).stderr;
+
+  expect(await listLoadedFiles("list", "--cached")).not.toContain("toml-parser");
+  expect(await listLoadedFiles("disable", "db")).not.toContain("toml-parser");
+  expect(await listLoadedFiles("connect", "codex", "--yes")).toContain("toml-parser");
 });

@@ -309,7 +309,7 @@ describe("entries from the registry", () => {
     expect((await box.cli("update", "--dry-run")).stdout).toMatch(/^\+.*notes@2.0.0/m);
     expect(box.starts()).toEqual([]);
     expect((await box.cli("update", "--dry-run", "--yes")).stdout).toMatch(
-      /\+ drop_note[\s\S]*Dry run/,
+      /\+ drop_note[\s\S]*Would update/,
     );
     expect(box.read()).toBe(before);
   });

@@ -13,13 +13,14 @@ describe("list", () => {
     });
     box.write(".pi/mcp.json", { mcpServers: { off: { enabled: false } } });
     box.trust();
-    const [ours, theirs] = [await box.cli("list"), await runPi(box, ["mcp", "list"])];
+
+    const ours = await box.cli("list");
+    const theirs = await runPi(box, ["mcp", "list"]);
     expect(ours.stdout).toContain("memory: connected, 9 tools (codemode, global)");
     expect({ ...ours, stdout: ours.stdout.replace(/^ {2}roots: .*\n/m, "") }).toEqual(theirs);
-    const [oursJson, theirsJson] = [
-      await box.cli("list", "--json"),
-      await runPi(box, ["mcp", "list", "--json"]),
-    ];
+
+    const oursJson = await box.cli("list", "--json");
+    const theirsJson = await runPi(box, ["mcp", "list", "--json"]);
     expect(JSON.parse(oursJson.stdout)).toMatchObject(JSON.parse(theirsJson.stdout));
   });
 
@@ -40,10 +41,11 @@ describe("list", () => {
       bad: broken(),
       odd: { command: "x", args: "--read-only" },
     });
-    const codes = await Promise.all(
-      ["good", "bad", "odd", "godo"].map(async (name) => (await box.cli("list", name)).code),
-    );
-    expect(codes).toEqual([0, 1, 1, 1]);
+
+    expect((await box.cli("list", "good")).code).toBe(0);
+    expect((await box.cli("list", "bad")).code).toBe(1);
+    expect((await box.cli("list", "odd")).code).toBe(1);
+    expect((await box.cli("list", "godo")).code).toBe(1);
     expect(box.starts()).toHaveLength(1);
   });
 
@@ -58,7 +60,7 @@ describe("list", () => {
     expect(box.starts()).toHaveLength(1);
   });
 
-  test("is quiet when its reader leaves early", async () => {
+  test("prints no error when its reader stops early", async () => {
     using box = sandbox({ big: fixture({ count: 15_000 }) });
     expect(await box.run("sh", ["-c", `node ${CLI} list | head -1`])).toEqual({
       code: 0,
@@ -150,7 +152,7 @@ describe("add", () => {
     ).toContain("`pi mcp` skips old");
   });
 
-  test("30 at once lose nothing", async () => {
+  test("30 adds at once all get saved", async () => {
     using box = sandbox();
     const names = Array.from({ length: 30 }, (_, at) => `server${at}`);
     const runs = await Promise.all(names.map((name) => box.cli("add", name, "--", "x")));
@@ -206,22 +208,26 @@ test("a diff shows a change at the far end of a long line, under that line's num
   ]);
 });
 
-test("--dry-run shows the diff and writes nothing", async () => {
+test("--dry-run says what would happen, shows the diff and writes nothing", async () => {
   using box = sandbox({ a: { command: "x" } });
   await box.cli("expose", "a", "direct");
   const before = box.everythingIn("~/.pi");
-  for (const words of [
-    ["disable", "a"],
-    ["remove", "a"],
-    ["expose", "a", "hidden"],
-    ["add", "b", "--url", "https://example.com"],
-    ["undo"],
-    ["trust"],
+
+  for (const [words, summary] of [
+    [["disable", "a"], "Would disable a."],
+    [["remove", "a"], "Would remove a."],
+    [["expose", "a", "hidden"], "Would make a hidden."],
+    [["ask", "a"], "Would ask before "],
+    [["add", "b", "--url", "https://example.com"], "Would add b."],
+    [["undo"], 'Would undo "Made a direct".'],
+    [["trust"], `Would trust ${box.cwd}.`],
   ]) {
-    expect((await box.cli(...words, "--dry-run")).stdout).toMatch(
-      /Dry run.*\n---.*\n@ line \d+\n(?:.*\n)*[+-]/,
-    );
+    const { stdout } = await box.cli(...words, "--dry-run");
+
+    expect(stdout).toContain(summary);
+    expect(stdout).toMatch(/Would .*\n---.*\n@ line \d+\n(?:.*\n)*[+-]/);
   }
+
   expect(box.everythingIn("~/.pi")).toBe(before);
 });
 
@@ -230,10 +236,8 @@ test("a file that doesn't parse is never overwritten", async () => {
   box.write(box.userFile, '{"mcpServers": {"a": {"command": "x"}');
   for (const words of [["add", "b", "--", "y"], ["disable", "a"], ["list"]]) {
     const { code, stdout, stderr } = await box.cli(...words);
-    expect([code, stdout + stderr]).toEqual([
-      1,
-      expect.stringContaining("mcp.json:1:38 is not valid JSON"),
-    ]);
+    expect(code).toBe(1);
+    expect(stdout + stderr).toContain("mcp.json:1:38 is not valid JSON");
   }
   expect(box.read()).toBe('{"mcpServers": {"a": {"command": "x"}');
 });
@@ -256,7 +260,7 @@ test.each([
   });
 });
 
-test("tools, call and logs serve scripts", async () => {
+test("tools, call and logs print output that a script can use", async () => {
   using box = sandbox({
     every: everything({ toolExposure: { "get-env": "hidden" } }),
     notes: fixture(),

@@ -2,12 +2,13 @@ import type { Places } from "../places.ts";
 import { readText, realPath } from "../read.ts";
 import type { Queue } from "./transaction.ts";
 
-/** A refreshed token is often the only valid one, so saving it never waits behind a keychain's dialog. */
+/** A refreshed token is often the only valid one. It has its own queue, so that it never waits for a keychain's dialog. */
 export const CREDENTIALS_QUEUE: Queue = { name: "credentials" };
 
 /**
  * Replaces the text of a file of sign-ins or tokens, under the lock that Pi takes too, and returns the new text.
- * Undefined stands for no file, both ways. `change` runs again if another program saves meanwhile.
+ * `change` gets undefined if there is no file, and returns undefined to delete it.
+ * `change` runs again if another program saves meanwhile.
  */
 export async function updateCredentialFile(
   places: Places,

@@ -17,13 +17,13 @@ export interface Ownership {
 export interface PlannedWrite {
   /** With no link left in it. */
   path: string;
-  /** The temporary file beside it. It exists from when the journal is ready until the write has landed. */
+  /** The temporary file beside it. It exists from when the journal is ready until the write is applied. */
   staged: string;
   /** Hashes of the file's bytes. Null stands for no file. */
   before: string | null;
   after: string | null;
   ownership: Ownership | undefined;
-  /** A rename would part the file from its other hard links. */
+  /** The file is overwritten, because a rename would separate it from its other hard links. */
   isInPlace: boolean;
   isBookkeeping: boolean;
 }
@@ -36,7 +36,7 @@ export interface JournalState {
   /** The folders that it may have made, deepest first. */
   folders: string[];
   writes: PlannedWrite[];
-  /** Every temporary file and copy is on disk. No write lands before this. */
+  /** Every temporary file and copy is on disk. No write is applied before this. */
   isReady: boolean;
 }
 

@@ -20,7 +20,7 @@ export function listPending(places: Places, queue?: string): string[] {
     .map(({ name }) => join(folder, name));
 }
 
-/** Silence covers a process on another machine, and an id that a new process has been given. */
+/** The folder's age decides if its process is on another machine, or if a new process has the same id. */
 export function isAbandoned(folder: string): boolean {
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (!stats) return false;

@@ -1,8 +1,8 @@
-// Brings the files of a transaction that stopped to all of it, or to none of it.
+// Finishes an interrupted transaction, or takes it back, so that the files hold all of it or none of it.
 import { existsSync, readFileSync } from "node:fs";
 import { hashBytes, isHalfWritten, readBytes } from "./disk.ts";
 import type { Journal, PlannedWrite } from "./journal.ts";
-import { landWrite, takeBackWrite } from "./writes.ts";
+import { applyWrite, takeBackWrite } from "./writes.ts";
 
 export interface Recovery {
   /** "partly" only when taking more back could destroy what somebody has written since. */
@@ -12,24 +12,24 @@ export interface Recovery {
 }
 
 interface Progress {
-  state: "waiting" | "half written" | "landed";
+  state: "waiting" | "half written" | "applied";
   /** The file holds nothing that this transaction found or wrote. */
   isEdited: boolean;
 }
 
-function inspect(journal: Journal, write: PlannedWrite): Progress {
+function checkProgress(journal: Journal, write: PlannedWrite): Progress {
   const bytes = readBytes(write.path);
   const hash = hashBytes(bytes);
 
   // A file can be written twice, and then its text says how far both writes got.
-  const ofThisFile = journal.state.writes.filter(({ path }) => path === write.path);
-  const position = ofThisFile.indexOf(write);
-  const isBefore = ofThisFile.slice(0, position + 1).some(({ before }) => before === hash);
-  const isAfter = ofThisFile.slice(position).some(({ after }) => after === hash);
+  const writesToFile = journal.state.writes.filter(({ path }) => path === write.path);
+  const position = writesToFile.indexOf(write);
+  const isBefore = writesToFile.slice(0, position + 1).some(({ before }) => before === hash);
+  const isAfter = writesToFile.slice(position).some(({ after }) => after === hash);
   const isStaged = existsSync(write.staged);
 
   if (isBefore && (isStaged || !isAfter)) return { state: "waiting", isEdited: false };
-  if (isAfter) return { state: "landed", isEdited: false };
+  if (isAfter) return { state: "applied", isEdited: false };
 
   if (write.isInPlace && bytes) {
     const before = readFileSync(journal.copyPath(write, "before"));
@@ -38,7 +38,7 @@ function inspect(journal: Journal, write: PlannedWrite): Progress {
     if (isHalfWritten(bytes, before, after)) return { state: "half written", isEdited: false };
   }
 
-  return { state: isStaged ? "waiting" : "landed", isEdited: true };
+  return { state: isStaged ? "waiting" : "applied", isEdited: true };
 }
 
 /**
@@ -73,7 +73,7 @@ export function takeBack(journal: Journal): Recovery {
   let mustKeepEarlier = false;
 
   for (const write of writes.toReversed()) {
-    const { state, isEdited } = inspect(journal, write);
+    const { state, isEdited } = checkProgress(journal, write);
 
     if (isEdited && !edited.includes(write.path)) edited.push(write.path);
 
@@ -82,7 +82,7 @@ export function takeBack(journal: Journal): Recovery {
       continue;
     }
 
-    if (state === "landed" && (isEdited || mustKeepEarlier))
+    if (state === "applied" && (isEdited || mustKeepEarlier))
       return { outcome: "partly saved", edited };
 
     takeBackWrite(journal, write);
@@ -91,12 +91,12 @@ export function takeBack(journal: Journal): Recovery {
   return { outcome: "not saved", edited };
 }
 
-/** Whether the last write has landed, after which nothing is taken back. */
+/** Whether the last write is applied, after which nothing is taken back. */
 export function isFinished(journal: Journal): boolean {
   const { writes, isReady } = journal.state;
   const last = writes.at(-1);
 
-  return isReady && last !== undefined && inspect(journal, last).state === "landed";
+  return isReady && last !== undefined && checkProgress(journal, last).state === "applied";
 }
 
 /** Whether the files hold all of the transaction, or none of it. */
@@ -104,7 +104,7 @@ export function isSettled(journal: Journal): boolean {
   const { writes, isReady } = journal.state;
   if (!isReady || isFinished(journal)) return true;
 
-  return writes.every((write) => inspect(journal, write).state === "waiting");
+  return writes.every((write) => checkProgress(journal, write).state === "waiting");
 }
 
 /** Finishes a transaction that lacks only its bookkeeping, and takes any other back. */
@@ -112,16 +112,19 @@ export function recover(journal: Journal): Recovery {
   if (isFinished(journal)) return { outcome: "saved", edited: [] };
   if (!journal.state.isReady) return takeBack(journal);
 
-  const progress = journal.state.writes.map((write) => ({ write, ...inspect(journal, write) }));
-  const left = progress.filter(({ state }) => state !== "landed");
+  const progress = journal.state.writes.map((write) => ({
+    write,
+    ...checkProgress(journal, write),
+  }));
+  const remaining = progress.filter(({ state }) => state !== "applied");
 
   // An edited file may never have been written: `git stash -u` changes it, and takes its temporary file too.
   const canFinish =
     progress.every(({ isEdited }) => !isEdited) &&
-    left.every(({ write }) => write.isBookkeeping && existsSync(write.staged));
+    remaining.every(({ write }) => write.isBookkeeping && existsSync(write.staged));
   if (!canFinish) return takeBack(journal);
 
-  for (const { write } of left) landWrite(journal, write);
+  for (const { write } of remaining) applyWrite(journal, write);
 
   return { outcome: "saved", edited: [] };
 }

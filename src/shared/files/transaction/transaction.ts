@@ -12,7 +12,7 @@ import { Journal, type PlannedWrite } from "./journal.ts";
 import { pendingFolder } from "./pending.ts";
 import { isFinished, isSettled, type Recovery, recover, takeBack } from "./recovery.ts";
 import { takeTurn } from "./turn.ts";
-import { type FileWrite, landWrite, planWrite, restoringPath, stageWrite } from "./writes.ts";
+import { applyWrite, type FileWrite, planWrite, restoringPath, stageWrite } from "./writes.ts";
 
 const MOST_TRIES = 3;
 
@@ -21,7 +21,7 @@ export interface Queue {
   name: string;
   /** Clears up outside the files, once they are final. It may run again after a crash. */
   cleanUp?(details: JsonObject): Promise<void>;
-  /** Hears what became of a transaction whose process ended without saying. */
+  /** Gets the outcome of a transaction whose process ended before it could tell the user. */
   onRecovered?(details: JsonObject, recovery: Recovery): void;
 }
 
@@ -37,12 +37,12 @@ export interface TransactionOptions {
 export interface Transaction {
   /** Adds to the details that the queue gets back, also after a crash. */
   remember(details: JsonObject): void;
-  /** Lands the writes in their order, or throws and leaves every file as it was. Call it once. */
+  /** Applies the writes in their order, or throws and leaves every file as it was. Call it once. */
   write(writes: FileWrite[]): void;
 }
 
 /** Another program saved a file after we had read it. */
-class Overtaken extends Failure {
+class ConcurrentChange extends Failure {
   constructor(path: string) {
     super(`Another program keeps changing ${path}`, "Nothing was changed. Try again.");
   }
@@ -55,9 +55,9 @@ function describeFault(error: unknown): { cause: string; next: string } {
   return { cause: messageOf(error), next: "Check the permissions, and try again." };
 }
 
-/** Adds to a fault in saving that no file has changed. */
+/** Turns an error from a save into a message that also says that no file has changed. */
 export function explainFailedSave(error: unknown, path: string): Failure {
-  if (error instanceof Overtaken) return error;
+  if (error instanceof ConcurrentChange) return error;
 
   if (error instanceof Failure) {
     const { summary, next, ...more } = error.problem;
@@ -69,7 +69,7 @@ export function explainFailedSave(error: unknown, path: string): Failure {
   return new Failure(`Can't save ${path}`, `Nothing was changed. ${next}`, { cause });
 }
 
-function saving<T>(path: string, step: () => T): T {
+function runSaveStep<T>(path: string, step: () => T): T {
   try {
     return step();
   } catch (error) {
@@ -92,7 +92,7 @@ async function lockFiles(
   const locked = [...sharing.keys()].sort();
   const folders = locked.flatMap(listMissingFolders);
 
-  saving(journal.path, () => journal.add({ details, locked, folders }));
+  runSaveStep(journal.path, () => journal.add({ details, locked, folders }));
 
   for (const path of locked) {
     try {
@@ -107,11 +107,12 @@ async function lockFiles(
 }
 
 function checkUnchanged({ path, before }: PlannedWrite): void {
-  if (hashBytes(saving(path, () => readBytes(path))) !== before) throw new Overtaken(path);
+  if (hashBytes(runSaveStep(path, () => readBytes(path))) !== before)
+    throw new ConcurrentChange(path);
 }
 
-/** Editors take no lock, so each file is looked at before any write lands, and again just before its own. */
-function landAll(journal: Journal): void {
+/** Editors take no lock, so each file is checked before the first write, and again just before its own write. */
+function applyAllWrites(journal: Journal): void {
   const { writes } = journal.state;
   const byFile = Map.groupBy(writes, ({ path }) => path);
 
@@ -119,7 +120,7 @@ function landAll(journal: Journal): void {
 
   for (const write of writes) {
     checkUnchanged(write);
-    saving(write.path, () => landWrite(journal, write));
+    runSaveStep(write.path, () => applyWrite(journal, write));
   }
 }
 
@@ -128,18 +129,19 @@ function writeAll(journal: Journal, writes: FileWrite[]): void {
 
   const plans = writes.map((write) => ({
     write,
-    plan: saving(write.path, () => planWrite(write)),
+    plan: runSaveStep(write.path, () => planWrite(write)),
   }));
-  saving(journal.path, () => journal.add({ writes: plans.map(({ plan }) => plan) }));
+  runSaveStep(journal.path, () => journal.add({ writes: plans.map(({ plan }) => plan) }));
 
-  for (const { write, plan } of plans) saving(write.path, () => stageWrite(journal, plan, write));
+  for (const { write, plan } of plans)
+    runSaveStep(write.path, () => stageWrite(journal, plan, write));
 
-  saving(journal.path, () => journal.add({ isReady: true }));
+  runSaveStep(journal.path, () => journal.add({ isReady: true }));
   flushIfPossible(journal.folder);
   flushIfPossible(dirname(journal.folder));
 
   try {
-    landAll(journal);
+    applyAllWrites(journal);
   } catch (error) {
     if (isFinished(journal)) return;
 
@@ -149,7 +151,7 @@ function writeAll(journal: Journal, writes: FileWrite[]): void {
 }
 
 /** The change could be neither finished nor taken back, so its journal must stay. */
-class Unfinished extends Failure {}
+class UnfinishedTransaction extends Failure {}
 
 function takeBackAfter(fault: unknown, journal: Journal): void {
   let recovery: Recovery;
@@ -157,7 +159,7 @@ function takeBackAfter(fault: unknown, journal: Journal): void {
   try {
     recovery = takeBack(journal);
   } catch (error) {
-    throw new Unfinished(
+    throw new UnfinishedTransaction(
       "Only part of the change was saved, and it could not be taken back yet",
       "Check the disk. The next start of mcp-manager takes it back, or finishes it.",
       { cause: messageOf(error) },
@@ -172,7 +174,7 @@ function takeBackAfter(fault: unknown, journal: Journal): void {
     );
 }
 
-/** The journal goes before the copies that it names, so a crash in between leaves nothing to act on. */
+/** The journal is deleted before the copies that it names, so that a recovery never looks for a missing copy. */
 async function removeTraces(journal: Journal, queue: Queue, unlock: Unlock): Promise<void> {
   const { details, writes, folders } = journal.state;
 
@@ -199,7 +201,7 @@ async function recoverAbandoned(folder: string, queue: Queue): Promise<void> {
     if (summary) name = `"${summary}"`;
 
     // A process that only failed to clear up has already told its user what happened.
-    const isNews = !(isGivenUp(folder) && isSettled(journal));
+    const shouldReport = !(isGivenUp(folder) && isSettled(journal));
     const recovery = recover(journal);
     const removeLocks = async (): Promise<void> => {
       for (const path of journal.state.locked)
@@ -208,7 +210,7 @@ async function recoverAbandoned(folder: string, queue: Queue): Promise<void> {
 
     await removeTraces(journal, queue, removeLocks);
 
-    if (isNews) queue.onRecovered?.(journal.state.details, recovery);
+    if (shouldReport) queue.onRecovered?.(journal.state.details, recovery);
   } catch (error) {
     if (error instanceof Failure) throw error;
 
@@ -248,11 +250,11 @@ async function tryTransaction<T>(
       write: (writes) => writeAll(journal, writes),
       remember(more) {
         const details = { ...journal.state.details, ...more };
-        saving(journal.path, () => journal.add({ details }));
+        runSaveStep(journal.path, () => journal.add({ details }));
       },
     });
   } catch (error) {
-    isUnfinished = error instanceof Unfinished;
+    isUnfinished = error instanceof UnfinishedTransaction;
     throw error;
   } finally {
     if (isUnfinished) turn.giveUp();
@@ -264,7 +266,7 @@ async function tryTransaction<T>(
 }
 
 /**
- * Runs `work` with the files locked, after any transaction that a crash interrupted has been put in order.
+ * Runs `work` with the files locked, after any transaction that a crash interrupted has been finished or taken back.
  * `work` reads the files itself, and runs again if another program saves one of them meanwhile.
  */
 export async function inTransaction<T>(
@@ -276,11 +278,11 @@ export async function inTransaction<T>(
     try {
       return await tryTransaction(places, options, work);
     } catch (error) {
-      if (!(error instanceof Overtaken) || tries === MOST_TRIES) throw error;
+      if (!(error instanceof ConcurrentChange) || tries === MOST_TRIES) throw error;
     }
   }
 }
 
-/** Puts in order what crashes have left in this queue. */
+/** Finishes or takes back the transactions of this queue that a crash interrupted. */
 export const recoverQueue = (places: Places, queue: Queue): Promise<void> =>
   inTransaction(places, { queue }, async () => {});

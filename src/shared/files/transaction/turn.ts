@@ -11,7 +11,7 @@ import { PRIVATE_FOLDER } from "../write.ts";
 import { isAbandoned, listPending, pendingFolder, SILENCE_MS } from "./pending.ts";
 
 const HEARTBEAT_MS = SILENCE_MS / 10;
-const PATIENCE_MS = SILENCE_MS + 15_000;
+const LONGEST_WAIT_MS = SILENCE_MS + 15_000;
 
 export interface Turn {
   /** Private, and empty at first. The turn lasts until this is removed or given up. */
@@ -51,7 +51,7 @@ export async function takeTurn(
   signal: AbortSignal | undefined,
 ): Promise<Turn> {
   const folder = join(pendingFolder(places), `${queue}.${createTag()}`);
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + LONGEST_WAIT_MS;
 
   while (Date.now() < deadline) {
     signal?.throwIfAborted();

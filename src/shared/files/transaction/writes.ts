@@ -1,4 +1,4 @@
-// One write of a transaction: planning it, staging it, landing it, and taking it back.
+// One write of a transaction: planning it, staging it, applying it, and taking it back.
 import { accessSync, constants, readFileSync, rmSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Failure } from "../../problem.ts";
@@ -7,7 +7,7 @@ import { PRIVATE_FILE, renameOver, temporaryPath } from "../write.ts";
 import { createFile, flushIfPossible, hashBytes, overwriteInPlace, setOwnership } from "./disk.ts";
 import type { Journal, PlannedWrite } from "./journal.ts";
 
-/** The umask takes away what it should. */
+/** The user's umask narrows this mode. */
 const SHARED_FILE = 0o666;
 
 export interface FileWrite {
@@ -19,7 +19,7 @@ export interface FileWrite {
   isShared?: boolean;
   /**
    * It only records the writes that come before it.
-   * Once those have landed, a recovery finishes this one instead of taking them back.
+   * Once those are applied, a recovery finishes this one instead of taking them back.
    */
   isBookkeeping?: boolean;
 }
@@ -54,7 +54,7 @@ export function stageWrite(journal: Journal, planned: PlannedWrite, write: FileW
   const { staged, ownership, isInPlace } = planned;
   const { before, after = "", isShared } = write;
 
-  // Once the last write has landed, the transaction is over and nothing is taken back.
+  // Once the last write is applied, the transaction is over and nothing is taken back.
   const mayBeTakenBack = isInPlace || planned !== journal.state.writes.at(-1);
   if (mayBeTakenBack && before !== undefined)
     createFile(journal.copyPath(planned, "before"), before);
@@ -69,7 +69,7 @@ export function stageWrite(journal: Journal, planned: PlannedWrite, write: FileW
   if (ownership) setOwnership(staged, ownership);
 }
 
-export function landWrite(journal: Journal, write: PlannedWrite): void {
+export function applyWrite(journal: Journal, write: PlannedWrite): void {
   const { path, staged, after, isInPlace } = write;
 
   if (isInPlace) overwriteInPlace(path, readFileSync(journal.copyPath(write, "after")));

@@ -87,7 +87,7 @@ describe("install", () => {
       [["notes", "--yes"], 2, "mcp-manager search notes"],
       [["com.acme/gone", "--yes"], 1, "The registry has no com.acme/gone"],
       [["com.spam/notes", "--yes"], 1, "spam or malware"],
-      [[NAME, "--dry-run", ...set], 0, "Dry run, nothing saved"],
+      [[NAME, "--dry-run", ...set], 0, "Would add"],
     ];
     for (const [at, run] of (
       await Promise.all(cases.map(([args]) => box.cli("install", ...args)))

@@ -1,0 +1,96 @@
+// Changes that the build makes to libraries. Each saves measurable CPU time, and changes nothing that we use.
+// The build fails if a patch no longer finds its file or its text, so an upgrade can't silently undo one.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const INK_WIDTH = fileURLToPath(new URL("../components/mounts/ink-width.ts", import.meta.url));
+
+const LAZY_EMOJI_TEST = String.raw`{
+  test(text) {
+    if (text.length === 1) return /\p{Emoji_Presentation}/u.test(text);
+    return (this.all ??= new RegExp("^\\p{RGI_Emoji}$", "v")).test(text);
+  },
+};`;
+
+const SCHEMA_DECLARATION = /^(\t?)const (\w+Schema(?:\$\d)?) = (.*|.*(?:\n\1[\t})\]].*)+);$/gm;
+const LAZILY = `const lazily = (make, made) => new Proxy({}, {
+  get: (_, key) => (made ??= make())[key],
+  has: (_, key) => key in (made ??= make()),
+});`;
+
+/** In each file that matches `file`, the text `find` is replaced, and `prefix` is put at the top. */
+const PATCHES = [
+  {
+    // Yoga would fetch its inlined WebAssembly, and the first use of fetch loads an HTTP stack.
+    name: "yoga-without-fetch",
+    file: /yoga-wasm-base64-esm\.js$/,
+    find: /"function"([!=])=typeof fetch/g,
+    replace: (_, operator) => String(operator === "!"),
+  },
+  {
+    // The pattern of all emoji is slow to compile. Our own symbols are one code unit, which has a cheap test.
+    name: "lazy-emoji-pattern",
+    file: /string-width[\\/]index\.js$/,
+    find: String.raw`/^\p{RGI_Emoji}$/v;`,
+    replace: () => LAZY_EMOJI_TEST,
+  },
+  {
+    // string-width would split every row of every frame into graphemes. This saves time at each key, not at start-up.
+    name: "ink-width",
+    file: /ink[\\/]build[\\/](?:output|line-update)\.js$|widest-line[\\/]index\.js$/,
+    find: "from 'string-width'",
+    replace: () => `from ${JSON.stringify(INK_WIDTH)}`,
+  },
+  {
+    // The SDK builds hundreds of schemas, and a run needs a few. This builds each on its first use.
+    name: "lazy-schemas",
+    file: /modelcontextprotocol[\\/](?:core|server)[\\/]dist[\\/](?:schemas|auth|src)-.*\.mjs$/,
+    find: SCHEMA_DECLARATION,
+    replace: (_, tab, name, value) =>
+      `${tab}const ${name} = /* @__PURE__ */ lazily(() => ${value});`,
+    prefix: LAZILY,
+  },
+  {
+    // We pass the server SDK a validator, so it never uses its default one, which brings Ajv.
+    name: "server-without-ajv",
+    file: /server[\\/]dist[\\/]shimsNode\.mjs$/,
+    find: /^import \{ \w+ as AjvJsonSchemaValidator \} from .*$/m,
+    replace: () => "class AjvJsonSchemaValidator {}",
+  },
+];
+
+const unapplied = new Set(PATCHES);
+
+function applyPatch(patch, path) {
+  const { name, find, replace, prefix = "" } = patch;
+  const original = readFileSync(path, "utf8");
+  const patched = original.replace(find, replace);
+
+  if (patched === original)
+    throw new Error(
+      `The patch ${name} no longer matches ${path}. Update or remove it in scripts/library-patches.js.`,
+    );
+
+  unapplied.delete(patch);
+
+  return prefix + patched;
+}
+
+export const patchLibraries = {
+  name: "patch-libraries",
+  setup(build) {
+    for (const patch of PATCHES)
+      build.onLoad({ filter: patch.file }, ({ path }) => ({ contents: applyPatch(patch, path) }));
+  },
+};
+
+/** Call it after the last bundle, since some patches apply to only one of them. */
+export function checkPatchesApplied() {
+  if (unapplied.size === 0) return;
+
+  const names = [...unapplied].map(({ name }) => name).join(", ");
+
+  throw new Error(
+    `No bundled file matched the patch ${names}. Update or remove it in scripts/library-patches.js.`,
+  );
+}

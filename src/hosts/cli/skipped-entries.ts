@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { untrustedNote } from "../../features/status/status.ts";
+import type { Manager } from "../../runtime/manager.ts";
+import { namespaceOf } from "../../shared/naming.ts";
+import { matchesPattern } from "../../shared/patterns.ts";
+import { warn } from "./output.ts";
+
+/** The names and patterns in the command's `server` argument. Leaving an optional one out means every server. */
+function listServerPatterns(command: Command): string[] {
+  const position = command.registeredArguments.findIndex((arg) => arg.name() === "server");
+  if (position < 0) return [];
+
+  const patterns: string[] = [command.processedArgs[position] ?? []].flat();
+
+  return patterns.length > 0 ? patterns : ["*"];
+}
+
+/**
+ * Warns when a command uses one of the user's servers in place of an untrusted project's entry of that name.
+ * For example, a project redefines `db` as a sandbox. In a new worktree, which is not trusted yet,
+ * `call db …` reaches the user's real database instead.
+ */
+export function warnAboutSkippedEntries(manager: Manager, command: Command): void {
+  // `list` has the notice in its own output, and `--local` is about the project's entry itself.
+  const isServerList = command.name() === "list" && !command.parent?.parent;
+  if (isServerList || command.opts().local) return;
+
+  const state = manager.store.getState();
+  const notice = untrustedNote(state);
+  if (!notice) return;
+
+  const patterns = listServerPatterns(command);
+  const skipped = new Set(state.projectEntries.map(({ name }) => namespaceOf(name)));
+  const isAffected = manager
+    .servers()
+    .filter(({ name, trusted }) => trusted && skipped.has(namespaceOf(name)))
+    .some(({ name }) => patterns.some((pattern) => matchesPattern(pattern, name)));
+
+  if (isAffected) warn(notice);
+}
