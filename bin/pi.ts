@@ -11,6 +11,7 @@ export default async function mcpManager(pi: agent.ExtensionAPI): Promise<void> 
       `mcp-manager is not built. Run "npm ci" in ${fileURLToPath(new URL("..", import.meta.url))}`,
     );
   }
+
   const { activate } = await import(bundle.href);
   activate(pi, { agent, tui });
 }

@@ -81,8 +81,8 @@ export const chat = {
   results: ({ messages }) => messages.filter(({ role }) => role === "tool"),
 };
 
-/** Plays `steps` in order. A request without tools, as for a title, is no part of the turn. */
-export async function modelSpeaking(format, steps) {
+/** Replies with `steps` in order. A request without tools, such as one for a title, doesn't use up a step. */
+export async function startScriptedModel(format, steps) {
   let results = [];
   let count = 0;
   const server = createServer(async (request, response) => {

@@ -4,9 +4,9 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { call } from "../support/model.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
-import { anthropic, chat, gemini, modelSpeaking, responses } from "./models.ts";
+import { anthropic, chat, gemini, responses, startScriptedModel } from "./models.ts";
 
-const switchedOn = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
+const enableVariables = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
 
 /** `prepare` writes the client's settings and returns its variables. With `denied`, the client refuses that tool of `mm`. */
 const CLIENTS = {
@@ -20,7 +20,7 @@ const CLIENTS = {
       return {
         ANTHROPIC_BASE_URL: url,
         ANTHROPIC_API_KEY: "dummy",
-        ...switchedOn(
+        ...enableVariables(
           "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
           "DISABLE_TELEMETRY",
           "DISABLE_AUTOUPDATER",
@@ -41,7 +41,7 @@ const CLIENTS = {
       "go",
     ],
     prepare(box, url, denied) {
-      const byHand = `[mcp_servers.mm]\ncommand = "node"\nargs = ["${CLI}", "serve"]\ndisabled_tools = ${JSON.stringify(denied)}`;
+      const existingEntry = `[mcp_servers.mm]\ncommand = "node"\nargs = ["${CLI}", "serve"]\ndisabled_tools = ${JSON.stringify(denied)}`;
       const lines = [
         'model = "scripted"',
         'model_provider = "loopback"',
@@ -54,7 +54,7 @@ const CLIENTS = {
         `base_url = "${url}/v1"`,
         'env_key = "DUMMY"',
         'wire_api = "responses"',
-        denied.length > 0 ? byHand : "",
+        denied.length > 0 ? existingEntry : "",
       ];
       box.write("~/.codex/config.toml", lines.join("\n"));
       return { DUMMY: "dummy" };
@@ -105,7 +105,7 @@ const CLIENTS = {
       });
       const off = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
       return {
-        ...switchedOn(...off.map((name) => `OPENCODE_DISABLE_${name}`)),
+        ...enableVariables(...off.map((name) => `OPENCODE_DISABLE_${name}`)),
         npm_config_offline: "true",
       };
     },
@@ -120,8 +120,8 @@ beforeAll(() => {
 
 describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, prepare }) => {
   /** Connects the client, runs one turn, and returns what the model got for each step. */
-  async function turn(box, steps, denied = []) {
-    using model = await modelSpeaking(
+  async function runTurn(box, steps, denied = []) {
+    using model = await startScriptedModel(
       format,
       steps.map(({ name, args }) => call(prefix + name, args)),
     );
@@ -133,10 +133,8 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
     const [program, ...args] = command;
     const path = join(process.env.TEST_CLIENTS, "node_modules/.bin", program);
     const { stdout, stderr, code } = await box.run(path, args, { env });
-    expect({ code, stdout }, stderr).toEqual({
-      code: 0,
-      stdout: expect.stringContaining("Finished"),
-    });
+    expect(code, stderr).toBe(0);
+    expect(stdout, stderr).toContain("Finished");
     await expect.poll(() => box.starts().filter(isRunning)).toEqual([]);
     return model.results();
   }
@@ -146,7 +144,7 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
 
   test("makes a direct call, a search and a gateway call", async () => {
     using box = sandbox({ notes: notes({ toolExposure: { echo: "direct" } }) });
-    const results = await turn(box, [
+    const results = await runTurn(box, [
       call("notes__echo", { said: "straight" }),
       call("find_tools", { search: "env" }),
       call("call_tool", { tool: "notes__env", args: { name: "GREETING" } }),
@@ -159,14 +157,14 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
     expect(box.lines("~/calls")).toEqual(["echo", "env"]);
   });
 
-  test("keeps its rule on one of our tools", async () => {
+  test("still refuses a tool that its own settings deny", async () => {
     using box = sandbox({ notes: notes() });
     const steps = [
       call("notes__pid"),
       call("call_tool", { tool: "notes__pid", args: {} }),
       call("notes__echo", { said: "straight" }),
     ];
-    const results = await turn(box, steps, ["notes__pid"]);
+    const results = await runTurn(box, steps, ["notes__pid"]);
     expect(results.at(-1)).toContain("straight");
     expect(box.lines("~/calls")).toEqual(["echo"]);
   });

@@ -28,14 +28,15 @@ function mount(surroundings, size) {
   return { ...screen, frame: () => screen.frame(size.columns, size.rows).join("\n") };
 }
 
-/** The manager on a sandbox, driven by keys, once its servers have settled. */
+/** Renders the manager in a sandbox, and waits for its servers to settle. Tests control it with keys. */
 export async function launch(
   box,
   { columns = 80, rows = 24, settle = true, host = {}, policy = "all", opening = "manager" } = {},
 ) {
   const manager = managerIn(box, { ask: (...question) => controller.ask(...question), ...host });
   const controller = new Controller(manager);
-  // Where the user is must stay plain data, at every step of every test.
+
+  // The UI state must be plain data after every change, in every test.
   const uncloneable = [];
   controller.ui.subscribe((state) => {
     try {
@@ -44,6 +45,7 @@ export async function launch(
       uncloneable.push(error);
     }
   });
+
   const terminal = { copied: [], closed: false };
   controller.terminal = {
     copy: (text) => terminal.copied.push(text),
@@ -53,20 +55,22 @@ export async function launch(
   controller.ui.setState({ size: { columns, rows } });
   const size = { columns, rows };
   const ink = mount({ controller, paint: terminalPaint(true) }, size);
-  const rest = async () => {
+
+  const waitUntilIdle = async () => {
     for (let turn = 0; turn < 2; turn++) {
       await new Promise(setImmediate);
       await controller.idle();
     }
     await new Promise(setImmediate);
   };
+
   manager.start(policy);
   const begun = begin(controller, { kind: opening });
-  // Any other opening lasts until its questions are answered.
+  // `begin` for any other opening resolves only after its questions are answered.
   if (opening === "manager") await begun;
   if (settle) await manager.settled();
   manager.fleet.logbook.flush();
-  await rest();
+  await waitUntilIdle();
 
   const app = {
     manager,
@@ -88,7 +92,7 @@ export async function launch(
     sees: (text) => expect.poll(app.text).toContain(text),
     async press(...keys) {
       for (const key of keys) ink.input(bytesOf(key));
-      await rest();
+      await waitUntilIdle();
     },
     paste: (text) => app.press(pasted(text)),
     async [Symbol.asyncDispose]() {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLI } from "./sandbox.ts";
 
-/** It has no telling shape, so only its place says that it is a secret. */
+/** A secret that doesn't look like one, so the product can recognise it only by the field that holds it. */
 export const CANARY = "canary-bird";
 export const STORE = "~/.pi/agent/mcp-manager/secrets.json";
 
@@ -16,6 +16,6 @@ export const filesWith = (box, text = CANARY) =>
 export const setKey = (box, server, name, input = CANARY) =>
   box.run(process.execPath, [CLI, "secret", "set", server, name], { input });
 
-/** What the fixture server has in a variable. */
+/** Returns the value of an environment variable, as the fixture server sees it. */
 export const variableOf = async (box, server, name) =>
   (await box.cli("call", server, "env", JSON.stringify({ name }))).stdout.trim();

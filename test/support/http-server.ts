@@ -19,7 +19,8 @@ export async function httpFixture(options = {}, intercept = undefined) {
   const handle = behaviour(options);
   const sessions = new Set();
   const requests = [];
-  async function answerOn(stream, message) {
+
+  async function answerOnStream(stream, message) {
     const write = (line) => stream.write(`data: ${line}\n\n`);
     const send = (data) => write(JSON.stringify({ jsonrpc: "2.0", ...data }));
     const answer = await handle(message, {
@@ -29,23 +30,25 @@ export async function httpFixture(options = {}, intercept = undefined) {
     });
     if (answer) send(answer);
   }
+
   const streams = [];
   /** HTTP+SSE: every answer goes out on the stream that the client opened first. */
-  function legacy({ method, url, message }, response) {
-    if (method === "POST")
-      return (
-        reply(response, 202) &&
-        message.method &&
-        answerOn(streams[url.searchParams.get("stream")], message)
-      );
+  function handleLegacySse({ method, url, message }, response) {
+    if (method === "POST") {
+      reply(response, 202);
+      if (message.method) return answerOnStream(streams[url.searchParams.get("stream")], message);
+      return;
+    }
+
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.write(`event: endpoint\ndata: /mcp?stream=${streams.push(response) - 1}\n\n`);
   }
+
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const message =
       request.headers["content-type"]?.includes("json") && body ? JSON.parse(body) : {};
-    const seen = {
+    const received = {
       method: request.method,
       url: new URL(request.url, origin),
       headers: request.headers,
@@ -53,10 +56,11 @@ export async function httpFixture(options = {}, intercept = undefined) {
       message,
       at: Date.now(),
     };
-    requests.push(seen);
-    if (await fixture.intercept?.(seen, response)) return;
-    if (seen.url.pathname !== "/mcp") return reply(response, 404, "Not found");
-    if (options.legacy) return legacy(seen, response);
+    requests.push(received);
+
+    if (await fixture.intercept?.(received, response)) return;
+    if (received.url.pathname !== "/mcp") return reply(response, 404, "Not found");
+    if (options.legacy) return handleLegacySse(received, response);
     if (request.method === "GET") return reply(response, 405);
 
     const session =
@@ -77,10 +81,13 @@ export async function httpFixture(options = {}, intercept = undefined) {
     response.flushHeaders();
     // On the stateless revision, a client cancels by closing the stream.
     if (options.stateless && message.method === "tools/call")
-      response.on("close", () => response.writableEnded || handle.stats.cancelled++);
-    await answerOn(response, message);
+      response.on("close", () => {
+        if (!response.writableEnded) handle.stats.cancelled++;
+      });
+    await answerOnStream(response, message);
     response.end();
   });
+
   const origin = `http://127.0.0.1:${await listen(server)}`;
   const fixture = {
     origin,

@@ -15,8 +15,14 @@ const BYTES = {
 };
 
 /** What a terminal sends for a named key. Any other text is typed as it is. */
-export const bytesOf = (key) =>
-  BYTES[key] ?? (/^ctrl\+.$/.test(key) ? String.fromCharCode(key.charCodeAt(5) - 96) : key);
+export function bytesOf(key) {
+  if (BYTES[key]) return BYTES[key];
+
+  // Ctrl+A is byte 1, Ctrl+B is byte 2, and so on.
+  if (/^ctrl\+.$/.test(key)) return String.fromCharCode(key.charCodeAt(5) - 96);
+
+  return key;
+}
 
 export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
 

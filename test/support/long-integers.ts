@@ -1,4 +1,4 @@
-/** JavaScript rounds it to 1234567890123450000, which looks as if it were meant. */
+/** JavaScript rounds this to 1234567890123450000, which still looks like a real id. */
 export const ID = "1234567890123450037";
 export const ROUNDED = "may have been rounded";
 

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { listen } from "./servers.ts";
 
-const textOf = (content) =>
+const getText = (content) =>
   typeof content === "string"
     ? content
     : (content ?? []).map((part) => part.text ?? `<${part.type}>`).join("");
@@ -22,6 +22,7 @@ export async function scriptedModel(box, steps = []) {
     requests.push({ ...body, at: performance.now() });
     const next = steps.shift() ?? "Finished";
     const step = typeof next === "function" ? await next(body) : next;
+
     const toolCall = {
       index: 0,
       id: `call_${requests.length}`,
@@ -45,11 +46,13 @@ export async function scriptedModel(box, steps = []) {
         usage: { prompt_tokens: 11, completion_tokens: 7 },
       },
     ];
+
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(
       `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`,
     );
   });
+
   const baseUrl = `http://127.0.0.1:${await listen(server)}/v1`;
   const models = ["scripted", "scripted-mini"].map((id) => ({
     id,
@@ -66,24 +69,24 @@ export async function scriptedModel(box, steps = []) {
     requests,
     steps,
     /** The names of the tools declared in a request. */
-    declared: (at = -1) => (requests.at(at).tools ?? []).map((tool) => tool.function.name),
-    messages: (role, at = -1) =>
+    declared: (index = -1) => (requests.at(index).tools ?? []).map((tool) => tool.function.name),
+    messages: (role, index = -1) =>
       requests
-        .at(at)
+        .at(index)
         .messages.filter((message) => message.role === role)
-        .map(({ content }) => textOf(content)),
-    system: (at = -1) =>
+        .map(({ content }) => getText(content)),
+    system: (index = -1) =>
       requests
-        .at(at)
+        .at(index)
         .messages.filter(({ role }) => role === "system" || role === "developer")
-        .map(({ content }) => textOf(content))
+        .map(({ content }) => getText(content))
         .join("\n"),
     /** What each tool call returned, as the model got it. */
     results: () =>
       requests
         .at(-1)
         .messages.filter(({ role }) => role === "tool")
-        .map(({ content }) => textOf(content)),
+        .map(({ content }) => getText(content)),
     [Symbol.dispose]() {
       server.close();
       server.closeAllConnections();

@@ -21,7 +21,7 @@ export async function protectedServer({
     before,
   };
 
-  const issue = (response, grant) => {
+  const issueTokens = (response, grant) => {
     const tokens = {
       access_token: `access-${randomUUID()}`,
       refresh_token: `refresh-${randomUUID()}`,
@@ -35,6 +35,7 @@ export async function protectedServer({
       scope: grant.scope,
     });
   };
+
   const routes = {
     "/.well-known/oauth-protected-resource/mcp": (_, response) =>
       reply(response, 200, {
@@ -53,42 +54,47 @@ export async function protectedServer({
         token_endpoint_auth_methods_supported: ["none", "client_secret_post"],
         ...metadata,
       }),
-    "/register": ({ message }, response) =>
-      auth.registrations.push(message) &&
-      reply(response, 201, { ...message, client_id: randomUUID() }),
+    "/register": ({ message }, response) => {
+      auth.registrations.push(message);
+      return reply(response, 201, { ...message, client_id: randomUUID() });
+    },
     "/authorize"({ url }, response) {
-      const asked = Object.fromEntries(url.searchParams);
+      const parameters = Object.fromEntries(url.searchParams);
       const code = randomUUID();
-      codes.set(code, asked);
-      auth.authorizations.push(asked);
+      codes.set(code, parameters);
+      auth.authorizations.push(parameters);
       const query = new URLSearchParams({
         code,
-        state: asked.state,
+        state: parameters.state,
         ...(metadata.authorization_response_iss_parameter_supported && { iss: server.origin }),
       });
-      return reply(response, 302, "", { location: `${asked.redirect_uri}?${query}` });
+      return reply(response, 302, "", { location: `${parameters.redirect_uri}?${query}` });
     },
     "/token"({ body }, response) {
       const form = Object.fromEntries(new URLSearchParams(body));
       auth.tokenClients.push([form.client_id, form.client_secret]);
-      if (form.grant_type === "client_credentials") return issue(response, form);
+      if (form.grant_type === "client_credentials") return issueTokens(response, form);
+
       const isRefresh = form.grant_type === "refresh_token";
-      const [known, key] = isRefresh ? [refresh, form.refresh_token] : [codes, form.code];
-      const grant = known.get(key);
-      known.delete(key);
-      const proves =
+      const [grants, key] = isRefresh ? [refresh, form.refresh_token] : [codes, form.code];
+      const grant = grants.get(key);
+      grants.delete(key);
+      const hasValidVerifier =
         isRefresh ||
         createHash("sha256").update(form.code_verifier).digest("base64url") ===
           grant?.code_challenge;
-      const isGood = grant?.client_id === form.client_id && proves;
-      if (isRefresh) auth[isGood ? "refreshes" : "rejectedRefreshes"]++;
-      return isGood ? issue(response, grant) : reply(response, 400, { error: "invalid_grant" });
+      const isValid = grant?.client_id === form.client_id && hasValidVerifier;
+      if (isRefresh) auth[isValid ? "refreshes" : "rejectedRefreshes"]++;
+      return isValid
+        ? issueTokens(response, grant)
+        : reply(response, 400, { error: "invalid_grant" });
     },
     "/mcp"({ headers, message }, response) {
       const grant = access.get(headers.authorization?.replace("Bearer ", ""));
-      const where = `resource_metadata="${server.origin}/.well-known/oauth-protected-resource/mcp"`;
+      const metadataParam = `resource_metadata="${server.origin}/.well-known/oauth-protected-resource/mcp"`;
       if (anonymous || (apiKey && headers["x-api-key"] === apiKey)) return false;
-      if (!grant) return reply(response, 401, "", { "www-authenticate": `Bearer ${where}` });
+      if (!grant)
+        return reply(response, 401, "", { "www-authenticate": `Bearer ${metadataParam}` });
       const lacksScope =
         message.method === "tools/call" &&
         auth.neededScope &&
@@ -96,11 +102,12 @@ export async function protectedServer({
       return (
         lacksScope &&
         reply(response, 403, "", {
-          "www-authenticate": `Bearer error="insufficient_scope", scope="${auth.neededScope}", ${where}`,
+          "www-authenticate": `Bearer error="insufficient_scope", scope="${auth.neededScope}", ${metadataParam}`,
         })
       );
     },
   };
+
   const server = await httpFixture(
     {},
     async (request, response) =>
@@ -109,11 +116,14 @@ export async function protectedServer({
   return Object.assign(server, {
     auth,
     expire: () => access.clear(),
-    revoke: () => [access, refresh].map((tokens) => tokens.clear()),
+    revoke: () => {
+      access.clear();
+      refresh.clear();
+    },
   });
 }
 
-/** Lays fields over the provider's answers, by path. */
+/** Returns an interceptor that adds fields to the provider's JSON responses. `extras` has the fields for each path. */
 export const adding =
   (extras) =>
   ({ url }, response) => {

@@ -30,9 +30,10 @@ export async function interactivePi(box, flags = [], options = {}) {
     rows: 32,
     ...options,
   });
-  // Pi draws its editor early, but takes no Enter until it has listed the extensions.
+  // Pi draws its editor early, but ignores Enter until it has listed the extensions.
   if (options.ready) await terminal.sees(options.ready);
   else await terminal.until(() => terminal.output().includes("[Extensions]"));
+
   return Object.assign(terminal, {
     /** Sends a line from Pi's editor. Pasting it keeps the completion menu from taking the Enter. */
     async submit(line) {
@@ -50,15 +51,21 @@ export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
   const events = [];
   const waiting = new Set();
   const write = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
+
   child.stderr.resume();
   createInterface({ input: child.stdout }).on("line", (line) => {
     const event = JSON.parse(line);
     events.push(event);
     if (["select", "input", "confirm"].includes(event.method))
       write({ type: "extension_ui_response", id: event.id, ...answer(event) });
-    for (const waiter of waiting)
-      if (waiter.matches(event) && waiting.delete(waiter)) waiter.resolve(event);
+
+    for (const waiter of waiting) {
+      if (!waiter.matches(event)) continue;
+      waiting.delete(waiter);
+      waiter.resolve(event);
+    }
   });
+
   const next = (matches) => new Promise((resolve) => waiting.add({ matches, resolve }));
   let count = 0;
   const send = (message) => {
@@ -66,6 +73,7 @@ export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
     write({ ...message, id });
     return next((event) => event.type === "response" && event.id === id);
   };
+
   return {
     pid: child.pid,
     events,

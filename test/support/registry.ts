@@ -7,7 +7,7 @@ import { reply } from "./http-server.ts";
 import { sandbox } from "./sandbox.ts";
 import { fixture, listen } from "./servers.ts";
 
-async function serving(handle) {
+async function startHttpServer(handle) {
   const requests = [];
   const server = createServer((request, response) => {
     const url = new URL(request.url, "http://localhost");
@@ -47,13 +47,16 @@ export const packaged = (registryType, identifier, version, more = {}) => ({
   ...more,
 });
 
-/** The MCP Registry's API over `entries`, of which a name's last is its latest. `intercept` may answer first. */
+/**
+ * Serves `entries` through the MCP Registry's API. The last entry with a name is that server's latest version.
+ * A test can set `intercept` to answer a request first.
+ */
 export async function mcpRegistry(entries = [], { pageSize = 100 } = {}) {
   const isDeleted = ({ _meta }) => Object.values(_meta)[0].status === "deleted";
-  const registry = await serving(async (url, response) => {
+  const registry = await startHttpServer(async (url, response) => {
     if (await registry.intercept?.(response, url)) return;
     const query = Object.fromEntries(url.searchParams);
-    const latest = [...new Map(entries.map((each) => [each.server.name, each])).values()];
+    const latest = [...new Map(entries.map((item) => [item.server.name, item])).values()];
     const [, name, version] =
       /^\/v0\.1\/servers\/([^/]+)\/versions\/([^/]+)$/
         .exec(url.pathname)
@@ -65,6 +68,7 @@ export async function mcpRegistry(entries = [], { pageSize = 100 } = {}) {
       const isShown = found && (!isDeleted(found) || query.include_deleted === "true");
       return reply(response, isShown ? 200 : 404, isShown ? found : { error: "Server not found" });
     }
+
     if (url.pathname !== "/v0.1/servers") return reply(response, 404);
     if (query.search.length < 3 || Number(query.limit) > 100) return reply(response, 422);
     // Some copies of the API list deleted entries too.
@@ -85,29 +89,32 @@ export async function mcpRegistry(entries = [], { pageSize = 100 } = {}) {
   });
 }
 
-/** A program that notes its arguments, and then is the fixture server with these options. */
-const programFor = (options) => `#!/usr/bin/env node
+/** The source of a program that logs its arguments to ~/ran, and then runs the fixture server with these options. */
+const createProgramSource = (options) => `#!/usr/bin/env node
 require("node:fs").appendFileSync(process.env.HOME + "/ran", JSON.stringify(process.argv.slice(2)) + "\\n");
 process.argv[2] = JSON.stringify(${options});
 import(${JSON.stringify(pathToFileURL(fixture().args[0]))});
 `;
 
-/** Stands in for `uvx` or `docker`. It is the fixture, with the options of whichever of its arguments `servers` has. */
+/** Installs a fake `uvx` or `docker` that runs the fixture server. `servers` maps an argument to the options to use. */
 export function fakeRunner(box, name, servers) {
   const options = `process.argv.map((word) => (${JSON.stringify(servers)})[word]).find(Boolean) ?? { exit: 1 }`;
-  box.write(`~/bin/${name}`, programFor(options), { mode: 0o755 });
+  box.write(`~/bin/${name}`, createProgramSource(options), { mode: 0o755 });
   box.env.PATH = box.path("~/bin") + delimiter + box.env.PATH;
 }
 
 /** An npm registry for the real npm. `packages` gives the fixture's options for each version, oldest first. */
 export async function npmRegistry(box, packages, { tags = {}, isDefault = true } = {}) {
   const tarballs = new Map();
-  const manifestOf = (name, version) => {
+  const publishVersion = (name, version) => {
     const path = `/${name}/-/${version}.tgz`;
     const manifest = { name, version, bin: { [name.split("/").at(-1)]: "main.cjs" } };
     if (!tarballs.has(path)) {
       box.write("~/packing/package/package.json", manifest);
-      box.write("~/packing/package/main.cjs", programFor(JSON.stringify(packages[name][version])));
+      box.write(
+        "~/packing/package/main.cjs",
+        createProgramSource(JSON.stringify(packages[name][version])),
+      );
       tarballs.set(
         path,
         execFileSync("tar", ["czf", "-", "package"], { cwd: box.path("~/packing") }),
@@ -116,7 +123,8 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
     const shasum = createHash("sha1").update(tarballs.get(path)).digest("hex");
     return { ...manifest, dist: { tarball: registry.url + path, shasum } };
   };
-  const registry = await serving(({ pathname }, response) => {
+
+  const registry = await startHttpServer(({ pathname }, response) => {
     if (tarballs.has(pathname)) return response.end(tarballs.get(pathname));
     const name = decodeURIComponent(pathname.slice(1));
     if (!packages[name]) return reply(response, 404, {});
@@ -124,7 +132,9 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
     reply(response, 200, {
       name,
       "dist-tags": { latest: versions.at(-1), ...tags },
-      versions: Object.fromEntries(versions.map((version) => [version, manifestOf(name, version)])),
+      versions: Object.fromEntries(
+        versions.map((version) => [version, publishVersion(name, version)]),
+      ),
     });
   });
   if (isDefault)
@@ -137,6 +147,9 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
 export async function withRegistry(entries, options = undefined) {
   const registry = await mcpRegistry(entries, options);
   const box = sandbox({}, { settings: { registry: registry.url } });
-  const dispose = () => [box, registry].map((each) => each[Symbol.dispose]());
+  const dispose = () => {
+    box[Symbol.dispose]();
+    registry[Symbol.dispose]();
+  };
   return { box, registry, [Symbol.dispose]: dispose };
 }

@@ -31,6 +31,7 @@ export function sandbox(servers = undefined, top = {}) {
   const [home, cwd, tmp] = ["home", "project", "tmp"].map((name) => join(root, name));
   for (const folder of [home, cwd, tmp]) mkdirSync(folder);
   const path = (name) => resolve(cwd, name.replace(/^~/, home));
+
   const box = {
     root,
     home,
@@ -83,13 +84,14 @@ export function sandbox(servers = undefined, top = {}) {
     cli: (...args) => box.run(process.execPath, [CLI, ...args]),
     [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   };
+
   box.write(box.env.BROWSER, `#!/bin/sh\necho "$1" >> "${home}/opened"\n`, { mode: 0o755 });
   if (process.env.VITEST && process.platform !== "win32") shareCompiledCode(box.env);
   if (servers) box.servers(servers, top);
   return box;
 }
 
-/** A zombie has ended too: in a container, nothing may be there to collect it. */
+/** A zombie process counts as ended, because a container may have no init process to collect it. */
 export function isRunning(pid) {
   try {
     process.kill(pid, 0);

@@ -12,17 +12,22 @@ const REQUESTS = {
 };
 
 /** `answers` has a function for each of elicitation, sampling and roots that this client can do. */
-async function connected(transport, { revision = REVISIONS[0], answers = {}, name = "test" } = {}) {
+async function connectClient(
+  transport,
+  { revision = REVISIONS[0], answers = {}, name = "test" } = {},
+) {
   const capabilities = Object.fromEntries(
-    Object.keys(answers).map((each) => [each, each === "roots" ? { listChanged: true } : {}]),
+    Object.keys(answers).map((name) => [name, name === "roots" ? { listChanged: true } : {}]),
   );
   const versionNegotiation = revision === REVISIONS[1] ? { mode: { pin: revision } } : undefined;
   const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
-  for (const [each, answer] of Object.entries(answers))
-    client.setRequestHandler(REQUESTS[each], ({ params }) => answer(params));
+  for (const [capability, answer] of Object.entries(answers))
+    client.setRequestHandler(REQUESTS[capability], ({ params }) => answer(params));
+
   const heard = [];
   client.fallbackNotificationHandler = async (notification) => heard.push(notification);
   await client.connect(transport);
+
   const call = (name, args = {}, options = undefined) =>
     client.callTool({ name, arguments: args }, options);
   return Object.assign(client, {
@@ -31,7 +36,7 @@ async function connected(transport, { revision = REVISIONS[0], answers = {}, nam
     text: async (...request) => (await call(...request)).content.map(({ text }) => text).join("\n"),
     names: async () =>
       (await client.listTools(undefined, { cacheMode: "bypass" })).tools.map((tool) => tool.name),
-    /** Asks to hear of changed tools, and of these resources, in the way of its revision. */
+    /** Subscribes to changes of the tool list and of these resources, as the client's revision requires. */
     async follow(...uris) {
       if (revision === REVISIONS[1])
         await client.listen({ toolsListChanged: true, resourceSubscriptions: uris });
@@ -42,13 +47,13 @@ async function connected(transport, { revision = REVISIONS[0], answers = {}, nam
 }
 
 export const overStdio = ({ cwd, env }, args, options = {}) =>
-  connected(
+  connectClient(
     new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: "ignore" }),
     options,
   );
 
 export const overHttp = (url, token, options = {}) =>
-  connected(
+  connectClient(
     new StreamableHTTPClientTransport(new URL(url), {
       requestInit: { headers: { authorization: `Bearer ${token}` } },
     }),

@@ -9,13 +9,13 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const REFERENCE = join(ROOT, "node_modules/@modelcontextprotocol");
 export const TEST_CACHE = join(ROOT, "node_modules/.cache/tests");
 
-/** Benchmarks run the servers as they are published. */
-const folderOf = (name) =>
+/** Tests use the bundled copies that prepare.ts makes. Benchmarks use the servers as they are published. */
+const findServerFolder = (name) =>
   process.env.TEST_BUNDLED && name !== "basic-vanillajs" ? TEST_CACHE : REFERENCE;
 
 const reference = (name, ...args) => ({
   command: process.execPath,
-  args: [join(folderOf(name), `server-${name}`, "dist/index.js"), ...args],
+  args: [join(findServerFolder(name), `server-${name}`, "dist/index.js"), ...args],
 });
 
 export const everything = (more = {}) => ({ ...reference("everything"), ...more });
@@ -27,7 +27,7 @@ export const memory = (more = {}) => ({
 });
 export const basicApp = (more = {}) => ({ ...reference("basic-vanillajs", "--stdio"), ...more });
 
-/** Our own server, which misbehaves to order: see test/fixtures/behaviour.js. */
+/** Our own server, which misbehaves as `options` ask. See test/fixtures/behaviour.js. */
 export const fixture = (options = {}, more = {}) => ({
   command: process.execPath,
   args: [join(ROOT, "test/fixtures/stdio-server.js"), JSON.stringify(options)],

@@ -2,7 +2,7 @@ import pty from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { bytesOf, clickOn, pasted, rowIn, unboxed, wheel } from "./keys.ts";
 
-const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
+const TIMEOUT_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 
 /** A program in a real pty, with a terminal emulator reading its screen. */
 export function inTerminal(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {
@@ -13,6 +13,7 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     cols: columns,
     rows,
   });
+
   const watchers = new Set();
   let output = "";
   child.onData((data) => {
@@ -40,15 +41,15 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     },
     text: () => unboxed(terminal.screen()).replace(/\s+/g, " "),
     row: (name) => rowIn(terminal.screen(), name),
-    /** Resolves as soon as `holds` does, and fails with the screen if it never does. */
-    until(holds, what = String(holds)) {
+    /** Resolves as soon as `condition` is true. After the timeout, it fails with the text of the screen. */
+    until(condition, description = String(condition)) {
       return new Promise((resolve, reject) => {
         const timer = setTimeout(
-          () => reject(new Error(`Never saw ${what} in:\n${terminal.screen()}`)),
-          PATIENCE_MS,
+          () => reject(new Error(`Never saw ${description} in:\n${terminal.screen()}`)),
+          TIMEOUT_MS,
         );
         const check = () => {
-          if (!holds()) return;
+          if (!condition()) return;
           clearTimeout(timer);
           watchers.delete(check);
           resolve();
@@ -76,7 +77,7 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
   return terminal;
 }
 
-/** Clicks and scrolls in a manager that lists `alpha` and `beta`, and fails unless it follows. */
+/** Clicks and scrolls in a manager that lists `alpha` and `beta`, and checks that the screen responds. */
 export async function triesMouse(terminal) {
   await terminal.until(terminal.hasMouse);
   terminal.press(clickOn(terminal.screen(), "beta"));

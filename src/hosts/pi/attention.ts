@@ -8,32 +8,37 @@ import { toolRows } from "../../runtime/store/tools.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { shorten } from "../../shared/text.ts";
 
-function linesOf(server: Server): string[] {
-  const problem = problemIn(server.state);
+/** Names the tools that the config makes direct, but that can't be declared to a model. */
+function describeDemotedTools(server: Server): string[] {
   const demoted = toolRows(server).filter(({ isDemoted }) => isDemoted);
-  const lesser = [
-    ...server.warnings.filter(({ minor }) => !minor).map(describeProblem),
-    ...(demoted.length > 0
-      ? [
-          `${shorten(demoted.map(({ tool }) => tool.name).join(", "), 120)} can't be direct, as ${summarizeReason({ kind: "undeclarable" })}`,
-        ]
-      : []),
-  ];
-  return [...(problem ? [describeProblem(problem)] : []), ...(isActive(server) ? lesser : [])].map(
-    (line) => `${server.name}: ${line}`,
-  );
+  if (demoted.length === 0) return [];
+
+  const names = shorten(demoted.map(({ tool }) => tool.name).join(", "), 120);
+
+  return [`${names} can't be direct, as ${summarizeReason({ kind: "undeclarable" })}`];
 }
 
-/** What needs the user, a line each. A project that they have refused needs nothing. */
+function describeServerProblems(server: Server): string[] {
+  const problem = problemIn(server.state);
+  const lines = problem ? [describeProblem(problem)] : [];
+
+  if (isActive(server)) {
+    const warnings = server.warnings.filter(({ minor }) => !minor);
+    lines.push(...warnings.map(describeProblem), ...describeDemotedTools(server));
+  }
+
+  return lines.map((line) => `${server.name}: ${line}`);
+}
+
+/** One line for each thing that needs the user's attention. A project that they chose not to trust gets no line. */
 export function attentionLines(state: ManagerState): string[] {
-  const undecided = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
-  const ofFiles = [...state.errors, ...noticesOf(state)]
-    .filter(({ minor }) => !minor)
-    .map(describeProblem);
+  const trustNote = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
+  const fileProblems = [...state.errors, ...noticesOf(state)].filter(({ minor }) => !minor);
+
   return [
     ...state.saveNotices.map(({ text }) => text),
-    ...ofFiles,
-    ...[...state.servers.values()].flatMap(linesOf),
-    ...(undecided ? [undecided] : []),
+    ...fileProblems.map(describeProblem),
+    ...[...state.servers.values()].flatMap(describeServerProblems),
+    ...(trustNote ? [trustNote] : []),
   ];
 }

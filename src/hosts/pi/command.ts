@@ -10,17 +10,18 @@ import { whyNoSignIn } from "../../runtime/sign-ins.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { Failure, messageOf } from "../../shared/problem.ts";
 import { plural, printable } from "../../shared/text.ts";
-import { notify, respond } from "./say.ts";
+import { notify, showCommandResult } from "./say.ts";
 import type { Session } from "./session.ts";
 
-interface Verb {
+interface Subcommand {
   help: string;
-  /** The servers that it applies to. A verb without this takes none. */
-  applies?(server: Server): boolean;
-  /** What it takes in place of a server. */
+  /** Whether it can be used on this server. A subcommand without this method takes no server. */
+  appliesTo?(server: Server): boolean;
+  /** The values to complete, for a subcommand whose argument is not a server. */
   choices?(session: Session): string[];
-  /** Picks the server when none is named, if exactly one is like this. */
-  likely?(server: Server): boolean;
+  /** If the user names no server and exactly one passes this test, that server is used. */
+  isLikelyTarget?(server: Server): boolean;
+  /** Returns the message to show, if there is one. */
   run(
     session: Session,
     context: ExtensionCommandContext,
@@ -28,19 +29,21 @@ interface Verb {
   ): Promise<string | undefined>;
 }
 
-const toolCount = ({ manager }: Session, name: string): string =>
+const describeToolCount = ({ manager }: Session, name: string): string =>
   plural(manager.server(name).catalog?.tools.length ?? 0, "tool");
 
-function switchTo(enabled: boolean): Verb {
+function createEnableSubcommand(enabled: boolean): Subcommand {
   return {
     help: `Turn a server ${enabled ? "on" : "off"}`,
-    applies: (server) => server.trusted && isTurnedOn(server) === !enabled,
+    appliesTo: (server) =>
+      server.trusted && server.config !== undefined && isTurnedOn(server) !== enabled,
     async run({ manager }, _context, name) {
       const [{ commit }, { Editor }, { chooseTarget }] = await Promise.all([
         import("../../changes/commit.ts"),
         import("../editor.ts"),
         import("../../features/rules/team-file.ts"),
       ]);
+
       const ask: Ask | undefined =
         manager.ask && (async (dialog) => manager.ask?.({ ...dialog, isInvited: true }));
       const chosen = await chooseTarget(manager, [editedAt(manager.server(name)).source], ask);
@@ -53,63 +56,104 @@ function switchTo(enabled: boolean): Verb {
   };
 }
 
+/** Shows the sign-in address in a notice. Meanwhile, a dialog takes the callback address if the user pastes it. */
+async function signInThroughRpc(
+  { manager }: Session,
+  context: ExtensionCommandContext,
+  name: string,
+): Promise<void> {
+  const controller = new AbortController();
+  const { signal } = controller;
+
+  // `submitAddress` returns an error message if it can't use the address.
+  async function askForAddress(
+    submitAddress: (address: string) => string | undefined,
+    title: string,
+  ): Promise<void> {
+    const address = await context.ui.input(title, "http://127.0.0.1:…/callback?code=…", { signal });
+    if (address === undefined) return controller.abort();
+
+    const error = submitAddress(address);
+    if (error) await askForAddress(submitAddress, error);
+  }
+
+  try {
+    await manager.signIns.signIn(name, {
+      signal,
+      onAuthorize(url, submitAddress) {
+        const title = "If the browser is on another machine, paste the address it ends up at";
+
+        notify(context, `Sign in to ${name} in your browser:\n${url}`, "info");
+        askForAddress(submitAddress, title).catch(() => controller.abort());
+      },
+    });
+  } finally {
+    controller.abort();
+  }
+}
+
 async function login(
   session: Session,
   context: ExtensionCommandContext,
   name: string,
 ): Promise<string | undefined> {
   if (context.mode === "tui") {
-    const message = await (await session.overlay()).open({ kind: "sign-in", server: name });
-    if (message?.tone === "bad") throw new Error(message.text);
-    return message && `${message.text} (${toolCount(session, name)}).`;
+    const overlay = await session.overlay();
+    const message = await overlay.open({ kind: "sign-in", server: name });
+    if (!message) return undefined;
+    if (message.tone === "bad") throw new Error(message.text);
+
+    return `${message.text} (${describeToolCount(session, name)}).`;
   }
+
   if (!context.hasUI)
     throw new Failure(
       "Signing in needs an interactive Pi",
       `Run \`mcp-manager login ${shellWord(name)}\`.`,
     );
-  const over = new AbortController();
-  const takePaste = async (
-    offer: (address: string) => string | undefined,
-    title: string,
-  ): Promise<void> => {
-    const address = await context.ui.input(title, "http://127.0.0.1:…/callback?code=…", {
-      signal: over.signal,
-    });
-    const refusal = address === undefined ? over.abort() : offer(address);
-    if (refusal) return takePaste(offer, refusal);
-  };
-  const onAuthorize: Parameters<Session["manager"]["signIns"]["signIn"]>[1]["onAuthorize"] = (
-    url,
-    offer,
-  ) => {
-    notify(context, `Sign in to ${name} in your browser:\n${url}`, "info");
-    takePaste(offer, "If the browser is on another machine, paste the address it ends up at").catch(
-      () => over.abort(),
-    );
-  };
-  await session.manager.signIns
-    .signIn(name, { signal: over.signal, onAuthorize })
-    .finally(() => over.abort());
-  return `Signed in to ${name} (${toolCount(session, name)}).`;
+
+  await signInThroughRpc(session, context, name);
+
+  return `Signed in to ${name} (${describeToolCount(session, name)}).`;
 }
 
-const profileNames = ({ manager }: Session): string[] => [
+const listProfileNames = ({ manager }: Session): string[] => [
   ALL,
   ...manager.store.getState().profiles.map(({ name }) => name),
 ];
 
-const VERBS: Record<string, Verb> = {
+async function switchProfile(
+  session: Session,
+  context: ExtensionCommandContext,
+  typedName: string,
+): Promise<string | undefined> {
+  const { manager } = session;
+  const current = `The profile is ${manager.store.getState().profile.name}`;
+  const names = listProfileNames(session);
+
+  if (!typedName && names.length === 1)
+    return `${current}. Save one with P in /mcp, or under "profiles" in mcp.json.`;
+  if (!typedName && !context.hasUI) return `${current}. There are: ${names.join(", ")}.`;
+
+  const name = typedName || (await context.ui.select(printable(current), names.map(printable)));
+  if (name === undefined) return undefined;
+
+  manager.setProfile(name);
+
+  return `${describeSwitch(manager.store.getState())}.`;
+}
+
+const SUBCOMMANDS: Record<string, Subcommand> = {
   login: {
     help: "Sign in to a server",
-    applies: (server) => !whyNoSignIn(server),
-    likely: ({ state }) => state.kind === "needs-auth",
+    appliesTo: (server) => !whyNoSignIn(server),
+    isLikelyTarget: ({ state }) => state.kind === "needs-auth",
     run: login,
   },
   logout: {
     help: "Delete a stored sign-in",
-    applies: (server) => !whyNoSignIn(server),
-    likely: ({ signedIn }) => signedIn === true,
+    appliesTo: (server) => !whyNoSignIn(server),
+    isLikelyTarget: ({ signedIn }) => signedIn === true,
     run: async ({ manager }, _context, name) =>
       (await manager.signIns.signOut(name))
         ? `Signed out of ${name}.`
@@ -117,18 +161,18 @@ const VERBS: Record<string, Verb> = {
   },
   reconnect: {
     help: "Start a server again",
-    applies: (server) => isActive(server) || server.state.kind === "waiting",
-    likely: ({ state }) => state.kind === "failed",
+    appliesTo: (server) => isActive(server) || server.state.kind === "waiting",
+    isLikelyTarget: ({ state }) => state.kind === "failed",
     async run(session, _context, name) {
       await session.manager.restart(session.manager.server(name));
-      return `Reconnected to ${name} (${toolCount(session, name)}).`;
+      return `Reconnected to ${name} (${describeToolCount(session, name)}).`;
     },
   },
-  enable: switchTo(true),
-  disable: switchTo(false),
+  enable: createEnableSubcommand(true),
+  disable: createEnableSubcommand(false),
   pause: {
     help: "Turn a server off for this session",
-    applies: isActive,
+    appliesTo: isActive,
     async run({ manager }, _context, name) {
       manager.setPaused([manager.server(name).name], true);
       return `Paused ${name} for this session.`;
@@ -136,7 +180,7 @@ const VERBS: Record<string, Verb> = {
   },
   resume: {
     help: "Turn a paused server back on",
-    applies: ({ state }) => state.kind === "paused",
+    appliesTo: ({ state }) => state.kind === "paused",
     async run({ manager }, _context, name) {
       manager.setPaused([manager.server(name).name], false);
       return `${name} is ${STATE_LOOKS[manager.server(name).state.kind].word}.`;
@@ -144,18 +188,8 @@ const VERBS: Record<string, Verb> = {
   },
   profile: {
     help: "Switch this session's profile",
-    choices: profileNames,
-    async run(session, context, given) {
-      const { manager } = session;
-      const now = `The profile is ${manager.store.getState().profile.name}`;
-      const names = profileNames(session);
-      if (!given && (!context.hasUI || names.length === 1))
-        return `${now}. ${names.length > 1 ? `There are: ${names.join(", ")}.` : 'Save one with P in /mcp, or under "profiles" in mcp.json.'}`;
-      const name = given || (await context.ui.select(printable(now), names.map(printable)));
-      if (name === undefined) return undefined;
-      manager.setProfile(name);
-      return `${describeSwitch(manager.store.getState())}.`;
-    },
+    choices: listProfileNames,
+    run: switchProfile,
   },
   setup: {
     help: "Import servers from other clients",
@@ -165,7 +199,9 @@ const VERBS: Record<string, Verb> = {
           "Setup needs Pi's terminal interface",
           "Run `mcp-manager import` instead.",
         );
-      await (await session.overlay()).open({ kind: "setup" });
+
+      const overlay = await session.overlay();
+      await overlay.open({ kind: "setup" });
       return undefined;
     },
   },
@@ -174,26 +210,45 @@ const VERBS: Record<string, Verb> = {
 const USAGE =
   "Use /mcp, /mcp setup, /mcp profile [name], or /mcp login|logout|reconnect|enable|disable|pause|resume [server].";
 
+/** Picks the server when the user named none. Returns "" if no server is needed, and undefined if the user cancels. */
 async function chooseServer(
   { manager }: Session,
   context: ExtensionCommandContext,
   word: string,
-  verb: Verb,
+  { appliesTo, isLikelyTarget, help }: Subcommand,
 ): Promise<string | undefined> {
-  if (!verb.applies) return "";
-  if (verb.likely) await manager.settled();
-  const fitting = manager.servers().filter(verb.applies);
-  const [only] =
-    [fitting, fitting.filter((server) => verb.likely?.(server))].find(
-      (servers) => servers.length === 1,
-    ) ?? [];
-  if (only) return only.name;
-  if (fitting.length === 0)
+  if (!appliesTo) return "";
+  if (isLikelyTarget) await manager.settled();
+
+  const candidates = manager.servers().filter(appliesTo);
+  if (candidates.length === 0)
     throw new Failure(`There is no server for /mcp ${word}`, "Run /mcp to see them all.");
-  const names = fitting.map(({ name }) => name);
+  if (candidates.length === 1) return candidates[0]?.name;
+
+  const likely = candidates.filter((server) => isLikelyTarget?.(server));
+  if (likely.length === 1) return likely[0]?.name;
+
+  const names = candidates.map(({ name }) => name);
   if (!context.hasUI)
     throw new Failure(`/mcp ${word} needs a server`, `Name one of: ${names.join(", ")}.`);
-  return context.ui.select(verb.help, names.map(printable));
+
+  return context.ui.select(help, names.map(printable));
+}
+
+/** `/mcp` alone opens the manager. Outside Pi's terminal interface, it returns the status as text. */
+async function showServers(
+  session: Session,
+  context: ExtensionCommandContext,
+): Promise<string | undefined> {
+  if (context.mode === "tui") {
+    const overlay = await session.overlay();
+    await overlay.open({ kind: "manager" });
+    return undefined;
+  }
+
+  await session.manager.settled();
+
+  return statusText(session.manager.store.getState());
 }
 
 async function runCommand(
@@ -201,63 +256,73 @@ async function runCommand(
   context: ExtensionCommandContext,
   typed: string,
 ): Promise<string | undefined> {
-  const [, word = "", given] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(typed) ?? [];
-  if (word === "" && context.mode === "tui")
-    return void (await (await session.overlay()).open({ kind: "manager" }));
-  if (word === "") {
-    await session.manager.settled();
-    return statusText(session.manager.store.getState());
-  }
-  const verb = Object.hasOwn(VERBS, word) ? VERBS[word] : undefined;
-  if (!verb) throw new Failure(`/mcp has no "${word}"`, USAGE);
-  const name = given || (await chooseServer(session, context, word, verb));
-  return name === undefined ? undefined : verb.run(session, context, name);
+  const [, word = "", argument] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(typed) ?? [];
+  if (word === "") return showServers(session, context);
+
+  const subcommand = Object.hasOwn(SUBCOMMANDS, word) ? SUBCOMMANDS[word] : undefined;
+  if (!subcommand) throw new Failure(`/mcp has no "${word}" command`, USAGE);
+
+  const name = argument || (await chooseServer(session, context, word, subcommand));
+  if (name === undefined) return undefined;
+
+  return subcommand.run(session, context, name);
 }
 
-function complete(session: Session, typed: string): AutocompleteItem[] {
-  const { manager } = session;
-  const [word = "", start] = typed.trimStart().split(/\s+/);
-  if (start === undefined) {
-    const verbs = Object.entries(VERBS).filter(([name]) => name.startsWith(word) && name !== word);
-    return verbs.map(([name, { help, applies, choices }]) => ({
-      value: applies || choices ? `${name} ` : name,
+function completeSubcommand(prefix: string): AutocompleteItem[] {
+  return Object.entries(SUBCOMMANDS)
+    .filter(([name]) => name.startsWith(prefix) && name !== prefix)
+    .map(([name, { help, appliesTo, choices }]) => ({
+      value: appliesTo || choices ? `${name} ` : name,
       label: name,
       description: help,
     }));
-  }
-  const choices = VERBS[word]?.choices?.(session).filter((name) => name.startsWith(start));
-  if (choices)
-    return choices.includes(start)
-      ? []
-      : choices.map((name) => ({ value: printable(`${word} ${name}`), label: printable(name) }));
-  const servers = manager
+}
+
+function listArguments(session: Session, word: string): { name: string; description?: string }[] {
+  const { choices, appliesTo } = SUBCOMMANDS[word] ?? {};
+  if (choices) return choices(session).map((name) => ({ name }));
+
+  return session.manager
     .servers()
-    .filter((server) => VERBS[word]?.applies?.(server) && server.name.startsWith(start));
-  if (servers.some(({ name }) => name === start)) return [];
-  return servers.map(({ name, state }) => ({
+    .filter((server) => appliesTo?.(server))
+    .map(({ name, state }) => ({ name, description: STATE_LOOKS[state.kind].word }));
+}
+
+function completeCommand(session: Session, typed: string): AutocompleteItem[] {
+  const [word = "", prefix] = typed.trimStart().split(/\s+/);
+  if (prefix === undefined) return completeSubcommand(word);
+
+  const matches = listArguments(session, word).filter(({ name }) => name.startsWith(prefix));
+
+  // Once a whole name is typed, Enter must send the command instead of accepting a completion.
+  if (matches.some(({ name }) => name === prefix)) return [];
+
+  return matches.map(({ name, description }) => ({
     value: printable(`${word} ${name}`),
     label: printable(name),
-    description: STATE_LOOKS[state.kind].word,
+    description,
   }));
 }
 
-/** Registering `/mcp` is also what makes Pi leave its built-in support out. */
-export function registerMcpCommand(pi: ExtensionAPI, session: () => Session): void {
+/** Pi turns off its built-in MCP support when an extension registers `/mcp`. */
+export function registerMcpCommand(pi: ExtensionAPI, getSession: () => Session): void {
   pi.registerCommand("mcp", {
     description: "Manage MCP servers and their tools",
     getArgumentCompletions(typed) {
-      const items = complete(session(), typed);
+      const items = completeCommand(getSession(), typed);
       return items.length > 0 ? items : null;
     },
     async handler(typed, context) {
-      const current = session();
-      const outcome = await runCommand(current, context, typed).catch(
+      const session = getSession();
+      const outcome = await runCommand(session, context, typed).catch(
         (error: unknown) => new Error(messageOf(error)),
       );
-      // Once the session has ended, its context throws.
-      if (current.manager.closing.aborted || outcome === undefined) return;
+
+      // Once the session has ended, any use of its context throws.
+      if (session.manager.closing.aborted || outcome === undefined) return;
+
       if (outcome instanceof Error) notify(context, outcome.message, "error");
-      else await respond(pi, context, outcome);
+      else await showCommandResult(pi, context, outcome);
     },
   });
 }

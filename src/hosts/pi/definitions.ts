@@ -5,7 +5,7 @@ import type { Requests } from "../../runtime/interfaces.ts";
 import type { Reachable } from "../../runtime/tools/gateway.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
-import { toParameters, withParsedValues } from "../../runtime/tools/parameters.ts";
+import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import type { ResourceTool } from "../../runtime/tools/resource-tools.ts";
 import type { Output } from "../../runtime/tools/results.ts";
 import type { Tool } from "../../shared/catalog.ts";
@@ -14,12 +14,12 @@ import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json
 import { namespaceOf, promptSummaryOf } from "../../shared/naming.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
 import type { PiModules } from "./modules.ts";
-import { renderersFor } from "./renderers.ts";
+import { createRenderers } from "./renderers.ts";
 
 export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 
-/** Definitions outlive a session's manager, so they ask for the current one at each call. */
-export interface Owner {
+/** What a tool needs when it runs. A definition outlives a session, so it asks for the current manager at each call. */
+export interface ToolRuntime {
   modules: PiModules;
   calls: ModelCalls;
   manager(): Requests;
@@ -28,10 +28,11 @@ export interface Owner {
 
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
-function hintsOf({ annotations = {} }: Tool): PiTool["annotations"] {
+function pickHints({ annotations = {} }: Tool): PiTool["annotations"] {
   const hints = Object.entries(annotations).filter(
     ([name, value]) => HINTS.includes(name) && typeof value === "boolean",
   );
+
   return hints.length > 0 ? Object.fromEntries(hints) : undefined;
 }
 
@@ -48,21 +49,25 @@ export function namespaceFor({
   };
 }
 
-/** To Pi, our `codemode` and `deferred` are one exposure. Its own `codemode` is for tools that must never be declared. */
-export function piExposure({ exposure, isDemoted }: NamedTool): NonNullable<PiTool["exposure"]> {
+/**
+ * Our `codemode` and `deferred` exposures both become Pi's `deferred`. Pi's own `codemode` means that the tool must
+ * never be declared to the model, so only a tool that can't be declared gets it.
+ */
+export function toPiExposure({ exposure, isDemoted }: NamedTool): NonNullable<PiTool["exposure"]> {
   return exposure === "codemode" && !isDemoted ? "deferred" : exposure;
 }
 
-export function serverTool(
-  owner: Owner,
+export function defineServerTool(
+  runtime: ToolRuntime,
   named: NamedTool,
-  rest: Pick<PiTool, "namespace" | "exposure">,
+  placement: Pick<PiTool, "namespace" | "exposure">,
 ): PiTool {
   const { name, server, tool } = named;
   const label = `${server}/${tool.name}`;
   const parameters = toParameters(tool.inputSchema);
+
   return {
-    ...rest,
+    ...placement,
     name,
     label,
     description:
@@ -72,74 +77,83 @@ export function serverTool(
       `MCP tool ${tool.name} from server ${server}`,
     parameters,
     prepareArguments: (args) =>
-      isObject(args) ? rounded(withParsedValues(parameters, args)) : (args as JsonObject),
+      isObject(args) ? rounded(parseJsonArguments(parameters, args)) : (args as JsonObject),
     outputSchema: createMcpResultSchema(tool.outputSchema),
-    annotations: hintsOf(tool),
+    annotations: pickHints(tool),
     meta: tool._meta && structuredClone(tool._meta),
-    ...renderersFor(owner.modules, label),
+    ...createRenderers(runtime.modules, label),
     execute: (id, args, signal, onUpdate, context) =>
-      owner.calls.run(named, objectOr(args), { id, signal, onUpdate, context }),
+      runtime.calls.run(named, objectOr(args), { id, signal, onUpdate, context }),
   };
 }
 
-export function resourceTool(
-  owner: Owner,
-  { run, ...declared }: ResourceTool,
+export function defineResourceTool(
+  runtime: ToolRuntime,
+  { run, ...declaration }: ResourceTool,
   exposure: PiTool["exposure"],
 ): PiTool {
   return {
-    ...declared,
-    label: declared.name,
+    ...declaration,
+    label: declaration.name,
     exposure,
     annotations: { readOnlyHint: true },
-    ...renderersFor(owner.modules, declared.name),
+    ...createRenderers(runtime.modules, declaration.name),
     async execute(id, args, signal) {
       const params = objectOr(args);
-      const details = { server: stringOr(params.server) ?? "", tool: declared.name };
-      return toPiResult(
-        await run(owner.manager(), params, signal, owner.calls.saverFor(id)),
-        details,
+      const details = { server: stringOr(params.server) ?? "", tool: declaration.name };
+      const output = await run(
+        runtime.manager(),
+        params,
+        signal,
+        runtime.calls.chooseOutputSaver(id),
       );
+
+      return toPiResult(output, details);
     },
   };
 }
 
-export function gatewayTool(owner: Owner): PiTool {
+export function defineGatewayTool(runtime: ToolRuntime): PiTool {
   return {
     ...GATEWAY,
     label: GATEWAY.name,
-    // Scripts reach the tools themselves.
+    // A script calls tools directly, so it has no use for the gateway.
     exposure: "model-only",
-    ...renderersFor(owner.modules, GATEWAY.name),
-    // Models often send the object itself, in place of its text.
-    prepareArguments(given) {
-      const { args, ...rest } = objectOr(given);
-      return args === undefined || args === null
-        ? rest
-        : { ...rest, args: stringOr(args) ?? JSON.stringify(args) };
+    ...createRenderers(runtime.modules, GATEWAY.name),
+    // `args` is declared as JSON text, but models often send an object.
+    prepareArguments(input) {
+      const { args, ...otherParams } = objectOr(input);
+      if (args === undefined || args === null) return otherParams;
+
+      return { ...otherParams, args: stringOr(args) ?? JSON.stringify(args) };
     },
     async execute(id, params, signal, onUpdate, context) {
       const { runGateway } = await import("../../runtime/tools/gateway.ts");
       let details: unknown = { server: "", tool: GATEWAY.name };
-      const call = async (name: string, parsed: JsonObject): Promise<Output> => {
-        // If the model sent an object, the text that we made of it only looks exact.
-        const original = owner.calls.originalArguments(id)?.args;
+
+      const callThroughPi = async (name: string, parsed: JsonObject): Promise<Output> => {
+        // If the model sent an object, its long integers were rounded before `prepareArguments` turned it into
+        // text. They must not pass for exact ones.
+        const original = runtime.calls.originalArguments(id)?.args;
         const args = objectOr(restoreLongIntegers(original, parsed));
-        const { result, isError } = await owner.calls.viaGateway(id, args, () =>
+        const { result, isError } = await runtime.calls.trackGatewayCall(id, args, () =>
           context.executeTool(name, rounded(args), { onUpdate }),
         );
+
         details = result.details;
         return { content: result.content, isError };
       };
+
       const output = await runGateway(
         objectOr(params),
         {
-          manager: owner.manager(),
+          manager: runtime.manager(),
           signal,
-          reachable: (servers) => owner.reachable(servers, signal),
+          reachable: (servers) => runtime.reachable(servers, signal),
         },
-        call,
+        callThroughPi,
       );
+
       return toPiResult(output, objectOr(details));
     },
   };

@@ -1,4 +1,4 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { PROFILE_VARIABLE } from "../../config/profiles.ts";
 import { joinText } from "../../runtime/tools/results.ts";
 import { objectOr } from "../../shared/json.ts";
@@ -6,28 +6,110 @@ import { registerMcpCommand } from "./command.ts";
 import { APP_MESSAGE } from "./host.ts";
 import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
 import { PromptCommands } from "./prompts.ts";
-import { renderersFor } from "./renderers.ts";
-import { notify, respond } from "./say.ts";
+import { createRenderers } from "./renderers.ts";
+import { notify, showCommandResult } from "./say.ts";
 import { type Extension, Session } from "./session.ts";
 import { ToolSet } from "./tool-set.ts";
 
-/** Leaves only a `/mcp` that says why there are no servers. */
-function standDown(pi: ExtensionAPI, reason: string): void {
+/** Registers a `/mcp` that only says why there are no servers. */
+function registerDisabledCommand(pi: ExtensionAPI, reason: string): void {
   pi.registerCommand("mcp", {
     description: reason,
-    handler: (_typed, context) => respond(pi, context, reason),
+    handler: (_typed, context) => showCommandResult(pi, context, reason),
   });
 }
 
-/** Pi gives a flag's value only after loading, when cached tools are in. At a /reload, a later switch stands. */
-function takeProfileFlag(pi: ExtensionAPI, flags: Map<string, boolean | string>): void {
+/**
+ * Pi reports a flag's value only after extensions have loaded, which is too late to choose the cached tools. So the
+ * value comes from our own parse of the arguments. It is applied once, so that `/reload` keeps a later profile switch.
+ */
+function applyProfileFlag(pi: ExtensionAPI, flags: Map<string, boolean | string>): void {
   pi.registerFlag("mcp-profile", {
     type: "string",
     description: "Use only the MCP servers of this profile",
   });
-  const [name, taken] = [flags.get("mcp-profile"), lastingMap<boolean>("flags")];
-  if (typeof name === "string" && !taken.has("mcp-profile")) process.env[PROFILE_VARIABLE] = name;
-  taken.set("mcp-profile", true);
+
+  const profile = flags.get("mcp-profile");
+  const appliedFlags = lastingMap<boolean>("flags");
+
+  if (typeof profile === "string" && !appliedFlags.has("mcp-profile"))
+    process.env[PROFILE_VARIABLE] = profile;
+  appliedFlags.set("mcp-profile", true);
+}
+
+/** Pi says whether it has a UI only when the session starts, but the cached tools are chosen before that. */
+function guessHasUI({ mode, print }: Extension["args"]): boolean {
+  if (mode === "rpc") return true;
+  if (print || mode === "json") return false;
+
+  return process.stdin.isTTY === true && process.stdout.isTTY === true;
+}
+
+/** What to add to a tool's result: why a script's tool was missing, and which servers restarted during the call. */
+function collectResultNotes(
+  { tools }: Extension,
+  session: Session,
+  { toolName, toolCallId, parentToolCallId, content, isError }: ToolResultEvent,
+): string[] {
+  const notes: string[] = [];
+
+  if (toolName === "codemode" && isError)
+    notes.push(...session.discovery.explainMissing(joinText(content)));
+  if (!parentToolCallId) notes.push(...tools.calls.takeNotes(toolCallId));
+
+  return notes;
+}
+
+function listenToToolCalls(extension: Extension, getSession: () => Session): void {
+  const { pi, tools } = extension;
+
+  pi.on("tool_execution_start", ({ toolCallId, args }) => tools.calls.beginCall(toolCallId, args));
+  pi.on("tool_call", (event, context) => getSession().discovery.prepare(event, context.signal));
+
+  pi.on("tool_result", (event) => {
+    const notes = collectResultNotes(extension, getSession(), event);
+    if (notes.length === 0) return undefined;
+
+    return { content: [...event.content, { type: "text", text: notes.join("\n") }] };
+  });
+
+  pi.on("tool_execution_end", async ({ toolCallId, toolName, result, isError }, { signal }) => {
+    tools.calls.endCall(toolCallId);
+
+    if (isError)
+      await getSession().discovery.afterError(toolName, joinText(result?.content ?? []), signal);
+  });
+}
+
+function listenToTurns({ pi, tools }: Extension, getSession: () => Session): void {
+  pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
+    await getSession().manager.catchUp();
+
+    const section = await getSession().beforePrompt();
+    if (section) sections.mcp_servers = section;
+    else delete sections.mcp_servers;
+
+    const { appContexts } = getSession();
+    const content = [...appContexts.values()].join("\n\n");
+    appContexts.clear();
+
+    return content ? { message: { ...APP_MESSAGE, content } } : undefined;
+  });
+
+  pi.on("turn_start", async () => {
+    await getSession().manager.catchUp();
+    tools.calls.beginTurn();
+  });
+}
+
+/** A resumed conversation may hold calls to MCP tools that no longer exist. They are drawn like the others. */
+function registerFallbackRenderer({ pi, modules }: Extension): void {
+  pi.registerToolRenderer?.((name, next) => {
+    const renderers = next();
+    if (renderers || !/^mcp__.+__./.test(name)) return renderers;
+
+    return createRenderers(modules, name.slice("mcp__".length).replace("__", "/"));
+  });
 }
 
 export function createExtension(
@@ -39,37 +121,38 @@ export function createExtension(
   if (!isAtLeast(VERSION, 1, 4)) {
     const reason = `mcp-manager needs Pi 1.4 or later, and this is ${VERSION}. Update Pi to get your MCP servers.`;
     pi.on("session_start", (_event, context) => notify(context, reason, "warning"));
-    standDown(pi, reason);
-    return;
-  }
-  // Pi applies --no-mcp to its built-in only, and shows extensions none of its own flags.
-  const args = parseArgs(process.argv.slice(2));
-  takeProfileFlag(pi, args.unknownFlags);
-  // In a program that embeds Pi, `-a` is that program's flag.
-  if (!/^pi(?:-rpc)?$/.test(process.title)) args.projectTrustOverride &&= undefined;
-  if (args.noMcp) {
-    pi.on("mcp_servers_change", () => {});
-    standDown(pi, "MCP is off for this run (--no-mcp).");
+    registerDisabledCommand(pi, reason);
     return;
   }
 
-  const manager = (): Session["manager"] => session.manager;
+  // Pi doesn't show its own flags, such as --no-mcp, to extensions. So we parse the arguments again.
+  const args = parseArgs(process.argv.slice(2));
+  applyProfileFlag(pi, args.unknownFlags);
+
+  // In a program that embeds Pi, `-a` is that program's own flag, and must not trust the project.
+  if (!/^pi(?:-rpc)?$/.test(process.title)) {
+    args.projectTrustOverride &&= undefined;
+  }
+
+  if (args.noMcp) {
+    pi.on("mcp_servers_change", () => {});
+    registerDisabledCommand(pi, "MCP is off for this run (--no-mcp).");
+    return;
+  }
+
+  const getManager = (): Session["manager"] => session.manager;
   const extension: Extension = {
     pi,
     modules,
     args,
     loadMount,
-    tools: new ToolSet(pi, modules, manager),
-    prompts: new PromptCommands(pi, manager),
+    tools: new ToolSet(pi, modules, getManager),
+    prompts: new PromptCommands(pi, getManager),
   };
-  const expectsUI =
-    args.mode === "rpc" ||
-    (!args.print &&
-      args.mode !== "json" &&
-      process.stdin.isTTY === true &&
-      process.stdout.isTTY === true);
-  let session = new Session(extension, process.cwd(), expectsUI);
-  // Registering is linear now and quadratic later, so cached tools go in at once.
+  let session = new Session(extension, process.cwd(), guessHasUI(args));
+  const getSession = (): Session => session;
+
+  // Registering a tool is cheap while extensions load, and costs a rebuild of Pi's registry afterwards.
   extension.tools.sync();
   extension.prompts.sync();
 
@@ -82,51 +165,14 @@ export function createExtension(
   });
   pi.on("session_shutdown", () => session.close());
   pi.on("mcp_servers_change", () => session.manager.reload());
-  pi.on("turn_start", async () => {
-    await session.manager.catchUp();
-    extension.tools.calls.beginTurn();
-  });
-  pi.on("tool_execution_start", ({ toolCallId, args }) =>
-    extension.tools.calls.beginCall(toolCallId, args),
-  );
-  pi.on("tool_execution_end", async ({ toolCallId, toolName, result, isError }, { signal }) => {
-    extension.tools.calls.endCall(toolCallId);
-    if (isError)
-      await session.discovery.afterError(toolName, joinText(result?.content ?? []), signal);
-  });
-  pi.on("tool_call", (event, context) => session.discovery.prepare(event, context.signal));
-  pi.on("tool_result", ({ toolName, toolCallId, parentToolCallId, content, isError }) => {
-    const notes = [
-      ...(toolName === "codemode" && isError
-        ? session.discovery.explainMissing(joinText(content))
-        : []),
-      ...(parentToolCallId ? [] : extension.tools.calls.takeNotes(toolCallId)),
-    ];
-    return notes.length > 0
-      ? { content: [...content, { type: "text", text: notes.join("\n") }] }
-      : undefined;
-  });
-  pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
-    await session.manager.catchUp();
-    const section = await session.beforePrompt();
-    if (section) sections.mcp_servers = section;
-    else delete sections.mcp_servers;
-    const content = [...session.appContexts.values()].join("\n\n");
-    session.appContexts.clear();
-    return content ? { message: { ...APP_MESSAGE, content } } : undefined;
-  });
+  listenToTurns(extension, getSession);
+  listenToToolCalls(extension, getSession);
 
   pi.events.on("tool-meta", (request) => {
     const { reply } = objectOr(request);
     if (typeof reply === "function") reply(extension.tools.meta());
   });
-  // A resumed conversation may hold calls to tools that are gone.
-  pi.registerToolRenderer?.(
-    (name, next) =>
-      next() ??
-      (/^mcp__.+__./.test(name)
-        ? renderersFor(modules, name.slice(5).replace("__", "/"))
-        : undefined),
-  );
-  registerMcpCommand(pi, () => session);
+
+  registerFallbackRenderer(extension);
+  registerMcpCommand(pi, getSession);
 }

@@ -7,17 +7,18 @@ import { lastingMap, type PiModules } from "./modules.ts";
 import { pickModel } from "./sampler.ts";
 
 /**
- * Pi calls a folder with none of its own files trusted, without asking anyone. So its "yes" counts only if there were
- * such files when this process first saw the folder, which has to be remembered across `/reload`.
+ * Pi reports a folder as trusted, without asking the user, if the folder has none of Pi's project files. So Pi's "yes"
+ * counts only if such files existed when this process first saw the folder. The answer is kept across `/reload`.
  */
-function piReallyDecided({ agent }: PiModules, cwd: string): boolean {
+function didPiCheckTrust({ agent }: PiModules, cwd: string): boolean {
   const folders = lastingMap<boolean>("projectHadResources");
-  const known = folders.get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
-  folders.set(cwd, known);
-  return known;
+  const hadProjectFiles = folders.get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
+  folders.set(cwd, hadProjectFiles);
+
+  return hadProjectFiles;
 }
 
-export interface HostParts {
+export interface PiHostOptions {
   pi: ExtensionAPI;
   modules: PiModules;
   cwd: string;
@@ -27,7 +28,7 @@ export interface HostParts {
   hooks: Hooks;
   /** Undefined while extensions load. */
   context(): ExtensionContext | undefined;
-  /** What each server's app wants the model to know at the next turn. An update replaces the one before. */
+  /** By server, what its app wants the model to know at the next turn. A new text replaces the previous one. */
   appContexts: Map<string, string>;
 }
 
@@ -42,15 +43,16 @@ export function piHost({
   hooks,
   context,
   appContexts,
-}: HostParts): Host {
-  const decided = piReallyDecided(modules, cwd);
+}: PiHostOptions): Host {
+  const wasTrustChecked = didPiCheckTrust(modules, cwd);
+
   return {
     name: "Pi",
     places: findPlaces(cwd, process.env, modules.agent.getAgentDir()),
     ask,
     trust() {
-      const says = context()?.isProjectTrusted();
-      return { flag: approve, pi: says && !decided ? undefined : says };
+      const isTrusted = context()?.isProjectTrusted();
+      return { flag: approve, pi: isTrusted && !wasTrustChecked ? undefined : isTrusted };
     },
     registered: () => (context() ? pi.getMcpServers() : []),
     providerToken: async (provider) => context()?.modelRegistry.getApiKeyForProvider(provider),
@@ -58,9 +60,9 @@ export function piHost({
       provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`,
     pickModel: (hints) => pickModel(pi, context(), hints),
     hooks,
-    sendMessage(server, text, wake) {
+    sendMessage(server, text, startsTurn) {
       const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
-      if (wake)
+      if (startsTurn)
         pi.sendMessage({ ...APP_MESSAGE, content }, { triggerTurn: true, deliverAs: "followUp" });
       else appContexts.set(server, content);
     },

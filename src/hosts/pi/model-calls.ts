@@ -3,8 +3,8 @@ import type { Caller } from "../../runtime/calls/caller.ts";
 import { ToolChanged, Unavailable } from "../../runtime/calls/calls.ts";
 import type { Calling, Servers, User } from "../../runtime/interfaces.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
-import { toParameters, withParsedValues } from "../../runtime/tools/parameters.ts";
-import { joinText, type Output, toolOutput } from "../../runtime/tools/results.ts";
+import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
+import { joinText, type Output, toToolOutput } from "../../runtime/tools/results.ts";
 import {
   declarationText,
   describeProgress,
@@ -19,7 +19,7 @@ import { printable } from "../../shared/text.ts";
 
 type Execute = ToolDefinition["execute"];
 type PiResult = Awaited<ReturnType<Execute>>;
-type Send = (args: JsonObject) => Promise<ToolResult>;
+type SendCall = (args: JsonObject) => Promise<ToolResult>;
 
 interface Execution {
   id: string;
@@ -28,8 +28,8 @@ interface Execution {
   context: ExtensionToolContext;
 }
 
-/** Pi's answer to a nested call when the conversation has no reply of the model's to hang it on. */
-const NO_TURN = "No assistant message issued this call";
+/** Pi's error for a nested call when the conversation has no assistant message yet. */
+const NO_TURN_ERROR = "No assistant message issued this call";
 
 export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonObject): PiResult {
   return {
@@ -38,38 +38,39 @@ export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonO
   } as PiResult;
 }
 
-/** Pi numbers a nested call after its parent. */
-const parentOf = (id: string): string | undefined => /^(.+)\/\d+$/.exec(id)?.[1];
+/** The id of a nested call is its parent's id with a number, such as `call_1/2`. */
+const getParentCallId = (id: string): string | undefined => /^(.+)\/\d+$/.exec(id)?.[1];
 
 const looksLikeLongInteger = (value: unknown): boolean =>
   isUnsafeInteger(typeof value === "string" ? Number(value) : value);
 
-function forModel(error: unknown, { name, server, tool }: NamedTool): unknown {
+function toModelError(error: unknown, { name, server, tool }: NamedTool): unknown {
   if (error instanceof Unavailable)
     return new Error(`MCP tool "${server}/${tool.name}" is no longer available.`);
   if (error instanceof ToolChanged)
     return new Error(
       `${error.problem.summary}. Write the call again for this:\n${declarationText(name, error.tool)}`,
     );
+
   return error instanceof Failure ? new Error(`MCP server "${server}": ${error.message}`) : error;
 }
 
-/** Pi's side of a tool call: it says who is calling and what they saw, and gives Pi the result in Pi's shape. */
+/** Runs the model's tool calls through the manager, and converts their results to Pi's format. */
 export class ModelCalls {
   readonly #manager: () => Calling & Servers & User;
-  /** For tools that have changed since the model's turn began, what it wrote its calls for. */
-  readonly #superseded = new Map<string, Tool>();
-  /** Their arguments, with the digits that Pi's check of a nested call can't carry. */
+  /** For each tool that changed during this turn, the version that the model saw when it wrote its calls. */
+  readonly #previousVersions = new Map<string, Tool>();
+  /** The exact arguments of each running gateway call. Pi gets a copy whose long integers are rounded. */
   readonly #gatewayCalls = new Map<string, JsonObject>();
   /** The arguments of each running call, from before Pi converted them to the schema's types. */
-  readonly #originals = new Map<string, JsonObject>();
-  /** What the model must be told, by the id of the call that met it. */
+  readonly #originalArguments = new Map<string, JsonObject>();
+  /** Notes for the model, such as that a server restarted, by the id of the call that caused each one. */
   readonly #notes = new Map<string, string>();
-  /** Apps' calls on their way through Pi's hooks. Each is known by a signal of its own. */
-  readonly #detours = new WeakMap<AbortSignal, Send>();
+  /** Calls from apps that are passing through Pi's hooks. Each has its own abort signal, which identifies it. */
+  readonly #appCallSenders = new WeakMap<AbortSignal, SendCall>();
   /** Only a tool's context can run Pi's hooks, so the last one is kept. */
-  readonly #contexts = new WeakMap<Calling & Servers & User, ExtensionToolContext>();
-  /** Some providers number their calls anew in each turn. */
+  readonly #lastContexts = new WeakMap<Calling & Servers & User, ExtensionToolContext>();
+  /** Some providers reuse call ids in each turn, so an id alone does not identify a script. */
   #turn = 0;
 
   constructor(manager: () => Calling & Servers & User) {
@@ -78,53 +79,61 @@ export class ModelCalls {
 
   beginTurn(): void {
     this.#turn++;
-    this.#superseded.clear();
+    this.#previousVersions.clear();
   }
 
-  supersede({ name, tool }: NamedTool): void {
-    if (!this.#superseded.has(name)) this.#superseded.set(name, tool);
+  /** Remembers the old version of a tool that has just changed or been removed. */
+  rememberOldVersion({ name, tool }: NamedTool): void {
+    if (!this.#previousVersions.has(name)) this.#previousVersions.set(name, tool);
   }
 
   beginCall(id: string, args: unknown): void {
-    this.#originals.set(id, objectOr(args));
+    this.#originalArguments.set(id, objectOr(args));
   }
 
   endCall(id: string): void {
-    this.#originals.delete(id);
+    this.#originalArguments.delete(id);
   }
 
   originalArguments(id: string): JsonObject | undefined {
-    return this.#gatewayCalls.get(parentOf(id) ?? "") ?? this.#originals.get(id);
+    return this.#gatewayCalls.get(getParentCallId(id) ?? "") ?? this.#originalArguments.get(id);
   }
 
-  /** Pi's conversions round a string of digits, and make a rounded number look like an exact string. */
+  /**
+   * Pi converts arguments to the schema's types, which damages long integers. A string of digits becomes a rounded
+   * number, and a rounded number becomes a string that looks exact. This restores what the model sent.
+   */
   #undoConversions(id: string, tool: Tool, args: JsonObject): JsonObject {
     const original = this.originalArguments(id);
     if (!original || !holds(args, looksLikeLongInteger)) return args;
 
-    const parsed = withParsedValues(toParameters(tool.inputSchema), original);
+    const parsed = parseJsonArguments(toParameters(tool.inputSchema), original);
 
     return objectOr(restoreLongIntegers(parsed, args));
   }
 
-  async viaGateway<T>(id: string, args: JsonObject, work: () => Promise<T>): Promise<T> {
+  async trackGatewayCall<T>(id: string, args: JsonObject, work: () => Promise<T>): Promise<T> {
     this.#gatewayCalls.set(id, args);
     return work().finally(() => this.#gatewayCalls.delete(id));
   }
 
-  /** The notes from a call and those nested in it. They go in its own result, since a script may drop what it gets. */
+  /**
+   * Removes and returns the notes of a call and of its nested calls. They are added to the outer call's result,
+   * because a script may discard the results of the calls that it makes.
+   */
   takeNotes(id: string): string[] {
-    const taken = [...this.#notes].filter(([key]) => key === id || key.startsWith(`${id}/`));
-    for (const [key] of taken) this.#notes.delete(key);
-    return taken.map(([, note]) => note);
+    const notes = [...this.#notes].filter(([key]) => key === id || key.startsWith(`${id}/`));
+    for (const [key] of notes) this.#notes.delete(key);
+    return notes.map(([, note]) => note);
   }
 
   #isInScript(id: string): boolean {
-    const parent = parentOf(id);
+    const parent = getParentCallId(id);
     return parent !== undefined && !this.#gatewayCalls.has(parent);
   }
 
-  saverFor(id: string): SaveOutput {
+  /** A script gets the whole result, so nothing needs to be saved to a file for it. */
+  chooseOutputSaver(id: string): SaveOutput {
     return this.#isInScript(id) ? saveNothing : saveOutput;
   }
 
@@ -136,7 +145,8 @@ export class ModelCalls {
     const { name, server, tool } = named;
     const manager = this.#manager();
     const details = { server, tool: tool.name };
-    const parent = parentOf(id);
+    const parent = getParentCallId(id);
+
     const caller: Caller = {
       kind: "model",
       ask: manager.ask,
@@ -151,40 +161,53 @@ export class ModelCalls {
       server,
       name: tool.name,
       args: this.#undoConversions(id, tool, args),
-      seen: this.#superseded.get(name) ?? tool,
+      seen: this.#previousVersions.get(name) ?? tool,
     };
-    const detour = signal && this.#detours.get(signal);
-    if (!detour) this.#contexts.set(manager, context);
-    const result = await (detour?.(request.args) ?? manager.calls.call(request, caller)).catch(
-      (error: unknown) => {
-        throw forModel(error, named);
-      },
-    );
-    // Scripts get the whole MCP result, uncut. A long id comes as a string, so they can send it back.
+
+    const sendAppCall = signal && this.#appCallSenders.get(signal);
+    if (!sendAppCall) this.#lastContexts.set(manager, context);
+
+    const pendingResult = sendAppCall?.(request.args) ?? manager.calls.call(request, caller);
+    const result = await pendingResult.catch((error: unknown) => {
+      throw toModelError(error, named);
+    });
+
+    // Scripts get the whole MCP result. A long integer becomes a string, so a script can send it back unchanged.
     const { _meta, ...structuredContent } = quoteLongIntegers(result);
-    return toPiResult(
-      {
-        ...(await toolOutput(manager.store.getState(), named, result, this.saverFor(id))),
-        structuredContent,
-      },
-      details,
+    const output = await toToolOutput(
+      manager.store.getState(),
+      named,
+      result,
+      this.chooseOutputSaver(id),
     );
+
+    return toPiResult({ ...output, structuredContent }, details);
   }
 
-  /** See `Hooks.around`. */
-  async aroundHooks(name: string, args: JsonObject, send: Send): Promise<ToolResult | undefined> {
-    const context = this.#contexts.get(this.#manager());
+  /**
+   * Passes an app's call through Pi's hooks, so that other extensions can change or block it. Returns undefined if
+   * Pi can't run its hooks now. See `Hooks.around`.
+   */
+  async sendThroughHooks(
+    name: string,
+    args: JsonObject,
+    send: SendCall,
+  ): Promise<ToolResult | undefined> {
+    const context = this.#lastContexts.get(this.#manager());
     if (!context?.tools.some((tool) => tool.name === name)) return undefined;
+
     const { signal } = new AbortController();
     let sent: Promise<ToolResult> | undefined;
-    this.#detours.set(signal, (passed) => {
-      sent = send(passed);
+    this.#appCallSenders.set(signal, (finalArgs) => {
+      sent = send(finalArgs);
       return sent;
     });
+
     const { result } = await context.executeTool(name, args, { signal });
     if (sent) return sent;
+
     const refusal = joinText(result.content);
-    if (refusal === NO_TURN) return undefined;
+    if (refusal === NO_TURN_ERROR) return undefined;
     throw new Error(refusal);
   }
 }

@@ -2,12 +2,13 @@ import type * as Agent from "@earendil-works/pi-coding-agent";
 import type * as Tui from "@earendil-works/pi-tui";
 import type { Controller } from "../tui/controller.ts";
 
-/** Pi's own modules, handed in by the shim. Importing them from the bundle would load a second copy of Pi. */
+/** Pi's own modules, which bin/pi.ts passes in. Importing them from the bundle would load a second copy of Pi. */
 export interface PiModules {
   agent: typeof Agent;
   tui: typeof Tui;
 }
 
+/** Renders the manager as a component of Pi's terminal interface. */
 export type Mount = (
   controller: Controller,
   screen: {
@@ -20,14 +21,17 @@ export type Mount = (
 ) => Tui.Component;
 
 export function isAtLeast(version: string, major: number, minor: number): boolean {
-  const [first = 0, second = 0] = version.split(".").map(Number);
-  return first > major || (first === major && second >= minor);
+  const [actualMajor = 0, actualMinor = 0] = version.split(".").map(Number);
+  return actualMajor > major || (actualMajor === major && actualMinor >= minor);
 }
 
-/** A map that lasts as long as Pi's process, which loads the extension anew for each session and at `/reload`. */
+/**
+ * Returns a map that lasts as long as Pi's process. A module variable would not last, because Pi loads the extension
+ * again for each session and at `/reload`.
+ */
 export function lastingMap<T>(name: string): Map<string, T> {
-  const holder = globalThis as Record<symbol, Map<string, T> | undefined>;
+  const globals = globalThis as Record<symbol, Map<string, T> | undefined>;
   const key = Symbol.for(`mcp-manager.${name}`);
-  holder[key] ??= new Map();
-  return holder[key];
+  globals[key] ??= new Map();
+  return globals[key];
 }

@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { TUI } from "@earendil-works/pi-tui";
 import type { Manager } from "../../runtime/manager.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { messageOf } from "../../shared/problem.ts";
@@ -6,9 +7,9 @@ import { Controller } from "../tui/controller.ts";
 import { begin, type Opening } from "../tui/open.ts";
 import type { Mount, PiModules } from "./modules.ts";
 import { notify } from "./say.ts";
-import { waitForKeys } from "./waiting.ts";
+import { waitUntilKeyboardIsFree } from "./waiting.ts";
 
-/** Inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
+/** The manager is an overlay. If it were inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
 const FULL_SCREEN = {
   overlay: true,
   overlayOptions: { width: "100%", maxHeight: "100%", anchor: "top-left" },
@@ -27,12 +28,13 @@ export class Overlay {
     this.#context = context;
     this.#modules = modules;
     this.#mount = mount;
+
     this.controller.ui.setState({ showsManager: false });
     this.controller.ui.subscribe(() => this.#sync());
     manager.closing.addEventListener("abort", () => this.#dismiss());
   }
 
-  /** Resolves when the user closes it. A sign-in alone closes by itself, and returns its last message. */
+  /** Resolves with the last message when the overlay closes. A sign-in closes it automatically when it ends. */
   async open(opening: Opening): Promise<ReturnType<Controller["ui"]["getState"]>["message"]> {
     const { ui } = this.controller;
     const showsManager = opening.kind !== "sign-in";
@@ -46,16 +48,23 @@ export class Overlay {
       order: undefined,
       message: undefined,
     });
+
     await begin(this.controller, opening);
     await this.#shown?.closed;
     return ui.getState().message;
   }
 
-  /** Asks on a server's or a call's behalf, once the keys aren't in use for something else. */
+  /** Shows a question. One that the user didn't expect waits until it can't capture keys meant for something else. */
   readonly ask: Ask = async (dialog, signal) => {
-    const isOurs = (): boolean => this.#shown !== undefined;
+    const isOverlayOpen = (): boolean => this.#shown !== undefined;
     if (!dialog.isInvited)
-      await waitForKeys(this.#context.ui, this.#modules, dialog.title, isOurs, signal);
+      await waitUntilKeyboardIsFree(
+        this.#context.ui,
+        this.#modules,
+        dialog.title,
+        isOverlayOpen,
+        signal,
+      );
     return this.controller.ask(dialog, signal);
   };
 
@@ -66,19 +75,43 @@ export class Overlay {
 
   #sync(): void {
     const { showsManager, screens, question } = this.controller.ui.getState();
-    const isWanted = showsManager || screens.length > 0 || question !== undefined;
-    if (isWanted && !this.#shown) this.#show();
-    if (isWanted || !this.#shown) return;
-    const { close } = this.#shown;
+    const shouldShow = showsManager || screens.length > 0 || question !== undefined;
+
+    if (shouldShow) {
+      if (!this.#shown) this.#show();
+      return;
+    }
+
+    const shown = this.#shown;
     this.#shown = undefined;
-    close();
+    shown?.close();
+  }
+
+  #createTerminal(tui: TUI): Controller["terminal"] {
+    const { ui } = this.controller;
+    const showError = (error: unknown): void =>
+      ui.setState({ message: { text: messageOf(error), tone: "bad" } });
+
+    return {
+      closesOnEscape: true,
+      close: () => ui.setState({ showsManager: false }),
+      copy: (text) => void this.#modules.agent.copyToClipboard(text).catch(showError),
+      async lend(work) {
+        tui.stop();
+        await work().finally(() => {
+          tui.start();
+          tui.requestRender(true);
+        });
+      },
+    };
   }
 
   #show(): void {
     const { controller } = this;
-    const asked = Promise.withResolvers<void>();
-    const shown = Promise.withResolvers<void>();
-    this.#shown = { closed: shown.promise, close: asked.resolve };
+    const closeRequest = Promise.withResolvers<void>();
+    const closed = Promise.withResolvers<void>();
+    this.#shown = { closed: closed.promise, close: closeRequest.resolve };
+
     const onError = (error: unknown): void => {
       if (!controller.manager.closing.aborted)
         notify(
@@ -88,25 +121,11 @@ export class Overlay {
         );
       this.#dismiss();
     };
+
     const custom = this.#context.ui.custom<void>((tui, theme, keybindings, done) => {
-      void asked.promise.then(() => done()).catch(() => {});
-      controller.terminal = {
-        closesOnEscape: true,
-        close: () => controller.ui.setState({ showsManager: false }),
-        copy: (text) =>
-          void this.#modules.agent
-            .copyToClipboard(text)
-            .catch((error: unknown) =>
-              controller.ui.setState({ message: { text: messageOf(error), tone: "bad" } }),
-            ),
-        async lend(work) {
-          tui.stop();
-          await work().finally(() => {
-            tui.start();
-            tui.requestRender(true);
-          });
-        },
-      };
+      void closeRequest.promise.then(() => done()).catch(() => {});
+      controller.terminal = this.#createTerminal(tui);
+
       return this.#mount(controller, {
         tui,
         theme,
@@ -115,6 +134,7 @@ export class Overlay {
         onError,
       });
     }, FULL_SCREEN);
-    custom.catch(onError).then(shown.resolve, shown.resolve);
+
+    custom.catch(onError).then(closed.resolve, closed.resolve);
   }
 }

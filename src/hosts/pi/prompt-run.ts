@@ -5,32 +5,77 @@ import type { Requests, User } from "../../runtime/interfaces.ts";
 import { toContent } from "../../runtime/tools/results.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import type { Field, Values } from "../../shared/form.ts";
-import { arrayOr, objectOr } from "../../shared/json.ts";
+import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { printable } from "../../shared/text.ts";
 
-const COMPLETION_MS = 5000;
+const COMPLETION_TIMEOUT_MS = 5000;
+const TURN_START_TIMEOUT_MS = 15_000;
+const TURN_START_POLL_MS = 5;
 
 /** An apostrophe in prose is not a quote, so only double quotes group words. */
-const wordsOf = (typed: string): string[] =>
+const splitWords = (typed: string): string[] =>
   (typed.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"/g, "$1"));
 
 /** Reads `name=value` words. The other words fill the remaining arguments in order, and the last takes the rest. */
-export function promptArguments({ arguments: declared }: Prompt, typed: string): Values {
+export function parsePromptArguments({ arguments: declared }: Prompt, typed: string): Values {
   const names = declared.map(({ name }) => name);
-  const { named = [], loose = [] } = Object.groupBy(wordsOf(typed), (word) =>
-    names.some((name) => word.startsWith(`${name}=`)) ? "named" : "loose",
+  const { named = [], positional = [] } = Object.groupBy(splitWords(typed), (word) =>
+    names.some((name) => word.startsWith(`${name}=`)) ? "named" : "positional",
   );
+
   const values: Values = Object.fromEntries(named.map((word) => word.split(/=(.*)/s, 2)));
-  const open = names.filter((name) => !Object.hasOwn(values, name));
-  if (loose.length > 0 && open.length === 0)
-    throw new Failure(`The prompt has no argument for "${loose.join(" ")}"`, "Leave it out.");
-  for (const [at, name] of open.slice(0, loose.length).entries())
-    values[name] = (at === open.length - 1 ? loose.slice(at).join(" ") : loose[at]) ?? "";
+
+  const unfilled = names.filter((name) => !Object.hasOwn(values, name));
+  if (positional.length > 0 && unfilled.length === 0)
+    throw new Failure(`The prompt has no argument for "${positional.join(" ")}"`, "Leave it out.");
+
+  for (const [index, name] of unfilled.slice(0, positional.length).entries()) {
+    const isLast = index === unfilled.length - 1;
+    values[name] = positional.slice(index, isLast ? undefined : index + 1).join(" ");
+  }
+
   return values;
 }
 
-/** Completes an argument's name, and then its value if the server offers that. */
+interface Completion {
+  /** Replaces the word that is being typed. */
+  word: string;
+  label: string;
+  description?: string | undefined;
+}
+
+function completeArgumentName(prompt: Prompt, given: Values, prefix: string): Completion[] {
+  return prompt.arguments
+    .filter(({ name }) => !Object.hasOwn(given, name) && name.startsWith(prefix))
+    .map(({ name, description }) => ({ word: `${name}=`, label: name, description }));
+}
+
+async function completeArgumentValue(
+  manager: Requests,
+  server: string,
+  prompt: Prompt,
+  given: Values,
+  argument: { name: string; value: string },
+): Promise<Completion[]> {
+  const params = {
+    ref: { type: "ref/prompt", name: prompt.name },
+    argument,
+    context: { arguments: given },
+  };
+  const { completion } = await manager.request(server, "completion/complete", params, {
+    signal: AbortSignal.timeout(COMPLETION_TIMEOUT_MS),
+  });
+
+  return arrayOr(objectOr(completion).values)
+    .map(String)
+    .map((value) => {
+      const quoted = /\s/.test(value) ? `"${value}"` : value;
+      return { word: `${argument.name}=${quoted}`, label: value };
+    });
+}
+
+/** Completes an argument's name, and then its value if the server offers completions. */
 export async function completePrompt(
   manager: Requests & User,
   server: string,
@@ -38,38 +83,29 @@ export async function completePrompt(
   typed: string,
 ): Promise<AutocompleteItem[] | null> {
   const [, before = "", word = ""] = /^(.*\s)?(\S*)$/s.exec(typed) ?? [];
-  const given = promptArguments(prompt, before);
+  const given = parsePromptArguments(prompt, before);
   const argument = prompt.arguments.find(({ name }) => word.startsWith(`${name}=`));
-  let items = prompt.arguments
-    .filter(({ name }) => !Object.hasOwn(given, name) && name.startsWith(word))
-    .map(({ name, description }) => ({ word: `${name}=`, label: name, description }));
+
+  let completions = completeArgumentName(prompt, given, word);
   if (argument && manager.server(server).catalog?.capabilities.completions) {
-    const params = {
-      ref: { type: "ref/prompt", name: prompt.name },
-      argument: { name: argument.name, value: word.slice(argument.name.length + 1) },
-      context: { arguments: given },
-    };
-    const { completion } = await manager.request(server, "completion/complete", params, {
-      signal: AbortSignal.timeout(COMPLETION_MS),
-    });
-    const values = arrayOr(objectOr(completion).values).map(String);
-    items = values.map((value) => ({
-      word: `${argument.name}=${/\s/.test(value) ? `"${value}"` : value}`,
-      label: value,
-      description: undefined,
-    }));
+    const { name } = argument;
+    const value = word.slice(name.length + 1);
+    completions = await completeArgumentValue(manager, server, prompt, given, { name, value });
   }
-  // Offering what is typed already would make Enter complete instead of send.
-  const useful = items.filter((item) => item.word !== word);
+
+  // If a completion equals the typed word, Enter would accept it instead of sending the command.
+  const useful = completions.filter((completion) => completion.word !== word);
   if (useful.length === 0) return null;
-  return useful.map((item) => ({
-    value: before + printable(item.word),
-    label: printable(item.label),
-    description: printable(item.description ?? ""),
+
+  return useful.map((completion) => ({
+    value: before + printable(completion.word),
+    label: printable(completion.label),
+    description: printable(completion.description ?? ""),
   }));
 }
 
-async function withRequired(
+/** Shows a form if a required argument is missing. Returns undefined if the user cancels. */
+async function askForMissingArguments(
   manager: Requests & User,
   server: string,
   prompt: Prompt,
@@ -79,6 +115,7 @@ async function withRequired(
   if (!missing) return given;
   if (!manager.ask)
     throw new Failure(`The prompt needs ${missing.name}`, `Add ${missing.name}=value.`);
+
   const fields = prompt.arguments.map(
     ({ name, description, required }): Field => ({
       name,
@@ -89,6 +126,7 @@ async function withRequired(
       initial: given[name],
     }),
   );
+
   const answer = await manager.ask({
     kind: "form",
     title: `${server}/${prompt.name}`,
@@ -97,9 +135,27 @@ async function withRequired(
     enter: "send",
     isInvited: true,
   });
-  return (
-    answer && Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""))
-  );
+  if (!answer) return undefined;
+
+  return Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""));
+}
+
+/** Joins a prompt's messages into one. If some are not the user's, each is labelled with its role. */
+function joinMessages(messages: JsonObject[]): JsonObject[] {
+  const isDialogue = messages.some(({ role }) => role !== "user");
+
+  return messages.flatMap(({ role, content }) => {
+    const blocks = [content].flat().map(objectOr);
+    return isDialogue ? [{ type: "text", text: `[${role}]` }, ...blocks] : blocks;
+  });
+}
+
+/** Without a UI, Pi exits when the command returns, which may be before the turn has begun. */
+async function waitForTurn(context: ExtensionCommandContext): Promise<void> {
+  const deadline = Date.now() + TURN_START_TIMEOUT_MS;
+
+  while (context.isIdle() && Date.now() < deadline) await sleep(TURN_START_POLL_MS);
+  await context.waitForIdle();
 }
 
 /** Fetches a prompt, and sends it as the user's message. */
@@ -111,21 +167,23 @@ export async function runPrompt(
   prompt: Prompt,
   typed: string,
 ): Promise<void> {
-  const values = await withRequired(manager, server, prompt, promptArguments(prompt, typed));
+  const values = await askForMissingArguments(
+    manager,
+    server,
+    prompt,
+    parsePromptArguments(prompt, typed),
+  );
   if (!values) return;
+
   const result = await manager.request(server, "prompts/get", {
     name: prompt.name,
     arguments: values,
   });
-  const messages = arrayOr(result.messages).map(objectOr);
-  const isDialogue = messages.some(({ role }) => role !== "user");
-  const blocks = messages.flatMap(({ role, content }) => [
-    ...(isDialogue ? [{ type: "text", text: `[${role}]` }] : []),
-    ...[content].flat().map(objectOr),
-  ]);
+  const blocks = joinMessages(arrayOr(result.messages).map(objectOr));
   const content = await toContent(server, { content: blocks });
   if (content.length === 0)
     throw new Failure(`${server} gave an empty prompt`, "Check its arguments.");
+
   // Pi shows a user's message as it is, so it must hold no escape codes.
   const cleaned = content.map((block) =>
     block.type === "text"
@@ -133,8 +191,6 @@ export async function runPrompt(
       : block,
   );
   pi.sendUserMessage(cleaned, context.isIdle() ? {} : { deliverAs: "followUp" });
-  if (context.hasUI) return;
-  // Without a UI, Pi exits when the command returns, which may be before the turn has begun.
-  for (const until = Date.now() + 15_000; context.isIdle() && Date.now() < until; ) await sleep(5);
-  await context.waitForIdle();
+
+  if (!context.hasUI) await waitForTurn(context);
 }

@@ -7,12 +7,12 @@ import { messageOf } from "../../shared/problem.ts";
 import { firstLine, printable, shorten } from "../../shared/text.ts";
 import { notify } from "./say.ts";
 
-/** Offers each server's prompts as `/mcp__server__prompt` commands, from the cache too. */
+/** Registers each server's prompts as `/mcp__server__prompt` commands. Cached prompts count too. */
 export class PromptCommands {
   readonly #pi: ExtensionAPI;
   readonly #manager: () => Requests & User;
   readonly #names = new ToolNames();
-  readonly #offered = new WeakSet<Prompt[]>();
+  readonly #registeredLists = new WeakSet<Prompt[]>();
 
   constructor(pi: ExtensionAPI, manager: () => Requests & User) {
     this.#pi = pi;
@@ -20,20 +20,24 @@ export class PromptCommands {
   }
 
   sync(context?: ExtensionContext): void {
-    let isNew = false;
+    let hasNewCommands = false;
+
     for (const { name: server, catalog } of this.#manager().servers().filter(isActive)) {
-      if (!catalog?.prompts.length || this.#offered.has(catalog.prompts)) continue;
-      this.#offered.add(catalog.prompts);
+      if (!catalog?.prompts.length || this.#registeredLists.has(catalog.prompts)) continue;
+      this.#registeredLists.add(catalog.prompts);
+
       const names = this.#names.assign(
         server,
         catalog.prompts.map(({ name }) => name),
       );
-      for (const [at, prompt] of catalog.prompts.entries())
-        this.#register(names[at] as string, server, prompt);
-      isNew = true;
+      for (const [index, prompt] of catalog.prompts.entries())
+        this.#register(names[index] as string, server, prompt);
+      hasNewCommands = true;
     }
-    // Pi lists the commands for completion once. Adding a provider, even one that changes nothing, makes it look again.
-    if (isNew && context?.mode === "tui")
+
+    // Pi builds its list of commands to complete only once. Adding a provider, even one that changes nothing, makes
+    // Pi build the list again.
+    if (hasNewCommands && context?.mode === "tui")
       context.ui.addAutocompleteProvider((provider) => provider);
   }
 
@@ -41,15 +45,16 @@ export class PromptCommands {
     const usage = prompt.arguments.map(({ name, required }) =>
       required ? `<${name}>` : `[${name}]`,
     );
-    const load = () => import("./prompt-run.ts");
+    const loadRunner = () => import("./prompt-run.ts");
+
     this.#pi.registerCommand(command, {
       description: shorten(printable([...usage, firstLine(prompt.description)].join(" ")), 200),
       getArgumentCompletions: (typed) =>
-        load()
+        loadRunner()
           .then(({ completePrompt }) => completePrompt(this.#manager(), server, prompt, typed))
           .catch(() => null),
       handler: (typed, context) =>
-        load()
+        loadRunner()
           .then(({ runPrompt }) =>
             runPrompt(this.#pi, context, this.#manager(), server, prompt, typed),
           )

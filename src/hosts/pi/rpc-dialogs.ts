@@ -3,98 +3,120 @@ import type { Answer, Dialog } from "../../shared/dialog.ts";
 import { type Field, fieldError, pickedIn, type Values } from "../../shared/form.ts";
 import { plain, printable } from "../../shared/text.ts";
 
-const DONE = "Done";
+type Options = NonNullable<Field["options"]>;
 
-/** Undefined when the user backs out. */
-async function pick(
-  ui: ExtensionUIContext,
-  title: string,
-  labels: string[],
-  signal: AbortSignal | undefined,
-): Promise<number | undefined> {
-  const shown = labels.map(printable);
-  const at = shown.indexOf((await ui.select(printable(title), shown, { signal })) ?? "\0");
-  return at < 0 ? undefined : at;
+/** The dialogs of Pi's RPC client, and the signal that closes them. */
+interface RpcDialogs {
+  ui: ExtensionUIContext;
+  signal: AbortSignal | undefined;
 }
 
-async function askField(
-  ui: ExtensionUIContext,
-  heading: string,
-  field: Field,
-  signal: AbortSignal | undefined,
+// Each function below returns undefined if the user cancels.
+
+async function pickItem<Item extends { label: string }>(
+  { ui, signal }: RpcDialogs,
+  title: string,
+  items: readonly Item[],
+): Promise<Item | undefined> {
+  const labels = items.map(({ label }) => printable(label));
+  const picked = await ui.select(printable(title), labels, { signal });
+
+  return items.find((_item, index) => labels[index] === picked);
+}
+
+/** Shows the list again after each pick, until the user picks "Done". The value has one option on each line. */
+async function pickSeveral(
+  dialogs: RpcDialogs,
+  title: string,
+  options: Options,
   value: string,
 ): Promise<string | undefined> {
-  const { label, help, options, kind, required } = field;
-  const title = `${heading}\n${label}${help ? `: ${help}` : ""}`;
-  let next: string | undefined;
-  if (!options) {
-    const typed = await ui.input(printable(title), printable(value), { signal });
-    next = typed === "" ? value : typed;
-  } else if (kind === "multi") {
-    const picked = new Set(pickedIn(value));
-    const at = await pick(
-      ui,
-      title,
-      [
-        ...options.map((option) => `[${picked.has(option.value) ? "x" : " "}] ${option.label}`),
-        DONE,
-      ],
-      signal,
-    );
-    const option = at === undefined ? undefined : options[at];
-    if (option)
-      return askField(
-        ui,
-        heading,
-        field,
-        signal,
-        [...picked.symmetricDifference(new Set([option.value]))].join("\n"),
-      );
-    next = at === undefined ? undefined : value;
-  } else {
-    const at = await pick(
-      ui,
-      title,
-      [...options.map((option) => option.label), ...(required ? [] : ["Skip"])],
-      signal,
-    );
-    next = at === undefined ? undefined : (options[at]?.value ?? value);
-  }
-  const error = next === undefined ? undefined : fieldError(field, next);
-  if (!error) return next;
-  ui.notify(printable(`${label} ${error}`), "warning");
-  return askField(ui, heading, field, signal, value);
+  const picked = new Set(pickedIn(value));
+  const checkboxes = options.map((option) => ({
+    label: `[${picked.has(option.value) ? "x" : " "}] ${option.label}`,
+    value: option.value,
+  }));
+  const done = { label: "Done", value };
+
+  const item = await pickItem(dialogs, title, [...checkboxes, done]);
+  if (!item) return undefined;
+  if (item === done) return value;
+
+  const toggled = picked.symmetricDifference(new Set([item.value]));
+
+  return pickSeveral(dialogs, title, options, [...toggled].join("\n"));
 }
 
-/** In RPC mode Pi's client has only select and input dialogs, so a question is asked a piece at a time. */
+async function askForValue(
+  dialogs: RpcDialogs,
+  title: string,
+  { options, kind, required }: Field,
+  value: string,
+): Promise<string | undefined> {
+  if (!options) {
+    const { ui, signal } = dialogs;
+    const typed = await ui.input(printable(title), printable(value), { signal });
+    return typed === "" ? value : typed;
+  }
+
+  if (kind === "multi") return pickSeveral(dialogs, title, options, value);
+
+  const items = required ? options : [...options, { label: "Skip", value }];
+  const item = await pickItem(dialogs, title, items);
+
+  return item?.value;
+}
+
+/** Asks again until the value is valid. */
+async function askField(
+  dialogs: RpcDialogs,
+  heading: string,
+  field: Field,
+): Promise<string | undefined> {
+  const { label, help } = field;
+  const title = help ? `${heading}\n${label}: ${help}` : `${heading}\n${label}`;
+  let startValue = field.initial ?? "";
+
+  while (true) {
+    const value = await askForValue(dialogs, title, field, startValue);
+    if (value === undefined) return undefined;
+
+    const error = fieldError(field, value);
+    if (!error) return value;
+
+    dialogs.ui.notify(printable(`${label} ${error}`), "warning");
+    // The boxes that the user ticked stay ticked.
+    if (field.kind === "multi" && field.options) startValue = value;
+  }
+}
+
+/** In RPC mode, Pi's client has only select and input dialogs. So a form is asked one field at a time. */
 export async function askThroughRpc(
   ui: ExtensionUIContext,
   dialog: Dialog,
   signal?: AbortSignal,
 ): Promise<Answer | undefined> {
+  const dialogs = { ui, signal };
   const heading = [dialog.title, ...(dialog.body ?? []).map(plain)].join("\n");
+
   if (dialog.kind === "menu") {
     const options = dialog.options.filter(({ unavailable }) => !unavailable);
-    const labels = options.map(({ label }) => label);
-    const option = options[(await pick(ui, heading, labels, signal)) ?? -1];
+    const option = await pickItem(dialogs, heading, options);
     return option && { key: "enter", value: option.value, values: {} };
   }
-  const ways = [["enter", "Answer"], ...Object.entries(dialog.keys ?? {})];
-  const key =
-    ways[
-      (await pick(
-        ui,
-        heading,
-        ways.map(([, label = ""]) => label),
-        signal,
-      )) ?? -1
-    ]?.[0];
-  if (!key) return undefined;
+
+  const otherActions = Object.entries(dialog.keys ?? {}).map(([key, label]) => ({ key, label }));
+  const actions = [{ key: "enter", label: "Answer" }, ...otherActions];
+  const action = await pickItem(dialogs, heading, actions);
+  if (!action) return undefined;
+  if (action.key !== "enter") return { key: action.key, value: "", values: {} };
+
   const values: Values = {};
-  for (const field of key === "enter" ? dialog.fields : []) {
-    const value = await askField(ui, dialog.title, field, signal, field.initial ?? "");
+  for (const field of dialog.fields) {
+    const value = await askField(dialogs, dialog.title, field);
     if (value === undefined) return undefined;
     values[field.name] = value;
   }
-  return { key, value: "", values };
+
+  return { key: "enter", value: "", values };
 }

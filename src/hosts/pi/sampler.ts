@@ -6,12 +6,13 @@ type PiMessage = Parameters<ExtensionContext["modelRegistry"]["complete"]>[1]["m
 
 const NO_COST = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
-function toMessage(
+function toPiMessage(
   { role, content }: SamplingRequest["messages"][number],
   { api, provider, id }: PiModel,
 ): PiMessage {
   const timestamp = Date.now();
   if (role === "user") return { role, content, timestamp };
+
   const usage = { ...NO_COST, totalTokens: 0, cost: { ...NO_COST, total: 0 } };
   return {
     role,
@@ -25,27 +26,33 @@ function toMessage(
   };
 }
 
-/** The first hint that is part of a usable model's name decides, and the current model wins a tie. */
+/**
+ * Picks the model for a server's sampling request. The first hint that is part of an available model's name decides.
+ * The current model is used if it matches that hint too, or if no hint matches.
+ */
 export function pickModel(
   pi: ExtensionAPI,
   context: ExtensionContext | undefined,
   hints: string[],
 ): Model {
   const usable = [context?.model ?? [], context?.modelRegistry.getAvailable() ?? []].flat();
-  const fits = (hint: string): PiModel | undefined =>
+  const findByHint = (hint: string): PiModel | undefined =>
     usable.find(({ id, name }) => `${id} ${name}`.toLowerCase().includes(hint.toLowerCase()));
-  const model = hints.map(fits).find(Boolean) ?? context?.model;
+
+  const model = hints.map(findByHint).find(Boolean) ?? context?.model;
   if (!context || !model) throw new Error("No model is available");
+
   return {
     name: `${model.provider}/${model.id}`,
     async complete(server, { systemPrompt, messages, maxTokens, temperature }, signal) {
       const conversation = {
         systemPrompt,
-        messages: messages.map((message) => toMessage(message, model)),
+        messages: messages.map((message) => toPiMessage(message, model)),
       };
       const options = { maxTokens: Math.min(maxTokens, model.maxTokens), temperature, signal };
       const reply = await context.modelRegistry.complete(model, conversation, options);
-      // Pi has it from 1.8.
+
+      // `appendUsage` exists from Pi 1.8.
       pi.appendUsage?.({
         kind: "mcp-sampling",
         provider: model.provider,
@@ -53,9 +60,11 @@ export function pickModel(
         usage: reply.usage,
         note: server,
       });
+
       // A provider's error can name the user's account, so the server is told no more than this.
       if (reply.stopReason === "error" || reply.stopReason === "aborted")
         throw new Error("The model gave no reply");
+
       const text = reply.content
         .flatMap((block) => (block.type === "text" ? block.text : []))
         .join("");

@@ -4,14 +4,14 @@ import { printable } from "../../shared/text.ts";
 
 export type Level = "info" | "warning" | "error";
 
-/** A notice. Without a UI, Pi would drop it, so it goes to stderr. */
+/** Shows a notice. Without a UI, Pi would drop it, so it goes to stderr. */
 export function notify(context: ExtensionContext, text: string, level: Level): void {
   if (context.hasUI) context.ui.notify(printable(text), level);
   else process.stderr.write(`${printable(text)}\n`);
 }
 
-/** A command's result, by the one route that reaches the user in each of Pi's modes. */
-export async function respond(
+/** Shows a command's result. Each of Pi's modes needs a different way to reach the user. */
+export async function showCommandResult(
   pi: ExtensionAPI,
   context: ExtensionContext,
   text: string,
@@ -19,7 +19,8 @@ export async function respond(
   if (context.mode === "json")
     return pi.sendMessage({ customType: "mcp", content: printable(text), display: true });
   if (context.mode !== "print") return notify(context, text, "info");
-  // Pi points process.stdout at stderr for extensions.
+
+  // Pi redirects `process.stdout` to stderr for extensions, so this writes to the file descriptor.
   const stdout = createWriteStream("", { fd: 1, autoClose: false }).on("error", () => {});
   await new Promise((done) => stdout.write(`${printable(text)}\n`, done));
 }

@@ -3,49 +3,75 @@ import { listPossibleExposures } from "../../policy/exposure.ts";
 import { namespaceOf, promptSummaryOf } from "../../shared/naming.ts";
 import { shorten } from "../../shared/text.ts";
 
-const MOST_CHARACTERS = 4096;
-/** With only the gateway, the point is the smallest prompt; `mcp({})` gives each summary whole. */
-const GATEWAY_SUMMARY = 60;
+const MAX_SECTION_LENGTH = 4096;
+/** Room for the last line, which counts the servers that didn't fit. */
+const OVERFLOW_LINE_LENGTH = 40;
+/** People use only the gateway to get the smallest prompt. The model can read whole summaries with `mcp({})`. */
+const MAX_GATEWAY_SUMMARY_LENGTH = 60;
 
-const WAYS = {
+/** The tools through which the model can call an undeclared tool, and how the prompt describes each. */
+const ROUTES = {
   codemode: "from codemode scripts",
   tool_search: "after loading them with tool_search",
   mcp: "through the mcp tool",
 };
 
-type Way = keyof typeof WAYS;
+type Route = keyof typeof ROUTES;
 
-/** The `mcp_servers` section of the system prompt: servers whose tools the model would otherwise not know of. */
+interface ServerRow {
+  route: Route;
+  heading: string;
+  summary: string;
+}
+
+/** Returns undefined if no active tool can reach the server's tools. */
+function createRow(server: ActiveServer, activeTools: string[]): ServerRow | undefined {
+  const preferred: Route[] = listPossibleExposures(server.config.policy).has("codemode")
+    ? ["codemode", "mcp", "tool_search"]
+    : ["tool_search", "codemode", "mcp"];
+  const route = preferred.find((tool) => activeTools.includes(tool));
+  if (!route) return undefined;
+
+  return {
+    route,
+    heading: route === "mcp" ? `- ${server.name}` : `- ${namespaceOf(server.name)} (${route})`,
+    summary: promptSummaryOf(server.config, server.catalog),
+  };
+}
+
+/** Fits as many server names as possible in `maxLength`. Their summaries share the remaining room equally. */
+function fitRows(rows: ServerRow[], maxLength: number): string[] {
+  let room = maxLength;
+  const fitting: ServerRow[] = [];
+
+  for (const row of rows) {
+    if (row.heading.length + 1 > room) break;
+    room -= row.heading.length + 1;
+    fitting.push(row);
+  }
+
+  const roomPerSummary = Math.floor(room / fitting.length) - ": ".length;
+
+  return fitting.map(({ route, heading, summary }) => {
+    const limit = route === "mcp" ? MAX_GATEWAY_SUMMARY_LENGTH : Infinity;
+    const text = shorten(summary, Math.min(roomPerSummary, limit));
+    return text ? `${heading}: ${text}` : heading;
+  });
+}
+
+/** Writes the `mcp_servers` section of the system prompt. It names the servers whose tools are not declared. */
 export function serversSection(servers: ActiveServer[], activeTools: string[]): string | undefined {
   const rows = servers
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((server) => {
-      const preferred: Way[] = listPossibleExposures(server.config.policy).has("codemode")
-        ? ["codemode", "mcp", "tool_search"]
-        : ["tool_search", "codemode", "mcp"];
-      const way = preferred.find((tool) => activeTools.includes(tool));
-      const head = way === "mcp" ? `- ${server.name}` : `- ${namespaceOf(server.name)} (${way})`;
-      return way ? { way, head, summary: promptSummaryOf(server.config, server.catalog) } : [];
-    });
+    .flatMap((server) => createRow(server, activeTools) ?? []);
   if (rows.length === 0) return undefined;
-  const intro = `These MCP servers have more tools. Call them ${[...new Set(rows.map(({ way }) => WAYS[way]))].join(", or ")}.`;
 
-  // Names come first. Summaries share what is left, and 40 characters are kept for the count of those left out.
-  let room = MOST_CHARACTERS - intro.length - 40;
-  const kept = [];
-  for (const row of rows) {
-    if (row.head.length + 1 > room) break;
-    room -= row.head.length + 1;
-    kept.push(row);
-  }
-  const share = Math.floor(room / kept.length) - 2;
-  const lines = kept.map(({ way, head, summary }) => {
-    const text = shorten(summary, way === "mcp" ? Math.min(share, GATEWAY_SUMMARY) : share);
-    return text ? `${head}: ${text}` : head;
-  });
-  return [
-    intro,
-    ...lines,
-    ...(kept.length < rows.length ? [`- and ${rows.length - kept.length} more`] : []),
-  ].join("\n");
+  const routes = new Set(rows.map(({ route }) => ROUTES[route]));
+  const intro = `These MCP servers have more tools. Call them ${[...routes].join(", or ")}.`;
+
+  const lines = fitRows(rows, MAX_SECTION_LENGTH - intro.length - OVERFLOW_LINE_LENGTH);
+  const omitted = rows.length - lines.length;
+  if (omitted > 0) lines.push(`- and ${omitted} more`);
+
+  return [intro, ...lines].join("\n");
 }

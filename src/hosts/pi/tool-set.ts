@@ -8,12 +8,13 @@ import { RESOURCE_TOOLS } from "../../runtime/tools/resource-tools.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { ToolNames } from "../../shared/naming.ts";
 import {
-  gatewayTool,
+  defineGatewayTool,
+  defineResourceTool,
+  defineServerTool,
   namespaceFor,
-  type Owner,
-  piExposure,
-  resourceTool,
-  serverTool,
+  type PiTool,
+  type ToolRuntime,
+  toPiExposure,
 } from "./definitions.ts";
 import { ModelCalls } from "./model-calls.ts";
 import type { PiModules } from "./modules.ts";
@@ -25,14 +26,14 @@ interface RegisteredTools {
   namespace: string;
 }
 
-/** Keeps the tools that Pi has in step with what is offered. */
+/** Keeps the tools that are registered with Pi equal to those that the servers offer. */
 export class ToolSet {
   readonly registrar: Registrar;
   readonly calls: ModelCalls;
   /** The exposures that the enabled servers' tools have, or may have once they are listed. */
   exposures = new Set<Exposure>();
   readonly #pi: ExtensionAPI;
-  readonly #owner: Owner;
+  readonly #runtime: ToolRuntime;
   readonly #names = new ToolNames();
   #registered = new Map<string, RegisteredTools>();
 
@@ -40,20 +41,20 @@ export class ToolSet {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
     this.calls = new ModelCalls(manager);
-    this.#owner = {
+    this.#runtime = {
       modules,
       manager,
       calls: this.calls,
-      reachable: (...wanted) => this.reachable(...wanted),
+      reachable: (servers, signal) => this.reachable(servers, signal),
     };
   }
 
   sync(): void {
-    const { registrar } = this;
     const { servers, exposures, resourceTools, hasGateway } = offerOf(
-      this.#owner.manager().store.getState(),
+      this.#runtime.manager().store.getState(),
       this.#names,
     );
+
     const before = this.#registered;
     this.exposures = exposures;
     this.#registered = new Map(
@@ -62,38 +63,58 @@ export class ToolSet {
         this.#register(offer, before.get(offer.server.name)),
       ]),
     );
-    const stale = [...before].filter(([name, known]) => this.#registered.get(name) !== known);
-    const current = new Map(
-      stale.length > 0 ? this.#tools().map(({ name, tool }) => [name, tool]) : [],
-    );
-    for (const old of stale.flatMap(([, { tools }]) => tools)) {
-      if (!current.has(old.name)) registrar.withdraw(old.name);
-      if (current.get(old.name)?.fingerprint !== old.tool.fingerprint) this.calls.supersede(old);
-    }
 
-    for (const tool of RESOURCE_TOOLS) {
-      if (resourceTools)
-        registrar.put(tool.name, resourceTools, () =>
-          resourceTool(this.#owner, tool, resourceTools),
-        );
-      else registrar.withdraw(tool.name);
-    }
-    if (hasGateway) registrar.put(GATEWAY.name, "on", () => gatewayTool(this.#owner));
-    else registrar.withdraw(GATEWAY.name);
-    registrar.flush();
+    this.#retireOldTools(before);
+    this.#syncResourceTools(resourceTools);
+
+    if (hasGateway) this.registrar.put(GATEWAY.name, "on", () => defineGatewayTool(this.#runtime));
+    else this.registrar.withdraw(GATEWAY.name);
+
+    this.registrar.flush();
   }
 
-  #register({ server, tools }: ServerOffer, known: RegisteredTools | undefined): RegisteredTools {
+  /** Withdraws the tools that are gone, and remembers the old version of each tool that changed. */
+  #retireOldTools(before: Map<string, RegisteredTools>): void {
+    const changed = [...before].filter(
+      ([name, previous]) => this.#registered.get(name) !== previous,
+    );
+    if (changed.length === 0) return;
+
+    const current = new Map(this.#tools().map(({ name, tool }) => [name, tool]));
+
+    for (const old of changed.flatMap(([, { tools }]) => tools)) {
+      if (!current.has(old.name)) this.registrar.withdraw(old.name);
+      if (current.get(old.name)?.fingerprint !== old.tool.fingerprint)
+        this.calls.rememberOldVersion(old);
+    }
+  }
+
+  #syncResourceTools(exposure: PiTool["exposure"]): void {
+    for (const tool of RESOURCE_TOOLS) {
+      if (exposure)
+        this.registrar.put(tool.name, exposure, () =>
+          defineResourceTool(this.#runtime, tool, exposure),
+        );
+      else this.registrar.withdraw(tool.name);
+    }
+  }
+
+  #register(
+    { server, tools }: ServerOffer,
+    previous: RegisteredTools | undefined,
+  ): RegisteredTools {
     const namespace = namespaceFor(server);
     const namespaceSignature = fingerprint(namespace);
-    if (known?.tools === tools && known.namespace === namespaceSignature) return known;
+    if (previous?.tools === tools && previous.namespace === namespaceSignature) return previous;
+
     for (const named of tools) {
-      const exposure = piExposure(named);
+      const exposure = toPiExposure(named);
       const signature = `${server.name} ${named.tool.fingerprint} ${exposure} ${namespaceSignature}`;
       this.registrar.put(named.name, signature, () =>
-        serverTool(this.#owner, named, { namespace, exposure }),
+        defineServerTool(this.#runtime, named, { namespace, exposure }),
       );
     }
+
     return { tools, namespace: namespaceSignature };
   }
 
@@ -109,23 +130,26 @@ export class ToolSet {
     );
   }
 
-  /** Asks Pi, since `--tools` and `--exclude-tools` are its to apply. */
+  /** The tools of these servers that the model may call. Only Pi knows which ones `--tools` and `--exclude-tools` allow. */
   async reachable(servers: string[], signal?: AbortSignal): Promise<NamedTool[]> {
     await this.settled(servers, signal);
     signal?.throwIfAborted();
+
     const allowed = new Set(
       this.#pi.getAllTools().flatMap(({ name, exposure }) => (exposure === "hidden" ? [] : name)),
     );
+
     return this.#tools(servers).filter(({ name }) => allowed.has(name));
   }
 
   hooks(): Hooks {
-    const nameOf = async (server: string, tool: string): Promise<string | undefined> =>
-      (await this.reachable([server])).find((each) => each.tool.name === tool)?.name;
+    const findPiName = async (server: string, tool: string): Promise<string | undefined> =>
+      (await this.reachable([server])).find((named) => named.tool.name === tool)?.name;
+
     return {
-      excludes: async (server, tool) => (await nameOf(server, tool)) === undefined,
+      excludes: async (server, tool) => (await findPiName(server, tool)) === undefined,
       around: async (server, tool, args, send) =>
-        this.calls.aroundHooks((await nameOf(server, tool)) ?? "", args, send),
+        this.calls.sendThroughHooks((await findPiName(server, tool)) ?? "", args, send),
     };
   }
 

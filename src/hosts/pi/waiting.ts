@@ -5,11 +5,11 @@ import { printable } from "../../shared/text.ts";
 import type { PiModules } from "./modules.ts";
 
 const WIDGET = "mcp-question";
-/** Pi has no event for a change to its editor or its focus. */
+/** Pi has no event for a change to its editor's text or to the focus, so we poll. */
 const POLL_MS = 50;
 
-/** One of Pi's own lists or forms has the keys. Only its editor takes text at a cursor. */
-function hasDialog(tui: TUI | undefined): boolean {
+/** Whether one of Pi's own lists or forms has the focus. Of Pi's components, only the editor has `insertTextAtCursor`. */
+function isPiDialogFocused(tui: TUI | undefined): boolean {
   const focused = (
     tui as { getFocusedComponent?(): object | null } | undefined
   )?.getFocusedComponent?.();
@@ -17,34 +17,38 @@ function hasDialog(tui: TUI | undefined): boolean {
 }
 
 /**
- * Resolves once a question can't take keys that are meant for an unsent message or for one of Pi's dialogs. Until then,
- * a line above the editor says that it is waiting. `isOurs` is true while our own screen has the keys.
+ * Waits until the user isn't typing a message or using one of Pi's dialogs, so that a question can't capture those
+ * keys. Meanwhile, a line above the editor says that a question is waiting, and F2 ends the wait.
  */
-export async function waitForKeys(
+export async function waitUntilKeyboardIsFree(
   ui: ExtensionUIContext,
   { tui: { matchesKey, Text } }: PiModules,
   title: string,
-  isOurs: () => boolean,
+  isOverlayOpen: () => boolean,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   let tui: TUI | undefined;
-  let isCalled = false;
+  let wasF2Pressed = false;
+
   const stopListening = ui.onTerminalInput((data) => {
-    isCalled ||= matchesKey(data, "f2");
-    return isCalled ? { consume: true } : undefined;
+    wasF2Pressed ||= matchesKey(data, "f2");
+    return wasF2Pressed ? { consume: true } : undefined;
   });
+
   ui.setWidget(WIDGET, (screen, theme) => {
     tui = screen;
-    const how = "It appears once you have sent or cleared what you are typing. F2 shows it now.";
+    const hint = "It appears once you have sent or cleared what you are typing. F2 shows it now.";
     return new Text(
-      `${theme.fg("warning", `A question is waiting: ${printable(title)}`)}\n${theme.fg("muted", how)}`,
+      `${theme.fg("warning", `A question is waiting: ${printable(title)}`)}\n${theme.fg("muted", hint)}`,
       1,
       0,
     );
   });
-  const isBusy = (): boolean => !isOurs() && (ui.getEditorText() !== "" || hasDialog(tui));
+
+  const isBusy = (): boolean =>
+    !isOverlayOpen() && (ui.getEditorText() !== "" || isPiDialogFocused(tui));
   try {
-    while (!signal?.aborted && !isCalled && isBusy()) await sleep(POLL_MS);
+    while (!signal?.aborted && !wasF2Pressed && isBusy()) await sleep(POLL_MS);
   } finally {
     stopListening();
     ui.setWidget(WIDGET, undefined);

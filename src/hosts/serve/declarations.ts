@@ -1,4 +1,4 @@
-// What a client is told at the start. It goes into every request of its model's, so every word counts.
+// The tools and instructions that a client gets. It sends them in every request to its model, so keep them short.
 
 import type { ActiveServer } from "../../config/server.ts";
 import { untrustedNote } from "../../features/status/status.ts";
@@ -10,14 +10,14 @@ import { summaryOf } from "../../shared/naming.ts";
 import { describeProblem, type Problem } from "../../shared/problem.ts";
 import { shorten } from "../../shared/text.ts";
 
-const text = { type: "string" };
-const CALL = {
+const STRING = { type: "string" };
+const CALL_SCHEMA = {
   type: "object",
-  properties: { tool: text, args: { description: "An object, or its JSON text" } },
+  properties: { tool: STRING, args: { description: "An object, or its JSON text" } },
   required: ["tool"],
 };
 
-/** Three, so that a client's own permissions can tell reading from writing. */
+/** Reading and writing have separate tools, so that a client's own permissions can treat them differently. */
 export const GATEWAY_TOOLS = [
   {
     name: "find_tools",
@@ -25,68 +25,86 @@ export const GATEWAY_TOOLS = [
       "Find more tools. {search} by words; {server} lists one's tools and instructions; {describe} gives a tool's schema; {} lists servers.",
     inputSchema: {
       type: "object",
-      properties: { search: text, server: text, describe: text, limit: { type: "integer" } },
+      properties: { search: STRING, server: STRING, describe: STRING, limit: { type: "integer" } },
     },
     annotations: { readOnlyHint: true },
   },
   {
     name: "call_read_only_tool",
     description: "Call a tool that find_tools marks read-only.",
-    inputSchema: CALL,
+    inputSchema: CALL_SCHEMA,
     annotations: { readOnlyHint: true },
   },
   {
     name: "call_tool",
     description: "Call any tool from find_tools.",
-    inputSchema: CALL,
+    inputSchema: CALL_SCHEMA,
     annotations: { readOnlyHint: false, destructiveHint: true },
   },
 ];
 
-/** It has no `outputSchema`, since a result that is over the limit loses its structured part. */
-export function declarationOf({ name, tool }: NamedTool): JsonObject {
+/** The declaration has no `outputSchema`, because a result that is over the output limit loses its structured part. */
+export function declareTool({ name, tool }: NamedTool): JsonObject {
   const { title, description, inputSchema, annotations } = tool;
   return { name, title, description, inputSchema: toParameters(inputSchema), annotations };
 }
 
-export type UnavailableTool = JsonObject & { name: string };
+export type PlaceholderTool = JsonObject & { name: string };
 
-/** In place of a server's tools. A call to it is one to an unknown tool, which tries the server again. */
-export const unavailableTool = (name: string, problem: Problem): UnavailableTool => ({
+/** A placeholder for a server that can't run. Calling it counts as calling an unknown tool, which retries the server. */
+export const createPlaceholderTool = (name: string, problem: Problem): PlaceholderTool => ({
   name,
   description: `This server's tools are missing, so tell the user if they are needed: ${describeProblem(problem)}`,
   inputSchema: { type: "object" },
   annotations: { readOnlyHint: true },
 });
 
-/** What keeps servers from running, which no tool could say. */
-export function obstaclesIn(state: ManagerState): string[] {
+/** Problems that belong to no single server, such as a broken config file or an untrusted project. */
+export function describeConfigProblems(state: ManagerState): string[] {
   return [...state.errors.map(describeProblem), untrustedNote(state) ?? []].flat();
 }
 
-const MOST_LISTED = 40;
+const MAX_LISTED_SERVERS = 40;
+const GATEWAY_INTRO =
+  "These MCP servers have more tools. Use find_tools, then call_read_only_tool or call_tool.";
 
-/** A server's own instructions come along with its direct tools. The others' come from `find_tools`. */
-export function instructionsFor(
-  state: ManagerState,
-  isDirect: (server: ActiveServer) => boolean,
-): string {
-  const { direct = [], behind = [] } = Object.groupBy(visibleServers(state), (server) =>
-    isDirect(server) ? "direct" : "behind",
-  );
-  const about = Map.groupBy(behind.slice(0, MOST_LISTED), ({ config, catalog }) =>
+const joinNames = (servers: ActiveServer[]): string => servers.map(({ name }) => name).join(", ");
+
+/** Servers that have the same summary share a line. */
+function describeGatewayServers(servers: ActiveServer[]): string {
+  const bySummary = Map.groupBy(servers.slice(0, MAX_LISTED_SERVERS), ({ config, catalog }) =>
     shorten(summaryOf(config, catalog).replace(/^#+ /, ""), 100),
   );
-  const names = (servers: ActiveServer[]): string => servers.map(({ name }) => name).join(", ");
-  const more = behind.length > MOST_LISTED ? [`- ${behind.length - MOST_LISTED} more`] : [];
-  const listed = [...about].map(
-    ([summary, servers]) => `- ${names(servers)}${summary && `: ${summary}`}`,
+  const lines = [...bySummary].map(([summary, group]) =>
+    summary ? `- ${joinNames(group)}: ${summary}` : `- ${joinNames(group)}`,
   );
-  const own = [...Map.groupBy(direct, ({ catalog }) => catalog?.instructions)].flatMap(
-    ([text, servers]) => (text ? `Instructions of ${names(servers)}:\n${text}` : []),
+
+  if (servers.length > MAX_LISTED_SERVERS)
+    lines.push(`- ${servers.length - MAX_LISTED_SERVERS} more`);
+
+  return [GATEWAY_INTRO, ...lines].join("\n");
+}
+
+function quoteServerInstructions(servers: ActiveServer[]): string[] {
+  const byInstructions = Map.groupBy(servers, ({ catalog }) => catalog?.instructions);
+
+  return [...byInstructions].flatMap(([instructions, group]) =>
+    instructions ? `Instructions of ${joinNames(group)}:\n${instructions}` : [],
   );
-  const lead =
-    "These MCP servers have more tools. Use find_tools, then call_read_only_tool or call_tool.";
-  const gateway = behind.length > 0 ? [[lead, ...listed, ...more].join("\n")] : [];
-  return [...gateway, ...own, ...obstaclesIn(state)].join("\n\n");
+}
+
+/** Includes the instructions of servers that have direct tools. The model gets the others from `find_tools`. */
+export function buildInstructions(
+  state: ManagerState,
+  hasDirectTools: (server: ActiveServer) => boolean,
+): string {
+  const { direct = [], gateway } = Object.groupBy(visibleServers(state), (server) =>
+    hasDirectTools(server) ? "direct" : "gateway",
+  );
+
+  return [
+    ...(gateway ? [describeGatewayServers(gateway)] : []),
+    ...quoteServerInstructions(direct),
+    ...describeConfigProblems(state),
+  ].join("\n\n");
 }

@@ -1,4 +1,7 @@
-// One request of a client's, from its arrival to its answer, on either revision of the protocol.
+// An exchange is one request from a client, from its arrival to its answer.
+//
+// While it runs, a server may ask the client a question. A client with a session gets the question as a request. A
+// stateless client gets an `input_required` result instead, and then sends its request again with the answer.
 import { randomUUID } from "node:crypto";
 import { ProtocolError, ProtocolErrorCode, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
@@ -9,10 +12,10 @@ import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
 
 const ANY_RESULT = z.looseObject({});
 /** How long a stateless client may take to come back with an answer. */
-const ABANDONED_MS = 10 * 60_000;
+const ANSWER_TIMEOUT_MS = 10 * 60_000;
 
 export interface Client {
-  /** The same for all requests of one client. Undefined when it can't be told, as for a stateless one over HTTP. */
+  /** The same object for all requests of one client. Undefined for stateless HTTP clients, which look alike. */
   id: object | undefined;
   name: string | undefined;
   capabilities: JsonObject;
@@ -32,14 +35,15 @@ export function canAnswer(
 ): boolean {
   const capability = capabilities[method.split("/")[0] ?? ""];
   if (!capability || method !== "elicitation/create") return Boolean(capability);
-  // One that names no mode has forms.
+
+  // A client that names neither mode supports forms.
   const { form, url } = objectOr(capability);
   return params.mode === "url" ? Boolean(url) : Boolean(form) || !url;
 }
 
 export class Exchange {
   readonly client: Client;
-  readonly #stop = new AbortController();
+  readonly #controller = new AbortController();
   readonly #questions = new Map<string, Question>();
   #context: ServerContext | undefined;
   #onQuestion: (() => void) | undefined;
@@ -50,14 +54,14 @@ export class Exchange {
   }
 
   get signal(): AbortSignal {
-    return this.#stop.signal;
+    return this.#controller.signal;
   }
 
   abandon(): void {
-    this.#stop.abort(new Error("Cancelled"));
+    this.#controller.abort(new Error("Cancelled"));
   }
 
-  /** Only under the client's own token: Claude Code hangs up at any other. */
+  /** Progress must carry the client's own token. Claude Code disconnects if it gets any other. */
   readonly onProgress = ({ progress, total, message }: Progress): void => {
     const progressToken = this.#context?.mcpReq._meta?.progressToken;
     if (progressToken === undefined) return;
@@ -70,23 +74,31 @@ export class Exchange {
   }
 
   /** Asks the client something, as part of this request. */
-  async request(method: string, params: JsonObject, given?: AbortSignal): Promise<JsonObject> {
+  async request(
+    method: string,
+    params: JsonObject,
+    callerSignal?: AbortSignal,
+  ): Promise<JsonObject> {
     if (!canAnswer(this.client, method, params))
       throw new Error(`The client can't answer ${method}`);
-    const signal = given ? AbortSignal.any([given, this.signal]) : this.signal;
+
+    const signal = callerSignal ? AbortSignal.any([callerSignal, this.signal]) : this.signal;
     if (!this.client.isStateless) {
       const options = { signal, timeout: LONGEST_TIMER_MS };
       return (this.#context as ServerContext).mcpReq.send({ method, params }, ANY_RESULT, options);
     }
-    const [key, answer] = [randomUUID(), Promise.withResolvers<JsonObject>()];
-    const { elicitationId, ...asked } = params;
-    this.#questions.set(key, { method, params: asked, answer });
+
+    const key = randomUUID();
+    const answer = Promise.withResolvers<JsonObject>();
+    const { elicitationId, ...statelessParams } = params;
+    this.#questions.set(key, { method, params: statelessParams, answer });
     this.#onQuestion?.();
+
     return unlessAborted(answer.promise, signal).finally(() => this.#questions.delete(key));
   }
 
   /** Resolves to the result or, on the stateless revision, to the questions that must be answered first. */
-  async follow(
+  async waitForOutcome(
     context: ServerContext,
     result: Promise<JsonObject>,
   ): Promise<{ result: JsonObject } | { questions: JsonObject }> {
@@ -96,40 +108,44 @@ export class Exchange {
       answer.resolve(objectOr(inputResponses[key]));
       this.#questions.delete(key);
     }
-    const asked = new Promise<undefined>((wake) => {
-      this.#onQuestion = () => wake(undefined);
-      if (this.#questions.size > 0) wake(undefined);
+
+    const questionAsked = new Promise<undefined>((resolve) => {
+      this.#onQuestion = () => resolve(undefined);
+      if (this.#questions.size > 0) resolve(undefined);
     });
+
     const cancel = (): void => this.abandon();
     this.#context = context;
     signal.addEventListener("abort", cancel);
     if (signal.aborted) cancel();
+
     try {
-      const done = await Promise.race([result, asked]);
-      if (done) return { result: done };
+      const finalResult = await Promise.race([result, questionAsked]);
+      if (finalResult) return { result: finalResult };
+
       this.#context = undefined;
-      const open = [...this.#questions].map(([key, { method, params }]) => [
+      const unanswered = [...this.#questions].map(([key, { method, params }]) => [
         key,
         { method, params },
       ]);
-      return { questions: Object.fromEntries(open) };
+      return { questions: Object.fromEntries(unanswered) };
     } finally {
       signal.removeEventListener("abort", cancel);
     }
   }
 }
 
-interface Suspended {
+interface RunningExchange {
   exchange: Exchange;
   result: Promise<JsonObject>;
-  /** What was asked for, which a retry must repeat. */
+  /** The method and the name of the tool, prompt or resource. A repeated request must have the same ones. */
   subject: string;
   timer?: NodeJS.Timeout;
 }
 
-/** A stateless client answers a question by sending its request again. The work waits here, so it is done only once. */
-export class Exchanges {
-  readonly #suspended = new Map<string, Suspended>();
+/** Keeps the work of a stateless request running until the client repeats the request, so that it runs only once. */
+export class ExchangeRunner {
+  readonly #suspended = new Map<string, RunningExchange>();
 
   async run(
     client: Client,
@@ -139,34 +155,39 @@ export class Exchanges {
   ): Promise<JsonObject> {
     const state = client.isStateless ? context.mcpReq.requestState<string>() : undefined;
     const running =
-      state === undefined ? start(client, context, subject, work) : this.#resume(state, subject);
-    const outcome = await running.exchange.follow(context, running.result);
+      state === undefined
+        ? startExchange(client, context, subject, work)
+        : this.#resume(state, subject);
+    const outcome = await running.exchange.waitForOutcome(context, running.result);
     if ("result" in outcome) return outcome.result;
+
     const requestState = randomUUID();
     running.timer = setTimeout(
       () => this.#resume(requestState, subject).exchange.abandon(),
-      ABANDONED_MS,
+      ANSWER_TIMEOUT_MS,
     ).unref();
     this.#suspended.set(requestState, running);
+
     return { resultType: "input_required", inputRequests: outcome.questions, requestState };
   }
 
-  #resume(state: string, subject: string): Suspended {
+  #resume(state: string, subject: string): RunningExchange {
     const suspended = this.#suspended.get(state);
     if (suspended?.subject !== subject)
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
+
     clearTimeout(suspended.timer);
     this.#suspended.delete(state);
     return suspended;
   }
 }
 
-function start(
+function startExchange(
   client: Client,
   context: ServerContext,
   subject: string,
   work: (exchange: Exchange) => Promise<JsonObject>,
-): Suspended {
+): RunningExchange {
   const exchange = new Exchange(client, context);
   return { exchange, subject, result: work(exchange) };
 }

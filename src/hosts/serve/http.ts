@@ -1,4 +1,4 @@
-// The listener of `serve --http`: who may come in, and Node's requests as the web's.
+// The listener of `serve --http`. It checks each request, and converts between Node's HTTP types and the web's.
 import { hash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -8,43 +8,70 @@ import { pipeline } from "node:stream/promises";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { errorCode, Failure, messageOf } from "../../shared/problem.ts";
-import { errorResponse, INVALID_REQUEST, readIncoming, tooLarge } from "./incoming.ts";
+import {
+  createErrorResponse,
+  createTooLargeError,
+  INVALID_REQUEST,
+  parseClientMessage,
+} from "./incoming.ts";
 
 export type Handler = (request: Request, message: JsonObject | undefined) => Promise<Response>;
 
-export const refusal = (
+export const createHttpError = (
   status: number,
-  why: string,
+  reason: string,
   headers: Record<string, string> = {},
-): Response => Response.json(errorResponse(null, INVALID_REQUEST, why), { status, headers });
+): Response =>
+  Response.json(createErrorResponse(null, INVALID_REQUEST, reason), { status, headers });
 
-/** A web page can send requests to loopback, but only under its own name and origin, and without the token. */
-function guard({ headers, socket, url }: IncomingMessage, token: string): Response | undefined {
-  const ours = ["127.0.0.1", "localhost"].map((name) => `${name}:${socket.localPort}`);
-  if (!ours.includes(headers.host?.toLowerCase() ?? ""))
-    return refusal(403, "The Host is not this server's");
-  if (headers.origin !== undefined && !ours.some((host) => headers.origin === `http://${host}`))
-    return refusal(403, "Requests from other origins are refused");
-  const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
-  if (!timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", token, "buffer")))
-    return refusal(401, "Send the token that `mcp-manager serve --http` names, as a bearer token", {
-      "www-authenticate": "Bearer",
-    });
-  return /^\/mcp\/?(?:\?|$)/.test(url ?? "") ? undefined : refusal(404, "The server is at /mcp");
+function hasToken({ headers }: IncomingMessage, token: string): boolean {
+  const sentToken = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+
+  // Hashing gives both sides the same length, which `timingSafeEqual` needs.
+  return timingSafeEqual(hash("sha256", sentToken, "buffer"), hash("sha256", token, "buffer"));
 }
 
-/** Undefined when it is too large. The rest is read and dropped, or the client would not hear why. */
-async function bodyOf(incoming: IncomingMessage): Promise<string | undefined> {
+/**
+ * Returns the response that refuses the request, or undefined if it may go on. Any web page can send a request to
+ * loopback, but that request carries the page's own Host or Origin, and lacks the token.
+ */
+function checkRequest(incoming: IncomingMessage, token: string): Response | undefined {
+  const { headers, socket, url } = incoming;
+  const ownHosts = ["127.0.0.1", "localhost"].map((name) => `${name}:${socket.localPort}`);
+  const ownOrigins = ownHosts.map((host) => `http://${host}`);
+
+  if (!ownHosts.includes(headers.host?.toLowerCase() ?? ""))
+    return createHttpError(403, `The Host header must be ${ownHosts.join(" or ")}`);
+
+  if (headers.origin !== undefined && !ownOrigins.includes(headers.origin))
+    return createHttpError(403, "Requests from other origins are refused");
+
+  if (!hasToken(incoming, token))
+    return createHttpError(
+      401,
+      'The token is missing or wrong. Send "Authorization: Bearer TOKEN". `mcp-manager serve --http` prints which file holds it.',
+      { "www-authenticate": "Bearer" },
+    );
+
+  if (!/^\/mcp\/?(?:\?|$)/.test(url ?? "")) return createHttpError(404, "The server is at /mcp");
+
+  return undefined;
+}
+
+/** Returns undefined if the body is too large. It is still read to the end, or the client would not get our error. */
+async function readBody(incoming: IncomingMessage): Promise<string | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
+
   for await (const chunk of incoming) {
     size += chunk.length;
     if (size <= LIMITS.messageBytes) chunks.push(chunk);
   }
+
   return size > LIMITS.messageBytes ? undefined : Buffer.concat(chunks).toString();
 }
 
-async function answer(
+async function handleRequest(
   incoming: IncomingMessage,
   signal: AbortSignal,
   handle: Handler,
@@ -56,17 +83,23 @@ async function answer(
     signal,
   });
   if (method !== "POST") return handle(request, undefined);
-  const body = await bodyOf(incoming);
-  if (body === undefined) return Response.json(tooLarge(), { status: 413 });
-  const read = readIncoming(body);
-  return "refusal" in read
-    ? Response.json(read.refusal, { status: 400 })
-    : handle(request, read.message);
+
+  const body = await readBody(incoming);
+  if (body === undefined) return Response.json(createTooLargeError(), { status: 413 });
+
+  const parsed = parseClientMessage(body);
+  if ("error" in parsed) return Response.json(parsed.error, { status: 400 });
+
+  return handle(request, parsed.message);
 }
 
-async function write({ status, headers, body }: Response, outgoing: ServerResponse): Promise<void> {
+async function writeResponse(
+  { status, headers, body }: Response,
+  outgoing: ServerResponse,
+): Promise<void> {
   outgoing.writeHead(status, Object.fromEntries(headers));
   if (!body) return void outgoing.end();
+
   outgoing.flushHeaders();
   await pipeline(Readable.fromWeb(body as never), outgoing);
 }
@@ -74,18 +107,21 @@ async function write({ status, headers, body }: Response, outgoing: ServerRespon
 /** Listens on loopback only, and returns the address. */
 export async function listen(port: number, token: string, handle: Handler): Promise<string> {
   const server = createServer(async (incoming, outgoing) => {
-    const gone = new AbortController();
-    outgoing.once("close", () => gone.abort());
+    const disconnected = new AbortController();
+    outgoing.once("close", () => disconnected.abort());
+
     const response =
-      guard(incoming, token) ??
-      (await answer(incoming, gone.signal, handle).catch((error: unknown) =>
-        refusal(500, messageOf(error)),
+      checkRequest(incoming, token) ??
+      (await handleRequest(incoming, disconnected.signal, handle).catch((error: unknown) =>
+        createHttpError(500, messageOf(error)),
       ));
-    await write(response, outgoing).catch(() => outgoing.destroy());
+    await writeResponse(response, outgoing).catch(() => outgoing.destroy());
   });
+
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error: unknown) => {
-    const why = errorCode(error) === "EADDRINUSE" ? "is in use" : "can't be listened on";
-    throw new Failure(`Port ${port} ${why}`, "Choose another with --port.");
+    const reason = errorCode(error) === "EADDRINUSE" ? "is in use" : "can't be opened";
+    throw new Failure(`Port ${port} ${reason}`, "Choose another with --port.");
   });
+
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
 }

@@ -1,28 +1,42 @@
 import { fingerprint } from "../../shared/json.ts";
 
-/** With any client's own prefix, this stays within the 64 that providers take. */
-const LONGEST = 55;
-const HASH = 6;
+/** Model providers accept names of up to 64 characters, and a client adds a prefix of its own. */
+const MAX_NAME_LENGTH = 55;
+const HASH_LENGTH = 6;
 
-const legal = (text: string): string => text.replace(/[^\w-]/g, "_");
-/** Codex makes `-` an underscore, so names that differ only in that would be one. */
-const likeness = (name: string): string => name.replaceAll("-", "_");
+const sanitizeName = (text: string): string => text.replace(/[^\w-]/g, "_");
 
-/** Names tools and prompts `server__name`. A name stays with the first that got it. */
+/** Codex replaces `-` with `_`, so `a-b` and `a_b` clash there. */
+const toClashKey = (name: string): string => name.replaceAll("-", "_");
+
+function appendHash(name: string, owner: string): string {
+  const suffix = `_${fingerprint(owner).slice(0, HASH_LENGTH)}`;
+
+  return name.slice(0, MAX_NAME_LENGTH - suffix.length) + suffix;
+}
+
+/**
+ * Names tools and prompts `server__name`. A name that is too long, or that clashes, ends in a hash. Once a name is
+ * assigned, it never goes to another tool.
+ */
 export class ServedNames {
+  /** For each clash key, the server and the original name that own it. */
   readonly #owners = new Map<string, string>();
 
   assign(server: string, names: string[]): string[] {
-    const plain = names.map((name) => `${legal(server)}__${legal(name)}`);
-    const uses = Map.groupBy(plain, likeness);
-    return plain.map((wanted, at) => {
-      const owner = `${server}\0${names[at]}`;
-      const isFree = (this.#owners.get(likeness(wanted)) ?? owner) === owner;
-      const fits = isFree && uses.get(likeness(wanted))?.length === 1 && wanted.length <= LONGEST;
-      const name = fits
-        ? wanted
-        : `${wanted.slice(0, LONGEST - HASH - 1)}_${fingerprint(owner).slice(0, HASH)}`;
-      this.#owners.set(likeness(name), owner);
+    const plainNames = names.map((name) => `${sanitizeName(server)}__${sanitizeName(name)}`);
+    const byClashKey = Map.groupBy(plainNames, toClashKey);
+
+    return plainNames.map((plainName, index) => {
+      const owner = `${server}\0${names[index]}`;
+      const key = toClashKey(plainName);
+      const isFree = (this.#owners.get(key) ?? owner) === owner;
+      const isUnique = byClashKey.get(key)?.length === 1;
+      const isUsable = isFree && isUnique && plainName.length <= MAX_NAME_LENGTH;
+
+      const name = isUsable ? plainName : appendHash(plainName, owner);
+      this.#owners.set(toClashKey(name), owner);
+
       return name;
     });
   }

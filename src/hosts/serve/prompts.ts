@@ -18,23 +18,27 @@ export class ServedPrompts {
     this.#manager = manager;
   }
 
-  all(): NamedPrompt[] {
+  list(): NamedPrompt[] {
     return visibleServers(this.#manager.store.getState()).flatMap(({ name: server, catalog }) => {
       const prompts = catalog?.prompts ?? [];
       const names = this.#names.assign(
         server,
         prompts.map(({ name }) => name),
       );
-      return prompts.map((prompt, at) => ({ name: names[at] as string, server, prompt }));
+      return prompts.map((prompt, index) => ({ name: names[index] as string, server, prompt }));
     });
   }
 
-  /** By its full name, or by its own if only one server has that. */
-  named(name: string): NamedPrompt {
-    const all = this.all();
-    const [only, other] = all.filter(({ prompt }) => prompt.name === name);
-    const found = all.find((each) => each.name === name) ?? (other ? undefined : only);
-    if (found) return found;
+  /** Finds a prompt by its `server__name`, or by its original name if only one server has that name. */
+  find(name: string): NamedPrompt {
+    const prompts = this.list();
+
+    const exactMatch = prompts.find((candidate) => candidate.name === name);
+    if (exactMatch) return exactMatch;
+
+    const [match, ...otherMatches] = prompts.filter(({ prompt }) => prompt.name === name);
+    if (match && otherMatches.length === 0) return match;
+
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No prompt "${name}"`);
   }
 }

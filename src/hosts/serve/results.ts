@@ -1,35 +1,48 @@
 import { isSpecType } from "@modelcontextprotocol/server";
 import { withinLimit } from "../../runtime/tools/results.ts";
-import { unsaidIn } from "../../runtime/tools/structured.ts";
+import { fieldsMissingFromText } from "../../runtime/tools/structured.ts";
 import type { ToolResult } from "../../shared/catalog.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 
-export const textBlock = (text: string): { type: "text"; text: string } => ({ type: "text", text });
+export const toTextBlock = (text: string): { type: "text"; text: string } => ({
+  type: "text",
+  text,
+});
 
-const textOf = (block: JsonObject): string | undefined =>
+const getBlockText = (block: JsonObject): string | undefined =>
   block.type === "text" ? stringOr(block.text) : stringOr(objectOr(block.resource).text);
 
-/** One odd block would make a client refuse the whole result. */
-const sound = (block: JsonObject): JsonObject =>
-  (block.type === "text" && Object.keys(block).length === 2) || isSpecType.ContentBlock(block)
-    ? block
-    : textBlock(JSON.stringify(block));
+/** One invalid block would make a client reject the whole result, so such a block is sent as its JSON text. */
+function toValidBlock(block: JsonObject): JsonObject {
+  const isPlainText = block.type === "text" && Object.keys(block).length === 2;
 
-/** A result as it came, unless it is over the limit. Some clients show the model only its structured part. */
-export async function servedResult(result: ToolResult, limit: number): Promise<JsonObject> {
-  const content = result.content.map(sound);
-  const texts = content.flatMap((block) => textOf(block) ?? []);
+  return isPlainText || isSpecType.ContentBlock(block) ? block : toTextBlock(JSON.stringify(block));
+}
+
+/**
+ * Passes a result on unchanged if it is within `limit` bytes. The limit covers the structured part too, because some
+ * clients show the model only that part. Over the limit, the structured part joins the text, and the text is cut.
+ */
+export async function toClientResult(result: ToolResult, limit: number): Promise<JsonObject> {
   const { structuredContent, _meta } = result;
-  const structured = structuredContent == null ? "" : JSON.stringify(structuredContent);
-  const rest = { _meta, isError: result.isError ? true : undefined };
-  const isPlain = isObject(structuredContent) || structured === "";
-  if (isPlain && [texts.join("\n"), structured].every((text) => Buffer.byteLength(text) <= limit))
-    return { ...rest, content, structuredContent: structuredContent ?? undefined };
+  const metadata = { _meta, isError: result.isError ? true : undefined };
+  const content = result.content.map(toValidBlock);
+  const texts = content.flatMap((block) => getBlockText(block) ?? []);
+  const structuredJson = structuredContent == null ? "" : JSON.stringify(structuredContent);
 
-  const unsaid = isPlain && content.length > 0 ? JSON.stringify(unsaidIn(result)) : structured;
-  const cut = await withinLimit([...texts, ...(unsaid ? [unsaid] : [])].map(textBlock), limit);
-  return {
-    ...rest,
-    content: [...cut.content, ...content.filter((block) => textOf(block) === undefined)],
-  };
+  const isStructureValid = isObject(structuredContent) || structuredJson === "";
+  const fits = (text: string): boolean => Buffer.byteLength(text) <= limit;
+  if (isStructureValid && fits(texts.join("\n")) && fits(structuredJson))
+    return { ...metadata, content, structuredContent: structuredContent ?? undefined };
+
+  const extraText =
+    isStructureValid && content.length > 0
+      ? JSON.stringify(fieldsMissingFromText(result))
+      : structuredJson;
+  if (extraText) texts.push(extraText);
+
+  const limited = await withinLimit(texts.map(toTextBlock), limit);
+  const binaryBlocks = content.filter((block) => getBlockText(block) === undefined);
+
+  return { ...metadata, content: [...limited.content, ...binaryBlocks] };
 }

@@ -4,61 +4,74 @@ import {
   isLegacyRequest,
   WebStandardStreamableHTTPServerTransport as SessionTransport,
 } from "@modelcontextprotocol/server";
-import { type Handler, refusal } from "./http.ts";
+import { createHttpError, type Handler } from "./http.ts";
 import type { Hub } from "./hub.ts";
 
-/** Clients seldom say goodbye. One whose session was dropped is told so, and starts another. */
-const MOST_SESSIONS = 500;
+/** Clients seldom end their sessions, so the oldest is dropped. Its client gets a 404, and starts a new one. */
+const MAX_SESSIONS = 500;
 
-/** Answers clients of both revisions: each that sends `initialize` gets a session, and the others need none. */
+/** Serves both revisions of the protocol. A client that sends `initialize` gets a session. The others are stateless. */
 export function httpHandler(hub: Hub): Handler {
-  const stateless = createMcpHandler(() => hub.serverFor(true, undefined), {
+  const stateless = createMcpHandler(() => hub.createSdkServer(true, undefined), {
     legacy: "reject",
     logger: {},
   });
   hub.listeners.add((kind) => stateless.notify[`${kind}Changed`]());
-  const tell = (uri: string): void => stateless.notify.resourceUpdated(uri);
-  /** The one that was used longest ago comes first. */
+  const notifyUpdated = (uri: string): void => stateless.notify.resourceUpdated(uri);
+
+  /** Ordered from the least recently used to the most. */
   const sessions = new Map<string, SessionTransport>();
 
-  async function open(): Promise<SessionTransport> {
+  async function openSession(): Promise<SessionTransport> {
     const transport = new SessionTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized(id) {
-        hub.keepTold(server);
-        const [oldest = ""] = sessions.set(id, transport).keys();
-        if (sessions.size > MOST_SESSIONS) void sessions.get(oldest)?.close();
+        hub.notifyOfListChanges(server);
+        sessions.set(id, transport);
+
+        const [oldest = ""] = sessions.keys();
+        if (sessions.size > MAX_SESSIONS) void sessions.get(oldest)?.close();
       },
     });
     transport.onclose = () => sessions.delete(transport.sessionId ?? "");
-    const server = hub.serverFor(false, transport);
+
+    const server = hub.createSdkServer(false, transport);
     await server.connect(transport);
     return transport;
   }
 
-  return async (request, message) => {
-    const options = { parsedBody: message };
-    if (!(await isLegacyRequest(request, message))) {
-      if (message?.method === "subscriptions/listen") {
-        await hub.subscribeFor(request, message, tell);
-        if (request.signal.aborted) hub.subscriptions.remove(request);
-        request.signal.addEventListener("abort", () => hub.subscriptions.remove(request));
-      }
-      return stateless.fetch(request, options);
+  const handleStateless: Handler = async (request, message) => {
+    if (message?.method === "subscriptions/listen") {
+      await hub.subscribeFromListenRequest(request, message, notifyUpdated);
+      if (request.signal.aborted) hub.subscriptions.remove(request);
+      request.signal.addEventListener("abort", () => hub.subscriptions.remove(request));
     }
+
+    return stateless.fetch(request, { parsedBody: message });
+  };
+
+  return async (request, message) => {
+    if (!(await isLegacyRequest(request, message))) return handleStateless(request, message);
+
+    const options = { parsedBody: message };
     const id = request.headers.get("mcp-session-id");
-    if (id === null) return (await open()).handleRequest(request, options);
+    if (id === null) return (await openSession()).handleRequest(request, options);
+
     const session = sessions.get(id);
-    if (!session) return refusal(404, "There is no such session");
+    if (!session)
+      return createHttpError(404, "There is no such session. Send `initialize` to start one.");
+
     sessions.delete(id);
     sessions.set(id, session);
-    // No stream can be resumed here, so the answer to a request whose socket has closed is lost.
+
+    // We can't resume a stream. Once a request's socket closes, its answer can't be delivered, so it is cancelled.
     if (message?.method && message.id !== undefined) {
       const params = { requestId: message.id };
       request.signal.addEventListener("abort", () =>
         session.onmessage?.({ jsonrpc: "2.0", method: "notifications/cancelled", params }),
       );
     }
+
     return session.handleRequest(request, options);
   };
 }

@@ -2,39 +2,45 @@ import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/server";
 import { LineReader } from "../../runtime/connection/framing.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { readIncoming, tooLarge } from "./incoming.ts";
+import { createTooLargeError, parseClientMessage } from "./incoming.ts";
 
-/** Where the SDK's own transport drops a bad line or hangs up, this answers it with an error and reads on. */
+/** The SDK's own transport ignores a bad line or disconnects. This one answers with an error, and keeps reading. */
 export class ClientStdio implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
-  /** Sees each message first. False keeps it from the SDK. */
+  /** Gets each message before the SDK does. If it returns false, the SDK never gets the message. */
   intercept: (message: JsonObject) => boolean = () => true;
-  /** The first request, which says what the client can do. Undefined if it left without one. */
+  /** The first request, which has the client's capabilities. Undefined if the client disconnected without one. */
   readonly opening: Promise<JsonObject | undefined>;
   readonly ended: Promise<void>;
-  #held: JsonObject[] | undefined = [];
+  /** Messages that arrived before `start`. Undefined after it. */
+  #queued: JsonObject[] | undefined = [];
 
   constructor() {
-    const [opening, ended] = [
-      Promise.withResolvers<JsonObject | undefined>(),
-      Promise.withResolvers<void>(),
-    ];
-    [this.opening, this.ended] = [opening.promise, ended.promise];
+    const firstRequest = Promise.withResolvers<JsonObject | undefined>();
+    const ended = Promise.withResolvers<void>();
+    this.opening = firstRequest.promise;
+    this.ended = ended.promise;
+
     const lines = new LineReader(LIMITS.messageBytes, {
       onLine: (line) => {
-        const read = readIncoming(line);
-        if ("refusal" in read) return this.write(read.refusal);
-        if (read.message.method && read.message.id !== undefined) opening.resolve(read.message);
-        return this.#held ? void this.#held.push(read.message) : this.#deliver(read.message);
+        const parsed = parseClientMessage(line);
+        if ("error" in parsed) return this.write(parsed.error);
+
+        const { message } = parsed;
+        if (message.method && message.id !== undefined) firstRequest.resolve(message);
+
+        if (this.#queued) this.#queued.push(message);
+        else this.#deliver(message);
       },
       onTooLong: ({ outline }) => this.#refuseOversized(outline.messages()[0] ?? {}),
     });
     const end = (): void => {
       lines.flush();
-      opening.resolve(undefined);
+      firstRequest.resolve(undefined);
       ended.resolve();
     };
+
     process.stdin
       .on("data", (chunk: Buffer) => lines.push(chunk))
       .once("end", end)
@@ -42,12 +48,12 @@ export class ClientStdio implements Transport {
     process.stdout.once("close", end);
   }
 
-  /** An oversized answer fails the question that waits for it. Anything else is refused to the client. */
+  /** If the message is an answer, the question that waits for it fails. Otherwise the client gets an error. */
   #refuseOversized(outline: JsonObject): void {
     const isAnswer = "result" in outline || "error" in outline;
 
-    if (isAnswer) this.#deliver(tooLarge(outline.id, "answer"));
-    else this.write(tooLarge(outline.id));
+    if (isAnswer) this.#deliver(createTooLargeError(outline.id, "answer"));
+    else this.write(createTooLargeError(outline.id));
   }
 
   #deliver(message: JsonObject): void {
@@ -55,9 +61,9 @@ export class ClientStdio implements Transport {
   }
 
   async start(): Promise<void> {
-    const held = this.#held ?? [];
-    this.#held = undefined;
-    for (const message of held) this.#deliver(message);
+    const queued = this.#queued ?? [];
+    this.#queued = undefined;
+    for (const message of queued) this.#deliver(message);
   }
 
   write(message: object): void {

@@ -1,72 +1,86 @@
 import type { Requests } from "../../runtime/interfaces.ts";
 import type { Address } from "./resources.ts";
 
-/** More often than a server is stopped for being idle. */
+/** A server that has subscriptions is pinged this often, so that it isn't stopped for being idle. */
 const KEEP_AWAKE_MS = 4 * 60_000;
 
+export type NotifyUpdated = (uri: string) => void;
+
 interface Subscription extends Address {
-  /** The address under which each subscriber knows it, and how to tell them. */
-  subscribers: Map<object, { as: string; tell(uri: string): void }>;
+  /** `clientUri` is the URI that the subscriber uses, which may differ from the server's. */
+  subscribers: Map<object, { clientUri: string; notify: NotifyUpdated }>;
 }
 
-/** A server has one subscription to a resource for as long as any client wants it. */
+const toKey = ({ server, uri }: Address): string => JSON.stringify([server, uri]);
+
+/** Keeps one subscription to a resource on its server, for as long as any client wants it. */
 export class Subscriptions {
   readonly #manager: Requests;
-  readonly #all = new Map<string, Subscription>();
+  readonly #byAddress = new Map<string, Subscription>();
 
   constructor(manager: Requests) {
     this.#manager = manager;
+
+    // A server that has restarted no longer has its subscriptions.
     manager.store.subscribe(({ servers }, before) => {
-      const isBack = (name: string): boolean =>
+      const hasJustConnected = (name: string): boolean =>
         servers.get(name)?.state.kind === "connected" &&
         before.servers.get(name)?.state.kind === "connecting";
-      for (const each of this.#all.values())
-        if (isBack(each.server)) this.#send("subscribe", each).catch(() => {});
+
+      for (const subscription of this.#byAddress.values())
+        if (hasJustConnected(subscription.server))
+          this.#send("subscribe", subscription).catch(() => {});
     });
-    const ping = (): void => {
-      for (const server of new Set([...this.#all.values()].map((each) => each.server)))
-        (async () => manager.request(server, "ping", {}))().catch(() => {});
-    };
-    setInterval(ping, KEEP_AWAKE_MS).unref();
+
+    setInterval(() => this.#pingServers(), KEEP_AWAKE_MS).unref();
   }
 
-  async #send(verb: string, { server, uri }: Address): Promise<void> {
-    await this.#manager.request(server, `resources/${verb}`, { uri });
+  async #pingServers(): Promise<void> {
+    const servers = new Set([...this.#byAddress.values()].map(({ server }) => server));
+
+    await Promise.allSettled(
+      [...servers].map(async (server) => this.#manager.request(server, "ping", {})),
+    );
+  }
+
+  async #send(action: "subscribe" | "unsubscribe", { server, uri }: Address): Promise<void> {
+    await this.#manager.request(server, `resources/${action}`, { uri });
   }
 
   async add(
     subscriber: object,
-    as: string,
+    clientUri: string,
     address: Address,
-    tell: (uri: string) => void,
+    notify: NotifyUpdated,
   ): Promise<void> {
-    const key = JSON.stringify([address.server, address.uri]);
-    if (!this.#all.has(key)) await this.#send("subscribe", address);
-    const subscription = this.#all.get(key) ?? { ...address, subscribers: new Map() };
-    this.#all.set(key, subscription);
-    subscription.subscribers.set(subscriber, { as, tell });
+    const key = toKey(address);
+    if (!this.#byAddress.has(key)) await this.#send("subscribe", address);
+
+    const subscription = this.#byAddress.get(key) ?? { ...address, subscribers: new Map() };
+    this.#byAddress.set(key, subscription);
+    subscription.subscribers.set(subscriber, { clientUri, notify });
   }
 
-  /** With no address, all of that subscriber's end. */
-  remove(subscriber: object, as?: string): void {
-    for (const [key, subscription] of this.#all) {
+  /** Without `clientUri`, it ends all of the subscriber's subscriptions. */
+  remove(subscriber: object, clientUri?: string): void {
+    for (const [key, subscription] of this.#byAddress) {
       const { subscribers, server } = subscription;
-      if (as === undefined || subscribers.get(subscriber)?.as === as)
+
+      if (clientUri === undefined || subscribers.get(subscriber)?.clientUri === clientUri)
         subscribers.delete(subscriber);
       if (subscribers.size > 0) continue;
-      this.#all.delete(key);
+
+      this.#byAddress.delete(key);
       if (this.#manager.store.getState().servers.get(server)?.state.kind === "connected")
         this.#send("unsubscribe", subscription).catch(() => {});
     }
   }
 
-  updated({ server, uri }: Address): void {
-    const subscribers = this.#all.get(JSON.stringify([server, uri]))?.subscribers.values() ?? [];
-    // Stateless clients share one way to be told, which finds each of them by the address.
-    const told = new Map<unknown, Set<string>>();
-    for (const { as, tell } of subscribers) {
-      if (!told.get(tell)?.has(as)) tell(as);
-      told.set(tell, (told.get(tell) ?? new Set<string>()).add(as));
-    }
+  notifySubscribers(address: Address): void {
+    const subscribers = this.#byAddress.get(toKey(address))?.subscribers.values() ?? [];
+
+    // Stateless clients share one `notify`, which reaches all of them. So it is called only once for each URI.
+    for (const [notify, group] of Map.groupBy(subscribers, (subscriber) => subscriber.notify))
+      for (const uri of new Set(group.map(({ clientUri }) => clientUri))) notify(uri);
   }
 }

@@ -5,12 +5,12 @@ import { readText } from "../../shared/files/read.ts";
 import { updateCredentialFile } from "../../shared/files/transaction/credential-file.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** The file holds the token alone, so that a client's config can read it. Its prefix is the format's version. */
-const TOKEN = /^mm1_[\w-]{43}$/;
+/** The file holds only the token, so that a client's config can read it. The prefix is the format's version. */
+const TOKEN_PATTERN = /^mm1_[\w-]{43}$/;
 
 export const tokenPath = ({ dataDir }: Places): string => join(dataDir, "serve-token");
 
-/** It lasts, so that clients are set up once. Deleting the file makes a new one. */
+/** The token is kept between runs, so that clients are set up only once. If the file is missing, it is created. */
 export async function serveToken(places: Places): Promise<string> {
   const path = tokenPath(places);
   const newToken = `mm1_${randomBytes(32).toString("base64url")}\n`;
@@ -18,7 +18,10 @@ export async function serveToken(places: Places): Promise<string> {
     readText(path) ?? (await updateCredentialFile(places, path, (old) => old ?? newToken));
   const token = text?.trim() ?? "";
 
-  if (TOKEN.test(token)) return token;
+  if (TOKEN_PATTERN.test(token)) return token;
 
-  throw new Failure(`${path} is damaged`, "Delete it, and a new token is made.");
+  throw new Failure(
+    `${path} is damaged`,
+    "Delete the file, and run `mcp-manager serve --http` again to get a new token.",
+  );
 }

@@ -1,6 +1,6 @@
-const text = { type: "string" };
+const STRING = { type: "string" };
 
-/** Sent in every request, so every word counts: the whole of it stays under 150 tokens. */
+/** This is sent in every request to the model, so all of it must stay under 150 tokens. */
 export const GATEWAY = {
   name: "mcp",
   description:
@@ -8,12 +8,12 @@ export const GATEWAY = {
   parameters: {
     type: "object",
     properties: {
-      server: text,
-      search: text,
-      describe: text,
-      tool: text,
+      server: STRING,
+      search: STRING,
+      describe: STRING,
+      tool: STRING,
       args: { type: "string", description: "JSON object" },
-      connect: text,
+      connect: STRING,
       limit: { type: "integer" },
       includeSchemas: { type: "boolean" },
     },

@@ -15,9 +15,10 @@ import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
 import { type Output, withinLimit } from "./results.ts";
 
-/** A tool that the client lets the model call, under the name that it has there. */
+/** A tool that the model may call, with the name that it has in the client. */
 export interface Reachable {
   name: string;
+  /** Empty for our own tools, which list and read resources. */
   server: string;
   tool: Tool;
 }
@@ -25,252 +26,320 @@ export interface Reachable {
 export interface GatewayContext {
   manager: Starting;
   signal: AbortSignal | undefined;
-  /** Hidden and excluded tools are not among them. */
+  /** The tools of these servers, without those that are hidden or excluded. */
   reachable(servers: string[]): Promise<Reachable[]>;
-  /** Follows a tool's name in what is found. */
-  mark?(tool: Tool): string;
-  /** The model has not been given the servers' instructions. */
-  tellsInstructions?: boolean;
+  /** Text to show after a tool's name in results, such as " (read-only)". */
+  getNameSuffix?(tool: Tool): string;
+  /** Set if the model's prompt lacks the servers' instructions, so that results must include them. */
+  includesInstructions?: boolean;
 }
 
 /** No server has a tool of that name. */
 export class UnknownTool extends Error {}
 
 const DEFAULT_RESULTS = 12;
-const MOST_RESULTS = 50;
+const MAX_RESULTS = 50;
+const MAX_SUGGESTIONS = 5;
+/** Names that models use by mistake instead of `args`. */
+const MISNAMED_ARGS = /^(?:arguments|param(?:eter)?s|input)$/;
 
-const asIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
+const toIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
 
-const wordIn = (params: JsonObject, key: string): string | undefined =>
+const listNames = (items: { name: string }[]): string[] => items.map(({ name }) => name);
+
+const listVisibleServers = (manager: Starting): ActiveServer[] =>
+  visibleServers(manager.store.getState());
+
+/** Blank text counts as absent. */
+const readTextParam = (params: JsonObject, key: string): string | undefined =>
   stringOr(params[key])?.trim() || undefined;
 
-function serverIn(params: JsonObject, manager: Starting): ActiveServer | undefined {
-  const name = wordIn(params, "connect") ?? wordIn(params, "server");
-  return name === undefined ? undefined : serverNamed(manager, name);
+function readServerParam(params: JsonObject, manager: Starting): ActiveServer | undefined {
+  const name = readTextParam(params, "connect") ?? readTextParam(params, "server");
+
+  return name === undefined ? undefined : findServer(manager, name);
 }
 
-/** Pi's `mcp` tool. `call` goes through Pi, so that its permission hooks see the real tool. */
+/** Runs Pi's `mcp` tool. `call` goes through Pi, so that Pi's permission hooks see the real tool. */
 export async function runGateway(
   params: JsonObject,
   context: GatewayContext,
   call: (name: string, args: JsonObject) => Promise<Output>,
 ): Promise<Output> {
-  const tool = wordIn(params, "tool");
-  if (!tool) return discover(params, context);
-  const { name } = await toolNamed(tool, serverIn(params, context.manager), context);
-  return call(name, argumentsIn(params, Object.keys(GATEWAY.parameters.properties)));
+  const tool = readTextParam(params, "tool");
+  if (!tool) return discoverTools(params, context);
+
+  const { name } = await findTool(tool, readServerParam(params, context.manager), context);
+
+  return call(name, readToolArguments(params, Object.keys(GATEWAY.parameters.properties)));
 }
 
-/** Lists servers, or finds and describes tools. */
-export async function discover(params: JsonObject, context: GatewayContext): Promise<Output> {
-  const [connect, describe, search] = ["connect", "describe", "search"].map((key) =>
-    wordIn(params, key),
-  );
-  const { manager, signal, mark = () => "" } = context;
-  const only = serverIn(params, manager);
-  const shown = (found: Reachable): Reachable => ({
-    ...found,
-    name: found.name + mark(found.tool),
-  });
-  const instructionsOf = (server: string | undefined): string => {
-    const text =
-      context.tellsInstructions && server && manager.server(server).catalog?.instructions;
-    return text ? `\n\nInstructions of ${server}:\n${text}` : "";
-  };
-  const { settings } = manager.store.getState();
-  const count = Math.min(
-    Math.max(Number(params.limit) || settings.discoveryLimit || DEFAULT_RESULTS, 1),
-    MOST_RESULTS,
-  );
+/** Describes one tool, lists or searches tools, or lists the servers, depending on `params`. */
+export async function discoverTools(params: JsonObject, context: GatewayContext): Promise<Output> {
+  const server = readServerParam(params, context.manager);
+  const toolToDescribe = readTextParam(params, "describe");
+  const { settings } = context.manager.store.getState();
+
   let text: string;
-  if (describe && !connect) {
-    const found = await toolNamed(describe, only, context);
-    text = describeFully(shown(found)) + instructionsOf(found.server);
-  } else if (search || only) {
-    if (only && (connect || !only.catalog)) await manager.refresh(only.name, signal);
-    const tools = await toolsOf(only ? [only] : visibleServers(manager.store.getState()), context);
-    const found = search && !connect ? searchIn(tools, search, manager) : tools;
-    const failing = only || !search ? [] : problemsOfUnlisted(manager);
-    text = [listTools(found.map(shown), count, params.includeSchemas === true), ...failing].join(
-      "\n",
-    );
-    if (!search) text += instructionsOf(only?.name);
+  if (toolToDescribe && !readTextParam(params, "connect")) {
+    const found = await findTool(toolToDescribe, server, context);
+    text =
+      describeWithSchema(addNameSuffix(found, context)) + quoteInstructions(found.server, context);
+  } else if (server || readTextParam(params, "search")) {
+    text = await listOrSearchTools(params, server, context);
   } else {
-    text = status(
-      manager,
-      await context.reachable(visibleServers(manager.store.getState()).map(({ name }) => name)),
-    );
+    text = await describeServers(context);
   }
-  return withinLimit([{ type: "text", text }], outputLimit(settings, only?.config).bytes);
+
+  return withinLimit([{ type: "text", text }], outputLimit(settings, server?.config).bytes);
 }
 
-function searchIn(tools: Reachable[], query: string, manager: Starting): Reachable[] {
-  const abouts = new Map(
-    visibleServers(manager.store.getState()).map(({ name, config, catalog }) => [
+function addNameSuffix(found: Reachable, { getNameSuffix }: GatewayContext): Reachable {
+  return { ...found, name: found.name + (getNameSuffix?.(found.tool) ?? "") };
+}
+
+function quoteInstructions(server: string | undefined, context: GatewayContext): string {
+  if (!server || !context.includesInstructions) return "";
+
+  const instructions = context.manager.server(server).catalog?.instructions;
+
+  return instructions ? `\n\nInstructions of ${server}:\n${instructions}` : "";
+}
+
+async function listOrSearchTools(
+  params: JsonObject,
+  server: ActiveServer | undefined,
+  context: GatewayContext,
+): Promise<string> {
+  const { manager, signal } = context;
+  const query = readTextParam(params, "search");
+  const isConnect = readTextParam(params, "connect") !== undefined;
+  const { discoveryLimit } = manager.store.getState().settings;
+  const requestedLimit = Number(params.limit) || discoveryLimit || DEFAULT_RESULTS;
+  const limit = Math.min(Math.max(requestedLimit, 1), MAX_RESULTS);
+
+  if (server && (isConnect || !server.catalog)) await manager.refresh(server.name, signal);
+
+  const tools = await loadTools(server ? [server] : listVisibleServers(manager), context);
+  const matches = query && !isConnect ? searchTools(tools, query, manager) : tools;
+  const list = formatToolList(
+    matches.map((match) => addNameSuffix(match, context)),
+    limit,
+    params.includeSchemas === true,
+  );
+
+  if (!server) return [list, ...describeUnsearchedServers(manager)].join("\n");
+
+  return query ? list : list + quoteInstructions(server.name, context);
+}
+
+function searchTools(tools: Reachable[], query: string, manager: Starting): Reachable[] {
+  const summaries = new Map(
+    listVisibleServers(manager).map(({ name, config, catalog }) => [
       name,
       summaryOf(config, catalog),
     ]),
   );
-  return toolSearch(tools.map((each) => ({ ...each, about: abouts.get(each.server) })))(query);
+  const search = toolSearch(tools.map((tool) => ({ ...tool, about: summaries.get(tool.server) })));
+
+  return search(query);
 }
 
-/** The tool that is wanted may be on a server that could not be asked. */
-function problemsOfUnlisted(manager: Starting): string[] {
-  return visibleServers(manager.store.getState()).flatMap(({ name, catalog, state }) => {
+/** The tool that the model wants may be on a server that failed to list its tools. */
+function describeUnsearchedServers(manager: Starting): string[] {
+  return listVisibleServers(manager).flatMap(({ name, catalog, state }) => {
     const problem = catalog ? undefined : problemIn(state);
     return problem ? `Not searched: ${name}. ${describeProblem(problem)}` : [];
   });
 }
 
-/** Why a server that the name may belong to can't be used. */
-function whyOff({ name, state, config, hold }: Server): string | undefined {
-  const off = `The MCP server "${name}"`;
+/** Tells the model why it can't use a server, and what the user can do about it. */
+function explainUnavailableServer({ name, state, config, hold }: Server): string | undefined {
+  const subject = `The MCP server "${name}"`;
+
   if (state.kind === "untrusted")
-    return `${off} belongs to a project that is not trusted. The user can run \`mcp-manager trust\`.`;
+    return `${subject} belongs to a project that is not trusted. The user can run \`mcp-manager trust\`.`;
   if (state.kind === "outside" || state.kind === "paused")
-    return `${off} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
+    return `${subject} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
   if (isTurnedOn({ config }) && hold)
     return hold.kind === "held"
-      ? `${off} is held. ${describeProblem(hold.problem)}`
-      : `${off} is waiting. The user can see why in /mcp or mcp-manager.`;
-  return state.kind === "disabled"
-    ? `${off} is turned off. The user can turn it on in /mcp or mcp-manager.`
-    : undefined;
+      ? `${subject} is held. ${describeProblem(hold.problem)}`
+      : `${subject} is waiting. The user can see why in /mcp or mcp-manager.`;
+  if (state.kind === "disabled")
+    return `${subject} is turned off. The user can turn it on in /mcp or mcp-manager.`;
+
+  return undefined;
 }
 
-function serverNamed(manager: Starting, name: string): ActiveServer {
-  const servers = visibleServers(manager.store.getState());
-  const server = servers.find((each) =>
-    [namespaceOf(name), asIdentifier(name)].includes(namespaceOf(each.name)),
-  );
+/** Accepts a server's name, or its namespace such as `mcp__github`. */
+function findServer(manager: Starting, name: string): ActiveServer {
+  const servers = listVisibleServers(manager);
+  const namespaces = [namespaceOf(name), toIdentifier(name)];
+  const server = servers.find((candidate) => namespaces.includes(namespaceOf(candidate.name)));
   if (server) return server;
-  const off = manager.store.getState().servers.get(name);
+
+  const unavailable = manager.store.getState().servers.get(name);
+  const reason = unavailable && explainUnavailableServer(unavailable);
+
   throw new Error(
-    (off && whyOff(off)) ??
-      `No MCP server "${name}". Servers: ${servers.map((each) => each.name).join(", ") || "none"}`,
+    reason ?? `No MCP server "${name}". Servers: ${listNames(servers).join(", ") || "none"}`,
   );
 }
 
-/** Cached tools need no server. Those that have never listed their tools are started to do so. */
-async function toolsOf(
+/** Uses cached tools where there are some. A server that has never listed its tools is started. */
+async function loadTools(
   servers: ActiveServer[],
   { manager, signal, reachable }: GatewayContext,
 ): Promise<Reachable[]> {
-  await manager.connectAll(
-    servers.filter(({ catalog, state }) => !catalog && !problemIn(state)),
-    signal,
-  );
-  return reachable(servers.map(({ name }) => name));
+  const unlisted = servers.filter(({ catalog, state }) => !catalog && !problemIn(state));
+  await manager.connectAll(unlisted, signal);
+
+  return reachable(listNames(servers));
 }
 
-/** Without codemode, the gateway is the only way to these too. */
-function resourceTools(manager: Starting): Reachable[] {
-  return (resourceServers(manager.store.getState()).length > 0 ? RESOURCE_TOOLS : []).map(
-    ({ name, description, parameters }) => ({
+/** Without codemode, the gateway is also the only way to reach the tools that list and read resources. */
+function listResourceTools(manager: Starting): Reachable[] {
+  if (resourceServers(manager.store.getState()).length === 0) return [];
+
+  return RESOURCE_TOOLS.map(({ name, description, parameters }) => ({
+    name,
+    server: "",
+    tool: {
       name,
-      server: "",
-      tool: {
-        name,
-        description,
-        inputSchema: parameters,
-        annotations: { readOnlyHint: true },
-        tokens: 0,
-        fingerprint: name,
-        declarable: true,
-      },
-    }),
-  );
+      description,
+      inputSchema: parameters,
+      annotations: { readOnlyHint: true },
+      tokens: 0,
+      fingerprint: name,
+      declarable: true,
+    },
+  }));
 }
 
-export async function toolNamed(
+/** Tries the name in the client first, then `server_tool` and its variants, and last the tool's own name. */
+function matchToolName(tools: Reachable[], name: string): Reachable[] {
+  const exactMatches = tools.filter((candidate) => candidate.name === name);
+  if (exactMatches.length > 0) return exactMatches;
+
+  const identifier = toIdentifier(name);
+  const prefixedMatches = tools.filter(({ server, tool }) =>
+    [`${server}_${tool.name}`, `${server}__${tool.name}`, `mcp__${server}__${tool.name}`]
+      .map(toIdentifier)
+      .includes(identifier),
+  );
+  if (prefixedMatches.length > 0) return prefixedMatches;
+
+  return tools.filter(({ tool }) => tool.name === name);
+}
+
+function createUnknownToolError(name: string, tools: Reachable[], manager: Starting): UnknownTool {
+  const similarNames = [name, `mcp__${toIdentifier(name)}`].flatMap((spelling) =>
+    nearMatches(spelling, listNames(tools)),
+  );
+  const searchResults = listNames(searchTools(tools, name.replace(/^mcp__/, ""), manager));
+  const suggestions = [...new Set([...similarNames, ...searchResults])].slice(0, MAX_SUGGESTIONS);
+  const advice =
+    suggestions.length > 0 ? `Nearest: ${suggestions.join(", ")}` : "Find tools with {search}.";
+
+  return new UnknownTool(`No MCP tool "${name}". ${advice}`);
+}
+
+/** Finds the one tool that the model means by `name`, or throws an error that helps the model try again. */
+export async function findTool(
   name: string,
-  only: ActiveServer | undefined,
+  onlyServer: ActiveServer | undefined,
   context: GatewayContext,
 ): Promise<Reachable> {
   const { manager, signal } = context;
-  const wanted = asIdentifier(name);
-  const forResources = resourceTools(manager).find((each) => each.name === name);
-  if (forResources) return forResources;
-  const owns = (server: Server): boolean =>
-    wanted.replace(/^mcp__/, "").startsWith(`${asIdentifier(server.name)}_`);
-  const owners = only ? [only] : visibleServers(manager.store.getState()).filter(owns);
-  // Connecting a server that has no tools yet reports why it has none.
-  if (owners.length === 1 && owners[0] && !owners[0].catalog)
-    await manager.connect(owners[0].name, signal);
-  const spellings: ((each: Reachable) => boolean)[] = [
-    (each) => each.name === name,
-    ({ server, tool }) =>
-      [`${server}_${tool.name}`, `${server}__${tool.name}`, `mcp__${server}__${tool.name}`]
-        .map(asIdentifier)
-        .includes(wanted),
-    ({ tool }) => tool.name === name,
-  ];
-  const among = (tools: Reachable[]): Reachable[] =>
-    spellings.map((spelling) => tools.filter(spelling)).find((found) => found.length > 0) ?? [];
-  let tools = await toolsOf(
-    owners.length > 0 ? owners : visibleServers(manager.store.getState()),
-    context,
-  );
-  // A name that the list doesn't have may be that of a new tool. One that is only hidden starts nothing.
-  const outdated = among(tools).length > 0 ? [] : owners.filter((owner) => lacksTool(owner, name));
+
+  const resourceTool = listResourceTools(manager).find((tool) => tool.name === name);
+  if (resourceTool) return resourceTool;
+
+  const unprefixedName = toIdentifier(name).replace(/^mcp__/, "");
+  const mayOwnTool = (server: Server): boolean =>
+    unprefixedName.startsWith(`${toIdentifier(server.name)}_`);
+  const owners = onlyServer ? [onlyServer] : listVisibleServers(manager).filter(mayOwnTool);
+
+  // If the server can't start, connecting throws the reason, which helps more than "no such tool".
+  const onlyOwner = owners.length === 1 ? owners[0] : undefined;
+  if (onlyOwner && !onlyOwner.catalog) await manager.connect(onlyOwner.name, signal);
+
+  let tools = await loadTools(owners.length > 0 ? owners : listVisibleServers(manager), context);
+  let matches = matchToolName(tools, name);
+
+  // The tool may be newer than the cached list. A tool that is listed but hidden must not start its server.
+  const outdated = matches.length > 0 ? [] : owners.filter((owner) => lacksTool(owner, name));
   if (outdated.length > 0) {
     await Promise.allSettled(outdated.map((owner) => manager.refresh(owner.name, signal)));
-    tools = await toolsOf(owners, context);
+    tools = await loadTools(owners, context);
+    matches = matchToolName(tools, name);
   }
-  const matches = among(tools);
-  const names = (list: Reachable[]): string[] => list.map((each) => each.name);
+
   if (matches.length > 1)
-    throw new Error(`"${name}" could be ${names(matches).join(" or ")}. Use the full name.`);
+    throw new Error(`"${name}" could be ${listNames(matches).join(" or ")}. Use the full name.`);
   if (matches[0]) return matches[0];
-  const why = manager.servers().filter(owns).map(whyOff).find(Boolean);
-  if (why) throw new Error(why);
-  const slips = [name, `mcp__${wanted}`].flatMap((form) => nearMatches(form, names(tools)));
-  const near = [
-    ...new Set([...slips, ...names(searchIn(tools, name.replace(/^mcp__/, ""), manager))]),
-  ].slice(0, 5);
-  throw new UnknownTool(
-    `No MCP tool "${name}". ${near.length > 0 ? `Nearest: ${near.join(", ")}` : "Find tools with {search}."}`,
-  );
+
+  const reason = manager.servers().filter(mayOwnTool).map(explainUnavailableServer).find(Boolean);
+  if (reason) throw new Error(reason);
+
+  throw createUnknownToolError(name, tools, manager);
 }
 
-/** `known` are the calling tool's own parameters. */
-export function argumentsIn({ args: given, ...rest }: JsonObject, known: string[]): JsonObject {
-  const args = typeof given === "string" ? parseExactJson(given.trim() || "{}") : (given ?? {});
+/** Reads `args`, which is an object or its JSON text. `gatewayParams` names the gateway tool's own parameters. */
+export function readToolArguments(
+  { args: rawArgs, ...otherParams }: JsonObject,
+  gatewayParams: string[],
+): JsonObject {
+  const args =
+    typeof rawArgs === "string" ? parseExactJson(rawArgs.trim() || "{}") : (rawArgs ?? {});
   if (!isObject(args))
     throw new Error('args must be a JSON object, such as "{\\"query\\":\\"text\\"}"');
-  // The tool would run without them, and some tools then do more than was asked.
-  const stray = Object.keys(rest).find(
-    (key) => !known.includes(key) && (!given || /^(?:arguments|param(?:eter)?s|input)$/.test(key)),
+
+  // If the model put the arguments elsewhere, the tool would run with none. Some tools then do more than was asked,
+  // such as a delete that has lost its filter.
+  const strayKey = Object.keys(otherParams).find(
+    (key) => !gatewayParams.includes(key) && (!rawArgs || MISNAMED_ARGS.test(key)),
   );
-  if (stray && Object.keys(args).length === 0)
-    throw new Error(`The tool was not run: its arguments go in "args", not in "${stray}".`);
+  if (strayKey && Object.keys(args).length === 0)
+    throw new Error(`The tool was not run: its arguments go in "args", not in "${strayKey}".`);
+
   return args;
 }
 
-const describeFully = ({ name, tool }: Reachable): string =>
+const describeWithSchema = ({ name, tool }: Reachable): string =>
   declarationText(name, { ...tool, annotations: undefined });
 
-function listTools(tools: Reachable[], count: number, withSchemas: boolean): string {
+const describeBriefly = ({ name, tool }: Reachable): string =>
+  `${name}: ${shorten(firstLine(tool.description), 120)}`;
+
+function formatToolList(tools: Reachable[], limit: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";
-  const brief = ({ name, tool }: Reachable): string =>
-    `${name}: ${shorten(firstLine(tool.description), 120)}`;
-  const raise = count < MOST_RESULTS ? `, or raise {limit} up to ${MOST_RESULTS}` : "";
-  const more =
-    tools.length > count ? [`${tools.length - count} more: narrow with {search}${raise}.`] : [];
-  return [...tools.slice(0, count).map(withSchemas ? describeFully : brief), ...more].join(
-    withSchemas ? "\n\n" : "\n",
-  );
+
+  const entries = tools.slice(0, limit).map(withSchemas ? describeWithSchema : describeBriefly);
+
+  if (tools.length > limit) {
+    const limitAdvice = limit < MAX_RESULTS ? `, or raise {limit} up to ${MAX_RESULTS}` : "";
+    entries.push(`${tools.length - limit} more: narrow with {search}${limitAdvice}.`);
+  }
+
+  return entries.join(withSchemas ? "\n\n" : "\n");
 }
 
-function status(manager: Starting, tools: Reachable[]): string {
-  const byServer = Map.groupBy(tools, ({ server }) => server);
-  const lines = visibleServers(manager.store.getState()).map(({ name, state, config, catalog }) => {
+async function describeServers({ manager, reachable }: GatewayContext): Promise<string> {
+  const tools = await reachable(listNames(listVisibleServers(manager)));
+  const toolsByServer = Map.groupBy(tools, ({ server }) => server);
+
+  const lines = listVisibleServers(manager).map(({ name, state, config, catalog }) => {
     const problem = problemIn(state);
-    const count = catalog ? `, ${plural(byServer.get(name)?.length ?? 0, "tool")}` : "";
-    const about = problem ? describeProblem(problem) : summaryOf(config, catalog);
-    return `${name} (${STATE_LOOKS[state.kind].word}${count})${about && `: ${about}`}`;
+    const count = catalog ? `, ${plural(toolsByServer.get(name)?.length ?? 0, "tool")}` : "";
+    const heading = `${name} (${STATE_LOOKS[state.kind].word}${count})`;
+    const detail = problem ? describeProblem(problem) : summaryOf(config, catalog);
+
+    return detail ? `${heading}: ${detail}` : heading;
   });
-  const forResources = resourceTools(manager).map(({ name }) => name);
-  if (forResources.length > 0) lines.push(`Tools for resources: ${forResources.join(", ")}`);
+
+  const resourceTools = listNames(listResourceTools(manager));
+  if (resourceTools.length > 0) lines.push(`Tools for resources: ${resourceTools.join(", ")}`);
+
   return lines.join("\n") || "No MCP servers are enabled.";
 }

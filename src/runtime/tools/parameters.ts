@@ -11,7 +11,7 @@ import {
   stringOr,
 } from "../../shared/json.ts";
 
-function compiles(pattern: string): boolean {
+function isValidRegExp(pattern: string): boolean {
   try {
     return Boolean(new RegExp(pattern, "u"));
   } catch {
@@ -19,66 +19,81 @@ function compiles(pattern: string): boolean {
   }
 }
 
-const HOLDS_VALUES = ["const", "default", "enum", "examples"];
-const HOLDS_SCHEMAS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+const VALUE_KEYWORDS = ["const", "default", "enum", "examples"];
+const SCHEMA_MAP_KEYWORDS = ["properties", "patternProperties", "$defs", "definitions"];
 
-/** A pattern in another language's dialect would fail every call before it is sent, so it is left to the server. */
-function checkable(schema: unknown): unknown {
-  if (Array.isArray(schema)) return schema.map(checkable);
+/**
+ * Removes patterns that JavaScript can't compile, such as Python's `(?P<name>…)`. Such a pattern would fail every
+ * call before it is sent. The server still checks its own patterns.
+ */
+function removeInvalidPatterns(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(removeInvalidPatterns);
   if (!isObject(schema)) return schema;
-  const dropped = [
-    ...(typeof schema.pattern === "string" && !compiles(schema.pattern) ? ["pattern"] : []),
-    ...(Object.keys(objectOr(schema.patternProperties)).every(compiles)
-      ? []
-      : ["patternProperties", "additionalProperties"]),
-  ];
+
+  const dropped: string[] = [];
+  if (typeof schema.pattern === "string" && !isValidRegExp(schema.pattern)) dropped.push("pattern");
+  if (!Object.keys(objectOr(schema.patternProperties)).every(isValidRegExp))
+    dropped.push("patternProperties", "additionalProperties");
+
   const kept = Object.fromEntries(Object.entries(schema).filter(([key]) => !dropped.includes(key)));
   return mapValues(kept, (value, key) => {
-    if (HOLDS_SCHEMAS_BY_NAME.includes(key) && isObject(value)) return mapValues(value, checkable);
-    return HOLDS_VALUES.includes(key) ? value : checkable(value);
+    if (SCHEMA_MAP_KEYWORDS.includes(key) && isObject(value))
+      return mapValues(value, removeInvalidPatterns);
+    return VALUE_KEYWORDS.includes(key) ? value : removeInvalidPatterns(value);
   });
 }
 
 /**
- * A tool's parameters as providers accept them. Some reject a whole request over `anyOf`, `oneOf` or `allOf` at the
- * top of one schema, so the branches' properties are merged, and the server judges the combination.
+ * Converts a tool's input schema to one that model providers accept. Some reject the whole request if a schema has
+ * `anyOf`, `oneOf` or `allOf` at its top. So the properties of all branches are merged, and the server checks that the
+ * combination is valid.
  */
-export function toParameters(given: JsonObject): JsonObject {
-  const inputSchema = JSON.stringify(given).includes('"pattern')
-    ? (checkable(given) as JsonObject)
-    : given;
-  const { anyOf, oneOf, allOf, ...rest } = inputSchema;
+export function toParameters(originalSchema: JsonObject): JsonObject {
+  const inputSchema = JSON.stringify(originalSchema).includes('"pattern')
+    ? (removeInvalidPatterns(originalSchema) as JsonObject)
+    : originalSchema;
+  const { anyOf, oneOf, allOf, ...baseSchema } = inputSchema;
   if (!anyOf && !oneOf && !allOf) return normalizeMcpInputSchema(inputSchema);
-  const follow = (branch: unknown): JsonObject => {
+
+  const resolveBranch = (branch: unknown): JsonObject => {
     const pointer = stringOr(objectOr(branch).$ref);
     return objectOr(
       pointer?.startsWith("#/") ? valueAt(inputSchema, pointer.split("/").slice(1)) : branch,
     );
   };
-  const branches = [rest, ...[anyOf, oneOf, allOf].flatMap(arrayOr).map(follow)];
+
+  const branches = [baseSchema, ...[anyOf, oneOf, allOf].flatMap(arrayOr).map(resolveBranch)];
   const byName = Object.groupBy(
     branches.flatMap((branch) => Object.entries(objectOr(branch.properties))),
     ([name]) => name,
   );
-  const properties = mapValues({ ...byName }, (uses = []) => {
-    const distinct = [...new Map(uses.map(([, schema]) => [fingerprint(schema), schema])).values()];
+  const properties = mapValues({ ...byName }, (declarations = []) => {
+    const distinct = [
+      ...new Map(declarations.map(([, schema]) => [fingerprint(schema), schema])).values(),
+    ];
     return distinct.length === 1 ? distinct[0] : { anyOf: distinct };
   });
-  return normalizeMcpInputSchema({ ...rest, properties });
+
+  return normalizeMcpInputSchema({ ...baseSchema, properties });
 }
 
-/** Models send a list or an object as its JSON text. Pi would make that text the one item of a list. */
-export function withParsedValues(parameters: JsonObject, args: JsonObject): JsonObject {
+/**
+ * Models sometimes send a list or an object as JSON text. This parses such text where the schema expects a list or
+ * an object. Otherwise Pi would turn `"[1, 2]"` into a list with one string in it.
+ */
+export function parseJsonArguments(parameters: JsonObject, args: JsonObject): JsonObject {
   return mapValues(args, (value, name) => {
     if (typeof value !== "string") return value;
+
     const schema = objectOr(objectOr(parameters.properties)[name]);
     const types = [schema, ...arrayOr(schema.anyOf ?? schema.oneOf).map(objectOr)].flatMap(
       ({ type }) => type,
     );
     const parsed = types.includes("string") ? undefined : parseExactJson(value);
-    const fits = Array.isArray(parsed)
+    const matchesType = Array.isArray(parsed)
       ? types.includes("array")
       : isObject(parsed) && !isExactNumber(parsed) && types.includes("object");
-    return fits ? parsed : value;
+
+    return matchesType ? parsed : value;
   });
 }

@@ -4,36 +4,41 @@ import { appUriOf, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { messageOf } from "../../shared/problem.ts";
 import type { ManagerState } from "../store/store.ts";
-import { checkedImage } from "./images.ts";
+import { toSupportedImage } from "./images.ts";
 import { resourceServers } from "./offer.ts";
-import { unsaidIn } from "./structured.ts";
+import { fieldsMissingFromText } from "./structured.ts";
 
 export const READ_RESOURCE = "read_mcp_resource";
 
-/** An MCP result as a model gets it, in any client: text and images within the limit, and the data uncut. */
+/** An MCP result as a model gets it. The text is within the output limit, and the structured part is whole. */
 export interface Output {
   content: LlmContent[];
   structuredContent?: unknown;
   isError?: boolean;
-  /** Where the text is kept whole, if it was cut. */
+  /** The file that has the whole text, if the text was cut. */
   fullOutputPath?: string;
 }
 
+const NEWLINE = 10;
+
+/** In UTF-8, every byte of a character but the first has the form 10xxxxxx. */
 const isContinuation = (byte: number | undefined): boolean =>
   byte !== undefined && (byte & 0xc0) === 0x80;
 
-/** Keeps half the limit from each end, cut between characters, in Pi's format. */
+/** Keeps half of `limit` bytes from each end, without splitting a character. The wording equals Pi's. */
 export function truncateMiddle(bytes: Buffer, limit: number): string {
   let headEnd = Math.floor(limit / 2);
   let tailStart = bytes.length - Math.ceil(limit / 2);
   while (isContinuation(bytes[headEnd])) headEnd--;
   while (isContinuation(bytes[tailStart])) tailStart++;
+
   let removed = 0;
-  let lines = bytes.at(-1) === 10 ? 0 : 1;
-  for (let at = 0; at < bytes.length; at++) {
-    if (bytes[at] === 10) lines++;
-    if (at >= headEnd && at < tailStart && !isContinuation(bytes[at])) removed++;
+  let lines = bytes.at(-1) === NEWLINE ? 0 : 1;
+  for (let index = 0; index < bytes.length; index++) {
+    if (bytes[index] === NEWLINE) lines++;
+    if (index >= headEnd && index < tailStart && !isContinuation(bytes[index])) removed++;
   }
+
   return [
     `Warning: truncated output (original token count: ${Math.ceil(bytes.length / 4)})`,
     `Total output lines: ${lines}`,
@@ -45,7 +50,7 @@ export function truncateMiddle(bytes: Buffer, limit: number): string {
 export const joinText = (content: LlmContent[]): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
-/** Holds the text to `limit` bytes. Longer text is saved whole, where the model can read it. */
+/** Cuts the text to `limit` bytes. If it is cut, the whole text is saved to a file that the model can read. */
 export async function withinLimit(
   content: LlmContent[],
   limit: number,
@@ -53,6 +58,7 @@ export async function withinLimit(
 ): Promise<Output> {
   const text = joinText(content);
   if (Buffer.byteLength(text) <= limit) return { content };
+
   const bytes = Buffer.from(text);
   const { note, ...saved } = await save(bytes, ".txt").then(
     (path) => ({
@@ -62,13 +68,14 @@ export async function withinLimit(
     (error: unknown) => ({ note: `[Could not save the full output: ${messageOf(error)}]` }),
   );
   const images = content.filter((block) => block.type === "image");
+
   return {
     content: [{ type: "text", text: `${truncateMiddle(bytes, limit)}\n\n${note}` }, ...images],
     ...saved,
   };
 }
 
-/** Text and images. Other binary content is saved to files, which the text names. */
+/** Converts a result to text and images. Other binary content is saved to files, and the text names them. */
 export async function toContent(
   server: string,
   result: ToolResult,
@@ -81,12 +88,12 @@ export async function toContent(
   };
   const content = await toMcpModelContent(server, result as unknown as CallToolResult, options);
   return Promise.all(
-    content.map((block) => (block.type === "image" ? checkedImage(block, save) : block)),
+    content.map((block) => (block.type === "image" ? toSupportedImage(block, save) : block)),
   );
 }
 
-/** A tool's result, under the limit that the state sets for that tool. */
-export async function toolOutput(
+/** Converts a tool's result for the model, within that tool's output limit. */
+export async function toToolOutput(
   state: Pick<ManagerState, "servers" | "settings">,
   { server, tool }: { server: string; tool: Tool },
   result: ToolResult,
@@ -96,24 +103,28 @@ export async function toolOutput(
   const content = await toContent(server, result, canReadResources, save);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
-  // With an app, the structured part is for the app.
-  const unsaid = appUriOf(tool) ? undefined : unsaidIn(result);
-  if (unsaid) content.push({ type: "text", text: JSON.stringify(unsaid) });
+
+  // If the tool has an app, the structured part is meant for the app and not for the model.
+  const missingFields = appUriOf(tool) ? undefined : fieldsMissingFromText(result);
+  if (missingFields) content.push({ type: "text", text: JSON.stringify(missingFields) });
+
   const { config, catalog } = state.servers.get(server) ?? {};
-  const current = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
+  const currentTool = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
+
   return {
-    ...(await withinLimit(content, outputLimit(state.settings, config, current).bytes, save)),
+    ...(await withinLimit(content, outputLimit(state.settings, config, currentTool).bytes, save)),
     structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };
 }
 
-/** A result as a person reads it. */
+/** Converts a result to text for the user to read. */
 export async function resultText(server: string, result: ToolResult): Promise<string> {
   const content = await toContent(server, result);
   const describe = (block: LlmContent): string =>
     block.type === "text"
       ? block.text
       : `[${block.mimeType}, ${Buffer.byteLength(block.data, "base64")} bytes]`;
+
   return content.map(describe).join("\n");
 }

@@ -2,25 +2,36 @@ import type { ToolResult } from "../../shared/catalog.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 
-/** Each look is a search of the whole text, so a long list is judged by its start. */
-const MOST_LOOKS = 200;
+/** Each search reads the whole text. So only the first values are checked, and the others count as present. */
+const MAX_SEARCHES = 200;
 
-function* leavesOf(value: unknown, depth: number = 0): Generator<string> {
+function* walkLeafValues(value: unknown, depth: number = 0): Generator<string> {
   if (typeof value !== "object") yield String(value);
   else if (depth < LIMITS.nesting)
-    for (const item of Object.values(value ?? {})) yield* leavesOf(item, depth + 1);
+    for (const item of Object.values(value ?? {})) yield* walkLeafValues(item, depth + 1);
 }
 
-/** The fields of `structuredContent` that hold something which the content doesn't say. Undefined when there are none. */
-export function unsaidIn({ content, structuredContent }: ToolResult): JsonObject | undefined {
+/**
+ * Returns the fields of `structuredContent` that have a value which the result's text lacks, or undefined if there
+ * are none. Most servers repeat the structured part in the text, and the model shouldn't get it twice.
+ */
+export function fieldsMissingFromText({
+  content,
+  structuredContent,
+}: ToolResult): JsonObject | undefined {
   // A result with no content is shown as its structured part anyway.
   if (content.length === 0 || !isObject(structuredContent)) return undefined;
-  const said = [...leavesOf(content)].join("\n").toLowerCase();
-  const isSaid = (leaf: string): boolean =>
-    [leaf, JSON.stringify(leaf).slice(1, -1)].some((text) => said.includes(text.toLowerCase()));
-  let looks = 0;
-  const lacks = (value: unknown): boolean =>
-    leavesOf(value).some((leaf) => looks++ < MOST_LOOKS && !isSaid(leaf));
-  const unsaid = Object.entries(structuredContent).filter(([, value]) => lacks(value));
-  return unsaid.length > 0 ? Object.fromEntries(unsaid) : undefined;
+
+  const contentText = [...walkLeafValues(content)].join("\n").toLowerCase();
+  const isInText = (leaf: string): boolean =>
+    [leaf, JSON.stringify(leaf).slice(1, -1)].some((text) =>
+      contentText.includes(text.toLowerCase()),
+    );
+
+  let searches = 0;
+  const hasMissingValue = (value: unknown): boolean =>
+    walkLeafValues(value).some((leaf) => searches++ < MAX_SEARCHES && !isInText(leaf));
+
+  const missing = Object.entries(structuredContent).filter(([, value]) => hasMissingValue(value));
+  return missing.length > 0 ? Object.fromEntries(missing) : undefined;
 }

@@ -4,12 +4,17 @@ import { call, scriptedModel } from "../../support/model.ts";
 import { isBun, MODEL, OURS, runPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
-test.runIf(isBun)("under Bun, a silent HTTP call outlasts the limit of Bun's fetch", async () => {
-  using server = await httpFixture();
-  using box = sandbox({ s: { url: server.url, exposure: "direct" } });
-  // The limit is cut from five minutes to a second, but Bun looks at its clock only every four.
-  const env = { BUN_CONFIG_HTTP_IDLE_TIMEOUT: "1" };
-  using model = await scriptedModel(box, [call("mcp__s__steps", { count: 1, ms: 10_000 })]);
-  await runPi(box, [...OURS, ...MODEL, "-p", "Go"], { env });
-  expect(model.results()).toEqual(["stepped"]);
-});
+test.runIf(isBun)(
+  "under Bun, a silent HTTP call may last longer than fetch's idle limit",
+  async () => {
+    using server = await httpFixture();
+    using box = sandbox({ s: { url: server.url, exposure: "direct" } });
+    // This lowers Bun's limit from five minutes to one second. Bun checks it only every four seconds, so the call is longer.
+    const env = { BUN_CONFIG_HTTP_IDLE_TIMEOUT: "1" };
+    using model = await scriptedModel(box, [call("mcp__s__steps", { count: 1, ms: 10_000 })]);
+
+    await runPi(box, [...OURS, ...MODEL, "-p", "Go"], { env });
+
+    expect(model.results()).toEqual(["stepped"]);
+  },
+);

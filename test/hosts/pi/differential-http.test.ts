@@ -1,4 +1,4 @@
-// Servers that bend the protocol, each used by the client of Pi's built-in support and by ours.
+// Each of these servers departs from the protocol in one way. If Pi's built-in client can use it, ours must too.
 import { McpClient, StreamableHttpTransport } from "@earendil-works/pi-mcp";
 import { expect, test } from "vitest";
 import { httpFixture, reply } from "../../support/http-server.ts";
@@ -11,68 +11,76 @@ const stream = ({ response }, text, headers = EVENTS) => reply(response, 200, te
 const refuse = ({ response, message }, error, status = 200) =>
   reply(response, status, { jsonrpc: "2.0", id: message.id, error });
 
-const on = (method, act) => (turn) => turn.message.method === method && act(turn);
-const onCall = (act) => on("tools/call", act);
-const resultWith = (more) => onCall(({ answer }) => void Object.assign(answer.result, more));
+const onMethod = (method, handle) => (exchange) =>
+  exchange.message.method === method && handle(exchange);
+const onCall = (handle) => onMethod("tools/call", handle);
+const withResultFields = (fields) =>
+  onCall(({ answer }) => void Object.assign(answer.result, fields));
 
-/** The call's stream ends after `first`, and `rest` answers each request for more. */
-const resumed = (first, rest) => (turn) => {
-  const { message, headers, memory } = turn;
+/** The call's stream ends after the text `first`. `onResume` may answer each attempt to resume it. */
+const resumed = (first, onResume) => (exchange) => {
+  const { message, headers, memory } = exchange;
   if (message.method === "tools/call") {
-    Object.assign(memory, { answer: turn.answer, tries: 0 });
-    return stream(turn, first);
+    Object.assign(memory, { answer: exchange.answer, tries: 0 });
+    return stream(exchange, first);
   }
   return (
     headers["last-event-id"] === "1" &&
-    (rest?.(turn, memory.tries++) || stream(turn, `${event(memory.answer)}\n\n`))
+    (onResume?.(exchange, memory.tries++) || stream(exchange, `${event(memory.answer)}\n\n`))
   );
 };
 
 /** The call is answered only once the client has answered this request. */
-const asking = (request) => (turn) => {
-  const { message, response, memory, answer } = turn;
+const asking = (request) => (exchange) => {
+  const { message, response, memory, answer } = exchange;
   if (message.result && message.id === request.id) memory.finish();
   if (message.method !== "tools/call") return false;
   memory.finish = () => response.end(`${event(answer)}\n\n`);
-  return response.writeHead(200, EVENTS).write(`${event(request)}\n\n`) || true;
+  response.writeHead(200, EVENTS).write(`${event(request)}\n\n`);
+  return true;
 };
 
-const progressWith = (more) =>
-  onCall((turn) => {
-    const params = { progressToken: turn.message.params._meta.progressToken, progress: 1, ...more };
-    turn.memory.sendsProgress = true;
+const withProgressFields = (fields) =>
+  onCall((exchange) => {
+    const params = {
+      progressToken: exchange.message.params._meta.progressToken,
+      progress: 1,
+      ...fields,
+    };
+    exchange.memory.sendsProgress = true;
     const notice = event({ method: "notifications/progress", params });
-    return stream(turn, `${notice}\n\n${event(turn.answer)}\n\n`);
+    return stream(exchange, `${notice}\n\n${event(exchange.answer)}\n\n`);
   });
 
 const stateless =
-  (act = () => false) =>
-  (turn) => {
-    if (turn.message.method === "initialize") return refuse(turn, { code: -32601, message: "No" });
-    return act(turn);
+  (handle = () => false) =>
+  (exchange) => {
+    if (exchange.message.method === "initialize")
+      return refuse(exchange, { code: -32601, message: "No" });
+    return handle(exchange);
   };
-const discovering = (more) =>
-  stateless(on("server/discover", ({ answer }) => void Object.assign(answer.result, more)));
+const withDiscoveryFields = (fields) =>
+  stateless(onMethod("server/discover", ({ answer }) => void Object.assign(answer.result, fields)));
 
-const redirecting = (status, location) => (turn) =>
-  !turn.url.search &&
-  turn.message.method &&
-  reply(turn.response, status, "", { location: location(turn) });
+const redirecting = (status, location) => (exchange) =>
+  !exchange.url.search &&
+  exchange.message.method &&
+  reply(exchange.response, status, "", { location: location(exchange) });
 
 const SERVERS = {
   "ids as text": ({ answer }) => void Object.assign(answer, { id: String(answer.id) }),
-  "id 0 taken for none": ({ message, response }) => message.id === 0 && reply(response, 202),
-  "no empty params": on(
+  "no answer to id 0": ({ message, response }) => message.id === 0 && reply(response, 202),
+  "an error for empty params": onMethod(
     "tools/list",
-    (turn) => turn.message.params && refuse(turn, { code: -32602 }),
+    (exchange) => exchange.message.params && refuse(exchange, { code: -32602 }),
   ),
-  "no blank line at the end": onCall((turn) => stream(turn, event(turn.answer))),
-  "CR for a line end": onCall((turn) => stream(turn, `${event(turn.answer)}\r\r`)),
-  "a BOM and an unnamed event": onCall((turn) =>
-    stream(turn, `\ufeffevent:\n${event(turn.answer)}\n\n`),
+  "no blank line at the end": onCall((exchange) => stream(exchange, event(exchange.answer))),
+  "CR for a line end": onCall((exchange) => stream(exchange, `${event(exchange.answer)}\r\r`)),
+  "a BOM and an unnamed event": onCall((exchange) =>
+    stream(exchange, `\ufeffevent:\n${event(exchange.answer)}\n\n`),
   ),
-  "a content type in capitals": onCall((turn) =>
-    stream(turn, `${event(turn.answer)}\n\n`, { "content-type": "Text/Event-Stream" }),
+  "a content type in capitals": onCall((exchange) =>
+    stream(exchange, `${event(exchange.answer)}\n\n`, { "content-type": "Text/Event-Stream" }),
   ),
   "an event with only an id": resumed("id: 1\nretry: 10\n\n"),
   "a resumption that fails once": resumed(
@@ -81,36 +89,36 @@ const SERVERS = {
   ),
   "a resumption that is empty once": resumed(
     "id: 1\nretry: 10\ndata: \n\n",
-    (turn, tries) => tries === 0 && stream(turn, ": wait\n\n"),
+    (exchange, tries) => tries === 0 && stream(exchange, ": wait\n\n"),
   ),
   "a 307 to another origin": redirecting(
     307,
     ({ url }) => `http://localhost:${url.port}/mcp?moved`,
   ),
-  "a 303 to the answer": (turn) =>
-    turn.url.search
-      ? reply(turn.response, 200, JSON.parse(turn.url.searchParams.get("is")))
+  "a 303 to the answer": (exchange) =>
+    exchange.url.search
+      ? reply(exchange.response, 200, JSON.parse(exchange.url.searchParams.get("is")))
       : onCall(
           redirecting(303, ({ answer }) => `/mcp?is=${encodeURIComponent(JSON.stringify(answer))}`),
-        )(turn),
-  "_meta as text": resultWith({ _meta: "x" }),
-  "_meta with odd values": resultWith({
+        )(exchange),
+  "_meta as text": withResultFields({ _meta: "x" }),
+  "_meta with odd values": withResultFields({
     _meta: { progressToken: null, "io.modelcontextprotocol/related-task": "x" },
   }),
-  "a fraction for an error's code": onCall((turn) =>
-    refuse(turn, { code: 1.5, message: "Reached" }),
+  "a fraction for an error's code": onCall((exchange) =>
+    refuse(exchange, { code: 1.5, message: "Reached" }),
   ),
-  "progress of other types": progressWith({ total: "5", message: { a: 1 } }),
+  "progress of other types": withProgressFields({ total: "5", message: { a: 1 } }),
   "a request with a list for params": asking({ id: 7, method: "ping", params: [] }),
   "a request with a fraction for its id": asking({ id: 1.5, method: "ping" }),
-  "a schema that may be null": on("tools/list", ({ answer }) => {
+  "a schema that may be null": onMethod("tools/list", ({ answer }) => {
     answer.result.tools[0].inputSchema.type = ["object", "null"];
   }),
-  "the stateless revision in answer to initialize": on("initialize", ({ answer }) => {
+  "the stateless revision in answer to initialize": onMethod("initialize", ({ answer }) => {
     answer.result.protocolVersion = "2026-07-28";
   }),
-  "stateless, with true for a capability": discovering({ capabilities: { tools: true } }),
-  "stateless, with nulls": discovering({
+  "stateless, with true for a capability": withDiscoveryFields({ capabilities: { tools: true } }),
+  "stateless, with nulls": withDiscoveryFields({
     capabilities: { tools: { listChanged: null }, prompts: null },
     _meta: null,
   }),
@@ -118,11 +126,11 @@ const SERVERS = {
     ({ message, response }) => typeof message.id === "string" && reply(response, 400),
   ),
   "stateless, with an error as a 422": stateless(
-    onCall((turn) => refuse(turn, { code: -32602, message: "Reached" }, 422)),
+    onCall((exchange) => refuse(exchange, { code: -32602, message: "Reached" }, 422)),
   ),
 };
 
-const resultOf = (method) =>
+const standardResult = (method) =>
   ({
     initialize: {
       protocolVersion: "2025-11-25",
@@ -138,38 +146,45 @@ const resultOf = (method) =>
     "tools/call": { content: [{ type: "text", text: "Reached" }] },
   })[method] ?? {};
 
-test.each(Object.entries(SERVERS))("%s works in both", async (_, bend) => {
-  const memory = {};
-  using server = await httpFixture({}, (request, response) => {
-    const { id, method } = request.message;
-    const answer = { jsonrpc: "2.0", id, result: resultOf(method) };
-    if (bend({ ...request, response, answer, memory }) === true) return true;
-    if (request.method !== "POST") return reply(response, 405);
-    return method && id !== undefined ? reply(response, 200, answer) : reply(response, 202);
-  });
-  /** What a call says, as a result or as an error of the server's. */
-  const outcome = async (call) => {
-    let hadProgress = false;
-    const said = await call(() => {
-      hadProgress = true;
-    }).then(
-      ({ content }) => content[0].text,
-      ({ message }) => message,
+test.each(Object.entries(SERVERS))(
+  "a server with %s works in Pi's client and in ours",
+  async (_, alterResponse) => {
+    const memory = {};
+    using server = await httpFixture({}, (request, response) => {
+      const { id, method } = request.message;
+      const answer = { jsonrpc: "2.0", id, result: standardResult(method) };
+      if (alterResponse({ ...request, response, answer, memory }) === true) return true;
+      if (request.method !== "POST") return reply(response, 405);
+      return method && id !== undefined ? reply(response, 200, answer) : reply(response, 202);
+    });
+    /** Returns the text of the call's result or error, and whether progress arrived. */
+    const observeCall = async (call) => {
+      let hadProgress = false;
+      const text = await call(() => {
+        hadProgress = true;
+      }).then(
+        ({ content }) => content[0].text,
+        ({ message }) => message,
+      );
+      return { text, hadProgress };
+    };
+
+    const pi = new McpClient({ name: "pi", version: "1" });
+    await pi.connect(new StreamableHttpTransport({ url: server.url }));
+    await pi.listTools();
+    const builtIn = await observeCall((onProgress) => pi.callTool("t", {}, { onProgress }));
+    await pi.close();
+    const expected = {
+      text: expect.stringContaining("Reached"),
+      hadProgress: memory.sendsProgress === true,
+    };
+    expect(builtIn).toEqual(expected);
+
+    using box = sandbox({ s: { url: server.url, timeout: 20 } });
+    await using manager = await running(box);
+
+    expect(await observeCall((onProgress) => manager.call("s", "t", {}, { onProgress }))).toEqual(
+      expected,
     );
-    return [said, hadProgress];
-  };
-
-  const pi = new McpClient({ name: "pi", version: "1" });
-  await pi.connect(new StreamableHttpTransport({ url: server.url }));
-  await pi.listTools();
-  const theirs = await outcome((onProgress) => pi.callTool("t", {}, { onProgress }));
-  await pi.close();
-  const expected = [expect.stringContaining("Reached"), memory.sendsProgress === true];
-  expect(theirs).toEqual(expected);
-
-  using box = sandbox({ s: { url: server.url, timeout: 20 } });
-  await using manager = await running(box);
-  expect(await outcome((onProgress) => manager.call("s", "t", {}, { onProgress }))).toEqual(
-    expected,
-  );
-});
+  },
+);

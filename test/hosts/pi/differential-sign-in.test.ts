@@ -12,54 +12,54 @@ const OPENID = "/.well-known/openid-configuration";
 // An oddity sees each request before the provider does. It may change the request or the answer, or
 // answer by itself and return true. Its third argument holds the server, and a second origin.
 
-const all =
+const combine =
   (...oddities) =>
   (...given) =>
     oddities.some((oddity) => oddity(...given) === true);
 
-const at =
+const onPath =
   (path, oddity) =>
   (request, ...rest) =>
     request.url.pathname === path && oddity(request, ...rest);
 
-const answers = (path, ...answer) => at(path, (_, response) => reply(response, ...answer));
+const replyOnPath = (path, ...answer) => onPath(path, (_, response) => reply(response, ...answer));
 
-const fields = (path, extra) => (request, response, places) =>
+const addFields = (path, extra) => (request, response, places) =>
   adding({ [path]: typeof extra === "function" ? extra(places) : extra })(request, response);
 
-const alias = (path, original) =>
-  at(path, ({ url }) => {
+const aliasPath = (path, original) =>
+  onPath(path, ({ url }) => {
     url.pathname = original;
   });
 
-const moved = (from, to) => all(answers(from, 404), alias(to, from));
+const moved = (from, to) => combine(replyOnPath(from, 404), aliasPath(to, from));
 
 /** Sends requests for `path` to the second origin, which serves what the first one would. */
 const redirectsAway = (path, status) =>
-  all(
-    at(path, (_, response, { elsewhere }) =>
+  combine(
+    onPath(path, (_, response, { elsewhere }) =>
       reply(response, status, "", { location: `${elsewhere.origin}/moved` }),
     ),
-    alias("/moved", path),
+    aliasPath("/moved", path),
   );
 
 /** Rewrites a header of the answer, if it has one. */
-const header = (name, rewrite) => (_, response) => {
+const rewriteHeader = (name, rewrite) => (_, response) => {
   const writeHead = response.writeHead.bind(response);
   response.writeHead = (status, headers) =>
     writeHead(status, headers?.[name] ? { ...headers, [name]: rewrite(headers[name]) } : headers);
 };
 
 /** Only the challenge says where the resource's metadata is, and the token must be asked for that resource. */
-const challenge = (rewrite = (text) => text) =>
-  all(
-    header("www-authenticate", (text) => rewrite(text.replace(RESOURCE, "/about"))),
+const withChallenge = (rewrite = (text) => text) =>
+  combine(
+    rewriteHeader("www-authenticate", (text) => rewrite(text.replace(RESOURCE, "/about"))),
     moved(RESOURCE, "/about"),
     needsResource,
   );
 
 const refusesToken = (isBad, error = "invalid_request") =>
-  at(
+  onPath(
     "/token",
     ({ body }, response) => isBad(new URLSearchParams(body)) && reply(response, 400, { error }),
   );
@@ -67,17 +67,17 @@ const refusesToken = (isBad, error = "invalid_request") =>
 const needsResource = refusesToken((form) => !form.has("resource"));
 
 const refusesScope = (isBad) =>
-  at("/authorize", ({ url: { searchParams: asked } }, response) => {
-    const location = `${asked.get("redirect_uri")}?error=invalid_scope&state=${asked.get("state")}`;
-    return isBad(asked.get("scope") ?? "") && reply(response, 302, "", { location });
+  onPath("/authorize", ({ url: { searchParams: query } }, response) => {
+    const location = `${query.get("redirect_uri")}?error=invalid_scope&state=${query.get("state")}`;
+    return isBad(query.get("scope") ?? "") && reply(response, 302, "", { location });
   });
 
-const onlyRead = refusesScope((scope) => scope !== "read");
-const listsOffline = fields(METADATA, { scopes_supported: ["read", "offline_access"] });
+const allowsOnlyRead = refusesScope((scope) => scope !== "read");
+const listsOfflineAccess = addFields(METADATA, { scopes_supported: ["read", "offline_access"] });
 
-/** Puts its own answer in the place of the standard one to a dead refresh token. */
+/** Replaces the standard response to a refresh token that is no longer valid. */
 const deadToken = (status, body) =>
-  at("/token", (_, response) => {
+  onPath("/token", (_, response) => {
     const writeHead = response.writeHead.bind(response);
     const end = response.end.bind(response);
     response.writeHead = (standard, headers) => {
@@ -88,9 +88,9 @@ const deadToken = (status, body) =>
   });
 
 const basicOnly = (secret) =>
-  all(
-    fields(METADATA, { token_endpoint_auth_methods_supported: ["client_secret_basic"] }),
-    at("/token", (request, response) => {
+  combine(
+    addFields(METADATA, { token_endpoint_auth_methods_supported: ["client_secret_basic"] }),
+    onPath("/token", (request, response) => {
       const sent = Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64").toString();
       if (sent !== `mine:${secret}`) return reply(response, 401, { error: "invalid_client" });
       request.body += "&client_id=mine";
@@ -98,110 +98,116 @@ const basicOnly = (secret) =>
   );
 
 /** The second origin is the authorization server. The MCP server has no endpoints but its own. */
-const apart = all(
+const separateAuthServer = combine(
   ({ url, forwarded }, response) =>
     !forwarded && ["/register", "/authorize", "/token"].includes(url.pathname)
       ? reply(response, 404)
       : false,
-  fields(RESOURCE, ({ elsewhere }) => ({ authorization_servers: [elsewhere.origin] })),
+  addFields(RESOURCE, ({ elsewhere }) => ({ authorization_servers: [elsewhere.origin] })),
 );
 
-/** A name, an oddity, and what the server's entry needs. */
+/** Each row has a title, an oddity, and optionally a function that returns extra fields for the server's entry. */
 const PROVIDERS = [
-  ["nothing odd", all()],
+  ["nothing odd", combine()],
 
-  ["a challenge that alone names the metadata", challenge()],
-  ["a challenge in capitals", challenge((text) => text.replace(/^[^=]+/, (s) => s.toUpperCase()))],
-  ["a challenge with two spaces", challenge((text) => text.replace(" ", "  "))],
-  ["a challenge with no quotes", challenge((text) => text.replaceAll('"', ""))],
-  ["a DPoP challenge", challenge((text) => text.replace("Bearer", "DPoP"))],
+  ["a challenge that alone names the metadata", withChallenge()],
+  [
+    "a challenge in capitals",
+    withChallenge((text) => text.replace(/^[^=]+/, (s) => s.toUpperCase())),
+  ],
+  ["a challenge with two spaces", withChallenge((text) => text.replace(" ", "  "))],
+  ["a challenge with no quotes", withChallenge((text) => text.replaceAll('"', ""))],
+  ["a DPoP challenge", withChallenge((text) => text.replace("Bearer", "DPoP"))],
   [
     "an empty scope in the challenge",
-    all(
-      challenge((text) => `${text}, scope=""`),
-      onlyRead,
+    combine(
+      withChallenge((text) => `${text}, scope=""`),
+      allowsOnlyRead,
     ),
   ],
   [
     "another parameter that ends in scope",
-    all(
-      challenge((text) => `${text}, max_scope="admin"`),
-      onlyRead,
+    combine(
+      withChallenge((text) => `${text}, max_scope="admin"`),
+      allowsOnlyRead,
     ),
   ],
-  ["no challenge", header("www-authenticate", () => "")],
+  ["no challenge", rewriteHeader("www-authenticate", () => "")],
 
   [
     "resource metadata at the root",
-    all(
-      header("www-authenticate", () => "Bearer"),
+    combine(
+      rewriteHeader("www-authenticate", () => "Bearer"),
       moved(RESOURCE, "/.well-known/oauth-protected-resource"),
       needsResource,
     ),
   ],
   [
     "resource metadata that takes no query",
-    all(
-      header("www-authenticate", () => "Bearer"),
-      at(RESOURCE, ({ url }, response) => url.search !== "" && reply(response, 404)),
+    combine(
+      rewriteHeader("www-authenticate", () => "Bearer"),
+      onPath(RESOURCE, ({ url }, response) => url.search !== "" && reply(response, 404)),
       needsResource,
     ),
     ({ url }) => ({ url: `${url}?team=a` }),
   ],
-  ["resource metadata on another origin", all(redirectsAway(RESOURCE, 302), needsResource)],
-  ["resource metadata that is a web page", answers(RESOURCE, 200, "<html>")],
+  ["resource metadata on another origin", combine(redirectsAway(RESOURCE, 302), needsResource)],
+  ["resource metadata that is a web page", replyOnPath(RESOURCE, 200, "<html>")],
   [
     "wrong types in unused resource metadata",
-    all(
-      fields(RESOURCE, { bearer_methods_supported: "header", resource_policy_uri: "/policy" }),
+    combine(
+      addFields(RESOURCE, { bearer_methods_supported: "header", resource_policy_uri: "/policy" }),
       needsResource,
     ),
   ],
-  ["a resource with a final slash", fields(RESOURCE, ({ url }) => ({ resource: `${url}/` }))],
+  ["a resource with a final slash", addFields(RESOURCE, ({ url }) => ({ resource: `${url}/` }))],
   [
     "a resource that is a bare origin, and is compared as text",
-    all(
-      fields(RESOURCE, ({ origin }) => ({ resource: origin })),
+    combine(
+      addFields(RESOURCE, ({ origin }) => ({ resource: origin })),
       refusesToken((form) => form.get("resource").endsWith("/")),
     ),
   ],
 
-  ["an issuer with a final slash", fields(METADATA, ({ origin }) => ({ issuer: `${origin}/` }))],
+  ["an issuer with a final slash", addFields(METADATA, ({ origin }) => ({ issuer: `${origin}/` }))],
   ["OpenID metadata with no keys", moved(METADATA, OPENID)],
   [
     "OpenID metadata under a tenant's path",
-    all(
-      fields(RESOURCE, ({ origin }) => ({ authorization_servers: [`${origin}/tenant`] })),
+    combine(
+      addFields(RESOURCE, ({ origin }) => ({ authorization_servers: [`${origin}/tenant`] })),
       moved(METADATA, `/tenant${OPENID}`),
-      fields(METADATA, ({ origin }) => ({ issuer: `${origin}/tenant` })),
+      addFields(METADATA, ({ origin }) => ({ issuer: `${origin}/tenant` })),
     ),
   ],
-  ["a 502 for the first metadata address", all(answers(METADATA, 502), alias(OPENID, METADATA))],
+  [
+    "a 502 for the first metadata address",
+    combine(replyOnPath(METADATA, 502), aliasPath(OPENID, METADATA)),
+  ],
   [
     "metadata on another origin",
-    all(
+    combine(
       redirectsAway(METADATA, 301),
-      fields(METADATA, ({ origin }) => ({ token_endpoint: `${origin}/oauth/token` })),
+      addFields(METADATA, ({ origin }) => ({ token_endpoint: `${origin}/oauth/token` })),
       moved("/token", "/oauth/token"),
     ),
   ],
-  ["no metadata at all", all(answers(RESOURCE, 404), answers(METADATA, 404))],
+  ["no metadata at all", combine(replyOnPath(RESOURCE, 404), replyOnPath(METADATA, 404))],
   [
     "no metadata, on an origin that only the challenge leads to",
-    all(challenge(), answers(METADATA, 404), apart),
+    combine(withChallenge(), replyOnPath(METADATA, 404), separateAuthServer),
   ],
   [
     "configured metadata, and a resource that only the challenge leads to",
-    challenge(),
+    withChallenge(),
     ({ origin }) => ({ oauth: { authServerMetadataUrl: origin + METADATA } }),
   ],
   [
     "empty and null metadata",
-    fields(METADATA, { revocation_endpoint: "", scopes_supported: null }),
+    addFields(METADATA, { revocation_endpoint: "", scopes_supported: null }),
   ],
   [
     "wrong types in unused metadata",
-    fields(METADATA, {
+    addFields(METADATA, {
       service_documentation: "/docs",
       response_modes_supported: "query",
       client_id_metadata_document_supported: "false",
@@ -210,15 +216,19 @@ const PROVIDERS = [
 
   [
     "empty, null and missing fields in a registration",
-    fields("/register", { client_uri: "", client_secret: null, redirect_uris: undefined }),
+    addFields("/register", { client_uri: "", client_secret: null, redirect_uris: undefined }),
   ],
   [
     "wrong types in a registration",
-    fields("/register", { client_id_issued_at: "2025-01-01", scope: ["read"], logo_uri: "none" }),
+    addFields("/register", {
+      client_id_issued_at: "2025-01-01",
+      scope: ["read"],
+      logo_uri: "none",
+    }),
   ],
   [
     "a registration that needs an Accept header",
-    at(
+    onPath(
       "/register",
       ({ headers }, response) => !headers.accept.includes("json") && reply(response, 406),
     ),
@@ -226,8 +236,8 @@ const PROVIDERS = [
   ["a registration on another origin", redirectsAway("/register", 307)],
   [
     "a secret that was not asked for",
-    all(
-      fields("/register", { client_secret: "given", token_endpoint_auth_method: undefined }),
+    combine(
+      addFields("/register", { client_secret: "given", token_endpoint_auth_method: undefined }),
       refusesToken((form) => form.get("client_secret") !== "given", "invalid_client"),
     ),
   ],
@@ -237,13 +247,13 @@ const PROVIDERS = [
     () => ({ oauth: { clientId: "mine", clientSecret: "sé€ret+/=" } }),
   ],
 
-  ["an empty iss in the redirect", header("location", (address) => `${address}&iss=`)],
-  ["an empty error in the redirect", header("location", (address) => `${address}&error=`)],
+  ["an empty iss in the redirect", rewriteHeader("location", (address) => `${address}&iss=`)],
+  ["an empty error in the redirect", rewriteHeader("location", (address) => `${address}&error=`)],
   [
     "offline_access listed, and refused to a registration",
-    all(
-      listsOffline,
-      at(
+    combine(
+      listsOfflineAccess,
+      onPath(
         "/register",
         ({ message }, response) =>
           message.scope !== "read" &&
@@ -254,23 +264,26 @@ const PROVIDERS = [
       ),
     ),
   ],
-  ["offline_access listed, and refused on the page", all(listsOffline, onlyRead)],
+  ["offline_access listed, and refused on the page", combine(listsOfflineAccess, allowsOnlyRead)],
 
   ["a verifier held to base64url", refusesToken((form) => /[.~]/.test(form.get("code_verifier")))],
   [
     "a token endpoint that redirects within its origin",
-    all(answers("/token", 308, "", { location: "/token/" }), alias("/token/", "/token")),
+    combine(
+      replyOnPath("/token", 308, "", { location: "/token/" }),
+      aliasPath("/token/", "/token"),
+    ),
   ],
-  ["expires_in as text", fields("/token", { expires_in: "3600", token_type: "bearer" })],
+  ["expires_in as text", addFields("/token", { expires_in: "3600", token_type: "bearer" })],
   [
     "null and empty token fields",
-    fields("/token", { expires_in: null, scope: "", id_token: null }),
+    addFields("/token", { expires_in: null, scope: "", id_token: null }),
   ],
   [
     "a refresh token that lasts, and comes back empty",
     (() => {
       const newest = new Map();
-      return at("/token", (request, response) => {
+      return onPath("/token", (request, response) => {
         const form = new URLSearchParams(request.body);
         const given = form.get("refresh_token");
         if (!given) return;
@@ -301,7 +314,7 @@ async function builtIn(box) {
   const agentDir = box.path("~/.pi/agent");
   vi.stubEnv("PI_CODING_AGENT_DIR", agentDir);
   const { runMcpCommand } = await import(
-    "../../node_modules/@earendil-works/pi-coding-agent/dist/extensions/mcp/cli.js"
+    "../../../node_modules/@earendil-works/pi-coding-agent/dist/extensions/mcp/cli.js"
   );
   const run = async (...args) => {
     const lines = [];
@@ -320,7 +333,7 @@ async function builtIn(box) {
   };
 }
 
-/** Each step has a new manager, as each of Pi's has a new connection. */
+/** Each step creates a new manager, because each of Pi's commands makes a new connection. */
 const ours = (box) => ({
   async signIn() {
     await using manager = await running(box, { openUrl: async () => {} });
@@ -335,8 +348,8 @@ const ours = (box) => ({
   },
 });
 
-/** The life of a sign-in: it is made, refreshed twice, revoked, and made again. */
-async function life(clientIn, oddity, entry) {
+/** Signs in, lets the token expire twice, revokes it, and signs in again. Returns the server's state after each step. */
+async function runSignInLifecycle(createClient, oddity, entry) {
   using server = await protectedServer();
   using elsewhere = await httpFixture({}, (request, response) =>
     server.intercept({ ...request, forwarded: true }, response),
@@ -344,20 +357,20 @@ async function life(clientIn, oddity, entry) {
   const places = { url: server.url, origin: server.origin, elsewhere };
   server.auth.before = (request, response) => oddity(request, response, places) === true;
   using box = sandbox({ s: { url: server.url, ...entry?.(places) } });
-  const client = await clientIn(box);
-  const after = (change) => {
+  const client = await createClient(box);
+  const stateAfter = (change) => {
     change();
     return client.state();
   };
   return {
     signedIn: await client.signIn(),
-    refreshed: [await after(server.expire), await after(server.expire)],
-    revoked: await after(server.revoke),
+    refreshed: [await stateAfter(server.expire), await stateAfter(server.expire)],
+    revoked: await stateAfter(server.revoke),
     signedInAgain: await client.signIn(),
   };
 }
 
-const WHOLE_LIFE = {
+const EXPECTED_STATES = {
   signedIn: "connected",
   refreshed: ["connected", "connected"],
   revoked: "needs-auth",
@@ -368,10 +381,10 @@ afterEach(() => vi.unstubAllEnvs());
 
 describe.skipIf(isOldestPi)("a provider that works with the built-in works with us", () => {
   test.for(PROVIDERS)("%s", async ([, oddity, entry]) => {
-    const [theirs, mine] = await Promise.all(
-      [builtIn, ours].map((client) => life(client, oddity, entry)),
+    const [builtInStates, ourStates] = await Promise.all(
+      [builtIn, ours].map((client) => runSignInLifecycle(client, oddity, entry)),
     );
-    expect(theirs, "the built-in").toEqual(WHOLE_LIFE);
-    expect(mine, "ours").toEqual(theirs);
+    expect(builtInStates, "the built-in").toEqual(EXPECTED_STATES);
+    expect(ourStates, "ours").toEqual(builtInStates);
   });
 });

@@ -14,18 +14,18 @@ import {
 // The differences that these functions remove are the ones listed in docs/migrating.md.
 
 const isResourceTool = (name) => /^(?:list|read)_mcp_/.test(name);
-const withoutProse = (value) =>
+const removeDescriptions = (value) =>
   JSON.parse(JSON.stringify(value, (key, item) => (key === "description" ? undefined : item)));
 
-function declarations({ tools }) {
+function listDeclarations({ tools }) {
   const all = tools.map((tool) => tool.function).filter(({ name }) => name !== "mcp");
   return Object.fromEntries(
-    all.map((tool) => [tool.name, isResourceTool(tool.name) ? withoutProse(tool) : tool]),
+    all.map((tool) => [tool.name, isResourceTool(tool.name) ? removeDescriptions(tool) : tool]),
   );
 }
 
 /** Times and the names of temporary files differ from run to run. */
-const steady = (value, box) =>
+const maskVaryingText = (value, box) =>
   JSON.parse(
     JSON.stringify(value)
       .replaceAll(box.root, "ROOT")
@@ -34,24 +34,27 @@ const steady = (value, box) =>
       .replace(/\d+:\d\d:\d\d\W*[AP]M/g, "TIME"),
   );
 
-async function converse(flags, servers, steps) {
+async function runConversation(flags, servers, steps) {
   using box = sandbox(servers);
   box.write("long.txt", "größe ✓ 日本語 👩‍👩‍👧 line\n".repeat(2000));
   using model = await scriptedModel(box, [...steps]);
+
   await runPi(box, [...flags, ...MODEL, "-p", "Go"]);
+
   expect(model.results()).toHaveLength(steps.length);
+
   const last = model.requests.at(-1);
   const messages = last.messages.filter(({ role }) => role === "tool" || role === "user");
-  return steady(
-    { first: declarations(model.requests[0]), last: declarations(last), messages },
+  return maskVaryingText(
+    { first: listDeclarations(model.requests[0]), last: listDeclarations(last), messages },
     box,
   );
 }
 
 async function expectSame(servers, steps) {
   const [builtIn, ours] = await Promise.all([
-    converse([], servers, steps),
-    converse(OURS, servers, steps),
+    runConversation([], servers, steps),
+    runConversation(OURS, servers, steps),
   ]);
   expect(ours).toEqual(builtIn);
   return ours;
@@ -156,7 +159,7 @@ test.skipIf(isOldestPi)(
   },
 );
 
-test.skipIf(isOldestPi)("odd servers: whatever the built-in can call, we can", async () => {
+test.skipIf(isOldestPi)("we can call every unusual server that the built-in can call", async () => {
   const oddities = {
     sloppy: { sloppy: true },
     paged: { count: 25, pageSize: 10 },
@@ -180,13 +183,13 @@ test.skipIf(isOldestPi)("odd servers: whatever the built-in can call, we can", a
     ...Object.entries(remote).map(([name, { url }]) => [name, { url, exposure: "direct" }]),
   ]);
   const steps = Object.keys(servers).map((name) => call(`mcp__${name}__echo`, { from: name }));
-  const reached = async (flags) => {
-    const { messages } = await converse(flags, servers, steps);
+  const listReachedServers = async (flags) => {
+    const { messages } = await runConversation(flags, servers, steps);
     return Object.keys(servers).filter((from) =>
       messages.some(({ content }) => content === JSON.stringify({ from })),
     );
   };
-  const builtIn = await reached([]);
+  const builtIn = await listReachedServers([]);
   expect(builtIn).toContain("json");
-  expect(await reached(OURS)).toEqual(expect.arrayContaining(builtIn));
+  expect(await listReachedServers(OURS)).toEqual(expect.arrayContaining(builtIn));
 });

@@ -15,20 +15,26 @@ test("with the gateway alone, the model still reaches resources", async () => {
     { a: fixture({ resources: [{ uri: "note://1", text: "Remember" }] }) },
     { autoEnableCodemode: false },
   );
+
   await box.cli("list");
   using model = await scriptedModel(box, [
     call("mcp"),
     call("mcp", { tool: "read_mcp_resource", args: { server: "a", uri: "note://1" } }),
   ]);
+
   await ask(box);
+
   expect(model.results()).toEqual([expect.stringContaining("read_mcp_resource"), "Remember"]);
 });
 
 test("a script that names a hidden tool doesn't start its server", async () => {
   using box = sandbox({ a: fixture({ name: "a" }, { toolExposure: { pid: "hidden" } }) });
+
   await box.cli("list");
   using model = await scriptedModel(box, [script("return await tools.mcp__a__pid({})")]);
+
   await ask(box);
+
   expect(model.results()[0]).toContain("mcp__a__pid");
   expect(startCounts(box, "a")).toEqual([1]);
 });
@@ -39,6 +45,7 @@ test("from the cache, every way of finding tools works with no server running, a
     b: fixture({ name: "b" }, { exposure: "direct" }),
     c: fixture({ name: "c", tools: ["find_dogs"] }, { exposure: "deferred" }),
   });
+
   await box.cli("list");
   let beforeCalls = [];
   using model = await scriptedModel(box, [
@@ -52,7 +59,9 @@ test("from the cache, every way of finding tools works with no server running, a
       );
     },
   ]);
+
   await ask(box);
+
   expect(model.declared(0)).toContain("mcp__b__echo");
   expect(model.results()).toEqual([
     expect.stringContaining("find_cats"),
@@ -60,17 +69,18 @@ test("from the cache, every way of finding tools works with no server running, a
     "mcp__a__find_cats: ",
     expect.stringMatching(/\n1$/),
   ]);
-  expect([beforeCalls, startCounts(box, "a", "b", "c")]).toEqual([
-    [1, 1, 1],
-    [2, 1, 1],
-  ]);
+  expect(beforeCalls).toEqual([1, 1, 1]);
+  expect(startCounts(box, "a", "b", "c")).toEqual([2, 1, 1]);
 });
 
 test("an uncached lazy server starts for the first script, search or call that needs it", async () => {
   const lazy = (name) => fixture({ name, tools: [`only_${name}`] }, { lifecycle: "lazy" });
   using box = sandbox({ alpha: lazy("alpha"), beta: lazy("beta"), gamma: lazy("gamma") });
   const counts = [];
-  const counting = (step) => () => counts.push(startCounts(box, "alpha", "beta", "gamma")) && step;
+  const countStartsBefore = (step) => () => {
+    counts.push(startCounts(box, "alpha", "beta", "gamma"));
+    return step;
+  };
   using model = await scriptedModel(
     box,
     [
@@ -78,9 +88,11 @@ test("an uncached lazy server starts for the first script, search or call that n
       call("mcp", { tool: "beta_only_beta" }),
       call("mcp", { search: "only" }),
       "Done",
-    ].map(counting),
+    ].map(countStartsBefore),
   );
+
   await ask(box);
+
   expect(model.system(0)).toContain("- mcp__gamma (codemode)");
   expect(counts).toEqual([
     [0, 0, 0],
@@ -125,6 +137,7 @@ test("the gateway gives status, lists, searches, describes, connects and calls",
     box,
     requests.map((request) => call("mcp", request)),
   );
+
   await ask(box);
   const [
     search,
@@ -148,15 +161,14 @@ test("the gateway gives status, lists, searches, describes, connects and calls",
   expect(list.split("\n").slice(50)).toEqual([expect.stringContaining("64 more")]);
   expect(described).toMatch(/^mcp__big__tool_7\n.*\nParameters: \{"type":"object"/);
   expect(withSchema).toContain(described);
-  expect([connected, called]).toEqual(["mcp__a__b_c: ", '{"x":1}']);
+  expect(connected).toBe("mcp__a__b_c: ");
+  expect(called).toBe('{"x":1}');
   expect(limited).toContain("…1000 chars truncated…");
   expect(ambiguous).toContain("mcp__a__b_c or mcp__a_b__c");
   expect(mistyped).toContain("Nearest: mcp__big__echo");
-  expect([badArgs, failed, hidden]).toEqual([
-    expect.stringContaining("JSON object"),
-    expect.stringContaining("DATABASE_URL"),
-    expect.stringContaining('No MCP server "secret"'),
-  ]);
+  expect(badArgs).toContain("JSON object");
+  expect(failed).toContain("DATABASE_URL");
+  expect(hidden).toContain('No MCP server "secret"');
 });
 
 test("directTools and MCP_DIRECT_TOOLS choose what is declared", async () => {
@@ -174,6 +186,7 @@ test("directTools and MCP_DIRECT_TOOLS choose what is declared", async () => {
         .sort(),
     );
   expect(await declared()).toEqual(["mcp__a__one"]);
+
   box.env.MCP_DIRECT_TOOLS = "a/two,b";
   expect(await declared()).toEqual(["mcp__a__two", "mcp__b__one"]);
 });
@@ -181,28 +194,27 @@ test("directTools and MCP_DIRECT_TOOLS choose what is declared", async () => {
 describe("the cache", () => {
   const cached = (box, host) => managerIn(box, host).toolsOf("s");
 
-  test("is private, and holds only for the same settings, variables, kind of client and week", async () => {
+  test("is private, and is used only for the same settings, variables and kind of client, for a week", async () => {
     using box = sandbox({ s: fixture({ only: true, tools: ["one"] }, { env: { A: "${A}" } }) });
     box.env.A = "1";
     await Promise.all([1, 2, 3].map(() => box.cli("list")));
     const [file, ...others] = readdirSync(box.path(CACHE)).map((name) => `${CACHE}/${name}`);
-    expect([cached(box), others, statSync(box.path(file)).mode & 0o777]).toEqual([
-      ["one"],
-      [],
-      0o600,
-    ]);
+    expect(cached(box)).toEqual(["one"]);
+    expect(others).toEqual([]);
+    expect(statSync(box.path(file)).mode & 0o777).toBe(0o600);
 
     expect(cached({ ...box, env: { ...box.env, A: "2" } })).toBeUndefined();
     expect(cached({ ...box, cwd: box.home })).toBeUndefined();
     expect(cached(box, { ask: async () => undefined })).toBeUndefined();
+
     const saved = box.json(file);
-    for (const spoiled of [
+    for (const unusable of [
       { ...saved, savedAt: Date.now() - 8 * 86_400_000 },
       { ...saved, version: 2 },
       { ...saved, catalog: { ...saved.catalog, tools: [null] } },
       '{"version":1,"sa',
     ]) {
-      box.write(file, spoiled);
+      box.write(file, unusable);
       expect(cached(box)).toBeUndefined();
     }
     await box.cli("list");
@@ -217,6 +229,7 @@ describe("the cache", () => {
       await expect.poll(() => manager.toolsOf("s")).toContain("fresh");
     }
     await using manager = managerIn(box);
+
     expect(manager.toolsOf("s")).toContain("fresh");
     await expect(manager.call("s", "fresh")).rejects.toThrow('has no tool "fresh"');
     expect(manager.toolsOf("s")).toContain("old");
@@ -224,7 +237,7 @@ describe("the cache", () => {
 });
 
 describe("lifecycles", () => {
-  test("say what starts with Pi, without a cache and with one", async () => {
+  test("decide which servers start with Pi, without a cache and with one", async () => {
     const names = ["unset", "lazy", "eager", "keep-alive"];
     using box = sandbox(
       Object.fromEntries(
@@ -234,6 +247,7 @@ describe("lifecycles", () => {
         ]),
       ),
     );
+
     for (const expected of [
       [1, 0, 1, 1],
       [1, 0, 2, 2],
@@ -259,20 +273,31 @@ describe("lifecycles", () => {
   test("an idle server stops, but never during a call, and starts again when needed", async () => {
     using box = sandbox({ s: fixture({}, { idleTimeout: 0.002, lifecycle: "lazy" }) });
     await using manager = managerIn(box);
+
     manager.start("lazy");
     expect(await manager.text("s", "steps", { count: 6, ms: 100 })).toBe("stepped");
-    await expect
-      .poll(() => [manager.stateOf("s"), box.starts().map(isRunning)])
-      .toEqual(["idle", [false]]);
+    await expect.poll(() => manager.stateOf("s")).toBe("idle");
+    await expect.poll(() => box.starts().map(isRunning)).toEqual([false]);
     expect(await manager.text("s", "echo")).toBe("{}");
   });
 
-  test("keep-alive brings a dead server back, with a growing wait", async () => {
+  test("keep-alive restarts a server that died", async () => {
     using box = sandbox({ s: fixture({}, { lifecycle: "keep-alive" }) });
     await using manager = managerIn(box);
+
     manager.start("lazy");
     process.kill(Number(await manager.text("s", "pid")), "SIGKILL");
-    await expect.poll(() => [manager.stateOf("s"), box.starts().length]).toEqual(["connected", 2]);
-    expect([0, 1, 2, 3, 20].map(nextCheckMs)).toEqual([30_000, 1000, 2000, 4000, 60_000]);
+    await expect.poll(() => box.starts()).toHaveLength(2);
+    await expect.poll(() => manager.stateOf("s")).toBe("connected");
+  });
+
+  test.each([
+    [0, 30_000],
+    [1, 1000],
+    [2, 2000],
+    [3, 4000],
+    [20, 60_000],
+  ])("after %i failures, keep-alive checks again in %i ms", (failures, delayMs) => {
+    expect(nextCheckMs(failures)).toBe(delayMs);
   });
 });

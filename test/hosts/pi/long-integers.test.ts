@@ -23,7 +23,7 @@ const ROUTES = {
 };
 
 test.each(Object.keys(ROUTES))(
-  "in %s, a rounded id is refused, and the advice delivers the exact one",
+  "in %s, a rounded id is refused, and a string of digits is sent exactly",
   async (route) => {
     const { exposure, hasGateway, step } = ROUTES[route];
     using server = await httpFixture({ tools: [GET_TOOL] });
@@ -48,7 +48,7 @@ test.each(Object.keys(ROUTES))(
   },
 );
 
-test("a script sends back the ids that it got, also two that round to one number", async () => {
+test("a script can send back the ids that it got, even two that round to the same number", async () => {
   const next = "1234567890123450038";
   using server = await httpFixture({ tools: [GET_TOOL] });
   using box = sandbox({ s: { url: server.url } });
@@ -71,6 +71,7 @@ test("an app's rounded id is refused, and its string of digits is sent exactly",
   using box = sandbox({ s: { url: server.url, exposure: "direct" } });
   using _ = await scriptedModel(box, [call("mcp__s__show")]);
   await using pi = rpcPi(box, [], ({ options }) => ({ value: options.at(-1) }));
+
   await pi.turn();
   await expect.poll(box.opened).toHaveLength(1);
 

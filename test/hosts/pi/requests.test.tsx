@@ -71,18 +71,21 @@ describe("in real Pi, with the reference server", () => {
     });
     using model = await scriptedModel(box, [sample, "Teal", sample]);
     await using pi = await interactivePi(box);
+
     await pi.submit("Go");
     await pi.sees('"every" wants to use your model');
     expect(pi.text()).toMatch(
       /up to 25 tokens.*System prompt │ You are a helpful test server. User │ .*Name a colour/,
     );
     expect(model.requests).toHaveLength(1);
+
     pi.press("down", "enter");
     await pi.sees("│ Teal");
     expect(model.requests[1]).toMatchObject({
       max_completion_tokens: 25,
       messages: [{ content: "You are a helpful test server." }, { role: "user" }],
     });
+
     pi.press("down", "enter");
 
     await pi.sees("wants to use your model");
@@ -100,6 +103,7 @@ describe("in real Pi, with the reference server", () => {
     using box = sandbox({ every: everything() });
     using model = await scriptedModel(box, ["One", "Two"]);
     await using pi = await interactivePi(box);
+
     await pi.submit("/mcp");
     await pi.sees("prompts: simple-prompt, args-prompt");
     pi.press("q");
@@ -122,6 +126,7 @@ describe("in real Pi, with the reference server", () => {
   test("a prompt comes from the cache, and works without a UI", async () => {
     using box = sandbox({ every: everything() });
     using model = await scriptedModel(box);
+
     await box.cli("list");
     expect((await ask(box, '/mcp__every__args_prompt state=Ohio "New Paris"')).stdout).toBe(
       "Finished\n",
@@ -141,8 +146,10 @@ test("requests that arrive together are queued, and show over the open manager",
       ),
   ]);
   await using pi = await interactivePi(box);
+
   await pi.submit("Go");
   await expect.poll(() => model.requests).toHaveLength(1);
+
   await pi.submit("/mcp");
   await pi.sees("1 up");
   opened.resolve();
@@ -155,7 +162,7 @@ test("requests that arrive together are queued, and show over the open manager",
   expect(JSON.parse(model.results()[0]).map(({ content }) => content.a)).toEqual(["F", "S"]);
 });
 
-test("with no UI, nothing that needs one is advertised or approved, unless the user's own file approves it", async () => {
+test("with no UI, forms and sampling are refused, unless the user's own file approves sampling", async () => {
   using box = sandbox({
     s: fixture({}, direct),
     trusted: fixture({}, { ...direct, samplingAutoApprove: true }),
@@ -170,6 +177,7 @@ test("with no UI, nothing that needs one is advertised or approved, unless the u
     call("mcp__trusted__ask", { requests: [hinted] }),
     "Hello! More",
   ]);
+
   await ask(box);
   const [stats, refused, approved] = model.results().map((text) => JSON.parse(text));
   expect(stats.capabilities).toEqual({ roots: {} });
@@ -196,6 +204,7 @@ test("a stateless server's input requests are answered, through an RPC client's 
   await using pi = rpcPi(box, [], ({ options }) => ({
     value: options ? options.find((option) => !/decline/i.test(option)) : "Ada",
   }));
+
   await pi.turn();
   expect(model.results()).toEqual(["Hello, Ada", "Hello, Ada", "A thought"]);
 });
@@ -208,7 +217,9 @@ test("an app-only tool never reaches the model", async () => {
     ),
   });
   using model = await scriptedModel(box, [call("mcp", { tool: "s_refresh" })]);
+
   await ask(box);
+
   expect(model.declared()).not.toContain("mcp__s__refresh");
   expect(model.results()[0]).toContain("No MCP tool");
 });
@@ -217,6 +228,7 @@ describe("in the standalone manager", () => {
   test("Try answers a question, and the timeout doesn't run meanwhile", async () => {
     using box = sandbox({ s: stateless({ timeout: 1000 }), clock: fixture() });
     await using app = await launch(box);
+
     box.servers({ s: stateless({ timeout: 1 }), clock: fixture() });
     app.manager.reload();
     await app.press("/s", "enter", "2", "/greet", "enter", "t", "enter", "down", "enter");
@@ -238,9 +250,11 @@ describe("in the standalone manager", () => {
     const answers = app.manager.text("s", "ask", { requests });
     await app.sees("wants to open a web page");
     expect(app.screen().replace(/\s/g, "")).toContain(url);
+
     await app.press("enter");
     await app.sees("wants to open a web page");
     expect(box.opened()).toEqual([]);
+
     await app.press("down", "enter");
     expect(JSON.parse(await answers).map(({ action }) => action)).toEqual([
       "decline",
@@ -250,7 +264,7 @@ describe("in the standalone manager", () => {
     await expect.poll(() => box.opened()).toEqual([url]);
   });
 
-  test("a call that needs a page visited is sent again once the user has been there", async () => {
+  test("a call that needs the user to visit a page is sent again after the visit", async () => {
     using box = sandbox({ s: fixture() });
     await using app = await launch(box);
     const result = app.manager.text("s", "failOnce", {

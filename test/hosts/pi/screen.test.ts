@@ -13,6 +13,7 @@ test("/mcp shows the manager in real Pi, and its edits reach the model at once",
   using box = sandbox({ files: filesystem(), memory: memory(), wide });
   using model = await scriptedModel(box);
   await using pi = await interactivePi(box);
+
   await pi.submit("/mcp");
   await pi.sees("3 up");
   expect(pi.row("files")).toMatch(/connected +14 +codemode/);
@@ -37,11 +38,12 @@ test("/mcp shows the manager in real Pi, and its edits reach the model at once",
   ]);
 });
 
-test("list keys follow Pi's keybindings, and verbs and servers complete", async () => {
+test("list keys follow Pi's keybindings, and subcommands and server names are completed", async () => {
   using box = sandbox({ alpha: fixture(), beta: fixture() });
   box.write("~/.pi/agent/keybindings.json", { "tui.select.down": ["down", "ctrl+n"] });
   using _ = await scriptedModel(box);
   await using pi = await interactivePi(box);
+
   await pi.submit("/mcp");
   await pi.sees("2 up");
   pi.press("ctrl+n");
@@ -62,7 +64,9 @@ test.each(isOldestPi ? ["regular"] : ["fullscreen", "regular"])(
     box.write("~/.pi/agent/settings.json", { tuiMode });
     using _ = await scriptedModel(box);
     await using pi = await interactivePi(box);
+
     expect(pi.hasMouse()).toBe(tuiMode === "fullscreen");
+
     await pi.submit("/mcp");
     await pi.sees("2 up");
     await triesMouse(pi);
@@ -85,6 +89,7 @@ test("a dialog of Pi's is not hidden behind the manager", async () => {
      }`,
   );
   await using pi = await interactivePi(box, ["-e", asker]);
+
   await pi.submit("/mcp");
   await pi.sees("1 up");
   box.write("now", "");
@@ -103,6 +108,7 @@ test("/reload restarts servers cleanly, and keeps what tool_search loaded", asyn
     call("mcp__s__pid"),
   ]);
   await using pi = await interactivePi(box);
+
   await pi.submit("Load it");
   await pi.until(() => model.requests.length === 2 && /^ Loaded *$/m.test(pi.screen()));
   await pi.submit("/reload");
@@ -118,13 +124,15 @@ test("/reload restarts servers cleanly, and keeps what tool_search loaded", asyn
 
 test("a resumed conversation shows calls compactly, even to a server that is gone", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct" }) });
-  const text = Array.from({ length: 30 }, (_, at) => `\x1b[41mrow ${at}`).join("\n");
+  const text = Array.from({ length: 30 }, (_, index) => `\x1b[41mrow ${index}`).join("\n");
   using _ = await scriptedModel(box, [
     call("mcp__s__result", { result: { content: [{ type: "text", text }] } }),
   ]);
+
   await ask(box);
   box.servers({});
   await using pi = await interactivePi(box, ["--continue"], { rows: 60 });
+
   await pi.sees("… 25 more lines");
   expect(pi.text()).toContain("s/result result=");
   expect(pi.text()).not.toContain("row 5");
@@ -137,11 +145,13 @@ test("/mcp setup imports, and turns off the built-in only after a yes", async ()
   box.write("~/.pi/agent/settings.json", { theme: "dark" });
   using _ = await scriptedModel(box);
   await using pi = await interactivePi(box);
+
   await pi.submit("/mcp setup");
   await pi.sees("[x] notes");
   pi.press("enter");
   await pi.sees("Turn off Pi's built-in");
   expect(box.json("~/.pi/agent/settings.json").extensions).toBeUndefined();
+
   pi.press("down", "enter");
   await pi.sees("Turned off Pi's built-in");
   expect(box.json("~/.pi/agent/settings.json")).toMatchObject({
@@ -150,6 +160,7 @@ test("/mcp setup imports, and turns off the built-in only after a yes", async ()
   });
   expect(pi.row("notes")).toContain("idle");
   expect(box.starts()).toEqual([]);
+
   pi.press("u");
   await pi.sees("Undid: Turned off Pi's built-in");
   expect(box.json("~/.pi/agent/settings.json").extensions).toBeUndefined();

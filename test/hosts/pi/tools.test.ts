@@ -37,6 +37,7 @@ test("the model calls a direct, a codemode and a deferred tool, and cannot reach
     call("mcp", { tool: "files_write_file", args: JSON.stringify(write) }),
     call("tool_search", { query: "write_file" }),
   ]);
+
   expect((await ask(box)).stdout).toBe("Finished\n");
 
   const [direct, codemode, , deferred, ...refused] = model.results();
@@ -82,6 +83,7 @@ describe("/mcp outside the terminal interface", () => {
     using box = sandbox({ memory: memory(), ledger: broken(), odd: { command: "x", args: "y" } });
     using _ = await scriptedModel(box);
     await using pi = rpcPi(box);
+
     await pi.command("/mcp");
     await pi.command("/mcp reconnect nobody");
     expect(pi.notices()).toEqual([
@@ -105,10 +107,13 @@ test("edits apply in the running Pi without /reload", async () => {
       .sort();
   };
   expect(await declared()).toEqual(["mcp__notes__one", "mcp__notes__two"]);
+
   await pi.command("/mcp disable notes");
   expect(await declared()).toEqual([]);
+
   await pi.command("/mcp enable");
   expect(await declared()).toEqual(["mcp__notes__one", "mcp__notes__two"]);
+
   box.servers(notes({ exposure: "deferred", toolExposure: { two: "direct" } }));
   expect(await declared()).toEqual(["mcp", "mcp__notes__two", "tool_search"]);
 
@@ -122,13 +127,13 @@ test("a changed list adds and withdraws tools, and an unchanged one leaves the r
   using box = sandbox({ notes: fixture({ tools: ["old"] }, { exposure: "direct" }) });
   using model = await scriptedModel(box);
   await using pi = rpcPi(box);
+
   await pi.turn();
   await pi.command("/mcp reconnect notes");
   await pi.turn();
   const [first, second] = model.requests;
-  expect(JSON.stringify([second.tools, second.messages.slice(0, 2)])).toBe(
-    JSON.stringify([first.tools, first.messages]),
-  );
+  expect(JSON.stringify(second.tools)).toBe(JSON.stringify(first.tools));
+  expect(JSON.stringify(second.messages.slice(0, 2))).toBe(JSON.stringify(first.messages));
   expect(model.system()).toBe(model.system(0));
 
   model.steps.push(call("mcp__notes__retool", { tools: ["fresh"] }));
@@ -161,7 +166,9 @@ test("the output limit comes from the tool, the server, the project, the user, o
     call("read_mcp_resource", { server: "a", uri: "a://b" }),
     call("mcp__b__big", { bytes: 300 }),
   ]);
+
   await ask(box);
+
   expect(model.results().map((text) => /…(\d+) chars truncated…/.exec(text)?.[1])).toEqual([
     "900",
     "800",
@@ -169,6 +176,7 @@ test("the output limit comes from the tool, the server, the project, the user, o
     "799",
     undefined,
   ]);
+
   const saved = /Full output: (\S+)/.exec(model.results()[0])[1];
   expect(readFileSync(saved, "utf8")).toBe("x".repeat(1000));
   expect(statSync(saved).mode & 0o777).toBe(0o600);
@@ -229,13 +237,14 @@ test("registered servers connect and follow changes; files win; edits are not sa
 
   await pi.command("/swap");
   await expect.poll(declared).toEqual(["mcp__both_ways__from_file", "mcp__late__two"]);
+
   await pi.command("/mcp disable late");
   expect(pi.notices().at(-1)).toBe("Disabled late until Pi exits.");
   expect(await declared()).toEqual(["mcp__both_ways__from_file"]);
   expect(box.read()).toBe(before);
 });
 
-test("awkward names and schemas fail no request, and each tool stays reachable", async () => {
+test("unusual names and schemas are made valid, and each tool stays reachable", async () => {
   const long = "n".repeat(70);
   const either = {
     anyOf: [{ ...object({ id: { type: "string" } }), required: ["id"] }, { $ref: "#/$defs/named" }],
@@ -249,15 +258,14 @@ test("awkward names and schemas fail no request, and each tool stays reachable",
     { name: "dollar", inputSchema: object({ $x: { type: "string" } }) },
   ];
   using box = sandbox({ s: fixture({ only: true, tools }, { exposure: "direct" }) });
-  const nth = (at) => (request) =>
-    call(
-      request.tools.map((tool) => tool.function.name).filter((name) => name.startsWith("mcp__"))[
-        at
-      ],
-      at === 3 ? { name: "n" } : {},
-    );
+  const callDeclaredTool = (index) => (request) => {
+    const names = request.tools
+      .map((tool) => tool.function.name)
+      .filter((name) => name.startsWith("mcp__"));
+    return call(names[index], index === 3 ? { name: "n" } : {});
+  };
   using model = await scriptedModel(box, [
-    ...[0, 1, 2, 3].map(nth),
+    ...[0, 1, 2, 3].map(callDeclaredTool),
     script('return (await tools.mcp__s__dollar({ $x: "1" })).content[0].text'),
   ]);
   const { stderr } = await ask(box);
@@ -269,6 +277,7 @@ test("awkward names and schemas fail no request, and each tool stays reachable",
     'either got {"name":"n"}',
     expect.stringContaining('dollar got {"$x":"1"}'),
   ]);
+
   for (const { function: tool } of model.requests[0].tools) {
     expect(tool.name).toMatch(/^\w{1,64}$/);
     expect(tool.parameters).not.toHaveProperty("anyOf");
@@ -307,33 +316,43 @@ describe("Pi's flags and settings", () => {
   test("--no-mcp starts nothing", async () => {
     using box = sandbox(servers);
     using model = await scriptedModel(box);
+
     await ask(box, "Go", "--no-mcp");
+
     expect(model.declared()).toEqual(["read", "bash", "edit", "write"]);
     expect(box.starts()).toEqual([]);
   });
 
-  test("--tools and --exclude-tools hold, through the gateway too", async () => {
+  test("--tools and --exclude-tools also apply to calls through the gateway", async () => {
     using box = sandbox(servers);
     using model = await scriptedModel(box, [
       call("mcp", { tool: "b_pid" }),
       call("mcp", { tool: "b_echo" }),
     ]);
+
     await ask(box, "Go", "--exclude-tools", "mcp__b__pid,mcp__a__*");
+
     expect(model.results()).toEqual([expect.stringContaining("No MCP tool"), "{}"]);
     expect(model.declared().filter((name) => name.startsWith("mcp__"))).toEqual([]);
+
     await ask(box, "Go", "--tools", "read");
+
     expect(model.declared()).toEqual(["read"]);
+
     await ask(box, "Go", "--tools", "read,mcp__a__echo");
+
     expect(model.declared()).toEqual(["read", "mcp__a__echo"]);
   });
 
-  test("without codemode the gateway is the way in, and without both there is a warning", async () => {
+  test("without codemode the model gets the gateway, and without both the user gets a warning", async () => {
     using box = sandbox(
       { b: fixture({}, { description: "Keeps notes" }) },
       { autoEnableCodemode: false },
     );
     using model = await scriptedModel(box);
+
     await ask(box);
+
     expect(model.declared().slice(4)).toEqual(["mcp"]);
     expect(model.system()).toMatch(/through the mcp tool.\n- b: Keeps notes/);
 
@@ -350,13 +369,17 @@ test.skipIf(isOldestPi)(
   "a script waits for a connecting server, and learns why one failed",
   async () => {
     using box = sandbox({ slow: fixture({ waitFor: "go" }), ledger: broken() });
-    const release = () =>
-      box.write("~/go", "") && script("return await tools.mcp__slow__echo({ a: 1 })");
+    const release = () => {
+      box.write("~/go", "");
+      return script("return await tools.mcp__slow__echo({ a: 1 })");
+    };
     using model = await scriptedModel(box, [
       release,
       script("return await tools.mcp__ledger__anything({})"),
     ]);
+
     await ask(box);
+
     expect(model.system(0)).toMatch(/mcp__slow.*connecting/);
     expect(model.results()).toEqual([
       expect.stringContaining('{\\"a\\":1}'),
@@ -374,6 +397,7 @@ test("progress reaches Pi, and aborting the turn cancels the call", async () => 
   await using pi = rpcPi(box);
   const turn = pi.turn();
   await expect.poll(() => box.lines("~/calls")).toHaveLength(2);
+
   await Promise.all([turn, pi.send({ type: "abort" })]);
   expect(JSON.stringify(pi.events)).toContain("Progress 1/3");
 
@@ -385,10 +409,12 @@ test("progress reaches Pi, and aborting the turn cancels the call", async () => 
 test("a tool loaded by tool_search is still declared after a resume, beside one that has become direct", async () => {
   using box = sandbox({ every: everything({ exposure: "deferred" }) });
   using model = await scriptedModel(box, [call("tool_search", { query: "get_sum", limit: 1 })]);
+
   await ask(box);
   await box.cli("expose", "every", "direct", "echo");
   model.steps.push(call("mcp__every__get_sum", { a: 1, b: 1 }));
   await ask(box, "Again", "--continue");
+
   expect(model.results().at(-1)).toContain("is 2");
   expect(model.declared()).toContain("mcp__every__echo");
 });
@@ -412,6 +438,7 @@ test("a new session and exit leave no process, and the root is the session's fol
     expect(box.starts().map(isRunning)).toEqual([false, true]);
     expect(model.results()).toEqual([String(box.starts()[1])]);
   }
+
   await expect
     .poll(() => [...box.starts(), ...box.starts("grandchild")].filter(isRunning))
     .toEqual([]);

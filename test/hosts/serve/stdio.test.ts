@@ -10,7 +10,7 @@ import { overStdio, REVISIONS, served, servedOverHttp } from "../../support/serv
 import { everything, filesystem, fixture, stateless } from "../../support/servers.ts";
 
 const GATEWAY = ["find_tools", "call_read_only_tool", "call_tool"];
-const READS = {
+const READ_ONLY_TOOL = {
   name: "peek",
   description: "Looks at a ledger",
   annotations: { readOnlyHint: true },
@@ -24,21 +24,24 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
   test("gets its lists from the cache, and only a call starts a server", async () => {
     const toolExposure = { peek: "direct", crash: "hidden" };
     using box = sandbox({
-      s: fixture({ tools: [READS], instructions: "Be brief" }, { toolExposure }),
+      s: fixture({ tools: [READ_ONLY_TOOL], instructions: "Be brief" }, { toolExposure }),
       other: fixture({ name: "other", instructions: "Ledgers\nAnd much more" }),
     });
+
     await box.cli("list");
     await using client = await served(box, { revision, answers: { elicitation() {} } });
     const { tools } = await client.listTools();
     expect(tools.map(({ name }) => name)).toEqual(["s__peek", ...GATEWAY]);
-    expect(tools[0].annotations).toEqual(READS.annotations);
+    expect(tools[0].annotations).toEqual(READ_ONLY_TOOL.annotations);
     expect(client.getInstructions()).toMatch(/- other: Ledgers\n\nInstructions of s:\nBe brief$/);
     expect(await client.text("find_tools", { search: "look at ledgers" })).toMatch(
       /^s__peek \(read-only\): Looks/,
     );
     expect(await client.text("find_tools", { server: "other" })).toContain("And much more");
+
     await Promise.all([client.listPrompts(), client.listResources()]);
-    expect([box.starts(), box.starts("other")].map(({ length }) => length)).toEqual([1, 1]);
+    expect(box.starts()).toHaveLength(1);
+    expect(box.starts("other")).toHaveLength(1);
 
     expect(await client.text("s__peek", { a: 1 })).toBe('peek got {"a":1}');
     expect(await client.text("call_tool", { tool: "s__echo", args: '{"b": 2}' })).toBe('{"b":2}');
@@ -56,10 +59,12 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     expect(box.starts("other")).toHaveLength(1);
   });
 
-  test("gets progress, can cancel, and hears of a changed list", async () => {
+  test("gets progress, can cancel, and is notified when a list changes", async () => {
     using box = sandbox({ s: fixture() });
     await using client = await served(box, { revision, flags: ["--direct"] });
+
     expect(await client.names()).not.toContain("call_tool");
+
     await client.follow();
     const seen = [];
     await client.call(
@@ -87,7 +92,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     expect(await client.names()).toContain("s__fresh");
   });
 
-  test("is asked a server's questions, for its model and for its roots, by a server of either revision", async () => {
+  test("gets form, sampling and roots requests from servers of either revision", async () => {
     using box = sandbox({ s: fixture(), modern: stateless() });
     const answers = {
       elicitation: () => ({ action: "accept", content: { name: "Bo" } }),
@@ -103,14 +108,12 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     expect(
       JSON.parse(await call("s__ask", { requests: [question, { method: "roots/list" }] })),
     ).toEqual([answers.elicitation(), answers.roots()]);
-    expect([await call("modern__greet"), await call("modern__ponder")]).toEqual([
-      "Hello, Bo",
-      "Pondered",
-    ]);
+    expect(await call("modern__greet")).toBe("Hello, Bo");
+    expect(await call("modern__ponder")).toBe("Pondered");
     expect(JSON.parse(await call("s__stats")).calls.ask).toBe(1);
   });
 
-  test("is asked before a tool that asks first, and is refused if it can't be", async () => {
+  test("is asked to approve a call, and the call is refused if the client has no forms", async () => {
     using box = sandbox({
       s: fixture({ calls: "calls" }, { exposure: "direct", approveTools: ["echo"] }),
     });
@@ -120,32 +123,38 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
       { action: "accept", content: { allow: "session" } },
     ];
     const messages = [];
-    const elicitation = ({ message }) => messages.push(message) && replies.shift();
+    const elicitation = ({ message }) => {
+      messages.push(message);
+      return replies.shift();
+    };
     await using client = await served(box, { revision, answers: { elicitation } });
-    const said = [];
-    for (const n of [1, 2, 3, 4]) said.push(await client.text("s__echo", { n }));
-    expect(said).toEqual([expect.stringContaining("declined"), '{"n":2}', '{"n":3}', '{"n":4}']);
+    const results = [];
+    for (const n of [1, 2, 3, 4]) results.push(await client.text("s__echo", { n }));
+    expect(results).toEqual([expect.stringContaining("declined"), '{"n":2}', '{"n":3}', '{"n":4}']);
     expect(messages).toEqual([1, 2, 3].map((n) => expect.stringContaining(`n: ${n}`)));
 
-    await using mute = await served(box, { revision });
-    expect([await mute.text("s__echo"), box.lines("~/calls").length]).toEqual([
-      expect.stringContaining("nobody to ask"),
-      3,
-    ]);
+    await using clientWithoutForms = await served(box, { revision });
+
+    expect(await clientWithoutForms.text("s__echo")).toContain("nobody to ask");
+    expect(box.lines("~/calls")).toHaveLength(3);
   });
 
-  test("gets images, structured content, prompts and resources, of servers that share addresses too", async () => {
+  test("gets images, structured content, prompts and resources, even from servers that share addresses", async () => {
     using box = sandbox({ a: everything(), b: everything() });
+
     await box.cli("list");
     await using client = await served(box, { revision, flags: ["--direct"] });
+
     expect((await client.call("a__get-tiny-image")).content.map(({ type }) => type)).toContain(
       "image",
     );
     expect(
       (await client.call("a__get-structured-content", { location: "Chicago" })).structuredContent,
     ).toHaveProperty("temperature");
+
     const prompt = await client.getPrompt({ name: "b__args-prompt", arguments: { city: "Oslo" } });
     expect(prompt.messages[0].content.text).toContain("Oslo");
+
     const ref = { type: "ref/prompt", name: "b__completable-prompt" };
     expect(
       (await client.complete({ ref, argument: { name: "department", value: "E" } })).completion
@@ -156,6 +165,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
       .map(({ uri }) => uri)
       .filter((uri) => uri.endsWith("features.md"));
     expect(uris).toEqual([expect.stringMatching(/^demo:/), `mcp-manager://b/${uris[0]}`]);
+
     for (const uri of [...uris, "demo://resource/dynamic/text/1"])
       expect((await client.readResource({ uri })).contents).toMatchObject([
         { uri, text: expect.any(String) },
@@ -174,25 +184,28 @@ function createFileServer(box, folder) {
   return filesystem({ args: [box.write("~/files.mjs", source)] });
 }
 
-test("a server keeps to its own folders unless the client has roots, and follows those", async () => {
+test("a server uses the client's roots if it has some, and otherwise its own folders", async () => {
   using box = sandbox();
   const [given, first, second] = ["given", "first", "second"].map((name) =>
     dirname(box.write(`~/${name}/file`, "")),
   );
   box.servers({ files: createFileServer(box, given) });
   const allowed = (client) => client.text("call_tool", { tool: "files__list_allowed_directories" });
-  await using rootless = await served(box);
+  await using clientWithoutRoots = await served(box);
   await using serving = await servedOverHttp(box);
   await using shared = await serving.client({ answers: { roots: () => ({ roots: [] }) } });
   let root = first;
   const roots = () => ({ roots: [{ uri: pathToFileURL(root).href }] });
-  await using rooted = await served(box, { answers: { roots } });
-  await Promise.all([rootless, shared].map(allowed));
-  await expect.poll(() => allowed(rooted)).toContain(first);
+  await using clientWithRoots = await served(box, { answers: { roots } });
+
+  await Promise.all([clientWithoutRoots, shared].map(allowed));
+  await expect.poll(() => allowed(clientWithRoots)).toContain(first);
+
   root = second;
-  await rooted.sendRootsListChanged();
-  await expect.poll(() => allowed(rooted)).toContain(second);
-  for (const client of [rootless, shared]) expect(await allowed(client)).toContain(given);
+  await clientWithRoots.sendRootsListChanged();
+  await expect.poll(() => allowed(clientWithRoots)).toContain(second);
+
+  for (const client of [clientWithoutRoots, shared]) expect(await allowed(client)).toContain(given);
 });
 
 test("a server that was listed before a stateless client could give its roots gets no other folder", async () => {
@@ -201,6 +214,7 @@ test("a server that was listed before a stateless client could give its roots ge
   box.servers({ files: createFileServer(box, given) });
   const answers = { roots: () => ({ roots: [{ uri: pathToFileURL(root).href }] }) };
   await using client = await served(box, { revision: REVISIONS[1], answers, flags: ["--direct"] });
+
   await client.listTools();
   const allowed = () => client.text("files__list_allowed_directories");
   expect(await allowed()).not.toContain(box.cwd);
@@ -209,6 +223,7 @@ test("a server that was listed before a stateless client could give its roots ge
 
 test("a server that asks for roots between a stateless client's calls is not restarted for that", async () => {
   using box = sandbox({ s: fixture({ asksForRootsAt: "now" }) });
+
   await box.cli("list");
   const answers = { roots: () => ({ roots: [] }) };
   await using client = await served(box, { revision: REVISIONS[1], answers });
@@ -230,12 +245,14 @@ test("the first listing has the prompts and resources of a server that isn't cac
   expect(resources.map(({ uri }) => uri)).toContain("a://1");
 });
 
-test("arguments under another name than args are not dropped", async () => {
+test("a call is not run if its arguments are outside args", async () => {
   using box = sandbox({ s: fixture({ calls: "calls" }) });
   await using client = await served(box);
+
   expect(await client.text("call_tool", { tool: "s__echo", arguments: { a: 1 } })).toContain(
     'go in "args", not in "arguments"',
   );
+
   for (const misplaced of [{ search: "x" }, { args: {}, arguments: { a: 1 } }, { args: "", a: 1 }])
     await client.call("call_tool", { tool: "s__echo", ...misplaced });
   expect(box.lines("~/calls")).toEqual([]);
@@ -249,24 +266,28 @@ test("with no gateway, a server that needs a key has a tool that says so, until 
     { name: "keyed__unavailable", description: command },
   ]);
   expect(await client.text("keyed__unavailable")).toEqual(command);
+
   await setKey(box, "keyed", "KEY");
   await expect.poll(() => client.names()).toContain("keyed__echo");
   expect(await client.names()).not.toContain("keyed__unavailable");
 });
 
-test("it serves with no HOME in its environment, as on Windows", async () => {
+test("serve works with no HOME in its environment, as on Windows", async () => {
   using box = sandbox();
+
   box.servers({ s: fixture({}, { env: { HOME: box.env.HOME } }) });
   const preload = `import os from "node:os"; import { syncBuiltinESMExports } from "node:module";
     os.homedir = () => ${JSON.stringify(box.env.HOME)}; syncBuiltinESMExports();`;
   const args = ["--import", box.write("~/home.mjs", preload), CLI, "serve", "--direct"];
   const client = await overStdio({ cwd: box.cwd, env: { HOME: undefined } }, args);
   expect(await client.names()).toContain("s__echo");
+
   await client.close();
 });
 
 test("resources that were listed once are listed again with no server started", async () => {
   using box = sandbox({ s: fixture({ resources: [{ uri: "a://one", text: "1" }] }) });
+
   await box.cli("list");
   for (const _ of ["first", "second"]) {
     await using client = await served(box);
@@ -275,7 +296,7 @@ test("resources that were listed once are listed again with no server started", 
   expect(box.starts()).toHaveLength(2);
 });
 
-test("the output limit covers structured content, and an odd block spoils nothing", async () => {
+test("the output limit covers structured content, and an invalid block becomes text", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct", maxOutputBytes: 500 }) });
   await using client = await served(box);
   const result = (given) => client.call("s__result", { result: given });
@@ -283,10 +304,8 @@ test("the output limit covers structured content, and an odd block spoils nothin
     content: [{ type: "text", text: "1 row" }],
     structuredContent: { row: "x".repeat(5000) },
   });
-  expect([cut.structuredContent, cut.content[0].text]).toEqual([
-    undefined,
-    expect.stringMatching(/1 row\n\{"row":"x{1,500}….*Full output/s),
-  ]);
+  expect(cut.structuredContent).toBeUndefined();
+  expect(cut.content[0].text).toMatch(/1 row\n\{"row":"x{1,500}….*Full output/s);
   expect((await result({ content: [{ type: "hologram" }] })).content).toEqual([
     { type: "text", text: '{"type":"hologram"}' },
   ]);
@@ -298,29 +317,30 @@ test("names are short and distinct for every client", async () => {
   await using client = await served(box);
   const names = await client.names();
   expect(new Set(names.map((name) => name.replaceAll("-", "_"))).size).toBe(5);
-  for (const [at, name] of names.entries())
-    expect([name, await client.text(name)]).toEqual([
-      expect.stringMatching(/^[\w-]{1,55}$/),
-      `${tools[at]} got {}`,
-    ]);
+
+  for (const [index, name] of names.entries()) {
+    expect(name).toMatch(/^[\w-]{1,55}$/);
+    expect(await client.text(name)).toBe(`${tools[index]} got {}`);
+  }
 });
 
 test("a tool that has stopped being read-only since it was cached is not run as one", async () => {
   using box = sandbox({ s: fixture({ toolsIn: "tools", calls: "calls" }) });
-  box.write("~/tools", [READS]);
+  box.write("~/tools", [READ_ONLY_TOOL]);
   await box.cli("list");
   box.write("~/tools", [{ name: "peek" }]);
   await using client = await served(box);
-  expect([
-    await client.text("call_read_only_tool", { tool: "s__peek" }),
-    box.lines("~/calls"),
-  ]).toEqual([expect.stringContaining("has changed"), []]);
+
+  expect(await client.text("call_read_only_tool", { tool: "s__peek" })).toContain("has changed");
+  expect(box.lines("~/calls")).toEqual([]);
 });
 
-test("a slow server holds Codex's list up only briefly, and a later search finds its tools", async () => {
+test("a slow server delays Codex's list only briefly, and a later search finds its tools", async () => {
   using box = sandbox({ s: fixture({ waitFor: "ready" }, { exposure: "direct" }) });
   await using client = await served(box, { name: "codex-mcp-client" });
+
   expect(await client.names()).toEqual(GATEWAY);
+
   const found = client.text("find_tools", { search: "echo" });
   box.write("~/ready", "");
   expect(await found).toMatch(/^s__echo/);
@@ -336,30 +356,23 @@ test("a server that needs a key, trust or a sign-in names the command, and works
   box.write(".mcp.json", { mcpServers: { ours: fixture({ name: "ours" }) } });
   await using client = await served(box);
   const echo = (server) => client.text("call_tool", { tool: `${server}__echo` });
-  expect([
-    await echo("keyed"),
-    await echo("ours"),
-    await echo("remote"),
-    box.starts("ours"),
-  ]).toEqual([
-    ...["secret set keyed KEY", "trust", "login remote"].map((words) =>
-      expect.stringContaining(`mcp-manager ${words}`),
-    ),
-    [],
-  ]);
+  expect(await echo("keyed")).toContain("mcp-manager secret set keyed KEY");
+  expect(await echo("ours")).toContain("mcp-manager trust");
+  expect(await echo("remote")).toContain("mcp-manager login remote");
+  expect(box.starts("ours")).toEqual([]);
+
   await setKey(box, "keyed", "KEY");
   await box.cli("trust");
   const login = box.cli("login", "remote");
   await expect.poll(box.opened).toHaveLength(1);
+
   await Promise.all([fetch(box.opened()[0]), login]);
-  expect([await echo("keyed"), await echo("ours"), await echo("remote")]).toEqual([
-    "{}",
-    "{}",
-    "{}",
-  ]);
+  expect(await echo("keyed")).toBe("{}");
+  expect(await echo("ours")).toBe("{}");
+  expect(await echo("remote")).toBe("{}");
 });
 
-test("it never starts itself, leaves .mcp.json to a client that reads it, and keeps to a profile", async () => {
+test("serve never starts itself, and obeys --no-mcp-json and --profile", async () => {
   using box = sandbox({}, {});
   const hidden = box.write("wrapper", `#!/bin/sh\nexec node "${CLI}" serve --direct\n`, {
     mode: 0o755,
@@ -376,13 +389,15 @@ test("it never starts itself, leaves .mcp.json to a client that reads it, and ke
   await using client = await served(box, {
     flags: ["--direct", "--no-mcp-json", "--profile", "p"],
   });
-  expect([
-    new Set((await client.names()).map((name) => name.split("__")[0])),
-    box.starts().length,
-  ]).toEqual([new Set(["s"]), 1]);
+
+  expect(new Set((await client.names()).map((name) => name.split("__")[0]))).toEqual(
+    new Set(["s"]),
+  );
+  expect(box.starts()).toHaveLength(1);
 });
 
-function raw(box) {
+/** Starts `serve` without an SDK client, so that a test can send any line. `send` returns the next answer. */
+function startRawClient(box) {
   const child = box.start(process.execPath, [CLI, "serve"]);
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const send = async (line) => {
@@ -399,9 +414,9 @@ function raw(box) {
     capabilities: {},
     clientInfo: { name: "raw", version: "1" },
   };
-  return { child, send, opened: send({ id: 0, method: "initialize", params }) };
+  return { child, send, initialized: send({ id: 0, method: "initialize", params }) };
 }
-const calling = (id, tool, args) => ({
+const gatewayCall = (id, tool, args) => ({
   id,
   method: "tools/call",
   params: { name: "call_tool", arguments: { tool, args } },
@@ -409,8 +424,8 @@ const calling = (id, tool, args) => ({
 
 test("a malformed or oversized request gets a protocol error, and the next one works", async () => {
   using box = sandbox({ s: fixture({ banner: "Listening!" }) });
-  const { child, send, opened } = raw(box);
-  await opened;
+  const { child, send, initialized } = startRawClient(box);
+  await initialized;
   for (const [line, id, code] of [
     ["{", null, -32700],
     ["[]", null, -32600],
@@ -422,24 +437,25 @@ test("a malformed or oversized request gets a protocol error, and the next one w
       4,
       -32600,
     ],
-    [calling(5, "s__echo", { text: "x".repeat(65 * 1024 * 1024) }), 5, -32600],
+    [gatewayCall(5, "s__echo", { text: "x".repeat(65 * 1024 * 1024) }), 5, -32600],
   ])
     expect(JSON.parse(await send(line))).toMatchObject({ id, error: { code } });
-  expect(await send(calling(6, "s__result", { digits: "9007199254740993" }))).toContain(
+  expect(await send(gatewayCall(6, "s__result", { digits: "9007199254740993" }))).toContain(
     '{"id":9007199254740993}',
   );
+
   child.stdin.end();
   expect((await once(child, "exit"))[0]).toBe(0);
 });
 
-test.each(["its input", "SIGINT", "SIGTERM", "SIGKILL"])(
-  "no server outlives it when it is ended by %s",
+test.each(["the end of its input", "SIGINT", "SIGTERM", "SIGKILL"])(
+  "no server is left running when serve is ended by %s",
   async (how) => {
     using box = sandbox({ s: fixture({ stubborn: true }) });
-    const { child, send, opened } = raw(box);
-    await opened;
-    await send(calling(1, "s__echo"));
-    void send(calling(2, "s__hang")).catch(() => {});
+    const { child, send, initialized } = startRawClient(box);
+    await initialized;
+    await send(gatewayCall(1, "s__echo"));
+    void send(gatewayCall(2, "s__hang")).catch(() => {});
     if (how.startsWith("SIG")) child.kill(how);
     else child.stdin.end();
     await once(child, "exit");
