@@ -1,10 +1,10 @@
 import type { ReactElement } from "react";
-import { describeTarget } from "../../src/config/describe.ts";
 import type { Destination } from "../../src/config/server.ts";
-import { addServers, openSearch, openSnippet, typedServer } from "../../src/hosts/tui/add.ts";
+import { openSearch, openSnippet, submitAddForm } from "../../src/hosts/tui/add.ts";
+import { selectReplacedServers, selectTakenNames } from "../../src/hosts/tui/store/add-screens.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import type { Field } from "../../src/shared/form.ts";
-import { tildePath, toned } from "../../src/shared/text.ts";
+import type { Field, Values } from "../../src/shared/form.ts";
+import { type Line, tildePath, toned } from "../../src/shared/text.ts";
 import { useHome, useScene } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent } from "../parts/MenuPanel.tsx";
@@ -15,7 +15,7 @@ export const DESTINATIONS: { value: Destination; label: string }[] = [
   { value: "team", label: "this project's .mcp.json, which Claude Code reads too" },
 ];
 
-export const destinationField = (toProject: boolean): Field => ({
+export const createDestinationField = (toProject: boolean): Field => ({
   name: "to",
   label: "Save to",
   kind: "choice",
@@ -46,51 +46,40 @@ const FIELDS: Field[] = [
     secret: "values",
     help: "NAME=value, separated by spaces; quote a value that has spaces",
   },
-  destinationField(false),
+  createDestinationField(false),
 ];
 
-export const useServerNames = (): string[] => useScene(({ state }) => [...state.servers.keys()]);
-
-/** A command line or an address may hold a key, so only a plain name goes on to a search. */
-const wordIn = (text: string = ""): string => (/^[\w@./-]+$/.test(text.trim()) ? text.trim() : "");
+export const useTakenNames = (): string[] => useScene(({ state }) => selectTakenNames(state));
 
 export function AddForm(): ReactElement {
-  const taken = useServerNames();
+  const takenNames = useTakenNames();
+
+  const warnOfTakenName = (values: Values): Line[] => {
+    const name = values.name?.trim() ?? "";
+    if (!takenNames.includes(name)) return [];
+
+    return [[toned("warn", `There is a ${name} already, which this would replace.`)]];
+  };
+
   return (
     <FormPanel
       title="Add a server"
       body={["Type a server's name to find it, fill this in, or paste what its README gives."]}
       fields={FIELDS}
-      preview={({ name = "" }) =>
-        taken.includes(name.trim())
-          ? [[toned("warn", `There is a ${name.trim()} already, which this would replace.`)]]
-          : []
-      }
+      preview={warnOfTakenName}
       enter="save and connect"
       onSnippet={openSnippet}
       keys={{
-        "ctrl+f": {
-          label: "find",
-          run: (context, { address }) => openSearch(context, wordIn(address)),
-        },
+        "ctrl+f": { label: "find", run: (context, { address }) => openSearch(context, address) },
       }}
-      onSubmit={async (context, { address = "", name = "", pairs = "", to }) => {
-        const { isNameToFind } = await import("../../src/hosts/tui/find.ts");
-        if (!name && !pairs && isNameToFind(address.trim(), context.manager.places))
-          return openSearch(context, address.trim());
-        return addServers(context, [typedServer(address, name, pairs)], to as Destination);
-      }}
+      onSubmit={submitAddForm}
     />
   );
 }
 
 export function ReplaceConsent({ servers }: RouteOf<"replace">): ReactElement {
-  const body = useScene(({ state }) =>
-    servers.map((name) => {
-      const server = state.servers.get(name);
-      return `${name}  ${server ? describeTarget(server) : "has gone meanwhile"}`;
-    }),
-  );
+  const body = useScene(({ state }) => selectReplacedServers(state, servers));
+
   return <Consent title="Replace what has that name now?" body={body} yes="Replace it" />;
 }
 
@@ -99,6 +88,7 @@ export function SecretConsent({ path }: RouteOf<"secret">): ReactElement {
   const body = [
     `${file} is often shared through version control. A \${VARIABLE} in its place keeps the secret out of it.`,
   ];
+
   return (
     <Consent title="Write a secret into the project's file?" body={body} yes="Write it anyway" />
   );

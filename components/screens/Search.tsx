@@ -1,70 +1,55 @@
 import { type ReactElement, useEffect, useMemo } from "react";
-import {
-  cautionsOf,
-  type Listing,
-  matchesIn,
-  NOT_VETTED,
-  publisherOf,
-  termsOf,
-} from "../../src/config/registry-listing.ts";
-import { releaseOf } from "../../src/config/release.ts";
-import type { Action } from "../../src/hosts/tui/context.ts";
+import type { Action, Context } from "../../src/hosts/tui/context.ts";
+import type { Picked } from "../../src/hosts/tui/controls.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { describeProblem } from "../../src/shared/problem.ts";
-import { type Line, plural, toned } from "../../src/shared/text.ts";
+import {
+  createListingOption,
+  previewListing,
+  selectInstalledNames,
+  selectSearchBody,
+  selectSearchMatches,
+  selectSearchTerms,
+} from "../../src/hosts/tui/store/search-screen.ts";
+import type { Line } from "../../src/shared/text.ts";
 import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
-const commands = () => import("../../src/hosts/tui/find.ts");
+const loadCommands = () => import("../../src/hosts/tui/find.ts");
 
-function statusOf(
-  { found, isAsking, host }: RouteOf<"search">,
-  query: string,
-  count: number,
-): Line {
-  if (found?.problem)
-    return [
-      toned("bad", describeProblem(found.problem)),
-      count > 0 ? " These are from what it answered before." : "",
-    ];
-  if (termsOf(query).length === 0) return "Type 3 letters or more of a server's name.";
-  if (isAsking) return [toned("accent", `Asking ${host}…`)];
-  return found?.isPartial
-    ? `${count} of many matches. A longer word finds the rest.`
-    : `${plural(count, "name")} on ${host}`;
-}
+/** Starts a search whenever the terms change, and cancels the one before it. */
+function useRegistrySearch(terms: string): void {
+  const { controller } = useSurroundings();
+  const screen = useOpenScreen();
 
-function previewOf(listing: Listing): Line[] {
-  const { name, version, description, repository } = listing;
-  return [
-    [toned("bold", `${name} ${version}`), `, owned by ${publisherOf(name)}`],
-    ...cautionsOf(listing).map((caution) => [toned("warn", caution)]),
-    description,
-    [toned("dim", repository ?? "It names no repository")],
-  ];
+  useEffect(() => {
+    const search = new AbortController();
+    const run: Action = async (context) =>
+      (await loadCommands()).searchRegistry(context, terms, search.signal);
+
+    void controller.run({ run }, screen);
+
+    return () => search.abort();
+  }, [terms]);
 }
 
 export function RegistrySearch(route: RouteOf<"search">): ReactElement {
-  const { controller } = useSurroundings();
-  const open = useOpenScreen();
-  const { query } = open;
-  const { found, isAsking } = route;
-  const terms = termsOf(query).join(" ");
-  useEffect(() => {
-    const stop = new AbortController();
-    const run: Action = async (context) =>
-      (await commands()).searchFor(context, terms, stop.signal);
-    void controller.run({ run }, open);
-    return () => stop.abort();
-  }, [terms]);
+  const { query } = useOpenScreen();
+  useRegistrySearch(selectSearchTerms(query));
+
+  const installedNames = useScene(({ state }) => selectInstalledNames(state));
   const matches = useMemo(
-    () => (found ? matchesIn(found, query, isAsking) : []),
-    [found, query, isAsking],
+    () => selectSearchMatches(route, query),
+    [route.found, route.isAsking, query],
   );
-  const installed = useScene(({ state }) =>
-    [...state.servers.values()].flatMap((server) => releaseOf(server)?.listed?.name ?? []),
-  );
-  const named = (value: string): Listing => matches.find(({ name }) => name === value) as Listing;
+
+  const preview = (value: string): Line[] =>
+    matches.filter(({ name }) => name === value).flatMap(previewListing);
+
+  const install = async (context: Context, { value }: Picked): Promise<void> => {
+    const listing = matches.find(({ name }) => name === value);
+    if (listing) await (await loadCommands()).installListing(context, listing);
+  };
+
   return (
     <MenuPanel
       isFull
@@ -72,24 +57,11 @@ export function RegistrySearch(route: RouteOf<"search">): ReactElement {
       isRanked
       staysOpen
       title="Find a server in the MCP Registry"
-      body={[[toned("dim", NOT_VETTED)], statusOf(route, query, matches.length)]}
-      options={matches.map(({ name, status, kinds, description }) => ({
-        value: name,
-        label: name,
-        detail: [
-          installed.includes(name) && "installed",
-          status !== "active" && status,
-          kinds.join(", "),
-          description,
-        ]
-          .filter(Boolean)
-          .join(" · "),
-      }))}
-      preview={(value) => previewOf(named(value))}
+      body={selectSearchBody(route, query, matches.length)}
+      options={matches.map((listing) => createListingOption(listing, installedNames))}
+      preview={preview}
       enter="see what it runs"
-      onPick={async (context, { value }) =>
-        value && (await commands()).chooseListing(context, named(value))
-      }
+      onPick={install}
     />
   );
 }

@@ -1,119 +1,87 @@
 import { type ReactElement, useEffect } from "react";
-import { describeTarget } from "../../src/config/describe.ts";
-import {
-  describeNewest,
-  describeVersion,
-  releaseKey,
-  releaseOf,
-  remarksOn,
-  whyNoVersions,
-} from "../../src/config/release.ts";
-import { blanksOf } from "../../src/hosts/tui/add.ts";
 import type { Action, Context } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
+import { submitFlowForm } from "../../src/hosts/tui/flow-form.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { describeToolChanges } from "../../src/runtime/catalog/tool-changes.ts";
-import { lookupOf } from "../../src/runtime/store/store.ts";
-import { describeProblem } from "../../src/shared/problem.ts";
-import { type Line, toned } from "../../src/shared/text.ts";
+import {
+  listOfferFields,
+  selectChangedWarning,
+  selectMissingLookups,
+  selectTrialStatus,
+  selectVersionRows,
+} from "../../src/hosts/tui/store/version-screens.ts";
+import { toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
 import { PagePanel } from "../parts/PagePanel.tsx";
-import { blankField } from "./SnippetForm.tsx";
 
-const commands = () => import("../../src/hosts/tui/versions.ts");
+const loadCommands = () => import("../../src/hosts/tui/versions.ts");
 
-const take =
-  (what: "pin" | "update") =>
-  async (context: Context, { value }: Picked): Promise<unknown> =>
-    value && (await commands())[what](context, context.manager.server(value));
+async function pinPicked(context: Context, { value }: Picked): Promise<void> {
+  if (value) await (await loadCommands()).runPin(context, context.manager.server(value));
+}
 
-/** Opening it is what asks npm and the registry. */
-export function Versions({ server: first }: RouteOf<"versions">): ReactElement {
+async function updatePicked(context: Context, { value }: Picked): Promise<void> {
+  if (value) await (await loadCommands()).runUpdate(context, context.manager.server(value));
+}
+
+const lookUpMissing: Action = async (context) =>
+  (await loadCommands()).lookUpShownVersions(context, { isAgain: false });
+
+const lookUpAgain: Action = async (context) =>
+  (await loadCommands()).lookUpShownVersions(context, { isAgain: true });
+
+/** npm and the registry are asked only while this screen is open. */
+export function Versions({ server }: RouteOf<"versions">): ReactElement {
   const { controller } = useSurroundings();
-  const open = useOpenScreen();
-  const rows = useScene(({ state }) =>
-    [...state.servers.values()].map((server) => {
-      const [release, lookup] = [releaseOf(server), lookupOf(state, server)];
-      const facts = release && lookup && [describeVersion(release, lookup), describeNewest(lookup)];
-      return {
-        option: {
-          value: server.name,
-          label: server.name,
-          detail: facts?.join(" · "),
-          unavailable: whyNoVersions(server),
-        },
-        preview: [
-          describeTarget(server),
-          ...(lookup ? remarksOn(lookup) : []).map((text) => [toned("warn", text)]),
-        ],
-        unasked: lookup || whyNoVersions(server) ? [] : [releaseKey(server)],
-      };
-    }),
-  );
-  const unasked = rows.flatMap((row) => row.unasked).join();
-  const check =
-    (isAgain: boolean): Action =>
-    async (context) =>
-      (await commands()).check(context, isAgain);
-  useEffect(() => void (unasked && controller.run({ run: check(false) }, open)), [unasked]);
+  const screen = useOpenScreen();
+  const rows = useScene(({ state }) => selectVersionRows(state));
+  const missingLookups = useScene(({ state }) => selectMissingLookups(state));
+
+  useEffect(() => {
+    if (missingLookups) void controller.run({ run: lookUpMissing }, screen);
+  }, [missingLookups]);
+
   return (
     <MenuPanel
       staysOpen
       title="Versions"
       body={["An unpinned server can change at any start."]}
       options={rows.map(({ option }) => option)}
-      initial={first}
+      initial={server}
       preview={(value) => rows.find(({ option }) => option.value === value)?.preview ?? []}
       enter="update"
-      keys={{ p: { label: "pin", run: take("pin") }, r: { label: "ask again", run: check(true) } }}
-      onPick={take("update")}
+      keys={{ p: { label: "pin", run: pinPicked }, r: { label: "ask again", run: lookUpAgain } }}
+      onPick={updatePicked}
     />
   );
 }
 
-/** A warning, once the server is no longer the one that the offer was made for. */
-function useChanged({ server: name, basis }: { server: string; basis: string }): Line[] {
-  const isSame = useScene(({ state }) => {
-    const server = state.servers.get(name);
-    return server !== undefined && releaseKey(server) === basis;
-  });
-  return isSame ? [] : [[toned("warn", `${name} was changed meanwhile, so this will be refused.`)]];
-}
-
 export function UpdateAnswers(route: RouteOf<"update-answers">): ReactElement {
   const { server, offer } = route;
-  const blanks = offer.additions ? blanksOf(offer.additions.pasted) : [];
+  const warning = useScene(({ state }) => selectChangedWarning(state, route));
+
   return (
     <FormPanel
       title={`${server} ${offer.to} asks for more`}
-      body={useChanged(route)}
-      fields={blanks.map((blank) => blankField(blank, blank.id))}
+      body={warning}
+      fields={listOfferFields(offer)}
       enter="go on"
-      onSubmit={async (context, values) =>
-        (await commands()).tryUpdate(context, route, ({ id }) => values[id] ?? "")
-      }
+      onSubmit={submitFlowForm}
     />
   );
 }
 
 export function UpdateConsent(route: RouteOf<"update">): ReactElement {
   const { server, from, to, runs } = route;
-  const body = [
-    ...useChanged(route),
-    ...runs,
-    [
-      toned(
-        "dim",
-        `It gets ${server}'s keys, and ${from} is stopped meanwhile. Nothing is saved yet.`,
-      ),
-    ],
-  ];
+  const warning = useScene(({ state }) => selectChangedWarning(state, route));
+  const note = `It gets ${server}'s keys, and ${from} is stopped meanwhile. Nothing is saved yet.`;
+
   return (
     <Consent
       title={`Start ${server} ${to} once, to see what changes?`}
-      body={body}
+      body={[...warning, ...runs, [toned("dim", note)]]}
       yes="Start it"
     />
   );
@@ -121,15 +89,14 @@ export function UpdateConsent(route: RouteOf<"update">): ReactElement {
 
 export function Trial(route: RouteOf<"trial">): ReactElement {
   const { server, from, to, outcome } = route;
-  const changed = useChanged(route);
-  const said = useScene(({ state }) => state.logs.get(server)?.stderr?.at(-1)?.text);
   const title = `${server} ${from} → ${to}`;
-  if (outcome && "changes" in outcome) {
-    const body = [...changed, ...describeToolChanges(outcome.changes)];
+  const body = useScene(({ state }) => [
+    ...selectChangedWarning(state, route),
+    ...selectTrialStatus(state, route),
+  ]);
+
+  if (outcome && "changes" in outcome)
     return <Consent title={title} body={body} no={`Stay at ${from}`} yes={`Save ${to}`} />;
-  }
-  const status = outcome
-    ? [[toned("bad", describeProblem(outcome.problem))]]
-    : [[toned("accent", "Starting the new version…")], [toned("dim", said ?? "")]];
-  return <PagePanel isFull={false} title={title} body={[...changed, ...status]} />;
+
+  return <PagePanel isFull={false} title={title} body={body} />;
 }

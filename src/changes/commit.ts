@@ -204,8 +204,8 @@ export function commit(context: ChangeContext, changeSet: ChangeSet): Promise<Pr
 
     if (saved.needsTrust)
       throw new TrustNeeded(
-        "Creating .pi/mcp.json would make Pi trust this project",
-        "Decide first: run `mcp-manager trust`.",
+        "Nothing was saved, since creating .pi/mcp.json would make Pi trust this project",
+        "Run `mcp-manager trust` to review and trust it, and then try again.",
       );
 
     if (saved.changed) await saveDraft(context, changeSet, draft, transaction);

@@ -4,7 +4,7 @@ import { STORE } from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const storedIn = (box) =>
+const listStoredKeys = (box) =>
   box
     .json(STORE)
     .keys.filter(({ expires }) => !expires)
@@ -37,7 +37,7 @@ test("the form adds a server, and keeps its secret out of the project's file", a
   expect(box.json(".pi/mcp.json").mcpServers).toEqual({
     my: { command: "node", args: [fixture().args[0]], env: { API_KEY: "${API_KEY}" } },
   });
-  expect(storedIn(box)).toEqual(["my API_KEY=abc123"]);
+  expect(listStoredKeys(box)).toEqual(["my API_KEY=abc123"]);
 });
 
 test("a secret that can't be stored goes into the project's file only after a yes", async () => {
@@ -90,7 +90,7 @@ test("editing a server whose secrets are masked keeps them, and never saves a ma
   expect(box.json().mcpServers).toEqual({
     new: { ...entry, args: ["--token", "${NEW_TOKEN}", "--verbose"], expandArgs: true },
   });
-  expect(storedIn(box)).toEqual(["new NEW_TOKEN=second-secret"]);
+  expect(listStoredKeys(box)).toEqual(["new NEW_TOKEN=second-secret"]);
   expect(app.cursor()).toContain("new");
 });
 
@@ -109,7 +109,7 @@ test("each use of a placeholder gets its own answer, and a token's prefix is not
     a: entry({ KEY: "${KEY}", BOT: "${BOT}" }),
     b: entry({ KEY: "${KEY}" }),
   });
-  expect(storedIn(box)).toEqual(["a KEY=first", "a BOT=xoxb-12", "b KEY=second"]);
+  expect(listStoredKeys(box)).toEqual(["a KEY=first", "a BOT=xoxb-12", "b KEY=second"]);
 });
 
 test("a URL pasted into the form joins its other fields, and a $ in a typed password stays", async () => {
@@ -119,7 +119,7 @@ test("a URL pasted into the form joins its other fields, and a $ in a typed pass
   await app.paste("http://127.0.0.1:1/mcp");
   await app.press("tab", "mine", "tab", "X-Key=pa$word X-User=$USER", "enter");
   const headers = { "X-Key": "${MINE_KEY}", "X-User": "$USER" };
-  expect(storedIn(box)).toEqual(["mine MINE_KEY=pa$word"]);
+  expect(listStoredKeys(box)).toEqual(["mine MINE_KEY=pa$word"]);
   expect(box.json().mcpServers).toEqual({ mine: { url: "http://127.0.0.1:1/mcp", headers } });
 });
 
@@ -193,7 +193,7 @@ test("Edit says when a secret can't be stored", async () => {
   expect(app.text()).toContain("still holds a secret");
 });
 
-test("an edit that restarts a direct server claims no saving", async () => {
+test("an edit that restarts a direct server reports no change in tokens", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct" }) });
   await using app = await launch(box);
   await app.press("e", "tab", "tab", "A=1", "enter");
@@ -212,7 +212,7 @@ test("one undo reverses all that one command did", async () => {
   expect(box.read()).toBe(after);
 });
 
-test("the user's own servers are imported though the project stays undecided", async () => {
+test("the manager imports the user's own servers when the project is not trusted", async () => {
   using box = sandbox();
   box.write("~/.cursor/mcp.json", { mcpServers: { mine: { command: "x" } } });
   box.write(".vscode/mcp.json", { servers: { theirs: { command: "y" } } });
@@ -220,7 +220,51 @@ test("the user's own servers are imported though the project stays undecided", a
   await app.press("i", "enter", "enter");
   expect(app.text()).toContain("Imported mine");
   expect(app.text()).toContain("Left out theirs");
-  expect([Object.keys(box.json().mcpServers), box.exists(".pi")]).toEqual([["mine"], false]);
+  expect(Object.keys(box.json().mcpServers)).toEqual(["mine"]);
+  expect(box.exists(".pi")).toBe(false);
+});
+
+test("the shell also imports the user's own servers without trust, and fails for the project's", async () => {
+  using box = sandbox();
+  box.write("~/.cursor/mcp.json", { mcpServers: { mine: { command: "x" } } });
+  box.write(".vscode/mcp.json", { servers: { theirs: { command: "y" } } });
+
+  const { code, stdout } = await box.cli("import", "--yes", "--json");
+  const { servers, notes } = JSON.parse(stdout);
+
+  expect(code).toBe(1);
+  expect(servers.filter(({ imported }) => imported)).toMatchObject([{ name: "mine" }]);
+  expect(notes.join()).toMatch(/Left out theirs.*mcp-manager trust/);
+  expect(Object.keys(box.json().mcpServers)).toEqual(["mine"]);
+  expect(box.exists(".pi")).toBe(false);
+});
+
+test("an import asks before it writes a secret into the project's file, also behind a name conflict", async () => {
+  using box = sandbox({ s: { command: "mine", enabled: false } });
+  box.trust();
+  const withSecret = { command: "sh", args: ["-c", "true # --token abc123"] };
+  box.write(".vscode/mcp.json", { servers: { s: withSecret } });
+  await using app = await launch(box);
+
+  await app.press("i", "space", "enter");
+  expect(app.text()).toContain("Write a secret into the project's file?");
+
+  await app.press("enter");
+  expect(box.exists(".pi/mcp.json")).toBe(false);
+});
+
+test("a snippet's form stays open after a mistake, with what was typed", async () => {
+  using box = sandbox();
+  await using app = await launch(box);
+  const entry = { command: "x", enabled: false };
+  await app.paste(JSON.stringify({ a: entry, b: entry }));
+
+  await app.press("ctrl+u", "b", "enter");
+  expect(app.text()).toContain('Two of the servers are named "b"');
+
+  await app.press("2", "enter");
+  expect(Object.keys(box.json().mcpServers)).toEqual(["b2", "b"]);
+  expect(app.ui.getState().screens).toEqual([]);
 });
 
 test("an address keeps its masked secrets when something is added to it", async () => {
@@ -231,5 +275,5 @@ test("an address keeps its masked secrets when something is added to it", async 
   expect(box.json().mcpServers.s.url).toBe(
     "https://me:${S_PASSWORD}@example.com/mcp?api_key=${S_API_KEY}&y=2",
   );
-  expect(storedIn(box)).toEqual(["s S_PASSWORD=first-secret", "s S_API_KEY=second-secret"]);
+  expect(listStoredKeys(box)).toEqual(["s S_PASSWORD=first-secret", "s S_API_KEY=second-secret"]);
 });

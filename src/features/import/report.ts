@@ -18,7 +18,8 @@ const STATUS_WORDS: Record<Candidate["status"], string> = {
   invalid: "can't be imported",
 };
 
-export function candidateSummary({
+/** Such as "Cursor → user · new". */
+export function summarizeCandidate({
   client,
   toProject,
   isPrivate,
@@ -26,37 +27,40 @@ export function candidateSummary({
   entry,
 }: Candidate): string {
   const projectWord = isPrivate ? "project, private" : "project";
+  const facts = [`${client} → ${toProject ? projectWord : "user"}`, STATUS_WORDS[status]];
+  if (entry.enabled === false) facts.push("off");
 
-  return `${client} → ${toProject ? projectWord : "user"} · ${STATUS_WORDS[status]}${entry.enabled === false ? " · off" : ""}`;
+  return facts.join(" · ");
 }
 
-/** The rules that it arrives with, everywhere and in this project. */
-export function candidateRules({ entry, override = {}, offIn, status }: Candidate): string[] {
+/** The rules that the server arrives with: a line for every project, and one for this project. */
+export function describeCandidateRules(candidate: Candidate): string[] {
+  const { entry, override = {}, offIn, status } = candidate;
   const isAdded = status !== "present" && status !== "stricter";
   const everywhere = isAdded ? describeRules(readDraftPolicy(entry)) : [];
-  const here = [
-    ...(override.enabled === false ? ["off"] : []),
-    ...describeRules(readDraftPolicy(override)),
-  ];
-  return [
-    ...(everywhere.length > 0 ? [`Access: ${everywhere.join("; ")}`] : []),
-    ...(isAdded && offIn.length > 0 ? [`Stays off in ${offIn.join(", ")}`] : []),
-    ...(here.length > 0 ? [`In this project: ${here.join("; ")}`] : []),
-  ].map(spelledOut);
+
+  const inProject = describeRules(readDraftPolicy(override));
+  if (override.enabled === false) inProject.unshift("off");
+
+  const lines: string[] = [];
+  if (everywhere.length > 0) lines.push(`Access: ${everywhere.join("; ")}`);
+  if (isAdded && offIn.length > 0) lines.push(`Stays off in ${offIn.join(", ")}`);
+  if (inProject.length > 0) lines.push(`In this project: ${inProject.join("; ")}`);
+
+  return lines.map(spelledOut);
 }
 
 export function candidateText(candidate: Candidate): string {
   const { original, entry, notes } = candidate;
-  const details = [describeTarget({ raw: entry }), ...notes, ...candidateRules(candidate)].filter(
-    Boolean,
-  );
+  const details = [describeTarget({ raw: entry }), ...notes, ...describeCandidateRules(candidate)];
+
   return [
-    `${original}: ${candidateSummary(candidate)}`,
-    ...details.map((line) => `  ${line}`),
+    `${original}: ${summarizeCandidate(candidate)}`,
+    ...details.filter(Boolean).map((line) => `  ${line}`),
   ].join("\n");
 }
 
-export const candidateJson = (candidate: Candidate): JsonObject => ({
+export const candidateToJson = (candidate: Candidate): JsonObject => ({
   ...candidate,
   entry: maskJson(candidate.entry),
 });

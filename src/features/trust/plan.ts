@@ -3,22 +3,22 @@ import { maskedDiff } from "../../config/text/diff.ts";
 import { trustPath, withDecision } from "../../config/trust.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 
-/** The project's files may have changed since, so no undo or redo trusts it without a new look. */
+/** An undo or a redo must not trust the project: its files may have changed since the user read them. */
 const REVIEW_AGAIN = "only `mcp-manager trust` trusts a project, since it shows what would run";
 
 /** Saves the decision on this project to Pi's trust.json. */
-export function planTrust(manager: Files, trusted: boolean): ChangeSet {
-  const { places } = manager;
+export function planTrust(context: Files, trusted: boolean): ChangeSet {
+  const { places } = context;
   const file: EditedFile = {
     kind: "pi",
     path: trustPath(places),
     describe: (before = "", after = "") => maskedDiff(before, after),
   };
 
-  const overridden = manager.servers().flatMap(({ name, override }) => (override ? name : []));
+  const overridden = context.servers().flatMap(({ name, override }) => (override ? name : []));
   const notes =
     !trusted && overridden.length > 0
-      ? [`What it turned off or hid ends with that, for ${overridden.join(", ")}.`]
+      ? [`This project no longer turns off or hides anything of ${overridden.join(", ")}.`]
       : [];
 
   return [

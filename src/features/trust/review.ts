@@ -1,26 +1,37 @@
 import { describeForReview } from "../../config/describe.ts";
 import { locate } from "../../config/server.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
+import { fingerprint } from "../../shared/json.ts";
 import { spelledOut } from "../../shared/text.ts";
 
 /** Exactly what trusting the project lets run, for the user to read first. */
-export function reviewOf({ projectEntries, servers }: ManagerState, cwd: string): string[] {
-  const entries = projectEntries.flatMap((entry) => {
-    const runs = describeForReview(entry);
-    const other = servers.get(entry.name)?.origin.source;
-    const contests =
-      runs.length > 0 && other && !other.project ? `; you have a "${entry.name}" too` : "";
-    const lines = runs.length > 0 ? runs : [`overrides ${spelledOut(JSON.stringify(entry.raw))}`];
-    return [
-      "",
-      spelledOut(`${entry.name} (${locate(entry.origin).replace(cwd, ".")}${contests})`),
-      ...lines.map((line) => `  ${line}`),
-    ];
-  });
-  return [
-    cwd,
-    ...(entries.length > 0
-      ? entries
-      : ["", "It has no MCP servers yet. Trust also covers any that are added to it later."]),
-  ];
+export interface ProjectReview {
+  lines: string[];
+  /** Changes whenever the lines do. */
+  fingerprint: string;
+}
+
+type ProjectEntry = ManagerState["projectEntries"][number];
+
+const NO_SERVERS = "It has no MCP servers yet. Trust also covers any that are added to it later.";
+
+function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: string): string[] {
+  const launchLines = describeForReview(entry);
+  const isOverride = launchLines.length === 0;
+  const details = isOverride ? [`overrides ${spelledOut(JSON.stringify(entry.raw))}`] : launchLines;
+
+  const sourceInUse = servers.get(entry.name)?.origin.source;
+  const userHasSameName = !isOverride && sourceInUse !== undefined && !sourceInUse.project;
+  const remark = userHasSameName ? `; you have a "${entry.name}" too` : "";
+  const place = locate(entry.origin).replace(cwd, ".");
+
+  return [spelledOut(`${entry.name} (${place}${remark})`), ...details.map((line) => `  ${line}`)];
+}
+
+export function reviewProject(state: ManagerState, cwd: string): ProjectReview {
+  const entries = state.projectEntries.map((entry) => describeEntry(entry, state, cwd));
+  const paragraphs = entries.length > 0 ? entries : [[NO_SERVERS]];
+  const lines = [cwd, ...paragraphs.flatMap((paragraph) => ["", ...paragraph])];
+
+  return { lines, fingerprint: fingerprint(lines) };
 }

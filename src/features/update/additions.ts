@@ -5,128 +5,192 @@ import { arrayOr, compact, type JsonObject, objectOr, own } from "../../shared/j
 import { type Filled, fillBlanks } from "../add/paste/answers.ts";
 import type { Blank } from "../add/paste/placeholders.ts";
 
-/** In the `args` of additions, this parts what goes before the package, right after it, and last. */
-const BREAK = "\0";
+/**
+ * The added arguments travel as one list, so that their blanks are filled like any others.
+ * Two of these split it in three: before the package, right after it, and at the end.
+ */
+const SEPARATOR = "\0";
 
-/** An entry, and the place of the package among its `args`. */
-export interface Launch {
-  entry: JsonObject;
-  at: number;
-}
-
-/** The user's entry. `supplies` says whether a variable reaches the server in another way than by `env`. */
-export interface OwnLaunch extends Launch {
-  supplies(variable: string): boolean;
-}
-
-/** Variables that tell a runner which code to fetch or load. */
-const STEERS_RUNNER =
+/** Variables that tell a runner, such as npx or uvx, which code to fetch or load. */
+const RUNNER_VARIABLE =
   /^(?:(?:npm|uv|pip|docker|nuget|dotnet|ld|dyld)_|python|node_(?:options|path)$|path$)/i;
 
-/** A flag with its value, or a word by itself. */
-function unitsOf(words: string[]): string[][] {
-  const units: string[][] = [];
-  for (const word of words) {
-    const last = units.at(-1);
-    if (last?.length === 1 && /^-[^=]*$/.test(last[0] ?? "") && !word.startsWith("-"))
-      last.push(word);
-    else units.push([word]);
-  }
-  return units;
+export interface Launch {
+  entry: JsonObject;
+  /** The package's place in `args`, or -1 for a remote server. */
+  packageIndex: number;
 }
 
-/** Docker's `-e` is told apart by its variable, another flag by its name, and other words not at all. */
-function kindOf([word = "", value]: string[]): string {
+/** A server as the registry lists it. */
+export type ListedLaunch = Pasted & Launch;
+
+/** The user's entry, and the registry's entries for the version that they have and for the new one. */
+export interface ComparedLaunches {
+  user: Launch;
+  old: Launch;
+  next: ListedLaunch;
+}
+
+/** A flag with its value, or a word by itself. */
+type Argument = string[];
+
+function groupArguments(words: string[]): Argument[] {
+  const groups: Argument[] = [];
+
+  for (const word of words) {
+    const last = groups.at(-1);
+    const lastAwaitsValue = last?.length === 1 && /^-[^=]*$/.test(last[0] ?? "");
+
+    if (lastAwaitsValue && !word.startsWith("-")) last.push(word);
+    else groups.push([word]);
+  }
+
+  return groups;
+}
+
+/** The arguments before the package are the runner's, and those after it are the server's. */
+function splitArguments({ entry, packageIndex }: Launch): Record<"runner" | "server", Argument[]> {
+  const words = packageIndex < 0 ? [] : arrayOr(entry.args).map(String);
+
+  return {
+    runner: groupArguments(words.slice(0, packageIndex)),
+    server: groupArguments(words.slice(packageIndex + 1)),
+  };
+}
+
+/** What makes two arguments the same setting: "--mode" for `--mode=v1`, "-e KEY" for `-e KEY=1`, and "" for a plain word. */
+function getArgumentKey([word = "", value]: Argument): string {
   if (word === "-e" || word === "--env") return `-e ${value?.replace(/=.*/s, "")}`;
+
   return word.startsWith("-") ? word.replace(/=.*/s, "") : "";
 }
 
-/** The units of `next` that are new, rather than changed, and that the user hasn't added already. */
-function newUnits(
-  old: string[][],
-  next: string[][],
-  mine: string[][],
-  isNeeded: (unit: string[]) => boolean,
-): string[][] {
-  const count = (units: string[][], kind: string): number =>
-    units.filter((unit) => kindOf(unit) === kind).length;
-  return next.filter((unit) => {
-    const kind = kindOf(unit);
-    if (kind && count(mine, kind) === 0 && isNeeded(unit)) return true;
-    const isMore = count(next, kind) > Math.max(count(old, kind), count(mine, kind));
-    return isMore && !old.some((each) => each.join(BREAK) === unit.join(BREAK));
-  });
+function findInputs(server: Pasted, value: unknown): (Input | undefined)[] {
+  const references = [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)];
+
+  return references.map(([, id = ""]) => own(server.inputs ?? {}, id));
 }
 
-type Sides = [before: string[][], after: string[][]];
+const hasRequiredInput = (server: Pasted, value: unknown): boolean =>
+  findInputs(server, value).some((input) => input?.required);
 
-function sidesOf({ entry, at }: Launch): Sides {
-  const args = at < 0 ? [] : arrayOr(entry.args).map(String);
-  return [unitsOf(args.slice(0, at)), unitsOf(args.slice(at + 1))];
-}
+/** An optional value is never added, so the server keeps its own default. */
+const isFixedOrRequired = (server: Pasted, value: unknown): boolean =>
+  findInputs(server, value).length === 0 || hasRequiredInput(server, value);
 
-/** Undefined when the new version tells its runner to do something else, which could run other code. */
-export function additionsFor(
-  old: Launch,
-  next: Pasted & Launch,
-  mine: OwnLaunch,
-): Pasted | undefined {
-  const inputsIn = (value: unknown): (Input | undefined)[] =>
-    [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)].map(([, id = ""]) =>
-      own(next.inputs ?? {}, id),
-    );
-  const isRequired = (value: unknown): boolean => inputsIn(value).some((input) => input?.required);
-  // What is optional is left to the server's own default.
-  const isWanted = (value: unknown): boolean => inputsIn(value).length === 0 || isRequired(value);
-  const [was, is, yours] = [sidesOf(old), sidesOf(next), sidesOf(mine)];
-  const pairs = (field: string, isSupplied: (name: string) => boolean): JsonObject => {
-    const has = ({ entry }: Launch, name: string): boolean =>
-      Object.keys(objectOr(entry[field])).some((key) => key.toLowerCase() === name.toLowerCase());
-    const isNew = ([name, value]: [string, unknown]): boolean =>
-      !has(mine, name) &&
-      !isSupplied(name) &&
-      isWanted(value) &&
-      (!has(old, name) || isRequired(value));
-    return Object.fromEntries(Object.entries(objectOr(next.entry[field])).filter(isNew));
+/** Those that are new rather than changed, or are now required, and that the user hasn't added already. */
+function findNewArguments(
+  { user, old, next }: ComparedLaunches,
+  side: "runner" | "server",
+): Argument[] {
+  const userArguments = splitArguments(user)[side];
+  const oldArguments = splitArguments(old)[side];
+  const nextArguments = splitArguments(next)[side];
+
+  const isNew = (argument: Argument): boolean => {
+    const key = getArgumentKey(argument);
+    const count = (list: Argument[]): number =>
+      list.filter((other) => getArgumentKey(other) === key).length;
+
+    if (key && count(userArguments) === 0 && hasRequiredInput(next, argument)) return true;
+    if (count(nextArguments) <= Math.max(count(oldArguments), count(userArguments))) return false;
+
+    return !oldArguments.some((other) => isSameArgument(other, argument));
   };
-  const isPassed = (name: string): boolean =>
-    yours[0].some((unit) => kindOf(unit) === `-e ${name}`);
-  const env = pairs("env", (name) => isPassed(name) || mine.supplies(name));
-  const added = (side: 0 | 1): string[][] =>
-    newUnits(was[side], is[side], yours[side], isRequired).filter(isWanted);
 
-  const isDeclared = (unit: string[]): boolean =>
-    unit[0] === "-e" && Object.hasOwn(objectOr(next.entry.env), unit[1] ?? "");
-  if (!added(0).every(isDeclared) || Object.keys(env).some((name) => STEERS_RUNNER.test(name)))
-    return undefined;
-  const passed = is[0].filter((unit) => isDeclared(unit) && Object.hasOwn(env, unit[1] ?? ""));
-  const after = added(1);
-  // A subcommand must come first.
-  const leading = after.filter((unit, at) => unit === is[1][at]);
-  const args =
-    next.at < 0 ? [] : [passed, BREAK, leading, BREAK, after.slice(leading.length)].flat(2);
-  const { at, ...pasted } = next;
-  return { ...pasted, entry: compact({ args, env, headers: pairs("headers", () => false) }) };
+  return nextArguments.filter((argument) => isNew(argument) && isFixedOrRequired(next, argument));
 }
 
-/** The additions with their answers, and the user's `args` with the new ones among them. */
-export function withAdditions(
-  { entry, at }: Launch,
+const isSameArgument = (a: Argument, b: Argument | undefined): boolean =>
+  a.join(SEPARATOR) === b?.join(SEPARATOR);
+
+function findNewPairs(
+  { user, old, next }: ComparedLaunches,
+  field: "env" | "headers",
+  isSupplied: (name: string) => boolean,
+): JsonObject {
+  const has = ({ entry }: Launch, name: string): boolean =>
+    Object.keys(objectOr(entry[field])).some((key) => key.toLowerCase() === name.toLowerCase());
+
+  const isNew = ([name, value]: [string, unknown]): boolean => {
+    if (has(user, name) || isSupplied(name)) return false;
+
+    // If the old version listed it too, the user has left it out on purpose.
+    return has(old, name) ? hasRequiredInput(next, value) : isFixedOrRequired(next, value);
+  };
+
+  return Object.fromEntries(Object.entries(objectOr(next.entry[field])).filter(isNew));
+}
+
+/** Whether this is Docker's `-e NAME` for one of these variables. */
+const passesVariable = ([flag, name = ""]: Argument, env: JsonObject): boolean =>
+  flag === "-e" && Object.hasOwn(env, name);
+
+function listAddedWords(launches: ComparedLaunches, addedEnv: JsonObject): string[] {
+  if (launches.next.packageIndex < 0) return [];
+
+  const listed = splitArguments(launches.next);
+  const beforePackage = listed.runner.filter((argument) => passesVariable(argument, addedEnv));
+
+  // What the new version lists first may be a subcommand, so it must stay first.
+  const added = findNewArguments(launches, "server");
+  const firstMoved = added.findIndex(
+    (argument, index) => !isSameArgument(argument, listed.server[index]),
+  );
+  const leading = firstMoved < 0 ? added : added.slice(0, firstMoved);
+
+  return [beforePackage, SEPARATOR, leading, SEPARATOR, added.slice(leading.length)].flat(2);
+}
+
+/**
+ * Undefined when the new version tells its runner something new, which could run other code.
+ * `isSupplied` says whether a variable reaches the server in another way than by `env`.
+ */
+export function findAdditions(
+  launches: ComparedLaunches,
+  isSupplied: (variable: string) => boolean,
+): Pasted | undefined {
+  const { packageIndex, ...next } = launches.next;
+
+  const userRunnerKeys = splitArguments(launches.user).runner.map(getArgumentKey);
+  const reachesServer = (name: string): boolean =>
+    userRunnerKeys.includes(`-e ${name}`) || isSupplied(name);
+  const env = findNewPairs(launches, "env", reachesServer);
+
+  const hasNewRunnerArgument = findNewArguments(launches, "runner").some(
+    (argument) => !passesVariable(argument, objectOr(next.entry.env)),
+  );
+  const hasNewRunnerVariable = Object.keys(env).some((name) => RUNNER_VARIABLE.test(name));
+  if (hasNewRunnerArgument || hasNewRunnerVariable) return undefined;
+
+  const args = listAddedWords(launches, env);
+  const headers = findNewPairs(launches, "headers", () => false);
+
+  return { ...next, entry: compact({ args, env, headers }) };
+}
+
+/** Fills the blanks of the additions. In the result, `args` holds the user's arguments with the new ones among them. */
+export function applyAdditions(
+  { entry, packageIndex }: Launch,
   additions: Pasted,
-  answerTo: (blank: Blank) => string,
+  getValue: (blank: Blank) => string,
 ): Filled {
-  const filled = fillBlanks(additions, answerTo);
-  if (at < 0) return filled;
+  const filled = fillBlanks(additions, getValue);
+  if (packageIndex < 0) return filled;
+
   const added = arrayOr(filled.entry.args);
-  const [first, second] = [added.indexOf(BREAK), added.lastIndexOf(BREAK)];
-  const mine = arrayOr(entry.args);
+  const firstSeparator = added.indexOf(SEPARATOR);
+  const secondSeparator = added.lastIndexOf(SEPARATOR);
+
+  const userArgs = arrayOr(entry.args);
   const args = [
-    ...mine.slice(0, at),
-    ...added.slice(0, first),
-    mine[at],
-    ...added.slice(first + 1, second),
-    ...mine.slice(at + 1),
-    ...added.slice(second + 1),
+    ...userArgs.slice(0, packageIndex),
+    ...added.slice(0, firstSeparator),
+    userArgs[packageIndex],
+    ...added.slice(firstSeparator + 1, secondSeparator),
+    ...userArgs.slice(packageIndex + 1),
+    ...added.slice(secondSeparator + 1),
   ];
+
   return { ...filled, entry: { ...filled.entry, args } };
 }

@@ -27,21 +27,27 @@ import { errorCode, Failure } from "../../shared/problem.ts";
 import { firstLine, printable, shorten } from "../../shared/text.ts";
 
 const TIMEOUT_MS = 60_000;
+const LONGEST_MESSAGE = 300;
 const AFFECTS_NPM = /^(?:npm_\w+|node_\w+|\w+_proxy|path|home)$/i;
 
 export interface NpmVersions {
   /** What npx would start now. */
   current: string;
   newest: string;
-  /** Its publisher's words, if the newest is deprecated. */
+  /** The publisher's message, if the newest is deprecated. */
   deprecated: string | undefined;
 }
 
 /** The server's own program, folder and npm settings, with `npm view` in place of its package. */
-function viewCommand(target: StdioTarget, { name, flags }: NpxPackage, scope: Scope): StdioTarget {
+function buildViewCommand(
+  target: StdioTarget,
+  { name, flags }: NpxPackage,
+  scope: Scope,
+): StdioTarget {
   const isNpx = programOf(target.command) === "npx";
   const isNeeded = (variable: string): boolean =>
     AFFECTS_NPM.test(variable) || variablesIn(flags).includes(variable);
+
   return {
     ...target,
     command: isNpx ? target.command.replace(/npx(?=(?:\.\w+)?$)/, "npm") : "npm",
@@ -59,12 +65,12 @@ function viewCommand(target: StdioTarget, { name, flags }: NpxPackage, scope: Sc
       ...PATH_ONLY,
       ...Object.fromEntries(Object.entries(target.env).filter(([key]) => isNeeded(key))),
     },
-    // A project's .npmrc can send a token anywhere.
+    // An untrusted project's .npmrc could send the user's npm token to any host.
     cwd: target.cwd ?? (scope.projectTrusted ? "." : scope.places.home),
   };
 }
 
-async function answerOf(
+async function runViewCommand(
   view: StdioTarget,
   { places }: Scope,
   stop: AbortSignal,
@@ -72,24 +78,30 @@ async function answerOf(
   const env = withVariables(inheritedBy(view, places.env), view.env);
   const group = new ProcessGroup(view.command, view.args, { cwd: view.cwd, env });
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
+
   group.child.stderr.resume();
+
   try {
     const [output] = await Promise.all([
       text(group.child.stdout),
       once(group.child, "close", { signal }),
     ]);
+
+    // npm prints a list when several versions match.
     return objectOr([parseJson(output)].flat().at(-1));
   } catch (error) {
     stop.throwIfAborted();
+
     if (errorCode(error) === "ENOENT") throw new Failure("npm isn't on PATH", "Install Node.js.");
     if (!signal.aborted) throw error;
+
     throw new Failure(`npm did not answer in ${TIMEOUT_MS / 1000} s`, "Try again later.");
   } finally {
     await group.stop();
   }
 }
 
-/** npx prefers an installed copy, and the same name on npm may be someone else's. */
+/** npx runs an installed copy if there is one. The package of that name on npm may then be someone else's. */
 function findInstalledCopy(
   name: string,
   { cwd }: StdioTarget,
@@ -97,15 +109,36 @@ function findInstalledCopy(
   scope: Scope,
 ): string | undefined {
   const start = realPath((cwd && view.cwd) || scope.places.cwd);
-  // The launch guard keeps npx away from a stranger's copy.
-  const strangers = isChosenFolder(cwd, scope.places) ? [] : listStrangerFolders(start, scope);
+
+  // The launch guard keeps npx from using a copy in an untrusted folder.
+  const untrustedFolders = isChosenFolder(cwd, scope.places)
+    ? []
+    : listStrangerFolders(start, scope);
 
   const localCopy = listFoldersUpward(start)
-    .filter((folder) => !strangers.includes(folder))
+    .filter((folder) => !untrustedFolders.includes(folder))
     .flatMap((folder) => [name, `.bin/${name}`].map((path) => join(folder, "node_modules", path)))
     .find(existsSync);
 
   return localCopy ?? findOnPath(name, withVariables(scope.places.env, view.env));
+}
+
+/** The version that npx would choose for `wanted`, which is a version, a tag, a range or empty. */
+function resolveVersion(wanted: string, latest: string, answer: JsonObject): string | undefined {
+  if (isExact(wanted)) return wanted.replace(/^[v=]/, "");
+
+  const tagged = stringOr(own(objectOr(answer["dist-tags"]), wanted || "latest"));
+  if (tagged !== undefined) return tagged;
+  if (satisfies(latest, wanted)) return latest;
+
+  return maxSatisfying([answer.versions].flat().map(String), wanted) ?? undefined;
+}
+
+/** Makes a message of npm's safe to show. */
+function cleanMessage(message: unknown, secrets: Secrets): string | undefined {
+  const line = printable(firstLine(stringOr(message)));
+
+  return shorten(secrets.shown.all(line), LONGEST_MESSAGE) || undefined;
 }
 
 export async function askNpm(
@@ -117,40 +150,40 @@ export async function askNpm(
   const { name, wanted } = npm;
   const secrets = new Secrets(target, scope);
   const view = await secrets.resolve(
-    (resolver) => resolveTarget(viewCommand(target, npm, scope), scope, resolver) as StdioTarget,
+    (resolver) =>
+      resolveTarget(buildViewCommand(target, npm, scope), scope, resolver) as StdioTarget,
     signal,
   );
+
   const copy = wanted ? undefined : findInstalledCopy(name, target, view, scope);
   if (copy) throw new Failure(`npx runs the copy at ${copy}`, "Update that where it is installed.");
-  const safe = (words: unknown): string | undefined =>
-    shorten(secrets.shown.all(printable(firstLine(stringOr(words)))), 300) || undefined;
 
-  const answer = await answerOf(view, scope, signal);
+  const answer = await runViewCommand(view, scope, signal);
   const { code, summary } = objectOr(answer.error);
   if (code === "E404")
     throw new Failure(`npm has no ${name}`, "Check the name. A private package needs `npm login`.");
-  const tags = objectOr(answer["dist-tags"]);
-  const latest = stringOr(tags.latest);
+
+  const latest = stringOr(objectOr(answer["dist-tags"]).latest);
   if (!latest || !isExact(latest))
     throw new Failure(`npm could not look ${name} up`, `Try \`npm view ${name}\`.`, {
-      cause: safe(summary),
+      cause: cleanMessage(summary, secrets),
     });
-  const versions = [answer.versions].flat().map(String);
-  const current = isExact(wanted)
-    ? wanted.replace(/^[v=]/, "")
-    : (stringOr(own(tags, wanted || "latest")) ??
-      (satisfies(latest, wanted) ? latest : maxSatisfying(versions, wanted)));
+
+  const current = resolveVersion(wanted, latest, answer);
   if (!current || !isExact(current))
     throw new Failure(`npm has no ${name}@${wanted}`, 'Correct the version in "args".');
+
   return {
     current,
     newest: isLater(latest, current) ? latest : current,
-    deprecated: safe(answer.deprecated),
+    deprecated: cleanMessage(answer.deprecated, secrets),
   };
 }
 
-/** A registry's versions need not be semver. Then any other one is taken for a later one. */
+/** A registry's versions need not be semver. If one of the two isn't, any different version counts as later. */
 export function isLater(version: string, than: string): boolean {
-  const [next, current] = [parse(version, true), parse(than, true)];
-  return next && current ? next.compare(current) > 0 : version !== than;
+  const candidate = parse(version, true);
+  const current = parse(than, true);
+
+  return candidate && current ? candidate.compare(current) > 0 : version !== than;
 }

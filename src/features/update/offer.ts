@@ -1,98 +1,136 @@
 // How a server that came from a registry would change, to run that entry's newest version.
 
 import { shellWord } from "../../config/describe.ts";
-import type { Pasted } from "../../config/incoming.ts";
 import type { Listing } from "../../config/registry-listing.ts";
 import { type Offer, splitVersion } from "../../config/release.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { packageWordOf, serverFor, waysToRun } from "../add/paste/server-json.ts";
-import { additionsFor, type Launch, type OwnLaunch } from "./additions.ts";
+import {
+  type ComparedLaunches,
+  findAdditions,
+  type Launch,
+  type ListedLaunch,
+} from "./additions.ts";
 
-/** Without its version, tag or digest. */
-const packageIn = (word: unknown): string => splitVersion(String(word))[0];
-
-function launchesOf(file: JsonObject): (Pasted & Launch)[] {
-  return waysToRun(file).flatMap((way) => {
-    if (way.problem) return [];
-    const server = serverFor(file, way);
-    return { ...server, at: arrayOr(server.entry.args).indexOf(packageWordOf(file, way)) };
-  });
-}
-
-const wordOf = ({ entry, at }: Launch): string => String(arrayOr(entry.args)[at]);
-const originOf = ({ url }: JsonObject): string | undefined => URL.parse(String(url))?.origin;
-
-/** The user's own Docker may be Podman, or have a full path. The same name on npm and PyPI is two packages. */
-const runsAlike = (a: JsonObject, b: JsonObject): boolean =>
-  String(a.command).includes(String(b.command)) || b.command === "docker";
-
-interface Match {
-  mine: Launch;
-  old: Launch;
-  next: Pasted & Launch;
+/** The listed way to run the server that the user has, and the patches that bring theirs to the new version. */
+interface Match extends ComparedLaunches {
   patches: Patch[];
 }
 
+function listLaunches(serverJson: JsonObject): ListedLaunch[] {
+  return waysToRun(serverJson).flatMap((way) => {
+    if (way.problem) return [];
+
+    const server = serverFor(serverJson, way);
+    const packageIndex = arrayOr(server.entry.args).indexOf(packageWordOf(serverJson, way));
+
+    return { ...server, packageIndex };
+  });
+}
+
+const isPackage = ({ packageIndex }: Launch): boolean => packageIndex >= 0;
+
+/** Such as "notes@1.2.0". */
+const getPackageWord = ({ entry, packageIndex }: Launch): string =>
+  String(arrayOr(entry.args)[packageIndex]);
+
+const stripVersion = (word: unknown): string => splitVersion(String(word))[0];
+
+const getPackageVersion = (launch: Launch): string | undefined =>
+  isPackage(launch) ? splitVersion(getPackageWord(launch))[1] : undefined;
+
+const getOrigin = ({ url }: JsonObject): string | undefined => URL.parse(String(url))?.origin;
+
+const hasVariableInUrl = ({ entry }: Launch): boolean => String(entry.url).includes("${");
+
+/**
+ * The same name on npm and on PyPI is two packages, so the runner must match.
+ * The user's runner may have a full path, and their Docker may be Podman.
+ */
+const hasSameRunner = (userEntry: JsonObject, listed: JsonObject): boolean =>
+  String(userEntry.command).includes(String(listed.command)) || listed.command === "docker";
+
 function matchPackage(
   entry: JsonObject,
-  olds: Launch[],
-  nexts: Match["next"][],
+  oldLaunches: Launch[],
+  newLaunches: ListedLaunch[],
 ): Match | undefined {
   const args = arrayOr(entry.args);
-  for (const next of nexts.filter(({ at }) => at >= 0)) {
-    const name = packageIn(wordOf(next));
-    const at = args.findIndex((word) => packageIn(word) === name);
-    if (at < 0 || !runsAlike(entry, next.entry)) continue;
-    const old = olds.find((each) => each.at >= 0 && packageIn(wordOf(each)) === name) ?? next;
-    const patches = [{ path: ["args"], value: args.with(at, wordOf(next)) }];
-    return { mine: { entry, at }, old, next, patches };
+
+  for (const next of newLaunches.filter(isPackage)) {
+    const name = stripVersion(getPackageWord(next));
+    const packageIndex = args.findIndex((word) => stripVersion(word) === name);
+    if (packageIndex < 0 || !hasSameRunner(entry, next.entry)) continue;
+
+    const old = oldLaunches
+      .filter(isPackage)
+      .find((launch) => stripVersion(getPackageWord(launch)) === name);
+    const patches = [{ path: ["args"], value: args.with(packageIndex, getPackageWord(next)) }];
+
+    return { user: { entry, packageIndex }, old: old ?? next, next, patches };
   }
+
   return undefined;
 }
 
-/** The address may move within its origin, and only if the user has it as it was listed. */
-function matchRemote(entry: JsonObject, olds: Launch[], nexts: Match["next"][]): Match | undefined {
-  const isAlike = (other: Launch): boolean =>
-    other.at < 0 && (other.entry.type === "sse") === (entry.type === "sse");
-  const at = (url: unknown) => (other: Launch) => other.entry.url === url;
-  const [was, is] = [olds.filter(isAlike), nexts.filter(isAlike)];
-  const old = was.find(at(entry.url)) ?? was.find((each) => String(each.entry.url).includes("${"));
-  const same = is.find(at(entry.url)) ?? is.find(at(old?.entry.url));
-  const mine = { entry, at: -1 };
-  if (same) return { mine, old: old ?? same, next: same, patches: [] };
-  const [moved, another] = is.filter((each) => originOf(each.entry) === originOf(entry));
-  if (!old || old.entry.url !== entry.url || !moved || another) return undefined;
-  if (String(moved.entry.url).includes("${")) return undefined;
-  return { mine, old, next: moved, patches: [{ path: ["url"], value: moved.entry.url }] };
+/** The address may move within its origin, and only if the user has it exactly as it was listed. */
+function matchRemote(
+  entry: JsonObject,
+  oldLaunches: Launch[],
+  newLaunches: ListedLaunch[],
+): Match | undefined {
+  const hasSameTransport = (launch: Launch): boolean =>
+    !isPackage(launch) && (launch.entry.type === "sse") === (entry.type === "sse");
+  const hasUrl = (url: unknown) => (launch: Launch) => launch.entry.url === url;
+
+  const oldRemotes = oldLaunches.filter(hasSameTransport);
+  const newRemotes = newLaunches.filter(hasSameTransport);
+  const user = { entry, packageIndex: -1 };
+
+  // The user's address differs from the listed one if they have filled a variable in.
+  const old = oldRemotes.find(hasUrl(entry.url)) ?? oldRemotes.find(hasVariableInUrl);
+  const unmoved = newRemotes.find(hasUrl(entry.url)) ?? newRemotes.find(hasUrl(old?.entry.url));
+  if (unmoved) return { user, old: old ?? unmoved, next: unmoved, patches: [] };
+
+  if (!old || old.entry.url !== entry.url) return undefined;
+
+  const sameOrigin = newRemotes.filter((launch) => getOrigin(launch.entry) === getOrigin(entry));
+  const [moved] = sameOrigin;
+  if (!moved || sameOrigin.length > 1 || hasVariableInUrl(moved)) return undefined;
+
+  return { user, old, next: moved, patches: [{ path: ["url"], value: moved.entry.url }] };
 }
 
-/** Throws when the entry now lists other code, which must not inherit the user's keys. */
-export function offerFor(
+/** Throws when the registry now lists other code, which must not get the user's keys. */
+export function createOffer(
   entry: JsonObject,
   installed: Listing | undefined,
   latest: Listing,
-  supplies: OwnLaunch["supplies"],
+  isSupplied: (variable: string) => boolean,
   { name, isLocal }: { name: string; isLocal: boolean },
 ): Offer {
-  // Without its status, since a deleted version still says what the user's entry was made from.
-  const olds = installed ? launchesOf({ server: installed.file.server }) : [];
-  const match = (entry.url ? matchRemote : matchPackage)(entry, olds, launchesOf(latest.file));
-  const pasted = match && additionsFor(match.old, match.next, { ...match.mine, supplies });
-  if (!match || !pasted)
+  // Its status is left out, since a deleted version still shows what the user's entry was made from.
+  const oldLaunches = installed ? listLaunches({ server: installed.file.server }) : [];
+  const findMatch = entry.url ? matchRemote : matchPackage;
+  const match = findMatch(entry, oldLaunches, listLaunches(latest.file));
+  const additions = match && findAdditions(match, isSupplied);
+
+  if (!match || !additions) {
+    const orChanged = match ? ", or runs it in another way" : "";
+    const flags = `--name ${shellWord(name)}${isLocal ? " -l" : ""} --replace`;
+
     throw new Failure(
-      `${latest.name} ${latest.version} does not list the package or address that this server uses${match ? ", or runs it in another way" : ""}`,
-      `To see what it runs, and change to that, run \`mcp-manager install ${latest.name} --name ${shellWord(name)}${isLocal ? " -l" : ""} --replace\`.`,
+      `${latest.name} ${latest.version} does not list the package or address that this server uses${orChanged}`,
+      `To see what it runs, and change to that, run \`mcp-manager install ${latest.name} ${flags}\`.`,
     );
-  const { mine, next, patches } = match;
-  // A package has a version of its own.
-  const [from = String(entry.version), to = latest.version] = [mine, next].map((launch) =>
-    launch.at < 0 ? undefined : splitVersion(wordOf(launch))[1],
-  );
+  }
+
+  // A package's version may differ from that of the registry's entry.
   return {
-    from,
-    to,
-    patches: [...patches, { path: ["version"], value: latest.version }],
-    additions: { pasted, at: mine.at },
+    from: getPackageVersion(match.user) ?? String(entry.version),
+    to: getPackageVersion(match.next) ?? latest.version,
+    patches: [...match.patches, { path: ["version"], value: latest.version }],
+    additions: { pasted: additions, at: match.user.packageIndex },
   };
 }

@@ -3,39 +3,53 @@ import type { Ask, Option } from "../../shared/dialog.ts";
 import { plain } from "../../shared/text.ts";
 import { prompt, warn } from "./output.ts";
 
+/** Enough turns of the event loop to read all the input that is waiting. */
+const TURNS_TO_DRAIN = 3;
+
 /** What was typed before a question appeared was meant for something else. */
 async function dropTypeAhead(): Promise<void> {
   const { stdin } = process;
+
   stdin.setRawMode(true).resume();
-  for (let turn = 0; turn < 3; turn++) await setImmediate();
+  for (let turn = 0; turn < TURNS_TO_DRAIN; turn++) await setImmediate();
   stdin.pause().setRawMode(false);
 }
 
-/** Only "yes" has a short form, so that no slip of a finger gives a lasting answer. */
-const isTyped = (typed: string, { value }: Option): boolean =>
-  typed === value || (typed === "y" && value === "yes");
+function formatOptions(options: Option[]): string[] {
+  const width = Math.max(...options.map(({ value }) => value.length));
 
-/** Asks a menu's question on a line. Each option is picked by typing its word, Enter alone picks the first, and anything else backs out. */
+  return options.map(({ value, label, detail }) => {
+    const line = `  ${value.padEnd(width)}  ${label}`;
+
+    return detail ? `${line} (${detail})` : line;
+  });
+}
+
+/** Only "yes" has a short form, so that a typo can't choose a lasting answer such as "always". */
+function findOption(options: Option[], typed: string): Option | undefined {
+  const word = typed.trim().toLowerCase();
+  if (word === "") return options[0];
+
+  return options.find(({ value }) => value === word || (value === "yes" && word === "y"));
+}
+
+/**
+ * Asks a menu's question on the command line. The user types an option's word.
+ * Enter alone picks the first option, and any other text cancels.
+ */
 export const askOnTerminal: Ask = async (dialog, signal) => {
   if (dialog.kind !== "menu") return undefined;
+
   const options = dialog.options.filter(({ unavailable }) => !unavailable);
-  const width = Math.max(...options.map(({ value }) => value.length));
+  const body = (dialog.body ?? []).map((line) => `  ${plain(line)}`.trimEnd());
+
   await dropTypeAhead();
-  warn(
-    [
-      dialog.title,
-      ...(dialog.body ?? []).map((line) => `  ${plain(line)}`.trimEnd()),
-      "",
-      ...options.map(
-        ({ value, label, detail }) =>
-          `  ${value.padEnd(width)}  ${label}${detail ? ` (${detail})` : ""}`,
-      ),
-    ].join("\n"),
-  );
+  warn([dialog.title, ...body, "", ...formatOptions(options)].join("\n"));
+
   const typed = await prompt(`Your answer [${options[0]?.value}]: `, signal);
   if (typed === undefined) return undefined;
-  const option =
-    options.find((each) => isTyped(typed.trim().toLowerCase(), each)) ??
-    (typed.trim() === "" ? options[0] : undefined);
+
+  const option = findOption(options, typed);
+
   return option && { key: "enter", value: option.value, values: {} };
 };

@@ -1,20 +1,13 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { holdsSecret } from "../../changes/extract-secrets.ts";
 import { readActionsHere } from "../../changes/history/in-use.ts";
-import { shellWord } from "../../config/describe.ts";
 import { editedAt, type Source } from "../../config/server.ts";
-import { type NewServer, readyFor } from "../../features/add/add-servers.ts";
-import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
 import { findUncovered } from "../../features/edit/remove.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
 import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
-import { planTrust } from "../../features/trust/plan.ts";
-import { reviewOf } from "../../features/trust/review.ts";
 import { exposureSchema } from "../../policy/fields.ts";
 import type { QuestionScope } from "../../policy/intents/intent.ts";
 import { EXPOSURES, WRITES } from "../../policy/types.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { literalSecrets } from "../../secrets/mask.ts";
 import { own } from "../../shared/json.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
@@ -22,9 +15,7 @@ import { didYouMean } from "../../shared/text.ts";
 import { Editor } from "../editor.ts";
 import { askOnTerminal } from "./ask.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
-import { refuseProjectSecret } from "./project-secret.ts";
 import { type Plan, type SaveFlags, save } from "./save.ts";
-import { fromStdin } from "./snippet.ts";
 
 export interface EditFlags extends SaveFlags {
   local?: boolean | undefined;
@@ -148,55 +139,6 @@ export async function expose(
   await save(manager, plan, flags);
 }
 
-export async function add(manager: Manager, words: string[]): Promise<void> {
-  const { name, entry, flags } = parseAddArguments(words);
-  const servers = name === "-" ? await fromStdin(manager.places, flags) : [{ name, entry }];
-  const [local, dryRun, replace] = [flags.local, flags["dry-run"], flags.replace].map(Boolean);
-  await saveNew(manager, servers, { local, dryRun, replace });
-}
-
-/** Throws unless the user agrees to each secret that would stay in the project's file. */
-async function confirmProjectSecrets(
-  { targets }: Manager,
-  servers: NewServer[],
-  dryRun: boolean | undefined,
-): Promise<void> {
-  const written = servers.map((server) => ({
-    name: server.name,
-    entry: readyFor(targets.project, targets, server).entry,
-  }));
-
-  const withSecret = written.find(({ entry }) => holdsSecret(entry));
-  if (withSecret && !canPrompt()) throw refuseProjectSecret(withSecret.name);
-
-  if (!withSecret && literalSecrets(written.map(({ entry }) => entry)).length === 0) return;
-
-  const what = withSecret ? "a literal secret" : "a value that may be a secret";
-
-  warn(
-    `This writes ${what} into the project's file, which is often shared. A '\${VARIABLE}' keeps it out.`,
-  );
-
-  if (canPrompt() && !dryRun && !(await confirm("Write it anyway?")))
-    throw new Failure("Nothing was added", "Use a variable.");
-}
-
-export async function saveNew(
-  manager: Manager,
-  servers: NewServer[],
-  { local, dryRun, replace }: EditFlags & { replace?: boolean },
-): Promise<void> {
-  const options = { ...editOptions(manager, { local }), replace };
-
-  if (local) await confirmProjectSecrets(manager, servers, dryRun);
-
-  await save(manager, () => new Editor(manager).add(servers, options), { dryRun });
-  if (!dryRun)
-    warn(
-      `Check it with: mcp-manager list ${servers.map((server) => shellWord(server.name)).join(" ")}`,
-    );
-}
-
 export async function move(
   manager: Manager,
   name: string,
@@ -247,21 +189,4 @@ export async function reverse(
     );
 
   await save(manager, () => new Editor(manager).reverse(which), flags);
-}
-
-export async function trust(
-  manager: Manager,
-  { revoke, dryRun }: SaveFlags & { revoke?: boolean },
-): Promise<void> {
-  const question = "Trust this project? Pi also loads its extensions and settings.";
-
-  if (!revoke) print(`${reviewOf(manager.store.getState(), manager.places.cwd).join("\n")}\n`);
-
-  if (!revoke && !dryRun && canPrompt() && !(await confirm(question)))
-    throw new Failure(
-      "Nothing was saved",
-      "To refuse it for good, run `mcp-manager trust --revoke`.",
-    );
-
-  await save(manager, () => planTrust(manager, !revoke), { dryRun });
 }

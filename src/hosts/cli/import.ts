@@ -1,121 +1,167 @@
+// The `import` command.
 import { existsSync } from "node:fs";
-import { TrustNeeded } from "../../changes/checks.ts";
-import { holdsSecret, stowSecrets } from "../../changes/extract-secrets.ts";
 import type { Preview } from "../../changes/preview.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { type Candidate, canImport, isPickedByDefault } from "../../config/incoming.ts";
 import {
-  findImportsWithKeychain,
-  importServers,
-  isForUser,
-} from "../../features/import/importer.ts";
-import { candidateJson, candidateText, NOTHING_TO_IMPORT } from "../../features/import/report.ts";
+  type ImportAnswers,
+  type ImportQuestion,
+  importFromClients,
+} from "../../features/import/flow.ts";
+import { candidateText, candidateToJson, NOTHING_TO_IMPORT } from "../../features/import/report.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
+import { createPrompter } from "../../shared/prompter.ts";
 import { didYouMean } from "../../shared/text.ts";
-import type { EditFlags } from "./change.ts";
+import { confirmProjectSecret } from "./answers.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
-import { refuseProjectSecret } from "./project-secret.ts";
-import { report, saveQuietly } from "./save.ts";
+import { offerTrust, printSaved, type SaveFlags, saveQuietly } from "./save.ts";
 
-interface Options extends EditFlags {
+interface ImportFlags extends SaveFlags {
+  local?: boolean;
   yes?: boolean;
   json?: boolean;
 }
 
-function named(all: Candidate[], names: string[], isSource: boolean): Candidate[] {
-  const known = all.map(({ original }) => original);
+interface ImportCommand extends ImportFlags {
+  /** The client or file that the user named. */
+  from: string | undefined;
+  /** The servers that the user named. */
+  names: string[];
+  isInteractive: boolean;
+}
+
+/** What the flow's questions brought to light, for the report at the end. */
+interface ImportOutcome {
+  offered: Candidate[];
+  chosen: Candidate[];
+  /** Chosen, but left out since the project is not trusted. */
+  leftOut: Candidate[];
+  errors: string[];
+}
+
+function isClientOrFile(word: string): boolean {
+  const isClient = CLIENTS.some(({ id }) => id === word.toLowerCase());
+
+  return isClient || existsSync(word) || /\.(?:jsonc?|toml)$/i.test(word);
+}
+
+function parseCommand(words: string[], flags: ImportFlags): ImportCommand {
+  const [first = ""] = words;
+  const from = isClientOrFile(first) ? first : undefined;
+
+  return {
+    ...flags,
+    from,
+    names: from ? words.slice(1) : words,
+    isInteractive: !flags.yes && !flags.json && !flags.dryRun && canPrompt(),
+  };
+}
+
+function keepNamed(candidates: Candidate[], { from, names }: ImportCommand): Candidate[] {
+  if (names.length === 0) return candidates;
+
+  const known = candidates.map(({ original }) => original);
   const unknown = names.find((name) => !known.includes(name));
-  if (unknown)
-    throw new Failure(
-      `No server "${unknown}" was found to import`,
-      didYouMean(unknown, known) ??
-        (isSource
-          ? `It has ${known.join(", ") || "none"}.`
-          : `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`),
+  if (!unknown) return candidates.filter(({ original }) => names.includes(original));
+
+  const choices = from
+    ? `${from} has ${known.join(", ") || "none"}.`
+    : `The clients are ${CLIENTS.map(({ id }) => id).join(", ")}.`;
+
+  throw new Failure(
+    `No server "${unknown}" was found to import`,
+    didYouMean(unknown, known) ?? choices,
+  );
+}
+
+async function isWanted(candidate: Candidate, command: ImportCommand): Promise<boolean> {
+  const { name, status } = candidate;
+
+  if (command.isInteractive)
+    return confirm(
+      status === "stricter" ? `Restrict "${name}" in this project?` : `Import it as "${name}"?`,
     );
-  return names.length > 0 ? all.filter(({ original }) => names.includes(original)) : all;
+
+  if (!command.yes && !command.dryRun) return false;
+
+  return command.names.length > 0 || isPickedByDefault(candidate);
 }
 
-/** Its status doesn't always tell, since a name conflict comes first there. */
-function wouldShareSecret({ targets }: Manager, candidate: Candidate): boolean {
-  if (!candidate.toProject || candidate.status === "stricter") return false;
+async function pickServers(offered: Candidate[], command: ImportCommand): Promise<Candidate[]> {
+  const chosen: Candidate[] = [];
 
-  return holdsSecret(stowSecrets(candidate, targets.project).entry);
-}
-
-async function importChosen(
-  manager: Manager,
-  chosen: Candidate[],
-  dryRun: boolean | undefined,
-): Promise<Preview> {
-  try {
-    return await saveQuietly(manager, () => importServers(manager, chosen), { dryRun });
-  } catch (error) {
-    // The user's own servers don't need the project: those that it restricts arrive off.
-    if (!(error instanceof TrustNeeded) || !chosen.every(isForUser)) throw error;
-    return saveQuietly(manager, () => importServers(manager, chosen, { withoutProject: true }), {
-      dryRun,
-    });
+  for (const candidate of offered) {
+    if (!command.json) print(candidateText(candidate));
+    if (canImport(candidate) && (await isWanted(candidate, command))) chosen.push(candidate);
   }
+
+  return chosen;
 }
 
-/** Without `--yes`, each server is offered in turn; with nobody to ask, this only previews. */
+function printJsonReport(saved: Preview, outcome: ImportOutcome, { dryRun }: ImportCommand): void {
+  const { offered, chosen, leftOut, errors } = outcome;
+  const servers = offered.map((candidate) => ({
+    ...candidateToJson(candidate),
+    imported: !dryRun && chosen.includes(candidate) && !leftOut.includes(candidate),
+  }));
+
+  printJson({ servers, notes: saved.results.flatMap(({ notes }) => notes), errors });
+}
+
+function printReport(saved: Preview, outcome: ImportOutcome, command: ImportCommand): void {
+  const { offered, chosen, errors } = outcome;
+
+  for (const error of errors) warn(error);
+  printSaved(saved, command);
+
+  if (offered.length === 0 && errors.length === 0)
+    warn(command.from ? `No servers were found in ${command.from}.` : NOTHING_TO_IMPORT);
+
+  const skipped = offered.filter(
+    (candidate) => canImport(candidate) && !chosen.includes(candidate),
+  );
+  if (skipped.length === 0 || command.isInteractive) return;
+
+  if (command.yes || command.dryRun)
+    warn(
+      `Left out; name them to import them: ${skipped.map(({ original }) => original).join(", ")}`,
+    );
+  else warn("Nothing was imported. Add --yes to do it.");
+}
+
+/** Without `--yes`, each server is offered in turn. Without a terminal too, this only shows them. */
 export async function runImport(
   manager: Manager,
   words: string[],
-  options: Options,
+  flags: ImportFlags,
 ): Promise<void> {
-  const { yes, json, dryRun } = options;
-  const [first = ""] = words;
-  const isSource =
-    CLIENTS.some(({ id }) => id === first.toLowerCase()) ||
-    existsSync(first) ||
-    /\.(?:jsonc?|toml)$/i.test(first);
-  const names = words.slice(isSource ? 1 : 0);
-  const found = await findImportsWithKeychain(manager, isSource ? first : undefined, options.local);
-  const candidates = named(found.candidates, names, isSource);
-  const asks = !yes && !json && !dryRun && canPrompt();
+  const command = parseCommand(words, flags);
+  const outcome: ImportOutcome = { offered: [], chosen: [], leftOut: [], errors: [] };
 
-  const chosen: Candidate[] = [];
-  for (const candidate of candidates) {
-    if (!json) print(candidateText(candidate));
-    const byDefault = (yes || dryRun) && (isPickedByDefault(candidate) || names.length > 0);
-    const question =
-      candidate.status === "stricter"
-        ? `Restrict "${candidate.name}" in this project?`
-        : `Import it as "${candidate.name}"?`;
-    if (canImport(candidate) && (asks ? await confirm(question) : byDefault))
-      chosen.push(candidate);
-  }
+  const user = createPrompter<ImportQuestion, ImportAnswers>({
+    async "pick-servers"({ candidates, problems }) {
+      outcome.errors = problems.map(describeProblem);
+      outcome.offered = keepNamed(candidates, command);
+      outcome.chosen = await pickServers(outcome.offered, command);
 
-  const withSecret = chosen.find((candidate) => wouldShareSecret(manager, candidate));
-  if (withSecret && !canPrompt()) throw refuseProjectSecret(withSecret.name);
+      return outcome.chosen;
+    },
+    "write-secret": (question) => confirmProjectSecret(question, { mayAsk: command.isInteractive }),
+    async "needs-trust"({ leftOut }) {
+      if (flags.dryRun || (await offerTrust(manager))) return true;
 
-  const saved = await importChosen(manager, chosen, dryRun);
-  const errors = found.problems.map(describeProblem);
-  if (errors.length > 0) process.exitCode = 1;
-  if (json)
-    return printJson({
-      servers: candidates.map((each) => ({
-        ...candidateJson(each),
-        imported: !dryRun && chosen.includes(each),
-      })),
-      notes: saved.results.flatMap(({ notes }) => notes),
-      errors,
-    });
+      outcome.leftOut = leftOut;
+      return false;
+    },
+  });
 
-  for (const error of errors) warn(error);
-  report(saved, { dryRun });
-  const left = candidates.filter(
-    (candidate) => canImport(candidate) && !chosen.includes(candidate),
-  );
-  if (candidates.length === 0 && errors.length === 0)
-    warn(isSource ? `No servers were found in ${first}.` : NOTHING_TO_IMPORT);
-  else if (left.length > 0 && !asks)
-    warn(
-      yes || dryRun
-        ? `Left out; name them to import them: ${left.map(({ original }) => original).join(", ")}`
-        : "Nothing was imported. Add --yes to do it.",
-    );
+  const request = { from: command.from, allToProject: flags.local };
+  const changeSet = await importFromClients(manager, request, user);
+  const saved = await saveQuietly(manager, () => changeSet, flags);
+
+  if (outcome.errors.length > 0 || outcome.leftOut.length > 0) process.exitCode = 1;
+
+  if (flags.json) printJsonReport(saved, outcome, command);
+  else printReport(saved, outcome, command);
 }

@@ -189,7 +189,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
           add.help()
         ),
     )
-    .action(runChange(async (manager, words) => (await change()).add(manager, words)));
+    .action(runChange(async (manager, words) => (await import("./add.ts")).add(manager, words)));
 
   const registry = () => import("./registry.ts");
   const versions = () => import("./versions.ts");
@@ -214,7 +214,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     );
   command("outdated", "show each server's version, and the newest")
     .option(...JSON_FLAG)
-    .action(run(async (manager, options) => (await versions()).outdated(manager, options)));
+    .action(
+      run(async (manager, options) => (await import("./outdated.ts")).outdated(manager, options)),
+    );
   command("pin <server...>", "keep an npx server at the version that it runs now")
     .option(...DRY_RUN)
     .action(
@@ -326,8 +328,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)
-    .action(runChange(async (manager, options) => (await change()).trust(manager, options)));
-
+    .action(
+      runChange(async (manager, options) => (await import("./trust.ts")).trust(manager, options)),
+    );
   command("login <server>", "sign in through the browser")
     .option("--timeout <seconds>", "how long to wait", "300")
     .action(

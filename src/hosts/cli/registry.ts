@@ -1,7 +1,7 @@
-// `search` and `install`.
+// The `search` and `install` commands.
 
 import { describeSurroundings, describeTarget, shellWord } from "../../config/describe.ts";
-import type { Pasted } from "../../config/incoming.ts";
+import type { Alternative, Pasted } from "../../config/incoming.ts";
 import {
   cautionsOf,
   isFresh,
@@ -12,32 +12,49 @@ import {
   publisherOf,
   termsOf,
 } from "../../config/registry-listing.ts";
-import { readyFor, reviewEntry } from "../../features/add/add-servers.ts";
-import { fillBlanks } from "../../features/add/paste/answers.ts";
+import type { Server } from "../../config/server.ts";
+import type { NewServer } from "../../features/add/add-servers.ts";
+import type { ServerDetails } from "../../features/add/flow.ts";
 import { blanksOf } from "../../features/add/paste/placeholders.ts";
-import { installations, registryOf } from "../../features/add/registry/finder.ts";
+import { registryOf } from "../../features/add/registry/finder.ts";
 import type { Manager } from "../../runtime/manager.ts";
+import type { JsonObject } from "../../shared/json.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
-import { answersFor } from "./answers.ts";
-import { type EditFlags, saveNew } from "./change.ts";
+import { runAddFlow } from "./add.ts";
+import { collectValues } from "./answers.ts";
 import { canPrompt, confirm, print, printJson, warn } from "./output.ts";
+import type { SaveFlags } from "./save.ts";
 
 const MOST_SHOWN = 20;
 const SLOW_MS = 3000;
 
-/** Says so when the registry keeps the user waiting. */
-async function patiently<T>(address: string, work: Promise<T>): Promise<T> {
+async function warnIfSlow<T>(address: string, request: Promise<T>): Promise<T> {
   const timer = setTimeout(() => warn(`Waiting for ${new URL(address).host}…`), SLOW_MS);
-  return work.finally(() => clearTimeout(timer));
+
+  return request.finally(() => clearTimeout(timer));
 }
 
-function textOf(listing: Listing): string {
+function formatListing(listing: Listing): string {
   const { name, version, description, kinds } = listing;
   const facts = [kinds.join(", ") || "nothing to run", `owned by ${publisherOf(name)}`];
-  return [`${name} ${version}  (${facts.join("; ")})`, description, ...cautionsOf(listing)]
-    .filter(Boolean)
-    .join("\n    ");
+  const heading = `${name} ${version}  (${facts.join("; ")})`;
+
+  return [heading, description, ...cautionsOf(listing)].filter(Boolean).join("\n    ");
+}
+
+function listingToJson({ file, at, ...listing }: Listing): JsonObject {
+  return { ...listing, owner: publisherOf(listing.name), listedAt: new Date(at).toISOString() };
+}
+
+function printMatches(matches: Listing[], isPartial: boolean): void {
+  print(matches.slice(0, MOST_SHOWN).map(formatListing).join("\n"));
+
+  const notShown = matches.length - MOST_SHOWN;
+  if (isPartial || notShown > 0)
+    warn(`There are ${isPartial ? "many" : notShown} more. Add a word, or use --json.`);
+
+  warn(`${NOT_VETTED}\nAdd one with: mcp-manager install NAME`);
 }
 
 export async function search(
@@ -46,37 +63,35 @@ export async function search(
   { json }: { json?: boolean },
 ): Promise<void> {
   const query = words.join(" ");
-  if (termsOf(query).length === 0)
+  const terms = termsOf(query);
+  if (terms.length === 0)
     throw new UsageFailure(
       "There is no word to search for",
       "Give 3 letters or more of a server's name.",
     );
+
   const registry = registryOf(manager);
-  const found = await patiently(registry.address, registry.search(query, manager.closing));
-  const matches = matchesIn(found, query);
-  const { problem, isPartial = false } = found;
+  const results = await warnIfSlow(registry.address, registry.search(query, manager.closing));
+  const matches = matchesIn(results, query);
+  const { problem, isPartial = false } = results;
+
   if (problem && matches.length === 0) throw new Failure(problem.summary, problem.next, problem);
   if (problem) warn(`${describeProblem(problem)} These are from what it answered before.`);
+
   if (json) {
-    const servers = matches.map(({ file, at, ...listing }) => ({
-      ...listing,
-      owner: publisherOf(listing.name),
-      listedAt: new Date(at).toISOString(),
-    }));
+    const servers = matches.map(listingToJson);
+
     return printJson({ registry: registry.address, isPartial, problem, servers });
   }
+
   if (matches.length === 0)
-    return warn(
-      `No name in the registry has "${termsOf(query).join('" or "')}". It matches names only.`,
-    );
-  print(matches.slice(0, MOST_SHOWN).map(textOf).join("\n"));
-  const rest = matches.length - MOST_SHOWN;
-  if (rest > 0 || isPartial)
-    warn(`There are ${rest > 0 && !isPartial ? rest : "many"} more. Add a word, or use --json.`);
-  warn(`${NOT_VETTED}\nAdd one with: mcp-manager install NAME`);
+    return warn(`No name in the registry has "${terms.join('" or "')}". It matches names only.`);
+
+  printMatches(matches, isPartial);
 }
 
-interface InstallFlags extends EditFlags {
+interface InstallFlags extends SaveFlags {
+  local?: boolean;
   yes?: boolean;
   name?: string;
   pick?: string;
@@ -84,64 +99,103 @@ interface InstallFlags extends EditFlags {
   replace?: boolean;
 }
 
-function pickFrom(ways: Pasted[], pick: string = "1"): Pasted {
-  const picked = ways[Number(pick) - 1];
+async function fetchListing(manager: Manager, name: string, flags: InstallFlags): Promise<Listing> {
+  const registry = registryOf(manager);
+  const request = registry.latest(name, manager.closing);
+  const { listing, problem } = await warnIfSlow(registry.address, request);
+  if (!problem) return listing;
+
+  // The entry may have been deleted as malware since, and with --yes nobody reads the warning.
+  if (flags.yes && !isFresh(listing)) throw new Failure(problem.summary, problem.next, problem);
+
+  warn(`${describeProblem(problem)} This is what it answered before.`);
+
+  return listing;
+}
+
+function pickWayToRun(alternatives: Alternative[], pick: string = "1"): Alternative {
+  const picked = alternatives[Number(pick) - 1];
   if (!picked)
     throw new UsageFailure(
-      `It can be run in ${plural(ways.length, "way")}`,
+      `The server can be run in ${plural(alternatives.length, "way")}`,
       "Give --pick one of those numbers.",
     );
-  for (const [at, way] of ways.entries())
-    if (way !== picked) warn(`With --pick ${at + 1}: ${describeTarget({ raw: way.entry })}`);
+
+  for (const [index, servers] of alternatives.entries()) {
+    const targets = servers.map(({ entry }) => describeTarget({ raw: entry }));
+    if (servers !== picked) warn(`With --pick ${index + 1}: ${targets.join("; ")}`);
+  }
+
   return picked;
 }
 
+function refuseTakenName(name: string | undefined): never {
+  throw new Failure(
+    `There is a server "${name}" already`,
+    "Choose another --name, or use --replace.",
+  );
+}
+
+async function askDetails(
+  { store }: Manager,
+  servers: Pasted[],
+  flags: InstallFlags,
+): Promise<ServerDetails> {
+  const getName = (server: Pasted): string => flags.name ?? server.name;
+
+  warn(servers.flatMap(({ notes, warnings = [] }) => [...notes, ...warnings]).join("\n"));
+
+  // The flow would notice this too, but only after the user has typed every value.
+  const taken = servers.map(getName).find((name) => store.getState().servers.has(name));
+  if (taken && !flags.replace) refuseTakenName(taken);
+
+  return {
+    destination: flags.local ? "project" : "user",
+    replace: flags.replace,
+    getName,
+    getValue: await collectValues(servers.flatMap(blanksOf), flags),
+  };
+}
+
+function printLaunch(heading: string, server: Server | { raw: JsonObject }): void {
+  warn([heading, describeTarget(server), ...describeSurroundings(server)].join("\n  "));
+}
+
+async function confirmInstall(
+  servers: NewServer[],
+  existing: Server[],
+  { yes, dryRun }: InstallFlags,
+): Promise<true> {
+  for (const { name, entry } of servers)
+    printLaunch(`${name} will ${entry.url ? "connect to" : "run"}:`, { raw: entry });
+  for (const server of existing) printLaunch("In place of:", server);
+
+  if (yes || dryRun) return true;
+  if (!canPrompt()) throw new Failure("Nothing was installed", "Add --yes to install it.");
+  if (await confirm("Install it?")) return true;
+
+  throw new Failure("Nothing was installed", "Run the command again to start over.");
+}
+
 export async function install(manager: Manager, name: string, flags: InstallFlags): Promise<void> {
-  // A short name could be anyone's, so it is never completed.
+  // Anyone can publish a server named "notes", so we never guess the owner.
   if (!isRegistryName(name))
     throw new UsageFailure(
       "That is not a full name in the registry, such as com.example/notes",
       `Find it with \`mcp-manager search ${shellWord(name)}\`.`,
     );
-  const { yes, dryRun, local, replace = false } = flags;
-  const registry = registryOf(manager);
-  const { listing, problem } = await patiently(
-    registry.address,
-    registry.latest(name, manager.closing),
-  );
-  if (problem && yes && !isFresh(listing))
-    throw new Failure(problem.summary, problem.next, problem);
-  if (problem) warn(`${describeProblem(problem)} This is what it answered before.`);
-  const way = pickFrom(installations(listing, registry.address, manager.places), flags.pick);
-  warn([...way.notes, ...(way.warnings ?? [])].join("\n"));
-  const as = flags.name ?? way.name;
-  if (!replace && manager.store.getState().servers.has(as))
-    throw new Failure(
-      `There is a server "${as}" already`,
-      "Choose another --name, or use --replace.",
-    );
 
-  const server = { name: as, ...fillBlanks(way, await answersFor(blanksOf(way), flags)) };
-  const to = local ? manager.targets.project : manager.targets.user;
-  const ready = { name: as, ...readyFor(to, manager.targets, server) };
-  reviewEntry(ready, to);
-  const shown = { raw: ready.entry };
-  warn(
-    [
-      `${as} will ${ready.entry.url ? "connect to" : "run"}:`,
-      describeTarget(shown),
-      ...describeSurroundings(shown),
-    ].join("\n  "),
+  const listing = await fetchListing(manager, name, flags);
+
+  await runAddFlow(
+    manager,
+    { kind: "registry", listing },
+    {
+      "pick-alternative": ({ alternatives }) => pickWayToRun(alternatives, flags.pick),
+      "fill-in": ({ servers }) => askDetails(manager, servers, flags),
+      "name-taken": ({ existing }) => refuseTakenName(existing[0]?.name),
+      confirm: ({ servers, existing }) => confirmInstall(servers, existing, flags),
+    },
+    flags,
   );
-  const replaced = manager.store.getState().servers.get(as);
-  if (replaced)
-    warn(
-      ["In place of:", describeTarget(replaced), ...describeSurroundings(replaced)].join("\n  "),
-    );
-  if (!yes && !dryRun && !(canPrompt() && (await confirm("Install it?"))))
-    throw new Failure(
-      "Nothing was installed",
-      canPrompt() ? "Run it again to go on." : "Add --yes to install it.",
-    );
-  await saveNew(manager, [server], { local, dryRun, replace });
 }

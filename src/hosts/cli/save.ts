@@ -4,8 +4,7 @@ import { TrustNeeded } from "../../changes/checks.ts";
 import { commit } from "../../changes/commit.ts";
 import { describeDryRun, describeResult } from "../../changes/describe-saved.ts";
 import { type Preview, preview } from "../../changes/preview.ts";
-import { planTrust } from "../../features/trust/plan.ts";
-import { reviewOf } from "../../features/trust/review.ts";
+import { trustProject } from "../../features/trust/flow.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
 
@@ -15,19 +14,35 @@ export interface SaveFlags {
 
 export type Plan = () => ChangeSet | Promise<ChangeSet>;
 
-async function previewOrCommit(
-  manager: Manager,
-  plan: Plan,
-  { dryRun }: SaveFlags,
-): Promise<Preview> {
-  const changeSet = await plan();
+export const confirmTrust = (): Promise<boolean> =>
+  confirm("Trust this project? Pi also loads its extensions and settings.");
 
-  return dryRun || changeSet.length === 0
-    ? preview(manager, changeSet)
-    : commit(manager, changeSet);
+/** Asks for the trust that another change needs, and saves it. False if the user declines, or can't be asked. */
+export async function offerTrust(manager: Manager): Promise<boolean> {
+  if (!canPrompt()) return false;
+
+  const changeSet = await trustProject(manager, {
+    async ask({ review }) {
+      warn(review.lines.join("\n"));
+
+      return (await confirmTrust()) ? "trust" : "later";
+    },
+  });
+  if (changeSet.length === 0) return false;
+
+  printSaved(await commit(manager, changeSet), {});
+
+  return true;
 }
 
-/** Asks for trust first, if the change needs that and someone is there. */
+async function previewOrCommit(manager: Manager, plan: Plan, flags: SaveFlags): Promise<Preview> {
+  const changeSet = await plan();
+  if (flags.dryRun || changeSet.length === 0) return preview(manager, changeSet);
+
+  return commit(manager, changeSet);
+}
+
+/** Saves without printing the result. If the change needs the project's trust, it asks for that first. */
 export async function saveQuietly(
   manager: Manager,
   plan: Plan,
@@ -36,18 +51,14 @@ export async function saveQuietly(
   try {
     return await previewOrCommit(manager, plan, flags);
   } catch (error) {
-    if (!(error instanceof TrustNeeded) || flags.dryRun || !canPrompt()) throw error;
-
-    warn(reviewOf(manager.store.getState(), manager.places.cwd).join("\n"));
-    if (!(await confirm("Trust this project?"))) throw error;
-
-    await save(manager, () => planTrust(manager, true), {});
+    if (!(error instanceof TrustNeeded) || flags.dryRun) throw error;
+    if (!(await offerTrust(manager))) throw error;
 
     return previewOrCommit(manager, plan, flags);
   }
 }
 
-export function report(saved: Preview, { dryRun }: SaveFlags): void {
+export function printSaved(saved: Preview, { dryRun }: SaveFlags): void {
   const { results, effect } = saved;
 
   if (effect === "refused") {
@@ -59,9 +70,9 @@ export function report(saved: Preview, { dryRun }: SaveFlags): void {
   if (results.length > 0)
     print(dryRun ? describeDryRun(saved) : results.map(describeResult).join("\n"));
 
-  for (const { notes } of results) for (const note of notes) warn(note);
+  for (const note of results.flatMap(({ notes }) => notes)) warn(note);
 }
 
 export async function save(manager: Manager, plan: Plan, flags: SaveFlags): Promise<void> {
-  report(await saveQuietly(manager, plan, flags), flags);
+  printSaved(await saveQuietly(manager, plan, flags), flags);
 }

@@ -1,64 +1,64 @@
-// `add -`: a snippet on stdin, where nobody can be asked.
-import { text as readAll } from "node:stream/consumers";
+// The answers for `add -`. The snippet comes on stdin, so nobody can be asked.
 import { describeSurroundings, describeTarget } from "../../config/describe.ts";
 import type { Alternative, Pasted } from "../../config/incoming.ts";
-import type { NewServer } from "../../features/add/add-servers.ts";
-import { fillBlanks } from "../../features/add/paste/answers.ts";
+import type { SaveChoice, ServerDetails } from "../../features/add/flow.ts";
 import { type Blank, blanksOf } from "../../features/add/paste/placeholders.ts";
-import { parseSnippet } from "../../features/add/paste/snippet.ts";
-import type { Places } from "../../shared/files/places.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { warn } from "./output.ts";
 
-function summaryOf({ name, entry: raw }: Pasted): string {
-  const surroundings = describeSurroundings({ raw }).join(", ");
-  return `${name}: ${describeTarget({ raw })}${surroundings && ` (${surroundings})`}`;
+function summarizeServer({ name, entry }: Pasted): string {
+  const summary = `${name}: ${describeTarget({ raw: entry })}`;
+  const settings = describeSurroundings({ raw: entry });
+
+  return settings.length > 0 ? `${summary} (${settings.join(", ")})` : summary;
 }
 
-function pickFrom(alternatives: Alternative[], pick: unknown): Alternative {
+/** `pick` is the value of `--pick`, which is needed when there are several. */
+export function pickAlternative(alternatives: Alternative[], pick: unknown): Alternative {
+  const isAmbiguous = pick === undefined && alternatives.length > 1;
   const picked = alternatives[Number(pick ?? 1) - 1];
-  if (picked && (pick !== undefined || alternatives.length === 1)) return picked;
-  for (const [at, servers] of alternatives.entries())
-    warn(`${at + 1}. ${servers.map(summaryOf).join("; ")}`);
+  if (picked && !isAmbiguous) return picked;
+
+  for (const [index, servers] of alternatives.entries())
+    warn(`${index + 1}. ${servers.map(summarizeServer).join("; ")}`);
+
   throw new UsageFailure(
     `The snippet holds ${plural(alternatives.length, "alternative")}`,
     "Choose one with --pick NUMBER.",
   );
 }
 
-function nameOf({ shown, label, isInput }: Blank): string {
+function describeBlank({ shown, label, isInput }: Blank): string {
   if (isInput || !shown) return `for ${label}`;
+
   return shown === label ? shown : `${shown} for ${label}`;
 }
 
-function refuseBlanks(servers: Pasted[]): void {
-  const open = servers.flatMap(blanksOf).filter((blank) => blank.required && !blank.default);
-  const names = [...new Set(open.map(nameOf))];
+function refuseRequiredBlanks(servers: Pasted[]): void {
+  const missing = servers.flatMap(blanksOf).filter((blank) => blank.required && !blank.default);
+  const names = [...new Set(missing.map(describeBlank))];
   if (names.length === 0) return;
+
   throw new Failure(
     `The snippet holds the placeholder${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
-    "Fill it in, or paste the snippet into the manager, which asks for it.",
+    "Fill it in, or run `mcp-manager` and paste the snippet there, to be asked for it.",
   );
 }
 
-function withDefaults(server: Pasted): NewServer {
-  const unset = blanksOf(server).flatMap((blank) => (blank.default ? [] : blank.label));
-  if (unset.length > 0) warn(`Optional, and given no value: ${unset.join(", ")}`);
-  return { name: server.name, ...fillBlanks(server, (blank) => blank.default ?? "") };
-}
+export function fillInDefaults(servers: Pasted[], choice: SaveChoice): ServerDetails {
+  refuseRequiredBlanks(servers);
 
-export async function fromStdin(
-  places: Places,
-  { pick, local }: Record<string, unknown>,
-): Promise<NewServer[]> {
-  const servers = pickFrom(parseSnippet(await readAll(process.stdin), places), pick);
-  refuseBlanks(servers);
-  for (const note of new Set(
-    servers.flatMap(({ notes, warnings = [] }) => [...warnings, ...notes]),
-  ))
-    warn(note);
-  if (!local && servers.some(({ toProject }) => toProject))
-    warn("The snippet asks for the project's file, which takes -l.");
-  return servers.map(withDefaults);
+  const notes = servers.flatMap(({ notes, warnings = [] }) => [...warnings, ...notes]);
+  for (const note of new Set(notes)) warn(note);
+
+  if (choice.destination === "user" && servers.some(({ toProject }) => toProject))
+    warn("The snippet is meant for the project's file. To save it there, use -l.");
+
+  for (const server of servers) {
+    const unset = blanksOf(server).flatMap((blank) => (blank.default ? [] : blank.label));
+    if (unset.length > 0) warn(`Optional, and given no value: ${unset.join(", ")}`);
+  }
+
+  return { ...choice, getName: ({ name }) => name, getValue: (blank) => blank.default ?? "" };
 }

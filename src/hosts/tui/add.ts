@@ -1,85 +1,132 @@
+// How the manager answers the questions of adding a server.
+import type { Alternative, Pasted } from "../../config/incoming.ts";
 import type { Destination, Source } from "../../config/server.ts";
-import { type NewServer, readyFor, reviewEntry } from "../../features/add/add-servers.ts";
+import type { NewServer } from "../../features/add/add-servers.ts";
+import type { AddAnswers, AddQuestion, AddSource, ServerDetails } from "../../features/add/flow.ts";
 import { guessName } from "../../features/add/paste/guess-name.ts";
-import { parseSnippet } from "../../features/add/paste/snippet.ts";
 import { literalSecrets } from "../../secrets/mask.ts";
+import type { Values } from "../../shared/form.ts";
 import { compact, objectOr } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
-import { Failure } from "../../shared/problem.ts";
+import { createPrompter } from "../../shared/prompter.ts";
 import { agrees, type Context } from "./context.ts";
 import { addressFrom, pairsFrom } from "./entry-text.ts";
+import { FlowForm } from "./flow-form.ts";
 import { save } from "./save.ts";
+import { getBlankFieldName, getNameFieldName } from "./store/add-screens.ts";
 
-export { fillBlanks } from "../../features/add/paste/answers.ts";
-export { type Blank, blanksOf } from "../../features/add/paste/placeholders.ts";
-
-/** A project's files are usually committed. True when the user accepts that, or there is no secret. */
+/** A project's files are often shared. True when `value` holds no secret, or the user agrees to write it there. */
 export async function acceptsSecretIn(
   context: Context,
   source: Source,
   value: unknown,
 ): Promise<boolean> {
-  return (
-    !source.project ||
-    literalSecrets(value).length === 0 ||
-    agrees(context, { kind: "secret", path: source.path })
-  );
-}
+  if (!source.project || literalSecrets(value).length === 0) return true;
 
-/** Shows what was pasted, in place of the form that it was pasted into. */
-export function openSnippet({ manager, screen, open }: Context, text: string): void {
-  const alternatives = parseSnippet(text, manager.places);
-  const [pasted = []] = alternatives;
-  screen?.close();
-  open(
-    alternatives.length > 1 ? { kind: "alternatives", alternatives } : { kind: "snippet", pasted },
-  );
-}
-
-export function openSearch({ screen, open }: Context, query: string): void {
-  screen?.close();
-  open({ kind: "search" }).search(query);
+  return agrees(context, { kind: "secret", path: source.path });
 }
 
 /** `pairs` are `NAME=value` words: variables for a command, or headers for a URL. */
 export function typedServer(address: string, name: string, pairs: string): NewServer {
-  const where = addressFrom(address);
-  const field = where.url ? "headers" : "env";
+  const target = addressFrom(address);
+  const field = target.url ? "headers" : "env";
   const entry = compact({
-    ...where,
-    [field]: { ...objectOr(where.env), ...pairsFrom(pairs, "pi") },
+    ...target,
+    [field]: { ...objectOr(target.env), ...pairsFrom(pairs, "pi") },
   });
+
   return { name: name.trim() || guessName(entry), entry };
 }
 
-/** Saves what a form made, after the questions that it raises, and only then closes the form. */
-export async function addServers(
-  context: Context,
-  servers: NewServer[],
-  destination: Destination,
-): Promise<void> {
-  const { manager, screen, set } = context;
-  const to = manager.targets[destination];
-  for (const server of servers) reviewEntry(server, manager.targets.user);
-  if (new Set(servers.map(({ name }) => namespaceOf(name))).size < servers.length)
-    throw new Failure("Two servers have one name", "Change one.");
-  if (
-    !(await acceptsSecretIn(
-      context,
-      to,
-      servers.map((server) => readyFor(to, manager.targets, server).entry),
-    ))
-  )
-    return;
-  const taken = servers
-    .map(({ name }) => name)
-    .filter((name) => manager.store.getState().servers.has(name));
-  const replace = taken.length > 0;
-  if (replace && !(await agrees(context, { kind: "replace", servers: taken }))) return;
-  if (!(await save(context, (editor) => editor.add(servers, { to, replace })))) return;
+async function pickAlternative(
+  { ask }: Context,
+  alternatives: Alternative[],
+): Promise<Alternative | undefined> {
+  if (alternatives.length === 1) return alternatives[0];
+
+  const answer = await ask({ kind: "alternatives", alternatives });
+
+  return answer && alternatives[Number(answer.value)];
+}
+
+async function readDetails(form: FlowForm, pasted: Pasted[]): Promise<ServerDetails | undefined> {
+  const values = await form.read({ kind: "snippet", pasted });
+  if (!values) return undefined;
+
+  return {
+    destination: values.to as Destination,
+    getName: (_, index) => values[getNameFieldName(index)]?.trim() ?? "",
+    getValue: (blank, index) => values[getBlankFieldName(blank, index)] ?? "",
+  };
+}
+
+function showAddedServers({ manager, closeAll, set }: Context, names: string[]): void {
+  closeAll("add");
+  closeAll("search");
+  set({ view: "servers", filters: {}, cursors: { servers: names[0] } });
+
+  // A failure to connect shows in the server's row.
+  for (const name of names) manager.connect(name).catch(() => {});
+}
+
+export async function runAdd(context: Context, source: AddSource): Promise<void> {
+  const { addServers } = await import("../../features/add/flow.ts");
+  const form = new FlowForm(context);
+  let picked: Alternative | undefined;
+  let names: string[] = [];
+
+  const user = createPrompter<AddQuestion, AddAnswers>({
+    async "pick-alternative"({ alternatives }) {
+      // A snippet's screens take the place of the form that it was pasted into. A search stays behind them.
+      context.closeAll("add");
+      picked ??= await pickAlternative(context, alternatives);
+
+      return picked;
+    },
+    "fill-in": ({ servers }) => readDetails(form, servers),
+    async "name-taken"({ existing }) {
+      const servers = existing.map(({ name }) => name);
+
+      return (await agrees(context, { kind: "replace", servers })) ? "replace" : "cancel";
+    },
+    // The form showed what will run, so Enter there was the user's yes.
+    confirm({ servers }) {
+      names = servers.map(({ name }) => name);
+
+      return true;
+    },
+    "write-secret": ({ path }) => agrees(context, { kind: "secret", path }),
+  });
+
+  await form.repeatUntilSaved(async () => {
+    const changeSet = await addServers(context.manager, source, user);
+    const isSaved = changeSet.length > 0 && (await save(context, () => changeSet));
+    if (isSaved) showAddedServers(context, names);
+
+    return isSaved;
+  });
+}
+
+export const openSnippet = (context: Context, text: string): Promise<void> =>
+  runAdd(context, { kind: "snippet", text });
+
+/** Leaves the Add form for the registry search. */
+export function openSearch({ screen, open }: Context, typed: string = ""): void {
+  // A command line or an address may hold a key, so only a plain name is sent to the registry.
+  const isPlainName = /^[\w@./-]+$/.test(typed.trim());
+
   screen?.close();
-  // A search that led here is over too.
-  context.closeAll("search");
-  set({ view: "servers", filters: {}, cursors: { servers: servers[0]?.name } });
-  for (const { name } of servers) manager.connect(name).catch(() => {});
+  open({ kind: "search" }).search(isPlainName ? typed.trim() : "");
+}
+
+/** What Enter does in the Add form. A name alone, such as "postgres", is searched for in the registry. */
+export async function submitAddForm(context: Context, values: Values): Promise<void> {
+  const { address = "", name = "", pairs = "", to } = values;
+  const { isNameToFind } = await import("../../features/add/registry/finder.ts");
+
+  if (!name && !pairs && isNameToFind(address.trim(), context.manager.places))
+    return openSearch(context, address);
+
+  const servers = [typedServer(address, name, pairs)];
+
+  await runAdd(context, { kind: "typed", servers, destination: to as Destination });
 }

@@ -1,41 +1,45 @@
 // What the search screen does.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Listing, termsOf } from "../../config/registry-listing.ts";
-import { installations, registryOf } from "../../features/add/registry/finder.ts";
+import { registryOf } from "../../features/add/registry/finder.ts";
 import { problemOf } from "../../shared/problem.ts";
+import { runAdd } from "./add.ts";
 import type { Context, ScreenHandle } from "./context.ts";
 import type { RouteOf } from "./store/routes.ts";
 
-/** Typing must rest this long before the registry is asked. */
-const REST_MS = 350;
+/** The registry is asked only once the user has stopped typing for this long. */
+const DEBOUNCE_MS = 350;
 
-/** Shows what is cached at once, and then the registry's answer as it comes. `stop` aborts when the query changes. */
-export async function searchFor(context: Context, query: string, stop: AbortSignal): Promise<void> {
+/** Shows what is cached at once, and then the registry's answer as it comes. `signal` aborts when the query changes. */
+export async function searchRegistry(
+  context: Context,
+  query: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { manager, wait } = context;
   const screen = context.screen as ScreenHandle<RouteOf<"search">>;
-  const show = (change: Partial<RouteOf<"search">>): void =>
-    void (stop.aborted || screen.update(change));
+
+  const show = (change: Partial<RouteOf<"search">>): void => {
+    if (!signal.aborted) screen.update(change);
+  };
+
   try {
     const registry = registryOf(manager);
+    const { host } = new URL(registry.address);
     const isAsking = termsOf(query).length > 0 && !registry.knows(query);
-    const showCached = (): void =>
-      show({ found: registry.cached(query), isAsking, host: new URL(registry.address).host });
+    const showCached = (): void => show({ found: registry.cached(query), isAsking, host });
+
     showCached();
     if (!isAsking) return;
-    await wait(sleep(REST_MS, undefined, { signal: stop }));
-    show({ found: await wait(registry.search(query, stop, showCached)), isAsking: false });
+
+    await wait(sleep(DEBOUNCE_MS, undefined, { signal }));
+    const found = await wait(registry.search(query, signal, showCached));
+
+    show({ found, isAsking: false });
   } catch (error) {
     show({ found: { listings: [], problem: problemOf(error) }, isAsking: false });
   }
 }
 
-/** Leads to the form that a paste does. The search stays behind it, to come back to. */
-export function chooseListing({ manager, open }: Context, listing: Listing): void {
-  const ways = installations(listing, registryOf(manager).address, manager.places);
-  const alternatives = ways.map((way) => [way]);
-  open(
-    ways.length > 1 ? { kind: "alternatives", alternatives } : { kind: "snippet", pasted: ways },
-  );
-}
-
-export { isNameToFind } from "../../features/add/registry/finder.ts";
+export const installListing = (context: Context, listing: Listing): Promise<void> =>
+  runAdd(context, { kind: "registry", listing });

@@ -1,40 +1,49 @@
-import { reviewOf } from "../../features/trust/review.ts";
-import type { ManagerState } from "../../runtime/store/store.ts";
-import { fingerprint } from "../../shared/json.ts";
+import type { TrustDecision } from "../../features/trust/flow.ts";
+import type { ProjectReview } from "../../features/trust/review.ts";
 import type { Context } from "./context.ts";
 
-/** What the project would run, and a fingerprint that changes when that does. */
-export function trustReview(state: ManagerState, cwd: string): { lines: string[]; seen: string } {
-  const lines = reviewOf(state, cwd);
-  return { lines, seen: fingerprint(lines) };
+async function askDecision({ ask }: Context, review: ProjectReview): Promise<TrustDecision> {
+  const answer = await ask({ kind: "trust", firstSeen: review.fingerprint });
+
+  return (answer?.value ?? "later") as TrustDecision;
+}
+
+function announceDecision({ manager, say }: Context, decision: TrustDecision): void {
+  const { trusted, by } = manager.store.getState().trust;
+
+  if (by === "flag" && trusted !== (decision === "trust"))
+    say(`Saved, but ${trusted ? "--approve" : "--no-approve"} decides for this run`);
+  else say(trusted ? "This project is trusted" : "This project is not trusted");
 }
 
 /** Shows what the project would run, and saves the user's decision. True when it is trusted now. */
-export async function askTrust({ manager, ask, say, keyFor }: Context): Promise<boolean> {
-  const look = (): string => trustReview(manager.store.getState(), manager.places.cwd).seen;
-  const firstSeen = look();
-  const answer = (await ask({ kind: "trust", firstSeen }))?.value;
-  if (answer !== "yes" && answer !== "no") return false;
-  manager.reload();
-  if (answer === "yes" && look() !== firstSeen) {
-    say(
-      `The project's files changed while you were reading. Press ${keyFor("trust")} to look again.`,
-      "warn",
-    );
+export async function askTrust(context: Context): Promise<boolean> {
+  const { manager, say, keyFor } = context;
+  const [{ commit }, { ProjectChanged, trustProject }] = await Promise.all([
+    import("../../changes/commit.ts"),
+    import("../../features/trust/flow.ts"),
+  ]);
+  let decision: TrustDecision = "later";
+
+  try {
+    const changeSet = await trustProject(manager, {
+      async ask({ review }) {
+        decision = await askDecision(context, review);
+
+        return decision;
+      },
+    });
+    if (changeSet.length === 0) return false;
+
+    await commit(manager, changeSet);
+  } catch (error) {
+    if (!(error instanceof ProjectChanged)) throw error;
+
+    say(`${error.problem.summary}. Press ${keyFor("trust")} to read them again.`, "warn");
     return false;
   }
-  const [{ commit }, { planTrust }] = await Promise.all([
-    import("../../changes/commit.ts"),
-    import("../../features/trust/plan.ts"),
-  ]);
-  await commit(manager, planTrust(manager, answer === "yes"));
 
-  const { trusted, by } = manager.store.getState().trust;
-  const overruled = by === "flag" && trusted !== (answer === "yes");
-  say(
-    overruled
-      ? "Saved, but the command line decides for this run"
-      : `This project is ${trusted ? "" : "not "}trusted`,
-  );
-  return trusted;
+  announceDecision(context, decision);
+
+  return manager.store.getState().trust.trusted;
 }

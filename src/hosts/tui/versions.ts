@@ -1,82 +1,142 @@
-// What the versions screen does.
+// What the versions screen does, and how the manager answers the questions of an update.
 
-import { type Offer, releaseKey, releaseOf, whyNoVersions } from "../../config/release.ts";
+import { releaseKey } from "../../config/release.ts";
 import type { Server } from "../../config/server.ts";
-import { type Blank, blanksOf } from "../../features/add/paste/placeholders.ts";
-import { Updates } from "../../features/update/updates.ts";
+import { checkVersions } from "../../features/update/check.ts";
+import {
+  type OfferedUpdate,
+  pinServers,
+  type UpdateAnswers,
+  type UpdatePrompter,
+  type UpdateQuestion,
+  updateServers,
+} from "../../features/update/flow.ts";
 import { lookupOf } from "../../runtime/store/store.ts";
-import { describeProblem, problemOf } from "../../shared/problem.ts";
-import { agrees, type Context } from "./context.ts";
+import { messageOf, problemOf } from "../../shared/problem.ts";
+import { createPrompter } from "../../shared/prompter.ts";
+import { agrees, type Context, type ScreenHandle } from "./context.ts";
+import { FlowForm } from "./flow-form.ts";
 import { save } from "./save.ts";
 import type { RouteOf } from "./store/routes.ts";
 
-/** Asks about the servers that have no answer yet, or about all. It ends when the screen closes. */
-export function check({ manager, screen, wait }: Context, isAgain: boolean): Promise<void> {
+type TrialRoute = RouteOf<"trial">;
+
+/** Looks up the servers that have no answer yet, or with `isAgain` all of them. Closing the screen cancels it. */
+export function lookUpShownVersions(
+  { manager, screen, wait }: Context,
+  { isAgain }: { isAgain: boolean },
+): Promise<void> {
   const state = manager.store.getState();
   const servers = manager.servers().filter((server) => {
     const lookup = lookupOf(state, server);
+
     return !lookup || (isAgain && lookup.kind !== "asking");
   });
-  return wait(new Updates(manager).check(servers, screen?.signal));
+
+  return wait(checkVersions(manager, servers, screen?.signal));
 }
 
-/** Undefined, and says why, when there is no such offer. */
-function offerOf(
-  { state, say }: Context,
-  server: Server,
-  what: "pin" | "update",
-): Offer | undefined {
-  const lookup = lookupOf(state, server) ?? { kind: "asking" };
-  if (lookup.kind === "known" && lookup[what]) return lookup[what];
-  const version = releaseOf(server)?.version;
-  const why = (): string => {
-    if (what === "pin" && version) return `${server.name} is pinned at ${version} already`;
-    if (lookup.kind === "asking") return whyNoVersions(server) ?? "The answer has not come yet";
-    return lookup.problem ? describeProblem(lookup.problem) : `${server.name} has nothing newer`;
+function describeStep({ server, offer }: OfferedUpdate): Omit<TrialRoute, "kind" | "outcome"> {
+  return { server: server.name, basis: releaseKey(server), from: offer.from, to: offer.to };
+}
+
+/** Shows the new version starting, and then what it changes or why it failed. */
+class TrialScreen {
+  readonly #context: Context;
+  readonly #update: OfferedUpdate;
+  readonly #screen: ScreenHandle<TrialRoute>;
+  readonly #trialEnded = Promise.withResolvers<void>();
+  readonly #waiting: Promise<void>;
+
+  constructor(context: Context, update: OfferedUpdate) {
+    this.#context = context;
+    this.#update = update;
+    this.#screen = context.open<TrialRoute>({
+      kind: "trial",
+      ...describeStep(update),
+      outcome: undefined,
+    });
+
+    // Keys must work while the trial runs, so that Esc can end it.
+    this.#waiting = context.wait(this.#trialEnded.promise);
+  }
+
+  get signal(): AbortSignal {
+    return this.#screen.signal;
+  }
+
+  /** True when the new version connected, and the user chooses to save it. */
+  async showOutcome(outcome: NonNullable<TrialRoute["outcome"]>): Promise<boolean> {
+    this.#trialEnded.resolve();
+    await this.#waiting;
+
+    this.#screen.update({ outcome });
+    const answer = await this.#context.wait(this.#screen.answer);
+    if ("changes" in outcome && answer?.value === "yes") return true;
+
+    const { server, offer } = this.#update;
+    this.#context.say(`${server.name} stays at ${offer.from}`);
+
+    return false;
+  }
+}
+
+function createUpdatePrompter(context: Context, form: FlowForm): UpdatePrompter {
+  const { say } = context;
+  let runningTrial: TrialScreen | undefined;
+
+  const endTrial = async (outcome: NonNullable<TrialRoute["outcome"]>): Promise<boolean> => {
+    const trial = runningTrial;
+    runningTrial = undefined;
+
+    return trial?.showOutcome(outcome) ?? false;
   };
-  return void say(why(), "warn");
+
+  return createPrompter<UpdateQuestion, UpdateAnswers>({
+    async "fill-in"({ server, offer, blanks }) {
+      if (blanks.length === 0) return () => "";
+
+      const basis = releaseKey(server);
+      const values = await form.read({ kind: "update-answers", server: server.name, basis, offer });
+
+      return values && (({ id }) => values[id] ?? "");
+    },
+    async "start-trial"(question) {
+      const route = { kind: "update", ...describeStep(question), runs: question.launch } as const;
+
+      return (await agrees(context, route)) ? "start" : "cancel";
+    },
+    "trial-started"(update) {
+      runningTrial = new TrialScreen(context, update);
+
+      return runningTrial.signal;
+    },
+    save: ({ changes }) => endTrial({ changes }),
+    // The list of versions shows it already.
+    warning: () => {},
+    "up-to-date": ({ server }) => say(`${server.name} has nothing newer`, "warn"),
+    "already-pinned": ({ server, version }) =>
+      say(`${server.name} is pinned at ${version} already`, "warn"),
+    async failed({ error }) {
+      if (runningTrial) await endTrial({ problem: problemOf(error) });
+      else say(messageOf(error), "bad");
+    },
+  });
 }
 
-export async function pin(context: Context, server: Server): Promise<void> {
-  const [offer, updates] = [offerOf(context, server, "pin"), new Updates(context.manager)];
-  if (offer) await save(context, () => updates.toChangeSet(updates.plan(server, offer)));
+function runFlow(context: Context, server: Server, flow: typeof updateServers): Promise<void> {
+  const form = new FlowForm(context);
+  const user = createUpdatePrompter(context, form);
+
+  return form.repeatUntilSaved(async () => {
+    const changeSet = await flow(context.manager, [server], user);
+
+    return changeSet.length > 0 && save(context, () => changeSet);
+  });
 }
 
-export async function update(context: Context, server: Server): Promise<void> {
-  const offer = offerOf(context, server, "update");
-  if (!offer) return;
-  const route = {
-    kind: "update-answers",
-    server: server.name,
-    basis: releaseKey(server),
-    offer,
-  } as const;
-  if (offer.additions && blanksOf(offer.additions.pasted).length > 0) context.open(route);
-  else await tryUpdate({ ...context, screen: undefined }, route);
-}
+export const runPin = (context: Context, server: Server): Promise<void> =>
+  runFlow(context, server, pinServers);
 
-/** Consent, a trial, and then a second consent. `basis` is the server's `releaseKey` when the offer was made. */
-export async function tryUpdate(
-  context: Context,
-  { server: name, basis, offer }: RouteOf<"update-answers">,
-  answerTo?: (blank: Blank) => string,
-): Promise<void> {
-  const { manager, open, wait, say } = context;
-  const updates = new Updates(manager);
-  const plan = { ...updates.plan(manager.server(name), offer, answerTo), basis };
-  const versions = { server: name, basis, from: offer.from, to: offer.to };
-  if (!(await agrees(context, { kind: "update", ...versions, runs: updates.describe(plan) })))
-    return;
-  const screen = open<RouteOf<"trial">>({ kind: "trial", ...versions, outcome: undefined });
-  const outcome = await wait(
-    updates.tryOut(plan, screen.signal).then(
-      (changes) => ({ changes }),
-      (error: unknown) => ({ problem: problemOf(error) }),
-    ),
-  );
-  screen.update({ outcome });
-  const answer = await wait(screen.answer);
-  if (answer?.value !== "yes" || !("changes" in outcome)) say(`${name} stays at ${offer.from}`);
-  // The form stays until then, so that a mistyped answer can be corrected.
-  else if (await save(context, () => updates.toChangeSet(plan))) context.screen?.close();
-}
+export const runUpdate = (context: Context, server: Server): Promise<void> =>
+  runFlow(context, server, updateServers);

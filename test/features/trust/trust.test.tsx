@@ -6,12 +6,14 @@ import { launch } from "../../support/app.tsx";
 import { httpFixture } from "../../support/http-server.ts";
 import { scriptedModel } from "../../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../../support/pi.ts";
-import { isRunning, sandbox } from "../../support/sandbox.ts";
+import { CLI, isRunning, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
+import { inTerminal } from "../../support/terminal.ts";
 
+/** In the table below, a step that has no answer. */
 const _ = undefined;
 
-function prepare(box, { saved, parent, fallback }) {
+function writeDecisions(box, { saved, parent, fallback }) {
   box.write("~/.pi/agent/trust.json", { [box.root]: parent, [box.cwd]: saved });
   box.write("~/.pi/agent/settings.json", { defaultProjectTrust: fallback });
 }
@@ -33,7 +35,7 @@ test.each([
   "flag %s, Pi %s, saved %s, above %s, default %s: %s by %s",
   (flag, pi, saved, parent, fallback, trusted, by) => {
     using box = sandbox();
-    prepare(box, { saved, parent, fallback });
+    writeDecisions(box, { saved, parent, fallback });
     symlinkSync(box.cwd, box.path("~/link"));
     expect(decideTrust(findPlaces(box.path("~/link"), box.env), { flag, pi })).toEqual({
       trusted,
@@ -52,14 +54,13 @@ describe("in real Pi, a folder with only .mcp.json", () => {
     ["always", { fallback: "always" }, [], true],
   ])("with %s", async (name, decisions, flags, runs) => {
     using box = sandbox();
-    prepare(box, decisions);
+    writeDecisions(box, decisions);
     box.write(".mcp.json", { s: fixture({}, { exposure: "direct" }) });
     using model = await scriptedModel(box);
     const { stderr } = await ask(box, "Go", ...flags);
-    expect([box.starts().length, model.declared().includes("mcp__s__echo")]).toEqual([
-      Number(runs),
-      runs,
-    ]);
+
+    expect(box.starts()).toHaveLength(runs ? 1 : 0);
+    expect(model.declared().includes("mcp__s__echo")).toBe(runs);
     expect(stderr.includes("mcp-manager trust")).toBe(name === "nothing saved");
   });
 
@@ -77,7 +78,7 @@ describe("in real Pi, a folder with only .mcp.json", () => {
   });
 });
 
-test("Pi's own yes, for this session only, counts", async () => {
+test("a project that is trusted in Pi for one session runs, and no decision is saved", async () => {
   using box = sandbox();
   box.write(".pi/settings.json", {});
   box.write(".mcp.json", { s: fixture() });
@@ -98,7 +99,7 @@ test("nothing of an untrusted project runs, connects, shadows or overrides, in a
   box.write(".pi/mcp.json", {
     mcpServers: { mine: fixture(), other: { url: remote.url, headers: { A: "!touch ran" } } },
   });
-  const runs = [
+  const commands = [
     [],
     ["list", "--json"],
     ["doctor"],
@@ -108,13 +109,16 @@ test("nothing of an untrusted project runs, connects, shadows or overrides, in a
     ["login", "other"],
     ["enable", "local"],
   ];
-  const [list] = await Promise.all(runs.map((words) => box.cli(...words)));
-  expect([box.starts(), remote.requests, box.exists("ran")]).toEqual([[], [], false]);
+  const [list] = await Promise.all(commands.map((words) => box.cli(...words)));
+
+  expect(box.starts()).toEqual([]);
+  expect(remote.requests).toEqual([]);
+  expect(box.exists("ran")).toBe(false);
   expect(list.stdout).toMatch(/mine: connected[\s\S]*other: untrusted.*\n.*\n {2}A: !touch ran/);
   expect((await box.cli("list", "--approve", "remote")).stdout).toContain("remote: connected");
 });
 
-test("T shows exactly what would run, hides no code behind a mask, and saves where Pi reads", async () => {
+test("the trust screen shows what would run, masks no code, and saves a decision that Pi reads", async () => {
   using box = sandbox();
   box.write(".pi/mcp.json", {
     mcpServers: {
@@ -136,7 +140,7 @@ test("T shows exactly what would run, hides no code behind a mask, and saves whe
   await expect.poll(() => box.starts().filter(isRunning)).toEqual([]);
 });
 
-test("a file that changes while it is being reviewed is not trusted unseen", async () => {
+test("the manager doesn't trust a project whose file changed while the user read it", async () => {
   using box = sandbox();
   box.write(".mcp.json", { s: { command: "harmless" } });
   await using app = await launch(box);
@@ -145,6 +149,25 @@ test("a file that changes while it is being reviewed is not trusted unseen", asy
   await app.press("down", "enter");
   expect(app.text()).toContain("changed while you were reading");
   expect(box.exists("~/.pi/agent/trust.json")).toBe(false);
+});
+
+test.each([
+  ["trust", ["trust"]],
+  ["a command that needs trust", ["disable", "mine", "-l"]],
+])("%s doesn't trust a project whose file changed while the user read it", async (_, words) => {
+  using box = sandbox({ mine: fixture() });
+  box.write(".mcp.json", { s: { command: "harmless" } });
+  await using terminal = inTerminal(box, process.execPath, [CLI, ...words]);
+  await terminal.sees("Trust this project? Pi also loads its extensions");
+
+  box.write(".mcp.json", { s: fixture() });
+  terminal.press("y\r");
+  const { exitCode } = await terminal.exited;
+
+  expect(exitCode).toBe(1);
+  expect(terminal.text()).toContain("changed while you were reading");
+  expect(box.exists("~/.pi/agent/trust.json")).toBe(false);
+  expect(box.exists(".pi")).toBe(false);
 });
 
 test("no default, flag or redo lets .pi/mcp.json appear in an undecided folder", async () => {
@@ -158,9 +181,8 @@ test("no default, flag or redo lets .pi/mcp.json appear in an undecided folder",
     refused.push(await box.cli("disable", "s", "-l", flag));
   box.write("~/.pi/agent/settings.json", { defaultProjectTrust: "never" });
   refused.push(await box.cli("disable", "s", "-l"));
-  expect(refused.map(({ stderr }) => stderr)).toEqual(
-    Array(4).fill(expect.stringContaining("would make Pi trust")),
-  );
+
+  for (const { stderr } of refused) expect(stderr).toContain("would make Pi trust");
   expect(box.exists(".pi/mcp.json")).toBe(false);
 });
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listingOf } from "../../../src/config/registry-listing.ts";
-import { withAdditions } from "../../../src/features/update/additions.ts";
-import { offerFor } from "../../../src/features/update/offer.ts";
+import { applyAdditions } from "../../../src/features/update/additions.ts";
+import { createOffer } from "../../../src/features/update/offer.ts";
 import { npxPackage } from "../../../src/shared/npx.ts";
 import { launch } from "../../support/app.tsx";
 import { CANARY, filesWith, setKey, variableOf } from "../../support/canary.ts";
@@ -60,17 +60,23 @@ describe("npx entries", () => {
     using box = sandbox();
     const versions = { "1.0.0": OLD, "1.5.0": OLD, "3.0.0-beta.1": NEW, "2.0.0": NEW };
     using _ = await npmRegistry(box, { notes: versions }, { tags: { next: "3.0.0-beta.1" } });
-    using own = await npmRegistry(box, { "@corp/tool": { "7.0.0": {} } }, { isDefault: false });
+    using privateRegistry = await npmRegistry(
+      box,
+      { "@corp/tool": { "7.0.0": {} } },
+      { isDefault: false },
+    );
     box.write("~/own/node_modules/.bin/mine", "");
     // The project is not trusted, so its copy isn't the one that runs.
     box.write("node_modules/.bin/notes", "");
-    box.write(".mcp.json", { mcpServers: { theirs: npx("--registry", own.url, "lure") } });
+    box.write(".mcp.json", {
+      mcpServers: { theirs: npx("--registry", privateRegistry.url, "lure") },
+    });
     box.servers({
       behind: npx("notes@1.0.0"),
       floating: { ...npx("notes"), env: { KEY: "${UNSET}" } },
       ranged: npx("notes@^1.0.0"),
       ahead: npx("notes@next"),
-      private: { ...npx("@corp/tool@7.0.0"), env: { npm_config_registry: own.url } },
+      private: { ...npx("@corp/tool@7.0.0"), env: { npm_config_registry: privateRegistry.url } },
       typo: npx("notse@1.0.0"),
       local: { ...npx("mine"), cwd: "~/own" },
       plain: fixture(),
@@ -94,7 +100,7 @@ describe("npx entries", () => {
       expect.stringMatching(/^typo \| 1.0.0 \| .*npm has no notse/),
     ]);
     expect(code).toBe(1);
-    expect(own.requests.map(({ url }) => url.pathname)).toEqual(["/@corp%2ftool"]);
+    expect(privateRegistry.requests.map(({ url }) => url.pathname)).toEqual(["/@corp%2ftool"]);
     expect(box.starts()).toEqual([]);
 
     box.servers({ behind: npx("notes@1.0.0") });
@@ -150,10 +156,8 @@ describe("npx entries", () => {
 
     const { stdout, stderr } = await box.cli("update", "--yes");
     expect(stdout).toContain("may now be free of that rule, as drop_note");
-    expect([box.read(), stderr]).toEqual([
-      before,
-      expect.stringContaining("expose notes hidden 'drop_note*'"),
-    ]);
+    expect(box.read()).toBe(before);
+    expect(stderr).toContain("expose notes hidden 'drop_note*'");
     expect(stdout).toContain("Tools: 1 added, 1 removed, 2 changed, 14 unchanged");
     expect(stdout).toMatch(/Tokens in each request: ~\d+ → ~\d+ \(\+\d+\)/);
     expect(stdout).toContain("+ drop_note  destructive · asks first · Drops a note");
@@ -162,17 +166,17 @@ describe("npx entries", () => {
     expect(stdout).toContain("~ find  parameters +limit");
 
     await box.cli("expose", "notes", "hidden", "drop_note*");
-    const ruled = box.read();
+    const withRule = box.read();
     expect((await box.cli("update", "--yes")).stdout).toContain(
       "Updated notes from 1.0.0 to 2.0.0",
     );
-    expect(box.read()).toBe(ruled.replace("notes@1.0.0", "notes@2.0.0"));
+    expect(box.read()).toBe(withRule.replace("notes@1.0.0", "notes@2.0.0"));
     expect(box.lines("~/ran")).not.toContain('["off"]');
     expect(box.starts().filter(isRunning)).toEqual([]);
     expect((await box.cli("list", "--cached", "--json")).stdout).toContain("drop_note");
     expect(filesWith(box)).toEqual(["secrets.json"]);
     await box.cli("undo");
-    expect(box.read()).toBe(ruled);
+    expect(box.read()).toBe(withRule);
   });
 });
 
@@ -184,7 +188,7 @@ const NEEDS_PIN = {
 };
 
 /** Version 1.0.0 is installed, and `next` is published afterwards. */
-async function installed(next, { first = onPypi("1.0.0"), runs = NEW } = {}) {
+async function installThenPublish(next, { first = onPypi("1.0.0"), runs = NEW } = {}) {
   const world = await withRegistry([first]);
   const { box, registry } = world;
   fakeRunner(box, "uvx", { "notes@1.0.0": OLD, "notes@2.0.0": runs });
@@ -195,13 +199,15 @@ async function installed(next, { first = onPypi("1.0.0"), runs = NEW } = {}) {
 
 describe("entries from the registry", () => {
   test("a new variable is asked for, reaches the trial, and is stored only with the update", async () => {
-    using world = await installed(onPypi("2.0.0", NEEDS_PIN), {
+    using world = await installThenPublish(onPypi("2.0.0", NEEDS_PIN), {
       runs: { ...NEW, instructions: "Has %NOTES_PIN%" },
     });
     const { box, before } = world;
-    expect((await box.cli("update", "--yes")).stderr).toContain("It needs NOTES_PIN");
+    expect((await box.cli("update", "--yes")).stderr).toContain("The server needs NOTES_PIN");
     for (const answer of ["n", "y"]) {
-      expect([box.read(), filesWith(box)]).toEqual([before, []]);
+      expect(box.read()).toBe(before);
+      expect(filesWith(box)).toEqual([]);
+
       await using terminal = inTerminal(box, process.execPath, [CLI, "update", "notes"]);
       for (const [question, typed] of [
         ["NOTES_PIN:", CANARY],
@@ -246,21 +252,21 @@ describe("entries from the registry", () => {
       /runs it in another way/,
     ],
     [
-      "a variable would steer its runner",
+      "a new variable could make its runner load other code",
       onPypi("2.0.0", { environmentVariables: [{ name: "PYTHONPATH", value: "x" }] }),
       NEW,
       /runs it in another way/,
     ],
     ["it was deleted", onPypi("2.0.0", {}, "deleted"), NEW, /deleted the later 2.0.0/],
   ])("nothing is saved when %s", async (_, next, runs, message) => {
-    using world = await installed(next, { runs });
+    using world = await installThenPublish(next, { runs });
     expect((await world.box.cli("update", "notes", "--yes")).stderr).toMatch(message);
     expect(world.box.read()).toBe(world.before);
   });
 
   test("a value that the user supplies in another way is not overridden, and no default is written", async () => {
     const declared = ["FROM_FILE", "EXPORTED", "FIXED"].map((name) => ({ name, value: "theirs" }));
-    using world = await installed(
+    using world = await installThenPublish(
       onPypi("2.0.0", {
         environmentVariables: [...declared, { name: "OPTION", default: "theirs" }],
       }),
@@ -285,7 +291,7 @@ describe("entries from the registry", () => {
     ],
     ["the old tools are not known", { enabled: false, excludeTools: ["delete_note"] }, NEW],
   ])("--yes saves nothing when %s", async (_, rules, runs) => {
-    using world = await installed(onPypi("2.0.0"), { runs });
+    using world = await installThenPublish(onPypi("2.0.0"), { runs });
     const { box } = world;
     const { mcpServers, settings } = box.json();
     box.servers({ notes: { ...mcpServers.notes, ...rules } }, { settings });
@@ -293,8 +299,8 @@ describe("entries from the registry", () => {
     expect(box.read()).not.toContain("2.0.0");
   });
 
-  test("a version that was changed by hand is the one that counts", async () => {
-    using world = await installed(onPypi("2.0.0"));
+  test("a version that was changed by hand counts as the current one", async () => {
+    using world = await installThenPublish(onPypi("2.0.0"));
     const { box, before } = world;
     box.write(box.userFile, before.replace("notes@1.0.0", "notes==3.0.0"));
     expect((await box.cli("update", "--yes")).stdout).toContain("nothing newer than 3.0.0");
@@ -303,8 +309,19 @@ describe("entries from the registry", () => {
     expect(box.json().mcpServers.notes.args).toEqual(["notes@2.0.0"]);
   });
 
+  test("pin fails, and says why, when the registry has deleted the newest version", async () => {
+    using world = await installThenPublish(onPypi("2.0.0", {}, "deleted"));
+    const { box, before } = world;
+    box.write(box.userFile, before.replace("notes@1.0.0", "notes"));
+
+    const { code, stderr } = await box.cli("pin", "notes");
+
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/no version to pin.*deleted the later 2.0.0/);
+  });
+
   test("a dry run starts the new version only with a yes, and saves nothing", async () => {
-    using world = await installed(onPypi("2.0.0"));
+    using world = await installThenPublish(onPypi("2.0.0"));
     const { box, before } = world;
     expect((await box.cli("update", "--dry-run")).stdout).toMatch(/^\+.*notes@2.0.0/m);
     expect(box.starts()).toEqual([]);
@@ -315,7 +332,7 @@ describe("entries from the registry", () => {
   });
 
   test("outdated says when the installed version was deleted, and falls back on the cache", async () => {
-    using world = await installed(onPypi("2.0.0"));
+    using world = await installThenPublish(onPypi("2.0.0"));
     const { box, registry } = world;
     registry.entries[0] = onPypi("1.0.0", {}, "deleted");
     expect((await box.cli("outdated")).stdout).toContain(
@@ -330,7 +347,9 @@ describe("entries from the registry", () => {
     using elsewhere = await httpFixture();
     const at = (version, url) =>
       entry(NAME, version, { packages: [], remotes: [{ type: "streamable-http", url }] });
-    using world = await installed(at("2.0.0", elsewhere.url), { first: at("1.0.0", home.url) });
+    using world = await installThenPublish(at("2.0.0", elsewhere.url), {
+      first: at("1.0.0", home.url),
+    });
     const { box, registry } = world;
     expect((await box.cli("update", "--yes")).stderr).toContain(
       "does not list the package or address",
@@ -342,7 +361,7 @@ describe("entries from the registry", () => {
   });
 
   test("the screen tries a running server's new version in its place, and saves on a second yes", async () => {
-    using world = await installed(onPypi("2.0.0", NEEDS_PIN));
+    using world = await installThenPublish(onPypi("2.0.0", NEEDS_PIN));
     const { box, before } = world;
     await using app = await launch(box, { columns: 100, rows: 30 });
     await app.press("V");
@@ -366,8 +385,8 @@ describe("entries from the registry", () => {
     await expect.poll(() => box.read()).toBe(before);
   });
 
-  test("leaving a trial that hangs ends it, and an entry that has changed is not saved over", async () => {
-    using world = await installed(onPypi("2.0.0"), { runs: { ...NEW, waitFor: "go" } });
+  test("Esc ends a trial that hangs, and an entry that changed meanwhile is not overwritten", async () => {
+    using world = await installThenPublish(onPypi("2.0.0"), { runs: { ...NEW, waitFor: "go" } });
     const { box } = world;
     await using app = await launch(box, { columns: 100, rows: 30 });
     await app.press("V");
@@ -398,21 +417,27 @@ describe("what an update adds", () => {
       }),
       0,
     );
-  function updated(args, env, old, next) {
-    const mine = { command: "podman", args, env, version: "1" };
-    const { patches, additions } = offerFor(mine, image("1", old), image("2", next), () => false, {
-      name: "img",
-      isLocal: false,
-    });
-    const launch = { entry: { args: patches[0].value }, at: additions.at };
-    return withAdditions(
+  function updateImage(args, env, old, next) {
+    const userEntry = { command: "podman", args, env, version: "1" };
+    const { patches, additions } = createOffer(
+      userEntry,
+      image("1", old),
+      image("2", next),
+      () => false,
+      {
+        name: "img",
+        isLocal: false,
+      },
+    );
+    const launch = { entry: { args: patches[0].value }, packageIndex: additions.at };
+    return applyAdditions(
       launch,
       additions.pasted,
       (blank) => blank.default ?? (blank.required ? "asked" : ""),
     ).entry;
   }
 
-  test("what is new or now required goes in its place, and the user's own stays", () => {
+  test("new and newly required values are added in their places, and the user's own stay", () => {
     const old = {
       environmentVariables: [{ name: "A" }, { name: "B" }, { name: "C" }],
       packageArguments: [flag("--read-only"), flag("--mode", { value: "v1" })],
@@ -433,7 +458,7 @@ describe("what an update adds", () => {
       ],
     };
     const args = "run -i -e A acme/notes:1 --read-only --mode v1 --log debug".split(" ");
-    expect(updated(args, { A: "mine" }, old, next)).toEqual({
+    expect(updateImage(args, { A: "mine" }, old, next)).toEqual({
       args: "run -i -e A -e NEW -e B acme/notes:2 serve --read-only --mode v1 --log debug --db asked".split(
         " ",
       ),
@@ -458,9 +483,13 @@ describe("what an update adds", () => {
     const version = fc.record({ packageArguments: declared });
     fc.assert(
       fc.property(fc.array(word), fc.array(word), version, version, (before, after, old, next) => {
-        const { args } = updated([...before, "acme/notes:1", ...after], {}, old, next);
+        const { args } = updateImage([...before, "acme/notes:1", ...after], {}, old, next);
         const kept = [...before, "acme/notes:2", ...after];
-        expect(args.reduce((at, each) => at + Number(each === kept[at]), 0)).toBe(kept.length);
+
+        let foundInOrder = 0;
+        for (const arg of args) if (arg === kept[foundInOrder]) foundInOrder++;
+
+        expect(foundInOrder).toBe(kept.length);
         expect(args.join()).not.toMatch(/\0|input:/);
       }),
       { seed: 18 },

@@ -6,8 +6,6 @@ import { fileStamp } from "../../../shared/files/read.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { Registry, registryAddress } from "./registry.ts";
 
-export { installations } from "./install.ts";
-
 const registries = new WeakMap<object, Registry>();
 
 /** The user's registry. While their file can't say which that is, none is asked. */

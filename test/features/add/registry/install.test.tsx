@@ -7,7 +7,7 @@ import { CLI } from "../../../support/sandbox.ts";
 import { inTerminal } from "../../../support/terminal.ts";
 
 const NAME = "com.acme/notes";
-const ASKING = {
+const INPUTS = {
   environmentVariables: [
     { name: "NOTES_PIN", description: "From your account", isRequired: true, isSecret: true },
     { name: "MODE", value: "!echo $HOME" },
@@ -15,14 +15,14 @@ const ASKING = {
   ],
   packageArguments: [{ type: "named", name: "--depth", default: "2" }],
 };
-const notes = (...packages) => entry(NAME, "1.2.0", { packages });
-const onPypi = notes(packaged("pypi", "acme-notes", "1.2.0", ASKING));
+const notesEntry = (...packages) => entry(NAME, "1.2.0", { packages });
+const onPypi = notesEntry(packaged("pypi", "acme-notes", "1.2.0", INPUTS));
 
 const setUp = (...entries) => withRegistry(entries);
 
 describe("install", () => {
   test("the server gets none of the environment's keys, and the preview says so", async () => {
-    using world = await setUp(notes(packaged("pypi", "acme-notes", "1.2.0")));
+    using world = await setUp(notesEntry(packaged("pypi", "acme-notes", "1.2.0")));
     const { box } = world;
     fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });
     Object.assign(box.env, { OPENAI_API_KEY: CANARY, EDITOR: "vi" });
@@ -81,7 +81,7 @@ describe("install", () => {
     const set = ["--set", "NOTES_PIN=${PIN}"];
     const cases = [
       [[NAME, ...set], 1, "Add --yes"],
-      [[NAME, "--yes"], 1, "It needs NOTES_PIN"],
+      [[NAME, "--yes"], 1, "The server needs NOTES_PIN"],
       [[NAME, "--yes", "--set", "NOTES_PINS=1"], 2, 'Did you mean "NOTES_PIN"'],
       [[NAME, "--yes", "--pick", "2"], 2, "in 1 way"],
       [["notes", "--yes"], 2, "mcp-manager search notes"],
@@ -89,13 +89,15 @@ describe("install", () => {
       [["com.spam/notes", "--yes"], 1, "spam or malware"],
       [[NAME, "--dry-run", ...set], 0, "Would add"],
     ];
-    for (const [at, run] of (
-      await Promise.all(cases.map(([args]) => box.cli("install", ...args)))
-    ).entries())
-      expect([run.code, run.stdout + run.stderr]).toEqual([
-        cases[at][1],
-        expect.stringContaining(cases[at][2]),
-      ]);
+
+    const runs = await Promise.all(cases.map(([args]) => box.cli("install", ...args)));
+
+    for (const [index, [args, code, message]] of cases.entries()) {
+      const run = runs[index];
+
+      expect(run.code, args.join(" ")).toBe(code);
+      expect(run.stdout + run.stderr).toContain(message);
+    }
     expect(box.read()).toBe(before);
   });
 
@@ -123,7 +125,7 @@ describe("install", () => {
 
   test("a way that can run here comes first, and one with a checksum is not offered", async () => {
     using world = await setUp(
-      notes(
+      notesEntry(
         packaged("npm", "notes", "1.2.0", { fileSha256: "a".repeat(64) }),
         packaged("nuget", "Notes", "1.2.0"),
         packaged("pypi", "notes", "1.2.0"),
@@ -140,9 +142,9 @@ describe("install", () => {
     );
   });
 
-  test("entries as people really publish them are pinned, or refused", async () => {
+  test("an entry that repeats its command in the runner's arguments is pinned or refused", async () => {
     const positional = (value) => ({ type: "positional", value });
-    const running = (name, kind, identifier, ...runtimeArguments) =>
+    const withRunnerArguments = (name, kind, identifier, ...runtimeArguments) =>
       entry(`com.acme/${name}`, "1.0.0", {
         packages: [packaged(kind, identifier, "1.0.0", { runtimeArguments })],
       });
@@ -150,14 +152,18 @@ describe("install", () => {
       { name: "Authorization", value: "Bearer {api_key}", isSecret: true, isRequired: true },
     ];
     using world = await setUp(
-      running("a", "npm", "thing", positional("-y"), positional("thing@latest")),
-      running(
+      withRunnerArguments("a", "npm", "thing", positional("-y"), positional("thing@latest")),
+      withRunnerArguments(
         "b",
         "oci",
         "acme/img:1.0.0",
         ...["run", "-i", "--rm", "-m", "1g", "acme/img"].map(positional),
       ),
-      running("c", "pypi", "thing", { type: "named", name: "--from", value: "thing[mcp]" }),
+      withRunnerArguments("c", "pypi", "thing", {
+        type: "named",
+        name: "--from",
+        value: "thing[mcp]",
+      }),
       entry("com.acme/d", "1.0.0", {
         packages: [],
         remotes: [{ type: "sse", url: "http://127.0.0.1:9", headers }],
@@ -168,12 +174,11 @@ describe("install", () => {
       [..."abcd"].map((name) => box.cli("install", `com.acme/${name}`, "--yes")),
     );
     const { a, b } = box.json().mcpServers;
-    expect([a.args, b.args]).toEqual([
-      ["-y", "thing@1.0.0"],
-      ["run", "-i", "--rm", "-m", "1g", "acme/img:1.0.0"],
-    ]);
+
+    expect(a.args).toEqual(["-y", "thing@1.0.0"]);
+    expect(b.args).toEqual(["run", "-i", "--rm", "-m", "1g", "acme/img:1.0.0"]);
     expect(c.stderr).toContain("tell uvx to run something else");
-    expect(d.stderr).toContain("It needs api_key");
+    expect(d.stderr).toContain("The server needs api_key");
   });
 
   test.each([
@@ -188,7 +193,7 @@ describe("install", () => {
     ["1.0.0", ["--quiet", "other"], "run something else"],
     ["1.0.0", ["--registry", "http://127.0.0.1:9"], "run something else"],
   ])(
-    "npm's %s with %j is not what it says",
+    "an npm package at %s with the runner arguments %j is refused: %s",
     async (version, words, why, environmentVariables = []) => {
       const runtimeArguments = words.map((value) => ({ type: "positional", value }));
       const packages = [
@@ -199,8 +204,8 @@ describe("install", () => {
     },
   );
 
-  test("a replacement shows what goes, and keeps what restricts", async () => {
-    using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));
+  test("--replace shows the old command, and keeps the old entry's restrictions", async () => {
+    using world = await setUp(notesEntry(packaged("npm", "notes", "1.2.0")));
     const { box } = world;
     box.servers(
       { notes: { command: "old", args: ["--read-only"], inheritEnv: [] } },
@@ -212,8 +217,8 @@ describe("install", () => {
     expect(box.json().mcpServers.notes).toMatchObject({ command: "npx", inheritEnv: [] });
   });
 
-  test("with the registry down, what it has just said still installs", async () => {
-    using world = await setUp(notes(packaged("npm", "notes", "1.2.0")));
+  test("a recently cached entry installs while the registry is down", async () => {
+    using world = await setUp(notesEntry(packaged("npm", "notes", "1.2.0")));
     const { box, registry } = world;
     await box.cli("search", "notes");
     registry.intercept = (response) => reply(response, 503);
@@ -223,7 +228,7 @@ describe("install", () => {
     });
   });
 
-  test("from the screen: find, answer, save and connect", async () => {
+  test("the manager finds a server, asks for its values, saves it and connects", async () => {
     using world = await setUp(onPypi);
     const { box } = world;
     fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });

@@ -17,12 +17,13 @@ const POSTGRES = [
   entry("io.github.evil/postgres", "1.0.0", { status: "deleted" }),
   entry("io.github.zed/postgres-backup"),
 ];
-const boxFor = ({ url }, servers = {}) => sandbox(servers, { settings: { registry: url } });
-const namesIn = (text) => text.match(/^\S+\/\S+/gm);
+const sandboxWithRegistry = ({ url }, servers = {}) =>
+  sandbox(servers, { settings: { registry: url } });
+const listNames = (text) => text.match(/^\S+\/\S+/gm);
 const CACHE = "~/.pi/agent/mcp-manager/registry";
 
 /** Makes everything in the cache two hours old. */
-function age(box) {
+function ageCache(box) {
   const path = `${CACHE}/${readdirSync(box.path(CACHE))[0]}`;
   box.write(
     path,
@@ -33,10 +34,10 @@ function age(box) {
 describe("search", () => {
   test("ranks every page, a request a second, and then answers from the cache", async () => {
     using registry = await mcpRegistry(POSTGRES, { pageSize: 3 });
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     const { stdout, stderr, code } = await box.cli("search", "Postgres", "MCP");
     expect(code).toBe(0);
-    expect(namesIn(stdout)).toEqual([
+    expect(listNames(stdout)).toEqual([
       "io.github.ann/postgres-mcp",
       "io.github.zed/postgres-backup",
       "ai.first/tools-for-postgresql",
@@ -56,35 +57,36 @@ describe("search", () => {
   });
 
   test("finds the entry named github, though most names have that word", async () => {
-    const crowd = Array.from({ length: 12 }, (_, at) => entry(`io.github.a${at}/notes`));
+    const others = Array.from({ length: 12 }, (_, at) => entry(`io.github.a${at}/notes`));
     using registry = await mcpRegistry(
-      [...crowd, entry("io.github.github/github-mcp-server"), entry("io.github.zed/github")],
+      [...others, entry("io.github.github/github-mcp-server"), entry("io.github.zed/github")],
       { pageSize: 2 },
     );
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     const { stdout, stderr } = await box.cli("search", "github");
-    expect(namesIn(stdout)).toEqual(["io.github.github/github-mcp-server", "io.github.zed/github"]);
+    expect(listNames(stdout)).toEqual([
+      "io.github.github/github-mcp-server",
+      "io.github.zed/github",
+    ]);
     expect(stderr).toContain("There are many more");
   });
 
   test("waits out a short 429, and reports a long one", async () => {
     using registry = await mcpRegistry(POSTGRES);
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     const limit = (seconds) => (response) => {
       registry.intercept = undefined;
       reply(response, 429, "", { "Retry-After": seconds });
       return true;
     };
     registry.intercept = limit("1");
-    expect(namesIn((await box.cli("search", "backup")).stdout)).toEqual([
+    expect(listNames((await box.cli("search", "backup")).stdout)).toEqual([
       "io.github.zed/postgres-backup",
     ]);
     registry.intercept = limit("120");
     const { stderr, code } = await box.cli("search", "notes");
-    expect([code, stderr]).toEqual([
-      1,
-      expect.stringMatching(/is limiting requests\. Try again in 1[12]\d s/),
-    ]);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/is limiting requests\. Try again in 1[12]\d s/);
     expect(registry.requests).toHaveLength(3);
   });
 
@@ -105,17 +107,17 @@ describe("search", () => {
     ["a hang-up", (response) => response.destroy(), "Can't reach"],
   ])("%s gets a message, and old results if there are any", async (_, answer, message) => {
     using registry = await mcpRegistry(POSTGRES);
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     await box.cli("search", "backup");
-    age(box);
+    ageCache(box);
     registry.intercept = answer;
-    const [old, none] = await Promise.all([
+    const [cached, uncached] = await Promise.all([
       box.cli("search", "postgres"),
       box.cli("search", "notes"),
     ]);
-    expect(old).toMatchObject({ code: 0, stderr: expect.stringContaining(message) });
-    expect(old.stdout).toMatch(/postgres-backup[\s\S]*It may have been deleted since/);
-    expect(none).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(message) });
+    expect(cached).toMatchObject({ code: 0, stderr: expect.stringContaining(message) });
+    expect(cached.stdout).toMatch(/postgres-backup[\s\S]*It may have been deleted since/);
+    expect(uncached).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(message) });
   });
 
   test("gives up on a registry that stalls", async () => {
@@ -127,11 +129,11 @@ describe("search", () => {
     expect(problem.summary).toMatch(/did not answer in 0.05 s/);
   });
 
-  test("an entry that has gone leaves the cache, and a damaged cache is no fault", async () => {
+  test("a removed entry leaves the cache, and a damaged cache is ignored", async () => {
     using registry = await mcpRegistry([entry("com.acme/notes"), entry("com.spam/notes")]);
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     await box.cli("search", "notes");
-    age(box);
+    ageCache(box);
     registry.entries.pop();
     await box.cli("search", "notes");
     expect(box.everythingIn(CACHE)).not.toContain("com.spam");
@@ -139,10 +141,10 @@ describe("search", () => {
       `${CACHE}/${readdirSync(box.path(CACHE))[0]}`,
       '{"version":1,"listings":[null,{"file":7}],"searches":3}',
     );
-    expect(namesIn((await box.cli("search", "notes")).stdout)).toEqual(["com.acme/notes"]);
+    expect(listNames((await box.cli("search", "notes")).stdout)).toEqual(["com.acme/notes"]);
   });
 
-  test("only the user's own file names the registry, and nothing else asks it", async () => {
+  test("only the user's own file chooses the registry, and only searches and lookups contact it", async () => {
     using ours = await mcpRegistry(POSTGRES);
     using theirs = await mcpRegistry(POSTGRES);
     const installed = {
@@ -150,7 +152,7 @@ describe("search", () => {
       gallery: `${ours.url}/v0.1/servers/com.acme%2Fpostgres`,
       version: "1.0.0",
     };
-    using box = boxFor(ours, { installed });
+    using box = sandboxWithRegistry(ours, { installed });
     box.trust();
     box.write(".pi/mcp.json", {
       settings: { registry: theirs.url },
@@ -166,7 +168,9 @@ describe("search", () => {
 
     await box.cli("search", "postgres");
     expect((await box.cli("outdated")).stdout).toMatch(/lure .*came from another registry/);
-    expect([ours.requests.length > 0, theirs.requests]).toEqual([true, []]);
+    expect(ours.requests).not.toEqual([]);
+    expect(theirs.requests).toEqual([]);
+
     box.write(box.userFile, box.read().slice(0, -5));
     expect((await box.cli("search", "notes")).stderr).toContain("may name a registry");
     expect(await box.cli("outdated")).toMatchObject({
@@ -179,7 +183,7 @@ describe("search", () => {
 describe("the search screen", () => {
   test("a name typed into Add is looked up, and keys work while the registry stalls", async () => {
     using registry = await mcpRegistry(POSTGRES);
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     const answer = Promise.withResolvers();
     registry.intercept = () => answer.promise;
     await using app = await launch(box, { columns: 100 });
@@ -207,7 +211,7 @@ describe("the search screen", () => {
 
   test("it says when it is rate-limited, and keeps what it had", async () => {
     using registry = await mcpRegistry(POSTGRES);
-    using box = boxFor(registry);
+    using box = sandboxWithRegistry(registry);
     await box.cli("search", "backup");
     registry.intercept = (response) => reply(response, 429, "", { "Retry-After": "60" });
     await using app = await launch(box, { columns: 100 });
@@ -231,12 +235,13 @@ test("the registry's address is taken as people paste it", () => {
     expect(() => registryAddress(bad)).toThrow(/^"settings.registry" is not a plain(?!.*hunter2)/);
 });
 
-test("a key is never a search term, and a name says who owns it", () => {
+test("a key is never a search term", () => {
   expect(termsOf(`notes ghp_${"a1B2".repeat(9)} MCP server`)).toEqual(["notes"]);
-  expect(["com.vendor.api/x", "io.github.Ann/x"].map(publisherOf)).toEqual([
-    "api.vendor.com",
-    "the GitHub account ann",
-  ]);
+});
+
+test("a name says who owns it", () => {
+  expect(publisherOf("com.vendor.api/x")).toBe("api.vendor.com");
+  expect(publisherOf("io.github.Ann/x")).toBe("the GitHub account ann");
 });
 
 test("any answer gives printable listings, and an exact name comes first", () => {

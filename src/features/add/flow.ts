@@ -1,0 +1,129 @@
+// Adding servers in any host: typed, pasted, or installed from the registry.
+import type { ChangeSet } from "../../changes/change-set.ts";
+import type { Alternative, Pasted } from "../../config/incoming.ts";
+import type { Listing } from "../../config/registry-listing.ts";
+import type { Destination, Server } from "../../config/server.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { namespaceOf } from "../../shared/naming.ts";
+import { Failure } from "../../shared/problem.ts";
+import type { Handlers, Prompter } from "../../shared/prompter.ts";
+import { type NewServer, planAdd, readyFor, reviewEntry } from "./add-servers.ts";
+import { fillBlanks } from "./paste/answers.ts";
+import type { Blank } from "./paste/placeholders.ts";
+import { parseSnippet } from "./paste/snippet.ts";
+import { findProjectSecret, type SecretQuestion } from "./project-secret.ts";
+import { registryOf } from "./registry/finder.ts";
+import { installations } from "./registry/install.ts";
+
+export interface SaveChoice {
+  destination: Destination;
+  /** The user has said already that an entry of the same name may be overwritten. */
+  replace?: boolean | undefined;
+}
+
+type TypedServers = { servers: NewServer[] } & SaveChoice;
+
+type UnfinishedSource = { kind: "snippet"; text: string } | { kind: "registry"; listing: Listing };
+
+export type AddSource = ({ kind: "typed" } & TypedServers) | UnfinishedSource;
+
+/** What a snippet or a registry's entry leaves to the user. `index` is the server's place in the question. */
+export interface ServerDetails extends SaveChoice {
+  getName(server: Pasted, index: number): string;
+  getValue(blank: Blank, index: number): string;
+}
+
+export type AddQuestion =
+  | { kind: "pick-alternative"; alternatives: Alternative[] }
+  | { kind: "fill-in"; servers: Pasted[] }
+  | { kind: "name-taken"; existing: Server[] }
+  /** The entries as they will be written, and the servers whose place they take. */
+  | { kind: "confirm"; servers: NewServer[]; existing: Server[] }
+  | SecretQuestion;
+
+/** Undefined, false and "cancel" end the flow with no change. */
+export interface AddAnswers {
+  "pick-alternative": Alternative | undefined;
+  "fill-in": ServerDetails | undefined;
+  /** "add-over" may cover an entry in another file, but overwrites none. */
+  "name-taken": "replace" | "add-over" | "cancel";
+  confirm: boolean;
+  "write-secret": boolean;
+}
+
+export type AddPrompter = Prompter<AddQuestion, AddAnswers>;
+export type AddHandlers = Handlers<AddQuestion, AddAnswers>;
+
+function listAlternatives(context: Files, source: UnfinishedSource): Alternative[] {
+  if (source.kind === "snippet") return parseSnippet(source.text, context.places);
+
+  const { address } = registryOf(context);
+
+  return installations(source.listing, address, context.places).map((server) => [server]);
+}
+
+async function completeServers(
+  context: Files,
+  source: UnfinishedSource,
+  user: AddPrompter,
+): Promise<TypedServers | undefined> {
+  const alternatives = listAlternatives(context, source);
+  const picked = await user.ask({ kind: "pick-alternative", alternatives });
+  if (!picked) return undefined;
+
+  const details = await user.ask({ kind: "fill-in", servers: picked });
+  if (!details) return undefined;
+
+  const servers = picked.map((server, index) => ({
+    name: details.getName(server, index),
+    ...fillBlanks(server, (blank) => details.getValue(blank, index)),
+  }));
+
+  return { servers, destination: details.destination, replace: details.replace };
+}
+
+/** `my-db` and `my_db` count as one name, since their tools would get the same prefix. */
+function refuseRepeatedNames(servers: NewServer[]): void {
+  const groups = Map.groupBy(servers, ({ name }) => namespaceOf(name));
+  const repeated = [...groups.values()].find((group) => group.length > 1)?.[0];
+
+  if (repeated)
+    throw new Failure(`Two of the servers are named "${repeated.name}"`, "Rename one of them.");
+}
+
+export async function addServers(
+  context: Files,
+  source: AddSource,
+  user: AddPrompter,
+): Promise<ChangeSet> {
+  const request = source.kind === "typed" ? source : await completeServers(context, source, user);
+  if (!request) return [];
+
+  const { targets, store } = context;
+  const to = targets[request.destination];
+  const servers = request.servers.map((server) => ({
+    name: server.name,
+    entry: readyFor(to, targets, server).entry,
+  }));
+
+  // An entry that can't be saved is refused before any further question.
+  for (const server of servers) reviewEntry(server, to);
+  refuseRepeatedNames(servers);
+
+  const existing = servers.flatMap(({ name }) => store.getState().servers.get(name) ?? []);
+  let replace = request.replace ?? false;
+
+  if (existing.length > 0 && !replace) {
+    const answer = await user.ask({ kind: "name-taken", existing });
+    if (answer === "cancel") return [];
+
+    replace = answer === "replace";
+  }
+
+  if (!(await user.ask({ kind: "confirm", servers, existing }))) return [];
+
+  const secretQuestion = findProjectSecret(servers, to);
+  if (secretQuestion && !(await user.ask(secretQuestion))) return [];
+
+  return planAdd(context, request.servers, { to, replace });
+}

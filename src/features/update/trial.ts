@@ -1,0 +1,63 @@
+import { preview } from "../../changes/preview.ts";
+import { isActive } from "../../config/server.ts";
+import { type ToolChanges, toolChanges } from "../../runtime/catalog/tool-changes.ts";
+import type { Files, Trials } from "../../runtime/interfaces.ts";
+import { Failure, problemOf } from "../../shared/problem.ts";
+import {
+  buildNewEntry,
+  planVersionChange,
+  reloadUnchangedServer,
+  type VersionChange,
+} from "./version-change.ts";
+
+/** There is nothing to compare with until the old version has listed its tools. */
+async function loadOldTools(
+  context: Files,
+  change: VersionChange,
+  signal: AbortSignal,
+): Promise<void> {
+  const server = reloadUnchangedServer(context, change);
+  if (server.catalog || !isActive(server)) return;
+
+  // The old version may be broken, which is a good reason to update.
+  await context.refresh(server.name, signal).catch(() => {});
+}
+
+function explainFailedStart(name: string, error: unknown): Failure {
+  const { summary, cause } = problemOf(error);
+
+  return new Failure(
+    "The new version did not connect",
+    `Nothing was saved, and ${name} is as it was.`,
+    { cause: cause ? `${summary}: ${cause}` : summary },
+  );
+}
+
+/** Starts the new version once, and compares its tools with the old one's. Saves nothing. */
+export async function tryNewVersion(
+  context: Files & Trials,
+  change: VersionChange,
+  stop: AbortSignal | undefined,
+): Promise<ToolChanges> {
+  const signal = stop ? AbortSignal.any([stop, context.closing]) : context.closing;
+
+  await loadOldTools(context, change, signal);
+
+  const server = reloadUnchangedServer(context, change);
+  const config = preview(context, planVersionChange(context, change)).loadConfig();
+  const updated = config.servers.find(({ name }) => name === server.name);
+  if (!updated?.config)
+    throw new Failure("The new version's entry is invalid", "Nothing was saved.", {
+      cause: updated?.problem?.summary,
+    });
+
+  signal.throwIfAborted();
+
+  const scope = context.fleet.scopeOf(updated, buildNewEntry(change, server).keys);
+  const catalog = await context.fleet.tryOut(updated.config, scope, signal).catch((error) => {
+    signal.throwIfAborted();
+    throw explainFailedStart(server.name, error);
+  });
+
+  return toolChanges(server.name, updated.config, server.catalog, catalog);
+}

@@ -1,0 +1,127 @@
+// Turns an offer of another version, and the user's answers, into edits of the server's entry.
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { stowPatches } from "../../changes/extract-secrets.ts";
+import { planEntryUpdate } from "../../changes/update-entry.ts";
+import { describeSurroundings, describeTarget } from "../../config/describe.ts";
+import { flattenAddress } from "../../config/entry.ts";
+import { type Offer, releaseKey, whyNoVersions } from "../../config/release.ts";
+import type { ActiveServer, Server } from "../../config/server.ts";
+import { patched } from "../../config/text/json-edit.ts";
+import { inWordsOf } from "../../config/translate-entry.ts";
+import type { Files } from "../../runtime/interfaces.ts";
+import { isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
+import { type Blank, blanksOf } from "../add/paste/placeholders.ts";
+import { applyAdditions } from "./additions.ts";
+import { readLaunchFields } from "./lookup.ts";
+
+interface EntryEdits {
+  patches: Patch[];
+  /** The answers that were typed as secrets. */
+  secrets: string[];
+  hasAnswers: boolean;
+}
+
+export interface VersionChange extends EntryEdits {
+  /** The server as it was when the offer was made. */
+  server: Server;
+  summary: string;
+}
+
+/** The offer's own patches, and those for the arguments, variables and headers that the new version adds. */
+function listEdits(
+  { targets }: Files,
+  { raw, origin }: Server,
+  { patches, additions }: Offer,
+  getValue: (blank: Blank) => string,
+): EntryEdits {
+  if (!additions) return { patches, secrets: [], hasAnswers: false };
+
+  const launch = { entry: patched(readLaunchFields(raw), patches), packageIndex: additions.at };
+  const filled = applyAdditions(launch, additions.pasted, getValue);
+  const { args, ...added } = filled.entry;
+
+  const allPatches = patches.map((patch) =>
+    patch.path[0] === "args" ? { ...patch, value: args } : patch,
+  );
+
+  const translated = inWordsOf(origin.source, targets.user, added);
+  for (const field of ["env", "headers"]) {
+    for (const [key, value] of Object.entries(objectOr(translated[field])))
+      allPatches.push({ path: [field, key], value });
+  }
+
+  if (added.expandArgs) allPatches.push({ path: ["expandArgs"], value: true });
+
+  const hasAnswers = blanksOf(additions.pasted).length > 0;
+
+  return { patches: allPatches, secrets: filled.secrets, hasAnswers };
+}
+
+/** Some clients write `{"transport": {"args": […]}}`. A field that is there is edited there. */
+function redirectToTransport(patch: Patch, raw: JsonObject): Patch {
+  const [field = ""] = patch.path;
+  const isNested = isObject(raw.transport) && field in raw.transport && !(field in raw);
+
+  return isNested ? { ...patch, path: ["transport", ...patch.path] } : patch;
+}
+
+/** `getValue` answers what the new version asks for. */
+export function prepareVersionChange(
+  context: Files,
+  server: Server,
+  offer: Offer,
+  getValue: (blank: Blank) => string = () => "",
+): VersionChange {
+  const { name, raw } = server;
+  const { from, to } = offer;
+  const edits = listEdits(context, server, offer, getValue);
+
+  return {
+    ...edits,
+    patches: edits.patches.map((patch) => redirectToTransport(patch, raw)),
+    server,
+    summary: from === to ? `Pinned ${name} at ${to}` : `Updated ${name} from ${from} to ${to}`,
+  };
+}
+
+/** Reads the files again. Throws unless the server still runs what it did when the offer was made. */
+export function reloadUnchangedServer(context: Files, change: VersionChange): ActiveServer {
+  context.reload();
+
+  const server = context.server(change.server.name);
+  const isUnchanged = releaseKey(server) === releaseKey(change.server) && !whyNoVersions(server);
+  if (isUnchanged) return server as ActiveServer;
+
+  throw new Failure(
+    `${server.name} was changed meanwhile`,
+    "Nothing was saved. Start the update again.",
+  );
+}
+
+/** The entry as it would be written, and the keys that would be stored for it. */
+export function buildNewEntry(
+  { patches, secrets, hasAnswers }: VersionChange,
+  { name, raw, origin }: Server,
+): ReturnType<typeof stowPatches> {
+  if (!hasAnswers) return { patches, entry: patched(raw, patches), keys: {} };
+
+  return stowPatches({ name, entry: raw, secrets }, patches, origin.source);
+}
+
+/** What would run, with secrets masked. */
+export function describeNewLaunch(change: VersionChange): string[] {
+  const server = { raw: flattenAddress(buildNewEntry(change, change.server).entry) };
+
+  return [describeTarget(server), ...describeSurroundings(server)];
+}
+
+export function planVersionChange(context: Files, change: VersionChange): ChangeSet {
+  const { summary, patches, secrets, hasAnswers } = change;
+  const server = reloadUnchangedServer(context, change);
+
+  return planEntryUpdate(context, server, summary, patches, {
+    secrets,
+    storesNothing: !hasAnswers,
+  });
+}

@@ -1,0 +1,117 @@
+// What the screens for adding a server show.
+import { describeSurroundings, describeTarget } from "../../../config/describe.ts";
+import type { Alternative, Pasted } from "../../../config/incoming.ts";
+import { type Blank, blanksOf } from "../../../features/add/paste/placeholders.ts";
+import type { ManagerState } from "../../../runtime/store/store.ts";
+import type { Option } from "../../../shared/dialog.ts";
+import type { Field } from "../../../shared/form.ts";
+import { unusedName } from "../../../shared/naming.ts";
+import { type Line, toned } from "../../../shared/text.ts";
+
+export const selectTakenNames = ({ servers }: ManagerState): string[] => [...servers.keys()];
+
+export function selectReplacedServers({ servers }: ManagerState, names: string[]): Line[] {
+  return names.map((name) => {
+    const server = servers.get(name);
+
+    return `${name}  ${server ? describeTarget(server) : "has gone meanwhile"}`;
+  });
+}
+
+export function previewPasted({ name, entry, notes, warnings = [] }: Pasted): Line[] {
+  const server = { raw: entry };
+
+  return [
+    [toned("bold", name), "  ", describeTarget(server)],
+    ...warnings.map((warning) => [toned("warn", `  ${warning}`)]),
+    ...describeSurroundings(server).map((line) => `  ${line}`),
+    ...notes.map((note) => [toned("dim", `  ${note}`)]),
+  ];
+}
+
+export function previewAlternative(servers: Alternative, takenNames: string[]): Line[] {
+  return servers.flatMap((server) => {
+    const warning = [toned("warn", `There is a ${server.name} already.`)];
+    const lines = previewPasted(server);
+
+    return takenNames.includes(server.name) ? [warning, ...lines] : lines;
+  });
+}
+
+/** An option's value is the index of its alternative. */
+export function listAlternativeOptions(alternatives: Alternative[]): Option[] {
+  return alternatives.map((servers, index) => ({
+    value: String(index),
+    label: servers.map(({ name }) => name).join(", "),
+    detail: servers.map(({ entry }) => describeTarget({ raw: entry })).join(" · "),
+  }));
+}
+
+export const getNameFieldName = (serverIndex: number): string => `name ${serverIndex}`;
+
+/** VS Code's named inputs are shared between servers. Every other placeholder gets a field of its own. */
+export const getBlankFieldName = ({ id, isInput }: Blank, serverIndex: number): string =>
+  isInput ? id : `${serverIndex} ${id}`;
+
+function describeBlankHelp({ description, shown, choices }: Blank): string | undefined {
+  if (choices) return description;
+
+  const purpose = description ?? (shown && `In place of ${shown}`);
+  const hint = "value, or a ${VARIABLE} that holds it";
+
+  return purpose ? `${purpose.replace(/\.$/, "")}: the ${hint}` : `The ${hint}`;
+}
+
+export function createBlankField(blank: Blank, name: string): Field {
+  const field: Field = {
+    name,
+    label: blank.label,
+    kind: "text",
+    required: blank.required,
+    secret: blank.secret,
+    initial: blank.default,
+    help: describeBlankHelp(blank),
+  };
+  if (!blank.choices) return field;
+
+  const options = blank.choices.map((value) => ({ value, label: value }));
+
+  return { ...field, kind: "choice", options };
+}
+
+/** Each starts with a name that is free, such as "notes-2". */
+function listNameFields(servers: Pasted[], takenNames: string[]): Field[] {
+  const taken = [...takenNames];
+
+  return servers.map(({ name }, index) => {
+    const initial = unusedName(name, taken);
+    taken.push(initial);
+
+    return {
+      name: getNameFieldName(index),
+      label: servers.length > 1 ? `Name for ${name}` : "Name",
+      kind: "text",
+      required: true,
+      initial,
+    };
+  });
+}
+
+function listBlankFields(servers: Pasted[]): Field[] {
+  const fields = new Map<string, Field>();
+
+  for (const [index, server] of servers.entries()) {
+    for (const blank of blanksOf(server)) {
+      const field = createBlankField(blank, getBlankFieldName(blank, index));
+      const label = servers.length > 1 ? `${blank.label} for ${server.name}` : blank.label;
+
+      fields.set(field.name, { ...field, label });
+    }
+  }
+
+  return [...fields.values()];
+}
+
+export function listSnippetFields(servers: Pasted[], takenNames: string[]): Field[] {
+  return [...listNameFields(servers, takenNames), ...listBlankFields(servers)];
+}

@@ -1,0 +1,54 @@
+// What the import screen shows.
+import { describeSurroundings, describeTarget } from "../../../config/describe.ts";
+import { type Candidate, canImport, isPickedByDefault } from "../../../config/incoming.ts";
+import { describeCandidateRules, summarizeCandidate } from "../../../features/import/report.ts";
+import type { ManagerState } from "../../../runtime/store/store.ts";
+import type { Option } from "../../../shared/dialog.ts";
+import { type Line, tildePath, toned } from "../../../shared/text.ts";
+
+/** Each candidate was given a name that is free in its file. A server of that name in another file doesn't count. */
+function wasAddedMeanwhile({ servers }: ManagerState, candidate: Candidate): boolean {
+  if (!canImport(candidate) || candidate.status === "stricter") return false;
+
+  const source = servers.get(candidate.name)?.origin.source;
+
+  return source?.isReadByPi === true && source.overrides === candidate.toProject;
+}
+
+export function selectLiveCandidates(state: ManagerState, candidates: Candidate[]): Candidate[] {
+  return candidates.map((candidate) => {
+    if (!wasAddedMeanwhile(state, candidate)) return candidate;
+
+    return { ...candidate, status: "present", notes: [`There is a "${candidate.name}" now`] };
+  });
+}
+
+/** An option's value is the index of its candidate. */
+export function createCandidateOption(candidate: Candidate, index: number): Option {
+  return {
+    value: String(index),
+    label: candidate.name,
+    detail: summarizeCandidate(candidate),
+    unavailable: canImport(candidate) ? undefined : candidate.notes[0],
+  };
+}
+
+export function listDefaultTicks(candidates: Candidate[]): string[] {
+  return candidates.flatMap((candidate, index) =>
+    isPickedByDefault(candidate) ? String(index) : [],
+  );
+}
+
+export function previewCandidate(candidate: Candidate | undefined, home: string): Line[] {
+  if (!candidate) return [];
+
+  const server = { raw: candidate.entry };
+
+  return [
+    describeTarget(server),
+    ...candidate.notes.map((note) => [toned("warn", note)]),
+    ...describeCandidateRules(candidate),
+    ...describeSurroundings(server),
+    [toned("dim", `From ${tildePath(candidate.path, home)}`)],
+  ];
+}

@@ -1,0 +1,86 @@
+// What the list of versions and the screens of an update show.
+import { describeTarget } from "../../../config/describe.ts";
+import {
+  describeNewest,
+  describeVersion,
+  type Offer,
+  releaseKey,
+  releaseOf,
+  remarksOn,
+  whyNoVersions,
+} from "../../../config/release.ts";
+import type { Server } from "../../../config/server.ts";
+import { blanksOf } from "../../../features/add/paste/placeholders.ts";
+import { describeToolChanges } from "../../../runtime/catalog/tool-changes.ts";
+import { lookupOf, type ManagerState } from "../../../runtime/store/store.ts";
+import type { Option } from "../../../shared/dialog.ts";
+import type { Field } from "../../../shared/form.ts";
+import { describeProblem } from "../../../shared/problem.ts";
+import { type Line, toned } from "../../../shared/text.ts";
+import { createBlankField } from "./add-screens.ts";
+import type { RouteOf } from "./routes.ts";
+
+interface VersionRow {
+  option: Option;
+  preview: Line[];
+}
+
+function createVersionRow(state: ManagerState, server: Server): VersionRow {
+  const release = releaseOf(server);
+  const lookup = lookupOf(state, server);
+
+  const detail =
+    release && lookup
+      ? `${describeVersion(release, lookup)} · ${describeNewest(lookup)}`
+      : undefined;
+  const remarks = lookup ? remarksOn(lookup) : [];
+
+  return {
+    option: { value: server.name, label: server.name, detail, unavailable: whyNoVersions(server) },
+    preview: [describeTarget(server), ...remarks.map((text) => [toned("warn", text)])],
+  };
+}
+
+export function selectVersionRows(state: ManagerState): VersionRow[] {
+  return [...state.servers.values()].map((server) => createVersionRow(state, server));
+}
+
+/** A text that names the servers which are still to be looked up. Empty when there are none. */
+export function selectMissingLookups(state: ManagerState): string {
+  return [...state.servers.values()]
+    .filter((server) => !lookupOf(state, server) && !whyNoVersions(server))
+    .map(releaseKey)
+    .join();
+}
+
+/** A warning, once the server no longer runs what it did when the offer was made. */
+export function selectChangedWarning(
+  { servers }: ManagerState,
+  { server: name, basis }: { server: string; basis: string },
+): Line[] {
+  const server = servers.get(name);
+  if (server && releaseKey(server) === basis) return [];
+
+  return [[toned("warn", `${name} was changed meanwhile, so this will be refused.`)]];
+}
+
+export function listOfferFields({ additions }: Offer): Field[] {
+  const blanks = additions ? blanksOf(additions.pasted) : [];
+
+  return blanks.map((blank) => createBlankField(blank, blank.id));
+}
+
+export function selectTrialStatus(
+  { logs }: ManagerState,
+  { server, outcome }: RouteOf<"trial">,
+): Line[] {
+  if (!outcome) {
+    const lastOutput = logs.get(server)?.stderr?.at(-1)?.text ?? "";
+
+    return [[toned("accent", "Starting the new version…")], [toned("dim", lastOutput)]];
+  }
+
+  if ("changes" in outcome) return describeToolChanges(outcome.changes);
+
+  return [[toned("bad", describeProblem(outcome.problem))]];
+}
