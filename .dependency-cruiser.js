@@ -31,6 +31,12 @@ const rules = [
     to: { path: "^src/hosts/(cli|pi)/", pathNot: "^src/hosts/$1/" },
   },
   {
+    // Any feature may use `add` and `trust`. For anything else, the host passes in an interface.
+    name: "features-are-separate",
+    from: { path: "^src/features/([^/]+)/" },
+    to: { path: "^src/features/", pathNot: "^src/features/($1|add|trust)/" },
+  },
+  {
     name: "no-react-in-src",
     from: { path: "^src/" },
     to: { path: "^(components|bin)/|node_modules/(ink|react)/" },

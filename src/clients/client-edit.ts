@@ -5,38 +5,38 @@ import type { Config } from "../config/loader.ts";
 import { formatOf } from "../config/text/formats.ts";
 import { literalSecrets } from "../secrets/mask.ts";
 import { type JsonObject, own, type Patch } from "../shared/json.ts";
-import { entriesDiff, entriesIn } from "./connect/client-file.ts";
-import type { KnownClient } from "./table.ts";
+import type { KnownClient } from "./client.ts";
+import { diffClientEntries, getClientEntries } from "./connect/client-file.ts";
 
 export interface ClientEdit {
   client: KnownClient;
   path: string;
   summary: string;
-  /** Gets the file as read under the lock, and our own config with the earlier changes. */
-  patches(file: JsonObject, loadConfig: () => Config): Patch[];
+  /** `file` is read under the lock. `loadConfig` gives our config, with the earlier changes of the set. */
+  buildPatches(file: JsonObject, loadConfig: () => Config): Patch[];
 }
 
-/** An edit to another client's file. */
-export function planClientEdit({ client, path, summary, patches }: ClientEdit): Change {
+/** Plans an edit to another client's file. */
+export function planClientEdit({ client, path, summary, buildPatches }: ClientEdit): Change {
   const format = formatOf(path);
   const parse = (text: Text): JsonObject => format.parse(text ?? "", path);
 
   const listRemovedSecrets = (before: Text, after: Text): string[] => {
-    const kept = entriesIn(client, parse(after));
+    const newEntries = getClientEntries(client, parse(after));
 
-    return Object.entries(entriesIn(client, parse(before)))
-      .filter(([name, entry]) => !isDeepStrictEqual(entry, own(kept, name)))
+    return Object.entries(getClientEntries(client, parse(before)))
+      .filter(([name, entry]) => !isDeepStrictEqual(entry, own(newEntries, name)))
       .flatMap(([, entry]) => literalSecrets(entry));
   };
 
   const editText = (text: Text, loadConfig: () => Config): Text => {
-    const changes = patches(parse(text), loadConfig);
+    const patches = buildPatches(parse(text), loadConfig);
 
-    return changes.length > 0 ? format.patch(text ?? "", changes, path) : text;
+    return patches.length > 0 ? format.patch(text ?? "", patches, path) : text;
   };
 
   const describe = (before: Text, after: Text): string[] =>
-    entriesDiff(client, path, parse(before), parse(after));
+    diffClientEntries(client, path, parse(before), parse(after));
 
   return {
     summary,

@@ -1,5 +1,4 @@
-// Whether two entries are one server, reached as the same account.
-
+// Decides whether two entries are the same server, reached with the same account.
 import { stowSecrets } from "../changes/extract-secrets.ts";
 import { flattenAddress } from "../config/entry.ts";
 import { type Entry, keysOf } from "../config/key-owner.ts";
@@ -21,100 +20,127 @@ export interface Identifiable {
   name: string;
   raw: JsonObject;
   source: Source;
-  /** What a `${NAME}` in its entry stands for, if that is known. */
+  /** The value of a `${NAME}` in the entry, if it is known. */
   lookup?(variable: string): string | undefined;
 }
 
-/** What an entry's variables stand for. `fetched` gives a key from the keychain. */
+/** Looks an entry's variables up among its stored keys, and then in the environment. */
 export function lookupFor(
   entry: Entry,
-  stored: StoredKey[] | Failure,
+  storedKeys: StoredKey[] | Failure,
   places: Places,
-  fetched?: (key: StoredKey) => string | undefined,
+  getKeychainValue?: (key: StoredKey) => string | undefined,
 ): (variable: string) => string | undefined {
   return (variable) => {
-    if (stored instanceof Failure) return undefined;
-    const key = keysOf(stored, entry, places).find(({ name }) => name === variable);
-    return key ? (key.value ?? fetched?.(key)) : own(places.env, variable);
+    if (storedKeys instanceof Failure) return undefined;
+
+    const key = keysOf(storedKeys, entry, places).find(({ name }) => name === variable);
+    if (!key) return own(places.env, variable);
+
+    return key.value ?? getKeychainValue?.(key);
   };
 }
 
-function launchFields(raw: JsonObject): JsonObject {
-  const { url, command, args, cwd, env, envFile, headers, oauth } = flattenAddress(raw);
+const sortByKey = (pairs: unknown): JsonObject =>
+  Object.fromEntries(Object.entries(objectOr(pairs)).sort(([a], [b]) => (a < b ? -1 : 1)));
+
+function pickLaunchFields(entry: JsonObject): JsonObject {
+  const { url, command, args, cwd, env, envFile, headers, oauth } = flattenAddress(entry);
   const { clientId, clientSecret } = objectOr(oauth);
-  const sorted = (pairs: unknown): JsonObject =>
-    Object.fromEntries(Object.entries(objectOr(pairs)).sort(([a], [b]) => (a < b ? -1 : 1)));
+
   return {
     url,
     command,
     args: args ?? [],
     cwd,
     envFile,
-    env: sorted(env),
-    headers: sorted(headers),
+    env: sortByKey(env),
+    headers: sortByKey(headers),
     oauth: { clientId, clientSecret },
   };
 }
 
-/** Equal for entries that are written to start the same thing. */
-export const launchOf = (raw: JsonObject): string => fingerprint(launchFields(raw));
+/** Equal for entries whose text starts the same thing. */
+export const fingerprintLaunch = (entry: JsonObject): string =>
+  fingerprint(pickLaunchFields(entry));
 
-/** The same, wherever the secrets are kept. The variables in `shared` are compared by name. */
-function filledIn({ name, raw, source, lookup }: Identifiable, shared: string[]): string {
-  // Stowing also moves some secrets from `args` to `env`.
-  const { entry, keys } = stowSecrets({ name, entry: raw }, source, shared);
-  const fill = (value: unknown, bare: boolean): unknown => {
-    if (Array.isArray(value)) return value.map((item) => fill(item, bare));
-    if (isObject(value)) return mapValues(value, (item) => fill(item, bare));
+/**
+ * Like `fingerprintLaunch`, but with the variables filled in. So an entry that holds a token equals
+ * one that refers to a stored key with that token. `sharedVariables` are compared by name instead.
+ */
+function fingerprintExpandedLaunch(
+  { name, raw, source, lookup }: Identifiable,
+  sharedVariables: string[],
+): string {
+  // Storing an entry's secrets also moves some from `args` to `env`, so do that to both sides.
+  const { entry, keys } = stowSecrets({ name, entry: raw }, source, sharedVariables);
+
+  const findValue = (variable: string): string | undefined =>
+    own(keys, variable) ?? (sharedVariables.includes(variable) ? undefined : lookup?.(variable));
+
+  const expandAll = (value: unknown, bare: boolean): unknown => {
+    if (Array.isArray(value)) return value.map((item) => expandAll(item, bare));
+    if (isObject(value)) return mapValues(value, (item) => expandAll(item, bare));
     if (value === undefined) return value;
-    // A default is kept beside its variable, since two defaults can be two accounts.
-    return expand(String(value).replace(/(\$\{\w+):-/g, "$1}:-"), {
-      bare,
-      lookup: (variable) =>
-        own(keys, variable) ?? (shared.includes(variable) ? undefined : lookup?.(variable)),
-      unset: (variable) => `\0${variable}\0`,
-    });
+
+    // The default of `${USER:-bob}` stays in the text, since two defaults can be two accounts.
+    const text = String(value).replace(/(\$\{\w+):-/g, "$1}:-");
+
+    return expand(text, { bare, lookup: findValue, unset: (variable) => `\0${variable}\0` });
   };
-  const isEscaped = (field: string): boolean =>
+
+  const expandsBareVariables = (field: string): boolean =>
     source.dialect === "pi" && ["env", "headers", "oauth"].includes(field);
+
   return fingerprint(
-    mapValues(launchFields(entry), (value, field) => fill(value, isEscaped(field))),
+    mapValues(pickLaunchFields(entry), (value, field) =>
+      expandAll(value, expandsBareVariables(field)),
+    ),
   );
 }
 
-function whereIs(raw: JsonObject): unknown {
-  const { command, url } = flattenAddress(raw);
+function getHostOrCommand(entry: JsonObject): unknown {
+  const { command, url } = flattenAddress(entry);
+
   return url ? URL.parse(String(url))?.host : command;
 }
 
-/** An import compares each entry with every other, so what can be is worked out once. */
+/** An entry with its fingerprints cached, because an import compares each entry with every other. */
 export class Comparable {
   readonly #entry: Identifiable;
   readonly #launch: string;
-  readonly #where: unknown;
+  readonly #hostOrCommand: unknown;
   readonly #variables: string[];
-  /** By the variables that are compared by name. */
-  readonly #filled = new Map<string, string>();
+  /** Keyed by the variables that are compared by name. */
+  readonly #expandedLaunches = new Map<string, string>();
 
   constructor(entry: Identifiable) {
     this.#entry = entry;
-    this.#launch = launchOf(entry.raw);
-    this.#where = whereIs(entry.raw);
+    this.#launch = fingerprintLaunch(entry.raw);
+    this.#hostOrCommand = getHostOrCommand(entry.raw);
     this.#variables = variablesIn(entry.raw);
   }
 
-  #filledIn(incoming: string[]): string {
-    const shared = this.#variables.filter((name) => incoming.includes(name));
-    const filled = this.#filled.get(shared.join()) ?? filledIn(this.#entry, shared);
-    this.#filled.set(shared.join(), filled);
-    return filled;
+  #getExpandedLaunch(incomingVariables: string[]): string {
+    const shared = this.#variables.filter((name) => incomingVariables.includes(name));
+    const cacheKey = shared.join();
+
+    const launch =
+      this.#expandedLaunches.get(cacheKey) ?? fingerprintExpandedLaunch(this.#entry, shared);
+    this.#expandedLaunches.set(cacheKey, launch);
+
+    return launch;
   }
 
-  /** A key that can't be looked up is never taken for the same one. */
+  /** A key that can't be looked up counts as a different key. */
   isSameServerAs(incoming: Comparable): boolean {
     if (this.#launch === incoming.#launch) return true;
-    // No key is looked up for another program or host.
-    if (this.#where !== incoming.#where) return false;
-    return this.#filledIn(incoming.#variables) === incoming.#filledIn(incoming.#variables);
+
+    // A lookup can make the keychain prompt, so none is made for another program or host.
+    if (this.#hostOrCommand !== incoming.#hostOrCommand) return false;
+
+    const variables = incoming.#variables;
+
+    return this.#getExpandedLaunch(variables) === incoming.#getExpandedLaunch(variables);
   }
 }

@@ -16,7 +16,7 @@ export interface BrokenFile {
 const CHOOSES_PROFILE = /"settings"[^}]*"profile"/i;
 const ASKS_FOR_ALL = /"settings"[^}]*approveTools/i;
 /** Claude Code's rules can reach servers without naming them. */
-const DENIES_ALL = /"mcp__\*|"(?:deny|ask)"[^\]]*"\*/;
+const DENIES_ALL = /"mcp__(?:(?!__)[\w-])*\*|"(?:deny|ask)"[^\]]*"\*/;
 
 /** The words of a text, between spaces. `mcp__db__drop` has `db` among them. */
 const wordsOf = (text: string): string =>

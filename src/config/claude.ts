@@ -5,7 +5,8 @@ import { namespaceOf } from "../shared/naming.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
-import { parseValue, valueAt } from "./text/document.ts";
+import { valueAt } from "./text/document.ts";
+import { parseForeign } from "./text/parse-foreign.ts";
 
 /** What one of Claude Code's files says against the servers of .mcp.json. */
 export interface ClaudeRules {
@@ -22,7 +23,7 @@ export function claudeProject(state: JsonObject, cwd: string): JsonObject {
 
 /** Throws when a list can't be read. */
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
-  const file = parseValue(text, path);
+  const file = parseForeign(text, path, false);
   return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
 }
 

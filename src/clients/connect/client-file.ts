@@ -1,4 +1,4 @@
-// The one file of a client's that we write to.
+// Finds and reads a client's user file, which is the only one of its files that we write to.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -10,72 +10,86 @@ import type { Places } from "../../shared/files/places.ts";
 import { type JsonObject, objectOr, own } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
-import { readClientFile } from "../read/discover.ts";
-import { CLIENTS, type KnownClient } from "../table.ts";
+import type { KnownClient } from "../client.ts";
+import { readAsClientDoes } from "../read/discover.ts";
+import { CLIENTS } from "../table.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 
-export function clientNamed(given: string): KnownClient {
-  const client = CLIENTS.find(({ id }) => id === given.toLowerCase());
+export function clientNamed(typedId: string): KnownClient {
+  const client = CLIENTS.find(({ id }) => id === typedId.toLowerCase());
   if (client) return client;
+
   const ids = CLIENTS.map(({ id }) => id);
+
   throw new UsageFailure(
-    `There is no client "${given}"`,
-    didYouMean(given, ids) ?? `The clients are ${ids.join(", ")}.`,
+    `There is no client "${typedId}"`,
+    didYouMean(typedId, ids) ?? `The clients are ${ids.join(", ")}.`,
   );
 }
 
-export const entriesIn = ({ wiring }: KnownClient, file: JsonObject): JsonObject =>
+export const getClientEntries = ({ wiring }: KnownClient, file: JsonObject): JsonObject =>
   objectOr(valueAt(file, wiring.list(file)));
 
-const hasFolder = (path: string, { home }: Places): boolean =>
+/** The home folder always exists, so it is no sign of a client. */
+const hasClientFolder = (path: string, { home }: Places): boolean =>
   dirname(path) !== home && existsSync(dirname(path));
 
 export const isInstalled = (client: KnownClient, places: Places): boolean =>
   client
     .userFiles(places, process.platform)
-    .some((path) => existsSync(path) || hasFolder(path, places));
+    .some((path) => existsSync(path) || hasClientFolder(path, places));
 
-/** A file that can't be read starts nothing in its client either. */
+const listEntryNames = (client: KnownClient, path: string): string[] =>
+  Object.keys(getClientEntries(client, readAsClientDoes(path)));
+
 export function isConnected(client: KnownClient, places: Places): boolean {
   try {
-    return Object.hasOwn(entriesIn(client, readClientFile(userFileOf(client, places))), ENTRY_NAME);
+    return listEntryNames(client, chooseUserFile(client, places)).includes(ENTRY_NAME);
   } catch {
+    // The client can't read the file either, so it doesn't start our entry.
     return false;
   }
 }
 
-/** The one that has our entry, or else the highest that has servers, or else one that the client would look for. */
-export function userFileOf(client: KnownClient, places: Places): string {
+/** Some clients have several user files. The one that has our entry is best, then one that has servers. */
+export function chooseUserFile(client: KnownClient, places: Places): string {
   const paths = client.userFiles(places, process.platform);
-  const files = paths
+  const existing = paths
     .filter((path) => existsSync(path))
-    .map((path) => ({ path, names: Object.keys(entriesIn(client, readClientFile(path))) }));
-  const file =
-    files.findLast(({ names }) => names.includes(ENTRY_NAME)) ??
-    files.findLast(({ names }) => names.length > 0) ??
-    files.at(-1);
-  return file?.path ?? paths.find((path) => hasFolder(path, places)) ?? (paths[0] as string);
+    .map((path) => ({ path, names: listEntryNames(client, path) }));
+
+  const best =
+    existing.findLast(({ names }) => names.includes(ENTRY_NAME)) ??
+    existing.findLast(({ names }) => names.length > 0) ??
+    existing.at(-1);
+
+  return best?.path ?? paths.find((path) => hasClientFolder(path, places)) ?? (paths[0] as string);
 }
 
-/** Read again as a config, where a number among the variables is text, and so is masked too. */
-const masked = (entry: unknown): JsonObject =>
+/** Parsing it as a config turns a number in `env` into text, so that a numeric secret is masked too. */
+const maskEntry = (entry: unknown): JsonObject =>
   maskJson(parseDocument(JSON.stringify(objectOr(entry)), "").value);
 
-/** The entries that differ, masked. Nothing else of the file is in it, since a client keeps its own secrets there. */
-export function entriesDiff(
+/** A masked diff of the entries alone. The rest of the file is left out, as it can hold the client's own keys. */
+export function diffClientEntries(
   client: KnownClient,
   path: string,
   before: JsonObject,
   after: JsonObject,
 ): string[] {
-  const sides = [before, after].map((file) => entriesIn(client, file));
-  return Object.keys({ ...sides[0], ...sides[1] }).flatMap((name) => {
-    const entries = sides.map((side) => own(side, name));
-    if (isDeepStrictEqual(entries[0], entries[1])) return [];
-    const place = [...client.wiring.list(before), name];
-    const [old = [], now = []] = entries.map((entry) =>
-      entry === undefined ? [] : formatOf(path).print(place, masked(entry)),
-    );
-    return lineDiff(old, now);
+  const oldEntries = getClientEntries(client, before);
+  const newEntries = getClientEntries(client, after);
+
+  const printEntry = (name: string, entry: unknown): string[] =>
+    entry === undefined
+      ? []
+      : formatOf(path).print([...client.wiring.list(before), name], maskEntry(entry));
+
+  return Object.keys({ ...oldEntries, ...newEntries }).flatMap((name) => {
+    const oldEntry = own(oldEntries, name);
+    const newEntry = own(newEntries, name);
+    if (isDeepStrictEqual(oldEntry, newEntry)) return [];
+
+    return lineDiff(printEntry(name, oldEntry), printEntry(name, newEntry));
   });
 }

@@ -14,12 +14,12 @@ import type { Places } from "../../shared/files/places.ts";
 import { fileStamp } from "../../shared/files/read.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { namespaceOf } from "../../shared/naming.ts";
+import { type KnownClient, listed } from "../client.ts";
 import { Comparable, lookupFor } from "../identity.ts";
 import { convertEntry } from "../read/convert.ts";
-import { layersOf, readClientFile } from "../read/discover.ts";
+import { layersOf, readAsClientDoes, readClientFile } from "../read/discover.ts";
 import { type Layer, type Layered, layeredServers } from "../read/layers.ts";
 import { toolsBehind } from "../read/tool-rules.ts";
-import { type KnownClient, listed } from "../table.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 import { isOurEntry } from "./launcher.ts";
 
@@ -151,7 +151,7 @@ export class ClientRules {
   /** A file that can't be read gives the client no servers either. */
   #entriesAt(path: string, list: KnownClient["servers"]): JsonObject {
     try {
-      return list(readClientFile(path), { path, places: this.#places, read: readClientFile });
+      return list(readAsClientDoes(path), { path, places: this.#places, read: readAsClientDoes });
     } catch {
       return {};
     }

@@ -1,36 +1,43 @@
 import type { JsonObject } from "../../shared/json.ts";
 
-/** Short, since clients put it before every tool's name. */
+/** The name of our entry in other clients. It is short, since they put it before every tool's name. */
 export const ENTRY_NAME = "mm";
 
-/** Which of a client's variables reach a server. */
+/** Which of its environment variables a client passes on to a server. */
 type Forwarding =
   | { kind: "everything" }
   | { kind: "nothing" }
   /** Those that this field of the entry lists. */
   | { kind: "list"; field: string }
   /** Those that the entry's `env` refers to. With `hasDefault`, one that is unset arrives empty. */
-  | { kind: "reference"; write(name: string): string; hasDefault: boolean };
+  | { kind: "reference"; formatReference(name: string): string; hasDefault: boolean };
 
-/** How a client is told to start `serve`. */
-export interface Wiring {
-  /** The path of the object that holds the servers of its user file. */
+/** How to write the entry that makes a client start `serve`. */
+export interface ConnectFormat {
+  /** The path of the object that holds the servers of the client's user file. */
   list(file: JsonObject): string[];
   /** What a new entry needs besides its command. */
-  fixed?: JsonObject;
+  requiredFields?: JsonObject;
   /** Its `command` is a list, with the arguments in it. */
   hasCommandList?: true;
   forwarding: Forwarding;
-  /** The variable that moves its files, where `serve` reads its rules. */
+  /** The variable that moves the client's files. `serve` needs it to find the client's rules. */
   homeVariable?: string;
   readsMcpJson?: true;
-  /** It puts a server's questions to the user, which asking first needs. */
+  /** The client shows a server's questions to the user. Tools that ask first need this. */
   canAsk?: true;
 }
 
-export const MCP_SERVERS: Wiring["list"] = () => ["mcpServers"];
+export const MCP_SERVERS: ConnectFormat["list"] = () => ["mcpServers"];
 
-export const byReference = {
-  editor: { kind: "reference", write: (name) => `\${env:${name}}`, hasDefault: false },
-  shell: { kind: "reference", write: (name) => `\${${name}:-}`, hasDefault: true },
-} satisfies Record<string, Forwarding>;
+export const EDITOR_REFERENCES: Forwarding = {
+  kind: "reference",
+  formatReference: (name) => `\${env:${name}}`,
+  hasDefault: false,
+};
+
+export const SHELL_REFERENCES: Forwarding = {
+  kind: "reference",
+  formatReference: (name) => `\${${name}:-}`,
+  hasDefault: true,
+};

@@ -1,4 +1,4 @@
-// Our entry in a client's file: what a new one is, and what brings an old one up to date.
+// Builds our entry for a client's file, or the patches that bring an existing one up to date.
 import { isDeepStrictEqual } from "node:util";
 import { PROFILE_VARIABLE } from "../../config/profiles.ts";
 import {
@@ -10,94 +10,139 @@ import {
   stringOr,
 } from "../../shared/json.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
-import type { KnownClient } from "../table.ts";
-import { isPlainLaunch, wordsOf } from "./launcher.ts";
+import type { KnownClient } from "../client.ts";
+import { getCommandWords, isPlainLaunch } from "./launcher.ts";
 
-export interface Needs {
+export interface EntryRequirements {
+  /** The words that start mcp-manager. */
   launch: string[];
+  /** `serve` must declare each tool, instead of the gateway. */
   isDirect: boolean;
+  /** The variables that the client must pass on. */
   variables: string[];
-  /** Undefined leaves the entry's own. */
+  /** Undefined keeps the profile that the entry has. */
   profile?: string | undefined;
 }
 
 const GATEWAY_TOOLS = ["find_tools", "call_read_only_tool", "call_tool"];
 
-/** Whether these rules on our entry's tools work only if each tool is declared. One on the gateway needs the gateway. */
+/**
+ * Whether a client's rules on our entry's tools need `--direct`. A rule on `db__drop` matches only if
+ * that tool is declared. But a rule on `call_tool` matches only while the gateway is, so it wins.
+ */
 export function needsDirect(rules: string[]): boolean {
-  const { gateway = [], others = [] } = Object.groupBy(rules, (rule) =>
-    GATEWAY_TOOLS.some((tool) => matchesPattern(rule, tool)) ? "gateway" : "others",
-  );
-  return gateway.length === 0 && others.some((rule) => rule.includes("__") || isPattern(rule));
+  const matchesGateway = (rule: string): boolean =>
+    GATEWAY_TOOLS.some((tool) => matchesPattern(rule, tool));
+  if (rules.some(matchesGateway)) return false;
+
+  return rules.some((rule) => rule.includes("__") || isPattern(rule));
 }
 
-const splitFlags = (words: string[]): string[] =>
+/** Turns `--client=codex` into two words. */
+const splitFlagValues = (words: string[]): string[] =>
   words.flatMap((word) => (/^--(?:client|profile)=/.test(word) ? word.split(/=(.*)/s, 2) : word));
 
-export function profileOf(entry: JsonObject): string | undefined {
-  const flag = splitFlags(wordsOf(entry)).findLast((_, at, all) => all[at - 1] === "--profile");
-  const variable = stringOr(objectOr(entry.env ?? entry.environment)[PROFILE_VARIABLE]);
-  return flag ?? (variable && !/[${]/.test(variable) ? variable : undefined);
+/** The profile that an entry chooses, by its flag or by a fixed value of the variable. */
+export function readEntryProfile(entry: JsonObject): string | undefined {
+  const words = splitFlagValues(getCommandWords(entry));
+  const fromFlag = words.findLast((_, index) => words[index - 1] === "--profile");
+  if (fromFlag !== undefined) return fromFlag;
+
+  const fromVariable = stringOr(objectOr(entry.env ?? entry.environment)[PROFILE_VARIABLE]);
+
+  return fromVariable && !/[${]/.test(fromVariable) ? fromVariable : undefined;
 }
 
-/** A wrapper such as `op run --`, and the flags that we don't set, are the user's, and stay. */
-function wordsFor({ id, wiring }: KnownClient, old: JsonObject, needs: Needs): string[] {
-  const written = wordsOf(old);
-  let words = written;
-  if (written.length === 0) words = [...needs.launch, "serve"];
-  else if (isPlainLaunch(written)) words = [...needs.launch, ...written.slice(2)];
-  const flags = [
-    ["--client", id],
-    ...(wiring.readsMcpJson ? [["--no-mcp-json"]] : []),
-    ...(needs.isDirect ? [["--direct"]] : []),
-    ...(needs.profile ? [["--profile", needs.profile]] : []),
-  ];
-  // An entry that was copied from another client must not go on applying that one's rules.
-  const start = words.indexOf("serve");
-  const given = splitFlags(words.slice(start)).map(
-    (word, at, all) => flags.find(([flag]) => flag === all[at - 1])?.[1] ?? word,
+/** A wrapper such as `op run --` is the user's, so a command that has one is kept. */
+function updateLaunch(words: string[], launch: string[]): string[] {
+  if (words.length === 0) return [...launch, "serve"];
+
+  return isPlainLaunch(words) ? [...launch, ...words.slice(2)] : words;
+}
+
+/** Each flag, with its value if it has one. */
+function listRequiredFlags(
+  { id, wiring }: KnownClient,
+  { isDirect, profile }: EntryRequirements,
+): string[][] {
+  const flags = [["--client", id]];
+
+  if (wiring.readsMcpJson) flags.push(["--no-mcp-json"]);
+  if (isDirect) flags.push(["--direct"]);
+  if (profile) flags.push(["--profile", profile]);
+
+  return flags;
+}
+
+/** Flags that the user added are kept. */
+function buildCommand(
+  client: KnownClient,
+  oldEntry: JsonObject,
+  requirements: EntryRequirements,
+): string[] {
+  const words = updateLaunch(getCommandWords(oldEntry), requirements.launch);
+  const flags = listRequiredFlags(client, requirements);
+  const serveIndex = words.indexOf("serve");
+
+  // Values are replaced, or an entry copied from another client would keep applying that one's rules.
+  const serveWords = splitFlagValues(words.slice(serveIndex)).map(
+    (word, index, all) => flags.find(([flag]) => flag === all[index - 1])?.[1] ?? word,
   );
-  const missing = flags.filter(([flag = ""]) => !given.includes(flag));
-  return [...words.slice(0, start), ...given, ...missing.flat()];
+  const missingFlags = flags.filter(([flag = ""]) => !serveWords.includes(flag));
+
+  return [...words.slice(0, serveIndex), ...serveWords, ...missingFlags.flat()];
 }
 
-/** Names are only ever added, since one that we don't know may be the user's. */
-function forwarded({ wiring }: KnownClient, old: JsonObject, variables: string[]): JsonObject {
-  const { forwarding } = wiring;
+/** Variables are only ever added, since the user may have added the others. */
+function buildVariableFields(
+  { wiring: { forwarding } }: KnownClient,
+  oldEntry: JsonObject,
+  variables: string[],
+): JsonObject {
   if (forwarding.kind === "list") {
-    const listed = arrayOr(old[forwarding.field]);
-    const names = listed.map((item) => objectOr(item).name ?? item);
-    return {
-      [forwarding.field]: [...listed, ...variables.filter((name) => !names.includes(name))],
-    };
+    const items = arrayOr(oldEntry[forwarding.field]);
+    const names = items.map((item) => objectOr(item).name ?? item);
+    const missing = variables.filter((name) => !names.includes(name));
+
+    return { [forwarding.field]: [...items, ...missing] };
   }
-  if (forwarding.kind !== "reference") return {};
-  const references = variables.map((name) => [name, forwarding.write(name)]);
-  return { env: { ...Object.fromEntries(references), ...objectOr(old.env) } };
+
+  if (forwarding.kind === "reference") {
+    const references = variables.map((name) => [name, forwarding.formatReference(name)]);
+
+    return { env: { ...Object.fromEntries(references), ...objectOr(oldEntry.env) } };
+  }
+
+  return {};
 }
 
-/** The changes to the entry at `path`, which is `old` now. */
-export function entryPatches(
+const patchChangedFields = (wanted: JsonObject, current: JsonObject, path: string[]): Patch[] =>
+  Object.entries(wanted)
+    .filter(([key, value]) => !isDeepStrictEqual(current[key], value))
+    .map(([key, value]) => ({ path: [...path, key], value }));
+
+/** The patches that create or update the entry at `path`. There are none when it is up to date. */
+export function buildEntryPatches(
   client: KnownClient,
   path: string[],
-  old: JsonObject | undefined,
-  needs: Needs,
+  oldEntry: JsonObject | undefined,
+  requirements: EntryRequirements,
 ): Patch[] {
-  const words = wordsFor(client, old ?? {}, needs);
+  const words = buildCommand(client, oldEntry ?? {}, requirements);
+  const commandFields = client.wiring.hasCommandList
+    ? { command: words }
+    : { command: words[0], args: words.slice(1) };
   const fields = compact({
-    ...(client.wiring.hasCommandList
-      ? { command: words }
-      : { command: words[0], args: words.slice(1) }),
-    ...forwarded(client, old ?? {}, needs.variables),
+    ...commandFields,
+    ...buildVariableFields(client, oldEntry ?? {}, requirements.variables),
   });
-  if (!old) return [{ path, value: { ...client.wiring.fixed, ...fields } }];
-  const { env, ...rest } = fields;
-  const changes = (given: JsonObject, known: JsonObject, at: string[]): Patch[] =>
-    Object.entries(given)
-      .filter(([key, value]) => !isDeepStrictEqual(known[key], value))
-      .map(([key, value]) => ({ path: [...at, key], value }));
+
+  if (!oldEntry) return [{ path, value: { ...client.wiring.requiredFields, ...fields } }];
+
+  const { env, ...otherFields } = fields;
+
   return [
-    ...changes(rest, old, path),
-    ...changes(objectOr(env), objectOr(old.env), [...path, "env"]),
+    ...patchChangedFields(otherFields, oldEntry, path),
+    ...patchChangedFields(objectOr(env), objectOr(oldEntry.env), [...path, "env"]),
   ];
 }

@@ -1,60 +1,74 @@
-// The variables that `serve` needs from a client that may strip them.
-
+// The variables that `serve` needs. Many clients pass on only those that the entry names.
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../../config/profiles.ts";
 import type { Definition } from "../../config/server.ts";
 import { variablesIn } from "../../config/values.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject } from "../../shared/json.ts";
-import type { Wiring } from "./entry-format.ts";
+import type { ConnectFormat } from "./entry-format.ts";
 
-const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 
-/** They restrict, and are often set for one run only. */
-const RESTRICTING = [PROFILE_VARIABLE, PAUSED_VARIABLE];
+/** These are often set for one run only, so they are named even when they are unset now. */
+const RESTRICTING_VARIABLES = [PROFILE_VARIABLE, PAUSED_VARIABLE];
 
-const OUR_OWN = [
+const MANAGER_VARIABLES = [
   "PI_CODING_AGENT_DIR",
   "XDG_CONFIG_HOME",
   "CLAUDE_CONFIG_DIR",
-  ...RESTRICTING,
+  ...RESTRICTING_VARIABLES,
   "DBUS_SESSION_BUS_ADDRESS",
-  ...PROXIES,
-  ...PROXIES.map((name) => name.toLowerCase()),
+  ...PROXY_VARIABLES,
+  ...PROXY_VARIABLES.map((name) => name.toLowerCase()),
   "NODE_EXTRA_CA_CERTS",
 ];
 
-/** Every client gives these, and the last is no variable. */
-const GIVEN = ["HOME", "PATH", "workspaceFolder"];
+/** Every client passes on HOME and PATH, and we fill in `${workspaceFolder}` ourselves. */
+const ALWAYS_AVAILABLE = ["HOME", "PATH", "workspaceFolder"];
 
-function variablesOf(
+function listEntryVariables(
   { raw, keys = [] }: Pick<Definition, "raw" | "keys">,
-  inherited: unknown,
+  inheritEnv: unknown,
 ): string[] {
-  return [...variablesIn(raw), ...arrayOr(inherited).map(String)].filter(
-    (name) => !GIVEN.includes(name) && !keys.some((key) => key.name === name && key.isUsable),
+  const isStored = (name: string): boolean => keys.some((key) => key.name === name && key.isUsable);
+
+  return [...variablesIn(raw), ...arrayOr(inheritEnv).map(String)].filter(
+    (name) => !ALWAYS_AVAILABLE.includes(name) && !isStored(name),
   );
 }
 
-/** A project that isn't trusted gets no say in which secrets are passed on. */
-export function neededVariables(
-  { forwarding, homeVariable }: Wiring,
+function listServerVariables(server: Definition): string[] {
+  const { trusted, config, hold } = server;
+
+  // An untrusted project must not choose which secrets are passed on.
+  if (!trusted || !config || hold) return [];
+
+  return listEntryVariables(server, config.target.kind === "stdio" ? config.target.inheritEnv : []);
+}
+
+function listManagerVariables(
+  { forwarding, homeVariable }: ConnectFormat,
+  env: Environment,
+): string[] {
+  const names = homeVariable ? [...MANAGER_VARIABLES, homeVariable] : MANAGER_VARIABLES;
+  if (forwarding.kind === "list") return names;
+
+  // A reference turns an unset variable into an empty one, and an empty `https_proxy` hides `HTTPS_PROXY`.
+  const hasDefault = forwarding.kind === "reference" && forwarding.hasDefault;
+
+  return names.filter((name) => env[name] || (hasDefault && RESTRICTING_VARIABLES.includes(name)));
+}
+
+/** `importedEntries` are those that the same change adds to our config. */
+export function listNeededVariables(
+  format: ConnectFormat,
   servers: Definition[],
   env: Environment,
-  incoming: JsonObject[] = [],
+  importedEntries: JsonObject[] = [],
 ): string[] {
-  // A reference turns an unset variable into an empty one, and an empty `https_proxy` hides `HTTPS_PROXY`.
-  const isWanted = (name: string): boolean =>
-    Boolean(env[name]) ||
-    forwarding.kind === "list" ||
-    (forwarding.kind === "reference" && forwarding.hasDefault && RESTRICTING.includes(name));
-  const theirs = [
-    ...servers.flatMap(({ trusted, config, hold, ...server }) =>
-      trusted && config && !hold
-        ? variablesOf(server, config.target.kind === "stdio" && config.target.inheritEnv)
-        : [],
-    ),
-    ...incoming.flatMap((raw) => variablesOf({ raw }, raw.inheritEnv)),
+  const serverVariables = [
+    ...servers.flatMap(listServerVariables),
+    ...importedEntries.flatMap((raw) => listEntryVariables({ raw }, raw.inheritEnv)),
   ];
-  const ours = [...OUR_OWN, ...(homeVariable ? [homeVariable] : [])];
-  return [...new Set([...theirs.sort(), ...ours.filter(isWanted)])];
+
+  return [...new Set([...serverVariables.sort(), ...listManagerVariables(format, env)])];
 }

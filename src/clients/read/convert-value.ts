@@ -1,3 +1,4 @@
+// Rewrites the variables in another client's values, such as `${env:TOKEN}`, in Pi's spelling.
 import { basename, sep } from "node:path";
 import { quote } from "shlex";
 import { escapeValue } from "../../config/values.ts";
@@ -25,14 +26,15 @@ export interface Conversion {
   places: Places;
   /** The entry goes into the project's file. */
   toProject: boolean;
-  /** `${workspaceFolder}` meant whichever project is open, and goes on doing so. */
+  /** `${workspaceFolder}` means whichever project is open, so it is not replaced with this one. */
   followsProject?: boolean;
   /** `${input:…}` is left for a form to fill in. */
   asksForInputs?: boolean;
-  /** Otherwise, the variable that each becomes. */
+  /** The variable that each `${input:…}` becomes, when no form fills it in. */
   inputs?: Record<string, string>;
+  /** Collects what to tell the user. */
   notes: Set<string>;
-  /** What the client has for the server, and doesn't arrive. */
+  /** Collects the notes about settings that the converted entry lacks. */
   losses?: Set<string>;
 }
 
@@ -44,72 +46,106 @@ export function noteLoss({ notes, losses }: Conversion, note: string): void {
 export const hasReference = (text: string, syntax: Syntax): boolean =>
   new RegExp(REFERENCES[syntax]).test(text);
 
-const wordsIn = (name: string): string[] =>
+/** `apiKey` and `api-key` both give API and KEY. */
+const splitIntoUpperWords = (name: string): string[] =>
   name
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .toUpperCase()
     .match(/[A-Z0-9]+/g) ?? [];
 
-/** A variable for each `${input:…}` of an entry. `GITHUB_TOKEN` would find the shell's, so they have INPUT in them. */
-export function inputVariables(server: string, raw: JsonObject): Record<string, string> {
+/**
+ * Names a variable for each `${input:…}` of an entry, such as `GITHUB_INPUT_TOKEN`.
+ * Without INPUT in it, the name could match a variable in the user's shell.
+ */
+export function inputVariables(server: string, entry: JsonObject): Record<string, string> {
   const variables = new Map<string, string>();
-  const prefix = wordsIn(server);
-  for (const [, input = ""] of JSON.stringify(raw).matchAll(/\$\{input:([^}]{1,200})\}/g)) {
+  const prefix = splitIntoUpperWords(server);
+
+  for (const [, input = ""] of JSON.stringify(entry).matchAll(/\$\{input:([^}]{1,200})\}/g)) {
     if (variables.has(input)) continue;
-    const words = wordsIn(input).filter((word) => !prefix.includes(word));
-    const wanted = [...prefix, "INPUT", ...words].join("_").replace(/^\d/, "_$&");
-    let name = wanted;
+
+    const words = splitIntoUpperWords(input).filter((word) => !prefix.includes(word));
+    const baseName = [...prefix, "INPUT", ...words].join("_").replace(/^\d/, "_$&");
+
+    let name = baseName;
     for (let count = 2; [...variables.values()].includes(name); count++)
-      name = `${wanted}_${count}`;
+      name = `${baseName}_${count}`;
+
     variables.set(input, name);
   }
+
   return Object.fromEntries(variables);
 }
 
-function translate(reference: string, conversion: Conversion): string {
+function translateReference(reference: string, conversion: Conversion): string {
   const { places, toProject, followsProject, asksForInputs, inputs = {} } = conversion;
   const [, kind, name = ""] = /^[$%]?\{?(?:(env|input|file):)?(.*?)[}%]?$/.exec(reference) ?? [];
+
   if (reference.endsWith(":-") || kind === "file") return reference;
+  if (kind === "env") return `\${${name}}`;
+
   if (kind === "input") {
     const variable = asksForInputs ? undefined : own(inputs, name);
+
     return variable ? `\${${variable}}` : reference;
   }
-  const fixed: Record<string, string> = {
+
+  const editorValues: Record<string, string> = {
     workspaceFolder: toProject || followsProject ? reference : places.cwd,
     workspaceFolderBasename: basename(places.cwd),
     userHome: places.home,
     pathSeparator: sep,
     "/": sep,
   };
-  return (kind === undefined ? own(fixed, name) : undefined) ?? `\${${name}}`;
+
+  return own(editorValues, name) ?? `\${${name}}`;
 }
 
-/** Rewrites another client's value in Pi's spelling. `escapes` is for the fields where Pi reads `$` and `!`. */
+/** Turns `{file:~/key}` or `Bearer {file:~/key}` into a `!command`. Undefined for any other value. */
+function convertFileReference(pieces: string[], { notes }: Conversion): string | undefined {
+  const [prefix = "", reference = "", suffix] = pieces;
+  const file = /^\$?\{file:(.*)\}$/.exec(reference)?.[1];
+  if (!file || pieces.length !== 3 || suffix !== "" || !/^[\w ]*$/.test(prefix)) return undefined;
+
+  notes.add(`${reference} becomes a command that reads the file`);
+
+  const quotedPath = file.startsWith("~/") ? `~/${quote(file.slice(2))}` : quote(file);
+
+  return prefix ? `!echo "${prefix}$(cat ${quotedPath})"` : `!cat ${quotedPath}`;
+}
+
+function convertReference(reference: string, escapes: boolean, conversion: Conversion): string {
+  const translated = translateReference(reference, conversion);
+
+  if (translated !== reference) conversion.notes.add(`${reference} becomes ${translated}`);
+  if (reference.includes("{file:")) noteLoss(conversion, `Not carried: ${reference} stays as text`);
+  if (reference.startsWith("${input:"))
+    conversion.losses?.add(`Not carried: your answer to ${reference}`);
+
+  return escapes && !translated.startsWith("${") ? escapeValue(translated) : translated;
+}
+
+/** A `!` has a meaning only at the start of a value. */
+function escapeLiteral(literal: string, isAtStart: boolean, { notes }: Conversion): string {
+  const escaped = isAtStart ? escapeValue(literal) : literal.replaceAll("$", "$$$$");
+  if (escaped !== literal) notes.add("A literal $ or ! is escaped, so that it stays literal");
+
+  return escaped;
+}
+
+/** `escapes` is true for the fields where Pi gives `$` and `!` a meaning, such as `env`. */
 export function convertValue(text: string, escapes: boolean, conversion: Conversion): string {
-  const { notes, syntax } = conversion;
-  const pieces = text.split(new RegExp(`(${REFERENCES[syntax]})`));
-  const file =
-    pieces.length === 3 && pieces[2] === ""
-      ? /^\$?\{file:(.*)\}$/.exec(pieces[1] ?? "")?.[1]
-      : undefined;
-  if (file && escapes && /^[\w ]*$/.test(pieces[0] ?? "")) {
-    notes.add(`${pieces[1]} becomes a command that reads the file`);
-    const read = `cat ${file.startsWith("~/") ? `~/${quote(file.slice(2))}` : quote(file)}`;
-    return pieces[0] ? `!echo "${pieces[0]}$(${read})"` : `!${read}`;
-  }
+  // Literal text is at the even indexes, and references are at the odd ones.
+  const pieces = text.split(new RegExp(`(${REFERENCES[conversion.syntax]})`));
+
+  const command = escapes ? convertFileReference(pieces, conversion) : undefined;
+  if (command) return command;
+
   const converted = pieces.map((piece, index) => {
-    if (index % 2 === 1) {
-      const written = translate(piece, conversion);
-      if (written !== piece) notes.add(`${piece} becomes ${written}`);
-      if (piece.includes("{file:")) noteLoss(conversion, `Not carried: ${piece} stays as text`);
-      if (piece.startsWith("${input:"))
-        conversion.losses?.add(`Not carried: your answer to ${piece}`);
-      return escapes && !written.startsWith("${") ? escapeValue(written) : written;
-    }
-    const literal = index === 0 ? escapeValue(piece) : piece.replaceAll("$", "$$$$");
-    if (escapes && literal !== piece)
-      notes.add("A literal $ or ! is escaped, so that it stays literal");
-    return escapes ? literal : piece;
+    if (index % 2 === 1) return convertReference(piece, escapes, conversion);
+
+    return escapes ? escapeLiteral(piece, index === 0, conversion) : piece;
   });
+
   return converted.join("");
 }

@@ -1,14 +1,19 @@
+// Finds the servers in other clients' files. Nothing here writes to those files.
 import { resolve, sep } from "node:path";
-import { formatOf } from "../../config/text/formats.ts";
+import { formatOf, JSONC } from "../../config/text/formats.ts";
+import { parseForeign } from "../../config/text/parse-foreign.ts";
+import { RepeatedKeyFailure } from "../../config/text/repeats.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readText, realPath } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure, type Problem, problemOf } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
+import type { Client } from "../client.ts";
 import { isOurEntry } from "../connect/launcher.ts";
-import { launchOf } from "../identity.ts";
-import { CLIENTS, type Client, guessClient } from "../table.ts";
+import { guessClient } from "../guess-client.ts";
+import { fingerprintLaunch } from "../identity.ts";
+import { CLIENTS } from "../table.ts";
 import { convertEntry } from "./convert.ts";
 import { type Layer, type Layered, layeredServers } from "./layers.ts";
 import type { SettingsReader } from "./settings.ts";
@@ -24,9 +29,12 @@ export interface Found extends Pick<Layered, "name" | "raw" | "offBecause" | "no
   losses: string[];
   /** It was configured for this project alone. */
   inProject: boolean;
-  /** The project that its relative paths mean. Undefined when that is whichever one is open. */
+  /** The project that its relative paths start from. Undefined for whichever project is open. */
   folder?: string | undefined;
-  /** What this project makes of one of the user's servers: the same with more rules, or another server. */
+  /**
+   * For one of the user's servers: the same server with this project's rules added, or "shadowed"
+   * when the project has a different server of that name.
+   */
   here?: Pick<Layered, "raw" | "offBecause"> | "shadowed" | undefined;
 }
 
@@ -35,15 +43,20 @@ interface Location {
   inProject: boolean;
 }
 
-/** Lowest first. */
-function serverFiles(client: Client, places: Places, platform: NodeJS.Platform): Location[] {
-  return [
-    ...client.userFiles(places, platform).map((path) => ({ path, inProject: false })),
-    ...(client.projectFiles ?? []).map((name) => ({
-      path: resolve(places.cwd, name),
-      inProject: true,
-    })),
-  ];
+const toLocations = (userPaths: string[], projectPaths: string[]): Location[] => [
+  ...userPaths.map((path) => ({ path, inProject: false })),
+  ...projectPaths.map((path) => ({ path, inProject: true })),
+];
+
+/** Lowest precedence first. */
+function listServerFiles(
+  client: Client,
+  places: Places,
+  platform: NodeJS.Platform = process.platform,
+): Location[] {
+  const projectPaths = (client.projectFiles ?? []).map((name) => resolve(places.cwd, name));
+
+  return toLocations(client.userFiles(places, platform), projectPaths);
 }
 
 export function clientFiles(
@@ -51,18 +64,78 @@ export function clientFiles(
   platform: NodeJS.Platform = process.platform,
 ): (Location & { client: Client })[] {
   return CLIENTS.flatMap((client) =>
-    serverFiles(client, places, platform).map((location) => ({ ...location, client })),
+    listServerFiles(client, places, platform).map((location) => ({ ...location, client })),
   );
 }
 
-const hasInputs = (raw: JsonObject): boolean => JSON.stringify(raw).includes("${input:");
+export const readClientText = (path: string): string => readText(path, LIMITS.importBytes) ?? "";
 
+/** A missing file is empty. Throws when the file doesn't parse, or has a restriction twice. */
 export function readClientFile(path: string): JsonObject {
-  return formatOf(path).parse(readText(path, LIMITS.importBytes) ?? "", path);
+  return parseForeign(readClientText(path), path, formatOf(path) !== JSONC);
 }
 
-/** Reads other clients' files, and never writes to them. */
-class Finder {
+/**
+ * Of a key that is written twice, this takes the last, as the client does. Use it to learn what the
+ * client runs. Never read restrictions with it.
+ */
+export function readAsClientDoes(path: string): JsonObject {
+  return formatOf(path).parse(readClientText(path), path);
+}
+
+function describeServer(client: Client, server: Layered, { cwd }: Places): Found {
+  const { name, raw, offBecause, notes, layer } = server;
+
+  return {
+    client,
+    name,
+    raw,
+    offBecause,
+    path: layer.path,
+    inProject: layer.inProject,
+    isPrivate: layer.isPrivate,
+    offIn: layer.inProject ? [] : client.listOffProjects?.(layer.content, name, cwd),
+    losses: client.listLosses?.(layer.content, name) ?? [],
+    notes: [...notes, ...(client.listNotes?.(layer.content, { name, raw }, cwd) ?? [])],
+  };
+}
+
+/** What one of the user's servers becomes in this project. `serversHere` come from all the client's files. */
+function findProjectVersion(
+  client: Client,
+  server: Layered,
+  serversHere: Layered[],
+  places: Places,
+): Found["here"] {
+  const sameName = serversHere.filter(({ name }) => name === server.name);
+  const highest = sameName.at(-1);
+  if (!highest?.layer.inProject) return sameName.find(({ layer }) => layer === server.layer);
+
+  // The client asks for an input once for each file, so the project's answer may be another account.
+  if (JSON.stringify(highest.raw).includes("${input:")) return "shadowed";
+
+  const getLaunch = ({ raw }: Layered): string =>
+    fingerprintLaunch(convertEntry(raw, { ...client, places, toProject: true, notes: new Set() }));
+
+  return getLaunch(highest) === getLaunch(server) ? highest : "shadowed";
+}
+
+/** The project that a file belongs to: `/a` for `/a/.cursor/mcp.json`. */
+function findProjectFolder(
+  path: string,
+  client: Client,
+  { cwd, home }: Places,
+): string | undefined {
+  const ending = client.projectFiles
+    ?.map((name) => sep + name.replaceAll("/", sep))
+    .findLast((name) => path.endsWith(name));
+  if (ending) return path.slice(0, -ending.length);
+
+  return cwd !== home && path.startsWith(cwd + sep) ? cwd : undefined;
+}
+
+/** Collects a problem for each file that can't be read, and goes on with the others. */
+class ClientFileReader {
   readonly problems = new Map<string, Problem>();
   readonly #places: Places;
 
@@ -70,168 +143,177 @@ class Finder {
     this.#places = places;
   }
 
-  #attempt<T>(path: string, read: () => T): T | undefined {
-    try {
-      return read();
-    } catch (error) {
-      this.problems.set(path, problemOf(error));
-      return undefined;
-    }
-  }
-
-  #layer(client: Client, { path, inProject }: Location, readers?: SettingsReader[]): Layer {
-    const content = this.#attempt(path, () => {
-      const file = readClientFile(path);
-      if (!readers) client.servers(file, { path, places: this.#places, read: readClientFile });
-      return file;
-    });
-    // One of the user's files that only lists servers can't restrict those of another.
-    const mayRestrict = inProject || readers || client.readers || client.merge;
-    return {
+  /** `settingsReaders` are given for a file of settings, and not for a file of servers. */
+  #readLayer(client: Client, location: Location, settingsReaders?: SettingsReader[]): Layer {
+    const { path, inProject } = location;
+    const holdsServers = !settingsReaders;
+    const layer = {
       path,
       inProject,
-      content: content ?? {},
-      holdsServers: !readers,
-      readers: readers ?? client.readers ?? [],
-      fault: !content && mayRestrict ? this.problems.get(path)?.summary : undefined,
+      holdsServers,
+      readers: settingsReaders ?? client.readers ?? [],
     };
+
+    try {
+      const content = readClientFile(path);
+
+      // This throws now, and not in the middle of a later step, if the servers can't be listed.
+      if (holdsServers)
+        client.servers(content, { path, places: this.#places, read: readClientFile });
+
+      return { ...layer, content };
+    } catch (error) {
+      const problem = problemOf(error);
+      this.problems.set(path, problem);
+
+      // A broken user file that only lists servers restricts nothing, as its client can't read it
+      // either. But the client does use a file that has a key twice.
+      const onlyListsServers = holdsServers && !inProject && !client.readers && !client.merge;
+      const mayRestrict = !onlyListsServers || error instanceof RepeatedKeyFailure;
+
+      return { ...layer, content: {}, fault: mayRestrict ? problem.summary : undefined };
+    }
   }
 
-  #settings(client: Client): Layer[] {
-    return (client.settings ?? []).flatMap(({ user, project, readers }) =>
-      [
-        ...user(this.#places, process.platform).map((path) => ({ path, inProject: false })),
-        ...project(this.#places.cwd).map((path) => ({ path, inProject: true })),
-      ].map((location) => this.#layer(client, location, readers)),
+  #readSettingsLayers(client: Client): Layer[] {
+    const places = this.#places;
+
+    return (client.settings ?? []).flatMap(({ userFiles, projectFiles, readers }) =>
+      toLocations(userFiles(places, process.platform), projectFiles(places.cwd)).map((location) =>
+        this.#readLayer(client, location, readers),
+      ),
     );
   }
 
-  #serverLayers(client: Client, locations: Location[]): Layer[] {
-    const paths = locations.map(({ path }) => realPath(path));
-    // In the home folder, a project's file is the user's own.
-    const distinct = locations.filter((_, at) => paths.indexOf(paths[at] as string) === at);
-    const files = distinct.map((location) => this.#layer(client, location));
-    const parts = files.flatMap((file) => {
+  #readServerLayers(client: Client, locations: Location[]): Layer[] {
+    // In the home folder, a project's file is also the user's file, and must be read only once.
+    const realPaths = locations.map(({ path }) => realPath(path));
+    const files = locations
+      .filter((_, index) => realPaths.indexOf(realPaths[index] as string) === index)
+      .map((location) => this.#readLayer(client, location));
+
+    const projectSections = files.flatMap((file) => {
       const content = client.projectPart?.(file.content, this.#places.cwd);
+
       return content ? { ...file, content, inProject: true, isPrivate: true } : [];
     });
-    return [...files, ...parts];
+
+    return [...files, ...projectSections];
   }
 
-  layersOf(client: Client): Layer[] {
-    const locations = serverFiles(client, this.#places, process.platform);
-    return [...this.#serverLayers(client, locations), ...this.#settings(client)];
+  readLayers(client: Client): Layer[] {
+    return [
+      ...this.#readServerLayers(client, listServerFiles(client, this.#places)),
+      ...this.#readSettingsLayers(client),
+    ];
   }
 
-  serversOf(client: Client, locations: Location[]): Found[] {
+  /** Our own entry is left out, since importing it would make us start ourselves. */
+  #listServers(client: Client, layers: Layer[]): Layered[] {
+    const servers = layeredServers(client, layers, { places: this.#places, read: readClientFile });
+
+    return servers.filter(({ raw }) => !isOurEntry(raw));
+  }
+
+  findServers(
+    client: Client,
+    locations: Location[] = listServerFiles(client, this.#places),
+  ): Found[] {
     const places = this.#places;
-    const files = this.#serverLayers(client, locations);
-    // Our own entry would start ourselves.
-    const serversIn = (some: Layer[]): Layered[] =>
-      layeredServers(client, some, { places, read: readClientFile }).filter(
-        ({ raw }) => !isOurEntry(raw),
-      );
-    // A client with no servers reports no fault in its settings.
-    if (serversIn(files).length === 0) return [];
-    const layers = [...files, ...this.#settings(client)];
-    const everywhere = serversIn(layers.filter(({ inProject }) => !inProject));
-    const here = serversIn(layers);
+    const serverLayers = this.#readServerLayers(client, locations);
 
-    const launch = ({ raw }: Layered): string =>
-      launchOf(convertEntry(raw, { ...client, places, toProject: true, notes: new Set() }));
-    const winner = (name: string): Layered | undefined =>
-      here.findLast((each) => each.name === name);
-    const found = ({ name, raw, offBecause, notes, layer }: Layered): Found => ({
-      client,
-      name,
-      raw,
-      offBecause,
-      path: layer.path,
-      inProject: layer.inProject,
-      isPrivate: layer.isPrivate,
-      offIn: layer.inProject ? [] : client.listOffProjects?.(layer.content, name, places.cwd),
-      losses: client.lossesOf?.(layer.content, name) ?? [],
-      notes: [...notes, ...(client.notes?.(layer.content, { name, raw }, places.cwd) ?? [])],
-    });
-    const hereOf = (server: Layered): Found["here"] => {
-      const highest = winner(server.name);
-      if (!highest?.layer.inProject)
-        return here.find(({ name, layer }) => name === server.name && layer === server.layer);
-      // The answer to a prompt belongs to the file that asks.
-      const isSame = launch(highest) === launch(server) && !hasInputs(highest.raw);
-      return isSame ? highest : "shadowed";
-    };
-    const users = everywhere.map((server) => ({ ...found(server), here: hereOf(server) }));
-    const projects = here.filter(
-      (server) =>
-        server.layer.inProject &&
-        server === winner(server.name) &&
-        !users.some((user) => user.here === server),
-    );
-    return [...users, ...projects.map(found)];
-  }
+    // If a client has no servers, a fault in its settings is not worth reporting.
+    if (this.#listServers(client, serverLayers).length === 0) return [];
 
-  /** A project's file also has those of the user's servers that it repeats or restricts. */
-  serversAt(path: string): Found[] {
-    const places = this.#places;
-    const isIt = (other: string): boolean => realPath(other) === realPath(path);
-    const known = clientFiles(places).find((location) => isIt(location.path));
-    if (known) {
-      const { client, inProject } = known;
-      const listed = this.#layer(client, known).content;
-      const names = Object.keys(client.servers(listed, { path, places, read: () => ({}) }));
-      return this.serversOf(client, serverFiles(client, places, process.platform)).filter(
-        (server) =>
-          isIt(server.path) ||
-          (inProject && server.here !== "shadowed" && names.includes(server.name)),
-      );
-    }
-    const client = this.#attempt(path, () => guessClient(readClientFile(path), path));
-    if (!client) return [];
-    const folder = projectOf(path, client, places);
-    return this.serversOf(client, [{ path, inProject: false }]).map((server) => ({
-      ...server,
-      folder,
+    const layers = [...serverLayers, ...this.#readSettingsLayers(client)];
+    const userLayers = layers.filter(({ inProject }) => !inProject);
+    const serversHere = this.#listServers(client, layers);
+
+    const userServers = this.#listServers(client, userLayers).map((server) => ({
+      ...describeServer(client, server, places),
+      here: findProjectVersion(client, server, serversHere, places),
     }));
+
+    const projectServers = serversHere
+      .filter((server) => server.layer.inProject)
+      .filter((server) => server === serversHere.findLast(({ name }) => name === server.name))
+      .filter((server) => !userServers.some(({ here }) => here === server))
+      .map((server) => describeServer(client, server, places));
+
+    return [...userServers, ...projectServers];
+  }
+
+  /** For a project's file, this includes the user's servers that the file repeats or restricts. */
+  findServersInFile(path: string): Found[] {
+    const places = this.#places;
+    const isThisFile = (other: string): boolean => realPath(other) === realPath(path);
+
+    const location = clientFiles(places).find((known) => isThisFile(known.path));
+    if (!location) return this.#findServersInUnknownFile(path);
+
+    const { client, inProject } = location;
+    const { content } = this.#readLayer(client, location);
+    const names = Object.keys(client.servers(content, { path, places, read: () => ({}) }));
+
+    const isRestrictedByFile = ({ name, here }: Found): boolean =>
+      inProject && here !== "shadowed" && names.includes(name);
+
+    return this.findServers(client).filter(
+      (server) => isThisFile(server.path) || isRestrictedByFile(server),
+    );
+  }
+
+  #findServersInUnknownFile(path: string): Found[] {
+    let client: Client;
+
+    try {
+      client = guessClient(readClientFile(path), path);
+    } catch (error) {
+      this.problems.set(path, problemOf(error));
+
+      return [];
+    }
+
+    const folder = findProjectFolder(path, client, this.#places);
+    const servers = this.findServers(client, [{ path, inProject: false }]);
+
+    return servers.map((server) => ({ ...server, folder }));
   }
 }
 
-/** Every file that a client reads in this folder, lowest first. */
+/** Every file that a client reads in this folder, lowest precedence first. */
 export const layersOf = (client: Client, places: Places): Layer[] =>
-  new Finder(places).layersOf(client);
+  new ClientFileReader(places).readLayers(client);
 
-function projectOf(path: string, client: Client, { cwd, home }: Places): string | undefined {
-  const ending = client.projectFiles
-    ?.map((name) => sep + name.replaceAll("/", sep))
-    .findLast((name) => path.endsWith(name));
-  if (ending) return path.slice(0, -ending.length);
-  return cwd !== home && path.startsWith(cwd + sep) ? cwd : undefined;
-}
-
-/** `from` is some clients, or one's id, or a file. */
-export function discover(
-  places: Places,
-  from: Client[] | string = CLIENTS,
-): { found: Found[]; problems: Problem[] } {
-  const finder = new Finder(places);
-  const clients = Array.isArray(from)
-    ? from
-    : CLIENTS.filter(({ id }) => id === from.toLowerCase());
-  const found =
-    !Array.isArray(from) && clients.length === 0
-      ? finder.serversAt(existingFile(places, from))
-      : clients.flatMap((client) =>
-          finder.serversOf(client, serverFiles(client, places, process.platform)),
-        );
-  return { found, problems: [...finder.problems.values()] };
-}
-
-function existingFile({ cwd }: Places, from: string): string {
+function resolveExistingFile({ cwd }: Places, from: string): string {
   const path = resolve(cwd, from);
   if (readText(path, LIMITS.importBytes) !== undefined) return path;
+
   const ids = CLIENTS.map(({ id }) => id);
+
   throw new Failure(
     `"${from}" is neither a client nor a file`,
     didYouMean(from, ids) ?? `The clients are ${ids.join(", ")}.`,
   );
+}
+
+/** `from` is a list of clients, one client's id, or the path of a file. */
+export function discover(
+  places: Places,
+  from: Client[] | string = CLIENTS,
+): { found: Found[]; problems: Problem[] } {
+  const reader = new ClientFileReader(places);
+
+  const findServers = (): Found[] => {
+    if (Array.isArray(from)) return from.flatMap((client) => reader.findServers(client));
+
+    const client = CLIENTS.find(({ id }) => id === from.toLowerCase());
+    if (client) return reader.findServers(client);
+
+    return reader.findServersInFile(resolveExistingFile(places, from));
+  };
+
+  const found = findServers();
+
+  return { found, problems: [...reader.problems.values()] };
 }

@@ -1,8 +1,7 @@
-// Lays one client's files over each other, as that client does.
-import type { Places } from "../../shared/files/places.ts";
+// Combines one client's files in the order of their precedence, as that client does.
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { problemOf } from "../../shared/problem.ts";
-import type { Client } from "../table.ts";
+import type { Client, FileContext } from "../client.ts";
 import {
   addLimits,
   type ForeignFile,
@@ -11,16 +10,17 @@ import {
   type SettingsReader,
 } from "./settings.ts";
 
+/** One of a client's files. */
 export interface Layer extends ForeignFile {
   holdsServers: boolean;
   readers: SettingsReader[];
   /** It is the part of the user's own file that is about this project. */
   isPrivate?: boolean | undefined;
-  /** Why it can't be read. */
+  /** Why the file can't be read. It is set only if the file may restrict servers. */
   fault?: string | undefined;
 }
 
-/** A server as its client has it, with what the client's settings say against it written into the entry. */
+/** A client's server, with the restrictions from the client's settings written into its entry. */
 export interface Layered extends ForeignServer {
   /** The highest file that has an entry for it. */
   layer: Layer;
@@ -29,9 +29,13 @@ export interface Layered extends ForeignServer {
   notes: string[];
 }
 
+type LayerEntry = ForeignServer & { layer: Layer };
+type ReadContext = Omit<FileContext, "path">;
+
 function limitsIn(layer: Layer, server: ForeignServer): Limit[] {
   const unread = (fault: string): Limit[] => [{ off: `${fault}, and that may restrict it` }];
   if (layer.fault) return unread(layer.fault);
+
   try {
     return layer.readers.flatMap((read) => read(layer, server));
   } catch (error) {
@@ -39,37 +43,50 @@ function limitsIn(layer: Layer, server: ForeignServer): Limit[] {
   }
 }
 
-/** The servers of `layers`, lowest first. Two have one name when a higher entry replaces a lower one. */
-export function layeredServers(
-  client: Client,
-  layers: Layer[],
-  context: { places: Places; read(path: string): JsonObject },
-): Layered[] {
+function listEntries(client: Client, files: Layer[], context: ReadContext): LayerEntry[] {
+  return files.flatMap((layer) => {
+    const entries = client.servers(layer.content, { ...context, path: layer.path });
+
+    return Object.entries(entries).map(([name, raw]) => ({ name, raw: objectOr(raw), layer }));
+  });
+}
+
+/** Gives one entry for each name if the client merges its files. Otherwise it gives `entries`. */
+function mergeEntries(
+  { merge, servers }: Client,
+  files: Layer[],
+  entries: LayerEntry[],
+  context: ReadContext,
+): LayerEntry[] {
+  if (!merge) return entries;
+
+  const content = files.reduce((lower: JsonObject, file) => merge(lower, file.content), {});
+
+  return Object.entries(servers(content, { ...context, path: "" })).flatMap(([name, raw]) => {
+    const highest = entries.findLast((entry) => entry.name === name);
+
+    return highest ? { ...highest, raw: objectOr(raw) } : [];
+  });
+}
+
+/** The servers of `layers`, lowest first. A name comes twice when a higher entry replaces a lower one. */
+export function layeredServers(client: Client, layers: Layer[], context: ReadContext): Layered[] {
   const files = layers.filter(({ holdsServers, fault }) => holdsServers && !fault);
-  const entriesOf = ({ path, content }: Pick<Layer, "path" | "content">): [string, unknown][] =>
-    Object.entries(client.servers(content, { ...context, path }));
-  const written = files.flatMap((layer) =>
-    entriesOf(layer).map(([name, raw]) => ({ name, raw: objectOr(raw), layer })),
-  );
-  const merged = (merge: NonNullable<Client["merge"]>): typeof written => {
-    const content = files.reduce((lower: JsonObject, file) => merge(lower, file.content), {});
-    return entriesOf({ path: "", content }).flatMap(([name, raw]) => {
-      const highest = written.findLast((each) => each.name === name);
-      return highest ? { ...highest, raw: objectOr(raw) } : [];
-    });
-  };
-  return (client.merge ? merged(client.merge) : written).map((server) => {
+  const entries = listEntries(client, files, context);
+
+  return mergeEntries(client, files, entries, context).map((server) => {
     const { name, raw, layer } = server;
     const limits = layers.flatMap((each) => limitsIn(each, server));
-    const lower = written.find(
-      (each) => client.merge && each.name === name && each.layer !== layer,
-    );
+    const mergedWith = client.merge
+      ? entries.find((entry) => entry.name === name && entry.layer !== layer)
+      : undefined;
+
     return {
       name,
       layer,
       raw: addLimits(name, raw, limits),
       offBecause: limits.flatMap((limit) => ("off" in limit ? limit.off : [])),
-      notes: lower ? [`What it leaves unsaid comes from ${lower.layer.path}`] : [],
+      notes: mergedWith ? [`Fields that it doesn't set come from ${mergedWith.layer.path}`] : [],
     };
   });
 }

@@ -142,26 +142,6 @@ export function nodeAt(root: Node | undefined, path: string[]): Node | undefined
   }, root);
 }
 
-/** The values that a later key of the same name hides. */
-export function repeatsIn(
-  node: Node | undefined,
-  text: string,
-  parentPath: string[] = [],
-): { path: string[]; value: unknown }[] {
-  const properties = node?.type === "object" ? (node.children ?? []) : [];
-  const lastByKey = new Map(properties.map((property) => [keyOf(property), property]));
-
-  return properties.flatMap((property) => {
-    const key = keyOf(property);
-    const child = property.children?.[1] as Node;
-
-    if (lastByKey.get(key) !== property)
-      return { path: [...parentPath, key], value: readNodeValue(child, text) };
-
-    return child.type === "object" ? repeatsIn(child, text, [...parentPath, key]) : [];
-  });
-}
-
 export const valueAt = (value: unknown, path: string[]): unknown =>
   path.reduce(
     (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),

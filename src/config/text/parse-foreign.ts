@@ -2,12 +2,19 @@ import { parse, TomlError } from "smol-toml";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure, messageOf } from "../../shared/problem.ts";
 import { firstLine } from "../../shared/text.ts";
-import { parseDocument } from "./document.ts";
+import { parseValue } from "./document.ts";
+import { refuseRepeatedRestrictions } from "./repeats.ts";
 
 /** Parses another client's config. The error never quotes the text, which may hold secrets. */
 export function parseForeign(text: string, path: string, isToml: boolean): JsonObject {
-  if (!isToml) return parseDocument(text, path).value;
+  if (!isToml) {
+    const value = parseValue(text, path);
+    refuseRepeatedRestrictions(text, value, path);
 
+    return value;
+  }
+
+  // TOML allows no key twice.
   try {
     return parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {

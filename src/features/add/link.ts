@@ -1,43 +1,45 @@
-// Addresses that READMEs give, and that are not a server's.
+// Tells a server's address from the other links in a README: install links, bundles and web pages.
 import { placeholdersIn } from "../../shared/placeholder.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** It may still hold a placeholder, so it need not parse. */
+/** This doesn't parse the address, since it may still have a placeholder such as `<your host>`. */
 export const isWebAddress = (text: string): boolean => /^https?:\/\//i.test(text);
 
 const EDITOR_SCHEME = /^(?:vscode(?:-insiders)?|vsweb\+mcp|cursor|lmstudio|goose|kiro):\S/i;
 const INSTALL_PAGE =
   /^https?:\/\/(?:(?:insiders\.)?vscode\.dev\/redirect|[^?\s]*\/(?:install-mcp|mcp-install|mcp\/install|mcp\/add|goose\/extension)\/?\?)/i;
 const BUNDLE = /^[^?#]*\.(?:mcpb|dxt)(?:[?#].*)?$/i;
-const PAGE =
+const KNOWN_WEB_PAGE =
   /^https?:\/\/(?:www\.)?(?:(?:github\.com|raw\.githubusercontent\.com)\/[^/]+\/.|(?:npmjs\.(?:com|org)|pypi\.org|hub\.docker\.com|smithery\.ai|img\.shields\.io|marketplace\.visualstudio\.com|registry\.modelcontextprotocol\.io)(?:\/|$))/i;
 
-/** A link that has another client add a server. The entry is encoded in it. */
+/** A link that makes another client add the server that is encoded in it. */
 export const isInstallLink = (text: string): boolean =>
   EDITOR_SCHEME.test(text) || INSTALL_PAGE.test(text);
 
-/** One address, with nothing in it to decode or to ask for. */
+/** Whether the text is one address, with no encoded entry and no placeholder in it. */
 export const isBareAddress = (text: string): boolean =>
   isWebAddress(text) &&
   !/[\s{]/.test(text.replaceAll("${", "")) &&
   !isInstallLink(text) &&
   placeholdersIn(text).length === 0;
 
-export const bundleFailure = (): Failure =>
+export const createBundleFailure = (): Failure =>
   new Failure(
     "That is a bundle (.mcpb or .dxt), which must be unpacked and installed to run",
     "Use the README's mcpServers block or its command instead.",
   );
 
-/** Throws when what is about to be saved as an address or a command is known to be neither. */
+/** Throws when what is about to be saved as an address or a command is a link of another kind. */
 export function refuseLink(text: string): void {
   if (isInstallLink(text))
     throw new Failure(
       "That is another client's install link, not a server's address",
       "Paste it by itself into the manager, or pipe it to `mcp-manager add -`.",
     );
-  if (BUNDLE.test(text)) throw bundleFailure();
-  if (PAGE.test(text))
+
+  if (BUNDLE.test(text)) throw createBundleFailure();
+
+  if (KNOWN_WEB_PAGE.test(text))
     throw new Failure(
       "That is the address of a web page, not of a server",
       "Open it, and paste the mcpServers block, command or server.json that it gives.",

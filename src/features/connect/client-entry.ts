@@ -1,104 +1,138 @@
-// Our entry in other clients: whether it is there, adding it, and taking it away.
+// Adds our entry to another client, removes it, and reports whether it is there.
 import type { ChangeSet } from "../../changes/change-set.ts";
+import type { KnownClient } from "../../clients/client.ts";
 import { planClientEdit } from "../../clients/client-edit.ts";
-import { entriesIn, isInstalled, userFileOf } from "../../clients/connect/client-file.ts";
+import {
+  chooseUserFile,
+  getClientEntries,
+  isInstalled,
+} from "../../clients/connect/client-file.ts";
 import { ClientRules } from "../../clients/connect/client-rules.ts";
-import { entryPatches, type Needs, needsDirect } from "../../clients/connect/entry.ts";
+import {
+  buildEntryPatches,
+  type EntryRequirements,
+  needsDirect,
+} from "../../clients/connect/entry.ts";
 import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
-import { isOurEntry, launcher, wordsOf } from "../../clients/connect/launcher.ts";
-import { neededVariables } from "../../clients/connect/variables.ts";
-import { readClientFile } from "../../clients/read/discover.ts";
-import { CLIENTS, type KnownClient } from "../../clients/table.ts";
+import { findLaunchCommand, getCommandWords, isOurEntry } from "../../clients/connect/launcher.ts";
+import { listNeededVariables } from "../../clients/connect/variables.ts";
+import { readAsClientDoes, readClientFile } from "../../clients/read/discover.ts";
+import { CLIENTS } from "../../clients/table.ts";
 import { valueAt } from "../../config/text/document.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { isObject, type JsonObject, objectOr, own, type Patch } from "../../shared/json.ts";
 import { describeProblem, Failure, problemOf } from "../../shared/problem.ts";
 
-/** Undefined when there is none. Throws when the name is someone else's. */
-function ourEntryIn(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
-  const entry = own(entriesIn(client, file), ENTRY_NAME);
-  if (entry === undefined || (isObject(entry) && isOurEntry(entry))) return entry;
+/** Undefined when the file has none. Throws when another server has our entry's name. */
+function findOurEntry(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
+  const entry = own(getClientEntries(client, file), ENTRY_NAME);
+
+  if (entry === undefined) return undefined;
+  if (isObject(entry) && isOurEntry(entry)) return entry;
+
   throw new Failure(
-    `${path} has another server named "${ENTRY_NAME}"`,
-    "Nothing was changed. Rename it there first.",
+    `${path} has another server named "${ENTRY_NAME}", which is the name that mcp-manager needs`,
+    "Nothing was changed. Rename that server in the file, then try again.",
   );
 }
 
-function wiringPatches(client: KnownClient, file: JsonObject, path: string, needs: Needs): Patch[] {
+/** A second entry that starts `serve` would give the client every tool twice. */
+function refuseEntryWithOtherName(client: KnownClient, file: JsonObject, path: string): void {
+  for (const [name, entry] of Object.entries(getClientEntries(client, file))) {
+    if (!isOurEntry(objectOr(entry))) continue;
+
+    throw new Failure(
+      `"${name}" in ${path} starts mcp-manager already`,
+      `Rename it to "${ENTRY_NAME}" in that file and in any rules on its tools, then connect again.`,
+    );
+  }
+}
+
+function buildConnectPatches(
+  client: KnownClient,
+  file: JsonObject,
+  path: string,
+  requirements: EntryRequirements,
+): Patch[] {
   const list = client.wiring.list(file);
   if (!isObject(valueAt(file, list) ?? {}))
-    throw new Failure(`"${list.join(".")}" in ${path} is not an object`, "Correct it there.");
-  const old = ourEntryIn(client, file, path);
-  const [other] =
-    Object.entries(entriesIn(client, file)).find(([, raw]) => isOurEntry(objectOr(raw))) ?? [];
-  if (!old && other !== undefined)
     throw new Failure(
-      `"${other}" in ${path} starts mcp-manager already`,
-      `Rename it "${ENTRY_NAME}" there, along with the rules on its tools.`,
+      `"${list.join(".")}" in ${path} is not an object`,
+      'Write it as {"name": {"command": "…"}}, then connect again.',
     );
-  if (old && !wordsOf(old).includes("serve"))
+
+  const oldEntry = findOurEntry(client, file, path);
+  if (!oldEntry) refuseEntryWithOtherName(client, file, path);
+
+  if (oldEntry && !getCommandWords(oldEntry).includes("serve"))
     throw new Failure(
-      `"${ENTRY_NAME}" in ${path} starts mcp-manager from a line of shell`,
-      `Add --client ${client.id} to it there, or remove it and connect again.`,
+      `"${ENTRY_NAME}" in ${path} starts mcp-manager through a shell command, which connect can't update`,
+      `Add --client ${client.id} to that command yourself, or remove the entry and connect again.`,
     );
-  return entryPatches(client, [...list, ENTRY_NAME], old, needs);
+
+  return buildEntryPatches(client, [...list, ENTRY_NAME], oldEntry, requirements);
 }
 
-/** What the entry is written for, besides our servers as they are. */
-export interface Wishes {
+export interface ConnectOptions {
   profile?: string | undefined;
-  /** Entries that are imported by the same change. */
-  incoming?: JsonObject[];
+  /** Entries that the same change imports. Our entry must name their variables too. */
+  importedEntries?: JsonObject[];
 }
 
-function needsOf(
-  manager: Files,
+function findEntryRequirements(
+  context: Files,
   client: KnownClient,
-  rules: ClientRules,
-  { profile, incoming }: Wishes = {},
-): Needs {
-  const { env } = manager.places;
+  { profile, importedEntries }: ConnectOptions = {},
+): EntryRequirements {
+  const { env } = context.places;
+  const rules = new ClientRules(client, context.places);
+
   return {
     profile,
-    launch: launcher(env),
+    launch: findLaunchCommand(env),
     isDirect: needsDirect(rules.namingOurTools().all),
-    variables: neededVariables(client.wiring, manager.servers(), env, incoming),
+    variables: listNeededVariables(client.wiring, context.servers(), env, importedEntries),
   };
 }
 
-export function writtenEntry({ places }: Files, client: KnownClient): JsonObject {
-  return objectOr(own(entriesIn(client, readClientFile(userFileOf(client, places))), ENTRY_NAME));
+/** Our entry as the client's file has it now. Empty when there is none. */
+export function readOurEntry({ places }: Files, client: KnownClient): JsonObject {
+  const file = readAsClientDoes(chooseUserFile(client, places));
+
+  return objectOr(own(getClientEntries(client, file), ENTRY_NAME));
 }
 
-/** Why the client won't start our entry, if it won't. */
-export function whyNotStarted(written: JsonObject, rules: ClientRules): string | undefined {
-  const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...written });
+/** Why the client won't use our entry. Undefined when it will. */
+export function explainUnusedEntry(entry: JsonObject, rules: ClientRules): string | undefined {
+  const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...entry });
+
   return (
     off[0] ?? (kept?.length === 0 ? `its rules refuse every tool of "${ENTRY_NAME}"` : undefined)
   );
 }
 
 /** Adds our entry, or brings it up to date. */
-export function wire(manager: Files, client: KnownClient, wishes?: Wishes): ChangeSet {
-  const path = userFileOf(client, manager.places);
-  const rules = new ClientRules(client, manager.places);
-  const needs = needsOf(manager, client, rules, wishes);
-  const isThere = ourEntryIn(client, readClientFile(path), path) !== undefined;
-  const edit = {
-    client,
-    path,
-    summary: isThere ? `Updated "${ENTRY_NAME}" in ${client.name}` : `Connected ${client.name}`,
-    patches: (file: JsonObject) => wiringPatches(client, file, path, needs),
-  };
-  return [planClientEdit(edit)];
+export function wire(context: Files, client: KnownClient, options?: ConnectOptions): ChangeSet {
+  const path = chooseUserFile(client, context.places);
+  const requirements = findEntryRequirements(context, client, options);
+
+  const hasEntry = findOurEntry(client, readClientFile(path), path) !== undefined;
+  const summary = hasEntry
+    ? `Updated "${ENTRY_NAME}" in ${client.name}`
+    : `Connected ${client.name}`;
+  const buildPatches = (file: JsonObject): Patch[] =>
+    buildConnectPatches(client, file, path, requirements);
+
+  return [planClientEdit({ client, path, summary, buildPatches })];
 }
 
-export function unwire(manager: Files, client: KnownClient): ChangeSet {
-  const path = userFileOf(client, manager.places);
-  const patches = (file: JsonObject): Patch[] =>
-    ourEntryIn(client, file, path) ? [{ path: [...client.wiring.list(file), ENTRY_NAME] }] : [];
+export function planRemoveClientEntry(context: Files, client: KnownClient): ChangeSet {
+  const path = chooseUserFile(client, context.places);
   const summary = `Disconnected ${client.name}`;
-  return [planClientEdit({ client, path, summary, patches })];
+  const buildPatches = (file: JsonObject): Patch[] =>
+    findOurEntry(client, file, path) ? [{ path: [...client.wiring.list(file), ENTRY_NAME] }] : [];
+
+  return [planClientEdit({ client, path, summary, buildPatches })];
 }
 
 export type ClientStatus = { id: string; name: string } & (
@@ -106,24 +140,26 @@ export type ClientStatus = { id: string; name: string } & (
   | { state: "blocked"; problem: string }
 );
 
-function statusOf(manager: Files, client: KnownClient): ClientStatus {
+function readClientStatus(context: Files, client: KnownClient): ClientStatus {
   const { id, name } = client;
+
   try {
-    const path = userFileOf(client, manager.places);
+    const path = chooseUserFile(client, context.places);
     const file = readClientFile(path);
-    const needs = needsOf(manager, client, new ClientRules(client, manager.places));
-    const isCurrent = wiringPatches(client, file, path, needs).length === 0;
-    const names = Object.keys(entriesIn(client, file));
-    const found = { id, name, path, servers: names.filter((each) => each !== ENTRY_NAME) };
-    if (!names.includes(ENTRY_NAME)) return { ...found, state: "unconnected" };
-    return { ...found, state: isCurrent ? "connected" : "outdated" };
+    const patches = buildConnectPatches(client, file, path, findEntryRequirements(context, client));
+
+    const entryNames = Object.keys(getClientEntries(client, file));
+    const servers = entryNames.filter((entryName) => entryName !== ENTRY_NAME);
+    if (!entryNames.includes(ENTRY_NAME)) return { id, name, path, servers, state: "unconnected" };
+
+    return { id, name, path, servers, state: patches.length === 0 ? "connected" : "outdated" };
   } catch (error) {
     return { id, name, state: "blocked", problem: describeProblem(problemOf(error)) };
   }
 }
 
-/** Of each client that is found. */
-export const clientStatuses = (manager: Files): ClientStatus[] =>
-  CLIENTS.filter((client) => isInstalled(client, manager.places)).map((client) =>
-    statusOf(manager, client),
+/** The status of each client that is installed. */
+export const clientStatuses = (context: Files): ClientStatus[] =>
+  CLIENTS.filter((client) => isInstalled(client, context.places)).map((client) =>
+    readClientStatus(context, client),
   );

@@ -1,20 +1,26 @@
-// The steps of connecting a client, for the shell and the manager alike.
+// The steps of connecting a client. The shell and the manager both use them.
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { type FileDiff, preview } from "../../changes/preview.ts";
-import type { KnownClient } from "../../clients/table.ts";
+import type { KnownClient } from "../../clients/client.ts";
 import type { Candidate } from "../../config/incoming.ts";
 import { forSession, problemWithProfile } from "../../config/profiles.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
-import { importServers } from "../import/importer.ts";
-import { unwire, wire } from "./client-entry.ts";
-import { judgeImported, type OwnServer, ownServers, takeOut } from "./move-client-servers.ts";
-import { type Remark, remarksOn } from "./remarks.ts";
+import { planRemoveClientEntry, wire } from "./client-entry.ts";
+import {
+  type ClientServer,
+  findClientServers,
+  planRemoveClientServers,
+  recheckImportedServers,
+} from "./move-client-servers.ts";
+import { listConnectRemarks, type Remark } from "./remarks.ts";
+import type { ServerImporter } from "./server-importer.ts";
 
 export type Step =
-  | { kind: "import"; candidates: Candidate[] }
-  | { kind: "wire" | "unwire" | "take-out"; diffs: FileDiff[] };
+  | { kind: "import"; descriptions: string[] }
+  | { kind: "add-entry" | "remove-entry" | "remove-servers"; diffs: FileDiff[] };
 
+/** Asks the user whether to take a step. */
 export type AgreesTo = (step: Step) => Promise<boolean>;
 
 export interface ConnectPlan {
@@ -24,77 +30,98 @@ export interface ConnectPlan {
   listRemarks(): Remark[];
 }
 
-const isNew = ({ candidate }: OwnServer): boolean => candidate.status === "new";
+const isNew = ({ candidate }: ClientServer): boolean => candidate.status === "new";
 
-/** The user's own servers don't need the project's trust: those that it restricts arrive off. */
-function importOwn(manager: Files, chosen: Candidate[]): ChangeSet {
-  const whole = importServers(manager, chosen);
+function refuseUnknownProfile(context: Files, profile: string): void {
+  const problem = problemWithProfile(profile, context.store.getState().profiles);
 
-  return preview(manager, whole).needsTrust
-    ? importServers(manager, chosen, { withoutProject: true })
-    : whole;
+  if (problem) throw new Failure(problem.summary, problem.next);
+}
+
+/** Importing the user's servers must not need the project's trust. Without it, those that the project restricts arrive off. */
+function planUserImport(context: Files, importer: ServerImporter, chosen: Candidate[]): ChangeSet {
+  const changeSet = importer.planImport(context, chosen);
+  if (!preview(context, changeSet).needsTrust) return changeSet;
+
+  return importer.planImport(context, chosen, { withoutProject: true });
+}
+
+/** Empty when there is nothing to remove, or when the user says no. */
+async function offerRemoval(
+  context: Files,
+  client: KnownClient,
+  servers: ClientServer[],
+  imports: ChangeSet,
+  confirmStep: AgreesTo,
+): Promise<ChangeSet> {
+  const removals = planRemoveClientServers(client, servers);
+  if (removals.length === 0) return [];
+
+  const diffs = preview(context, [...imports, ...removals])
+    .listDiffs()
+    .filter(({ path }) => servers.some(({ candidate }) => candidate.path === path));
+
+  return (await confirmStep({ kind: "remove-servers", diffs })) ? removals : [];
 }
 
 /** Asks about every step before anything is saved, so that the steps are saved together or not at all. */
 export async function planConnect(
-  manager: Files,
+  context: Files,
   client: KnownClient,
-  agreesTo: AgreesTo,
+  importer: ServerImporter,
+  confirmStep: AgreesTo,
   profile?: string,
 ): Promise<ConnectPlan> {
-  const problem =
-    profile !== undefined && problemWithProfile(profile, manager.store.getState().profiles);
-  if (problem) throw new Failure(problem.summary, problem.next);
+  if (profile !== undefined) refuseUnknownProfile(context, profile);
 
-  // What would stop the wiring does so before any question.
-  let wiring = wire(manager, client, { profile });
-  let wired = preview(manager, wiring);
-  let servers = await ownServers(manager, client, profile);
+  // If our entry can't be added, this throws before the user has answered any question.
+  let entryChange = wire(context, client, { profile });
+  let entryPreview = preview(context, entryChange);
+
+  let servers = await findClientServers(context, client, importer, profile);
   let imports: ChangeSet = [];
 
   const candidates = servers
-    .filter((each) => isNew(each) && !each.stays)
-    .map((each) => each.candidate);
+    .filter((server) => isNew(server) && !server.obstacle)
+    .map(({ candidate }) => candidate);
+  const descriptions = candidates.map((candidate) => importer.describeCandidate(candidate));
 
-  if (candidates.length > 0 && (await agreesTo({ kind: "import", candidates }))) {
-    imports = importOwn(manager, candidates);
+  if (candidates.length > 0 && (await confirmStep({ kind: "import", descriptions }))) {
+    imports = planUserImport(context, importer, candidates);
 
-    const config = forSession(preview(manager, imports).loadConfig(), manager.places.env);
-    servers = judgeImported(client, servers, config.servers);
+    const config = forSession(preview(context, imports).loadConfig(), context.places.env);
+    servers = recheckImportedServers(client, servers, config.servers);
 
-    wiring = wire(manager, client, { profile, incoming: candidates.map(({ entry }) => entry) });
-    wired = preview(manager, wiring);
+    const importedEntries = candidates.map(({ entry }) => entry);
+    entryChange = wire(context, client, { profile, importedEntries });
+    entryPreview = preview(context, entryChange);
   }
 
-  if (wired.changed && !(await agreesTo({ kind: "wire", diffs: wired.listDiffs() })))
-    return { changeSet: imports, listRemarks: () => [] };
-
-  const changeSet = [...imports, ...wiring];
-  const movable = servers.filter((each) => !each.stays && (!isNew(each) || imports.length > 0));
-  const removals = takeOut(client, movable);
-  let gone: string[] = [];
-
-  if (removals.length > 0) {
-    const diffs = preview(manager, [...imports, ...removals])
-      .listDiffs()
-      .filter(({ path }) => movable.some(({ candidate }) => candidate.path === path));
-
-    if (await agreesTo({ kind: "take-out", diffs })) {
-      changeSet.push(...removals);
-      gone = movable.map(({ candidate }) => candidate.name);
-    }
+  if (entryPreview.changed) {
+    const isAgreed = await confirmStep({ kind: "add-entry", diffs: entryPreview.listDiffs() });
+    if (!isAgreed) return { changeSet: imports, listRemarks: () => [] };
   }
 
-  return { changeSet, listRemarks: () => remarksOn(manager, client, servers, gone) };
+  const isInOurConfig = (server: ClientServer): boolean => !isNew(server) || imports.length > 0;
+  const movable = servers.filter((server) => !server.obstacle && isInOurConfig(server));
+  const removals = await offerRemoval(context, client, movable, imports, confirmStep);
+  const movedNames = removals.length > 0 ? movable.map(({ candidate }) => candidate.name) : [];
+
+  return {
+    changeSet: [...imports, ...entryChange, ...removals],
+    listRemarks: () => listConnectRemarks(context, client, servers, movedNames),
+  };
 }
 
 export async function planDisconnect(
-  manager: Files,
+  context: Files,
   client: KnownClient,
-  agreesTo: AgreesTo,
+  confirmStep: AgreesTo,
 ): Promise<ChangeSet> {
-  const changeSet = unwire(manager, client);
-  const { changed, listDiffs } = preview(manager, changeSet);
+  const changeSet = planRemoveClientEntry(context, client);
 
-  return !changed || (await agreesTo({ kind: "unwire", diffs: listDiffs() })) ? changeSet : [];
+  const { changed, listDiffs } = preview(context, changeSet);
+  if (!changed) return changeSet;
+
+  return (await confirmStep({ kind: "remove-entry", diffs: listDiffs() })) ? changeSet : [];
 }

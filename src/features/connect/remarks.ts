@@ -1,49 +1,61 @@
+import type { KnownClient } from "../../clients/client.ts";
 import { ClientRules } from "../../clients/connect/client-rules.ts";
-import { neededVariables } from "../../clients/connect/variables.ts";
-import type { KnownClient } from "../../clients/table.ts";
+import { listNeededVariables } from "../../clients/connect/variables.ts";
 import { type Definition, isActive } from "../../config/server.ts";
 import { asksFirst } from "../../policy/inspect.ts";
 import type { Files } from "../../runtime/interfaces.ts";
-import { whyNotStarted, writtenEntry } from "./client-entry.ts";
-import type { OwnServer } from "./move-client-servers.ts";
+import { explainUnusedEntry, readOurEntry } from "./client-entry.ts";
+import type { ClientServer } from "./move-client-servers.ts";
+import type { MoveObstacle } from "./move-obstacles.ts";
 
-/** A way in which a connected client gets less than all that we have. */
+type NameListKind = "not-served" | "cannot-ask" | "missing-variables";
+
+/** Something that a connected client doesn't get from us. */
 export type Remark =
-  | { kind: "unused"; why: string }
-  | { kind: "stays"; server: string; why: string }
-  | { kind: "unserved" | "refused" | "stripped"; names: string[] };
+  | { kind: "entry-unused"; reason: string }
+  | { kind: "not-moved"; clientId: string; server: string; obstacle: MoveObstacle }
+  | { kind: NameListKind; names: string[] };
 
-/** `gone` are our servers that the client had too, until now. */
-export function remarksOn(
-  manager: Files,
+const remarkOnNames = (kind: NameListKind, names: string[]): Remark[] =>
+  names.length > 0 ? [{ kind, names }] : [];
+
+const listNames = (servers: Definition[]): string[] => servers.map(({ name }) => name);
+
+/** `movedNames` are the servers that this change removes from the client. */
+export function listConnectRemarks(
+  context: Files,
   client: KnownClient,
-  own: OwnServer[],
-  gone: string[],
+  clientServers: ClientServer[],
+  movedNames: string[],
 ): Remark[] {
-  const { places } = manager;
+  const { places } = context;
   const { canAsk, forwarding, readsMcpJson } = client.wiring;
   const rules = new ClientRules(client, places);
-  const why = whyNotStarted(writtenEntry(manager, client), rules);
-  if (why) return [{ kind: "unused", why }];
-  const ours = manager
+
+  const reason = explainUnusedEntry(readOurEntry(context, client), rules);
+  if (reason) return [{ kind: "entry-unused", reason }];
+
+  const notMoved = clientServers.flatMap(({ candidate, obstacle }): Remark[] =>
+    obstacle
+      ? [{ kind: "not-moved", clientId: client.id, server: candidate.original, obstacle }]
+      : [],
+  );
+
+  const ours = context
     .servers()
     .filter(({ origin }) => !(readsMcpJson && origin.source.isTeamFile));
   const served = rules.narrowed(ours.filter(isActive), true);
-  const namesOf = (test: (server: Definition) => boolean): string[] =>
-    served.filter(test).map(({ name }) => name);
-  const variables = neededVariables(client.wiring, served, places.env);
-  const lists = [
-    { kind: "unserved", names: namesOf((each) => !gone.includes(each.name) && !isActive(each)) },
-    {
-      kind: "refused",
-      names: canAsk ? [] : namesOf((each) => isActive(each) && asksFirst(each.config.policy)),
-    },
-    { kind: "stripped", names: forwarding.kind === "nothing" ? variables : [] },
-  ] as const;
+
+  const notServed = served.filter(
+    (server) => !movedNames.includes(server.name) && !isActive(server),
+  );
+  const asking = served.filter((server) => isActive(server) && asksFirst(server.config.policy));
+  const variables = listNeededVariables(client.wiring, served, places.env);
+
   return [
-    ...own.flatMap(({ candidate, stays }): Remark[] =>
-      stays ? [{ kind: "stays", server: candidate.original, why: stays }] : [],
-    ),
-    ...lists.flatMap(({ kind, names }) => (names.length > 0 ? { kind, names: [...names] } : [])),
+    ...notMoved,
+    ...remarkOnNames("not-served", listNames(notServed)),
+    ...remarkOnNames("cannot-ask", canAsk ? [] : listNames(asking)),
+    ...remarkOnNames("missing-variables", forwarding.kind === "nothing" ? variables : []),
   ];
 }

@@ -1,13 +1,14 @@
+// The words that the shell and the manager use for connecting a client.
+import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { plural } from "../../shared/text.ts";
-import { candidateText } from "../import/report.ts";
 import type { ClientStatus } from "./client-entry.ts";
 import type { Step } from "./plan.ts";
 import type { Remark } from "./remarks.ts";
 
 export const NO_CLIENTS = `None of these was found: ${CLIENTS.map(({ name }) => name).join(", ")}.`;
 
-const STATE_WORDS: Record<ClientStatus["state"], string> = {
+const STATE_LABELS: Record<ClientStatus["state"], string> = {
   connected: "connected",
   outdated: "out of date",
   unconnected: "not connected",
@@ -15,12 +16,15 @@ const STATE_WORDS: Record<ClientStatus["state"], string> = {
 };
 
 export function statusSummary(status: ClientStatus): string {
-  const count = status.state === "blocked" ? 0 : status.servers.length;
-  return STATE_WORDS[status.state] + (count > 0 ? ` · ${plural(count, "server")} of its own` : "");
+  const label = STATE_LABELS[status.state];
+  if (status.state === "blocked" || status.servers.length === 0) return label;
+
+  return `${label} · ${plural(status.servers.length, "server")} of its own`;
 }
 
 export interface StepText {
   question: string;
+  /** The label of the answer that takes the step. */
   yes: string;
   lines: string[];
   /** Each file, with the diff of its entries. */
@@ -29,28 +33,44 @@ export interface StepText {
 
 export function stepText(client: string, step: Step): StepText {
   if (step.kind === "import") {
-    const lines = step.candidates.flatMap((candidate) => candidateText(candidate).split("\n"));
+    const lines = step.descriptions.flatMap((description) => description.split("\n"));
+
     return { question: `Import these servers of ${client}?`, yes: "Import", lines, changes: [] };
   }
-  const [question, yes] = {
-    wire: [`Give ${client} your servers?`, "Connect"],
-    unwire: [`Take your servers away from ${client}?`, "Disconnect"],
-    "take-out": [`Take these out of ${client}, and serve them from here?`, "Take them out"],
-  }[step.kind] as [string, string];
-  return { question, yes, lines: [], changes: step.diffs };
+
+  const prompts = {
+    "add-entry": { question: `Give ${client} your servers?`, yes: "Connect" },
+    "remove-entry": { question: `Take your servers away from ${client}?`, yes: "Disconnect" },
+    "remove-servers": {
+      question: `Remove these from ${client}, which will get them from mcp-manager instead?`,
+      yes: "Remove",
+    },
+  };
+
+  return { ...prompts[step.kind], lines: [], changes: step.diffs };
+}
+
+function describeNotMoved(
+  client: string,
+  { clientId, server, obstacle }: Extract<Remark, { kind: "not-moved" }>,
+): string {
+  const summary = `${server} stays in ${client}, because ${obstacle.reason}.`;
+  if (!obstacle.remedy) return `${summary} It works there as before.`;
+
+  return `${summary} To move it, ${obstacle.remedy}, then run \`mcp-manager connect ${clientId} --move\`.`;
 }
 
 export function remarkText(client: string, remark: Remark): string {
   switch (remark.kind) {
-    case "unused":
-      return `${client} won't use the entry yet: ${remark.why}.`;
-    case "stays":
-      return `${remark.server} stays in ${client}: ${remark.why}.`;
-    case "unserved":
-      return `Not served, since ${client} has them itself or turns them off: ${remark.names.join(", ")}.`;
-    case "refused":
-      return `${client} can't ask for us, so it is refused the tools that ask first in ${remark.names.join(", ")}.`;
-    case "stripped":
-      return `${client} passes on no variables, so these won't arrive: ${remark.names.join(", ")}. Store keys with \`mcp-manager secret set\`, and put the rest in the entry's "env".`;
+    case "entry-unused":
+      return `${client} won't use mcp-manager's entry yet: ${remark.reason}. Change that in ${client}'s settings to get your servers there.`;
+    case "not-moved":
+      return describeNotMoved(client, remark);
+    case "not-served":
+      return `${client} doesn't get these from mcp-manager, because it has them itself or turns them off: ${remark.names.join(", ")}. To change that, remove their entries or rules from ${client}'s settings.`;
+    case "cannot-ask":
+      return `${client} can't show mcp-manager's questions, so it can't call the tools that ask first in ${remark.names.join(", ")}. To allow one without asking, run \`mcp-manager ask SERVER TOOL --off\`.`;
+    case "missing-variables":
+      return `${client} passes on no environment variables, so these won't arrive: ${remark.names.join(", ")}. Store keys with \`mcp-manager secret set\`, and put other values in the "env" of "${ENTRY_NAME}" in ${client}'s config.`;
   }
 }

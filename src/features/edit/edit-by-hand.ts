@@ -1,4 +1,4 @@
-// Makes an edit in the user's own editor an action of the history, like any other.
+// Records an edit that the user made in their own editor in the history, so that it can be undone.
 import type { Change, ChangeSet, EditedFile } from "../../changes/change-set.ts";
 import { configFile } from "../../changes/context.ts";
 import { readEditedFile } from "../../changes/draft.ts";
@@ -18,76 +18,83 @@ export interface Snapshot {
   actions: Action[];
 }
 
-function readOrNull(manager: Files, file: EditedFile): Text | null {
+function readOrNull(context: Files, file: EditedFile): Text | null {
   try {
-    return readEditedFile(manager, file);
+    return readEditedFile(context, file);
   } catch {
     return null;
   }
 }
 
-/** Made here, the user's file is private. An editor would make it readable to all. */
-export function planUserFile(manager: Files): ChangeSet {
-  const file = configFile(manager, manager.targets.user);
+/** Creates the user's file before the editor opens. We make it private, and an editor would not. */
+export function planUserFile(context: Files): ChangeSet {
+  const file = configFile(context, context.targets.user);
   const editText = (text: Text): Text => text ?? '{\n  "mcpServers": {}\n}\n';
 
   return [{ summary: "Created your mcp.json", files: [{ file, editText }] }];
 }
 
-export function takeSnapshot(manager: Files, path: string): Snapshot {
-  const source = manager.store
+export function takeSnapshot(context: Files, path: string): Snapshot {
+  const source = context.store
     .getState()
-    .sources.find((each) => each.path === path && each.defines);
-  // Another program's file can hold secrets that masking doesn't know.
+    .sources.find((source) => source.path === path && source.defines);
+
+  // Another program's file gets no diff, because it can hold secrets that we wouldn't know to mask.
   const file: EditedFile = source
-    ? configFile(manager, source)
+    ? configFile(context, source)
     : { kind: "client", path, describe: () => [] };
 
   return {
     file,
     stamp: fileStamp(path),
-    text: readOrNull(manager, file),
-    actions: readHistory(manager.places).actions,
+    text: readOrNull(context, file),
+    actions: readHistory(context.places).actions,
   };
 }
 
-/** Applies what other commands saved to the file while the editor was open, since that is no part of this edit. */
-function replayOtherActions(manager: Files, { file, actions }: Snapshot, start: Text): Text {
+/**
+ * Applies to `start` what other commands saved while the editor was open.
+ * Otherwise, undoing the user's edit would undo those changes too.
+ */
+function replayOtherActions(context: Files, { file, actions }: Snapshot, start: Text): Text {
   const wasUndone = new Map(actions.map(({ id, undone }) => [id, undone]));
-  const flipped = readHistory(manager.places).actions.filter(
+
+  // An action that is new since the snapshot counts as undone at that time.
+  const doneOrUndoneSince = readHistory(context.places).actions.filter(
     ({ id, undone }) => undone !== (wasUndone.get(id) ?? true),
   );
 
-  const undone = flipped.filter(({ undone }) => undone).reverse();
-  const done = flipped.filter(({ undone }) => !undone);
+  const undone = doneOrUndoneSince.filter(({ undone }) => undone).reverse();
+  const done = doneOrUndoneSince.filter(({ undone }) => !undone);
   let text = start;
 
   for (const action of [...undone, ...done]) {
     for (const { path, reversal } of action.files) {
       if (path !== file.path || Array.isArray(reversal)) continue;
 
-      const next = reversed(reversal, text, action.undone ? "before" : "after", formatOf(path));
-      if (next !== false) text = next;
+      const side = action.undone ? "before" : "after";
+      const replayed = reversed(reversal, text, side, formatOf(path));
+      if (replayed !== false) text = replayed;
     }
   }
 
   return text;
 }
 
-/** `approved` are the launch keys of the commands that the user wrote there. */
+/** `approved` has the launch keys of the commands that the user wrote in the editor. They need no approval. */
 export function planEditByHand(
-  manager: Files,
+  context: Files,
   snapshot: Snapshot,
   name: string,
   approved: Set<string>,
 ): ChangeSet {
   const { file, stamp, text } = snapshot;
   const summary = `Edited ${name} in the editor`;
-  const scope = [file.source ? file.path : manager.places.cwd];
+  const scope = [file.source ? file.path : context.places.cwd];
 
   if (fileStamp(file.path) === stamp) return [];
 
-  if (text === null || readOrNull(manager, file) === null)
+  if (text === null || readOrNull(context, file) === null)
     return [
       {
         summary,
@@ -97,7 +104,7 @@ export function planEditByHand(
 
   const change: Change = {
     summary,
-    files: [{ file, textBefore: replayOtherActions(manager, snapshot, text) }],
+    files: [{ file, textBefore: replayOtherActions(context, snapshot, text) }],
     mayLoosen: "anything",
     approves: () => approved,
     history: { kind: "record", scope },

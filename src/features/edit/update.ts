@@ -35,7 +35,10 @@ export async function planUpdate(
   );
 }
 
-/** Makes a problem's fix, in the server's entry, in its override, or at the top of `path`. */
+/**
+ * Applies the fix that a problem offers. Without `path`, it changes the server's entry.
+ * With `path`, it changes the top level of that file, or the server's override in it.
+ */
 export function planFix(
   context: Files,
   server: Server,
@@ -44,7 +47,8 @@ export function planFix(
 ): ChangeSet {
   const { name, override } = server;
   const summary = `Fixed ${name} (${label})`;
-  const source = context.store.getState().sources.find((each) => each.path === path);
+
+  const source = context.store.getState().sources.find((candidate) => candidate.path === path);
   if (!source) return planEntryUpdate(context, server, summary, patches);
 
   const file = configFile(context, source);

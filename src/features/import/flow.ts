@@ -7,7 +7,7 @@ import type { Files } from "../../runtime/interfaces.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { findProjectSecret, type SecretQuestion } from "../add/project-secret.ts";
-import { findImportsWithKeychain, importServers, isForUser } from "./importer.ts";
+import { findImportsWithKeychain, importServers, isForProjectFile } from "./importer.ts";
 
 export interface ImportRequest {
   /** A client's id, or a file. By default, every client is read. */
@@ -30,7 +30,7 @@ export interface ImportAnswers {
 
 /** A candidate's status can't tell us this: one with both a name conflict and a secret has the status "conflict". */
 function findSharedSecret({ targets }: Files, chosen: Candidate[]): SecretQuestion | undefined {
-  const added = chosen.filter(({ toProject, status }) => toProject && status !== "stricter");
+  const added = chosen.filter((candidate) => isForProjectFile(targets, candidate));
   const written = added.map((candidate) => ({
     name: candidate.name,
     entry: stowSecrets(candidate, targets.project).entry,
@@ -39,13 +39,13 @@ function findSharedSecret({ targets }: Files, chosen: Candidate[]): SecretQuesti
   return findProjectSecret(written, targets.project);
 }
 
-/** The user's own servers don't need the project's trust. Those that the project restricts arrive turned off. */
+/** The user's own servers don't need the project's trust. */
 function importWithoutProject(
   context: Files,
   chosen: Candidate[],
   leftOut: Candidate[],
 ): ChangeSet {
-  const changeSet = importServers(context, chosen.filter(isForUser), { withoutProject: true });
+  const changeSet = importServers(context, chosen, { withoutProject: true });
   if (leftOut.length === 0) return changeSet;
 
   const names = leftOut.map(({ name }) => name).join(", ");
@@ -71,11 +71,8 @@ export async function importFromClients(
   const changeSet = importServers(context, chosen);
   if (!preview(context, changeSet).needsTrust) return changeSet;
 
-  const leftOut = chosen.filter((candidate) => !isForUser(candidate));
+  const leftOut = chosen.filter((candidate) => isForProjectFile(context.targets, candidate));
   const mayWriteProject = await user.ask({ kind: "needs-trust", leftOut });
 
-  // The plan is made again, since trust decides whether a restricted server arrives on or off.
-  return mayWriteProject
-    ? importServers(context, chosen)
-    : importWithoutProject(context, chosen, leftOut);
+  return mayWriteProject ? changeSet : importWithoutProject(context, chosen, leftOut);
 }

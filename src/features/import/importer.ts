@@ -1,14 +1,15 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { restrictPrivately } from "../../changes/private-rules.ts";
+import type { Client } from "../../clients/client.ts";
 import { type Identifiable, lookupFor } from "../../clients/identity.ts";
 import { clientFiles, discover } from "../../clients/read/discover.ts";
-import { CLIENTS, type Client } from "../../clients/table.ts";
+import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
 import { type Candidate, canImport } from "../../config/incoming.ts";
 import { storedKeys } from "../../config/key-owner.ts";
 import type { Source } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
-import { editTargets } from "../../config/sources.ts";
+import { editTargets, type Targets } from "../../config/sources.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import { piSettingsPath } from "../../config/trust.ts";
@@ -135,6 +136,10 @@ function restrictInProjects(
 export const isForUser = ({ toProject, status }: Candidate): boolean =>
   !toProject && status !== "stricter";
 
+/** It would be written to the project's own file, which needs a decision on trust. */
+export const isForProjectFile = (targets: Targets, candidate: Candidate): boolean =>
+  candidate.status !== "stricter" && findImportTarget(targets, candidate) === targets.project;
+
 /** An import starts nothing. `withoutProject` leaves the project's own files alone, and their servers out. */
 export function importServers(
   manager: Files,
@@ -143,8 +148,7 @@ export function importServers(
 ): ChangeSet {
   const { targets } = manager;
   const added = chosen.filter(
-    (each) =>
-      each.status !== "stricter" && !(withoutProject && findImportTarget(targets, each).project),
+    (each) => each.status !== "stricter" && !(withoutProject && isForProjectFile(targets, each)),
   );
 
   // The restrictions come first, so that a crash leaves no server without them.

@@ -4,6 +4,7 @@ import { planConnect, planDisconnect, type Step } from "../../features/connect/p
 import { NO_CLIENTS, remarkText, statusSummary, stepText } from "../../features/connect/report.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { UsageFailure } from "../../shared/problem.ts";
+import { serverImporter } from "../server-importer.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
 import { save } from "./save.ts";
 
@@ -50,7 +51,7 @@ export async function connect(
   let hasServersToMove = false;
   const confirmStep = async (step: Step): Promise<boolean> => {
     if (!isInteractive) {
-      const isAccepted = move || step.kind === "wire" || step.kind === "unwire";
+      const isAccepted = move || step.kind === "add-entry" || step.kind === "remove-entry";
       hasServersToMove ||= !isAccepted;
       return isAccepted;
     }
@@ -67,6 +68,7 @@ export async function connect(
     const { changeSet, listRemarks } = await planConnect(
       manager,
       client,
+      serverImporter,
       confirmStep,
       options.profile,
     );

@@ -1,6 +1,7 @@
 import { clientNamed } from "../../clients/connect/client-file.ts";
 import { type AgreesTo, planConnect, planDisconnect } from "../../features/connect/plan.ts";
 import { remarkText, stepText } from "../../features/connect/report.ts";
+import { serverImporter } from "../server-importer.ts";
 import type { Context } from "./context.ts";
 import { save } from "./save.ts";
 
@@ -24,7 +25,12 @@ function askEachStep(context: Context, client: string): AgreesTo {
 export async function runConnect(context: Context, id: string): Promise<void> {
   const client = clientNamed(id);
   const agreesTo = askEachStep(context, client.name);
-  const { changeSet, listRemarks } = await planConnect(context.manager, client, agreesTo);
+  const { changeSet, listRemarks } = await planConnect(
+    context.manager,
+    client,
+    serverImporter,
+    agreesTo,
+  );
 
   if (changeSet.length > 0) await save(context, () => changeSet);
 

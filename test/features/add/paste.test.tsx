@@ -17,16 +17,27 @@ const places = findPlaces("/project", { HOME: "/home/u" });
 const NOTES = { command: "npx", args: ["notes-mcp"] };
 const ADDRESS = "https://mcp.notes.test/mcp";
 
-function only(text) {
+/** The servers of a snippet that has one alternative. */
+function parseServers(text) {
   const alternatives = parseSnippet(typeof text === "string" ? text : JSON.stringify(text), places);
   expect(alternatives).toHaveLength(1);
+
   return alternatives[0];
 }
-const entryOf = (text) => only(text)[0].entry;
-const refusal = (text, message) => expect(() => parseSnippet(text, places)).toThrow(message);
-const filled = (server, answers) =>
+
+function expectNotesServer(text, entry) {
+  const servers = parseServers(text);
+
+  expect(servers).toHaveLength(1);
+  expect(servers[0].name).toBe("notes");
+  expect(servers[0].entry).toEqual(entry);
+}
+
+const parseEntry = (text) => parseServers(text)[0].entry;
+const expectRefusal = (text, message) => expect(() => parseSnippet(text, places)).toThrow(message);
+const fillByLabel = (server, answers) =>
   fillBlanks(server, (blank) => answers[blank.label] ?? blank.default ?? "");
-const pipe = (box, input, ...flags) =>
+const addFromStdin = (box, input, ...flags) =>
   box.run(process.execPath, [CLI, "add", "-", ...flags], { input });
 
 describe("a snippet", () => {
@@ -75,9 +86,7 @@ describe("a snippet", () => {
       "pi mcp add notes --env K='!pass show k' --exposure direct -- npx -y @acme/server-notes@latest",
       { ...local, env: { K: "!pass show k" }, exposure: "direct" },
     ],
-  ])("%s", (text, entry) => {
-    expect(only(text).map((server) => [server.name, server.entry])).toEqual([["notes", entry]]);
-  });
+  ])("%s is read", expectNotesServer);
 
   test.each([
     ["Some prose from the README", "No server was found"],
@@ -85,28 +94,30 @@ describe("a snippet", () => {
     ['npx "a', "never closed"],
     ["npx -y @smithery/cli install @acme/notes --client claude", "runs an installer"],
     ['{"mcpServers": {"a": {...}}}', "1:23 is not valid JSON"],
-  ])("%s is refused", (text, message) => expect(() => parseSnippet(text, places)).toThrow(message));
+  ])("%s is refused", expectRefusal);
 
   test.each([
     ["npx -y notes-mcp  # it's the latest", "notes", { command: "npx", args: ["-y", "notes-mcp"] }],
     ["localhost:3000/mcp", "local", { url: "http://localhost:3000/mcp" }],
     ["uvx --from git+https://example.com/x notes start-mcp-server", "notes", { command: "uvx" }],
     ["npx mcp-remote https://mcp.notes.example/mcp", "notes", { command: "npx" }],
-  ])("%s is named %s", (text, name, entry) => expect(only(text)).toMatchObject([{ name, entry }]));
+  ])("%s is named %s", (text, name, entry) =>
+    expect(parseServers(text)).toMatchObject([{ name, entry }]),
+  );
 });
 
 describe("an install link", () => {
   const encoded = (value) => encodeURIComponent(JSON.stringify(value));
   const base64 = (value) => Buffer.from(JSON.stringify(value)).toString("base64");
   const web = `https://vscode.dev/redirect/mcp/install?name=notes&config=${encoded(NOTES)}`;
-  const own = `vscode:mcp/install?${encoded({ name: "notes", ...NOTES })}`;
+  const direct = `vscode:mcp/install?${encoded({ name: "notes", ...NOTES })}`;
   const cursor = "cursor://anysphere.cursor-deeplink/mcp/install?name=notes&config=";
 
   test.each([
     web,
-    own,
+    direct,
     `vscode-insiders:mcp/install?${encoded({ name: "notes", config: NOTES })}`,
-    `https://insiders.vscode.dev/redirect?url=${encodeURIComponent(own)}`,
+    `https://insiders.vscode.dev/redirect?url=${encodeURIComponent(direct)}`,
     cursor + base64(NOTES),
     cursor + base64({ notes: NOTES }),
     `https://cursor.com/en/install-mcp?name=notes&config=${encodeURIComponent(base64({ command: "npx notes-mcp" }))}`,
@@ -114,19 +125,19 @@ describe("an install link", () => {
     `[![Install](https://badges.test/a.svg)](${web}) [![Insiders](https://badges.test/b.svg)](${web}&quality=insiders)`,
     `<a href="${web.replace("&", "&amp;")}"><img src="https://badges.test/a.svg"></a>`,
   ])("%s is decoded", (link) =>
-    expect(only(link)).toMatchObject([{ name: "notes", entry: NOTES }]),
+    expect(parseServers(link)).toMatchObject([{ name: "notes", entry: NOTES }]),
   );
 
   test("keeps a + in base64, and reads the inputs", () => {
     const entry = { command: "npx", args: ["a>>>>>>"] };
     expect(base64(entry)).toContain("+");
-    expect(entryOf(cursor + base64(entry))).toEqual(entry);
+    expect(parseEntry(cursor + base64(entry))).toEqual(entry);
     const inputs = encoded([{ id: "site", description: "Which site", default: "eu" }]).replace(
       "%20",
       "+",
     );
     const config = encoded({ ...NOTES, env: { SITE: "${input:site}" } });
-    const [server] = only(
+    const [server] = parseServers(
       `https://vscode.dev/redirect/mcp/install?inputs=${inputs}&config=${config}`,
     );
     expect(blanksOf(server)).toMatchObject([
@@ -141,9 +152,9 @@ describe("an install link", () => {
     ["./notes.dxt", "is a bundle"],
     ['{"name": "n", "server": {"mcp_config": {"command": "node"}}}', "is a bundle"],
     ["https://github.com/acme/notes-mcp", "a web page"],
-  ])("%s is refused", refusal);
+  ])("%s is refused", expectRefusal);
 
-  test.each([web, own, "https://files.notes.test/notes.mcpb"])(
+  test.each([web, direct, "https://files.notes.test/notes.mcpb"])(
     "%s is never saved as an address",
     async (link) => {
       using box = sandbox();
@@ -164,13 +175,14 @@ describe("an install link", () => {
 });
 
 describe("a server.json", () => {
-  const file = (more) => ({ name: "test.acme/notes-mcp", version: "2.0.0", ...more });
+  const serverJson = (fields) => ({ name: "test.acme/notes-mcp", version: "2.0.0", ...fields });
   const npm = { registryType: "npm", identifier: "@acme/notes", version: "1.2.0" };
   const serve = [{ type: "positional", value: "serve" }];
-  const withPackage = (more) => only(file({ packages: [{ ...npm, ...more }] }))[0];
+  const parseWithPackage = (fields) =>
+    parseServers(serverJson({ packages: [{ ...npm, ...fields }] }))[0];
 
-  test("lists its ways, and gives each at its exact version", () => {
-    const server = file({
+  test("gives an entry for each package and remote, at its exact version", () => {
+    const server = serverJson({
       packages: [
         { ...npm, packageArguments: serve },
         { registryType: "pypi", identifier: "notes", version: "1.2", runtimeHint: "python" },
@@ -229,16 +241,16 @@ describe("a server.json", () => {
   };
 
   test("asks for what it declares, and leaves out what is optional and not given", () => {
-    const server = withPackage(declared);
-    expect(blanksOf(server).map(({ label, required }) => [label, required])).toEqual([
-      ["--limit", false],
-      ["from", false],
-      ["to", false],
-      ["LOGIN", true],
-      ["MODE", false],
-      ["TEAM", false],
+    const server = parseWithPackage(declared);
+    expect(blanksOf(server)).toMatchObject([
+      { label: "--limit", required: false },
+      { label: "from", required: false },
+      { label: "to", required: false },
+      { label: "LOGIN", required: true },
+      { label: "MODE", required: false },
+      { label: "TEAM", required: false },
     ]);
-    expect(filled(server, { LOGIN: "a$b" })).toEqual({
+    expect(fillByLabel(server, { LOGIN: "a$b" })).toEqual({
       entry: {
         command: "npx",
         args: ["-y", "@acme/notes@1.2.0", "--quiet"],
@@ -246,11 +258,13 @@ describe("a server.json", () => {
       },
       secrets: ["a$b"],
     });
-    expect(filled(server, { LOGIN: "x", from: "a", to: "b" }).entry.args.slice(-2)).toEqual([
+    expect(fillByLabel(server, { LOGIN: "x", from: "a", to: "b" }).entry.args.slice(-2)).toEqual([
       "--map",
       "a:b:{other}",
     ]);
-    expect(() => filled(server, { LOGIN: "x", from: "a" })).toThrow("Give all of them, or none");
+    expect(() => fillByLabel(server, { LOGIN: "x", from: "a" })).toThrow(
+      "Give all of them, or none",
+    );
   });
 
   test("the form shows descriptions and choices", async () => {
@@ -261,7 +275,9 @@ describe("a server.json", () => {
       .with(1, { name: "TEAM", description: "Whose notes" });
     await app.paste(
       JSON.stringify(
-        file({ remotes: [{ type: "streamable-http", url: "http://127.0.0.1:1/mcp", headers }] }),
+        serverJson({
+          remotes: [{ type: "streamable-http", url: "http://127.0.0.1:1/mcp", headers }],
+        }),
       ),
     );
     await app.press("tab", "right", "tab");
@@ -275,14 +291,14 @@ describe("a server.json", () => {
 
   test("on the command line takes defaults, and names what is required", async () => {
     using box = sandbox();
-    const text = (more) => JSON.stringify(file({ packages: [{ ...npm, ...more }] }));
-    expect((await pipe(box, text(declared))).stderr).toContain("placeholder for LOGIN");
-    await pipe(box, text({ environmentVariables: declared.environmentVariables.slice(1) }));
+    const text = (fields) => JSON.stringify(serverJson({ packages: [{ ...npm, ...fields }] }));
+    expect((await addFromStdin(box, text(declared))).stderr).toContain("placeholder for LOGIN");
+    await addFromStdin(box, text({ environmentVariables: declared.environmentVariables.slice(1) }));
     expect(box.json().mcpServers.notes.env).toEqual({ MODE: "read" });
   });
 
   test("can't run a command or read a variable, through a fixed value or a default", () => {
-    const server = withPackage({
+    const server = parseWithPackage({
       environmentVariables: [
         { name: "A", value: "!touch pwned" },
         { name: "B", value: "${HOME}" },
@@ -290,16 +306,20 @@ describe("a server.json", () => {
         { name: "D", default: "${HOME}" },
       ],
     });
-    expect(filled(server, {}).entry.env).toEqual({
+    expect(fillByLabel(server, {}).entry.env).toEqual({
       A: "$!touch pwned",
       B: "$${HOME}",
       C: "$!touch pwned",
       D: "$${HOME}",
     });
     const url = `${ADDRESS}?k=\${HOME}`;
-    expect(entryOf(file({ remotes: [{ type: "sse", url }] })).url).toBe(`${ADDRESS}?k=%24{HOME}`);
-    const preset = withPackage({ packageArguments: [{ type: "positional", default: "${HOME}" }] });
-    expect(() => filled(preset, {})).toThrow("can't stay as text");
+    expect(parseEntry(serverJson({ remotes: [{ type: "sse", url }] })).url).toBe(
+      `${ADDRESS}?k=%24{HOME}`,
+    );
+    const preset = parseWithPackage({
+      packageArguments: [{ type: "positional", default: "${HOME}" }],
+    });
+    expect(() => fillByLabel(preset, {})).toThrow("can't stay as text");
   });
 
   test.each([
@@ -310,14 +330,20 @@ describe("a server.json", () => {
     [{ transport: { type: "streamable-http" } }, "listens on a port"],
     [{ registryType: "cargo" }, "not from npm"],
     [{ packageArguments: [{ type: "positional", value: "${HOME}" }] }, "one of your variables"],
-  ])("with a package of %j is refused", (more, message) =>
-    expect(() => withPackage(more)).toThrow(message),
+  ])("with a package of %j is refused", (fields, message) =>
+    expect(() => parseWithPackage(fields)).toThrow(message),
   );
 
   test("that is deleted, or has nothing to run, is refused", () => {
     const _meta = { "io.modelcontextprotocol.registry/official": { status: "deleted" } };
-    refusal(JSON.stringify({ server: file({ packages: [npm] }), _meta }), "has deleted");
-    refusal(JSON.stringify(file({ packages: [], repository: { url: ADDRESS } })), "no package");
+    expectRefusal(
+      JSON.stringify({ server: serverJson({ packages: [npm] }), _meta }),
+      "has deleted",
+    );
+    expectRefusal(
+      JSON.stringify(serverJson({ packages: [], repository: { url: ADDRESS } })),
+      "no package",
+    );
   });
 });
 
@@ -336,19 +362,19 @@ describe("a client's flags", () => {
       false,
     ],
     ["--timeout 5 -y", { args: ["notes-mcp", "--timeout", "5", "-y"] }, false],
-  ])("after the command: %s", (flags, more, toProject) => {
-    const [server] = only(`claude mcp add notes npx notes-mcp ${flags}`);
-    expect(server).toMatchObject({ name: "notes", entry: { ...NOTES, ...more }, toProject });
+  ])("after the command: %s", (flags, fields, toProject) => {
+    const [server] = parseServers(`claude mcp add notes npx notes-mcp ${flags}`);
+    expect(server).toMatchObject({ name: "notes", entry: { ...NOTES, ...fields }, toProject });
   });
 
-  test("before it, and after an address", () => {
+  test("are read before the command, and after an address", () => {
     expect(
-      entryOf("gemini mcp add --exclude-tools drop,wipe --timeout 5000 notes npx notes-mcp"),
+      parseEntry("gemini mcp add --exclude-tools drop,wipe --timeout 5000 notes npx notes-mcp"),
     ).toMatchObject({ ...NOTES, ...hidden, timeout: 5 });
     expect(
-      entryOf(`gemini mcp add -t http notes ${ADDRESS} --exclude-tools drop wipe`),
+      parseEntry(`gemini mcp add -t http notes ${ADDRESS} --exclude-tools drop wipe`),
     ).toMatchObject({ url: ADDRESS, ...hidden });
-    expect(entryOf("claude mcp add -t http notes https://notes.test/sse")).toEqual({
+    expect(parseEntry("claude mcp add -t http notes https://notes.test/sse")).toEqual({
       url: "https://notes.test/sse",
     });
   });
@@ -361,18 +387,18 @@ describe("a client's flags", () => {
     ["claude mcp add --deny-tools drop notes npx notes-mcp", "--deny-tools"],
     ["claude mcp add notes npx notes-mcp\n  --exclude-tools drop", "line 2"],
     [`claude mcp add-json notes '{"command": "x"}' --exclude-tools drop`, "add-json"],
-  ])("%s is refused", refusal);
+  ])("%s is refused", expectRefusal);
 
-  test("ours are not ignored beside a snippet", async () => {
+  test("a flag for the entry is refused with a snippet, and not ignored", async () => {
     using box = sandbox();
-    expect((await pipe(box, "npx notes-mcp", "--exposure", "hidden")).stderr).toContain(
+    expect((await addFromStdin(box, "npx notes-mcp", "--exposure", "hidden")).stderr).toContain(
       "--exposure can't",
     );
   });
 });
 
 describe("a placeholder", () => {
-  const withValue = (value) => only({ command: "x", env: { SITE: value } })[0];
+  const parseWithEnvValue = (value) => parseServers({ command: "x", env: { SITE: value } })[0];
   test.each([
     ["nk_****", "NEW"],
     ["sk-xxxxxxxx", "NEW"],
@@ -393,7 +419,7 @@ describe("a placeholder", () => {
     ["sk-...", "NEW"],
     ["--token=notes-token", "--token=NEW"],
   ])("in %s is asked for", (value, result) => {
-    expect(filled(withValue(value), { SITE: "NEW" }).entry.env.SITE).toBe(result);
+    expect(fillByLabel(parseWithEnvValue(value), { SITE: "NEW" }).entry.env.SITE).toBe(result);
   });
 
   test.each([
@@ -405,25 +431,25 @@ describe("a placeholder", () => {
     "postgres://me:h4x@db/app",
     "yourls-mcp",
     "./...",
-  ])("is not in %s", (value) => expect(blanksOf(withValue(value))).toEqual([]));
+  ])("is not found in %s", (value) => expect(blanksOf(parseWithEnvValue(value))).toEqual([]));
 
   test("is masked only if it could be a real secret", () => {
     const env = { A_KEY: "nk_****", B_KEY: "{hunter}", C_KEY: "my-secret" };
     expect(maskJson({ env }).env).toEqual({ A_KEY: "nk_****", B_KEY: "••••", C_KEY: "••••" });
-    const shown = blanksOf(only({ command: "x", env })[0]).map(({ shown }) => shown);
+    const shown = blanksOf(parseServers({ command: "x", env })[0]).map(({ shown }) => shown);
     expect(shown).toEqual(["nk_****", undefined, undefined]);
   });
 
-  test("survives a command line, and takes a whole address or an awkward password", () => {
-    const [remote] = only("claude mcp add notes https://<your notes.example host>/mcp");
+  test("in an address takes the whole address, or a password with @ and / in it", () => {
+    const [remote] = parseServers("claude mcp add notes https://<your notes.example host>/mcp");
     expect(fillBlanks(remote, () => ADDRESS).entry).toEqual({ url: ADDRESS });
-    const [local] = only("npx notes-mcp postgres://me:<password>@db/app");
+    const [local] = parseServers("npx notes-mcp postgres://me:<password>@db/app");
     expect(fillBlanks(local, () => "a@b/c").entry.args[1]).toBe("postgres://me:a%40b%2Fc@db/app");
   });
 
-  test("takes a !command where one runs, and says so elsewhere", () => {
+  test("takes a !command as a whole variable, and refuses one elsewhere", () => {
     const command = "!cat ~/key";
-    const answer = (text) => fillBlanks(only(text)[0], () => command);
+    const answer = (text) => fillBlanks(parseServers(text)[0], () => command);
     expect(answer("KEY=<key> npx notes-mcp")).toEqual({
       entry: { ...NOTES, env: { KEY: command } },
       secrets: [],
@@ -433,9 +459,9 @@ describe("a placeholder", () => {
   });
 });
 
-describe("what a shell would have done", () => {
+describe("shell syntax", () => {
   test.each(['"$(pwd)":/w', "$PWD:/w", '"${PWD}:/w"', "`pwd`:/w"])("%s is this folder", (volume) =>
-    expect(entryOf(`docker run -i -v ${volume} notes`).args).toEqual([
+    expect(parseEntry(`docker run -i -v ${volume} notes`).args).toEqual([
       "run",
       "-i",
       "-v",
@@ -453,7 +479,9 @@ describe("what a shell would have done", () => {
       { command: "npx", args: ["$(pwd)/a"], env: { A: "$TOKEN" } },
       { args: ["/project/a"], env: { A: "${TOKEN}" } },
     ],
-  ])("%j is converted", (text, more) => expect(entryOf(text)).toEqual({ ...NOTES, ...more }));
+  ])("%j is converted", (text, fields) =>
+    expect(parseEntry(text)).toEqual({ ...NOTES, ...fields }),
+  );
 
   test.each([
     ['npx notes-mcp --key "$(cat key)"', "needs a shell"],
@@ -464,7 +492,7 @@ describe("what a shell would have done", () => {
     ["ulimit -n 9\nnpx notes-mcp", "line 1"],
     ["docker build -t notes .", "starts no server"],
     ["uv pip install notes-mcp", "starts no server"],
-    ["npm run start", "script of a checkout"],
+    ["npm run start", "script from a project"],
     ["uv python install 3", "starts no server"],
     ["notes://localhost/0", "No server"],
     ["uvx notes-mcp setup", "one-time setup"],
@@ -473,10 +501,10 @@ describe("what a shell would have done", () => {
     ["docker run -p 1:1 notes", "without -i"],
     ["/plugin install notes-mcp", "No server"],
     ["claude mcp list", "adds no server"],
-  ])("%s is refused", refusal);
+  ])("%s is refused", expectRefusal);
 });
 
-describe("a wrapper", () => {
+describe("the key that holds the servers", () => {
   const json = JSON.stringify(NOTES);
   test.each([
     { context_servers: { notes: { source: "custom", ...NOTES } } },
@@ -488,9 +516,7 @@ describe("a wrapper", () => {
     `Add this to your client's file:\n{"notes": ${json}}`,
     `It's quick.\n\`\`\`json\n{"notes": ${json}}\n\`\`\`\nThen restart.`,
     `{\n  ...\n  "mcpServers": {\n    "notes": ${json}\n    ...\n  }\n}`,
-  ])("%j is read", (text) =>
-    expect(only(text).map(({ name, entry }) => [name, entry])).toEqual([["notes", NOTES]]),
-  );
+  ])("%j is read", (text) => expectNotesServer(text, NOTES));
 
   test.each([
     [`{"amp.mcpServers": {"notes": ${json}}, "amp.tools.disable": ["drop"]}`, "may restrict"],
@@ -499,7 +525,7 @@ describe("a wrapper", () => {
     ['{"notes": {"command": "x",\n...\n}}', "left out"],
     [`{"name": "notes", "repository": {"url": "${ADDRESS}"}}`, "No server"],
     ["mcpServers:\n  - name: notes\n    command: npx", "YAML"],
-  ])("%s is refused", refusal);
+  ])("%s is refused", expectRefusal);
 });
 
 describe("alternatives", () => {
@@ -518,15 +544,15 @@ describe("alternatives", () => {
   test("are listed on the command line, masked, and --pick takes one", async () => {
     using box = sandbox();
     for (const flags of [[], ["--pick", "3"]])
-      expect((await pipe(box, block, ...flags)).stderr).toMatch(
+      expect((await addFromStdin(box, block, ...flags)).stderr).toMatch(
         /1\. notes: npx notes-mcp --key ••••\n2\. notes: notes-mcp --local\n.*--pick/s,
       );
     expect(box.exists(box.userFile)).toBe(false);
-    await pipe(box, block, "--pick", "2");
+    await addFromStdin(box, block, "--pick", "2");
     expect(box.json().mcpServers).toEqual({ notes: { command: "notes-mcp", args: ["--local"] } });
   });
 
-  test("are picked among in the manager", async () => {
+  test("can be chosen in the manager", async () => {
     using box = sandbox();
     await using app = await launch(box);
     await app.paste(block);
@@ -546,9 +572,9 @@ describe("a variable before the command", () => {
     `claude mcp add notes -- ${line}`,
     `pi mcp add notes -- ${line}`,
     { command: line },
-  ])("is a variable in %j", (text) => expect(only(text)).toMatchObject([server]));
+  ])("goes into env in %j", (text) => expect(parseServers(text)).toMatchObject([server]));
 
-  test("is one when typed, and stays literal", () => {
+  test("goes into env when typed, and stays literal", () => {
     expect(typedServer(line, "", "")).toEqual(server);
     expect(typedServer("A='!pa$s' B=$HOME x", "", "C=1").entry.env).toEqual({
       A: "$!pa$$s",
@@ -558,7 +584,7 @@ describe("a variable before the command", () => {
     expect(() => typedServer("NOTES_TOKEN=abc", "", "")).toThrow("No command follows");
   });
 
-  test("is one after add NAME --", async () => {
+  test("goes into env after add NAME --", async () => {
     using box = sandbox();
     await box.cli("add", "notes", "--", ...line.split(" "));
     expect(box.json().mcpServers.notes).toEqual({
@@ -585,7 +611,10 @@ describe("the parser", () => {
     const line = fc.constantFrom("npx notes-mcp", "claude mcp add n -s user -- npx notes-mcp");
     fc.assert(
       fc.property(line, fc.array(word), (start, args) => {
-        expect(entryOf([start, ...args.map(quote)].join(" ")).args).toEqual(["notes-mcp", ...args]);
+        expect(parseEntry([start, ...args.map(quote)].join(" ")).args).toEqual([
+          "notes-mcp",
+          ...args,
+        ]);
       }),
       seeded,
     );

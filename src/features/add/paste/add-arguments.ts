@@ -1,5 +1,6 @@
-import { parseArgs } from "node:util";
-import { compact, type JsonObject } from "../../../shared/json.ts";
+// Reads the command line of `mcp-manager add` and of `pi mcp add`.
+import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
+import { compact, type JsonObject, mapValues } from "../../../shared/json.ts";
 import { messageOf, UsageFailure } from "../../../shared/problem.ts";
 import { isInstallLink, isWebAddress, refuseLink } from "../link.ts";
 import { escapeAssigned, withLeadingVariables } from "./variables.ts";
@@ -10,6 +11,7 @@ export interface Flag {
   value?: string;
   short?: string;
   multiple?: true;
+  /** The kind of server that it is for. Absent for a flag that suits both. */
   only?: "stdio" | "http";
 }
 
@@ -63,106 +65,109 @@ export interface AddArguments {
   flags: Record<string, unknown>;
 }
 
-function pairsOf(flag: string, given: unknown): JsonObject {
-  return Object.fromEntries(
-    ((given ?? []) as string[]).map((pair) => {
-      const [, key, value] =
-        (flag === "header" ? /^([^=:]+)(?:=|: *)(.*)$/s : /^([^=]+)=(.*)$/s).exec(pair) ?? [];
-      if (!key)
-        throw new UsageFailure(`--${flag} takes KEY=VALUE`, `For example: --${flag} NAME=value.`);
-      return [key, value];
-    }),
-  );
+type FlagValues = AddArguments["flags"];
+
+/** Reads the values of `--env` or `--header`. A header may also be written `Name: value`. */
+function parsePairs(flag: "env" | "header", flags: FlagValues): JsonObject {
+  const pattern = flag === "header" ? /^([^=:]+)(?:=|: *)(.*)$/s : /^([^=]+)=(.*)$/s;
+
+  const pairs = ((flags[flag] ?? []) as string[]).map((pair) => {
+    const [, key, value] = pattern.exec(pair) ?? [];
+    if (!key)
+      throw new UsageFailure(`--${flag} takes KEY=VALUE`, `For example: --${flag} NAME=value.`);
+
+    return [key, value];
+  });
+
+  return Object.fromEntries(pairs);
+}
+
+function toParserOptions(knownFlags: Record<string, Flag>): ParseArgsOptionsConfig {
+  return mapValues(knownFlags, ({ value, short, multiple = false }) => ({
+    type: value ? "string" : "boolean",
+    multiple,
+    ...(short ? { short } : {}),
+  }));
+}
+
+/** Our flags end where the server's command begins, with or without `--`. They may follow an address. */
+function findCommandStart(words: string[], options: ParseArgsOptionsConfig): number {
+  const { tokens } = parseArgs({ args: words, options, strict: false, tokens: true });
+  const afterName = tokens.filter(({ kind }) => kind === "positional")[1];
+  if (!afterName) return words.length;
+
+  const word = words[afterName.index] ?? "";
+
+  return isWebAddress(word) || isInstallLink(word) ? words.length : afterName.index;
 }
 
 function readFlags(
   words: string[],
-  known: Record<string, Flag>,
-): { flags: AddArguments["flags"]; operands: string[] } {
-  const options = Object.fromEntries(
-    Object.entries(known).map(([name, { value, short, multiple = false }]) => [
-      name,
-      { type: value ? "string" : "boolean", multiple, ...(short ? { short } : {}) } as const,
-    ]),
-  );
-  // Our flags end where the server's command begins, with or without `--`.
-  const { tokens } = parseArgs({ args: words, options, strict: false, tokens: true });
-  const second = tokens.filter(({ kind }) => kind === "positional")[1];
-  const isAddress = (word: string): boolean => isWebAddress(word) || isInstallLink(word);
-  const end = second && !isAddress(words[second.index] ?? "") ? second.index : words.length;
-  if (words.slice(end).includes("--dry-run") && !words.includes("--"))
+  knownFlags: Record<string, Flag>,
+): { flags: FlagValues; operands: string[] } {
+  const options = toParserOptions(knownFlags);
+  const commandStart = findCommandStart(words, options);
+  const commandWords = words.slice(commandStart);
+
+  // The server would get the flag, and we would save what the user only wanted to preview.
+  if (commandWords.includes("--dry-run") && !words.includes("--"))
     throw new UsageFailure(
       "--dry-run comes after the server's command",
-      "Put it before, or put -- before the command.",
+      "Put it before the command. If the flag is the server's, put -- before the command.",
     );
+
   try {
     const { values, positionals } = parseArgs({
-      args: words.slice(0, end),
+      args: words.slice(0, commandStart),
       options,
       allowPositionals: true,
     });
-    return { flags: values, operands: [...positionals, ...words.slice(end)] };
+
+    return { flags: values, operands: [...positionals, ...commandWords] };
   } catch (error) {
-    throw new UsageFailure(messageOf(error).split(/\.\s/)[0] ?? "", USAGE);
+    const [firstSentence = ""] = messageOf(error).split(/\.\s/);
+
+    throw new UsageFailure(firstSentence, USAGE);
   }
 }
 
-/** With a snippet they would be ignored, and `--exposure hidden` must not be. */
-function refuseEntryFlags(flags: AddArguments["flags"]): void {
+/** A snippet has the whole entry, so these flags would be ignored. That is unsafe for `--exposure hidden`. */
+function refuseEntryFlags(flags: FlagValues): void {
   const flag = Object.keys(flags).find(
     (name) =>
       ADD_FLAGS[name]?.only || ["url", "transport", "exposure", "description"].includes(name),
   );
+
   if (flag)
     throw new UsageFailure(`--${flag} can't be used with a snippet`, "Put it in the snippet.");
 }
 
-/** Reads the words after our `add`, or Pi's. */
-export function parseAddArguments(words: string[]): AddArguments {
-  const added = readAddArguments(words, {});
-  if (added.flags.pick !== undefined && added.name !== "-")
-    throw new UsageFailure("--pick is only for a snippet", USAGE);
-  return { ...added, entry: withLeadingVariables(added.entry, escapeAssigned) };
-}
+function refuseFlagsOfOtherKind(flags: FlagValues, hasUrl: boolean): void {
+  const otherKind = hasUrl ? "stdio" : "http";
+  const flag = Object.keys(flags).find((name) => ADD_FLAGS[name]?.only === otherKind);
 
-/** Leaves every value as it is written. `more` holds another client's flags. */
-export function readAddArguments(words: string[], more: Record<string, Flag>): AddArguments {
-  const { flags, operands } = readFlags(words, { ...ADD_FLAGS, ...more });
-  const [name, ...rest] = operands;
-  if (name === "-" && rest.length === 0) {
-    refuseEntryFlags(flags);
-    return { name, entry: {}, flags };
-  }
-  const isRemote = isWebAddress(rest[0] ?? "") || /http|sse/.test(String(flags.transport));
-  const url = flags.url ?? (rest.length === 1 && isRemote ? rest.pop() : undefined);
-  const [command, ...args] = rest;
-  refuseLink(String(url ?? command ?? name));
-  if (!name || !url === !command)
+  if (flag)
     throw new UsageFailure(
-      "A server needs a name, and a command or a URL",
-      url ? USAGE : `To find one by its name, run \`mcp-manager search\`. ${USAGE}`,
-    );
-  const misplaced = Object.keys(flags).find(
-    (flag) => ADD_FLAGS[flag]?.only === (url ? "stdio" : "http"),
-  );
-  if (misplaced)
-    throw new UsageFailure(
-      `--${misplaced} is only for a server with a ${url ? "command" : "URL"}`,
+      `--${flag} is only for a server with a ${hasUrl ? "command" : "URL"}`,
       USAGE,
     );
+}
 
-  const bearer = flags["bearer-token-env-var"];
+function buildEntry(flags: FlagValues, url: unknown, [command, ...args]: string[]): JsonObject {
+  const impliedType = url ? "http" : "stdio";
+  const bearerVariable = flags["bearer-token-env-var"];
   const port = flags["oauth-callback-port"] ?? flags["callback-port"];
-  const entry = compact({
-    type: flags.transport === (url ? "http" : "stdio") ? undefined : flags.transport,
+
+  return compact({
+    type: flags.transport === impliedType ? undefined : flags.transport,
     command,
     args,
-    env: pairsOf("env", flags.env),
+    env: parsePairs("env", flags),
     cwd: flags.cwd,
     url,
     headers: {
-      ...pairsOf("header", flags.header),
-      ...(bearer ? { Authorization: `Bearer \${${bearer}}` } : {}),
+      ...parsePairs("header", flags),
+      ...(bearerVariable ? { Authorization: `Bearer \${${bearerVariable}}` } : {}),
     },
     oauth: compact({
       clientId: flags["oauth-client-id"] ?? flags["client-id"],
@@ -174,5 +179,44 @@ export function readAddArguments(words: string[], more: Record<string, Flag>): A
     exposure: flags.exposure,
     description: flags.description,
   });
-  return { name, entry, flags };
+}
+
+/** Reads the words after our `add`, or Pi's. */
+export function parseAddArguments(words: string[]): AddArguments {
+  const parsed = readAddArguments(words, {});
+
+  if (parsed.flags.pick !== undefined && parsed.name !== "-")
+    throw new UsageFailure("--pick is only for a snippet", USAGE);
+
+  return { ...parsed, entry: withLeadingVariables(parsed.entry, escapeAssigned) };
+}
+
+/** Unlike `parseAddArguments`, this escapes no value. `extraFlags` are those of another client. */
+export function readAddArguments(words: string[], extraFlags: Record<string, Flag>): AddArguments {
+  const { flags, operands } = readFlags(words, { ...ADD_FLAGS, ...extraFlags });
+  const [name, ...afterName] = operands;
+
+  if (name === "-" && afterName.length === 0) {
+    refuseEntryFlags(flags);
+
+    return { name, entry: {}, flags };
+  }
+
+  const isRemote = isWebAddress(afterName[0] ?? "") || /http|sse/.test(String(flags.transport));
+  const isUrlOperand = flags.url === undefined && afterName.length === 1 && isRemote;
+  const url = isUrlOperand ? afterName[0] : flags.url;
+  const commandWords = isUrlOperand ? [] : afterName;
+  const [command] = commandWords;
+
+  refuseLink(String(url ?? command ?? name));
+
+  if (!name || Boolean(url) === Boolean(command))
+    throw new UsageFailure(
+      "A server needs a name, and a command or a URL",
+      url ? USAGE : `To find one by its name, run \`mcp-manager search\`. ${USAGE}`,
+    );
+
+  refuseFlagsOfOtherKind(flags, Boolean(url));
+
+  return { name, entry: buildEntry(flags, url, commandWords), flags };
 }

@@ -3,110 +3,165 @@ import type { Pasted } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
 import { arrayOr, compact, type JsonObject } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
-import { type Blank, type Holder, holdersIn, type Path } from "./placeholders.ts";
+import {
+  type Blank,
+  findValuesWithBlanks,
+  type Path,
+  type ValueWithBlanks,
+} from "./placeholders.ts";
 
 export interface Filled {
   entry: JsonObject;
-  /** The literal answers to secret blanks, as they stand in the entry. */
+  /** The literal answers to secret blanks, as they are in the entry. */
   secrets: string[];
 }
 
-/** A password may begin with `!` too, but it has no program and arguments. */
+type GetAnswer = (blank: Blank) => string;
+
+/** Where a blank is: the path of its value, and that value's text on each side of it. */
+interface BlankPosition {
+  path: Path;
+  before: string;
+  after: string;
+}
+
+/** Such as `!pass show key`. A password may begin with `!` too, so a command must have an argument. */
 const COMMAND = /^![a-z~./][\w./~-]* +\S/;
 const VARIABLE = /^\$\{\w+\}(?:\/[^$]*)?$/;
 
-/** The fields where Pi reads `$` and `!`. */
-const isEscaped = ([field, key]: Path): boolean =>
+/** The fields where `$` and `!` have a meaning, and can be escaped. */
+const supportsEscapes = ([field, key]: Path): boolean =>
   field === "env" || field === "headers" || (field === "oauth" && key === "clientSecret");
 
-/** Asked for a part of a value, people often give all of it. */
-function withoutRepeats(given: string, before: string, after: string): string {
-  if (!before || !given.startsWith(before)) return given;
-  const rest = given.slice(before.length);
-  return after && rest.endsWith(after) ? rest.slice(0, -after.length) : rest;
+/** When asked for the host in `https://<host>/mcp`, people often give the whole address. */
+function trimSurroundingText(answer: string, { before, after }: BlankPosition): string {
+  if (!before || !answer.startsWith(before)) return answer;
+
+  const trimmed = answer.slice(before.length);
+
+  return after && trimmed.endsWith(after) ? trimmed.slice(0, -after.length) : trimmed;
 }
 
-class Filler {
+class BlankFiller {
   readonly secrets: string[] = [];
-  expandsArgs = false;
+  /** An answer has put a variable in `args`, where variables are not expanded by default. */
+  needsExpandArgs = false;
 
-  write(blank: Blank, given: string, path: Path, before: string, after: string): string {
-    // What the snippet offered is the snippet's text, and never a command or one of the user's variables.
-    const isOffered = given === blank.default || blank.choices?.includes(given);
-    const answer = isOffered ? given : withoutRepeats(given, before, after);
-    if (!isOffered && COMMAND.test(answer)) {
-      if (isEscaped(path) && !before && !after) return answer;
+  #writeLiteral(blank: Blank, answer: string, { path, before, after }: BlankPosition): string {
+    // In `postgres://me:<password>@db`, some characters would end the password.
+    const isInUrlLogin = /:\/\/[^/@\s]*$/.test(before) && /^[^/\s]*@/.test(after);
+    const literal = isInUrlLogin ? answer.replace(/[\s@/:?#]/g, encodeURIComponent) : answer;
+
+    if (blank.secret === true && literal) this.secrets.push(literal);
+    if (supportsEscapes(path)) return escapeValue(literal);
+
+    const makesVariable =
+      literal.includes("${") || (before.endsWith("$") && literal.startsWith("{"));
+    if (!makesVariable) return literal;
+
+    throw new Failure(
+      `${blank.label} holds \${…}, which would be read as a variable and can't stay as text there`,
+      "Give a plain value, or only a ${VARIABLE}.",
+    );
+  }
+
+  #writeAnswer(blank: Blank, typed: string, position: BlankPosition): string {
+    // A default or a choice comes from the snippet, so it must not run a command or read a variable.
+    const isFromSnippet = typed === blank.default || blank.choices?.includes(typed);
+    if (isFromSnippet) return this.#writeLiteral(blank, typed, position);
+
+    const { path, before, after } = position;
+    const answer = trimSurroundingText(typed, position);
+
+    if (COMMAND.test(answer)) {
+      if (supportsEscapes(path) && !before && !after) return answer;
+
       throw new Failure(
         `${blank.label} can't be a !command, which runs only as a whole variable or header`,
         "Give the value itself, or a ${VARIABLE}.",
       );
     }
-    if (!isOffered && VARIABLE.test(answer)) {
-      this.expandsArgs ||= path[0] === "args";
+
+    if (VARIABLE.test(answer)) {
+      if (path[0] === "args") this.needsExpandArgs = true;
+
       return answer;
     }
-    const isInLogin = /:\/\/[^/@\s]*$/.test(before) && /^[^/\s]*@/.test(after);
-    const literal = isInLogin ? answer.replace(/[\s@/:?#]/g, encodeURIComponent) : answer;
-    if (blank.secret === true && literal) this.secrets.push(literal);
-    if (isEscaped(path)) return escapeValue(literal);
-    if (!literal.includes("${") && !(before.endsWith("$") && literal.startsWith("{")))
-      return literal;
-    throw new Failure(
-      `${blank.label} holds \${…}, which can't stay as text there`,
-      "Give a plain value, or only a ${VARIABLE}.",
-    );
+
+    return this.#writeLiteral(blank, answer, position);
   }
 
-  /** Undefined when the value is left out. */
-  fill({ path, value, blanks }: Holder, answerTo: (blank: Blank) => string): string | undefined {
-    const unanswered = blanks.filter(({ blank }) => blank.isInput && answerTo(blank) === "");
+  /** Undefined when none of its inputs has an answer, so that the value is left out. */
+  fillValue({ path, value, blanks }: ValueWithBlanks, getAnswer: GetAnswer): string | undefined {
+    const unanswered = blanks.filter(({ blank }) => blank.isInput && getAnswer(blank) === "");
+
     if (unanswered.length === blanks.length) return undefined;
     if (unanswered[0])
       throw new Failure(
         `${unanswered[0].blank.label} is part of a value whose other parts are given`,
         "Give all of them, or none.",
       );
-    let result = "";
-    let position = 0;
+
+    let filled = "";
+    let offset = 0;
+
     for (const { at, text, blank } of blanks) {
-      result += value.slice(position, at);
-      position = at + text.length;
-      result += this.write(blank, answerTo(blank), path, result, value.slice(position));
+      filled += value.slice(offset, at);
+      offset = at + text.length;
+
+      const position = { path, before: filled, after: value.slice(offset) };
+      filled += this.#writeAnswer(blank, getAnswer(blank), position);
     }
-    return result + value.slice(position);
+
+    return filled + value.slice(offset);
   }
 }
 
-/** The places in `args` that go with a value that is left out: its own, its flag's, or Docker's `-e NAME`. */
-function argumentsOf({ path: [field, key], blanks }: Holder, args: unknown[]): number[] {
+/** The indexes in `args` to remove with a value that is left out: the value, its flag, or Docker's `-e NAME`. */
+function findArgumentsToRemove({ path, blanks }: ValueWithBlanks, args: unknown[]): number[] {
+  const [field, key] = path;
+
   if (field === "args") {
-    const at = Number(key);
-    return blanks[0]?.blank.flag === args[at - 1] ? [at - 1, at] : [at];
+    const index = Number(key);
+
+    return blanks[0]?.blank.flag === args[index - 1] ? [index - 1, index] : [index];
   }
-  const at = args.findIndex((arg, index) => arg === key && args[index - 1] === "-e");
-  return field === "env" && at > 0 ? [at - 1, at] : [];
+
+  const nameIndex = args.findIndex((arg, index) => arg === key && args[index - 1] === "-e");
+
+  return field === "env" && nameIndex > 0 ? [nameIndex - 1, nameIndex] : [];
 }
 
 /** An answer is literal, unless it is a `${VARIABLE}` or a `!command`. An input with no answer is left out. */
-export function fillBlanks(server: Pasted, answerTo: (blank: Blank) => string): Filled {
+export function fillBlanks(server: Pasted, getAnswer: GetAnswer): Filled {
   const entry = structuredClone(server.entry);
-  const filler = new Filler();
-  const leftOut: number[] = [];
-  for (const holder of holdersIn(server)) {
-    const { path } = holder;
-    const parent = path.slice(0, -1).reduce((object, key) => object[key] as JsonObject, entry);
-    const key = String(path.at(-1));
-    const filled = filler.fill(holder, answerTo);
-    if (filled !== undefined) parent[key] = filled;
-    else {
-      leftOut.push(...argumentsOf(holder, arrayOr(server.entry.args)));
+  const filler = new BlankFiller();
+  const argumentsToRemove: number[] = [];
+
+  for (const value of findValuesWithBlanks(server)) {
+    const parent = value.path
+      .slice(0, -1)
+      .reduce((object, key) => object[key] as JsonObject, entry);
+    const key = String(value.path.at(-1));
+    const filled = filler.fillValue(value, getAnswer);
+
+    if (filled === undefined) {
+      argumentsToRemove.push(...findArgumentsToRemove(value, arrayOr(server.entry.args)));
       delete parent[key];
+    } else {
+      parent[key] = filled;
     }
   }
-  if (leftOut.length > 0) entry.args = arrayOr(entry.args).filter((_, at) => !leftOut.includes(at));
-  if (filler.expandsArgs) entry.expandArgs = true;
-  // An empty list of allowed tools allows none, so only these may go.
-  for (const field of ["args", "env", "headers"])
-    if (!(field in compact({ [field]: entry[field] }))) delete entry[field];
+
+  if (argumentsToRemove.length > 0)
+    entry.args = arrayOr(entry.args).filter((_, index) => !argumentsToRemove.includes(index));
+  if (filler.needsExpandArgs) entry.expandArgs = true;
+
+  // Only these fields are removed when empty. An empty `includeTools` means that no tool is allowed.
+  for (const field of ["args", "env", "headers"]) {
+    const isEmpty = !(field in compact({ [field]: entry[field] }));
+    if (isEmpty) delete entry[field];
+  }
+
   return { entry, secrets: filler.secrets };
 }

@@ -1,13 +1,13 @@
-// `claude mcp add …`, and the lines of other clients that add a server.
+// Reads `claude mcp add …`, and the commands that add a server to other clients.
 import { arrayOr, compact, type JsonObject, objectOr, own } from "../../../shared/json.ts";
 import { isContainerTool, isLauncher } from "../../../shared/launchers.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isWebAddress } from "../link.ts";
 import { ADD_FLAGS, type Flag, parseAddArguments, readAddArguments } from "./add-arguments.ts";
-import { ANYONE, type Found } from "./found.ts";
+import { ANY_CLIENT, type ReadJson, type SnippetServer } from "./snippet-server.ts";
 import { isAssignment } from "./variables.ts";
 
-const OTHER_FLAGS: Record<string, Flag> = {
+const OTHER_CLIENTS_FLAGS: Record<string, Flag> = {
   scope: { value: "scope", short: "s", help: "" },
   type: { value: "type", help: "" },
   "client-secret": { help: "" },
@@ -18,13 +18,13 @@ const OTHER_FLAGS: Record<string, Flag> = {
   "include-tools": { value: "names", multiple: true, help: "" },
   "exclude-tools": { value: "names", multiple: true, help: "" },
 };
-const FLAGS = { ...ADD_FLAGS, ...OTHER_FLAGS };
+const ALL_FLAGS = { ...ADD_FLAGS, ...OTHER_CLIENTS_FLAGS };
 
-/** The flags that are still the client's after the server's command has begun. */
-const ANYWHERE = ["scope", "env", "header", "transport", "include-tools", "exclude-tools"];
-const ANYWHERE_IN_GEMINI = [...ANYWHERE, "timeout", "trust", "description"];
+/** The flags that a client takes for itself even when they follow the server's command. */
+const TRAILING_FLAGS = ["scope", "env", "header", "transport", "include-tools", "exclude-tools"];
+const GEMINI_TRAILING_FLAGS = [...TRAILING_FLAGS, "timeout", "trust", "description"];
 
-const SCOPES: Record<string, boolean> = {
+const IS_PROJECT_SCOPE: Record<string, boolean> = {
   user: false,
   global: false,
   project: true,
@@ -32,129 +32,179 @@ const SCOPES: Record<string, boolean> = {
   local: true,
 };
 
-const unclear = (flag: string): Failure =>
+const createAmbiguousFlagFailure = (flag: string): Failure =>
   new Failure(
     `It isn't clear which words belong to --${flag}, and which to the server`,
     "Put the client's flags first, and -- before the server's command.",
   );
 
-function flagIn(word: string): string | undefined {
-  const long = /^--([\w-]+)(?:=|$)/.exec(word)?.[1];
-  if (long) return own(FLAGS, long) && long;
-  return Object.keys(FLAGS).find((name) => FLAGS[name]?.short && word === `-${FLAGS[name].short}`);
+/** The long name of a known flag: `scope` for `-s`, `--scope` or `--scope=user`. */
+function findFlagName(word: string): string | undefined {
+  const longName = /^--([\w-]+)(?:=|$)/.exec(word)?.[1];
+  if (longName) return own(ALL_FLAGS, longName) ? longName : undefined;
+
+  return Object.entries(ALL_FLAGS).find(([, { short }]) => short && word === `-${short}`)?.[0];
 }
 
-/** These clients take `-e A=1 B=2` for `-e A=1 -e B=2`. A list of tools ends only where no operand can follow. */
-function continues(flag: string, word: string, mayBeOperand: boolean): boolean {
+/**
+ * Whether `word` is one more value of `flag`: these clients take `-e A=1 B=2` for `-e A=1 -e B=2`.
+ * A tool's name looks like any other word, so it is taken only once the name and command are known.
+ */
+function isAnotherValue(flag: string, word: string, needsOperand: boolean): boolean {
   if (flag === "env") return isAssignment(word);
   if (flag === "header") return /^[\w-]+: /.test(word);
-  return flag.endsWith("-tools") && !mayBeOperand && !word.startsWith("-");
+
+  return flag.endsWith("-tools") && !needsOperand && !word.startsWith("-");
 }
 
-/** Parts the client's flags, wherever they stand before `--`, from the name and the server's own words. */
-function sortWords(words: string[], anywhere: string[]): { flags: string[]; operands: string[] } {
-  const end = words.includes("--") ? words.indexOf("--") : words.length;
-  const queue = words.slice(0, end);
+/** Takes the values of the flag in `word` from the front of `queue`. */
+function takeValues(flag: string, word: string, queue: string[], needsOperand: boolean): string[] {
+  const values = [/=(.*)/s.exec(word)?.[1] ?? queue.shift() ?? ""];
+
+  while (queue[0] !== undefined && isAnotherValue(flag, queue[0], needsOperand))
+    values.push(queue.shift() ?? "");
+
+  return values;
+}
+
+const looksLikeServerCommand = (command: string): boolean =>
+  isLauncher(command) || isWebAddress(command) || /\/|mcp/.test(command);
+
+/** Separates the client's flags, anywhere before `--`, from the server's name and command. */
+function separateFlags(
+  words: string[],
+  trailingFlags: string[],
+): { flags: string[]; operands: string[] } {
+  const hasSeparator = words.includes("--");
+  const separatorIndex = hasSeparator ? words.indexOf("--") : words.length;
+  const queue = words.slice(0, separatorIndex);
   const flags: string[] = [];
   const operands: string[] = [];
-  let openList: string | undefined;
+  let flagWithUnclearEnd: string | undefined;
+
   for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    const flag = flagIn(word);
+    const flag = findFlagName(word);
     const [, command] = operands;
-    const inCommand = command !== undefined && !/^(?:https?:|\{)/.test(command);
-    if (!word.startsWith("-") || (inCommand && !anywhere.includes(flag ?? ""))) {
+    const isAfterCommand = command !== undefined && !/^(?:https?:|\{)/.test(command);
+
+    if (!word.startsWith("-") || (isAfterCommand && !trailingFlags.includes(flag ?? ""))) {
       operands.push(word);
       continue;
     }
-    if (!flag || !FLAGS[flag]?.value) {
+
+    if (!flag || !ALL_FLAGS[flag]?.value) {
       flags.push(word);
       continue;
     }
-    // Docker has flags of these names too.
-    if (inCommand && isContainerTool(command) && flag !== "scope") throw unclear(flag);
-    const values = [/=(.*)/s.exec(word)?.[1] ?? queue.shift() ?? ""];
-    const mayBeOperand = operands.length < (end < words.length ? 1 : 2);
-    while (queue[0] !== undefined && continues(flag, queue[0], mayBeOperand))
-      values.push(queue.shift() ?? "");
-    const isOpen = mayBeOperand ? !queue[0]?.startsWith("-") : !command && values.length > 1;
-    if (flag.endsWith("-tools") && isOpen) openList = flag;
-    flags.push(...values.map((value) => `--${flag === "type" ? "transport" : flag}=${value}`));
+
+    // Docker has flags such as -e and -t too.
+    if (isAfterCommand && isContainerTool(command) && flag !== "scope")
+      throw createAmbiguousFlagFailure(flag);
+
+    const needsOperand = operands.length < (hasSeparator ? 1 : 2);
+    const values = takeValues(flag, word, queue, needsOperand);
+    const name = flag === "type" ? "transport" : flag;
+    flags.push(...values.map((value) => `--${name}=${value}`));
+
+    const hasUnclearEnd = needsOperand ? !queue[0]?.startsWith("-") : !command && values.length > 1;
+    if (flag.endsWith("-tools") && hasUnclearEnd) flagWithUnclearEnd = flag;
   }
-  operands.push(...words.slice(end + 1));
-  const [, command = ""] = operands;
-  // Otherwise a tool's name would be taken for the server's, and its restriction lost.
-  if (openList && !isLauncher(command) && !isWebAddress(command) && !/\/|mcp/.test(command))
-    throw unclear(openList);
+
+  operands.push(...words.slice(separatorIndex + 1));
+
+  // In `--exclude-tools drop wipe notes npx …`, `wipe` would become the server's name, and not be hidden.
+  if (flagWithUnclearEnd && !looksLikeServerCommand(operands[1] ?? ""))
+    throw createAmbiguousFlagFailure(flagWithUnclearEnd);
+
   return { flags, operands };
 }
 
-function isForProject(scope: unknown): boolean {
-  const toProject = own(SCOPES, String(scope ?? "user"));
-  if (toProject === undefined) throw unclear("scope");
-  return toProject;
+function isProjectScope(scope: unknown): boolean {
+  const isProject = own(IS_PROJECT_SCOPE, String(scope ?? "user"));
+  if (isProject === undefined) throw createAmbiguousFlagFailure("scope");
+
+  return isProject;
 }
 
-const toolsIn = (lists: unknown): string[] =>
-  arrayOr(lists).flatMap((list) =>
-    String(list)
-      .split(/[\s,]+/)
-      .filter(Boolean),
+const splitToolNames = (lists: unknown): string[] =>
+  arrayOr(lists)
+    .flatMap((list) => String(list).split(/[\s,]+/))
+    .filter(Boolean);
+
+function readOtherClientAdd(program: string, words: string[]): SnippetServer {
+  const trailingFlags = /^(?:gemini|qwen)$/.test(program) ? GEMINI_TRAILING_FLAGS : TRAILING_FLAGS;
+  const separated = separateFlags(words, trailingFlags);
+  const { name, entry, flags } = readAddArguments(
+    [...separated.flags, "--", ...separated.operands],
+    OTHER_CLIENTS_FLAGS,
   );
 
-function fromOtherClient(program: string, words: string[]): Found {
-  const anywhere = /^(?:gemini|qwen)$/.test(program) ? ANYWHERE_IN_GEMINI : ANYWHERE;
-  const sorted = sortWords(words, anywhere);
-  const { name, entry, flags } = readAddArguments(
-    [...sorted.flags, "--", ...sorted.operands],
-    OTHER_FLAGS,
-  );
   if (entry.command && (isWebAddress(String(entry.command)) || entry.type))
-    throw unclear("transport");
+    throw createAmbiguousFlagFailure("transport");
+
   const raw: JsonObject = compact({
     ...entry,
     type: flags.transport,
-    // Claude Code would prompt for it.
+    // This flag has no value. Claude Code would prompt for one, so we leave a placeholder.
     oauth: flags["client-secret"]
       ? { ...objectOr(entry.oauth), clientSecret: "<client secret>" }
       : entry.oauth,
     timeout: flags.timeout,
     trust: flags.trust,
-    excludeTools: toolsIn(flags["exclude-tools"]),
+    excludeTools: splitToolNames(flags["exclude-tools"]),
   });
-  // An empty list of allowed tools allows none.
-  if (flags["include-tools"]) raw.includeTools = toolsIn(flags["include-tools"]);
-  const client = { ...ANYONE, millisecondTimeout: true } as const;
-  return { name, raw, client, toProject: flags.local === true || isForProject(flags.scope) };
+
+  // `compact` would remove an empty list, which here means that no tool is allowed.
+  if (flags["include-tools"]) raw.includeTools = splitToolNames(flags["include-tools"]);
+
+  const client = { ...ANY_CLIENT, millisecondTimeout: true } as const;
+
+  return { name, raw, client, toProject: flags.local === true || isProjectScope(flags.scope) };
 }
 
-type ReadJson = (text: string) => Found[];
+function readAddJson(words: string[], readJson: ReadJson): SnippetServer[] {
+  const { flags, operands } = separateFlags(words, TRAILING_FLAGS);
+  const [name, json, ...extraOperands] = operands;
+  const hasOtherFlag = flags.some((flag) => !flag.startsWith("--scope="));
 
-function fromAddJson(words: string[], readJson: ReadJson): Found[] {
-  const sorted = sortWords(words, ANYWHERE);
-  const [name, json, ...extra] = sorted.operands;
-  const other = sorted.flags.find((flag) => !flag.startsWith("--scope="));
-  if (!json || other || extra.length > 0)
+  if (!json || hasOtherFlag || extraOperands.length > 0)
     throw new Failure(
       "add-json is understood only with a name, one quoted entry and --scope",
       "Paste the entry by itself.",
     );
-  const toProject = isForProject(sorted.flags.at(-1)?.slice("--scope=".length));
-  const servers = readJson(json);
-  return servers.map((server) => ({ ...server, ...(servers.length === 1 && { name }), toProject }));
+
+  const toProject = isProjectScope(flags.at(-1)?.slice("--scope=".length));
+  const servers = readJson(json).map((server) => ({ ...server, toProject }));
+
+  return servers.length === 1 ? servers.map((server) => ({ ...server, name })) : servers;
 }
 
-/** Undefined when the words are no such line. */
-export function fromClientLine(words: string[], readJson: ReadJson): Found[] | undefined {
-  const [program = "", second, third = ""] = words;
-  if (second === "--add-mcp") {
-    const entries = words.filter((_, at) => words[at - 1] === "--add-mcp");
-    // PowerShell needs each quote written three times.
-    return entries.flatMap((entry) => readJson(entry.replaceAll('"""', '"')));
-  }
-  if (second === "mcp" && third === "add-json") return fromAddJson(words.slice(3), readJson);
-  const isOurs = program === "mcp-manager" && second === "add";
-  if (!isOurs && (second !== "mcp" || third !== "add")) return undefined;
-  if (!isOurs && program !== "pi") return [fromOtherClient(program, words.slice(3))];
-  const { name, entry, flags } = parseAddArguments(words.slice(isOurs ? 2 : 3));
-  return [{ name, raw: entry, client: undefined, toProject: flags.local === true }];
+/** Reads `code --add-mcp '{…}'`. */
+function readVsCodeAdd(words: string[], readJson: ReadJson): SnippetServer[] {
+  const entries = words.filter((_, index) => words[index - 1] === "--add-mcp");
+
+  // PowerShell needs each quote written three times.
+  return entries.flatMap((entry) => readJson(entry.replaceAll('"""', '"')));
+}
+
+function readOurAdd(words: string[]): SnippetServer {
+  const { name, entry, flags } = parseAddArguments(words);
+
+  return { name, raw: entry, client: undefined, toProject: flags.local === true };
+}
+
+/** Undefined when the words are not a client's command for adding a server. */
+export function readClientLine(words: string[], readJson: ReadJson): SnippetServer[] | undefined {
+  const [program = "", subcommand, verb] = words;
+
+  if (subcommand === "--add-mcp") return readVsCodeAdd(words, readJson);
+  if (program === "mcp-manager" && subcommand === "add") return [readOurAdd(words.slice(2))];
+  if (subcommand !== "mcp") return undefined;
+
+  const args = words.slice(3);
+
+  if (verb === "add-json") return readAddJson(args, readJson);
+  if (verb !== "add") return undefined;
+
+  return [program === "pi" ? readOurAdd(args) : readOtherClientAdd(program, args)];
 }

@@ -1,6 +1,5 @@
-// A client's config file, or a piece of one.
-
-import { guessClient } from "../../../clients/table.ts";
+// Reads the servers in a pasted config file of any client, or in a piece of one.
+import { guessClient } from "../../../clients/guess-client.ts";
 import { flattenAddress } from "../../../config/entry.ts";
 import type { Input } from "../../../config/incoming.ts";
 import { looksLikeServer } from "../../../config/server-list.ts";
@@ -15,148 +14,194 @@ import {
   stringOr,
 } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
-import { bundleFailure } from "../link.ts";
-import { ELISION, parseJsonPiece, SNIPPET } from "./documents.ts";
-import { ANYONE, type Found, withShellSpellings } from "./found.ts";
+import { createBundleFailure } from "../link.ts";
+import { ELLIPSIS_KEY, SNIPPET_LABEL } from "./documents.ts";
+import { ANY_CLIENT, expandShellSyntax, type SnippetServer } from "./snippet-server.ts";
 
-export const noServer = (cause?: string): Failure =>
+export const createNoServerFailure = (cause?: string): Failure =>
   new Failure(
     "No server was found in the snippet",
     "Paste an mcpServers block, a URL, an install link, an npx or uvx line, or an `mcp add` line.",
     { cause: cause?.replace(/^\w/, (letter) => letter.toLowerCase()) },
   );
 
-/** The wrappers that import knows. */
-const KNOWN = /^(?:mcp[-_]?servers|servers|mcp)$/i;
-/** Such as Zed's `context_servers`, and Amp's `amp.mcpServers`. */
-const WRAPPER = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
-const RESTRICTS = /permission|disable|exclude|deny|allow|tools|profiles|sandbox/i;
+/** A wrapper is a key that holds servers. These are the ones of the clients that we import from. */
+const KNOWN_WRAPPER = /^(?:mcp[-_]?servers|servers|mcp)$/i;
+/** The wrappers of other clients, such as Zed's `context_servers` and Amp's `amp.mcpServers`. */
+const OTHER_WRAPPER = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
 
-/** Some clients keep a list, with the name inside each entry. */
-function byName(servers: unknown): unknown {
+const RESTRICTING_KEY = /permission|disable|exclude|deny|allow|tools|profiles|sandbox/i;
+const RESTRICTING_INNER_KEY = /^(?:permissions?|profiles|excluded|allowed|approveTools)$/;
+
+function mayRestrict(key: string, value: unknown): boolean {
+  const hasRestrictingKey = (inner: unknown): boolean =>
+    Object.keys(objectOr(inner)).some((name) => RESTRICTING_INNER_KEY.test(name));
+
+  return RESTRICTING_KEY.test(key) || holds(value, hasRestrictingKey);
+}
+
+/** Adding the servers without such a setting could free a tool that the snippet restricts. */
+function refuseRestrictingKeys([key]: string[]): void {
+  if (key)
+    throw new Failure(
+      `"${key}" in the snippet may restrict its servers, and mcp-manager can't apply it`,
+      "Paste the servers without it, then hide the tools in the manager or with `mcp-manager expose`.",
+    );
+}
+
+/** Some clients keep servers in a list, with the name inside each entry. */
+function keyServersByName(servers: unknown): unknown {
   if (!Array.isArray(servers)) return servers;
+
   const entries = servers.map(objectOr).map(({ name, ...raw }) => [stringOr(name), raw] as const);
-  if (new Set(entries.flatMap(([name]) => name ?? [])).size < entries.length)
+  const names = new Set(entries.flatMap(([name]) => name ?? []));
+
+  if (names.size < entries.length)
     throw new Failure(
       "The listed servers don't each have a name of their own",
-      'Give each a "name".',
+      'Give each a different "name".',
     );
+
   return Object.fromEntries(entries);
 }
 
-/** Every wrapper at any depth, and the other keys on the way to it. */
-function wrappersIn(holder: JsonObject): { servers: unknown; beside: string[] }[] {
-  return Object.entries(holder).flatMap(([key, value]) => {
-    const found = WRAPPER.test(key)
-      ? [{ servers: value, beside: [] }]
-      : wrappersIn(objectOr(value));
-    if (found.length === 0) return [];
-    const others = Object.keys(holder).filter(
-      (other) => other !== key && restricts(other, holder[other]),
+interface Wrapper {
+  servers: unknown;
+  /** The keys beside it, or beside one of its parents, that may restrict its servers. */
+  restrictingKeys: string[];
+}
+
+/** Finds wrappers at any depth. */
+function findOtherWrappers(parent: JsonObject): Wrapper[] {
+  return Object.entries(parent).flatMap(([key, value]) => {
+    const wrappers = OTHER_WRAPPER.test(key)
+      ? [{ servers: value, restrictingKeys: [] }]
+      : findOtherWrappers(objectOr(value));
+    if (wrappers.length === 0) return [];
+
+    const siblings = Object.keys(parent).filter(
+      (sibling) => sibling !== key && mayRestrict(sibling, parent[sibling]),
     );
-    return found.map(({ servers, beside }) => ({ servers, beside: [...beside, ...others] }));
+
+    return wrappers.map(({ servers, restrictingKeys }) => ({
+      servers,
+      restrictingKeys: [...restrictingKeys, ...siblings],
+    }));
   });
 }
 
-const restricts = (key: string, value: unknown): boolean =>
-  RESTRICTS.test(key) ||
-  holds(value, (inner) =>
-    Object.keys(objectOr(inner)).some((name) =>
-      /^(?:permissions?|profiles|excluded|allowed|approveTools)$/.test(name),
-    ),
-  );
+/** Gemini CLI has an `mcp` key too, but it holds lists of allowed and excluded names. */
+const isKnownServerList = (key: string, value: unknown): boolean =>
+  KNOWN_WRAPPER.test(key) && (key !== "mcp" || "servers" in objectOr(value));
 
-/** Gemini CLI's `mcp` holds lists of names instead. */
-const holdsServers = (key: string, value: unknown): boolean =>
-  KNOWN.test(key) && (key !== "mcp" || "servers" in objectOr(value));
+/** Gives the file a wrapper that one of our clients reads. */
+function normalizeWrappers(file: JsonObject): JsonObject {
+  const knownKeys = Object.keys(file).filter((key) => KNOWN_WRAPPER.test(key));
+  if (knownKeys.length > 0) {
+    const lists = knownKeys.map((key) => [key, keyServersByName(file[key])]);
 
-function refuseRestrictions([key]: string[]): void {
-  if (key)
-    throw new Failure(
-      `"${key}" in the snippet may restrict its servers, and can't be carried`,
-      "Paste the servers without it, then hide the tools in the manager.",
-    );
-}
-
-/** The file in a shape that import reads. */
-function unwrapped(file: JsonObject): JsonObject {
-  const known = Object.keys(file).filter((key) => KNOWN.test(key));
-  if (known.length > 0)
-    return { ...file, ...Object.fromEntries(known.map((key) => [key, byName(file[key])])) };
-  const [wrapper, second] = wrappersIn(file);
-  if (second) throw new Failure("The snippet holds several lists of servers", "Paste one of them.");
-  if (wrapper) {
-    refuseRestrictions(wrapper.beside);
-    return { mcpServers: byName(wrapper.servers) };
+    return { ...file, ...Object.fromEntries(lists) };
   }
-  // A package.json or a tool's arguments may have a "url" somewhere too.
+
+  const [wrapper, secondWrapper] = findOtherWrappers(file);
+  if (secondWrapper)
+    throw new Failure("The snippet holds several lists of servers", "Paste one of them.");
+
+  if (wrapper) {
+    refuseRestrictingKeys(wrapper.restrictingKeys);
+
+    return { mcpServers: keyServersByName(wrapper.servers) };
+  }
+
+  // Every value must look like a server, since a package.json has a "url" in its "repository" too.
   const { inputs, $schema, ...servers } = file;
   if (!Object.values(servers).every(looksLikeServer))
-    throw noServer('It has no entry with a "command" or a "url"');
+    throw createNoServerFailure('It has no entry with a "command" or a "url"');
+
   return { mcpServers: servers };
 }
 
-/** Zed's older form is `"command": {"path": …}`. Its `source` only says that there is a command. */
-function withoutZedForm(raw: JsonObject): JsonObject {
-  const { command, source, ...rest } = raw;
-  const { path, ...inner } = objectOr(command);
-  if (path) return { command: path, ...inner, ...rest };
-  return source === "custom" ? { ...compact({ command }), ...rest } : raw;
+/** Zed once wrote `"command": {"path": …}`. It now writes `"source": "custom"`, which we don't need. */
+function convertZedEntry(raw: JsonObject): JsonObject {
+  const { command, source, ...otherFields } = raw;
+  const { path, ...commandFields } = objectOr(command);
+
+  if (path) return { command: path, ...commandFields, ...otherFields };
+
+  return source === "custom" ? { ...compact({ command }), ...otherFields } : raw;
 }
 
-/** VS Code's prompts. */
-function inputsOf(file: JsonObject): Record<string, Input> {
+/** Reads the prompts that VS Code's `${input:…}` refers to. */
+function readInputs(file: JsonObject): Record<string, Input> {
   const declared = arrayOr(file.inputs ?? objectOr(file.mcp).inputs).map(objectOr);
-  return Object.fromEntries(
-    declared.map(({ id, description, password, options, default: preset }) => {
-      const choices = arrayOr(options).map((option) => String(objectOr(option).value ?? option));
-      const input: Input = {
-        description: stringOr(description),
-        required: true,
-        secret: password === true,
-        default: stringOr(preset),
-        choices: choices.length > 0 ? choices : undefined,
-      };
-      return [String(id), input];
-    }),
-  );
+
+  const inputs = declared.map(({ id, description, password, options, default: defaultValue }) => {
+    const choices = arrayOr(options).map((option) => String(objectOr(option).value ?? option));
+    const input: Input = {
+      description: stringOr(description),
+      required: true,
+      secret: password === true,
+      default: stringOr(defaultValue),
+      choices: choices.length > 0 ? choices : undefined,
+    };
+
+    return [String(id), input];
+  });
+
+  return Object.fromEntries(inputs);
 }
 
-function serversIn(file: JsonObject, places: Places): Found[] {
-  if (objectOr(file.server).mcp_config) throw bundleFailure();
+/** A file with a "command" or "url" at the top is one entry, unless that key is a server's name. */
+function isSingleEntry(file: JsonObject): boolean {
   const { command, url } = flattenAddress(file);
-  if ([command, url].some((address) => address && !looksLikeServer(address))) {
+
+  return [command, url].some((address) => address && !looksLikeServer(address));
+}
+
+function findServers(file: JsonObject, places: Places): SnippetServer[] {
+  const isBundleManifest = Boolean(objectOr(file.server).mcp_config);
+  if (isBundleManifest) throw createBundleFailure();
+
+  if (isSingleEntry(file)) {
     const { name, inputs, ...raw } = file;
-    return [{ name: stringOr(name), raw, client: ANYONE }];
+
+    return [{ name: stringOr(name), raw, client: ANY_CLIENT }];
   }
-  const whole = unwrapped(file);
-  const client = guessClient(whole);
-  if (client.id === "file")
-    refuseRestrictions(
-      Object.keys(whole).filter(
-        (key) => !holdsServers(key, whole[key]) && restricts(key, whole[key]),
-      ),
+
+  const normalized = normalizeWrappers(file);
+  const client = guessClient(normalized);
+
+  // We can apply the settings beside the servers only if we know whose they are.
+  if (client.id === "file") {
+    const settings = Object.entries(normalized).filter(
+      ([key, value]) => !isKnownServerList(key, value) && mayRestrict(key, value),
     );
-  const servers = client.servers(whole, { path: SNIPPET, places, read: () => ({}) });
+
+    refuseRestrictingKeys(settings.map(([key]) => key));
+  }
+
+  const servers = client.servers(normalized, { path: SNIPPET_LABEL, places, read: () => ({}) });
+
   return Object.entries(servers).map(([name, raw]) => ({ name, raw: objectOr(raw), client }));
 }
 
-export function fromFile({ [ELISION]: _, ...file }: JsonObject, places: Places): Found[] {
-  const inputs = inputsOf(file);
-  const servers = serversIn(file, places).filter(({ name }) => name !== ELISION);
-  if (servers.length === 0) throw noServer();
+export function readConfigServers(pasted: JsonObject, places: Places): SnippetServer[] {
+  const { [ELLIPSIS_KEY]: _, ...file } = pasted;
+  const inputs = readInputs(file);
+
+  const servers = findServers(file, places).filter(({ name }) => name !== ELLIPSIS_KEY);
+  if (servers.length === 0) throw createNoServerFailure();
+
   return servers.map((server) => {
-    if (holds(server.raw, (value) => isObject(value) && ELISION in value))
-      throw new Failure("Part of an entry is left out, as ...", "Paste the whole entry.");
-    const raw = withoutZedForm(server.raw);
-    return {
-      ...server,
-      inputs,
-      raw: server.client?.syntax === "any" ? withShellSpellings(raw, places) : raw,
-    };
+    if (holds(server.raw, (value) => isObject(value) && ELLIPSIS_KEY in value))
+      throw new Failure(
+        'Part of an entry is left out, and "..." is in its place',
+        "Paste the whole entry.",
+      );
+
+    const raw = convertZedEntry(server.raw);
+    const isFromUnknownClient = server.client?.syntax === "any";
+
+    return { ...server, inputs, raw: isFromUnknownClient ? expandShellSyntax(raw, places) : raw };
   });
 }
-
-/** The JSON in a link, or in a client's command. */
-export const fromConfig = (text: string, places: Places): Found[] =>
-  fromFile(parseJsonPiece(text), places);

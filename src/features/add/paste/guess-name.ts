@@ -4,45 +4,55 @@ import { operandsOf, programOf } from "../../../shared/launchers.ts";
 import { toServerName } from "../../../shared/naming.ts";
 import { isWebAddress } from "../link.ts";
 
-const isGeneric = (part: string): boolean =>
-  /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(part);
+const isGenericWord = (word: string): boolean =>
+  /^(?:mcp|server|servers|api|www|index|main|dist|build|src|bin|latest|)$/i.test(word);
 
-function namesInAddress(address: string): string[] {
-  const host = /\/\/(?:[^/]*@)?([^/:?#]*)/.exec(address)?.[1] ?? "";
+/** Best first. */
+function suggestNamesFromUrl(url: string): string[] {
+  const host = /\/\/(?:[^/]*@)?([^/:?#]*)/.exec(url)?.[1] ?? "";
   const labels = host.toLowerCase().split(".").slice(0, -1);
-  const named = labels.filter((label) => !isGeneric(label) && !/^\d+$/.test(label));
-  return [...named.toReversed(), "local"];
+  const names = labels.filter((label) => !isGenericWord(label) && !/^\d+$/.test(label));
+
+  return [...names.toReversed(), "local"];
 }
 
-function namesInPath(path: string): string[] {
-  const parts = path.replace(/(?<=.)(?:[@:]|==)[\w.:-]*$|\.\w{2,3}$/, "").split(/[/\\@]/);
-  const stem = (part: string): string =>
-    part
-      .split(/[-_]/)
-      .filter((word) => !isGeneric(word))
-      .join("-");
-  return parts.map(stem).filter(Boolean).toReversed();
+const removeGenericWords = (name: string): string =>
+  name
+    .split(/[-_]/)
+    .filter((word) => !isGenericWord(word))
+    .join("-");
+
+const VERSION_OR_EXTENSION = /(?<=.)(?:[@:]|==)[\w.:-]*$|\.\w{2,3}$/;
+
+/** Best first. `target` is a package, an image or a script. */
+function suggestNamesFromTarget(target: string): string[] {
+  const parts = target.replace(VERSION_OR_EXTENSION, "").split(/[/\\@]/);
+
+  return parts.map(removeGenericWords).filter(Boolean).toReversed();
 }
 
 /**
- * `@acme/server-notes@latest` and `https://mcp.notes.dev/mcp` both give `notes`. Names go to the model, so only the
- * masked entry is read, and a secret from one field isn't taken from another.
+ * `@acme/server-notes@latest` and `https://mcp.notes.dev/mcp` both give `notes`.
+ * The model sees a server's name, so no part of the name may come from a secret.
  */
 export function guessName(entry: JsonObject): string {
+  // A token in `env` may be in `args` too, where it doesn't look like a secret.
   const secrets = literalSecrets(entry, ["named", "shape", "header", "unknown"]);
-  const hide = (text: string): string =>
-    secrets.reduce(
-      (rest, secret) => (secret.length < 3 ? rest : rest.replaceAll(secret, MASK)),
-      text,
-    );
-  const { url, command = "", args } = maskJson(entry);
-  const words = arrayOr(args).map((arg) => hide(String(arg)));
-  const program = hide(String(command));
-  const [target = ""] = operandsOf(program, words);
-  const address = stringOr(url) ?? (target.startsWith("mcp-remote") && words.find(isWebAddress));
-  const names = address ? namesInAddress(hide(address)) : namesInPath(target);
-  const name = [...names, programOf(program)].find(
-    (each) => !each.includes(MASK) && !/[=<{]/.test(each),
-  );
-  return toServerName(name ?? "");
+  const maskSecrets = (text: string): string =>
+    secrets
+      .filter((secret) => secret.length >= 3)
+      .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+
+  const masked = maskJson(entry);
+  const command = maskSecrets(String(masked.command ?? ""));
+  const args = arrayOr(masked.args).map((arg) => maskSecrets(String(arg)));
+  const [target = ""] = operandsOf(command, args);
+
+  const bridgedUrl = target.startsWith("mcp-remote") ? args.find(isWebAddress) : undefined;
+  const url = stringOr(masked.url) ?? bridgedUrl;
+  const names = url ? suggestNamesFromUrl(maskSecrets(url)) : suggestNamesFromTarget(target);
+
+  const isUsable = (name: string): boolean => !name.includes(MASK) && !/[=<{]/.test(name);
+
+  return toServerName([...names, programOf(command)].find(isUsable) ?? "");
 }

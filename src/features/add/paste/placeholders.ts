@@ -1,4 +1,4 @@
-// What a pasted entry leaves for the user to fill in.
+// Finds what a pasted entry leaves for the user to fill in, such as `<your-key>` or `${input:token}`.
 import type { Input, Pasted } from "../../../config/incoming.ts";
 import { maskValue } from "../../../secrets/mask.ts";
 import { isSecretName, isSecretPlace, suspicionAt } from "../../../secrets/secret-names.ts";
@@ -12,127 +12,176 @@ import {
 import { isShellScript } from "../../../shared/scripts.ts";
 import { printable } from "../../../shared/text.ts";
 
-/** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so each is asked for by itself. */
+/** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so we ask for each. */
 export interface Blank extends Omit<Input, "secret"> {
-  /** Unique in its entry, except that named inputs are meant to be shared. */
+  /** Unique in its entry, except that all uses of one `${input:…}` share an id and an answer. */
   id: string;
+  /** It is an `${input:…}`. */
   isInput: boolean;
-  /** The placeholder, unless it could be a real secret. */
+  /** The placeholder's text. Undefined if that could be a real secret. */
   shown: string | undefined;
   /** The variable, header or flag that it is for. */
   label: string;
-  /** "values" is for an address, of which only the password is secret. */
+  /** "values" means that only parts of the answer may be secret, such as the password in an address. */
   secret: boolean | "values";
 }
 
 export type Path = (string | number)[];
 
-/** A text in an entry that has blanks, and where they are in it. */
-export interface Holder {
+/** One text in an entry. */
+interface EntryValue {
   path: Path;
   value: string;
+  /** The item before it, if it is in a list. In `args` that may be its flag. */
+  previous?: unknown;
+}
+
+export interface ValueWithBlanks extends EntryValue {
   blanks: (Spot & { blank: Blank })[];
 }
 
 /** The other fields hold our own settings, and patterns of tool names. */
-const FIELDS = ["command", "args", "env", "envFile", "cwd", "url", "headers", "oauth"];
+const FIELDS_WITH_BLANKS = ["command", "args", "env", "envFile", "cwd", "url", "headers", "oauth"];
 
-function spotsIn(value: string, path: Path, previous: unknown, withBrackets: boolean): Spot[] {
+function listTextValues(value: unknown, path: Path, previous?: unknown): EntryValue[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => listTextValues(item, [...path, index], value[index - 1]));
+
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, item]) => listTextValues(item, [...path, key]));
+
+  return typeof value === "string" ? [{ path, value, previous }] : [];
+}
+
+function findPlaceholders({ path, value, previous }: EntryValue, withBrackets: boolean): Spot[] {
   const spots = placeholderSpots(value, withBrackets);
   if (spots.length > 0) return spots;
-  if (value === "")
-    return path[0] === "env" || isSecretPlace(path, previous) ? [{ at: 0, text: "" }] : [];
-  const secrets: string[] = [];
-  maskValue(value, path, previous, (secret, why) => {
-    if (why === "named" && describesASecret(secret)) secrets.push(secret);
+
+  if (value === "") {
+    const needsValue = path[0] === "env" || isSecretPlace(path, previous);
+
+    return needsValue ? [{ at: 0, text: "" }] : [];
+  }
+
+  // In `--token=notes-token`, the value only describes the secret that belongs there.
+  const descriptions: string[] = [];
+  maskValue(value, path, previous, (secret, reason) => {
+    if (reason === "named" && describesASecret(secret)) descriptions.push(secret);
+
     return secret;
   });
-  return secrets.slice(0, 1).map((text) => ({ at: value.lastIndexOf(text), text }));
+
+  return descriptions.slice(0, 1).map((text) => ({ at: value.lastIndexOf(text), text }));
 }
 
-/** A default that is itself a placeholder is no answer. */
-function usableDefault({ default: preset, choices }: Input): string | undefined {
-  if (!preset || placeholderSpots(preset, false).length > 0) return undefined;
-  return !choices || choices.includes(preset) ? preset : undefined;
+/** A default is no use if it is itself a placeholder, or is not among the choices. */
+function getUsableDefault({ default: value, choices }: Input): string | undefined {
+  if (!value || placeholderSpots(value, false).length > 0) return undefined;
+
+  return !choices || choices.includes(value) ? value : undefined;
 }
 
-function blankAt(
-  server: Pasted,
-  { path, value }: Omit<Holder, "blanks">,
-  previous: unknown,
-  { at, text }: Spot,
-  isAlone: boolean,
-): Blank {
-  const before = value.slice(Math.max(0, at - 100), at);
+const getTextBefore = ({ value }: EntryValue, { at }: Spot): string =>
+  value.slice(Math.max(0, at - 100), at);
+
+/** `token`, if the text before the placeholder ends in `token=` or `token: Bearer `. */
+const findAssignedName = (entryValue: EntryValue, spot: Spot): string | undefined =>
+  /([\w-]+)["']?(?:=|: ?)["']?(?:Bearer |Basic )?$/.exec(getTextBefore(entryValue, spot))?.[1];
+
+/** The variable, header or flag that a placeholder is the value of. */
+function findValueName(entryValue: EntryValue, spot: Spot): string | undefined {
+  const { path, previous } = entryValue;
+  if (path[0] !== "args") return path.length > 1 ? String(path.at(-1)) : undefined;
+
   const flag = /^-[^=]*$/.test(String(previous)) ? String(previous) : undefined;
-  const assigned = /([\w-]+)["']?(?:=|: ?)["']?(?:Bearer |Basic )?$/.exec(before)?.[1];
-  const key = path[0] === "args" ? (assigned ?? flag) : path.length > 1 && String(path.at(-1));
-  const inputId = /^\$\{input:(.*)\}$/.exec(text)?.[1];
-  const input = inputId === undefined ? undefined : own(server.inputs ?? {}, inputId);
+
+  return findAssignedName(entryValue, spot) ?? flag;
+}
+
+/** Describes a placeholder by its text and its place alone. */
+function describePlaceholder(entryValue: EntryValue, spot: Spot, isAlone: boolean): Blank {
+  const { path, previous } = entryValue;
+  const { text } = spot;
+  const inputId = parseInputId(text);
+
   const isSecret =
-    isSecretName(text) || isSecretName(assigned ?? "") || isSecretPlace(path, previous);
-  const isLogin = inputId === undefined && /:\/\/.*@/.test(text);
-  const isSafe = placeholdersIn(text)[0] === text || !(isSecret || isLogin || /:$/.test(before));
-  const shown = isSafe ? text : undefined;
-  const common = {
-    label: printable(
-      input?.label ?? ((isAlone && key) || inputId || shown || key || String(path[0])),
-    ),
+    isSecretName(text) ||
+    isSecretName(findAssignedName(entryValue, spot) ?? "") ||
+    isSecretPlace(path, previous);
+  const hasLogin = inputId === undefined && /:\/\/.*@/.test(text);
+
+  // We may have taken a real secret such as `my-secret` for a placeholder. `<key>` is certainly one.
+  const isCertain = placeholdersIn(text)[0] === text;
+  const mayBeRealSecret = isSecret || hasLogin || getTextBefore(entryValue, spot).endsWith(":");
+  const shown = isCertain || !mayBeRealSecret ? text : undefined;
+
+  // The value's name would not tell several placeholders in one value apart.
+  const valueName = findValueName(entryValue, spot);
+  const labels = [isAlone ? valueName : undefined, inputId, shown, valueName];
+
+  return {
+    id: `${path.join(".")} ${text}`,
+    isInput: false,
+    label: printable(labels.find(Boolean) ?? String(path[0])),
     shown,
+    required: text !== "",
+    secret: hasLogin ? "values" : isSecret,
   };
-  if (inputId === undefined) {
-    const id = `${path.join(".")} ${text}`;
-    return {
-      ...common,
-      id,
-      isInput: false,
-      required: text !== "",
-      secret: isLogin ? "values" : isSecret,
-    };
-  }
-  if (!input) return { ...common, id: text, isInput: true, required: true, secret: true };
-  const secret =
-    input.secret || (!input.choices && suspicionAt(path, "", previous) === "named") || "values";
-  const description = input.description && printable(input.description).replace(/\s+/g, " ");
+}
+
+const parseInputId = (text: string): string | undefined => /^\$\{input:(.*)\}$/.exec(text)?.[1];
+
+function createBlank(server: Pasted, entryValue: EntryValue, spot: Spot, isAlone: boolean): Blank {
+  const blank = describePlaceholder(entryValue, spot, isAlone);
+
+  const inputId = parseInputId(spot.text);
+  if (inputId === undefined) return blank;
+
+  const input = own(server.inputs ?? {}, inputId);
+  if (!input) return { ...blank, id: spot.text, isInput: true, required: true, secret: true };
+
+  const hasSecretName = suspicionAt(entryValue.path, "", entryValue.previous) === "named";
+  const isSecret = input.secret || (!input.choices && hasSecretName);
+
   return {
     ...input,
-    ...common,
-    id: text,
+    id: spot.text,
     isInput: true,
+    label: printable(input.label ?? blank.label),
     shown: undefined,
-    description,
-    secret,
-    default: usableDefault(input),
+    description: input.description && printable(input.description).replace(/\s+/g, " "),
+    secret: isSecret ? true : "values",
+    default: getUsableDefault(input),
   };
 }
 
-export function holdersIn(server: Pasted): Holder[] {
+export function findValuesWithBlanks(server: Pasted): ValueWithBlanks[] {
   const { entry, declaresInputs } = server;
   const isScript = isShellScript([entry.command, entry.args].flat());
-  const visit = (value: unknown, path: Path, previous?: unknown): Holder[] => {
-    if (Array.isArray(value))
-      return value.flatMap((item, at) => visit(item, [...path, at], value[at - 1]));
-    if (isObject(value))
-      return Object.entries(value).flatMap(([key, item]) => visit(item, [...path, key]));
-    if (typeof value !== "string") return [];
-    const spots = spotsIn(
-      value,
-      path,
-      previous,
-      !declaresInputs && !(isScript && path[0] === "args"),
-    );
+
+  const values = Object.keys(entry)
+    .filter((field) => FIELDS_WITH_BLANKS.includes(field))
+    .flatMap((field) => listTextValues(entry[field], [field]));
+
+  return values.flatMap((value) => {
+    // Brackets are syntax in a shell script, and plain text in an entry that declares all its inputs.
+    const isInScript = isScript && value.path[0] === "args";
+    const spots = findPlaceholders(value, !declaresInputs && !isInScript);
+
     const blanks = spots.map((spot) => ({
       ...spot,
-      blank: blankAt(server, { path, value }, previous, spot, spots.length === 1),
+      blank: createBlank(server, value, spot, spots.length === 1),
     }));
-    return blanks.length > 0 ? [{ path, value, blanks }] : [];
-  };
-  return Object.keys(entry)
-    .filter((field) => FIELDS.includes(field))
-    .flatMap((field) => visit(entry[field], [field]));
+
+    return blanks.length > 0 ? [{ ...value, blanks }] : [];
+  });
 }
 
+/** The questions to ask. An input that is used twice is listed once. */
 export function blanksOf(server: Pasted): Blank[] {
-  const blanks = holdersIn(server).flatMap(({ blanks }) => blanks.map(({ blank }) => blank));
+  const blanks = findValuesWithBlanks(server).flatMap((value) =>
+    value.blanks.map(({ blank }) => blank),
+  );
+
   return [...new Map(blanks.map((blank) => [blank.id, blank])).values()];
 }

@@ -1,37 +1,62 @@
-// Lines of text: addresses, links and commands. Each that gives a server is an alternative.
+// Reads pasted lines: addresses, links and commands. Each line that gives a server is an alternative.
 import type { Places } from "../../../shared/files/places.ts";
-import { compact, mapValues, objectOr, own } from "../../../shared/json.ts";
+import { compact, objectOr, own } from "../../../shared/json.ts";
 import { Failure, type Problem } from "../../../shared/problem.ts";
 import { isInstallLink, isWebAddress, refuseLink } from "../link.ts";
-import { fromClientLine } from "./client-line.ts";
-import { fromConfig, noServer } from "./config.ts";
-import { ANYONE, type Found } from "./found.ts";
-import { fromInstallLink } from "./install-link.ts";
-import { purposeOf } from "./purpose.ts";
-import { needsShell, readCommands, type ShellCommand } from "./shell.ts";
+import { classifyCommand } from "./classify-command.ts";
+import { readClientLine } from "./client-line.ts";
+import { createNoServerFailure, readConfigServers } from "./config.ts";
+import { parseJsonFragment } from "./documents.ts";
+import { readInstallLink } from "./install-link.ts";
+import { createNeedsShellFailure, parseShellCommands, type ShellCommand } from "./shell.ts";
+import { ANY_CLIENT, type ReadJson, type SnippetServer } from "./snippet-server.ts";
 import { splitVariables } from "./variables.ts";
 
-/** Each alternative has a note for each line that is passed over. */
-const MOST_COMMANDS = 200;
+type Variables = Record<string, string>;
 
-const LOOPBACK = /^(?=(?:localhost|127\.0\.0\.1):\d+\S*$)/;
+/** Every alternative gets a note for every skipped line, so a long paste would make too many. */
+const MAX_COMMANDS = 200;
 
-/** Quotes a line that is one address, since a link may hold anything that a shell would read. */
-function quotedAddress(line: string): string {
+const BEFORE_LOOPBACK_ADDRESS = /^(?=(?:localhost|127\.0\.0\.1):\d+\S*$)/;
+
+/** Quotes a line that is one address, since an address may have `&` or `#`, which a shell would act on. */
+function quoteIfAddress(line: string): string {
   const text = line
     .trim()
     .replace(/^[<`](\w+:\S+)[>`]$/, "$1")
-    .replace(LOOPBACK, "http://");
-  const isOne = isWebAddress(text) && !/\s/.test(text.replace(/<[^<>]*>/g, ""));
-  return isOne || isInstallLink(text) ? `'${text.replaceAll("'", `'"'"'`)}'` : line;
+    .replace(BEFORE_LOOPBACK_ADDRESS, "http://");
+
+  const withoutPlaceholders = text.replace(/<[^<>]*>/g, "");
+  const isOneAddress = isWebAddress(text) && !/\s/.test(withoutPlaceholders);
+
+  return isOneAddress || isInstallLink(text) ? `'${text.replaceAll("'", `'"'"'`)}'` : line;
 }
 
-/** Follows the lines in order, as earlier ones set variables and the folder for later ones. */
-class Script {
-  readonly alternatives: Found[][] = [];
-  /** The lines that are understood, and start no server. */
-  readonly passedOver: Problem[] = [];
-  readonly #variables: Record<string, string> = {};
+const addServerNotes = (server: SnippetServer, notes: string[]): SnippetServer => ({
+  ...server,
+  notes: [...(server.notes ?? []), ...notes],
+});
+
+/** A command gets the variables as its `env`. For other servers, a note names those that aren't used. */
+function applyVariables(server: SnippetServer, variables: Variables): SnippetServer {
+  const { raw, client } = server;
+  if (raw.command && client)
+    return { ...server, raw: compact({ ...raw, env: { ...variables, ...objectOr(raw.env) } }) };
+
+  const entryText = JSON.stringify(raw);
+  const unused = Object.entries(variables)
+    .filter(([, value]) => !entryText.includes(JSON.stringify(value).slice(1, -1)))
+    .map(([name]) => name);
+
+  return unused.length > 0 ? addServerNotes(server, [`Not carried: ${unused.join(", ")}`]) : server;
+}
+
+/** Reads the lines in order, because earlier ones set variables and the folder for later ones. */
+class ScriptReader {
+  readonly alternatives: SnippetServer[][] = [];
+  /** The lines that we understand, and that start no server. */
+  readonly skippedLines: Problem[] = [];
+  readonly #variables: Variables = {};
   readonly #places: Places;
   #folder: string | undefined;
 
@@ -39,90 +64,109 @@ class Script {
     this.#places = places;
   }
 
-  /** `subject` is what a message calls the line. */
-  read(command: ShellCommand, subject: string): void {
-    const given = command.words.map((word) =>
-      word.replace(/\$\{(\w+)\}/g, (whole, name: string) => own(this.#variables, name) ?? whole),
-    );
-    const { env, words } = splitVariables(
-      /^(?:export|set)$/.test(given[0] ?? "") ? given.slice(1) : given,
-    );
+  /** `lineLabel` is what a message calls the line, such as "Line 2". */
+  readCommand(command: ShellCommand, lineLabel: string): void {
+    if (command.needsShell) throw createNeedsShellFailure();
+
+    const expanded = command.words.map((word) => this.#expandVariables(word));
+    const isExport = /^(?:export|set)$/.test(expanded[0] ?? "");
+    const { env, words } = splitVariables(isExport ? expanded.slice(1) : expanded);
     const [program, ...args] = words;
-    if (command.needsShell) throw needsShell();
-    if (program === undefined) Object.assign(this.#variables, env);
-    else if (program === "cd") this.#folder = args.join(" ");
-    else if (/^cmd \/c$/i.test(`${program} ${args[0]}`) && args.length === 2)
-      for (const inner of readCommands(args[1] ?? "", this.#places.cwd)) this.read(inner, subject);
-    else {
-      const isSecond = command.isChained && this.alternatives.length > 0;
-      if (isSecond) throw needsShell();
-      const servers = this.#serversIn(words, env, subject);
+
+    if (program === undefined) {
+      Object.assign(this.#variables, env);
+    } else if (program === "cd") {
+      this.#folder = args.join(" ");
+    } else if (/^cmd \/c$/i.test(`${program} ${args[0]}`) && args.length === 2) {
+      for (const inner of parseShellCommands(args[1] ?? "", this.#places.cwd))
+        this.readCommand(inner, lineLabel);
+    } else {
+      // In `npx a && b`, `b` is not an alternative to `npx a`.
+      if (command.isChained && this.alternatives.length > 0) throw createNeedsShellFailure();
+
+      const servers = this.#readServers(words, env, lineLabel);
+      const variables = { ...this.#variables, ...env };
       if (servers)
-        this.alternatives.push(servers.map((server) => this.#withVariables(server, env)));
+        this.alternatives.push(servers.map((server) => applyVariables(server, variables)));
     }
   }
 
-  #serversIn(words: string[], env: Record<string, string>, subject: string): Found[] | undefined {
+  #expandVariables(word: string): string {
+    return word.replace(
+      /\$\{(\w+)\}/g,
+      (match, name: string) => own(this.#variables, name) ?? match,
+    );
+  }
+
+  /** Undefined when the line is skipped. */
+  #readServers(words: string[], env: Variables, lineLabel: string): SnippetServer[] | undefined {
     const [command = "", ...args] = words;
-    const readJson = (text: string): Found[] => fromConfig(text, this.#places);
-    if (isInstallLink(command) && args.length === 0) return fromInstallLink(command, readJson);
+    const readJson: ReadJson = (text) => readConfigServers(parseJsonFragment(text), this.#places);
+
+    if (isInstallLink(command) && args.length === 0) return readInstallLink(command, readJson);
+
     refuseLink(command);
+
     if (isWebAddress(command)) {
-      if (args.length === 0) return [{ raw: { url: command }, client: ANYONE }];
+      if (args.length === 0) return [{ raw: { url: command }, client: ANY_CLIENT }];
+
       throw new Failure(
-        `${subject} has more words after its address`,
+        `${lineLabel} has more words after its address`,
         "Paste the address by itself.",
       );
     }
-    const added = fromClientLine(words, readJson);
-    if (added) return added;
-    const purpose = purposeOf(words, env);
-    if (purpose === "server")
-      return [{ raw: compact({ command, args, cwd: this.#cwd() }), client: ANYONE }];
-    // Passing over it could drop a flag, or whatever it does for the next line.
-    if (purpose === "unknown")
-      throw noServer(`${subject} is not a command that is known to start one`);
-    this.passedOver.push({ summary: `${subject} ${purpose.summary}`, next: purpose.next });
+
+    const clientServers = readClientLine(words, readJson);
+    if (clientServers) return clientServers;
+
+    const kind = classifyCommand(words, env);
+    if (kind === "server")
+      return [
+        { raw: compact({ command, args, cwd: this.#getWorkingFolder() }), client: ANY_CLIENT },
+      ];
+
+    // An unknown line is not skipped. It may hold a flag of the line above, or prepare the next line.
+    if (kind === "unknown")
+      throw createNoServerFailure(`${lineLabel} is not a command that is known to start one`);
+
+    this.skippedLines.push({ summary: `${lineLabel} ${kind.summary}`, next: kind.next });
+
     return undefined;
   }
 
-  #cwd(): string | undefined {
-    if (this.#folder === undefined || /^(?:[/~<]|\$\{|[A-Z]:)/.test(this.#folder))
-      return this.#folder;
+  #getWorkingFolder(): string | undefined {
+    const folder = this.#folder;
+    if (folder === undefined || /^(?:[/~<]|\$\{|[A-Z]:)/.test(folder)) return folder;
+
     throw new Failure(
-      "The snippet runs the server in a folder whose place it doesn't give",
+      "The snippet runs cd with a relative path, so the server's folder is not known",
       "Write the folder's full path after cd.",
     );
   }
-
-  #withVariables(server: Found, leading: Record<string, string>): Found {
-    const env = { ...this.#variables, ...leading };
-    const { raw, client, notes = [] } = server;
-    if (raw.command && client)
-      return { ...server, raw: compact({ ...raw, env: { ...env, ...objectOr(raw.env) } }) };
-    const written = JSON.stringify(raw);
-    const values = mapValues(env, (value) => JSON.stringify(value).slice(1, -1));
-    const lost = Object.keys(env).filter((name) => !written.includes(values[name] ?? ""));
-    return lost.length > 0
-      ? { ...server, notes: [...notes, `Not carried: ${lost.join(", ")}`] }
-      : server;
-  }
 }
 
-export function fromScript(text: string, places: Places): Found[][] {
-  const commands = readCommands(text.split("\n").map(quotedAddress).join("\n"), places.cwd);
-  if (commands.length > MOST_COMMANDS) throw noServer(`It has more than ${MOST_COMMANDS} lines`);
-  const script = new Script(places);
+/** Gives the servers of each alternative. Throws when there is none. */
+export function readScript(text: string, places: Places): SnippetServer[][] {
+  const commands = parseShellCommands(text.split("\n").map(quoteIfAddress).join("\n"), places.cwd);
+  if (commands.length > MAX_COMMANDS)
+    throw createNoServerFailure(`It has more than ${MAX_COMMANDS} lines`);
+
+  const reader = new ScriptReader(places);
   for (const command of commands)
-    script.read(command, commands.length > 1 ? `Line ${command.line}` : "That line");
-  const { alternatives, passedOver } = script;
-  const last = passedOver.at(-1);
-  if (alternatives.length === 0)
-    throw last
-      ? new Failure(last.summary, last.next)
-      : noServer(commands[0] && "It only sets variables or a folder");
-  const skipped = passedOver.map(({ summary }) => `${summary}, so it is passed over`);
-  return alternatives.map((servers) =>
-    servers.map((server) => ({ ...server, notes: [...(server.notes ?? []), ...skipped] })),
-  );
+    reader.readCommand(command, commands.length > 1 ? `Line ${command.line}` : "That line");
+
+  const { alternatives, skippedLines } = reader;
+
+  if (alternatives.length === 0) {
+    const lastSkipped = skippedLines.at(-1);
+    if (lastSkipped) throw new Failure(lastSkipped.summary, lastSkipped.next);
+
+    throw createNoServerFailure(
+      commands.length > 0 ? "It only sets variables or a folder" : undefined,
+    );
+  }
+
+  const notes = skippedLines.map(({ summary }) => `${summary}, so it is skipped`);
+
+  return alternatives.map((servers) => servers.map((server) => addServerNotes(server, notes)));
 }

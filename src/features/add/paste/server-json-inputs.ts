@@ -4,108 +4,131 @@ import { escapeValue } from "../../../config/values.ts";
 import { arrayOr, type JsonObject, objectOr, own, stringOr } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 
-/** JSON's numbers and booleans turn up where the schema has text. */
-const textOf = (value: unknown): string | undefined =>
+export const FOLLOW_README = "Follow the server's README instead.";
+
+/** Makes text from the registry safe for one field, so that it reads no variable and runs no command. */
+type EscapeText = (text: string) => string;
+
+/** Publishers write numbers and booleans where the schema has text. */
+const toText = (value: unknown): string | undefined =>
   value === undefined || typeof value === "object" ? undefined : String(value);
 
-/** `args` has no escape, and any `${NAME}` there is expanded once one of them must be. */
-function asArgument(text: string): string {
+/** `args` has no escape for `${NAME}`. If an answer turns on `expandArgs`, this one would be expanded too. */
+const checkArgument: EscapeText = (text) => {
   if (!text.includes("${")) return text;
+
   throw new Failure(
     "An argument holds ${…}, which would be read as one of your variables",
-    "Follow the server's README instead.",
+    FOLLOW_README,
   );
+};
+
+const escapeUrl: EscapeText = (text) => text.replaceAll("${", "%24{");
+
+/** A value such as `{from}:{to}`, with the description of each of its variables. */
+function readTemplate(spec: JsonObject, value: string): { text: string; variables: JsonObject } {
+  if (spec.isSecret !== true) return { text: value, variables: objectOr(spec.variables) };
+
+  // Nobody publishes a real secret, so its `{name}` or `${name}` is a blank even if it isn't declared.
+  const text = value.replace(/\$(\{\w+\})/g, "$1");
+  const names = text.match(/(?<=\{)\w+(?=\})/g) ?? [];
+  const undeclared = Object.fromEntries(names.map((name) => [name, {}]));
+
+  return { text, variables: { ...undeclared, ...objectOr(spec.variables) } };
 }
 
-const asAddress = (text: string): string => text.replaceAll("${", "%24{");
+/** Writes the values of an entry, and collects the inputs that they refer to. */
+export class InputCollector {
+  readonly inputs: Record<string, Input> = {};
 
-/** Writes values for an entry, and collects the inputs that they refer to. */
-export class Inputs {
-  readonly declared: Record<string, Input> = {};
+  /** Returns the `${input:…}` that refers to the new input. */
+  #addInput(label: string, spec: JsonObject, flag?: string): string {
+    const baseId = label.replace(/[^\w-]|^[-_]+/g, "").slice(0, 60) || "value";
+    let id = baseId;
+    for (let count = 2; Object.hasOwn(this.inputs, id); count++) id = `${baseId}-${count}`;
 
-  #ask(label: string, spec: JsonObject, flag?: string): string {
-    const base = label.replace(/[^\w-]|^[-_]+/g, "").slice(0, 60) || "value";
-    let id = base;
-    for (let count = 2; Object.hasOwn(this.declared, id); count++) id = `${base}-${count}`;
-    const listed = arrayOr(spec.choices).flatMap((choice) => textOf(choice) ?? []);
-    const choices = listed.length === 0 && spec.format === "boolean" ? ["true", "false"] : listed;
-    this.declared[id] = {
+    const choices = arrayOr(spec.choices).flatMap((choice) => toText(choice) ?? []);
+    if (choices.length === 0 && spec.format === "boolean") choices.push("true", "false");
+
+    this.inputs[id] = {
       label,
       description: stringOr(spec.description),
       required: spec.isRequired === true,
       secret: spec.isSecret === true,
-      default: textOf(spec.default),
+      default: toText(spec.default),
       choices: choices.length > 0 ? choices : undefined,
       flag,
     };
+
     return `\${input:${id}}`;
   }
 
-  #value(label: string, spec: JsonObject, write: (text: string) => string, flag?: string): string {
-    const given = textOf(spec.value);
-    if (given === undefined) return this.#ask(label, spec, flag);
-    // No real secret is published, so its braces are a blank, whether or not that is declared.
-    const template = spec.isSecret === true ? given.replace(/\$(\{\w+\})/g, "$1") : given;
-    const implied = spec.isSecret === true ? (template.match(/(?<=\{)\w+(?=\})/g) ?? []) : [];
-    const variables = {
-      ...Object.fromEntries(implied.map((name) => [name, {}])),
-      ...objectOr(spec.variables),
-    };
-    const asked = new Map<string, string>();
-    let result = "";
-    // Fixed text is written in one piece, so that no `$` and `{` meet afterwards.
-    let fixed = "";
-    for (const piece of template.split(/(\{[^{}]+\})/)) {
+  #writeValue(label: string, spec: JsonObject, escapeText: EscapeText, flag?: string): string {
+    const value = toText(spec.value);
+    if (value === undefined) return this.#addInput(label, spec, flag);
+
+    const { text, variables } = readTemplate(spec, value);
+    const references = new Map<string, string>();
+    let written = "";
+
+    // Fixed pieces are joined before they are escaped. Otherwise `$` and `{A}` could form a variable.
+    let fixedText = "";
+
+    for (const piece of text.split(/(\{[^{}]+\})/)) {
       const name = /^\{(.+)\}$/.exec(piece)?.[1] ?? "";
       const variable = objectOr(own(variables, name));
+
       if (!Object.hasOwn(variables, name) || variable.value !== undefined) {
-        fixed += textOf(variable.value) ?? piece;
+        fixedText += toText(variable.value) ?? piece;
         continue;
       }
-      const inherited = {
+
+      const variableSpec = {
         description: spec.description,
         ...variable,
         isRequired: spec.isRequired === true || variable.isRequired,
         isSecret: spec.isSecret === true || variable.isSecret,
       };
-      if (!asked.has(name)) asked.set(name, this.#ask(name, inherited, flag));
-      result += write(fixed) + asked.get(name);
-      fixed = "";
+      if (!references.has(name)) references.set(name, this.#addInput(name, variableSpec, flag));
+
+      written += escapeText(fixedText) + references.get(name);
+      fixedText = "";
     }
-    return result + write(fixed);
+
+    return written + escapeText(fixedText);
   }
 
-  words(list: JsonObject[]): string[] {
-    return list.flatMap((spec) => {
+  writeArguments(specs: JsonObject[]): string[] {
+    return specs.flatMap((spec) => {
       if (spec.type !== "named")
-        return this.#value(stringOr(spec.valueHint) ?? "argument", spec, asArgument);
-      const { type, name, isRequired, ...about } = spec;
-      const flag = asArgument(stringOr(name) ?? "");
-      if (!flag)
-        throw new Failure("A named argument has no name", "Follow the server's README instead.");
-      const isSwitch = Object.keys(about).length === 0 || about.value === "";
-      return isSwitch ? flag : [flag, this.#value(flag, spec, asArgument, flag)];
+        return this.#writeValue(stringOr(spec.valueHint) ?? "argument", spec, checkArgument);
+
+      const { type, name, isRequired, ...valueSpec } = spec;
+      const flag = checkArgument(stringOr(name) ?? "");
+      if (!flag) throw new Failure("A named argument has no name", FOLLOW_README);
+
+      const isSwitch = Object.keys(valueSpec).length === 0 || valueSpec.value === "";
+
+      return isSwitch ? flag : [flag, this.#writeValue(flag, spec, checkArgument, flag)];
     });
   }
 
   /** For `env` or `headers`. */
-  pairs(list: unknown): Record<string, string> {
-    return Object.fromEntries(
-      arrayOr(list)
-        .map(objectOr)
-        .map((spec) => {
-          const name = stringOr(spec.name) ?? "";
-          if (!/^\w[\w.-]*$/.test(name))
-            throw new Failure(
-              "A variable or header has no usable name",
-              "Follow the server's README instead.",
-            );
-          return [name, this.#value(name, spec, escapeValue)];
-        }),
-    );
+  writePairs(specs: unknown): Record<string, string> {
+    const pairs = arrayOr(specs)
+      .map(objectOr)
+      .map((spec) => {
+        const name = stringOr(spec.name) ?? "";
+        if (!/^\w[\w.-]*$/.test(name))
+          throw new Failure("A variable or header has no usable name", FOLLOW_README);
+
+        return [name, this.#writeValue(name, spec, escapeValue)];
+      });
+
+    return Object.fromEntries(pairs);
   }
 
-  address(url: string, variables: unknown): string {
-    return this.#value("url", { value: url, variables, isRequired: true }, asAddress);
+  writeUrl(url: string, variables: unknown): string {
+    return this.#writeValue("url", { value: url, variables, isRequired: true }, escapeUrl);
   }
 }

@@ -3,7 +3,7 @@
 import { Failure } from "../../../shared/problem.ts";
 
 export interface ShellCommand {
-  /** A variable that the shell would have expanded is written `${NAME}`. */
+  /** A variable that the shell would have expandText is written `${NAME}`. */
   words: string[];
   line: number;
   /** It follows `&&` or `;`. */
@@ -12,28 +12,28 @@ export interface ShellCommand {
   needsShell: boolean;
 }
 
-export const needsShell = (): Failure =>
+export const createNeedsShellFailure = (): Failure =>
   new Failure(
     "The snippet holds more than one command, or needs a shell",
     "Paste only the command that starts the server, with a value or a ${VARIABLE} for any $(…).",
   );
 
-/** There a backslash is part of a path, unless it comes before a quote or ends a line. */
+/** On Windows a backslash is part of a path, unless it comes before a quote or ends a line. */
 const IS_WINDOWS = process.platform === "win32";
 
 /** In order of precedence. The last takes whatever is left. */
 const TOKENS = {
-  // A continuation, as in sh, PowerShell or cmd.
-  nothing: /(?:\\|(?<=\s)[`^])[ \t]*(?:\n|$)|(?<!\S)#[^\n]*/,
+  // A comment, or a line continuation as in sh, PowerShell or cmd.
+  ignored: /(?:\\|(?<=\s)[`^])[ \t]*(?:\n|$)|(?<!\S)#[^\n]*/,
   space: /[^\S\n]+/,
-  end: /\n/,
+  newline: /\n/,
   chain: /&&|;(?=\s|$)/,
   placeholder: /<(?:[A-Za-z][^<>\n"|]{0,80}(?<! )|[\w|-]{0,80})>/,
-  // An address with `&` in it was seldom meant to start a job.
+  // An `&` before a word is left alone, since it is usually part of an address such as `?a=1&b=2`.
   operator: /[|<>]|&(?!\w)/,
-  single: /'[^']*'/,
-  double: /"(?:[^"\\]|\\[\s\S])*"/,
-  unclosed: /["']/,
+  singleQuoted: /'[^']*'/,
+  doubleQuoted: /"(?:[^"\\]|\\[\s\S])*"/,
+  unclosedQuote: /["']/,
   windowsPath: /(?<![^\s=])(?:[A-Za-z]:|%\w+%)\\[^\s"']*/,
   escaped: IS_WINDOWS ? /\\["']/ : /\\[\s\S]/,
   plain: /\$\([^()\n]*\)|`[^`\n]*`|\$\{[^{}\n]*\}|\$(?:env:)?\w+|[\w./:=@-]+|[\s\S]/,
@@ -49,48 +49,65 @@ const TOKEN = new RegExp(
 const EXPANSION =
   /\\([$`"\\\n])|(\$\(pwd\)|`pwd`|\$PWD\b|\$\{(?:PWD|pwd)\})|\$(?:env:)?([A-Za-z_]\w*)|\$\(|`/g;
 
-function expanded(text: string, cwd: string, command: ShellCommand): string {
-  return text.replace(EXPANSION, (whole, escaped?: string, here?: string, name?: string) => {
+/** Expands what a shell would inside double quotes. Sets `command.needsShell` for a `$(…)` other than `$(pwd)`. */
+function expandText(text: string, cwd: string, command: ShellCommand): string {
+  return text.replace(EXPANSION, (match, escaped?: string, pwd?: string, variable?: string) => {
     if (escaped === "\n") return "";
-    if (escaped) return IS_WINDOWS && escaped !== '"' ? whole : escaped;
-    if (here) return cwd;
-    if (name) return `\${${name}}`;
+    if (escaped) return IS_WINDOWS && escaped !== '"' ? match : escaped;
+    if (pwd) return cwd;
+    if (variable) return `\${${variable}}`;
+
     command.needsShell = true;
-    return whole;
+
+    return match;
   });
 }
 
-/** `cwd` stands for `$(pwd)`. */
-export function readCommands(text: string, cwd: string): ShellCommand[] {
-  const commands: ShellCommand[] = [];
-  let line = 1;
-  const begin = (isChained: boolean): ShellCommand => {
-    const next = { words: [], line, isChained, needsShell: false };
-    commands.push(next);
-    return next;
-  };
-  let command = begin(false);
-  let isInWord = false;
-  const add = (piece: string): void => {
-    command.words.push((isInWord ? command.words.pop() : "") + piece);
-    isInWord = true;
-  };
-  const bare = text
+/** Removes prompts and Markdown's backticks, and turns PowerShell's `$env:A = 1` into `A=1`. */
+const normalizeLines = (text: string): string =>
+  text
     .replace(/^[ \t]*(?:[$>%]|PS>) +/gm, "")
     .replace(/^[ \t]*`([^`\n]+)`[ \t]*$/gm, "$1")
     .replace(/^[ \t]*\$env:(\w+) *= */gm, "$1=");
-  for (const { 0: token, groups: is = {} } of bare.matchAll(TOKEN)) {
+
+/** `$(pwd)` is replaced with `cwd`. */
+export function parseShellCommands(text: string, cwd: string): ShellCommand[] {
+  const commands: ShellCommand[] = [];
+  let line = 1;
+
+  const startCommand = (isChained: boolean): ShellCommand => {
+    const started = { words: [], line, isChained, needsShell: false };
+    commands.push(started);
+
+    return started;
+  };
+
+  let command = startCommand(false);
+  let isInWord = false;
+
+  const appendToWord = (piece: string): void => {
+    const start = isInWord ? command.words.pop() : "";
+
+    command.words.push(start + piece);
+    isInWord = true;
+  };
+
+  for (const { 0: token, groups: kind = {} } of normalizeLines(text).matchAll(TOKEN)) {
     line += token.split("\n").length - 1;
-    if (is.unclosed)
+
+    if (kind.unclosedQuote)
       throw new Failure("The snippet has a quote that is never closed", "Copy the whole command.");
-    if (is.space || is.end || is.chain) isInWord = false;
-    if (is.end || is.chain) command = begin(Boolean(is.chain));
-    if (is.operator) command.needsShell = true;
-    if (is.placeholder || is.windowsPath) add(token);
-    if (is.single) add(token.slice(1, -1));
-    if (is.escaped) add(token.slice(1));
-    if (is.double) add(expanded(token.slice(1, -1), cwd, command));
-    if (is.plain) add(expanded(token, cwd, command));
+
+    if (kind.space || kind.newline || kind.chain) isInWord = false;
+    if (kind.newline || kind.chain) command = startCommand(Boolean(kind.chain));
+    if (kind.operator) command.needsShell = true;
+
+    if (kind.placeholder || kind.windowsPath) appendToWord(token);
+    if (kind.singleQuoted) appendToWord(token.slice(1, -1));
+    if (kind.escaped) appendToWord(token.slice(1));
+    if (kind.doubleQuoted) appendToWord(expandText(token.slice(1, -1), cwd, command));
+    if (kind.plain) appendToWord(expandText(token, cwd, command));
   }
+
   return commands.filter(({ words }) => words.length > 0);
 }

@@ -1,49 +1,63 @@
 import type { Alternative } from "../../../config/incoming.ts";
 import type { Places } from "../../../shared/files/places.ts";
-import { fingerprint } from "../../../shared/json.ts";
+import { fingerprint, type JsonObject } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
 import { Failure } from "../../../shared/problem.ts";
-import { fromFile, noServer } from "./config.ts";
-import { documentsIn } from "./documents.ts";
-import { type Found, toPasted } from "./found.ts";
-import { fromScript } from "./script.ts";
-import { alternativesIn, isServerJson } from "./server-json.ts";
+import { createNoServerFailure, readConfigServers } from "./config.ts";
+import { splitDocuments } from "./documents.ts";
+import { readScript } from "./script.ts";
+import { isServerJson, listUsableServers } from "./server-json.ts";
+import { convertSnippetServer, type SnippetServer } from "./snippet-server.ts";
 
-/** Of a README's several blocks, some are no servers. Those become notes, unless all are. */
-function gather(readers: (() => Alternative[])[]): Alternative[] {
+/** Some of a README's blocks hold no server. Each of those becomes a note, unless no block has one. */
+function readBlocks(blockReaders: (() => Alternative[])[]): Alternative[] {
+  const alternatives: Alternative[] = [];
   const failures: Failure[] = [];
-  const found = readers.flatMap((read) => {
+
+  for (const readBlock of blockReaders) {
     try {
-      return read();
+      alternatives.push(...readBlock());
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
+
       failures.push(error);
-      return [];
     }
-  });
-  if (found.length === 0) throw failures[0] ?? noServer();
-  const skipped = failures.map(({ problem }) => `A block is passed over. ${problem.summary}`);
-  return found.map((servers) =>
-    servers.map((server) => ({ ...server, notes: [...server.notes, ...skipped] })),
+  }
+
+  if (alternatives.length === 0) throw failures[0] ?? createNoServerFailure();
+
+  const notes = failures.map(({ problem }) => `A block is skipped. ${problem.summary}`);
+
+  return alternatives.map((servers) =>
+    servers.map((server) => ({ ...server, notes: [...server.notes, ...notes] })),
   );
+}
+
+/** The install buttons for two editors often hold the same entry. */
+function removeDuplicates(alternatives: Alternative[]): Alternative[] {
+  const identify = (servers: Alternative): string =>
+    fingerprint(servers.map(({ name, entry, toProject }) => [name, entry, toProject]));
+
+  return [...new Map(alternatives.map((servers) => [identify(servers), servers])).values()];
 }
 
 /** Reads whatever a README gives for adding a server. Throws a Failure when it holds none. */
 export function parseSnippet(pasted: string, places: Places): Alternative[] {
   if (pasted.length > LIMITS.configBytes)
     throw new Failure("The snippet is larger than 10 MB", "Paste only the server's entry.");
-  const { files, script } = documentsIn(pasted);
-  const convert = (servers: Found[]): Alternative =>
-    servers.map((server) => toPasted(server, places));
-  const readers = files.map(
-    (file) => () =>
-      isServerJson(file)
-        ? alternativesIn(file).map((server) => [server])
-        : [convert(fromFile(file, places))],
-  );
-  if (script) readers.push(() => fromScript(script, places).map(convert));
-  // The buttons for two editors often hold the same entry.
-  const keyOf = (servers: Alternative): string =>
-    fingerprint(servers.map(({ name, entry, toProject }) => [name, entry, toProject]));
-  return [...new Map(gather(readers).map((servers) => [keyOf(servers), servers])).values()];
+
+  const convertServers = (servers: SnippetServer[]): Alternative =>
+    servers.map((server) => convertSnippetServer(server, places));
+
+  const readFile = (file: JsonObject): Alternative[] => {
+    if (isServerJson(file)) return listUsableServers(file).map((server) => [server]);
+
+    return [convertServers(readConfigServers(file, places))];
+  };
+
+  const { files, script } = splitDocuments(pasted);
+  const blockReaders = files.map((file) => () => readFile(file));
+  if (script) blockReaders.push(() => readScript(script, places).map(convertServers));
+
+  return removeDuplicates(readBlocks(blockReaders));
 }

@@ -1,45 +1,55 @@
-// `NAME=value` words before a command.
+// Reads the `NAME=value` words that come before a command.
 import { arrayOr, compact, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isWebAddress, refuseLink } from "../link.ts";
 
 export const isAssignment = (word: unknown): boolean => /^[A-Za-z_]\w*=/.test(String(word));
 
-/** Pi reads `$word` as a variable. Only `${NAME}` and `$CAPITALS` were meant as one; the rest is part of a password. */
+/**
+ * Our config reads any `$word` as a variable. But people mean one only by `${NAME}` or `$CAPITALS`.
+ * Any other `$`, as in the password `pa$s`, is escaped.
+ */
 export const escapeDollars = (value: string): string =>
   value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$");
 
-/** A shell would not have run a value that begins with `!`. */
+/** Also escapes a leading `!`. Our config would run that value as a command, and a shell would not. */
 export const escapeAssigned = (value: string): string => escapeDollars(value).replace(/^!/, "$$!");
 
 /** The variables that lead a command line, with or without `env`, and the words after them. */
-export function splitVariables(given: string[]): { env: Record<string, string>; words: string[] } {
-  const all = given[0] === "env" && isAssignment(given[1]) ? given.slice(1) : given;
-  const first = all.findIndex((word) => !isAssignment(word));
-  const start = first < 0 ? all.length : first;
-  const pairs = all.slice(0, start).map((word) => word.split(/=(.*)/s, 2));
-  return { env: Object.fromEntries(pairs), words: all.slice(start) };
+export function splitVariables(line: string[]): { env: Record<string, string>; words: string[] } {
+  const words = line[0] === "env" && isAssignment(line[1]) ? line.slice(1) : line;
+  const commandIndex = words.findIndex((word) => !isAssignment(word));
+  const assignments = commandIndex < 0 ? words : words.slice(0, commandIndex);
+
+  return {
+    env: Object.fromEntries(assignments.map((word) => word.split(/=(.*)/s, 2))),
+    words: words.slice(assignments.length),
+  };
 }
 
-/** Moves those variables from an entry's command line to its `env`. `write` spells a value for there. */
+/** Moves leading `NAME=value` words from an entry's command line to its `env`. */
 export function withLeadingVariables(
   entry: JsonObject,
-  write: (value: string) => string = String,
+  escapeValue: (value: string) => string = String,
 ): JsonObject {
   if (typeof entry.command !== "string") return entry;
+
   const { env, words } = splitVariables([entry.command, ...arrayOr(entry.args).map(String)]);
   if (Object.keys(env).length === 0) return entry;
+
   const [command, ...args] = words;
   if (!command || isWebAddress(command))
     throw new Failure(
       "No command follows the variables",
       "Write NAME=value and then the command. A URL takes headers instead.",
     );
+
   refuseLink(command);
+
   return compact({
     ...entry,
     command,
     args,
-    env: { ...objectOr(entry.env), ...mapValues(env, write) },
+    env: { ...objectOr(entry.env), ...mapValues(env, escapeValue) },
   });
 }

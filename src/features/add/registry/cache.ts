@@ -7,17 +7,18 @@ import { arrayOr, fingerprint, objectOr } from "../../../shared/json.ts";
 
 const VERSION = 1;
 const LIFETIME_MS = 30 * 24 * 60 * 60 * 1000;
-const MOST_LISTINGS = 3000;
+const MAX_LISTINGS = 3000;
 
 /** A term that the registry has answered. */
 interface Search {
   term: string;
+  /** When the search began. */
   at: number;
   /** All of its pages were read. */
   isWhole: boolean;
 }
 
-/** The newest version of each entry that one registry has shown. Losing it only costs requests. */
+/** The newest version of each entry that one registry has returned. If the file is lost, we only ask again. */
 export class RegistryCache {
   readonly #path: string;
   /** Oldest first. */
@@ -26,12 +27,15 @@ export class RegistryCache {
 
   constructor({ dataDir }: Places, registry: string) {
     this.#path = join(dataDir, "registry", `${fingerprint(registry)}.json`);
+
     const { version, searches, listings } = objectOr(readOwnJson(this.#path));
     if (version !== VERSION) return;
+
     for (const { file, at } of arrayOr(listings).map(objectOr)) {
       const listing = listingOf(file, Number(at));
       if (listing && Date.now() - listing.at < LIFETIME_MS) this.add(listing);
     }
+
     this.#searches = arrayOr(searches)
       .map(objectOr)
       .map(({ term, at, isWhole }) => ({ term: String(term), at: Number(at), isWhole: !!isWhole }));
@@ -41,12 +45,12 @@ export class RegistryCache {
     return [...this.#listings.values()];
   }
 
-  named(name: string): Listing | undefined {
+  findListing(name: string): Listing | undefined {
     return this.#listings.get(name);
   }
 
-  /** All the names with "post" include all those with "postgres". */
-  answering(term: string): Search | undefined {
+  /** A fresh search that answers `term`. A complete one for "post" also answers "postgres". */
+  findSearch(term: string): Search | undefined {
     return this.#searches.find(
       (search) =>
         isFresh(search) && (search.isWhole ? term.includes(search.term) : term === search.term),
@@ -54,28 +58,33 @@ export class RegistryCache {
   }
 
   add(listing: Listing): void {
-    this.forget(listing.name);
+    this.remove(listing.name);
     this.#listings.set(listing.name, listing);
   }
 
-  forget(name: string): void {
+  remove(name: string): void {
     this.#listings.delete(name);
   }
 
-  /** `at` is when the search began. What a whole answer has not named since then was deleted. */
-  answered(search: Search): void {
+  recordSearch(search: Search): void {
     this.#searches = [search, ...this.#searches.filter(isFresh)];
-    for (const { name, at } of search.isWhole ? this.listings : [])
-      if (at < search.at && name.toLowerCase().includes(search.term)) this.forget(name);
+    if (!search.isWhole) return;
+
+    // A matching entry that a complete search didn't return has been deleted from the registry.
+    for (const { name, at } of this.listings)
+      if (at < search.at && name.toLowerCase().includes(search.term)) this.remove(name);
   }
 
   async save(): Promise<void> {
-    const all = this.listings;
-    const lastDropped = all.at(-MOST_LISTINGS - 1)?.at ?? 0;
+    const { listings } = this;
+
+    // A search that is older than a dropped listing may no longer have all its results here.
+    const lastDroppedAt = listings.at(-MAX_LISTINGS - 1)?.at ?? 0;
+
     await writeOwnJson(this.#path, {
       version: VERSION,
-      searches: this.#searches.filter(({ at }) => at > lastDropped),
-      listings: all.slice(-MOST_LISTINGS).map(({ file, at }) => ({ file, at })),
+      searches: this.#searches.filter(({ at }) => at > lastDroppedAt),
+      listings: listings.slice(-MAX_LISTINGS).map(({ file, at }) => ({ file, at })),
     }).catch(() => {});
   }
 }

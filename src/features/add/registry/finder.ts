@@ -1,3 +1,4 @@
+// The parts of the registry that the hosts use.
 import { resolve } from "node:path";
 import { isRegistryName } from "../../../config/registry-listing.ts";
 import { findOnPath } from "../../../runtime/connection/find-shell.ts";
@@ -8,22 +9,29 @@ import { Registry, registryAddress } from "./registry.ts";
 
 const registries = new WeakMap<object, Registry>();
 
-/** The user's registry. While their file can't say which that is, none is asked. */
-export function registryOf(manager: Pick<Files, "store" | "places" | "targets">): Registry {
-  const { settings, broken } = manager.store.getState();
-  const { path } = manager.targets.user;
+/** While the user's file can't be read, this throws. The file may name a private registry, and a search must not go to the public one. */
+export function registryOf(context: Pick<Files, "store" | "places" | "targets">): Registry {
+  const { settings, broken } = context.store.getState();
+  const { path } = context.targets.user;
+
   if (broken.includes(path))
-    throw new Failure(`${path} can't be read, and may name a registry`, "Correct it first.");
+    throw new Failure(
+      `${path} can't be read, and may name a registry`,
+      "Correct that file, then try again.",
+    );
+
   const address = registryAddress(settings.registry);
-  const known = registries.get(manager);
-  const registry = known?.address === address ? known : new Registry(manager.places, address);
-  registries.set(manager, registry);
+  const cached = registries.get(context);
+  const registry = cached?.address === address ? cached : new Registry(context.places, address);
+  registries.set(context, registry);
+
   return registry;
 }
 
-/** Whether what was typed as a command is rather the name of something to find. */
+/** Whether text that was typed as a command is no program or file here, and so is a name to search for. */
 export function isNameToFind(text: string, { env, cwd }: Files["places"]): boolean {
   if (isRegistryName(text) || /^@[\w.-]+\/[\w.-]+$/.test(text))
     return !fileStamp(resolve(cwd, text));
+
   return /^[a-z][\w-]*$/i.test(text) && !findOnPath(text, env);
 }

@@ -1,5 +1,4 @@
 // Turns a registry's entry into ordinary servers to choose from.
-
 import type { Pasted } from "../../../config/incoming.ts";
 import {
   cautionsOf,
@@ -11,36 +10,52 @@ import { galleryOf } from "../../../config/release.ts";
 import { findOnPath } from "../../../runtime/connection/find-shell.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { own, stringOr } from "../../../shared/json.ts";
-import { alternativesIn } from "../paste/server-json.ts";
+import { listUsableServers } from "../paste/server-json.ts";
 
-const COMES_WITH = { npx: "Node.js", uvx: "uv", docker: "Docker", dnx: "the .NET 10 SDK" };
+/** What the user must install to get each command. */
+const PROVIDED_BY = { npx: "Node.js", uvx: "uv", docker: "Docker", dnx: "the .NET 10 SDK" };
 
-const NO_SECRETS = `It gets none of the keys in your environment ("inheritEnv": "no-secrets").`;
+const NO_SECRETS_NOTE = `It gets none of the keys in your environment ("inheritEnv": "no-secrets").`;
 
-/** One for each way to run it, those that can run here first. Throws when there is none. */
+function prepareServer(server: Pasted, listing: Listing, registry: string): Pasted {
+  const { name, version } = listing;
+  const isLocal = server.entry.command !== undefined;
+
+  return {
+    ...server,
+    entry: {
+      ...server.entry,
+      ...(isLocal ? { inheritEnv: "no-secrets" } : {}),
+      gallery: galleryOf(registry, name),
+      version,
+    },
+    notes: [
+      `${name} ${version}, owned by ${publisherOf(name)}`,
+      NOT_VETTED,
+      ...(isLocal ? [NO_SECRETS_NOTE] : []),
+      ...server.notes,
+    ],
+    warnings: cautionsOf(listing),
+  };
+}
+
+/** A server for each way to run the listing, with those that can run here first. Throws when there is none. */
 export function installations(listing: Listing, registry: string, { env }: Places): Pasted[] {
-  const { name, version, file } = listing;
-  const ways = alternativesIn(file).map((server) => {
+  const runnable: Pasted[] = [];
+  const notRunnable: Pasted[] = [];
+
+  for (const usable of listUsableServers(listing.file)) {
+    const server = prepareServer(usable, listing, registry);
     const command = stringOr(server.entry.command);
-    const isMissing = command !== undefined && !findOnPath(command, env);
-    const missing = `${command} isn't on PATH, so this can't start until you install ${own(COMES_WITH, command ?? "")}`;
-    const pasted: Pasted = {
-      ...server,
-      entry: {
-        ...server.entry,
-        ...(command && { inheritEnv: "no-secrets" }),
-        gallery: galleryOf(registry, name),
-        version,
-      },
-      notes: [
-        `${name} ${version}, owned by ${publisherOf(name)}`,
-        NOT_VETTED,
-        ...(command ? [NO_SECRETS] : []),
-        ...server.notes,
-      ],
-      warnings: [...cautionsOf(listing), ...(isMissing ? [missing] : [])],
-    };
-    return { pasted, isMissing };
-  });
-  return ways.sort((a, b) => Number(a.isMissing) - Number(b.isMissing)).map(({ pasted }) => pasted);
+
+    if (command === undefined || findOnPath(command, env)) {
+      runnable.push(server);
+    } else {
+      const warning = `${command} isn't on PATH, so this can't start until you install ${own(PROVIDED_BY, command)}`;
+
+      notRunnable.push({ ...server, warnings: [...(server.warnings ?? []), warning] });
+    }
+  }
+
+  return [...runnable, ...notRunnable];
 }

@@ -1,5 +1,4 @@
-// The MCP Registry's API, v0.1. Nothing here runs unless the user asks.
-
+// A client for the MCP Registry's API, v0.1. It makes no request unless the user asks for one.
 import {
   type Listing,
   listingOf,
@@ -12,22 +11,23 @@ import { objectOr, stringOr } from "../../../shared/json.ts";
 import { Failure, type Problem, problemOf } from "../../../shared/problem.ts";
 import { isWebUrl } from "../../../shared/url.ts";
 import { RegistryCache } from "./cache.ts";
-import { getJson, nonsenseFrom } from "./requests.ts";
+import { createBadAnswerFailure, getJson } from "./requests.ts";
 
-const OFFICIAL = "https://registry.modelcontextprotocol.io";
-/** Its users report answers that take 25 s. */
+const OFFICIAL_REGISTRY = "https://registry.modelcontextprotocol.io";
+/** Users of the official registry report answers that take 25 s. */
 const TIMEOUT_MS = 40_000;
 const PAGE_SIZE = 100;
-const MOST_PAGES = 5;
+const MAX_PAGES = 5;
 
 /** People paste the address with or without the API's own path. */
-export function registryAddress(setting: string = OFFICIAL): string {
+export function registryAddress(setting: string = OFFICIAL_REGISTRY): string {
   const url = isWebUrl(setting.trim()) ? new URL(setting.trim()) : undefined;
   if (!url || url.username || url.password || url.search)
     throw new Failure(
       '"settings.registry" is not a plain http or https address',
       "Write it as https://host/path, with no password or query.",
     );
+
   return url.origin + url.pathname.replace(/(?:\/v0(?:\.1)?(?:\/servers)?)?\/*$/, "");
 }
 
@@ -42,43 +42,56 @@ export class Registry {
     this.#timeoutMs = timeoutMs;
   }
 
+  /** Whether the cache answers the query, so that a search makes no request. */
   knows(query: string): boolean {
-    return termsOf(query).every((term) => this.#cache.answering(term));
+    return termsOf(query).every((term) => this.#cache.findSearch(term));
   }
 
-  /** What is known without asking. */
+  /** The listings in the cache. This makes no request. */
   cached(query: string): Results {
-    const isPartial = termsOf(query).some((term) => this.#cache.answering(term)?.isWhole === false);
+    const isPartial = termsOf(query).some(
+      (term) => this.#cache.findSearch(term)?.isWhole === false,
+    );
+
     return { listings: this.#cache.listings, isPartial };
   }
 
   /** Rejects only when `signal` aborts. `onPage` is called as each part of the answer comes. */
   async search(query: string, signal: AbortSignal, onPage?: () => void): Promise<Results> {
-    const terms = termsOf(query).filter((term) => !this.#cache.answering(term));
+    const terms = termsOf(query).filter((term) => !this.#cache.findSearch(term));
+
     try {
-      for (const term of terms) await this.#readAll(term, signal, onPage);
+      for (const term of terms) await this.#readAllPages(term, signal, onPage);
+
       return this.cached(query);
     } catch (error) {
       signal.throwIfAborted();
+
       return { ...this.cached(query), problem: problemOf(error) };
     } finally {
       if (terms.length > 0) await this.#cache.save();
     }
   }
 
-  async #readAll(term: string, signal: AbortSignal, onPage?: () => void): Promise<void> {
+  async #readAllPages(term: string, signal: AbortSignal, onPage?: () => void): Promise<void> {
     const at = Date.now();
     let cursor: string | undefined;
-    for (let page = 0; page < MOST_PAGES && (page === 0 || cursor); page++) {
+
+    for (let page = 0; page < MAX_PAGES && (page === 0 || cursor); page++) {
       cursor = await this.#readPage(term, cursor, signal);
       onPage?.();
     }
-    // Matches come in name order, so the best may be far down: "github" is in most names.
-    for (const narrower of cursor && !/[./]/.test(term) ? [`.${term}/`, `/${term}`] : []) {
-      await this.#readPage(narrower, undefined, signal);
-      onPage?.();
+
+    // Matches come in name order, and "github" is in most names, so the best may be on a page that
+    // we didn't read. Ask for the term as a publisher, and as the start of a server's name.
+    if (cursor && !/[./]/.test(term)) {
+      for (const narrowerTerm of [`.${term}/`, `/${term}`]) {
+        await this.#readPage(narrowerTerm, undefined, signal);
+        onPage?.();
+      }
     }
-    this.#cache.answered({ term, at, isWhole: !cursor });
+
+    this.#cache.recordSearch({ term, at, isWhole: !cursor });
   }
 
   /** Returns the cursor of the next page. */
@@ -88,13 +101,17 @@ export class Registry {
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const url = new URL(`${this.address}/v0.1/servers`);
-    const query = { search, version: "latest", limit: `${PAGE_SIZE}`, ...(cursor && { cursor }) };
-    url.search = String(new URLSearchParams(query));
+    url.search = String(new URLSearchParams({ search, version: "latest", limit: `${PAGE_SIZE}` }));
+    if (cursor) url.searchParams.set("cursor", cursor);
+
     const { servers, metadata } = (await getJson(url, this.#timeoutMs, signal)) ?? {};
-    if (!Array.isArray(servers)) throw nonsenseFrom(url);
+    if (!Array.isArray(servers)) throw createBadAnswerFailure(url);
+
     const listings = servers.flatMap((entry) => listingOf(entry, Date.now()) ?? []);
-    if (listings.length === 0 && servers.length > 0) throw nonsenseFrom(url);
+    if (listings.length === 0 && servers.length > 0) throw createBadAnswerFailure(url);
+
     for (const listing of listings) this.#cache.add(listing);
+
     return stringOr(objectOr(metadata).nextCursor) || undefined;
   }
 
@@ -102,9 +119,13 @@ export class Registry {
   async version(name: string, version: string, signal: AbortSignal): Promise<Listing | undefined> {
     const path = `${galleryOf(this.address, name)}/versions/${encodeURIComponent(version)}`;
     const url = new URL(`${path}?include_deleted=true`);
+
     const answer = await getJson(url, this.#timeoutMs, signal);
-    const listing = answer && listingOf(answer, Date.now());
-    if (answer && listing?.name !== name) throw nonsenseFrom(url);
+    if (!answer) return undefined;
+
+    const listing = listingOf(answer, Date.now());
+    if (listing?.name !== name) throw createBadAnswerFailure(url);
+
     return listing;
   }
 
@@ -114,17 +135,22 @@ export class Registry {
     signal: AbortSignal,
   ): Promise<{ listing: Listing; problem?: Problem }> {
     let listing: Listing | undefined;
+
     try {
       listing = await this.version(name, "latest", signal);
     } catch (error) {
-      const known = this.#cache.named(name);
-      if (!known || signal.aborted) throw error;
-      return { listing: known, problem: problemOf(error) };
+      const cached = this.#cache.findListing(name);
+      if (!cached || signal.aborted) throw error;
+
+      return { listing: cached, problem: problemOf(error) };
     }
+
     if (listing) this.#cache.add(listing);
-    else this.#cache.forget(name);
+    else this.#cache.remove(name);
     await this.#cache.save();
+
     if (listing) return { listing };
+
     throw new Failure(`The registry has no ${name}`, "Look for it with `mcp-manager search`.");
   }
 }

@@ -6,45 +6,51 @@ import { LIMITS, MB } from "../../../shared/limits.ts";
 import { Failure, messageOf } from "../../../shared/problem.ts";
 import { printable } from "../../../shared/text.ts";
 
-/** The official registry drafted its limit at one request a second. */
-const GAP_MS = 1000;
-/** A longer pause that it asks for is reported, not sat out. */
-const LONGEST_PAUSE_MS = 10_000;
-const MOST_TRIES = 3;
+/** The official registry has proposed a limit of one request a second. */
+const REQUEST_GAP_MS = 1000;
+/** If a registry asks us to wait longer than this, we tell the user instead of waiting. */
+const MAX_WAIT_MS = 10_000;
+const MAX_TRIES = 3;
 
 /** For each origin, when it may next be asked. */
-const notBefore = new Map<string, number>();
+const nextRequestTimes = new Map<string, number>();
 
-function tooMany({ host, origin }: URL): Failure {
-  const seconds = Math.ceil(((notBefore.get(origin) ?? 0) - Date.now()) / 1000);
+function createRateLimitFailure({ host, origin }: URL): Failure {
+  const seconds = Math.ceil(((nextRequestTimes.get(origin) ?? 0) - Date.now()) / 1000);
+
   return new Failure(`${host} is limiting requests`, `Try again in ${seconds} s.`);
 }
 
-async function takeTurn(url: URL, signal: AbortSignal): Promise<void> {
+async function waitForTurn(url: URL, signal: AbortSignal): Promise<void> {
   for (;;) {
-    const wait = (notBefore.get(url.origin) ?? 0) - Date.now();
+    const wait = (nextRequestTimes.get(url.origin) ?? 0) - Date.now();
     if (wait <= 0) break;
-    if (wait > LONGEST_PAUSE_MS) throw tooMany(url);
+    if (wait > MAX_WAIT_MS) throw createRateLimitFailure(url);
+
     await sleep(wait, undefined, { signal });
   }
-  notBefore.set(url.origin, Date.now() + GAP_MS);
+
+  nextRequestTimes.set(url.origin, Date.now() + REQUEST_GAP_MS);
 }
 
-function pauseIn({ headers }: Response): number {
-  const asked = headers.get("retry-after") ?? "";
-  const pause = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
-  return Math.max(GAP_MS, Math.min(pause || 0, 3_600_000));
+/** The header has a number of seconds, or a date. */
+function readRetryAfterMs({ headers }: Response): number {
+  const header = headers.get("retry-after") ?? "";
+  const pause = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+
+  return Math.max(REQUEST_GAP_MS, Math.min(pause || 0, 3_600_000));
 }
 
-export const nonsenseFrom = ({ host }: URL): Failure =>
+export const createBadAnswerFailure = ({ host }: URL): Failure =>
   new Failure(
     `${host} did not answer as an MCP registry does`,
     'Check "settings.registry" and any proxy, or try again later.',
   );
 
-async function jsonIn(response: Response, url: URL): Promise<JsonObject> {
+async function readJsonBody(response: Response, url: URL): Promise<JsonObject> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
+
   for await (const chunk of response.body ?? []) {
     bytes += chunk.length;
     if (bytes > LIMITS.registryBytes)
@@ -52,11 +58,24 @@ async function jsonIn(response: Response, url: URL): Promise<JsonObject> {
         `${url.host} answered with more than ${LIMITS.registryBytes / MB} MB`,
         'Check "settings.registry".',
       );
+
     chunks.push(chunk);
   }
+
   const json = parseJson(new TextDecoder().decode(Buffer.concat(chunks)));
-  if (!isObject(json) || isDeeperThan(LIMITS.nesting, json)) throw nonsenseFrom(url);
+  if (!isObject(json) || isDeeperThan(LIMITS.nesting, json)) throw createBadAnswerFailure(url);
+
   return json;
+}
+
+function createStatusFailure({ host }: URL, status: number): Failure {
+  if (status === 401 || status === 403)
+    return new Failure(
+      `${host} refused (HTTP ${status})`,
+      'A registry that needs a sign-in is not supported. Check "settings.registry".',
+    );
+
+  return new Failure(`${host} answered with HTTP ${status}`, "Try again later.");
 }
 
 /** Undefined for a 404. */
@@ -65,36 +84,37 @@ export async function getJson(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<JsonObject | undefined> {
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
-    await takeTurn(url, signal);
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    await waitForTurn(url, signal);
+
     const deadline = AbortSignal.timeout(timeoutMs);
+
     try {
       const response = await fetch(url, {
         headers: { Accept: "application/json" },
         signal: AbortSignal.any([signal, deadline]),
       });
-      if (response.ok) return await jsonIn(response, url);
+      if (response.ok) return await readJsonBody(response, url);
+
       await response.body?.cancel();
-      const { status } = response;
-      if (status === 404) return undefined;
-      if (status === 429) notBefore.set(url.origin, Date.now() + pauseIn(response));
-      else if (status === 401 || status === 403)
-        throw new Failure(
-          `${url.host} refused (HTTP ${status})`,
-          "A registry that needs a sign-in is not supported.",
-        );
-      else throw new Failure(`${url.host} answered with HTTP ${status}`, "Try again later.");
+      if (response.status === 404) return undefined;
+      if (response.status !== 429) throw createStatusFailure(url, response.status);
+
+      nextRequestTimes.set(url.origin, Date.now() + readRetryAfterMs(response));
     } catch (error) {
       if (error instanceof Failure || signal.aborted) throw error;
+
       if (deadline.aborted)
         throw new Failure(
           `${url.host} did not answer in ${timeoutMs / 1000} s`,
           "Try again later.",
         );
+
       throw new Failure(`Can't reach ${url.host}`, "Check the network, and any proxy.", {
         cause: printable(messageOf(causesOf(error).at(-1))),
       });
     }
   }
-  throw tooMany(url);
+
+  throw createRateLimitFailure(url);
 }

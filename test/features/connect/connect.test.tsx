@@ -17,9 +17,11 @@ const CURSOR = "~/.cursor/mcp.json";
 const GEMINI = "~/.gemini/settings.json";
 const SECRET = "ghp_0123456789abcdefCANARY";
 
-const codexEntry = (box) => parse(box.read(CODEX)).mcp_servers.mm;
-const historyOf = (box) => box.read("~/.pi/agent/mcp-manager/history.json");
-async function run(box, ...args) {
+const readCodexEntry = (box) => parse(box.read(CODEX)).mcp_servers.mm;
+const readHistory = (box) => box.read("~/.pi/agent/mcp-manager/history.json");
+
+/** Expects success, and returns all the output. */
+async function runCli(box, ...args) {
   const { stdout, stderr, code } = await box.cli(...args);
   expect(code, stderr).toBe(0);
   return stdout + stderr;
@@ -35,23 +37,25 @@ describe("the entry", () => {
         ? '# mine\r\nmodel = "a"'
         : '\uFEFF{\r\n\t// mine\r\n\t"model": "a",\r\n}';
       box.write(path, text);
-      expect(await run(box, "connect")).toContain(`${client.id}  not connected`);
-      expect(await run(box, "connect", client.id)).toContain("Nothing was saved");
+      expect(await runCli(box, "connect")).toContain(`${client.id}  not connected`);
+      expect(await runCli(box, "connect", client.id)).toContain("Nothing was saved");
       expect(box.read(path)).toBe(text);
 
-      await run(box, "connect", client.id, "--yes");
-      const wired = box.read(path);
-      expect(wired).toContain(`"${CLI}", "serve", "--client", "${client.id}"`);
-      expect(wired.includes("--no-mcp-json")).toBe(["claude-code", "copilot"].includes(client.id));
-      expect(wired).not.toMatch(/[^\r]\n/);
-      expect(await run(box, "connect", client.id, "--yes")).toContain("Nothing to change");
+      await runCli(box, "connect", client.id, "--yes");
+      const connected = box.read(path);
+      expect(connected).toContain(`"${CLI}", "serve", "--client", "${client.id}"`);
+      expect(connected.includes("--no-mcp-json")).toBe(
+        ["claude-code", "copilot"].includes(client.id),
+      );
+      expect(connected).not.toMatch(/[^\r]\n/);
+      expect(await runCli(box, "connect", client.id, "--yes")).toContain("Nothing to change");
       expect(findImports(managerIn(box))).toEqual({ candidates: [], problems: [] });
-      await run(box, "undo");
+      await runCli(box, "undo");
       expect(box.read(path)).toBe(text);
     },
   );
 
-  test("variables go by name: the servers' and ours, but no stored key and none of an untrusted project", async () => {
+  test("names the variables that are needed, but no stored key and no variable of an untrusted project", async () => {
     const db = {
       command: "db",
       env: { A: "${DB_TOKEN}", B: "${STORED}" },
@@ -68,7 +72,7 @@ describe("the entry", () => {
     const connect = (id) => box.run(process.execPath, [CLI, "connect", id, "--yes"], { env });
     await Promise.all([connect("codex"), connect("gemini")]);
 
-    const names = codexEntry(box).env_vars;
+    const names = readCodexEntry(box).env_vars;
     const ours = [
       "PI_CODING_AGENT_DIR",
       "XDG_CONFIG_HOME",
@@ -97,13 +101,22 @@ describe("the entry", () => {
       '[mcp_servers.mm] # ours\ncommand = "/old/node"\nargs = ["/old/mcp-manager/dist/cli.js", "serve", "--profile", "work"]\nenabled = false # for now\nenv_vars = ["MINE"]\n';
     const wrapped = { command: "op", args: ["run", "--", "mcp-manager", "serve"] };
     using box = clientsWith({ [CODEX]: old, [CURSOR]: { mcpServers: { mm: wrapped } } });
-    expect(await run(box, "connect")).toMatch(/codex +out of date/);
-    expect(await run(box, "connect", "codex", "--yes")).toContain("won't use the entry yet");
-    expect(codexEntry(box).args).toEqual([CLI, "serve", "--profile", "work", "--client", "codex"]);
+    expect(await runCli(box, "connect")).toMatch(/codex +out of date/);
+    expect(await runCli(box, "connect", "codex", "--yes")).toContain(
+      "won't use mcp-manager's entry yet",
+    );
+    expect(readCodexEntry(box).args).toEqual([
+      CLI,
+      "serve",
+      "--profile",
+      "work",
+      "--client",
+      "codex",
+    ]);
     expect(box.read(CODEX)).toMatch(
       /# ours\n.*\n.*\nenabled = false # for now\nenv_vars = \["MINE", /,
     );
-    await run(box, "connect", "cursor", "--yes");
+    await runCli(box, "connect", "cursor", "--yes");
     expect(box.json(CURSOR).mcpServers.mm).toEqual({
       ...wrapped,
       args: [...wrapped.args, "--client", "cursor"],
@@ -127,17 +140,17 @@ describe("the entry", () => {
     });
     await box.cli("connect", "cursor", "--yes", "--remove");
     expect(box.read(CURSOR)).toBe(text);
-    expect(await run(box, "connect")).toContain(message);
+    expect(await runCli(box, "connect")).toContain(message);
   });
 
   test("a new file is private, and --remove takes only the entry", async () => {
     using box = sandbox();
-    await run(box, "connect", "cursor", "--remove", "--yes");
+    await runCli(box, "connect", "cursor", "--remove", "--yes");
     expect(box.exists("~/.cursor")).toBe(false);
-    await run(box, "connect", "cursor", "--yes");
+    await runCli(box, "connect", "cursor", "--yes");
     expect(statSync(box.path(CURSOR)).mode & 0o777).toBe(0o600);
     box.write(CURSOR, { mcpServers: { ...box.json(CURSOR).mcpServers, db: { command: "db" } } });
-    await run(box, "connect", "cursor", "--remove", "--yes");
+    await runCli(box, "connect", "cursor", "--remove", "--yes");
     expect(box.json(CURSOR)).toEqual({ mcpServers: { db: { command: "db" } } });
   });
 
@@ -151,23 +164,24 @@ describe("the entry", () => {
       "codex",
       "-y",
     ]);
-    expect([code, box.exists(CODEX)]).toEqual([1, false]);
+    expect(code).toBe(1);
+    expect(box.exists(CODEX)).toBe(false);
     expect(stderr).toContain("npm install -g");
   });
 
-  test("a Node in npx's cache gives way to the one on PATH", async () => {
+  test("a Node in npx's cache is replaced by the one on PATH", async () => {
     using box = sandbox();
-    const passing = box.path("~/.npm/_npx/1/bin/node");
-    cpSync(process.execPath, passing, { dereference: true });
-    const lasting = box.write("~/bin/node", "#!/bin/sh\necho v24.1.0\n", { mode: 0o755 });
+    const cached = box.path("~/.npm/_npx/1/bin/node");
+    cpSync(process.execPath, cached, { dereference: true });
+    const installed = box.write("~/bin/node", "#!/bin/sh\necho v24.1.0\n", { mode: 0o755 });
     const old = box.write("~/old/node", "#!/bin/sh\necho v20.19.0\n", { mode: 0o755 });
     const connect = (...nodes) =>
-      box.run(passing, [CLI, "connect", "codex", "-y"], {
+      box.run(cached, [CLI, "connect", "codex", "-y"], {
         env: { PATH: nodes.map(dirname).join(":") },
       });
-    expect((await connect(passing, old)).stderr).toContain("needs Node 22.19");
-    await connect(passing, old, lasting);
-    expect(codexEntry(box).command).toBe(lasting);
+    expect((await connect(cached, old)).stderr).toContain("needs Node 22.19");
+    await connect(cached, old, installed);
+    expect(readCodexEntry(box).command).toBe(installed);
   });
 
   test("a large ~/.claude.json is undone after Claude Code has rewritten it, and none of it is copied", async () => {
@@ -177,11 +191,11 @@ describe("the entry", () => {
       history: Array.from({ length: 11_000 }, (_, at) => ({ at, display: "x".repeat(1000) })),
     };
     using box = clientsWith({ [CLAUDE]: state });
-    const said = await run(box, "connect", "claude-code", "--yes", "--move");
+    const output = await runCli(box, "connect", "claude-code", "--yes", "--move");
     expect(Object.keys(box.json(CLAUDE).mcpServers)).toEqual(["mm"]);
-    expect(said + historyOf(box)).not.toMatch(/CANARY|opensesame|xxx/);
+    expect(output + readHistory(box)).not.toMatch(/CANARY|opensesame|xxx/);
     box.write(CLAUDE, { numStartups: 2, ...box.json(CLAUDE) });
-    await run(box, "undo");
+    await runCli(box, "undo");
     expect(box.json(CLAUDE)).toEqual({ numStartups: 2, ...state });
   });
 });
@@ -191,27 +205,30 @@ describe("the client's own servers", () => {
 
   test("--yes leaves them; --move takes them, as one action that leaks nothing", async () => {
     using box = clientsWith({ [CODEX]: toml });
-    let said = await run(box, "connect", "codex", "--move", "--dry-run");
-    expect(said).toContain("-[mcp_servers.db]");
-    expect([box.read(CODEX), box.exists(box.userFile)]).toEqual([toml, false]);
-    expect(await run(box, "connect", "codex", "--yes")).toContain("--move imports them");
-    expect([box.read(CODEX).startsWith(toml), box.exists(box.userFile)]).toEqual([true, false]);
-    await run(box, "undo");
+    let output = await runCli(box, "connect", "codex", "--move", "--dry-run");
+    expect(output).toContain("-[mcp_servers.db]");
+    expect(box.read(CODEX)).toBe(toml);
+    expect(box.exists(box.userFile)).toBe(false);
 
-    said += await run(box, "connect", "codex", "--yes", "--move");
+    expect(await runCli(box, "connect", "codex", "--yes")).toContain("--move imports them");
+    expect(box.read(CODEX).startsWith(toml)).toBe(true);
+    expect(box.exists(box.userFile)).toBe(false);
+    await runCli(box, "undo");
+
+    output += await runCli(box, "connect", "codex", "--yes", "--move");
     expect(Object.keys(parse(box.read(CODEX)).mcp_servers)).toEqual(["mm"]);
     expect(box.json().mcpServers.db.toolExposure).toEqual({ drop: "hidden" });
     box.write(CODEX, `model = "b"\n${box.read(CODEX)}\n[projects.a]\ntrust_level = "trusted"\n`);
-    said += await run(box, "undo", "--dry-run");
-    expect(said).toContain("+[mcp_servers.db]");
-    expect(said + historyOf(box) + box.read()).not.toMatch(/CANARY|opensesame/);
-    await run(box, "undo");
+    output += await runCli(box, "undo", "--dry-run");
+    expect(output).toContain("+[mcp_servers.db]");
+    expect(output + readHistory(box) + box.read()).not.toMatch(/CANARY|opensesame/);
+    await runCli(box, "undo");
     expect(box.read(CODEX)).toBe(`model = "b"\n${toml}\n[projects.a]\ntrust_level = "trusted"\n`);
     expect(box.exists(box.userFile)).toBe(false);
   });
 
-  const db = (more = "") => `[mcp_servers.db]\ncommand = "db"\n${more}\n`;
-  const ours = (more = {}) => ({ db: { command: "db", inheritEnv: false, ...more } });
+  const db = (fields = "") => `[mcp_servers.db]\ncommand = "db"\n${fields}\n`;
+  const ours = (fields = {}) => ({ db: { command: "db", inheritEnv: false, ...fields } });
   const asking = {
     mcp: { db: { type: "local", command: ["db"] } },
     permission: { db_drop: "ask" },
@@ -222,19 +239,24 @@ describe("the client's own servers", () => {
     ["Not carried: tools.a.limit", "codex", { [CODEX]: db("tools.a.limit = 1") }],
     ["has comments", "codex", { [CODEX]: db('cwd = "/" # why') }],
     ["it is off", "codex", { [CODEX]: db("enabled = false") }],
-    ["long timeout", "codex", { [CODEX]: db("tool_timeout_sec = 600") }],
-    ["another server of that name", "codex", { [CODEX]: db() }, ours({ command: "other" })],
-    ['rules that your "db" lacks', "codex", { [CODEX]: db('disabled_tools = ["a"]') }, ours()],
-    ['name here would be "pg"', "codex", { [CODEX]: db() }, { pg: ours().db }],
+    ["a timeout of 600 s", "codex", { [CODEX]: db("tool_timeout_sec = 600") }],
+    ['a different server named "db"', "codex", { [CODEX]: db() }, ours({ command: "other" })],
     [
-      'name here would be "My-DB"',
+      'restrictions there that "db" in mcp-manager lacks',
+      "codex",
+      { [CODEX]: db('disabled_tools = ["a"]') },
+      ours(),
+    ],
+    ['mcp-manager would call it "pg"', "codex", { [CODEX]: db() }, { pg: ours().db }],
+    [
+      'mcp-manager would call it "My-DB"',
       "cursor",
       { [CURSOR]: { mcpServers: { "My DB": { command: "db" } } } },
     ],
     ["is not in use", "codex", { [CODEX]: db() }, ours({ enabled: false })],
-    ['another "inheritEnv"', "codex", { [CODEX]: db() }, ours({ inheritEnv: true })],
+    ['set "inheritEnv": false', "codex", { [CODEX]: db() }, ours({ inheritEnv: true })],
     [
-      "has it too",
+      'also has an entry named "db"',
       "codex",
       { [CODEX]: db(), ".codex/config.toml": "[mcp_servers.db]\nenabled_tools = ['a']" },
     ],
@@ -256,31 +278,50 @@ describe("the client's own servers", () => {
         },
       },
     ],
-    ["can't ask for us", "opencode", { "~/.config/opencode/opencode.json": asking }],
+    [
+      "can't show mcp-manager's questions",
+      "opencode",
+      { "~/.config/opencode/opencode.json": asking },
+    ],
     ["your answer to", "vscode", { "~/.config/Code/User/mcp.json": prompted }],
     [
       "mcp.allowed",
       "gemini",
       { [GEMINI]: { mcp: { allowed: ["db"] }, mcpServers: { db: { command: "db" } } } },
     ],
-  ])("one stays: %s", async (why, id, files, servers = undefined) => {
-    using box = clientsWith(files, servers);
-    const [path] = Object.keys(files);
-    const before = box.read(path);
-    const said = await run(box, "connect", id, "--yes", "--move");
-    expect(said).toContain(why);
-    expect(said).not.toContain("Took");
-    await run(box, "connect", id, "--yes", "--remove");
-    expect(box.read(path)).toBe(before);
+  ])(
+    "a server stays in the client, with the reason: %s",
+    async (reason, id, files, servers = undefined) => {
+      using box = clientsWith(files, servers);
+      const [path] = Object.keys(files);
+      const before = box.read(path);
+      const output = await runCli(box, "connect", id, "--yes", "--move");
+      expect(output).toContain(reason);
+      expect(output).not.toContain("Removed");
+      await runCli(box, "connect", id, "--yes", "--remove");
+      expect(box.read(path)).toBe(before);
+    },
+  );
+
+  test("a server that would get another name moves once the user does as the message says", async () => {
+    using box = clientsWith({ [CURSOR]: { mcpServers: { "My DB": { command: "db" } } } });
+
+    const output = await runCli(box, "connect", "cursor", "--yes", "--move");
+    expect(output).toContain(`To move it, rename it to "My-DB" in ${box.path(CURSOR)}`);
+    expect(output).toContain("then run `mcp-manager connect cursor --move`");
+
+    box.write(CURSOR, box.read(CURSOR).replace("My DB", "My-DB"));
+    await runCli(box, "connect", "cursor", "--yes", "--move");
+    expect(Object.keys(box.json(CURSOR).mcpServers)).toEqual(["mm"]);
   });
 
-  test("one stays that another project's file adds to", async () => {
+  test("a server stays if another project's file adds to it", async () => {
     using box = sandbox();
     const folder = dirname(
       dirname(box.write("~/other/.codex/config.toml", "[mcp_servers.db]\nenabled = false")),
     );
     box.write(CODEX, `${db()}[projects.'${folder}']\ntrust_level = "trusted"\n`);
-    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("adds to its entry");
+    expect(await runCli(box, "connect", "codex", "--yes", "--move")).toContain("adds to its entry");
     expect(box.read(CODEX)).toContain(db());
   });
 
@@ -290,10 +331,12 @@ describe("the client's own servers", () => {
     expect((await box.cli("connect", "codex", "--yes", "--profile", "wbe")).stderr).toContain(
       '"web"',
     );
-    await run(box, "--profile", "web", "connect", "codex", "--yes");
-    await run(box, "connect", "codex", "--yes", "--profile", "reading");
-    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("the profile reading");
-    expect(codexEntry(box).args.slice(1)).toEqual([
+    await runCli(box, "--profile", "web", "connect", "codex", "--yes");
+    await runCli(box, "connect", "codex", "--yes", "--profile", "reading");
+    expect(await runCli(box, "connect", "codex", "--yes", "--move")).toContain(
+      "the profile reading",
+    );
+    expect(readCodexEntry(box).args.slice(1)).toEqual([
       "serve",
       "--client",
       "codex",
@@ -308,13 +351,13 @@ describe("the client's own servers", () => {
       '[mcp_servers.mm]\ncommand = "mcp-manager"\nargs = ["serve"]\nenv.MCP_PROFILE = "web"';
     using box = clientsWith({ [CODEX]: db() + mm });
     box.servers({}, { profiles: { web: ["browser"] } });
-    expect(await run(box, "connect", "codex", "--yes", "--move")).toContain("the profile web");
+    expect(await runCli(box, "connect", "codex", "--yes", "--move")).toContain("the profile web");
   });
 
   test("a dry run shows the variables of the servers that would move", async () => {
     using box = clientsWith({ [CODEX]: db('env_vars = ["DB_HOST"]') });
-    const said = await run(box, "connect", "codex", "--move", "--dry-run");
-    expect(said).toMatch(/^\+env_vars = .*"DB_HOST"/m);
+    const output = await runCli(box, "connect", "codex", "--move", "--dry-run");
+    expect(output).toMatch(/^\+env_vars = .*"DB_HOST"/m);
   });
 
   test("a terminal asks about each step, and an entry that changes meanwhile stays", async () => {
@@ -326,7 +369,7 @@ describe("the client's own servers", () => {
       await terminal.sees(question);
       terminal.press("y", "enter");
     }
-    await terminal.sees("Take these out of Codex");
+    await terminal.sees("Remove these from Codex");
     box.write(CODEX, box.read(CODEX).replace('"db"', '"newer"'));
     terminal.press("y", "enter");
     await terminal.sees('"db" has changed');
@@ -347,7 +390,7 @@ test("the manager connects, lists the change, undoes it and disconnects", async 
   await app.press("escape");
   await app.sees("Cursor not connected");
   await app.press("enter");
-  for (const question of ["Import these", "Give Cursor your servers?", "Take these out"]) {
+  for (const question of ["Import these", "Give Cursor your servers?", "Remove these"]) {
     await app.sees(question);
     await app.press("down", "enter");
   }
@@ -360,7 +403,7 @@ test("the manager connects, lists the change, undoes it and disconnects", async 
   await app.press("down", "enter");
   await app.sees("Cursor not connected");
   await app.press("escape", "4");
-  await app.sees("Took db out of Cursor");
+  await app.sees("Removed db from Cursor");
   await app.press("u", "u");
   await expect.poll(() => box.read(CURSOR)).toBe(text);
 });

@@ -1,0 +1,60 @@
+// What we know about another MCP client. Each file in known/ describes one.
+import { listServers } from "../config/server-list.ts";
+import type { Places } from "../shared/files/places.ts";
+import type { JsonObject } from "../shared/json.ts";
+import type { ConnectFormat } from "./connect/entry-format.ts";
+import type { Syntax } from "./read/convert-value.ts";
+import type { ForeignServer, SettingsReader } from "./read/settings.ts";
+
+/** Files that list no servers, but can restrict them. */
+interface SettingsFiles {
+  userFiles(places: Places, platform: NodeJS.Platform): string[];
+  projectFiles(cwd: string): string[];
+  readers: SettingsReader[];
+}
+
+/** What a client needs to list the servers of one file. */
+export interface FileContext {
+  path: string;
+  places: Places;
+  /** Reads another of the client's files. */
+  read(path: string): JsonObject;
+}
+
+export interface Client {
+  id: string;
+  name: string;
+  /** How its entries refer to variables. */
+  syntax: Syntax;
+  /** Its `timeout` is in milliseconds. */
+  millisecondTimeout?: true;
+  /** Set when it passes only some of the shell's variables to a server. */
+  inheritEnv?: false | "no-secrets";
+  /** The user's files of servers, lowest precedence first. */
+  userFiles(places: Places, platform: NodeJS.Platform): string[];
+  /** A project's files of servers, relative to the project, lowest precedence first. */
+  projectFiles?: string[];
+  /** The entries of one file, by name. */
+  servers(file: JsonObject, context: FileContext): JsonObject;
+  /** Merges two files field by field. Without this, a project's entry replaces the user's. */
+  merge?(lower: JsonObject, higher: JsonObject): JsonObject;
+  /** The part of the user's file that holds only in this project. It outranks `.mcp.json`. */
+  projectPart?(file: JsonObject, cwd: string): JsonObject;
+  /** They read the restrictions that its files of servers have outside the entries. */
+  readers?: SettingsReader[];
+  settings?: SettingsFiles[];
+  /** The other projects in which this file turns a server off, or puts another in its place. */
+  listOffProjects?(file: JsonObject, server: string, cwd: string): string[];
+  /** What to tell a user who imports this server. */
+  listNotes?(file: JsonObject, server: ForeignServer, cwd: string): string[];
+  /** A note for each of a server's settings that `servers` leaves out. */
+  listLosses?(file: JsonObject, server: string): string[];
+}
+
+/** A client that `connect` can add our entry to. */
+export type KnownClient = Client & { wiring: ConnectFormat };
+
+/** The entries of a file, under any wrapper that our own config may have, such as `mcpServers`. */
+export function listed(file: JsonObject, { path }: { path: string }): JsonObject {
+  return Object.fromEntries(listServers(file, path).map(({ name, raw }) => [name, raw]));
+}

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { claudeProject } from "../../config/claude.ts";
+import { arrayOr, type JsonObject, objectOr, own } from "../../shared/json.ts";
+import type { KnownClient } from "../client.ts";
+import { MCP_SERVERS } from "../connect/entry-format.ts";
+import { claudePermissions, disabledServers, serverPolicy } from "../read/settings.ts";
+import { getManagedSettingsPath } from "../system-paths.ts";
+
+function listOffProjects(file: JsonObject, name: string, cwd: string): string[] {
+  const thisProject = claudeProject(file, cwd);
+
+  const turnsOffOrReplaces = (project: unknown): boolean => {
+    const { disabledMcpServers, mcpServers } = objectOr(project);
+
+    return arrayOr(disabledMcpServers).includes(name) || Boolean(own(objectOr(mcpServers), name));
+  };
+
+  return Object.entries(objectOr(file.projects))
+    .filter(([, project]) => project !== thisProject && turnsOffOrReplaces(project))
+    .map(([folder]) => folder);
+}
+
+/** It has no `projectFiles`, because we read .mcp.json in place. */
+export const claudeCode: KnownClient = {
+  id: "claude-code",
+  name: "Claude Code",
+  syntax: "claude",
+  millisecondTimeout: true,
+  userFiles: ({ home, env }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],
+  servers: (file) => objectOr(file.mcpServers),
+  projectPart: claudeProject,
+  readers: [disabledServers],
+  settings: [
+    {
+      userFiles: (places, platform) => [
+        join(places.env.CLAUDE_CONFIG_DIR || join(places.home, ".claude"), "settings.json"),
+        getManagedSettingsPath(places, platform, "ClaudeCode", "claude-code"),
+      ],
+      projectFiles: (cwd) => [
+        join(cwd, ".claude", "settings.json"),
+        join(cwd, ".claude", "settings.local.json"),
+      ],
+      readers: [claudePermissions, disabledServers, serverPolicy],
+    },
+  ],
+  listOffProjects,
+  wiring: {
+    list: MCP_SERVERS,
+    requiredFields: { type: "stdio" },
+    forwarding: { kind: "everything" },
+    readsMcpJson: true,
+    canAsk: true,
+  },
+};

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { type KnownClient, listed } from "../client.ts";
+import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
+import { cursorPermissions } from "../read/settings.ts";
+
+export const cursor: KnownClient = {
+  id: "cursor",
+  name: "Cursor",
+  syntax: "editor",
+  userFiles: ({ home }) => [join(home, ".cursor", "mcp.json")],
+  projectFiles: [".cursor/mcp.json"],
+  servers: listed,
+  settings: [
+    {
+      userFiles: ({ home }) => [join(home, ".cursor", "cli-config.json")],
+      projectFiles: (cwd) => [join(cwd, ".cursor", "cli.json")],
+      readers: [cursorPermissions],
+    },
+  ],
+  wiring: { list: MCP_SERVERS, forwarding: EDITOR_REFERENCES, canAsk: true },
+};

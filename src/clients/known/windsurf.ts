@@ -1,0 +1,39 @@
+// Windsurf is also sold as Devin Desktop, whose files have that name.
+import { basename, join } from "node:path";
+import type { Places } from "../../shared/files/places.ts";
+import { objectOr } from "../../shared/json.ts";
+import { type KnownClient, listed } from "../client.ts";
+import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
+import { claudePermissions } from "../read/settings.ts";
+import { getAppDataFolder } from "../system-paths.ts";
+
+function getDevinFolder(places: Places, platform: NodeJS.Platform): string {
+  const parent = platform === "win32" ? getAppDataFolder(places, platform) : places.configHome;
+
+  return join(parent, "devin");
+}
+
+export const windsurf: KnownClient = {
+  id: "windsurf",
+  name: "Windsurf",
+  syntax: "editor",
+  userFiles: (places, platform) => [
+    join(places.home, ".codeium", "windsurf", "mcp_config.json"),
+    join(getDevinFolder(places, platform), "config.json"),
+    join(getDevinFolder(places, platform), "mcp_config.json"),
+  ],
+  projectFiles: [
+    ".devin/config.json",
+    ".devin/mcp_config.json",
+    ".devin/config.local.json",
+    ".devin/mcp_config.local.json",
+  ],
+  servers(file, context) {
+    // config.json has other settings too, which must not be taken for servers.
+    const hasOtherSettings = basename(context.path).startsWith("config.");
+
+    return hasOtherSettings ? objectOr(file.mcpServers) : listed(file, context);
+  },
+  readers: [claudePermissions],
+  wiring: { list: MCP_SERVERS, forwarding: EDITOR_REFERENCES },
+};
