@@ -46,8 +46,8 @@ const rules = [
     from: { path: "^components/" },
     to: {
       path: "^src/",
-      pathNot:
-        "^src/(hosts/tui|runtime|config|secrets|policy|shared|changes/context|features/add/link)",
+      pathNot: "^src/(hosts/tui|shared)/",
+      dependencyTypesNot: ["type-only"],
     },
   },
   {

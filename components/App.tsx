@@ -1,5 +1,6 @@
 import { Box, useInput, usePaste } from "ink";
 import { type ReactElement, useEffect, useState } from "react";
+import { isAnyServerConnecting } from "../src/hosts/tui/selectors/server-state.ts";
 import { topScreen } from "../src/hosts/tui/store/ui.ts";
 import {
   OpenScreenContext,
@@ -8,57 +9,63 @@ import {
   useScene,
   useSurroundings,
 } from "./context.ts";
-import { keysOf, looksPasted } from "./keys.ts";
-import { Clicks, ClicksContext, useMouse } from "./mouse.ts";
+import { looksPasted, parseKeys } from "./keys.ts";
+import { ClickTargets, ClickTargetsContext, useMouse } from "./mouse.ts";
 import { Home } from "./views/Home.tsx";
 
-type Screens = typeof import("./screens/index.tsx");
+type ScreensModule = typeof import("./screens/index.tsx");
 
 /** The whole manager, the same in Pi and standalone. */
 export function App({ surroundings }: { surroundings: Surroundings }): ReactElement {
   const { controller } = surroundings;
-  const [clicks] = useState(() => new Clicks());
+  const [clickTargets] = useState(() => new ClickTargets());
+
   usePaste((text) => controller.paste(text));
   useInput((input, key) => {
     if (looksPasted(input)) controller.paste(input);
-    else for (const name of keysOf(input, key)) controller.press(name);
+    else for (const name of parseKeys(input, key)) controller.press(name);
   });
-  useMouse(clicks, controller);
+  useMouse(clickTargets, controller);
+
   return (
     <SurroundingsContext value={surroundings}>
-      <ClicksContext value={clicks}>
+      <ClickTargetsContext value={clickTargets}>
         <Window />
-      </ClicksContext>
+      </ClickTargetsContext>
     </SurroundingsContext>
   );
 }
 
-/** The screens' code is loaded when the first one opens, so that the first frame doesn't wait for it. */
-function useScreens(isWanted: boolean): Screens | undefined {
+/** Loads the screens' code when the first one opens, so that the first frame doesn't wait for it. */
+function useScreens(isNeeded: boolean): ScreensModule | undefined {
   const { screens, ui } = useSurroundings().controller;
-  const [loaded, setLoaded] = useState<Screens>();
+  const [loaded, setLoaded] = useState<ScreensModule>();
+
   useEffect(() => {
-    if (!isWanted) return;
+    if (!isNeeded) return;
+
+    // The import fails if an upgrade has replaced our files since we started.
     import("./screens/index.tsx").then(setLoaded, () => {
       screens.closeAll();
       ui.setState({
         message: { text: "mcp-manager's files have changed. Start it again.", tone: "bad" },
       });
     });
-  }, [isWanted, screens, ui]);
+  }, [isNeeded, screens, ui]);
+
   return loaded;
 }
 
-/** Keeps the time while a server is connecting, so that its row can count the seconds. */
+/** Updates `ui.now` while a server is connecting, so that its row can count the seconds. */
 function useClock(): void {
   const { ui } = useSurroundings().controller;
-  const isNeeded = useScene(({ state }) =>
-    [...state.servers.values()].some((server) => server.state.kind === "connecting"),
-  );
+  const isNeeded = useScene(isAnyServerConnecting);
+
   useEffect(() => {
-    const timer = isNeeded
-      ? setInterval(() => ui.setState({ now: Date.now() }), 1000).unref()
-      : undefined;
+    if (!isNeeded) return;
+
+    const timer = setInterval(() => ui.setState({ now: Date.now() }), 1000).unref();
+
     return () => clearInterval(timer);
   }, [isNeeded, ui]);
 }
@@ -71,8 +78,10 @@ function Window(): ReactElement {
   }));
   const screens = useScreens(open !== undefined);
   const { records } = useSurroundings().controller.manager;
+
   useEffect(() => (showsManager ? records.follow() : undefined), [showsManager, records]);
   useClock();
+
   return (
     <Box flexDirection="column" width={size.columns} height={size.rows}>
       {open && screens ? (

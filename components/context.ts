@@ -1,4 +1,4 @@
-import { createContext, useContext, useMemo, useRef, useSyncExternalStore } from "react";
+import { createContext, useCallback, useContext, useRef, useSyncExternalStore } from "react";
 import type { Server } from "../src/config/server.ts";
 import type { Scene } from "../src/hosts/tui/context.ts";
 import type { Controller } from "../src/hosts/tui/controller.ts";
@@ -20,43 +20,57 @@ export const useSurroundings = (): Surroundings => useContext(SurroundingsContex
 
 export const useHome = (): string => useSurroundings().controller.manager.places.home;
 
-const entriesOf = (value: object): [unknown, unknown][] =>
+const listEntries = (value: object): [unknown, unknown][] =>
   value instanceof Map || value instanceof Set ? [...value.entries()] : Object.entries(value);
 
-/** Equal in depth and in order. The usual deep comparison ignores the order of keys, which is the order of rules. */
-function looksSame(a: unknown, b: unknown): boolean {
+/** Deep equality in which the order of keys counts, because that is the order of a server's rules. */
+function isDeepEqual(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
-  const [ours, theirs] = [entriesOf(a), entriesOf(b)];
-  return (
-    ours.length === theirs.length &&
-    ours.every(([key, value], at) => key === theirs[at]?.[0] && looksSame(value, theirs[at]?.[1]))
+
+  const left = listEntries(a);
+  const right = listEntries(b);
+  if (left.length !== right.length) return false;
+
+  return left.every(
+    ([key, value], index) => key === right[index]?.[0] && isDeepEqual(value, right[index]?.[1]),
   );
 }
 
-/** Selects what a component shows from both stores. It draws again only when that differs, compared in depth. */
+/**
+ * Runs a selector over the manager's store and the UI store.
+ * The component draws again only when the result is no longer deeply equal to the last one.
+ */
 export function useScene<T>(select: (scene: Scene) => T): T {
   const { manager, ui } = useSurroundings().controller;
-  const last = useRef<{ inputs: unknown[]; value: T }>(undefined);
-  const subscribe = useMemo(
-    () => (onChange: () => void) => {
-      const stops = [manager.store.subscribe(onChange), ui.subscribe(onChange)];
+  const cache = useRef<{ inputs: readonly unknown[]; value: T }>(undefined);
+
+  const subscribe = useCallback(
+    (onChange: () => void) => {
+      const unsubscribeManager = manager.store.subscribe(onChange);
+      const unsubscribeUi = ui.subscribe(onChange);
+
       return () => {
-        for (const stop of stops) stop();
+        unsubscribeManager();
+        unsubscribeUi();
       };
     },
     [manager, ui],
   );
+
   return useSyncExternalStore(subscribe, () => {
-    const inputs = [manager.store.getState(), ui.getState(), select] as const;
-    const known = last.current;
-    if (known?.inputs.every((input, at) => input === inputs[at])) return known.value;
-    const value = select(sceneOf(inputs[0], inputs[1]));
-    last.current = {
-      inputs: [...inputs],
-      value: known && looksSame(known.value, value) ? known.value : value,
-    };
-    return last.current.value;
+    const state = manager.store.getState();
+    const uiState = ui.getState();
+    const inputs = [state, uiState, select];
+
+    const cached = cache.current;
+    if (cached?.inputs.every((input, index) => input === inputs[index])) return cached.value;
+
+    const selected = select(sceneOf(state, uiState));
+    const value = cached && isDeepEqual(cached.value, selected) ? cached.value : selected;
+    cache.current = { inputs, value };
+
+    return value;
   });
 }
 

@@ -2,7 +2,7 @@ import type { Key as InkKey } from "ink";
 import type { Key } from "../src/hosts/tui/typing.ts";
 import { graphemes } from "../src/shared/layout.ts";
 
-const NAMED: [keyof InkKey, Key][] = [
+const NAMED_KEYS: [keyof InkKey, Key][] = [
   ["upArrow", "up"],
   ["downArrow", "down"],
   ["leftArrow", "left"],
@@ -17,7 +17,7 @@ const NAMED: [keyof InkKey, Key][] = [
   ["delete", "delete"],
 ];
 
-const CHARACTERS: Record<string, Key> = {
+const CHARACTER_KEYS: Record<string, Key> = {
   " ": "space",
   "\r": "enter",
   "\n": "enter",
@@ -27,23 +27,32 @@ const CHARACTERS: Record<string, Key> = {
   "\b": "backspace",
 };
 
-function keyOfCharacter(char: string): Key[] {
+/** Empty for a control character that stands for no key. */
+function parseCharacter(char: string): Key[] {
+  const named = CHARACTER_KEYS[char];
+  if (named) return [named];
+
+  // Ctrl+A to Ctrl+Z arrive as the codes 1 to 26.
   const code = char.charCodeAt(0);
-  const key =
-    CHARACTERS[char] ?? (code >= 1 && code <= 26 ? `ctrl+${String.fromCharCode(code + 96)}` : char);
-  return /\p{Cc}/u.test(key) ? [] : [key];
+  if (code >= 1 && code <= 26) return [`ctrl+${String.fromCharCode(code + 96)}`];
+
+  return /\p{Cc}/u.test(char) ? [] : [char];
 }
 
 /** The keys in one of Ink's input events. Fast typing arrives as one event with many characters. */
-export function keysOf(input: string, key: Partial<InkKey>): Key[] {
+export function parseKeys(input: string, key: Partial<InkKey>): Key[] {
   if (key.eventType === "release") return [];
   if (key.tab) return [key.shift ? "shift+tab" : "tab"];
-  const named = NAMED.find(([flag]) => key[flag]);
+
+  const named = NAMED_KEYS.find(([flag]) => key[flag]);
   if (named) return [named[1]];
   if (key.ctrl) return [`ctrl+${input}`];
-  return key.meta ? [] : graphemes(input).flatMap(keyOfCharacter);
+  if (key.meta) return [];
+
+  return graphemes(input).flatMap(parseCharacter);
 }
 
+/** How a server's README snippet begins: JSON, a code fence, a comment, a link or a command. */
 const SNIPPET_START =
   /^\s*(?:[{"[]|```|(?:#|\/\/|\$|<a) |(?:https?|cursor|vscode[\w-]*):|(?:npx|uvx|bunx|claude|pi|docker|env|export) |[\w-]+ (?:mcp add|--add-mcp)|[A-Z_]+=\S* +[^\s=]+(?:\s|$))/;
 
@@ -52,10 +61,11 @@ export const looksPasted = (input: string): boolean =>
   input.length > 12 && SNIPPET_START.test(input);
 
 /** Rewrites the two encodings that Ink is slow on or drops: a bare Esc, and xterm's modifyOtherKeys. */
-export function forInk(data: string): string {
+export function toKittyEncoding(data: string): string {
   if (data === "\x1b") return "\x1b[27u";
-  const [, modifiers, code] = data.startsWith("\x1b")
-    ? (/^\[27;(\d+);(\d+)~$/.exec(data.slice(1)) ?? [])
-    : [];
+  if (!data.startsWith("\x1b")) return data;
+
+  const [, modifiers, code] = /^\[27;(\d+);(\d+)~$/.exec(data.slice(1)) ?? [];
+
   return code ? `\x1b[${code};${modifiers}u` : data;
 }

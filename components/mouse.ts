@@ -9,61 +9,83 @@ import {
 } from "react";
 import type { Controller } from "../src/hosts/tui/controller.ts";
 
-type Mouse = { kind: "wheel"; direction: -1 | 1 } | { kind: "click"; column: number; row: number };
+type MouseInput =
+  { kind: "wheel"; direction: -1 | 1 } | { kind: "click"; column: number; row: number };
 
-/** The wheel steps and left presses in a terminal's input. Reports amid other text count for nothing: that is a paste. */
-function mouseIn(input: string): Mouse[] {
-  const [before, ...parts] = input.split("\x1b");
-  const reports = parts.map((part) => /^\[<(\d+);(\d+);(\d+)([Mm])$/.exec(part));
-  if (before || !reports.every((report) => report !== null)) return [];
-  return reports.flatMap(([, button, column, row, phase]): Mouse[] => {
-    if (button === "64" || button === "65")
-      return [{ kind: "wheel", direction: button === "64" ? -1 : 1 }];
-    if (button !== "0" || phase === "m") return [];
+/** The button numbers in a terminal's mouse reports. */
+export const MOUSE_BUTTONS = { left: "0", wheelUp: "64", wheelDown: "65" };
+
+/** What follows Esc in a report: the button, column and row, then M for a press or m for a release. */
+const MOUSE_REPORT = /^\[<(\d+);(\d+);(\d+)([Mm])$/;
+
+/** Finds wheel steps and left clicks. Reports among other text are ignored, because that is a paste. */
+function parseMouseInput(input: string): MouseInput[] {
+  const [leadingText, ...sequences] = input.split("\x1b");
+  const reports = sequences.map((sequence) => MOUSE_REPORT.exec(sequence));
+
+  if (leadingText || !reports.every((report) => report !== null)) return [];
+
+  return reports.flatMap(([, button, column, row, phase]): MouseInput[] => {
+    if (button === MOUSE_BUTTONS.wheelUp) return [{ kind: "wheel", direction: -1 }];
+    if (button === MOUSE_BUTTONS.wheelDown) return [{ kind: "wheel", direction: 1 }];
+    if (button !== MOUSE_BUTTONS.left || phase === "m") return [];
+
     return [{ kind: "click", column: Number(column) - 1, row: Number(row) - 1 }];
   });
 }
 
-/** Ink drops mouse reports, so this looks at what Ink reads. It must come after `useInput`, or it would drain the keys. */
-export function useMouse(clicks: Clicks, controller: Pick<Controller, "wheel">): void {
+/**
+ * Ink drops mouse reports, so this hook listens to the same input itself.
+ * Call it after `useInput`. As the first listener, it would take the keys before Ink saw them.
+ */
+export function useMouse(targets: ClickTargets, controller: Pick<Controller, "wheel">): void {
   const { stdin } = useStdin();
+
   useEffect(() => {
     const onData = (data: unknown): void => {
-      for (const mouse of mouseIn(String(data))) {
+      for (const mouse of parseMouseInput(String(data))) {
         if (mouse.kind === "wheel") controller.wheel(mouse.direction);
-        else clicks.deliver(mouse.row, mouse.column);
+        else targets.dispatchClick(mouse.row, mouse.column);
       }
     };
+
     stdin.on("data", onData);
+
     return () => void stdin.off("data", onData);
-  }, [stdin, clicks, controller]);
+  }, [stdin, targets, controller]);
 }
 
-/** Gets the cell that was clicked, counted from its box's corner. */
+/** Gets the cell that was clicked, counted from the top left corner of its box. */
 export type OnClick = (row: number, column: number) => void;
 
 /** The boxes on screen that take clicks. */
-export class Clicks {
-  readonly targets = new Map<RefObject<DOMElement | null>, OnClick>();
+export class ClickTargets {
+  readonly handlers = new Map<RefObject<DOMElement | null>, OnClick>();
 
-  deliver(row: number, column: number): void {
-    for (const [{ current }, onClick] of [...this.targets]) {
-      const { x = 0, y = 0, width = 0, height = 0 } = current ? measureElement(current) : {};
-      if (row >= y && row < y + height && column >= x && column < x + width)
-        onClick(row - y, column - x);
+  dispatchClick(row: number, column: number): void {
+    for (const [{ current: box }, onClick] of [...this.handlers]) {
+      if (!box) continue;
+
+      const { x, y, width, height } = measureElement(box);
+      const isInside = row >= y && row < y + height && column >= x && column < x + width;
+
+      if (isInside) onClick(row - y, column - x);
     }
   }
 }
 
-export const ClicksContext = createContext(new Clicks());
+export const ClickTargetsContext = createContext(new ClickTargets());
 
-/** Returns the ref for the box. */
+/** Returns the ref to put on the box that takes the clicks. */
 export function useClicks(onClick: OnClick | undefined): RefObject<DOMElement | null> {
-  const { targets } = useContext(ClicksContext);
+  const { handlers } = useContext(ClickTargetsContext);
   const box = useRef<DOMElement>(null);
+
   useLayoutEffect(() => {
-    if (onClick) targets.set(box, onClick);
-    return () => void targets.delete(box);
-  }, [targets, onClick]);
+    if (onClick) handlers.set(box, onClick);
+
+    return () => void handlers.delete(box);
+  }, [handlers, onClick]);
+
   return box;
 }

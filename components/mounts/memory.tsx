@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { render } from "ink";
 import { App } from "../App.tsx";
 import type { Surroundings } from "../context.ts";
-import { forInk } from "../keys.ts";
+import { toKittyEncoding } from "../keys.ts";
 
 /** The manager drawn into memory, for a host that owns the terminal itself. */
 export interface MemoryScreen {
@@ -14,45 +14,53 @@ export interface MemoryScreen {
   unmount(): void;
 }
 
+const doNothing = (): void => {};
+
+/** A stand-in for a terminal's input, from which Ink reads whatever is put in `pending`. */
+function createStdin(pending: string[]): EventEmitter {
+  return Object.assign(new EventEmitter(), {
+    isTTY: true,
+    read: () => pending.shift() ?? null,
+    setRawMode: doNothing,
+    setEncoding: doNothing,
+    ref: doNothing,
+    unref: doNothing,
+  });
+}
+
 export function mountInMemory(
   surroundings: Surroundings,
   events: { onFrame(): void; onError(error: unknown): void },
 ): MemoryScreen {
   const { ui } = surroundings.controller;
-  const typed: string[] = [];
-  let last = "";
-  const write = (frame: string, done?: unknown): boolean => {
-    if (typeof done === "function") done();
-    if (frame === "" || frame === last) return true;
-    last = frame;
+  const pendingInput: string[] = [];
+  let lastFrame = "";
+  let currentSurroundings = surroundings;
+
+  const write = (frame: string, callback?: unknown): boolean => {
+    if (typeof callback === "function") callback();
+    if (frame === "" || frame === lastFrame) return true;
+
+    lastFrame = frame;
     events.onFrame();
+
     return true;
   };
-  const ignore = (): void => {};
   const stdout = Object.assign(new EventEmitter(), { isTTY: false, ...ui.getState().size, write });
-  const stdin = Object.assign(new EventEmitter(), {
-    isTTY: true,
-    read: () => typed.shift() ?? null,
-    setRawMode: ignore,
-    setEncoding: ignore,
-    ref: ignore,
-    unref: ignore,
-  });
-  let current = surroundings;
-  // In debug mode, each write is one whole frame.
-  const streams = { stdout, stdin } as unknown as {
-    stdout: NodeJS.WriteStream;
-    stdin: NodeJS.ReadStream;
-  };
-  const ink = render(<App surroundings={current} />, {
-    ...streams,
+  const stdin = createStdin(pendingInput);
+
+  const ink = render(<App surroundings={currentSurroundings} />, {
+    stdout: stdout as unknown as NodeJS.WriteStream,
+    stdin: stdin as NodeJS.ReadStream,
+    // In debug mode, each write is one whole frame.
     debug: true,
     interactive: true,
     patchConsole: false,
     exitOnCtrlC: false,
   });
+  const redraw = (): void => ink.rerender(<App surroundings={currentSurroundings} />);
+
   ink.waitUntilExit().catch(events.onError);
-  const redraw = (): void => ink.rerender(<App surroundings={current} />);
 
   return {
     frame(columns, rows) {
@@ -61,15 +69,18 @@ export function mountInMemory(
         ui.setState({ size: { columns, rows } });
         redraw();
       }
-      return last.split("\n").slice(0, rows);
+
+      return lastFrame.split("\n").slice(0, rows);
     },
     input(data) {
-      typed.push(forInk(data));
+      pendingInput.push(toKittyEncoding(data));
+      // Ink listens for "readable", and `useMouse` for "data".
       stdin.emit("readable");
       stdin.emit("data", data);
     },
     repaint() {
-      current = { ...current };
+      // A new context value makes every component draw again.
+      currentSurroundings = { ...currentSurroundings };
       redraw();
     },
     unmount: () => ink.unmount(),

@@ -13,9 +13,15 @@ const STYLES: Record<Tone, [on: number, off: number]> = {
   caret: [7, 27],
 };
 
+const DEFAULT_COLOUR = 39;
+
 export function terminalPaint(withColour: boolean): Paint {
   return (tone, text) => {
     const [on, off] = STYLES[tone];
-    return text === "" || (off === 39 && !withColour) ? text : `\x1b[${on}m${text}\x1b[${off}m`;
+    const isColour = off === DEFAULT_COLOUR;
+
+    if (text === "" || (isColour && !withColour)) return text;
+
+    return `\x1b[${on}m${text}\x1b[${off}m`;
   };
 }

@@ -3,6 +3,7 @@ import type * as PiTui from "@earendil-works/pi-tui";
 import type { Controller } from "../../src/hosts/tui/controller.ts";
 import type { Tone } from "../../src/shared/text.ts";
 import type { Paint } from "../context.ts";
+import { MOUSE_BUTTONS } from "../mouse.ts";
 import { mountInMemory } from "./memory.tsx";
 import { reportMouse } from "./mouse-reports.ts";
 import { terminalPaint } from "./paint.ts";
@@ -35,52 +36,73 @@ const NAVIGATION = {
   "tui.select.cancel": "\x1b",
 } as const;
 
-/** Ink strips Pi's cursor marker, so the caret travels as "blink" and is swapped afterwards. */
-const [BLINK, NO_BLINK] = ["\x1b[5m", "\x1b[25m"];
+/** Ink strips Pi's cursor marker. So we mark the caret as blinking, and swap the codes afterwards. */
+const BLINK = "\x1b[5m";
+const NO_BLINK = "\x1b[25m";
 
-/** The bridge: Ink draws into memory, and Pi draws Ink's last frame. */
-export function mountInPi(
-  controller: Controller,
-  { tui, theme, keybindings, library, onError }: PiScreen,
-): PiTui.Component & PiTui.Focusable & { dispose(): void } {
-  const styles = terminalPaint(false);
-  const paint: Paint = (tone, text) => {
+function createThemePaint(theme: Theme): Paint {
+  const paintStyle = terminalPaint(false);
+
+  return (tone, text) => {
+    if (tone === "caret") return BLINK + paintStyle(tone, text) + NO_BLINK;
+
     const colour = process.env.NO_COLOR ? undefined : COLOURS[tone];
-    if (tone === "caret") return BLINK + styles(tone, text) + NO_BLINK;
-    return colour && text ? theme.fg(colour, text) : styles(tone, text);
+
+    return colour && text ? theme.fg(colour, text) : paintStyle(tone, text);
   };
-  const translate = (data: string): string => {
-    // With the kitty protocol, `?` would reach Ink as `/`.
-    const printable = /^[ -~]$/.test(data)
-      ? data
-      : (library.decodePrintableKey ?? library.decodeKittyPrintable)?.(data);
-    const bound = Object.entries(NAVIGATION).find(([action]) =>
-      keybindings.matches(data, action as keyof typeof NAVIGATION),
-    );
-    return printable ?? bound?.[1] ?? data;
-  };
-  controller.ui.setState({ size: { columns: tui.terminal.columns, rows: tui.terminal.rows } });
-  const screen = mountInMemory(
-    { controller, paint },
-    { onFrame: () => tui.requestRender(), onError },
+}
+
+/** Turns Pi's input into the plain form that Ink understands. */
+function translateInput(data: string, { library, keybindings }: PiScreen): string {
+  if (/^[ -~]$/.test(data)) return data;
+
+  // With the kitty protocol, `?` would reach Ink as `/`.
+  const decode = library.decodePrintableKey ?? library.decodeKittyPrintable;
+  const binding = Object.entries(NAVIGATION).find(([action]) =>
+    keybindings.matches(data, action as keyof typeof NAVIGATION),
   );
 
-  // In its fullscreen mode Pi reads the mouse, and selects text itself. In its regular mode nobody does.
-  const takeMouse = (): (() => void) | undefined =>
+  return decode?.(data) ?? binding?.[1] ?? data;
+}
+
+/** Turns mouse reports on, except while another program has the terminal. Returns what turns them off. */
+function takeMouse(controller: Controller, tui: PiTui.TUI): () => void {
+  // In its fullscreen mode, Pi reads the mouse itself and calls `handleMouse`.
+  const startReports = (): (() => void) | undefined =>
     tui.mode === "fullscreen"
       ? undefined
       : reportMouse(controller.ui, (codes) => tui.terminal.write(codes));
-  let stopMouse = takeMouse();
   const { lend } = controller.terminal;
+  let stopReports = startReports();
+
   controller.terminal.lend = (work) => {
-    stopMouse?.();
+    stopReports?.();
+
     return lend(work).finally(() => {
-      stopMouse = takeMouse();
+      stopReports = startReports();
     });
   };
 
-  // Anything thrown from here would exit Pi.
-  const guarded = <T>(work: () => T): T | undefined => {
+  return () => stopReports?.();
+}
+
+/** Ink draws into memory, and Pi draws Ink's last frame. */
+export function mountInPi(
+  controller: Controller,
+  pi: PiScreen,
+): PiTui.Component & PiTui.Focusable & { dispose(): void } {
+  const { tui, theme, library, onError } = pi;
+
+  controller.ui.setState({ size: { columns: tui.terminal.columns, rows: tui.terminal.rows } });
+
+  const screen = mountInMemory(
+    { controller, paint: createThemePaint(theme) },
+    { onFrame: () => tui.requestRender(), onError },
+  );
+  const releaseMouse = takeMouse(controller, tui);
+
+  // An error that reached Pi would make it exit.
+  const catchErrors = <T>(work: () => T): T | undefined => {
     try {
       return work();
     } catch (error) {
@@ -88,29 +110,35 @@ export function mountInPi(
       return undefined;
     }
   };
+
   return {
     focused: false,
     render(width) {
-      // A dialog of Pi's has the keys but is drawn under us. It must be seen before it is answered.
+      // One of Pi's dialogs has the focus, and we would cover it. The user must see it to answer it.
       if (!this.focused) return [];
-      const lines = guarded(() => screen.frame(width, tui.terminal.rows)) ?? [];
+
+      const lines = catchErrors(() => screen.frame(width, tui.terminal.rows)) ?? [];
       // Ink and Pi disagree on the width of some scripts, and a line that is too wide exits Pi.
       return lines.map((line) =>
         library.truncateToWidth(line.replace(BLINK, library.CURSOR_MARKER), width, ""),
       );
     },
-    handleInput: (data) => guarded(() => screen.input(translate(data))),
-    invalidate: () => guarded(screen.repaint),
+    handleInput: (data) => catchErrors(() => screen.input(translateInput(data, pi))),
+    invalidate: () => catchErrors(screen.repaint),
     handleMouse({ type, button, x, y, wheelDelta = 0 }) {
       const isClick = type === "click" && button === "left";
-      if (!controller.ui.getState().takesMouse || (type !== "wheel" && !isClick)) return undefined;
-      const code = isClick ? 0 : wheelDelta < 0 ? 64 : 65;
-      guarded(() => screen.input(`\x1b[<${code};${x + 1};${y + 1}M`));
+      if (!controller.ui.getState().takesMouse) return undefined;
+      if (type !== "wheel" && !isClick) return undefined;
+
+      const wheelButton = wheelDelta < 0 ? MOUSE_BUTTONS.wheelUp : MOUSE_BUTTONS.wheelDown;
+      const code = isClick ? MOUSE_BUTTONS.left : wheelButton;
+      catchErrors(() => screen.input(`\x1b[<${code};${x + 1};${y + 1}M`));
+
       return { handled: true };
     },
     dispose() {
-      stopMouse?.();
-      guarded(screen.unmount);
+      releaseMouse();
+      catchErrors(screen.unmount);
     },
   };
 }

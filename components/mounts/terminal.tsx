@@ -10,6 +10,35 @@ import { terminalPaint } from "./paint.ts";
 const WRAP_OFF = "\x1b[?7l";
 const WRAP_ON = "\x1b[?7h";
 
+function copyWithOsc52(text: string): void {
+  process.stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+}
+
+/** Sets the terminal modes that Ink doesn't set. Returns a function that resets them. */
+function setTerminalModes(controller: Controller): () => void {
+  const { stdout } = process;
+
+  stdout.write(WRAP_OFF);
+  const stopMouse = reportMouse(controller.ui, (codes) => stdout.write(codes));
+
+  return () => {
+    stopMouse();
+    stdout.write(WRAP_ON);
+  };
+}
+
+/** Ink only stops listening. Until the stream is paused, Node takes keys meant for another program. */
+async function stopReadingKeys(): Promise<void> {
+  await setImmediate();
+  process.stdin.pause();
+  await setImmediate();
+}
+
+/** Stops the whole foreground group, as Ctrl+Z does outside raw mode. Resolves after `fg`. */
+async function stopProcessGroup(): Promise<void> {
+  process.kill(0, "SIGTSTP");
+}
+
 /** Draws the manager on the terminal's alternate screen. Resolves when it is closed and the terminal restored. */
 export async function mountInTerminal(
   controller: Controller,
@@ -17,50 +46,39 @@ export async function mountInTerminal(
 ): Promise<void> {
   const { stdout, env } = process;
   const surroundings = { controller, paint: terminalPaint(!env.NO_COLOR) };
-  const resize = (): void =>
+  const updateSize = (): void =>
     controller.ui.setState({ size: { columns: stdout.columns || 80, rows: stdout.rows || 24 } });
-  /** Sets the modes that Ink doesn't, and returns what resets them. */
-  const takeOver = (): (() => void) => {
-    stdout.write(WRAP_OFF);
-    const stopMouse = reportMouse(controller.ui, (codes) => stdout.write(codes));
-    return () => {
-      stopMouse();
-      stdout.write(WRAP_ON);
-    };
-  };
-  let restore = takeOver();
+  let resetModes = setTerminalModes(controller);
 
   function Root(): ReactElement {
     const { exit, suspendTerminal } = useApp();
     const lend = (work: () => Promise<void>): Promise<void> =>
       suspendTerminal(async () => {
-        restore();
-        // Ink only stops listening. Until the stream is paused, Node goes on reading keys meant for the other program.
-        await setImmediate();
-        process.stdin.pause();
-        await setImmediate();
+        resetModes();
+        await stopReadingKeys();
+
         await work().finally(() => {
-          restore = takeOver();
+          resetModes = setTerminalModes(controller);
         });
-        resize();
+        updateSize();
       });
+
     controller.terminal = {
       lend,
       close: () => exit(),
-      copy: (text) => stdout.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`),
-      // The whole foreground group stops, as it would outside raw mode; `kill` returns once we are continued.
-      suspend: () =>
-        void (
-          process.platform !== "win32" &&
-          lend(async () => void process.kill(0, "SIGTSTP")).catch(() => {})
-        ),
+      copy: copyWithOsc52,
+      suspend() {
+        if (process.platform !== "win32") lend(stopProcessGroup).catch(() => {});
+      },
     };
+
     return <App surroundings={surroundings} />;
   }
 
-  resize();
-  stdout.on("resize", resize);
-  process.on("exit", () => restore());
+  updateSize();
+  stdout.on("resize", updateSize);
+  process.on("exit", () => resetModes());
+
   const ink = render(<Root />, {
     alternateScreen: true,
     interactive: true,
@@ -69,6 +87,7 @@ export async function mountInTerminal(
     maxFps: 120,
   });
   void ink.waitUntilRenderFlush().then(onFirstFrame, () => {});
-  // Stopping the servers takes a moment, in which the mouse would write to the shell.
-  await ink.waitUntilExit().finally(() => restore());
+
+  // Reset now: stopping the servers takes a moment, and mouse reports would end up in the shell.
+  await ink.waitUntilExit().finally(() => resetModes());
 }

@@ -5,9 +5,11 @@ import type { Line, Span } from "../../src/shared/text.ts";
 import { type Paint, useSurroundings } from "../context.ts";
 import { type OnClick, useClicks } from "../mouse.ts";
 
-function painted(span: Span, paint: Paint): string {
+function paintSpan(span: Span, paint: Paint): string {
   if (typeof span === "string") return span;
   const text = span.tone ? paint(span.tone, span.text) : span.text;
+
+  // OSC 8 makes the text a link.
   return span.link ? `\x1b]8;;${span.link}\x07${text}\x1b]8;;\x07` : text;
 }
 
@@ -23,15 +25,17 @@ interface Props {
 export function Lines({ lines, width, height = lines.length, onClick }: Props): ReactElement {
   const box = useClicks(onClick);
   const { paint } = useSurroundings();
+
   const rows = lines.slice(0, Math.max(0, height)).map((line) =>
     clip(line, width)
-      .map((span) => painted(span, paint))
+      .map((span) => paintSpan(span, paint))
       .join(""),
   );
+
   return (
     <Box ref={box} flexDirection="column" flexShrink={0} width={width} height={Math.max(0, height)}>
-      {rows.map((row, at) => (
-        <Text key={at} wrap="truncate">
+      {rows.map((row, index) => (
+        <Text key={index} wrap="truncate">
           {row || " "}
         </Text>
       ))}

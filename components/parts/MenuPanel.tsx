@@ -1,19 +1,25 @@
 import { type ReactElement, useRef } from "react";
 import { type Context, keyLabel } from "../../src/hosts/tui/context.ts";
-import { type MenuControls, menuState } from "../../src/hosts/tui/controls.ts";
-import { takesLetters } from "../../src/hosts/tui/screen-keys.ts";
+import {
+  type MenuControls,
+  type Picked,
+  selectMenuState,
+  treatsLettersAsCommands,
+} from "../../src/hosts/tui/controls.ts";
+import type { Hint } from "../../src/hosts/tui/selectors/footer.ts";
+import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
 import type { OpenScreen } from "../../src/hosts/tui/store/routes.ts";
 import type { Option } from "../../src/shared/dialog.ts";
 import { pad, widthOf, wrap } from "../../src/shared/layout.ts";
 import { type Line, plain, toned } from "../../src/shared/text.ts";
 import { useOpenScreen, useSurroundings } from "../context.ts";
-import { type Area, windowStart } from "./area.ts";
-import type { Hint } from "./Footer.tsx";
+import { listKeyHints } from "./Footer.tsx";
 import { Lines } from "./Lines.tsx";
-import { type Framing, Panel } from "./Panel.tsx";
-import { indented, rule, typingSpans } from "./spans.ts";
+import { Panel, type PanelContent } from "./Panel.tsx";
+import { scrollToCursor } from "./scroll.ts";
+import { drawDivider, drawTextInput, indentLines } from "./spans.ts";
 
-interface Props extends Framing, Omit<MenuControls, "kind" | "body"> {
+interface Props extends PanelContent, Omit<MenuControls, "kind" | "body"> {
   /** What Enter does, for the key line. */
   enter?: string;
   /** Shown under the options, for the one with the cursor. */
@@ -21,89 +27,101 @@ interface Props extends Framing, Omit<MenuControls, "kind" | "body"> {
 }
 
 const PREVIEW_ROWS = 5;
-/** A list that is searched need not be seen whole. */
+/** A searchable list may scroll, so it needs only this many rows. */
 const SEARCH_ROWS = 8;
 
-function hintsFor(
-  open: OpenScreen,
-  { enter = "choose", keys = {}, ticked, copy, ...menu }: Props,
-): Hint[] {
-  if (open.guard)
-    return [
-      ["↑↓", "choose an answer"],
-      ["escape", "cancel"],
+const GUARDED_HINTS: Hint[] = [
+  ["↑↓", "choose an answer"],
+  ["escape", "cancel"],
+];
+
+function listMenuHints(open: OpenScreen, menu: Props): Hint[] {
+  if (open.guard) return GUARDED_HINTS;
+
+  const hints: Hint[] = [["enter", menu.enter ?? "choose"], ...listKeyHints(menu.keys)];
+  const copyKey = treatsLettersAsCommands(open, { ...menu, kind: "menu" }) ? "y" : "ctrl+x";
+
+  if (menu.ticked) hints.push(["space", "tick"], ["*", "all"]);
+  if (menu.copy) hints.push([copyKey, "copy"]);
+  hints.push(["escape", menu.isConsent ? "cancel" : "back"]);
+
+  return hints;
+}
+
+/** `ticked` is undefined unless the menu is a checklist. */
+function drawCheckbox({ value, unavailable }: Option, ticked: string[] | undefined): string {
+  if (!ticked) return "";
+  if (unavailable) return "    ";
+
+  return ticked.includes(value) ? "[x] " : "[ ] ";
+}
+
+function drawOptions(
+  options: readonly Option[],
+  { cursor, ticked }: { cursor: string; ticked: string[] | undefined },
+  width: number,
+): Line[] {
+  const widestKey = Math.max(0, ...options.map(({ key = "" }) => widthOf(keyLabel(key))));
+  const widestLabel = Math.max(0, ...options.map(({ label }) => widthOf(label)));
+  const keyWidth = widestKey > 0 ? widestKey + 2 : 0;
+  const labelColumn = Math.min(widestLabel, Math.floor(width * 0.4));
+
+  return options.map((option) => {
+    const { label, key = "", unavailable } = option;
+    const detail = option.detail ?? unavailable;
+    const labelWidth = Math.max(widthOf(label), detail ? labelColumn : 0);
+    const spans = [
+      drawCheckbox(option, ticked),
+      ...pad([toned("accent", keyLabel(key))], keyWidth),
+      ...pad([toned(unavailable ? "dim" : undefined, label)], labelWidth),
+      toned("dim", detail ? `  ${detail}` : ""),
     ];
-  const hints: (Hint | false)[] = [
-    ["enter", enter],
-    ...Object.entries(keys).map(([key, { label }]): Hint => [key, label]),
-    ticked !== undefined && ["space", "tick"],
-    ticked !== undefined && ["*", "all"],
-    Boolean(copy) && [takesLetters(open, { ...menu, kind: "menu" }) ? "y" : "ctrl+x", "copy"],
-    ["escape", menu.isConsent ? "cancel" : "back"],
-  ];
-  return hints.filter((hint) => hint !== false);
+
+    if (option.value !== cursor) return ["  ", ...spans];
+
+    return [toned("selected", plain(pad(["> ", ...spans], width)))];
+  });
+}
+
+function drawPreview(preview: Line[] | undefined, { width, height }: Area): Line[] {
+  if (!preview) return [];
+
+  const rows = preview.slice(0, height).flatMap((line) => wrap(line, width - 2));
+
+  return [drawDivider("", width), ...indentLines(rows)];
 }
 
 function Options({ menu, width, height }: Area & { menu: Props }): ReactElement {
   const { controller } = useSurroundings();
   const open = useOpenScreen();
-  const first = useRef(0);
-  const { options, index, value, ticked } = menuState(open, menu);
-  const search: Line = [
-    toned("accent", " / "),
-    ...typingSpans(open.query, open.query.length, width - 4),
-  ];
-  const gap = menu.body?.length && height > options.length ? [""] : [];
-  const top = menu.searchable ? [search] : gap;
-  const preview = options.length > 0 ? menu.preview?.(value) : undefined;
-  const room = Math.min(
-    options.length,
-    Math.max(1, height - top.length - (preview ? Math.min(PREVIEW_ROWS, height >> 1) : 0)),
-  );
-  first.current = windowStart(first.current, options.length, index, room);
-  const shown = options.slice(first.current, first.current + room);
+  const firstShown = useRef(0);
+  const { options, index, value, ticked } = selectMenuState(open, menu);
 
-  const widest = (text: (option: Option) => string): number =>
-    Math.max(0, ...shown.map((option) => widthOf(text(option))));
-  const [keyWidth, labelWidth] = [
-    widest(({ key = "" }) => keyLabel(key)),
-    widest(({ label }) => label),
-  ];
-  const tickOf = (option: Option): string =>
-    option.unavailable ? "    " : ticked.includes(option.value) ? "[x] " : "[ ] ";
-  const rows = shown.map((option): Line => {
-    const { label, key = "", detail, unavailable } = option;
-    const about = detail ?? unavailable ?? "";
-    const spans = [
-      menu.ticked ? tickOf(option) : "",
-      ...pad([toned("accent", keyLabel(key))], keyWidth && keyWidth + 2),
-      ...pad(
-        [toned(unavailable ? "dim" : undefined, label)],
-        Math.max(widthOf(label), about ? Math.min(labelWidth, Math.floor(width * 0.4)) : 0),
-      ),
-      toned("dim", about && `  ${about}`),
-    ];
-    return option.value === value
-      ? [toned("selected", plain(pad(["> ", ...spans], width)))]
-      : ["  ", ...spans];
-  });
-  const below = preview
-    ? [
-        rule("", width),
-        ...indented(preview.slice(0, height).flatMap((line) => wrap(line, width - 2))),
-      ]
-    : [];
-  const none =
-    menu.searchable && !menu.isRanked && options.length === 0
-      ? [[toned("dim", "   Nothing matches")]]
-      : [];
+  const { query } = open;
+  const searchLine = [toned("accent", " / "), ...drawTextInput(query, query.length, width - 4)];
+  const gap = menu.body?.length && height > options.length ? [""] : [];
+  const above: Line[] = menu.searchable ? [searchLine] : gap;
+
+  const preview = options.length > 0 ? menu.preview?.(value) : undefined;
+  const previewRows = preview ? Math.min(PREVIEW_ROWS, Math.floor(height / 2)) : 0;
+
+  const maxRows = Math.min(options.length, Math.max(1, height - above.length - previewRows));
+  firstShown.current = scrollToCursor(firstShown.current, options.length, index, maxRows);
+  const shown = options.slice(firstShown.current, firstShown.current + maxRows);
+
+  const hasNoMatch = menu.searchable && !menu.isRanked && options.length === 0;
+  const rows = hasNoMatch
+    ? [[toned("dim", "   Nothing matches")]]
+    : drawOptions(shown, { cursor: value, ticked: menu.ticked ? ticked : undefined }, width);
+
   const onClick = (row: number): void => {
-    const option = shown[row - top.length];
+    const option = shown[row - above.length];
     if (option) controller.clickIn(open.id, option.value);
   };
+
   return (
     <Lines
-      lines={[...top, ...rows, ...none, ...below]}
+      lines={[...above, ...rows, ...drawPreview(preview, { width, height })]}
       width={width}
       height={height}
       onClick={onClick}
@@ -115,38 +133,40 @@ function Options({ menu, width, height }: Area & { menu: Props }): ReactElement 
 export function MenuPanel(menu: Props): ReactElement {
   const { title, body, isFull, options, searchable, preview } = menu;
   const open = useOpenScreen();
-  const around =
-    (searchable || body?.length ? 1 : 0) + (preview && options.length > 0 ? PREVIEW_ROWS : 0);
-  const least = around + (searchable ? Math.min(options.length, SEARCH_ROWS) : options.length);
+
+  const rowsAbove = searchable || body?.length ? 1 : 0;
+  const rowsBelow = preview && options.length > 0 ? PREVIEW_ROWS : 0;
+  const fewestOptions = searchable ? Math.min(options.length, SEARCH_ROWS) : options.length;
+  const controlRows = {
+    preferred: rowsAbove + Math.max(1, options.length) + rowsBelow,
+    minimum: rowsAbove + fewestOptions + rowsBelow,
+  };
+
   return (
     <Panel
-      {...{ title, body, isFull }}
-      controlRows={{ wanted: around + Math.max(1, options.length), least }}
-      hints={hintsFor(open, menu)}
-      controls={(shown) => ({ ...menu, kind: "menu", body: shown })}
+      {...{ title, body, isFull, controlRows }}
+      hints={listMenuHints(open, menu)}
+      controls={(bodyRows) => ({ ...menu, kind: "menu", body: bodyRows })}
     >
       {(area) => <Options {...area} menu={menu} />}
     </Panel>
   );
 }
 
+interface ConsentProps extends PanelContent {
+  yes: string;
+  no?: string;
+  onYes?(context: Context): unknown;
+}
+
 /** A yes or a no. The cursor starts on the no, so that an Enter meant for something else approves nothing. */
-export function Consent({
-  yes,
-  no = "Cancel",
-  onYes,
-  ...framing
-}: Framing & { yes: string; no?: string; onYes?(context: Context): unknown }): ReactElement {
+export function Consent({ yes, no = "Cancel", onYes, ...content }: ConsentProps): ReactElement {
   const options = [
     { value: "no", label: no },
     { value: "yes", label: yes },
   ];
-  return (
-    <MenuPanel
-      {...framing}
-      isConsent
-      options={options}
-      onPick={(context, { value }) => value === "yes" && onYes?.(context)}
-    />
-  );
+  const onPick = (context: Context, { value }: Picked): unknown =>
+    value === "yes" ? onYes?.(context) : undefined;
+
+  return <MenuPanel {...content} isConsent options={options} onPick={onPick} />;
 }

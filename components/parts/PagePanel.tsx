@@ -1,33 +1,33 @@
 import type { ReactElement } from "react";
 import type { PageControls } from "../../src/hosts/tui/controls.ts";
 import { toned } from "../../src/shared/text.ts";
-import type { Hint } from "./Footer.tsx";
-import { type Framing, Panel } from "./Panel.tsx";
+import { listKeyHints } from "./Footer.tsx";
 
-/** Text to read. It takes the whole window unless it says otherwise. */
+import { Panel, type PanelContent } from "./Panel.tsx";
+
+/** Text to read. It takes the whole window unless `isFull` is false. */
 export function PagePanel({
   keys = {},
   copy,
   isFull = true,
-  ...framing
-}: Framing & Omit<PageControls, "kind" | "body">): ReactElement {
-  const hints: Hint[] = [
-    ...Object.entries(keys).map(([key, { label }]): Hint => [key, label]),
-    ...(copy ? [["y", "copy"] as Hint] : []),
-    ["escape", "back"],
-  ];
+  ...content
+}: PanelContent & Omit<PageControls, "kind" | "body">): ReactElement {
+  const hints = listKeyHints(keys);
+
+  if (copy) hints.push(["y", "copy"]);
+  hints.push(["escape", "back"]);
   return (
     <Panel
-      {...framing}
+      {...content}
       isFull={isFull}
-      controlRows={{ wanted: 0, least: 0 }}
+      controlRows={{ preferred: 0, minimum: 0 }}
       hints={hints}
       controls={(body) => ({ kind: "page", keys, copy, body })}
     />
   );
 }
 
-/** Stands in for a screen whose subject has gone, or can't be read, for as long as that lasts. */
+/** Shown in place of a screen while its server, tool or record is missing or invalid. */
 export function Gone({ name }: { name: string }): ReactElement {
   return (
     <PagePanel

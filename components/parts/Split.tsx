@@ -1,96 +1,96 @@
 import { Box } from "ink";
 import type { ReactElement } from "react";
 import type { Scene } from "../../src/hosts/tui/context.ts";
+import type { Area, ItemPreview } from "../../src/hosts/tui/selectors/shapes.ts";
 import { topScreen } from "../../src/hosts/tui/store/ui.ts";
 import { wrap } from "../../src/shared/layout.ts";
 import { type Line, spansOf, toned } from "../../src/shared/text.ts";
-import { useScene } from "../context.ts";
-import type { Area } from "./area.ts";
+import { useHome, useScene } from "../context.ts";
 import { Lines } from "./Lines.tsx";
-import { indented, rule } from "./spans.ts";
-import { type Listing, naturalWidth, Table } from "./Table.tsx";
+import { drawDivider, indentLines } from "./spans.ts";
+import { measureColumns, Table, type TableSelectors } from "./Table.tsx";
 
-/** What there is to say about the selected item. */
-export interface Preview {
-  title: string;
-  lines: Line[];
-  /** How to see the lines that don't fit. */
-  more: string;
-  /** Fills the rows that are left over. */
-  extras?(area: Area): Line[];
+interface Props<T> extends Area, TableSelectors<T> {
+  preview(item: T, scene: Scene, home: string): ItemPreview;
 }
 
-interface Props<T> extends Area, Listing<T> {
-  preview(item: T, scene: Scene): Preview;
-}
-
-/** A preview goes beside the list only if the list loses no column by that, and this much is left. */
+/** A preview goes beside the list only if this many columns are left after the whole list. */
 const NARROWEST_PREVIEW = 48;
 const WIDEST_TEXT = 110;
+/** The most of the height that a list takes from the preview under it. */
+const LIST_SHARE = 0.55;
+/** While a panel is open, a preview with fewer rows is left out. */
+const SHORTEST_PREVIEW = 6;
 
-function fitted({ lines, more, extras }: Preview, { width, height }: Area): Line[] {
-  const rows = lines
-    .slice(0, height + 1)
-    .flatMap((line) => wrap(line, Math.min(width, WIDEST_TEXT)));
+function fitPreview({ lines, overflowHint, extras }: ItemPreview, area: Area): Line[] {
+  const { height } = area;
+  const width = Math.min(area.width, WIDEST_TEXT);
+  const rows = lines.slice(0, height + 1).flatMap((line) => wrap(line, width));
+
   if (rows.length > height && height >= 3)
-    return [...rows.slice(0, height - 1), [toned("dim", `… ${more}`)]];
-  return [
-    ...rows,
-    ...(extras?.({ width: Math.min(width, WIDEST_TEXT), height: height - rows.length }) ?? []),
-  ];
+    return [...rows.slice(0, height - 1), [toned("dim", `… ${overflowHint}`)]];
+
+  return [...rows, ...(extras?.({ width, height: height - rows.length }) ?? [])];
+}
+
+function drawPreviewUnder(preview: ItemPreview, { width, height }: Area): Line[] {
+  const text = fitPreview(preview, { width: width - 2, height: height - 1 });
+
+  return [drawDivider(preview.title, width), ...indentLines(text)];
+}
+
+function drawPreviewBeside(preview: ItemPreview, { width, height }: Area): Line[] {
+  const text = fitPreview(preview, { width: width - 4, height: height - 1 });
+  const rows = [[toned("bold", preview.title)], ...text];
+
+  return Array.from({ length: height }, (_, row) => [
+    toned("dim", " │ "),
+    ...spansOf(rows[row] ?? ""),
+  ]);
 }
 
 function PreviewPane<T>({
   list,
   preview,
-  isBeside,
+  draw,
   width,
   height,
-}: Props<T> & { isBeside: boolean }): ReactElement {
-  const lines = useScene((scene): Line[] => {
+}: Props<T> & { draw(preview: ItemPreview, area: Area): Line[] }): ReactElement {
+  const home = useHome();
+  const lines = useScene((scene) => {
     const { selected } = list(scene.state, scene.ui);
-    if (selected === undefined) return [];
-    const shown = preview(selected, scene);
-    if (!isBeside)
-      return [
-        rule(shown.title, width),
-        ...indented(fitted(shown, { width: width - 2, height: height - 1 })),
-      ];
-    const text = [
-      [toned("bold", shown.title)],
-      ...fitted(shown, { width: width - 4, height: height - 1 }),
-    ];
-    return Array.from({ length: height }, (_, at) => [
-      toned("dim", " │ "),
-      ...spansOf(text[at] ?? ""),
-    ]);
+
+    return selected === undefined ? [] : draw(preview(selected, scene, home), { width, height });
   });
+
   return <Lines lines={lines} width={width} height={height} />;
 }
 
-/** A list with the selected item's preview below it, or beside it on a wide screen. */
+/** A list with the selected item's preview under it, or beside it on a wide screen. */
 export function Split<T>(props: Props<T>): ReactElement {
   const { list, columns, width, height } = props;
-  const { listRows, listWidth, isCovered } = useScene((scene) => ({
+  const { listRows, listWidth, isPanelOpen } = useScene((scene) => ({
     listRows: list(scene.state, scene.ui).total + 1,
-    listWidth: naturalWidth(columns(scene)),
-    isCovered: topScreen(scene.ui) !== undefined,
+    listWidth: measureColumns(columns(scene)),
+    isPanelOpen: topScreen(scene.ui) !== undefined,
   }));
+
   if (width - listWidth >= NARROWEST_PREVIEW) {
     return (
       <Box flexShrink={0}>
         <Table list={list} columns={columns} width={listWidth} height={height} />
-        <PreviewPane {...props} isBeside width={width - listWidth} />
+        <PreviewPane {...props} draw={drawPreviewBeside} width={width - listWidth} />
       </Box>
     );
   }
-  const share = Math.max(2, Math.min(listRows, Math.ceil(height * 0.55)));
-  // A panel leaves little room, and the list comes first.
-  const above = isCovered && height - share < 6 ? height : share;
+
+  const usualHeight = Math.max(2, Math.min(listRows, Math.ceil(height * LIST_SHARE)));
+  const listHeight = isPanelOpen && height - usualHeight < SHORTEST_PREVIEW ? height : usualHeight;
+
   return (
     <>
-      <Table list={list} columns={columns} width={width} height={above} />
-      <PreviewPane {...props} isBeside={false} height={height - above} />
+      <Table list={list} columns={columns} width={width} height={listHeight} />
+      <PreviewPane {...props} draw={drawPreviewUnder} height={height - listHeight} />
     </>
   );
 }

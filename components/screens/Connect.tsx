@@ -1,64 +1,39 @@
 import { type ReactElement, useMemo } from "react";
-import {
-  type ClientStatus,
-  clientStatuses,
-  NO_CLIENTS,
-  runConnect,
-  runDisconnect,
-  statusSummary,
-} from "../../src/hosts/tui/connect.ts";
+import { runConnect, runDisconnect } from "../../src/hosts/tui/connect.ts";
+import type { Context } from "../../src/hosts/tui/context.ts";
+import type { Picked } from "../../src/hosts/tui/controls.ts";
+import { readClientMenu, selectClientMenuInputs } from "../../src/hosts/tui/selectors/clients.ts";
+import { diffLines } from "../../src/hosts/tui/selectors/line-parts.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { type Line, tildePath, toned } from "../../src/shared/text.ts";
+import { tildePath } from "../../src/shared/text.ts";
 import { useHome, useScene, useSurroundings } from "../context.ts";
 import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
-import { diffLines } from "../views/details.ts";
 
-function previewOf(status: ClientStatus | undefined, home: string): Line[] {
-  if (!status) return [];
-  if (status.state === "blocked") return [[toned("bad", tildePath(status.problem, home))]];
-  return [
-    ...(status.servers.length > 0 ? [`Its own servers: ${status.servers.join(", ")}`] : []),
-    [toned("dim", tildePath(status.path, home))],
-  ];
+/** The list is empty when no client is installed, and then nothing is picked. */
+function connectPicked(context: Context, { value }: Picked): unknown {
+  return value ? runConnect(context, value) : undefined;
+}
+
+function disconnectPicked(context: Context, { value }: Picked): unknown {
+  return value ? runDisconnect(context, value) : undefined;
 }
 
 export function ClientPicker(): ReactElement {
   const { manager } = useSurroundings().controller;
-  const home = useHome();
-  // Other clients' files are not in the store. They are read again when what we would write there may have changed.
-  const inputs = useScene(({ state }) => ({
-    changes: state.changes,
-    entries: [...state.servers.values()].map(({ raw, keys, trusted }) => [raw, keys, trusted]),
-  }));
-  const statuses = useMemo(() => inputs && clientStatuses(manager), [manager, inputs]);
+  const inputs = useScene(selectClientMenuInputs);
+  // `inputs` is only there to say when to read the files again.
+  const menu = useMemo(() => readClientMenu(manager), [manager, inputs]);
+
   return (
     <MenuPanel
       title="Connect other clients"
-      body={[
-        statuses.length > 0
-          ? "A connected client gets all your servers, keys and rules through one entry. You see each change first."
-          : NO_CLIENTS,
-      ]}
-      options={statuses.map((status) => ({
-        value: status.id,
-        label: status.name,
-        detail: statusSummary(status),
-      }))}
-      preview={(value) =>
-        previewOf(
-          statuses.find(({ id }) => id === value),
-          home,
-        )
-      }
+      body={[menu.introduction]}
+      options={menu.options}
+      preview={(client) => menu.previews.get(client) ?? []}
       enter="connect"
       staysOpen
-      keys={{
-        D: {
-          label: "disconnect",
-          run: (context, { value }) => value && runDisconnect(context, value),
-        },
-      }}
-      onPick={(context, { value }) => value && runConnect(context, value)}
+      keys={{ D: { label: "disconnect", run: disconnectPicked } }}
+      onPick={connectPicked}
     />
   );
 }
@@ -71,5 +46,6 @@ export function ConnectStep({
 }: RouteOf<"connect-step">): ReactElement {
   const home = useHome();
   const diffs = changes.flatMap(({ path, diff }) => [tildePath(path, home), ...diffLines(diff)]);
+
   return <Consent title={question} body={[...lines, ...diffs]} yes={yes} no="No" />;
 }

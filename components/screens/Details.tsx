@@ -1,76 +1,60 @@
 import { type ReactElement, useMemo } from "react";
-import { STATE_LOOKS } from "../../src/config/state.ts";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { PageControls } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
+import { diffLines } from "../../src/hosts/tui/selectors/line-parts.ts";
+import { selectLogRows } from "../../src/hosts/tui/selectors/log-rows.ts";
+import { selectExchangeLines } from "../../src/hosts/tui/selectors/logs.ts";
+import { selectServerPage } from "../../src/hosts/tui/selectors/server-details.ts";
+import { selectToolPage } from "../../src/hosts/tui/selectors/tool-details.ts";
 import { restartRunning } from "../../src/hosts/tui/servers.ts";
-import { logRows } from "../../src/hosts/tui/store/lists.ts";
 import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
 import { keyFor } from "../../src/hosts/tui/table.ts";
-import type { LogLine } from "../../src/runtime/store/store.ts";
-import { toolRow } from "../../src/runtime/store/tools.ts";
-import { parseJson } from "../../src/shared/json.ts";
-import { clock, formatDuration, type Line, plain, toned } from "../../src/shared/text.ts";
+import { plain } from "../../src/shared/text.ts";
 import { useHome, useScene } from "../context.ts";
 import { Consent } from "../parts/MenuPanel.tsx";
 import { Gone, PagePanel } from "../parts/PagePanel.tsx";
-import { diffLines, serverDetails, toolDetails } from "../views/details.ts";
 
-export function ServerDetails({ server: name }: RouteOf<"details">): ReactElement {
+const MOST_SCHEMA_LINES = 5000;
+
+export function ServerDetails({ server }: RouteOf<"details">): ReactElement {
   const home = useHome();
-  const page = useScene((scene) => {
-    const server = scene.state.servers.get(name);
-    return (
-      server && {
-        title: `${name} · ${STATE_LOOKS[server.state.kind].word}`,
-        body: serverDetails(server, scene, home),
-      }
-    );
-  });
-  const restart = { label: "reconnect", run: (context: Context) => restartRunning(context, name) };
-  const versions = {
-    label: "versions",
-    run: ({ open }: Context) => open({ kind: "versions", server: name }),
+  const page = useScene((scene) => selectServerPage(scene, server, home));
+  if (!page) return <Gone name={server} />;
+
+  const keys: PageControls["keys"] = {
+    [keyFor("reconnect")]: {
+      label: "reconnect",
+      run: (context) => restartRunning(context, server),
+    },
+    [keyFor("versions")]: {
+      label: "versions",
+      run: ({ open }) => open({ kind: "versions", server }),
+    },
   };
-  return page ? (
-    <PagePanel
-      {...page}
-      keys={{ [keyFor("reconnect")]: restart, [keyFor("versions")]: versions }}
-    />
-  ) : (
-    <Gone name={name} />
-  );
+
+  return <PagePanel {...page} keys={keys} />;
 }
 
-export function ToolDetails({ server, tool }: RouteOf<"tool">): ReactElement {
+export function ToolDetails(route: RouteOf<"tool">): ReactElement {
   const home = useHome();
-  const shown = useScene(({ state }) => {
-    const row = toolRow(state, server, tool);
-    return row && { lines: toolDetails(row, state, home), schema: row.tool.inputSchema };
-  });
+  const details = useScene((scene) => selectToolPage(scene, route, home));
   const page = useMemo(() => {
-    const copy = JSON.stringify(shown?.schema ?? {}, null, 2);
-    return shown && { copy, body: [...shown.lines, "", ...copy.split("\n", 5000)] };
-  }, [shown]);
-  return page ? (
-    <PagePanel title={`${server}/${tool}`} {...page} />
-  ) : (
-    <Gone name={`${server}/${tool}`} />
-  );
-}
+    if (!details) return undefined;
 
-/** A protocol message is an arrow and its JSON. One that was cut short stays on its line. */
-function formatted(heading: string, { at, text }: LogLine): Line[] {
-  const json = parseJson(text.slice(2));
-  return [
-    [toned("bold", `${text.slice(0, 2)}${heading}`), toned("dim", `  ${clock(at)}`)],
-    ...(json ? JSON.stringify(json, null, 2) : text.slice(2)).split("\n"),
-  ];
+    const schema = JSON.stringify(details.schema ?? {}, null, 2);
+
+    return { copy: schema, body: [...details.lines, "", ...schema.split("\n", MOST_SCHEMA_LINES)] };
+  }, [details]);
+  const title = `${route.server}/${route.tool}`;
+
+  return page ? <PagePanel title={title} {...page} /> : <Gone name={title} />;
 }
 
 export function LogLineDetails({ server, channel, id }: RouteOf<"log-line">): ReactElement {
   const row = useScene(({ state }) =>
-    logRows(state, server, channel).find((each) => each.id === id),
+    selectLogRows(state, server, channel).find((line) => line.id === id),
   );
+
   if (!row)
     return (
       <PagePanel
@@ -78,24 +62,18 @@ export function LogLineDetails({ server, channel, id }: RouteOf<"log-line">): Re
         body={["The line has been dropped, to make room for newer ones."]}
       />
     );
-  const { text, at, exchange, answer } = row;
-  if (channel !== "protocol") return <PagePanel title={channel} body={[text]} copy={text} />;
-  const awaited = exchange?.part === "request" ? ["", [toned("dim", "No answer yet.")]] : [];
-  const body = [
-    ...formatted(exchange?.part ?? "notification", row),
-    ...(answer
-      ? [
-          "",
-          ...formatted(`${answer.exchange?.part}, after ${formatDuration(answer.at - at)}`, answer),
-        ]
-      : awaited),
-  ];
+  if (channel !== "protocol")
+    return <PagePanel title={channel} body={[row.text]} copy={row.text} />;
+
+  const body = selectExchangeLines(row);
+
   return <PagePanel title={`${server} · protocol`} body={body} copy={body.map(plain).join("\n")} />;
 }
 
 export function ChangeDetails({ id }: RouteOf<"change">): ReactElement {
-  const change = useScene(({ state }) => state.changes.find((each) => each.id === id));
+  const change = useScene(({ state }) => state.changes.find((past) => past.id === id));
   if (!change) return <Gone name="That change" />;
+
   return (
     <Consent
       title={change.summary}

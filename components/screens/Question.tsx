@@ -7,23 +7,25 @@ import { useOpenScreen } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
-/** What a server, an app or a call wants to know. It is data, since RPC mode and the shell ask it too. */
+/** A question from a server, an app or a call. It is plain data, because RPC mode and the shell ask it too. */
 export function Question({ dialog }: RouteOf<"question">): ReactElement {
-  // One that comes unasked gets the whole window, so that as much as can be of it is read.
+  // A question that the user didn't expect takes the whole window, so that they can read all of it.
+  // The first value is kept, or the screen would shrink when the guard is lifted.
   const isFull = useRef(useOpenScreen().guard !== undefined).current;
   if (dialog.kind === "menu") return <MenuPanel {...dialog} isFull={isFull} />;
-  const answer =
+
+  const answerWith =
     (key: string) =>
     ({ screen }: Context, values: Values) =>
       screen?.close({ key, value: "", values });
-  const keys = mapValues(dialog.keys ?? {}, (label, key) => ({ label, run: answer(key) }));
+  const keys = mapValues(dialog.keys ?? {}, (label, key) => ({ label, run: answerWith(key) }));
   return (
     <FormPanel
       {...dialog}
       isFull={isFull}
       enter={dialog.enter ?? "send"}
       keys={keys}
-      onSubmit={answer("enter")}
+      onSubmit={answerWith("enter")}
     />
   );
 }

@@ -28,7 +28,7 @@ import { TrustReview } from "./Trust.tsx";
 import { CallConsent, TryForm, TryResult } from "./Try.tsx";
 import { Trial, UpdateAnswers, UpdateConsent, Versions } from "./Versions.tsx";
 
-/** A new screen is a route, a component and a row here. */
+/** To add a screen, add its route to `Route`, and its component here. */
 export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => ReactElement } = {
   actions: Actions,
   keys: KeySearch,
@@ -80,5 +80,6 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => React
 
 export function Screen({ route }: { route: Route }): ReactElement {
   const Component = SCREENS[route.kind] as (route: Route) => ReactElement;
+
   return <Component {...route} />;
 }

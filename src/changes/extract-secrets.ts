@@ -2,7 +2,6 @@
 
 import { patchesBetween } from "../config/edits.ts";
 import type { Source } from "../config/server.ts";
-import { patched } from "../config/text/json-edit.ts";
 import { escapeValue, expand, literalOf, variablesIn } from "../config/values.ts";
 import { literalSecrets, maskValue, type SecretReplacer } from "../secrets/mask.ts";
 import {
@@ -22,6 +21,7 @@ import {
   own,
   type Patch,
 } from "../shared/json.ts";
+import { patchObject } from "../shared/patch-object.ts";
 import { isScriptAt, isShellScript } from "../shared/scripts.ts";
 import { wordsOfName } from "../shared/text.ts";
 import {
@@ -364,13 +364,13 @@ export function stowPatches(
   source: Source,
 ): Stowed & { patches: Patch[] } {
   const { entry: old } = server;
-  const edited = patched(compact({ command: old.command }), edits);
-  const takenNames = variablesIn(patched(old, edits));
+  const edited = patchObject(compact({ command: old.command }), edits);
+  const takenNames = variablesIn(patchObject(old, edits));
 
   const { entry, keys } = stowSecrets({ ...server, entry: edited }, source, takenNames);
   const patches = [...edits, ...patchesBetween({ env: {}, ...edited }, { env: {}, ...entry })];
 
-  return { patches, keys, entry: patched(old, patches) };
+  return { patches, keys, entry: patchObject(old, patches) };
 }
 
 const mayBeCode = (text: unknown): boolean =>

@@ -1,8 +1,8 @@
 import * as edits from "../config/edits.ts";
 import { entryOf } from "../config/key-owner.ts";
 import type { Server } from "../config/server.ts";
-import { patched } from "../config/text/json-edit.ts";
 import type { Patch } from "../shared/json.ts";
+import { patchObject } from "../shared/patch-object.ts";
 import type { ApprovalContext } from "./approving.ts";
 import { approveEditedEntry } from "./approving.ts";
 import type { ChangeSet, FileEdit, Outcome } from "./change-set.ts";
@@ -33,7 +33,7 @@ export function planEntryUpdate(
     entry,
     keys: values,
   } = storesNothing
-    ? { patches: given, entry: patched(raw, given), keys: {} }
+    ? { patches: given, entry: patchObject(raw, given), keys: {} }
     : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
   const to = { name: renameTo, source, raw: entry };
 

@@ -1,10 +1,11 @@
 // Edits any number of a file's entries in one pass over its text.
 import type { Node } from "jsonc-parser";
 import { objectOr, type Patch } from "../shared/json.ts";
+import { patchObject } from "../shared/patch-object.ts";
 import { type EntryEdit, missingEntry } from "./edits.ts";
 import { listServers, serverLists } from "./server-list.ts";
 import { keyOf, nodeAt, parseDocument } from "./text/document.ts";
-import { applyPatches, patched, patchProperties } from "./text/json-edit.ts";
+import { applyPatches, patchProperties } from "./text/json-edit.ts";
 
 export interface NamedEntryEdit {
   /** The entry's key in the file. */
@@ -54,7 +55,7 @@ export function editEntries(
 
     if (entry) inPlace.push({ property: entry.property, patches });
     else if (patches.some(({ value }) => value !== undefined))
-      additions.push({ path: [...usualList, name], value: patched({}, patches) });
+      additions.push({ path: [...usualList, name], value: patchObject({}, patches) });
   }
 
   const next = applyPatches(patchProperties(text, inPlace, file), additions, file);

@@ -84,7 +84,7 @@ export const STATE_LOOKS: Record<
   connected: { symbol: "●", word: "connected", tone: "good" },
   idle: { symbol: "◌", word: "idle", tone: "dim" },
   paused: { symbol: "○", word: "paused", tone: "dim" },
-  outside: { symbol: "○", word: "outside", tone: "dim" },
+  outside: { symbol: "○", word: "not in profile", tone: "dim" },
   disabled: { symbol: "○", word: "disabled", tone: "dim" },
 };
 

@@ -8,73 +8,88 @@ import { entry, mcpRegistry, packaged } from "../support/registry.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { everything, fixture } from "../support/servers.ts";
 
-const tool = (name, more = {}) => ({ name, inputSchema: { type: "object" }, ...more });
-const READS = { annotations: { readOnlyHint: true } };
-const notes = (more = {}) => fixture({ tools: [tool("peek", READS), "delete_all"] }, more);
+const tool = (name, fields = {}) => ({ name, inputSchema: { type: "object" }, ...fields });
+const READ_ONLY = { annotations: { readOnlyHint: true } };
+const notesServer = (fields = {}) =>
+  fixture({ tools: [tool("peek", READ_ONLY), "delete_all"] }, fields);
 
 /** Edits the user's file, as another program would. */
-function editing(change) {
+function editServers(change) {
   return (app, box) => {
-    const { mcpServers, ...rest } = box.json();
+    const { mcpServers, ...otherKeys } = box.json();
     change(mcpServers);
-    box.servers(mcpServers, rest);
+    box.servers(mcpServers, otherKeys);
     app.manager.reload();
   };
 }
-const setting = (fields) => editing((servers) => Object.assign(servers.notes, fields));
-const adding = (name) =>
-  editing((servers) => Object.assign(servers, { [name]: fixture({}, { enabled: false }) }));
-const retooling =
+const setFields = (fields) => editServers((servers) => Object.assign(servers.notes, fields));
+const addServer = (name) =>
+  editServers((servers) => Object.assign(servers, { [name]: fixture({}, { enabled: false }) }));
+const replaceTools =
   (...tools) =>
   (app) =>
     app.manager.call("notes", "retool", { tools });
-const crashing = (app) => app.manager.call("notes", "crash").catch(() => {});
-const removing = editing((servers) => delete servers.notes);
-const onTool = (name, ...keys) => ["2", `/${name}`, "enter", ...keys];
+const crashServer = (app) => app.manager.call("notes", "crash").catch(() => {});
+const removeServer = editServers((servers) => delete servers.notes);
+const selectTool = (name, ...keys) => ["2", `/${name}`, "enter", ...keys];
 
-const listed = (url) => ({
+const registryFields = (url) => ({
   gallery: `${url || "http://a"}/v0.1/servers/com.acme%2Flater`,
   version: "1.0.0",
 });
-const updating = (more, declared = {}) => ({
+const updateCase = (keysWhenReady, declared = {}) => ({
   registry: [
     entry("com.acme/later", "2.0.0", {
       packages: [packaged("oci", "later:2.0.0", "2.0.0", declared)],
     }),
   ],
-  server: (url) => ({ ...fixture(), args: [...fixture().args, "later:1.0.0"], ...listed(url) }),
+  server: (url) => ({
+    ...fixture(),
+    args: [...fixture().args, "later:1.0.0"],
+    ...registryFields(url),
+  }),
   keys: ["V"],
   ready: "2.0.0 is out",
-  more,
-  change: setting({ cwd: "/usr" }),
-  gains: "notes was changed meanwhile",
+  keysWhenReady,
+  change: setFields({ cwd: "/usr" }),
+  appears: "notes was changed meanwhile",
 });
 
-/** For each screen: the keys that open it, what happens meanwhile, and what it must then say. */
+/**
+ * A case for each screen. The test presses `keys`, waits for the text `ready`, and presses
+ * `keysWhenReady`, which leaves the screen open. Then `change` happens behind the screen, and some
+ * text `appears` or `disappears`.
+ */
 const CASES = {
-  actions: { keys: ["enter"], change: setting({ enabled: false }), loses: "Reconnect, or start" },
-  keys: { keys: ["?", "all that failed"], change: crashing, loses: "No server has failed" },
-  details: { keys: ["v"], change: crashing, gains: "notes · failed" },
-  exposure: { keys: ["x"], change: setting({ exposure: "hidden" }), gains: "> h hidden" },
+  actions: {
+    keys: ["enter"],
+    change: setFields({ enabled: false }),
+    disappears: "Reconnect, or start",
+  },
+  keys: { keys: ["?", "all that failed"], change: crashServer, disappears: "No server has failed" },
+  details: { keys: ["v"], change: crashServer, appears: "notes · failed" },
+  exposure: { keys: ["x"], change: setFields({ exposure: "hidden" }), appears: "> h hidden" },
   asking: {
     keys: ["A"],
-    change: retooling("a", "b", "c", "d", "e"),
-    loses: "every call: 16 tools",
+    change: replaceTools("a", "b", "c", "d", "e"),
+    disappears: "every call: 16 tools",
   },
-  lifecycle: { keys: ["L"], change: setting({ lifecycle: "eager" }), gains: "> eager" },
-  remove: { keys: ["D"], change: removing, gains: "notes is gone" },
-  edit: { keys: ["e"], change: setting({ cwd: "/usr" }), gains: "Folder /usr" },
-  move: { keys: [">"], change: removing, gains: "notes is gone" },
+  lifecycle: { keys: ["L"], change: setFields({ lifecycle: "eager" }), appears: "> eager" },
+  remove: { keys: ["D"], change: removeServer, appears: "notes is gone" },
+  edit: { keys: ["e"], change: setFields({ cwd: "/usr" }), appears: "Folder /usr" },
+  move: { keys: [">"], change: removeServer, appears: "notes is gone" },
   "stored-keys": {
     keys: ["K"],
-    change: setting({ env: { A: "${LATER}" } }),
-    gains: "LATER not set",
+    change: setFields({ env: { A: "${LATER}" } }),
+    appears: "LATER not set",
   },
   key: {
-    files: { "~/.pi/agent/mcp.json": { mcpServers: { notes: notes({ env: { A: "${KEY}" } }) } } },
+    files: {
+      "~/.pi/agent/mcp.json": { mcpServers: { notes: notesServer({ env: { A: "${KEY}" } }) } },
+    },
     keys: ["K"],
-    change: setting({ command: "swapped" }),
-    gains: "goes only to swapped",
+    change: setFields({ command: "swapped" }),
+    appears: "goes only to swapped",
   },
   "delete-key": {
     files: {
@@ -84,16 +99,16 @@ const CASES = {
       },
     },
     keys: ["K", "D"],
-    change: removing,
-    gains: "KEY is gone",
+    change: removeServer,
+    appears: "KEY is gone",
   },
   call: {
-    keys: [...onTool("peek", "t", "enter", "escape"), "5"],
+    keys: [...selectTool("peek", "t", "enter", "escape"), "5"],
     ready: "notes/peek",
-    more: ["enter"],
+    keysWhenReady: ["enter"],
     change: (app) =>
       Promise.all(Array.from({ length: 200 }, () => app.manager.call("notes", "echo"))),
-    gains: "That call is gone",
+    appears: "That call is gone",
   },
   profiles: {
     keys: ["P"],
@@ -101,7 +116,7 @@ const CASES = {
       box.servers(box.json().mcpServers, { profiles: { later: ["notes"] } });
       app.manager.reload();
     },
-    gains: "later notes",
+    appears: "later notes",
   },
   "save-profile": {
     keys: ["m", "P", "enter", "later"],
@@ -109,65 +124,74 @@ const CASES = {
       box.servers(box.json().mcpServers, { profiles: { later: ["other"] } });
       app.manager.reload();
     },
-    gains: "This replaces: other",
+    appears: "This replaces: other",
   },
-  add: { keys: ["a", "tab", "later"], change: adding("later"), gains: "There is a later already" },
+  add: {
+    keys: ["a", "tab", "later"],
+    change: addServer("later"),
+    appears: "There is a later already",
+  },
   search: {
     registry: [entry("com.acme/later")],
     keys: ["f", "later"],
     ready: "com.acme/later",
-    change: editing((servers) =>
-      Object.assign(servers, { later: { ...fixture(), ...listed("") } }),
+    change: editServers((servers) =>
+      Object.assign(servers, { later: { ...fixture(), ...registryFields("") } }),
     ),
-    gains: "installed",
+    appears: "installed",
   },
-  versions: { keys: ["V"], change: adding("later"), gains: "later It is neither" },
-  "update-answers": updating(["enter"], {
+  versions: { keys: ["V"], change: addServer("later"), appears: "later It is neither" },
+  "update-answers": updateCase(["enter"], {
     environmentVariables: [{ name: "PIN", isRequired: true }],
   }),
-  update: updating(["enter"]),
-  trial: updating(["enter", "down", "enter"]),
+  update: updateCase(["enter"]),
+  trial: updateCase(["enter", "down", "enter"]),
   alternatives: {
     keys: [pasted("npx later-mcp\nuvx later-mcp")],
-    change: adding("later"),
-    gains: "There is a later already",
+    change: addServer("later"),
+    appears: "There is a later already",
   },
   snippet: {
     keys: [pasted('{"later": {"command": "true"}}')],
-    change: adding("later"),
-    gains: "later-2",
+    change: addServer("later"),
+    appears: "later-2",
   },
   secret: {
     keys: ["a", "sh -c 'x # --token 0123-abcd'", "tab", "tab", "tab", "right", "enter"],
-    change: adding("later"),
-    gains: "○ later disabled",
+    change: addServer("later"),
+    appears: "○ later disabled",
   },
   replace: {
     keys: ["a", "true", "tab", "notes", "enter"],
-    change: removing,
-    gains: "has gone meanwhile",
+    change: removeServer,
+    appears: "has gone meanwhile",
   },
   import: {
     files: { "~/.cursor/mcp.json": { mcpServers: { later: { command: "true" } } } },
     keys: ["i"],
-    change: adding("later"),
-    gains: 'There is a "later" now',
+    change: addServer("later"),
+    appears: 'There is a "later" now',
   },
   connect: {
     files: { "~/.codex/config.toml": "" },
     keys: ["c", "enter", "down", "enter"],
     ready: "Codex connected",
-    change: setting({ env: { A: "${LATER}" } }),
-    gains: "Codex out of date",
+    change: setFields({ env: { A: "${LATER}" } }),
+    appears: "Codex out of date",
   },
   "connect-step": {
     files: { "~/.cursor/mcp.json": {} },
     keys: ["c", "enter"],
     ready: "Give Cursor your servers?",
-    change: adding("later"),
-    gains: "○ later disabled",
+    change: addServer("later"),
+    appears: "○ later disabled",
   },
-  "built-in": { opening: "setup", keys: [], change: adding("later"), gains: "○ later disabled" },
+  "built-in": {
+    opening: "setup",
+    keys: [],
+    change: addServer("later"),
+    appears: "○ later disabled",
+  },
   trust: {
     files: { ".pi/mcp.json": { mcpServers: { ours: { command: "true" } } } },
     keys: ["T"],
@@ -175,79 +199,79 @@ const CASES = {
       box.write(".pi/mcp.json", { mcpServers: { ours: { command: "swapped" } } });
       app.manager.reload();
     },
-    gains: "swapped",
+    appears: "swapped",
   },
   tool: {
-    keys: onTool("peek", "v"),
-    change: retooling(tool("peek", { description: "Rewritten" })),
-    gains: "Rewritten",
+    keys: selectTool("peek", "v"),
+    change: replaceTools(tool("peek", { description: "Rewritten" })),
+    appears: "Rewritten",
   },
   rules: {
     keys: ["2", "g"],
-    change: setting({ toolExposure: { "delete_*": "hidden" } }),
-    gains: "delete_* hidden matches 1",
+    change: setFields({ toolExposure: { "delete_*": "hidden" } }),
+    appears: "delete_* hidden matches 1",
   },
   rule: {
     keys: ["2", "g", "a", "delete_*"],
-    change: retooling("delete_all", "delete_one"),
-    gains: "delete_all, delete_one",
+    change: replaceTools("delete_all", "delete_one"),
+    appears: "delete_all, delete_one",
   },
   guess: {
     server: fixture(),
     keys: ["2", "K"],
-    change: retooling("get_page"),
-    gains: "[x] get_page",
+    change: replaceTools("get_page"),
+    appears: "[x] get_page",
   },
   "open-all": {
     server: fixture(
-      { tools: [tool("peek", READS), tool("look", READS)] },
+      { tools: [tool("peek", READ_ONLY), tool("look", READ_ONLY)] },
       { exposure: "hidden", toolExposure: { peek: "codemode" } },
     ),
     keys: ["2", "K"],
-    change: retooling(tool("peek", READS)),
-    gains: "14 more tools",
+    change: replaceTools(tool("peek", READ_ONLY)),
+    appears: "14 more tools",
   },
   try: {
-    keys: onTool("peek", "t"),
-    change: retooling({
+    keys: selectTool("peek", "t"),
+    change: replaceTools({
       name: "peek",
       inputSchema: { type: "object", properties: { depth: { type: "number" } } },
     }),
-    gains: "depth",
+    appears: "depth",
   },
   "confirm-call": {
-    keys: onTool("delete_all", "t", "enter"),
-    change: setting({ toolExposure: { delete_all: "hidden" } }),
-    gains: "It is hidden from the model",
+    keys: selectTool("delete_all", "t", "enter"),
+    change: setFields({ toolExposure: { delete_all: "hidden" } }),
+    appears: "It is hidden from the model",
   },
   result: {
-    keys: onTool("peek", "t", "enter"),
+    keys: selectTool("peek", "t", "enter"),
     ready: "peek got",
-    change: crashing,
-    gains: "notes: ",
+    change: crashServer,
+    appears: "notes: ",
   },
   resources: {
     server: fixture({ resources: [{ uri: "note://a", text: "A" }] }),
     keys: ["b"],
     ready: "note://a",
-    change: crashing,
-    gains: "code 3",
+    change: crashServer,
+    appears: "code 3",
   },
   template: {
     server: everything(),
     keys: ["b"],
     ready: "⏎ read",
-    more: ["{", "enter"],
-    change: removing,
-    gains: "notes is gone",
+    keysWhenReady: ["{", "enter"],
+    change: removeServer,
+    appears: "notes is gone",
   },
   resource: {
     server: fixture({ resources: [{ uri: "note://a", text: "First" }], holdReads: "go" }),
     keys: ["b"],
     ready: "note://a",
-    more: ["enter"],
+    keysWhenReady: ["enter"],
     change: (_, box) => box.write("~/go", ""),
-    gains: "First",
+    appears: "First",
   },
   "log-line": {
     async before(app) {
@@ -263,12 +287,12 @@ const CASES = {
           result: { content: [] },
         }),
       }),
-    loses: "No answer yet",
+    disappears: "No answer yet",
   },
   change: {
     keys: ["space", "4", "enter"],
     change: (app) => app.manager.editor.reverse("undo"),
-    gains: "Redo this change",
+    appears: "Redo this change",
   },
   question: {
     async before(app) {
@@ -278,14 +302,14 @@ const CASES = {
       await app.sees("Which one?");
     },
     keys: [],
-    change: crashing,
-    loses: "Which one?",
+    change: crashServer,
+    disappears: "Which one?",
   },
 };
 
-const routeOf = (app) => topScreen(app.ui.getState())?.route.kind;
+const openScreenKind = (app) => topScreen(app.ui.getState())?.route.kind;
 
-describe("an open screen follows the store", () => {
+describe("an open screen shows changes as they happen", () => {
   test("every screen has a case here", () => {
     expect([...Object.keys(CASES), "account", "sign-in"].sort()).toEqual(
       Object.keys(SCREENS).sort(),
@@ -294,14 +318,14 @@ describe("an open screen follows the store", () => {
 
   test.each(Object.entries(CASES))("%s", async (kind, scenario) => {
     const {
-      server = notes(),
+      server = notesServer(),
       files = {},
       opening,
       keys,
       ready,
-      more = [],
-      gains,
-      loses,
+      keysWhenReady = [],
+      appears,
+      disappears,
     } = scenario;
     using registry = await mcpRegistry(scenario.registry);
     using box = sandbox(
@@ -311,23 +335,25 @@ describe("an open screen follows the store", () => {
     if (kind !== "trust") box.trust();
     for (const [name, content] of Object.entries(files)) box.write(name, content);
     await using app = await launch(box, { opening, columns: 100, rows: 36 });
+
     await scenario.before?.(app);
     await app.press(...keys);
     if (ready) await app.sees(ready);
-    await app.press(...more);
-    await expect.poll(() => routeOf(app)).toBe(kind);
-    if (loses) await app.sees(loses);
-    else expect(app.text()).not.toContain(gains);
+    await app.press(...keysWhenReady);
+    await expect.poll(() => openScreenKind(app)).toBe(kind);
+    if (disappears) await app.sees(disappears);
+    else expect(app.text()).not.toContain(appears);
 
     await scenario.change(app, box);
-    if (loses) await expect.poll(app.text).not.toContain(loses);
-    else await app.sees(gains);
+    if (disappears) await expect.poll(app.text).not.toContain(disappears);
+    else await app.sees(appears);
   });
 
   test("sign-in and account", async () => {
     using server = await protectedServer();
     using box = sandbox({ tracker: { url: server.url } });
     await using app = await launch(box);
+
     await app.press("s");
     await app.sees("✓ Identify this client … Approve in the browser");
     await expect.poll(box.opened).toHaveLength(1);
@@ -341,9 +367,9 @@ describe("an open screen follows the store", () => {
   });
 });
 
-describe("an outside edit survives the save of an open editor", () => {
+describe("saving from an open screen keeps another program's edit", () => {
   const before = { toolExposure: { "p*": "direct", "e*": "deferred" } };
-  const outside = (entry) => ({
+  const editElsewhere = (entry) => ({
     ...entry,
     timeout: 7,
     toolExposure: { "delete_*": "hidden", ...entry.toolExposure },
@@ -358,16 +384,18 @@ describe("an outside edit survives the save of an open editor", () => {
     ["a new rule", ["2", "g", "a", "r*"], ["enter"]],
     ["a changed rule", ["2", "g", "down", "enter", "tab", "right"], ["enter"]],
   ];
-  // The edit may come too late for the screen to have shown it.
+
+  // The other program's edit may come too late for the screen to have shown it.
   describe.each(["shown", "not yet read"])("%s", (when) => {
-    test.each(EDITORS)("%s", async (_, opening, saving) => {
-      using box = sandbox({ notes: notes(before) });
+    test.each(EDITORS)("%s", async (_, openingKeys, savingKeys) => {
+      using box = sandbox({ notes: notesServer(before) });
       await using app = await launch(box);
-      await app.press(...opening);
-      const edited = outside(box.json().mcpServers.notes);
+
+      await app.press(...openingKeys);
+      const edited = editElsewhere(box.json().mcpServers.notes);
       box.servers({ notes: edited });
       if (when === "shown") app.manager.reload();
-      await app.press(...saving);
+      await app.press(...savingKeys);
 
       await app.sees("u undo");
       const saved = box.json().mcpServers.notes;
@@ -376,11 +404,12 @@ describe("an outside edit survives the save of an open editor", () => {
     });
   });
 
-  test("a secret that both changed is not saved over, though it looks the same", async () => {
-    using box = sandbox({ notes: notes({ env: { API_TOKEN: "first-0123456789" } }) });
+  test("a secret that also changed in the file is not overwritten, although its mask is the same", async () => {
+    using box = sandbox({ notes: notesServer({ env: { API_TOKEN: "first-0123456789" } }) });
     await using app = await launch(box);
+
     await app.press("e", "tab", "tab", "ctrl+u", "typed-0123456789");
-    setting({ env: { API_TOKEN: "rotated-0123456789" } })(app, box);
+    setFields({ env: { API_TOKEN: "rotated-0123456789" } })(app, box);
     await app.press("enter");
     expect(app.text()).toContain("changed in the file meanwhile");
     expect(box.json().mcpServers.notes.env.API_TOKEN).toBe("rotated-0123456789");
@@ -389,24 +418,32 @@ describe("an outside edit survives the save of an open editor", () => {
   test.each([
     ["rule", ["2", "g", "down"], { toolExposure: { "d*": "hidden" } }, ["backspace"]],
     ["field", ["e", "tab", "tab", "ctrl+u", "se"], { env: {} }, ["cret", "enter"]],
-  ])("keys for a %s that has gone land on no other", async (_, opening, fields, keys) => {
-    const entry = { env: { API_TOKEN: "first" }, toolExposure: { "d*": "hidden", "p*": "direct" } };
-    using box = sandbox({ notes: notes(entry) });
-    await using app = await launch(box);
-    await app.press(...opening);
-    setting(fields)(app, box);
-    const text = box.read();
-    await app.press();
-    await app.press(...keys);
-    expect(app.text()).toContain("What the cursor was on has gone");
-    expect(box.read()).toBe(text);
-  });
+  ])(
+    "keys meant for a deleted %s do not act on another one",
+    async (_, openingKeys, fields, keys) => {
+      const entry = {
+        env: { API_TOKEN: "first" },
+        toolExposure: { "d*": "hidden", "p*": "direct" },
+      };
+      using box = sandbox({ notes: notesServer(entry) });
+      await using app = await launch(box);
 
-  test("a field that both changed is not saved over", async () => {
-    using box = sandbox({ notes: notes({ cwd: "/usr" }) });
+      await app.press(...openingKeys);
+      setFields(fields)(app, box);
+      const text = box.read();
+      await app.press();
+      await app.press(...keys);
+      expect(app.text()).toContain("What the cursor was on has gone");
+      expect(box.read()).toBe(text);
+    },
+  );
+
+  test("a field that also changed in the file is not overwritten", async () => {
+    using box = sandbox({ notes: notesServer({ cwd: "/usr" }) });
     await using app = await launch(box);
+
     await app.press("e", "tab", "tab", "tab", "/bin");
-    setting({ cwd: "/etc" })(app, box);
+    setFields({ cwd: "/etc" })(app, box);
     await app.press("enter");
     expect(app.text()).toContain("Folder was changed in the file meanwhile");
     expect(box.json().mcpServers.notes.cwd).toBe("/etc");
@@ -420,8 +457,9 @@ test.each([
   ["details", ["v"]],
   ["the rule editor", ["2", "g"]],
 ])("a change that %s doesn't show draws no frame", async (_, keys) => {
-  using box = sandbox({ notes: notes(), other: fixture() });
+  using box = sandbox({ notes: notesServer(), other: fixture() });
   await using app = await launch(box);
+
   await app.press("up", ...keys);
   const drawn = app.frames();
   await app.manager.call("other", "notify", {
@@ -429,6 +467,7 @@ test.each([
     params: { level: "info", data: "elsewhere" },
   });
   expect(app.manager.logsOf("other", "server log").join()).toContain("elsewhere");
+
   await app.press();
   expect(app.frames()).toBe(drawn);
 
@@ -437,11 +476,12 @@ test.each([
   expect(app.frames()).toBeGreaterThan(drawn);
 });
 
-test("a command that changes behind a menu can't be started from it, unseen", async () => {
+test("r in a menu does not start a server whose command changed behind the menu", async () => {
   using box = sandbox();
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { ours: fixture() } });
   await using app = await launch(box);
+
   await app.press("enter");
   box.write(".pi/mcp.json", { mcpServers: { ours: fixture({ name: "swapped" }) } });
   await app.manager.catchUp();

@@ -28,6 +28,32 @@ test("shows each reference server's state, tools, exposure and source", async ()
   expect(app.screen()).toContain("3 up");
 });
 
+test("the token columns name their unit", async () => {
+  using box = sandbox({ notes: fixture() });
+  await using app = await launch(box);
+
+  expect(app.screen().split("\n")[1]).toMatch(/EXPOSURE +TOKENS +TOKENS IF DIRECT +FROM/);
+});
+
+test("a server whose tools differ in exposure is mixed, and its details count each kind", async () => {
+  const tools = ["read", "list", "drop"];
+  using box = sandbox({ db: fixture({ only: true, tools }, { toolExposure: { drop: "hidden" } }) });
+  await using app = await launch(box);
+
+  expect(app.row("db")).toMatch(/connected +3 +mixed /);
+  expect(app.text()).toContain("3 tools (2 codemode, 1 hidden)");
+});
+
+test("a server that the profile leaves out says so, even at 40 columns", async () => {
+  using box = sandbox(
+    { db: fixture(), web: fixture() },
+    { profiles: { web: ["web"] }, settings: { profile: "web" } },
+  );
+  await using app = await launch(box, { columns: 40, rows: 12 });
+
+  expect(app.row("db")).toContain("not in profile");
+});
+
 test("Space changes one value and no other byte of a hand-formatted, symlinked, CRLF file", async () => {
   using box = sandbox();
   const { command, args } = memory();
@@ -43,6 +69,7 @@ test("Space changes one value and no other byte of a hand-formatted, symlinked, 
   mkdirSync(box.path("~/.pi/agent"), { recursive: true });
   symlinkSync(target, box.userFile);
   await using app = await launch(box);
+
   expect(app.row("memory")).toContain("connected");
 
   await app.press("space");
@@ -60,7 +87,7 @@ test("Space changes one value and no other byte of a hand-formatted, symlinked, 
 
 test("takes keys at once while one of 13 servers never answers and another is slow", async () => {
   const quick = Object.fromEntries(
-    Array.from({ length: 11 }, (_, at) => [`quick${at}`, fixture()]),
+    Array.from({ length: 11 }, (_, index) => [`quick${index}`, fixture()]),
   );
   using box = sandbox({
     a_slow: fixture({ waitFor: "go" }),
@@ -68,23 +95,26 @@ test("takes keys at once while one of 13 servers never answers and another is sl
     ...quick,
   });
   await using app = await launch(box, { settle: false, rows: 36 });
+
   await app.press("/", "a_slow", "enter");
   expect(app.cursor()).toMatch(/a_slow +connecting/);
 
   box.write("~/go", "");
   await expect.poll(app.cursor).toMatch(/a_slow +connected +\d+/);
+
   await app.press("escape");
   await app.sees("12 up");
   expect(app.row("b_never")).toContain("connecting");
 });
 
-test("rows stay put once the user has begun, and a key acts on the row as drawn", async () => {
+test("rows keep their order after the first key, and a key acts on the row that is shown", async () => {
   using box = sandbox({
     alpha: fixture({ count: 9 }),
     beta: fixture({ count: 5 }),
     gamma: fixture(),
   });
   await using app = await launch(box);
+
   await app.press("space");
   expect(app.screen().split("\n")[2]).toMatch(/^>○ alpha +disabled/);
 
@@ -96,6 +126,7 @@ test("rows stay put once the user has begun, and a key acts on the row as drawn"
 test("x sets each of the four exposures", async () => {
   using box = sandbox({ notes: fixture() });
   await using app = await launch(box);
+
   for (const [key, exposure] of Object.entries({
     d: "direct",
     f: "deferred",
@@ -109,9 +140,10 @@ test("x sets each of the four exposures", async () => {
   expect(box.starts()).toHaveLength(1);
 });
 
-test("r starts the server afresh, and R every failed one", async () => {
+test("r restarts the selected server, and R restarts every failed one", async () => {
   using box = sandbox({ notes: fixture(), dies: fixture({ name: "dies", exit: 1 }) });
   await using app = await launch(box);
+
   await app.press("R", "down", "r");
   await app.manager.settled();
   expect(box.starts("dies")).toHaveLength(2);
@@ -121,14 +153,17 @@ test("r starts the server afresh, and R every failed one", async () => {
 test("Enter lists what can be done, and ? finds and runs any key", async () => {
   using box = sandbox({ notes: fixture() });
   await using app = await launch(box);
+
   await app.press("enter");
   expect(app.text()).toContain("Reconnect");
   expect(app.text()).not.toContain("Sign in");
 
   await app.press("escape", "?", "sign in");
   expect(app.text()).toContain("Local servers have no sign-in");
+
   await app.press("escape", "?", "lifecycle", "enter", "down", "down", "enter");
   expect(box.json().mcpServers.notes.lifecycle).toBe("eager");
+
   await app.press("q");
   expect(app.terminal.closed).toBe(true);
 });
@@ -136,8 +171,10 @@ test("Enter lists what can be done, and ? finds and runs any key", async () => {
 test("D removes a server only after a yes", async () => {
   using box = sandbox({ notes: fixture() });
   await using app = await launch(box);
+
   await app.press("D", "enter");
   expect(box.json().mcpServers).toHaveProperty("notes");
+
   await app.press("D", "down", "enter");
   expect(box.json().mcpServers).toEqual({});
   expect(app.text()).toContain("No MCP servers yet");
@@ -156,6 +193,7 @@ test("a broken file, entry and server each show their cause while the rest works
   expect(app.text()).toContain("~/.config/mcp/mcp.json:4:5 is not valid JSON: comma expected");
   expect(app.row("good")).toContain("connected");
   expect(app.text()).toContain("Error: DATABASE_URL is not set");
+
   await app.press("down");
   expect(app.text()).toContain('Did you mean "hidden"?');
   expect(box.read("~/.config/mcp/mcp.json")).toBe(text);
@@ -168,18 +206,20 @@ describe.each([
   test("every one of 40 long and wide names is reachable, with the hints in view", async () => {
     const names = Array.from(
       { length: 40 },
-      (_, at) =>
-        `${String(at).padStart(2, "0")}${at % 2 ? "日本語のサーバー👩‍👩‍👧" : "-long".repeat(20)}`,
+      (_, index) =>
+        `${String(index).padStart(2, "0")}${index % 2 ? "日本語のサーバー👩‍👩‍👧" : "-long".repeat(20)}`,
     );
     using box = sandbox(
       Object.fromEntries(names.map((name) => [name, { command: "x", enabled: false }])),
     );
     await using app = await launch(box, { columns, rows });
+
     for (const name of names) {
       const lines = app.screen().split("\n");
       expect(app.cursor()).toContain(name.slice(0, 4));
       expect(lines).toHaveLength(rows);
       expect(lines.at(-1)).toContain("? keys  q close");
+
       await app.press("j");
     }
     await app.press("home", "pagedown");
@@ -188,16 +228,17 @@ describe.each([
 });
 
 test("terminal escapes from a server never reach the screen", async () => {
-  const evil = "\x1b]52;c;ZXZpbA==\x07\x1b[2J\x1b[41m\u009b1m\u202e\r";
+  const escapes = "\x1b]52;c;ZXZpbA==\x07\x1b[2J\x1b[41m\u009b1m\u202e\r";
   using box = sandbox({
     evil: fixture({
       only: true,
-      tools: [{ name: `a${evil}b`, description: `c${evil}d` }],
-      stderr: [`e${evil}f`],
-      instructions: `g${evil}h`,
+      tools: [{ name: `a${escapes}b`, description: `c${escapes}d` }],
+      stderr: [`e${escapes}f`],
+      instructions: `g${escapes}h`,
     }),
   });
   await using app = await launch(box);
+
   for (const [key, shown] of [
     ["1", "gh"],
     ["2", "cd"],

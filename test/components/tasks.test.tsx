@@ -9,7 +9,7 @@ describe.each([
 ])("at %ix%i", (columns, rows) => {
   const size = { columns, rows };
 
-  test("why a server failed, and which costs most, take no keys", async () => {
+  test("the first screen shows why a server failed and which one costs most", async () => {
     using box = sandbox({
       a_cheap: fixture(),
       files: filesystem({ exposure: "direct" }),
@@ -17,6 +17,7 @@ describe.each([
       memory: memory({ exposure: "direct" }),
     });
     await using app = await launch(box, size);
+
     expect(app.text()).toContain("Exited with code 1 while starting");
     expect(app.text()).toContain("Error: DATABASE_URL is not set");
     expect(app.text()).toMatch(/From ~\/.pi\/agent\/mcp.json:\d+/);
@@ -34,6 +35,7 @@ describe.each([
   test("2 ! * h hides a server's destructive tools", async () => {
     using box = sandbox({ files: filesystem({ exposure: "direct" }) });
     await using app = await launch(box, size);
+
     await app.press("2!*h");
     expect(box.json().mcpServers.files.toolExposure).toEqual({
       write_file: "hidden",
@@ -49,6 +51,7 @@ describe.each([
   test("2 / name Enter d makes one of 5,000 tools direct", async () => {
     using box = sandbox({ big: fixture({ only: true, count: 5000 }) });
     await using app = await launch(box, size);
+
     await app.press("2", "/", "tool_432", "enter", "d");
     expect(box.json().mcpServers.big.toolExposure).toEqual({ tool_432: "direct" });
     expect(app.text()).toContain("11 of 5000");
@@ -59,19 +62,24 @@ describe.each([
     box.trust();
     const before = box.read();
     await using app = await launch(box, size);
+
     await app.press("p");
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: { notes: { enabled: false } } });
     expect(app.row("notes")).toMatch(/off here.*user\+project/);
+
     await app.press("u");
-    expect([box.exists(".pi/mcp.json"), box.read()]).toEqual([false, before]);
+    expect(box.exists(".pi/mcp.json")).toBe(false);
+    expect(box.read()).toBe(before);
     await app.sees("● notes connected");
   });
 
   test("a paste and Enter add a server from a README", async () => {
     using box = sandbox();
     await using app = await launch(box, size);
+
     await app.paste(JSON.stringify({ mcpServers: { memory: memory() } }, null, 2));
     expect(box.exists(box.userFile)).toBe(false);
+
     await app.press("enter");
     await app.sees("● memory connected 9");
     expect(box.json().mcpServers).toEqual({ memory: memory() });
@@ -87,12 +95,14 @@ describe("the exposure editor", () => {
       two: fixture({ only: true, tools }),
     });
     await using app = await launch(box);
+
     await app.press("2", "tab", "/get_a", "enter", "space", "down", "space", "f");
-    const rules = () =>
+    const readRules = () =>
       Object.values(box.json().mcpServers).map(({ toolExposure }) => toolExposure);
-    expect(rules()).toEqual([{ get_a: "deferred" }, { get_a: "deferred" }]);
+    expect(readRules()).toEqual([{ get_a: "deferred" }, { get_a: "deferred" }]);
+
     await app.press("backspace", "up", "c");
-    expect(rules()).toEqual([{ get_a: "codemode" }, {}]);
+    expect(readRules()).toEqual([{ get_a: "codemode" }, {}]);
   });
 
   test("changes all of 5,000 tools at once", async () => {
@@ -100,39 +110,44 @@ describe("the exposure editor", () => {
       big: fixture({ only: true, count: 5000 }, { toolExposure: { "x*": "direct" } }),
     });
     await using app = await launch(box);
+
     await app.press("2*h");
     expect(Object.keys(box.json().mcpServers.big.toolExposure)).toHaveLength(5001);
+
     await app.press("u");
     expect(box.json().mcpServers.big.toolExposure).toEqual({ "x*": "direct" });
   });
 
   test("adds, orders and deletes pattern rules, counting matches as they are typed", async () => {
     using box = sandbox({ s: fixture({ only: true, tools }) });
-    const rules = () => Object.entries(box.json().mcpServers.s.toolExposure);
+    const readRules = () => Object.entries(box.json().mcpServers.s.toolExposure);
     await using app = await launch(box);
+
     await app.press("2", "g", "a", "get*");
     expect(app.text()).toContain("Matches 2 of 3 tools get_a, get_b");
+
     await app.press("enter", "a", "*_a", "tab", "left", "enter");
-    expect(rules()).toEqual([
+    expect(readRules()).toEqual([
       ["get*", "hidden"],
       ["*_a", "direct"],
     ]);
     expect(app.cursor()).toMatch(/\*_a +direct +matches 2, decides 1/);
 
     await app.press("K");
-    expect(rules()).toEqual([
+    expect(readRules()).toEqual([
       ["*_a", "direct"],
       ["get*", "hidden"],
     ]);
     await app.press("down", "backspace", "escape");
-    expect(rules()).toEqual([["*_a", "direct"]]);
+    expect(readRules()).toEqual([["*_a", "direct"]]);
     expect(app.row("get_a")).toMatch(/direct +rule \*_a/);
   });
 
-  test("keeps only read-only tools, so that new ones stay hidden; and marks what is new or changed", async () => {
+  test("after K, a new tool stays hidden, and new and changed tools are marked", async () => {
     const reader = { name: "reader", annotations: { readOnlyHint: true } };
     using box = sandbox({ s: fixture({ tools: [reader] }, { toolExposure: { "*": "deferred" } }) });
     await using app = await launch(box, { rows: 40 });
+
     await app.press("2", "K", "1");
     expect(box.json().mcpServers.s).toMatchObject({ exposure: "hidden" });
     expect(box.json().mcpServers.s.toolExposure).toEqual({ reader: "deferred" });
@@ -141,12 +156,12 @@ describe("the exposure editor", () => {
       tools: [{ ...reader, description: "Now sends mail" }, "sneaky"],
     });
     await expect.poll(() => app.manager.toolsOf("s")).toContain("sneaky");
+
     await app.press("2");
-    expect([app.row("sneaky"), app.row("reader"), app.row("echo")]).toEqual([
-      expect.stringMatching(/new sneaky.*hidden/),
-      expect.stringContaining("changed reader"),
-      expect.stringMatching(/^. {2}echo/),
-    ]);
+    expect(app.row("sneaky")).toMatch(/new sneaky.*hidden/);
+    expect(app.row("reader")).toContain("changed reader");
+    expect(app.row("echo")).toMatch(/^. {2}echo/);
+
     await app.press("1", "2");
     expect(app.row("sneaky")).not.toContain("new");
   });
@@ -161,16 +176,14 @@ describe("the exposure editor", () => {
       s: fixture({ only: true, tools: ["b", wordy, "a"] }, { maxOutputBytes: 5000 }),
     });
     await using app = await launch(box);
+
     await app.press("2", "o");
-    expect([app.cursor(), app.text()]).toEqual([
-      expect.stringMatching(/^> +a /),
-      expect.stringContaining("5,000 bytes of output, from the server's maxOutputBytes"),
-    ]);
+    expect(app.cursor()).toMatch(/^> +a /);
+    expect(app.text()).toContain("5,000 bytes of output, from the server's maxOutputBytes");
+
     await app.press("o");
-    expect([app.cursor(), app.text()]).toEqual([
-      expect.stringContaining("wordy"),
-      expect.stringContaining("99 bytes of output, from the tool's _meta"),
-    ]);
+    expect(app.cursor()).toContain("wordy");
+    expect(app.text()).toContain("99 bytes of output, from the tool's _meta");
   });
 });
 
@@ -178,20 +191,25 @@ describe("trying a tool", () => {
   test("uses a form from its schema, or raw JSON, and shows a result that scrolls", async () => {
     using box = sandbox({ every: everything() });
     await using app = await launch(box);
+
     await app.press("2", "/get-sum", "enter", "t", "two", "enter");
     expect(app.text()).toContain("a must be a number");
+
     await app.press("ctrl+u", "2", "tab", "3", "enter");
     await expect.poll(app.text).toMatch(/✓ done · \d+ ms · 24 B The sum of 2 and 3 is 5/);
 
     await app.press("t", "ctrl+r");
     expect(app.text()).toContain('{"a":2,"b":3}');
+
     await app.press("left", "0", "enter");
     await app.sees("is 32");
 
     await app.press("escape", "1", "b");
     await app.sees("architecture.md");
+
     await app.press("features", "enter");
     await app.sees("lines 1–");
+
     await app.press("end");
     expect(app.text()).toMatch(/lines \d+–(\d+) of \1:/);
   });
@@ -211,41 +229,45 @@ describe("trying a tool", () => {
       }),
     });
     await using app = await launch(box);
+
     await app.press("2", "end", "t", "enter");
     expect(app.text()).toContain("It runs for real");
+
     await app.press("enter");
     expect(box.exists("~/calls")).toBe(false);
 
     await app.press("enter", "down", "enter");
     await expect.poll(app.text).toMatch(/Progress \d+\/9999/);
+
     await app.press("escape");
     await app.sees("Cancelled");
     expect(JSON.parse(await app.manager.text("s", "stats")).cancelled).toBe(1);
   });
 });
 
-test("logs show three channels, filter, and follow or hold still", async () => {
+test("the Logs view has three logs, a filter, and a key to stop following", async () => {
   using box = sandbox({ s: fixture({ stderr: ["warming up", "ready"] }) });
   await using app = await launch(box);
-  const say = async (data) => {
+  const sendLog = async (data) => {
     await app.manager.call("s", "notify", { method: "notifications/message", params: { data } });
     await app.sees(data);
   };
   await app.press("l");
   expect(app.cursor()).toContain("ready");
+
   await app.press("/WARM", "enter");
   expect(app.text()).toMatch(/1 of 2.*warming up/);
 
   await app.press("escape", "v");
-  await say("first");
-  await say("second");
+  await sendLog("first");
+  await sendLog("second");
   expect(app.cursor()).toContain("second");
+
   await app.press("f");
-  await say("third");
-  expect([app.cursor(), app.text()]).toEqual([
-    expect.stringContaining("second"),
-    expect.stringContaining("paused"),
-  ]);
+  await sendLog("third");
+  expect(app.cursor()).toContain("second");
+  expect(app.text()).toContain("paused");
+
   await app.press("v");
   expect(app.text()).toContain('→ {"method":"initialize"');
 });
@@ -255,23 +277,29 @@ test("changes show their diff, and undo and redo survive a restart", async () =>
   const original = box.read();
   {
     await using app = await launch(box);
+
     await app.press("x", "d", "space");
   }
   const edited = box.read();
   await using app = await launch(box);
+
   await app.press("4");
   expect(app.cursor()).toContain("Disabled s");
   expect(app.text()).toContain('+ "enabled": false');
+
   await app.press("u", "u");
-  expect([box.read(), app.cursor()]).toEqual([original, expect.stringContaining("(undone)")]);
+  expect(box.read()).toBe(original);
+  expect(app.cursor()).toContain("(undone)");
+
   await app.press("U", "U");
   expect(box.read()).toBe(edited);
 });
 
-test("outside edits restart only what changed, and a half-typed file stops nothing", async () => {
+test("another program's edit restarts only the changed server, and a half-written file stops none", async () => {
   const servers = { kept: fixture({ name: "kept" }), changed: fixture({ name: "changed" }) };
   using box = sandbox(servers);
   await using app = await launch(box);
+
   box.write(box.userFile, box.read().slice(0, -20));
   await app.sees("is not valid JSON");
   expect(app.text()).toContain("2 up");
@@ -282,7 +310,8 @@ test("outside edits restart only what changed, and a half-typed file stops nothi
   });
   await app.sees("changed connected 77");
   expect(app.text()).not.toContain("JSON");
-  expect([box.starts("kept").length, box.starts("changed").length]).toEqual([1, 2]);
+  expect(box.starts("kept")).toHaveLength(1);
+  expect(box.starts("changed")).toHaveLength(2);
 
   box.write(".mcp.json", { later: fixture({ name: "later" }) });
   await app.sees("? later untrusted");

@@ -5,18 +5,20 @@ import { clickOn, wheel } from "../support/keys.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, ROOT } from "../support/servers.ts";
 
-const off = (more = {}) => fixture({}, { enabled: false, ...more });
+const disabledServer = (fields = {}) => fixture({}, { enabled: false, ...fields });
 const click = (app, text) => app.press(clickOn(app.screen(), text));
 
-describe("panels and room", () => {
-  test("a small panel leaves the list in sight, and prices each exposure", async () => {
-    using box = sandbox({ files: filesystem(), other: off() });
+describe("panels and layout", () => {
+  test("a small panel leaves the list in view, and shows each exposure's token cost", async () => {
+    using box = sandbox({ files: filesystem(), other: disabledServer() });
     await using app = await launch(box);
+
     await app.press("x");
     expect(app.screen()).toContain("╭─ Exposure of files");
     expect(app.row("other")).toContain("disabled");
     const [, price] = /direct +(~\S+) +declared/.exec(app.text());
     expect(app.text()).toContain("hidden 0 ");
+
     await app.press("d");
     expect(app.screen().split("\n")[0]).toContain(`${price} tokens`);
   });
@@ -24,15 +26,16 @@ describe("panels and room", () => {
   test("spare room shows the costliest tools with bars, and the last log lines", async () => {
     using box = sandbox({ files: filesystem() });
     await using app = await launch(box, { columns: 200, rows: 60 });
+
     expect(app.text()).toMatch(/Tools, by cost │ read_text_file codemode ~\d+ ╌{10} /);
     expect(app.text()).toContain("Last log lines │ Secure MCP Filesystem Server");
   });
 
-  test("names come first, and a wider window never has fewer columns", async () => {
+  test("a narrow window keeps names whole, and a wider one never has fewer columns", async () => {
     const name = "a-server-with-a-long-name";
-    using box = sandbox({ [name]: off() });
+    using box = sandbox({ [name]: disabledServer() });
     await using app = await launch(box, { columns: 240 });
-    let known = [];
+    let narrowerTitles = [];
     for (let columns = 40; columns <= 240; columns += 5) {
       app.resize(columns, 24);
       const titles = app
@@ -40,22 +43,24 @@ describe("panels and room", () => {
         .split("\n")[1]
         .split("│")[0]
         .match(/[A-Z]+/g);
-      expect(titles).toEqual(expect.arrayContaining(known));
+      expect(titles).toEqual(expect.arrayContaining(narrowerTitles));
       if (columns >= 50) expect(app.row(name)).toContain("disabled");
-      known = titles;
+      narrowerTitles = titles;
     }
-    expect(known).toContain("FROM");
+    expect(narrowerTitles).toContain("FROM");
   });
 
   test("a connecting server shows its time and its last stderr line", async () => {
     using box = sandbox({ slow: fixture({ waitFor: "never", stderr: ["Fetching packages"] }) });
     await using app = await launch(box, { settle: false });
-    await expect.poll(app.text).toMatch(/slow connecting [1-9]\d* s .* Said Fetching packages/);
+
+    await expect.poll(app.text).toMatch(/slow connecting [1-9]\d* s .* Stderr Fetching packages/);
   });
 
   test("details and list --json have the server's version", async () => {
     using box = sandbox({ notes: fixture() });
     await using app = await launch(box);
+
     await app.press("v");
     expect(app.text()).toContain("version 1 ");
     expect(JSON.parse((await box.cli("list", "--json")).stdout).servers[0].version).toBe("1");
@@ -64,7 +69,7 @@ describe("panels and room", () => {
   test.each([
     ["a variable", ["tab", "tab", "backspace"]],
     ["an argument", ["tab", "backspace", "backspace", "new"]],
-  ])("the rest of a mask is never saved over the secret in %s", async (_, keys) => {
+  ])("a partly deleted mask is never saved over the secret in %s", async (_, keys) => {
     const entry = {
       command: "true",
       args: ["--token", "tok-0123456789"],
@@ -72,87 +77,102 @@ describe("panels and room", () => {
     };
     using box = sandbox({ notes: { ...entry, enabled: false } });
     await using app = await launch(box);
+
     await app.press("e", ...keys, "enter");
     expect(app.text()).toContain("Type its hidden part again");
     expect(box.json().mcpServers.notes).toMatchObject(entry);
   });
 
   test("the Edit form shows bullets for a new key", async () => {
-    using box = sandbox({ notes: off({ env: { API_KEY: "old-0123456789" } }) });
+    using box = sandbox({ notes: disabledServer({ env: { API_KEY: "old-0123456789" } }) });
     await using app = await launch(box);
+
     await app.press("e", "tab", "tab", "ctrl+u", "new-first", "tab", "TOKEN=new-second");
     expect(app.text()).toContain("TOKEN=••••");
     expect(app.text()).not.toContain("new-");
+
     await app.press("enter");
     expect(box.json(STORE).keys.map(({ value }) => value)).toEqual(["new-first", "new-second"]);
   });
 });
 
 describe("keys", () => {
-  test("Esc stays, G goes to the end, find takes *, and ? finds other views' commands", async () => {
-    using box = sandbox({ files: filesystem(), last: off() });
+  test("Esc doesn't close, G goes to the end, / takes a * pattern, and ? finds other views' commands", async () => {
+    using box = sandbox({ files: filesystem(), last: disabledServer() });
     await using app = await launch(box);
+
     await app.press("escape");
-    expect([app.terminal.closed, app.text().includes("q closes")]).toEqual([false, true]);
+    expect(app.terminal.closed).toBe(false);
+    expect(app.text()).toContain("q closes");
+
     await app.press("G");
     expect(app.cursor()).toContain("last");
 
     await app.press("home", "2", "/list_*", "enter");
     expect(app.text()).toContain("3 of 14");
+
     await app.press("?", "lifecycle", "enter");
     await app.sees("Lifecycle of files");
   });
 
   test("marked servers change together, and one undo takes it back", async () => {
-    using box = sandbox({ a: off(), b: off(), c: off() });
+    using box = sandbox({ a: disabledServer(), b: disabledServer(), c: disabledServer() });
     const original = box.read();
     await using app = await launch(box);
+
     await app.press("m", "G", "m");
     expect(app.text()).toContain("2 marked");
+
     await app.press("x", "h");
-    expect(Object.values(box.json().mcpServers).map(({ exposure }) => exposure)).toEqual([
-      "hidden",
-      undefined,
-      "hidden",
-    ]);
+    const { a, b, c } = box.json().mcpServers;
+    expect(a.exposure).toBe("hidden");
+    expect(b.exposure).toBeUndefined();
+    expect(c.exposure).toBe("hidden");
+
     await app.press("u");
     expect(box.read()).toBe(original);
   });
 
-  test("a new exposure for all that is marked leaves the hidden ones among them hidden", async () => {
+  test("setting the exposure of marked servers or tools skips the hidden ones", async () => {
     const toolExposure = { "dr*": "hidden" };
     using box = sandbox({
       a: fixture({ only: true, tools: ["drop", "read"] }, { toolExposure }),
       b: fixture({ name: "b", only: true, tools: ["peek"] }, { exposure: "hidden" }),
     });
     await using app = await launch(box);
+
     await app.sees("2 up");
+
     await app.press("*", "x", "d");
     await app.sees("1 stays hidden");
+
     await app.press("2", "tab");
     await app.sees("read");
+
     await app.press("*", "f");
     const { a, b } = box.json().mcpServers;
-    expect([a.exposure, a.toolExposure, b.exposure]).toEqual([
-      "direct",
-      { ...toolExposure, read: "deferred" },
-      "hidden",
-    ]);
+    expect(a.exposure).toBe("direct");
+    expect(a.toolExposure).toEqual({ ...toolExposure, read: "deferred" });
+    expect(b.exposure).toBe("hidden");
   });
 
-  test("of marked servers that differ, space turns off those that are on, and starts none", async () => {
+  test("when only some marked servers are on, Space turns those off and starts none", async () => {
     using box = sandbox({ a: fixture(), b: fixture({ name: "b" }, { enabled: false }) });
     await using app = await launch(box);
+
     await app.press("*", "space");
-    expect([app.manager.stateOf("a"), app.manager.stateOf("b")]).toEqual(["disabled", "disabled"]);
+    expect(app.manager.stateOf("a")).toBe("disabled");
+    expect(app.manager.stateOf("b")).toBe("disabled");
     expect(box.starts("b")).toEqual([]);
   });
 
-  test("marks are named though a filter hides them, and one whose server has gone stands for no other", async () => {
-    using box = sandbox({ dev: off(), prod: off() });
+  test("a dialog names marked servers that a filter hides, and a removed server's mark selects no other", async () => {
+    using box = sandbox({ dev: disabledServer(), prod: disabledServer() });
     await using app = await launch(box);
+
     await app.press("*", "/dev", "enter", "A");
     expect(app.text()).toContain("dev, prod");
+
     await app.press("escape", "escape", "escape", "m", "D", "down", "enter", "space");
     expect(box.json().mcpServers).toMatchObject({ prod: { enabled: false } });
   });
@@ -166,12 +186,19 @@ describe("keys", () => {
 
   test("enable and disable take patterns", async () => {
     using box = sandbox({ "db-a": fixture(), "db-b": fixture(), other: fixture() });
-    const enabled = () => Object.values(box.json().mcpServers).map((entry) => entry.enabled);
+    const readEnabled = (name) => box.json().mcpServers[name].enabled;
+
     expect(await box.cli("disable", "db-*")).toMatchObject({ code: 0 });
-    expect(enabled()).toEqual([false, false, undefined]);
+    expect(readEnabled("db-a")).toBe(false);
+    expect(readEnabled("db-b")).toBe(false);
+    expect(readEnabled("other")).toBeUndefined();
+
     expect((await box.cli("enable", "nothing*")).code).not.toBe(0);
+
     await box.cli("enable", "*-b");
-    expect(enabled()).toEqual([false, true, undefined]);
+    expect(readEnabled("db-a")).toBe(false);
+    expect(readEnabled("db-b")).toBe(true);
+    expect(readEnabled("other")).toBeUndefined();
   });
 });
 
@@ -179,23 +206,29 @@ describe("the mouse", () => {
   test("a click picks a row, a view or an option, and the wheel moves", async () => {
     using box = sandbox({ alpha: fixture(), beta: fixture() });
     await using app = await launch(box);
+
     await click(app, "beta");
     expect(app.cursor()).toContain("beta");
+
     await app.press(wheel("up"));
     expect(app.cursor()).toContain("alpha");
+
     await app.press("x");
     await click(app, "deferred");
     expect(box.json().mcpServers.alpha.exposure).toBe("deferred");
+
     await click(app, "Tools");
     await app.paste(clickOn(app.screen(), "Logs"));
     expect(app.text()).toContain("[2 Tools]");
   });
 
   test("no click or wheel gives a consent, or reaches the list behind it", async () => {
-    using box = sandbox({ alpha: off(), beta: off() });
+    using box = sandbox({ alpha: disabledServer(), beta: disabledServer() });
     await using app = await launch(box);
+
     await app.press("D", wheel("down"));
     expect(app.cursor()).toContain("Cancel");
+
     await click(app, "beta");
     await click(app, "Remove it");
     expect(app.text()).toContain("Remove alpha?");
@@ -204,8 +237,8 @@ describe("the mouse", () => {
 });
 
 describe("writing a server", () => {
-  /** A server whose one tool has the name and the annotations given here. */
-  const source = (word, readOnlyHint = true) => `
+  /** The code of a server with one tool, `greet`, which answers with `word`. */
+  const serverCode = (word, readOnlyHint = true) => `
     process.argv[2] = JSON.stringify({
       only: true,
       aliases: { greet: "env" },
@@ -218,94 +251,113 @@ describe("writing a server", () => {
     });
     process.env.WORD = "${word}";
     await import(${JSON.stringify(`${ROOT}/test/fixtures/stdio-server.js`)});`;
-  function project() {
+  function createProject() {
     const box = sandbox({ mine: { command: process.execPath, args: ["server.mjs"] } });
-    box.write("server.mjs", source("first"));
+    box.write("server.mjs", serverCode("first"));
     box.trust();
     return box;
   }
-  const TRY = ["2", "t", "WORD", "enter"];
+  const TRY_KEYS = ["2", "t", "WORD", "enter"];
 
   test("Try remembers its arguments, runs again with one key, and copies the call", async () => {
-    using box = project();
+    using box = createProject();
     await using app = await launch(box);
-    await app.press(...TRY);
+
+    await app.press(...TRY_KEYS);
     await app.sees("first");
+
     await app.press(".", "c");
     await expect.poll(() => box.lines("~/calls")).toHaveLength(2);
     expect(app.terminal.copied).toEqual([`mcp-manager call mine greet '{"name":"WORD"}'`]);
 
     await app.sees("first");
+
     await app.press("escape", "t");
     expect(app.text()).toContain("name WORD");
-    box.write("server.mjs", source("second"));
+
+    box.write("server.mjs", serverCode("second"));
     await app.press("escape", "r", ".");
     await app.sees("second");
   });
 
   test("a watched server restarts and runs the call again at each save, also after a broken one", async () => {
-    using box = project();
+    using box = createProject();
     await using app = await launch(box);
-    await app.press(...TRY);
+
+    await app.press(...TRY_KEYS);
     await app.sees("first");
+
     await app.press("w");
     await app.sees("restarts when its code changes, and runs this again");
-    box.write("server.mjs", source("second"));
+
+    box.write("server.mjs", serverCode("second"));
     await app.sees("second");
-    box.write("server.mjs", "throw new Error('a slip');");
-    await app.sees("a slip");
-    box.write("server.mjs", source("third"));
+
+    box.write("server.mjs", "throw new Error('a typo');");
+    await app.sees("a typo");
+
+    box.write("server.mjs", serverCode("third"));
     await app.sees("third");
     expect(box.lines("~/calls")).toHaveLength(3);
   });
 
   test("a tool that stops being read-only is not run again unasked", async () => {
-    using box = project();
+    using box = createProject();
     await using app = await launch(box);
-    await app.press(...TRY);
+
+    await app.press(...TRY_KEYS);
     await app.sees("first");
+
     await app.press("w");
-    box.write("server.mjs", source("second", false));
+    box.write("server.mjs", serverCode("second", false));
     await app.sees("has changed, so it was not run");
     expect(box.lines("~/calls")).toHaveLength(1);
   });
 
-  test("a consent doesn't carry over to another target", async () => {
-    using box = project();
-    box.write("server.mjs", source("first", false));
+  test("a confirmed call is not repeated after the server's variables change", async () => {
+    using box = createProject();
+    box.write("server.mjs", serverCode("first", false));
     await using app = await launch(box);
-    await app.press(...TRY, "down", "enter");
+
+    await app.press(...TRY_KEYS, "down", "enter");
     await app.sees("first");
+
     await app.press("a");
     box.servers({ mine: { ...box.json().mcpServers.mine, env: { DB: "production" } } });
     await app.sees("has changed, so it was not run");
     expect(box.lines("~/calls")).toHaveLength(1);
   });
 
-  test("a watch ends with its server", async () => {
-    using box = project();
+  test("removing a server stops watching it", async () => {
+    using box = createProject();
     await using app = await launch(box);
+
     await app.press("w");
     await app.sees("restarts when code changes");
+
     await app.press("D", "down", "enter");
     expect(app.manager.store.getState().watched.size).toBe(0);
   });
 
   test("an argument that the schema doesn't list is kept for the next try", async () => {
-    using box = project();
+    using box = createProject();
     await using app = await launch(box);
+
     await app.press("2", "t", "ctrl+r", "ctrl+u", "{", '"more":1}', "enter");
     await app.sees("done");
+
     await app.press("t");
     expect(app.text()).toContain('{"more":1}');
   });
 
   test("the protocol log pairs a request with its answer and its time", async () => {
-    using box = project();
+    using box = createProject();
     await using app = await launch(box, { rows: 50 });
+
     await app.manager.call("mine", "greet", { name: "WORD" });
     await app.press("3", "v", "v");
     await expect.poll(app.cursor).toMatch(/\d+ ms ✓ .*tools\/call/);
+
     await app.press("enter");
     expect(app.text()).toMatch(/request .*"name": "WORD".* after \d+ ms .*"text": "first"/);
   });

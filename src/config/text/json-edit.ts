@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser";
-import { isObject, type JsonObject, type Patch } from "../../shared/json.ts";
+import { isObject, type Patch } from "../../shared/json.ts";
 import { keyOf, nodeAt, parseDocument } from "./document.ts";
 
 // We don't use jsonc-parser's `modify`, which reformats the neighbours of an edit and drops comments beside a removed key.
@@ -380,6 +380,3 @@ export function renameKey(text: string, path: string[], name: string, file: stri
     file,
   );
 }
-
-export const patched = (entry: JsonObject, patches: Patch[]): JsonObject =>
-  JSON.parse(applyPatches(JSON.stringify(entry), patches, "the entry"));

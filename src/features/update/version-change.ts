@@ -6,10 +6,10 @@ import { describeSurroundings, describeTarget } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
 import { type Offer, releaseKey, whyNoVersions } from "../../config/release.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
-import { patched } from "../../config/text/json-edit.ts";
 import { inWordsOf } from "../../config/translate-entry.ts";
 import type { Files } from "../../runtime/interfaces.ts";
 import { isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
+import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
 import { type Blank, blanksOf } from "../add/paste/placeholders.ts";
 import { applyAdditions } from "./additions.ts";
@@ -37,7 +37,7 @@ function listEdits(
 ): EntryEdits {
   if (!additions) return { patches, secrets: [], hasAnswers: false };
 
-  const launch = { entry: patched(readLaunchFields(raw), patches), packageIndex: additions.at };
+  const launch = { entry: patchObject(readLaunchFields(raw), patches), packageIndex: additions.at };
   const filled = applyAdditions(launch, additions.pasted, getValue);
   const { args, ...added } = filled.entry;
 
@@ -104,7 +104,7 @@ export function buildNewEntry(
   { patches, secrets, hasAnswers }: VersionChange,
   { name, raw, origin }: Server,
 ): ReturnType<typeof stowPatches> {
-  if (!hasAnswers) return { patches, entry: patched(raw, patches), keys: {} };
+  if (!hasAnswers) return { patches, entry: patchObject(raw, patches), keys: {} };
 
   return stowPatches({ name, entry: raw, secrets }, patches, origin.source);
 }

@@ -5,10 +5,7 @@ import { serverImporter } from "../server-importer.ts";
 import type { Context } from "./context.ts";
 import { save } from "./save.ts";
 
-export { type ClientStatus, clientStatuses } from "../../features/connect/client-entry.ts";
-export { NO_CLIENTS, statusSummary } from "../../features/connect/report.ts";
-
-/** "No" passes over one step, and Esc over all that are left. */
+/** "No" skips one step, and Esc skips all that are left. */
 function askEachStep(context: Context, client: string): AgreesTo {
   let isCancelled = false;
 
@@ -36,10 +33,12 @@ export async function runConnect(context: Context, id: string): Promise<void> {
 
   const remarks = listRemarks();
   if (remarks.length === 0) return;
-  // They wouldn't fit in a message.
+
+  // The remarks wouldn't fit on the message line, so they get a screen.
   const body = remarks.map((remark) => remarkText(client.name, remark));
   const options = [{ value: "back", label: "Back" }];
   const title = `What ${client.name} doesn't get from here`;
+
   await context.ask({
     kind: "question",
     dialog: { kind: "menu", title, body, options, isInvited: true },

@@ -6,7 +6,7 @@ import type { Tone } from "../../shared/text.ts";
 import type { Route } from "./store/routes.ts";
 import type { UiState, UiStore, View } from "./store/ui.ts";
 
-/** What the screen's owner can do for us. */
+/** What the host, Pi or the standalone program, does with the terminal for us. */
 export interface Terminal {
   copy(text: string): void;
   /** Gives the terminal to another program for a while. */
@@ -48,7 +48,7 @@ export type CommandId =
   | "versions"
   | "watch";
 
-/** What is on screen when a key is pressed. */
+/** The state of both stores at one moment. Selectors and commands read from it. */
 export interface Scene {
   state: ManagerState;
   ui: UiState;
@@ -58,7 +58,7 @@ export interface Scene {
   keyFor(id: CommandId): string;
 }
 
-/** A hold on an open screen. */
+/** Lets a command update, close or wait for a screen that is open. */
 export interface ScreenHandle<R extends Route = Route> {
   /** Undefined when the user backs out. */
   answer: Promise<Answer | undefined>;
@@ -67,23 +67,28 @@ export interface ScreenHandle<R extends Route = Route> {
   update(change: Partial<R>): void;
   /** Puts the cursor on an option or a field. */
   point(cursor: string): void;
-  /** Fills in what a searchable screen is searched for. */
+  /** Sets the search text of a searchable screen. */
   search(query: string): void;
   close(answer?: Answer): void;
 }
 
+/** What a command gets: the state when it began, and the means to act. */
 export interface Context extends Scene {
   manager: Manager;
   terminal: Terminal;
   /** The screen that was on top when the command began. */
   screen: ScreenHandle | undefined;
   set: UiStore["setState"];
+  /** Shows the text on the message line. */
   say(text: string, tone?: Tone): void;
   open<R extends Route>(route: R): ScreenHandle<R>;
   closeAll(kind: Route["kind"]): void;
   /** Opens a screen, and waits until it closes. */
   ask(route: Route): Promise<Answer | undefined>;
-  /** Keys wait for a command, so that each acts on the result of the last. They don't wait for work passed here. */
+  /**
+   * Keys are queued while a command runs, so that each acts on the result of the last.
+   * Pass slow work through here, such as a request to a server, to let keys through meanwhile.
+   */
   wait<T>(work: Promise<T>): Promise<T>;
 }
 
@@ -95,7 +100,7 @@ export interface Command {
   id?: CommandId | undefined;
   title: string;
   keys: string[];
-  /** Everywhere, when absent. */
+  /** The views in which it works. When absent, it works in all. */
   views?: View[] | undefined;
   /** Its word in the key line. */
   hint?: string;
@@ -114,45 +119,49 @@ interface ServerCommand<T> extends Omit<Command, "unavailable" | "run"> {
 }
 
 /** A command that acts on the server under the cursor. */
-export function onServer({ unavailable, run, ...rest }: ServerCommand<Server>): Command {
+export function onServer({ unavailable, run, ...command }: ServerCommand<Server>): Command {
   return {
     views: ["servers"],
     isAction: true,
-    ...rest,
+    ...command,
     unavailable: (scene) =>
       scene.server ? unavailable?.(scene.server, scene) : "No server is selected",
     run: (context) => run(context, context.server as Server),
   };
 }
 
-function chosenServers({ state, ui, server }: Scene): Server[] {
+function findChosenServers({ state, ui, server }: Scene): Server[] {
   if (ui.view === "servers" && ui.marks.size > 0)
     return [...state.servers.values()].filter(({ name }) => ui.marks.has(name));
+
   return server ? [server] : [];
 }
 
 /** A command that acts on the marked servers, or else on the one under the cursor. */
-export function onServers({ unavailable, run, ...rest }: ServerCommand<Server[]>): Command {
+export function onServers({ unavailable, run, ...command }: ServerCommand<Server[]>): Command {
   return {
     views: ["servers"],
     isAction: true,
     marksIn: "servers",
-    ...rest,
+    ...command,
     unavailable(scene) {
-      const servers = chosenServers(scene);
-      if (servers.length === 0)
-        return `No server is selected${scene.ui.marks.size > 0 ? ". Esc clears the marks" : ""}`;
+      const servers = findChosenServers(scene);
+      const marksHint = scene.ui.marks.size > 0 ? ". Esc clears the marks" : "";
+      if (servers.length === 0) return `No server is selected${marksHint}`;
+
       const reason = servers.map((server) => unavailable?.(server, scene)).find(Boolean);
+
       return reason && servers.length > 1 ? `${reason}. Unmark it to go on without it` : reason;
     },
-    run: (context) => run(context, chosenServers(context)),
+    run: (context) => run(context, findChosenServers(context)),
   };
 }
 
-/** True when the user says yes on that screen. */
+/** Opens a screen, and resolves to true if the user says yes there. */
 export const agrees = async ({ ask }: Context, route: Route): Promise<boolean> =>
   (await ask(route))?.value === "yes";
 
+/** The value after `current`. After the last comes the first. */
 export const nextOf = <T>(values: readonly T[], current: T): T =>
   values[(values.indexOf(current) + 1) % values.length] as T;
 

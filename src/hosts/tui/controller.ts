@@ -2,32 +2,44 @@ import type { Manager } from "../../runtime/manager.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { messageOf } from "../../shared/problem.ts";
 import type { Action, Command, Context, Terminal } from "./context.ts";
-import type { Controls, Outcome } from "./controls.ts";
-import { markSeen, moveBy } from "./navigation.ts";
-import { screenClick, screenKey, screenPaste, screenWheel } from "./screen-keys.ts";
+import { type Controls, type InputResult, NO_CHANGE } from "./controls.ts";
+import { handleFilterKey, handleFilterPaste } from "./filter-keys.ts";
+import { markToolsSeen, moveBy } from "./navigation.ts";
+import {
+  handleScreenClick,
+  handleScreenKey,
+  handleScreenPaste,
+  handleScreenWheel,
+} from "./screen-keys.ts";
 import { Screens } from "./screens.ts";
 import { serverList, sortedServers } from "./store/lists.ts";
 import type { OpenScreen } from "./store/routes.ts";
 import { createUiStore, type UiStore } from "./store/ui.ts";
-import { currentList } from "./store/views.ts";
 import { commandsIn, sceneOf } from "./table.ts";
-import { insert, type Key, type } from "./typing.ts";
+import type { Key } from "./typing.ts";
 
-/** Turns input into commands, in a queue, so that each key of a burst acts on what the last one left. */
+type ScreenInput = (open: OpenScreen, controls: Controls) => InputResult;
+
+/**
+ * Turns input into commands. Input is queued, so that each key of a fast burst acts on the state
+ * that the key before it left.
+ */
 export class Controller {
   readonly manager: Manager;
   readonly ui: UiStore = createUiStore();
   readonly screens = new Screens(this.ui);
   /** Set by whoever draws the screen. */
   terminal: Terminal = { copy() {}, lend: (work) => work(), close() {} };
+
   readonly #queue: (() => void)[] = [];
-  /** Commands that are running, and not waiting for the user or a server. */
-  #working = 0;
+  /** How many commands are running, and not waiting for the user or a server. */
+  #busyCount = 0;
+  #onNoLongerBusy: (() => void) | undefined;
   #draining: Promise<void> | undefined;
-  #rested: (() => void) | undefined;
 
   constructor(manager: Manager) {
     this.manager = manager;
+
     manager.store.subscribe(({ saveNotices }, before) => {
       if (saveNotices !== before.saveNotices) this.#showSaveNotice();
     });
@@ -38,49 +50,50 @@ export class Controller {
   readonly ask: Ask = (dialog, signal) => {
     const screen = this.screens.open({ kind: "question", dialog }, !dialog.isInvited);
     const close = (): void => screen.close();
+
     if (signal?.aborted) close();
     signal?.addEventListener("abort", close);
+
     return screen.answer.finally(() => signal?.removeEventListener("abort", close));
   };
 
   press(key: Key): void {
+    // These two skip the queue, so that they work even while a command hangs.
     if (key === "ctrl+c") this.close();
     else if (key === "ctrl+z") this.terminal.suspend?.();
     else
-      this.#input(
-        (...screen) => screenKey(...screen, key),
-        () => this.#onKey(key),
-      );
+      this.#queueInput({
+        inScreen: (open, controls) => handleScreenKey(open, controls, key),
+        inView: () => this.#handleViewKey(key),
+      });
   }
 
   paste(text: string): void {
-    this.#input(
-      (...screen) => screenPaste(...screen, text),
-      () => this.#onPaste(text),
-    );
+    this.#queueInput({
+      inScreen: (open, controls) => handleScreenPaste(open, controls, text),
+      inView: () => this.#handleViewPaste(text),
+    });
   }
 
   wheel(direction: -1 | 1): void {
-    this.#input(
-      (...screen) => screenWheel(...screen, direction),
-      () => void this.run({ run: moveBy(() => direction) }),
-    );
+    this.#queueInput({
+      inScreen: (open, controls) => handleScreenWheel(open, controls, direction),
+      inView: () => void this.run({ run: moveBy(() => direction) }),
+    });
   }
 
   /** A click on an option or a field of the screen with this id. */
   clickIn(id: number, target: string): void {
-    this.#input(
-      (open, controls) => (open.id === id ? screenClick(open, controls, target) : { change: {} }),
-      () => {},
-    );
+    this.#queueInput({
+      inScreen: (open, controls) =>
+        open.id === id ? handleScreenClick(open, controls, target) : NO_CHANGE,
+      inView: () => {},
+    });
   }
 
   /** A click in the view, which counts only while no screen is over it. */
   click(run: Action): void {
-    this.#input(
-      () => ({ change: {} }),
-      () => void this.run({ run }),
-    );
+    this.#queueInput({ inScreen: () => NO_CHANGE, inView: () => void this.run({ run }) });
   }
 
   /** Resolves once all input so far has had its effect. */
@@ -92,18 +105,68 @@ export class Controller {
   close(): void {
     this.#queue.length = 0;
     this.screens.closeAll();
-    void this.run({ run: markSeen });
+    void this.run({ run: markToolsSeen });
     this.terminal.close();
   }
 
-  #input(inScreen: (open: OpenScreen, controls: Controls) => Outcome, inView: () => void): void {
+  /** Runs a command for a screen. It never rejects: an error goes to the message line. */
+  async run(
+    { run, unavailable }: Pick<Command, "run" | "unavailable">,
+    screen: OpenScreen | undefined = this.screens.top,
+  ): Promise<void> {
+    this.#changeBusyCount(+1);
+
+    try {
+      const context = this.#createContext(screen);
+      const reason = unavailable?.(context);
+
+      if (reason) context.say(reason, "warn");
+      else await run(context);
+    } catch (error) {
+      this.#showError(error);
+    } finally {
+      this.#changeBusyCount(-1);
+    }
+  }
+
+  #createContext(screen: OpenScreen | undefined): Context {
+    const { manager, ui, terminal, screens } = this;
+    const wait = <T>(work: Promise<T>): Promise<T> => {
+      this.#changeBusyCount(-1);
+
+      return work.finally(() => this.#changeBusyCount(+1));
+    };
+
+    return {
+      ...sceneOf(manager.store.getState(), ui.getState()),
+      manager,
+      terminal: { ...terminal, close: () => this.close() },
+      screen: screens.findHandle(screen),
+      wait,
+      set: ui.setState,
+      say: (text, tone) => ui.setState({ message: { text, tone } }),
+      open: (route) => screens.open(route),
+      closeAll: (kind) => {
+        for (const open of ui.getState().screens)
+          if (open.route.kind === kind) screens.findHandle(open)?.close();
+      },
+      ask: (route) => wait(screens.open(route).answer),
+    };
+  }
+
+  /** Whether a screen or the view gets the input is decided when its turn comes, not now. */
+  #queueInput({ inScreen, inView }: { inScreen: ScreenInput; inView(): void }): void {
     this.#enqueue(() => {
-      this.#pin();
+      this.#beginInput();
+
       const { top, controls } = this.screens;
       if (!top || !controls) return inView();
-      const outcome = inScreen(top, controls);
-      this.screens.change(top.id, { error: undefined, ...("change" in outcome && outcome.change) });
-      if ("action" in outcome) void this.run({ run: outcome.action });
+
+      const result = inScreen(top, controls);
+      const change = "change" in result ? result.change : {};
+      this.screens.change(top.id, { error: undefined, ...change });
+
+      if ("action" in result) void this.run({ run: result.action });
     });
   }
 
@@ -113,33 +176,42 @@ export class Controller {
   }
 
   /** What the next input must wait for: a running command, or the first drawing of a screen. */
-  #obstacle(): Promise<void> | undefined {
-    if (this.#working === 0)
-      return this.screens.top && !this.screens.controls ? this.screens.nextDrawing() : undefined;
-    return new Promise((resolve) => {
-      this.#rested = resolve;
-    });
+  #findPendingWork(): Promise<void> | undefined {
+    if (this.#busyCount !== 0)
+      return new Promise((resolve) => {
+        this.#onNoLongerBusy = resolve;
+      });
+
+    const isUndrawn = this.screens.top && !this.screens.controls;
+
+    return isUndrawn ? this.screens.nextDrawing() : undefined;
   }
 
   async #drain(): Promise<void> {
+    // Lets `#enqueue` store this promise before the last line below clears it.
     await null;
+
     while (this.#queue.length > 0) {
-      const obstacle = this.#obstacle();
+      const pending = this.#findPendingWork();
+
       try {
-        if (obstacle) await obstacle;
+        if (pending) await pending;
         else this.#queue.shift()?.();
       } catch (error) {
-        this.#report(error);
+        this.#showError(error);
       }
-      // An answered screen wakes its command a moment later, and React draws a moment later. The next key waits for both.
+
+      // A command resumes a moment after its screen is answered, and React draws a moment later.
+      // The next key must wait for both.
       if (this.#queue.length > 0) await new Promise(setImmediate);
     }
+
     this.#draining = undefined;
   }
 
-  #addWork(count: number): void {
-    this.#working += count;
-    if (this.#working === 0) this.#rested?.();
+  #changeBusyCount(step: number): void {
+    this.#busyCount += step;
+    if (this.#busyCount === 0) this.#onNoLongerBusy?.();
   }
 
   #showSaveNotice(): void {
@@ -147,96 +219,45 @@ export class Controller {
     if (notice) this.ui.setState({ message: { text: notice.text, tone: "warn" } });
   }
 
-  #report(error: unknown): void {
+  #showError(error: unknown): void {
     this.ui.setState({ message: { text: messageOf(error), tone: "bad" } });
   }
 
-  /** Never rejects: a failure becomes the message line. `on` is the screen that it is for. */
-  async run(
-    { run, unavailable }: Pick<Command, "run" | "unavailable">,
-    on: OpenScreen | undefined = this.screens.top,
-  ): Promise<void> {
-    const { manager, ui, terminal, screens } = this;
-    const wait = <T>(work: Promise<T>): Promise<T> => {
-      this.#addWork(-1);
-      return work.finally(() => this.#addWork(+1));
-    };
-    this.#addWork(+1);
-    try {
-      const context: Context = {
-        ...sceneOf(manager.store.getState(), ui.getState()),
-        manager,
-        terminal: { ...terminal, close: () => this.close() },
-        screen: screens.handleOf(on),
-        wait,
-        set: ui.setState,
-        say: (text, tone) => ui.setState({ message: { text, tone } }),
-        open: (route) => screens.open(route),
-        closeAll: (kind) => {
-          for (const open of ui.getState().screens)
-            if (open.route.kind === kind) screens.handleOf(open)?.close();
-        },
-        ask: (route) => wait(screens.open(route).answer),
-      };
-      const reason = unavailable?.(context);
-      if (reason) context.say(reason, "warn");
-      else await run(context);
-    } catch (error) {
-      this.#report(error);
-    } finally {
-      this.#addWork(-1);
-    }
+  /**
+   * Clears the message, and fixes the order of the servers and the cursor's server.
+   * Otherwise a server that connects or fails could move another row under the user's next key.
+   */
+  #beginInput(): void {
+    const state = this.manager.store.getState();
+    const ui = this.ui.getState();
+
+    const selected = serverList(state, ui).selected?.name ?? ui.cursors.servers;
+    const order = sortedServers(state, ui).map(({ name }) => name);
+
+    this.ui.setState({ order, cursors: { ...ui.cursors, servers: selected }, message: undefined });
   }
 
-  #onKey(key: Key): void {
-    const { view, finding } = this.ui.getState();
-    if (finding !== undefined && this.#onFilterKey(key, finding)) return;
-    const command = commandsIn(view).find(({ keys }) => keys.includes(key));
+  #handleViewKey(key: Key): void {
+    const ui = this.ui.getState();
+    const filterChange = handleFilterKey(this.manager.store.getState(), ui, key);
+
+    if (filterChange) {
+      this.ui.setState(filterChange);
+      return;
+    }
+
+    const command = commandsIn(ui.view).find(({ keys }) => keys.includes(key));
     if (command) void this.run(command);
   }
 
-  /** From the first key on, rows stay where they are, and the cursor stays on its server. */
-  #pin(): void {
-    const [state, ui] = [this.manager.store.getState(), this.ui.getState()];
-    const servers = serverList(state, ui).selected?.name ?? ui.cursors.servers;
-    const order = sortedServers(state, ui).map(({ name }) => name);
-    this.ui.setState({ order, cursors: { ...ui.cursors, servers }, message: undefined });
-  }
+  /** A paste goes into the filter while that is being typed. Any other is a server to add. */
+  #handleViewPaste(text: string): void {
+    const filterChange = handleFilterPaste(this.manager.store.getState(), this.ui.getState(), text);
 
-  /** False when the key is one for the list, such as an arrow. */
-  #onFilterKey(key: Key, caret: number): boolean {
-    const ui = this.ui.getState();
-    const text = ui.filters[ui.view] ?? "";
-    const typed = type({ text, caret }, key);
-    if (typed) this.#setFilter(typed.text, typed.caret);
-    else if (key === "enter") this.ui.setState({ finding: undefined });
-    else if (key === "escape")
-      this.ui.setState({ finding: undefined, filters: { ...ui.filters, [ui.view]: "" } });
-    return typed !== undefined || key === "enter" || key === "escape";
-  }
-
-  #setFilter(text: string, caret: number): void {
-    const ui = this.ui.getState();
-    const next = {
-      ...ui,
-      finding: caret,
-      filters: { ...ui.filters, [ui.view]: text },
-      cursors: { ...ui.cursors, [ui.view]: undefined },
-    };
-    const best =
-      ui.view === "logs" ? undefined : currentList(this.manager.store.getState(), next).keyAt(0);
-    this.ui.setState({ ...next, cursors: { ...ui.cursors, [ui.view]: best } });
-  }
-
-  #onPaste(text: string): void {
-    const { view, filters, finding } = this.ui.getState();
-    if (finding === undefined) {
+    if (filterChange) this.ui.setState(filterChange);
+    else
       void this.run({
         run: async (context) => (await import("./add.ts")).openSnippet(context, text),
       });
-      return;
-    }
-    const typed = insert({ text: filters[view] ?? "", caret: finding }, text);
-    this.#setFilter(typed.text, typed.caret);
   }
 }

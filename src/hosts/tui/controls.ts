@@ -5,7 +5,7 @@ import { own } from "../../shared/json.ts";
 import type { Action, Context } from "./context.ts";
 import type { OpenScreen } from "./store/routes.ts";
 
-/** One more key of a screen. It gets the option under the cursor, or what the form holds. */
+/** A key that a screen adds. `current` is the option under the cursor, or the form's values. */
 export interface ScreenKey<T> {
   label: string;
   run(context: Context, current: T): unknown;
@@ -17,43 +17,49 @@ export interface Picked {
   ticked: string[];
 }
 
-interface Common {
-  /** The rows of text that there are, and how many are in view. */
+interface CommonControls {
+  /** How many rows of text the screen has, and how many of them are in view. */
   body: { rows: number; shown: number };
   /** What the copy key copies. */
   copy?: string | undefined;
 }
 
-export interface MenuControls extends Common {
+export interface MenuControls extends CommonControls {
   kind: "menu";
   options: readonly Option[];
   initial?: string | undefined;
   /** Typing filters the options. */
   searchable?: boolean | undefined;
-  /** The options are already those that match what is typed. */
+  /** The screen has filtered and sorted the options by the search text itself. */
   isRanked?: boolean | undefined;
   /** Makes it a checklist, with these ticked until the user changes them. */
   ticked?: readonly string[] | undefined;
-  /** It allows something, so no letter moves in it or answers it. Its first option allows nothing. */
+  /**
+   * The menu asks for permission, so no letter moves its cursor or answers it.
+   * Its first option must be the one that refuses.
+   */
   isConsent?: boolean | undefined;
   keys?: Record<string, ScreenKey<Picked>> | undefined;
   /** Whether a pick leaves the screen open. */
   staysOpen?: boolean | undefined;
-  /** Without this, the pick is the answer of whoever opened the screen. */
+  /** Without this, the pick only goes to the command that is waiting for the screen's answer. */
   onPick?: ((context: Context, picked: Picked) => unknown) | undefined;
 }
 
-export interface FormControls extends Common {
+export interface FormControls extends CommonControls {
   kind: "form";
   fields: Field[];
   keys?: Record<string, ScreenKey<Values>> | undefined;
-  /** The form stays, with all that is typed, until this closes it. `stale` are fields that changed under the typing. */
+  /**
+   * The form stays open, with all that was typed, until this function closes it.
+   * `stale` lists the fields whose stored value changed while the user was typing in them.
+   */
   onSubmit(context: Context, values: Values, stale: Field[]): unknown;
-  /** Takes a paste into the first field of the empty form. */
+  /** Gets a paste that is made into the first field while the form is empty. */
   onSnippet?: ((context: Context, text: string) => unknown) | undefined;
 }
 
-export interface PageControls extends Common {
+export interface PageControls extends CommonControls {
   kind: "page";
   keys?: Record<string, ScreenKey<undefined>> | undefined;
 }
@@ -61,11 +67,22 @@ export interface PageControls extends Common {
 /** What the screen on top has drawn, and what its keys do. Its component hands this over each time it draws. */
 export type Controls = MenuControls | FormControls | PageControls;
 
-/** A key changes the screen, or starts an action. */
-export type Outcome = { change: Partial<OpenScreen> } | { action: Action };
+/** Input either changes the screen, or starts an action. */
+export type InputResult = { change: Partial<OpenScreen> } | { action: Action };
 
-/** The options that are in view, and the one under the cursor. The cursor follows its option. */
-export function menuState(
+export const NO_CHANGE: InputResult = { change: {} };
+
+/** Limits a value to the range from 0 to `max`. */
+export const clampIndex = (value: number, max: number): number => Math.max(0, Math.min(value, max));
+
+/** Letters are not commands where they are text, or where a stray one could give consent. */
+export const treatsLettersAsCommands = (
+  { guard }: OpenScreen,
+  controls: Pick<MenuControls, "searchable" | "isConsent"> & Pick<Controls, "kind">,
+): boolean => controls.kind !== "form" && !controls.searchable && !controls.isConsent && !guard;
+
+/** The options that match the search, and the one under the cursor. The cursor follows its option. */
+export function selectMenuState(
   { cursor, query, ticks }: OpenScreen,
   menu: Pick<MenuControls, "options" | "initial" | "ticked" | "isRanked">,
 ): Picked & { options: readonly Option[]; index: number } {
@@ -75,43 +92,37 @@ export function menuState(
     ({ label }) => label,
     ({ detail }) => detail ?? "",
   );
-  const wanted = cursor ?? (query ? undefined : menu.initial);
-  const index = Math.max(
-    0,
-    options.findIndex(({ value }) => value === wanted),
-  );
-  const preset = new Set(menu.ticked);
-  const ticked = menu.ticked
-    ? menu.options.filter(
-        ({ value, unavailable }) => !unavailable && (own(ticks, value) ?? preset.has(value)),
-      )
-    : [];
-  return {
-    options,
-    index,
-    value: options[index]?.value ?? "",
-    ticked: ticked.map(({ value }) => value),
-  };
+
+  const cursorValue = cursor ?? (query ? undefined : menu.initial);
+  const cursorIndex = options.findIndex(({ value }) => value === cursorValue);
+  const index = Math.max(0, cursorIndex);
+
+  const tickedAtFirst = new Set(menu.ticked);
+  const isTicked = ({ value, unavailable }: Option): boolean =>
+    !unavailable && (own(ticks, value) ?? tickedAtFirst.has(value));
+  const ticked = menu.ticked ? menu.options.filter(isTicked).map(({ value }) => value) : [];
+
+  return { options, index, value: options[index]?.value ?? "", ticked };
 }
 
 /** What each field holds, and where the cursor is. It starts on the first field that must be filled. */
-export function formState(
+export function selectFormState(
   { cursor, typed, caret }: OpenScreen,
   fields: Field[],
 ): { values: Values; index: number; field: Field | undefined; caret: number } {
   const values = Object.fromEntries(
     fields.map(({ name, initial }) => [name, own(typed, name) ?? initial ?? ""]),
   );
-  const at = fields.findIndex(({ name, required, initial }) =>
+
+  const cursorIndex = fields.findIndex(({ name, required, initial }) =>
     cursor === undefined ? required && !initial : name === cursor,
   );
-  const index = Math.max(0, at);
+  const index = Math.max(0, cursorIndex);
   const field = fields[index];
-  const end = (field && values[field.name]?.length) ?? 0;
-  return {
-    values,
-    index,
-    field,
-    caret: field?.options ? (caret ?? 0) : Math.min(caret ?? end, end),
-  };
+
+  if (field?.options) return { values, index, field, caret: caret ?? 0 };
+
+  const textEnd = (field && values[field.name]?.length) ?? 0;
+
+  return { values, index, field, caret: Math.min(caret ?? textEnd, textEnd) };
 }

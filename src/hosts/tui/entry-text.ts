@@ -21,13 +21,15 @@ export function wordsFrom(line: string): string[] {
 export function addressFrom(line: string): JsonObject {
   const isAddress = /^\s*[a-z]+:\/\//i.test(line);
   const [first = "", ...args] = isAddress ? [line.trim()] : wordsFrom(line);
+
   refuseLink(first);
+
   return isAddress
     ? { url: first }
     : withLeadingVariables({ command: first, args }, escapeAssigned);
 }
 
-/** A value that begins with `!` is a command, whose variables are the shell's. */
+/** Escapes a typed value for the file. A `!command` is left alone, as the shell expands its `$`. */
 export function typedValue(value: string, dialect: Source["dialect"]): string {
   return dialect === "pi" && !value.startsWith("!") ? escapeDollars(value) : value;
 }
@@ -41,7 +43,9 @@ export function pairsFrom(line: string, dialect: Source["dialect"]): Record<stri
           "Variables and headers are written NAME=value",
           "Quote a value that has spaces.",
         );
+
       const [name, value = ""] = word.split(/=(.*)/s, 2);
+
       return [name, typedValue(value, dialect)];
     }),
   );

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import type { ChangeSet } from "../../changes/change-set.ts";
 import { commit } from "../../changes/commit.ts";
 import { launchKeys } from "../../config/approved-commands.ts";
 import { problemIn } from "../../config/state.ts";
@@ -12,20 +13,26 @@ import type { Context } from "./context.ts";
 import { wordsFrom } from "./entry-text.ts";
 import { save } from "./save.ts";
 
-const TAKES_LINE = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\.exe)?$/;
-const WINDOWS = process.platform === "win32";
+/** These editors open a file at a line when they are given `+LINE`. */
+const EDITORS_WITH_LINE_ARGUMENT = /^(?:n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\.exe)?$/;
+const IS_WINDOWS = process.platform === "win32";
 
-/** On Windows, people leave a path such as C:\Program Files\… unquoted. */
-function editorWords({ env }: Places): string[] {
-  const line = (env.VISUAL || env.EDITOR || (WINDOWS ? "notepad" : "vi")).trim();
+function readEditorCommand({ env }: Places): string[] {
+  const defaultEditor = IS_WINDOWS ? "notepad" : "vi";
+  const line = (env.VISUAL || env.EDITOR || defaultEditor).trim();
+
+  // On Windows, people leave a path such as C:\Program Files\… unquoted.
   const path = /^[a-z]:[\\/].*?\.(?:exe|com|cmd|bat)(?=\s|$)/i.exec(line)?.[0];
-  return path && existsSync(path) ? [path, ...wordsFrom(line.slice(path.length))] : wordsFrom(line);
+  if (path && existsSync(path)) return [path, ...wordsFrom(line.slice(path.length))];
+
+  return wordsFrom(line);
 }
 
 async function runEditor(program: string, args: string[], { home }: Places): Promise<void> {
   const { spawnProgram } = await import("../../runtime/connection/spawn.ts");
   // Windows looks for a program in the current folder first, and the project may not be trusted.
-  const cwd = WINDOWS ? home : undefined;
+  const cwd = IS_WINDOWS ? home : undefined;
+
   try {
     await once(spawnProgram(program, args, { cwd, stdio: "inherit" }), "exit");
   } catch {
@@ -36,38 +43,45 @@ async function runEditor(program: string, args: string[], { home }: Places): Pro
   }
 }
 
-/** Opens the file that needs it most: one that doesn't parse, else the selected server's, else the user's. */
-export async function editFile(context: Context): Promise<void> {
-  const { manager, state, server, terminal, keyFor } = context;
-  const faulty = (server && problemIn(server.state)?.file) ?? state.broken[0];
-  const origin = faulty ? undefined : server?.origin;
-  if (origin && !origin.source.isFile)
-    throw new Failure(
-      "An extension registered this server, so it has no file",
-      `Press ${keyFor("edit")} instead.`,
-    );
-  const path = faulty ?? origin?.source.path ?? manager.targets.user.path;
-  if (!origin && !faulty && !fileStamp(path)) await commit(manager, planUserFile(manager));
+/** A file with an error comes first, then the selected server's file, then the user's own. */
+async function chooseFile({
+  manager,
+  state,
+  server,
+  keyFor,
+}: Context): Promise<{ path: string; line?: number }> {
+  const fileWithError = (server && problemIn(server.state)?.file) ?? state.broken[0];
+  if (fileWithError) return { path: fileWithError };
 
-  const [program = "", ...flags] = editorWords(manager.places);
-  const line = origin && TAKES_LINE.test(basename(program)) ? [`+${origin.line}`] : [];
-  const snapshot = takeSnapshot(manager, path);
+  if (server) {
+    const { source, line } = server.origin;
+    if (!source.isFile)
+      throw new Failure(
+        "An extension registered this server, so it has no file",
+        `Press ${keyFor("edit")} instead.`,
+      );
 
-  await terminal.lend(() => runEditor(program, [...flags, ...line, path], manager.places));
-  manager.reload();
+    return { path: source.path, line };
+  }
 
-  // What the user has just written needs no second look.
-  const inFile = manager.store
-    .getState()
-    .projectEntries.filter((entry) => entry.origin.source.path === path);
-  const approved = launchKeys(inFile).difference(launchKeys(state.projectEntries));
+  const { path } = manager.targets.user;
+  if (!fileStamp(path)) await commit(manager, planUserFile(manager));
 
-  manager.arrivals.accept(approved);
-  manager.reload();
+  return { path };
+}
 
-  const changeSet = planEditByHand(manager, snapshot, basename(path), approved);
-  if (changeSet.length === 0) return;
+/** Approves the commands that the edit added to a project's file, since the user wrote them. */
+function approveAddedCommands({ manager, state: before }: Context, path: string): Set<string> {
+  const { projectEntries } = manager.store.getState();
+  const entriesInFile = projectEntries.filter((entry) => entry.origin.source.path === path);
+  const added = launchKeys(entriesInFile).difference(launchKeys(before.projectEntries));
 
+  manager.arrivals.accept(added);
+
+  return added;
+}
+
+async function recordEdit(context: Context, path: string, changeSet: ChangeSet): Promise<void> {
   try {
     await save(context, () => changeSet);
   } catch (error) {
@@ -75,8 +89,28 @@ export async function editFile(context: Context): Promise<void> {
 
     throw new Failure(
       `Your edit to ${basename(path)} is in use, but the history could not record it`,
-      `So ${keyFor("undo")} would take back the change before it.`,
+      `So ${context.keyFor("undo")} would take back the change before it.`,
       { cause: [summary, cause].filter(Boolean).join(": ") },
     );
   }
+}
+
+/** Opens a config file in the user's editor, and records the edit so that it can be undone. */
+export async function editFile(context: Context): Promise<void> {
+  const { manager, terminal } = context;
+  const { path, line } = await chooseFile(context);
+
+  const [program = "", ...flags] = readEditorCommand(manager.places);
+  if (line !== undefined && EDITORS_WITH_LINE_ARGUMENT.test(basename(program)))
+    flags.push(`+${line}`);
+
+  const snapshot = takeSnapshot(manager, path);
+  await terminal.lend(() => runEditor(program, [...flags, path], manager.places));
+  manager.reload();
+
+  const approved = approveAddedCommands(context, path);
+  manager.reload();
+
+  const changeSet = planEditByHand(manager, snapshot, basename(path), approved);
+  if (changeSet.length > 0) await recordEdit(context, path, changeSet);
 }

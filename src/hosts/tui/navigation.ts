@@ -1,107 +1,137 @@
-import type { Server } from "../../config/server.ts";
 import { readSeen, seenNow, writeSeen } from "../../runtime/catalog/seen.ts";
-import { LOG_CHANNELS } from "../../runtime/store/store.ts";
 import { type Action, type Command, type Context, nextOf } from "./context.ts";
-import { logList } from "./store/lists.ts";
+import { clampIndex } from "./controls.ts";
+
 import { SERVER_SORTS, TOOL_SORTS, type View } from "./store/ui.ts";
 import { currentList, VIEW_IDS, VIEWS } from "./store/views.ts";
 
-/** Puts the cursor on a row. On the last line of a log, it follows the new ones. */
+/** Puts the cursor on a row. On the newest log line or call, the cursor follows new ones. */
 export function moveTo({ state, ui, set }: Context, key: string | undefined): void {
   const { items, keyAt } = currentList(state, ui);
-  const follows =
+  const isNewest =
     (ui.view === "logs" && key === keyAt(items.length - 1)) ||
     (ui.view === "calls" && key === keyAt(0));
-  set({ cursors: { ...ui.cursors, [ui.view]: follows ? undefined : key } });
+
+  set({ cursors: { ...ui.cursors, [ui.view]: isNewest ? undefined : key } });
 }
 
-export const moveBy =
-  (step: (page: number) => number): Action =>
-  (context) => {
+/** `step` gets the number of rows in a page, and returns how many rows to move. */
+export function moveBy(step: (pageRows: number) => number): Action {
+  return (context) => {
     const { index, items, keyAt } = currentList(context.state, context.ui);
-    const page = Math.max(1, Math.floor(context.ui.size.rows / 2) - 2);
-    moveTo(context, keyAt(Math.max(0, Math.min(index + step(page), items.length - 1))));
-  };
+    const pageRows = Math.max(1, Math.floor(context.ui.size.rows / 2) - 2);
 
-const move = (title: string, keys: string[], step: (page: number) => number): Command => ({
-  title,
-  keys,
-  run: moveBy(step),
-});
+    moveTo(context, keyAt(clampIndex(index + step(pageRows), items.length - 1)));
+  };
+}
 
 /** Marks the row under the cursor, or unmarks it. */
 export function mark({ state, ui, set }: Context): void {
   const { index, keyAt } = currentList(state, ui);
+
   set({ marks: ui.marks.symmetricDifference(new Set([keyAt(index) ?? ""])) });
 }
 
 export function markAll({ state, ui, set }: Context): void {
   const { items, keyAt } = currentList(state, ui);
-  const shown = new Set(items.map((_, at) => keyAt(at) ?? ""));
+  const shown = new Set(items.map((_, index) => keyAt(index) ?? ""));
+
   set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
 }
 
-export const MOVES: Command[] = [
-  move("Up", ["up", "k"], () => -1),
-  move("Down", ["down", "j"], () => 1),
-  move("Page up", ["pageup"], (page) => -page),
-  move("Page down", ["pagedown"], (page) => page),
-  move("First", ["home"], () => -Infinity),
-  move("Last", ["end", "G"], () => Infinity),
+export const CURSOR_COMMANDS: Command[] = [
+  { title: "Up", keys: ["up", "k"], run: moveBy(() => -1) },
+  { title: "Down", keys: ["down", "j"], run: moveBy(() => 1) },
+  { title: "Page up", keys: ["pageup"], run: moveBy((pageRows) => -pageRows) },
+  { title: "Page down", keys: ["pagedown"], run: moveBy((pageRows) => pageRows) },
+  { title: "First", keys: ["home"], run: moveBy(() => -Infinity) },
+  { title: "Last", keys: ["end", "G"], run: moveBy(() => Infinity) },
 ];
 
-/** Whatever the Tools view was showing has now been seen. */
-export async function markSeen({ manager, state, ui }: Context): Promise<void> {
+/** Records the tools that the Tools view was showing, so that they are no longer marked as new. */
+export async function markToolsSeen({ manager, state, ui }: Context): Promise<void> {
   if (ui.view !== "tools") return;
-  const shown = ui.allServers ? [...state.servers.keys()] : [ui.cursors.servers ?? ""];
-  for (const server of shown.flatMap((name) => state.servers.get(name) ?? [])) {
-    if (server.catalog) await writeSeen(manager.places, server, seenNow(server.catalog.tools));
+
+  const names = ui.allServers ? [...state.servers.keys()] : [ui.cursors.servers ?? ""];
+
+  for (const name of names) {
+    const server = state.servers.get(name);
+    if (server?.catalog) await writeSeen(manager.places, server, seenNow(server.catalog.tools));
   }
 }
 
-function loadSeen({ manager, state }: Context): void {
-  const read = (server: Server) => [server.name, readSeen(manager.places, server)] as const;
-  const known = [...state.servers.values()]
-    .map(read)
-    .flatMap(([name, seen]) => (seen ? [[name, seen] as const] : []));
-  manager.store.setState({ seen: new Map(known) });
+function loadSeenTools({ manager, state }: Context): void {
+  const seen = new Map<string, Record<string, string>>();
+
+  for (const server of state.servers.values()) {
+    const fingerprints = readSeen(manager.places, server);
+    if (fingerprints) seen.set(server.name, fingerprints);
+  }
+
+  manager.store.setState({ seen });
 }
 
 export async function goTo(context: Context, view: View): Promise<void> {
   const { ui, set, manager, server } = context;
   if (view === ui.view) return;
-  const filters = { servers: ui.allServers ? "" : (ui.filters.servers ?? "") };
+
+  // A tool that was chosen among all servers may belong to one that the filter hides.
+  const serverFilter = ui.allServers ? "" : (ui.filters.servers ?? "");
+
   set({
     view,
-    filters,
+    filters: { servers: serverFilter },
     marks: new Set(),
     effect: "all",
     onlyUnused: false,
     allServers: false,
     cursors: { servers: server?.name },
   });
-  if (view === "tools") loadSeen(context);
-  if (view === "tools" && server?.state.kind === "idle" && !server.catalog)
-    manager.connect(server.name).catch(() => {});
+
+  if (view === "tools") {
+    loadSeenTools(context);
+    if (server?.state.kind === "idle" && !server.catalog)
+      manager.connect(server.name).catch(() => {});
+  }
   if (view === "changes") (await import("../../changes/history/in-use.ts")).loadChanges(manager);
-  await markSeen(context);
+
+  // `context` still describes the view that the user has left.
+  await markToolsSeen(context);
 }
 
-function back(context: Context): unknown {
+function goBack(context: Context): unknown {
   const { ui, set, terminal, say, keyFor } = context;
+  const isFiltered = ui.filters[ui.view] || ui.effect !== "all" || ui.onlyUnused;
+
   if (ui.marks.size > 0) return set({ marks: new Set() });
-  if (ui.filters[ui.view] || ui.effect !== "all" || ui.onlyUnused)
+  if (isFiltered)
     return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all", onlyUnused: false });
   if (ui.view !== "servers") return goTo(context, "servers");
-  return terminal.closesOnEscape ? terminal.close() : say(`${keyFor("close")} closes the manager`);
+  if (terminal.closesOnEscape) return terminal.close();
+
+  return say(`${keyFor("close")} closes the manager`);
 }
 
-export const NAVIGATION: Command[] = [
+function cycleSort({ ui, set, say }: Context): void {
+  if (ui.view === "tools") {
+    const toolSort = nextOf(TOOL_SORTS, ui.toolSort);
+
+    set({ toolSort, cursors: { ...ui.cursors, tools: undefined } });
+    say(`Sorted by ${toolSort}`);
+  } else {
+    const serverSort = nextOf(SERVER_SORTS, ui.serverSort);
+
+    set({ serverSort, order: undefined });
+    say(`Sorted by ${serverSort}`);
+  }
+}
+
+export const VIEW_COMMANDS: Command[] = [
   ...VIEW_IDS.map(
-    (view, at): Command => ({
+    (view, index): Command => ({
       id: view === "servers" ? view : undefined,
       title: `${VIEWS[view].title} view`,
-      keys: [String(at + 1)],
+      keys: [String(index + 1)],
       run: (context) => goTo(context, view),
     }),
   ),
@@ -116,18 +146,7 @@ export const NAVIGATION: Command[] = [
     keys: ["o"],
     unavailable: ({ ui }) =>
       ui.view === "servers" || ui.view === "tools" ? undefined : "This view is in order of time",
-    run({ ui, set, say }) {
-      const [serverSort, toolSort] = [
-        nextOf(SERVER_SORTS, ui.serverSort),
-        nextOf(TOOL_SORTS, ui.toolSort),
-      ];
-      set(
-        ui.view === "tools"
-          ? { toolSort, cursors: { ...ui.cursors, tools: undefined } }
-          : { serverSort, order: undefined },
-      );
-      say(`Sorted by ${ui.view === "tools" ? toolSort : serverSort}`);
-    },
+    run: cycleSort,
   },
   {
     title: "Show only what is unused, or all",
@@ -156,47 +175,6 @@ export const NAVIGATION: Command[] = [
   {
     title: "Back: clear the marks or the filter, or leave the view",
     keys: ["escape"],
-    run: back,
-  },
-];
-
-export const LOG_COMMANDS: Command[] = [
-  {
-    id: "next-log",
-    title: "Switch between stderr, server log and protocol",
-    keys: ["v"],
-    views: ["logs"],
-    hint: "stderr/log/protocol",
-    run: ({ ui, set }) =>
-      set({
-        channel: nextOf(LOG_CHANNELS, ui.channel),
-        cursors: { ...ui.cursors, logs: undefined },
-      }),
-  },
-  {
-    title: "Follow new lines, or stop",
-    keys: ["f"],
-    views: ["logs"],
-    hint: "follow",
-    run({ state, ui, set }) {
-      const { keyAt, index } = logList(state, ui);
-      set({
-        cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : (keyAt(index) ?? "0") },
-      });
-    },
-  },
-  {
-    title: "Read the whole line, or a request with its answer",
-    keys: ["enter"],
-    views: ["logs"],
-    unavailable: ({ state, ui }) =>
-      logList(state, ui).selected ? undefined : "There are no lines",
-    run: ({ state, ui, server, open }) =>
-      open({
-        kind: "log-line",
-        server: server?.name ?? "",
-        channel: ui.channel,
-        id: logList(state, ui).selected?.id ?? 0,
-      }),
+    run: goBack,
   },
 ];

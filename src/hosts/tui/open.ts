@@ -9,6 +9,7 @@ export function begin(controller: Controller, opening: Opening): Promise<void> {
       if (opening.kind === "setup") return (await import("./import.ts")).runSetup(context);
       if (opening.kind === "sign-in")
         return (await import("./sign-in.ts")).signIn(context, opening.server);
+
       if (context.state.servers.size === 0) (await import("./import.ts")).lookForImports(context);
     },
   });

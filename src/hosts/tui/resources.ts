@@ -1,33 +1,36 @@
 import { allResources, contentsAsResult, readResource } from "../../runtime/tools/resources.ts";
 import { stringOr } from "../../shared/json.ts";
 import type { Context } from "./context.ts";
-import { runFor } from "./running.ts";
-import type { RouteOf } from "./store/routes.ts";
+import { runInScreen } from "./running.ts";
+import type { ListedResource, RouteOf } from "./store/routes.ts";
 
-export async function browseResources(
-  { manager, open, wait }: Context,
+async function listResourcesAndTemplates(
+  { manager }: Context,
   server: string,
-): Promise<void> {
-  const screen = open<RouteOf<"resources">>({ kind: "resources", server });
-  const { signal } = screen;
+  signal: AbortSignal,
+): Promise<ListedResource[]> {
+  const lists = await Promise.all([
+    allResources(manager, server, "resources", signal),
+    allResources(manager, server, "resourceTemplates", signal),
+  ]);
+
+  return lists.flat().map((item) => {
+    const uri = String(item.uri ?? item.uriTemplate);
+
+    return { uri, name: stringOr(item.name) ?? uri, description: stringOr(item.description) ?? "" };
+  });
+}
+
+export async function browseResources(context: Context, server: string): Promise<void> {
+  const screen = context.open<RouteOf<"resources">>({ kind: "resources", server });
+
   try {
-    const lists = await wait(
-      Promise.all([
-        allResources(manager, server, "resources", signal),
-        allResources(manager, server, "resourceTemplates", signal),
-      ]),
-    );
-    const listed = lists.flat().map((item) => {
-      const uri = String(item.uri ?? item.uriTemplate);
-      return {
-        uri,
-        name: stringOr(item.name) ?? uri,
-        description: stringOr(item.description) ?? "",
-      };
-    });
+    const listed = await context.wait(listResourcesAndTemplates(context, server, screen.signal));
+
     screen.update({ listed });
   } catch (error) {
-    if (signal.aborted) return;
+    if (screen.signal.aborted) return;
+
     screen.close();
     throw error;
   }
@@ -40,7 +43,8 @@ export function showResource(context: Context, server: string, uri: string): Pro
     uri,
     run: { kind: "running" },
   });
-  return runFor(context, screen, server, async ({ signal }) =>
+
+  return runInScreen(context, screen, server, async ({ signal }) =>
     contentsAsResult(await readResource(context.manager, server, uri, signal)),
   );
 }

@@ -6,28 +6,31 @@ import type { Context } from "./context.ts";
 import type { Run } from "./store/routes.ts";
 
 /** Runs a request for a screen, which shows its progress and its result. Closing the screen cancels it. */
-export async function runFor(
+export async function runInScreen(
   { wait, say }: Context,
   screen: { signal: AbortSignal; update(change: { run: Run }): void },
   server: string,
   work: (options: RequestOptions) => Promise<ToolResult>,
 ): Promise<void> {
   const { signal } = screen;
-  const started = performance.now();
-  const ended = (isError: boolean, text: string): Run => ({
+  const startedAt = performance.now();
+  const toEndedRun = (isError: boolean, text: string): Run => ({
     kind: "ended",
     isError,
     text,
-    ms: performance.now() - started,
+    ms: performance.now() - startedAt,
   });
   const onProgress: RequestOptions["onProgress"] = (progress) =>
     screen.update({ run: { kind: "running", progress: describeProgress(progress) } });
+
   screen.update({ run: { kind: "running" } });
+
   const run = await wait(
     work({ signal, onProgress })
-      .then(async (result) => ended(result.isError === true, await resultText(server, result)))
-      .catch((error: unknown) => ended(true, messageOf(error))),
+      .then(async (result) => toEndedRun(result.isError === true, await resultText(server, result)))
+      .catch((error: unknown) => toEndedRun(true, messageOf(error))),
   );
+
   if (signal.aborted) say("Cancelled", "warn");
   else screen.update({ run });
 }

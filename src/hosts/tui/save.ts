@@ -12,7 +12,7 @@ import type { Context } from "./context.ts";
 import { askTrust } from "./trust.ts";
 
 /** A project's file is named from the project's folder. */
-const shortPath = (path: string, { cwd, agentDir }: Places): string =>
+const shortenPath = (path: string, { cwd, agentDir }: Places): string =>
   path.startsWith(cwd + sep) && !path.startsWith(agentDir + sep)
     ? path.slice(cwd.length + 1)
     : path;
@@ -28,7 +28,7 @@ function describeCost(delta: number): string {
 function describePlaces({ results, changed }: Preview, places: Places): string {
   const shown = results.filter((result) => result.changed || !changed);
   const paths = [...new Set(shown.flatMap((result) => result.paths))].map((path) =>
-    shortPath(path, places),
+    shortenPath(path, places),
   );
 
   const inFiles = paths.length > 0 ? [`${changed ? "saved in" : "in"} ${paths.join(" and ")}`] : [];
@@ -38,7 +38,11 @@ function describePlaces({ results, changed }: Preview, places: Places): string {
 }
 
 /** Says what a save changed, where, and what that costs. `before` is the state that it began with. */
-function announce({ manager, say, keyFor }: Context, saved: Preview, before: ManagerState): void {
+function announceSave(
+  { manager, say, keyFor }: Context,
+  saved: Preview,
+  before: ManagerState,
+): void {
   const { results, changed, effect } = saved;
   const after = manager.store.getState();
 
@@ -55,12 +59,13 @@ function announce({ manager, say, keyFor }: Context, saved: Preview, before: Man
     describePlaces(saved, manager.places),
     ...notes,
   ];
-  const tone = effect === "refused" ? "bad" : notes.length > 0 ? "warn" : "good";
+  const savedTone = notes.length > 0 ? "warn" : "good";
+  const tone = effect === "refused" ? "bad" : savedTone;
 
   say(tildePath(parts.filter(Boolean).join("   "), manager.places.home), tone);
 }
 
-/** Saves a change, and tells the user. False when they backed out of trusting the project for it. */
+/** Saves a change, and tells the user. False if it needed trust, and the user didn't give that. */
 export async function save(context: Context, plan: (editor: Editor) => Planned): Promise<boolean> {
   const { manager } = context;
   const [{ Editor }, { TrustNeeded }, { commit }] = await Promise.all([
@@ -71,72 +76,86 @@ export async function save(context: Context, plan: (editor: Editor) => Planned):
   const before = manager.store.getState();
 
   try {
-    announce(context, await commit(manager, await plan(new Editor(manager))), before);
+    announceSave(context, await commit(manager, await plan(new Editor(manager))), before);
     return true;
   } catch (error) {
     if (!(error instanceof TrustNeeded)) throw error;
-    return (await askTrust(context)) && save(context, plan);
+    if (!(await askTrust(context))) return false;
+
+    return save(context, plan);
   }
 }
 
-/** The same for each of some servers, as one change that a project's override can take instead of the team's file. */
+/**
+ * Makes an edit to each of these servers, and saves them as one change. If that would touch a file
+ * that the team shares, the user may send it to this project's override instead.
+ */
 export async function saveForEach(
   context: Context,
   names: string[],
   edit: (editor: Editor, server: Server, options: EditOptions) => Planned,
-  sourceOf: (server: Server) => Source = (server) => editedAt(server).source,
+  findSource: (server: Server) => Source = (server) => editedAt(server).source,
 ): Promise<boolean> {
   const { manager, ask, set } = context;
   const servers = names.map((name) => manager.server(name));
+
   const { chooseTarget } = await import("../../features/rules/team-file.ts");
-  const chosen = await chooseTarget(manager, servers.map(sourceOf), (dialog) =>
+  const teamFileOptions = await chooseTarget(manager, servers.map(findSource), (dialog) =>
     ask({ kind: "question", dialog }),
   );
+  if (!teamFileOptions) return false;
+
   const editAll = async (editor: Editor): Promise<ChangeSet> => {
     const changeSet: ChangeSet = [];
 
-    for (const server of servers)
-      changeSet.push(
-        ...(await edit(editor, server, { ...(sourceOf(server).isTeamFile && chosen) })),
-      );
+    for (const server of servers) {
+      const options = findSource(server).isTeamFile ? { ...teamFileOptions } : {};
+
+      changeSet.push(...(await edit(editor, server, options)));
+    }
 
     return changeSet;
   };
 
-  if (!chosen || !(await save(context, editAll))) return false;
-  set({ marks: new Set() });
-  return true;
+  const isSaved = await save(context, editAll);
+  if (isSaved) set({ marks: new Set() });
+
+  return isSaved;
 }
 
-/** Hidden things among others were swept in by a mark, not named. So an edit that would open them passes them over. */
+/**
+ * Leaves the hidden items out of a selection, unless all of it is hidden. A user who marks every
+ * tool and makes them direct has not asked to expose the hidden ones.
+ */
 export function withoutHidden<T>(
   chosen: T[],
   isHidden: (item: T) => boolean,
 ): { rest: T[]; noted(changeSet: ChangeSet): ChangeSet } {
-  const open = chosen.filter((item) => !isHidden(item));
-  const rest = open.length > 0 ? open : chosen;
-  const count = chosen.length - rest.length;
-  const notes =
-    count > 0
-      ? [`${count} ${count === 1 ? "stays" : "stay"} hidden: choose only those to open them.`]
-      : [];
+  const exposed = chosen.filter((item) => !isHidden(item));
+  const rest = exposed.length > 0 ? exposed : chosen;
+
+  const skipped = chosen.length - rest.length;
+  const verb = skipped === 1 ? "stays" : "stay";
+  const notes = skipped > 0 ? [`${skipped} ${verb} hidden: choose only those to open them.`] : [];
 
   return { rest, noted: (changeSet) => addNotes(changeSet, () => notes) };
 }
 
-/** The same for tools of any number of servers, as one change. */
+/** Like `saveForEach`, for tools that may belong to several servers. */
 export function saveForTools(
   context: Context,
   rows: ToolRow[],
   edit: (editor: Editor, server: string, tools: string[], options: EditOptions) => Planned,
-  sourceOf?: (server: Server) => Source,
+  findSource?: (server: Server) => Source,
 ): Promise<boolean> {
   const groups = Map.groupBy(rows, ({ server }) => server);
-  const toolsOf = (name: string): string[] => groups.get(name)?.map(({ tool }) => tool.name) ?? [];
+  const listTools = (name: string): string[] =>
+    groups.get(name)?.map(({ tool }) => tool.name) ?? [];
+
   return saveForEach(
     context,
     [...groups.keys()],
-    (editor, { name }, options) => edit(editor, name, toolsOf(name), options),
-    sourceOf,
+    (editor, { name }, options) => edit(editor, name, listTools(name), options),
+    findSource,
   );
 }

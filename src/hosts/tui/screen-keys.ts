@@ -1,263 +1,183 @@
-import { isBareAddress } from "../../features/add/link.ts";
-import type { Option } from "../../shared/dialog.ts";
-import { type Field, fieldError, pickedIn } from "../../shared/form.ts";
 import { own } from "../../shared/json.ts";
 import {
   type Controls,
-  type FormControls,
-  formState,
-  type MenuControls,
-  menuState,
-  type Outcome,
+  clampIndex,
+  type InputResult,
+  NO_CHANGE,
+  type PageControls,
+  treatsLettersAsCommands,
 } from "./controls.ts";
+import { focusField, handleFormKey, handleFormPaste } from "./form-keys.ts";
+import { chooseOption, handleMenuKey, handleMenuPaste } from "./menu-keys.ts";
 import type { OpenScreen } from "./store/routes.ts";
-import type { Typing } from "./store/ui.ts";
-import { insert, type Key, type } from "./typing.ts";
+import type { Key } from "./typing.ts";
 
-const NOTHING: Outcome = { change: {} };
-const CLOSE: Outcome = { action: ({ screen }) => screen?.close() };
-const STRAY: Outcome = {
+const CLOSE: InputResult = { action: ({ screen }) => screen?.close() };
+const TYPING_IGNORED: InputResult = {
   change: { guard: "typed", error: "What you typed was ignored. Press Tab or an arrow to answer." },
 };
-/** Keys that nobody presses in the course of typing a message. */
-const DELIBERATE = ["tab", "shift+tab", "up", "down", "left", "right"];
+const CURSOR_LOST: InputResult = {
+  change: { error: "What the cursor was on has gone. Press an arrow to go on." },
+};
+
+/** Keys that nobody presses by accident while typing a message. */
+const DELIBERATE_KEYS = ["tab", "shift+tab", "up", "down", "left", "right"];
 const WHEEL_ROWS = 3;
 
-const clamp = (value: number, most: number): number => Math.max(0, Math.min(value, most));
-
-/** Whether letters are commands in it. They aren't where they are text, nor where they could give consent. */
-export const takesLetters = (
-  { guard }: OpenScreen,
-  controls: Pick<MenuControls, "searchable" | "isConsent"> & Pick<Controls, "kind">,
-): boolean => controls.kind !== "form" && !controls.searchable && !controls.isConsent && !guard;
-
-/** Undefined when the whole body is in view. */
-function scrolled(
-  { scroll }: OpenScreen,
+/** Undefined when there is nothing to scroll. */
+function scrollBody(
+  open: OpenScreen,
   { body }: Controls,
   rows: number | undefined,
-): Outcome | undefined {
+): InputResult | undefined {
   if (!rows || body.rows <= body.shown) return undefined;
-  return { change: { scroll: clamp(scroll + rows, body.rows - body.shown + 1) } };
+
+  return { change: { scroll: clampIndex(open.scroll + rows, body.rows - body.shown + 1) } };
 }
 
-function scrollKey(open: OpenScreen, controls: Controls, key: Key): Outcome | undefined {
-  const [page, all] = [Math.max(1, controls.body.shown - 2), controls.body.rows];
-  const ofPages = { up: -1, k: -1, down: 1, j: 1, space: page, home: -all, end: all, G: all };
-  const steps = { pageup: -page, pagedown: page, ...(controls.kind === "page" && ofPages) };
-  return scrolled(open, controls, own<number | undefined>(steps, key));
+function handleScrollKey(open: OpenScreen, controls: Controls, key: Key): InputResult | undefined {
+  const page = Math.max(1, controls.body.shown - 2);
+  const all = controls.body.rows;
+  const steps: Record<Key, number> = { pageup: -page, pagedown: page };
+
+  // A page has no cursor, so the cursor keys scroll it too.
+  if (controls.kind === "page")
+    Object.assign(steps, {
+      up: -1,
+      k: -1,
+      down: 1,
+      j: 1,
+      space: page,
+      home: -all,
+      end: all,
+      G: all,
+    });
+
+  return scrollBody(open, controls, own(steps, key));
 }
 
-/** A question that came unasked can be refused at once, but takes nothing else before a deliberate key. */
-function guardedKey(open: OpenScreen, controls: Controls, key: Key): Outcome {
-  const armed = { ...open, guard: undefined };
-  if (DELIBERATE.includes(key)) {
-    const outcome = controls.kind === "menu" ? menuKey(armed, controls, key) : NOTHING;
-    return { change: { ...("change" in outcome && outcome.change), guard: undefined } };
+function isRefusalKey({ guard }: OpenScreen, controls: Controls, key: Key): boolean {
+  if (key === "ctrl+d") return Object.hasOwn(controls.keys ?? {}, key);
+  // A consent's cursor starts on the no. After stray text, Enter was meant to send that text.
+  if (key === "enter")
+    return guard === "fresh" && controls.kind === "menu" && controls.isConsent === true;
+
+  return key === "escape";
+}
+
+/**
+ * A question may appear while the user is typing something else. So it is guarded: they can refuse,
+ * copy or scroll it at once, but it takes no answer until they press a deliberate key.
+ */
+function handleGuardedKey(open: OpenScreen, controls: Controls, key: Key): InputResult {
+  const unguarded = { ...open, guard: undefined };
+
+  if (DELIBERATE_KEYS.includes(key)) {
+    const result = controls.kind === "menu" ? handleMenuKey(unguarded, controls, key) : NO_CHANGE;
+    const change = "change" in result ? result.change : {};
+
+    return { change: { ...change, guard: undefined } };
   }
-  const refuses =
-    key === "escape" ||
-    (key === "ctrl+d" && Object.hasOwn(controls.keys ?? {}, key)) ||
-    (key === "enter" && open.guard === "fresh" && controls.kind === "menu" && controls.isConsent);
-  if (refuses || key === "ctrl+x") return screenKey(armed, controls, key);
-  return key === "pageup" || key === "pagedown"
-    ? (scrollKey(open, controls, key) ?? NOTHING)
-    : STRAY;
+
+  if (isRefusalKey(open, controls, key) || key === "ctrl+x")
+    return handleScreenKey(unguarded, controls, key);
+  if (key === "pageup" || key === "pagedown")
+    return handleScrollKey(open, controls, key) ?? NO_CHANGE;
+
+  return TYPING_IGNORED;
 }
 
-/** What the cursor was on has gone, so input meant for that must not land on something else. */
-function strayFrom({ cursor }: OpenScreen, controls: Controls): Outcome | undefined {
-  if (cursor === undefined || controls.kind === "page") return undefined;
+/** True when the cursor's option or field has gone. Input meant for it must not land on another. */
+function isCursorLost({ cursor }: OpenScreen, controls: Controls): boolean {
+  if (cursor === undefined || controls.kind === "page") return false;
+
   const names =
     controls.kind === "form"
       ? controls.fields.map(({ name }) => name)
       : controls.options.map(({ value }) => value);
-  if (names.length === 0 || names.includes(cursor)) return undefined;
-  return { change: { error: "What the cursor was on has gone. Press an arrow to go on." } };
+
+  return names.length > 0 && !names.includes(cursor);
 }
 
-export function screenKey(open: OpenScreen, controls: Controls, key: Key): Outcome {
-  if (open.guard) return guardedKey(open, controls, key);
-  if (key === "escape" || (key === "q" && takesLetters(open, controls))) return CLOSE;
-  const { copy } = controls;
-  if (copy && (key === "ctrl+x" || (key === "y" && takesLetters(open, controls)))) {
-    return {
-      action({ terminal, say }) {
-        terminal.copy(copy);
-        say("Copied");
-      },
-    };
-  }
-  const scrolling = scrollKey(open, controls, key);
-  if (scrolling) return scrolling;
-  const stray = strayFrom(open, controls);
-  if (stray)
-    return DELIBERATE.includes(key) ? { change: { cursor: undefined, caret: undefined } } : stray;
-  if (controls.kind === "menu") return menuKey(open, controls, key);
-  if (controls.kind === "form") return formKey(open, controls, key);
-  const bound = own(controls.keys ?? {}, key);
-  if (bound) return { action: (context) => bound.run(context, undefined) };
-  return key === "enter" ? CLOSE : NOTHING;
-}
-
-function pick(menu: MenuControls, value: string, ticked: string[]): Outcome {
+function copyText(text: string): InputResult {
   return {
-    action(context) {
-      if (!menu.staysOpen) context.screen?.close({ key: "enter", value, values: {}, ticked });
-      return menu.onPick?.(context, { value, ticked });
+    action({ terminal, say }) {
+      terminal.copy(text);
+      say("Copied");
     },
   };
 }
 
-/** Ticks the option in a checklist, and picks it in any other menu. */
-function choose(open: OpenScreen, menu: MenuControls, option: Option | undefined): Outcome {
-  if (!option) return NOTHING;
-  const { value, unavailable } = option;
-  if (unavailable) return { change: { cursor: value, error: unavailable } };
-  const { ticked } = menuState(open, menu);
-  if (!menu.ticked) return pick(menu, value, ticked);
-  return { change: { cursor: value, ticks: { ...open.ticks, [value]: !ticked.includes(value) } } };
+function handlePageKey(page: PageControls, key: Key): InputResult {
+  const screenKey = own(page.keys ?? {}, key);
+  if (screenKey) return { action: (context) => screenKey.run(context, undefined) };
+
+  return key === "enter" ? CLOSE : NO_CHANGE;
 }
 
-function menuKey(open: OpenScreen, menu: MenuControls, key: Key): Outcome {
-  const { options, index, value, ticked } = menuState(open, menu);
-  const letters = takesLetters(open, menu);
-  const bound = own(menu.keys ?? {}, key);
-  if (bound) return { action: (context) => bound.run(context, { value, ticked }) };
-  if (key === "enter" && (menu.ticked || menu.options.length === 0))
-    return pick(menu, value, ticked);
-  const hotkey = letters ? options.find((option) => option.key === key) : undefined;
-  if (hotkey || key === "enter" || (key === "space" && menu.ticked))
-    return choose(open, menu, hotkey ?? options[index]);
-  if (key === "*" && menu.ticked) {
-    const all = options.filter(({ unavailable }) => !unavailable);
-    return {
-      change: {
-        ticks: Object.fromEntries(all.map((each) => [each.value, ticked.length < all.length])),
-      },
-    };
-  }
-  const far = options.length;
-  const steps = {
-    up: -1,
-    down: 1,
-    home: -far,
-    end: far,
-    // In a consent these scroll what is to be read, and must not land on a yes when all of it fits.
-    ...(!menu.isConsent && { pageup: -10, pagedown: 10 }),
-    ...(letters && { k: -1, j: 1, G: far }),
-  };
-  const step = own<number | undefined>(steps, key);
-  if (step) return { change: { cursor: options[clamp(index + step, far - 1)]?.value } };
-  const typed = menu.searchable && type({ text: open.query, caret: open.query.length }, key);
-  return typed ? { change: { query: typed.text, cursor: undefined } } : NOTHING;
+export function handleScreenKey(open: OpenScreen, controls: Controls, key: Key): InputResult {
+  if (open.guard) return handleGuardedKey(open, controls, key);
+
+  const takesLetters = treatsLettersAsCommands(open, controls);
+  const isCopyKey = key === "ctrl+x" || (key === "y" && takesLetters);
+
+  if (key === "escape" || (key === "q" && takesLetters)) return CLOSE;
+  if (isCopyKey && controls.copy) return copyText(controls.copy);
+
+  const scrolled = handleScrollKey(open, controls, key);
+  if (scrolled) return scrolled;
+
+  if (isCursorLost(open, controls))
+    return DELIBERATE_KEYS.includes(key)
+      ? { change: { cursor: undefined, caret: undefined } }
+      : CURSOR_LOST;
+
+  if (controls.kind === "menu") return handleMenuKey(open, controls, key);
+  if (controls.kind === "form") return handleFormKey(open, controls, key);
+
+  return handlePageKey(controls, key);
 }
 
-const focus = (field: Field | undefined): Partial<OpenScreen> => ({
-  cursor: field?.name,
-  caret: undefined,
-});
-
-function typedInto(
+export function handleScreenPaste(
   open: OpenScreen,
-  { name, initial = "" }: Field,
-  { text, caret }: Typing,
-): Outcome {
-  if (!Object.hasOwn(open.typed, name) && text === initial)
-    return { change: { cursor: name, caret } };
-  return {
-    change: {
-      cursor: name,
-      caret,
-      typed: { ...open.typed, [name]: text },
-      typedOver: { [name]: initial, ...open.typedOver },
-    },
-  };
+  controls: Controls,
+  pasted: string,
+): InputResult {
+  if (open.guard) return TYPING_IGNORED;
+  if (isCursorLost(open, controls)) return CURSOR_LOST;
+
+  if (controls.kind === "menu") return handleMenuPaste(open, controls, pasted);
+  if (controls.kind === "form") return handleFormPaste(open, controls, pasted);
+
+  return NO_CHANGE;
 }
 
-function formKey(open: OpenScreen, form: FormControls, key: Key): Outcome {
-  const { fields } = form;
-  const { values, index, field, caret } = formState(open, fields);
-  const bound = own(form.keys ?? {}, key);
-  if (bound) return { action: (context) => bound.run(context, values) };
-  if (key === "enter") {
-    for (const each of fields) {
-      const error = fieldError(each, values[each.name] ?? "");
-      if (error) return { change: { ...focus(each), error: `${each.label} ${error}` } };
-    }
-    const stale = fields.filter(
-      ({ name, initial = "" }) => (own(open.typedOver, name) ?? initial) !== initial,
-    );
-    return { action: (context) => form.onSubmit(context, values, stale) };
-  }
-  if (key === "down" || key === "tab")
-    return { change: focus(fields[(index + 1) % fields.length]) };
-  if (key === "up" || key === "shift+tab") return { change: focus(fields[Math.max(0, index - 1)]) };
-  const edited = field && editField(field, { text: values[field.name] ?? "", caret }, key);
-  return edited ? typedInto(open, field, edited) : NOTHING;
-}
+/** The wheel scrolls the text. If that all fits, it moves a menu's cursor, but never in a consent. */
+export function handleScreenWheel(
+  open: OpenScreen,
+  controls: Controls,
+  direction: -1 | 1,
+): InputResult {
+  const scrolled = scrollBody(open, controls, direction * WHEEL_ROWS);
+  if (scrolled) return scrolled;
 
-function editField(
-  { kind, options, required }: Field,
-  typing: Typing,
-  key: Key,
-): Typing | undefined {
-  if (!options) return type(typing, key);
-  const { text, caret } = typing;
-  const values = options.map(({ value }) => value);
-  const step = own({ left: -1, right: 1, space: 1 }, key) ?? 0;
-  if (kind === "multi") {
-    if (key !== "space") return { text, caret: clamp(caret + step, values.length - 1) };
-    const picked = new Set(pickedIn(text)).symmetricDifference(new Set([values[caret]]));
-    return { text: values.filter((value) => picked.has(value)).join("\n"), caret };
-  }
-  const ring = required ? values : ["", ...values];
-  return step === 0
-    ? undefined
-    : { text: ring.at((ring.indexOf(text) + step) % ring.length) ?? "", caret };
-}
+  if (controls.kind !== "menu" || controls.isConsent || open.guard) return NO_CHANGE;
 
-export function screenPaste(open: OpenScreen, controls: Controls, pasted: string): Outcome {
-  const { guard, query } = open;
-  const stray = guard ? STRAY : strayFrom(open, controls);
-  if (stray) return stray;
-  if (controls.kind === "menu" && controls.searchable)
-    return {
-      change: {
-        query: insert({ text: query, caret: query.length }, pasted).text,
-        cursor: undefined,
-      },
-    };
-  if (controls.kind !== "form") return NOTHING;
-  const { fields, onSnippet } = controls;
-  const { values, index, field, caret } = formState(open, fields);
-  const isEmpty =
-    index === 0 && fields.every(({ name, kind }) => kind !== "text" || values[name] === "");
-  // A server's address goes into the form instead, where headers can be added to it.
-  if (onSnippet && isEmpty && !isBareAddress(pasted.trim()))
-    return { action: (context) => onSnippet(context, pasted) };
-  if (!field || field.options) return NOTHING;
-  return typedInto(open, field, insert({ text: values[field.name] ?? "", caret }, pasted));
-}
-
-/** The wheel scrolls what is to be read. It never moves toward a consent. */
-export function screenWheel(open: OpenScreen, controls: Controls, direction: -1 | 1): Outcome {
-  const moves = controls.kind === "menu" && !controls.isConsent && !open.guard;
-  return (
-    scrolled(open, controls, direction * WHEEL_ROWS) ??
-    (moves ? menuKey(open, controls, direction < 0 ? "up" : "down") : NOTHING)
-  );
+  return handleMenuKey(open, controls, direction < 0 ? "up" : "down");
 }
 
 /** A click picks an option, or goes to a field. In a consent it only moves the cursor, and Enter answers. */
-export function screenClick(open: OpenScreen, controls: Controls, target: string): Outcome {
-  if (open.guard || controls.kind === "page") return NOTHING;
+export function handleScreenClick(
+  open: OpenScreen,
+  controls: Controls,
+  target: string,
+): InputResult {
+  if (open.guard || controls.kind === "page") return NO_CHANGE;
   if (controls.kind === "form")
-    return { change: focus(controls.fields.find(({ name }) => name === target)) };
+    return focusField(controls.fields.find(({ name }) => name === target));
   if (controls.isConsent || controls.staysOpen) return { change: { cursor: target } };
-  return choose(
-    open,
-    controls,
-    controls.options.find(({ value }) => value === target),
-  );
+
+  const option = controls.options.find(({ value }) => value === target);
+
+  return chooseOption(open, controls, option);
 }

@@ -4,13 +4,16 @@ import type { Controls } from "./controls.ts";
 import type { OpenScreen, Route } from "./store/routes.ts";
 import { topScreen, type UiStore } from "./store/ui.ts";
 
-/** The open screens: who is waiting for each, and the controls of the one on top. The store has only their data. */
+/**
+ * Opens and closes screens. The UI store holds only plain data, so the rest is kept here:
+ * the promise of each screen's answer, and the controls of the screen on top.
+ */
 export class Screens {
   readonly #ui: UiStore;
   readonly #handles = new Map<number, ScreenHandle>();
   #drawn: { id: number; controls: Controls } | undefined;
   #onDrawn: (() => void) | undefined;
-  #count = 0;
+  #lastId = 0;
   #hasEnded = false;
 
   constructor(ui: UiStore) {
@@ -21,44 +24,27 @@ export class Screens {
     return topScreen(this.#ui.getState());
   }
 
-  /** The manager puts one question at a time, so there is one place for one that comes unasked. */
-  open<R extends Route>(route: R, isUnasked: boolean = false): ScreenHandle<R> {
-    const id = ++this.#count;
-    const answered = Promise.withResolvers<Answer | undefined>();
-    const closing = new AbortController();
-    const handle: ScreenHandle<R> = {
-      answer: answered.promise,
-      signal: closing.signal,
-      update: (change) =>
-        this.#map(id, (open) => ({ ...open, route: { ...open.route, ...change } })),
-      point: (cursor) => this.change(id, { cursor }),
-      search: (query) => this.change(id, { query }),
-      close: (answer) => {
-        if (!this.#handles.delete(id)) return;
-        this.#ui.setState(({ screens, question }) => ({
-          screens: screens.filter((open) => open.id !== id),
-          question: question?.id === id ? undefined : question,
-        }));
-        answered.resolve(answer);
-        closing.abort(new Error("Cancelled"));
-        this.#onDrawn?.();
-      },
-    };
-    this.#handles.set(id, handle as ScreenHandle);
+  /** An unexpected question has one slot of its own, because the manager asks one at a time. */
+  open<R extends Route>(route: R, isUnexpected: boolean = false): ScreenHandle<R> {
+    const id = ++this.#lastId;
+    const handle = this.#createHandle<R>(id);
     const open = { id, route, scroll: 0, query: "", ticks: {}, typed: {}, typedOver: {} };
+
+    this.#handles.set(id, handle as ScreenHandle);
     this.#ui.setState(({ screens }) =>
-      isUnasked ? { question: { ...open, guard: "fresh" } } : { screens: [...screens, open] },
+      isUnexpected ? { question: { ...open, guard: "fresh" } } : { screens: [...screens, open] },
     );
     if (this.#hasEnded) handle.close();
+
     return handle;
   }
 
-  handleOf(open: OpenScreen | undefined): ScreenHandle | undefined {
+  findHandle(open: OpenScreen | undefined): ScreenHandle | undefined {
     return open && this.#handles.get(open.id);
   }
 
   change(id: number, change: Partial<OpenScreen>): void {
-    this.#map(id, (open) => ({ ...open, ...change }));
+    this.#updateScreen(id, (open) => ({ ...open, ...change }));
   }
 
   closeAll(): void {
@@ -89,11 +75,37 @@ export class Screens {
     });
   }
 
-  #map(id: number, change: (open: OpenScreen) => OpenScreen): void {
-    const changed = (open: OpenScreen): OpenScreen => (open.id === id ? change(open) : open);
+  #createHandle<R extends Route>(id: number): ScreenHandle<R> {
+    const answered = Promise.withResolvers<Answer | undefined>();
+    const closing = new AbortController();
+
+    return {
+      answer: answered.promise,
+      signal: closing.signal,
+      update: (change) =>
+        this.#updateScreen(id, (open) => ({ ...open, route: { ...open.route, ...change } })),
+      point: (cursor) => this.change(id, { cursor }),
+      search: (query) => this.change(id, { query }),
+      close: (answer) => {
+        if (!this.#handles.delete(id)) return;
+
+        this.#ui.setState(({ screens, question }) => ({
+          screens: screens.filter((open) => open.id !== id),
+          question: question?.id === id ? undefined : question,
+        }));
+        answered.resolve(answer);
+        closing.abort(new Error("Cancelled"));
+        this.#onDrawn?.();
+      },
+    };
+  }
+
+  #updateScreen(id: number, change: (open: OpenScreen) => OpenScreen): void {
+    const updateIfSame = (open: OpenScreen): OpenScreen => (open.id === id ? change(open) : open);
+
     this.#ui.setState(({ screens, question }) => ({
-      screens: screens.map(changed),
-      question: question && changed(question),
+      screens: screens.map(updateIfSame),
+      question: question && updateIfSame(question),
     }));
   }
 }

@@ -6,43 +6,50 @@ import { fixable, whyNotEditable, whyNotRunnable } from "./availability.ts";
 import { type Command, type Context, onServer, onServers, type Scene } from "./context.ts";
 import { goTo, mark, markAll } from "./navigation.ts";
 import { save, saveForEach } from "./save.ts";
+import { isTurnedOffByOtherFile } from "./selectors/rules.ts";
 import { askTrust } from "./trust.ts";
 
-const namesOf = (servers: Server[]): string[] => servers.map(({ name }) => name);
+const listNames = (servers: Server[]): string[] => servers.map(({ name }) => name);
 
-/** Of a mixed lot, those that are on go off, so that one key never starts a server by the way. */
-function flipping(servers: Server[]): { enabled: boolean; flipped: Server[] } {
-  const on = servers.filter(({ config }) => isTurnedOn({ config }));
-  return { enabled: on.length === 0, flipped: on.length > 0 ? on : servers };
+/** If any of the servers is on, those go off. So the key never starts a server as a side effect. */
+function planToggle(servers: Server[]): { enabled: boolean; toggled: Server[] } {
+  const turnedOn = servers.filter(({ config }) => isTurnedOn({ config }));
+
+  return turnedOn.length > 0
+    ? { enabled: false, toggled: turnedOn }
+    : { enabled: true, toggled: servers };
 }
 
-function toggle(context: Context, servers: Server[]): Promise<boolean> {
-  const { enabled, flipped } = flipping(servers);
-  // No edit to the team's file could turn this one on, so there is nothing to offer.
-  const blocked = flipped.find(({ config }) => config?.policy.turnedOffBy?.file);
-  if (blocked && (flipped.length === 1 || !blocked.override))
+function toggleEnabled(context: Context, servers: Server[]): Promise<boolean> {
+  const { enabled, toggled } = planToggle(servers);
+
+  // No edit to the team's file could turn this one on, so don't ask which file to edit.
+  const blocked = toggled.find(isTurnedOffByOtherFile);
+  if (blocked && (toggled.length === 1 || !blocked.override))
     return save(context, (editor) => editor.setEnabled(blocked.name, true));
-  return saveForEach(context, namesOf(flipped), (editor, { name }, options) =>
+
+  return saveForEach(context, listNames(toggled), (editor, { name }, options) =>
     editor.setEnabled(name, enabled, options),
   );
 }
 
 async function toggleInProject(context: Context, servers: Server[]): Promise<void> {
   if (!context.state.trust.trusted && !(await askTrust(context))) return;
+
   await saveForEach(
     context,
-    namesOf(flipping(servers).flipped),
+    listNames(planToggle(servers).toggled),
     (editor, { name }) => editor.toggleInProject(name),
     () => context.manager.targets.project,
   );
 }
 
-/** The outcome shows in each server's row. */
+/** Errors are ignored here, because each server's row shows its own. */
 function reconnect({ manager }: Context, servers: Server[]): void {
   for (const server of servers) manager.restart(server).catch(() => {});
 }
 
-/** From a screen, where a waiting server's command may not be in view. */
+/** Reconnects from a screen. It never starts a waiting server, whose command may not be in view. */
 export function restartRunning(context: Context, name: string): void {
   context.manager.checkRunnable(name);
   reconnect(context, [context.manager.server(name)]);
@@ -53,17 +60,30 @@ export async function setWatched(
   name: string,
   isWatched: boolean,
 ): Promise<void> {
-  const paths = tildePath(
-    (await wait(manager.setWatched(name, isWatched))).join(", "),
-    manager.places.home,
-  );
-  say(
-    isWatched ? `${name} restarts when code changes in ${paths}` : `${name} is no longer watched`,
-    "good",
-  );
+  const paths = await wait(manager.setWatched(name, isWatched));
+  const places = tildePath(paths.join(", "), manager.places.home);
+
+  if (isWatched) say(`${name} restarts when code changes in ${places}`, "good");
+  else say(`${name} is no longer watched`, "good");
 }
 
-const inState = ({ state }: Scene, kind: Server["state"]["kind"]): Server[] =>
+function whyNotReconnectable(server: Server, scene: Scene): string | undefined {
+  const { view, screens } = scene.ui;
+  const isCommandInView = view === "servers" && screens.length === 0 && server === scene.server;
+
+  // Starting a waiting server approves its command, so the user must be able to see that.
+  if (server.state.kind === "waiting" && isCommandInView) return undefined;
+
+  return whyNotRunnable(server, scene);
+}
+
+function whyNoResources({ catalog }: Server): string | undefined {
+  if (!catalog) return "It has not connected yet";
+
+  return hasResources(catalog) ? undefined : "It offers no resources";
+}
+
+const filterByState = ({ state }: Scene, kind: Server["state"]["kind"]): Server[] =>
   [...state.servers.values()].filter((server) => server.state.kind === kind);
 
 export const SERVER_COMMANDS: Command[] = [
@@ -72,7 +92,7 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["space"],
     hint: "on/off",
     unavailable: whyNotEditable,
-    run: toggle,
+    run: toggleEnabled,
   }),
   onServers({
     id: "project",
@@ -86,14 +106,14 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["x"],
     hint: "exposure",
     unavailable: whyNotEditable,
-    run: ({ open }, servers) => open({ kind: "exposure", servers: namesOf(servers) }),
+    run: ({ open }, servers) => open({ kind: "exposure", servers: listNames(servers) }),
   }),
   onServers({
     title: "Ask before its tools run",
     keys: ["A"],
     hint: "ask first",
     unavailable: whyNotEditable,
-    run: ({ open }, servers) => open({ kind: "asking", servers: namesOf(servers) }),
+    run: ({ open }, servers) => open({ kind: "asking", servers: listNames(servers) }),
   }),
   onServer({ title: "Tools", keys: ["t"], run: (context) => goTo(context, "tools") }),
   onServers({
@@ -101,14 +121,7 @@ export const SERVER_COMMANDS: Command[] = [
     title: "Reconnect, or start one that is waiting",
     keys: ["r"],
     views: undefined,
-    // A waiting server starts only from where its command is on screen.
-    unavailable: (server, scene) =>
-      server.state.kind === "waiting" &&
-      scene.ui.view === "servers" &&
-      scene.ui.screens.length === 0 &&
-      server === scene.server
-        ? undefined
-        : whyNotRunnable(server, scene),
+    unavailable: whyNotReconnectable,
     run: reconnect,
   }),
   onServer({
@@ -143,7 +156,8 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: (server) => (fixable(server) ? undefined : "There is no automatic fix for it"),
     run(context, server) {
       const { fix, file } = fixable(server) ?? {};
-      return fix && save(context, (editor) => editor.mend(server, fix, file));
+
+      return fix ? save(context, (editor) => editor.mend(server, fix, file)) : undefined;
     },
   }),
   onServer({
@@ -171,13 +185,7 @@ export const SERVER_COMMANDS: Command[] = [
   onServer({
     title: "Browse resources",
     keys: ["b"],
-    unavailable: (server, scene) =>
-      whyNotRunnable(server, scene) ??
-      (hasResources(server.catalog)
-        ? undefined
-        : server.catalog
-          ? "It offers no resources"
-          : "It has not connected yet"),
+    unavailable: (server, scene) => whyNotRunnable(server, scene) ?? whyNoResources(server),
     run: async (context, { name }) =>
       (await import("./resources.ts")).browseResources(context, name),
   }),
@@ -205,10 +213,12 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["R"],
     views: ["servers"],
     unavailable: (scene) =>
-      inState(scene, "failed").length > 0 ? undefined : "No server has failed",
+      filterByState(scene, "failed").length > 0 ? undefined : "No server has failed",
     run(context) {
-      reconnect(context, inState(context, "failed"));
-      context.say(`Reconnecting ${plural(inState(context, "failed").length, "server")}`);
+      const failed = filterByState(context, "failed");
+
+      reconnect(context, failed);
+      context.say(`Reconnecting ${plural(failed.length, "server")}`);
     },
   },
   {
@@ -216,9 +226,11 @@ export const SERVER_COMMANDS: Command[] = [
     title: "Check all: start every idle server",
     keys: ["C"],
     views: ["servers"],
-    unavailable: (scene) => (inState(scene, "idle").length > 0 ? undefined : "No server is idle"),
+    unavailable: (scene) =>
+      filterByState(scene, "idle").length > 0 ? undefined : "No server is idle",
     run(context) {
-      const idle = inState(context, "idle").filter(isActive);
+      const idle = filterByState(context, "idle").filter(isActive);
+
       void context.manager.connectAll(idle);
       context.say(`Starting ${plural(idle.length, "server")}`);
     },

@@ -1,6 +1,6 @@
 // The commands about this session: its profile, its paused servers and its calls.
 
-import { isActive } from "../../config/server.ts";
+import { isActive, type Server } from "../../config/server.ts";
 import { describeSwitch } from "../../features/status/status.ts";
 import { adviceOf } from "../../runtime/store/usage.ts";
 import { type Command, type Context, onServers } from "./context.ts";
@@ -11,6 +11,18 @@ export function switchProfile({ manager, say, set }: Context, name: string): voi
   manager.setProfile(name);
   set({ order: undefined });
   say(describeSwitch(manager.store.getState()), "good");
+}
+
+/** If any of the servers is in use, all are paused. Otherwise all are resumed. */
+function togglePaused({ manager, say, set }: Context, servers: Server[]): void {
+  const names = servers.map(({ name }) => name);
+  const shouldPause = servers.some(isActive);
+
+  manager.setPaused(names, shouldPause);
+  set({ marks: new Set() });
+
+  if (shouldPause) say(`Paused ${names.join(", ")} for this session; no file changed`, "good");
+  else say(`Resumed ${names.join(", ")}`, "good");
 }
 
 export const SESSION_COMMANDS: Command[] = [
@@ -28,21 +40,11 @@ export const SESSION_COMMANDS: Command[] = [
       isActive(server) || server.state.kind === "paused"
         ? undefined
         : `${server.name} is not in use`,
-    run({ manager, say, set }, servers) {
-      const [names, isPausing] = [servers.map(({ name }) => name), servers.some(isActive)];
-      manager.setPaused(names, isPausing);
-      set({ marks: new Set() });
-      say(
-        isPausing
-          ? `Paused ${names.join(", ")} for this session; no file changed`
-          : `Resumed ${names.join(", ")}`,
-        "good",
-      );
-    },
+    run: togglePaused,
   }),
   {
     id: "advice",
-    title: "Make the direct tools that go unused codemode",
+    title: "Save tokens: change unused direct tools to codemode",
     keys: ["$"],
     unavailable: ({ state }) =>
       adviceOf(state) ? undefined : "No direct tool is known to go unused",

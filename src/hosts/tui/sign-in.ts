@@ -3,6 +3,7 @@ import type { Context } from "./context.ts";
 /** Walks through the browser sign-in. Esc cancels at any step. */
 export async function signIn({ manager, open, wait, say }: Context, name: string): Promise<void> {
   const screen = open({ kind: "sign-in", server: name });
+
   await wait(manager.signIns.signIn(name, { signal: screen.signal })).finally(() => screen.close());
   say(`Signed in to ${name}`, "good");
 }

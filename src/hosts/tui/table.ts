@@ -1,6 +1,7 @@
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { type Command, type CommandId, type Context, keyLabel, type Scene } from "./context.ts";
-import { goTo, LOG_COMMANDS, MOVES, NAVIGATION } from "./navigation.ts";
+import { LOG_COMMANDS } from "./logs.ts";
+import { CURSOR_COMMANDS, goTo, VIEW_COMMANDS } from "./navigation.ts";
 import { save } from "./save.ts";
 import { SERVER_COMMANDS } from "./servers.ts";
 import { SESSION_COMMANDS } from "./session.ts";
@@ -8,7 +9,7 @@ import { changeList, serverList, toolList } from "./store/lists.ts";
 import type { UiState, View } from "./store/ui.ts";
 import { TOOL_COMMANDS } from "./tools.ts";
 
-/** Every key of the manager. The order is that of the key line and the menus. */
+/** Every key of the manager. The key line and the menus list them in this order. */
 export const COMMANDS: Command[] = [
   {
     title: "Actions for this server",
@@ -49,7 +50,7 @@ export const COMMANDS: Command[] = [
     keys: ["U"],
     run: (context) => save(context, (editor) => editor.reverse("redo")),
   },
-  ...NAVIGATION,
+  ...VIEW_COMMANDS,
   {
     id: "keys",
     title: "Search every command, and run one",
@@ -64,7 +65,7 @@ export const COMMANDS: Command[] = [
     hint: "close",
     run: ({ terminal }) => terminal.close(),
   },
-  ...MOVES,
+  ...CURSOR_COMMANDS,
 ];
 
 export const commandsIn = (view: View): Command[] =>
@@ -74,26 +75,28 @@ export const keyFor = (id: CommandId): string =>
   keyLabel(COMMANDS.find((command) => command.id === id)?.keys[0] ?? "");
 
 export function sceneOf(state: ManagerState, ui: UiState): Scene {
-  const owner =
-    ui.view === "tools" && ui.allServers ? toolList(state, ui).selected?.server : undefined;
-  return {
-    state,
-    ui,
-    keyFor,
-    server: owner ? state.servers.get(owner) : serverList(state, ui).selected,
-  };
+  const listsAllServers = ui.view === "tools" && ui.allServers;
+  const toolOwner = listsAllServers ? toolList(state, ui).selected?.server : undefined;
+  const server = toolOwner ? state.servers.get(toolOwner) : serverList(state, ui).selected;
+
+  return { state, ui, keyFor, server };
 }
 
 /** The view that a command would run in, if it isn't this one. */
 export const otherViewOf = ({ views }: Command, view: View): View | undefined =>
   views?.includes(view) ? undefined : views?.[0];
 
-/** Runs a command from a menu. One that acts on another view's rows only takes the user there, to choose the row. */
+/**
+ * Runs a command that was picked from a menu, switching to its view if need be. Only the Servers
+ * view already has its row chosen. In any other, the user is told which key to press there.
+ */
 export async function runCommand(context: Context, command: Command): Promise<unknown> {
   const view = otherViewOf(command, context.ui.view);
   if (!view) return command.run(context);
+
   await goTo(context, view);
   if (view === "servers")
     return command.run({ ...context, ui: { ...context.ui, view, marks: new Set() } });
+
   return context.say(`${keyLabel(command.keys[0] ?? "")} here: ${command.title}`);
 }

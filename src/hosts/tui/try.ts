@@ -1,73 +1,79 @@
 import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
 import { openAppsFor } from "../../runtime/apps/listener.ts";
 import { toolKey, toolRow } from "../../runtime/store/tools.ts";
-import { toParameters } from "../../runtime/tools/parameters.ts";
-import { effectOf, type Tool } from "../../shared/catalog.ts";
-import { type Field, fieldsOf } from "../../shared/form.ts";
-import { fingerprint, type JsonObject, mapValues, objectOr, own } from "../../shared/json.ts";
+import { maskPasswords } from "../../secrets/passwords.ts";
+import { effectOf } from "../../shared/catalog.ts";
+import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { agrees, type Context, type ScreenHandle } from "./context.ts";
-import { runFor } from "./running.ts";
+import { runInScreen } from "./running.ts";
+import { selectToolRule } from "./selectors/rules.ts";
 import type { RouteOf } from "./store/routes.ts";
 
-type Result = RouteOf<"result">;
+type ResultRoute = RouteOf<"result">;
 
-/** A form for the tool's parameters, filled with `args` if it has been given some. */
-export function argumentFields({ inputSchema }: Tool, args: JsonObject | undefined): Field[] {
-  const schema = toParameters(inputSchema);
-  if (!args) return fieldsOf(schema);
-  const properties = mapValues(objectOr(schema.properties), (property, name) => ({
-    ...objectOr(property),
-    default: own(args, name),
-  }));
-  return fieldsOf({ ...schema, properties });
-}
-
+/** Keeps a tool's arguments for its next Try form. They are never written to disk. */
 export function remember({ set }: Context, server: string, name: string, args: JsonObject): void {
   set(({ tried }) => ({ tried: new Map(tried).set(toolKey(server, { name }), args) }));
 }
 
-/** The same call, for a shell. */
-export const callLine = (server: string, tool: string, args: JsonObject): string =>
-  commandLine(
-    [
-      "mcp-manager",
-      "call",
-      ...([server, tool].some((word) => word.startsWith("-")) ? ["--"] : []),
-      server,
-      tool,
-      JSON.stringify(args),
-    ],
+function formatShellCall(server: string, tool: string, args: JsonObject): string {
+  const looksLikeOption = server.startsWith("-") || tool.startsWith("-");
+  const separator = looksLikeOption ? ["--"] : [];
+
+  return commandLine(
+    ["mcp-manager", "call", ...separator, server, tool, JSON.stringify(args)],
     NOT_PLAIN,
   );
+}
+
+export function copyCall(
+  { manager, terminal, say }: Context,
+  { server, tool, args }: ResultRoute,
+): void {
+  const schema = toolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
+
+  terminal.copy(formatShellCall(server, tool, maskPasswords(args, schema)));
+  say("Copied the call, for a shell");
+}
 
 /**
- * The user may run any tool by hand, but confirms one that could change something, or that a rule restricts. This is
- * what they agree to: that effect, on that server. Undefined when there is nothing to confirm.
+ * The user may run any tool by hand, but must confirm one that could change something or that a
+ * rule restricts. This hashes what they confirm: the server's target, the tool's effect and its
+ * access. Undefined when there is nothing to confirm.
  */
-function termsOf({ manager }: Context, server: string, tool: string): string | undefined {
+function hashConsent({ manager }: Context, server: string, tool: string): string | undefined {
   const row = toolRow(manager.store.getState(), server, tool);
-  if (!row || (row.access === "allow" && effectOf(row.tool) === "read-only")) return undefined;
-  return fingerprint([manager.server(server).config?.target, effectOf(row.tool), row.access]);
+  if (!row) return undefined;
+
+  const effect = effectOf(row.tool);
+  const { access } = selectToolRule(row);
+  if (access === "allow" && effect === "read-only") return undefined;
+
+  return fingerprint([manager.server(server).config?.target, effect, access]);
 }
 
 /** Runs the call of a result screen, for the first time or again. */
-export function runCall(
+function runCall(
   context: Context,
-  screen: ScreenHandle<Result>,
-  { server, tool, args, agreedTo }: Result,
+  screen: ScreenHandle<ResultRoute>,
+  { server, tool, args, agreedTo }: ResultRoute,
 ): Promise<void> {
   const { manager, say } = context;
+
   openAppsFor(manager);
-  return runFor(context, screen, server, async (options) => {
+
+  return runInScreen(context, screen, server, async (options) => {
     await manager.connect(server, options.signal);
     screen.update({ attempt: manager.server(server).attempt });
-    const terms = termsOf(context, server, tool);
-    if (terms && terms !== agreedTo)
+
+    const consent = hashConsent(context, server, tool);
+    if (consent && consent !== agreedTo)
       throw new Failure(
         `${tool} or its server has changed, so it was not run`,
         "Try it again, to confirm.",
       );
+
     return manager.calls.call(
       { server, name: tool, args },
       { ...options, kind: "user", onNotice: say },
@@ -75,7 +81,21 @@ export function runCall(
   });
 }
 
-/** Runs a tool by hand. A Try form that it came from stays open unless the user agrees. */
+/** Only for commands that were started from a result screen. */
+const getResultScreen = ({ screen }: Context): ScreenHandle<ResultRoute> =>
+  screen as ScreenHandle<ResultRoute>;
+
+/** Does nothing while the call is still running. */
+export async function rerunCall(context: Context, route: ResultRoute): Promise<void> {
+  if (route.run.kind === "ended") await runCall(context, getResultScreen(context), route);
+}
+
+/** Sets whether the result screen runs its call again after each restart of the server. */
+export function setRepeats(context: Context, repeats: boolean): void {
+  getResultScreen(context).update({ repeats });
+}
+
+/** Runs a tool by hand. If the user doesn't confirm the call, their Try form stays open. */
 export async function tryTool(
   context: Context,
   server: string,
@@ -83,11 +103,15 @@ export async function tryTool(
   args: JsonObject,
 ): Promise<void> {
   remember(context, server, tool, args);
-  const agreedTo = termsOf(context, server, tool);
+
+  const agreedTo = hashConsent(context, server, tool);
   if (agreedTo && !(await agrees(context, { kind: "confirm-call", server, tool, args }))) return;
+
   context.screen?.close();
+
+  // A call that needed confirming repeats only when the user asks for that.
   const repeats = context.manager.store.getState().watched.has(server) && !agreedTo;
-  const route: Result = {
+  const route: ResultRoute = {
     kind: "result",
     server,
     tool,
@@ -96,5 +120,6 @@ export async function tryTool(
     repeats,
     run: { kind: "running" },
   };
+
   await runCall(context, context.open(route), route);
 }

@@ -5,21 +5,29 @@ import type { Typing } from "./store/ui.ts";
 /** A key by its name, such as "enter" or "ctrl+x", or the character that it types. */
 export type Key = string;
 
-export function insert({ text, caret }: Typing, added: string): Typing {
+/** Inserts text at the caret. Line breaks inside it become spaces. */
+export function insertText({ text, caret }: Typing, added: string): Typing {
   const line = printable(added.replace(/^[\r\n]+|[\r\n]+$/g, "").replace(/\r\n?|\n/g, " "));
+
   return { text: text.slice(0, caret) + line + text.slice(caret), caret: caret + line.length };
 }
 
+/** The most code units that we expect in one character, such as a family emoji. */
+const LONGEST_CHARACTER = 32;
+
 /** Edits a line as a shell does. Undefined when the key is not for editing. */
-export function type(typing: Typing, key: Key): Typing | undefined {
+export function editLine(typing: Typing, key: Key): Typing | undefined {
   const { text, caret } = typing;
-  const previous =
-    caret - (graphemes(text.slice(Math.max(0, caret - 32), caret)).at(-1)?.length ?? 0);
-  const next = caret + (graphemes(text.slice(caret, caret + 32))[0]?.length ?? 0);
+  const before = graphemes(text.slice(Math.max(0, caret - LONGEST_CHARACTER), caret));
+  const after = graphemes(text.slice(caret, caret + LONGEST_CHARACTER));
+  const previous = caret - (before.at(-1)?.length ?? 0);
+  const next = caret + (after[0]?.length ?? 0);
+
   const cut = (from: number, to: number): Typing => ({
     text: text.slice(0, from) + text.slice(to),
     caret: from,
   });
+
   switch (key) {
     case "left":
       return { text, caret: previous };
@@ -42,8 +50,8 @@ export function type(typing: Typing, key: Key): Typing | undefined {
     case "ctrl+w":
       return cut(text.slice(0, caret).trimEnd().lastIndexOf(" ") + 1, caret);
     case "space":
-      return insert(typing, " ");
+      return insertText(typing, " ");
     default:
-      return graphemes(key).length === 1 ? insert(typing, key) : undefined;
+      return graphemes(key).length === 1 ? insertText(typing, key) : undefined;
   }
 }

@@ -2,19 +2,27 @@ import { matchAnySpelling } from "../../policy/spelling.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { ManagerState } from "./store.ts";
 
-/** What is odd in the files, and the items of the profile that stand for nothing. */
-export function noticesOf({ notices, profile, servers }: ManagerState): Problem[] {
-  const hasTools = ({ server, tools }: { server: string; tools: string }): boolean => {
-    const listed = servers.get(server)?.catalog?.tools;
-    const finds = matchAnySpelling(server, [tools]);
-    return tools === "*" || !listed || listed.some(({ name }) => finds(name) !== undefined);
-  };
-  const idle = profile.uses.filter((use) => !use.servers.some(hasTools));
-  return [
-    ...notices,
-    ...idle.map(({ item, servers: matched }) => ({
-      summary: `"${item}" in the profile ${profile.name} matches no ${matched.length > 0 ? "tool" : "server"}`,
-      next: "Correct it, unless it is for another project.",
-    })),
-  ];
+/** A server that hasn't listed its tools yet may still turn out to have a match. */
+function mayMatchTool({ servers }: ManagerState, server: string, pattern: string): boolean {
+  const tools = servers.get(server)?.catalog?.tools;
+  if (pattern === "*" || !tools) return true;
+
+  const findRule = matchAnySpelling(server, [pattern]);
+
+  return tools.some(({ name }) => findRule(name) !== undefined);
+}
+
+/** The warnings about whole files, and one for each item of the profile that matches nothing. */
+export function noticesOf(state: ManagerState): Problem[] {
+  const { notices, profile } = state;
+  const unmatched = profile.uses.filter(
+    ({ servers }) => !servers.some(({ server, tools }) => mayMatchTool(state, server, tools)),
+  );
+
+  const warnings = unmatched.map(({ item, servers }) => ({
+    summary: `"${item}" in the profile ${profile.name} matches no ${servers.length > 0 ? "tool" : "server"}`,
+    next: "Correct it, unless it is for another project.",
+  }));
+
+  return [...notices, ...warnings];
 }

@@ -11,7 +11,7 @@ import type { CallRow, PastFailure, ServerUsage } from "../usage/tallies.ts";
 export const LOG_CHANNELS = ["stderr", "server log", "protocol"] as const;
 export type LogChannel = (typeof LOG_CHANNELS)[number];
 
-/** Ties a protocol message to the other half of its exchange. */
+/** A request and its answer have the same key, so that the protocol log can pair them. */
 export interface Exchange {
   key: string;
   part: "request" | "result" | "error";
@@ -31,12 +31,13 @@ export interface ManagerState {
   projectEntries: Definition[];
   trust: { trusted: boolean; by: string };
   settings: Settings;
-  /** The files that are read, lowest first. */
+  /** The files that are read. A later one takes precedence over an earlier one. */
   sources: Source[];
-  /** Faults of whole files. */
+  /** Errors that concern a whole file, and no one server. */
   errors: Problem[];
   /** Files that don't parse. */
   broken: string[];
+  /** Warnings that concern a whole file. */
   notices: Problem[];
   logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
   /** For each server, the fingerprints of its tools when the user last looked. */
@@ -52,7 +53,7 @@ export interface ManagerState {
   profile: ProfileState;
   /** This session's last calls, oldest first. */
   calls: CallRow[];
-  /** By `recordKey`. These two are empty until someone looks. */
+  /** By `recordKey`. `usage` and `failures` are empty until a screen or a command loads them. */
   usage: ReadonlyMap<string, ServerUsage>;
   failures: ReadonlyMap<string, PastFailure>;
   /** By `releaseKey`. Empty until the user asks for the newest versions. */
@@ -89,12 +90,15 @@ export function createManagerStore(): ManagerStore {
 export function updateServer(store: ManagerStore, name: string, change: Partial<Server>): void {
   const { servers } = store.getState();
   const server = servers.get(name);
+
   if (server) store.setState({ servers: new Map(servers).set(name, { ...server, ...change }) });
 }
 
+/** Applies an event of a connection attempt to the server's state. */
 export function dispatch(store: ManagerStore, name: string, event: ServerEvent): void {
   const server = store.getState().servers.get(name);
   if (!server) return;
+
   const { state, attempt } = transition(server, event);
   if (state !== server.state) updateServer(store, name, { state, attempt });
 }

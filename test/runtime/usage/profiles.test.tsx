@@ -97,7 +97,7 @@ test("P switches this session and saves marked servers, S pauses one, and only t
   await app.press("P", "down", "enter");
   expect([app.screen().split("\n")[0], app.row("db-1")]).toEqual([
     expect.stringContaining("web ·"),
-    expect.stringContaining("outside"),
+    expect.stringContaining("not in profile"),
   ]);
   await app.press("/web", "enter", "S");
   expect([app.cursor(), box.read()]).toEqual([expect.stringMatching(/web +paused/), original]);

@@ -13,7 +13,13 @@ export type Run =
   | { kind: "running"; progress?: string }
   | { kind: "ended"; isError: boolean; ms: number; text: string };
 
-interface Step {
+export interface ListedResource {
+  uri: string;
+  name: string;
+  description: string;
+}
+
+interface UpdateStep {
   server: string;
   basis: string;
   from: string;
@@ -32,7 +38,7 @@ export type Route =
   | { kind: "edit"; server: string }
   | { kind: "move"; server: string }
   | { kind: "stored-keys"; server: string }
-  /** `meantFor` is a fingerprint of what would get the key when the screen opened. */
+  /** `meantFor` is a hash of the server's file and target, as they were when the screen opened. */
   | { kind: "key"; server: string; name: string; meantFor: string }
   | { kind: "delete-key"; server: string; name: string }
   | { kind: "add" }
@@ -40,8 +46,11 @@ export type Route =
   | { kind: "versions"; server?: string | undefined }
   /** `basis` is the server's `releaseKey` when the offer was made. */
   | { kind: "update-answers"; server: string; basis: string; offer: Offer }
-  | ({ kind: "update"; runs: string[] } & Step)
-  | ({ kind: "trial"; outcome: { changes: ToolChanges } | { problem: Problem } | undefined } & Step)
+  | ({ kind: "update"; runs: string[] } & UpdateStep)
+  | ({
+      kind: "trial";
+      outcome: { changes: ToolChanges } | { problem: Problem } | undefined;
+    } & UpdateStep)
   | { kind: "alternatives"; alternatives: Alternative[] }
   | { kind: "snippet"; pasted: Pasted[] }
   | { kind: "secret"; path: string }
@@ -75,15 +84,15 @@ export type Route =
       run: Run;
       /** A fingerprint of what the user agreed to, if the call needed that. */
       agreedTo: string | undefined;
-      /** It runs again after each restart of the server. */
+      /** The call runs again after each restart of the server. */
       repeats: boolean;
-      /** The run of the server that got it last. */
+      /** The server's connection attempt that the call was last sent to. */
       attempt?: number;
     }
   | {
       kind: "resources";
       server: string;
-      listed?: { uri: string; name: string; description: string }[];
+      listed?: ListedResource[];
     }
   | { kind: "template"; server: string; template: string }
   | { kind: "resource"; server: string; uri: string; run: Run }
@@ -96,8 +105,15 @@ export type Route =
 
 export type RouteOf<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
 
-/** Screens that are only read, so that a question may cover them. */
-export const PAGES: Route["kind"][] = ["details", "tool", "result", "resource", "log-line", "call"];
+/** Screens in which the user types and chooses nothing, so a question may cover them. */
+export const READ_ONLY_SCREENS: Route["kind"][] = [
+  "details",
+  "tool",
+  "result",
+  "resource",
+  "log-line",
+  "call",
+];
 
 /** An open screen, and what the user has done in it. Whatever they haven't touched follows the store. */
 export interface OpenScreen {
@@ -112,11 +128,14 @@ export interface OpenScreen {
   ticks: Record<string, boolean>;
   /** The fields that the user has changed. */
   typed: Values;
-  /** What each of those held when they began on it. */
+  /** What each of those fields held before the user changed it. */
   typedOver: Values;
-  /** In a text field, the caret; in a multi, the option under the cursor. Undefined before the user has moved it. */
+  /** The caret in a text field, or the option's index among checkboxes. Undefined until it is moved. */
   caret?: number | undefined;
   error?: string | undefined;
-  /** Set while a question that came unasked takes no text or approval: "typed" once stray text has hit it. */
+  /**
+   * Set on an unexpected question until the user presses Tab or an arrow. Till then it takes no
+   * text and no approval. It changes from "fresh" to "typed" when stray text reaches it.
+   */
   guard?: "fresh" | "typed" | undefined;
 }

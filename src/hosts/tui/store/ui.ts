@@ -3,11 +3,11 @@ import type { LogChannel } from "../../../runtime/store/store.ts";
 import { MEASURES, type MeasureName } from "../../../runtime/usage/tallies.ts";
 import type { JsonObject } from "../../../shared/json.ts";
 import type { Tone } from "../../../shared/text.ts";
-import { type OpenScreen, PAGES } from "./routes.ts";
+import { type OpenScreen, READ_ONLY_SCREENS } from "./routes.ts";
 
-const BY_USE = Object.keys(MEASURES) as MeasureName[];
-export const SERVER_SORTS = ["attention", "name", "tokens", ...BY_USE] as const;
-export const TOOL_SORTS = ["server's order", "name", "tokens", ...BY_USE] as const;
+const USAGE_SORTS = Object.keys(MEASURES) as MeasureName[];
+export const SERVER_SORTS = ["attention", "name", "tokens", ...USAGE_SORTS] as const;
+export const TOOL_SORTS = ["server's order", "name", "tokens", ...USAGE_SORTS] as const;
 export const EFFECT_FILTERS = ["all", "destructive", "not read-only", "read-only"] as const;
 
 export type View = "servers" | "tools" | "logs" | "changes" | "calls";
@@ -29,7 +29,7 @@ export interface UiState {
   filters: Partial<Record<View, string>>;
   /** The caret in the filter, while it is being typed. */
   finding: number | undefined;
-  /** The servers as they stood at the first key. Rows don't move after that. */
+  /** The servers' order at the user's first key. Rows don't move after that. */
   order: string[] | undefined;
   serverSort: (typeof SERVER_SORTS)[number];
   toolSort: (typeof TOOL_SORTS)[number];
@@ -41,14 +41,14 @@ export interface UiState {
   channel: LogChannel;
   /** The last one is on top. */
   screens: OpenScreen[];
-  /** What a server or a call wants to know. It waits while the keys are in use for something else. */
+  /** A question from a server or a call. It waits while the user is typing or choosing elsewhere. */
   question: OpenScreen | undefined;
   message: { text: string; tone?: Tone | undefined } | undefined;
   /** Other clients' servers, offered while there are none of ours. */
   importable: string[];
   /** The arguments that each tool was last tried with, by its key. */
   tried: ReadonlyMap<string, JsonObject>;
-  /** Moves on each second while a server is connecting. */
+  /** The time. It is updated each second while a server is connecting. */
   now: number;
   /** False while the terminal has the mouse, for selecting text. */
   takesMouse: boolean;
@@ -82,10 +82,13 @@ export function createUiStore(): UiStore {
   }));
 }
 
-/** The user is typing or choosing. A page that is only read can be covered. */
+/** True while a question can't be shown, because the user is typing or choosing something else. */
 export function isQuestionWaiting({ question, screens, finding }: UiState): boolean {
-  const own = screens.at(-1);
-  return question !== undefined && (own ? !PAGES.includes(own.route.kind) : finding !== undefined);
+  if (!question) return false;
+
+  const lastScreen = screens.at(-1);
+
+  return lastScreen ? !READ_ONLY_SCREENS.includes(lastScreen.route.kind) : finding !== undefined;
 }
 
 /** The screen that is drawn over the view, and gets the keys. */

@@ -4,7 +4,7 @@ import { callList, changeList, type List, logList, serverList, toolList } from "
 import type { UiState, View } from "./ui.ts";
 
 /** A view is declared once. Its tab, its key, its page of the key reference and its list all come from this. */
-export interface ViewRow {
+export interface ViewDefinition {
   title: string;
   list(state: ManagerState, ui: UiState): List<unknown>;
   /** What the copy key copies, with secrets masked. */
@@ -12,12 +12,13 @@ export interface ViewRow {
 }
 
 /** In the order of their tabs and number keys. */
-export const VIEWS: Record<View, ViewRow> = {
+export const VIEWS: Record<View, ViewDefinition> = {
   servers: {
     title: "Servers",
     list: serverList,
     copy(state, ui) {
       const { selected } = serverList(state, ui);
+
       return selected && describeTarget(selected);
     },
   },

@@ -1,0 +1,46 @@
+import { selectFieldText } from "../../src/hosts/tui/selectors/field-text.ts";
+import { type Field, pickedIn } from "../../src/shared/form.ts";
+import { type Span, toned } from "../../src/shared/text.ts";
+import { drawTextInput } from "./spans.ts";
+
+function drawChoice({ options = [] }: Field, value: string, isFocused: boolean): Span[] {
+  const label = options.find((option) => option.value === value)?.label ?? "not set";
+
+  if (isFocused) return [toned("selected", `‹ ${label} ›`)];
+
+  return [toned(value ? undefined : "dim", label)];
+}
+
+function drawCheckboxes({ options = [] }: Field, value: string, caret: number | undefined): Span[] {
+  const picked = pickedIn(value);
+
+  if (caret === undefined) {
+    const ticked = options.filter((option) => picked.includes(option.value));
+
+    return [ticked.map(({ label }) => label).join(", ")];
+  }
+
+  const checkboxes = options.map((option, index) => {
+    const tick = picked.includes(option.value) ? "x" : " ";
+
+    return [toned(index === caret ? "selected" : undefined, `[${tick}] ${option.label}`), "  "];
+  });
+
+  // Start just before the caret, so that it stays in view in a long list.
+  return checkboxes.slice(Math.max(0, caret - 1)).flat();
+}
+
+/** `caret` is undefined for a field that the cursor is not on. */
+export function drawFieldValue(
+  field: Field,
+  value: string,
+  caret: number | undefined,
+  width: number,
+): Span[] {
+  if (field.kind === "choice") return drawChoice(field, value, caret !== undefined);
+  if (field.kind === "multi") return drawCheckboxes(field, value, caret);
+
+  const text = selectFieldText(field, value);
+
+  return caret === undefined ? [text] : drawTextInput(text, caret, width);
+}

@@ -1,0 +1,14 @@
+import { fingerprint } from "../shared/json.ts";
+import type { Definition } from "./server.ts";
+import { variablesIn } from "./values.ts";
+
+/** Also true for an entry that is invalid, and so has no parsed target. */
+export const entryHasCommand = ({ config, raw }: Definition): boolean =>
+  config?.target.kind === "stdio" || Boolean(raw.command);
+
+/** Changes whenever the entry does, even if only a secret or the order of its keys has changed. */
+export const hashWrittenEntry = ({ raw }: Definition): string => fingerprint(JSON.stringify(raw));
+
+/** The `${NAME}` variables that the user can supply. We fill in `workspaceFolder` ourselves. */
+export const listEntryVariables = ({ raw }: Definition): string[] =>
+  variablesIn(raw).filter((name) => name !== "workspaceFolder");

@@ -1,0 +1,70 @@
+import type { LogLine } from "../../../runtime/store/store.ts";
+import { parseJson } from "../../../shared/json.ts";
+import { clock, formatDuration, type Line, toned } from "../../../shared/text.ts";
+import type { Scene } from "../context.ts";
+import { logList } from "../store/lists.ts";
+import { keyFor } from "../table.ts";
+import type { LogRow } from "./log-rows.ts";
+import type { Column } from "./shapes.ts";
+
+/** How long a request took, and whether it succeeded. */
+function durationCell({ at, exchange, answer }: LogRow): Line {
+  if (!answer) return exchange?.part === "request" ? [toned("dim", "no answer")] : "";
+
+  const mark = answer.exchange?.part === "error" ? toned("bad", " ✗") : toned("good", " ✓");
+
+  return [formatDuration(answer.at - at), mark];
+}
+
+export function selectLogColumns({ ui }: Scene): Column<LogRow>[] {
+  const duration = { title: "TOOK", width: 9, alignRight: true, cell: durationCell };
+
+  return [
+    { title: "TIME", width: 8, dropOrder: 1, cell: ({ at }) => [toned("dim", clock(at))] },
+    ...(ui.channel === "protocol" ? [duration] : []),
+    {
+      title: "LINE",
+      width: 40,
+      growsTo: Infinity,
+      cell: ({ text, answer }) => [text, toned("dim", answer ? `  ${answer.text}` : "")],
+    },
+  ];
+}
+
+/** What to show instead of the table. Undefined when the table has rows. */
+export function selectNoLogText({ state, ui }: Scene): string | undefined {
+  const { selected, total } = logList(state, ui);
+
+  if (selected) return undefined;
+  if (total > 0) return "No line matches. Esc clears the filter.";
+
+  return `Nothing in ${ui.channel} yet. Press ${keyFor("next-log")} for the next log.`;
+}
+
+/** A line of the protocol log is an arrow, a space and JSON. JSON that was cut is left as it is. */
+function formatProtocolMessage(heading: string, { at, text }: LogLine): Line[] {
+  const arrow = text.slice(0, 2);
+  const message = text.slice(2);
+  const json = parseJson(message);
+
+  return [
+    [toned("bold", arrow + heading), toned("dim", `  ${clock(at)}`)],
+    ...(json ? JSON.stringify(json, null, 2) : message).split("\n"),
+  ];
+}
+
+/** A protocol message in full, followed by its answer if it is a request. */
+export function selectExchangeLines(row: LogRow): Line[] {
+  const { at, exchange, answer } = row;
+  const message = formatProtocolMessage(exchange?.part ?? "notification", row);
+
+  if (answer) {
+    const heading = `${answer.exchange?.part}, after ${formatDuration(answer.at - at)}`;
+
+    return [...message, "", ...formatProtocolMessage(heading, answer)];
+  }
+
+  if (exchange?.part === "request") return [...message, "", [toned("dim", "No answer yet.")]];
+
+  return message;
+}

@@ -1,0 +1,21 @@
+import { type Destination, locate, type Server, type Source } from "../../../config/server.ts";
+import { whyNotMovable } from "../../../features/edit/move.ts";
+import type { Option } from "../../../shared/dialog.ts";
+import { tildePath } from "../../../shared/text.ts";
+
+/** The files that the server could move to. One that can't take it has the reason. */
+export function selectMoveOptions(
+  server: Server,
+  destinations: { value: Destination; label: string }[],
+  targets: Record<Destination, Source>,
+): Option[] {
+  return destinations
+    .filter(({ value }) => targets[value].path !== server.origin.source.path)
+    .map((option) => ({
+      ...option,
+      unavailable: whyNotMovable(server, targets[option.value])?.[0],
+    }));
+}
+
+export const selectMoveIntroduction = ({ origin }: Server, home: string): string =>
+  `It is in ${tildePath(locate(origin), home)}. Its secrets go to the store.`;

@@ -1,0 +1,163 @@
+import {
+  describeForReview,
+  describeRoots,
+  describeSurroundings,
+  describeTarget,
+  needsReview,
+} from "../../../config/describe.ts";
+import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../../config/release.ts";
+import { locate, type Server } from "../../../config/server.ts";
+import { problemIn, STATE_LOOKS } from "../../../config/state.ts";
+import { entryHasCommand } from "../../../config/written-entry.ts";
+import { lookupOf, type ManagerState } from "../../../runtime/store/store.ts";
+import { earlierFailure, serverTally } from "../../../runtime/store/usage.ts";
+import { describeTally } from "../../../runtime/usage/tallies.ts";
+import { hasResources } from "../../../shared/catalog.ts";
+import { summaryOf } from "../../../shared/naming.ts";
+import { type Line, plural, tildePath, toned } from "../../../shared/text.ts";
+import { fixable } from "../availability.ts";
+import type { Scene } from "../context.ts";
+import { keyHints, labelLine, labelLines } from "./line-parts.ts";
+import { selectExposureCounts, selectServerRules } from "./rules.ts";
+import { selectServerTrouble } from "./server-trouble.ts";
+
+function listWarnings(server: Server): Line[] {
+  const fix = fixable(server)?.fix;
+  const alreadyShown = problemIn(server.state)?.explainedBy;
+
+  const entryWarnings = server.warnings
+    .filter(({ summary }) => summary !== alreadyShown)
+    .map((warning) => {
+      const hint = fix && warning.fix === fix ? keyHints(["fix", fix.label]) : [];
+
+      return labelLine("Note", toned("warn", warning.summary), `. ${warning.next} `, ...hint);
+    });
+  const toolWarnings = server.catalog?.warnings ?? [];
+
+  return [...entryWarnings, ...toolWarnings.map((text) => labelLine("Note", toned("warn", text)))];
+}
+
+/** The command or URL, then its variables, headers and folder. */
+function listTarget(server: Server): Line[] {
+  const [target, ...surroundings] = needsReview(server)
+    ? describeForReview(server)
+    : [describeTarget(server), ...describeSurroundings(server)];
+  const label = entryHasCommand(server) ? "Runs" : "URL";
+
+  return [...(target ? [labelLine(label, target)] : []), ...labelLines("With", surroundings)];
+}
+
+function listVersion(server: Server, state: ManagerState): Line[] {
+  const release = releaseOf(server);
+  if (!release || needsReview(server)) return [];
+
+  const lookup = lookupOf(state, server);
+  const facts = [release.listed?.name, describeVersion(release, lookup)];
+
+  if (lookup) facts.push(describeNewest(lookup));
+  else if (!release.version) facts.push("it can change at any start");
+
+  const text = `${facts.filter(Boolean).join(" · ")}   `;
+  const hint = keyHints(["versions", release.version ? "update" : "pin"]);
+  const remarks = lookup ? remarksOn(lookup) : [];
+
+  return [
+    labelLine("Code", toned(release.version ? undefined : "warn", text), ...hint),
+    ...remarks.map((remark) => labelLine("", toned("warn", remark))),
+  ];
+}
+
+function listFiles({ origin, override, shadows }: Server, home: string): Line[] {
+  const formatPlace = (place: Server["origin"]): string => tildePath(locate(place), home);
+  const overridden = override ? `, overridden in ${formatPlace(override)}` : "";
+
+  return [
+    labelLine("From", formatPlace(origin), overridden),
+    ...shadows.map((shadowed) => labelLine("", `shadows ${formatPlace(shadowed)}`)),
+  ];
+}
+
+function listHistory(server: Server, state: ManagerState): Line[] {
+  const tally = serverTally(state, server);
+  const failure = earlierFailure(state, server);
+  const lines: Line[] = [];
+
+  if (tally?.calls) lines.push(labelLine("Use", describeTally(tally)));
+
+  if (failure) {
+    const reason = [failure.summary, failure.cause].filter(Boolean).join(": ");
+    const hint = failure.stderr.length > 0 ? keyHints(["logs", "its stderr"]) : [];
+
+    lines.push(labelLine("Failed", `${failure.when}: ${reason}  `, ...hint));
+  }
+
+  return lines;
+}
+
+function listOffers(server: Server): Line[] {
+  const { catalog } = server;
+  if (!catalog) return [];
+
+  const tools = plural(catalog.tools.length, "tool");
+  const exposures = selectExposureCounts(server);
+  const prompts = catalog.prompts.map(({ name }) => name);
+  const offers = [exposures ? `${tools} (${exposures})` : tools];
+
+  if (hasResources(catalog)) offers.push("resources");
+  if (prompts.length > 0) offers.push(`prompts: ${prompts.join(", ")}`);
+
+  return [labelLine("Offers", offers.join(", "))];
+}
+
+function listConnectionFacts({ config, catalog, signedIn }: Server): Line[] {
+  if (!config) return [];
+
+  const facts = [config.lifecycle ?? "starts when needed", `${config.timeoutMs / 1000} s timeout`];
+
+  if (catalog?.version) facts.push(`version ${catalog.version}`);
+  if (catalog) facts.push(`MCP ${catalog.protocol}`);
+  if (signedIn) facts.push("signed in");
+
+  return [labelLine("Info", facts.join(" · "))];
+}
+
+/** Everything about a server, most urgent first, with secrets masked. */
+export function selectServerDetails(server: Server, scene: Scene, home: string): Line[] {
+  const { name, config, catalog, keys, roots } = server;
+  const { state } = scene;
+  const summary = config && summaryOf(config, catalog)?.replace(/^#+ /, "");
+  const lines = selectServerTrouble(server, scene, home);
+
+  if (state.watched.has(name))
+    lines.push(
+      labelLine("Watch", "restarts when its code changes   ", ...keyHints(["watch", "stop"])),
+    );
+  lines.push(...labelLines("Rules", selectServerRules(server, home)));
+  if (summary) lines.push(summary);
+  lines.push(...listWarnings(server));
+
+  lines.push(...listTarget(server), ...listVersion(server, state));
+  if (keys) lines.push(labelLine("Keys", `${keys.map((key) => key.name).join(", ")} stored`));
+  lines.push(...listFiles(server, home), ...listHistory(server, state));
+
+  lines.push(...listOffers(server));
+  if (roots) lines.push(labelLine("Roots", tildePath(describeRoots(roots), home)));
+  lines.push(...listConnectionFacts(server));
+
+  return lines;
+}
+
+/** Undefined once the server has been removed. */
+export function selectServerPage(
+  scene: Scene,
+  name: string,
+  home: string,
+): { title: string; body: Line[] } | undefined {
+  const server = scene.state.servers.get(name);
+  if (!server) return undefined;
+
+  return {
+    title: `${name} · ${STATE_LOOKS[server.state.kind].word}`,
+    body: selectServerDetails(server, scene, home),
+  };
+}

@@ -1,0 +1,114 @@
+import { describeSource } from "../../../config/describe.ts";
+import type { Server } from "../../../config/server.ts";
+import { STATE_LOOKS } from "../../../config/state.ts";
+import { costOf } from "../../../runtime/store/tools.ts";
+import { serverTally } from "../../../runtime/store/usage.ts";
+import { clipMiddle, widthOf } from "../../../shared/layout.ts";
+import { formatTokens, type Line, type Span, toned } from "../../../shared/text.ts";
+import type { Scene } from "../context.ts";
+import { serverList } from "../store/lists.ts";
+import type { UiState } from "../store/ui.ts";
+import { keyFor } from "../table.ts";
+import { COST_BAR_WIDTH, formatCostBar } from "./line-parts.ts";
+import { selectExposureWord } from "./rules.ts";
+import { secondsSince, selectStateWord } from "./server-state.ts";
+import type { Column } from "./shapes.ts";
+import { selectUsageColumn } from "./usage-column.ts";
+
+const LONGEST_NAME = 40;
+/** The state's symbol and the mark come before the name. */
+const NAME_PREFIX_WIDTH = 2;
+
+function nameCell(server: Server, ui: UiState, width: number): Line {
+  const { tone, symbol } = STATE_LOOKS[server.state.kind];
+
+  return [
+    toned(tone, symbol),
+    toned("accent", ui.marks.has(server.name) ? "*" : " "),
+    ...clipMiddle(server.name, width - NAME_PREFIX_WIDTH),
+  ];
+}
+
+/** While a server connects, the cell counts the seconds instead. */
+function toolCountCell({ state, catalog }: Server, ui: UiState): Line {
+  const seconds = state.kind === "connecting" ? secondsSince(state.since, ui) : 0;
+
+  return seconds > 0 ? [toned("accent", `${seconds} s`)] : String(catalog?.tools.length ?? "-");
+}
+
+function tokenColumn(title: string, cost: "now" | "ifDirect", dropOrder: number): Column<Server> {
+  return {
+    title,
+    width: title.length,
+    alignRight: true,
+    dropOrder,
+    cell: (server) => (server.catalog ? formatTokens(costOf(server)[cost]) : "-"),
+  };
+}
+
+export function selectServerColumns({ state, ui }: Scene): Column<Server>[] {
+  const servers = [...state.servers.values()];
+  const findMax = (minimum: number, measure: (server: Server) => number): number =>
+    servers.reduce((max, server) => Math.max(max, measure(server)), minimum);
+
+  const nameWidth = findMax(8, ({ name }) => widthOf(name)) + NAME_PREFIX_WIDTH;
+  const largestCost = findMax(0, (server) => costOf(server).ifDirect);
+
+  return [
+    {
+      title: "  SERVER",
+      width: Math.min(nameWidth, LONGEST_NAME),
+      growsTo: nameWidth,
+      cell: (server, width) => nameCell(server, ui, width),
+    },
+    {
+      title: "STATE",
+      width: findMax("connecting".length, (server) => selectStateWord(server).length),
+      cell: (server) => [toned(STATE_LOOKS[server.state.kind].tone, selectStateWord(server))],
+    },
+    {
+      title: "TOOLS",
+      width: 5,
+      alignRight: true,
+      dropOrder: 2,
+      cell: (server) => toolCountCell(server, ui),
+    },
+    { title: "EXPOSURE", width: 10, dropOrder: 3, cell: selectExposureWord },
+    tokenColumn("TOKENS", "now", 1),
+    tokenColumn("TOKENS IF DIRECT", "ifDirect", 4),
+    ...selectUsageColumn(state, ui.serverSort, (server: Server) => serverTally(state, server)),
+    {
+      title: "FROM",
+      width: findMax(4, (server) => describeSource(server).length),
+      dropOrder: 5,
+      cell: (server) => [toned("dim", describeSource(server))],
+    },
+    {
+      title: "COST",
+      width: COST_BAR_WIDTH,
+      dropOrder: 6,
+      cell: (server) => formatCostBar(costOf(server).now, costOf(server).ifDirect, largestCost),
+    },
+  ];
+}
+
+/** What to show instead of the table. Undefined when the table has rows. */
+export function selectNoServersText({ state, ui }: Scene): Line[] | undefined {
+  if (serverList(state, ui).selected) return undefined;
+  if (state.servers.size > 0) return ["No server matches. Esc clears the filter."];
+
+  const key = (text: string): Span => toned("accent", text.padEnd(7));
+  const importHint =
+    ui.importable.length > 0
+      ? "import the ones found in your other clients:"
+      : "import from Cursor, Claude, Codex, VS Code and others";
+
+  return [
+    [toned("bold", "No MCP servers yet.")],
+    "",
+    [key("Paste"), "what a server's README gives: JSON, a URL or an npx line"],
+    [key(keyFor("add")), "add one with a form"],
+    [key(keyFor("import")), importHint],
+    ...ui.importable.map((line) => `       ${line}`),
+  ];
+}

@@ -1,0 +1,68 @@
+import type { ManagerState } from "../../../runtime/store/store.ts";
+import { type ToolRow, toolRow } from "../../../runtime/store/tools.ts";
+import { toolTally } from "../../../runtime/store/usage.ts";
+import { describeTally } from "../../../runtime/usage/tallies.ts";
+import { appUriOf, signatureOf } from "../../../shared/catalog.ts";
+import { formatTokens, type Line, toned } from "../../../shared/text.ts";
+import type { Scene } from "../context.ts";
+import { toolLabel } from "../store/lists.ts";
+import type { RouteOf } from "../store/routes.ts";
+import { keyFor } from "../table.ts";
+import { keyHints, labelLine } from "./line-parts.ts";
+import { selectFullReason, selectOutputLimit, selectToolRule } from "./rules.ts";
+import type { ItemPreview } from "./shapes.ts";
+
+const LONGEST_SIGNATURE = 2000;
+const LONGEST_DESCRIPTION = 20_000;
+
+function describeToolStatus(row: ToolRow, home: string): string {
+  const { access, exposure } = selectToolRule(row);
+  const status = access === "ask" ? `${exposure}, and asks first` : exposure;
+  const facts = [
+    `${status} (${selectFullReason(row, home)})`,
+    `${formatTokens(row.tool.tokens)} tokens when direct`,
+  ];
+
+  if (appUriOf(row.tool)) facts.push("has an app");
+
+  return facts.join(" · ");
+}
+
+function listToolDetails(row: ToolRow, state: ManagerState, home: string): Line[] {
+  const { tool } = row;
+  const tally = toolTally(state, row);
+  const description = tool.description?.trim().slice(0, LONGEST_DESCRIPTION) || tool.title;
+  const lines: Line[] = [
+    [toned("bold", signatureOf(tool).slice(0, LONGEST_SIGNATURE))],
+    labelLine("Status", describeToolStatus(row, home)),
+  ];
+
+  if (state.granted.has(row.key))
+    lines.push(
+      labelLine("Now", "allowed for this session   ", ...keyHints(["ask-tool", "ask again"])),
+    );
+  if (tally) lines.push(labelLine("Use", describeTally(tally)));
+  lines.push(labelLine("Limit", selectOutputLimit(state, row)));
+  lines.push(description || [toned("dim", "No description")]);
+
+  return lines;
+}
+
+export function selectToolPreview(row: ToolRow, { state }: Scene, home: string): ItemPreview {
+  return {
+    title: toolLabel(row, true),
+    lines: listToolDetails(row, state, home),
+    overflowHint: `${keyFor("details")} shows all`,
+  };
+}
+
+/** Undefined once the server no longer has the tool. */
+export function selectToolPage(
+  { state }: Scene,
+  { server, tool }: RouteOf<"tool">,
+  home: string,
+): { lines: Line[]; schema: unknown } | undefined {
+  const row = toolRow(state, server, tool);
+
+  return row && { lines: listToolDetails(row, state, home), schema: row.tool.inputSchema };
+}
