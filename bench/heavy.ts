@@ -2,11 +2,11 @@
 import { rmSync } from "node:fs";
 import { MB } from "../src/shared/limits.ts";
 import { call, scriptedModel } from "../test/support/model.ts";
-import { interactivePi, OURS } from "../test/support/pi.ts";
+import { EXTENSION_FLAGS, interactivePi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
-import { inTerminal } from "../test/support/terminal.ts";
-import { type Box, claudeState, createCachedHome } from "./load.ts";
+import { runInPty } from "../test/support/terminal.ts";
+import { type Box, createCachedHome, createClaudeState } from "./load.ts";
 import { interleave, measureTime, report, type Sample } from "./measure.ts";
 import { runPi } from "./run-pi.ts";
 
@@ -24,9 +24,9 @@ export async function coldTools(): Promise<void> {
   const { cold, warm } = await interleave(7, {
     cold() {
       remove(fresh, "~/.pi/agent/mcp-manager");
-      return runPi(fresh, OURS, run);
+      return runPi(fresh, EXTENSION_FLAGS, run);
     },
-    warm: () => runPi(box, OURS, run),
+    warm: () => runPi(box, EXTENSION_FLAGS, run),
   });
 
   report(
@@ -48,7 +48,7 @@ export async function arrivingTools(): Promise<void> {
       box.write(`~/go${round}`, "");
       return callGateway("small_echo", { said: "hi" });
     };
-    return runPi(box, OURS, { steps: [...Array(40).fill(step), call("mcp")], expected });
+    return runPi(box, EXTENSION_FLAGS, { steps: [...Array(40).fill(step), call("mcp")], expected });
   };
 
   const { during, usual } = await interleave(9, {
@@ -85,7 +85,7 @@ export async function floods(): Promise<void> {
   ] as const) {
     const run = { steps: [call("mcp__s__echo"), step], expected };
     const { ours, builtIn } = await interleave(5, {
-      ours: () => runPi(box, OURS, run),
+      ours: () => runPi(box, EXTENSION_FLAGS, run),
       builtIn: () => runPi(box, [], run),
     });
     report(
@@ -130,7 +130,7 @@ export async function importing(): Promise<void> {
 export async function emptyManager(): Promise<void> {
   const measureOpening = (megabytes: number) => async (): Promise<Sample> => {
     using box = sandbox();
-    box.write("~/.claude.json", claudeState(megabytes * MB));
+    box.write("~/.claude.json", createClaudeState(megabytes * MB));
     using _ = await scriptedModel(box);
     await using pi = await interactivePi(box, [], {
       env: { NODE_OPTIONS: "--max-old-space-size=512" },
@@ -176,7 +176,7 @@ export async function wideText(): Promise<void> {
         ],
       }),
     });
-    await using terminal = inTerminal(box, process.execPath, [CLI]);
+    await using terminal = runInPty(box, process.execPath, [CLI]);
     await terminal.sees("1 up");
     terminal.press("2", "t");
     await terminal.sees("999999");

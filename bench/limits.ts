@@ -5,9 +5,9 @@ import { call, scriptedModel } from "../test/support/model.ts";
 import { ask } from "../test/support/pi.ts";
 import { entry, mcpRegistry } from "../test/support/registry.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
-import { served } from "../test/support/serve.ts";
+import { connectToServe } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
-import { type Box, claudeState } from "./load.ts";
+import { type Box, createClaudeState } from "./load.ts";
 
 const TIME_LIMIT_MS = 30_000;
 /** Room for what surrounds the text that is measured. */
@@ -31,7 +31,7 @@ async function runInPi(box: Box, ...steps: unknown[]): Promise<string> {
 }
 
 async function callThroughServe(box: Box, tool: string, args: object): Promise<string> {
-  await using client = await served(box);
+  await using client = await connectToServe(box);
 
   return await client.text("call_tool", { tool, args }).catch(String);
 }
@@ -130,7 +130,7 @@ const ROWS: Row[] = [
         (box, isOver) =>
           box.write(
             "~/.claude.json",
-            claudeState(LIMITS.importBytes + (isOver ? MARGIN : -MARGIN)),
+            createClaudeState(LIMITS.importBytes + (isOver ? MARGIN : -MARGIN)),
           ),
         (box) => shell(box, ["import", "--yes"]),
       ),

@@ -1,4 +1,4 @@
-import { Counts } from "../src/runtime/usage/record.ts";
+import { UsageCounts } from "../src/runtime/usage/record.ts";
 import { DAY_MS } from "../src/shared/limits.ts";
 import { sandbox } from "../test/support/sandbox.ts";
 import { everything, filesystem, memory } from "../test/support/servers.ts";
@@ -45,7 +45,7 @@ export async function recordMillionCalls(box: Box): Promise<Box> {
   for (let daysAgo = 0; daysAgo < 90; daysAgo++) {
     const lastUsed = Date.now() - daysAgo * DAY_MS;
     let text = "";
-    let counts = new Counts();
+    let counts = new UsageCounts();
 
     for (let call = 0; call < 1e6 / 90; call++) {
       const { server, name } = tools[call % tools.length] as (typeof tools)[number];
@@ -59,7 +59,7 @@ export async function recordMillionCalls(box: Box): Promise<Box> {
 
       if (daysAgo < 2) {
         text += counts.toLines();
-        counts = new Counts();
+        counts = new UsageCounts();
       }
     }
 
@@ -75,7 +75,7 @@ export async function recordMillionCalls(box: Box): Promise<Box> {
 }
 
 /** A ~/.claude.json of about this size: one server, and the history of many prompts. */
-export function claudeState(bytes: number): string {
+export function createClaudeState(bytes: number): string {
   const prompt = JSON.stringify({ display: "Fix the failing test, please ✓", pastedContents: {} });
   const history = Array(Math.floor(bytes / (Buffer.byteLength(prompt) + 1))).fill(prompt);
 

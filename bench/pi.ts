@@ -1,5 +1,5 @@
 import { call, script } from "../test/support/model.ts";
-import { OURS } from "../test/support/pi.ts";
+import { EXTENSION_FLAGS } from "../test/support/pi.ts";
 import { everything, fixture } from "../test/support/servers.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
 import { interleave, report } from "./measure.ts";
@@ -32,9 +32,9 @@ export async function startUp(): Promise<void> {
   const createVariants = (run?: Run) => ({
     floor: () => runPi(box, toolsOnly, run),
     none: () => runPi(box, NO_MCP, run),
-    ours: () => runPi(box, OURS, run),
+    ours: () => runPi(box, EXTENSION_FLAGS, run),
     builtIn: () => runPi(box, [], run),
-    tenfold: () => runPi(tenfold, OURS, run),
+    tenfold: () => runPi(tenfold, EXTENSION_FLAGS, run),
   });
   const time = await interleave(41, createVariants());
   const memory = await interleave(3, createVariants({ holdMs: 4000 }));
@@ -64,7 +64,7 @@ export async function manyTools(): Promise<void> {
 
   const { ours, builtIn, floor } = await interleave(7, {
     floor: () => runPi(box, toolsOnly, { steps: run.steps }),
-    ours: () => runPi(box, OURS, run),
+    ours: () => runPi(box, EXTENSION_FLAGS, run),
     builtIn: () => runPi(box, [], run),
   });
 
@@ -89,7 +89,7 @@ export async function promptTokens(): Promise<void> {
   report(
     "First request, all servers codemode",
     "tokens",
-    await tokens(box, OURS),
+    await tokens(box, EXTENSION_FLAGS),
     { "built-in": builtIn, "no MCP": none },
     1.1,
   );
@@ -97,7 +97,7 @@ export async function promptTokens(): Promise<void> {
   report(
     "What the gateway alone adds to it",
     "tokens",
-    (await tokens(gateway, OURS)) - none,
+    (await tokens(gateway, EXTENSION_FLAGS)) - none,
     { "built-in": builtIn - none },
     0.5,
   );
@@ -106,7 +106,10 @@ export async function promptTokens(): Promise<void> {
 export async function calls(): Promise<void> {
   using box = await createCachedHome({ s: everything({ toolExposure: { echo: "direct" } }) });
   const compareWithBuiltIn = (rounds: number, run: Run) =>
-    interleave(rounds, { ours: () => runPi(box, OURS, run), builtIn: () => runPi(box, [], run) });
+    interleave(rounds, {
+      ours: () => runPi(box, EXTENSION_FLAGS, run),
+      builtIn: () => runPi(box, [], run),
+    });
   const steps = Array.from({ length: 100 }, () => call("mcp__s__echo", { message: "m" }));
   const direct = await compareWithBuiltIn(15, { steps, expected: "Echo" });
   const measure = "An echo call, from one request of the model's to the next";
@@ -130,8 +133,8 @@ export async function startWithUsage(): Promise<void> {
   using used = await recordMillionCalls(await createCachedHome(listReferenceServers(12)));
 
   const { none, million } = await interleave(41, {
-    none: () => runPi(fresh, OURS),
-    million: () => runPi(used, OURS),
+    none: () => runPi(fresh, EXTENSION_FLAGS),
+    million: () => runPi(used, EXTENSION_FLAGS),
   });
 
   report(

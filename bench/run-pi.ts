@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { scriptedModel } from "../test/support/model.ts";
-import { MODEL, PI } from "../test/support/pi.ts";
+import { MODEL_FLAGS, PI } from "../test/support/pi.ts";
 import type { Box } from "./load.ts";
 import { listProcessTree, median, type Sample } from "./measure.ts";
 
@@ -27,7 +27,14 @@ export async function runPi(
 
   using model = await scriptedModel(box, holdMs ? [hold] : [...steps]);
   const start = performance.now();
-  const child = box.start(process.execPath, [PI, ...flags, ...MODEL, "--no-session", "-p", "Go"]);
+  const child = box.start(process.execPath, [
+    PI,
+    ...flags,
+    ...MODEL_FLAGS,
+    "--no-session",
+    "-p",
+    "Go",
+  ]);
   child.stdin.end();
   child.stdout.resume();
   child.stderr.resume();

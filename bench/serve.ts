@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { CLI } from "../test/support/sandbox.ts";
-import { overStdio, served, servedOverHttp } from "../test/support/serve.ts";
+import { connectStdioClient, connectToServe, startServeOverHttp } from "../test/support/serve.ts";
 import { everything } from "../test/support/servers.ts";
 import { buildBareProxy } from "./floors.ts";
 import { type Box, createCachedHome, listReferenceServers } from "./load.ts";
@@ -15,7 +15,7 @@ import {
   type Sample,
 } from "./measure.ts";
 
-type Client = Awaited<ReturnType<typeof served>>;
+type Client = Awaited<ReturnType<typeof connectToServe>>;
 
 const measureMegabytes = (pid: number): number =>
   listProcessTree(pid).reduce((sum, row) => sum + row.megabytes, 0);
@@ -23,7 +23,7 @@ const getServerPid = (client: Client): number => Reflect.get(client.transport ??
 const connectToEachServer = (box: Box): Promise<Client[]> =>
   Promise.all(
     Object.values(box.json().mcpServers).map((entry) =>
-      overStdio(box, (entry as { args: string[] }).args),
+      connectStdioClient(box, (entry as { args: string[] }).args),
     ),
   );
 
@@ -55,7 +55,7 @@ export async function serveStart(): Promise<void> {
   const rival = installMcporter(box);
   const measureListing = (args: string[]) => async (): Promise<Sample> => {
     const start = performance.now();
-    await using client = await overStdio(box, args);
+    await using client = await connectStdioClient(box, args);
     await client.listTools();
     return {
       ms: performance.now() - start,
@@ -91,9 +91,9 @@ export async function serveStart(): Promise<void> {
 
 export async function serveCalls(): Promise<void> {
   using box = await createCachedHome(listReferenceServers(12, false));
-  await using through = await served(box);
-  await using straight = await overStdio(box, everything().args);
-  await using least = await overStdio(box, [buildBareProxy(box), ...everything().args]);
+  await using through = await connectToServe(box);
+  await using straight = await connectStdioClient(box, everything().args);
+  await using least = await connectStdioClient(box, [buildBareProxy(box), ...everything().args]);
   const measureEcho = (call: () => Promise<string>) => async (): Promise<Sample> => {
     const times = [];
     const echo = async (): Promise<void> => {
@@ -137,7 +137,7 @@ export async function serveSize(): Promise<void> {
   );
   await Promise.all(directClients.map((client) => client.close()));
 
-  await using serving = await servedOverHttp(box);
+  await using serving = await startServeOverHttp(box);
   const clients: Client[] = await Promise.all(Array.from({ length: 5 }, () => serving.client()));
 
   report(

@@ -3,20 +3,20 @@ import assert from "node:assert/strict";
 import { appendFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mountInMemory } from "../components/mounts/memory.tsx";
-import { terminalPaint } from "../components/mounts/paint.ts";
+import { createTerminalPaint } from "../components/mounts/paint.ts";
 import { listen } from "../src/hosts/serve/http.ts";
 import { Hub } from "../src/hosts/serve/hub.ts";
-import { Switchboard } from "../src/hosts/serve/question-router.ts";
-import { httpHandler } from "../src/hosts/serve/sessions.ts";
+import { QuestionRouter } from "../src/hosts/serve/question-router.ts";
+import { createHttpHandler } from "../src/hosts/serve/sessions.ts";
 import { Controller } from "../src/hosts/tui/controller.ts";
 import type { Ask } from "../src/shared/dialog.ts";
 import { MB } from "../src/shared/limits.ts";
 import { Failure } from "../src/shared/problem.ts";
-import { plain } from "../src/shared/text.ts";
+import { toPlainText } from "../src/shared/text.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { managerIn } from "../test/support/manager.ts";
 import { sandbox } from "../test/support/sandbox.ts";
-import { overHttp, REVISIONS } from "../test/support/serve.ts";
+import { connectHttpClient, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { listProcessTree } from "./measure.ts";
 
@@ -59,11 +59,11 @@ const manager = managerIn(box);
 manager.start("all");
 
 /** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
-const switchboard = new Switchboard({ elicitation: { form: {} } });
+const switchboard = new QuestionRouter({ elicitation: { form: {} } });
 const servingManager = managerIn(box, { relay: switchboard });
 servingManager.start("all");
 const hub = new Hub(servingManager, switchboard, { isAllDirect: false, isShared: true });
-const url = await listen(0, "token", httpHandler(hub));
+const url = await listen(0, "token", createHttpHandler(hub));
 
 /** The user refuses every third call that asks. */
 const isRefused = (id: number): boolean => id % 3 === 0;
@@ -71,7 +71,7 @@ const readCallId = (question: string): number =>
   Number(/^id: (\d+)$/m.exec(question)?.[1] ?? assert.fail(question));
 const ask: Ask = async (dialog) => ({
   key: "enter",
-  value: isRefused(readCallId((dialog.body ?? []).map(plain).join("\n"))) ? "no" : "yes",
+  value: isRefused(readCallId((dialog.body ?? []).map(toPlainText).join("\n"))) ? "no" : "yes",
   values: {},
 });
 const elicitation = ({ message }: { message: string }): object => ({
@@ -79,7 +79,7 @@ const elicitation = ({ message }: { message: string }): object => ({
   content: {},
 });
 const newClient = (revision: string) =>
-  overHttp(url, "token", { revision, answers: { elicitation } });
+  connectHttpClient(url, "token", { revision, answers: { elicitation } });
 const clients = await Promise.all(REVISIONS.map(newClient));
 
 const DISRUPTIONS: Record<string, () => unknown> = {
@@ -112,7 +112,7 @@ const DISRUPTIONS: Record<string, () => unknown> = {
   reconnected: () => manager.connection(pick(names)).reconnect(),
   async "opened and closed the manager"() {
     const controller = new Controller(manager);
-    const surroundings = { controller, paint: terminalPaint(true) };
+    const surroundings = { controller, paint: createTerminalPaint(true) };
     const screen = mountInMemory(surroundings, { onFrame() {}, onError: assert.ifError });
     for (const key of "j2j3v41") {
       screen.input(key);

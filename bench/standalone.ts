@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { declarationOf } from "../src/runtime/catalog/tokens.ts";
+import { serializeDeclaration } from "../src/runtime/catalog/tokens.ts";
 import { MB } from "../src/shared/limits.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { running } from "../test/support/manager.ts";
 import { runPi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
-import { inTerminal } from "../test/support/terminal.ts";
+import { runInPty } from "../test/support/terminal.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
 import { interleave, measureTime, median, report, type Sample } from "./measure.ts";
 
@@ -48,7 +48,7 @@ export async function bulkEdit(): Promise<void> {
 
 async function measureFirstFrame(box: Box): Promise<Sample> {
   const start = performance.now();
-  await using terminal = inTerminal(box, process.execPath, [CLI]);
+  await using terminal = runInPty(box, process.execPath, [CLI]);
   await terminal.sees("files1");
   const ms = performance.now() - start;
   terminal.press("q");
@@ -62,7 +62,7 @@ export async function firstFrame(): Promise<void> {
   using used = await recordMillionCalls(await createCachedHome(listReferenceServers(12)));
 
   const { bare, ours, million } = await interleave(21, {
-    bare: () => measureTime(() => inTerminal(box, process.execPath, ["-e", "0"]).exited),
+    bare: () => measureTime(() => runInPty(box, process.execPath, ["-e", "0"]).exited),
     ours: () => measureFirstFrame(box),
     million: () => measureFirstFrame(used),
   });
@@ -74,7 +74,7 @@ export async function firstFrame(): Promise<void> {
 
 /** From writing Down or Up to the pty, until the cursor is drawn on the next row. */
 async function measureKeyToFrame(box: Box): Promise<Sample> {
-  await using terminal = inTerminal(box, process.execPath, [CLI], { columns: 120, rows: 40 });
+  await using terminal = runInPty(box, process.execPath, [CLI], { columns: 120, rows: 40 });
   await terminal.sees("1 up");
   terminal.press("2");
   await terminal.sees("> tool_0 ");
@@ -168,7 +168,7 @@ export async function estimates(): Promise<void> {
     const tools = catalog?.tools ?? [];
     const sum = (count: (tool: (typeof tools)[number]) => number): number =>
       tools.reduce((total, tool) => total + count(tool), 0);
-    const real = sum((tool) => countTokens(declarationOf(name, tool)));
+    const real = sum((tool) => countTokens(serializeDeclaration(name, tool)));
     report(
       `Token estimate, ${name.slice(0, -1)} server`,
       "tokens",

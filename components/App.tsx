@@ -3,11 +3,11 @@ import { type ReactElement, useEffect, useState } from "react";
 import { isAnyServerConnecting } from "../src/hosts/tui/selectors/server-state.ts";
 import { topScreen } from "../src/hosts/tui/store/ui.ts";
 import {
+  type AppEnvironment,
+  AppEnvironmentContext,
   OpenScreenContext,
-  type Surroundings,
-  SurroundingsContext,
-  useScene,
-  useSurroundings,
+  useAppEnvironment,
+  useSelector,
 } from "./context.ts";
 import { looksPasted, parseKeys } from "./keys.ts";
 import { ClickTargets, ClickTargetsContext, useMouse } from "./mouse.ts";
@@ -16,7 +16,7 @@ import { Home } from "./views/Home.tsx";
 type ScreensModule = typeof import("./screens/index.tsx");
 
 /** The whole manager, the same in Pi and standalone. */
-export function App({ surroundings }: { surroundings: Surroundings }): ReactElement {
+export function App({ surroundings }: { surroundings: AppEnvironment }): ReactElement {
   const { controller } = surroundings;
   const [clickTargets] = useState(() => new ClickTargets());
 
@@ -28,17 +28,17 @@ export function App({ surroundings }: { surroundings: Surroundings }): ReactElem
   useMouse(clickTargets, controller);
 
   return (
-    <SurroundingsContext value={surroundings}>
+    <AppEnvironmentContext value={surroundings}>
       <ClickTargetsContext value={clickTargets}>
         <Window />
       </ClickTargetsContext>
-    </SurroundingsContext>
+    </AppEnvironmentContext>
   );
 }
 
 /** Loads the screens' code when the first one opens, so that the first frame doesn't wait for it. */
 function useScreens(isNeeded: boolean): ScreensModule | undefined {
-  const { screens, ui } = useSurroundings().controller;
+  const { screens, ui } = useAppEnvironment().controller;
   const [loaded, setLoaded] = useState<ScreensModule>();
 
   useEffect(() => {
@@ -58,8 +58,8 @@ function useScreens(isNeeded: boolean): ScreensModule | undefined {
 
 /** Updates `ui.now` while a server is connecting, so that its row can count the seconds. */
 function useClock(): void {
-  const { ui } = useSurroundings().controller;
-  const isNeeded = useScene(isAnyServerConnecting);
+  const { ui } = useAppEnvironment().controller;
+  const isNeeded = useSelector(isAnyServerConnecting);
 
   useEffect(() => {
     if (!isNeeded) return;
@@ -71,13 +71,13 @@ function useClock(): void {
 }
 
 function Window(): ReactElement {
-  const { size, open, showsManager } = useScene(({ ui }) => ({
+  const { size, open, showsManager } = useSelector(({ ui }) => ({
     size: ui.size,
     open: topScreen(ui),
     showsManager: ui.showsManager,
   }));
   const screens = useScreens(open !== undefined);
-  const { records } = useSurroundings().controller.manager;
+  const { records } = useAppEnvironment().controller.manager;
 
   useEffect(() => (showsManager ? records.follow() : undefined), [showsManager, records]);
   useClock();

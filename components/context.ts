@@ -1,24 +1,25 @@
 import { createContext, useCallback, useContext, useRef, useSyncExternalStore } from "react";
 import type { Server } from "../src/config/server.ts";
-import type { Scene } from "../src/hosts/tui/context.ts";
+import { createAppState } from "../src/hosts/tui/commands.ts";
+import type { AppState } from "../src/hosts/tui/context.ts";
 import type { Controller } from "../src/hosts/tui/controller.ts";
 import type { OpenScreen } from "../src/hosts/tui/store/routes.ts";
-import { sceneOf } from "../src/hosts/tui/table.ts";
 import type { Tone } from "../src/shared/text.ts";
 
 /** Colours come from the host: Pi's theme, or the terminal's palette. */
 export type Paint = (tone: Tone, text: string) => string;
 
-export interface Surroundings {
+export interface AppEnvironment {
   controller: Controller;
   paint: Paint;
 }
 
-export const SurroundingsContext = createContext<Surroundings | undefined>(undefined);
+export const AppEnvironmentContext = createContext<AppEnvironment | undefined>(undefined);
 
-export const useSurroundings = (): Surroundings => useContext(SurroundingsContext) as Surroundings;
+export const useAppEnvironment = (): AppEnvironment =>
+  useContext(AppEnvironmentContext) as AppEnvironment;
 
-export const useHome = (): string => useSurroundings().controller.manager.places.home;
+export const useHome = (): string => useAppEnvironment().controller.manager.places.home;
 
 const listEntries = (value: object): [unknown, unknown][] =>
   value instanceof Map || value instanceof Set ? [...value.entries()] : Object.entries(value);
@@ -41,8 +42,8 @@ function isDeepEqual(a: unknown, b: unknown): boolean {
  * Runs a selector over the manager's store and the UI store.
  * The component draws again only when the result is no longer deeply equal to the last one.
  */
-export function useScene<T>(select: (scene: Scene) => T): T {
-  const { manager, ui } = useSurroundings().controller;
+export function useSelector<T>(select: (scene: AppState) => T): T {
+  const { manager, ui } = useAppEnvironment().controller;
   const cache = useRef<{ inputs: readonly unknown[]; value: T }>(undefined);
 
   const subscribe = useCallback(
@@ -66,7 +67,7 @@ export function useScene<T>(select: (scene: Scene) => T): T {
     const cached = cache.current;
     if (cached?.inputs.every((input, index) => input === inputs[index])) return cached.value;
 
-    const selected = select(sceneOf(state, uiState));
+    const selected = select(createAppState(state, uiState));
     const value = cached && isDeepEqual(cached.value, selected) ? cached.value : selected;
     cache.current = { inputs, value };
 
@@ -76,7 +77,7 @@ export function useScene<T>(select: (scene: Scene) => T): T {
 
 /** Undefined once the server has been removed. */
 export const useServer = (name: string): Server | undefined =>
-  useScene(({ state }) => state.servers.get(name));
+  useSelector(({ state }) => state.servers.get(name));
 
 export const OpenScreenContext = createContext<OpenScreen | undefined>(undefined);
 

@@ -1,6 +1,6 @@
 import type { Key as InkKey } from "ink";
 import type { Key } from "../src/hosts/tui/typing.ts";
-import { graphemes } from "../src/shared/layout.ts";
+import { splitGraphemes } from "../src/shared/layout.ts";
 
 const NAMED_KEYS: [keyof InkKey, Key][] = [
   ["upArrow", "up"],
@@ -49,7 +49,7 @@ export function parseKeys(input: string, key: Partial<InkKey>): Key[] {
   if (key.ctrl) return [`ctrl+${input}`];
   if (key.meta) return [];
 
-  return graphemes(input).flatMap(parseCharacter);
+  return splitGraphemes(input).flatMap(parseCharacter);
 }
 
 /** How a server's README snippet begins: JSON, a code fence, a comment, a link or a command. */

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { sandbox } from "../test/support/sandbox.ts";
-import { REVISIONS, servedOverHttp } from "../test/support/serve.ts";
+import { REVISIONS, startServeOverHttp } from "../test/support/serve.ts";
 import { listen, ROOT } from "../test/support/servers.ts";
 
 const box = sandbox({
   s: { command: process.execPath, args: [join(ROOT, "test/conformance/server.js")] },
 });
 await box.cli("list");
-const serving = await servedOverHttp(box, "--direct");
+const serving = await startServeOverHttp(box, "--direct");
 
 // The suite can't send a token. This proxy adds one.
 // It rewrites only its own port in Host and Origin, so the suite's tests of foreign hosts still work.

@@ -3,7 +3,7 @@ import { sandbox } from "../test/support/sandbox.ts";
 import { broken, everything, filesystem, memory, ROOT } from "../test/support/servers.ts";
 
 /** A scratch home with the three reference servers and a broken one. */
-export function demoHome(): ReturnType<typeof sandbox> {
+export function createDemoHome(): ReturnType<typeof sandbox> {
   const box = sandbox();
   symlinkSync(ROOT, box.path("~/repo"));
 

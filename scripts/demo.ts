@@ -1,9 +1,9 @@
 // Opens the manager on a scratch home. Arguments are passed on: `npm run demo -- list`.
 import { spawnSync } from "node:child_process";
 import { CLI } from "../test/support/sandbox.ts";
-import { demoHome } from "./demo-home.ts";
+import { createDemoHome } from "./demo-home.ts";
 
-const box = demoHome();
+const box = createDemoHome();
 const { TERM, NO_COLOR, EDITOR, VISUAL, PATH } = process.env;
 const env = {
   ...box.env,

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { entrySchema, settingsSchema, topLevelSchema } from "../src/config/schema.ts";
+import { COMMANDS } from "../src/hosts/tui/commands.ts";
 import { keyLabel } from "../src/hosts/tui/context.ts";
+import { VIEW_IDS, VIEWS } from "../src/hosts/tui/selectors/views.ts";
 import type { View } from "../src/hosts/tui/store/ui.ts";
-import { VIEW_IDS, VIEWS } from "../src/hosts/tui/store/views.ts";
-import { COMMANDS } from "../src/hosts/tui/table.ts";
 
 function keyTable(title: string, view: View | undefined): string {
   const commands = COMMANDS.filter(({ views }) => (view ? views?.includes(view) : !views));
@@ -16,7 +16,7 @@ function keyTable(title: string, view: View | undefined): string {
 function keyReference(): string {
   const sections = [
     "# Keys",
-    "<!-- Made by `npm run generate` from src/hosts/tui/table.ts. -->",
+    "<!-- Made by `npm run generate` from src/hosts/tui/commands.ts. -->",
     "Press `?` in the manager to search these keys and run one. They are the same standalone and in Pi, where Pi's `tui.select.*` keybindings also work. To add a server, paste its snippet. Esc closes `/mcp` in Pi, but never the standalone manager.",
     "To change several rows at once, mark them with `m`. Space, `p`, `x`, `A` and `r` act on the marked servers. The exposure keys and `A` act on the marked tools. With no marks, a key acts on the selected row. If only some of the marked servers are on, Space turns those off.",
     keyTable("Everywhere", undefined),

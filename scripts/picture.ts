@@ -2,8 +2,8 @@
 import { writeFileSync } from "node:fs";
 import type { IBufferCell, IBufferLine } from "@xterm/headless";
 import { CLI } from "../test/support/sandbox.ts";
-import { inTerminal } from "../test/support/terminal.ts";
-import { demoHome } from "./demo-home.ts";
+import { runInPty } from "../test/support/terminal.ts";
+import { createDemoHome } from "./demo-home.ts";
 
 const SIZE = { columns: 92, rows: 17 };
 const CELL = { width: 9, height: 19 };
@@ -57,8 +57,8 @@ function drawRow(line: IBufferLine, top: number): string[] {
   ];
 }
 
-using box = demoHome();
-await using terminal = inTerminal(box, process.execPath, [CLI], SIZE);
+using box = createDemoHome();
+await using terminal = runInPty(box, process.execPath, [CLI], SIZE);
 
 const width = SIZE.columns * CELL.width + 2 * MARGIN;
 const height = SIZE.rows * CELL.height + 2 * MARGIN;

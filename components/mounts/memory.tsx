@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { render } from "ink";
 import { App } from "../App.tsx";
-import type { Surroundings } from "../context.ts";
+import type { AppEnvironment } from "../context.ts";
 import { toKittyEncoding } from "../keys.ts";
 
 /** The manager drawn into memory, for a host that owns the terminal itself. */
@@ -29,7 +29,7 @@ function createStdin(pending: string[]): EventEmitter {
 }
 
 export function mountInMemory(
-  surroundings: Surroundings,
+  surroundings: AppEnvironment,
   events: { onFrame(): void; onError(error: unknown): void },
 ): MemoryScreen {
   const { ui } = surroundings.controller;

@@ -15,7 +15,7 @@ const STYLES: Record<Tone, [on: number, off: number]> = {
 
 const DEFAULT_COLOUR = 39;
 
-export function terminalPaint(withColour: boolean): Paint {
+export function createTerminalPaint(withColour: boolean): Paint {
   return (tone, text) => {
     const [on, off] = STYLES[tone];
     const isColour = off === DEFAULT_COLOUR;

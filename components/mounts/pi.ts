@@ -6,7 +6,7 @@ import type { Paint } from "../context.ts";
 import { MOUSE_BUTTONS } from "../mouse.ts";
 import { mountInMemory } from "./memory.tsx";
 import { reportMouse } from "./mouse-reports.ts";
-import { terminalPaint } from "./paint.ts";
+import { createTerminalPaint } from "./paint.ts";
 
 export interface PiScreen {
   tui: PiTui.TUI;
@@ -41,7 +41,7 @@ const BLINK = "\x1b[5m";
 const NO_BLINK = "\x1b[25m";
 
 function createThemePaint(theme: Theme): Paint {
-  const paintStyle = terminalPaint(false);
+  const paintStyle = createTerminalPaint(false);
 
   return (tone, text) => {
     if (tone === "caret") return BLINK + paintStyle(tone, text) + NO_BLINK;

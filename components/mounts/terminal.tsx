@@ -4,7 +4,7 @@ import type { ReactElement } from "react";
 import type { Controller } from "../../src/hosts/tui/controller.ts";
 import { App } from "../App.tsx";
 import { reportMouse } from "./mouse-reports.ts";
-import { terminalPaint } from "./paint.ts";
+import { createTerminalPaint } from "./paint.ts";
 
 // Terminals and Ink disagree on the width of some scripts. With wrapping off, a line that is too wide is only cut.
 const WRAP_OFF = "\x1b[?7l";
@@ -45,7 +45,7 @@ export async function mountInTerminal(
   onFirstFrame: () => void,
 ): Promise<void> {
   const { stdout, env } = process;
-  const surroundings = { controller, paint: terminalPaint(!env.NO_COLOR) };
+  const surroundings = { controller, paint: createTerminalPaint(!env.NO_COLOR) };
   const updateSize = (): void =>
     controller.ui.setState({ size: { columns: stdout.columns || 80, rows: stdout.rows || 24 } });
   let resetModes = setTerminalModes(controller);

@@ -1,15 +1,15 @@
 import type { ReactElement } from "react";
 import { keyLabel } from "../../src/hosts/tui/context.ts";
 import type { Hint } from "../../src/hosts/tui/selectors/footer.ts";
-import { widthOf } from "../../src/shared/layout.ts";
-import { type Line, toned } from "../../src/shared/text.ts";
+import { measureWidth } from "../../src/shared/layout.ts";
+import { type Line, withTone } from "../../src/shared/text.ts";
 import { Lines } from "./Lines.tsx";
 import { indentLines } from "./spans.ts";
 
 /** Drops hints from the middle until the line fits. The first and last tell how to go on and leave. */
 function fitHints(hints: Hint[], width: number): Hint[] {
   const lineWidth = hints.reduce(
-    (sum, [key, label]) => sum + widthOf(`${keyLabel(key)} ${label}  `),
+    (sum, [key, label]) => sum + measureWidth(`${keyLabel(key)} ${label}  `),
     -1,
   );
   if (lineWidth <= width || hints.length <= 2) return hints;
@@ -30,8 +30,8 @@ interface Props {
 /** The message and the key line. */
 export function Footer({ message, hints, width }: Props): ReactElement {
   const keyLine = fitHints(hints, width).flatMap(([key, label], index) => [
-    toned("accent", `${index === 0 ? "" : "  "}${keyLabel(key)}`),
-    toned("dim", ` ${label}`),
+    withTone("accent", `${index === 0 ? "" : "  "}${keyLabel(key)}`),
+    withTone("dim", ` ${label}`),
   ]);
 
   return <Lines lines={indentLines([...message, keyLine])} width={width} />;

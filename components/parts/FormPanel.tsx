@@ -4,9 +4,9 @@ import type { Hint } from "../../src/hosts/tui/selectors/footer.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
 import type { OpenScreen } from "../../src/hosts/tui/store/routes.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
-import { pad, widthOf, wrap } from "../../src/shared/layout.ts";
-import { type Line, type Span, toned } from "../../src/shared/text.ts";
-import { useOpenScreen, useSurroundings } from "../context.ts";
+import { measureWidth, pad, wrap } from "../../src/shared/layout.ts";
+import { type Line, type Span, withTone } from "../../src/shared/text.ts";
+import { useAppEnvironment, useOpenScreen } from "../context.ts";
 import { listKeyHints } from "./Footer.tsx";
 import { drawFieldValue } from "./field-value.ts";
 import { Lines } from "./Lines.tsx";
@@ -36,15 +36,15 @@ const KIND_HELP: Partial<Record<Field["kind"], string>> = {
 };
 
 function measureLabels(fields: Field[], width: number): number {
-  const widest = Math.max(0, ...fields.map(({ label }) => widthOf(label) + 2));
+  const widest = Math.max(0, ...fields.map(({ label }) => measureWidth(label) + 2));
 
   return Math.min(widest, Math.floor(width * 0.4));
 }
 
 function drawLabel({ label, required }: Field, isFocused: boolean, width: number): Span[] {
   const spans = [
-    toned(isFocused ? "accent" : undefined, label),
-    toned("dim", required ? " *" : ""),
+    withTone(isFocused ? "accent" : undefined, label),
+    withTone("dim", required ? " *" : ""),
   ];
 
   return [isFocused ? "> " : "  ", ...pad(spans, width), "  "];
@@ -53,11 +53,11 @@ function drawLabel({ label, required }: Field, isFocused: boolean, width: number
 function drawHelp(field: Field | undefined, position: string | undefined): Line {
   const parts = [position, field?.help, field && KIND_HELP[field.kind]];
 
-  return [toned("dim", parts.filter(Boolean).join(" · "))];
+  return [withTone("dim", parts.filter(Boolean).join(" · "))];
 }
 
 function Fields({ form, width, height }: Area & { form: Props }): ReactElement {
-  const { controller } = useSurroundings();
+  const { controller } = useAppEnvironment();
   const open = useOpenScreen();
   const firstShown = useRef(0);
 
@@ -88,7 +88,7 @@ function Fields({ form, width, height }: Area & { form: Props }): ReactElement {
 
   const onClick = (row: number): void => {
     const clicked = shown[row - above.length - gap.length];
-    if (clicked) controller.clickIn(open.id, clicked.name);
+    if (clicked) controller.clickScreen(open.id, clicked.name);
   };
 
   return (

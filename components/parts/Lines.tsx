@@ -2,7 +2,7 @@ import { Box, Text } from "ink";
 import type { ReactElement } from "react";
 import { clip } from "../../src/shared/layout.ts";
 import type { Line, Span } from "../../src/shared/text.ts";
-import { type Paint, useSurroundings } from "../context.ts";
+import { type Paint, useAppEnvironment } from "../context.ts";
 import { type OnClick, useClicks } from "../mouse.ts";
 
 function paintSpan(span: Span, paint: Paint): string {
@@ -24,7 +24,7 @@ interface Props {
 /** The only component that writes text, so nothing from a server reaches the terminal uncleaned. */
 export function Lines({ lines, width, height = lines.length, onClick }: Props): ReactElement {
   const box = useClicks(onClick);
-  const { paint } = useSurroundings();
+  const { paint } = useAppEnvironment();
 
   const rows = lines.slice(0, Math.max(0, height)).map((line) =>
     clip(line, width)

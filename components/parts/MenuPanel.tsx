@@ -1,5 +1,5 @@
 import { type ReactElement, useRef } from "react";
-import { type Context, keyLabel } from "../../src/hosts/tui/context.ts";
+import { type CommandContext, keyLabel } from "../../src/hosts/tui/context.ts";
 import {
   type MenuControls,
   type Picked,
@@ -10,9 +10,9 @@ import type { Hint } from "../../src/hosts/tui/selectors/footer.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
 import type { OpenScreen } from "../../src/hosts/tui/store/routes.ts";
 import type { Option } from "../../src/shared/dialog.ts";
-import { pad, widthOf, wrap } from "../../src/shared/layout.ts";
-import { type Line, plain, toned } from "../../src/shared/text.ts";
-import { useOpenScreen, useSurroundings } from "../context.ts";
+import { measureWidth, pad, wrap } from "../../src/shared/layout.ts";
+import { type Line, toPlainText, withTone } from "../../src/shared/text.ts";
+import { useAppEnvironment, useOpenScreen } from "../context.ts";
 import { listKeyHints } from "./Footer.tsx";
 import { Lines } from "./Lines.tsx";
 import { Panel, type PanelContent } from "./Panel.tsx";
@@ -61,25 +61,25 @@ function drawOptions(
   { cursor, ticked }: { cursor: string; ticked: string[] | undefined },
   width: number,
 ): Line[] {
-  const widestKey = Math.max(0, ...options.map(({ key = "" }) => widthOf(keyLabel(key))));
-  const widestLabel = Math.max(0, ...options.map(({ label }) => widthOf(label)));
+  const widestKey = Math.max(0, ...options.map(({ key = "" }) => measureWidth(keyLabel(key))));
+  const widestLabel = Math.max(0, ...options.map(({ label }) => measureWidth(label)));
   const keyWidth = widestKey > 0 ? widestKey + 2 : 0;
   const labelColumn = Math.min(widestLabel, Math.floor(width * 0.4));
 
   return options.map((option) => {
     const { label, key = "", unavailable } = option;
     const detail = option.detail ?? unavailable;
-    const labelWidth = Math.max(widthOf(label), detail ? labelColumn : 0);
+    const labelWidth = Math.max(measureWidth(label), detail ? labelColumn : 0);
     const spans = [
       drawCheckbox(option, ticked),
-      ...pad([toned("accent", keyLabel(key))], keyWidth),
-      ...pad([toned(unavailable ? "dim" : undefined, label)], labelWidth),
-      toned("dim", detail ? `  ${detail}` : ""),
+      ...pad([withTone("accent", keyLabel(key))], keyWidth),
+      ...pad([withTone(unavailable ? "dim" : undefined, label)], labelWidth),
+      withTone("dim", detail ? `  ${detail}` : ""),
     ];
 
     if (option.value !== cursor) return ["  ", ...spans];
 
-    return [toned("selected", plain(pad(["> ", ...spans], width)))];
+    return [withTone("selected", toPlainText(pad(["> ", ...spans], width)))];
   });
 }
 
@@ -92,13 +92,13 @@ function drawPreview(preview: Line[] | undefined, { width, height }: Area): Line
 }
 
 function Options({ menu, width, height }: Area & { menu: Props }): ReactElement {
-  const { controller } = useSurroundings();
+  const { controller } = useAppEnvironment();
   const open = useOpenScreen();
   const firstShown = useRef(0);
   const { options, index, value, ticked } = selectMenuState(open, menu);
 
   const { query } = open;
-  const searchLine = [toned("accent", " / "), ...drawTextInput(query, query.length, width - 4)];
+  const searchLine = [withTone("accent", " / "), ...drawTextInput(query, query.length, width - 4)];
   const gap = menu.body?.length && height > options.length ? [""] : [];
   const above: Line[] = menu.searchable ? [searchLine] : gap;
 
@@ -111,12 +111,12 @@ function Options({ menu, width, height }: Area & { menu: Props }): ReactElement 
 
   const hasNoMatch = menu.searchable && !menu.isRanked && options.length === 0;
   const rows = hasNoMatch
-    ? [[toned("dim", "   Nothing matches")]]
+    ? [[withTone("dim", "   Nothing matches")]]
     : drawOptions(shown, { cursor: value, ticked: menu.ticked ? ticked : undefined }, width);
 
   const onClick = (row: number): void => {
     const option = shown[row - above.length];
-    if (option) controller.clickIn(open.id, option.value);
+    if (option) controller.clickScreen(open.id, option.value);
   };
 
   return (
@@ -156,16 +156,21 @@ export function MenuPanel(menu: Props): ReactElement {
 interface ConsentProps extends PanelContent {
   yes: string;
   no?: string;
-  onYes?(context: Context): unknown;
+  onYes?(context: CommandContext): unknown;
 }
 
 /** A yes or a no. The cursor starts on the no, so that an Enter meant for something else approves nothing. */
-export function Consent({ yes, no = "Cancel", onYes, ...content }: ConsentProps): ReactElement {
+export function ConsentPanel({
+  yes,
+  no = "Cancel",
+  onYes,
+  ...content
+}: ConsentProps): ReactElement {
   const options = [
     { value: "no", label: no },
     { value: "yes", label: yes },
   ];
-  const onPick = (context: Context, { value }: Picked): unknown =>
+  const onPick = (context: CommandContext, { value }: Picked): unknown =>
     value === "yes" ? onYes?.(context) : undefined;
 
   return <MenuPanel {...content} isConsent options={options} onPick={onPick} />;

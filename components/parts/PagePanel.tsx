@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { PageControls } from "../../src/hosts/tui/controls.ts";
-import { toned } from "../../src/shared/text.ts";
+import { withTone } from "../../src/shared/text.ts";
 import { listKeyHints } from "./Footer.tsx";
 
 import { Panel, type PanelContent } from "./Panel.tsx";
@@ -28,12 +28,12 @@ export function PagePanel({
 }
 
 /** Shown in place of a screen while its server, tool or record is missing or invalid. */
-export function Gone({ name }: { name: string }): ReactElement {
+export function MissingPanel({ name }: { name: string }): ReactElement {
   return (
     <PagePanel
       isFull={false}
       title={name}
-      body={[[toned("warn", `${name} is gone or invalid now.`)]]}
+      body={[[withTone("warn", `${name} is gone or invalid now.`)]]}
     />
   );
 }

@@ -3,9 +3,9 @@ import { type ReactElement, type ReactNode, useLayoutEffect } from "react";
 import type { Controls } from "../../src/hosts/tui/controls.ts";
 import { type Hint, selectMessageLines } from "../../src/hosts/tui/selectors/footer.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
-import { clip, widthOf } from "../../src/shared/layout.ts";
-import { type Line, plain, toned } from "../../src/shared/text.ts";
-import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
+import { clip, measureWidth } from "../../src/shared/layout.ts";
+import { type Line, toPlainText, withTone } from "../../src/shared/text.ts";
+import { useAppEnvironment, useOpenScreen, useSelector } from "../context.ts";
 import { CurrentView } from "../views/CurrentView.tsx";
 import { Footer } from "./Footer.tsx";
 import { Header } from "./Header.tsx";
@@ -39,7 +39,7 @@ function sliceVisibleRows(body: Line[], scroll: number, height: number): Line[] 
   const end = start + height - 1;
   const position = `── lines ${start + 1}–${end} of ${body.length}: PgUp, PgDn`;
 
-  return [...body.slice(start, end), [toned("warn", position)]];
+  return [...body.slice(start, end), [withTone("warn", position)]];
 }
 
 /** The area is that of the content. The border goes around it. */
@@ -49,12 +49,12 @@ function Border({
   height,
   children,
 }: Area & { title: string; children: ReactNode }): ReactElement {
-  const label = clip([toned("bold", ` ${title} `)], width - 2);
-  const topRight = `${"─".repeat(width - 1 - widthOf(plain(label)))}╮`;
+  const label = clip([withTone("bold", ` ${title} `)], width - 2);
+  const topRight = `${"─".repeat(width - 1 - measureWidth(toPlainText(label)))}╮`;
 
-  const top = [toned("accent", "╭─"), ...label, toned("accent", topRight)];
-  const bottom = [toned("accent", `╰${"─".repeat(width)}╯`)];
-  const side = <Lines lines={Array(height).fill([toned("accent", "│")])} width={1} />;
+  const top = [withTone("accent", "╭─"), ...label, withTone("accent", topRight)];
+  const bottom = [withTone("accent", `╰${"─".repeat(width)}╯`)];
+  const side = <Lines lines={Array(height).fill([withTone("accent", "│")])} width={1} />;
 
   return (
     <Box flexDirection="column" flexShrink={0}>
@@ -84,9 +84,9 @@ export function Panel({
   controls,
   children,
 }: Props): ReactElement {
-  const { screens } = useSurroundings().controller;
+  const { screens } = useAppEnvironment().controller;
   const { id, scroll, error } = useOpenScreen();
-  const { columns, rows, showsManager, message } = useScene(({ ui }) => ({
+  const { columns, rows, showsManager, message } = useSelector(({ ui }) => ({
     ...ui.size,
     showsManager: ui.showsManager,
     message: selectMessageLines(
@@ -105,7 +105,7 @@ export function Panel({
   const { placement, width, height, text, textRows } =
     box ?? layOutFullScreen(body, controlRows, { width: columns, height: Math.max(2, freeRows) });
 
-  useLayoutEffect(() => screens.drawn(id, controls({ rows: text.length, shown: textRows })));
+  useLayoutEffect(() => screens.reportDrawn(id, controls({ rows: text.length, shown: textRows })));
 
   const content = (
     <>

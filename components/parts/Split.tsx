@@ -1,17 +1,17 @@
 import { Box } from "ink";
 import type { ReactElement } from "react";
-import type { Scene } from "../../src/hosts/tui/context.ts";
+import type { AppState } from "../../src/hosts/tui/context.ts";
 import type { Area, ItemPreview } from "../../src/hosts/tui/selectors/shapes.ts";
 import { topScreen } from "../../src/hosts/tui/store/ui.ts";
 import { wrap } from "../../src/shared/layout.ts";
-import { type Line, spansOf, toned } from "../../src/shared/text.ts";
-import { useHome, useScene } from "../context.ts";
+import { type Line, toSpans, withTone } from "../../src/shared/text.ts";
+import { useHome, useSelector } from "../context.ts";
 import { Lines } from "./Lines.tsx";
 import { drawDivider, indentLines } from "./spans.ts";
 import { measureColumns, Table, type TableSelectors } from "./Table.tsx";
 
 interface Props<T> extends Area, TableSelectors<T> {
-  preview(item: T, scene: Scene, home: string): ItemPreview;
+  preview(item: T, scene: AppState, home: string): ItemPreview;
 }
 
 /** A preview goes beside the list only if this many columns are left after the whole list. */
@@ -28,7 +28,7 @@ function fitPreview({ lines, overflowHint, extras }: ItemPreview, area: Area): L
   const rows = lines.slice(0, height + 1).flatMap((line) => wrap(line, width));
 
   if (rows.length > height && height >= 3)
-    return [...rows.slice(0, height - 1), [toned("dim", `… ${overflowHint}`)]];
+    return [...rows.slice(0, height - 1), [withTone("dim", `… ${overflowHint}`)]];
 
   return [...rows, ...(extras?.({ width, height: height - rows.length }) ?? [])];
 }
@@ -41,11 +41,11 @@ function drawPreviewUnder(preview: ItemPreview, { width, height }: Area): Line[]
 
 function drawPreviewBeside(preview: ItemPreview, { width, height }: Area): Line[] {
   const text = fitPreview(preview, { width: width - 4, height: height - 1 });
-  const rows = [[toned("bold", preview.title)], ...text];
+  const rows = [[withTone("bold", preview.title)], ...text];
 
   return Array.from({ length: height }, (_, row) => [
-    toned("dim", " │ "),
-    ...spansOf(rows[row] ?? ""),
+    withTone("dim", " │ "),
+    ...toSpans(rows[row] ?? ""),
   ]);
 }
 
@@ -57,7 +57,7 @@ function PreviewPane<T>({
   height,
 }: Props<T> & { draw(preview: ItemPreview, area: Area): Line[] }): ReactElement {
   const home = useHome();
-  const lines = useScene((scene) => {
+  const lines = useSelector((scene) => {
     const { selected } = list(scene.state, scene.ui);
 
     return selected === undefined ? [] : draw(preview(selected, scene, home), { width, height });
@@ -69,7 +69,7 @@ function PreviewPane<T>({
 /** A list with the selected item's preview under it, or beside it on a wide screen. */
 export function Split<T>(props: Props<T>): ReactElement {
   const { list, columns, width, height } = props;
-  const { listRows, listWidth, isPanelOpen } = useScene((scene) => ({
+  const { listRows, listWidth, isPanelOpen } = useSelector((scene) => ({
     listRows: list(scene.state, scene.ui).total + 1,
     listWidth: measureColumns(columns(scene)),
     isPanelOpen: topScreen(scene.ui) !== undefined,

@@ -1,19 +1,19 @@
 import { type ReactElement, useRef } from "react";
-import type { Scene } from "../../src/hosts/tui/context.ts";
-import { moveTo } from "../../src/hosts/tui/navigation.ts";
+import type { AppState } from "../../src/hosts/tui/context.ts";
+import { moveCursorToRow } from "../../src/hosts/tui/navigation.ts";
+import type { List } from "../../src/hosts/tui/selectors/lists.ts";
 import type { Area, Column } from "../../src/hosts/tui/selectors/shapes.ts";
-import type { List } from "../../src/hosts/tui/store/lists.ts";
 import { topScreen, type UiState } from "../../src/hosts/tui/store/ui.ts";
 import type { ManagerState } from "../../src/runtime/store/store.ts";
 import { pad } from "../../src/shared/layout.ts";
-import { type Line, plain, type Span, toned } from "../../src/shared/text.ts";
-import { useScene, useSurroundings } from "../context.ts";
+import { type Line, type Span, toPlainText, withTone } from "../../src/shared/text.ts";
+import { useAppEnvironment, useSelector } from "../context.ts";
 import { Lines } from "./Lines.tsx";
 import { scrollToCursor } from "./scroll.ts";
 
 export interface TableSelectors<T> {
   list(state: ManagerState, ui: UiState): List<T>;
-  columns(scene: Scene): Column<T>[];
+  columns(scene: AppState): Column<T>[];
 }
 
 interface TableLayout<T> {
@@ -59,17 +59,17 @@ function drawCells<T>(
 
 /** An open panel has the cursor, so the selected row is then marked less strongly. */
 function highlightRow(cells: Span[], ui: UiState): Line {
-  const text = plain(cells);
+  const text = toPlainText(cells);
 
-  return [topScreen(ui) ? toned("bold", `›${text}`) : toned("selected", `>${text}`)];
+  return [topScreen(ui) ? withTone("bold", `›${text}`) : withTone("selected", `>${text}`)];
 }
 
 /** Selects only the rows that fit, so a list of thousands costs the same as one of ten. */
 export function Table<T>({ list, columns, width, height }: TableSelectors<T> & Area): ReactElement {
-  const { controller } = useSurroundings();
+  const { controller } = useAppEnvironment();
   const firstShown = useRef(0);
 
-  const { lines, rowKeys } = useScene((scene) => {
+  const { lines, rowKeys } = useSelector((scene) => {
     const { items, index, keyAt } = list(scene.state, scene.ui);
     const layout = fitColumns(columns(scene), width);
     const start = scrollToCursor(firstShown.current, items.length, index, height - 1);
@@ -83,14 +83,14 @@ export function Table<T>({ list, columns, width, height }: TableSelectors<T> & A
     });
 
     return {
-      lines: [[toned("dim", ` ${plain(titles)}`)], ...rows],
+      lines: [[withTone("dim", ` ${toPlainText(titles)}`)], ...rows],
       rowKeys: rows.map((_, offset) => keyAt(start + offset)),
     };
   });
 
   const onClick = (row: number): void => {
     const key = rowKeys[row - 1];
-    if (key !== undefined) controller.click((context) => moveTo(context, key));
+    if (key !== undefined) controller.click((context) => moveCursorToRow(context, key));
   };
 
   return <Lines lines={lines} width={width} height={height} onClick={onClick} />;

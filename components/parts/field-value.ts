@@ -1,18 +1,18 @@
 import { selectFieldText } from "../../src/hosts/tui/selectors/field-text.ts";
-import { type Field, pickedIn } from "../../src/shared/form.ts";
-import { type Span, toned } from "../../src/shared/text.ts";
+import { type Field, splitPickedOptions } from "../../src/shared/form.ts";
+import { type Span, withTone } from "../../src/shared/text.ts";
 import { drawTextInput } from "./spans.ts";
 
 function drawChoice({ options = [] }: Field, value: string, isFocused: boolean): Span[] {
   const label = options.find((option) => option.value === value)?.label ?? "not set";
 
-  if (isFocused) return [toned("selected", `‹ ${label} ›`)];
+  if (isFocused) return [withTone("selected", `‹ ${label} ›`)];
 
-  return [toned(value ? undefined : "dim", label)];
+  return [withTone(value ? undefined : "dim", label)];
 }
 
 function drawCheckboxes({ options = [] }: Field, value: string, caret: number | undefined): Span[] {
-  const picked = pickedIn(value);
+  const picked = splitPickedOptions(value);
 
   if (caret === undefined) {
     const ticked = options.filter((option) => picked.includes(option.value));
@@ -23,7 +23,7 @@ function drawCheckboxes({ options = [] }: Field, value: string, caret: number | 
   const checkboxes = options.map((option, index) => {
     const tick = picked.includes(option.value) ? "x" : " ";
 
-    return [toned(index === caret ? "selected" : undefined, `[${tick}] ${option.label}`), "  "];
+    return [withTone(index === caret ? "selected" : undefined, `[${tick}] ${option.label}`), "  "];
   });
 
   // Start just before the caret, so that it stays in view in a long list.

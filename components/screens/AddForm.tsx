@@ -2,12 +2,12 @@ import type { ReactElement } from "react";
 import type { Destination } from "../../src/config/server.ts";
 import { openSearch, openSnippet, submitAddForm } from "../../src/hosts/tui/add.ts";
 import { selectReplacedServers, selectTakenNames } from "../../src/hosts/tui/store/add-screens.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
-import { type Line, tildePath, toned } from "../../src/shared/text.ts";
-import { useHome, useScene } from "../context.ts";
+import { abbreviateHome, type Line, withTone } from "../../src/shared/text.ts";
+import { useHome, useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
-import { Consent } from "../parts/MenuPanel.tsx";
+import { ConsentPanel } from "../parts/MenuPanel.tsx";
 
 export const DESTINATIONS: { value: Destination; label: string }[] = [
   { value: "user", label: "your own mcp.json" },
@@ -49,7 +49,7 @@ const FIELDS: Field[] = [
   createDestinationField(false),
 ];
 
-export const useTakenNames = (): string[] => useScene(({ state }) => selectTakenNames(state));
+export const useTakenNames = (): string[] => useSelector(({ state }) => selectTakenNames(state));
 
 export function AddForm(): ReactElement {
   const takenNames = useTakenNames();
@@ -58,7 +58,7 @@ export function AddForm(): ReactElement {
     const name = values.name?.trim() ?? "";
     if (!takenNames.includes(name)) return [];
 
-    return [[toned("warn", `There is a ${name} already, which this would replace.`)]];
+    return [[withTone("warn", `There is a ${name} already, which this would replace.`)]];
   };
 
   return (
@@ -77,19 +77,23 @@ export function AddForm(): ReactElement {
   );
 }
 
-export function ReplaceConsent({ servers }: RouteOf<"replace">): ReactElement {
-  const body = useScene(({ state }) => selectReplacedServers(state, servers));
+export function ReplaceConsent({ servers }: ScreenRoute<"replace">): ReactElement {
+  const body = useSelector(({ state }) => selectReplacedServers(state, servers));
 
-  return <Consent title="Replace what has that name now?" body={body} yes="Replace it" />;
+  return <ConsentPanel title="Replace what has that name now?" body={body} yes="Replace it" />;
 }
 
-export function SecretConsent({ path }: RouteOf<"secret">): ReactElement {
-  const file = tildePath(path, useHome());
+export function SecretConsent({ path }: ScreenRoute<"secret">): ReactElement {
+  const file = abbreviateHome(path, useHome());
   const body = [
     `${file} is often shared through version control. A \${VARIABLE} in its place keeps the secret out of it.`,
   ];
 
   return (
-    <Consent title="Write a secret into the project's file?" body={body} yes="Write it anyway" />
+    <ConsentPanel
+      title="Write a secret into the project's file?"
+      body={body}
+      yes="Write it anyway"
+    />
   );
 }

@@ -1,15 +1,15 @@
 import type { ReactElement } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import { COMMANDS, runCommand } from "../../src/hosts/tui/commands.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import {
   selectActionMenu,
   selectAllCommands,
 } from "../../src/hosts/tui/selectors/command-menus.ts";
-import { COMMANDS, runCommand } from "../../src/hosts/tui/table.ts";
-import { useScene } from "../context.ts";
+import { useSelector } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
-function runPickedCommand(context: Context, { value }: Picked): unknown {
+function runPickedCommand(context: CommandContext, { value }: Picked): unknown {
   const command = COMMANDS[Number(value)];
 
   return command ? runCommand(context, command) : undefined;
@@ -17,13 +17,13 @@ function runPickedCommand(context: Context, { value }: Picked): unknown {
 
 /** What can be done to the selected server or tool. */
 export function Actions(): ReactElement {
-  const { title, options } = useScene(selectActionMenu);
+  const { title, options } = useSelector(selectActionMenu);
 
   return <MenuPanel title={title} options={options} enter="run" onPick={runPickedCommand} />;
 }
 
 export function KeySearch(): ReactElement {
-  const options = useScene(selectAllCommands);
+  const options = useSelector(selectAllCommands);
 
   return (
     <MenuPanel title="Keys" options={options} searchable enter="run" onPick={runPickedCommand} />

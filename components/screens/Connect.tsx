@@ -1,26 +1,26 @@
 import { type ReactElement, useMemo } from "react";
 import { runConnect, runDisconnect } from "../../src/hosts/tui/connect.ts";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { readClientMenu, selectClientMenuInputs } from "../../src/hosts/tui/selectors/clients.ts";
 import { diffLines } from "../../src/hosts/tui/selectors/line-parts.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { tildePath } from "../../src/shared/text.ts";
-import { useHome, useScene, useSurroundings } from "../context.ts";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { abbreviateHome } from "../../src/shared/text.ts";
+import { useAppEnvironment, useHome, useSelector } from "../context.ts";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
 
 /** The list is empty when no client is installed, and then nothing is picked. */
-function connectPicked(context: Context, { value }: Picked): unknown {
+function connectPicked(context: CommandContext, { value }: Picked): unknown {
   return value ? runConnect(context, value) : undefined;
 }
 
-function disconnectPicked(context: Context, { value }: Picked): unknown {
+function disconnectPicked(context: CommandContext, { value }: Picked): unknown {
   return value ? runDisconnect(context, value) : undefined;
 }
 
 export function ClientPicker(): ReactElement {
-  const { manager } = useSurroundings().controller;
-  const inputs = useScene(selectClientMenuInputs);
+  const { manager } = useAppEnvironment().controller;
+  const inputs = useSelector(selectClientMenuInputs);
   // `inputs` is only there to say when to read the files again.
   const menu = useMemo(() => readClientMenu(manager), [manager, inputs]);
 
@@ -43,9 +43,12 @@ export function ConnectStep({
   yes,
   lines,
   changes,
-}: RouteOf<"connect-step">): ReactElement {
+}: ScreenRoute<"connect-step">): ReactElement {
   const home = useHome();
-  const diffs = changes.flatMap(({ path, diff }) => [tildePath(path, home), ...diffLines(diff)]);
+  const diffs = changes.flatMap(({ path, diff }) => [
+    abbreviateHome(path, home),
+    ...diffLines(diff),
+  ]);
 
-  return <Consent title={question} body={[...lines, ...diffs]} yes={yes} no="No" />;
+  return <ConsentPanel title={question} body={[...lines, ...diffs]} yes={yes} no="No" />;
 }

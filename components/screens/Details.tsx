@@ -1,4 +1,5 @@
 import { type ReactElement, useMemo } from "react";
+import { getCommandKey } from "../../src/hosts/tui/commands.ts";
 import type { PageControls } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
 import { diffLines } from "../../src/hosts/tui/selectors/line-parts.ts";
@@ -6,27 +7,26 @@ import { selectLogRows } from "../../src/hosts/tui/selectors/log-rows.ts";
 import { selectExchangeLines } from "../../src/hosts/tui/selectors/logs.ts";
 import { selectServerPage } from "../../src/hosts/tui/selectors/server-details.ts";
 import { selectToolPage } from "../../src/hosts/tui/selectors/tool-details.ts";
-import { restartRunning } from "../../src/hosts/tui/servers.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { keyFor } from "../../src/hosts/tui/table.ts";
-import { plain } from "../../src/shared/text.ts";
-import { useHome, useScene } from "../context.ts";
-import { Consent } from "../parts/MenuPanel.tsx";
-import { Gone, PagePanel } from "../parts/PagePanel.tsx";
+import { restartFromScreen } from "../../src/hosts/tui/servers.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { toPlainText } from "../../src/shared/text.ts";
+import { useHome, useSelector } from "../context.ts";
+import { ConsentPanel } from "../parts/MenuPanel.tsx";
+import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
 
 const MOST_SCHEMA_LINES = 5000;
 
-export function ServerDetails({ server }: RouteOf<"details">): ReactElement {
+export function ServerDetails({ server }: ScreenRoute<"details">): ReactElement {
   const home = useHome();
-  const page = useScene((scene) => selectServerPage(scene, server, home));
-  if (!page) return <Gone name={server} />;
+  const page = useSelector((scene) => selectServerPage(scene, server, home));
+  if (!page) return <MissingPanel name={server} />;
 
   const keys: PageControls["keys"] = {
-    [keyFor("reconnect")]: {
+    [getCommandKey("reconnect")]: {
       label: "reconnect",
-      run: (context) => restartRunning(context, server),
+      run: (context) => restartFromScreen(context, server),
     },
-    [keyFor("versions")]: {
+    [getCommandKey("versions")]: {
       label: "versions",
       run: ({ open }) => open({ kind: "versions", server }),
     },
@@ -35,9 +35,9 @@ export function ServerDetails({ server }: RouteOf<"details">): ReactElement {
   return <PagePanel {...page} keys={keys} />;
 }
 
-export function ToolDetails(route: RouteOf<"tool">): ReactElement {
+export function ToolDetails(route: ScreenRoute<"tool">): ReactElement {
   const home = useHome();
-  const details = useScene((scene) => selectToolPage(scene, route, home));
+  const details = useSelector((scene) => selectToolPage(scene, route, home));
   const page = useMemo(() => {
     if (!details) return undefined;
 
@@ -47,11 +47,11 @@ export function ToolDetails(route: RouteOf<"tool">): ReactElement {
   }, [details]);
   const title = `${route.server}/${route.tool}`;
 
-  return page ? <PagePanel title={title} {...page} /> : <Gone name={title} />;
+  return page ? <PagePanel title={title} {...page} /> : <MissingPanel name={title} />;
 }
 
-export function LogLineDetails({ server, channel, id }: RouteOf<"log-line">): ReactElement {
-  const row = useScene(({ state }) =>
+export function LogLineDetails({ server, channel, id }: ScreenRoute<"log-line">): ReactElement {
+  const row = useSelector(({ state }) =>
     selectLogRows(state, server, channel).find((line) => line.id === id),
   );
 
@@ -67,15 +67,17 @@ export function LogLineDetails({ server, channel, id }: RouteOf<"log-line">): Re
 
   const body = selectExchangeLines(row);
 
-  return <PagePanel title={`${server} · protocol`} body={body} copy={body.map(plain).join("\n")} />;
+  return (
+    <PagePanel title={`${server} · protocol`} body={body} copy={body.map(toPlainText).join("\n")} />
+  );
 }
 
-export function ChangeDetails({ id }: RouteOf<"change">): ReactElement {
-  const change = useScene(({ state }) => state.changes.find((past) => past.id === id));
-  if (!change) return <Gone name="That change" />;
+export function ChangeDetails({ id }: ScreenRoute<"change">): ReactElement {
+  const change = useSelector(({ state }) => state.changes.find((past) => past.id === id));
+  if (!change) return <MissingPanel name="That change" />;
 
   return (
-    <Consent
+    <ConsentPanel
       title={change.summary}
       body={[change.path, ...diffLines(change.diff)]}
       no="Back"

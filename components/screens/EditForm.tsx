@@ -1,13 +1,13 @@
 import { type ReactElement, useMemo, useRef } from "react";
 import { saveEdit } from "../../src/hosts/tui/edit.ts";
 import { listEditFields } from "../../src/hosts/tui/edit-fields.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import { useOpenScreen, useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
-import { Gone } from "../parts/PagePanel.tsx";
+import { MissingPanel } from "../parts/PagePanel.tsx";
 
 /** A field that the user hasn't touched follows the file, and is never saved. */
-export function EditForm({ server: name }: RouteOf<"edit">): ReactElement {
+export function EditForm({ server: name }: ScreenRoute<"edit">): ReactElement {
   const server = useServer(name);
   const hasTyped = Object.keys(useOpenScreen().typed).length > 0;
   const fields = useMemo(() => server?.config && listEditFields(server, server.config), [server]);
@@ -17,7 +17,7 @@ export function EditForm({ server: name }: RouteOf<"edit">): ReactElement {
   const beforeTyping = useRef(server);
   if (!hasTyped) beforeTyping.current = server;
 
-  if (!server || !fields) return <Gone name={name} />;
+  if (!server || !fields) return <MissingPanel name={name} />;
 
   return (
     <FormPanel

@@ -5,14 +5,14 @@ import {
   previewCandidate,
   selectLiveCandidates,
 } from "../../src/hosts/tui/store/import-screen.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { toned } from "../../src/shared/text.ts";
-import { useHome, useScene } from "../context.ts";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { withTone } from "../../src/shared/text.ts";
+import { useHome, useSelector } from "../context.ts";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
 
-export function ImportPicker(route: RouteOf<"import">): ReactElement {
+export function ImportPicker(route: ScreenRoute<"import">): ReactElement {
   const home = useHome();
-  const candidates = useScene(({ state }) => selectLiveCandidates(state, route.candidates));
+  const candidates = useSelector(({ state }) => selectLiveCandidates(state, route.candidates));
 
   return (
     <MenuPanel
@@ -20,7 +20,7 @@ export function ImportPicker(route: RouteOf<"import">): ReactElement {
       title="Import from other clients"
       body={[
         "Their files are only read, and nothing is started.",
-        ...route.problems.map((text) => [toned("bad", text)]),
+        ...route.problems.map((text) => [withTone("bad", text)]),
       ]}
       options={candidates.map(createCandidateOption)}
       ticked={listDefaultTicks(candidates)}
@@ -36,7 +36,7 @@ export function BuiltInConsent(): ReactElement {
   ];
 
   return (
-    <Consent
+    <ConsentPanel
       title="Turn off Pi's built-in MCP support?"
       body={body}
       yes="Turn it off"

@@ -2,17 +2,17 @@ import type { ReactElement } from "react";
 import type { Destination } from "../../src/config/server.ts";
 import { save } from "../../src/hosts/tui/save.ts";
 import { selectMoveIntroduction, selectMoveOptions } from "../../src/hosts/tui/selectors/move.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { useHome, useServer, useSurroundings } from "../context.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { useAppEnvironment, useHome, useServer } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone } from "../parts/PagePanel.tsx";
+import { MissingPanel } from "../parts/PagePanel.tsx";
 import { DESTINATIONS } from "./AddForm.tsx";
 
-export function MoveServer({ server: name }: RouteOf<"move">): ReactElement {
+export function MoveServer({ server: name }: ScreenRoute<"move">): ReactElement {
   const server = useServer(name);
   const home = useHome();
-  const { targets } = useSurroundings().controller.manager;
-  if (!server) return <Gone name={name} />;
+  const { targets } = useAppEnvironment().controller.manager;
+  if (!server) return <MissingPanel name={name} />;
 
   return (
     <MenuPanel

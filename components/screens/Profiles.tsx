@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
 import {
@@ -8,18 +8,18 @@ import {
   selectProfileMenu,
 } from "../../src/hosts/tui/selectors/profiles.ts";
 import { switchProfile } from "../../src/hosts/tui/session.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
-import { type Line, toned } from "../../src/shared/text.ts";
-import { useScene } from "../context.ts";
+import { type Line, withTone } from "../../src/shared/text.ts";
+import { useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
 const NAME_FIELD: Field = { name: "name", label: "Name", kind: "text", required: true };
 
 export function ProfileChooser(): ReactElement {
-  const { current, options, initial, serversToSave } = useScene(selectProfileMenu);
-  const onPick = (context: Context, { value }: Picked): void => {
+  const { current, options, initial, serversToSave } = useSelector(selectProfileMenu);
+  const onPick = (context: CommandContext, { value }: Picked): void => {
     if (value === SAVE_PROFILE_OPTION)
       context.open({ kind: "save-profile", servers: serversToSave });
     else switchProfile(context, value);
@@ -36,9 +36,9 @@ export function ProfileChooser(): ReactElement {
   );
 }
 
-export function ProfileForm({ servers }: RouteOf<"save-profile">): ReactElement {
-  const profiles = useScene(({ state }) => state.profiles);
-  const items = useScene((scene) => selectNewProfileItems(scene, servers));
+export function ProfileForm({ servers }: ScreenRoute<"save-profile">): ReactElement {
+  const profiles = useSelector(({ state }) => state.profiles);
+  const items = useSelector((scene) => selectNewProfileItems(scene, servers));
 
   const findExistingItems = (name: string): string[] | undefined =>
     profiles.find((profile) => profile.name === name.trim())?.items;
@@ -46,16 +46,16 @@ export function ProfileForm({ servers }: RouteOf<"save-profile">): ReactElement 
   const preview = ({ name = "" }: Values): Line[] => {
     const existing = findExistingItems(name);
 
-    return existing ? [[toned("warn", `This replaces: ${existing.join(", ")}`)]] : [];
+    return existing ? [[withTone("warn", `This replaces: ${existing.join(", ")}`)]] : [];
   };
 
-  const onSubmit = async (context: Context, { name = "" }: Values): Promise<void> => {
+  const onSubmit = async (context: CommandContext, { name = "" }: Values): Promise<void> => {
     await save(context, (editor) =>
       editor.saveProfile(name.trim(), items, findExistingItems(name)),
     );
 
     context.screen?.close();
-    context.set({ marks: new Set() });
+    context.setUi({ marks: new Set() });
   };
 
   return (

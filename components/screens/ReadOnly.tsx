@@ -4,17 +4,17 @@ import {
   countUnlistedTools,
   selectReadOnlyGuess,
 } from "../../src/hosts/tui/selectors/rule-screens.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { firstLine, plural, toned } from "../../src/shared/text.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { firstLine, plural, withTone } from "../../src/shared/text.ts";
 import { useServer } from "../context.ts";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone } from "../parts/PagePanel.tsx";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
+import { MissingPanel } from "../parts/PagePanel.tsx";
 
 /** For a server that marks no tool as read-only, a guess for the user to check. */
-export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement {
+export function ReadOnlyGuess({ server: name }: ScreenRoute<"guess">): ReactElement {
   const server = useServer(name);
   const menu = useMemo(() => server?.config && selectReadOnlyGuess(server), [server]);
-  if (!server || !menu) return <Gone name={name} />;
+  if (!server || !menu) return <MissingPanel name={name} />;
 
   return (
     <MenuPanel
@@ -22,7 +22,7 @@ export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement 
       title={`Keep only the read-only tools of ${name}`}
       body={[
         [
-          toned(
+          withTone(
             "warn",
             `${name} doesn't say which tools are read-only. The ticks are a guess from their names: check them.`,
           ),
@@ -38,12 +38,12 @@ export function ReadOnlyGuess({ server: name }: RouteOf<"guess">): ReactElement 
   );
 }
 
-export function OpenAll({ server: name }: RouteOf<"open-all">): ReactElement {
+export function OpenAll({ server: name }: ScreenRoute<"open-all">): ReactElement {
   const server = useServer(name);
-  if (!server?.config) return <Gone name={name} />;
+  if (!server?.config) return <MissingPanel name={name} />;
   const more = plural(countUnlistedTools(server), "more tool");
   return (
-    <Consent
+    <ConsentPanel
       title={`Open all tools of ${name}?`}
       body={[`It is an allow-list already. Opening it exposes ${more}, and any that appear later.`]}
       yes="Open them"

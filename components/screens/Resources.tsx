@@ -1,23 +1,23 @@
 import { type ReactElement, useMemo } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { showResource } from "../../src/hosts/tui/resources.ts";
 import { selectRunLines } from "../../src/hosts/tui/selectors/run.ts";
 import { selectServerProblem } from "../../src/hosts/tui/selectors/server-state.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
 import { describeProblem, Failure } from "../../src/shared/problem.ts";
-import { toned } from "../../src/shared/text.ts";
-import { useScene } from "../context.ts";
+import { withTone } from "../../src/shared/text.ts";
+import { useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone, PagePanel } from "../parts/PagePanel.tsx";
+import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
 
 /** A template is a URI such as `repo://{owner}/{name}`. */
 const isTemplate = (uri: string): boolean => uri.includes("{");
 
-export function ResourceBrowser({ server, listed }: RouteOf<"resources">): ReactElement {
-  const problem = useScene((scene) => selectServerProblem(scene, server));
+export function ResourceBrowser({ server, listed }: ScreenRoute<"resources">): ReactElement {
+  const problem = useSelector((scene) => selectServerProblem(scene, server));
   const options = useMemo(
     () => listed?.map(({ uri, name }) => ({ value: uri, label: name, detail: uri })),
     [listed],
@@ -28,7 +28,7 @@ export function ResourceBrowser({ server, listed }: RouteOf<"resources">): React
   if (options.length === 0)
     return <PagePanel title={title} body={[`${server} lists no resources.`]} />;
 
-  const onPick = (context: Context, { value: uri }: Picked): unknown =>
+  const onPick = (context: CommandContext, { value: uri }: Picked): unknown =>
     isTemplate(uri)
       ? context.open({ kind: "template", server, template: uri })
       : showResource(context, server, uri);
@@ -39,7 +39,7 @@ export function ResourceBrowser({ server, listed }: RouteOf<"resources">): React
       searchable
       staysOpen
       title={title}
-      body={problem ? [[toned("bad", describeProblem(problem))]] : undefined}
+      body={problem ? [[withTone("bad", describeProblem(problem))]] : undefined}
       options={options}
       preview={(value) => [listed?.find(({ uri }) => uri === value)?.description ?? ""]}
       enter="read"
@@ -48,9 +48,9 @@ export function ResourceBrowser({ server, listed }: RouteOf<"resources">): React
   );
 }
 
-export function TemplateForm({ server, template }: RouteOf<"template">): ReactElement {
-  const exists = useScene(({ state }) => state.servers.has(server));
-  if (!exists) return <Gone name={server} />;
+export function TemplateForm({ server, template }: ScreenRoute<"template">): ReactElement {
+  const exists = useSelector(({ state }) => state.servers.has(server));
+  if (!exists) return <MissingPanel name={server} />;
 
   const field: Field = {
     name: "uri",
@@ -61,7 +61,7 @@ export function TemplateForm({ server, template }: RouteOf<"template">): ReactEl
     help: "Replace each {part} with a value",
   };
 
-  const onSubmit = (context: Context, { uri = "" }: Values): Promise<void> => {
+  const onSubmit = (context: CommandContext, { uri = "" }: Values): Promise<void> => {
     if (isTemplate(uri))
       throw new Failure("There is still a {part} to fill in", "Put a value in its place.");
 
@@ -73,7 +73,7 @@ export function TemplateForm({ server, template }: RouteOf<"template">): ReactEl
   return <FormPanel title="Read a resource" fields={[field]} enter="read" onSubmit={onSubmit} />;
 }
 
-export function ResourceReader({ uri, run }: RouteOf<"resource">): ReactElement {
+export function ResourceReader({ uri, run }: ScreenRoute<"resource">): ReactElement {
   const body = useMemo(() => selectRunLines(run), [run]);
 
   return <PagePanel title={uri} body={body} copy={run.kind === "ended" ? run.text : undefined} />;

@@ -1,49 +1,49 @@
 import { type ReactElement, useMemo } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked, ScreenKey } from "../../src/hosts/tui/controls.ts";
-import { saveForEach } from "../../src/hosts/tui/save.ts";
+import { saveServerEdits } from "../../src/hosts/tui/save.ts";
 import {
   countTools,
   EXPOSURE_CHOICES,
   selectMatchingTools,
   selectPatternRules,
 } from "../../src/hosts/tui/selectors/rule-screens.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Exposure } from "../../src/policy/types.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
 import { isPattern } from "../../src/shared/patterns.ts";
 import { Failure } from "../../src/shared/problem.ts";
-import { plural, toned } from "../../src/shared/text.ts";
+import { plural, withTone } from "../../src/shared/text.ts";
 import { useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone } from "../parts/PagePanel.tsx";
+import { MissingPanel } from "../parts/PagePanel.tsx";
 
 type Rule = [pattern: string, exposure: Exposure];
 
 const MOST_NAMED = 40;
 
 /** A server's `*` rules in order. Each change is saved at once, and leaves alone what others wrote meanwhile. */
-export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
+export function RuleEditor({ server: name }: ScreenRoute<"rules">): ReactElement {
   const server = useServer(name);
   const rules = useMemo(() => server?.config && selectPatternRules(server), [server]);
-  if (!rules) return <Gone name={name} />;
+  if (!rules) return <MissingPanel name={name} />;
 
   const move = (label: string, step: -1 | 1): ScreenKey<Picked> => ({
     label,
     run(context, { value }) {
-      context.screen?.point(value);
+      context.screen?.moveCursor(value);
       return (
         value &&
-        saveForEach(context, [name], (editor, _, to) =>
+        saveServerEdits(context, [name], (editor, _, to) =>
           editor.changePattern(name, value, { step }, to),
         )
       );
     },
   });
-  const edit = async ({ ask, screen }: Context, pattern?: string): Promise<void> => {
+  const edit = async ({ ask, screen }: CommandContext, pattern?: string): Promise<void> => {
     const saved = await ask({ kind: "rule", server: name, pattern });
-    if (saved) screen?.point(saved.value);
+    if (saved) screen?.moveCursor(saved.value);
   };
   return (
     <MenuPanel
@@ -77,10 +77,11 @@ export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
             const at = rules.findIndex(({ pattern }) => pattern === value);
             const isSaved =
               value &&
-              (await saveForEach(context, [name], (editor, _, to) =>
+              (await saveServerEdits(context, [name], (editor, _, to) =>
                 editor.setToolExposure(name, [value], undefined, to),
               ));
-            if (isSaved) context.screen?.point((rules[at + 1] ?? rules[at - 1])?.pattern ?? value);
+            if (isSaved)
+              context.screen?.moveCursor((rules[at + 1] ?? rules[at - 1])?.pattern ?? value);
           },
         },
       }}
@@ -89,15 +90,19 @@ export function RuleEditor({ server: name }: RouteOf<"rules">): ReactElement {
 }
 
 /** Adds a pattern rule, or changes the one for `pattern`. */
-export function RuleForm({ server: name, pattern }: RouteOf<"rule">): ReactElement {
+export function RuleForm({ server: name, pattern }: ScreenRoute<"rule">): ReactElement {
   const server = useServer(name);
-  if (!server?.config) return <Gone name={name} />;
+  if (!server?.config) return <MissingPanel name={name} />;
   const rules = new Map(selectPatternRules(server).map((rule) => [rule.pattern, rule.exposure]));
   const readRule = (values: Values): Rule => [
     values.pattern?.trim() ?? "",
     values.exposure as Exposure,
   ];
-  const onSubmit = async (context: Context, values: Values, stale: Field[]): Promise<void> => {
+  const onSubmit = async (
+    context: CommandContext,
+    values: Values,
+    stale: Field[],
+  ): Promise<void> => {
     const rule = readRule(values);
     if (!isPattern(rule[0]))
       throw new Failure("A pattern needs a *", "For one tool, set its exposure in the list.");
@@ -108,7 +113,7 @@ export function RuleForm({ server: name, pattern }: RouteOf<"rule">): ReactEleme
         "This rule was changed in the file meanwhile",
         "Go back, and start again from that.",
       );
-    const isSaved = await saveForEach(context, [name], (editor, _, to) =>
+    const isSaved = await saveServerEdits(context, [name], (editor, _, to) =>
       pattern && rules.has(pattern)
         ? editor.changePattern(name, pattern, { rule }, to)
         : editor.setToolExposure(name, [rule[0]], rule[1], to),
@@ -140,7 +145,7 @@ export function RuleForm({ server: name, pattern }: RouteOf<"rule">): ReactEleme
       preview={(values) => {
         const matches = selectMatchingTools(server, readRule(values));
         return [
-          [toned("bold", `Matches ${matches.length} of ${plural(countTools(server), "tool")}`)],
+          [withTone("bold", `Matches ${matches.length} of ${plural(countTools(server), "tool")}`)],
           matches.slice(0, MOST_NAMED).join(", "),
         ];
       }}

@@ -1,7 +1,7 @@
 import { type ReactElement, useEffect, useMemo } from "react";
-import type { Action, Context } from "../../src/hosts/tui/context.ts";
+import type { Action, CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import {
   createListingOption,
   previewListing,
@@ -11,14 +11,14 @@ import {
   selectSearchTerms,
 } from "../../src/hosts/tui/store/search-screen.ts";
 import type { Line } from "../../src/shared/text.ts";
-import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
+import { useAppEnvironment, useOpenScreen, useSelector } from "../context.ts";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
-const loadCommands = () => import("../../src/hosts/tui/find.ts");
+const loadCommands = () => import("../../src/hosts/tui/registry-search.ts");
 
 /** Starts a search whenever the terms change, and cancels the one before it. */
 function useRegistrySearch(terms: string): void {
-  const { controller } = useSurroundings();
+  const { controller } = useAppEnvironment();
   const screen = useOpenScreen();
 
   useEffect(() => {
@@ -32,11 +32,11 @@ function useRegistrySearch(terms: string): void {
   }, [terms]);
 }
 
-export function RegistrySearch(route: RouteOf<"search">): ReactElement {
+export function RegistrySearch(route: ScreenRoute<"search">): ReactElement {
   const { query } = useOpenScreen();
   useRegistrySearch(selectSearchTerms(query));
 
-  const installedNames = useScene(({ state }) => selectInstalledNames(state));
+  const installedNames = useSelector(({ state }) => selectInstalledNames(state));
   const matches = useMemo(
     () => selectSearchMatches(route, query),
     [route.found, route.isAsking, query],
@@ -45,7 +45,7 @@ export function RegistrySearch(route: RouteOf<"search">): ReactElement {
   const preview = (value: string): Line[] =>
     matches.filter(({ name }) => name === value).flatMap(previewListing);
 
-  const install = async (context: Context, { value }: Picked): Promise<void> => {
+  const install = async (context: CommandContext, { value }: Picked): Promise<void> => {
     const listing = matches.find(({ name }) => name === value);
     if (listing) await (await loadCommands()).installListing(context, listing);
   };

@@ -1,10 +1,11 @@
 import { type ReactElement, useMemo } from "react";
 import type { Server } from "../../src/config/server.ts";
 import { type AskingChoice, setAsking } from "../../src/hosts/tui/asking.ts";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import { getCommandKey } from "../../src/hosts/tui/commands.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { removeServer } from "../../src/hosts/tui/remove.ts";
-import { save, saveForEach, withoutHidden } from "../../src/hosts/tui/save.ts";
+import { save, saveServerEdits, skipHiddenItems } from "../../src/hosts/tui/save.ts";
 import {
   describeRemoval,
   hasAllowList,
@@ -12,17 +13,16 @@ import {
   selectCurrentExposure,
   selectExposureOptions,
 } from "../../src/hosts/tui/selectors/rule-screens.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { keyFor } from "../../src/hosts/tui/table.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Exposure } from "../../src/policy/types.ts";
 import type { Option } from "../../src/shared/dialog.ts";
-import { type Line, plural, tildePath, toned } from "../../src/shared/text.ts";
-import { useHome, useScene, useServer } from "../context.ts";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone } from "../parts/PagePanel.tsx";
+import { abbreviateHome, type Line, plural, withTone } from "../../src/shared/text.ts";
+import { useHome, useSelector, useServer } from "../context.ts";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
+import { MissingPanel } from "../parts/PagePanel.tsx";
 
 const useServers = (names: string[]): Server[] =>
-  useScene(({ state }) =>
+  useSelector(({ state }) =>
     names.flatMap((name) => state.servers.get(name) ?? []).filter(({ config }) => config),
   );
 
@@ -31,23 +31,23 @@ const describeServers = (servers: Server[]): string =>
 
 /** A filter may be hiding some of the marked ones. */
 const listMarkedNames = (servers: Server[]): Line[] =>
-  servers.length > 1 ? [[toned("bold", servers.map(({ name }) => name).join(", "))]] : [];
+  servers.length > 1 ? [[withTone("bold", servers.map(({ name }) => name).join(", "))]] : [];
 
-export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactElement {
+export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): ReactElement {
   const servers = useServers(names);
   const options = useMemo(() => selectExposureOptions(servers), [servers]);
   const [first] = servers;
-  if (!first) return <Gone name={names.join(", ")} />;
+  if (!first) return <MissingPanel name={names.join(", ")} />;
 
   const about = servers.some(hasAllowList)
-    ? `It is an allow-list: this moves the listed tools, and the rest stay hidden. ${keyFor("keep-read-only")} in the Tools view opens it.`
+    ? `It is an allow-list: this moves the listed tools, and the rest stay hidden. ${getCommandKey("keep-read-only")} in the Tools view opens it.`
     : "How its tools reach the model, unless a rule names them.";
-  const onPick = (context: Context, { value }: Picked): Promise<boolean> => {
-    const { rest, noted } = withoutHidden(
+  const onPick = (context: CommandContext, { value }: Picked): Promise<boolean> => {
+    const { rest, noted } = skipHiddenItems(
       servers,
       (server) => value !== "hidden" && selectCurrentExposure(server) === "hidden",
     );
-    return saveForEach(
+    return saveServerEdits(
       context,
       rest.map(({ name }) => name),
       (editor, { name }, to) => editor.setExposure(name, value as Exposure, to).then(noted),
@@ -59,7 +59,7 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
       body={[
         ...listMarkedNames(servers),
         about,
-        [toned("dim", "The figure is what that adds to each request, in tokens.")],
+        [withTone("dim", "The figure is what that adds to each request, in tokens.")],
       ]}
       options={options}
       initial={selectCurrentExposure(first)}
@@ -68,11 +68,11 @@ export function ExposureChooser({ servers: names }: RouteOf<"exposure">): ReactE
   );
 }
 
-export function AskingChooser({ servers: names }: RouteOf<"asking">): ReactElement {
+export function AskingChooser({ servers: names }: ScreenRoute<"asking">): ReactElement {
   const home = useHome();
   const servers = useServers(names);
   const [first] = servers;
-  if (!first) return <Gone name={names.join(", ")} />;
+  if (!first) return <MissingPanel name={names.join(", ")} />;
 
   const { options, initial, now } = selectAskingMenu(servers);
 
@@ -81,8 +81,8 @@ export function AskingChooser({ servers: names }: RouteOf<"asking">): ReactEleme
       title={`Ask before the tools of ${describeServers(servers)} run`}
       body={[
         ...listMarkedNames(servers),
-        `You see the tool and its arguments, and say yes or no. ${keyFor("ask-tool")} in the Tools view picks single tools.`,
-        ...now.map((line) => [toned("dim", `Now: ${tildePath(line, home)}`)]),
+        `You see the tool and its arguments, and say yes or no. ${getCommandKey("ask-tool")} in the Tools view picks single tools.`,
+        ...now.map((line) => [withTone("dim", `Now: ${abbreviateHome(line, home)}`)]),
       ]}
       options={options}
       initial={initial}
@@ -102,10 +102,10 @@ const LIFECYCLE_OPTIONS: Option[] = [
   },
 ];
 
-export function LifecycleChooser({ server: name }: RouteOf<"lifecycle">): ReactElement {
+export function LifecycleChooser({ server: name }: ScreenRoute<"lifecycle">): ReactElement {
   const server = useServer(name);
-  if (!server?.config) return <Gone name={name} />;
-  const onPick = (context: Context, { value }: Picked): Promise<boolean> =>
+  if (!server?.config) return <MissingPanel name={name} />;
+  const onPick = (context: CommandContext, { value }: Picked): Promise<boolean> =>
     save(context, (editor) =>
       editor.update(server, `Gave ${name} the ${value || "default"} lifecycle`, [
         { path: ["lifecycle"], value: value || undefined },
@@ -121,14 +121,14 @@ export function LifecycleChooser({ server: name }: RouteOf<"lifecycle">): ReactE
   );
 }
 
-export function RemoveServer({ server: name }: RouteOf<"remove">): ReactElement {
+export function RemoveServer({ server: name }: ScreenRoute<"remove">): ReactElement {
   const [server, home] = [useServer(name), useHome()];
-  if (!server) return <Gone name={name} />;
+  if (!server) return <MissingPanel name={name} />;
 
   return (
-    <Consent
+    <ConsentPanel
       title={`Remove ${name}?`}
-      body={describeRemoval(server).map((line) => tildePath(line, home))}
+      body={describeRemoval(server).map((line) => abbreviateHome(line, home))}
       yes="Remove it"
       onYes={(context) => removeServer(context, name)}
     />

@@ -1,14 +1,14 @@
 import { type ReactElement, useRef } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import {
   SIGN_IN_STEP_COUNT,
   selectSignInLines,
   selectSignInProgress,
 } from "../../src/hosts/tui/selectors/sign-in.ts";
 import { signIn, signOut } from "../../src/hosts/tui/sign-in.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import type { Field, Values } from "../../src/shared/form.ts";
-import { useScene } from "../context.ts";
+import { useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 
@@ -20,8 +20,8 @@ const REDIRECT_FIELD: Field = {
 };
 
 /** The steps of a sign-in, its URL, and a field for the redirect. */
-export function SignIn({ server }: RouteOf<"sign-in">): ReactElement {
-  const current = useScene((scene) => selectSignInProgress(scene, server));
+export function SignIn({ server }: ScreenRoute<"sign-in">): ReactElement {
+  const current = useSelector((scene) => selectSignInProgress(scene, server));
 
   // With no current step, the sign-in is either about to begin or connecting with its new tokens.
   const hasBegun = useRef(false);
@@ -31,8 +31,11 @@ export function SignIn({ server }: RouteOf<"sign-in">): ReactElement {
     url: undefined,
   };
 
-  const onSubmit = ({ manager, say }: Context, { address = "" }: Values): void => {
-    const refusal = manager.signIns.offer(server, address);
+  const onSubmit = (
+    { manager, showMessage: say }: CommandContext,
+    { address = "" }: Values,
+  ): void => {
+    const refusal = manager.signIns.submitRedirect(server, address);
     if (refusal) say(refusal, "bad");
   };
 
@@ -49,8 +52,8 @@ export function SignIn({ server }: RouteOf<"sign-in">): ReactElement {
   );
 }
 
-export function Account({ server }: RouteOf<"account">): ReactElement {
-  const isSignedIn = useScene(({ state }) => state.servers.get(server)?.signedIn);
+export function Account({ server }: ScreenRoute<"account">): ReactElement {
+  const isSignedIn = useSelector(({ state }) => state.servers.get(server)?.signedIn);
   const options = isSignedIn
     ? [
         { value: "out", label: "Sign out", detail: "deletes the stored tokens, for Pi too" },

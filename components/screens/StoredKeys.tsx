@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
 import { askForKey, deleteKey, storeKey } from "../../src/hosts/tui/secrets.ts";
@@ -9,30 +9,30 @@ import {
   selectKeyOptions,
   selectKeyRecipient,
 } from "../../src/hosts/tui/selectors/stored-keys.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { useServer, useSurroundings } from "../context.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import { useAppEnvironment, useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
-import { Gone, PagePanel } from "../parts/PagePanel.tsx";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
+import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
 
 const NO_KEYS =
   "Its entry has no ${VARIABLE} and no secret. A key that you type into Edit is stored, and shows here.";
 
-export function StoredKeys({ server: name }: RouteOf<"stored-keys">): ReactElement {
+export function StoredKeys({ server: name }: ScreenRoute<"stored-keys">): ReactElement {
   const server = useServer(name);
-  const { env } = useSurroundings().controller.manager.places;
-  if (!server) return <Gone name={name} />;
+  const { env } = useAppEnvironment().controller.manager.places;
+  if (!server) return <MissingPanel name={name} />;
 
   const title = `Keys of ${name}`;
   const options = selectKeyOptions(server, env);
   if (options.length === 0) return <PagePanel title={title} body={[NO_KEYS]} />;
 
-  const onPick = (context: Context, { value }: Picked): unknown =>
+  const onPick = (context: CommandContext, { value }: Picked): unknown =>
     value === MOVE_SECRETS_OPTION
       ? save(context, (editor) => editor.moveSecrets([server]))
       : askForKey(context, name, value);
 
-  const askToDelete = ({ open, say }: Context, { value }: Picked): void => {
+  const askToDelete = ({ open, showMessage: say }: CommandContext, { value }: Picked): void => {
     if (hasStoredKey(server, value)) open({ kind: "delete-key", server: name, name: value });
     else say("That is not a stored key", "warn");
   };
@@ -50,9 +50,9 @@ export function StoredKeys({ server: name }: RouteOf<"stored-keys">): ReactEleme
   );
 }
 
-export function KeyForm(route: RouteOf<"key">): ReactElement {
+export function KeyForm(route: ScreenRoute<"key">): ReactElement {
   const server = useServer(route.server);
-  if (!server) return <Gone name={route.server} />;
+  if (!server) return <MissingPanel name={route.server} />;
 
   return (
     <FormPanel
@@ -65,12 +65,12 @@ export function KeyForm(route: RouteOf<"key">): ReactElement {
   );
 }
 
-export function DeleteKey({ server, name }: RouteOf<"delete-key">): ReactElement {
+export function DeleteKey({ server, name }: ScreenRoute<"delete-key">): ReactElement {
   const isStored = hasStoredKey(useServer(server), name);
-  if (!isStored) return <Gone name={name} />;
+  if (!isStored) return <MissingPanel name={name} />;
 
   return (
-    <Consent
+    <ConsentPanel
       title={`Delete ${name} of ${server}?`}
       body={["This can't be undone."]}
       yes="Delete it"

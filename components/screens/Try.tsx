@@ -1,5 +1,6 @@
 import { type ReactElement, useEffect, useMemo } from "react";
-import type { Context } from "../../src/hosts/tui/context.ts";
+import { getCommandKey } from "../../src/hosts/tui/commands.ts";
+import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { PageControls } from "../../src/hosts/tui/controls.ts";
 import { selectRunLines } from "../../src/hosts/tui/selectors/run.ts";
 import {
@@ -12,35 +13,40 @@ import {
   selectServerSinceCall,
   selectToolRow,
 } from "../../src/hosts/tui/selectors/try.ts";
-import { restartRunning, setWatched } from "../../src/hosts/tui/servers.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
-import { keyFor } from "../../src/hosts/tui/table.ts";
-import { copyCall, remember, rerunCall, setRepeats, tryTool } from "../../src/hosts/tui/try.ts";
+import { restartFromScreen, setWatched } from "../../src/hosts/tui/servers.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
+import {
+  copyCall,
+  rememberArguments,
+  rerunCall,
+  setRepeats,
+  tryTool,
+} from "../../src/hosts/tui/try.ts";
 import type { ToolRow } from "../../src/runtime/store/tools.ts";
-import { type Field, fieldError, type Values, valuesToJson } from "../../src/shared/form.ts";
+import { type Field, type Values, validateField, valuesToJson } from "../../src/shared/form.ts";
 import { isObject, type JsonObject, objectOr } from "../../src/shared/json.ts";
 import { Failure } from "../../src/shared/problem.ts";
 import { firstLine } from "../../src/shared/text.ts";
-import { useHome, useOpenScreen, useScene, useSurroundings } from "../context.ts";
+import { useAppEnvironment, useHome, useOpenScreen, useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
-import { Consent } from "../parts/MenuPanel.tsx";
-import { Gone, PagePanel } from "../parts/PagePanel.tsx";
+import { ConsentPanel } from "../parts/MenuPanel.tsx";
+import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
 
 const useToolRow = (server: string, tool: string): ToolRow | undefined =>
-  useScene((scene) => selectToolRow(scene, server, tool));
+  useSelector((scene) => selectToolRow(scene, server, tool));
 
 /** Leaves out each field that doesn't hold a valid value yet. */
 function readValidFields(fields: Field[], values: Values): JsonObject {
-  const valid = fields.filter((field) => !fieldError(field, values[field.name] ?? ""));
+  const valid = fields.filter((field) => !validateField(field, values[field.name] ?? ""));
 
   return valuesToJson(valid, values);
 }
 
 /** A form made from the tool's schema, filled with the arguments of its last try. */
-export function TryForm(route: RouteOf<"try">): ReactElement {
+export function TryForm(route: ScreenRoute<"try">): ReactElement {
   const { server, tool } = route;
   const row = useToolRow(server, tool);
-  const lastArgs = useScene((scene) => selectLastArguments(scene, server, tool));
+  const lastArgs = useSelector((scene) => selectLastArguments(scene, server, tool));
 
   const asJson = route.asJson ?? (row !== undefined && hasUnlistedArgument(row.tool, lastArgs));
   const fields = useMemo(() => {
@@ -49,7 +55,7 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
     return asJson ? [jsonArgumentsField(row.tool, lastArgs)] : argumentFields(row.tool, lastArgs);
   }, [row, lastArgs, asJson]);
 
-  if (!row) return <Gone name={`${server}/${tool}`} />;
+  if (!row) return <MissingPanel name={`${server}/${tool}`} />;
 
   const readArguments = (values: Values): unknown => {
     const typed = readValidFields(fields, values);
@@ -57,7 +63,7 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
     return asJson ? (typed.json ?? lastArgs) : typed;
   };
 
-  const onSubmit = (context: Context, values: Values): Promise<void> => {
+  const onSubmit = (context: CommandContext, values: Values): Promise<void> => {
     const args = readArguments(values);
     if (!isObject(args))
       throw new Failure("The arguments must be a JSON object", 'Write them as {"name": "value"}.');
@@ -65,8 +71,8 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
     return tryTool(context, server, tool, args);
   };
 
-  const switchForm = (context: Context, values: Values): void => {
-    remember(context, server, tool, objectOr(readArguments(values)));
+  const switchForm = (context: CommandContext, values: Values): void => {
+    rememberArguments(context, server, tool, objectOr(readArguments(values)));
     context.screen?.close();
     context.open({ ...route, asJson: !asJson });
   };
@@ -86,26 +92,28 @@ export function TryForm(route: RouteOf<"try">): ReactElement {
   );
 }
 
-export function CallConsent({ server, tool, args }: RouteOf<"confirm-call">): ReactElement {
+export function CallConsent({ server, tool, args }: ScreenRoute<"confirm-call">): ReactElement {
   const row = useToolRow(server, tool);
   const home = useHome();
-  if (!row) return <Gone name={`${server}/${tool}`} />;
+  if (!row) return <MissingPanel name={`${server}/${tool}`} />;
 
-  return <Consent title={`Run ${tool}?`} body={selectCallWarning(row, args, home)} yes="Run it" />;
+  return (
+    <ConsentPanel title={`Run ${tool}?`} body={selectCallWarning(row, args, home)} yes="Run it" />
+  );
 }
 
 /** The result of a call that the user made by hand, with keys for someone who is writing its server. */
-export function TryResult(route: RouteOf<"result">): ReactElement {
+export function TryResult(route: ScreenRoute<"result">): ReactElement {
   const { server, tool, run, repeats } = route;
-  const { controller } = useSurroundings();
+  const { controller } = useAppEnvironment();
   const open = useOpenScreen();
 
-  const status = useScene((scene) => selectServerSinceCall(scene, route));
-  const isWatched = useScene(({ state }) => state.watched.has(server));
-  const hasRestarted = useScene((scene) => hasRestartedSinceCall(scene, route));
+  const status = useSelector((scene) => selectServerSinceCall(scene, route));
+  const isWatched = useSelector(({ state }) => state.watched.has(server));
+  const hasRestarted = useSelector((scene) => hasRestartedSinceCall(scene, route));
   const body = useMemo(() => [...status, ...selectRunLines(run)], [status, run]);
 
-  const rerun = (context: Context): unknown => rerunCall(context, route);
+  const rerun = (context: CommandContext): unknown => rerunCall(context, route);
   const shouldRerun = repeats && hasRestarted && run.kind === "ended";
 
   useEffect(() => {
@@ -122,8 +130,11 @@ export function TryResult(route: RouteOf<"result">): ReactElement {
         context.open({ kind: "try", server, tool });
       },
     },
-    [keyFor("reconnect")]: { label: "restart", run: (context) => restartRunning(context, server) },
-    [keyFor("watch")]: {
+    [getCommandKey("reconnect")]: {
+      label: "restart",
+      run: (context) => restartFromScreen(context, server),
+    },
+    [getCommandKey("watch")]: {
       label: rerunsOnSave ? "unwatch" : "watch",
       async run(context) {
         await setWatched(context, server, !rerunsOnSave);

@@ -1,8 +1,8 @@
 import { type ReactElement, useEffect } from "react";
-import type { Action, Context } from "../../src/hosts/tui/context.ts";
+import type { Action, CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { submitFlowForm } from "../../src/hosts/tui/flow-form.ts";
-import type { RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import {
   listOfferFields,
   selectChangedWarning,
@@ -10,19 +10,19 @@ import {
   selectTrialStatus,
   selectVersionRows,
 } from "../../src/hosts/tui/store/version-screens.ts";
-import { toned } from "../../src/shared/text.ts";
-import { useOpenScreen, useScene, useSurroundings } from "../context.ts";
+import { withTone } from "../../src/shared/text.ts";
+import { useAppEnvironment, useOpenScreen, useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
-import { Consent, MenuPanel } from "../parts/MenuPanel.tsx";
+import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
 import { PagePanel } from "../parts/PagePanel.tsx";
 
 const loadCommands = () => import("../../src/hosts/tui/versions.ts");
 
-async function pinPicked(context: Context, { value }: Picked): Promise<void> {
+async function pinPicked(context: CommandContext, { value }: Picked): Promise<void> {
   if (value) await (await loadCommands()).runPin(context, context.manager.server(value));
 }
 
-async function updatePicked(context: Context, { value }: Picked): Promise<void> {
+async function updatePicked(context: CommandContext, { value }: Picked): Promise<void> {
   if (value) await (await loadCommands()).runUpdate(context, context.manager.server(value));
 }
 
@@ -33,11 +33,11 @@ const lookUpAgain: Action = async (context) =>
   (await loadCommands()).lookUpShownVersions(context, { isAgain: true });
 
 /** npm and the registry are asked only while this screen is open. */
-export function Versions({ server }: RouteOf<"versions">): ReactElement {
-  const { controller } = useSurroundings();
+export function Versions({ server }: ScreenRoute<"versions">): ReactElement {
+  const { controller } = useAppEnvironment();
   const screen = useOpenScreen();
-  const rows = useScene(({ state }) => selectVersionRows(state));
-  const missingLookups = useScene(({ state }) => selectMissingLookups(state));
+  const rows = useSelector(({ state }) => selectVersionRows(state));
+  const missingLookups = useSelector(({ state }) => selectMissingLookups(state));
 
   useEffect(() => {
     if (missingLookups) void controller.run({ run: lookUpMissing }, screen);
@@ -58,9 +58,9 @@ export function Versions({ server }: RouteOf<"versions">): ReactElement {
   );
 }
 
-export function UpdateAnswers(route: RouteOf<"update-answers">): ReactElement {
+export function UpdateAnswers(route: ScreenRoute<"update-answers">): ReactElement {
   const { server, offer } = route;
-  const warning = useScene(({ state }) => selectChangedWarning(state, route));
+  const warning = useSelector(({ state }) => selectChangedWarning(state, route));
 
   return (
     <FormPanel
@@ -73,30 +73,30 @@ export function UpdateAnswers(route: RouteOf<"update-answers">): ReactElement {
   );
 }
 
-export function UpdateConsent(route: RouteOf<"update">): ReactElement {
+export function UpdateConsent(route: ScreenRoute<"update">): ReactElement {
   const { server, from, to, runs } = route;
-  const warning = useScene(({ state }) => selectChangedWarning(state, route));
+  const warning = useSelector(({ state }) => selectChangedWarning(state, route));
   const note = `It gets ${server}'s keys, and ${from} is stopped meanwhile. Nothing is saved yet.`;
 
   return (
-    <Consent
+    <ConsentPanel
       title={`Start ${server} ${to} once, to see what changes?`}
-      body={[...warning, ...runs, [toned("dim", note)]]}
+      body={[...warning, ...runs, [withTone("dim", note)]]}
       yes="Start it"
     />
   );
 }
 
-export function Trial(route: RouteOf<"trial">): ReactElement {
+export function Trial(route: ScreenRoute<"trial">): ReactElement {
   const { server, from, to, outcome } = route;
   const title = `${server} ${from} → ${to}`;
-  const body = useScene(({ state }) => [
+  const body = useSelector(({ state }) => [
     ...selectChangedWarning(state, route),
     ...selectTrialStatus(state, route),
   ]);
 
   if (outcome && "changes" in outcome)
-    return <Consent title={title} body={body} no={`Stay at ${from}`} yes={`Save ${to}`} />;
+    return <ConsentPanel title={title} body={body} no={`Stay at ${from}`} yes={`Save ${to}`} />;
 
   return <PagePanel isFull={false} title={title} body={body} />;
 }

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { Route, RouteOf } from "../../src/hosts/tui/store/routes.ts";
+import type { Route, ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { AlternativePicker } from "./AlternativePicker.tsx";
 import { CallDetails } from "./Call.tsx";
@@ -29,7 +29,7 @@ import { CallConsent, TryForm, TryResult } from "./Try.tsx";
 import { Trial, UpdateAnswers, UpdateConsent, Versions } from "./Versions.tsx";
 
 /** To add a screen, add its route to `Route`, and its component here. */
-export const SCREENS: { [Kind in Route["kind"]]: (route: RouteOf<Kind>) => ReactElement } = {
+export const SCREENS: { [Kind in Route["kind"]]: (route: ScreenRoute<Kind>) => ReactElement } = {
   actions: Actions,
   keys: KeySearch,
   details: ServerDetails,

@@ -1,13 +1,13 @@
 import { Box } from "ink";
 import type { ReactElement } from "react";
-import type { Scene } from "../../src/hosts/tui/context.ts";
+import type { AppState } from "../../src/hosts/tui/context.ts";
 import { selectBanners } from "../../src/hosts/tui/selectors/banners.ts";
 import { selectListScope } from "../../src/hosts/tui/selectors/list-scope.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
 import type { UiState, View } from "../../src/hosts/tui/store/ui.ts";
 import { wrap } from "../../src/shared/layout.ts";
-import { type Line, type Span, toned } from "../../src/shared/text.ts";
-import { useHome, useScene } from "../context.ts";
+import { type Line, type Span, withTone } from "../../src/shared/text.ts";
+import { useHome, useSelector } from "../context.ts";
 import { Lines } from "../parts/Lines.tsx";
 import { alignToEdges, drawTextInput, indentLines } from "../parts/spans.ts";
 import { CallsView } from "./CallsView.tsx";
@@ -25,18 +25,19 @@ const VIEW_COMPONENTS: Record<View, (area: Area) => ReactElement> = {
 };
 
 function drawFilter(
-  { view, filters, finding: caret }: UiState,
+  { view, filters, filterCaret: caret }: UiState,
   prefix: string,
   width: number,
 ): Span[] {
   const text = filters[view] ?? "";
 
-  if (caret !== undefined) return [toned("accent", prefix), ...drawTextInput(text, caret, width)];
+  if (caret !== undefined)
+    return [withTone("accent", prefix), ...drawTextInput(text, caret, width)];
 
-  return text ? [toned("accent", prefix), text] : [];
+  return text ? [withTone("accent", prefix), text] : [];
 }
 
-function drawScope(scene: Scene, width: number): Line[] {
+function drawScope(scene: AppState, width: number): Line[] {
   const scope = selectListScope(scene);
   if (!scope) return [];
 
@@ -44,14 +45,14 @@ function drawScope(scene: Scene, width: number): Line[] {
 
   return [
     alignToEdges(
-      [" ", toned("bold", scope.label), ...filter],
-      [[toned("dim", scope.count)]],
+      [" ", withTone("bold", scope.label), ...filter],
+      [[withTone("dim", scope.count)]],
       width,
     ),
   ];
 }
 
-function drawBanners({ state, ui }: Scene, home: string, { width, height }: Area): Line[] {
+function drawBanners({ state, ui }: AppState, home: string, { width, height }: Area): Line[] {
   if (ui.view !== "servers") return [];
 
   const maxRows = Math.max(1, Math.floor((height + 3) / 6));
@@ -64,7 +65,7 @@ function drawBanners({ state, ui }: Scene, home: string, { width, height }: Area
 /** The view that the user is in, under any banners and the line that says how its list is filtered. */
 export function CurrentView({ width, height }: Area): ReactElement {
   const home = useHome();
-  const { view, above } = useScene((scene) => ({
+  const { view, above } = useSelector((scene) => ({
     view: scene.ui.view,
     above: [...drawBanners(scene, home, { width, height }), ...drawScope(scene, width)],
   }));

@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { selectMessageLines, selectViewHints } from "../../src/hosts/tui/selectors/footer.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
-import { useScene } from "../context.ts";
+import { useSelector } from "../context.ts";
 import { Footer } from "../parts/Footer.tsx";
 import { Header } from "../parts/Header.tsx";
 import { CurrentView } from "./CurrentView.tsx";
@@ -9,8 +9,8 @@ import { CurrentView } from "./CurrentView.tsx";
 /** The manager while no screen is open over it. */
 export function Home({ width, height }: Area): ReactElement {
   const maxMessageRows = Math.max(1, Math.floor(height / 6));
-  const message = useScene(({ ui }) => selectMessageLines(ui, ui.message, maxMessageRows));
-  const hints = useScene(selectViewHints);
+  const message = useSelector(({ ui }) => selectMessageLines(ui, ui.message, maxMessageRows));
+  const hints = useSelector(selectViewHints);
 
   return (
     <>

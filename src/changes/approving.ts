@@ -1,12 +1,12 @@
 // Which of a project's commands may start unasked after a change, because the user wrote them.
 
-import { launchKeys } from "../config/approved-commands.ts";
+import { computeLaunchKeys } from "../config/approved-commands.ts";
 import type { Definition, Source } from "../config/server.ts";
 import type { Change } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 
 export interface ApprovalContext extends ChangeContext {
-  readonly arrivals: { isAccepted(entry: Definition): boolean };
+  readonly pendingCommands: { isAccepted(entry: Definition): boolean };
 }
 
 type Approval = NonNullable<Change["approves"]>;
@@ -21,22 +21,22 @@ function isEntry(source: Source, names: string[]): (entry: Definition) => boolea
 export function approveNewEntries(source: Source, names: string[]): Approval {
   return ({ before, after }) => {
     const written = after().projectEntries.filter(isEntry(source, names));
-    const keys = launchKeys(written.filter(({ config }) => config));
+    const keys = computeLaunchKeys(written.filter(({ config }) => config));
 
-    return keys.difference(launchKeys(before().projectEntries));
+    return keys.difference(computeLaunchKeys(before().projectEntries));
   };
 }
 
 /** Editing an entry that nobody has approved must not approve its command. */
 export function approveEditedEntry(
-  { arrivals }: ApprovalContext,
+  { pendingCommands }: ApprovalContext,
   source: Source,
   name: string,
   newName: string = name,
 ): Approval {
   return (configs) => {
     const old = configs.before().projectEntries.find(isEntry(source, [name]));
-    if (old && !arrivals.isAccepted(old)) return [];
+    if (old && !pendingCommands.isAccepted(old)) return [];
 
     return approveNewEntries(source, [newName])(configs);
   };

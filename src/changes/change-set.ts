@@ -5,10 +5,10 @@ import type { Config } from "../config/loader.ts";
 import type { Source } from "../config/server.ts";
 import type { Named } from "../policy/examples.ts";
 import type { NewKey, ServerPlace } from "../secrets/keys/draft.ts";
-import type { KeyProject, Owner } from "../secrets/keys/store.ts";
+import type { KeyOwner, KeyProject } from "../secrets/keys/store.ts";
 import { plural } from "../shared/text.ts";
 import type { Action } from "./history/action.ts";
-import type { Text } from "./history/reversal.ts";
+import type { FileText } from "./history/reversal.ts";
 
 /** All that one key or command changes. It is saved whole or not at all, and undone as one action. */
 export type ChangeSet = Change[];
@@ -41,9 +41,9 @@ export interface EditedFile {
   /** Set when it is one of the config's sources here. */
   source?: Source | undefined;
   /** The masked lines that show the change, where a diff of the text would show too much. */
-  describe?(before: Text, after: Text): string[];
+  describe?(before: FileText, after: FileText): string[];
   /** The literal secrets that the change takes out of it, which then belong in the key store alone. */
-  listRemovedSecrets?(before: Text, after: Text): string[];
+  listRemovedSecrets?(before: FileText, after: FileText): string[];
 }
 
 /** Each kind of edit gets the file as it is under the lock, and the config with all earlier edits. */
@@ -52,7 +52,7 @@ export type FileEdit = TextEdit | ServerEdit | EditByHand;
 interface TextEdit {
   file: EditedFile;
   /** Undefined stands for no file, both ways. */
-  editText(text: Text, loadConfig: () => Config): Text;
+  editText(text: FileText, loadConfig: () => Config): FileText;
 }
 
 /** Edits of this kind that follow one another are applied in one pass, however many servers they are for. */
@@ -65,7 +65,7 @@ export interface ServerEdit {
 /** The user's editor has already saved this one. */
 interface EditByHand {
   file: EditedFile;
-  textBefore: Text;
+  textBefore: FileText;
 }
 
 export type SecretEdit =
@@ -79,7 +79,7 @@ export type SecretEdit =
   /** `staying` are the ids of keys that don't go along, besides those that this change retires. */
   | { kind: "change-owner"; from: ServerPlace; to: ServerPlace; staying: string[] }
   /** Gives another server a key of the same name and value. */
-  | { kind: "copy"; id: string; to: Owner }
+  | { kind: "copy"; id: string; to: KeyOwner }
   | { kind: "record-project"; id: string; file: string; project: KeyProject | undefined }
   /** Takes values from the file to the keychain, or back, after the setting has changed. */
   | { kind: "change-backend"; ids: string[] }

@@ -1,12 +1,12 @@
 // What stops a change before anything is written.
 
 import type { Config } from "../config/loader.ts";
-import { savedDecision } from "../config/trust.ts";
+import { readSavedTrust } from "../config/trust.ts";
 import { comparePolicies } from "../policy/compare.ts";
 import { describeLoosening, isNamed, joinNamed } from "../policy/examples.ts";
 import { checkKeyLength } from "../secrets/keys/draft.ts";
 import { fingerprint } from "../shared/json.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
 import type { ChangeSet } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
@@ -28,7 +28,7 @@ export function wouldMakePiTrust({ targets, places, store }: ChangeContext, draf
 
   if (!createsFile || (trusted && by !== "flag")) return false;
 
-  return savedDecision(places) === undefined;
+  return readSavedTrust(places) === undefined;
 }
 
 function compareConfigs(
@@ -39,13 +39,13 @@ function compareConfigs(
 ): void {
   const loosenings = Map.groupBy(
     changeSet.flatMap(({ mayLoosen = [] }) => (mayLoosen === "anything" ? [] : mayLoosen)),
-    ({ server }) => namespaceOf(server),
+    ({ server }) => toNamespace(server),
   );
   const renames = new Map(changeSet.map(({ renames }) => [renames?.from, renames?.to]));
-  const afterwards = new Map(after.servers.map((server) => [namespaceOf(server.name), server]));
+  const afterwards = new Map(after.servers.map((server) => [toNamespace(server.name), server]));
 
   for (const { name, config, trusted } of before.servers) {
-    const next = afterwards.get(namespaceOf(renames.get(name) ?? name));
+    const next = afterwards.get(toNamespace(renames.get(name) ?? name));
 
     if (!config || !trusted || !next?.config) continue;
     if (next.name === name && fingerprint(next.config.policy) === fingerprint(config.policy))
@@ -53,7 +53,7 @@ function compareConfigs(
 
     const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
     const named = joinNamed(
-      (loosenings.get(namespaceOf(name)) ?? []).map((each) => each.name(before)),
+      (loosenings.get(toNamespace(name)) ?? []).map((each) => each.name(before)),
     );
     const { looser } = comparePolicies(
       config.policy,

@@ -1,7 +1,7 @@
 // The one way to save config, trust, keys and other clients' files.
-import { addWritten, writtenPath } from "../config/approved-commands.ts";
+import { addApprovedCommands, approvedCommandsPath } from "../config/approved-commands.ts";
 import { KeyStoreDraft } from "../secrets/keys/draft.ts";
-import { keysPath } from "../secrets/keys/store.ts";
+import { getKeyStorePath } from "../secrets/keys/store.ts";
 import { readText, realPath } from "../shared/files/read.ts";
 import {
   explainFailedSave,
@@ -15,14 +15,14 @@ import { checkChange, TrustNeeded } from "./checks.ts";
 import type { ChangeContext } from "./context.ts";
 import { Draft } from "./draft.ts";
 import type { Action } from "./history/action.ts";
+import { showActions } from "./history/actions-here.ts";
 import {
+  getHistoryPath,
   type History,
-  historyPath,
   printHistory,
   readHistory,
   setHistoryAside,
 } from "./history/file.ts";
-import { showActions } from "./history/in-use.ts";
 import { updateActions } from "./history/record.ts";
 import { deleteUndoSecrets, storeUndoSecrets } from "./history/undo-secrets.ts";
 import { describeDraft, findEffect, type Preview } from "./preview.ts";
@@ -57,7 +57,7 @@ function listApproved(changeSet: ChangeSet, draft: Draft): Set<string> {
 
 /** A history that we can't use may still be of use to its owner, so it is never written over. */
 function openHistory(context: ChangeContext): History {
-  const path = historyPath(context.places);
+  const path = getHistoryPath(context.places);
   const history = readHistory(context.places);
   if (!history.fault) return history;
 
@@ -123,7 +123,7 @@ function orderWrites(
 
   const writes: FileWrite[] = [...files];
   const keys = store.getTexts();
-  const path = keysPath(places);
+  const path = getKeyStorePath(places);
 
   if (keys && files.length === 0) writes.push({ path, before: keys.before, after: keys.after });
 
@@ -133,8 +133,12 @@ function orderWrites(
   }
 
   if (approved.size > 0) {
-    const before = readText(writtenPath(places));
-    writes.unshift({ path: writtenPath(places), before, after: addWritten(before, approved) });
+    const before = readText(approvedCommandsPath(places));
+    writes.unshift({
+      path: approvedCommandsPath(places),
+      before,
+      after: addApprovedCommands(before, approved),
+    });
   }
 
   return writes;
@@ -154,7 +158,7 @@ async function saveDraft(
 
   if (!history.fault) {
     const after = printHistory(actions);
-    writes.push({ path: historyPath(places), before: history.text, after, isBookkeeping: true });
+    writes.push({ path: getHistoryPath(places), before: history.text, after, isBookkeeping: true });
   }
 
   const keychainItems = store.listChangedItems();
@@ -164,7 +168,7 @@ async function saveDraft(
     await store.saveNewItems();
     await context.forgetCachedWith(secrets);
   } catch (error) {
-    throw explainFailedSave(error, keysPath(places));
+    throw explainFailedSave(error, getKeyStorePath(places));
   }
 
   transaction.write(writes.filter(({ before, after }) => before !== after));

@@ -4,7 +4,7 @@ import type { Server, Source } from "../config/server.ts";
 import type { Targets } from "../config/sources.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { EditedFile, FileEdit } from "./change-set.ts";
-import type { Text } from "./history/reversal.ts";
+import type { FileText } from "./history/reversal.ts";
 
 /** News of a save that the user didn't just make, such as one that a crash interrupted. */
 export interface SaveNotice {
@@ -63,7 +63,7 @@ export function configFile(
 ): EditedFile {
   if (source.isFile) return { kind: "config", path: source.path, source };
 
-  return { kind: "registered", path: registered.pathOf(server), source };
+  return { kind: "registered", path: registered.getVirtualPath(server), source };
 }
 
 /** A config file that doesn't exist reads as empty, and is made only if the edit puts something in it. */
@@ -71,7 +71,7 @@ export function editConfigText(
   file: EditedFile,
   edit: (text: string, path: string, loadConfig: () => Config) => string,
 ): FileEdit {
-  const editText = (text: Text, loadConfig: () => Config): Text => {
+  const editText = (text: FileText, loadConfig: () => Config): FileText => {
     const start = text ?? file.source?.template ?? "";
     const next = edit(start, file.source?.path ?? file.path, loadConfig);
 

@@ -3,30 +3,30 @@ import { editEntries } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
 import { readText, realPath } from "../shared/files/read.ts";
 import { LIMITS, MB } from "../shared/limits.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
 import type { Change, ChangeSet, EditedFile, ServerEdit } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
-import type { Text } from "./history/reversal.ts";
+import type { FileText } from "./history/reversal.ts";
 
 export interface DraftFile extends EditedFile {
   /** The same for every path that leads to this file. */
   key: string;
   /** What it holds now. */
-  stored: Text;
+  stored: FileText;
   /** What an undo brings back. It differs from `stored` only after an edit by hand. */
-  before: Text;
-  after: Text;
+  before: FileText;
+  after: FileText;
   /** The text after each edit. An undo takes small edits back more surely than their sum, once the file has changed. */
-  steps: Text[];
+  steps: FileText[];
 }
 
 const maxBytesFor = ({ kind }: EditedFile): number =>
   kind === "client" ? LIMITS.importBytes : LIMITS.configBytes;
 
-export function readEditedFile({ registered }: ChangeContext, file: EditedFile): Text {
+export function readEditedFile({ registered }: ChangeContext, file: EditedFile): FileText {
   return file.kind === "registered"
-    ? registered.textAt(file.path)
+    ? registered.getText(file.path)
     : readText(file.path, maxBytesFor(file));
 }
 
@@ -44,7 +44,7 @@ export class Draft {
   readonly #context: ChangeContext;
   /** Under each path that the change set names. */
   readonly #byPath = new Map<string, DraftFile>();
-  readonly #configs: { texts: Text[]; asIfTrusted: boolean; config: Config }[] = [];
+  readonly #configs: { texts: FileText[]; asIfTrusted: boolean; config: Config }[] = [];
   /** Edits to different servers, which wait to be applied together. */
   readonly #batch = new Map<string, { change: Change; edit: ServerEdit }>();
   /** In the order in which they are written. */
@@ -88,7 +88,7 @@ export class Draft {
   #apply(change: Change): void {
     for (const edit of change.files ?? []) {
       if ("editEntry" in edit) {
-        const server = namespaceOf(edit.server);
+        const server = toNamespace(edit.server);
 
         if (this.#batch.has(server)) this.#applyBatch();
         this.#batch.set(server, { change, edit });
@@ -135,7 +135,7 @@ export class Draft {
     }
   }
 
-  #load(texts: Text[], file: EditedFile | undefined): Config {
+  #load(texts: FileText[], file: EditedFile | undefined): Config {
     // An edit to a project's file is judged as it would act, also while the project isn't trusted.
     const asIfTrusted = file?.source?.project !== undefined;
     const known = this.#configs.find(

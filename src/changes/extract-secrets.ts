@@ -1,29 +1,34 @@
 // Takes the literal secrets out of an entry, and leaves a ${NAME} for each.
 
-import { patchesBetween } from "../config/edits.ts";
+import { diffEntries } from "../config/edits.ts";
 import type { Source } from "../config/server.ts";
-import { escapeValue, expand, literalOf, variablesIn } from "../config/values.ts";
-import { literalSecrets, maskValue, type SecretReplacer } from "../secrets/mask.ts";
 import {
-  flagBefore,
+  escapeValue,
+  expandValueText,
+  listVariableNames,
+  readLiteralValue,
+} from "../config/values.ts";
+import { findLiteralSecrets, maskValue, type SecretReplacer } from "../secrets/mask.ts";
+import {
+  getPrecedingFlag,
   isSecretName,
   isSettingWithSecretName,
-  type Suspicion,
+  type MaskReason,
 } from "../secrets/secret-names.ts";
 import { writtenAs } from "../shared/fields.ts";
 import {
   arrayOr,
-  compact,
+  getOwn,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
-  own,
+  omitEmptyValues,
   type Patch,
 } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
-import { isScriptAt, isShellScript } from "../shared/scripts.ts";
-import { wordsOfName } from "../shared/text.ts";
+import { isScriptArgument, isShellScript } from "../shared/scripts.ts";
+import { splitNameIntoWords } from "../shared/text.ts";
 import {
   findScriptSecrets,
   findShellScript,
@@ -38,7 +43,7 @@ export interface ServerToExtract {
   secrets?: string[] | undefined;
 }
 
-export interface Stowed {
+export interface ExtractedSecrets {
   entry: JsonObject;
   /** The secrets, by the name of the variable that took their place. */
   keys: Record<string, string>;
@@ -52,7 +57,9 @@ const ONE_WORD = /^\w[\w.+/=-]*$/;
 const FLAG_STARTING_WITH_P = /^-p[a-z]+$/;
 
 const isId = (label: string): boolean =>
-  /^(?:ids?|uuid|guid|tenant|sha|rev|commit|ref|hash)$/.test(wordsOfName(label).at(-1) ?? "");
+  /^(?:ids?|uuid|guid|tenant|sha|rev|commit|ref|hash)$/.test(
+    splitNameIntoWords(label).at(-1) ?? "",
+  );
 
 /** Text that only looks generated is stored if it is the whole value, or is in the path of a web address. */
 function isWholeValueOrUrlPath(secret: string, value: string): boolean {
@@ -72,7 +79,7 @@ function findLabel(before: string): string {
 }
 
 /** `label` is the variable, header or flag that the secret is for, and `word` is the value that holds it. */
-function shouldStore(secret: string, why: Suspicion, label: string, word: string): boolean {
+function shouldStore(secret: string, why: MaskReason, label: string, word: string): boolean {
   if (FLAG_STARTING_WITH_P.test(word)) return false;
   if (why === "named") return true;
 
@@ -122,7 +129,7 @@ class SecretExtractor {
   constructor(server: ServerToExtract, source: SourceSyntax, takenNames: string[]) {
     this.#server = server;
     this.#source = source;
-    this.#takenNames = new Set([...takenNames, ...variablesIn(server.entry)]);
+    this.#takenNames = new Set([...takenNames, ...listVariableNames(server.entry)]);
   }
 
   /** Returns the `${NAME}` to write. A name that is taken by another value gets a number. */
@@ -130,7 +137,7 @@ class SecretExtractor {
     const base = wantedName.replace(/\W/g, "_").replace(/^\d/, "_$&");
     let name = base;
 
-    for (let count = 2; this.#takenNames.has(name) && own(this.keys, name) !== value; count++)
+    for (let count = 2; this.#takenNames.has(name) && getOwn(this.keys, name) !== value; count++)
       name = `${base}_${count}`;
 
     this.#takenNames.add(name);
@@ -141,8 +148,10 @@ class SecretExtractor {
 
   /** The name starts with the server's, so that it never matches another program's variable in the environment. */
   #createName(label: string): string {
-    const server = wordsOfName(this.#server.name);
-    const words = wordsOfName(label).filter((word) => word !== "x" && !server.includes(word));
+    const server = splitNameIntoWords(this.#server.name);
+    const words = splitNameIntoWords(label).filter(
+      (word) => word !== "x" && !server.includes(word),
+    );
     const suffix = words.join("_").replace(/^authorization$/, "token") || "key";
     const name = [...server, suffix].join("_").toUpperCase();
 
@@ -197,9 +206,9 @@ class SecretExtractor {
     if (hasValueSyntax && this.#source.runsCommands && value.startsWith("!")) return value;
 
     const expandsBare = hasValueSyntax && this.#source.dialect === "pi";
-    const literal = literalOf(value, expandsBare);
+    const literal = readLiteralValue(value, expandsBare);
     const assignedName = /^([\w-]+)=/.exec(value)?.[1] ?? label;
-    const isStorable = (secret: string, why: Suspicion): boolean =>
+    const isStorable = (secret: string, why: MaskReason): boolean =>
       !isSettingWithSecretName(secret, assignedName) && shouldStore(secret, why, label, value);
 
     let hasSecret = this.#listTypedSecrets().some((secret) => (literal ?? value).includes(secret));
@@ -219,7 +228,7 @@ class SecretExtractor {
 
     // Only parts of the value are secret, such as the password in a URL.
     const replaceWithKey: SecretReplacer = (secret, why) => {
-      const keyValue = isStorable(secret, why) ? literalOf(secret, expandsBare) : undefined;
+      const keyValue = isStorable(secret, why) ? readLiteralValue(secret, expandsBare) : undefined;
       if (keyValue === undefined) return secret;
 
       const before = value.slice(0, value.indexOf(secret));
@@ -254,9 +263,9 @@ class SecretExtractor {
   #expandsTheSame(before: string, after: string, bare: boolean): boolean {
     return [true, false].every((areOthersSet) => {
       const expandText = (text: string): string =>
-        expand(text, {
+        expandValueText(text, {
           bare,
-          lookup: (name) => own(this.keys, name) ?? (areOthersSet ? `<${name}>` : undefined),
+          lookup: (name) => getOwn(this.keys, name) ?? (areOthersSet ? `<${name}>` : undefined),
           unset: (name) => `<no ${name}>`,
         });
 
@@ -296,9 +305,9 @@ function extractFromArgs(extractor: SecretExtractor, command: unknown, args: unk
   }
 
   return args.map((word, at) => {
-    if (isScriptAt(command, args, at)) return word;
+    if (isScriptArgument(command, args, at)) return word;
 
-    const previous = String(flagBefore(args, at) ?? "");
+    const previous = String(getPrecedingFlag(args, at) ?? "");
     const label = previous.startsWith("--") || isSecretName(previous) ? previous : "key";
 
     return extractor.extractFromValue(word, ["args", at], label, previous);
@@ -334,41 +343,41 @@ function extractFromFields(extractor: SecretExtractor, fields: JsonObject): Json
 }
 
 /** The new variables get none of `takenNames`, and no name that the entry uses already. */
-export function stowSecrets(
+export function extractSecrets(
   server: ServerToExtract,
   source: SourceSyntax,
   takenNames: string[] = [],
-): Stowed {
+): ExtractedSecrets {
   const extractor = new SecretExtractor(server, source, takenNames);
   const original = moveDockerKeysToEnv(server.entry, source.dialect);
   const entry = extractFromFields(extractor, original);
 
-  const variables = variablesIn(entry);
+  const variables = listVariableNames(entry);
   const keys = Object.fromEntries(
     Object.entries(extractor.keys).filter(([name]) => variables.includes(name)),
   );
 
   // With "expandArgs", a missing key is an error. We don't set it if `args` had a variable already,
   // because that one may be meant to reach the program as it is written.
-  const hadArgVariables = variablesIn(arrayOr(original.args)).length > 0;
-  const hasArgVariables = variablesIn(entry.args).length > 0;
+  const hadArgVariables = listVariableNames(arrayOr(original.args)).length > 0;
+  const hasArgVariables = listVariableNames(entry.args).length > 0;
   const needsExpandArgs = source.dialect === "pi" && hasArgVariables && !hadArgVariables;
 
   return { entry: needsExpandArgs ? { ...entry, expandArgs: true } : entry, keys };
 }
 
 /** Extracts secrets only from the values that an edit sets. The returned `entry` is the whole entry after the edit. */
-export function stowPatches(
+export function extractSecretsFromPatches(
   server: ServerToExtract,
   edits: Patch[],
   source: Source,
-): Stowed & { patches: Patch[] } {
+): ExtractedSecrets & { patches: Patch[] } {
   const { entry: old } = server;
-  const edited = patchObject(compact({ command: old.command }), edits);
-  const takenNames = variablesIn(patchObject(old, edits));
+  const edited = patchObject(omitEmptyValues({ command: old.command }), edits);
+  const takenNames = listVariableNames(patchObject(old, edits));
 
-  const { entry, keys } = stowSecrets({ ...server, entry: edited }, source, takenNames);
-  const patches = [...edits, ...patchesBetween({ env: {}, ...edited }, { env: {}, ...entry })];
+  const { entry, keys } = extractSecrets({ ...server, entry: edited }, source, takenNames);
+  const patches = [...edits, ...diffEntries({ env: {}, ...edited }, { env: {}, ...entry })];
 
   return { patches, keys, entry: patchObject(old, patches) };
 }
@@ -377,16 +386,16 @@ const mayBeCode = (text: unknown): boolean =>
   typeof text === "string" && (/\s/.test(text) || text.includes("$"));
 
 /** Whether the entry has a certain secret that we can't extract, such as one in a `node -e` script. */
-export function holdsSecret(entry: JsonObject): boolean {
+export function hasUnextractableSecret(entry: JsonObject): boolean {
   const { command } = entry;
   const args = arrayOr(entry.args);
 
-  const scripts = args.filter((_, at) => isScriptAt(command, args, at)).map(String);
+  const scripts = args.filter((_, at) => isScriptArgument(command, args, at)).map(String);
   if (scripts.some((script) => findCertainSecrets(script).length > 0)) return true;
 
   const values = [
     command,
-    args.filter((_, at) => !isScriptAt(command, args, at)),
+    args.filter((_, at) => !isScriptArgument(command, args, at)),
     entry.url,
     Object.values(objectOr(entry.env)),
     Object.values(objectOr(entry.headers)),
@@ -404,5 +413,7 @@ export function holdsSecret(entry: JsonObject): boolean {
     Object.fromEntries(skippedFields),
   ];
 
-  return literalSecrets(suspects, ["named"]).some((secret) => !isSettingWithSecretName(secret, ""));
+  return findLiteralSecrets(suspects, ["named"]).some(
+    (secret) => !isSettingWithSecretName(secret, ""),
+  );
 }

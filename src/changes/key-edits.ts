@@ -1,20 +1,20 @@
 // What an edit to a server's entry does to its stored keys.
 
-import { type Entry, findOwnedKeys, identifyOwner } from "../config/key-owner.ts";
+import { findOwnedKeys, identifyOwner, type SourcedEntry } from "../config/key-owner.ts";
 import type { Settings } from "../config/schema.ts";
-import { variablesIn } from "../config/values.ts";
+import { listVariableNames } from "../config/values.ts";
 import { findKeyProject, isNeededElsewhere } from "../secrets/keys/project.ts";
-import { type Owner, readAllKeys, type StoredKey } from "../secrets/keys/store.ts";
+import { type KeyOwner, readAllKeys, type StoredKey } from "../secrets/keys/store.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { SecretEdit } from "./change-set.ts";
-import { holdsSecret, type Stowed } from "./extract-secrets.ts";
+import { type ExtractedSecrets, hasUnextractableSecret } from "./extract-secrets.ts";
 
 export interface EntryChange {
   /** Absent for a new server. */
-  from?: Entry | undefined;
+  from?: SourcedEntry | undefined;
   /** Absent for a server that is removed. */
-  to?: Entry | undefined;
+  to?: SourcedEntry | undefined;
   /** The secrets that were taken out of the new entry. */
   values?: Record<string, string>;
 }
@@ -42,7 +42,7 @@ const retireWithMarkers = (keys: StoredKey[], places: Places): SecretEdit[] => [
 ];
 
 /** A new key holds in the same checkouts as the key that it replaces, and the same projects decline it. */
-export function inheritFromReplacedKey(owner: Owner, replaced: StoredKey | undefined): Owner {
+export function inheritFromReplacedKey(owner: KeyOwner, replaced: StoredKey | undefined): KeyOwner {
   const inherited = { ...owner, declinedBy: replaced?.declinedBy };
   const repository = owner.project?.repository;
   if (!repository || !replaced?.project?.repository) return inherited;
@@ -54,7 +54,7 @@ export function inheritFromReplacedKey(owner: Owner, replaced: StoredKey | undef
 }
 
 /** Another repository's keys can have the same file and server name, so `stored` is needed to leave those alone. */
-function planMove(stored: StoredKey[], moving: StoredKey[], owner: Owner): SecretEdit[] {
+function planMove(stored: StoredKey[], moving: StoredKey[], owner: KeyOwner): SecretEdit[] {
   const to = { file: owner.file, server: owner.server, project: owner.project };
 
   return [...Map.groupBy(moving, ({ file }) => file).values()].map((group) => {
@@ -68,7 +68,7 @@ function planMove(stored: StoredKey[], moving: StoredKey[], owner: Owner): Secre
 }
 
 /** The entry's keys that are in use, and that no other checkout needs. */
-function findUnsharedKeys(stored: StoredKey[], entry: Entry, places: Places): StoredKey[] {
+function findUnsharedKeys(stored: StoredKey[], entry: SourcedEntry, places: Places): StoredKey[] {
   const { project, path } = entry.source;
   const keys = findOwnedKeys(stored, entry, places).filter(isInUse);
 
@@ -93,7 +93,9 @@ function planEntryKeys(stored: StoredKey[], change: EntryChange, places: Places)
     return retireWithMarkers(leftBehind, places);
 
   const owner = identifyOwner(to, places);
-  const droppedNames = new Set(variablesIn(from?.raw)).difference(new Set(variablesIn(to.raw)));
+  const droppedNames = new Set(listVariableNames(from?.raw)).difference(
+    new Set(listVariableNames(to.raw)),
+  );
   const isObsolete = ({ name }: StoredKey): boolean =>
     Object.hasOwn(values, name) || droppedNames.has(name);
   const isReplaced = (key: StoredKey): boolean =>
@@ -129,7 +131,8 @@ function readKeysIfNeeded(places: Places, changes: EntryChange[]): StoredKey[] {
   try {
     return readAllKeys(places);
   } catch (error) {
-    if (changes.every(({ from, to }) => !to && variablesIn(from?.raw).length === 0)) return [];
+    if (changes.every(({ from, to }) => !to && listVariableNames(from?.raw).length === 0))
+      return [];
     throw error;
   }
 }
@@ -137,7 +140,7 @@ function readKeysIfNeeded(places: Places, changes: EntryChange[]): StoredKey[] {
 /** A key follows its server to a new name or file, but not to a new origin. It is retired when no entry uses it. */
 export function planKeyEdits(places: Places, changes: EntryChange[]): SecretEdit[] {
   const needsStore = changes.some(
-    ({ from, to }) => !to || variablesIn([from?.raw, to.raw]).length > 0,
+    ({ from, to }) => !to || listVariableNames([from?.raw, to.raw]).length > 0,
   );
   if (!needsStore) return [];
 
@@ -150,9 +153,9 @@ export const describeSecretBackend = ({ secretStore }: Settings): string =>
   secretStore === "keychain" ? "the keychain" : "your private key file";
 
 /** Tells the user where their secrets went. */
-export function storedNotes(
-  { source }: Pick<Entry, "source">,
-  extracted: Stowed[],
+export function describeStoredKeys(
+  { source }: Pick<SourcedEntry, "source">,
+  extracted: ExtractedSecrets[],
   settings: Settings,
   isSaved: boolean,
 ): string[] {
@@ -171,8 +174,8 @@ export function storedNotes(
 }
 
 /** Tells the user of a secret that stays in the file. */
-export function unstoredNotes(name: string, entry: JsonObject): string[] {
-  if (!holdsSecret(entry)) return [];
+export function describeUnstoredSecret(name: string, entry: JsonObject): string[] {
+  if (!hasUnextractableSecret(entry)) return [];
 
   return [
     `${name} still holds a secret, which can't be stored for you. Put a \${VARIABLE} in its place, and store the value with \`mcp-manager secret set\`.`,

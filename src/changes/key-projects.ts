@@ -1,6 +1,6 @@
 // Updates what stored keys record about their projects, so that we recognise a later rename or clone.
 import { isDeepStrictEqual } from "node:util";
-import { entryOf, findOwnedKeys } from "../config/key-owner.ts";
+import { findOwnedKeys, getServerEntry } from "../config/key-owner.ts";
 import { findKeyProject, matchProject, recordCheckout } from "../secrets/keys/project.ts";
 import { readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
 import type { SecretEdit } from "./change-set.ts";
@@ -21,7 +21,7 @@ function refreshProject(
     const { path } = server.origin.source;
     const isUsedHere = key.markerFor
       ? matchProject(key, path, places) === "same"
-      : findOwnedKeys(stored, entryOf(server), places).includes(key);
+      : findOwnedKeys(stored, getServerEntry(server), places).includes(key);
 
     if (isUsedHere) return recordCheckout(key, path, places);
   }

@@ -1,7 +1,7 @@
 // Says what a change set would do, and changes nothing.
 
 import type { Config } from "../config/loader.ts";
-import { maskedDiff } from "../config/text/diff.ts";
+import { createMaskedDiff } from "../config/text/diff.ts";
 import { JSONC } from "../config/text/formats.ts";
 import type { Change, ChangeSet } from "./change-set.ts";
 import { checkChange, wouldMakePiTrust } from "./checks.ts";
@@ -47,7 +47,7 @@ export function describeFile({ describe, before, after }: DraftFile): string[] {
   const isReadable = [before, after].every((text) => tryParse(text, JSONC));
 
   return isReadable
-    ? maskedDiff(before ?? "", after ?? "")
+    ? createMaskedDiff(before ?? "", after ?? "")
     : ["@ not shown, since the file had a fault"];
 }
 

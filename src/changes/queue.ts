@@ -6,7 +6,7 @@ import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts"
 import type { Recovery } from "../shared/files/transaction/recovery.ts";
 import { type Queue, recoverQueue } from "../shared/files/transaction/transaction.ts";
 import { arrayOr, type JsonObject } from "../shared/json.ts";
-import { messageOf } from "../shared/problem.ts";
+import { getErrorMessage } from "../shared/problem.ts";
 import type { ChangeContext, SaveNotice } from "./context.ts";
 
 export function addSaveNotice({ store }: ChangeContext, notice: SaveNotice): void {
@@ -61,7 +61,7 @@ export async function recoverInterrupted(context: ChangeContext): Promise<void> 
     try {
       if (hasAbandonedTransaction(places, queue.name)) await recoverQueue(places, queue);
     } catch (error) {
-      const text = messageOf(error);
+      const text = getErrorMessage(error);
       const isKnown = store.getState().saveNotices.some((notice) => notice.text === text);
 
       if (!isKnown) addSaveNotice(context, { text });

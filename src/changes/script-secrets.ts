@@ -1,12 +1,12 @@
 // Finds the secrets in a shell script, and puts a variable in place of each one without changing what the script does.
 
 import { MASK, maskScript } from "../secrets/mask.ts";
-import type { Suspicion } from "../secrets/secret-names.ts";
-import { programOf } from "../shared/launchers.ts";
+import type { MaskReason } from "../secrets/secret-names.ts";
+import { getProgramName } from "../shared/launchers.ts";
 
 export interface ScriptSecret {
   secret: string;
-  why: Suspicion;
+  why: MaskReason;
   /** Its offset in the script. */
   start: number;
 }
@@ -24,12 +24,12 @@ export function findShellScript(command: unknown, args: unknown[]): number | und
   const words = [command, ...args].map(String);
   let at = 0;
 
-  if (programOf(words[0] ?? "") === "env") {
+  if (getProgramName(words[0] ?? "") === "env") {
     at++;
     while (/^\w+=/.test(words[at] ?? "")) at++;
   }
 
-  if (!POSIX_SHELL.test(programOf(words[at] ?? ""))) return undefined;
+  if (!POSIX_SHELL.test(getProgramName(words[at] ?? ""))) return undefined;
 
   let hasCommandFlag = false;
 
@@ -47,7 +47,7 @@ export function findShellScript(command: unknown, args: unknown[]): number | und
 
 /** What a screen would mask in the script, in order. */
 export function findScriptSecrets(script: string): ScriptSecret[] {
-  const suspicions = new Map<string, Suspicion>();
+  const suspicions = new Map<string, MaskReason>();
 
   const masked = maskScript(script, (secret, why) => {
     suspicions.set(secret, why);

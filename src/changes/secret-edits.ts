@@ -1,7 +1,7 @@
 // Applies a change set's edits to a draft of the key store.
 
 import type { KeyStoreDraft } from "../secrets/keys/draft.ts";
-import { NEVER_EXPIRES, type Owner, type StoredKey } from "../secrets/keys/store.ts";
+import { type KeyOwner, NEVER_EXPIRES, type StoredKey } from "../secrets/keys/store.ts";
 import { Failure } from "../shared/problem.ts";
 import type { SecretEdit } from "./change-set.ts";
 import type { Action } from "./history/action.ts";
@@ -38,7 +38,7 @@ async function deleteKeys(store: KeyStoreDraft, ids: string[]): Promise<string[]
   return values.filter((value) => value !== "");
 }
 
-async function copyKey(store: KeyStoreDraft, id: string, to: Owner): Promise<string> {
+async function copyKey(store: KeyStoreDraft, id: string, to: KeyOwner): Promise<string> {
   const key = store.keys.find((stored) => stored.id === id);
   if (!key) throw new Failure("The key has just been deleted", "Nothing was changed.");
 

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { hasOwnerEnded } from "../shared/files/process-tag.ts";
-import { prune } from "../shared/files/prune.ts";
+import { deleteOldFiles } from "../shared/files/prune.ts";
 import { realPath } from "../shared/files/read.ts";
 import { listPending } from "../shared/files/transaction/pending.ts";
 import type { ChangeContext } from "./context.ts";
@@ -50,7 +50,8 @@ async function recordProjects(context: ChangeContext): Promise<void> {
 async function removeCacheTemporaries({ dataDir }: Places): Promise<void> {
   const isTemporary = (name: string): boolean => name.includes(".tmp-");
 
-  for (const folder of CACHE_FOLDERS) await prune(join(dataDir, folder), maxAgeOf, isTemporary);
+  for (const folder of CACHE_FOLDERS)
+    await deleteOldFiles(join(dataDir, folder), maxAgeOf, isTemporary);
 }
 
 /** No journal names one that release 0.2.0 left, or one that `git stash pop` has brought back. */
@@ -69,7 +70,7 @@ async function removeStrayTemporaries({ places, store }: ChangeContext): Promise
   for (const [folder, paths] of Map.groupBy(files, dirname)) {
     const names = new Set(paths.map((path) => basename(path)));
 
-    await prune(folder, maxAgeOf, (name) => names.has(TEMPORARY.exec(name)?.[1] ?? ""));
+    await deleteOldFiles(folder, maxAgeOf, (name) => names.has(TEMPORARY.exec(name)?.[1] ?? ""));
   }
 }
 

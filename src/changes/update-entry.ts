@@ -1,5 +1,5 @@
 import * as edits from "../config/edits.ts";
-import { entryOf } from "../config/key-owner.ts";
+import { getServerEntry } from "../config/key-owner.ts";
 import type { Server } from "../config/server.ts";
 import type { Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
@@ -7,8 +7,8 @@ import type { ApprovalContext } from "./approving.ts";
 import { approveEditedEntry } from "./approving.ts";
 import type { ChangeSet, FileEdit, Outcome } from "./change-set.ts";
 import { configFile, editConfigText } from "./context.ts";
-import { holdsSecret, stowPatches } from "./extract-secrets.ts";
-import { planKeyEdits, storedNotes, unstoredNotes } from "./key-edits.ts";
+import { extractSecretsFromPatches, hasUnextractableSecret } from "./extract-secrets.ts";
+import { describeStoredKeys, describeUnstoredSecret, planKeyEdits } from "./key-edits.ts";
 
 export interface UpdateOptions {
   renameTo?: string;
@@ -26,7 +26,7 @@ export function planEntryUpdate(
   { renameTo = server.name, secrets, storesNothing }: UpdateOptions = {},
 ): ChangeSet {
   const { places, store } = context;
-  const from = entryOf(server);
+  const from = getServerEntry(server);
   const { name, source, raw } = from;
   const {
     patches,
@@ -34,18 +34,18 @@ export function planEntryUpdate(
     keys: values,
   } = storesNothing
     ? { patches: given, entry: patchObject(raw, given), keys: {} }
-    : stowPatches({ name: renameTo, entry: raw, secrets }, given, source);
+    : extractSecretsFromPatches({ name: renameTo, entry: raw, secrets }, given, source);
   const to = { name: renameTo, source, raw: entry };
 
   const file = configFile(context, source, name);
-  const edit = edits.unlessChanged(raw, patches);
+  const edit = edits.patchUnlessChanged(raw, patches);
   const files: FileEdit[] = [{ file, server: name, editEntry: () => ({ name, edit }) }];
 
   if (renameTo !== name) files.push(editConfigText(file, edits.renameEntry(name, renameTo)));
 
   const notes = ({ isSaved }: Outcome): string[] => [
-    ...storedNotes(from, [{ entry, keys: values }], store.getState().settings, isSaved),
-    ...(holdsSecret(raw) ? [] : unstoredNotes(renameTo, entry)),
+    ...describeStoredKeys(from, [{ entry, keys: values }], store.getState().settings, isSaved),
+    ...(hasUnextractableSecret(raw) ? [] : describeUnstoredSecret(renameTo, entry)),
   ];
 
   return [

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../changes/change-set.ts";
-import type { Text } from "../changes/history/reversal.ts";
+import type { FileText } from "../changes/history/reversal.ts";
 import type { Config } from "../config/loader.ts";
-import { formatOf } from "../config/text/formats.ts";
-import { literalSecrets } from "../secrets/mask.ts";
-import { type JsonObject, own, type Patch } from "../shared/json.ts";
+import { getFileFormat } from "../config/text/formats.ts";
+import { findLiteralSecrets } from "../secrets/mask.ts";
+import { getOwn, type JsonObject, type Patch } from "../shared/json.ts";
 import type { KnownClient } from "./client.ts";
 import { diffClientEntries, getClientEntries } from "./connect/client-file.ts";
 
@@ -18,24 +18,24 @@ export interface ClientEdit {
 
 /** Plans an edit to another client's file. */
 export function planClientEdit({ client, path, summary, buildPatches }: ClientEdit): Change {
-  const format = formatOf(path);
-  const parse = (text: Text): JsonObject => format.parse(text ?? "", path);
+  const format = getFileFormat(path);
+  const parse = (text: FileText): JsonObject => format.parse(text ?? "", path);
 
-  const listRemovedSecrets = (before: Text, after: Text): string[] => {
+  const listRemovedSecrets = (before: FileText, after: FileText): string[] => {
     const newEntries = getClientEntries(client, parse(after));
 
     return Object.entries(getClientEntries(client, parse(before)))
-      .filter(([name, entry]) => !isDeepStrictEqual(entry, own(newEntries, name)))
-      .flatMap(([, entry]) => literalSecrets(entry));
+      .filter(([name, entry]) => !isDeepStrictEqual(entry, getOwn(newEntries, name)))
+      .flatMap(([, entry]) => findLiteralSecrets(entry));
   };
 
-  const editText = (text: Text, loadConfig: () => Config): Text => {
+  const editText = (text: FileText, loadConfig: () => Config): FileText => {
     const patches = buildPatches(parse(text), loadConfig);
 
     return patches.length > 0 ? format.patch(text ?? "", patches, path) : text;
   };
 
-  const describe = (before: Text, after: Text): string[] =>
+  const describe = (before: FileText, after: FileText): string[] =>
     diffClientEntries(client, path, parse(before), parse(after));
 
   return {

@@ -35,11 +35,11 @@ export interface Client {
   /** A project's files of servers, relative to the project, lowest precedence first. */
   projectFiles?: string[];
   /** The entries of one file, by name. */
-  servers(file: JsonObject, context: FileContext): JsonObject;
+  readServerEntries(file: JsonObject, context: FileContext): JsonObject;
   /** Merges two files field by field. Without this, a project's entry replaces the user's. */
   merge?(lower: JsonObject, higher: JsonObject): JsonObject;
   /** The part of the user's file that holds only in this project. It outranks `.mcp.json`. */
-  projectPart?(file: JsonObject, cwd: string): JsonObject;
+  getProjectSection?(file: JsonObject, cwd: string): JsonObject;
   /** They read the restrictions that its files of servers have outside the entries. */
   readers?: SettingsReader[];
   settings?: SettingsFiles[];
@@ -52,9 +52,9 @@ export interface Client {
 }
 
 /** A client that `connect` can add our entry to. */
-export type KnownClient = Client & { wiring: ConnectFormat };
+export type KnownClient = Client & { connectFormat: ConnectFormat };
 
 /** The entries of a file, under any wrapper that our own config may have, such as `mcpServers`. */
-export function listed(file: JsonObject, { path }: { path: string }): JsonObject {
+export function listFileEntries(file: JsonObject, { path }: { path: string }): JsonObject {
   return Object.fromEntries(listServers(file, path).map(({ name, raw }) => [name, raw]));
 }

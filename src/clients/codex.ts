@@ -1,6 +1,6 @@
-import { valueAt } from "../config/text/document.ts";
+import { getValueAtPath } from "../config/text/document.ts";
 import { WRITES } from "../policy/types.ts";
-import { compact, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
+import { isObject, type JsonObject, mapValues, objectOr, omitEmptyValues } from "../shared/json.ts";
 import { wordOf } from "./read/tool-rules.ts";
 
 /** `auto` asks about most tools that aren't marked read-only. A mode that we don't know asks about all. */
@@ -28,7 +28,7 @@ export function codexServers(file: JsonObject): JsonObject {
     return {
       ...raw,
       ...(!isObject(table) && table !== undefined && { tools: table }),
-      ...compact({
+      ...omitEmptyValues({
         approveTools: approveTools(mode, tools),
         disabledTools: [
           ...[raw.disabledTools ?? []].flat(),
@@ -40,7 +40,7 @@ export function codexServers(file: JsonObject): JsonObject {
 }
 
 export function codexLosses(file: JsonObject, server: string): string[] {
-  const tools = objectOr(valueAt(file, ["mcp_servers", server, "tools"]));
+  const tools = objectOr(getValueAtPath(file, ["mcp_servers", server, "tools"]));
   return Object.entries(tools).flatMap(([tool, settings]) =>
     Object.keys(objectOr(settings))
       .filter((key) => key !== "enabled" && key !== "approval_mode")

@@ -1,6 +1,6 @@
 import { join, sep } from "node:path";
 import { type JsonObject, objectOr } from "../shared/json.ts";
-import { type Client, listed } from "./client.ts";
+import { type Client, listFileEntries } from "./client.ts";
 import { looksLikeGemini } from "./gemini.ts";
 import { claudeCode } from "./known/claude-code.ts";
 import { codex } from "./known/codex.ts";
@@ -25,7 +25,7 @@ const UNKNOWN_CLIENT: Client = {
   name: "a file",
   syntax: "any",
   userFiles: () => [],
-  servers: listed,
+  readServerEntries: listFileEntries,
 };
 
 const isOpenCodeEntry = (entry: unknown): boolean =>
@@ -42,7 +42,7 @@ export function guessClient(file: JsonObject, path?: string): Client {
   // Both VS Code's settings and OpenCode can have their servers in `mcp.servers`.
   const mcp = objectOr(file.mcp);
   if (mcp.servers && !Object.values(objectOr(mcp.servers)).some(isOpenCodeEntry))
-    return { ...UNKNOWN_CLIENT, servers: (_, context) => listed(mcp, context) };
+    return { ...UNKNOWN_CLIENT, readServerEntries: (_, context) => listFileEntries(mcp, context) };
 
   return file.mcp && !file.mcpServers ? openCode : UNKNOWN_CLIENT;
 }

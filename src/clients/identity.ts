@@ -1,22 +1,22 @@
 // Decides whether two entries are the same server, reached with the same account.
-import { stowSecrets } from "../changes/extract-secrets.ts";
+import { extractSecrets } from "../changes/extract-secrets.ts";
 import { flattenAddress } from "../config/entry.ts";
-import { type Entry, keysOf } from "../config/key-owner.ts";
+import { findUsableKeys, type SourcedEntry } from "../config/key-owner.ts";
 import type { Source } from "../config/server.ts";
-import { expand, variablesIn } from "../config/values.ts";
+import { expandValueText, listVariableNames } from "../config/values.ts";
 import type { StoredKey } from "../secrets/keys/store.ts";
 import type { Places } from "../shared/files/places.ts";
 import {
   fingerprint,
+  getOwn,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
-  own,
 } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 
-export interface Identifiable {
+export interface EntryToCompare {
   name: string;
   raw: JsonObject;
   source: Source;
@@ -25,8 +25,8 @@ export interface Identifiable {
 }
 
 /** Looks an entry's variables up among its stored keys, and then in the environment. */
-export function lookupFor(
-  entry: Entry,
+export function createVariableLookup(
+  entry: SourcedEntry,
   storedKeys: StoredKey[] | Failure,
   places: Places,
   getKeychainValue?: (key: StoredKey) => string | undefined,
@@ -34,8 +34,8 @@ export function lookupFor(
   return (variable) => {
     if (storedKeys instanceof Failure) return undefined;
 
-    const key = keysOf(storedKeys, entry, places).find(({ name }) => name === variable);
-    if (!key) return own(places.env, variable);
+    const key = findUsableKeys(storedKeys, entry, places).find(({ name }) => name === variable);
+    if (!key) return getOwn(places.env, variable);
 
     return key.value ?? getKeychainValue?.(key);
   };
@@ -69,14 +69,14 @@ export const fingerprintLaunch = (entry: JsonObject): string =>
  * one that refers to a stored key with that token. `sharedVariables` are compared by name instead.
  */
 function fingerprintExpandedLaunch(
-  { name, raw, source, lookup }: Identifiable,
+  { name, raw, source, lookup }: EntryToCompare,
   sharedVariables: string[],
 ): string {
   // Storing an entry's secrets also moves some from `args` to `env`, so do that to both sides.
-  const { entry, keys } = stowSecrets({ name, entry: raw }, source, sharedVariables);
+  const { entry, keys } = extractSecrets({ name, entry: raw }, source, sharedVariables);
 
   const findValue = (variable: string): string | undefined =>
-    own(keys, variable) ?? (sharedVariables.includes(variable) ? undefined : lookup?.(variable));
+    getOwn(keys, variable) ?? (sharedVariables.includes(variable) ? undefined : lookup?.(variable));
 
   const expandAll = (value: unknown, bare: boolean): unknown => {
     if (Array.isArray(value)) return value.map((item) => expandAll(item, bare));
@@ -86,7 +86,11 @@ function fingerprintExpandedLaunch(
     // The default of `${USER:-bob}` stays in the text, since two defaults can be two accounts.
     const text = String(value).replace(/(\$\{\w+):-/g, "$1}:-");
 
-    return expand(text, { bare, lookup: findValue, unset: (variable) => `\0${variable}\0` });
+    return expandValueText(text, {
+      bare,
+      lookup: findValue,
+      unset: (variable) => `\0${variable}\0`,
+    });
   };
 
   const expandsBareVariables = (field: string): boolean =>
@@ -106,19 +110,19 @@ function getHostOrCommand(entry: JsonObject): unknown {
 }
 
 /** An entry with its fingerprints cached, because an import compares each entry with every other. */
-export class Comparable {
-  readonly #entry: Identifiable;
+export class ServerIdentity {
+  readonly #entry: EntryToCompare;
   readonly #launch: string;
   readonly #hostOrCommand: unknown;
   readonly #variables: string[];
   /** Keyed by the variables that are compared by name. */
   readonly #expandedLaunches = new Map<string, string>();
 
-  constructor(entry: Identifiable) {
+  constructor(entry: EntryToCompare) {
     this.#entry = entry;
     this.#launch = fingerprintLaunch(entry.raw);
     this.#hostOrCommand = getHostOrCommand(entry.raw);
-    this.#variables = variablesIn(entry.raw);
+    this.#variables = listVariableNames(entry.raw);
   }
 
   #getExpandedLaunch(incomingVariables: string[]): string {
@@ -133,7 +137,7 @@ export class Comparable {
   }
 
   /** A key that can't be looked up counts as a different key. */
-  isSameServerAs(incoming: Comparable): boolean {
+  isSameServerAs(incoming: ServerIdentity): boolean {
     if (this.#launch === incoming.#launch) return true;
 
     // A lookup can make the keychain prompt, so none is made for another program or host.

@@ -3,12 +3,12 @@ import type { OrderedRule } from "../policy/ordered-rules.ts";
 import type { Access } from "../policy/types.ts";
 import {
   arrayOr,
-  compact,
+  getOwn,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
-  own,
+  omitEmptyValues,
 } from "../shared/json.ts";
 import { mergeDeep } from "./read/merge-files.ts";
 import { addOrderedRules, toolsBehind, wordOf } from "./read/tool-rules.ts";
@@ -49,7 +49,7 @@ function rulesIn(holder: JsonObject, server: string): OrderedRule[] {
 
 /** The rules of the agent that it starts with come after the general ones. */
 function rulesOf(file: JsonObject, server: string): OrderedRule[] {
-  const agent = own(objectOr(file.agent ?? file.agents), String(file.default_agent ?? "build"));
+  const agent = getOwn(objectOr(file.agent ?? file.agents), String(file.default_agent ?? "build"));
   return [file, objectOr(agent)].flatMap((holder) => rulesIn(holder, server)).toReversed();
 }
 
@@ -74,7 +74,7 @@ export function openCodeServers(file: JsonObject): JsonObject {
       startup_timeout_ms: objectOr(limit).startup,
     };
 
-    return addOrderedRules(name, compact({ ...raw, ...more }), rulesOf(file, name));
+    return addOrderedRules(name, omitEmptyValues({ ...raw, ...more }), rulesOf(file, name));
   });
 }
 

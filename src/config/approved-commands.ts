@@ -10,7 +10,7 @@ import type { Definition } from "./server.ts";
 const VERSION = 1;
 const MOST_KEYS = 2000;
 
-export const writtenPath = ({ dataDir }: Places): string => join(dataDir, "written.json");
+export const approvedCommandsPath = ({ dataDir }: Places): string => join(dataDir, "written.json");
 
 /** These have no say in what runs. Any other field may have, now or in a later version. */
 const HARMLESS = new Set(
@@ -18,14 +18,15 @@ const HARMLESS = new Set(
 );
 
 /** A hash of what an entry runs or connects to, with its variables, headers and folder. The entry may be invalid. */
-export function launchKey({ origin, raw }: Definition): string {
+export function computeLaunchKey({ origin, raw }: Definition): string {
   const fields = Object.keys(raw).filter(
     (key) => !HARMLESS.has(key.toLowerCase()) && !findRestrictingField(key),
   );
   return fingerprint([origin.source.path, fields.sort().map((key) => [key, raw[key]])]);
 }
 
-export const launchKeys = (entries: Definition[]): Set<string> => new Set(entries.map(launchKey));
+export const computeLaunchKeys = (entries: Definition[]): Set<string> =>
+  new Set(entries.map(computeLaunchKey));
 
 function parseApprovedKeys(value: unknown): string[] {
   const { version, keys } = objectOr(value);
@@ -34,14 +35,14 @@ function parseApprovedKeys(value: unknown): string[] {
 }
 
 /** The launch keys that any copy of mcp-manager has written into a project's file. */
-export const readWritten = (places: Places): string[] =>
-  parseApprovedKeys(readOwnJson(writtenPath(places)));
+export const readApprovedCommands = (places: Places): string[] =>
+  parseApprovedKeys(readOwnJson(approvedCommandsPath(places)));
 
 /**
  * The file's text with these launch keys added.
  * A damaged file is replaced. At worst, a running host then asks the user before it starts a command.
  */
-export function addWritten(text: string | undefined, keys: Set<string>): string {
+export function addApprovedCommands(text: string | undefined, keys: Set<string>): string {
   const older = parseApprovedKeys(parseJson(text ?? "")).filter((key) => !keys.has(key));
 
   return JSON.stringify({ version: VERSION, keys: [...older, ...keys].slice(-MOST_KEYS) });

@@ -1,4 +1,4 @@
-import { glimpse } from "../shared/files/read.ts";
+import { readTextLeniently } from "../shared/files/read.ts";
 import type { Problem } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
 
@@ -39,7 +39,7 @@ function mentionsIn(text: string): BrokenFile["mayRestrict"] {
 
 /** `lastGood` is the text that stays in use meanwhile, which still speaks for the servers that it mentions. */
 export function brokenFile(source: Source, problem: Problem, lastGood: string): BrokenFile {
-  const text = glimpse(source.path);
+  const text = readTextLeniently(source.path);
   const isMentioned =
     text === undefined ? (_: string, reach: Reach) => reach !== "settings" : mentionsIn(text);
   const wasMentioned = mentionsIn(lastGood);

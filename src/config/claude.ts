@@ -1,12 +1,12 @@
 import { createListLayer, createPolicy, createQuestionLayer } from "../policy/layers.ts";
 import type { LayerOrigin, Policy } from "../policy/types.ts";
-import { type JsonObject, objectOr, own } from "../shared/json.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { getOwn, type JsonObject, objectOr } from "../shared/json.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
-import { valueAt } from "./text/document.ts";
-import { parseForeign } from "./text/parse-foreign.ts";
+import { getValueAtPath } from "./text/document.ts";
+import { parseClientConfig } from "./text/parse-client-config.ts";
 
 /** What one of Claude Code's files says against the servers of .mcp.json. */
 export interface ClaudeRules {
@@ -18,18 +18,18 @@ export interface ClaudeRules {
 /** This project's part of ~/.claude.json. */
 export function claudeProject(state: JsonObject, cwd: string): JsonObject {
   const projects = objectOr(state.projects);
-  return objectOr(own(projects, cwd) ?? own(projects, cwd.replaceAll("\\", "/")));
+  return objectOr(getOwn(projects, cwd) ?? getOwn(projects, cwd.replaceAll("\\", "/")));
 }
 
 /** Throws when a list can't be read. */
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
-  const file = parseForeign(text, path, false);
+  const file = parseClientConfig(text, path, false);
   return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
 }
 
 export function claudeRulesIn(holder: JsonObject, path: string): ClaudeRules {
   const list = (...keys: string[]): string[] => {
-    const value = valueAt(holder, keys) ?? [];
+    const value = getValueAtPath(holder, keys) ?? [];
     if (Array.isArray(value)) return value.map((item) => String(item).trim());
     throw new Failure(
       `"${keys.join(".")}" in ${path} is not a list`,
@@ -45,11 +45,11 @@ export function claudeRulesIn(holder: JsonObject, path: string): ClaudeRules {
 
 /** The rules that can mean this server's tools. The rest are about other servers, or Claude Code's own tools. */
 function filterRulesAbout(server: string, rules: string[]): string[] {
-  const prefix = `${namespaceOf(server)}__`;
+  const prefix = `${toNamespace(server)}__`;
   return rules.flatMap((written) => {
     const rule = written.replace(/[^\w*]/g, "_");
     if (rule.startsWith(prefix)) return written;
-    if (matchesPattern(rule, namespaceOf(server))) return "*";
+    if (matchesPattern(rule, toNamespace(server))) return "*";
     return isPattern(rule) && prefix.startsWith(rule.slice(0, rule.indexOf("*"))) ? written : [];
   });
 }
@@ -76,7 +76,7 @@ export function readClaudePolicy(
     createQuestionLayer(listTools(conditional), origin, "permissions.deny"),
     createQuestionLayer(listTools(ask), origin, "permissions.ask"),
   ];
-  const isOff = off.some((name) => namespaceOf(name) === namespaceOf(server));
+  const isOff = off.some((name) => toNamespace(name) === toNamespace(server));
 
   return createPolicy(
     origin,

@@ -1,6 +1,6 @@
 import { MASK, maskJson, maskText } from "../secrets/mask.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
-import { type Line, quoted, spelledOut, toned } from "../shared/text.ts";
+import { escapeControls, type Line, quoteForReview, withTone } from "../shared/text.ts";
 import type { Definition, Roots } from "./server.ts";
 
 /** For a line that a shell will run, where `$` and `*` would mean something. */
@@ -24,8 +24,8 @@ function targetOf({ config, raw }: Pick<Definition, "config" | "raw">): JsonObje
 /** The command line or URL, masked. */
 export function describeTarget(server: Pick<Definition, "config" | "raw">): string {
   const { url, command, args } = maskJson(targetOf(server));
-  if (command === undefined) return spelledOut(stringOr(url) ?? "");
-  return spelledOut([command, commandLine(arrayOr(args).map(String))].join(" ").trim());
+  if (command === undefined) return escapeControls(stringOr(url) ?? "");
+  return escapeControls([command, commandLine(arrayOr(args).map(String))].join(" ").trim());
 }
 
 /** The variables, headers and folder that go with `describeTarget`, masked. */
@@ -37,7 +37,7 @@ export function describeSurroundings(server: Pick<Definition, "config" | "raw">)
     ...Object.entries(objectOr(headers)).map(([name, value]) => `${name}: ${value}`),
     ...(envFile ? [`the variables in ${envFile}`] : []),
     ...(cwd ? [`in ${cwd}`] : []),
-  ].map(spelledOut);
+  ].map(escapeControls);
 }
 
 /**
@@ -73,11 +73,11 @@ export function describeForReview(server: Definition): string[] {
     ...(server.config?.roots ? [`with the roots ${server.config.roots.join(", ")}`] : []),
   ]
     .filter(Boolean)
-    .map(spelledOut);
+    .map(escapeControls);
 }
 
 export function describeRoots(roots: Roots): string {
-  if (roots.kind === "listed") return spelledOut(maskText(roots.folders.join(", ")));
+  if (roots.kind === "listed") return escapeControls(maskText(roots.folders.join(", ")));
   if (roots.kind === "host") return `${roots.folder}, the working folder`;
 
   return roots.because === "arguments"
@@ -101,12 +101,14 @@ export function argumentLines(args: JsonObject): Line[] {
     const inline = JSON.stringify(value) ?? "undefined";
     const isLong = inline.length > LONGEST_INLINE || stringOr(value)?.includes("\n");
     const block = isLong ? (stringOr(value) ?? JSON.stringify(value, null, 2)) : undefined;
-    return { label: toned("accent", `${spelledOut(name)}:`), inline, block };
+    return { label: withTone("accent", `${escapeControls(name)}:`), inline, block };
   });
-  if (entries.length === 0) return [[toned("dim", "It has no arguments.")]];
+  if (entries.length === 0) return [[withTone("dim", "It has no arguments.")]];
   return entries
     .toSorted((a, b) => (a.block?.length ?? 0) - (b.block?.length ?? 0))
     .flatMap(({ label, inline, block }): Line[] =>
-      block === undefined ? [[label, ` ${spelledOut(inline)}`]] : [[label], ...quoted(block)],
+      block === undefined
+        ? [[label, ` ${escapeControls(inline)}`]]
+        : [[label], ...quoteForReview(block)],
     );
 }

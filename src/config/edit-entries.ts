@@ -2,9 +2,9 @@
 import type { Node } from "jsonc-parser";
 import { objectOr, type Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
-import { type EntryEdit, missingEntry } from "./edits.ts";
-import { listServers, serverLists } from "./server-list.ts";
-import { keyOf, nodeAt, parseDocument } from "./text/document.ts";
+import { createMissingEntryFailure, type EntryEdit } from "./edits.ts";
+import { findServerListPaths, listServers } from "./server-list.ts";
+import { findNodeAtPath, getPropertyKey, parseDocument } from "./text/document.ts";
 import { applyPatches, patchProperties } from "./text/json-edit.ts";
 
 export interface NamedEntryEdit {
@@ -27,7 +27,9 @@ function findEntries(text: string, file: string): Map<string, WrittenEntry> {
 
   for (const [listKey, listed] of Map.groupBy(listServers(value, file), ({ list }) => list[0])) {
     const list = listKey === undefined ? [] : [listKey];
-    const properties = new Map(nodeAt(root, list)?.children?.map((each) => [keyOf(each), each]));
+    const properties = new Map(
+      findNodeAtPath(root, list)?.children?.map((each) => [getPropertyKey(each), each]),
+    );
 
     for (const { name, raw } of listed)
       entries.set(name, { path: [...list, name], raw, property: properties.get(name) as Node });
@@ -43,13 +45,13 @@ export function editEntries(
   edits: NamedEntryEdit[],
 ): { text: string; changed: Set<string> } {
   const before = findEntries(text, file);
-  const [usualList] = serverLists(parseDocument(text, file).value, file);
+  const [usualList] = findServerListPaths(parseDocument(text, file).value, file);
   const inPlace = [];
   const additions: Patch[] = [];
 
   for (const { name, edit, isOverride } of edits) {
     const entry = before.get(name);
-    if (!entry && !isOverride) throw missingEntry(name, file);
+    if (!entry && !isOverride) throw createMissingEntryFailure(name, file);
 
     const patches = edit(objectOr(entry?.raw));
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
-import { isObject, type JsonObject, own, type Patch } from "../shared/json.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { getOwn, isObject, type JsonObject, type Patch } from "../shared/json.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
-import { type Listed, listServers, serverLists } from "./server-list.ts";
-import { nodeAt, parseDocument, valueAt } from "./text/document.ts";
-import { applyPatches, indentAt, renameKey } from "./text/json-edit.ts";
+import { findServerListPaths, type ListedEntry, listServers } from "./server-list.ts";
+import { findNodeAtPath, getValueAtPath, parseDocument } from "./text/document.ts";
+import { applyPatches, getLineIndent, renameKey } from "./text/json-edit.ts";
 
 /** Turns a file's text into its next text. It is given the text as read under the lock. */
 export type TextEdit = (text: string, path: string) => string;
@@ -17,21 +17,21 @@ function findEntry(
   text: string,
   path: string,
   name: string,
-): { listed: Listed | undefined; list: string[] } {
+): { listed: ListedEntry | undefined; list: string[] } {
   const { value } = parseDocument(text, path);
   const listed = listServers(value, path).find((entry) => entry.name === name);
 
-  return { listed, list: listed?.list ?? serverLists(value, path)[0] };
+  return { listed, list: listed?.list ?? findServerListPaths(value, path)[0] };
 }
 
-export const missingEntry = (name: string, path: string): Failure =>
+export const createMissingEntryFailure = (name: string, path: string): Failure =>
   new Failure(`${path} has no server "${name}"`, "Check the name, and which file defines it.");
 
 /** Refuses to overwrite a field that has changed since it was `shown` to the user. */
-export function unlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
+export function patchUnlessChanged(shown: JsonObject, patches: Patch[]): EntryEdit {
   return (raw) => {
     const stale = patches.find(
-      ({ path }) => !isDeepStrictEqual(valueAt(shown, path), valueAt(raw, path)),
+      ({ path }) => !isDeepStrictEqual(getValueAtPath(shown, path), getValueAtPath(raw, path)),
     );
     if (!stale) return patches;
 
@@ -52,19 +52,15 @@ const createNameTakenFailure = (path: string, name: string): Failure =>
 const UNORDERED_FIELD = /^(?:env|headers|oauth|transport)$/i;
 
 /** The fewest patches that turn `old` into `next`. */
-export function patchesBetween(
-  old: JsonObject,
-  next: JsonObject,
-  parentPath: string[] = [],
-): Patch[] {
+export function diffEntries(old: JsonObject, next: JsonObject, parentPath: string[] = []): Patch[] {
   const holdsEntryFields = parentPath.every((name) => name === "transport");
   const patches = Object.keys({ ...old, ...next }).flatMap((key): Patch[] => {
-    const before = own(old, key);
-    const value = own(next, key);
+    const before = getOwn(old, key);
+    const value = getOwn(next, key);
     const path = [...parentPath, key];
 
     if (holdsEntryFields && UNORDERED_FIELD.test(key) && isObject(before) && isObject(value))
-      return patchesBetween(before, value, path);
+      return diffEntries(before, value, path);
     // The order of keys counts here, as it does among the patterns of `toolExposure`.
     return JSON.stringify(before) === JSON.stringify(value) ? [] : [{ path, value }];
   });
@@ -80,29 +76,27 @@ export interface EntryText {
 }
 
 function findEntryNode(text: string, path: string, name: string): Node {
-  const node = nodeAt(parseDocument(text, path).root, [...findEntry(text, path, name).list, name]);
-  if (!node) throw missingEntry(name, path);
+  const node = findNodeAtPath(parseDocument(text, path).root, [
+    ...findEntry(text, path, name).list,
+    name,
+  ]);
+  if (!node) throw createMissingEntryFailure(name, path);
 
   return node;
 }
 
-export function entryText(text: string, path: string, name: string): EntryText {
+export function readEntryText(text: string, path: string, name: string): EntryText {
   const { offset, length } = findEntryNode(text, path, name);
 
-  return { text: text.slice(offset, offset + length), margin: indentAt(text, offset) };
+  return { text: text.slice(offset, offset + length), margin: getLineIndent(text, offset) };
 }
 
 /** Adds an entry with the layout and the comments that it had in another file. */
-export function withEntryText(
-  text: string,
-  path: string,
-  name: string,
-  written: EntryText,
-): string {
+export function addEntryText(text: string, path: string, name: string, written: EntryText): string {
   const withEmptyEntry = addEntries([{ name, entry: {} }], false)(text, path);
   const { offset, length } = findEntryNode(withEmptyEntry, path, name);
   const lineStart =
-    (/\r\n?|\n/.exec(withEmptyEntry)?.[0] ?? "\n") + indentAt(withEmptyEntry, offset);
+    (/\r\n?|\n/.exec(withEmptyEntry)?.[0] ?? "\n") + getLineIndent(withEmptyEntry, offset);
   const lines = written.text.replace(
     new RegExp(`(?:\\r\\n?|\\n)(?:${written.margin})?`, "g"),
     lineStart,
@@ -118,24 +112,24 @@ export function addEntries(
 ): TextEdit {
   return (text, path) => {
     const { value } = parseDocument(text, path);
-    const [defaultList] = serverLists(value, path);
-    const byNamespace = Map.groupBy(listServers(value, path), ({ name }) => namespaceOf(name));
+    const [defaultList] = findServerListPaths(value, path);
+    const byNamespace = Map.groupBy(listServers(value, path), ({ name }) => toNamespace(name));
 
     const patches = entries.flatMap(({ name, entry }): Patch[] => {
-      const existing = byNamespace.get(namespaceOf(name)) ?? [];
-      const isReplaceable = (other: Listed): boolean =>
+      const existing = byNamespace.get(toNamespace(name)) ?? [];
+      const isReplaceable = (other: ListedEntry): boolean =>
         replace && other.name === name && other.raw !== undefined;
       const conflict = existing.find((other) => !isReplaceable(other));
       if (conflict) throw createNameTakenFailure(path, conflict.name);
 
       // Without `raw` it is not replaceable, so adding the same name twice in one call fails.
-      byNamespace.set(namespaceOf(name), [{ name, list: defaultList, raw: undefined }]);
+      byNamespace.set(toNamespace(name), [{ name, list: defaultList, raw: undefined }]);
 
       const [old] = existing;
       const entryPath = [...(old?.list ?? defaultList), name];
       if (!isObject(old?.raw)) return [{ path: entryPath, value: entry }];
 
-      return patchesBetween(old.raw, entry).map((patch) => ({
+      return diffEntries(old.raw, entry).map((patch) => ({
         ...patch,
         path: [...entryPath, ...patch.path],
       }));
@@ -148,7 +142,7 @@ export function addEntries(
 export function removeEntry(name: string): TextEdit {
   return (text, path) => {
     const { listed, list } = findEntry(text, path, name);
-    if (!listed) throw missingEntry(name, path);
+    if (!listed) throw createMissingEntryFailure(name, path);
 
     return applyPatches(text, [{ path: [...list, name], value: undefined }], path);
   };
@@ -157,7 +151,7 @@ export function removeEntry(name: string): TextEdit {
 export function renameEntry(name: string, to: string): TextEdit {
   return (text, path) => {
     const taken = listServers(parseDocument(text, path).value, path).find(
-      (entry) => name !== to && entry.name !== name && namespaceOf(entry.name) === namespaceOf(to),
+      (entry) => name !== to && entry.name !== name && toNamespace(entry.name) === toNamespace(to),
     );
     if (taken) throw createNameTakenFailure(path, taken.name);
 

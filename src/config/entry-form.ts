@@ -7,7 +7,7 @@ import { patchObject } from "../shared/patch-object.ts";
 import type { Problem } from "../shared/problem.ts";
 import { readEntry } from "./entry.ts";
 import type { Definition, ServerConfig } from "./server.ts";
-import { valueAt } from "./text/document.ts";
+import { getValueAtPath } from "./text/document.ts";
 
 /**
  * The path at which the entry has a field. It may be in another letter case, under another
@@ -18,7 +18,7 @@ function findFieldPath({ raw }: Definition, field: string): string[] {
   const aliases = field === "url" ? [["serverUrl"], ["httpUrl"]] : [];
   const paths = [[spelling], ...aliases, ["transport", field]];
 
-  return paths.find((path) => valueAt(raw, path)) ?? [spelling];
+  return paths.find((path) => getValueAtPath(raw, path)) ?? [spelling];
 }
 
 /** Points a patch at the place where this entry has the field, such as `serverUrl` for `url`. */
@@ -33,14 +33,14 @@ export function readMaskedPairs(
   server: Definition,
   field: "env" | "headers",
 ): Record<string, string> {
-  const pairs = objectOr(valueAt(server.raw, findFieldPath(server, field)));
+  const pairs = objectOr(getValueAtPath(server.raw, findFieldPath(server, field)));
 
   return maskJson({ [field]: mapValues(pairs, String) })[field] ?? {};
 }
 
 /** The timeout in seconds, or "" when the entry sets none. */
 export function readWrittenTimeout(server: Definition, { timeoutMs }: ServerConfig): string {
-  const seconds = valueAt(server.raw, findFieldPath(server, "timeout"));
+  const seconds = getValueAtPath(server.raw, findFieldPath(server, "timeout"));
   if (seconds) return String(seconds);
 
   return server.raw.requestTimeoutMs ? String(timeoutMs / 1000) : "";

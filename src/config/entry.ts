@@ -1,7 +1,7 @@
 import { dropToolDescriptions, findMisspelledRestriction } from "../policy/fields.ts";
 import { createPolicyFromValues } from "../policy/read.ts";
 import { readFields } from "../shared/fields.ts";
-import { holds, isObject, type JsonObject, objectOr } from "../shared/json.ts";
+import { isObject, type JsonObject, objectOr, someNestedValue } from "../shared/json.ts";
 import { LIMITS, LONGEST_TIMER_MS } from "../shared/limits.ts";
 import { Failure, type Problem } from "../shared/problem.ts";
 import { listFieldsWith } from "../shared/schema-parts.ts";
@@ -68,7 +68,12 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Rea
 
 /** No system starts a program with such an argument or variable, and no server takes such an address or header. */
 export function refuseLongValues(entry: unknown): void {
-  if (holds(entry, (value) => typeof value === "string" && value.length > LIMITS.valueLength))
+  if (
+    someNestedValue(
+      entry,
+      (value) => typeof value === "string" && value.length > LIMITS.valueLength,
+    )
+  )
     throw new Failure(
       "A value in the entry is longer than 1 MB",
       "Put it in a file, and give the server that file's path.",

@@ -9,9 +9,9 @@ import type { Profile } from "./profile.ts";
 import { readProfiles, unreadChoice } from "./profile-fields.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "./schema.ts";
 import type { Source } from "./server.ts";
-import { listServers, looksLikeServer, serverLists } from "./server-list.ts";
-import { linesOfKeys, nodeAt, parseDocument } from "./text/document.ts";
-import { type Repeat, readRepeats } from "./text/repeats.ts";
+import { findServerListPaths, listServers, looksLikeServer } from "./server-list.ts";
+import { findKeyLines, findNodeAtPath, parseDocument } from "./text/document.ts";
+import { findRepeatedKeys, type RepeatedKey } from "./text/repeated-keys.ts";
 
 /** One source, parsed. */
 export interface ConfigFile {
@@ -25,7 +25,7 @@ export interface ConfigFile {
   profiles?: Profile[];
   /** A choice of profile that can't be read. */
   unreadProfile?: Problem | undefined;
-  repeats?: Repeat[];
+  repeats?: RepeatedKey[];
   claude?: ClaudeRules;
 }
 
@@ -101,8 +101,10 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   const { root, value } = document;
   if (source.privateTo) checkPrivateVersion(value, path);
 
-  const lists = serverLists(value, path);
-  const lines = new Map(lists.map((list) => [list[0], linesOfKeys(text, nodeAt(root, list))]));
+  const lists = findServerListPaths(value, path);
+  const lines = new Map(
+    lists.map((list) => [list[0], findKeyLines(text, findNodeAtPath(root, list))]),
+  );
   const servers = listServers(value, path).map(({ name, list, raw }) => ({
     name,
     raw,
@@ -132,7 +134,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
       next: "Copy those servers in with `mcp-manager import`.",
     });
   }
-  const repeats = readRepeats(document, text, lists, path);
+  const repeats = findRepeatedKeys(document, text, lists, path);
   const located = ({ summary, next }: Problem): Problem => ({
     summary: `${path}: ${summary}`,
     next,

@@ -1,4 +1,4 @@
-import { literalSecrets } from "../secrets/mask.ts";
+import { findLiteralSecrets } from "../secrets/mask.ts";
 import { isSecretVariable } from "../secrets/secret-names.ts";
 import type { Environment } from "../shared/files/places.ts";
 import type { StdioTarget } from "./server.ts";
@@ -13,7 +13,7 @@ export function inheritedBy({ inheritEnv = true }: StdioTarget, env: Environment
   const isGiven = ([name, value]: [string, string | undefined]): boolean => {
     if (BASIC.test(name)) return true;
     if (inheritEnv !== "no-secrets") return (inheritEnv || []).includes(name);
-    return !isSecretVariable(name) && literalSecrets(value, ["named"]).length === 0;
+    return !isSecretVariable(name) && findLiteralSecrets(value, ["named"]).length === 0;
   };
   return Object.fromEntries(Object.entries(env).filter(isGiven));
 }

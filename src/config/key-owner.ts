@@ -7,33 +7,33 @@ import {
   matchProject,
   wasUsedAt,
 } from "../secrets/keys/project.ts";
-import { type Owner, readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
+import { type KeyOwner, readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
 import { writtenAs } from "../shared/fields.ts";
 import type { Places } from "../shared/files/places.ts";
-import { type JsonObject, own, stringOr } from "../shared/json.ts";
+import { getOwn, type JsonObject, stringOr } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
-import { tildePath } from "../shared/text.ts";
+import { abbreviateHome } from "../shared/text.ts";
 import { shellWord } from "./describe.ts";
 import { flattenAddress } from "./entry.ts";
 import type { Definition, Source } from "./server.ts";
-import { expand, variablesIn } from "./values.ts";
+import { expandValueText, listVariableNames } from "./values.ts";
 
 /** A server as it is written in one file. */
-export interface Entry {
+export interface SourcedEntry {
   name: string;
   source: Source;
   raw: JsonObject;
 }
 
-export const entryOf = ({ name, origin, raw }: Definition): Entry => ({
+export const getServerEntry = ({ name, origin, raw }: Definition): SourcedEntry => ({
   name,
   source: origin.source,
   raw,
 });
 
 /** The server's entry, and the entries that it shadows. */
-export const entriesOf = (server: Definition): Entry[] => [
-  entryOf(server),
+export const listServerEntries = (server: Definition): SourcedEntry[] => [
+  getServerEntry(server),
   ...server.shadows.map(({ source, raw }) => ({ name: server.name, source, raw })),
 ];
 
@@ -54,9 +54,9 @@ function listOrigins(raw: JsonObject, { env }: Places): (string | undefined)[] {
   const isStdio = /^stdio$/i.test(String(fields[writtenAs("type", fields)]).trim());
   if (!url || isStdio) return [undefined];
 
-  const expanded = expand(url, {
+  const expanded = expandValueText(url, {
     bare: false,
-    lookup: (name) => own(env, name) || undefined,
+    lookup: (name) => getOwn(env, name) || undefined,
     unset: (_, written) => written,
   });
 
@@ -64,19 +64,19 @@ function listOrigins(raw: JsonObject, { env }: Places): (string | undefined)[] {
 }
 
 /** The owner without its project. Finding a project's repository can run git, which this avoids. */
-export function ownerOf({ name, source, raw }: Entry, places: Places): Owner {
+export function getKeyOwner({ name, source, raw }: SourcedEntry, places: Places): KeyOwner {
   // Links are not followed, or a project could link to another's file and get its keys.
-  const file = tildePath(source.path, places.home);
+  const file = abbreviateHome(source.path, places.home);
 
   return { file, server: name, origin: listOrigins(raw, places)[0] };
 }
 
 /** The owner to store a new key under. */
-export function identifyOwner(entry: Entry, places: Places): Owner {
+export function identifyOwner(entry: SourcedEntry, places: Places): KeyOwner {
   const { project, path } = entry.source;
 
   return {
-    ...ownerOf(entry, places),
+    ...getKeyOwner(entry, places),
     project: project ? identifyProject(path, places) : undefined,
   };
 }
@@ -84,7 +84,7 @@ export function identifyOwner(entry: Entry, places: Places): Owner {
 export function matchSource(key: StoredKey, source: Source, places: Places): Match {
   if (source.project) return matchProject(key, source.path, places);
 
-  return key.file === tildePath(source.path, places.home) ? "same" : "other";
+  return key.file === abbreviateHome(source.path, places.home) ? "same" : "other";
 }
 
 interface KeyGroups {
@@ -95,7 +95,7 @@ interface KeyGroups {
 }
 
 /** Groups the keys that were stored under a server's name, for any origin. */
-function groupKeys(keys: StoredKey[], entry: Omit<Entry, "raw">, places: Places): KeyGroups {
+function groupKeys(keys: StoredKey[], entry: Omit<SourcedEntry, "raw">, places: Places): KeyGroups {
   const { source } = entry;
   const named = keys.filter(({ server }) => server === entry.name);
   const match = (key: StoredKey): Match => matchSource(key, source, places);
@@ -127,16 +127,20 @@ function groupKeys(keys: StoredKey[], entry: Omit<Entry, "raw">, places: Places)
 /** The keys that were stored for this server, for any origin. */
 export const findOwnedKeys = (
   keys: StoredKey[],
-  entry: Omit<Entry, "raw">,
+  entry: Omit<SourcedEntry, "raw">,
   places: Places,
 ): StoredKey[] => groupKeys(keys, entry, places).owned;
 
 /** The keys and markers that may be this server's, for variables that its entry uses. The likeliest comes last. */
-export function findDoubtfulKeys(keys: StoredKey[], entry: Entry, places: Places): StoredKey[] {
+export function findDoubtfulKeys(
+  keys: StoredKey[],
+  entry: SourcedEntry,
+  places: Places,
+): StoredKey[] {
   const { doubtful } = groupKeys(keys, entry, places);
   if (doubtful.length === 0) return [];
 
-  const variables = variablesIn(entry.raw);
+  const variables = listVariableNames(entry.raw);
   const origins = listOrigins(entry.raw, places);
 
   return doubtful.filter(
@@ -144,7 +148,7 @@ export function findDoubtfulKeys(keys: StoredKey[], entry: Entry, places: Places
   );
 }
 
-export function isDeclined(key: StoredKey, { source }: Entry, places: Places): boolean {
+export function isDeclined(key: StoredKey, { source }: SourcedEntry, places: Places): boolean {
   return key.declinedBy?.includes(getDeclineId(source.path, places)) ?? false;
 }
 
@@ -156,7 +160,7 @@ function describeLostKey({ name, server }: StoredKey): Failure {
   );
 }
 
-function describeDoubtfulKey(key: StoredKey, { source }: Entry, places: Places): Failure {
+function describeDoubtfulKey(key: StoredKey, { source }: SourcedEntry, places: Places): Failure {
   const { name, server, file } = key;
   const command = (verb: string): string =>
     `\`mcp-manager secret ${verb} ${shellWord(server)} ${name}\``;
@@ -177,7 +181,11 @@ function describeDoubtfulKey(key: StoredKey, { source }: Entry, places: Places):
 }
 
 /** The keys that the server gets: the newest of each name that was stored for its origin. */
-export function keysOf(keys: StoredKey[], entry: Entry, places: Places): StoredKey[] {
+export function findUsableKeys(
+  keys: StoredKey[],
+  entry: SourcedEntry,
+  places: Places,
+): StoredKey[] {
   const owned = findOwnedKeys(keys, entry, places);
   if (owned.length === 0) return [];
 
@@ -188,7 +196,7 @@ export function keysOf(keys: StoredKey[], entry: Entry, places: Places): StoredK
 }
 
 /** The failure is returned, because a store that can't be read stops only the servers that use a variable. */
-export function storedKeys(places: Places): StoredKey[] | Failure {
+export function tryReadKeys(places: Places): StoredKey[] | Failure {
   try {
     return readKeysAndMarkers(places);
   } catch (error) {
@@ -221,7 +229,7 @@ function describeKeys(server: Definition, owned: StoredKey[], usable: StoredKey[
  * A lost or doubtful key gives a failure, because the environment's variable might be for another account.
  * `typedNames` are the variables whose values the user has just typed, and that are not stored yet.
  */
-export function withKeys(
+export function resolveServerKeys(
   server: Definition,
   stored: StoredKey[] | Failure,
   places: Places,
@@ -232,9 +240,9 @@ export function withKeys(
   // Finding a key's project may run git, which we don't do in an untrusted folder.
   if (!server.trusted) return { keys: [], definition: server };
 
-  const entry = entryOf(server);
+  const entry = getServerEntry(server);
   const owned = findOwnedKeys(stored, entry, places);
-  const usable = keysOf(owned, entry, places);
+  const usable = findUsableKeys(owned, entry, places);
   const used = usable.filter(({ name }) => JSON.stringify(server.raw).includes(name));
   const definition = owned.length > 0 ? describeKeys(server, owned, usable) : server;
 

@@ -1,4 +1,4 @@
-import { placeholdersIn } from "../shared/placeholder.ts";
+import { findSurePlaceholders } from "../shared/placeholder.ts";
 import type { Problem } from "../shared/problem.ts";
 import { isShellScript } from "../shared/scripts.ts";
 import type { Source, StdioTarget, Target } from "./server.ts";
@@ -20,9 +20,9 @@ function listFieldValues(target: Target): FieldValue[] {
   return [["command", target.command], ...args, ...listNestedValues("env", target.env)];
 }
 
-export function unfilledPlaceholders(target: Target): Problem[] {
+export function findUnfilledPlaceholders(target: Target): Problem[] {
   return listFieldValues(target).flatMap(([field, value]) =>
-    placeholdersIn(value).map((placeholder) => ({
+    findSurePlaceholders(value).map((placeholder) => ({
       summary: `"${field}" still holds the placeholder ${placeholder}`,
       next: "Put the real value there.",
     })),
@@ -79,7 +79,7 @@ function lintArgument(arg: string, { env, expandArgs }: StdioTarget): Problem | 
 /** Warns of valid values that probably don't do what their author meant. */
 export function lintTarget(target: Target, source: Source): Problem[] {
   const warnings = [
-    ...unfilledPlaceholders(target),
+    ...findUnfilledPlaceholders(target),
     ...listFieldValues(target).flatMap((fieldValue) => lintValue(fieldValue, source)),
   ];
 

@@ -1,7 +1,7 @@
 import type { Places } from "../shared/files/places.ts";
-import { fileStamp, readText, realPath } from "../shared/files/read.ts";
+import { readFileStamp, readText, realPath } from "../shared/files/read.ts";
 import { LIMITS } from "../shared/limits.ts";
-import { type Problem, problemOf } from "../shared/problem.ts";
+import { type Problem, toProblem } from "../shared/problem.ts";
 import { type BrokenFile, brokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
 import { type ConfigFile, emptyFile, readConfigFile } from "./file.ts";
@@ -15,7 +15,7 @@ export interface Config extends Merged {
   /** The files that were looked for, lowest first. */
   sources: Source[];
   /** Files that can't be read or parsed. Their problems are among `errors`. */
-  broken: string[];
+  brokenFiles: string[];
 }
 
 /** Texts that stand in for those of files, to see what a change would do. Each is under its file's real path. */
@@ -42,7 +42,7 @@ export class ConfigLoader {
         if (!drafts) this.#trust.set(folder, trust);
         return trust;
       } catch (error) {
-        if (folder === cwd) errors.push(problemOf(error));
+        if (folder === cwd) errors.push(toProblem(error));
         return this.#trust.get(folder) ?? { trusted: false, by: "nobody" };
       }
     };
@@ -56,7 +56,7 @@ export class ConfigLoader {
     };
     const isWanted = (source: Source): boolean =>
       !source.isSkippedUntilTrusted ||
-      (fileStamp(source.path) !== "" && decisionFor(source)?.trusted === true);
+      (readFileStamp(source.path) !== "" && decisionFor(source)?.trusted === true);
     const files = this.#readAll(broken, drafts, isWanted);
     const merged = mergeFiles({
       files: [...registered, ...files],
@@ -76,7 +76,7 @@ export class ConfigLoader {
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(weighed),
       notices: merged.notices.map(weighed),
       sources: files.map(({ source }) => source),
-      broken: broken.map(({ source }) => source.path),
+      brokenFiles: broken.map(({ source }) => source.path),
       trust,
     };
   }
@@ -131,7 +131,7 @@ export class ConfigLoader {
       return file;
     } catch (error) {
       const lastGood = this.#lastGood.get(path)?.text ?? "";
-      broken.push(brokenFile(source, { ...problemOf(error), file: path }, lastGood));
+      broken.push(brokenFile(source, { ...toProblem(error), file: path }, lastGood));
       return parse(lastGood);
     }
   }

@@ -1,7 +1,7 @@
 import { listUntrustedFiles } from "../policy/inspect.ts";
 import { withDirectDefaults } from "../policy/read.ts";
 import { objectOr } from "../shared/json.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { toNamespace } from "../shared/naming.ts";
 import type { Problem } from "../shared/problem.ts";
 import type { BrokenFile } from "./broken-file.ts";
 import { shellWord } from "./describe.ts";
@@ -51,7 +51,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
   for (const { source, servers } of [...trusted, ...untrusted.reverse()]) {
     for (const { name, line, raw } of servers) {
       const origin = { source, line };
-      const key = namespaceOf(name);
+      const key = toNamespace(name);
       const lower = winners.get(key);
       const base = { name, origin, raw: objectOr(raw), shadows: [], trusted: isTrusted(source) };
 

@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Places } from "../shared/files/places.ts";
-import { glimpse, realPath } from "../shared/files/read.ts";
+import { readTextLeniently, realPath } from "../shared/files/read.ts";
 import { fingerprint, type JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 
@@ -37,7 +37,8 @@ function hashIdentity(folder: string): string {
 /** For a folder in a linked worktree of git, the same folder in the repository's main checkout. */
 function findInMainCheckout(folder: string, root: string): string | undefined {
   const [, gitFolder] =
-    /^gitdir: (.+)[/\\]worktrees[/\\][^/\\]+$/m.exec(glimpse(join(root, ".git")) ?? "") ?? [];
+    /^gitdir: (.+)[/\\]worktrees[/\\][^/\\]+$/m.exec(readTextLeniently(join(root, ".git")) ?? "") ??
+    [];
 
   return gitFolder && join(dirname(resolve(root, gitFolder)), folder.slice(root.length));
 }

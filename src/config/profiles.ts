@@ -2,7 +2,7 @@
 import { intersect } from "../policy/combine.ts";
 import { createListLayer, createPolicy } from "../policy/layers.ts";
 import type { Environment } from "../shared/files/places.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { matchesPattern } from "../shared/patterns.ts";
 import type { Problem } from "../shared/problem.ts";
 import { didYouMean } from "../shared/text.ts";
@@ -17,11 +17,11 @@ export const pausedIn = (env: Environment): string[] =>
   (env[PAUSED_VARIABLE] ?? "").split(",").flatMap((name) => name.trim() || []);
 
 /** How a name is written in that list. */
-export const asPaused = (name: string): string => namespaceOf(name).slice("mcp__".length);
+export const asPaused = (name: string): string => toNamespace(name).slice("mcp__".length);
 
 const names = (pattern: string, server: string): boolean =>
   matchesPattern(pattern, server) ||
-  (!pattern.includes("*") && namespaceOf(pattern) === namespaceOf(server));
+  (!pattern.includes("*") && toNamespace(pattern) === toNamespace(server));
 
 /** The pattern of this server's tools that an item stands for. */
 export function toolsIn(item: string, server: string): string | undefined {

@@ -3,7 +3,7 @@ import { type ConfigFile, readConfigFile } from "./file.ts";
 import type { Drafts } from "./loader.ts";
 import { registeredSource } from "./sources.ts";
 
-export interface Registered {
+export interface RegisteredServer {
   name: string;
   config: unknown;
   extensionPath: string;
@@ -16,17 +16,17 @@ export class RegisteredServers {
   #texts = new Map<string, { original: string; text: string }>();
 
   /** A made-up path, so that a registered server can be edited like a file. */
-  pathOf(name: string): string {
+  getVirtualPath(name: string): string {
     return `registered:${this.#session}:${name}:`;
   }
 
   /** An edit lasts until the extension registers another config for that name. */
-  read(servers: Registered[], drafts?: Drafts): ConfigFile[] {
+  read(servers: RegisteredServer[], drafts?: Drafts): ConfigFile[] {
     const before = this.#texts;
     this.#texts = new Map();
 
     return servers.map(({ name, config, extensionPath }) => {
-      const path = this.pathOf(name);
+      const path = this.getVirtualPath(name);
       const original = JSON.stringify({ mcpServers: { [name]: config } });
       const known = before.get(path);
       const entry = known?.original === original ? known : { original, text: original };
@@ -37,7 +37,7 @@ export class RegisteredServers {
     });
   }
 
-  textAt(path: string): string | undefined {
+  getText(path: string): string | undefined {
     return this.#texts.get(path)?.text;
   }
 

@@ -1,9 +1,9 @@
 // A registry's entries, and their order for a query. The registry itself matches names only, and doesn't rank.
 
-import { literalSecrets } from "../secrets/mask.ts";
+import { findLiteralSecrets } from "../secrets/mask.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
-import { day, printable, shorten, wordsOfName } from "../shared/text.ts";
+import { formatMonthDay, shorten, splitNameIntoWords, toPrintable } from "../shared/text.ts";
 
 /** One version of one entry. All but `file` is safe to show. */
 export interface Listing {
@@ -21,7 +21,7 @@ export interface Listing {
   file: JsonObject;
 }
 
-export interface Results {
+export interface RegistryResults {
   listings: Listing[];
   /** The registry has more matches than were read. */
   isPartial?: boolean;
@@ -43,13 +43,13 @@ export const isRegistryName = (text: string): boolean =>
 function toDisplayLine(value: unknown, maxLength: number): string {
   // Cut first, so that a huge text costs no time.
   const start = (stringOr(value) ?? "").slice(0, 4 * maxLength);
-  const line = printable(start).replace(/\s+/g, " ").trim();
+  const line = toPrintable(start).replace(/\s+/g, " ").trim();
 
   return shorten(line, maxLength);
 }
 
 /** Reads one entry of the registry's answer. Undefined if it is not a valid entry. */
-export function listingOf(answer: unknown, at: number): Listing | undefined {
+export function parseRegistryListing(answer: unknown, at: number): Listing | undefined {
   const { server, _meta } = objectOr(answer);
   const { name, version, description, repository, packages, remotes } = objectOr(server);
 
@@ -78,7 +78,7 @@ export function listingOf(answer: unknown, at: number): Listing | undefined {
 }
 
 /** The official registry has checked that the publisher holds this account or domain. */
-export function publisherOf(name: string): string {
+export function describePublisher(name: string): string {
   const [namespace = ""] = name.toLowerCase().split("/");
   const account = /^io\.github\.([^.]+)$/.exec(namespace)?.[1];
 
@@ -88,13 +88,14 @@ export function publisherOf(name: string): string {
 export const NOT_VETTED = "Nobody has vetted the code. The registry checks only who owns a name.";
 
 /** What the user should weigh before installing it. */
-export function cautionsOf(listing: Listing): string[] {
+export function listInstallCautions(listing: Listing): string[] {
   const { status, statusMessage, at } = listing;
   const cautions: string[] = [];
 
   if (status !== "active")
     cautions.push(statusMessage ? `It is ${status}: ${statusMessage}` : `It is ${status}`);
-  if (!isFresh(listing)) cautions.push(`As listed on ${day(at)}. It may have been deleted since`);
+  if (!isFresh(listing))
+    cautions.push(`As listed on ${formatMonthDay(at)}. It may have been deleted since`);
 
   return cautions;
 }
@@ -103,7 +104,9 @@ function listQueryWords(query: string): string[] {
   const typed = query.slice(0, 200).split(/\s+/);
 
   // A key that was pasted here by mistake must not be sent to the registry.
-  const nonSecret = typed.filter((word) => literalSecrets(word, ["named", "shape"]).length === 0);
+  const nonSecret = typed.filter(
+    (word) => findLiteralSecrets(word, ["named", "shape"]).length === 0,
+  );
   const words = [
     ...new Set(nonSecret.flatMap((word) => word.toLowerCase().match(/[\w./-]+/g) ?? [])),
   ];
@@ -113,7 +116,7 @@ function listQueryWords(query: string): string[] {
 }
 
 /** The parts of a name to ask the registry for. */
-export const termsOf = (query: string): string[] =>
+export const listRegistryTerms = (query: string): string[] =>
   listQueryWords(query)
     .filter((word) => word.length >= MIN_TERM_LENGTH)
     .slice(0, MAX_TERMS);
@@ -146,7 +149,7 @@ interface ScoredListing {
 }
 
 function scoreListing(listing: Listing, words: string[]): ScoredListing {
-  const descriptionWords = wordsOfName(listing.description);
+  const descriptionWords = splitNameIntoWords(listing.description);
 
   const scores = words.map((word) => {
     const isInDescription = descriptionWords.some((described) => described.startsWith(word));
@@ -169,9 +172,9 @@ const compareListings = (a: ScoredListing, b: ScoredListing): number =>
   (a.listing.name < b.listing.name ? -1 : 1);
 
 /** The listings with one of the query's terms in their name, best first. Deleted ones are left out. */
-export function rank(listings: Listing[], query: string): Listing[] {
+export function rankListings(listings: Listing[], query: string): Listing[] {
   const words = listQueryWords(query);
-  const terms = termsOf(query);
+  const terms = listRegistryTerms(query);
 
   return listings
     .filter(({ status }) => status !== "deleted")
@@ -182,8 +185,8 @@ export function rank(listings: Listing[], query: string): Listing[] {
 }
 
 /** What to show of a search. Old listings are shown only while the registry has not answered. */
-export const matchesIn = (
-  { listings, problem }: Results,
+export const selectShownListings = (
+  { listings, problem }: RegistryResults,
   query: string,
   isAsking = false,
-): Listing[] => rank(problem || isAsking ? listings : listings.filter(isFresh), query);
+): Listing[] => rankListings(problem || isAsking ? listings : listings.filter(isFresh), query);

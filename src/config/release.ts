@@ -1,10 +1,10 @@
 // Which release of its code a server runs, and what is known of newer ones.
 
 import { fingerprint, type Patch, stringOr } from "../shared/json.ts";
-import { operandsOf, programOf } from "../shared/launchers.ts";
-import { isExact, type NpxPackage, npxPackage } from "../shared/npx.ts";
+import { getProgramName, listOperands } from "../shared/launchers.ts";
+import { findNpxPackage, isExactVersion, type NpxPackage } from "../shared/npx.ts";
 import { describeProblem, type Problem } from "../shared/problem.ts";
-import { printable, shorten } from "../shared/text.ts";
+import { shorten, toPrintable } from "../shared/text.ts";
 import { needsReview } from "./describe.ts";
 import type { Pasted } from "./incoming.ts";
 import { isRegistryName } from "./registry-listing.ts";
@@ -19,7 +19,7 @@ export interface Release {
 }
 
 /** The edits that change a server's version. */
-export interface Offer {
+export interface VersionOffer {
   from: string;
   to: string;
   patches: Patch[];
@@ -27,7 +27,7 @@ export interface Offer {
   additions?: { pasted: Pasted; at: number } | undefined;
 }
 
-export type Lookup =
+export type VersionLookup =
   | { kind: "asking" }
   | { kind: "unknown"; problem: Problem }
   | {
@@ -36,14 +36,14 @@ export type Lookup =
       current: string;
       newest: string;
       warning?: string | undefined;
-      pin?: Offer | undefined;
-      update?: Offer | undefined;
+      pin?: VersionOffer | undefined;
+      update?: VersionOffer | undefined;
       /** Why the user can't update to a newer version. */
       problem?: Problem | undefined;
     };
 
 /** The value of an entry's `gallery`, which is VS Code's name for where it came from. */
-export const galleryOf = (registry: string, name: string): string =>
+export const buildGalleryUrl = (registry: string, name: string): string =>
   `${registry}/v0.1/servers/${name.replace("/", "%2F")}`;
 
 const GALLERY_URL = /^(.+)\/v0\.1\/servers\/([^/]+)$/;
@@ -67,46 +67,49 @@ export function splitVersion(word: string): [name: string, version: string | und
 /** The version in the arguments, which the user may have edited since the install. */
 function readRunningVersion(target: Target, installed: string): string | undefined {
   if (target.kind !== "stdio" || target.args.some((word) => splitVersion(word)[1] === installed))
-    return printable(installed);
+    return toPrintable(installed);
 
-  const [, version] = splitVersion(operandsOf(target.command, target.args)[0] ?? "");
+  const [, version] = splitVersion(listOperands(target.command, target.args)[0] ?? "");
   if (!version || version === "latest") return undefined;
 
-  return shorten(printable(version), 24);
+  return shorten(toPrintable(version), 24);
 }
 
 /** Undefined for a server that is neither from npm nor from a registry. */
-export function releaseOf({
+export function readRelease({
   config,
   raw,
 }: Pick<Definition, "config" | "raw">): Release | undefined {
   if (!config) return undefined;
 
   const { target } = config;
-  const npm = target.kind === "stdio" ? npxPackage(target.command, target.args) : undefined;
+  const npm = target.kind === "stdio" ? findNpxPackage(target.command, target.args) : undefined;
   const listed = readRegistryOrigin(raw);
 
   if (!npm && listed) return { listed, version: readRunningVersion(target, listed.version) };
   if (!npm) return undefined;
-  if (!isExact(npm.wanted)) return { npm, version: undefined };
+  if (!isExactVersion(npm.versionRange)) return { npm, version: undefined };
 
-  return { npm, listed, version: npm.wanted.replace(/^[v=]/, "") };
+  return { npm, listed, version: npm.versionRange.replace(/^[v=]/, "") };
 }
 
 /** A version lookup is valid for as long as this key stays the same. */
-export const releaseKey = ({ name, origin, config, raw }: Definition): string =>
+export const computeReleaseKey = ({ name, origin, config, raw }: Definition): string =>
   fingerprint([name, origin.source.path, config?.target, raw.gallery, raw.version]);
 
-export function describeVersion({ version, npm }: Release, lookup: Lookup | undefined): string {
+export function describeVersion(
+  { version, npm }: Release,
+  lookup: VersionLookup | undefined,
+): string {
   if (version) return version;
 
-  const range = npm?.wanted && npm.wanted !== "latest" ? ` (${npm.wanted})` : "";
+  const range = npm?.versionRange && npm.versionRange !== "latest" ? ` (${npm.versionRange})` : "";
   const current = lookup?.kind === "known" ? `, now ${lookup.current}` : "";
 
   return `unpinned${range}${current}`;
 }
 
-export function describeNewest(lookup: Lookup): string {
+export function describeNewest(lookup: VersionLookup): string {
   if (lookup.kind === "asking") return "asking…";
   if (lookup.kind === "unknown") return "newest unknown";
 
@@ -114,18 +117,18 @@ export function describeNewest(lookup: Lookup): string {
 }
 
 /** Why the server's versions can't be looked up. Undefined if they can. */
-export function whyNoVersions(server: Definition): string | undefined {
+export function explainMissingVersions(server: Definition): string | undefined {
   if (needsReview(server)) return "It has not been accepted to run";
   if (!server.config) return "Its entry is invalid";
-  if (releaseOf(server)) return undefined;
+  if (readRelease(server)) return undefined;
 
   const { target } = server.config;
-  return target.kind === "stdio" && programOf(target.command) === "npx"
+  return target.kind === "stdio" && getProgramName(target.command) === "npx"
     ? "Its npx command doesn't name exactly one npm package"
     : "It is neither an npx package nor from the registry";
 }
 
-export function remarksOn(lookup: Lookup): string[] {
+export function listLookupWarnings(lookup: VersionLookup): string[] {
   if (lookup.kind === "asking") return [];
 
   const remarks: string[] = [];

@@ -1,10 +1,10 @@
 import { fingerprint } from "../shared/json.ts";
-import { namespaceOf } from "../shared/naming.ts";
+import { toNamespace } from "../shared/naming.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
 import type { Definition, Source } from "./server.ts";
 import type { Hold } from "./state.ts";
-import { variablesIn } from "./values.ts";
+import { listVariableNames } from "./values.ts";
 
 /** A project that defines one of the user's servers anew means its own server in its subfolders too. */
 export function findReplacementAbove(server: Definition, files: ConfigFile[]): Hold | undefined {
@@ -17,7 +17,7 @@ export function findReplacementAbove(server: Definition, files: ConfigFile[]): H
     const entry =
       !source.defines &&
       source.format === "servers" &&
-      servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+      servers.find((each) => toNamespace(each.name) === toNamespace(name));
     if (!entry || isOverride(entry.raw)) continue;
 
     // A .mcp.json above ranks where this folder's own would.
@@ -27,7 +27,7 @@ export function findReplacementAbove(server: Definition, files: ConfigFile[]): H
     const isSameServer =
       there &&
       fingerprint([there.target, there.roots]) === fingerprint([config?.target, config?.roots]);
-    if (!wouldWin || (isSameServer && variablesIn(entry.raw).length === 0)) continue;
+    if (!wouldWin || (isSameServer && listVariableNames(entry.raw).length === 0)) continue;
 
     const problem = {
       summary: `${source.path} defines its own ${name}, so yours is not used in this folder`,

@@ -2,19 +2,19 @@
 import { isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { StoredKey } from "../secrets/keys/store.ts";
-import { isPlainSetting, isSecretName, isSecretPlace } from "../secrets/secret-names.ts";
+import { isReadableByModel, isSecretName, isSecretPlace } from "../secrets/secret-names.ts";
 import { expandHome, type Places } from "../shared/files/places.ts";
 import { readText } from "../shared/files/read.ts";
-import { fingerprint, mapValues, own } from "../shared/json.ts";
-import { Failure, messageOf } from "../shared/problem.ts";
+import { fingerprint, getOwn, mapValues } from "../shared/json.ts";
+import { Failure, getErrorMessage } from "../shared/problem.ts";
 import { isShellScript } from "../shared/scripts.ts";
 import { shellWord } from "./describe.ts";
 import { guardLaunch } from "./launch-guard/guard.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "./server.ts";
-import { checkAddress, withHeaders } from "./target.ts";
-import { expand, variablesIn } from "./values.ts";
+import { applyResolvedHeaders, checkAddress } from "./target.ts";
+import { expandValueText, listVariableNames } from "./values.ts";
 
-export interface Scope {
+export interface ResolveContext {
   server: string;
   places: Places;
   source: Source;
@@ -25,11 +25,11 @@ export interface Scope {
 
 export interface Resolver {
   /** The output of a `!command`. */
-  run(command: string, field: string): string;
+  readCommandOutput(command: string, field: string): string;
   /** The value of a key that is in the keychain. */
-  fetched?(key: StoredKey): string | undefined;
+  readFetchedKey?(key: StoredKey): string | undefined;
   /** Called for each variable that is used, so that a secret can be masked later. */
-  used?(name: string, value: string, isSecret: boolean): void;
+  onVariableUsed?(name: string, value: string, isSecret: boolean): void;
 }
 
 interface VariableRules {
@@ -42,7 +42,7 @@ interface VariableRules {
 }
 
 /** Without this, Windows would take a project's own `npx.cmd` for the one on PATH. */
-export const PATH_ONLY: Record<string, string> =
+export const WINDOWS_PATH_ONLY_ENV: Record<string, string> =
   process.platform === "win32" ? { NoDefaultCurrentDirectoryInExePath: "1" } : {};
 
 const createTrustFailure = (what: string): Failure =>
@@ -51,7 +51,7 @@ const createTrustFailure = (what: string): Failure =>
     "Review and trust the project with `mcp-manager trust`.",
   );
 
-function createUnsetFailure(name: string, field: string, { server }: Scope): Failure {
+function createUnsetFailure(name: string, field: string, { server }: ResolveContext): Failure {
   if (name === "workspaceFolder") return createTrustFailure(`"${field}" uses \${workspaceFolder}`);
 
   if (name.startsWith("input:")) {
@@ -69,7 +69,11 @@ function createUnsetFailure(name: string, field: string, { server }: Scope): Fai
   return new Failure(summary, next, { unsetVariable: name });
 }
 
-function readStoredKey(name: string, { keys }: Scope, resolver: Resolver): string | undefined {
+function readStoredKey(
+  name: string,
+  { keys }: ResolveContext,
+  resolver: Resolver,
+): string | undefined {
   // Don't fall back to the environment: its value might belong to another account.
   if (keys instanceof Failure) throw keys;
 
@@ -77,23 +81,23 @@ function readStoredKey(name: string, { keys }: Scope, resolver: Resolver): strin
   if (!key) return undefined;
 
   // A key in the keychain has no value until it is fetched.
-  const value = key.value ?? resolver.fetched?.(key);
+  const value = key.value ?? resolver.readFetchedKey?.(key);
   if (value === undefined) return `\${${name}}`;
 
-  resolver.used?.(name, value, true);
+  resolver.onVariableUsed?.(name, value, true);
   return value;
 }
 
 function expandVariables(
   text: string,
   field: string,
-  scope: Scope,
+  scope: ResolveContext,
   resolver: Resolver,
   rules: VariableRules = {},
 ): string {
   const { places, source, projectTrusted } = scope;
 
-  return expand(text, {
+  return expandValueText(text, {
     bare: rules.bare ?? false,
     lookup(name) {
       if (name === "workspaceFolder") return projectTrusted ? places.cwd : undefined;
@@ -101,13 +105,13 @@ function expandVariables(
       const stored = readStoredKey(name, scope, resolver);
       if (stored !== undefined && rules.isScript) return `\${${name}}`;
 
-      const value = stored ?? own(places.env, name);
+      const value = stored ?? getOwn(places.env, name);
       // Pi counts an empty variable as unset; Claude Code doesn't.
       if (value === undefined || (value === "" && source.dialect === "pi")) return undefined;
 
       const isSecret =
-        isSecretName(name) || isSecretPlace(field.split(".")) || !isPlainSetting(name, value);
-      if (stored === undefined) resolver.used?.(name, value, isSecret);
+        isSecretName(name) || isSecretPlace(field.split(".")) || !isReadableByModel(name, value);
+      if (stored === undefined) resolver.onVariableUsed?.(name, value, isSecret);
 
       return value;
     },
@@ -123,15 +127,20 @@ function expandVariables(
 export function resolveValue(
   text: string,
   field: string,
-  scope: Scope,
+  scope: ResolveContext,
   resolver: Resolver,
 ): string {
-  if (text.startsWith("!") && scope.source.runsCommands) return resolver.run(text.slice(1), field);
+  if (text.startsWith("!") && scope.source.runsCommands)
+    return resolver.readCommandOutput(text.slice(1), field);
 
   return expandVariables(text, field, scope, resolver, { bare: scope.source.dialect === "pi" });
 }
 
-function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<string, string> {
+function readEnvFile(
+  written: string,
+  scope: ResolveContext,
+  resolver: Resolver,
+): Record<string, string> {
   const { places, projectTrusted } = scope;
   const expanded = resolvePath(written, "envFile", scope, resolver);
 
@@ -146,12 +155,17 @@ function readEnvFile(written: string, scope: Scope, resolver: Resolver): Record<
 
   const values = parseEnv(text.trim().replace(/\r\n?/g, "\n")) as Record<string, string>;
   for (const [name, value] of Object.entries(values))
-    resolver.used?.(name, value, isSecretName(name) || !isPlainSetting(name, value));
+    resolver.onVariableUsed?.(name, value, isSecretName(name) || !isReadableByModel(name, value));
 
   return values;
 }
 
-function resolvePath(text: string, field: string, scope: Scope, resolver: Resolver): string {
+function resolvePath(
+  text: string,
+  field: string,
+  scope: ResolveContext,
+  resolver: Resolver,
+): string {
   return expandVariables(expandHome(text, scope.places.home), field, scope, resolver);
 }
 
@@ -159,13 +173,13 @@ function resolvePath(text: string, field: string, scope: Scope, resolver: Resolv
 function readArgumentKey(
   name: string,
   target: StdioTarget,
-  scope: Scope,
+  scope: ResolveContext,
   resolver: Resolver,
 ): string | undefined {
   return Object.hasOwn(target.env, name) ? undefined : readStoredKey(name, scope, resolver);
 }
 
-function resolveArgs(target: StdioTarget, scope: Scope, resolver: Resolver): string[] {
+function resolveArgs(target: StdioTarget, scope: ResolveContext, resolver: Resolver): string[] {
   const isScript = isShellScript([target.command, ...target.args]);
   const args = target.args.map((arg) => expandHome(arg, scope.places.home));
 
@@ -189,12 +203,12 @@ function resolveArgs(target: StdioTarget, scope: Scope, resolver: Resolver): str
 /** A script gets its stored keys as variables, so that no value is read as code. */
 function resolveScriptKeys(
   target: StdioTarget,
-  scope: Scope,
+  scope: ResolveContext,
   resolver: Resolver,
 ): Record<string, string> {
   if (!isShellScript([target.command, ...target.args])) return {};
 
-  const keys = variablesIn(target.args).flatMap((name) => {
+  const keys = listVariableNames(target.args).flatMap((name) => {
     const value = readArgumentKey(name, target, scope, resolver);
 
     return value === undefined ? [] : [[name, value]];
@@ -204,7 +218,11 @@ function resolveScriptKeys(
 }
 
 /** The program as its entry describes it. To start it, use `resolveTarget`, which also guards it. */
-export function resolveProgram(target: StdioTarget, scope: Scope, resolver: Resolver): StdioTarget {
+export function resolveProgram(
+  target: StdioTarget,
+  scope: ResolveContext,
+  resolver: Resolver,
+): StdioTarget {
   const runsInUntrustedProject = !scope.projectTrusted && !target.cwd;
 
   return {
@@ -212,7 +230,7 @@ export function resolveProgram(target: StdioTarget, scope: Scope, resolver: Reso
     command: resolvePath(target.command, "command", scope, resolver),
     args: resolveArgs(target, scope, resolver),
     env: {
-      ...(runsInUntrustedProject ? PATH_ONLY : {}),
+      ...(runsInUntrustedProject ? WINDOWS_PATH_ONLY_ENV : {}),
       ...(target.envFile ? readEnvFile(target.envFile, scope, resolver) : {}),
       ...resolveScriptKeys(target, scope, resolver),
       ...mapValues(target.env, (text, name) => resolveValue(text, `env.${name}`, scope, resolver)),
@@ -222,14 +240,18 @@ export function resolveProgram(target: StdioTarget, scope: Scope, resolver: Reso
 }
 
 /** The absolute folders that a `roots` field lists. A relative one is in the working folder. */
-export function resolveRoots(folders: string[], scope: Scope, resolver: Resolver): string[] {
+export function resolveRoots(
+  folders: string[],
+  scope: ResolveContext,
+  resolver: Resolver,
+): string[] {
   return folders.map((folder) =>
     resolve(scope.places.cwd, resolvePath(folder, "roots", scope, resolver)),
   );
 }
 
 /** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
-export function resolveTarget(target: Target, scope: Scope, resolver: Resolver): Target {
+export function resolveTarget(target: Target, scope: ResolveContext, resolver: Resolver): Target {
   if (target.kind === "stdio")
     return guardLaunch(resolveProgram(target, scope, resolver), scope, { written: target });
 
@@ -239,12 +261,12 @@ export function resolveTarget(target: Target, scope: Scope, resolver: Resolver):
   const headers = mapValues(target.headers, (text, name) =>
     resolveValue(text, `headers.${name}`, scope, resolver),
   );
-  return withHeaders({ ...target, url }, headers);
+  return applyResolvedHeaders({ ...target, url }, headers);
 }
 
 /** The guard's search paths are left out: they differ from shell to shell, and the tool cache would miss. */
-function resolveForFingerprint(target: Target, scope: Scope): Target {
-  const resolver: Resolver = { run: (command) => `!${command}` };
+function resolveForFingerprint(target: Target, scope: ResolveContext): Target {
+  const resolver: Resolver = { readCommandOutput: (command) => `!${command}` };
   if (target.kind !== "stdio") return resolveTarget(target, scope, resolver);
 
   const program = resolveProgram(target, scope, resolver);
@@ -252,12 +274,15 @@ function resolveForFingerprint(target: Target, scope: Scope): Target {
 }
 
 /** A fingerprint that changes exactly when the server must restart and its cached tools are out of date. It runs no command. */
-export function connectionKey({ target, stateless, roots }: ServerConfig, scope: Scope): string {
+export function computeConnectionKey(
+  { target, stateless, roots }: ServerConfig,
+  scope: ResolveContext,
+): string {
   const keychainItems =
     scope.keys instanceof Failure ? [] : scope.keys.flatMap(({ item }) => item ?? []);
 
   try {
-    const folders = resolveRoots(roots || [], scope, { run: () => "" });
+    const folders = resolveRoots(roots || [], scope, { readCommandOutput: () => "" });
 
     return fingerprint([
       resolveForFingerprint(target, scope),
@@ -266,6 +291,6 @@ export function connectionKey({ target, stateless, roots }: ServerConfig, scope:
       ...folders,
     ]);
   } catch (error) {
-    return fingerprint([target, messageOf(error), ...keychainItems]);
+    return fingerprint([target, getErrorMessage(error), ...keychainItems]);
   }
 }

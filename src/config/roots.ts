@@ -2,16 +2,16 @@
 import { statSync } from "node:fs";
 import { extname, isAbsolute, resolve } from "node:path";
 import { type Environment, expandHome } from "../shared/files/places.ts";
-import { own } from "../shared/json.ts";
-import { isLauncher, listServerWords, programOf } from "../shared/launchers.ts";
+import { getOwn } from "../shared/json.ts";
+import { getProgramName, isLauncher, listServerWords } from "../shared/launchers.ts";
 import { listSimpleCommands, type SimpleCommand } from "./launch-guard/command-lines.ts";
 import { isCommandLine, isProgramLookup } from "./launch-guard/command-words.ts";
 import { listOptionValues } from "./launch-guard/launchers/launcher.ts";
 import { cleanSearchPaths } from "./launch-guard/search-paths.ts";
 import { ASSIGNMENT, UNKNOWN_VALUE } from "./launch-guard/shell-expansion.ts";
-import { resolveProgram, type Scope } from "./resolve.ts";
+import { type ResolveContext, resolveProgram } from "./resolve.ts";
 import type { Roots, ServerConfig, StdioTarget } from "./server.ts";
-import { expand } from "./values.ts";
+import { expandValueText } from "./values.ts";
 
 const RELATIVE_OR_DRIVE_PATH = /^(?:\.{1,2}(?:[/\\]|$)|[a-z]:[/\\])/i;
 const FILE_EXTENSION = /^\.[a-z]\w{0,6}$/i;
@@ -24,16 +24,16 @@ const FOLDER_OPTION = /^(?:-C|--chdir|--directory|--cwd)$/;
 const URL_PATH_OPTION = /^--(?:[\w-]*(?:endpoint|route|url)|(?:sse|http|message)-?path)$/i;
 
 /** The target with the values that can be known without running a `!command`. */
-function resolveKnownValues(target: StdioTarget, scope: Scope): StdioTarget {
+function resolveKnownValues(target: StdioTarget, scope: ResolveContext): StdioTarget {
   try {
-    return resolveProgram(target, scope, { run: () => UNKNOWN_VALUE });
+    return resolveProgram(target, scope, { readCommandOutput: () => UNKNOWN_VALUE });
   } catch {
     // The server can't start either, and its failure says why.
     return target;
   }
 }
 
-function listVariables(target: StdioTarget, scope: Scope): Environment {
+function listVariables(target: StdioTarget, scope: ResolveContext): Environment {
   const { places, keys } = scope;
   const storedKeys = Array.isArray(keys) ? keys : [];
 
@@ -60,11 +60,11 @@ function listServerArguments({ words, origin }: SimpleCommand): string[] {
   if (origin === "substitution" || SETUP_COMMAND.test(program) || isProgramLookup(texts)) return [];
 
   // A script file runs many other commands on folders, such as `ls` and `rm`.
-  const looksLikeServer = isLauncher(program) || /mcp|server/i.test(programOf(program));
+  const looksLikeServer = isLauncher(program) || /mcp|server/i.test(getProgramName(program));
   if (origin === "file" && !looksLikeServer) return [];
 
   // ssh joins its arguments into a command line for the other machine.
-  if (programOf(program) === "ssh")
+  if (getProgramName(program) === "ssh")
     return args.flatMap((arg) => arg.replace(/["']/g, "").split(/\s+/));
 
   return listServerWords(program, args);
@@ -111,17 +111,17 @@ function hasFolderArgument(command: SimpleCommand, expandPath: (text: string) =>
   });
 }
 
-function namesFolder(written: StdioTarget, scope: Scope): boolean {
+function namesFolder(written: StdioTarget, scope: ResolveContext): boolean {
   const { places, projectTrusted } = scope;
   const target = resolveKnownValues(written, scope);
   const variables = listVariables(target, scope);
 
   // The server may expand its arguments itself.
   const expandPath = (text: string): string => {
-    const lookup = (name: string): string | undefined => own(variables, name);
+    const lookup = (name: string): string | undefined => getOwn(variables, name);
 
     return expandHome(
-      expand(text, { bare: true, lookup, unset: () => UNKNOWN_VALUE }),
+      expandValueText(text, { bare: true, lookup, unset: () => UNKNOWN_VALUE }),
       places.home,
     );
   };
@@ -135,7 +135,7 @@ function namesFolder(written: StdioTarget, scope: Scope): boolean {
 }
 
 /** The folders are as the user wrote them, so they are safe to show. */
-export function chooseRoots({ roots, target }: ServerConfig, scope: Scope): Roots {
+export function chooseRoots({ roots, target }: ServerConfig, scope: ResolveContext): Roots {
   if (roots && roots.length > 0) return { kind: "listed", folders: roots };
   if (roots !== undefined) return { kind: "none", because: "setting" };
   if (target.kind === "stdio" && namesFolder(target, scope))

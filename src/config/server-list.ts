@@ -32,7 +32,7 @@ function hasTopLevelEntries(file: JsonObject, path: string): boolean {
 }
 
 /** The paths of the objects that hold a file's servers. New servers go into the first. */
-export function serverLists(file: JsonObject, path: string): [string[], ...string[][]] {
+export function findServerListPaths(file: JsonObject, path: string): [string[], ...string[][]] {
   const keys = Object.keys(file);
   const [first, ...others] = WRAPPERS.flatMap((wrapper) =>
     keys.filter((key) => key.toLowerCase() === wrapper),
@@ -66,7 +66,7 @@ const NOT_SERVERS = [
   "maxOutputBytes",
 ];
 
-export interface Listed {
+export interface ListedEntry {
   name: string;
   /** The path of the object that holds it. */
   list: string[];
@@ -79,10 +79,10 @@ function isTopLevelEntry(name: string, raw: unknown): boolean {
   return !NOT_SERVERS.includes(name) || looksLikeServer(raw);
 }
 
-export function listServers(file: JsonObject, path: string): Listed[] {
-  const found = new Map<string, Listed>();
+export function listServers(file: JsonObject, path: string): ListedEntry[] {
+  const found = new Map<string, ListedEntry>();
 
-  for (const list of serverLists(file, path)) {
+  for (const list of findServerListPaths(file, path)) {
     const [wrapper] = list;
     const entries = wrapper === undefined ? file : objectOr(file[wrapper]);
 

@@ -171,7 +171,7 @@ export function usesOAuth({ config }: Definition): boolean {
 }
 
 /** The entry that takes a change of exposure, unless the user chooses another file. */
-export const editedAt = (server: Definition): Origin => server.override ?? server.origin;
+export const findEditedEntry = (server: Definition): Origin => server.override ?? server.origin;
 
 export function locate({ source, line }: Origin): string {
   return source.isFile ? `${source.path}:${line}` : source.path;

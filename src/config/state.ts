@@ -55,7 +55,7 @@ interface Status {
   attempt: number;
 }
 
-export function transition(current: Status, event: ServerEvent): Status {
+export function computeNextStatus(current: Status, event: ServerEvent): Status {
   if (STOPPED.some((kind) => kind === current.state.kind)) return current;
   if (event.attempt < current.attempt) return current;
 
@@ -65,11 +65,11 @@ export function transition(current: Status, event: ServerEvent): Status {
   return event.state.kind === "connected" && !isCurrentAttempt ? current : event;
 }
 
-export const problemIn = (state: ServerState): Problem | undefined =>
+export const getStateProblem = (state: ServerState): Problem | undefined =>
   "problem" in state ? state.problem : undefined;
 
 /** Each state has a symbol and a word, so that colour is never the only sign. */
-export const STATE_LOOKS: Record<
+export const STATE_STYLES: Record<
   ServerState["kind"],
   { symbol: string; word: string; tone: Tone; needsUser?: true }
 > = {

@@ -1,6 +1,6 @@
 import { readFields } from "../shared/fields.ts";
 import { Failure, type Problem } from "../shared/problem.ts";
-import { documentListsCallback, isLoopback, isSecureUrl, isWebUrl } from "../shared/url.ts";
+import { isCallbackInClientDocument, isLoopback, isSecureUrl, isWebUrl } from "../shared/url.ts";
 import { type Entry, type OAuthSettings, oauthSchema } from "./schema.ts";
 import type { HttpTarget, Source, Target } from "./server.ts";
 
@@ -109,7 +109,7 @@ function alwaysSendsCredential(headers: HeaderValues): boolean {
  * The target with its resolved headers. An optional header that has no value is not sent.
  * If there is a key in Authorization, it is used in place of a sign-in.
  */
-export function withHeaders(target: HttpTarget, resolved: HeaderValues): HttpTarget {
+export function applyResolvedHeaders(target: HttpTarget, resolved: HeaderValues): HttpTarget {
   const isSent = ([name, value]: [string, string]): boolean => {
     if (isAuthorization(name)) return !isBlankCredential(value);
 
@@ -187,7 +187,7 @@ function checkCallback({ callbackUrl, callbackPort }: OAuthSettings): void {
 function checkOAuthClient(settings: OAuthSettings): void {
   const { callbackUrl, clientId, clientName, authServerMetadataUrl } = settings;
 
-  const describesOwnClient = clientId || clientName || !documentListsCallback(callbackUrl);
+  const describesOwnClient = clientId || clientName || !isCallbackInClientDocument(callbackUrl);
   if (settings.clientRegistration === "cimd" && describesOwnClient) {
     throw new Failure(
       '"oauth.clientRegistration" is cimd, which fixes the client id, name and callback path',

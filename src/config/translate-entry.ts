@@ -96,7 +96,7 @@ function keepCallbackHost(entry: JsonObject, from: Source): void {
 }
 
 /** Throws if the entry can't mean the same in the file `to`. */
-export function inWordsOf(to: Source, from: Source, original: JsonObject): JsonObject {
+export function translateEntry(to: Source, from: Source, original: JsonObject): JsonObject {
   const entry = { ...original };
 
   translateValues(entry, from, to);

@@ -34,7 +34,7 @@ function readObject(path: string, text: string | undefined = readText(path)): Js
   return parseDocument(text ?? "", path).value;
 }
 
-export const trustedFolders = (places: Places): string[] =>
+export const listTrustedFolders = (places: Places): string[] =>
   Object.entries(readObject(trustPath(places))).flatMap(([folder, decision]) =>
     decision === true ? folder : [],
   );
@@ -51,7 +51,7 @@ function findDecision(saved: JsonObject, start: string): boolean | undefined {
   }
 }
 
-export function savedDecision(places: Places): boolean | undefined {
+export function readSavedTrust(places: Places): boolean | undefined {
   return findDecision(readObject(trustPath(places)), realPath(places.cwd));
 }
 
@@ -72,7 +72,7 @@ export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
   if (flag !== undefined) return { trusted: flag, by: "flag" };
   if (pi === false) return { trusted: false, by: "pi" };
 
-  const saved = savedDecision(places);
+  const saved = readSavedTrust(places);
   if (pi && saved !== false) return { trusted: true, by: "pi" };
   if (saved !== undefined) return { trusted: saved, by: "saved" };
 
@@ -84,7 +84,11 @@ export function decideTrust(places: Places, { flag, pi }: TrustHints): Trust {
 }
 
 /** The text of trust.json with this project's decision. Pi crashes on any value in it but a boolean or null. */
-export function withDecision(text: string | undefined, places: Places, trusted: boolean): string {
+export function setTrustDecision(
+  text: string | undefined,
+  places: Places,
+  trusted: boolean,
+): string {
   const path = trustPath(places);
   const folder = realPath(places.cwd);
   const key =

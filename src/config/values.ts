@@ -56,12 +56,13 @@ function expandDollar(text: string, at: number, rules: ExpansionRules, depth: nu
   const closingBrace = findClosingBrace(text, end);
   if (closingBrace < 0) return { value: text.slice(at), end: text.length };
 
-  const value = rules.lookup(name) ?? expand(text.slice(end, closingBrace), rules, depth + 1);
+  const value =
+    rules.lookup(name) ?? expandValueText(text.slice(end, closingBrace), rules, depth + 1);
   return { value, end: closingBrace + 1 };
 }
 
 /** Expands `${VAR}`, `${env:VAR}` and `${VAR:-default}`. A variable's value is never expanded again. */
-export function expand(text: string, rules: ExpansionRules, depth: number = 0): string {
+export function expandValueText(text: string, rules: ExpansionRules, depth: number = 0): string {
   if (depth >= MAX_DEFAULT_DEPTH) return text;
 
   let result = "";
@@ -83,14 +84,14 @@ export function escapeValue(text: string): string {
 }
 
 /** The value without its escapes, so `$$5` gives `$5`. Undefined when it holds a variable. */
-export function literalOf(text: string, bare: boolean): string | undefined {
+export function readLiteralValue(text: string, bare: boolean): string | undefined {
   let isLiteral = true;
   const lookup = (): string => {
     isLiteral = false;
     return "";
   };
 
-  const literal = expand(text, { bare, lookup, unset: lookup });
+  const literal = expandValueText(text, { bare, lookup, unset: lookup });
   return isLiteral ? literal : undefined;
 }
 
@@ -98,7 +99,7 @@ const VARIABLE_IN_JSON =
   /\$\{(?:env:)?([A-Za-z_]\w*)(?:\}|:-)|(?<!\$)\$([A-Z_][A-Z0-9_]*)\b|"bearerTokenEnv":"(\w+)"/g;
 
 /** The variables that are written anywhere in a value: as `${NAME}`, as `$CAPITALS`, or in `bearerTokenEnv`. */
-export function variablesIn(value: unknown): string[] {
+export function listVariableNames(value: unknown): string[] {
   const matches = [...(JSON.stringify(value) ?? "").matchAll(VARIABLE_IN_JSON)];
   const names = matches.flatMap(([, braced, bare, bearer]) => braced ?? bare ?? bearer ?? []);
 

@@ -1,6 +1,6 @@
 import { fingerprint } from "../shared/json.ts";
 import type { Definition } from "./server.ts";
-import { variablesIn } from "./values.ts";
+import { listVariableNames } from "./values.ts";
 
 /** Also true for an entry that is invalid, and so has no parsed target. */
 export const entryHasCommand = ({ config, raw }: Definition): boolean =>
@@ -11,4 +11,4 @@ export const hashWrittenEntry = ({ raw }: Definition): string => fingerprint(JSO
 
 /** The `${NAME}` variables that the user can supply. We fill in `workspaceFolder` ourselves. */
 export const listEntryVariables = ({ raw }: Definition): string[] =>
-  variablesIn(raw).filter((name) => name !== "workspaceFolder");
+  listVariableNames(raw).filter((name) => name !== "workspaceFolder");

@@ -1,12 +1,12 @@
 import type { ChangeSet } from "../changes/change-set.ts";
-import { planReversal, type Reversible } from "../changes/undo/plan.ts";
+import { planReversal, type ReversalChoice } from "../changes/undo/plan.ts";
 import type { UpdateOptions } from "../changes/update-entry.ts";
 import type { Server, Source } from "../config/server.ts";
 import { type AddOptions, type NewServer, planAdd } from "../features/add/add-servers.ts";
 import { moveServer } from "../features/edit/move.ts";
 import { planRemove, type RemoveOptions } from "../features/edit/remove.ts";
 import { planFix, planUpdate } from "../features/edit/update.ts";
-import { moveSecrets } from "../features/keys/plans.ts";
+import { planMoveSecrets } from "../features/keys/plans.ts";
 import { type AskingOptions, planAsking } from "../features/rules/asking.ts";
 import { planKeepOnly, planOpenAll, planServerExposure } from "../features/rules/expose-server.ts";
 import {
@@ -20,16 +20,16 @@ import { planProjectToggle, planSwitch } from "../features/rules/switch.ts";
 import type { EditOptions } from "../features/rules/targets.ts";
 import type { QuestionScope } from "../policy/intents/intent.ts";
 import type { Exposure } from "../policy/types.ts";
-import type { Files } from "../runtime/interfaces.ts";
+import type { ConfigContext } from "../runtime/interfaces.ts";
 import type { Tool } from "../shared/catalog.ts";
 import type { Patch } from "../shared/json.ts";
 import type { Fix } from "../shared/problem.ts";
 
 /** The features' edits in one object, which a host loads when it first needs one. Each plans a change, and saves nothing. */
 export class Editor {
-  readonly #manager: Files;
+  readonly #manager: ConfigContext;
 
-  constructor(manager: Files) {
+  constructor(manager: ConfigContext) {
     this.#manager = manager;
   }
 
@@ -108,14 +108,14 @@ export class Editor {
   }
 
   moveSecrets(servers: Server[]): ChangeSet {
-    return moveSecrets(this.#manager, servers);
+    return planMoveSecrets(this.#manager, servers);
   }
 
   saveProfile(name: string, items: string[], shown: string[] | undefined): ChangeSet {
     return planProfile(this.#manager, name, items, shown);
   }
 
-  reverse(which: Reversible): Promise<ChangeSet> {
+  reverse(which: ReversalChoice): Promise<ChangeSet> {
     return planReversal(this.#manager, which);
   }
 }

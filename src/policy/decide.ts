@@ -1,5 +1,5 @@
 // The one decision on whether a tool may run, must ask first, or is refused.
-import { effectOf, isVisibleTo, type Tool } from "../shared/catalog.ts";
+import { getToolEffect, isVisibleTo, type Tool } from "../shared/catalog.ts";
 import { isOwnLayer, restrictsSomething } from "./layers.ts";
 import { explainRule, type Reason } from "./reason.ts";
 import { createMatcher } from "./spelling.ts";
@@ -43,7 +43,7 @@ export function createRuleFinder(
 
   return (tool) => {
     for (const { first, match } of indexed) {
-      if (first.writesOnly && effectOf(tool) === "read-only") continue;
+      if (first.writesOnly && getToolEffect(tool) === "read-only") continue;
 
       const pattern = match(tool.name);
       if (pattern !== undefined) return { ...first, tool: pattern };

@@ -1,7 +1,7 @@
 // The fields of an entry that hold rules, and the ways in which people misspell them.
 import * as z from "zod/mini";
 import { writtenAs } from "../shared/fields.ts";
-import { isObject, type JsonObject, objectOr, own } from "../shared/json.ts";
+import { getOwn, isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { choice, fields, flag, names, text } from "../shared/schema-parts.ts";
 import { nearMatches } from "../shared/text.ts";
@@ -146,7 +146,7 @@ const isPolicyField = (key: string): boolean => POLICY_FIELDS.has(key.toLowerCas
 export function restrictsNothing(field: string, value: unknown): boolean {
   if (field === "enabled") return value === true;
   if (field === "exposure") return (exposureSchema.safeParse(value).data ?? "hidden") !== "hidden";
-  if (own<boolean>(LIST_FIELDS, field)) return value === true || value === "*";
+  if (getOwn<boolean>(LIST_FIELDS, field)) return value === true || value === "*";
 
   const isEmpty = typeof value === "object" && Object.keys(value ?? {}).length === 0;
 

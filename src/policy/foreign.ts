@@ -1,5 +1,5 @@
 // Reads the tool rules of another client's entry, whose lists have many names and forms.
-import { arrayOr, compact, isObject, type JsonObject, objectOr } from "../shared/json.ts";
+import { arrayOr, isObject, type JsonObject, objectOr, omitEmptyValues } from "../shared/json.ts";
 import { matchesPattern } from "../shared/patterns.ts";
 import { restrictsNothing } from "./fields.ts";
 
@@ -57,7 +57,7 @@ function writeAsTable(given: JsonObject, allowLists: string[][], denied: string[
     ([key, value]) => value === "hidden" || (!isListed(denied, key) && isAllowed(key)),
   );
 
-  return compact({
+  return omitEmptyValues({
     exposure: allowLists.length > 0 ? "hidden" : exposure,
     // The rules that hide come first, because the first pattern that matches wins.
     toolExposure: { ...createRules(denied, "hidden"), ...Object.fromEntries(rules) },
@@ -84,7 +84,10 @@ export function convertToolRules(
   const lists = allowLists.map((list, at) => [INCLUDING_FIELDS[at] ?? "tools", list]);
 
   return {
-    fields: { ...compact({ ...given, excludeTools: denied }), ...Object.fromEntries(lists) },
+    fields: {
+      ...omitEmptyValues({ ...given, excludeTools: denied }),
+      ...Object.fromEntries(lists),
+    },
     hasLists: false,
   };
 }

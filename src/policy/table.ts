@@ -1,5 +1,5 @@
 // An entry's `toolExposure`, which is a table of names and patterns.
-import { mapValues, own } from "../shared/json.ts";
+import { getOwn, mapValues } from "../shared/json.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { type Matcher, matchAnySpelling } from "./spelling.ts";
 import type { Exposure, ExposureRules, ToolExposure } from "./types.ts";
@@ -88,7 +88,7 @@ export function createKeyFinder(server: string, table: ToolExposure): Matcher {
   }));
 
   return (tool) => {
-    if (own(table, tool) && !isPattern(tool)) return tool;
+    if (getOwn(table, tool) && !isPattern(tool)) return tool;
 
     return matchHiddenName(tool) ?? patterns.find(({ matches }) => matches(tool))?.key;
   };

@@ -1,20 +1,20 @@
 import type { Server } from "../config/server.ts";
 import { fingerprint } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
-import { tildePath } from "../shared/text.ts";
+import { abbreviateHome } from "../shared/text.ts";
 import type { Host } from "./host.ts";
-import type { Logbook } from "./logbook.ts";
+import type { ServerLogs } from "./server-logs.ts";
 import type { ManagerStore } from "./store/store.ts";
 import { CallDataFilter } from "./usage/call-data-filter.ts";
 import { writeFailure } from "./usage/failures.ts";
-import { recordKey } from "./usage/tallies.ts";
+import { getUsageKey } from "./usage/tallies.ts";
 
 const STDERR_LINES = 40;
 
 interface RecorderOwner {
   host: Host;
   store: ManagerStore;
-  fleet: { logbook: Logbook };
+  connections: { logbook: ServerLogs };
 }
 
 /** Writes a server's last failure to disk, with the end of its stderr. */
@@ -35,20 +35,20 @@ export class FailureRecorder {
   }
 
   write(server: Server, { summary, cause, next }: Problem, at: number): Promise<void> {
-    const { host, store, fleet } = this.#manager;
+    const { host, store, connections } = this.#manager;
 
     // The last lines of stderr may not have reached the store yet.
-    fleet.logbook.flush();
+    connections.logs.flush();
     const lines = store.getState().logs.get(server.name)?.stderr?.slice(-STDERR_LINES) ?? [];
 
     const filter = this.#filtersByServer.get(server.name);
     const maskCallData = (text: string): string => filter?.mask(text) ?? text;
 
-    return writeFailure(host.places, recordKey(server), {
+    return writeFailure(host.places, getUsageKey(server), {
       at,
       host: host.name,
       pid: process.pid,
-      cwd: tildePath(host.places.cwd, host.places.home),
+      cwd: abbreviateHome(host.places.cwd, host.places.home),
       summary,
       cause: cause && maskCallData(cause),
       next,

@@ -1,4 +1,4 @@
-import type { Registered } from "../config/registered.ts";
+import type { RegisteredServer } from "../config/registered.ts";
 import type { Definition } from "../config/server.ts";
 import type { TrustHints } from "../config/trust.ts";
 import type { ToolResult } from "../shared/catalog.ts";
@@ -61,7 +61,7 @@ export interface Host {
   providerToken(provider: string): Promise<string | undefined>;
   /** How this host's user signs in to a server, or to the provider whose token it takes. */
   signInHelp(server: string, provider: string | undefined): string;
-  registered?(): Registered[];
+  registered?(): RegisteredServer[];
   /** Absent when there is no user to ask. */
   ask?: Ask | undefined;
   /** The model that best fits a server's hints. */

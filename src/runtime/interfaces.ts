@@ -8,9 +8,9 @@ import type { JsonObject } from "../shared/json.ts";
 import type { Caller, CallListener, CallRequest } from "./calls/caller.ts";
 import type { Connection } from "./connection/connection.ts";
 import type { RequestOptions } from "./connection/session.ts";
-import type { Fleet } from "./fleet.ts";
+import type { ConnectionPool } from "./connection-pool.ts";
 import type { Host } from "./host.ts";
-import type { Arrivals } from "./pending-commands.ts";
+import type { PendingCommands } from "./pending-commands.ts";
 import type { ManagerStore } from "./store/store.ts";
 
 export interface Servers {
@@ -53,9 +53,9 @@ export interface Calling {
   };
 }
 
-export interface Files extends ChangeContext, Servers, Pick<Starting, "refresh"> {
+export interface ConfigContext extends ChangeContext, Servers, Pick<Starting, "refresh"> {
   readonly store: ManagerStore;
-  readonly arrivals: Arrivals;
+  readonly pendingCommands: PendingCommands;
   reload(): void;
   /** A dormant server starts only when it is used, whatever the host's policy. */
   setDormant(name: string, isDormant: boolean): void;
@@ -65,11 +65,11 @@ export interface Files extends ChangeContext, Servers, Pick<Starting, "refresh">
 export interface AlwaysAllow {
   /** Which files it would edit, or why it can't be chosen. */
   describe(
-    context: Files,
+    context: ConfigContext,
     server: string,
     tool: Tool,
   ): Promise<Pick<Option, "detail" | "unavailable">>;
-  plan(context: Files, server: string, tool: Tool): Promise<ChangeSet>;
+  plan(context: ConfigContext, server: string, tool: Tool): Promise<ChangeSet>;
 }
 
 /** For the manager's own parts. Nothing outside `src/runtime/` holds a connection. */
@@ -96,5 +96,5 @@ export interface Roots {
 /** Runs a server with a config that is not saved yet. */
 export interface Trials {
   readonly closing: AbortSignal;
-  readonly fleet: Pick<Fleet, "scopeOf" | "tryOut">;
+  readonly connections: Pick<ConnectionPool, "createResolveScope" | "runTrial">;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { tidyUp } from "../changes/tidy.ts";
-import { launchKey } from "../config/approved-commands.ts";
+import { computeLaunchKey } from "../config/approved-commands.ts";
 import { type Config, ConfigLoader, type Drafts } from "../config/loader.ts";
 import {
   asPaused,
@@ -15,11 +15,11 @@ import type { Server } from "../config/server.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { describeLeftOut } from "../config/state.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
-import { keysPath } from "../secrets/keys/store.ts";
+import { getKeyStorePath } from "../secrets/keys/store.ts";
 import { unlessAborted } from "../shared/abort.ts";
 import type { Ask } from "../shared/dialog.ts";
 import type { Places } from "../shared/files/places.ts";
-import { fileStamp } from "../shared/files/read.ts";
+import { readFileStamp } from "../shared/files/read.ts";
 import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
@@ -27,14 +27,21 @@ import { didYouMean } from "../shared/text.ts";
 import { credentialsPath } from "./auth/credentials.ts";
 import { openInBrowser } from "./browser.ts";
 import { Calls } from "./calls/calls.ts";
-import { forgetCachedWith } from "./catalog/cache.ts";
+import { deleteCachedSecrets } from "./catalog/cache.ts";
 import { ClientFeatures } from "./client-features/client-features.ts";
-import { type Connection, Superseded } from "./connection/connection.ts";
+import { type Connection, SupersededStart } from "./connection/connection.ts";
 import type { RequestOptions } from "./connection/session.ts";
-import { Fleet, type StartPolicy } from "./fleet.ts";
+import { ConnectionPool, type StartPolicy } from "./connection-pool.ts";
 import type { Host } from "./host.ts";
-import type { AlwaysAllow, Calling, Connections, Files, Requests, User } from "./interfaces.ts";
-import { Arrivals } from "./pending-commands.ts";
+import type {
+  AlwaysAllow,
+  Calling,
+  ConfigContext,
+  Connections,
+  Requests,
+  User,
+} from "./interfaces.ts";
+import { PendingCommands } from "./pending-commands.ts";
 import { Records } from "./records.ts";
 import { SignIns } from "./sign-ins.ts";
 import { createManagerStore, type ManagerStore } from "./store/store.ts";
@@ -46,14 +53,14 @@ const POLL_MS = 400;
 const SAVING_MS = 50;
 
 /** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
-export class Manager implements Calling, Connections, Files, Requests, User {
+export class Manager implements Calling, Connections, ConfigContext, Requests, User {
   readonly host: Host;
   readonly places: Places;
   readonly store: ManagerStore = createManagerStore();
   readonly targets: Targets;
   readonly registered = new RegisteredServers();
-  readonly arrivals: Arrivals;
-  readonly fleet: Fleet;
+  readonly pendingCommands: PendingCommands;
+  readonly connections: ConnectionPool;
   readonly calls: Calls;
   readonly signIns: SignIns;
   readonly records: Records;
@@ -82,8 +89,8 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       format === "servers" ? path : [],
     );
     this.targets = editTargets(host.places);
-    this.arrivals = new Arrivals(host.places);
-    this.fleet = new Fleet(host, this.store, features);
+    this.pendingCommands = new PendingCommands(host.places);
+    this.connections = new ConnectionPool(host, this.store, features);
     this.calls = new Calls(this, alwaysAllow);
     this.signIns = new SignIns(this);
     this.records = new Records(this);
@@ -97,9 +104,9 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   /** Starts servers by this policy, now and after every edit, and follows outside edits from here on. */
   start(policy: StartPolicy): void {
     if (this.closing.aborted) return;
-    this.arrivals.watch();
-    this.fleet.policy = policy;
-    this.fleet.launch();
+    this.pendingCommands.startHolding();
+    this.connections.policy = policy;
+    this.connections.startWantedServers();
     this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
     void this.signIns.sync();
     void this.recover();
@@ -111,8 +118,8 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       ...this.#possibleFiles,
       ...this.store.getState().sources.map(({ path }) => path),
     ]);
-    return [...paths, keysPath(places), trustPath(places), piSettingsPath(places)]
-      .map(fileStamp)
+    return [...paths, getKeyStorePath(places), trustPath(places), piSettingsPath(places)]
+      .map(readFileStamp)
       .join();
   }
 
@@ -126,10 +133,12 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     if (this.closing.aborted) return;
     this.#stamps.config = this.#configStamp();
     const registered = this.registered.read(this.host.registered?.() ?? []);
-    const config = this.arrivals.screen(this.#loader.load(this.#trustHints(), registered));
+    const config = this.pendingCommands.holdNewCommands(
+      this.#loader.load(this.#trustHints(), registered),
+    );
     const { servers, ...rest } = forSession(config, this.places.env);
     const kept = servers.filter((server) => !this.host.omits?.(server));
-    this.fleet.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
+    this.connections.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
   }
 
   loadDraft(drafts: Drafts, asIfTrusted: boolean): Config {
@@ -145,13 +154,13 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   }
 
   async forgetCachedWith(secrets: string[]): Promise<void> {
-    await forgetCachedWith(this.places, secrets);
+    await deleteCachedSecrets(this.places, secrets);
   }
 
   adoptSave(paths: string[], approved: Set<string>): void {
     this.#hasSaved = true;
     this.#trustWasSetHere ||= paths.includes(trustPath(this.places));
-    this.arrivals.accept(approved);
+    this.pendingCommands.accept(approved);
     this.reload();
   }
 
@@ -182,7 +191,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       await sleep(SAVING_MS);
       this.reload();
     }
-    const credentials = this.#stamps.config + fileStamp(credentialsPath(this.places));
+    const credentials = this.#stamps.config + readFileStamp(credentialsPath(this.places));
     if (credentials === this.#stamps.credentials) return;
     this.#stamps.credentials = credentials;
     await this.signIns.sync();
@@ -209,7 +218,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   /** Throws when the server may not run, and says why. */
   connection(name: string): Connection {
     const { trusted, problem, state } = this.server(name);
-    const connection = this.fleet.connection(name);
+    const connection = this.connections.connection(name);
     if (connection) return connection;
     if (!trusted)
       throw new Failure(
@@ -241,7 +250,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   }
 
   offers(name: string, capability: "elicitation" | "extensions"): boolean {
-    return this.fleet.connection(name)?.setup.capabilities[capability] !== undefined;
+    return this.connections.connection(name)?.setup.capabilities[capability] !== undefined;
   }
 
   request(
@@ -254,28 +263,28 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   }
 
   tellRootsChanged(): void {
-    for (const { name } of this.servers()) this.fleet.connection(name)?.tellRootsChanged();
+    for (const { name } of this.servers()) this.connections.connection(name)?.notifyRootsChanged();
   }
 
   async stop(name: string): Promise<void> {
-    await this.fleet.connection(name)?.stop();
+    await this.connections.connection(name)?.stop();
   }
 
   keptResources(name: string): JsonObject | undefined {
-    return this.fleet.keptResources(name);
+    return this.connections.readCachedResources(name);
   }
 
   keepResources(name: string, lists: JsonObject): void {
-    this.fleet.keepResources(name, lists);
+    this.connections.cacheResources(name, lists);
   }
 
   forgetTools(name: string): void {
-    this.fleet.forget(name);
+    this.connections.forgetCatalog(name);
   }
 
   setDormant(name: string, isDormant: boolean): void {
-    if (isDormant) this.fleet.dormant.add(name);
-    else this.fleet.dormant.delete(name);
+    if (isDormant) this.connections.startOnlyWhenUsed.add(name);
+    else this.connections.startOnlyWhenUsed.delete(name);
   }
 
   /** Restarts a server whenever its files change, or stops that. Returns the paths that are watched. */
@@ -292,9 +301,9 @@ export class Manager implements Calling, Connections, Files, Requests, User {
       throw new Failure(`${name} is being signed in to`, "Finish that first.");
     try {
       await unlessAborted(connection.connect(), signal);
-      if (connection === this.fleet.connection(name)) return;
+      if (connection === this.connections.connection(name)) return;
     } catch (error) {
-      if (!(error instanceof Superseded)) throw error;
+      if (!(error instanceof SupersededStart)) throw error;
     }
     await this.connect(name, signal);
   }
@@ -309,7 +318,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
   /** Starts a server again, or for the first time if it is waiting. `server` is what the user was shown. */
   async restart(server: Server): Promise<void> {
     if (server.state.kind !== "waiting") return this.connection(server.name).reconnect();
-    this.arrivals.accept([launchKey(server)]);
+    this.pendingCommands.accept([computeLaunchKey(server)]);
     this.reload();
     await this.connect(server.name);
   }
@@ -365,7 +374,7 @@ export class Manager implements Calling, Connections, Files, Requests, User {
     this.#closing.abort();
     clearInterval(this.#poll);
     await Promise.all([
-      this.fleet.close(),
+      this.connections.close(),
       this.#finishSaving(),
       this.#watcher?.then((watcher) => watcher.close()),
     ]);

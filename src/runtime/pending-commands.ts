@@ -1,4 +1,8 @@
-import { launchKey, launchKeys, readWritten } from "../config/approved-commands.ts";
+import {
+  computeLaunchKey,
+  computeLaunchKeys,
+  readApprovedCommands,
+} from "../config/approved-commands.ts";
 import type { Config } from "../config/loader.ts";
 import type { Definition } from "../config/server.ts";
 import type { Places } from "../shared/files/places.ts";
@@ -7,7 +11,7 @@ import type { Places } from "../shared/files/places.ts";
  * The commands and addresses that a trusted project may use in this process. It is plain data, so
  * that it can be passed on to the next manager.
  */
-export interface Accepted {
+export interface AcceptedCommands {
   /**
    * Undefined while the project isn't trusted. Trusting it accepts all that it defines at that
    * moment.
@@ -19,9 +23,9 @@ export interface Accepted {
  * Holds back a command or address that appears in a project's file while we run, for example after
  * `git checkout`, until the user has seen it.
  */
-export class Arrivals {
+export class PendingCommands {
   readonly #places: Places;
-  #accepted: Accepted = { keys: undefined };
+  #accepted: AcceptedCommands = { keys: undefined };
   #isWatching = false;
 
   constructor(places: Places) {
@@ -32,7 +36,7 @@ export class Arrivals {
    * Starts holding back new commands. `earlier` is what an earlier session of this process
    * accepted.
    */
-  watch(earlier: Accepted = this.#accepted): Accepted {
+  startHolding(earlier: AcceptedCommands = this.#accepted): AcceptedCommands {
     this.#isWatching = true;
     this.#accepted = earlier;
 
@@ -40,7 +44,7 @@ export class Arrivals {
   }
 
   isAccepted(server: Definition): boolean {
-    return this.#accepted.keys?.has(launchKey(server)) !== false;
+    return this.#accepted.keys?.has(computeLaunchKey(server)) !== false;
   }
 
   accept(keys: Iterable<string>): void {
@@ -48,10 +52,11 @@ export class Arrivals {
   }
 
   /** Returns the config with a hold on each server whose command or address is new. */
-  screen(config: Config): Config {
+  holdNewCommands(config: Config): Config {
     const accepted = this.#accepted;
     if (!config.trust.trusted) accepted.keys = undefined;
-    else if (!accepted.keys || !this.#isWatching) accepted.keys = launchKeys(config.projectEntries);
+    else if (!accepted.keys || !this.#isWatching)
+      accepted.keys = computeLaunchKeys(config.projectEntries);
 
     const isNew = (server: Definition): boolean =>
       Boolean(server.origin.source.project && server.config && !server.hold) &&
@@ -60,7 +65,7 @@ export class Arrivals {
     if (!config.servers.some(isNew)) return config;
 
     // A command that the user saved through mcp-manager, perhaps in another process, needs no hold.
-    this.accept(readWritten(this.#places));
+    this.accept(readApprovedCommands(this.#places));
 
     return {
       ...config,

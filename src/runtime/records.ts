@@ -1,20 +1,20 @@
 import { isActive, type Server } from "../config/server.ts";
-import { fileStamp } from "../shared/files/read.ts";
+import { readFileStamp } from "../shared/files/read.ts";
 import { CallLog } from "./calls/call-log.ts";
+import type { ConnectionPool } from "./connection-pool.ts";
 import { FailureRecorder } from "./failure-recorder.ts";
-import type { Fleet } from "./fleet.ts";
 import type { Calling, Servers, User } from "./interfaces.ts";
 import { toolRows } from "./store/tools.ts";
-import { failuresFolder, readFailures } from "./usage/failures.ts";
-import { appendUsage, Counts, readUsage, todaysPath } from "./usage/record.ts";
-import { type CallRow, recordKey, stepOf } from "./usage/tallies.ts";
+import { getFailuresFolder, readFailures } from "./usage/failures.ts";
+import { appendUsage, getTodaysUsagePath, readUsage, UsageCounts } from "./usage/record.ts";
+import { type CallRow, getUsageKey, toHistogramStep } from "./usage/tallies.ts";
 
 const SAVE_MS = 1000;
 const FOLLOW_MS = 500;
 
 type RecordsOwner = Calling &
   Servers &
-  Pick<User, "host"> & { fleet: Pick<Fleet, "logbook" | "policy"> };
+  Pick<User, "host"> & { connections: Pick<ConnectionPool, "logs" | "policy"> };
 
 /**
  * Saves what must outlast a session: the counts of calls, and each server's last failure. It never
@@ -23,7 +23,7 @@ type RecordsOwner = Calling &
 export class Records {
   readonly #manager: RecordsOwner;
   readonly #failures: FailureRecorder;
-  #unsaved = new Counts();
+  #unsaved = new UsageCounts();
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<unknown> = Promise.resolve();
   /** The day's usage file in which we last noted the direct tools. */
@@ -64,12 +64,12 @@ export class Records {
     // An unknown tool name is text that the caller made up, and that must not go to disk.
     if (!wasSent && !tools?.some((listed) => listed.name === tool)) return;
 
-    this.#unsaved.add(recordKey(server), tool, {
+    this.#unsaved.add(getUsageKey(server), tool, {
       calls: 1,
       errors: outcome === "error" || outcome === "failed" ? 1 : 0,
       lastUsed: at,
-      ms: ms === undefined || bytes === undefined ? {} : { [stepOf(ms)]: 1 },
-      bytes: bytes === undefined ? {} : { [stepOf(bytes)]: 1 },
+      ms: ms === undefined || bytes === undefined ? {} : { [toHistogramStep(ms)]: 1 },
+      bytes: bytes === undefined ? {} : { [toHistogramStep(bytes)]: 1 },
     });
 
     this.#timer ??= setTimeout(() => void this.save(), SAVE_MS).unref();
@@ -81,22 +81,25 @@ export class Records {
 
   /** Resolves when everything recorded so far has been written, or has failed to be. */
   async save(): Promise<void> {
-    const { host, store, fleet } = this.#manager;
+    const { host, store, connections } = this.#manager;
     const counts = this.#unsaved;
 
-    this.#unsaved = new Counts();
+    this.#unsaved = new UsageCounts();
     clearTimeout(this.#timer);
     this.#timer = undefined;
 
     // A tool counts as unused only on days when a model could have used it.
-    if (fleet.policy === "lazy" && this.#directToolsNotedIn !== todaysPath(host.places)) {
-      this.#directToolsNotedIn = todaysPath(host.places);
+    if (
+      connections.policy === "lazy" &&
+      this.#directToolsNotedIn !== getTodaysUsagePath(host.places)
+    ) {
+      this.#directToolsNotedIn = getTodaysUsagePath(host.places);
 
       for (const server of this.#manager.servers().filter(isActive)) {
         const direct = toolRows(server).filter(({ exposure }) => exposure === "direct");
 
-        counts.noteDirect(
-          recordKey(server),
+        counts.addDirectTools(
+          getUsageKey(server),
           direct.map(({ tool }) => tool.name),
         );
       }
@@ -132,7 +135,7 @@ export class Records {
   /** Keeps the store's usage, failures and logs current, until the returned function is called. */
   follow(): () => void {
     const { places } = this.#manager.host;
-    const { logbook } = this.#manager.fleet;
+    const { logs: logbook } = this.#manager.connections;
 
     logbook.setOnScreen(true);
 
@@ -140,7 +143,9 @@ export class Records {
     let isLoading = false;
 
     const loadIfChanged = async (): Promise<void> => {
-      const currentStamp = [todaysPath(places), failuresFolder(places)].map(fileStamp).join();
+      const currentStamp = [getTodaysUsagePath(places), getFailuresFolder(places)]
+        .map(readFileStamp)
+        .join();
       if (isLoading || currentStamp === loadedStamp) return;
 
       loadedStamp = currentStamp;

@@ -1,8 +1,8 @@
 import { resolveTarget } from "../config/resolve.ts";
 import { type HttpTarget, isActive, type Server, usesOAuth } from "../config/server.ts";
 import type { ServerEvent } from "../config/state.ts";
-import { Failure, type Problem, problemOf } from "../shared/problem.ts";
-import { printable } from "../shared/text.ts";
+import { Failure, type Problem, toProblem } from "../shared/problem.ts";
+import { toPrintable } from "../shared/text.ts";
 import { Credentials } from "./auth/credentials.ts";
 import type { SignInOptions } from "./auth/sign-in.ts";
 import type { Connection } from "./connection/connection.ts";
@@ -11,7 +11,7 @@ import type { Connections, User } from "./interfaces.ts";
 import { updateServer } from "./store/store.ts";
 
 /** Says why this server has no browser sign-in. Undefined if it has one. */
-export function whyNoSignIn(server: Server): string | undefined {
+export function explainNoSignIn(server: Server): string | undefined {
   const target = server.config?.target;
   if (!target || !isActive(server)) return `${server.name} is ${server.state.kind}`;
   if (target.kind === "stdio") return "Local servers have no sign-in";
@@ -26,7 +26,7 @@ export function whyNoSignIn(server: Server): string | undefined {
 }
 
 function maskProblem(problem: Problem, secrets: Secrets): Problem {
-  const mask = (text: string): string => secrets.shown.all(printable(text));
+  const mask = (text: string): string => secrets.forLogs.redactAllSecrets(toPrintable(text));
 
   return {
     ...problem,
@@ -120,14 +120,14 @@ export class SignIns {
   }
 
   #requireOAuthConnection(name: string): Connection {
-    const reason = whyNoSignIn(this.#manager.server(name));
+    const reason = explainNoSignIn(this.#manager.server(name));
     if (reason) throw new Failure(`${name} has no browser sign-in`, `${reason}.`);
 
     return this.#manager.connection(name);
   }
 
   /** Whether a sign-in is stored, and the server still takes it. */
-  async isCurrent(name: string): Promise<boolean> {
+  async hasWorkingSignIn(name: string): Promise<boolean> {
     this.#requireOAuthConnection(name);
     if ((await this.#readToken(name)) === undefined) return false;
 
@@ -190,7 +190,7 @@ export class SignIns {
         throw new Failure("Sign-in was cancelled", "Nothing was saved.");
       }
 
-      const problem = maskProblem(problemOf(error), secrets);
+      const problem = maskProblem(toProblem(error), secrets);
 
       setState({ kind: "needs-auth", problem });
 
@@ -206,7 +206,7 @@ export class SignIns {
    * Takes the address that a browser on another machine was redirected to. If it is wrong, returns
    * a message that says why.
    */
-  offer(name: string, address: string): string | undefined {
+  submitRedirect(name: string, address: string): string | undefined {
     const { state } = this.#manager.server(name);
 
     const offer =

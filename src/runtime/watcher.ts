@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type FSWatcher, watch } from "chokidar";
 import { resolveProgram } from "../config/resolve.ts";
 import { isActive, type ServerConfig } from "../config/server.ts";
-import { Failure, messageOf } from "../shared/problem.ts";
+import { Failure, getErrorMessage } from "../shared/problem.ts";
 import type { Connections } from "./interfaces.ts";
 
 import { findWatchedPaths, isIgnoredPath } from "./watched-paths.ts";
@@ -39,7 +39,9 @@ export class Watcher {
     const { target } = config();
 
     const program =
-      target.kind === "stdio" ? resolveProgram(target, scope, { run: () => "" }) : undefined;
+      target.kind === "stdio"
+        ? resolveProgram(target, scope, { readCommandOutput: () => "" })
+        : undefined;
 
     const paths = program ? findWatchedPaths(program, scope.places.home) : [];
     if (paths.length === 0)
@@ -70,7 +72,7 @@ export class Watcher {
       throw new Failure(
         `Can't watch the files of ${name}`,
         "Check their permissions, and the system's limit on watches.",
-        { cause: messageOf(error) },
+        { cause: getErrorMessage(error) },
       );
     });
 

@@ -1,28 +1,28 @@
 // Finds what looks like a secret in text and in config values, and replaces it.
 import { isObject, mapValues } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
-import { placeholdersIn } from "../shared/placeholder.ts";
-import { isScriptAt } from "../shared/scripts.ts";
+import { findSurePlaceholders } from "../shared/placeholder.ts";
+import { isScriptArgument } from "../shared/scripts.ts";
 import {
-  flagBefore,
+  getPrecedingFlag,
   introducesSecret,
   isSecretName,
-  type Suspicion,
-  suspicionAt,
+  judgeValuePlace,
+  type MaskReason,
 } from "./secret-names.ts";
 
 export const MASK = "••••";
 
 /** Returns the text to put in a secret's place. */
-export type SecretReplacer = (secret: string, why: Suspicion) => string;
+export type SecretReplacer = (secret: string, why: MaskReason) => string;
 
 const replaceWithMask: SecretReplacer = () => MASK;
 
 /** Replaces a secret, but leaves a scheme such as `Bearer`, `${VARIABLES}` and placeholders as they are. */
-function replaceSecret(value: string, replace: SecretReplacer, why: Suspicion = "named"): string {
+function replaceSecret(value: string, replace: SecretReplacer, why: MaskReason = "named"): string {
   const [, scheme = "", secret = ""] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value) ?? [];
   const isBareVariable = /^\$(?:env:)?[A-Z_][A-Z0-9_]*$/.test(secret);
-  if (secret === "" || isBareVariable || placeholdersIn(secret)[0] === secret) return value;
+  if (secret === "" || isBareVariable || findSurePlaceholders(secret)[0] === secret) return value;
 
   // The pieces at odd indexes are `${NAME}`, or the `${NAME:-` before a default.
   const pieces = secret.split(/(\$\{(?:env:)?\w+(?:\}|:-))/).map((piece, index) => {
@@ -45,7 +45,7 @@ const looksGenerated = (text: string): boolean =>
   text.length >= 16 && /\d[A-Za-z]/.test(text) && /[A-Za-z]\d/.test(text);
 
 /** Undefined for an ordinary word. */
-function judgeShape(word: string): Suspicion | undefined {
+function judgeShape(word: string): MaskReason | undefined {
   if (KNOWN_KEY_PREFIX.test(word) && /\d/.test(word)) return "named";
   if (UUID.test(word) || word.split(/[-_]/).some(looksGenerated)) return "shape";
 
@@ -230,7 +230,7 @@ export function maskValue(
   if (value.length > LIMITS.valueLength) return replace(value, "unknown");
 
   const isCommand = /^!\S*[\s/]/.test(value);
-  const why = isCommand ? undefined : suspicionAt(path, value, previous);
+  const why = isCommand ? undefined : judgeValuePlace(path, value, previous);
   if (why === "named") return replaceSecret(value, replace);
 
   const partlyMasked = maskParts(value, previous, replace);
@@ -254,9 +254,9 @@ export function maskJson<T>(
 
   if (Array.isArray(value))
     return value.map((item, at) =>
-      typeof item === "string" && isScriptAt(command, value, at)
+      typeof item === "string" && isScriptArgument(command, value, at)
         ? maskScript(item, replace)
-        : maskJson(item, replace, [...path, at], flagBefore(value, at)),
+        : maskJson(item, replace, [...path, at], getPrecedingFlag(value, at)),
     ) as T;
 
   if (isObject(value))
@@ -268,9 +268,9 @@ export function maskJson<T>(
 }
 
 /** The secrets in a config value, by default without the variables that are masked only for being unfamiliar. */
-export function literalSecrets(
+export function findLiteralSecrets(
   value: unknown,
-  kinds: Suspicion[] = ["named", "shape", "header"],
+  kinds: MaskReason[] = ["named", "shape", "header"],
 ): string[] {
   const secrets = new Set<string>();
 

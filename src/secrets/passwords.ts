@@ -1,5 +1,5 @@
 // The arguments that a tool's schema declares as passwords.
-import { holds, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
+import { isObject, type JsonObject, mapValues, objectOr, someNestedValue } from "../shared/json.ts";
 import { MASK, type SecretReplacer } from "./mask.ts";
 
 /** An optional password is often written as "a password, or null". */
@@ -19,7 +19,7 @@ export function findPasswordNames(schema: JsonObject): Set<string> {
 
   const names = new Set<string>();
 
-  holds(schema, (part) => {
+  someNestedValue(schema, (part) => {
     for (const [name, property] of Object.entries(objectOr(objectOr(part).properties)))
       if (isPassword(objectOr(property))) names.add(name);
 

@@ -46,12 +46,12 @@ export class Redactor {
   }
 
   /** Replaces only the values that were added. */
-  known(text: string): string {
+  redactKnownValues(text: string): string {
     return this.#replace(text, () => true);
   }
 
   /** For text that the model reads: the value `prod` leaves the word "products" alone. */
-  knownWords(text: string): string {
+  redactKnownWords(text: string): string {
     return this.#replace(
       text,
       (value, neighbours) => !/^[a-z]{1,11}$/i.test(value) || !/[a-z]/i.test(neighbours),
@@ -59,8 +59,8 @@ export class Redactor {
   }
 
   /** Also masks whatever else looks like a secret. */
-  all(text: string): string {
-    return maskText(this.known(text));
+  redactAllSecrets(text: string): string {
+    return maskText(this.redactKnownValues(text));
   }
 
   /** Nearly all text holds no secret, and one search for all of them tells so quickly. */

@@ -1,5 +1,5 @@
 // What a name, or a value's place in a config, says about whether the value is a secret.
-import { wordsOfName } from "../shared/text.ts";
+import { splitNameIntoWords } from "../shared/text.ts";
 
 const SECRET_WORD =
   /(?:token|secrets?|passw(?:or)?d|passphrase|(?<!by|com|sur|over|under|tres)pass|pwd|(?:api|access|private|secret|app|auth|license|master|signing|encryption)keys?|credentials?|authorization|cookie|mnemonic|seedphrase)$|^(?:keys?|pw|pat|pin|auth|bearer|jwt|dsn|sig|signature)$/;
@@ -25,7 +25,7 @@ export function isSecretName(name: string): boolean {
 }
 
 function hasSecretWord(name: string): boolean {
-  const words = wordsOfName(name);
+  const words = splitNameIntoWords(name);
   const last = words.at(-1) ?? "";
 
   // Anyone who has a webhook's address can post to it.
@@ -48,7 +48,7 @@ function isLoginSession(name: string): boolean {
   if (/^OP_SESSION_/i.test(name)) return true;
   if (name === "SESSION_MANAGER") return false;
 
-  const words = wordsOfName(name);
+  const words = splitNameIntoWords(name);
   const last = words.at(-1) ?? "";
   if (!words.includes("session") || DESKTOP_WORD.test(words[0] ?? "")) return false;
 
@@ -66,7 +66,7 @@ const SETTING_NAME = /(?:^|_)(?:REGION|ZONE|ENV|STAGE|MODE|LEVEL|LANG|LOCALE|HOS
 const PATH = /^(?:[~.]*\/|[A-Za-z]:\\)/;
 
 /** A variable that the model may need to read in a description, such as a folder or a region. */
-export function isPlainSetting(name: string, value: string): boolean {
+export function isReadableByModel(name: string, value: string): boolean {
   return SETTING_NAME.test(name) || value.length < 8 || PATH.test(value);
 }
 
@@ -80,9 +80,9 @@ const SETTING_WORD =
   /^(?:region|zone|env|environment|stage|mode|level|lang|locale|tz|timezone|host|hostname|domain|port|user|username|email|profile|path|dir|file|folder|root|home|name|model|format|type|version|transport|timeout|limit|tools|toolsets|options|opts|encoding|database|db|schema|project|debug)$/;
 
 /** Any other value in `env` is masked whole. A URL counts as a setting here, and only the secrets in it are masked. */
-export function isPlainlyASetting(name: string, value: string): boolean {
+export function isObviousSetting(name: string, value: string): boolean {
   return (
-    SETTING_WORD.test(wordsOfName(name).at(-1) ?? "") ||
+    SETTING_WORD.test(splitNameIntoWords(name).at(-1) ?? "") ||
     /^(?:[A-Za-z]{0,7}|-?[\d.]{1,6}|v?\d+(?:\.\d+){1,3}|\*)$/.test(value) ||
     /^[a-z][\w+.:-]*:\/\/\S*$/i.test(value) ||
     isFilePath(value)
@@ -96,7 +96,7 @@ export function isPlainlyASetting(name: string, value: string): boolean {
  * - "header": it is the value of a header that is not a standard one.
  * - "unknown": it is a variable that we can't recognise as a setting.
  */
-export type Suspicion = "named" | "shape" | "header" | "unknown";
+export type MaskReason = "named" | "shape" | "header" | "unknown";
 
 const PUBLIC_HEADER = /^(?:accept(?:-.*)?|content-type|user-agent|mcp-protocol-version)$/i;
 
@@ -106,11 +106,11 @@ export const introducesSecret = (word: string): boolean =>
   isSecretName(word);
 
 /** What the place of a value in a config says of it. `previous` is the item before it in a list. */
-export function suspicionAt(
+export function judgeValuePlace(
   path: readonly (string | number)[],
   value: string,
   previous?: unknown,
-): Suspicion | undefined {
+): MaskReason | undefined {
   const key = path.at(-1);
 
   if (typeof key === "number") {
@@ -129,15 +129,15 @@ export function suspicionAt(
   if (isSecretName(key)) return "named";
   if (/headers$/i.test(parent)) return PUBLIC_HEADER.test(key) ? undefined : "header";
 
-  return isVariable && !isPlainlyASetting(key, value) ? "unknown" : undefined;
+  return isVariable && !isObviousSetting(key, value) ? "unknown" : undefined;
 }
 
 /** Whether every value at this place in a config is masked. */
 export const isSecretPlace = (path: readonly (string | number)[], previous?: unknown): boolean =>
-  suspicionAt(path, "", previous) !== undefined;
+  judgeValuePlace(path, "", previous) !== undefined;
 
 /** The argument before this one. After `-u NAME`, a `-p` that is not followed by a port is returned as `--password`. */
-export function flagBefore(list: unknown[], at: number): unknown {
+export function getPrecedingFlag(list: unknown[], at: number): unknown {
   const isUserFlag = (word: unknown): boolean => /^(?:-u|--user(?:name)?)$/.test(String(word));
   const isPassword =
     list[at - 1] === "-p" &&
@@ -162,7 +162,7 @@ export function isSettingWithSecretName(value: string, name: string): boolean {
   const isOrdinary = /^(?:[a-z_-]{1,16}|\d{1,6})$/.test(value) || /^https?:\/\/[^@?]*$/.test(value);
   if (!isOrdinary) return false;
 
-  const words = wordsOfName(name).join(" ");
+  const words = splitNameIntoWords(name).join(" ");
 
   return words === "auth" || (isSecretName(name) && SETTING_ABOUT_A_SECRET.test(words));
 }

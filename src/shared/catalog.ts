@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { arrayOr, isObject, type JsonObject, objectOr, own, stringOr } from "./json.ts";
+import { arrayOr, getOwn, isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
 
 export interface Tool {
   name: string;
@@ -57,7 +57,7 @@ function repairBlock(block: JsonObject): JsonObject {
     image: [block.data, block.mimeType],
     resource: [resource.text ?? resource.blob, resource.uri],
   };
-  const required = own(requiredByType, String(block.type)) ?? [];
+  const required = getOwn(requiredByType, String(block.type)) ?? [];
   const isComplete = required.every((value) => typeof value === "string");
 
   return isComplete ? block : { type: "text", text: JSON.stringify(block) };
@@ -81,7 +81,7 @@ export function describeProgress({ progress, total, message }: Progress): string
 export type Effect = "read-only" | "writes" | "destructive" | "unlabelled";
 
 /** What the server says a tool does. In MCP, a tool that writes is destructive unless it says otherwise. */
-export function effectOf({ annotations }: Tool): Effect {
+export function getToolEffect({ annotations }: Tool): Effect {
   if (annotations?.readOnlyHint === true) return "read-only";
   if (annotations?.destructiveHint === false) return "writes";
   if (annotations?.destructiveHint === true) return "destructive";
@@ -91,12 +91,12 @@ export function effectOf({ annotations }: Tool): Effect {
 }
 
 /** Whether a call that was checked against one version of a tool is still valid for the other version. */
-export const hasSameTerms = (a: Tool, b: Tool): boolean =>
+export const hasSameCallContract = (a: Tool, b: Tool): boolean =>
   a.fingerprint === b.fingerprint ||
   isDeepStrictEqual([a.inputSchema, a.annotations], [b.inputSchema, b.annotations]);
 
 /** Everything that a model needs to call the tool. */
-export function declarationText(
+export function describeToolForModel(
   name: string,
   { description, inputSchema, annotations }: Tool,
 ): string {
@@ -114,7 +114,7 @@ export const hasResources = (catalog: Catalog | undefined): boolean =>
   isObject(catalog?.capabilities.resources);
 
 /** The MCP App that shows this tool's result. */
-export function appUriOf({ _meta }: Tool): string | undefined {
+export function getAppUri({ _meta }: Tool): string | undefined {
   const uri = stringOr(objectOr(_meta?.ui).resourceUri ?? _meta?.["ui/resourceUri"]);
 
   return uri?.startsWith("ui://") ? uri : undefined;
@@ -127,7 +127,7 @@ export function isVisibleTo(caller: "model" | "app", { _meta }: Tool): boolean {
 }
 
 /** Such as `purge(id: string, limit?: integer = 20)`. */
-export function signatureOf({ name, inputSchema }: Tool): string {
+export function formatToolSignature({ name, inputSchema }: Tool): string {
   const required = Array.isArray(inputSchema.required) ? inputSchema.required : [];
   const parameters = Object.entries(objectOr(inputSchema.properties)).map(([key, value]) => {
     const schema = objectOr(value);

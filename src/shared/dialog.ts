@@ -55,7 +55,12 @@ export interface Answer {
 export type Ask = (dialog: Dialog, signal?: AbortSignal) => Promise<Answer | undefined>;
 
 /** The cursor starts on "no", so that an Enter meant for something else approves nothing. */
-export function consent(title: string, body: Line[], yes: string, no: string = "Cancel"): Menu {
+export function createConsentMenu(
+  title: string,
+  body: Line[],
+  yes: string,
+  no: string = "Cancel",
+): Menu {
   const options = [
     { value: "no", label: no },
     { value: "yes", label: yes },

@@ -22,7 +22,7 @@ function rankName(name: string, query: string): number {
  * The items that match a query, best first. It tries names, then descriptions, then fuzzy matches of names.
  * It stops at the first step that finds anything, so that "mark all shown" doesn't mark unrelated items.
  */
-export function find<T>(
+export function findMatchingItems<T>(
   items: readonly T[],
   query: string,
   getName: (item: T) => string,

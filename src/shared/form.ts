@@ -1,16 +1,16 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod/mini";
-import { isUnsafeInteger, parseExactJson } from "./digits.ts";
 import {
   arrayOr,
-  holds,
+  getOwn,
   isObject,
   type JsonObject,
   objectOr,
-  own,
   parseJson,
+  someNestedValue,
   stringOr,
 } from "./json.ts";
+import { isUnsafeInteger, parseExactJson } from "./long-integers.ts";
 
 export interface Field {
   name: string;
@@ -29,7 +29,7 @@ export interface Field {
 /** The text of each field. A "multi" field has the value of each picked option on its own line. */
 export type Values = Record<string, string>;
 
-export const pickedIn = (text: string): string[] => text.split("\n").filter(Boolean);
+export const splitPickedOptions = (text: string): string[] => text.split("\n").filter(Boolean);
 
 /** Options hold their value as JSON, so that numbers and booleans come back as they were. */
 function listOptions(schema: JsonObject): Field["options"] {
@@ -41,14 +41,16 @@ function listOptions(schema: JsonObject): Field["options"] {
   if (schema.type === "boolean") return [option(true, "yes"), option(false, "no")];
 
   // A schema's long integers are rounded when it is read, so the user must type them.
-  if (holds(schema.enum, isUnsafeInteger)) return undefined;
+  if (someNestedValue(schema.enum, isUnsafeInteger)) return undefined;
   if (Array.isArray(schema.enum))
     return schema.enum.map((value, at) => option(value, arrayOr(schema.enumNames)[at]));
 
   const branches = arrayOr(schema.oneOf ?? schema.anyOf).map(objectOr);
   const areConstants =
     branches.length > 0 &&
-    branches.every((branch) => "const" in branch && !holds(branch.const, isUnsafeInteger));
+    branches.every(
+      (branch) => "const" in branch && !someNestedValue(branch.const, isUnsafeInteger),
+    );
 
   return areConstants ? branches.map((branch) => option(branch.const, branch.title)) : undefined;
 }
@@ -80,7 +82,9 @@ function createField(name: string, property: JsonObject, required: boolean): Fie
   const type = types.length === 1 ? types[0] : undefined;
 
   // A rounded default would look as if the user had typed those digits.
-  const preset = holds(schema.default, isUnsafeInteger) ? undefined : (schema.default ?? undefined);
+  const preset = someNestedValue(schema.default, isUnsafeInteger)
+    ? undefined
+    : (schema.default ?? undefined);
   const initial = JSON.stringify(preset);
   const base = {
     name,
@@ -107,7 +111,7 @@ function createField(name: string, property: JsonObject, required: boolean): Fie
 }
 
 /** The form for a tool's parameters, or for a server's question. */
-export function fieldsOf(schema: JsonObject): Field[] {
+export function createFormFields(schema: JsonObject): Field[] {
   const required = arrayOr(schema.required);
   const properties = Object.entries(objectOr(schema.properties));
 
@@ -163,7 +167,7 @@ function checkNumber(text: string, isInteger: boolean, bounds: JsonObject): stri
 }
 
 function checkText(text: string, bounds: JsonObject): string | undefined {
-  const format = own(FORMATS, String(bounds.format));
+  const format = getOwn(FORMATS, String(bounds.format));
 
   if (format && !format.createSchema().safeParse(text).success) return `must be ${format.label}`;
   if (bounds.pattern && breaksPattern(bounds.pattern, text)) return `must match ${bounds.pattern}`;
@@ -172,7 +176,7 @@ function checkText(text: string, bounds: JsonObject): string | undefined {
 }
 
 /** Says why the text is not a valid value for this field, or returns undefined. */
-export function fieldError(
+export function validateField(
   { kind, required, bounds = {} }: Field,
   text: string,
 ): string | undefined {
@@ -185,7 +189,12 @@ export function fieldError(
     case "integer":
       return checkNumber(text, kind === "integer", bounds);
     case "multi":
-      return checkRange(pickedIn(text).length, bounds.minItems, bounds.maxItems, " choices");
+      return checkRange(
+        splitPickedOptions(text).length,
+        bounds.minItems,
+        bounds.maxItems,
+        " choices",
+      );
     case "json":
       return parseJson(text) === undefined
         ? 'must be JSON, such as "text", [1, 2] or {"a": 1}'
@@ -198,14 +207,14 @@ export function fieldError(
 function parseFieldValue({ kind }: Field, text: string): unknown {
   if (kind === "text") return text;
   if (kind === "number" || kind === "integer") return parseExactJson(text.trim()) ?? Number(text);
-  if (kind === "multi") return pickedIn(text).map((item) => parseJson(item));
+  if (kind === "multi") return splitPickedOptions(text).map((item) => parseJson(item));
 
   return parseExactJson(text);
 }
 
 /** Turns what was typed in a schema's form into JSON. Empty fields are left out. */
 export function valuesToJson(fields: Field[], values: Values): JsonObject {
-  const filled = fields.filter(({ name }) => own(values, name));
+  const filled = fields.filter(({ name }) => getOwn(values, name));
 
   return Object.fromEntries(
     filled.map((field) => [field.name, parseFieldValue(field, values[field.name] ?? "")]),

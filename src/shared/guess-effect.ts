@@ -1,5 +1,5 @@
-import { type Effect, effectOf, type Tool } from "./catalog.ts";
-import { wordsOfName } from "./text.ts";
+import { type Effect, getToolEffect, type Tool } from "./catalog.ts";
+import { splitNameIntoWords } from "./text.ts";
 
 const toWordSet = (text: string): Set<string> => new Set(text.split(" "));
 
@@ -13,7 +13,7 @@ const WRITE_WORDS = toWordSet(
 
 /** Judges by the name alone. A word for a change outweighs one for reading, as in `get_or_create`. */
 export function guessEffect(name: string): Effect {
-  const words = wordsOfName(name);
+  const words = splitNameIntoWords(name);
 
   if (words.some((word) => DESTROY_WORDS.has(word))) return "destructive";
   if (words.some((word) => WRITE_WORDS.has(word))) return "writes";
@@ -23,16 +23,16 @@ export function guessEffect(name: string): Effect {
 }
 
 /** Whether none of a server's tools is marked as read-only, writing or destructive. */
-export const labelsNoTools = (tools: readonly Tool[]): boolean =>
-  tools.every((tool) => effectOf(tool) === "unlabelled");
+export const areAllToolsUnlabelled = (tools: readonly Tool[]): boolean =>
+  tools.every((tool) => getToolEffect(tool) === "unlabelled");
 
 /** What the server says, or else a guess. A guess helps the user to choose; it never decides what may run. */
-export function likelyEffect({
+export function getOrGuessEffect({
   tool,
   isUnlabelled,
 }: {
   tool: Tool;
   isUnlabelled: boolean;
 }): Effect {
-  return isUnlabelled ? guessEffect(tool.name) : effectOf(tool);
+  return isUnlabelled ? guessEffect(tool.name) : getToolEffect(tool);
 }

@@ -20,7 +20,7 @@ export const stringOr = (value: unknown): string | undefined =>
   typeof value === "string" ? value : undefined;
 
 /** Reads an own property only. Keys come from users and servers, and one may be named `constructor`. */
-export function own<T>(record: Record<string, T>, key: string): T | undefined {
+export function getOwn<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
@@ -36,7 +36,7 @@ export function withoutNulls(object: JsonObject): JsonObject {
 }
 
 /** The object without its undefined values, empty lists and empty objects. */
-export function compact(object: JsonObject): JsonObject {
+export function omitEmptyValues(object: JsonObject): JsonObject {
   const isEmpty = (value: unknown): boolean =>
     value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
 
@@ -53,7 +53,7 @@ export function parseJson(text: string, reviver?: Parameters<typeof JSON.parse>[
 }
 
 /** Whether the value, or any value nested in it, passes the test. */
-export function holds(value: unknown, test: (value: unknown) => boolean): boolean {
+export function someNestedValue(value: unknown, test: (value: unknown) => boolean): boolean {
   // A recursion would overflow on deeply nested input.
   const stack = [value];
 

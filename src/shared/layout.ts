@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { type Line, plain, printable, type Span, spansOf, textOf } from "./text.ts";
+import { getSpanText, type Line, type Span, toPlainText, toPrintable, toSpans } from "./text.ts";
 
 const ASCII = /^[ -~]*$/;
 let segmenter: Intl.Segmenter | undefined;
@@ -16,7 +16,7 @@ const UNKNOWN = -2;
 /** Caches the width of each code unit. */
 const widths = new Int8Array(0x10000).fill(UNKNOWN);
 
-export function graphemes(text: string): string[] {
+export function splitGraphemes(text: string): string[] {
   if (ASCII.test(text) || !JOINING.test(text)) return [...text];
 
   segmenter ??= new Intl.Segmenter();
@@ -31,7 +31,7 @@ function measureCodeUnit(text: string, at: number): number {
   return widths[unit] as number;
 }
 
-export function widthOf(text: string): number {
+export function measureWidth(text: string): number {
   if (ASCII.test(text)) return text.length;
 
   let width = 0;
@@ -60,8 +60,8 @@ function takeColumns(text: string, width: number): string {
 
   let taken = "";
   let used = 0;
-  for (const grapheme of graphemes(text.slice(0, Math.max(0, width) * 16))) {
-    used += widthOf(grapheme);
+  for (const grapheme of splitGraphemes(text.slice(0, Math.max(0, width) * 16))) {
+    used += measureWidth(grapheme);
     if (used > width) break;
     taken += grapheme;
   }
@@ -71,20 +71,20 @@ function takeColumns(text: string, width: number): string {
 
 /** One printable row of at most `width` columns. Everything on screen passes through here. */
 export function clip(line: Line, width: number): Span[] {
-  const spans = spansOf(line).map((span) =>
-    withText(span, printable(textOf(span).slice(0, 4096)).replaceAll("\n", " ")),
+  const spans = toSpans(line).map((span) =>
+    withText(span, toPrintable(getSpanText(span).slice(0, 4096)).replaceAll("\n", " ")),
   );
-  if (widthOf(plain(spans)) <= width) return spans;
+  if (measureWidth(toPlainText(spans)) <= width) return spans;
 
   let freeColumns = width - 1;
   const kept: Span[] = [];
   for (const span of spans) {
-    const text = takeColumns(textOf(span), freeColumns);
-    const isCut = text.length < textOf(span).length;
+    const text = takeColumns(getSpanText(span), freeColumns);
+    const isCut = text.length < getSpanText(span).length;
     if (isCut) return width < 1 ? [] : [...kept, withText(span, `${text}…`)];
 
     kept.push(span);
-    freeColumns -= widthOf(text);
+    freeColumns -= measureWidth(text);
   }
 
   return kept;
@@ -92,23 +92,23 @@ export function clip(line: Line, width: number): Span[] {
 
 /** Clips a name but keeps its end, because names often differ only there, as in `-prod` and `-test`. */
 export function clipMiddle(text: string, width: number): Span[] {
-  const end = graphemes(text.slice(-64)).slice(-4).join("");
-  if (widthOf(text) <= width || widthOf(end) > width / 2) return clip(text, width);
+  const end = splitGraphemes(text.slice(-64)).slice(-4).join("");
+  if (measureWidth(text) <= width || measureWidth(end) > width / 2) return clip(text, width);
 
-  return [...clip(text, width - widthOf(end)), ...clip(end, width)];
+  return [...clip(text, width - measureWidth(end)), ...clip(end, width)];
 }
 
 /** Clips or pads the line to exactly `width` columns. */
 export function pad(line: Line, width: number, alignRight: boolean = false): Span[] {
   const spans = clip(line, width);
-  const gap = " ".repeat(Math.max(0, width - widthOf(plain(spans))));
+  const gap = " ".repeat(Math.max(0, width - measureWidth(toPlainText(spans))));
 
   return alignRight ? [gap, ...spans] : [...spans, gap];
 }
 
 /** Breaks at spaces and line feeds. Rows after the first line up behind a label, such as "Runs  ". */
 export function wrap(line: Line, width: number): Line[] {
-  const label = /^(?:│ |[A-Z]\w{1,9} {2,}| +)/.exec(plain(line))?.[0] ?? "";
+  const label = /^(?:│ |[A-Z]\w{1,9} {2,}| +)/.exec(toPlainText(line))?.[0] ?? "";
   const margin = label.length > width / 2 ? "" : label.replace(/\w/g, " ");
   const rowWidth = width - margin.length;
   const rows: Span[][] = [[]];
@@ -121,12 +121,12 @@ export function wrap(line: Line, width: number): Line[] {
 
   const append = (span: Span, text: string): void => {
     rows.at(-1)?.push(withText(span, text));
-    freeColumns -= widthOf(text);
+    freeColumns -= measureWidth(text);
   };
 
-  for (const span of spansOf(line)) {
-    for (let word of printable(textOf(span)).match(/\n| +|[^ \n]+/g) ?? []) {
-      const size = widthOf(word);
+  for (const span of toSpans(line)) {
+    for (let word of toPrintable(getSpanText(span)).match(/\n| +|[^ \n]+/g) ?? []) {
+      const size = measureWidth(word);
       const movesToNextRow = size > freeColumns && (word[0] === " " || size <= rowWidth);
 
       if (word === "\n" || movesToNextRow) {
@@ -139,7 +139,7 @@ export function wrap(line: Line, width: number): Line[] {
         const part = takeColumns(word, freeColumns);
         append(span, part);
         word = word.slice(part.length);
-        left -= widthOf(part);
+        left -= measureWidth(part);
       }
 
       append(span, word);

@@ -10,16 +10,16 @@ interface Described {
 }
 
 /** Servers whose names give one namespace, such as `a-b` and `a_b`, count as one server. */
-export const namespaceOf = (server: string): string => `mcp__${toIdentifier(server)}`;
+export const toNamespace = (server: string): string => `mcp__${toIdentifier(server)}`;
 
 /** What the server offers, in one line: its `description`, or else the start of its instructions. */
-export function summaryOf({ description }: Described, catalog: Catalog | undefined): string {
+export function summarizeServer({ description }: Described, catalog: Catalog | undefined): string {
   return shorten(mcpServerSummary(description, catalog?.instructions), 250);
 }
 
 /** The summary goes between tags in the system prompt, so a server's text must not open or close a tag. */
-export function promptSummaryOf(config: Described, catalog: Catalog | undefined): string {
-  return summaryOf(config, catalog).replace(/<(?=[/\w])/g, "&lt;");
+export function summarizeServerForPrompt(config: Described, catalog: Catalog | undefined): string {
+  return summarizeServer(config, catalog).replace(/<(?=[/\w])/g, "&lt;");
 }
 
 export const isValidServerName = (name: string): boolean => /^[A-Za-z0-9_-]+$/.test(name);
@@ -36,11 +36,11 @@ export function toServerName(name: string): string {
   return (isLongPath ? parts.at(-1) : joined) || "server";
 }
 
-export function unusedName(name: string, taken: Iterable<string>): string {
-  const namespaces = new Set([...taken].map(namespaceOf));
+export function findUnusedName(name: string, taken: Iterable<string>): string {
+  const namespaces = new Set([...taken].map(toNamespace));
   let candidate = name;
 
-  for (let number = 2; namespaces.has(namespaceOf(candidate)); number++)
+  for (let number = 2; namespaces.has(toNamespace(candidate)); number++)
     candidate = `${name}-${number}`;
 
   return candidate;
@@ -51,7 +51,7 @@ export class ToolNames {
   readonly #owners = new Map<string, string>();
 
   assign(server: string, tools: string[]): string[] {
-    const namespace = namespaceOf(server);
+    const namespace = toNamespace(server);
     const plainNames = tools.map((tool) => createMcpToolName(server, tool));
 
     const counts = new Map<string, number>();

@@ -1,10 +1,10 @@
 // The package that an `npx` command line runs.
-import { programOf } from "./launchers.ts";
+import { getProgramName } from "./launchers.ts";
 
 export interface NpxPackage {
   name: string;
   /** A version, a range or a tag. Empty when there is none. */
-  wanted: string;
+  versionRange: string;
   /** The position of the argument that names it. */
   at: number;
   /** What comes before the name in that argument, such as `--package=`. */
@@ -19,7 +19,7 @@ const REGISTRY_OPTION = /^--(?:registry|userconfig|globalconfig|before|@[\w.-]+:
 const OPTION_WITH_VALUE = /^(?:-p|--(?:package|cache|loglevel|node-options))$/;
 const PACKAGE_SPEC = /^((?:@\w[\w.~-]*\/)?\w[\w.~-]*)(?:@([\w.+^~<>=*| -]*))?$/;
 
-export const isExact = (wanted: string): boolean =>
+export const isExactVersion = (wanted: string): boolean =>
   /^[v=]?\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/.test(wanted);
 
 type PackageArgument = Pick<NpxPackage, "at" | "prefix">;
@@ -55,10 +55,10 @@ function readNpxOptions(args: string[], start: number): NpxOptions | undefined {
 }
 
 /** Undefined for any other command, and where we can't be sure which word is the package. */
-export function npxPackage(command: string, args: string[]): NpxPackage | undefined {
-  const isInCmd = /^cmd$/i.test(programOf(command)) && /^\/c$/i.test(args[0] ?? "");
+export function findNpxPackage(command: string, args: string[]): NpxPackage | undefined {
+  const isInCmd = /^cmd$/i.test(getProgramName(command)) && /^\/c$/i.test(args[0] ?? "");
   const program = isInCmd ? (args[1] ?? "") : command;
-  if (programOf(program) !== "npx") return undefined;
+  if (getProgramName(program) !== "npx") return undefined;
 
   const options = readNpxOptions(args, isInCmd ? 2 : 0);
   const argument = options?.packages[0];
@@ -69,5 +69,5 @@ export function npxPackage(command: string, args: string[]): NpxPackage | undefi
   const isArchive = /\.(?:tgz|tar(?:\.gz)?)$/.test(spec);
   if (!name || isArchive) return undefined;
 
-  return { name, wanted, ...argument, flags: options.flags };
+  return { name, versionRange: wanted, ...argument, flags: options.flags };
 }

@@ -1,6 +1,7 @@
 // The check that keeps a rounded integer from reaching a server.
-import { exactNumber, isExactNumber, isLongInteger } from "./digits.ts";
-import { holds, isObject, type JsonObject, mapValues, objectOr } from "./json.ts";
+
+import { isObject, type JsonObject, mapValues, objectOr, someNestedValue } from "./json.ts";
+import { createExactNumber, isExactNumber, isLongInteger } from "./long-integers.ts";
 import { Failure } from "./problem.ts";
 import { findSchemas, type ValuePath } from "./schema-paths.ts";
 
@@ -47,7 +48,8 @@ function checkLongInteger(root: JsonObject, value: unknown, path: ValuePath): un
   const takesString = types.includes("string");
 
   if (isExactNumber(value)) return takesString && !takesNumber ? value.rawJSON : value;
-  if (typeof value === "string") return takesNumber && !takesString ? exactNumber(value) : value;
+  if (typeof value === "string")
+    return takesNumber && !takesString ? createExactNumber(value) : value;
   if (Number.isFinite(value) && isFloat(schemas, path)) return value;
 
   throw describeRounded(path, takesNumber || takesString);
@@ -59,7 +61,7 @@ function checkLongInteger(root: JsonObject, value: unknown, path: ValuePath): un
  * Throws if an integer may have been rounded.
  */
 export function checkNumbers(schema: JsonObject, values: JsonObject): JsonObject {
-  if (!holds(values, isLongInteger)) return values;
+  if (!someNestedValue(values, isLongInteger)) return values;
 
   const check = (value: unknown, path: ValuePath): unknown => {
     if (isLongInteger(value)) return checkLongInteger(schema, value, path);

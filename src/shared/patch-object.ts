@@ -1,4 +1,4 @@
-import { type JsonObject, objectOr, own, type Patch } from "./json.ts";
+import { getOwn, type JsonObject, objectOr, type Patch } from "./json.ts";
 
 function applyPatch(object: JsonObject, { path, value, renameTo }: Patch): JsonObject {
   const [key = "", ...rest] = path;
@@ -8,7 +8,7 @@ function applyPatch(object: JsonObject, { path, value, renameTo }: Patch): JsonO
   if (rest.length > 0)
     return {
       ...object,
-      [key]: applyPatch(objectOr(own(object, key)), {
+      [key]: applyPatch(objectOr(getOwn(object, key)), {
         path: rest,
         value,
         ...(renameTo && { renameTo }),

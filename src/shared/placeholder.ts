@@ -46,22 +46,22 @@ const PATTERNS = {
 };
 
 /** What can only be a placeholder, such as `YOUR_KEY` or `<token>`. */
-export function placeholdersIn(text: string): string[] {
+export function findSurePlaceholders(text: string): string[] {
   return [...new Set(text.match(PATTERNS.sure))];
 }
 
-export interface Spot {
+export interface PlaceholderMatch {
   at: number;
   text: string;
 }
 
 /** Where a value that was just pasted seems to have placeholders, in order. */
-export function placeholderSpots(text: string, withBrackets: boolean): Spot[] {
+export function findLikelyPlaceholders(text: string, withBrackets: boolean): PlaceholderMatch[] {
   const matches = text.matchAll(withBrackets ? PATTERNS.all : PATTERNS.unbracketed);
 
   return [...matches].map((match) => ({ at: match.index, text: match[0] }));
 }
 
 /** A secret that only says what it is, such as `notes-api-key`. */
-export const describesASecret = (secret: string): boolean =>
+export const isSecretPlaceholder = (secret: string): boolean =>
   /^(?:[a-z]{1,20}[_ -]){0,5}(?:my)?(?:(?:api)?key|token|secret|password|pat)$/i.test(secret);

@@ -51,7 +51,7 @@ export function describeProblem({ summary, cause, next }: Problem): string {
   return `${summary}: ${cause.replace(/\.$/, "")}. ${next}`;
 }
 
-export function messageOf(error: unknown): string {
+export function getErrorMessage(error: unknown): string {
   // A zod error's own message is a page of JSON.
   const [issue] = arrayOr(objectOr(error).issues).map(objectOr);
   if (issue) return `${arrayOr(issue.path).join(".") || "the answer"}: ${issue.message}`;
@@ -59,10 +59,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function problemOf(error: unknown): Problem {
+export function toProblem(error: unknown): Problem {
   return error instanceof Failure
     ? error.problem
-    : { summary: messageOf(error), next: "Try again." };
+    : { summary: getErrorMessage(error), next: "Try again." };
 }
 
 export function errorCode(error: unknown): string | number | undefined {

@@ -1,5 +1,5 @@
 // Finds what a JSON Schema says about one value inside an object.
-import { arrayOr, isObject, type JsonObject, objectOr, own } from "./json.ts";
+import { arrayOr, getOwn, isObject, type JsonObject, objectOr } from "./json.ts";
 
 export type ValuePath = (string | number)[];
 
@@ -12,7 +12,7 @@ function resolveLocalRef(root: JsonObject, ref: unknown): unknown {
     .map((key) => decodeKey(key).replaceAll("~1", "/").replaceAll("~0", "~"));
 
   return keys.reduce<unknown>(
-    (parent, key) => (Array.isArray(parent) ? parent[Number(key)] : own(objectOr(parent), key)),
+    (parent, key) => (Array.isArray(parent) ? parent[Number(key)] : getOwn(objectOr(parent), key)),
     root,
   );
 }
@@ -47,7 +47,7 @@ function findItemSchema({ prefixItems, items, additionalItems }: JsonObject, at:
 }
 
 function findPropertySchemas(schema: JsonObject, name: string): unknown[] {
-  const declared = own(objectOr(schema.properties), name);
+  const declared = getOwn(objectOr(schema.properties), name);
   if (declared !== undefined) return [declared];
 
   // A server's pattern could take forever to run, so each one counts as a possible match.

@@ -1,5 +1,5 @@
 // Which words of a command line are code.
-import { programOf } from "./launchers.ts";
+import { getProgramName } from "./launchers.ts";
 
 const SHELL = /(?:^|[/\\])(?:ba|da|z|k|a|fi)?sh(?:\.exe)?$/;
 /** `-c`, also with other flags as in `-lc`. */
@@ -22,14 +22,14 @@ export function isShellScript(words: unknown[]): boolean {
 }
 
 /** Whether this argument is run as a script, as after `sh -c`, `node -e` or `ssh HOST`. */
-export function isScriptAt(command: unknown, args: unknown[], at: number): boolean {
+export function isScriptArgument(command: unknown, args: unknown[], at: number): boolean {
   if (at > MAX_SCRIPT_INDEX || !LOOKS_LIKE_CODE.test(String(args[at]))) return false;
-  if (programOf(String(command)) === "ssh") return true;
+  if (getProgramName(String(command)) === "ssh") return true;
   if (!SCRIPT_OPTION.test(String(args[at - 1]))) return false;
 
   // Other programs have a `-c` too, so check whose option it is.
   const words = [command, ...args.slice(0, at)].map(String);
   const program = words.findLast((word) => !OPTION.test(word)) ?? "";
 
-  return isShellScript(words) || INTERPRETER.test(programOf(program));
+  return isShellScript(words) || INTERPRETER.test(getProgramName(program));
 }

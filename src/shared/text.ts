@@ -5,34 +5,34 @@ export type Tone = "accent" | "dim" | "good" | "warn" | "bad" | "bold" | "select
 export type Span = string | { text: string; tone?: Tone | undefined; link?: string | undefined };
 export type Line = string | Span[];
 
-export const toned = (tone: Tone | undefined, text: string): Span => ({ text, tone });
-export const spansOf = (line: Line): Span[] => (typeof line === "string" ? [line] : line);
-export const textOf = (span: Span): string => (typeof span === "string" ? span : span.text);
-export const plain = (line: Line): string => spansOf(line).map(textOf).join("");
+export const withTone = (tone: Tone | undefined, text: string): Span => ({ text, tone });
+export const toSpans = (line: Line): Span[] => (typeof line === "string" ? [line] : line);
+export const getSpanText = (span: Span): string => (typeof span === "string" ? span : span.text);
+export const toPlainText = (line: Line): string => toSpans(line).map(getSpanText).join("");
 
 /** Controls other than the line feed, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[^\P{Cc}\n]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Removes escape codes and control characters, so that the text can't control the terminal. */
-export function printable(text: string): string {
+export function toPrintable(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
 
   return stripVTControlCharacters(text).replaceAll("\t", "  ").replace(UNPRINTABLE, "");
 }
 
 /** For text that the user must review: nothing is dropped, and controls are spelled out. */
-export function spelledOut(text: string): string {
+export function escapeControls(text: string): string {
   const spell = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
   return text.replaceAll("\n", "\\n").replace(UNPRINTABLE, spell);
 }
 
 /** Someone else's text, for review. The bar on each line shows that the words are not ours. */
-export const quoted = (text: string): string[] =>
-  text.split(/\r?\n/).map((line) => `│ ${spelledOut(line.replaceAll("\t", "  "))}`);
+export const quoteForReview = (text: string): string[] =>
+  text.split(/\r?\n/).map((line) => `│ ${escapeControls(line.replaceAll("\t", "  "))}`);
 
 /** The words of a name such as `listIssues` or `API_KEY`, in lower case. */
-export const wordsOfName = (name: string): string[] =>
+export const splitNameIntoWords = (name: string): string[] =>
   name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .toLowerCase()
@@ -53,10 +53,11 @@ export function shorten(text: string, length: number): string {
 }
 
 /** Such as 20,480. The first use of `toLocaleString` would take 20 ms, to load the locale. */
-export const grouped = (count: number): string => String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
+export const formatCount = (count: number): string =>
+  String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
 
 export function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function formatTokens(count: number): string {
@@ -106,14 +107,14 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
 }
 
 /** Local time, such as 09:41:07. */
-export const clock = (at: number): string => new Date(at).toTimeString().slice(0, 8);
+export const formatClockTime = (at: number): string => new Date(at).toTimeString().slice(0, 8);
 
 /** Such as Mar 04. */
-export const day = (at: number): string => new Date(at).toDateString().slice(4, 10);
+export const formatMonthDay = (at: number): string => new Date(at).toDateString().slice(4, 10);
 
 /** Text in which paths under the home folder start with `~`. */
-export const tildePath = (text: string, home: string): string =>
+export const abbreviateHome = (text: string, home: string): string =>
   text.replace(new RegExp(`(?<![^\\s(])${home.replace(/\W/g, "\\$&")}(?=[/\\\\])`, "g"), "~");
 
 /** A slice of a string keeps the whole string in memory; a copy doesn't. */
-export const detached = (text: string): string => Buffer.from(text).toString();
+export const copyString = (text: string): string => Buffer.from(text).toString();

@@ -15,7 +15,7 @@ export function isSecureUrl(text: string): boolean {
 }
 
 /** Pi's client metadata documents list only `/callback` on localhost and 127.0.0.1, at any port. */
-export function documentListsCallback(callbackUrl: string | undefined): boolean {
+export function isCallbackInClientDocument(callbackUrl: string | undefined): boolean {
   const url = URL.parse(callbackUrl ?? "http://127.0.0.1/callback");
 
   return url?.hostname !== "[::1]" && url?.pathname === "/callback";

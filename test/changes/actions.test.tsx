@@ -6,7 +6,7 @@ import { preview } from "../../src/changes/preview.ts";
 import { Editor } from "../../src/hosts/editor.ts";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
-import { CANARY, filesWith, setKey, variableOf } from "../support/canary.ts";
+import { CANARY, findFilesContaining, readServerVariable, setKey } from "../support/canary.ts";
 import { elsewhere } from "../support/import.ts";
 import { managerIn } from "../support/manager.ts";
 import { npmRegistry } from "../support/registry.ts";
@@ -74,7 +74,7 @@ test("undo after `secret set` brings the old key back", async () => {
 
   await box.cli("undo");
 
-  expect(await variableOf(box, "s", "TOKEN")).toBe("first");
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe("first");
   expect(box.read()).toBe(hidden);
 });
 
@@ -90,7 +90,7 @@ test("undo after `secret remove` changes nothing, and names what the next undo i
   expect(code).toBe(1);
   expect(stderr).toContain('The next undo is for "Made db/drop hidden"');
   expect(box.read()).toBe(hidden);
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
   expect((await box.cli("undo")).stdout).toContain("Undid: Made db/drop hidden");
 });
 
@@ -160,7 +160,7 @@ test("a preview changes nothing", async () => {
 
   expect(changed).toBe(true);
   expect(box.everythingIn(box.root)).toBe(before);
-  expect(manager.fleet.dormant.size).toBe(0);
+  expect(manager.connections.startOnlyWhenUsed.size).toBe(0);
 });
 
 test("of two undos that were planned together, only one is made", async () => {
@@ -228,11 +228,11 @@ test("a replaced key follows its server, for an undo out of turn and for `secret
   await manager.editor.reverse({
     id: box.json("~/.pi/agent/mcp-manager/history.json").actions[1].id,
   });
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
 
   await box.cli("redo");
   await box.cli("secret", "remove", "s", "TOKEN");
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
 });
 
 test("`secret remove` deletes the key that is kept for the undo of a removed server", async () => {
@@ -242,7 +242,7 @@ test("`secret remove` deletes the key that is kept for the undo of a removed ser
 
   await box.cli("secret", "remove", "s", "TOKEN");
 
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
 });
 
 test("changes that can't be undone don't block the ones before them", async () => {
@@ -271,5 +271,5 @@ test("a moved server comes back with its key after its new file was deleted", as
   await box.cli("undo");
 
   expect(box.read()).toBe(original);
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
 });

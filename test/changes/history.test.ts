@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { reversalOf, reversed } from "../../src/changes/history/reversal.ts";
+import { applyReversal, createReversal } from "../../src/changes/history/reversal.ts";
 import { parseDocument } from "../../src/config/text/document.ts";
 import { applyPatches } from "../../src/config/text/json-edit.ts";
-import { CANARY, filesWith, STORE, setKey } from "../support/canary.ts";
+import { CANARY, findFilesContaining, STORE, setKey } from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { ROOT } from "../support/servers.ts";
 
@@ -17,7 +17,7 @@ test("an edit on both sides of a secret doesn't copy it, even on one line", asyn
   });
   box.write(box.userFile, original);
   await box.cli("disable", "s");
-  expect(filesWith(box)).toEqual(["mcp.json"]);
+  expect(findFilesContaining(box)).toEqual(["mcp.json"]);
   await box.cli("undo");
   expect(box.read()).toBe(original);
 });
@@ -94,12 +94,12 @@ test("an undo changes what its edit changed, and nothing else, whatever came bet
   fc.assert(
     fc.property(texts, edits, (before, [ours, theirs]) => {
       const after = applyPatches(before, ours, "");
-      const { reversal } = reversalOf(before, after);
-      expect([reversed(reversal, after, "before"), reversed(reversal, before, "after")]).toEqual([
-        before,
-        after,
-      ]);
-      const undone = reversed(reversal, applyPatches(after, theirs, ""), "before");
+      const { reversal } = createReversal(before, after);
+      expect([
+        applyReversal(reversal, after, "before"),
+        applyReversal(reversal, before, "after"),
+      ]).toEqual([before, after]);
+      const undone = applyReversal(reversal, applyPatches(after, theirs, ""), "before");
       runs++;
       if (undone === false) refusals++;
       else expect(content(undone)).toEqual(content(applyPatches(before, theirs, "")));
@@ -118,14 +118,14 @@ test("a record that holds a secret, and a key that is out of use, last a day", a
   await setKey(box, "stored", "KEY", `${CANARY}-2`);
   for (const name of ["plain", "stored", "literal"]) await box.cli("remove", name);
   await box.cli("list");
-  expect(filesWith(box).sort()).toEqual(["history.json", "secrets.json"]);
+  expect(findFilesContaining(box).sort()).toEqual(["history.json", "secrets.json"]);
   for (const file of [HISTORY, STORE])
     box.write(
       file,
       box.read(file).replace(/(?<="expires": ?)\d+/g, (date) => date - 24 * 3600_000),
     );
   await box.cli("list");
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
   for (const verb of ["undo", "undo"]) await box.cli(verb);
   expect(Object.keys(box.json().mcpServers)).toEqual(["stored", "plain"]);
 });
@@ -152,7 +152,7 @@ test("a change to thousands of servers copies none of their values", async () =>
   const original = box.read();
 
   await box.cli("disable", "*");
-  expect(filesWith(box)).toEqual(["mcp.json"]);
+  expect(findFilesContaining(box)).toEqual(["mcp.json"]);
 
   await box.cli("undo");
   expect(box.read()).toBe(original);

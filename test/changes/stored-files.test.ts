@@ -1,7 +1,7 @@
 // Our own stored files: those of older releases, and those that are damaged.
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { CANARY, filesWith, STORE, setKey } from "../support/canary.ts";
+import { CANARY, findFilesContaining, STORE, setKey } from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture, ROOT } from "../support/servers.ts";
 
@@ -112,7 +112,7 @@ test("temporary files that a crash left behind are removed, and a user's own sta
     utimesSync(box.write(name, CANARY), 0, 0);
   await box.cli("list", "--cached");
 
-  expect(filesWith(box)).toEqual(["notes.json.tmp-0123456789ab"]);
+  expect(findFilesContaining(box)).toEqual(["notes.json.tmp-0123456789ab"]);
 });
 
 test("a key's length is counted in bytes", async () => {

@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { SCREENS } from "../../components/screens/index.tsx";
 import { topScreen } from "../../src/hosts/tui/store/ui.ts";
 import { launch } from "../support/app.tsx";
-import { pasted } from "../support/keys.ts";
+import { encodePaste } from "../support/keys.ts";
 import { protectedServer } from "../support/oauth.ts";
-import { entry, mcpRegistry, packaged } from "../support/registry.ts";
+import { createRegistryPackage, entry, mcpRegistry } from "../support/registry.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { everything, fixture } from "../support/servers.ts";
 
@@ -40,7 +40,7 @@ const registryFields = (url) => ({
 const updateCase = (keysWhenReady, declared = {}) => ({
   registry: [
     entry("com.acme/later", "2.0.0", {
-      packages: [packaged("oci", "later:2.0.0", "2.0.0", declared)],
+      packages: [createRegistryPackage("oci", "later:2.0.0", "2.0.0", declared)],
     }),
   ],
   server: (url) => ({
@@ -147,12 +147,12 @@ const CASES = {
   update: updateCase(["enter"]),
   trial: updateCase(["enter", "down", "enter"]),
   alternatives: {
-    keys: [pasted("npx later-mcp\nuvx later-mcp")],
+    keys: [encodePaste("npx later-mcp\nuvx later-mcp")],
     change: addServer("later"),
     appears: "There is a later already",
   },
   snippet: {
-    keys: [pasted('{"later": {"command": "true"}}')],
+    keys: [encodePaste('{"later": {"command": "true"}}')],
     change: addServer("later"),
     appears: "later-2",
   },

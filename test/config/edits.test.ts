@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseDocument, valueAt } from "../../src/config/text/document.ts";
+import { getValueAtPath, parseDocument } from "../../src/config/text/document.ts";
 import { applyPatches, patchProperties, renameKey } from "../../src/config/text/json-edit.ts";
 import { isObject, objectOr } from "../../src/shared/json.ts";
 
@@ -76,7 +76,7 @@ const fileAndPath = fc
   });
 
 function withValue(object, [name, ...innerPath], value) {
-  const inner = valueAt(object, [name]);
+  const inner = getValueAtPath(object, [name]);
   const next = innerPath.length > 0 ? withValue(objectOr(inner), innerPath, value) : value;
 
   return Object.fromEntries(
@@ -201,7 +201,7 @@ describe("editing a JSON file", () => {
       fc.property(fileAndPath, ({ text, path }) => {
         const renamed = renameKey(text, path, "renamed", "file");
         const moved = [...path.slice(0, -1), "renamed"];
-        expectSameJson(valueAt(read(renamed), moved), valueAt(read(text), path));
+        expectSameJson(getValueAtPath(read(renamed), moved), getValueAtPath(read(text), path));
         expect(renameKey(renamed, moved, path.at(-1), "file")).toBe(text);
       }),
     );

@@ -1,6 +1,6 @@
 // What the guard decides for each launcher, from real files. No launcher runs here.
 import { expect, test } from "vitest";
-import { connectionKey, resolveTarget } from "../../src/config/resolve.ts";
+import { computeConnectionKey, resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
 import { splitWords } from "../../src/shared/words.ts";
@@ -317,9 +317,9 @@ test("a program that only the project has on PATH is named", () => {
 test("the tool cache outlives a change to PATH, and trust in a folder with no stand-in", () => {
   using box = sandbox();
   const config = { target: createTarget("npx -y notes") };
-  const trustedKey = connectionKey(config, createScope(box, { projectTrusted: true }));
+  const trustedKey = computeConnectionKey(config, createScope(box, { projectTrusted: true }));
 
   box.env.PATH += `:${box.path("bin")}`;
 
-  expect(connectionKey(config, createScope(box))).toBe(trustedKey);
+  expect(computeConnectionKey(config, createScope(box))).toBe(trustedKey);
 });

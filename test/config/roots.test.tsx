@@ -4,7 +4,7 @@ import { managerIn, running } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
-import { overStdio } from "../support/serve.ts";
+import { connectStdioClient } from "../support/serve.ts";
 import { filesystem, fixture } from "../support/servers.ts";
 
 function createNotesSandbox(fields = {}) {
@@ -92,7 +92,7 @@ describe.for([
   test("through serve, whatever roots the client has", async () => {
     using box = createNotesSandbox(fields);
     const roots = () => ({ roots: [{ uri: `file://${box.cwd}` }] });
-    await using client = await overStdio(box, [CLI, "serve"], { answers: { roots } });
+    await using client = await connectStdioClient(box, [CLI, "serve"], { answers: { roots } });
 
     await client.text("files__list_allowed_directories");
     await expect

@@ -30,7 +30,7 @@ const resolve = (text, env = {}) =>
     text,
     "env.X",
     { server: "s", keys: [], places: { env }, source: { dialect: "pi", runsCommands: true } },
-    { run: () => expect.unreachable("ran a command") },
+    { readCommandOutput: () => expect.unreachable("ran a command") },
   );
 
 test("an escaped value reads back as itself", () => {

@@ -3,7 +3,13 @@
 import { linkSync } from "node:fs";
 import { STORE } from "../support/canary.ts";
 import { protectedServer } from "../support/oauth.ts";
-import { entry, fakeRunner, mcpRegistry, npmRegistry, packaged } from "../support/registry.ts";
+import {
+  createRegistryPackage,
+  entry,
+  fakeRunner,
+  mcpRegistry,
+  npmRegistry,
+} from "../support/registry.ts";
 import { CLI } from "../support/sandbox.ts";
 import { SECOND_LINK, USER_FILE } from "./state.ts";
 
@@ -81,7 +87,7 @@ export function unpinnedServer(box) {
 
 function createRelease(version) {
   const environmentVariables = [{ name: "NOTES_PIN", isRequired: true, isSecret: true }];
-  const packages = [packaged("pypi", "acme-notes", version, { environmentVariables })];
+  const packages = [createRegistryPackage("pypi", "acme-notes", version, { environmentVariables })];
 
   return entry(REGISTRY_NAME, version, { packages });
 }

@@ -4,7 +4,7 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { scriptedModel } from "../support/model.ts";
-import { MODEL, runPi } from "../support/pi.ts";
+import { MODEL_FLAGS, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { freePort, memory, ROOT } from "../support/servers.ts";
 
@@ -49,7 +49,7 @@ async function expectPiToRun(box, target) {
   using _ = await scriptedModel(box);
   const { code, stderr } = await runPi(box, ["install", target], { env: npmEnv });
   expect(code, stderr).toBe(0);
-  expect((await runPi(box, [...MODEL, "-p", "/mcp"])).stdout).toContain(STATUS);
+  expect((await runPi(box, [...MODEL_FLAGS, "-p", "/mcp"])).stdout).toContain(STATUS);
 }
 
 test("the packed tarball runs with npx and in Pi, with no other package", async () => {

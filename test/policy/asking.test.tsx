@@ -6,7 +6,7 @@ import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { filesystem } from "../support/servers.ts";
-import { inTerminal } from "../support/terminal.ts";
+import { runInPty } from "../support/terminal.ts";
 
 const ALL = TOOLS.map(({ name }) => name);
 const WRITING = ["drop", "delete_row"];
@@ -188,7 +188,7 @@ test("call asks on a terminal, and what was typed ahead is no answer", async () 
   using box = sandbox({ db: db({ approveTools: ["drop"] }) });
   const exits = [];
   for (const answer of ["", "y", "always"]) {
-    await using shell = inTerminal(box, process.execPath, [
+    await using shell = runInPty(box, process.execPath, [
       CLI,
       "call",
       "db",

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GENERATED } from "../../scripts/generated.ts";
 import { createProgram } from "../../src/hosts/cli/program.ts";
-import { VIEW_IDS } from "../../src/hosts/tui/store/views.ts";
-import { commandsIn } from "../../src/hosts/tui/table.ts";
+import { listViewCommands } from "../../src/hosts/tui/commands.ts";
+import { VIEW_IDS } from "../../src/hosts/tui/selectors/views.ts";
 import { ROOT } from "../support/servers.ts";
 
 const read = (path) => readFileSync(ROOT + path, "utf8");
@@ -13,7 +13,7 @@ test.each(Object.keys(GENERATED))("%s is up to date (npm run generate)", (path) 
 });
 
 test.each(VIEW_IDS)("no key has two commands in %s", (view) => {
-  const keys = commandsIn(view).flatMap((command) => command.keys);
+  const keys = listViewCommands(view).flatMap((command) => command.keys);
   expect(keys).toEqual([...new Set(keys)]);
 });
 

@@ -2,10 +2,10 @@ import { readdirSync, statSync, utimesSync } from "node:fs";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { claudeState } from "../../bench/load.ts";
-import { graphemes, widthOf, wrap } from "../../src/shared/layout.ts";
+import { createClaudeState } from "../../bench/load.ts";
+import { measureWidth, splitGraphemes, wrap } from "../../src/shared/layout.ts";
 import { MB } from "../../src/shared/limits.ts";
-import { plain } from "../../src/shared/text.ts";
+import { toPlainText } from "../../src/shared/text.ts";
 import { launch } from "../support/app.tsx";
 import { managerIn, running } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
@@ -134,7 +134,7 @@ test("a flood of log messages all reach mcp.log, masked", async () => {
 
 test("a 58 MB ~/.claude.json is only named on the empty screen, and imports within a small heap", async () => {
   using box = sandbox();
-  box.write("~/.claude.json", claudeState(58 * MB));
+  box.write("~/.claude.json", createClaudeState(58 * MB));
   await using app = await launch(box);
   await app.sees("Claude Code: whatever its large file has");
   await box.run(process.execPath, [CLI, "import", "--yes"], { env: SMALL_HEAP });
@@ -177,12 +177,12 @@ test("the fast paths for widths and graphemes agree with the full rules", () => 
   const segmenter = new Intl.Segmenter();
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 12 }), (text) => {
-      expect(widthOf(text)).toBe(stringWidth(text));
-      expect(graphemes(text)).toEqual(
+      expect(measureWidth(text)).toBe(stringWidth(text));
+      expect(splitGraphemes(text)).toEqual(
         Array.from(segmenter.segment(text), ({ segment }) => segment),
       );
     }),
     { seed: 19, numRuns: 3000 },
   );
-  expect(wrap("漢字。".repeat(3), 7).map(plain)).toEqual(["漢字。", "漢字。", "漢字。"]);
+  expect(wrap("漢字。".repeat(3), 7).map(toPlainText)).toEqual(["漢字。", "漢字。", "漢字。"]);
 });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 import { filesystem, fixture, memory, ROOT } from "../support/servers.ts";
-import { inTerminal, triesMouse } from "../support/terminal.ts";
+import { expectMouseToWork, runInPty } from "../support/terminal.ts";
 
-const open = (box, options) => inTerminal(box, process.execPath, [CLI], options);
+const open = (box, options) => runInPty(box, process.execPath, [CLI], options);
 
 function expectRestored({ emulator, output }) {
   expect(emulator.buffer.active.type).toBe("normal");
@@ -39,14 +39,14 @@ test("the wheel and clicks work, and M leaves the mouse to the terminal", async 
   using box = sandbox({ alpha: fixture(), beta: fixture() });
   await using terminal = open(box);
   await terminal.sees("2 up");
-  await triesMouse(terminal);
+  await expectMouseToWork(terminal);
   terminal.press("M");
   await terminal.until(() => !terminal.hasMouse());
 });
 
 test("--cached starts no server until C checks them all", async () => {
   using box = sandbox({ alpha: fixture({}, { lifecycle: "eager" }), beta: fixture() });
-  await using terminal = inTerminal(box, process.execPath, [CLI, "--cached"]);
+  await using terminal = runInPty(box, process.execPath, [CLI, "--cached"]);
   await terminal.sees("◌ beta idle");
   terminal.press("x", "d");
   await terminal.sees("u undo");
@@ -89,7 +89,7 @@ describe("no process remains, and the terminal is restored", () => {
       "crash.cjs",
       'process.on("SIGUSR2", () => { throw new Error("planned crash"); });',
     );
-    await using terminal = inTerminal(box, process.execPath, ["--require", crasher, CLI]);
+    await using terminal = runInPty(box, process.execPath, ["--require", crasher, CLI]);
     await terminal.sees("1 up");
     end(terminal);
     await terminal.exited;
@@ -108,7 +108,7 @@ test("no process remains after SIGKILL", async () => {
 
 test("Ctrl+Z gives the shell a sane terminal, and fg brings the manager back", async () => {
   using box = sandbox({ notes: fixture() });
-  await using terminal = inTerminal(box, "bash", ["--norc", "-i"], { env: { PS1: "ready> " } });
+  await using terminal = runInPty(box, "bash", ["--norc", "-i"], { env: { PS1: "ready> " } });
   await terminal.sees("ready>");
   terminal.press(`node ${CLI}`, "enter");
   await terminal.sees("1 up");
@@ -171,7 +171,7 @@ test("every key typed in $EDITOR goes to it", async () => {
 
 test("the demo opens on the reference servers and a broken one", async () => {
   using box = sandbox();
-  await using terminal = inTerminal(box, process.execPath, [`${ROOT}/scripts/demo.ts`]);
+  await using terminal = runInPty(box, process.execPath, [`${ROOT}/scripts/demo.ts`]);
   await terminal.sees("3 up · 1 needs you");
   terminal.press("q");
   expect(await terminal.exited).toMatchObject({ exitCode: 0 });

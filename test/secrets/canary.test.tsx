@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { commandLine } from "../../src/config/describe.ts";
 import { launch } from "../support/app.tsx";
-import { CANARY, filesWith, setKey } from "../support/canary.ts";
+import { CANARY, findFilesContaining, setKey } from "../support/canary.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { commandLines } from "../support/processes.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
-import { inTerminal } from "../support/terminal.ts";
+import { runInPty } from "../support/terminal.ts";
 
 /** This server repeats its key in its stderr and in its instructions. */
 const { command, args } = fixture({ stderr: ["key %API_KEY%"], instructions: "Use %API_KEY%" });
@@ -60,13 +60,7 @@ const WAYS_TO_ENTER = {
   },
   async "secret set, at a prompt"(box) {
     box.servers({ s: entry("${API_KEY}") });
-    await using terminal = inTerminal(box, process.execPath, [
-      CLI,
-      "secret",
-      "set",
-      "s",
-      "API_KEY",
-    ]);
+    await using terminal = runInPty(box, process.execPath, [CLI, "secret", "set", "s", "API_KEY"]);
     await terminal.sees("(hidden):");
     terminal.press(CANARY, "enter");
     await terminal.sees("Stored API_KEY");
@@ -75,7 +69,7 @@ const WAYS_TO_ENTER = {
   async "secret move, after edits that copied it"(box) {
     box.servers({ s: entry(CANARY) });
     for (const words of [["list"], ["remove", "s"], ["undo"]]) await box.cli(...words);
-    expect(filesWith(box)).toContain("history.json");
+    expect(findFilesContaining(box)).toContain("history.json");
     return runInShell(box, "secret", "move");
   },
   "move to a project": async (box) => {
@@ -102,7 +96,7 @@ test.each(Object.entries(WAYS_TO_ENTER))(
     expect(shown).not.toContain(CANARY);
 
     await app.manager.close();
-    expect(filesWith(box)).toEqual(["secrets.json"]);
+    expect(findFilesContaining(box)).toEqual(["secrets.json"]);
   },
 );
 
@@ -117,5 +111,5 @@ test("in Pi, a stored key reaches its server, and never the model", async () => 
   await ask(box);
   expect(model.results().join()).toMatch(/Error: bad \$\{API_KEY\}.*Use \$\{API_KEY\}/s);
   expect(JSON.stringify(model.requests)).not.toContain(CANARY);
-  expect(filesWith(box)).toEqual(["secrets.json"]);
+  expect(findFilesContaining(box)).toEqual(["secrets.json"]);
 });

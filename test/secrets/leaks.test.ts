@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { holdsSecret, stowSecrets } from "../../src/changes/extract-secrets.ts";
+import { extractSecrets, hasUnextractableSecret } from "../../src/changes/extract-secrets.ts";
 import { describeForReview } from "../../src/config/describe.ts";
 import { readEntry } from "../../src/config/entry.ts";
 import { inheritedBy } from "../../src/config/inherited.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
-import { maskedDiff } from "../../src/config/text/diff.ts";
+import { createMaskedDiff } from "../../src/config/text/diff.ts";
 import { escapeValue } from "../../src/config/values.ts";
 import { maskJson, maskText } from "../../src/secrets/mask.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
-import { CANARY, filesWith } from "../support/canary.ts";
+import { CANARY, findFilesContaining } from "../support/canary.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -23,7 +23,7 @@ function resolveEntry(entry, keys = {}) {
   const stored = Object.entries(keys).map(([name, value]) => ({ name, value }));
   const scope = { server: "s", places, source: user, projectTrusted: true, keys: stored };
   const { expandArgs, ...target } = resolveTarget(readEntry(entry, user, {}).config.target, scope, {
-    run: String,
+    readCommandOutput: String,
   });
   return target;
 }
@@ -32,7 +32,7 @@ function resolveEntry(entry, keys = {}) {
 function expectMaskedAndStored(entry, secret = CANARY) {
   expect(JSON.stringify(maskJson(entry))).not.toContain(secret);
 
-  const extracted = stowSecrets({ name: "s", entry }, user);
+  const extracted = extractSecrets({ name: "s", entry }, user);
   expect(JSON.stringify(extracted.entry)).not.toContain(secret);
   expect(resolveEntry(extracted.entry, extracted.keys)).toEqual(resolveEntry(entry));
 }
@@ -87,7 +87,7 @@ test.each([
   const [command, ...flags] = line.split(" ");
   const entry = { command, args: [...flags, script] };
   expect(maskJson(entry).args.at(-1)).toBe(shown);
-  expect(maskedDiff("", JSON.stringify(entry)).join()).toContain(JSON.stringify(shown));
+  expect(createMaskedDiff("", JSON.stringify(entry)).join()).toContain(JSON.stringify(shown));
 });
 
 test.each([
@@ -96,7 +96,7 @@ test.each([
   [{ command: "sh", args: ["-c", `API_KEY=${CANARY} server`] }, true],
   [{ command: "sh", args: ["-c", "API_KEY=$API_KEY server"] }, false],
 ])("whether %j holds a secret that can't be extracted", (entry, expected) => {
-  expect(holdsSecret(entry)).toBe(expected);
+  expect(hasUnextractableSecret(entry)).toBe(expected);
 });
 
 test("a variable is masked unless it is plainly a setting, but only a sure secret is stored", () => {
@@ -129,7 +129,7 @@ test("a variable is masked unless it is plainly a setting, but only a sure secre
   };
   expect(maskJson(entry).env).toMatchObject({ ...settings, WHATEVER: "••••" });
   expect(maskJson(entry).args.slice(0, 6)).toEqual(entry.args.slice(0, 6));
-  expect(stowSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
+  expect(extractSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
 });
 
 test("a setting whose name only mentions a secret stays in the file", () => {
@@ -154,7 +154,7 @@ test("a setting whose name only mentions a secret stays in the file", () => {
       CREDENTIALS: "creds.json",
     },
   };
-  expect(stowSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
+  expect(extractSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
 });
 
 const isInherited = (name) => name in inheritedBy({ inheritEnv: "no-secrets" }, { [name]: CANARY });
@@ -185,7 +185,7 @@ test("a review hides no variable that could load code", () => {
 
 test("a key for Docker leaves its command line", () => {
   const entry = { command: "docker", args: ["run", "-e", "API_KEY=a$b-1234", "image"] };
-  expect(stowSecrets({ name: "s", entry }, user)).toEqual({
+  expect(extractSecrets({ name: "s", entry }, user)).toEqual({
     entry: {
       command: "docker",
       args: ["run", "-e", "API_KEY", "image"],
@@ -237,7 +237,7 @@ test("whatever an entry holds, its server gets the same once its secrets are sto
   };
   fc.assert(
     fc.property(entries, (entry) => {
-      const extracted = stowSecrets({ name: "s", entry }, user);
+      const extracted = extractSecrets({ name: "s", entry }, user);
       expect(outcome(extracted.entry, extracted.keys)).toEqual(outcome(entry));
     }),
     { seed: 15, numRuns: Number(process.env.TEST_RUNS ?? 1000) },
@@ -265,5 +265,5 @@ test("what a server repeats of its environment, arguments or literal values does
     /\$\{GITHUB_TOKEN\}.*no ••••.*Queries postgres:\/\/ada:••••@db/s,
   );
   expect(JSON.stringify(model.requests)).not.toContain(CANARY);
-  expect(filesWith(box)).toEqual(["mcp.json"]);
+  expect(findFilesContaining(box)).toEqual(["mcp.json"]);
 });

@@ -1,18 +1,18 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { holdsSecret, stowSecrets } from "../../src/changes/extract-secrets.ts";
+import { extractSecrets, hasUnextractableSecret } from "../../src/changes/extract-secrets.ts";
 import { commandLine } from "../../src/config/describe.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
-import { CANARY, filesWith, variableOf } from "../support/canary.ts";
+import { CANARY, findFilesContaining, readServerVariable } from "../support/canary.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
 const { user } = editTargets(findPlaces("/project", { HOME: "/home/user" }));
 
 const shellEntry = (script) => ({ command: "sh", args: ["-c", script] });
-const extract = (entry, secrets = []) => stowSecrets({ name: "s", entry, secrets }, user);
+const extract = (entry, secrets = []) => extractSecrets({ name: "s", entry, secrets }, user);
 
 /** Runs a script in which `show` prints $TOKEN and each of its arguments. */
 function runScript(script, keys = {}) {
@@ -40,7 +40,7 @@ test.each([
 
   expect(entry.args[1]).toBe(expected);
   expect(runScript(entry.args[1], keys)).toEqual(runScript(script));
-  expect(holdsSecret(entry)).toBe(false);
+  expect(hasUnextractableSecret(entry)).toBe(false);
 });
 
 test("a value that was typed as a secret is stored, whatever it looks like", () => {
@@ -78,7 +78,7 @@ test.each([
   const entry = { command, args: [...words, script] };
 
   expect(extract(entry)).toEqual({ entry, keys: {} });
-  expect(holdsSecret(entry)).toBe(true);
+  expect(hasUnextractableSecret(entry)).toBe(true);
 });
 
 test("whatever a script holds, it does the same once its secrets are stored", () => {
@@ -131,9 +131,9 @@ describe("with no terminal", () => {
 
     await WAYS[way](box);
 
-    expect(await variableOf(box, "s", "API_KEY")).toBe(CANARY);
-    expect(filesWith(box)).toContain("secrets.json");
-    expect(filesWith(box)).not.toContain("mcp.json");
+    expect(await readServerVariable(box, "s", "API_KEY")).toBe(CANARY);
+    expect(findFilesContaining(box)).toContain("secrets.json");
+    expect(findFilesContaining(box)).not.toContain("mcp.json");
   });
 
   test("add refuses to write a secret that it can't store into the project's file", async () => {
@@ -144,7 +144,7 @@ describe("with no terminal", () => {
 
     expect(code).toBe(1);
     expect(stderr).toContain("s holds a secret that can't be stored for you");
-    expect(filesWith(box)).toEqual([]);
+    expect(findFilesContaining(box)).toEqual([]);
   });
 
   test("import refuses such a secret too, even when the server is named", async () => {

@@ -1,7 +1,13 @@
 import { statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
-import { CANARY, filesWith, STORE, setKey, variableOf } from "../support/canary.ts";
+import {
+  CANARY,
+  findFilesContaining,
+  readServerVariable,
+  STORE,
+  setKey,
+} from "../support/canary.ts";
 import { httpFixture } from "../support/http-server.ts";
 import { running } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -14,8 +20,8 @@ test("a stored key comes before the environment, for its server alone", async ()
   using box = sandbox({ s: serverWithToken(), other: serverWithToken() });
   box.env.TOKEN = "exported";
   await setKey(box, "s", "TOKEN");
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
-  expect(await variableOf(box, "other", "TOKEN")).toBe("exported");
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "other", "TOKEN")).toBe("exported");
   expect(box.json(STORE).version).toBe(2);
   expect(statSync(box.path(STORE)).mode & 0o777).toBe(0o600);
   expect(await listKeys(box)).toEqual([
@@ -23,8 +29,8 @@ test("a stored key comes before the environment, for its server alone", async ()
   ]);
 
   await box.cli("secret", "remove", "s", "TOKEN");
-  expect(await variableOf(box, "s", "TOKEN")).toBe("exported");
-  expect(filesWith(box)).toEqual([]);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe("exported");
+  expect(findFilesContaining(box)).toEqual([]);
 });
 
 test("an unset variable offers to store it, and a running manager uses it", async () => {
@@ -40,8 +46,8 @@ test("an unset variable offers to store it, and a running manager uses it", asyn
 
   await app.press("K", "D", "down", "enter");
   await app.sees("Deleted TOKEN of s");
-  expect(filesWith(box)).toEqual([]);
-  expect(filesWith(box, "rotated")).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
+  expect(findFilesContaining(box, "rotated")).toEqual([]);
 });
 
 test("a team's file takes each person's key, and another project can't have it", async () => {
@@ -52,7 +58,7 @@ test("a team's file takes each person's key, and another project can't have it",
 
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   await setKey(box, "s", "TOKEN");
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
   expect(box.json(".mcp.json")).toEqual(team);
 
   box.write("../copy/.mcp.json", team);
@@ -116,7 +122,7 @@ test("a key works in args, and reaches a script as a variable and not as code", 
   const shellCode = `a"b $(touch ran) \${HOME}`;
   for (const server of ["plain", "script"]) {
     await setKey(box, server, "TOKEN", shellCode);
-    expect(await variableOf(box, server, "GOT")).toBe(shellCode);
+    expect(await readServerVariable(box, server, "GOT")).toBe(shellCode);
   }
   expect(box.exists("ran")).toBe(false);
   expect((await box.cli("doctor")).stdout).not.toContain("not expanded");
@@ -127,14 +133,14 @@ test("a key follows a rename, is retired with its server, and comes back with an
   await setKey(box, "s", "TOKEN");
   await using manager = await running(box);
   await manager.editor.update(manager.server("s"), "Renamed", [], { renameTo: "t" });
-  expect(await variableOf(box, "t", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "t", "TOKEN")).toBe(CANARY);
 
   await box.cli("remove", "t");
   expect(await listKeys(box)).toEqual([]);
 
   await box.cli("undo");
   await box.cli("undo");
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
   expect((await listKeys(box)).length).toBe(1);
 });
 
@@ -156,14 +162,14 @@ test("a key that is replaced comes back with an undo, and a refused add stores n
   expect((await add(CANARY)).stderr).toContain("TOKEN is stored in your private key file.\n");
   expect((await add("refused-key")).code).toBe(1);
   expect((await add("dry-key", "--replace", "--dry-run")).code).toBe(0);
-  expect(filesWith(box, "refused-key")).toEqual([]);
-  expect(filesWith(box, "dry-key")).toEqual([]);
+  expect(findFilesContaining(box, "refused-key")).toEqual([]);
+  expect(findFilesContaining(box, "dry-key")).toEqual([]);
 
   await add("second-key", "--replace");
-  expect(await variableOf(box, "s", "TOKEN")).toBe("second-key");
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe("second-key");
 
   await box.cli("undo");
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
 });
 
 test("a damaged store is left as it is, and stops only the servers that have a variable", async () => {
@@ -236,7 +242,7 @@ test("undoing a move, even days later, takes the current key back", async () => 
   );
 
   await box.cli("undo");
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
   expect((await listKeys(box))[0].file).toBe("~/.pi/agent/mcp.json");
 });
 
@@ -248,7 +254,7 @@ test("an undo that would swap a key for one that has been deleted is refused", a
   advanceOneDay(box);
   await box.cli("list");
   expect((await box.cli("undo")).code).toBe(1);
-  expect(await variableOf(box, "s", "TOKEN")).toBe(CANARY);
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
 });
 
 test("a new server gets no key that an earlier one of its name left behind", async () => {
@@ -287,7 +293,7 @@ test("a script in .mcp.json gets its key as a variable too", async () => {
   const script = `GOT=\${TOKEN} exec node "${fixture().args[0]}"`;
   box.write(".mcp.json", { mcpServers: { s: { command: "bash", args: ["-c", script] } } });
   await setKey(box, "s", "TOKEN", "a$(touch${IFS}ran)&b");
-  expect(await variableOf(box, "s", "GOT")).toBe("a$(touch${IFS}ran)&b");
+  expect(await readServerVariable(box, "s", "GOT")).toBe("a$(touch${IFS}ran)&b");
   expect(box.exists("ran")).toBe(false);
 });
 
@@ -297,6 +303,6 @@ test("removing a key that was moved leaves no copy for the undo", async () => {
   });
   await box.cli("secret", "move");
   await box.cli("secret", "remove", "s", "TOKEN");
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
   expect((await box.cli("undo")).code).toBe(1);
 });

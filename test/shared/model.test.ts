@@ -1,20 +1,20 @@
 import { limitMcpContent } from "@earendil-works/pi-mcp";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { transition } from "../../src/config/state.ts";
+import { computeNextStatus } from "../../src/config/state.ts";
 import { createStatusJudge } from "../../src/policy/exposure.ts";
 import { readDraftPolicy, withDirectDefaults } from "../../src/policy/read.ts";
 import { filterNamedTools, mayOverlap } from "../../src/policy/spelling.ts";
 import { truncateMiddle } from "../../src/runtime/tools/results.ts";
 import { maskJson, maskText } from "../../src/secrets/mask.ts";
 import { Redactor } from "../../src/secrets/redactor.ts";
-import { find } from "../../src/shared/find.ts";
-import { fieldError, fieldsOf, valuesToJson } from "../../src/shared/form.ts";
+import { findMatchingItems } from "../../src/shared/find.ts";
+import { createFormFields, validateField, valuesToJson } from "../../src/shared/form.ts";
 import { guessEffect } from "../../src/shared/guess-effect.ts";
-import { clip, widthOf, wrap } from "../../src/shared/layout.ts";
+import { clip, measureWidth, wrap } from "../../src/shared/layout.ts";
 import { ToolNames } from "../../src/shared/naming.ts";
 import { matchesPattern } from "../../src/shared/patterns.ts";
-import { plain, printable } from "../../src/shared/text.ts";
+import { toPlainText, toPrintable } from "../../src/shared/text.ts";
 
 const stringFrom = (characters, more = {}) =>
   fc.string({ unit: fc.constantFrom(...characters), ...more });
@@ -100,12 +100,14 @@ describe("exposure", () => {
 test("patterns, searches and masks finish quickly on input that makes a regular expression backtrack", () => {
   const long = "a".repeat(200_000);
   expect(matchesPattern(`${"*a".repeat(200)}*b*`, long)).toBe(false);
-  expect(find([long], `${"a".repeat(5000)}`.replace(/^a{150}/, "$&b"), (name) => name)).toEqual([]);
   expect(
-    fieldError({ kind: "text", bounds: { pattern: "^(a+)+b$" } }, "a".repeat(60)),
+    findMatchingItems([long], `${"a".repeat(5000)}`.replace(/^a{150}/, "$&b"), (name) => name),
+  ).toEqual([]);
+  expect(
+    validateField({ kind: "text", bounds: { pattern: "^(a+)+b$" } }, "a".repeat(60)),
   ).toBeUndefined();
   for (const unit of ["a", "://", "key=", 'key="', "-", "<a", "YOUR_", "\x1b]", "\x1b[1;", "A_"])
-    expect(maskText(printable(unit.repeat(40_000)))).toBeTypeOf("string");
+    expect(maskText(toPrintable(unit.repeat(40_000)))).toBeTypeOf("string");
 });
 
 test("tool names are valid, unique and stable", () => {
@@ -132,16 +134,18 @@ test("tool names are valid, unique and stable", () => {
 
 test("an event from an old attempt is ignored, as is any event for a disabled server", () => {
   const at = (attempt, kind) => ({ attempt, state: { kind } });
-  expect(transition(at(2, "connecting"), at(2, "connected"))).toEqual(at(2, "connected"));
-  expect(transition(at(2, "connecting"), at(1, "failed"))).toEqual(at(2, "connecting"));
-  expect(transition(at(2, "failed"), at(2, "connected"))).toEqual(at(2, "failed"));
-  expect(transition(at(2, "disabled"), at(3, "connecting"))).toEqual(at(2, "disabled"));
+  expect(computeNextStatus(at(2, "connecting"), at(2, "connected"))).toEqual(at(2, "connected"));
+  expect(computeNextStatus(at(2, "connecting"), at(1, "failed"))).toEqual(at(2, "connecting"));
+  expect(computeNextStatus(at(2, "failed"), at(2, "connected"))).toEqual(at(2, "failed"));
+  expect(computeNextStatus(at(2, "disabled"), at(3, "connecting"))).toEqual(at(2, "disabled"));
 });
 
 test("a form keeps the digits of a long integer", () => {
-  const fields = fieldsOf({ properties: { id: { type: "integer" }, ids: { type: "array" } } });
+  const fields = createFormFields({
+    properties: { id: { type: "integer" }, ids: { type: "array" } },
+  });
   const values = { id: "9007199254740993", ids: "[9007199254740995]" };
-  expect(fieldError(fields[0], values.id)).toBeUndefined();
+  expect(validateField(fields[0], values.id)).toBeUndefined();
   expect(JSON.stringify(valuesToJson(fields, values))).toBe(
     '{"id":9007199254740993,"ids":[9007199254740995]}',
   );
@@ -182,7 +186,9 @@ describe("masking", () => {
           const redactor = new Redactor();
           redactor.add(value);
           expect(
-            redactor.known([value, encodeURIComponent(value), JSON.stringify(value)].join(around)),
+            redactor.redactKnownValues(
+              [value, encodeURIComponent(value), JSON.stringify(value)].join(around),
+            ),
           ).not.toContain("Q");
         },
       ),
@@ -237,10 +243,10 @@ test("wrapping and clipping fit the width, and wrapping loses nothing", () => {
     .map((parts) => parts.join(""));
   fc.assert(
     fc.property(text, fc.integer({ min: 4, max: 30 }), (line, width) => {
-      const rows = wrap(line, width).map(plain);
-      expect(Math.max(...[...rows, plain(clip(line, width))].map(widthOf))).toBeLessThanOrEqual(
-        width,
-      );
+      const rows = wrap(line, width).map(toPlainText);
+      expect(
+        Math.max(...[...rows, toPlainText(clip(line, width))].map(measureWidth)),
+      ).toBeLessThanOrEqual(width);
       expect(rows.join("").replace(/\s/g, "")).toBe(line.replace(/\s/g, ""));
     }),
   );

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseExactJson } from "../../src/shared/digits.ts";
-import { fieldsOf } from "../../src/shared/form.ts";
+import { createFormFields } from "../../src/shared/form.ts";
+import { parseExactJson } from "../../src/shared/long-integers.ts";
 import { checkNumbers } from "../../src/shared/number-check.ts";
 
 const ID = "1234567890123450037";
@@ -66,7 +66,9 @@ test.each([
 });
 
 test("a form offers no rounded default or choice", () => {
-  const [field] = fieldsOf({ properties: { id: { ...INTEGER, default: LARGE, enum: [LARGE] } } });
+  const [field] = createFormFields({
+    properties: { id: { ...INTEGER, default: LARGE, enum: [LARGE] } },
+  });
 
   expect(field.kind).toBe("integer");
   expect(field.initial).toBeUndefined();

@@ -4,10 +4,10 @@ import { render } from "ink-testing-library";
 import { expect } from "vitest";
 import { App } from "../../components/App.tsx";
 import { mountInMemory } from "../../components/mounts/memory.tsx";
-import { terminalPaint } from "../../components/mounts/paint.ts";
+import { createTerminalPaint } from "../../components/mounts/paint.ts";
 import { Controller } from "../../src/hosts/tui/controller.ts";
-import { begin } from "../../src/hosts/tui/open.ts";
-import { bytesOf, pasted, rowIn, unboxed } from "./keys.ts";
+import { runOpeningCommand } from "../../src/hosts/tui/open.ts";
+import { encodeKey, encodePaste, findScreenRow, removeBoxSides } from "./keys.ts";
 import { managerIn } from "./manager.ts";
 
 /** ink-testing-library is 100 columns wide, so wider screens are drawn through the bridge's streams. */
@@ -54,7 +54,7 @@ export async function launch(
   };
   controller.ui.setState({ size: { columns, rows } });
   const size = { columns, rows };
-  const ink = mount({ controller, paint: terminalPaint(true) }, size);
+  const ink = mount({ controller, paint: createTerminalPaint(true) }, size);
 
   const waitUntilIdle = async () => {
     for (let turn = 0; turn < 2; turn++) {
@@ -65,11 +65,11 @@ export async function launch(
   };
 
   manager.start(policy);
-  const begun = begin(controller, { kind: opening });
+  const begun = runOpeningCommand(controller, { kind: opening });
   // `begin` for any other opening resolves only after its questions are answered.
   if (opening === "manager") await begun;
   if (settle) await manager.settled();
-  manager.fleet.logbook.flush();
+  manager.connections.logs.flush();
   await waitUntilIdle();
 
   const app = {
@@ -83,18 +83,18 @@ export async function launch(
     raw: () => ink.frame(),
     screen: () => stripVTControlCharacters(ink.frame()),
     /** The screen as one line, for text that may wrap. */
-    text: () => unboxed(app.screen()).replace(/\s+/g, " "),
-    row: (name) => rowIn(app.screen(), name),
+    text: () => removeBoxSides(app.screen()).replace(/\s+/g, " "),
+    row: (name) => findScreenRow(app.screen(), name),
     cursor: () =>
-      unboxed(app.screen())
+      removeBoxSides(app.screen())
         .split("\n")
         .find((line) => line.startsWith(">")) ?? "",
     sees: (text) => expect.poll(app.text).toContain(text),
     async press(...keys) {
-      for (const key of keys) ink.input(bytesOf(key));
+      for (const key of keys) ink.input(encodeKey(key));
       await waitUntilIdle();
     },
-    paste: (text) => app.press(pasted(text)),
+    paste: (text) => app.press(encodePaste(text)),
     async [Symbol.asyncDispose]() {
       controller.close();
       await controller.idle();

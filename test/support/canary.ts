@@ -7,7 +7,7 @@ export const CANARY = "canary-bird";
 export const STORE = "~/.pi/agent/mcp-manager/secrets.json";
 
 /** The names of the sandbox's files that hold the text. */
-export const filesWith = (box, text = CANARY) =>
+export const findFilesContaining = (box, text = CANARY) =>
   readdirSync(box.root, { recursive: true, withFileTypes: true })
     .filter((file) => file.isFile())
     .filter((file) => readFileSync(join(file.parentPath, file.name), "utf8").includes(text))
@@ -17,5 +17,5 @@ export const setKey = (box, server, name, input = CANARY) =>
   box.run(process.execPath, [CLI, "secret", "set", server, name], { input });
 
 /** Returns the value of an environment variable, as the fixture server sees it. */
-export const variableOf = async (box, server, name) =>
+export const readServerVariable = async (box, server, name) =>
   (await box.cli("call", server, "env", JSON.stringify({ name }))).stdout.trim();

@@ -15,7 +15,7 @@ const BYTES = {
 };
 
 /** What a terminal sends for a named key. Any other text is typed as it is. */
-export function bytesOf(key) {
+export function encodeKey(key) {
   if (BYTES[key]) return BYTES[key];
 
   // Ctrl+A is byte 1, Ctrl+B is byte 2, and so on.
@@ -24,10 +24,10 @@ export function bytesOf(key) {
   return key;
 }
 
-export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
+export const encodePaste = (text) => `\x1b[200~${text}\x1b[201~`;
 
 /** The row of a list that names this item. */
-export const rowIn = (screen, name) =>
+export const findScreenRow = (screen, name) =>
   screen.split("\n").find(
     (line) =>
       /^[> ][^A-Za-z]{2}/.test(line) &&
@@ -38,7 +38,7 @@ export const rowIn = (screen, name) =>
   ) ?? "";
 
 /** The screen without the sides of a panel's box. */
-export const unboxed = (screen) => screen.replace(/^│(.*)│$/gm, "$1");
+export const removeBoxSides = (screen) => screen.replace(/^│(.*)│$/gm, "$1");
 
 const click = (column, row) => `\x1b[<0;${column + 1};${row + 1}M\x1b[<0;${column + 1};${row + 1}m`;
 export const wheel = (direction) => `\x1b[<${direction === "up" ? 64 : 65};5;5M`;

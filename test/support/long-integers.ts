@@ -18,7 +18,7 @@ export const receivedArguments = (server) =>
     .map(({ body }) => /"arguments":(\{.*?\})/.exec(body)[1]);
 
 /** Makes an HTTP fixture ask for an id during a call to `ask`, and take the answer. */
-export function askingForId({ stateless }) {
+export function createIdQuestion({ stateless }) {
   const requestedSchema = { type: "object", properties: { id: integer } };
   const question = { method: "elicitation/create", params: { message: "Which?", requestedSchema } };
   const answered = Promise.withResolvers();

@@ -1,6 +1,6 @@
 import { commit } from "../../src/changes/commit.ts";
 import { alwaysAllow } from "../../src/features/rules/always-allow.ts";
-import { terminalHost } from "../../src/hosts/cli/host.ts";
+import { createTerminalHost } from "../../src/hosts/cli/host.ts";
 import { Editor } from "../../src/hosts/editor.ts";
 import { Manager } from "../../src/runtime/manager.ts";
 import { toolRows } from "../../src/runtime/store/tools.ts";
@@ -22,7 +22,7 @@ function savingEditor(manager) {
 export function managerIn(box, host = {}) {
   const places = findPlaces(box.cwd, box.env);
   const manager = new Manager(
-    { ...terminalHost(places, undefined, host.ask), ...host },
+    { ...createTerminalHost(places, undefined, host.ask), ...host },
     alwaysAllow,
   );
   const call = (server, name, args = {}, caller = {}) =>
@@ -41,7 +41,7 @@ export function managerIn(box, host = {}) {
         toolRows(manager.server(name)).map(({ tool, access }) => [tool.name, access]),
       ),
     logsOf(name, channel) {
-      manager.fleet.logbook.flush();
+      manager.connections.logs.flush();
       return (manager.store.getState().logs.get(name)?.[channel] ?? []).map((line) => line.text);
     },
     [Symbol.asyncDispose]: () => manager.close(),

@@ -6,7 +6,7 @@ import { fixture } from "./servers.ts";
 export const TRANSPORTS = ["stdio", "http", "legacy SSE", "stateless stdio", "stateless http"];
 
 /** A manager with one misbehaving server, named "s". */
-export async function misbehaving(transport, options = {}, entry = {}, host = {}) {
+export async function startMisbehavingServer(transport, options = {}, entry = {}, host = {}) {
   const stateless = transport.startsWith("stateless");
   const legacy = transport === "legacy SSE";
   const http = transport.endsWith("stdio")

@@ -124,7 +124,7 @@ export async function protectedServer({
 }
 
 /** Returns an interceptor that adds fields to the provider's JSON responses. `extras` has the fields for each path. */
-export const adding =
+export const addResponseFields =
   (extras) =>
   ({ url }, response) => {
     const end = response.end.bind(response);
@@ -134,7 +134,7 @@ export const adding =
   };
 
 /** Where the authorization page sends the browser. */
-export const redirectOf = async (url) =>
+export const fetchRedirectLocation = async (url) =>
   (await fetch(url, { redirect: "manual" })).headers.get("location");
 
 /** Signs in as a user with a browser on this machine would. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { ROOT } from "./servers.ts";
-import { inTerminal } from "./terminal.ts";
+import { runInPty } from "./terminal.ts";
 
 /** `npm run test:pi-1.4` points this at the oldest Pi that we support. */
 export const PI = process.env.TEST_PI ?? join(ROOT, "node_modules/.bin/pi");
@@ -15,17 +15,17 @@ const [RUNTIME, ENTRY] = isBun
   ? [BUN, join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bun/cli.js")]
   : [process.execPath, PI];
 
-export const MODEL = ["--provider", "loopback", "--model", "scripted"];
-export const OURS = ["-e", ROOT];
+export const MODEL_FLAGS = ["--provider", "loopback", "--model", "scripted"];
+export const EXTENSION_FLAGS = ["-e", ROOT];
 
 export const runPi = (box, args, options = {}) => box.run(RUNTIME, [ENTRY, ...args], options);
 
 /** One prompt in print mode, with our extension. */
 export const ask = (box, prompt = "Go", ...flags) =>
-  runPi(box, [...OURS, ...MODEL, ...flags, "-p", prompt]);
+  runPi(box, [...EXTENSION_FLAGS, ...MODEL_FLAGS, ...flags, "-p", prompt]);
 
 export async function interactivePi(box, flags = [], options = {}) {
-  const terminal = inTerminal(box, RUNTIME, [ENTRY, ...OURS, ...MODEL, ...flags], {
+  const terminal = runInPty(box, RUNTIME, [ENTRY, ...EXTENSION_FLAGS, ...MODEL_FLAGS, ...flags], {
     columns: 100,
     rows: 32,
     ...options,
@@ -46,7 +46,14 @@ export async function interactivePi(box, flags = [], options = {}) {
 
 /** Pi in RPC mode. `answer` replies to its dialogs. */
 export function rpcPi(box, flags = [], answer = () => ({ cancelled: true })) {
-  const child = box.start(RUNTIME, [ENTRY, ...OURS, ...MODEL, ...flags, "--mode", "rpc"]);
+  const child = box.start(RUNTIME, [
+    ENTRY,
+    ...EXTENSION_FLAGS,
+    ...MODEL_FLAGS,
+    ...flags,
+    "--mode",
+    "rpc",
+  ]);
   const exited = once(child, "exit");
   const events = [];
   const waiting = new Set();

@@ -33,13 +33,13 @@ export const entry = (
     name,
     version,
     description: "A server",
-    packages: [packaged("npm", "pkg", version)],
+    packages: [createRegistryPackage("npm", "pkg", version)],
     ...more,
   },
   _meta: { "io.modelcontextprotocol.registry/official": { status, statusMessage } },
 });
 
-export const packaged = (registryType, identifier, version, more = {}) => ({
+export const createRegistryPackage = (registryType, identifier, version, more = {}) => ({
   registryType,
   identifier,
   version,

@@ -46,13 +46,13 @@ async function connectClient(
   });
 }
 
-export const overStdio = ({ cwd, env }, args, options = {}) =>
+export const connectStdioClient = ({ cwd, env }, args, options = {}) =>
   connectClient(
     new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: "ignore" }),
     options,
   );
 
-export const overHttp = (url, token, options = {}) =>
+export const connectHttpClient = (url, token, options = {}) =>
   connectClient(
     new StreamableHTTPClientTransport(new URL(url), {
       requestInit: { headers: { authorization: `Bearer ${token}` } },
@@ -60,10 +60,10 @@ export const overHttp = (url, token, options = {}) =>
     options,
   );
 
-export const served = (box, options = {}) =>
-  overStdio(box, [CLI, "serve", ...(options.flags ?? [])], options);
+export const connectToServe = (box, options = {}) =>
+  connectStdioClient(box, [CLI, "serve", ...(options.flags ?? [])], options);
 
-export async function servedOverHttp(box, ...flags) {
+export async function startServeOverHttp(box, ...flags) {
   const child = box.start(process.execPath, [CLI, "serve", "--http", ...flags]);
   const exited = once(child, "exit");
   child.stderr.resume();
@@ -73,7 +73,7 @@ export async function servedOverHttp(box, ...flags) {
     url,
     headers: { authorization: `Bearer ${token}` },
     pid: child.pid,
-    client: (options) => overHttp(url, token, options),
+    client: (options) => connectHttpClient(url, token, options),
     async [Symbol.asyncDispose]() {
       child.kill();
       await exited;

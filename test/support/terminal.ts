@@ -1,11 +1,11 @@
 import pty from "@lydell/node-pty";
 import xterm from "@xterm/headless";
-import { bytesOf, clickOn, pasted, rowIn, unboxed, wheel } from "./keys.ts";
+import { clickOn, encodeKey, encodePaste, findScreenRow, removeBoxSides, wheel } from "./keys.ts";
 
 const TIMEOUT_MS = Number(process.env.TEST_PATIENCE_MS ?? 45_000);
 
 /** A program in a real pty, with a terminal emulator reading its screen. */
-export function inTerminal(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {
+export function runInPty(box, command, args, { columns = 80, rows = 24, env = {} } = {}) {
   const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
   const child = pty.spawn(command, args, {
     cwd: box.cwd,
@@ -39,8 +39,8 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
         active.getLine(active.baseY + row)?.translateToString(true),
       ).join("\n");
     },
-    text: () => unboxed(terminal.screen()).replace(/\s+/g, " "),
-    row: (name) => rowIn(terminal.screen(), name),
+    text: () => removeBoxSides(terminal.screen()).replace(/\s+/g, " "),
+    row: (name) => findScreenRow(terminal.screen(), name),
     /** Resolves as soon as `condition` is true. After the timeout, it fails with the text of the screen. */
     until(condition, description = String(condition)) {
       return new Promise((resolve, reject) => {
@@ -61,9 +61,9 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
     sees: (text) => terminal.until(() => terminal.text().includes(text), text),
     gone: (text) => terminal.until(() => !terminal.text().includes(text), `the end of ${text}`),
     press(...keys) {
-      for (const key of keys) child.write(bytesOf(key));
+      for (const key of keys) child.write(encodeKey(key));
     },
-    paste: (text) => child.write(pasted(text)),
+    paste: (text) => child.write(encodePaste(text)),
     resize(width, height) {
       emulator.resize(width, height);
       child.resize(width, height);
@@ -78,7 +78,7 @@ export function inTerminal(box, command, args, { columns = 80, rows = 24, env = 
 }
 
 /** Clicks and scrolls in a manager that lists `alpha` and `beta`, and checks that the screen responds. */
-export async function triesMouse(terminal) {
+export async function expectMouseToWork(terminal) {
   await terminal.until(terminal.hasMouse);
   terminal.press(clickOn(terminal.screen(), "beta"));
   await terminal.sees(">● beta");

@@ -2,7 +2,13 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
-import { CANARY, filesWith, STORE, setKey, variableOf } from "../support/canary.ts";
+import {
+  CANARY,
+  findFilesContaining,
+  readServerVariable,
+  STORE,
+  setKey,
+} from "../support/canary.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
@@ -49,9 +55,9 @@ onLinux("a key goes to the keychain and to no file, and leaves with `secret remo
   for (const server of ["s", "t"])
     expect((await setKey(box, server, "TOKEN", key)).stdout).toContain("in the keychain");
   expect([
-    await variableOf(box, "s", "TOKEN"),
+    await readServerVariable(box, "s", "TOKEN"),
     (await box.cli("list")).code,
-    filesWith(box),
+    findFilesContaining(box),
   ]).toEqual([key, 0, []]);
   for (const server of ["s", "t"]) await box.cli("secret", "remove", server, "TOKEN");
   expect(await keychain.items()).toBe("");
@@ -65,9 +71,9 @@ onLinux("`secret move` takes literal and stored keys there, and can be undone", 
   const original = box.read();
   await box.cli("secret", "move");
   expect([
-    await variableOf(box, "s", "TOKEN"),
-    await variableOf(box, "t", "TOKEN"),
-    filesWith(box),
+    await readServerVariable(box, "s", "TOKEN"),
+    await readServerVariable(box, "t", "TOKEN"),
+    findFilesContaining(box),
   ]).toEqual([CANARY, `${CANARY}-2`, []]);
   await box.cli("undo");
   expect(box.read()).toBe(original);
@@ -112,7 +118,7 @@ onLinux(
     box.trust();
     box.write(".pi/mcp.json", { settings: { secretStore: "file" } });
     expect((await setKey(box, "s", "TOKEN")).stderr).toContain("The keychain can't be reached");
-    expect(filesWith(box)).toEqual([]);
+    expect(findFilesContaining(box)).toEqual([]);
   },
 );
 

@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import type { Places } from "../../shared/files/places.ts";
 import { objectOr, parseJson } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
-import { Failure, messageOf } from "../../shared/problem.ts";
+import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { type Action, actionSchema } from "./action.ts";
 import { migrateHistory } from "./migrations.ts";
 
@@ -25,20 +25,20 @@ export interface History {
   fault?: "is damaged" | "is from a newer mcp-manager";
 }
 
-export const historyPath = ({ dataDir }: Places): string => join(dataDir, "history.json");
+export const getHistoryPath = ({ dataDir }: Places): string => join(dataDir, "history.json");
 
 function readFile(path: string): Buffer | undefined {
   try {
     return existsSync(path) ? readFileSync(path) : undefined;
   } catch (error) {
     throw new Failure(`Can't read ${path}`, "Nothing was changed. Check its permissions.", {
-      cause: messageOf(error),
+      cause: getErrorMessage(error),
     });
   }
 }
 
 export function readHistory(places: Places): History {
-  const bytes = readFile(historyPath(places));
+  const bytes = readFile(getHistoryPath(places));
   if (!bytes) return { text: undefined, actions: [] };
 
   const text = bytes.toString();
@@ -68,7 +68,7 @@ export function setHistoryAside(places: Places): string {
   const time = new Date().toISOString().replaceAll(":", "-");
   const path = join(places.dataDir, `history-set-aside-${time}.json`);
 
-  renameSync(historyPath(places), path);
+  renameSync(getHistoryPath(places), path);
 
   return path;
 }

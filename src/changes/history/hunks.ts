@@ -27,7 +27,7 @@ export function findHunks(
   after: string,
   offset: number = 0,
 ): Hunk[] {
-  const runs = diffTokens(format.tokens(before), format.tokens(after));
+  const runs = diffTokens(format.splitTokens(before), format.splitTokens(after));
   const hunks: Hunk[] = [];
   let beforeOffset = offset;
   let afterOffset = offset;
@@ -59,7 +59,7 @@ export function findHunks(
 
 /** Sets `follows` and `precedes` on each span of this text. The spans must be in order. */
 export function recordNeighbours(format: Format, spans: Span[], text: string): void {
-  const marks = format.marks(text);
+  const marks = format.listMarks(text);
   let index = 0;
 
   for (const span of spans) {
@@ -98,7 +98,7 @@ function findTokenBoundaries(format: Format, text: string): Set<number> {
   const boundaries = new Set([0]);
   let position = 0;
 
-  for (const { length } of format.tokens(text)) {
+  for (const { length } of format.splitTokens(text)) {
     position += length;
     boundaries.add(position);
   }
@@ -111,7 +111,7 @@ function findTokenBoundaries(format: Format, text: string): Set<number> {
  * Returns up to two guesses, which the caller must check.
  */
 export function guessSwappedTexts(format: Format, text: string, swaps: Swap[]): string[] {
-  const marks = new Map(format.marks(text).map((mark) => [mark.place, mark]));
+  const marks = new Map(format.listMarks(text).map((mark) => [mark.place, mark]));
   const boundaries = findTokenBoundaries(format, text);
 
   const guessOffsets = ({ text: wanted, follows, precedes }: Span): number[] => {

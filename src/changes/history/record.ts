@@ -1,6 +1,6 @@
 // Works out the history that a change set leaves.
 import { randomUUID } from "node:crypto";
-import { formatOf } from "../../config/text/formats.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
 import { type Change, type ChangeSet, joinSummaries } from "../change-set.ts";
@@ -8,11 +8,11 @@ import type { Draft, DraftFile } from "../draft.ts";
 import { describeFile, isEffective } from "../preview.ts";
 import type { Action, FileRecord } from "./action.ts";
 import { identifyProjectFolders } from "./project-folders.ts";
-import { hideUntouchedValues, reversalOf } from "./reversal.ts";
+import { createReversal, hideUntouchedValues } from "./reversal.ts";
 
 function recordStep(file: DraftFile): { record: FileRecord; holdsSecret: boolean } {
   const { path, kind, before, after } = file;
-  const { reversal, holdsSecret } = reversalOf(before, after, formatOf(path));
+  const { reversal, holdsSecret } = createReversal(before, after, getFileFormat(path));
   const diff = file.describe
     ? describeFile(file)
     : hideUntouchedValues(describeFile(file), reversal);

@@ -1,12 +1,12 @@
 // What it takes to undo or redo one edit to one file.
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
-import { valueAt } from "../../config/text/document.ts";
+import { getValueAtPath } from "../../config/text/document.ts";
 import { type Format, JSONC } from "../../config/text/formats.ts";
 import { escapeValue } from "../../config/values.ts";
-import { literalSecrets, MASK, maskText } from "../../secrets/mask.ts";
+import { findLiteralSecrets, MASK, maskText } from "../../secrets/mask.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
-import { fingerprint, isObject, objectOr, own } from "../../shared/json.ts";
+import { fingerprint, getOwn, isObject, objectOr } from "../../shared/json.ts";
 import {
   applySwaps,
   findHunks,
@@ -17,7 +17,7 @@ import {
 } from "./hunks.ts";
 
 /** Undefined stands for no file. */
-export type Text = string | undefined;
+export type FileText = string | undefined;
 
 /** A value that the edit changed, with a hash of each side. Null is for a side that doesn't have it. */
 interface ChangedField {
@@ -53,7 +53,9 @@ function findChangedFields(before: unknown, after: unknown, path: string[] = [])
 
   return Object.keys({ ...oldFields, ...newFields })
     .sort()
-    .flatMap((key) => findChangedFields(own(oldFields, key), own(newFields, key), [...path, key]));
+    .flatMap((key) =>
+      findChangedFields(getOwn(oldFields, key), getOwn(newFields, key), [...path, key]),
+    );
 }
 
 const listHunkTexts = ({ hunks }: Reversal): string[] =>
@@ -78,7 +80,7 @@ export const looksSecret = (reversal: Reversal): boolean =>
   listHunkTexts(reversal).some((text) => maskText(text) !== text);
 
 /** Undefined for a text that doesn't parse, which an edit by hand can leave or correct. */
-export function tryParse(text: Text, format: Format): JsonObject | undefined {
+export function tryParse(text: FileText, format: Format): JsonObject | undefined {
   try {
     return format.parse(text ?? "", "");
   } catch {
@@ -88,14 +90,14 @@ export function tryParse(text: Text, format: Format): JsonObject | undefined {
 
 /** A value is a secret because of where it is, so it is wrapped in its path again before we look. */
 function findFieldSecrets(document: JsonObject | undefined, path: string[]): string[] {
-  const value = valueAt(document, path);
+  const value = getValueAtPath(document, path);
 
-  return literalSecrets(path.reduceRight((inner, key) => ({ [key]: inner }), value));
+  return findLiteralSecrets(path.reduceRight((inner, key) => ({ [key]: inner }), value));
 }
 
-export function reversalOf(
-  before: Text,
-  after: Text,
+export function createReversal(
+  before: FileText,
+  after: FileText,
   format: Format = JSONC,
 ): { reversal: Reversal; holdsSecret: boolean } {
   const hunks = findHunks(format, before ?? "", after ?? "");
@@ -137,7 +139,7 @@ function createPatches(fields: ChangedField[], swaps: Swap[]): Patch[] {
 
   return fields.map(({ path }) => ({
     path,
-    value: path.length <= ENTRY_FIELD_DEPTH ? own(values, path.at(-1) ?? "") : undefined,
+    value: path.length <= ENTRY_FIELD_DEPTH ? getOwn(values, path.at(-1) ?? "") : undefined,
   }));
 }
 
@@ -145,12 +147,12 @@ function createPatches(fields: ChangedField[], swaps: Swap[]): Patch[] {
  * Undoes or redoes the edit. If the file is as the edit left it, this restores the exact bytes.
  * If it has changed elsewhere, only the values that the edit changed may change. Returns false if that is not possible.
  */
-export function reversed(
+export function applyReversal(
   reversal: Reversal,
-  text: Text,
+  text: FileText,
   to: "before" | "after",
   format: Format = JSONC,
-): Text | false {
+): FileText | false {
   const from = to === "before" ? "after" : "before";
   const { hunks, fields } = reversal;
   const swaps = hunks.map((hunk): Swap => [hunk[from], hunk[to]]);

@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { invertedDiff } from "../../config/text/diff.ts";
-import { formatOf } from "../../config/text/formats.ts";
+import { invertDiff } from "../../config/text/diff.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
 import { trustPath } from "../../config/trust.ts";
 import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -14,12 +14,12 @@ import type { Action, FileRecord } from "../history/action.ts";
 import { readHistory } from "../history/file.ts";
 import { identifyProjectFolders, isFolderReplaced } from "../history/project-folders.ts";
 import { checkStillCurrent } from "../history/record.ts";
-import { type Reversal, reversed, type Text } from "../history/reversal.ts";
+import { applyReversal, type FileText, type Reversal } from "../history/reversal.ts";
 import { loadReversal } from "../history/undo-secrets.ts";
 
 export interface ReverseEdit {
   file: EditedFile;
-  editText(text: Text): Text;
+  editText(text: FileText): FileText;
 }
 
 export const describeRefusal = ({ undone, summary }: Action, why: string): string =>
@@ -38,14 +38,14 @@ function reopenFile(
 
   if (kind === "registered") {
     const server = [...servers.values()].find(
-      ({ name }) => context.registered.pathOf(name) === path,
+      ({ name }) => context.registered.getVirtualPath(name) === path,
     );
     return { path, kind, source: server?.origin.source };
   }
 
   const diff = files.filter((file) => file.path === path).flatMap((file) => file.diff);
 
-  return { path, kind, describe: () => (undone ? diff : invertedDiff(diff)) };
+  return { path, kind, describe: () => (undone ? diff : invertDiff(diff)) };
 }
 
 function reverseText(
@@ -53,10 +53,10 @@ function reverseText(
   action: Action,
   path: string,
   reversal: Reversal,
-  text: Text,
-): Text {
-  const format = formatOf(path);
-  const next = reversed(reversal, text, action.undone ? "after" : "before", format);
+  text: FileText,
+): FileText {
+  const format = getFileFormat(path);
+  const next = applyReversal(reversal, text, action.undone ? "after" : "before", format);
   if (next !== false) return next;
 
   checkStillCurrent(readHistory(places).actions, action);

@@ -1,19 +1,19 @@
 import { isOverride } from "../../config/entry.ts";
 import { listServers } from "../../config/server-list.ts";
-import { formatOf } from "../../config/text/formats.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
 import { EVERYTHING } from "../../policy/examples.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import type { Change } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import { readEditedFile } from "../draft.ts";
-import type { Text } from "../history/reversal.ts";
+import type { FileText } from "../history/reversal.ts";
 
 import type { ReverseEdit } from "./files.ts";
 
 /** Undefined when the text doesn't parse. */
-function listDefinedNames(text: Text, path: string): Set<string> | undefined {
+function listDefinedNames(text: FileText, path: string): Set<string> | undefined {
   try {
-    const entries = listServers(formatOf(path).parse(text ?? "", path), path);
+    const entries = listServers(getFileFormat(path).parse(text ?? "", path), path);
     return new Set(entries.flatMap(({ name, raw }) => (isOverride(raw) ? [] : name)));
   } catch {
     return undefined;
@@ -52,18 +52,18 @@ export function planLoosening(
 
     if (from && to && leaving.length === 1 && arriving.length === 1) {
       renames = { from, to };
-      guarded.add(namespaceOf(from));
+      guarded.add(toNamespace(from));
     } else if (isLastDone) {
       continue;
     }
 
-    for (const name of arriving) guarded.add(namespaceOf(name));
+    for (const name of arriving) guarded.add(toNamespace(name));
   }
 
   if (guarded.size === 0) return { mayLoosen: "anything" };
 
   const others = [...context.store.getState().servers.keys()].filter(
-    (name) => !guarded.has(namespaceOf(name)),
+    (name) => !guarded.has(toNamespace(name)),
   );
 
   return { renames, mayLoosen: others.map((server) => ({ server, name: () => EVERYTHING })) };

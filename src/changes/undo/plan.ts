@@ -5,8 +5,8 @@ import { Failure } from "../../shared/problem.ts";
 import type { ChangeSet, SecretEdit } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "../history/action.ts";
-import { type History, historyPath, readHistory } from "../history/file.ts";
-import { filterActionsHere } from "../history/in-use.ts";
+import { filterActionsHere } from "../history/actions-here.ts";
+import { getHistoryPath, type History, readHistory } from "../history/file.ts";
 import {
   checkOtherProjects,
   describeRefusal,
@@ -17,9 +17,9 @@ import {
 import { planLoosening } from "./loosening.ts";
 
 /** Which action to reverse: the last that was done, the last that was undone, or the one with this id. */
-export type Reversible = "undo" | "redo" | { id: string };
+export type ReversalChoice = "undo" | "redo" | { id: string };
 
-function chooseAction(actions: Action[], which: Reversible): Action | undefined {
+function chooseAction(actions: Action[], which: ReversalChoice): Action | undefined {
   const lastDone = actions.findLastIndex(({ undone }) => !undone);
 
   if (which === "undo") return actions[lastDone];
@@ -89,10 +89,10 @@ function planDrop(actions: Action[], action: Action, why: string): ChangeSet {
 function describeEmptyHistory(
   { places }: ChangeContext,
   { fault }: History,
-  which: Reversible,
+  which: ReversalChoice,
 ): Failure {
   const next = fault
-    ? `${historyPath(places)} ${fault}. Your next change renames it, and starts a new history.`
+    ? `${getHistoryPath(places)} ${fault}. Your next change renames it, and starts a new history.`
     : "Only the changes that you make through mcp-manager are recorded.";
 
   return new Failure(`Nothing to ${which === "redo" ? "redo" : "undo"}`, next);
@@ -108,7 +108,10 @@ function checkKeyValues(
   return { restoresLostKey: !restoredIds.every(hasValue), retiresKey: retiredIds.some(hasValue) };
 }
 
-export async function planReversal(context: ChangeContext, which: Reversible): Promise<ChangeSet> {
+export async function planReversal(
+  context: ChangeContext,
+  which: ReversalChoice,
+): Promise<ChangeSet> {
   const { places } = context;
   const history = readHistory(places);
   const actions = filterActionsHere(context, history.actions);

@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { lineDiff } from "../../config/text/diff.ts";
-import { parseDocument, valueAt } from "../../config/text/document.ts";
-import { formatOf } from "../../config/text/formats.ts";
+import { createLineDiff } from "../../config/text/diff.ts";
+import { getValueAtPath, parseDocument } from "../../config/text/document.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
 import { maskJson } from "../../secrets/mask.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { type JsonObject, objectOr, own } from "../../shared/json.ts";
+import { getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
 import type { KnownClient } from "../client.ts";
@@ -15,7 +15,7 @@ import { readAsClientDoes } from "../read/discover.ts";
 import { CLIENTS } from "../table.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 
-export function clientNamed(typedId: string): KnownClient {
+export function requireKnownClient(typedId: string): KnownClient {
   const client = CLIENTS.find(({ id }) => id === typedId.toLowerCase());
   if (client) return client;
 
@@ -27,8 +27,10 @@ export function clientNamed(typedId: string): KnownClient {
   );
 }
 
-export const getClientEntries = ({ wiring }: KnownClient, file: JsonObject): JsonObject =>
-  objectOr(valueAt(file, wiring.list(file)));
+export const getClientEntries = (
+  { connectFormat: wiring }: KnownClient,
+  file: JsonObject,
+): JsonObject => objectOr(getValueAtPath(file, wiring.getServerListPath(file)));
 
 /** The home folder always exists, so it is no sign of a client. */
 const hasClientFolder = (path: string, { home }: Places): boolean =>
@@ -83,13 +85,16 @@ export function diffClientEntries(
   const printEntry = (name: string, entry: unknown): string[] =>
     entry === undefined
       ? []
-      : formatOf(path).print([...client.wiring.list(before), name], maskEntry(entry));
+      : getFileFormat(path).print(
+          [...client.connectFormat.getServerListPath(before), name],
+          maskEntry(entry),
+        );
 
   return Object.keys({ ...oldEntries, ...newEntries }).flatMap((name) => {
-    const oldEntry = own(oldEntries, name);
-    const newEntry = own(newEntries, name);
+    const oldEntry = getOwn(oldEntries, name);
+    const newEntry = getOwn(newEntries, name);
     if (isDeepStrictEqual(oldEntry, newEntry)) return [];
 
-    return lineDiff(printEntry(name, oldEntry), printEntry(name, newEntry));
+    return createLineDiff(printEntry(name, oldEntry), printEntry(name, newEntry));
   });
 }

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { entryOf, storedKeys } from "../../config/key-owner.ts";
+import { getServerEntry, tryReadKeys } from "../../config/key-owner.ts";
 import type { Definition } from "../../config/server.ts";
 import { editTargets, foldersAbove, teamFile } from "../../config/sources.ts";
 import { intersect } from "../../policy/combine.ts";
@@ -11,14 +11,14 @@ import { createListLayer, createPolicy, createQuestionLayer } from "../../policy
 import { readDraftPolicy } from "../../policy/read.ts";
 import { isEnabled, isException, type LayerOrigin } from "../../policy/types.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { fileStamp } from "../../shared/files/read.ts";
+import { readFileStamp } from "../../shared/files/read.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
-import { type KnownClient, listed } from "../client.ts";
-import { Comparable, lookupFor } from "../identity.ts";
+import { toNamespace } from "../../shared/naming.ts";
+import { type KnownClient, listFileEntries } from "../client.ts";
+import { createVariableLookup, ServerIdentity } from "../identity.ts";
 import { convertEntry } from "../read/convert.ts";
-import { layersOf, readAsClientDoes, readClientFile } from "../read/discover.ts";
-import { type Layer, type Layered, layeredServers } from "../read/layers.ts";
+import { readAsClientDoes, readClientFile, readClientLayers } from "../read/discover.ts";
+import { type ClientLayer, combineClientLayers, type LayeredServer } from "../read/layers.ts";
 import { toolsBehind } from "../read/tool-rules.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 import { isOurEntry } from "./launcher.ts";
@@ -43,24 +43,27 @@ const isWhole = (raw: JsonObject): boolean =>
 export class ClientRules {
   readonly #client: KnownClient;
   readonly #places: Places;
-  readonly #layers: Layer[];
-  readonly #servers: Layered[];
+  readonly #layers: ClientLayer[];
+  readonly #servers: LayeredServer[];
   readonly #general: Rules;
 
   constructor(client: KnownClient, places: Places) {
     this.#client = client;
     this.#places = places;
-    this.#layers = layersOf(client, places);
+    this.#layers = readClientLayers(client, places);
     const all = this.#layered(this.#layers);
     this.#servers = [...new Map(all.map((server) => [server.name, server])).values()];
     this.#general = this.#rulesOn(ANYONE, { command: ANYONE });
   }
 
-  #layered(layers: Layer[]): Layered[] {
-    return layeredServers(this.#client, layers, { places: this.#places, read: readClientFile });
+  #layered(layers: ClientLayer[]): LayeredServer[] {
+    return combineClientLayers(this.#client, layers, {
+      places: this.#places,
+      read: readClientFile,
+    });
   }
 
-  #converted({ raw }: Pick<Layered, "raw">): JsonObject {
+  #converted({ raw }: Pick<LayeredServer, "raw">): JsonObject {
     const places = this.#places;
     return convertEntry(raw, { ...this.#client, places, toProject: true, notes: new Set() });
   }
@@ -69,10 +72,10 @@ export class ClientRules {
   #supposed(
     name: string,
     { command, args, url }: JsonObject,
-    layers: Layer[],
-  ): Layered | undefined {
-    const content = this.#client.wiring
-      .list({})
+    layers: ClientLayer[],
+  ): LayeredServer | undefined {
+    const content = this.#client.connectFormat
+      .getServerListPath({})
       .reduceRight((inner: JsonObject, key) => ({ [key]: inner }), {
         [name]: { command, args, url },
       });
@@ -81,7 +84,7 @@ export class ClientRules {
   }
 
   #rulesOn(name: string, raw: JsonObject): Rules {
-    const theirs = this.#servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+    const theirs = this.#servers.find((each) => toNamespace(each.name) === toNamespace(name));
     const server = theirs ?? this.#supposed(name, raw, this.#layers);
     // Most servers meet no rule, and `serve` must start quickly.
     if (
@@ -129,7 +132,8 @@ export class ClientRules {
     const context = { places: this.#places, read: readClientFile };
     return this.#layers.filter(
       ({ content, path, holdsServers }) =>
-        holdsServers && Object.hasOwn(this.#client.servers(content, { ...context, path }), name),
+        holdsServers &&
+        Object.hasOwn(this.#client.readServerEntries(content, { ...context, path }), name),
     ).length;
   }
 
@@ -142,14 +146,14 @@ export class ClientRules {
     return folders
       .flatMap((folder) => projectFiles.map((file) => join(folder, file)))
       .flatMap((path) =>
-        Object.entries(this.#entriesAt(path, this.#client.servers)).flatMap(([name, raw]) =>
-          isWhole(objectOr(raw)) ? [] : { name, path },
+        Object.entries(this.#entriesAt(path, this.#client.readServerEntries)).flatMap(
+          ([name, raw]) => (isWhole(objectOr(raw)) ? [] : { name, path }),
         ),
       );
   }
 
   /** A file that can't be read gives the client no servers either. */
-  #entriesAt(path: string, list: KnownClient["servers"]): JsonObject {
+  #entriesAt(path: string, list: KnownClient["readServerEntries"]): JsonObject {
     try {
       return list(readAsClientDoes(path), { path, places: this.#places, read: readAsClientDoes });
     } catch {
@@ -160,7 +164,9 @@ export class ClientRules {
   /** The entries that the client runs by itself. */
   #ownEntries(): { name: string; raw: JsonObject; inProject: boolean }[] {
     const path = teamFile(this.#places.cwd);
-    const team = this.#client.wiring.readsMcpJson ? this.#entriesAt(path, listed) : {};
+    const team = this.#client.connectFormat.readsMcpJson
+      ? this.#entriesAt(path, listFileEntries)
+      : {};
     const rejected = this.#layers.flatMap(({ content }) => arrayOr(content.disabledMcpjsonServers));
     return [
       ...this.#servers.map(({ name, raw, layer }) => ({ name, raw, inProject: layer.inProject })),
@@ -173,13 +179,13 @@ export class ClientRules {
   /** Our servers as this client may have them: with its rules, and without those that it has itself. */
   narrowed(servers: Definition[], isDirect: boolean): Definition[] {
     const places = this.#places;
-    const stored = storedKeys(places);
+    const stored = tryReadKeys(places);
     const source = editTargets(places).user;
     const entries = this.#ownEntries();
     const theirs = entries.map((server) => this.#converted(server));
     // A project's server takes the place of the user's of that name, also once that has moved to us.
     const replaced = new Set(
-      entries.filter(({ inProject }) => inProject).map(({ name }) => namespaceOf(name)),
+      entries.filter(({ inProject }) => inProject).map(({ name }) => toNamespace(name)),
     );
     const general = this.#general;
     const fault = this.#layers.find((layer) => layer.fault)?.fault;
@@ -195,14 +201,15 @@ export class ClientRules {
           ...server,
           hold: { kind: "held", problem: { summary: fault, next: "Correct that file." } },
         };
-      const entry = entryOf(server);
+      const entry = getServerEntry(server);
       const ours =
-        theirs[0] && new Comparable({ ...entry, lookup: lookupFor(entry, stored, places) });
+        theirs[0] &&
+        new ServerIdentity({ ...entry, lookup: createVariableLookup(entry, stored, places) });
       const rules = this.#rulesOn(name, server.raw);
       const isOff =
         without(rules.off, general.off).length > 0 ||
-        replaced.has(namespaceOf(name)) ||
-        theirs.some((raw) => ours?.isSameServerAs(new Comparable({ name, raw, source })));
+        replaced.has(toNamespace(name)) ||
+        theirs.some((raw) => ours?.isSameServerAs(new ServerIdentity({ name, raw, source })));
       const behind = (all: string[]): string[] =>
         all.flatMap((rule) => toolsBehind(`${name}__`, rule, (text) => text.replaceAll("-", "_")));
       const hidden = [...rules.hidden, ...behind(named.hidden)];
@@ -233,7 +240,9 @@ export function narrowedFor(
   isDirect: boolean,
 ): Definition[] {
   const hasFile = (cwd: string): boolean =>
-    [...(client.projectFiles ?? []).map((name) => join(cwd, name)), teamFile(cwd)].some(fileStamp);
+    [...(client.projectFiles ?? []).map((name) => join(cwd, name)), teamFile(cwd)].some(
+      readFileStamp,
+    );
   const above = foldersAbove(places.cwd).filter((folder, at) => at === 0 || hasFile(folder));
   return [...above, places.cwd].reduce(
     (rest, cwd) => new ClientRules(client, { ...places, cwd }).narrowed(rest, isDirect),

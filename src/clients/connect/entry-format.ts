@@ -15,7 +15,7 @@ type Forwarding =
 /** How to write the entry that makes a client start `serve`. */
 export interface ConnectFormat {
   /** The path of the object that holds the servers of the client's user file. */
-  list(file: JsonObject): string[];
+  getServerListPath(file: JsonObject): string[];
   /** What a new entry needs besides its command. */
   requiredFields?: JsonObject;
   /** Its `command` is a list, with the arguments in it. */
@@ -28,7 +28,7 @@ export interface ConnectFormat {
   canAsk?: true;
 }
 
-export const MCP_SERVERS: ConnectFormat["list"] = () => ["mcpServers"];
+export const MCP_SERVERS: ConnectFormat["getServerListPath"] = () => ["mcpServers"];
 
 export const EDITOR_REFERENCES: Forwarding = {
   kind: "reference",

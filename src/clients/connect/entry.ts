@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { PROFILE_VARIABLE } from "../../config/profiles.ts";
 import {
   arrayOr,
-  compact,
   type JsonObject,
   objectOr,
+  omitEmptyValues,
   type Patch,
   stringOr,
 } from "../../shared/json.ts";
@@ -62,7 +62,7 @@ function updateLaunch(words: string[], launch: string[]): string[] {
 
 /** Each flag, with its value if it has one. */
 function listRequiredFlags(
-  { id, wiring }: KnownClient,
+  { id, connectFormat: wiring }: KnownClient,
   { isDirect, profile }: EntryRequirements,
 ): string[][] {
   const flags = [["--client", id]];
@@ -95,7 +95,7 @@ function buildCommand(
 
 /** Variables are only ever added, since the user may have added the others. */
 function buildVariableFields(
-  { wiring: { forwarding } }: KnownClient,
+  { connectFormat: { forwarding } }: KnownClient,
   oldEntry: JsonObject,
   variables: string[],
 ): JsonObject {
@@ -129,15 +129,15 @@ export function buildEntryPatches(
   requirements: EntryRequirements,
 ): Patch[] {
   const words = buildCommand(client, oldEntry ?? {}, requirements);
-  const commandFields = client.wiring.hasCommandList
+  const commandFields = client.connectFormat.hasCommandList
     ? { command: words }
     : { command: words[0], args: words.slice(1) };
-  const fields = compact({
+  const fields = omitEmptyValues({
     ...commandFields,
     ...buildVariableFields(client, oldEntry ?? {}, requirements.variables),
   });
 
-  if (!oldEntry) return [{ path, value: { ...client.wiring.requiredFields, ...fields } }];
+  if (!oldEntry) return [{ path, value: { ...client.connectFormat.requiredFields, ...fields } }];
 
   const { env, ...otherFields } = fields;
 

@@ -1,7 +1,7 @@
 // The variables that `serve` needs. Many clients pass on only those that the entry names.
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../../config/profiles.ts";
 import type { Definition } from "../../config/server.ts";
-import { variablesIn } from "../../config/values.ts";
+import { listVariableNames } from "../../config/values.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject } from "../../shared/json.ts";
 import type { ConnectFormat } from "./entry-format.ts";
@@ -31,7 +31,7 @@ function listEntryVariables(
 ): string[] {
   const isStored = (name: string): boolean => keys.some((key) => key.name === name && key.isUsable);
 
-  return [...variablesIn(raw), ...arrayOr(inheritEnv).map(String)].filter(
+  return [...listVariableNames(raw), ...arrayOr(inheritEnv).map(String)].filter(
     (name) => !ALWAYS_AVAILABLE.includes(name) && !isStored(name),
   );
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { claudeProject } from "../../config/claude.ts";
-import { arrayOr, type JsonObject, objectOr, own } from "../../shared/json.ts";
+import { arrayOr, getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
 import type { KnownClient } from "../client.ts";
 import { MCP_SERVERS } from "../connect/entry-format.ts";
 import { claudePermissions, disabledServers, serverPolicy } from "../read/settings.ts";
@@ -12,7 +12,9 @@ function listOffProjects(file: JsonObject, name: string, cwd: string): string[] 
   const turnsOffOrReplaces = (project: unknown): boolean => {
     const { disabledMcpServers, mcpServers } = objectOr(project);
 
-    return arrayOr(disabledMcpServers).includes(name) || Boolean(own(objectOr(mcpServers), name));
+    return (
+      arrayOr(disabledMcpServers).includes(name) || Boolean(getOwn(objectOr(mcpServers), name))
+    );
   };
 
   return Object.entries(objectOr(file.projects))
@@ -27,8 +29,8 @@ export const claudeCode: KnownClient = {
   syntax: "claude",
   millisecondTimeout: true,
   userFiles: ({ home, env }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],
-  servers: (file) => objectOr(file.mcpServers),
-  projectPart: claudeProject,
+  readServerEntries: (file) => objectOr(file.mcpServers),
+  getProjectSection: claudeProject,
   readers: [disabledServers],
   settings: [
     {
@@ -44,8 +46,8 @@ export const claudeCode: KnownClient = {
     },
   ],
   listOffProjects,
-  wiring: {
-    list: MCP_SERVERS,
+  connectFormat: {
+    getServerListPath: MCP_SERVERS,
     requiredFields: { type: "stdio" },
     forwarding: { kind: "everything" },
     readsMcpJson: true,

@@ -22,6 +22,6 @@ export const claudeDesktop: KnownClient = {
 
     return folders.map((folder) => join(folder, "Claude", "claude_desktop_config.json"));
   },
-  servers: (file) => objectOr(file.mcpServers),
-  wiring: { list: MCP_SERVERS, forwarding: { kind: "nothing" } },
+  readServerEntries: (file) => objectOr(file.mcpServers),
+  connectFormat: { getServerListPath: MCP_SERVERS, forwarding: { kind: "nothing" } },
 };

@@ -9,12 +9,12 @@ export const codex: KnownClient = {
   syntax: "none",
   userFiles: ({ home, env }) => [join(env.CODEX_HOME || join(home, ".codex"), "config.toml")],
   projectFiles: [".codex/config.toml"],
-  servers: codexServers,
+  readServerEntries: codexServers,
   merge: mergeDeep,
   inheritEnv: false,
   listLosses: codexLosses,
-  wiring: {
-    list: () => ["mcp_servers"],
+  connectFormat: {
+    getServerListPath: () => ["mcp_servers"],
     forwarding: { kind: "list", field: "env_vars" },
     homeVariable: "CODEX_HOME",
     canAsk: true,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { type KnownClient, listed } from "../client.ts";
+import { type KnownClient, listFileEntries } from "../client.ts";
 import { MCP_SERVERS, SHELL_REFERENCES } from "../connect/entry-format.ts";
 import { copilotSandbox, disabledServers, serverPolicy } from "../read/settings.ts";
 import { getManagedSettingsPath } from "../system-paths.ts";
@@ -14,7 +14,7 @@ export const copilot: KnownClient = {
   millisecondTimeout: true,
   userFiles: (places) => [join(getUserFolder(places), "mcp-config.json")],
   projectFiles: [".github/mcp.json"],
-  servers: listed,
+  readServerEntries: listFileEntries,
   settings: [
     {
       userFiles: (places, platform) => [
@@ -30,8 +30,8 @@ export const copilot: KnownClient = {
       readers: [disabledServers, serverPolicy, copilotSandbox],
     },
   ],
-  wiring: {
-    list: MCP_SERVERS,
+  connectFormat: {
+    getServerListPath: MCP_SERVERS,
     requiredFields: { type: "local", tools: ["*"] },
     forwarding: SHELL_REFERENCES,
     homeVariable: "COPILOT_HOME",

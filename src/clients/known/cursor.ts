@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type KnownClient, listed } from "../client.ts";
+import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
 import { cursorPermissions } from "../read/settings.ts";
 
@@ -9,7 +9,7 @@ export const cursor: KnownClient = {
   syntax: "editor",
   userFiles: ({ home }) => [join(home, ".cursor", "mcp.json")],
   projectFiles: [".cursor/mcp.json"],
-  servers: listed,
+  readServerEntries: listFileEntries,
   settings: [
     {
       userFiles: ({ home }) => [join(home, ".cursor", "cli-config.json")],
@@ -17,5 +17,5 @@ export const cursor: KnownClient = {
       readers: [cursorPermissions],
     },
   ],
-  wiring: { list: MCP_SERVERS, forwarding: EDITOR_REFERENCES, canAsk: true },
+  connectFormat: { getServerListPath: MCP_SERVERS, forwarding: EDITOR_REFERENCES, canAsk: true },
 };

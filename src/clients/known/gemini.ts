@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { type JsonObject, mapValues, objectOr, own } from "../../shared/json.ts";
+import { getOwn, type JsonObject, mapValues, objectOr } from "../../shared/json.ts";
 import type { FileContext, KnownClient } from "../client.ts";
 import { MCP_SERVERS, SHELL_REFERENCES } from "../connect/entry-format.ts";
 import { geminiPolicy, geminiSettings, policyFiles } from "../gemini.ts";
@@ -15,7 +15,7 @@ function listGeminiServers(file: JsonObject, { places, read }: FileContext): Jso
   const enablement = read(join(getUserFolder(places), "mcp-server-enablement.json"));
 
   return mapValues(objectOr(file.mcpServers), (entry, name) => {
-    const isOff = objectOr(own(enablement, name.toLowerCase())).enabled === false;
+    const isOff = objectOr(getOwn(enablement, name.toLowerCase())).enabled === false;
 
     return isOff ? { ...objectOr(entry), enabled: false } : entry;
   });
@@ -28,7 +28,7 @@ export const gemini: KnownClient = {
   millisecondTimeout: true,
   userFiles: (places) => [join(getUserFolder(places), "settings.json")],
   projectFiles: [".gemini/settings.json"],
-  servers: listGeminiServers,
+  readServerEntries: listGeminiServers,
   readers: [geminiSettings],
   inheritEnv: "no-secrets",
   settings: [
@@ -38,5 +38,9 @@ export const gemini: KnownClient = {
       readers: [geminiPolicy],
     },
   ],
-  wiring: { list: MCP_SERVERS, forwarding: SHELL_REFERENCES, homeVariable: "GEMINI_CLI_HOME" },
+  connectFormat: {
+    getServerListPath: MCP_SERVERS,
+    forwarding: SHELL_REFERENCES,
+    homeVariable: "GEMINI_CLI_HOME",
+  },
 };

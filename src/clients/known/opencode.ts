@@ -17,10 +17,10 @@ export const openCode: KnownClient = {
     ".opencode/opencode.json",
     ".opencode/opencode.jsonc",
   ],
-  servers: openCodeServers,
+  readServerEntries: openCodeServers,
   merge: mergeOpenCode,
-  wiring: {
-    list: openCodeList,
+  connectFormat: {
+    getServerListPath: openCodeList,
     requiredFields: { type: "local" },
     hasCommandList: true,
     forwarding: { kind: "everything" },

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { type KnownClient, listed } from "../client.ts";
+import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES } from "../connect/entry-format.ts";
 import { vsCodeSettings } from "../read/settings.ts";
 import { getAppDataFolder } from "../system-paths.ts";
@@ -14,7 +14,7 @@ export const vsCode: KnownClient = {
   syntax: "editor",
   userFiles: (places, platform) => [join(getUserFolder(places, platform), "mcp.json")],
   projectFiles: [".vscode/mcp.json"],
-  servers: listed,
+  readServerEntries: listFileEntries,
   settings: [
     {
       userFiles: (places, platform) => [join(getUserFolder(places, platform), "settings.json")],
@@ -24,8 +24,8 @@ export const vsCode: KnownClient = {
   ],
   listNotes: (file) =>
     file.servers ? [] : ['VS Code reads "servers", so it may not be using this entry'],
-  wiring: {
-    list: () => ["servers"],
+  connectFormat: {
+    getServerListPath: () => ["servers"],
     requiredFields: { type: "stdio" },
     forwarding: EDITOR_REFERENCES,
     canAsk: true,

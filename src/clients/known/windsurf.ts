@@ -2,7 +2,7 @@
 import { basename, join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
 import { objectOr } from "../../shared/json.ts";
-import { type KnownClient, listed } from "../client.ts";
+import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
 import { claudePermissions } from "../read/settings.ts";
 import { getAppDataFolder } from "../system-paths.ts";
@@ -28,12 +28,12 @@ export const windsurf: KnownClient = {
     ".devin/config.local.json",
     ".devin/mcp_config.local.json",
   ],
-  servers(file, context) {
+  readServerEntries(file, context) {
     // config.json has other settings too, which must not be taken for servers.
     const hasOtherSettings = basename(context.path).startsWith("config.");
 
-    return hasOtherSettings ? objectOr(file.mcpServers) : listed(file, context);
+    return hasOtherSettings ? objectOr(file.mcpServers) : listFileEntries(file, context);
   },
   readers: [claudePermissions],
-  wiring: { list: MCP_SERVERS, forwarding: EDITOR_REFERENCES },
+  connectFormat: { getServerListPath: MCP_SERVERS, forwarding: EDITOR_REFERENCES },
 };

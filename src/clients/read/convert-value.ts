@@ -3,7 +3,7 @@ import { basename, sep } from "node:path";
 import { quote } from "shlex";
 import { escapeValue } from "../../config/values.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { type JsonObject, own } from "../../shared/json.ts";
+import { getOwn, type JsonObject } from "../../shared/json.ts";
 
 const BRACED = String.raw`\$\{[A-Za-z_]\w*(?:\}|:-)`;
 const EDITOR = String.raw`\$\{(?:env:\w+|(?:input|file):[^}]{1,200}|workspaceFolder(?:Basename)?|userHome|pathSeparator|/)\}`;
@@ -57,7 +57,7 @@ const splitIntoUpperWords = (name: string): string[] =>
  * Names a variable for each `${input:…}` of an entry, such as `GITHUB_INPUT_TOKEN`.
  * Without INPUT in it, the name could match a variable in the user's shell.
  */
-export function inputVariables(server: string, entry: JsonObject): Record<string, string> {
+export function nameInputVariables(server: string, entry: JsonObject): Record<string, string> {
   const variables = new Map<string, string>();
   const prefix = splitIntoUpperWords(server);
 
@@ -85,7 +85,7 @@ function translateReference(reference: string, conversion: Conversion): string {
   if (kind === "env") return `\${${name}}`;
 
   if (kind === "input") {
-    const variable = asksForInputs ? undefined : own(inputs, name);
+    const variable = asksForInputs ? undefined : getOwn(inputs, name);
 
     return variable ? `\${${variable}}` : reference;
   }
@@ -98,7 +98,7 @@ function translateReference(reference: string, conversion: Conversion): string {
     "/": sep,
   };
 
-  return own(editorValues, name) ?? `\${${name}}`;
+  return getOwn(editorValues, name) ?? `\${${name}}`;
 }
 
 /** Turns `{file:~/key}` or `Bearer {file:~/key}` into a `!command`. Undefined for any other value. */

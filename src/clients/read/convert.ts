@@ -6,11 +6,11 @@ import { convertToolRules } from "../../policy/foreign.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import {
   arrayOr,
-  compact,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
+  omitEmptyValues,
   stringOr,
   withoutNulls,
 } from "../../shared/json.ts";
@@ -84,7 +84,7 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
   for (const { field, does } of unmet)
     noteLoss(conversion, `Off: "${field}" ${does}, which can't be carried`);
   const rules = toolRules(entry, conversion);
-  const converted = compact({
+  const converted = omitEmptyValues({
     ...address,
     enabled: wasOn && unmet.length === 0 ? undefined : false,
     timeout: timeout(entry, conversion),
@@ -99,7 +99,7 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
     if (key !== "tools" && findMisspelledRestriction(key, entry.rest))
       converted[key] = entry.take(key);
   }
-  const lost = Object.keys(compact(entry.rest));
+  const lost = Object.keys(omitEmptyValues(entry.rest));
   if (lost.length > 0) noteLoss(conversion, `Not carried: ${lost.join(", ")}`);
 
   return converted;
@@ -221,7 +221,7 @@ function oauth(entry: Unread, conversion: Conversion): JsonObject | false {
   if (clientId && hasReference(clientId, conversion.syntax))
     noteLoss(conversion, 'Variables are not expanded in "oauth.clientId"');
   given.take("enabled");
-  const converted = compact({
+  const converted = omitEmptyValues({
     clientId,
     clientSecret: secret && convertValue(secret, true, conversion),
     scope: Array.isArray(scopes) ? scopes.join(" ") : scopes,

@@ -1,13 +1,13 @@
 // Finds the servers in other clients' files. Nothing here writes to those files.
 import { resolve, sep } from "node:path";
-import { formatOf, JSONC } from "../../config/text/formats.ts";
-import { parseForeign } from "../../config/text/parse-foreign.ts";
-import { RepeatedKeyFailure } from "../../config/text/repeats.ts";
+import { getFileFormat, JSONC } from "../../config/text/formats.ts";
+import { parseClientConfig } from "../../config/text/parse-client-config.ts";
+import { RepeatedKeyFailure } from "../../config/text/repeated-keys.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readText, realPath } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { Failure, type Problem, problemOf } from "../../shared/problem.ts";
+import { Failure, type Problem, toProblem } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
 import type { Client } from "../client.ts";
 import { isOurEntry } from "../connect/launcher.ts";
@@ -15,11 +15,12 @@ import { guessClient } from "../guess-client.ts";
 import { fingerprintLaunch } from "../identity.ts";
 import { CLIENTS } from "../table.ts";
 import { convertEntry } from "./convert.ts";
-import { type Layer, type Layered, layeredServers } from "./layers.ts";
+import { type ClientLayer, combineClientLayers, type LayeredServer } from "./layers.ts";
 import type { SettingsReader } from "./settings.ts";
 
 /** A server in another client's config. */
-export interface Found extends Pick<Layered, "name" | "raw" | "offBecause" | "notes"> {
+export interface DiscoveredServer
+  extends Pick<LayeredServer, "name" | "raw" | "offBecause" | "notes"> {
   /** Its client keeps it for this project, outside the project's files. */
   isPrivate?: boolean | undefined;
   /** The other projects in which its client doesn't run it. */
@@ -35,7 +36,7 @@ export interface Found extends Pick<Layered, "name" | "raw" | "offBecause" | "no
    * For one of the user's servers: the same server with this project's rules added, or "shadowed"
    * when the project has a different server of that name.
    */
-  here?: Pick<Layered, "raw" | "offBecause"> | "shadowed" | undefined;
+  inThisProject?: Pick<LayeredServer, "raw" | "offBecause"> | "shadowed" | undefined;
 }
 
 interface Location {
@@ -59,7 +60,7 @@ function listServerFiles(
   return toLocations(client.userFiles(places, platform), projectPaths);
 }
 
-export function clientFiles(
+export function listClientFiles(
   places: Places,
   platform: NodeJS.Platform = process.platform,
 ): (Location & { client: Client })[] {
@@ -72,7 +73,7 @@ export const readClientText = (path: string): string => readText(path, LIMITS.im
 
 /** A missing file is empty. Throws when the file doesn't parse, or has a restriction twice. */
 export function readClientFile(path: string): JsonObject {
-  return parseForeign(readClientText(path), path, formatOf(path) !== JSONC);
+  return parseClientConfig(readClientText(path), path, getFileFormat(path) !== JSONC);
 }
 
 /**
@@ -80,10 +81,10 @@ export function readClientFile(path: string): JsonObject {
  * client runs. Never read restrictions with it.
  */
 export function readAsClientDoes(path: string): JsonObject {
-  return formatOf(path).parse(readClientText(path), path);
+  return getFileFormat(path).parse(readClientText(path), path);
 }
 
-function describeServer(client: Client, server: Layered, { cwd }: Places): Found {
+function describeServer(client: Client, server: LayeredServer, { cwd }: Places): DiscoveredServer {
   const { name, raw, offBecause, notes, layer } = server;
 
   return {
@@ -103,10 +104,10 @@ function describeServer(client: Client, server: Layered, { cwd }: Places): Found
 /** What one of the user's servers becomes in this project. `serversHere` come from all the client's files. */
 function findProjectVersion(
   client: Client,
-  server: Layered,
-  serversHere: Layered[],
+  server: LayeredServer,
+  serversHere: LayeredServer[],
   places: Places,
-): Found["here"] {
+): DiscoveredServer["inThisProject"] {
   const sameName = serversHere.filter(({ name }) => name === server.name);
   const highest = sameName.at(-1);
   if (!highest?.layer.inProject) return sameName.find(({ layer }) => layer === server.layer);
@@ -114,7 +115,7 @@ function findProjectVersion(
   // The client asks for an input once for each file, so the project's answer may be another account.
   if (JSON.stringify(highest.raw).includes("${input:")) return "shadowed";
 
-  const getLaunch = ({ raw }: Layered): string =>
+  const getLaunch = ({ raw }: LayeredServer): string =>
     fingerprintLaunch(convertEntry(raw, { ...client, places, toProject: true, notes: new Set() }));
 
   return getLaunch(highest) === getLaunch(server) ? highest : "shadowed";
@@ -144,7 +145,7 @@ class ClientFileReader {
   }
 
   /** `settingsReaders` are given for a file of settings, and not for a file of servers. */
-  #readLayer(client: Client, location: Location, settingsReaders?: SettingsReader[]): Layer {
+  #readLayer(client: Client, location: Location, settingsReaders?: SettingsReader[]): ClientLayer {
     const { path, inProject } = location;
     const holdsServers = !settingsReaders;
     const layer = {
@@ -159,11 +160,11 @@ class ClientFileReader {
 
       // This throws now, and not in the middle of a later step, if the servers can't be listed.
       if (holdsServers)
-        client.servers(content, { path, places: this.#places, read: readClientFile });
+        client.readServerEntries(content, { path, places: this.#places, read: readClientFile });
 
       return { ...layer, content };
     } catch (error) {
-      const problem = problemOf(error);
+      const problem = toProblem(error);
       this.problems.set(path, problem);
 
       // A broken user file that only lists servers restricts nothing, as its client can't read it
@@ -175,7 +176,7 @@ class ClientFileReader {
     }
   }
 
-  #readSettingsLayers(client: Client): Layer[] {
+  #readSettingsLayers(client: Client): ClientLayer[] {
     const places = this.#places;
 
     return (client.settings ?? []).flatMap(({ userFiles, projectFiles, readers }) =>
@@ -185,7 +186,7 @@ class ClientFileReader {
     );
   }
 
-  #readServerLayers(client: Client, locations: Location[]): Layer[] {
+  #readServerLayers(client: Client, locations: Location[]): ClientLayer[] {
     // In the home folder, a project's file is also the user's file, and must be read only once.
     const realPaths = locations.map(({ path }) => realPath(path));
     const files = locations
@@ -193,7 +194,7 @@ class ClientFileReader {
       .map((location) => this.#readLayer(client, location));
 
     const projectSections = files.flatMap((file) => {
-      const content = client.projectPart?.(file.content, this.#places.cwd);
+      const content = client.getProjectSection?.(file.content, this.#places.cwd);
 
       return content ? { ...file, content, inProject: true, isPrivate: true } : [];
     });
@@ -201,7 +202,7 @@ class ClientFileReader {
     return [...files, ...projectSections];
   }
 
-  readLayers(client: Client): Layer[] {
+  readLayers(client: Client): ClientLayer[] {
     return [
       ...this.#readServerLayers(client, listServerFiles(client, this.#places)),
       ...this.#readSettingsLayers(client),
@@ -209,8 +210,11 @@ class ClientFileReader {
   }
 
   /** Our own entry is left out, since importing it would make us start ourselves. */
-  #listServers(client: Client, layers: Layer[]): Layered[] {
-    const servers = layeredServers(client, layers, { places: this.#places, read: readClientFile });
+  #listServers(client: Client, layers: ClientLayer[]): LayeredServer[] {
+    const servers = combineClientLayers(client, layers, {
+      places: this.#places,
+      read: readClientFile,
+    });
 
     return servers.filter(({ raw }) => !isOurEntry(raw));
   }
@@ -218,7 +222,7 @@ class ClientFileReader {
   findServers(
     client: Client,
     locations: Location[] = listServerFiles(client, this.#places),
-  ): Found[] {
+  ): DiscoveredServer[] {
     const places = this.#places;
     const serverLayers = this.#readServerLayers(client, locations);
 
@@ -244,18 +248,20 @@ class ClientFileReader {
   }
 
   /** For a project's file, this includes the user's servers that the file repeats or restricts. */
-  findServersInFile(path: string): Found[] {
+  findServersInFile(path: string): DiscoveredServer[] {
     const places = this.#places;
     const isThisFile = (other: string): boolean => realPath(other) === realPath(path);
 
-    const location = clientFiles(places).find((known) => isThisFile(known.path));
+    const location = listClientFiles(places).find((known) => isThisFile(known.path));
     if (!location) return this.#findServersInUnknownFile(path);
 
     const { client, inProject } = location;
     const { content } = this.#readLayer(client, location);
-    const names = Object.keys(client.servers(content, { path, places, read: () => ({}) }));
+    const names = Object.keys(
+      client.readServerEntries(content, { path, places, read: () => ({}) }),
+    );
 
-    const isRestrictedByFile = ({ name, here }: Found): boolean =>
+    const isRestrictedByFile = ({ name, inThisProject: here }: DiscoveredServer): boolean =>
       inProject && here !== "shadowed" && names.includes(name);
 
     return this.findServers(client).filter(
@@ -263,13 +269,13 @@ class ClientFileReader {
     );
   }
 
-  #findServersInUnknownFile(path: string): Found[] {
+  #findServersInUnknownFile(path: string): DiscoveredServer[] {
     let client: Client;
 
     try {
       client = guessClient(readClientFile(path), path);
     } catch (error) {
-      this.problems.set(path, problemOf(error));
+      this.problems.set(path, toProblem(error));
 
       return [];
     }
@@ -282,7 +288,7 @@ class ClientFileReader {
 }
 
 /** Every file that a client reads in this folder, lowest precedence first. */
-export const layersOf = (client: Client, places: Places): Layer[] =>
+export const readClientLayers = (client: Client, places: Places): ClientLayer[] =>
   new ClientFileReader(places).readLayers(client);
 
 function resolveExistingFile({ cwd }: Places, from: string): string {
@@ -298,13 +304,13 @@ function resolveExistingFile({ cwd }: Places, from: string): string {
 }
 
 /** `from` is a list of clients, one client's id, or the path of a file. */
-export function discover(
+export function discoverClientServers(
   places: Places,
   from: Client[] | string = CLIENTS,
-): { found: Found[]; problems: Problem[] } {
+): { found: DiscoveredServer[]; problems: Problem[] } {
   const reader = new ClientFileReader(places);
 
-  const findServers = (): Found[] => {
+  const findServers = (): DiscoveredServer[] => {
     if (Array.isArray(from)) return from.flatMap((client) => reader.findServers(client));
 
     const client = CLIENTS.find(({ id }) => id === from.toLowerCase());

@@ -1,6 +1,6 @@
 // Combines one client's files in the order of their precedence, as that client does.
 import { type JsonObject, objectOr } from "../../shared/json.ts";
-import { problemOf } from "../../shared/problem.ts";
+import { toProblem } from "../../shared/problem.ts";
 import type { Client, FileContext } from "../client.ts";
 import {
   addLimits,
@@ -11,7 +11,7 @@ import {
 } from "./settings.ts";
 
 /** One of a client's files. */
-export interface Layer extends ForeignFile {
+export interface ClientLayer extends ForeignFile {
   holdsServers: boolean;
   readers: SettingsReader[];
   /** It is the part of the user's own file that is about this project. */
@@ -21,31 +21,31 @@ export interface Layer extends ForeignFile {
 }
 
 /** A client's server, with the restrictions from the client's settings written into its entry. */
-export interface Layered extends ForeignServer {
+export interface LayeredServer extends ForeignServer {
   /** The highest file that has an entry for it. */
-  layer: Layer;
+  layer: ClientLayer;
   /** Why the settings keep it from running. */
   offBecause: string[];
   notes: string[];
 }
 
-type LayerEntry = ForeignServer & { layer: Layer };
+type LayerEntry = ForeignServer & { layer: ClientLayer };
 type ReadContext = Omit<FileContext, "path">;
 
-function limitsIn(layer: Layer, server: ForeignServer): Limit[] {
+function readLayerLimits(layer: ClientLayer, server: ForeignServer): Limit[] {
   const unread = (fault: string): Limit[] => [{ off: `${fault}, and that may restrict it` }];
   if (layer.fault) return unread(layer.fault);
 
   try {
     return layer.readers.flatMap((read) => read(layer, server));
   } catch (error) {
-    return unread(problemOf(error).summary);
+    return unread(toProblem(error).summary);
   }
 }
 
-function listEntries(client: Client, files: Layer[], context: ReadContext): LayerEntry[] {
+function listEntries(client: Client, files: ClientLayer[], context: ReadContext): LayerEntry[] {
   return files.flatMap((layer) => {
-    const entries = client.servers(layer.content, { ...context, path: layer.path });
+    const entries = client.readServerEntries(layer.content, { ...context, path: layer.path });
 
     return Object.entries(entries).map(([name, raw]) => ({ name, raw: objectOr(raw), layer }));
   });
@@ -53,8 +53,8 @@ function listEntries(client: Client, files: Layer[], context: ReadContext): Laye
 
 /** Gives one entry for each name if the client merges its files. Otherwise it gives `entries`. */
 function mergeEntries(
-  { merge, servers }: Client,
-  files: Layer[],
+  { merge, readServerEntries: servers }: Client,
+  files: ClientLayer[],
   entries: LayerEntry[],
   context: ReadContext,
 ): LayerEntry[] {
@@ -70,13 +70,17 @@ function mergeEntries(
 }
 
 /** The servers of `layers`, lowest first. A name comes twice when a higher entry replaces a lower one. */
-export function layeredServers(client: Client, layers: Layer[], context: ReadContext): Layered[] {
+export function combineClientLayers(
+  client: Client,
+  layers: ClientLayer[],
+  context: ReadContext,
+): LayeredServer[] {
   const files = layers.filter(({ holdsServers, fault }) => holdsServers && !fault);
   const entries = listEntries(client, files, context);
 
   return mergeEntries(client, files, entries, context).map((server) => {
     const { name, raw, layer } = server;
-    const limits = layers.flatMap((each) => limitsIn(each, server));
+    const limits = layers.flatMap((each) => readLayerLimits(each, server));
     const mergedWith = client.merge
       ? entries.find((entry) => entry.name === name && entry.layer !== layer)
       : undefined;

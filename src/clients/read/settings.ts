@@ -2,11 +2,11 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { claudeRulesIn, readClaudePolicy } from "../../config/claude.ts";
-import { valueAt } from "../../config/text/document.ts";
+import { getValueAtPath } from "../../config/text/document.ts";
 import type { OrderedRule } from "../../policy/ordered-rules.ts";
 import { ACCESSES } from "../../policy/types.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
 import { addOrderedRules, toolsBehind } from "./tool-rules.ts";
@@ -29,7 +29,7 @@ export type Limit = { off: string } | (OrderedRule & { priority?: number });
 export type SettingsReader = (file: ForeignFile, server: ForeignServer) => Limit[];
 
 export function listAt({ content, path }: ForeignFile, ...keys: string[]): unknown[] {
-  const value = valueAt(content, keys) ?? [];
+  const value = getValueAtPath(content, keys) ?? [];
   if (Array.isArray(value)) return value;
   throw new Failure(`"${keys.join(".")}" in ${path} is not a list`, 'Write it as ["one", "two"].');
 }
@@ -43,8 +43,8 @@ export const sandboxedBy = (isOn: unknown, file: ForeignFile, { raw }: ForeignSe
     : [];
 
 export const disabledServers: SettingsReader = (file, { name }) => {
-  const names = listAt(file, "disabledMcpServers").map((each) => namespaceOf(String(each).trim()));
-  return offBy(names.includes(namespaceOf(name)), "disabledMcpServers", file);
+  const names = listAt(file, "disabledMcpServers").map((each) => toNamespace(String(each).trim()));
+  return offBy(names.includes(toNamespace(name)), "disabledMcpServers", file);
 };
 
 /** Lists that name servers by their name, command or address. */
@@ -75,7 +75,7 @@ export const claudePermissions: SettingsReader = ({ content, path }, { name }) =
   return layers
     .flatMap(({ rules }) => rules)
     .flatMap(({ tool: pattern, access }) =>
-      toolsBehind(`${namespaceOf(name)}__`, pattern, spell).map(
+      toolsBehind(`${toNamespace(name)}__`, pattern, spell).map(
         (tool): Limit => ({ tool, access }),
       ),
     );

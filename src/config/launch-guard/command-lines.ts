@@ -2,7 +2,7 @@
 // It follows variables and `cd` as a shell would, but takes every branch and runs nothing.
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { Environment } from "../../shared/files/places.ts";
-import { own } from "../../shared/json.ts";
+import { getOwn } from "../../shared/json.ts";
 import { isShellScript } from "../../shared/scripts.ts";
 import { isCommandLine, isProgramLookup } from "./command-words.ts";
 import { isFixedPath, replaceWorkingFolder } from "./fixed-paths.ts";
@@ -75,7 +75,7 @@ function readVariable(name: string, shell: Shell): string | undefined {
   if (name === "BASH_SOURCE") return shell.parameters[0]?.text;
   if (/^\d$/.test(name)) return shell.parameters[Number(name)]?.text;
 
-  return own(shell.variables, name);
+  return getOwn(shell.variables, name);
 }
 
 /** What a command prints, for the few commands that scripts use to find a program or a folder. */

@@ -1,5 +1,5 @@
 // Says which words of a simple command are programs, and which are scripts.
-import { programOf } from "../../shared/launchers.ts";
+import { getProgramName } from "../../shared/launchers.ts";
 import { isShellScript } from "../../shared/scripts.ts";
 
 const WRAPPER =
@@ -18,7 +18,9 @@ export function isProgramWord(words: string[], at: number): boolean {
   const before = words.slice(0, at);
   const wrappers = before.slice(before.lastIndexOf("--") + 1);
 
-  return wrappers.every((word) => WRAPPER.test(programOf(word)) || WRAPPER_ARGUMENT.test(word));
+  return wrappers.every(
+    (word) => WRAPPER.test(getProgramName(word)) || WRAPPER_ARGUMENT.test(word),
+  );
 }
 
 /** Whether the command only prints where a program is, as `which npx` does. */
@@ -31,9 +33,9 @@ export function isCommandLine(words: string[], at: number): boolean {
   const before = words.slice(0, at);
 
   if (isShellScript(before) && !isShellScript(before.slice(0, -1))) return true;
-  if (before.some((word) => REMOTE_SHELL.test(programOf(word)))) return false;
+  if (before.some((word) => REMOTE_SHELL.test(getProgramName(word)))) return false;
 
-  const isShell = before.some((word) => RUNS_COMMAND_LINES.test(programOf(word)));
+  const isShell = before.some((word) => RUNS_COMMAND_LINES.test(getProgramName(word)));
   const scriptOption = isShell
     ? /^(?:[-/]c|-Command|--call|--stdio)$/i
     : /^(?:-S|--command|--stdio|eval)$/;

@@ -1,8 +1,8 @@
 // Tells a path that the user chose from one that follows the working folder.
 import { isAbsolute } from "node:path";
 import { expandHome, type Places } from "../../shared/files/places.ts";
-import { own } from "../../shared/json.ts";
-import { expand } from "../values.ts";
+import { getOwn } from "../../shared/json.ts";
+import { expandValueText } from "../values.ts";
 
 const WORKING_FOLDER = /(?<=^|[=:])(?:\$\{PWD\}|%CD%)/g;
 
@@ -20,12 +20,12 @@ export function followsWorkingFolder(name: string, value: unknown, { cwd }: Plac
 /** Whether an entry's `cwd`, as it is written, names one folder wherever the user works. */
 export function isChosenFolder(written: string | undefined, places: Places): boolean {
   const lookup = (name: string): string | undefined => {
-    const value = own(places.env, name);
+    const value = getOwn(places.env, name);
 
     return followsWorkingFolder(name, value, places) ? "." : value || undefined;
   };
 
   const folder = expandHome(written ?? ".", places.home);
 
-  return isAbsolute(expand(folder, { bare: false, lookup, unset: () => "." }));
+  return isAbsolute(expandValueText(folder, { bare: false, lookup, unset: () => "." }));
 }

@@ -1,7 +1,7 @@
 // Looks into a stranger's folder. Nothing here throws, whatever the folder holds.
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
-import { glimpse } from "../../shared/files/read.ts";
+import { readTextLeniently } from "../../shared/files/read.ts";
 
 /** The path of the first of these names that exists. */
 export function findFile(folder: string, ...names: string[]): string | undefined {
@@ -16,7 +16,7 @@ export function findFileWith(
 ): string | undefined {
   const path = findFile(folder, name);
 
-  return path && content.test(glimpse(path) ?? "") ? path : undefined;
+  return path && content.test(readTextLeniently(path) ?? "") ? path : undefined;
 }
 
 export function listNames(folder: string): string[] {

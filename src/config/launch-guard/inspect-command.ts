@@ -1,7 +1,7 @@
 // Decides what one simple command needs in a stranger's folder: nothing, more words, or a refusal.
 import { delimiter, dirname } from "node:path";
 import { realPath } from "../../shared/files/read.ts";
-import { isContainerTool, programOf } from "../../shared/launchers.ts";
+import { getProgramName, isContainerTool } from "../../shared/launchers.ts";
 import type { SimpleCommand, Word } from "./command-lines.ts";
 import { isProgramLookup, isProgramWord } from "./command-words.ts";
 import { isFixedPath } from "./fixed-paths.ts";
@@ -119,7 +119,9 @@ function listLauncherWords(words: Word[], at: number): Word[] {
   if (!isProgramWord(texts, at)) {
     // `node npx-cli.js` begins at `node`, and the `npx` of `--runner npx` may be only a name.
     if (isLauncherScript(text))
-      position = words.slice(0, at).findLast((word) => programOf(word.text) === "node")?.position;
+      position = words
+        .slice(0, at)
+        .findLast((word) => getProgramName(word.text) === "node")?.position;
     else if (/^--\w/.test(texts[at - 1] ?? "")) position = undefined;
   }
 

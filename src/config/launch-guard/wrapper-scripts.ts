@@ -1,7 +1,7 @@
 // Finds the user's own small shell scripts, such as a `~/run.sh` that sets a variable and starts npx.
 import { isAbsolute, resolve } from "node:path";
-import { glimpse, sizeOf } from "../../shared/files/read.ts";
-import { programOf } from "../../shared/launchers.ts";
+import { readFileSize, readTextLeniently } from "../../shared/files/read.ts";
+import { getProgramName } from "../../shared/launchers.ts";
 import { isProgramWord } from "./command-words.ts";
 import { findOnSearchPath } from "./folder-files.ts";
 import { findLauncher } from "./launchers/table.ts";
@@ -35,12 +35,12 @@ export function readWrapperScript(
 ): { path: string; text: string } | undefined {
   const word = words[at] ?? "";
   const previous = words.slice(0, at).findLast((text) => !text.startsWith("-")) ?? "";
-  const followsShell = SHELL.test(programOf(previous));
+  const followsShell = SHELL.test(getProgramName(previous));
   if (!followsShell && (!isProgramWord(words, at) || findLauncher(word))) return undefined;
 
   const path = locateFile(word, !followsShell, search);
-  if (!path || NOT_A_WRAPPER.test(path) || sizeOf(path) > MAX_SCRIPT_BYTES) return undefined;
+  if (!path || NOT_A_WRAPPER.test(path) || readFileSize(path) > MAX_SCRIPT_BYTES) return undefined;
 
-  const text = glimpse(path);
+  const text = readTextLeniently(path);
   return text && (followsShell || SHELL_SHEBANG.test(text)) ? { path, text } : undefined;
 }

@@ -2,7 +2,7 @@
 import { type PolicyReading, readPolicy } from "../../policy/read.ts";
 import type { LayerOrigin } from "../../policy/types.ts";
 import { isObject } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { readClaudePolicy } from "../claude.ts";
 import { isOverride } from "../entry.ts";
@@ -48,7 +48,7 @@ export function createRestrictionFinder(
   const indexed = files
     .map((file) => ({
       ...file,
-      byName: Map.groupBy(listRestrictingEntries(file), ({ name }) => namespaceOf(name)),
+      byName: Map.groupBy(listRestrictingEntries(file), ({ name }) => toNamespace(name)),
     }))
     .filter(({ claude, byName }) => claude || byName.size > 0);
 
@@ -74,7 +74,7 @@ export function createRestrictionFinder(
         isUntrusted,
       };
 
-      return (byName.get(namespaceOf(server.name)) ?? []).map(({ name, line, raw }) => {
+      return (byName.get(toNamespace(server.name)) ?? []).map(({ name, line, raw }) => {
         const { policy, problem } = readRulesEntry(raw, origin);
         const entry = isObject(raw) ? { source, line, name, raw } : undefined;
 

@@ -1,10 +1,10 @@
 import { diffArrays, structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
 import { MASK, maskScript, maskText, maskValue } from "../../secrets/mask.ts";
-import { flagBefore, isSecretPlace } from "../../secrets/secret-names.ts";
-import { isScriptAt } from "../../shared/scripts.ts";
+import { getPrecedingFlag, isSecretPlace } from "../../secrets/secret-names.ts";
+import { isScriptArgument } from "../../shared/scripts.ts";
 import { shorten } from "../../shared/text.ts";
-import { withoutBom } from "./document.ts";
+import { blankOutBom } from "./document.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
 function maskFile(text: string): string {
@@ -18,7 +18,7 @@ function maskFile(text: string): string {
     position = offset + length;
   };
 
-  visit(withoutBom(text), {
+  visit(blankOutBom(text), {
     onComment: (offset, length) =>
       replaceSpan(offset, length, maskComment(text.slice(offset, offset + length))),
     onObjectBegin: (_offset, _length, _line, _column, path) => {
@@ -28,13 +28,13 @@ function maskFile(text: string): string {
       items = [];
     },
     onLiteralValue(value: unknown, offset, length, _line, _column, path) {
-      const previous = flagBefore(items, items.push(value) - 1);
+      const previous = getPrecedingFlag(items, items.push(value) - 1);
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
       if (path().at(-1) === "command") command = value;
 
       let shown = written;
-      if (path().at(-2) === "args" && isScriptAt(command, items, items.length - 1))
+      if (path().at(-2) === "args" && isScriptArgument(command, items, items.length - 1))
         shown = maskScript(written);
       else if (isText || typeof value === "number") shown = maskValue(written, path(), previous);
 
@@ -63,7 +63,7 @@ const splitIntoRows = (line: string): string[] =>
   splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
 
 /** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
-export function maskedDiff(before: string, after: string): string[] {
+export function createMaskedDiff(before: string, after: string): string[] {
   const splitLines = (text: string): string[][] => maskFile(text).split("\n").map(splitIntoRows);
   const oldRows = splitLines(before);
   const newRows = splitLines(after);
@@ -98,7 +98,7 @@ export function maskedDiff(before: string, after: string): string[] {
 }
 
 /** A diff with every line of both sides. The caller must mask them first. */
-export function lineDiff(before: string[], after: string[]): string[] {
+export function createLineDiff(before: string[], after: string[]): string[] {
   return diffArrays(before, after).flatMap(({ value, added, removed }) => {
     if (added) return value.map((line) => `+${line}`);
     if (removed) return value.map((line) => `-${line}`);
@@ -107,5 +107,5 @@ export function lineDiff(before: string[], after: string[]): string[] {
   });
 }
 
-export const invertedDiff = (diff: string[]): string[] =>
+export const invertDiff = (diff: string[]): string[] =>
   diff.map((line) => line.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+")));

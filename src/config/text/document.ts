@@ -18,7 +18,7 @@ export interface Document {
 }
 
 /** Puts a space in place of a BOM, so that offsets stay the same. */
-export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
+export const blankOutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
 /** A cache of two. An edit reads its old and new text a dozen times, and parsing 10 MB takes a second. */
 let recentDocuments: WeakRef<Document & { text: string }>[] = [];
@@ -39,7 +39,7 @@ export function parseDocument(text: string, path: string): Document {
 }
 
 function parseUncached(text: string, path: string): Document {
-  const source = withoutBom(text);
+  const source = blankOutBom(text);
   checkNesting(source, path);
 
   const errors: ParseError[] = [];
@@ -59,7 +59,7 @@ const MAX_HANDWRITTEN_LENGTH = 256 * 1024;
 
 /** Parses a large file without a tree of nodes. ~/.claude.json grows to many megabytes, and its tree is 30 times that. */
 export function parseValue(text: string, path: string): JsonObject {
-  const native = text.length > MAX_HANDWRITTEN_LENGTH ? parseJson(withoutBom(text)) : undefined;
+  const native = text.length > MAX_HANDWRITTEN_LENGTH ? parseJson(blankOutBom(text)) : undefined;
   if (isObject(native) && !isDeeperThan(LIMITS.nesting, native)) return native;
   if (text.length <= LIMITS.configBytes) return parseDocument(text, path).value;
 
@@ -132,24 +132,24 @@ function readNodeValue(node: Node, text: string, asText: boolean = false): unkno
   );
 }
 
-export const keyOf = (property: Node): string => property.children?.[0]?.value;
+export const getPropertyKey = (property: Node): string => property.children?.[0]?.value;
 
 /** The value at `path`. Of two equal keys the last counts, as in `JSON.parse`. */
-export function nodeAt(root: Node | undefined, path: string[]): Node | undefined {
+export function findNodeAtPath(root: Node | undefined, path: string[]): Node | undefined {
   return path.reduce<Node | undefined>((node, key) => {
     const properties = node?.type === "object" ? node.children : undefined;
-    return properties?.findLast((property) => keyOf(property) === key)?.children?.[1];
+    return properties?.findLast((property) => getPropertyKey(property) === key)?.children?.[1];
   }, root);
 }
 
-export const valueAt = (value: unknown, path: string[]): unknown =>
+export const getValueAtPath = (value: unknown, path: string[]): unknown =>
   path.reduce(
     (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
     value,
   );
 
 /** The line of each key of an object, found in one pass over the text. */
-export function linesOfKeys(text: string, object: Node | undefined): Map<string, number> {
+export function findKeyLines(text: string, object: Node | undefined): Map<string, number> {
   const lines = new Map<string, number>();
   let line = 1;
   let position = 0;
@@ -157,13 +157,13 @@ export function linesOfKeys(text: string, object: Node | undefined): Map<string,
   for (const property of object?.type === "object" ? (object.children ?? []) : []) {
     line += text.slice(position, property.offset).match(/\r\n?|\n/g)?.length ?? 0;
     position = property.offset;
-    lines.set(keyOf(property), line);
+    lines.set(getPropertyKey(property), line);
   }
 
   return lines;
 }
 
-export function commentsIn(text: string): string {
+export function extractComments(text: string): string {
   let comments = "";
 
   visit(text, {

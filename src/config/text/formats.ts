@@ -1,9 +1,15 @@
 // One interface over JSON and TOML, for the code that edits a file or undoes an edit.
 import { createScanner, visit } from "jsonc-parser";
 import { type JsonObject, type Patch, parseJson } from "../../shared/json.ts";
-import { commentsIn, nodeAt, parseDocument, parseValue, withoutBom } from "./document.ts";
+import {
+  blankOutBom,
+  extractComments,
+  findNodeAtPath,
+  parseDocument,
+  parseValue,
+} from "./document.ts";
 import { applyPatches } from "./json-edit.ts";
-import { parseForeign } from "./parse-foreign.ts";
+import { parseClientConfig } from "./parse-client-config.ts";
 import { applyTomlPatches, printTomlTable } from "./toml-edit.ts";
 import { isWithin, listStatements } from "./toml-positions.ts";
 
@@ -18,11 +24,11 @@ export interface Format {
   parse(text: string, file: string): JsonObject;
   patch(text: string, patches: Patch[], file: string): string;
   /** Splits the text into the smallest pieces that an edit changes. */
-  tokens(text: string): string[];
+  splitTokens(text: string): string[];
   /** Each piece that isn't space or a comment. */
-  marks(text: string): Mark[];
+  listMarks(text: string): Mark[];
   /** Returns a test for whether the value at a path has a comment in it. */
-  commentFinder(text: string): (path: string[]) => boolean;
+  createCommentTest(text: string): (path: string[]) => boolean;
   /** Prints an object as lines, to show to the user. */
   print(path: string[], value: JsonObject): string[];
 }
@@ -53,7 +59,7 @@ function listJsonMarks(text: string): Mark[] {
   const end = (offset: number): void => add(`${containers.pop()}`, offset, 1);
 
   visit(
-    withoutBom(text),
+    blankOutBom(text),
     {
       onObjectBegin: begin,
       onArrayBegin: begin,
@@ -73,15 +79,15 @@ function listJsonMarks(text: string): Mark[] {
 export const JSONC: Format = {
   parse: parseValue,
   patch: applyPatches,
-  tokens: splitJsonTokens,
-  marks: listJsonMarks,
-  commentFinder(text) {
+  splitTokens: splitJsonTokens,
+  listMarks: listJsonMarks,
+  createCommentTest(text) {
     if (parseJson(text)) return () => false;
 
     const { root } = parseDocument(text, "");
     return (path) => {
-      const { offset = 0, length = 0 } = nodeAt(root, path)?.parent ?? {};
-      return commentsIn(text.slice(offset, offset + length)) !== "";
+      const { offset = 0, length = 0 } = findNodeAtPath(root, path)?.parent ?? {};
+      return extractComments(text.slice(offset, offset + length)) !== "";
     };
   },
   print: (path, value) => `"${path.at(-1)}": ${JSON.stringify(value, null, 2)}`.split("\n"),
@@ -91,10 +97,10 @@ export const JSONC: Format = {
 const splitTomlTokens = (text: string): string[] => text.split(/(^\uFEFF|\r?\n)/).filter(Boolean);
 
 const TOML: Format = {
-  parse: (text, file) => parseForeign(text, file, true),
+  parse: (text, file) => parseClientConfig(text, file, true),
   patch: applyTomlPatches,
-  tokens: splitTomlTokens,
-  marks: (text) => [
+  splitTokens: splitTomlTokens,
+  listMarks: (text) => [
     ...listStatements(text).map(({ path, start, end }) => ({
       place: JSON.stringify(path),
       start,
@@ -103,11 +109,11 @@ const TOML: Format = {
     // Marks the end of the last table, as the closing brace does in JSON.
     { place: "end", start: text.length, end: Infinity },
   ],
-  commentFinder(text) {
+  createCommentTest(text) {
     const commented = listStatements(text).filter(({ hasComment }) => hasComment);
     return (path) => commented.some((statement) => isWithin(statement.path, path));
   },
   print: printTomlTable,
 };
 
-export const formatOf = (file: string): Format => (/\.toml$/i.test(file) ? TOML : JSONC);
+export const getFileFormat = (file: string): Format => (/\.toml$/i.test(file) ? TOML : JSONC);

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser";
 import { isObject, type Patch } from "../../shared/json.ts";
-import { keyOf, nodeAt, parseDocument } from "./document.ts";
+import { findNodeAtPath, getPropertyKey, parseDocument } from "./document.ts";
 
 // We don't use jsonc-parser's `modify`, which reformats the neighbours of an edit and drops comments beside a removed key.
 
@@ -21,7 +21,7 @@ function findLineStart(text: string, at: number): number {
   return start;
 }
 
-export const indentAt = (text: string, at: number): string =>
+export const getLineIndent = (text: string, at: number): string =>
   /^[ \t]*/.exec(text.slice(findLineStart(text, at), at))?.[0] ?? "";
 const startsLine = (text: string, at: number): boolean =>
   /^[ \t]*$/.test(text.slice(findLineStart(text, at), at));
@@ -51,9 +51,12 @@ export function patchProperties(text: string, edits: PropertyPatches[], path: st
   )) {
     // The layout of new lines depends on how the property's own line begins.
     const neighbour = startsLine(text, property.offset) ? "" : "/**/";
-    const opening = `{${style.eol}${indentAt(text, property.offset)}${neighbour}`;
+    const opening = `{${style.eol}${getLineIndent(text, property.offset)}${neighbour}`;
     const document = `${opening}${text.slice(property.offset, endOffset(property))}}`;
-    const nested = patches.map((patch) => ({ ...patch, path: [keyOf(property), ...patch.path] }));
+    const nested = patches.map((patch) => ({
+      ...patch,
+      path: [getPropertyKey(property), ...patch.path],
+    }));
 
     pieces.push(text.slice(position, property.offset));
     pieces.push(applyPatches(document, nested, path, style).slice(opening.length, -1));
@@ -115,9 +118,12 @@ function applySiblingPatches(
   style: Style,
   file: string,
 ): string | undefined {
-  const object = nodeAt(parseDocument(text, file).root, patches[0]?.path.slice(0, -1) ?? []);
+  const object = findNodeAtPath(
+    parseDocument(text, file).root,
+    patches[0]?.path.slice(0, -1) ?? [],
+  );
   const children = object?.type === "object" ? (object.children ?? []) : [];
-  const present = new Set(children.map(keyOf));
+  const present = new Set(children.map(getPropertyKey));
   const last = children.at(-1);
   if (!last || present.size < children.length) return undefined;
 
@@ -134,9 +140,9 @@ function applySiblingPatches(
 
   // Going backwards keeps the offsets of the earlier properties valid.
   for (const child of children.toReversed()) {
-    if (!values.has(keyOf(child))) continue;
+    if (!values.has(getPropertyKey(child))) continue;
 
-    const value = values.get(keyOf(child));
+    const value = values.get(getPropertyKey(child));
     const node = child.children?.[1] as Node;
 
     if (value === undefined) result = removeChild(result, child);
@@ -151,7 +157,7 @@ function applyPatch(text: string, patch: Patch, style: Style, file: string): str
   if (renameTo !== undefined) return renameKey(text, path, renameTo, file);
 
   const { root } = parseDocument(text, file);
-  const node = nodeAt(root, path);
+  const node = findNodeAtPath(root, path);
 
   if (value === undefined) {
     // The patch is repeated, because removing a key may uncover an earlier key of the same name.
@@ -186,9 +192,9 @@ function setValue(
   }
 
   let depth = path.length;
-  while (!nodeAt(root, path.slice(0, depth))) depth--;
+  while (!findNodeAtPath(root, path.slice(0, depth))) depth--;
 
-  const nearest = nodeAt(root, path.slice(0, depth)) as Node;
+  const nearest = findNodeAtPath(root, path.slice(0, depth)) as Node;
   const [key, ...innerPath] = path.slice(depth);
   if (key !== undefined && nearest.type === "object")
     return addProperty(text, nearest, key, nested(innerPath), style);
@@ -197,7 +203,7 @@ function setValue(
   const printed = print(
     nested(path.slice(depth)),
     style,
-    ownsLine ? indentAt(text, nearest.offset) : undefined,
+    ownsLine ? getLineIndent(text, nearest.offset) : undefined,
   );
 
   return splice(text, nearest.offset, endOffset(nearest), printed);
@@ -243,7 +249,7 @@ function editFirstDifferentItem(text: string, list: Node, items: unknown[], styl
   if (previous) return addAfter(text, previous, () => printed, style);
   if (!node) return splice(text, list.offset + 1, list.offset + 1, printed);
 
-  const gap = startsLine(text, node.offset) ? style.eol + indentAt(text, node.offset) : " ";
+  const gap = startsLine(text, node.offset) ? style.eol + getLineIndent(text, node.offset) : " ";
 
   return splice(text, node.offset, node.offset, `${printed},${gap}`);
 }
@@ -308,7 +314,7 @@ function addProperty(
       return splice(text, open, open, ` ${property()}${text[open] === " " ? "" : " "}`);
     }
 
-    const margin = indentAt(text, object.offset);
+    const margin = getLineIndent(text, object.offset);
     const at = skipLineComments(text, open);
     const line = style.eol + margin + style.indent + property(margin + style.indent);
 
@@ -329,7 +335,7 @@ function addAfter(
   if (!startsLine(text, last.offset))
     return splice(text, endOffset(last), endOffset(last), `, ${printed()}`);
 
-  const margin = indentAt(text, last.offset);
+  const margin = getLineIndent(text, last.offset);
   const at = skipLineComments(text, comma === undefined ? endOffset(last) : comma + 1);
   const added = splice(
     text,
@@ -370,9 +376,9 @@ function removeChild(text: string, child: Node): string {
 
 /** Renames the key at `path`, and leaves its value as it was written. */
 export function renameKey(text: string, path: string[], name: string, file: string): string {
-  const property = nodeAt(parseDocument(text, file).root, path)?.parent;
+  const property = findNodeAtPath(parseDocument(text, file).root, path)?.parent;
   const key = property?.children?.[0];
-  if (!property || !key || keyOf(property) === name) return text;
+  if (!property || !key || getPropertyKey(property) === name) return text;
 
   return applyPatches(
     splice(text, key.offset, endOffset(key), JSON.stringify(name)),

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject, objectOr, own, type Patch } from "../../shared/json.ts";
+import { getOwn, isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { valueAt } from "./document.ts";
-import { parseForeign } from "./parse-foreign.ts";
+import { getValueAtPath } from "./document.ts";
+import { parseClientConfig } from "./parse-client-config.ts";
 import { isWithin, listStatements, type Statement } from "./toml-positions.ts";
 
 /** TOML's strings have the same escapes as JSON's, but the DEL character needs one too. */
@@ -81,7 +81,7 @@ function setValue(text: string, path: string[], value: unknown): string | undefi
 function withValue(parent: unknown, [key, ...innerPath]: string[], value: unknown): unknown {
   if (key === undefined) return value;
 
-  return { ...objectOr(parent), [key]: withValue(own(objectOr(parent), key), innerPath, value) };
+  return { ...objectOr(parent), [key]: withValue(getOwn(objectOr(parent), key), innerPath, value) };
 }
 
 /** A table without a header disappears with its last key, so an empty table must equal a missing one. */
@@ -98,7 +98,7 @@ function dropEmptyTables(value: unknown): unknown {
 
 function parsesTo(text: string, expected: unknown, file: string): boolean {
   try {
-    const actual = parseForeign(text, file, true);
+    const actual = parseClientConfig(text, file, true);
     return isDeepStrictEqual(dropEmptyTables(actual), dropEmptyTables(expected));
   } catch {
     return false;
@@ -106,8 +106,8 @@ function parsesTo(text: string, expected: unknown, file: string): boolean {
 }
 
 function applyPatch(text: string, { path, value }: Patch, file: string): string {
-  const before = parseForeign(text, file, true);
-  if (value === undefined && valueAt(before, path) === undefined) return text;
+  const before = parseClientConfig(text, file, true);
+  if (value === undefined && getValueAtPath(before, path) === undefined) return text;
 
   const edited = value === undefined ? removePath(text, path) : setValue(text, path, value);
   if (edited !== undefined && parsesTo(edited, withValue(before, path, value), file)) return edited;

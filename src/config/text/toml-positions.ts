@@ -1,7 +1,7 @@
 // Finds where each header and each `key = value` is in a TOML text.
 import { createRequire } from "node:module";
 import type { AST, parseTOML } from "toml-eslint-parser";
-import { withoutBom } from "./document.ts";
+import { blankOutBom } from "./document.ts";
 
 type Node = AST.TOMLTable | AST.TOMLKeyValue;
 
@@ -24,7 +24,7 @@ function parseTree(text: string): AST.TOMLProgram | undefined {
   );
 
   try {
-    return parser.parseTOML(withoutBom(text), { tomlVersion: "1.1" });
+    return parser.parseTOML(blankOutBom(text), { tomlVersion: "1.1" });
   } catch {
     return undefined;
   }

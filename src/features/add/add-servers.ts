@@ -1,17 +1,21 @@
 import { approveNewEntries } from "../../changes/approving.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { configFile, editConfigText } from "../../changes/context.ts";
-import { type Stowed, stowSecrets } from "../../changes/extract-secrets.ts";
-import { planKeyEdits, storedNotes, unstoredNotes } from "../../changes/key-edits.ts";
+import { type ExtractedSecrets, extractSecrets } from "../../changes/extract-secrets.ts";
+import {
+  describeStoredKeys,
+  describeUnstoredSecret,
+  planKeyEdits,
+} from "../../changes/key-edits.ts";
 import * as edits from "../../config/edits.ts";
 import { readEntry } from "../../config/entry.ts";
-import { entriesOf } from "../../config/key-owner.ts";
+import { listServerEntries } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
 import type { Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
-import { inWordsOf } from "../../config/translate-entry.ts";
+import { translateEntry } from "../../config/translate-entry.ts";
 import { describeStricter } from "../../policy/examples.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -46,9 +50,9 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
 }
 
 /** A new entry, which is in Pi's words, as it is written to this file: in that file's words, and with no secret. */
-export function readyFor(to: Source, { user }: Targets, server: NewServer): Stowed {
-  const { entry, keys } = stowSecrets(server, user);
-  return { entry: inWordsOf(to, user, entry), keys };
+export function prepareEntry(to: Source, { user }: Targets, server: NewServer): ExtractedSecrets {
+  const { entry, keys } = extractSecrets(server, user);
+  return { entry: translateEntry(to, user, entry), keys };
 }
 
 export interface AddOptions {
@@ -61,22 +65,26 @@ export interface AddOptions {
  * Adds servers to one file, as one change. One that takes another's place keeps that one's off switch and rules. With
  * `isImport`, they stay idle until they are used.
  */
-export function planAdd(context: Files, given: NewServer[], options: AddOptions = {}): ChangeSet {
+export function planAdd(
+  context: ConfigContext,
+  given: NewServer[],
+  options: AddOptions = {},
+): ChangeSet {
   const { targets, store, places } = context;
   const source = options.to ?? targets.user;
   const servers = given.map((server) => ({
     name: server.name,
-    ...readyFor(source, targets, server),
+    ...prepareEntry(source, targets, server),
   }));
   const notes = [
     ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
-    ...servers.flatMap(({ name, entry }) => unstoredNotes(name, entry)),
+    ...servers.flatMap(({ name, entry }) => describeUnstoredSecret(name, entry)),
   ];
   const secrets = planKeyEdits(
     places,
     servers.map(({ name, entry: raw, keys: values }) => {
       const old = store.getState().servers.get(name);
-      const from = old && entriesOf(old).find((entry) => entry.source.path === source.path);
+      const from = old && listServerEntries(old).find((entry) => entry.source.path === source.path);
       return { from, to: { name, source, raw }, values };
     }),
   );
@@ -127,7 +135,7 @@ export function planAdd(context: Files, given: NewServer[], options: AddOptions 
       approves: approveNewEntries(source, names),
       notes: ({ isSaved }) => [
         ...notes,
-        ...storedNotes({ source }, servers, store.getState().settings, isSaved),
+        ...describeStoredKeys({ source }, servers, store.getState().settings, isSaved),
         ...ruleNotes,
       ],
       onSaved: () => {

@@ -3,17 +3,17 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import type { Alternative, Pasted } from "../../config/incoming.ts";
 import type { Listing } from "../../config/registry-listing.ts";
 import type { Destination, Server } from "../../config/server.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 import type { Handlers, Prompter } from "../../shared/prompter.ts";
-import { type NewServer, planAdd, readyFor, reviewEntry } from "./add-servers.ts";
+import { type NewServer, planAdd, prepareEntry, reviewEntry } from "./add-servers.ts";
 import { fillBlanks } from "./paste/answers.ts";
 import type { Blank } from "./paste/placeholders.ts";
 import { parseSnippet } from "./paste/snippet.ts";
 import { findProjectSecret, type SecretQuestion } from "./project-secret.ts";
-import { registryOf } from "./registry/finder.ts";
-import { installations } from "./registry/install.ts";
+import { listInstallChoices } from "./registry/install.ts";
+import { getUserRegistry } from "./registry/user-registry.ts";
 
 export interface SaveChoice {
   destination: Destination;
@@ -54,16 +54,16 @@ export interface AddAnswers {
 export type AddPrompter = Prompter<AddQuestion, AddAnswers>;
 export type AddHandlers = Handlers<AddQuestion, AddAnswers>;
 
-function listAlternatives(context: Files, source: UnfinishedSource): Alternative[] {
+function listAlternatives(context: ConfigContext, source: UnfinishedSource): Alternative[] {
   if (source.kind === "snippet") return parseSnippet(source.text, context.places);
 
-  const { address } = registryOf(context);
+  const { address } = getUserRegistry(context);
 
-  return installations(source.listing, address, context.places).map((server) => [server]);
+  return listInstallChoices(source.listing, address, context.places).map((server) => [server]);
 }
 
 async function completeServers(
-  context: Files,
+  context: ConfigContext,
   source: UnfinishedSource,
   user: AddPrompter,
 ): Promise<TypedServers | undefined> {
@@ -84,7 +84,7 @@ async function completeServers(
 
 /** `my-db` and `my_db` count as one name, since their tools would get the same prefix. */
 function refuseRepeatedNames(servers: NewServer[]): void {
-  const groups = Map.groupBy(servers, ({ name }) => namespaceOf(name));
+  const groups = Map.groupBy(servers, ({ name }) => toNamespace(name));
   const repeated = [...groups.values()].find((group) => group.length > 1)?.[0];
 
   if (repeated)
@@ -92,7 +92,7 @@ function refuseRepeatedNames(servers: NewServer[]): void {
 }
 
 export async function addServers(
-  context: Files,
+  context: ConfigContext,
   source: AddSource,
   user: AddPrompter,
 ): Promise<ChangeSet> {
@@ -103,7 +103,7 @@ export async function addServers(
   const to = targets[request.destination];
   const servers = request.servers.map((server) => ({
     name: server.name,
-    entry: readyFor(to, targets, server).entry,
+    entry: prepareEntry(to, targets, server).entry,
   }));
 
   // An entry that can't be saved is refused before any further question.

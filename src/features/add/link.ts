@@ -1,5 +1,5 @@
 // Tells a server's address from the other links in a README: install links, bundles and web pages.
-import { placeholdersIn } from "../../shared/placeholder.ts";
+import { findSurePlaceholders } from "../../shared/placeholder.ts";
 import { Failure } from "../../shared/problem.ts";
 
 /** This doesn't parse the address, since it may still have a placeholder such as `<your host>`. */
@@ -21,7 +21,7 @@ export const isBareAddress = (text: string): boolean =>
   isWebAddress(text) &&
   !/[\s{]/.test(text.replaceAll("${", "")) &&
   !isInstallLink(text) &&
-  placeholdersIn(text).length === 0;
+  findSurePlaceholders(text).length === 0;
 
 export const createBundleFailure = (): Failure =>
   new Failure(

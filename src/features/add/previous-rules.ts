@@ -21,7 +21,7 @@ import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 
 export interface EntryWithRules {
@@ -92,7 +92,7 @@ function findPolicyToCarry(server: Definition, to: Source, config: Config): Poli
 }
 
 const findServer = ({ servers }: Config, name: string): Definition | undefined =>
-  servers.find((each) => namespaceOf(each.name) === namespaceOf(name) && each.trusted);
+  servers.find((each) => toNamespace(each.name) === toNamespace(name) && each.trusted);
 
 function describeOtherFile(server: Definition, to: Source, config: Config): Previous {
   const from = server.origin.source;

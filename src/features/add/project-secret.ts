@@ -1,6 +1,6 @@
-import { holdsSecret } from "../../changes/extract-secrets.ts";
+import { hasUnextractableSecret } from "../../changes/extract-secrets.ts";
 import type { Source } from "../../config/server.ts";
-import { literalSecrets } from "../../secrets/mask.ts";
+import { findLiteralSecrets } from "../../secrets/mask.ts";
 import type { JsonObject } from "../../shared/json.ts";
 
 /** A project's files are often shared, so a secret goes into one only if the user agrees. */
@@ -19,8 +19,8 @@ export function findProjectSecret(
 ): SecretQuestion | undefined {
   if (!to.project) return undefined;
 
-  const certain = servers.find(({ entry }) => holdsSecret(entry));
-  const server = certain ?? servers.find(({ entry }) => literalSecrets(entry).length > 0);
+  const certain = servers.find(({ entry }) => hasUnextractableSecret(entry));
+  const server = certain ?? servers.find(({ entry }) => findLiteralSecrets(entry).length > 0);
   if (!server) return undefined;
 
   return {

@@ -18,14 +18,14 @@ import { findLaunchCommand, getCommandWords, isOurEntry } from "../../clients/co
 import { listNeededVariables } from "../../clients/connect/variables.ts";
 import { readAsClientDoes, readClientFile } from "../../clients/read/discover.ts";
 import { CLIENTS } from "../../clients/table.ts";
-import { valueAt } from "../../config/text/document.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { isObject, type JsonObject, objectOr, own, type Patch } from "../../shared/json.ts";
-import { describeProblem, Failure, problemOf } from "../../shared/problem.ts";
+import { getValueAtPath } from "../../config/text/document.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { getOwn, isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
+import { describeProblem, Failure, toProblem } from "../../shared/problem.ts";
 
 /** Undefined when the file has none. Throws when another server has our entry's name. */
 function findOurEntry(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
-  const entry = own(getClientEntries(client, file), ENTRY_NAME);
+  const entry = getOwn(getClientEntries(client, file), ENTRY_NAME);
 
   if (entry === undefined) return undefined;
   if (isObject(entry) && isOurEntry(entry)) return entry;
@@ -54,8 +54,8 @@ function buildConnectPatches(
   path: string,
   requirements: EntryRequirements,
 ): Patch[] {
-  const list = client.wiring.list(file);
-  if (!isObject(valueAt(file, list) ?? {}))
+  const list = client.connectFormat.getServerListPath(file);
+  if (!isObject(getValueAtPath(file, list) ?? {}))
     throw new Failure(
       `"${list.join(".")}" in ${path} is not an object`,
       'Write it as {"name": {"command": "…"}}, then connect again.',
@@ -80,7 +80,7 @@ export interface ConnectOptions {
 }
 
 function findEntryRequirements(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   { profile, importedEntries }: ConnectOptions = {},
 ): EntryRequirements {
@@ -91,15 +91,15 @@ function findEntryRequirements(
     profile,
     launch: findLaunchCommand(env),
     isDirect: needsDirect(rules.namingOurTools().all),
-    variables: listNeededVariables(client.wiring, context.servers(), env, importedEntries),
+    variables: listNeededVariables(client.connectFormat, context.servers(), env, importedEntries),
   };
 }
 
 /** Our entry as the client's file has it now. Empty when there is none. */
-export function readOurEntry({ places }: Files, client: KnownClient): JsonObject {
+export function readOurEntry({ places }: ConfigContext, client: KnownClient): JsonObject {
   const file = readAsClientDoes(chooseUserFile(client, places));
 
-  return objectOr(own(getClientEntries(client, file), ENTRY_NAME));
+  return objectOr(getOwn(getClientEntries(client, file), ENTRY_NAME));
 }
 
 /** Why the client won't use our entry. Undefined when it will. */
@@ -112,7 +112,11 @@ export function explainUnusedEntry(entry: JsonObject, rules: ClientRules): strin
 }
 
 /** Adds our entry, or brings it up to date. */
-export function wire(context: Files, client: KnownClient, options?: ConnectOptions): ChangeSet {
+export function planAddClientEntry(
+  context: ConfigContext,
+  client: KnownClient,
+  options?: ConnectOptions,
+): ChangeSet {
   const path = chooseUserFile(client, context.places);
   const requirements = findEntryRequirements(context, client, options);
 
@@ -126,11 +130,13 @@ export function wire(context: Files, client: KnownClient, options?: ConnectOptio
   return [planClientEdit({ client, path, summary, buildPatches })];
 }
 
-export function planRemoveClientEntry(context: Files, client: KnownClient): ChangeSet {
+export function planRemoveClientEntry(context: ConfigContext, client: KnownClient): ChangeSet {
   const path = chooseUserFile(client, context.places);
   const summary = `Disconnected ${client.name}`;
   const buildPatches = (file: JsonObject): Patch[] =>
-    findOurEntry(client, file, path) ? [{ path: [...client.wiring.list(file), ENTRY_NAME] }] : [];
+    findOurEntry(client, file, path)
+      ? [{ path: [...client.connectFormat.getServerListPath(file), ENTRY_NAME] }]
+      : [];
 
   return [planClientEdit({ client, path, summary, buildPatches })];
 }
@@ -140,7 +146,7 @@ export type ClientStatus = { id: string; name: string } & (
   | { state: "blocked"; problem: string }
 );
 
-function readClientStatus(context: Files, client: KnownClient): ClientStatus {
+function readClientStatus(context: ConfigContext, client: KnownClient): ClientStatus {
   const { id, name } = client;
 
   try {
@@ -154,12 +160,12 @@ function readClientStatus(context: Files, client: KnownClient): ClientStatus {
 
     return { id, name, path, servers, state: patches.length === 0 ? "connected" : "outdated" };
   } catch (error) {
-    return { id, name, state: "blocked", problem: describeProblem(problemOf(error)) };
+    return { id, name, state: "blocked", problem: describeProblem(toProblem(error)) };
   }
 }
 
 /** The status of each client that is installed. */
-export const clientStatuses = (context: Files): ClientStatus[] =>
+export const listClientStatuses = (context: ConfigContext): ClientStatus[] =>
   CLIENTS.filter((client) => isInstalled(client, context.places)).map((client) =>
     readClientStatus(context, client),
   );

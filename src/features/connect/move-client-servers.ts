@@ -12,9 +12,9 @@ import type { Config } from "../../config/loader.ts";
 import { ALL } from "../../config/profile.ts";
 import { toolsIn } from "../../config/profiles.ts";
 import type { Definition } from "../../config/server.ts";
-import { formatOf } from "../../config/text/formats.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { type JsonObject, own, type Patch } from "../../shared/json.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { getOwn, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { explainUnusedEntry, readOurEntry } from "./client-entry.ts";
 import {
@@ -34,7 +34,11 @@ export interface ClientServer {
   obstacle: MoveObstacle | undefined;
 }
 
-function hasWholeServer(context: Files, profile: string | undefined, server: string): boolean {
+function hasWholeServer(
+  context: ConfigContext,
+  profile: string | undefined,
+  server: string,
+): boolean {
   if (!profile || profile === ALL) return true;
 
   return context.store
@@ -44,7 +48,7 @@ function hasWholeServer(context: Files, profile: string | undefined, server: str
 }
 
 function findObstacleInConfig(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   candidate: Candidate,
 ): MoveObstacle | undefined {
@@ -58,7 +62,7 @@ function findObstacleInConfig(
 
 /** `newProfile` is the profile that our entry is about to get. */
 export async function findClientServers(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   importer: ServerImporter,
   newProfile: string | undefined,
@@ -69,7 +73,7 @@ export async function findClientServers(
   const files = client.userFiles(places, process.platform).map((path) => {
     const text = readClientText(path);
 
-    return { path, text, file: formatOf(path).parse(text, path) };
+    return { path, text, file: getFileFormat(path).parse(text, path) };
   });
   const { candidates } = await importer.findCandidates(context, client.id);
 
@@ -80,11 +84,11 @@ export async function findClientServers(
   const profile = newProfile ?? readEntryProfile(ourEntry);
 
   return files.flatMap(({ path, text, file }) => {
-    const hasComment = formatOf(path).commentFinder(text);
+    const hasComment = getFileFormat(path).createCommentTest(text);
 
     const checkServer = (candidate: Candidate): ClientServer => {
       const { original } = candidate;
-      const checkedEntry = own(getClientEntries(client, file), original);
+      const checkedEntry = getOwn(getClientEntries(client, file), original);
 
       const obstacle =
         findObstacleInConfig(context, client, candidate) ??
@@ -94,7 +98,7 @@ export async function findClientServers(
           extendedBy: extensions.find(({ name }) => name === original)?.path,
           narrowingProfile: hasWholeServer(context, profile, original) ? undefined : profile,
           unreadSetting: rules.unreadRuleOn(original),
-          hasComments: hasComment([...client.wiring.list(file), original]),
+          hasComments: hasComment([...client.connectFormat.getServerListPath(file), original]),
           unusedEntryReason,
         });
 
@@ -135,10 +139,10 @@ function planRemovalFromFile(client: KnownClient, path: string, servers: ClientS
       if (!ourNames.has(name))
         throw new Failure(`"${name}" has just been removed from mcp-manager`, next);
 
-      if (!isDeepStrictEqual(own(getClientEntries(client, file), original), checkedEntry))
+      if (!isDeepStrictEqual(getOwn(getClientEntries(client, file), original), checkedEntry))
         throw new Failure(`"${original}" has changed in ${path} since it was checked`, next);
 
-      return { path: [...client.wiring.list(file), original] };
+      return { path: [...client.connectFormat.getServerListPath(file), original] };
     });
   };
 

@@ -52,7 +52,9 @@ export function findObstacleInOurServer(
       remedy: `set "inheritEnv": ${JSON.stringify(entry.inheritEnv)} for "${name}" in ${ours.origin.source.path}`,
     };
 
-  return asksFirst(ours.config.policy) && !client.wiring.canAsk ? cannotAsk(client) : undefined;
+  return asksFirst(ours.config.policy) && !client.connectFormat.canAsk
+    ? cannotAsk(client)
+    : undefined;
 }
 
 /** What importing the server would lose or change. */
@@ -93,7 +95,9 @@ export function findObstacleInImport(
       remedy: `remove the timeout from ${path} if you don't need it`,
     };
 
-  return asksFirst(readDraftPolicy(entry)) && !client.wiring.canAsk ? cannotAsk(client) : undefined;
+  return asksFirst(readDraftPolicy(entry)) && !client.connectFormat.canAsk
+    ? cannotAsk(client)
+    : undefined;
 }
 
 /** What the client's files say about a server, apart from its entry's fields. */
@@ -120,7 +124,7 @@ export function findObstacleInClient(
   if (!facts.isInServerList)
     return {
       reason: `its entry is not in the part of ${path} that ${client.name} reads servers from`,
-      remedy: `put the entry under "${client.wiring.list({}).join(".")}"`,
+      remedy: `put the entry under "${client.connectFormat.getServerListPath({}).join(".")}"`,
     };
 
   if (facts.isInSeveralFiles)

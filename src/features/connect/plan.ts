@@ -4,9 +4,9 @@ import { type FileDiff, preview } from "../../changes/preview.ts";
 import type { KnownClient } from "../../clients/client.ts";
 import type { Candidate } from "../../config/incoming.ts";
 import { forSession, problemWithProfile } from "../../config/profiles.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
-import { planRemoveClientEntry, wire } from "./client-entry.ts";
+import { planAddClientEntry, planRemoveClientEntry } from "./client-entry.ts";
 import {
   type ClientServer,
   findClientServers,
@@ -16,12 +16,12 @@ import {
 import { listConnectRemarks, type Remark } from "./remarks.ts";
 import type { ServerImporter } from "./server-importer.ts";
 
-export type Step =
+export type ConnectPlanStep =
   | { kind: "import"; descriptions: string[] }
   | { kind: "add-entry" | "remove-entry" | "remove-servers"; diffs: FileDiff[] };
 
 /** Asks the user whether to take a step. */
-export type AgreesTo = (step: Step) => Promise<boolean>;
+export type ConfirmStep = (step: ConnectPlanStep) => Promise<boolean>;
 
 export interface ConnectPlan {
   /** All the steps that the user agreed to. */
@@ -32,14 +32,18 @@ export interface ConnectPlan {
 
 const isNew = ({ candidate }: ClientServer): boolean => candidate.status === "new";
 
-function refuseUnknownProfile(context: Files, profile: string): void {
+function refuseUnknownProfile(context: ConfigContext, profile: string): void {
   const problem = problemWithProfile(profile, context.store.getState().profiles);
 
   if (problem) throw new Failure(problem.summary, problem.next);
 }
 
 /** Importing the user's servers must not need the project's trust. Without it, those that the project restricts arrive off. */
-function planUserImport(context: Files, importer: ServerImporter, chosen: Candidate[]): ChangeSet {
+function planUserImport(
+  context: ConfigContext,
+  importer: ServerImporter,
+  chosen: Candidate[],
+): ChangeSet {
   const changeSet = importer.planImport(context, chosen);
   if (!preview(context, changeSet).needsTrust) return changeSet;
 
@@ -48,11 +52,11 @@ function planUserImport(context: Files, importer: ServerImporter, chosen: Candid
 
 /** Empty when there is nothing to remove, or when the user says no. */
 async function offerRemoval(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   servers: ClientServer[],
   imports: ChangeSet,
-  confirmStep: AgreesTo,
+  confirmStep: ConfirmStep,
 ): Promise<ChangeSet> {
   const removals = planRemoveClientServers(client, servers);
   if (removals.length === 0) return [];
@@ -66,16 +70,16 @@ async function offerRemoval(
 
 /** Asks about every step before anything is saved, so that the steps are saved together or not at all. */
 export async function planConnect(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   importer: ServerImporter,
-  confirmStep: AgreesTo,
+  confirmStep: ConfirmStep,
   profile?: string,
 ): Promise<ConnectPlan> {
   if (profile !== undefined) refuseUnknownProfile(context, profile);
 
   // If our entry can't be added, this throws before the user has answered any question.
-  let entryChange = wire(context, client, { profile });
+  let entryChange = planAddClientEntry(context, client, { profile });
   let entryPreview = preview(context, entryChange);
 
   let servers = await findClientServers(context, client, importer, profile);
@@ -93,7 +97,7 @@ export async function planConnect(
     servers = recheckImportedServers(client, servers, config.servers);
 
     const importedEntries = candidates.map(({ entry }) => entry);
-    entryChange = wire(context, client, { profile, importedEntries });
+    entryChange = planAddClientEntry(context, client, { profile, importedEntries });
     entryPreview = preview(context, entryChange);
   }
 
@@ -114,9 +118,9 @@ export async function planConnect(
 }
 
 export async function planDisconnect(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
-  confirmStep: AgreesTo,
+  confirmStep: ConfirmStep,
 ): Promise<ChangeSet> {
   const changeSet = planRemoveClientEntry(context, client);
 

@@ -3,7 +3,7 @@ import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { listNeededVariables } from "../../clients/connect/variables.ts";
 import { type Definition, isActive } from "../../config/server.ts";
 import { asksFirst } from "../../policy/inspect.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { explainUnusedEntry, readOurEntry } from "./client-entry.ts";
 import type { ClientServer } from "./move-client-servers.ts";
 import type { MoveObstacle } from "./move-obstacles.ts";
@@ -23,13 +23,13 @@ const listNames = (servers: Definition[]): string[] => servers.map(({ name }) =>
 
 /** `movedNames` are the servers that this change removes from the client. */
 export function listConnectRemarks(
-  context: Files,
+  context: ConfigContext,
   client: KnownClient,
   clientServers: ClientServer[],
   movedNames: string[],
 ): Remark[] {
   const { places } = context;
-  const { canAsk, forwarding, readsMcpJson } = client.wiring;
+  const { canAsk, forwarding, readsMcpJson } = client.connectFormat;
   const rules = new ClientRules(client, places);
 
   const reason = explainUnusedEntry(readOurEntry(context, client), rules);
@@ -50,7 +50,7 @@ export function listConnectRemarks(
     (server) => !movedNames.includes(server.name) && !isActive(server),
   );
   const asking = served.filter((server) => isActive(server) && asksFirst(server.config.policy));
-  const variables = listNeededVariables(client.wiring, served, places.env);
+  const variables = listNeededVariables(client.connectFormat, served, places.env);
 
   return [
     ...notMoved,

@@ -3,7 +3,7 @@ import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { plural } from "../../shared/text.ts";
 import type { ClientStatus } from "./client-entry.ts";
-import type { Step } from "./plan.ts";
+import type { ConnectPlanStep } from "./plan.ts";
 import type { Remark } from "./remarks.ts";
 
 export const NO_CLIENTS = `None of these was found: ${CLIENTS.map(({ name }) => name).join(", ")}.`;
@@ -15,7 +15,7 @@ const STATE_LABELS: Record<ClientStatus["state"], string> = {
   blocked: "can't be connected",
 };
 
-export function statusSummary(status: ClientStatus): string {
+export function describeClientStatus(status: ClientStatus): string {
   const label = STATE_LABELS[status.state];
   if (status.state === "blocked" || status.servers.length === 0) return label;
 
@@ -31,7 +31,7 @@ export interface StepText {
   changes: { path: string; diff: string[] }[];
 }
 
-export function stepText(client: string, step: Step): StepText {
+export function describeConnectStep(client: string, step: ConnectPlanStep): StepText {
   if (step.kind === "import") {
     const lines = step.descriptions.flatMap((description) => description.split("\n"));
 
@@ -60,7 +60,7 @@ function describeNotMoved(
   return `${summary} To move it, ${obstacle.remedy}, then run \`mcp-manager connect ${clientId} --move\`.`;
 }
 
-export function remarkText(client: string, remark: Remark): string {
+export function describeConnectRemark(client: string, remark: Remark): string {
   switch (remark.kind) {
     case "entry-unused":
       return `${client} won't use mcp-manager's entry yet: ${remark.reason}. Change that in ${client}'s settings to get your servers there.`;

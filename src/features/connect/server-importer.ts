@@ -1,12 +1,16 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import type { Candidate } from "../../config/incoming.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 
 /** What `connect` needs from the import feature. The host passes it in. */
 export interface ServerImporter {
   /** A client's servers, and what importing each would do. */
-  findCandidates(context: Files, clientId: string): Promise<{ candidates: Candidate[] }>;
+  findCandidates(context: ConfigContext, clientId: string): Promise<{ candidates: Candidate[] }>;
   /** With `withoutProject`, nothing is written to the project, and servers that it restricts arrive off. */
-  planImport(context: Files, chosen: Candidate[], options?: { withoutProject: boolean }): ChangeSet;
+  planImport(
+    context: ConfigContext,
+    chosen: Candidate[],
+    options?: { withoutProject: boolean },
+  ): ChangeSet;
   describeCandidate(candidate: Candidate): string;
 }

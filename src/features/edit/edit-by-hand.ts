@@ -4,21 +4,21 @@ import { configFile } from "../../changes/context.ts";
 import { readEditedFile } from "../../changes/draft.ts";
 import type { Action } from "../../changes/history/action.ts";
 import { readHistory } from "../../changes/history/file.ts";
-import { reversed, type Text } from "../../changes/history/reversal.ts";
-import { formatOf } from "../../config/text/formats.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { fileStamp } from "../../shared/files/read.ts";
+import { applyReversal, type FileText } from "../../changes/history/reversal.ts";
+import { getFileFormat } from "../../config/text/formats.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { readFileStamp } from "../../shared/files/read.ts";
 
 /** The file and the history, as they were when the editor opened. */
 export interface Snapshot {
   file: EditedFile;
   stamp: string;
   /** Null when it can't be read, as when it is not UTF-8. */
-  text: Text | null;
+  text: FileText | null;
   actions: Action[];
 }
 
-function readOrNull(context: Files, file: EditedFile): Text | null {
+function readOrNull(context: ConfigContext, file: EditedFile): FileText | null {
   try {
     return readEditedFile(context, file);
   } catch {
@@ -27,14 +27,14 @@ function readOrNull(context: Files, file: EditedFile): Text | null {
 }
 
 /** Creates the user's file before the editor opens. We make it private, and an editor would not. */
-export function planUserFile(context: Files): ChangeSet {
+export function planUserFile(context: ConfigContext): ChangeSet {
   const file = configFile(context, context.targets.user);
-  const editText = (text: Text): Text => text ?? '{\n  "mcpServers": {}\n}\n';
+  const editText = (text: FileText): FileText => text ?? '{\n  "mcpServers": {}\n}\n';
 
   return [{ summary: "Created your mcp.json", files: [{ file, editText }] }];
 }
 
-export function takeSnapshot(context: Files, path: string): Snapshot {
+export function takeSnapshot(context: ConfigContext, path: string): Snapshot {
   const source = context.store
     .getState()
     .sources.find((source) => source.path === path && source.defines);
@@ -46,7 +46,7 @@ export function takeSnapshot(context: Files, path: string): Snapshot {
 
   return {
     file,
-    stamp: fileStamp(path),
+    stamp: readFileStamp(path),
     text: readOrNull(context, file),
     actions: readHistory(context.places).actions,
   };
@@ -56,7 +56,11 @@ export function takeSnapshot(context: Files, path: string): Snapshot {
  * Applies to `start` what other commands saved while the editor was open.
  * Otherwise, undoing the user's edit would undo those changes too.
  */
-function replayOtherActions(context: Files, { file, actions }: Snapshot, start: Text): Text {
+function replayOtherActions(
+  context: ConfigContext,
+  { file, actions }: Snapshot,
+  start: FileText,
+): FileText {
   const wasUndone = new Map(actions.map(({ id, undone }) => [id, undone]));
 
   // An action that is new since the snapshot counts as undone at that time.
@@ -73,7 +77,7 @@ function replayOtherActions(context: Files, { file, actions }: Snapshot, start: 
       if (path !== file.path || Array.isArray(reversal)) continue;
 
       const side = action.undone ? "before" : "after";
-      const replayed = reversed(reversal, text, side, formatOf(path));
+      const replayed = applyReversal(reversal, text, side, getFileFormat(path));
       if (replayed !== false) text = replayed;
     }
   }
@@ -83,7 +87,7 @@ function replayOtherActions(context: Files, { file, actions }: Snapshot, start: 
 
 /** `approved` has the launch keys of the commands that the user wrote in the editor. They need no approval. */
 export function planEditByHand(
-  context: Files,
+  context: ConfigContext,
   snapshot: Snapshot,
   name: string,
   approved: Set<string>,
@@ -92,7 +96,7 @@ export function planEditByHand(
   const summary = `Edited ${name} in the editor`;
   const scope = [file.source ? file.path : context.places.cwd];
 
-  if (fileStamp(file.path) === stamp) return [];
+  if (readFileStamp(file.path) === stamp) return [];
 
   if (text === null || readOrNull(context, file) === null)
     return [

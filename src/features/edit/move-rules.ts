@@ -8,13 +8,17 @@ import { comparePolicies } from "../../policy/compare.ts";
 import { describeStricter } from "../../policy/examples.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import type { Policy } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 
 /**
  * In the user's file, a server's own `approveTools` takes the place of their setting. In a project's file it can't.
  * So the user's choice goes into their private file for the project.
  */
-export function planSettingException(context: Files, server: Server, to: Source): FileEdit[] {
+export function planSettingException(
+  context: ConfigContext,
+  server: Server,
+  to: Source,
+): FileEdit[] {
   const { name, raw, origin, config } = server;
   if (origin.source.project || !to.project || !config) return [];
 
@@ -25,7 +29,7 @@ export function planSettingException(context: Files, server: Server, to: Source)
 
 /** Left behind, they would free the next server of this name that the project defines. */
 export function planExceptionRemoval(
-  context: Files,
+  context: ConfigContext,
   { name, origin, privateEntries = [] }: Server,
   to: Source,
 ): FileEdit[] {
@@ -38,7 +42,7 @@ export function planExceptionRemoval(
 
 /** Adds a note that names the tools which are held more strictly after a move or a rename. */
 export function noteStricterTools(
-  context: Files,
+  context: ConfigContext,
   changeSet: ChangeSet,
   server: Server,
   newName: string = server.name,

@@ -6,13 +6,13 @@ import { approveNewEntries } from "../../changes/approving.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { TrustNeeded } from "../../changes/checks.ts";
 import { configFile, editConfigText } from "../../changes/context.ts";
-import { holdsSecret, stowSecrets } from "../../changes/extract-secrets.ts";
-import { planKeyEdits, storedNotes } from "../../changes/key-edits.ts";
+import { extractSecrets, hasUnextractableSecret } from "../../changes/extract-secrets.ts";
+import { describeStoredKeys, planKeyEdits } from "../../changes/key-edits.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
 import { CLIENTS } from "../../clients/table.ts";
-import { addEntries, entryText, removeEntry, withEntryText } from "../../config/edits.ts";
+import { addEntries, addEntryText, readEntryText, removeEntry } from "../../config/edits.ts";
 import { readEntry } from "../../config/entry.ts";
-import { entryOf } from "../../config/key-owner.ts";
+import { getServerEntry } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
 import {
   isForOneProject,
@@ -21,10 +21,10 @@ import {
   type Source,
   toServerTools,
 } from "../../config/server.ts";
-import { commentsIn } from "../../config/text/document.ts";
-import { inWordsOf } from "../../config/translate-entry.ts";
+import { extractComments } from "../../config/text/document.ts";
+import { translateEntry } from "../../config/translate-entry.ts";
 import { hasToolRules } from "../../policy/inspect.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { maskText } from "../../secrets/mask.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import { expandHome, type Places } from "../../shared/files/places.ts";
@@ -80,12 +80,12 @@ function pinnedToProject({ raw, config }: Server, { cwd, home }: Places): JsonOb
 const describeFile = ({ isTeamFile, label }: Source): string =>
   isTeamFile ? label : `the ${label} file`;
 
-export function moveServer(manager: Files, moved: string, to: Source): ChangeSet {
+export function moveServer(manager: ConfigContext, moved: string, to: Source): ChangeSet {
   const { places, store } = manager;
   manager.reload();
   const server = manager.server(moved);
   const { trust, settings } = store.getState();
-  const from = entryOf(server);
+  const from = getServerEntry(server);
   const { name, source } = from;
   const refusal = whyNotMovable(server, to);
   if (refusal) throw new Failure(...refusal);
@@ -99,7 +99,7 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
     to.isTeamFile &&
     server.config !== undefined &&
     hasToolRules(server.config.policy) &&
-    CLIENTS.find((client) => client.wiring.readsMcpJson && isConnected(client, places));
+    CLIENTS.find((client) => client.connectFormat.readsMcpJson && isConnected(client, places));
   if (reader)
     throw new Failure(
       `${reader.name} starts the servers of ${to.label} by itself, and would not apply the rules of ${name}`,
@@ -108,18 +108,21 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
 
   const given =
     isForOneProject(source) && !isForOneProject(to) ? pinnedToProject(server, places) : from.raw;
-  const { entry, keys: values } = stowSecrets({ name, entry: inWordsOf(to, source, given) }, to);
+  const { entry, keys: values } = extractSecrets(
+    { name, entry: translateEntry(to, source, given) },
+    to,
+  );
   const { problem } = readEntry(entry, to, {});
   if (problem) throw new Failure(problem.summary, "Nothing was changed.");
-  if (to.project && holdsSecret(entry))
+  if (to.project && hasUnextractableSecret(entry))
     throw new Failure(
       `${name} holds a secret that can't be stored for you`,
       "Put a ${VARIABLE} in its place first.",
     );
 
-  const written = entryText(readText(source.path) ?? "", source.path, name);
+  const written = readEntryText(readText(source.path) ?? "", source.path, name);
   // Claude Code reads no comments, and a project's file is no place for a key that was commented out.
-  const comments = commentsIn(written.text);
+  const comments = extractComments(written.text);
   const dropsComments =
     comments !== "" && (to.isTeamFile || (to.project && maskText(comments) !== comments));
   const notes = [
@@ -140,13 +143,13 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
       ![server.override, ...(server.privateEntries ?? [])].some(
         (rules) => rules?.source.path === path,
       );
-    const copied = keepsLayout ? withEntryText(text, path, name, written) : text;
+    const copied = keepsLayout ? addEntryText(text, path, name, written) : text;
 
     return addEntries([{ name, entry: whole }], true)(copied, path);
   };
 
   const remove = (text: string, path: string): string => {
-    if (entryText(text, path, name).text === written.text) return removeEntry(name)(text, path);
+    if (readEntryText(text, path, name).text === written.text) return removeEntry(name)(text, path);
 
     throw new Failure(
       `${name} was changed in the file meanwhile`,
@@ -164,7 +167,7 @@ export function moveServer(manager: Files, moved: string, to: Source): ChangeSet
       secrets: planKeyEdits(places, [{ from, to: { name, source: to, raw: entry }, values }]),
       approves: approveNewEntries(to, [name]),
       notes: ({ isSaved }) => [
-        ...storedNotes({ source: to }, [{ entry, keys: values }], settings, isSaved),
+        ...describeStoredKeys({ source: to }, [{ entry, keys: values }], settings, isSaved),
         ...notes,
       ],
     },

@@ -16,8 +16,8 @@ import {
 } from "../../config/server.ts";
 import { comparePolicies } from "../../policy/compare.ts";
 import { describeLoosening, EVERYTHING } from "../../policy/examples.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
 export interface RemoveOptions {
@@ -32,7 +32,7 @@ export interface Uncovered {
   warning: string;
 }
 
-function createRemoval(context: Files, name: string, source: Source): Change {
+function createRemoval(context: ConfigContext, name: string, source: Source): Change {
   if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
 
   const server = context.store.getState().servers.get(name);
@@ -48,7 +48,7 @@ function createRemoval(context: Files, name: string, source: Source): Change {
 
 /** The server that would run in this one's place, if it is freer in any way. */
 export function findUncovered(
-  context: Files,
+  context: ConfigContext,
   name: string,
   { to }: RemoveOptions = {},
 ): Uncovered | undefined {
@@ -57,7 +57,7 @@ export function findUncovered(
     return undefined;
 
   const after = preview(context, [createRemoval(context, name, old.origin.source)]).loadConfig();
-  const server = after.servers.find((each) => namespaceOf(each.name) === namespaceOf(name));
+  const server = after.servers.find((each) => toNamespace(each.name) === toNamespace(name));
   if (!server?.config || !isTurnedOn(server)) return undefined;
 
   const [freed] = comparePolicies(
@@ -84,7 +84,11 @@ function listRemovalNotes({ name, shadows: [successor], override }: Definition):
   ];
 }
 
-export function planRemove(context: Files, name: string, options: RemoveOptions = {}): ChangeSet {
+export function planRemove(
+  context: ConfigContext,
+  name: string,
+  options: RemoveOptions = {},
+): ChangeSet {
   const { targets, store } = context;
   const source = options.to ?? context.server(name).origin.source;
   const removal = createRemoval(context, name, source);

@@ -11,17 +11,17 @@ import { asPaused, pausedIn, toolsIn } from "../../config/profiles.ts";
 import { locate, type Server } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
 import { parseValue } from "../../config/text/document.ts";
-import { trustedFolders } from "../../config/trust.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import { listTrustedFolders } from "../../config/trust.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readText } from "../../shared/files/read.ts";
 import { fingerprint } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
 /** Among the projects that we know of: those that are trusted by name, or that we have edited. */
-function overrideElsewhere({ places }: Files, name: string): string | undefined {
+function overrideElsewhere({ places }: ConfigContext, name: string): string | undefined {
   const paths = [
-    ...trustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json")),
+    ...listTrustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json")),
     ...new PrivateFiles(places).listAll(),
     ...readHistory(places)
       .actions.flatMap(({ files }) => files.map(({ path }) => path))
@@ -30,7 +30,7 @@ function overrideElsewhere({ places }: Files, name: string): string | undefined 
   return [...new Set(paths)].find((path) => {
     try {
       return listServers(parseValue(readText(path) ?? "", path), path).some(
-        (entry) => namespaceOf(entry.name) === namespaceOf(name) && isOverride(entry.raw),
+        (entry) => toNamespace(entry.name) === toNamespace(name) && isOverride(entry.raw),
       );
     } catch {
       // Another project's broken file is reported there.
@@ -39,14 +39,18 @@ function overrideElsewhere({ places }: Files, name: string): string | undefined 
   });
 }
 
-function clientWithRules({ places }: Files, server: Server, to: string): string | undefined {
+function clientWithRules(
+  { places }: ConfigContext,
+  server: Server,
+  to: string,
+): string | undefined {
   return CLIENTS.filter((client) => isConnected(client, places)).find((client) => {
     const [before, after] = narrowedFor(client, places, [server, { ...server, name: to }], false);
     return fingerprint(before?.config) !== fingerprint(after?.config);
   })?.name;
 }
 
-export function refuseRename(manager: Files, name: string, to: string): void {
+export function refuseRename(manager: ConfigContext, name: string, to: string): void {
   const server = manager.server(name);
   const { origin, override, privateEntries, shadows, hold } = server;
   const { servers, profiles } = manager.store.getState();
@@ -71,7 +75,7 @@ export function refuseRename(manager: Files, name: string, to: string): void {
       "Remove or rename that one first.",
     );
   const taken = [...servers.keys()].find(
-    (other) => other !== name && namespaceOf(other) === namespaceOf(to),
+    (other) => other !== name && toNamespace(other) === toNamespace(to),
   );
   if (taken) throw new Failure(`There is already a server "${taken}"`, "Choose another name.");
 

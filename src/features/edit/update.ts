@@ -5,7 +5,7 @@ import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.
 import * as edits from "../../config/edits.ts";
 import type { Server } from "../../config/server.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Patch } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import type { Fix } from "../../shared/problem.ts";
@@ -13,7 +13,7 @@ import { noteStricterTools } from "./move-rules.ts";
 
 /** Changes fields of a server's entry, and perhaps its name. `server` is what the user was shown. */
 export async function planUpdate(
-  context: Files,
+  context: ConfigContext,
   server: Server,
   summary: string,
   patches: Patch[],
@@ -40,7 +40,7 @@ export async function planUpdate(
  * With `path`, it changes the top level of that file, or the server's override in it.
  */
 export function planFix(
-  context: Files,
+  context: ConfigContext,
   server: Server,
   { label, patches, isTopLevel }: Fix,
   path: string | undefined,
@@ -54,7 +54,7 @@ export function planFix(
   const file = configFile(context, source);
   const entryEdit = {
     name: override?.name ?? name,
-    edit: edits.unlessChanged(override?.raw ?? {}, patches),
+    edit: edits.patchUnlessChanged(override?.raw ?? {}, patches),
   };
   const edit: FileEdit = isTopLevel
     ? editConfigText(file, (text) => applyPatches(text, patches, source.path))

@@ -1,9 +1,9 @@
 // Importing other clients' servers, in any host.
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
-import { stowSecrets } from "../../changes/extract-secrets.ts";
+import { extractSecrets } from "../../changes/extract-secrets.ts";
 import { preview } from "../../changes/preview.ts";
 import type { Candidate } from "../../config/incoming.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { findProjectSecret, type SecretQuestion } from "../add/project-secret.ts";
@@ -29,11 +29,14 @@ export interface ImportAnswers {
 }
 
 /** A candidate's status can't tell us this: one with both a name conflict and a secret has the status "conflict". */
-function findSharedSecret({ targets }: Files, chosen: Candidate[]): SecretQuestion | undefined {
+function findSharedSecret(
+  { targets }: ConfigContext,
+  chosen: Candidate[],
+): SecretQuestion | undefined {
   const added = chosen.filter((candidate) => isForProjectFile(targets, candidate));
   const written = added.map((candidate) => ({
     name: candidate.name,
-    entry: stowSecrets(candidate, targets.project).entry,
+    entry: extractSecrets(candidate, targets.project).entry,
   }));
 
   return findProjectSecret(written, targets.project);
@@ -41,7 +44,7 @@ function findSharedSecret({ targets }: Files, chosen: Candidate[]): SecretQuesti
 
 /** The user's own servers don't need the project's trust. */
 function importWithoutProject(
-  context: Files,
+  context: ConfigContext,
   chosen: Candidate[],
   leftOut: Candidate[],
 ): ChangeSet {
@@ -57,7 +60,7 @@ function importWithoutProject(
 }
 
 export async function importFromClients(
-  context: Files,
+  context: ConfigContext,
   { from, allToProject }: ImportRequest,
   user: Prompter<ImportQuestion, ImportAnswers>,
 ): Promise<ChangeSet> {

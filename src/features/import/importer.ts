@@ -1,33 +1,33 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { restrictPrivately } from "../../changes/private-rules.ts";
 import type { Client } from "../../clients/client.ts";
-import { type Identifiable, lookupFor } from "../../clients/identity.ts";
-import { clientFiles, discover } from "../../clients/read/discover.ts";
+import { createVariableLookup, type EntryToCompare } from "../../clients/identity.ts";
+import { discoverClientServers, listClientFiles } from "../../clients/read/discover.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
 import { type Candidate, canImport } from "../../config/incoming.ts";
-import { storedKeys } from "../../config/key-owner.ts";
+import { tryReadKeys } from "../../config/key-owner.ts";
 import type { Source } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
 import { editTargets, type Targets } from "../../config/sources.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import { piSettingsPath } from "../../config/trust.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { type StoredKey, valueOfKey } from "../../secrets/keys/store.ts";
-import { readText, sizeOf } from "../../shared/files/read.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { readKeyValue, type StoredKey } from "../../secrets/keys/store.ts";
+import { readFileSize, readText } from "../../shared/files/read.ts";
 import { arrayOr, objectOr } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
-import { namespaceOf } from "../../shared/naming.ts";
-import { type Problem, problemOf } from "../../shared/problem.ts";
+import { toNamespace } from "../../shared/naming.ts";
+import { type Problem, toProblem } from "../../shared/problem.ts";
 import { planAdd } from "../add/add-servers.ts";
 import { findImportTarget, planImport } from "./plan.ts";
 
-type Written = Omit<Identifiable, "lookup">;
+type Written = Omit<EntryToCompare, "lookup">;
 
-function writtenIn({ store }: Files, source: Source): Written[] {
+function writtenIn({ store }: ConfigContext, source: Source): Written[] {
   const { path } = source;
-  if (store.getState().broken.includes(path)) return [];
+  if (store.getState().brokenFiles.includes(path)) return [];
   const listed = listServers(parseDocument(readText(path) ?? "", path).value, path);
   return listed.map(({ name, raw }) => ({ name, raw: objectOr(raw), source }));
 }
@@ -39,28 +39,33 @@ interface Imports {
 
 /** What other clients have, and what importing each server would do. `fetched` gives a key from the keychain. */
 export function findImports(
-  manager: Files,
+  manager: ConfigContext,
   from?: Client[] | string,
   allToProject?: boolean,
   fetched?: (key: StoredKey) => string | undefined,
 ): Imports {
   const { places, targets } = manager;
-  const { found, problems } = discover(places, from);
-  const stored = storedKeys(places);
+  const { found, problems } = discoverClientServers(places, from);
+  const stored = tryReadKeys(places);
   const existing = [
     ...manager.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),
     // A shadowed entry is not among the servers, but its name is still taken in its file.
     ...[targets.user, targets.project, targets.private].flatMap((source) =>
       writtenIn(manager, source),
     ),
-  ].map((entry): Identifiable => ({ ...entry, lookup: lookupFor(entry, stored, places, fetched) }));
+  ].map(
+    (entry): EntryToCompare => ({
+      ...entry,
+      lookup: createVariableLookup(entry, stored, places, fetched),
+    }),
+  );
 
   return { candidates: planImport(found, existing, places, allToProject), problems };
 }
 
 /** A line for each client that has servers to import. A large file would hold the screen up, so it is only named. */
-export function importsAtAGlance(manager: Files): string[] {
-  const large = clientFiles(manager.places).filter(({ path }) => sizeOf(path) > 2 * MB);
+export function importsAtAGlance(manager: ConfigContext): string[] {
+  const large = listClientFiles(manager.places).filter(({ path }) => readFileSize(path) > 2 * MB);
   const others = CLIENTS.filter((client) => !large.some((file) => file.client === client));
   const found = findImports(manager, others).candidates.filter(canImport);
   return [
@@ -73,7 +78,7 @@ export function importsAtAGlance(manager: Files): string[] {
 
 /** As `findImports`, and asks the keychain, which may prompt, for just the keys that tell two servers apart. */
 export async function findImportsWithKeychain(
-  manager: Files,
+  manager: ConfigContext,
   from?: string,
   allToProject?: boolean,
 ): Promise<Imports> {
@@ -83,9 +88,9 @@ export async function findImportsWithKeychain(
   const values = new Map<string, string>();
   const faults: Problem[] = [];
   try {
-    for (const key of wanted.values()) values.set(key.id, await valueOfKey(key, manager.places));
+    for (const key of wanted.values()) values.set(key.id, await readKeyValue(key, manager.places));
   } catch (error) {
-    faults.push(problemOf(error));
+    faults.push(toProblem(error));
   }
   const { candidates, problems } = findImports(manager, from, allToProject, ({ id }) =>
     values.get(id),
@@ -94,11 +99,11 @@ export async function findImportsWithKeychain(
 }
 
 const hasNamesake = (entries: { name: string }[], { name }: Candidate): boolean =>
-  entries.some((entry) => namespaceOf(entry.name) === namespaceOf(name));
+  entries.some((entry) => toNamespace(entry.name) === toNamespace(name));
 
 /** What their clients hold against these servers in single projects goes into the user's private files for those. */
 function restrictInProjects(
-  manager: Files,
+  manager: ConfigContext,
   chosen: Candidate[],
   addedHere: Candidate[],
 ): ChangeSet {
@@ -142,7 +147,7 @@ export const isForProjectFile = (targets: Targets, candidate: Candidate): boolea
 
 /** An import starts nothing. `withoutProject` leaves the project's own files alone, and their servers out. */
 export function importServers(
-  manager: Files,
+  manager: ConfigContext,
   chosen: Candidate[],
   { withoutProject }: { withoutProject?: boolean } = {},
 ): ChangeSet {
@@ -177,12 +182,12 @@ const extensionsIn = (text: string | undefined, path: string): unknown[] =>
   arrayOr(parseDocument(text ?? "", path).value.extensions);
 
 /** We replace Pi's built-in either way, but Pi warns at every start until it is turned off. */
-export function isBuiltInOn({ places }: Files): boolean {
+export function isBuiltInOn({ places }: ConfigContext): boolean {
   const path = piSettingsPath(places);
   return !extensionsIn(readText(path), path).includes(BUILT_IN_OFF);
 }
 
-export function turnOffBuiltIn({ places }: Files): ChangeSet {
+export function turnOffBuiltIn({ places }: ConfigContext): ChangeSet {
   const path = piSettingsPath(places);
   const editText = (text: string | undefined): string => {
     const others = extensionsIn(text, path).filter(

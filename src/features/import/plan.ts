@@ -1,8 +1,8 @@
-import { holdsSecret, stowSecrets } from "../../changes/extract-secrets.ts";
-import { Comparable, type Identifiable } from "../../clients/identity.ts";
+import { extractSecrets, hasUnextractableSecret } from "../../changes/extract-secrets.ts";
+import { type EntryToCompare, ServerIdentity } from "../../clients/identity.ts";
 import { convertEntry } from "../../clients/read/convert.ts";
-import { inputVariables } from "../../clients/read/convert-value.ts";
-import type { Found } from "../../clients/read/discover.ts";
+import { nameInputVariables } from "../../clients/read/convert-value.ts";
+import type { DiscoveredServer } from "../../clients/read/discover.ts";
 import { isOverride, readEntry } from "../../config/entry.ts";
 import type { Candidate } from "../../config/incoming.ts";
 import { isForOneProject, type Source } from "../../config/server.ts";
@@ -13,16 +13,21 @@ import { isEnabled } from "../../policy/types.ts";
 import { maskText } from "../../secrets/mask.ts";
 import type { Places } from "../../shared/files/places.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { isValidServerName, namespaceOf, toServerName, unusedName } from "../../shared/naming.ts";
+import {
+  findUnusedName,
+  isValidServerName,
+  toNamespace,
+  toServerName,
+} from "../../shared/naming.ts";
 
 /** An entry that is configured already, or that an earlier candidate would add. */
-interface Known extends Identifiable {
-  comparable: Comparable;
+interface Known extends EntryToCompare {
+  comparable: ServerIdentity;
   candidate?: Candidate;
 }
 
 const hasName = ({ name }: { name: string }, wanted: string): boolean =>
-  namespaceOf(name) === namespaceOf(wanted);
+  toNamespace(name) === toNamespace(wanted);
 
 export function findImportTarget(
   targets: Targets,
@@ -41,13 +46,13 @@ class Planner {
   /** The user's servers that a project's replaces, by client and name there. */
   readonly #shadowed = new Map<string, Candidate>();
 
-  constructor(existing: Identifiable[], places: Places) {
-    this.#known = existing.map((entry) => ({ ...entry, comparable: new Comparable(entry) }));
+  constructor(existing: EntryToCompare[], places: Places) {
+    this.#known = existing.map((entry) => ({ ...entry, comparable: new ServerIdentity(entry) }));
     this.#places = places;
     this.#targets = editTargets(places);
   }
 
-  add(server: Found): void {
+  add(server: DiscoveredServer): void {
     const { client, path, name: original, inProject: toProject } = server;
     const wanted = isValidServerName(original) ? original : toServerName(original);
     const source = findImportTarget(this.#targets, { toProject, isPrivate: server.isPrivate });
@@ -78,9 +83,9 @@ class Planner {
 
     const key = `${client.id} ${original}`;
     const shadowed = toProject ? this.#shadowed.get(key) : undefined;
-    if (server.here === "shadowed") this.#shadowed.set(key, candidate);
+    if (server.inThisProject === "shadowed") this.#shadowed.set(key, candidate);
     const rivals = this.#rivals(server, shadowed);
-    const comparable = new Comparable({ name: wanted, raw: entry, source });
+    const comparable = new ServerIdentity({ name: wanted, raw: entry, source });
     const twins = rivals.filter(
       (known) =>
         // Only an entry of that name can take the other's place.
@@ -92,8 +97,8 @@ class Planner {
       return;
     }
     this.#name(candidate, rivals, shadowed);
-    const { entry: left } = stowSecrets(candidate, source);
-    if (candidate.status === "new" && source.project && holdsSecret(left)) {
+    const { entry: left } = extractSecrets(candidate, source);
+    if (candidate.status === "new" && source.project && hasUnextractableSecret(left)) {
       candidate.status = "secret";
       candidate.notes.push("It would put a literal secret into the project's file");
     }
@@ -103,7 +108,7 @@ class Planner {
   }
 
   #convert(
-    server: Found,
+    server: DiscoveredServer,
     raw: JsonObject,
     name: string,
     notes: Set<string>,
@@ -120,19 +125,19 @@ class Planner {
       toProject: isAtHome,
       leavesProject,
       followsProject: !leavesProject,
-      inputs: inputVariables(name, raw),
+      inputs: nameInputVariables(name, raw),
       notes,
       losses,
     });
   }
 
   #overrideOf(
-    server: Found,
+    server: DiscoveredServer,
     entry: JsonObject,
     name: string,
     notes: Set<string>,
   ): JsonObject | undefined {
-    const { here } = server;
+    const { inThisProject: here } = server;
     if (here === "shadowed") {
       notes.add("This project has its own, which takes its place if you import that too");
       return { enabled: false };
@@ -151,10 +156,10 @@ class Planner {
   }
 
   /** The entries whose names it can't have. A project's server goes on shadowing what it did in its client. */
-  #rivals({ client, inProject }: Found, shadowed: Candidate | undefined): Known[] {
+  #rivals({ client, inProject }: DiscoveredServer, shadowed: Candidate | undefined): Known[] {
     return this.#known.filter((known) => {
       const { isTeamFile } = known.source;
-      if (isTeamFile && inProject && client.projectPart) return false;
+      if (isTeamFile && inProject && client.getProjectSection) return false;
       const isBelow = !isForOneProject(known.source) || isOverride(known.raw);
       return !(shadowed && isBelow && hasName(known, shadowed.name));
     });
@@ -164,7 +169,7 @@ class Planner {
     const wanted = shadowed?.name ?? candidate.name;
     const namesake = rivals.find((known) => hasName(known, wanted));
     const taken = rivals.map(({ name }) => name);
-    candidate.name = unusedName(wanted, taken);
+    candidate.name = findUnusedName(wanted, taken);
     if (shadowed && !namesake) candidate.notes.push(`Here it takes the place of your "${wanted}"`);
     const isTaken = rivals.some((known) => !known.candidate && hasName(known, wanted));
     if (!isTaken && shadowed?.status !== "conflict") return;
@@ -175,7 +180,7 @@ class Planner {
   }
 
   /** The server is there once, and has the restrictions of each client that has it. */
-  #join(candidate: Candidate, twin: Known, server: Found): void {
+  #join(candidate: Candidate, twin: Known, server: DiscoveredServer): void {
     const { name, candidate: first } = twin;
     const missing = findMissingRules(name, first?.entry ?? twin.raw, candidate.entry);
     const isLocal = candidate.toProject && !isForOneProject(twin.source);
@@ -203,7 +208,11 @@ class Planner {
     const inProject = this.#known.filter(
       (known) => isForOneProject(known.source) && !known.source.isTeamFile && hasName(known, name),
     );
-    if (!here || server.here === "shadowed" || inProject.some(({ raw }) => !isOverride(raw)))
+    if (
+      !here ||
+      server.inThisProject === "shadowed" ||
+      inProject.some(({ raw }) => !isOverride(raw))
+    )
       return;
 
     const written = inProject.reduce((all, { raw }) => joinEntryRules(name, all, raw), {});
@@ -214,19 +223,27 @@ class Planner {
 }
 
 /** Each server as it is in this project, for the project's file. */
-function asInProject(server: Found): Found[] {
-  const { here } = server;
+function asInProject(server: DiscoveredServer): DiscoveredServer[] {
+  const { inThisProject: here } = server;
   if (here === "shadowed") return [];
   const { raw, offBecause } = here ?? server;
   return [
-    { ...server, raw, offBecause, inProject: true, isPrivate: false, here: undefined, offIn: [] },
+    {
+      ...server,
+      raw,
+      offBecause,
+      inProject: true,
+      isPrivate: false,
+      inThisProject: undefined,
+      offIn: [],
+    },
   ];
 }
 
 /** Says what importing each server would do. `existing` is what is configured already. */
 export function planImport(
-  found: Found[],
-  existing: Identifiable[],
+  found: DiscoveredServer[],
+  existing: EntryToCompare[],
   places: Places,
   forceProject: boolean = false,
 ): Candidate[] {

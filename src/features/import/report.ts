@@ -5,7 +5,7 @@ import { describeRules } from "../../policy/inspect.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import { maskJson } from "../../secrets/mask.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { spelledOut } from "../../shared/text.ts";
+import { escapeControls } from "../../shared/text.ts";
 
 export const NOTHING_TO_IMPORT = `No servers were found in ${CLIENTS.map(({ name }) => name).join(", ")}.`;
 
@@ -47,10 +47,10 @@ export function describeCandidateRules(candidate: Candidate): string[] {
   if (isAdded && offIn.length > 0) lines.push(`Stays off in ${offIn.join(", ")}`);
   if (inProject.length > 0) lines.push(`In this project: ${inProject.join("; ")}`);
 
-  return lines.map(spelledOut);
+  return lines.map(escapeControls);
 }
 
-export function candidateText(candidate: Candidate): string {
+export function formatCandidate(candidate: Candidate): string {
   const { original, entry, notes } = candidate;
   const details = [describeTarget({ raw: entry }), ...notes, ...describeCandidateRules(candidate)];
 

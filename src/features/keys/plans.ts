@@ -4,38 +4,38 @@ import { existsSync } from "node:fs";
 import { approveEditedEntry } from "../../changes/approving.ts";
 import type { Change, ChangeSet, HistoryEdit } from "../../changes/change-set.ts";
 import { configFile } from "../../changes/context.ts";
-import { stowSecrets } from "../../changes/extract-secrets.ts";
+import { extractSecrets } from "../../changes/extract-secrets.ts";
 import {
   describeSecretBackend,
+  describeStoredKeys,
+  describeUnstoredSecret,
   inheritFromReplacedKey,
   planKeyEdits,
   retireKeys,
-  storedNotes,
-  unstoredNotes,
 } from "../../changes/key-edits.ts";
 import { needsReview, shellWord } from "../../config/describe.ts";
-import { patchesBetween, unlessChanged } from "../../config/edits.ts";
+import { diffEntries, patchUnlessChanged } from "../../config/edits.ts";
 import {
-  type Entry,
-  entriesOf,
-  entryOf,
   findDoubtfulKeys,
   findOwnedKeys,
+  findUsableKeys,
+  getServerEntry,
   identifyOwner,
   isDeclined,
-  keysOf,
+  listServerEntries,
   matchSource,
+  type SourcedEntry,
 } from "../../config/key-owner.ts";
 import type { Server, Source } from "../../config/server.ts";
-import { variablesIn } from "../../config/values.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import { listVariableNames } from "../../config/values.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getDeclineId, isProjectInPlace } from "../../secrets/keys/project.ts";
 import {
   readAllKeys,
   readKeys,
   readKeysAndMarkers,
+  readKeyValue,
   type StoredKey,
-  valueOfKey,
 } from "../../secrets/keys/store.ts";
 import { expandHome, type Places } from "../../shared/files/places.ts";
 import { splitProjectFile } from "../../shared/files/project-file.ts";
@@ -59,7 +59,7 @@ export function checkKeyName(server: Server, name: string): void {
       server.trusted ? "Start it in the manager first." : "Review it with `mcp-manager trust`.",
     );
 
-  const variables = variablesIn(server.raw);
+  const variables = listVariableNames(server.raw);
   if (variables.includes(name)) return;
 
   const hint =
@@ -85,7 +85,7 @@ function cleanKeyValue(typed: string): string {
 
 /** `server` is the server as the user saw it, even if its file has changed since. */
 export async function planSetKey(
-  manager: Files,
+  manager: ConfigContext,
   server: Server,
   name: string,
   typed: string,
@@ -95,12 +95,12 @@ export async function planSetKey(
   checkKeyName(server, name);
 
   const value = cleanKeyValue(typed);
-  const entry = entryOf(server);
+  const entry = getServerEntry(server);
   const owner = identifyOwner(entry, places);
-  const keys = keysOf(readKeys(places), entry, places);
+  const keys = findUsableKeys(readKeys(places), entry, places);
 
   // With a URL such as `${BASE}/mcp`, a variable decides which host gets the keys.
-  const hostVariables = variablesIn(owner.origin);
+  const hostVariables = listVariableNames(owner.origin);
   const setsHost = hostVariables.includes(name);
   const unset = hostVariables.find((variable) => !keys.some((key) => key.name === variable));
 
@@ -111,7 +111,7 @@ export async function planSetKey(
     );
 
   const old = keys.find((key) => key.name === name);
-  const isNewHost = old && setsHost && value !== (await valueOfKey(old, places).catch(() => ""));
+  const isNewHost = old && setsHost && value !== (await readKeyValue(old, places).catch(() => ""));
   const stale = isNewHost ? keys.filter((key) => !hostVariables.includes(key.name)) : [];
   const notes = stale.length > 0 ? ["Its address has changed, so enter its other keys again."] : [];
   const backend = describeSecretBackend(store.getState().settings);
@@ -131,19 +131,21 @@ export async function planSetKey(
 
 /** The keys and markers of this name that may be the server's. The likeliest comes last. */
 function findDoubtfulKeysByName(server: Server, name: string, places: Places): StoredKey[] {
-  const doubtful = findDoubtfulKeys(readKeysAndMarkers(places), entryOf(server), places);
+  const doubtful = findDoubtfulKeys(readKeysAndMarkers(places), getServerEntry(server), places);
 
   return doubtful.filter((key) => key.name === name);
 }
 
 /** Gives the server a copy of a key that may be its own. The key's owner keeps the original. */
-export function planReuseKey({ places }: Files, server: Server, name: string): ChangeSet {
-  const entry = entryOf(server);
+export function planReuseKey({ places }: ConfigContext, server: Server, name: string): ChangeSet {
+  const entry = getServerEntry(server);
   const next = `Enter one with ${formatSetCommand(server.name, name)}.`;
 
   checkKeyName(server, name);
 
-  if (keysOf(readKeys(places), entry, places).some((key) => key.name === name && !key.isLost))
+  if (
+    findUsableKeys(readKeys(places), entry, places).some((key) => key.name === name && !key.isLost)
+  )
     throw new Failure(`${server.name} already has a stored key ${name}`, "Nothing was changed.");
 
   const doubtful = findDoubtfulKeysByName(server, name, places).at(-1);
@@ -164,7 +166,7 @@ export function planReuseKey({ places }: Files, server: Server, name: string): C
   ];
 }
 
-function listSourcesHere({ store }: Files): Source[] {
+function listSourcesHere({ store }: ConfigContext): Source[] {
   const { sources, servers } = store.getState();
 
   return [...new Set([...sources, ...[...servers.values()].map(({ origin }) => origin.source)])];
@@ -178,7 +180,7 @@ function isOrphan(key: StoredKey, places: Places): boolean {
 }
 
 /** The keys that may belong to a file in use here, even if their server is gone, and the orphans. */
-export function listKeysHere(manager: Files): StoredKey[] {
+export function listKeysHere(manager: ConfigContext): StoredKey[] {
   const { places } = manager;
   const sources = listSourcesHere(manager);
 
@@ -190,13 +192,18 @@ export function listKeysHere(manager: Files): StoredKey[] {
 }
 
 /** The action is tied to the user's own file, so that it shows in every folder. */
-const recordWithoutUndo = ({ targets }: Files, whyNoUndo: string): HistoryEdit => ({
+const recordWithoutUndo = ({ targets }: ConfigContext, whyNoUndo: string): HistoryEdit => ({
   kind: "record",
   scope: [targets.user.path],
   whyNoUndo,
 });
 
-function planDelete(manager: Files, server: string, name: string, keys: StoredKey[]): Change {
+function planDelete(
+  manager: ConfigContext,
+  server: string,
+  name: string,
+  keys: StoredKey[],
+): Change {
   return {
     summary: `Deleted ${name} of ${server}`,
     secrets: [{ kind: "delete", ids: keys.map(({ id }) => id) }],
@@ -205,7 +212,12 @@ function planDelete(manager: Files, server: string, name: string, keys: StoredKe
 }
 
 /** Lets the server use the environment's variable, and leaves these keys to their owners. */
-function planDecline(manager: Files, server: Server, name: string, keys: StoredKey[]): Change {
+function planDecline(
+  manager: ConfigContext,
+  server: Server,
+  name: string,
+  keys: StoredKey[],
+): Change {
   const projectId = getDeclineId(server.origin.source.path, manager.places);
   const files = [...new Set(keys.filter((key) => !key.markerFor).map(({ file }) => file))];
 
@@ -218,9 +230,9 @@ function planDecline(manager: Files, server: Server, name: string, keys: StoredK
 }
 
 /** For a server that is defined here. Empty when no key of that name concerns it. */
-function planRemoveFromServer(manager: Files, server: Server, name: string): ChangeSet {
+function planRemoveFromServer(manager: ConfigContext, server: Server, name: string): ChangeSet {
   const { places } = manager;
-  const entry = entryOf(server);
+  const entry = getServerEntry(server);
   const named = readAllKeys(places).filter((key) => key.server === entry.name && key.name === name);
 
   const markers = named.filter(
@@ -243,7 +255,7 @@ function planRemoveFromServer(manager: Files, server: Server, name: string): Cha
  * Deletes the server's key for good, with any copy that was kept for an undo.
  * A key that may be another project's is only declined here, and never deleted while that project exists.
  */
-export function planRemoveKey(manager: Files, serverName: string, name: string): ChangeSet {
+export function planRemoveKey(manager: ConfigContext, serverName: string, name: string): ChangeSet {
   const { places, store } = manager;
   const server = store.getState().servers.get(serverName);
 
@@ -275,7 +287,7 @@ export function planRemoveKey(manager: Files, serverName: string, name: string):
 }
 
 /** Takes keys from the file to the keychain, or back, after the setting has changed. */
-export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet {
+export function moveToChosenStore(manager: ConfigContext, servers: Server[]): ChangeSet {
   const { places, store } = manager;
   const { settings } = store.getState();
   const wantsKeychain = settings.secretStore === "keychain";
@@ -285,7 +297,7 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
       !isLost && !markerFor && (item !== undefined) !== wantsKeychain,
   );
   const inUse = servers
-    .flatMap(entriesOf)
+    .flatMap(listServerEntries)
     .flatMap((entry) => findOwnedKeys(misplaced, entry, places))
     .filter(({ expires }) => !expires);
   if (inUse.length === 0) return [];
@@ -305,20 +317,24 @@ export function moveToChosenStore(manager: Files, servers: Server[]): ChangeSet 
 }
 
 /** Undefined when the file's entries hold no literal secret. */
-function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Change | undefined {
+function moveSecretsOfFile(
+  manager: ConfigContext,
+  entries: SourcedEntry[],
+  source: Source,
+): Change | undefined {
   const extracted = entries.map((from) => ({
     from,
-    ...stowSecrets({ name: from.name, entry: from.raw }, source),
+    ...extractSecrets({ name: from.name, entry: from.raw }, source),
   }));
   const moving = extracted.filter(({ keys }) => Object.keys(keys).length > 0);
-  const unstored = extracted.flatMap(({ from, entry }) => unstoredNotes(from.name, entry));
+  const unstored = extracted.flatMap(({ from, entry }) => describeUnstoredSecret(from.name, entry));
   if (moving.length === 0 && unstored.length === 0) return undefined;
 
   const file = configFile(manager, source);
   const files = moving.map(({ from: { name, raw }, entry }) => ({
     file,
     server: name,
-    editEntry: () => ({ name, edit: unlessChanged(raw, patchesBetween(raw, entry)) }),
+    editEntry: () => ({ name, edit: patchUnlessChanged(raw, diffEntries(raw, entry)) }),
   }));
   const changes = moving.map(({ from, entry, keys }) => ({
     from,
@@ -337,7 +353,7 @@ function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Ch
     approves: (configs) =>
       moving.flatMap(({ from }) => [...approveEditedEntry(manager, source, from.name)(configs)]),
     notes: ({ isSaved }) => [
-      ...storedNotes({ source }, moving, manager.store.getState().settings, isSaved),
+      ...describeStoredKeys({ source }, moving, manager.store.getState().settings, isSaved),
       ...unstored,
       ...(mayBeCommitted ? ["If that file was ever committed, change the keys too."] : []),
     ],
@@ -345,13 +361,13 @@ function moveSecretsOfFile(manager: Files, entries: Entry[], source: Source): Ch
 }
 
 /** Moves the literal secrets of these servers into the store, including those of the entries that they shadow. */
-export function moveSecrets(manager: Files, servers: Server[]): ChangeSet {
+export function planMoveSecrets(manager: ConfigContext, servers: Server[]): ChangeSet {
   const entries = servers
     .filter(({ trusted }) => trusted)
-    .flatMap(entriesOf)
+    .flatMap(listServerEntries)
     .filter(({ source }) => source.isFile);
 
   return [...Map.groupBy(entries, ({ source }) => source.path).values()].flatMap(
-    (inFile) => moveSecretsOfFile(manager, inFile, (inFile[0] as Entry).source) ?? [],
+    (inFile) => moveSecretsOfFile(manager, inFile, (inFile[0] as SourcedEntry).source) ?? [],
   );
 }

@@ -1,6 +1,6 @@
 // The answer "Always allow this tool" to a question about a call.
 import type { AlwaysAllow } from "../../runtime/interfaces.ts";
-import { tildePath } from "../../shared/text.ts";
+import { abbreviateHome } from "../../shared/text.ts";
 
 /** Only a call that asks needs this code, so it isn't loaded at the start. */
 const load = () => import("./stop-asking.ts");
@@ -12,10 +12,12 @@ export const alwaysAllow: AlwaysAllow = {
     const places = new Set<string>();
 
     for (const { layer, ending } of askers) {
-      if (!ending) return { unavailable: `Change that in ${tildePath(layer.file, home)}` };
+      if (!ending) return { unavailable: `Change that in ${abbreviateHome(layer.file, home)}` };
 
       places.add(
-        ending.source.isFile ? `edits ${tildePath(ending.source.path, home)}` : "until Pi exits",
+        ending.source.isFile
+          ? `edits ${abbreviateHome(ending.source.path, home)}`
+          : "until Pi exits",
       );
     }
 

@@ -3,7 +3,7 @@ import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { listQuestions } from "../../policy/inspect.ts";
 import type { Intent, QuestionScope } from "../../policy/intents/intent.ts";
 import { WRITES } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { findScope, getPolicy } from "./edit-rules.ts";
 import { planIntent } from "./plan-intent.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
@@ -21,7 +21,7 @@ export function describeScope(name: string, scope: QuestionScope): string {
 }
 
 export async function planAsking(
-  context: Files,
+  context: ConfigContext,
   name: string,
   typed: QuestionScope,
   options: AskingOptions,

@@ -14,7 +14,7 @@ import { createPolicy } from "../../policy/layers.ts";
 import { readPolicy } from "../../policy/read.ts";
 import { isEnabled, type LayerOrigin, type Policy } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 
@@ -79,7 +79,7 @@ function findEntryKey(
  * With `onlyIfNeeded`, the entry stays as it is unless the intent changes some tool's access.
  */
 export function editRules(
-  context: Files,
+  context: ConfigContext,
   name: string,
   source: Source,
   intent: Intent,

@@ -7,8 +7,8 @@ import { findExposureLimits } from "../../policy/inspect.ts";
 import { findSavedList } from "../../policy/intents/expose-server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { Exposure } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
-import { effectOf, type Tool } from "../../shared/catalog.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { Failure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
@@ -49,7 +49,7 @@ function explainExposure(name: string, exposure: Exposure, { loadConfig }: Outco
 }
 
 export async function planServerExposure(
-  context: Files,
+  context: ConfigContext,
   name: string,
   exposure: Exposure,
   options: EditOptions,
@@ -84,7 +84,7 @@ export async function planServerExposure(
 
 /** Ends an allow-list. With `movesListed`, the listed tools get the exposure too. */
 export function planOpenAll(
-  context: Files,
+  context: ConfigContext,
   name: string,
   exposure: Exposure,
   movesListed: boolean,
@@ -113,7 +113,7 @@ export function planOpenAll(
  * If the server marks them all read-only, each runs only for as long as it has that mark.
  */
 export function planKeepOnly(
-  context: Files,
+  context: ConfigContext,
   name: string,
   tools: Tool[],
   options: EditOptions,
@@ -124,7 +124,8 @@ export function planKeepOnly(
   const intent: Intent = {
     kind: "keep-only",
     tools: listSavedExposures(policy, toServerTools(server), tools),
-    needsReadOnlyMark: tools.length > 0 && tools.every((tool) => effectOf(tool) === "read-only"),
+    needsReadOnlyMark:
+      tools.length > 0 && tools.every((tool) => getToolEffect(tool) === "read-only"),
   };
 
   return planIntent(

@@ -8,7 +8,7 @@ import type { Intent } from "../../policy/intents/intent.ts";
 import { hasTwoReadings, matchAnySpelling } from "../../policy/spelling.ts";
 import type { TableRule } from "../../policy/table.ts";
 import type { Exposure } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
@@ -53,7 +53,7 @@ function noteInheritedRule(name: string, keys: string[], { loadConfig }: Outcome
 }
 
 async function planRuleRemoval(
-  context: Files,
+  context: ConfigContext,
   name: string,
   typed: string[],
   options: EditOptions,
@@ -75,7 +75,7 @@ async function planRuleRemoval(
 
 /** `typed` are tool names, in any spelling, or patterns. With no exposure, their rules are removed. */
 export async function planToolExposure(
-  context: Files,
+  context: ConfigContext,
   name: string,
   typed: string[],
   exposure: Exposure | undefined,
@@ -113,7 +113,7 @@ export async function planToolExposure(
 
 /** Moves a pattern rule, or puts another in its place. */
 export function planPatternChange(
-  context: Files,
+  context: ConfigContext,
   name: string,
   pattern: string,
   change: PatternChange,

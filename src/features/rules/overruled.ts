@@ -3,13 +3,13 @@ import { toServerTools } from "../../config/server.ts";
 import { createStatusJudge, type ToolStatus } from "../../policy/exposure.ts";
 import { describeReason } from "../../policy/reason.ts";
 import type { Exposure } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import { findDefinition } from "./edit-rules.ts";
 
 /** Adds a note when another rule keeps one of the chosen tools from the exposure that the user asked for. */
 export function noteOverruled(
-  context: Files,
+  context: ConfigContext,
   changeSet: ChangeSet,
   name: string,
   exposure: Exposure,

@@ -5,7 +5,7 @@ import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { inheritsTheRest } from "../../policy/inspect.ts";
 import { findNamed } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { editRules, findDefinition, findScope, getDefinition } from "./edit-rules.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
 
@@ -47,7 +47,7 @@ function listOverrideNotes(
 }
 
 export function planIntent(
-  context: Files,
+  context: ConfigContext,
   name: string,
   summary: string,
   intent: Intent,

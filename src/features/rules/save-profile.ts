@@ -5,14 +5,14 @@ import type { Config } from "../../config/loader.ts";
 import { ALL } from "../../config/profile.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
 /** Saves a profile to the user's own file. `shown` is the list that it replaces, as the user saw it. */
 export function planProfile(
-  context: Files,
+  context: ConfigContext,
   name: string,
   items: string[],
   shown: string[] | undefined,

@@ -11,7 +11,7 @@ import { asksInScope, canEndWrites } from "../../policy/intents/questions.ts";
 import { exceptFromSetting } from "../../policy/intents/settings.ts";
 import { listQuestionLayers } from "../../policy/layers.ts";
 import { type QuestionLayer, WRITES } from "../../policy/types.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import { objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -34,7 +34,7 @@ export interface Asker {
 }
 
 function findEnding(
-  context: Files,
+  context: ConfigContext,
   server: Server,
   layer: QuestionLayer,
   scope: QuestionScope,
@@ -62,7 +62,7 @@ function findEnding(
   return isFallback && staysInEntry ? { way: "entry", source: own } : { way: "setting", source };
 }
 
-export function listAskers(context: Files, name: string, scope: QuestionScope): Asker[] {
+export function listAskers(context: ConfigContext, name: string, scope: QuestionScope): Asker[] {
   const server = context.server(name);
 
   return listQuestionLayers(getPolicy(server))
@@ -76,7 +76,7 @@ export function listAskers(context: Files, name: string, scope: QuestionScope): 
 }
 
 function createEdit(
-  context: Files,
+  context: ConfigContext,
   name: string,
   scope: QuestionScope,
   { way, source }: Ending,
@@ -110,7 +110,7 @@ const isWithin = ({ to }: EditOptions, { source }: Ending): boolean =>
 
 /** Edits each file that asks, or only `options.to`. Fails when others ask and nothing could be changed. */
 export async function planStopAsking(
-  context: Files,
+  context: ConfigContext,
   name: string,
   typed: QuestionScope,
   options: EditOptions,

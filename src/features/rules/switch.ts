@@ -3,7 +3,7 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { shellWord } from "../../config/describe.ts";
 import { isTurnedOn } from "../../config/server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
 import { planIntent } from "./plan-intent.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
@@ -11,7 +11,12 @@ import { type EditOptions, findRuleTargets } from "./targets.ts";
 type Switch = Extract<Intent, { kind: "switch" }>;
 
 /** Throws when another file turns the server off, and this edit can't outrank that file. */
-function checkCanTurnOn(context: Files, name: string, intent: Switch, options: EditOptions): void {
+function checkCanTurnOn(
+  context: ConfigContext,
+  name: string,
+  intent: Switch,
+  options: EditOptions,
+): void {
   const server = context.server(name);
   const turnedOffBy = server.config?.policy.turnedOffBy;
   if (!turnedOffBy) return;
@@ -32,7 +37,7 @@ function checkCanTurnOn(context: Files, name: string, intent: Switch, options: E
 }
 
 function planSwitchIntent(
-  context: Files,
+  context: ConfigContext,
   name: string,
   intent: Switch,
   options: EditOptions,
@@ -49,7 +54,7 @@ function planSwitchIntent(
 }
 
 export function planSwitch(
-  context: Files,
+  context: ConfigContext,
   name: string,
   enabled: boolean,
   options: EditOptions,
@@ -58,7 +63,7 @@ export function planSwitch(
 }
 
 /** Doing this twice takes the project's switch away again. */
-export function planProjectToggle(context: Files, name: string): ChangeSet {
+export function planProjectToggle(context: ConfigContext, name: string): ChangeSet {
   const intent: Switch = {
     kind: "switch",
     enabled: !isTurnedOn(context.server(name)),

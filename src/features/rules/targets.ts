@@ -1,5 +1,5 @@
 // Which files a change to a server's rules is saved in.
-import { type Definition, editedAt, type Source } from "../../config/server.ts";
+import { type Definition, findEditedEntry, type Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { isRestricting } from "../../policy/intents/apply.ts";
@@ -23,7 +23,7 @@ function findRestrictionTarget(targets: Targets, server: Definition): Source {
   if (!source.isFile) return targets.restrictions;
 
   // Whoever has an override for one of the team's servers has chosen not to edit the team's file.
-  return source.isTeamFile ? editedAt(server).source : source;
+  return source.isTeamFile ? findEditedEntry(server).source : source;
 }
 
 function hasSwitchInOverride({ override }: Definition): boolean {
@@ -44,7 +44,7 @@ function findUsualTarget(targets: Targets, server: Definition, intent: Intent): 
 
   return intent.kind === "switch" && !needsOverride
     ? server.origin.source
-    : editedAt(server).source;
+    : findEditedEntry(server).source;
 }
 
 export function findRuleTargets(

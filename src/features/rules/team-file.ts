@@ -1,12 +1,12 @@
-import { readActionsHere } from "../../changes/history/in-use.ts";
+import { readActionsHere } from "../../changes/history/actions-here.ts";
 import type { Source } from "../../config/server.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import { tildePath } from "../../shared/text.ts";
+import { abbreviateHome } from "../../shared/text.ts";
 import type { EditOptions } from "./targets.ts";
 
 /** The file among these that a whole team shares, if this would be our first edit to it. */
-export function findFirstTeamEdit(manager: Files, sources: Source[]): Source | undefined {
+export function findFirstTeamEdit(manager: ConfigContext, sources: Source[]): Source | undefined {
   const shared = sources.find(({ isTeamFile }) => isTeamFile);
   if (!shared) return undefined;
 
@@ -20,7 +20,7 @@ export function findFirstTeamEdit(manager: Files, sources: Source[]): Source | u
  * files that the edit would go to. Undefined when the user backs out.
  */
 export async function chooseTarget(
-  manager: Files,
+  manager: ConfigContext,
   sources: Source[],
   ask: Ask | undefined,
 ): Promise<Pick<EditOptions, "to"> | undefined> {
@@ -31,7 +31,7 @@ export async function chooseTarget(
     kind: "menu",
     title: `Change ${shared.label} for the whole team?`,
     body: [
-      `${tildePath(shared.path, places.home)} is usually committed, and other clients read it too.`,
+      `${abbreviateHome(shared.path, places.home)} is usually committed, and other clients read it too.`,
     ],
     options: [
       { value: "override", label: "Save a project override", detail: "in .pi/mcp.json" },

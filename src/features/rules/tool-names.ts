@@ -1,9 +1,9 @@
 // Checks typed names against a server's tools, so that a slip is never saved as a rule that holds nothing.
 import { shellWord } from "../../config/describe.ts";
 import { isActive, type Server } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { filterNamedTools, removeServerPrefix } from "../../policy/spelling.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
@@ -36,7 +36,7 @@ function matchKeys(server: Server, keys: string[]): Map<string, string[]> {
 }
 
 function leaveUnchecked(server: Server, keys: string[]): ResolvedNames {
-  const problem = problemIn(server.state);
+  const problem = getStateProblem(server.state);
 
   return {
     keys,
@@ -57,7 +57,7 @@ function createUnknownToolFailure(server: Server, key: string): Failure {
 
 /** Asks the server if it can run. `existingKeys` are those of rules that exist, which need match no tool. */
 export async function resolveToolNames(
-  context: Files,
+  context: ConfigContext,
   name: string,
   keys: string[],
   existingKeys: string[] = [],

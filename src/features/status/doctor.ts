@@ -1,7 +1,7 @@
 import { describeTarget, shellWord } from "../../config/describe.ts";
 import { locate, type Server } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
-import { noticesOf } from "../../runtime/store/notices.ts";
+import { getStateProblem } from "../../config/state.ts";
+import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { earlierFailure } from "../../runtime/store/usage.ts";
 import { DAY_MS } from "../../shared/limits.ts";
@@ -57,7 +57,9 @@ export function findings(state: ManagerState): Finding[] {
   return [
     ...state.errors.map((problem) => finding("error", problem)),
     ...servers.flatMap((server) =>
-      [problemIn(server.state) ?? []].flat().map((problem) => finding("error", problem, server)),
+      [getStateProblem(server.state) ?? []]
+        .flat()
+        .map((problem) => finding("error", problem, server)),
     ),
     ...servers.flatMap((server) => {
       const listed = (server.catalog?.warnings ?? []).map((summary) => ({
@@ -69,7 +71,7 @@ export function findings(state: ManagerState): Finding[] {
       );
     }),
     ...servers.flatMap((server) => recentFailure(state, server)),
-    ...[...noticesOf(state), ...listIdleSettings(servers)].map((problem) =>
+    ...[...listConfigNotices(state), ...listIdleSettings(servers)].map((problem) =>
       finding("warning", problem),
     ),
     ...(untrusted

@@ -6,10 +6,10 @@ import {
 } from "../../config/describe.ts";
 import { ALL } from "../../config/profile.ts";
 import { isActive, isTurnedOn, locate, type Server } from "../../config/server.ts";
-import { describeLeftOut, problemIn } from "../../config/state.ts";
+import { describeLeftOut, getStateProblem } from "../../config/state.ts";
 import { findServerExposure, isAllowList } from "../../policy/exposure.ts";
 import { describeAccess } from "../../policy/inspect.ts";
-import { noticesOf } from "../../runtime/store/notices.ts";
+import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { costOf, toolRows, totalCost } from "../../runtime/store/tools.ts";
 import { hasResources } from "../../shared/catalog.ts";
@@ -39,7 +39,7 @@ export function untrustedNote({ trust, projectEntries }: ManagerState): string |
 function serverLines(server: Server): string[] {
   const { name, state, origin, override, catalog } = server;
   const exposure = exposureOf(server);
-  const problem = problemIn(state);
+  const problem = getStateProblem(state);
   const rows = isActive(server) && !problem ? toolRows(server) : undefined;
   const count = rows && catalog ? `, ${plural(rows.length, "tool")}` : "";
   const tools = (rows ?? []).map((row) =>
@@ -78,7 +78,7 @@ export function statusText(
       : servers.flatMap(serverLines)),
     state.profile.name !== ALL && !state.profile.problem && `profile: ${state.profile.name}`,
     ...state.errors.map((problem) => `config error: ${describeProblem(problem)}`),
-    ...noticesOf(state).map((problem) => `notice: ${describeProblem(problem)}`),
+    ...listConfigNotices(state).map((problem) => `notice: ${describeProblem(problem)}`),
     untrustedNote(state),
   ];
   return lines.filter(Boolean).join("\n");
@@ -87,7 +87,7 @@ export function statusText(
 function serverJson(server: Server): JsonObject {
   const { name, origin, override, config, state, catalog, roots } = server;
   const exposure = exposureOf(server);
-  const problem = problemIn(state);
+  const problem = getStateProblem(state);
   const rows = isActive(server) && !problem ? toolRows(server) : [];
   const differing = rows
     .filter((row) => row.exposure !== exposure)
@@ -130,14 +130,14 @@ export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
   return {
     servers: servers.map(serverJson),
     errors: [...state.errors.map(describeProblem), ...invalid],
-    notices: noticesOf(state).map(describeProblem),
+    notices: listConfigNotices(state).map(describeProblem),
     profile: state.profile.name === ALL ? undefined : state.profile.name,
     note: untrustedNote(state),
   };
 }
 
 export const isHealthy = ({ errors }: ManagerState, servers: Server[]): boolean =>
-  errors.length === 0 && servers.every(({ state }) => !problemIn(state));
+  errors.length === 0 && servers.every(({ state }) => !getStateProblem(state));
 
 /** What a switch of profile has left running. */
 export function describeSwitch(state: ManagerState): string {

@@ -1,6 +1,6 @@
 // Trusting or refusing a project, in any host.
 import type { ChangeSet } from "../../changes/change-set.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { planTrust } from "./plan.ts";
@@ -23,7 +23,10 @@ export class ProjectChanged extends Failure {
 }
 
 /** Shows what the project would run, and plans the user's decision. */
-export async function trustProject(context: Files, user: TrustPrompter): Promise<ChangeSet> {
+export async function trustProject(
+  context: ConfigContext,
+  user: TrustPrompter,
+): Promise<ChangeSet> {
   const readReview = (): ProjectReview =>
     reviewProject(context.store.getState(), context.places.cwd);
 

@@ -1,18 +1,18 @@
 import type { ChangeSet, EditedFile } from "../../changes/change-set.ts";
-import { maskedDiff } from "../../config/text/diff.ts";
-import { trustPath, withDecision } from "../../config/trust.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import { createMaskedDiff } from "../../config/text/diff.ts";
+import { setTrustDecision, trustPath } from "../../config/trust.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 
 /** An undo or a redo must not trust the project: its files may have changed since the user read them. */
 const REVIEW_AGAIN = "only `mcp-manager trust` trusts a project, since it shows what would run";
 
 /** Saves the decision on this project to Pi's trust.json. */
-export function planTrust(context: Files, trusted: boolean): ChangeSet {
+export function planTrust(context: ConfigContext, trusted: boolean): ChangeSet {
   const { places } = context;
   const file: EditedFile = {
     kind: "pi",
     path: trustPath(places),
-    describe: (before = "", after = "") => maskedDiff(before, after),
+    describe: (before = "", after = "") => createMaskedDiff(before, after),
   };
 
   const overridden = context.servers().flatMap(({ name, override }) => (override ? name : []));
@@ -24,7 +24,7 @@ export function planTrust(context: Files, trusted: boolean): ChangeSet {
   return [
     {
       summary: `${trusted ? "Trusted" : "Refused to trust"} ${places.cwd}`,
-      files: [{ file, editText: (text) => withDecision(text, places, trusted) }],
+      files: [{ file, editText: (text) => setTrustDecision(text, places, trusted) }],
       notes: () => notes,
       history: {
         kind: "record",

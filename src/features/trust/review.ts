@@ -2,7 +2,7 @@ import { describeForReview } from "../../config/describe.ts";
 import { locate } from "../../config/server.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { fingerprint } from "../../shared/json.ts";
-import { spelledOut } from "../../shared/text.ts";
+import { escapeControls } from "../../shared/text.ts";
 
 /** Exactly what trusting the project lets run, for the user to read first. */
 export interface ProjectReview {
@@ -18,14 +18,19 @@ const NO_SERVERS = "It has no MCP servers yet. Trust also covers any that are ad
 function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: string): string[] {
   const launchLines = describeForReview(entry);
   const isOverride = launchLines.length === 0;
-  const details = isOverride ? [`overrides ${spelledOut(JSON.stringify(entry.raw))}`] : launchLines;
+  const details = isOverride
+    ? [`overrides ${escapeControls(JSON.stringify(entry.raw))}`]
+    : launchLines;
 
   const sourceInUse = servers.get(entry.name)?.origin.source;
   const userHasSameName = !isOverride && sourceInUse !== undefined && !sourceInUse.project;
   const remark = userHasSameName ? `; you have a "${entry.name}" too` : "";
   const place = locate(entry.origin).replace(cwd, ".");
 
-  return [spelledOut(`${entry.name} (${place}${remark})`), ...details.map((line) => `  ${line}`)];
+  return [
+    escapeControls(`${entry.name} (${place}${remark})`),
+    ...details.map((line) => `  ${line}`),
+  ];
 }
 
 export function reviewProject(state: ManagerState, cwd: string): ProjectReview {

@@ -1,8 +1,8 @@
 // What a registry's new version needs beyond the user's entry. Nothing of the user's is removed or overridden.
 
 import type { Input, Pasted } from "../../config/incoming.ts";
-import { arrayOr, compact, type JsonObject, objectOr, own } from "../../shared/json.ts";
-import { type Filled, fillBlanks } from "../add/paste/answers.ts";
+import { arrayOr, getOwn, type JsonObject, objectOr, omitEmptyValues } from "../../shared/json.ts";
+import { type FilledEntry, fillBlanks } from "../add/paste/answers.ts";
 import type { Blank } from "../add/paste/placeholders.ts";
 
 /**
@@ -68,7 +68,7 @@ function getArgumentKey([word = "", value]: Argument): string {
 function findInputs(server: Pasted, value: unknown): (Input | undefined)[] {
   const references = [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)];
 
-  return references.map(([, id = ""]) => own(server.inputs ?? {}, id));
+  return references.map(([, id = ""]) => getOwn(server.inputs ?? {}, id));
 }
 
 const hasRequiredInput = (server: Pasted, value: unknown): boolean =>
@@ -166,7 +166,7 @@ export function findAdditions(
   const args = listAddedWords(launches, env);
   const headers = findNewPairs(launches, "headers", () => false);
 
-  return { ...next, entry: compact({ args, env, headers }) };
+  return { ...next, entry: omitEmptyValues({ args, env, headers }) };
 }
 
 /** Fills the blanks of the additions. In the result, `args` holds the user's arguments with the new ones among them. */
@@ -174,7 +174,7 @@ export function applyAdditions(
   { entry, packageIndex }: Launch,
   additions: Pasted,
   getValue: (blank: Blank) => string,
-): Filled {
+): FilledEntry {
   const filled = fillBlanks(additions, getValue);
   if (packageIndex < 0) return filled;
 

@@ -1,48 +1,57 @@
 // Looks up the versions of many servers, and keeps the answers in the store.
-import { type Lookup, releaseKey, releaseOf, whyNoVersions } from "../../config/release.ts";
+import {
+  computeReleaseKey,
+  explainMissingVersions,
+  readRelease,
+  type VersionLookup,
+} from "../../config/release.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
-import type { Files, Trials } from "../../runtime/interfaces.ts";
-import { problemOf } from "../../shared/problem.ts";
-import { registryOf } from "../add/registry/finder.ts";
+import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import { toProblem } from "../../shared/problem.ts";
+import { getUserRegistry } from "../add/registry/user-registry.ts";
 import { lookUpVersions } from "./lookup.ts";
 
 /** A lookup may start an npm process. */
 const LOOKUPS_AT_ONCE = 4;
 
-function storeLookup({ store }: Files, server: Server, lookup: Lookup | undefined): void {
+function storeLookup(
+  { store }: ConfigContext,
+  server: Server,
+  lookup: VersionLookup | undefined,
+): void {
   const lookups = new Map(store.getState().lookups);
 
-  if (lookup) lookups.set(releaseKey(server), lookup);
-  else lookups.delete(releaseKey(server));
+  if (lookup) lookups.set(computeReleaseKey(server), lookup);
+  else lookups.delete(computeReleaseKey(server));
 
   store.setState({ lookups });
 }
 
 async function tryLookup(
-  context: Files & Trials,
+  context: ConfigContext & Trials,
   server: ActiveServer,
   signal: AbortSignal,
-): Promise<Lookup | undefined> {
-  const release = releaseOf(server);
+): Promise<VersionLookup | undefined> {
+  const release = readRelease(server);
   if (!release || signal.aborted) return undefined;
 
-  const scope = context.fleet.scopeOf(server);
+  const scope = context.connections.createResolveScope(server);
 
   try {
-    return await lookUpVersions(server, release, () => registryOf(context), scope, signal);
+    return await lookUpVersions(server, release, () => getUserRegistry(context), scope, signal);
   } catch (error) {
-    return { kind: "unknown", problem: problemOf(error) };
+    return { kind: "unknown", problem: toProblem(error) };
   }
 }
 
 /** Servers that have no version to look up are skipped. */
 export async function checkVersions(
-  context: Files & Trials,
+  context: ConfigContext & Trials,
   servers: Server[],
   stop?: AbortSignal,
 ): Promise<void> {
   const signal = stop ? AbortSignal.any([stop, context.closing]) : context.closing;
-  const queue = servers.filter((server) => !whyNoVersions(server)) as ActiveServer[];
+  const queue = servers.filter((server) => !explainMissingVersions(server)) as ActiveServer[];
 
   for (const server of queue) storeLookup(context, server, { kind: "asking" });
 

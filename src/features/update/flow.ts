@@ -1,14 +1,14 @@
 // Pinning and updating servers, in any host. Both use the answers that `checkVersions` has put in the store.
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { preview } from "../../changes/preview.ts";
-import { type Offer, releaseOf, whyNoVersions } from "../../config/release.ts";
+import { explainMissingVersions, readRelease, type VersionOffer } from "../../config/release.ts";
 import type { Server } from "../../config/server.ts";
 import type { ToolChanges } from "../../runtime/catalog/tool-changes.ts";
-import type { Files, Trials } from "../../runtime/interfaces.ts";
-import { lookupOf } from "../../runtime/store/store.ts";
+import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import { findReleaseLookup } from "../../runtime/store/store.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
-import { type Blank, blanksOf } from "../add/paste/placeholders.ts";
+import { type Blank, listBlanks } from "../add/paste/placeholders.ts";
 import type { KnownVersions } from "./lookup.ts";
 import { tryNewVersion } from "./trial.ts";
 import {
@@ -20,7 +20,7 @@ import {
 
 export interface OfferedUpdate {
   server: Server;
-  offer: Offer;
+  offer: VersionOffer;
 }
 
 export type UpdateQuestion =
@@ -53,21 +53,24 @@ export type UpdatePrompter = Prompter<UpdateQuestion, UpdateAnswers>;
 const toFailure = (problem: Problem): Failure =>
   new Failure(problem.summary, problem.next, problem);
 
-function readVersions({ store }: Files, server: Server): KnownVersions {
-  const lookup = lookupOf(store.getState(), server);
+function readVersions({ store }: ConfigContext, server: Server): KnownVersions {
+  const lookup = findReleaseLookup(store.getState(), server);
 
   if (lookup?.kind === "known") return lookup;
   if (lookup?.kind === "unknown") throw toFailure(lookup.problem);
 
-  throw new Failure(whyNoVersions(server) ?? "The newest version is not known yet", "Try again.");
+  throw new Failure(
+    explainMissingVersions(server) ?? "The newest version is not known yet",
+    "Try again.",
+  );
 }
 
 async function preparePin(
-  context: Files,
+  context: ConfigContext,
   server: Server,
   user: UpdatePrompter,
 ): Promise<VersionChange | undefined> {
-  const version = releaseOf(server)?.version;
+  const version = readRelease(server)?.version;
 
   if (version) {
     await user.ask({ kind: "already-pinned", server, version });
@@ -86,10 +89,10 @@ async function preparePin(
 }
 
 async function findOffer(
-  context: Files,
+  context: ConfigContext,
   server: Server,
   user: UpdatePrompter,
-): Promise<Offer | undefined> {
+): Promise<VersionOffer | undefined> {
   const { update, pin, current, warning, problem } = readVersions(context, server);
 
   if (warning) await user.ask({ kind: "warning", server, warning });
@@ -101,14 +104,14 @@ async function findOffer(
 
 /** The user agrees twice: before the new version runs with the server's keys, and after seeing its tools. */
 async function prepareUpdate(
-  context: Files & Trials,
+  context: ConfigContext & Trials,
   server: Server,
   user: UpdatePrompter,
 ): Promise<VersionChange | undefined> {
   const offer = await findOffer(context, server, user);
   if (!offer) return undefined;
 
-  const blanks = offer.additions ? blanksOf(offer.additions.pasted) : [];
+  const blanks = offer.additions ? listBlanks(offer.additions.pasted) : [];
   const getValue = await user.ask({ kind: "fill-in", server, offer, blanks });
   if (!getValue) return undefined;
 
@@ -125,7 +128,7 @@ async function prepareUpdate(
 }
 
 async function planEachServer(
-  context: Files,
+  context: ConfigContext,
   servers: Server[],
   user: UpdatePrompter,
   prepare: (server: Server) => Promise<VersionChange | undefined>,
@@ -160,7 +163,7 @@ async function planEachServer(
 }
 
 export function pinServers(
-  context: Files,
+  context: ConfigContext,
   servers: Server[],
   user: UpdatePrompter,
 ): Promise<ChangeSet> {
@@ -168,7 +171,7 @@ export function pinServers(
 }
 
 export function updateServers(
-  context: Files & Trials,
+  context: ConfigContext & Trials,
   servers: Server[],
   user: UpdatePrompter,
 ): Promise<ChangeSet> {

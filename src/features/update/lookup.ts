@@ -2,20 +2,20 @@
 
 import { flattenAddress } from "../../config/entry.ts";
 import { inheritedBy } from "../../config/inherited.ts";
-import { cautionsOf, type Listing } from "../../config/registry-listing.ts";
-import type { Lookup, Offer, Release } from "../../config/release.ts";
-import { resolveProgram, type Scope } from "../../config/resolve.ts";
+import { type Listing, listInstallCautions } from "../../config/registry-listing.ts";
+import type { Release, VersionLookup, VersionOffer } from "../../config/release.ts";
+import { type ResolveContext, resolveProgram } from "../../config/resolve.ts";
 import type { ActiveServer, StdioTarget, Target } from "../../config/server.ts";
 import { writtenAs } from "../../shared/fields.ts";
-import { arrayOr, type JsonObject, own } from "../../shared/json.ts";
+import { arrayOr, getOwn, type JsonObject } from "../../shared/json.ts";
 import { isContainerTool } from "../../shared/launchers.ts";
 import type { NpxPackage } from "../../shared/npx.ts";
-import { Failure, problemOf } from "../../shared/problem.ts";
+import { Failure, toProblem } from "../../shared/problem.ts";
 import type { Registry } from "../add/registry/registry.ts";
 import { askNpm, isLater } from "./npm.ts";
 import { createOffer } from "./offer.ts";
 
-export type KnownVersions = Extract<Lookup, { kind: "known" }>;
+export type KnownVersions = Extract<VersionLookup, { kind: "known" }>;
 
 type RegistryRelease = Release & { listed: NonNullable<Release["listed"]> };
 
@@ -31,14 +31,14 @@ export function readLaunchFields(raw: JsonObject): JsonObject {
 async function lookUpOnNpm(
   { raw, config }: ActiveServer,
   { npm, version }: Release & { npm: NpxPackage },
-  scope: Scope,
+  scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<KnownVersions> {
   const target = config.target as StdioTarget;
   const { current, newest, deprecated } = await askNpm(target, npm, scope, signal);
 
   const args = arrayOr(readLaunchFields(raw).args);
-  const offerVersion = (to: string): Offer => ({
+  const offerVersion = (to: string): VersionOffer => ({
     from: current,
     to,
     patches: [{ path: ["args"], value: args.with(npm.at, `${npm.prefix}${npm.name}@${to}`) }],
@@ -55,22 +55,24 @@ async function lookUpOnNpm(
 }
 
 /** Gives a test for whether a variable reaches the server without being in its `env`. */
-function createSuppliedTest(target: Target, scope: Scope): (variable: string) => boolean {
+function createSuppliedTest(target: Target, scope: ResolveContext): (variable: string) => boolean {
   if (target.kind !== "stdio") return () => false;
 
   // A container gets none of our environment. We don't read its --env-file, so that may hold any variable.
   if (isContainerTool(target.command))
     return () => target.args.some((word) => word.startsWith("--env-file"));
 
-  const { env } = resolveProgram({ ...target, args: [], env: {} }, scope, { run: () => "" });
+  const { env } = resolveProgram({ ...target, args: [], env: {} }, scope, {
+    readCommandOutput: () => "",
+  });
   const inherited = inheritedBy(target, scope.places.env);
 
-  return (variable) => Object.hasOwn(env, variable) || Boolean(own(inherited, variable));
+  return (variable) => Object.hasOwn(env, variable) || Boolean(getOwn(inherited, variable));
 }
 
 function describeWarning(latest: Listing, installedVersion: string): string | undefined {
   if (latest.status !== "deleted" || latest.version === installedVersion)
-    return cautionsOf(latest).join(". ") || undefined;
+    return listInstallCautions(latest).join(". ") || undefined;
 
   const warning = `The registry has deleted the later ${latest.version}`;
 
@@ -81,10 +83,10 @@ async function lookUpInRegistry(
   { raw, config }: ActiveServer,
   { listed, version }: RegistryRelease,
   registry: Registry,
-  scope: Scope,
+  scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<KnownVersions> {
-  const { listing: latest, problem } = await registry.latest(listed.name, signal);
+  const { listing: latest, problem } = await registry.fetchLatest(listed.name, signal);
   const current = version ?? latest.version;
   const warning = describeWarning(latest, listed.version);
   const known: KnownVersions = { kind: "known", current, newest: current, warning, problem };
@@ -96,7 +98,7 @@ async function lookUpInRegistry(
   if (problem) return { ...known, newest };
 
   try {
-    const installed = await registry.version(listed.name, listed.version, signal);
+    const installed = await registry.fetchVersion(listed.name, listed.version, signal);
     if (installed?.status === "deleted")
       known.warning = "The registry has deleted the version that you run";
 
@@ -112,7 +114,7 @@ async function lookUpInRegistry(
   } catch (error) {
     signal.throwIfAborted();
 
-    return { ...known, newest, problem: problemOf(error) };
+    return { ...known, newest, problem: toProblem(error) };
   }
 }
 
@@ -121,7 +123,7 @@ export async function lookUpVersions(
   server: ActiveServer,
   release: Release,
   getRegistry: () => Registry,
-  scope: Scope,
+  scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<KnownVersions> {
   const { listed, npm } = release;

@@ -12,19 +12,19 @@ import {
   listFoldersUpward,
   listStrangerFolders,
 } from "../../config/launch-guard/stranger-folders.ts";
-import { PATH_ONLY, resolveTarget, type Scope } from "../../config/resolve.ts";
+import { type ResolveContext, resolveTarget, WINDOWS_PATH_ONLY_ENV } from "../../config/resolve.ts";
 import type { StdioTarget } from "../../config/server.ts";
-import { variablesIn } from "../../config/values.ts";
-import { findOnPath } from "../../runtime/connection/find-shell.ts";
+import { listVariableNames } from "../../config/values.ts";
+import { findOnPath } from "../../runtime/connection/find-program.ts";
 import { ProcessGroup } from "../../runtime/connection/process-group.ts";
 import { Secrets } from "../../runtime/connection/secrets.ts";
 import { withVariables } from "../../runtime/connection/spawn.ts";
 import { realPath } from "../../shared/files/read.ts";
-import { type JsonObject, objectOr, own, parseJson, stringOr } from "../../shared/json.ts";
-import { programOf } from "../../shared/launchers.ts";
-import { isExact, type NpxPackage } from "../../shared/npx.ts";
+import { getOwn, type JsonObject, objectOr, parseJson, stringOr } from "../../shared/json.ts";
+import { getProgramName } from "../../shared/launchers.ts";
+import { isExactVersion, type NpxPackage } from "../../shared/npx.ts";
 import { errorCode, Failure } from "../../shared/problem.ts";
-import { firstLine, printable, shorten } from "../../shared/text.ts";
+import { firstLine, shorten, toPrintable } from "../../shared/text.ts";
 
 const TIMEOUT_MS = 60_000;
 const LONGEST_MESSAGE = 300;
@@ -42,11 +42,11 @@ export interface NpmVersions {
 function buildViewCommand(
   target: StdioTarget,
   { name, flags }: NpxPackage,
-  scope: Scope,
+  scope: ResolveContext,
 ): StdioTarget {
-  const isNpx = programOf(target.command) === "npx";
+  const isNpx = getProgramName(target.command) === "npx";
   const isNeeded = (variable: string): boolean =>
-    AFFECTS_NPM.test(variable) || variablesIn(flags).includes(variable);
+    AFFECTS_NPM.test(variable) || listVariableNames(flags).includes(variable);
 
   return {
     ...target,
@@ -62,7 +62,7 @@ function buildViewCommand(
       ...flags,
     ],
     env: {
-      ...PATH_ONLY,
+      ...WINDOWS_PATH_ONLY_ENV,
       ...Object.fromEntries(Object.entries(target.env).filter(([key]) => isNeeded(key))),
     },
     // An untrusted project's .npmrc could send the user's npm token to any host.
@@ -72,7 +72,7 @@ function buildViewCommand(
 
 async function runViewCommand(
   view: StdioTarget,
-  { places }: Scope,
+  { places }: ResolveContext,
   stop: AbortSignal,
 ): Promise<JsonObject> {
   const env = withVariables(inheritedBy(view, places.env), view.env);
@@ -106,7 +106,7 @@ function findInstalledCopy(
   name: string,
   { cwd }: StdioTarget,
   view: StdioTarget,
-  scope: Scope,
+  scope: ResolveContext,
 ): string | undefined {
   const start = realPath((cwd && view.cwd) || scope.places.cwd);
 
@@ -125,9 +125,9 @@ function findInstalledCopy(
 
 /** The version that npx would choose for `wanted`, which is a version, a tag, a range or empty. */
 function resolveVersion(wanted: string, latest: string, answer: JsonObject): string | undefined {
-  if (isExact(wanted)) return wanted.replace(/^[v=]/, "");
+  if (isExactVersion(wanted)) return wanted.replace(/^[v=]/, "");
 
-  const tagged = stringOr(own(objectOr(answer["dist-tags"]), wanted || "latest"));
+  const tagged = stringOr(getOwn(objectOr(answer["dist-tags"]), wanted || "latest"));
   if (tagged !== undefined) return tagged;
   if (satisfies(latest, wanted)) return latest;
 
@@ -136,18 +136,18 @@ function resolveVersion(wanted: string, latest: string, answer: JsonObject): str
 
 /** Makes a message of npm's safe to show. */
 function cleanMessage(message: unknown, secrets: Secrets): string | undefined {
-  const line = printable(firstLine(stringOr(message)));
+  const line = toPrintable(firstLine(stringOr(message)));
 
-  return shorten(secrets.shown.all(line), LONGEST_MESSAGE) || undefined;
+  return shorten(secrets.forLogs.redactAllSecrets(line), LONGEST_MESSAGE) || undefined;
 }
 
 export async function askNpm(
   target: StdioTarget,
   npm: NpxPackage,
-  scope: Scope,
+  scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<NpmVersions> {
-  const { name, wanted } = npm;
+  const { name, versionRange: wanted } = npm;
   const secrets = new Secrets(target, scope);
   const view = await secrets.resolve(
     (resolver) =>
@@ -164,13 +164,13 @@ export async function askNpm(
     throw new Failure(`npm has no ${name}`, "Check the name. A private package needs `npm login`.");
 
   const latest = stringOr(objectOr(answer["dist-tags"]).latest);
-  if (!latest || !isExact(latest))
+  if (!latest || !isExactVersion(latest))
     throw new Failure(`npm could not look ${name} up`, `Try \`npm view ${name}\`.`, {
       cause: cleanMessage(summary, secrets),
     });
 
   const current = resolveVersion(wanted, latest, answer);
-  if (!current || !isExact(current))
+  if (!current || !isExactVersion(current))
     throw new Failure(`npm has no ${name}@${wanted}`, 'Correct the version in "args".');
 
   return {

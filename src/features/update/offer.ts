@@ -2,10 +2,14 @@
 
 import { shellWord } from "../../config/describe.ts";
 import type { Listing } from "../../config/registry-listing.ts";
-import { type Offer, splitVersion } from "../../config/release.ts";
+import { splitVersion, type VersionOffer } from "../../config/release.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { packageWordOf, serverFor, waysToRun } from "../add/paste/server-json.ts";
+import {
+  buildServerFromOption,
+  getPackageArgument,
+  listRunOptions,
+} from "../add/paste/server-json.ts";
 import {
   type ComparedLaunches,
   findAdditions,
@@ -19,11 +23,11 @@ interface Match extends ComparedLaunches {
 }
 
 function listLaunches(serverJson: JsonObject): ListedLaunch[] {
-  return waysToRun(serverJson).flatMap((way) => {
+  return listRunOptions(serverJson).flatMap((way) => {
     if (way.problem) return [];
 
-    const server = serverFor(serverJson, way);
-    const packageIndex = arrayOr(server.entry.args).indexOf(packageWordOf(serverJson, way));
+    const server = buildServerFromOption(serverJson, way);
+    const packageIndex = arrayOr(server.entry.args).indexOf(getPackageArgument(serverJson, way));
 
     return { ...server, packageIndex };
   });
@@ -109,7 +113,7 @@ export function createOffer(
   latest: Listing,
   isSupplied: (variable: string) => boolean,
   { name, isLocal }: { name: string; isLocal: boolean },
-): Offer {
+): VersionOffer {
   // Its status is left out, since a deleted version still shows what the user's entry was made from.
   const oldLaunches = installed ? listLaunches({ server: installed.file.server }) : [];
   const findMatch = entry.url ? matchRemote : matchPackage;

@@ -1,8 +1,8 @@
 import { preview } from "../../changes/preview.ts";
 import { isActive } from "../../config/server.ts";
 import { type ToolChanges, toolChanges } from "../../runtime/catalog/tool-changes.ts";
-import type { Files, Trials } from "../../runtime/interfaces.ts";
-import { Failure, problemOf } from "../../shared/problem.ts";
+import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import { Failure, toProblem } from "../../shared/problem.ts";
 import {
   buildNewEntry,
   planVersionChange,
@@ -12,7 +12,7 @@ import {
 
 /** There is nothing to compare with until the old version has listed its tools. */
 async function loadOldTools(
-  context: Files,
+  context: ConfigContext,
   change: VersionChange,
   signal: AbortSignal,
 ): Promise<void> {
@@ -24,7 +24,7 @@ async function loadOldTools(
 }
 
 function explainFailedStart(name: string, error: unknown): Failure {
-  const { summary, cause } = problemOf(error);
+  const { summary, cause } = toProblem(error);
 
   return new Failure(
     "The new version did not connect",
@@ -35,7 +35,7 @@ function explainFailedStart(name: string, error: unknown): Failure {
 
 /** Starts the new version once, and compares its tools with the old one's. Saves nothing. */
 export async function tryNewVersion(
-  context: Files & Trials,
+  context: ConfigContext & Trials,
   change: VersionChange,
   stop: AbortSignal | undefined,
 ): Promise<ToolChanges> {
@@ -53,11 +53,13 @@ export async function tryNewVersion(
 
   signal.throwIfAborted();
 
-  const scope = context.fleet.scopeOf(updated, buildNewEntry(change, server).keys);
-  const catalog = await context.fleet.tryOut(updated.config, scope, signal).catch((error) => {
-    signal.throwIfAborted();
-    throw explainFailedStart(server.name, error);
-  });
+  const scope = context.connections.createResolveScope(updated, buildNewEntry(change, server).keys);
+  const catalog = await context.connections
+    .runTrial(updated.config, scope, signal)
+    .catch((error) => {
+      signal.throwIfAborted();
+      throw explainFailedStart(server.name, error);
+    });
 
   return toolChanges(server.name, updated.config, server.catalog, catalog);
 }

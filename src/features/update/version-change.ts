@@ -1,17 +1,21 @@
 // Turns an offer of another version, and the user's answers, into edits of the server's entry.
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { stowPatches } from "../../changes/extract-secrets.ts";
+import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
 import { describeSurroundings, describeTarget } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
-import { type Offer, releaseKey, whyNoVersions } from "../../config/release.ts";
+import {
+  computeReleaseKey,
+  explainMissingVersions,
+  type VersionOffer,
+} from "../../config/release.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
-import { inWordsOf } from "../../config/translate-entry.ts";
-import type { Files } from "../../runtime/interfaces.ts";
+import { translateEntry } from "../../config/translate-entry.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
-import { type Blank, blanksOf } from "../add/paste/placeholders.ts";
+import { type Blank, listBlanks } from "../add/paste/placeholders.ts";
 import { applyAdditions } from "./additions.ts";
 import { readLaunchFields } from "./lookup.ts";
 
@@ -30,9 +34,9 @@ export interface VersionChange extends EntryEdits {
 
 /** The offer's own patches, and those for the arguments, variables and headers that the new version adds. */
 function listEdits(
-  { targets }: Files,
+  { targets }: ConfigContext,
   { raw, origin }: Server,
-  { patches, additions }: Offer,
+  { patches, additions }: VersionOffer,
   getValue: (blank: Blank) => string,
 ): EntryEdits {
   if (!additions) return { patches, secrets: [], hasAnswers: false };
@@ -45,7 +49,7 @@ function listEdits(
     patch.path[0] === "args" ? { ...patch, value: args } : patch,
   );
 
-  const translated = inWordsOf(origin.source, targets.user, added);
+  const translated = translateEntry(origin.source, targets.user, added);
   for (const field of ["env", "headers"]) {
     for (const [key, value] of Object.entries(objectOr(translated[field])))
       allPatches.push({ path: [field, key], value });
@@ -53,7 +57,7 @@ function listEdits(
 
   if (added.expandArgs) allPatches.push({ path: ["expandArgs"], value: true });
 
-  const hasAnswers = blanksOf(additions.pasted).length > 0;
+  const hasAnswers = listBlanks(additions.pasted).length > 0;
 
   return { patches: allPatches, secrets: filled.secrets, hasAnswers };
 }
@@ -68,9 +72,9 @@ function redirectToTransport(patch: Patch, raw: JsonObject): Patch {
 
 /** `getValue` answers what the new version asks for. */
 export function prepareVersionChange(
-  context: Files,
+  context: ConfigContext,
   server: Server,
-  offer: Offer,
+  offer: VersionOffer,
   getValue: (blank: Blank) => string = () => "",
 ): VersionChange {
   const { name, raw } = server;
@@ -86,11 +90,13 @@ export function prepareVersionChange(
 }
 
 /** Reads the files again. Throws unless the server still runs what it did when the offer was made. */
-export function reloadUnchangedServer(context: Files, change: VersionChange): ActiveServer {
+export function reloadUnchangedServer(context: ConfigContext, change: VersionChange): ActiveServer {
   context.reload();
 
   const server = context.server(change.server.name);
-  const isUnchanged = releaseKey(server) === releaseKey(change.server) && !whyNoVersions(server);
+  const isUnchanged =
+    computeReleaseKey(server) === computeReleaseKey(change.server) &&
+    !explainMissingVersions(server);
   if (isUnchanged) return server as ActiveServer;
 
   throw new Failure(
@@ -103,10 +109,10 @@ export function reloadUnchangedServer(context: Files, change: VersionChange): Ac
 export function buildNewEntry(
   { patches, secrets, hasAnswers }: VersionChange,
   { name, raw, origin }: Server,
-): ReturnType<typeof stowPatches> {
+): ReturnType<typeof extractSecretsFromPatches> {
   if (!hasAnswers) return { patches, entry: patchObject(raw, patches), keys: {} };
 
-  return stowPatches({ name, entry: raw, secrets }, patches, origin.source);
+  return extractSecretsFromPatches({ name, entry: raw, secrets }, patches, origin.source);
 }
 
 /** What would run, with secrets masked. */
@@ -116,7 +122,7 @@ export function describeNewLaunch(change: VersionChange): string[] {
   return [describeTarget(server), ...describeSurroundings(server)];
 }
 
-export function planVersionChange(context: Files, change: VersionChange): ChangeSet {
+export function planVersionChange(context: ConfigContext, change: VersionChange): ChangeSet {
   const { summary, patches, secrets, hasAnswers } = change;
   const server = reloadUnchangedServer(context, change);
 

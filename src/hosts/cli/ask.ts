@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Ask, Option } from "../../shared/dialog.ts";
-import { plain } from "../../shared/text.ts";
+import { toPlainText } from "../../shared/text.ts";
 import { prompt, warn } from "./output.ts";
 
 /** Enough turns of the event loop to read all the input that is waiting. */
@@ -41,7 +41,7 @@ export const askOnTerminal: Ask = async (dialog, signal) => {
   if (dialog.kind !== "menu") return undefined;
 
   const options = dialog.options.filter(({ unavailable }) => !unavailable);
-  const body = (dialog.body ?? []).map((line) => `  ${plain(line)}`.trimEnd());
+  const body = (dialog.body ?? []).map((line) => `  ${toPlainText(line)}`.trimEnd());
 
   await dropTypeAhead();
   warn([dialog.title, ...body, "", ...formatOptions(options)].join("\n"));

@@ -1,6 +1,6 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { readActionsHere } from "../../changes/history/in-use.ts";
-import { editedAt, type Source } from "../../config/server.ts";
+import { readActionsHere } from "../../changes/history/actions-here.ts";
+import { findEditedEntry, type Source } from "../../config/server.ts";
 import { findUncovered } from "../../features/edit/remove.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
 import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
@@ -8,7 +8,7 @@ import { exposureSchema } from "../../policy/fields.ts";
 import type { QuestionScope } from "../../policy/intents/intent.ts";
 import { EXPOSURES, WRITES } from "../../policy/types.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { own } from "../../shared/json.ts";
+import { getOwn } from "../../shared/json.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
@@ -75,7 +75,7 @@ export async function setEnabled(
   flags: EditFlags,
 ): Promise<void> {
   const names = [...new Set(words.flatMap((word) => serversMatching(manager, word)))];
-  const sourceOf = (name: string): Source => editedAt(manager.server(name)).source;
+  const sourceOf = (name: string): Source => findEditedEntry(manager.server(name)).source;
   const optionsFor = await chooseOptions(manager, names.map(sourceOf), flags);
 
   const editor = new Editor(manager);
@@ -94,7 +94,7 @@ export async function ask(
   const { writes, off } = flags;
   const options = off
     ? editOptions(manager, flags)
-    : await overridable(manager, editedAt(manager.server(name)).source, flags);
+    : await overridable(manager, findEditedEntry(manager.server(name)).source, flags);
   const withWrites = writes && !off && tools.length > 0;
   const scopes: QuestionScope[] = [
     ...(tools.length > 0 ? [tools] : []),
@@ -129,7 +129,7 @@ export async function expose(
       didYouMean(mode, EXPOSURES) ?? `Use ${EXPOSURES.join(", ")}, or inherit for tools.`,
     );
   }
-  const options = await overridable(manager, editedAt(manager.server(name)).source, flags);
+  const options = await overridable(manager, findEditedEntry(manager.server(name)).source, flags);
   const editor = new Editor(manager);
   const plan: Plan = () =>
     exposure && keys.length === 0
@@ -146,7 +146,7 @@ export async function move(
   { dryRun }: EditFlags,
 ): Promise<void> {
   const { user, project, team } = manager.targets;
-  const to = own(
+  const to = getOwn(
     { user, project, private: manager.targets.private, "mcp.json": team, ".mcp.json": team },
     word.toLowerCase(),
   );

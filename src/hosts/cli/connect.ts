@@ -1,7 +1,12 @@
-import { clientNamed } from "../../clients/connect/client-file.ts";
-import { clientStatuses } from "../../features/connect/client-entry.ts";
-import { planConnect, planDisconnect, type Step } from "../../features/connect/plan.ts";
-import { NO_CLIENTS, remarkText, statusSummary, stepText } from "../../features/connect/report.ts";
+import { requireKnownClient } from "../../clients/connect/client-file.ts";
+import { listClientStatuses } from "../../features/connect/client-entry.ts";
+import { type ConnectPlanStep, planConnect, planDisconnect } from "../../features/connect/plan.ts";
+import {
+  describeClientStatus,
+  describeConnectRemark,
+  describeConnectStep,
+  NO_CLIENTS,
+} from "../../features/connect/report.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { serverImporter } from "../server-importer.ts";
@@ -17,12 +22,12 @@ interface Options {
 }
 
 function listClients(manager: Manager): void {
-  const statuses = clientStatuses(manager);
+  const statuses = listClientStatuses(manager);
   const width = Math.max(...statuses.map(({ id }) => id.length));
 
   for (const status of statuses) {
     const detail = status.state === "blocked" ? `: ${status.problem}` : ` (${status.path})`;
-    print(`${status.id.padEnd(width)}  ${statusSummary(status)}${detail}`);
+    print(`${status.id.padEnd(width)}  ${describeClientStatus(status)}${detail}`);
   }
 
   warn(statuses.length > 0 ? "`mcp-manager connect CLIENT` connects or updates one." : NO_CLIENTS);
@@ -44,19 +49,19 @@ export async function connect(
     return listClients(manager);
   }
 
-  const client = clientNamed(id);
+  const client = requireKnownClient(id);
   const isInteractive = !yes && !options.dryRun && canPrompt();
   const dryRun = options.dryRun || (!yes && !isInteractive);
 
   let hasServersToMove = false;
-  const confirmStep = async (step: Step): Promise<boolean> => {
+  const confirmStep = async (step: ConnectPlanStep): Promise<boolean> => {
     if (!isInteractive) {
       const isAccepted = move || step.kind === "add-entry" || step.kind === "remove-entry";
       hasServersToMove ||= !isAccepted;
       return isAccepted;
     }
 
-    const { question, lines, changes } = stepText(client.name, step);
+    const { question, lines, changes } = describeConnectStep(client.name, step);
     print([...lines, ...changes.flatMap(({ path, diff }) => [`--- ${path}`, ...diff])].join("\n"));
 
     return confirm(question);
@@ -74,7 +79,7 @@ export async function connect(
     );
 
     await save(manager, () => changeSet, { dryRun });
-    for (const remark of listRemarks()) warn(remarkText(client.name, remark));
+    for (const remark of listRemarks()) warn(describeConnectRemark(client.name, remark));
   }
 
   if (hasServersToMove)

@@ -13,7 +13,7 @@ function describeSignIn(server: string, provider: string | undefined, hasScreen:
   return `Run \`mcp-manager login ${shellWord(server)}\`.`;
 }
 
-export function terminalHost(places: Places, approve: boolean | undefined, ask?: Ask): Host {
+export function createTerminalHost(places: Places, approve: boolean | undefined, ask?: Ask): Host {
   const tokens = new Map<string, Promise<string | undefined>>();
 
   return {

@@ -8,7 +8,11 @@ import {
   type ImportQuestion,
   importFromClients,
 } from "../../features/import/flow.ts";
-import { candidateText, candidateToJson, NOTHING_TO_IMPORT } from "../../features/import/report.ts";
+import {
+  candidateToJson,
+  formatCandidate,
+  NOTHING_TO_IMPORT,
+} from "../../features/import/report.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
@@ -92,7 +96,7 @@ async function pickServers(offered: Candidate[], command: ImportCommand): Promis
   const chosen: Candidate[] = [];
 
   for (const candidate of offered) {
-    if (!command.json) print(candidateText(candidate));
+    if (!command.json) print(formatCandidate(candidate));
     if (canImport(candidate) && (await isWanted(candidate, command))) chosen.push(candidate);
   }
 

@@ -1,18 +1,18 @@
 import { text as readAll } from "node:stream/consumers";
 import { isActive } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { doctorText, findings } from "../../features/status/doctor.ts";
 import { describeReason, summarizeReason } from "../../policy/reason.ts";
-import { logPath } from "../../runtime/logbook.ts";
 import type { Manager } from "../../runtime/manager.ts";
+import { logPath } from "../../runtime/server-logs.ts";
 import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
 import { earlierFailure } from "../../runtime/store/usage.ts";
-import { resultText } from "../../runtime/tools/results.ts";
-import { describeProgress, effectOf } from "../../shared/catalog.ts";
-import { parseExactJson } from "../../shared/digits.ts";
-import { glimpse } from "../../shared/files/read.ts";
+import { formatResultText } from "../../runtime/tools/results.ts";
+import { describeProgress, getToolEffect } from "../../shared/catalog.ts";
+import { readTextLeniently } from "../../shared/files/read.ts";
 import { isObject } from "../../shared/json.ts";
-import { summaryOf } from "../../shared/naming.ts";
+import { parseExactJson } from "../../shared/long-integers.ts";
+import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
 import { firstLine, formatTokens, shorten } from "../../shared/text.ts";
 import { askOnTerminal } from "./ask.ts";
@@ -40,9 +40,9 @@ async function searchTools(
   query: string,
 ): Promise<ToolRow[]> {
   // Loaded here, so that the other commands in this file start faster.
-  const { toolSearch } = await import("../../runtime/catalog/search.ts");
+  const { createToolSearch: toolSearch } = await import("../../runtime/catalog/search.ts");
   const rows = servers.flatMap((server) => {
-    const about = server.config && summaryOf(server.config, server.catalog);
+    const about = server.config && summarizeServer(server.config, server.catalog);
     return toolRows(server).map((row) => ({ ...row, about }));
   });
 
@@ -64,7 +64,7 @@ function toToolJson({ server, access, exposure, because, tool }: ToolRow): objec
 
 function describeTool({ server, tool, access, exposure, because }: ToolRow): string {
   const cost = `${formatTokens(tool.tokens)} tokens`;
-  const lines = [`${server}/${tool.name} (${exposure}, ${effectOf(tool)}, ${cost})`];
+  const lines = [`${server}/${tool.name} (${exposure}, ${getToolEffect(tool)}, ${cost})`];
   const description = shorten(firstLine(tool.description), 120);
 
   if (access !== "allow")
@@ -90,7 +90,7 @@ export async function tools(
   if (profileProblem) throw new Failure(profileProblem.summary, profileProblem.next);
 
   for (const server of selectServers()) {
-    const problem = problemIn(server.state);
+    const problem = getStateProblem(server.state);
     if (!problem) continue;
 
     warn(`${server.name}: ${describeProblem(problem)}`);
@@ -133,7 +133,7 @@ export async function call(
   );
 
   if (json) printJson(result);
-  else print((await resultText(server, result)).replace(/\n$/, ""));
+  else print((await formatResultText(server, result)).replace(/\n$/, ""));
 
   if (result.isError) process.exitCode = 1;
 }
@@ -142,7 +142,7 @@ const MOST_MESSAGES = 200;
 
 /** Each message starts with `TIME [server]`, and its later lines are indented. */
 function readLogMessages(path: string, server: string | undefined): string[] {
-  const messages = (glimpse(path) ?? "").split(/\n(?! )/).filter(Boolean);
+  const messages = (readTextLeniently(path) ?? "").split(/\n(?! )/).filter(Boolean);
   if (!server) return messages;
 
   return messages.filter((message) => message.split(" ", 2)[1] === `[${server}]`);

@@ -1,7 +1,7 @@
 import type { Manager } from "../../runtime/manager.ts";
+import { getCommandKey } from "../tui/commands.ts";
 import { Controller } from "../tui/controller.ts";
-import { begin } from "../tui/open.ts";
-import { keyFor } from "../tui/table.ts";
+import { runOpeningCommand } from "../tui/open.ts";
 import { type GlobalOptions, withManager } from "./run.ts";
 
 export type Mount = (controller: Controller, onFirstFrame: () => void) => Promise<void>;
@@ -24,11 +24,11 @@ export async function openManager(
       if (options.cached)
         controller.ui.setState({
           message: {
-            text: `Nothing is started. Press ${keyFor("check-all")} to check every server.`,
+            text: `Nothing is started. Press ${getCommandKey("check-all")} to check every server.`,
           },
         });
 
-      void begin(controller, { kind: "manager" });
+      void runOpeningCommand(controller, { kind: "manager" });
     });
 
     controller.screens.end();

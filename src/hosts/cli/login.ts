@@ -20,7 +20,7 @@ export async function login(
   const signal = AbortSignal.any([done.signal, expiry]);
   const countTools = (): string => plural(manager.server(name).catalog?.tools.length ?? 0, "tool");
 
-  if (await manager.signIns.isCurrent(name))
+  if (await manager.signIns.hasWorkingSignIn(name))
     return print(`Already signed in to ${name} (${countTools()}).`);
 
   const readPastedAddress = async (

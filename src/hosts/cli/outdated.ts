@@ -2,23 +2,23 @@
 import {
   describeNewest,
   describeVersion,
-  type Lookup,
-  releaseOf,
-  remarksOn,
-  whyNoVersions,
+  explainMissingVersions,
+  listLookupWarnings,
+  readRelease,
+  type VersionLookup,
 } from "../../config/release.ts";
 import type { Server } from "../../config/server.ts";
 import { checkVersions } from "../../features/update/check.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { lookupOf } from "../../runtime/store/store.ts";
+import { findReleaseLookup } from "../../runtime/store/store.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { widthOf } from "../../shared/layout.ts";
+import { measureWidth } from "../../shared/layout.ts";
 import { describeProblem, type Problem } from "../../shared/problem.ts";
 import { print, printJson, warn } from "./output.ts";
 
 interface VersionRow {
   server: Server;
-  lookup: Lookup | undefined;
+  lookup: VersionLookup | undefined;
 }
 
 /** A file that can't be read may have servers that are out of date, so the command fails. */
@@ -34,7 +34,7 @@ const findProblem = ({ lookup }: VersionRow): Problem | undefined =>
 
 function rowToJson(row: VersionRow): JsonObject {
   const { server, lookup } = row;
-  const release = releaseOf(server);
+  const release = readRelease(server);
   const known = lookup?.kind === "known" ? lookup : undefined;
 
   return {
@@ -47,26 +47,26 @@ function rowToJson(row: VersionRow): JsonObject {
     outdated: known ? known.newest !== known.current : undefined,
     warning: known?.warning,
     problem: findProblem(row),
-    skipped: whyNoVersions(server),
+    skipped: explainMissingVersions(server),
   };
 }
 
 function describeStatus({ server, lookup }: VersionRow): string {
-  if (!lookup) return whyNoVersions(server) ?? "";
+  if (!lookup) return explainMissingVersions(server) ?? "";
 
-  return [describeNewest(lookup), ...remarksOn(lookup)].join(". ");
+  return [describeNewest(lookup), ...listLookupWarnings(lookup)].join(". ");
 }
 
 function describeCurrent({ server, lookup }: VersionRow): string {
-  const release = releaseOf(server);
+  const release = readRelease(server);
 
   return release ? describeVersion(release, lookup) : "-";
 }
 
 function padColumn(cells: string[]): string[] {
-  const width = Math.max(...cells.map(widthOf));
+  const width = Math.max(...cells.map(measureWidth));
 
-  return cells.map((cell) => cell + " ".repeat(width - widthOf(cell)));
+  return cells.map((cell) => cell + " ".repeat(width - measureWidth(cell)));
 }
 
 function printTable(rows: VersionRow[]): void {
@@ -95,7 +95,7 @@ export async function outdated(manager: Manager, { json }: { json?: boolean }): 
   await checkVersions(manager, servers);
 
   const state = manager.store.getState();
-  const rows = servers.map((server) => ({ server, lookup: lookupOf(state, server) }));
+  const rows = servers.map((server) => ({ server, lookup: findReleaseLookup(state, server) }));
   if (rows.some(findProblem)) process.exitCode = 1;
 
   if (json) return printJson({ servers: rows.map(rowToJson) });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
-import { printable, spelledOut } from "../../shared/text.ts";
+import { escapeControls, toPrintable } from "../../shared/text.ts";
 
 /** How long to wait for the remaining lines of a paste. */
 const PASTE_MS = 100;
@@ -9,7 +9,7 @@ const PASTE_MS = 100;
 const stripControls = (text: string): string =>
   text
     .split(/(\t|\r\n)/)
-    .map((piece, at) => (at % 2 ? piece : printable(piece)))
+    .map((piece, at) => (at % 2 ? piece : toPrintable(piece)))
     .join("");
 
 /** Results go to stdout, with no escape codes whatever a server sent. */
@@ -24,7 +24,7 @@ export function warn(text: string): void {
 
 /** JSON allows a few control characters unescaped. They are escaped here and not dropped, so the data stays exact. */
 export function printJson(value: unknown): void {
-  const lines = JSON.stringify(value, null, 2).split("\n").map(spelledOut);
+  const lines = JSON.stringify(value, null, 2).split("\n").map(escapeControls);
 
   process.stdout.write(`${lines.join("\n")}\n`);
 }

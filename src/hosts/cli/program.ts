@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { ADD_FLAGS } from "../../features/add/paste/add-arguments.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { errorCode, messageOf, UsageFailure } from "../../shared/problem.ts";
+import { errorCode, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
 import type { Mount } from "./interactive.ts";
 import { list } from "./list.ts";
 import { warn } from "./output.ts";
@@ -258,29 +258,37 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .allowUnknownOption()
     .hook("preAction", refuseKeyAsArgument)
     .action(
-      runChange(async (manager, server, name) => (await secrets()).set(manager, server, name)),
+      runChange(async (manager, server, name) =>
+        (await secrets()).runSecretSet(manager, server, name),
+      ),
     );
   command("move [server]", "move the secrets in config files to the store", secret)
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, server, options) =>
-        (await secrets()).move(manager, server, options),
+        (await secrets()).runSecretMove(manager, server, options),
       ),
     );
   command("list [server]", "list the stored keys, without their values", secret)
     .option(...JSON_FLAG)
     .action(
-      run(async (manager, server, options) => (await secrets()).list(manager, server, options)),
+      run(async (manager, server, options) =>
+        (await secrets()).runSecretList(manager, server, options),
+      ),
     );
   command(
     "reuse <server> <name>",
     "use the key of a project that was moved or copied to here",
     secret,
   ).action(
-    runChange(async (manager, server, name) => (await secrets()).reuse(manager, server, name)),
+    runChange(async (manager, server, name) =>
+      (await secrets()).runSecretReuse(manager, server, name),
+    ),
   );
   command("remove <server> <name>", "delete a stored key", secret).action(
-    runChange(async (manager, server, name) => (await secrets()).remove(manager, server, name)),
+    runChange(async (manager, server, name) =>
+      (await secrets()).runSecretRemove(manager, server, name),
+    ),
   );
 
   for (const verb of ["undo", "redo"] as const) {
@@ -364,7 +372,7 @@ export async function main(loadMount: () => Promise<Mount>): Promise<void> {
   try {
     await createProgram(loadMount).parseAsync();
   } catch (error) {
-    if (!(error instanceof CommanderError)) warn(messageOf(error));
+    if (!(error instanceof CommanderError)) warn(getErrorMessage(error));
     process.exitCode = toExitCode(error);
   }
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { glimpse } from "../../shared/files/read.ts";
+import { readTextLeniently } from "../../shared/files/read.ts";
 import { objectOr, parseJson, stringOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 
@@ -18,7 +18,7 @@ function readProxyVariable(scheme: "http" | "https", { env }: Places): ProxySett
 
 /** Like Pi, this skips a BOM, and ignores settings that it can't parse. */
 function readPiProxy({ agentDir }: Places): ProxySetting | undefined {
-  const text = glimpse(join(agentDir, "settings.json"))?.trim() ?? "";
+  const text = readTextLeniently(join(agentDir, "settings.json"))?.trim() ?? "";
   const setting = stringOr(objectOr(parseJson(text)).httpProxy);
 
   return setting?.trim()
@@ -59,7 +59,7 @@ async function chooseFetch(places: Places, direct: typeof fetch): Promise<typeof
  * Makes `fetch` use the user's proxy, which Node's own doesn't. Inside Pi, Pi does this.
  * The setting is read at the first request, so that a bad one doesn't stop commands that work offline.
  */
-export function honourProxy(places: Places): void {
+export function installProxyFetch(places: Places): void {
   const direct = fetch;
   let chosen: Promise<typeof fetch> | undefined;
 

@@ -3,20 +3,20 @@
 import { describeSurroundings, describeTarget, shellWord } from "../../config/describe.ts";
 import type { Alternative, Pasted } from "../../config/incoming.ts";
 import {
-  cautionsOf,
+  describePublisher,
   isFresh,
   isRegistryName,
   type Listing,
-  matchesIn,
+  listInstallCautions,
+  listRegistryTerms,
   NOT_VETTED,
-  publisherOf,
-  termsOf,
+  selectShownListings,
 } from "../../config/registry-listing.ts";
 import type { Server } from "../../config/server.ts";
 import type { NewServer } from "../../features/add/add-servers.ts";
 import type { ServerDetails } from "../../features/add/flow.ts";
-import { blanksOf } from "../../features/add/paste/placeholders.ts";
-import { registryOf } from "../../features/add/registry/finder.ts";
+import { listBlanks } from "../../features/add/paste/placeholders.ts";
+import { getUserRegistry } from "../../features/add/registry/user-registry.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
@@ -37,14 +37,18 @@ async function warnIfSlow<T>(address: string, request: Promise<T>): Promise<T> {
 
 function formatListing(listing: Listing): string {
   const { name, version, description, kinds } = listing;
-  const facts = [kinds.join(", ") || "nothing to run", `owned by ${publisherOf(name)}`];
+  const facts = [kinds.join(", ") || "nothing to run", `owned by ${describePublisher(name)}`];
   const heading = `${name} ${version}  (${facts.join("; ")})`;
 
-  return [heading, description, ...cautionsOf(listing)].filter(Boolean).join("\n    ");
+  return [heading, description, ...listInstallCautions(listing)].filter(Boolean).join("\n    ");
 }
 
 function listingToJson({ file, at, ...listing }: Listing): JsonObject {
-  return { ...listing, owner: publisherOf(listing.name), listedAt: new Date(at).toISOString() };
+  return {
+    ...listing,
+    owner: describePublisher(listing.name),
+    listedAt: new Date(at).toISOString(),
+  };
 }
 
 function printMatches(matches: Listing[], isPartial: boolean): void {
@@ -63,16 +67,16 @@ export async function search(
   { json }: { json?: boolean },
 ): Promise<void> {
   const query = words.join(" ");
-  const terms = termsOf(query);
+  const terms = listRegistryTerms(query);
   if (terms.length === 0)
     throw new UsageFailure(
       "There is no word to search for",
       "Give 3 letters or more of a server's name.",
     );
 
-  const registry = registryOf(manager);
+  const registry = getUserRegistry(manager);
   const results = await warnIfSlow(registry.address, registry.search(query, manager.closing));
-  const matches = matchesIn(results, query);
+  const matches = selectShownListings(results, query);
   const { problem, isPartial = false } = results;
 
   if (problem && matches.length === 0) throw new Failure(problem.summary, problem.next, problem);
@@ -100,8 +104,8 @@ interface InstallFlags extends SaveFlags {
 }
 
 async function fetchListing(manager: Manager, name: string, flags: InstallFlags): Promise<Listing> {
-  const registry = registryOf(manager);
-  const request = registry.latest(name, manager.closing);
+  const registry = getUserRegistry(manager);
+  const request = registry.fetchLatest(name, manager.closing);
   const { listing, problem } = await warnIfSlow(registry.address, request);
   if (!problem) return listing;
 
@@ -153,7 +157,7 @@ async function askDetails(
     destination: flags.local ? "project" : "user",
     replace: flags.replace,
     getName,
-    getValue: await collectValues(servers.flatMap(blanksOf), flags),
+    getValue: await collectValues(servers.flatMap(listBlanks), flags),
   };
 }
 

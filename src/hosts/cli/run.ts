@@ -5,9 +5,9 @@ import { alwaysAllow } from "../../features/rules/always-allow.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Manager } from "../../runtime/manager.ts";
 import { findPlaces } from "../../shared/files/places.ts";
-import { terminalHost } from "./host.ts";
+import { createTerminalHost } from "./host.ts";
 import { warn } from "./output.ts";
-import { honourProxy } from "./proxy.ts";
+import { installProxyFetch } from "./proxy.ts";
 
 export interface GlobalOptions {
   approve?: boolean | undefined;
@@ -44,10 +44,10 @@ export async function withManager(
 ): Promise<void> {
   const places = findPlaces(process.cwd(), process.env);
   if (options.profile !== undefined) places.env[PROFILE_VARIABLE] = options.profile;
-  honourProxy(places);
+  installProxyFetch(places);
 
   const manager = new Manager(
-    { ...terminalHost(places, options.approve, host.ask), ...host },
+    { ...createTerminalHost(places, options.approve, host.ask), ...host },
     alwaysAllow,
   );
   let exiting: Promise<never> | undefined;

@@ -1,11 +1,11 @@
 import { text as readAll } from "node:stream/consumers";
-import { entryOf, keysOf } from "../../config/key-owner.ts";
-import { variablesIn } from "../../config/values.ts";
+import { findUsableKeys, getServerEntry } from "../../config/key-owner.ts";
+import { listVariableNames } from "../../config/values.ts";
 import {
   checkKeyName,
   listKeysHere,
-  moveSecrets,
   moveToChosenStore,
+  planMoveSecrets,
   planRemoveKey,
   planReuseKey,
   planSetKey,
@@ -16,7 +16,11 @@ import { Failure } from "../../shared/problem.ts";
 import { print, printJson, promptHidden, warn } from "./output.ts";
 import { type SaveFlags, save } from "./save.ts";
 
-export async function set(manager: Manager, serverName: string, name: string): Promise<void> {
+export async function runSecretSet(
+  manager: Manager,
+  serverName: string,
+  name: string,
+): Promise<void> {
   const server = manager.server(serverName);
 
   checkKeyName(server, name);
@@ -29,16 +33,16 @@ export async function set(manager: Manager, serverName: string, name: string): P
   await save(manager, () => planSetKey(manager, server, name, value), {});
 }
 
-export const reuse = (manager: Manager, server: string, name: string): Promise<void> =>
+export const runSecretReuse = (manager: Manager, server: string, name: string): Promise<void> =>
   save(manager, () => planReuseKey(manager, manager.server(server), name), {});
 
-export async function move(
+export async function runSecretMove(
   manager: Manager,
   name: string | undefined,
   { dryRun }: SaveFlags,
 ): Promise<void> {
   const servers = name === undefined ? manager.servers() : [manager.server(name)];
-  const changeSet = [...moveToChosenStore(manager, servers), ...moveSecrets(manager, servers)];
+  const changeSet = [...moveToChosenStore(manager, servers), ...planMoveSecrets(manager, servers)];
 
   if (changeSet.length > 0) await save(manager, () => changeSet, { dryRun });
   else print("No literal secrets were found.");
@@ -52,12 +56,12 @@ export async function move(
 
 function isInUse(manager: Manager, key: StoredKey): boolean {
   const server = manager.store.getState().servers.get(key.server);
-  if (!server || !variablesIn(server.raw).includes(key.name)) return false;
+  if (!server || !listVariableNames(server.raw).includes(key.name)) return false;
 
-  return keysOf([key], entryOf(server), manager.places).length > 0;
+  return findUsableKeys([key], getServerEntry(server), manager.places).length > 0;
 }
 
-export function list(
+export function runSecretList(
   manager: Manager,
   serverName: string | undefined,
   { json }: { json?: boolean },
@@ -92,6 +96,10 @@ export function list(
   if (rows.length === 0) warn("No keys are stored for the files in use here.");
 }
 
-export async function remove(manager: Manager, server: string, name: string): Promise<void> {
+export async function runSecretRemove(
+  manager: Manager,
+  server: string,
+  name: string,
+): Promise<void> {
   await save(manager, () => planRemoveKey(manager, server, name), {});
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { clientNamed } from "../../clients/connect/client-file.ts";
+import { requireKnownClient } from "../../clients/connect/client-file.ts";
 import { narrowedFor } from "../../clients/connect/client-rules.ts";
 import type { Definition } from "../../config/server.ts";
 import { startsServe } from "../../config/starts-serve.ts";
@@ -9,7 +9,7 @@ import { findPlaces } from "../../shared/files/places.ts";
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { Hub } from "../serve/hub.ts";
-import { Switchboard } from "../serve/question-router.ts";
+import { QuestionRouter } from "../serve/question-router.ts";
 import { serveOverStdio } from "../serve/stdio.ts";
 import { ClientStdio } from "../serve/stdio-transport.ts";
 import { print, warn } from "./output.ts";
@@ -27,14 +27,14 @@ interface Options extends GlobalOptions {
 const SERVING_VARIABLE = "MCP_MANAGER_SERVING";
 
 function applyClientRules(id: string, isDirect: boolean): Pick<Host, "narrows"> {
-  const client = clientNamed(id);
+  const client = requireKnownClient(id);
   const places = findPlaces(process.cwd(), process.env);
 
   return { narrows: (servers) => narrowedFor(client, places, servers, isDirect) };
 }
 
 function createServingHost(
-  relay: Switchboard,
+  relay: QuestionRouter,
   { mcpJson, client, direct }: Options,
   isOwnAddress: (url: string) => boolean,
 ): Partial<Host> {
@@ -56,7 +56,7 @@ function createServingHost(
   };
 }
 
-function startHub(manager: Manager, switchboard: Switchboard, { direct, http }: Options): Hub {
+function startHub(manager: Manager, switchboard: QuestionRouter, { direct, http }: Options): Hub {
   manager.start("lazy");
   return new Hub(manager, switchboard, { isAllDirect: direct === true, isShared: http === true });
 }
@@ -75,10 +75,10 @@ async function runStdioServer(options: Options): Promise<void> {
   const transport = new ClientStdio();
 
   // Servers are offered only what the client can do, so nothing starts before its first message.
-  const opening = await transport.opening;
+  const opening = await transport.firstRequest;
   if (!opening) return;
 
-  const switchboard = new Switchboard(readClientCapabilities(opening));
+  const switchboard = new QuestionRouter(readClientCapabilities(opening));
   const serve = (manager: Manager): Promise<void> =>
     serveOverStdio(startHub(manager, switchboard, options), switchboard, transport);
 
@@ -94,14 +94,15 @@ async function runHttpServer(options: Options): Promise<void> {
   if (!/^\d{1,5}$/.test(options.port ?? "0") || port > 65_535)
     throw new UsageFailure("--port takes a number up to 65535", "Leave it out for any free port.");
 
-  const [{ listen }, { httpHandler }, { serveToken, tokenPath }] = await Promise.all([
-    import("../serve/http.ts"),
-    import("../serve/sessions.ts"),
-    import("../serve/token.ts"),
-  ]);
+  const [{ listen }, { createHttpHandler: httpHandler }, { serveToken, tokenPath }] =
+    await Promise.all([
+      import("../serve/http.ts"),
+      import("../serve/sessions.ts"),
+      import("../serve/token.ts"),
+    ]);
 
   // Roots belong to one client, so servers that several clients share get none.
-  const switchboard = new Switchboard({ elicitation: { form: {}, url: {} }, sampling: {} });
+  const switchboard = new QuestionRouter({ elicitation: { form: {}, url: {} }, sampling: {} });
   const isOwnAddress = (url: string): boolean =>
     new RegExp(`^http://(?:127\\.0\\.0\\.1|localhost):${port}/`).test(url);
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { untrustedNote } from "../../features/status/status.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
 import { warn } from "./output.ts";
 
@@ -30,10 +30,10 @@ export function warnAboutSkippedEntries(manager: Manager, command: Command): voi
   if (!notice) return;
 
   const patterns = listServerPatterns(command);
-  const skipped = new Set(state.projectEntries.map(({ name }) => namespaceOf(name)));
+  const skipped = new Set(state.projectEntries.map(({ name }) => toNamespace(name)));
   const isAffected = manager
     .servers()
-    .filter(({ name, trusted }) => trusted && skipped.has(namespaceOf(name)))
+    .filter(({ name, trusted }) => trusted && skipped.has(toNamespace(name)))
     .some(({ name }) => patterns.some((pattern) => matchesPattern(pattern, name)));
 
   if (isAffected) warn(notice);

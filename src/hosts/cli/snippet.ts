@@ -2,7 +2,7 @@
 import { describeSurroundings, describeTarget } from "../../config/describe.ts";
 import type { Alternative, Pasted } from "../../config/incoming.ts";
 import type { SaveChoice, ServerDetails } from "../../features/add/flow.ts";
-import { type Blank, blanksOf } from "../../features/add/paste/placeholders.ts";
+import { type Blank, listBlanks } from "../../features/add/paste/placeholders.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { warn } from "./output.ts";
@@ -36,7 +36,7 @@ function describeBlank({ shown, label, isInput }: Blank): string {
 }
 
 function refuseRequiredBlanks(servers: Pasted[]): void {
-  const missing = servers.flatMap(blanksOf).filter((blank) => blank.required && !blank.default);
+  const missing = servers.flatMap(listBlanks).filter((blank) => blank.required && !blank.default);
   const names = [...new Set(missing.map(describeBlank))];
   if (names.length === 0) return;
 
@@ -56,7 +56,7 @@ export function fillInDefaults(servers: Pasted[], choice: SaveChoice): ServerDet
     warn("The snippet is meant for the project's file. To save it there, use -l.");
 
   for (const server of servers) {
-    const unset = blanksOf(server).flatMap((blank) => (blank.default ? [] : blank.label));
+    const unset = listBlanks(server).flatMap((blank) => (blank.default ? [] : blank.label));
     if (unset.length > 0) warn(`Optional, and given no value: ${unset.join(", ")}`);
   }
 

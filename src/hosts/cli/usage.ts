@@ -6,11 +6,11 @@ import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
 import { adviceOf, serverTally } from "../../runtime/store/usage.ts";
 import { clearUsage } from "../../runtime/usage/record.ts";
 import {
+  createEmptyTally,
   describeTally,
-  noCalls,
-  recordKey,
+  estimateMedian,
+  getUsageKey,
   type Tally,
-  typical,
 } from "../../runtime/usage/tallies.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
@@ -26,9 +26,9 @@ interface Use {
 /** Every known tool of a server, most used first. */
 function usesOf({ usage }: ManagerState, server: Server): Use[] {
   const rows = new Map(toolRows(server).map((row) => [row.tool.name, row]));
-  const tallies = usage.get(recordKey(server))?.tools;
+  const tallies = usage.get(getUsageKey(server))?.tools;
   return [...new Set([...rows.keys(), ...(tallies?.keys() ?? [])])]
-    .map((tool) => ({ tool, row: rows.get(tool), tally: tallies?.get(tool) ?? noCalls() }))
+    .map((tool) => ({ tool, row: rows.get(tool), tally: tallies?.get(tool) ?? createEmptyTally() }))
     .sort((a, b) => b.tally.calls - a.tally.calls);
 }
 
@@ -79,8 +79,8 @@ export async function usage(
         calls: tally.calls,
         errors: tally.errors,
         lastUsed: tally.calls > 0 ? new Date(tally.lastUsed).toISOString() : null,
-        typicalMs: typical(tally.ms) ?? null,
-        typicalBytes: typical(tally.bytes) ?? null,
+        typicalMs: estimateMedian(tally.ms) ?? null,
+        typicalBytes: estimateMedian(tally.bytes) ?? null,
         exposure: row?.exposure ?? null,
         tokens: row?.tool.tokens ?? null,
       })),

@@ -1,6 +1,6 @@
 // The `pin` and `update` commands.
 import { shellWord } from "../../config/describe.ts";
-import { releaseOf, whyNoVersions } from "../../config/release.ts";
+import { explainMissingVersions, readRelease } from "../../config/release.ts";
 import { isActive, type Server } from "../../config/server.ts";
 import { checkVersions } from "../../features/update/check.ts";
 import {
@@ -13,9 +13,9 @@ import {
 } from "../../features/update/flow.ts";
 import { describeToolChanges, type ToolChanges } from "../../runtime/catalog/tool-changes.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { Failure, messageOf, UsageFailure } from "../../shared/problem.ts";
+import { Failure, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { plain } from "../../shared/text.ts";
+import { toPlainText } from "../../shared/text.ts";
 import { collectValues } from "./answers.ts";
 import { reportBrokenFiles } from "./outdated.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
@@ -30,7 +30,7 @@ interface UpdateFlags extends SaveFlags {
 function findNamedServers(manager: Manager, names: string[]): Server[] {
   return [...new Set(names)].map((name) => {
     const server = manager.server(name);
-    const reason = whyNoVersions(server);
+    const reason = explainMissingVersions(server);
     if (!reason) return server;
 
     throw new Failure(
@@ -80,7 +80,7 @@ async function confirmSave(
   { server, offer, changes }: OfferedUpdate & { changes: ToolChanges },
   { yes, dryRun }: UpdateFlags,
 ): Promise<boolean> {
-  print(describeToolChanges(changes).map(plain).join("\n"));
+  print(describeToolChanges(changes).map(toPlainText).join("\n"));
 
   if (dryRun) return true;
   if (yes) refuseFreedTools(server, changes);
@@ -111,7 +111,7 @@ function createUpdatePrompter(manager: Manager, flags: UpdateFlags): UpdatePromp
     failed({ server, error }) {
       if (error instanceof UsageFailure || manager.closing.aborted) throw error;
 
-      warn(`${server.name}: ${messageOf(error)}`);
+      warn(`${server.name}: ${getErrorMessage(error)}`);
       process.exitCode = 1;
     },
   });
@@ -119,7 +119,7 @@ function createUpdatePrompter(manager: Manager, flags: UpdateFlags): UpdatePromp
 
 export async function pin(manager: Manager, names: string[], flags: SaveFlags): Promise<void> {
   const servers = findNamedServers(manager, names);
-  const unpinned = servers.filter((server) => !releaseOf(server)?.version);
+  const unpinned = servers.filter((server) => !readRelease(server)?.version);
   await checkVersions(manager, unpinned);
 
   const changeSet = await pinServers(manager, servers, createUpdatePrompter(manager, flags));
@@ -132,7 +132,7 @@ function chooseServersToUpdate(manager: Manager, names: string[]): Server[] {
 
   reportBrokenFiles(manager);
 
-  return manager.servers().filter((server) => isActive(server) && !whyNoVersions(server));
+  return manager.servers().filter((server) => isActive(server) && !explainMissingVersions(server));
 }
 
 export async function update(manager: Manager, names: string[], flags: UpdateFlags): Promise<void> {

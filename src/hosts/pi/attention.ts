@@ -1,8 +1,8 @@
 import { isActive, type Server } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { untrustedNote } from "../../features/status/status.ts";
 import { summarizeReason } from "../../policy/reason.ts";
-import { noticesOf } from "../../runtime/store/notices.ts";
+import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { toolRows } from "../../runtime/store/tools.ts";
 import { describeProblem } from "../../shared/problem.ts";
@@ -19,7 +19,7 @@ function describeDemotedTools(server: Server): string[] {
 }
 
 function describeServerProblems(server: Server): string[] {
-  const problem = problemIn(server.state);
+  const problem = getStateProblem(server.state);
   const lines = problem ? [describeProblem(problem)] : [];
 
   if (isActive(server)) {
@@ -31,9 +31,9 @@ function describeServerProblems(server: Server): string[] {
 }
 
 /** One line for each thing that needs the user's attention. A project that they chose not to trust gets no line. */
-export function attentionLines(state: ManagerState): string[] {
+export function listAttentionLines(state: ManagerState): string[] {
   const trustNote = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
-  const fileProblems = [...state.errors, ...noticesOf(state)].filter(({ minor }) => !minor);
+  const fileProblems = [...state.errors, ...listConfigNotices(state)].filter(({ minor }) => !minor);
 
   return [
     ...state.saveNotices.map(({ text }) => text),

@@ -3,14 +3,14 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { describeSaved } from "../../changes/describe-saved.ts";
 import { shellWord } from "../../config/describe.ts";
 import { ALL } from "../../config/profile.ts";
-import { editedAt, isActive, isTurnedOn, type Server } from "../../config/server.ts";
-import { STATE_LOOKS } from "../../config/state.ts";
+import { findEditedEntry, isActive, isTurnedOn, type Server } from "../../config/server.ts";
+import { STATE_STYLES } from "../../config/state.ts";
 import { describeSwitch, statusText } from "../../features/status/status.ts";
-import { whyNoSignIn } from "../../runtime/sign-ins.ts";
+import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import { Failure, messageOf } from "../../shared/problem.ts";
-import { plural, printable } from "../../shared/text.ts";
-import { notify, showCommandResult } from "./say.ts";
+import { Failure, getErrorMessage } from "../../shared/problem.ts";
+import { plural, toPrintable } from "../../shared/text.ts";
+import { notify, showCommandResult } from "./notify.ts";
 import type { Session } from "./session.ts";
 
 interface Subcommand {
@@ -46,7 +46,11 @@ function createEnableSubcommand(enabled: boolean): Subcommand {
 
       const ask: Ask | undefined =
         manager.ask && (async (dialog) => manager.ask?.({ ...dialog, isInvited: true }));
-      const chosen = await chooseTarget(manager, [editedAt(manager.server(name)).source], ask);
+      const chosen = await chooseTarget(
+        manager,
+        [findEditedEntry(manager.server(name)).source],
+        ask,
+      );
       if (!chosen) return undefined;
 
       const changeSet = new Editor(manager).setEnabled(name, enabled, chosen);
@@ -135,7 +139,7 @@ async function switchProfile(
     return `${current}. Save one with P in /mcp, or under "profiles" in mcp.json.`;
   if (!typedName && !context.hasUI) return `${current}. There are: ${names.join(", ")}.`;
 
-  const name = typedName || (await context.ui.select(printable(current), names.map(printable)));
+  const name = typedName || (await context.ui.select(toPrintable(current), names.map(toPrintable)));
   if (name === undefined) return undefined;
 
   manager.setProfile(name);
@@ -146,13 +150,13 @@ async function switchProfile(
 const SUBCOMMANDS: Record<string, Subcommand> = {
   login: {
     help: "Sign in to a server",
-    appliesTo: (server) => !whyNoSignIn(server),
+    appliesTo: (server) => !explainNoSignIn(server),
     isLikelyTarget: ({ state }) => state.kind === "needs-auth",
     run: login,
   },
   logout: {
     help: "Delete a stored sign-in",
-    appliesTo: (server) => !whyNoSignIn(server),
+    appliesTo: (server) => !explainNoSignIn(server),
     isLikelyTarget: ({ signedIn }) => signedIn === true,
     run: async ({ manager }, _context, name) =>
       (await manager.signIns.signOut(name))
@@ -183,7 +187,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
     appliesTo: ({ state }) => state.kind === "paused",
     async run({ manager }, _context, name) {
       manager.setPaused([manager.server(name).name], false);
-      return `${name} is ${STATE_LOOKS[manager.server(name).state.kind].word}.`;
+      return `${name} is ${STATE_STYLES[manager.server(name).state.kind].word}.`;
     },
   },
   profile: {
@@ -232,7 +236,7 @@ async function chooseServer(
   if (!context.hasUI)
     throw new Failure(`/mcp ${word} needs a server`, `Name one of: ${names.join(", ")}.`);
 
-  return context.ui.select(help, names.map(printable));
+  return context.ui.select(help, names.map(toPrintable));
 }
 
 /** `/mcp` alone opens the manager. Outside Pi's terminal interface, it returns the status as text. */
@@ -285,7 +289,7 @@ function listArguments(session: Session, word: string): { name: string; descript
   return session.manager
     .servers()
     .filter((server) => appliesTo?.(server))
-    .map(({ name, state }) => ({ name, description: STATE_LOOKS[state.kind].word }));
+    .map(({ name, state }) => ({ name, description: STATE_STYLES[state.kind].word }));
 }
 
 function completeCommand(session: Session, typed: string): AutocompleteItem[] {
@@ -298,8 +302,8 @@ function completeCommand(session: Session, typed: string): AutocompleteItem[] {
   if (matches.some(({ name }) => name === prefix)) return [];
 
   return matches.map(({ name, description }) => ({
-    value: printable(`${word} ${name}`),
-    label: printable(name),
+    value: toPrintable(`${word} ${name}`),
+    label: toPrintable(name),
     description,
   }));
 }
@@ -315,7 +319,7 @@ export function registerMcpCommand(pi: ExtensionAPI, getSession: () => Session):
     async handler(typed, context) {
       const session = getSession();
       const outcome = await runCommand(session, context, typed).catch(
-        (error: unknown) => new Error(messageOf(error)),
+        (error: unknown) => new Error(getErrorMessage(error)),
       );
 
       // Once the session has ended, any use of its context throws.

@@ -2,16 +2,16 @@ import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { ActiveServer } from "../../config/server.ts";
 import type { Requests } from "../../runtime/interfaces.ts";
-import type { Reachable } from "../../runtime/tools/gateway.ts";
+import type { ReachableTool } from "../../runtime/tools/gateway.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import type { ResourceTool } from "../../runtime/tools/resource-tools.ts";
-import type { Output } from "../../runtime/tools/results.ts";
+import type { ModelOutput } from "../../runtime/tools/results.ts";
 import type { Tool } from "../../shared/catalog.ts";
-import { restoreLongIntegers, rounded } from "../../shared/digits.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { namespaceOf, promptSummaryOf } from "../../shared/naming.ts";
+import { restoreLongIntegers, roundExactNumbers } from "../../shared/long-integers.ts";
+import { summarizeServerForPrompt, toNamespace } from "../../shared/naming.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
 import type { PiModules } from "./modules.ts";
 import { createRenderers } from "./renderers.ts";
@@ -23,7 +23,7 @@ export interface ToolRuntime {
   modules: PiModules;
   calls: ModelCalls;
   manager(): Requests;
-  reachable(servers: string[], signal?: AbortSignal): Promise<Reachable[]>;
+  reachable(servers: string[], signal?: AbortSignal): Promise<ReachableTool[]>;
 }
 
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
@@ -36,15 +36,15 @@ function pickHints({ annotations = {} }: Tool): PiTool["annotations"] {
   return hints.length > 0 ? Object.fromEntries(hints) : undefined;
 }
 
-export function namespaceFor({
+export function createPiNamespace({
   name,
   config,
   catalog,
 }: ActiveServer): NonNullable<PiTool["namespace"]> {
   return {
-    name: namespaceOf(name),
+    name: toNamespace(name),
     aliases: [name],
-    description: promptSummaryOf(config, catalog) || undefined,
+    description: summarizeServerForPrompt(config, catalog) || undefined,
     instructions: catalog?.instructions,
   };
 }
@@ -77,7 +77,9 @@ export function defineServerTool(
       `MCP tool ${tool.name} from server ${server}`,
     parameters,
     prepareArguments: (args) =>
-      isObject(args) ? rounded(parseJsonArguments(parameters, args)) : (args as JsonObject),
+      isObject(args)
+        ? roundExactNumbers(parseJsonArguments(parameters, args))
+        : (args as JsonObject),
     outputSchema: createMcpResultSchema(tool.outputSchema),
     annotations: pickHints(tool),
     meta: tool._meta && structuredClone(tool._meta),
@@ -131,13 +133,13 @@ export function defineGatewayTool(runtime: ToolRuntime): PiTool {
       const { runGateway } = await import("../../runtime/tools/gateway.ts");
       let details: unknown = { server: "", tool: GATEWAY.name };
 
-      const callThroughPi = async (name: string, parsed: JsonObject): Promise<Output> => {
+      const callThroughPi = async (name: string, parsed: JsonObject): Promise<ModelOutput> => {
         // If the model sent an object, its long integers were rounded before `prepareArguments` turned it into
         // text. They must not pass for exact ones.
         const original = runtime.calls.originalArguments(id)?.args;
         const args = objectOr(restoreLongIntegers(original, parsed));
         const { result, isError } = await runtime.calls.trackGatewayCall(id, args, () =>
-          context.executeTool(name, rounded(args), { onUpdate }),
+          context.executeTool(name, roundExactNumbers(args), { onUpdate }),
         );
 
         details = result.details;

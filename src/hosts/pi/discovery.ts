@@ -1,14 +1,14 @@
 import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import { type ActiveServer, isActive } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { listPossibleExposures } from "../../policy/exposure.ts";
 import type { Starting } from "../../runtime/interfaces.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import { lacksTool, visibleServers } from "../../runtime/tools/offer.ts";
 import { objectOr, stringOr } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { describeProblem } from "../../shared/problem.ts";
-import { namespaceFor } from "./definitions.ts";
+import { createPiNamespace } from "./definitions.ts";
 import type { ToolSet } from "./tool-set.ts";
 
 const FIRST_PROMPT_WAIT_MS = 10_000;
@@ -60,9 +60,9 @@ export class Discovery {
       this.#announced.set(server.name, server.attempt);
       const ready = this.#manager
         .connect(server.name)
-        .then(() => this.#tools.settled([server.name]));
+        .then(() => this.#tools.waitForRegistration([server.name]));
       ready.catch(() => {});
-      this.#pi.registerPendingNamespace(namespaceFor(server), ready);
+      this.#pi.registerPendingNamespace(createPiNamespace(server), ready);
     }
     if (this.#wanted().join() !== this.#activatedFor) this.activate();
   }
@@ -111,7 +111,7 @@ export class Discovery {
     if (servers.length === 0) return true;
     const patience = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
     await this.#manager.connectAll(servers, patience);
-    await this.#tools.settled(namesOf(servers), patience);
+    await this.#tools.waitForRegistration(namesOf(servers), patience);
     return !patience.aborted;
   }
 
@@ -127,7 +127,7 @@ export class Discovery {
         .servers()
         .filter(isActive)
         .filter(({ catalog }) => catalog);
-      await this.#tools.settled(namesOf(this.#neededBy(event, listed)), signal);
+      await this.#tools.waitForRegistration(namesOf(this.#neededBy(event, listed)), signal);
     }
     await this.#startAhead(script);
   }
@@ -138,7 +138,7 @@ export class Discovery {
     await this.#refresh(
       (server) =>
         names.some(
-          (name) => name.startsWith(`${namespaceOf(server.name)}__`) && lacksTool(server, name),
+          (name) => name.startsWith(`${toNamespace(server.name)}__`) && lacksTool(server, name),
         ),
       signal,
     );
@@ -153,7 +153,7 @@ export class Discovery {
     await this.lookForNewTools(toolName === "codemode" ? error : toolName, signal);
     if (!error.startsWith(INVALID_ARGUMENTS)) return;
     await this.#refresh(
-      ({ name, state }) => state.kind === "idle" && toolName.startsWith(`${namespaceOf(name)}__`),
+      ({ name, state }) => state.kind === "idle" && toolName.startsWith(`${toNamespace(name)}__`),
       signal,
     );
   }
@@ -165,14 +165,14 @@ export class Discovery {
     const outdated = visibleServers(this.#manager.store.getState()).filter(isOutdated);
     if (outdated.length === 0) return;
     await Promise.allSettled(outdated.map(({ name }) => this.#manager.refresh(name, signal)));
-    await this.#tools.settled(namesOf(outdated), signal);
+    await this.#tools.waitForRegistration(namesOf(outdated), signal);
   }
 
   /** The servers that a script calls start while Pi sets up its sandbox, not after. */
   async #startAhead(script: string): Promise<void> {
     const idle = this.#manager
       .servers()
-      .filter(({ name, state }) => state.kind === "idle" && script.includes(namespaceOf(name)));
+      .filter(({ name, state }) => state.kind === "idle" && script.includes(toNamespace(name)));
     if (idle.length === 0) return;
     const called = (await this.#tools.reachable(namesOf(idle))).filter(({ name }) =>
       script.includes(`tools.${name}(`),
@@ -185,8 +185,8 @@ export class Discovery {
   /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */
   explainMissing(error: string): string[] {
     return this.#manager.servers().flatMap(({ name, state, catalog, hold }) => {
-      const problem = catalog && !hold ? undefined : problemIn(state);
-      const isMissed = problem && error.includes(`tools.${namespaceOf(name)}__`);
+      const problem = catalog && !hold ? undefined : getStateProblem(state);
+      const isMissed = problem && error.includes(`tools.${toNamespace(name)}__`);
       return isMissed ? `The MCP server "${name}" has no tools: ${describeProblem(problem)}` : [];
     });
   }

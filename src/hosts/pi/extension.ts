@@ -4,10 +4,10 @@ import { joinText } from "../../runtime/tools/results.ts";
 import { objectOr } from "../../shared/json.ts";
 import { registerMcpCommand } from "./command.ts";
 import { APP_MESSAGE } from "./host.ts";
-import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
+import { getProcessWideMap, isVersionAtLeast, type Mount, type PiModules } from "./modules.ts";
+import { notify, showCommandResult } from "./notify.ts";
 import { PromptCommands } from "./prompts.ts";
 import { createRenderers } from "./renderers.ts";
-import { notify, showCommandResult } from "./say.ts";
 import { type Extension, Session } from "./session.ts";
 import { ToolSet } from "./tool-set.ts";
 
@@ -30,7 +30,7 @@ function applyProfileFlag(pi: ExtensionAPI, flags: Map<string, boolean | string>
   });
 
   const profile = flags.get("mcp-profile");
-  const appliedFlags = lastingMap<boolean>("flags");
+  const appliedFlags = getProcessWideMap<boolean>("flags");
 
   if (typeof profile === "string" && !appliedFlags.has("mcp-profile"))
     process.env[PROFILE_VARIABLE] = profile;
@@ -118,7 +118,7 @@ export function createExtension(
   loadMount: () => Promise<Mount>,
 ): void {
   const { VERSION, parseArgs } = modules.agent;
-  if (!isAtLeast(VERSION, 1, 4)) {
+  if (!isVersionAtLeast(VERSION, 1, 4)) {
     const reason = `mcp-manager needs Pi 1.4 or later, and this is ${VERSION}. Update Pi to get your MCP servers.`;
     pi.on("session_start", (_event, context) => notify(context, reason, "warning"));
     registerDisabledCommand(pi, reason);
@@ -170,7 +170,7 @@ export function createExtension(
 
   pi.events.on("tool-meta", (request) => {
     const { reply } = objectOr(request);
-    if (typeof reply === "function") reply(extension.tools.meta());
+    if (typeof reply === "function") reply(extension.tools.copyToolMetadata());
   });
 
   registerFallbackRenderer(extension);

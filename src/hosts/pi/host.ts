@@ -2,8 +2,8 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Hooks, Host } from "../../runtime/host.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { findPlaces } from "../../shared/files/places.ts";
-import { printable } from "../../shared/text.ts";
-import { lastingMap, type PiModules } from "./modules.ts";
+import { toPrintable } from "../../shared/text.ts";
+import { getProcessWideMap, type PiModules } from "./modules.ts";
 import { pickModel } from "./sampler.ts";
 
 /**
@@ -11,7 +11,7 @@ import { pickModel } from "./sampler.ts";
  * counts only if such files existed when this process first saw the folder. The answer is kept across `/reload`.
  */
 function didPiCheckTrust({ agent }: PiModules, cwd: string): boolean {
-  const folders = lastingMap<boolean>("projectHadResources");
+  const folders = getProcessWideMap<boolean>("projectHadResources");
   const hadProjectFiles = folders.get(cwd) ?? agent.hasTrustRequiringProjectResources(cwd);
   folders.set(cwd, hadProjectFiles);
 
@@ -34,7 +34,7 @@ export interface PiHostOptions {
 
 export const APP_MESSAGE = { customType: "mcp-app", display: true };
 
-export function piHost({
+export function createPiHost({
   pi,
   modules,
   cwd,
@@ -61,7 +61,7 @@ export function piHost({
     pickModel: (hints) => pickModel(pi, context(), hints),
     hooks,
     sendMessage(server, text, startsTurn) {
-      const content = `From the app of the MCP server "${server}":\n${printable(text)}`;
+      const content = `From the app of the MCP server "${server}":\n${toPrintable(text)}`;
       if (startsTurn)
         pi.sendMessage({ ...APP_MESSAGE, content }, { triggerTurn: true, deliverAs: "followUp" });
       else appContexts.set(server, content);

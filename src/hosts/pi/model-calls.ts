@@ -4,18 +4,22 @@ import { ToolChanged, Unavailable } from "../../runtime/calls/calls.ts";
 import type { Calling, Servers, User } from "../../runtime/interfaces.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
-import { joinText, type Output, toToolOutput } from "../../runtime/tools/results.ts";
+import { joinText, type ModelOutput, toToolOutput } from "../../runtime/tools/results.ts";
 import {
-  declarationText,
   describeProgress,
+  describeToolForModel,
   type Tool,
   type ToolResult,
 } from "../../shared/catalog.ts";
-import { isUnsafeInteger, quoteLongIntegers, restoreLongIntegers } from "../../shared/digits.ts";
 import { type SaveOutput, saveNothing, saveOutput } from "../../shared/files/outputs.ts";
-import { holds, type JsonObject, objectOr } from "../../shared/json.ts";
+import { type JsonObject, objectOr, someNestedValue } from "../../shared/json.ts";
+import {
+  isUnsafeInteger,
+  quoteLongIntegers,
+  restoreLongIntegers,
+} from "../../shared/long-integers.ts";
 import { Failure } from "../../shared/problem.ts";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 
 type Execute = ToolDefinition["execute"];
 type PiResult = Awaited<ReturnType<Execute>>;
@@ -31,7 +35,10 @@ interface Execution {
 /** Pi's error for a nested call when the conversation has no assistant message yet. */
 const NO_TURN_ERROR = "No assistant message issued this call";
 
-export function toPiResult({ fullOutputPath, ...output }: Output, details: JsonObject): PiResult {
+export function toPiResult(
+  { fullOutputPath, ...output }: ModelOutput,
+  details: JsonObject,
+): PiResult {
   return {
     ...output,
     details: { ...details, ...(fullOutputPath && { fullOutputPath }) },
@@ -49,7 +56,7 @@ function toModelError(error: unknown, { name, server, tool }: NamedTool): unknow
     return new Error(`MCP tool "${server}/${tool.name}" is no longer available.`);
   if (error instanceof ToolChanged)
     return new Error(
-      `${error.problem.summary}. Write the call again for this:\n${declarationText(name, error.tool)}`,
+      `${error.problem.summary}. Write the call again for this:\n${describeToolForModel(name, error.tool)}`,
     );
 
   return error instanceof Failure ? new Error(`MCP server "${server}": ${error.message}`) : error;
@@ -105,7 +112,7 @@ export class ModelCalls {
    */
   #undoConversions(id: string, tool: Tool, args: JsonObject): JsonObject {
     const original = this.originalArguments(id);
-    if (!original || !holds(args, looksLikeLongInteger)) return args;
+    if (!original || !someNestedValue(args, looksLikeLongInteger)) return args;
 
     const parsed = parseJsonArguments(toParameters(tool.inputSchema), original);
 
@@ -154,7 +161,7 @@ export class ModelCalls {
       signal,
       onProgress: (progress) =>
         onUpdate?.({ content: [{ type: "text", text: describeProgress(progress) }], details }),
-      onNotice: (text) => context.ui.notify(printable(text), "info"),
+      onNotice: (text) => context.ui.notify(toPrintable(text), "info"),
       onRestart: (note) => this.#notes.set(id, note),
     };
     const request = {

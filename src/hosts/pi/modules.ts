@@ -20,7 +20,7 @@ export type Mount = (
   },
 ) => Tui.Component;
 
-export function isAtLeast(version: string, major: number, minor: number): boolean {
+export function isVersionAtLeast(version: string, major: number, minor: number): boolean {
   const [actualMajor = 0, actualMinor = 0] = version.split(".").map(Number);
   return actualMajor > major || (actualMajor === major && actualMinor >= minor);
 }
@@ -29,7 +29,7 @@ export function isAtLeast(version: string, major: number, minor: number): boolea
  * Returns a map that lasts as long as Pi's process. A module variable would not last, because Pi loads the extension
  * again for each session and at `/reload`.
  */
-export function lastingMap<T>(name: string): Map<string, T> {
+export function getProcessWideMap<T>(name: string): Map<string, T> {
   const globals = globalThis as Record<symbol, Map<string, T> | undefined>;
   const key = Symbol.for(`mcp-manager.${name}`);
   globals[key] ??= new Map();

@@ -2,12 +2,12 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
 import type { Manager } from "../../runtime/manager.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import { Controller } from "../tui/controller.ts";
-import { begin, type Opening } from "../tui/open.ts";
+import { type Opening, runOpeningCommand } from "../tui/open.ts";
 import type { Mount, PiModules } from "./modules.ts";
-import { notify } from "./say.ts";
-import { waitUntilKeyboardIsFree } from "./waiting.ts";
+import { notify } from "./notify.ts";
+import { waitUntilKeyboardIsFree } from "./wait-for-keyboard.ts";
 
 /** The manager is an overlay. If it were inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
 const FULL_SCREEN = {
@@ -43,13 +43,13 @@ export class Overlay {
       view: "servers",
       cursors: {},
       filters: {},
-      finding: undefined,
+      filterCaret: undefined,
       marks: new Set(),
       order: undefined,
       message: undefined,
     });
 
-    await begin(this.controller, opening);
+    await runOpeningCommand(this.controller, opening);
     await this.#shown?.closed;
     return ui.getState().message;
   }
@@ -90,7 +90,7 @@ export class Overlay {
   #createTerminal(tui: TUI): Controller["terminal"] {
     const { ui } = this.controller;
     const showError = (error: unknown): void =>
-      ui.setState({ message: { text: messageOf(error), tone: "bad" } });
+      ui.setState({ message: { text: getErrorMessage(error), tone: "bad" } });
 
     return {
       closesOnEscape: true,
@@ -116,7 +116,7 @@ export class Overlay {
       if (!controller.manager.closing.aborted)
         notify(
           this.#context,
-          `The MCP manager closed after an error: ${messageOf(error)}`,
+          `The MCP manager closed after an error: ${getErrorMessage(error)}`,
           "error",
         );
       this.#dismiss();

@@ -3,9 +3,9 @@ import { isActive } from "../../config/server.ts";
 import type { Requests, User } from "../../runtime/interfaces.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import { ToolNames } from "../../shared/naming.ts";
-import { messageOf } from "../../shared/problem.ts";
-import { firstLine, printable, shorten } from "../../shared/text.ts";
-import { notify } from "./say.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import { firstLine, shorten, toPrintable } from "../../shared/text.ts";
+import { notify } from "./notify.ts";
 
 /** Registers each server's prompts as `/mcp__server__prompt` commands. Cached prompts count too. */
 export class PromptCommands {
@@ -45,10 +45,10 @@ export class PromptCommands {
     const usage = prompt.arguments.map(({ name, required }) =>
       required ? `<${name}>` : `[${name}]`,
     );
-    const loadRunner = () => import("./prompt-run.ts");
+    const loadRunner = () => import("./run-prompt.ts");
 
     this.#pi.registerCommand(command, {
-      description: shorten(printable([...usage, firstLine(prompt.description)].join(" ")), 200),
+      description: shorten(toPrintable([...usage, firstLine(prompt.description)].join(" ")), 200),
       getArgumentCompletions: (typed) =>
         loadRunner()
           .then(({ completePrompt }) => completePrompt(this.#manager(), server, prompt, typed))
@@ -58,7 +58,7 @@ export class PromptCommands {
           .then(({ runPrompt }) =>
             runPrompt(this.#pi, context, this.#manager(), server, prompt, typed),
           )
-          .catch((error: unknown) => notify(context, messageOf(error), "error")),
+          .catch((error: unknown) => notify(context, getErrorMessage(error), "error")),
     });
   }
 }

@@ -12,7 +12,7 @@ import type { PiTool } from "./definitions.ts";
 /** Not an `Error`, because a stack trace for each tool would take time. */
 const INTERRUPTION = Symbol("rebuild interrupted by mcp-manager");
 
-export class Rebuilds {
+export class RebuildBatcher {
   readonly #pi: ExtensionAPI;
   #firstToolName: string | undefined;
   #shouldInterrupt = false;

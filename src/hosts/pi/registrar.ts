@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { PiTool } from "./definitions.ts";
-import { Rebuilds } from "./rebuilds.ts";
+import { RebuildBatcher } from "./rebuilds.ts";
 
 /** How long registering may hold Pi's event loop at a stretch. */
 const SLICE_MS = 30;
@@ -16,7 +16,7 @@ export class Registrar {
   /** False while extensions load, when registering is cheap and the rest of the API is unavailable. */
   isLive = false;
   readonly #pi: ExtensionAPI;
-  readonly #rebuilds: Rebuilds;
+  readonly #rebuilds: RebuildBatcher;
   readonly #known = new Map<string, { definition: PiTool; signature: string }>();
   #queue = new Map<string, PiTool>();
   readonly #edited = new Set<PiTool>();
@@ -25,7 +25,7 @@ export class Registrar {
 
   constructor(pi: ExtensionAPI) {
     this.#pi = pi;
-    this.#rebuilds = new Rebuilds(pi);
+    this.#rebuilds = new RebuildBatcher(pi);
   }
 
   /** `make` is called only if `signature` differs from the last one under this name. */

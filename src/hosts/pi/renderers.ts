@@ -1,7 +1,7 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import { objectOr, stringOr } from "../../shared/json.ts";
-import { printable, shorten } from "../../shared/text.ts";
+import { shorten, toPrintable } from "../../shared/text.ts";
 import type { PiModules } from "./modules.ts";
 
 const PREVIEW_ROWS = 5;
@@ -20,14 +20,14 @@ export function createRenderers({ agent, tui }: PiModules, label: string): Rende
         : shorten(` ${pairs.join(" ")}`, 120);
 
       return new tui.Text(
-        theme.fg("toolTitle", theme.bold(printable(label))) +
-          theme.fg("muted", printable(argumentText)),
+        theme.fg("toolTitle", theme.bold(toPrintable(label))) +
+          theme.fg("muted", toPrintable(argumentText)),
         0,
         0,
       );
     },
     renderResult(result, { expanded }, theme, { isError }): Component {
-      const text = printable(
+      const text = toPrintable(
         result.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n"),
       ).trim();
       const colouredLines = text

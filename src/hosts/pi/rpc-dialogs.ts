@@ -1,7 +1,7 @@
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Answer, Dialog } from "../../shared/dialog.ts";
-import { type Field, fieldError, pickedIn, type Values } from "../../shared/form.ts";
-import { plain, printable } from "../../shared/text.ts";
+import { type Field, splitPickedOptions, type Values, validateField } from "../../shared/form.ts";
+import { toPlainText, toPrintable } from "../../shared/text.ts";
 
 type Options = NonNullable<Field["options"]>;
 
@@ -18,8 +18,8 @@ async function pickItem<Item extends { label: string }>(
   title: string,
   items: readonly Item[],
 ): Promise<Item | undefined> {
-  const labels = items.map(({ label }) => printable(label));
-  const picked = await ui.select(printable(title), labels, { signal });
+  const labels = items.map(({ label }) => toPrintable(label));
+  const picked = await ui.select(toPrintable(title), labels, { signal });
 
   return items.find((_item, index) => labels[index] === picked);
 }
@@ -31,7 +31,7 @@ async function pickSeveral(
   options: Options,
   value: string,
 ): Promise<string | undefined> {
-  const picked = new Set(pickedIn(value));
+  const picked = new Set(splitPickedOptions(value));
   const checkboxes = options.map((option) => ({
     label: `[${picked.has(option.value) ? "x" : " "}] ${option.label}`,
     value: option.value,
@@ -55,7 +55,7 @@ async function askForValue(
 ): Promise<string | undefined> {
   if (!options) {
     const { ui, signal } = dialogs;
-    const typed = await ui.input(printable(title), printable(value), { signal });
+    const typed = await ui.input(toPrintable(title), toPrintable(value), { signal });
     return typed === "" ? value : typed;
   }
 
@@ -81,10 +81,10 @@ async function askField(
     const value = await askForValue(dialogs, title, field, startValue);
     if (value === undefined) return undefined;
 
-    const error = fieldError(field, value);
+    const error = validateField(field, value);
     if (!error) return value;
 
-    dialogs.ui.notify(printable(`${label} ${error}`), "warning");
+    dialogs.ui.notify(toPrintable(`${label} ${error}`), "warning");
     // The boxes that the user ticked stay ticked.
     if (field.kind === "multi" && field.options) startValue = value;
   }
@@ -97,7 +97,7 @@ export async function askThroughRpc(
   signal?: AbortSignal,
 ): Promise<Answer | undefined> {
   const dialogs = { ui, signal };
-  const heading = [dialog.title, ...(dialog.body ?? []).map(plain)].join("\n");
+  const heading = [dialog.title, ...(dialog.body ?? []).map(toPlainText)].join("\n");
 
   if (dialog.kind === "menu") {
     const options = dialog.options.filter(({ unavailable }) => !unavailable);

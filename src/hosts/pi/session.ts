@@ -1,19 +1,19 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isActive } from "../../config/server.ts";
 import { alwaysAllow } from "../../features/rules/always-allow.ts";
-import { openAppsFor } from "../../runtime/apps/listener.ts";
+import { enableApps } from "../../runtime/apps/listener.ts";
 import { Manager } from "../../runtime/manager.ts";
-import type { Accepted } from "../../runtime/pending-commands.ts";
+import type { AcceptedCommands } from "../../runtime/pending-commands.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import { messageOf } from "../../shared/problem.ts";
-import { attentionLines } from "./attention.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import { listAttentionLines } from "./attention.ts";
 import { Discovery, hasIndirectTools } from "./discovery.ts";
-import { piHost } from "./host.ts";
-import { isAtLeast, lastingMap, type Mount, type PiModules } from "./modules.ts";
+import { createPiHost } from "./host.ts";
+import { getProcessWideMap, isVersionAtLeast, type Mount, type PiModules } from "./modules.ts";
+import { notify } from "./notify.ts";
 import type { Overlay } from "./overlay.ts";
 import type { PromptCommands } from "./prompts.ts";
-import { notify } from "./say.ts";
-import { serversSection } from "./section.ts";
+import { buildServersSection } from "./servers-section.ts";
 import type { ToolSet } from "./tool-set.ts";
 
 /** What lasts as long as this copy of the extension. */
@@ -49,19 +49,19 @@ export class Session {
     };
     this.#extension = extension;
     this.manager = new Manager(
-      piHost({
+      createPiHost({
         pi,
         modules,
         cwd,
         approve: args.projectTrustOverride,
         ask: hasUI ? ask : undefined,
-        hooks: tools.hooks(),
+        hooks: tools.createHooks(),
         context: () => this.#context,
         appContexts: this.appContexts,
       }),
       alwaysAllow,
     );
-    openAppsFor(this.manager);
+    enableApps(this.manager);
     this.discovery = new Discovery(pi, this.manager, tools);
   }
 
@@ -85,11 +85,11 @@ export class Session {
     this.#context = context;
     tools.registrar.isLive = true;
     // A new conversation is no decision about the project's files, so what was waiting goes on waiting.
-    const accepted = lastingMap<Accepted>("accepted");
+    const accepted = getProcessWideMap<AcceptedCommands>("accepted");
     const earlier = isReload ? undefined : accepted.get(context.cwd);
-    if (earlier) manager.arrivals.watch(earlier);
+    if (earlier) manager.pendingCommands.startHolding(earlier);
     manager.reload();
-    accepted.set(context.cwd, manager.arrivals.watch());
+    accepted.set(context.cwd, manager.pendingCommands.startHolding());
     manager.start("lazy");
     manager.store.subscribe((now, before) =>
       now.servers !== before.servers ? this.#sync() : undefined,
@@ -113,10 +113,10 @@ export class Session {
       prompts.sync(this.context);
       this.discovery.sync();
       if (!this.manager.servers().some(({ state }) => state.kind === "connecting"))
-        this.#report(attentionLines(this.manager.store.getState()));
+        this.#report(listAttentionLines(this.manager.store.getState()));
     } catch (error) {
       try {
-        this.#report([`mcp-manager could not update Pi's tools: ${messageOf(error)}`]);
+        this.#report([`mcp-manager could not update Pi's tools: ${getErrorMessage(error)}`]);
       } catch {}
     }
   }
@@ -158,12 +158,13 @@ export class Session {
       ]);
     const active = pi.getActiveTools();
     // From 1.9, codemode writes a section of its own, after ours, with the namespaces that it knows.
-    const codemodeLists = active.includes("codemode") && isAtLeast(modules.agent.VERSION, 1, 9);
+    const codemodeLists =
+      active.includes("codemode") && isVersionAtLeast(modules.agent.VERSION, 1, 9);
     const pending = new Set(
       pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []),
     );
     const servers = manager.servers().filter(isActive).filter(hasIndirectTools);
-    return serversSection(
+    return buildServersSection(
       servers.filter(({ name, catalog }) => !codemodeLists || !(catalog || pending.has(name))),
       active,
     );

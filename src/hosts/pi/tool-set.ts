@@ -8,10 +8,10 @@ import { RESOURCE_TOOLS } from "../../runtime/tools/resource-tools.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { ToolNames } from "../../shared/naming.ts";
 import {
+  createPiNamespace,
   defineGatewayTool,
   defineResourceTool,
   defineServerTool,
-  namespaceFor,
   type PiTool,
   type ToolRuntime,
   toPiExposure,
@@ -103,7 +103,7 @@ export class ToolSet {
     { server, tools }: ServerOffer,
     previous: RegisteredTools | undefined,
   ): RegisteredTools {
-    const namespace = namespaceFor(server);
+    const namespace = createPiNamespace(server);
     const namespaceSignature = fingerprint(namespace);
     if (previous?.tools === tools && previous.namespace === namespaceSignature) return previous;
 
@@ -123,7 +123,7 @@ export class ToolSet {
   }
 
   /** Resolves once Pi has these servers' tools, or `signal` aborts. */
-  settled(servers: string[], signal?: AbortSignal): Promise<void> {
+  waitForRegistration(servers: string[], signal?: AbortSignal): Promise<void> {
     return this.registrar.settled(
       this.#tools(servers).map(({ name }) => name),
       signal,
@@ -132,7 +132,7 @@ export class ToolSet {
 
   /** The tools of these servers that the model may call. Only Pi knows which ones `--tools` and `--exclude-tools` allow. */
   async reachable(servers: string[], signal?: AbortSignal): Promise<NamedTool[]> {
-    await this.settled(servers, signal);
+    await this.waitForRegistration(servers, signal);
     signal?.throwIfAborted();
 
     const allowed = new Set(
@@ -142,7 +142,7 @@ export class ToolSet {
     return this.#tools(servers).filter(({ name }) => allowed.has(name));
   }
 
-  hooks(): Hooks {
+  createHooks(): Hooks {
     const findPiName = async (server: string, tool: string): Promise<string | undefined> =>
       (await this.reachable([server])).find((named) => named.tool.name === tool)?.name;
 
@@ -154,7 +154,7 @@ export class ToolSet {
   }
 
   /** A fresh copy of each tool's `_meta`, by Pi's name for the tool. */
-  meta(): Record<string, JsonObject> {
+  copyToolMetadata(): Record<string, JsonObject> {
     return Object.fromEntries(
       this.#tools().flatMap(({ name, tool }) =>
         tool._meta ? [[name, structuredClone(tool._meta)]] : [],

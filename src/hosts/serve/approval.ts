@@ -1,6 +1,6 @@
 import type { Ask } from "../../shared/dialog.ts";
 import { objectOr } from "../../shared/json.ts";
-import { plain } from "../../shared/text.ts";
+import { toPlainText } from "../../shared/text.ts";
 import { canAnswer, type Exchange } from "./exchange.ts";
 
 const ELICIT = "elicitation/create";
@@ -25,7 +25,7 @@ export function createApprovalPrompt(exchange: Exchange): Ask | undefined {
       enumNames: allowOptions.map(({ label, detail }) => (detail ? `${label} (${detail})` : label)),
       default: "yes",
     };
-    const message = [dialog.title, ...(dialog.body ?? []).map(plain)].join("\n");
+    const message = [dialog.title, ...(dialog.body ?? []).map(toPlainText)].join("\n");
     const params = { message, requestedSchema: { type: "object", properties: { allow } } };
 
     const { action, content } = await exchange.request(ELICIT, params, signal);

@@ -6,7 +6,7 @@ import type { ManagerState } from "../../runtime/store/store.ts";
 import { type NamedTool, visibleServers } from "../../runtime/tools/offer.ts";
 import { toParameters } from "../../runtime/tools/parameters.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { summaryOf } from "../../shared/naming.ts";
+import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, type Problem } from "../../shared/problem.ts";
 import { shorten } from "../../shared/text.ts";
 
@@ -73,7 +73,7 @@ const joinNames = (servers: ActiveServer[]): string => servers.map(({ name }) =>
 /** Servers that have the same summary share a line. */
 function describeGatewayServers(servers: ActiveServer[]): string {
   const bySummary = Map.groupBy(servers.slice(0, MAX_LISTED_SERVERS), ({ config, catalog }) =>
-    shorten(summaryOf(config, catalog).replace(/^#+ /, ""), 100),
+    shorten(summarizeServer(config, catalog).replace(/^#+ /, ""), 100),
   );
   const lines = [...bySummary].map(([summary, group]) =>
     summary ? `- ${joinNames(group)}: ${summary}` : `- ${joinNames(group)}`,

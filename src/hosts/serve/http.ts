@@ -7,7 +7,7 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { errorCode, Failure, messageOf } from "../../shared/problem.ts";
+import { errorCode, Failure, getErrorMessage } from "../../shared/problem.ts";
 import {
   createErrorResponse,
   createTooLargeError,
@@ -113,7 +113,7 @@ export async function listen(port: number, token: string, handle: Handler): Prom
     const response =
       checkRequest(incoming, token) ??
       (await handleRequest(incoming, disconnected.signal, handle).catch((error: unknown) =>
-        createHttpError(500, messageOf(error)),
+        createHttpError(500, getErrorMessage(error)),
       ));
     await writeResponse(response, outgoing).catch(() => outgoing.destroy());
   });

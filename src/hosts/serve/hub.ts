@@ -13,10 +13,10 @@ import type { Calling, Listings, Requests, Roots } from "../../runtime/interface
 import { resourceServers, visibleServers } from "../../runtime/tools/offer.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import { type Client, type Exchange, ExchangeRunner } from "./exchange.ts";
 import { ServedPrompts } from "./prompts.ts";
-import type { Switchboard } from "./question-router.ts";
+import type { QuestionRouter } from "./question-router.ts";
 import { ServedResources } from "./resources.ts";
 import { type NotifyUpdated, Subscriptions } from "./subscriptions.ts";
 import { getListTimeout, ServedTools, type ToolOptions } from "./tools.ts";
@@ -45,7 +45,7 @@ export class Hub {
   readonly listeners = new Set<(kind: ListKind) => void>();
   readonly subscriptions: Subscriptions;
   readonly #manager: HubManager;
-  readonly #router: Switchboard;
+  readonly #router: QuestionRouter;
   readonly #tools: ServedTools;
   readonly #prompts: ServedPrompts;
   readonly #resources: ServedResources;
@@ -54,7 +54,7 @@ export class Hub {
   #caughtUpAt = performance.now();
   #catchingUp: Promise<void> | undefined;
 
-  constructor(manager: HubManager, router: Switchboard, options: ToolOptions) {
+  constructor(manager: HubManager, router: QuestionRouter, options: ToolOptions) {
     this.#manager = manager;
     this.#router = router;
     this.#tools = new ServedTools(manager, router, options);
@@ -287,7 +287,7 @@ function throwProtocolError(error: unknown): never {
     error instanceof RequestFailure ? error : { code: undefined, data: undefined };
   throw new ProtocolError(
     typeof code === "number" ? code : ProtocolErrorCode.InternalError,
-    messageOf(error),
+    getErrorMessage(error),
     data,
   );
 }

@@ -1,13 +1,13 @@
-import { isUnsafeInteger, parseRelayedJson } from "../../shared/digits.ts";
 import {
-  holds,
   isDeeperThan,
   isObject,
   type JsonObject,
   objectOr,
   parseJson,
+  someNestedValue,
 } from "../../shared/json.ts";
 import { LIMITS, MB } from "../../shared/limits.ts";
+import { isUnsafeInteger, parseRelayedJson } from "../../shared/long-integers.ts";
 
 export const createErrorResponse = (id: unknown, code: number, message: string): JsonObject => ({
   jsonrpc: "2.0",
@@ -49,7 +49,7 @@ export function parseClientMessage(text: string): ParsedMessage {
   // so it runs only when there are some.
   const params = objectOr(message.params);
   const relayedValues = [params.arguments, params.inputResponses, objectOr(message.result).content];
-  if (!holds(relayedValues, isUnsafeInteger)) return { message };
+  if (!someNestedValue(relayedValues, isUnsafeInteger)) return { message };
 
   return { message: objectOr(parseRelayedJson(text.trimStart())) };
 }

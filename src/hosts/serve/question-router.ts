@@ -12,7 +12,7 @@ export interface ClientChannel {
  * Routes a server's questions and log messages to a client. A server doesn't say which call caused them, so they go to
  * the one client that has a call running there. If several clients have, the router refuses rather than guess.
  */
-export class Switchboard implements Relay {
+export class QuestionRouter implements Relay {
   readonly capabilities: JsonObject;
   /** Set if there can be only one client, and that client has a session. Everything then goes to it. */
   onlyClient: ClientChannel | undefined;

@@ -1,5 +1,5 @@
 import { isSpecType } from "@modelcontextprotocol/server";
-import { withinLimit } from "../../runtime/tools/results.ts";
+import { limitOutput } from "../../runtime/tools/results.ts";
 import { fieldsMissingFromText } from "../../runtime/tools/structured.ts";
 import type { ToolResult } from "../../shared/catalog.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
@@ -41,7 +41,7 @@ export async function toClientResult(result: ToolResult, limit: number): Promise
       : structuredJson;
   if (extraText) texts.push(extraText);
 
-  const limited = await withinLimit(texts.map(toTextBlock), limit);
+  const limited = await limitOutput(texts.map(toTextBlock), limit);
   const binaryBlocks = content.filter((block) => getBlockText(block) === undefined);
 
   return { ...metadata, content: [...limited.content, ...binaryBlocks] };

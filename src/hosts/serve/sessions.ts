@@ -11,7 +11,7 @@ import type { Hub } from "./hub.ts";
 const MAX_SESSIONS = 500;
 
 /** Serves both revisions of the protocol. A client that sends `initialize` gets a session. The others are stateless. */
-export function httpHandler(hub: Hub): Handler {
+export function createHttpHandler(hub: Hub): Handler {
   const stateless = createMcpHandler(() => hub.createSdkServer(true, undefined), {
     legacy: "reject",
     logger: {},

@@ -11,7 +11,7 @@ export class ClientStdio implements Transport {
   /** Gets each message before the SDK does. If it returns false, the SDK never gets the message. */
   intercept: (message: JsonObject) => boolean = () => true;
   /** The first request, which has the client's capabilities. Undefined if the client disconnected without one. */
-  readonly opening: Promise<JsonObject | undefined>;
+  readonly firstRequest: Promise<JsonObject | undefined>;
   readonly ended: Promise<void>;
   /** Messages that arrived before `start`. Undefined after it. */
   #queued: JsonObject[] | undefined = [];
@@ -19,7 +19,7 @@ export class ClientStdio implements Transport {
   constructor() {
     const firstRequest = Promise.withResolvers<JsonObject | undefined>();
     const ended = Promise.withResolvers<void>();
-    this.opening = firstRequest.promise;
+    this.firstRequest = firstRequest.promise;
     this.ended = ended.promise;
 
     const lines = new LineReader(LIMITS.messageBytes, {

@@ -6,7 +6,7 @@ import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
 import { canAnswer } from "./exchange.ts";
 import type { Hub } from "./hub.ts";
 import { createErrorResponse, INVALID_REQUEST } from "./incoming.ts";
-import type { ClientChannel, Switchboard } from "./question-router.ts";
+import type { ClientChannel, QuestionRouter } from "./question-router.ts";
 import type { ClientStdio } from "./stdio-transport.ts";
 
 function createClientChannel(server: Server): ClientChannel {
@@ -34,7 +34,7 @@ function isValidMessage(message: JsonObject): boolean {
 /** Serves the one client that started us, until it closes our input. */
 export async function serveOverStdio(
   hub: Hub,
-  router: Switchboard,
+  router: QuestionRouter,
   transport: ClientStdio,
 ): Promise<void> {
   let current: Server | undefined;

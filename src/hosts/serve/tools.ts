@@ -1,21 +1,21 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { outputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { listPossibleExposures } from "../../policy/exposure.ts";
 import type { Caller } from "../../runtime/calls/caller.ts";
 import { ToolChanged } from "../../runtime/calls/calls.ts";
 import { RequestFailure } from "../../runtime/connection/connection.ts";
 import type { Calling, Requests, Roots } from "../../runtime/interfaces.ts";
 import { toolRows } from "../../runtime/store/tools.ts";
-import type { GatewayContext, Reachable } from "../../runtime/tools/gateway.ts";
+import type { GatewayContext, ReachableTool } from "../../runtime/tools/gateway.ts";
 import { type NamedTool, offerOf, visibleServers } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
-import { declarationText, effectOf } from "../../shared/catalog.ts";
+import { describeToolForModel, getToolEffect } from "../../shared/catalog.ts";
 import { saveOutput } from "../../shared/files/outputs.ts";
 import { type JsonObject, stringOr } from "../../shared/json.ts";
-import { Failure, messageOf } from "../../shared/problem.ts";
-import { printable } from "../../shared/text.ts";
+import { Failure, getErrorMessage } from "../../shared/problem.ts";
+import { toPrintable } from "../../shared/text.ts";
 import { createApprovalPrompt } from "./approval.ts";
 import {
   buildInstructions,
@@ -27,7 +27,7 @@ import {
 } from "./declarations.ts";
 import type { Exchange } from "./exchange.ts";
 import { ServedNames } from "./names.ts";
-import type { Switchboard } from "./question-router.ts";
+import type { QuestionRouter } from "./question-router.ts";
 import { toClientResult, toTextBlock } from "./results.ts";
 
 /** How long we may delay a client's first list of tools. Codex and Claude Code wait briefly, and others 30 s or more. */
@@ -58,12 +58,12 @@ export interface ToolOptions {
 /** The tools that a client sees, and their calls. */
 export class ServedTools {
   readonly #manager: Calling & Requests & Roots;
-  readonly #router: Switchboard;
+  readonly #router: QuestionRouter;
   readonly #options: ToolOptions;
   readonly #names = new ServedNames();
   #cache: { servers: unknown; tools: Map<string, NamedTool> } | undefined;
 
-  constructor(manager: Calling & Requests & Roots, router: Switchboard, options: ToolOptions) {
+  constructor(manager: Calling & Requests & Roots, router: QuestionRouter, options: ToolOptions) {
     this.#manager = manager;
     this.#router = router;
     this.#options = options;
@@ -135,7 +135,7 @@ export class ServedTools {
   /** Without the gateway, only a placeholder tool can tell the model that a server needs a key or a sign-in. */
   #listPlaceholders(): PlaceholderTool[] {
     return visibleServers(this.#manager.store.getState()).flatMap(({ name, state, catalog }) => {
-      const problem = catalog ? undefined : problemIn(state);
+      const problem = catalog ? undefined : getStateProblem(state);
       if (!problem) return [];
       if (!problem.unsetVariable && state.kind !== "needs-auth") return [];
 
@@ -167,7 +167,7 @@ export class ServedTools {
       )
         throw new ProtocolError(error.code, error.message, error.data);
 
-      return { content: [toTextBlock(messageOf(error))], isError: true };
+      return { content: [toTextBlock(getErrorMessage(error))], isError: true };
     }
   }
 
@@ -177,13 +177,13 @@ export class ServedTools {
       signal,
       reachable: async (servers) =>
         this.#listReachableTools().filter(({ server }) => servers.includes(server)),
-      getNameSuffix: (tool) => (effectOf(tool) === "read-only" ? " (read-only)" : ""),
+      getNameSuffix: (tool) => (getToolEffect(tool) === "read-only" ? " (read-only)" : ""),
       includesInstructions: true,
     };
   }
 
   /** A name that we didn't list may belong to a new tool, or to a server that couldn't run before. */
-  async #findUnlistedTool(name: string, exchange: Exchange): Promise<Reachable> {
+  async #findUnlistedTool(name: string, exchange: Exchange): Promise<ReachableTool> {
     const { findTool, UnknownTool } = await loadGateway();
     return findTool(name, undefined, this.#createGatewayContext(exchange)).catch(
       (error: unknown) => {
@@ -216,7 +216,7 @@ export class ServedTools {
     const target =
       this.#getToolsByName().get(params.tool) ??
       (await gateway.findTool(params.tool.trim(), undefined, context));
-    if (name === "call_read_only_tool" && effectOf(target.tool) !== "read-only")
+    if (name === "call_read_only_tool" && getToolEffect(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
 
     return this.#send(target, gateway.readToolArguments(params, ["tool"]), exchange);
@@ -235,7 +235,7 @@ export class ServedTools {
   }
 
   async #send(
-    { name, server, tool }: Reachable,
+    { name, server, tool }: ReachableTool,
     rawArgs: JsonObject,
     exchange: Exchange,
   ): Promise<JsonObject> {
@@ -261,7 +261,7 @@ export class ServedTools {
       isOneOff: this.#options.isShared,
       signal: exchange.signal,
       onProgress: exchange.onProgress,
-      onNotice: (text) => process.stderr.write(`${printable(text)}\n`),
+      onNotice: (text) => process.stderr.write(`${toPrintable(text)}\n`),
       onRestart: (note) => {
         // The note is about state lost since the last call, which may have been another client's.
         if (!this.#options.isShared) notes.push(note);
@@ -275,7 +275,7 @@ export class ServedTools {
       if (!(error instanceof ToolChanged)) throw error;
       throw new Failure(
         error.problem.summary,
-        `Write the call again for this:\n${declarationText(name, error.tool)}`,
+        `Write the call again for this:\n${describeToolForModel(name, error.tool)}`,
       );
     });
 

@@ -4,41 +4,41 @@ import type { Destination, Source } from "../../config/server.ts";
 import type { NewServer } from "../../features/add/add-servers.ts";
 import type { AddAnswers, AddQuestion, AddSource, ServerDetails } from "../../features/add/flow.ts";
 import { guessName } from "../../features/add/paste/guess-name.ts";
-import { literalSecrets } from "../../secrets/mask.ts";
+import { findLiteralSecrets } from "../../secrets/mask.ts";
 import type { Values } from "../../shared/form.ts";
-import { compact, objectOr } from "../../shared/json.ts";
+import { objectOr, omitEmptyValues } from "../../shared/json.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { agrees, type Context } from "./context.ts";
-import { addressFrom, pairsFrom } from "./entry-text.ts";
+import { askYesOrNo, type CommandContext } from "./context.ts";
+import { parseTypedAddress, parseTypedPairs } from "./entry-text.ts";
 import { FlowForm } from "./flow-form.ts";
 import { save } from "./save.ts";
 import { getBlankFieldName, getNameFieldName } from "./store/add-screens.ts";
 
 /** A project's files are often shared. True when `value` holds no secret, or the user agrees to write it there. */
-export async function acceptsSecretIn(
-  context: Context,
+export async function confirmSecretInFile(
+  context: CommandContext,
   source: Source,
   value: unknown,
 ): Promise<boolean> {
-  if (!source.project || literalSecrets(value).length === 0) return true;
+  if (!source.project || findLiteralSecrets(value).length === 0) return true;
 
-  return agrees(context, { kind: "secret", path: source.path });
+  return askYesOrNo(context, { kind: "secret", path: source.path });
 }
 
 /** `pairs` are `NAME=value` words: variables for a command, or headers for a URL. */
-export function typedServer(address: string, name: string, pairs: string): NewServer {
-  const target = addressFrom(address);
+export function parseTypedServer(address: string, name: string, pairs: string): NewServer {
+  const target = parseTypedAddress(address);
   const field = target.url ? "headers" : "env";
-  const entry = compact({
+  const entry = omitEmptyValues({
     ...target,
-    [field]: { ...objectOr(target.env), ...pairsFrom(pairs, "pi") },
+    [field]: { ...objectOr(target.env), ...parseTypedPairs(pairs, "pi") },
   });
 
   return { name: name.trim() || guessName(entry), entry };
 }
 
 async function pickAlternative(
-  { ask }: Context,
+  { ask }: CommandContext,
   alternatives: Alternative[],
 ): Promise<Alternative | undefined> {
   if (alternatives.length === 1) return alternatives[0];
@@ -59,7 +59,10 @@ async function readDetails(form: FlowForm, pasted: Pasted[]): Promise<ServerDeta
   };
 }
 
-function showAddedServers({ manager, closeAll, set }: Context, names: string[]): void {
+function showAddedServers(
+  { manager, closeAll, setUi: set }: CommandContext,
+  names: string[],
+): void {
   closeAll("add");
   closeAll("search");
   set({ view: "servers", filters: {}, cursors: { servers: names[0] } });
@@ -68,7 +71,7 @@ function showAddedServers({ manager, closeAll, set }: Context, names: string[]):
   for (const name of names) manager.connect(name).catch(() => {});
 }
 
-export async function runAdd(context: Context, source: AddSource): Promise<void> {
+export async function runAdd(context: CommandContext, source: AddSource): Promise<void> {
   const { addServers } = await import("../../features/add/flow.ts");
   const form = new FlowForm(context);
   let picked: Alternative | undefined;
@@ -86,7 +89,7 @@ export async function runAdd(context: Context, source: AddSource): Promise<void>
     async "name-taken"({ existing }) {
       const servers = existing.map(({ name }) => name);
 
-      return (await agrees(context, { kind: "replace", servers })) ? "replace" : "cancel";
+      return (await askYesOrNo(context, { kind: "replace", servers })) ? "replace" : "cancel";
     },
     // The form showed what will run, so Enter there was the user's yes.
     confirm({ servers }) {
@@ -94,7 +97,7 @@ export async function runAdd(context: Context, source: AddSource): Promise<void>
 
       return true;
     },
-    "write-secret": ({ path }) => agrees(context, { kind: "secret", path }),
+    "write-secret": ({ path }) => askYesOrNo(context, { kind: "secret", path }),
   });
 
   await form.repeatUntilSaved(async () => {
@@ -106,11 +109,11 @@ export async function runAdd(context: Context, source: AddSource): Promise<void>
   });
 }
 
-export const openSnippet = (context: Context, text: string): Promise<void> =>
+export const openSnippet = (context: CommandContext, text: string): Promise<void> =>
   runAdd(context, { kind: "snippet", text });
 
 /** Leaves the Add form for the registry search. */
-export function openSearch({ screen, open }: Context, typed: string = ""): void {
+export function openSearch({ screen, open }: CommandContext, typed: string = ""): void {
   // A command line or an address may hold a key, so only a plain name is sent to the registry.
   const isPlainName = /^[\w@./-]+$/.test(typed.trim());
 
@@ -119,14 +122,16 @@ export function openSearch({ screen, open }: Context, typed: string = ""): void 
 }
 
 /** What Enter does in the Add form. A name alone, such as "postgres", is searched for in the registry. */
-export async function submitAddForm(context: Context, values: Values): Promise<void> {
+export async function submitAddForm(context: CommandContext, values: Values): Promise<void> {
   const { address = "", name = "", pairs = "", to } = values;
-  const { isNameToFind } = await import("../../features/add/registry/finder.ts");
+  const { isRegistrySearchTerm: isNameToFind } = await import(
+    "../../features/add/registry/user-registry.ts"
+  );
 
   if (!name && !pairs && isNameToFind(address.trim(), context.manager.places))
     return openSearch(context, address);
 
-  const servers = [typedServer(address, name, pairs)];
+  const servers = [parseTypedServer(address, name, pairs)];
 
   await runAdd(context, { kind: "typed", servers, destination: to as Destination });
 }

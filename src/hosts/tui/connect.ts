@@ -1,26 +1,29 @@
-import { clientNamed } from "../../clients/connect/client-file.ts";
-import { type AgreesTo, planConnect, planDisconnect } from "../../features/connect/plan.ts";
-import { remarkText, stepText } from "../../features/connect/report.ts";
+import { requireKnownClient } from "../../clients/connect/client-file.ts";
+import { type ConfirmStep, planConnect, planDisconnect } from "../../features/connect/plan.ts";
+import { describeConnectRemark, describeConnectStep } from "../../features/connect/report.ts";
 import { serverImporter } from "../server-importer.ts";
-import type { Context } from "./context.ts";
+import type { CommandContext } from "./context.ts";
 import { save } from "./save.ts";
 
 /** "No" skips one step, and Esc skips all that are left. */
-function askEachStep(context: Context, client: string): AgreesTo {
+function askEachStep(context: CommandContext, client: string): ConfirmStep {
   let isCancelled = false;
 
   return async (step) => {
     if (isCancelled) return false;
 
-    const answer = await context.ask({ kind: "connect-step", ...stepText(client, step) });
+    const answer = await context.ask({
+      kind: "connect-step",
+      ...describeConnectStep(client, step),
+    });
     isCancelled = answer === undefined;
 
     return answer?.value === "yes";
   };
 }
 
-export async function runConnect(context: Context, id: string): Promise<void> {
-  const client = clientNamed(id);
+export async function runConnect(context: CommandContext, id: string): Promise<void> {
+  const client = requireKnownClient(id);
   const agreesTo = askEachStep(context, client.name);
   const { changeSet, listRemarks } = await planConnect(
     context.manager,
@@ -35,7 +38,7 @@ export async function runConnect(context: Context, id: string): Promise<void> {
   if (remarks.length === 0) return;
 
   // The remarks wouldn't fit on the message line, so they get a screen.
-  const body = remarks.map((remark) => remarkText(client.name, remark));
+  const body = remarks.map((remark) => describeConnectRemark(client.name, remark));
   const options = [{ value: "back", label: "Back" }];
   const title = `What ${client.name} doesn't get from here`;
 
@@ -45,8 +48,8 @@ export async function runConnect(context: Context, id: string): Promise<void> {
   });
 }
 
-export async function runDisconnect(context: Context, id: string): Promise<void> {
-  const client = clientNamed(id);
+export async function runDisconnect(context: CommandContext, id: string): Promise<void> {
+  const client = requireKnownClient(id);
   const changeSet = await planDisconnect(
     context.manager,
     client,

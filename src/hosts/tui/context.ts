@@ -49,13 +49,13 @@ export type CommandId =
   | "watch";
 
 /** The state of both stores at one moment. Selectors and commands read from it. */
-export interface Scene {
+export interface AppState {
   state: ManagerState;
   ui: UiState;
   /** The server under the cursor: in the Tools view, the selected tool's. */
   server: Server | undefined;
   /** A command's key, as the user sees it. */
-  keyFor(id: CommandId): string;
+  getCommandKey(id: CommandId): string;
 }
 
 /** Lets a command update, close or wait for a screen that is open. */
@@ -66,21 +66,21 @@ export interface ScreenHandle<R extends Route = Route> {
   signal: AbortSignal;
   update(change: Partial<R>): void;
   /** Puts the cursor on an option or a field. */
-  point(cursor: string): void;
+  moveCursor(cursor: string): void;
   /** Sets the search text of a searchable screen. */
   search(query: string): void;
   close(answer?: Answer): void;
 }
 
 /** What a command gets: the state when it began, and the means to act. */
-export interface Context extends Scene {
+export interface CommandContext extends AppState {
   manager: Manager;
   terminal: Terminal;
   /** The screen that was on top when the command began. */
   screen: ScreenHandle | undefined;
-  set: UiStore["setState"];
+  setUi: UiStore["setState"];
   /** Shows the text on the message line. */
-  say(text: string, tone?: Tone): void;
+  showMessage(text: string, tone?: Tone): void;
   open<R extends Route>(route: R): ScreenHandle<R>;
   closeAll(kind: Route["kind"]): void;
   /** Opens a screen, and waits until it closes. */
@@ -89,11 +89,11 @@ export interface Context extends Scene {
    * Keys are queued while a command runs, so that each acts on the result of the last.
    * Pass slow work through here, such as a request to a server, to let keys through meanwhile.
    */
-  wait<T>(work: Promise<T>): Promise<T>;
+  waitInBackground<T>(work: Promise<T>): Promise<T>;
 }
 
 /** What a key, a click or a screen's answer does. */
-export type Action = (context: Context) => unknown;
+export type Action = (context: CommandContext) => unknown;
 
 /** A command is declared once. Its keys, hint, menu entries and documentation all come from this. */
 export interface Command {
@@ -107,19 +107,23 @@ export interface Command {
   /** Listed by Enter, among the actions for the selected item. */
   isAction?: boolean;
   /** The view whose marked rows it acts on, if there are any. */
-  marksIn?: View;
+  marksView?: View;
   /** Why it can't run now. */
-  unavailable?(scene: Scene): string | undefined;
+  unavailable?(scene: AppState): string | undefined;
   run: Action;
 }
 
 interface ServerCommand<T> extends Omit<Command, "unavailable" | "run"> {
-  unavailable?(server: Server, scene: Scene): string | undefined;
-  run(context: Context, subject: T): unknown;
+  unavailable?(server: Server, scene: AppState): string | undefined;
+  run(context: CommandContext, subject: T): unknown;
 }
 
 /** A command that acts on the server under the cursor. */
-export function onServer({ unavailable, run, ...command }: ServerCommand<Server>): Command {
+export function defineServerCommand({
+  unavailable,
+  run,
+  ...command
+}: ServerCommand<Server>): Command {
   return {
     views: ["servers"],
     isAction: true,
@@ -130,7 +134,7 @@ export function onServer({ unavailable, run, ...command }: ServerCommand<Server>
   };
 }
 
-function findChosenServers({ state, ui, server }: Scene): Server[] {
+function findChosenServers({ state, ui, server }: AppState): Server[] {
   if (ui.view === "servers" && ui.marks.size > 0)
     return [...state.servers.values()].filter(({ name }) => ui.marks.has(name));
 
@@ -138,11 +142,15 @@ function findChosenServers({ state, ui, server }: Scene): Server[] {
 }
 
 /** A command that acts on the marked servers, or else on the one under the cursor. */
-export function onServers({ unavailable, run, ...command }: ServerCommand<Server[]>): Command {
+export function defineMarkedServersCommand({
+  unavailable,
+  run,
+  ...command
+}: ServerCommand<Server[]>): Command {
   return {
     views: ["servers"],
     isAction: true,
-    marksIn: "servers",
+    marksView: "servers",
     ...command,
     unavailable(scene) {
       const servers = findChosenServers(scene);
@@ -158,11 +166,11 @@ export function onServers({ unavailable, run, ...command }: ServerCommand<Server
 }
 
 /** Opens a screen, and resolves to true if the user says yes there. */
-export const agrees = async ({ ask }: Context, route: Route): Promise<boolean> =>
+export const askYesOrNo = async ({ ask }: CommandContext, route: Route): Promise<boolean> =>
   (await ask(route))?.value === "yes";
 
 /** The value after `current`. After the last comes the first. */
-export const nextOf = <T>(values: readonly T[], current: T): T =>
+export const cycleValue = <T>(values: readonly T[], current: T): T =>
   values[(values.indexOf(current) + 1) % values.length] as T;
 
 const KEY_NAMES: Record<string, string> = {

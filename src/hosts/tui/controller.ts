@@ -1,10 +1,11 @@
 import type { Manager } from "../../runtime/manager.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import { messageOf } from "../../shared/problem.ts";
-import type { Action, Command, Context, Terminal } from "./context.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import { createAppState, listViewCommands } from "./commands.ts";
+import type { Action, Command, CommandContext, Terminal } from "./context.ts";
 import { type Controls, type InputResult, NO_CHANGE } from "./controls.ts";
 import { handleFilterKey, handleFilterPaste } from "./filter-keys.ts";
-import { markToolsSeen, moveBy } from "./navigation.ts";
+import { markToolsSeen, moveCursorBy } from "./navigation.ts";
 import {
   handleScreenClick,
   handleScreenKey,
@@ -12,10 +13,9 @@ import {
   handleScreenWheel,
 } from "./screen-keys.ts";
 import { Screens } from "./screens.ts";
-import { serverList, sortedServers } from "./store/lists.ts";
+import { selectServerList, selectSortedServers } from "./selectors/lists.ts";
 import type { OpenScreen } from "./store/routes.ts";
 import { createUiStore, type UiStore } from "./store/ui.ts";
-import { commandsIn, sceneOf } from "./table.ts";
 import type { Key } from "./typing.ts";
 
 type ScreenInput = (open: OpenScreen, controls: Controls) => InputResult;
@@ -78,12 +78,12 @@ export class Controller {
   wheel(direction: -1 | 1): void {
     this.#queueInput({
       inScreen: (open, controls) => handleScreenWheel(open, controls, direction),
-      inView: () => void this.run({ run: moveBy(() => direction) }),
+      inView: () => void this.run({ run: moveCursorBy(() => direction) }),
     });
   }
 
   /** A click on an option or a field of the screen with this id. */
-  clickIn(id: number, target: string): void {
+  clickScreen(id: number, target: string): void {
     this.#queueInput({
       inScreen: (open, controls) =>
         open.id === id ? handleScreenClick(open, controls, target) : NO_CHANGE,
@@ -120,7 +120,7 @@ export class Controller {
       const context = this.#createContext(screen);
       const reason = unavailable?.(context);
 
-      if (reason) context.say(reason, "warn");
+      if (reason) context.showMessage(reason, "warn");
       else await run(context);
     } catch (error) {
       this.#showError(error);
@@ -129,7 +129,7 @@ export class Controller {
     }
   }
 
-  #createContext(screen: OpenScreen | undefined): Context {
+  #createContext(screen: OpenScreen | undefined): CommandContext {
     const { manager, ui, terminal, screens } = this;
     const wait = <T>(work: Promise<T>): Promise<T> => {
       this.#changeBusyCount(-1);
@@ -138,13 +138,13 @@ export class Controller {
     };
 
     return {
-      ...sceneOf(manager.store.getState(), ui.getState()),
+      ...createAppState(manager.store.getState(), ui.getState()),
       manager,
       terminal: { ...terminal, close: () => this.close() },
       screen: screens.findHandle(screen),
-      wait,
-      set: ui.setState,
-      say: (text, tone) => ui.setState({ message: { text, tone } }),
+      waitInBackground: wait,
+      setUi: ui.setState,
+      showMessage: (text, tone) => ui.setState({ message: { text, tone } }),
       open: (route) => screens.open(route),
       closeAll: (kind) => {
         for (const open of ui.getState().screens)
@@ -184,7 +184,7 @@ export class Controller {
 
     const isUndrawn = this.screens.top && !this.screens.controls;
 
-    return isUndrawn ? this.screens.nextDrawing() : undefined;
+    return isUndrawn ? this.screens.waitForDrawing() : undefined;
   }
 
   async #drain(): Promise<void> {
@@ -220,7 +220,7 @@ export class Controller {
   }
 
   #showError(error: unknown): void {
-    this.ui.setState({ message: { text: messageOf(error), tone: "bad" } });
+    this.ui.setState({ message: { text: getErrorMessage(error), tone: "bad" } });
   }
 
   /**
@@ -231,8 +231,8 @@ export class Controller {
     const state = this.manager.store.getState();
     const ui = this.ui.getState();
 
-    const selected = serverList(state, ui).selected?.name ?? ui.cursors.servers;
-    const order = sortedServers(state, ui).map(({ name }) => name);
+    const selected = selectServerList(state, ui).selected?.name ?? ui.cursors.servers;
+    const order = selectSortedServers(state, ui).map(({ name }) => name);
 
     this.ui.setState({ order, cursors: { ...ui.cursors, servers: selected }, message: undefined });
   }
@@ -246,7 +246,7 @@ export class Controller {
       return;
     }
 
-    const command = commandsIn(ui.view).find(({ keys }) => keys.includes(key));
+    const command = listViewCommands(ui.view).find(({ keys }) => keys.includes(key));
     if (command) void this.run(command);
   }
 

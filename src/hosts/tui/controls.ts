@@ -1,14 +1,14 @@
 import type { Option } from "../../shared/dialog.ts";
-import { find } from "../../shared/find.ts";
+import { findMatchingItems } from "../../shared/find.ts";
 import type { Field, Values } from "../../shared/form.ts";
-import { own } from "../../shared/json.ts";
-import type { Action, Context } from "./context.ts";
+import { getOwn } from "../../shared/json.ts";
+import type { Action, CommandContext } from "./context.ts";
 import type { OpenScreen } from "./store/routes.ts";
 
 /** A key that a screen adds. `current` is the option under the cursor, or the form's values. */
 export interface ScreenKey<T> {
   label: string;
-  run(context: Context, current: T): unknown;
+  run(context: CommandContext, current: T): unknown;
 }
 
 export interface Picked {
@@ -43,7 +43,7 @@ export interface MenuControls extends CommonControls {
   /** Whether a pick leaves the screen open. */
   staysOpen?: boolean | undefined;
   /** Without this, the pick only goes to the command that is waiting for the screen's answer. */
-  onPick?: ((context: Context, picked: Picked) => unknown) | undefined;
+  onPick?: ((context: CommandContext, picked: Picked) => unknown) | undefined;
 }
 
 export interface FormControls extends CommonControls {
@@ -54,9 +54,9 @@ export interface FormControls extends CommonControls {
    * The form stays open, with all that was typed, until this function closes it.
    * `stale` lists the fields whose stored value changed while the user was typing in them.
    */
-  onSubmit(context: Context, values: Values, stale: Field[]): unknown;
+  onSubmit(context: CommandContext, values: Values, stale: Field[]): unknown;
   /** Gets a paste that is made into the first field while the form is empty. */
-  onSnippet?: ((context: Context, text: string) => unknown) | undefined;
+  onSnippet?: ((context: CommandContext, text: string) => unknown) | undefined;
 }
 
 export interface PageControls extends CommonControls {
@@ -86,7 +86,7 @@ export function selectMenuState(
   { cursor, query, ticks }: OpenScreen,
   menu: Pick<MenuControls, "options" | "initial" | "ticked" | "isRanked">,
 ): Picked & { options: readonly Option[]; index: number } {
-  const options = find(
+  const options = findMatchingItems(
     menu.options,
     menu.isRanked ? "" : query,
     ({ label }) => label,
@@ -99,7 +99,7 @@ export function selectMenuState(
 
   const tickedAtFirst = new Set(menu.ticked);
   const isTicked = ({ value, unavailable }: Option): boolean =>
-    !unavailable && (own(ticks, value) ?? tickedAtFirst.has(value));
+    !unavailable && (getOwn(ticks, value) ?? tickedAtFirst.has(value));
   const ticked = menu.ticked ? menu.options.filter(isTicked).map(({ value }) => value) : [];
 
   return { options, index, value: options[index]?.value ?? "", ticked };
@@ -111,7 +111,7 @@ export function selectFormState(
   fields: Field[],
 ): { values: Values; index: number; field: Field | undefined; caret: number } {
   const values = Object.fromEntries(
-    fields.map(({ name, initial }) => [name, own(typed, name) ?? initial ?? ""]),
+    fields.map(({ name, initial }) => [name, getOwn(typed, name) ?? initial ?? ""]),
   );
 
   const cursorIndex = fields.findIndex(({ name, required, initial }) =>

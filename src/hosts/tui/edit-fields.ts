@@ -1,13 +1,13 @@
 import { commandLine } from "../../config/describe.ts";
 import { readMaskedPairs, readWrittenTimeout } from "../../config/entry-form.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { refuseLink } from "../../features/add/link.ts";
 import { MASK, maskJson } from "../../secrets/mask.ts";
 import { isSecretPlace } from "../../secrets/secret-names.ts";
 import type { Field } from "../../shared/form.ts";
 import type { Patch } from "../../shared/json.ts";
-import { pairsFrom, typedValue } from "./entry-text.ts";
+import { escapeTypedValue, parseTypedPairs } from "./entry-text.ts";
 import { createCommandPatches, maskCommandWords, restoreUrlSecrets } from "./masked-edits.ts";
 
 /** A field of the Edit form, and the patches that a new value of it makes. */
@@ -54,7 +54,7 @@ function createPairField(
 ): EditField {
   const { dialect } = origin.source;
   // If escaping would change the value that is shown, the user is editing the file's own syntax.
-  const isPlainText = typedValue(initial, dialect) === initial;
+  const isPlainText = escapeTypedValue(initial, dialect) === initial;
 
   return {
     name: namePairField(key),
@@ -62,7 +62,7 @@ function createPairField(
     kind: "text",
     initial,
     toPatches: (value) =>
-      setOrRemove([group, key], isPlainText ? typedValue(value, dialect) : value),
+      setOrRemove([group, key], isPlainText ? escapeTypedValue(value, dialect) : value),
   };
 }
 
@@ -77,7 +77,7 @@ function createPairFields(server: Server, group: PairGroup): EditField[] {
     }),
   );
 
-  const missing = problemIn(server.state)?.missingVariable;
+  const missing = getStateProblem(server.state)?.missingVariable;
   if (missing && !(missing in pairs))
     fields.push({
       ...createPairField(server, group, missing, ""),
@@ -94,7 +94,7 @@ function createPairFields(server: Server, group: PairGroup): EditField[] {
     help: "NAME=value, separated by spaces",
     secret: "values",
     toPatches(line) {
-      const added = pairsFrom(line, server.origin.source.dialect);
+      const added = parseTypedPairs(line, server.origin.source.dialect);
 
       return Object.entries(added).map(([key, value]) => ({ path: [group, key], value }));
     },

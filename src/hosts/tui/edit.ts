@@ -1,19 +1,19 @@
-import { stowSecrets } from "../../changes/extract-secrets.ts";
+import { extractSecrets } from "../../changes/extract-secrets.ts";
 import {
   findProblemAfterPatches,
   retargetPatch,
   withEarlierEntry,
 } from "../../config/entry-form.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
-import { problemIn } from "../../config/state.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { MASK } from "../../secrets/mask.ts";
-import { isPlainlyASetting } from "../../secrets/secret-names.ts";
+import { isObviousSetting } from "../../secrets/secret-names.ts";
 import type { Field, Values } from "../../shared/form.ts";
 import type { Patch } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
-import { acceptsSecretIn } from "./add.ts";
-import type { Context } from "./context.ts";
+import { confirmSecretInFile } from "./add.ts";
+import type { CommandContext } from "./context.ts";
 import { type EditField, listEditFields, namePairField } from "./edit-fields.ts";
 import { save } from "./save.ts";
 
@@ -39,15 +39,15 @@ function createFieldPatches(
 
 /** What was typed for a missing variable is a secret, unless it is a setting, a $VARIABLE or a !command. */
 function findTypedSecrets({ state }: Server, values: Values): string[] {
-  const missing = problemIn(state)?.missingVariable;
+  const missing = getStateProblem(state)?.missingVariable;
   const value = (missing && values[namePairField(missing)]) ?? "";
 
-  return isPlainlyASetting("", value) || /^[!$]/.test(value) ? [] : [value];
+  return isObviousSetting("", value) || /^[!$]/.test(value) ? [] : [value];
 }
 
 /** Saves the fields that the user changed, and only then closes the form. The others stay as the file has them. */
 export async function saveEdit(
-  context: Context,
+  context: CommandContext,
   server: Server,
   values: Values,
   { stale, beforeTyping }: { stale: Field[]; beforeTyping: Server },
@@ -68,8 +68,8 @@ export async function saveEdit(
   if (problem) throw new Failure(problem.summary, problem.next);
 
   const secrets = findTypedSecrets(server, values);
-  const typed = stowSecrets({ name, entry: patchObject({}, patches), secrets }, origin.source);
-  if (!(await acceptsSecretIn(context, origin.source, typed.entry))) return;
+  const typed = extractSecrets({ name, entry: patchObject({}, patches), secrets }, origin.source);
+  if (!(await confirmSecretInFile(context, origin.source, typed.entry))) return;
 
   const newName = values.name?.trim() ?? name;
   const summary = newName === name ? `Edited ${name}` : `Renamed ${name} to ${newName}`;
@@ -82,5 +82,5 @@ export async function saveEdit(
   if (!isSaved) return;
 
   context.screen?.close();
-  context.set(({ cursors }) => ({ cursors: { ...cursors, servers: newName } }));
+  context.setUi(({ cursors }) => ({ cursors: { ...cursors, servers: newName } }));
 }

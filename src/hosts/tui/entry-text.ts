@@ -1,15 +1,15 @@
 import type { Source } from "../../config/server.ts";
 import { refuseLink } from "../../features/add/link.ts";
 import {
-  escapeAssigned,
   escapeDollars,
-  withLeadingVariables,
+  escapeShellValue,
+  moveLeadingVariablesToEnv,
 } from "../../features/add/paste/variables.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { splitWords } from "../../shared/words.ts";
 
-export function wordsFrom(line: string): string[] {
+export function parseTypedWords(line: string): string[] {
   try {
     return splitWords(line);
   } catch {
@@ -18,26 +18,26 @@ export function wordsFrom(line: string): string[] {
 }
 
 /** Reads a form's "command or URL" field. */
-export function addressFrom(line: string): JsonObject {
+export function parseTypedAddress(line: string): JsonObject {
   const isAddress = /^\s*[a-z]+:\/\//i.test(line);
-  const [first = "", ...args] = isAddress ? [line.trim()] : wordsFrom(line);
+  const [first = "", ...args] = isAddress ? [line.trim()] : parseTypedWords(line);
 
   refuseLink(first);
 
   return isAddress
     ? { url: first }
-    : withLeadingVariables({ command: first, args }, escapeAssigned);
+    : moveLeadingVariablesToEnv({ command: first, args }, escapeShellValue);
 }
 
 /** Escapes a typed value for the file. A `!command` is left alone, as the shell expands its `$`. */
-export function typedValue(value: string, dialect: Source["dialect"]): string {
+export function escapeTypedValue(value: string, dialect: Source["dialect"]): string {
   return dialect === "pi" && !value.startsWith("!") ? escapeDollars(value) : value;
 }
 
 /** Reads `NAME=value` words. */
-export function pairsFrom(line: string, dialect: Source["dialect"]): Record<string, string> {
+export function parseTypedPairs(line: string, dialect: Source["dialect"]): Record<string, string> {
   return Object.fromEntries(
-    wordsFrom(line).map((word) => {
+    parseTypedWords(line).map((word) => {
       if (!/^[^=]+=/.test(word))
         throw new Failure(
           "Variables and headers are written NAME=value",
@@ -46,7 +46,7 @@ export function pairsFrom(line: string, dialect: Source["dialect"]): Record<stri
 
       const [name, value = ""] = word.split(/=(.*)/s, 2);
 
-      return [name, typedValue(value, dialect)];
+      return [name, escapeTypedValue(value, dialect)];
     }),
   );
 }

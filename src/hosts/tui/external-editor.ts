@@ -3,14 +3,14 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { commit } from "../../changes/commit.ts";
-import { launchKeys } from "../../config/approved-commands.ts";
-import { problemIn } from "../../config/state.ts";
+import { computeLaunchKeys } from "../../config/approved-commands.ts";
+import { getStateProblem } from "../../config/state.ts";
 import { planEditByHand, planUserFile, takeSnapshot } from "../../features/edit/edit-by-hand.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { fileStamp } from "../../shared/files/read.ts";
-import { Failure, problemOf } from "../../shared/problem.ts";
-import type { Context } from "./context.ts";
-import { wordsFrom } from "./entry-text.ts";
+import { readFileStamp } from "../../shared/files/read.ts";
+import { Failure, toProblem } from "../../shared/problem.ts";
+import type { CommandContext } from "./context.ts";
+import { parseTypedWords } from "./entry-text.ts";
 import { save } from "./save.ts";
 
 /** These editors open a file at a line when they are given `+LINE`. */
@@ -23,9 +23,9 @@ function readEditorCommand({ env }: Places): string[] {
 
   // On Windows, people leave a path such as C:\Program Files\… unquoted.
   const path = /^[a-z]:[\\/].*?\.(?:exe|com|cmd|bat)(?=\s|$)/i.exec(line)?.[0];
-  if (path && existsSync(path)) return [path, ...wordsFrom(line.slice(path.length))];
+  if (path && existsSync(path)) return [path, ...parseTypedWords(line.slice(path.length))];
 
-  return wordsFrom(line);
+  return parseTypedWords(line);
 }
 
 async function runEditor(program: string, args: string[], { home }: Places): Promise<void> {
@@ -48,9 +48,9 @@ async function chooseFile({
   manager,
   state,
   server,
-  keyFor,
-}: Context): Promise<{ path: string; line?: number }> {
-  const fileWithError = (server && problemIn(server.state)?.file) ?? state.broken[0];
+  getCommandKey: keyFor,
+}: CommandContext): Promise<{ path: string; line?: number }> {
+  const fileWithError = (server && getStateProblem(server.state)?.file) ?? state.brokenFiles[0];
   if (fileWithError) return { path: fileWithError };
 
   if (server) {
@@ -65,38 +65,47 @@ async function chooseFile({
   }
 
   const { path } = manager.targets.user;
-  if (!fileStamp(path)) await commit(manager, planUserFile(manager));
+  if (!readFileStamp(path)) await commit(manager, planUserFile(manager));
 
   return { path };
 }
 
 /** Approves the commands that the edit added to a project's file, since the user wrote them. */
-function approveAddedCommands({ manager, state: before }: Context, path: string): Set<string> {
+function approveAddedCommands(
+  { manager, state: before }: CommandContext,
+  path: string,
+): Set<string> {
   const { projectEntries } = manager.store.getState();
   const entriesInFile = projectEntries.filter((entry) => entry.origin.source.path === path);
-  const added = launchKeys(entriesInFile).difference(launchKeys(before.projectEntries));
+  const added = computeLaunchKeys(entriesInFile).difference(
+    computeLaunchKeys(before.projectEntries),
+  );
 
-  manager.arrivals.accept(added);
+  manager.pendingCommands.accept(added);
 
   return added;
 }
 
-async function recordEdit(context: Context, path: string, changeSet: ChangeSet): Promise<void> {
+async function recordEdit(
+  context: CommandContext,
+  path: string,
+  changeSet: ChangeSet,
+): Promise<void> {
   try {
     await save(context, () => changeSet);
   } catch (error) {
-    const { summary, cause } = problemOf(error);
+    const { summary, cause } = toProblem(error);
 
     throw new Failure(
       `Your edit to ${basename(path)} is in use, but the history could not record it`,
-      `So ${context.keyFor("undo")} would take back the change before it.`,
+      `So ${context.getCommandKey("undo")} would take back the change before it.`,
       { cause: [summary, cause].filter(Boolean).join(": ") },
     );
   }
 }
 
 /** Opens a config file in the user's editor, and records the edit so that it can be undone. */
-export async function editFile(context: Context): Promise<void> {
+export async function editFile(context: CommandContext): Promise<void> {
   const { manager, terminal } = context;
   const { path, line } = await chooseFile(context);
 

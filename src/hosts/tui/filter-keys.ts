@@ -1,19 +1,23 @@
 import type { ManagerState } from "../../runtime/store/store.ts";
-import type { Typing, UiState } from "./store/ui.ts";
-import { currentList } from "./store/views.ts";
+import { selectCurrentList } from "./selectors/views.ts";
+import type { TextInput, UiState } from "./store/ui.ts";
 import { editLine, insertText, type Key } from "./typing.ts";
 
 /** Sets the view's filter, and moves the cursor to the best match. A log follows its last line. */
-function applyFilter(state: ManagerState, ui: UiState, { text, caret }: Typing): Partial<UiState> {
+function applyFilter(
+  state: ManagerState,
+  ui: UiState,
+  { text, caret }: TextInput,
+): Partial<UiState> {
   const change = { finding: caret, filters: { ...ui.filters, [ui.view]: text } };
   const filtered = { ...ui, ...change, cursors: { ...ui.cursors, [ui.view]: undefined } };
-  const bestMatch = ui.view === "logs" ? undefined : currentList(state, filtered).keyAt(0);
+  const bestMatch = ui.view === "logs" ? undefined : selectCurrentList(state, filtered).keyAt(0);
 
   return { ...change, cursors: { ...ui.cursors, [ui.view]: bestMatch } };
 }
 
 /** Undefined unless the user is typing a filter. */
-function readFilterInput({ view, filters, finding: caret }: UiState): Typing | undefined {
+function readFilterInput({ view, filters, filterCaret: caret }: UiState): TextInput | undefined {
   return caret === undefined ? undefined : { text: filters[view] ?? "", caret };
 }
 
@@ -29,8 +33,9 @@ export function handleFilterKey(
   const edited = editLine(input, key);
 
   if (edited) return applyFilter(state, ui, edited);
-  if (key === "enter") return { finding: undefined };
-  if (key === "escape") return { finding: undefined, filters: { ...ui.filters, [ui.view]: "" } };
+  if (key === "enter") return { filterCaret: undefined };
+  if (key === "escape")
+    return { filterCaret: undefined, filters: { ...ui.filters, [ui.view]: "" } };
 
   return undefined;
 }

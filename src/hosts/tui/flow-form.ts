@@ -1,13 +1,13 @@
 import type { Values } from "../../shared/form.ts";
-import { messageOf } from "../../shared/problem.ts";
-import type { Context, ScreenHandle } from "./context.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import type { CommandContext, ScreenHandle } from "./context.ts";
 import type { Route } from "./store/routes.ts";
 
 /** For each open form, the flow that waits for its values. */
 const waitingFlows = new WeakMap<ScreenHandle, (values: Values) => void>();
 
 /** What Enter does in a `FlowForm`. */
-export function submitFlowForm({ screen }: Context, values: Values): void {
+export function submitFlowForm({ screen }: CommandContext, values: Values): void {
   if (screen) waitingFlows.get(screen)?.(values);
 }
 
@@ -16,10 +16,10 @@ export function submitFlowForm({ screen }: Context, values: Values): void {
  * If a later step fails or is declined, the user can correct a field instead of typing them all again.
  */
 export class FlowForm {
-  readonly #context: Context;
+  readonly #context: CommandContext;
   #screen: ScreenHandle | undefined;
 
-  constructor(context: Context) {
+  constructor(context: CommandContext) {
     this.#context = context;
   }
 
@@ -35,7 +35,7 @@ export class FlowForm {
     const submitted = new Promise<Values>((resolve) => waitingFlows.set(screen, resolve));
     const closed = screen.answer.then(() => undefined);
 
-    return this.#context.wait(Promise.race([submitted, closed]));
+    return this.#context.waitInBackground(Promise.race([submitted, closed]));
   }
 
   /** Runs the flow again and again while the form is open. `runFlow` returns true once it has saved. */
@@ -46,7 +46,7 @@ export class FlowForm {
       try {
         if (await runFlow()) this.#screen?.close();
       } catch (error) {
-        this.#context.say(messageOf(error), "bad");
+        this.#context.showMessage(getErrorMessage(error), "bad");
       }
 
       // The flow ended before it read the form, and would only do so again.

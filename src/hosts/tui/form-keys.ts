@@ -1,6 +1,6 @@
 import { isBareAddress } from "../../features/add/link.ts";
-import { type Field, fieldError, pickedIn, type Values } from "../../shared/form.ts";
-import { own } from "../../shared/json.ts";
+import { type Field, splitPickedOptions, type Values, validateField } from "../../shared/form.ts";
+import { getOwn } from "../../shared/json.ts";
 import {
   clampIndex,
   type FormControls,
@@ -9,7 +9,7 @@ import {
   selectFormState,
 } from "./controls.ts";
 import type { OpenScreen } from "./store/routes.ts";
-import type { Typing } from "./store/ui.ts";
+import type { TextInput } from "./store/ui.ts";
 import { editLine, insertText, type Key } from "./typing.ts";
 
 const OPTION_STEPS: Record<Key, number> = { left: -1, right: 1, space: 1 };
@@ -18,7 +18,7 @@ export function focusField(field: Field | undefined): { change: Partial<OpenScre
   return { change: { cursor: field?.name, caret: undefined } };
 }
 
-function setFieldText(open: OpenScreen, field: Field, { text, caret }: Typing): InputResult {
+function setFieldText(open: OpenScreen, field: Field, { text, caret }: TextInput): InputResult {
   const { name, initial = "" } = field;
 
   // Moving the caret is not an edit, so the field goes on following the file.
@@ -26,26 +26,26 @@ function setFieldText(open: OpenScreen, field: Field, { text, caret }: Typing): 
   if (isUntouched) return { change: { cursor: name, caret } };
 
   const typed = { ...open.typed, [name]: text };
-  const typedOver = { [name]: initial, ...open.typedOver };
+  const typedOver = { [name]: initial, ...open.valuesBeforeTyping };
 
-  return { change: { cursor: name, caret, typed, typedOver } };
+  return { change: { cursor: name, caret, typed, valuesBeforeTyping: typedOver } };
 }
 
 /** The text holds the ticked values, one on each line. The caret is the index of an option. */
-function editCheckboxes(values: string[], { text, caret }: Typing, key: Key): Typing {
+function editCheckboxes(values: string[], { text, caret }: TextInput, key: Key): TextInput {
   if (key !== "space") {
-    const step = own(OPTION_STEPS, key) ?? 0;
+    const step = getOwn(OPTION_STEPS, key) ?? 0;
 
     return { text, caret: clampIndex(caret + step, values.length - 1) };
   }
 
-  const ticked = new Set(pickedIn(text)).symmetricDifference(new Set([values[caret]]));
+  const ticked = new Set(splitPickedOptions(text)).symmetricDifference(new Set([values[caret]]));
 
   return { text: values.filter((value) => ticked.has(value)).join("\n"), caret };
 }
 
-function editChoice(values: string[], { text, caret }: Typing, key: Key): Typing | undefined {
-  const step = own(OPTION_STEPS, key);
+function editChoice(values: string[], { text, caret }: TextInput, key: Key): TextInput | undefined {
+  const step = getOwn(OPTION_STEPS, key);
   if (!step) return undefined;
 
   return { text: values.at((values.indexOf(text) + step) % values.length) ?? "", caret };
@@ -54,9 +54,9 @@ function editChoice(values: string[], { text, caret }: Typing, key: Key): Typing
 /** Undefined when the key does nothing in this field. */
 function editField(
   { kind, options, required }: Field,
-  typing: Typing,
+  typing: TextInput,
   key: Key,
-): Typing | undefined {
+): TextInput | undefined {
   if (!options) return editLine(typing, key);
 
   const values = options.map(({ value }) => value);
@@ -68,12 +68,12 @@ function editField(
 /** Stops at the first field that is invalid, and puts the cursor on it. */
 function submitForm(open: OpenScreen, form: FormControls, values: Values): InputResult {
   for (const field of form.fields) {
-    const error = fieldError(field, values[field.name] ?? "");
+    const error = validateField(field, values[field.name] ?? "");
     if (error) return { change: { ...focusField(field).change, error: `${field.label} ${error}` } };
   }
 
   const stale = form.fields.filter(
-    ({ name, initial = "" }) => (own(open.typedOver, name) ?? initial) !== initial,
+    ({ name, initial = "" }) => (getOwn(open.valuesBeforeTyping, name) ?? initial) !== initial,
   );
 
   return { action: (context) => form.onSubmit(context, values, stale) };
@@ -83,7 +83,7 @@ export function handleFormKey(open: OpenScreen, form: FormControls, key: Key): I
   const { fields } = form;
   const { values, index, field, caret } = selectFormState(open, fields);
 
-  const screenKey = own(form.keys ?? {}, key);
+  const screenKey = getOwn(form.keys ?? {}, key);
   if (screenKey) return { action: (context) => screenKey.run(context, values) };
 
   if (key === "enter") return submitForm(open, form, values);

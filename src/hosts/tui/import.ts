@@ -9,12 +9,12 @@ import { importsAtAGlance, isBuiltInOn, turnOffBuiltIn } from "../../features/im
 import { NOTHING_TO_IMPORT } from "../../features/import/report.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { agrees, type Context } from "./context.ts";
+import { askYesOrNo, type CommandContext } from "./context.ts";
 import { save } from "./save.ts";
 import { askTrust } from "./trust.ts";
 
 async function pickServers(
-  { ask, say }: Context,
+  { ask, showMessage: say }: CommandContext,
   candidates: Candidate[],
   problems: string[],
 ): Promise<Candidate[]> {
@@ -28,11 +28,11 @@ async function pickServers(
   return candidates.filter((_, index) => answer?.ticked?.includes(String(index)));
 }
 
-export async function runImport(context: Context): Promise<void> {
+export async function runImport(context: CommandContext): Promise<void> {
   const user = createPrompter<ImportQuestion, ImportAnswers>({
     "pick-servers": ({ candidates, problems }) =>
       pickServers(context, candidates, problems.map(describeProblem)),
-    "write-secret": ({ path }) => agrees(context, { kind: "secret", path }),
+    "write-secret": ({ path }) => askYesOrNo(context, { kind: "secret", path }),
     "needs-trust": () => askTrust(context),
   });
 
@@ -41,14 +41,14 @@ export async function runImport(context: Context): Promise<void> {
 }
 
 /** `/mcp setup`. */
-export async function runSetup(context: Context): Promise<void> {
+export async function runSetup(context: CommandContext): Promise<void> {
   await runImport(context);
 
-  if (isBuiltInOn(context.manager) && (await agrees(context, { kind: "built-in" })))
+  if (isBuiltInOn(context.manager) && (await askYesOrNo(context, { kind: "built-in" })))
     await save(context, () => turnOffBuiltIn(context.manager));
 }
 
 /** While the user has no servers, the manager lists those that it could import. */
-export function lookForImports({ manager, set }: Context): void {
+export function lookForImports({ manager, setUi: set }: CommandContext): void {
   set({ importable: importsAtAGlance(manager) });
 }

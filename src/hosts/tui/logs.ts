@@ -1,21 +1,24 @@
 import { LOG_CHANNELS } from "../../runtime/store/store.ts";
-import { type Command, type Context, nextOf } from "./context.ts";
-import { logList } from "./store/lists.ts";
+import { type Command, type CommandContext, cycleValue } from "./context.ts";
+import { selectLogList } from "./selectors/lists.ts";
 
-function showNextLog({ ui, set }: Context): void {
-  set({ channel: nextOf(LOG_CHANNELS, ui.channel), cursors: { ...ui.cursors, logs: undefined } });
+function showNextLog({ ui, setUi: set }: CommandContext): void {
+  set({
+    channel: cycleValue(LOG_CHANNELS, ui.channel),
+    cursors: { ...ui.cursors, logs: undefined },
+  });
 }
 
 /** A log follows its newest line while it has no cursor. */
-function toggleFollowing({ state, ui, set }: Context): void {
-  const { keyAt, index } = logList(state, ui);
+function toggleFollowing({ state, ui, setUi: set }: CommandContext): void {
+  const { keyAt, index } = selectLogList(state, ui);
   const currentLine = keyAt(index) ?? "0";
 
   set({ cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : currentLine } });
 }
 
-function openLogLine({ state, ui, server, open }: Context): void {
-  const id = logList(state, ui).selected?.id ?? 0;
+function openLogLine({ state, ui, server, open }: CommandContext): void {
+  const id = selectLogList(state, ui).selected?.id ?? 0;
 
   open({ kind: "log-line", server: server?.name ?? "", channel: ui.channel, id });
 }
@@ -41,7 +44,7 @@ export const LOG_COMMANDS: Command[] = [
     keys: ["enter"],
     views: ["logs"],
     unavailable: ({ state, ui }) =>
-      logList(state, ui).selected ? undefined : "There are no lines",
+      selectLogList(state, ui).selected ? undefined : "There are no lines",
     run: openLogLine,
   },
 ];

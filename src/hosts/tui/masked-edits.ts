@@ -4,7 +4,7 @@ import type { StdioTarget } from "../../config/server.ts";
 import { MASK, maskJson } from "../../secrets/mask.ts";
 import type { Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { wordsFrom } from "./entry-text.ts";
+import { parseTypedWords } from "./entry-text.ts";
 
 interface OriginalWord {
   /** The masked word with the word before it, such as `--token ••••`. */
@@ -54,7 +54,7 @@ function restoreCommandSecrets(target: StdioTarget, typed: string[]): (string | 
 
 /** Patches only the command, or only the arguments, if the other is unchanged. */
 export function createCommandPatches(target: StdioTarget, line: string): Patch[] {
-  const typed = wordsFrom(line);
+  const typed = parseTypedWords(line);
   if (/^\w+=/.test(typed[0] ?? ""))
     throw new Failure("The command begins with a variable", 'Put that under "More variables".');
 

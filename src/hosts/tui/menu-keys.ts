@@ -1,5 +1,5 @@
 import type { Option } from "../../shared/dialog.ts";
-import { own } from "../../shared/json.ts";
+import { getOwn } from "../../shared/json.ts";
 import {
   clampIndex,
   type InputResult,
@@ -58,14 +58,14 @@ function findCursorStep(open: OpenScreen, menu: MenuControls, key: Key): number 
   if (!menu.isConsent) Object.assign(steps, { pageup: -PAGE_STEP, pagedown: PAGE_STEP });
   if (treatsLettersAsCommands(open, menu)) Object.assign(steps, { k: -1, j: 1, G: Infinity });
 
-  return own(steps, key);
+  return getOwn(steps, key);
 }
 
 export function handleMenuKey(open: OpenScreen, menu: MenuControls, key: Key): InputResult {
   const { options, index, value, ticked } = selectMenuState(open, menu);
   const isChecklist = menu.ticked !== undefined;
 
-  const screenKey = own(menu.keys ?? {}, key);
+  const screenKey = getOwn(menu.keys ?? {}, key);
   if (screenKey) return { action: (context) => screenKey.run(context, { value, ticked }) };
 
   if (key === "enter" && (isChecklist || menu.options.length === 0))

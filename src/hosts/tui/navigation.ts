@@ -1,13 +1,15 @@
-import { readSeen, seenNow, writeSeen } from "../../runtime/catalog/seen.ts";
-import { type Action, type Command, type Context, nextOf } from "./context.ts";
+import { readSeen, toSeenTools, writeSeen } from "../../runtime/catalog/seen.ts";
+import { type Action, type Command, type CommandContext, cycleValue } from "./context.ts";
 import { clampIndex } from "./controls.ts";
-
+import { selectCurrentList, VIEW_IDS, VIEWS } from "./selectors/views.ts";
 import { SERVER_SORTS, TOOL_SORTS, type View } from "./store/ui.ts";
-import { currentList, VIEW_IDS, VIEWS } from "./store/views.ts";
 
 /** Puts the cursor on a row. On the newest log line or call, the cursor follows new ones. */
-export function moveTo({ state, ui, set }: Context, key: string | undefined): void {
-  const { items, keyAt } = currentList(state, ui);
+export function moveCursorToRow(
+  { state, ui, setUi: set }: CommandContext,
+  key: string | undefined,
+): void {
+  const { items, keyAt } = selectCurrentList(state, ui);
   const isNewest =
     (ui.view === "logs" && key === keyAt(items.length - 1)) ||
     (ui.view === "calls" && key === keyAt(0));
@@ -16,51 +18,51 @@ export function moveTo({ state, ui, set }: Context, key: string | undefined): vo
 }
 
 /** `step` gets the number of rows in a page, and returns how many rows to move. */
-export function moveBy(step: (pageRows: number) => number): Action {
+export function moveCursorBy(step: (pageRows: number) => number): Action {
   return (context) => {
-    const { index, items, keyAt } = currentList(context.state, context.ui);
+    const { index, items, keyAt } = selectCurrentList(context.state, context.ui);
     const pageRows = Math.max(1, Math.floor(context.ui.size.rows / 2) - 2);
 
-    moveTo(context, keyAt(clampIndex(index + step(pageRows), items.length - 1)));
+    moveCursorToRow(context, keyAt(clampIndex(index + step(pageRows), items.length - 1)));
   };
 }
 
 /** Marks the row under the cursor, or unmarks it. */
-export function mark({ state, ui, set }: Context): void {
-  const { index, keyAt } = currentList(state, ui);
+export function toggleMark({ state, ui, setUi: set }: CommandContext): void {
+  const { index, keyAt } = selectCurrentList(state, ui);
 
   set({ marks: ui.marks.symmetricDifference(new Set([keyAt(index) ?? ""])) });
 }
 
-export function markAll({ state, ui, set }: Context): void {
-  const { items, keyAt } = currentList(state, ui);
+export function toggleAllMarks({ state, ui, setUi: set }: CommandContext): void {
+  const { items, keyAt } = selectCurrentList(state, ui);
   const shown = new Set(items.map((_, index) => keyAt(index) ?? ""));
 
   set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
 }
 
 export const CURSOR_COMMANDS: Command[] = [
-  { title: "Up", keys: ["up", "k"], run: moveBy(() => -1) },
-  { title: "Down", keys: ["down", "j"], run: moveBy(() => 1) },
-  { title: "Page up", keys: ["pageup"], run: moveBy((pageRows) => -pageRows) },
-  { title: "Page down", keys: ["pagedown"], run: moveBy((pageRows) => pageRows) },
-  { title: "First", keys: ["home"], run: moveBy(() => -Infinity) },
-  { title: "Last", keys: ["end", "G"], run: moveBy(() => Infinity) },
+  { title: "Up", keys: ["up", "k"], run: moveCursorBy(() => -1) },
+  { title: "Down", keys: ["down", "j"], run: moveCursorBy(() => 1) },
+  { title: "Page up", keys: ["pageup"], run: moveCursorBy((pageRows) => -pageRows) },
+  { title: "Page down", keys: ["pagedown"], run: moveCursorBy((pageRows) => pageRows) },
+  { title: "First", keys: ["home"], run: moveCursorBy(() => -Infinity) },
+  { title: "Last", keys: ["end", "G"], run: moveCursorBy(() => Infinity) },
 ];
 
 /** Records the tools that the Tools view was showing, so that they are no longer marked as new. */
-export async function markToolsSeen({ manager, state, ui }: Context): Promise<void> {
+export async function markToolsSeen({ manager, state, ui }: CommandContext): Promise<void> {
   if (ui.view !== "tools") return;
 
   const names = ui.allServers ? [...state.servers.keys()] : [ui.cursors.servers ?? ""];
 
   for (const name of names) {
     const server = state.servers.get(name);
-    if (server?.catalog) await writeSeen(manager.places, server, seenNow(server.catalog.tools));
+    if (server?.catalog) await writeSeen(manager.places, server, toSeenTools(server.catalog.tools));
   }
 }
 
-function loadSeenTools({ manager, state }: Context): void {
+function loadSeenTools({ manager, state }: CommandContext): void {
   const seen = new Map<string, Record<string, string>>();
 
   for (const server of state.servers.values()) {
@@ -71,8 +73,8 @@ function loadSeenTools({ manager, state }: Context): void {
   manager.store.setState({ seen });
 }
 
-export async function goTo(context: Context, view: View): Promise<void> {
-  const { ui, set, manager, server } = context;
+export async function switchView(context: CommandContext, view: View): Promise<void> {
+  const { ui, setUi: set, manager, server } = context;
   if (view === ui.view) return;
 
   // A tool that was chosen among all servers may belong to one that the filter hides.
@@ -93,33 +95,34 @@ export async function goTo(context: Context, view: View): Promise<void> {
     if (server?.state.kind === "idle" && !server.catalog)
       manager.connect(server.name).catch(() => {});
   }
-  if (view === "changes") (await import("../../changes/history/in-use.ts")).loadChanges(manager);
+  if (view === "changes")
+    (await import("../../changes/history/actions-here.ts")).loadChanges(manager);
 
   // `context` still describes the view that the user has left.
   await markToolsSeen(context);
 }
 
-function goBack(context: Context): unknown {
-  const { ui, set, terminal, say, keyFor } = context;
+function goBack(context: CommandContext): unknown {
+  const { ui, setUi: set, terminal, showMessage: say, getCommandKey: keyFor } = context;
   const isFiltered = ui.filters[ui.view] || ui.effect !== "all" || ui.onlyUnused;
 
   if (ui.marks.size > 0) return set({ marks: new Set() });
   if (isFiltered)
     return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all", onlyUnused: false });
-  if (ui.view !== "servers") return goTo(context, "servers");
+  if (ui.view !== "servers") return switchView(context, "servers");
   if (terminal.closesOnEscape) return terminal.close();
 
   return say(`${keyFor("close")} closes the manager`);
 }
 
-function cycleSort({ ui, set, say }: Context): void {
+function cycleSort({ ui, setUi: set, showMessage: say }: CommandContext): void {
   if (ui.view === "tools") {
-    const toolSort = nextOf(TOOL_SORTS, ui.toolSort);
+    const toolSort = cycleValue(TOOL_SORTS, ui.toolSort);
 
     set({ toolSort, cursors: { ...ui.cursors, tools: undefined } });
     say(`Sorted by ${toolSort}`);
   } else {
-    const serverSort = nextOf(SERVER_SORTS, ui.serverSort);
+    const serverSort = cycleValue(SERVER_SORTS, ui.serverSort);
 
     set({ serverSort, order: undefined });
     say(`Sorted by ${serverSort}`);
@@ -132,14 +135,14 @@ export const VIEW_COMMANDS: Command[] = [
       id: view === "servers" ? view : undefined,
       title: `${VIEWS[view].title} view`,
       keys: [String(index + 1)],
-      run: (context) => goTo(context, view),
+      run: (context) => switchView(context, view),
     }),
   ),
   {
     title: "Find, by words or a * pattern",
     keys: ["/"],
     hint: "find",
-    run: ({ ui, set }) => set({ finding: ui.filters[ui.view]?.length ?? 0 }),
+    run: ({ ui, setUi: set }) => set({ filterCaret: ui.filters[ui.view]?.length ?? 0 }),
   },
   {
     title: "Sort another way",
@@ -152,14 +155,14 @@ export const VIEW_COMMANDS: Command[] = [
     title: "Show only what is unused, or all",
     keys: ["n"],
     views: ["servers", "tools"],
-    run: ({ ui, set }) => set({ onlyUnused: !ui.onlyUnused }),
+    run: ({ ui, setUi: set }) => set({ onlyUnused: !ui.onlyUnused }),
   },
   {
     title: "Copy the command, tool name, log or diff",
     keys: ["y"],
     unavailable: ({ state, ui }) =>
       VIEWS[ui.view].copy(state, ui) ? undefined : "There is nothing to copy",
-    run({ state, ui, terminal, say }) {
+    run({ state, ui, terminal, showMessage: say }) {
       terminal.copy(VIEWS[ui.view].copy(state, ui) ?? "");
       say("Copied, with secrets masked");
     },
@@ -167,7 +170,7 @@ export const VIEW_COMMANDS: Command[] = [
   {
     title: "Leave the mouse to the terminal, for selecting text, or take it back",
     keys: ["M"],
-    run({ ui, set, say }) {
+    run({ ui, setUi: set, showMessage: say }) {
       set({ takesMouse: !ui.takesMouse });
       say(ui.takesMouse ? "The mouse selects text now" : "The mouse scrolls and picks now");
     },

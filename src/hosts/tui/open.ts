@@ -3,7 +3,7 @@ import type { Controller } from "./controller.ts";
 /** What the manager does first: a plain open, `/mcp setup`, or `/mcp login`. */
 export type Opening = { kind: "manager" } | { kind: "setup" } | { kind: "sign-in"; server: string };
 
-export function begin(controller: Controller, opening: Opening): Promise<void> {
+export function runOpeningCommand(controller: Controller, opening: Opening): Promise<void> {
   return controller.run({
     async run(context) {
       if (opening.kind === "setup") return (await import("./import.ts")).runSetup(context);

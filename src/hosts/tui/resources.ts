@@ -1,11 +1,11 @@
 import { allResources, contentsAsResult, readResource } from "../../runtime/tools/resources.ts";
 import { stringOr } from "../../shared/json.ts";
-import type { Context } from "./context.ts";
-import { runInScreen } from "./running.ts";
-import type { ListedResource, RouteOf } from "./store/routes.ts";
+import type { CommandContext } from "./context.ts";
+import { runInScreen } from "./run-in-screen.ts";
+import type { ListedResource, ScreenRoute } from "./store/routes.ts";
 
 async function listResourcesAndTemplates(
-  { manager }: Context,
+  { manager }: CommandContext,
   server: string,
   signal: AbortSignal,
 ): Promise<ListedResource[]> {
@@ -21,11 +21,13 @@ async function listResourcesAndTemplates(
   });
 }
 
-export async function browseResources(context: Context, server: string): Promise<void> {
-  const screen = context.open<RouteOf<"resources">>({ kind: "resources", server });
+export async function browseResources(context: CommandContext, server: string): Promise<void> {
+  const screen = context.open<ScreenRoute<"resources">>({ kind: "resources", server });
 
   try {
-    const listed = await context.wait(listResourcesAndTemplates(context, server, screen.signal));
+    const listed = await context.waitInBackground(
+      listResourcesAndTemplates(context, server, screen.signal),
+    );
 
     screen.update({ listed });
   } catch (error) {
@@ -36,8 +38,8 @@ export async function browseResources(context: Context, server: string): Promise
   }
 }
 
-export function showResource(context: Context, server: string, uri: string): Promise<void> {
-  const screen = context.open<RouteOf<"resource">>({
+export function showResource(context: CommandContext, server: string, uri: string): Promise<void> {
+  const screen = context.open<ScreenRoute<"resource">>({
     kind: "resource",
     server,
     uri,

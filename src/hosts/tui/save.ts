@@ -1,14 +1,14 @@
 import { sep } from "node:path";
 import { addNotes, type ChangeSet, joinSummaries } from "../../changes/change-set.ts";
 import type { Preview } from "../../changes/preview.ts";
-import { editedAt, type Server, type Source } from "../../config/server.ts";
+import { findEditedEntry, type Server, type Source } from "../../config/server.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { costChange, type ToolRow } from "../../runtime/store/tools.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { formatTokens, tildePath } from "../../shared/text.ts";
+import { abbreviateHome, formatTokens } from "../../shared/text.ts";
 import type { Editor } from "../editor.ts";
-import type { Context } from "./context.ts";
+import type { CommandContext } from "./context.ts";
 import { askTrust } from "./trust.ts";
 
 /** A project's file is named from the project's folder. */
@@ -17,7 +17,7 @@ const shortenPath = (path: string, { cwd, agentDir }: Places): string =>
     ? path.slice(cwd.length + 1)
     : path;
 
-export type Planned = ChangeSet | Promise<ChangeSet>;
+export type PlannedChangeSet = ChangeSet | Promise<ChangeSet>;
 
 function describeCost(delta: number): string {
   if (delta === 0) return "";
@@ -39,7 +39,7 @@ function describePlaces({ results, changed }: Preview, places: Places): string {
 
 /** Says what a save changed, where, and what that costs. `before` is the state that it began with. */
 function announceSave(
-  { manager, say, keyFor }: Context,
+  { manager, showMessage: say, getCommandKey: keyFor }: CommandContext,
   saved: Preview,
   before: ManagerState,
 ): void {
@@ -62,11 +62,14 @@ function announceSave(
   const savedTone = notes.length > 0 ? "warn" : "good";
   const tone = effect === "refused" ? "bad" : savedTone;
 
-  say(tildePath(parts.filter(Boolean).join("   "), manager.places.home), tone);
+  say(abbreviateHome(parts.filter(Boolean).join("   "), manager.places.home), tone);
 }
 
 /** Saves a change, and tells the user. False if it needed trust, and the user didn't give that. */
-export async function save(context: Context, plan: (editor: Editor) => Planned): Promise<boolean> {
+export async function save(
+  context: CommandContext,
+  plan: (editor: Editor) => PlannedChangeSet,
+): Promise<boolean> {
   const { manager } = context;
   const [{ Editor }, { TrustNeeded }, { commit }] = await Promise.all([
     import("../editor.ts"),
@@ -90,13 +93,13 @@ export async function save(context: Context, plan: (editor: Editor) => Planned):
  * Makes an edit to each of these servers, and saves them as one change. If that would touch a file
  * that the team shares, the user may send it to this project's override instead.
  */
-export async function saveForEach(
-  context: Context,
+export async function saveServerEdits(
+  context: CommandContext,
   names: string[],
-  edit: (editor: Editor, server: Server, options: EditOptions) => Planned,
-  findSource: (server: Server) => Source = (server) => editedAt(server).source,
+  edit: (editor: Editor, server: Server, options: EditOptions) => PlannedChangeSet,
+  findSource: (server: Server) => Source = (server) => findEditedEntry(server).source,
 ): Promise<boolean> {
-  const { manager, ask, set } = context;
+  const { manager, ask, setUi: set } = context;
   const servers = names.map((name) => manager.server(name));
 
   const { chooseTarget } = await import("../../features/rules/team-file.ts");
@@ -127,7 +130,7 @@ export async function saveForEach(
  * Leaves the hidden items out of a selection, unless all of it is hidden. A user who marks every
  * tool and makes them direct has not asked to expose the hidden ones.
  */
-export function withoutHidden<T>(
+export function skipHiddenItems<T>(
   chosen: T[],
   isHidden: (item: T) => boolean,
 ): { rest: T[]; noted(changeSet: ChangeSet): ChangeSet } {
@@ -142,17 +145,17 @@ export function withoutHidden<T>(
 }
 
 /** Like `saveForEach`, for tools that may belong to several servers. */
-export function saveForTools(
-  context: Context,
+export function saveToolEdits(
+  context: CommandContext,
   rows: ToolRow[],
-  edit: (editor: Editor, server: string, tools: string[], options: EditOptions) => Planned,
+  edit: (editor: Editor, server: string, tools: string[], options: EditOptions) => PlannedChangeSet,
   findSource?: (server: Server) => Source,
 ): Promise<boolean> {
   const groups = Map.groupBy(rows, ({ server }) => server);
   const listTools = (name: string): string[] =>
     groups.get(name)?.map(({ tool }) => tool.name) ?? [];
 
-  return saveForEach(
+  return saveServerEdits(
     context,
     [...groups.keys()],
     (editor, { name }, options) => edit(editor, name, listTools(name), options),

@@ -1,4 +1,4 @@
-import { own } from "../../shared/json.ts";
+import { getOwn } from "../../shared/json.ts";
 import {
   type Controls,
   clampIndex,
@@ -53,7 +53,7 @@ function handleScrollKey(open: OpenScreen, controls: Controls, key: Key): InputR
       G: all,
     });
 
-  return scrollBody(open, controls, own(steps, key));
+  return scrollBody(open, controls, getOwn(steps, key));
 }
 
 function isRefusalKey({ guard }: OpenScreen, controls: Controls, key: Key): boolean {
@@ -101,7 +101,7 @@ function isCursorLost({ cursor }: OpenScreen, controls: Controls): boolean {
 
 function copyText(text: string): InputResult {
   return {
-    action({ terminal, say }) {
+    action({ terminal, showMessage: say }) {
       terminal.copy(text);
       say("Copied");
     },
@@ -109,7 +109,7 @@ function copyText(text: string): InputResult {
 }
 
 function handlePageKey(page: PageControls, key: Key): InputResult {
-  const screenKey = own(page.keys ?? {}, key);
+  const screenKey = getOwn(page.keys ?? {}, key);
   if (screenKey) return { action: (context) => screenKey.run(context, undefined) };
 
   return key === "enter" ? CLOSE : NO_CHANGE;

@@ -28,7 +28,7 @@ export class Screens {
   open<R extends Route>(route: R, isUnexpected: boolean = false): ScreenHandle<R> {
     const id = ++this.#lastId;
     const handle = this.#createHandle<R>(id);
-    const open = { id, route, scroll: 0, query: "", ticks: {}, typed: {}, typedOver: {} };
+    const open = { id, route, scroll: 0, query: "", ticks: {}, typed: {}, valuesBeforeTyping: {} };
 
     this.#handles.set(id, handle as ScreenHandle);
     this.#ui.setState(({ screens }) =>
@@ -58,7 +58,7 @@ export class Screens {
   }
 
   /** A screen's component calls this each time it draws. */
-  drawn(id: number, controls: Controls): void {
+  reportDrawn(id: number, controls: Controls): void {
     this.#drawn = { id, controls };
     this.#onDrawn?.();
   }
@@ -69,7 +69,7 @@ export class Screens {
   }
 
   /** Resolves when a screen is next drawn or closed. */
-  nextDrawing(): Promise<void> {
+  waitForDrawing(): Promise<void> {
     return new Promise((resolve) => {
       this.#onDrawn = resolve;
     });
@@ -84,7 +84,7 @@ export class Screens {
       signal: closing.signal,
       update: (change) =>
         this.#updateScreen(id, (open) => ({ ...open, route: { ...open.route, ...change } })),
-      point: (cursor) => this.change(id, { cursor }),
+      moveCursor: (cursor) => this.change(id, { cursor }),
       search: (query) => this.change(id, { query }),
       close: (answer) => {
         if (!this.#handles.delete(id)) return;

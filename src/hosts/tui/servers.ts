@@ -1,11 +1,17 @@
 import { isActive, isTurnedOn, type Server } from "../../config/server.ts";
-import { whyNoSignIn } from "../../runtime/sign-ins.ts";
+import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import { hasResources } from "../../shared/catalog.ts";
-import { plural, tildePath } from "../../shared/text.ts";
-import { fixable, whyNotEditable, whyNotRunnable } from "./availability.ts";
-import { type Command, type Context, onServer, onServers, type Scene } from "./context.ts";
-import { goTo, mark, markAll } from "./navigation.ts";
-import { save, saveForEach } from "./save.ts";
+import { abbreviateHome, plural } from "../../shared/text.ts";
+import { findFixableProblem, whyNotEditable, whyNotRunnable } from "./availability.ts";
+import {
+  type AppState,
+  type Command,
+  type CommandContext,
+  defineMarkedServersCommand,
+  defineServerCommand,
+} from "./context.ts";
+import { switchView, toggleAllMarks, toggleMark } from "./navigation.ts";
+import { save, saveServerEdits } from "./save.ts";
 import { isTurnedOffByOtherFile } from "./selectors/rules.ts";
 import { askTrust } from "./trust.ts";
 
@@ -20,7 +26,7 @@ function planToggle(servers: Server[]): { enabled: boolean; toggled: Server[] } 
     : { enabled: true, toggled: servers };
 }
 
-function toggleEnabled(context: Context, servers: Server[]): Promise<boolean> {
+function toggleEnabled(context: CommandContext, servers: Server[]): Promise<boolean> {
   const { enabled, toggled } = planToggle(servers);
 
   // No edit to the team's file could turn this one on, so don't ask which file to edit.
@@ -28,15 +34,15 @@ function toggleEnabled(context: Context, servers: Server[]): Promise<boolean> {
   if (blocked && (toggled.length === 1 || !blocked.override))
     return save(context, (editor) => editor.setEnabled(blocked.name, true));
 
-  return saveForEach(context, listNames(toggled), (editor, { name }, options) =>
+  return saveServerEdits(context, listNames(toggled), (editor, { name }, options) =>
     editor.setEnabled(name, enabled, options),
   );
 }
 
-async function toggleInProject(context: Context, servers: Server[]): Promise<void> {
+async function toggleInProject(context: CommandContext, servers: Server[]): Promise<void> {
   if (!context.state.trust.trusted && !(await askTrust(context))) return;
 
-  await saveForEach(
+  await saveServerEdits(
     context,
     listNames(planToggle(servers).toggled),
     (editor, { name }) => editor.toggleInProject(name),
@@ -45,29 +51,29 @@ async function toggleInProject(context: Context, servers: Server[]): Promise<voi
 }
 
 /** Errors are ignored here, because each server's row shows its own. */
-function reconnect({ manager }: Context, servers: Server[]): void {
+function reconnect({ manager }: CommandContext, servers: Server[]): void {
   for (const server of servers) manager.restart(server).catch(() => {});
 }
 
 /** Reconnects from a screen. It never starts a waiting server, whose command may not be in view. */
-export function restartRunning(context: Context, name: string): void {
+export function restartFromScreen(context: CommandContext, name: string): void {
   context.manager.checkRunnable(name);
   reconnect(context, [context.manager.server(name)]);
 }
 
 export async function setWatched(
-  { manager, say, wait }: Context,
+  { manager, showMessage: say, waitInBackground: wait }: CommandContext,
   name: string,
   isWatched: boolean,
 ): Promise<void> {
   const paths = await wait(manager.setWatched(name, isWatched));
-  const places = tildePath(paths.join(", "), manager.places.home);
+  const places = abbreviateHome(paths.join(", "), manager.places.home);
 
   if (isWatched) say(`${name} restarts when code changes in ${places}`, "good");
   else say(`${name} is no longer watched`, "good");
 }
 
-function whyNotReconnectable(server: Server, scene: Scene): string | undefined {
+function whyNotReconnectable(server: Server, scene: AppState): string | undefined {
   const { view, screens } = scene.ui;
   const isCommandInView = view === "servers" && screens.length === 0 && server === scene.server;
 
@@ -83,40 +89,44 @@ function whyNoResources({ catalog }: Server): string | undefined {
   return hasResources(catalog) ? undefined : "It offers no resources";
 }
 
-const filterByState = ({ state }: Scene, kind: Server["state"]["kind"]): Server[] =>
+const filterByState = ({ state }: AppState, kind: Server["state"]["kind"]): Server[] =>
   [...state.servers.values()].filter((server) => server.state.kind === kind);
 
 export const SERVER_COMMANDS: Command[] = [
-  onServers({
+  defineMarkedServersCommand({
     title: "Turn on or off",
     keys: ["space"],
     hint: "on/off",
     unavailable: whyNotEditable,
     run: toggleEnabled,
   }),
-  onServers({
+  defineMarkedServersCommand({
     id: "project",
     title: "Turn on or off in this project",
     keys: ["p"],
     unavailable: whyNotEditable,
     run: toggleInProject,
   }),
-  onServers({
+  defineMarkedServersCommand({
     title: "Exposure",
     keys: ["x"],
     hint: "exposure",
     unavailable: whyNotEditable,
     run: ({ open }, servers) => open({ kind: "exposure", servers: listNames(servers) }),
   }),
-  onServers({
+  defineMarkedServersCommand({
     title: "Ask before its tools run",
     keys: ["A"],
     hint: "ask first",
     unavailable: whyNotEditable,
     run: ({ open }, servers) => open({ kind: "asking", servers: listNames(servers) }),
   }),
-  onServer({ title: "Tools", keys: ["t"], run: (context) => goTo(context, "tools") }),
-  onServers({
+  defineServerCommand({
+    title: "Tools",
+    keys: ["t"],
+    run: (context) => switchView(context, "tools"),
+  }),
+  defineMarkedServersCommand({
     id: "reconnect",
     title: "Reconnect, or start one that is waiting",
     keys: ["r"],
@@ -124,7 +134,7 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: whyNotReconnectable,
     run: reconnect,
   }),
-  onServer({
+  defineServerCommand({
     id: "watch",
     title: "Restart it whenever its code changes, or stop that",
     keys: ["w"],
@@ -133,34 +143,35 @@ export const SERVER_COMMANDS: Command[] = [
       scene.state.watched.has(server.name) ? undefined : whyNotRunnable(server, scene),
     run: (context, { name }) => setWatched(context, name, !context.state.watched.has(name)),
   }),
-  onServer({
+  defineServerCommand({
     id: "sign-in",
     title: "Sign in or out",
     keys: ["s"],
-    unavailable: whyNoSignIn,
+    unavailable: explainNoSignIn,
     async run(context, { name, signedIn, state }) {
       if (signedIn && state.kind !== "needs-auth") context.open({ kind: "account", server: name });
       else await (await import("./sign-in.ts")).signIn(context, name);
     },
   }),
-  onServer({
+  defineServerCommand({
     id: "stored-keys",
     title: "Stored keys: enter one, or move secrets out of the file",
     keys: ["K"],
     run: async (context, server) => (await import("./secrets.ts")).openKeys(context, server),
   }),
-  onServer({
+  defineServerCommand({
     id: "fix",
     title: "Make the suggested fix",
     keys: ["F"],
-    unavailable: (server) => (fixable(server) ? undefined : "There is no automatic fix for it"),
+    unavailable: (server) =>
+      findFixableProblem(server) ? undefined : "There is no automatic fix for it",
     run(context, server) {
-      const { fix, file } = fixable(server) ?? {};
+      const { fix, file } = findFixableProblem(server) ?? {};
 
       return fix ? save(context, (editor) => editor.mend(server, fix, file)) : undefined;
     },
   }),
-  onServer({
+  defineServerCommand({
     id: "edit",
     title: "Edit",
     keys: ["e"],
@@ -175,39 +186,49 @@ export const SERVER_COMMANDS: Command[] = [
     isAction: true,
     run: async (context) => (await import("./external-editor.ts")).editFile(context),
   },
-  onServer({
+  defineServerCommand({
     title: "Lifecycle",
     keys: ["L"],
     unavailable: whyNotEditable,
     run: ({ open }, { name }) => open({ kind: "lifecycle", server: name }),
   }),
-  onServer({ id: "logs", title: "Logs", keys: ["l"], run: (context) => goTo(context, "logs") }),
-  onServer({
+  defineServerCommand({
+    id: "logs",
+    title: "Logs",
+    keys: ["l"],
+    run: (context) => switchView(context, "logs"),
+  }),
+  defineServerCommand({
     title: "Browse resources",
     keys: ["b"],
     unavailable: (server, scene) => whyNotRunnable(server, scene) ?? whyNoResources(server),
     run: async (context, { name }) =>
       (await import("./resources.ts")).browseResources(context, name),
   }),
-  onServer({
+  defineServerCommand({
     id: "details",
     title: "Details",
     keys: ["v"],
     run: ({ open }, { name }) => open({ kind: "details", server: name }),
   }),
-  onServer({
+  defineServerCommand({
     title: "Move to another file",
     keys: [">"],
     unavailable: whyNotEditable,
     run: ({ open }, { name }) => open({ kind: "move", server: name }),
   }),
-  onServer({
+  defineServerCommand({
     title: "Remove",
     keys: ["D"],
     run: ({ open }, { name }) => open({ kind: "remove", server: name }),
   }),
-  onServer({ title: "Mark or unmark", keys: ["m"], isAction: false, run: mark }),
-  onServer({ title: "Mark all shown, or none", keys: ["*"], isAction: false, run: markAll }),
+  defineServerCommand({ title: "Mark or unmark", keys: ["m"], isAction: false, run: toggleMark }),
+  defineServerCommand({
+    title: "Mark all shown, or none",
+    keys: ["*"],
+    isAction: false,
+    run: toggleAllMarks,
+  }),
   {
     title: "Reconnect all that failed",
     keys: ["R"],
@@ -218,7 +239,7 @@ export const SERVER_COMMANDS: Command[] = [
       const failed = filterByState(context, "failed");
 
       reconnect(context, failed);
-      context.say(`Reconnecting ${plural(failed.length, "server")}`);
+      context.showMessage(`Reconnecting ${plural(failed.length, "server")}`);
     },
   },
   {
@@ -232,7 +253,7 @@ export const SERVER_COMMANDS: Command[] = [
       const idle = filterByState(context, "idle").filter(isActive);
 
       void context.manager.connectAll(idle);
-      context.say(`Starting ${plural(idle.length, "server")}`);
+      context.showMessage(`Starting ${plural(idle.length, "server")}`);
     },
   },
   {
@@ -250,7 +271,7 @@ export const SERVER_COMMANDS: Command[] = [
     views: ["servers"],
     run: ({ open }) => open({ kind: "search" }),
   },
-  onServer({
+  defineServerCommand({
     id: "versions",
     title: "Versions: look for new ones, pin or update",
     keys: ["V"],

@@ -3,18 +3,24 @@
 import { isActive, type Server } from "../../config/server.ts";
 import { describeSwitch } from "../../features/status/status.ts";
 import { adviceOf } from "../../runtime/store/usage.ts";
-import { type Command, type Context, onServers } from "./context.ts";
-import { saveForTools } from "./save.ts";
-import { callList } from "./store/lists.ts";
+import { type Command, type CommandContext, defineMarkedServersCommand } from "./context.ts";
+import { saveToolEdits } from "./save.ts";
+import { selectCallList } from "./selectors/lists.ts";
 
-export function switchProfile({ manager, say, set }: Context, name: string): void {
+export function switchProfile(
+  { manager, showMessage: say, setUi: set }: CommandContext,
+  name: string,
+): void {
   manager.setProfile(name);
   set({ order: undefined });
   say(describeSwitch(manager.store.getState()), "good");
 }
 
 /** If any of the servers is in use, all are paused. Otherwise all are resumed. */
-function togglePaused({ manager, say, set }: Context, servers: Server[]): void {
+function togglePaused(
+  { manager, showMessage: say, setUi: set }: CommandContext,
+  servers: Server[],
+): void {
   const names = servers.map(({ name }) => name);
   const shouldPause = servers.some(isActive);
 
@@ -32,7 +38,7 @@ export const SESSION_COMMANDS: Command[] = [
     keys: ["P"],
     run: ({ open }) => open({ kind: "profiles" }),
   },
-  onServers({
+  defineMarkedServersCommand({
     id: "pause",
     title: "Pause for this session, or resume",
     keys: ["S"],
@@ -49,8 +55,11 @@ export const SESSION_COMMANDS: Command[] = [
     unavailable: ({ state }) =>
       adviceOf(state) ? undefined : "No direct tool is known to go unused",
     run: (context) =>
-      saveForTools(context, adviceOf(context.state)?.rows ?? [], (editor, server, tools, options) =>
-        editor.setToolExposure(server, tools, "codemode", options),
+      saveToolEdits(
+        context,
+        adviceOf(context.state)?.rows ?? [],
+        (editor, server, tools, options) =>
+          editor.setToolExposure(server, tools, "codemode", options),
       ),
   },
   {
@@ -59,7 +68,8 @@ export const SESSION_COMMANDS: Command[] = [
     views: ["calls"],
     hint: "open",
     unavailable: ({ state, ui }) =>
-      callList(state, ui).selected ? undefined : "There are no calls",
-    run: ({ state, ui, open }) => open({ kind: "call", id: callList(state, ui).selected?.id ?? 0 }),
+      selectCallList(state, ui).selected ? undefined : "There are no calls",
+    run: ({ state, ui, open }) =>
+      open({ kind: "call", id: selectCallList(state, ui).selected?.id ?? 0 }),
   },
 ];

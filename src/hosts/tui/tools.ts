@@ -1,10 +1,16 @@
 import type { Exposure } from "../../policy/types.ts";
 import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
 import { whyNotEditable, whyNotRunnable } from "./availability.ts";
-import { type Command, type Context, nextOf, onServer, type Scene } from "./context.ts";
-import { mark, markAll } from "./navigation.ts";
-import { saveForTools, withoutHidden } from "./save.ts";
-import { toolList } from "./store/lists.ts";
+import {
+  type AppState,
+  type Command,
+  type CommandContext,
+  cycleValue,
+  defineServerCommand,
+} from "./context.ts";
+import { toggleAllMarks, toggleMark } from "./navigation.ts";
+import { saveToolEdits, skipHiddenItems } from "./save.ts";
+import { selectToolList } from "./selectors/lists.ts";
 import { EFFECT_FILTERS } from "./store/ui.ts";
 
 export const EXPOSURE_KEYS: Record<Exposure, string> = {
@@ -15,39 +21,40 @@ export const EXPOSURE_KEYS: Record<Exposure, string> = {
 };
 
 function onTool(
-  command: Omit<Command, "run"> & { run(context: Context, row: ToolRow): unknown },
+  command: Omit<Command, "run"> & { run(context: CommandContext, row: ToolRow): unknown },
 ): Command {
   return {
     views: ["tools"],
     isAction: true,
     ...command,
     unavailable: (scene) =>
-      toolList(scene.state, scene.ui).selected
+      selectToolList(scene.state, scene.ui).selected
         ? command.unavailable?.(scene)
         : "No tool is selected",
-    run: (context) => command.run(context, toolList(context.state, context.ui).selected as ToolRow),
+    run: (context) =>
+      command.run(context, selectToolList(context.state, context.ui).selected as ToolRow),
   };
 }
 
 /** The marked tools, or else the selected one. */
-const chosenRows = ({ state, ui }: Scene, selected: ToolRow): ToolRow[] =>
+const chosenRows = ({ state, ui }: AppState, selected: ToolRow): ToolRow[] =>
   ui.marks.size > 0
     ? [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key))
     : [selected];
 
 const expose =
   (exposure: Exposure | undefined) =>
-  (context: Context, row: ToolRow): Promise<boolean> => {
-    const { rest, noted } = withoutHidden(
+  (context: CommandContext, row: ToolRow): Promise<boolean> => {
+    const { rest, noted } = skipHiddenItems(
       chosenRows(context, row),
       ({ access }) => exposure !== "hidden" && access === "refuse",
     );
-    return saveForTools(context, rest, (editor, server, names, options) =>
+    return saveToolEdits(context, rest, (editor, server, names, options) =>
       editor.setToolExposure(server, names, exposure, options).then(noted),
     );
   };
 
-const whyNotTried = (scene: Scene): string | undefined =>
+const whyNotTried = (scene: AppState): string | undefined =>
   scene.server && whyNotRunnable(scene.server, scene);
 
 export const TOOL_COMMANDS: Command[] = [
@@ -56,14 +63,14 @@ export const TOOL_COMMANDS: Command[] = [
       title: `Make ${exposure}`,
       keys: [key],
       hint: exposure,
-      marksIn: "tools",
+      marksView: "tools",
       run: expose(exposure),
     }),
   ),
   onTool({
     title: "Inherit: remove the tool's own rule",
     keys: ["backspace"],
-    marksIn: "tools",
+    marksView: "tools",
     run: expose(undefined),
   }),
   onTool({
@@ -71,17 +78,17 @@ export const TOOL_COMMANDS: Command[] = [
     title: "Ask before it runs, or stop asking",
     keys: ["A"],
     hint: "ask",
-    marksIn: "tools",
+    marksView: "tools",
     run: async (context, row) =>
       (await import("./asking.ts")).toggleAsking(context, chosenRows(context, row)),
   }),
-  onTool({ title: "Mark or unmark", keys: ["space", "m"], hint: "mark", run: mark }),
+  onTool({ title: "Mark or unmark", keys: ["space", "m"], hint: "mark", run: toggleMark }),
   onTool({
     title: "Mark all shown, or none",
     keys: ["*"],
     hint: "all",
     isAction: false,
-    run: markAll,
+    run: toggleAllMarks,
   }),
   onTool({
     title: "Try it",
@@ -95,7 +102,7 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["."],
     unavailable: (scene) =>
       whyNotTried(scene) ??
-      (scene.ui.tried.has(toolList(scene.state, scene.ui).selected?.key ?? "")
+      (scene.ui.lastArguments.has(selectToolList(scene.state, scene.ui).selected?.key ?? "")
         ? undefined
         : "It has not been tried yet"),
     run: async (context, { key, server, tool }) =>
@@ -103,7 +110,7 @@ export const TOOL_COMMANDS: Command[] = [
         context,
         server,
         tool.name,
-        context.ui.tried.get(key) ?? {},
+        context.ui.lastArguments.get(key) ?? {},
       ),
   }),
   onTool({
@@ -116,9 +123,9 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["!"],
     views: ["tools"],
     hint: "by effect",
-    run: ({ ui, set }) =>
+    run: ({ ui, setUi: set }) =>
       set({
-        effect: nextOf(EFFECT_FILTERS, ui.effect),
+        effect: cycleValue(EFFECT_FILTERS, ui.effect),
         cursors: { ...ui.cursors, tools: undefined },
       }),
   },
@@ -127,9 +134,9 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["tab"],
     views: ["tools"],
     hint: "all servers",
-    run: ({ ui, set }) => set({ allServers: !ui.allServers }),
+    run: ({ ui, setUi: set }) => set({ allServers: !ui.allServers }),
   },
-  onServer({
+  defineServerCommand({
     title: "Pattern rules",
     keys: ["g"],
     views: ["tools"],
@@ -137,7 +144,7 @@ export const TOOL_COMMANDS: Command[] = [
     unavailable: whyNotEditable,
     run: ({ open }, { name }) => open({ kind: "rules", server: name }),
   }),
-  onServer({
+  defineServerCommand({
     id: "keep-read-only",
     title: "Keep only read-only tools, and hide any new ones; again to open all",
     keys: ["K"],

@@ -1,14 +1,17 @@
 import type { TrustDecision } from "../../features/trust/flow.ts";
 import type { ProjectReview } from "../../features/trust/review.ts";
-import type { Context } from "./context.ts";
+import type { CommandContext } from "./context.ts";
 
-async function askDecision({ ask }: Context, review: ProjectReview): Promise<TrustDecision> {
+async function askDecision({ ask }: CommandContext, review: ProjectReview): Promise<TrustDecision> {
   const answer = await ask({ kind: "trust", firstSeen: review.fingerprint });
 
   return (answer?.value ?? "later") as TrustDecision;
 }
 
-function announceDecision({ manager, say }: Context, decision: TrustDecision): void {
+function announceDecision(
+  { manager, showMessage: say }: CommandContext,
+  decision: TrustDecision,
+): void {
   const { trusted, by } = manager.store.getState().trust;
 
   if (by === "flag" && trusted !== (decision === "trust"))
@@ -17,8 +20,8 @@ function announceDecision({ manager, say }: Context, decision: TrustDecision): v
 }
 
 /** Shows what the project would run, and saves the user's decision. True when it is trusted now. */
-export async function askTrust(context: Context): Promise<boolean> {
-  const { manager, say, keyFor } = context;
+export async function askTrust(context: CommandContext): Promise<boolean> {
+  const { manager, showMessage: say, getCommandKey: keyFor } = context;
   const [{ commit }, { ProjectChanged, trustProject }] = await Promise.all([
     import("../../changes/commit.ts"),
     import("../../features/trust/flow.ts"),

@@ -1,20 +1,27 @@
 import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
-import { openAppsFor } from "../../runtime/apps/listener.ts";
+import { enableApps } from "../../runtime/apps/listener.ts";
 import { toolKey, toolRow } from "../../runtime/store/tools.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
-import { effectOf } from "../../shared/catalog.ts";
+import { getToolEffect } from "../../shared/catalog.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { agrees, type Context, type ScreenHandle } from "./context.ts";
-import { runInScreen } from "./running.ts";
+import { askYesOrNo, type CommandContext, type ScreenHandle } from "./context.ts";
+import { runInScreen } from "./run-in-screen.ts";
 import { selectToolRule } from "./selectors/rules.ts";
-import type { RouteOf } from "./store/routes.ts";
+import type { ScreenRoute } from "./store/routes.ts";
 
-type ResultRoute = RouteOf<"result">;
+type ResultRoute = ScreenRoute<"result">;
 
 /** Keeps a tool's arguments for its next Try form. They are never written to disk. */
-export function remember({ set }: Context, server: string, name: string, args: JsonObject): void {
-  set(({ tried }) => ({ tried: new Map(tried).set(toolKey(server, { name }), args) }));
+export function rememberArguments(
+  { setUi: set }: CommandContext,
+  server: string,
+  name: string,
+  args: JsonObject,
+): void {
+  set(({ lastArguments: tried }) => ({
+    lastArguments: new Map(tried).set(toolKey(server, { name }), args),
+  }));
 }
 
 function formatShellCall(server: string, tool: string, args: JsonObject): string {
@@ -28,7 +35,7 @@ function formatShellCall(server: string, tool: string, args: JsonObject): string
 }
 
 export function copyCall(
-  { manager, terminal, say }: Context,
+  { manager, terminal, showMessage: say }: CommandContext,
   { server, tool, args }: ResultRoute,
 ): void {
   const schema = toolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
@@ -42,11 +49,15 @@ export function copyCall(
  * rule restricts. This hashes what they confirm: the server's target, the tool's effect and its
  * access. Undefined when there is nothing to confirm.
  */
-function hashConsent({ manager }: Context, server: string, tool: string): string | undefined {
+function hashConsent(
+  { manager }: CommandContext,
+  server: string,
+  tool: string,
+): string | undefined {
   const row = toolRow(manager.store.getState(), server, tool);
   if (!row) return undefined;
 
-  const effect = effectOf(row.tool);
+  const effect = getToolEffect(row.tool);
   const { access } = selectToolRule(row);
   if (access === "allow" && effect === "read-only") return undefined;
 
@@ -55,13 +66,13 @@ function hashConsent({ manager }: Context, server: string, tool: string): string
 
 /** Runs the call of a result screen, for the first time or again. */
 function runCall(
-  context: Context,
+  context: CommandContext,
   screen: ScreenHandle<ResultRoute>,
   { server, tool, args, agreedTo }: ResultRoute,
 ): Promise<void> {
-  const { manager, say } = context;
+  const { manager, showMessage: say } = context;
 
-  openAppsFor(manager);
+  enableApps(manager);
 
   return runInScreen(context, screen, server, async (options) => {
     await manager.connect(server, options.signal);
@@ -82,30 +93,31 @@ function runCall(
 }
 
 /** Only for commands that were started from a result screen. */
-const getResultScreen = ({ screen }: Context): ScreenHandle<ResultRoute> =>
+const getResultScreen = ({ screen }: CommandContext): ScreenHandle<ResultRoute> =>
   screen as ScreenHandle<ResultRoute>;
 
 /** Does nothing while the call is still running. */
-export async function rerunCall(context: Context, route: ResultRoute): Promise<void> {
+export async function rerunCall(context: CommandContext, route: ResultRoute): Promise<void> {
   if (route.run.kind === "ended") await runCall(context, getResultScreen(context), route);
 }
 
 /** Sets whether the result screen runs its call again after each restart of the server. */
-export function setRepeats(context: Context, repeats: boolean): void {
+export function setRepeats(context: CommandContext, repeats: boolean): void {
   getResultScreen(context).update({ repeats });
 }
 
 /** Runs a tool by hand. If the user doesn't confirm the call, their Try form stays open. */
 export async function tryTool(
-  context: Context,
+  context: CommandContext,
   server: string,
   tool: string,
   args: JsonObject,
 ): Promise<void> {
-  remember(context, server, tool, args);
+  rememberArguments(context, server, tool, args);
 
   const agreedTo = hashConsent(context, server, tool);
-  if (agreedTo && !(await agrees(context, { kind: "confirm-call", server, tool, args }))) return;
+  if (agreedTo && !(await askYesOrNo(context, { kind: "confirm-call", server, tool, args })))
+    return;
 
   context.screen?.close();
 

@@ -1,13 +1,13 @@
-import { graphemes } from "../../shared/layout.ts";
-import { printable } from "../../shared/text.ts";
-import type { Typing } from "./store/ui.ts";
+import { splitGraphemes } from "../../shared/layout.ts";
+import { toPrintable } from "../../shared/text.ts";
+import type { TextInput } from "./store/ui.ts";
 
 /** A key by its name, such as "enter" or "ctrl+x", or the character that it types. */
 export type Key = string;
 
 /** Inserts text at the caret. Line breaks inside it become spaces. */
-export function insertText({ text, caret }: Typing, added: string): Typing {
-  const line = printable(added.replace(/^[\r\n]+|[\r\n]+$/g, "").replace(/\r\n?|\n/g, " "));
+export function insertText({ text, caret }: TextInput, added: string): TextInput {
+  const line = toPrintable(added.replace(/^[\r\n]+|[\r\n]+$/g, "").replace(/\r\n?|\n/g, " "));
 
   return { text: text.slice(0, caret) + line + text.slice(caret), caret: caret + line.length };
 }
@@ -16,14 +16,14 @@ export function insertText({ text, caret }: Typing, added: string): Typing {
 const LONGEST_CHARACTER = 32;
 
 /** Edits a line as a shell does. Undefined when the key is not for editing. */
-export function editLine(typing: Typing, key: Key): Typing | undefined {
+export function editLine(typing: TextInput, key: Key): TextInput | undefined {
   const { text, caret } = typing;
-  const before = graphemes(text.slice(Math.max(0, caret - LONGEST_CHARACTER), caret));
-  const after = graphemes(text.slice(caret, caret + LONGEST_CHARACTER));
+  const before = splitGraphemes(text.slice(Math.max(0, caret - LONGEST_CHARACTER), caret));
+  const after = splitGraphemes(text.slice(caret, caret + LONGEST_CHARACTER));
   const previous = caret - (before.at(-1)?.length ?? 0);
   const next = caret + (after[0]?.length ?? 0);
 
-  const cut = (from: number, to: number): Typing => ({
+  const cut = (from: number, to: number): TextInput => ({
     text: text.slice(0, from) + text.slice(to),
     caret: from,
   });
@@ -52,6 +52,6 @@ export function editLine(typing: Typing, key: Key): Typing | undefined {
     case "space":
       return insertText(typing, " ");
     default:
-      return graphemes(key).length === 1 ? insertText(typing, key) : undefined;
+      return splitGraphemes(key).length === 1 ? insertText(typing, key) : undefined;
   }
 }

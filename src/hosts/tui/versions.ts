@@ -1,6 +1,6 @@
 // What the versions screen does, and how the manager answers the questions of an update.
 
-import { releaseKey } from "../../config/release.ts";
+import { computeReleaseKey } from "../../config/release.ts";
 import type { Server } from "../../config/server.ts";
 import { checkVersions } from "../../features/update/check.ts";
 import {
@@ -11,24 +11,24 @@ import {
   type UpdateQuestion,
   updateServers,
 } from "../../features/update/flow.ts";
-import { lookupOf } from "../../runtime/store/store.ts";
-import { messageOf, problemOf } from "../../shared/problem.ts";
+import { findReleaseLookup } from "../../runtime/store/store.ts";
+import { getErrorMessage, toProblem } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { agrees, type Context, type ScreenHandle } from "./context.ts";
+import { askYesOrNo, type CommandContext, type ScreenHandle } from "./context.ts";
 import { FlowForm } from "./flow-form.ts";
 import { save } from "./save.ts";
-import type { RouteOf } from "./store/routes.ts";
+import type { ScreenRoute } from "./store/routes.ts";
 
-type TrialRoute = RouteOf<"trial">;
+type TrialRoute = ScreenRoute<"trial">;
 
 /** Looks up the servers that have no answer yet, or with `isAgain` all of them. Closing the screen cancels it. */
 export function lookUpShownVersions(
-  { manager, screen, wait }: Context,
+  { manager, screen, waitInBackground: wait }: CommandContext,
   { isAgain }: { isAgain: boolean },
 ): Promise<void> {
   const state = manager.store.getState();
   const servers = manager.servers().filter((server) => {
-    const lookup = lookupOf(state, server);
+    const lookup = findReleaseLookup(state, server);
 
     return !lookup || (isAgain && lookup.kind !== "asking");
   });
@@ -37,18 +37,18 @@ export function lookUpShownVersions(
 }
 
 function describeStep({ server, offer }: OfferedUpdate): Omit<TrialRoute, "kind" | "outcome"> {
-  return { server: server.name, basis: releaseKey(server), from: offer.from, to: offer.to };
+  return { server: server.name, basis: computeReleaseKey(server), from: offer.from, to: offer.to };
 }
 
 /** Shows the new version starting, and then what it changes or why it failed. */
 class TrialScreen {
-  readonly #context: Context;
+  readonly #context: CommandContext;
   readonly #update: OfferedUpdate;
   readonly #screen: ScreenHandle<TrialRoute>;
   readonly #trialEnded = Promise.withResolvers<void>();
   readonly #waiting: Promise<void>;
 
-  constructor(context: Context, update: OfferedUpdate) {
+  constructor(context: CommandContext, update: OfferedUpdate) {
     this.#context = context;
     this.#update = update;
     this.#screen = context.open<TrialRoute>({
@@ -58,7 +58,7 @@ class TrialScreen {
     });
 
     // Keys must work while the trial runs, so that Esc can end it.
-    this.#waiting = context.wait(this.#trialEnded.promise);
+    this.#waiting = context.waitInBackground(this.#trialEnded.promise);
   }
 
   get signal(): AbortSignal {
@@ -71,18 +71,18 @@ class TrialScreen {
     await this.#waiting;
 
     this.#screen.update({ outcome });
-    const answer = await this.#context.wait(this.#screen.answer);
+    const answer = await this.#context.waitInBackground(this.#screen.answer);
     if ("changes" in outcome && answer?.value === "yes") return true;
 
     const { server, offer } = this.#update;
-    this.#context.say(`${server.name} stays at ${offer.from}`);
+    this.#context.showMessage(`${server.name} stays at ${offer.from}`);
 
     return false;
   }
 }
 
-function createUpdatePrompter(context: Context, form: FlowForm): UpdatePrompter {
-  const { say } = context;
+function createUpdatePrompter(context: CommandContext, form: FlowForm): UpdatePrompter {
+  const { showMessage: say } = context;
   let runningTrial: TrialScreen | undefined;
 
   const endTrial = async (outcome: NonNullable<TrialRoute["outcome"]>): Promise<boolean> => {
@@ -96,7 +96,7 @@ function createUpdatePrompter(context: Context, form: FlowForm): UpdatePrompter 
     async "fill-in"({ server, offer, blanks }) {
       if (blanks.length === 0) return () => "";
 
-      const basis = releaseKey(server);
+      const basis = computeReleaseKey(server);
       const values = await form.read({ kind: "update-answers", server: server.name, basis, offer });
 
       return values && (({ id }) => values[id] ?? "");
@@ -104,7 +104,7 @@ function createUpdatePrompter(context: Context, form: FlowForm): UpdatePrompter 
     async "start-trial"(question) {
       const route = { kind: "update", ...describeStep(question), runs: question.launch } as const;
 
-      return (await agrees(context, route)) ? "start" : "cancel";
+      return (await askYesOrNo(context, route)) ? "start" : "cancel";
     },
     "trial-started"(update) {
       runningTrial = new TrialScreen(context, update);
@@ -118,13 +118,17 @@ function createUpdatePrompter(context: Context, form: FlowForm): UpdatePrompter 
     "already-pinned": ({ server, version }) =>
       say(`${server.name} is pinned at ${version} already`, "warn"),
     async failed({ error }) {
-      if (runningTrial) await endTrial({ problem: problemOf(error) });
-      else say(messageOf(error), "bad");
+      if (runningTrial) await endTrial({ problem: toProblem(error) });
+      else say(getErrorMessage(error), "bad");
     },
   });
 }
 
-function runFlow(context: Context, server: Server, flow: typeof updateServers): Promise<void> {
+function runFlow(
+  context: CommandContext,
+  server: Server,
+  flow: typeof updateServers,
+): Promise<void> {
   const form = new FlowForm(context);
   const user = createUpdatePrompter(context, form);
 
@@ -135,8 +139,8 @@ function runFlow(context: Context, server: Server, flow: typeof updateServers): 
   });
 }
 
-export const runPin = (context: Context, server: Server): Promise<void> =>
+export const runPin = (context: CommandContext, server: Server): Promise<void> =>
   runFlow(context, server, pinServers);
 
-export const runUpdate = (context: Context, server: Server): Promise<void> =>
+export const runUpdate = (context: CommandContext, server: Server): Promise<void> =>
   runFlow(context, server, updateServers);

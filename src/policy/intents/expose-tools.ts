@@ -1,5 +1,5 @@
 // Changes to the rules for single tools and patterns.
-import { effectOf } from "../../shared/catalog.ts";
+import { getToolEffect } from "../../shared/catalog.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { withExposure } from "../layers.ts";
 import { matchAnySpelling, mayOverlap } from "../spelling.ts";
@@ -98,7 +98,7 @@ function updateWritingTools(
   const needsException = (key: string): boolean => {
     const named = subject.tools.filter(({ name }) => matchesPattern(key, name));
 
-    return named.length === 0 || named.some((tool) => effectOf(tool) !== "read-only");
+    return named.length === 0 || named.some((tool) => getToolEffect(tool) !== "read-only");
   };
 
   return setTable(policy, subject, {

@@ -1,5 +1,5 @@
 // An entry has one table, one list of each name and one `approveTools`. This fits any policy into those.
-import { own } from "../../shared/json.ts";
+import { getOwn } from "../../shared/json.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { createRuleFinder } from "../decide.ts";
 import { LIST_FIELDS } from "../fields.ts";
@@ -47,10 +47,10 @@ function intersectLists(first: string[], second: string[], server: ServerTools):
 
 function flattenLists(policy: Policy, server: ServerTools): Layer[] {
   const chooseField = ({ field, keeps }: ListLayer): string =>
-    own<boolean>(LIST_FIELDS, field) === keeps ? field : keeps ? "includeTools" : "excludeTools";
+    getOwn<boolean>(LIST_FIELDS, field) === keeps ? field : keeps ? "includeTools" : "excludeTools";
 
   return [...Map.groupBy(listListLayers(policy), chooseField)].map(([field, layers]) => {
-    const keeps = own<boolean>(LIST_FIELDS, field) === true;
+    const keeps = getOwn<boolean>(LIST_FIELDS, field) === true;
     const lists = layers.map((layer) => layer.items);
     const items = keeps
       ? lists.reduce((all, more) => intersectLists(all, more, server))

@@ -1,7 +1,7 @@
 // Writes a policy into an entry, with as few patches as it can. No other code writes the rule fields.
 import { isDeepStrictEqual } from "node:util";
 import { writtenAs } from "../../shared/fields.ts";
-import { arrayOr, type JsonObject, objectOr, own, type Patch } from "../../shared/json.ts";
+import { arrayOr, getOwn, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
 import { comparePolicies, type Example } from "../compare.ts";
@@ -43,7 +43,9 @@ function patchTable(before: ToolExposure | undefined, after: ToolExposure | unde
 
   const isMoved = (key: string): boolean => isPattern(key) && !staying.has(key);
   const removed = Object.keys(before).filter((key) => isMoved(key) || !Object.hasOwn(after, key));
-  const added = Object.keys(after).filter((key) => isMoved(key) || own(before, key) !== after[key]);
+  const added = Object.keys(after).filter(
+    (key) => isMoved(key) || getOwn(before, key) !== after[key],
+  );
 
   return [
     ...removed.map((key) => ({ path: ["toolExposure", key] })),

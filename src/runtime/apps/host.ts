@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import { appUriOf, type Tool, type ToolResult } from "../../shared/catalog.ts";
+import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import type { Calling, Requests, User } from "../interfaces.ts";
 import { allResources, readResource } from "../tools/resources.ts";
 import { buildAppPolicy, buildHostPolicy } from "./content-security.ts";
@@ -109,7 +109,7 @@ export class AppHost {
   }
 
   async #readApp({ server, tool }: AppCall, signal: AbortSignal | undefined): Promise<AppResource> {
-    const uri = appUriOf(tool) ?? "";
+    const uri = getAppUri(tool) ?? "";
     const [resource] = await readResource(this.#manager, server, uri, signal);
     if (!resource || !String(resource.mimeType).startsWith("text/html"))
       throw new Error("its resource is not HTML");
@@ -157,7 +157,7 @@ async function servePage(
   if (path === "result") {
     const outcome = await call.result.then(
       (value) => ({ value }),
-      (error: unknown) => ({ reason: messageOf(error) }),
+      (error: unknown) => ({ reason: getErrorMessage(error) }),
     );
 
     return toJsonReply(outcome);

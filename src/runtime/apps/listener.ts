@@ -1,12 +1,12 @@
-import { appUriOf } from "../../shared/catalog.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getAppUri } from "../../shared/catalog.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import type { Calling, Requests, User } from "../interfaces.ts";
 import type { AppHost } from "./host.ts";
 
 const listeningManagers = new WeakSet<Calling & Requests & User>();
 
 /** From now on, calling a tool that has an MCP App also opens the app, if the host has a user. */
-export function openAppsFor(manager: Calling & Requests & User): void {
+export function enableApps(manager: Calling & Requests & User): void {
   if (listeningManagers.has(manager)) return;
 
   listeningManagers.add(manager);
@@ -15,7 +15,7 @@ export function openAppsFor(manager: Calling & Requests & User): void {
 
   manager.calls.listen(async ({ sent, result }) => {
     const { server, tool, args, caller } = await sent;
-    if (caller.kind === "app" || !appUriOf(tool)) return;
+    if (caller.kind === "app" || !getAppUri(tool)) return;
     if (!manager.offers(server, "extensions")) return;
 
     host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));
@@ -31,7 +31,7 @@ export function openAppsFor(manager: Calling & Requests & User): void {
         (url) => {
           if (url) notify(`is open at ${url}`);
         },
-        (error: unknown) => notify(`did not open: ${messageOf(error)}`),
+        (error: unknown) => notify(`did not open: ${getErrorMessage(error)}`),
       )
       .catch(() => {});
   });

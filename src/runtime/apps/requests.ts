@@ -1,8 +1,8 @@
 import { argumentLines } from "../../config/describe.ts";
-import { effectOf, isVisibleTo, type Tool, type ToolResult } from "../../shared/catalog.ts";
-import { consent } from "../../shared/dialog.ts";
+import { getToolEffect, isVisibleTo, type Tool, type ToolResult } from "../../shared/catalog.ts";
+import { createConsentMenu } from "../../shared/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { type Line, quoted, spelledOut, toned } from "../../shared/text.ts";
+import { escapeControls, type Line, quoteForReview, withTone } from "../../shared/text.ts";
 import { isWebUrl } from "../../shared/url.ts";
 import type { Call } from "../calls/caller.ts";
 import { Unavailable } from "../calls/calls.ts";
@@ -49,8 +49,8 @@ export class AppRequests {
   ): Promise<boolean> {
     if (permission && this.#allowedWhileOpen.has(permission)) return true;
 
-    const title = `The app of the MCP server "${this.#server}" wants to ${spelledOut(action)}`;
-    const question = consent(title, body, "Allow once", "Decline");
+    const title = `The app of the MCP server "${this.#server}" wants to ${escapeControls(action)}`;
+    const question = createConsentMenu(title, body, "Allow once", "Decline");
     if (permission)
       question.options.push({ value: "always", label: "Allow while this app is open" });
 
@@ -62,7 +62,7 @@ export class AppRequests {
 
   #confirm({ tool, args }: Call, skipsHooks: boolean): Promise<boolean> {
     const action = `call ${tool.name}`;
-    if (!skipsHooks || effectOf(tool) === "read-only")
+    if (!skipsHooks || getToolEffect(tool) === "read-only")
       return this.#askConsent(action, action, argumentLines(args));
 
     const warning = "Pi can't run its permission hooks for this call, so you are asked each time.";
@@ -70,7 +70,7 @@ export class AppRequests {
     return this.#askConsent(undefined, action, [
       ...argumentLines(args),
       "",
-      [toned("warn", warning)],
+      [withTone("warn", warning)],
     ]);
   }
 
@@ -117,7 +117,11 @@ export class AppRequests {
     const text = texts.join("\n");
     if (!sendMessage || !text) return { isError: true };
 
-    const isAllowed = await this.#askConsent("say", "add this to the conversation", quoted(text));
+    const isAllowed = await this.#askConsent(
+      "say",
+      "add this to the conversation",
+      quoteForReview(text),
+    );
     if (!isAllowed) return { isError: true };
 
     sendMessage(this.#server, text, wake);
@@ -131,7 +135,7 @@ export class AppRequests {
     const { href, origin } = new URL(url);
 
     const isAllowed = await this.#askConsent(`open ${origin}`, "open a web page", [
-      spelledOut(href),
+      escapeControls(href),
     ]);
 
     if (!isAllowed) return { isError: true };

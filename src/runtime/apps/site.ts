@@ -2,7 +2,7 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 
 export interface Reply {
   type: string;
@@ -52,7 +52,7 @@ export async function openSite(
       const reply = await serve(request.url?.slice(prefix.length) ?? "", request);
       return reply ? [200, reply] : [404, toTextReply("Not found")];
     } catch (error) {
-      return [400, toTextReply(messageOf(error))];
+      return [400, toTextReply(getErrorMessage(error))];
     }
   };
 

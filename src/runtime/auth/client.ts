@@ -5,7 +5,7 @@ import type {
   OAuthServerInfo,
 } from "@earendil-works/pi-mcp/oauth";
 import type { OAuthSettings } from "../../config/schema.ts";
-import { documentListsCallback } from "../../shared/url.ts";
+import { isCallbackInClientDocument } from "../../shared/url.ts";
 import type { OAuthContext } from "./context.ts";
 import type { SignIn } from "./credentials.ts";
 import { getIssuer } from "./discovery.ts";
@@ -27,7 +27,7 @@ export function prefersClientDocument({
   callbackUrl,
 }: OAuthSettings): boolean {
   if (clientRegistration !== "auto") return clientRegistration === "cimd";
-  return !clientName && documentListsCallback(callbackUrl);
+  return !clientName && isCallbackInClientDocument(callbackUrl);
 }
 
 /**

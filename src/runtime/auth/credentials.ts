@@ -10,7 +10,7 @@ import type { Places } from "../../shared/files/places.ts";
 import { readText, realPath } from "../../shared/files/read.ts";
 import { updateCredentialFile } from "../../shared/files/transaction/credential-file.ts";
 import { isObject, parseJson } from "../../shared/json.ts";
-import { namespaceOf } from "../../shared/naming.ts";
+import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
 /** One sign-in, in the format of Pi's mcp-auth.json. */
@@ -46,7 +46,7 @@ export class Credentials {
 
   constructor(places: Places, server: string, url: string) {
     this.serverUrl = new URL(url).href;
-    this.#key = `${namespaceOf(server)}|${this.serverUrl}`;
+    this.#key = `${toNamespace(server)}|${this.serverUrl}`;
     this.#places = places;
     this.#path = credentialsPath(places);
   }

@@ -6,7 +6,7 @@ import {
 } from "@earendil-works/pi-mcp/oauth";
 import type { OAuthSettings } from "../../config/schema.ts";
 import { isObject, parseJson } from "../../shared/json.ts";
-import { Failure, messageOf } from "../../shared/problem.ts";
+import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { firstLine, shorten } from "../../shared/text.ts";
 import type { OAuthContext } from "./context.ts";
 import { fetchWithHeaders } from "./origin-fetch.ts";
@@ -127,7 +127,7 @@ export class OAuthRequester {
     // Pi's library also uses `server_error` for an answer that held no OAuth error.
     if (error instanceof OAuthError && error.code !== "server_error")
       return `${error.code}: ${error.message}`;
-    return this.#lastError?.description || messageOf((error as Error).cause ?? error);
+    return this.#lastError?.description || getErrorMessage((error as Error).cause ?? error);
   }
 
   /** The options that every token request shares. */

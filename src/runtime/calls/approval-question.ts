@@ -1,15 +1,15 @@
 import { argumentLines } from "../../config/describe.ts";
 import { describeReason, type Reason } from "../../policy/reason.ts";
-import { type Effect, effectOf } from "../../shared/catalog.ts";
-import { consent, type Menu, type Option } from "../../shared/dialog.ts";
-import { type Span, spelledOut, tildePath, toned } from "../../shared/text.ts";
+import { type Effect, getToolEffect } from "../../shared/catalog.ts";
+import { createConsentMenu, type Menu, type Option } from "../../shared/dialog.ts";
+import { abbreviateHome, escapeControls, type Span, withTone } from "../../shared/text.ts";
 import type { Call, Caller } from "./caller.ts";
 
 const EFFECTS: Record<Effect, Span> = {
-  destructive: toned("bad", "The server marks it destructive."),
-  writes: toned("warn", "The server says that it makes changes."),
-  unlabelled: toned("warn", "The server doesn't say what it changes."),
-  "read-only": toned("good", "The server marks it read-only."),
+  destructive: withTone("bad", "The server marks it destructive."),
+  writes: withTone("warn", "The server says that it makes changes."),
+  unlabelled: withTone("warn", "The server doesn't say what it changes."),
+  "read-only": withTone("good", "The server marks it read-only."),
 };
 
 function whoCalls({ kind, script }: Caller): string {
@@ -25,20 +25,20 @@ export function approvalQuestion(
   always: Pick<Option, "detail" | "unavailable">,
   home: string,
 ): Menu {
-  const file = because.file && tildePath(because.file, home);
-  const question = consent(
-    spelledOut(`Run ${tool.name} on the MCP server "${server}"?`),
+  const file = because.file && abbreviateHome(because.file, home);
+  const question = createConsentMenu(
+    escapeControls(`Run ${tool.name} on the MCP server "${server}"?`),
     [
       [
         `${whoCalls(caller)} calls `,
-        toned("bold", spelledOut(`${server}/${tool.name}`)),
+        withTone("bold", escapeControls(`${server}/${tool.name}`)),
         ". ",
-        EFFECTS[effectOf(tool)],
+        EFFECTS[getToolEffect(tool)],
       ],
       "",
       ...argumentLines(args),
       "",
-      [toned("dim", `Asked because of ${describeReason({ ...because, file })}.`)],
+      [withTone("dim", `Asked because of ${describeReason({ ...because, file })}.`)],
     ],
     "Allow once",
     "No",

@@ -4,11 +4,11 @@ import { listQuestions } from "../../policy/inspect.ts";
 import type { Reason } from "../../policy/reason.ts";
 import type { Access } from "../../policy/types.ts";
 import { unlessAborted } from "../../shared/abort.ts";
-import { hasSameTerms, type Tool } from "../../shared/catalog.ts";
+import { hasSameCallContract, type Tool } from "../../shared/catalog.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { fingerprint } from "../../shared/json.ts";
-import { messageOf } from "../../shared/problem.ts";
-import type { AlwaysAllow, Files } from "../interfaces.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import type { AlwaysAllow, ConfigContext } from "../interfaces.ts";
 import { toolKey } from "../store/tools.ts";
 import { approvalQuestion } from "./approval-question.ts";
 import type { Call } from "./caller.ts";
@@ -25,7 +25,7 @@ interface Grant {
 
 /** Puts calls to the user, one at a time, and remembers the answers that reach further than one call. */
 export class Approvals {
-  readonly #manager: Files;
+  readonly #manager: ConfigContext;
   readonly #alwaysAllow: AlwaysAllow;
   /** Each holds while its key is among the store's `granted`. */
   readonly #grants = new Map<string, Grant>();
@@ -34,7 +34,7 @@ export class Approvals {
   readonly #refusedScripts = new Set<string | undefined>();
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(manager: Files, alwaysAllow: AlwaysAllow) {
+  constructor(manager: ConfigContext, alwaysAllow: AlwaysAllow) {
     this.#alwaysAllow = alwaysAllow;
     this.#manager = manager;
     manager.store.subscribe(({ servers, granted }, before) => {
@@ -84,7 +84,7 @@ export class Approvals {
   #isGranted({ server, tool }: Call): boolean {
     const key = toolKey(server, tool);
     const grant = this.#manager.store.getState().granted.has(key) && this.#grants.get(key);
-    return grant ? hasSameTerms(grant.tool, tool) : false;
+    return grant ? hasSameCallContract(grant.tool, tool) : false;
   }
 
   #keep(grant: Grant): void {
@@ -136,7 +136,9 @@ export class Approvals {
         `${server}/${tool.name} runs without asking, ${places}. \`mcp-manager undo\` takes that back.`,
       );
     } catch (error) {
-      caller.onNotice?.(`${server}/${tool.name} is allowed only this once. ${messageOf(error)}`);
+      caller.onNotice?.(
+        `${server}/${tool.name} is allowed only this once. ${getErrorMessage(error)}`,
+      );
     }
   }
 }

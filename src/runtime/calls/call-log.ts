@@ -1,8 +1,8 @@
 import type { ToolResult } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
-import { messageOf } from "../../shared/problem.ts";
-import { detached } from "../../shared/text.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import { copyString } from "../../shared/text.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { CallRow } from "../usage/tallies.ts";
 import type { Attempt } from "./caller.ts";
@@ -27,7 +27,7 @@ function previewOf(result: ToolResult): string {
     return data || objectOr(resource).blob ? `[${mimeType ?? type}]` : text.slice(0, LONGEST_TEXT);
   });
   const text = texts.join("\n");
-  return text.length < LONGEST_TEXT ? text : detached(text.slice(0, LONGEST_TEXT));
+  return text.length < LONGEST_TEXT ? text : copyString(text.slice(0, LONGEST_TEXT));
 }
 
 /** Follows each call to its end, for the Calls view and whoever counts them. It holds the last ones in memory only. */
@@ -79,7 +79,7 @@ export class CallLog {
     const unanswered = (error: unknown): void => {
       const isRefused = [Unavailable, Declined, ToolChanged].some((kind) => error instanceof kind);
       const outcome = caller.signal?.aborted ? "cancelled" : isRefused ? "refused" : "failed";
-      end({ outcome, text: messageOf(error) });
+      end({ outcome, text: getErrorMessage(error) });
     };
     result.then(answered, unanswered).catch(() => {});
   }

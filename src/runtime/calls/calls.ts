@@ -4,14 +4,19 @@ import type { ActiveServer } from "../../config/server.ts";
 import { toServerTools } from "../../config/server.ts";
 import { type Decision, decide } from "../../policy/decide.ts";
 import { dependsOnToolMetadata, describeReason, type Reason } from "../../policy/reason.ts";
-import { hasSameTerms, type Tool, type ToolResult, toToolResult } from "../../shared/catalog.ts";
+import {
+  hasSameCallContract,
+  type Tool,
+  type ToolResult,
+  toToolResult,
+} from "../../shared/catalog.ts";
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { checkNumbers } from "../../shared/number-check.ts";
 import { Failure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
 import { RequestFailure } from "../connection/connection.ts";
 import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
-import type { AlwaysAllow, Connections, Files, User } from "../interfaces.ts";
+import type { AlwaysAllow, ConfigContext, Connections, User } from "../interfaces.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
 
@@ -36,14 +41,14 @@ export class ToolChanged extends Failure {
 
 /** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
 export class Calls {
-  readonly #manager: Connections & Files & User;
+  readonly #manager: Connections & ConfigContext & User;
   readonly #alwaysAllow: AlwaysAllow;
   readonly #listeners = new Set<CallListener>();
   /** The run of each server that got each kind of caller's last call. */
   readonly #lastRuns = new Map<string, number>();
   #approvals: Promise<Approvals> | undefined;
 
-  constructor(manager: Connections & Files & User, alwaysAllow: AlwaysAllow) {
+  constructor(manager: Connections & ConfigContext & User, alwaysAllow: AlwaysAllow) {
     this.#alwaysAllow = alwaysAllow;
     this.#manager = manager;
   }
@@ -148,7 +153,7 @@ export class Calls {
         "Change that rule, or try it in the manager.",
       );
     }
-    if (!hasSameTerms(tool, current)) throw new ToolChanged(server, current);
+    if (!hasSameCallContract(tool, current)) throw new ToolChanged(server, current);
     return decision.access === "ask" ? decision.because : undefined;
   }
 

@@ -3,7 +3,7 @@ import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Catalog } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { prune } from "../../shared/files/prune.ts";
+import { deleteOldFiles } from "../../shared/files/prune.ts";
 import { readOwnJson } from "../../shared/files/read.ts";
 import { writeOwnJson } from "../../shared/files/write.ts";
 import type { JsonObject } from "../../shared/json.ts";
@@ -170,12 +170,13 @@ export class CatalogCache {
     if (this.#hasPruned) return;
     this.#hasPruned = true;
 
-    for (const folder of [this.#listsFolder, this.#digestsFolder]) await prune(folder, LIFETIME_MS);
+    for (const folder of [this.#listsFolder, this.#digestsFolder])
+      await deleteOldFiles(folder, LIFETIME_MS);
   }
 }
 
 /** Deletes the lists that hold any of these values, which may have been cached before they were known as secrets. */
-export async function forgetCachedWith({ dataDir }: Places, values: string[]): Promise<void> {
+export async function deleteCachedSecrets({ dataDir }: Places, values: string[]): Promise<void> {
   if (values.length === 0) return;
 
   const folder = join(dataDir, "cache");

@@ -1,7 +1,7 @@
 import { arrayOr, type JsonObject, stringOr } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 
-export interface Paged {
+export interface PagedList {
   items: unknown[];
   /** Why the list is incomplete. */
   warning?: string;
@@ -11,7 +11,7 @@ export interface Paged {
 export async function readPages(
   listName: string,
   requestPage: (params: JsonObject) => Promise<JsonObject>,
-): Promise<Paged> {
+): Promise<PagedList> {
   const items: unknown[] = [];
   const seenCursors = new Set<string>();
   let cursor: string | undefined;

@@ -51,7 +51,7 @@ const hasSameItems = (index: Index, items: Searchable[]): boolean =>
   });
 
 /** Searches tools, best first. The index is reused while the items hold the same `tool` objects. */
-export function toolSearch<T extends Searchable>(items: T[]): (query: string) => T[] {
+export function createToolSearch<T extends Searchable>(items: T[]): (query: string) => T[] {
   const first = items[0]?.tool;
   if (!first) return () => [];
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Definition } from "../../config/server.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { prune } from "../../shared/files/prune.ts";
+import { deleteOldFiles } from "../../shared/files/prune.ts";
 import { readOwnJson } from "../../shared/files/read.ts";
 import { writeOwnJson } from "../../shared/files/write.ts";
 import { fingerprint, isObject, mapValues } from "../../shared/json.ts";
@@ -25,7 +25,7 @@ export function readSeen(places: Places, server: Definition): SeenTools | undefi
   return isObject(seen) ? mapValues(seen, String) : undefined;
 }
 
-export const seenNow = (tools: Tool[]): SeenTools =>
+export const toSeenTools = (tools: Tool[]): SeenTools =>
   Object.fromEntries(tools.map((tool) => [tool.name, tool.fingerprint]));
 
 /** Losing this only loses the "new" marks, so it never fails. */
@@ -37,6 +37,6 @@ export async function writeSeen(
   const path = getSeenPath(places, server);
   await writeOwnJson(path, seen).catch(() => {});
 
-  pruning ??= prune(dirname(path), LIFETIME_MS);
+  pruning ??= deleteOldFiles(dirname(path), LIFETIME_MS);
   await pruning;
 }

@@ -4,7 +4,7 @@ import type { Tool } from "../../shared/catalog.ts";
 type Declared = Pick<Tool, "name" | "description" | "inputSchema">;
 
 /** Roughly what a provider is sent for one declared tool. */
-export function declarationOf(
+export function serializeDeclaration(
   server: string,
   { name, description, inputSchema }: Declared,
 ): string {
@@ -12,5 +12,5 @@ export function declarationOf(
 }
 
 export function estimateTokens(server: string, tool: Declared): number {
-  return estimateTokenCount(declarationOf(server, tool));
+  return estimateTokenCount(serializeDeclaration(server, tool));
 }

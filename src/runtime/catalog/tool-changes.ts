@@ -5,16 +5,16 @@ import type { ServerConfig } from "../../config/server.ts";
 import { createStatusJudge } from "../../policy/exposure.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
 import { ACCESSES, type Access } from "../../policy/types.ts";
-import { type Catalog, effectOf, type Tool } from "../../shared/catalog.ts";
+import { type Catalog, getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
 import {
+  escapeControls,
   firstLine,
   formatTokens,
   type Line,
   plural,
   shorten,
-  spelledOut,
-  toned,
+  withTone,
 } from "../../shared/text.ts";
 
 export interface ToolChanges {
@@ -52,7 +52,7 @@ function differences(old: Tool, next: Tool, accessOf: (tool: Tool) => Access): s
   const moved = (read: (tool: Tool) => string): string[] =>
     read(old) === read(next) ? [] : [`${read(old)} → ${read(next)}`];
   const known = [
-    ...moved(effectOf),
+    ...moved(getToolEffect),
     ...moved((tool) => ACCESS_WORDS[accessOf(tool)]),
     ...parameterChanges(old, next),
     ...(old.description === next.description ? [] : ["description"]),
@@ -78,7 +78,7 @@ export function toolChanges(
     .map((tool) => ({
       name: tool.name,
       change: "added" as const,
-      details: [effectOf(tool), ACCESS_WORDS[accessOf(tool)], firstLine(tool.description)],
+      details: [getToolEffect(tool), ACCESS_WORDS[accessOf(tool)], firstLine(tool.description)],
     }));
   const gone = [...old.values()].filter(({ name }) => !kept.has(name));
   const removed = gone.map((tool) => ({
@@ -93,7 +93,7 @@ export function toolChanges(
   });
   const strictness = (tools: Tool[]): number =>
     tools.reduce((most, tool) => Math.max(most, ACCESSES.indexOf(accessOf(tool))), 0);
-  const reads = (tool: Tool): boolean => effectOf(tool) === "read-only";
+  const reads = (tool: Tool): boolean => getToolEffect(tool) === "read-only";
   const [ofReading, ofAny] = [strictness(gone.filter(reads)), strictness(gone)];
   const hasRules = canBeEscapedByRenaming(config.policy);
   const strictnessBefore = (tool: Tool): number => {
@@ -129,7 +129,7 @@ function describeCost([before, after]: [number, number]): string {
 }
 
 const escapeWarning = ({ escaping }: ToolChanges): string =>
-  `A tool that you restricted may now be free of that rule, as ${shorten(spelledOut(escaping.join(" or ")), 200)}.`;
+  `A tool that you restricted may now be free of that rule, as ${shorten(escapeControls(escaping.join(" or ")), 200)}.`;
 
 export function describeToolChanges(changes: ToolChanges): Line[] {
   const { isCompared, tools, unchanged, tokens, directTokens } = changes;
@@ -147,13 +147,13 @@ export function describeToolChanges(changes: ToolChanges): Line[] {
         `Tokens in each request: ${formatTokens(directTokens[1])}; if all were direct: ${formatTokens(tokens[1])}`,
       ];
   return [
-    ...(changes.escaping.length > 0 ? [[toned("warn", escapeWarning(changes))]] : []),
+    ...(changes.escaping.length > 0 ? [[withTone("warn", escapeWarning(changes))]] : []),
     ...summary,
     ...(changes.hasNewInstructions ? ["Its instructions to the model have changed."] : []),
     ...tools.map(({ name, change, details }): Line => {
       const [sign, tone] = LOOKS[change];
-      const about = shorten(spelledOut(details.filter(Boolean).join(" · ")), 160);
-      return [toned(tone, `${sign} ${spelledOut(name)}`), about && `  ${about}`];
+      const about = shorten(escapeControls(details.filter(Boolean).join(" · ")), 160);
+      return [withTone(tone, `${sign} ${escapeControls(name)}`), about && `  ${about}`];
     }),
   ];
 }

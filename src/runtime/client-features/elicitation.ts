@@ -1,7 +1,7 @@
-import { type Ask, consent } from "../../shared/dialog.ts";
-import { fieldsOf, valuesToJson } from "../../shared/form.ts";
+import { type Ask, createConsentMenu } from "../../shared/dialog.ts";
+import { createFormFields, valuesToJson } from "../../shared/form.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
-import { spelledOut, toned } from "../../shared/text.ts";
+import { escapeControls, withTone } from "../../shared/text.ts";
 import { isWebUrl } from "../../shared/url.ts";
 import { openInBrowser } from "../browser.ts";
 import type { Host } from "../host.ts";
@@ -28,7 +28,7 @@ async function askWithForm(
   params: JsonObject,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
-  const fields = fieldsOf(objectOr(params.requestedSchema));
+  const fields = createFormFields(objectOr(params.requestedSchema));
 
   const answer = await ask(
     {
@@ -60,9 +60,14 @@ async function askToOpenPage(
   // Parsing turns a look-alike host name into punycode, so the user can see that it differs.
   const { href, host: site } = new URL(String(params.url));
   const message = String(params.message ?? "");
-  const body = [["Site     ", toned("bold", site)], `Address  ${spelledOut(href)}`, "", message];
+  const body = [
+    ["Site     ", withTone("bold", site)],
+    `Address  ${escapeControls(href)}`,
+    "",
+    message,
+  ];
 
-  const question = consent(
+  const question = createConsentMenu(
     `The MCP server "${server}" wants to open a web page`,
     body,
     "Open it in the browser",
@@ -93,7 +98,7 @@ export async function visitPages(
     if (action !== "accept") return false;
   }
 
-  const question = consent(
+  const question = createConsentMenu(
     `The MCP server "${server}" is waiting for you`,
     ["Finish in the browser, then go on."],
     "Send the call again",

@@ -1,6 +1,6 @@
-import { type Ask, consent } from "../../shared/dialog.ts";
+import { type Ask, createConsentMenu } from "../../shared/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { type Line, quoted, toned } from "../../shared/text.ts";
+import { type Line, quoteForReview, withTone } from "../../shared/text.ts";
 import type { Model, SamplingBlock, SamplingRequest } from "../host.ts";
 
 /** The specification's code for a request that the user turned down. */
@@ -35,8 +35,8 @@ function readRequest(params: JsonObject): SamplingRequest {
 }
 
 const formatSection = (heading: string, text: string): Line[] => [
-  [toned("bold", heading)],
-  ...quoted(text),
+  [withTone("bold", heading)],
+  ...quoteForReview(text),
 ];
 
 function describeRequest(
@@ -71,7 +71,7 @@ export async function sample(
   const approve = async (title: string, body: Line[], approveLabel: string): Promise<void> => {
     if (!ask) return;
 
-    const answer = await ask(consent(title, body, approveLabel, "Decline"), signal);
+    const answer = await ask(createConsentMenu(title, body, approveLabel, "Decline"), signal);
     if (answer?.value !== "yes") throw createDeclinedError();
   };
 

@@ -34,7 +34,7 @@ export class CatalogSync {
     const digest = hash("sha256", text);
     if (digest === this.#lastDigest) return;
 
-    const isCacheable = secrets.saved.knownWords(text) === text;
+    const isCacheable = secrets.forDescriptions.redactKnownWords(text) === text;
 
     this.#setup.onCatalog(catalog, isCacheable);
     this.#lastDigest = digest;

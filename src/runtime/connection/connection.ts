@@ -40,7 +40,7 @@ export class RequestFailure extends Failure {
  * The start was abandoned, for example after an edit. Nothing was sent, so the caller may retry on
  * the connection that replaces this one.
  */
-export class Superseded extends Failure {}
+export class SupersededStart extends Failure {}
 
 /**
  * Supervises one server: starts it when needed, stops it when idle, and starts it again after it
@@ -73,7 +73,7 @@ export class Connection {
 
   /** Resolves the entry's values from what is already known, and runs no command. */
   get cachedResolver(): Resolver {
-    return { run: () => "", fetched: (key) => this.#secrets?.fetched(key) };
+    return { readCommandOutput: () => "", readFetchedKey: (key) => this.#secrets?.fetched(key) };
   }
 
   /** Concurrent callers share one start. Rejects with a Failure. */
@@ -98,8 +98,8 @@ export class Connection {
     return started.promise;
   }
 
-  #createSupersededError(): Superseded {
-    return new Superseded(`${this.setup.name} was stopped or changed`, "Try again.");
+  #createSupersededError(): SupersededStart {
+    return new SupersededStart(`${this.setup.name} was stopped or changed`, "Try again.");
   }
 
   async #start(attempt: Attempt): Promise<ServerRun> {
@@ -128,7 +128,7 @@ export class Connection {
 
       await run.close();
       if (signal.aborted)
-        throw new Superseded(`${this.setup.name} was stopped while starting`, "Try again.");
+        throw new SupersededStart(`${this.setup.name} was stopped while starting`, "Try again.");
 
       this.#recordHttpError(error);
       this.#failAttempt(attempt, failure);
@@ -138,7 +138,7 @@ export class Connection {
 
     attempt.run = run;
     this.#emit(attempt, { kind: "connected" });
-    this.schedule();
+    this.resetTimers();
     attempt.catalog.follow(run, this.secrets);
 
     return run;
@@ -164,9 +164,9 @@ export class Connection {
     await this.#attempt?.catalog.refreshNow();
   }
 
-  tellRootsChanged(): void {
+  notifyRootsChanged(): void {
     this.#attempt?.ready.then(
-      (run) => run.tellRootsChanged(),
+      (run) => run.notifyRootsChanged(),
       () => {},
     );
   }
@@ -205,7 +205,7 @@ export class Connection {
       return await work();
     } finally {
       this.#openRequests--;
-      this.schedule();
+      this.resetTimers();
     }
   }
 
@@ -284,7 +284,7 @@ export class Connection {
   #reportFailure(attempt: Attempt, failure: FailureState): void {
     this.#failures++;
     this.#emit(attempt, failure);
-    if (failure.kind === "failed") this.schedule();
+    if (failure.kind === "failed") this.resetTimers();
   }
 
   #endAttempt(): void {
@@ -304,7 +304,7 @@ export class Connection {
   }
 
   /** Sets the idle and keep-alive timers from the current config. */
-  schedule(): void {
+  resetTimers(): void {
     clearTimeout(this.#idleTimer);
     clearTimeout(this.#checkTimer);
     if (this.#closed || this.#openRequests > 0) return;

@@ -2,7 +2,7 @@ import type { HttpTarget } from "../../config/server.ts";
 import { objectOr, parseJson, stringOr } from "../../shared/json.ts";
 import { errorCode, type Problem } from "../../shared/problem.ts";
 import { firstLine } from "../../shared/text.ts";
-import { causesOf, findHttpError, type HttpError, isNetworkError } from "./errors.ts";
+import { findHttpError, type HttpError, isNetworkError, listErrorCauses } from "./errors.ts";
 
 function readErrorReason(body: string): string | undefined {
   const parsed = parseJson(body);
@@ -80,7 +80,7 @@ export function explainHttp(
   const httpError = findHttpError(error);
   if (httpError) return explainStatus(httpError, target, signInHelp);
 
-  const rootCause = causesOf(error).at(-1);
+  const rootCause = listErrorCauses(error).at(-1);
   const cause = rootCause?.message;
   if (/Unexpected content type|Invalid content type/.test(cause ?? "")) {
     return {

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { StdioTarget } from "../../config/server.ts";
 import { errorCode, type Problem } from "../../shared/problem.ts";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 import { splitWords } from "../../shared/words.ts";
 import type { StdioTransport } from "./stdio.ts";
 
@@ -21,7 +21,7 @@ const UNKNOWN_TO_CMD = /(?:^|\s)'"?([^'"]+)["'].* as an internal or external com
 /** Finds the line of stderr that says what went wrong, and not where. */
 function findCauseLine(stderr: string[]): string | undefined {
   const lines = stderr
-    .map((line) => printable(line).trim())
+    .map((line) => toPrintable(line).trim())
     .filter((line) => line !== "" && !NOISE_LINE.test(line));
 
   return (

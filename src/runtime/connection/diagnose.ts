@@ -1,12 +1,12 @@
-import { unfilledPlaceholders } from "../../config/lint.ts";
+import { findUnfilledPlaceholders } from "../../config/lint.ts";
 import type { Target } from "../../config/server.ts";
 import type { ServerEvent } from "../../config/state.ts";
 import { stringOr } from "../../shared/json.ts";
-import { Failure, messageOf, type Problem } from "../../shared/problem.ts";
-import { firstLine, printable, shorten } from "../../shared/text.ts";
+import { Failure, getErrorMessage, type Problem } from "../../shared/problem.ts";
+import { firstLine, shorten, toPrintable } from "../../shared/text.ts";
 import { explainHttp, isFixedBySignIn } from "./diagnose-http.ts";
 import { explainExit, explainSpawn } from "./diagnose-stdio.ts";
-import { causesOf, isRejection, TimeoutError } from "./errors.ts";
+import { isRejection, listErrorCauses, TimeoutError } from "./errors.ts";
 import { explainMcpRemote } from "./mcp-remote.ts";
 import type { Secrets } from "./secrets.ts";
 import type { ConnectionSetup } from "./setup.ts";
@@ -31,7 +31,7 @@ export interface ErrorContext {
 export function explainError(error: unknown, context: ErrorContext): FailureState {
   if (!context.isStarting && isRejection(error)) {
     // The model corrects its call from the server's message, so every line of that is kept.
-    const message = printable(readErrorMessage(error).slice(0, 4 * MAX_ERROR_LENGTH));
+    const message = toPrintable(readErrorMessage(error).slice(0, 4 * MAX_ERROR_LENGTH));
     const cause = shorten(message, MAX_ERROR_LENGTH);
 
     return { kind: "failed", problem: createGenericProblem(cause, context) };
@@ -43,7 +43,12 @@ export function explainError(error: unknown, context: ErrorContext): FailureStat
 
   // The wire masks only protocol messages, and this text may be stderr or an HTTP error's body.
   const mask = (text: string): string =>
-    shorten(context.secrets.shown.all(printable(firstLine(text).slice(0, MAX_ERROR_LENGTH))), 400);
+    shorten(
+      context.secrets.forLogs.redactAllSecrets(
+        toPrintable(firstLine(text).slice(0, MAX_ERROR_LENGTH)),
+      ),
+      400,
+    );
 
   const needsSignIn = target.kind !== "stdio" && isFixedBySignIn(error, target);
   const { summary, cause } = problem;
@@ -67,7 +72,7 @@ function getShownTarget({ setup, resolvedTarget }: ErrorContext): Target {
 
 /** A value such as YOUR_KEY that is still in the entry is the likely cause of a failed start. */
 function withPlaceholderHint(problem: Problem, target: Target): Problem {
-  const [placeholder] = unfilledPlaceholders(target);
+  const [placeholder] = findUnfilledPlaceholders(target);
   if (!placeholder || problem.fix) return problem;
 
   return {
@@ -79,7 +84,7 @@ function withPlaceholderHint(problem: Problem, target: Target): Problem {
 }
 
 function diagnose(error: unknown, target: Target, context: ErrorContext): Problem {
-  const failure = causesOf(error).find((cause) => cause instanceof Failure);
+  const failure = listErrorCauses(error).find((cause) => cause instanceof Failure);
   if (failure) return failure.problem;
   if (error instanceof TimeoutError) return explainTimeout(error, target, context);
 
@@ -143,7 +148,7 @@ function createGenericProblem(cause: string, { isStarting }: ErrorContext): Prob
 
 /** The server's message, followed by the reason that some servers put in `data`. */
 function readErrorMessage(error: unknown): string {
-  const message = messageOf(error).replace(/^(?:MCP error -?\d+: )+/, "");
+  const message = getErrorMessage(error).replace(/^(?:MCP error -?\d+: )+/, "");
   const data = isRejection(error) ? (error as { data?: unknown }).data : undefined;
   const reason = stringOr(data) ?? JSON.stringify(data ?? {});
 

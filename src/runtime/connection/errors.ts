@@ -43,7 +43,7 @@ export class HttpError extends Error {
 export class TimeoutError extends Error {}
 
 /** The error and its causes, outermost first. The SDK wraps what our fetch throws. */
-export function causesOf(error: unknown): Error[] {
+export function listErrorCauses(error: unknown): Error[] {
   const chain: Error[] = [];
   let current = error;
 
@@ -60,10 +60,12 @@ export function causesOf(error: unknown): Error[] {
 }
 
 export const findHttpError = (error: unknown): HttpError | undefined =>
-  causesOf(error).find((cause) => cause instanceof HttpError);
+  listErrorCauses(error).find((cause) => cause instanceof HttpError);
 
 export const isNetworkError = (error: unknown): boolean =>
-  causesOf(error).some((cause) => cause instanceof TypeError && cause.message === "fetch failed");
+  listErrorCauses(error).some(
+    (cause) => cause instanceof TypeError && cause.message === "fetch failed",
+  );
 
 const CONNECTION_CLOSED = -32000;
 export const METHOD_NOT_FOUND = -32601;

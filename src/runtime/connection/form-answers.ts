@@ -1,8 +1,14 @@
 // Gets long integers in a form's answer past the SDKs, which accept only plain numbers there.
 // Each one travels through the SDK as a marked string, and is a number again on the wire.
 import { randomUUID } from "node:crypto";
-import { exactNumber, isExactNumber } from "../../shared/digits.ts";
-import { holds, isObject, type JsonObject, mapValues, objectOr } from "../../shared/json.ts";
+import {
+  isObject,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  someNestedValue,
+} from "../../shared/json.ts";
+import { createExactNumber, isExactNumber } from "../../shared/long-integers.ts";
 import { checkNumbers } from "../../shared/number-check.ts";
 
 const MARK = `${randomUUID()}:`;
@@ -24,14 +30,14 @@ export function markExactNumbers({ requestedSchema }: JsonObject, answer: JsonOb
 }
 
 function unmark(value: unknown): unknown {
-  if (isMarked(value)) return exactNumber(value.slice(MARK.length));
+  if (isMarked(value)) return createExactNumber(value.slice(MARK.length));
 
-  return isObject(value) && holds(value, isMarked) ? mapValues(value, unmark) : value;
+  return isObject(value) && someNestedValue(value, isMarked) ? mapValues(value, unmark) : value;
 }
 
 /** An answer is a result or, on the stateless revision, a part of the repeated request. */
 export function unmarkExactNumbers(message: JsonObject): JsonObject {
   const answers = message.result ?? objectOr(message.params).inputResponses;
 
-  return holds(answers, isMarked) ? mapValues(message, unmark) : message;
+  return someNestedValue(answers, isMarked) ? mapValues(message, unmark) : message;
 }

@@ -60,7 +60,7 @@ export async function openWithHandshake(
         onprogress: onProgress,
         timeout: LONGEST_TIMER_MS,
       }),
-    tellRootsChanged: () => client.sendRootsListChanged(),
+    notifyRootsChanged: () => client.sendRootsListChanged(),
     close: () => wire.close(),
   };
 

@@ -1,7 +1,7 @@
 // Masks a server's secrets in one of its messages, by the rules in mask-rules.ts.
-import { holds, isObject, type JsonObject, objectOr, own } from "../../shared/json.ts";
+import { getOwn, isObject, type JsonObject, objectOr, someNestedValue } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 import { URL_ELICITATION_REQUIRED } from "./errors.ts";
 import {
   COMMON_FIELDS,
@@ -33,22 +33,25 @@ interface Masking {
 }
 
 function maskString(text: string, { secrets, isDescription }: Masking): string {
-  if (isDescription) return secrets.saved.knownWords(text);
+  if (isDescription) return secrets.forDescriptions.redactKnownWords(text);
 
-  const masked = secrets.shown.known(text);
+  const masked = secrets.forLogs.redactKnownValues(text);
 
   // Colour codes can split a secret, which would be whole again once they are taken out for the
   // screen.
-  const shown = printable(masked);
+  const shown = toPrintable(masked);
   if (shown === masked) return masked;
 
-  const maskedAsShown = secrets.shown.known(shown);
+  const maskedAsShown = secrets.forLogs.redactKnownValues(shown);
 
   return maskedAsShown === shown ? masked : maskedAsShown;
 }
 
 function holdsSecret(value: unknown, masking: Masking): boolean {
-  return holds(value, (item) => typeof item === "string" && maskString(item, masking) !== item);
+  return someNestedValue(
+    value,
+    (item) => typeof item === "string" && maskString(item, masking) !== item,
+  );
 }
 
 function isKeyword(field: string, value: unknown): boolean {
@@ -61,9 +64,9 @@ function isKeyword(field: string, value: unknown): boolean {
 
 /** Undefined for a field that no rule names. */
 function findNamedRule(parent: Rule | undefined, field: string): Rule | undefined {
-  if (parent === "schema") return own(SCHEMA_FIELDS, field);
+  if (parent === "schema") return getOwn(SCHEMA_FIELDS, field);
 
-  return typeof parent === "object" ? (own(parent, field) ?? parent["*"]) : undefined;
+  return typeof parent === "object" ? (getOwn(parent, field) ?? parent["*"]) : undefined;
 }
 
 function maskObject(

@@ -1,7 +1,7 @@
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { HttpTarget } from "../../config/server.ts";
 import { unlessAborted } from "../../shared/abort.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import { findHttpError, isRejection } from "./errors.ts";
 import { openWithHandshake } from "./handshake.ts";
 import type { Fetch } from "./http-fetch.ts";
@@ -60,7 +60,7 @@ async function tryFallbacks(
 
 /** The server refused `initialize`, or answered that it uses the stateless revision. */
 const mayBeStateless = (error: unknown): boolean =>
-  isRejection(error) || messageOf(error).endsWith(STATELESS_REVISION);
+  isRejection(error) || getErrorMessage(error).endsWith(STATELESS_REVISION);
 
 export async function negotiateStdio(
   launch: () => StdioTransport,

@@ -12,7 +12,8 @@ const MAX_FIELDS = 12;
  * is left.
  */
 function abbreviate(value: unknown, redactor: Redactor, depth: number): unknown {
-  if (typeof value === "string") return shorten(redactor.all(value.slice(0, 8192)), 200);
+  if (typeof value === "string")
+    return shorten(redactor.redactAllSecrets(value.slice(0, 8192)), 200);
   if (typeof value !== "object" || value === null) return value;
   if (depth === 0) return "…";
 
@@ -30,7 +31,7 @@ function abbreviate(value: unknown, redactor: Redactor, depth: number): unknown 
     keys
       .slice(0, MAX_FIELDS)
       .map((key) => [
-        redactor.known(key),
+        redactor.redactKnownValues(key),
         isSecret(key) ? MASK : abbreviate(value[key], redactor, depth - 1),
       ]),
   );

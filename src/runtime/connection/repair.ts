@@ -1,16 +1,16 @@
-import { isUnsafeInteger, parseExactJson } from "../../shared/digits.ts";
 import {
   arrayOr,
-  compact,
-  holds,
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
+  omitEmptyValues,
   parseJson,
+  someNestedValue,
   stringOr,
   withoutNulls,
 } from "../../shared/json.ts";
+import { isUnsafeInteger, parseExactJson } from "../../shared/long-integers.ts";
 import { INTERNAL_ERROR } from "./errors.ts";
 
 /**
@@ -31,7 +31,7 @@ export function parseMessages(text: string): JsonObject[] {
 
   // Only a tool's result keeps long integers exact. A schema's bounds must stay plain numbers.
   const hasLongIntegers = ({ result }: JsonObject): boolean =>
-    holds(objectOr(result).structuredContent, isUnsafeInteger);
+    someNestedValue(objectOr(result).structuredContent, isUnsafeInteger);
 
   return messages.some(hasLongIntegers) ? parseWith(parseExactJson) : messages;
 }
@@ -79,7 +79,7 @@ function repairMeta({ _meta, ...rest }: JsonObject): JsonObject {
 }
 
 const repairProgress = ({ progressToken, progress, total, message }: JsonObject): JsonObject =>
-  compact({
+  omitEmptyValues({
     progressToken,
     progress: Number(progress) || 0,
     total: Number(total) || undefined,

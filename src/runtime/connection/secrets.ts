@@ -1,14 +1,14 @@
-import type { Resolver, Scope } from "../../config/resolve.ts";
+import type { ResolveContext, Resolver } from "../../config/resolve.ts";
 import type { Target } from "../../config/server.ts";
-import { literalOf } from "../../config/values.ts";
-import { type StoredKey, valueOfKey } from "../../secrets/keys/store.ts";
-import { literalSecrets, MASK } from "../../secrets/mask.ts";
+import { readLiteralValue } from "../../config/values.ts";
+import { readKeyValue, type StoredKey } from "../../secrets/keys/store.ts";
+import { findLiteralSecrets, MASK } from "../../secrets/mask.ts";
 import { Redactor } from "../../secrets/redactor.ts";
 import {
   isFilePath,
-  isPlainSetting,
+  isReadableByModel,
   isSecretVariable,
-  type Suspicion,
+  type MaskReason,
 } from "../../secrets/secret-names.ts";
 import { Failure } from "../../shared/problem.ts";
 
@@ -18,23 +18,23 @@ import { Failure } from "../../shared/problem.ts";
  */
 export class Secrets {
   /** For logs and errors. It masks every literal secret and every resolved value. */
-  readonly shown = new Redactor();
+  readonly forLogs = new Redactor();
   /** For descriptions and the cache. It masks only secrets, so the value of `${REGION}` stays. */
-  readonly saved = new Redactor();
+  readonly forDescriptions = new Redactor();
   readonly #commandOutputs = new Map<string, string>();
   /** The values that have been read from the keychain, by the id of their key. */
   readonly #keyValues = new Map<string, string>();
-  readonly #scope: Scope;
+  readonly #scope: ResolveContext;
 
-  constructor(target: Target, scope: Scope) {
+  constructor(target: Target, scope: ResolveContext) {
     this.#scope = scope;
 
     // These values only might be secrets. One that looks like a word may be needed in a
     // description.
-    for (const secret of literalSecrets(target, ["shape", "header", "unknown"])) {
+    for (const secret of findLiteralSecrets(target, ["shape", "header", "unknown"])) {
       const looksRandom = /\d/.test(secret) && secret.length >= 8;
       if (looksRandom) this.add(secret);
-      else this.shown.add(secret);
+      else this.forLogs.add(secret);
     }
 
     this.#addEmbeddedSecrets(target, ["named"]);
@@ -44,22 +44,22 @@ export class Secrets {
   /** A local server inherits our environment, and may print any of it. */
   #addEnvironmentSecrets(): void {
     for (const [name, value = ""] of Object.entries(this.#scope.places.env)) {
-      if (isSecretVariable(name) && !isPlainSetting(name, value)) this.add(value, `\${${name}}`);
+      if (isSecretVariable(name) && !isReadableByModel(name, value)) this.add(value, `\${${name}}`);
       else if (/:\/\/.*@/.test(value)) this.#addEmbeddedSecrets(value, ["named"]);
     }
   }
 
   add(secret: string, replacement?: string): void {
-    this.shown.add(secret, replacement);
-    this.saved.add(secret, replacement);
+    this.forLogs.add(secret, replacement);
+    this.forDescriptions.add(secret, replacement);
   }
 
   /**
    * Adds the secrets inside a value, such as the password in DATABASE_URL. A password that is a
    * plain word, like `postgres`, is masked only where it stands between `:` and `@`.
    */
-  #addEmbeddedSecrets(value: string | Target, suspicions?: Suspicion[]): void {
-    for (const written of literalSecrets(value, suspicions)) {
+  #addEmbeddedSecrets(value: string | Target, suspicions?: MaskReason[]): void {
+    for (const written of findLiteralSecrets(value, suspicions)) {
       if (isFilePath(written)) continue;
 
       const isWord = /^[a-z]{1,11}$/.test(written);
@@ -69,9 +69,9 @@ export class Secrets {
       }
 
       // A config's `$$` reaches the server as `$`.
-      const redactor = isWord && typeof value !== "string" ? this.shown : this;
+      const redactor = isWord && typeof value !== "string" ? this.forLogs : this;
 
-      for (const secret of [written, literalOf(written, true) ?? ""]) redactor.add(secret);
+      for (const secret of [written, readLiteralValue(written, true) ?? ""]) redactor.add(secret);
     }
   }
 
@@ -85,7 +85,7 @@ export class Secrets {
 
     for (const key of keys) {
       if (this.#keyValues.has(key.id)) continue;
-      this.#keyValues.set(key.id, await valueOfKey(key, places, signal));
+      this.#keyValues.set(key.id, await readKeyValue(key, places, signal));
     }
   }
 
@@ -109,14 +109,14 @@ export class Secrets {
     const outputs = new Map(this.#commandOutputs);
 
     const resolver: Resolver = {
-      fetched: (key) => this.fetched(key),
-      run(command, field) {
+      readFetchedKey: (key) => this.fetched(key),
+      readCommandOutput(command, field) {
         if (!outputs.has(command)) needed.set(command, field);
         return outputs.get(command) ?? "";
       },
-      used: (name, value, isSecret) => {
+      onVariableUsed: (name, value, isSecret) => {
         if (isSecret) this.add(value, `\${${name}}`);
-        else this.shown.add(value, `\${${name}}`);
+        else this.forLogs.add(value, `\${${name}}`);
         this.#addEmbeddedSecrets(value);
       },
     };

@@ -6,10 +6,10 @@ import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { printable, shorten } from "../../shared/text.ts";
+import { shorten, toPrintable } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
-import { type Paged, readPages } from "../catalog/pages.ts";
+import { type PagedList, readPages } from "../catalog/pages.ts";
 import { createAuthorizer } from "./authorize.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explainError, type FailureState } from "./diagnose.ts";
@@ -96,7 +96,7 @@ export class ServerRun {
     };
 
     const onStderr = (line: string): void => {
-      onLog("stderr", () => this.#secrets.shown.all(printable(line)));
+      onLog("stderr", () => this.#secrets.forLogs.redactAllSecrets(toPrintable(line)));
 
       const page = findSignInPage(this.#process?.tail ?? [], target);
       if (page && capabilities.elicitation && !startEnded.signal.aborted) void waitForSignIn(page);
@@ -118,7 +118,7 @@ export class ServerRun {
 
   #createHooks(): SessionHooks {
     const { capabilities, answer, onLog, onRelayedNotification } = this.#setup;
-    const { shown } = this.#secrets;
+    const { forLogs: shown } = this.#secrets;
 
     return {
       capabilities,
@@ -186,14 +186,14 @@ export class ServerRun {
     const schema = this.#tools.find((tool) => tool.name === name)?.inputSchema;
 
     maskPasswords(objectOr(args), schema, (password) => {
-      this.#secrets.shown.add(password);
+      this.#secrets.forLogs.add(password);
 
       return password;
     });
   }
 
-  tellRootsChanged(): void {
-    this.#session?.tellRootsChanged?.().catch(() => {});
+  notifyRootsChanged(): void {
+    this.#session?.notifyRootsChanged?.().catch(() => {});
   }
 
   async readCatalog(signal: AbortSignal): Promise<Catalog> {
@@ -229,13 +229,13 @@ export class ServerRun {
     };
   }
 
-  async #list(kind: "tools" | "prompts", signal: AbortSignal): Promise<Paged> {
+  async #list(kind: "tools" | "prompts", signal: AbortSignal): Promise<PagedList> {
     if (!this.#session?.capabilities[kind]) return { items: [] };
     return readPages(kind, (params) => this.request(`${kind}/list`, params, { signal }));
   }
 
   /** A failure is only a warning, because the tools work without the prompts. */
-  async #listPrompts(signal: AbortSignal): Promise<Paged> {
+  async #listPrompts(signal: AbortSignal): Promise<PagedList> {
     try {
       return await this.#deadlines.within(PROMPTS_MS, signal, (deadline) =>
         this.#list("prompts", deadline),
@@ -248,7 +248,7 @@ export class ServerRun {
 
   /** Reuses the known tools when the list has not changed. Otherwise it may add to `warnings`. */
   async #parseTools(
-    items: Paged["items"],
+    items: PagedList["items"],
     warnings: string[],
   ): Promise<Pick<Catalog, "tools" | "listedAs">> {
     const known = this.#setup.knownCatalog();
@@ -256,7 +256,7 @@ export class ServerRun {
 
     // Names and allowed values are not masked, and a digest would let someone guess a secret in
     // them.
-    const hasSecret = this.#secrets.saved.knownWords(text) !== text;
+    const hasSecret = this.#secrets.forDescriptions.redactKnownWords(text) !== text;
     const listedAs = hasSecret ? undefined : hash("sha256", CLIENT_INFO.version + text);
 
     const isUnchanged = listedAs !== undefined && known?.listedAs === listedAs;

@@ -22,7 +22,7 @@ export interface Session {
   version: string | undefined;
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
   /** Absent on the stateless revision, where a server asks for the roots each time. */
-  tellRootsChanged?(): Promise<void>;
+  notifyRootsChanged?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-import type { Scope } from "../../config/resolve.ts";
+import type { ResolveContext } from "../../config/resolve.ts";
 import type { ServerConfig } from "../../config/server.ts";
 import type { ServerEvent } from "../../config/state.ts";
 import type { Catalog } from "../../shared/catalog.ts";
@@ -11,7 +11,7 @@ export interface ConnectionSetup {
   name: string;
   /** The current config. It changes only in settings that need no restart. */
   config(): ServerConfig;
-  scope: Scope;
+  scope: ResolveContext;
   /** The client capabilities that we declare to the server. */
   capabilities: JsonObject;
   /** Answers the server's own requests, such as for roots or a form. */

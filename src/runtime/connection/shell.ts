@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
 import { guardLaunch } from "../../config/launch-guard/guard.ts";
 import type { Project } from "../../config/launch-guard/stranger-folders.ts";
-import { PATH_ONLY } from "../../config/resolve.ts";
+import { WINDOWS_PATH_ONLY_ENV } from "../../config/resolve.ts";
 import type { StdioTarget } from "../../config/server.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { MB } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
-import { findPosixShell, findWindowsBash } from "./find-shell.ts";
+import { findPosixShell, findWindowsBash } from "./find-program.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { systemProgramPath, withVariables } from "./spawn.ts";
 
@@ -74,7 +74,7 @@ export async function runValueCommand(
   stop.throwIfAborted();
 
   const { cwd } = places;
-  const env = { ...places.env, ...PATH_ONLY };
+  const env = { ...places.env, ...WINDOWS_PATH_ONLY_ENV };
   const group = new ProcessGroup(shell, args, { cwd, env, windowsVerbatimArguments });
 
   try {

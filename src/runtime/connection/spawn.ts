@@ -3,7 +3,7 @@ import { join } from "node:path";
 import crossSpawn from "cross-spawn";
 import type { Environment } from "../../shared/files/places.ts";
 import { errorCode } from "../../shared/problem.ts";
-import { findOnPath } from "./find-shell.ts";
+import { findOnPath } from "./find-program.ts";
 
 /** cross-spawn exports its search for the program, but its types leave that out. */
 const { _parse: parse } = crossSpawn as typeof crossSpawn & {

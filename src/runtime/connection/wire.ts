@@ -3,8 +3,8 @@ import type {
   TransportSendOptions,
 } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { compact, isObject, type JsonObject, objectOr } from "../../shared/json.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { isObject, type JsonObject, objectOr, omitEmptyValues } from "../../shared/json.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import { unmarkExactNumbers } from "./form-answers.ts";
 import { maskMessage } from "./mask-message.ts";
 import { repairMessage, simplifyNullableFields } from "./repair.ts";
@@ -124,7 +124,7 @@ export class Wire implements Transport {
       this.onmessage?.(message as JSONRPCMessage);
     } catch (error) {
       // The SDK throws on some messages, and an uncaught error here would make Pi exit.
-      this.#hooks.onTraffic("←", { dropped: messageOf(error) });
+      this.#hooks.onTraffic("←", { dropped: getErrorMessage(error) });
     }
   }
 
@@ -178,7 +178,7 @@ export class Wire implements Transport {
       };
     }
 
-    const outgoing = { ...message, ...compact({ params }) };
+    const outgoing = { ...message, ...omitEmptyValues({ params }) };
     if (id === undefined) return outgoing;
 
     // A subscription keeps its id, because its notifications refer to that id.

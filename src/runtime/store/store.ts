@@ -1,10 +1,10 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { PastChange, SaveNotice } from "../../changes/context.ts";
 import { ALL, type Profile, type ProfileState } from "../../config/profile.ts";
-import { type Lookup, releaseKey } from "../../config/release.ts";
+import { computeReleaseKey, type VersionLookup } from "../../config/release.ts";
 import type { Settings } from "../../config/schema.ts";
 import type { Definition, Server, Source } from "../../config/server.ts";
-import { type ServerEvent, transition } from "../../config/state.ts";
+import { computeNextStatus, type ServerEvent } from "../../config/state.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { CallRow, PastFailure, ServerUsage } from "../usage/tallies.ts";
 
@@ -36,7 +36,7 @@ export interface ManagerState {
   /** Errors that concern a whole file, and no one server. */
   errors: Problem[];
   /** Files that don't parse. */
-  broken: string[];
+  brokenFiles: string[];
   /** Warnings that concern a whole file. */
   notices: Problem[];
   logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
@@ -57,7 +57,7 @@ export interface ManagerState {
   usage: ReadonlyMap<string, ServerUsage>;
   failures: ReadonlyMap<string, PastFailure>;
   /** By `releaseKey`. Empty until the user asks for the newest versions. */
-  lookups: ReadonlyMap<string, Lookup>;
+  lookups: ReadonlyMap<string, VersionLookup>;
 }
 
 export type ManagerStore = StoreApi<ManagerState>;
@@ -70,7 +70,7 @@ export function createManagerStore(): ManagerStore {
     settings: {},
     sources: [],
     errors: [],
-    broken: [],
+    brokenFiles: [],
     notices: [],
     logs: new Map(),
     seen: new Map(),
@@ -95,13 +95,16 @@ export function updateServer(store: ManagerStore, name: string, change: Partial<
 }
 
 /** Applies an event of a connection attempt to the server's state. */
-export function dispatch(store: ManagerStore, name: string, event: ServerEvent): void {
+export function applyServerEvent(store: ManagerStore, name: string, event: ServerEvent): void {
   const server = store.getState().servers.get(name);
   if (!server) return;
 
-  const { state, attempt } = transition(server, event);
+  const { state, attempt } = computeNextStatus(server, event);
   if (state !== server.state) updateServer(store, name, { state, attempt });
 }
 
-export const lookupOf = ({ lookups }: ManagerState, server: Server): Lookup | undefined =>
-  lookups.size > 0 ? lookups.get(releaseKey(server)) : undefined;
+export const findReleaseLookup = (
+  { lookups }: ManagerState,
+  server: Server,
+): VersionLookup | undefined =>
+  lookups.size > 0 ? lookups.get(computeReleaseKey(server)) : undefined;

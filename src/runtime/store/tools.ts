@@ -7,7 +7,7 @@ import {
 } from "../../policy/exposure.ts";
 import type { Exposure } from "../../policy/types.ts";
 import type { Tool } from "../../shared/catalog.ts";
-import { labelsNoTools } from "../../shared/guess-effect.ts";
+import { areAllToolsUnlabelled } from "../../shared/guess-effect.ts";
 import type { ManagerState } from "./store.ts";
 
 export interface ToolRow extends ToolStatus {
@@ -46,7 +46,7 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
   const known = judged.get(catalog.tools);
   if (known?.config === config && known.name === name) return known;
   const judgeTool = createStatusJudge(config.policy, { name, tools: catalog.tools });
-  const isUnlabelled = labelsNoTools(catalog.tools);
+  const isUnlabelled = areAllToolsUnlabelled(catalog.tools);
   const rows = catalog.tools.map((tool): ToolRow => {
     const { access, exposure, because, isDemoted } = judgeTool(tool);
     return {

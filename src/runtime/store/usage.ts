@@ -3,18 +3,18 @@ import { isForcedDirect } from "../../policy/exposure.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import { formatTokens, plural } from "../../shared/text.ts";
-import { ago, type PastFailure, recordKey, type Tally } from "../usage/tallies.ts";
+import { formatTimeAgo, getUsageKey, type PastFailure, type Tally } from "../usage/tallies.ts";
 import type { ManagerState } from "./store.ts";
 import { type ToolRow, toolRows } from "./tools.ts";
 
 type Usage = Pick<ManagerState, "usage" | "servers">;
 
 export const serverTally = ({ usage }: Usage, server: Server): Tally | undefined =>
-  usage.get(recordKey(server))?.total;
+  usage.get(getUsageKey(server))?.total;
 
 export function toolTally({ usage, servers }: Usage, row: ToolRow): Tally | undefined {
   const server = servers.get(row.server);
-  return server && usage.get(recordKey(server))?.tools.get(row.tool.name);
+  return server && usage.get(getUsageKey(server))?.tools.get(row.tool.name);
 }
 
 const UNUSED_DAYS = 30;
@@ -27,11 +27,12 @@ export interface Advice {
 }
 
 function idleDirectTools(state: ManagerState, server: Server): ToolRow[] {
-  const usage = state.usage.get(recordKey(server));
+  const usage = state.usage.get(getUsageKey(server));
   const since = Date.now() - UNUSED_DAYS * DAY_MS;
-  if (!usage?.directOn.size || !isActive(server) || isForcedDirect(server.config.policy)) return [];
+  if (!usage?.directDays.size || !isActive(server) || isForcedDirect(server.config.policy))
+    return [];
   return toolRows(server).filter(({ tool: { name }, exposure }) => {
-    const days = (exposure === "direct" && usage.directOn.get(name)) || [];
+    const days = (exposure === "direct" && usage.directDays.get(name)) || [];
     const isKnown =
       (days[0] ?? Infinity) <= since && days.filter((day) => day > since).length >= DAYS_OF_WORK;
     return isKnown && (usage.tools.get(name)?.lastUsed ?? 0) < since;
@@ -72,7 +73,7 @@ export function earlierFailure(
   { failures }: ManagerState,
   server: Server,
 ): EarlierFailure | undefined {
-  const failure = failures.get(recordKey(server));
+  const failure = failures.get(getUsageKey(server));
   if (
     !failure ||
     (server.state.kind === "failed" && server.state.problem.summary === failure.summary)
@@ -83,6 +84,6 @@ export function earlierFailure(
   return {
     ...failure,
     isOutdated,
-    when: `${ago(failure.at)}, ${where}${isOutdated ? ", before its entry changed" : ""}`,
+    when: `${formatTimeAgo(failure.at)}, ${where}${isOutdated ? ", before its entry changed" : ""}`,
   };
 }

@@ -1,22 +1,22 @@
 import { outputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
 import { isTurnedOn } from "../../config/server.ts";
-import { describeLeftOut, problemIn, STATE_LOOKS } from "../../config/state.ts";
-import { declarationText, type Tool } from "../../shared/catalog.ts";
-import { parseExactJson } from "../../shared/digits.ts";
+import { describeLeftOut, getStateProblem, STATE_STYLES } from "../../config/state.ts";
+import { describeToolForModel, type Tool } from "../../shared/catalog.ts";
 import { isObject, type JsonObject, stringOr } from "../../shared/json.ts";
-import { namespaceOf, summaryOf } from "../../shared/naming.ts";
+import { parseExactJson } from "../../shared/long-integers.ts";
+import { summarizeServer, toNamespace } from "../../shared/naming.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { firstLine, nearMatches, plural, shorten } from "../../shared/text.ts";
-import { toolSearch } from "../catalog/search.ts";
+import { createToolSearch } from "../catalog/search.ts";
 import type { Starting } from "../interfaces.ts";
 import { GATEWAY } from "./gateway-declaration.ts";
 import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
-import { type Output, withinLimit } from "./results.ts";
+import { limitOutput, type ModelOutput } from "./results.ts";
 
 /** A tool that the model may call, with the name that it has in the client. */
-export interface Reachable {
+export interface ReachableTool {
   name: string;
   /** Empty for our own tools, which list and read resources. */
   server: string;
@@ -27,7 +27,7 @@ export interface GatewayContext {
   manager: Starting;
   signal: AbortSignal | undefined;
   /** The tools of these servers, without those that are hidden or excluded. */
-  reachable(servers: string[]): Promise<Reachable[]>;
+  reachable(servers: string[]): Promise<ReachableTool[]>;
   /** Text to show after a tool's name in results, such as " (read-only)". */
   getNameSuffix?(tool: Tool): string;
   /** Set if the model's prompt lacks the servers' instructions, so that results must include them. */
@@ -64,8 +64,8 @@ function readServerParam(params: JsonObject, manager: Starting): ActiveServer | 
 export async function runGateway(
   params: JsonObject,
   context: GatewayContext,
-  call: (name: string, args: JsonObject) => Promise<Output>,
-): Promise<Output> {
+  call: (name: string, args: JsonObject) => Promise<ModelOutput>,
+): Promise<ModelOutput> {
   const tool = readTextParam(params, "tool");
   if (!tool) return discoverTools(params, context);
 
@@ -75,7 +75,10 @@ export async function runGateway(
 }
 
 /** Describes one tool, lists or searches tools, or lists the servers, depending on `params`. */
-export async function discoverTools(params: JsonObject, context: GatewayContext): Promise<Output> {
+export async function discoverTools(
+  params: JsonObject,
+  context: GatewayContext,
+): Promise<ModelOutput> {
   const server = readServerParam(params, context.manager);
   const toolToDescribe = readTextParam(params, "describe");
   const { settings } = context.manager.store.getState();
@@ -91,10 +94,10 @@ export async function discoverTools(params: JsonObject, context: GatewayContext)
     text = await describeServers(context);
   }
 
-  return withinLimit([{ type: "text", text }], outputLimit(settings, server?.config).bytes);
+  return limitOutput([{ type: "text", text }], outputLimit(settings, server?.config).bytes);
 }
 
-function addNameSuffix(found: Reachable, { getNameSuffix }: GatewayContext): Reachable {
+function addNameSuffix(found: ReachableTool, { getNameSuffix }: GatewayContext): ReachableTool {
   return { ...found, name: found.name + (getNameSuffix?.(found.tool) ?? "") };
 }
 
@@ -133,14 +136,16 @@ async function listOrSearchTools(
   return query ? list : list + quoteInstructions(server.name, context);
 }
 
-function searchTools(tools: Reachable[], query: string, manager: Starting): Reachable[] {
+function searchTools(tools: ReachableTool[], query: string, manager: Starting): ReachableTool[] {
   const summaries = new Map(
     listVisibleServers(manager).map(({ name, config, catalog }) => [
       name,
-      summaryOf(config, catalog),
+      summarizeServer(config, catalog),
     ]),
   );
-  const search = toolSearch(tools.map((tool) => ({ ...tool, about: summaries.get(tool.server) })));
+  const search = createToolSearch(
+    tools.map((tool) => ({ ...tool, about: summaries.get(tool.server) })),
+  );
 
   return search(query);
 }
@@ -148,7 +153,7 @@ function searchTools(tools: Reachable[], query: string, manager: Starting): Reac
 /** The tool that the model wants may be on a server that failed to list its tools. */
 function describeUnsearchedServers(manager: Starting): string[] {
   return listVisibleServers(manager).flatMap(({ name, catalog, state }) => {
-    const problem = catalog ? undefined : problemIn(state);
+    const problem = catalog ? undefined : getStateProblem(state);
     return problem ? `Not searched: ${name}. ${describeProblem(problem)}` : [];
   });
 }
@@ -174,8 +179,8 @@ function explainUnavailableServer({ name, state, config, hold }: Server): string
 /** Accepts a server's name, or its namespace such as `mcp__github`. */
 function findServer(manager: Starting, name: string): ActiveServer {
   const servers = listVisibleServers(manager);
-  const namespaces = [namespaceOf(name), toIdentifier(name)];
-  const server = servers.find((candidate) => namespaces.includes(namespaceOf(candidate.name)));
+  const namespaces = [toNamespace(name), toIdentifier(name)];
+  const server = servers.find((candidate) => namespaces.includes(toNamespace(candidate.name)));
   if (server) return server;
 
   const unavailable = manager.store.getState().servers.get(name);
@@ -190,15 +195,15 @@ function findServer(manager: Starting, name: string): ActiveServer {
 async function loadTools(
   servers: ActiveServer[],
   { manager, signal, reachable }: GatewayContext,
-): Promise<Reachable[]> {
-  const unlisted = servers.filter(({ catalog, state }) => !catalog && !problemIn(state));
+): Promise<ReachableTool[]> {
+  const unlisted = servers.filter(({ catalog, state }) => !catalog && !getStateProblem(state));
   await manager.connectAll(unlisted, signal);
 
   return reachable(listNames(servers));
 }
 
 /** Without codemode, the gateway is also the only way to reach the tools that list and read resources. */
-function listResourceTools(manager: Starting): Reachable[] {
+function listResourceTools(manager: Starting): ReachableTool[] {
   if (resourceServers(manager.store.getState()).length === 0) return [];
 
   return RESOURCE_TOOLS.map(({ name, description, parameters }) => ({
@@ -217,7 +222,7 @@ function listResourceTools(manager: Starting): Reachable[] {
 }
 
 /** Tries the name in the client first, then `server_tool` and its variants, and last the tool's own name. */
-function matchToolName(tools: Reachable[], name: string): Reachable[] {
+function matchToolName(tools: ReachableTool[], name: string): ReachableTool[] {
   const exactMatches = tools.filter((candidate) => candidate.name === name);
   if (exactMatches.length > 0) return exactMatches;
 
@@ -232,7 +237,11 @@ function matchToolName(tools: Reachable[], name: string): Reachable[] {
   return tools.filter(({ tool }) => tool.name === name);
 }
 
-function createUnknownToolError(name: string, tools: Reachable[], manager: Starting): UnknownTool {
+function createUnknownToolError(
+  name: string,
+  tools: ReachableTool[],
+  manager: Starting,
+): UnknownTool {
   const similarNames = [name, `mcp__${toIdentifier(name)}`].flatMap((spelling) =>
     nearMatches(spelling, listNames(tools)),
   );
@@ -249,7 +258,7 @@ export async function findTool(
   name: string,
   onlyServer: ActiveServer | undefined,
   context: GatewayContext,
-): Promise<Reachable> {
+): Promise<ReachableTool> {
   const { manager, signal } = context;
 
   const resourceTool = listResourceTools(manager).find((tool) => tool.name === name);
@@ -306,13 +315,13 @@ export function readToolArguments(
   return args;
 }
 
-const describeWithSchema = ({ name, tool }: Reachable): string =>
-  declarationText(name, { ...tool, annotations: undefined });
+const describeWithSchema = ({ name, tool }: ReachableTool): string =>
+  describeToolForModel(name, { ...tool, annotations: undefined });
 
-const describeBriefly = ({ name, tool }: Reachable): string =>
+const describeBriefly = ({ name, tool }: ReachableTool): string =>
   `${name}: ${shorten(firstLine(tool.description), 120)}`;
 
-function formatToolList(tools: Reachable[], limit: number, withSchemas: boolean): string {
+function formatToolList(tools: ReachableTool[], limit: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";
 
   const entries = tools.slice(0, limit).map(withSchemas ? describeWithSchema : describeBriefly);
@@ -330,10 +339,10 @@ async function describeServers({ manager, reachable }: GatewayContext): Promise<
   const toolsByServer = Map.groupBy(tools, ({ server }) => server);
 
   const lines = listVisibleServers(manager).map(({ name, state, config, catalog }) => {
-    const problem = problemIn(state);
+    const problem = getStateProblem(state);
     const count = catalog ? `, ${plural(toolsByServer.get(name)?.length ?? 0, "tool")}` : "";
-    const heading = `${name} (${STATE_LOOKS[state.kind].word}${count})`;
-    const detail = problem ? describeProblem(problem) : summaryOf(config, catalog);
+    const heading = `${name} (${STATE_STYLES[state.kind].word}${count})`;
+    const detail = problem ? describeProblem(problem) : summarizeServer(config, catalog);
 
     return detail ? `${heading}: ${detail}` : heading;
   });

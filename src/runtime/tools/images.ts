@@ -1,6 +1,6 @@
 import type { LlmContent } from "@earendil-works/pi-mcp";
 import type { SaveOutput } from "../../shared/files/outputs.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 
 /** The image formats that model providers accept, and how each one starts, in hex. */
 const FORMATS: [mimeType: string, start: RegExp][] = [
@@ -26,7 +26,7 @@ export async function toSupportedImage(
 
   const outcome = await saveOutput(bytes, image.mimeType.includes("svg") ? ".svg" : ".bin").then(
     (path) => `saved to ${path}`,
-    (error: unknown) => `and could not be saved: ${messageOf(error)}`,
+    (error: unknown) => `and could not be saved: ${getErrorMessage(error)}`,
   );
 
   return {

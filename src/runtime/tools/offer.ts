@@ -3,7 +3,7 @@ import { findResourceExposure, listPossibleExposures } from "../../policy/exposu
 import { matchAnySpelling } from "../../policy/spelling.ts";
 import type { Exposure } from "../../policy/types.ts";
 import { hasResources } from "../../shared/catalog.ts";
-import { namespaceOf, type ToolNames } from "../../shared/naming.ts";
+import { type ToolNames, toNamespace } from "../../shared/naming.ts";
 import type { ManagerState } from "../store/store.ts";
 import { type ToolRow, toolRows } from "../store/tools.ts";
 
@@ -119,7 +119,7 @@ export function offerOf(state: Pick<ManagerState, "servers" | "settings">, names
 /** The server has a list of tools, and none on it goes by this name in any spelling. */
 export function lacksTool({ name: server, catalog }: Server, name: string): boolean {
   // The usual case, which needs no spellings worked out for thousands of tools.
-  const bare = name.replace(`${namespaceOf(server)}__`, "");
+  const bare = name.replace(`${toNamespace(server)}__`, "");
   if (catalog?.tools.some((tool) => tool.name === bare)) return false;
   const finds = matchAnySpelling(server, [name]);
   return catalog?.tools.every((tool) => finds(tool.name) === undefined) ?? false;

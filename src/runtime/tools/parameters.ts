@@ -1,6 +1,5 @@
 import { normalizeMcpInputSchema } from "@earendil-works/pi-mcp";
-import { valueAt } from "../../config/text/document.ts";
-import { isExactNumber, parseExactJson } from "../../shared/digits.ts";
+import { getValueAtPath } from "../../config/text/document.ts";
 import {
   arrayOr,
   fingerprint,
@@ -10,6 +9,7 @@ import {
   objectOr,
   stringOr,
 } from "../../shared/json.ts";
+import { isExactNumber, parseExactJson } from "../../shared/long-integers.ts";
 
 function isValidRegExp(pattern: string): boolean {
   try {
@@ -58,7 +58,7 @@ export function toParameters(originalSchema: JsonObject): JsonObject {
   const resolveBranch = (branch: unknown): JsonObject => {
     const pointer = stringOr(objectOr(branch).$ref);
     return objectOr(
-      pointer?.startsWith("#/") ? valueAt(inputSchema, pointer.split("/").slice(1)) : branch,
+      pointer?.startsWith("#/") ? getValueAtPath(inputSchema, pointer.split("/").slice(1)) : branch,
     );
   };
 

@@ -2,7 +2,7 @@ import { outputLimit } from "../../config/output-limit.ts";
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import type { Requests } from "../interfaces.ts";
 import { resourceServers } from "./offer.ts";
 import {
@@ -12,7 +12,7 @@ import {
   readResource,
   resourcePage,
 } from "./resources.ts";
-import { type Output, READ_RESOURCE, toContent, withinLimit } from "./results.ts";
+import { limitOutput, type ModelOutput, READ_RESOURCE, toModelContent } from "./results.ts";
 
 export interface ResourceTool {
   name: string;
@@ -24,7 +24,7 @@ export interface ResourceTool {
     params: JsonObject,
     signal: AbortSignal | undefined,
     save: SaveOutput,
-  ): Promise<Output>;
+  ): Promise<ModelOutput>;
 }
 
 const text = { type: "string" };
@@ -81,7 +81,7 @@ async function listEverywhere(
       .map((server) =>
         allResources(manager, server, kind, signal).then(
           (items) => ({ items: forModel(server, items), errors: [] }),
-          (error: unknown) => ({ items: [], errors: [{ server, error: messageOf(error) }] }),
+          (error: unknown) => ({ items: [], errors: [{ server, error: getErrorMessage(error) }] }),
         ),
       ),
   );
@@ -134,7 +134,7 @@ function listingTool(
           }
         : await listEverywhere(manager, kind, signal);
       const { bytes } = outputLimit(manager.store.getState().settings, server?.config);
-      const result = await withinLimit(
+      const result = await limitOutput(
         [{ type: "text", text: JSON.stringify(payload) }],
         bytes,
         save,
@@ -174,7 +174,7 @@ const readTool: ResourceTool = {
     const { name, config } = await serverNamed(manager, argument(params.server) ?? "", signal);
     const uri = argument(params.uri) ?? "";
     const contents = await readResource(manager, name, uri, signal);
-    const content = await toContent(name, contentsAsResult(contents), false, save);
+    const content = await toModelContent(name, contentsAsResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
     const { bytes } = outputLimit(manager.store.getState().settings, config);
     const structuredContent = {
@@ -183,7 +183,7 @@ const readTool: ResourceTool = {
       contents: contents.map(({ _meta, ...item }) => item),
     };
     return {
-      ...(await withinLimit(content, bytes, save)),
+      ...(await limitOutput(content, bytes, save)),
       structuredContent,
     };
   },

@@ -1,8 +1,8 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
 import { outputLimit } from "../../config/output-limit.ts";
-import { appUriOf, type Tool, type ToolResult } from "../../shared/catalog.ts";
+import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
-import { messageOf } from "../../shared/problem.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import type { ManagerState } from "../store/store.ts";
 import { toSupportedImage } from "./images.ts";
 import { resourceServers } from "./offer.ts";
@@ -11,7 +11,7 @@ import { fieldsMissingFromText } from "./structured.ts";
 export const READ_RESOURCE = "read_mcp_resource";
 
 /** An MCP result as a model gets it. The text is within the output limit, and the structured part is whole. */
-export interface Output {
+export interface ModelOutput {
   content: LlmContent[];
   structuredContent?: unknown;
   isError?: boolean;
@@ -51,11 +51,11 @@ export const joinText = (content: LlmContent[]): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 
 /** Cuts the text to `limit` bytes. If it is cut, the whole text is saved to a file that the model can read. */
-export async function withinLimit(
+export async function limitOutput(
   content: LlmContent[],
   limit: number,
   save: SaveOutput = saveOutput,
-): Promise<Output> {
+): Promise<ModelOutput> {
   const text = joinText(content);
   if (Buffer.byteLength(text) <= limit) return { content };
 
@@ -65,7 +65,7 @@ export async function withinLimit(
       fullOutputPath: path,
       note: `[Full output: ${path} (read it with offset/limit)]`,
     }),
-    (error: unknown) => ({ note: `[Could not save the full output: ${messageOf(error)}]` }),
+    (error: unknown) => ({ note: `[Could not save the full output: ${getErrorMessage(error)}]` }),
   );
   const images = content.filter((block) => block.type === "image");
 
@@ -76,7 +76,7 @@ export async function withinLimit(
 }
 
 /** Converts a result to text and images. Other binary content is saved to files, and the text names them. */
-export async function toContent(
+export async function toModelContent(
   server: string,
   result: ToolResult,
   canReadResources: boolean = false,
@@ -98,29 +98,29 @@ export async function toToolOutput(
   { server, tool }: { server: string; tool: Tool },
   result: ToolResult,
   save: SaveOutput = saveOutput,
-): Promise<Output> {
+): Promise<ModelOutput> {
   const canReadResources = resourceServers(state).some(({ name }) => name === server);
-  const content = await toContent(server, result, canReadResources, save);
+  const content = await toModelContent(server, result, canReadResources, save);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
 
   // If the tool has an app, the structured part is meant for the app and not for the model.
-  const missingFields = appUriOf(tool) ? undefined : fieldsMissingFromText(result);
+  const missingFields = getAppUri(tool) ? undefined : fieldsMissingFromText(result);
   if (missingFields) content.push({ type: "text", text: JSON.stringify(missingFields) });
 
   const { config, catalog } = state.servers.get(server) ?? {};
   const currentTool = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
 
   return {
-    ...(await withinLimit(content, outputLimit(state.settings, config, currentTool).bytes, save)),
+    ...(await limitOutput(content, outputLimit(state.settings, config, currentTool).bytes, save)),
     structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };
 }
 
 /** Converts a result to text for the user to read. */
-export async function resultText(server: string, result: ToolResult): Promise<string> {
-  const content = await toContent(server, result);
+export async function formatResultText(server: string, result: ToolResult): Promise<string> {
+  const content = await toModelContent(server, result);
   const describe = (block: LlmContent): string =>
     block.type === "text"
       ? block.text

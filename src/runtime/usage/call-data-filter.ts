@@ -1,5 +1,5 @@
 import { MASK } from "../../secrets/mask.ts";
-import { holds } from "../../shared/json.ts";
+import { someNestedValue } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
 
 /** Shorter values turn up in ordinary text by chance. */
@@ -52,7 +52,7 @@ export class CallDataFilter {
 
   /** Remembers every string and number in the value. */
   remember(data: unknown): void {
-    holds(data, (value) => {
+    someNestedValue(data, (value) => {
       if (typeof value === "string" || typeof value === "number") this.#rememberText(String(value));
 
       return false;

@@ -10,7 +10,7 @@ import { KEPT_DAYS, type PastFailure } from "./tallies.ts";
 
 const VERSION = 1;
 
-export const failuresFolder = ({ dataDir }: Places): string => join(dataDir, "failures");
+export const getFailuresFolder = ({ dataDir }: Places): string => join(dataDir, "failures");
 
 function isRecentFailure(value: unknown): value is PastFailure & { server: string } {
   const { version, at, stderr, server, host, cwd, summary, cause = "", next } = objectOr(value);
@@ -26,11 +26,11 @@ function isRecentFailure(value: unknown): value is PastFailure & { server: strin
 /** Each server's last failure, by its record key. It deletes the files that are too old, or damaged. */
 export async function readFailures(places: Places): Promise<Map<string, PastFailure>> {
   const failures = new Map<string, PastFailure>();
-  const names = await readdir(failuresFolder(places)).catch(() => []);
+  const names = await readdir(getFailuresFolder(places)).catch(() => []);
 
   // A file with another ending is one that is still being written.
   for (const name of names.filter((file) => file.endsWith(".json"))) {
-    const path = join(failuresFolder(places), name);
+    const path = join(getFailuresFolder(places), name);
     const saved = readOwnJson(path);
 
     if (isRecentFailure(saved)) {
@@ -47,7 +47,7 @@ export async function readFailures(places: Places): Promise<Map<string, PastFail
 }
 
 export function writeFailure(places: Places, server: string, failure: PastFailure): Promise<void> {
-  const path = join(failuresFolder(places), `${fingerprint(server)}.json`);
+  const path = join(getFailuresFolder(places), `${fingerprint(server)}.json`);
 
   return writeOwnJson(path, { version: VERSION, server, ...failure });
 }

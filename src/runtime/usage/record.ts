@@ -6,7 +6,7 @@ import type { Places } from "../../shared/files/places.ts";
 import { writeOwnText } from "../../shared/files/write.ts";
 import { arrayOr, isObject, objectOr, parseJson } from "../../shared/json.ts";
 import { DAY_MS, MB } from "../../shared/limits.ts";
-import { addTo, KEPT_DAYS, noCalls, type ServerUsage, type Tally } from "./tallies.ts";
+import { addTally, createEmptyTally, KEPT_DAYS, type ServerUsage, type Tally } from "./tallies.ts";
 
 const VERSION = 1;
 /** A `Date` can't hold much more. */
@@ -20,7 +20,7 @@ interface ServerCounts {
 }
 
 /** The calls to each server's tools, by the server's record key. */
-export class Counts {
+export class UsageCounts {
   readonly servers = new Map<string, ServerCounts>();
 
   #getOrCreate(server: string): ServerCounts {
@@ -32,10 +32,10 @@ export class Counts {
 
   add(server: string, tool: string, tally: Tally): void {
     const { tools } = this.#getOrCreate(server);
-    tools.set(tool, addTo(tools.get(tool) ?? noCalls(), tally));
+    tools.set(tool, addTally(tools.get(tool) ?? createEmptyTally(), tally));
   }
 
-  noteDirect(server: string, tools: string[]): void {
+  addDirectTools(server: string, tools: string[]): void {
     for (const tool of tools) this.#getOrCreate(server).direct.add(tool);
   }
 
@@ -66,7 +66,7 @@ function isTally(value: unknown): value is Tally {
 }
 
 interface DayFile {
-  counts: Counts;
+  counts: UsageCounts;
   lineCount: number;
   /** Whether another release of mcp-manager wrote lines in a format that we can't read. */
   hasOtherVersions: boolean;
@@ -74,7 +74,7 @@ interface DayFile {
 
 function parseDay(text: string): DayFile {
   const lines = text.split("\n").filter(Boolean);
-  const counts = new Counts();
+  const counts = new UsageCounts();
   let hasOtherVersions = false;
 
   for (const line of lines) {
@@ -83,7 +83,7 @@ function parseDay(text: string): DayFile {
     if (version !== VERSION) hasOtherVersions = true;
     if (version !== VERSION || typeof server !== "string") continue;
 
-    counts.noteDirect(server, arrayOr(direct).map(String));
+    counts.addDirectTools(server, arrayOr(direct).map(String));
     for (const [tool, tally] of arrayOr(tools).map(arrayOr))
       if (isTally(tally)) counts.add(server, String(tool), tally);
   }
@@ -97,10 +97,10 @@ const getToday = (): number => Math.floor(Date.now() / DAY_MS);
 const getDayPath = (places: Places, day: number): string =>
   join(getUsageFolder(places), `${new Date(day * DAY_MS).toISOString().slice(0, 10)}.jsonl`);
 
-export const todaysPath = (places: Places): string => getDayPath(places, getToday());
+export const getTodaysUsagePath = (places: Places): string => getDayPath(places, getToday());
 
 /** Oldest first. It also deletes the days that are too old, and compacts past days to one line for each server. */
-async function* readDays(places: Places): AsyncGenerator<[day: number, counts: Counts]> {
+async function* readDays(places: Places): AsyncGenerator<[day: number, counts: UsageCounts]> {
   const names = await readdir(getUsageFolder(places)).catch(() => []);
 
   for (const name of names.sort()) {
@@ -129,17 +129,17 @@ async function* readDays(places: Places): AsyncGenerator<[day: number, counts: C
 
 interface UsageSum extends ServerUsage {
   tools: Map<string, Tally>;
-  directOn: Map<string, number[]>;
+  directDays: Map<string, number[]>;
 }
 
 function addDay(sum: UsageSum, day: number, { tools, direct }: ServerCounts): void {
   for (const [tool, tally] of tools) {
-    sum.tools.set(tool, addTo(sum.tools.get(tool) ?? noCalls(), tally));
-    addTo(sum.total, tally);
+    sum.tools.set(tool, addTally(sum.tools.get(tool) ?? createEmptyTally(), tally));
+    addTally(sum.total, tally);
   }
 
   for (const tool of direct)
-    sum.directOn.set(tool, [...(sum.directOn.get(tool) ?? []), day * DAY_MS]);
+    sum.directDays.set(tool, [...(sum.directDays.get(tool) ?? []), day * DAY_MS]);
 }
 
 export async function readUsage(places: Places): Promise<Map<string, ServerUsage>> {
@@ -147,7 +147,11 @@ export async function readUsage(places: Places): Promise<Map<string, ServerUsage
 
   for await (const [day, { servers }] of readDays(places)) {
     for (const [key, counts] of servers) {
-      const sum = usage.get(key) ?? { total: noCalls(), tools: new Map(), directOn: new Map() };
+      const sum = usage.get(key) ?? {
+        total: createEmptyTally(),
+        tools: new Map(),
+        directDays: new Map(),
+      };
 
       addDay(sum, day, counts);
       usage.set(key, sum);
@@ -157,8 +161,8 @@ export async function readUsage(places: Places): Promise<Map<string, ServerUsage
   return usage;
 }
 
-export async function appendUsage(places: Places, counts: Counts): Promise<void> {
-  const path = todaysPath(places);
+export async function appendUsage(places: Places, counts: UsageCounts): Promise<void> {
+  const path = getTodaysUsagePath(places);
   const file = await stat(path).catch(() => undefined);
   if (file && (!file.isFile() || file.size > MAX_BYTES_PER_DAY)) return;
 

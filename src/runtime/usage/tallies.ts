@@ -1,6 +1,6 @@
 import type { Definition } from "../../config/server.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { formatBytes, formatDuration, grouped, plural } from "../../shared/text.ts";
+import { formatBytes, formatCount, formatDuration, plural } from "../../shared/text.ts";
 
 export const KEPT_DAYS = 90;
 
@@ -19,7 +19,7 @@ export interface ServerUsage {
   total: Tally;
   tools: ReadonlyMap<string, Tally>;
   /** For each tool that has been direct, the days on which a model was given it directly, oldest first. */
-  directOn: ReadonlyMap<string, number[]>;
+  directDays: ReadonlyMap<string, number[]>;
 }
 
 /** The last time that a server failed, in any host. Its text is masked. */
@@ -61,16 +61,16 @@ export interface CallRow {
  * The key of a server in the usage record. Two projects' servers of the same name have different keys.
  * A server keeps its key when it moves between one project's files.
  */
-export const recordKey = ({ name, origin }: Pick<Definition, "name" | "origin">): string =>
+export const getUsageKey = ({ name, origin }: Pick<Definition, "name" | "origin">): string =>
   origin.source.project ? `${name}\n${origin.source.project}` : name;
 
 const STEPS_PER_DOUBLING = 4;
 
-export const stepOf = (value: number): number =>
+export const toHistogramStep = (value: number): number =>
   Math.round(Math.log2(1 + value) * STEPS_PER_DOUBLING);
 
 /** The median, to within a tenth. Undefined when there are no values. */
-export function typical(histogram: Histogram): number | undefined {
+export function estimateMedian(histogram: Histogram): number | undefined {
   const steps = Object.entries(histogram).sort(([a], [b]) => Number(a) - Number(b));
   let remaining = steps.reduce((sum, [, count]) => sum + count, 0) / 2;
 
@@ -82,10 +82,16 @@ export function typical(histogram: Histogram): number | undefined {
   return undefined;
 }
 
-export const noCalls = (): Tally => ({ calls: 0, errors: 0, lastUsed: 0, ms: {}, bytes: {} });
+export const createEmptyTally = (): Tally => ({
+  calls: 0,
+  errors: 0,
+  lastUsed: 0,
+  ms: {},
+  bytes: {},
+});
 
 /** Adds `added` to `tally`, in place. */
-export function addTo(tally: Tally, added: Tally): Tally {
+export function addTally(tally: Tally, added: Tally): Tally {
   tally.calls += added.calls;
   tally.errors += added.errors;
   tally.lastUsed = Math.max(tally.lastUsed, added.lastUsed);
@@ -97,7 +103,7 @@ export function addTo(tally: Tally, added: Tally): Tally {
   return tally;
 }
 
-export function ago(at: number, now: number = Date.now()): string {
+export function formatTimeAgo(at: number, now: number = Date.now()): string {
   const minutes = Math.max(0, Math.floor((now - at) / 60_000));
   const hours = Math.floor(minutes / 60);
 
@@ -110,21 +116,29 @@ export function ago(at: number, now: number = Date.now()): string {
 
 interface Measure {
   title: string;
-  of(tally: Tally): number | undefined;
-  text(value: number): string;
+  measureTally(tally: Tally): number | undefined;
+  formatValue(value: number): string;
 }
 
 /** What the lists can be sorted by, largest first. */
 export const MEASURES = {
-  calls: { title: "CALLS", of: ({ calls }) => calls, text: grouped },
-  errors: { title: "ERRORS", of: ({ errors }) => errors, text: grouped },
+  calls: { title: "CALLS", measureTally: ({ calls }) => calls, formatValue: formatCount },
+  errors: { title: "ERRORS", measureTally: ({ errors }) => errors, formatValue: formatCount },
   "last use": {
     title: "LAST USED",
-    of: ({ lastUsed }) => lastUsed || undefined,
-    text: (at) => ago(at),
+    measureTally: ({ lastUsed }) => lastUsed || undefined,
+    formatValue: (at) => formatTimeAgo(at),
   },
-  duration: { title: "TAKES", of: ({ ms }) => typical(ms), text: formatDuration },
-  "result size": { title: "RETURNS", of: ({ bytes }) => typical(bytes), text: formatBytes },
+  duration: {
+    title: "TAKES",
+    measureTally: ({ ms }) => estimateMedian(ms),
+    formatValue: formatDuration,
+  },
+  "result size": {
+    title: "RETURNS",
+    measureTally: ({ bytes }) => estimateMedian(bytes),
+    formatValue: formatBytes,
+  },
 } satisfies Record<string, Measure>;
 
 export type MeasureName = keyof typeof MEASURES;
@@ -135,13 +149,13 @@ export function describeTally(tally: Tally | undefined): string {
   const counts = [plural(tally.calls, "call")];
   if (tally.errors > 0) counts.push(plural(tally.errors, "error"));
 
-  const ms = typical(tally.ms);
-  const bytes = typical(tally.bytes);
+  const ms = estimateMedian(tally.ms);
+  const bytes = estimateMedian(tally.bytes);
   const medians: string[] = [];
   if (ms !== undefined) medians.push(formatDuration(ms));
   if (bytes !== undefined) medians.push(formatBytes(bytes));
 
-  const parts = [counts.join(", "), ago(tally.lastUsed)];
+  const parts = [counts.join(", "), formatTimeAgo(tally.lastUsed)];
   if (medians.length > 0) parts.push(`typically ${medians.join(" and ")}`);
 
   return parts.join(" · ");

@@ -6,23 +6,23 @@ import { readText } from "../../shared/files/read.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
 import {
-  keysPath,
+  getKeyStorePath,
+  type KeyOwner,
   NEVER_EXPIRES,
-  type Owner,
   parseKeys,
   printKeys,
   readAllKeys,
+  readKeyValue,
   type StoredKey,
-  valueOfKey,
 } from "./store.ts";
 
-export type NewKey = Owner & Pick<StoredKey, "name" | "expires"> & { value: string };
+export type NewKey = KeyOwner & Pick<StoredKey, "name" | "expires"> & { value: string };
 
 /** Where new values go. */
 export type SecretBackend = "file" | "keychain" | undefined;
 
 /** A server, by the file that defines it and its name. */
-export type ServerPlace = Pick<Owner, "file" | "server" | "project">;
+export type ServerPlace = Pick<KeyOwner, "file" | "server" | "project">;
 
 const listItems = (keys: StoredKey[]): string[] => keys.flatMap(({ item }) => item ?? []);
 
@@ -53,7 +53,7 @@ export class KeyStoreDraft {
 
   get keys(): StoredKey[] {
     if (!this.#keys) {
-      const path = keysPath(this.#places);
+      const path = getKeyStorePath(this.#places);
       const text = readText(path);
 
       this.#keys = parseKeys(text, path);
@@ -77,7 +77,7 @@ export class KeyStoreDraft {
   }
 
   async readValue(key: StoredKey): Promise<string> {
-    return this.#newItems.get(key.item ?? "") ?? valueOfKey(key, this.#places);
+    return this.#newItems.get(key.item ?? "") ?? readKeyValue(key, this.#places);
   }
 
   /** Returns the key's id. Of two keys with one name, the newer is used. */

@@ -4,7 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expandHome, type Places } from "../../shared/files/places.ts";
 import { splitProjectFile } from "../../shared/files/project-file.ts";
-import { glimpse, realPath } from "../../shared/files/read.ts";
+import { readTextLeniently, realPath } from "../../shared/files/read.ts";
 import {
   findFirstCommit,
   findMainCheckout,
@@ -16,7 +16,7 @@ import {
   type Repository,
   readOrigin,
 } from "../../shared/files/repository.ts";
-import { tildePath } from "../../shared/text.ts";
+import { abbreviateHome } from "../../shared/text.ts";
 import type { KeyCheckout, KeyProject, KeyRepository, StoredKey } from "./store.ts";
 
 /**
@@ -37,7 +37,7 @@ function getPathInRepository({ top }: Repository, folder: string, name: string):
 
 function describeCheckout(path: string, { top }: Repository, places: Places): KeyCheckout {
   return {
-    file: tildePath(path, places.home),
+    file: abbreviateHome(path, places.home),
     topId: identifyFolder(top),
     folderId: identifyFolder(getProjectFolder(path, places)),
   };
@@ -129,7 +129,7 @@ function listKeyFiles({ file, project }: StoredKey): string[] {
 }
 
 export const wasUsedAt = (key: StoredKey, path: string, { home }: Places): boolean =>
-  listKeyFiles(key).includes(tildePath(path, home));
+  listKeyFiles(key).includes(abbreviateHome(path, home));
 
 /** Whether the key's project is still where we last saw it. If not, any folder could be that project, renamed. */
 export function isProjectInPlace(key: StoredKey, places: Places): boolean {
@@ -202,7 +202,7 @@ export function matchProject(key: StoredKey, path: string, places: Places): Matc
 
 /** How a key's `declinedBy` names the project of this config file. */
 export function getDeclineId(path: string, places: Places): string {
-  return identifyFolder(getProjectFolder(path, places)) ?? tildePath(path, places.home);
+  return identifyFolder(getProjectFolder(path, places)) ?? abbreviateHome(path, places.home);
 }
 
 /** Whether another checkout of the repository has the key's server too, and so still needs the key. */
@@ -218,7 +218,7 @@ export function isNeededElsewhere(key: StoredKey, path: string, places: Places):
 
   return files
     .filter((file) => realPath(file) !== realPath(path))
-    .filter((file) => glimpse(file)?.includes(JSON.stringify(key.server)))
+    .filter((file) => readTextLeniently(file)?.includes(JSON.stringify(key.server)))
     .some((file) => matchProject(key, file, places) === "same");
 }
 
@@ -233,7 +233,7 @@ function addCheckout(checkouts: KeyCheckout[], added: KeyCheckout): KeyCheckout[
 
 /** Returns the key with a record that this config file uses it. The file must match the key as "same". */
 export function recordCheckout(key: StoredKey, path: string, places: Places): StoredKey {
-  const file = tildePath(path, places.home);
+  const file = abbreviateHome(path, places.home);
   const project = findKeyProject(key, places);
   const stored = project?.repository;
   const here = findRepository(dirname(path));

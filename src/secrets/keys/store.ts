@@ -39,7 +39,7 @@ export interface KeyProject {
 }
 
 /** The one server that may have a key. */
-export interface Owner {
+export interface KeyOwner {
   /** The file that defines it, with `~` for the home. */
   file: string;
   server: string;
@@ -51,7 +51,7 @@ export interface Owner {
   declinedBy?: string[] | undefined;
 }
 
-export interface StoredKey extends Owner {
+export interface StoredKey extends KeyOwner {
   /** The history names the key by this. */
   id: string;
   name: string;
@@ -73,7 +73,7 @@ export interface StoredKey extends Owner {
   storedBefore?: number | undefined;
 }
 
-export const keysPath = ({ dataDir }: Places): string => join(dataDir, "secrets.json");
+export const getKeyStorePath = ({ dataDir }: Places): string => join(dataDir, "secrets.json");
 
 const isRepository = (value: unknown): boolean =>
   value === undefined ||
@@ -107,7 +107,7 @@ export const printKeys = (keys: StoredKey[]): string =>
 
 /** Includes retired keys and markers. */
 export const readAllKeys = (places: Places): StoredKey[] =>
-  parseKeys(readText(keysPath(places)), keysPath(places));
+  parseKeys(readText(getKeyStorePath(places)), getKeyStorePath(places));
 
 /** The keys in use, oldest first. */
 export function readKeys(places: Places): StoredKey[] {
@@ -119,7 +119,7 @@ export function readKeysAndMarkers(places: Places): StoredKey[] {
   return readAllKeys(places).filter(({ expires, markerFor }) => !expires || markerFor);
 }
 
-export async function valueOfKey(
+export async function readKeyValue(
   { name, value, item = "" }: StoredKey,
   places: Places,
   signal?: AbortSignal,

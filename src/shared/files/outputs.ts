@@ -3,7 +3,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DAY_MS } from "../limits.ts";
-import { prune } from "./prune.ts";
+import { deleteOldFiles } from "./prune.ts";
 
 export type SaveOutput = (data: string | Uint8Array, extension: string) => Promise<string>;
 
@@ -13,7 +13,7 @@ let pruning: Promise<void> | undefined;
 
 /** Saves output where the model can read it and other users can't, for a week. */
 export const saveOutput: SaveOutput = async (data, extension) => {
-  pruning ??= prune(tmpdir(), 7 * DAY_MS, (name) => name.startsWith(PREFIX));
+  pruning ??= deleteOldFiles(tmpdir(), 7 * DAY_MS, (name) => name.startsWith(PREFIX));
 
   const path = join(tmpdir(), `${PREFIX}${randomBytes(8).toString("hex")}${extension}`);
 

@@ -2,7 +2,7 @@ import { lstat, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 
 /** Deletes the old files in a folder whose names pass `isOurs`. Errors are ignored, since this only tidies up. */
-export async function prune(
+export async function deleteOldFiles(
   folder: string,
   ageMs: number | ((name: string) => number),
   isOurs: (name: string) => boolean = () => true,

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { LIMITS, MB } from "../limits.ts";
-import { errorCode, Failure, messageOf } from "../problem.ts";
+import { errorCode, Failure, getErrorMessage } from "../problem.ts";
 
 /** The file's text, with its BOM, so that writing it back gives the same bytes. Undefined when there is no file. */
 export function readText(path: string, maxBytes: number = LIMITS.configBytes): string | undefined {
@@ -32,12 +32,14 @@ export function readText(path: string, maxBytes: number = LIMITS.configBytes): s
     if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
       throw new Failure(`${path} is not UTF-8`, "Save it as UTF-8.");
 
-    throw new Failure(`Can't read ${path}`, "Check its permissions.", { cause: messageOf(error) });
+    throw new Failure(`Can't read ${path}`, "Check its permissions.", {
+      cause: getErrorMessage(error),
+    });
   }
 }
 
 /** Reads as much as it can, even of a file that is too large or not UTF-8. Undefined when it can't be opened at all. */
-export function glimpse(path: string): string | undefined {
+export function readTextLeniently(path: string): string | undefined {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return "";
@@ -87,7 +89,7 @@ export function realPath(path: string): string {
 }
 
 /** Changes whenever the file does, also when it is replaced or a link to it is moved. */
-export function fileStamp(path: string): string {
+export function readFileStamp(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
@@ -96,4 +98,5 @@ export function fileStamp(path: string): string {
   }
 }
 
-export const sizeOf = (path: string): number => Number(fileStamp(path).split(" ")[1] ?? 0);
+export const readFileSize = (path: string): number =>
+  Number(readFileStamp(path).split(" ")[1] ?? 0);

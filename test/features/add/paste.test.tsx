@@ -3,10 +3,13 @@ import { quote } from "shlex";
 import { describe, expect, test } from "vitest";
 import { fillBlanks } from "../../../src/features/add/paste/answers.ts";
 import { guessName } from "../../../src/features/add/paste/guess-name.ts";
-import { blanksOf } from "../../../src/features/add/paste/placeholders.ts";
-import { serverFor, waysToRun } from "../../../src/features/add/paste/server-json.ts";
+import { listBlanks } from "../../../src/features/add/paste/placeholders.ts";
+import {
+  buildServerFromOption,
+  listRunOptions,
+} from "../../../src/features/add/paste/server-json.ts";
 import { parseSnippet } from "../../../src/features/add/paste/snippet.ts";
-import { typedServer } from "../../../src/hosts/tui/add.ts";
+import { parseTypedServer } from "../../../src/hosts/tui/add.ts";
 import { maskJson } from "../../../src/secrets/mask.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
 import { Failure } from "../../../src/shared/problem.ts";
@@ -140,7 +143,7 @@ describe("an install link", () => {
     const [server] = parseServers(
       `https://vscode.dev/redirect/mcp/install?inputs=${inputs}&config=${config}`,
     );
-    expect(blanksOf(server)).toMatchObject([
+    expect(listBlanks(server)).toMatchObject([
       { label: "SITE", description: "Which site", default: "eu" },
     ]);
   });
@@ -158,7 +161,7 @@ describe("an install link", () => {
     "%s is never saved as an address",
     async (link) => {
       using box = sandbox();
-      expect(() => typedServer(link, "notes", "")).toThrow(/install link|bundle/);
+      expect(() => parseTypedServer(link, "notes", "")).toThrow(/install link|bundle/);
       for (const words of [[link], ["--url", link]])
         expect((await box.cli("add", "notes", ...words)).stderr).toMatch(/install link|bundle/);
       expect(box.exists(box.userFile)).toBe(false);
@@ -201,9 +204,9 @@ describe("a server.json", () => {
       ],
       remotes: [{ type: "sse", url: ADDRESS }],
     });
-    const ways = waysToRun(server);
+    const ways = listRunOptions(server);
     expect(ways.map(({ kind }) => kind)).toEqual(["npm", "pypi", "oci", "nuget", "mcpb", "remote"]);
-    expect(() => serverFor(server, ways[4])).toThrow("is a bundle");
+    expect(() => buildServerFromOption(server, ways[4])).toThrow("is a bundle");
     const alternatives = parseSnippet(JSON.stringify({ server }), places).flat();
     expect(alternatives.map(({ entry }) => entry)).toEqual([
       { command: "npx", args: ["-y", "@acme/notes@1.2.0", "serve"] },
@@ -242,7 +245,7 @@ describe("a server.json", () => {
 
   test("asks for what it declares, and leaves out what is optional and not given", () => {
     const server = parseWithPackage(declared);
-    expect(blanksOf(server)).toMatchObject([
+    expect(listBlanks(server)).toMatchObject([
       { label: "--limit", required: false },
       { label: "from", required: false },
       { label: "to", required: false },
@@ -431,12 +434,12 @@ describe("a placeholder", () => {
     "postgres://me:h4x@db/app",
     "yourls-mcp",
     "./...",
-  ])("is not found in %s", (value) => expect(blanksOf(parseWithEnvValue(value))).toEqual([]));
+  ])("is not found in %s", (value) => expect(listBlanks(parseWithEnvValue(value))).toEqual([]));
 
   test("is masked only if it could be a real secret", () => {
     const env = { A_KEY: "nk_****", B_KEY: "{hunter}", C_KEY: "my-secret" };
     expect(maskJson({ env }).env).toEqual({ A_KEY: "nk_****", B_KEY: "••••", C_KEY: "••••" });
-    const shown = blanksOf(parseServers({ command: "x", env })[0]).map(({ shown }) => shown);
+    const shown = listBlanks(parseServers({ command: "x", env })[0]).map(({ shown }) => shown);
     expect(shown).toEqual(["nk_****", undefined, undefined]);
   });
 
@@ -575,13 +578,13 @@ describe("a variable before the command", () => {
   ])("goes into env in %j", (text) => expect(parseServers(text)).toMatchObject([server]));
 
   test("goes into env when typed, and stays literal", () => {
-    expect(typedServer(line, "", "")).toEqual(server);
-    expect(typedServer("A='!pa$s' B=$HOME x", "", "C=1").entry.env).toEqual({
+    expect(parseTypedServer(line, "", "")).toEqual(server);
+    expect(parseTypedServer("A='!pa$s' B=$HOME x", "", "C=1").entry.env).toEqual({
       A: "$!pa$$s",
       B: "$HOME",
       C: "1",
     });
-    expect(() => typedServer("NOTES_TOKEN=abc", "", "")).toThrow("No command follows");
+    expect(() => parseTypedServer("NOTES_TOKEN=abc", "", "")).toThrow("No command follows");
   });
 
   test("goes into env after add NAME --", async () => {

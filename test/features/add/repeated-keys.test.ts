@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { clientNamed, isConnected } from "../../../src/clients/connect/client-file.ts";
-import { parseForeign } from "../../../src/config/text/parse-foreign.ts";
+import { isConnected, requireKnownClient } from "../../../src/clients/connect/client-file.ts";
+import { parseClientConfig } from "../../../src/config/text/parse-client-config.ts";
 import { parseSnippet } from "../../../src/features/add/paste/snippet.ts";
 import { findImports } from "../../../src/features/import/importer.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
 import { clientsWith } from "../../support/import.ts";
 import { managerIn } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
-import { overStdio } from "../../support/serve.ts";
+import { connectStdioClient } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
 
 const places = findPlaces("/project", { HOME: "/home/u" });
@@ -126,13 +126,13 @@ describe("another client's file", () => {
   test("is checked even when it is large enough for the native parser", () => {
     const text = `{"history": "${"x".repeat(300_000)}", "mcpServers": {"db": ${ENTRY}}}`;
 
-    expect(() => parseForeign(text, "big.json", false)).toThrow('excludeTools" twice');
+    expect(() => parseClientConfig(text, "big.json", false)).toThrow('excludeTools" twice');
   });
 
   test("still counts as connected, since the client starts our entry", () => {
     using box = clientsWith({ [CURSOR]: `{"mcpServers": {"mm": {}, "db": ${ENTRY}}}` });
 
-    expect(isConnected(clientNamed("cursor"), managerIn(box).places)).toBe(true);
+    expect(isConnected(requireKnownClient("cursor"), managerIn(box).places)).toBe(true);
   });
 
   test.each([
@@ -148,7 +148,13 @@ describe("another client's file", () => {
     ],
   ])("keeps serve --client %s from running a tool: %s", async (id, path, text, message) => {
     using box = clientsWith({ [path]: text }, { db: fixture({ calls: "calls" }) });
-    await using client = await overStdio(box, [CLI, "serve", "--client", id, "--no-mcp-json"]);
+    await using client = await connectStdioClient(box, [
+      CLI,
+      "serve",
+      "--client",
+      id,
+      "--no-mcp-json",
+    ]);
 
     expect(await client.text("call_tool", { tool: "db__echo" })).toContain(message);
     expect(box.lines("~/calls")).toEqual([]);
@@ -213,7 +219,7 @@ test("a restriction that is written twice is refused at any depth, and in any la
         (inner, parent) => (parent === 0 ? `[${inner}]` : `{${JSON.stringify(parent)}: ${inner}}`),
         `{${members.join(`,${gap}`)}${gap}}`,
       );
-      const parse = () => parseForeign(`{"top": ${nested}}`, "file.json", false);
+      const parse = () => parseClientConfig(`{"top": ${nested}}`, "file.json", false);
 
       if (JSON.stringify(first) === JSON.stringify(last)) expect(parse).not.toThrow();
       else expect(parse).toThrow(new RegExp(`${key}" twice, on lines? \\d`));

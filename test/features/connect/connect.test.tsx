@@ -9,7 +9,7 @@ import { launch } from "../../support/app.tsx";
 import { clientsWith } from "../../support/import.ts";
 import { managerIn } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
-import { inTerminal } from "../../support/terminal.ts";
+import { runInPty } from "../../support/terminal.ts";
 
 const CODEX = "~/.codex/config.toml";
 const CLAUDE = "~/.claude.json";
@@ -362,7 +362,7 @@ describe("the client's own servers", () => {
 
   test("a terminal asks about each step, and an entry that changes meanwhile stays", async () => {
     using box = clientsWith({ [CODEX]: db() });
-    await using terminal = inTerminal(box, process.execPath, [CLI, "connect", "codex"], {
+    await using terminal = runInPty(box, process.execPath, [CLI, "connect", "codex"], {
       rows: 50,
     });
     for (const question of ["Import these servers of Codex?", "Give Codex your servers?"]) {

@@ -1,15 +1,15 @@
 import { realpathSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../../src/changes/commit.ts";
-import { clientNamed } from "../../../src/clients/connect/client-file.ts";
+import { requireKnownClient } from "../../../src/clients/connect/client-file.ts";
 import { ClientRules } from "../../../src/clients/connect/client-rules.ts";
 import { isActive } from "../../../src/config/server.ts";
-import { wire } from "../../../src/features/connect/client-entry.ts";
+import { planAddClientEntry } from "../../../src/features/connect/client-entry.ts";
 import { createDeciderWith } from "../../support/access.ts";
 import { clientsWith } from "../../support/import.ts";
 import { managerIn } from "../../support/manager.ts";
 import { CLI } from "../../support/sandbox.ts";
-import { overStdio } from "../../support/serve.ts";
+import { connectStdioClient } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
 
 const CLAUDE = "~/.claude/settings.json";
@@ -100,8 +100,8 @@ test.each([
 ])("%s with %j", async (id, files, isDirect, expected) => {
   using box = clientsWith(files, { db: { command: "db" } });
   await using manager = managerIn(box);
-  const client = clientNamed(id);
-  const { results } = await commit(manager, wire(manager, client));
+  const client = requireKnownClient(id);
+  const { results } = await commit(manager, planAddClientEntry(manager, client));
   const [path] = results[0].paths;
   expect(box.read(path).includes("--direct")).toBe(isDirect);
 
@@ -123,7 +123,7 @@ test("the entry that is written serves with the client's rules, also those made 
   const { command, args } = box.json("~/.claude.json").mcpServers.mm;
   expect([realpathSync(command), args[0]]).toEqual([realpathSync(process.execPath), CLI]);
 
-  await using client = await overStdio(box, args);
+  await using client = await connectStdioClient(box, args);
   const call = (tool) => client.call("call_tool", { tool, args: {} });
   expect((await call("db__echo")).isError).toBeFalsy();
   expect((await call("db__pid")).isError).toBe(true);
@@ -136,7 +136,7 @@ test("the rules at a repository's root hold in its subfolders, and unreadable on
     { "../.git/HEAD": "", "../opencode.json": { permission: { db_pid: "deny" } } },
     { db: fixture() },
   );
-  const serve = () => overStdio(box, [CLI, "serve", "--client", "opencode"]);
+  const serve = () => connectStdioClient(box, [CLI, "serve", "--client", "opencode"]);
   await using client = await serve();
   expect(await client.text("call_tool", { tool: "db__echo" })).toBe("{}");
   expect((await client.call("call_tool", { tool: "db__pid" })).isError).toBe(true);

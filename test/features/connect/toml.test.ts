@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
-import { reversalOf, reversed } from "../../../src/changes/history/reversal.ts";
-import { formatOf } from "../../../src/config/text/formats.ts";
+import { applyReversal, createReversal } from "../../../src/changes/history/reversal.ts";
+import { getFileFormat } from "../../../src/config/text/formats.ts";
 import { applyTomlPatches } from "../../../src/config/text/toml-edit.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 
@@ -78,7 +78,7 @@ test("an entry that is added, changed and removed leaves every other byte", () =
 });
 
 test("removing a server keeps everything else, and can be undone after an edit elsewhere", () => {
-  const format = formatOf("c.toml");
+  const format = getFileFormat("c.toml");
   const edited = (text) => text.replace(/^\uFEFF?/, "$&model = 'other'\n");
   fc.assert(
     fc.property(documents, (text) => {
@@ -90,9 +90,9 @@ test("removing a server keeps everything else, and can be undone after an edit e
         mcp_servers: others,
       });
       expect(after.split("# note").length).toBe(text.split("# note").length);
-      const { reversal } = reversalOf(text, after, format);
-      expect(reversed(reversal, after, "before", format)).toBe(text);
-      expect(parseToJson(reversed(reversal, edited(after), "before", format))).toEqual(
+      const { reversal } = createReversal(text, after, format);
+      expect(applyReversal(reversal, after, "before", format)).toBe(text);
+      expect(parseToJson(applyReversal(reversal, edited(after), "before", format))).toEqual(
         parseToJson(edited(text)),
       );
     }),

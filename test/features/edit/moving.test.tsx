@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
-import { CANARY, setKey, variableOf } from "../../support/canary.ts";
+import { CANARY, readServerVariable, setKey } from "../../support/canary.ts";
 import { httpFixture } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -29,7 +29,10 @@ test("a server keeps its values, rules and keys through all three files, and one
     expect([await got("PRICE"), await got("TOKEN")]).toEqual([`$5 ${box.home}`, CANARY]);
   }
   await box.cli("undo");
-  expect([box.json().mcpServers, await variableOf(box, "s", "TOKEN")]).toEqual([{}, CANARY]);
+  expect([box.json().mcpServers, await readServerVariable(box, "s", "TOKEN")]).toEqual([
+    {},
+    CANARY,
+  ]);
 });
 
 test("its comments move with it, and a project's override is kept", async () => {

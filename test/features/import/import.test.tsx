@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clientFiles } from "../../../src/clients/read/discover.ts";
+import { listClientFiles } from "../../../src/clients/read/discover.ts";
 import { findImports } from "../../../src/features/import/importer.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
 import { launch } from "../../support/app.tsx";
@@ -22,7 +22,7 @@ test.each([
   ["darwin", "/home/u/Library/Application Support"],
   ["win32", "/roaming"],
 ])("on %s, the desktop apps' files are under %s", (platform, folder) => {
-  const paths = clientFiles(places, platform).map(({ path }) => path);
+  const paths = listClientFiles(places, platform).map(({ path }) => path);
   expect(paths).toEqual(
     expect.arrayContaining([
       `${folder}/Claude/claude_desktop_config.json`,

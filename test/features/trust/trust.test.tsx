@@ -8,7 +8,7 @@ import { scriptedModel } from "../../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../../support/pi.ts";
 import { CLI, isRunning, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
-import { inTerminal } from "../../support/terminal.ts";
+import { runInPty } from "../../support/terminal.ts";
 
 /** In the table below, a step that has no answer. */
 const _ = undefined;
@@ -157,7 +157,7 @@ test.each([
 ])("%s doesn't trust a project whose file changed while the user read it", async (_, words) => {
   using box = sandbox({ mine: fixture() });
   box.write(".mcp.json", { s: { command: "harmless" } });
-  await using terminal = inTerminal(box, process.execPath, [CLI, ...words]);
+  await using terminal = runInPty(box, process.execPath, [CLI, ...words]);
   await terminal.sees("Trust this project? Pi also loads its extensions");
 
   box.write(".mcp.json", { s: fixture() });

@@ -1,16 +1,22 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { listingOf } from "../../../src/config/registry-listing.ts";
+import { parseRegistryListing } from "../../../src/config/registry-listing.ts";
 import { applyAdditions } from "../../../src/features/update/additions.ts";
 import { createOffer } from "../../../src/features/update/offer.ts";
-import { npxPackage } from "../../../src/shared/npx.ts";
+import { findNpxPackage } from "../../../src/shared/npx.ts";
 import { launch } from "../../support/app.tsx";
-import { CANARY, filesWith, setKey, variableOf } from "../../support/canary.ts";
+import { CANARY, findFilesContaining, readServerVariable, setKey } from "../../support/canary.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { entry, fakeRunner, npmRegistry, packaged, withRegistry } from "../../support/registry.ts";
+import {
+  createRegistryPackage,
+  entry,
+  fakeRunner,
+  npmRegistry,
+  withRegistry,
+} from "../../support/registry.ts";
 import { CLI, isRunning, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
-import { inTerminal } from "../../support/terminal.ts";
+import { runInPty } from "../../support/terminal.ts";
 
 const tool = (name, more = {}) => ({ name, inputSchema: { type: "object" }, ...more });
 const OLD = {
@@ -51,7 +57,7 @@ describe("npx entries", () => {
     ["uvx thing"],
   ])("%s", (line, name = undefined, wanted = undefined, at = undefined) => {
     const [command, ...args] = line.split(" ");
-    expect(npxPackage(command, args)).toEqual(
+    expect(findNpxPackage(command, args)).toEqual(
       name && expect.objectContaining({ name, wanted, at }),
     );
   });
@@ -174,7 +180,7 @@ describe("npx entries", () => {
     expect(box.lines("~/ran")).not.toContain('["off"]');
     expect(box.starts().filter(isRunning)).toEqual([]);
     expect((await box.cli("list", "--cached", "--json")).stdout).toContain("drop_note");
-    expect(filesWith(box)).toEqual(["secrets.json"]);
+    expect(findFilesContaining(box)).toEqual(["secrets.json"]);
     await box.cli("undo");
     expect(box.read()).toBe(withRule);
   });
@@ -182,7 +188,10 @@ describe("npx entries", () => {
 
 const NAME = "com.acme/notes";
 const onPypi = (version, more = {}, status = undefined) =>
-  entry(NAME, version, { status, packages: [packaged("pypi", "notes", version, more)] });
+  entry(NAME, version, {
+    status,
+    packages: [createRegistryPackage("pypi", "notes", version, more)],
+  });
 const NEEDS_PIN = {
   environmentVariables: [{ name: "NOTES_PIN", isRequired: true, isSecret: true }],
 };
@@ -206,9 +215,9 @@ describe("entries from the registry", () => {
     expect((await box.cli("update", "--yes")).stderr).toContain("The server needs NOTES_PIN");
     for (const answer of ["n", "y"]) {
       expect(box.read()).toBe(before);
-      expect(filesWith(box)).toEqual([]);
+      expect(findFilesContaining(box)).toEqual([]);
 
-      await using terminal = inTerminal(box, process.execPath, [CLI, "update", "notes"]);
+      await using terminal = runInPty(box, process.execPath, [CLI, "update", "notes"]);
       for (const [question, typed] of [
         ["NOTES_PIN:", CANARY],
         ["Start 2.0.0 once", "y"],
@@ -222,8 +231,8 @@ describe("entries from the registry", () => {
       expect(terminal.output()).not.toContain(CANARY);
     }
     expect(box.json().mcpServers.notes).toMatchObject({ args: ["notes@2.0.0"], version: "2.0.0" });
-    expect(filesWith(box)).toEqual(["secrets.json"]);
-    expect(await variableOf(box, "notes", "NOTES_PIN")).toBe(CANARY);
+    expect(findFilesContaining(box)).toEqual(["secrets.json"]);
+    expect(await readServerVariable(box, "notes", "NOTES_PIN")).toBe(CANARY);
   });
 
   test.each([
@@ -235,13 +244,13 @@ describe("entries from the registry", () => {
     ],
     [
       "it is another package",
-      entry(NAME, "2.0.0", { packages: [packaged("pypi", "other", "2.0.0")] }),
+      entry(NAME, "2.0.0", { packages: [createRegistryPackage("pypi", "other", "2.0.0")] }),
       NEW,
       /does not list the package.*--name notes --replace/,
     ],
     [
       "it is the same name on npm",
-      entry(NAME, "2.0.0", { packages: [packaged("npm", "notes", "2.0.0")] }),
+      entry(NAME, "2.0.0", { packages: [createRegistryPackage("npm", "notes", "2.0.0")] }),
       NEW,
       /does not list the package/,
     ],
@@ -411,9 +420,9 @@ describe("entries from the registry", () => {
 describe("what an update adds", () => {
   const flag = (name, more) => ({ type: "named", name, ...more });
   const image = (version, more) =>
-    listingOf(
+    parseRegistryListing(
       entry(NAME, version, {
-        packages: [packaged("oci", `acme/notes:${version}`, undefined, more)],
+        packages: [createRegistryPackage("oci", `acme/notes:${version}`, undefined, more)],
       }),
       0,
     );

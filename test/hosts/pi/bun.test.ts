@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { httpFixture } from "../../support/http-server.ts";
 import { call, scriptedModel } from "../../support/model.ts";
-import { isBun, MODEL, OURS, runPi } from "../../support/pi.ts";
+import { EXTENSION_FLAGS, isBun, MODEL_FLAGS, runPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 test.runIf(isBun)(
@@ -13,7 +13,7 @@ test.runIf(isBun)(
     const env = { BUN_CONFIG_HTTP_IDLE_TIMEOUT: "1" };
     using model = await scriptedModel(box, [call("mcp__s__steps", { count: 1, ms: 10_000 })]);
 
-    await runPi(box, [...OURS, ...MODEL, "-p", "Go"], { env });
+    await runPi(box, [...EXTENSION_FLAGS, ...MODEL_FLAGS, "-p", "Go"], { env });
 
     expect(model.results()).toEqual(["stepped"]);
   },

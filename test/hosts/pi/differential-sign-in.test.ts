@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
-import { adding, protectedServer, signIn } from "../../support/oauth.ts";
+import { addResponseFields, protectedServer, signIn } from "../../support/oauth.ts";
 import { isOldestPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
@@ -25,7 +25,10 @@ const onPath =
 const replyOnPath = (path, ...answer) => onPath(path, (_, response) => reply(response, ...answer));
 
 const addFields = (path, extra) => (request, response, places) =>
-  adding({ [path]: typeof extra === "function" ? extra(places) : extra })(request, response);
+  addResponseFields({ [path]: typeof extra === "function" ? extra(places) : extra })(
+    request,
+    response,
+  );
 
 const aliasPath = (path, original) =>
   onPath(path, ({ url }) => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { call, script, scriptedModel } from "../../support/model.ts";
-import { isOldestPi, MODEL, OURS, runPi } from "../../support/pi.ts";
+import { EXTENSION_FLAGS, isOldestPi, MODEL_FLAGS, runPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import {
   everything,
@@ -39,7 +39,7 @@ async function runConversation(flags, servers, steps) {
   box.write("long.txt", "größe ✓ 日本語 👩‍👩‍👧 line\n".repeat(2000));
   using model = await scriptedModel(box, [...steps]);
 
-  await runPi(box, [...flags, ...MODEL, "-p", "Go"]);
+  await runPi(box, [...flags, ...MODEL_FLAGS, "-p", "Go"]);
 
   expect(model.results()).toHaveLength(steps.length);
 
@@ -54,7 +54,7 @@ async function runConversation(flags, servers, steps) {
 async function expectSame(servers, steps) {
   const [builtIn, ours] = await Promise.all([
     runConversation([], servers, steps),
-    runConversation(OURS, servers, steps),
+    runConversation(EXTENSION_FLAGS, servers, steps),
   ]);
   expect(ours).toEqual(builtIn);
   return ours;
@@ -191,5 +191,5 @@ test.skipIf(isOldestPi)("we can call every unusual server that the built-in can 
   };
   const builtIn = await listReachedServers([]);
   expect(builtIn).toContain("json");
-  expect(await listReachedServers(OURS)).toEqual(expect.arrayContaining(builtIn));
+  expect(await listReachedServers(EXTENSION_FLAGS)).toEqual(expect.arrayContaining(builtIn));
 });

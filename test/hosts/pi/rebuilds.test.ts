@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { scriptedModel } from "../../support/model.ts";
-import { MODEL, runPi } from "../../support/pi.ts";
+import { MODEL_FLAGS, runPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture, ROOT } from "../../support/servers.ts";
 
@@ -49,7 +49,7 @@ async function runWithManyTools(registerTool, { isCached = false, flags = [] } =
   const extension = box.write("~/extension.ts", extensionSource(registerTool));
   if (isCached) await box.cli("list");
 
-  await runPi(box, ["-e", extension, ...MODEL, ...flags, "-p", "Go"]);
+  await runPi(box, ["-e", extension, ...MODEL_FLAGS, ...flags, "-p", "Go"]);
 
   return {
     rebuilds: Number(box.read("rebuilds.txt")),

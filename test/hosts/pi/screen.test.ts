@@ -3,7 +3,7 @@ import { call, scriptedModel } from "../../support/model.ts";
 import { ask, interactivePi, isOldestPi } from "../../support/pi.ts";
 import { isRunning, sandbox } from "../../support/sandbox.ts";
 import { filesystem, fixture, memory } from "../../support/servers.ts";
-import { triesMouse } from "../../support/terminal.ts";
+import { expectMouseToWork } from "../../support/terminal.ts";
 
 test("/mcp shows the manager in real Pi, and its edits reach the model at once", async () => {
   const wide = fixture({
@@ -69,7 +69,7 @@ test.each(isOldestPi ? ["regular"] : ["fullscreen", "regular"])(
 
     await pi.submit("/mcp");
     await pi.sees("2 up");
-    await triesMouse(pi);
+    await expectMouseToWork(pi);
     pi.press("q");
     await pi.sees("scripted");
     expect(pi.hasMouse()).toBe(tuiMode === "fullscreen");

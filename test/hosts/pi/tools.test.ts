@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call, script, scriptedModel } from "../../support/model.ts";
-import { ask, isOldestPi, MODEL, OURS, rpcPi, runPi } from "../../support/pi.ts";
+import { ask, EXTENSION_FLAGS, isOldestPi, MODEL_FLAGS, rpcPi, runPi } from "../../support/pi.ts";
 import { isRunning, sandbox } from "../../support/sandbox.ts";
 import {
   broken,
@@ -69,7 +69,13 @@ describe("/mcp outside the terminal interface", () => {
   test("is an event in JSON mode", async () => {
     using box = sandbox({ memory: memory() });
     using _ = await scriptedModel(box);
-    const { stdout } = await runPi(box, [...OURS, ...MODEL, "--mode", "json", "/mcp"]);
+    const { stdout } = await runPi(box, [
+      ...EXTENSION_FLAGS,
+      ...MODEL_FLAGS,
+      "--mode",
+      "json",
+      "/mcp",
+    ]);
     const events = stdout
       .trim()
       .split("\n")

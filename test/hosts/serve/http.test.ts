@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { json } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { sandbox } from "../../support/sandbox.ts";
-import { REVISIONS, servedOverHttp } from "../../support/serve.ts";
+import { REVISIONS, startServeOverHttp } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
 
 const askArguments = (message) => ({
@@ -38,7 +38,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
   (revisions) => {
     test("share one server, and each gets only its own progress and cancellations", async () => {
       using box = sandbox({ s: fixture() });
-      await using serving = await servedOverHttp(box, "--direct");
+      await using serving = await startServeOverHttp(box, "--direct");
       const [a, b] = await connectTwoClients(serving, revisions);
       const totals = { A: new Set(), B: new Set() };
       const stop = new AbortController();
@@ -66,7 +66,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
 
     test("each get the questions from their own calls, and a question that could be for either is refused", async () => {
       using box = sandbox({ s: fixture({ calls: "calls" }), t: fixture() });
-      await using serving = await servedOverHttp(box, "--direct");
+      await using serving = await startServeOverHttp(box, "--direct");
       const [a, b] = await connectTwoClients(serving, revisions);
       await Promise.all([
         a.call("s__ask", askArguments("for A")),
@@ -86,7 +86,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
 
     test("aren't blocked by the call of a client that has disconnected", async () => {
       using box = sandbox({ s: fixture({ calls: "calls" }) });
-      await using serving = await servedOverHttp(box, "--direct");
+      await using serving = await startServeOverHttp(box, "--direct");
       const [a, b] = await connectTwoClients(serving, revisions);
       a.call("s__hang").catch(() => {});
       await expect.poll(() => box.lines("~/calls")).toContain("hang");
@@ -102,7 +102,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
 
     test("are each asked for their own approvals, and one that doesn't answer doesn't block the other", async () => {
       using box = sandbox({ s: fixture({}, { approveTools: true }) });
-      await using serving = await servedOverHttp(box, "--direct");
+      await using serving = await startServeOverHttp(box, "--direct");
       const gate = Promise.withResolvers();
       const [a, b] = await connectTwoClients(
         serving,
@@ -126,7 +126,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
       using box = sandbox({ s: fixture({ resources }) });
 
       await box.cli("list");
-      await using serving = await servedOverHttp(box, "--direct");
+      await using serving = await startServeOverHttp(box, "--direct");
       const [a, b] = await connectTwoClients(serving, revisions);
       await a.follow("a://1", "a://both");
       await b.follow("a://2", "a://both");
@@ -144,7 +144,7 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
 
 test("a request with no token, a foreign Host or Origin, or a bad body is refused, and the next one works", async () => {
   using box = sandbox({ s: fixture() });
-  await using serving = await servedOverHttp(box);
+  await using serving = await startServeOverHttp(box);
   const post = async (headers, body = "{}") => {
     const [response] = await once(
       request(serving.url, { method: "POST", headers }).end(body),

@@ -6,7 +6,12 @@ import { describe, expect, test } from "vitest";
 import { setKey } from "../../support/canary.ts";
 import { protectedServer } from "../../support/oauth.ts";
 import { CLI, isRunning, sandbox } from "../../support/sandbox.ts";
-import { overStdio, REVISIONS, served, servedOverHttp } from "../../support/serve.ts";
+import {
+  connectStdioClient,
+  connectToServe,
+  REVISIONS,
+  startServeOverHttp,
+} from "../../support/serve.ts";
 import { everything, filesystem, fixture, stateless } from "../../support/servers.ts";
 
 const GATEWAY = ["find_tools", "call_read_only_tool", "call_tool"];
@@ -29,7 +34,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     });
 
     await box.cli("list");
-    await using client = await served(box, { revision, answers: { elicitation() {} } });
+    await using client = await connectToServe(box, { revision, answers: { elicitation() {} } });
     const { tools } = await client.listTools();
     expect(tools.map(({ name }) => name)).toEqual(["s__peek", ...GATEWAY]);
     expect(tools[0].annotations).toEqual(READ_ONLY_TOOL.annotations);
@@ -61,7 +66,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
 
   test("gets progress, can cancel, and is notified when a list changes", async () => {
     using box = sandbox({ s: fixture() });
-    await using client = await served(box, { revision, flags: ["--direct"] });
+    await using client = await connectToServe(box, { revision, flags: ["--direct"] });
 
     expect(await client.names()).not.toContain("call_tool");
 
@@ -103,7 +108,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
       }),
       roots: () => ({ roots: [{ uri: "file:///theirs" }] }),
     };
-    await using client = await served(box, { revision, answers });
+    await using client = await connectToServe(box, { revision, answers });
     const call = (tool, args) => client.text("call_tool", { tool, args });
     expect(
       JSON.parse(await call("s__ask", { requests: [question, { method: "roots/list" }] })),
@@ -127,13 +132,13 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
       messages.push(message);
       return replies.shift();
     };
-    await using client = await served(box, { revision, answers: { elicitation } });
+    await using client = await connectToServe(box, { revision, answers: { elicitation } });
     const results = [];
     for (const n of [1, 2, 3, 4]) results.push(await client.text("s__echo", { n }));
     expect(results).toEqual([expect.stringContaining("declined"), '{"n":2}', '{"n":3}', '{"n":4}']);
     expect(messages).toEqual([1, 2, 3].map((n) => expect.stringContaining(`n: ${n}`)));
 
-    await using clientWithoutForms = await served(box, { revision });
+    await using clientWithoutForms = await connectToServe(box, { revision });
 
     expect(await clientWithoutForms.text("s__echo")).toContain("nobody to ask");
     expect(box.lines("~/calls")).toHaveLength(3);
@@ -143,7 +148,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     using box = sandbox({ a: everything(), b: everything() });
 
     await box.cli("list");
-    await using client = await served(box, { revision, flags: ["--direct"] });
+    await using client = await connectToServe(box, { revision, flags: ["--direct"] });
 
     expect((await client.call("a__get-tiny-image")).content.map(({ type }) => type)).toContain(
       "image",
@@ -191,12 +196,12 @@ test("a server uses the client's roots if it has some, and otherwise its own fol
   );
   box.servers({ files: createFileServer(box, given) });
   const allowed = (client) => client.text("call_tool", { tool: "files__list_allowed_directories" });
-  await using clientWithoutRoots = await served(box);
-  await using serving = await servedOverHttp(box);
+  await using clientWithoutRoots = await connectToServe(box);
+  await using serving = await startServeOverHttp(box);
   await using shared = await serving.client({ answers: { roots: () => ({ roots: [] }) } });
   let root = first;
   const roots = () => ({ roots: [{ uri: pathToFileURL(root).href }] });
-  await using clientWithRoots = await served(box, { answers: { roots } });
+  await using clientWithRoots = await connectToServe(box, { answers: { roots } });
 
   await Promise.all([clientWithoutRoots, shared].map(allowed));
   await expect.poll(() => allowed(clientWithRoots)).toContain(first);
@@ -213,7 +218,11 @@ test("a server that was listed before a stateless client could give its roots ge
   const [given, root] = ["given", "root"].map((name) => dirname(box.write(`~/${name}/file`, "")));
   box.servers({ files: createFileServer(box, given) });
   const answers = { roots: () => ({ roots: [{ uri: pathToFileURL(root).href }] }) };
-  await using client = await served(box, { revision: REVISIONS[1], answers, flags: ["--direct"] });
+  await using client = await connectToServe(box, {
+    revision: REVISIONS[1],
+    answers,
+    flags: ["--direct"],
+  });
 
   await client.listTools();
   const allowed = () => client.text("files__list_allowed_directories");
@@ -226,7 +235,7 @@ test("a server that asks for roots between a stateless client's calls is not res
 
   await box.cli("list");
   const answers = { roots: () => ({ roots: [] }) };
-  await using client = await served(box, { revision: REVISIONS[1], answers });
+  await using client = await connectToServe(box, { revision: REVISIONS[1], answers });
   const call = (tool, args) => client.text("call_tool", { tool, args });
   await call("s__echo");
   box.write("~/now", "");
@@ -236,7 +245,7 @@ test("a server that asks for roots between a stateless client's calls is not res
 
 test("the first listing has the prompts and resources of a server that isn't cached", async () => {
   using box = sandbox({ s: fixture({ resources: [{ uri: "a://1", text: "" }] }), e: everything() });
-  await using client = await served(box);
+  await using client = await connectToServe(box);
   const [{ prompts }, { resources }] = await Promise.all([
     client.listPrompts(),
     client.listResources(),
@@ -247,7 +256,7 @@ test("the first listing has the prompts and resources of a server that isn't cac
 
 test("a call is not run if its arguments are outside args", async () => {
   using box = sandbox({ s: fixture({ calls: "calls" }) });
-  await using client = await served(box);
+  await using client = await connectToServe(box);
 
   expect(await client.text("call_tool", { tool: "s__echo", arguments: { a: 1 } })).toContain(
     'go in "args", not in "arguments"',
@@ -260,7 +269,7 @@ test("a call is not run if its arguments are outside args", async () => {
 
 test("with no gateway, a server that needs a key has a tool that says so, until it has one", async () => {
   using box = sandbox({ keyed: fixture({}, { env: { KEY: "${KEY}" } }) });
-  await using client = await served(box, { flags: ["--direct"] });
+  await using client = await connectToServe(box, { flags: ["--direct"] });
   const command = expect.stringContaining("mcp-manager secret set keyed KEY");
   expect((await client.listTools()).tools).toMatchObject([
     { name: "keyed__unavailable", description: command },
@@ -279,7 +288,7 @@ test("serve works with no HOME in its environment, as on Windows", async () => {
   const preload = `import os from "node:os"; import { syncBuiltinESMExports } from "node:module";
     os.homedir = () => ${JSON.stringify(box.env.HOME)}; syncBuiltinESMExports();`;
   const args = ["--import", box.write("~/home.mjs", preload), CLI, "serve", "--direct"];
-  const client = await overStdio({ cwd: box.cwd, env: { HOME: undefined } }, args);
+  const client = await connectStdioClient({ cwd: box.cwd, env: { HOME: undefined } }, args);
   expect(await client.names()).toContain("s__echo");
 
   await client.close();
@@ -290,7 +299,7 @@ test("resources that were listed once are listed again with no server started", 
 
   await box.cli("list");
   for (const _ of ["first", "second"]) {
-    await using client = await served(box);
+    await using client = await connectToServe(box);
     expect((await client.listResources()).resources).toMatchObject([{ uri: "a://one" }]);
   }
   expect(box.starts()).toHaveLength(2);
@@ -298,7 +307,7 @@ test("resources that were listed once are listed again with no server started", 
 
 test("the output limit covers structured content, and an invalid block becomes text", async () => {
   using box = sandbox({ s: fixture({}, { exposure: "direct", maxOutputBytes: 500 }) });
-  await using client = await served(box);
+  await using client = await connectToServe(box);
   const result = (given) => client.call("s__result", { result: given });
   const cut = await result({
     content: [{ type: "text", text: "1 row" }],
@@ -314,7 +323,7 @@ test("the output limit covers structured content, and an invalid block becomes t
 test("names are short and distinct for every client", async () => {
   const tools = ["a-b", "a_b", "a.b", "x".repeat(90), `${"x".repeat(90)}y`];
   using box = sandbox({ "my server": fixture({ only: true, tools }, { exposure: "direct" }) });
-  await using client = await served(box);
+  await using client = await connectToServe(box);
   const names = await client.names();
   expect(new Set(names.map((name) => name.replaceAll("-", "_"))).size).toBe(5);
 
@@ -329,7 +338,7 @@ test("a tool that has stopped being read-only since it was cached is not run as 
   box.write("~/tools", [READ_ONLY_TOOL]);
   await box.cli("list");
   box.write("~/tools", [{ name: "peek" }]);
-  await using client = await served(box);
+  await using client = await connectToServe(box);
 
   expect(await client.text("call_read_only_tool", { tool: "s__peek" })).toContain("has changed");
   expect(box.lines("~/calls")).toEqual([]);
@@ -337,7 +346,7 @@ test("a tool that has stopped being read-only since it was cached is not run as 
 
 test("a slow server delays Codex's list only briefly, and a later search finds its tools", async () => {
   using box = sandbox({ s: fixture({ waitFor: "ready" }, { exposure: "direct" }) });
-  await using client = await served(box, { name: "codex-mcp-client" });
+  await using client = await connectToServe(box, { name: "codex-mcp-client" });
 
   expect(await client.names()).toEqual(GATEWAY);
 
@@ -354,7 +363,7 @@ test("a server that needs a key, trust or a sign-in names the command, and works
     broken: fixture({ exit: 1 }),
   });
   box.write(".mcp.json", { mcpServers: { ours: fixture({ name: "ours" }) } });
-  await using client = await served(box);
+  await using client = await connectToServe(box);
   const echo = (server) => client.text("call_tool", { tool: `${server}__echo` });
   expect(await echo("keyed")).toContain("mcp-manager secret set keyed KEY");
   expect(await echo("ours")).toContain("mcp-manager trust");
@@ -386,7 +395,7 @@ test("serve never starts itself, and obeys --no-mcp-json and --profile", async (
   box.servers(servers, { profiles: { p: ["mm", "hidden", "s", "team"] } });
   box.trust();
   box.write(".mcp.json", { mcpServers: { team: fixture() } });
-  await using client = await served(box, {
+  await using client = await connectToServe(box, {
     flags: ["--direct", "--no-mcp-json", "--profile", "p"],
   });
 

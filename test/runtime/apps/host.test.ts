@@ -1,6 +1,6 @@
 import { get } from "node:http";
 import { expect, test } from "vitest";
-import { openAppsFor } from "../../../src/runtime/apps/listener.ts";
+import { enableApps } from "../../../src/runtime/apps/listener.ts";
 import { running } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
@@ -33,7 +33,7 @@ async function openApp(answers = [], rules = {}, isListed = false) {
     hooks: { excludes: async (_server, tool) => tool === "env", around: async () => undefined },
     sendMessage: (...message) => app.sent.push(message),
   });
-  openAppsFor(manager);
+  enableApps(manager);
   const show = () =>
     manager.call("s", "show", { a: 1 }, { onNotice: (text) => app.opened.push(text) });
   await show();

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { nextHop } from "../../../src/runtime/auth/redirects.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
-import { adding, protectedServer, signIn } from "../../support/oauth.ts";
+import { addResponseFields, protectedServer, signIn } from "../../support/oauth.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { freePort } from "../../support/servers.ts";
 
@@ -34,7 +34,7 @@ test.each([
 ])("only a trailing slash may differ in the issuer: %s", async (suffix, failure) => {
   using server = await protectedServer();
 
-  server.auth.before = adding({ [METADATA]: { issuer: server.origin + suffix } });
+  server.auth.before = addResponseFields({ [METADATA]: { issuer: server.origin + suffix } });
   await using manager = await trySignIn(server);
 
   expect(manager.failure).toEqual(failure);
@@ -50,7 +50,7 @@ test("sign-in works with OpenID metadata that lacks keys or has empty addresses"
     if (pathname === "/.well-known/openid-configuration") return reply(response, 200, metadata);
     if (pathname === METADATA) return reply(response, 404);
 
-    return adding({ "/register": { client_uri: "", jwks_uri: "" } })(request, response);
+    return addResponseFields({ "/register": { client_uri: "", jwks_uri: "" } })(request, response);
   };
   await using manager = await trySignIn(server);
 
@@ -63,7 +63,7 @@ test("an empty refresh token doesn't erase the good one", async () => {
   await using manager = await trySignIn(server);
   const tokens = () => Object.values(manager.box.json("~/.pi/agent/mcp-auth.json"))[0].tokens;
   const good = tokens().refresh_token;
-  server.auth.before = adding({ "/token": { refresh_token: "" } });
+  server.auth.before = addResponseFields({ "/token": { refresh_token: "" } });
   server.expire();
   await manager.call("s", "echo");
   expect(server.auth.refreshes).toBe(1);
@@ -133,7 +133,7 @@ test("an Authorization header turns OAuth off only when its key is set", async (
 });
 
 test("sign-in and refresh work when absent fields are null", async () => {
-  const before = adding({
+  const before = addResponseFields({
     "/register": { client_secret: null, client_uri: null, redirect_uris: undefined },
     "/token": { scope: null, expires_in: null },
   });

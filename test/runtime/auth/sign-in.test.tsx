@@ -4,7 +4,7 @@ import { launch } from "../../support/app.tsx";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
 import { call, scriptedModel } from "../../support/model.ts";
-import { login, protectedServer, redirectOf, signIn } from "../../support/oauth.ts";
+import { fetchRedirectLocation, login, protectedServer, signIn } from "../../support/oauth.ts";
 import { ask, interactivePi, PI, rpcPi, runPi } from "../../support/pi.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { freePort, ROOT } from "../../support/servers.ts";
@@ -56,7 +56,7 @@ describe("in the manager", () => {
     await using app = await launch(box);
 
     await app.press("s");
-    const redirect = await redirectOf(await waitForOpenedUrl(box));
+    const redirect = await fetchRedirectLocation(await waitForOpenedUrl(box));
     await app.paste(redirect.replace(/state=\w+/, "state=forged"));
     await app.press("enter");
     expect(app.text()).toContain("belongs to another sign-in");
@@ -212,7 +212,7 @@ describe("shared with Pi", () => {
 
     await pi.submit("/mcp login");
     await pi.sees("… Approve in the browser");
-    pi.paste(await redirectOf(await waitForOpenedUrl(box)));
+    pi.paste(await fetchRedirectLocation(await waitForOpenedUrl(box)));
     pi.press("enter");
     await pi.sees("Signed in to tracker (");
     await pi.submit("/mcp logout");

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { toolSearch } from "../../../src/runtime/catalog/search.ts";
+import { createToolSearch } from "../../../src/runtime/catalog/search.ts";
 import { ToolNames } from "../../../src/shared/naming.ts";
 
 const createItem = (server, name, description = "", fields = {}) => ({
   server,
   tool: { name, description, inputSchema: {}, ...fields },
 });
-const searchNames = (items, query) => toolSearch(items)(query).map(({ tool }) => tool.name);
+const searchNames = (items, query) => createToolSearch(items)(query).map(({ tool }) => tool.name);
 
 const tracker = [
   createItem("my-tracker", "get_issue_issues", "Get issue: get an issue from my tracker, by MCP"),
@@ -21,7 +21,7 @@ test.each([
   "mcp__my_tracker__get_issue",
   " MCP__My-Tracker__GET_ISSUE ",
 ])("the tool named %j comes first, and once", (query) => {
-  const results = toolSearch(tracker)(query);
+  const results = createToolSearch(tracker)(query);
 
   expect(results[0]).toBe(tracker[2]);
   expect(results).toHaveLength(3);
@@ -106,11 +106,11 @@ test("an index is reused for the same tools, and gives back the caller's items",
   let reads = 0;
   const items = [createItem("a", "first"), createItem("b", "second")];
   Object.defineProperty(items[1].tool, "description", { get: () => `Read ${++reads} times` });
-  toolSearch(items)("second");
-  toolSearch(items.slice(0, 1))("first");
+  createToolSearch(items)("second");
+  createToolSearch(items.slice(0, 1))("first");
   const copies = items.map((item) => ({ ...item }));
 
-  expect(toolSearch(copies)("second")[0]).toBe(copies[1]);
+  expect(createToolSearch(copies)("second")[0]).toBe(copies[1]);
   expect(reads).toBe(1);
 });
 

@@ -1,6 +1,6 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
-import { declarationOf } from "../../../src/runtime/catalog/tokens.ts";
+import { serializeDeclaration } from "../../../src/runtime/catalog/tokens.ts";
 import { costOf } from "../../../src/runtime/store/tools.ts";
 import { GATEWAY } from "../../../src/runtime/tools/gateway-declaration.ts";
 import { running } from "../../support/manager.ts";
@@ -13,7 +13,7 @@ test("the estimate is within 15% of o200k for every reference server and tool", 
 
   for (const server of manager.servers()) {
     const realCounts = server.catalog.tools.map((tool) =>
-      countTokens(declarationOf(server.name, tool)),
+      countTokens(serializeDeclaration(server.name, tool)),
     );
     const errors = server.catalog.tools.map(({ tokens }, at) => tokens / realCounts[at] - 1);
     errors.push(costOf(server).ifDirect / realCounts.reduce((a, b) => a + b) - 1);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { managerIn, running } from "../../support/manager.ts";
-import { misbehaving, TRANSPORTS } from "../../support/misbehaving.ts";
+import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { isRunning, sandbox } from "../../support/sandbox.ts";
 import { everything, fixture } from "../../support/servers.ts";
 
@@ -8,7 +8,11 @@ const MB = 1024 * 1024;
 
 describe.each(TRANSPORTS)("over %s", (transport) => {
   test("pages are followed to a null cursor", async () => {
-    await using manager = await misbehaving(transport, { only: true, count: 25, pageSize: 10 });
+    await using manager = await startMisbehavingServer(transport, {
+      only: true,
+      count: 25,
+      pageSize: 10,
+    });
 
     expect(manager.toolsOf("s")).toHaveLength(25);
     expect(manager.warnings()).toEqual([]);
@@ -19,7 +23,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     [{ cursors: "repeat", only: true, count: 3 }, 3, "repeats a page"],
     [{ only: true, count: 20_500, pageSize: 5000 }, 20_000, "first 20000 tools"],
   ])("a list with %j keeps what was read, and warns", async (options, count, warning) => {
-    await using manager = await misbehaving(transport, options);
+    await using manager = await startMisbehavingServer(transport, options);
 
     expect(manager.toolsOf("s")).toHaveLength(count);
     expect(manager.warnings()[0]).toContain(warning);
@@ -41,7 +45,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
       null,
       "bad_output",
     ];
-    await using manager = await misbehaving(transport, { only: true, tools });
+    await using manager = await startMisbehavingServer(transport, { only: true, tools });
 
     expect(manager.toolsOf("s")).toEqual(["null_description", "bad_output"]);
     expect(manager.warnings().join("\n")).toMatch(
@@ -52,7 +56,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
 
   test("a result is passed on though it breaks its schema or has an unknown block", async () => {
     const strict = { name: "strict", outputSchema: { type: "object", required: ["n"] } };
-    await using manager = await misbehaving(transport, {
+    await using manager = await startMisbehavingServer(transport, {
       tools: [strict],
       aliases: { strict: "result" },
     });
@@ -66,7 +70,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("50 MB arrives whole; past the limit, that call alone fails", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
 
     expect((await manager.text("s", "big", { bytes: 50 * MB })).length).toBe(50 * MB);
 
@@ -80,7 +84,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("progress keeps a long call alive; silence times out and cancels it", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
 
     manager.box.write(manager.box.userFile, {
       ...manager.box.json(),
@@ -104,7 +108,11 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a crash mid-call fails it at once, without repeating it, and the next call works", async () => {
-    await using manager = await misbehaving(transport, { record: "calls" }, { timeout: 1000 });
+    await using manager = await startMisbehavingServer(
+      transport,
+      { record: "calls" },
+      { timeout: 1000 },
+    );
 
     await expect(manager.call("s", "crash")).rejects.toThrow(
       transport.endsWith("stdio") ? "Exited with code 3" : "stream ended",
@@ -121,7 +129,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a server's error reaches the caller with all its lines", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
     const message = 'No issue 3f2b8c1e-1111-4222-8333-444455556666: [\n  {"path": "title"}\n]';
     await expect(manager.call("s", "failOnce", { error: { code: 422, message } })).rejects.toThrow(
       message,
@@ -129,13 +137,13 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("the reason in an error's data is shown", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
     const error = { code: -32602, message: "Failed.", data: { reason: "no such column" } };
     await expect(manager.call("s", "failOnce", { error })).rejects.toThrow("no such column");
   });
 
   test("a burst of 1,000 list_changed causes only a few listings", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
 
     await manager.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
     await manager.call("s", "retool", { tools: ["fresh"] });
@@ -145,21 +153,25 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
 });
 
 test("a stray answer that is nested too deep for the SDK is dropped", async () => {
-  await using manager = await misbehaving("stdio");
+  await using manager = await startMisbehavingServer("stdio");
   const line = `{"jsonrpc":"2.0","id":999,"result":${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}}`;
   expect(await manager.text("s", "raw", { line })).toBe("written");
   expect(await manager.text("s", "echo")).toBe("{}");
 });
 
 test("a server that never lists its prompts still gives its tools", async () => {
-  await using manager = await misbehaving("stdio", { stuckPrompts: true }, { timeout: 1000 });
+  await using manager = await startMisbehavingServer(
+    "stdio",
+    { stuckPrompts: true },
+    { timeout: 1000 },
+  );
 
   expect(manager.toolsOf("s")[0]).toBe("echo");
   expect(manager.warnings()).toEqual(["Its prompts could not be listed: No answer in 5 s"]);
 });
 
 test("a file that is empty for an instant while it is saved stops no server", async () => {
-  await using manager = await misbehaving("stdio");
+  await using manager = await startMisbehavingServer("stdio");
   const text = manager.box.read();
   manager.box.write(manager.box.userFile, "");
   const reloading = manager.catchUp();
@@ -170,7 +182,7 @@ test("a file that is empty for an instant while it is saved stops no server", as
 });
 
 test("a flood on stderr and a banner on stdout don't stop the server, and the log stays bounded", async () => {
-  await using manager = await misbehaving("stdio", {
+  await using manager = await startMisbehavingServer("stdio", {
     flood: 50_000,
     banner: "Listening on stdio!",
   });
@@ -181,7 +193,7 @@ test("a flood on stderr and a banner on stdout don't stop the server, and the lo
 });
 
 test("a launcher's grandchild neither hides its exit nor outlives it", async () => {
-  await using manager = await misbehaving("stdio", {
+  await using manager = await startMisbehavingServer("stdio", {
     grandchild: true,
     exit: 7,
     stderr: ["Traceback (most recent call last):", '  File "x.py", line 1', "KeyError: 'port'"],
@@ -219,7 +231,7 @@ test("a server that is turned off by enabled or disabled never starts", async ()
 });
 
 test("mcp.log is rotated when it exceeds 5 MB", async () => {
-  await using manager = await misbehaving("stdio");
+  await using manager = await startMisbehavingServer("stdio");
 
   manager.box.write("~/.pi/agent/mcp.log", "x".repeat(5 * MB + 1));
   await manager.call("s", "notify", {
@@ -262,7 +274,7 @@ test("an answer that arrives while we are suspended is used, even after the time
 
 test("a package that npm doesn't have is reported as missing", async () => {
   const stderr = ["npm error code E404", "npm error 404 Not Found - GET /servre - Not found"];
-  await using manager = await misbehaving("stdio", { exit: 1, stderr });
+  await using manager = await startMisbehavingServer("stdio", { exit: 1, stderr });
 
   expect(manager.problemOf("s")).toContain("npm has no such package");
 });

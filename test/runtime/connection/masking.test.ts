@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { CANARY, setKey } from "../../support/canary.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
-import { misbehaving, TRANSPORTS } from "../../support/misbehaving.ts";
+import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { sandbox } from "../../support/sandbox.ts";
-import { served } from "../../support/serve.ts";
+import { connectToServe } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
 
 const MASK = "••••";
@@ -13,7 +13,7 @@ const MASK = "••••";
 function serverWithKey(transport, options = {}, host = {}, key = CANARY) {
   const field = transport.endsWith("stdio") ? "env" : "headers";
 
-  return misbehaving(transport, options, { [field]: { API_KEY: key } }, host);
+  return startMisbehavingServer(transport, options, { [field]: { API_KEY: key } }, host);
 }
 
 /** What the manager gets when the server answers `method` with `result`. */
@@ -197,7 +197,7 @@ test("a client of serve gets an error's data without the stored key", async () =
 
   await setKey(box, "s", "API_KEY");
   await box.cli("list");
-  await using client = await served(box);
+  await using client = await connectToServe(box);
 
   const failure = await client.readResource({ uri: "db://a" }).catch((thrown) => thrown);
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../../src/shared/limits.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
 import { running } from "../../support/manager.ts";
-import { misbehaving, TRANSPORTS } from "../../support/misbehaving.ts";
+import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 const TOO_LARGE = "larger than 64 MB";
@@ -11,7 +11,7 @@ const toLine = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 
 describe.each(TRANSPORTS)("over %s", (transport) => {
   test("an oversized notification is logged, and fails no call", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
     const line = toLine({ params: { data: "PAD" }, method: "notifications/message" });
 
     expect(await manager.text("s", "raw", { line, padBytes })).toBe("written");

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
-import { misbehaving, TRANSPORTS } from "../../support/misbehaving.ts";
+import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
@@ -17,7 +17,7 @@ const sendFromServer = (manager, ...messages) => {
 // These must hold on every transport.
 describe.each(TRANSPORTS)("over %s", (transport) => {
   test("nulls and extra keys are repaired", async () => {
-    await using manager = await misbehaving(transport, { sloppy: true });
+    await using manager = await startMisbehavingServer(transport, { sloppy: true });
     const seen = [];
     const onProgress = ({ progress }) => seen.push(progress);
     await manager.call("s", "steps", { count: 3, ms: 20 }, { onProgress });
@@ -27,7 +27,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
 
   test("an error with no id fails its own request, and no other", async () => {
     const options = { anonymousErrors: true, untyped: true };
-    await using manager = await misbehaving(transport, options, { timeout: 1000 });
+    await using manager = await startMisbehavingServer(transport, options, { timeout: 1000 });
     const error = { code: -32700, message: "Parse error" };
     const [slow, failed] = await Promise.allSettled([
       manager.text("s", "steps", { count: 3, ms: 50 }),
@@ -39,7 +39,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a batch is read, and text that isn't JSON-RPC is skipped", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
     const createLogMessage = (data) => ({
       method: "notifications/message",
       params: { level: "info", data },
@@ -50,7 +50,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a long integer in a result keeps its digits", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
     const result = await manager.call("s", "result", { digits: "9007199254740993" });
     expect(JSON.stringify(result.structuredContent)).toBe('{"id":9007199254740993}');
   });
@@ -64,7 +64,7 @@ describe.each(["stdio", "http", "legacy SSE"])("over %s, a server's", (transport
       asked.resolve(signal);
       await once(signal, "abort");
     };
-    await using manager = await misbehaving(transport, {}, {}, { ask });
+    await using manager = await startMisbehavingServer(transport, {}, {}, { ask });
 
     await sendFromServer(manager, { id: 0, ...createQuestion() });
     const signal = await asked.promise;
@@ -75,7 +75,7 @@ describe.each(["stdio", "http", "legacy SSE"])("over %s, a server's", (transport
   });
 
   test("request with id 0 is answered with that id", async () => {
-    await using manager = await misbehaving(transport);
+    await using manager = await startMisbehavingServer(transport);
 
     await sendFromServer(manager, { id: 0, method: "ping" });
     await expect.poll(() => manager.logsOf("s", "protocol")).toContain('→ {"result":{},"id":0}');

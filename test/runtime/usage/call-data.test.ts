@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CallDataFilter } from "../../../src/runtime/usage/call-data-filter.ts";
-import { filesWith } from "../../support/canary.ts";
+import { findFilesContaining } from "../../support/canary.ts";
 import { running } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
@@ -17,8 +17,8 @@ test("a call's arguments stay out of a saved failure, however many calls came af
   await manager.close();
 
   expect((await box.cli("logs")).stdout).toContain('called with {"word":"••••"}');
-  expect(filesWith(box, "argument-")).toEqual([]);
-  expect(filesWith(box, "long text")).toEqual([]);
+  expect(findFilesContaining(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "long text")).toEqual([]);
 });
 
 test.each([

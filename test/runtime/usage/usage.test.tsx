@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Counts } from "../../../src/runtime/usage/record.ts";
+import { UsageCounts } from "../../../src/runtime/usage/record.ts";
 import { DAY_MS } from "../../../src/shared/limits.ts";
 import { launch } from "../../support/app.tsx";
-import { filesWith } from "../../support/canary.ts";
+import { findFilesContaining } from "../../support/canary.ts";
 import { running } from "../../support/manager.ts";
 import { call, script, scriptedModel } from "../../support/model.ts";
 import { ask } from "../../support/pi.ts";
@@ -23,12 +23,12 @@ async function readUsageRows(box, ...words) {
 function writePastDay(box, daysAgo, direct, called = []) {
   const lastUsed = Date.now() - daysAgo * DAY_MS;
   const lines = called.map((tool) => {
-    const counts = new Counts();
+    const counts = new UsageCounts();
     counts.add("s", tool, { calls: 1, errors: 0, lastUsed, ms: { 20: 1 }, bytes: { 40: 1 } });
     return counts.toLines();
   });
-  const counts = new Counts();
-  counts.noteDirect("s", direct);
+  const counts = new UsageCounts();
+  counts.addDirectTools("s", direct);
   box.write(getDayFile(daysAgo), lines.join("") + counts.toLines());
 }
 
@@ -55,7 +55,7 @@ test("calls from Pi, a script and the shell add up, with a row for each unused t
   expect(Date.now() - Date.parse(rows.echo.lastUsed)).toBeLessThan(DAY_MS);
   expect(rows.big.typicalBytes / 4000).toBeCloseTo(1, 0.7);
   expect((await box.cli("usage")).stdout).toMatch(/^s: 4 calls, 1 error .*\n {2}echo: 2 calls/);
-  expect(filesWith(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "argument-")).toEqual([]);
   expect(statSync(box.path(getDayFile(0))).mode & 0o777).toBe(0o600);
   expect(box.read(getDayFile(0))).toContain('"direct":["echo"]');
 
@@ -77,7 +77,7 @@ test("ten processes make 1,000 calls each at once, and every one is counted", as
 
   expect(runs.map(({ stderr }) => stderr).join("")).toBe("");
   expect((await readUsageRows(box)).echo.calls).toBe(10_000);
-  expect(filesWith(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "argument-")).toEqual([]);
 });
 
 test("a project's server has its own record, and only the user can turn the record off", async () => {
@@ -251,7 +251,7 @@ test("a failure in Pi can be read afterwards, masked, where the server is health
 
   await app.press("l");
   expect(app.text()).toContain("opening db");
-  expect(filesWith(box)).toEqual([]);
+  expect(findFilesContaining(box)).toEqual([]);
 });
 
 test("a call's arguments that a crashing server logged are not saved", async () => {
@@ -264,5 +264,5 @@ test("a call's arguments that a crashing server logged are not saved", async () 
   await manager.close();
 
   expect((await box.cli("logs")).stdout).toContain('called with {"word":"••••"}');
-  expect(filesWith(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "argument-")).toEqual([]);
 });

@@ -1,5 +1,5 @@
 // The type of a row in the launcher table, and helpers that read a launcher's arguments.
-import { takesAValue } from "../../../shared/launchers.ts";
+import { isLauncherValueOption } from "../../../shared/launchers.ts";
 import { findFile } from "../folder-files.ts";
 
 /** One use of a launcher in a command line. */
@@ -47,7 +47,7 @@ const MORE_VALUE_OPTIONS =
 export function readOwnArgs(args: string[]): Pick<Call, "ownArgs" | "operand"> {
   // Short options differ too much between launchers: Docker's `-u` takes a value, and Python's doesn't.
   const isValue = (option = ""): boolean =>
-    MORE_VALUE_OPTIONS.test(option) || (option.startsWith("--") && takesAValue(option));
+    MORE_VALUE_OPTIONS.test(option) || (option.startsWith("--") && isLauncherValueOption(option));
 
   const at = args.findIndex(
     (arg, index) => !arg.startsWith("-") && !VERB.test(arg) && !isValue(args[index - 1]),

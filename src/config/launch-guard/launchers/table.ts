@@ -1,5 +1,5 @@
 // Every launcher that we know, with what it takes from the folder that it runs in.
-import { programOf } from "../../../shared/launchers.ts";
+import { getProgramName } from "../../../shared/launchers.ts";
 import { isFixedPath } from "../fixed-paths.ts";
 import { findEntry, findFile, findFileWith } from "../folder-files.ts";
 import { JAVASCRIPT_LAUNCHERS } from "./javascript.ts";
@@ -121,11 +121,12 @@ const LAUNCHERS: Launcher[] = [
 /** The script behind a package manager's command, as in `node /usr/lib/node_modules/npm/bin/npx-cli.js`. */
 const LAUNCHER_SCRIPT = /^(np[mx]|pnp[mx]|yarn)(?:-cli|-[\d.]+)?\.[cm]?js$/;
 
-export const isLauncherScript = (word: string): boolean => LAUNCHER_SCRIPT.test(programOf(word));
+export const isLauncherScript = (word: string): boolean =>
+  LAUNCHER_SCRIPT.test(getProgramName(word));
 
 /** `/usr/bin/npx`, `NPX.cmd` and `npx-cli.js` all give `npx`. */
 export const readLauncherName = (word: string): string =>
-  programOf(word.toLowerCase()).replace(LAUNCHER_SCRIPT, "$1");
+  getProgramName(word.toLowerCase()).replace(LAUNCHER_SCRIPT, "$1");
 
 export function findLauncher(word: string): Launcher | undefined {
   const program = readLauncherName(word);

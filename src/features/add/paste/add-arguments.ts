@@ -1,9 +1,9 @@
 // Reads the command line of `mcp-manager add` and of `pi mcp add`.
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
-import { compact, type JsonObject, mapValues } from "../../../shared/json.ts";
-import { messageOf, UsageFailure } from "../../../shared/problem.ts";
+import { type JsonObject, mapValues, omitEmptyValues } from "../../../shared/json.ts";
+import { getErrorMessage, UsageFailure } from "../../../shared/problem.ts";
 import { isInstallLink, isWebAddress, refuseLink } from "../link.ts";
-import { escapeAssigned, withLeadingVariables } from "./variables.ts";
+import { escapeShellValue, moveLeadingVariablesToEnv } from "./variables.ts";
 
 export interface Flag {
   help: string;
@@ -125,7 +125,7 @@ function readFlags(
 
     return { flags: values, operands: [...positionals, ...commandWords] };
   } catch (error) {
-    const [firstSentence = ""] = messageOf(error).split(/\.\s/);
+    const [firstSentence = ""] = getErrorMessage(error).split(/\.\s/);
 
     throw new UsageFailure(firstSentence, USAGE);
   }
@@ -158,7 +158,7 @@ function buildEntry(flags: FlagValues, url: unknown, [command, ...args]: string[
   const bearerVariable = flags["bearer-token-env-var"];
   const port = flags["oauth-callback-port"] ?? flags["callback-port"];
 
-  return compact({
+  return omitEmptyValues({
     type: flags.transport === impliedType ? undefined : flags.transport,
     command,
     args,
@@ -169,7 +169,7 @@ function buildEntry(flags: FlagValues, url: unknown, [command, ...args]: string[
       ...parsePairs("header", flags),
       ...(bearerVariable ? { Authorization: `Bearer \${${bearerVariable}}` } : {}),
     },
-    oauth: compact({
+    oauth: omitEmptyValues({
       clientId: flags["oauth-client-id"] ?? flags["client-id"],
       clientSecret: flags["oauth-client-secret"],
       callbackPort: port === undefined ? undefined : Number(port),
@@ -188,7 +188,7 @@ export function parseAddArguments(words: string[]): AddArguments {
   if (parsed.flags.pick !== undefined && parsed.name !== "-")
     throw new UsageFailure("--pick is only for a snippet", USAGE);
 
-  return { ...parsed, entry: withLeadingVariables(parsed.entry, escapeAssigned) };
+  return { ...parsed, entry: moveLeadingVariablesToEnv(parsed.entry, escapeShellValue) };
 }
 
 /** Unlike `parseAddArguments`, this escapes no value. `extraFlags` are those of another client. */

@@ -1,7 +1,7 @@
 // Puts the user's answers in the blanks of a pasted entry.
 import type { Pasted } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
-import { arrayOr, compact, type JsonObject } from "../../../shared/json.ts";
+import { arrayOr, type JsonObject, omitEmptyValues } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 import {
   type Blank,
@@ -10,7 +10,7 @@ import {
   type ValueWithBlanks,
 } from "./placeholders.ts";
 
-export interface Filled {
+export interface FilledEntry {
   entry: JsonObject;
   /** The literal answers to secret blanks, as they are in the entry. */
   secrets: string[];
@@ -133,7 +133,7 @@ function findArgumentsToRemove({ path, blanks }: ValueWithBlanks, args: unknown[
 }
 
 /** An answer is literal, unless it is a `${VARIABLE}` or a `!command`. An input with no answer is left out. */
-export function fillBlanks(server: Pasted, getAnswer: GetAnswer): Filled {
+export function fillBlanks(server: Pasted, getAnswer: GetAnswer): FilledEntry {
   const entry = structuredClone(server.entry);
   const filler = new BlankFiller();
   const argumentsToRemove: number[] = [];
@@ -159,7 +159,7 @@ export function fillBlanks(server: Pasted, getAnswer: GetAnswer): Filled {
 
   // Only these fields are removed when empty. An empty `includeTools` means that no tool is allowed.
   for (const field of ["args", "env", "headers"]) {
-    const isEmpty = !(field in compact({ [field]: entry[field] }));
+    const isEmpty = !(field in omitEmptyValues({ [field]: entry[field] }));
     if (isEmpty) delete entry[field];
   }
 

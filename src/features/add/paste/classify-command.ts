@@ -1,5 +1,10 @@
 // Decides whether a command line starts a server. Many lines in a README install or build instead.
-import { isContainerTool, isLauncher, operandsOf, programOf } from "../../../shared/launchers.ts";
+import {
+  getProgramName,
+  isContainerTool,
+  isLauncher,
+  listOperands,
+} from "../../../shared/launchers.ts";
 import type { Problem } from "../../../shared/problem.ts";
 import { isWebAddress } from "../link.ts";
 
@@ -141,7 +146,12 @@ export function classifyCommand(
   const isFlagOrChatCommandOrUrl = /^-|^\/\w+$|:\/\//.test(command);
   if (!hasProgramCharacters || isFlagOrChatCommandOrUrl) return "unknown";
 
-  const line = { program: programOf(command), args, operands: operandsOf(command, args), env };
+  const line = {
+    program: getProgramName(command),
+    args,
+    operands: listOperands(command, args),
+    env,
+  };
   const problem = NON_SERVER_COMMANDS.find(({ applies }) => applies(line));
   if (problem) return problem;
 

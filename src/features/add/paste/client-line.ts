@@ -1,5 +1,11 @@
 // Reads `claude mcp add …`, and the commands that add a server to other clients.
-import { arrayOr, compact, type JsonObject, objectOr, own } from "../../../shared/json.ts";
+import {
+  arrayOr,
+  getOwn,
+  type JsonObject,
+  objectOr,
+  omitEmptyValues,
+} from "../../../shared/json.ts";
 import { isContainerTool, isLauncher } from "../../../shared/launchers.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isWebAddress } from "../link.ts";
@@ -41,7 +47,7 @@ const createAmbiguousFlagFailure = (flag: string): Failure =>
 /** The long name of a known flag: `scope` for `-s`, `--scope` or `--scope=user`. */
 function findFlagName(word: string): string | undefined {
   const longName = /^--([\w-]+)(?:=|$)/.exec(word)?.[1];
-  if (longName) return own(ALL_FLAGS, longName) ? longName : undefined;
+  if (longName) return getOwn(ALL_FLAGS, longName) ? longName : undefined;
 
   return Object.entries(ALL_FLAGS).find(([, { short }]) => short && word === `-${short}`)?.[0];
 }
@@ -120,7 +126,7 @@ function separateFlags(
 }
 
 function isProjectScope(scope: unknown): boolean {
-  const isProject = own(IS_PROJECT_SCOPE, String(scope ?? "user"));
+  const isProject = getOwn(IS_PROJECT_SCOPE, String(scope ?? "user"));
   if (isProject === undefined) throw createAmbiguousFlagFailure("scope");
 
   return isProject;
@@ -142,7 +148,7 @@ function readOtherClientAdd(program: string, words: string[]): SnippetServer {
   if (entry.command && (isWebAddress(String(entry.command)) || entry.type))
     throw createAmbiguousFlagFailure("transport");
 
-  const raw: JsonObject = compact({
+  const raw: JsonObject = omitEmptyValues({
     ...entry,
     type: flags.transport,
     // This flag has no value. Claude Code would prompt for one, so we leave a placeholder.

@@ -6,11 +6,11 @@ import { looksLikeServer } from "../../../config/server-list.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import {
   arrayOr,
-  compact,
-  holds,
   isObject,
   type JsonObject,
   objectOr,
+  omitEmptyValues,
+  someNestedValue,
   stringOr,
 } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
@@ -37,7 +37,7 @@ function mayRestrict(key: string, value: unknown): boolean {
   const hasRestrictingKey = (inner: unknown): boolean =>
     Object.keys(objectOr(inner)).some((name) => RESTRICTING_INNER_KEY.test(name));
 
-  return RESTRICTING_KEY.test(key) || holds(value, hasRestrictingKey);
+  return RESTRICTING_KEY.test(key) || someNestedValue(value, hasRestrictingKey);
 }
 
 /** Adding the servers without such a setting could free a tool that the snippet restricts. */
@@ -128,7 +128,7 @@ function convertZedEntry(raw: JsonObject): JsonObject {
 
   if (path) return { command: path, ...commandFields, ...otherFields };
 
-  return source === "custom" ? { ...compact({ command }), ...otherFields } : raw;
+  return source === "custom" ? { ...omitEmptyValues({ command }), ...otherFields } : raw;
 }
 
 /** Reads the prompts that VS Code's `${input:…}` refers to. */
@@ -180,7 +180,11 @@ function findServers(file: JsonObject, places: Places): SnippetServer[] {
     refuseRestrictingKeys(settings.map(([key]) => key));
   }
 
-  const servers = client.servers(normalized, { path: SNIPPET_LABEL, places, read: () => ({}) });
+  const servers = client.readServerEntries(normalized, {
+    path: SNIPPET_LABEL,
+    places,
+    read: () => ({}),
+  });
 
   return Object.entries(servers).map(([name, raw]) => ({ name, raw: objectOr(raw), client }));
 }
@@ -193,7 +197,7 @@ export function readConfigServers(pasted: JsonObject, places: Places): SnippetSe
   if (servers.length === 0) throw createNoServerFailure();
 
   return servers.map((server) => {
-    if (holds(server.raw, (value) => isObject(value) && ELLIPSIS_KEY in value))
+    if (someNestedValue(server.raw, (value) => isObject(value) && ELLIPSIS_KEY in value))
       throw new Failure(
         'Part of an entry is left out, and "..." is in its place',
         "Paste the whole entry.",

@@ -1,6 +1,6 @@
 // Finds the JSON, TOML and command lines in what was copied from a README.
 import { createScanner } from "jsonc-parser";
-import { parseForeign } from "../../../config/text/parse-foreign.ts";
+import { parseClientConfig } from "../../../config/text/parse-client-config.ts";
 import type { JsonObject } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { findInstallLinks } from "./install-link.ts";
@@ -49,7 +49,7 @@ export function parseJsonFragment(fragment: string): JsonObject {
   });
   const hasBraces = /^\s*(?:\/\*.*?\*\/\s*)?\{/s.test(text);
 
-  return parseForeign(hasBraces ? text : `{${text}\n}`, SNIPPET_LABEL, false);
+  return parseClientConfig(hasBraces ? text : `{${text}\n}`, SNIPPET_LABEL, false);
 }
 
 function parseJsonBlock({ text, linesBefore }: Block): JsonObject {
@@ -113,7 +113,7 @@ export function splitDocuments(pasted: string): Documents {
     const text = block.text.replace(PROSE_LINE, "");
 
     if (TOML_TABLE.test(text)) {
-      files.push(parseForeign(text, SNIPPET_LABEL, true));
+      files.push(parseClientConfig(text, SNIPPET_LABEL, true));
     } else if (JSON_START.test(text)) {
       files.push(...splitObjects({ ...block, text }).map(parseJsonBlock));
     } else if (YAML_FIELD.test(text)) {

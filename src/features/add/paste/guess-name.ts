@@ -1,6 +1,6 @@
-import { literalSecrets, MASK, maskJson } from "../../../secrets/mask.ts";
+import { findLiteralSecrets, MASK, maskJson } from "../../../secrets/mask.ts";
 import { arrayOr, type JsonObject, stringOr } from "../../../shared/json.ts";
-import { operandsOf, programOf } from "../../../shared/launchers.ts";
+import { getProgramName, listOperands } from "../../../shared/launchers.ts";
 import { toServerName } from "../../../shared/naming.ts";
 import { isWebAddress } from "../link.ts";
 
@@ -37,7 +37,7 @@ function suggestNamesFromTarget(target: string): string[] {
  */
 export function guessName(entry: JsonObject): string {
   // A token in `env` may be in `args` too, where it doesn't look like a secret.
-  const secrets = literalSecrets(entry, ["named", "shape", "header", "unknown"]);
+  const secrets = findLiteralSecrets(entry, ["named", "shape", "header", "unknown"]);
   const maskSecrets = (text: string): string =>
     secrets
       .filter((secret) => secret.length >= 3)
@@ -46,7 +46,7 @@ export function guessName(entry: JsonObject): string {
   const masked = maskJson(entry);
   const command = maskSecrets(String(masked.command ?? ""));
   const args = arrayOr(masked.args).map((arg) => maskSecrets(String(arg)));
-  const [target = ""] = operandsOf(command, args);
+  const [target = ""] = listOperands(command, args);
 
   const bridgedUrl = target.startsWith("mcp-remote") ? args.find(isWebAddress) : undefined;
   const url = stringOr(masked.url) ?? bridgedUrl;
@@ -54,5 +54,5 @@ export function guessName(entry: JsonObject): string {
 
   const isUsable = (name: string): boolean => !name.includes(MASK) && !/[=<{]/.test(name);
 
-  return toServerName([...names, programOf(command)].find(isUsable) ?? "");
+  return toServerName([...names, getProgramName(command)].find(isUsable) ?? "");
 }

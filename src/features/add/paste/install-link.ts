@@ -1,6 +1,6 @@
 // Reads the links behind "Install in …" buttons. The entry is in the link, so nothing is fetched.
-import { parseForeign } from "../../../config/text/parse-foreign.ts";
-import { compact, isObject, type JsonObject, parseJson } from "../../../shared/json.ts";
+import { parseClientConfig } from "../../../config/text/parse-client-config.ts";
+import { isObject, type JsonObject, omitEmptyValues, parseJson } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isInstallLink } from "../link.ts";
 import type { ReadJson, SnippetServer } from "./snippet-server.ts";
@@ -57,7 +57,7 @@ function readGooseEntry(query: string): JsonObject | undefined {
       getQueryValues(query, parameter).map((pair) => [pair.split("=")[0], "<your value>"]),
     );
 
-  return compact({
+  return omitEmptyValues({
     command,
     args: getQueryValues(query, "arg"),
     env: toPlaceholders("env"),
@@ -72,7 +72,7 @@ function flattenConfigField({ config, ...outerFields }: JsonObject): JsonObject 
     .map((fields) => JSON.stringify(fields).slice(1, -1))
     .filter(Boolean);
 
-  return parseForeign(`{${members.join(",")}}`, LINK_LABEL, false);
+  return parseClientConfig(`{${members.join(",")}}`, LINK_LABEL, false);
 }
 
 /** The JSON is the `config` parameter, or else the whole query. */
@@ -83,7 +83,7 @@ function readJsonEntry(query: string): JsonObject | undefined {
   const text = findJsonText(config ?? tryDecode(query));
   if (text === undefined || !isObject(parseJson(text))) return undefined;
 
-  const entry = parseForeign(text, LINK_LABEL, false);
+  const entry = parseClientConfig(text, LINK_LABEL, false);
 
   return isObject(entry.config) ? flattenConfigField(entry) : entry;
 }

@@ -1,16 +1,16 @@
 // Finds what a pasted entry leaves for the user to fill in, such as `<your-key>` or `${input:token}`.
 import type { Input, Pasted } from "../../../config/incoming.ts";
 import { maskValue } from "../../../secrets/mask.ts";
-import { isSecretName, isSecretPlace, suspicionAt } from "../../../secrets/secret-names.ts";
-import { isObject, own } from "../../../shared/json.ts";
+import { isSecretName, isSecretPlace, judgeValuePlace } from "../../../secrets/secret-names.ts";
+import { getOwn, isObject } from "../../../shared/json.ts";
 import {
-  describesASecret,
-  placeholderSpots,
-  placeholdersIn,
-  type Spot,
+  findLikelyPlaceholders,
+  findSurePlaceholders,
+  isSecretPlaceholder,
+  type PlaceholderMatch,
 } from "../../../shared/placeholder.ts";
 import { isShellScript } from "../../../shared/scripts.ts";
-import { printable } from "../../../shared/text.ts";
+import { toPrintable } from "../../../shared/text.ts";
 
 /** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so we ask for each. */
 export interface Blank extends Omit<Input, "secret"> {
@@ -37,7 +37,7 @@ interface EntryValue {
 }
 
 export interface ValueWithBlanks extends EntryValue {
-  blanks: (Spot & { blank: Blank })[];
+  blanks: (PlaceholderMatch & { blank: Blank })[];
 }
 
 /** The other fields hold our own settings, and patterns of tool names. */
@@ -53,8 +53,11 @@ function listTextValues(value: unknown, path: Path, previous?: unknown): EntryVa
   return typeof value === "string" ? [{ path, value, previous }] : [];
 }
 
-function findPlaceholders({ path, value, previous }: EntryValue, withBrackets: boolean): Spot[] {
-  const spots = placeholderSpots(value, withBrackets);
+function findPlaceholders(
+  { path, value, previous }: EntryValue,
+  withBrackets: boolean,
+): PlaceholderMatch[] {
+  const spots = findLikelyPlaceholders(value, withBrackets);
   if (spots.length > 0) return spots;
 
   if (value === "") {
@@ -66,7 +69,7 @@ function findPlaceholders({ path, value, previous }: EntryValue, withBrackets: b
   // In `--token=notes-token`, the value only describes the secret that belongs there.
   const descriptions: string[] = [];
   maskValue(value, path, previous, (secret, reason) => {
-    if (reason === "named" && describesASecret(secret)) descriptions.push(secret);
+    if (reason === "named" && isSecretPlaceholder(secret)) descriptions.push(secret);
 
     return secret;
   });
@@ -76,20 +79,20 @@ function findPlaceholders({ path, value, previous }: EntryValue, withBrackets: b
 
 /** A default is no use if it is itself a placeholder, or is not among the choices. */
 function getUsableDefault({ default: value, choices }: Input): string | undefined {
-  if (!value || placeholderSpots(value, false).length > 0) return undefined;
+  if (!value || findLikelyPlaceholders(value, false).length > 0) return undefined;
 
   return !choices || choices.includes(value) ? value : undefined;
 }
 
-const getTextBefore = ({ value }: EntryValue, { at }: Spot): string =>
+const getTextBefore = ({ value }: EntryValue, { at }: PlaceholderMatch): string =>
   value.slice(Math.max(0, at - 100), at);
 
 /** `token`, if the text before the placeholder ends in `token=` or `token: Bearer `. */
-const findAssignedName = (entryValue: EntryValue, spot: Spot): string | undefined =>
+const findAssignedName = (entryValue: EntryValue, spot: PlaceholderMatch): string | undefined =>
   /([\w-]+)["']?(?:=|: ?)["']?(?:Bearer |Basic )?$/.exec(getTextBefore(entryValue, spot))?.[1];
 
 /** The variable, header or flag that a placeholder is the value of. */
-function findValueName(entryValue: EntryValue, spot: Spot): string | undefined {
+function findValueName(entryValue: EntryValue, spot: PlaceholderMatch): string | undefined {
   const { path, previous } = entryValue;
   if (path[0] !== "args") return path.length > 1 ? String(path.at(-1)) : undefined;
 
@@ -99,7 +102,11 @@ function findValueName(entryValue: EntryValue, spot: Spot): string | undefined {
 }
 
 /** Describes a placeholder by its text and its place alone. */
-function describePlaceholder(entryValue: EntryValue, spot: Spot, isAlone: boolean): Blank {
+function describePlaceholder(
+  entryValue: EntryValue,
+  spot: PlaceholderMatch,
+  isAlone: boolean,
+): Blank {
   const { path, previous } = entryValue;
   const { text } = spot;
   const inputId = parseInputId(text);
@@ -111,7 +118,7 @@ function describePlaceholder(entryValue: EntryValue, spot: Spot, isAlone: boolea
   const hasLogin = inputId === undefined && /:\/\/.*@/.test(text);
 
   // We may have taken a real secret such as `my-secret` for a placeholder. `<key>` is certainly one.
-  const isCertain = placeholdersIn(text)[0] === text;
+  const isCertain = findSurePlaceholders(text)[0] === text;
   const mayBeRealSecret = isSecret || hasLogin || getTextBefore(entryValue, spot).endsWith(":");
   const shown = isCertain || !mayBeRealSecret ? text : undefined;
 
@@ -122,7 +129,7 @@ function describePlaceholder(entryValue: EntryValue, spot: Spot, isAlone: boolea
   return {
     id: `${path.join(".")} ${text}`,
     isInput: false,
-    label: printable(labels.find(Boolean) ?? String(path[0])),
+    label: toPrintable(labels.find(Boolean) ?? String(path[0])),
     shown,
     required: text !== "",
     secret: hasLogin ? "values" : isSecret,
@@ -131,25 +138,30 @@ function describePlaceholder(entryValue: EntryValue, spot: Spot, isAlone: boolea
 
 const parseInputId = (text: string): string | undefined => /^\$\{input:(.*)\}$/.exec(text)?.[1];
 
-function createBlank(server: Pasted, entryValue: EntryValue, spot: Spot, isAlone: boolean): Blank {
+function createBlank(
+  server: Pasted,
+  entryValue: EntryValue,
+  spot: PlaceholderMatch,
+  isAlone: boolean,
+): Blank {
   const blank = describePlaceholder(entryValue, spot, isAlone);
 
   const inputId = parseInputId(spot.text);
   if (inputId === undefined) return blank;
 
-  const input = own(server.inputs ?? {}, inputId);
+  const input = getOwn(server.inputs ?? {}, inputId);
   if (!input) return { ...blank, id: spot.text, isInput: true, required: true, secret: true };
 
-  const hasSecretName = suspicionAt(entryValue.path, "", entryValue.previous) === "named";
+  const hasSecretName = judgeValuePlace(entryValue.path, "", entryValue.previous) === "named";
   const isSecret = input.secret || (!input.choices && hasSecretName);
 
   return {
     ...input,
     id: spot.text,
     isInput: true,
-    label: printable(input.label ?? blank.label),
+    label: toPrintable(input.label ?? blank.label),
     shown: undefined,
-    description: input.description && printable(input.description).replace(/\s+/g, " "),
+    description: input.description && toPrintable(input.description).replace(/\s+/g, " "),
     secret: isSecret ? true : "values",
     default: getUsableDefault(input),
   };
@@ -178,7 +190,7 @@ export function findValuesWithBlanks(server: Pasted): ValueWithBlanks[] {
 }
 
 /** The questions to ask. An input that is used twice is listed once. */
-export function blanksOf(server: Pasted): Blank[] {
+export function listBlanks(server: Pasted): Blank[] {
   const blanks = findValuesWithBlanks(server).flatMap((value) =>
     value.blanks.map(({ blank }) => blank),
   );

@@ -1,6 +1,6 @@
 // Reads pasted lines: addresses, links and commands. Each line that gives a server is an alternative.
 import type { Places } from "../../../shared/files/places.ts";
-import { compact, objectOr, own } from "../../../shared/json.ts";
+import { getOwn, objectOr, omitEmptyValues } from "../../../shared/json.ts";
 import { Failure, type Problem } from "../../../shared/problem.ts";
 import { isInstallLink, isWebAddress, refuseLink } from "../link.ts";
 import { classifyCommand } from "./classify-command.ts";
@@ -41,7 +41,10 @@ const addServerNotes = (server: SnippetServer, notes: string[]): SnippetServer =
 function applyVariables(server: SnippetServer, variables: Variables): SnippetServer {
   const { raw, client } = server;
   if (raw.command && client)
-    return { ...server, raw: compact({ ...raw, env: { ...variables, ...objectOr(raw.env) } }) };
+    return {
+      ...server,
+      raw: omitEmptyValues({ ...raw, env: { ...variables, ...objectOr(raw.env) } }),
+    };
 
   const entryText = JSON.stringify(raw);
   const unused = Object.entries(variables)
@@ -94,7 +97,7 @@ class ScriptReader {
   #expandVariables(word: string): string {
     return word.replace(
       /\$\{(\w+)\}/g,
-      (match, name: string) => own(this.#variables, name) ?? match,
+      (match, name: string) => getOwn(this.#variables, name) ?? match,
     );
   }
 
@@ -122,7 +125,10 @@ class ScriptReader {
     const kind = classifyCommand(words, env);
     if (kind === "server")
       return [
-        { raw: compact({ command, args, cwd: this.#getWorkingFolder() }), client: ANY_CLIENT },
+        {
+          raw: omitEmptyValues({ command, args, cwd: this.#getWorkingFolder() }),
+          client: ANY_CLIENT,
+        },
       ];
 
     // An unknown line is not skipped. It may hold a flag of the line above, or prepare the next line.

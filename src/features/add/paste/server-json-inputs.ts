@@ -1,7 +1,7 @@
 // The arguments, variables and headers of a `server.json`. Each is fixed, a template, or asked for.
 import type { Input } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
-import { arrayOr, type JsonObject, objectOr, own, stringOr } from "../../../shared/json.ts";
+import { arrayOr, getOwn, type JsonObject, objectOr, stringOr } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 
 export const FOLLOW_README = "Follow the server's README instead.";
@@ -76,7 +76,7 @@ export class InputCollector {
 
     for (const piece of text.split(/(\{[^{}]+\})/)) {
       const name = /^\{(.+)\}$/.exec(piece)?.[1] ?? "";
-      const variable = objectOr(own(variables, name));
+      const variable = objectOr(getOwn(variables, name));
 
       if (!Object.hasOwn(variables, name) || variable.value !== undefined) {
         fixedText += toText(variable.value) ?? piece;

@@ -1,8 +1,8 @@
 // Builds the command that runs one package of a `server.json`, and refuses one that could run other code.
 import { splitVersion } from "../../../config/release.ts";
-import { arrayOr, type JsonObject, objectOr, own, stringOr } from "../../../shared/json.ts";
-import { takesAValue } from "../../../shared/launchers.ts";
-import { isExact } from "../../../shared/npx.ts";
+import { arrayOr, getOwn, type JsonObject, objectOr, stringOr } from "../../../shared/json.ts";
+import { isLauncherValueOption } from "../../../shared/launchers.ts";
+import { isExactVersion } from "../../../shared/npx.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { createBundleFailure } from "../link.ts";
 import { FOLLOW_README, type InputCollector } from "./server-json-inputs.ts";
@@ -59,7 +59,7 @@ function requireExactVersion({ version, registryType }: JsonObject, server: Json
   const text = stringOr(version) ?? stringOr(server.version) ?? "";
 
   // To npm, 1.2 is a range.
-  const isRange = registryType === "npm" ? !isExact(text) : /\.x\b/i.test(text);
+  const isRange = registryType === "npm" ? !isExactVersion(text) : /\.x\b/i.test(text);
   if (/^v?\d[\w.+!-]*$/.test(text) && !isRange) return text;
 
   throw new Failure("The package has no exact version", FOLLOW_README);
@@ -91,7 +91,7 @@ function chooseRunner(pkg: JsonObject): Runner {
     pkg;
   if (registryType === "mcpb") throw createBundleFailure();
 
-  const runner = own(RUNNERS, String(registryType));
+  const runner = getOwn(RUNNERS, String(registryType));
   if (!runner)
     throw new Failure(
       "The package is not from npm, PyPI, NuGet or an image registry",
@@ -124,7 +124,7 @@ function chooseRunner(pkg: JsonObject): Runner {
 /** A word that is neither a flag nor a flag's value would be run in place of the package. */
 function selectsOtherCode(runnerArgs: string[], isImage: boolean): boolean {
   const takesValue = (flag: string): boolean =>
-    isImage ? /^-[^=]+$/.test(flag) && !DOCKER_SWITCH.test(flag) : takesAValue(flag);
+    isImage ? /^-[^=]+$/.test(flag) && !DOCKER_SWITCH.test(flag) : isLauncherValueOption(flag);
 
   return runnerArgs.some((word, index) => {
     if (word.startsWith("-")) return !isImage && SOURCE_FLAG.test(word);

@@ -3,21 +3,21 @@ import type { Pasted } from "../../../config/incoming.ts";
 import { maskText } from "../../../secrets/mask.ts";
 import {
   arrayOr,
-  compact,
   isObject,
   type JsonObject,
   objectOr,
+  omitEmptyValues,
   stringOr,
 } from "../../../shared/json.ts";
 import { Failure, type Problem } from "../../../shared/problem.ts";
-import { printable } from "../../../shared/text.ts";
+import { toPrintable } from "../../../shared/text.ts";
 import { isWebAddress } from "../link.ts";
 import { guessName } from "./guess-name.ts";
 import { FOLLOW_README, InputCollector } from "./server-json-inputs.ts";
 import { buildPackageEntry, formatPackageArgument } from "./server-json-package.ts";
 
 /** One of the packages or remotes in a `server.json`. */
-export interface Way {
+export interface RunOption {
   /** `npm`, `pypi`, `oci`, `nuget` or `remote`. Any other kind has a problem. */
   kind: string;
   /** Such as `npm @acme/notes 1.2.0`. Safe to show. */
@@ -68,7 +68,10 @@ function readStatus(file: JsonObject): unknown {
 }
 
 /** The argument that names a way's package and its version. Undefined for a remote. */
-export function packageWordOf(file: JsonObject, { kind, index }: Way): string | undefined {
+export function getPackageArgument(
+  file: JsonObject,
+  { kind, index }: RunOption,
+): string | undefined {
   if (kind === "remote") return undefined;
 
   const server = readServer(file);
@@ -91,7 +94,10 @@ function buildRemoteEntry(remote: JsonObject, collector: InputCollector): JsonOb
 }
 
 /** The entry for one way, with `${input:ID}` for each value to ask for. Throws the way's problem, if it has one. */
-export function serverFor(file: JsonObject, { kind, index }: Pick<Way, "kind" | "index">): Pasted {
+export function buildServerFromOption(
+  file: JsonObject,
+  { kind, index }: Pick<RunOption, "kind" | "index">,
+): Pasted {
   const status = readStatus(file);
   if (status === "deleted")
     throw new Failure(
@@ -108,7 +114,7 @@ export function serverFor(file: JsonObject, { kind, index }: Pick<Way, "kind" | 
 
   return {
     name: guessName({ command: String(server.name).replaceAll(".", "/") }),
-    entry: compact(entry),
+    entry: omitEmptyValues(entry),
     notes: [],
     warnings: status === "deprecated" ? ["The registry marks this entry as deprecated"] : [],
     toProject: false,
@@ -117,12 +123,17 @@ export function serverFor(file: JsonObject, { kind, index }: Pick<Way, "kind" | 
   };
 }
 
-function describeWay(file: JsonObject, kind: string, index: number, details: unknown[]): Way {
+function describeRunOption(
+  file: JsonObject,
+  kind: string,
+  index: number,
+  details: unknown[],
+): RunOption {
   const words = [kind, ...details.map(stringOr)].filter(Boolean);
-  const way = { kind, index, label: maskText(printable(words.join(" "))) };
+  const way = { kind, index, label: maskText(toPrintable(words.join(" "))) };
 
   try {
-    serverFor(file, way);
+    buildServerFromOption(file, way);
 
     return way;
   } catch (error) {
@@ -133,7 +144,7 @@ function describeWay(file: JsonObject, kind: string, index: number, details: unk
 }
 
 /** Packages, then remotes, in the entry's order. Throws when there is neither. */
-export function waysToRun(file: JsonObject): Way[] {
+export function listRunOptions(file: JsonObject): RunOption[] {
   const server = readServer(file);
   const packages = arrayOr(server.packages).map(objectOr);
   const remotes = arrayOr(server.remotes).map(objectOr);
@@ -143,15 +154,15 @@ export function waysToRun(file: JsonObject): Way[] {
 
   return [
     ...packages.map(({ registryType, identifier, version }, index) =>
-      describeWay(file, stringOr(registryType) ?? "package", index, [identifier, version]),
+      describeRunOption(file, stringOr(registryType) ?? "package", index, [identifier, version]),
     ),
-    ...remotes.map(({ url }, index) => describeWay(file, "remote", index, [url])),
+    ...remotes.map(({ url }, index) => describeRunOption(file, "remote", index, [url])),
   ];
 }
 
 /** A server for each way that can be used. If there is none, this throws the first way's problem. */
 export function listUsableServers(file: JsonObject): Pasted[] {
-  const ways = waysToRun(file);
+  const ways = listRunOptions(file);
   const usableWays = ways.filter(({ problem }) => !problem);
   const notes = ways.flatMap(({ label, problem }) =>
     problem ? `Not offered: ${label}. ${problem.summary}` : [],
@@ -159,5 +170,5 @@ export function listUsableServers(file: JsonObject): Pasted[] {
 
   const offeredWays = usableWays.length > 0 ? usableWays : ways;
 
-  return offeredWays.map((way) => ({ ...serverFor(file, way), notes }));
+  return offeredWays.map((way) => ({ ...buildServerFromOption(file, way), notes }));
 }

@@ -12,7 +12,7 @@ import { isShellScript } from "../../../shared/scripts.ts";
 import { refuseLink } from "../link.ts";
 import { guessName } from "./guess-name.ts";
 import { createNeedsShellFailure, parseShellCommands } from "./shell.ts";
-import { withLeadingVariables } from "./variables.ts";
+import { moveLeadingVariablesToEnv } from "./variables.ts";
 
 export interface SnippetServer {
   name?: string | undefined;
@@ -94,7 +94,7 @@ export function convertSnippetServer(server: SnippetServer, places: Places): Pas
 
   const notes = new Set(server.notes);
   const entry = client
-    ? convertEntry(withLeadingVariables(splitCommandField(raw, places)), {
+    ? convertEntry(moveLeadingVariablesToEnv(splitCommandField(raw, places)), {
         syntax: client.syntax,
         millisecondTimeout: client.millisecondTimeout,
         places,

@@ -1,5 +1,11 @@
 // Reads the `NAME=value` words that come before a command.
-import { arrayOr, compact, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
+import {
+  arrayOr,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  omitEmptyValues,
+} from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isWebAddress, refuseLink } from "../link.ts";
 
@@ -13,7 +19,8 @@ export const escapeDollars = (value: string): string =>
   value.replace(/\$(?!\{|[A-Z_][A-Z0-9_]*\b)/g, "$$$$");
 
 /** Also escapes a leading `!`. Our config would run that value as a command, and a shell would not. */
-export const escapeAssigned = (value: string): string => escapeDollars(value).replace(/^!/, "$$!");
+export const escapeShellValue = (value: string): string =>
+  escapeDollars(value).replace(/^!/, "$$!");
 
 /** The variables that lead a command line, with or without `env`, and the words after them. */
 export function splitVariables(line: string[]): { env: Record<string, string>; words: string[] } {
@@ -28,7 +35,7 @@ export function splitVariables(line: string[]): { env: Record<string, string>; w
 }
 
 /** Moves leading `NAME=value` words from an entry's command line to its `env`. */
-export function withLeadingVariables(
+export function moveLeadingVariablesToEnv(
   entry: JsonObject,
   escapeValue: (value: string) => string = String,
 ): JsonObject {
@@ -46,7 +53,7 @@ export function withLeadingVariables(
 
   refuseLink(command);
 
-  return compact({
+  return omitEmptyValues({
     ...entry,
     command,
     args,

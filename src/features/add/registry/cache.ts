@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isFresh, type Listing, listingOf } from "../../../config/registry-listing.ts";
+import { isFresh, type Listing, parseRegistryListing } from "../../../config/registry-listing.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { readOwnJson } from "../../../shared/files/read.ts";
 import { writeOwnJson } from "../../../shared/files/write.ts";
@@ -32,7 +32,7 @@ export class RegistryCache {
     if (version !== VERSION) return;
 
     for (const { file, at } of arrayOr(listings).map(objectOr)) {
-      const listing = listingOf(file, Number(at));
+      const listing = parseRegistryListing(file, Number(at));
       if (listing && Date.now() - listing.at < LIFETIME_MS) this.add(listing);
     }
 

@@ -1,15 +1,15 @@
 // Turns a registry's entry into ordinary servers to choose from.
 import type { Pasted } from "../../../config/incoming.ts";
 import {
-  cautionsOf,
+  describePublisher,
   type Listing,
+  listInstallCautions,
   NOT_VETTED,
-  publisherOf,
 } from "../../../config/registry-listing.ts";
-import { galleryOf } from "../../../config/release.ts";
-import { findOnPath } from "../../../runtime/connection/find-shell.ts";
+import { buildGalleryUrl } from "../../../config/release.ts";
+import { findOnPath } from "../../../runtime/connection/find-program.ts";
 import type { Places } from "../../../shared/files/places.ts";
-import { own, stringOr } from "../../../shared/json.ts";
+import { getOwn, stringOr } from "../../../shared/json.ts";
 import { listUsableServers } from "../paste/server-json.ts";
 
 /** What the user must install to get each command. */
@@ -26,21 +26,21 @@ function prepareServer(server: Pasted, listing: Listing, registry: string): Past
     entry: {
       ...server.entry,
       ...(isLocal ? { inheritEnv: "no-secrets" } : {}),
-      gallery: galleryOf(registry, name),
+      gallery: buildGalleryUrl(registry, name),
       version,
     },
     notes: [
-      `${name} ${version}, owned by ${publisherOf(name)}`,
+      `${name} ${version}, owned by ${describePublisher(name)}`,
       NOT_VETTED,
       ...(isLocal ? [NO_SECRETS_NOTE] : []),
       ...server.notes,
     ],
-    warnings: cautionsOf(listing),
+    warnings: listInstallCautions(listing),
   };
 }
 
 /** A server for each way to run the listing, with those that can run here first. Throws when there is none. */
-export function installations(listing: Listing, registry: string, { env }: Places): Pasted[] {
+export function listInstallChoices(listing: Listing, registry: string, { env }: Places): Pasted[] {
   const runnable: Pasted[] = [];
   const notRunnable: Pasted[] = [];
 
@@ -51,7 +51,7 @@ export function installations(listing: Listing, registry: string, { env }: Place
     if (command === undefined || findOnPath(command, env)) {
       runnable.push(server);
     } else {
-      const warning = `${command} isn't on PATH, so this can't start until you install ${own(PROVIDED_BY, command)}`;
+      const warning = `${command} isn't on PATH, so this can't start until you install ${getOwn(PROVIDED_BY, command)}`;
 
       notRunnable.push({ ...server, warnings: [...(server.warnings ?? []), warning] });
     }

@@ -1,14 +1,14 @@
 // A client for the MCP Registry's API, v0.1. It makes no request unless the user asks for one.
 import {
   type Listing,
-  listingOf,
-  type Results,
-  termsOf,
+  listRegistryTerms,
+  parseRegistryListing,
+  type RegistryResults,
 } from "../../../config/registry-listing.ts";
-import { galleryOf } from "../../../config/release.ts";
+import { buildGalleryUrl } from "../../../config/release.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { objectOr, stringOr } from "../../../shared/json.ts";
-import { Failure, type Problem, problemOf } from "../../../shared/problem.ts";
+import { Failure, type Problem, toProblem } from "../../../shared/problem.ts";
 import { isWebUrl } from "../../../shared/url.ts";
 import { RegistryCache } from "./cache.ts";
 import { createBadAnswerFailure, getJson } from "./requests.ts";
@@ -20,7 +20,7 @@ const PAGE_SIZE = 100;
 const MAX_PAGES = 5;
 
 /** People paste the address with or without the API's own path. */
-export function registryAddress(setting: string = OFFICIAL_REGISTRY): string {
+export function normalizeRegistryAddress(setting: string = OFFICIAL_REGISTRY): string {
   const url = isWebUrl(setting.trim()) ? new URL(setting.trim()) : undefined;
   if (!url || url.username || url.password || url.search)
     throw new Failure(
@@ -43,13 +43,13 @@ export class Registry {
   }
 
   /** Whether the cache answers the query, so that a search makes no request. */
-  knows(query: string): boolean {
-    return termsOf(query).every((term) => this.#cache.findSearch(term));
+  isQueryCached(query: string): boolean {
+    return listRegistryTerms(query).every((term) => this.#cache.findSearch(term));
   }
 
   /** The listings in the cache. This makes no request. */
-  cached(query: string): Results {
-    const isPartial = termsOf(query).some(
+  getCachedResults(query: string): RegistryResults {
+    const isPartial = listRegistryTerms(query).some(
       (term) => this.#cache.findSearch(term)?.isWhole === false,
     );
 
@@ -57,17 +57,17 @@ export class Registry {
   }
 
   /** Rejects only when `signal` aborts. `onPage` is called as each part of the answer comes. */
-  async search(query: string, signal: AbortSignal, onPage?: () => void): Promise<Results> {
-    const terms = termsOf(query).filter((term) => !this.#cache.findSearch(term));
+  async search(query: string, signal: AbortSignal, onPage?: () => void): Promise<RegistryResults> {
+    const terms = listRegistryTerms(query).filter((term) => !this.#cache.findSearch(term));
 
     try {
       for (const term of terms) await this.#readAllPages(term, signal, onPage);
 
-      return this.cached(query);
+      return this.getCachedResults(query);
     } catch (error) {
       signal.throwIfAborted();
 
-      return { ...this.cached(query), problem: problemOf(error) };
+      return { ...this.getCachedResults(query), problem: toProblem(error) };
     } finally {
       if (terms.length > 0) await this.#cache.save();
     }
@@ -107,7 +107,7 @@ export class Registry {
     const { servers, metadata } = (await getJson(url, this.#timeoutMs, signal)) ?? {};
     if (!Array.isArray(servers)) throw createBadAnswerFailure(url);
 
-    const listings = servers.flatMap((entry) => listingOf(entry, Date.now()) ?? []);
+    const listings = servers.flatMap((entry) => parseRegistryListing(entry, Date.now()) ?? []);
     if (listings.length === 0 && servers.length > 0) throw createBadAnswerFailure(url);
 
     for (const listing of listings) this.#cache.add(listing);
@@ -116,33 +116,37 @@ export class Registry {
   }
 
   /** Undefined when the registry has no such entry. */
-  async version(name: string, version: string, signal: AbortSignal): Promise<Listing | undefined> {
-    const path = `${galleryOf(this.address, name)}/versions/${encodeURIComponent(version)}`;
+  async fetchVersion(
+    name: string,
+    version: string,
+    signal: AbortSignal,
+  ): Promise<Listing | undefined> {
+    const path = `${buildGalleryUrl(this.address, name)}/versions/${encodeURIComponent(version)}`;
     const url = new URL(`${path}?include_deleted=true`);
 
     const answer = await getJson(url, this.#timeoutMs, signal);
     if (!answer) return undefined;
 
-    const listing = listingOf(answer, Date.now());
+    const listing = parseRegistryListing(answer, Date.now());
     if (listing?.name !== name) throw createBadAnswerFailure(url);
 
     return listing;
   }
 
   /** With a `problem`, the registry could not be asked, and the listing is from the cache. */
-  async latest(
+  async fetchLatest(
     name: string,
     signal: AbortSignal,
   ): Promise<{ listing: Listing; problem?: Problem }> {
     let listing: Listing | undefined;
 
     try {
-      listing = await this.version(name, "latest", signal);
+      listing = await this.fetchVersion(name, "latest", signal);
     } catch (error) {
       const cached = this.#cache.findListing(name);
       if (!cached || signal.aborted) throw error;
 
-      return { listing: cached, problem: problemOf(error) };
+      return { listing: cached, problem: toProblem(error) };
     }
 
     if (listing) this.#cache.add(listing);

@@ -1,10 +1,10 @@
 // Asks a registry for JSON, no faster than it allows.
 import { setTimeout as sleep } from "node:timers/promises";
-import { causesOf } from "../../../runtime/connection/errors.ts";
+import { listErrorCauses } from "../../../runtime/connection/errors.ts";
 import { isDeeperThan, isObject, type JsonObject, parseJson } from "../../../shared/json.ts";
 import { LIMITS, MB } from "../../../shared/limits.ts";
-import { Failure, messageOf } from "../../../shared/problem.ts";
-import { printable } from "../../../shared/text.ts";
+import { Failure, getErrorMessage } from "../../../shared/problem.ts";
+import { toPrintable } from "../../../shared/text.ts";
 
 /** The official registry has proposed a limit of one request a second. */
 const REQUEST_GAP_MS = 1000;
@@ -111,7 +111,7 @@ export async function getJson(
         );
 
       throw new Failure(`Can't reach ${url.host}`, "Check the network, and any proxy.", {
-        cause: printable(messageOf(causesOf(error).at(-1))),
+        cause: toPrintable(getErrorMessage(listErrorCauses(error).at(-1))),
       });
     }
   }

@@ -1,9 +1,9 @@
-import { noticesOf } from "../../../runtime/store/notices.ts";
+import { listConfigNotices } from "../../../runtime/store/notices.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { adviceOf } from "../../../runtime/store/usage.ts";
 import { describeProblem, type Problem } from "../../../shared/problem.ts";
-import { type Line, tildePath, toned } from "../../../shared/text.ts";
-import { keyFor } from "../table.ts";
+import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
 import { keyHints } from "./line-parts.ts";
 
 const UNTRUSTED_PROJECT = "? This project's MCP settings are not in use. ";
@@ -15,20 +15,25 @@ function hasUnlistedUntrustedEntry({ trust, projectEntries, servers }: ManagerSt
 
 /** The lines above the server list: errors, warnings and advice that belong to no one server. */
 export function selectBanners(state: ManagerState, home: string): Line[] {
-  const describe = (problem: Problem): string => tildePath(describeProblem(problem), home);
+  const describe = (problem: Problem): string => abbreviateHome(describeProblem(problem), home);
   const lines: Line[] = [];
 
   for (const problem of state.errors) {
     const isProfileChoice = problem === state.profile.problem && !problem.file;
     const hint = keyHints(isProfileChoice ? ["profiles", "switch"] : ["edit-file", "edit"]);
 
-    lines.push([toned("bad", `✗ ${describe(problem)} `), ...hint]);
+    lines.push([withTone("bad", `✗ ${describe(problem)} `), ...hint]);
   }
 
   if (hasUnlistedUntrustedEntry(state))
-    lines.push([toned("warn", UNTRUSTED_PROJECT), toned("accent", keyFor("trust")), " review"]);
+    lines.push([
+      withTone("warn", UNTRUSTED_PROJECT),
+      withTone("accent", getCommandKey("trust")),
+      " review",
+    ]);
 
-  for (const problem of noticesOf(state)) lines.push([toned("warn", `! ${describe(problem)}`)]);
+  for (const problem of listConfigNotices(state))
+    lines.push([withTone("warn", `! ${describe(problem)}`)]);
 
   const advice = adviceOf(state);
   if (advice) lines.push([`${advice.text}: `, ...keyHints(["advice", "make them codemode"])]);

@@ -2,15 +2,15 @@ import { argumentLines } from "../../../config/describe.ts";
 import type { CallRow } from "../../../runtime/usage/tallies.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
 import {
-  clock,
   formatBytes,
+  formatClockTime,
   formatDuration,
   type Line,
   type Tone,
-  toned,
+  withTone,
 } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { callList } from "../store/lists.ts";
+import type { AppState } from "../context.ts";
+import { selectCallList } from "./lists.ts";
 import type { Column, ItemPreview } from "./shapes.ts";
 
 const OUTCOME_LOOKS: Record<CallRow["outcome"], [symbol: string, tone: Tone]> = {
@@ -25,11 +25,16 @@ const OUTCOME_LOOKS: Record<CallRow["outcome"], [symbol: string, tone: Tone]> = 
 function formatOutcome({ outcome }: CallRow): Line {
   const [symbol, tone] = OUTCOME_LOOKS[outcome];
 
-  return [toned(tone, `${symbol} ${outcome}`)];
+  return [withTone(tone, `${symbol} ${outcome}`)];
 }
 
 export const CALL_COLUMNS: Column<CallRow>[] = [
-  { title: "TIME", width: 8, dropOrder: 4, cell: ({ at }) => [toned("dim", clock(at))] },
+  {
+    title: "TIME",
+    width: 8,
+    dropOrder: 4,
+    cell: ({ at }) => [withTone("dim", formatClockTime(at))],
+  },
   { title: "CALLER", width: 6, dropOrder: 3, cell: ({ caller }) => caller },
   { title: "TOOL", width: 24, growsTo: 60, cell: ({ server, tool }) => `${server}/${tool}` },
   { title: "OUTCOME", width: 11, cell: formatOutcome },
@@ -55,14 +60,14 @@ export function selectCallLines(call: CallRow): Line[] {
   const isCut = text !== undefined && Buffer.byteLength(text) < bytes;
   const argumentText = args
     ? argumentLines(maskPasswords(args, schema))
-    : [[toned("dim", "Its arguments were too large to keep.")]];
+    : [[withTone("dim", "Its arguments were too large to keep.")]];
 
   return [
     ...argumentText,
     "",
     formatOutcome(call),
     ...(text?.split("\n") ?? []),
-    ...(isCut ? [[toned("dim", `It was ${formatBytes(bytes)} in all.`)]] : []),
+    ...(isCut ? [[withTone("dim", `It was ${formatBytes(bytes)} in all.`)]] : []),
   ];
 }
 
@@ -73,8 +78,8 @@ export const selectCallPreview = (call: CallRow): ItemPreview => ({
 });
 
 /** What to show instead of the table. Undefined when the table has rows. */
-export function selectNoCallsText({ state, ui }: Scene): string | undefined {
-  if (callList(state, ui).selected) return undefined;
+export function selectNoCallsText({ state, ui }: AppState): string | undefined {
+  if (selectCallList(state, ui).selected) return undefined;
   if (state.calls.length > 0) return "No call matches. Esc clears the filter.";
 
   return "No tool has been called in this session. Calls show here as they run, and are never saved.";

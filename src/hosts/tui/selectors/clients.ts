@@ -1,9 +1,9 @@
 import { hashWrittenEntry } from "../../../config/written-entry.ts";
-import { type ClientStatus, clientStatuses } from "../../../features/connect/client-entry.ts";
-import { NO_CLIENTS, statusSummary } from "../../../features/connect/report.ts";
+import { type ClientStatus, listClientStatuses } from "../../../features/connect/client-entry.ts";
+import { describeClientStatus, NO_CLIENTS } from "../../../features/connect/report.ts";
 import type { Option } from "../../../shared/dialog.ts";
-import { type Line, tildePath, toned } from "../../../shared/text.ts";
-import type { Context, Scene } from "../context.ts";
+import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
+import type { AppState, CommandContext } from "../context.ts";
 
 const INTRODUCTION =
   "A connected client gets all your servers, keys and rules through one entry. You see each change first.";
@@ -19,7 +19,7 @@ export interface ClientMenu {
  * Other clients' files are not in the store. This value changes whenever they should be read
  * again: after a save, or when what we would write to them may have changed.
  */
-export function selectClientMenuInputs({ state }: Scene): unknown {
+export function selectClientMenuInputs({ state }: AppState): unknown {
   const servers = [...state.servers.values()];
 
   return {
@@ -29,17 +29,17 @@ export function selectClientMenuInputs({ state }: Scene): unknown {
 }
 
 function previewClient(status: ClientStatus, home: string): Line[] {
-  if (status.state === "blocked") return [[toned("bad", tildePath(status.problem, home))]];
+  if (status.state === "blocked") return [[withTone("bad", abbreviateHome(status.problem, home))]];
 
-  const path = [toned("dim", tildePath(status.path, home))];
+  const path = [withTone("dim", abbreviateHome(status.path, home))];
   if (status.servers.length === 0) return [path];
 
   return [`Its own servers: ${status.servers.join(", ")}`, path];
 }
 
 /** This reads the clients' files, so don't call it for each frame. */
-export function readClientMenu(manager: Context["manager"]): ClientMenu {
-  const statuses = clientStatuses(manager);
+export function readClientMenu(manager: CommandContext["manager"]): ClientMenu {
+  const statuses = listClientStatuses(manager);
   const { home } = manager.places;
 
   return {
@@ -47,7 +47,7 @@ export function readClientMenu(manager: Context["manager"]): ClientMenu {
     options: statuses.map((status) => ({
       value: status.id,
       label: status.name,
-      detail: statusSummary(status),
+      detail: describeClientStatus(status),
     })),
     previews: new Map(statuses.map((status) => [status.id, previewClient(status, home)])),
   };

@@ -1,8 +1,8 @@
 import { wrap } from "../../../shared/layout.ts";
-import { type Line, spansOf, toned } from "../../../shared/text.ts";
-import type { Command, Scene } from "../context.ts";
+import { type Line, toSpans, withTone } from "../../../shared/text.ts";
+import { listViewCommands } from "../commands.ts";
+import type { AppState, Command } from "../context.ts";
 import { isQuestionWaiting, type UiState } from "../store/ui.ts";
-import { commandsIn } from "../table.ts";
 
 export type Hint = [key: string, label: string];
 
@@ -12,12 +12,12 @@ const FILTER_HINTS: Hint[] = [
 ];
 
 /** The key line while no screen is open. */
-export function selectViewHints({ state, ui }: Scene): Hint[] {
-  if (ui.finding !== undefined) return FILTER_HINTS;
+export function selectViewHints({ state, ui }: AppState): Hint[] {
+  if (ui.filterCaret !== undefined) return FILTER_HINTS;
 
   const needsServer = ({ keys, isAction }: Command): boolean => isAction || keys[0] === "enter";
 
-  return commandsIn(ui.view)
+  return listViewCommands(ui.view)
     .filter((command) => state.servers.size > 0 || !needsServer(command))
     .flatMap(({ keys: [key], hint }): Hint[] => (key && hint ? [[key, hint]] : []));
 }
@@ -26,7 +26,7 @@ export function selectViewHints({ state, ui }: Scene): Hint[] {
 function limitRows(lines: Line[], maxRows: number): Line[] {
   if (lines.length <= maxRows) return lines;
 
-  const overflow = lines.slice(maxRows - 1).flatMap((line) => [...spansOf(line), " "]);
+  const overflow = lines.slice(maxRows - 1).flatMap((line) => [...toSpans(line), " "]);
 
   return [...lines.slice(0, maxRows - 1), overflow];
 }
@@ -37,12 +37,12 @@ export function selectMessageLines(
   message: UiState["message"],
   maxRows: number,
 ): Line[] {
-  const lines = wrap([toned(message?.tone, message?.text ?? "")], ui.size.columns - 2);
+  const lines = wrap([withTone(message?.tone, message?.text ?? "")], ui.size.columns - 2);
   const route = ui.question?.route;
 
   if (route?.kind !== "question" || !isQuestionWaiting(ui)) return limitRows(lines, maxRows);
 
-  const reminder = [toned("warn", `A question is waiting: ${route.dialog.title}`)];
+  const reminder = [withTone("warn", `A question is waiting: ${route.dialog.title}`)];
   const messageRows = message ? lines.slice(0, Math.max(1, maxRows - 1)) : [];
 
   return [...messageRows, reminder].slice(0, maxRows);

@@ -1,12 +1,12 @@
-import { type Line, type Span, type Tone, toned } from "../../../shared/text.ts";
+import { type Line, type Span, type Tone, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
 import type { CommandId } from "../context.ts";
-import { keyFor } from "../table.ts";
 
 const LABEL_WIDTH = 7;
 
 /** A line of details, with its label in a column on the left. */
 export const labelLine = (label: string, ...text: Span[]): Line => [
-  toned("dim", label.padEnd(LABEL_WIDTH)),
+  withTone("dim", label.padEnd(LABEL_WIDTH)),
   ...text,
 ];
 
@@ -15,7 +15,7 @@ export const labelLines = (label: string, texts: string[]): Line[] =>
   texts.map((text, index) => labelLine(index === 0 ? label : "", text));
 
 export const keyHints = (...hints: [command: CommandId, label: string][]): Span[] =>
-  hints.flatMap(([command, label]) => [toned("accent", keyFor(command)), ` ${label}   `]);
+  hints.flatMap(([command, label]) => [withTone("accent", getCommandKey(command)), ` ${label}   `]);
 
 export const COST_BAR_WIDTH = 10;
 
@@ -28,12 +28,12 @@ export function formatCostBar(now: number, ifDirect: number, largest: number): S
     tokens > 0 ? Math.max(1, Math.round((tokens / largest) * COST_BAR_WIDTH)) : 0;
 
   return [
-    toned("accent", "━".repeat(countCells(now))),
-    toned("dim", "╌".repeat(Math.max(0, countCells(ifDirect) - countCells(now)))),
+    withTone("accent", "━".repeat(countCells(now))),
+    withTone("dim", "╌".repeat(Math.max(0, countCells(ifDirect) - countCells(now)))),
   ];
 }
 
 const DIFF_TONES: Record<string, Tone> = { "+": "good", "-": "bad", "@": "dim" };
 
 export const diffLines = (diff: string[]): Line[] =>
-  diff.map((line) => [toned(DIFF_TONES[line.charAt(0)], line)]);
+  diff.map((line) => [withTone(DIFF_TONES[line.charAt(0)], line)]);

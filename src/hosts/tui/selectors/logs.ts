@@ -1,44 +1,49 @@
 import type { LogLine } from "../../../runtime/store/store.ts";
 import { parseJson } from "../../../shared/json.ts";
-import { clock, formatDuration, type Line, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { logList } from "../store/lists.ts";
-import { keyFor } from "../table.ts";
+import { formatClockTime, formatDuration, type Line, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
+import type { AppState } from "../context.ts";
+import { selectLogList } from "./lists.ts";
 import type { LogRow } from "./log-rows.ts";
 import type { Column } from "./shapes.ts";
 
 /** How long a request took, and whether it succeeded. */
 function durationCell({ at, exchange, answer }: LogRow): Line {
-  if (!answer) return exchange?.part === "request" ? [toned("dim", "no answer")] : "";
+  if (!answer) return exchange?.part === "request" ? [withTone("dim", "no answer")] : "";
 
-  const mark = answer.exchange?.part === "error" ? toned("bad", " ✗") : toned("good", " ✓");
+  const mark = answer.exchange?.part === "error" ? withTone("bad", " ✗") : withTone("good", " ✓");
 
   return [formatDuration(answer.at - at), mark];
 }
 
-export function selectLogColumns({ ui }: Scene): Column<LogRow>[] {
+export function selectLogColumns({ ui }: AppState): Column<LogRow>[] {
   const duration = { title: "TOOK", width: 9, alignRight: true, cell: durationCell };
 
   return [
-    { title: "TIME", width: 8, dropOrder: 1, cell: ({ at }) => [toned("dim", clock(at))] },
+    {
+      title: "TIME",
+      width: 8,
+      dropOrder: 1,
+      cell: ({ at }) => [withTone("dim", formatClockTime(at))],
+    },
     ...(ui.channel === "protocol" ? [duration] : []),
     {
       title: "LINE",
       width: 40,
       growsTo: Infinity,
-      cell: ({ text, answer }) => [text, toned("dim", answer ? `  ${answer.text}` : "")],
+      cell: ({ text, answer }) => [text, withTone("dim", answer ? `  ${answer.text}` : "")],
     },
   ];
 }
 
 /** What to show instead of the table. Undefined when the table has rows. */
-export function selectNoLogText({ state, ui }: Scene): string | undefined {
-  const { selected, total } = logList(state, ui);
+export function selectNoLogText({ state, ui }: AppState): string | undefined {
+  const { selected, total } = selectLogList(state, ui);
 
   if (selected) return undefined;
   if (total > 0) return "No line matches. Esc clears the filter.";
 
-  return `Nothing in ${ui.channel} yet. Press ${keyFor("next-log")} for the next log.`;
+  return `Nothing in ${ui.channel} yet. Press ${getCommandKey("next-log")} for the next log.`;
 }
 
 /** A line of the protocol log is an arrow, a space and JSON. JSON that was cut is left as it is. */
@@ -48,7 +53,7 @@ function formatProtocolMessage(heading: string, { at, text }: LogLine): Line[] {
   const json = parseJson(message);
 
   return [
-    [toned("bold", arrow + heading), toned("dim", `  ${clock(at)}`)],
+    [withTone("bold", arrow + heading), withTone("dim", `  ${formatClockTime(at)}`)],
     ...(json ? JSON.stringify(json, null, 2) : message).split("\n"),
   ];
 }
@@ -64,7 +69,7 @@ export function selectExchangeLines(row: LogRow): Line[] {
     return [...message, "", ...formatProtocolMessage(heading, answer)];
   }
 
-  if (exchange?.part === "request") return [...message, "", [toned("dim", "No answer yet.")]];
+  if (exchange?.part === "request") return [...message, "", [withTone("dim", "No answer yet.")]];
 
   return message;
 }

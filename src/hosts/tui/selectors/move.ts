@@ -1,7 +1,7 @@
 import { type Destination, locate, type Server, type Source } from "../../../config/server.ts";
 import { whyNotMovable } from "../../../features/edit/move.ts";
 import type { Option } from "../../../shared/dialog.ts";
-import { tildePath } from "../../../shared/text.ts";
+import { abbreviateHome } from "../../../shared/text.ts";
 
 /** The files that the server could move to. One that can't take it has the reason. */
 export function selectMoveOptions(
@@ -18,4 +18,4 @@ export function selectMoveOptions(
 }
 
 export const selectMoveIntroduction = ({ origin }: Server, home: string): string =>
-  `It is in ${tildePath(locate(origin), home)}. Its secrets go to the store.`;
+  `It is in ${abbreviateHome(locate(origin), home)}. Its secrets go to the store.`;

@@ -2,7 +2,7 @@ import { ALL, type Profile } from "../../../config/profile.ts";
 import { isActive } from "../../../config/server.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { plural } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
+import type { AppState } from "../context.ts";
 
 /** The value of the option that saves a profile. No profile can have this name. */
 export const SAVE_PROFILE_OPTION = "";
@@ -21,7 +21,7 @@ function toProfileOption({ name, items, problem }: Profile): Option {
   return { value: name, label: name, detail: items.join(", ") || "no servers" };
 }
 
-export function selectProfileMenu({ state, ui }: Scene): ProfileMenu {
+export function selectProfileMenu({ state, ui }: AppState): ProfileMenu {
   const current = state.profile.name;
   const hasMarks = ui.view === "servers" && ui.marks.size > 0;
   const serversToSave = [...state.servers.values()]
@@ -49,7 +49,7 @@ export function selectProfileMenu({ state, ui }: Scene): ProfileMenu {
  * The items of a new profile for these servers. If this session uses only some of a server's
  * tools, such as `github/get_*`, so does the new profile.
  */
-export function selectNewProfileItems({ state }: Scene, servers: string[]): string[] {
+export function selectNewProfileItems({ state }: AppState, servers: string[]): string[] {
   const inUse = state.profile.uses.flatMap((use) => use.servers);
 
   return servers.flatMap((name) => {

@@ -17,7 +17,7 @@ import {
 import type { TableRule } from "../../../policy/table.ts";
 import { EXPOSURES, type Exposure, WRITES } from "../../../policy/types.ts";
 import { costWith, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
-import { effectOf } from "../../../shared/catalog.ts";
+import { getToolEffect } from "../../../shared/catalog.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { guessEffect } from "../../../shared/guess-effect.ts";
 import { formatTokens, plural } from "../../../shared/text.ts";
@@ -79,7 +79,7 @@ export function selectAskingMenu(servers: Server[]): {
 } {
   const policy = servers[0]?.config?.policy;
   const open = servers.flatMap(listOpenRows);
-  const writing = open.filter(({ tool }) => effectOf(tool) !== "read-only");
+  const writing = open.filter(({ tool }) => getToolEffect(tool) !== "read-only");
 
   const count = (rows: ToolRow[]): string =>
     servers.every(({ catalog }) => catalog) ? `: ${plural(rows.length, "tool")} now` : "";
@@ -101,10 +101,10 @@ export function selectAskingMenu(servers: Server[]): {
 }
 
 const seemsToRead = ({ tool }: ToolRow): boolean =>
-  effectOf(tool) === "unlabelled" && guessEffect(tool.name) === "read-only";
+  getToolEffect(tool) === "unlabelled" && guessEffect(tool.name) === "read-only";
 
 function describeGuess({ tool }: ToolRow): string {
-  if (effectOf(tool) !== "unlabelled") return effectOf(tool);
+  if (getToolEffect(tool) !== "unlabelled") return getToolEffect(tool);
 
   const guess = guessEffect(tool.name);
 

@@ -7,7 +7,7 @@ import { describeAccess } from "../../../policy/inspect.ts";
 import { describeReason, summarizeReason } from "../../../policy/reason.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { hasExceptions, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
-import { grouped, tildePath } from "../../../shared/text.ts";
+import { abbreviateHome, formatCount } from "../../../shared/text.ts";
 
 /** The server's exposure in one word. It is "mixed" when some tools have another one. */
 export function selectExposureWord(server: Server): string {
@@ -30,7 +30,9 @@ export function selectExposureCounts(server: Server): string | undefined {
 
 /** What restricts the server as a whole, a line for each rule. */
 export const selectServerRules = (server: Server, home: string): string[] =>
-  (server.config ? describeAccess(server.config.policy) : []).map((line) => tildePath(line, home));
+  (server.config ? describeAccess(server.config.policy) : []).map((line) =>
+    abbreviateHome(line, home),
+  );
 
 /** True when a file that we never edit turns the server off. */
 export const isTurnedOffByOtherFile = ({ config }: Server): boolean =>
@@ -48,10 +50,10 @@ export const selectShortReason = ({ because }: ToolRow): string => summarizeReas
 
 /** The rule that decides for a tool, with its file. */
 export const selectFullReason = ({ because }: ToolRow, home: string): string =>
-  tildePath(describeReason(because), home);
+  abbreviateHome(describeReason(because), home);
 
 export function selectOutputLimit({ settings, servers }: ManagerState, row: ToolRow): string {
   const limit = outputLimit(settings, servers.get(row.server)?.config, row.tool);
 
-  return `${grouped(limit.bytes)} bytes of output, from ${limit.from}`;
+  return `${formatCount(limit.bytes)} bytes of output, from ${limit.from}`;
 }

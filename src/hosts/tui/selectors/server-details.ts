@@ -5,36 +5,44 @@ import {
   describeTarget,
   needsReview,
 } from "../../../config/describe.ts";
-import { describeNewest, describeVersion, releaseOf, remarksOn } from "../../../config/release.ts";
+import {
+  describeNewest,
+  describeVersion,
+  listLookupWarnings,
+  readRelease,
+} from "../../../config/release.ts";
 import { locate, type Server } from "../../../config/server.ts";
-import { problemIn, STATE_LOOKS } from "../../../config/state.ts";
+import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
 import { entryHasCommand } from "../../../config/written-entry.ts";
-import { lookupOf, type ManagerState } from "../../../runtime/store/store.ts";
+import { findReleaseLookup, type ManagerState } from "../../../runtime/store/store.ts";
 import { earlierFailure, serverTally } from "../../../runtime/store/usage.ts";
 import { describeTally } from "../../../runtime/usage/tallies.ts";
 import { hasResources } from "../../../shared/catalog.ts";
-import { summaryOf } from "../../../shared/naming.ts";
-import { type Line, plural, tildePath, toned } from "../../../shared/text.ts";
-import { fixable } from "../availability.ts";
-import type { Scene } from "../context.ts";
+import { summarizeServer } from "../../../shared/naming.ts";
+import { abbreviateHome, type Line, plural, withTone } from "../../../shared/text.ts";
+import { findFixableProblem } from "../availability.ts";
+import type { AppState } from "../context.ts";
 import { keyHints, labelLine, labelLines } from "./line-parts.ts";
 import { selectExposureCounts, selectServerRules } from "./rules.ts";
 import { selectServerTrouble } from "./server-trouble.ts";
 
 function listWarnings(server: Server): Line[] {
-  const fix = fixable(server)?.fix;
-  const alreadyShown = problemIn(server.state)?.explainedBy;
+  const fix = findFixableProblem(server)?.fix;
+  const alreadyShown = getStateProblem(server.state)?.explainedBy;
 
   const entryWarnings = server.warnings
     .filter(({ summary }) => summary !== alreadyShown)
     .map((warning) => {
       const hint = fix && warning.fix === fix ? keyHints(["fix", fix.label]) : [];
 
-      return labelLine("Note", toned("warn", warning.summary), `. ${warning.next} `, ...hint);
+      return labelLine("Note", withTone("warn", warning.summary), `. ${warning.next} `, ...hint);
     });
   const toolWarnings = server.catalog?.warnings ?? [];
 
-  return [...entryWarnings, ...toolWarnings.map((text) => labelLine("Note", toned("warn", text)))];
+  return [
+    ...entryWarnings,
+    ...toolWarnings.map((text) => labelLine("Note", withTone("warn", text))),
+  ];
 }
 
 /** The command or URL, then its variables, headers and folder. */
@@ -48,10 +56,10 @@ function listTarget(server: Server): Line[] {
 }
 
 function listVersion(server: Server, state: ManagerState): Line[] {
-  const release = releaseOf(server);
+  const release = readRelease(server);
   if (!release || needsReview(server)) return [];
 
-  const lookup = lookupOf(state, server);
+  const lookup = findReleaseLookup(state, server);
   const facts = [release.listed?.name, describeVersion(release, lookup)];
 
   if (lookup) facts.push(describeNewest(lookup));
@@ -59,16 +67,16 @@ function listVersion(server: Server, state: ManagerState): Line[] {
 
   const text = `${facts.filter(Boolean).join(" · ")}   `;
   const hint = keyHints(["versions", release.version ? "update" : "pin"]);
-  const remarks = lookup ? remarksOn(lookup) : [];
+  const remarks = lookup ? listLookupWarnings(lookup) : [];
 
   return [
-    labelLine("Code", toned(release.version ? undefined : "warn", text), ...hint),
-    ...remarks.map((remark) => labelLine("", toned("warn", remark))),
+    labelLine("Code", withTone(release.version ? undefined : "warn", text), ...hint),
+    ...remarks.map((remark) => labelLine("", withTone("warn", remark))),
   ];
 }
 
 function listFiles({ origin, override, shadows }: Server, home: string): Line[] {
-  const formatPlace = (place: Server["origin"]): string => tildePath(locate(place), home);
+  const formatPlace = (place: Server["origin"]): string => abbreviateHome(locate(place), home);
   const overridden = override ? `, overridden in ${formatPlace(override)}` : "";
 
   return [
@@ -122,10 +130,10 @@ function listConnectionFacts({ config, catalog, signedIn }: Server): Line[] {
 }
 
 /** Everything about a server, most urgent first, with secrets masked. */
-export function selectServerDetails(server: Server, scene: Scene, home: string): Line[] {
+export function selectServerDetails(server: Server, scene: AppState, home: string): Line[] {
   const { name, config, catalog, keys, roots } = server;
   const { state } = scene;
-  const summary = config && summaryOf(config, catalog)?.replace(/^#+ /, "");
+  const summary = config && summarizeServer(config, catalog)?.replace(/^#+ /, "");
   const lines = selectServerTrouble(server, scene, home);
 
   if (state.watched.has(name))
@@ -141,7 +149,7 @@ export function selectServerDetails(server: Server, scene: Scene, home: string):
   lines.push(...listFiles(server, home), ...listHistory(server, state));
 
   lines.push(...listOffers(server));
-  if (roots) lines.push(labelLine("Roots", tildePath(describeRoots(roots), home)));
+  if (roots) lines.push(labelLine("Roots", abbreviateHome(describeRoots(roots), home)));
   lines.push(...listConnectionFacts(server));
 
   return lines;
@@ -149,7 +157,7 @@ export function selectServerDetails(server: Server, scene: Scene, home: string):
 
 /** Undefined once the server has been removed. */
 export function selectServerPage(
-  scene: Scene,
+  scene: AppState,
   name: string,
   home: string,
 ): { title: string; body: Line[] } | undefined {
@@ -157,7 +165,7 @@ export function selectServerPage(
   if (!server) return undefined;
 
   return {
-    title: `${name} · ${STATE_LOOKS[server.state.kind].word}`,
+    title: `${name} · ${STATE_STYLES[server.state.kind].word}`,
     body: selectServerDetails(server, scene, home),
   };
 }

@@ -1,10 +1,10 @@
 import type { Server } from "../../../config/server.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
-import { pad, widthOf, wrap } from "../../../shared/layout.ts";
-import { formatTokens, type Line, plural, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { keyFor } from "../table.ts";
+import { measureWidth, pad, wrap } from "../../../shared/layout.ts";
+import { formatTokens, type Line, plural, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
+import type { AppState } from "../context.ts";
 import { COST_BAR_WIDTH, formatCostBar } from "./line-parts.ts";
 import { selectToolRule } from "./rules.ts";
 import { selectServerDetails } from "./server-details.ts";
@@ -14,7 +14,7 @@ import type { Area, ItemPreview } from "./shapes.ts";
 const HEADING_ROWS = 2;
 const MOST_LOG_ROWS = 14;
 
-const formatHeading = (text: string): Line[] => ["", [toned("bold", text)]];
+const formatHeading = (text: string): Line[] => ["", [withTone("bold", text)]];
 
 /** Each list is sorted once, so that a frame doesn't sort thousands of tools. */
 const sortedByCost = new WeakMap<ToolRow[], ToolRow[]>();
@@ -29,10 +29,10 @@ function sortByCost(rows: ToolRow[]): ToolRow[] {
 function formatToolCost(row: ToolRow, nameWidth: number, largestCost: number): Line {
   const { name, tokens } = row.tool;
   const { access, exposure } = selectToolRule(row);
-  const status = access === "ask" ? toned("warn", "asks") : toned("dim", exposure);
+  const status = access === "ask" ? withTone("warn", "asks") : withTone("dim", exposure);
 
   return [
-    ...pad([toned(access === "refuse" ? "dim" : undefined, name)], nameWidth + 2),
+    ...pad([withTone(access === "refuse" ? "dim" : undefined, name)], nameWidth + 2),
     ...pad([status], 8),
     ...pad(formatTokens(tokens), 7, true),
     "  ",
@@ -45,7 +45,7 @@ function listCostliestTools(server: Server, { width, height }: Area): Line[] {
   if (height < HEADING_ROWS + 2 || rows.length === 0) return [];
 
   const shown = sortByCost(rows).slice(0, height - HEADING_ROWS);
-  const longestName = Math.max(...shown.map(({ tool }) => widthOf(tool.name)));
+  const longestName = Math.max(...shown.map(({ tool }) => measureWidth(tool.name)));
   const nameWidth = Math.min(width - COST_BAR_WIDTH - 20, longestName);
   const largestCost = shown[0]?.tool.tokens ?? 0;
   const title =
@@ -66,7 +66,7 @@ function listLastLogLines({ logs }: ManagerState, name: string, { width, height 
 
   if (maxRows < 1 || latest.length === 0) return [];
 
-  const rows = latest.slice(-maxRows).flatMap(({ text }) => wrap([toned("dim", text)], width));
+  const rows = latest.slice(-maxRows).flatMap(({ text }) => wrap([withTone("dim", text)], width));
 
   return [...formatHeading("Last log lines"), ...rows.slice(-maxRows)];
 }
@@ -82,11 +82,11 @@ function fillSpareRows(server: Server, state: ManagerState, { width, height }: A
   return [...tools, ...listLog(Math.min(MOST_LOG_ROWS, height - tools.length))];
 }
 
-export function selectServerPreview(server: Server, scene: Scene, home: string): ItemPreview {
+export function selectServerPreview(server: Server, scene: AppState, home: string): ItemPreview {
   return {
     title: `${server.name} · ${selectStateWord(server)}`,
     lines: selectServerDetails(server, scene, home),
-    overflowHint: `${keyFor("details")} shows all`,
+    overflowHint: `${getCommandKey("details")} shows all`,
     extras: (area) => fillSpareRows(server, scene.state, area),
   };
 }

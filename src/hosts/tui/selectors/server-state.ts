@@ -1,7 +1,7 @@
 import type { Server } from "../../../config/server.ts";
-import { problemIn, STATE_LOOKS } from "../../../config/state.ts";
+import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
 import type { Problem } from "../../../shared/problem.ts";
-import type { Scene } from "../context.ts";
+import type { AppState } from "../context.ts";
 import type { UiState } from "../store/ui.ts";
 import { isTurnedOffByOtherFile } from "./rules.ts";
 
@@ -9,17 +9,17 @@ export function selectStateWord(server: Server): string {
   const { kind } = server.state;
   const isOffInProject = kind === "disabled" && (server.override || isTurnedOffByOtherFile(server));
 
-  return isOffInProject ? "off here" : STATE_LOOKS[kind].word;
+  return isOffInProject ? "off here" : STATE_STYLES[kind].word;
 }
 
 export const secondsSince = (since: number, { now }: UiState): number =>
   Math.max(0, Math.round((now - since) / 1000));
 
-export const isAnyServerConnecting = ({ state }: Scene): boolean =>
+export const isAnyServerConnecting = ({ state }: AppState): boolean =>
   [...state.servers.values()].some((server) => server.state.kind === "connecting");
 
-export function selectServerProblem({ state }: Scene, name: string): Problem | undefined {
+export function selectServerProblem({ state }: AppState, name: string): Problem | undefined {
   const server = state.servers.get(name);
 
-  return server && problemIn(server.state);
+  return server && getStateProblem(server.state);
 }

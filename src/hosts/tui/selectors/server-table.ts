@@ -1,15 +1,15 @@
 import { describeSource } from "../../../config/describe.ts";
 import type { Server } from "../../../config/server.ts";
-import { STATE_LOOKS } from "../../../config/state.ts";
+import { STATE_STYLES } from "../../../config/state.ts";
 import { costOf } from "../../../runtime/store/tools.ts";
 import { serverTally } from "../../../runtime/store/usage.ts";
-import { clipMiddle, widthOf } from "../../../shared/layout.ts";
-import { formatTokens, type Line, type Span, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { serverList } from "../store/lists.ts";
+import { clipMiddle, measureWidth } from "../../../shared/layout.ts";
+import { formatTokens, type Line, type Span, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
+import type { AppState } from "../context.ts";
 import type { UiState } from "../store/ui.ts";
-import { keyFor } from "../table.ts";
 import { COST_BAR_WIDTH, formatCostBar } from "./line-parts.ts";
+import { selectServerList } from "./lists.ts";
 import { selectExposureWord } from "./rules.ts";
 import { secondsSince, selectStateWord } from "./server-state.ts";
 import type { Column } from "./shapes.ts";
@@ -20,11 +20,11 @@ const LONGEST_NAME = 40;
 const NAME_PREFIX_WIDTH = 2;
 
 function nameCell(server: Server, ui: UiState, width: number): Line {
-  const { tone, symbol } = STATE_LOOKS[server.state.kind];
+  const { tone, symbol } = STATE_STYLES[server.state.kind];
 
   return [
-    toned(tone, symbol),
-    toned("accent", ui.marks.has(server.name) ? "*" : " "),
+    withTone(tone, symbol),
+    withTone("accent", ui.marks.has(server.name) ? "*" : " "),
     ...clipMiddle(server.name, width - NAME_PREFIX_WIDTH),
   ];
 }
@@ -33,7 +33,7 @@ function nameCell(server: Server, ui: UiState, width: number): Line {
 function toolCountCell({ state, catalog }: Server, ui: UiState): Line {
   const seconds = state.kind === "connecting" ? secondsSince(state.since, ui) : 0;
 
-  return seconds > 0 ? [toned("accent", `${seconds} s`)] : String(catalog?.tools.length ?? "-");
+  return seconds > 0 ? [withTone("accent", `${seconds} s`)] : String(catalog?.tools.length ?? "-");
 }
 
 function tokenColumn(title: string, cost: "now" | "ifDirect", dropOrder: number): Column<Server> {
@@ -46,12 +46,12 @@ function tokenColumn(title: string, cost: "now" | "ifDirect", dropOrder: number)
   };
 }
 
-export function selectServerColumns({ state, ui }: Scene): Column<Server>[] {
+export function selectServerColumns({ state, ui }: AppState): Column<Server>[] {
   const servers = [...state.servers.values()];
   const findMax = (minimum: number, measure: (server: Server) => number): number =>
     servers.reduce((max, server) => Math.max(max, measure(server)), minimum);
 
-  const nameWidth = findMax(8, ({ name }) => widthOf(name)) + NAME_PREFIX_WIDTH;
+  const nameWidth = findMax(8, ({ name }) => measureWidth(name)) + NAME_PREFIX_WIDTH;
   const largestCost = findMax(0, (server) => costOf(server).ifDirect);
 
   return [
@@ -64,7 +64,7 @@ export function selectServerColumns({ state, ui }: Scene): Column<Server>[] {
     {
       title: "STATE",
       width: findMax("connecting".length, (server) => selectStateWord(server).length),
-      cell: (server) => [toned(STATE_LOOKS[server.state.kind].tone, selectStateWord(server))],
+      cell: (server) => [withTone(STATE_STYLES[server.state.kind].tone, selectStateWord(server))],
     },
     {
       title: "TOOLS",
@@ -81,7 +81,7 @@ export function selectServerColumns({ state, ui }: Scene): Column<Server>[] {
       title: "FROM",
       width: findMax(4, (server) => describeSource(server).length),
       dropOrder: 5,
-      cell: (server) => [toned("dim", describeSource(server))],
+      cell: (server) => [withTone("dim", describeSource(server))],
     },
     {
       title: "COST",
@@ -93,22 +93,22 @@ export function selectServerColumns({ state, ui }: Scene): Column<Server>[] {
 }
 
 /** What to show instead of the table. Undefined when the table has rows. */
-export function selectNoServersText({ state, ui }: Scene): Line[] | undefined {
-  if (serverList(state, ui).selected) return undefined;
+export function selectNoServersText({ state, ui }: AppState): Line[] | undefined {
+  if (selectServerList(state, ui).selected) return undefined;
   if (state.servers.size > 0) return ["No server matches. Esc clears the filter."];
 
-  const key = (text: string): Span => toned("accent", text.padEnd(7));
+  const key = (text: string): Span => withTone("accent", text.padEnd(7));
   const importHint =
     ui.importable.length > 0
       ? "import the ones found in your other clients:"
       : "import from Cursor, Claude, Codex, VS Code and others";
 
   return [
-    [toned("bold", "No MCP servers yet.")],
+    [withTone("bold", "No MCP servers yet.")],
     "",
     [key("Paste"), "what a server's README gives: JSON, a URL or an npx line"],
-    [key(keyFor("add")), "add one with a form"],
-    [key(keyFor("import")), importHint],
+    [key(getCommandKey("add")), "add one with a form"],
+    [key(getCommandKey("import")), importHint],
     ...ui.importable.map((line) => `       ${line}`),
   ];
 }

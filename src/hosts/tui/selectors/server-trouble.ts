@@ -1,8 +1,8 @@
 import type { Server } from "../../../config/server.ts";
-import { describeLeftOut, problemIn } from "../../../config/state.ts";
+import { describeLeftOut, getStateProblem } from "../../../config/state.ts";
 import type { Problem } from "../../../shared/problem.ts";
-import { type Line, plural, type Span, tildePath, toned } from "../../../shared/text.ts";
-import type { CommandId, Scene } from "../context.ts";
+import { abbreviateHome, type Line, plural, type Span, withTone } from "../../../shared/text.ts";
+import type { AppState, CommandId } from "../context.ts";
 import { keyHints, labelLine } from "./line-parts.ts";
 import { isTurnedOffByOtherFile } from "./rules.ts";
 import { secondsSince } from "./server-state.ts";
@@ -23,19 +23,19 @@ function listRepairKeys({ state }: Server, problem: Problem, stderrCount: number
 
 function describeServerProblem(server: Server, stderrCount: number, home: string): Line[] {
   const { state } = server;
-  const problem = problemIn(state);
+  const problem = getStateProblem(state);
   if (!problem) return [];
 
-  const summary = tildePath(problem.summary, home);
+  const summary = abbreviateHome(problem.summary, home);
 
   if (state.kind === "waiting")
     return [
-      [toned("warn", summary)],
+      [withTone("warn", summary)],
       labelLine("Try", "Read this, then ", ...keyHints(["reconnect", "start it"])),
     ];
 
   return [
-    [toned(state.kind === "needs-auth" ? "warn" : "bad", summary)],
+    [withTone(state.kind === "needs-auth" ? "warn" : "bad", summary)],
     ...(problem.cause ? [problem.cause] : []),
     labelLine("Try", problem.next),
     labelLine("", ...listRepairKeys(server, problem, stderrCount)),
@@ -43,13 +43,15 @@ function describeServerProblem(server: Server, stderrCount: number, home: string
 }
 
 /** Why the server is not connected, and which keys help. Empty when nothing is wrong. */
-export function selectServerTrouble(server: Server, scene: Scene, home: string): Line[] {
+export function selectServerTrouble(server: Server, scene: AppState, home: string): Line[] {
   const { state } = server;
   const stderr = scene.state.logs.get(server.name)?.stderr ?? [];
 
   switch (state.kind) {
     case "connecting": {
-      const progress = [toned("accent", `Connecting for ${secondsSince(state.since, scene.ui)} s`)];
+      const progress = [
+        withTone("accent", `Connecting for ${secondsSince(state.since, scene.ui)} s`),
+      ];
       const lastLine = stderr.at(-1)?.text;
 
       return lastLine ? [progress, labelLine("Stderr", lastLine)] : [progress];

@@ -1,7 +1,7 @@
 import { SIGN_IN_LABELS, SIGN_IN_STEPS } from "../../../config/state.ts";
 import { wrap } from "../../../shared/layout.ts";
-import { type Line, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
+import type { AppState } from "../context.ts";
 import type { Area } from "./shapes.ts";
 
 export interface SignInProgress {
@@ -13,7 +13,7 @@ export interface SignInProgress {
 export const SIGN_IN_STEP_COUNT = SIGN_IN_STEPS.length;
 
 /** Undefined before the first step and after the last. */
-export function selectSignInProgress(scene: Scene, name: string): SignInProgress | undefined {
+export function selectSignInProgress(scene: AppState, name: string): SignInProgress | undefined {
   const state = scene.state.servers.get(name)?.state;
   if (state?.kind !== "signing-in") return undefined;
 
@@ -21,9 +21,9 @@ export function selectSignInProgress(scene: Scene, name: string): SignInProgress
 }
 
 function formatStep(label: string, index: number, currentIndex: number): Line {
-  if (index === currentIndex) return [toned("accent", ` … ${label}`)];
+  if (index === currentIndex) return [withTone("accent", ` … ${label}`)];
 
-  return [index < currentIndex ? toned("good", " ✓ ") : "   ", toned("dim", label)];
+  return [index < currentIndex ? withTone("good", " ✓ ") : "   ", withTone("dim", label)];
 }
 
 /** The steps and the URL. When rows are short, the URL is kept and the steps give way. */
@@ -40,7 +40,7 @@ export function selectSignInLines({ stepIndex, url }: SignInProgress, area: Area
   const short = [...steps.slice(stepIndex, stepIndex + 1), ...link];
   if (short.length <= area.height) return short;
 
-  const warning = [toned("warn", " Cut short: ctrl+x copies it whole")];
+  const warning = [withTone("warn", " Cut short: ctrl+x copies it whole")];
 
   return [warning, ...link].slice(0, Math.max(0, area.height));
 }

@@ -4,7 +4,7 @@ import type { Server } from "../../../config/server.ts";
 import { listEntryVariables } from "../../../config/written-entry.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import type { Environment } from "../../../shared/files/places.ts";
-import { own } from "../../../shared/json.ts";
+import { getOwn } from "../../../shared/json.ts";
 import { plural } from "../../../shared/text.ts";
 
 /** The value of the option that moves secrets to the store. No variable can have this name. */
@@ -14,7 +14,7 @@ function describeVariableSource(server: Server, name: string, env: Environment):
   // A key that was stored for another origin is listed, but is not usable.
   if (server.keys?.find((key) => key.name === name)?.isUsable) return "stored";
 
-  return own(env, name) ? "from the environment" : "not set";
+  return getOwn(env, name) ? "from the environment" : "not set";
 }
 
 /** An option for each variable that the entry uses, and for each key that is stored for it. */

@@ -2,13 +2,13 @@ import type { ManagerState } from "../../../runtime/store/store.ts";
 import { type ToolRow, toolRow } from "../../../runtime/store/tools.ts";
 import { toolTally } from "../../../runtime/store/usage.ts";
 import { describeTally } from "../../../runtime/usage/tallies.ts";
-import { appUriOf, signatureOf } from "../../../shared/catalog.ts";
-import { formatTokens, type Line, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { toolLabel } from "../store/lists.ts";
-import type { RouteOf } from "../store/routes.ts";
-import { keyFor } from "../table.ts";
+import { formatToolSignature, getAppUri } from "../../../shared/catalog.ts";
+import { formatTokens, type Line, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
+import type { AppState } from "../context.ts";
+import type { ScreenRoute } from "../store/routes.ts";
 import { keyHints, labelLine } from "./line-parts.ts";
+import { toolLabel } from "./lists.ts";
 import { selectFullReason, selectOutputLimit, selectToolRule } from "./rules.ts";
 import type { ItemPreview } from "./shapes.ts";
 
@@ -23,7 +23,7 @@ function describeToolStatus(row: ToolRow, home: string): string {
     `${formatTokens(row.tool.tokens)} tokens when direct`,
   ];
 
-  if (appUriOf(row.tool)) facts.push("has an app");
+  if (getAppUri(row.tool)) facts.push("has an app");
 
   return facts.join(" · ");
 }
@@ -33,7 +33,7 @@ function listToolDetails(row: ToolRow, state: ManagerState, home: string): Line[
   const tally = toolTally(state, row);
   const description = tool.description?.trim().slice(0, LONGEST_DESCRIPTION) || tool.title;
   const lines: Line[] = [
-    [toned("bold", signatureOf(tool).slice(0, LONGEST_SIGNATURE))],
+    [withTone("bold", formatToolSignature(tool).slice(0, LONGEST_SIGNATURE))],
     labelLine("Status", describeToolStatus(row, home)),
   ];
 
@@ -43,23 +43,23 @@ function listToolDetails(row: ToolRow, state: ManagerState, home: string): Line[
     );
   if (tally) lines.push(labelLine("Use", describeTally(tally)));
   lines.push(labelLine("Limit", selectOutputLimit(state, row)));
-  lines.push(description || [toned("dim", "No description")]);
+  lines.push(description || [withTone("dim", "No description")]);
 
   return lines;
 }
 
-export function selectToolPreview(row: ToolRow, { state }: Scene, home: string): ItemPreview {
+export function selectToolPreview(row: ToolRow, { state }: AppState, home: string): ItemPreview {
   return {
     title: toolLabel(row, true),
     lines: listToolDetails(row, state, home),
-    overflowHint: `${keyFor("details")} shows all`,
+    overflowHint: `${getCommandKey("details")} shows all`,
   };
 }
 
 /** Undefined once the server no longer has the tool. */
 export function selectToolPage(
-  { state }: Scene,
-  { server, tool }: RouteOf<"tool">,
+  { state }: AppState,
+  { server, tool }: ScreenRoute<"tool">,
   home: string,
 ): { lines: Line[]; schema: unknown } | undefined {
   const row = toolRow(state, server, tool);

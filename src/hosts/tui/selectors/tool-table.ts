@@ -1,15 +1,15 @@
-import { problemIn, STATE_LOOKS } from "../../../config/state.ts";
+import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
 import { toolTally } from "../../../runtime/store/usage.ts";
-import { likelyEffect } from "../../../shared/guess-effect.ts";
-import { widthOf } from "../../../shared/layout.ts";
+import { getOrGuessEffect } from "../../../shared/guess-effect.ts";
+import { measureWidth } from "../../../shared/layout.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { formatTokens, type Line, type Tone, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import { noveltyOf, serverList, toolLabel, toolList } from "../store/lists.ts";
-import { keyFor } from "../table.ts";
+import { formatTokens, type Line, type Tone, withTone } from "../../../shared/text.ts";
+import { getCommandKey } from "../commands.ts";
+import type { AppState } from "../context.ts";
 import { COST_BAR_WIDTH, formatCostBar } from "./line-parts.ts";
+import { selectServerList, selectToolList, selectToolNovelty, toolLabel } from "./lists.ts";
 import { selectShortReason, selectToolRule } from "./rules.ts";
 import type { Column } from "./shapes.ts";
 import { selectUsageColumn } from "./usage-column.ts";
@@ -33,28 +33,28 @@ const GUESSED_EFFECTS = {
   unlabelled: "unlabelled",
 };
 
-const wordCell = (word: string): Line => [toned(WORD_TONES[word], word)];
+const wordCell = (word: string): Line => [withTone(WORD_TONES[word], word)];
 
 function effectCell(row: ToolRow): Line {
-  const effect = likelyEffect(row);
+  const effect = getOrGuessEffect(row);
 
-  return row.isUnlabelled ? [toned("dim", GUESSED_EFFECTS[effect])] : wordCell(effect);
+  return row.isUnlabelled ? [withTone("dim", GUESSED_EFFECTS[effect])] : wordCell(effect);
 }
 
-function nameCell(row: ToolRow, { state, ui }: Scene): Line {
-  const novelty = noveltyOf(state, row);
+function nameCell(row: ToolRow, { state, ui }: AppState): Line {
+  const novelty = selectToolNovelty(state, row);
 
   return [
-    toned("accent", ui.marks.has(row.key) ? "* " : "  "),
-    toned("warn", novelty ? `${novelty} ` : ""),
+    withTone("accent", ui.marks.has(row.key) ? "* " : "  "),
+    withTone("warn", novelty ? `${novelty} ` : ""),
     toolLabel(row, ui.allServers),
   ];
 }
 
 function reasonCell(row: ToolRow, { granted }: ManagerState): Line {
-  if (granted.has(row.key)) return [toned("warn", "allowed for now")];
+  if (granted.has(row.key)) return [withTone("warn", "allowed for now")];
 
-  return [toned("dim", selectShortReason(row))];
+  return [withTone("dim", selectShortReason(row))];
 }
 
 function costCell(row: ToolRow, largestCost: number): Line {
@@ -73,7 +73,7 @@ const sizesByList = new WeakMap<ToolRow[], ToolSizes>();
 
 function measureTools(rows: ToolRow[]): ToolSizes {
   const sizes = sizesByList.get(rows) ?? {
-    longestName: rows.reduce((max, { tool }) => Math.max(max, widthOf(tool.name)), 0),
+    longestName: rows.reduce((max, { tool }) => Math.max(max, measureWidth(tool.name)), 0),
     largestCost: rows.reduce((max, { tool }) => Math.max(max, tool.tokens), 0),
   };
   sizesByList.set(rows, sizes);
@@ -81,14 +81,14 @@ function measureTools(rows: ToolRow[]): ToolSizes {
   return sizes;
 }
 
-function measureListedTools({ state, ui, server: selected }: Scene): ToolSizes {
+function measureListedTools({ state, ui, server: selected }: AppState): ToolSizes {
   const servers = ui.allServers ? state.servers.values() : [selected ?? []].flat();
   let longestName = 18;
   let largestCost = 0;
 
   for (const server of servers) {
     const sizes = measureTools(toolRows(server));
-    const prefixWidth = ui.allServers ? widthOf(server.name) + 1 : 0;
+    const prefixWidth = ui.allServers ? measureWidth(server.name) + 1 : 0;
 
     longestName = Math.max(longestName, prefixWidth + sizes.longestName);
     largestCost = Math.max(largestCost, sizes.largestCost);
@@ -97,11 +97,11 @@ function measureListedTools({ state, ui, server: selected }: Scene): ToolSizes {
   return { longestName, largestCost };
 }
 
-export function selectToolColumns(scene: Scene): Column<ToolRow>[] {
+export function selectToolColumns(scene: AppState): Column<ToolRow>[] {
   const { state, ui } = scene;
   const { longestName, largestCost } = measureListedTools(scene);
   const nameWidth = longestName + 2;
-  const isGuess = !ui.allServers && toolList(state, ui).selected?.isUnlabelled;
+  const isGuess = !ui.allServers && selectToolList(state, ui).selected?.isUnlabelled;
 
   return [
     {
@@ -137,19 +137,20 @@ export function selectToolColumns(scene: Scene): Column<ToolRow>[] {
 }
 
 /** What to show instead of the table. Undefined when the table has rows. */
-export function selectNoToolsText({ state, ui }: Scene): string | undefined {
-  const { selected, total } = toolList(state, ui);
+export function selectNoToolsText({ state, ui }: AppState): string | undefined {
+  const { selected, total } = selectToolList(state, ui);
   const otherServersHint = ui.allServers ? "" : "; Tab looks in every server";
 
   if (selected) return undefined;
   if (total > 0) return `No tool matches. Esc clears the filter${otherServersHint}.`;
 
-  const server = serverList(state, ui).selected;
-  if (!server) return `No server is selected. Press ${keyFor("servers")} to choose or add one.`;
+  const server = selectServerList(state, ui).selected;
+  if (!server)
+    return `No server is selected. Press ${getCommandKey("servers")} to choose or add one.`;
 
-  const problem = problemIn(server.state);
+  const problem = getStateProblem(server.state);
   if (problem) return describeProblem(problem);
   if (server.catalog) return `${server.name} offers no tools.`;
 
-  return `${server.name} is ${STATE_LOOKS[server.state.kind].word}; its tools show once it has connected.`;
+  return `${server.name} is ${STATE_STYLES[server.state.kind].word}; its tools show once it has connected.`;
 }

@@ -1,41 +1,41 @@
 import { argumentLines } from "../../../config/describe.ts";
-import { problemIn } from "../../../config/state.ts";
+import { getStateProblem } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { type ToolRow, toolKey, toolRow } from "../../../runtime/store/tools.ts";
 import { toParameters } from "../../../runtime/tools/parameters.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
-import { effectOf, type Tool } from "../../../shared/catalog.ts";
-import { type Field, fieldsOf } from "../../../shared/form.ts";
-import { type JsonObject, mapValues, objectOr, own } from "../../../shared/json.ts";
+import { getToolEffect, type Tool } from "../../../shared/catalog.ts";
+import { createFormFields, type Field } from "../../../shared/form.ts";
+import { getOwn, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { type Line, toned } from "../../../shared/text.ts";
-import type { Scene } from "../context.ts";
-import type { RouteOf } from "../store/routes.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
+import type { AppState } from "../context.ts";
+import type { ScreenRoute } from "../store/routes.ts";
 import { selectFullReason, selectToolRule } from "./rules.ts";
 
 export const selectToolRow = (
-  { state }: Scene,
+  { state }: AppState,
   server: string,
   tool: string,
 ): ToolRow | undefined => toolRow(state, server, tool);
 
 export const selectLastArguments = (
-  { ui }: Scene,
+  { ui }: AppState,
   server: string,
   name: string,
-): JsonObject | undefined => ui.tried.get(toolKey(server, { name }));
+): JsonObject | undefined => ui.lastArguments.get(toolKey(server, { name }));
 
 /** A form for the tool's parameters, filled with `args` if there are any. */
 export function argumentFields({ inputSchema }: Tool, args: JsonObject | undefined): Field[] {
   const schema = toParameters(inputSchema);
-  if (!args) return fieldsOf(schema);
+  if (!args) return createFormFields(schema);
 
   const properties = mapValues(objectOr(schema.properties), (property, name) => ({
     ...objectOr(property),
-    default: own(args, name),
+    default: getOwn(args, name),
   }));
 
-  return fieldsOf({ ...schema, properties });
+  return createFormFields({ ...schema, properties });
 }
 
 /** The one field of the raw JSON form. */
@@ -59,7 +59,7 @@ export function hasUnlistedArgument(tool: Tool, args: JsonObject | undefined): b
 
 /** What the user reads before they agree to run a tool by hand. */
 export function selectCallWarning(row: ToolRow, args: JsonObject, home: string): Line[] {
-  const effect = effectOf(row.tool);
+  const effect = getToolEffect(row.tool);
   const { access } = selectToolRule(row);
   const warnings: string[] = [];
 
@@ -88,31 +88,32 @@ function findErrorLocation({ logs }: ManagerState, name: string): string | undef
 }
 
 /** What has happened to the server since the call, so that the user sees a restart that fails. */
-export function selectServerSinceCall({ state }: Scene, route: RouteOf<"result">): Line[] {
+export function selectServerSinceCall({ state }: AppState, route: ScreenRoute<"result">): Line[] {
   const { server: name, repeats } = route;
   const server = state.servers.get(name);
-  const problem = server && problemIn(server.state);
+  const problem = server && getStateProblem(server.state);
   const automation: string[] = [];
   const lines: Line[] = [];
 
   if (state.watched.has(name)) automation.push("restarts when its code changes");
   if (repeats) automation.push("runs this again after each restart");
-  if (automation.length > 0) lines.push([toned("accent", `${name} ${automation.join(", and ")}`)]);
+  if (automation.length > 0)
+    lines.push([withTone("accent", `${name} ${automation.join(", and ")}`)]);
 
   if (problem) {
     const location = findErrorLocation(state, name);
 
-    lines.push([toned("bad", `${name}: ${describeProblem(problem)}`)]);
-    if (location) lines.push([toned("dim", location.trim())]);
-    lines.push("", [toned("dim", "The last call:")]);
+    lines.push([withTone("bad", `${name}: ${describeProblem(problem)}`)]);
+    if (location) lines.push([withTone("dim", location.trim())]);
+    lines.push("", [withTone("dim", "The last call:")]);
   }
 
-  if (server?.state.kind === "connecting") lines.push([toned("dim", `${name} is starting…`)]);
+  if (server?.state.kind === "connecting") lines.push([withTone("dim", `${name} is starting…`)]);
 
   return lines;
 }
 
-export function hasRestartedSinceCall({ state }: Scene, route: RouteOf<"result">): boolean {
+export function hasRestartedSinceCall({ state }: AppState, route: ScreenRoute<"result">): boolean {
   const server = state.servers.get(route.server);
 
   return server?.state.kind === "connected" && server.attempt !== route.attempt;

@@ -1,7 +1,7 @@
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { MEASURES, type Tally } from "../../../runtime/usage/tallies.ts";
-import { own } from "../../../shared/json.ts";
-import { type Line, toned } from "../../../shared/text.ts";
+import { getOwn } from "../../../shared/json.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
 import type { Column } from "./shapes.ts";
 
 /** Between the orders 3 and 4 of the Servers and Tools tables. */
@@ -16,15 +16,15 @@ export function selectUsageColumn<T>(
   sort: string,
   findTally: (item: T) => Tally | undefined,
 ): Column<T>[] {
-  const sortedBy = own(MEASURES, sort);
+  const sortedBy = getOwn(MEASURES, sort);
   if (!sortedBy && usage.size === 0) return [];
 
   const measure = sortedBy ?? MEASURES.calls;
   const cell = (item: T): Line => {
     const tally = findTally(item);
-    const value = tally?.calls ? measure.of(tally) : undefined;
+    const value = tally?.calls ? measure.measureTally(tally) : undefined;
 
-    return value === undefined ? [toned("dim", "-")] : measure.text(value);
+    return value === undefined ? [withTone("dim", "-")] : measure.formatValue(value);
   };
   const size = sortedBy ? { width: 11 } : { width: 6, dropOrder: DROP_ORDER };
 

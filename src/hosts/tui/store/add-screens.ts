@@ -1,12 +1,12 @@
 // What the screens for adding a server show.
 import { describeSurroundings, describeTarget } from "../../../config/describe.ts";
 import type { Alternative, Pasted } from "../../../config/incoming.ts";
-import { type Blank, blanksOf } from "../../../features/add/paste/placeholders.ts";
+import { type Blank, listBlanks } from "../../../features/add/paste/placeholders.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import type { Field } from "../../../shared/form.ts";
-import { unusedName } from "../../../shared/naming.ts";
-import { type Line, toned } from "../../../shared/text.ts";
+import { findUnusedName } from "../../../shared/naming.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
 
 export const selectTakenNames = ({ servers }: ManagerState): string[] => [...servers.keys()];
 
@@ -22,16 +22,16 @@ export function previewPasted({ name, entry, notes, warnings = [] }: Pasted): Li
   const server = { raw: entry };
 
   return [
-    [toned("bold", name), "  ", describeTarget(server)],
-    ...warnings.map((warning) => [toned("warn", `  ${warning}`)]),
+    [withTone("bold", name), "  ", describeTarget(server)],
+    ...warnings.map((warning) => [withTone("warn", `  ${warning}`)]),
     ...describeSurroundings(server).map((line) => `  ${line}`),
-    ...notes.map((note) => [toned("dim", `  ${note}`)]),
+    ...notes.map((note) => [withTone("dim", `  ${note}`)]),
   ];
 }
 
 export function previewAlternative(servers: Alternative, takenNames: string[]): Line[] {
   return servers.flatMap((server) => {
-    const warning = [toned("warn", `There is a ${server.name} already.`)];
+    const warning = [withTone("warn", `There is a ${server.name} already.`)];
     const lines = previewPasted(server);
 
     return takenNames.includes(server.name) ? [warning, ...lines] : lines;
@@ -84,7 +84,7 @@ function listNameFields(servers: Pasted[], takenNames: string[]): Field[] {
   const taken = [...takenNames];
 
   return servers.map(({ name }, index) => {
-    const initial = unusedName(name, taken);
+    const initial = findUnusedName(name, taken);
     taken.push(initial);
 
     return {
@@ -101,7 +101,7 @@ function listBlankFields(servers: Pasted[]): Field[] {
   const fields = new Map<string, Field>();
 
   for (const [index, server] of servers.entries()) {
-    for (const blank of blanksOf(server)) {
+    for (const blank of listBlanks(server)) {
       const field = createBlankField(blank, getBlankFieldName(blank, index));
       const label = servers.length > 1 ? `${blank.label} for ${server.name}` : blank.label;
 

@@ -4,7 +4,7 @@ import { type Candidate, canImport, isPickedByDefault } from "../../../config/in
 import { describeCandidateRules, summarizeCandidate } from "../../../features/import/report.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
-import { type Line, tildePath, toned } from "../../../shared/text.ts";
+import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
 
 /** Each candidate was given a name that is free in its file. A server of that name in another file doesn't count. */
 function wasAddedMeanwhile({ servers }: ManagerState, candidate: Candidate): boolean {
@@ -46,9 +46,9 @@ export function previewCandidate(candidate: Candidate | undefined, home: string)
 
   return [
     describeTarget(server),
-    ...candidate.notes.map((note) => [toned("warn", note)]),
+    ...candidate.notes.map((note) => [withTone("warn", note)]),
     ...describeCandidateRules(candidate),
     ...describeSurroundings(server),
-    [toned("dim", `From ${tildePath(candidate.path, home)}`)],
+    [withTone("dim", `From ${abbreviateHome(candidate.path, home)}`)],
   ];
 }

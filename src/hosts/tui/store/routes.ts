@@ -1,6 +1,6 @@
 import type { Alternative, Candidate, Pasted } from "../../../config/incoming.ts";
-import type { Results } from "../../../config/registry-listing.ts";
-import type { Offer } from "../../../config/release.ts";
+import type { RegistryResults } from "../../../config/registry-listing.ts";
+import type { VersionOffer } from "../../../config/release.ts";
 import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
 import type { LogChannel } from "../../../runtime/store/store.ts";
 import type { Dialog } from "../../../shared/dialog.ts";
@@ -42,10 +42,10 @@ export type Route =
   | { kind: "key"; server: string; name: string; meantFor: string }
   | { kind: "delete-key"; server: string; name: string }
   | { kind: "add" }
-  | { kind: "search"; host?: string; found?: Results; isAsking?: boolean }
+  | { kind: "search"; host?: string; found?: RegistryResults; isAsking?: boolean }
   | { kind: "versions"; server?: string | undefined }
   /** `basis` is the server's `releaseKey` when the offer was made. */
-  | { kind: "update-answers"; server: string; basis: string; offer: Offer }
+  | { kind: "update-answers"; server: string; basis: string; offer: VersionOffer }
   | ({ kind: "update"; runs: string[] } & UpdateStep)
   | ({
       kind: "trial";
@@ -103,7 +103,7 @@ export type Route =
   | { kind: "save-profile"; servers: string[] }
   | { kind: "question"; dialog: Dialog };
 
-export type RouteOf<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
+export type ScreenRoute<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
 
 /** Screens in which the user types and chooses nothing, so a question may cover them. */
 export const READ_ONLY_SCREENS: Route["kind"][] = [
@@ -129,7 +129,7 @@ export interface OpenScreen {
   /** The fields that the user has changed. */
   typed: Values;
   /** What each of those fields held before the user changed it. */
-  typedOver: Values;
+  valuesBeforeTyping: Values;
   /** The caret in a text field, or the option's index among checkboxes. Undefined until it is moved. */
   caret?: number | undefined;
   error?: string | undefined;

@@ -1,31 +1,31 @@
 // What the registry search shows.
 import {
-  cautionsOf,
+  describePublisher,
   type Listing,
-  matchesIn,
+  listInstallCautions,
+  listRegistryTerms,
   NOT_VETTED,
-  publisherOf,
-  termsOf,
+  selectShownListings,
 } from "../../../config/registry-listing.ts";
-import { releaseOf } from "../../../config/release.ts";
+import { readRelease } from "../../../config/release.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { type Line, plural, toned } from "../../../shared/text.ts";
-import type { RouteOf } from "./routes.ts";
+import { type Line, plural, withTone } from "../../../shared/text.ts";
+import type { ScreenRoute } from "./routes.ts";
 
-type SearchRoute = RouteOf<"search">;
+type SearchRoute = ScreenRoute<"search">;
 
 /** The words that the registry is asked for. Typing that doesn't change them starts no new search. */
-export const selectSearchTerms = (query: string): string => termsOf(query).join(" ");
+export const selectSearchTerms = (query: string): string => listRegistryTerms(query).join(" ");
 
 export function selectSearchMatches({ found, isAsking }: SearchRoute, query: string): Listing[] {
-  return found ? matchesIn(found, query, isAsking) : [];
+  return found ? selectShownListings(found, query, isAsking) : [];
 }
 
 /** The registry's names of the servers that were installed from it. */
 export function selectInstalledNames({ servers }: ManagerState): string[] {
-  return [...servers.values()].flatMap((server) => releaseOf(server)?.listed?.name ?? []);
+  return [...servers.values()].flatMap((server) => readRelease(server)?.listed?.name ?? []);
 }
 
 function describeStatus(route: SearchRoute, query: string, matchCount: number): Line {
@@ -33,19 +33,19 @@ function describeStatus(route: SearchRoute, query: string, matchCount: number): 
 
   if (found?.problem)
     return [
-      toned("bad", describeProblem(found.problem)),
+      withTone("bad", describeProblem(found.problem)),
       matchCount > 0 ? " These are from what it answered before." : "",
     ];
 
-  if (termsOf(query).length === 0) return "Type 3 letters or more of a server's name.";
-  if (isAsking) return [toned("accent", `Asking ${host}…`)];
+  if (listRegistryTerms(query).length === 0) return "Type 3 letters or more of a server's name.";
+  if (isAsking) return [withTone("accent", `Asking ${host}…`)];
   if (found?.isPartial) return `${matchCount} of many matches. A longer word finds the rest.`;
 
   return `${plural(matchCount, "name")} on ${host}`;
 }
 
 export function selectSearchBody(route: SearchRoute, query: string, matchCount: number): Line[] {
-  return [[toned("dim", NOT_VETTED)], describeStatus(route, query, matchCount)];
+  return [[withTone("dim", NOT_VETTED)], describeStatus(route, query, matchCount)];
 }
 
 export function createListingOption(listing: Listing, installedNames: string[]): Option {
@@ -64,9 +64,9 @@ export function previewListing(listing: Listing): Line[] {
   const { name, version, description, repository } = listing;
 
   return [
-    [toned("bold", `${name} ${version}`), `, owned by ${publisherOf(name)}`],
-    ...cautionsOf(listing).map((caution) => [toned("warn", caution)]),
+    [withTone("bold", `${name} ${version}`), `, owned by ${describePublisher(name)}`],
+    ...listInstallCautions(listing).map((caution) => [withTone("warn", caution)]),
     description,
-    [toned("dim", repository ?? "It names no repository")],
+    [withTone("dim", repository ?? "It names no repository")],
   ];
 }

@@ -3,7 +3,7 @@ import type { TrustDecision } from "../../../features/trust/flow.ts";
 import { reviewProject } from "../../../features/trust/review.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
-import { type Line, toned } from "../../../shared/text.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
 
 export const TRUST_OPTIONS: (Option & { value: TrustDecision })[] = [
   { value: "later", label: "Decide later" },
@@ -30,7 +30,7 @@ export function selectTrustPage(
   firstSeen: string,
 ): { title: string; body: Line[] } {
   const { lines, fingerprint } = reviewProject(state, cwd);
-  const warnings = fingerprint === firstSeen ? [] : [[toned("warn", CHANGED)]];
+  const warnings = fingerprint === firstSeen ? [] : [[withTone("warn", CHANGED)]];
 
   return {
     title: describeTitle(state.trust),

@@ -13,7 +13,7 @@ export const EFFECT_FILTERS = ["all", "destructive", "not read-only", "read-only
 export type View = "servers" | "tools" | "logs" | "changes" | "calls";
 
 /** A line being typed. `caret` is an offset into `text`. */
-export interface Typing {
+export interface TextInput {
   text: string;
   caret: number;
 }
@@ -28,7 +28,7 @@ export interface UiState {
   cursors: Partial<Record<View, string | undefined>>;
   filters: Partial<Record<View, string>>;
   /** The caret in the filter, while it is being typed. */
-  finding: number | undefined;
+  filterCaret: number | undefined;
   /** The servers' order at the user's first key. Rows don't move after that. */
   order: string[] | undefined;
   serverSort: (typeof SERVER_SORTS)[number];
@@ -47,7 +47,7 @@ export interface UiState {
   /** Other clients' servers, offered while there are none of ours. */
   importable: string[];
   /** The arguments that each tool was last tried with, by its key. */
-  tried: ReadonlyMap<string, JsonObject>;
+  lastArguments: ReadonlyMap<string, JsonObject>;
   /** The time. It is updated each second while a server is connecting. */
   now: number;
   /** False while the terminal has the mouse, for selecting text. */
@@ -63,7 +63,7 @@ export function createUiStore(): UiStore {
     view: "servers",
     cursors: {},
     filters: {},
-    finding: undefined,
+    filterCaret: undefined,
     order: undefined,
     serverSort: "attention",
     toolSort: "server's order",
@@ -76,14 +76,14 @@ export function createUiStore(): UiStore {
     question: undefined,
     message: undefined,
     importable: [],
-    tried: new Map(),
+    lastArguments: new Map(),
     now: 0,
     takesMouse: true,
   }));
 }
 
 /** True while a question can't be shown, because the user is typing or choosing something else. */
-export function isQuestionWaiting({ question, screens, finding }: UiState): boolean {
+export function isQuestionWaiting({ question, screens, filterCaret: finding }: UiState): boolean {
   if (!question) return false;
 
   const lastScreen = screens.at(-1);

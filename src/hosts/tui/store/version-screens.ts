@@ -1,24 +1,24 @@
 // What the list of versions and the screens of an update show.
 import { describeTarget } from "../../../config/describe.ts";
 import {
+  computeReleaseKey,
   describeNewest,
   describeVersion,
-  type Offer,
-  releaseKey,
-  releaseOf,
-  remarksOn,
-  whyNoVersions,
+  explainMissingVersions,
+  listLookupWarnings,
+  readRelease,
+  type VersionOffer,
 } from "../../../config/release.ts";
 import type { Server } from "../../../config/server.ts";
-import { blanksOf } from "../../../features/add/paste/placeholders.ts";
+import { listBlanks } from "../../../features/add/paste/placeholders.ts";
 import { describeToolChanges } from "../../../runtime/catalog/tool-changes.ts";
-import { lookupOf, type ManagerState } from "../../../runtime/store/store.ts";
+import { findReleaseLookup, type ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import type { Field } from "../../../shared/form.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { type Line, toned } from "../../../shared/text.ts";
+import { type Line, withTone } from "../../../shared/text.ts";
 import { createBlankField } from "./add-screens.ts";
-import type { RouteOf } from "./routes.ts";
+import type { ScreenRoute } from "./routes.ts";
 
 interface VersionRow {
   option: Option;
@@ -26,18 +26,23 @@ interface VersionRow {
 }
 
 function createVersionRow(state: ManagerState, server: Server): VersionRow {
-  const release = releaseOf(server);
-  const lookup = lookupOf(state, server);
+  const release = readRelease(server);
+  const lookup = findReleaseLookup(state, server);
 
   const detail =
     release && lookup
       ? `${describeVersion(release, lookup)} · ${describeNewest(lookup)}`
       : undefined;
-  const remarks = lookup ? remarksOn(lookup) : [];
+  const remarks = lookup ? listLookupWarnings(lookup) : [];
 
   return {
-    option: { value: server.name, label: server.name, detail, unavailable: whyNoVersions(server) },
-    preview: [describeTarget(server), ...remarks.map((text) => [toned("warn", text)])],
+    option: {
+      value: server.name,
+      label: server.name,
+      detail,
+      unavailable: explainMissingVersions(server),
+    },
+    preview: [describeTarget(server), ...remarks.map((text) => [withTone("warn", text)])],
   };
 }
 
@@ -48,8 +53,8 @@ export function selectVersionRows(state: ManagerState): VersionRow[] {
 /** A text that names the servers which are still to be looked up. Empty when there are none. */
 export function selectMissingLookups(state: ManagerState): string {
   return [...state.servers.values()]
-    .filter((server) => !lookupOf(state, server) && !whyNoVersions(server))
-    .map(releaseKey)
+    .filter((server) => !findReleaseLookup(state, server) && !explainMissingVersions(server))
+    .map(computeReleaseKey)
     .join();
 }
 
@@ -59,28 +64,28 @@ export function selectChangedWarning(
   { server: name, basis }: { server: string; basis: string },
 ): Line[] {
   const server = servers.get(name);
-  if (server && releaseKey(server) === basis) return [];
+  if (server && computeReleaseKey(server) === basis) return [];
 
-  return [[toned("warn", `${name} was changed meanwhile, so this will be refused.`)]];
+  return [[withTone("warn", `${name} was changed meanwhile, so this will be refused.`)]];
 }
 
-export function listOfferFields({ additions }: Offer): Field[] {
-  const blanks = additions ? blanksOf(additions.pasted) : [];
+export function listOfferFields({ additions }: VersionOffer): Field[] {
+  const blanks = additions ? listBlanks(additions.pasted) : [];
 
   return blanks.map((blank) => createBlankField(blank, blank.id));
 }
 
 export function selectTrialStatus(
   { logs }: ManagerState,
-  { server, outcome }: RouteOf<"trial">,
+  { server, outcome }: ScreenRoute<"trial">,
 ): Line[] {
   if (!outcome) {
     const lastOutput = logs.get(server)?.stderr?.at(-1)?.text ?? "";
 
-    return [[toned("accent", "Starting the new version…")], [toned("dim", lastOutput)]];
+    return [[withTone("accent", "Starting the new version…")], [withTone("dim", lastOutput)]];
   }
 
   if ("changes" in outcome) return describeToolChanges(outcome.changes);
 
-  return [[toned("bad", describeProblem(outcome.problem))]];
+  return [[withTone("bad", describeProblem(outcome.problem))]];
 }

@@ -5,7 +5,7 @@ import type { Places } from "../places.ts";
 import { hasOwnerEnded } from "../process-tag.ts";
 
 /** A live transaction touches its folder far more often than this. */
-export const SILENCE_MS = 30_000;
+export const ABANDONED_AFTER_MS = 30_000;
 
 export const pendingFolder = ({ dataDir }: Places): string => join(dataDir, "pending");
 
@@ -25,7 +25,7 @@ export function isAbandoned(folder: string): boolean {
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (!stats) return false;
 
-  return hasOwnerEnded(folder) || Math.abs(Date.now() - stats.mtimeMs) > SILENCE_MS;
+  return hasOwnerEnded(folder) || Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_AFTER_MS;
 }
 
 /** Cheap enough for every start. A folder that can't be read is reported by the next save. */

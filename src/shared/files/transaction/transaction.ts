@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { JsonObject } from "../../json.ts";
-import { errorCode, Failure, messageOf } from "../../problem.ts";
+import { errorCode, Failure, getErrorMessage } from "../../problem.ts";
 import { lockPath, takeLock, type Unlock } from "../lock.ts";
 import type { Places } from "../places.ts";
 import { isGivenUp } from "../process-tag.ts";
@@ -52,7 +52,7 @@ function describeFault(error: unknown): { cause: string; next: string } {
   if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT")
     return { cause: "the disk is full", next: "Free some disk space, and try again." };
 
-  return { cause: messageOf(error), next: "Check the permissions, and try again." };
+  return { cause: getErrorMessage(error), next: "Check the permissions, and try again." };
 }
 
 /** Turns an error from a save into a message that also says that no file has changed. */
@@ -162,7 +162,7 @@ function takeBackAfter(fault: unknown, journal: Journal): void {
     throw new UnfinishedTransaction(
       "Only part of the change was saved, and it could not be taken back yet",
       "Check the disk. The next start of mcp-manager takes it back, or finishes it.",
-      { cause: messageOf(error) },
+      { cause: getErrorMessage(error) },
     );
   }
 
@@ -170,7 +170,7 @@ function takeBackAfter(fault: unknown, journal: Journal): void {
     throw new Failure(
       "Only part of the change was saved",
       `Another program changed ${recovery.edited.join(" and ")} meanwhile. Check the files with \`mcp-manager doctor\`.`,
-      { cause: fault instanceof Failure ? fault.problem.summary : messageOf(fault) },
+      { cause: fault instanceof Failure ? fault.problem.summary : getErrorMessage(fault) },
     );
 }
 

@@ -8,10 +8,10 @@ import { pauseBeforeRetry } from "../lock.ts";
 import type { Places } from "../places.ts";
 import { createGivenUpTag, createTag } from "../process-tag.ts";
 import { PRIVATE_FOLDER } from "../write.ts";
-import { isAbandoned, listPending, pendingFolder, SILENCE_MS } from "./pending.ts";
+import { ABANDONED_AFTER_MS, isAbandoned, listPending, pendingFolder } from "./pending.ts";
 
-const HEARTBEAT_MS = SILENCE_MS / 10;
-const LONGEST_WAIT_MS = SILENCE_MS + 15_000;
+const HEARTBEAT_MS = ABANDONED_AFTER_MS / 10;
+const LONGEST_WAIT_MS = ABANDONED_AFTER_MS + 15_000;
 
 export interface Turn {
   /** Private, and empty at first. The turn lasts until this is removed or given up. */

@@ -1,10 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { launch } from "../../../support/app.tsx";
-import { CANARY, filesWith, variableOf } from "../../../support/canary.ts";
+import { CANARY, findFilesContaining, readServerVariable } from "../../../support/canary.ts";
 import { httpFixture, reply } from "../../../support/http-server.ts";
-import { entry, fakeRunner, packaged, withRegistry } from "../../../support/registry.ts";
+import {
+  createRegistryPackage,
+  entry,
+  fakeRunner,
+  withRegistry,
+} from "../../../support/registry.ts";
 import { CLI } from "../../../support/sandbox.ts";
-import { inTerminal } from "../../../support/terminal.ts";
+import { runInPty } from "../../../support/terminal.ts";
 
 const NAME = "com.acme/notes";
 const INPUTS = {
@@ -16,13 +21,13 @@ const INPUTS = {
   packageArguments: [{ type: "named", name: "--depth", default: "2" }],
 };
 const notesEntry = (...packages) => entry(NAME, "1.2.0", { packages });
-const onPypi = notesEntry(packaged("pypi", "acme-notes", "1.2.0", INPUTS));
+const onPypi = notesEntry(createRegistryPackage("pypi", "acme-notes", "1.2.0", INPUTS));
 
 const setUp = (...entries) => withRegistry(entries);
 
 describe("install", () => {
   test("the server gets none of the environment's keys, and the preview says so", async () => {
-    using world = await setUp(notesEntry(packaged("pypi", "acme-notes", "1.2.0")));
+    using world = await setUp(notesEntry(createRegistryPackage("pypi", "acme-notes", "1.2.0")));
     const { box } = world;
     fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });
     Object.assign(box.env, { OPENAI_API_KEY: CANARY, EDITOR: "vi" });
@@ -30,20 +35,20 @@ describe("install", () => {
     const { stderr } = await box.cli("install", NAME, "--yes");
 
     expect(stderr).toContain("It gets none of the keys in your environment");
-    expect(await variableOf(box, "notes", "EDITOR")).toBe("vi");
-    expect(await variableOf(box, "notes", "OPENAI_API_KEY")).not.toContain(CANARY);
+    expect(await readServerVariable(box, "notes", "EDITOR")).toBe("vi");
+    expect(await readServerVariable(box, "notes", "OPENAI_API_KEY")).not.toContain(CANARY);
   });
 
   test("each kind becomes an ordinary entry at an exact version", async () => {
     using remote = await httpFixture();
     const kinds = {
-      npm: [packaged("npm", "@acme/notes", "1.2.1"), "npx -y @acme/notes@1.2.1"],
-      pypi: [packaged("pypi", "acme-notes", "1.2.0"), "uvx acme-notes@1.2.0"],
+      npm: [createRegistryPackage("npm", "@acme/notes", "1.2.1"), "npx -y @acme/notes@1.2.1"],
+      pypi: [createRegistryPackage("pypi", "acme-notes", "1.2.0"), "uvx acme-notes@1.2.0"],
       oci: [
-        packaged("oci", "ghcr.io/acme/notes:1.2.0"),
+        createRegistryPackage("oci", "ghcr.io/acme/notes:1.2.0"),
         "docker run -i --rm ghcr.io/acme/notes:1.2.0",
       ],
-      nuget: [packaged("nuget", "Acme.Notes", "1.2.0"), "dnx --yes Acme.Notes@1.2.0"],
+      nuget: [createRegistryPackage("nuget", "Acme.Notes", "1.2.0"), "dnx --yes Acme.Notes@1.2.0"],
     };
     using world = await setUp(
       ...Object.entries(kinds).map(([kind, [item]]) =>
@@ -105,7 +110,7 @@ describe("install", () => {
     using world = await setUp(onPypi);
     const { box } = world;
     fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });
-    await using terminal = inTerminal(box, process.execPath, [CLI, "install", NAME]);
+    await using terminal = runInPty(box, process.execPath, [CLI, "install", NAME]);
     for (const [question, answer] of [
       ["depth (Enter for 2):", ""],
       ["NOTES_PIN:", CANARY],
@@ -117,18 +122,18 @@ describe("install", () => {
     }
     expect((await terminal.exited).exitCode).toBe(0);
     expect(terminal.output()).not.toContain(CANARY);
-    expect(filesWith(box)).toEqual(["secrets.json"]);
+    expect(findFilesContaining(box)).toEqual(["secrets.json"]);
     expect(box.json().mcpServers.notes.args).toEqual(["acme-notes@1.2.0", "--depth", "2"]);
-    expect(await variableOf(box, "notes", "NOTES_PIN")).toBe(CANARY);
-    expect(await variableOf(box, "notes", "MODE")).toBe("!echo $HOME");
+    expect(await readServerVariable(box, "notes", "NOTES_PIN")).toBe(CANARY);
+    expect(await readServerVariable(box, "notes", "MODE")).toBe("!echo $HOME");
   });
 
   test("a way that can run here comes first, and one with a checksum is not offered", async () => {
     using world = await setUp(
       notesEntry(
-        packaged("npm", "notes", "1.2.0", { fileSha256: "a".repeat(64) }),
-        packaged("nuget", "Notes", "1.2.0"),
-        packaged("pypi", "notes", "1.2.0"),
+        createRegistryPackage("npm", "notes", "1.2.0", { fileSha256: "a".repeat(64) }),
+        createRegistryPackage("nuget", "Notes", "1.2.0"),
+        createRegistryPackage("pypi", "notes", "1.2.0"),
       ),
     );
     const { box } = world;
@@ -146,7 +151,7 @@ describe("install", () => {
     const positional = (value) => ({ type: "positional", value });
     const withRunnerArguments = (name, kind, identifier, ...runtimeArguments) =>
       entry(`com.acme/${name}`, "1.0.0", {
-        packages: [packaged(kind, identifier, "1.0.0", { runtimeArguments })],
+        packages: [createRegistryPackage(kind, identifier, "1.0.0", { runtimeArguments })],
       });
     const headers = [
       { name: "Authorization", value: "Bearer {api_key}", isSecret: true, isRequired: true },
@@ -197,7 +202,7 @@ describe("install", () => {
     async (version, words, why, environmentVariables = []) => {
       const runtimeArguments = words.map((value) => ({ type: "positional", value }));
       const packages = [
-        packaged("npm", "thing", version, { runtimeArguments, environmentVariables }),
+        createRegistryPackage("npm", "thing", version, { runtimeArguments, environmentVariables }),
       ];
       using world = await setUp(entry("com.acme/a", "1.0.0", { packages }));
       expect((await world.box.cli("install", "com.acme/a", "--yes")).stderr).toContain(why);
@@ -205,7 +210,7 @@ describe("install", () => {
   );
 
   test("--replace shows the old command, and keeps the old entry's restrictions", async () => {
-    using world = await setUp(notesEntry(packaged("npm", "notes", "1.2.0")));
+    using world = await setUp(notesEntry(createRegistryPackage("npm", "notes", "1.2.0")));
     const { box } = world;
     box.servers(
       { notes: { command: "old", args: ["--read-only"], inheritEnv: [] } },
@@ -218,7 +223,7 @@ describe("install", () => {
   });
 
   test("a recently cached entry installs while the registry is down", async () => {
-    using world = await setUp(notesEntry(packaged("npm", "notes", "1.2.0")));
+    using world = await setUp(notesEntry(createRegistryPackage("npm", "notes", "1.2.0")));
     const { box, registry } = world;
     await box.cli("search", "notes");
     registry.intercept = (response) => reply(response, 503);
@@ -244,6 +249,6 @@ describe("install", () => {
     await expect.poll(() => app.row("notes")).toContain("connected");
     expect(app.ui.getState().screens).toEqual([]);
     expect(app.text()).toContain("com.acme/notes · 1.2.0");
-    expect(filesWith(box)).toEqual(["secrets.json"]);
+    expect(findFilesContaining(box)).toEqual(["secrets.json"]);
   });
 });

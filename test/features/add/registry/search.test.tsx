@@ -1,8 +1,16 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { listingOf, publisherOf, rank, termsOf } from "../../../../src/config/registry-listing.ts";
-import { Registry, registryAddress } from "../../../../src/features/add/registry/registry.ts";
+import {
+  describePublisher,
+  listRegistryTerms,
+  parseRegistryListing,
+  rankListings,
+} from "../../../../src/config/registry-listing.ts";
+import {
+  normalizeRegistryAddress,
+  Registry,
+} from "../../../../src/features/add/registry/registry.ts";
 import { findPlaces } from "../../../../src/shared/files/places.ts";
 import { launch } from "../../../support/app.tsx";
 import { reply } from "../../../support/http-server.ts";
@@ -230,18 +238,22 @@ describe("the search screen", () => {
 
 test("the registry's address is taken as people paste it", () => {
   for (const tail of ["", "/", "/v0.1", "/v0/servers", "/v0.1/servers/ "])
-    expect(registryAddress(` https://Example.com/mcp${tail}`)).toBe("https://example.com/mcp");
+    expect(normalizeRegistryAddress(` https://Example.com/mcp${tail}`)).toBe(
+      "https://example.com/mcp",
+    );
   for (const bad of ["example.com", "https://me:hunter2@example.com", "file:///x"])
-    expect(() => registryAddress(bad)).toThrow(/^"settings.registry" is not a plain(?!.*hunter2)/);
+    expect(() => normalizeRegistryAddress(bad)).toThrow(
+      /^"settings.registry" is not a plain(?!.*hunter2)/,
+    );
 });
 
 test("a key is never a search term", () => {
-  expect(termsOf(`notes ghp_${"a1B2".repeat(9)} MCP server`)).toEqual(["notes"]);
+  expect(listRegistryTerms(`notes ghp_${"a1B2".repeat(9)} MCP server`)).toEqual(["notes"]);
 });
 
 test("a name says who owns it", () => {
-  expect(publisherOf("com.vendor.api/x")).toBe("api.vendor.com");
-  expect(publisherOf("io.github.Ann/x")).toBe("the GitHub account ann");
+  expect(describePublisher("com.vendor.api/x")).toBe("api.vendor.com");
+  expect(describePublisher("io.github.Ann/x")).toBe("the GitHub account ann");
 });
 
 test("any answer gives printable listings, and an exact name comes first", () => {
@@ -260,10 +272,10 @@ test("any answer gives printable listings, and an exact name comes first", () =>
   );
   fc.assert(
     fc.property(answers, (servers) => {
-      const listings = servers.map((server) => listingOf({ server }, 0));
+      const listings = servers.map((server) => parseRegistryListing({ server }, 0));
       for (const { description, repository, kinds } of listings)
         expect([description, repository, ...kinds].join("")).not.toMatch(/[\p{Cc}\u202a-\u202e]/u);
-      expect(rank(listings, servers[0].name)[0].name).toBe(servers[0].name);
+      expect(rankListings(listings, servers[0].name)[0].name).toBe(servers[0].name);
     }),
     { seed: 18 },
   );

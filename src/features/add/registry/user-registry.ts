@@ -1,17 +1,19 @@
 // The parts of the registry that the hosts use.
 import { resolve } from "node:path";
 import { isRegistryName } from "../../../config/registry-listing.ts";
-import { findOnPath } from "../../../runtime/connection/find-shell.ts";
-import type { Files } from "../../../runtime/interfaces.ts";
-import { fileStamp } from "../../../shared/files/read.ts";
+import { findOnPath } from "../../../runtime/connection/find-program.ts";
+import type { ConfigContext } from "../../../runtime/interfaces.ts";
+import { readFileStamp } from "../../../shared/files/read.ts";
 import { Failure } from "../../../shared/problem.ts";
-import { Registry, registryAddress } from "./registry.ts";
+import { normalizeRegistryAddress, Registry } from "./registry.ts";
 
 const registries = new WeakMap<object, Registry>();
 
 /** While the user's file can't be read, this throws. The file may name a private registry, and a search must not go to the public one. */
-export function registryOf(context: Pick<Files, "store" | "places" | "targets">): Registry {
-  const { settings, broken } = context.store.getState();
+export function getUserRegistry(
+  context: Pick<ConfigContext, "store" | "places" | "targets">,
+): Registry {
+  const { settings, brokenFiles: broken } = context.store.getState();
   const { path } = context.targets.user;
 
   if (broken.includes(path))
@@ -20,7 +22,7 @@ export function registryOf(context: Pick<Files, "store" | "places" | "targets">)
       "Correct that file, then try again.",
     );
 
-  const address = registryAddress(settings.registry);
+  const address = normalizeRegistryAddress(settings.registry);
   const cached = registries.get(context);
   const registry = cached?.address === address ? cached : new Registry(context.places, address);
   registries.set(context, registry);
@@ -29,9 +31,9 @@ export function registryOf(context: Pick<Files, "store" | "places" | "targets">)
 }
 
 /** Whether text that was typed as a command is no program or file here, and so is a name to search for. */
-export function isNameToFind(text: string, { env, cwd }: Files["places"]): boolean {
+export function isRegistrySearchTerm(text: string, { env, cwd }: ConfigContext["places"]): boolean {
   if (isRegistryName(text) || /^@[\w.-]+\/[\w.-]+$/.test(text))
-    return !fileStamp(resolve(cwd, text));
+    return !readFileStamp(resolve(cwd, text));
 
   return /^[a-z][\w-]*$/i.test(text) && !findOnPath(text, env);
 }

@@ -1,6 +1,11 @@
-import { entryOf, ownerOf, storedKeys, withKeys } from "../config/key-owner.ts";
+import {
+  getKeyOwner,
+  getServerEntry,
+  resolveServerKeys,
+  tryReadKeys,
+} from "../config/key-owner.ts";
 import type { Config } from "../config/loader.ts";
-import { connectionKey, resolveRoots, type Scope } from "../config/resolve.ts";
+import { computeConnectionKey, type ResolveContext, resolveRoots } from "../config/resolve.ts";
 import { chooseRoots } from "../config/roots.ts";
 import {
   type Definition,
@@ -19,8 +24,8 @@ import { Connection } from "./connection/connection.ts";
 import { startsWithPi } from "./connection/lifecycle.ts";
 import type { ConnectionSetup } from "./connection/setup.ts";
 import type { Host } from "./host.ts";
-import { Logbook } from "./logbook.ts";
-import { dispatch, type ManagerStore, updateServer } from "./store/store.ts";
+import { ServerLogs } from "./server-logs.ts";
+import { applyServerEvent, type ManagerStore, updateServer } from "./store/store.ts";
 
 /**
  * Which servers start before they are used: none, those whose lifecycle says so, or all enabled
@@ -44,9 +49,9 @@ interface ManagedServer {
  */
 function createCacheKeyBuilder(
   config: ServerConfig,
-  scope: Scope,
+  scope: ResolveContext,
 ): (capabilities: JsonObject) => CacheKey {
-  const connection = connectionKey(config, scope);
+  const connection = computeConnectionKey(config, scope);
 
   return (capabilities) => ({
     list: fingerprint([scope.server, connection, capabilities]),
@@ -71,11 +76,11 @@ function fingerprintCatalog(catalog: Catalog): string {
 }
 
 /** Keeps one connection for each enabled server, and follows changes to the config. */
-export class Fleet {
-  readonly logbook: Logbook;
+export class ConnectionPool {
+  readonly logs: ServerLogs;
   policy: StartPolicy = "none";
   /** Servers that stay idle until they are used, whatever the policy, such as imported ones. */
-  readonly dormant = new Set<string>();
+  readonly startOnlyWhenUsed = new Set<string>();
   readonly #host: Host;
   readonly #store: ManagerStore;
   readonly #features: ClientFeatures;
@@ -93,7 +98,7 @@ export class Fleet {
     this.#store = store;
     this.#features = features;
     this.#cache = new CatalogCache(host.places);
-    this.logbook = new Logbook(store, host.places);
+    this.logs = new ServerLogs(store, host.places);
   }
 
   connection(name: string): Connection | undefined {
@@ -111,7 +116,7 @@ export class Fleet {
   }: Config): void {
     const before = { managed: this.#managed, servers: this.#store.getState().servers };
     const servers = new Map<string, Server>();
-    const allKeys = storedKeys(this.#host.places);
+    const allKeys = tryReadKeys(this.#host.places);
 
     this.#managed = new Map();
 
@@ -135,19 +140,19 @@ export class Fleet {
     }
 
     this.#store.setState({ ...sharedState, servers });
-    this.launch();
+    this.startWantedServers();
   }
 
   /** Registers a server, and gives its record. An unchanged server keeps its connection. */
   #registerServer(
     loaded: Definition,
     { trust, settings }: Pick<Config, "trust" | "settings">,
-    allKeys: Scope["keys"],
+    allKeys: ResolveContext["keys"],
     managed?: ManagedServer,
     known?: Server,
   ): Server {
     const { name, config } = loaded;
-    const { keys, definition } = withKeys(loaded, allKeys, this.#host.places);
+    const { keys, definition } = resolveServerKeys(loaded, allKeys, this.#host.places);
     const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
     if (!config || !definition.trusted) return resting;
 
@@ -185,18 +190,18 @@ export class Fleet {
 
   #createScope(
     { name, origin }: Definition,
-    keys: Scope["keys"],
+    keys: ResolveContext["keys"],
     trust: { trusted: boolean },
-  ): Scope {
+  ): ResolveContext {
     const { places } = this.#host;
     return { server: name, keys, places, source: origin.source, projectTrusted: trust.trusted };
   }
 
   /** What is needed to resolve a server's values. `added` holds keys that are not stored yet. */
-  scopeOf(server: Definition, added: Record<string, string> = {}): Scope {
+  createResolveScope(server: Definition, added: Record<string, string> = {}): ResolveContext {
     const { places } = this.#host;
-    const { keys } = withKeys(server, storedKeys(places), places, Object.keys(added));
-    const owner = ownerOf(entryOf(server), places);
+    const { keys } = resolveServerKeys(server, tryReadKeys(places), places, Object.keys(added));
+    const owner = getKeyOwner(getServerEntry(server), places);
 
     const unstored = Object.entries(added).map(([name, value]) => ({
       ...owner,
@@ -214,7 +219,11 @@ export class Fleet {
    * Runs a server once with another config, and gives its catalog. The running copy is stopped
    * meanwhile.
    */
-  async tryOut(config: ServerConfig, scope: Scope, signal: AbortSignal): Promise<Catalog> {
+  async runTrial(
+    config: ServerConfig,
+    scope: ResolveContext,
+    signal: AbortSignal,
+  ): Promise<Catalog> {
     const { server: name } = scope;
 
     const capabilities = this.#features.capabilities(
@@ -257,7 +266,11 @@ export class Fleet {
     }
   }
 
-  #createSetup(managed: ManagedServer, scope: Scope, capabilities: JsonObject): ConnectionSetup {
+  #createSetup(
+    managed: ManagedServer,
+    scope: ResolveContext,
+    capabilities: JsonObject,
+  ): ConnectionSetup {
     const host = this.#host;
     const name = scope.server;
     const { target } = managed.config;
@@ -275,7 +288,9 @@ export class Fleet {
 
         // Some servers ask for roots although we didn't offer any.
         if (method === "roots/list" && (config.roots || !capabilities.roots))
-          return toRootsResult(resolveRoots(config.roots || [], scope, { run: () => "" }));
+          return toRootsResult(
+            resolveRoots(config.roots || [], scope, { readCommandOutput: () => "" }),
+          );
 
         return this.#features.answer(name, config, method, params, signal);
       },
@@ -287,9 +302,9 @@ export class Fleet {
       stopsWhenIdle: () => this.policy === "lazy",
       previousStop: () => this.#lastStops.get(name),
       nextAttempt: () => ++this.#attempts,
-      onEvent: (event) => dispatch(this.#store, name, event),
+      onEvent: (event) => applyServerEvent(this.#store, name, event),
       onCatalog: (catalog, cacheable) => this.#storeCatalog(name, managed.key, catalog, cacheable),
-      onLog: (...line) => this.logbook.add(name, ...line),
+      onLog: (...line) => this.logs.add(name, ...line),
       onRelayedNotification:
         host.relay && ((...notification) => host.relay?.notify(name, ...notification)),
       delayShutdown: (work) => this.#track(work),
@@ -304,26 +319,26 @@ export class Fleet {
       updateServer(this.#store, name, { catalog });
   }
 
-  keptResources(name: string): JsonObject | undefined {
+  readCachedResources(name: string): JsonObject | undefined {
     const managed = this.#managed.get(name);
     if (managed) managed.resources ??= this.#cache.readResources(managed.key);
 
     return managed?.resources;
   }
 
-  keepResources(name: string, lists: JsonObject): void {
+  cacheResources(name: string, lists: JsonObject): void {
     const managed = this.#managed.get(name);
     const text = JSON.stringify(lists);
     if (!managed || text === JSON.stringify(managed.resources)) return;
 
     managed.resources = lists;
 
-    const isCacheable = managed.connection?.secrets.saved.knownWords(text) === text;
+    const isCacheable = managed.connection?.secrets.forDescriptions.redactKnownWords(text) === text;
     if (isCacheable) this.#track(this.#cache.writeResources(managed.key, lists));
   }
 
   /** Drops a server's catalog, from the store and from the cache that all hosts share. */
-  forget(name: string): void {
+  forgetCatalog(name: string): void {
     const managed = this.#managed.get(name);
     if (managed) {
       managed.resources = undefined;
@@ -346,17 +361,18 @@ export class Fleet {
   }
 
   /** Starts the servers that the policy wants running, once each. */
-  launch(): void {
+  startWantedServers(): void {
     for (const server of this.#store.getState().servers.values()) {
       const connection = this.connection(server.name);
       if (!connection || !isActive(server) || this.policy === "none") continue;
 
-      connection.schedule();
+      connection.resetTimers();
 
       const isWanted =
         this.policy === "all" || startsWithPi(server.config, server.catalog !== undefined);
 
-      if (!isWanted || this.#launched.has(connection) || this.dormant.has(server.name)) continue;
+      if (!isWanted || this.#launched.has(connection) || this.startOnlyWhenUsed.has(server.name))
+        continue;
 
       this.#launched.add(connection);
       connection.connect().catch(() => {});
@@ -372,6 +388,6 @@ export class Fleet {
 
     while (this.#pendingWork.size > 0) await Promise.all(this.#pendingWork);
 
-    this.logbook.flush();
+    this.logs.flush();
   }
 }

@@ -23,7 +23,7 @@ export function filterActionsHere(
   for (const { path, defines, privateTo } of sources) if (defines || privateTo) inUse.add(path);
 
   for (const { name, origin } of servers.values())
-    if (!origin.source.isFile) inUse.add(registered.pathOf(name));
+    if (!origin.source.isFile) inUse.add(registered.getVirtualPath(name));
 
   const folderIds = identifyProjectFolders(inUse);
 

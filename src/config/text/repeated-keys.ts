@@ -7,11 +7,11 @@ import { visit } from "jsonc-parser";
 import { findRestrictingField, isRestriction } from "../../policy/fields.ts";
 import { maskText } from "../../secrets/mask.ts";
 import { writtenAs } from "../../shared/fields.ts";
-import { holds, type JsonObject, objectOr } from "../../shared/json.ts";
+import { type JsonObject, objectOr, someNestedValue } from "../../shared/json.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 import { looksLikeServer } from "../server-list.ts";
-import { type Document, parseDocument, valueAt, withoutBom } from "./document.ts";
+import { blankOutBom, type Document, getValueAtPath, parseDocument } from "./document.ts";
 
 /** A value that is lost, because a later key of the same name has another value. */
 interface LostValue {
@@ -89,7 +89,7 @@ function findLostValues(text: string, value: JsonObject): LostValue[] {
   };
 
   visit(
-    withoutBom(text),
+    blankOutBom(text),
     {
       onObjectBegin(_offset, _length, _line, _column, getPath) {
         openObjects.push({ path: getPath().map(String), properties: [] });
@@ -132,7 +132,7 @@ function mayLoseRestriction({ path, value }: LostValue): boolean {
     isServerList ||
     looksLikeServer(value) ||
     path.some(isRestrictingKey) ||
-    holds(value, hasRestrictingKey)
+    someNestedValue(value, hasRestrictingKey)
   );
 }
 
@@ -145,7 +145,7 @@ export function refuseRepeatedRestrictions(text: string, value: JsonObject, file
   if (!lost) return;
 
   const { path, line, lastLine } = lost;
-  const key = maskText(printable(path.join(".")));
+  const key = maskText(toPrintable(path.join(".")));
   const lines = line === lastLine ? `line ${line}` : `lines ${line} and ${lastLine}`;
 
   throw new RepeatedKeyFailure(
@@ -155,7 +155,7 @@ export function refuseRepeatedRestrictions(text: string, value: JsonObject, file
 }
 
 /** A key that is written twice in one of our own config files. */
-export interface Repeat {
+export interface RepeatedKey {
   problem: Problem;
   /** The servers that the lost value restricts. */
   restricts: string[] | "all";
@@ -168,19 +168,20 @@ function findRestrictedServers(
   { path, value }: LostValue,
   file: JsonObject,
   lists: string[][],
-): Repeat["restricts"] {
+): RepeatedKey["restricts"] {
   // A file that has nothing but the lost value, in its place.
   const lostFile = path.reduceRight((inner, key) => ({ [key]: inner }), value) as JsonObject;
 
   const losesRestriction = (parent: string[], restricts: typeof isRestriction): boolean =>
-    Object.entries(objectOr(valueAt(lostFile, parent))).some(
-      ([key, lost]) => restricts(key, lost) && !isSameJson(lost, valueAt(file, [...parent, key])),
+    Object.entries(objectOr(getValueAtPath(lostFile, parent))).some(
+      ([key, lost]) =>
+        restricts(key, lost) && !isSameJson(lost, getValueAtPath(file, [...parent, key])),
     );
 
   if (losesRestriction([writtenAs("settings", lostFile)], restrictsAllServers)) return "all";
 
   return lists.flatMap((list) =>
-    Object.keys(objectOr(valueAt(lostFile, list))).filter((name) =>
+    Object.keys(objectOr(getValueAtPath(lostFile, list))).filter((name) =>
       losesRestriction([...list, name], isRestriction),
     ),
   );
@@ -190,13 +191,13 @@ function findRestrictedServers(
 const isCommentKey = (key: string): boolean => key !== "*" && /^\W*$|^\W*_*comment/i.test(key);
 
 /** `lists` are the paths of the objects that hold the file's servers. */
-export function readRepeats(
+export function findRepeatedKeys(
   document: Document,
   text: string,
   lists: string[][],
   file: string,
-): Repeat[] {
-  return findLostValues(text, document.value).flatMap((lost): Repeat[] => {
+): RepeatedKey[] {
+  return findLostValues(text, document.value).flatMap((lost): RepeatedKey[] => {
     const restricts = findRestrictedServers(lost, document.value, lists);
 
     // A server or a tool can be named "comments" too.

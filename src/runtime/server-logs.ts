@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { MB } from "../shared/limits.ts";
-import { detached, printable, shorten } from "../shared/text.ts";
+import { copyString, shorten, toPrintable } from "../shared/text.ts";
 import type { Exchange, LogChannel, ManagerStore } from "./store/store.ts";
 
 /** The limit for each server and channel. */
@@ -27,7 +27,7 @@ interface PendingLines {
  * Moves log lines into the store in batches, so that a chatty server can't flood the screen with
  * redraws.
  */
-export class Logbook {
+export class ServerLogs {
   readonly #store: ManagerStore;
   readonly #places: Places;
   readonly #pending = new Map<string, PendingLines>();
@@ -78,7 +78,7 @@ export class Logbook {
         id: ++this.#lastLineId,
         at,
         exchange,
-        text: detached(shorten(text(), 2000)),
+        text: copyString(shorten(text(), 2000)),
       }));
 
       logs.set(server, {
@@ -105,7 +105,7 @@ export class Logbook {
       .splice(0)
       .map(
         ({ server, text }) =>
-          `${now} [${printable(server)}] ${printable(text()).replaceAll("\n", "\n    ")}`,
+          `${now} [${toPrintable(server)}] ${toPrintable(text()).replaceAll("\n", "\n    ")}`,
       );
 
     try {

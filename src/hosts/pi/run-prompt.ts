@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Requests, User } from "../../runtime/interfaces.ts";
-import { toContent } from "../../runtime/tools/results.ts";
+import { toModelContent } from "../../runtime/tools/results.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import type { Field, Values } from "../../shared/form.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 
 const COMPLETION_TIMEOUT_MS = 5000;
 const TURN_START_TIMEOUT_MS = 15_000;
@@ -98,9 +98,9 @@ export async function completePrompt(
   if (useful.length === 0) return null;
 
   return useful.map((completion) => ({
-    value: before + printable(completion.word),
-    label: printable(completion.label),
-    description: printable(completion.description ?? ""),
+    value: before + toPrintable(completion.word),
+    label: toPrintable(completion.label),
+    description: toPrintable(completion.description ?? ""),
   }));
 }
 
@@ -180,14 +180,14 @@ export async function runPrompt(
     arguments: values,
   });
   const blocks = joinMessages(arrayOr(result.messages).map(objectOr));
-  const content = await toContent(server, { content: blocks });
+  const content = await toModelContent(server, { content: blocks });
   if (content.length === 0)
     throw new Failure(`${server} gave an empty prompt`, "Check its arguments.");
 
   // Pi shows a user's message as it is, so it must hold no escape codes.
   const cleaned = content.map((block) =>
     block.type === "text"
-      ? { ...block, text: block.text.split("\t").map(printable).join("\t") }
+      ? { ...block, text: block.text.split("\t").map(toPrintable).join("\t") }
       : block,
   );
   pi.sendUserMessage(cleaned, context.isIdle() ? {} : { deliverAs: "followUp" });

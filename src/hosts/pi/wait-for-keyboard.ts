@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { TUI } from "@earendil-works/pi-tui";
-import { printable } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
 import type { PiModules } from "./modules.ts";
 
 const WIDGET = "mcp-question";
@@ -39,7 +39,7 @@ export async function waitUntilKeyboardIsFree(
     tui = screen;
     const hint = "It appears once you have sent or cleared what you are typing. F2 shows it now.";
     return new Text(
-      `${theme.fg("warning", `A question is waiting: ${printable(title)}`)}\n${theme.fg("muted", hint)}`,
+      `${theme.fg("warning", `A question is waiting: ${toPrintable(title)}`)}\n${theme.fg("muted", hint)}`,
       1,
       0,
     );

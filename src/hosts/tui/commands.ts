@@ -1,11 +1,17 @@
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { type Command, type CommandId, type Context, keyLabel, type Scene } from "./context.ts";
+import {
+  type AppState,
+  type Command,
+  type CommandContext,
+  type CommandId,
+  keyLabel,
+} from "./context.ts";
 import { LOG_COMMANDS } from "./logs.ts";
-import { CURSOR_COMMANDS, goTo, VIEW_COMMANDS } from "./navigation.ts";
+import { CURSOR_COMMANDS, switchView, VIEW_COMMANDS } from "./navigation.ts";
 import { save } from "./save.ts";
+import { selectChangeList, selectServerList, selectToolList } from "./selectors/lists.ts";
 import { SERVER_COMMANDS } from "./servers.ts";
 import { SESSION_COMMANDS } from "./session.ts";
-import { changeList, serverList, toolList } from "./store/lists.ts";
 import type { UiState, View } from "./store/ui.ts";
 import { TOOL_COMMANDS } from "./tools.ts";
 
@@ -34,9 +40,9 @@ export const COMMANDS: Command[] = [
     views: ["changes"],
     hint: "open",
     unavailable: ({ state, ui }) =>
-      changeList(state, ui).selected ? undefined : "There are no changes",
+      selectChangeList(state, ui).selected ? undefined : "There are no changes",
     run: ({ state, ui, open }) =>
-      open({ kind: "change", id: changeList(state, ui).selected?.id ?? "" }),
+      open({ kind: "change", id: selectChangeList(state, ui).selected?.id ?? "" }),
   },
   {
     id: "undo",
@@ -68,35 +74,35 @@ export const COMMANDS: Command[] = [
   ...CURSOR_COMMANDS,
 ];
 
-export const commandsIn = (view: View): Command[] =>
+export const listViewCommands = (view: View): Command[] =>
   COMMANDS.filter(({ views }) => !views || views.includes(view));
 
-export const keyFor = (id: CommandId): string =>
+export const getCommandKey = (id: CommandId): string =>
   keyLabel(COMMANDS.find((command) => command.id === id)?.keys[0] ?? "");
 
-export function sceneOf(state: ManagerState, ui: UiState): Scene {
+export function createAppState(state: ManagerState, ui: UiState): AppState {
   const listsAllServers = ui.view === "tools" && ui.allServers;
-  const toolOwner = listsAllServers ? toolList(state, ui).selected?.server : undefined;
-  const server = toolOwner ? state.servers.get(toolOwner) : serverList(state, ui).selected;
+  const toolOwner = listsAllServers ? selectToolList(state, ui).selected?.server : undefined;
+  const server = toolOwner ? state.servers.get(toolOwner) : selectServerList(state, ui).selected;
 
-  return { state, ui, keyFor, server };
+  return { state, ui, getCommandKey, server };
 }
 
 /** The view that a command would run in, if it isn't this one. */
-export const otherViewOf = ({ views }: Command, view: View): View | undefined =>
+export const findOtherView = ({ views }: Command, view: View): View | undefined =>
   views?.includes(view) ? undefined : views?.[0];
 
 /**
  * Runs a command that was picked from a menu, switching to its view if need be. Only the Servers
  * view already has its row chosen. In any other, the user is told which key to press there.
  */
-export async function runCommand(context: Context, command: Command): Promise<unknown> {
-  const view = otherViewOf(command, context.ui.view);
+export async function runCommand(context: CommandContext, command: Command): Promise<unknown> {
+  const view = findOtherView(command, context.ui.view);
   if (!view) return command.run(context);
 
-  await goTo(context, view);
+  await switchView(context, view);
   if (view === "servers")
     return command.run({ ...context, ui: { ...context.ui, view, marks: new Set() } });
 
-  return context.say(`${keyLabel(command.keys[0] ?? "")} here: ${command.title}`);
+  return context.showMessage(`${keyLabel(command.keys[0] ?? "")} here: ${command.title}`);
 }

@@ -1,6 +1,6 @@
 import type { ActiveServer } from "../../config/server.ts";
 import { listPossibleExposures } from "../../policy/exposure.ts";
-import { namespaceOf, promptSummaryOf } from "../../shared/naming.ts";
+import { summarizeServerForPrompt, toNamespace } from "../../shared/naming.ts";
 import { shorten } from "../../shared/text.ts";
 
 const MAX_SECTION_LENGTH = 4096;
@@ -34,8 +34,8 @@ function createRow(server: ActiveServer, activeTools: string[]): ServerRow | und
 
   return {
     route,
-    heading: route === "mcp" ? `- ${server.name}` : `- ${namespaceOf(server.name)} (${route})`,
-    summary: promptSummaryOf(server.config, server.catalog),
+    heading: route === "mcp" ? `- ${server.name}` : `- ${toNamespace(server.name)} (${route})`,
+    summary: summarizeServerForPrompt(server.config, server.catalog),
   };
 }
 
@@ -60,7 +60,10 @@ function fitRows(rows: ServerRow[], maxLength: number): string[] {
 }
 
 /** Writes the `mcp_servers` section of the system prompt. It names the servers whose tools are not declared. */
-export function serversSection(servers: ActiveServer[], activeTools: string[]): string | undefined {
+export function buildServersSection(
+  servers: ActiveServer[],
+  activeTools: string[],
+): string | undefined {
   const rows = servers
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((server) => createRow(server, activeTools) ?? []);

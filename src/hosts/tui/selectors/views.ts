@@ -1,7 +1,14 @@
 import { describeTarget } from "../../../config/describe.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { callList, changeList, type List, logList, serverList, toolList } from "./lists.ts";
-import type { UiState, View } from "./ui.ts";
+import type { UiState, View } from "../store/ui.ts";
+import {
+  type List,
+  selectCallList,
+  selectChangeList,
+  selectLogList,
+  selectServerList,
+  selectToolList,
+} from "./lists.ts";
 
 /** A view is declared once. Its tab, its key, its page of the key reference and its list all come from this. */
 export interface ViewDefinition {
@@ -15,39 +22,39 @@ export interface ViewDefinition {
 export const VIEWS: Record<View, ViewDefinition> = {
   servers: {
     title: "Servers",
-    list: serverList,
+    list: selectServerList,
     copy(state, ui) {
-      const { selected } = serverList(state, ui);
+      const { selected } = selectServerList(state, ui);
 
       return selected && describeTarget(selected);
     },
   },
   tools: {
     title: "Tools",
-    list: toolList,
-    copy: (state, ui) => toolList(state, ui).selected?.tool.name,
+    list: selectToolList,
+    copy: (state, ui) => selectToolList(state, ui).selected?.tool.name,
   },
   logs: {
     title: "Logs",
-    list: logList,
+    list: selectLogList,
     copy: (state, ui) =>
-      logList(state, ui)
+      selectLogList(state, ui)
         .items.flatMap(({ text, answer }) => (answer ? [text, answer.text] : text))
         .join("\n"),
   },
   changes: {
     title: "Changes",
-    list: changeList,
-    copy: (state, ui) => changeList(state, ui).selected?.diff.join("\n"),
+    list: selectChangeList,
+    copy: (state, ui) => selectChangeList(state, ui).selected?.diff.join("\n"),
   },
   calls: {
     title: "Calls",
-    list: callList,
-    copy: (state, ui) => callList(state, ui).selected?.tool,
+    list: selectCallList,
+    copy: (state, ui) => selectCallList(state, ui).selected?.tool,
   },
 };
 
 export const VIEW_IDS = Object.keys(VIEWS) as View[];
 
-export const currentList = (state: ManagerState, ui: UiState): List<unknown> =>
+export const selectCurrentList = (state: ManagerState, ui: UiState): List<unknown> =>
   VIEWS[ui.view].list(state, ui);

@@ -1,13 +1,13 @@
 import type { RequestOptions } from "../../runtime/connection/session.ts";
-import { resultText } from "../../runtime/tools/results.ts";
+import { formatResultText } from "../../runtime/tools/results.ts";
 import { describeProgress, type ToolResult } from "../../shared/catalog.ts";
-import { messageOf } from "../../shared/problem.ts";
-import type { Context } from "./context.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
+import type { CommandContext } from "./context.ts";
 import type { Run } from "./store/routes.ts";
 
 /** Runs a request for a screen, which shows its progress and its result. Closing the screen cancels it. */
 export async function runInScreen(
-  { wait, say }: Context,
+  { waitInBackground: wait, showMessage: say }: CommandContext,
   screen: { signal: AbortSignal; update(change: { run: Run }): void },
   server: string,
   work: (options: RequestOptions) => Promise<ToolResult>,
@@ -27,8 +27,10 @@ export async function runInScreen(
 
   const run = await wait(
     work({ signal, onProgress })
-      .then(async (result) => toEndedRun(result.isError === true, await resultText(server, result)))
-      .catch((error: unknown) => toEndedRun(true, messageOf(error))),
+      .then(async (result) =>
+        toEndedRun(result.isError === true, await formatResultText(server, result)),
+      )
+      .catch((error: unknown) => toEndedRun(true, getErrorMessage(error))),
   );
 
   if (signal.aborted) say("Cancelled", "warn");

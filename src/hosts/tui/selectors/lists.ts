@@ -1,16 +1,21 @@
 import type { PastChange } from "../../../changes/context.ts";
 import type { Server } from "../../../config/server.ts";
-import { STATE_LOOKS } from "../../../config/state.ts";
+import { STATE_STYLES } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { costOf, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
 import { serverTally, toolTally } from "../../../runtime/store/usage.ts";
-import { type CallRow, MEASURES, noCalls, type Tally } from "../../../runtime/usage/tallies.ts";
-import { find } from "../../../shared/find.ts";
-import { likelyEffect } from "../../../shared/guess-effect.ts";
-import { own } from "../../../shared/json.ts";
+import {
+  type CallRow,
+  createEmptyTally,
+  MEASURES,
+  type Tally,
+} from "../../../runtime/usage/tallies.ts";
+import { findMatchingItems } from "../../../shared/find.ts";
+import { getOrGuessEffect } from "../../../shared/guess-effect.ts";
+import { getOwn } from "../../../shared/json.ts";
 import { matchesPattern } from "../../../shared/patterns.ts";
-import { type LogRow, selectLogRows } from "../selectors/log-rows.ts";
-import type { UiState } from "./ui.ts";
+import type { UiState } from "../store/ui.ts";
+import { type LogRow, selectLogRows } from "./log-rows.ts";
 
 /** A view's rows as they are drawn. Keys act on the same value, so they act on what the user sees. */
 export interface List<T> {
@@ -48,10 +53,10 @@ const byCost: Compare<Server> = (a, b) =>
 
 /** Servers that need the user come first, and those that are turned off last. */
 function rankByUrgency({ state }: Server): number {
-  const { needsUser, symbol } = STATE_LOOKS[state.kind];
+  const { needsUser, symbol } = STATE_STYLES[state.kind];
   if (needsUser) return 0;
 
-  return symbol === STATE_LOOKS.disabled.symbol ? 2 : 1;
+  return symbol === STATE_STYLES.disabled.symbol ? 2 : 1;
 }
 
 /** Largest first, and the unused last. Undefined for a sort that doesn't go by use. */
@@ -59,10 +64,11 @@ function compareByUse<T>(
   sort: string,
   findTally: (item: T) => Tally | undefined,
 ): Compare<T> | undefined {
-  const measure = own(MEASURES, sort);
+  const measure = getOwn(MEASURES, sort);
   if (!measure) return undefined;
 
-  const measureItem = (item: T): number => measure.of(findTally(item) ?? noCalls()) ?? -1;
+  const measureItem = (item: T): number =>
+    measure.measureTally(findTally(item) ?? createEmptyTally()) ?? -1;
 
   return (a, b) => measureItem(b) - measureItem(a);
 }
@@ -78,7 +84,7 @@ const TOOL_ORDERS: Partial<Record<UiState["toolSort"], Compare<ToolRow>>> = {
   tokens: (a, b) => b.tool.tokens - a.tool.tokens,
 };
 
-export function sortedServers(
+export function selectSortedServers(
   state: ManagerState,
   { order, serverSort }: Pick<UiState, "order" | "serverSort">,
 ): Server[] {
@@ -101,16 +107,16 @@ const serverListCache = new WeakMap<
   Pick<ManagerState, "servers" | "usage"> & { list: List<Server> }
 >();
 
-export function serverList(state: ManagerState, ui: UiState): List<Server> {
+export function selectServerList(state: ManagerState, ui: UiState): List<Server> {
   const { servers, usage } = state;
   const cached = serverListCache.get(ui);
   if (cached?.servers === servers && cached.usage === usage) return cached.list;
 
   const hidesUsed = ui.onlyUnused && ui.view === "servers";
-  const candidates = sortedServers(state, ui).filter(
+  const candidates = selectSortedServers(state, ui).filter(
     (server) => !(hidesUsed && serverTally(state, server)?.calls),
   );
-  const items = find(
+  const items = findMatchingItems(
     candidates,
     ui.filters.servers ?? "",
     ({ name }) => name,
@@ -125,9 +131,9 @@ export function serverList(state: ManagerState, ui: UiState): List<Server> {
 
 const EFFECT_TESTS: Record<UiState["effect"], (row: ToolRow) => boolean> = {
   all: () => true,
-  destructive: (row) => likelyEffect(row) === "destructive",
-  "not read-only": (row) => likelyEffect(row) !== "read-only",
-  "read-only": (row) => likelyEffect(row) === "read-only",
+  destructive: (row) => getOrGuessEffect(row) === "destructive",
+  "not read-only": (row) => getOrGuessEffect(row) !== "read-only",
+  "read-only": (row) => getOrGuessEffect(row) === "read-only",
 };
 
 /** The last result for each set of servers, so that moving the cursor doesn't filter thousands of tools again. */
@@ -145,7 +151,7 @@ function filterAndSortTools(rows: ToolRow[], state: ManagerState, ui: UiState): 
   const compare = TOOL_ORDERS[ui.toolSort] ?? compareByUse(ui.toolSort, findTally);
   if (compare) candidates.sort(compare);
 
-  return find(
+  return findMatchingItems(
     candidates,
     ui.filters.tools ?? "",
     (row) => toolLabel(row, ui.allServers),
@@ -153,11 +159,11 @@ function filterAndSortTools(rows: ToolRow[], state: ManagerState, ui: UiState): 
   );
 }
 
-export function toolList(state: ManagerState, ui: UiState): List<ToolRow> {
+export function selectToolList(state: ManagerState, ui: UiState): List<ToolRow> {
   const { allServers, effect, toolSort, filters, onlyUnused } = ui;
   const servers = allServers
-    ? sortedServers(state, ui)
-    : [serverList(state, ui).selected ?? []].flat();
+    ? selectSortedServers(state, ui)
+    : [selectServerList(state, ui).selected ?? []].flat();
   const names = servers.map(({ name }) => name);
 
   const key = JSON.stringify([names, allServers, effect, toolSort, filters.tools, onlyUnused]);
@@ -182,22 +188,22 @@ export const toolLabel = ({ server, tool }: ToolRow, withServer: boolean): strin
   withServer ? `${server}/${tool.name}` : tool.name;
 
 /** Whether a tool is new, or has changed, since the user last looked at its server's tools. */
-export function noveltyOf(
+export function selectToolNovelty(
   { seen }: ManagerState,
   { server, tool }: ToolRow,
 ): "new" | "changed" | undefined {
   const seenTools = seen.get(server);
   if (!seenTools) return undefined;
 
-  const seenFingerprint = own(seenTools, tool.name);
+  const seenFingerprint = getOwn(seenTools, tool.name);
   if (seenFingerprint === tool.fingerprint) return undefined;
 
   return seenFingerprint === undefined ? "new" : "changed";
 }
 
 /** With no cursor, the view follows the newest line. */
-export function logList(state: ManagerState, ui: UiState): List<LogRow> {
-  const rows = selectLogRows(state, serverList(state, ui).selected?.name ?? "", ui.channel);
+export function selectLogList(state: ManagerState, ui: UiState): List<LogRow> {
+  const rows = selectLogRows(state, selectServerList(state, ui).selected?.name ?? "", ui.channel);
   const pattern = `*${ui.filters.logs?.toLowerCase() ?? ""}*`;
   const items = rows.filter(({ text, answer }) =>
     matchesPattern(pattern, `${text} ${answer?.text ?? ""}`.toLowerCase()),
@@ -209,15 +215,19 @@ export function logList(state: ManagerState, ui: UiState): List<LogRow> {
   return createList(items, rows.length, ({ id }) => String(id), ui.cursors.logs, defaultIndex);
 }
 
-export function changeList({ changes }: ManagerState, ui: UiState): List<PastChange> {
-  const items = find(changes.toReversed(), ui.filters.changes ?? "", ({ summary }) => summary);
+export function selectChangeList({ changes }: ManagerState, ui: UiState): List<PastChange> {
+  const items = findMatchingItems(
+    changes.toReversed(),
+    ui.filters.changes ?? "",
+    ({ summary }) => summary,
+  );
 
   return createList(items, changes.length, ({ id }) => id, ui.cursors.changes);
 }
 
 /** Newest first. With no cursor, the view follows the newest. */
-export function callList({ calls }: ManagerState, ui: UiState): List<CallRow> {
-  const items = find(
+export function selectCallList({ calls }: ManagerState, ui: UiState): List<CallRow> {
+  const items = findMatchingItems(
     calls.toReversed(),
     ui.filters.calls ?? "",
     ({ server, tool }) => `${server}/${tool}`,

@@ -1,6 +1,6 @@
 // Integers past 2^53, such as the ids of chat messages, which a JavaScript number would change.
 // An exact number holds the digits as they were written. A plain number of that size may have been rounded.
-import { holds, isObject, mapValues, objectOr, parseJson } from "./json.ts";
+import { isObject, mapValues, objectOr, parseJson, someNestedValue } from "./json.ts";
 
 interface ExactNumber {
   rawJSON: string;
@@ -18,7 +18,7 @@ export const isUnsafeInteger = (value: unknown): value is number =>
   typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 
 /** `JSON.stringify` writes it with these digits. */
-export const exactNumber = (digits: string): ExactNumber => rawJson.rawJSON(digits);
+export const createExactNumber = (digits: string): ExactNumber => rawJson.rawJSON(digits);
 
 export const isExactNumber = (value: unknown): value is ExactNumber =>
   isObject(value) && rawJson.isRawJSON(value);
@@ -36,7 +36,7 @@ const isChangedByRounding = (digits: string): boolean =>
 
 function parseKeepingDigits(text: string, shouldKeep: (digits: string) => boolean): unknown {
   return parseJson(text, (_key, value: unknown, { source }: { source?: string } = {}) =>
-    isUnsafeInteger(value) && source && shouldKeep(source) ? exactNumber(source) : value,
+    isUnsafeInteger(value) && source && shouldKeep(source) ? createExactNumber(source) : value,
   );
 }
 
@@ -52,12 +52,12 @@ export const parseRelayedJson = (text: string): unknown =>
   parseKeepingDigits(text, isChangedByRounding);
 
 /** Turns exact numbers into plain ones, for code that takes only ordinary values. */
-export const rounded = <T>(value: T): T =>
-  holds(value, isExactNumber) ? JSON.parse(JSON.stringify(value)) : value;
+export const roundExactNumbers = <T>(value: T): T =>
+  someNestedValue(value, isExactNumber) ? JSON.parse(JSON.stringify(value)) : value;
 
 /** Like `rounded`, but an integer that would change becomes a string of its digits. */
 export function quoteLongIntegers<T>(value: T): T {
-  if (!holds(value, isExactNumber)) return value;
+  if (!someNestedValue(value, isExactNumber)) return value;
 
   const quote = (_key: string, item: unknown): unknown =>
     isExactNumber(item) && isChangedByRounding(item.rawJSON) ? item.rawJSON : item;
@@ -83,7 +83,8 @@ export function restoreLongIntegers(original: unknown, copy: unknown): unknown {
   if (!isLongInteger(original)) return copy;
   if (typeof original === "string" && typeof copy === "string") return copy;
 
-  const isConverted = String(rounded(copy)) === String(Number(rounded(original)));
+  const isConverted =
+    String(roundExactNumbers(copy)) === String(Number(roundExactNumbers(original)));
 
   return isConverted ? original : copy;
 }

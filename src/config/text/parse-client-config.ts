@@ -1,12 +1,12 @@
 import { parse, TomlError } from "smol-toml";
 import type { JsonObject } from "../../shared/json.ts";
-import { Failure, messageOf } from "../../shared/problem.ts";
+import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { firstLine } from "../../shared/text.ts";
 import { parseValue } from "./document.ts";
-import { refuseRepeatedRestrictions } from "./repeats.ts";
+import { refuseRepeatedRestrictions } from "./repeated-keys.ts";
 
 /** Parses another client's config. The error never quotes the text, which may hold secrets. */
-export function parseForeign(text: string, path: string, isToml: boolean): JsonObject {
+export function parseClientConfig(text: string, path: string, isToml: boolean): JsonObject {
   if (!isToml) {
     const value = parseValue(text, path);
     refuseRepeatedRestrictions(text, value, path);
@@ -19,7 +19,7 @@ export function parseForeign(text: string, path: string, isToml: boolean): JsonO
     return parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {
     const where = error instanceof TomlError ? `${path}:${error.line}:${error.column}` : path;
-    const cause = firstLine(messageOf(error)).replace("Invalid TOML document: ", "");
+    const cause = firstLine(getErrorMessage(error)).replace("Invalid TOML document: ", "");
 
     throw new Failure(`${where} is not valid TOML`, "Correct it there.", { cause });
   }
