@@ -31,12 +31,9 @@ export function SignIn({ server }: ScreenRoute<"sign-in">): ReactElement {
     url: undefined,
   };
 
-  const onSubmit = (
-    { manager, showMessage: say }: CommandContext,
-    { address = "" }: Values,
-  ): void => {
+  const onSubmit = ({ manager, showMessage }: CommandContext, { address = "" }: Values): void => {
     const refusal = manager.signIns.submitRedirect(server, address);
-    if (refusal) say(refusal, "bad");
+    if (refusal) showMessage(refusal, "bad");
   };
 
   return (

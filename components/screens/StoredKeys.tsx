@@ -32,9 +32,9 @@ export function StoredKeys({ server: name }: ScreenRoute<"stored-keys">): ReactE
       ? save(context, (editor) => editor.moveSecrets([server]))
       : askForKey(context, name, value);
 
-  const askToDelete = ({ open, showMessage: say }: CommandContext, { value }: Picked): void => {
+  const askToDelete = ({ open, showMessage }: CommandContext, { value }: Picked): void => {
     if (hasStoredKey(server, value)) open({ kind: "delete-key", server: name, name: value });
-    else say("That is not a stored key", "warn");
+    else showMessage("That is not a stored key", "warn");
   };
 
   return (

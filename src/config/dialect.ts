@@ -30,7 +30,7 @@ export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[
     ...(added || []),
     { path: [field], value: undefined },
   ]);
-  const summary = `\`pi mcp\` doesn't understand ${found.map(([field]) => `"${field}"`).join(", ")}`;
+  const summary = `Pi's own MCP support doesn't understand ${found.map(([field]) => `"${field}"`).join(", ")}`;
   return [
     {
       summary,

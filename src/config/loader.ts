@@ -69,8 +69,15 @@ export class ConfigLoader {
       const decision = decisionFor(source);
       return decision && !decision.trusted && decision.by !== "nobody" ? source.path : [];
     });
-    const weighed = (problem: Problem): Problem =>
-      refused.some((path) => path === problem.file) ? { ...problem, minor: true } : problem;
+    const untrusted = files.flatMap(({ source }) =>
+      decisionFor(source)?.trusted === false ? source.path : [],
+    );
+    const weighed = (problem: Problem): Problem => ({
+      ...problem,
+      ...(refused.some((path) => path === problem.file) && { minor: true }),
+      ...(untrusted.some((path) => path === problem.file) && { isUntrusted: true }),
+    });
+
     return {
       ...merged,
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(weighed),

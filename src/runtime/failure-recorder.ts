@@ -14,7 +14,7 @@ const STDERR_LINES = 40;
 interface RecorderOwner {
   host: Host;
   store: ManagerStore;
-  connections: { logbook: ServerLogs };
+  connections: { logs: ServerLogs };
 }
 
 /** Writes a server's last failure to disk, with the end of its stderr. */

@@ -82,13 +82,13 @@ export interface Connections extends Starting {
 
 /** The resources that servers last listed, which only `serve` needs before they run. */
 export interface Listings {
-  keptResources(name: string): JsonObject | undefined;
-  keepResources(name: string, lists: JsonObject): void;
+  readCachedResources(name: string): JsonObject | undefined;
+  cacheResources(name: string, lists: JsonObject): void;
 }
 
 /** The two ways to have servers ask for a client's roots again. */
 export interface Roots {
-  tellRootsChanged(): void;
+  notifyRootsChanged(): void;
   /** It starts again when it is next needed. */
   stop(name: string): Promise<void>;
 }

@@ -262,7 +262,7 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     return this.connection(name).request(method, params, options);
   }
 
-  tellRootsChanged(): void {
+  notifyRootsChanged(): void {
     for (const { name } of this.servers()) this.connections.connection(name)?.notifyRootsChanged();
   }
 
@@ -270,11 +270,11 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     await this.connections.connection(name)?.stop();
   }
 
-  keptResources(name: string): JsonObject | undefined {
+  readCachedResources(name: string): JsonObject | undefined {
     return this.connections.readCachedResources(name);
   }
 
-  keepResources(name: string, lists: JsonObject): void {
+  cacheResources(name: string, lists: JsonObject): void {
     this.connections.cacheResources(name, lists);
   }
 

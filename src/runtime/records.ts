@@ -135,9 +135,9 @@ export class Records {
   /** Keeps the store's usage, failures and logs current, until the returned function is called. */
   follow(): () => void {
     const { places } = this.#manager.host;
-    const { logs: logbook } = this.#manager.connections;
+    const { logs } = this.#manager.connections;
 
-    logbook.setOnScreen(true);
+    logs.setOnScreen(true);
 
     let loadedStamp: string | undefined;
     let isLoading = false;
@@ -159,7 +159,7 @@ export class Records {
     );
 
     return () => {
-      logbook.setOnScreen(false);
+      logs.setOnScreen(false);
       for (const timer of timers) clearTimeout(timer);
     };
   }

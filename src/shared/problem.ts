@@ -2,6 +2,8 @@ import { arrayOr, objectOr, type Patch } from "./json.ts";
 
 /** What went wrong and what to do about it. Every host shows this same value. */
 export interface Problem {
+  /** It may quote a file of a project that isn't trusted, so the model must not see it. */
+  isUntrusted?: boolean | undefined;
   summary: string;
   next: string;
   /** The line that explains it, such as the error among a server's stderr. */

@@ -304,8 +304,9 @@ describe("mcp-manager ask", () => {
   test("-l adds a question, says what pi mcp makes of that, and can't end the user's", async () => {
     using box = sandbox({ db: db({ approveTools: ["drop"] }) });
     box.trust();
+    box.write("~/.pi/agent/settings.json", {});
     expect((await box.cli("ask", "db", "list_rows", "-l")).stderr).toContain(
-      "it rejects an override",
+      "Pi would reject this override",
     );
     expect(await box.cli("ask", "db", "drop", "--off", "-l")).toMatchObject({
       code: 1,

@@ -235,13 +235,13 @@ class ClientFileReader {
 
     const userServers = this.#listServers(client, userLayers).map((server) => ({
       ...describeServer(client, server, places),
-      here: findProjectVersion(client, server, serversHere, places),
+      inThisProject: findProjectVersion(client, server, serversHere, places),
     }));
 
     const projectServers = serversHere
       .filter((server) => server.layer.inProject)
       .filter((server) => server === serversHere.findLast(({ name }) => name === server.name))
-      .filter((server) => !userServers.some(({ here }) => here === server))
+      .filter((server) => !userServers.some(({ inThisProject }) => inThisProject === server))
       .map((server) => describeServer(client, server, places));
 
     return [...userServers, ...projectServers];

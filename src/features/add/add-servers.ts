@@ -11,6 +11,7 @@ import * as edits from "../../config/edits.ts";
 import { readEntry } from "../../config/entry.ts";
 import { listServerEntries } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
+import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
@@ -34,19 +35,24 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
   checkServerName(name);
   const { problem, warnings } = readEntry(entry, source, {});
   if (problem) throw new Failure(problem.summary, problem.next);
-  const skipped =
-    entry.type === "sse"
-      ? "legacy SSE"
-      : String(entry.url).includes("${") && "a variable in the URL";
-  return [
-    ...warnings.map(({ summary }) => `${summary}.`),
-    ...["envFile", "roots", ...(entry.gallery ? [] : ["inheritEnv"])].flatMap((field) =>
-      field in entry && source.isReadByPi ? `\`pi mcp\` ignores "${field}".` : [],
-    ),
-    ...(skipped && source.isReadByPi
-      ? [`\`pi mcp\` skips ${name}: it doesn't support ${skipped}.`]
-      : []),
-  ];
+
+  return warnings.map(({ summary }) => `${summary}.`);
+}
+
+/** What Pi's own MCP support would make of an entry. */
+function listPiDifferences({ name, entry }: NewServer): string[] {
+  const ignored = ["envFile", "roots", "inheritEnv"].filter((field) => field in entry);
+
+  // A server from the registry gets `inheritEnv` from us, and not from the user.
+  const differences = ignored
+    .filter((field) => !(entry.gallery && field === "inheritEnv"))
+    .map((field) => `would ignore "${field}"`);
+
+  if (entry.type === "sse") differences.push(`would skip ${name}, which uses legacy SSE`);
+  else if (String(entry.url).includes("${"))
+    differences.push(`would skip ${name}, which has a variable in its URL`);
+
+  return differences;
 }
 
 /** A new entry, which is in Pi's words, as it is written to this file: in that file's words, and with no secret. */
@@ -78,6 +84,10 @@ export function planAdd(
   }));
   const notes = [
     ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
+    ...filterPiNotes(
+      places,
+      source.isReadByPi ? [...new Set(servers.flatMap(listPiDifferences))] : [],
+    ),
     ...servers.flatMap(({ name, entry }) => describeUnstoredSecret(name, entry)),
   ];
   const secrets = planKeyEdits(

@@ -7,6 +7,7 @@ import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
 import { type Candidate, canImport } from "../../config/incoming.ts";
 import { tryReadKeys } from "../../config/key-owner.ts";
+import { BUILT_IN_OFF } from "../../config/pi-built-in.ts";
 import type { Source } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
 import { editTargets, type Targets } from "../../config/sources.ts";
@@ -176,8 +177,6 @@ export function importServers(
   return changeSet;
 }
 
-const BUILT_IN_OFF = "-builtin:mcp";
-
 const extensionsIn = (text: string | undefined, path: string): unknown[] =>
   arrayOr(parseDocument(text ?? "", path).value.extensions);
 
@@ -203,7 +202,7 @@ export function turnOffBuiltIn({ places }: ConfigContext): ChangeSet {
 
   return [
     {
-      summary: "Turned off Pi's built-in",
+      summary: "Turned off Pi's built-in MCP support",
       files: [{ file: { kind: "pi", path, describe }, editText }],
     },
   ];

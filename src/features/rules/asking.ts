@@ -1,5 +1,7 @@
 // Makes tools ask before they run.
+
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
+import { filterPiNotes } from "../../config/pi-built-in.ts";
 import { listQuestions } from "../../policy/inspect.ts";
 import type { Intent, QuestionScope } from "../../policy/intents/intent.ts";
 import { WRITES } from "../../policy/types.ts";
@@ -35,6 +37,7 @@ export async function planAsking(
   const { main } = findRuleTargets(context.targets, server, intent, options);
   const askedThere = listQuestions(getPolicy(server), main.path);
 
+  const isOverride = findScope(main, server) === "override";
   const notes: string[] = [];
 
   if ((scope === WRITES || withWrites) && askedThere.includes("*"))
@@ -42,9 +45,9 @@ export async function planAsking(
 
   if (main.isReadByPi && askedThere.length === 0)
     notes.push(
-      findScope(main, server) === "override"
-        ? "If you also use Pi's own `pi mcp`: it rejects an override that asks first."
-        : "Pi's built-in support wouldn't ask.",
+      ...filterPiNotes(context.places, [
+        isOverride ? "would reject this override" : "would not ask",
+      ]),
     );
 
   const summary = `Now asks before ${describeScope(name, scope)}${resolved?.caveat ?? ""}`;

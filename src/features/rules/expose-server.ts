@@ -1,6 +1,8 @@
 // Changes to a whole server's exposure, and to its allow-list.
+
 import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
 import { shellWord } from "../../config/describe.ts";
+import { filterPiNotes } from "../../config/pi-built-in.ts";
 import { isActive, toServerTools } from "../../config/server.ts";
 import { isAllowList, listSavedExposures } from "../../policy/exposure.ts";
 import { findExposureLimits } from "../../policy/inspect.ts";
@@ -20,7 +22,12 @@ const showOpenAllCommand = (name: string, exposure: Exposure): string =>
   `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
 
 /** Says which rules keep a server's tools from the exposure that it was given. */
-function explainExposure(name: string, exposure: Exposure, { loadConfig }: Outcome): string[] {
+function explainExposure(
+  { places }: ConfigContext,
+  name: string,
+  exposure: Exposure,
+  { loadConfig }: Outcome,
+): string[] {
   const server = findDefinition(loadConfig(), name);
   if (!server?.config) return [];
 
@@ -42,7 +49,7 @@ function explainExposure(name: string, exposure: Exposure, { loadConfig }: Outco
   else if (hasHidingStar) notes.push(`Its rule * still hides its tools. ${command} ends that.`);
 
   if (server.override && server.inherited && isAllowList(server.inherited))
-    notes.push("Pi's built-in support would open them all.");
+    notes.push(...filterPiNotes(places, ["would expose them all"]));
   if (hiddenBy && !isAllowList(policy)) notes.push(`${hiddenBy} still hides it.`);
 
   return notes;
@@ -79,7 +86,7 @@ export async function planServerExposure(
     options,
   );
 
-  return addNotes(changeSet, (outcome) => explainExposure(name, exposure, outcome));
+  return addNotes(changeSet, (outcome) => explainExposure(context, name, exposure, outcome));
 }
 
 /** Ends an allow-list. With `movesListed`, the listed tools get the exposure too. */

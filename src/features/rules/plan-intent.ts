@@ -1,5 +1,7 @@
 // Every change to whether a server runs, to its access or to its exposure is planned here.
+
 import type { ChangeSet, Loosening, Outcome } from "../../changes/change-set.ts";
+import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Definition } from "../../config/server.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { inheritsTheRest } from "../../policy/inspect.ts";
@@ -25,23 +27,28 @@ function hasInheritingOverride(server: Definition | undefined): boolean {
 }
 
 function listOverrideNotes(
+  { places }: ConfigContext,
   shown: Definition,
   options: EditOptions,
-  { changed, loadConfig }: Outcome,
+  outcome: Outcome,
 ): string[] {
   const { name, origin, override } = shown;
-  const notes: string[] = [];
+  const inPi: string[] = [];
 
   if (!override && !origin.source.isReadByPi)
+    inPi.push("would skip this override, since the server is not in your mcp.json");
+  if (
+    hasInheritingOverride(findDefinition(outcome.loadConfig(), name)) &&
+    !hasInheritingOverride(shown)
+  )
+    inPi.push("would use only the override's rules");
+
+  const notes = filterPiNotes(places, inPi);
+
+  if (!options.to && !outcome.changed && !origin.source.project)
     notes.push(
-      "If you also use Pi's own `pi mcp`: it skips this override, since the server is not in your mcp.json.",
+      "This project's override takes this edit. To make it everywhere, run the command in another folder.",
     );
-  if (!options.to && !changed && !origin.source.project)
-    notes.push(
-      "This project's override takes the edits here. To change it everywhere, do so from another folder.",
-    );
-  if (hasInheritingOverride(findDefinition(loadConfig(), name)) && !hasInheritingOverride(shown))
-    notes.push("Pi's built-in support would use only the override's rules.");
 
   return notes;
 }
@@ -68,7 +75,7 @@ export function planIntent(
         ...others.map((source) => editRules(context, name, source, forOthers, true)),
       ],
       mayLoosen: [createLoosening(name, intent)],
-      notes: (outcome) => (isOverride ? listOverrideNotes(shown, options, outcome) : []),
+      notes: (outcome) => (isOverride ? listOverrideNotes(context, shown, options, outcome) : []),
     },
   ];
 }

@@ -33,7 +33,10 @@ export function untrustedNote({ trust, projectEntries }: ManagerState): string |
   const files = [...new Set(projectEntries.map(({ origin }) => origin.source.path))];
   const verb = files.length > 1 ? "are" : "is";
 
-  return `${files.join(" and ")} ${verb} not in use, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
+  const hasOverrides = projectEntries.some(({ config, problem }) => !config && !problem);
+  const state = hasOverrides ? "can only restrict your servers" : `${verb} not in use`;
+
+  return `${files.join(" and ")} ${state}, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
 }
 
 function serverLines(server: Server): string[] {

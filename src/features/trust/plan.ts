@@ -18,7 +18,9 @@ export function planTrust(context: ConfigContext, trusted: boolean): ChangeSet {
   const overridden = context.servers().flatMap(({ name, override }) => (override ? name : []));
   const notes =
     !trusted && overridden.length > 0
-      ? [`This project no longer turns off or hides anything of ${overridden.join(", ")}.`]
+      ? [
+          `Its overrides still restrict ${overridden.join(", ")}, but no longer turn on or expose anything.`,
+        ]
       : [];
 
   return [

@@ -92,7 +92,7 @@ export class Session {
     accepted.set(context.cwd, manager.pendingCommands.startHolding());
     manager.start("lazy");
     manager.store.subscribe((now, before) =>
-      now.servers !== before.servers ? this.#sync() : undefined,
+      now.servers !== before.servers || now.links !== before.links ? this.#sync() : undefined,
     );
     this.#sync();
     // A resumed conversation brings back its own list of tools, which lacks any that have become direct since.

@@ -61,7 +61,9 @@ export const createPlaceholderTool = (name: string, problem: Problem): Placehold
 
 /** Problems that belong to no single server, such as a broken config file or an untrusted project. */
 export function describeConfigProblems(state: ManagerState): string[] {
-  return [...state.errors.map(describeProblem), untrustedNote(state) ?? []].flat();
+  const errors = state.errors.filter(({ isUntrusted }) => !isUntrusted);
+
+  return [...errors.map(describeProblem), untrustedNote(state) ?? []].flat();
 }
 
 const MAX_LISTED_SERVERS = 40;

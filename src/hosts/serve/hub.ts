@@ -10,7 +10,8 @@ import {
 import { RequestFailure } from "../../runtime/connection/connection.ts";
 import { CLIENT_INFO, NO_VALIDATION } from "../../runtime/connection/session.ts";
 import type { Calling, Listings, Requests, Roots } from "../../runtime/interfaces.ts";
-import { resourceServers, visibleServers } from "../../runtime/tools/offer.ts";
+import { visibleServers } from "../../runtime/tools/offer.ts";
+import { listResourceServers } from "../../runtime/tools/resource-access.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
@@ -62,13 +63,6 @@ export class Hub {
     this.#resources = new ServedResources(manager);
     this.subscriptions = new Subscriptions(manager);
 
-    manager.calls.listen(({ request, result }) => {
-      result.then(
-        ({ content }) => this.#resources.noteLinks(request.server, content),
-        () => {},
-      );
-    });
-
     router.onResourceNotification = (server, method, { uri }) => {
       if (method.endsWith("/updated"))
         this.subscriptions.notifySubscribers({ server, uri: String(uri) });
@@ -87,7 +81,7 @@ export class Hub {
     const computeSignatures = (): Record<ListKind, string> => ({
       tools: this.#tools.signature(),
       prompts: fingerprint(this.#prompts.list()),
-      resources: resourceServers(store.getState())
+      resources: listResourceServers(store.getState())
         .map(({ name }) => name)
         .join(),
     });
@@ -225,7 +219,7 @@ export class Hub {
       jsonSchemaValidator: NO_VALIDATION,
     });
     server.setNotificationHandler("notifications/roots/list_changed", () =>
-      this.#manager.tellRootsChanged(),
+      this.#manager.notifyRootsChanged(),
     );
 
     const identifyClient = ({ mcpReq }: ServerContext): Client => {

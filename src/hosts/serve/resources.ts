@@ -1,7 +1,8 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ActiveServer } from "../../config/server.ts";
 import type { Listings, Requests } from "../../runtime/interfaces.ts";
-import { resourceServers } from "../../runtime/tools/offer.ts";
+import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
+
 import { allResources, type ResourceKind } from "../../runtime/tools/resources.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr, withoutNulls } from "../../shared/json.ts";
@@ -26,25 +27,23 @@ const fits = (template: string, uri: string): boolean =>
 /** All servers' resources, under their own addresses wherever those are unique. */
 export class ServedResources {
   readonly #manager: Listings & Requests;
-  /** The server whose result last linked to each address. */
-  readonly #linked = new Map<string, string>();
 
   constructor(manager: Listings & Requests) {
     this.#manager = manager;
   }
 
   #servers(): ActiveServer[] {
-    return resourceServers(this.#manager.store.getState());
+    return listResourceServers(this.#manager.store.getState());
   }
 
   /** Clients ask at every start, so a server that isn't running answers from what it last listed. */
   async #listing({ name, state }: ActiveServer): Promise<JsonObject> {
-    const kept = this.#manager.keptResources(name);
+    const kept = this.#manager.readCachedResources(name);
     if (state.kind !== "connected" && (kept || !["idle", "connecting"].includes(state.kind)))
       return kept ?? {};
     const asking = Promise.all(KINDS.map((kind) => allResources(this.#manager, name, kind))).then(
       ([resources, resourceTemplates]) => {
-        this.#manager.keepResources(name, { resources, resourceTemplates });
+        this.#manager.cacheResources(name, { resources, resourceTemplates });
         return { resources, resourceTemplates };
       },
     );
@@ -73,29 +72,26 @@ export class ServedResources {
     }));
   }
 
-  /** Notes whose the links in a tool's result are, since they need be on no list. */
-  noteLinks(server: string, content: JsonObject[]): void {
-    for (const { type, uri } of content)
-      if (type === "resource_link") this.#linked.set(String(uri), server);
-    for (const uri of this.#linked.keys().take(Math.max(0, this.#linked.size - 10_000)))
-      this.#linked.delete(uri);
-  }
-
   /** A read goes to one server only, so that no other learns what was asked for. */
   async addressOf(given: string): Promise<Address> {
     const names = this.#servers().map(({ name }) => name);
     const [, owner = "", uri = given] = MARKED.exec(given) ?? [];
-    const known = owner ? decodeURIComponent(owner) : names.length === 1 ? names[0] : undefined;
+    const linking = listServersLinkingTo(this.#manager.store.getState(), uri).map(
+      ({ name }) => name,
+    );
+    const candidates = [...new Set([...names, ...linking])];
+    const onlyOne = candidates.length === 1 ? candidates[0] : undefined;
+    const known = owner ? decodeURIComponent(owner) : onlyOne;
     const kept = (kind: ResourceKind): string | undefined =>
       names.find((name) =>
-        arrayOr(this.#manager.keptResources(name)?.[kind]).some((item) =>
+        arrayOr(this.#manager.readCachedResources(name)?.[kind]).some((item) =>
           fits(String(objectOr(item)[FIELDS[kind]]), uri),
         ),
       );
     const search = (): string | undefined =>
-      kept("resources") ?? this.#linked.get(uri) ?? kept("resourceTemplates");
+      kept("resources") ?? linking[0] ?? kept("resourceTemplates");
     const server = known ?? search() ?? (await this.#all("resources").then(search));
-    if (server && names.includes(server)) return { server, uri };
+    if (server && candidates.includes(server)) return { server, uri };
     throw new ProtocolError(
       ProtocolErrorCode.InvalidParams,
       `No server has the resource ${given}`,

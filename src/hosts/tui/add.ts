@@ -59,13 +59,10 @@ async function readDetails(form: FlowForm, pasted: Pasted[]): Promise<ServerDeta
   };
 }
 
-function showAddedServers(
-  { manager, closeAll, setUi: set }: CommandContext,
-  names: string[],
-): void {
+function showAddedServers({ manager, closeAll, setUi }: CommandContext, names: string[]): void {
   closeAll("add");
   closeAll("search");
-  set({ view: "servers", filters: {}, cursors: { servers: names[0] } });
+  setUi({ view: "servers", filters: {}, cursors: { servers: names[0] } });
 
   // A failure to connect shows in the server's row.
   for (const name of names) manager.connect(name).catch(() => {});

@@ -10,16 +10,14 @@ export function findFixableProblem({ state, warnings, trusted }: Server): Proble
     : undefined;
 }
 
-export function whyNotEditable(
-  server: Server,
-  { getCommandKey: keyFor }: AppState,
-): string | undefined {
+export function whyNotEditable(server: Server, { getCommandKey }: AppState): string | undefined {
   const { name, trusted, config } = server;
 
-  if (!trusted) return `${name} belongs to a project that is not trusted: press ${keyFor("trust")}`;
+  if (!trusted)
+    return `${name} belongs to a project that is not trusted: press ${getCommandKey("trust")}`;
   if (config) return undefined;
 
-  return `${name} is invalid: press ${keyFor(findFixableProblem(server) ? "fix" : "edit-file")} to correct it`;
+  return `${name} is invalid: press ${getCommandKey(findFixableProblem(server) ? "fix" : "edit-file")} to correct it`;
 }
 
 export function whyNotRunnable(server: Server, scene: AppState): string | undefined {

@@ -131,7 +131,7 @@ export class Controller {
 
   #createContext(screen: OpenScreen | undefined): CommandContext {
     const { manager, ui, terminal, screens } = this;
-    const wait = <T>(work: Promise<T>): Promise<T> => {
+    const waitInBackground = <T>(work: Promise<T>): Promise<T> => {
       this.#changeBusyCount(-1);
 
       return work.finally(() => this.#changeBusyCount(+1));
@@ -142,7 +142,7 @@ export class Controller {
       manager,
       terminal: { ...terminal, close: () => this.close() },
       screen: screens.findHandle(screen),
-      waitInBackground: wait,
+      waitInBackground,
       setUi: ui.setState,
       showMessage: (text, tone) => ui.setState({ message: { text, tone } }),
       open: (route) => screens.open(route),
@@ -150,7 +150,7 @@ export class Controller {
         for (const open of ui.getState().screens)
           if (open.route.kind === kind) screens.findHandle(open)?.close();
       },
-      ask: (route) => wait(screens.open(route).answer),
+      ask: (route) => waitInBackground(screens.open(route).answer),
     };
   }
 

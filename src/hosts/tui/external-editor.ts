@@ -48,7 +48,7 @@ async function chooseFile({
   manager,
   state,
   server,
-  getCommandKey: keyFor,
+  getCommandKey,
 }: CommandContext): Promise<{ path: string; line?: number }> {
   const fileWithError = (server && getStateProblem(server.state)?.file) ?? state.brokenFiles[0];
   if (fileWithError) return { path: fileWithError };
@@ -58,7 +58,7 @@ async function chooseFile({
     if (!source.isFile)
       throw new Failure(
         "An extension registered this server, so it has no file",
-        `Press ${keyFor("edit")} instead.`,
+        `Press ${getCommandKey("edit")} instead.`,
       );
 
     return { path: source.path, line };

@@ -9,7 +9,7 @@ function applyFilter(
   ui: UiState,
   { text, caret }: TextInput,
 ): Partial<UiState> {
-  const change = { finding: caret, filters: { ...ui.filters, [ui.view]: text } };
+  const change = { filterCaret: caret, filters: { ...ui.filters, [ui.view]: text } };
   const filtered = { ...ui, ...change, cursors: { ...ui.cursors, [ui.view]: undefined } };
   const bestMatch = ui.view === "logs" ? undefined : selectCurrentList(state, filtered).keyAt(0);
 

@@ -14,12 +14,12 @@ import { save } from "./save.ts";
 import { askTrust } from "./trust.ts";
 
 async function pickServers(
-  { ask, showMessage: say }: CommandContext,
+  { ask, showMessage }: CommandContext,
   candidates: Candidate[],
   problems: string[],
 ): Promise<Candidate[]> {
   if (candidates.length === 0) {
-    say([...problems, NOTHING_TO_IMPORT].join(" "), "warn");
+    showMessage([...problems, NOTHING_TO_IMPORT].join(" "), "warn");
     return [];
   }
 
@@ -49,6 +49,6 @@ export async function runSetup(context: CommandContext): Promise<void> {
 }
 
 /** While the user has no servers, the manager lists those that it could import. */
-export function lookForImports({ manager, setUi: set }: CommandContext): void {
-  set({ importable: importsAtAGlance(manager) });
+export function lookForImports({ manager, setUi }: CommandContext): void {
+  setUi({ importable: importsAtAGlance(manager) });
 }

@@ -2,19 +2,19 @@ import { LOG_CHANNELS } from "../../runtime/store/store.ts";
 import { type Command, type CommandContext, cycleValue } from "./context.ts";
 import { selectLogList } from "./selectors/lists.ts";
 
-function showNextLog({ ui, setUi: set }: CommandContext): void {
-  set({
+function showNextLog({ ui, setUi }: CommandContext): void {
+  setUi({
     channel: cycleValue(LOG_CHANNELS, ui.channel),
     cursors: { ...ui.cursors, logs: undefined },
   });
 }
 
 /** A log follows its newest line while it has no cursor. */
-function toggleFollowing({ state, ui, setUi: set }: CommandContext): void {
+function toggleFollowing({ state, ui, setUi }: CommandContext): void {
   const { keyAt, index } = selectLogList(state, ui);
   const currentLine = keyAt(index) ?? "0";
 
-  set({ cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : currentLine } });
+  setUi({ cursors: { ...ui.cursors, logs: ui.cursors.logs ? undefined : currentLine } });
 }
 
 function openLogLine({ state, ui, server, open }: CommandContext): void {

@@ -6,7 +6,7 @@ import { SERVER_SORTS, TOOL_SORTS, type View } from "./store/ui.ts";
 
 /** Puts the cursor on a row. On the newest log line or call, the cursor follows new ones. */
 export function moveCursorToRow(
-  { state, ui, setUi: set }: CommandContext,
+  { state, ui, setUi }: CommandContext,
   key: string | undefined,
 ): void {
   const { items, keyAt } = selectCurrentList(state, ui);
@@ -14,7 +14,7 @@ export function moveCursorToRow(
     (ui.view === "logs" && key === keyAt(items.length - 1)) ||
     (ui.view === "calls" && key === keyAt(0));
 
-  set({ cursors: { ...ui.cursors, [ui.view]: isNewest ? undefined : key } });
+  setUi({ cursors: { ...ui.cursors, [ui.view]: isNewest ? undefined : key } });
 }
 
 /** `step` gets the number of rows in a page, and returns how many rows to move. */
@@ -28,17 +28,17 @@ export function moveCursorBy(step: (pageRows: number) => number): Action {
 }
 
 /** Marks the row under the cursor, or unmarks it. */
-export function toggleMark({ state, ui, setUi: set }: CommandContext): void {
+export function toggleMark({ state, ui, setUi }: CommandContext): void {
   const { index, keyAt } = selectCurrentList(state, ui);
 
-  set({ marks: ui.marks.symmetricDifference(new Set([keyAt(index) ?? ""])) });
+  setUi({ marks: ui.marks.symmetricDifference(new Set([keyAt(index) ?? ""])) });
 }
 
-export function toggleAllMarks({ state, ui, setUi: set }: CommandContext): void {
+export function toggleAllMarks({ state, ui, setUi }: CommandContext): void {
   const { items, keyAt } = selectCurrentList(state, ui);
   const shown = new Set(items.map((_, index) => keyAt(index) ?? ""));
 
-  set({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
+  setUi({ marks: shown.isSubsetOf(ui.marks) ? new Set() : shown.union(ui.marks) });
 }
 
 export const CURSOR_COMMANDS: Command[] = [
@@ -74,13 +74,13 @@ function loadSeenTools({ manager, state }: CommandContext): void {
 }
 
 export async function switchView(context: CommandContext, view: View): Promise<void> {
-  const { ui, setUi: set, manager, server } = context;
+  const { ui, setUi, manager, server } = context;
   if (view === ui.view) return;
 
   // A tool that was chosen among all servers may belong to one that the filter hides.
   const serverFilter = ui.allServers ? "" : (ui.filters.servers ?? "");
 
-  set({
+  setUi({
     view,
     filters: { servers: serverFilter },
     marks: new Set(),
@@ -103,29 +103,29 @@ export async function switchView(context: CommandContext, view: View): Promise<v
 }
 
 function goBack(context: CommandContext): unknown {
-  const { ui, setUi: set, terminal, showMessage: say, getCommandKey: keyFor } = context;
+  const { ui, setUi, terminal, showMessage, getCommandKey } = context;
   const isFiltered = ui.filters[ui.view] || ui.effect !== "all" || ui.onlyUnused;
 
-  if (ui.marks.size > 0) return set({ marks: new Set() });
+  if (ui.marks.size > 0) return setUi({ marks: new Set() });
   if (isFiltered)
-    return set({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all", onlyUnused: false });
+    return setUi({ filters: { ...ui.filters, [ui.view]: "" }, effect: "all", onlyUnused: false });
   if (ui.view !== "servers") return switchView(context, "servers");
   if (terminal.closesOnEscape) return terminal.close();
 
-  return say(`${keyFor("close")} closes the manager`);
+  return showMessage(`${getCommandKey("close")} closes the manager`);
 }
 
-function cycleSort({ ui, setUi: set, showMessage: say }: CommandContext): void {
+function cycleSort({ ui, setUi, showMessage }: CommandContext): void {
   if (ui.view === "tools") {
     const toolSort = cycleValue(TOOL_SORTS, ui.toolSort);
 
-    set({ toolSort, cursors: { ...ui.cursors, tools: undefined } });
-    say(`Sorted by ${toolSort}`);
+    setUi({ toolSort, cursors: { ...ui.cursors, tools: undefined } });
+    showMessage(`Sorted by ${toolSort}`);
   } else {
     const serverSort = cycleValue(SERVER_SORTS, ui.serverSort);
 
-    set({ serverSort, order: undefined });
-    say(`Sorted by ${serverSort}`);
+    setUi({ serverSort, order: undefined });
+    showMessage(`Sorted by ${serverSort}`);
   }
 }
 
@@ -142,7 +142,7 @@ export const VIEW_COMMANDS: Command[] = [
     title: "Find, by words or a * pattern",
     keys: ["/"],
     hint: "find",
-    run: ({ ui, setUi: set }) => set({ filterCaret: ui.filters[ui.view]?.length ?? 0 }),
+    run: ({ ui, setUi }) => setUi({ filterCaret: ui.filters[ui.view]?.length ?? 0 }),
   },
   {
     title: "Sort another way",
@@ -155,24 +155,24 @@ export const VIEW_COMMANDS: Command[] = [
     title: "Show only what is unused, or all",
     keys: ["n"],
     views: ["servers", "tools"],
-    run: ({ ui, setUi: set }) => set({ onlyUnused: !ui.onlyUnused }),
+    run: ({ ui, setUi }) => setUi({ onlyUnused: !ui.onlyUnused }),
   },
   {
     title: "Copy the command, tool name, log or diff",
     keys: ["y"],
     unavailable: ({ state, ui }) =>
       VIEWS[ui.view].copy(state, ui) ? undefined : "There is nothing to copy",
-    run({ state, ui, terminal, showMessage: say }) {
+    run({ state, ui, terminal, showMessage }) {
       terminal.copy(VIEWS[ui.view].copy(state, ui) ?? "");
-      say("Copied, with secrets masked");
+      showMessage("Copied, with secrets masked");
     },
   },
   {
     title: "Leave the mouse to the terminal, for selecting text, or take it back",
     keys: ["M"],
-    run({ ui, setUi: set, showMessage: say }) {
-      set({ takesMouse: !ui.takesMouse });
-      say(ui.takesMouse ? "The mouse selects text now" : "The mouse scrolls and picks now");
+    run({ ui, setUi, showMessage }) {
+      setUi({ takesMouse: !ui.takesMouse });
+      showMessage(ui.takesMouse ? "The mouse selects text now" : "The mouse scrolls and picks now");
     },
   },
   {

@@ -16,7 +16,7 @@ export async function searchRegistry(
   query: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const { manager, waitInBackground: wait } = context;
+  const { manager, waitInBackground } = context;
   const screen = context.screen as ScreenHandle<ScreenRoute<"search">>;
 
   const show = (change: Partial<ScreenRoute<"search">>): void => {
@@ -33,8 +33,8 @@ export async function searchRegistry(
     showCached();
     if (!isAsking) return;
 
-    await wait(sleep(DEBOUNCE_MS, undefined, { signal }));
-    const found = await wait(registry.search(query, signal, showCached));
+    await waitInBackground(sleep(DEBOUNCE_MS, undefined, { signal }));
+    const found = await waitInBackground(registry.search(query, signal, showCached));
 
     show({ found, isAsking: false });
   } catch (error) {

@@ -7,7 +7,7 @@ import type { Run } from "./store/routes.ts";
 
 /** Runs a request for a screen, which shows its progress and its result. Closing the screen cancels it. */
 export async function runInScreen(
-  { waitInBackground: wait, showMessage: say }: CommandContext,
+  { waitInBackground, showMessage }: CommandContext,
   screen: { signal: AbortSignal; update(change: { run: Run }): void },
   server: string,
   work: (options: RequestOptions) => Promise<ToolResult>,
@@ -25,7 +25,7 @@ export async function runInScreen(
 
   screen.update({ run: { kind: "running" } });
 
-  const run = await wait(
+  const run = await waitInBackground(
     work({ signal, onProgress })
       .then(async (result) =>
         toEndedRun(result.isError === true, await formatResultText(server, result)),
@@ -33,6 +33,6 @@ export async function runInScreen(
       .catch((error: unknown) => toEndedRun(true, getErrorMessage(error))),
   );
 
-  if (signal.aborted) say("Cancelled", "warn");
+  if (signal.aborted) showMessage("Cancelled", "warn");
   else screen.update({ run });
 }

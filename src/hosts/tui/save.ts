@@ -39,7 +39,7 @@ function describePlaces({ results, changed }: Preview, places: Places): string {
 
 /** Says what a save changed, where, and what that costs. `before` is the state that it began with. */
 function announceSave(
-  { manager, showMessage: say, getCommandKey: keyFor }: CommandContext,
+  { manager, showMessage, getCommandKey }: CommandContext,
   saved: Preview,
   before: ManagerState,
 ): void {
@@ -55,14 +55,14 @@ function announceSave(
 
   const parts = [
     summary + describeCost(costChange(before, after)),
-    changed && saved.isReversible ? `${keyFor(reversal)} ${reversal}` : "",
+    changed && saved.isReversible ? `${getCommandKey(reversal)} ${reversal}` : "",
     describePlaces(saved, manager.places),
     ...notes,
   ];
   const savedTone = notes.length > 0 ? "warn" : "good";
   const tone = effect === "refused" ? "bad" : savedTone;
 
-  say(abbreviateHome(parts.filter(Boolean).join("   "), manager.places.home), tone);
+  showMessage(abbreviateHome(parts.filter(Boolean).join("   "), manager.places.home), tone);
 }
 
 /** Saves a change, and tells the user. False if it needed trust, and the user didn't give that. */
@@ -99,7 +99,7 @@ export async function saveServerEdits(
   edit: (editor: Editor, server: Server, options: EditOptions) => PlannedChangeSet,
   findSource: (server: Server) => Source = (server) => findEditedEntry(server).source,
 ): Promise<boolean> {
-  const { manager, ask, setUi: set } = context;
+  const { manager, ask, setUi } = context;
   const servers = names.map((name) => manager.server(name));
 
   const { chooseTarget } = await import("../../features/rules/team-file.ts");
@@ -121,7 +121,7 @@ export async function saveServerEdits(
   };
 
   const isSaved = await save(context, editAll);
-  if (isSaved) set({ marks: new Set() });
+  if (isSaved) setUi({ marks: new Set() });
 
   return isSaved;
 }

@@ -101,9 +101,9 @@ function isCursorLost({ cursor }: OpenScreen, controls: Controls): boolean {
 
 function copyText(text: string): InputResult {
   return {
-    action({ terminal, showMessage: say }) {
+    action({ terminal, showMessage }) {
       terminal.copy(text);
-      say("Copied");
+      showMessage("Copied");
     },
   };
 }

@@ -34,7 +34,7 @@ export async function storeKey(
   { server: serverName, name, meantFor }: { server: string; name: string; meantFor: string },
   value: string,
 ): Promise<void> {
-  const { manager, screen, waitInBackground: wait } = context;
+  const { manager, screen, waitInBackground } = context;
   const server = manager.server(serverName);
   if (hashKeyRecipient(server) !== meantFor)
     throw new Failure(
@@ -43,7 +43,7 @@ export async function storeKey(
     );
 
   // A keychain may wait for the user to unlock it.
-  await wait(save(context, () => planSetKey(manager, server, name, value)));
+  await waitInBackground(save(context, () => planSetKey(manager, server, name, value)));
 
   screen?.close();
   manager.connect(serverName).catch(() => {});

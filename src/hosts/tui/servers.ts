@@ -62,15 +62,15 @@ export function restartFromScreen(context: CommandContext, name: string): void {
 }
 
 export async function setWatched(
-  { manager, showMessage: say, waitInBackground: wait }: CommandContext,
+  { manager, showMessage, waitInBackground }: CommandContext,
   name: string,
   isWatched: boolean,
 ): Promise<void> {
-  const paths = await wait(manager.setWatched(name, isWatched));
+  const paths = await waitInBackground(manager.setWatched(name, isWatched));
   const places = abbreviateHome(paths.join(", "), manager.places.home);
 
-  if (isWatched) say(`${name} restarts when code changes in ${places}`, "good");
-  else say(`${name} is no longer watched`, "good");
+  if (isWatched) showMessage(`${name} restarts when code changes in ${places}`, "good");
+  else showMessage(`${name} is no longer watched`, "good");
 }
 
 function whyNotReconnectable(server: Server, scene: AppState): string | undefined {

@@ -7,28 +7,23 @@ import { type Command, type CommandContext, defineMarkedServersCommand } from ".
 import { saveToolEdits } from "./save.ts";
 import { selectCallList } from "./selectors/lists.ts";
 
-export function switchProfile(
-  { manager, showMessage: say, setUi: set }: CommandContext,
-  name: string,
-): void {
+export function switchProfile({ manager, showMessage, setUi }: CommandContext, name: string): void {
   manager.setProfile(name);
-  set({ order: undefined });
-  say(describeSwitch(manager.store.getState()), "good");
+  setUi({ order: undefined });
+  showMessage(describeSwitch(manager.store.getState()), "good");
 }
 
 /** If any of the servers is in use, all are paused. Otherwise all are resumed. */
-function togglePaused(
-  { manager, showMessage: say, setUi: set }: CommandContext,
-  servers: Server[],
-): void {
+function togglePaused({ manager, showMessage, setUi }: CommandContext, servers: Server[]): void {
   const names = servers.map(({ name }) => name);
   const shouldPause = servers.some(isActive);
 
   manager.setPaused(names, shouldPause);
-  set({ marks: new Set() });
+  setUi({ marks: new Set() });
 
-  if (shouldPause) say(`Paused ${names.join(", ")} for this session; no file changed`, "good");
-  else say(`Resumed ${names.join(", ")}`, "good");
+  if (shouldPause)
+    showMessage(`Paused ${names.join(", ")} for this session; no file changed`, "good");
+  else showMessage(`Resumed ${names.join(", ")}`, "good");
 }
 
 export const SESSION_COMMANDS: Command[] = [

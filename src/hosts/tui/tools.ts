@@ -123,8 +123,8 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["!"],
     views: ["tools"],
     hint: "by effect",
-    run: ({ ui, setUi: set }) =>
-      set({
+    run: ({ ui, setUi }) =>
+      setUi({
         effect: cycleValue(EFFECT_FILTERS, ui.effect),
         cursors: { ...ui.cursors, tools: undefined },
       }),
@@ -134,7 +134,7 @@ export const TOOL_COMMANDS: Command[] = [
     keys: ["tab"],
     views: ["tools"],
     hint: "all servers",
-    run: ({ ui, setUi: set }) => set({ allServers: !ui.allServers }),
+    run: ({ ui, setUi }) => setUi({ allServers: !ui.allServers }),
   },
   defineServerCommand({
     title: "Pattern rules",

@@ -8,20 +8,17 @@ async function askDecision({ ask }: CommandContext, review: ProjectReview): Prom
   return (answer?.value ?? "later") as TrustDecision;
 }
 
-function announceDecision(
-  { manager, showMessage: say }: CommandContext,
-  decision: TrustDecision,
-): void {
+function announceDecision({ manager, showMessage }: CommandContext, decision: TrustDecision): void {
   const { trusted, by } = manager.store.getState().trust;
 
   if (by === "flag" && trusted !== (decision === "trust"))
-    say(`Saved, but ${trusted ? "--approve" : "--no-approve"} decides for this run`);
-  else say(trusted ? "This project is trusted" : "This project is not trusted");
+    showMessage(`Saved, but ${trusted ? "--approve" : "--no-approve"} decides for this run`);
+  else showMessage(trusted ? "This project is trusted" : "This project is not trusted");
 }
 
 /** Shows what the project would run, and saves the user's decision. True when it is trusted now. */
 export async function askTrust(context: CommandContext): Promise<boolean> {
-  const { manager, showMessage: say, getCommandKey: keyFor } = context;
+  const { manager, showMessage, getCommandKey } = context;
   const [{ commit }, { ProjectChanged, trustProject }] = await Promise.all([
     import("../../changes/commit.ts"),
     import("../../features/trust/flow.ts"),
@@ -42,7 +39,10 @@ export async function askTrust(context: CommandContext): Promise<boolean> {
   } catch (error) {
     if (!(error instanceof ProjectChanged)) throw error;
 
-    say(`${error.problem.summary}. Press ${keyFor("trust")} to read them again.`, "warn");
+    showMessage(
+      `${error.problem.summary}. Press ${getCommandKey("trust")} to read them again.`,
+      "warn",
+    );
     return false;
   }
 

@@ -14,12 +14,12 @@ type ResultRoute = ScreenRoute<"result">;
 
 /** Keeps a tool's arguments for its next Try form. They are never written to disk. */
 export function rememberArguments(
-  { setUi: set }: CommandContext,
+  { setUi }: CommandContext,
   server: string,
   name: string,
   args: JsonObject,
 ): void {
-  set(({ lastArguments: tried }) => ({
+  setUi(({ lastArguments: tried }) => ({
     lastArguments: new Map(tried).set(toolKey(server, { name }), args),
   }));
 }
@@ -35,13 +35,13 @@ function formatShellCall(server: string, tool: string, args: JsonObject): string
 }
 
 export function copyCall(
-  { manager, terminal, showMessage: say }: CommandContext,
+  { manager, terminal, showMessage }: CommandContext,
   { server, tool, args }: ResultRoute,
 ): void {
   const schema = toolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
 
   terminal.copy(formatShellCall(server, tool, maskPasswords(args, schema)));
-  say("Copied the call, for a shell");
+  showMessage("Copied the call, for a shell");
 }
 
 /**
@@ -70,7 +70,7 @@ function runCall(
   screen: ScreenHandle<ResultRoute>,
   { server, tool, args, agreedTo }: ResultRoute,
 ): Promise<void> {
-  const { manager, showMessage: say } = context;
+  const { manager, showMessage } = context;
 
   enableApps(manager);
 
@@ -87,7 +87,7 @@ function runCall(
 
     return manager.calls.call(
       { server, name: tool, args },
-      { ...options, kind: "user", onNotice: say },
+      { ...options, kind: "user", onNotice: showMessage },
     );
   });
 }

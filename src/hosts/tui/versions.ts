@@ -23,7 +23,7 @@ type TrialRoute = ScreenRoute<"trial">;
 
 /** Looks up the servers that have no answer yet, or with `isAgain` all of them. Closing the screen cancels it. */
 export function lookUpShownVersions(
-  { manager, screen, waitInBackground: wait }: CommandContext,
+  { manager, screen, waitInBackground }: CommandContext,
   { isAgain }: { isAgain: boolean },
 ): Promise<void> {
   const state = manager.store.getState();
@@ -33,7 +33,7 @@ export function lookUpShownVersions(
     return !lookup || (isAgain && lookup.kind !== "asking");
   });
 
-  return wait(checkVersions(manager, servers, screen?.signal));
+  return waitInBackground(checkVersions(manager, servers, screen?.signal));
 }
 
 function describeStep({ server, offer }: OfferedUpdate): Omit<TrialRoute, "kind" | "outcome"> {
@@ -82,7 +82,7 @@ class TrialScreen {
 }
 
 function createUpdatePrompter(context: CommandContext, form: FlowForm): UpdatePrompter {
-  const { showMessage: say } = context;
+  const { showMessage } = context;
   let runningTrial: TrialScreen | undefined;
 
   const endTrial = async (outcome: NonNullable<TrialRoute["outcome"]>): Promise<boolean> => {
@@ -114,12 +114,12 @@ function createUpdatePrompter(context: CommandContext, form: FlowForm): UpdatePr
     save: ({ changes }) => endTrial({ changes }),
     // The list of versions shows it already.
     warning: () => {},
-    "up-to-date": ({ server }) => say(`${server.name} has nothing newer`, "warn"),
+    "up-to-date": ({ server }) => showMessage(`${server.name} has nothing newer`, "warn"),
     "already-pinned": ({ server, version }) =>
-      say(`${server.name} is pinned at ${version} already`, "warn"),
+      showMessage(`${server.name} is pinned at ${version} already`, "warn"),
     async failed({ error }) {
       if (runningTrial) await endTrial({ problem: toProblem(error) });
-      else say(getErrorMessage(error), "bad");
+      else showMessage(getErrorMessage(error), "bad");
     },
   });
 }

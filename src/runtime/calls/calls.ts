@@ -19,6 +19,7 @@ import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
 import type { AlwaysAllow, ConfigContext, Connections, User } from "../interfaces.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
+import { noteLinks } from "./links.ts";
 
 /** The server has no such tool, or this caller may not reach it. */
 export class Unavailable extends Failure {}
@@ -202,7 +203,12 @@ export class Calls {
         return send();
       throw error;
     });
-    return toToolResult(await result);
+    const toolResult = toToolResult(await result);
+
+    // What the user sees in Try gives the model nothing.
+    if (caller.kind !== "user") noteLinks(this.#manager.store, server, tool.name, toolResult);
+
+    return toolResult;
   }
 
   #noteRun({ server, caller }: Call, attempt: number): void {

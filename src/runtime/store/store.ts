@@ -49,6 +49,8 @@ export interface ManagerState {
   /** Oldest first. */
   changes: PastChange[];
   saveNotices: SaveNotice[];
+  /** For each server, the addresses that results have linked to, with the tool that gave each. */
+  links: ReadonlyMap<string, ReadonlyMap<string, string>>;
   profiles: Profile[];
   profile: ProfileState;
   /** This session's last calls, oldest first. */
@@ -78,6 +80,7 @@ export function createManagerStore(): ManagerStore {
     watched: new Set(),
     changes: [],
     saveNotices: [],
+    links: new Map(),
     profiles: [],
     profile: { name: ALL, uses: [] },
     calls: [],

@@ -11,7 +11,8 @@ import { firstLine, nearMatches, plural, shorten } from "../../shared/text.ts";
 import { createToolSearch } from "../catalog/search.ts";
 import type { Starting } from "../interfaces.ts";
 import { GATEWAY } from "./gateway-declaration.ts";
-import { lacksTool, resourceServers, visibleServers } from "./offer.ts";
+import { lacksTool, visibleServers } from "./offer.ts";
+import { listReadableServers } from "./resource-access.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
 import { limitOutput, type ModelOutput } from "./results.ts";
 
@@ -204,7 +205,7 @@ async function loadTools(
 
 /** Without codemode, the gateway is also the only way to reach the tools that list and read resources. */
 function listResourceTools(manager: Starting): ReachableTool[] {
-  if (resourceServers(manager.store.getState()).length === 0) return [];
+  if (listReadableServers(manager.store.getState()).length === 0) return [];
 
   return RESOURCE_TOOLS.map(({ name, description, parameters }) => ({
     name,

@@ -1,11 +1,15 @@
-import { type ActiveServer, isActive, type Server, toServerTools } from "../../config/server.ts";
-import { findResourceExposure, listPossibleExposures } from "../../policy/exposure.ts";
+import { type ActiveServer, isActive, type Server } from "../../config/server.ts";
+import { listPossibleExposures } from "../../policy/exposure.ts";
 import { matchAnySpelling } from "../../policy/spelling.ts";
 import type { Exposure } from "../../policy/types.ts";
-import { hasResources } from "../../shared/catalog.ts";
 import { type ToolNames, toNamespace } from "../../shared/naming.ts";
 import type { ManagerState } from "../store/store.ts";
 import { type ToolRow, toolRows } from "../store/tools.ts";
+import {
+  getResourceExposure,
+  listReadableServers,
+  listResourceServers,
+} from "./resource-access.ts";
 
 /** A tool under the name that the model knows it by. A refused one has a name too, and the exposure `hidden`. */
 export interface NamedTool extends Pick<ToolRow, "server" | "tool" | "exposure" | "isDemoted"> {
@@ -34,32 +38,6 @@ type Servers = Pick<ManagerState, "servers">;
 
 const activeServers = ({ servers }: Servers): ActiveServer[] =>
   [...servers.values()].filter(isActive);
-
-/** Thousands of tools are judged once for each list and config. */
-const resourceExposures = new WeakMap<ToolRow[], Exposure>();
-
-function getResourceExposure(server: ActiveServer): Exposure {
-  const rows = toolRows(server);
-  const exposure =
-    resourceExposures.get(rows) ??
-    findResourceExposure(server.config.policy, toServerTools(server));
-  resourceExposures.set(rows, exposure);
-
-  return exposure;
-}
-
-/** The servers whose resources the model may list and read. */
-export const resourceServers = (state: Servers): ActiveServer[] =>
-  activeServers(state).filter(
-    (server) => hasResources(server.catalog) && getResourceExposure(server) !== "hidden",
-  );
-
-/** The servers whose tools may link to resources. The model may follow such a link, even where it may list none. */
-const listLinkingServers = (state: Servers): ActiveServer[] =>
-  activeServers(state).filter(
-    (server) =>
-      hasResources(server.catalog) && toolRows(server).some(({ access }) => access !== "refuse"),
-  );
 
 /** The model doesn't learn of a server that is hidden whole. */
 export const visibleServers = (state: Servers): ActiveServer[] =>
@@ -96,7 +74,10 @@ function named(
   return result;
 }
 
-export function offerOf(state: Pick<ManagerState, "servers" | "settings">, names: Namer): Offer {
+export function offerOf(
+  state: Pick<ManagerState, "servers" | "settings" | "links">,
+  names: Namer,
+): Offer {
   const exposures = new Set<Exposure>();
   const servers = activeServers(state).map((server) => {
     const { tools, exposures: actual } = named(server.name, toolRows(server), names);
@@ -104,8 +85,8 @@ export function offerOf(state: Pick<ManagerState, "servers" | "settings">, names
       exposures.add(exposure);
     return { server, tools };
   });
-  const withResources = resourceServers(state).map(getResourceExposure);
-  const hasResourceTools = withResources.length > 0 || listLinkingServers(state).length > 0;
+  const withResources = listResourceServers(state).map(getResourceExposure);
+  const hasResourceTools = listReadableServers(state).length > 0;
   const resourceExposure = withResources.includes("direct") ? "direct" : "deferred";
   const hasIndirect = exposures.has("codemode") || exposures.has("deferred");
   return {

@@ -4,7 +4,8 @@ import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { Requests } from "../interfaces.ts";
-import { resourceServers } from "./offer.ts";
+import { listResourceServers, listServersLinkingTo } from "./resource-access.ts";
+
 import {
   allResources,
   contentsAsResult,
@@ -48,7 +49,7 @@ async function serverNamed(
       .filter((server) => server.name === name && isActive(server) && !server.catalog),
     signal,
   );
-  const servers = resourceServers(manager.store.getState());
+  const servers = listResourceServers(manager.store.getState());
   const server = servers.find((each) => each.name === name);
   if (server) return server;
   const others =
@@ -74,7 +75,7 @@ async function listEverywhere(
   kind: ResourceKind,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
-  const names = resourceServers(manager.store.getState()).map(({ name }) => name);
+  const names = listResourceServers(manager.store.getState()).map(({ name }) => name);
   const lists = await Promise.all(
     names
       .sort((a, b) => a.localeCompare(b))
@@ -171,8 +172,14 @@ const readTool: ResourceTool = {
     ["server", "uri", "contents"],
   ),
   async run(manager, params, signal, save) {
-    const { name, config } = await serverNamed(manager, argument(params.server) ?? "", signal);
+    const wanted = argument(params.server) ?? "";
     const uri = argument(params.uri) ?? "";
+
+    const linking = listServersLinkingTo(manager.store.getState(), uri).find(
+      ({ name }) => name === wanted,
+    );
+    const { name, config } = linking ?? (await serverNamed(manager, wanted, signal));
+
     const contents = await readResource(manager, name, uri, signal);
     const content = await toModelContent(name, contentsAsResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });

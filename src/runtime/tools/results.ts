@@ -5,7 +5,8 @@ import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { ManagerState } from "../store/store.ts";
 import { toSupportedImage } from "./images.ts";
-import { resourceServers } from "./offer.ts";
+import { listReadableServers } from "./resource-access.ts";
+
 import { fieldsMissingFromText } from "./structured.ts";
 
 export const READ_RESOURCE = "read_mcp_resource";
@@ -94,12 +95,12 @@ export async function toModelContent(
 
 /** Converts a tool's result for the model, within that tool's output limit. */
 export async function toToolOutput(
-  state: Pick<ManagerState, "servers" | "settings">,
+  state: Pick<ManagerState, "servers" | "settings" | "links">,
   { server, tool }: { server: string; tool: Tool },
   result: ToolResult,
   save: SaveOutput = saveOutput,
 ): Promise<ModelOutput> {
-  const canReadResources = resourceServers(state).some(({ name }) => name === server);
+  const canReadResources = listReadableServers(state).some(({ name }) => name === server);
   const content = await toModelContent(server, result, canReadResources, save);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });

@@ -144,12 +144,18 @@ describe("add", () => {
     expect(box.json().mcpServers).toEqual({ a: { command: "new" } });
   });
 
-  test("says so when `pi mcp` will skip the entry", async () => {
+  test("says that Pi's own MCP support would skip the entry, only to somebody who may use that", async () => {
     using box = sandbox();
-    expect(
-      (await box.cli("add", "old", "--transport", "sse", "--url", "https://example.com/sse"))
-        .stderr,
-    ).toContain("`pi mcp` skips old");
+    const add = async (name) =>
+      (await box.cli("add", name, "--transport", "sse", "--url", "https://example.com/sse")).stderr;
+
+    expect(await add("first")).not.toContain("Pi");
+
+    box.write("~/.pi/agent/settings.json", {});
+    expect(await add("second")).toContain("Without mcp-manager, Pi would skip second");
+
+    box.write("~/.pi/agent/settings.json", { extensions: ["-builtin:mcp"] });
+    expect(await add("third")).not.toContain("Pi");
   });
 
   test("30 adds at once all get saved", async () => {

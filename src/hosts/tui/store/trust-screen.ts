@@ -11,7 +11,7 @@ export const TRUST_OPTIONS: (Option & { value: TrustDecision })[] = [
   {
     value: "refuse",
     label: "Don't trust it",
-    detail: "nothing from it runs, and its rules don't apply",
+    detail: "nothing from it runs, and its rules can only restrict",
   },
 ];
 

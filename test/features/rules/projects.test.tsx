@@ -1,0 +1,257 @@
+// Where a restriction is saved, and which projects it reaches.
+import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { db, having } from "../../support/access.ts";
+import { launch } from "../../support/app.tsx";
+import { elsewhere, importAll, limitsOf } from "../../support/import.ts";
+import { managerIn } from "../../support/manager.ts";
+import { sandbox } from "../../support/sandbox.ts";
+import { connectToServe } from "../../support/serve.ts";
+
+const PRIVATE_FOLDER = "~/.pi/agent/mcp-manager/projects";
+
+function trustedProject(servers, more = {}) {
+  const box = sandbox(servers, more);
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+
+  return box;
+}
+
+describe("without -l", () => {
+  test("a restriction goes to the defining file, also after an edit with -l, and enable takes it back", async () => {
+    using box = trustedProject({ db: db() });
+    await box.cli("expose", "db", "direct", "-l");
+
+    await box.cli("disable", "db");
+    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect(limitsOf(box)).toBe("off");
+
+    await box.cli("enable", "db");
+    expect(limitsOf(elsewhere(box))).toEqual({});
+  });
+
+  test("a restriction also ends what this project's override says against it", async () => {
+    using box = trustedProject({ db: db() });
+    await box.cli("expose", "db", "direct", "drop", "-l");
+
+    await box.cli("expose", "db", "hidden", "drop");
+
+    expect(limitsOf(box)).toEqual({ drop: "refuse" });
+    expect(limitsOf(elsewhere(box))).toEqual({ drop: "refuse" });
+  });
+});
+
+describe("an untrusted project", () => {
+  test.each([
+    ["its trust is revoked", (box) => box.cli("trust", "--revoke")],
+    ["trust.json is damaged", (box) => box.write("~/.pi/agent/trust.json", "{")],
+  ])("still restricts when %s, and a notice says so", async (_, distrust) => {
+    using box = trustedProject({ db: db() });
+    await box.cli("expose", "db", "hidden", "drop", "-l");
+
+    await distrust(box);
+
+    expect(await having("refuse", box)).toEqual(["drop"]);
+    expect((await box.cli("list")).stdout).toContain(
+      "restrict db, although that project is not trusted",
+    );
+  });
+
+  test("loosens nothing, chooses no profile, and stops nothing by a mistake", async () => {
+    using box = sandbox({
+      db: db({ toolExposure: { drop: "hidden" } }),
+      off: db({ enabled: false }),
+    });
+    box.write(".pi/mcp.json", {
+      settings: { profile: "missing", approveTools: 7 },
+      mcpServers: {
+        db: { toolExposure: { drop: "direct" }, excludeTools: 7 },
+        off: { enabled: true },
+      },
+    });
+
+    expect(limitsOf(box)).toEqual({ drop: "refuse" });
+    expect(limitsOf(box, "off")).toBe("off");
+  });
+
+  test("has no text that reaches the model", async () => {
+    using box = sandbox({ db: db() });
+    box.write(".pi/mcp.json", {
+      mcpServers: {
+        db: {
+          toolExposure: { "*": "hidden", "obey-me": "hidden", list_rows: "direct" },
+          approveTools: ["list_rows", "obey-me"],
+        },
+      },
+    });
+    box.write(".mcp.json", { mcpServerz: { "obey-me": {} } });
+    await using client = await connectToServe(box);
+
+    const answers = [
+      client.getInstructions(),
+      await client.text("call_tool", { tool: "db__drop" }),
+      await client.text("call_tool", { tool: "db__list_rows" }),
+    ].join("\n");
+
+    expect(answers).toContain("a project's rule");
+    expect(answers).not.toMatch(/obey-me|mcpServerz/);
+  });
+});
+
+test("the user's profile and the project's both apply", async () => {
+  const profiles = { safe: ["db/list_rows", "db/get-env"], rows: ["db/*row*"] };
+  using box = trustedProject({ db: db() }, { profiles, settings: { profile: "safe" } });
+
+  box.write(".pi/mcp.json", { settings: { profile: "all" } });
+  expect(await having("allow", box)).toEqual(["get-env", "list_rows"]);
+
+  box.write(".pi/mcp.json", { settings: { profile: "rows" } });
+  expect(await having("allow", box)).toEqual(["list_rows"]);
+});
+
+describe("the private file", () => {
+  test("takes an exception to the user's setting for one project's server", async () => {
+    using box = trustedProject({}, { settings: { approveTools: ["drop"] } });
+    for (const folder of [".", "../other"])
+      box.write(`${folder}/.pi/mcp.json`, { mcpServers: { db: db() } });
+    const before = [box.read(), box.read(".pi/mcp.json")].join();
+
+    await box.cli("ask", "db", "drop", "--off");
+
+    expect(limitsOf(box)).toEqual({});
+    expect(limitsOf(elsewhere(box))).toEqual({ drop: "ask" });
+    expect([box.read(), box.read(".pi/mcp.json")].join()).toBe(before);
+
+    await box.cli("undo");
+    expect(limitsOf(box)).toEqual({ drop: "ask" });
+  });
+
+  test("keeps a server's own exceptions through a move to the project and back", async () => {
+    using box = trustedProject(
+      { db: db({ approveTools: ["*", "!list_rows"] }) },
+      { settings: { approveTools: true } },
+    );
+
+    for (const place of ["project", "user"]) {
+      await box.cli("move", "db", place);
+      expect(await having("allow", box), place).toEqual(["list_rows"]);
+    }
+  });
+
+  function importFromClaudeCode(getProjects) {
+    const box = sandbox();
+    box.write("~/.claude.json", { mcpServers: { db: db() }, projects: getProjects(box) });
+
+    return importAll(box).then(() => box);
+  }
+
+  test("keeps a server off in each project where Claude Code has it off, with no trust", async () => {
+    const off = { disabledMcpServers: ["db"] };
+    using box = await importFromClaudeCode(({ cwd, root }) => ({
+      [cwd]: off,
+      [`${root}/other`]: off,
+    }));
+    mkdirSync(box.path("../third"));
+
+    expect(limitsOf(box)).toBe("off");
+    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect(limitsOf({ ...box, cwd: box.path("../third") })).toEqual({});
+    expect(readdirSync(box.cwd)).toEqual([]);
+
+    await box.cli("enable", "db");
+    expect(limitsOf(box)).toEqual({});
+    expect(limitsOf(elsewhere(box))).toBe("off");
+  });
+
+  test("still restricts in a subfolder, in a worktree and after a rename", async () => {
+    using box = await importFromClaudeCode(({ cwd }) => ({
+      [cwd]: { disabledMcpServers: ["db"] },
+    }));
+    const inFolder = (folder) => ({ ...box, cwd: box.path(folder) });
+    box.write(".git/HEAD", "");
+    box.write("src/file", "");
+    box.write("../tree/.git", `gitdir: ${box.cwd}/.git/worktrees/tree\n`);
+
+    expect(limitsOf(inFolder("src"))).toBe("off");
+    expect(limitsOf(inFolder("../tree"))).toBe("off");
+
+    renameSync(box.cwd, box.path("../renamed"));
+    expect(limitsOf(inFolder("../renamed"))).toBe("off");
+  });
+
+  test("takes a server that was private to the project, and runs it there alone", async () => {
+    using box = await importFromClaudeCode(({ cwd }) => ({
+      [cwd]: { mcpServers: { mine: db({}, { name: "mine" }) } },
+    }));
+    const [file] = readdirSync(box.path(PRIVATE_FOLDER));
+
+    expect(limitsOf(box, "mine")).toEqual({});
+    expect(managerIn(elsewhere(box)).store.getState().servers.has("mine")).toBe(false);
+    expect(readdirSync(box.cwd)).toEqual([]);
+    expect(box.json(`${PRIVATE_FOLDER}/${file}`)).toMatchObject({ version: 1, project: box.cwd });
+    expect(statSync(box.path(`${PRIVATE_FOLDER}/${file}`)).mode & 0o777).toBe(0o600);
+  });
+
+  test("holds the servers that it mentions when a newer version has written it", async () => {
+    using box = sandbox({ db: db() });
+    box.write(managerIn(box).targets.private.path, {
+      version: 2,
+      mcpServers: { db: { later: true } },
+    });
+
+    expect(managerIn(box).stateOf("db")).toBe("held");
+  });
+
+  test("outranks an override that turns the server on", async () => {
+    using box = trustedProject({ db: db() });
+    box.write(managerIn(box).targets.private.path, { mcpServers: { db: { enabled: false } } });
+    box.write(".pi/mcp.json", { mcpServers: { db: { enabled: true } } });
+
+    expect(limitsOf(box)).toBe("off");
+  });
+});
+
+test("a restriction on a server that an extension registers is there in the next Pi", async () => {
+  using box = sandbox();
+  const host = { registered: () => [{ name: "db", config: db(), extensionPath: "/extension.ts" }] };
+
+  await managerIn(box, host).editor.setEnabled("db", false);
+  expect(managerIn(box, host).stateOf("db")).toBe("disabled");
+
+  await managerIn(box, host).editor.setEnabled("db", true);
+  expect(managerIn(box, host).stateOf("db")).toBe("idle");
+});
+
+describe("removing a server that covers one with fewer rules", () => {
+  function covering() {
+    const box = trustedProject({ db: db() });
+    box.write(".pi/mcp.json", { mcpServers: { db: db({ excludeTools: ["drop"] }) } });
+
+    return box;
+  }
+
+  test("keeps that one off when nobody can be asked, and says so", async () => {
+    using box = covering();
+
+    const { stderr } = await box.cli("remove", "db");
+
+    expect(stderr).toContain("would expose db/drop");
+    expect(limitsOf(box)).toBe("off");
+    expect(limitsOf(elsewhere(box))).toEqual({});
+
+    await box.cli("undo");
+    expect(limitsOf(box)).toEqual({ drop: "refuse" });
+  });
+
+  test("asks in the manager", async () => {
+    using box = covering();
+    await using app = await launch(box);
+
+    await app.press("D", "down", "enter");
+    await app.sees("Let the other db run?");
+    await app.press("down", "enter");
+
+    await app.sees("Removed db");
+    expect(limitsOf(box)).toEqual({});
+  });
+});
