@@ -237,7 +237,10 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       runChange(async (manager, name, options) => (await change()).remove(manager, name, options)),
     );
-  command("move <server> <to>", "move a server to user, project (.pi/mcp.json) or mcp.json")
+  command(
+    "move <server> <to>",
+    "move a server to user, project (.pi/mcp.json), private (yours, for this project) or mcp.json",
+  )
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, to, options) =>
