@@ -1,5 +1,8 @@
 // Edits any number of a file's entries in one pass over its text.
+
 import type { Node } from "jsonc-parser";
+import { writtenAs } from "../shared/fields.ts";
+import type { JsonObject } from "../shared/json.ts";
 import { objectOr, type Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
 import { createMissingEntryFailure, type EntryEdit } from "./edits.ts";
@@ -38,6 +41,14 @@ function findEntries(text: string, file: string): Map<string, WrittenEntry> {
   return entries;
 }
 
+/** Fields are read in any letter case, so a patch goes to the key as the file has it. */
+function computePatches(edit: EntryEdit, raw: JsonObject): Patch[] {
+  return edit(raw).map(({ path: [field = "", ...rest], ...patch }) => ({
+    ...patch,
+    path: [writtenAs(field, raw), ...rest],
+  }));
+}
+
 /** Each edit must be for another entry. Returns the new text, and the names of the entries that changed. */
 export function editEntries(
   text: string,
@@ -53,7 +64,7 @@ export function editEntries(
     const entry = before.get(name);
     if (!entry && !isOverride) throw createMissingEntryFailure(name, file);
 
-    const patches = edit(objectOr(entry?.raw));
+    const patches = computePatches(edit, objectOr(entry?.raw));
 
     if (entry) inPlace.push({ property: entry.property, patches });
     else if (patches.some(({ value }) => value !== undefined))

@@ -7,6 +7,7 @@ import type { BrokenFile } from "./broken-file.ts";
 import { shellWord } from "./describe.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
+import { readPrivateProject } from "./private-files.ts";
 import type { Settings } from "./schema.ts";
 import type { Definition, Source } from "./server.ts";
 import { createCombiner } from "./stack/combine.ts";
@@ -110,6 +111,9 @@ const overridesNothing = (name: string, { path }: Source): Problem => ({
   next: `\`mcp-manager remove ${shellWord(name)} -l\` removes it.`,
 });
 
+const describeFile = ({ path, privateTo }: Source): string =>
+  privateTo ? `your private file for ${readPrivateProject(path)}` : path;
+
 /** One notice for the servers that the folders above have, and this one doesn't get. */
 function describeFoldersAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]): Problem[] {
   const above = files.flatMap(({ source, servers }) => {
@@ -119,7 +123,7 @@ function describeFoldersAbove(files: ConfigFile[], isTrusted: Stack["isTrusted"]
     if (names.length === 0) return [];
 
     const summary = isTrusted(source)
-      ? `The servers of ${source.path} (${names.join(", ")}) don't run here`
+      ? `The servers of ${describeFile(source)} (${names.join(", ")}) don't run here`
       : `The servers of ${source.path} are not in use, as its folder is not trusted`;
 
     return { summary, file: source.path };

@@ -1,12 +1,14 @@
 // Some choices are the user's own, and hold in one project only. They are kept outside the project, in a file for each.
 import { readdirSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { readTextLeniently, realPath } from "../shared/files/read.ts";
 import { fingerprint, type JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 
 const VERSION = 1;
+const FOLDER = "projects";
+const FILE_NAME = /^\w+\.\w+\.json$/;
 const HASH_LENGTH = 16;
 
 export const createPrivateText = (project?: string): string =>
@@ -16,6 +18,18 @@ export const createPrivateText = (project?: string): string =>
 export function checkPrivateVersion({ version = VERSION }: JsonObject, path: string): void {
   if (version !== VERSION)
     throw new Failure(`${path} was written by a newer mcp-manager`, "Update this one.");
+}
+
+export const isPrivateFile = (path: string): boolean =>
+  basename(dirname(path)) === FOLDER && FILE_NAME.test(basename(path));
+
+/** The folder that a private file was made for. Undefined for any other file. */
+export function readPrivateProject(path: string): string | undefined {
+  if (!isPrivateFile(path)) return undefined;
+
+  const [, project] = /"project": *("(?:[^"\\]|\\.)*")/.exec(readTextLeniently(path) ?? "") ?? [];
+
+  return project && JSON.parse(project);
 }
 
 const hash = (value: unknown): string =>
@@ -28,7 +42,8 @@ function hashIdentity(folder: string): string {
   try {
     const { ino, birthtimeNs } = statSync(folder, { bigint: true });
 
-    return hash(`${ino} ${birthtimeNs}`);
+    // With no time of birth, a new folder could get a deleted one's number.
+    return birthtimeNs > 0n ? hash(`${ino} ${birthtimeNs}`) : hashPath(folder);
   } catch {
     return hashPath(folder);
   }
@@ -49,11 +64,11 @@ export class PrivateFiles {
   readonly #names: string[];
 
   constructor({ dataDir }: Places) {
-    this.#folder = join(dataDir, "projects");
+    this.#folder = join(dataDir, FOLDER);
 
     try {
       this.#names = readdirSync(this.#folder)
-        .filter((name) => /^\w+\.\w+\.json$/.test(name))
+        .filter((name) => FILE_NAME.test(name))
         .sort();
     } catch {
       this.#names = [];
@@ -64,12 +79,13 @@ export class PrivateFiles {
     return this.#names.map((name) => join(this.#folder, name));
   }
 
-  /** The file need not exist yet. */
+  /** The file follows a folder that is renamed, and stays with one that is restored or cloned again. It need not exist yet. */
   findPath(project: string): string {
-    const prefix = `${hashPath(project)}.`;
+    const [path, identity] = [hashPath(project), hashIdentity(project)];
     const name =
-      this.#names.find((each) => each.startsWith(prefix)) ??
-      `${prefix}${hashIdentity(project)}.json`;
+      this.#names.find((each) => each.endsWith(`.${identity}.json`)) ??
+      this.#names.find((each) => each.startsWith(`${path}.`)) ??
+      `${path}.${identity}.json`;
 
     return join(this.#folder, name);
   }

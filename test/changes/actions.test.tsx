@@ -1,9 +1,11 @@
 // Whatever the user changed last is what `undo` takes back, so it never lifts an earlier restriction by surprise.
+
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { preview } from "../../src/changes/preview.ts";
 import { Editor } from "../../src/hosts/editor.ts";
+import { findServerExposure } from "../../src/policy/exposure.ts";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, findFilesContaining, readServerVariable, setKey } from "../support/canary.ts";
@@ -121,12 +123,14 @@ test("an edit to a registered server is undone by itself, and only in its own se
   const hidden = box.read();
   await using manager = managerIn(box, registering(fixture()));
 
-  await manager.editor.setEnabled("ext", false);
-  expect(manager.stateOf("ext")).toBe("disabled");
+  const isDirect = () => findServerExposure(manager.server("ext").config.policy) === "direct";
+
+  await manager.editor.setExposure("ext", "direct");
+  expect(isDirect()).toBe(true);
   expect((await box.cli("undo", "--dry-run")).stdout).toContain("Made db/drop hidden");
 
   await manager.editor.reverse("undo");
-  expect(manager.stateOf("ext")).toBe("idle");
+  expect(isDirect()).toBe(false);
   expect(box.read()).toBe(hidden);
 });
 

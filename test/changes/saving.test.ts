@@ -71,7 +71,7 @@ test("user and project paths that are one file are one source", async () => {
   await using manager = managerIn(box);
   await manager.editor.setExposure("a", "direct");
   expect(manager.servers()).toMatchObject([
-    { name: "a", trusted: true, shadows: [], config: { exposure: "direct" } },
+    { name: "a", trusted: true, shadows: [], raw: { exposure: "direct" } },
   ]);
 });
 

@@ -112,7 +112,7 @@ const EXPECTATIONS = {
         target: { auth: { kind: "oauth" } },
       });
       expect(manager.server("relay").config).toMatchObject({
-        directTools: ["send_note"],
+        policy: { exposure: { directTools: ["send_note"] } },
         target: { headers: { Authorization: "Bearer ${RELAY_TOKEN}" } },
       });
       expect(manager.stateOf("cellar")).toBe("disabled");
@@ -144,7 +144,7 @@ const EXPECTATIONS = {
       const auth = (settings) => ({ kind: "http", auth: { kind: "oauth", settings } });
       expect(manager.server("gazette").config).toMatchObject({
         timeoutMs: 45_000,
-        exposure: "deferred",
+        policy: { exposure: { exposure: "deferred" } },
         target: auth({ clientId: "example-client", callbackPort: 4711 }),
       });
       expect(manager.server("atelier").config.target).toMatchObject(

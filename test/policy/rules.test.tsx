@@ -164,7 +164,7 @@ describe("spelling", () => {
       "delete_rwo",
       "nuke",
     ]);
-    expect([findings[0].next, findings[2].next]).toEqual([
+    expect([findings[1].next, findings[2].next]).toEqual([
       'Did you mean "drop"?',
       'Did you mean "delete_row"?',
     ]);

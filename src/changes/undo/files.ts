@@ -2,10 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { isOverride } from "../../config/entry.ts";
+import { isPrivateFile, readPrivateProject } from "../../config/private-files.ts";
+import { listServers } from "../../config/server-list.ts";
 import { invertDiff } from "../../config/text/diff.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
 import { trustPath } from "../../config/trust.ts";
 import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
+import { readText } from "../../shared/files/read.ts";
 import { Failure } from "../../shared/problem.ts";
 import type { EditedFile } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
@@ -124,18 +128,33 @@ export function findPermanentObstacle(
   return undefined;
 }
 
+/** An import or a removal can write a restriction for another project. Reversing that brings no server back there. */
+function editsOnlyPrivateRules({ file: { path }, editText }: ReverseEdit): boolean {
+  if (!isPrivateFile(path)) return false;
+
+  const before = readText(path);
+  const definesServer = (text: FileText): boolean =>
+    listServers(getFileFormat(path).parse(text ?? "", path), path).some(
+      ({ raw }) => !isOverride(raw),
+    );
+
+  return !definesServer(before) && !definesServer(editText(before));
+}
+
 /** Another project's rules and trust can be checked only there. Undoing the last change needs no check. */
 export function checkOtherProjects(
   action: Action,
   edits: ReverseEdit[],
   isLastDone: boolean,
 ): void {
-  const foreign = edits.find(({ file }) => file.kind === "config" && !file.source);
+  const foreign = edits.find(
+    (edit) => edit.file.kind === "config" && !edit.file.source && !editsOnlyPrivateRules(edit),
+  );
   if (!foreign || isLastDone) return;
 
   throw new Failure(
     describeRefusal(action, `it also changes ${foreign.file.path}`),
-    `Nothing was changed. Run it in ${findProjectFolder(foreign.file.path)}.`,
+    `Nothing was changed. Run it in ${readPrivateProject(foreign.file.path) ?? findProjectFolder(foreign.file.path)}.`,
   );
 }
 

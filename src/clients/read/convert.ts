@@ -20,6 +20,8 @@ import { type Conversion, convertValue, hasReference, noteLoss } from "./convert
 
 export interface EntryConversion extends Conversion {
   millisecondTimeout?: boolean | undefined;
+  /** Its lists of tools mean exact names, as in every client that we know, although its syntax is "any". */
+  namesToolsExactly?: boolean | undefined;
   inheritEnv?: false | "no-secrets" | undefined;
   /** Relative paths meant this project, and the entry is leaving it. */
   leavesProject?: boolean;
@@ -263,9 +265,15 @@ function requestTimeout(
   return ms > 0 ? ms / 1000 : Math.max(Number(seconds ?? plain), 0) || undefined;
 }
 
-function toolRules(entry: Unread, { notes, syntax }: Conversion): JsonObject {
+function toolRules(
+  entry: Unread,
+  { notes, syntax, namesToolsExactly }: EntryConversion,
+): JsonObject {
   // An entry of no particular client means what it would mean in our own file.
-  const { fields, hasLists } = convertToolRules(entry, syntax === "any" ? "as-written" : "exact");
+  const { fields, hasLists } = convertToolRules(
+    entry,
+    syntax === "any" && !namesToolsExactly ? "as-written" : "exact",
+  );
 
   if (hasLists) notes.add("Tools that were off become hidden");
 

@@ -1,24 +1,14 @@
-// Removes an entry. A lower entry of that name then takes its place, which must free nothing unasked.
-import type { Change, ChangeSet } from "../../changes/change-set.ts";
+import type { ChangeSet } from "../../changes/change-set.ts";
 import { configFile, editConfigText } from "../../changes/context.ts";
 import { planKeyEdits } from "../../changes/key-edits.ts";
-import { preview } from "../../changes/preview.ts";
-import { restrictPrivately } from "../../changes/private-rules.ts";
+import { removePrivateExceptions } from "../../changes/private-rules.ts";
 import { shellWord } from "../../config/describe.ts";
 import { removeEntry } from "../../config/edits.ts";
-import {
-  type Definition,
-  isForOneProject,
-  isTurnedOn,
-  locate,
-  type Source,
-  toServerTools,
-} from "../../config/server.ts";
-import { comparePolicies } from "../../policy/compare.ts";
-import { describeLoosening, EVERYTHING } from "../../policy/examples.ts";
+import { type Definition, locate, type Server, type Source } from "../../config/server.ts";
+import { EVERYTHING } from "../../policy/examples.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
+import { keepUncoveredOff, listUncovered, type Uncovered } from "./uncovered.ts";
 
 export interface RemoveOptions {
   to?: Source | undefined;
@@ -26,56 +16,33 @@ export interface RemoveOptions {
   mayUncover?: boolean | undefined;
 }
 
-export interface Uncovered {
-  server: Definition;
-  /** Says what would take the removed entry's place, and what that would free. */
-  warning: string;
-}
-
-function createRemoval(context: ConfigContext, name: string, source: Source): Change {
-  if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
-
-  const server = context.store.getState().servers.get(name);
-  const from = { name, source, raw: server?.raw ?? {} };
-
-  return {
-    summary: `Removed ${name}`,
-    files: [editConfigText(configFile(context, source), removeEntry(name))],
-    secrets: planKeyEdits(context.places, [{ from }]),
-    mayLoosen: [{ server: name, name: () => EVERYTHING }],
-  };
-}
-
-/** The server that would run in this one's place, if it is freer in any way. */
-export function findUncovered(
+/** The file to remove the entry from, and the server if that entry is the one in use. */
+function findEntry(
   context: ConfigContext,
   name: string,
-  { to }: RemoveOptions = {},
-): Uncovered | undefined {
-  const old = context.store.getState().servers.get(name);
-  if (!old?.config || old.shadows.length === 0 || (to && to.path !== old.origin.source.path))
-    return undefined;
+  { to }: RemoveOptions,
+): { source: Source; server: Server | undefined } {
+  const server = to ? context.store.getState().servers.get(name) : context.server(name);
+  const own = server?.origin.source;
 
-  const after = preview(context, [createRemoval(context, name, old.origin.source)]).loadConfig();
-  const server = after.servers.find((each) => toNamespace(each.name) === toNamespace(name));
-  if (!server?.config || !isTurnedOn(server)) return undefined;
+  // With `-l`, a private server is the project's too.
+  const isInUse = own !== undefined && (!to || to.path === own.path || own.privateTo !== undefined);
 
-  const [freed] = comparePolicies(
-    old.config.policy,
-    server.config.policy,
-    toServerTools(old),
-    server.name,
-  ).looser;
-  if (!freed) return undefined;
-
-  return {
-    server,
-    warning: `The ${server.name} in ${locate(server.origin)} takes its place. Running that one would ${describeLoosening(name, freed)}.`,
-  };
+  return isInUse ? { source: own, server } : { source: to as Source, server: undefined };
 }
 
-/** What removing a server leaves behind. */
-function listRemovalNotes({ name, shadows: [successor], override }: Definition): string[] {
+/** The lower entries that would run with fewer rules, about which the user should be asked. */
+export function listUncoveredByRemoval(
+  context: ConfigContext,
+  name: string,
+  options: RemoveOptions = {},
+): Uncovered[] {
+  const { server } = findEntry(context, name, options);
+
+  return server ? listUncovered(context, server) : [];
+}
+
+function describeWhatStays({ name, shadows: [successor], override }: Definition): string[] {
   if (successor) return [`The ${name} in ${locate(successor)} takes its place.`];
   if (!override) return [];
 
@@ -89,31 +56,36 @@ export function planRemove(
   name: string,
   options: RemoveOptions = {},
 ): ChangeSet {
-  const { targets, store } = context;
-  const source = options.to ?? context.server(name).origin.source;
-  const removal = createRemoval(context, name, source);
+  const { targets, store, places } = context;
+  const { source, server } = findEntry(context, name, options);
+  if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
 
-  const uncovered = options.mayUncover ? undefined : findUncovered(context, name, options);
-
-  if (!uncovered) {
-    const server = store.getState().servers.get(name);
-    const notes = server?.origin.source.path === source.path ? listRemovalNotes(server) : [];
-
-    return [{ ...removal, notes: () => notes }];
-  }
-
-  const isLocal = [source, uncovered.server.origin.source].some(isForOneProject);
-  const keepOff = restrictPrivately(
+  const removal = editConfigText(configFile(context, source), removeEntry(name));
+  const keptOff = keepUncoveredOff(
     context,
-    isLocal ? targets.private : targets.restrictions,
-    name,
-    { enabled: false },
+    options.mayUncover ? [] : listUncoveredByRemoval(context, name, options),
   );
-  const note = `It is kept off${isLocal ? " in this project" : ""}. \`mcp-manager enable ${shellWord(name)}\` turns it on.`;
 
   // A private file can't hold a server and a restriction under one name, so there the entry goes first.
-  const edits = removal.files ?? [];
-  const files = source.privateTo ? [...edits, keepOff] : [keepOff, ...edits];
+  const files = source.privateTo ? [removal, ...keptOff.files] : [...keptOff.files, removal];
 
-  return [{ ...removal, files, notes: () => [uncovered.warning, note] }];
+  // Left behind, the user's exceptions would free the next server of this name that the project defines.
+  const hasPrivateEntry = server?.privateEntries?.some(
+    (entry) => entry.source.path === targets.private.path,
+  );
+  if (source.project && hasPrivateEntry)
+    files.unshift(removePrivateExceptions(context, targets.private, name));
+
+  const from = { name, source, raw: store.getState().servers.get(name)?.raw ?? {} };
+  const notes = keptOff.notes.length > 0 || !server ? keptOff.notes : describeWhatStays(server);
+
+  return [
+    {
+      summary: `Removed ${name}`,
+      files,
+      secrets: planKeyEdits(places, [{ from }]),
+      mayLoosen: [{ server: name, name: () => EVERYTHING }],
+      notes: () => notes,
+    },
+  ];
 }

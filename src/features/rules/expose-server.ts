@@ -8,7 +8,7 @@ import { isAllowList, listSavedExposures } from "../../policy/exposure.ts";
 import { findExposureLimits } from "../../policy/inspect.ts";
 import { findSavedList } from "../../policy/intents/expose-server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
-import type { Exposure } from "../../policy/types.ts";
+import type { Exposure, Policy } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -126,20 +126,18 @@ export function planKeepOnly(
   options: EditOptions,
 ): ChangeSet {
   const server = context.server(name);
-  const policy = (!options.to && server.inherited) || getPolicy(server);
 
-  const intent: Intent = {
+  const createIntent = (policy: Policy): Intent => ({
     kind: "keep-only",
     tools: listSavedExposures(policy, toServerTools(server), tools),
     needsReadOnlyMark:
       tools.length > 0 && tools.every((tool) => getToolEffect(tool) === "read-only"),
-  };
+  });
 
-  return planIntent(
-    context,
-    name,
-    `Kept only ${plural(tools.length, "read-only tool")} of ${name}`,
-    intent,
-    options,
-  );
+  // What this project's override says of a tool must not be copied into the defining file, nor be lost here.
+  const here = createIntent(getPolicy(server));
+  const everywhere = createIntent(server.inherited ?? getPolicy(server));
+  const summary = `Kept only ${plural(tools.length, "read-only tool")} of ${name}`;
+
+  return planIntent(context, name, summary, everywhere, options, here);
 }

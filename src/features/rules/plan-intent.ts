@@ -1,11 +1,12 @@
 // Every change to whether a server runs, to its access or to its exposure is planned here.
 
 import type { ChangeSet, Loosening, Outcome } from "../../changes/change-set.ts";
+import { configFile, editConfigText } from "../../changes/context.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Definition } from "../../config/server.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { inheritsTheRest } from "../../policy/inspect.ts";
-import { findNamed } from "../../policy/intents/apply.ts";
+import { findNamed, isRestricting } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { editRules, findDefinition, findScope, getDefinition } from "./edit-rules.ts";
@@ -45,33 +46,41 @@ function listOverrideNotes(
 
   const notes = filterPiNotes(places, inPi);
 
-  if (!options.to && !outcome.changed && !origin.source.project)
+  if (!options.to && !origin.source.project)
     notes.push(
-      "This project's override takes this edit. To make it everywhere, run the command in another folder.",
+      "This project's override took the edit, so other projects stay as they are. To change those, run the command in another folder.",
     );
 
   return notes;
 }
 
+/** `intentHere` is for the entries that hold in this project alone, where that must differ. */
 export function planIntent(
   context: ConfigContext,
   name: string,
   summary: string,
   intent: Intent,
   options: EditOptions,
+  intentHere: Intent = intent,
 ): ChangeSet {
   const shown = context.server(name);
   const { main, others } = findRuleTargets(context.targets, shown, intent, options);
   const isOverride = findScope(main, shown) === "override";
 
   // An override that agrees with its server needs no switch of its own.
-  const forOthers = intent.kind === "switch" ? { ...intent, mayInherit: true } : intent;
+  const forOthers = intent.kind === "switch" ? { ...intent, mayInherit: true } : intentHere;
+
+  // A restriction reaches the override's file first, so that a crash between two files frees nothing.
+  const writeFirst = (isRestricting(intent) ? others : []).map((source) =>
+    editConfigText(configFile(context, source), (text) => text),
+  );
 
   return [
     {
       summary: isOverride ? `${summary} in this project` : summary,
       files: [
-        editRules(context, name, main, intent),
+        ...writeFirst,
+        editRules(context, name, main, isOverride ? intentHere : intent),
         ...others.map((source) => editRules(context, name, source, forOthers, true)),
       ],
       mayLoosen: [createLoosening(name, intent)],

@@ -1,6 +1,8 @@
 // Turns a server on or off.
+
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { shellWord } from "../../config/describe.ts";
+import { readPrivateProject } from "../../config/private-files.ts";
 import { isTurnedOn } from "../../config/server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
@@ -31,7 +33,7 @@ function checkCanTurnOn(
   throw new Failure(
     `${name} is turned off by ${turnedOffBy.file}`,
     isAnotherFolders
-      ? "Enable it in the folder that this file names, or take its entry out of the file."
+      ? `Run this in ${readPrivateProject(turnedOffBy.file)}, which that file is for.`
       : `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${shellWord(name)} -l\`.`,
   );
 }

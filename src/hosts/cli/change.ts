@@ -1,7 +1,7 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { readActionsHere } from "../../changes/history/actions-here.ts";
 import { findEditedEntry, type Source } from "../../config/server.ts";
-import { findUncovered } from "../../features/edit/remove.ts";
+import { listUncoveredByRemoval } from "../../features/edit/remove.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
 import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
 import { exposureSchema } from "../../policy/fields.ts";
@@ -161,10 +161,11 @@ export async function move(
 export async function remove(manager: Manager, name: string, flags: EditFlags): Promise<void> {
   const options = editOptions(manager, flags);
   const uncovered =
-    canPrompt() && !flags.dryRun ? findUncovered(manager, name, options) : undefined;
+    canPrompt() && !flags.dryRun ? listUncoveredByRemoval(manager, name, options) : [];
 
-  if (uncovered) warn(uncovered.warning);
-  const mayUncover = uncovered && (await confirm("Let it run? Otherwise it is kept off."));
+  for (const { warning } of uncovered) warn(warning);
+  const mayUncover =
+    uncovered.length > 0 && (await confirm("Let it run? Otherwise it is kept off."));
 
   await save(manager, () => new Editor(manager).remove(name, { ...options, mayUncover }), flags);
 }

@@ -142,5 +142,5 @@ test("a project's setting that asks first goes with a server that leaves it", as
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { s: fixture() }, settings: { approveTools: "writes" } });
   await box.cli("move", "s", "user");
-  expect(box.json().mcpServers.s.approveTools).toEqual(["writes"]);
+  expect(box.json().mcpServers.s.approveTools).toBe("writes");
 });

@@ -274,25 +274,26 @@ describe("what a project says against one of the user's servers", () => {
     expect(box.read(".pi/mcp.json")).toBe(override);
   });
 
-  test("is named in the preview of another project", async () => {
+  test("holds there also when the import runs in another project", async () => {
     using box = clientsWith(offInClaude);
-    const [{ notes }] = await importAll(elsewhere(box));
-    expect(notes).toEqual([expect.stringContaining(`off or replaced in ${box.cwd}`)]);
+
+    await importAll(elsewhere(box));
+
+    expect(limitsOf(box)).toBe("off");
+    expect(limitsOf(elsewhere(box))).toEqual({});
   });
 
   test.each([
     ["refused", { decision: false }],
     ["undecided", {}],
-  ])("turns it off everywhere while the project is %s", async (_, { decision }) => {
+  ])("holds there alone while the project is %s", async (_, { decision }) => {
     using box = clientsWith(offInClaude);
     box.write("~/.pi/agent/trust.json", { [box.cwd]: decision });
-    const { stderr, code } = await box.cli("import", "--yes");
-    expect([stderr, code]).toEqual([
-      expect.stringContaining("db is off: this project restricts"),
-      0,
-    ]);
+
+    expect((await box.cli("import", "--yes")).code).toBe(0);
     expect(limitsOf(box)).toBe("off");
-    expect(box.exists(".pi/mcp.json")).toBe(decision === false);
+    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(box.exists(".pi/mcp.json")).toBe(false);
   });
 
   test("goes into the entry with -l", async () => {

@@ -57,9 +57,14 @@ describe("a project's server that shadows the user's", () => {
     await importAll(elsewhere(box));
     await using app = await launch(box);
     await app.press("i");
-    expect(app.text()).toContain("Claude Code → project · new");
+    expect(app.text()).toContain("Claude Code → project, private · new");
     await app.press("enter");
-    expect([stageIn(box), limitsOf(box)]).toEqual(["staging", {}]);
+    expect(stageIn(box)).toBe("staging");
+
+    // The first import turned db off here, and only the user may end that.
+    expect(limitsOf(box)).toBe("off");
+    await box.cli("enable", "db");
+    expect(limitsOf(box)).toEqual({});
   });
 
   test("does so under another name, and leaves your own server of that name alone", async () => {
@@ -79,12 +84,14 @@ describe("a project's server that shadows the user's", () => {
     expect(stageIn(box)).toBe("staging");
   });
 
-  test("leaves the user's off when the project isn't trusted", async () => {
+  test("does so with no trust, if the server was private to the project", async () => {
     using box = clientsWith(inClaude);
     box.write("~/.pi/agent/trust.json", {});
     await using app = await launch(box);
-    await app.press("i", "enter", "escape");
-    expect([limitsOf(box), box.exists(".pi/mcp.json")]).toEqual(["off", false]);
+    await app.press("i", "enter");
+
+    expect(stageIn(box)).toBe("staging");
+    expect(box.exists(".pi/mcp.json")).toBe(false);
   });
 
   test("is the only one that -l imports", async () => {

@@ -61,7 +61,7 @@ test("user servers go to the user's file and this project's to its own; nothing 
     everywhere: fixture({}, { timeout: 5 }),
     paused: { command: "p" },
   });
-  expect(box.json(".pi/mcp.json").mcpServers).toEqual({
+  expect(box.json(managerIn(box).targets.private.path).mcpServers).toEqual({
     here: { command: "h", args: ["${A}"], expandArgs: true },
     paused: { enabled: false },
   });

@@ -58,7 +58,7 @@ describe("npx entries", () => {
   ])("%s", (line, name = undefined, wanted = undefined, at = undefined) => {
     const [command, ...args] = line.split(" ");
     expect(findNpxPackage(command, args)).toEqual(
-      name && expect.objectContaining({ name, wanted, at }),
+      name && expect.objectContaining({ name, versionRange: wanted, at }),
     );
   });
 

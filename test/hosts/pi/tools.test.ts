@@ -217,7 +217,7 @@ test("tool-meta answers at once with fresh copies, and the model never sees _met
   expect(JSON.stringify(model.requests)).not.toContain("meta-canary");
 });
 
-test("registered servers connect and follow changes; files win; edits are not saved", async () => {
+test("registered servers connect and follow changes; files win; the user's file stays as it is", async () => {
   const direct = (tool, more) =>
     fixture({ only: true, tools: [tool] }, { exposure: "direct", ...more });
   using box = sandbox({ "both-ways": direct("from_file") });
@@ -245,7 +245,7 @@ test("registered servers connect and follow changes; files win; edits are not sa
   await expect.poll(declared).toEqual(["mcp__both_ways__from_file", "mcp__late__two"]);
 
   await pi.command("/mcp disable late");
-  expect(pi.notices().at(-1)).toBe("Disabled late until Pi exits.");
+  expect(pi.notices().at(-1)).toMatch(/^Disabled late .*restrictions\.json/);
   expect(await declared()).toEqual(["mcp__both_ways__from_file"]);
   expect(box.read()).toBe(before);
 });

@@ -163,7 +163,7 @@ function readOtherClientAdd(program: string, words: string[]): SnippetServer {
   // `compact` would remove an empty list, which here means that no tool is allowed.
   if (flags["include-tools"]) raw.includeTools = splitToolNames(flags["include-tools"]);
 
-  const client = { ...ANY_CLIENT, millisecondTimeout: true } as const;
+  const client = { ...ANY_CLIENT, millisecondTimeout: true, namesToolsExactly: true } as const;
 
   return { name, raw, client, toProject: flags.local === true || isProjectScope(flags.scope) };
 }

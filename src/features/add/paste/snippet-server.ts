@@ -1,6 +1,4 @@
-// A server as a snippet gives it, and its conversion to an entry for our config.
-import type { Client } from "../../../clients/client.ts";
-import { convertEntry } from "../../../clients/read/convert.ts";
+import { convertEntry, type EntryConversion } from "../../../clients/read/convert.ts";
 import { refuseLongValues } from "../../../config/entry.ts";
 import type { Input, Pasted } from "../../../config/incoming.ts";
 import { maskText } from "../../../secrets/mask.ts";
@@ -19,7 +17,7 @@ export interface SnippetServer {
   /** The entry, in the spelling of `client`. */
   raw: JsonObject;
   /** Undefined when the entry is in our own spelling already. */
-  client: Pick<Client, "syntax" | "millisecondTimeout"> | undefined;
+  client: Pick<EntryConversion, "syntax" | "millisecondTimeout" | "namesToolsExactly"> | undefined;
   toProject?: boolean;
   inputs?: Record<string, Input>;
   notes?: string[];
@@ -97,6 +95,7 @@ export function convertSnippetServer(server: SnippetServer, places: Places): Pas
     ? convertEntry(moveLeadingVariablesToEnv(splitCommandField(raw, places)), {
         syntax: client.syntax,
         millisecondTimeout: client.millisecondTimeout,
+        namesToolsExactly: client.namesToolsExactly,
         places,
         toProject,
         asksForInputs: true,

@@ -52,6 +52,12 @@ function describeFault(error: unknown): { cause: string; next: string } {
   if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT")
     return { cause: "the disk is full", next: "Free some disk space, and try again." };
 
+  if (errorCode(error) === "EFBIG")
+    return {
+      cause: "the file would be too large",
+      next: "Raise the limit on file sizes (`ulimit -f`), and try again.",
+    };
+
   return { cause: getErrorMessage(error), next: "Check the permissions, and try again." };
 }
 
