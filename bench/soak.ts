@@ -59,10 +59,10 @@ const manager = managerIn(box);
 manager.start("all");
 
 /** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
-const switchboard = new QuestionRouter({ elicitation: { form: {} } });
-const servingManager = managerIn(box, { relay: switchboard });
+const questionRouter = new QuestionRouter({ elicitation: { form: {} } });
+const servingManager = managerIn(box, { relay: questionRouter });
 servingManager.start("all");
-const hub = new Hub(servingManager, switchboard, { isAllDirect: false, isShared: true });
+const hub = new Hub(servingManager, questionRouter, { isAllDirect: false, isShared: true });
 const url = await listen(0, "token", createHttpHandler(hub));
 
 /** The user refuses every third call that asks. */

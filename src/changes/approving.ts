@@ -1,4 +1,4 @@
-// Which of a project's commands may start unasked after a change, because the user wrote them.
+// Approves the project commands that the user wrote in a change, so that they start without a question.
 
 import { computeLaunchKeys } from "../config/approved-commands.ts";
 import type { Definition, Source } from "../config/server.ts";
@@ -11,16 +11,16 @@ export interface ApprovalContext extends ChangeContext {
 
 type Approval = NonNullable<Change["approves"]>;
 
-function isEntry(source: Source, names: string[]): (entry: Definition) => boolean {
+function createEntryMatcher(source: Source, names: string[]): (entry: Definition) => boolean {
   const wanted = new Set(names);
 
   return ({ name, origin }) => origin.source.path === source.path && wanted.has(name);
 }
 
-/** For entries that the user gave whole. */
+/** Approves entries that the user wrote in full, as in an add or an import. */
 export function approveNewEntries(source: Source, names: string[]): Approval {
   return ({ before, after }) => {
-    const written = after().projectEntries.filter(isEntry(source, names));
+    const written = after().projectEntries.filter(createEntryMatcher(source, names));
     const keys = computeLaunchKeys(written.filter(({ config }) => config));
 
     return keys.difference(computeLaunchKeys(before().projectEntries));
@@ -35,7 +35,7 @@ export function approveEditedEntry(
   newName: string = name,
 ): Approval {
   return (configs) => {
-    const old = configs.before().projectEntries.find(isEntry(source, [name]));
+    const old = configs.before().projectEntries.find(createEntryMatcher(source, [name]));
     if (old && !pendingCommands.isAccepted(old)) return [];
 
     return approveNewEntries(source, [newName])(configs);

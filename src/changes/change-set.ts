@@ -13,7 +13,7 @@ import type { FileText } from "./history/reversal.ts";
 /** All that one key or command changes. It is saved whole or not at all, and undone as one action. */
 export type ChangeSet = Change[];
 
-/** One part of that, which the user is told of in one line. */
+/** One part of a change set, which is reported to the user in one line. */
 export interface Change {
   summary: string;
   /**
@@ -83,7 +83,7 @@ export type SecretEdit =
   | { kind: "record-project"; id: string; file: string; project: KeyProject | undefined }
   /** Takes values from the file to the keychain, or back, after the setting has changed. */
   | { kind: "change-backend"; ids: string[] }
-  /** For good, with every copy that is kept for an undo. */
+  /** Deletes permanently, with every copy that is kept for an undo. */
   | { kind: "delete"; ids: string[] }
   | { kind: "delete-expired" };
 
@@ -116,25 +116,28 @@ export interface Outcome {
 }
 
 /** Adds notes to the last change of a set. */
-export function addNotes(changeSet: ChangeSet, more: (outcome: Outcome) => string[]): ChangeSet {
+export function addNotes(
+  changeSet: ChangeSet,
+  getNotes: (outcome: Outcome) => string[],
+): ChangeSet {
   const last = changeSet.at(-1);
   if (!last) return changeSet;
 
   const notes = (outcome: Outcome): string[] => [
     ...(last.notes?.(outcome) ?? []),
-    ...more(outcome),
+    ...getNotes(outcome),
   ];
 
   return [...changeSet.slice(0, -1), { ...last, notes }];
 }
 
-const MOST_SUMMARIES = 4;
+const MAX_SUMMARIES = 4;
 
 export function joinSummaries(changes: Pick<Change, "summary">[]): string {
   const summaries = [...new Set(changes.map(({ summary }) => summary))];
-  if (summaries.length <= MOST_SUMMARIES) return summaries.join("; ");
+  if (summaries.length <= MAX_SUMMARIES) return summaries.join("; ");
 
-  const shown = summaries.slice(0, MOST_SUMMARIES - 1);
+  const shown = summaries.slice(0, MAX_SUMMARIES - 1);
 
   return `${shown.join("; ")}; and ${plural(summaries.length - shown.length, "more change")}`;
 }

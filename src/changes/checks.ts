@@ -42,10 +42,10 @@ function compareConfigs(
     ({ server }) => toNamespace(server),
   );
   const renames = new Map(changeSet.map(({ renames }) => [renames?.from, renames?.to]));
-  const afterwards = new Map(after.servers.map((server) => [toNamespace(server.name), server]));
+  const serversAfter = new Map(after.servers.map((server) => [toNamespace(server.name), server]));
 
   for (const { name, config, trusted } of before.servers) {
-    const next = afterwards.get(toNamespace(renames.get(name) ?? name));
+    const next = serversAfter.get(toNamespace(renames.get(name) ?? name));
 
     if (!config || !trusted || !next?.config) continue;
     if (next.name === name && fingerprint(next.config.policy) === fingerprint(config.policy))
@@ -53,7 +53,7 @@ function compareConfigs(
 
     const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
     const named = joinNamed(
-      (loosenings.get(toNamespace(name)) ?? []).map((each) => each.name(before)),
+      (loosenings.get(toNamespace(name)) ?? []).map((loosening) => loosening.name(before)),
     );
     const { looser } = comparePolicies(
       config.policy,
@@ -75,10 +75,15 @@ function compareConfigs(
 function refuseUnnamedLifts(context: ChangeContext, changeSet: ChangeSet, draft: Draft): void {
   if (changeSet.every(({ mayLoosen }) => mayLoosen === "anything")) return;
 
-  for (const [at, file] of draft.files.entries()) {
+  for (const [index, file] of draft.files.entries()) {
     if (!file.source || file.stored === file.after) continue;
 
-    compareConfigs(context, changeSet, draft.loadConfig(file, 0), draft.loadConfig(file, at + 1));
+    compareConfigs(
+      context,
+      changeSet,
+      draft.loadConfig(file, 0),
+      draft.loadConfig(file, index + 1),
+    );
   }
 }
 

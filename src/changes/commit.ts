@@ -31,7 +31,7 @@ import { applySecretEdits } from "./secret-edits.ts";
 
 const isTidying = (changeSet: ChangeSet): boolean => changeSet[0]?.history?.kind === "tidy";
 
-/** Pi locks its own files under the name that it knows them by. */
+/** Pi locks its own files by their path as written, so we don't follow links for those. */
 function listLocks(changeSet: ChangeSet): TransactionOptions["locks"] {
   const files = changeSet.flatMap(({ files = [] }) => files.map(({ file }) => file));
 
@@ -55,17 +55,17 @@ function listApproved(changeSet: ChangeSet, draft: Draft): Set<string> {
   return new Set(changeSet.flatMap(({ approves }) => [...(approves?.(configs) ?? [])]));
 }
 
-/** A history that we can't use may still be of use to its owner, so it is never written over. */
+/** A history file that we can't read is renamed instead of overwritten, since the user may still want it. */
 function openHistory(context: ChangeContext): History {
   const path = getHistoryPath(context.places);
   const history = readHistory(context.places);
   if (!history.fault) return history;
 
   try {
-    const aside = setHistoryAside(context.places);
+    const newPath = setHistoryAside(context.places);
 
     addSaveNotice(context, {
-      text: `${path} ${history.fault}, so it is now ${aside}, and earlier changes can't be undone. It may hold secrets, so delete it if you don't need it.`,
+      text: `${path} ${history.fault}, so it is now ${newPath}, and earlier changes can't be undone. It may hold secrets, so delete it if you don't need it.`,
     });
   } catch (error) {
     throw explainFailedSave(error, path);

@@ -6,10 +6,10 @@ import type { Places } from "../shared/files/places.ts";
 import type { EditedFile, FileEdit } from "./change-set.ts";
 import type { FileText } from "./history/reversal.ts";
 
-/** News of a save that the user didn't just make, such as one that a crash interrupted. */
+/** A notice about a save that the user didn't just make, such as one that a crash interrupted. */
 export interface SaveNotice {
   text: string;
-  /** The command that a user who hadn't heard this would have given next, and that is no longer needed. */
+  /** The recovery had the same effect as this command. If the user gives that command next, it is not needed. */
   achieves?: "undo" | "redo" | undefined;
   /** The summary of the action that a recovery has finished, which the user's next `undo` is meant for. */
   undoable?: string | undefined;
@@ -51,7 +51,7 @@ export interface ChangeContext {
   waitForSave(save: Promise<unknown>): void;
   /** Deletes each cached tool list that holds one of these secrets. */
   forgetCachedWith(secrets: string[]): Promise<void>;
-  /** Takes in a saved change, by the same reload as anyone else's. */
+  /** Reloads the config after a save, in the same way as after an edit by another program. */
   adoptSave(paths: string[], approved: Set<string>): void;
 }
 

@@ -17,21 +17,21 @@ export interface DraftFile extends EditedFile {
   /** What an undo brings back. It differs from `stored` only after an edit by hand. */
   before: FileText;
   after: FileText;
-  /** The text after each edit. An undo takes small edits back more surely than their sum, once the file has changed. */
+  /** The text after each edit. If the file changes later, small edits are more likely to be undone than one large edit. */
   steps: FileText[];
 }
 
-const maxBytesFor = ({ kind }: EditedFile): number =>
+const getMaxBytes = ({ kind }: EditedFile): number =>
   kind === "client" ? LIMITS.importBytes : LIMITS.configBytes;
 
 export function readEditedFile({ registered }: ChangeContext, file: EditedFile): FileText {
   return file.kind === "registered"
     ? registered.getText(file.path)
-    : readText(file.path, maxBytesFor(file));
+    : readText(file.path, getMaxBytes(file));
 }
 
 function checkSize(file: DraftFile): void {
-  const maxBytes = maxBytesFor(file);
+  const maxBytes = getMaxBytes(file);
   if (Buffer.byteLength(file.after ?? "") <= maxBytes) return;
 
   throw new Failure(
@@ -42,7 +42,7 @@ function checkSize(file: DraftFile): void {
 
 export class Draft {
   readonly #context: ChangeContext;
-  /** Under each path that the change set names. */
+  /** The keys are the paths that the change set names. Two of them may lead to the same file. */
   readonly #byPath = new Map<string, DraftFile>();
   readonly #configs: { texts: FileText[]; asIfTrusted: boolean; config: Config }[] = [];
   /** Edits to different servers, which wait to be applied together. */
@@ -115,38 +115,39 @@ export class Draft {
       const file = this.#open(edit.file);
       const texts = this.files.map(({ after }) => after);
 
-      return { change, file, ...edit.editEntry(() => this.#load(texts, file)) };
+      return { change, file, ...edit.editEntry(() => this.#loadWithTexts(texts, file)) };
     });
 
     this.#batch.clear();
 
-    for (const [file, inFile] of Map.groupBy(edits, ({ file }) => file)) {
+    for (const [file, fileEdits] of Map.groupBy(edits, ({ file }) => file)) {
       const { text, changed } = editEntries(
         file.after ?? file.source?.template ?? "",
         file.source?.path ?? file.path,
-        inFile,
+        fileEdits,
       );
 
       if (changed.size === 0) continue;
 
       file.after = text;
       file.steps.push(text);
-      for (const { change, name } of inFile) if (changed.has(name)) this.effective.add(change);
+      for (const { change, name } of fileEdits) if (changed.has(name)) this.effective.add(change);
     }
   }
 
-  #load(texts: FileText[], file: EditedFile | undefined): Config {
+  #loadWithTexts(texts: FileText[], file: EditedFile | undefined): Config {
     // An edit to a project's file is judged as it would act, also while the project isn't trusted.
     const asIfTrusted = file?.source?.project !== undefined;
     const known = this.#configs.find(
-      (each) =>
-        each.asIfTrusted === asIfTrusted && each.texts.every((text, at) => text === texts[at]),
+      (cached) =>
+        cached.asIfTrusted === asIfTrusted &&
+        cached.texts.every((text, index) => text === texts[index]),
     );
     if (known) return known.config;
 
     const drafts = new Map(
-      this.files.flatMap(({ source, key }, at) =>
-        source ? [[key, texts[at] ?? ""] as const] : [],
+      this.files.flatMap(({ source, key }, index) =>
+        source ? [[key, texts[index] ?? ""] as const] : [],
       ),
     );
     const config = this.#context.loadDraft(drafts, asIfTrusted);
@@ -157,8 +158,8 @@ export class Draft {
 
   /** The config as an edit to this file sees it, once the first `written` files are saved. */
   loadConfig(file: EditedFile | undefined, written: number = this.files.length): Config {
-    const texts = this.files.map(({ stored, after }, at) => (at < written ? after : stored));
+    const texts = this.files.map(({ stored, after }, index) => (index < written ? after : stored));
 
-    return this.#load(texts, file);
+    return this.#loadWithTexts(texts, file);
   }
 }

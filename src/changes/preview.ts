@@ -43,7 +43,7 @@ export interface Preview {
 export function describeFile({ describe, before, after }: DraftFile): string[] {
   if (describe) return describe(before, after);
 
-  // Masking goes by a value's name and place, which text that doesn't parse may not have.
+  // Secrets are found by their key and position in the JSON, so text that doesn't parse can't be masked.
   const isReadable = [before, after].every((text) => tryParse(text, JSONC));
 
   return isReadable
@@ -85,8 +85,9 @@ function describeChange(
   const changed = isEffective(change, draft);
   const notes = change.notes?.({ changed, isSaved, loadConfig: () => draft.loadConfig(files[0]) });
 
-  const isUnused = files.some(({ source }) => source?.project) && !store.getState().trust.trusted;
-  const unusedNote = isUnused
+  const isUntrusted =
+    files.some(({ source }) => source?.project) && !store.getState().trust.trusted;
+  const untrustedNote = isUntrusted
     ? ["This project is not trusted, so its files can only restrict your own servers."]
     : [];
 
@@ -95,7 +96,7 @@ function describeChange(
     changed,
     paths: [...new Set(files.flatMap(({ kind, path }) => (kind === "registered" ? [] : path)))],
     isTemporary: files.some(({ kind }) => kind === "registered"),
-    notes: [...(notes ?? []), ...unusedNote],
+    notes: [...(notes ?? []), ...untrustedNote],
   };
 }
 

@@ -1,4 +1,4 @@
-// The queue of transactions that change config, trust and keys, and what users hear after a crash.
+// The queue of transactions that change config, trust and keys, and the notices shown after a crash.
 
 import { eraseUnusedItems } from "../secrets/keys/draft.ts";
 import { CREDENTIALS_QUEUE } from "../shared/files/transaction/credential-file.ts";
@@ -8,6 +8,11 @@ import { type Queue, recoverQueue } from "../shared/files/transaction/transactio
 import { arrayOr, type JsonObject } from "../shared/json.ts";
 import { getErrorMessage } from "../shared/problem.ts";
 import type { ChangeContext, SaveNotice } from "./context.ts";
+
+const COMMAND_BY_EFFECT = new Map<unknown, SaveNotice["achieves"]>([
+  ["undone", "undo"],
+  ["redone", "redo"],
+]);
 
 export function addSaveNotice({ store }: ChangeContext, notice: SaveNotice): void {
   store.setState({ saveNotices: [...store.getState().saveNotices, notice] });
@@ -30,7 +35,7 @@ function describeRecovery(
     return {
       text: `${opening}, and is now saved whole.`,
       undoable: effect === "undone" ? undefined : String(summary).replace(/^Redid: /, ""),
-      achieves: effect === "undone" ? "undo" : effect === "redone" ? "redo" : undefined,
+      achieves: COMMAND_BY_EFFECT.get(effect),
     };
 
   const leftAlone = files ? ` ${files} has been edited since, and is left as it is.` : "";
@@ -44,7 +49,7 @@ function describeRecovery(
 export function createChangesQueue(context: ChangeContext): Queue {
   return {
     name: "changes",
-    // An item that stays behind in a locked keychain is named nowhere, and must not stop later changes.
+    // A locked keychain may keep an unused item. Nothing refers to it, so that must not stop later changes.
     cleanUp: ({ keychainItems }) =>
       eraseUnusedItems(context.places, arrayOr(keychainItems).map(String)).catch(() => {}),
     onRecovered(details, recovery) {
@@ -53,7 +58,7 @@ export function createChangesQueue(context: ChangeContext): Queue {
   };
 }
 
-/** Finishes or takes back whatever a crash interrupted. A failure is told once, though a host tries again. */
+/** Finishes or takes back whatever a crash interrupted. A failure is reported once, even if a host tries again. */
 export async function recoverInterrupted(context: ChangeContext): Promise<void> {
   const { places, store } = context;
 

@@ -1,4 +1,4 @@
-// What every run clears up before it ends. A failure only waits for the next run.
+// Cleans up at the end of every run. Failures are ignored, since the next run tries again.
 
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -12,22 +12,22 @@ import { planProjectRecords } from "./key-projects.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
 
-/** The folders of files that are saved without a transaction, whose journal would name its temporary files. */
+/** Files in these folders are saved without a transaction, so no journal lists their temporary files. */
 const CACHE_FOLDERS = ["cache", "current", "failures", "registry", "seen", "usage"];
 
-/** The name of one of our temporary files, with the name of the file that it was for. */
-const TEMPORARY = /^(.+?)\.tmp-(?:[0-9a-f]{12,16}(?:\.tmp-\w+)?|[0-9a-f]{8}-\d+-[0-9a-f]{8})$/;
+/** Matches our temporary files, and captures the name of the file that each was to replace. */
+const TEMPORARY_NAME = /^(.+?)\.tmp-(?:[0-9a-f]{12,16}(?:\.tmp-\w+)?|[0-9a-f]{8}-\d+-[0-9a-f]{8})$/;
 
-const maxAgeOf = (name: string): number => (hasOwnerEnded(name) ? -Infinity : HOUR_MS);
+const getMaxTemporaryAge = (name: string): number => (hasOwnerEnded(name) ? -Infinity : HOUR_MS);
 
-/** It looks only at the dates, so that a usual run loads no more code. */
+/** Searches the text for expiry dates instead of parsing it, so that a usual run loads no more code. */
 async function hasExpired({ dataDir }: Places, name: string): Promise<boolean> {
   const text = await readFile(join(dataDir, name), "utf8").catch(() => "");
 
   return [...text.matchAll(/"expires": ?(\d+)/g)].some(([, date]) => Number(date) < Date.now());
 }
 
-/** The history goes first and alone, so that a locked keychain doesn't keep its secrets there. */
+/** The history is cleaned first, in its own commit, so that a locked keychain can't stop that. */
 async function deleteExpired(context: ChangeContext): Promise<void> {
   for (const name of ["history.json", "secrets.json"]) {
     if (!(await hasExpired(context.places, name))) continue;
@@ -51,10 +51,10 @@ async function removeCacheTemporaries({ dataDir }: Places): Promise<void> {
   const isTemporary = (name: string): boolean => name.includes(".tmp-");
 
   for (const folder of CACHE_FOLDERS)
-    await deleteOldFiles(join(dataDir, folder), maxAgeOf, isTemporary);
+    await deleteOldFiles(join(dataDir, folder), getMaxTemporaryAge, isTemporary);
 }
 
-/** No journal names one that release 0.2.0 left, or one that `git stash pop` has brought back. */
+/** Removes temporary files that no journal lists: those left by release 0.2.0, or brought back by `git stash pop`. */
 async function removeStrayTemporaries({ places, store }: ChangeContext): Promise<void> {
   if (listPending(places).length > 0) return;
 
@@ -70,7 +70,9 @@ async function removeStrayTemporaries({ places, store }: ChangeContext): Promise
   for (const [folder, paths] of Map.groupBy(files, dirname)) {
     const names = new Set(paths.map((path) => basename(path)));
 
-    await deleteOldFiles(folder, maxAgeOf, (name) => names.has(TEMPORARY.exec(name)?.[1] ?? ""));
+    await deleteOldFiles(folder, getMaxTemporaryAge, (name) =>
+      names.has(TEMPORARY_NAME.exec(name)?.[1] ?? ""),
+    );
   }
 }
 

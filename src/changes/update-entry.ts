@@ -13,7 +13,7 @@ import { describeStoredKeys, describeUnstoredSecret, planKeyEdits } from "./key-
 export interface UpdateOptions {
   renameTo?: string;
   secrets?: string[];
-  /** The patches hold nothing that was typed, so whatever else is in those fields stays as it is. */
+  /** The patches hold no text that the user typed, so no secret is moved from those fields to the key store. */
   storesNothing?: boolean;
 }
 
@@ -22,7 +22,7 @@ export function planEntryUpdate(
   context: ApprovalContext,
   server: Server,
   summary: string,
-  given: Patch[],
+  requestedPatches: Patch[],
   { renameTo = server.name, secrets, storesNothing }: UpdateOptions = {},
 ): ChangeSet {
   const { places, store } = context;
@@ -33,8 +33,8 @@ export function planEntryUpdate(
     entry,
     keys: values,
   } = storesNothing
-    ? { patches: given, entry: patchObject(raw, given), keys: {} }
-    : extractSecretsFromPatches({ name: renameTo, entry: raw, secrets }, given, source);
+    ? { patches: requestedPatches, entry: patchObject(raw, requestedPatches), keys: {} }
+    : extractSecretsFromPatches({ name: renameTo, entry: raw, secrets }, requestedPatches, source);
   const to = { name: renameTo, source, raw: entry };
 
   const file = configFile(context, source, name);

@@ -1,12 +1,11 @@
 import { join, sep } from "node:path";
 import { type JsonObject, objectOr } from "../shared/json.ts";
 import { type Client, listFileEntries } from "./client.ts";
-import { looksLikeGemini } from "./gemini.ts";
 import { claudeCode } from "./known/claude-code.ts";
 import { codex } from "./known/codex.ts";
 import { copilot } from "./known/copilot.ts";
 import { cursor } from "./known/cursor.ts";
-import { gemini } from "./known/gemini.ts";
+import { gemini, looksLikeGemini } from "./known/gemini/client.ts";
 import { openCode } from "./known/opencode.ts";
 import { vsCode } from "./known/vscode.ts";
 

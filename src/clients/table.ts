@@ -4,7 +4,7 @@ import { claudeDesktop } from "./known/claude-desktop.ts";
 import { codex } from "./known/codex.ts";
 import { copilot } from "./known/copilot.ts";
 import { cursor } from "./known/cursor.ts";
-import { gemini } from "./known/gemini.ts";
+import { gemini } from "./known/gemini/client.ts";
 import { openCode } from "./known/opencode.ts";
 import { vsCode } from "./known/vscode.ts";
 import { windsurf } from "./known/windsurf.ts";

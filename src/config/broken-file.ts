@@ -2,7 +2,10 @@ import { readTextLeniently } from "../shared/files/read.ts";
 import type { Problem } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
 
-/** How much of a file counts for a server: all of it, the questions in its entry, or only its settings. */
+/**
+ * Which part of a file can restrict a given server: its settings and entries, its settings and the
+ * `approveTools` of its entries, or only its settings.
+ */
 export type Reach = "entries" | "questions" | "settings";
 
 /** A source that can't be read or parsed, and so may hold a restriction that we can't see. */
@@ -15,38 +18,56 @@ export interface BrokenFile {
 
 const CHOOSES_PROFILE = /"settings"[^}]*"profile"/i;
 const ASKS_FOR_ALL = /"settings"[^}]*approveTools/i;
-/** Claude Code's rules can reach servers without naming them. */
+/** A rule of Claude Code's can match a server without naming it, as `mcp__*` does. */
 const DENIES_ALL = /"mcp__(?:(?!__)[\w-])*\*|"(?:deny|ask)"[^\]]*"\*/;
 
-/** The words of a text, between spaces. `mcp__db__drop` has `db` among them. */
-const wordsOf = (text: string): string =>
-  ` ${text.replaceAll("-", "_").replace(/mcp__(\w+?)(?:__|\b)|[^\p{L}\p{N}_]+/gu, " $1 ")} `.replace(
-    / +/g,
-    " ",
-  );
+/**
+ * Reduces a text to its words, with one space on each side of every word, so that `includes` finds whole words.
+ * A tool name such as `mcp__db__drop` gives the word `db`.
+ */
+function toSpacedWords(text: string): string {
+  const words = text.replaceAll("-", "_").replace(/mcp__(\w+?)(?:__|\b)|[^\p{L}\p{N}_]+/gu, " $1 ");
 
-function mentionsIn(text: string): BrokenFile["mayRestrict"] {
-  const [asksForAll, deniesAll] = [ASKS_FOR_ALL.test(text), DENIES_ALL.test(text)];
-  const words = wordsOf(text);
-  const asks = /approveTools/i.test(text);
+  return ` ${words} `.replace(/ +/g, " ");
+}
+
+/** The text may not parse, so this guesses from its words. A file that can't be read at all may name any server. */
+function createRestrictionTest(text: string | undefined): BrokenFile["mayRestrict"] {
+  if (text === undefined) return (_server, reach) => reach !== "settings";
+
+  const asksForAll = ASKS_FOR_ALL.test(text);
+  const deniesAll = DENIES_ALL.test(text);
+  const hasApproveTools = /approveTools/i.test(text);
+  const words = toSpacedWords(text);
+
   return (server, reach) => {
-    if (asksForAll || (reach === "entries" && deniesAll)) return true;
-    return (
-      (reach === "entries" || (reach === "questions" && asks)) && words.includes(wordsOf(server))
-    );
+    if (asksForAll) return true;
+    if (reach === "settings") return false;
+
+    const namesServer = words.includes(toSpacedWords(server));
+
+    return reach === "entries" ? deniesAll || namesServer : hasApproveTools && namesServer;
   };
 }
 
-/** `lastGood` is the text that stays in use meanwhile, which still speaks for the servers that it mentions. */
+/**
+ * `lastGood` is the last text that parsed. It stays in use while the file is broken, so a server that it already
+ * mentions keeps those rules, and doesn't count as one with an unknown restriction.
+ */
 export function brokenFile(source: Source, problem: Problem, lastGood: string): BrokenFile {
   const text = readTextLeniently(source.path);
-  const isMentioned =
-    text === undefined ? (_: string, reach: Reach) => reach !== "settings" : mentionsIn(text);
-  const wasMentioned = mentionsIn(lastGood);
+  const mayRestrictNow = createRestrictionTest(text);
+  const mayRestrictBefore = createRestrictionTest(lastGood);
+
   return {
     source,
     problem,
     mayChooseProfile: CHOOSES_PROFILE.test(text ?? "") && !CHOOSES_PROFILE.test(lastGood),
-    mayRestrict: (...asked) => isMentioned(...asked) && !wasMentioned(...asked),
+    mayRestrict(server, reach) {
+      // We write the private files, so a broken one was probably cut short. Its lost part could name any server.
+      if (source.privateTo && lastGood === "") return true;
+
+      return mayRestrictNow(server, reach) && !mayRestrictBefore(server, reach);
+    },
   };
 }

@@ -8,7 +8,7 @@ import type { Source } from "./server.ts";
 import { getValueAtPath } from "./text/document.ts";
 import { parseClientConfig } from "./text/parse-client-config.ts";
 
-/** What one of Claude Code's files says against the servers of .mcp.json. */
+/** The restrictions that one of Claude Code's files puts on the servers of .mcp.json. */
 export interface ClaudeRules {
   off: string[];
   deny: string[];
@@ -18,39 +18,52 @@ export interface ClaudeRules {
 /** This project's part of ~/.claude.json. */
 export function claudeProject(state: JsonObject, cwd: string): JsonObject {
   const projects = objectOr(state.projects);
+
   return objectOr(getOwn(projects, cwd) ?? getOwn(projects, cwd.replaceAll("\\", "/")));
 }
 
 /** Throws when a list can't be read. */
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
   const file = parseClientConfig(text, path, false);
+
   return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
 }
 
-export function claudeRulesIn(holder: JsonObject, path: string): ClaudeRules {
-  const list = (...keys: string[]): string[] => {
-    const value = getValueAtPath(holder, keys) ?? [];
+export function claudeRulesIn(settings: JsonObject, path: string): ClaudeRules {
+  const readList = (...keys: string[]): string[] => {
+    const value = getValueAtPath(settings, keys) ?? [];
     if (Array.isArray(value)) return value.map((item) => String(item).trim());
+
     throw new Failure(
       `"${keys.join(".")}" in ${path} is not a list`,
       'Write it as ["one", "two"].',
     );
   };
+
   return {
-    off: [...list("disabledMcpjsonServers"), ...list("disabledMcpServers")],
-    deny: list("permissions", "deny"),
-    ask: list("permissions", "ask"),
+    off: [...readList("disabledMcpjsonServers"), ...readList("disabledMcpServers")],
+    deny: readList("permissions", "deny"),
+    ask: readList("permissions", "ask"),
   };
 }
 
-/** The rules that can mean this server's tools. The rest are about other servers, or Claude Code's own tools. */
+/** Keeps the rules that can match this server's tools. The rest are about other servers, or Claude Code's own tools. */
 function filterRulesAbout(server: string, rules: string[]): string[] {
   const prefix = `${toNamespace(server)}__`;
+
   return rules.flatMap((written) => {
     const rule = written.replace(/[^\w*]/g, "_");
+
+    // The examples are for a server named `db`. This one is `mcp__db__drop`.
     if (rule.startsWith(prefix)) return written;
+
+    // `mcp__db` means all of its tools.
     if (matchesPattern(rule, toNamespace(server))) return "*";
-    return isPattern(rule) && prefix.startsWith(rule.slice(0, rule.indexOf("*"))) ? written : [];
+
+    // `mcp__*__drop` may match too.
+    const mayMatch = isPattern(rule) && prefix.startsWith(rule.slice(0, rule.indexOf("*")));
+
+    return mayMatch ? written : [];
   });
 }
 
@@ -62,8 +75,8 @@ export function readClaudePolicy(
   const origin: LayerOrigin = { file, scope: "outside" };
 
   // A rule such as `tool(path:/etc)` depends on the arguments, so the user is asked and judges those.
-  const { conditional = [], whole = [] } = Object.groupBy(deny, (rule) =>
-    rule.includes("(") ? "conditional" : "whole",
+  const { conditional = [], unconditional = [] } = Object.groupBy(deny, (rule) =>
+    rule.includes("(") ? "conditional" : "unconditional",
   );
   const listTools = (rules: string[]): string[] =>
     filterRulesAbout(
@@ -72,7 +85,7 @@ export function readClaudePolicy(
     );
 
   const layers = [
-    createListLayer("permissions.deny", listTools(whole), false, origin),
+    createListLayer("permissions.deny", listTools(unconditional), false, origin),
     createQuestionLayer(listTools(conditional), origin, "permissions.deny"),
     createQuestionLayer(listTools(ask), origin, "permissions.ask"),
   ];

@@ -14,7 +14,7 @@ export interface NamedEntryEdit {
   /** The entry's key in the file. */
   name: string;
   edit: EntryEdit;
-  /** An override is made when it is first needed, and goes when an edit leaves nothing in it. */
+  /** An override is created when it is first needed, and removed when an edit leaves it empty. */
   isOverride?: boolean | undefined;
 }
 
@@ -24,6 +24,9 @@ interface WrittenEntry {
   property: Node;
 }
 
+const getNodeText = (text: string, node: Node | undefined): string | undefined =>
+  node && text.slice(node.offset, node.offset + node.length);
+
 function findEntries(text: string, file: string): Map<string, WrittenEntry> {
   const { root, value } = parseDocument(text, file);
   const entries = new Map<string, WrittenEntry>();
@@ -31,7 +34,7 @@ function findEntries(text: string, file: string): Map<string, WrittenEntry> {
   for (const [listKey, listed] of Map.groupBy(listServers(value, file), ({ list }) => list[0])) {
     const list = listKey === undefined ? [] : [listKey];
     const properties = new Map(
-      findNodeAtPath(root, list)?.children?.map((each) => [getPropertyKey(each), each]),
+      findNodeAtPath(root, list)?.children?.map((property) => [getPropertyKey(property), property]),
     );
 
     for (const { name, raw } of listed)
@@ -49,14 +52,14 @@ function computePatches(edit: EntryEdit, raw: JsonObject): Patch[] {
   }));
 }
 
-/** Each edit must be for another entry. Returns the new text, and the names of the entries that changed. */
+/** Each edit must be for a different entry. Returns the new text, and the names of the entries that changed. */
 export function editEntries(
   text: string,
   file: string,
   edits: NamedEntryEdit[],
 ): { text: string; changed: Set<string> } {
   const before = findEntries(text, file);
-  const [usualList] = findServerListPaths(parseDocument(text, file).value, file);
+  const [defaultListPath] = findServerListPaths(parseDocument(text, file).value, file);
   const inPlace = [];
   const additions: Patch[] = [];
 
@@ -68,29 +71,28 @@ export function editEntries(
 
     if (entry) inPlace.push({ property: entry.property, patches });
     else if (patches.some(({ value }) => value !== undefined))
-      additions.push({ path: [...usualList, name], value: patchObject({}, patches) });
+      additions.push({ path: [...defaultListPath, name], value: patchObject({}, patches) });
   }
 
-  const next = applyPatches(patchProperties(text, inPlace, file), additions, file);
-  if (next === text) return { text, changed: new Set() };
+  const newText = applyPatches(patchProperties(text, inPlace, file), additions, file);
+  if (newText === text) return { text, changed: new Set() };
 
-  const after = findEntries(next, file);
-  const textOf = (whole: string, node: Node | undefined): string | undefined =>
-    node && whole.slice(node.offset, node.offset + node.length);
+  const after = findEntries(newText, file);
   const changed = edits.filter(
     ({ name }) =>
-      textOf(text, before.get(name)?.property) !== textOf(next, after.get(name)?.property),
+      getNodeText(text, before.get(name)?.property) !==
+      getNodeText(newText, after.get(name)?.property),
   );
 
   const removals = changed.flatMap(({ name, isOverride }) => {
     const entry = after.get(name);
-    const isEmpty = /^\{\s*\}$/.test(textOf(next, entry?.property.children?.[1]) ?? "");
+    const isEmpty = /^\{\s*\}$/.test(getNodeText(newText, entry?.property.children?.[1]) ?? "");
 
     return entry && isOverride && isEmpty ? { path: entry.path } : [];
   });
 
   return {
-    text: applyPatches(next, removals, file),
+    text: applyPatches(newText, removals, file),
     changed: new Set(changed.map(({ name }) => name)),
   };
 }

@@ -11,12 +11,13 @@ import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "./sc
 import type { Definition, ServerConfig, Source } from "./server.ts";
 import { readTarget } from "./target.ts";
 
-const DROPPABLE = listFieldsWith("droppable", entrySchema);
+const DROPPABLE_FIELDS = listFieldsWith("droppable", entrySchema);
+const DEFAULT_TIMEOUT_MS = 60_000;
 
 const isSet = (value: unknown): boolean =>
   Boolean(value) && !(Array.isArray(value) && value.length === 0);
 
-/** What other clients honour and we don't. Starting such a server anyway would drop a protection. */
+/** Fields that other clients support and we don't. Starting such a server anyway would drop a protection. */
 export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean; next: string }[] =
   [
     { field: "headersHelper", applies: isSet, next: 'Use "headers" with a "!command" value.' },
@@ -29,51 +30,59 @@ export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean;
 
 /** Moves other clients' spellings of the address to `type`, `url` and `command`. */
 export function flattenAddress(raw: JsonObject): JsonObject {
-  const { transport, serverUrl, httpUrl, ...rest } = raw;
-  const url = rest.url || serverUrl || httpUrl;
-  const inner =
+  const { transport, serverUrl, httpUrl, ...otherFields } = raw;
+  const url = otherFields.url || serverUrl || httpUrl;
+  const transportFields =
     typeof transport === "string" && transport ? { type: transport } : objectOr(transport);
-  return { ...inner, ...rest, ...(url ? { url } : {}) };
+
+  return { ...transportFields, ...otherFields, ...(url ? { url } : {}) };
 }
 
+/** An override has no address of its own. It only changes a server that another file defines. */
 export function isOverride(raw: unknown): raw is JsonObject {
   if (!isObject(raw)) return false;
+
   return !Object.entries(flattenAddress(raw)).some(
     ([key, value]) => /^(?:command|url|type)$/i.test(key) && value,
   );
 }
 
-type Reading = Pick<Definition, "config" | "problem" | "warnings">;
+type EntryReading = Pick<Definition, "config" | "problem" | "warnings">;
 
-export function readEntry(raw: unknown, source: Source, settings: Settings): Reading {
+/** Validates one entry. An invalid entry gives a `problem` instead of a `config`. */
+export function readEntry(raw: unknown, source: Source, settings: Settings): EntryReading {
   const warnings: Problem[] = [];
+
   try {
     if (!isObject(raw))
       throw new Failure(
         "The entry is not an object",
         'Write it as {"command": "…"} or {"url": "…"}.',
       );
+
     refuseLongValues(raw);
-    const config = toConfig(readValues(flattenAddress(raw), warnings), source, settings, warnings);
+
+    const entry = readValues(flattenAddress(raw), warnings);
+    const config = buildServerConfig(entry, source, settings, warnings);
     const offer = source.isReadByPi && warnings.length === 0 ? conversionOffer(raw, config) : [];
+
     return { config, warnings: [...warnings, ...lintTarget(config.target, source), ...offer] };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return {
-      problem: error.problem,
-      warnings: warnings.filter(({ fix }) => !fix || fix !== error.problem.fix),
-    };
+
+    // A warning that offers the same fix as the problem would only repeat it.
+    const { problem } = error;
+
+    return { problem, warnings: warnings.filter(({ fix }) => !fix || fix !== problem.fix) };
   }
 }
 
-/** No system starts a program with such an argument or variable, and no server takes such an address or header. */
+const isTooLong = (value: unknown): boolean =>
+  typeof value === "string" && value.length > LIMITS.valueLength;
+
+/** A value this long can't work: systems refuse it as an argument or variable, and servers as a URL or header. */
 export function refuseLongValues(entry: unknown): void {
-  if (
-    someNestedValue(
-      entry,
-      (value) => typeof value === "string" && value.length > LIMITS.valueLength,
-    )
-  )
+  if (someNestedValue(entry, isTooLong))
     throw new Failure(
       "A value in the entry is longer than 1 MB",
       "Put it in a file, and give the server that file's path.",
@@ -84,31 +93,38 @@ function readValues(raw: JsonObject, warnings: Problem[]): Entry {
   if (/^(?:ws|websocket)$/i.test(String(raw.type)) || /^\s*wss?:/i.test(String(raw.url))) {
     throw new Failure("WebSocket servers are not supported", "Use the server's HTTP address.");
   }
+
   for (const { field, applies, next } of UNSUPPORTED) {
     if (applies(raw[field])) throw new Failure(`"${field}" is not supported`, next);
   }
-  // `oauth` is read field by field too, with the rest of the address.
-  if (!isObject(raw.oauth)) return readSafely(raw, warnings);
-  return { ...readSafely({ ...raw, oauth: {} }, warnings), oauth: raw.oauth };
+
+  // `readTarget` checks the fields inside `oauth` one by one, so they are passed on unchecked.
+  if (!isObject(raw.oauth)) return readFieldsOrThrow(raw, warnings);
+
+  return { ...readFieldsOrThrow({ ...raw, oauth: {} }, warnings), oauth: raw.oauth };
 }
 
-/** Throws at a value or a key that can't be ignored without the risk of lifting a restriction. */
-function readSafely(raw: JsonObject, warnings: Problem[]): Entry {
+/** Throws for a bad value or a misspelled key, if ignoring it could lift a restriction. Others become warnings. */
+function readFieldsOrThrow(raw: JsonObject, warnings: Problem[]): Entry {
   const { values, invalid, unknown } = readFields(entrySchema, dropToolDescriptions(raw));
 
   for (const [key, problem] of unknown) {
-    const slip = findMisspelledRestriction(key, raw);
-    if (slip) throw new Failure(slip.summary, slip.next, slip);
+    const misspelling = findMisspelledRestriction(key, raw);
+
+    if (misspelling) throw new Failure(misspelling.summary, misspelling.next, misspelling);
     warnings.push(problem);
   }
+
   for (const [field, { summary, next }] of invalid) {
-    if (!DROPPABLE.includes(field)) throw new Failure(summary, next);
+    if (!DROPPABLE_FIELDS.includes(field)) throw new Failure(summary, next);
+
     warnings.push({ summary: `${summary}, so it is ignored`, next });
   }
+
   return values;
 }
 
-function toConfig(
+function buildServerConfig(
   entry: Entry,
   source: Source,
   settings: Settings,
@@ -120,34 +136,36 @@ function toConfig(
       next: "Set it in your own mcp.json.",
     });
   }
+
+  const target = readTarget(entry, source, warnings);
+  const timeoutMs =
+    readTimeoutMs(entry, source, warnings) ?? settings.requestTimeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const samplingAutoApprove = source.grants ? entry.samplingAutoApprove : undefined;
+
   return {
-    target: readTarget(entry, source, warnings),
+    target,
     roots: entry.roots,
     stateless: entry.protocol === STATELESS_REVISION,
     policy: createPolicyFromValues(entry, { file: source.path, scope: "entry" }),
     description: entry.description,
-    timeoutMs: Math.min(
-      timeoutOf(entry, source, warnings) ?? settings.requestTimeoutMs ?? 60_000,
-      LONGEST_TIMER_MS,
-    ),
+    timeoutMs: Math.min(timeoutMs, LONGEST_TIMER_MS),
     maxOutputBytes: entry.maxOutputBytes,
     lifecycle: entry.lifecycle ?? settings.lifecycle,
     idleTimeout: entry.idleTimeout ?? settings.idleTimeout,
-    samplingAutoApprove:
-      (source.grants ? entry.samplingAutoApprove : undefined) ??
-      settings.samplingAutoApprove ??
-      false,
+    samplingAutoApprove: samplingAutoApprove ?? settings.samplingAutoApprove ?? false,
   };
 }
 
-function timeoutOf(
+function readTimeoutMs(
   { timeout, requestTimeoutMs }: Entry,
   source: Source,
   warnings: Problem[],
 ): number | undefined {
   if (timeout === undefined) return requestTimeoutMs;
   if (!source.millisecondTimeouts || timeout < 1000) return timeout * 1000;
+
   const summary = `"timeout" is read as Claude Code's milliseconds: ${timeout / 1000} s`;
   warnings.push({ summary, next: "A value below 1000 is read as seconds.", minor: true });
+
   return timeout;
 }

@@ -1,3 +1,5 @@
+// Servers that are about to be added: pasted from a snippet, or imported from another client.
+
 import type { JsonObject } from "../shared/json.ts";
 
 /** What a snippet says about one of its `${input:ID}`. */
@@ -8,7 +10,7 @@ export interface Input {
   secret: boolean;
   default?: string | undefined;
   choices?: string[] | undefined;
-  /** The argument before it, which is left out when the input is. */
+  /** The argument before it, such as `--port`. If the input is left empty, this is left out too. */
   flag?: string | undefined;
 }
 
@@ -21,11 +23,11 @@ export interface Pasted {
   toProject: boolean;
   /** By id. */
   inputs?: Record<string, Input> | undefined;
-  /** Its format declares every input, so any other braces or brackets are the server's own. */
+  /** The snippet's format declares every input, so any other braces or brackets are not placeholders. */
   declaresInputs?: boolean;
 }
 
-/** The servers that one way of following a snippet would add. */
+/** A snippet may show several ways to install, such as npx or Docker. These are the servers of one way. */
 export type Alternative = Pasted[];
 
 /** Another client's server, and what importing it would do. */
@@ -36,18 +38,18 @@ export interface Candidate {
   original: string;
   name: string;
   entry: JsonObject;
-  /** What restricts one of the user's servers in this project alone, for their private file. */
+  /** Restrictions that the client has for this project only. They go to the user's private file for the project. */
   override?: JsonObject | undefined;
   /** The other projects in which its client has it off. */
   offIn: string[];
   toProject: boolean;
-  /** It is for this project, but its client kept it out of the project's files. */
+  /** The server is for this project only, but its client stored it outside the project's files. */
   isPrivate?: boolean | undefined;
-  /** A `stricter` one is there already, and lacks only its override. */
+  /** "stricter" means that we have the server already, and only its `override` is new. */
   status: "new" | "stricter" | "conflict" | "secret" | "present" | "invalid";
   /** Masked. */
   notes: string[];
-  /** What the client has for it, and doesn't arrive. Masked. */
+  /** The client's settings for it that can't be imported. Masked. */
   losses: string[];
 }
 

@@ -4,16 +4,20 @@ import type { Environment } from "../shared/files/places.ts";
 import type { StdioTarget } from "./server.ts";
 
 /** What most programs need to run at all, on Unix and on Windows. */
-const BASIC =
+const BASIC_VARIABLE =
   /^(?:HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TE?MP|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:NAME|PROFILE)|HOME(?:DRIVE|PATH)|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*))$/i;
 
 /** The part of our environment that a server gets. */
 export function inheritedBy({ inheritEnv = true }: StdioTarget, env: Environment): Environment {
   if (inheritEnv === true) return env;
-  const isGiven = ([name, value]: [string, string | undefined]): boolean => {
-    if (BASIC.test(name)) return true;
-    if (inheritEnv !== "no-secrets") return (inheritEnv || []).includes(name);
+
+  const isInherited = ([name, value]: [string, string | undefined]): boolean => {
+    if (BASIC_VARIABLE.test(name)) return true;
+    if (inheritEnv === false) return false;
+    if (Array.isArray(inheritEnv)) return inheritEnv.includes(name);
+
     return !isSecretVariable(name) && findLiteralSecrets(value, ["named"]).length === 0;
   };
-  return Object.fromEntries(Object.entries(env).filter(isGiven));
+
+  return Object.fromEntries(Object.entries(env).filter(isInherited));
 }

@@ -18,15 +18,37 @@ export interface Config extends Merged {
   brokenFiles: string[];
 }
 
-/** Texts that stand in for those of files, to see what a change would do. Each is under its file's real path. */
+/** Unsaved texts to read instead of the files, to see what a change would do. The keys are real paths. */
 export type Drafts = ReadonlyMap<string, string>;
+
+/** Of two paths that lead to the same file, the source with the lower number is used. */
+function getReadOrder({ defines, project }: Source): number {
+  if (!defines) return 2;
+
+  return project ? 1 : 0;
+}
+
+/** Claude Code's files only restrict the servers of a .mcp.json, so they matter only if it has some. */
+function isWorthReading(source: Source, filesRead: ConfigFile[]): boolean {
+  if (source.format === "servers") return true;
+
+  return filesRead.some((file) => file.source.path === source.governs && file.servers.length > 0);
+}
+
+/** Marks a problem in an untrusted file. If the user has refused the project, it needs no notice at every start. */
+function markUntrustedProblem(problem: Problem, trust: Trust | undefined): Problem {
+  if (!trust || trust.trusted) return problem;
+  if (trust.by === "nobody") return { ...problem, isUntrusted: true };
+
+  return { ...problem, minor: true, isUntrusted: true };
+}
 
 /** Reads every source. It remembers the last good reading, so a half-typed file doesn't stop running servers. */
 export class ConfigLoader {
   readonly #places: Places;
   readonly #lastGood = new Map<string, { text: string; file: ConfigFile }>();
-  /** The last decision for each project folder, which stands while Pi's files can't be read. */
-  readonly #trust = new Map<string, Trust>();
+  /** The last decision for each project folder, which is used while Pi's files can't be read. */
+  readonly #lastTrust = new Map<string, Trust>();
 
   constructor(places: Places) {
     this.#places = places;
@@ -36,52 +58,56 @@ export class ConfigLoader {
     const { cwd, env } = this.#places;
     const broken: BrokenFile[] = [];
     const errors: Problem[] = [];
-    const decide = (folder: string, known: TrustHints): Trust => {
+
+    const decideFolderTrust = (folder: string, folderHints: TrustHints): Trust => {
       try {
-        const trust = decideTrust({ ...this.#places, cwd: folder }, known);
-        if (!drafts) this.#trust.set(folder, trust);
+        const trust = decideTrust({ ...this.#places, cwd: folder }, folderHints);
+        if (!drafts) this.#lastTrust.set(folder, trust);
+
         return trust;
       } catch (error) {
         if (folder === cwd) errors.push(toProblem(error));
-        return this.#trust.get(folder) ?? { trusted: false, by: "nobody" };
+
+        return this.#lastTrust.get(folder) ?? { trusted: false, by: "nobody" };
       }
     };
-    const trust = decide(cwd, hints);
+
+    const trust = decideFolderTrust(cwd, hints);
     const decisions = new Map([[cwd, trust]]);
-    const decisionFor = ({ project }: Source): Trust | undefined => {
-      // Pi's answer is about the working folder alone.
-      if (project && !decisions.has(project))
-        decisions.set(project, decide(project, { flag: hints.flag }));
-      return project ? decisions.get(project) : undefined;
+    const getSourceTrust = ({ project }: Source): Trust | undefined => {
+      if (!project) return undefined;
+
+      // Pi's answer applies to the working folder only, so other folders get just the command-line flag.
+      if (!decisions.has(project))
+        decisions.set(project, decideFolderTrust(project, { flag: hints.flag }));
+
+      return decisions.get(project);
     };
-    const isWanted = (source: Source): boolean =>
+
+    const shouldRead = (source: Source): boolean =>
       !source.isSkippedUntilTrusted ||
-      (readFileStamp(source.path) !== "" && decisionFor(source)?.trusted === true);
-    const files = this.#readAll(broken, drafts, isWanted);
+      (readFileStamp(source.path) !== "" && getSourceTrust(source)?.trusted === true);
+
+    const files = this.#readAll(broken, drafts, shouldRead);
     const merged = mergeFiles({
       files: [...registered, ...files],
       broken,
-      isTrusted: (source) => decisionFor(source)?.trusted ?? true,
+      isTrusted: (source) => getSourceTrust(source)?.trusted ?? true,
       directTools: env.MCP_DIRECT_TOOLS,
     });
-    // What is wrong in a project that the user has refused needs no notice at every start.
-    const refused = files.flatMap(({ source }) => {
-      const decision = decisionFor(source);
-      return decision && !decision.trusted && decision.by !== "nobody" ? source.path : [];
-    });
-    const untrusted = files.flatMap(({ source }) =>
-      decisionFor(source)?.trusted === false ? source.path : [],
-    );
-    const weighed = (problem: Problem): Problem => ({
-      ...problem,
-      ...(refused.some((path) => path === problem.file) && { minor: true }),
-      ...(untrusted.some((path) => path === problem.file) && { isUntrusted: true }),
-    });
+
+    const markProblem = (problem: Problem): Problem => {
+      const file = files.find(({ source }) => source.path === problem.file);
+
+      return markUntrustedProblem(problem, file && getSourceTrust(file.source));
+    };
 
     return {
       ...merged,
-      errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(weighed),
-      notices: merged.notices.map(weighed),
+      errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(
+        markProblem,
+      ),
+      notices: merged.notices.map(markProblem),
       sources: files.map(({ source }) => source),
       brokenFiles: broken.map(({ source }) => source.path),
       trust,
@@ -92,38 +118,40 @@ export class ConfigLoader {
   #readAll(
     broken: BrokenFile[],
     drafts: Drafts | undefined,
-    isWanted: (source: Source) => boolean,
+    shouldRead: (source: Source) => boolean,
   ): ConfigFile[] {
     const { user } = editTargets(this.#places);
-    const files = new Map([[realPath(user.path), this.#read(user, broken, drafts)]]);
-    const sources = fileSources(this.#places, [...files.values()][0]?.settings ?? {}).filter(
-      isWanted,
-    );
-    // Two paths that lead to one file count once: as the user's if one is, and else as the higher.
-    const precedence = ({ defines, project }: Source): number => (defines ? (project ? 1 : 0) : 2);
-    for (const source of sources.toReversed().sort((a, b) => precedence(a) - precedence(b))) {
-      const isIdle =
-        source.format !== "servers" &&
-        ![...files.values()].some(
-          (file) => file.source.path === source.governs && file.servers.length > 0,
-        );
-      const real = isIdle ? undefined : realPath(source.path);
-      if (real && !files.has(real)) files.set(real, this.#read(source, broken, drafts));
+    const userFile = this.#read(user, broken, drafts);
+    const files = new Map([[realPath(user.path), userFile]]);
+    const sources = fileSources(this.#places, userFile.settings).filter(shouldRead);
+
+    // Two paths that lead to one file count once: as the user's source if one is, and else as the higher source.
+    for (const source of sources.toReversed().sort((a, b) => getReadOrder(a) - getReadOrder(b))) {
+      if (!isWorthReading(source, [...files.values()])) continue;
+
+      const path = realPath(source.path);
+      if (!files.has(path)) files.set(path, this.#read(source, broken, drafts));
     }
+
     const rank = ({ source }: ConfigFile): number =>
       sources.findIndex(({ path }) => path === source.path);
+
     return [...files.values()].sort((a, b) => rank(a) - rank(b));
   }
 
   #read(source: Source, broken: BrokenFile[], drafts: Drafts | undefined): ConfigFile {
     const { path, format } = source;
+
     const parse = (text: string): ConfigFile => {
       if (text === "") return emptyFile(source);
       if (format === "servers") return readConfigFile(text, source);
+
       return { ...emptyFile(source), claude: readClaudeRules(text, source, this.#places.cwd) };
     };
+
     const parseOrReuse = (text: string): ConfigFile => {
       const known = this.#lastGood.get(path);
+
       return known?.text === text ? { ...known.file, source } : parse(text);
     };
 
@@ -131,14 +159,16 @@ export class ConfigLoader {
     if (draft !== undefined) return parseOrReuse(draft);
 
     try {
-      const text =
-        readText(path, format === "servers" ? LIMITS.configBytes : LIMITS.importBytes) ?? "";
+      const maxBytes = format === "servers" ? LIMITS.configBytes : LIMITS.importBytes;
+      const text = readText(path, maxBytes) ?? "";
       const file = parseOrReuse(text);
       this.#lastGood.set(path, { text, file });
+
       return file;
     } catch (error) {
       const lastGood = this.#lastGood.get(path)?.text ?? "";
       broken.push(brokenFile(source, { ...toProblem(error), file: path }, lastGood));
+
       return parse(lastGood);
     }
   }

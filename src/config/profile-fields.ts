@@ -1,4 +1,5 @@
-// Reads "profiles" and "settings.profile". What can't be read is kept as a problem, since ignoring it would run more.
+// Reads "profiles" and "settings.profile".
+// A value that can't be read is kept as a problem, since ignoring it would run servers that the user left out.
 
 import { type Fields, writtenAs } from "../shared/fields.ts";
 import { isObject, type JsonObject, objectOr } from "../shared/json.ts";
@@ -6,11 +7,13 @@ import type { Problem } from "../shared/problem.ts";
 import { nearMatches } from "../shared/text.ts";
 import { ALL, type Profile } from "./profile.ts";
 
-function profileOf(name: string, value: unknown, file: string): Profile {
+function readProfile(name: string, value: unknown, file: string): Profile {
   const items = typeof value === "string" ? value.split(",") : value;
   if (Array.isArray(items) && items.every((item) => typeof item === "string"))
-    return { name, file, items: items.flatMap((item) => item.trim() || []) };
+    return { name, file, items: items.map((item) => item.trim()).filter(Boolean) };
+
   const summary = `The profile "${name}" in ${file} is not a list of names`;
+
   return {
     name,
     file,
@@ -23,43 +26,44 @@ export function readProfiles(
   value: JsonObject,
   file: string,
 ): { profiles: Profile[]; notices: Problem[] } {
-  const given = value[writtenAs("profiles", value)] ?? {};
-  const profiles = Object.entries(objectOr(given)).map(([name, items]) =>
-    profileOf(name.trim(), items, file),
+  const written = value[writtenAs("profiles", value)] ?? {};
+  const profiles = Object.entries(objectOr(written)).map(([name, items]) =>
+    readProfile(name.trim(), items, file),
   );
-  const notices = [
-    !isObject(given) && {
+  const notices: Problem[] = [];
+
+  if (!isObject(written))
+    notices.push({
       summary: '"profiles" is not an object',
       next: 'Write it as {"web": ["server"]}.',
-    },
-    profiles.some(({ name }) => name === ALL) && {
+    });
+
+  if (profiles.some(({ name }) => name === ALL))
+    notices.push({
       summary: `A profile can't be named "${ALL}", which means every server`,
       next: "Rename it.",
-    },
-  ];
-  return {
-    profiles: profiles.filter(({ name }) => name !== ALL),
-    notices: notices.filter((notice) => notice !== false),
-  };
+    });
+
+  return { profiles: profiles.filter(({ name }) => name !== ALL), notices };
 }
 
-/** A choice of profile with a bad value, misspelled, or outside `settings`. */
+function looksLikeProfileChoice(key: string, value: unknown): boolean {
+  return typeof value === "string" && value !== "" && nearMatches(key, ["profile"]).length > 0;
+}
+
+/** Finds a `profile` setting that has a bad value, is misspelled, or is outside `settings`. */
 export function unreadChoice(
   value: JsonObject,
   settings: JsonObject,
   { invalid, unknown }: Fields<unknown>,
 ): Problem | undefined {
-  const isChoice =
-    (holder: JsonObject) =>
-    (key: string): boolean =>
-      typeof holder[key] === "string" &&
-      holder[key] !== "" &&
-      nearMatches(key, ["profile"]).length > 0;
-  const stray =
-    [...unknown.keys()].find(isChoice(settings)) ?? Object.keys(value).find(isChoice(value));
-  if (!stray) return invalid.get("profile");
+  const misplaced =
+    [...unknown.keys()].find((key) => looksLikeProfileChoice(key, settings[key])) ??
+    Object.keys(value).find((key) => looksLikeProfileChoice(key, value[key]));
+  if (!misplaced) return invalid.get("profile");
+
   return {
-    summary: `"${stray}" looks like a choice of profile`,
+    summary: `"${misplaced}" looks like a choice of profile`,
     next: 'Write it as "settings": {"profile": …}.',
   };
 }

@@ -1,6 +1,6 @@
 import type { Problem } from "../shared/problem.ts";
 
-/** The name that stands for no profile. */
+/** The reserved name that means no profile: every server runs. */
 export const ALL = "all";
 
 export interface Profile {
@@ -17,6 +17,6 @@ export interface ProfileState {
   name: string;
   /** Why no server runs. */
   problem?: Problem | undefined;
-  /** What each of its items stands for. */
+  /** The servers and tools that each of its items matches. */
   uses: { item: string; servers: { server: string; tools: string }[] }[];
 }

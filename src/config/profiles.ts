@@ -1,4 +1,5 @@
-// A profile, and pausing, are one more layer over the files. It is this session's alone, and only restricts.
+// Applies the session's profile and paused servers to the config. Both can only restrict, and neither is saved.
+
 import { intersect } from "../policy/combine.ts";
 import { createListLayer, createPolicy } from "../policy/layers.ts";
 import type { Environment } from "../shared/files/places.ts";
@@ -10,27 +11,38 @@ import type { Config } from "./loader.ts";
 import { ALL, type Profile, type ProfileState } from "./profile.ts";
 import type { Definition } from "./server.ts";
 
-/** The choice is kept in the environment, so that it outlasts Pi's /reload, and binds subagents and shells too. */
-export const [PROFILE_VARIABLE, PAUSED_VARIABLE] = ["MCP_PROFILE", "MCP_PAUSED"];
+type SessionConfig = Config & { profile: ProfileState };
+
+// These choices are kept in the environment, so that they survive Pi's /reload and apply to subagents and shells too.
+export const PROFILE_VARIABLE = "MCP_PROFILE";
+export const PAUSED_VARIABLE = "MCP_PAUSED";
 
 export const pausedIn = (env: Environment): string[] =>
-  (env[PAUSED_VARIABLE] ?? "").split(",").flatMap((name) => name.trim() || []);
+  (env[PAUSED_VARIABLE] ?? "")
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
 
-/** How a name is written in that list. */
+/** A server's name as it is written in MCP_PAUSED. */
 export const asPaused = (name: string): string => toNamespace(name).slice("mcp__".length);
 
-const names = (pattern: string, server: string): boolean =>
+const matchesServer = (pattern: string, server: string): boolean =>
   matchesPattern(pattern, server) ||
   (!pattern.includes("*") && toNamespace(pattern) === toNamespace(server));
 
-/** The pattern of this server's tools that an item stands for. */
+/**
+ * The tool pattern that a profile's item selects on this server, or undefined if the item is for other servers.
+ * On the server `db`, the item `db/get_*` gives `get_*`, and the item `db` gives `*`.
+ */
 export function toolsIn(item: string, server: string): string | undefined {
   if (item === server) return "*";
+
   const [, pattern = "", tools = "*"] = /^([^/]*)(?:\/(.*))?$/s.exec(item) ?? [];
-  return names(pattern.trim(), server) ? tools.trim() : undefined;
+
+  return matchesServer(pattern.trim(), server) ? tools.trim() : undefined;
 }
 
-function within({ name, items, file }: Profile, server: Definition): Definition {
+function applyProfile({ name, items, file }: Profile, server: Definition): Definition {
   const tools = items.flatMap((item) => toolsIn(item, server.name) ?? []);
   if (tools.length === 0) return { ...server, leftOut: { kind: "outside", profile: name } };
   if (!server.config || tools.includes("*")) return server;
@@ -44,47 +56,70 @@ function within({ name, items, file }: Profile, server: Definition): Definition 
   };
 }
 
-/** Why no server may run under that name, if none may. */
+/** Finds why this profile can't be used: it doesn't exist, or it can't be read. */
 export function problemWithProfile(name: string, profiles: Profile[]): Problem | undefined {
-  const profile = profiles.find((each) => each.name === name);
+  const profile = profiles.find((candidate) => candidate.name === name);
   if (profile || name === ALL) return profile?.problem;
-  const known = profiles.map((each) => each.name);
+
+  const names = profiles.map((candidate) => candidate.name);
+
   return {
     summary: `There is no profile "${name}"`,
     next:
-      didYouMean(name, known) ??
-      `Choose ${[...known, ALL].join(" or ")}, or define it under "profiles".`,
+      didYouMean(name, names) ??
+      `Choose ${[...names, ALL].join(" or ")}, or define it under "profiles".`,
   };
 }
 
-/** The config as this session uses it. */
-export function forSession(config: Config, env: Environment): Config & { profile: ProfileState } {
-  const chosen = env[PROFILE_VARIABLE]?.trim();
-  const name = chosen || config.chosenProfile;
-  const problem =
-    (chosen ? undefined : config.unreadProfile) ?? problemWithProfile(name, config.profiles);
-  const profile = config.profiles.find((each) => each.name === name);
-  const applying = [...(profile ? [profile] : []), ...(chosen ? [] : config.alsoChosen)];
-  const paused = new Set(pausedIn(env).map(asPaused));
-  const narrowed = (server: Definition): Definition => {
-    if (problem) return { ...server, leftOut: { kind: "outside", profile: name } };
-    const kept = applying.reduce((rest, each) => within(each, rest), server);
-    return paused.has(asPaused(server.name))
-      ? { ...kept, leftOut: kept.leftOut ?? { kind: "paused" } }
-      : kept;
-  };
-  const uses = (problem ? [] : (profile?.items ?? [])).map((item) => ({
+function listItemMatches({ items }: Profile, servers: Definition[]): ProfileState["uses"] {
+  return items.map((item) => ({
     item,
-    servers: config.servers.flatMap(({ name: server }) => {
+    servers: servers.flatMap(({ name: server }) => {
       const tools = toolsIn(item, server);
+
       return tools === undefined ? [] : { server, tools };
     }),
   }));
-  const stopped = problem && { ...problem, summary: `${problem.summary}, so no server runs` };
+}
+
+/** Without its profile we can't tell which servers the user wanted, so none runs. */
+function leaveOutAllServers(config: Config, name: string, cause: Problem): SessionConfig {
+  const problem = { ...cause, summary: `${cause.summary}, so no server runs` };
+
   return {
     ...config,
-    servers: config.servers.map(narrowed),
-    errors: stopped ? [stopped, ...config.errors] : config.errors,
-    profile: { name, problem: stopped, uses },
+    servers: config.servers.map((server) => ({
+      ...server,
+      leftOut: { kind: "outside", profile: name },
+    })),
+    errors: [problem, ...config.errors],
+    profile: { name, problem, uses: [] },
   };
+}
+
+/** The config as this session uses it. A profile in the environment replaces those that the files choose. */
+export function forSession(config: Config, env: Environment): SessionConfig {
+  const sessionChoice = env[PROFILE_VARIABLE]?.trim();
+  const name = sessionChoice || config.chosenProfile;
+
+  const settingProblem = sessionChoice ? undefined : config.unreadProfile;
+  const problem = settingProblem ?? problemWithProfile(name, config.profiles);
+  if (problem) return leaveOutAllServers(config, name, problem);
+
+  const profile = config.profiles.find((candidate) => candidate.name === name);
+  const activeProfiles = [
+    ...(profile ? [profile] : []),
+    ...(sessionChoice ? [] : config.alsoChosen),
+  ];
+  const paused = new Set(pausedIn(env).map(asPaused));
+
+  const servers = config.servers.map((server): Definition => {
+    const restricted = activeProfiles.reduce((result, next) => applyProfile(next, result), server);
+    if (!paused.has(asPaused(server.name))) return restricted;
+
+    return { ...restricted, leftOut: restricted.leftOut ?? { kind: "paused" } };
+  });
+  const uses = profile ? listItemMatches(profile, config.servers) : [];
+
+  return { ...config, servers, profile: { name, problem: undefined, uses } };
 }

@@ -6,7 +6,10 @@ import type { Definition, Source } from "./server.ts";
 import type { Hold } from "./state.ts";
 import { listVariableNames } from "./values.ts";
 
-/** A project that defines one of the user's servers anew means its own server in its subfolders too. */
+/**
+ * Stops one of the user's servers when a project in a folder above defines a different server of that name.
+ * For example, a project's `db` may be a test database. In its subfolders, `db` must not become the user's real one.
+ */
 export function findReplacementAbove(server: Definition, files: ConfigFile[]): Hold | undefined {
   const { name, origin, config } = server;
 
@@ -14,20 +17,24 @@ export function findReplacementAbove(server: Definition, files: ConfigFile[]): H
     files.findIndex((file) => file.source.path === source.path);
 
   for (const { source, servers } of files.toReversed()) {
-    const entry =
-      !source.defines &&
-      source.format === "servers" &&
-      servers.find((each) => toNamespace(each.name) === toNamespace(name));
+    if (source.defines || source.format !== "servers") continue;
+
+    const entry = servers.find((other) => toNamespace(other.name) === toNamespace(name));
     if (!entry || isOverride(entry.raw)) continue;
 
-    // A .mcp.json above ranks where this folder's own would.
+    // A .mcp.json in a folder above has the same rank as the .mcp.json of this folder.
     const wouldWin =
       !source.governs || rank({ ...source, path: source.governs }) > rank(origin.source);
-    const there = readEntry(entry.raw, { ...origin.source, path: source.path }, {}).config;
+    if (!wouldWin) continue;
+
+    const configAbove = readEntry(entry.raw, { ...origin.source, path: source.path }, {}).config;
     const isSameServer =
-      there &&
-      fingerprint([there.target, there.roots]) === fingerprint([config?.target, config?.roots]);
-    if (!wouldWin || (isSameServer && listVariableNames(entry.raw).length === 0)) continue;
+      configAbove &&
+      fingerprint([configAbove.target, configAbove.roots]) ===
+        fingerprint([config?.target, config?.roots]);
+
+    // The same text can still mean another server, if it has variables.
+    if (isSameServer && listVariableNames(entry.raw).length === 0) continue;
 
     const problem = {
       summary: `${source.path} defines its own ${name}, so yours is not used in this folder`,

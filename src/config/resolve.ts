@@ -8,7 +8,7 @@ import { readText } from "../shared/files/read.ts";
 import { fingerprint, getOwn, mapValues } from "../shared/json.ts";
 import { Failure, getErrorMessage } from "../shared/problem.ts";
 import { isShellScript } from "../shared/scripts.ts";
-import { shellWord } from "./describe.ts";
+import { shellWord } from "../shared/shell-quote.ts";
 import { guardLaunch } from "./launch-guard/guard.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "./server.ts";
 import { applyResolvedHeaders, checkAddress } from "./target.ts";

@@ -9,36 +9,39 @@ import type { Hold, LeftOut, ServerState } from "./state.ts";
 export interface Source {
   id: string;
   label: string;
-  /** Pi's word for it, where Pi has one. */
+  /** Pi's name for this kind of source, where Pi has one. */
   scope: string;
   /** The file, or the extension that registered the server. */
   path: string;
   format: "servers" | "claude-settings" | "claude-state";
   /** False when it is held in memory, so that edits last until the host exits. */
   isFile: boolean;
-  /** The project folder that it comes with, which must be trusted. */
+  /** The project folder that the file belongs to. That folder must be trusted. */
   project?: string | undefined;
-  /** It is outside the repository, so it may have nothing to do with this project. */
+  /** The file is above the repository, so it may have nothing to do with this project. */
   isSkippedUntilTrusted?: boolean;
-  /** It is committed for a whole team, and for other clients too. */
+  /** The file is committed for a whole team, and other clients read it too. */
   isTeamFile: boolean;
   /** False when it can only restrict servers that other sources define. */
   defines: boolean;
   /** An entry without an address changes the server of that name in a lower source. */
   overrides: boolean;
-  /** Where one of the user's private files holds. An entry without an address restricts the server of that name. */
+  /**
+   * Set for the user's private files, and says where their entries apply.
+   * An entry without an address restricts the server of that name.
+   */
   privateTo?: "project" | "everywhere" | undefined;
   /** The text that the file starts with, when we create it. */
   template?: string | undefined;
-  /** It restricts only the servers of the source with this path. */
+  /** The path of another source. If set, this source restricts only the servers defined there. */
   governs?: string | undefined;
-  /** It may grant more than starting a server, such as the use of the model. */
+  /** Its entries may allow more than starting a server, such as the use of the model. */
   grants: boolean;
   /** Its servers may be sent the token of one of Pi's providers. */
   sendsProviderTokens: boolean;
   /** A value with a leading `!` is a command. */
   runsCommands: boolean;
-  /** Whose rules its values follow. */
+  /** The client whose syntax for variables its values use. */
   dialect: "pi" | "claude";
   /** A `timeout` of 1000 or more is in milliseconds. */
   millisecondTimeouts: boolean;
@@ -83,7 +86,10 @@ export interface HttpTarget {
 
 export type Target = StdioTarget | HttpTarget;
 
-/** The roots that a server gets. Those of the "host" are the working folder, or a served client's own. */
+/**
+ * The folders that a server is told to work in.
+ * "host" means the working folder or, under `serve`, the roots of the connected client.
+ */
 export type Roots =
   | { kind: "host"; folder: string }
   | { kind: "listed"; folders: string[] }
@@ -109,11 +115,11 @@ export interface Definition {
   origin: Origin;
   /** The project entry that changes `enabled`, access or exposure. */
   override?: RulesEntry | undefined;
-  /** The policy that a project's override is laid over. */
+  /** The server's policy before the project's override is applied. */
   inherited?: Policy | undefined;
   /** Its entries in the private files that can be edited from here. */
   privateEntries?: RulesEntry[] | undefined;
-  /** Entries of the same name that lost to this one. */
+  /** Entries of the same name in lower sources, which this one replaces. */
   shadows: (Origin & { raw: JsonObject })[];
   /** The entry as written. Mask it before showing it. */
   raw: JsonObject;
@@ -130,7 +136,7 @@ export interface Definition {
 
 export interface Server extends Definition {
   state: ServerState;
-  /** Counts connection attempts, so that news of an earlier one can be dropped. */
+  /** Counts connection attempts, so that late events from an earlier attempt can be ignored. */
   attempt: number;
   /** From the last connection or the cache. It outlives the connection. */
   catalog?: Catalog | undefined;
@@ -155,11 +161,11 @@ export const toServerTools = ({
   tools: catalog?.tools ?? NO_TOOLS,
 });
 
-/** Its servers run in one project only. */
+/** Whether the source's servers run in one project only. */
 export const isForOneProject = ({ project, privateTo }: Source): boolean =>
   project !== undefined || privateTo === "project";
 
-/** It may be started, and its tools may reach the model. */
+/** Whether the server may be started, and its tools offered to the model. */
 export function isActive<T extends Definition>(server: T): server is T & { config: ServerConfig } {
   return server.trusted && !server.hold && !server.leftOut && isTurnedOn(server);
 }
@@ -170,7 +176,7 @@ export function usesOAuth({ config }: Definition): boolean {
   );
 }
 
-/** The entry that takes a change of exposure, unless the user chooses another file. */
+/** The entry where a change of exposure is saved, unless the user chooses another file. */
 export const findEditedEntry = (server: Definition): Origin => server.override ?? server.origin;
 
 export function locate({ source, line }: Origin): string {
@@ -182,5 +188,6 @@ export function restingState({ trusted, problem, config, hold, leftOut }: Defini
   if (!trusted) return { kind: "untrusted" };
   if (problem) return { kind: "invalid", problem };
   if (!isTurnedOn({ config })) return { kind: "disabled" };
+
   return leftOut ?? hold ?? { kind: "idle" };
 }

@@ -5,7 +5,7 @@ import { restrictsNothing } from "./fields.ts";
 
 /** Hands out an entry's values by any spelling of their keys, each once. */
 interface ForeignEntry {
-  readonly rest: JsonObject;
+  readonly unread: JsonObject;
   takeAll(...names: string[]): unknown[];
   take(...names: string[]): unknown;
 }
@@ -21,7 +21,7 @@ function toList(value: unknown): string[] {
 
 /** The entry's allow-lists. An empty one allows nothing. */
 function takeAllowLists(entry: ForeignEntry): string[][] {
-  const { tools } = entry.rest;
+  const { tools } = entry.unread;
 
   // In some clients `tools` describes them.
   const describes = isObject(tools) || arrayOr(tools).some(isObject);

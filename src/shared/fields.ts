@@ -7,7 +7,7 @@ export interface Fields<T> {
   values: T;
   /** Fields whose value the schema rejects, by name. */
   invalid: Map<string, Problem>;
-  /** Keys that are no field, as they are written. */
+  /** Keys that the schema doesn't have, as they are written. */
   unknown: Map<string, Problem>;
 }
 
@@ -17,65 +17,88 @@ export function readFields<S extends z.ZodMiniObject>(
   raw: JsonObject,
   prefix: string = "",
 ): Fields<z.infer<S>> {
-  const known = Object.keys(schema.shape);
+  const fieldNames = Object.keys(schema.shape);
   const values: JsonObject = {};
   const fields: Fields<z.infer<S>> = {
     values: values as z.infer<S>,
     invalid: new Map(),
     unknown: new Map(),
   };
+
   for (const [written, value] of Object.entries(raw)) {
     if (value === null || value === undefined || value === "") continue;
-    const name = known.includes(written) ? written : otherCase(written, known, raw);
+
+    const name = fieldNames.includes(written)
+      ? written
+      : findFieldIgnoringCase(written, fieldNames, raw);
     if (!name) {
-      fields.unknown.set(written, unknownField(prefix, written, known, raw));
+      fields.unknown.set(written, describeUnknownField(prefix, written, fieldNames, raw));
       continue;
     }
+
     const parsed = (schema.shape[name] as z.ZodMiniType).safeParse(value);
     if (parsed.success) values[name] = parsed.data;
     else
       fields.invalid.set(
         name,
-        badValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue),
+        describeBadValue(prefix + name, value, parsed.error.issues[0] as z.core.$ZodIssue),
       );
   }
+
   return fields;
 }
 
-/** The key that a field is read from, in whatever letter case. */
+/** Finds the key under which a field is written, in any letter case. The exact spelling wins. */
 export function writtenAs(field: string, raw: JsonObject): string {
   if (Object.hasOwn(raw, field)) return field;
+
   return Object.keys(raw).find((key) => key.toLowerCase() === field.toLowerCase()) ?? field;
 }
 
-function otherCase(written: string, known: string[], raw: JsonObject): string | undefined {
-  return known.find(
+function findFieldIgnoringCase(
+  written: string,
+  fieldNames: string[],
+  raw: JsonObject,
+): string | undefined {
+  return fieldNames.find(
     (name) => name.toLowerCase() === written.toLowerCase() && writtenAs(name, raw) === written,
   );
 }
 
-function unknownField(prefix: string, written: string, known: string[], raw: JsonObject): Problem {
-  const free = known.filter((name) => !Object.hasOwn(raw, name));
-  const [meant] = nearMatches(written, free);
-  const summary = `"${prefix}${written}" is not a known field, and is ignored`;
-  if (!meant) return { summary, next: "Remove it unless another client needs it.", minor: true };
-  const patches = [{ path: [...prefix.split(".").slice(0, -1), written], renameTo: meant }];
+function describeUnknownField(
+  prefix: string,
+  written: string,
+  fieldNames: string[],
+  raw: JsonObject,
+): Problem {
+  const unusedNames = fieldNames.filter((name) => !Object.hasOwn(raw, name));
+  const [suggestion] = nearMatches(written, unusedNames);
+  const summary = `"${prefix}${written}" is not a fieldNames field, and is ignored`;
+  if (!suggestion)
+    return { summary, next: "Remove it unless another client needs it.", minor: true };
+
+  const patches = [{ path: [...prefix.split(".").slice(0, -1), written], renameTo: suggestion }];
+
   return {
     summary,
-    next: `Did you mean "${meant}"?`,
-    fix: { label: `rename it to "${meant}"`, patches },
+    next: `Did you mean "${suggestion}"?`,
+    fix: { label: `rename it to "${suggestion}"`, patches },
   };
 }
 
-function badValue(name: string, value: unknown, issue: z.core.$ZodIssue): Problem {
+function suggestCorrection(written: string, issue: z.core.$ZodIssue): string | undefined {
+  if (issue.code === "invalid_value") return didYouMean(written, issue.values.map(String));
+
+  const expectsNumber = issue.code === "invalid_type" && issue.expected === "number";
+
+  return expectsNumber && /^[\d.]+$/.test(written) ? "Remove the quotes." : undefined;
+}
+
+function describeBadValue(name: string, value: unknown, issue: z.core.$ZodIssue): Problem {
   const [key] = issue.path;
   const written = isObject(value) && typeof key === "string" ? value[key] : value;
-  const options = issue.code === "invalid_value" ? issue.values.map(String) : [];
-  const unquote =
-    /^[\d.]+$/.test(String(written)) && issue.code === "invalid_type" && issue.expected === "number"
-      ? "Remove the quotes."
-      : undefined;
-  const hint = typeof written === "string" ? (didYouMean(written, options) ?? unquote) : undefined;
+  const hint = typeof written === "string" ? suggestCorrection(written, issue) : undefined;
+
   return {
     summary: `"${[name, ...issue.path].join(".")}" ${issue.message}`,
     next: hint ?? "Correct the value.",

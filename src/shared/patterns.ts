@@ -6,11 +6,15 @@ export function matchesPattern(pattern: string, name: string): boolean {
   const last = middle.pop();
   if (last === undefined) return pattern === name;
   if (!name.startsWith(first) || !name.endsWith(last)) return false;
+
   let position = first.length;
   for (const part of middle) {
     const found = name.indexOf(part, position);
     if (found < 0) return false;
+
     position = found + part.length;
   }
+
+  // The middle parts must end before the last part starts.
   return position <= name.length - last.length;
 }

@@ -3,26 +3,28 @@
 import * as z from "zod/mini";
 import { isObject, mapValues, withoutNulls } from "./json.ts";
 
-/** Reads a value through `tidy` first. */
-const tidied = <T extends z.ZodMiniType>(tidy: (value: unknown) => unknown, schema: T) =>
-  z.pipe(z.transform(tidy), schema as z.ZodMiniType<z.output<T>>);
+/** Passes a value through `normalize` before the schema checks it. */
+const preprocess = <T extends z.ZodMiniType>(normalize: (value: unknown) => unknown, schema: T) =>
+  z.pipe(z.transform(normalize), schema as z.ZodMiniType<z.output<T>>);
 
 /** An enum that takes any letter case, and the other spellings in `aliases`. */
 export function choice<const T extends readonly [string, ...string[]]>(
   values: T,
   aliases: Record<string, T[number]> = {},
 ) {
-  const spell = (value: unknown): unknown => {
+  const normalizeSpelling = (value: unknown): unknown => {
     if (typeof value !== "string") return value;
+
     const lower = value.trim().toLowerCase();
     return Object.hasOwn(aliases, lower) ? aliases[lower] : lower;
   };
-  return tidied(spell, z.enum(values, `must be one of ${values.join(", ")}`));
+
+  return preprocess(normalizeSpelling, z.enum(values, `must be one of ${values.join(", ")}`));
 }
 
 /**
  * What the rest of the program needs to know of a field, so that a new one is declared in one place.
- * - "harmless": it has no say in what runs, so changing it needs no new approval of a project's command.
+ * - "harmless": it doesn't affect what runs, so changing it needs no new approval of a project's command.
  * - "droppable": a bad value is ignored with a warning, since that can't lift a restriction.
  * - "portable": a paste or an import copies it as it is.
  */
@@ -52,28 +54,36 @@ export function listFieldsWith(trait: Trait, { shape }: z.ZodMiniObject): string
 
 export const text = z.string("must be text in quotes");
 export const flag = z.boolean("must be true or false, without quotes");
+
 const positive = z
   .number("must be a positive number")
   .check(z.positive("must be a positive number"));
-export const duration = tidied(
+
+export const duration = preprocess(
   (value) => (typeof value === "string" && /^\s*\d+(?:\.\d+)?\s*$/.test(value) ? +value : value),
   positive,
 );
+
 export const count = z
   .int("must be a positive whole number")
   .check(z.positive("must be a positive whole number"));
+
 export const names = z.array(text, 'must be a list, such as ["one", "two"]');
-export const scalar = tidied(
+
+export const scalar = preprocess(
   (value) => (["number", "boolean"].includes(typeof value) ? String(value) : value),
   text,
 );
-export const pairs = tidied(
+
+export const pairs = preprocess(
   (value) => (isObject(value) ? withoutNulls(value) : value),
   z.record(text, scalar, 'must be an object, such as {"NAME": "value"}'),
 );
+
 export const minutes = z
   .number("must be a number of minutes")
   .check(z.nonnegative("must be 0 or more minutes"));
+
 export const port = z
   .int("must be a port number")
   .check(z.gte(1, "must be a port number"), z.lte(65535, "must be a port number"));

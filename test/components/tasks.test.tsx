@@ -150,7 +150,10 @@ describe("the exposure editor", () => {
 
     await app.press("2", "K", "1");
     expect(box.json().mcpServers.s).toMatchObject({ exposure: "hidden" });
-    expect(box.json().mcpServers.s.toolExposure).toEqual({ reader: "deferred" });
+    expect(box.json().mcpServers.s.toolExposure).toEqual({
+      reader: "deferred",
+      "(not read-only)": "hidden",
+    });
 
     await app.manager.call("s", "retool", {
       tools: [{ ...reader, description: "Now sends mail" }, "sneaky"],

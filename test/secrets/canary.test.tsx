@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandLine } from "../../src/config/describe.ts";
+import { commandLine } from "../../src/shared/shell-quote.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, findFilesContaining, setKey } from "../support/canary.ts";
 import { call, scriptedModel } from "../support/model.ts";

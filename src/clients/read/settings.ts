@@ -1,4 +1,4 @@
-// What clients say against a server outside its entry, in their files of settings.
+// Reads the restrictions that clients keep in their settings files, outside a server's entry.
 
 import { isDeepStrictEqual } from "node:util";
 import { claudeRulesIn, readClaudePolicy } from "../../config/claude.ts";
@@ -22,7 +22,7 @@ export interface ForeignServer {
   raw: JsonObject;
 }
 
-/** A rule with no priority outranks those that have one. */
+/** Either the reason why a server is off, or a tool rule. A rule with no priority wins over those that have one. */
 export type Limit = { off: string } | (OrderedRule & { priority?: number });
 
 /** Throws when a restriction can't be read. */
@@ -31,6 +31,7 @@ export type SettingsReader = (file: ForeignFile, server: ForeignServer) => Limit
 export function listAt({ content, path }: ForeignFile, ...keys: string[]): unknown[] {
   const value = getValueAtPath(content, keys) ?? [];
   if (Array.isArray(value)) return value;
+
   throw new Failure(`"${keys.join(".")}" in ${path} is not a list`, 'Write it as ["one", "two"].');
 }
 
@@ -43,26 +44,29 @@ export const sandboxedBy = (isOn: unknown, file: ForeignFile, { raw }: ForeignSe
     : [];
 
 export const disabledServers: SettingsReader = (file, { name }) => {
-  const names = listAt(file, "disabledMcpServers").map((each) => toNamespace(String(each).trim()));
+  const names = listAt(file, "disabledMcpServers").map((item) => toNamespace(String(item).trim()));
+
   return offBy(names.includes(toNamespace(name)), "disabledMcpServers", file);
 };
 
-/** Lists that name servers by their name, command or address. */
+/** Reads `allowedMcpServers` and `deniedMcpServers`, which match a server by its name, command or URL. */
 export const serverPolicy: SettingsReader = (file, { name, raw }) => {
   const matches = ({ serverName, serverCommand, serverUrl }: JsonObject): boolean =>
     serverName === name ||
     isDeepStrictEqual(serverCommand, [raw.command, ...arrayOr(raw.args)]) ||
     (typeof serverUrl === "string" && matchesPattern(serverUrl, String(raw.url)));
+
   const allowed = listAt(file, "allowedMcpServers").map(objectOr);
-  // A name is enough only while the list has no item of the server's own kind.
-  const ofItsKind = allowed.filter((item) => (raw.command ? item.serverCommand : item.serverUrl));
-  const isAllowed = (ofItsKind.length > 0 ? ofItsKind : allowed).some(matches);
+
+  // Once the list has any command, a local server must match by command, and its name isn't enough. Likewise for URLs.
+  const sameKindItems = allowed.filter((item) =>
+    raw.command ? item.serverCommand : item.serverUrl,
+  );
+  const isAllowed = (sameKindItems.length > 0 ? sameKindItems : allowed).some(matches);
+  const isDenied = listAt(file, "deniedMcpServers").map(objectOr).some(matches);
+
   return [
-    ...offBy(
-      listAt(file, "deniedMcpServers").map(objectOr).some(matches),
-      "deniedMcpServers",
-      file,
-    ),
+    ...offBy(isDenied, "deniedMcpServers", file),
     ...offBy(file.content.allowedMcpServers && !isAllowed, "allowedMcpServers", file),
   ];
 };
@@ -70,26 +74,29 @@ export const serverPolicy: SettingsReader = (file, { name, raw }) => {
 /** `permissions.deny` and `permissions.ask`, by `mcp__server__tool`. */
 export const claudePermissions: SettingsReader = ({ content, path }, { name }) => {
   const { layers } = readClaudePolicy(claudeRulesIn(content, path), name, path);
-  const spell = (text: string): string => text.replace(/[^\w*]/g, "_");
+  const normalizeName = (text: string): string => text.replace(/[^\w*]/g, "_");
 
   return layers
     .flatMap(({ rules }) => rules)
     .flatMap(({ tool: pattern, access }) =>
-      toolsBehind(`${toNamespace(name)}__`, pattern, spell).map(
+      toolsBehind(`${toNamespace(name)}__`, pattern, normalizeName).map(
         (tool): Limit => ({ tool, access }),
       ),
     );
 };
 
+/** Cursor writes a rule as `Mcp(server:tool)`, or as `Mcp(server)` for all of its tools. */
 export const cursorPermissions: SettingsReader = (file, { name }) =>
   listAt(file, "permissions", "deny").flatMap((rule): Limit[] => {
     const [, server, tool] = /^Mcp\(([^:,]*)(?:[:,](.*))?\)$/i.exec(String(rule).trim()) ?? [];
     const applies = server && matchesPattern(server.trim().toLowerCase(), name.toLowerCase());
+
     return applies ? [{ tool: tool?.trim() || "*", access: "refuse" }] : [];
   });
 
 export const copilotSandbox: SettingsReader = (file, server) => {
   const { enabled, sandboxMcpServers } = objectOr(file.content.sandbox);
+
   return sandboxedBy(enabled && sandboxMcpServers !== false, file, server);
 };
 
@@ -99,13 +106,14 @@ export const vsCodeSettings: SettingsReader = (file, { name, raw }) => {
   const asked = Object.keys(eligible)
     .filter((key) => eligible[key] === false)
     .flatMap((key) => toolsBehind(`${name}/`, key, (text) => text.toLowerCase()));
+
   return [
     ...offBy(access === "none" || (access === "registry" && !raw.gallery), "chat.mcp.access", file),
     ...asked.map((tool): Limit => ({ tool, access: "ask" })),
   ];
 };
 
-/** The entry, with these limits written into it. */
+/** Returns the entry with these restrictions written into it. At equal priority, the stricter rule wins. */
 export function addLimits(server: string, entry: JsonObject, limits: Limit[]): JsonObject {
   const rank = ({ priority }: { priority?: number }): number => priority ?? Number.MAX_SAFE_INTEGER;
   const rules = limits

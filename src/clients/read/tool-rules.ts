@@ -3,23 +3,30 @@ import { type OrderedRule, readOrderedRules } from "../../policy/ordered-rules.t
 import type { JsonObject } from "../../shared/json.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
 
-/** A word of another client's, such as `deny`, in whatever case and spacing it was typed. */
+/** Normalizes a keyword in another client's file, so that ` Deny` reads as `deny`. */
 export const wordOf = (value: unknown): string => String(value).trim().toLowerCase();
 
 /**
- * The patterns over bare tool names that a pattern over full ones amounts to, where those start with `prefix`. `spell`
- * gives the form in which they are compared, and keeps the length.
+ * Turns a pattern over full tool names into patterns over the bare names of one server, whose tools start with `prefix`.
+ * With the prefix `db_`, `db_get*` gives `get*`. `*_drop` gives `*_drop` and `drop`, since the `*` may end anywhere.
+ * `normalize` gives the form in which names are compared, and must keep their length.
  */
 export function toolsBehind(
   prefix: string,
   pattern: string,
-  spell: (text: string) => string = String,
+  normalize: (text: string) => string = String,
 ): string[] {
-  const cuts = Array.from({ length: pattern.length }, (_, at) => at + 1);
-  return cuts
-    .filter((cut) => matchesPattern(spell(pattern.slice(0, cut)), spell(prefix)))
-    .map((cut) => pattern.slice(pattern[cut - 1] === "*" ? cut - 1 : cut))
-    .filter(Boolean);
+  const patterns: string[] = [];
+
+  for (let end = 1; end <= pattern.length; end++) {
+    if (!matchesPattern(normalize(pattern.slice(0, end)), normalize(prefix))) continue;
+
+    // A `*` that matches the end of the prefix can also match the start of the tool's name.
+    const remainder = pattern.slice(pattern[end - 1] === "*" ? end - 1 : end);
+    if (remainder) patterns.push(remainder);
+  }
+
+  return patterns;
 }
 
 /** An entry with these rules too. The first of them that matches a tool wins. */

@@ -1,5 +1,5 @@
 // Adds words to a command line, also inside its scripts.
-import { commandLine, NOT_PLAIN } from "../describe.ts";
+import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
 
 /** Where a word starts: in which word of the command line and, if that is a script, at which character. */
 export interface Position {

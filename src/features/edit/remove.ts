@@ -2,12 +2,12 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { configFile, editConfigText } from "../../changes/context.ts";
 import { planKeyEdits } from "../../changes/key-edits.ts";
 import { removePrivateExceptions } from "../../changes/private-rules.ts";
-import { shellWord } from "../../config/describe.ts";
 import { removeEntry } from "../../config/edits.ts";
 import { type Definition, locate, type Server, type Source } from "../../config/server.ts";
 import { EVERYTHING } from "../../policy/examples.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { keepUncoveredOff, listUncovered, type Uncovered } from "./uncovered.ts";
 
 export interface RemoveOptions {

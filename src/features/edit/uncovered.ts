@@ -2,7 +2,6 @@
 // That must free nothing unasked.
 import type { FileEdit } from "../../changes/change-set.ts";
 import { restrictPrivately } from "../../changes/private-rules.ts";
-import { shellWord } from "../../config/describe.ts";
 import { removeEntry } from "../../config/edits.ts";
 import { type Config, ConfigLoader, type Drafts } from "../../config/loader.ts";
 import {
@@ -21,6 +20,7 @@ import { describeLoosening } from "../../policy/examples.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readText, readTextLeniently, realPath } from "../../shared/files/read.ts";
 import { toNamespace } from "../../shared/naming.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 
 export interface Uncovered {
   name: string;

@@ -13,7 +13,7 @@ import {
   planKeyEdits,
   retireKeys,
 } from "../../changes/key-edits.ts";
-import { needsReview, shellWord } from "../../config/describe.ts";
+import { needsReview } from "../../config/describe.ts";
 import { diffEntries, patchUnlessChanged } from "../../config/edits.ts";
 import {
   findDoubtfulKeys,
@@ -40,6 +40,7 @@ import {
 import { expandHome, type Places } from "../../shared/files/places.ts";
 import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 
 const formatSetCommand = (server: string, name: string): string =>

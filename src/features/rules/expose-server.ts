@@ -1,7 +1,6 @@
 // Changes to a whole server's exposure, and to its allow-list.
 
 import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
-import { shellWord } from "../../config/describe.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
 import { isActive, toServerTools } from "../../config/server.ts";
 import { isAllowList, listSavedExposures } from "../../policy/exposure.ts";
@@ -12,6 +11,7 @@ import type { Exposure, Policy } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
 import { noteOverruled } from "./overruled.ts";

@@ -1,6 +1,5 @@
 // Changes to the exposure of single tools and patterns.
 import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
-import { shellWord } from "../../config/describe.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { findExposureLimits, listOtherSpellings, listRuleKeys } from "../../policy/inspect.ts";
@@ -11,6 +10,7 @@ import type { Exposure } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
 import { planOpenAll } from "./expose-server.ts";
 import { noteOverruled } from "./overruled.ts";

@@ -1,7 +1,6 @@
 // Ends questions. Several files can ask about one tool, and each is answered in the narrowest place.
 import { addNotes, type ChangeSet, type FileEdit } from "../../changes/change-set.ts";
 import { configFile, editConfigText } from "../../changes/context.ts";
-import { shellWord } from "../../config/describe.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
@@ -15,6 +14,7 @@ import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { writtenAs } from "../../shared/fields.ts";
 import { objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { describeScope } from "./asking.ts";
 import { editRules, getPolicy } from "./edit-rules.ts";
 import { createLoosening } from "./plan-intent.ts";

@@ -1,12 +1,12 @@
 // Turns a server on or off.
 
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { shellWord } from "../../config/describe.ts";
 import { readPrivateProject } from "../../config/private-files.ts";
 import { isTurnedOn } from "../../config/server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { planIntent } from "./plan-intent.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
 

@@ -1,11 +1,12 @@
 // Checks typed names against a server's tools, so that a slip is never saved as a rule that holds nothing.
-import { shellWord } from "../../config/describe.ts";
+
 import { isActive, type Server } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { filterNamedTools, removeServerPrefix } from "../../policy/spelling.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 
 export interface ResolvedNames {

@@ -1,4 +1,4 @@
-import { describeTarget, shellWord } from "../../config/describe.ts";
+import { describeTarget } from "../../config/describe.ts";
 import { locate, type Server } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
@@ -6,6 +6,7 @@ import type { ManagerState } from "../../runtime/store/store.ts";
 import { earlierFailure } from "../../runtime/store/usage.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
 import { untrustedNote } from "./status.ts";

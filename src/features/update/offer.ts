@@ -1,10 +1,10 @@
 // How a server that came from a registry would change, to run that entry's newest version.
 
-import { shellWord } from "../../config/describe.ts";
 import type { Listing } from "../../config/registry-listing.ts";
 import { splitVersion, type VersionOffer } from "../../config/release.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import {
   buildServerFromOption,
   getPackageArgument,

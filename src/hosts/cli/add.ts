@@ -1,6 +1,5 @@
 // The `add` command, and the part of it that `install` shares.
 import { text as readStream } from "node:stream/consumers";
-import { shellWord } from "../../config/describe.ts";
 import {
   type AddAnswers,
   type AddHandlers,
@@ -12,6 +11,7 @@ import {
 import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { createPrompter } from "../../shared/prompter.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { confirmProjectSecret } from "./answers.ts";
 import { warn } from "./output.ts";
 import { type SaveFlags, save } from "./save.ts";

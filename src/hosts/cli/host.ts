@@ -1,7 +1,7 @@
-import { shellWord } from "../../config/describe.ts";
 import type { Host } from "../../runtime/host.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import type { Places } from "../../shared/files/places.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 
 /** Asking Pi takes a second, and every request needs the token. */
 const TOKEN_CACHE_MS = 30_000;

@@ -1,5 +1,5 @@
-import { shellWord } from "../../config/describe.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 
 /** For a secret that would go into the project's file when there is no terminal to ask in. */
 export function refuseProjectSecret(server: string): Failure {

@@ -1,6 +1,6 @@
 // The `search` and `install` commands.
 
-import { describeSurroundings, describeTarget, shellWord } from "../../config/describe.ts";
+import { describeSurroundings, describeTarget } from "../../config/describe.ts";
 import type { Alternative, Pasted } from "../../config/incoming.ts";
 import {
   describePublisher,
@@ -20,6 +20,7 @@ import { getUserRegistry } from "../../features/add/registry/user-registry.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { runAddFlow } from "./add.ts";
 import { collectValues } from "./answers.ts";

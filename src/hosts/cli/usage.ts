@@ -1,4 +1,3 @@
-import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
 import { isActive, type Server } from "../../config/server.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
@@ -13,6 +12,7 @@ import {
   type Tally,
 } from "../../runtime/usage/tallies.ts";
 import { UsageFailure } from "../../shared/problem.ts";
+import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { print, printJson, warn } from "./output.ts";
 

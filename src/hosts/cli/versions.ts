@@ -1,5 +1,5 @@
 // The `pin` and `update` commands.
-import { shellWord } from "../../config/describe.ts";
+
 import { explainMissingVersions, readRelease } from "../../config/release.ts";
 import { isActive, type Server } from "../../config/server.ts";
 import { checkVersions } from "../../features/update/check.ts";
@@ -15,6 +15,7 @@ import { describeToolChanges, type ToolChanges } from "../../runtime/catalog/too
 import type { Manager } from "../../runtime/manager.ts";
 import { Failure, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { toPlainText } from "../../shared/text.ts";
 import { collectValues } from "./answers.ts";
 import { reportBrokenFiles } from "./outdated.ts";

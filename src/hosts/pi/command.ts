@@ -1,7 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { describeSaved } from "../../changes/describe-saved.ts";
-import { shellWord } from "../../config/describe.ts";
 import { ALL } from "../../config/profile.ts";
 import { findEditedEntry, isActive, isTurnedOn, type Server } from "../../config/server.ts";
 import { STATE_STYLES } from "../../config/state.ts";
@@ -9,6 +8,7 @@ import { describeSwitch, statusText } from "../../features/status/status.ts";
 import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { plural, toPrintable } from "../../shared/text.ts";
 import { notify, showCommandResult } from "./notify.ts";
 import type { Session } from "./session.ts";

@@ -1,4 +1,3 @@
-import { commandLine } from "../../config/describe.ts";
 import { readMaskedPairs, readWrittenTimeout } from "../../config/entry-form.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
@@ -7,6 +6,7 @@ import { MASK, maskJson } from "../../secrets/mask.ts";
 import { isSecretPlace } from "../../secrets/secret-names.ts";
 import type { Field } from "../../shared/form.ts";
 import type { Patch } from "../../shared/json.ts";
+import { commandLine } from "../../shared/shell-quote.ts";
 import { escapeTypedValue, parseTypedPairs } from "./entry-text.ts";
 import { createCommandPatches, maskCommandWords, restoreUrlSecrets } from "./masked-edits.ts";
 

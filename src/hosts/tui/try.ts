@@ -1,10 +1,10 @@
-import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
 import { enableApps } from "../../runtime/apps/listener.ts";
 import { toolKey, toolRow } from "../../runtime/store/tools.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import { getToolEffect } from "../../shared/catalog.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
 import { askYesOrNo, type CommandContext, type ScreenHandle } from "./context.ts";
 import { runInScreen } from "./run-in-screen.ts";
 import { selectToolRule } from "./selectors/rules.ts";

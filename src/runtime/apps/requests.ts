@@ -1,4 +1,4 @@
-import { argumentLines } from "../../config/describe.ts";
+import { argumentLines } from "../../shared/argument-lines.ts";
 import { getToolEffect, isVisibleTo, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { createConsentMenu } from "../../shared/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";

@@ -1,5 +1,5 @@
-import { argumentLines } from "../../config/describe.ts";
 import { describeReason, type Reason } from "../../policy/reason.ts";
+import { argumentLines } from "../../shared/argument-lines.ts";
 import { type Effect, getToolEffect } from "../../shared/catalog.ts";
 import { createConsentMenu, type Menu, type Option } from "../../shared/dialog.ts";
 import { abbreviateHome, escapeControls, type Span, withTone } from "../../shared/text.ts";

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { commandLine, NOT_PLAIN } from "../../config/describe.ts";
 import { guardLaunch } from "../../config/launch-guard/guard.ts";
 import type { Project } from "../../config/launch-guard/stranger-folders.ts";
 import { WINDOWS_PATH_ONLY_ENV } from "../../config/resolve.ts";
@@ -7,6 +6,7 @@ import type { StdioTarget } from "../../config/server.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { MB } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
+import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
 import { findPosixShell, findWindowsBash } from "./find-program.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { systemProgramPath, withVariables } from "./spawn.ts";

@@ -1,6 +1,6 @@
-import { argumentLines } from "../../../config/describe.ts";
 import type { CallRow } from "../../../runtime/usage/tallies.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
+import { argumentLines } from "../../../shared/argument-lines.ts";
 import {
   formatBytes,
   formatClockTime,

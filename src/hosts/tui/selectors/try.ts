@@ -1,9 +1,9 @@
-import { argumentLines } from "../../../config/describe.ts";
 import { getStateProblem } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { type ToolRow, toolKey, toolRow } from "../../../runtime/store/tools.ts";
 import { toParameters } from "../../../runtime/tools/parameters.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
+import { argumentLines } from "../../../shared/argument-lines.ts";
 import { getToolEffect, type Tool } from "../../../shared/catalog.ts";
 import { createFormFields, type Field } from "../../../shared/form.ts";
 import { getOwn, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
