@@ -41,11 +41,15 @@ export function ReadOnlyGuess({ server: name }: ScreenRoute<"guess">): ReactElem
 export function OpenAll({ server: name }: ScreenRoute<"open-all">): ReactElement {
   const server = useServer(name);
   if (!server?.config) return <MissingPanel name={name} />;
-  const more = plural(countUnlistedTools(server), "more tool");
+
+  const unlistedTools = plural(countUnlistedTools(server), "more tool");
+
   return (
     <ConsentPanel
       title={`Open all tools of ${name}?`}
-      body={[`It is an allow-list already. Opening it exposes ${more}, and any that appear later.`]}
+      body={[
+        `Only the tools on its allow-list can run now. Opening it exposes ${unlistedTools}, and any that appear later.`,
+      ]}
       yes="Open them"
     />
   );

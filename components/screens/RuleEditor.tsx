@@ -21,30 +21,52 @@ import { MissingPanel } from "../parts/PagePanel.tsx";
 
 type Rule = [pattern: string, exposure: Exposure];
 
-const MOST_NAMED = 40;
+const MAX_PREVIEWED_TOOLS = 40;
 
-/** A server's `*` rules in order. Each change is saved at once, and leaves alone what others wrote meanwhile. */
+/**
+ * Lists a server's pattern rules in order. Each change is saved at once and touches only its own
+ * rule, so that edits which were made elsewhere meanwhile are kept.
+ */
 export function RuleEditor({ server: name }: ScreenRoute<"rules">): ReactElement {
   const server = useServer(name);
   const rules = useMemo(() => server?.config && selectPatternRules(server), [server]);
   if (!rules) return <MissingPanel name={name} />;
 
-  const move = (label: string, step: -1 | 1): ScreenKey<Picked> => ({
+  const createMoveKey = (label: string, step: -1 | 1): ScreenKey<Picked> => ({
     label,
-    run(context, { value }) {
-      context.screen?.moveCursor(value);
-      return (
-        value &&
-        saveServerEdits(context, [name], (editor, _, to) =>
-          editor.changePattern(name, value, { step }, to),
-        )
+    async run(context, { value: pattern }) {
+      context.screen?.moveCursor(pattern);
+      if (!pattern) return;
+
+      await saveServerEdits(context, [name], (editor, _, options) =>
+        editor.changePattern(name, pattern, { step }, options),
       );
     },
   });
-  const edit = async ({ ask, screen }: CommandContext, pattern?: string): Promise<void> => {
+
+  const editRule = async ({ ask, screen }: CommandContext, pattern?: string): Promise<void> => {
     const saved = await ask({ kind: "rule", server: name, pattern });
     if (saved) screen?.moveCursor(saved.value);
   };
+
+  const deleteRule = async (context: CommandContext, { value: pattern }: Picked): Promise<void> => {
+    if (!pattern) return;
+
+    const index = rules.findIndex((rule) => rule.pattern === pattern);
+    const neighbour = rules[index + 1] ?? rules[index - 1];
+
+    const isSaved = await saveServerEdits(context, [name], (editor, _, options) =>
+      editor.setToolExposure(name, [pattern], undefined, options),
+    );
+    if (isSaved) context.screen?.moveCursor(neighbour?.pattern ?? pattern);
+  };
+
+  const previewRule = (pattern: string): string[] => {
+    const tools = rules.find((rule) => rule.pattern === pattern)?.tools ?? [];
+
+    return [tools.slice(0, MAX_PREVIEWED_TOOLS).join(", ")];
+  };
+
   return (
     <MenuPanel
       title={`Pattern rules of ${name}`}
@@ -58,68 +80,63 @@ export function RuleEditor({ server: name }: ScreenRoute<"rules">): ReactElement
         label: pattern,
         detail: `${exposure.padEnd(8)}  matches ${matched}, decides ${tools.length}`,
       }))}
-      preview={(value) => [
-        rules
-          .find(({ pattern }) => pattern === value)
-          ?.tools.slice(0, MOST_NAMED)
-          .join(", ") ?? "",
-      ]}
+      preview={previewRule}
       enter="edit"
       staysOpen
-      onPick={(context, { value }) => edit(context, value || undefined)}
+      onPick={(context, { value }) => editRule(context, value || undefined)}
       keys={{
-        a: { label: "add", run: (context) => edit(context) },
-        K: move("move up", -1),
-        J: move("move down", 1),
-        backspace: {
-          label: "delete",
-          async run(context, { value }) {
-            const at = rules.findIndex(({ pattern }) => pattern === value);
-            const isSaved =
-              value &&
-              (await saveServerEdits(context, [name], (editor, _, to) =>
-                editor.setToolExposure(name, [value], undefined, to),
-              ));
-            if (isSaved)
-              context.screen?.moveCursor((rules[at + 1] ?? rules[at - 1])?.pattern ?? value);
-          },
-        },
+        a: { label: "add", run: (context) => editRule(context) },
+        K: createMoveKey("move up", -1),
+        J: createMoveKey("move down", 1),
+        backspace: { label: "delete", run: deleteRule },
       }}
     />
   );
 }
 
+const readRule = (values: Values): Rule => [
+  values.pattern?.trim() ?? "",
+  values.exposure as Exposure,
+];
+
 /** Adds a pattern rule, or changes the one for `pattern`. */
 export function RuleForm({ server: name, pattern }: ScreenRoute<"rule">): ReactElement {
   const server = useServer(name);
   if (!server?.config) return <MissingPanel name={name} />;
+
   const rules = new Map(selectPatternRules(server).map((rule) => [rule.pattern, rule.exposure]));
-  const readRule = (values: Values): Rule => [
-    values.pattern?.trim() ?? "",
-    values.exposure as Exposure,
-  ];
+
   const onSubmit = async (
     context: CommandContext,
     values: Values,
-    stale: Field[],
+    staleFields: Field[],
   ): Promise<void> => {
     const rule = readRule(values);
-    if (!isPattern(rule[0]))
+    const [newPattern, exposure] = rule;
+
+    if (!isPattern(newPattern))
       throw new Failure("A pattern needs a *", "For one tool, set its exposure in the list.");
-    if (rule[0] !== pattern && rules.has(rule[0]))
-      throw new Failure("There is a rule with this pattern already", "Edit that one.");
-    if (stale.length > 0)
+
+    if (newPattern !== pattern && rules.has(newPattern))
+      throw new Failure(
+        "There is a rule with this pattern already",
+        "Press Esc, and edit that rule.",
+      );
+
+    if (staleFields.length > 0)
       throw new Failure(
         "This rule was changed in the file meanwhile",
-        "Go back, and start again from that.",
+        "Press Esc, and open the rule again.",
       );
-    const isSaved = await saveServerEdits(context, [name], (editor, _, to) =>
+
+    const isSaved = await saveServerEdits(context, [name], (editor, _, options) =>
       pattern && rules.has(pattern)
-        ? editor.changePattern(name, pattern, { rule }, to)
-        : editor.setToolExposure(name, [rule[0]], rule[1], to),
+        ? editor.changePattern(name, pattern, { rule }, options)
+        : editor.setToolExposure(name, [newPattern], exposure, options),
     );
-    if (isSaved) context.screen?.close({ key: "enter", value: rule[0], values });
+    if (isSaved) context.screen?.close({ key: "enter", value: newPattern, values });
   };
+
   return (
     <FormPanel
       title={pattern ? "Edit the rule" : "Add a rule"}
@@ -144,9 +161,10 @@ export function RuleForm({ server: name, pattern }: ScreenRoute<"rule">): ReactE
       ]}
       preview={(values) => {
         const matches = selectMatchingTools(server, readRule(values));
+
         return [
           [withTone("bold", `Matches ${matches.length} of ${plural(countTools(server), "tool")}`)],
-          matches.slice(0, MOST_NAMED).join(", "),
+          matches.slice(0, MAX_PREVIEWED_TOOLS).join(", "),
         ];
       }}
       onSubmit={onSubmit}

@@ -29,7 +29,7 @@ const useServers = (names: string[]): Server[] =>
 const describeServers = (servers: Server[]): string =>
   servers.length === 1 ? (servers[0]?.name ?? "") : plural(servers.length, "server");
 
-/** A filter may be hiding some of the marked ones. */
+/** Names the marked servers, since a filter may be hiding some of them in the list. */
 const listMarkedNames = (servers: Server[]): Line[] =>
   servers.length > 1 ? [[withTone("bold", servers.map(({ name }) => name).join(", "))]] : [];
 
@@ -39,18 +39,21 @@ export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): Re
   const [first] = servers;
   if (!first) return <MissingPanel name={names.join(", ")} />;
 
-  const about = servers.some(hasAllowList)
-    ? `It is an allow-list: this moves the listed tools, and the rest stay hidden. ${getCommandKey("keep-read-only")} in the Tools view opens it.`
+  const explanation = servers.some(hasAllowList)
+    ? `This applies to the tools on its allow-list, and the rest stay hidden. ${getCommandKey("keep-read-only")} in the Tools view opens them all.`
     : "How its tools reach the model, unless a rule names them.";
+
   const onPick = (context: CommandContext, { value }: Picked): Promise<boolean> => {
     const { rest, noted } = skipHiddenItems(
       servers,
       (server) => value !== "hidden" && selectCurrentExposure(server) === "hidden",
     );
+
     return saveServerEdits(
       context,
       rest.map(({ name }) => name),
-      (editor, { name }, to) => editor.setExposure(name, value as Exposure, to).then(noted),
+      (editor, { name }, editOptions) =>
+        editor.setExposure(name, value as Exposure, editOptions).then(noted),
     );
   };
   return (
@@ -58,8 +61,8 @@ export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): Re
       title={`Exposure of ${describeServers(servers)}`}
       body={[
         ...listMarkedNames(servers),
-        about,
-        [withTone("dim", "The figure is what that adds to each request, in tokens.")],
+        explanation,
+        [withTone("dim", "Each number is the tokens that the choice adds to each request.")],
       ]}
       options={options}
       initial={selectCurrentExposure(first)}
@@ -105,12 +108,14 @@ const LIFECYCLE_OPTIONS: Option[] = [
 export function LifecycleChooser({ server: name }: ScreenRoute<"lifecycle">): ReactElement {
   const server = useServer(name);
   if (!server?.config) return <MissingPanel name={name} />;
+
   const onPick = (context: CommandContext, { value }: Picked): Promise<boolean> =>
     save(context, (editor) =>
       editor.update(server, `Gave ${name} the ${value || "default"} lifecycle`, [
         { path: ["lifecycle"], value: value || undefined },
       ]),
     );
+
   return (
     <MenuPanel
       title={`Lifecycle of ${name}`}
@@ -122,7 +127,8 @@ export function LifecycleChooser({ server: name }: ScreenRoute<"lifecycle">): Re
 }
 
 export function RemoveServer({ server: name }: ScreenRoute<"remove">): ReactElement {
-  const [server, home] = [useServer(name), useHome()];
+  const server = useServer(name);
+  const home = useHome();
   if (!server) return <MissingPanel name={name} />;
 
   return (

@@ -25,11 +25,14 @@ export interface Model {
   ): Promise<{ text: string; stopReason: string }>;
 }
 
-/** The checks that the host makes on a model's calls, for calls that come by another way. */
+/** Applies the host's own checks to calls that it doesn't see, such as those through the gateway. */
 export interface Hooks {
   /** Whether the host keeps this tool from the model, as Pi does for `--exclude-tools`. */
   excludes(server: string, tool: string): Promise<boolean>;
-  /** Runs `send` if the host's permission hooks let the call pass, and else throws. Undefined when it can't run them now. */
+  /**
+   * Runs `send` if the host's permission hooks allow the call, and throws if they don't.
+   * Resolves to undefined when the host can't run its hooks now.
+   */
   around(
     server: string,
     tool: string,
@@ -38,7 +41,7 @@ export interface Hooks {
   ): Promise<ToolResult | undefined>;
 }
 
-/** Passes what servers ask and say on to the host's own clients. */
+/** Forwards the requests and notifications of servers to the host's own clients. */
 export interface Relay {
   /** What those clients can do. */
   capabilities: JsonObject;
@@ -48,19 +51,20 @@ export interface Relay {
     params: JsonObject,
     signal: AbortSignal,
   ): Promise<JsonObject>;
-  /** Log messages, which are masked, and news of resources. */
+  /** Forwards log messages, with secrets masked, and notifications about resources. */
   notify(server: string, method: string, params: JsonObject): void;
 }
 
 /** What the manager needs from Pi or the terminal. Servers are offered only what the host can do. */
 export interface Host {
-  /** Says where a failure happened, to whoever reads of it later. */
+  /** Recorded with each failure, so that the user can later see where it happened. */
   name: string;
   places: Places;
   trust(): TrustHints;
   providerToken(provider: string): Promise<string | undefined>;
   /** How this host's user signs in to a server, or to the provider whose token it takes. */
   signInHelp(server: string, provider: string | undefined): string;
+  /** The servers that extensions have registered. */
   registered?(): RegisteredServer[];
   /** Absent when there is no user to ask. */
   ask?: Ask | undefined;
@@ -68,14 +72,14 @@ export interface Host {
   pickModel?(hints: string[]): Model;
   hooks?: Hooks;
   relay?: Relay;
-  /** Servers that are not this host's to run. */
+  /** True for a server that this host must not run. */
   omits?(server: Definition): boolean;
-  /** The rest, with the restrictions that this host adds. */
+  /** Adds this host's own restrictions to the servers that it doesn't omit. */
   narrows?(servers: Definition[]): Definition[];
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
-  /** In place of the system's browser. */
+  /** Opens a URL. Without this, the system's browser is used. */
   openUrl?(url: string): Promise<void>;
-  /** In place of Pi's client metadata documents. */
+  /** The URL of an OAuth client metadata document. Without this, Pi's documents are used. */
   clientDocuments?(pathSuffix: string): string;
 }

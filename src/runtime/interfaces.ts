@@ -1,4 +1,5 @@
-// What the other modules may ask of the manager. Each takes the door with the few operations that it needs.
+// The manager's operations, in small groups. A module depends only on the group that it needs.
+
 import type { ChangeSet } from "../changes/change-set.ts";
 import type { ChangeContext } from "../changes/context.ts";
 import type { Server } from "../config/server.ts";
@@ -20,6 +21,7 @@ export interface Servers {
   server(name: string): Server;
 }
 
+/** Starts servers, and fetches their lists of tools. */
 export interface Starting extends Servers {
   connect(name: string, signal?: AbortSignal): Promise<void>;
   connectAll(servers: Server[], signal?: AbortSignal): Promise<void>;
@@ -27,7 +29,7 @@ export interface Starting extends Servers {
 }
 
 export interface Requests extends Starting {
-  /** Any request but a tool call. */
+  /** Sends any request except a tool call, which must go through `calls` to be checked. */
   request(
     name: string,
     method: string,
@@ -36,6 +38,7 @@ export interface Requests extends Starting {
   ): Promise<JsonObject>;
 }
 
+/** Reaches the user, through whichever host is running. */
 export interface User {
   readonly host: Host;
   /** Asks on a server's behalf, one question at a time. Undefined when there is no user. */
@@ -53,6 +56,7 @@ export interface Calling {
   };
 }
 
+/** What a feature needs to read the config, and to plan a change to it. */
 export interface ConfigContext extends ChangeContext, Servers, Pick<Starting, "refresh"> {
   readonly store: ManagerStore;
   readonly pendingCommands: PendingCommands;
@@ -86,10 +90,10 @@ export interface Listings {
   cacheResources(name: string, lists: JsonObject): void;
 }
 
-/** The two ways to have servers ask for a client's roots again. */
+/** Makes servers ask for a client's roots again, by a notification or by a restart. */
 export interface Roots {
   notifyRootsChanged(): void;
-  /** It starts again when it is next needed. */
+  /** The server starts again when it is next needed. */
   stop(name: string): Promise<void>;
 }
 

@@ -13,7 +13,6 @@ import {
 import { RegisteredServers } from "../config/registered.ts";
 import type { Server } from "../config/server.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
-import { describeLeftOut } from "../config/state.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";
 import { unlessAborted } from "../shared/abort.ts";
@@ -23,7 +22,6 @@ import { readFileStamp } from "../shared/files/read.ts";
 import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
-import { didYouMean } from "../shared/text.ts";
 import { credentialsPath } from "./auth/credentials.ts";
 import { openInBrowser } from "./browser.ts";
 import { Calls } from "./calls/calls.ts";
@@ -43,16 +41,27 @@ import type {
 } from "./interfaces.ts";
 import { PendingCommands } from "./pending-commands.ts";
 import { Records } from "./records.ts";
+import { createNotRunnableFailure, createUnknownServerFailure } from "./server-failures.ts";
 import { SignIns } from "./sign-ins.ts";
 import { createManagerStore, type ManagerStore } from "./store/store.ts";
 import type { Watcher } from "./watcher.ts";
 
-/** A few `stat` calls see links, replaced files and files that don't exist yet, which file watchers each miss somewhere. */
+/**
+ * We poll with `stat`, because file watchers miss changes: some don't follow links, and some
+ * don't see a file that is replaced, or that doesn't exist yet.
+ */
 const POLL_MS = 400;
-/** An editor that is saving a file leaves it empty or missing for a moment, which must not stop its servers. */
-const SAVING_MS = 50;
 
-/** One store, fed by the config files and the connections. Creating it reads files and starts nothing. */
+/**
+ * An editor that is saving a file leaves it empty or missing for a moment. We wait this long
+ * before reading it, so that its servers aren't stopped.
+ */
+const EDITOR_SAVE_MS = 50;
+
+/**
+ * Owns the store, and feeds it from the config files and the connections. Creating a manager
+ * reads files, and starts no server.
+ */
 export class Manager implements Calling, Connections, ConfigContext, Requests, User {
   readonly host: Host;
   readonly places: Places;
@@ -68,11 +77,11 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   readonly ask: Ask | undefined;
   readonly #closing = new AbortController();
   readonly #loader: ConfigLoader;
-  /** A stamp is taken before the reading that says which of these are in use. */
-  readonly #possibleFiles: string[];
+  /** All are checked for changes, since we learn which are in use only by reading them. */
+  readonly #possibleConfigFiles: string[];
   #stamps = { config: "", credentials: "" };
-  #poll: NodeJS.Timeout | undefined;
-  readonly #saves = new Set<Promise<unknown>>();
+  #pollTimer: NodeJS.Timeout | undefined;
+  readonly #pendingSaves = new Set<Promise<unknown>>();
   #recovery: Promise<void> | undefined;
   #hasSaved = false;
   #trustWasSetHere = false;
@@ -81,19 +90,22 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
 
   constructor(host: Host, alwaysAllow: AlwaysAllow) {
     const features = new ClientFeatures(host, this.closing);
+
     this.host = host;
     this.places = host.places;
     this.ask = features.ask;
     this.#loader = new ConfigLoader(host.places);
-    this.#possibleFiles = fileSources(host.places, {}).flatMap(({ path, format }) =>
+    this.#possibleConfigFiles = fileSources(host.places, {}).flatMap(({ path, format }) =>
       format === "servers" ? path : [],
     );
     this.targets = editTargets(host.places);
     this.pendingCommands = new PendingCommands(host.places);
+
     this.connections = new ConnectionPool(host, this.store, features);
     this.calls = new Calls(this, alwaysAllow);
     this.signIns = new SignIns(this);
     this.records = new Records(this);
+
     this.reload();
   }
 
@@ -101,29 +113,32 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     return this.#closing.signal;
   }
 
-  /** Starts servers by this policy, now and after every edit, and follows outside edits from here on. */
+  /** Starts servers by this policy, now and after every edit. Also begins to watch for outside edits. */
   start(policy: StartPolicy): void {
     if (this.closing.aborted) return;
+
     this.pendingCommands.startHolding();
     this.connections.policy = policy;
     this.connections.startWantedServers();
-    this.#poll ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
+
+    this.#pollTimer ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
     void this.signIns.sync();
     void this.recover();
   }
 
-  #configStamp(): string {
+  #readConfigStamp(): string {
     const { places } = this;
     const paths = new Set([
-      ...this.#possibleFiles,
+      ...this.#possibleConfigFiles,
       ...this.store.getState().sources.map(({ path }) => path),
     ]);
+
     return [...paths, getKeyStorePath(places), trustPath(places), piSettingsPath(places)]
       .map(readFileStamp)
       .join();
   }
 
-  #trustHints(): TrustHints {
+  #getTrustHints(): TrustHints {
     const { flag, pi } = this.host.trust();
     // Pi keeps its answer until it restarts, but the user has just given a newer one.
     return { flag, pi: this.#trustWasSetHere ? undefined : pi };
@@ -131,26 +146,33 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
 
   reload(): void {
     if (this.closing.aborted) return;
-    this.#stamps.config = this.#configStamp();
+
+    this.#stamps.config = this.#readConfigStamp();
+
     const registered = this.registered.read(this.host.registered?.() ?? []);
-    const config = this.pendingCommands.holdNewCommands(
-      this.#loader.load(this.#trustHints(), registered),
-    );
-    const { servers, ...rest } = forSession(config, this.places.env);
-    const kept = servers.filter((server) => !this.host.omits?.(server));
-    this.connections.reconcile({ ...rest, servers: this.host.narrows?.(kept) ?? kept });
+    const loaded = this.#loader.load(this.#getTrustHints(), registered);
+    const config = forSession(this.pendingCommands.holdNewCommands(loaded), this.places.env);
+
+    const hostServers = config.servers.filter((server) => !this.host.omits?.(server));
+    const servers = this.host.narrows?.(hostServers) ?? hostServers;
+
+    this.connections.reconcile({ ...config, servers });
   }
 
   loadDraft(drafts: Drafts, asIfTrusted: boolean): Config {
     const registered = this.registered.read(this.host.registered?.() ?? [], drafts);
-    const isOverruled = asIfTrusted && !this.store.getState().trust.trusted;
+    const assumesTrust = asIfTrusted && !this.store.getState().trust.trusted;
 
-    return this.#loader.load(isOverruled ? { flag: true } : this.#trustHints(), registered, drafts);
+    return this.#loader.load(
+      assumesTrust ? { flag: true } : this.#getTrustHints(),
+      registered,
+      drafts,
+    );
   }
 
   waitForSave(save: Promise<unknown>): void {
-    const settled = save.catch(() => {}).finally(() => this.#saves.delete(settled));
-    this.#saves.add(settled);
+    const settled = save.catch(() => {}).finally(() => this.#pendingSaves.delete(settled));
+    this.#pendingSaves.add(settled);
   }
 
   async forgetCachedWith(secrets: string[]): Promise<void> {
@@ -187,12 +209,15 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   /** Applies outside edits and sign-ins, if there are any. */
   async catchUp(): Promise<void> {
     await this.recover();
-    if (this.#configStamp() !== this.#stamps.config) {
-      await sleep(SAVING_MS);
+    if (this.#readConfigStamp() !== this.#stamps.config) {
+      await sleep(EDITOR_SAVE_MS);
       this.reload();
     }
+
+    // A change of config can also change which sign-ins apply.
     const credentials = this.#stamps.config + readFileStamp(credentialsPath(this.places));
     if (credentials === this.#stamps.credentials) return;
+
     this.#stamps.credentials = credentials;
     await this.signIns.sync();
   }
@@ -202,47 +227,20 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   }
 
   server(name: string): Server {
-    const { servers, errors } = this.store.getState();
-    const server = servers.get(name);
+    const state = this.store.getState();
+    const server = state.servers.get(name);
     if (server) return server;
-    const known =
-      servers.size > 0
-        ? `The servers are: ${[...servers.keys()].join(", ")}.`
-        : "No servers are configured.";
-    const next = errors[0]
-      ? `${errors[0].summary}. ${errors[0].next}`
-      : (didYouMean(name, servers.keys()) ?? known);
-    throw new Failure(`There is no server "${name}"`, next);
+
+    throw createUnknownServerFailure(name, state);
   }
 
   /** Throws when the server may not run, and says why. */
   connection(name: string): Connection {
-    const { trusted, problem, state } = this.server(name);
+    const server = this.server(name);
     const connection = this.connections.connection(name);
     if (connection) return connection;
-    if (!trusted)
-      throw new Failure(
-        `${name} belongs to a project that is not trusted`,
-        "Review it with `mcp-manager trust`.",
-      );
-    if (problem) throw new Failure(`${name} is invalid`, problem.next, { cause: problem.summary });
-    if (state.kind === "outside" || state.kind === "paused") {
-      const {
-        summary = `${name} is ${describeLeftOut(state)}`,
-        next = "The user can change that in the manager.",
-      } = this.store.getState().profile.problem ?? {};
-      throw new Failure(summary, next);
-    }
-    if (state.kind === "held" || state.kind === "waiting") {
-      const { summary, cause, next } = state.problem;
-      throw new Failure(`${name} is ${state.kind}`, next, {
-        cause: [summary, cause].filter(Boolean).join(": "),
-      });
-    }
-    throw new Failure(
-      `${name} is ${this.closing.aborted ? "shutting down" : "disabled"}`,
-      "Enable it first.",
-    );
+
+    throw createNotRunnableFailure(server, this.store.getState(), this.closing.aborted);
   }
 
   checkRunnable(name: string): void {
@@ -291,24 +289,31 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   async setWatched(name: string, isWatched: boolean): Promise<string[]> {
     this.#watcher ??= import("./watcher.ts").then(({ Watcher }) => new Watcher(this));
     const watcher = await this.#watcher;
-    return isWatched ? watcher.start(name) : watcher.stop(name).then(() => []);
+    if (isWatched) return watcher.start(name);
+
+    await watcher.stop(name);
+
+    return [];
   }
 
-  /** Resolves once the server is connected, also if it is restarted meanwhile. Rejects with why it isn't. */
+  /** Resolves once the server is connected, even if it is restarted meanwhile. Rejects if it fails. */
   async connect(name: string, signal?: AbortSignal): Promise<void> {
     const connection = this.connection(name);
     if (this.server(name).state.kind === "signing-in")
       throw new Failure(`${name} is being signed in to`, "Finish that first.");
+
     try {
       await unlessAborted(connection.connect(), signal);
       if (connection === this.connections.connection(name)) return;
     } catch (error) {
       if (!(error instanceof SupersededStart)) throw error;
     }
+
+    // The server was restarted while we waited, so wait for the new connection.
     await this.connect(name, signal);
   }
 
-  /** Has the server's list of tools from the server itself, as it is now. */
+  /** Fetches the current list of tools from the server, and not from the cache. */
   async refresh(name: string, signal?: AbortSignal): Promise<void> {
     const wasConnected = this.server(name).state.kind === "connected";
     await this.connect(name, signal);
@@ -318,12 +323,13 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   /** Starts a server again, or for the first time if it is waiting. `server` is what the user was shown. */
   async restart(server: Server): Promise<void> {
     if (server.state.kind !== "waiting") return this.connection(server.name).reconnect();
+
     this.pendingCommands.accept([computeLaunchKey(server)]);
     this.reload();
     await this.connect(server.name);
   }
 
-  /** Connects side by side. Failures show in each server's state. */
+  /** Connects in parallel. Never rejects: a failure shows in that server's state. */
   async connectAll(servers: Server[], signal?: AbortSignal): Promise<void> {
     await Promise.allSettled(servers.map(({ name }) => this.connect(name, signal)));
   }
@@ -333,31 +339,31 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     matches: (server: Server) => boolean = () => true,
     signal?: AbortSignal,
   ): Promise<void> {
-    const pending = (): Server[] =>
+    const listConnecting = (): Server[] =>
       this.servers().filter((server) => server.state.kind === "connecting" && matches(server));
-    while (pending().length > 0 && !signal?.aborted && !this.closing.aborted)
-      await this.connectAll(pending(), signal);
+
+    while (listConnecting().length > 0 && !signal?.aborted && !this.closing.aborted)
+      await this.connectAll(listConnecting(), signal);
   }
 
-  /** For this session and the programs that it starts. No file changes. */
+  /** Switches the profile for this session and the programs that it starts. No file changes. */
   setProfile(name: string): void {
     this.reload();
     const problem = problemWithProfile(name, this.store.getState().profiles);
     if (problem) throw new Failure(problem.summary, problem.next);
+
     this.places.env[PROFILE_VARIABLE] = name;
     this.reload();
   }
 
-  /** The same for turning servers off, and back on. */
+  /** Turns servers off, or back on, for this session and the programs that it starts. */
   setPaused(names: string[], isPaused: boolean): void {
     const { env } = this.places;
-    const [before, chosen] = [pausedIn(env), names].map((list) => new Set(list.map(asPaused))) as [
-      Set<string>,
-      Set<string>,
-    ];
-    env[PAUSED_VARIABLE] = [
-      ...(isPaused ? before.union(chosen) : before.difference(chosen)),
-    ].join();
+    const before = new Set(pausedIn(env).map(asPaused));
+    const chosen = new Set(names.map(asPaused));
+    const after = isPaused ? before.union(chosen) : before.difference(chosen);
+
+    env[PAUSED_VARIABLE] = [...after].join();
     this.reload();
   }
 
@@ -366,13 +372,13 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   }
 
   async #finishSaving(): Promise<void> {
-    await Promise.all(this.#saves);
+    await Promise.all(this.#pendingSaves);
     await tidyUp(this);
   }
 
   async #close(): Promise<void> {
     this.#closing.abort();
-    clearInterval(this.#poll);
+    clearInterval(this.#pollTimer);
     await Promise.all([
       this.connections.close(),
       this.#finishSaving(),

@@ -136,7 +136,7 @@ test("a 58 MB ~/.claude.json is only named on the empty screen, and imports with
   using box = sandbox();
   box.write("~/.claude.json", createClaudeState(58 * MB));
   await using app = await launch(box);
-  await app.sees("Claude Code: whatever its large file has");
+  await app.sees("Claude Code: not read yet, because its file is large");
   await box.run(process.execPath, [CLI, "import", "--yes"], { env: SMALL_HEAP });
   expect(box.json().mcpServers).toEqual({ notes: { command: "true" } });
 });

@@ -9,10 +9,11 @@ import {
 } from "../../changes/key-edits.ts";
 import * as edits from "../../config/edits.ts";
 import { readEntry } from "../../config/entry.ts";
+import { listPiDifferences } from "../../config/entry-notes.ts";
 import { listServerEntries } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
-import type { Source } from "../../config/server.ts";
+import type { Server, Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
 import { describeStricter } from "../../policy/examples.ts";
@@ -30,7 +31,7 @@ export interface NewServer {
   secrets?: string[] | undefined;
 }
 
-/** Throws when an entry can't be used, so that nothing invalid is ever written. Returns what is worth a word. */
+/** Throws when the entry is invalid, so that it is never written. Otherwise returns its warnings. */
 export function reviewEntry({ name, entry }: NewServer, source: Source): string[] {
   checkServerName(name);
   const { problem, warnings } = readEntry(entry, source, {});
@@ -39,83 +40,118 @@ export function reviewEntry({ name, entry }: NewServer, source: Source): string[
   return warnings.map(({ summary }) => `${summary}.`);
 }
 
-/** What Pi's own MCP support would make of an entry. */
-function listPiDifferences({ name, entry }: NewServer): string[] {
-  const ignored = ["envFile", "roots", "inheritEnv"].filter((field) => field in entry);
-
-  // A server from the registry gets `inheritEnv` from us, and not from the user.
-  const differences = ignored
-    .filter((field) => !(entry.gallery && field === "inheritEnv"))
-    .map((field) => `would ignore "${field}"`);
-
-  if (entry.type === "sse") differences.push(`would skip ${name}, which uses legacy SSE`);
-  else if (String(entry.url).includes("${"))
-    differences.push(`would skip ${name}, which has a variable in its URL`);
-
-  return differences;
-}
-
-/** A new entry, which is in Pi's words, as it is written to this file: in that file's words, and with no secret. */
+/** Takes the secrets out of a new entry, and translates it from Pi's dialect to that of the file. */
 export function prepareEntry(to: Source, { user }: Targets, server: NewServer): ExtractedSecrets {
   const { entry, keys } = extractSecrets(server, user);
+
   return { entry: translateEntry(to, user, entry), keys };
 }
 
 export interface AddOptions {
   to?: Source | undefined;
   replace?: boolean;
+  /** Imported servers stay idle until they are used. */
   isImport?: boolean;
 }
 
+interface PreparedServer extends ExtractedSecrets {
+  name: string;
+}
+
+const MAX_NAMES_IN_SUMMARY = 3;
+
+const findServer = ({ store }: ConfigContext, name: string): Server | undefined =>
+  store.getState().servers.get(name);
+
+/** Throws when an entry is invalid. Otherwise returns what the user should know about the entries. */
+function reviewEntries({ places }: ConfigContext, servers: PreparedServer[], to: Source): string[] {
+  const warnings = new Set(servers.flatMap((server) => reviewEntry(server, to)));
+  const piDifferences = new Set(
+    servers.flatMap(({ name, entry }) => listPiDifferences(name, entry)),
+  );
+
+  return [
+    ...warnings,
+    ...filterPiNotes(places, to.isReadByPi ? [...piDifferences] : []),
+    ...servers.flatMap(({ name, entry }) => describeUnstoredSecret(name, entry)),
+  ];
+}
+
+function describeNamesake(context: ConfigContext, name: string, to: Source): string[] {
+  const otherPath = findServer(context, name)?.origin.source.path;
+  if (otherPath === undefined || otherPath === to.path) return [];
+
+  return [
+    `${otherPath} has a "${name}" too. \`mcp-manager list --cached\` shows which one is used.`,
+  ];
+}
+
+function planNewKeys(
+  context: ConfigContext,
+  servers: PreparedServer[],
+  to: Source,
+): ReturnType<typeof planKeyEdits> {
+  const changes = servers.map(({ name, entry, keys }) => {
+    const existing = findServer(context, name);
+    const existingEntries = existing ? listServerEntries(existing) : [];
+    const replaced = existingEntries.find(({ source }) => source.path === to.path);
+
+    return { from: replaced, to: { name, source: to, raw: entry }, values: keys };
+  });
+
+  return planKeyEdits(context.places, changes);
+}
+
+function summarizeAdd(
+  context: ConfigContext,
+  names: string[],
+  to: Source,
+  options: AddOptions,
+): string {
+  const subject =
+    names.length > MAX_NAMES_IN_SUMMARY ? plural(names.length, "server") : names.join(", ");
+  if (options.isImport) return `Imported ${subject}`;
+
+  const allExist = names.every((name) => findServer(context, name)?.origin.source.path === to.path);
+
+  return options.replace && allExist ? `Replaced ${subject}` : `Added ${subject}`;
+}
+
 /**
- * Adds servers to one file, as one change. One that takes another's place keeps that one's off switch and rules. With
- * `isImport`, they stay idle until they are used.
+ * Adds servers to one file, as one change. A server that takes the place of another keeps the
+ * other's rules, and stays off if the other was off.
  */
 export function planAdd(
   context: ConfigContext,
-  given: NewServer[],
+  newServers: NewServer[],
   options: AddOptions = {},
 ): ChangeSet {
-  const { targets, store, places } = context;
+  const { targets, store } = context;
   const source = options.to ?? targets.user;
-  const servers = given.map((server) => ({
+  const names = newServers.map(({ name }) => name);
+  const servers = newServers.map((server) => ({
     name: server.name,
     ...prepareEntry(source, targets, server),
   }));
+
   const notes = [
-    ...new Set(servers.flatMap((server) => reviewEntry(server, source))),
-    ...filterPiNotes(
-      places,
-      source.isReadByPi ? [...new Set(servers.flatMap(listPiDifferences))] : [],
-    ),
-    ...servers.flatMap(({ name, entry }) => describeUnstoredSecret(name, entry)),
+    ...reviewEntries(context, servers, source),
+    ...names.flatMap((name) => describeNamesake(context, name, source)),
   ];
-  const secrets = planKeyEdits(
-    places,
-    servers.map(({ name, entry: raw, keys: values }) => {
-      const old = store.getState().servers.get(name);
-      const from = old && listServerEntries(old).find((entry) => entry.source.path === source.path);
-      return { from, to: { name, source, raw }, values };
-    }),
-  );
-  for (const { name } of servers) {
-    const other = store.getState().servers.get(name)?.origin.source;
-    if (other && other.path !== source.path)
-      notes.push(`${other.path} has a "${name}" too; the higher one is used.`);
-  }
 
   // Which rules carry over is known only once the file is read under its lock.
   let ruleNotes: string[] = [];
+
   const edit = (text: string, path: string, loadConfig: () => Config): string => {
     ruleNotes = [];
 
-    const entries = servers.map(({ name, entry: given }) => {
-      const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
+    const entries = servers.map(({ name, entry: newEntry }) => {
+      const tools = findServer(context, name)?.catalog?.tools ?? [];
       const { entry, kept, stricter } = withPreviousRules(
         loadConfig(),
         { name, tools },
         source,
-        given,
+        newEntry,
       );
 
       if (kept.length > 0)
@@ -124,24 +160,15 @@ export function planAdd(
 
       return { name, entry };
     });
+
     return edits.addEntries(entries, options.replace ?? false)(text, path);
   };
-  const replaces =
-    options.replace &&
-    servers.every(
-      ({ name }) => store.getState().servers.get(name)?.origin.source.path === source.path,
-    );
-  const what =
-    servers.length > 3
-      ? plural(servers.length, "server")
-      : servers.map(({ name }) => name).join(", ");
-  const names = servers.map(({ name }) => name);
 
   return [
     {
-      summary: `${options.isImport ? "Imported" : replaces ? "Replaced" : "Added"} ${what}`,
+      summary: summarizeAdd(context, names, source, options),
       files: [editConfigText(configFile(context, source), edit)],
-      secrets,
+      secrets: planNewKeys(context, servers, source),
       approves: approveNewEntries(source, names),
       notes: ({ isSaved }) => [
         ...notes,

@@ -1,7 +1,5 @@
 // Moves a server from one file to another, so that it runs as it did.
 
-import { existsSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
 import { approveNewEntries } from "../../changes/approving.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { TrustNeeded } from "../../changes/checks.ts";
@@ -12,8 +10,10 @@ import { isConnected } from "../../clients/connect/client-file.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { addEntries, addEntryText, readEntryText, removeEntry } from "../../config/edits.ts";
 import { readEntry } from "../../config/entry.ts";
+import { entryGrantsSampling } from "../../config/entry-notes.ts";
 import { getServerEntry } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
+import { type PinnedEntry, pinEntryToProject } from "../../config/pin-to-project.ts";
 import {
   isForOneProject,
   locate,
@@ -26,129 +26,152 @@ import { translateEntry } from "../../config/translate-entry.ts";
 import { hasToolRules } from "../../policy/inspect.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { maskText } from "../../secrets/mask.ts";
-import { writtenAs } from "../../shared/fields.ts";
-import { expandHome, type Places } from "../../shared/files/places.ts";
+import type { Places } from "../../shared/files/places.ts";
 import { readText } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { withMovedRules } from "../add/previous-rules.ts";
 import { noteStricterTools, planExceptionRemoval, planSettingException } from "./move-rules.ts";
 
-/** Why it can't go there, and what to do. */
-export function whyNotMovable(server: Server, to: Source): [string, string] | undefined {
+/** Why the server can't move to that file, and what the user can do. Undefined when it can move. */
+export function whyNotMovable(
+  server: Server,
+  to: Source,
+): [summary: string, next: string] | undefined {
   const { name, origin, shadows, config, trusted, hold } = server;
+
   if (origin.source.path === to.path) return [`${name} is there already`, "Choose another file."];
-  if (!origin.source.isFile) return [`An extension registered ${name}`, "Add it instead."];
+
+  if (!origin.source.isFile)
+    return [
+      `An extension registered ${name}, so it is in no file`,
+      "Add your own entry for it with `mcp-manager add`.",
+    ];
+
   if (!trusted) return [`${name} is untrusted`, "Review it with `mcp-manager trust`."];
-  if (hold || !config)
-    return [`${name} is ${server.state.kind}`, (hold?.problem ?? server.problem)?.next ?? ""];
+
+  if (hold || !config) {
+    const problem = hold?.problem ?? server.problem;
+
+    return [`${name} is ${server.state.kind}`, problem?.next ?? ""];
+  }
+
   if (shadows[0])
     return [`There is another ${name} in ${locate(shadows[0])}`, "Remove or rename one first."];
-  if (origin.source.grants && server.raw.samplingAutoApprove)
-    return ['"samplingAutoApprove" counts only in your own file', "Remove it first."];
+
+  if (entryGrantsSampling(server))
+    return [
+      '"samplingAutoApprove" counts only in your own file',
+      `Remove that field from the entry of ${name} first.`,
+    ];
+
   return undefined;
 }
 
-/** In the user's file, a relative path would mean whatever folder they are in, trusted or not. */
-function pinnedToProject({ raw, config }: Server, { cwd, home }: Places): JsonObject {
-  const entry = JSON.parse(
-    JSON.stringify(raw).replaceAll("${workspaceFolder}", () => JSON.stringify(cwd).slice(1, -1)),
+/** A client that reads the team's file starts its servers directly, and so bypasses our rules. */
+function checkRulesStillApply({ name, config }: Server, to: Source, places: Places): void {
+  if (!to.isTeamFile || !config || !hasToolRules(config.policy)) return;
+
+  const reader = CLIENTS.find(
+    (client) => client.connectFormat.readsMcpJson && isConnected(client, places),
   );
-  const isRelative = (path: string): boolean =>
-    !isAbsolute(expandHome(path, home)) && !path.startsWith("$");
-  if (config?.roots) {
-    const field = writtenAs("roots", entry);
-    entry[field] = entry[field].map((folder: string) =>
-      isRelative(folder) ? resolve(cwd, folder) : folder,
-    );
-  }
-  const target = config?.target;
-  if (target?.kind !== "stdio") return entry;
-  if (target.envFile && isRelative(target.envFile))
-    entry[writtenAs("envFile", entry)] = resolve(cwd, target.envFile);
-  const words = [target.command, ...target.args, ...Object.values(target.env)];
-  const usesFolder = words.some(
-    (word) =>
-      /^(?:run|exec|-m|compose)$/.test(word) ||
-      (word !== "" && isRelative(word) && existsSync(resolve(cwd, word.replace(/^--[\w-]+=/, "")))),
-  );
-  if (target.cwd ? isRelative(target.cwd) : usesFolder)
-    entry[writtenAs("cwd", entry)] = resolve(cwd, target.cwd ?? ".");
-  return entry;
-}
 
-const describeFile = ({ isTeamFile, label }: Source): string =>
-  isTeamFile ? label : `the ${label} file`;
-
-export function moveServer(manager: ConfigContext, moved: string, to: Source): ChangeSet {
-  const { places, store } = manager;
-  manager.reload();
-  const server = manager.server(moved);
-  const { trust, settings } = store.getState();
-  const from = getServerEntry(server);
-  const { name, source } = from;
-  const refusal = whyNotMovable(server, to);
-  if (refusal) throw new Failure(...refusal);
-  if (to.project && !trust.trusted)
-    throw new TrustNeeded(
-      `This project is not trusted, so ${name} would stop`,
-      "Run `mcp-manager trust` first.",
-    );
-
-  const reader =
-    to.isTeamFile &&
-    server.config !== undefined &&
-    hasToolRules(server.config.policy) &&
-    CLIENTS.find((client) => client.connectFormat.readsMcpJson && isConnected(client, places));
   if (reader)
     throw new Failure(
       `${reader.name} starts the servers of ${to.label} by itself, and would not apply the rules of ${name}`,
       "Move it to the project's .pi/mcp.json instead.",
     );
+}
 
-  const given =
-    isForOneProject(source) && !isForOneProject(to) ? pinnedToProject(server, places) : from.raw;
-  const { entry, keys: values } = extractSecrets(
-    { name, entry: translateEntry(to, source, given) },
-    to,
-  );
+function checkMove({ store, places }: ConfigContext, server: Server, to: Source): void {
+  const refusal = whyNotMovable(server, to);
+  if (refusal) throw new Failure(...refusal);
+
+  if (to.project && !store.getState().trust.trusted)
+    throw new TrustNeeded(
+      `This project is not trusted, so ${server.name} would stop`,
+      "Run `mcp-manager trust` first.",
+    );
+
+  checkRulesStillApply(server, to, places);
+}
+
+function checkMovedEntry(name: string, entry: JsonObject, to: Source): void {
   const { problem } = readEntry(entry, to, {});
   if (problem) throw new Failure(problem.summary, "Nothing was changed.");
+
   if (to.project && hasUnextractableSecret(entry))
     throw new Failure(
       `${name} holds a secret that can't be stored for you`,
       "Put a ${VARIABLE} in its place first.",
     );
+}
+
+/**
+ * Claude Code can't read comments, so none may go into the team's file. A comment may also hold
+ * an old key, which must stay out of a project's files.
+ */
+function mustDropComments(entryText: string, to: Source): boolean {
+  const comments = extractComments(entryText);
+  if (comments === "") return false;
+  if (to.isTeamFile) return true;
+
+  return Boolean(to.project) && maskText(comments) !== comments;
+}
+
+function describeNewScope(from: Source, to: Source): string[] {
+  if (isForOneProject(from) === isForOneProject(to)) return [];
+
+  return [
+    isForOneProject(to) ? "It now runs in this project only." : "It now runs in every project.",
+  ];
+}
+
+const hasRulesEntry = ({ override, privateEntries = [] }: Server, path: string): boolean =>
+  [override, ...privateEntries].some((rules) => rules?.source.path === path);
+
+const describeFile = ({ isTeamFile, label }: Source): string =>
+  isTeamFile ? label : `the ${label} file`;
+
+export function moveServer(context: ConfigContext, serverName: string, to: Source): ChangeSet {
+  context.reload();
+
+  const { places, store } = context;
+  const { settings } = store.getState();
+  const server = context.server(serverName);
+  const from = getServerEntry(server);
+  const { name, source } = from;
+
+  checkMove(context, server, to);
+
+  const leavesProject = isForOneProject(source) && !isForOneProject(to);
+  const pinned: PinnedEntry = leavesProject
+    ? pinEntryToProject(server, places)
+    : { entry: from.raw };
+  const translated = translateEntry(to, source, pinned.entry);
+  const { entry, keys: values } = extractSecrets({ name, entry: translated }, to);
+
+  checkMovedEntry(name, entry, to);
 
   const written = readEntryText(readText(source.path) ?? "", source.path, name);
-  // Claude Code reads no comments, and a project's file is no place for a key that was commented out.
-  const comments = extractComments(written.text);
-  const dropsComments =
-    comments !== "" && (to.isTeamFile || (to.project && maskText(comments) !== comments));
-  const notes = [
-    ...(dropsComments
-      ? [`The comments in its entry can't go into ${to.label}; undo brings them back.`]
-      : []),
-    ...(isForOneProject(to) && !isForOneProject(source)
-      ? ["It now runs in this project only."]
-      : []),
-    ...(isForOneProject(source) && !isForOneProject(to) ? ["It now runs in every project."] : []),
-    ...(given.cwd !== from.raw.cwd ? [`It still runs in ${given.cwd}.`] : []),
-  ];
+  const dropsComments = mustDropComments(written.text, to);
 
-  const add = (text: string, path: string, loadConfig: () => Config): string => {
-    const whole = withMovedRules(loadConfig(), toServerTools(server), to, entry).entry;
-    const keepsLayout =
-      !dropsComments &&
-      ![server.override, ...(server.privateEntries ?? [])].some(
-        (rules) => rules?.source.path === path,
-      );
+  const notes = describeNewScope(source, to);
+  if (dropsComments)
+    notes.unshift(`The comments in its entry can't go into ${to.label}; undo brings them back.`);
+  if (pinned.newCwd) notes.push(`It still runs in ${pinned.newCwd}.`);
+
+  const addToNewFile = (text: string, path: string, loadConfig: () => Config): string => {
+    const withRules = withMovedRules(loadConfig(), toServerTools(server), to, entry).entry;
+
+    // Copying the entry's text first keeps its layout and comments.
+    const keepsLayout = !dropsComments && !hasRulesEntry(server, path);
     const copied = keepsLayout ? addEntryText(text, path, name, written) : text;
 
-    return addEntries([{ name, entry: whole }], true)(copied, path);
+    return addEntries([{ name, entry: withRules }], true)(copied, path);
   };
 
-  const remove = (text: string, path: string): string => {
+  const removeFromOldFile = (text: string, path: string): string => {
     if (readEntryText(text, path, name).text === written.text) return removeEntry(name)(text, path);
 
     throw new Failure(
@@ -161,8 +184,8 @@ export function moveServer(manager: ConfigContext, moved: string, to: Source): C
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
       files: [
-        editConfigText(configFile(manager, to), add),
-        ...planSettingException(manager, server, to),
+        editConfigText(configFile(context, to), addToNewFile),
+        ...planSettingException(context, server, to),
       ],
       secrets: planKeyEdits(places, [{ from, to: { name, source: to, raw: entry }, values }]),
       approves: approveNewEntries(to, [name]),
@@ -174,11 +197,11 @@ export function moveServer(manager: ConfigContext, moved: string, to: Source): C
     {
       summary: `Took ${name} out of ${describeFile(source)}`,
       files: [
-        editConfigText(configFile(manager, source), remove),
-        ...planExceptionRemoval(manager, server, to),
+        editConfigText(configFile(context, source), removeFromOldFile),
+        ...planExceptionRemoval(context, server, to),
       ],
     },
   ];
 
-  return noteStricterTools(manager, changeSet, server);
+  return noteStricterTools(context, changeSet, server);
 }

@@ -1,4 +1,5 @@
-// Restrictions go by a server's name, also in places that a rename doesn't edit. Any of those stops it.
+// Rules refer to a server by its name, and some are in places that a rename doesn't edit.
+// The rename is refused if any such rule would stop applying, or start to.
 
 import { join } from "node:path";
 import { readHistory } from "../../changes/history/file.ts";
@@ -13,82 +14,126 @@ import { listServers } from "../../config/server-list.ts";
 import { parseValue } from "../../config/text/document.ts";
 import { listTrustedFolders } from "../../config/trust.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import type { Places } from "../../shared/files/places.ts";
 import { readText } from "../../shared/files/read.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** Among the projects that we know of: those that are trusted by name, or that we have edited. */
-function overrideElsewhere({ places }: ConfigContext, name: string): string | undefined {
-  const paths = [
-    ...listTrustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json")),
-    ...new PrivateFiles(places).listAll(),
-    ...readHistory(places)
-      .actions.flatMap(({ files }) => files.map(({ path }) => path))
-      .filter((path) => /\.pi[/\\]mcp\.json$/.test(path)),
-  ];
-  return [...new Set(paths)].find((path) => {
-    try {
-      return listServers(parseValue(readText(path) ?? "", path), path).some(
-        (entry) => toNamespace(entry.name) === toNamespace(name) && isOverride(entry.raw),
-      );
-    } catch {
-      // Another project's broken file is reported there.
-      return false;
-    }
-  });
+const PROJECT_FILE = /\.pi[/\\]mcp\.json$/;
+
+/** We know of a project if the user has trusted it by name, or if we have edited its files. */
+function listKnownProjectFiles(places: Places): string[] {
+  const trustedFiles = listTrustedFolders(places).map((folder) => join(folder, ".pi", "mcp.json"));
+  const privateFiles = new PrivateFiles(places).listAll();
+  const editedFiles = readHistory(places)
+    .actions.flatMap(({ files }) => files.map(({ path }) => path))
+    .filter((path) => PROJECT_FILE.test(path));
+
+  return [...new Set([...trustedFiles, ...privateFiles, ...editedFiles])];
 }
 
-function clientWithRules(
-  { places }: ConfigContext,
-  server: Server,
-  to: string,
-): string | undefined {
+function fileHasOverride(path: string, name: string): boolean {
+  try {
+    const entries = listServers(parseValue(readText(path) ?? "", path), path);
+
+    return entries.some(
+      (entry) => toNamespace(entry.name) === toNamespace(name) && isOverride(entry.raw),
+    );
+  } catch {
+    // Another project's broken file is reported when the user works in that project.
+    return false;
+  }
+}
+
+function findAffectedClient(places: Places, server: Server, newName: string): string | undefined {
+  const renamed = { ...server, name: newName };
+
   return CLIENTS.filter((client) => isConnected(client, places)).find((client) => {
-    const [before, after] = narrowedFor(client, places, [server, { ...server, name: to }], false);
+    const [before, after] = narrowedFor(client, places, [server, renamed], false);
+
     return fingerprint(before?.config) !== fingerprint(after?.config);
   })?.name;
 }
 
-export function refuseRename(manager: ConfigContext, name: string, to: string): void {
-  const server = manager.server(name);
-  const { origin, override, privateEntries, shadows, hold } = server;
-  const { servers, profiles } = manager.store.getState();
+/** Names a profile, a project's file or a client whose rules would treat the new name differently. */
+function findAffectedRules(
+  { store, places }: ConfigContext,
+  server: Server,
+  newName: string,
+): string | undefined {
+  const { name, origin } = server;
+  const { profiles } = store.getState();
+
+  const profile = profiles.find(({ items }) =>
+    items.some((item) => toolsIn(item, name) !== toolsIn(item, newName)),
+  );
+  if (profile) return `the profile ${profile.name}`;
+
+  // Other projects can't see, or override, a server that this project defines.
+  const projectFiles = origin.source.project ? [] : listKnownProjectFiles(places);
+  const overridingFile = projectFiles.find((path) => fileHasOverride(path, name));
+
+  return overridingFile ?? findAffectedClient(places, server, newName);
+}
+
+const suggestManualRename = ({ origin }: Server, otherPlace: string): string =>
+  `Rename it by hand, in both ${origin.source.path} and ${otherPlace}.`;
+
+/** Throws when something in this project or session depends on the server's present name. */
+function checkOldName({ places }: ConfigContext, server: Server): void {
+  const { name, origin, override, privateEntries, shadows, hold } = server;
+
   if (hold?.kind === "held")
-    throw new Failure(`${name} is held by its name`, "Correct the file that holds it first.");
-  if (!origin.source.isFile) throw new Failure(`An extension named ${name}`, "Keep the name.");
-  if (pausedIn(manager.places.env).some((paused) => asPaused(paused) === asPaused(name)))
-    throw new Failure(`${name} is paused by its name`, "Resume it first.");
+    throw new Failure(`${name} can't be renamed while it is held`, hold.problem.next);
+
+  if (!origin.source.isFile)
+    throw new Failure(
+      `${name} can't be renamed, because an extension registered it`,
+      "Change the name in that extension.",
+    );
+
+  if (pausedIn(places.env).some((paused) => asPaused(paused) === asPaused(name)))
+    throw new Failure(
+      `${name} is paused by its name, so it would run under a new one`,
+      "Resume it first.",
+    );
+
   if (override)
     throw new Failure(
       `This project overrides ${name} by name`,
-      `Rename it by hand, here and in ${override.source.path}.`,
+      suggestManualRename(server, override.source.path),
     );
-  if (privateEntries?.[0])
-    throw new Failure(
-      `${privateEntries[0].source.path} has rules for ${name} by name`,
-      "Rename it by hand, here and there.",
-    );
+
+  if (privateEntries?.[0]) {
+    const { path } = privateEntries[0].source;
+
+    throw new Failure(`${path} has rules for ${name} by name`, suggestManualRename(server, path));
+  }
+
   if (shadows[0])
     throw new Failure(
       `The ${name} in ${locate(shadows[0])} would take its place`,
       "Remove or rename that one first.",
     );
-  const taken = [...servers.keys()].find(
-    (other) => other !== name && toNamespace(other) === toNamespace(to),
-  );
-  if (taken) throw new Failure(`There is already a server "${taken}"`, "Choose another name.");
+}
 
-  const profile = profiles.find(({ items }) =>
-    items.some((item) => toolsIn(item, name) !== toolsIn(item, to)),
-  );
-  const where =
-    (profile && `the profile ${profile.name}`) ??
-    (origin.source.project ? undefined : overrideElsewhere(manager, name)) ??
-    clientWithRules(manager, server, to);
-  if (where)
+/** Throws when the server can't be given the new name safely. */
+export function refuseRename(context: ConfigContext, name: string, newName: string): void {
+  const server = context.server(name);
+
+  checkOldName(context, server);
+
+  const namesake = context
+    .servers()
+    .find((other) => other.name !== name && toNamespace(other.name) === toNamespace(newName));
+  if (namesake)
+    throw new Failure(`There is already a server "${namesake.name}"`, "Choose another name.");
+
+  const place = findAffectedRules(context, server, newName);
+  if (place)
     throw new Failure(
-      `The rules in ${where} go by name, and would treat "${to}" differently`,
-      "Rename it by hand, here and there.",
+      `The rules in ${place} go by name, and would treat "${newName}" differently`,
+      suggestManualRename(server, place),
     );
 }

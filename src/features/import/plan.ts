@@ -21,9 +21,16 @@ import {
 } from "../../shared/naming.ts";
 
 /** An entry that is configured already, or that an earlier candidate would add. */
-interface Known extends EntryToCompare {
-  comparable: ServerIdentity;
+interface KnownEntry extends EntryToCompare {
+  identity: ServerIdentity;
+  /** Absent when the entry is configured already. */
   candidate?: Candidate;
+}
+
+/** What the conversion of an entry has to tell the user. */
+interface Remarks {
+  notes: Set<string>;
+  losses: Set<string>;
 }
 
 const hasName = ({ name }: { name: string }, wanted: string): boolean =>
@@ -38,195 +45,261 @@ export function findImportTarget(
   return isPrivate ? targets.private : targets.project;
 }
 
-class Planner {
+/** Looks for the same server among these entries, and prefers one that has the same name too. */
+function findDuplicate(
+  entries: KnownEntry[],
+  identity: ServerIdentity,
+  name: string,
+  shadowed: Candidate | undefined,
+): KnownEntry | undefined {
+  // A server that shadows one of the user's needs that server's name to go on shadowing it.
+  const eligible = shadowed ? entries.filter((known) => hasName(known, shadowed.name)) : entries;
+  const duplicates = eligible.filter((known) => known.identity.isSameServerAs(identity));
+
+  return duplicates.find((known) => hasName(known, name)) ?? duplicates[0];
+}
+
+/** Gives the candidate a free name. It is a conflict if a configured server has the name it wants. */
+function assignName(
+  candidate: Candidate,
+  rivals: KnownEntry[],
+  shadowed: Candidate | undefined,
+): void {
+  const wantedName = shadowed?.name ?? candidate.name;
+  const namesake = rivals.find((known) => hasName(known, wantedName));
+  const takenNames = rivals.map(({ name }) => name);
+
+  candidate.name = findUnusedName(wantedName, takenNames);
+  if (shadowed && !namesake)
+    candidate.notes.push(`Here it takes the place of your "${wantedName}"`);
+
+  const isConfigured = rivals.some((known) => !known.candidate && hasName(known, wantedName));
+  if (!isConfigured && shadowed?.status !== "conflict") return;
+
+  const keptName = isConfigured ? namesake?.name : candidate.original;
+
+  candidate.status = "conflict";
+  candidate.notes.unshift(`You have a different "${keptName}", which is kept`);
+}
+
+/** Adds a duplicate's restrictions to the candidate that will be imported in its place. */
+function mergeRestrictions(
+  kept: Candidate,
+  duplicate: Candidate,
+  everywhere: JsonObject | undefined,
+  inProject: JsonObject | undefined,
+): void {
+  const { name } = duplicate;
+  const before = JSON.stringify([kept.entry, kept.override]);
+
+  kept.entry = joinEntryRules(name, kept.entry, everywhere);
+  kept.override = kept.override ? joinEntryRules(name, kept.override, inProject) : inProject;
+  kept.offIn = [...new Set([...kept.offIn, ...duplicate.offIn])];
+
+  if (JSON.stringify([kept.entry, kept.override]) !== before)
+    kept.notes.push(`${duplicate.client} has it too, and its restrictions are added`);
+}
+
+/** Takes the servers one at a time, since each may be a duplicate or a namesake of an earlier one. */
+class ImportPlanner {
   readonly candidates: Candidate[] = [];
-  readonly #known: Known[];
+  readonly #known: KnownEntry[];
   readonly #places: Places;
   readonly #targets: Targets;
-  /** The user's servers that a project's replaces, by client and name there. */
+  /** The user's servers that a project's server replaces, by their client and their name there. */
   readonly #shadowed = new Map<string, Candidate>();
 
   constructor(existing: EntryToCompare[], places: Places) {
-    this.#known = existing.map((entry) => ({ ...entry, comparable: new ServerIdentity(entry) }));
+    this.#known = existing.map((entry) => ({ ...entry, identity: new ServerIdentity(entry) }));
     this.#places = places;
     this.#targets = editTargets(places);
   }
 
   add(server: DiscoveredServer): void {
-    const { client, path, name: original, inProject: toProject } = server;
-    const wanted = isValidServerName(original) ? original : toServerName(original);
-    const source = findImportTarget(this.#targets, { toProject, isPrivate: server.isPrivate });
-    const notes = new Set([...server.offBecause.map((why) => `Off: ${why}`), ...server.notes]);
-    const losses = new Set(server.losses);
-    const entry = this.#convert(server, server.raw, wanted, notes, losses);
-    const { problem, warnings } = readEntry(entry, source, {});
-    const candidate: Candidate = {
-      client: client.name,
-      path,
-      original,
-      name: wanted,
-      entry,
-      override: this.#overrideOf(server, entry, wanted, notes),
-      offIn: server.offIn ?? [],
-      toProject,
-      isPrivate: server.isPrivate,
-      status: "new",
-      notes: [],
-      losses: [...losses].map((loss) => maskText(loss)),
-    };
+    const offNotes = server.offBecause.map((reason) => `Off: ${reason}`);
+    const notes = new Set([...offNotes, ...server.notes]);
+    const candidate = this.#createCandidate(server, notes);
+    const { name, entry } = candidate;
+    const source = findImportTarget(this.#targets, candidate);
+
     this.candidates.push(candidate);
+
+    const { problem, warnings } = readEntry(entry, source, {});
     if (problem) {
       candidate.status = "invalid";
       candidate.notes = [`${problem.summary}. ${problem.next}`, ...notes];
       return;
     }
 
-    const key = `${client.id} ${original}`;
-    const shadowed = toProject ? this.#shadowed.get(key) : undefined;
+    const key = `${server.client.id} ${server.name}`;
+    const shadowed = server.inProject ? this.#shadowed.get(key) : undefined;
     if (server.inThisProject === "shadowed") this.#shadowed.set(key, candidate);
-    const rivals = this.#rivals(server, shadowed);
-    const comparable = new ServerIdentity({ name: wanted, raw: entry, source });
-    const twins = rivals.filter(
-      (known) =>
-        // Only an entry of that name can take the other's place.
-        (!shadowed || hasName(known, shadowed.name)) && known.comparable.isSameServerAs(comparable),
-    );
-    const twin = twins.find((known) => hasName(known, wanted)) ?? twins[0];
-    if (twin) {
-      this.#join(candidate, twin, server);
+
+    const rivals = this.#listRivals(server, shadowed);
+    const identity = new ServerIdentity({ name, raw: entry, source });
+    const original = findDuplicate(rivals, identity, name, shadowed);
+    if (original) {
+      this.#mergeDuplicate(candidate, original, server);
       return;
     }
-    this.#name(candidate, rivals, shadowed);
-    const { entry: left } = extractSecrets(candidate, source);
-    if (candidate.status === "new" && source.project && hasUnextractableSecret(left)) {
+
+    assignName(candidate, rivals, shadowed);
+
+    const withoutSecrets = extractSecrets(candidate, source).entry;
+    if (candidate.status === "new" && source.project && hasUnextractableSecret(withoutSecrets)) {
       candidate.status = "secret";
       candidate.notes.push("It would put a literal secret into the project's file");
     }
-    if (candidate.name !== original) candidate.notes.push(`Renamed to "${candidate.name}"`);
+
+    if (candidate.name !== server.name) candidate.notes.push(`Renamed to "${candidate.name}"`);
     candidate.notes.push(...notes, ...warnings.map(({ summary }) => summary));
-    this.#known.push({ name: candidate.name, raw: entry, source, comparable, candidate });
+
+    this.#known.push({ name: candidate.name, raw: entry, source, identity, candidate });
   }
 
-  #convert(
+  /** Adds to `notes` what the conversion has to say. */
+  #createCandidate(server: DiscoveredServer, notes: Set<string>): Candidate {
+    const name = isValidServerName(server.name) ? server.name : toServerName(server.name);
+    const losses = new Set(server.losses);
+    const entry = this.#convertEntry(server, server.raw, name, { notes, losses });
+
+    return {
+      client: server.client.name,
+      path: server.path,
+      original: server.name,
+      name,
+      entry,
+      override: this.#findOverride(server, entry, name, notes),
+      offIn: server.offIn ?? [],
+      toProject: server.inProject,
+      isPrivate: server.isPrivate,
+      status: "new",
+      notes: [],
+      losses: [...losses].map((loss) => maskText(loss)),
+    };
+  }
+
+  #convertEntry(
     server: DiscoveredServer,
     raw: JsonObject,
     name: string,
-    notes: Set<string>,
-    losses = new Set<string>(),
+    remarks: Remarks = { notes: new Set(), losses: new Set() },
   ): JsonObject {
     const { client, folder = this.#places.cwd, inProject } = server;
-    const isAtHome = inProject && folder === this.#places.cwd;
-    const leavesProject = server.folder !== undefined && !isAtHome;
+    const staysInProject = inProject && folder === this.#places.cwd;
+    const leavesProject = server.folder !== undefined && !staysInProject;
+
     return convertEntry(raw, {
       syntax: client.syntax,
       millisecondTimeout: client.millisecondTimeout,
       inheritEnv: client.inheritEnv,
       places: { ...this.#places, cwd: folder },
-      toProject: isAtHome,
+      toProject: staysInProject,
       leavesProject,
       followsProject: !leavesProject,
       inputs: nameInputVariables(name, raw),
-      notes,
-      losses,
+      ...remarks,
     });
   }
 
-  #overrideOf(
+  /** The restrictions that the client puts on the server in this project only. */
+  #findOverride(
     server: DiscoveredServer,
     entry: JsonObject,
     name: string,
     notes: Set<string>,
   ): JsonObject | undefined {
-    const { inThisProject: here } = server;
-    if (here === "shadowed") {
+    const { inThisProject } = server;
+    if (!inThisProject) return undefined;
+
+    if (inThisProject === "shadowed") {
       notes.add("This project has its own, which takes its place if you import that too");
+
       return { enabled: false };
     }
-    if (!here) return undefined;
 
-    const override = findMissingRules(
-      name,
-      entry,
-      this.#convert(server, here.raw, name, new Set()),
-    );
-    const isOffHere = override !== undefined && !isEnabled(readDraftPolicy(override));
+    const projectEntry = this.#convertEntry(server, inThisProject.raw, name);
+    const override = findMissingRules(name, entry, projectEntry);
 
-    for (const why of isOffHere ? here.offBecause : []) notes.add(`Off in this project: ${why}`);
+    if (override && !isEnabled(readDraftPolicy(override)))
+      for (const reason of inThisProject.offBecause) notes.add(`Off in this project: ${reason}`);
+
     return override;
   }
 
-  /** The entries whose names it can't have. A project's server goes on shadowing what it did in its client. */
-  #rivals({ client, inProject }: DiscoveredServer, shadowed: Candidate | undefined): Known[] {
+  /**
+   * The entries whose names the server can't take. If a project's server shadowed another one in
+   * its client, it may have the same name here too.
+   */
+  #listRivals(
+    { client, inProject }: DiscoveredServer,
+    shadowed: Candidate | undefined,
+  ): KnownEntry[] {
     return this.#known.filter((known) => {
-      const { isTeamFile } = known.source;
-      if (isTeamFile && inProject && client.getProjectSection) return false;
-      const isBelow = !isForOneProject(known.source) || isOverride(known.raw);
-      return !(shadowed && isBelow && hasName(known, shadowed.name));
+      if (known.source.isTeamFile && inProject && client.getProjectSection) return false;
+      if (!shadowed || !hasName(known, shadowed.name)) return true;
+
+      return isForOneProject(known.source) && !isOverride(known.raw);
     });
   }
 
-  #name(candidate: Candidate, rivals: Known[], shadowed: Candidate | undefined): void {
-    const wanted = shadowed?.name ?? candidate.name;
-    const namesake = rivals.find((known) => hasName(known, wanted));
-    const taken = rivals.map(({ name }) => name);
-    candidate.name = findUnusedName(wanted, taken);
-    if (shadowed && !namesake) candidate.notes.push(`Here it takes the place of your "${wanted}"`);
-    const isTaken = rivals.some((known) => !known.candidate && hasName(known, wanted));
-    if (!isTaken && shadowed?.status !== "conflict") return;
-    candidate.status = "conflict";
-    candidate.notes.unshift(
-      `You have a different "${isTaken ? namesake?.name : candidate.original}", which is kept`,
-    );
-  }
+  /** A server is imported once, with the restrictions of every client that has it. */
+  #mergeDuplicate(candidate: Candidate, original: KnownEntry, server: DiscoveredServer): void {
+    const { name, candidate: earlier } = original;
+    const missingRules = findMissingRules(name, earlier?.entry ?? original.raw, candidate.entry);
 
-  /** The server is there once, and has the restrictions of each client that has it. */
-  #join(candidate: Candidate, twin: Known, server: DiscoveredServer): void {
-    const { name, candidate: first } = twin;
-    const missing = findMissingRules(name, first?.entry ?? twin.raw, candidate.entry);
-    const isLocal = candidate.toProject && !isForOneProject(twin.source);
-    const everywhere = isLocal ? undefined : missing;
+    // A project's copy of one of the user's servers restricts it in that project only.
+    const isProjectCopy = candidate.toProject && !isForOneProject(original.source);
 
-    // A server that the project defines is not the one that a restriction on the user's was about.
-    const onUsersServer = isForOneProject(twin.source) ? undefined : candidate.override;
-    const here = isLocal ? missing : onUsersServer;
+    // An override is about the user's server, so it doesn't apply to one that the project defines.
+    const override = isForOneProject(original.source) ? undefined : candidate.override;
+    const rulesEverywhere = isProjectCopy ? undefined : missingRules;
+    const rulesInProject = isProjectCopy ? missingRules : override;
 
-    Object.assign(candidate, { name, status: "present", override: undefined });
+    candidate.name = name;
+    candidate.status = "present";
+    candidate.override = undefined;
     candidate.notes = [`Already there, as "${name}"`];
 
-    if (first) {
-      const before = JSON.stringify([first.entry, first.override]);
-      first.entry = joinEntryRules(name, first.entry, everywhere);
-      first.override = first.override ? joinEntryRules(name, first.override, here) : here;
-      first.offIn = [...new Set([...first.offIn, ...candidate.offIn])];
-      if (JSON.stringify([first.entry, first.override]) !== before)
-        first.notes.push(`${candidate.client} has it too, and its restrictions are added`);
+    if (earlier) {
+      mergeRestrictions(earlier, candidate, rulesEverywhere, rulesInProject);
       return;
     }
-    if (everywhere)
+
+    if (rulesEverywhere)
       candidate.notes.push(`${candidate.client} has rules for it that your entry may lack`);
 
-    const inProject = this.#known.filter(
+    if (!rulesInProject || server.inThisProject === "shadowed") return;
+
+    if (this.#projectLacksRules(name, rulesInProject)) {
+      candidate.status = "stricter";
+      candidate.override = rulesInProject;
+    }
+  }
+
+  /** False when this project's overrides have these rules, or when it has its own server of that name. */
+  #projectLacksRules(name: string, rules: JsonObject): boolean {
+    const projectEntries = this.#known.filter(
       (known) => isForOneProject(known.source) && !known.source.isTeamFile && hasName(known, name),
     );
-    if (
-      !here ||
-      server.inThisProject === "shadowed" ||
-      inProject.some(({ raw }) => !isOverride(raw))
-    )
-      return;
+    if (projectEntries.some(({ raw }) => !isOverride(raw))) return false;
 
-    const written = inProject.reduce((all, { raw }) => joinEntryRules(name, all, raw), {});
-    if (!findMissingRules(name, written, here)) return;
+    const existingRules = projectEntries.reduce(
+      (joined, { raw }) => joinEntryRules(name, joined, raw),
+      {},
+    );
 
-    Object.assign(candidate, { status: "stricter", override: here });
+    return findMissingRules(name, existingRules, rules) !== undefined;
   }
 }
 
-/** Each server as it is in this project, for the project's file. */
-function asInProject(server: DiscoveredServer): DiscoveredServer[] {
-  const { inThisProject: here } = server;
-  if (here === "shadowed") return [];
-  const { raw, offBecause } = here ?? server;
+/** The server as its client runs it in this project. Empty if another server replaces it here. */
+function toProjectServer(server: DiscoveredServer): DiscoveredServer[] {
+  const { inThisProject } = server;
+  if (inThisProject === "shadowed") return [];
+
+  const { raw, offBecause } = inThisProject ?? server;
+
   return [
     {
       ...server,
@@ -245,10 +318,13 @@ export function planImport(
   found: DiscoveredServer[],
   existing: EntryToCompare[],
   places: Places,
-  forceProject: boolean = false,
+  allToProject: boolean = false,
 ): Candidate[] {
-  const planner = new Planner(existing, places);
-  for (const server of forceProject ? found.flatMap(asInProject) : found) planner.add(server);
+  const planner = new ImportPlanner(existing, places);
+  const servers = allToProject ? found.flatMap(toProjectServer) : found;
+
+  for (const server of servers) planner.add(server);
+
   return planner.candidates.map((candidate) => ({
     ...candidate,
     notes: candidate.notes.map((note) => maskText(note)),

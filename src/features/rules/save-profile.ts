@@ -10,26 +10,34 @@ import { writtenAs } from "../../shared/fields.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
-/** Saves a profile to the user's own file. `shown` is the list that it replaces, as the user saw it. */
+/** Saves a profile to the user's own file. `shownItems` is the list that it replaces, as the user saw it. */
 export function planProfile(
   context: ConfigContext,
   name: string,
   items: string[],
-  shown: string[] | undefined,
+  shownItems: string[] | undefined,
 ): ChangeSet {
   checkServerName(name);
-  if (name === ALL) throw new Failure(`"${ALL}" means every server`, "Choose another name.");
+  if (name === ALL)
+    throw new Failure(
+      `A profile can't be named "${ALL}", which means every server`,
+      "Choose another name.",
+    );
 
   const edit = (text: string, path: string, loadConfig: () => Config): string => {
-    const current = loadConfig().profiles.find((each) => each.name === name);
+    const current = loadConfig().profiles.find((profile) => profile.name === name);
 
-    if (!isDeepStrictEqual(current?.items, shown))
-      throw new Failure(`The profile ${name} was changed meanwhile`, "Look at it again.");
+    if (!isDeepStrictEqual(current?.items, shownItems))
+      throw new Failure(
+        `The profile ${name} was changed meanwhile`,
+        "Nothing was saved. Open the profile again, and repeat your change.",
+      );
 
     const key = writtenAs("profiles", parseDocument(text, path).value);
 
     return applyPatches(text, [{ path: [key, name], value: items }], path);
   };
+
   const file = configFile(context, context.targets.user);
 
   return [{ summary: `Saved the profile ${name}`, files: [editConfigText(file, edit)] }];

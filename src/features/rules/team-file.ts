@@ -6,38 +6,42 @@ import { abbreviateHome } from "../../shared/text.ts";
 import type { EditOptions } from "./targets.ts";
 
 /** The file among these that a whole team shares, if this would be our first edit to it. */
-export function findFirstTeamEdit(manager: ConfigContext, sources: Source[]): Source | undefined {
-  const shared = sources.find(({ isTeamFile }) => isTeamFile);
-  if (!shared) return undefined;
+export function findFirstTeamEdit(context: ConfigContext, sources: Source[]): Source | undefined {
+  const teamFile = sources.find(({ isTeamFile }) => isTeamFile);
+  if (!teamFile) return undefined;
 
-  const edited = readActionsHere(manager).flatMap(({ files }) => files.map(({ path }) => path));
+  const editedPaths = readActionsHere(context).flatMap(({ files }) =>
+    files.map(({ path }) => path),
+  );
 
-  return edited.includes(shared.path) ? undefined : shared;
+  return editedPaths.includes(teamFile.path) ? undefined : teamFile;
 }
 
 /**
- * Before our first edit to a file that a whole team shares, offers this project's override instead. `sources` are the
- * files that the edit would go to. Undefined when the user backs out.
+ * Before our first edit to a file that a whole team shares, offers a project override instead.
+ * `sources` are the files that the edit would go to. Returns undefined when the user cancels.
  */
 export async function chooseTarget(
-  manager: ConfigContext,
+  context: ConfigContext,
   sources: Source[],
   ask: Ask | undefined,
 ): Promise<Pick<EditOptions, "to"> | undefined> {
-  const shared = findFirstTeamEdit(manager, sources);
-  if (!shared || !ask) return {};
-  const { targets, places } = manager;
+  const teamFile = findFirstTeamEdit(context, sources);
+  if (!teamFile || !ask) return {};
+
+  const { targets, places } = context;
   const answer = await ask({
     kind: "menu",
-    title: `Change ${shared.label} for the whole team?`,
+    title: `Change ${teamFile.label} for the whole team?`,
     body: [
-      `${abbreviateHome(shared.path, places.home)} is usually committed, and other clients read it too.`,
+      `${abbreviateHome(teamFile.path, places.home)} is usually committed, and other clients read it too.`,
     ],
     options: [
       { value: "override", label: "Save a project override", detail: "in .pi/mcp.json" },
-      { value: "shared", label: `Edit ${shared.label}` },
+      { value: "shared", label: `Edit ${teamFile.label}` },
     ],
   });
   if (!answer) return undefined;
+
   return answer.value === "override" ? { to: targets.project } : {};
 }

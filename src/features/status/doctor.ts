@@ -19,89 +19,96 @@ export interface Finding {
   next: string;
   /** What `F` does about it in the manager. */
   fix?: string | undefined;
+  /** The command or address of the server. */
   runs?: string;
   /** The file and line of the entry. */
   from?: string;
 }
 
-function finding(
+function toFinding(
   level: Finding["level"],
   { summary, cause, next, fix }: Problem,
   server?: Server,
 ): Finding {
-  const about = server && {
+  const serverFields = server && {
     server: server.name,
     runs: describeTarget(server),
     from: locate(server.origin),
   };
-  return { level, summary, cause, next, fix: fix?.label, ...about };
+
+  return { level, summary, cause, next, fix: fix?.label, ...serverFields };
 }
 
 const RECENT_MS = 7 * DAY_MS;
 
-/** It may work here and now, and have failed in another host or folder. */
-function recentFailure(state: ManagerState, server: Server): Finding[] {
+/** A server may work here and now, but have failed lately in another host or folder. */
+function findRecentFailure(state: ManagerState, server: Server): Finding[] {
   const failure = earlierFailure(state, server);
   if (!failure || failure.isOutdated || Date.now() - failure.at > RECENT_MS) return [];
+
   const { when, summary, cause, stderr } = failure;
   const next =
     stderr.length > 0
       ? `\`mcp-manager logs ${shellWord(server.name)}\` has its stderr from then.`
       : failure.next;
-  return [finding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
+
+  return [toFinding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
 }
 
-/** Everything that needs the user, errors first. */
+function findServerError(server: Server): Finding[] {
+  const problem = getStateProblem(server.state);
+
+  return problem ? [toFinding("error", problem, server)] : [];
+}
+
+function listServerWarnings(server: Server): Finding[] {
+  const catalogProblems = (server.catalog?.warnings ?? []).map((summary) => ({
+    summary,
+    next: "Tell the server's authors.",
+  }));
+  const problems = [...server.warnings, ...listIdleRules(server), ...catalogProblems];
+
+  return problems.map((problem) => toFinding("warning", problem, server));
+}
+
+/** Everything that needs the user's attention, with errors first. */
 export function findings(state: ManagerState): Finding[] {
   const servers = [...state.servers.values()];
-  const untrusted = untrustedNote(state);
+  const configProblems: Problem[] = [...listConfigNotices(state), ...listIdleSettings(servers)];
+
+  const trustNote = untrustedNote(state);
+  if (trustNote) configProblems.push({ summary: "The project is not trusted", next: trustNote });
+
   return [
-    ...state.errors.map((problem) => finding("error", problem)),
-    ...servers.flatMap((server) =>
-      [getStateProblem(server.state) ?? []]
-        .flat()
-        .map((problem) => finding("error", problem, server)),
-    ),
-    ...servers.flatMap((server) => {
-      const listed = (server.catalog?.warnings ?? []).map((summary) => ({
-        summary,
-        next: "Tell the server's authors.",
-      }));
-      return [...server.warnings, ...listIdleRules(server), ...listed].map((problem) =>
-        finding("warning", problem, server),
-      );
-    }),
-    ...servers.flatMap((server) => recentFailure(state, server)),
-    ...[...listConfigNotices(state), ...listIdleSettings(servers)].map((problem) =>
-      finding("warning", problem),
-    ),
-    ...(untrusted
-      ? [finding("warning", { summary: "The project is not trusted", next: untrusted })]
-      : []),
+    ...state.errors.map((problem) => toFinding("error", problem)),
+    ...servers.flatMap(findServerError),
+    ...servers.flatMap(listServerWarnings),
+    ...servers.flatMap((server) => findRecentFailure(state, server)),
+    ...configProblems.map((problem) => toFinding("warning", problem)),
   ];
 }
 
+function formatFinding({ level, server, summary, cause, next, fix, runs, from }: Finding): string {
+  const sign = level === "error" ? "✗" : "!";
+  const lines = [server ? `${sign} ${server}: ${summary}` : `${sign} ${summary}`];
+
+  if (cause) lines.push(`  ${cause}`);
+  lines.push(`  Try   ${next}`);
+  if (fix) lines.push(`  Fix   F in the manager will ${fix}`);
+  if (runs) lines.push(`  Runs  ${runs}`);
+  if (from) lines.push(`  From  ${from}`);
+
+  return lines.join("\n");
+}
+
 export function doctorText(state: ManagerState): string {
-  const found = findings(state);
-  const blocks = found.map(({ level, server, summary, cause, next, fix, runs, from }) =>
-    [
-      `${level === "error" ? "✗" : "!"} ${server ? `${server}: ` : ""}${summary}`,
-      cause && `  ${cause}`,
-      `  Try   ${next}`,
-      fix && `  Fix   F in the manager will ${fix}`,
-      runs && `  Runs  ${runs}`,
-      from && `  From  ${from}`,
-    ]
-      .filter(Boolean)
-      .join("\n"),
-  );
-  const count = (level: Finding["level"]): string =>
-    plural(found.filter((each) => each.level === level).length, level);
+  const allFindings = findings(state);
+  const { error = [], warning = [] } = Object.groupBy(allFindings, ({ level }) => level);
   const connected = [...state.servers.values()].filter(
     (server) => server.state.kind === "connected",
-  ).length;
-  return [
-    ...blocks,
-    `${plural(connected, "server")} connected, ${count("error")}, ${count("warning")}.`,
-  ].join("\n\n");
+  );
+
+  const totals = `${plural(connected.length, "server")} connected, ${plural(error.length, "error")}, ${plural(warning.length, "warning")}.`;
+
+  return [...allFindings.map(formatFinding), totals].join("\n\n");
 }

@@ -5,8 +5,8 @@ import {
   needsReview,
 } from "../../config/describe.ts";
 import { ALL } from "../../config/profile.ts";
-import { isActive, isTurnedOn, locate, type Server } from "../../config/server.ts";
-import { describeLeftOut, getStateProblem } from "../../config/state.ts";
+import { isActive, isTurnedOn, locate, type Roots, type Server } from "../../config/server.ts";
+import { describeLeftOut, getStateProblem, type ServerState } from "../../config/state.ts";
 import { findServerExposure, isAllowList } from "../../policy/exposure.ts";
 import { describeAccess } from "../../policy/inspect.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
@@ -20,10 +20,10 @@ import { formatTokens, plural } from "../../shared/text.ts";
 const NO_SERVERS =
   "No MCP servers configured. Add one with `mcp-manager add`, or bring yours in with `mcp-manager import`.";
 
-const exposureOf = ({ config }: Server): string =>
+const getServerExposure = ({ config }: Server): string =>
   config ? findServerExposure(config.policy) : "codemode";
 
-function warningsOf({ warnings, catalog }: Server): string[] {
+function listWarnings({ warnings, catalog }: Server): string[] {
   return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
 }
 
@@ -34,39 +34,62 @@ export function untrustedNote({ trust, projectEntries }: ManagerState): string |
   const verb = files.length > 1 ? "are" : "is";
 
   const hasOverrides = projectEntries.some(({ config, problem }) => !config && !problem);
-  const state = hasOverrides ? "can only restrict your servers" : `${verb} not in use`;
+  const effect = hasOverrides ? "can only restrict your servers" : `${verb} not in use`;
 
-  return `${files.join(" and ")} ${state}, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
+  return `${files.join(" and ")} ${effect}, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
 }
 
-function serverLines(server: Server): string[] {
-  const { name, state, origin, override, catalog } = server;
-  const exposure = exposureOf(server);
-  const problem = getStateProblem(state);
-  const rows = isActive(server) && !problem ? toolRows(server) : undefined;
-  const count = rows && catalog ? `, ${plural(rows.length, "tool")}` : "";
-  const tools = (rows ?? []).map((row) =>
-    row.exposure === exposure ? row.tool.name : `${row.tool.name} [${row.exposure}]`,
+function describeState(state: ServerState): string {
+  if (state.kind === "outside" || state.kind === "paused") return describeLeftOut(state);
+
+  return state.kind === "needs-auth" ? "needs sign-in" : state.kind;
+}
+
+const isUsable = (server: Server): boolean => isActive(server) && !getStateProblem(server.state);
+
+/** A tool's exposure is shown only where it differs from the server's. */
+function describeOfferings(server: Server): string[] {
+  const findServerExposure = getServerExposure(server);
+  const tools = toolRows(server).map(({ tool, exposure }) =>
+    exposure === findServerExposure ? tool.name : `${tool.name} [${exposure}]`,
   );
-  const details = [
-    ...(needsReview(server) ? describeForReview(server) : [describeTarget(server)]),
-    override && `project override: ${override.source.path}`,
-    ...server.shadows.map((shadowed) => `shadows: ${locate(shadowed)}`),
-    ...(server.config ? describeAccess(server.config.policy) : []),
-    server.roots && server.roots.kind !== "host" && `roots: ${describeRoots(server.roots)}`,
-    tools.length > 0 && `tools: ${tools.join(", ")}`,
-    rows && hasResources(catalog) && "offers resources",
-    problem && describeProblem(problem),
-    state.kind === "invalid" && `in ${locate(origin)}`,
-    ...warningsOf(server).map((warning) => `warning: ${warning}`),
-  ];
-  const isLeftOut = state.kind === "outside" || state.kind === "paused";
-  const word = isLeftOut
-    ? describeLeftOut(state)
-    : state.kind.replace("needs-auth", "needs sign-in");
+  const lines: string[] = [];
+
+  if (tools.length > 0) lines.push(`tools: ${tools.join(", ")}`);
+  if (hasResources(server.catalog)) lines.push("offers resources");
+
+  return lines;
+}
+
+function listServerDetails(server: Server): string[] {
+  const { state, origin, override, shadows, config, roots } = server;
+  const problem = getStateProblem(state);
+  const lines = needsReview(server) ? [...describeForReview(server)] : [describeTarget(server)];
+
+  if (override) lines.push(`project override: ${override.source.path}`);
+
+  for (const shadowed of shadows) lines.push(`shadows: ${locate(shadowed)}`);
+
+  if (config) lines.push(...describeAccess(config.policy));
+  if (roots && roots.kind !== "host") lines.push(`roots: ${describeRoots(roots)}`);
+  if (isUsable(server)) lines.push(...describeOfferings(server));
+
+  if (problem) lines.push(describeProblem(problem));
+  if (state.kind === "invalid") lines.push(`in ${locate(origin)}`);
+
+  for (const warning of listWarnings(server)) lines.push(`warning: ${warning}`);
+
+  return lines.filter(Boolean);
+}
+
+function formatServer(server: Server): string[] {
+  const { name, state, origin, catalog } = server;
+  const toolCount =
+    isUsable(server) && catalog ? `, ${plural(toolRows(server).length, "tool")}` : "";
+
   return [
-    `${name}: ${word}${count} (${exposure}, ${origin.source.scope})`,
-    ...details.filter(Boolean).map((line) => `  ${line}`),
+    `${name}: ${describeState(state)}${toolCount} (${getServerExposure(server)}, ${origin.source.scope})`,
+    ...listServerDetails(server).map((line) => `  ${line}`),
   ];
 }
 
@@ -75,27 +98,38 @@ export function statusText(
   state: ManagerState,
   servers: Server[] = [...state.servers.values()],
 ): string {
-  const lines = [
-    ...(servers.length === 0 && state.errors.length === 0
-      ? [NO_SERVERS]
-      : servers.flatMap(serverLines)),
-    state.profile.name !== ALL && !state.profile.problem && `profile: ${state.profile.name}`,
-    ...state.errors.map((problem) => `config error: ${describeProblem(problem)}`),
-    ...listConfigNotices(state).map((problem) => `notice: ${describeProblem(problem)}`),
-    untrustedNote(state),
-  ];
-  return lines.filter(Boolean).join("\n");
+  const { profile, errors } = state;
+  const isEmpty = servers.length === 0 && errors.length === 0;
+  const lines = isEmpty ? [NO_SERVERS] : servers.flatMap(formatServer);
+
+  if (profile.name !== ALL && !profile.problem) lines.push(`profile: ${profile.name}`);
+
+  for (const error of errors) lines.push(`config error: ${describeProblem(error)}`);
+
+  for (const notice of listConfigNotices(state)) lines.push(`notice: ${describeProblem(notice)}`);
+
+  const trustNote = untrustedNote(state);
+  if (trustNote) lines.push(trustNote);
+
+  return lines.join("\n");
 }
 
-function serverJson(server: Server): JsonObject {
+function listRootFolders(roots: Roots): string[] {
+  if (roots.kind === "none") return [];
+
+  return roots.kind === "host" ? [roots.folder] : roots.folders;
+}
+
+function toServerJson(server: Server): JsonObject {
   const { name, origin, override, config, state, catalog, roots } = server;
-  const exposure = exposureOf(server);
+  const exposure = getServerExposure(server);
   const problem = getStateProblem(state);
-  const rows = isActive(server) && !problem ? toolRows(server) : [];
-  const differing = rows
+  const rows = isUsable(server) ? toolRows(server) : [];
+  const exceptions = rows
     .filter((row) => row.exposure !== exposure)
     .map((row) => [row.tool.name, row.exposure]);
   const auth = config?.target.kind === "stdio" ? undefined : config?.target.auth;
+
   return {
     name,
     scope: origin.source.scope,
@@ -106,33 +140,32 @@ function serverJson(server: Server): JsonObject {
     allowList: (config && isAllowList(config.policy)) || undefined,
     turnedOffBy: config?.policy.turnedOffBy?.file,
     transport: describeTarget(server),
-    roots:
-      roots &&
-      (roots.kind === "none" ? [] : roots.kind === "host" ? [roots.folder] : roots.folders),
+    roots: roots && listRootFolders(roots),
     authProvider: auth?.kind === "provider" ? auth.provider : undefined,
     state: state.kind,
     version: catalog?.version,
     tools: rows.map((row) => row.tool.name),
-    toolExposure: differing.length > 0 ? Object.fromEntries(differing) : undefined,
+    toolExposure: exceptions.length > 0 ? Object.fromEntries(exceptions) : undefined,
     resources: (isActive(server) && hasResources(catalog)) || undefined,
     error: problem && describeProblem(problem),
     line: origin.line,
     tokens: costOf(server),
     shadows: server.shadows.map(locate),
-    warnings: warningsOf(server),
+    warnings: listWarnings(server),
   };
 }
 
 /** A superset of `pi mcp list --json`. */
 export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
-  const invalid = servers.flatMap(({ name, origin, state: now }) =>
-    now.kind === "invalid"
-      ? `${locate(origin)}: server "${name}": ${describeProblem(now.problem)}`
-      : [],
-  );
+  const entryErrors = servers.flatMap((server) => {
+    if (server.state.kind !== "invalid") return [];
+
+    return `${locate(server.origin)}: server "${server.name}": ${describeProblem(server.state.problem)}`;
+  });
+
   return {
-    servers: servers.map(serverJson),
-    errors: [...state.errors.map(describeProblem), ...invalid],
+    servers: servers.map(toServerJson),
+    errors: [...state.errors.map(describeProblem), ...entryErrors],
     notices: listConfigNotices(state).map(describeProblem),
     profile: state.profile.name === ALL ? undefined : state.profile.name,
     note: untrustedNote(state),
@@ -142,10 +175,11 @@ export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
 export const isHealthy = ({ errors }: ManagerState, servers: Server[]): boolean =>
   errors.length === 0 && servers.every(({ state }) => !getStateProblem(state));
 
-/** What a switch of profile has left running. */
+/** Says what is active after the user has switched to another profile. */
 export function describeSwitch(state: ManagerState): string {
   const { name } = state.profile;
-  const active = plural([...state.servers.values()].filter(isActive).length, "server");
-  const what = name === ALL ? "No profile" : `Profile ${name}`;
-  return `${what} in this session: ${active}, ${formatTokens(totalCost(state))} tokens in each request`;
+  const serverCount = plural([...state.servers.values()].filter(isActive).length, "server");
+  const subject = name === ALL ? "No profile" : `Profile ${name}`;
+
+  return `${subject} in this session: ${serverCount}, ${formatTokens(totalCost(state))} tokens in each request`;
 }

@@ -21,50 +21,60 @@ export interface EditFlags extends SaveFlags {
   local?: boolean | undefined;
 }
 
-const editOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
+const toEditOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
   to: local ? targets.project : undefined,
 });
 
 /**
- * For edits that would go to these files, and that a project override could take instead.
- * Returns the options for the edit that would go to a given one.
+ * Decides where edits to these files go. Before the first edit to the team's file, the user is
+ * offered a project override instead. Returns a function that gives the options for each file.
  */
 async function chooseOptions(
   manager: Manager,
   sources: Source[],
   flags: EditFlags,
 ): Promise<(source: Source) => EditOptions> {
-  const shared = flags.local ? undefined : findFirstTeamEdit(manager, sources);
-  if (!shared) return () => editOptions(manager, flags);
+  const teamFile = flags.local ? undefined : findFirstTeamEdit(manager, sources);
+  if (!teamFile) return () => toEditOptions(manager, flags);
 
   if (!canPrompt() || flags.dryRun) {
     warn(
-      `${shared.path} is shared with your team. With -l, the change goes to a project override instead.`,
+      `${teamFile.path} is shared with your team. With -l, the change goes to a project override instead.`,
     );
+
     return () => ({});
   }
 
-  const chosen = await chooseTarget(manager, [shared], askOnTerminal);
-  if (!chosen) throw new Failure("Nothing was changed", "Type one of the words on the left.");
+  const chosen = await chooseTarget(manager, [teamFile], askOnTerminal);
+  if (!chosen)
+    throw new Failure(
+      "Nothing was changed",
+      "Run the command again, and type `override` or `shared`.",
+    );
 
   return ({ isTeamFile }) => (isTeamFile ? chosen : {});
 }
 
-async function overridable(
+async function chooseServerOptions(
   manager: Manager,
-  source: Source,
+  name: string,
   flags: EditFlags,
 ): Promise<EditOptions> {
-  return (await chooseOptions(manager, [source], flags))(source);
+  const { source } = findEditedEntry(manager.server(name));
+  const getOptions = await chooseOptions(manager, [source], flags);
+
+  return getOptions(source);
 }
 
-/** A pattern passes over the servers of a project that isn't trusted. */
-function serversMatching(manager: Manager, word: string): string[] {
+/** A pattern skips the servers of a project that isn't trusted. */
+function listMatchingServers(manager: Manager, word: string): string[] {
   if (!isPattern(word)) return [manager.server(word).name];
+
   const names = manager
     .servers()
     .flatMap(({ name, trusted }) => (trusted && matchesPattern(word, name) ? name : []));
   if (names.length > 0) return names;
+
   throw new Failure(`No server matches "${word}"`, "`mcp-manager list --cached` names them all.");
 }
 
@@ -74,13 +84,13 @@ export async function setEnabled(
   enabled: boolean,
   flags: EditFlags,
 ): Promise<void> {
-  const names = [...new Set(words.flatMap((word) => serversMatching(manager, word)))];
-  const sourceOf = (name: string): Source => findEditedEntry(manager.server(name)).source;
-  const optionsFor = await chooseOptions(manager, names.map(sourceOf), flags);
+  const names = [...new Set(words.flatMap((word) => listMatchingServers(manager, word)))];
+  const findEditedFile = (name: string): Source => findEditedEntry(manager.server(name)).source;
+  const getOptions = await chooseOptions(manager, names.map(findEditedFile), flags);
 
   const editor = new Editor(manager);
   const plan = (): ChangeSet =>
-    names.flatMap((name) => editor.setEnabled(name, enabled, optionsFor(sourceOf(name))));
+    names.flatMap((name) => editor.setEnabled(name, enabled, getOptions(findEditedFile(name))));
 
   await save(manager, plan, flags);
 }
@@ -93,21 +103,28 @@ export async function ask(
 ): Promise<void> {
   const { writes, off } = flags;
   const options = off
-    ? editOptions(manager, flags)
-    : await overridable(manager, findEditedEntry(manager.server(name)).source, flags);
+    ? toEditOptions(manager, flags)
+    : await chooseServerOptions(manager, name, flags);
+
+  // Asking for named tools and for writes is a single edit. Ending both takes one edit for each.
   const withWrites = writes && !off && tools.length > 0;
-  const scopes: QuestionScope[] = [
-    ...(tools.length > 0 ? [tools] : []),
-    ...(writes && !withWrites ? ([WRITES] as const) : []),
-  ];
+  const scopes: QuestionScope[] = [];
+
+  if (tools.length > 0) scopes.push(tools);
+  if (writes && !withWrites) scopes.push(WRITES);
+  if (scopes.length === 0) scopes.push("all");
 
   const plan = async (): Promise<ChangeSet> => {
     const changeSet: ChangeSet = [];
 
-    for (const scope of scopes.length > 0 ? scopes : (["all"] as const))
-      changeSet.push(
-        ...(await new Editor(manager).setAsking(name, scope, !off, { ...options, withWrites })),
-      );
+    for (const scope of scopes) {
+      const changes = await new Editor(manager).setAsking(name, scope, !off, {
+        ...options,
+        withWrites,
+      });
+
+      changeSet.push(...changes);
+    }
 
     return changeSet;
   };
@@ -119,22 +136,25 @@ export async function expose(
   manager: Manager,
   name: string,
   mode: string,
-  keys: string[],
+  tools: string[],
   flags: EditFlags,
 ): Promise<void> {
   const exposure = exposureSchema.safeParse(mode).data;
-  if (!exposure && (mode !== "inherit" || keys.length === 0)) {
+  const resetsTools = mode === "inherit" && tools.length > 0;
+
+  if (!exposure && !resetsTools) {
     throw new UsageFailure(
       `"${mode}" is not an exposure`,
       didYouMean(mode, EXPOSURES) ?? `Use ${EXPOSURES.join(", ")}, or inherit for tools.`,
     );
   }
-  const options = await overridable(manager, findEditedEntry(manager.server(name)).source, flags);
+
+  const options = await chooseServerOptions(manager, name, flags);
   const editor = new Editor(manager);
   const plan: Plan = () =>
-    exposure && keys.length === 0
+    exposure && tools.length === 0
       ? editor.setExposure(name, exposure, options)
-      : editor.setToolExposure(name, keys, exposure, options);
+      : editor.setToolExposure(name, tools, exposure, options);
 
   await save(manager, plan, flags);
 }
@@ -142,24 +162,25 @@ export async function expose(
 export async function move(
   manager: Manager,
   name: string,
-  word: string,
+  destination: string,
   { dryRun }: EditFlags,
 ): Promise<void> {
   const { user, project, team } = manager.targets;
   const to = getOwn(
     { user, project, private: manager.targets.private, "mcp.json": team, ".mcp.json": team },
-    word.toLowerCase(),
+    destination.toLowerCase(),
   );
   if (!to)
     throw new UsageFailure(
-      `"${word}" is no place to move to`,
+      `A server can't be moved to "${destination}"`,
       "Use user, project, private or mcp.json.",
     );
+
   await save(manager, () => new Editor(manager).move(name, to), { dryRun });
 }
 
 export async function remove(manager: Manager, name: string, flags: EditFlags): Promise<void> {
-  const options = editOptions(manager, flags);
+  const options = toEditOptions(manager, flags);
   const uncovered =
     canPrompt() && !flags.dryRun ? listUncoveredByRemoval(manager, name, options) : [];
 
@@ -172,22 +193,22 @@ export async function remove(manager: Manager, name: string, flags: EditFlags): 
 
 export async function reverse(
   manager: Manager,
-  which: "undo" | "redo",
+  direction: "undo" | "redo",
   flags: SaveFlags,
 ): Promise<void> {
   // After a crash, the user means the command that was interrupted, and not the one before it.
   const notices = flags.dryRun ? [] : manager.store.getState().saveNotices;
-  const meant = which === "undo" ? notices.at(-1)?.undoable : undefined;
-  const next = meant && readActionsHere(manager).findLast(({ undone }) => !undone);
+  const interrupted = direction === "undo" ? notices.at(-1)?.undoable : undefined;
+  const lastAction = interrupted && readActionsHere(manager).findLast(({ undone }) => !undone);
 
-  if (notices.some(({ achieves }) => achieves === which))
-    return print(`Nothing else was ${which === "undo" ? "undone" : "redone"}.`);
+  if (notices.some(({ achieves }) => achieves === direction))
+    return print(`Nothing else was ${direction === "undo" ? "undone" : "redone"}.`);
 
-  if (meant && (!next || next.summary !== meant))
+  if (interrupted && (!lastAction || lastAction.summary !== interrupted))
     throw new Failure(
       "Nothing was undone",
-      `To undo "${meant}", run this in the folder where you made that change.`,
+      `To undo "${interrupted}", run this in the folder where you made that change.`,
     );
 
-  await save(manager, () => new Editor(manager).reverse(which), flags);
+  await save(manager, () => new Editor(manager).reverse(direction), flags);
 }

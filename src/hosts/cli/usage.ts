@@ -11,12 +11,13 @@ import {
   getUsageKey,
   type Tally,
 } from "../../runtime/usage/tallies.ts";
+import type { JsonObject } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { print, printJson, warn } from "./output.ts";
 
-interface Use {
+interface ToolUsage {
   tool: string;
   /** Undefined for a tool that the server no longer lists. */
   row: ToolRow | undefined;
@@ -24,19 +25,26 @@ interface Use {
 }
 
 /** Every known tool of a server, most used first. */
-function usesOf({ usage }: ManagerState, server: Server): Use[] {
+function listToolUsage({ usage }: ManagerState, server: Server): ToolUsage[] {
   const rows = new Map(toolRows(server).map((row) => [row.tool.name, row]));
   const tallies = usage.get(getUsageKey(server))?.tools;
-  return [...new Set([...rows.keys(), ...(tallies?.keys() ?? [])])]
+  const names = new Set([...rows.keys(), ...(tallies?.keys() ?? [])]);
+
+  return [...names]
     .map((tool) => ({ tool, row: rows.get(tool), tally: tallies?.get(tool) ?? createEmptyTally() }))
     .sort((a, b) => b.tally.calls - a.tally.calls);
 }
 
-function serverText(state: ManagerState, server: Server, namesUnused: boolean): string[] {
-  const { used = [], unused = [] } = Object.groupBy(usesOf(state, server), ({ tally }) =>
+function formatServerUsage(
+  state: ManagerState,
+  server: Server,
+  listsUnusedTools: boolean,
+): string[] {
+  const { used = [], unused = [] } = Object.groupBy(listToolUsage(state, server), ({ tally }) =>
     tally.calls > 0 ? "used" : "unused",
   );
-  const names = namesUnused ? `: ${unused.map(({ tool }) => tool).join(", ")}` : "";
+  const names = listsUnusedTools ? `: ${unused.map(({ tool }) => tool).join(", ")}` : "";
+
   return [
     `${server.name}: ${describeTally(serverTally(state, server))}`,
     ...used.map(({ tool, tally }) => `  ${tool}: ${describeTally(tally)}`),
@@ -44,16 +52,41 @@ function serverText(state: ManagerState, server: Server, namesUnused: boolean): 
   ];
 }
 
-function adviceText(state: ManagerState): string[] {
+function formatAdvice(state: ManagerState): string[] {
   const advice = adviceOf(state);
   if (!advice) return [];
+
   const commands = [...Map.groupBy(advice.rows, ({ server }) => server)].map(([server, rows]) =>
     commandLine(
       ["mcp-manager", "expose", server, "codemode", ...rows.map(({ tool }) => tool.name)],
       NOT_PLAIN,
     ),
   );
+
   return ["", `${advice.text}. To make them codemode:`, ...commands.map((line) => `  ${line}`)];
+}
+
+function toUsageJson(state: ManagerState, server: Server): JsonObject[] {
+  return listToolUsage(state, server).map(({ tool, row, tally }) => ({
+    server: server.name,
+    tool,
+    calls: tally.calls,
+    errors: tally.errors,
+    lastUsed: tally.calls > 0 ? new Date(tally.lastUsed).toISOString() : null,
+    typicalMs: estimateMedian(tally.ms) ?? null,
+    typicalBytes: estimateMedian(tally.bytes) ?? null,
+    exposure: row?.exposure ?? null,
+    tokens: row?.tool.tokens ?? null,
+  }));
+}
+
+function formatUsage(state: ManagerState, servers: Server[], listsUnusedTools: boolean): string {
+  const countCalls = (server: Server): number => serverTally(state, server)?.calls ?? 0;
+  const lines = servers
+    .toSorted((a, b) => countCalls(b) - countCalls(a))
+    .flatMap((server) => formatServerUsage(state, server, listsUnusedTools));
+
+  return [...lines, ...formatAdvice(state)].join("\n") || "No MCP servers configured.";
 }
 
 /** Starts only the servers whose tools aren't cached. */
@@ -64,32 +97,23 @@ export async function usage(
 ): Promise<void> {
   if (clear && name)
     throw new UsageFailure("--clear empties the whole record", "Leave out the server.");
-  if (clear) return clearUsage(manager.places).then(() => print("Cleared the usage record."));
-  const chosen = (): Server[] => (name ? [manager.server(name)] : manager.servers());
-  const unlisted = chosen().filter((server) => isActive(server) && !server.catalog);
-  await Promise.all([manager.records.load(), manager.connectAll(unlisted)]);
+
+  if (clear) {
+    await clearUsage(manager.places);
+
+    return print("Cleared the usage record.");
+  }
+
+  const listServers = (): Server[] => (name ? [manager.server(name)] : manager.servers());
+  const uncached = listServers().filter((server) => isActive(server) && !server.catalog);
+
+  await Promise.all([manager.records.load(), manager.connectAll(uncached)]);
+
   const state = manager.store.getState();
   if (state.settings.usage === false)
     warn(`Calls are not being recorded, since "settings.usage" is false.`);
-  if (json) {
-    const rows = chosen().flatMap((server) =>
-      usesOf(state, server).map(({ tool, row, tally }) => ({
-        server: server.name,
-        tool,
-        calls: tally.calls,
-        errors: tally.errors,
-        lastUsed: tally.calls > 0 ? new Date(tally.lastUsed).toISOString() : null,
-        typicalMs: estimateMedian(tally.ms) ?? null,
-        typicalBytes: estimateMedian(tally.bytes) ?? null,
-        exposure: row?.exposure ?? null,
-        tokens: row?.tool.tokens ?? null,
-      })),
-    );
-    return printJson(rows);
-  }
-  const calls = (server: Server): number => serverTally(state, server)?.calls ?? 0;
-  const lines = chosen()
-    .sort((a, b) => calls(b) - calls(a))
-    .flatMap((server) => serverText(state, server, name !== undefined));
-  print([...lines, ...adviceText(state)].join("\n") || "No MCP servers configured.");
+
+  if (json) return printJson(listServers().flatMap((server) => toUsageJson(state, server)));
+
+  print(formatUsage(state, listServers(), name !== undefined));
 }

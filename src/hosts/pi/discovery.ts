@@ -14,14 +14,16 @@ import type { ToolSet } from "./tool-set.ts";
 const FIRST_PROMPT_WAIT_MS = 10_000;
 /** How Pi's error begins when arguments don't fit a tool's schema. */
 const INVALID_ARGUMENTS = "Validation failed";
+/** The ways in which a codemode script can look through every server's tools. */
+const SEARCHES_TOOLS = /\b(?:api|searchTools)\s*\(|ALL_TOOLS/;
 
 export const hasIndirectTools = ({ config }: ActiveServer): boolean =>
   !listPossibleExposures(config.policy).isDisjointFrom(new Set(["codemode", "deferred"]));
 
-const namesOf = (servers: { name: string }[]): string[] => servers.map(({ name }) => name);
+const getNames = (servers: { name: string }[]): string[] => servers.map(({ name }) => name);
 
 /** Codemode matches names without case or punctuation. */
-const lettersAndDigits = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
+const keepLettersAndDigits = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, "");
 
 /** Makes sure that the model has a way to each tool, and that the tool is there by the time it is needed. */
 export class Discovery {
@@ -30,8 +32,8 @@ export class Discovery {
   readonly #tools: ToolSet;
   /** The connection attempts that Pi has been told to wait for. */
   readonly #announced = new Map<string, number>();
-  #activatedFor = "";
-  /** Each start of a server holds up one prompt at most. */
+  #activatedHelpers = "";
+  /** The `connecting` states that we have waited for, so that one start delays only one prompt. */
   readonly #waitedFor = new WeakSet<object>();
 
   constructor(pi: ExtensionAPI, manager: Starting, tools: ToolSet) {
@@ -40,47 +42,58 @@ export class Discovery {
     this.#tools = tools;
   }
 
-  /** Pi has pending namespaces from 1.10. */
+  /** Since 1.10, Pi can be told that a server's tools are on their way. */
   get #canAnnounce(): boolean {
     return typeof this.#pi.registerPendingNamespace === "function";
   }
 
   /** Servers that may still bring tools which Pi doesn't have. */
-  #unlisted(): ActiveServer[] {
+  #listUncachedServers(): ActiveServer[] {
     const servers = this.#manager.servers().filter(isActive);
+
     return servers.filter(
       ({ catalog, state }) => !catalog && (state.kind === "idle" || state.kind === "connecting"),
     );
   }
 
   sync(): void {
-    for (const server of this.#canAnnounce ? this.#unlisted().filter(hasIndirectTools) : []) {
-      if (server.state.kind !== "connecting" || this.#announced.get(server.name) === server.attempt)
-        continue;
-      this.#announced.set(server.name, server.attempt);
-      const ready = this.#manager
-        .connect(server.name)
-        .then(() => this.#tools.waitForRegistration([server.name]));
-      ready.catch(() => {});
-      this.#pi.registerPendingNamespace(createPiNamespace(server), ready);
-    }
-    if (this.#wanted().join() !== this.#activatedFor) this.activate();
+    if (this.#canAnnounce)
+      for (const server of this.#listUncachedServers().filter(hasIndirectTools))
+        this.#announce(server);
+
+    if (this.#listWantedHelpers().join() !== this.#activatedHelpers) this.activate();
   }
 
-  #wanted(): string[] {
+  /** Tells Pi that a server is starting, so that a script which uses it waits for its tools. */
+  #announce(server: ActiveServer): void {
+    const { name, state, attempt } = server;
+    if (state.kind !== "connecting" || this.#announced.get(name) === attempt) return;
+
+    this.#announced.set(name, attempt);
+
+    const ready = this.#manager.connect(name).then(() => this.#tools.waitForRegistration([name]));
+    ready.catch(() => {});
+    this.#pi.registerPendingNamespace(createPiNamespace(server), ready);
+  }
+
+  /** Pi's own tools that the model needs in order to reach the tools that aren't direct. */
+  #listWantedHelpers(): string[] {
     const { exposures } = this.#tools;
     const { autoEnableCodemode = true } = this.#manager.store.getState().settings;
-    return [
-      ...(exposures.has("codemode") && autoEnableCodemode ? ["codemode"] : []),
-      ...(exposures.has("deferred") ? ["tool_search"] : []),
-    ];
+    const helpers: string[] = [];
+
+    if (exposures.has("codemode") && autoEnableCodemode) helpers.push("codemode");
+    if (exposures.has("deferred")) helpers.push("tool_search");
+
+    return helpers;
   }
 
   activate(): void {
-    const wanted = this.#wanted();
+    const wanted = this.#listWantedHelpers();
     const active = this.#pi.getActiveTools();
-    this.#activatedFor = wanted.join();
+    this.#activatedHelpers = wanted.join();
     if (wanted.every((name) => active.includes(name))) return;
+
     // Another extension's tool of the same name counts only if it says that it reaches tools.
     const found = this.#pi
       .getAllTools()
@@ -93,58 +106,73 @@ export class Discovery {
   /** Some tools are not declared, and nothing is active that reaches them. */
   isStranded(): boolean {
     const { exposures } = this.#tools;
-    const hasWay = this.#pi
+    const canReachTools = this.#pi
       .getActiveTools()
       .some((name) => ["codemode", "tool_search", GATEWAY.name].includes(name));
-    return !hasWay && (exposures.has("codemode") || exposures.has("deferred"));
+
+    return !canReachTools && (exposures.has("codemode") || exposures.has("deferred"));
   }
 
-  /** Direct tools belong in the next request, but one slow server must not hold it up for long. False if it gave up. */
+  /**
+   * Waits for starting servers that have direct tools, since those belong in the next request.
+   * One slow server must not delay the request for long, so this gives up and returns false.
+   */
   async waitForDirectTools(): Promise<boolean> {
-    const servers = this.#unlisted().filter(
+    const servers = this.#listUncachedServers().filter(
       ({ config, state }) =>
         state.kind === "connecting" &&
         listPossibleExposures(config.policy).has("direct") &&
         !this.#waitedFor.has(state),
     );
+
     for (const { state } of servers) this.#waitedFor.add(state);
     if (servers.length === 0) return true;
-    const patience = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
-    await this.#manager.connectAll(servers, patience);
-    await this.#tools.waitForRegistration(namesOf(servers), patience);
-    return !patience.aborted;
+
+    const deadline = AbortSignal.timeout(FIRST_PROMPT_WAIT_MS);
+    await this.#manager.connectAll(servers, deadline);
+    await this.#tools.waitForRegistration(getNames(servers), deadline);
+
+    return !deadline.aborted;
   }
 
   /** Before a search, a script or a listing of resources, connects the servers that it needs and Pi doesn't know. */
   async prepare(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
     const script =
       event.toolName === "codemode" ? (stringOr(objectOr(event.input).code) ?? "") : "";
+
     await this.lookForNewTools(script, signal);
-    const unlisted = this.#neededBy(event, this.#unlisted());
-    await this.#manager.connectAll(unlisted, signal);
+
+    const uncached = this.#filterNeededServers(event, this.#listUncachedServers());
+    await this.#manager.connectAll(uncached, signal);
+
     if (this.#tools.registrar.isBusy) {
-      const listed = this.#manager
+      const cached = this.#manager
         .servers()
         .filter(isActive)
         .filter(({ catalog }) => catalog);
-      await this.#tools.waitForRegistration(namesOf(this.#neededBy(event, listed)), signal);
+      const needed = this.#filterNeededServers(event, cached);
+
+      await this.#tools.waitForRegistration(getNames(needed), signal);
     }
-    await this.#startAhead(script);
+
+    await this.#startScriptServers(script);
   }
 
-  /** Lists the tools of a server again when the text has a name of that server's which isn't on its list. */
+  /** If the text names a tool such as `mcp__db__new` that we don't know, lists db's tools again. */
   async lookForNewTools(text: string, signal: AbortSignal | undefined): Promise<void> {
     const names = [...new Set(text.match(/\bmcp__\w+__\w+/g))];
-    await this.#refresh(
-      (server) =>
-        names.some(
-          (name) => name.startsWith(`${toNamespace(server.name)}__`) && lacksTool(server, name),
-        ),
-      signal,
-    );
+    const lacksNamedTool = (server: ActiveServer): boolean =>
+      names.some(
+        (name) => name.startsWith(`${toNamespace(server.name)}__`) && lacksTool(server, name),
+      );
+
+    await this.#refreshServers(lacksNamedTool, signal);
   }
 
-  /** Pi checks a call against the list before we see it. If that list was the cache's, the next try gets the server's. */
+  /**
+   * Pi checks a call against our list of tools before we see the call. That list may be a stale one
+   * from the cache, so after an error we fetch the server's own for the model's next try.
+   */
   async afterError(
     toolName: string,
     error: string,
@@ -152,62 +180,73 @@ export class Discovery {
   ): Promise<void> {
     await this.lookForNewTools(toolName === "codemode" ? error : toolName, signal);
     if (!error.startsWith(INVALID_ARGUMENTS)) return;
-    await this.#refresh(
+
+    await this.#refreshServers(
       ({ name, state }) => state.kind === "idle" && toolName.startsWith(`${toNamespace(name)}__`),
       signal,
     );
   }
 
-  async #refresh(
+  async #refreshServers(
     isOutdated: (server: ActiveServer) => boolean,
     signal: AbortSignal | undefined,
   ): Promise<void> {
     const outdated = visibleServers(this.#manager.store.getState()).filter(isOutdated);
     if (outdated.length === 0) return;
+
     await Promise.allSettled(outdated.map(({ name }) => this.#manager.refresh(name, signal)));
-    await this.#tools.waitForRegistration(namesOf(outdated), signal);
+    await this.#tools.waitForRegistration(getNames(outdated), signal);
   }
 
-  /** The servers that a script calls start while Pi sets up its sandbox, not after. */
-  async #startAhead(script: string): Promise<void> {
+  /** Starts the servers that a script calls while Pi is still setting up its sandbox, to save time. */
+  async #startScriptServers(script: string): Promise<void> {
     const idle = this.#manager
       .servers()
       .filter(({ name, state }) => state.kind === "idle" && script.includes(toNamespace(name)));
     if (idle.length === 0) return;
-    const called = (await this.#tools.reachable(namesOf(idle))).filter(({ name }) =>
-      script.includes(`tools.${name}(`),
-    );
-    void this.#manager.connectAll(
-      idle.filter(({ name }) => called.some(({ server }) => server === name)),
-    );
+
+    const tools = await this.#tools.reachable(getNames(idle));
+    const calledTools = tools.filter(({ name }) => script.includes(`tools.${name}(`));
+    const calledServers = new Set(calledTools.map(({ server }) => server));
+
+    void this.#manager.connectAll(idle.filter(({ name }) => calledServers.has(name)));
   }
 
   /** Pi tells a script only that a tool doesn't exist. This says why, for the servers that `error` names. */
   explainMissing(error: string): string[] {
     return this.#manager.servers().flatMap(({ name, state, catalog, hold }) => {
       const problem = catalog && !hold ? undefined : getStateProblem(state);
-      const isMissed = problem && error.includes(`tools.${toNamespace(name)}__`);
-      return isMissed ? `The MCP server "${name}" has no tools: ${describeProblem(problem)}` : [];
+      if (!problem || !error.includes(`tools.${toNamespace(name)}__`)) return [];
+
+      return `The MCP server "${name}" has no tools: ${describeProblem(problem)}`;
     });
   }
 
-  #neededBy({ toolName, input }: ToolCallEvent, among: ActiveServer[]): ActiveServer[] {
-    if (among.length === 0) return [];
-    const { code, server } = objectOr(input);
-    if (toolName.startsWith("list_mcp_resource")) return server ? [] : among;
-    const reach = this.#pi
-      .getAllTools()
-      .find(({ name }) => name === toolName)
-      ?.reachesTools?.(objectOr(input));
-    if (reach === undefined || reach === "all") return reach ? among.filter(hasIndirectTools) : [];
-    const script = stringOr(code) ?? "";
-    const text = lettersAndDigits(`${script} ${reach.join(" ")}`);
-    const isNamed = ({ name }: { name: string }): boolean => text.includes(lettersAndDigits(name));
-    const searchesAll =
-      /\b(?:api|searchTools)\s*\(|ALL_TOOLS/.test(script) && !this.#manager.servers().some(isNamed);
+  /** Which of these servers must have their tools in Pi before this call runs. */
+  #filterNeededServers(
+    { toolName, input }: ToolCallEvent,
+    servers: ActiveServer[],
+  ): ActiveServer[] {
+    if (servers.length === 0) return [];
+
+    const args = objectOr(input);
+    if (toolName.startsWith("list_mcp_resource")) return args.server ? [] : servers;
+
+    const piTool = this.#pi.getAllTools().find(({ name }) => name === toolName);
+    const reachedTools = piTool?.reachesTools?.(args);
+    if (reachedTools === undefined) return [];
+    if (reachedTools === "all") return servers.filter(hasIndirectTools);
+
+    const script = stringOr(args.code) ?? "";
+    const text = keepLettersAndDigits(`${script} ${reachedTools.join(" ")}`);
+    const isNamed = ({ name }: { name: string }): boolean =>
+      text.includes(keepLettersAndDigits(name));
+    const searchesAll = SEARCHES_TOOLS.test(script) && !this.#manager.servers().some(isNamed);
+
     // A script waits for an announced server by itself, and only if it gets as far as using it.
-    const isAnnounced = (each: ActiveServer): boolean =>
-      this.#canAnnounce && each.state.kind === "connecting" && hasIndirectTools(each);
-    return among.filter((each) => !isAnnounced(each) && (searchesAll || isNamed(each)));
+    const isAnnounced = (server: ActiveServer): boolean =>
+      this.#canAnnounce && server.state.kind === "connecting" && hasIndirectTools(server);
+
+    return servers.filter((server) => !isAnnounced(server) && (searchesAll || isNamed(server)));
   }
 }

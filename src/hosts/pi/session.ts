@@ -26,9 +26,12 @@ export interface Extension {
   loadMount(): Promise<Mount>;
 }
 
-const MOST_NOTICE_LINES = 10;
+const MAX_NOTICE_LINES = 10;
 
-/** One of Pi's sessions. It is made while extensions load, to register cached tools, and starts nothing before `start`. */
+/**
+ * One of Pi's sessions. It is created while extensions load, so that cached tools can be registered
+ * early. No server starts before `start`.
+ */
 export class Session {
   readonly manager: Manager;
   readonly appContexts = new Map<string, string>();
@@ -45,8 +48,10 @@ export class Session {
       const { mode, ui } = this.context;
       if (mode !== "tui")
         return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
+
       return (await this.overlay()).ask(dialog, signal);
     };
+
     this.#extension = extension;
     this.manager = new Manager(
       createPiHost({
@@ -67,10 +72,11 @@ export class Session {
 
   get context(): ExtensionContext {
     if (!this.#context) throw new Error("Pi's session has not started");
+
     return this.#context;
   }
 
-  /** Whether the guesses made while loading were right. */
+  /** Whether this session is unused, and was created with the right guesses for `cwd` and `hasUI`. */
   suits({ cwd, hasUI }: ExtensionContext): boolean {
     return (
       !this.#context &&
@@ -80,34 +86,48 @@ export class Session {
   }
 
   start(context: ExtensionContext, isReload: boolean): void {
-    const { pi, args, tools } = this.#extension;
-    const { manager } = this;
     this.#context = context;
-    tools.registrar.isLive = true;
-    // A new conversation is no decision about the project's files, so what was waiting goes on waiting.
-    const accepted = getProcessWideMap<AcceptedCommands>("accepted");
-    const earlier = isReload ? undefined : accepted.get(context.cwd);
-    if (earlier) manager.pendingCommands.startHolding(earlier);
-    manager.reload();
-    accepted.set(context.cwd, manager.pendingCommands.startHolding());
-    manager.start("lazy");
-    manager.store.subscribe((now, before) =>
-      now.servers !== before.servers || now.links !== before.links ? this.#sync() : undefined,
-    );
+    this.#extension.tools.registrar.isLive = true;
+
+    this.#loadConfig(context.cwd, isReload);
+    this.manager.start("lazy");
+
+    this.manager.store.subscribe((state, previous) => {
+      if (state.servers !== previous.servers || state.links !== previous.links) this.#sync();
+    });
     this.#sync();
-    // A resumed conversation brings back its own list of tools, which lacks any that have become direct since.
+    this.#activateDirectTools();
+  }
+
+  /** A command that was waiting for approval goes on waiting in a new conversation, until a reload. */
+  #loadConfig(cwd: string, isReload: boolean): void {
+    const { pendingCommands } = this.manager;
+    const acceptedByFolder = getProcessWideMap<AcceptedCommands>("accepted");
+
+    const acceptedEarlier = isReload ? undefined : acceptedByFolder.get(cwd);
+    if (acceptedEarlier) pendingCommands.startHolding(acceptedEarlier);
+
+    this.manager.reload();
+    acceptedByFolder.set(cwd, pendingCommands.startHolding());
+  }
+
+  /** A resumed conversation restores its own list of tools, without any that became direct since. */
+  #activateDirectTools(): void {
+    const { pi, args, tools } = this.#extension;
+    if (args.tools || args.noTools) return;
+
     const active = new Set(pi.getActiveTools());
-    const missing =
-      args.tools || args.noTools
-        ? []
-        : tools.registrar.declared().filter((name) => !active.has(name));
+    const missing = tools.registrar.declared().filter((name) => !active.has(name));
+
     if (missing.length > 0) pi.setActiveTools([...active, ...missing]);
   }
 
-  /** Runs inside the store's updates, which come from timers and sockets: an error let out here would exit Pi. */
+  /** Must not throw. It runs from timers and sockets, where an uncaught error would exit Pi. */
   #sync(): void {
     if (this.manager.closing.aborted) return;
+
     const { tools, prompts } = this.#extension;
+
     try {
       tools.sync();
       prompts.sync(this.context);
@@ -117,19 +137,22 @@ export class Session {
     } catch (error) {
       try {
         this.#report([`mcp-manager could not update Pi's tools: ${getErrorMessage(error)}`]);
-      } catch {}
+      } catch {
+        // Pi can't show a notice either, so there is nothing more to do.
+      }
     }
   }
 
-  /** Each thing is said once, and not at all if the user saw it in the manager. */
+  /** Shows each line only once, and not at all if the user saw it in the manager. */
   #report(lines: string[]): void {
-    const fresh = lines.filter((line) => !this.#reported.has(line));
-    for (const line of fresh) this.#reported.add(line);
-    if (fresh.length === 0 || this.#isOnScreen()) return;
-    const shown =
-      fresh.length > MOST_NOTICE_LINES
-        ? [...fresh.slice(0, MOST_NOTICE_LINES), `and ${fresh.length - MOST_NOTICE_LINES} more`]
-        : fresh;
+    const newLines = lines.filter((line) => !this.#reported.has(line));
+
+    for (const line of newLines) this.#reported.add(line);
+    if (newLines.length === 0 || this.#isOnScreen()) return;
+
+    const shown = newLines.slice(0, MAX_NOTICE_LINES);
+    if (newLines.length > shown.length) shown.push(`and ${newLines.length - shown.length} more`);
+
     notify(this.context, ["MCP needs attention (/mcp):", ...shown].join("\n  "), "warning");
   }
 
@@ -139,6 +162,7 @@ export class Session {
       ([{ Overlay }, mount]) => {
         const overlay = new Overlay(this.manager, this.context, modules, mount);
         this.#isOnScreen = () => overlay.controller.ui.getState().showsManager;
+
         return overlay;
       },
     );
@@ -151,23 +175,25 @@ export class Session {
     const { discovery, manager } = this;
     if (!(await discovery.waitForDirectTools()))
       notify(this.context, "Some MCP servers are still connecting; their tools follow.", "info");
+
     discovery.activate();
     if (discovery.isStranded() && !args.noTools)
       this.#report([
         "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active.",
       ]);
+
     const active = pi.getActiveTools();
+
     // From 1.9, codemode writes a section of its own, after ours, with the namespaces that it knows.
-    const codemodeLists =
+    const codemodeListsServers =
       active.includes("codemode") && isVersionAtLeast(modules.agent.VERSION, 1, 9);
     const pending = new Set(
       pi.getPendingNamespaces?.().flatMap(({ namespace }) => namespace.aliases ?? []),
     );
     const servers = manager.servers().filter(isActive).filter(hasIndirectTools);
-    return buildServersSection(
-      servers.filter(({ name, catalog }) => !codemodeLists || !(catalog || pending.has(name))),
-      active,
-    );
+    const unknownToCodemode = servers.filter(({ name, catalog }) => !catalog && !pending.has(name));
+
+    return buildServersSection(codemodeListsServers ? unknownToCodemode : servers, active);
   }
 
   async close(): Promise<void> {

@@ -2,17 +2,17 @@ import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ActiveServer } from "../../config/server.ts";
 import type { Listings, Requests } from "../../runtime/interfaces.ts";
 import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
-
 import { allResources, type ResourceKind } from "../../runtime/tools/resources.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr, withoutNulls } from "../../shared/json.ts";
 
-const PATIENCE_MS = 5000;
-const FIELDS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
-const KINDS = Object.keys(FIELDS) as ResourceKind[];
-/** Says whose a resource is, where two servers have the same address. */
-const MARKED = /^mcp-manager:\/\/([^/]+)\/(.*)$/s;
-const marked = (server: string, uri: string): string =>
+const LISTING_TIMEOUT_MS = 5000;
+const URI_FIELDS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
+const KINDS = Object.keys(URI_FIELDS) as ResourceKind[];
+
+/** When two servers have the same URI, the later one's gets a prefix with that server's name. */
+const QUALIFIED_URI = /^mcp-manager:\/\/([^/]+)\/(.*)$/s;
+const qualifyUri = (server: string, uri: string): string =>
   `mcp-manager://${encodeURIComponent(server)}/${uri}`;
 
 export interface Address {
@@ -20,7 +20,7 @@ export interface Address {
   uri: string;
 }
 
-const fits = (template: string, uri: string): boolean =>
+const matchesTemplate = (template: string, uri: string): boolean =>
   uri === template ||
   (template.includes("{") && uri.startsWith(template.slice(0, template.indexOf("{"))));
 
@@ -32,30 +32,40 @@ export class ServedResources {
     this.#manager = manager;
   }
 
-  #servers(): ActiveServer[] {
+  #listServers(): ActiveServer[] {
     return listResourceServers(this.#manager.store.getState());
   }
 
-  /** Clients ask at every start, so a server that isn't running answers from what it last listed. */
-  async #listing({ name, state }: ActiveServer): Promise<JsonObject> {
-    const kept = this.#manager.readCachedResources(name);
-    if (state.kind !== "connected" && (kept || !["idle", "connecting"].includes(state.kind)))
-      return kept ?? {};
-    const asking = Promise.all(KINDS.map((kind) => allResources(this.#manager, name, kind))).then(
-      ([resources, resourceTemplates]) => {
-        this.#manager.cacheResources(name, { resources, resourceTemplates });
-        return { resources, resourceTemplates };
-      },
-    );
-    return unlessAborted(asking, AbortSignal.timeout(PATIENCE_MS)).catch(() => kept ?? {});
+  /** Clients ask at every start, so a server that isn't running is not started if we have its lists. */
+  async #fetchLists({ name, state }: ActiveServer): Promise<JsonObject> {
+    const cached = this.#manager.readCachedResources(name);
+    const canStart = state.kind === "idle" || state.kind === "connecting";
+    const asksServer = state.kind === "connected" || (canStart && !cached);
+    if (!asksServer) return cached ?? {};
+
+    const deadline = AbortSignal.timeout(LISTING_TIMEOUT_MS);
+
+    return unlessAborted(this.#fetchAndCache(name), deadline).catch(() => cached ?? {});
   }
 
-  async #all(kind: ResourceKind): Promise<(Address & { item: JsonObject })[]> {
-    const lists = this.#servers().map(async (server) =>
-      arrayOr((await this.#listing(server))[kind])
+  async #fetchAndCache(server: string): Promise<JsonObject> {
+    const [resources, resourceTemplates] = await Promise.all(
+      KINDS.map((kind) => allResources(this.#manager, server, kind)),
+    );
+    const lists = { resources, resourceTemplates };
+
+    this.#manager.cacheResources(server, lists);
+
+    return lists;
+  }
+
+  async #collectResources(kind: ResourceKind): Promise<(Address & { item: JsonObject })[]> {
+    const lists = this.#listServers().map(async (server) =>
+      arrayOr((await this.#fetchLists(server))[kind])
         .map(objectOr)
         .flatMap((item) => {
-          const uri = stringOr(item[FIELDS[kind]]);
+          const uri = stringOr(item[URI_FIELDS[kind]]);
+
           return uri ? { server: server.name, uri, item } : [];
         }),
     );
@@ -63,39 +73,62 @@ export class ServedResources {
   }
 
   async list(kind: ResourceKind): Promise<JsonObject[]> {
-    const all = await this.#all(kind);
-    const holders = Map.groupBy(all, ({ uri }) => uri);
+    const all = await this.#collectResources(kind);
+    const byUri = Map.groupBy(all, ({ uri }) => uri);
+
     return all.map(({ server, uri, item }) => ({
       ...withoutNulls(item),
       name: stringOr(item.name) ?? uri,
-      [FIELDS[kind]]: holders.get(uri)?.[0]?.server === server ? uri : marked(server, uri),
+      [URI_FIELDS[kind]]: byUri.get(uri)?.[0]?.server === server ? uri : qualifyUri(server, uri),
     }));
   }
 
-  /** A read goes to one server only, so that no other learns what was asked for. */
-  async addressOf(given: string): Promise<Address> {
-    const names = this.#servers().map(({ name }) => name);
-    const [, owner = "", uri = given] = MARKED.exec(given) ?? [];
-    const linking = listServersLinkingTo(this.#manager.store.getState(), uri).map(
-      ({ name }) => name,
-    );
-    const candidates = [...new Set([...names, ...linking])];
-    const onlyOne = candidates.length === 1 ? candidates[0] : undefined;
-    const known = owner ? decodeURIComponent(owner) : onlyOne;
-    const kept = (kind: ResourceKind): string | undefined =>
-      names.find((name) =>
-        arrayOr(this.#manager.readCachedResources(name)?.[kind]).some((item) =>
-          fits(String(objectOr(item)[FIELDS[kind]]), uri),
-        ),
-      );
+  #findInCache(servers: string[], kind: ResourceKind, uri: string): string | undefined {
+    return servers.find((server) => {
+      const items = arrayOr(this.#manager.readCachedResources(server)?.[kind]).map(objectOr);
+
+      return items.some((item) => matchesTemplate(String(item[URI_FIELDS[kind]]), uri));
+    });
+  }
+
+  async #findOwner(
+    uri: string,
+    listingServers: string[],
+    linkingServers: string[],
+  ): Promise<string | undefined> {
+    const candidates = [...new Set([...listingServers, ...linkingServers])];
+    if (candidates.length === 1) return candidates[0];
+
     const search = (): string | undefined =>
-      kept("resources") ?? linking[0] ?? kept("resourceTemplates");
-    const server = known ?? search() ?? (await this.#all("resources").then(search));
-    if (server && candidates.includes(server)) return { server, uri };
+      this.#findInCache(listingServers, "resources", uri) ??
+      linkingServers[0] ??
+      this.#findInCache(listingServers, "resourceTemplates", uri);
+
+    const owner = search();
+    if (owner) return owner;
+
+    // Listing the resources fills the cache, so look again.
+    await this.#collectResources("resources");
+
+    return search();
+  }
+
+  /** Finds the one server to read from. Asking them all would tell each what the client wants. */
+  async addressOf(requestedUri: string): Promise<Address> {
+    const [, qualifier, uri = requestedUri] = QUALIFIED_URI.exec(requestedUri) ?? [];
+    const state = this.#manager.store.getState();
+    const listingServers = listResourceServers(state).map(({ name }) => name);
+    const linkingServers = listServersLinkingTo(state, uri).map(({ name }) => name);
+
+    const server = qualifier
+      ? decodeURIComponent(qualifier)
+      : await this.#findOwner(uri, listingServers, linkingServers);
+    if (server && [...listingServers, ...linkingServers].includes(server)) return { server, uri };
+
     throw new ProtocolError(
       ProtocolErrorCode.InvalidParams,
-      `No server has the resource ${given}`,
-      { uri: given },
+      `No server has the resource ${requestedUri}`,
+      { uri: requestedUri },
     );
   }
 }

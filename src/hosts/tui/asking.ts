@@ -12,36 +12,41 @@ export function setAsking(
   choice: AskingChoice,
 ): Promise<boolean> {
   const asks = choice !== "never";
+
   return saveServerEdits(
     context,
     servers,
     (editor, { name }, options) => editor.setAsking(name, asks ? choice : "all", asks, options),
-    sourceFor(context, asks),
+    createSourceFinder(context, asks),
   );
 }
 
-/** No override can end a question, so for that there is none to offer. */
-const sourceFor =
+/** A project override can't stop a tool from asking, so the user isn't offered one for that. */
+const createSourceFinder =
   ({ manager }: CommandContext, asks: boolean) =>
   (server: Server): Source =>
     asks ? findEditedEntry(server).source : manager.targets.user;
 
-/** `A` on tools: they all ask afterwards, unless they all did before. */
+/**
+ * The `A` key. If any of the tools runs unasked, they all start to ask, and otherwise they stop.
+ * A tool that was allowed for the session loses that first.
+ */
 export async function toggleAsking(context: CommandContext, rows: ToolRow[]): Promise<void> {
   const { manager, state } = context;
+  const someRunUnasked = rows.some(({ access }) => access === "allow");
+
   const granted = state.granted.difference(new Set(rows.map(({ key }) => key)));
   if (granted.size < state.granted.size) {
     manager.store.setState({ granted });
-    if (rows.every(({ access }) => access !== "allow"))
-      return context.showMessage("You will be asked again", "good");
+    if (!someRunUnasked) return context.showMessage("You will be asked again", "good");
   }
-  const asks =
-    rows.some(({ access }) => access === "allow") ||
-    rows.every(({ access }) => access === "refuse");
+
+  const asks = someRunUnasked || rows.every(({ access }) => access === "refuse");
+
   await saveToolEdits(
     context,
     asks ? rows : rows.filter(({ access }) => access === "ask"),
     (editor, server, tools, options) => editor.setAsking(server, tools, asks, options),
-    sourceFor(context, asks),
+    createSourceFinder(context, asks),
   );
 }

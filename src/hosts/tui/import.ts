@@ -5,7 +5,8 @@ import {
   type ImportQuestion,
   importFromClients,
 } from "../../features/import/flow.ts";
-import { importsAtAGlance, isBuiltInOn, turnOffBuiltIn } from "../../features/import/importer.ts";
+import { importsAtAGlance } from "../../features/import/importer.ts";
+import { isBuiltInOn, turnOffBuiltIn } from "../../features/import/pi-built-in.ts";
 import { NOTHING_TO_IMPORT } from "../../features/import/report.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";

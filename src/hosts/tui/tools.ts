@@ -20,100 +20,107 @@ export const EXPOSURE_KEYS: Record<Exposure, string> = {
   hidden: "h",
 };
 
-function onTool(
+const getSelectedRow = ({ state, ui }: AppState): ToolRow | undefined =>
+  selectToolList(state, ui).selected;
+
+/** A command that acts on the selected tool, and is unavailable without one. */
+function defineToolCommand(
   command: Omit<Command, "run"> & { run(context: CommandContext, row: ToolRow): unknown },
 ): Command {
   return {
     views: ["tools"],
     isAction: true,
     ...command,
-    unavailable: (scene) =>
-      selectToolList(scene.state, scene.ui).selected
-        ? command.unavailable?.(scene)
-        : "No tool is selected",
-    run: (context) =>
-      command.run(context, selectToolList(context.state, context.ui).selected as ToolRow),
+    unavailable: (app) =>
+      getSelectedRow(app) ? command.unavailable?.(app) : "No tool is selected",
+    run: (context) => command.run(context, getSelectedRow(context) as ToolRow),
   };
 }
 
 /** The marked tools, or else the selected one. */
-const chosenRows = ({ state, ui }: AppState, selected: ToolRow): ToolRow[] =>
+const listChosenRows = ({ state, ui }: AppState, selected: ToolRow): ToolRow[] =>
   ui.marks.size > 0
     ? [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key))
     : [selected];
 
-const expose =
+const createExposeAction =
   (exposure: Exposure | undefined) =>
   (context: CommandContext, row: ToolRow): Promise<boolean> => {
     const { rest, noted } = skipHiddenItems(
-      chosenRows(context, row),
+      listChosenRows(context, row),
       ({ access }) => exposure !== "hidden" && access === "refuse",
     );
+
     return saveToolEdits(context, rest, (editor, server, names, options) =>
       editor.setToolExposure(server, names, exposure, options).then(noted),
     );
   };
 
-const whyNotTried = (scene: AppState): string | undefined =>
-  scene.server && whyNotRunnable(scene.server, scene);
+const whyNotTriable = (app: AppState): string | undefined =>
+  app.server && whyNotRunnable(app.server, app);
+
+function whyNotRepeatable(app: AppState): string | undefined {
+  const wasTried = app.ui.lastArguments.has(getSelectedRow(app)?.key ?? "");
+
+  return wasTried ? undefined : "This tool has not been tried yet. Press t to try it";
+}
 
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
-    onTool({
+    defineToolCommand({
       title: `Make ${exposure}`,
       keys: [key],
       hint: exposure,
       marksView: "tools",
-      run: expose(exposure),
+      run: createExposeAction(exposure),
     }),
   ),
-  onTool({
+  defineToolCommand({
     title: "Inherit: remove the tool's own rule",
     keys: ["backspace"],
     marksView: "tools",
-    run: expose(undefined),
+    run: createExposeAction(undefined),
   }),
-  onTool({
+  defineToolCommand({
     id: "ask-tool",
     title: "Ask before it runs, or stop asking",
     keys: ["A"],
     hint: "ask",
     marksView: "tools",
     run: async (context, row) =>
-      (await import("./asking.ts")).toggleAsking(context, chosenRows(context, row)),
+      (await import("./asking.ts")).toggleAsking(context, listChosenRows(context, row)),
   }),
-  onTool({ title: "Mark or unmark", keys: ["space", "m"], hint: "mark", run: toggleMark }),
-  onTool({
+  defineToolCommand({
+    title: "Mark or unmark",
+    keys: ["space", "m"],
+    hint: "mark",
+    run: toggleMark,
+  }),
+  defineToolCommand({
     title: "Mark all shown, or none",
     keys: ["*"],
     hint: "all",
     isAction: false,
     run: toggleAllMarks,
   }),
-  onTool({
+  defineToolCommand({
     title: "Try it",
     keys: ["t"],
     hint: "try",
-    unavailable: whyNotTried,
+    unavailable: whyNotTriable,
     run: ({ open }, { server, tool }) => open({ kind: "try", server, tool: tool.name }),
   }),
-  onTool({
+  defineToolCommand({
     title: "Run it again, with its last arguments",
     keys: ["."],
-    unavailable: (scene) =>
-      whyNotTried(scene) ??
-      (scene.ui.lastArguments.has(selectToolList(scene.state, scene.ui).selected?.key ?? "")
-        ? undefined
-        : "It has not been tried yet"),
-    run: async (context, { key, server, tool }) =>
-      (await import("./try.ts")).tryTool(
-        context,
-        server,
-        tool.name,
-        context.ui.lastArguments.get(key) ?? {},
-      ),
+    unavailable: (app) => whyNotTriable(app) ?? whyNotRepeatable(app),
+    async run(context, { key, server, tool }) {
+      const { tryTool } = await import("./try.ts");
+
+      return tryTool(context, server, tool.name, context.ui.lastArguments.get(key) ?? {});
+    },
   }),
-  onTool({
+  defineToolCommand({
     title: "Details and schema",
     keys: ["v"],
     run: ({ open }, { server, tool }) => open({ kind: "tool", server, tool: tool.name }),
@@ -149,8 +156,8 @@ export const TOOL_COMMANDS: Command[] = [
     title: "Keep only read-only tools, and hide any new ones; again to open all",
     keys: ["K"],
     views: ["tools"],
-    unavailable: (server, scene) =>
-      whyNotEditable(server, scene) ??
+    unavailable: (server, app) =>
+      whyNotEditable(server, app) ??
       (server.catalog?.tools.length ? undefined : `${server.name} has listed no tools`),
     run: async (context, server) =>
       (await import("./read-only.ts")).toggleReadOnly(context, server),

@@ -5,20 +5,40 @@ import { createConsentMenu, type Menu, type Option } from "../../shared/dialog.t
 import { abbreviateHome, escapeControls, type Span, withTone } from "../../shared/text.ts";
 import type { Call, Caller } from "./caller.ts";
 
-const EFFECTS: Record<Effect, Span> = {
+const EFFECT_DESCRIPTIONS: Record<Effect, Span> = {
   destructive: withTone("bad", "The server marks it destructive."),
   writes: withTone("warn", "The server says that it makes changes."),
   unlabelled: withTone("warn", "The server doesn't say what it changes."),
   "read-only": withTone("good", "The server marks it read-only."),
 };
 
-function whoCalls({ kind, script }: Caller): string {
+function describeCaller({ kind, script }: Caller): string {
   if (kind === "app") return "The server's app";
   if (kind === "shell") return "A shell command";
+
   return script ? "The model's script" : "The model";
 }
 
-/** Who wants to run what, with every argument. */
+/** The answers that cover more than this one call. */
+function listLastingAnswers(
+  caller: Caller,
+  always: Pick<Option, "detail" | "unavailable">,
+): Option[] {
+  const allowAlways = { value: "always", label: "Always allow this tool", ...always };
+  if (caller.isOneOff) return [allowAlways];
+
+  const refusedCalls = caller.script
+    ? "this call, and the rest of the script's"
+    : "this call, and any that are waiting";
+
+  return [
+    { value: "session", label: "Allow this tool for the session" },
+    allowAlways,
+    { value: "none", label: "No to all", detail: refusedCalls },
+  ];
+}
+
+/** Asks whether a call may run. Shows who calls which tool, with every argument. */
 export function approvalQuestion(
   { server, tool, args, caller }: Call,
   because: Reason,
@@ -30,10 +50,10 @@ export function approvalQuestion(
     escapeControls(`Run ${tool.name} on the MCP server "${server}"?`),
     [
       [
-        `${whoCalls(caller)} calls `,
+        `${describeCaller(caller)} calls `,
         withTone("bold", escapeControls(`${server}/${tool.name}`)),
         ". ",
-        EFFECTS[getToolEffect(tool)],
+        EFFECT_DESCRIPTIONS[getToolEffect(tool)],
       ],
       "",
       ...argumentLines(args),
@@ -43,20 +63,6 @@ export function approvalQuestion(
     "Allow once",
     "No",
   );
-  const { isOneOff } = caller;
-  const more: (Option | false)[] = [
-    !isOneOff && { value: "session", label: "Allow this tool for the session" },
-    { value: "always", label: "Always allow this tool", ...always },
-    !isOneOff && {
-      value: "none",
-      label: "No to all",
-      detail: caller.script
-        ? "this call, and the rest of the script's"
-        : "this call, and any that are waiting",
-    },
-  ];
-  return {
-    ...question,
-    options: [...question.options, ...more.filter((option) => option !== false)],
-  };
+
+  return { ...question, options: [...question.options, ...listLastingAnswers(caller, always)] };
 }

@@ -23,117 +23,137 @@ interface Grant {
   rules: Set<string>;
 }
 
-/** Puts calls to the user, one at a time, and remembers the answers that reach further than one call. */
+/** Asks the user about calls, one at a time. Remembers the answers that cover later calls too. */
 export class Approvals {
-  readonly #manager: ConfigContext;
+  readonly #context: ConfigContext;
   readonly #alwaysAllow: AlwaysAllow;
-  /** Each holds while its key is among the store's `granted`. */
+  /** A grant counts only while its key is in the store's `granted`, where the user can revoke it. */
   readonly #grants = new Map<string, Grant>();
   readonly #waiting = new Set<Call>();
   readonly #refusedCalls = new WeakSet<Call>();
   readonly #refusedScripts = new Set<string | undefined>();
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(manager: ConfigContext, alwaysAllow: AlwaysAllow) {
+  constructor(context: ConfigContext, alwaysAllow: AlwaysAllow) {
     this.#alwaysAllow = alwaysAllow;
-    this.#manager = manager;
-    manager.store.subscribe(({ servers, granted }, before) => {
+    this.#context = context;
+
+    context.store.subscribe(({ servers, granted }, before) => {
       if (servers === before.servers) return;
-      const standing = [...granted].filter((key) => this.#stands(this.#grants.get(key)));
-      if (standing.length < granted.size) manager.store.setState({ granted: new Set(standing) });
+
+      const validKeys = [...granted].filter((key) => this.#isStillValid(this.#grants.get(key)));
+      if (validKeys.length < granted.size) context.store.setState({ granted: new Set(validKeys) });
     });
   }
 
   /** True when the call may be sent. */
   request(call: Call, because: Reason, ask: Ask): Promise<boolean> {
     if (this.#isGranted(call)) return Promise.resolve(true);
-    // Whoever else is being asked, it isn't this caller.
-    if (call.caller.isOneOff) return this.#settle(call, because, ask);
+
+    // A one-off caller has its own user, who need not wait for the answers of others.
+    if (call.caller.isOneOff) return this.#decideCall(call, because, ask);
+
     this.#waiting.add(call);
     const answer = this.#queue
-      .then(() => this.#settle(call, because, ask))
+      .then(() => this.#decideCall(call, because, ask))
       .finally(() => this.#waiting.delete(call));
     this.#queue = answer.catch(() => {});
+
     return unlessAborted(answer, call.caller.signal);
   }
 
-  /** By the user's rules alone, whoever calls. */
-  #accessOf({ server, tool }: Pick<Call, "server" | "tool">): Access | undefined {
-    const owner = this.#manager.store.getState().servers.get(server);
+  /** The access that the user's rules give. Leaves out `_meta`, which limits who may call the tool. */
+  #getAccess({ server, tool }: Pick<Call, "server" | "tool">): Access | undefined {
+    const owner = this.#context.store.getState().servers.get(server);
+    if (!owner?.config) return undefined;
 
-    return (
-      owner?.config &&
-      decide(owner.config.policy, toServerTools(owner), { ...tool, _meta: undefined }).access
-    );
+    return decide(owner.config.policy, toServerTools(owner), { ...tool, _meta: undefined }).access;
   }
 
-  #grantFor({ server, tool }: Pick<Call, "server" | "tool">): Grant {
-    const config = this.#manager.store.getState().servers.get(server)?.config;
+  #createGrant({ server, tool }: Pick<Call, "server" | "tool">): Grant {
+    const config = this.#context.store.getState().servers.get(server)?.config;
     const rules = config && listQuestions(config.policy);
 
     return { server, tool, target: fingerprint([config?.target]), rules: new Set(rules) };
   }
 
-  /** A user who asks for more questions, or for this one anew, wants to be asked. */
-  #stands(grant: Grant | undefined): boolean {
-    if (!grant || this.#accessOf(grant) !== "ask") return false;
-    const now = this.#grantFor(grant);
+  /**
+   * A grant ends when the server runs something else, or when the user adds a rule that asks.
+   * It also ends when the tool stops asking, so that a later rule asks again.
+   */
+  #isStillValid(grant: Grant | undefined): boolean {
+    if (!grant || this.#getAccess(grant) !== "ask") return false;
+
+    const now = this.#createGrant(grant);
+
     return now.target === grant.target && now.rules.isSubsetOf(grant.rules);
   }
 
   #isGranted({ server, tool }: Call): boolean {
     const key = toolKey(server, tool);
-    const grant = this.#manager.store.getState().granted.has(key) && this.#grants.get(key);
-    return grant ? hasSameCallContract(grant.tool, tool) : false;
+    if (!this.#context.store.getState().granted.has(key)) return false;
+
+    const grant = this.#grants.get(key);
+
+    return grant !== undefined && hasSameCallContract(grant.tool, tool);
   }
 
-  #keep(grant: Grant): void {
-    if (!this.#stands(grant)) return;
+  #isRefused(call: Call): boolean {
+    const { signal, script } = call.caller;
+
+    return (
+      Boolean(signal?.aborted) || this.#refusedCalls.has(call) || this.#refusedScripts.has(script)
+    );
+  }
+
+  #saveGrant(grant: Grant): void {
+    if (!this.#isStillValid(grant)) return;
+
     const key = toolKey(grant.server, grant.tool);
     this.#grants.set(key, grant);
-    this.#manager.store.setState(({ granted }) => ({ granted: new Set(granted).add(key) }));
+    this.#context.store.setState(({ granted }) => ({ granted: new Set(granted).add(key) }));
   }
 
-  async #settle(call: Call, because: Reason, ask: Ask): Promise<boolean> {
+  async #decideCall(call: Call, because: Reason, ask: Ask): Promise<boolean> {
     const { server, tool, caller } = call;
-    if (
-      caller.signal?.aborted ||
-      this.#refusedCalls.has(call) ||
-      this.#refusedScripts.has(caller.script)
-    )
-      return false;
+    if (this.#isRefused(call)) return false;
+
     // An earlier answer may have settled this one too.
-    if (this.#isGranted(call) || this.#accessOf(call) === "allow") return true;
-    const grant = this.#grantFor(call);
+    if (this.#isGranted(call) || this.#getAccess(call) === "allow") return true;
+
+    const grant = this.#createGrant(call);
     const question = approvalQuestion(
       call,
       because,
-      await this.#alwaysAllow.describe(this.#manager, server, tool),
-      this.#manager.places.home,
+      await this.#alwaysAllow.describe(this.#context, server, tool),
+      this.#context.places.home,
     );
     const answer = (await ask(question, caller.signal))?.value;
-    if (answer === "session") this.#keep(grant);
+
+    if (answer === "session") this.#saveGrant(grant);
     if (answer === "always") await this.#allowAlways(call);
     if (answer === "none") {
       for (const waiting of this.#waiting) this.#refusedCalls.add(waiting);
       if (caller.script) this.#refusedScripts.add(caller.script);
     }
+
     return answer === "yes" || answer === "session" || answer === "always";
   }
 
   /** The user has approved this call even if the edit fails. */
   async #allowAlways({ server, tool, caller }: Call): Promise<void> {
     try {
-      const changeSet = await this.#alwaysAllow.plan(this.#manager, server, tool);
+      const changeSet = await this.#alwaysAllow.plan(this.#context, server, tool);
       const { commit } = await import("../../changes/commit.ts");
-      const { results } = await commit(this.#manager, changeSet);
-      const places = results
+      const { results } = await commit(this.#context, changeSet);
+
+      const whereSaved = results
         .map(({ paths, isTemporary }) =>
           isTemporary ? "until Pi exits" : `in ${paths.join(" and ")}`,
         )
         .join(" and ");
       caller.onNotice?.(
-        `${server}/${tool.name} runs without asking, ${places}. \`mcp-manager undo\` takes that back.`,
+        `${server}/${tool.name} runs without asking, ${whereSaved}. \`mcp-manager undo\` takes that back.`,
       );
     } catch (error) {
       caller.onNotice?.(

@@ -5,37 +5,60 @@ import { getErrorMessage } from "../../shared/problem.ts";
 import { copyString } from "../../shared/text.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { CallRow } from "../usage/tallies.ts";
-import type { Attempt } from "./caller.ts";
+import type { Attempt, Caller } from "./caller.ts";
 import { Declined, ToolChanged, Unavailable } from "./calls.ts";
 
-const MOST_ROWS = 200;
-const LONGEST_TEXT = 64 * 1024;
+const MAX_ROWS = 200;
+const MAX_PREVIEW_LENGTH = 64 * 1024;
+const MAX_ARGUMENTS_LENGTH = MB / 4;
 const FLUSH_MS = 50;
 
-const textsOf = ({ content, structuredContent }: ToolResult): string[] =>
-  content.length > 0
-    ? content.map((block) => {
-        const inner = { ...block, ...objectOr(block.resource) } as JsonObject;
-        return stringOr(inner.text ?? inner.data ?? inner.blob ?? inner.uri) ?? "";
-      })
-    : [JSON.stringify(structuredContent) ?? ""];
+function getBlockText(block: JsonObject): string {
+  const { text, data, blob, uri } = { ...block, ...objectOr(block.resource) } as JsonObject;
 
-/** Binary blocks are only named, since showing them would mean writing them to a file. */
-function previewOf(result: ToolResult): string {
-  const texts = textsOf(result).map((text, at) => {
-    const { data, resource, mimeType, type } = result.content[at] ?? {};
-    return data || objectOr(resource).blob ? `[${mimeType ?? type}]` : text.slice(0, LONGEST_TEXT);
-  });
-  const text = texts.join("\n");
-  return text.length < LONGEST_TEXT ? text : copyString(text.slice(0, LONGEST_TEXT));
+  return stringOr(text ?? data ?? blob ?? uri) ?? "";
 }
 
-/** Follows each call to its end, for the Calls view and whoever counts them. It holds the last ones in memory only. */
+function listResultTexts({ content, structuredContent }: ToolResult): string[] {
+  return content.length > 0 ? content.map(getBlockText) : [JSON.stringify(structuredContent) ?? ""];
+}
+
+/** Binary blocks are only named, since showing them would mean writing them to a file. */
+function createPreview(result: ToolResult): string {
+  const texts = listResultTexts(result).map((text, index) => {
+    const { data, resource, mimeType, type } = result.content[index] ?? {};
+    const isBinary = data || objectOr(resource).blob;
+
+    return isBinary ? `[${mimeType ?? type}]` : text.slice(0, MAX_PREVIEW_LENGTH);
+  });
+  const text = texts.join("\n");
+
+  // A slice would keep the whole of a large result in memory.
+  return text.length < MAX_PREVIEW_LENGTH ? text : copyString(text.slice(0, MAX_PREVIEW_LENGTH));
+}
+
+function summarizeResult(result: ToolResult): Partial<CallRow> {
+  return {
+    outcome: result.isError ? "error" : "ok",
+    bytes: listResultTexts(result).reduce((sum, text) => sum + Buffer.byteLength(text), 0),
+    text: createPreview(result),
+  };
+}
+
+function classifyError(error: unknown, { signal }: Caller): CallRow["outcome"] {
+  if (signal?.aborted) return "cancelled";
+
+  const isRefused = [Unavailable, Declined, ToolChanged].some((kind) => error instanceof kind);
+
+  return isRefused ? "refused" : "failed";
+}
+
+/** Records each call and its outcome, for the Calls view and the usage counts. Writes no file. */
 export class CallLog {
   readonly #store: ManagerStore;
   readonly #onEnd: (row: CallRow) => void;
   readonly #rows = new Map<number, CallRow>();
-  #count = 0;
+  #lastId = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(store: ManagerStore, onEnd: (row: CallRow) => void) {
@@ -44,8 +67,8 @@ export class CallLog {
   }
 
   follow({ request: { server, name, args }, caller, sent, result }: Attempt): void {
-    const id = ++this.#count;
-    const isSmall = JSON.stringify(args).length <= MB / 4;
+    const id = ++this.#lastId;
+    const isSmall = JSON.stringify(args).length <= MAX_ARGUMENTS_LENGTH;
     const row: CallRow = {
       id,
       at: Date.now(),
@@ -56,32 +79,35 @@ export class CallLog {
       schema: this.#findSchema(server, name),
       outcome: "running",
     };
-    this.#rows.set(id, row).delete(id - MOST_ROWS);
-    this.#changed();
-    let start: number | undefined;
+
+    this.#rows.set(id, row);
+    this.#rows.delete(id - MAX_ROWS);
+    this.#scheduleStoreUpdate();
+
+    // The time that the user took to approve the call is not counted.
+    let sentAt: number | undefined;
     void sent.then(() => {
-      start = performance.now();
+      sentAt = performance.now();
     });
-    const end = (ending: Partial<CallRow>): void => {
+
+    const finish = (summary: Partial<CallRow>): void => {
       // The tool may have been listed only since the call began.
       const schema = row.schema ?? this.#findSchema(server, name);
-      const ended = { ...row, ...ending, schema, ms: start && performance.now() - start };
-      if (this.#rows.has(id)) this.#rows.set(id, ended);
-      this.#changed();
-      this.#onEnd(ended);
+      const ms = sentAt === undefined ? undefined : performance.now() - sentAt;
+      const finished = { ...row, ...summary, schema, ms };
+
+      if (this.#rows.has(id)) this.#rows.set(id, finished);
+      this.#scheduleStoreUpdate();
+      this.#onEnd(finished);
     };
-    const answered = (answer: ToolResult): void =>
-      end({
-        outcome: answer.isError ? "error" : "ok",
-        bytes: textsOf(answer).reduce((sum, text) => sum + Buffer.byteLength(text), 0),
-        text: previewOf(answer),
-      });
-    const unanswered = (error: unknown): void => {
-      const isRefused = [Unavailable, Declined, ToolChanged].some((kind) => error instanceof kind);
-      const outcome = caller.signal?.aborted ? "cancelled" : isRefused ? "refused" : "failed";
-      end({ outcome, text: getErrorMessage(error) });
-    };
-    result.then(answered, unanswered).catch(() => {});
+
+    result
+      .then(
+        (answer) => finish(summarizeResult(answer)),
+        (error: unknown) =>
+          finish({ outcome: classifyError(error, caller), text: getErrorMessage(error) }),
+      )
+      .catch(() => {});
   }
 
   #findSchema(server: string, name: string): JsonObject | undefined {
@@ -90,8 +116,8 @@ export class CallLog {
     return tools?.find((tool) => tool.name === name)?.inputSchema;
   }
 
-  /** In batches, so that a script's thousand calls aren't a thousand frames. */
-  #changed(): void {
+  /** Updates are batched, so that a script's thousand calls don't draw a thousand frames. */
+  #scheduleStoreUpdate(): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
       this.#store.setState({ calls: [...this.#rows.values()] });

@@ -3,7 +3,7 @@ import type { Ask } from "../../shared/dialog.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import type { RequestOptions } from "../connection/session.ts";
 
-/** Who wants a tool called: who can be asked for them, and where news of the call goes. */
+/** Whoever makes a call, with the means to ask their user and to tell them what happens. */
 export interface Caller extends RequestOptions {
   /** "user" is someone who runs a tool by hand and has confirmed it. Rules are for everyone else. */
   kind: "model" | "app" | "shell" | "user";
@@ -11,7 +11,7 @@ export interface Caller extends RequestOptions {
   name?: string | undefined;
   /** Absent when there is nobody to ask. */
   ask?: Ask | undefined;
-  /** Names the script that the call comes from, so that the rest of its calls can be refused at one stroke. */
+  /** Identifies the script that makes the call, so that "No to all" can refuse its later calls. */
   script?: string | undefined;
   /** An answer holds for this call alone, since the next may be someone else's. */
   isOneOff?: boolean;
@@ -19,9 +19,9 @@ export interface Caller extends RequestOptions {
   onCleared?(): void;
   /** The caller's own question, for a call that the config allows unasked. */
   confirm?(call: Call): Promise<boolean>;
-  /** For the user. */
+  /** Shows a notice to the user. */
   onNotice?(text: string): void;
-  /** For the caller: the server has lost whatever its earlier calls left there. */
+  /** Tells the caller that the server has restarted, and so has lost the state of earlier calls. */
   onRestart?(text: string): void;
 }
 
@@ -33,6 +33,7 @@ export interface CallRequest {
   seen?: Tool | undefined;
 }
 
+/** A request whose tool has been found. */
 export interface Call {
   server: string;
   tool: Tool;

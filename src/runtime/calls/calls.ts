@@ -24,10 +24,10 @@ import { noteLinks } from "./links.ts";
 /** The server has no such tool, or this caller may not reach it. */
 export class Unavailable extends Failure {}
 
-/** The call needed a yes, and got none. */
+/** The call needed the user's approval, and didn't get it. */
 export class Declined extends Failure {}
 
-/** The tool's schema or annotations are not those that the call was written and judged for. Nothing was sent. */
+/** The tool's schema or annotations changed after the call was written, so it was not sent. */
 export class ToolChanged extends Failure {
   readonly tool: Tool;
 
@@ -40,12 +40,15 @@ export class ToolChanged extends Failure {
   }
 }
 
-/** The one way to call a tool: find it, decide, ask if need be, connect, check that nothing has changed, and send. */
+/**
+ * Every tool call goes through here. It finds the tool, applies the rules, asks the user if it
+ * must, connects, checks that nothing has changed meanwhile, and sends the call.
+ */
 export class Calls {
   readonly #manager: Connections & ConfigContext & User;
   readonly #alwaysAllow: AlwaysAllow;
   readonly #listeners = new Set<CallListener>();
-  /** The run of each server that got each kind of caller's last call. */
+  /** For each kind of caller and each server, the connection attempt that got the last call. */
   readonly #lastRuns = new Map<string, number>();
   #approvals: Promise<Approvals> | undefined;
 
@@ -61,8 +64,10 @@ export class Calls {
   call(request: CallRequest, caller: Caller): Promise<ToolResult> {
     const sent = Promise.withResolvers<Call>();
     const result = this.#run(request, caller, sent.resolve);
+
     for (const listener of this.#listeners)
       listener({ request, caller, sent: sent.promise, result });
+
     return result;
   }
 
@@ -72,46 +77,57 @@ export class Calls {
     onSent: (call: Call) => void,
   ): Promise<ToolResult> {
     const { server, args, seen } = request;
-    const tool = await this.#find(request, caller);
-    const { target } = this.#server(server).config;
-    const because = this.#check({ server, args, caller, tool: seen ?? tool });
+    const tool = await this.#findTool(request, caller);
+    const { target } = this.#getActiveServer(server).config;
+
+    const because = this.#checkAccess({ server, args, caller, tool: seen ?? tool });
     const call = { server, args: checkNumbers(tool.inputSchema, args), caller, tool };
+
     await this.#getConsent(call, because);
     caller.onCleared?.();
     await this.#manager.connect(server, caller.signal);
 
-    const lastCheck = (): void => {
-      const isAsking = this.#check(call) !== undefined;
-      if (isAsking && (!because || !isDeepStrictEqual(target, this.#server(server).config.target)))
-        throw new Failure(
-          `The config of ${server} changed, so the call was not sent`,
-          "Try again.",
-        );
+    // The config may change while the user reads the question, or while the server starts.
+    // An approval covers only the command or address that the server had when we asked.
+    const checkBeforeSending = (): void => {
+      const needsApproval = this.#checkAccess(call) !== undefined;
+      if (!needsApproval) return;
+
+      const wasApproved = because !== undefined;
+      if (wasApproved && isDeepStrictEqual(target, this.#getActiveServer(server).config.target))
+        return;
+
+      throw new Failure(`The config of ${server} changed, so the call was not sent`, "Try again.");
     };
+
     try {
-      return await this.#send(call, lastCheck, onSent);
+      return await this.#send(call, checkBeforeSending, onSent);
     } catch (error) {
-      // A caller that had no declaration has none to correct, so its call is simply judged afresh.
+      // This caller never saw the old declaration, so just check its call against the new one.
       if (error instanceof ToolChanged && !seen)
         return this.#run({ ...request, seen: error.tool }, caller, onSent);
+
       throw error;
     }
   }
 
   /** Throws when the server may not run. */
-  #server(name: string): ActiveServer {
+  #getActiveServer(name: string): ActiveServer {
     this.#manager.connection(name);
+
     return this.#manager.server(name) as ActiveServer;
   }
 
-  #listed(server: string, name: string): Tool | undefined {
-    return this.#server(server).catalog?.tools.find((tool) => tool.name === name);
+  #findListedTool(server: string, name: string): Tool | undefined {
+    return this.#getActiveServer(server).catalog?.tools.find((tool) => tool.name === name);
   }
 
-  #existing(server: string, name: string): Tool {
-    const tool = this.#listed(server, name);
+  #requireTool(server: string, name: string): Tool {
+    const tool = this.#findListedTool(server, name);
     if (tool) return tool;
-    const names = this.#server(server).catalog?.tools.map((each) => each.name) ?? [];
+
+    const names = this.#getActiveServer(server).catalog?.tools.map((listed) => listed.name) ?? [];
+
     throw new Unavailable(
       `${server} has no tool "${name}"`,
       didYouMean(name, names) ?? "List its tools to see what it offers now.",
@@ -121,7 +137,7 @@ export class Calls {
   #decide(server: string, tool: Tool, { kind }: Caller): Decision {
     if (kind === "user") return { access: "allow" };
 
-    const active = this.#server(server);
+    const active = this.#getActiveServer(server);
 
     return decide(
       active.config.policy,
@@ -131,22 +147,29 @@ export class Calls {
     );
   }
 
-  /** A cached list never has the last word on a refusal: the server is asked first. */
-  async #find({ server, name }: CallRequest, caller: Caller): Promise<Tool> {
-    const tool = this.#listed(server, name);
-    const decision = tool && this.#decide(server, tool, caller);
-    if (!decision) {
-      await this.#manager.refresh(server, caller.signal);
-    } else if (decision.access === "refuse" || (decision.access === "ask" && !caller.ask)) {
-      if (dependsOnToolMetadata(decision.because))
-        await this.#manager.connect(server, caller.signal);
-    }
-    return this.#existing(server, name);
+  /** The cached list may be out of date, so the server is asked before that list refuses a call. */
+  async #findTool({ server, name }: CallRequest, caller: Caller): Promise<Tool> {
+    const tool = this.#findListedTool(server, name);
+
+    if (!tool) await this.#manager.refresh(server, caller.signal);
+    else if (this.#isBlockedByMetadata(server, tool, caller))
+      await this.#manager.connect(server, caller.signal);
+
+    return this.#requireTool(server, name);
   }
 
-  /** Judges the call by the config and the list as they are now. Returns why it must ask, if it must. */
-  #check({ server, tool, caller }: Call): Reason | undefined {
-    const current = this.#existing(server, tool.name);
+  /** The call can't run because of what the server says about the tool, such as that it writes. */
+  #isBlockedByMetadata(server: string, tool: Tool, caller: Caller): boolean {
+    const decision = this.#decide(server, tool, caller);
+    if (decision.access === "allow") return false;
+    if (decision.access === "ask" && caller.ask) return false;
+
+    return dependsOnToolMetadata(decision.because);
+  }
+
+  /** Throws if the current config refuses the call. Returns the reason to ask the user, if any. */
+  #checkAccess({ server, tool, caller }: Call): Reason | undefined {
+    const current = this.#requireTool(server, tool.name);
     const decision = this.#decide(server, current, caller);
     if (decision.access === "refuse") {
       throw new Unavailable(
@@ -155,6 +178,7 @@ export class Calls {
       );
     }
     if (!hasSameCallContract(tool, current)) throw new ToolChanged(server, current);
+
     return decision.access === "ask" ? decision.because : undefined;
   }
 
@@ -162,6 +186,7 @@ export class Calls {
     const { server, tool, caller } = call;
     const { ask } = caller;
     let isAllowed: boolean;
+
     if (!because) {
       isAllowed = (await caller.confirm?.(call)) ?? true;
     } else if (ask) {
@@ -175,6 +200,7 @@ export class Calls {
         "It was not run. The user can approve it in an interactive session.",
       );
     }
+
     caller.signal?.throwIfAborted();
     if (!isAllowed)
       throw new Declined(`The user declined the call to ${server}/${tool.name}`, "It was not run.");
@@ -182,7 +208,7 @@ export class Calls {
 
   async #send(
     call: Call,
-    lastCheck: () => void,
+    checkBeforeSending: () => void,
     onSent: (call: Call) => void,
   ): Promise<ToolResult> {
     const { server, tool, args, caller } = call;
@@ -191,33 +217,41 @@ export class Calls {
       this.#manager
         .connection(server)
         .callTool({ name: tool.name, arguments: args }, caller, (attempt) => {
-          lastCheck();
-          this.#noteRun(call, attempt);
+          checkBeforeSending();
+          this.#reportRestart(call, attempt);
           onSent(call);
         });
+
+    // A server may need the user to visit a page first, such as to sign in to another service.
     const result = send().catch(async (error: unknown) => {
-      const wantsPages = error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
-      if (!wantsPages || !ask || !this.#manager.offers(server, "elicitation")) throw error;
+      const needsBrowserVisit =
+        error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
+      if (!needsBrowserVisit || !ask || !this.#manager.offers(server, "elicitation")) throw error;
+
       const { visitPages } = await import("../client-features/elicitation.ts");
       if (await visitPages(host, ask, server, objectOr(error.data).elicitations, caller.signal))
         return send();
+
       throw error;
     });
     const toolResult = toToolResult(await result);
 
-    // What the user sees in Try gives the model nothing.
+    // A link that only the user saw, in Try, must not let the model read that resource.
     if (caller.kind !== "user") noteLinks(this.#manager.store, server, tool.name, toolResult);
 
     return toolResult;
   }
 
-  #noteRun({ server, caller }: Call, attempt: number): void {
+  #reportRestart({ server, caller }: Call, attempt: number): void {
     const key = `${caller.kind} ${server}`;
-    const last = this.#lastRuns.get(key) ?? attempt;
+    const lastAttempt = this.#lastRuns.get(key) ?? attempt;
     this.#lastRuns.set(key, attempt);
-    const { config, catalog } = this.#server(server);
+
+    const { config, catalog } = this.#getActiveServer(server);
     const isLocal = config.target.kind === "stdio";
-    if (last === attempt || (!isLocal && catalog?.protocol === STATELESS_REVISION)) return;
+    const hasNoSession = !isLocal && catalog?.protocol === STATELESS_REVISION;
+    if (lastAttempt === attempt || hasNoSession) return;
+
     caller.onRestart?.(
       `Note: ${isLocal ? "the" : "the session with the"} MCP server "${server}" was restarted since your last call to it. What it held only in memory is gone.`,
     );

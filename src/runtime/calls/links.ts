@@ -1,9 +1,9 @@
 import type { ToolResult } from "../../shared/catalog.ts";
 import type { ManagerStore } from "../store/store.ts";
 
-const MOST_LINKS = 10_000;
+const MAX_LINKS_PER_SERVER = 10_000;
 
-/** Remembers the resources that a result links to, since they need be on no list. */
+/** Remembers the resources that a result links to, since the server may not list them anywhere. */
 export function noteLinks(
   store: ManagerStore,
   server: string,
@@ -11,14 +11,14 @@ export function noteLinks(
   { content }: ToolResult,
 ): void {
   const { links } = store.getState();
-  const known = links.get(server);
+  const knownLinks = links.get(server);
 
-  const added = content
-    .filter(({ type, uri }) => type === "resource_link" && known?.get(String(uri)) !== tool)
+  const newLinks = content
+    .filter(({ type, uri }) => type === "resource_link" && knownLinks?.get(String(uri)) !== tool)
     .map(({ uri }) => [String(uri), tool] as const);
-  if (added.length === 0) return;
+  if (newLinks.length === 0) return;
 
-  const newest = new Map([...(known ?? []), ...added].slice(-MOST_LINKS));
+  const newest = new Map([...(knownLinks ?? []), ...newLinks].slice(-MAX_LINKS_PER_SERVER));
 
   store.setState({ links: new Map(links).set(server, newest) });
 }

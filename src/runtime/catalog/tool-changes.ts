@@ -22,12 +22,13 @@ export interface ToolChanges {
   isCompared: boolean;
   tools: { name: string; change: "added" | "removed" | "changed"; details: string[] }[];
   unchanged: number;
-  /** Tools that may have slipped a restriction: by a new label, by a new name, or since the old ones are not known. */
+  /** Tools that may have escaped a restriction, for example because they have a new name or label. */
   escaping: string[];
   hasNewInstructions: boolean;
-  /** Before and after: of all its tools, and of those that are in each request. */
-  tokens: [number, number];
-  directTokens: [number, number];
+  /** The cost of all its tools. */
+  tokens: [before: number, after: number];
+  /** The cost of the tools that are in each request. */
+  directTokens: [before: number, after: number];
 }
 
 const ACCESS_WORDS: Record<Access, string> = {
@@ -36,33 +37,86 @@ const ACCESS_WORDS: Record<Access, string> = {
   refuse: "hidden",
 };
 
-function parameterChanges(old: Tool, next: Tool): string[] {
-  if (isDeepStrictEqual(old.inputSchema, next.inputSchema)) return [];
-  const namesOf = (tool: Tool): Set<string> =>
-    new Set(Object.keys(objectOr(tool.inputSchema.properties)));
-  const [before, after] = [namesOf(old), namesOf(next)];
-  const named = [
-    ...[...after.difference(before)].map((name) => `+${name}`),
-    ...[...before.difference(after)].map((name) => `-${name}`),
-  ];
-  return [`parameters ${named.join(" ")}`.trim()];
+type GetAccess = (tool: Tool) => Access;
+type ToolChange = ToolChanges["tools"][number];
+
+const listParameters = (tool: Tool): Set<string> =>
+  new Set(Object.keys(objectOr(tool.inputSchema.properties)));
+
+function describeParameterChanges(old: Tool, next: Tool): string {
+  const before = listParameters(old);
+  const after = listParameters(next);
+  const added = [...after.difference(before)].map((name) => `+${name}`);
+  const removed = [...before.difference(after)].map((name) => `-${name}`);
+
+  return ["parameters", ...added, ...removed].join(" ");
 }
 
-function differences(old: Tool, next: Tool, accessOf: (tool: Tool) => Access): string[] {
-  const moved = (read: (tool: Tool) => string): string[] =>
-    read(old) === read(next) ? [] : [`${read(old)} → ${read(next)}`];
-  const known = [
-    ...moved(getToolEffect),
-    ...moved((tool) => ACCESS_WORDS[accessOf(tool)]),
-    ...parameterChanges(old, next),
-    ...(old.description === next.description ? [] : ["description"]),
-    ...(isDeepStrictEqual(old.outputSchema, next.outputSchema) ? [] : ["output"]),
+const describeTransition = (before: string, after: string): string[] =>
+  before === after ? [] : [`${before} → ${after}`];
+
+const pickLabels = ({ title, annotations, _meta }: Tool): unknown => [title, annotations, _meta];
+
+function listDifferences(old: Tool, next: Tool, getAccess: GetAccess): string[] {
+  const differences = [
+    ...describeTransition(getToolEffect(old), getToolEffect(next)),
+    ...describeTransition(ACCESS_WORDS[getAccess(old)], ACCESS_WORDS[getAccess(next)]),
   ];
-  const rest = ({ title, annotations, _meta }: Tool): unknown => [title, annotations, _meta];
-  return known.length > 0 || isDeepStrictEqual(rest(old), rest(next)) ? known : ["labels"];
+
+  if (!isDeepStrictEqual(old.inputSchema, next.inputSchema))
+    differences.push(describeParameterChanges(old, next));
+  if (old.description !== next.description) differences.push("description");
+  if (!isDeepStrictEqual(old.outputSchema, next.outputSchema)) differences.push("output");
+  if (differences.length > 0) return differences;
+
+  return isDeepStrictEqual(pickLabels(old), pickLabels(next)) ? [] : ["labels"];
 }
 
-/** Both lists are judged by the same rules, which an update doesn't touch. */
+function describeAddedTool(tool: Tool, access: Access): ToolChange {
+  const details = [getToolEffect(tool), ACCESS_WORDS[access], firstLine(tool.description)];
+
+  return { name: tool.name, change: "added", details };
+}
+
+function describeRemovedTool({ name }: Tool, access: Access): ToolChange {
+  const details = access === "allow" ? [] : [`your rule: ${ACCESS_WORDS[access]}`];
+
+  return { name, change: "removed", details };
+}
+
+const isReadOnly = (tool: Tool): boolean => getToolEffect(tool) === "read-only";
+
+/** 0 when all these tools are allowed, and higher for stricter access. */
+const findMaxStrictness = (tools: Tool[], getAccess: GetAccess): number =>
+  tools.reduce((max, tool) => Math.max(max, ACCESSES.indexOf(getAccess(tool))), 0);
+
+/**
+ * Finds the tools that are restricted less than they may have been before. A new tool may be a
+ * removed one under a new name: if the hidden `drop` is gone, the new `drop_table` is suspect.
+ */
+function findEscapingTools(
+  newTools: Tool[],
+  oldTools: Map<string, Tool>,
+  removedTools: Tool[],
+  getAccess: GetAccess,
+): Tool[] {
+  const removedStrictness = findMaxStrictness(removedTools, getAccess);
+  const removedReadOnlyStrictness = findMaxStrictness(removedTools.filter(isReadOnly), getAccess);
+
+  const guessOldStrictness = (tool: Tool): number => {
+    const old = oldTools.get(tool.name);
+    if (old) return findMaxStrictness([old], getAccess);
+
+    // We assume that a rename doesn't make a tool read-only.
+    return isReadOnly(tool) ? removedReadOnlyStrictness : removedStrictness;
+  };
+
+  return newTools.filter((tool) => findMaxStrictness([tool], getAccess) < guessOldStrictness(tool));
+}
+
+const sumTokens = (tools: Tool[]): number => tools.reduce((sum, { tokens }) => sum + tokens, 0);
+
+/** Compares two versions' tools. The same rules apply to both, since an update changes no rule. */
 export function toolChanges(
   server: string,
   config: ServerConfig,
@@ -70,90 +124,98 @@ export function toolChanges(
   after: Catalog,
 ): ToolChanges {
   const judgeTool = createStatusJudge(config.policy, { name: server, tools: after.tools });
-  const accessOf = (tool: Tool): Access => judgeTool(tool).access;
-  const old = new Map(before?.tools.map((tool) => [tool.name, tool]));
-  const kept = new Set(after.tools.map(({ name }) => name));
-  const added = after.tools
-    .filter(({ name }) => !old.has(name))
-    .map((tool) => ({
-      name: tool.name,
-      change: "added" as const,
-      details: [getToolEffect(tool), ACCESS_WORDS[accessOf(tool)], firstLine(tool.description)],
-    }));
-  const gone = [...old.values()].filter(({ name }) => !kept.has(name));
-  const removed = gone.map((tool) => ({
-    name: tool.name,
-    change: "removed" as const,
-    details: accessOf(tool) === "allow" ? [] : [`your rule: ${ACCESS_WORDS[accessOf(tool)]}`],
-  }));
-  const changed = after.tools.flatMap((tool) => {
-    const was = old.get(tool.name);
-    const details = was ? differences(was, tool, accessOf) : [];
-    return details.length > 0 ? { name: tool.name, change: "changed" as const, details } : [];
+  const getAccess = (tool: Tool): Access => judgeTool(tool).access;
+  const isDirect = (tool: Tool): boolean => judgeTool(tool).exposure === "direct";
+
+  const oldTools = before?.tools ?? [];
+  const oldByName = new Map(oldTools.map((tool) => [tool.name, tool]));
+  const newNames = new Set(after.tools.map(({ name }) => name));
+
+  const added = after.tools.filter(({ name }) => !oldByName.has(name));
+  const removed = [...oldByName.values()].filter(({ name }) => !newNames.has(name));
+  const changed = after.tools.flatMap((tool): ToolChange[] => {
+    const old = oldByName.get(tool.name);
+    const details = old ? listDifferences(old, tool, getAccess) : [];
+
+    return details.length > 0 ? [{ name: tool.name, change: "changed", details }] : [];
   });
-  const strictness = (tools: Tool[]): number =>
-    tools.reduce((most, tool) => Math.max(most, ACCESSES.indexOf(accessOf(tool))), 0);
-  const reads = (tool: Tool): boolean => getToolEffect(tool) === "read-only";
-  const [ofReading, ofAny] = [strictness(gone.filter(reads)), strictness(gone)];
-  const hasRules = canBeEscapedByRenaming(config.policy);
-  const strictnessBefore = (tool: Tool): number => {
-    const was = old.get(tool.name);
-    if (was) return strictness([was]);
-    if (!before) return Number(hasRules);
-    return reads(tool) ? ofReading : ofAny;
-  };
-  const escaping = after.tools
-    .filter((tool) => strictness([tool]) < strictnessBefore(tool))
-    .map(({ name }) => name);
-  const costs = (counts: (tool: Tool) => boolean): [number, number] =>
-    [before?.tools ?? [], after.tools].map((tools) =>
-      tools.filter(counts).reduce((sum, { tokens }) => sum + tokens, 0),
-    ) as [number, number];
+
+  // Without the old list, any allowed tool may be one that a rule used to name.
+  const suspectsAllowedTools = !before && canBeEscapedByRenaming(config.policy);
+  const escaping = suspectsAllowedTools
+    ? after.tools.filter((tool) => getAccess(tool) === "allow")
+    : findEscapingTools(after.tools, oldByName, removed, getAccess);
+
   return {
     isCompared: before !== undefined,
-    tools: [...added, ...removed, ...changed],
+    tools: [
+      ...added.map((tool) => describeAddedTool(tool, getAccess(tool))),
+      ...removed.map((tool) => describeRemovedTool(tool, getAccess(tool))),
+      ...changed,
+    ],
     unchanged: after.tools.length - added.length - changed.length,
-    escaping,
+    escaping: escaping.map(({ name }) => name),
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
-    tokens: costs(() => true),
-    directTokens: costs((tool) => judgeTool(tool).exposure === "direct"),
+    tokens: [sumTokens(oldTools), sumTokens(after.tools)],
+    directTokens: [sumTokens(oldTools.filter(isDirect)), sumTokens(after.tools.filter(isDirect))],
   };
 }
 
-const LOOKS = { added: ["+", "good"], removed: ["-", "bad"], changed: ["~", "warn"] } as const;
+const CHANGE_STYLES = {
+  added: ["+", "good"],
+  removed: ["-", "bad"],
+  changed: ["~", "warn"],
+} as const;
 
 function describeCost([before, after]: [number, number]): string {
   if (before === after) return `${formatTokens(after)}, as before`;
+
   const delta = `${after > before ? "+" : "-"}${Math.abs(after - before)}`;
+
   return `${formatTokens(before)} → ${formatTokens(after)} (${delta})`;
 }
 
-const escapeWarning = ({ escaping }: ToolChanges): string =>
-  `A tool that you restricted may now be free of that rule, as ${shorten(escapeControls(escaping.join(" or ")), 200)}.`;
+function describeEscapingTools(names: string[]): Line {
+  const list = shorten(escapeControls(names.join(" or ")), 200);
+
+  return [withTone("warn", `A tool that you restricted may now be free of that rule, as ${list}.`)];
+}
+
+function summarizeChanges({
+  isCompared,
+  tools,
+  unchanged,
+  tokens,
+  directTokens,
+}: ToolChanges): string[] {
+  if (!isCompared)
+    return [
+      `The old version's tools are not known. The new one has ${plural(tools.length, "tool")}.`,
+      `Tokens in each request: ${formatTokens(directTokens[1])}; if all were direct: ${formatTokens(tokens[1])}`,
+    ];
+
+  const groups = Object.groupBy(tools, ({ change }) => change);
+  const counts = Object.entries(groups).map(([change, group]) => `${group.length} ${change}`);
+
+  return [
+    `Tools: ${[...counts, `${unchanged} unchanged`].join(", ")}`,
+    `Tokens in each request: ${describeCost(directTokens)}`,
+    `Tokens if all were direct: ${describeCost(tokens)}`,
+  ];
+}
+
+function formatToolChange({ name, change, details }: ToolChange): Line {
+  const [sign, tone] = CHANGE_STYLES[change];
+  const detailText = shorten(escapeControls(details.filter(Boolean).join(" · ")), 160);
+
+  return [withTone(tone, `${sign} ${escapeControls(name)}`), detailText ? `  ${detailText}` : ""];
+}
 
 export function describeToolChanges(changes: ToolChanges): Line[] {
-  const { isCompared, tools, unchanged, tokens, directTokens } = changes;
-  const counts = Object.entries(Object.groupBy(tools, ({ change }) => change)).map(
-    ([change, group]) => `${group.length} ${change}`,
-  );
-  const summary = isCompared
-    ? [
-        `Tools: ${[...counts, `${unchanged} unchanged`].join(", ")}`,
-        `Tokens in each request: ${describeCost(directTokens)}`,
-        `Tokens if all were direct: ${describeCost(tokens)}`,
-      ]
-    : [
-        `The old version's tools are not known. The new one has ${plural(tools.length, "tool")}.`,
-        `Tokens in each request: ${formatTokens(directTokens[1])}; if all were direct: ${formatTokens(tokens[1])}`,
-      ];
-  return [
-    ...(changes.escaping.length > 0 ? [[withTone("warn", escapeWarning(changes))]] : []),
-    ...summary,
-    ...(changes.hasNewInstructions ? ["Its instructions to the model have changed."] : []),
-    ...tools.map(({ name, change, details }): Line => {
-      const [sign, tone] = LOOKS[change];
-      const about = shorten(escapeControls(details.filter(Boolean).join(" · ")), 160);
-      return [withTone(tone, `${sign} ${escapeControls(name)}`), about && `  ${about}`];
-    }),
-  ];
+  const lines: Line[] = summarizeChanges(changes);
+
+  if (changes.escaping.length > 0) lines.unshift(describeEscapingTools(changes.escaping));
+  if (changes.hasNewInstructions) lines.push("Its instructions to the model have changed.");
+
+  return [...lines, ...changes.tools.map(formatToolChange)];
 }

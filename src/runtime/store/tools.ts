@@ -15,40 +15,43 @@ export interface ToolRow extends ToolStatus {
   key: string;
   server: string;
   tool: Tool;
-  /** Its server says of none of its tools what it does. */
+  /** Its server marks none of its tools as read-only, writing or destructive. */
   isUnlabelled: boolean;
 }
 
 export const toolKey = (server: string, tool: Pick<Tool, "name">): string =>
   `${server}\0${tool.name}`;
 
-interface Judged {
-  config: ServerConfig;
-  name: string;
+interface ToolSummary {
   rows: ToolRow[];
   directTokens: number;
   allTokens: number;
   hasExceptions: boolean;
 }
 
-const NOTHING: Omit<Judged, "config" | "name"> = {
+const EMPTY_SUMMARY: ToolSummary = {
   rows: [],
   directTokens: 0,
   allTokens: 0,
   hasExceptions: false,
 };
 
-/** Thousands of tools are judged once for each list and config, not once for each frame. */
-const judged = new WeakMap<Tool[], Judged>();
+/** A server may have thousands of tools, which is too many to decide on again for each frame. */
+const summaryCache = new WeakMap<
+  Tool[],
+  { name: string; config: ServerConfig; summary: ToolSummary }
+>();
 
-function judge({ name, config, catalog }: Server): typeof NOTHING {
-  if (!config || !catalog) return NOTHING;
-  const known = judged.get(catalog.tools);
-  if (known?.config === config && known.name === name) return known;
-  const judgeTool = createStatusJudge(config.policy, { name, tools: catalog.tools });
-  const isUnlabelled = areAllToolsUnlabelled(catalog.tools);
-  const rows = catalog.tools.map((tool): ToolRow => {
+const sumTokens = (rows: ToolRow[]): number => rows.reduce((sum, { tool }) => sum + tool.tokens, 0);
+
+function summarizeTools(name: string, { policy }: ServerConfig, tools: Tool[]): ToolSummary {
+  const judgeTool = createStatusJudge(policy, { name, tools });
+  const isUnlabelled = areAllToolsUnlabelled(tools);
+  const serverExposure = findServerExposure(policy);
+
+  const rows = tools.map((tool): ToolRow => {
     const { access, exposure, because, isDemoted } = judgeTool(tool);
+
     return {
       key: toolKey(name, tool),
       server: name,
@@ -60,25 +63,37 @@ function judge({ name, config, catalog }: Server): typeof NOTHING {
       isDemoted,
     };
   });
-  const directTokens = tokensOf(rows.filter(({ exposure }) => exposure === "direct"));
-  const usual = findServerExposure(config.policy);
-  const hasExceptions = rows.some(({ exposure }) => exposure !== usual);
-  const result = { name, config, rows, directTokens, allTokens: tokensOf(rows), hasExceptions };
-  judged.set(catalog.tools, result);
-  return result;
+
+  return {
+    rows,
+    directTokens: sumTokens(rows.filter(({ exposure }) => exposure === "direct")),
+    allTokens: sumTokens(rows),
+    hasExceptions: rows.some(({ exposure }) => exposure !== serverExposure),
+  };
 }
 
-const tokensOf = (rows: ToolRow[]): number => rows.reduce((sum, { tool }) => sum + tool.tokens, 0);
+function getToolSummary({ name, config, catalog }: Server): ToolSummary {
+  if (!config || !catalog) return EMPTY_SUMMARY;
+
+  const cached = summaryCache.get(catalog.tools);
+  if (cached?.config === config && cached.name === name) return cached.summary;
+
+  const summary = summarizeTools(name, config, catalog.tools);
+  summaryCache.set(catalog.tools, { name, config, summary });
+
+  return summary;
+}
 
 /** The server's tools with their exposure. The list is the same object until its tools or config change. */
-export const toolRows = (server: Server): ToolRow[] => judge(server).rows;
+export const toolRows = (server: Server): ToolRow[] => getToolSummary(server).rows;
 
 /** Some of its tools have another exposure than the server. */
-export const hasExceptions = (server: Server): boolean => judge(server).hasExceptions;
+export const hasExceptions = (server: Server): boolean => getToolSummary(server).hasExceptions;
 
 /** Estimated tokens in each request: as things are, and with every tool direct. */
 export function costOf(server: Server): { now: number; ifDirect: number } {
-  const { directTokens, allTokens } = judge(server);
+  const { directTokens, allTokens } = getToolSummary(server);
+
   return { now: isActive(server) ? directTokens : 0, ifDirect: allTokens };
 }
 
@@ -86,13 +101,14 @@ export function totalCost({ servers }: ManagerState): number {
   return [...servers.values()].reduce((sum, server) => sum + costOf(server).now, 0);
 }
 
-/** Zero while a server that the edit restarted has not listed its tools, since its cost is not known. */
+/** How an edit changed the total cost. Zero until each server that it restarted has listed its tools. */
 export function costChange(before: ManagerState, after: ManagerState): number {
-  const isPending = (server: Server): boolean =>
+  const isCostUnknown = (server: Server): boolean =>
     isActive(server) &&
     !server.catalog &&
     server.attempt !== before.servers.get(server.name)?.attempt;
-  return [...after.servers.values()].some(isPending) ? 0 : totalCost(after) - totalCost(before);
+
+  return [...after.servers.values()].some(isCostUnknown) ? 0 : totalCost(after) - totalCost(before);
 }
 
 export function toolRow(
@@ -101,10 +117,11 @@ export function toolRow(
   tool: string,
 ): ToolRow | undefined {
   const owner = servers.get(server);
+
   return owner && toolRows(owner).find((row) => row.tool.name === tool);
 }
 
-/** What the server would add to each request with this exposure. Rules keep their say, and an allow-list its limit. */
+/** The tokens that the server would add to each request with this exposure. Its tool rules still apply. */
 export function costWith(server: Server, exposure: Exposure): number {
   const { name, config, catalog } = server;
   if (!config || !catalog) return 0;

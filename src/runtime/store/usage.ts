@@ -7,57 +7,76 @@ import { formatTimeAgo, getUsageKey, type PastFailure, type Tally } from "../usa
 import type { ManagerState } from "./store.ts";
 import { type ToolRow, toolRows } from "./tools.ts";
 
-type Usage = Pick<ManagerState, "usage" | "servers">;
+type UsageState = Pick<ManagerState, "usage" | "servers">;
 
-export const serverTally = ({ usage }: Usage, server: Server): Tally | undefined =>
+export const serverTally = ({ usage }: UsageState, server: Server): Tally | undefined =>
   usage.get(getUsageKey(server))?.total;
 
-export function toolTally({ usage, servers }: Usage, row: ToolRow): Tally | undefined {
+export function toolTally({ usage, servers }: UsageState, row: ToolRow): Tally | undefined {
   const server = servers.get(row.server);
+
   return server && usage.get(getUsageKey(server))?.tools.get(row.tool.name);
 }
 
 const UNUSED_DAYS = 30;
-/** With fewer, the user may only have been away. */
-const DAYS_OF_WORK = 5;
+/** A tool that was offered on fewer days may be unused only because the user was away. */
+const MIN_DAYS_OFFERED = 5;
 
 export interface Advice {
   rows: ToolRow[];
   text: string;
 }
 
-function idleDirectTools(state: ManagerState, server: Server): ToolRow[] {
+function listUnusedDirectTools(state: ManagerState, server: Server): ToolRow[] {
   const usage = state.usage.get(getUsageKey(server));
-  const since = Date.now() - UNUSED_DAYS * DAY_MS;
   if (!usage?.directDays.size || !isActive(server) || isForcedDirect(server.config.policy))
     return [];
-  return toolRows(server).filter(({ tool: { name }, exposure }) => {
-    const days = (exposure === "direct" && usage.directDays.get(name)) || [];
-    const isKnown =
-      (days[0] ?? Infinity) <= since && days.filter((day) => day > since).length >= DAYS_OF_WORK;
-    return isKnown && (usage.tools.get(name)?.lastUsed ?? 0) < since;
+
+  const periodStart = Date.now() - UNUSED_DAYS * DAY_MS;
+
+  return toolRows(server).filter(({ tool, exposure }) => {
+    if (exposure !== "direct") return false;
+
+    const daysOffered = usage.directDays.get(tool.name) ?? [];
+    const wasOfferedBefore = (daysOffered[0] ?? Infinity) <= periodStart;
+    const recentDays = daysOffered.filter((day) => day > periodStart);
+    const lastUsed = usage.tools.get(tool.name)?.lastUsed ?? 0;
+
+    return wasOfferedBefore && recentDays.length >= MIN_DAYS_OFFERED && lastUsed < periodStart;
   });
 }
 
-const advised = new WeakMap<
+function createAdvice(state: ManagerState): Advice | undefined {
+  const { servers, settings } = state;
+
+  // Without the gateway and codemode, the model can reach only the tools that are direct.
+  const needsDirectTools = settings.disableProxyTool && settings.autoEnableCodemode === false;
+  if (needsDirectTools || settings.usage === false) return undefined;
+
+  const rows = [...servers.values()].flatMap((server) => listUnusedDirectTools(state, server));
+  if (rows.length === 0) return undefined;
+
+  const tokens = formatTokens(rows.reduce((sum, { tool }) => sum + tool.tokens, 0));
+  const verb = rows.length > 1 ? "cost" : "costs";
+  const text = `${plural(rows.length, "direct tool")} unused for ${UNUSED_DAYS} days ${verb} ${tokens} tokens in each request`;
+
+  return { rows, text };
+}
+
+const adviceCache = new WeakMap<
   ManagerState["servers"],
   { usage: unknown; advice: Advice | undefined }
 >();
 
-/** Direct tools that cost tokens for nothing. Undefined when there are none, or they could not be reached otherwise. */
+/** The direct tools that cost tokens but are not used. Undefined when there is nothing to advise. */
 export function adviceOf(state: ManagerState): Advice | undefined {
-  const { servers, usage, settings } = state;
-  const known = advised.get(servers);
-  if (known?.usage === usage) return known.advice;
-  const isStranding = settings.disableProxyTool && settings.autoEnableCodemode === false;
-  const rows =
-    isStranding || settings.usage === false
-      ? []
-      : [...servers.values()].flatMap((server) => idleDirectTools(state, server));
-  const tokens = formatTokens(rows.reduce((sum, { tool }) => sum + tool.tokens, 0));
-  const text = `${plural(rows.length, "direct tool")} unused for ${UNUSED_DAYS} days ${rows.length > 1 ? "cost" : "costs"} ${tokens} tokens in each request`;
-  const advice = rows.length > 0 ? { rows, text } : undefined;
-  advised.set(servers, { usage, advice });
+  const { servers, usage } = state;
+  const cached = adviceCache.get(servers);
+  if (cached?.usage === usage) return cached.advice;
+
+  const advice = createAdvice(state);
+  adviceCache.set(servers, { usage, advice });
+
   return advice;
 }
 
@@ -74,13 +93,14 @@ export function earlierFailure(
   server: Server,
 ): EarlierFailure | undefined {
   const failure = failures.get(getUsageKey(server));
-  if (
-    !failure ||
-    (server.state.kind === "failed" && server.state.problem.summary === failure.summary)
-  )
-    return undefined;
+  if (!failure) return undefined;
+
+  const { state } = server;
+  if (state.kind === "failed" && state.problem.summary === failure.summary) return undefined;
+
   const isOutdated = failure.target !== fingerprint(server.config?.target ?? null);
   const where = `in ${failure.host}, in ${failure.cwd}`;
+
   return {
     ...failure,
     isOutdated,

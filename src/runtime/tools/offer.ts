@@ -36,72 +36,77 @@ export interface Offer {
 type Namer = Pick<ToolNames, "assign">;
 type Servers = Pick<ManagerState, "servers">;
 
-const activeServers = ({ servers }: Servers): ActiveServer[] =>
+const listActiveServers = ({ servers }: Servers): ActiveServer[] =>
   [...servers.values()].filter(isActive);
 
-/** The model doesn't learn of a server that is hidden whole. */
+/** The model is not told about a server whose tools are all hidden. */
 export const visibleServers = (state: Servers): ActiveServer[] =>
-  activeServers(state).filter(({ config }) =>
-    [...listPossibleExposures(config.policy)].some((each) => each !== "hidden"),
+  listActiveServers(state).filter(({ config }) =>
+    [...listPossibleExposures(config.policy)].some((exposure) => exposure !== "hidden"),
   );
 
-/** Thousands of tools are named once for each list and config. */
-const known = new WeakMap<
-  ToolRow[],
-  { names: Namer; tools: NamedTool[]; exposures: Set<Exposure> }
->();
+interface NamedTools {
+  tools: NamedTool[];
+  exposures: Set<Exposure>;
+}
 
-function named(
-  server: string,
-  rows: ToolRow[],
-  names: Namer,
-): { tools: NamedTool[]; exposures: Set<Exposure> } {
-  const before = known.get(rows);
-  if (before?.names === names) return before;
-  const given = names.assign(
-    server,
-    rows.map(({ tool }) => tool.name),
-  );
-  const tools = rows.map(({ tool, exposure, isDemoted }, at) => ({
-    name: given[at] as string,
+/** A server may have thousands of tools, so they are named only when its list or config changes. */
+const namingCache = new WeakMap<ToolRow[], NamedTools & { namer: Namer }>();
+
+function nameTools(server: string, rows: ToolRow[], namer: Namer): NamedTools {
+  const cached = namingCache.get(rows);
+  if (cached?.namer === namer) return cached;
+
+  const originalNames = rows.map(({ tool }) => tool.name);
+  const names = namer.assign(server, originalNames);
+  const tools = rows.map(({ tool, exposure, isDemoted }, index) => ({
+    name: names[index] as string,
     server,
     tool,
     exposure,
     isDemoted,
   }));
-  const result = { names, tools, exposures: new Set(rows.map(({ exposure }) => exposure)) };
-  known.set(rows, result);
+
+  const result = { namer, tools, exposures: new Set(rows.map(({ exposure }) => exposure)) };
+  namingCache.set(rows, result);
+
   return result;
 }
 
 export function offerOf(
   state: Pick<ManagerState, "servers" | "settings" | "links">,
-  names: Namer,
+  namer: Namer,
 ): Offer {
   const exposures = new Set<Exposure>();
-  const servers = activeServers(state).map((server) => {
-    const { tools, exposures: actual } = named(server.name, toolRows(server), names);
-    for (const exposure of listPossibleExposures(server.config.policy).union(actual))
+  const servers = listActiveServers(state).map((server) => {
+    const { tools, exposures: listedExposures } = nameTools(server.name, toolRows(server), namer);
+
+    for (const exposure of listPossibleExposures(server.config.policy).union(listedExposures))
       exposures.add(exposure);
+
     return { server, tools };
   });
-  const withResources = listResourceServers(state).map(getResourceExposure);
+
+  const resourceExposures = listResourceServers(state).map(getResourceExposure);
   const hasResourceTools = listReadableServers(state).length > 0;
-  const resourceExposure = withResources.includes("direct") ? "direct" : "deferred";
-  const hasIndirect = exposures.has("codemode") || exposures.has("deferred");
+  const resourceExposure = resourceExposures.includes("direct") ? "direct" : "deferred";
+  const hasIndirectTools = exposures.has("codemode") || exposures.has("deferred");
+
   return {
     servers,
     exposures,
     resourceTools: hasResourceTools ? resourceExposure : undefined,
-    hasGateway: hasIndirect && !state.settings.disableProxyTool,
+    hasGateway: hasIndirectTools && !state.settings.disableProxyTool,
   };
 }
 
 /** The server has a list of tools, and none on it goes by this name in any spelling. */
 export function lacksTool({ name: server, catalog }: Server, name: string): boolean {
   // The usual case, which needs no spellings worked out for thousands of tools.
-  const bare = name.replace(`${toNamespace(server)}__`, "");
-  if (catalog?.tools.some((tool) => tool.name === bare)) return false;
-  const finds = matchAnySpelling(server, [name]);
-  return catalog?.tools.every((tool) => finds(tool.name) === undefined) ?? false;
+  const unprefixedName = name.replace(`${toNamespace(server)}__`, "");
+  if (catalog?.tools.some((tool) => tool.name === unprefixedName)) return false;
+
+  const findSpelling = matchAnySpelling(server, [name]);
+
+  return catalog?.tools.every((tool) => findSpelling(tool.name) === undefined) ?? false;
 }

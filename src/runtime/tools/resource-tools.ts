@@ -5,7 +5,6 @@ import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { Requests } from "../interfaces.ts";
 import { listResourceServers, listServersLinkingTo } from "./resource-access.ts";
-
 import {
   allResources,
   contentsAsResult,
@@ -28,167 +27,200 @@ export interface ResourceTool {
   ): Promise<ModelOutput>;
 }
 
-const text = { type: "string" };
-const described = (description: string): JsonObject => ({ ...text, description });
-const object = (properties: JsonObject, required: string[]): JsonObject => ({
+const STRING = { type: "string" };
+
+const stringSchema = (description: string): JsonObject => ({ ...STRING, description });
+const arraySchema = (items: JsonObject): JsonObject => ({ type: "array", items });
+const objectSchema = (properties: JsonObject, required: string[]): JsonObject => ({
   type: "object",
   properties,
   required,
 });
-const listOf = (items: JsonObject): JsonObject => ({ type: "array", items });
-const argument = (value: unknown): string | undefined => stringOr(value)?.trim() || undefined;
 
-async function serverNamed(
+const readArgument = (value: unknown): string | undefined => stringOr(value)?.trim() || undefined;
+
+/** Throws unless the model may read this server's resources. Starts it if its catalog is unknown. */
+async function requireResourceServer(
   manager: Requests,
   name: string,
   signal: AbortSignal | undefined,
 ): Promise<ActiveServer> {
-  await manager.connectAll(
-    manager
-      .servers()
-      .filter((server) => server.name === name && isActive(server) && !server.catalog),
-    signal,
-  );
+  const uncached = manager
+    .servers()
+    .filter((server) => server.name === name && isActive(server) && !server.catalog);
+  await manager.connectAll(uncached, signal);
+
   const servers = listResourceServers(manager.store.getState());
-  const server = servers.find((each) => each.name === name);
-  if (server) return server;
-  const others =
-    servers.length > 0
-      ? `. Servers with resources: ${servers.map((each) => each.name).join(", ")}`
-      : "";
-  throw new Error(`MCP server "${name}" has no resources${others}`);
+  const found = servers.find((server) => server.name === name);
+  if (found) return found;
+
+  const names = servers.map((server) => server.name);
+  const hint = names.length > 0 ? `. Servers with resources: ${names.join(", ")}` : "";
+
+  throw new Error(`MCP server "${name}" has no resources${hint}`);
 }
 
 /** An app's interface is for the browser, and icons and `_meta` are for clients: the model gets none of them. */
-function forModel(server: string, items: unknown[]): JsonObject[] {
+function prepareForModel(server: string, items: unknown[]): JsonObject[] {
   const isApp = ({ uri, uriTemplate, mimeType }: JsonObject): boolean =>
     String(uri ?? uriTemplate).startsWith("ui://") ||
     /profile\s*=\s*"?mcp-app/i.test(String(mimeType));
+
   return items
     .filter(isObject)
     .filter((item) => !isApp(item))
     .map(({ _meta, icons, ...item }) => ({ server, ...item }));
 }
 
-async function listEverywhere(
+/** One server's failure is reported beside the resources of the others. */
+async function listFromAllServers(
   manager: Requests,
   kind: ResourceKind,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
-  const names = listResourceServers(manager.store.getState()).map(({ name }) => name);
+  const names = listResourceServers(manager.store.getState())
+    .map(({ name }) => name)
+    .sort((a, b) => a.localeCompare(b));
+
   const lists = await Promise.all(
-    names
-      .sort((a, b) => a.localeCompare(b))
-      .map((server) =>
-        allResources(manager, server, kind, signal).then(
-          (items) => ({ items: forModel(server, items), errors: [] }),
-          (error: unknown) => ({ items: [], errors: [{ server, error: getErrorMessage(error) }] }),
-        ),
-      ),
+    names.map(async (server) => {
+      try {
+        const items = await allResources(manager, server, kind, signal);
+
+        return { items: prepareForModel(server, items), errors: [] };
+      } catch (error) {
+        return { items: [], errors: [{ server, error: getErrorMessage(error) }] };
+      }
+    }),
   );
+
+  const items = lists.flatMap((list) => list.items);
   const errors = lists.flatMap((list) => list.errors);
-  return { [kind]: lists.flatMap((list) => list.items), ...(errors.length > 0 ? { errors } : {}) };
+
+  return errors.length > 0 ? { [kind]: items, errors } : { [kind]: items };
 }
 
-function listingTool(
+async function listOnePage(
+  manager: Requests,
+  server: string,
+  kind: ResourceKind,
+  cursor: string | undefined,
+  signal: AbortSignal | undefined,
+): Promise<JsonObject> {
+  const page = await resourcePage(manager, server, kind, cursor ? { cursor } : {}, signal);
+  const payload = { server, [kind]: prepareForModel(server, arrayOr(page[kind])) };
+
+  return page.nextCursor ? { ...payload, nextCursor: page.nextCursor } : payload;
+}
+
+function createListingTool(
   name: string,
   description: string,
   kind: ResourceKind,
-  address: JsonObject,
-  more: JsonObject,
+  addressField: JsonObject,
+  extraFields: JsonObject,
 ): ResourceTool {
   const fields = {
-    server: text,
-    ...address,
-    name: text,
-    title: text,
-    description: text,
-    mimeType: text,
-    ...more,
+    server: STRING,
+    ...addressField,
+    name: STRING,
+    title: STRING,
+    description: STRING,
+    mimeType: STRING,
+    ...extraFields,
   };
-  const items = listOf(object(fields, ["server", ...Object.keys(address), "name"]));
-  const errors = listOf(object({ server: text, error: text }, ["server", "error"]));
+  const items = arraySchema(objectSchema(fields, ["server", ...Object.keys(addressField), "name"]));
+  const errors = arraySchema(objectSchema({ server: STRING, error: STRING }, ["server", "error"]));
+
   return {
     name,
     description,
     parameters: {
       type: "object",
       properties: {
-        server: described("Only this server, a page at a time"),
-        cursor: described("The nextCursor of that server's last page"),
+        server: stringSchema("Only this server, a page at a time"),
+        cursor: stringSchema("The nextCursor of that server's last page"),
       },
       additionalProperties: false,
     },
-    outputSchema: object({ server: text, [kind]: items, nextCursor: text, errors }, [kind]),
+    outputSchema: objectSchema({ server: STRING, [kind]: items, nextCursor: STRING, errors }, [
+      kind,
+    ]),
     async run(manager, params, signal, save) {
-      const [wanted, cursor] = [argument(params.server), argument(params.cursor)];
-      if (cursor && !wanted)
+      const serverName = readArgument(params.server);
+      const cursor = readArgument(params.cursor);
+      if (cursor && !serverName)
         throw new Error("A cursor belongs to one server: give that server too");
-      const server = wanted ? await serverNamed(manager, wanted, signal) : undefined;
-      const page =
-        wanted && (await resourcePage(manager, wanted, kind, cursor ? { cursor } : {}, signal));
-      const payload = page
-        ? {
-            server: wanted,
-            [kind]: forModel(wanted, arrayOr(page[kind])),
-            ...(page.nextCursor ? { nextCursor: page.nextCursor } : {}),
-          }
-        : await listEverywhere(manager, kind, signal);
+
+      const server = serverName
+        ? await requireResourceServer(manager, serverName, signal)
+        : undefined;
+      const payload = server
+        ? await listOnePage(manager, server.name, kind, cursor, signal)
+        : await listFromAllServers(manager, kind, signal);
+
       const { bytes } = outputLimit(manager.store.getState().settings, server?.config);
       const result = await limitOutput(
         [{ type: "text", text: JSON.stringify(payload) }],
         bytes,
         save,
       );
+
       return { ...result, structuredContent: payload };
     },
   };
 }
 
-const readTool: ResourceTool = {
+const READ_TOOL: ResourceTool = {
   name: READ_RESOURCE,
   description: "Read one MCP resource, by its server and URI.",
   parameters: {
-    ...object(
+    ...objectSchema(
       {
-        server: described("The server that lists it"),
-        uri: described("Its URI, or a filled-in template"),
+        server: stringSchema("The server that lists it"),
+        uri: stringSchema("Its URI, or a filled-in template"),
       },
       ["server", "uri"],
     ),
     additionalProperties: false,
   },
-  outputSchema: object(
+  outputSchema: objectSchema(
     {
-      server: text,
-      uri: text,
-      contents: listOf({
+      server: STRING,
+      uri: STRING,
+      contents: arraySchema({
         anyOf: [
-          object({ uri: text, mimeType: text, text }, ["uri", "text"]),
-          object({ uri: text, mimeType: text, blob: described("base64") }, ["uri", "blob"]),
+          objectSchema({ uri: STRING, mimeType: STRING, text: STRING }, ["uri", "text"]),
+          objectSchema({ uri: STRING, mimeType: STRING, blob: stringSchema("base64") }, [
+            "uri",
+            "blob",
+          ]),
         ],
       }),
     },
     ["server", "uri", "contents"],
   ),
   async run(manager, params, signal, save) {
-    const wanted = argument(params.server) ?? "";
-    const uri = argument(params.uri) ?? "";
+    const serverName = readArgument(params.server) ?? "";
+    const uri = readArgument(params.uri) ?? "";
 
-    const linking = listServersLinkingTo(manager.store.getState(), uri).find(
-      ({ name }) => name === wanted,
+    const linkingServer = listServersLinkingTo(manager.store.getState(), uri).find(
+      ({ name }) => name === serverName,
     );
-    const { name, config } = linking ?? (await serverNamed(manager, wanted, signal));
+    const { name, config } =
+      linkingServer ?? (await requireResourceServer(manager, serverName, signal));
 
     const contents = await readResource(manager, name, uri, signal);
     const content = await toModelContent(name, contentsAsResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
+
     const { bytes } = outputLimit(manager.store.getState().settings, config);
     const structuredContent = {
       server: name,
       uri,
       contents: contents.map(({ _meta, ...item }) => item),
     };
+
     return {
       ...(await limitOutput(content, bytes, save)),
       structuredContent,
@@ -197,19 +229,19 @@ const readTool: ResourceTool = {
 };
 
 export const RESOURCE_TOOLS: ResourceTool[] = [
-  listingTool(
+  createListingTool(
     "list_mcp_resources",
     "List the data that MCP servers share, such as files and database schemas. Look here before searching the web.",
     "resources",
-    { uri: text },
+    { uri: STRING },
     { size: { type: "number" } },
   ),
-  listingTool(
+  createListingTool(
     "list_mcp_resource_templates",
     "List URI templates for the MCP resources that take parameters. Fill one in, then read it.",
     "resourceTemplates",
-    { uriTemplate: described("An RFC 6570 template") },
+    { uriTemplate: stringSchema("An RFC 6570 template") },
     {},
   ),
-  readTool,
+  READ_TOOL,
 ];

@@ -7,7 +7,7 @@ import type { Requests } from "../interfaces.ts";
 
 export type ResourceKind = "resources" | "resourceTemplates";
 
-const METHODS: Record<ResourceKind, string> = {
+const LIST_METHODS: Record<ResourceKind, string> = {
   resources: "resources/list",
   resourceTemplates: "resources/templates/list",
 };
@@ -19,13 +19,11 @@ export function resourcePage(
   params: JsonObject,
   signal?: AbortSignal,
 ): Promise<JsonObject> {
-  return manager.request(server, METHODS[kind], params, { signal }).catch((error: unknown) => {
-    if (
-      kind === "resourceTemplates" &&
-      error instanceof RequestFailure &&
-      error.code === METHOD_NOT_FOUND
-    )
-      return {};
+  return manager.request(server, LIST_METHODS[kind], params, { signal }).catch((error: unknown) => {
+    // A server that has resources need not support templates.
+    const isUnsupported = error instanceof RequestFailure && error.code === METHOD_NOT_FOUND;
+    if (kind === "resourceTemplates" && isUnsupported) return {};
+
     throw error;
   });
 }
@@ -39,6 +37,7 @@ export async function allResources(
   const { items } = await readPages(kind, (params) =>
     resourcePage(manager, server, kind, params, signal),
   );
+
   return items.filter(isObject);
 }
 
@@ -49,6 +48,7 @@ export async function readResource(
   signal?: AbortSignal,
 ): Promise<JsonObject[]> {
   const { contents } = await manager.request(server, "resources/read", { uri }, { signal });
+
   return arrayOr(contents)
     .map(objectOr)
     .filter(({ text, blob }) => typeof (text ?? blob) === "string")
@@ -57,9 +57,13 @@ export async function readResource(
 
 /** Several contents, such as the files of a folder, are each headed by their URI. */
 export function contentsAsResult(contents: JsonObject[]): ToolResult {
-  const heading = ({ uri }: JsonObject): JsonObject[] =>
+  const createHeading = ({ uri }: JsonObject): JsonObject[] =>
     contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
+
   return {
-    content: contents.flatMap((resource) => [...heading(resource), { type: "resource", resource }]),
+    content: contents.flatMap((resource) => [
+      ...createHeading(resource),
+      { type: "resource", resource },
+    ]),
   };
 }
