@@ -43,8 +43,8 @@ export interface Client {
   /** They read the restrictions that its files of servers have outside the entries. */
   readers?: SettingsReader[];
   settings?: SettingsFiles[];
-  /** The other projects in which this file turns a server off, or puts another in its place. */
-  listOffProjects?(file: JsonObject, server: string, cwd: string): string[];
+  /** The folders of the projects that its user file has a section for. */
+  listProjects?(file: JsonObject): string[];
   /** What to tell a user who imports this server. */
   listNotes?(file: JsonObject, server: ForeignServer, cwd: string): string[];
   /** A note for each of a server's settings that `servers` leaves out. */

@@ -40,8 +40,8 @@ export interface Candidate {
   entry: JsonObject;
   /** Restrictions that the client has for this project only. They go to the user's private file for the project. */
   override?: JsonObject | undefined;
-  /** The other projects in which its client has it off. */
-  offIn: string[];
+  /** What its client holds against it in other projects. */
+  otherProjects: ProjectRules[];
   toProject: boolean;
   /** The server is for this project only, but its client stored it outside the project's files. */
   isPrivate?: boolean | undefined;
@@ -59,3 +59,9 @@ export const canImport = ({ status }: Candidate): boolean =>
 /** A conflict or a secret needs the user's own choice. */
 export const isPickedByDefault = ({ status }: Candidate): boolean =>
   status === "new" || status === "stricter";
+
+/** Restrictions that hold in one project, written as an entry's fields. */
+export interface ProjectRules {
+  folder: string;
+  rules: JsonObject;
+}

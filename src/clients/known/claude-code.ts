@@ -1,26 +1,10 @@
 import { join } from "node:path";
 import { claudeProject } from "../../config/claude.ts";
-import { arrayOr, getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
+import { objectOr } from "../../shared/json.ts";
 import type { KnownClient } from "../client.ts";
 import { MCP_SERVERS } from "../connect/entry-format.ts";
 import { claudePermissions, disabledServers, serverPolicy } from "../read/settings.ts";
 import { getManagedSettingsPath } from "../system-paths.ts";
-
-function listOffProjects(file: JsonObject, name: string, cwd: string): string[] {
-  const thisProject = claudeProject(file, cwd);
-
-  const turnsOffOrReplaces = (project: unknown): boolean => {
-    const { disabledMcpServers, mcpServers } = objectOr(project);
-
-    return (
-      arrayOr(disabledMcpServers).includes(name) || Boolean(getOwn(objectOr(mcpServers), name))
-    );
-  };
-
-  return Object.entries(objectOr(file.projects))
-    .filter(([, project]) => project !== thisProject && turnsOffOrReplaces(project))
-    .map(([folder]) => folder);
-}
 
 /** It has no `projectFiles`, because we read .mcp.json in place. */
 export const claudeCode: KnownClient = {
@@ -45,7 +29,7 @@ export const claudeCode: KnownClient = {
       readers: [claudePermissions, disabledServers, serverPolicy],
     },
   ],
-  listOffProjects,
+  listProjects: (file) => Object.keys(objectOr(file.projects)),
   connectFormat: {
     getServerListPath: MCP_SERVERS,
     requiredFields: { type: "stdio" },

@@ -1,5 +1,7 @@
 // Finds the servers in other clients' files. Nothing here writes to those files.
+
 import { resolve, sep } from "node:path";
+import type { ProjectRules } from "../../config/incoming.ts";
 import { getFileFormat, JSONC } from "../../config/text/formats.ts";
 import { parseClientConfig } from "../../config/text/parse-client-config.ts";
 import { RepeatedKeyFailure } from "../../config/text/repeated-keys.ts";
@@ -16,6 +18,7 @@ import { fingerprintLaunch } from "../identity.ts";
 import { CLIENTS } from "../table.ts";
 import { convertEntry } from "./convert.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "./layers.ts";
+import { findRulesInProjects, type OtherProject } from "./other-projects.ts";
 import type { SettingsReader } from "./settings.ts";
 
 /** A server in another client's config. */
@@ -23,8 +26,7 @@ export interface DiscoveredServer
   extends Pick<LayeredServer, "name" | "raw" | "offBecause" | "notes"> {
   /** Its client keeps it for this project, outside the project's files. */
   isPrivate?: boolean | undefined;
-  /** The other projects in which its client doesn't run it. */
-  offIn?: string[] | undefined;
+  otherProjects?: ProjectRules[] | undefined;
   client: Client;
   path: string;
   losses: string[];
@@ -95,7 +97,6 @@ function describeServer(client: Client, server: LayeredServer, { cwd }: Places):
     path: layer.path,
     inProject: layer.inProject,
     isPrivate: layer.isPrivate,
-    offIn: layer.inProject ? [] : client.listOffProjects?.(layer.content, name, cwd),
     losses: client.listLosses?.(layer.content, name) ?? [],
     notes: [...notes, ...(client.listNotes?.(layer.content, { name, raw }, cwd) ?? [])],
   };
@@ -202,6 +203,28 @@ class ClientFileReader {
     return [...files, ...projectSections];
   }
 
+  /** The files of the other projects that the client's user file knows of. */
+  #readOtherProjects(client: Client, serverLayers: ClientLayer[]): OtherProject[] {
+    const userLayers = serverLayers.filter(({ inProject }) => !inProject);
+
+    return userLayers.flatMap((file) => {
+      const ownSection = client.getProjectSection?.(file.content, this.#places.cwd);
+
+      return (client.listProjects?.(file.content) ?? []).flatMap((folder) => {
+        const content = client.getProjectSection?.(file.content, folder) ?? {};
+        if (content === ownSection) return [];
+
+        const settings = (client.settings ?? []).flatMap(({ projectFiles, readers }) =>
+          projectFiles(folder).map((path) =>
+            this.#readLayer(client, { path, inProject: true }, readers),
+          ),
+        );
+
+        return { folder, section: { ...file, content }, settings };
+      });
+    });
+  }
+
   readLayers(client: Client): ClientLayer[] {
     return [
       ...this.#readServerLayers(client, listServerFiles(client, this.#places)),
@@ -233,8 +256,11 @@ class ClientFileReader {
     const userLayers = layers.filter(({ inProject }) => !inProject);
     const serversHere = this.#listServers(client, layers);
 
+    const otherProjects = this.#readOtherProjects(client, serverLayers);
+
     const userServers = this.#listServers(client, userLayers).map((server) => ({
       ...describeServer(client, server, places),
+      otherProjects: findRulesInProjects(client, server, otherProjects, places),
       inThisProject: findProjectVersion(client, server, serversHere, places),
     }));
 

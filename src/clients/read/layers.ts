@@ -32,7 +32,7 @@ export interface LayeredServer extends ForeignServer {
 type LayerEntry = ForeignServer & { layer: ClientLayer };
 type ReadContext = Omit<FileContext, "path">;
 
-function readLayerLimits(layer: ClientLayer, server: ForeignServer): Limit[] {
+export function readLayerLimits(layer: ClientLayer, server: ForeignServer): Limit[] {
   const unread = (fault: string): Limit[] => [{ off: `${fault}, and that may restrict it` }];
   if (layer.fault) return unread(layer.fault);
 

@@ -21,6 +21,7 @@ import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
+import { shellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { withPreviousRules } from "./previous-rules.ts";
 
@@ -86,6 +87,31 @@ function describeNamesake(context: ConfigContext, name: string, to: Source): str
   ];
 }
 
+/** A private server outranks every file, so a replacement anywhere else would never run. */
+function findAddTarget(
+  context: ConfigContext,
+  names: string[],
+  { to, replace }: AddOptions,
+): Source {
+  const { targets } = context;
+  const isPrivate = (name: string): boolean =>
+    findServer(context, name)?.origin.source.path === targets.private.path;
+
+  return replace && names.every(isPrivate) ? targets.private : (to ?? targets.user);
+}
+
+/** A private file can turn a server off by its name before it exists. */
+function describeTurnedOff({ servers }: Config, names: string[]): string[] {
+  const added = new Set(names);
+
+  return servers.flatMap(({ name, config }) => {
+    const turnedOffBy = added.has(name) ? config?.policy.turnedOffBy : undefined;
+    if (turnedOffBy?.scope !== "private") return [];
+
+    return `${name} is turned off by ${turnedOffBy.file}. \`mcp-manager enable ${shellWord(name)}\` turns it on.`;
+  });
+}
+
 function planNewKeys(
   context: ConfigContext,
   servers: PreparedServer[],
@@ -127,8 +153,8 @@ export function planAdd(
   options: AddOptions = {},
 ): ChangeSet {
   const { targets, store } = context;
-  const source = options.to ?? targets.user;
   const names = newServers.map(({ name }) => name);
+  const source = findAddTarget(context, names, options);
   const servers = newServers.map((server) => ({
     name: server.name,
     ...prepareEntry(source, targets, server),
@@ -170,10 +196,11 @@ export function planAdd(
       files: [editConfigText(configFile(context, source), edit)],
       secrets: planNewKeys(context, servers, source),
       approves: approveNewEntries(source, names),
-      notes: ({ isSaved }) => [
+      notes: ({ isSaved, loadConfig }) => [
         ...notes,
         ...describeStoredKeys({ source }, servers, store.getState().settings, isSaved),
         ...ruleNotes,
+        ...(options.isImport ? [] : describeTurnedOff(loadConfig(), names)),
       ],
       onSaved: () => {
         for (const name of names) context.setDormant(name, options.isImport ?? false);

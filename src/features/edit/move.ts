@@ -32,6 +32,7 @@ import type { JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { withMovedRules } from "../add/previous-rules.ts";
 import { noteStricterTools, planExceptionRemoval, planSettingException } from "./move-rules.ts";
+import { keepUncoveredOff, listUncovered } from "./uncovered.ts";
 
 /** Why the server can't move to that file, and what the user can do. Undefined when it can move. */
 export function whyNotMovable(
@@ -180,6 +181,11 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
     );
   };
 
+  const keptOff = keepUncoveredOff(
+    context,
+    isForOneProject(to) ? listUncovered(context, server, true) : [],
+  );
+
   const changeSet: ChangeSet = [
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
@@ -197,9 +203,11 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
     {
       summary: `Took ${name} out of ${describeFile(source)}`,
       files: [
+        ...keptOff.files,
         editConfigText(configFile(context, source), removeFromOldFile),
         ...planExceptionRemoval(context, server, to),
       ],
+      notes: () => keptOff.notes,
     },
   ];
 

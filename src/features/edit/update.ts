@@ -9,7 +9,9 @@ import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Patch } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import type { Fix } from "../../shared/problem.ts";
+import { Failure } from "../../shared/problem.ts";
 import { noteStricterTools } from "./move-rules.ts";
+import { listUncovered } from "./uncovered.ts";
 
 /** Changes fields of a server's entry, and perhaps its name. `server` is what the user was shown. */
 export async function planUpdate(
@@ -27,12 +29,16 @@ export async function planUpdate(
   const { refuseRename } = await import("./renaming.ts");
   refuseRename(context, server.name, renameTo);
 
-  return noteStricterTools(
-    context,
-    planEntryUpdate(context, server, summary, patches, options),
-    server,
-    renameTo,
-  );
+  const [uncovered] = listUncovered(context, server, true);
+  if (uncovered)
+    throw new Failure(
+      `${server.name} can't be renamed. ${uncovered.warning.slice(0, -1)}`,
+      "Remove or rename that one first.",
+    );
+
+  const changeSet = planEntryUpdate(context, server, summary, patches, options);
+
+  return noteStricterTools(context, changeSet, server, renameTo);
 }
 
 /**

@@ -150,22 +150,18 @@ function planProjectRestrictions(
       ),
     });
 
-  for (const { name, offIn } of chosen.filter(goesToUserFile))
-    for (const cwd of offIn)
+  for (const { name, otherProjects } of chosen)
+    for (const { folder, rules } of otherProjects) {
+      const file = editTargets({ ...places, cwd: folder }).private;
+
       changeSet.push({
-        summary: `Kept ${name} off in ${cwd}`,
-        files: [
-          restrictPrivately(context, editTargets({ ...places, cwd }).private, name, {
-            enabled: false,
-          }),
-        ],
+        summary: `Restricted ${name} in ${folder}`,
+        files: [restrictPrivately(context, file, name, rules)],
       });
+    }
 
   return changeSet;
 }
-
-const goesToUserFile = ({ toProject, status }: Candidate): boolean =>
-  !toProject && status !== "stricter";
 
 /** It would be written to the project's own file, which needs a decision on trust. */
 export const isForProjectFile = (targets: Targets, candidate: Candidate): boolean =>

@@ -4,10 +4,11 @@ import { convertEntry } from "../../clients/read/convert.ts";
 import { nameInputVariables } from "../../clients/read/convert-value.ts";
 import type { DiscoveredServer } from "../../clients/read/discover.ts";
 import { isOverride, readEntry } from "../../config/entry.ts";
-import type { Candidate } from "../../config/incoming.ts";
+import type { Candidate, ProjectRules } from "../../config/incoming.ts";
+import { ConfigLoader } from "../../config/loader.ts";
 import { isForOneProject, type Source } from "../../config/server.ts";
 import { editTargets, type Targets } from "../../config/sources.ts";
-import { findMissingRules, joinEntryRules } from "../../policy/entries.ts";
+import { findExtraRestrictions, findMissingRules, joinEntryRules } from "../../policy/entries.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import { isEnabled } from "../../policy/types.ts";
 import { maskText } from "../../secrets/mask.ts";
@@ -94,10 +95,22 @@ function mergeRestrictions(
 
   kept.entry = joinEntryRules(name, kept.entry, everywhere);
   kept.override = kept.override ? joinEntryRules(name, kept.override, inProject) : inProject;
-  kept.offIn = [...new Set([...kept.offIn, ...duplicate.offIn])];
+  kept.otherProjects = [...kept.otherProjects, ...duplicate.otherProjects];
 
   if (JSON.stringify([kept.entry, kept.override]) !== before)
     kept.notes.push(`${duplicate.client} has it too, and its restrictions are added`);
+}
+
+/** Whether the user's private file for another project has yet to get these rules. */
+function lacksPrivateRules(places: Places, name: string, { folder, rules }: ProjectRules): boolean {
+  const { servers } = new ConfigLoader({ ...places, cwd: folder }).load({});
+  const server = servers.find((each) => hasName(each, name));
+  if (!server?.config || isForOneProject(server.origin.source)) return false;
+
+  return (
+    findExtraRestrictions({ name, tools: [] }, server.config.policy, readDraftPolicy(rules)) !==
+    undefined
+  );
 }
 
 /** Takes the servers one at a time, since each may be a duplicate or a namesake of an earlier one. */
@@ -170,7 +183,7 @@ class ImportPlanner {
       name,
       entry,
       override: this.#findOverride(server, entry, name, notes),
-      offIn: server.offIn ?? [],
+      otherProjects: server.otherProjects ?? [],
       toProject: server.inProject,
       isPrivate: server.isPrivate,
       status: "new",
@@ -269,6 +282,11 @@ class ImportPlanner {
     if (rulesEverywhere)
       candidate.notes.push(`${candidate.client} has rules for it that your entry may lack`);
 
+    candidate.otherProjects = isForOneProject(original.source)
+      ? []
+      : candidate.otherProjects.filter((project) => lacksPrivateRules(this.#places, name, project));
+    if (candidate.otherProjects.length > 0) candidate.status = "stricter";
+
     if (!rulesInProject || server.inThisProject === "shadowed") return;
 
     if (this.#projectLacksRules(name, rulesInProject)) {
@@ -308,7 +326,7 @@ function toProjectServer(server: DiscoveredServer): DiscoveredServer[] {
       inProject: true,
       isPrivate: false,
       inThisProject: undefined,
-      offIn: [],
+      otherProjects: [],
     },
   ];
 }

@@ -3,6 +3,7 @@ import { describeTarget } from "../../config/describe.ts";
 import type { Candidate } from "../../config/incoming.ts";
 import { describeRules } from "../../policy/inspect.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
+import { isEnabled } from "../../policy/types.ts";
 import { maskJson } from "../../secrets/mask.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { escapeControls } from "../../shared/text.ts";
@@ -11,7 +12,7 @@ export const NOTHING_TO_IMPORT = `No servers were found in ${CLIENTS.map(({ name
 
 const STATUS_WORDS: Record<Candidate["status"], string> = {
   new: "new",
-  stricter: "stricter in this project",
+  stricter: "stricter in a project",
   conflict: "name conflict",
   secret: "holds a secret",
   present: "already there",
@@ -28,24 +29,31 @@ export function summarizeCandidate({
 }: Candidate): string {
   const projectWord = isPrivate ? "project, private" : "project";
   const facts = [`${client} → ${toProject ? projectWord : "user"}`, STATUS_WORDS[status]];
-  if (entry.enabled === false) facts.push("off");
+  if (!isEnabled(readDraftPolicy(entry))) facts.push("off");
 
   return facts.join(" · ");
 }
 
+function describeProjectRules(rules: JsonObject): string[] {
+  const policy = readDraftPolicy(rules);
+
+  return isEnabled(policy) ? describeRules(policy) : ["off", ...describeRules(policy)];
+}
+
 /** The rules that the server arrives with: a line for every project, and one for this project. */
 export function describeCandidateRules(candidate: Candidate): string[] {
-  const { entry, override = {}, offIn, status } = candidate;
+  const { entry, override = {}, otherProjects, status } = candidate;
   const isAdded = status !== "present" && status !== "stricter";
   const everywhere = isAdded ? describeRules(readDraftPolicy(entry)) : [];
 
-  const inProject = describeRules(readDraftPolicy(override));
-  if (override.enabled === false) inProject.unshift("off");
+  const inProject = describeProjectRules(override);
 
   const lines: string[] = [];
   if (everywhere.length > 0) lines.push(`Access: ${everywhere.join("; ")}`);
-  if (isAdded && offIn.length > 0) lines.push(`Stays off in ${offIn.join(", ")}`);
   if (inProject.length > 0) lines.push(`In this project: ${inProject.join("; ")}`);
+
+  for (const { folder, rules } of status === "present" ? [] : otherProjects)
+    lines.push(`In ${folder}: ${describeProjectRules(rules).join("; ")}`);
 
   return lines.map(escapeControls);
 }

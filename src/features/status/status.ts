@@ -49,9 +49,9 @@ const isUsable = (server: Server): boolean => isActive(server) && !getStateProbl
 
 /** A tool's exposure is shown only where it differs from the server's. */
 function describeOfferings(server: Server): string[] {
-  const findServerExposure = getServerExposure(server);
+  const serverExposure = getServerExposure(server);
   const tools = toolRows(server).map(({ tool, exposure }) =>
-    exposure === findServerExposure ? tool.name : `${tool.name} [${exposure}]`,
+    exposure === serverExposure ? tool.name : `${tool.name} [${exposure}]`,
   );
   const lines: string[] = [];
 

@@ -41,6 +41,17 @@ describe("without -l", () => {
   });
 });
 
+test("hiding an allow-list works in a project that has moved its tools", async () => {
+  using box = trustedProject({
+    db: db({ exposure: "hidden", toolExposure: { "get-env": "codemode" } }),
+  });
+  await box.cli("expose", "db", "direct", "-l");
+
+  await box.cli("expose", "db", "hidden");
+
+  expect(await having("allow", box)).toEqual([]);
+});
+
 describe("an untrusted project", () => {
   test.each([
     ["its trust is revoked", (box) => box.cli("trust", "--revoke")],
@@ -163,6 +174,61 @@ describe("the private file", () => {
     expect(limitsOf(elsewhere(box))).toBe("off");
   });
 
+  test("takes another project's denied tools, also for a server that was imported before", async () => {
+    using box = await importFromClaudeCode(() => ({}));
+    box.write("../other/.claude/settings.local.json", { permissions: { deny: ["mcp__db__drop"] } });
+    box.write("~/.claude.json", {
+      mcpServers: { db: db() },
+      projects: { [box.path("../other")]: {} },
+    });
+
+    await importAll(box);
+
+    expect(limitsOf(elsewhere(box))).toEqual({ drop: "refuse" });
+    expect(limitsOf(box)).toEqual({});
+
+    await box.cli("undo");
+    expect((await box.cli("redo")).code).toBe(0);
+  });
+
+  test("follows its folder's rename, with its servers", async () => {
+    using box = trustedProject({ db: db() });
+    await box.cli("move", "db", "private");
+
+    renameSync(box.cwd, box.path("../renamed"));
+
+    expect(limitsOf({ ...box, cwd: box.path("../renamed") })).toEqual({});
+  });
+
+  test("has a server that --replace and remove -l reach", async () => {
+    using box = trustedProject({ db: db() });
+    await box.cli("move", "db", "private");
+
+    await box.cli("add", "db", "--replace", "--", "other");
+    expect(managerIn(box).server("db").raw.command).toBe("other");
+
+    await box.cli("remove", "db", "-l");
+    expect(managerIn(box).servers()).toEqual([]);
+  });
+
+  test("loses an exception with the server that it was for", async () => {
+    using box = trustedProject({}, { settings: { approveTools: ["drop"] } });
+    box.write(".pi/mcp.json", { mcpServers: { db: db() } });
+    await box.cli("ask", "db", "--off");
+
+    await box.cli("remove", "db");
+    box.write(".pi/mcp.json", { mcpServers: { db: db() } });
+
+    expect(limitsOf(box)).toEqual({ drop: "ask" });
+  });
+
+  test("holds every server when it is cut short", () => {
+    using box = sandbox({ db: db() });
+    box.write(managerIn(box).targets.private.path, '{"version": 1, "mcpServ');
+
+    expect(managerIn(box).stateOf("db")).toBe("held");
+  });
+
   test("still restricts in a subfolder, in a worktree and after a rename", async () => {
     using box = await importFromClaudeCode(({ cwd }) => ({
       [cwd]: { disabledMcpServers: ["db"] },
@@ -241,6 +307,32 @@ describe("removing a server that covers one with fewer rules", () => {
 
     await box.cli("undo");
     expect(limitsOf(box)).toEqual({ drop: "refuse" });
+  });
+
+  test("keeps it off in other folders too, also when it is off here anyway", async () => {
+    using box = trustedProject({ db: db({ excludeTools: ["drop"] }) });
+    box.write("~/.config/mcp/mcp.json", { mcpServers: { db: db() } });
+    await box.cli("disable", "db", "-l");
+
+    await box.cli("remove", "db");
+
+    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect((await box.cli("add", "db", "--", "new")).stderr).toContain(
+      "`mcp-manager enable db` turns it on",
+    );
+  });
+
+  test.each([
+    ["remove", "db"],
+    ["move", "db", "private"],
+  ])("%s keeps another project's own server of that name off", async (...command) => {
+    using box = sandbox({ db: db({ excludeTools: ["drop"] }) });
+    box.write("../other/.mcp.json", { mcpServers: { db: db() } });
+    box.write("~/.pi/agent/trust.json", { [box.path("../other")]: true });
+
+    await box.cli(...command);
+
+    expect(limitsOf(elsewhere(box))).toBe("off");
   });
 
   test("asks in the manager", async () => {
