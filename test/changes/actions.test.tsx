@@ -1,4 +1,5 @@
-// Whatever the user changed last is what `undo` takes back, so it never lifts an earlier restriction by surprise.
+// `undo` must take back the user's last change, whatever kind it was. If it skipped that change,
+// it could lift an earlier restriction by surprise.
 
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
@@ -16,11 +17,11 @@ import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
 /** The script gets the file's path as $file. */
-function useEditor(box, script) {
+function setEditorScript(box, script) {
   box.env.EDITOR = box.write("../editor.sh", `#!/bin/sh\nfile=$1\n${script}\n`, { mode: 0o755 });
 }
 
-async function withHiddenTool(servers = {}) {
+async function createSandboxWithHiddenTool(servers = {}) {
   const box = sandbox({ db: db(), ...servers });
   await box.cli("expose", "db", "hidden", "drop");
 
@@ -35,9 +36,9 @@ test.for([
     'sed s/hidden/direct/ "$file" > "$file.new"; mv "$file.new" "$file"',
   ],
 ])("an edit through E that %s is undone and redone by itself", async ([, script]) => {
-  using box = await withHiddenTool();
+  using box = await createSandboxWithHiddenTool();
   const hidden = box.read();
-  useEditor(box, script);
+  setEditorScript(box, script);
   await using app = await launch(box);
 
   await app.press("E");
@@ -55,7 +56,8 @@ test.for([
 
 test("undoing an edit through E leaves what another command saved while the editor was open", async () => {
   using box = sandbox({ db: db() });
-  useEditor(
+
+  setEditorScript(
     box,
     `HOME=${box.home} ${process.execPath} ${CLI} disable db > /dev/null; echo "// mine" >> "$file"`,
   );
@@ -69,8 +71,9 @@ test("undoing an edit through E leaves what another command saved while the edit
 });
 
 test("undo after `secret set` brings the old key back", async () => {
-  using box = await withHiddenTool({ s: fixture({}, { env: { TOKEN: "${TOKEN}" } }) });
+  using box = await createSandboxWithHiddenTool({ s: fixture({}, { env: { TOKEN: "${TOKEN}" } }) });
   const hidden = box.read();
+
   await setKey(box, "s", "TOKEN", "first");
   await setKey(box, "s", "TOKEN", "second");
 
@@ -82,6 +85,7 @@ test("undo after `secret set` brings the old key back", async () => {
 
 test("undo after `secret remove` changes nothing, and names what the next undo is for", async () => {
   using box = sandbox({ db: db({ env: { TOKEN: "${TOKEN}" } }) });
+
   await setKey(box, "db", "TOKEN");
   await box.cli("expose", "db", "hidden", "drop");
   await box.cli("secret", "remove", "db", "TOKEN");
@@ -97,31 +101,31 @@ test("undo after `secret remove` changes nothing, and names what the next undo i
 });
 
 test("undo takes trust back, and neither undo nor redo gives it", async () => {
-  using box = await withHiddenTool();
-  const decision = () => box.json("~/.pi/agent/trust.json")[box.cwd];
+  using box = await createSandboxWithHiddenTool();
+  const readTrustDecision = () => box.json("~/.pi/agent/trust.json")[box.cwd];
   box.write("~/.pi/agent/trust.json", {});
 
   await box.cli("trust");
   await box.cli("undo");
-  expect(decision()).toBeUndefined();
+  expect(readTrustDecision()).toBeUndefined();
 
   expect((await box.cli("redo")).stderr).toContain("only `mcp-manager trust` trusts a project");
-  expect(decision()).toBeUndefined();
+  expect(readTrustDecision()).toBeUndefined();
 
   await box.cli("trust");
   await box.cli("trust", "--revoke");
   expect((await box.cli("undo")).stderr).toContain("only `mcp-manager trust` trusts a project");
-  expect(decision()).toBe(false);
+  expect(readTrustDecision()).toBe(false);
 });
 
-const registering = (config) => ({
+const createRegisteringHost = (config) => ({
   registered: () => [{ name: "ext", config, extensionPath: "ext.ts" }],
 });
 
 test("an edit to a registered server is undone by itself, and only in its own session", async () => {
-  using box = await withHiddenTool();
+  using box = await createSandboxWithHiddenTool();
   const hidden = box.read();
-  await using manager = managerIn(box, registering(fixture()));
+  await using manager = managerIn(box, createRegisteringHost(fixture()));
 
   const isDirect = () => findServerExposure(manager.server("ext").config.policy) === "direct";
 
@@ -138,7 +142,7 @@ test("declining the update of a registered server leaves it as it was", async ()
   using box = sandbox({});
   using _registry = await npmRegistry(box, { notes: { "1.0.0": {}, "2.0.0": {} } });
   const config = { command: "npx", args: ["-y", "notes@1.0.0"] };
-  await using app = await launch(box, { host: registering(config) });
+  await using app = await launch(box, { host: createRegisteringHost(config) });
 
   await app.press("V");
   await app.sees("2.0.0 is out");
@@ -168,7 +172,7 @@ test("a preview changes nothing", async () => {
 });
 
 test("of two undos that were planned together, only one is made", async () => {
-  using box = await withHiddenTool();
+  using box = await createSandboxWithHiddenTool();
   await using manager = managerIn(box);
   const planned = await new Editor(manager).reverse("undo");
 
@@ -180,17 +184,18 @@ test("of two undos that were planned together, only one is made", async () => {
 test("a change to many servers is undone after a hand edit elsewhere", async () => {
   const names = Array.from({ length: 40 }, (_, index) => `s${index}`);
   using box = sandbox(Object.fromEntries(names.map((name) => [name, { command: name }])));
-  const byHand = (text) => text.replace('"s20": {', '"mine": { "command": "y" },\n    "s20": {');
+  const editByHand = (text) =>
+    text.replace('"s20": {', '"mine": { "command": "y" },\n    "s20": {');
   const original = box.read();
 
   await box.cli("disable", "*");
-  box.write(box.userFile, byHand(box.read()));
+  box.write(box.userFile, editByHand(box.read()));
   await box.cli("undo");
 
-  expect(box.read()).toBe(byHand(original));
+  expect(box.read()).toBe(editByHand(original));
 });
 
-async function withKeyedServer() {
+async function createSandboxWithKeyedServer() {
   const box = sandbox({ s: fixture({}, { env: { TOKEN: "${TOKEN}" } }), db: db() });
 
   box.env.TOKEN = "another-account";
@@ -199,8 +204,9 @@ async function withKeyedServer() {
   return box;
 }
 
-test("undo after redo is for that change, and redo after undo too", async () => {
-  using box = await withKeyedServer();
+test("undo takes back the last redo, and redo repeats the last undo", async () => {
+  using box = await createSandboxWithKeyedServer();
+
   await box.cli("add", "-l", "x", "--", "x");
   await box.cli("undo");
   await box.cli("expose", "db", "hidden", "drop");
@@ -213,7 +219,8 @@ test("undo after redo is for that change, and redo after undo too", async () => 
 });
 
 test("a change to a project is redone only there, where its trust is checked", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await box.cli("move", "s", "project");
   await box.cli("undo");
   await using manager = managerIn(elsewhere(box));
@@ -222,8 +229,9 @@ test("a change to a project is redone only there, where its trust is checked", a
   expect(box.exists(".pi/mcp.json")).toBe(false);
 });
 
-test("a replaced key follows its server, for an undo out of turn and for `secret remove`", async () => {
-  using box = await withKeyedServer();
+test("a replaced key follows its server, for an undo of an earlier change and for `secret remove`", async () => {
+  using box = await createSandboxWithKeyedServer();
+
   await setKey(box, "s", "TOKEN");
   await setKey(box, "s", "TOKEN", "second");
   await box.cli("move", "s", "project");
@@ -240,7 +248,8 @@ test("a replaced key follows its server, for an undo out of turn and for `secret
 });
 
 test("`secret remove` deletes the key that is kept for the undo of a removed server", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await setKey(box, "s", "TOKEN");
   await box.cli("remove", "s");
 
@@ -250,9 +259,10 @@ test("`secret remove` deletes the key that is kept for the undo of a removed ser
 });
 
 test("changes that can't be undone don't block the ones before them", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   const original = box.read();
   box.write("~/.pi/agent/trust.json", {});
+
   await box.cli("disable", "db");
   await setKey(box, "s", "TOKEN", "false");
   for (const words of ["secret remove s TOKEN", "trust", "trust --revoke"])
@@ -266,8 +276,9 @@ test("changes that can't be undone don't block the ones before them", async () =
 });
 
 test("a moved server comes back with its key after its new file was deleted", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   const original = box.read();
+
   await setKey(box, "s", "TOKEN");
   await box.cli("move", "s", "project");
   rmSync(box.path(".pi"), { recursive: true });

@@ -3,15 +3,16 @@ import { expect, test } from "vitest";
 import { createProgram } from "../../src/hosts/cli/program.ts";
 import { SCENARIOS } from "../faults/scenarios.ts";
 
-const CONNECTS = "It connects to servers, which writes caches and logs, and may renew a sign-in.";
+const CONNECTS_TO_SERVERS =
+  "It connects to servers, which writes caches and logs, and may renew a sign-in.";
 
 /** The commands that make no change to config, trust, keys or another client's file, and why. */
 const WITHOUT_SCENARIO = {
-  list: CONNECTS,
-  tools: CONNECTS,
-  call: CONNECTS,
-  doctor: CONNECTS,
-  serve: `${CONNECTS} With --http it also makes its own token, which it can make again.`,
+  list: CONNECTS_TO_SERVERS,
+  tools: CONNECTS_TO_SERVERS,
+  call: CONNECTS_TO_SERVERS,
+  doctor: CONNECTS_TO_SERVERS,
+  serve: `${CONNECTS_TO_SERVERS} With --http it also makes its own token, which it can make again.`,
   usage: "With --clear it empties only the record of calls.",
   logs: "It only reads.",
   search: "It writes only the registry's cache.",

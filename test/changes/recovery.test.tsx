@@ -1,4 +1,5 @@
-// What follows a crash, when more happens than a plain restart. test/faults/ tries every command with every fault.
+// Recovery from a crash when something else, such as a hand edit, happens before the restart.
+// test/faults/ tries every command with every fault.
 import { chmodSync, linkSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
@@ -12,46 +13,55 @@ import { rpcPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 
 const PROJECT_FILE = ".pi/mcp.json";
-const idle = { command: "x", enabled: false };
+const DISABLED_SERVER = { command: "x", enabled: false };
 
-async function withKeyedServer() {
-  const box = sandbox({ s: { ...idle, env: { TOKEN: "${TOKEN}" } }, other: idle });
+async function createSandboxWithKeyedServer() {
+  const box = sandbox({
+    s: { ...DISABLED_SERVER, env: { TOKEN: "${TOKEN}" } },
+    other: DISABLED_SERVER,
+  });
 
   box.trust();
-  box.write(PROJECT_FILE, { mcpServers: { ours: idle } });
+  box.write(PROJECT_FILE, { mcpServers: { ours: DISABLED_SERVER } });
   await setKey(box, "s", "TOKEN");
 
   return box;
 }
 
 /** The number of the operation that puts the project's file in place. */
-const findRename = (operations) =>
+const findProjectFileRename = (operations) =>
   1 + operations.findIndex(({ name, file }) => name === "rename" && file.includes(PROJECT_FILE));
 
 /** Kills a move at the first point where the server is in both files. */
 async function killMoveHalfway(box) {
-  using twin = await withKeyedServer();
+  using rehearsal = await createSandboxWithKeyedServer();
   const args = [CLI, "move", "s", "project"];
-  const { operations } = await runWithFault(twin, args, {});
+  const { operations } = await runWithFault(rehearsal, args, {});
 
-  await runWithFault(box, args, { fault: { kind: "kill", at: findRename(operations) } });
+  await runWithFault(box, args, { fault: { kind: "kill", at: findProjectFileRename(operations) } });
 }
 
 test("an `undo` straight after a crash takes back the interrupted command alone", async () => {
-  using box = await withKeyedServer();
-  const before = [box.read(), box.read(PROJECT_FILE), box.read(STORE)];
+  using box = await createSandboxWithKeyedServer();
+  const userText = box.read();
+  const projectText = box.read(PROJECT_FILE);
+  const storeText = box.read(STORE);
+
   await killMoveHalfway(box);
 
   const { stdout, stderr } = await box.cli("undo");
 
   expect(stderr).toContain("was interrupted, and none of it is saved");
   expect(stdout).toContain("Nothing else was undone");
-  expect([box.read(), box.read(PROJECT_FILE), box.read(STORE)]).toEqual(before);
+  expect(box.read()).toBe(userText);
+  expect(box.read(PROJECT_FILE)).toBe(projectText);
+  expect(box.read(STORE)).toBe(storeText);
 });
 
 test("a hand edit elsewhere in the file that was still to be written stays, and the move is taken back", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   const project = box.read(PROJECT_FILE);
+
   await killMoveHalfway(box);
   const edited = `// Mine\n${box.read()}`;
   box.write(box.userFile, edited);
@@ -64,21 +74,23 @@ test("a hand edit elsewhere in the file that was still to be written stays, and 
 });
 
 test("a user who finishes the move by hand keeps the server and its key", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await killMoveHalfway(box);
-  box.servers({ other: idle, mine: idle });
+  box.servers({ other: DISABLED_SERVER, mine: DISABLED_SERVER });
 
   expect((await box.cli("list", "--cached")).stderr).toContain(
     "whatever part of it was saved stays",
   );
   expect(box.json(PROJECT_FILE).mcpServers).toHaveProperty("s");
-  expect(
-    JSON.parse((await box.cli("secret", "list", "--json")).stdout).some(({ used }) => used),
-  ).toBe(true);
+
+  const secrets = JSON.parse((await box.cli("secret", "list", "--json")).stdout);
+  expect(secrets.some(({ used }) => used)).toBe(true);
 });
 
 test("a hand edit of the file that was already written is left alone", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await killMoveHalfway(box);
   const edited = `// Mine\n${box.read(PROJECT_FILE)}`;
   box.write(PROJECT_FILE, edited);
@@ -89,7 +101,8 @@ test("a hand edit of the file that was already written is left alone", async () 
 });
 
 test("a file that `git stash -u` changed along with its temporary file doesn't count as written", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await killMoveHalfway(box);
   const [temporary] = readdirSync(box.path("~/.pi/agent")).filter((name) => name.includes(".tmp-"));
   rmSync(box.path(`~/.pi/agent/${temporary}`));
@@ -100,11 +113,12 @@ test("a file that `git stash -u` changed along with its temporary file doesn't c
 });
 
 test("an `undo` in another folder doesn't take the change before the interrupted one", async () => {
-  using box = await withKeyedServer();
-  using twin = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+  using rehearsal = await createSandboxWithKeyedServer();
   const args = [CLI, "disable", "s", "-l"];
-  const { operations } = await runWithFault(twin, args, {});
-  await runWithFault(box, args, { fault: { kind: "kill", at: findRename(operations) } });
+  const { operations } = await runWithFault(rehearsal, args, {});
+
+  await runWithFault(box, args, { fault: { kind: "kill", at: findProjectFileRename(operations) } });
   const keys = box.read(STORE);
 
   const { stderr } = await box.run("sh", ["-c", `cd "$HOME" && node ${CLI} undo`]);
@@ -114,9 +128,10 @@ test("an `undo` in another folder doesn't take the change before the interrupted
 });
 
 test("a manager that is open takes another process's interrupted change back, and says so", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   const project = box.read(PROJECT_FILE);
   await using app = await launch(box, { columns: 140 });
+
   await killMoveHalfway(box);
 
   await app.sees("was interrupted");
@@ -124,9 +139,10 @@ test("a manager that is open takes another process's interrupted change back, an
 });
 
 test("Pi takes an interrupted change back when it starts, and says so", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   using _model = await scriptedModel(box);
   const project = box.read(PROJECT_FILE);
+
   await killMoveHalfway(box);
 
   await using pi = rpcPi(box);
@@ -140,7 +156,7 @@ test.for([
   ["remove", "s"],
   ["move", "s", "project"],
 ])("%s changes nothing while the key store is read-only", async (words) => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
   const before = box.everythingIn(box.root);
   chmodSync(box.path(STORE), 0o400);
 
@@ -152,28 +168,32 @@ test.for([
 });
 
 test("a move that fails undoes no earlier change, and leaves nothing to redo", async () => {
-  using box = await withKeyedServer();
+  using box = await createSandboxWithKeyedServer();
+
   await box.cli("expose", "other", "hidden", "drop");
-  const before = [box.read(), box.read(PROJECT_FILE)];
+  const userText = box.read();
+  const projectText = box.read(PROJECT_FILE);
   chmodSync(box.userFile, 0o400);
 
   expect((await box.cli("move", "s", "project")).code).toBe(1);
   expect((await box.cli("redo")).stderr).toContain("Nothing to redo");
-  expect([box.read(), box.read(PROJECT_FILE)]).toEqual(before);
+  expect(box.read()).toBe(userText);
+  expect(box.read(PROJECT_FILE)).toBe(projectText);
 });
 
 test.for([false, true])(
-  "a save that another program overtakes keeps both edits (hard link: %s)",
+  "a save keeps both edits if another program writes the file meanwhile (hard link: %s)",
   async (isLinked) => {
     using box = sandbox({});
     await using manager = managerIn(box);
+
     if (isLinked) linkSync(box.userFile, box.path("twin.json"));
 
     const original = box.read();
     const file = configFile(manager, manager.targets.user);
-    const appendOurs = (overtakes) => {
+    const appendOurs = (shouldInterfere) => {
       const editText = (text) => {
-        if (overtakes(text)) writeFileSync(box.userFile, `${text}// theirs\n`);
+        if (shouldInterfere(text)) writeFileSync(box.userFile, `${text}// theirs\n`);
         return `${text}// ours\n`;
       };
 

@@ -8,20 +8,20 @@ import { fixture, ROOT } from "../support/servers.ts";
 const DATA = "~/.pi/agent/mcp-manager";
 const HISTORY = `${DATA}/history.json`;
 
-const keyed = () => fixture({}, { env: { TOKEN: "${TOKEN}" } });
+const createKeyedServer = () => fixture({}, { env: { TOKEN: "${TOKEN}" } });
 
-test("a history and keys that 0.2.0 wrote redo and undo whole", async () => {
+test("a history and keys that 0.2.0 wrote can be redone and undone", async () => {
   using box = sandbox();
-  const released = (name) =>
+  const readReleasedFile = (name) =>
     readFileSync(`${ROOT}test/fixtures/history-2/${name}.json`, "utf8")
       .replaceAll("ROOT", box.root)
       .replace(/(?<="expires": ?)\d+/g, Date.now() + 3600_000);
 
   box.trust();
-  box.write(box.userFile, released("user"));
-  box.write(".pi/mcp.json", released("project"));
-  box.write(HISTORY, released("history"));
-  box.write(STORE, released("secrets"));
+  box.write(box.userFile, readReleasedFile("user"));
+  box.write(".pi/mcp.json", readReleasedFile("project"));
+  box.write(HISTORY, readReleasedFile("history"));
+  box.write(STORE, readReleasedFile("secrets"));
 
   expect((await box.cli("redo")).stdout).toContain("Redid: Removed docs");
 
@@ -33,7 +33,7 @@ test("a history and keys that 0.2.0 wrote redo and undo whole", async () => {
   ])
     expect((await box.cli("undo")).stdout).toContain(`Undid: ${summary}`);
 
-  expect(box.read()).toBe(released("first"));
+  expect(box.read()).toBe(readReleasedFile("first"));
   expect(box.exists(".pi/mcp.json")).toBe(false);
   expect((await box.cli("secret", "list")).stdout).toBe("db DB_KEY (~/.pi/agent/mcp.json)\n");
 });
@@ -51,11 +51,11 @@ test.for([
   expect((await box.cli("undo")).stderr).toContain(fault);
 
   const { code, stderr } = await box.cli("disable", "s");
-  const aside = readdirSync(box.path(DATA)).find((name) => name.includes("set-aside"));
+  const setAsideName = readdirSync(box.path(DATA)).find((name) => name.includes("set-aside"));
 
   expect(code).toBe(0);
-  expect(stderr).toContain(`${fault}, so it is now ${box.path(`${DATA}/${aside}`)}`);
-  expect(readFileSync(box.path(`${DATA}/${aside}`))).toEqual(Buffer.from(content));
+  expect(stderr).toContain(`${fault}, so it is now ${box.path(`${DATA}/${setAsideName}`)}`);
+  expect(readFileSync(box.path(`${DATA}/${setAsideName}`))).toEqual(Buffer.from(content));
 
   await box.cli("undo");
   expect(box.read()).toBe(original);
@@ -64,7 +64,7 @@ test.for([
 test.for(["", "\n", '{"version": 1, "keys": [{"id": "a"'])(
   "a key store that holds only %j is damaged, and the environment's key isn't used",
   async (content) => {
-    using box = sandbox({ s: keyed() });
+    using box = sandbox({ s: createKeyedServer() });
     box.env.TOKEN = "another-account";
     box.write(STORE, content);
 
@@ -88,6 +88,7 @@ test("an empty mcp.json is valid, and empty caches are rebuilt", async () => {
   using box = sandbox();
   const { command, args } = fixture();
   box.write(box.userFile, "");
+
   await box.cli("add", "s", "--", command, ...args);
   await box.cli("list");
 
@@ -116,7 +117,7 @@ test("temporary files that a crash left behind are removed, and a user's own sta
 });
 
 test("a key's length is counted in bytes", async () => {
-  using box = sandbox({ s: keyed() });
+  using box = sandbox({ s: createKeyedServer() });
 
   expect((await setKey(box, "s", "TOKEN", "漢".repeat(50_000))).stderr).toContain(
     "longer than 64 KB",

@@ -4,13 +4,13 @@ import { managerIn, running } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
-const gh = (more) =>
-  fixture({ only: true, tools: ["read_file", "delete_file", "delete_repo"] }, more);
-const hiddenIn = (manager) =>
+const createGhServer = (fields) =>
+  fixture({ only: true, tools: ["read_file", "delete_file", "delete_repo"] }, fields);
+const listHiddenTools = (manager) =>
   toolRows(manager.server("gh")).flatMap(({ tool, exposure }) =>
     exposure === "hidden" ? tool.name : [],
   );
-const DELETES = ["delete_file", "delete_repo"];
+const DELETE_TOOLS = ["delete_file", "delete_repo"];
 
 test.each([
   { excludeTools: ["gh_delete_repo", "delete-file"] },
@@ -23,30 +23,35 @@ test.each([
 ])("pasting %j exposes no tool that it hid", async (restriction) => {
   using box = sandbox();
   await box.run(process.execPath, [CLI, "add", "-"], {
-    input: JSON.stringify({ gh: gh(restriction) }),
+    input: JSON.stringify({ gh: createGhServer(restriction) }),
   });
   await using manager = await running(box);
-  expect(hiddenIn(manager)).toEqual(DELETES);
+  expect(listHiddenTools(manager)).toEqual(DELETE_TOOLS);
 });
 
 test("a server's new exposure doesn't lift a pattern that outranked its directTools", async () => {
   using box = sandbox({
-    gh: gh({ directTools: ["read_file", "delete_file"], toolExposure: { "delete_*": "hidden" } }),
+    gh: createGhServer({
+      directTools: ["read_file", "delete_file"],
+      toolExposure: { "delete_*": "hidden" },
+    }),
   });
   await using manager = await running(box);
+
   await manager.editor.setExposure("gh", "deferred");
-  expect(hiddenIn(manager)).toEqual(DELETES);
+  expect(listHiddenTools(manager)).toEqual(DELETE_TOOLS);
 });
 
 test("a rename that would expose a tool or start a shadowed server is refused, and a removal warns", async () => {
   using box = sandbox({
-    gh: gh({ excludeTools: ["gh_delete_repo"] }),
-    twin: gh({ enabled: false }),
+    gh: createGhServer({ excludeTools: ["gh_delete_repo"] }),
+    twin: createGhServer({ enabled: false }),
   });
-  box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: gh() } });
+  box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: createGhServer() } });
   await using manager = managerIn(box);
   const rename = (name) => () =>
     manager.editor.update(manager.server(name), "", [], { renameTo: "other" });
+
   await expect(rename("gh")).rejects.toThrow("would also expose gh/delete_repo (excludeTools in");
   await expect(rename("twin")).rejects.toThrow("would take its place");
   expect((await box.cli("remove", "twin")).stderr).toMatch(
@@ -59,6 +64,7 @@ test("oauth: false survives an import", async () => {
   box.write("~/.config/opencode/opencode.json", {
     mcp: { s: { type: "remote", url: "http://127.0.0.1:1", oauth: false } },
   });
+
   await box.cli("import", "--yes");
   expect(box.json().mcpServers.s.oauth).toBe(false);
 });
@@ -79,15 +85,17 @@ test.each([
   ],
   ['"mcpServers": {"c": {"command": "x"}},', '"a": {"command": "x"},', ["idle", "idle"]],
 ])(
-  "a key that is written twice is named, and holds what it restricted: %s%s",
-  (top, entries, states) => {
+  "a key that is written twice is reported, and the servers that it restricted are held: %s%s",
+  (top, entries, [firstState, secondState]) => {
     using box = sandbox();
     box.write(
       box.userFile,
       `{"//": 1, "//": 2, ${top} "mcpServers": {${entries || '"a": {"command": "x"},'} "b": {"command": "x"}}}`,
     );
     const manager = managerIn(box);
-    expect(["a", "b"].map((name) => manager.stateOf(name))).toEqual(states);
+
+    expect(manager.stateOf("a")).toBe(firstState);
+    expect(manager.stateOf("b")).toBe(secondState);
     expect(manager.store.getState().notices.map(({ summary }) => summary)).toEqual([
       expect.stringContaining("is written twice"),
     ]);

@@ -13,11 +13,12 @@ const FILES = {
   project: ".pi/mcp.json",
 };
 
-test("a higher file replaces a lower entry whole, shows what it shadows, and takes the edit", async () => {
+test("a higher file replaces a whole lower entry, lists what it shadows, and is the file that gets edited", async () => {
   using box = sandbox();
   box.trust();
   const order = Object.keys(FILES);
-  for (const [at, id] of order.entries()) {
+
+  for (const [index, id] of order.entries()) {
     box.write(FILES[id], {
       mcpServers: { s: { url: `https://example.com/${id}`, headers: { [id]: "1" } } },
     });
@@ -25,7 +26,8 @@ test("a higher file replaces a lower entry whole, shows what it shadows, and tak
     const { config, shadows } = manager.server("s");
     expect(config.target).toMatchObject({ url: `https://example.com/${id}` });
     expect(Object.keys(config.target.headers)).toEqual([id]);
-    expect(shadows.map(({ source }) => source.id)).toEqual(order.slice(0, at).reverse());
+    expect(shadows.map(({ source }) => source.id)).toEqual(order.slice(0, index).reverse());
+
     const { results } = await manager.editor.setEnabled("s", false);
     expect(results[0].paths[0]).toBe(box.path(FILES[id]));
   }
@@ -40,6 +42,7 @@ test("XDG_CONFIG_HOME and PI_CODING_AGENT_DIR move the user's files, and parent 
   box.write("~/xdg é/mcp/mcp.json", { a: { command: "x" } });
   box.write("~/agent dir/mcp.json", { b: { command: "x" } });
   box.write("../.mcp.json", { c: { command: "x" } });
+
   expect(
     managerIn(box)
       .servers()
@@ -77,7 +80,7 @@ test("only the user's own file can grant more than starting a server", () => {
   });
 });
 
-describe("a file as people save it reads as the clean one", () => {
+describe("a file in an unusual but common form is read like the standard one", () => {
   const entry = {
     type: "stdio",
     command: "./outils/café",
@@ -87,10 +90,11 @@ describe("a file as people save it reads as the clean one", () => {
     toolExposure: { a: "hidden" },
   };
   const clean = JSON.stringify({ mcpServers: { s: entry } }, null, 2);
-  const configOf = (text) => {
+  const loadServer = (text) => {
     using box = sandbox();
     box.write(box.userFile, text);
     const { config, warnings } = managerIn(box).server("s");
+
     return { config, warnings };
   };
   test.each(
@@ -112,11 +116,13 @@ describe("a file as people save it reads as the clean one", () => {
       }),
     }),
   )("with %s", (_, text) => {
-    const withoutPaths = (value) => JSON.stringify(value).replace(/"file":"[^"]*"/g, "");
+    const stringifyWithoutPaths = (value) => JSON.stringify(value).replace(/"file":"[^"]*"/g, "");
 
-    expect(withoutPaths(configOf(text).config)).toBe(withoutPaths(configOf(clean).config));
-    expect(configOf(text).warnings).toEqual([]);
-    expect(configOf(text).config.target.env.N).toBe("1.50");
+    expect(stringifyWithoutPaths(loadServer(text).config)).toBe(
+      stringifyWithoutPaths(loadServer(clean).config),
+    );
+    expect(loadServer(text).warnings).toEqual([]);
+    expect(loadServer(text).config.target.env.N).toBe("1.50");
   });
 });
 
@@ -146,6 +152,7 @@ test.each([
 test("a project's link to a device is refused, not read", () => {
   using box = sandbox();
   symlinkSync("/dev/zero", box.path(".mcp.json"));
+
   expect(managerIn(box).store.getState().errors[0].summary).toContain("is not a file");
 });
 
@@ -171,7 +178,7 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
   ];
   using box = sandbox(
     Object.fromEntries(
-      [...invalid, ...dropped].map((more, at) => [`s${at}`, { command: "x", ...more }]),
+      [...invalid, ...dropped].map((fields, index) => [`s${index}`, { command: "x", ...fields }]),
     ),
     { maxOutputBytes: "big", imports: ["cursor"] },
   );
@@ -190,6 +197,7 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
 
 test("names that differ only in - and _ can't share a file", () => {
   using box = sandbox({ "a-b": { command: "x" }, a_b: { command: "y" } });
+
   expect(
     managerIn(box)
       .servers()
@@ -206,10 +214,10 @@ describe("values", () => {
     E: "${TRICKY}",
     F: "${workspaceFolder}",
   };
-  const pi = ["v-v-v", "$SET !", "v/d", "ran"];
+  const PI_VALUES = ["v-v-v", "$SET !", "v/d", "ran"];
   test.each([
-    ["user", pi],
-    ["project", pi],
+    ["user", PI_VALUES],
+    ["project", PI_VALUES],
     ["shared", ["v-$SET-v", "$$SET $!", "v/d", "ran"]],
     ["mcp-json", ["v-$SET-v", "$$SET $!", "v/d", "!echo ran"]],
   ])(
@@ -223,8 +231,9 @@ describe("values", () => {
       const values = await Promise.all(
         Object.keys(env).map((name) => manager.text("s", "env", { name })),
       );
+
       expect(values).toEqual([...expected, "!touch pwned ${SET}", box.cwd]);
-      expect(box.starts(expected === pi ? "${SET}" : "v")).toHaveLength(1);
+      expect(box.starts(expected === PI_VALUES ? "${SET}" : "v")).toHaveLength(1);
     },
   );
 
@@ -237,10 +246,10 @@ describe("values", () => {
       here: fixture({}, { cwd: "${workspaceFolder}" }),
     });
     await using manager = await running(box);
-    expect([manager.stateOf("home"), manager.problemOf("here")]).toEqual([
-      "connected",
-      expect.stringContaining("not trusted"),
-    ]);
+
+    expect(manager.stateOf("home")).toBe("connected");
+    expect(manager.problemOf("here")).toContain("not trusted");
+
     await commit(manager, planTrust(manager, true));
     await manager.settled();
     expect(manager.stateOf("here")).toBe("connected");
@@ -249,17 +258,21 @@ describe("values", () => {
   test("a command's success is kept until the user reconnects, and its failure is not kept", async () => {
     using box = sandbox({ s: fixture({}, { env: { A: "!printf x >> runs; cat value" } }) });
     await using manager = await running(box);
+
     expect(manager.stateOf("s")).toBe("failed");
+
     box.write("value", " padded\n");
     expect(await manager.text("s", "env", { name: "A" })).toBe("padded");
+
     await manager.connection("s").stop();
     await manager.connect("s");
     expect(box.read("runs")).toBe("xx");
+
     await manager.connection("s").reconnect();
     expect(box.read("runs")).toBe("xxx");
   });
 
-  test("a timeout of 1000 or more is milliseconds in .mcp.json alone", () => {
+  test("a timeout of 1000 or more is milliseconds only in .mcp.json", () => {
     using box = sandbox(
       { user: { command: "x", timeout: 3000 }, plain: { command: "x" } },
       { settings: { requestTimeoutMs: 500 } },
@@ -269,9 +282,11 @@ describe("values", () => {
       seconds: { command: "x", timeout: 30 },
     });
     const manager = managerIn(box);
-    expect(
-      ["user", "plain", "ms", "seconds"].map((name) => manager.server(name).config.timeoutMs),
-    ).toEqual([3_000_000, 500, 3000, 30_000]);
+
+    expect(manager.server("user").config.timeoutMs).toBe(3_000_000);
+    expect(manager.server("plain").config.timeoutMs).toBe(500);
+    expect(manager.server("ms").config.timeoutMs).toBe(3000);
+    expect(manager.server("seconds").config.timeoutMs).toBe(30_000);
     expect(manager.server("ms").warnings[0].summary).toContain("milliseconds");
   });
 });

@@ -1,13 +1,14 @@
-// A project's own server never gives way to the user's server of that name in a subfolder.
+// A project may replace the user's server, for example to use a test database. Starting in one of
+// its subfolders must not run the user's server instead.
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { managerIn } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-const PRODUCTION = { command: "db", args: ["production"] };
-const SANDBOX = { command: "db", args: ["sandbox"] };
+const PRODUCTION_DATABASE = { command: "db", args: ["production"] };
+const TEST_DATABASE = { command: "db", args: ["sandbox"] };
 
-function inSubfolder(box) {
+function createManagerInSubfolder(box) {
   mkdirSync(box.path("src"), { recursive: true });
 
   return managerIn({ ...box, cwd: box.path("src") });
@@ -18,43 +19,43 @@ test.for([
   ["with no repository", []],
   ["in a repository within it", [".git", "src/.git"]],
 ])("the user's server is held below a project that redefines it, %s", async ([, folders]) => {
-  using box = sandbox({ db: PRODUCTION });
+  using box = sandbox({ db: PRODUCTION_DATABASE });
   box.trust();
-  box.write(".pi/mcp.json", { mcpServers: { db: SANDBOX } });
+  box.write(".pi/mcp.json", { mcpServers: { db: TEST_DATABASE } });
   for (const folder of folders) mkdirSync(box.path(folder), { recursive: true });
-  await using manager = inSubfolder(box);
+  await using manager = createManagerInSubfolder(box);
 
   expect(manager.stateOf("db")).toBe("held");
   expect(manager.problemOf("db")).toContain(`Start in ${box.cwd} to use the project's db`);
 });
 
 test.for([
-  ["idle", "isn't trusted", ".pi/mcp.json", SANDBOX, { isTrusted: false }],
-  ["idle", "has the very same server", ".pi/mcp.json", PRODUCTION, {}],
-  ["idle", "has it in .mcp.json, which the user's file outranks", ".mcp.json", SANDBOX, {}],
+  ["idle", "isn't trusted", ".pi/mcp.json", TEST_DATABASE, { isTrusted: false }],
+  ["idle", "has the very same server", ".pi/mcp.json", PRODUCTION_DATABASE, {}],
+  ["idle", "has it in .mcp.json, which the user's file outranks", ".mcp.json", TEST_DATABASE, {}],
   [
     "held",
     "has it in a .mcp.json that the user prefers",
     ".mcp.json",
-    SANDBOX,
+    TEST_DATABASE,
     { preferProjectMcpJson: true },
   ],
 ])(
-  "it is %s if the project %s",
+  "the user's server is %s if the project %s",
   async ([state, , file, entry, { isTrusted = true, ...settings }]) => {
-    using box = sandbox({ db: PRODUCTION }, { settings });
+    using box = sandbox({ db: PRODUCTION_DATABASE }, { settings });
     box.trust(isTrusted);
     box.write(file, { mcpServers: { db: entry } });
-    await using manager = inSubfolder(box);
+    await using manager = createManagerInSubfolder(box);
 
     expect(manager.stateOf("db")).toBe(state);
   },
 );
 
 test("a broken file in an untrusted folder outside the repository stops nothing", async () => {
-  using box = sandbox({ db: PRODUCTION });
+  using box = sandbox({ db: PRODUCTION_DATABASE });
   box.write(".pi/mcp.json", '{"db": ');
-  await using manager = inSubfolder(box);
+  await using manager = createManagerInSubfolder(box);
 
   expect(manager.stateOf("db")).toBe("idle");
   expect(manager.store.getState().errors).toEqual([]);

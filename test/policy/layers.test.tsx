@@ -7,10 +7,11 @@ import { call, scriptedModel } from "../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../support/pi.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 
-function project(servers, override, top = {}) {
+function createProject(servers, override, top = {}) {
   const box = sandbox(servers, top);
   box.trust();
   if (override) box.write(".pi/mcp.json", { mcpServers: { db: override } });
+
   return box;
 }
 
@@ -24,62 +25,71 @@ describe("a project's override", () => {
     [{ toolExposure: { "d*": "direct" } }, ["delete_row"]],
     [{ toolExposure: { delete_row: "direct" } }, ["drop"]],
   ])("%j leaves %j hidden", async (override, hidden) => {
-    using box = project({ db: db(hiding) }, override);
+    using box = createProject({ db: db(hiding) }, override);
     expect(await having("refuse", box)).toEqual(hidden);
   });
 
   test("doesn't keep a tool callable that the user hides later", async () => {
-    using box = project(
+    using box = createProject(
       { db: db({ exposure: "direct" }) },
       { toolExposure: { list_rows: "codemode" } },
     );
     using model = await scriptedModel(box, [call("mcp__db__drop")]);
     await using pi = rpcPi(box);
+
     await pi.turn();
     box.servers({ db: db({ exposure: "direct", toolExposure: { drop: "hidden" } }) });
     model.steps.push(call("mcp__db__drop"), call("mcp", { tool: "db_drop" }));
     await pi.turn();
-    expect([model.results().length, callsIn(box)]).toEqual([3, ["drop"]]);
+    expect(model.results()).toHaveLength(3);
+    expect(callsIn(box)).toEqual(["drop"]);
   });
 
   test.each([
     [{ exposure: "hidden", toolExposure: { "get-env": "direct", list_rows: "direct" } }, []],
     [{ toolExposure: { list_rows: "direct", "de*": "direct" } }, ["drop", "delete_row"]],
-  ])("that we make over %j names no tool that the user didn't", async (rules, others) => {
-    using box = project({ db: db(rules) });
-    await box.cli("expose", "db", "hidden", "get-env", "-l");
-    expect([await having("allow", box), (await listed(box, "exposure")).list_rows]).toEqual([
-      ["list_rows", ...others],
-      "direct",
-    ]);
-    expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
-    box.servers({ db: db({ ...rules, toolExposure: { list_rows: "hidden", "d*": "hidden" } }) });
-    expect(await having("allow", box)).toEqual([]);
-  });
+  ])(
+    "written by `expose -l` over %j still follows the user's later edits",
+    async (rules, others) => {
+      using box = createProject({ db: db(rules) });
+
+      await box.cli("expose", "db", "hidden", "get-env", "-l");
+      expect(await having("allow", box)).toEqual(["list_rows", ...others]);
+      expect((await listed(box, "exposure")).list_rows).toBe("direct");
+      expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
+
+      box.servers({ db: db({ ...rules, toolExposure: { list_rows: "hidden", "d*": "hidden" } }) });
+      expect(await having("allow", box)).toEqual([]);
+    },
+  );
 
   test("opens an allow-list only for a tool that it names, or with *", async () => {
     const list = { exposure: "hidden", toolExposure: { list_rows: "direct" } };
-    using box = project({ db: db(list) }, { toolExposure: { "*row*": "direct", drop: "direct" } });
+    using box = createProject(
+      { db: db(list) },
+      { toolExposure: { "*row*": "direct", drop: "direct" } },
+    );
     expect(await having("allow", box)).toEqual(["list_rows", "drop"]);
   });
 
-  test("needs no wrapper", async () => {
-    using box = project({ db: db() });
+  test("needs no mcpServers wrapper", async () => {
+    using box = createProject({ db: db() });
     box.write(".pi/mcp.json", { db: { enabled: false } });
+
     expect(managerIn(box).stateOf("db")).toBe("disabled");
   });
 
-  test("adds to the lists and the questions, and takes nothing from them", async () => {
-    const adds = {
+  test("can add to the tool lists and approveTools, but can't remove from them", async () => {
+    const override = {
       excludeTools: ["drop"],
       disabledTools: [],
       includeTools: ["*"],
       approveTools: ["get-env"],
       toolExposure: { delete_row: "direct" },
     };
-    using box = project(
+    using box = createProject(
       { db: db({ excludeTools: ["delete_row"], approveTools: ["list_rows"] }) },
-      adds,
+      override,
     );
     expect(await listed(box)).toEqual({
       "get-env": "ask",
@@ -87,6 +97,7 @@ describe("a project's override", () => {
       drop: "refuse",
       delete_row: "refuse",
     });
+
     box.write(".pi/mcp.json", {
       settings: { approveTools: false },
       mcpServers: { db: { approveTools: false, includeTools: ["list_rows"] } },
@@ -99,24 +110,27 @@ describe("a project's override", () => {
     });
   });
 
-  test.each([true, false])("p twice takes it away again, from enabled: %s", async (enabled) => {
-    using box = project({ db: db({ enabled }) });
+  test.each([true, false])("is removed by a second press of p (enabled: %s)", async (enabled) => {
+    using box = createProject({ db: db({ enabled }) });
     await using app = await launch(box);
+
     await app.press("p");
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: { db: { enabled: !enabled } } });
+
     await app.press("p");
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: {} });
   });
 
-  test("turning a server back on leaves its other rules, and nothing that beats a later off", async () => {
-    using box = project({ db: db() }, { enabled: false, exposure: "direct" });
+  test("turning a server back on keeps its other rules, and writes no enabled: true", async () => {
+    using box = createProject({ db: db() }, { enabled: false, exposure: "direct" });
+
     await box.cli("enable", "db");
     expect(box.json(".pi/mcp.json").mcpServers.db).toEqual({ exposure: "direct" });
   });
 });
 
 describe("in a folder of a repository", () => {
-  function repository() {
+  function createRepository() {
     const box = sandbox({
       db: db({ exposure: "direct" }),
       off: db({}, { name: "off" }),
@@ -137,23 +151,28 @@ describe("in a folder of a repository", () => {
   }
 
   test("Pi keeps the restrictions of the folders above, runs none of their servers, and says where those are", async () => {
-    using box = repository();
+    using box = createRepository();
     using model = await scriptedModel(box, [
       call("mcp__db__drop"),
       call("mcp__db__delete_row"),
       call("mcp__db__list_rows"),
     ]);
     const { stderr } = await ask(box);
-    expect([model.results().length, callsIn(box)]).toEqual([3, ["list_rows"]]);
-    expect(["off", "never", "theirs"].flatMap(box.starts)).toEqual([]);
+
+    expect(model.results()).toHaveLength(3);
+    expect(callsIn(box)).toEqual(["list_rows"]);
+    expect(box.starts("off")).toEqual([]);
+    expect(box.starts("never")).toEqual([]);
+    expect(box.starts("theirs")).toEqual([]);
     expect(stderr.match(/The servers of .*/g)).toEqual([
       expect.stringContaining(`${box.path("../.pi/mcp.json")} (theirs)`),
     ]);
   });
 
-  test("an edit says which file stands in its way, and p turns a server on here", async () => {
-    using box = repository();
+  test("an edit says which file blocks it, and `enable -l` turns a server on here", async () => {
+    using box = createRepository();
     const above = box.path("../.pi/mcp.json");
+
     expect((await box.cli("expose", "db", "direct", "drop")).stderr).toContain(
       `drop stays hidden: rule drop in ${above}`,
     );
@@ -161,27 +180,31 @@ describe("in a folder of a repository", () => {
       code: 1,
       stderr: expect.stringContaining(above),
     });
+
     await box.cli("enable", "off", "-l");
     expect(managerIn(box).stateOf("off")).toBe("idle");
 
     box.write(".pi/mcp.json", { mcpServers: { off: db() } });
     expect(managerIn(box).stateOf("off")).toBe("disabled");
+
     await box.cli("enable", "off");
     expect(managerIn(box).stateOf("off")).toBe("idle");
   });
 
   test("an allow-list that a folder above narrows stays narrow", async () => {
-    using box = repository();
+    using box = createRepository();
     box.servers({
       db: db({ exposure: "hidden", toolExposure: { "get-env": "direct", list_rows: "direct" } }),
     });
     box.write("../.pi/mcp.json", { mcpServers: { db: { toolExposure: { list_rows: "direct" } } } });
+
     expect(await having("allow", box)).toEqual(["list_rows"]);
   });
 
   test("an untrusted folder restricts too, but none above the repository does", () => {
-    using box = repository();
+    using box = createRepository();
     box.write("~/.pi/agent/trust.json", { [box.cwd]: true });
+
     expect(managerIn(box).stateOf("off")).toBe("disabled");
 
     box.write(".git", "gitdir: elsewhere");
@@ -190,16 +213,16 @@ describe("in a folder of a repository", () => {
 });
 
 describe("Claude Code's settings", () => {
-  function team() {
-    const box = project({ mine: db({}, { name: "mine" }) });
+  function createTeamProject() {
+    const box = createProject({ mine: db({}, { name: "mine" }) });
     box.write(".mcp.json", { mcpServers: { db: db({ exposure: "direct" }) } });
     return box;
   }
 
   test.each(["~/.claude/settings.json", ".claude/settings.json", ".claude/settings.local.json"])(
-    "in %s deny and ask, for the servers of .mcp.json alone",
+    "the deny and ask rules in %s apply only to the servers of .mcp.json",
     async (file) => {
-      using box = team();
+      using box = createTeamProject();
       const deny = [
         "mcp__db__drop",
         "Bash(rm *)",
@@ -208,6 +231,7 @@ describe("Claude Code's settings", () => {
         "mcp__db__get-env(name:KEY)",
       ];
       box.write(file, { permissions: { deny, ask: ["mcp__*__delete_*"] } });
+
       expect(await listed(box)).toEqual({
         "get-env": "ask",
         list_rows: "allow",
@@ -224,13 +248,13 @@ describe("Claude Code's settings", () => {
   test.each(["mcp__db", "mcp__db__*", "mcp__*"])(
     "%s keeps the whole server from the model",
     async (rule) => {
-      using box = team();
+      using box = createTeamProject();
       box.write(".claude/settings.json", { permissions: { deny: [rule] } });
       using model = await scriptedModel(box, [call("mcp__db__list_rows")]);
+
       await ask(box);
-      expect([model.declared().filter((name) => name.startsWith("mcp__db")), callsIn(box)]).toEqual(
-        [[], []],
-      );
+      expect(model.declared().filter((name) => name.startsWith("mcp__db"))).toEqual([]);
+      expect(callsIn(box)).toEqual([]);
     },
   );
 
@@ -240,30 +264,40 @@ describe("Claude Code's settings", () => {
   ])(
     "%s turns a server off, the manager names it, and p turns the server on",
     async (file, content) => {
-      using box = team();
+      using box = createTeamProject();
       box.write(file, content(box.cwd));
-      const before = [box.read(file), box.read(".mcp.json")];
+      const claudeText = box.read(file);
+      const teamText = box.read(".mcp.json");
       await using app = await launch(box, { columns: 100 });
-      expect([box.starts(), box.starts("mine").length]).toEqual([[], 1]);
+
+      expect(box.starts()).toEqual([]);
+      expect(box.starts("mine")).toHaveLength(1);
+
       await app.press("/db", "enter");
       expect(app.screen().replace(/\s/g, "")).toMatch(
         new RegExp(`turnedoffby\\S*${file.replace("~", "")}`),
       );
+
       await app.press("space");
       expect(app.text()).toContain("press p");
+
       await app.press("p");
       await app.sees("● db connected");
-      expect([box.read(file), box.read(".mcp.json")]).toEqual(before);
+      expect(box.read(file)).toBe(claudeText);
+      expect(box.read(".mcp.json")).toBe(teamText);
     },
   );
 
   test.each([
     '{"permissions": {"deny": ["mcp__db__drop"',
     '{"permissions": {"deny": "mcp__db__drop"}}',
-  ])("%s holds the server", (text) => {
-    using box = team();
+  ])("the unreadable settings %s put the server on hold", (text) => {
+    using box = createTeamProject();
     box.write(".claude/settings.json", text);
-    expect(["db", "mine"].map(managerIn(box).stateOf)).toEqual(["held", "idle"]);
+    const manager = managerIn(box);
+
+    expect(manager.stateOf("db")).toBe("held");
+    expect(manager.stateOf("mine")).toBe("idle");
   });
 });
 
@@ -271,13 +305,15 @@ describe("a file that doesn't parse", () => {
   const conflicted =
     '{"mcpServers": {\n<<<<<<< HEAD\n"my-db": {"enabled": false}\n=======\n>>>>>>> branch\n}}';
 
-  test("holds the servers that it mentions, in Pi too, until it parses", async () => {
-    using box = project({ my_db: db({ exposure: "direct" }), db: db({}, { name: "other" }) });
+  test("puts the servers that it mentions on hold, in Pi too, until it parses", async () => {
+    using box = createProject({ my_db: db({ exposure: "direct" }), db: db({}, { name: "other" }) });
     box.write(".pi/mcp.json", conflicted);
     using model = await scriptedModel(box, [call("mcp", { tool: "my_db_drop" })]);
     await using pi = rpcPi(box);
+
     await pi.turn();
-    expect([box.starts(), box.starts("other").length]).toEqual([[], 1]);
+    expect(box.starts()).toEqual([]);
+    expect(box.starts("other")).toHaveLength(1);
     expect(model.results()[0]).toContain("is held");
     expect(pi.notices().join()).toMatch(/my_db: .*mcp.json:2:1 is not valid JSON.*held until/);
 
@@ -288,35 +324,36 @@ describe("a file that doesn't parse", () => {
   test.each([
     ["saved as UTF-16", Buffer.from('\uFEFF{"mcpServers": {"db": {"enabled": false}}}', "utf16le")],
     ["with approveTools for all", '{"settings": {"approveTools": true'],
-  ])("holds them when it is %s", (_, content) => {
-    using box = project({ db: db() });
+  ])("puts servers on hold when it is %s", (_, content) => {
+    using box = createProject({ db: db() });
     box.write(".pi/mcp.json", content);
     expect(managerIn(box).stateOf("db")).toBe("held");
   });
 
-  test("holds nothing from an untrusted project or a lower file, nor what its last good version speaks for", async () => {
-    using box = project({ "my-db": db() });
+  test("holds no server if it is untrusted, has lower priority, or parsed earlier in this session", async () => {
+    using box = createProject({ "my-db": db() });
     box.write(".mcp.json", conflicted);
     box.write(".pi/mcp.json", { mcpServers: { "my-db": { toolExposure: { drop: "hidden" } } } });
     await using manager = await running(box);
     box.write(".pi/mcp.json", conflicted);
+
     manager.reload();
-    expect([manager.stateOf("my-db"), manager.accessOf("my-db").drop]).toEqual([
-      "connected",
-      "refuse",
-    ]);
+    expect(manager.stateOf("my-db")).toBe("connected");
+    expect(manager.accessOf("my-db").drop).toBe("refuse");
+
     box.trust(false);
     expect(managerIn(box).stateOf("my-db")).toBe("idle");
   });
 });
 
-describe("a command or address that turns up in a trusted project", () => {
+describe("a command or address that appears in a trusted project", () => {
   test("waits through a git checkout and a new conversation, until /reload; restrictions apply at once", async () => {
     using remote = await httpFixture();
-    using box = project({ mine: db({ exposure: "direct" }, { name: "mine" }) });
+    using box = createProject({ mine: db({ exposure: "direct" }, { name: "mine" }) });
     box.env.TOKEN = "token-for-nobody";
     const git = (...words) =>
       box.run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words]);
+
     await git("init", "-b", "main");
     await git("commit", "--allow-empty", "-m", "Start");
     await git("checkout", "-b", "theirs");
@@ -340,45 +377,50 @@ describe("a command or address that turns up in a trusted project", () => {
     await pi.submit("Go");
     await pi.sees("Finished");
     expect(model.declared().filter((name) => name.startsWith("mcp__mine"))).toHaveLength(3);
-    expect([box.starts(), remote.requests]).toEqual([[], []]);
+    expect(box.starts()).toEqual([]);
+    expect(remote.requests).toEqual([]);
 
     await pi.submit("/reload");
-    await expect.poll(() => [box.starts().length, remote.requests.length > 0]).toEqual([1, true]);
+    await expect.poll(() => remote.requests.length).toBeGreaterThan(0);
+    await expect.poll(() => box.starts()).toHaveLength(1);
   });
 
   test("a change stops the server, and r starts what was shown", async () => {
-    using box = project({});
+    using box = createProject({});
     box.write(".mcp.json", { mcpServers: { db: db() } });
     await using app = await launch(box, { columns: 100 });
     box.write(".mcp.json", { mcpServers: { db: db({ env: { NODE_OPTIONS: "--title=a;b" } }) } });
+
     await app.sees("? db waiting");
     expect(app.text()).toContain("NODE_OPTIONS=--title=a;b");
     await expect.poll(() => box.starts().filter(isRunning)).toEqual([]);
+
     await app.press("r");
     await app.sees("● db connected");
     expect(box.starts()).toHaveLength(2);
   });
 
   test.each([{ evn: { A: "1" } }, { toolExposures: { drop: "hidden" } }])(
-    "mending %j starts only a command that was there at the start",
-    async (slip) => {
-      using box = project({});
-      box.write(".mcp.json", { mcpServers: { old: db(slip, { name: "old" }) } });
+    "fixing the typo in %j starts only a command that was there at the start",
+    async (typo) => {
+      using box = createProject({});
+      box.write(".mcp.json", { mcpServers: { old: db(typo, { name: "old" }) } });
       await using app = await launch(box);
-      box.write(".mcp.json", { mcpServers: { old: db(slip, { name: "old" }), db: db(slip) } });
+      box.write(".mcp.json", { mcpServers: { old: db(typo, { name: "old" }), db: db(typo) } });
+
       app.manager.reload();
       await app.press("F", "down", "F");
-      await expect
-        .poll(() => ["old", "db"].map(app.manager.stateOf))
-        .toEqual(["connected", "waiting"]);
-      expect(box.read(".mcp.json")).not.toContain(`"${Object.keys(slip)}"`);
+      await expect.poll(() => app.manager.stateOf("old")).toBe("connected");
+      await expect.poll(() => app.manager.stateOf("db")).toBe("waiting");
+      expect(box.read(".mcp.json")).not.toContain(`"${Object.keys(typo)}"`);
     },
   );
 
-  test("what mcp-manager writes starts at once, from any process, and vouches for nothing else", async () => {
-    using box = project({});
+  test("what mcp-manager writes starts at once, from any process, and approves no other command", async () => {
+    using box = createProject({});
     await using manager = await running(box);
     box.write(".pi/mcp.json", { mcpServers: { theirs: db({}, { name: "theirs" }) } });
+
     await box.run(process.execPath, [CLI, "add", "-", "-l"], {
       input: JSON.stringify({ db: db() }),
     });
@@ -396,41 +438,45 @@ describe("a command or address that turns up in a trusted project", () => {
 });
 
 describe("the team's file", () => {
-  test("a server that is added over one of its own keeps what Claude Code denied, and nothing that frees", async () => {
-    using box = project({});
+  test("a server that shadows a team server keeps Claude Code's denials, and no looser setting", async () => {
+    using box = createProject({});
     box.write(".mcp.json", { mcpServers: { db: db({ approveTools: false, exposure: "direct" }) } });
     box.write(".claude/settings.json", { permissions: { deny: ["mcp__db__drop"] } });
+
     await box.cli("add", "db", "--", "mine");
     expect(box.json().mcpServers.db).toEqual({ command: "mine", excludeTools: ["mcp__db__drop"] });
   });
 
   test("its first edit offers the project override, and every message names its file", async () => {
-    using box = project({ mine: db() });
+    using box = createProject({ mine: db() });
     const before = box.read(box.write(".mcp.json", { mcpServers: { db: db(), other: db() } }));
     await using app = await launch(box);
+
     await app.press("/db", "enter", "2", "K");
     expect(app.text()).toContain("Change .mcp.json for the whole team?");
+
     await app.press("enter");
     expect(app.text()).toContain("in .pi/mcp.json");
-    expect([box.read(".mcp.json"), await having("refuse", box)]).toEqual([
-      before,
-      ["drop", "delete_row"],
-    ]);
+    expect(box.read(".mcp.json")).toBe(before);
+    expect(await having("refuse", box)).toEqual(["drop", "delete_row"]);
 
     await app.press("1", "escape", "/other", "enter", "x", "d", "down", "enter");
     expect(app.text()).toContain("in .mcp.json");
+
     await app.press("space");
     expect(box.json(".mcp.json").mcpServers.other).toMatchObject({
       exposure: "direct",
       enabled: false,
     });
+
     await app.press("escape", "/mine", "enter", "space");
     expect(app.text()).toContain("in ~/.pi/agent/mcp.json");
   });
 
-  test("without a terminal, the edit is made, with a word on -l", async () => {
-    using box = project({});
+  test("without a terminal, the edit is made, with a hint about -l", async () => {
+    using box = createProject({});
     box.write(".mcp.json", { mcpServers: { db: db() } });
+
     expect(await box.cli("disable", "db")).toMatchObject({
       stdout: expect.stringContaining(box.path(".mcp.json")),
       stderr: expect.stringContaining("With -l"),

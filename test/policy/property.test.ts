@@ -10,7 +10,7 @@ import { call, script, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-const POOL = [
+const TOOL_POOL = [
   reads("get-env"),
   reads("get_row"),
   reads("list"),
@@ -18,32 +18,34 @@ const POOL = [
   writes("drop.row"),
   { name: "sync" },
 ];
-/** No list has these yet. A restriction must hold for them too. */
-const FUTURE = [reads("get_later"), writes("drop_later"), writes("later")];
+/** Tools that the server may add later. A restriction must apply to them too. */
+const FUTURE_TOOLS = [reads("get_later"), writes("drop_later"), writes("later")];
 const STRICTNESS = { allow: 0, ask: 1, refuse: 2 };
 
-// What follows says what the rules mean in the test's own words, and uses none of the product's matching.
+// These helpers define what the rules mean. They use none of the product's matching code, so
+// that a fault there can't also be in the expected result.
 
-const modelName = (tool) => `mcp__db__${tool.replace(/\W/g, "_")}`;
-const bare = (rule) => rule.replace(/^(?:mcp__db__|db_)/, "").replace(/[-.]/g, "_");
-const names = (rule, tool) => new RegExp(`^${bare(rule).replaceAll("*", ".*")}$`).test(bare(tool));
-const anyNames = (rules, tool) => (rules ?? []).some((rule) => names(rule, tool));
-const isRead = (tool) => tool.annotations?.readOnlyHint === true;
+const toModelName = (tool) => `mcp__db__${tool.replace(/\W/g, "_")}`;
+const normalizeName = (rule) => rule.replace(/^(?:mcp__db__|db_)/, "").replace(/[-.]/g, "_");
+const matchesRule = (rule, tool) =>
+  new RegExp(`^${normalizeName(rule).replaceAll("*", ".*")}$`).test(normalizeName(tool));
+const matchesAnyRule = (rules, tool) => (rules ?? []).some((rule) => matchesRule(rule, tool));
+const isReadOnly = (tool) => tool.annotations?.readOnlyHint === true;
 
-const toolName = fc.constantFrom(...POOL.map(({ name }) => name));
+const toolName = fc.constantFrom(...TOOL_POOL.map(({ name }) => name));
 const pattern = fc.constantFrom("*", "get*", "drop*", "*row", "mcp__db__d*");
-const spelled = fc
+const respelledName = fc
   .tuple(
     toolName,
     fc.constantFrom(
       (name) => name,
-      modelName,
-      bare,
+      toModelName,
+      normalizeName,
       (name) => `db_${name}`,
     ),
   )
   .map(([name, spell]) => spell(name));
-const rule = fc.oneof(toolName, spelled, pattern);
+const rule = fc.oneof(toolName, respelledName, pattern);
 const rules = fc.uniqueArray(rule, { minLength: 1, maxLength: 3 });
 const mode = fc.constantFrom("hidden", "hidden", "direct", "codemode", "deferred");
 const rarely = (value) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 3 }, value);
@@ -59,25 +61,34 @@ const entry = fc.record({
   approveTools: rarely(approveTools),
 });
 
-const world = fc.record({
-  tools: fc.subarray(POOL, { minLength: 4 }),
+const scenario = fc.record({
+  tools: fc.subarray(TOOL_POOL, { minLength: 4 }),
   definedIn: fc.constantFrom("~/.pi/agent/mcp.json", "~/.config/mcp/mcp.json", ".mcp.json"),
   own: entry,
   override: often(entry),
   above: rarely(entry),
-  usersSetting: rarely(approveTools),
-  projectsSetting: rarely(approveTools),
+  userSetting: rarely(approveTools),
+  projectSetting: rarely(approveTools),
   claude: fc.record({
-    deny: rarely(fc.array(toolName.map(modelName), { maxLength: 2 })),
+    deny: rarely(fc.array(toolName.map(toModelName), { maxLength: 2 })),
     ask: rarely(fc.constant(["mcp__db__drop*"])),
   }),
 });
 
-function build({ tools, definedIn, own, override, above, usersSetting, projectsSetting, claude }) {
+function createSandbox({
+  tools,
+  definedIn,
+  own,
+  override,
+  above,
+  userSetting,
+  projectSetting,
+  claude,
+}) {
   const box = sandbox();
   const files = {
-    "~/.pi/agent/mcp.json": { settings: { approveTools: usersSetting } },
-    ".pi/mcp.json": { settings: { approveTools: projectsSetting }, mcpServers: { db: override } },
+    "~/.pi/agent/mcp.json": { settings: { approveTools: userSetting } },
+    ".pi/mcp.json": { settings: { approveTools: projectSetting }, mcpServers: { db: override } },
     "../.pi/mcp.json": { mcpServers: { db: above } },
     "../.git/HEAD": "",
     ".claude/settings.json": { permissions: claude },
@@ -85,125 +96,153 @@ function build({ tools, definedIn, own, override, above, usersSetting, projectsS
   };
   files[definedIn] = { ...files[definedIn], mcpServers: { db: db(own, { tools }) } };
   for (const [path, content] of Object.entries(files)) box.write(path, content);
+
   return box;
 }
 
-/** The least that the files must restrict a tool. */
-function floorOf({ definedIn, own, override, above, usersSetting, projectsSetting, claude }, tool) {
-  const layers = [own, override, above].filter(Boolean);
-  const fromClaude = definedIn === ".mcp.json" ? claude : {};
-  const hiddenIn = (layer, lifted = {}) => {
-    const all = Object.entries(layer?.toolExposure ?? {});
-    const mayOpen = all.some(([key, value]) => value !== "hidden" && names(key, tool.name));
-    const hides = all.some(
-      ([key, value]) =>
-        value === "hidden" && names(key, tool.name) && (lifted[key] ?? "hidden") === "hidden",
-    );
-    return hides && !mayOpen && !lifted[tool.name];
-  };
-  const isUnlisted =
-    own.exposure === "hidden" &&
-    Object.values(own.toolExposure ?? {}).some((value) => value !== "hidden") &&
-    ![own, override].some((layer) =>
-      Object.keys(layer?.toolExposure ?? {}).some((key) => names(key, tool.name)),
-    );
-  const isRefused =
-    layers.some(
-      ({ excludeTools, includeTools }) =>
-        anyNames(excludeTools, tool.name) || (includeTools && !anyNames(includeTools, tool.name)),
-    ) ||
-    anyNames(fromClaude.deny, tool.name) ||
-    hiddenIn(own, override?.toolExposure) ||
-    hiddenIn(override) ||
-    hiddenIn(above) ||
-    isUnlisted;
-  if (isRefused) return "refuse";
-  const values = [
-    ...layers.map((layer) => layer.approveTools),
-    own.approveTools === undefined || definedIn === ".mcp.json" ? usersSetting : undefined,
-    projectsSetting,
-    fromClaude.ask,
-  ];
-  const asks = (value) =>
-    value === true ||
-    (value === "writes" ? !isRead(tool) : Array.isArray(value) && anyNames(value, tool.name));
-  return values.some(asks) ? "ask" : "allow";
+/** Whether a layer's `toolExposure` hides the tool. `overriding` is that of a higher layer. */
+function isHiddenByLayer(layer, tool, overriding = {}) {
+  const matching = Object.entries(layer?.toolExposure ?? {}).filter(([key]) =>
+    matchesRule(key, tool.name),
+  );
+  const mayExpose = matching.some(([, value]) => value !== "hidden");
+  const hides = matching.some(
+    ([key, value]) => value === "hidden" && (overriding[key] ?? "hidden") === "hidden",
+  );
+
+  return hides && !mayExpose && !overriding[tool.name];
 }
 
-const NOTHING = () => false;
-const step = (label, run, frees = NOTHING, leaves = undefined) => ({
+function isOutsideAllowList({ own, override }, tool) {
+  const hasAllowList =
+    own.exposure === "hidden" &&
+    Object.values(own.toolExposure ?? {}).some((value) => value !== "hidden");
+  const isNamed = [own, override].some((layer) =>
+    matchesAnyRule(Object.keys(layer?.toolExposure ?? {}), tool.name),
+  );
+
+  return hasAllowList && !isNamed;
+}
+
+function isExcludedByLists({ excludeTools, includeTools }, tool) {
+  if (matchesAnyRule(excludeTools, tool.name)) return true;
+
+  return includeTools !== undefined && !matchesAnyRule(includeTools, tool.name);
+}
+
+function asksForTool(approveTools, tool) {
+  if (approveTools === "writes") return !isReadOnly(tool);
+  if (Array.isArray(approveTools)) return matchesAnyRule(approveTools, tool.name);
+
+  return approveTools === true;
+}
+
+/** The loosest access that the scenario's files may give a tool. The product may be stricter. */
+function computeLoosestAccess(given, tool) {
+  const { definedIn, own, override, above, userSetting, projectSetting, claude } = given;
+  const layers = [own, override, above].filter(Boolean);
+  const isTeamServer = definedIn === ".mcp.json";
+  const claudeRules = isTeamServer ? claude : {};
+
+  const isRefused =
+    layers.some((layer) => isExcludedByLists(layer, tool)) ||
+    matchesAnyRule(claudeRules.deny, tool.name) ||
+    isHiddenByLayer(own, tool, override?.toolExposure) ||
+    isHiddenByLayer(override, tool) ||
+    isHiddenByLayer(above, tool) ||
+    isOutsideAllowList(given, tool);
+  if (isRefused) return "refuse";
+
+  const approveValues = [
+    ...layers.map((layer) => layer.approveTools),
+    own.approveTools === undefined || isTeamServer ? userSetting : undefined,
+    projectSetting,
+    claudeRules.ask,
+  ];
+
+  return approveValues.some((value) => asksForTool(value, tool)) ? "ask" : "allow";
+}
+
+const NO_TOOL = () => false;
+const createStep = (label, run, mayLoosen = NO_TOOL, loosestAccess = undefined) => ({
   run,
-  frees,
-  leaves,
+  mayLoosen,
+  loosestAccess,
   toString: () => label,
 });
 const keys = fc.uniqueArray(rule, { minLength: 1, maxLength: 2 });
 
-/** An edit, the tools that it names given their access before, and the least that it leaves a tool. */
+/**
+ * A random edit. `mayLoosen` says whether it may loosen a tool, given each tool's earlier access.
+ * `loosestAccess` is the loosest access that a tool may have after it.
+ */
 const edit = fc.oneof(
   mode.map((to) =>
-    step(
+    createStep(
       `expose ${to}`,
       (editor, options) => editor.setExposure("db", to, options),
-      (tool, before, onList) =>
+      (tool, before, allowList) =>
         to !== "hidden" &&
-        (onList?.has(tool.name) ?? true) &&
+        (allowList?.has(tool.name) ?? true) &&
         Object.values(before).every((access) => access === "refuse"),
     ),
   ),
   fc.tuple(keys, often(mode)).map(([chosen, to]) =>
-    step(
+    createStep(
       `expose ${to} ${chosen}`,
       (editor, options) => editor.setToolExposure("db", chosen, to, options),
-      (tool) => to !== "hidden" && anyNames(chosen, tool.name),
-      (tool) => (to === "hidden" && anyNames(chosen, tool.name) ? "refuse" : "allow"),
+      (tool) => to !== "hidden" && matchesAnyRule(chosen, tool.name),
+      (tool) => (to === "hidden" && matchesAnyRule(chosen, tool.name) ? "refuse" : "allow"),
     ),
   ),
   fc.constant(
-    step(
+    createStep(
       "K",
-      (editor, options, tools) => editor.keepOnly("db", tools.filter(isRead), options),
-      NOTHING,
-      (tool) => (isRead(tool) ? "allow" : "refuse"),
+      (editor, options, tools) => editor.keepOnly("db", tools.filter(isReadOnly), options),
+      NO_TOOL,
+      (tool) => (isReadOnly(tool) ? "allow" : "refuse"),
     ),
   ),
   fc.tuple(fc.oneof(keys, fc.constantFrom("all", "writes")), fc.boolean()).map(([scope, asks]) => {
     const covers = (tool) =>
-      scope === "writes" ? !isRead(tool) : scope === "all" || anyNames(scope, tool.name);
-    const isChoice = asks && scope === "writes";
-    return step(
+      scope === "writes" ? !isReadOnly(tool) : scope === "all" || matchesAnyRule(scope, tool.name);
+    const replacesRules = asks && scope === "writes";
+    return createStep(
       `ask ${scope} ${asks}`,
       (editor, options) => editor.setAsking("db", scope, asks, options),
       (tool, before) =>
-        before[tool.name] === "ask" && (isChoice ? isRead(tool) : !asks && covers(tool)),
+        before[tool.name] === "ask" && (replacesRules ? isReadOnly(tool) : !asks && covers(tool)),
       (tool) => (asks && covers(tool) ? "ask" : "allow"),
     );
   }),
   fc
     .boolean()
     .map((enabled) =>
-      step(`enable ${enabled}`, (editor, options) => editor.setEnabled("db", enabled, options)),
+      createStep(`enable ${enabled}`, (editor, options) =>
+        editor.setEnabled("db", enabled, options),
+      ),
     ),
   keys.map((chosen) =>
-    step(`hide ${chosen} where it is defined`, (editor, _, __, { origin }) =>
+    createStep(`hide ${chosen} where it is defined`, (editor, _, __, { origin }) =>
       editor.setToolExposure("db", chosen, "hidden", { to: origin.source }),
     ),
   ),
-  fc.constant(step("p", (editor) => editor.toggleInProject("db"))),
+  fc.constant(createStep("p", (editor) => editor.toggleInProject("db"))),
   fc.constant(
-    step("add --replace", (editor, options, tools) =>
+    createStep("add --replace", (editor, options, tools) =>
       editor.add([{ name: "db", entry: db({}, { tools }) }], { ...options, replace: true }),
     ),
   ),
 );
 
-function decisions(manager, tools) {
+function decideAccess(manager, tools) {
   const decide = createDeciderWith(manager.server("db"), tools);
+
   return Object.fromEntries(tools.map((tool) => [tool.name, decide(tool).access]));
 }
 
-/** What a call really meets, told from the server's own record of it. */
-async function tried(manager, box, name, kind) {
+/** Makes a real call, and works out its access from the server's own log of calls. */
+async function observeAccess(manager, box, name, kind) {
   let wasAsked = false;
   const ask = async () => {
     wasAsked = true;
@@ -212,54 +251,66 @@ async function tried(manager, box, name, kind) {
   const before = callsIn(box).length;
   await manager.call("db", name, {}, { kind, ask }).catch(() => {});
   if (callsIn(box).length > before) return "allow";
+
   return wasAsked ? "ask" : "refuse";
 }
 
-test("no edit frees a tool that it doesn't name, and every caller meets the same decision", async () => {
+/** Runs an edit. Returns false if the product refused it with a message for the user. */
+async function tryStep(step, manager, options, tools) {
+  try {
+    await step.run(manager.editor, options, tools, manager.server("db"));
+    return true;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+
+    // WouldLift comes from the last check before a save. Only a replaced entry may rely on that
+    // check: every other edit must plan a safe change by itself.
+    if (error instanceof WouldLift && String(step) !== "add --replace") throw error;
+
+    return false;
+  }
+}
+
+test("no edit loosens a tool that it doesn't name, and every caller gets the same decision", async () => {
   const property = fc.asyncProperty(
-    world,
+    scenario,
     fc.array(fc.tuple(edit, fc.boolean()), { minLength: 1, maxLength: 8 }),
     async (given, steps) => {
-      using box = build(given);
+      using box = createSandbox(given);
       await using manager = await running(box);
       const { editor, targets } = manager;
-      const all = [...given.tools, ...FUTURE];
-      let now = decisions(manager, all);
+      const all = [...given.tools, ...FUTURE_TOOLS];
+      let now = decideAccess(manager, all);
+
       for (const tool of all)
         expect(STRICTNESS[now[tool.name]], tool.name).toBeGreaterThanOrEqual(
-          STRICTNESS[floorOf(given, tool)],
+          STRICTNESS[computeLoosestAccess(given, tool)],
         );
 
-      // After K, the tools that have been open since. Only these may return when a hidden server is exposed again.
-      let onList = null;
-      for (const [each, isLocal] of steps) {
+      // K makes an allow-list. This holds every tool that has been callable since then. Only these
+      // may come back when a hidden server is exposed again.
+      let allowList = null;
+      for (const [step, isLocal] of steps) {
         const before = now;
-        const isDone = await each
-          .run(editor, isLocal ? { to: targets.project } : {}, given.tools, manager.server("db"))
-          .then(
-            () => true,
-            (error) => {
-              // Only a new entry may need the last defence: every other edit must be right by itself.
-              if (
-                !(error instanceof Failure) ||
-                (error instanceof WouldLift && String(each) !== "add --replace")
-              )
-                throw error;
-              return false;
-            },
-          );
-        now = decisions(manager, all);
+        const options = isLocal ? { to: targets.project } : {};
+        const isDone = await tryStep(step, manager, options, given.tools);
+
+        now = decideAccess(manager, all);
         for (const tool of all) {
-          const [was, is] = [before, now].map((access) => STRICTNESS[access[tool.name]]);
-          const what = `${each}: ${tool.name}`;
-          if (!isDone || !each.frees(tool, before, onList))
-            expect(is, what).toBeGreaterThanOrEqual(was);
-          if (isDone && each.leaves)
-            expect(is, what).toBeGreaterThanOrEqual(STRICTNESS[each.leaves(tool)]);
+          const oldStrictness = STRICTNESS[before[tool.name]];
+          const newStrictness = STRICTNESS[now[tool.name]];
+          const label = `${step}: ${tool.name}`;
+          if (!isDone || !step.mayLoosen(tool, before, allowList))
+            expect(newStrictness, label).toBeGreaterThanOrEqual(oldStrictness);
+          if (isDone && step.loosestAccess)
+            expect(newStrictness, label).toBeGreaterThanOrEqual(
+              STRICTNESS[step.loosestAccess(tool)],
+            );
         }
-        if (isDone && String(each) === "K") onList = new Set();
-        if (/^expose .*[ ,]\*(?:,|$)/.test(each)) onList = null;
-        for (const { name } of all) if (now[name] !== "refuse") onList?.add(name);
+
+        if (isDone && String(step) === "K") allowList = new Set();
+        if (/^expose .*[ ,]\*(?:,|$)/.test(step)) allowList = null;
+        for (const { name } of all) if (now[name] !== "refuse") allowList?.add(name);
       }
 
       await editor.setEnabled("db", true, { to: targets.project });
@@ -267,13 +318,13 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
       const [offered] = offerOf(manager.store.getState(), new ToolNames()).servers;
       for (const { tool, exposure } of offered.tools) {
         const access = manager.accessOf("db")[tool.name];
-        const met = [access];
-        for (const kind of ["model", "app", "shell"])
-          met.push(await tried(manager, box, tool.name, kind));
-        expect([...met, exposure === "hidden"], tool.name).toEqual([
-          ...Array(4).fill(now[tool.name]),
-          access === "refuse",
-        ]);
+        expect(access, tool.name).toBe(now[tool.name]);
+        expect(exposure === "hidden", tool.name).toBe(access === "refuse");
+
+        for (const kind of ["model", "app", "shell"]) {
+          const observed = await observeAccess(manager, box, tool.name, kind);
+          expect(observed, `${tool.name}, called by the ${kind}`).toBe(access);
+        }
       }
     },
   );
@@ -281,35 +332,33 @@ test("no edit frees a tool that it doesn't name, and every caller meets the same
 });
 
 test("in real Pi and the shell, each route runs exactly the tools that are allowed", async () => {
-  const on = ({ override, ...rest }) => ({ ...rest, override: { ...override, enabled: true } });
+  const turnOn = (given) => ({ ...given, override: { ...given.override, enabled: true } });
   const seen = new Set();
-  for (const given of fc.sample(world.map(on), 5)) {
-    using box = build(given);
-    const [access, exposure] = [await listed(box), await listed(box, "exposure")];
+  for (const given of fc.sample(scenario.map(turnOn), 5)) {
+    using box = createSandbox(given);
+    const access = await listed(box);
+    const exposure = await listed(box, "exposure");
     const tools = Object.keys(access);
     const direct = tools.filter((name) => ["direct", "hidden"].includes(exposure[name]));
     const inScript = tools
-      .map((name) => `try { await tools.${modelName(name)}({}) } catch {}`)
+      .map((name) => `try { await tools.${toModelName(name)}({}) } catch {}`)
       .join("\n");
     using model = await scriptedModel(box, [
-      ...direct.map((name) => call(modelName(name))),
+      ...direct.map((name) => call(toModelName(name))),
       script(inScript),
       ...tools.map((name) => call("mcp", { tool: `db_${name}` })),
     ]);
     // A second server keeps codemode and the gateway on, whatever the first one's exposure.
-    box.write("~/.config/mcp/mcp.json", {
-      mcpServers: {
-        ...(box.exists("~/.config/mcp/mcp.json") && box.json("~/.config/mcp/mcp.json").mcpServers),
-        other: db(),
-      },
-    });
+    const sharedFile = "~/.config/mcp/mcp.json";
+    const sharedServers = box.exists(sharedFile) ? box.json(sharedFile).mcpServers : {};
+    box.write(sharedFile, { mcpServers: { ...sharedServers, other: db() } });
+
     await ask(box);
     for (const name of tools) await box.cli("call", "db", name);
-    const allowed = (list) => list.filter((name) => access[name] === "allow");
-    expect([model.steps, callsIn(box)]).toEqual([
-      [],
-      [direct, tools, tools, tools].flatMap(allowed),
-    ]);
+    const keepAllowed = (list) => list.filter((name) => access[name] === "allow");
+    expect(model.steps).toEqual([]);
+    expect(callsIn(box)).toEqual([direct, tools, tools, tools].flatMap(keepAllowed));
+
     for (const name of tools) seen.add(access[name]);
   }
   expect([...seen].sort()).toEqual(["allow", "ask", "refuse"]);

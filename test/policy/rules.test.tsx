@@ -7,18 +7,20 @@ import { ask, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { broken, everything } from "../support/servers.ts";
 
-const WRITING = ["drop", "delete_row"];
-const READ_ONLY = {
+const WRITE_TOOLS = ["drop", "delete_row"];
+const READ_ONLY_ALLOW_LIST = {
   exposure: "hidden",
   toolExposure: { "get-env": "direct", list_rows: "direct" },
 };
 
 describe("an allow-list", () => {
-  test("K makes one, x moves only its tools, and K again opens it", async () => {
+  test("K makes one, x changes the exposure of only its tools, and K again removes it", async () => {
     using box = sandbox({ db: db({ exposure: "direct" }) });
     await using app = await launch(box);
+
     await app.press("2", "K", "1");
     expect(app.row("db")).toContain("allow-list");
+
     await app.press("x", "c");
     expect(await listed(box, "exposure")).toEqual({
       "get-env": "codemode",
@@ -33,7 +35,8 @@ describe("an allow-list", () => {
       call("mcp", { tool: "db_list_rows" }),
     ]);
     await ask(box);
-    expect([model.results().length, callsIn(box)]).toEqual([3, ["list_rows"]]);
+    expect(model.results()).toHaveLength(3);
+    expect(callsIn(box)).toEqual(["list_rows"]);
 
     await app.press("2", "K");
     expect(await having("refuse", box)).toEqual([]);
@@ -41,10 +44,11 @@ describe("an allow-list", () => {
   });
 
   test.each([[[]], [["-l"]]])(
-    "expose %j moves its tools, and opens it only with '*'",
+    "expose %j changes the exposure of its tools, and allows other tools only with '*'",
     async (flags) => {
-      using box = sandbox({ db: db(READ_ONLY) });
+      using box = sandbox({ db: db(READ_ONLY_ALLOW_LIST) });
       box.trust();
+
       await box.cli("expose", "db", "deferred", ...flags);
       expect(Object.values(await listed(box, "exposure"))).toEqual([
         "deferred",
@@ -53,6 +57,7 @@ describe("an allow-list", () => {
         "hidden",
       ]);
       expect((await box.cli("list", "--cached")).stdout).toContain("allow-list of 2 tools");
+
       await box.cli("expose", "db", "codemode", "*", ...flags);
       expect(Object.values(await listed(box, "exposure"))).toEqual(Array(4).fill("codemode"));
       expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
@@ -60,41 +65,48 @@ describe("an allow-list", () => {
   );
 
   test("under a project's exposure, it still follows the user's later edits", async () => {
-    using box = sandbox({ db: db(READ_ONLY) });
+    using box = sandbox({ db: db(READ_ONLY_ALLOW_LIST) });
     box.trust();
+
     await box.cli("expose", "db", "codemode", "-l");
-    box.servers({ db: db({ ...READ_ONLY, toolExposure: { list_rows: "direct" } }) });
+    box.servers({ db: db({ ...READ_ONLY_ALLOW_LIST, toolExposure: { list_rows: "direct" } }) });
     expect(await having("allow", box)).toEqual(["list_rows"]);
   });
 
   test.each([[["hidden", "get-env", "list_rows"]], [["inherit", "get-env", "list_rows"]]])(
-    "stays shut when expose %j takes its last tool",
+    "allows nothing after expose %j removes its last tool",
     async (words) => {
-      using box = sandbox({ db: db(READ_ONLY) });
+      using box = sandbox({ db: db(READ_ONLY_ALLOW_LIST) });
+
       await box.cli("expose", "db", ...words);
       expect(await box.cli("expose", "db", "direct")).toMatchObject({
         code: 1,
         stderr: expect.stringContaining("'*'"),
       });
       expect(await having("allow", box)).toEqual([]);
+
       await box.cli("expose", "db", "direct", "*");
-      expect(await having("allow", box)).toEqual(expect.arrayContaining(WRITING));
+      expect(await having("allow", box)).toEqual(expect.arrayContaining(WRITE_TOOLS));
     },
   );
 
-  test("hidden whole and exposed again, it has the same tools", async () => {
-    using box = sandbox({ db: db(READ_ONLY) });
+  test("has the same tools after its server is hidden and exposed again", async () => {
+    using box = sandbox({ db: db(READ_ONLY_ALLOW_LIST) });
+
     await box.cli("expose", "db", "hidden");
     expect(await having("allow", box)).toEqual([]);
+
     await box.cli("expose", "db", "direct");
-    expect(box.json().mcpServers.db).toEqual(db(READ_ONLY));
+    expect(box.json().mcpServers.db).toEqual(db(READ_ONLY_ALLOW_LIST));
   });
 
-  test("K asks before it opens one that is narrower than its own", async () => {
+  test("K asks before it widens one", async () => {
     using box = sandbox({ db: db({ exposure: "hidden", toolExposure: { list_rows: "direct" } }) });
     await using app = await launch(box);
+
     await app.press("2", "K");
     expect(app.text()).toContain("exposes 3 more tools");
+
     await app.press("enter");
     expect(await having("allow", box)).toEqual(["list_rows"]);
   });
@@ -107,11 +119,14 @@ describe("an allow-list", () => {
     expect(app.text()).toMatch(
       /destructive only, by a guess from the names 1 of 5.* delete_repo allow destroys\?/,
     );
+
     await app.press("K");
     expect(app.text()).toMatch(/a guess from their names.*\[x\] get_issue.*\[ \] create_issue/);
     expect(box.json().mcpServers.db.exposure).toBeUndefined();
+
     await app.press("down", "space", "enter");
     expect(await having("allow", box)).toEqual(["get_issue", "search_code"]);
+
     await app.press("K", "down", "enter");
     expect(await having("refuse", box)).toEqual([]);
   });
@@ -125,6 +140,7 @@ describe("spelling", () => {
         every: everything({ exposure: "direct", toolExposure: { [rule]: "hidden" } }),
       });
       using model = await scriptedModel(box, [call("mcp__every__get_env")]);
+
       await ask(box);
       expect(model.declared()).toContain("mcp__every__echo");
       expect(model.declared()).not.toContain("mcp__every__get_env");
@@ -132,13 +148,14 @@ describe("spelling", () => {
     },
   );
 
-  test("an asking rule matches them too, and an exposing one only the server's own", async () => {
+  test("approveTools matches any spelling, and a rule that exposes matches only the exact name", async () => {
     using box = sandbox({
       db: db({
         approveTools: ["mcp__db__get_env"],
         toolExposure: { "delete-row": "direct", "delete*": "hidden" },
       }),
     });
+
     expect(await listed(box)).toEqual({
       "get-env": "ask",
       list_rows: "allow",
@@ -164,16 +181,15 @@ describe("spelling", () => {
       "delete_rwo",
       "nuke",
     ]);
-    expect([findings[1].next, findings[2].next]).toEqual([
-      'Did you mean "drop"?',
-      'Did you mean "delete_row"?',
-    ]);
+    expect(findings[1].next).toEqual('Did you mean "drop"?');
+    expect(findings[2].next).toEqual('Did you mean "delete_row"?');
   });
 
   test.each(["tools", "allowedTools", "enabled_tools"])(
     "%s lists the only tools that run",
     async (field) => {
       using box = sandbox({ db: db({ [field]: ["list_*", "drop"], disabled_tools: ["drop"] }) });
+
       expect(await having("allow", box)).toEqual(["list_rows"]);
     },
   );
@@ -184,25 +200,26 @@ describe("spelling", () => {
     [{ exclude_tools: ["drop"] }, "connected"],
     [{ disallowedTools: ["drop"] }, "connected"],
     [{ aproveTools: true }, "connected"],
-  ])("%j makes its server invalid until F mends it", async (slip, mended) => {
-    using box = sandbox({ db: db(slip), other: db({}, { name: "other" }) });
+  ])("%j makes its server invalid until F fixes it", async (typo, fixedState) => {
+    using box = sandbox({ db: db(typo), other: db({}, { name: "other" }) });
     await using app = await launch(box);
-    expect([app.row("db"), app.row("other"), box.starts()]).toEqual([
-      expect.stringContaining("invalid"),
-      expect.stringContaining("connected"),
-      [],
-    ]);
+    expect(app.row("db")).toContain("invalid");
+    expect(app.row("other")).toContain("connected");
+    expect(box.starts()).toEqual([]);
+
     await app.press("F");
-    await expect.poll(() => app.manager.stateOf("db")).toBe(mended);
+    await expect.poll(() => app.manager.stateOf("db")).toBe(fixedState);
     expect((await box.cli("call", "db", "drop")).code).toBe(1);
   });
 
-  test("a slip in a project's override is mended there, and one beside the real field is not guessed at", async () => {
+  test("a typo in a project's override is fixed there, and one beside the real field gets no automatic fix", async () => {
     using box = sandbox({ db: db(), both: db({ enabled: true, Enabled: false }) });
     box.trust();
     box.write(".pi/mcp.json", { mcpServers: { db: { enable: false } } });
     await using app = await launch(box);
+
     expect(app.manager.problemOf("both")).toContain('Move its value into "enabled"');
+
     await app.press("/db", "enter", "F");
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: { db: { enabled: false } } });
   });
@@ -211,12 +228,14 @@ describe("spelling", () => {
     { settings: { aproveTools: "writes" } },
     { approveTools: "writes" },
     { setings: { approveTools: "writes" } },
-  ])("%j holds the servers that it is for until F mends it", async (top) => {
+  ])("%j holds the servers that it would apply to until F fixes it", async (top) => {
     using box = sandbox({ db: db(), own: db({ approveTools: false }, { name: "own" }) }, top);
     await using app = await launch(box);
-    expect([app.manager.stateOf("db"), app.manager.stateOf("own")]).toEqual(["held", "connected"]);
+    expect(app.manager.stateOf("db")).toBe("held");
+    expect(app.manager.stateOf("own")).toBe("connected");
+
     await app.press("F");
-    expect(await having("ask", box)).toEqual(WRITING);
+    expect(await having("ask", box)).toEqual(WRITE_TOOLS);
   });
 
   test.each([
@@ -231,9 +250,10 @@ describe("spelling", () => {
     expect(await having("allow", box)).toHaveLength(4);
   });
 
-  test("a pasted slip is refused, not dropped", async () => {
+  test("a pasted typo is refused, not dropped", async () => {
     using box = sandbox();
     const input = JSON.stringify({ db: db({ enable: false }) });
+
     expect(await box.run(process.execPath, [CLI, "add", "-"], { input })).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('Did you mean "enabled"'),
@@ -242,9 +262,10 @@ describe("spelling", () => {
 });
 
 describe("expose", () => {
-  test("learns the tools first: a wrong name fails, and a pattern that matches nothing warns", async () => {
+  test("lists the tools first: a wrong name fails, and a pattern that matches nothing warns", async () => {
     using box = sandbox({ db: db() });
     const before = box.read();
+
     expect(await box.cli("expose", "db", "hidden", "list_rows", "dorp")).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('Did you mean "drop"?'),
@@ -263,6 +284,7 @@ describe("expose", () => {
   test("asks the server about a name that the cache lacks, and says so when it can't", async () => {
     using box = sandbox({ db: db({}, { toolsIn: "tools.json" }), down: broken() });
     box.write("~/tools.json", TOOLS);
+
     await box.cli("list", "db");
     box.write("~/tools.json", [...TOOLS, reads("fresh")]);
     expect((await box.cli("expose", "db", "hidden", "fresh")).code).toBe(0);
@@ -280,17 +302,19 @@ describe("expose", () => {
   ])("a hiding pattern beats %j", async (toolExposure) => {
     using box = sandbox({ db: db({ toolExposure }) });
     await box.cli("expose", "db", "hidden", "d*");
-    expect(await having("refuse", box)).toEqual(WRITING);
+    expect(await having("refuse", box)).toEqual(WRITE_TOOLS);
   });
 
-  test("hiding a server ends a rule that exposes all its tools", async () => {
+  test("hiding a server removes a rule that exposes all its tools", async () => {
     using box = sandbox({ db: db({ toolExposure: { "*": "direct" } }) });
+
     await box.cli("expose", "db", "hidden");
     expect(await having("allow", box)).toEqual([]);
   });
 
   test("inherit removes a tool's rule in another spelling", async () => {
     using box = sandbox({ db: db({ toolExposure: { get_env: "hidden", drop: "hidden" } }) });
+
     await box.cli("expose", "db", "inherit", "get-env");
     expect(await having("refuse", box)).toEqual(["drop"]);
   });
@@ -298,6 +322,7 @@ describe("expose", () => {
   test("the rule editor keeps a rule that was added while it was open", async () => {
     using box = sandbox({ db: db({ toolExposure: { "get*": "direct", "list*": "direct" } }) });
     await using app = await launch(box);
+
     await app.press("2", "g");
     await box.cli("expose", "db", "hidden", "d*");
     await app.press("J");
@@ -315,6 +340,7 @@ describe("add", () => {
       `{"mcpServers": {\n  "db": {\n    "command": "old",\n    "env": { "A": "1" },\n    ${rules}\n  }\n}}`,
     );
     const { stderr } = await box.cli("add", "db", "--replace", "--", "new");
+
     expect(stderr).toContain("from the entry before it: enabled, toolExposure, approveTools.");
     expect(box.read()).toBe(
       `{"mcpServers": {\n  "db": {\n    "command": "new",\n    ${rules}\n  }\n}}`,
@@ -322,9 +348,10 @@ describe("add", () => {
   });
 
   test("an entry that shadows another keeps that one's rules, and its own", async () => {
-    using box = sandbox({ db: db({ excludeTools: ["drop"], ...READ_ONLY }) });
+    using box = sandbox({ db: db({ excludeTools: ["drop"], ...READ_ONLY_ALLOW_LIST }) });
     box.trust();
     const input = JSON.stringify({ db: db({ exposure: "direct", excludeTools: ["get-env"] }) });
+
     await box.run(process.execPath, [CLI, "add", "-", "-l"], { input });
     expect(managerIn(box).server("db").origin.source.path).toBe(box.path(".pi/mcp.json"));
     expect(await having("allow", box)).toEqual(["list_rows"]);

@@ -1,37 +1,38 @@
 import { createDecider } from "../../src/policy/decide.ts";
 import { fixture } from "./servers.ts";
 
-const tool =
-  (readOnlyHint) =>
-  (name, more = {}) => ({
-    name,
-    inputSchema: { type: "object" },
-    annotations: { readOnlyHint },
-    ...more,
-  });
-export const [reads, writes] = [tool(true), tool(false)];
+function createTool(name, readOnlyHint, fields) {
+  return { name, inputSchema: { type: "object" }, annotations: { readOnlyHint }, ...fields };
+}
+
+/** A tool that its server marks as read-only. */
+export const reads = (name, fields = {}) => createTool(name, true, fields);
+
+/** A tool that its server marks as not read-only. */
+export const writes = (name, fields = {}) => createTool(name, false, fields);
 
 export const TOOLS = [reads("get-env"), reads("list_rows"), writes("drop"), writes("delete_row")];
 
-/** A server with two tools that read and two that write. It notes each call in `~/calls`. */
-export const db = (more = {}, options = {}) =>
-  fixture({ only: true, tools: TOOLS, calls: "calls", ...options }, more);
+/** The entry of a server with two tools that read and two that write. It logs each call in `~/calls`. */
+export const db = (fields = {}, options = {}) =>
+  fixture({ only: true, tools: TOOLS, calls: "calls", ...options }, fields);
 
-/** The names of the tools that the server was sent, oldest first. */
+/** The names of the tools that were called on the server, oldest first. */
 export const callsIn = (box) => box.lines("~/calls");
 
-/** What `tools --json` says of each tool's `field`, by name. */
+/** Runs `tools --json`, and returns one field of each tool, by the tool's name. */
 export async function listed(box, field = "access", server = "db") {
   const { stdout, stderr } = await box.cli("tools", server, "--json");
   if (!stdout) throw new Error(stderr);
+
   return Object.fromEntries(JSON.parse(stdout).map((tool) => [tool.name, tool[field]]));
 }
 
-/** The tools that have this access. */
+/** The names of the tools that have this access: "allow", "ask" or "refuse". */
 export async function having(access, box, server = "db") {
-  return Object.entries(await listed(box, "access", server)).flatMap(([name, its]) =>
-    its === access ? name : [],
-  );
+  const accessByTool = await listed(box, "access", server);
+
+  return Object.keys(accessByTool).filter((name) => accessByTool[name] === access);
 }
 
 /** Decides by the server's whole policy, as if it had these tools. */

@@ -7,12 +7,14 @@ import { createDeciderWith, TOOLS } from "./access.ts";
 import { managerIn } from "./manager.ts";
 import { sandbox } from "./sandbox.ts";
 
-/** A trusted project, with these files of other clients. */
+/** A trusted project with other clients' files. `files` may be a function of the sandbox. */
 export function clientsWith(files, servers = undefined) {
   const box = sandbox(servers);
   box.trust();
-  const given = typeof files === "function" ? files(box) : files;
-  for (const [name, content] of Object.entries(given)) box.write(name, content);
+
+  const contentByPath = typeof files === "function" ? files(box) : files;
+  for (const [name, content] of Object.entries(contentByPath)) box.write(name, content);
+
   return box;
 }
 
@@ -21,24 +23,29 @@ export async function importAll(box, from = undefined, toProject = false) {
   await using manager = managerIn(box);
   const { candidates } = findImports(manager, from, toProject);
   await commit(manager, importServers(manager, candidates.filter(isPickedByDefault)));
-  const again = findImports(manager, from, toProject).candidates.filter(isPickedByDefault);
-  if (again.length > 0) throw new Error(`A second import adds ${JSON.stringify(again)}`);
+
+  const leftOver = findImports(manager, from, toProject).candidates.filter(isPickedByDefault);
+  if (leftOver.length > 0) throw new Error(`A second import adds ${JSON.stringify(leftOver)}`);
+
   return candidates;
 }
 
-/** The same home, from another project. */
+/** The same sandbox and home, with another project's folder as the working directory. */
 export function elsewhere(box) {
   const cwd = `${box.root}/other`;
   mkdirSync(cwd, { recursive: true });
+
   return { ...box, cwd };
 }
 
-/** "off", or the tools of `TOOLS` that don't simply run. */
+/** Returns "off", or the access of each restricted tool in `TOOLS`, such as `{ drop: "ask" }`. */
 export function limitsOf(box, name = "db") {
   const server = managerIn(box).server(name);
   if (server.problem) throw new Error(server.problem.summary);
   if (!isActive(server)) return "off";
+
   const decide = createDeciderWith(server);
   const accesses = TOOLS.map((tool) => [tool.name, decide(tool).access]);
+
   return Object.fromEntries(accesses.filter(([, access]) => access !== "allow"));
 }

@@ -7,8 +7,8 @@ import { toolRows } from "../../src/runtime/store/tools.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
 import { describeProblem } from "../../src/shared/problem.ts";
 
-/** The editor's operations, each of which saves what it plans. */
-function savingEditor(manager) {
+/** The real editor only plans a change. Each method of this one also saves it. */
+function createSavingEditor(manager) {
   const editor = new Editor(manager);
   const planAndSave =
     (operation) =>
@@ -27,12 +27,13 @@ export function managerIn(box, host = {}) {
   );
   const call = (server, name, args = {}, caller = {}) =>
     manager.calls.call({ server, name, args }, { kind: "user", ...caller });
+
   return Object.assign(manager, {
-    editor: savingEditor(manager),
+    editor: createSavingEditor(manager),
     stateOf: (name) => manager.server(name).state.kind,
     problemOf: (name) => describeProblem(manager.server(name).state.problem),
     toolsOf: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),
-    /** By hand, so no rule applies, unless `caller` has another `kind`. */
+    /** Calls a tool as the user, whom no rule restricts, unless `caller` has another `kind`. */
     call,
     text: async (...request) => (await call(...request)).content[0].text,
     /** Each tool's access, by name. */
@@ -48,10 +49,11 @@ export function managerIn(box, host = {}) {
   });
 }
 
-/** The same, with every server started and settled. */
+/** Creates a manager, starts every server, and waits until each has connected or failed. */
 export async function running(box, host = {}) {
   const manager = managerIn(box, host);
   manager.start("all");
   await manager.settled();
+
   return manager;
 }

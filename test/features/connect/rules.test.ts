@@ -16,21 +16,27 @@ const CLAUDE = "~/.claude/settings.json";
 const CODEX = "~/.codex/config.toml";
 const GEMINI = "~/.gemini/settings.json";
 const OPENCODE = "~/.config/opencode/opencode.json";
-const denying = (...deny) => ({ permissions: { deny } });
+const createDenySettings = (...deny) => ({ permissions: { deny } });
 
-/** Each row: the client, its files, whether it gets --direct, and "off" or what `serve` holds against our db's tools. */
+// Each row: the client, its files, whether its entry gets --direct, and the expected result.
+// The result is "off", or the access of each tool of our db server that `serve` restricts.
 test.each([
-  ["claude-code", { [CLAUDE]: denying("Bash(rm:*)", "mcp__web__get") }, false, {}],
-  ["claude-code", { [CLAUDE]: denying("mcp__db__drop") }, false, { drop: "refuse" }],
+  ["claude-code", { [CLAUDE]: createDenySettings("Bash(rm:*)", "mcp__web__get") }, false, {}],
+  ["claude-code", { [CLAUDE]: createDenySettings("mcp__db__drop") }, false, { drop: "refuse" }],
   [
     "claude-code",
-    { ".claude/settings.json": denying("mcp__db") },
+    { ".claude/settings.json": createDenySettings("mcp__db") },
     false,
     { drop: "refuse", query: "refuse" },
   ],
-  ["claude-code", { [CLAUDE]: denying("mcp__*__dr*") }, false, { drop: "refuse" }],
-  ["claude-code", { [CLAUDE]: denying("mcp__db__query(sql:DROP*)") }, false, { query: "ask" }],
-  ["claude-code", { [CLAUDE]: denying("mcp__mm__db__drop") }, true, { drop: "refuse" }],
+  ["claude-code", { [CLAUDE]: createDenySettings("mcp__*__dr*") }, false, { drop: "refuse" }],
+  [
+    "claude-code",
+    { [CLAUDE]: createDenySettings("mcp__db__query(sql:DROP*)") },
+    false,
+    { query: "ask" },
+  ],
+  ["claude-code", { [CLAUDE]: createDenySettings("mcp__mm__db__drop") }, true, { drop: "refuse" }],
   ["claude-code", { [CLAUDE]: { permissions: { ask: ["mcp__mm__db__drop"] } } }, true, {}],
   [
     "claude-code",
@@ -96,7 +102,12 @@ test.each([
     { drop: "ask", query: "ask" },
   ],
   ["cursor", { ".cursor/mcp.json": { mcpServers: { db: { command: "staging" } } } }, false, "off"],
-  ["cursor", { "~/.cursor/cli-config.json": denying("Mcp(db:drop)") }, false, { drop: "refuse" }],
+  [
+    "cursor",
+    { "~/.cursor/cli-config.json": createDenySettings("Mcp(db:drop)") },
+    false,
+    { drop: "refuse" },
+  ],
 ])("%s with %j", async (id, files, isDirect, expected) => {
   using box = clientsWith(files, { db: { command: "db" } });
   await using manager = managerIn(box);
@@ -113,33 +124,39 @@ test.each([
   expect(isActive(db) ? Object.fromEntries(limits) : "off").toEqual(expected);
 });
 
-test("the entry that is written serves with the client's rules, also those made later", async () => {
-  const [db, twice] = [fixture({ calls: "calls" }), fixture({ name: "twice" })];
+test("the entry that `connect` writes applies the client's rules, including those added later", async () => {
+  const db = fixture({ calls: "calls" });
+  const twice = fixture({ name: "twice" });
   using box = clientsWith({ "~/.claude.json": { mcpServers: { theirs: twice } } }, { db, twice });
   expect((await box.cli("connect", "claude-code", "--yes")).stderr).toContain(
     "turns them off: twice",
   );
-  box.write(".claude/settings.local.json", denying("mcp__db__pid"));
+
+  box.write(".claude/settings.local.json", createDenySettings("mcp__db__pid"));
   const { command, args } = box.json("~/.claude.json").mcpServers.mm;
-  expect([realpathSync(command), args[0]]).toEqual([realpathSync(process.execPath), CLI]);
+  expect(realpathSync(command)).toEqual(realpathSync(process.execPath));
+  expect(args[0]).toEqual(CLI);
 
   await using client = await connectStdioClient(box, args);
   const call = (tool) => client.call("call_tool", { tool, args: {} });
   expect((await call("db__echo")).isError).toBeFalsy();
   expect((await call("db__pid")).isError).toBe(true);
   expect((await call("twice__echo")).isError).toBe(true);
-  expect([box.lines("~/calls"), box.starts("twice")]).toEqual([["echo"], []]);
+  expect(box.lines("~/calls")).toEqual(["echo"]);
+  expect(box.starts("twice")).toEqual([]);
 });
 
-test("the rules at a repository's root hold in its subfolders, and unreadable ones are named", async () => {
+test("the rules at a repository's root apply in its subfolders, and unreadable ones are named", async () => {
   using box = clientsWith(
     { "../.git/HEAD": "", "../opencode.json": { permission: { db_pid: "deny" } } },
     { db: fixture() },
   );
   const serve = () => connectStdioClient(box, [CLI, "serve", "--client", "opencode"]);
   await using client = await serve();
+
   expect(await client.text("call_tool", { tool: "db__echo" })).toBe("{}");
   expect((await client.call("call_tool", { tool: "db__pid" })).isError).toBe(true);
+
   box.write("../opencode.json", "{ broken");
   await using other = await serve();
   expect(await other.text("call_tool", { tool: "db__echo" })).toMatch(
@@ -147,7 +164,7 @@ test("the rules at a repository's root hold in its subfolders, and unreadable on
   );
 });
 
-test("an entry that was copied from another client gets this one's rules", async () => {
+test("an entry that was copied from another client gets the rules of the client that it is in", async () => {
   const mm = { command: "mcp-manager", args: ["serve", "--client=claude-code"] };
   using box = clientsWith({ "~/.cursor/mcp.json": { mcpServers: { mm } } });
   await box.cli("connect", "cursor", "--yes");

@@ -17,22 +17,21 @@ test("a server keeps its values, rules and keys through all three files, and one
     ["user", box.userFile],
   ]) {
     expect(await box.cli("move", "s", to)).toMatchObject({ code: 0 });
+
     await using manager = await running(box);
     const { origin, shadows, config } = manager.server("s");
-    expect([origin.source.path, shadows, config.timeoutMs, manager.accessOf("s").crash]).toEqual([
-      box.path(file),
-      [],
-      30_000,
-      "refuse",
-    ]);
-    const got = (name) => manager.text("s", "env", { name });
-    expect([await got("PRICE"), await got("TOKEN")]).toEqual([`$5 ${box.home}`, CANARY]);
+    expect(origin.source.path).toEqual(box.path(file));
+    expect(shadows).toEqual([]);
+    expect(config.timeoutMs).toBe(30_000);
+    expect(manager.accessOf("s").crash).toBe("refuse");
+
+    const readVariable = (name) => manager.text("s", "env", { name });
+    expect(await readVariable("PRICE")).toBe(`$5 ${box.home}`);
+    expect(await readVariable("TOKEN")).toBe(CANARY);
   }
   await box.cli("undo");
-  expect([box.json().mcpServers, await readServerVariable(box, "s", "TOKEN")]).toEqual([
-    {},
-    CANARY,
-  ]);
+  expect(box.json().mcpServers).toEqual({});
+  expect(await readServerVariable(box, "s", "TOKEN")).toBe(CANARY);
 });
 
 test("its comments move with it, and a project's override is kept", async () => {
@@ -42,11 +41,13 @@ test("its comments move with it, and a project's override is kept", async () => 
     box.userFile,
     '{"mcpServers": {\n"a": {\n  // Why\n  "command": "a"\n},\n"b": {"command": "b"}}}',
   );
+
   await box.cli("disable", "b", "-l");
   for (const name of ["a", "b"]) await box.cli("move", name, "project");
   expect(box.read(".pi/mcp.json")).toContain(
     '    "a": {\n      // Why\n      "command": "a"\n    }',
   );
+
   await using manager = await running(box);
   expect(manager.server("b")).toMatchObject({ state: { kind: "disabled" }, raw: { command: "b" } });
 });
@@ -59,6 +60,7 @@ test("a project's script still means that project, and Claude Code's rules come 
     mcpServers: { s: { command: "node", args: ["server.js"], envFile: ".env" } },
   });
   box.write(".claude/settings.json", { permissions: { deny: ["mcp__s__drop"] } });
+
   await box.cli("move", "s", "user");
   expect(box.json().mcpServers.s).toMatchObject({
     cwd: box.cwd,
@@ -82,24 +84,24 @@ test.each([
     "can't be stored for you",
   ],
   ["an untrusted project", {}, false, "not trusted"],
-])("%s stops a move, and no file changes", async (_, more, isTrusted, why) => {
-  using box = sandbox({ s: { command: "sh", ...more } });
+])("%s stops a move, and no file changes", async (_, fields, isTrusted, reason) => {
+  using box = sandbox({ s: { command: "sh", ...fields } });
   box.trust(isTrusted);
   const original = box.read();
-  expect((await box.cli("move", "s", "mcp.json")).stderr).toContain(why);
-  expect([box.read(), box.exists(".mcp.json")]).toEqual([original, false]);
+  expect((await box.cli("move", "s", "mcp.json")).stderr).toContain(reason);
+  expect(box.read()).toBe(original);
+  expect(box.exists(".mcp.json")).toBe(false);
 });
 
 test("an untrusted project's server can't be moved into the user's file", async () => {
   using box = sandbox();
   box.write(".mcp.json", { mcpServers: { s: fixture() } });
-  expect([(await box.cli("move", "s", "user")).stderr, box.exists(box.userFile)]).toEqual([
-    expect.stringContaining("s is untrusted"),
-    false,
-  ]);
+
+  expect((await box.cli("move", "s", "user")).stderr).toContain("s is untrusted");
+  expect(box.exists(box.userFile)).toBe(false);
 });
 
-test("a move to the user's file keeps the questions of their setting", async () => {
+test("a move to the user's file still asks for what the user's approveTools setting asked for", async () => {
   using box = sandbox({}, { settings: { approveTools: true } });
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { s: fixture({}, { approveTools: ["crash"] }) } });
@@ -109,11 +111,12 @@ test("a move to the user's file keeps the questions of their setting", async () 
   expect(box.json().mcpServers.s.approveTools).toBe(true);
 });
 
-test("the manager adds to .mcp.json in Claude Code's words, and moves from there", async () => {
+test("the manager adds to .mcp.json in Claude Code's format, and moves from there", async () => {
   using server = await httpFixture();
   using box = sandbox({});
   box.trust();
   await using app = await launch(box, { policy: "none" });
+
   await app.press(
     "a",
     server.url,
@@ -132,15 +135,17 @@ test("the manager adds to .mcp.json in Claude Code's words, and moves from there
     url: server.url,
     headers: { "X-Api-Key": "${S_API_KEY}", "X-Note": "a$b" },
   });
+
   await app.press(">", "enter");
   await app.sees("Moved s to the user file");
   expect(box.json().mcpServers.s.headers["X-Note"]).toBe("a$$b");
 });
 
-test("a project's setting that asks first goes with a server that leaves it", async () => {
+test("a server that is moved out of a project keeps the project's approveTools setting", async () => {
   using box = sandbox();
   box.trust();
   box.write(".pi/mcp.json", { mcpServers: { s: fixture() }, settings: { approveTools: "writes" } });
+
   await box.cli("move", "s", "user");
   expect(box.json().mcpServers.s.approveTools).toBe("writes");
 });

@@ -7,27 +7,42 @@ import { db, listed, TOOLS } from "../../support/access.ts";
 import { clientsWith, elsewhere, importAll, limitsOf } from "../../support/import.ts";
 
 const DB = { command: "db-mcp" };
-const has = (more = {}) => ({ mcpServers: { db: { ...DB, ...more } } });
-const claude = (settings) => ({ "~/.claude.json": has(), "~/.claude/settings.json": settings });
-const codex = (more) => ({
-  "~/.codex/config.toml": toml({ mcp_servers: { db: { ...DB, ...more } } }),
+const createServerList = (fields = {}) => ({ mcpServers: { db: { ...DB, ...fields } } });
+const createClaudeFiles = (settings) => ({
+  "~/.claude.json": createServerList(),
+  "~/.claude/settings.json": settings,
+});
+const createCodexFiles = (fields) => ({
+  "~/.codex/config.toml": toml({ mcp_servers: { db: { ...DB, ...fields } } }),
 });
 const OPENCODE = "~/.config/opencode/opencode.json";
-const LOCAL = { db: { type: "local", command: ["db-mcp"] } };
-const openCode = (top) => ({ [OPENCODE]: { mcp: LOCAL, ...top } });
-const gemini = (top) => ({ "~/.gemini/settings.json": { ...has(), ...top } });
-const policy = (...rule) => ({ ...gemini(), "~/.gemini/policies/mine.toml": toml({ rule }) });
-const copilot = (more) => ({ "~/.copilot/mcp-config.json": has({ type: "local", ...more }) });
-const vsCode = { "~/.config/Code/User/mcp.json": { servers: { db: DB } } };
+const OPENCODE_SERVERS = { db: { type: "local", command: ["db-mcp"] } };
+const createOpenCodeFiles = (top) => ({ [OPENCODE]: { mcp: OPENCODE_SERVERS, ...top } });
+const createGeminiFiles = (top) => ({
+  "~/.gemini/settings.json": { ...createServerList(), ...top },
+});
+const createGeminiPolicyFiles = (...rule) => ({
+  ...createGeminiFiles(),
+  "~/.gemini/policies/mine.toml": toml({ rule }),
+});
+const createCopilotFiles = (fields) => ({
+  "~/.copilot/mcp-config.json": createServerList({ type: "local", ...fields }),
+});
+const VS_CODE_FILES = { "~/.config/Code/User/mcp.json": { servers: { db: DB } } };
 
-const all = (access, ...but) =>
-  Object.fromEntries(TOOLS.flatMap(({ name }) => (but.includes(name) ? [] : [[name, access]])));
+/** Gives this access to every tool, apart from the exceptions. */
+function mapToolsToAccess(access, ...exceptions) {
+  const tools = TOOLS.filter(({ name }) => !exceptions.includes(name));
+
+  return Object.fromEntries(tools.map(({ name }) => [name, access]));
+}
+
 const WRITES_ASK = { drop: "ask", delete_row: "ask" };
 
 test.each([
   [
     "Claude Code's deny and ask",
-    claude({
+    createClaudeFiles({
       permissions: {
         deny: ["mcp__db__drop", "mcp__db__get-env(name:KEY)", "mcp__other", "Bash(rm *)"],
         ask: ["mcp__db__d*"],
@@ -35,98 +50,126 @@ test.each([
     }),
     { drop: "refuse", delete_row: "ask", "get-env": "ask" },
   ],
-  ["Claude Code's deny of a server", claude({ permissions: { deny: ["mcp__db"] } }), all("refuse")],
-  ["Claude Code's ask for all servers", claude({ permissions: { ask: ["mcp__*"] } }), all("ask")],
-  ["Claude Code's switch for .mcp.json", claude({ disabledMcpjsonServers: ["db"] }), {}],
-  ["a denied command", claude({ deniedMcpServers: [{ serverCommand: ["db-mcp"] }] }), "off"],
-  ["an allowed name", claude({ allowedMcpServers: [{ serverName: "db" }] }), {}],
-  ["an empty list of allowed servers", claude({ allowedMcpServers: [] }), "off"],
-  ["Codex's prompt", codex({ default_tools_approval_mode: "prompt" }), all("ask")],
-  ["Codex's writes", codex({ default_tools_approval_mode: "writes" }), WRITES_ASK],
-  ["Codex's auto", codex({ default_tools_approval_mode: " Auto" }), WRITES_ASK],
-  ["Codex's approve", codex({ default_tools_approval_mode: "approve" }), {}],
-  ["a mode that is new to us", codex({ default_tools_approval_mode: "review" }), all("ask")],
+  [
+    "Claude Code's deny of a server",
+    createClaudeFiles({ permissions: { deny: ["mcp__db"] } }),
+    mapToolsToAccess("refuse"),
+  ],
+  [
+    "Claude Code's ask for all servers",
+    createClaudeFiles({ permissions: { ask: ["mcp__*"] } }),
+    mapToolsToAccess("ask"),
+  ],
+  ["Claude Code's switch for .mcp.json", createClaudeFiles({ disabledMcpjsonServers: ["db"] }), {}],
+  [
+    "a denied command",
+    createClaudeFiles({ deniedMcpServers: [{ serverCommand: ["db-mcp"] }] }),
+    "off",
+  ],
+  ["an allowed name", createClaudeFiles({ allowedMcpServers: [{ serverName: "db" }] }), {}],
+  ["an empty list of allowed servers", createClaudeFiles({ allowedMcpServers: [] }), "off"],
+  [
+    "Codex's prompt",
+    createCodexFiles({ default_tools_approval_mode: "prompt" }),
+    mapToolsToAccess("ask"),
+  ],
+  ["Codex's writes", createCodexFiles({ default_tools_approval_mode: "writes" }), WRITES_ASK],
+  ["Codex's auto", createCodexFiles({ default_tools_approval_mode: " Auto" }), WRITES_ASK],
+  ["Codex's approve", createCodexFiles({ default_tools_approval_mode: "approve" }), {}],
+  [
+    "a mode that is new to us",
+    createCodexFiles({ default_tools_approval_mode: "review" }),
+    mapToolsToAccess("ask"),
+  ],
   [
     "Codex's modes for single tools",
-    codex({
+    createCodexFiles({
       default_tools_approval_mode: "writes",
       disabled_tools: ["get-env"],
       tools: { list_rows: { approval_mode: "prompt" }, drop: { approval_mode: "approve" } },
     }),
     { "get-env": "refuse", list_rows: "ask", delete_row: "ask" },
   ],
-  ["OpenCode's ask", openCode({ permission: { "db_d*": "ask" } }), WRITES_ASK],
-  ["OpenCode's one word", openCode({ permission: "Ask " }), all("ask")],
+  ["OpenCode's ask", createOpenCodeFiles({ permission: { "db_d*": "ask" } }), WRITES_ASK],
+  ["OpenCode's one word", createOpenCodeFiles({ permission: "Ask " }), mapToolsToAccess("ask")],
   [
     "OpenCode's exceptions",
-    openCode({
+    createOpenCodeFiles({
       permission: { "*": "ask", db_list_rows: "allow", db_dro_: "allow", "db_dro?": "deny" },
     }),
-    { ...all("ask", "list_rows"), drop: "refuse" },
+    { ...mapToolsToAccess("ask", "list_rows"), drop: "refuse" },
   ],
   [
     "OpenCode's nested rule",
-    openCode({ permission: { db_drop: { "*": "deny" } } }),
+    createOpenCodeFiles({ permission: { db_drop: { "*": "deny" } } }),
     { drop: "refuse" },
   ],
   [
     "OpenCode's default agent",
-    openCode({ agent: { build: { tools: { db_drop: false } }, plan: { permission: "deny" } } }),
+    createOpenCodeFiles({
+      agent: { build: { tools: { db_drop: false } }, plan: { permission: "deny" } },
+    }),
     { drop: "refuse" },
   ],
-  ["Copilot's tools", copilot({ tools: ["list_rows"] }), all("refuse", "list_rows")],
+  [
+    "Copilot's tools",
+    createCopilotFiles({ tools: ["list_rows"] }),
+    mapToolsToAccess("refuse", "list_rows"),
+  ],
   [
     "Copilot's tools, as text",
-    copilot({ tools: "list_rows, drop" }),
-    all("refuse", "list_rows", "drop"),
+    createCopilotFiles({ tools: "list_rows, drop" }),
+    mapToolsToAccess("refuse", "list_rows", "drop"),
   ],
-  ["Copilot's star", copilot({ tools: ["*"] }), {}],
-  ["Copilot's empty list", copilot({ tools: [] }), all("refuse")],
+  ["Copilot's star", createCopilotFiles({ tools: ["*"] }), {}],
+  ["Copilot's empty list", createCopilotFiles({ tools: [] }), mapToolsToAccess("refuse")],
   [
     "Copilot's switch",
-    { ...copilot(), "~/.copilot/settings.json": { disabledMcpServers: ["db"] } },
+    { ...createCopilotFiles(), "~/.copilot/settings.json": { disabledMcpServers: ["db"] } },
     "off",
   ],
   [
     "two lists of each kind",
     {
-      "~/.cursor/mcp.json": has({
+      "~/.cursor/mcp.json": createServerList({
         allowedTools: ["d*", "list_rows"],
         includeTools: ["drop", "delete_row", "list_rows", "get-env"],
         disabledTools: ["drop"],
         disabled_tools: ["delete_row"],
       }),
     },
-    all("refuse", "list_rows"),
+    mapToolsToAccess("refuse", "list_rows"),
   ],
   [
     "Cursor's deny",
     {
-      "~/.cursor/mcp.json": has(),
+      "~/.cursor/mcp.json": createServerList(),
       "~/.cursor/cli-config.json": { permissions: { deny: ["Mcp(*:drop)", "Mcp(other:*)"] } },
     },
     { drop: "refuse" },
   ],
   [
     "Gemini's excluded tools",
-    gemini({ tools: { exclude: ["mcp_db_drop", "db__delete_row", "get-env", "mcp_other_*"] } }),
-    all("refuse", "list_rows"),
+    createGeminiFiles({
+      tools: { exclude: ["mcp_db_drop", "db__delete_row", "get-env", "mcp_other_*"] },
+    }),
+    mapToolsToAccess("refuse", "list_rows"),
   ],
   [
     "Gemini's policies",
-    policy(
+    createGeminiPolicyFiles(
       { mcpName: "db", decision: "deny", priority: 10 },
       { mcpName: "db", toolName: ["list_rows", "drop"], decision: "allow", priority: 20 },
       { toolName: "mcp_db_drop", argsPattern: "prod", decision: "deny", priority: 30 },
       { mcpName: "db", decision: "allow", priority: 40, modes: ["yolo"] },
       { mcpName: "db", argsPattern: "test", decision: "allow", priority: 50 },
     ),
-    { ...all("refuse", "list_rows"), drop: "ask" },
+    { ...mapToolsToAccess("refuse", "list_rows"), drop: "ask" },
   ],
   [
     "VS Code's tools that always ask",
     {
-      ...vsCode,
+      ...VS_CODE_FILES,
       "~/.config/Code/User/settings.json": {
         "chat.tools.eligibleForAutoApproval": {
           "db/drop": false,
@@ -140,7 +183,7 @@ test.each([
   [
     "Windsurf's permissions",
     {
-      "~/.codeium/windsurf/mcp_config.json": has(),
+      "~/.codeium/windsurf/mcp_config.json": createServerList(),
       "~/.config/devin/config.json": {
         proxy: { url: "x" },
         permissions: { ask: ["mcp__db__drop"] },
@@ -148,10 +191,11 @@ test.each([
     },
     { drop: "ask" },
   ],
-])("%s is carried", async (_, files, limits) => {
+])("an import keeps the effect of %s", async (_, files, limits) => {
   using box = clientsWith(files);
   expect((await importAll(box)).map(({ status }) => status)).toEqual(["new"]);
-  expect([limitsOf(box), limitsOf(elsewhere(box))]).toEqual([limits, limits]);
+  expect(limitsOf(box)).toEqual(limits);
+  expect(limitsOf(elsewhere(box))).toEqual(limits);
   expect(box.exists(".pi/mcp.json")).toBe(false);
 });
 
@@ -167,45 +211,64 @@ test("the rules follow a server that gets another name, and the preview shows th
   const { stdout } = await box.cli("import", "my.db", "--yes");
   expect(stdout).toContain("Access: hides drop; asks first for get-env");
   expect(await listed(box, "access", "my-db-2")).toEqual({
-    ...all("allow"),
+    ...mapToolsToAccess("allow"),
     drop: "refuse",
     "get-env": "ask",
   });
 });
 
 test.each([
-  ["a sandbox", gemini({ tools: { sandbox: "docker" } }), "keeps it in a sandbox"],
+  ["a sandbox", createGeminiFiles({ tools: { sandbox: "docker" } }), "keeps it in a sandbox"],
   [
     "Copilot's sandbox",
-    { ...copilot(), "~/.copilot/settings.json": { sandbox: { enabled: true } } },
+    { ...createCopilotFiles(), "~/.copilot/settings.json": { sandbox: { enabled: true } } },
     "sandbox",
   ],
-  ["another machine", codex({ experimental_environment: "remote" }), "on another machine"],
+  [
+    "another machine",
+    createCodexFiles({ experimental_environment: "remote" }),
+    "on another machine",
+  ],
   [
     "a service account",
-    gemini({
+    createGeminiFiles({
       mcpServers: { db: { url: "https://db.example", authProviderType: "google_credentials" } },
     }),
     '"authProviderType" picks its account',
   ],
-  ["settings that don't parse", claude('{"permissions": {"deny": ['), "is not valid JSON"],
-  ["a list that is none", claude({ permissions: { deny: "mcp__db" } }), "is not a list"],
-  ["a policy that doesn't parse", { ...gemini(), "~/.gemini/policies/a.toml": "[[rule" }, "a.toml"],
+  [
+    "settings that don't parse",
+    createClaudeFiles('{"permissions": {"deny": ['),
+    "is not valid JSON",
+  ],
+  [
+    "a list of the wrong type",
+    createClaudeFiles({ permissions: { deny: "mcp__db" } }),
+    "is not a list",
+  ],
+  [
+    "a policy that doesn't parse",
+    { ...createGeminiFiles(), "~/.gemini/policies/a.toml": "[[rule" },
+    "a.toml",
+  ],
   [
     "a switch for all servers",
-    { ...vsCode, "~/.config/Code/User/settings.json": { "chat.mcp.access": "none" } },
+    { ...VS_CODE_FILES, "~/.config/Code/User/settings.json": { "chat.mcp.access": "none" } },
     "chat.mcp.access",
   ],
-])("with %s, a server arrives off and says why", async (_, files, reason) => {
+])("with %s, a server is imported turned off, and says why", async (_, files, reason) => {
   using box = clientsWith(files);
   const [{ notes }] = await importAll(box);
   expect(notes.find((note) => note.startsWith("Off:"))).toContain(reason);
   expect(limitsOf(box)).toBe("off");
 });
 
-describe("what a project says against one of the user's servers", () => {
+describe("a project's restriction on one of the user's servers", () => {
   const offInClaude = ({ cwd }) => ({
-    "~/.claude.json": { ...has(), projects: { [cwd]: { disabledMcpServers: ["db"] } } },
+    "~/.claude.json": {
+      ...createServerList(),
+      projects: { [cwd]: { disabledMcpServers: ["db"] } },
+    },
   });
 
   test.each([
@@ -213,7 +276,7 @@ describe("what a project says against one of the user's servers", () => {
     [
       "Claude Code's settings",
       {
-        "~/.claude.json": has(),
+        "~/.claude.json": createServerList(),
         ".claude/settings.json": { permissions: { deny: ["mcp__db__drop"] } },
         ".claude/settings.local.json": { permissions: { ask: ["mcp__db__get-env"] } },
       },
@@ -221,41 +284,49 @@ describe("what a project says against one of the user's servers", () => {
     ],
     [
       "OpenCode's switch",
-      { ...openCode(), "opencode.json": { mcp: { db: { enabled: false } } } },
+      { ...createOpenCodeFiles(), "opencode.json": { mcp: { db: { enabled: false } } } },
       "off",
     ],
     [
       "OpenCode's allow-list",
-      { ...openCode(), "opencode.json": { permission: { "db_*": "deny", db_list_rows: "ask" } } },
-      { ...all("refuse"), list_rows: "ask" },
+      {
+        ...createOpenCodeFiles(),
+        "opencode.json": { permission: { "db_*": "deny", db_list_rows: "ask" } },
+      },
+      { ...mapToolsToAccess("refuse"), list_rows: "ask" },
     ],
     [
       "Gemini's list of servers",
-      { ...gemini(), ".gemini/settings.json": { mcp: { allowed: ["x"] } } },
+      { ...createGeminiFiles(), ".gemini/settings.json": { mcp: { allowed: ["x"] } } },
       "off",
     ],
     [
       "Gemini's copy with fewer tools",
-      { ...gemini(), ".gemini/settings.json": has({ excludeTools: ["drop"] }) },
+      {
+        ...createGeminiFiles(),
+        ".gemini/settings.json": createServerList({ excludeTools: ["drop"] }),
+      },
       { drop: "refuse" },
     ],
     [
       "Codex's fields",
-      { ...codex(), ".codex/config.toml": '[mcp_servers.db]\nenabled_tools = ["drop"]' },
-      all("refuse", "drop"),
+      { ...createCodexFiles(), ".codex/config.toml": '[mcp_servers.db]\nenabled_tools = ["drop"]' },
+      mapToolsToAccess("refuse", "drop"),
     ],
-    ["a file that doesn't parse", { ...openCode(), "opencode.json": "{" }, "off"],
-  ])("holds there alone: %s", async (_, files, limits) => {
+    ["a file that doesn't parse", { ...createOpenCodeFiles(), "opencode.json": "{" }, "off"],
+  ])("applies only in that project: %s", async (_, files, limits) => {
     using box = clientsWith(files);
     expect(await importAll(box)).toHaveLength(1);
-    expect([limitsOf(box), limitsOf(elsewhere(box))]).toEqual([limits, {}]);
+    expect(limitsOf(box)).toEqual(limits);
+    expect(limitsOf(elsewhere(box))).toEqual({});
   });
 
   test("lifts nothing", async () => {
     using box = clientsWith({
-      ...openCode({ permission: { db_drop: "deny", db_delete_row: "ask" } }),
+      ...createOpenCodeFiles({ permission: { db_drop: "deny", db_delete_row: "ask" } }),
       "opencode.json": { permission: { db_drop: "allow", db_delete_row: "allow" } },
     });
+
     await importAll(box);
     expect(limitsOf(box)).toEqual({ drop: "refuse", delete_row: "ask" });
   });
@@ -263,18 +334,19 @@ describe("what a project says against one of the user's servers", () => {
   test("is added to the override of a server that was imported elsewhere, and undone in one step", async () => {
     const override = '{\n  // Mine\n  "mcpServers": { "db": { "excludeTools": ["get-env"] } }\n}\n';
     using box = clientsWith({
-      "~/.claude.json": has(),
+      "~/.claude.json": createServerList(),
       ".claude/settings.json": { permissions: { deny: ["mcp__db__drop"] } },
       ".pi/mcp.json": override,
     });
     await importAll(elsewhere(box));
     expect(await importAll(box)).toMatchObject([{ status: "stricter" }]);
     expect(limitsOf(box)).toEqual({ drop: "refuse", "get-env": "refuse" });
+
     await box.cli("undo");
     expect(box.read(".pi/mcp.json")).toBe(override);
   });
 
-  test("holds there also when the import runs in another project", async () => {
+  test("applies in that project even when the import runs in another project", async () => {
     using box = clientsWith(offInClaude);
 
     await importAll(elsewhere(box));
@@ -286,7 +358,7 @@ describe("what a project says against one of the user's servers", () => {
   test.each([
     ["refused", { decision: false }],
     ["undecided", {}],
-  ])("holds there alone while the project is %s", async (_, { decision }) => {
+  ])("applies only in that project while its trust is %s", async (_, { decision }) => {
     using box = clientsWith(offInClaude);
     box.write("~/.pi/agent/trust.json", { [box.cwd]: decision });
 
@@ -298,6 +370,7 @@ describe("what a project says against one of the user's servers", () => {
 
   test("goes into the entry with -l", async () => {
     using box = clientsWith(offInClaude);
+
     await importAll(box, undefined, true);
     expect(box.json(".pi/mcp.json").mcpServers).toEqual({ db: { ...DB, enabled: false } });
   });
@@ -306,12 +379,15 @@ describe("what a project says against one of the user's servers", () => {
 test.each([
   [
     "OpenCode",
-    { [OPENCODE]: { tools: { db_drop: false } }, "opencode.json": { mcp: LOCAL } },
+    { [OPENCODE]: { tools: { db_drop: false } }, "opencode.json": { mcp: OPENCODE_SERVERS } },
     { drop: "refuse" },
   ],
   [
     "Gemini CLI",
-    { "~/.gemini/settings.json": { mcp: { excluded: ["db"] } }, ".gemini/settings.json": has() },
+    {
+      "~/.gemini/settings.json": { mcp: { excluded: ["db"] } },
+      ".gemini/settings.json": createServerList(),
+    },
     "off",
   ],
 ])("the user's %s file restricts a project's server", async (_, files, limits) => {
@@ -321,26 +397,29 @@ test.each([
   expect(limitsOf(box)).toEqual(limits);
 });
 
-test("the questions that a server brings don't end those of your setting", async () => {
-  using box = clientsWith(claude({ permissions: { ask: ["mcp__db__get-env"] } }));
+test("an imported server's ask rules are added to the user's approveTools setting", async () => {
+  using box = clientsWith(createClaudeFiles({ permissions: { ask: ["mcp__db__get-env"] } }));
   box.servers({}, { settings: { approveTools: "writes" } });
+
   await importAll(box);
   expect(limitsOf(box)).toEqual({ ...WRITES_ASK, "get-env": "ask" });
 });
 
-test("a server that two clients have arrives once, with the restrictions of both", async () => {
+test("a server that two clients have is imported once, with the restrictions of both", async () => {
   using box = clientsWith({
-    "~/.cursor/mcp.json": has({ disabledTools: ["get-env"] }),
-    ...claude({ permissions: { deny: ["mcp__db__drop"] } }),
+    "~/.cursor/mcp.json": createServerList({ disabledTools: ["get-env"] }),
+    ...createClaudeFiles({ permissions: { deny: ["mcp__db__drop"] } }),
     ".claude/settings.json": { permissions: { ask: ["mcp__db__delete_row"] } },
   });
+
   expect((await importAll(box)).map(({ status }) => status)).toEqual(["new", "present"]);
+
   const everywhere = { "get-env": "refuse", drop: "refuse" };
   expect(limitsOf(elsewhere(box))).toEqual(everywhere);
   expect(limitsOf(box)).toEqual({ ...everywhere, delete_row: "ask" });
 });
 
-test("no tool is freer than any rules of OpenCode left it, in the project or outside", async () => {
+test("no tool is less restricted than under OpenCode's rules, in the project or outside", async () => {
   const pattern = fc.constantFrom(
     ...["*", "db_*", "d*", "db_d*", "*_row*", "db_*e*", "*_drop"],
     ...TOOLS.map(({ name }) => `db_${name}`),
@@ -349,7 +428,7 @@ test("no tool is freer than any rules of OpenCode left it, in the project or out
   const rules = fc.array(fc.record({ action: pattern, effect: fc.constantFrom(...effects) }), {
     maxLength: 4,
   });
-  const expectNoFreer = (limits, written) => {
+  const expectNoLooser = (limits, written) => {
     for (const { name } of TOOLS) {
       const rule = written.findLast(({ action }) => matchesPattern(action, `db_${name}`));
       const strictness = ACCESSES.indexOf(limits[name] ?? "allow");
@@ -357,14 +436,15 @@ test("no tool is freer than any rules of OpenCode left it, in the project or out
     }
   };
   await fc.assert(
-    fc.asyncProperty(rules, rules, async (users, projects) => {
+    fc.asyncProperty(rules, rules, async (userRules, projectRules) => {
       using box = clientsWith({
-        ...openCode({ permissions: users }),
-        "opencode.json": { permissions: projects },
+        ...createOpenCodeFiles({ permissions: userRules }),
+        "opencode.json": { permissions: projectRules },
       });
+
       await importAll(box);
-      expectNoFreer(limitsOf(elsewhere(box)), users);
-      expectNoFreer(limitsOf(box), [...users, ...projects]);
+      expectNoLooser(limitsOf(elsewhere(box)), userRules);
+      expectNoLooser(limitsOf(box), [...userRules, ...projectRules]);
     }),
     { numRuns: Number(process.env.TEST_RUNS ?? 20) },
   );

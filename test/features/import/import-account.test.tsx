@@ -10,107 +10,118 @@ import { managerIn, running } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
-const stage = (name) => ({ command: "db-mcp", env: { STAGE: name } });
-const stageIn = (box, name = "db") => managerIn(box).server(name).raw.env.STAGE;
-const codex = (db) => ({ "~/.codex/config.toml": toml({ mcp_servers: { db } }) });
-const found = (box, from = undefined) => findImports(managerIn(box), from).candidates;
-const outcomes = (candidates) => candidates.map(({ name, status }) => `${name} ${status}`);
+const createStageServer = (name) => ({ command: "db-mcp", env: { STAGE: name } });
+const readStage = (box, name = "db") => managerIn(box).server(name).raw.env.STAGE;
+const createCodexFiles = (db) => ({ "~/.codex/config.toml": toml({ mcp_servers: { db } }) });
+const findCandidates = (box, from = undefined) => findImports(managerIn(box), from).candidates;
+const describeOutcomes = (candidates) => candidates.map(({ name, status }) => `${name} ${status}`);
 
 describe("a project's server that shadows the user's", () => {
-  const inClaude = ({ cwd }) => ({
+  const createClaudeFiles = ({ cwd }) => ({
     "~/.claude.json": {
-      mcpServers: { db: stage("production") },
-      projects: { [cwd]: { mcpServers: { db: stage("staging") } } },
+      mcpServers: { db: createStageServer("production") },
+      projects: { [cwd]: { mcpServers: { db: createStageServer("staging") } } },
     },
   });
 
   test.each([
-    ["Claude Code", inClaude],
+    ["Claude Code", createClaudeFiles],
     [
       "Cursor",
       {
-        "~/.cursor/mcp.json": { mcpServers: { db: stage("production") } },
-        ".cursor/mcp.json": { mcpServers: { db: stage("staging") } },
+        "~/.cursor/mcp.json": { mcpServers: { db: createStageServer("production") } },
+        ".cursor/mcp.json": { mcpServers: { db: createStageServer("staging") } },
       },
     ],
     [
       "Codex, which merges them",
       {
-        ...codex(stage("production")),
+        ...createCodexFiles(createStageServer("production")),
         ".codex/config.toml": 'mcp_servers.db.env.STAGE = "staging"',
       },
     ],
-  ])("goes on doing so: %s", async (_, files) => {
+  ])("still shadows it after an import from %s", async (_, files) => {
     using box = clientsWith(files);
-    expect(outcomes(await importAll(box))).toEqual(["db new", "db new"]);
-    expect([stageIn(box), limitsOf(box), stageIn(elsewhere(box))]).toEqual([
-      "staging",
-      {},
-      "production",
-    ]);
+    expect(describeOutcomes(await importAll(box))).toEqual(["db new", "db new"]);
+    expect(readStage(box)).toBe("staging");
+    expect(limitsOf(box)).toEqual({});
+    expect(readStage(elsewhere(box))).toBe("production");
+
     await box.cli("undo");
     expect(managerIn(box).servers()).toEqual([]);
   });
 
-  test("does so when the user's was imported earlier", async () => {
-    using box = clientsWith(inClaude);
+  test("shadows it when the user's server was imported earlier", async () => {
+    using box = clientsWith(createClaudeFiles);
+
     await importAll(elsewhere(box));
     await using app = await launch(box);
     await app.press("i");
     expect(app.text()).toContain("Claude Code → project, private · new");
+
     await app.press("enter");
-    expect(stageIn(box)).toBe("staging");
+    expect(readStage(box)).toBe("staging");
 
     // The first import turned db off here, and only the user may end that.
     expect(limitsOf(box)).toBe("off");
+
     await box.cli("enable", "db");
     expect(limitsOf(box)).toEqual({});
   });
 
-  test("does so under another name, and leaves your own server of that name alone", async () => {
-    using box = clientsWith(inClaude, { db: stage("mine") });
-    expect(outcomes(found(box))).toEqual(["db-2 conflict", "db-2 conflict"]);
+  test("shadows it under a new name, if the user already has another server of that name", async () => {
+    using box = clientsWith(createClaudeFiles, { db: createStageServer("mine") });
+
+    expect(describeOutcomes(findCandidates(box))).toEqual(["db-2 conflict", "db-2 conflict"]);
+
     await box.cli("import", "db", "--yes");
-    expect([stageIn(box), stageIn(box, "db-2")]).toEqual(["mine", "staging"]);
-    expect(outcomes(found(box))).toEqual(["db-2 present", "db-2 present"]);
+    expect(readStage(box)).toBe("mine");
+    expect(readStage(box, "db-2")).toBe("staging");
+    expect(describeOutcomes(findCandidates(box))).toEqual(["db-2 present", "db-2 present"]);
   });
 
-  test("leaves the user's off here when it is left out, and can follow later", async () => {
-    using box = clientsWith(inClaude);
+  test("turns the user's server off here if it is left out, and can be imported later", async () => {
+    using box = clientsWith(createClaudeFiles);
     await using manager = managerIn(box);
-    await commit(manager, importServers(manager, found(box).slice(0, 1)));
-    expect([limitsOf(box), limitsOf(elsewhere(box))]).toEqual(["off", {}]);
+
+    await commit(manager, importServers(manager, findCandidates(box).slice(0, 1)));
+    expect(limitsOf(box)).toBe("off");
+    expect(limitsOf(elsewhere(box))).toEqual({});
+
     await importAll(box);
-    expect(stageIn(box)).toBe("staging");
+    expect(readStage(box)).toBe("staging");
   });
 
-  test("does so with no trust, if the server was private to the project", async () => {
-    using box = clientsWith(inClaude);
+  test("shadows it without trust, if the server was private to the project", async () => {
+    using box = clientsWith(createClaudeFiles);
     box.write("~/.pi/agent/trust.json", {});
     await using app = await launch(box);
+
     await app.press("i", "enter");
 
-    expect(stageIn(box)).toBe("staging");
+    expect(readStage(box)).toBe("staging");
     expect(box.exists(".pi/mcp.json")).toBe(false);
   });
 
   test("is the only one that -l imports", async () => {
-    using box = clientsWith(inClaude);
-    expect(outcomes(await importAll(box, undefined, true))).toEqual(["db new"]);
-    expect(stageIn(box)).toBe("staging");
+    using box = clientsWith(createClaudeFiles);
+
+    expect(describeOutcomes(await importAll(box, undefined, true))).toEqual(["db new"]);
+    expect(readStage(box)).toBe("staging");
   });
 });
 
-test("Claude Code's server for this project goes on shadowing the team's", async () => {
+test("Claude Code's server for this project still shadows the team's", async () => {
   using box = clientsWith(({ cwd }) => ({
-    ".mcp.json": { mcpServers: { db: stage("team") } },
-    "~/.claude.json": { projects: { [cwd]: { mcpServers: { db: stage("mine") } } } },
+    ".mcp.json": { mcpServers: { db: createStageServer("team") } },
+    "~/.claude.json": { projects: { [cwd]: { mcpServers: { db: createStageServer("mine") } } } },
   }));
+
   await importAll(box);
-  expect(stageIn(box)).toBe("mine");
+  expect(readStage(box)).toBe("mine");
 });
 
-describe("already there", () => {
+describe("deciding whether a server is already imported", () => {
   const KEYS = ["ghp_FAKE1a2b3c4d5e6f7a8b9c0d", "ghp_FAKE9z8y7x6w5v4u3t2s1r0q"];
   const shapes = [
     ["env", (key) => ({ command: "gh-mcp", env: { GITHUB_TOKEN: `${key}$` } })],
@@ -121,44 +132,47 @@ describe("already there", () => {
       (key) => ({ url: "https://gh.example", headers: { Authorization: `Bearer ${key}` } }),
     ],
   ];
-  const twoClients = (shape) => ({
+  const createTwoClientFiles = (shape) => ({
     "~/.cursor/mcp.json": { mcpServers: { gh: shape(KEYS[0]) } },
     "~/.claude.json": { mcpServers: { gh: shape(KEYS[1]) } },
   });
 
-  test.each(shapes)("is never a server with another key in %s", async (_, shape) => {
-    using box = clientsWith(twoClients(shape));
-    expect(outcomes(await importAll(box))).toEqual(["gh new", "gh-2 new"]);
-    expect(outcomes(found(box))).toEqual(["gh present", "gh-2 present"]);
+  test.each(shapes)("a server with a different key in %s is new", async (_, shape) => {
+    using box = clientsWith(createTwoClientFiles(shape));
+
+    expect(describeOutcomes(await importAll(box))).toEqual(["gh new", "gh-2 new"]);
+    expect(describeOutcomes(findCandidates(box))).toEqual(["gh present", "gh-2 present"]);
   });
 
-  test.each(shapes)("is a renamed server whose key in %s is stored", async (_, shape) => {
-    using box = clientsWith(twoClients(shape));
+  test.each(shapes)("a renamed server is recognised by its stored key in %s", async (_, shape) => {
+    using box = clientsWith(createTwoClientFiles(shape));
+
     await importAll(box);
     await using manager = managerIn(box);
     await manager.editor.remove("gh");
     expect(box.read()).not.toContain("FAKE");
-    expect(outcomes(found(box))).toEqual(["gh new", "gh-2 present"]);
+    expect(describeOutcomes(findCandidates(box))).toEqual(["gh new", "gh-2 present"]);
   });
 
-  test("is a server whose variable has that key in the shell, and no other", () => {
+  test("a server that reads a variable matches only if the shell's value is the same key", () => {
     const [[, shape]] = shapes;
     const mine = { command: "gh-mcp", env: { GITHUB_TOKEN: "${MINE}" } };
-    using box = clientsWith(twoClients(shape), { gh: mine });
-    expect(outcomes(found(box))).toEqual(["gh-2 conflict", "gh-3 conflict"]);
+    using box = clientsWith(createTwoClientFiles(shape), { gh: mine });
+    expect(describeOutcomes(findCandidates(box))).toEqual(["gh-2 conflict", "gh-3 conflict"]);
+
     box.env.MINE = `${KEYS[1]}$`;
-    expect(outcomes(found(box))).toEqual(["gh-2 conflict", "gh present"]);
+    expect(describeOutcomes(findCandidates(box))).toEqual(["gh-2 conflict", "gh present"]);
   });
 
   test.each([
     [{ envFile: ".env.a" }, { envFile: ".env.b" }],
     [{ env: { DB: "${DB:-a}" } }, { env: { DB: "${DB:-b}" } }],
-  ])("is not %j for %j", (mine, theirs) => {
+  ])("%j and %j are different servers", (mine, theirs) => {
     using box = clientsWith(
       { "~/.claude.json": { mcpServers: { db: { command: "x", ...theirs } } } },
       { db: { command: "x", ...mine } },
     );
-    expect(outcomes(found(box))).toEqual(["db-2 conflict"]);
+    expect(describeOutcomes(findCandidates(box))).toEqual(["db-2 conflict"]);
   });
 });
 
@@ -171,7 +185,8 @@ test("only a secret that can't be stored keeps a server out of the project's fil
       },
     },
   });
-  expect(outcomes(found(box))).toEqual(["plain new", "script secret"]);
+
+  expect(describeOutcomes(findCandidates(box))).toEqual(["plain new", "script secret"]);
 });
 
 test.each([
@@ -194,12 +209,13 @@ test("an imported server gets its envFile's variables, and not the shell's", asy
     ".env": "STAGE=staging\n",
   });
   box.env.STAGE = "production";
+
   await importAll(box);
   await using manager = await running(box);
   expect(await manager.text("db", "env", { name: "STAGE" })).toBe("staging");
 });
 
-test("VS Code's inputs become variables of that server's own, which the shell doesn't have", async () => {
+test("VS Code's inputs become variables named after the server, so that they don't pick up the shell's", async () => {
   const env = {
     A: "${input:token}",
     B: "${input:api-key}",
@@ -216,7 +232,8 @@ test("VS Code's inputs become variables of that server's own, which the shell do
     },
   });
   Object.assign(box.env, { TOKEN: "shell", GITHUB_TOKEN: "shell", API_KEY: "shell" });
-  expect(outcomes(await importAll(box))).toEqual(["github new", "db1 new", "db2 new"]);
+  expect(describeOutcomes(await importAll(box))).toEqual(["github new", "db1 new", "db2 new"]);
+
   await using manager = managerIn(box);
   expect(manager.server("github").config.target).toMatchObject({
     args: ["${GITHUB_INPUT_PATH}"],
@@ -232,16 +249,17 @@ test("VS Code's inputs become variables of that server's own, which the shell do
 
 test("Codex's env_vars are passed on when set and skipped when not, and env wins", async () => {
   using box = clientsWith(
-    codex(fixture({}, { env_vars: ["SET", "UNSET", "OWN"], env: { OWN: "own" } })),
+    createCodexFiles(fixture({}, { env_vars: ["SET", "UNSET", "OWN"], env: { OWN: "own" } })),
   );
   Object.assign(box.env, { SET: "shell", OWN: "shell" });
+
   await importAll(box);
   await using manager = await running(box);
   const values = ["SET", "OWN"].map((name) => manager.text("db", "env", { name }));
   expect(await Promise.all(values)).toEqual(["shell", "own"]);
 });
 
-test("Codex's env_http_headers are sent when set, and else skipped or left to the fixed header", async () => {
+test("Codex's env_http_headers are sent when set, and otherwise fall back to the fixed header or to none", async () => {
   const seen = [];
   await using server = createServer((request, response) => {
     seen.push(request.headers);
@@ -249,7 +267,7 @@ test("Codex's env_http_headers are sent when set, and else skipped or left to th
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   using box = clientsWith(
-    codex({
+    createCodexFiles({
       url: `http://127.0.0.1:${server.address().port}/mcp`,
       http_headers: { "X-Team": "fixed", "X-Org": "fixed" },
       env_http_headers: { "X-Unset": "UNSET", "x-team": "UNSET", "X-Org": "SET" },
@@ -263,9 +281,9 @@ test("Codex's env_http_headers are sent when set, and else skipped or left to th
 });
 
 test.each([
-  [codex({ command: "x", startup_timeout_sec: 120, tool_timeout_sec: 5 }), 120],
-  [codex({ command: "x", startup_timeout_ms: 90_000 }), 90],
-  [codex({ command: "x", startup_timeout_sec: 20 }), 60],
+  [createCodexFiles({ command: "x", startup_timeout_sec: 120, tool_timeout_sec: 5 }), 120],
+  [createCodexFiles({ command: "x", startup_timeout_ms: 90_000 }), 90],
+  [createCodexFiles({ command: "x", startup_timeout_sec: 20 }), 60],
   [
     {
       "opencode.json": {
@@ -298,10 +316,10 @@ test.each([
     { url: "https://db.example/sse", httpUrl: "https://db.example/mcp" },
     { url: "https://db.example/mcp" },
   ],
-])("%s, given by its path, with %j", (file, given, expected) => {
+])("importing %s by its path translates %j", (file, given, expected) => {
   const address = given.url ? {} : { command: "x" };
   using box = clientsWith({ [file]: { mcpServers: { db: { ...address, ...given } } } });
-  const { inheritEnv, ...entry } = found(box, file)[0].entry;
+  const { inheritEnv, ...entry } = findCandidates(box, file)[0].entry;
   expect(entry).toEqual({ ...address, ...expected });
 });
 
@@ -316,10 +334,10 @@ test("a server gets no more of the shell's variables than Codex or Gemini CLI ga
   Object.assign(box.env, { ASKED: "1", PLAIN: "2", CLOUD_TOKEN: "3", DB: "db://a:pw@h" });
   await importAll(box);
   await using manager = await running(box);
-  const got = (server) =>
+  const readVariables = (server) =>
     Promise.all(
       ["ASKED", "PLAIN", "CLOUD_TOKEN", "DB"].map((name) => manager.text(server, "env", { name })),
     );
-  expect(await got("codex")).toEqual(["1", "(unset)", "(unset)", "(unset)"]);
-  expect(await got("gemini")).toEqual(["1", "2", "(unset)", "(unset)"]);
+  expect(await readVariables("codex")).toEqual(["1", "(unset)", "(unset)", "(unset)"]);
+  expect(await readVariables("gemini")).toEqual(["1", "2", "(unset)", "(unset)"]);
 });

@@ -12,7 +12,7 @@ const places = findPlaces("/project", {
   APPDATA: "/roaming",
   LOCALAPPDATA: "/local",
 });
-const entriesIn = (box, from) =>
+const findImportEntries = (box, from) =>
   Object.fromEntries(
     findImports(managerIn(box), from).candidates.map(({ name, entry }) => [name, entry]),
   );
@@ -32,7 +32,7 @@ test.each([
   );
 });
 
-test("user servers go to the user's file and this project's to its own; nothing starts; twice adds nothing", async () => {
+test("an import saves each server in its scope's file, starts none, and adds nothing the second time", async () => {
   using box = sandbox({ taken: { command: "mine", enabled: false } });
   box.trust();
   box.write("~/.claude.json", {
@@ -51,6 +51,7 @@ test("user servers go to the user's file and this project's to its own; nothing 
   });
   box.write("~/.codex/config.toml", "[mcp_servers.broken\nsecret = 'hush'");
   const before = box.read();
+
   expect((await box.cli("init")).stderr).toContain("Nothing was imported");
   expect(box.read()).toBe(before);
 
@@ -69,9 +70,11 @@ test("user servers go to the user's file and this project's to its own; nothing 
   await box.cli("import", "claude-code", "taken", "--yes");
   const imported = box.read();
   expect(box.json().mcpServers["taken-2"]).toEqual({ command: "theirs" });
+
   const again = JSON.parse((await box.cli("import", "claude-code", "--yes", "--json")).stdout);
   expect(again.servers.map(({ status }) => status)).toEqual(Array(4).fill("present"));
-  expect([box.read(), box.starts()]).toEqual([imported, []]);
+  expect(box.read()).toBe(imported);
+  expect(box.starts()).toEqual([]);
 });
 
 test("a literal value reaches the server as it was", async () => {
@@ -80,6 +83,7 @@ test("a literal value reaches the server as it was", async () => {
   box.write("~/.config/Claude/claude_desktop_config.json", {
     mcpServers: { s: fixture({}, { env }) },
   });
+
   await box.cli("import", "--yes");
   await using manager = await running(box);
   for (const [name, value] of Object.entries(env))
@@ -99,7 +103,8 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
     },
   });
   const inheritEnv = "no-secrets";
-  expect(entriesIn(box, "gemini")).toEqual({
+
+  expect(findImportEntries(box, "gemini")).toEqual({
     a: { ...server, inheritEnv, enabled: false },
     B: { command: "b", inheritEnv, enabled: false },
     c: {
@@ -115,7 +120,7 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
     "~/.codex/config.toml",
     '[mcp_servers.a]\ncommand = "x"\nenabled = false\nenabled_tools = []',
   );
-  expect(entriesIn(box, "codex").a).toEqual({
+  expect(findImportEntries(box, "codex").a).toEqual({
     ...server,
     inheritEnv: false,
     enabled: false,
@@ -141,7 +146,7 @@ test("what Gemini CLI, Codex and OpenCode keep off stays off", () => {
       },
     },
   });
-  expect(entriesIn(box, "opencode")["b-c"]).toEqual({
+  expect(findImportEntries(box, "opencode")["b-c"]).toEqual({
     url: "https://example.com",
     headers: { A: `!echo "Bearer $(cat ~/'a key')"` },
     oauth: { callbackPort: 1234 },
@@ -160,10 +165,13 @@ test("the empty screen names what other clients have, and i imports the ticked o
     },
   });
   await using app = await launch(box);
+
   expect(app.text()).toContain("Cursor: my-notes, other");
+
   await app.press("i");
   expect(app.text()).toContain('Renamed to "my-notes"');
   expect(app.text()).toContain("boxed Cursor → user · can't be imported");
+
   await app.press("down", "space", "enter");
   expect(Object.keys(box.json().mcpServers)).toEqual(["my-notes"]);
   expect(app.row("my-notes")).toContain("idle");

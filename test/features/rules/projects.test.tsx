@@ -125,13 +125,15 @@ describe("the private file", () => {
     using box = trustedProject({}, { settings: { approveTools: ["drop"] } });
     for (const folder of [".", "../other"])
       box.write(`${folder}/.pi/mcp.json`, { mcpServers: { db: db() } });
-    const before = [box.read(), box.read(".pi/mcp.json")].join();
+    const userText = box.read();
+    const projectText = box.read(".pi/mcp.json");
 
     await box.cli("ask", "db", "drop", "--off");
 
     expect(limitsOf(box)).toEqual({});
     expect(limitsOf(elsewhere(box))).toEqual({ drop: "ask" });
-    expect([box.read(), box.read(".pi/mcp.json")].join()).toBe(before);
+    expect(box.read()).toBe(userText);
+    expect(box.read(".pi/mcp.json")).toBe(projectText);
 
     await box.cli("undo");
     expect(limitsOf(box)).toEqual({ drop: "ask" });
