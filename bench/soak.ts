@@ -14,7 +14,7 @@ import { MB } from "../src/shared/limits.ts";
 import { Failure } from "../src/shared/problem.ts";
 import { toPlainText } from "../src/shared/text.ts";
 import { httpFixture } from "../test/support/http-server.ts";
-import { managerIn } from "../test/support/manager.ts";
+import { createTestManager } from "../test/support/manager.ts";
 import { sandbox } from "../test/support/sandbox.ts";
 import { connectHttpClient, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
@@ -55,12 +55,12 @@ const entries = Object.fromEntries(names.map((name) => [name, createEntry(name)]
 box.servers(entries, TOP);
 
 const ownProcesses = listProcessTree(process.pid).length;
-const manager = managerIn(box);
+const manager = createTestManager(box);
 manager.start("all");
 
 /** `serve` runs in this process, so that its heap is measured too, on a manager of its own. */
 const questionRouter = new QuestionRouter({ elicitation: { form: {} } });
-const servingManager = managerIn(box, { relay: questionRouter });
+const servingManager = createTestManager(box, { relay: questionRouter });
 servingManager.start("all");
 const hub = new Hub(servingManager, questionRouter, { isAllDirect: false, isShared: true });
 const url = await listen(0, "token", createHttpHandler(hub));
@@ -92,7 +92,7 @@ const DISRUPTIONS: Record<string, () => unknown> = {
   async "edited the file by hand"() {
     const name = pick(names);
     box.servers(Object.assign(entries, { [name]: createEntry(name, seed) }), TOP);
-    await manager.catchUp();
+    await manager.applyOutsideChanges();
   },
   async "turned a server off and on"() {
     const name = pick(names);

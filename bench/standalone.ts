@@ -3,7 +3,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { serializeDeclaration } from "../src/runtime/catalog/tokens.ts";
 import { MB } from "../src/shared/limits.ts";
 import { httpFixture } from "../test/support/http-server.ts";
-import { running } from "../test/support/manager.ts";
+import { startTestManager } from "../test/support/manager.ts";
 import { runPi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture } from "../test/support/servers.ts";
@@ -163,7 +163,7 @@ export async function growth(): Promise<void> {
 
 export async function estimates(): Promise<void> {
   using box = sandbox(listReferenceServers(3));
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   for (const { name, catalog } of manager.servers()) {
     const tools = catalog?.tools ?? [];
     const sum = (count: (tool: (typeof tools)[number]) => number): number =>

@@ -16,7 +16,7 @@ import type { Draft } from "./draft.ts";
 export class TrustNeeded extends Failure {}
 
 /** The change would end a restriction that the user didn't name. */
-export class WouldLift extends Failure {}
+export class WouldLiftRestriction extends Failure {}
 
 /** Pi trusts an undecided folder without asking when .pi/mcp.json appears in it, which would unlock its .mcp.json. */
 export function wouldMakePiTrust({ targets, places, store }: ChangeContext, draft: Draft): boolean {
@@ -64,7 +64,7 @@ function compareConfigs(
     const unnamed = looser.find((example) => !isNamed(example, named));
 
     if (unnamed)
-      throw new WouldLift(
+      throw new WouldLiftRestriction(
         `That would also ${describeLoosening(name, unnamed)}`,
         "Nothing was changed. Change that rule first.",
       );

@@ -166,7 +166,7 @@ async function saveDraft(
 
   try {
     await store.saveNewItems();
-    await context.forgetCachedWith(secrets);
+    await context.deleteCachesWithSecrets(secrets);
   } catch (error) {
     throw explainFailedSave(error, getKeyStorePath(places));
   }
@@ -179,7 +179,7 @@ async function saveDraft(
   if (isTidying(changeSet)) return;
 
   for (const { onSaved } of changeSet) onSaved?.();
-  context.adoptSave(
+  context.reloadAfterSave(
     draft.changedFiles.map(({ path }) => path),
     approved,
   );

@@ -50,13 +50,13 @@ export interface ChangeContext {
   /** Keeps the program from ending before this save has. */
   waitForSave(save: Promise<unknown>): void;
   /** Deletes each cached tool list that holds one of these secrets. */
-  forgetCachedWith(secrets: string[]): Promise<void>;
+  deleteCachesWithSecrets(secrets: string[]): Promise<void>;
   /** Reloads the config after a save, in the same way as after an edit by another program. */
-  adoptSave(paths: string[], approved: Set<string>): void;
+  reloadAfterSave(paths: string[], approved: Set<string>): void;
 }
 
 /** Where a source keeps this server's entry. Each server that an extension registers has a text of its own. */
-export function configFile(
+export function toEditedConfigFile(
   { registered }: Pick<ChangeContext, "registered">,
   source: Source,
   server: string = "",

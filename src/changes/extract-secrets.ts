@@ -15,7 +15,7 @@ import {
   isSettingWithSecretName,
   type MaskReason,
 } from "../secrets/secret-names.ts";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import {
   arrayOr,
   getOwn,
@@ -326,7 +326,7 @@ function extractFromFields(extractor: SecretExtractor, fields: JsonObject): Json
     if (field === "bearertoken") return extractor.extractFromValue(value, [field], "token");
 
     if (field === "args" && Array.isArray(value))
-      return extractFromArgs(extractor, fields[writtenAs("command", fields)], value);
+      return extractFromArgs(extractor, fields[findWrittenKey("command", fields)], value);
 
     if (!isObject(value)) return value;
 

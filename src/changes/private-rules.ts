@@ -7,7 +7,7 @@ import type { LayerOrigin } from "../policy/types.ts";
 import { writePolicy } from "../policy/write/write.ts";
 import type { JsonObject, Patch } from "../shared/json.ts";
 import type { ServerEdit } from "./change-set.ts";
-import { type ChangeContext, configFile } from "./context.ts";
+import { type ChangeContext, toEditedConfigFile } from "./context.ts";
 
 /** Adds rules, written as an entry's fields, to what one of the user's private files says of a server. */
 export function restrictPrivately(
@@ -31,7 +31,7 @@ export function restrictPrivately(
   };
 
   return {
-    file: configFile(context, source),
+    file: toEditedConfigFile(context, source),
     server: name,
     editEntry: () => ({ name, edit, isOverride: true }),
   };
@@ -50,7 +50,7 @@ export function removePrivateExceptions(
   };
 
   return {
-    file: configFile(context, source),
+    file: toEditedConfigFile(context, source),
     server: name,
     editEntry: () => ({ name, edit, isOverride: true }),
   };

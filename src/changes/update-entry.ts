@@ -3,10 +3,10 @@ import { getServerEntry } from "../config/key-owner.ts";
 import type { Server } from "../config/server.ts";
 import type { Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
-import type { ApprovalContext } from "./approving.ts";
-import { approveEditedEntry } from "./approving.ts";
+import type { ApprovalContext } from "./approve-commands.ts";
+import { approveEditedEntry } from "./approve-commands.ts";
 import type { ChangeSet, FileEdit, Outcome } from "./change-set.ts";
-import { configFile, editConfigText } from "./context.ts";
+import { editConfigText, toEditedConfigFile } from "./context.ts";
 import { extractSecretsFromPatches, hasUnextractableSecret } from "./extract-secrets.ts";
 import { describeStoredKeys, describeUnstoredSecret, planKeyEdits } from "./key-edits.ts";
 
@@ -37,7 +37,7 @@ export function planEntryUpdate(
     : extractSecretsFromPatches({ name: renameTo, entry: raw, secrets }, requestedPatches, source);
   const to = { name: renameTo, source, raw: entry };
 
-  const file = configFile(context, source, name);
+  const file = toEditedConfigFile(context, source, name);
   const edit = edits.patchUnlessChanged(raw, patches);
   const files: FileEdit[] = [{ file, server: name, editEntry: () => ({ name, edit }) }];
 

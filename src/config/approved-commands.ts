@@ -3,7 +3,7 @@ import { findRestrictingField } from "../policy/fields.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readOwnJson } from "../shared/files/read.ts";
 import { arrayOr, fingerprint, objectOr, parseJson } from "../shared/json.ts";
-import { listFieldsWith } from "../shared/schema-parts.ts";
+import { listFieldsWithTrait } from "../shared/schema-parts.ts";
 import { entrySchema } from "./schema.ts";
 import type { Definition } from "./server.ts";
 
@@ -14,7 +14,7 @@ export const approvedCommandsPath = ({ dataDir }: Places): string => join(dataDi
 
 /** These have no say in what runs. Any other field may have, now or in a later version. */
 const HARMLESS = new Set(
-  listFieldsWith("harmless", entrySchema).map((field) => field.toLowerCase()),
+  listFieldsWithTrait("harmless", entrySchema).map((field) => field.toLowerCase()),
 );
 
 /** A hash of what an entry runs or connects to, with its variables, headers and folder. The entry may be invalid. */

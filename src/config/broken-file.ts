@@ -6,13 +6,13 @@ import type { Source } from "./server.ts";
  * Which part of a file can restrict a given server: its settings and entries, its settings and the
  * `approveTools` of its entries, or only its settings.
  */
-export type Reach = "entries" | "questions" | "settings";
+export type RestrictionScope = "entries" | "questions" | "settings";
 
 /** A source that can't be read or parsed, and so may hold a restriction that we can't see. */
 export interface BrokenFile {
   source: Source;
   problem: Problem;
-  mayRestrict(server: string, reach: Reach): boolean;
+  mayRestrict(server: string, reach: RestrictionScope): boolean;
   mayChooseProfile: boolean;
 }
 
@@ -54,7 +54,7 @@ function createRestrictionTest(text: string | undefined): BrokenFile["mayRestric
  * `lastGood` is the last text that parsed. It stays in use while the file is broken, so a server that it already
  * mentions keeps those rules, and doesn't count as one with an unknown restriction.
  */
-export function brokenFile(source: Source, problem: Problem, lastGood: string): BrokenFile {
+export function inspectBrokenFile(source: Source, problem: Problem, lastGood: string): BrokenFile {
   const text = readTextLeniently(source.path);
   const mayRestrictNow = createRestrictionTest(text);
   const mayRestrictBefore = createRestrictionTest(lastGood);

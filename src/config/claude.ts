@@ -16,7 +16,7 @@ export interface ClaudeRules {
 }
 
 /** This project's part of ~/.claude.json. */
-export function claudeProject(state: JsonObject, cwd: string): JsonObject {
+export function getClaudeProjectState(state: JsonObject, cwd: string): JsonObject {
   const projects = objectOr(state.projects);
 
   return objectOr(getOwn(projects, cwd) ?? getOwn(projects, cwd.replaceAll("\\", "/")));
@@ -26,10 +26,13 @@ export function claudeProject(state: JsonObject, cwd: string): JsonObject {
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
   const file = parseClientConfig(text, path, false);
 
-  return claudeRulesIn(format === "claude-state" ? claudeProject(file, cwd) : file, path);
+  return extractClaudeRules(
+    format === "claude-state" ? getClaudeProjectState(file, cwd) : file,
+    path,
+  );
 }
 
-export function claudeRulesIn(settings: JsonObject, path: string): ClaudeRules {
+export function extractClaudeRules(settings: JsonObject, path: string): ClaudeRules {
   const readList = (...keys: string[]): string[] => {
     const value = getValueAtPath(settings, keys) ?? [];
     if (Array.isArray(value)) return value.map((item) => String(item).trim());

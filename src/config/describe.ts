@@ -2,7 +2,7 @@
 
 import { MASK, maskJson, maskText } from "../secrets/mask.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
-import { commandLine } from "../shared/shell-quote.ts";
+import { joinCommandLine } from "../shared/shell-quote.ts";
 import { escapeControls } from "../shared/text.ts";
 import type { Definition, Roots } from "./server.ts";
 
@@ -16,11 +16,11 @@ export function describeTarget(server: Pick<Definition, "config" | "raw">): stri
   const { url, command, args } = maskJson(getTargetFields(server));
   if (command === undefined) return escapeControls(stringOr(url) ?? "");
 
-  return escapeControls([command, commandLine(arrayOr(args).map(String))].join(" ").trim());
+  return escapeControls([command, joinCommandLine(arrayOr(args).map(String))].join(" ").trim());
 }
 
 /** The variables, headers and folder that go with `describeTarget`, masked. */
-export function describeSurroundings(server: Pick<Definition, "config" | "raw">): string[] {
+export function describeTargetDetails(server: Pick<Definition, "config" | "raw">): string[] {
   const target = getTargetFields(server);
   const { env, envFile, headers, cwd } = maskJson(target);
 
@@ -64,7 +64,7 @@ export function describeForReview(server: Definition): string[] {
   );
   const oauth = objectOr(objectOr(target.auth).settings);
   const address = target.command
-    ? `${target.command} ${commandLine(args)}`.trim()
+    ? `${target.command} ${joinCommandLine(args)}`.trim()
     : formatReviewValue(target.url ?? "", masked.url ?? "");
 
   return [

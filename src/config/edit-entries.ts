@@ -1,7 +1,7 @@
 // Edits any number of a file's entries in one pass over its text.
 
 import type { Node } from "jsonc-parser";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { objectOr, type Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
@@ -48,7 +48,7 @@ function findEntries(text: string, file: string): Map<string, WrittenEntry> {
 function computePatches(edit: EntryEdit, raw: JsonObject): Patch[] {
   return edit(raw).map(({ path: [field = "", ...rest], ...patch }) => ({
     ...patch,
-    path: [writtenAs(field, raw), ...rest],
+    path: [findWrittenKey(field, raw), ...rest],
   }));
 }
 

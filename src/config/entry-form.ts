@@ -1,7 +1,7 @@
 // Reads and patches an entry for the Edit form, which must not read the JSON itself.
 
 import { maskJson } from "../secrets/mask.ts";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import { mapValues, objectOr, type Patch } from "../shared/json.ts";
 import { patchObject } from "../shared/patch-object.ts";
 import type { Problem } from "../shared/problem.ts";
@@ -14,7 +14,7 @@ import { getValueAtPath } from "./text/document.ts";
  * client's name for it, or inside `transport`. A missing field gets the top level.
  */
 function findFieldPath({ raw }: Definition, field: string): string[] {
-  const spelling = writtenAs(field, raw);
+  const spelling = findWrittenKey(field, raw);
   const aliases = field === "url" ? [["serverUrl"], ["httpUrl"]] : [];
   const paths = [[spelling], ...aliases, ["transport", field]];
 

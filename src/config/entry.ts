@@ -4,29 +4,32 @@ import { readFields } from "../shared/fields.ts";
 import { isObject, type JsonObject, objectOr, someNestedValue } from "../shared/json.ts";
 import { LIMITS, LONGEST_TIMER_MS } from "../shared/limits.ts";
 import { Failure, type Problem } from "../shared/problem.ts";
-import { listFieldsWith } from "../shared/schema-parts.ts";
-import { conversionOffer } from "./dialect.ts";
+import { listFieldsWithTrait } from "../shared/schema-parts.ts";
 import { lintTarget } from "./lint.ts";
+import { offerPiSpelling } from "./pi-spelling.ts";
 import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "./schema.ts";
 import type { Definition, ServerConfig, Source } from "./server.ts";
 import { readTarget } from "./target.ts";
 
-const DROPPABLE_FIELDS = listFieldsWith("droppable", entrySchema);
+const DROPPABLE_FIELDS = listFieldsWithTrait("droppable", entrySchema);
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 const isSet = (value: unknown): boolean =>
   Boolean(value) && !(Array.isArray(value) && value.length === 0);
 
 /** Fields that other clients support and we don't. Starting such a server anyway would drop a protection. */
-export const UNSUPPORTED: { field: string; applies: (value: unknown) => boolean; next: string }[] =
-  [
-    { field: "headersHelper", applies: isSet, next: 'Use "headers" with a "!command" value.' },
-    {
-      field: "sandboxEnabled",
-      applies: isSet,
-      next: "Remove it, if the server may run outside a sandbox.",
-    },
-  ];
+export const UNSUPPORTED_FIELDS: {
+  field: string;
+  applies: (value: unknown) => boolean;
+  next: string;
+}[] = [
+  { field: "headersHelper", applies: isSet, next: 'Use "headers" with a "!command" value.' },
+  {
+    field: "sandboxEnabled",
+    applies: isSet,
+    next: "Remove it, if the server may run outside a sandbox.",
+  },
+];
 
 /** Moves other clients' spellings of the address to `type`, `url` and `command`. */
 export function flattenAddress(raw: JsonObject): JsonObject {
@@ -64,7 +67,7 @@ export function readEntry(raw: unknown, source: Source, settings: Settings): Ent
 
     const entry = readValues(flattenAddress(raw), warnings);
     const config = buildServerConfig(entry, source, settings, warnings);
-    const offer = source.isReadByPi && warnings.length === 0 ? conversionOffer(raw, config) : [];
+    const offer = source.isReadByPi && warnings.length === 0 ? offerPiSpelling(raw, config) : [];
 
     return { config, warnings: [...warnings, ...lintTarget(config.target, source), ...offer] };
   } catch (error) {
@@ -94,7 +97,7 @@ function readValues(raw: JsonObject, warnings: Problem[]): Entry {
     throw new Failure("WebSocket servers are not supported", "Use the server's HTTP address.");
   }
 
-  for (const { field, applies, next } of UNSUPPORTED) {
+  for (const { field, applies, next } of UNSUPPORTED_FIELDS) {
     if (applies(raw[field])) throw new Failure(`"${field}" is not supported`, next);
   }
 

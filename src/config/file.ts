@@ -1,12 +1,12 @@
 import { isQuestionsKey } from "../policy/fields.ts";
-import { readFields, writtenAs } from "../shared/fields.ts";
+import { findWrittenKey, readFields } from "../shared/fields.ts";
 import { arrayOr, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { findApprovalSettingProblem } from "./approval-setting.ts";
 import type { ClaudeRules } from "./claude.ts";
 import { checkPrivateVersion } from "./private-files.ts";
 import type { Profile } from "./profile.ts";
-import { readProfiles, unreadChoice } from "./profile-fields.ts";
+import { findProfileSettingProblem, readProfiles } from "./profile-fields.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "./schema.ts";
 import type { Source } from "./server.ts";
 import { findServerListPaths, listServers } from "./server-list.ts";
@@ -29,7 +29,7 @@ export interface ConfigFile {
   claude?: ClaudeRules;
 }
 
-export const emptyFile = (source: Source): ConfigFile => ({
+export const createEmptyConfigFile = (source: Source): ConfigFile => ({
   source,
   servers: [],
   settings: {},
@@ -78,11 +78,11 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
   }));
 
   const topLevel = readFields(topLevelSchema, value);
-  const settingsKey = writtenAs("settings", value);
+  const settingsKey = findWrittenKey("settings", value);
   const settings = readFields(settingsSchema, objectOr(value[settingsKey]), "settings.");
   const approvalProblem = findApprovalSettingProblem(value, settingsKey, settings);
   const { profiles, notices: profileNotices } = readProfiles(value, path);
-  const profileProblem = unreadChoice(value, objectOr(value[settingsKey]), settings);
+  const profileProblem = findProfileSettingProblem(value, objectOr(value[settingsKey]), settings);
 
   // A problem with `approveTools` is reported once, as `unreadSetting`.
   const notices = [...settings.invalid, ...settings.unknown]

@@ -3,7 +3,7 @@
 import type { JsonObject } from "../shared/json.ts";
 
 /** What a snippet says about one of its `${input:ID}`. */
-export interface Input {
+export interface SnippetInput {
   label?: string | undefined;
   description?: string | undefined;
   required: boolean;
@@ -15,23 +15,23 @@ export interface Input {
 }
 
 /** A server from a README, in Pi's spelling. It may still hold placeholders. */
-export interface Pasted {
+export interface PastedServer {
   name: string;
   entry: JsonObject;
   notes: string[];
   warnings?: string[] | undefined;
   toProject: boolean;
   /** By id. */
-  inputs?: Record<string, Input> | undefined;
+  inputs?: Record<string, SnippetInput> | undefined;
   /** The snippet's format declares every input, so any other braces or brackets are not placeholders. */
   declaresInputs?: boolean;
 }
 
 /** A snippet may show several ways to install, such as npx or Docker. These are the servers of one way. */
-export type Alternative = Pasted[];
+export type SnippetAlternative = PastedServer[];
 
 /** Another client's server, and what importing it would do. */
-export interface Candidate {
+export interface ImportCandidate {
   client: string;
   path: string;
   /** Its name in the other client. */
@@ -53,11 +53,11 @@ export interface Candidate {
   losses: string[];
 }
 
-export const canImport = ({ status }: Candidate): boolean =>
+export const canImport = ({ status }: ImportCandidate): boolean =>
   status !== "present" && status !== "invalid";
 
 /** A conflict or a secret needs the user's own choice. */
-export const isPickedByDefault = ({ status }: Candidate): boolean =>
+export const isPickedByDefault = ({ status }: ImportCandidate): boolean =>
   status === "new" || status === "stricter";
 
 /** Restrictions that hold in one project, written as an entry's fields. */

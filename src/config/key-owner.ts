@@ -8,11 +8,11 @@ import {
   wasUsedAt,
 } from "../secrets/keys/project.ts";
 import { type KeyOwner, readKeysAndMarkers, type StoredKey } from "../secrets/keys/store.ts";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import type { Places } from "../shared/files/places.ts";
 import { getOwn, type JsonObject, stringOr } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
-import { shellWord } from "../shared/shell-quote.ts";
+import { quoteShellWord } from "../shared/shell-quote.ts";
 import { abbreviateHome } from "../shared/text.ts";
 import { flattenAddress } from "./entry.ts";
 import type { Definition, Source } from "./server.ts";
@@ -50,8 +50,8 @@ function getUrlOrigin(url: string): string {
 /** The origin with the environment's variables filled in, and then as written. A local server has none. */
 function listOrigins(raw: JsonObject, { env }: Places): (string | undefined)[] {
   const fields = flattenAddress(raw);
-  const url = stringOr(fields[writtenAs("url", fields)])?.trim();
-  const isStdio = /^stdio$/i.test(String(fields[writtenAs("type", fields)]).trim());
+  const url = stringOr(fields[findWrittenKey("url", fields)])?.trim();
+  const isStdio = /^stdio$/i.test(String(fields[findWrittenKey("type", fields)]).trim());
   if (!url || isStdio) return [undefined];
 
   const expanded = expandValueText(url, {
@@ -155,7 +155,7 @@ export function isDeclined(key: StoredKey, { source }: SourcedEntry, places: Pla
 function describeLostKey({ name, server }: StoredKey): Failure {
   return new Failure(
     `The stored key ${name} is no longer kept`,
-    `Enter it again with \`mcp-manager secret set ${shellWord(server)} ${name}\`.`,
+    `Enter it again with \`mcp-manager secret set ${quoteShellWord(server)} ${name}\`.`,
     { unsetVariable: name },
   );
 }
@@ -163,7 +163,7 @@ function describeLostKey({ name, server }: StoredKey): Failure {
 function describeDoubtfulKey(key: StoredKey, { source }: SourcedEntry, places: Places): Failure {
   const { name, server, file } = key;
   const command = (verb: string): string =>
-    `\`mcp-manager secret ${verb} ${shellWord(server)} ${name}\``;
+    `\`mcp-manager secret ${verb} ${quoteShellWord(server)} ${name}\``;
   const otherAnswers = `enter a key with ${command("set")}, or run ${command("remove")} to use the environment's ${name} here.`;
 
   if (key.markerFor && matchSource(key, source, places) === "same")
@@ -215,7 +215,7 @@ function describeKeys(server: Definition, owned: StoredKey[], usable: StoredKey[
     ...server.warnings.filter(({ unsetVariable }) => !isUsable(unsetVariable)),
     ...withheld.map(({ name, origin = "a local program" }) => ({
       summary: `The key ${name} was stored for ${origin}, so it is not used`,
-      next: `If it belongs here too, enter it with \`mcp-manager secret set ${shellWord(server.name)} ${name}\`.`,
+      next: `If it belongs here too, enter it with \`mcp-manager secret set ${quoteShellWord(server.name)} ${name}\`.`,
     })),
   ];
 

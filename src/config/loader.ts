@@ -2,9 +2,9 @@ import type { Places } from "../shared/files/places.ts";
 import { readFileStamp, readText, realPath } from "../shared/files/read.ts";
 import { LIMITS } from "../shared/limits.ts";
 import { type Problem, toProblem } from "../shared/problem.ts";
-import { type BrokenFile, brokenFile } from "./broken-file.ts";
+import { type BrokenFile, inspectBrokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
-import { type ConfigFile, emptyFile, readConfigFile } from "./file.ts";
+import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.ts";
 import { type Merged, mergeFiles } from "./merge.ts";
 import type { Source } from "./server.ts";
 import { editTargets, fileSources } from "./sources.ts";
@@ -143,10 +143,13 @@ export class ConfigLoader {
     const { path, format } = source;
 
     const parse = (text: string): ConfigFile => {
-      if (text === "") return emptyFile(source);
+      if (text === "") return createEmptyConfigFile(source);
       if (format === "servers") return readConfigFile(text, source);
 
-      return { ...emptyFile(source), claude: readClaudeRules(text, source, this.#places.cwd) };
+      return {
+        ...createEmptyConfigFile(source),
+        claude: readClaudeRules(text, source, this.#places.cwd),
+      };
     };
 
     const parseOrReuse = (text: string): ConfigFile => {
@@ -167,7 +170,7 @@ export class ConfigLoader {
       return file;
     } catch (error) {
       const lastGood = this.#lastGood.get(path)?.text ?? "";
-      broken.push(brokenFile(source, { ...toProblem(error), file: path }, lastGood));
+      broken.push(inspectBrokenFile(source, { ...toProblem(error), file: path }, lastGood));
 
       return parse(lastGood);
     }

@@ -3,7 +3,7 @@ import { withDirectDefaults } from "../policy/read.ts";
 import { objectOr } from "../shared/json.ts";
 import { toNamespace } from "../shared/naming.ts";
 import type { Problem } from "../shared/problem.ts";
-import { shellWord } from "../shared/shell-quote.ts";
+import { quoteShellWord } from "../shared/shell-quote.ts";
 import type { BrokenFile } from "./broken-file.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
@@ -108,7 +108,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({
   summary: `${path}: "${name}" overrides nothing`,
-  next: `\`mcp-manager remove ${shellWord(name)} -l\` removes it.`,
+  next: `\`mcp-manager remove ${quoteShellWord(name)} -l\` removes it.`,
 });
 
 const describeFile = ({ path, privateTo }: Source): string =>

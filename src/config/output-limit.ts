@@ -5,7 +5,7 @@ import type { ServerConfig } from "./server.ts";
 const DEFAULT_MAX_OUTPUT_BYTES = 20_480;
 
 /** The longest result text that the model gets whole, and where that limit was set. */
-export function outputLimit(
+export function getOutputLimit(
   settings: Settings,
   config?: ServerConfig,
   tool?: Tool,

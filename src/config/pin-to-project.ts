@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import { expandHome, type Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { Definition, StdioTarget } from "./server.ts";
@@ -50,7 +50,7 @@ export function pinEntryToProject({ raw, config }: Definition, places: Places): 
   const entry = fillWorkspaceFolder(raw, cwd);
 
   if (config?.roots) {
-    const field = writtenAs("roots", entry);
+    const field = findWrittenKey("roots", entry);
 
     entry[field] = (entry[field] as string[]).map((folder) =>
       isRelative(folder, places) ? resolve(cwd, folder) : folder,
@@ -61,10 +61,10 @@ export function pinEntryToProject({ raw, config }: Definition, places: Places): 
     const { target } = config;
 
     if (target.envFile && isRelative(target.envFile, places))
-      entry[writtenAs("envFile", entry)] = resolve(cwd, target.envFile);
+      entry[findWrittenKey("envFile", entry)] = resolve(cwd, target.envFile);
 
     if (dependsOnProjectFolder(target, places))
-      entry[writtenAs("cwd", entry)] = resolve(cwd, target.cwd ?? ".");
+      entry[findWrittenKey("cwd", entry)] = resolve(cwd, target.cwd ?? ".");
   }
 
   return { entry, newCwd: entry.cwd === raw.cwd ? undefined : String(entry.cwd) };

@@ -1,11 +1,11 @@
 // Reads "profiles" and "settings.profile".
 // A value that can't be read is kept as a problem, since ignoring it would run servers that the user left out.
 
-import { type Fields, writtenAs } from "../shared/fields.ts";
+import { type Fields, findWrittenKey } from "../shared/fields.ts";
 import { isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { nearMatches } from "../shared/text.ts";
-import { ALL, type Profile } from "./profile.ts";
+import { ALL_SERVERS_PROFILE, type Profile } from "./profile.ts";
 
 function readProfile(name: string, value: unknown, file: string): Profile {
   const items = typeof value === "string" ? value.split(",") : value;
@@ -26,7 +26,7 @@ export function readProfiles(
   value: JsonObject,
   file: string,
 ): { profiles: Profile[]; notices: Problem[] } {
-  const written = value[writtenAs("profiles", value)] ?? {};
+  const written = value[findWrittenKey("profiles", value)] ?? {};
   const profiles = Object.entries(objectOr(written)).map(([name, items]) =>
     readProfile(name.trim(), items, file),
   );
@@ -38,13 +38,13 @@ export function readProfiles(
       next: 'Write it as {"web": ["server"]}.',
     });
 
-  if (profiles.some(({ name }) => name === ALL))
+  if (profiles.some(({ name }) => name === ALL_SERVERS_PROFILE))
     notices.push({
-      summary: `A profile can't be named "${ALL}", which means every server`,
+      summary: `A profile can't be named "${ALL_SERVERS_PROFILE}", which means every server`,
       next: "Rename it.",
     });
 
-  return { profiles: profiles.filter(({ name }) => name !== ALL), notices };
+  return { profiles: profiles.filter(({ name }) => name !== ALL_SERVERS_PROFILE), notices };
 }
 
 function looksLikeProfileChoice(key: string, value: unknown): boolean {
@@ -52,7 +52,7 @@ function looksLikeProfileChoice(key: string, value: unknown): boolean {
 }
 
 /** Finds a `profile` setting that has a bad value, is misspelled, or is outside `settings`. */
-export function unreadChoice(
+export function findProfileSettingProblem(
   value: JsonObject,
   settings: JsonObject,
   { invalid, unknown }: Fields<unknown>,

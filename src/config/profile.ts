@@ -1,7 +1,7 @@
 import type { Problem } from "../shared/problem.ts";
 
 /** The reserved name that means no profile: every server runs. */
-export const ALL = "all";
+export const ALL_SERVERS_PROFILE = "all";
 
 export interface Profile {
   name: string;
@@ -18,5 +18,5 @@ export interface ProfileState {
   /** Why no server runs. */
   problem?: Problem | undefined;
   /** The servers and tools that each of its items matches. */
-  uses: { item: string; servers: { server: string; tools: string }[] }[];
+  itemMatches: { item: string; servers: { server: string; tools: string }[] }[];
 }

@@ -6,7 +6,7 @@ import { findNpxPackage, isExactVersion, type NpxPackage } from "../shared/npx.t
 import { describeProblem, type Problem } from "../shared/problem.ts";
 import { shorten, toPrintable } from "../shared/text.ts";
 import { needsReview } from "./describe.ts";
-import type { Pasted } from "./incoming.ts";
+import type { PastedServer } from "./incoming.ts";
 import { isRegistryName } from "./registry-listing.ts";
 import type { Definition, Target } from "./server.ts";
 
@@ -24,7 +24,7 @@ export interface VersionOffer {
   to: string;
   patches: Patch[];
   /** The new version's further arguments, variables and headers, and the package's place in the user's `args`. */
-  additions?: { pasted: Pasted; at: number } | undefined;
+  additions?: { pasted: PastedServer; at: number } | undefined;
 }
 
 export type VersionLookup =

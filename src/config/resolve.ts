@@ -8,7 +8,7 @@ import { readText } from "../shared/files/read.ts";
 import { fingerprint, getOwn, mapValues } from "../shared/json.ts";
 import { Failure, getErrorMessage } from "../shared/problem.ts";
 import { isShellScript } from "../shared/scripts.ts";
-import { shellWord } from "../shared/shell-quote.ts";
+import { quoteShellWord } from "../shared/shell-quote.ts";
 import { guardLaunch } from "./launch-guard/guard.ts";
 import type { ServerConfig, Source, StdioTarget, Target } from "./server.ts";
 import { applyResolvedHeaders, checkAddress } from "./target.ts";
@@ -65,7 +65,7 @@ function createUnsetFailure(name: string, field: string, { server }: ResolveCont
   if (/^CLAUDE_(?:PLUGIN|PROJECT)_/.test(name))
     return new Failure(summary, "Only Claude Code sets it; write the path there instead.");
 
-  const next = `Store it once, with \`mcp-manager secret set ${shellWord(server)} ${name}\`, or export it before you start.`;
+  const next = `Store it once, with \`mcp-manager secret set ${quoteShellWord(server)} ${name}\`, or export it before you start.`;
   return new Failure(summary, next, { unsetVariable: name });
 }
 

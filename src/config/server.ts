@@ -179,12 +179,18 @@ export function usesOAuth({ config }: Definition): boolean {
 /** The entry where a change of exposure is saved, unless the user chooses another file. */
 export const findEditedEntry = (server: Definition): Origin => server.override ?? server.origin;
 
-export function locate({ source, line }: Origin): string {
+export function formatOrigin({ source, line }: Origin): string {
   return source.isFile ? `${source.path}:${line}` : source.path;
 }
 
 /** The state that the config alone gives a server. */
-export function restingState({ trusted, problem, config, hold, leftOut }: Definition): ServerState {
+export function getStateFromConfig({
+  trusted,
+  problem,
+  config,
+  hold,
+  leftOut,
+}: Definition): ServerState {
   if (!trusted) return { kind: "untrusted" };
   if (problem) return { kind: "invalid", problem };
   if (!isTurnedOn({ config })) return { kind: "disabled" };

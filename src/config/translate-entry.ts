@@ -1,7 +1,7 @@
 // Config files differ in how they write variables, commands and timeouts.
 // An entry that moves to another file is translated, so that it means the same there.
 
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import { arrayOr, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 import { flattenAddress } from "./entry.ts";
@@ -40,10 +40,10 @@ function translateValue(text: unknown, field: string, from: Source, to: Source):
 }
 
 // These two find the field under whichever spelling the entry uses.
-const getField = (entry: JsonObject, field: string): unknown => entry[writtenAs(field, entry)];
+const getField = (entry: JsonObject, field: string): unknown => entry[findWrittenKey(field, entry)];
 
 function setField(entry: JsonObject, field: string, value: unknown): void {
-  entry[writtenAs(field, entry)] = value;
+  entry[findWrittenKey(field, entry)] = value;
 }
 
 /** The only `oauth` fields in which variables and commands are resolved. */

@@ -14,7 +14,7 @@ import {
   planPatternChange,
   planToolExposure,
 } from "../features/rules/expose-tools.ts";
-import { planProfile } from "../features/rules/save-profile.ts";
+import { planProfileSave } from "../features/rules/save-profile.ts";
 import { planStopAsking } from "../features/rules/stop-asking.ts";
 import { planProjectToggle, planSwitch } from "../features/rules/switch.ts";
 import type { EditOptions } from "../features/rules/targets.ts";
@@ -112,7 +112,7 @@ export class Editor {
   }
 
   saveProfile(name: string, items: string[], shown: string[] | undefined): ChangeSet {
-    return planProfile(this.#manager, name, items, shown);
+    return planProfileSave(this.#manager, name, items, shown);
   }
 
   reverse(which: ReversalChoice): Promise<ChangeSet> {

@@ -1,6 +1,6 @@
 // The fields of an entry that hold rules, and the ways in which people misspell them.
 import * as z from "zod/mini";
-import { writtenAs } from "../shared/fields.ts";
+import { findWrittenKey } from "../shared/fields.ts";
 import { getOwn, isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { choice, fields, flag, names, text } from "../shared/schema-parts.ts";
@@ -183,7 +183,7 @@ export function findMisspelledRestriction(
   if (!meant || restrictsNothing(meant, holder[key])) return undefined;
 
   const summary = `"${[...path, key].join(".")}" is not a known field, and looks like a restriction`;
-  const written = writtenAs(meant, holder);
+  const written = findWrittenKey(meant, holder);
 
   if (written !== key && Object.hasOwn(holder, written))
     return { summary, next: `Move its value into "${meant}", or remove it.` };

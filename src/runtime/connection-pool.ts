@@ -9,8 +9,8 @@ import { computeConnectionKey, type ResolveContext, resolveRoots } from "../conf
 import { chooseRoots } from "../config/roots.ts";
 import {
   type Definition,
+  getStateFromConfig,
   isActive,
-  restingState,
   type Server,
   type ServerConfig,
 } from "../config/server.ts";
@@ -153,7 +153,11 @@ export class ConnectionPool {
   ): Server {
     const { name, config } = loaded;
     const { keys, definition } = resolveServerKeys(loaded, allKeys, this.#host.places);
-    const resting = { ...definition, state: restingState(definition), attempt: ++this.#attempts };
+    const resting = {
+      ...definition,
+      state: getStateFromConfig(definition),
+      attempt: ++this.#attempts,
+    };
     if (!config || !definition.trusted) return resting;
 
     const scope = this.#createScope(definition, keys, trust);
@@ -297,7 +301,7 @@ export class ConnectionPool {
       providerToken: (id) => host.providerToken(id),
       clientDocuments:
         host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
-      signInHelp: host.signInHelp(name, provider),
+      signInHelp: host.describeHowToSignIn(name, provider),
       knownCatalog: () => this.#store.getState().servers.get(name)?.catalog,
       stopsWhenIdle: () => this.policy === "lazy",
       previousStop: () => this.#lastStops.get(name),

@@ -26,14 +26,14 @@ export interface Model {
 }
 
 /** Applies the host's own checks to calls that it doesn't see, such as those through the gateway. */
-export interface Hooks {
+export interface HostCallHooks {
   /** Whether the host keeps this tool from the model, as Pi does for `--exclude-tools`. */
-  excludes(server: string, tool: string): Promise<boolean>;
+  excludesTool(server: string, tool: string): Promise<boolean>;
   /**
    * Runs `send` if the host's permission hooks allow the call, and throws if they don't.
    * Resolves to undefined when the host can't run its hooks now.
    */
-  around(
+  runWithHooks(
     server: string,
     tool: string,
     args: JsonObject,
@@ -63,14 +63,14 @@ export interface Host {
   trust(): TrustHints;
   providerToken(provider: string): Promise<string | undefined>;
   /** How this host's user signs in to a server, or to the provider whose token it takes. */
-  signInHelp(server: string, provider: string | undefined): string;
+  describeHowToSignIn(server: string, provider: string | undefined): string;
   /** The servers that extensions have registered. */
   registered?(): RegisteredServer[];
   /** Absent when there is no user to ask. */
   ask?: Ask | undefined;
   /** The model that best fits a server's hints. */
   pickModel?(hints: string[]): Model;
-  hooks?: Hooks;
+  hooks?: HostCallHooks;
   relay?: Relay;
   /** True for a server that this host must not run. */
   omits?(server: Definition): boolean;

@@ -14,7 +14,7 @@ import type { Host } from "./host.ts";
 import type { PendingCommands } from "./pending-commands.ts";
 import type { ManagerStore } from "./store/store.ts";
 
-export interface Servers {
+export interface ServerLookup {
   readonly store: ManagerStore;
   servers(): Server[];
   /** Throws when there is none of that name. */
@@ -22,13 +22,13 @@ export interface Servers {
 }
 
 /** Starts servers, and fetches their lists of tools. */
-export interface Starting extends Servers {
+export interface ServerStarter extends ServerLookup {
   connect(name: string, signal?: AbortSignal): Promise<void>;
   connectAll(servers: Server[], signal?: AbortSignal): Promise<void>;
   refresh(name: string, signal?: AbortSignal): Promise<void>;
 }
 
-export interface Requests extends Starting {
+export interface ServerRequester extends ServerStarter {
   /** Sends any request except a tool call, which must go through `calls` to be checked. */
   request(
     name: string,
@@ -39,17 +39,17 @@ export interface Requests extends Starting {
 }
 
 /** Reaches the user, through whichever host is running. */
-export interface User {
+export interface UserChannel {
   readonly host: Host;
   /** Asks on a server's behalf, one question at a time. Undefined when there is no user. */
   readonly ask: Ask | undefined;
   readonly closing: AbortSignal;
   openUrl(url: string): Promise<void>;
   /** Whether this server was told that it may ask questions, or show apps. */
-  offers(name: string, capability: "elicitation" | "extensions"): boolean;
+  wasOfferedCapability(name: string, capability: "elicitation" | "extensions"): boolean;
 }
 
-export interface Calling {
+export interface ToolCalling {
   readonly calls: {
     call(request: CallRequest, caller: Caller): Promise<ToolResult>;
     listen(listener: CallListener): void;
@@ -57,7 +57,7 @@ export interface Calling {
 }
 
 /** What a feature needs to read the config, and to plan a change to it. */
-export interface ConfigContext extends ChangeContext, Servers, Pick<Starting, "refresh"> {
+export interface ConfigContext extends ChangeContext, ServerLookup, Pick<ServerStarter, "refresh"> {
   readonly store: ManagerStore;
   readonly pendingCommands: PendingCommands;
   reload(): void;
@@ -77,7 +77,7 @@ export interface AlwaysAllow {
 }
 
 /** For the manager's own parts. Nothing outside `src/runtime/` holds a connection. */
-export interface Connections extends Starting {
+export interface Connections extends ServerStarter {
   /** Throws when the server may not run, and says why. */
   connection(name: string): Connection;
   /** Drops a server's list of tools, here and for every other host. */
@@ -85,20 +85,20 @@ export interface Connections extends Starting {
 }
 
 /** The resources that servers last listed, which only `serve` needs before they run. */
-export interface Listings {
+export interface ResourceListCache {
   readCachedResources(name: string): JsonObject | undefined;
   cacheResources(name: string, lists: JsonObject): void;
 }
 
 /** Makes servers ask for a client's roots again, by a notification or by a restart. */
-export interface Roots {
+export interface RootsNotifier {
   notifyRootsChanged(): void;
   /** The server starts again when it is next needed. */
   stop(name: string): Promise<void>;
 }
 
 /** Runs a server with a config that is not saved yet. */
-export interface Trials {
+export interface TrialRunner {
   readonly closing: AbortSignal;
   readonly connections: Pick<ConnectionPool, "createResolveScope" | "runTrial">;
 }

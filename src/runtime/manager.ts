@@ -2,16 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tidyUp } from "../changes/tidy.ts";
 import { computeLaunchKey } from "../config/approved-commands.ts";
 import { type Config, ConfigLoader, type Drafts } from "../config/loader.ts";
-import {
-  asPaused,
-  forSession,
-  PAUSED_VARIABLE,
-  PROFILE_VARIABLE,
-  pausedIn,
-  problemWithProfile,
-} from "../config/profiles.ts";
 import { RegisteredServers } from "../config/registered.ts";
 import type { Server } from "../config/server.ts";
+import {
+  applySessionChoices,
+  findProfileProblem,
+  listPausedServers,
+  PAUSED_VARIABLE,
+  PROFILE_VARIABLE,
+  toPausedName,
+} from "../config/session-choices.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";
@@ -33,11 +33,11 @@ import { ConnectionPool, type StartPolicy } from "./connection-pool.ts";
 import type { Host } from "./host.ts";
 import type {
   AlwaysAllow,
-  Calling,
   ConfigContext,
   Connections,
-  Requests,
-  User,
+  ServerRequester,
+  ToolCalling,
+  UserChannel,
 } from "./interfaces.ts";
 import { PendingCommands } from "./pending-commands.ts";
 import { Records } from "./records.ts";
@@ -62,7 +62,9 @@ const EDITOR_SAVE_MS = 50;
  * Owns the store, and feeds it from the config files and the connections. Creating a manager
  * reads files, and starts no server.
  */
-export class Manager implements Calling, Connections, ConfigContext, Requests, User {
+export class Manager
+  implements ToolCalling, Connections, ConfigContext, ServerRequester, UserChannel
+{
   readonly host: Host;
   readonly places: Places;
   readonly store: ManagerStore = createManagerStore();
@@ -121,7 +123,10 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     this.connections.policy = policy;
     this.connections.startWantedServers();
 
-    this.#pollTimer ??= setInterval(() => void this.catchUp().catch(() => {}), POLL_MS).unref();
+    this.#pollTimer ??= setInterval(
+      () => void this.applyOutsideChanges().catch(() => {}),
+      POLL_MS,
+    ).unref();
     void this.signIns.sync();
     void this.recover();
   }
@@ -151,7 +156,10 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
 
     const registered = this.registered.read(this.host.registered?.() ?? []);
     const loaded = this.#loader.load(this.#getTrustHints(), registered);
-    const config = forSession(this.pendingCommands.holdNewCommands(loaded), this.places.env);
+    const config = applySessionChoices(
+      this.pendingCommands.holdNewCommands(loaded),
+      this.places.env,
+    );
 
     const hostServers = config.servers.filter((server) => !this.host.omits?.(server));
     const servers = this.host.narrows?.(hostServers) ?? hostServers;
@@ -175,11 +183,11 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     this.#pendingSaves.add(settled);
   }
 
-  async forgetCachedWith(secrets: string[]): Promise<void> {
+  async deleteCachesWithSecrets(secrets: string[]): Promise<void> {
     await deleteCachedSecrets(this.places, secrets);
   }
 
-  adoptSave(paths: string[], approved: Set<string>): void {
+  reloadAfterSave(paths: string[], approved: Set<string>): void {
     this.#hasSaved = true;
     this.#trustWasSetHere ||= paths.includes(trustPath(this.places));
     this.pendingCommands.accept(approved);
@@ -207,7 +215,7 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   }
 
   /** Applies outside edits and sign-ins, if there are any. */
-  async catchUp(): Promise<void> {
+  async applyOutsideChanges(): Promise<void> {
     await this.recover();
     if (this.#readConfigStamp() !== this.#stamps.config) {
       await sleep(EDITOR_SAVE_MS);
@@ -247,7 +255,7 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
     this.connection(name);
   }
 
-  offers(name: string, capability: "elicitation" | "extensions"): boolean {
+  wasOfferedCapability(name: string, capability: "elicitation" | "extensions"): boolean {
     return this.connections.connection(name)?.setup.capabilities[capability] !== undefined;
   }
 
@@ -349,7 +357,7 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   /** Switches the profile for this session and the programs that it starts. No file changes. */
   setProfile(name: string): void {
     this.reload();
-    const problem = problemWithProfile(name, this.store.getState().profiles);
+    const problem = findProfileProblem(name, this.store.getState().profiles);
     if (problem) throw new Failure(problem.summary, problem.next);
 
     this.places.env[PROFILE_VARIABLE] = name;
@@ -359,8 +367,8 @@ export class Manager implements Calling, Connections, ConfigContext, Requests, U
   /** Turns servers off, or back on, for this session and the programs that it starts. */
   setPaused(names: string[], isPaused: boolean): void {
     const { env } = this.places;
-    const before = new Set(pausedIn(env).map(asPaused));
-    const chosen = new Set(names.map(asPaused));
+    const before = new Set(listPausedServers(env).map(toPausedName));
+    const chosen = new Set(names.map(toPausedName));
     const after = isPaused ? before.union(chosen) : before.difference(chosen);
 
     env[PAUSED_VARIABLE] = [...after].join();

@@ -3,8 +3,8 @@ import { readFileStamp } from "../shared/files/read.ts";
 import { CallLog } from "./calls/call-log.ts";
 import type { ConnectionPool } from "./connection-pool.ts";
 import { FailureRecorder } from "./failure-recorder.ts";
-import type { Calling, Servers, User } from "./interfaces.ts";
-import { toolRows } from "./store/tools.ts";
+import type { ServerLookup, ToolCalling, UserChannel } from "./interfaces.ts";
+import { getToolRows } from "./store/tools.ts";
 import { getFailuresFolder, readFailures } from "./usage/failures.ts";
 import { appendUsage, getTodaysUsagePath, readUsage, UsageCounts } from "./usage/record.ts";
 import { type CallRow, getUsageKey, toHistogramStep } from "./usage/tallies.ts";
@@ -12,9 +12,9 @@ import { type CallRow, getUsageKey, toHistogramStep } from "./usage/tallies.ts";
 const SAVE_MS = 1000;
 const FOLLOW_MS = 500;
 
-type RecordsOwner = Calling &
-  Servers &
-  Pick<User, "host"> & { connections: Pick<ConnectionPool, "logs" | "policy"> };
+type RecordsOwner = ToolCalling &
+  ServerLookup &
+  Pick<UserChannel, "host"> & { connections: Pick<ConnectionPool, "logs" | "policy"> };
 
 /**
  * Saves what must outlast a session: the counts of calls, and each server's last failure. It never
@@ -44,7 +44,7 @@ export class Records {
       const { request, sent } = attempt;
 
       void sent.then(() => this.#failures.rememberCallData(request.server, request.args));
-      callLog.follow(attempt);
+      callLog.recordAttempt(attempt);
     });
 
     manager.store.subscribe(({ servers }, before) => {
@@ -96,7 +96,7 @@ export class Records {
       this.#directToolsNotedIn = getTodaysUsagePath(host.places);
 
       for (const server of this.#manager.servers().filter(isActive)) {
-        const direct = toolRows(server).filter(({ exposure }) => exposure === "direct");
+        const direct = getToolRows(server).filter(({ exposure }) => exposure === "direct");
 
         counts.addDirectTools(
           getUsageKey(server),

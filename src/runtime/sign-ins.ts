@@ -7,7 +7,7 @@ import { Credentials } from "./auth/credentials.ts";
 import type { SignInOptions } from "./auth/sign-in.ts";
 import type { Connection } from "./connection/connection.ts";
 import type { Secrets } from "./connection/secrets.ts";
-import type { Connections, User } from "./interfaces.ts";
+import type { Connections, UserChannel } from "./interfaces.ts";
 import { updateServer } from "./store/store.ts";
 
 /** Says why this server has no browser sign-in. Undefined if it has one. */
@@ -37,7 +37,7 @@ function maskProblem(problem: Problem, secrets: Secrets): Problem {
 
 /** Signs in and out, and notices when another process does. */
 export class SignIns {
-  readonly #manager: Connections & User;
+  readonly #manager: Connections & UserChannel;
   /**
    * For each `needs-auth` state, the token that was stored then. Only another token is worth a try.
    */
@@ -45,7 +45,7 @@ export class SignIns {
   /** By server: the function that takes a pasted redirect address for its sign-in. */
   readonly #redirectHandlers = new Map<string, (address: string) => string | undefined>();
 
-  constructor(manager: Connections & User) {
+  constructor(manager: Connections & UserChannel) {
     this.#manager = manager;
 
     manager.store.subscribe(({ servers }, before) => {

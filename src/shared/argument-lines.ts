@@ -20,7 +20,7 @@ function formatArgument(name: string, value: unknown): { lines: Line[]; blockLen
  * Every argument of a call, unmasked, for the user to approve.
  * Short ones come first, so that a long one can't push them off the screen.
  */
-export function argumentLines(args: JsonObject): Line[] {
+export function formatArgumentLines(args: JsonObject): Line[] {
   const formatted = Object.entries(args).map(([name, value]) => formatArgument(name, value));
   if (formatted.length === 0) return [[withTone("dim", "It has no arguments.")]];
 

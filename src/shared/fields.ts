@@ -49,7 +49,7 @@ export function readFields<S extends z.ZodMiniObject>(
 }
 
 /** Finds the key under which a field is written, in any letter case. The exact spelling wins. */
-export function writtenAs(field: string, raw: JsonObject): string {
+export function findWrittenKey(field: string, raw: JsonObject): string {
   if (Object.hasOwn(raw, field)) return field;
 
   return Object.keys(raw).find((key) => key.toLowerCase() === field.toLowerCase()) ?? field;
@@ -61,7 +61,7 @@ function findFieldIgnoringCase(
   raw: JsonObject,
 ): string | undefined {
   return fieldNames.find(
-    (name) => name.toLowerCase() === written.toLowerCase() && writtenAs(name, raw) === written,
+    (name) => name.toLowerCase() === written.toLowerCase() && findWrittenKey(name, raw) === written,
   );
 }
 

@@ -46,7 +46,7 @@ export function fields<T extends Record<string, FieldRow>>(table: T) {
   return z.object(shape as { [Name in keyof T]: z.ZodMiniOptional<T[Name][0]> });
 }
 
-export function listFieldsWith(trait: Trait, { shape }: z.ZodMiniObject): string[] {
+export function listFieldsWithTrait(trait: Trait, { shape }: z.ZodMiniObject): string[] {
   return Object.keys(shape).filter((name) =>
     traitsBySchema.get(shape[name] as object)?.includes(trait),
   );

@@ -10,8 +10,8 @@ import { findServerExposure } from "../../src/policy/exposure.ts";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, findFilesContaining, readServerVariable, setKey } from "../support/canary.ts";
-import { elsewhere } from "../support/import.ts";
-import { managerIn } from "../support/manager.ts";
+import { switchToOtherProject } from "../support/import.ts";
+import { createTestManager } from "../support/manager.ts";
 import { npmRegistry } from "../support/registry.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -125,7 +125,7 @@ const createRegisteringHost = (config) => ({
 test("an edit to a registered server is undone by itself, and only in its own session", async () => {
   using box = await createSandboxWithHiddenTool();
   const hidden = box.read();
-  await using manager = managerIn(box, createRegisteringHost(fixture()));
+  await using manager = createTestManager(box, createRegisteringHost(fixture()));
 
   const isDirect = () => findServerExposure(manager.server("ext").config.policy) === "direct";
 
@@ -157,8 +157,8 @@ test("declining the update of a registered server leaves it as it was", async ()
 
 test("a preview changes nothing", async () => {
   using box = sandbox({ db: db() });
-  await using manager = managerIn(box);
-  const before = box.everythingIn(box.root);
+  await using manager = createTestManager(box);
+  const before = box.readAllFiles(box.root);
   const entry = { command: "x", env: { TOKEN: CANARY } };
 
   const { changed } = preview(
@@ -167,13 +167,13 @@ test("a preview changes nothing", async () => {
   );
 
   expect(changed).toBe(true);
-  expect(box.everythingIn(box.root)).toBe(before);
+  expect(box.readAllFiles(box.root)).toBe(before);
   expect(manager.connections.startOnlyWhenUsed.size).toBe(0);
 });
 
 test("of two undos that were planned together, only one is made", async () => {
   using box = await createSandboxWithHiddenTool();
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   const planned = await new Editor(manager).reverse("undo");
 
   await box.cli("undo");
@@ -223,7 +223,7 @@ test("a change to a project is redone only there, where its trust is checked", a
 
   await box.cli("move", "s", "project");
   await box.cli("undo");
-  await using manager = managerIn(elsewhere(box));
+  await using manager = createTestManager(switchToOtherProject(box));
 
   await expect(manager.editor.reverse("redo")).rejects.toThrow(`Run it in ${box.cwd}`);
   expect(box.exists(".pi/mcp.json")).toBe(false);
@@ -235,7 +235,7 @@ test("a replaced key follows its server, for an undo of an earlier change and fo
   await setKey(box, "s", "TOKEN");
   await setKey(box, "s", "TOKEN", "second");
   await box.cli("move", "s", "project");
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.reverse({
     id: box.json("~/.pi/agent/mcp-manager/history.json").actions[1].id,

@@ -3,11 +3,11 @@
 import { chmodSync, linkSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
-import { configFile } from "../../src/changes/context.ts";
+import { toEditedConfigFile } from "../../src/changes/context.ts";
 import { runWithFault } from "../faults/runner.ts";
 import { launch } from "../support/app.tsx";
 import { STORE, setKey } from "../support/canary.ts";
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { scriptedModel } from "../support/model.ts";
 import { rpcPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -157,14 +157,14 @@ test.for([
   ["move", "s", "project"],
 ])("%s changes nothing while the key store is read-only", async (words) => {
   using box = await createSandboxWithKeyedServer();
-  const before = box.everythingIn(box.root);
+  const before = box.readAllFiles(box.root);
   chmodSync(box.path(STORE), 0o400);
 
   const { code, stderr } = await box.cli(...words);
 
   expect(code).toBe(1);
   expect(stderr).toContain("secrets.json is read-only. Nothing was changed.");
-  expect(box.everythingIn(box.root)).toBe(before);
+  expect(box.readAllFiles(box.root)).toBe(before);
 });
 
 test("a move that fails undoes no earlier change, and leaves nothing to redo", async () => {
@@ -185,12 +185,12 @@ test.for([false, true])(
   "a save keeps both edits if another program writes the file meanwhile (hard link: %s)",
   async (isLinked) => {
     using box = sandbox({});
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
 
     if (isLinked) linkSync(box.userFile, box.path("twin.json"));
 
     const original = box.read();
-    const file = configFile(manager, manager.targets.user);
+    const file = toEditedConfigFile(manager, manager.targets.user);
     const appendOurs = (shouldInterfere) => {
       const editText = (text) => {
         if (shouldInterfere(text)) writeFileSync(box.userFile, `${text}// theirs\n`);

@@ -8,7 +8,7 @@ import {
   truncateSync,
 } from "node:fs";
 import { expect, test } from "vitest";
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { runPi } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -40,7 +40,7 @@ test("a read-only file is refused", async () => {
 
 test("a hand edit made while the manager is open survives its save, and its undo", async () => {
   using box = sandbox({ a: DISABLED_SERVER });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   box.servers({ a: DISABLED_SERVER, by_hand: DISABLED_SERVER });
 
   await manager.editor.setExposure("a", "direct");
@@ -57,7 +57,7 @@ test("a hand edit made while the manager is open survives its save, and its undo
 
 test("history is private and bounded, and undoing a file's creation removes it", async () => {
   using box = sandbox();
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.add([{ name: "a", entry: DISABLED_SERVER }]);
   await manager.editor.reverse("undo");
@@ -75,7 +75,7 @@ test("user and project paths that are one file are one source", async () => {
   mkdirSync(box.path(".pi"));
   symlinkSync(box.userFile, box.path(".pi/mcp.json"));
   symlinkSync(box.userFile, box.path(".mcp.json"));
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.setExposure("a", "direct");
   expect(manager.servers()).toMatchObject([
@@ -108,7 +108,7 @@ test("an edit keeps `disabled` and `directTools` consistent with the new values"
     a: { command: "x", disabled: true },
     b: { ...DISABLED_SERVER, directTools: ["one", "two"] },
   });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.setEnabled("a", true);
   expect(box.json().mcpServers.a).toEqual({ command: "x", disabled: false });
@@ -138,7 +138,7 @@ test("the fix for a mistyped field changes no byte of its value", async () => {
   const createFileText = (key) =>
     `{"s": {"command": "x", "${key}": {"ID": 1234567890123456789 /* ours */}}}`;
   box.write(box.userFile, createFileText("envs"));
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.update(manager.server("s"), "", manager.server("s").warnings[0].fix.patches);
   expect(box.read()).toBe(createFileText("env"));

@@ -276,14 +276,16 @@ const CASES = {
   "log-line": {
     async before(app) {
       app.manager.call("notes", "hang").catch(() => {});
-      await expect.poll(() => app.manager.logsOf("notes", "protocol").at(-1)).toContain("hang");
+      await expect
+        .poll(() => app.manager.readLogLines("notes", "protocol").at(-1))
+        .toContain("hang");
     },
     keys: ["3", "v", "v", "enter"],
     change: (app) =>
       app.manager.call("notes", "raw", {
         line: JSON.stringify({
           jsonrpc: "2.0",
-          id: JSON.parse(app.manager.logsOf("notes", "protocol").at(-1).slice(2)).id,
+          id: JSON.parse(app.manager.readLogLines("notes", "protocol").at(-1).slice(2)).id,
           result: { content: [] },
         }),
       }),
@@ -466,7 +468,7 @@ test.each([
     method: "notifications/message",
     params: { level: "info", data: "elsewhere" },
   });
-  expect(app.manager.logsOf("other", "server log").join()).toContain("elsewhere");
+  expect(app.manager.readLogLines("other", "server log").join()).toContain("elsewhere");
 
   await app.press();
   expect(app.frames()).toBe(drawn);
@@ -484,8 +486,8 @@ test("r in a menu does not start a server whose command changed behind the menu"
 
   await app.press("enter");
   box.write(".pi/mcp.json", { mcpServers: { ours: fixture({ name: "swapped" }) } });
-  await app.manager.catchUp();
+  await app.manager.applyOutsideChanges();
   await app.press();
   await app.press("r");
-  expect(app.manager.stateOf("ours")).toBe("waiting");
+  expect(app.manager.getServerState("ours")).toBe("waiting");
 });

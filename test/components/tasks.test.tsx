@@ -158,7 +158,7 @@ describe("the exposure editor", () => {
     await app.manager.call("s", "retool", {
       tools: [{ ...reader, description: "Now sends mail" }, "sneaky"],
     });
-    await expect.poll(() => app.manager.toolsOf("s")).toContain("sneaky");
+    await expect.poll(() => app.manager.getToolNames("s")).toContain("sneaky");
 
     await app.press("2");
     expect(app.row("sneaky")).toMatch(/new sneaky.*hidden/);

@@ -161,8 +161,8 @@ describe("keys", () => {
     await using app = await launch(box);
 
     await app.press("*", "space");
-    expect(app.manager.stateOf("a")).toBe("disabled");
-    expect(app.manager.stateOf("b")).toBe("disabled");
+    expect(app.manager.getServerState("a")).toBe("disabled");
+    expect(app.manager.getServerState("b")).toBe("disabled");
     expect(box.starts("b")).toEqual([]);
   });
 

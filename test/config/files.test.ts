@@ -1,7 +1,7 @@
 import { linkSync, mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { httpFixture } from "../support/http-server.ts";
-import { running } from "../support/manager.ts";
+import { startTestManager } from "../support/manager.ts";
 import { protectedServer } from "../support/oauth.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -78,7 +78,7 @@ test("a damaged sign-in file stops only a server that needs it", async () => {
   using closed = await protectedServer();
   using box = sandbox({ open: { url: open.url }, closed: { url: closed.url } });
   box.write("~/.pi/agent/mcp-auth.json", "{");
-  await using manager = await running(box);
-  expect(manager.stateOf("open")).toBe("connected");
-  expect(manager.problemOf("closed")).toContain("mcp-auth.json is damaged");
+  await using manager = await startTestManager(box);
+  expect(manager.getServerState("open")).toBe("connected");
+  expect(manager.getServerProblem("closed")).toContain("mcp-auth.json is damaged");
 });

@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { findImports, importServers } from "../../src/features/import/importer.ts";
-import { statusText } from "../../src/features/status/status.ts";
-import { managerIn } from "../support/manager.ts";
+import { formatStatusReport } from "../../src/features/status/status.ts";
+import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { ROOT } from "../support/servers.ts";
 
@@ -44,7 +44,7 @@ const EXPECTATIONS = {
         summary: expect.stringContaining("CLAUDE_PLUGIN_ROOT"),
         next: expect.stringContaining("Only Claude Code"),
       });
-      expect(manager.problemOf("vault")).toContain('"headersHelper" is not supported');
+      expect(manager.getServerProblem("vault")).toContain('"headersHelper" is not supported');
     },
   ],
   "claude/windows-commands.json": [
@@ -115,7 +115,7 @@ const EXPECTATIONS = {
         policy: { exposure: { directTools: ["send_note"] } },
         target: { headers: { Authorization: "Bearer ${RELAY_TOKEN}" } },
       });
-      expect(manager.stateOf("cellar")).toBe("disabled");
+      expect(manager.getServerState("cellar")).toBe("disabled");
       await manager.editor.setEnabled("lantern", false);
       expect(box.read()).toBe(text.replace("90000", '90000, "enabled": false'));
 
@@ -201,7 +201,9 @@ const EXPECTATIONS = {
     ({ manager, box, entries, notes }) => {
       const state = manager.store.getState();
       expect(JSON.stringify(entries)).not.toContain("FAKE");
-      expect(statusText(state) + notes + JSON.stringify(state.changes)).not.toContain("FAKE");
+      expect(formatStatusReport(state) + notes + JSON.stringify(state.changes)).not.toContain(
+        "FAKE",
+      );
       box.servers({});
       manager.reload();
       expect(findImports(manager, "cursor", true).candidates.map(({ status }) => status)).toEqual([
@@ -332,7 +334,7 @@ test.each(forms)("%s is read as its client reads it", async (form) => {
   using box = sandbox();
   box.trust();
   box.write(place, text);
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   const { candidates, problems } = findImports(manager);
   await commit(manager, importServers(manager, candidates));

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { toolRows } from "../../src/runtime/store/tools.ts";
-import { managerIn, running } from "../support/manager.ts";
+import { getToolRows } from "../../src/runtime/store/tools.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
 const createGhServer = (fields) =>
   fixture({ only: true, tools: ["read_file", "delete_file", "delete_repo"] }, fields);
 const listHiddenTools = (manager) =>
-  toolRows(manager.server("gh")).flatMap(({ tool, exposure }) =>
+  getToolRows(manager.server("gh")).flatMap(({ tool, exposure }) =>
     exposure === "hidden" ? tool.name : [],
   );
 const DELETE_TOOLS = ["delete_file", "delete_repo"];
@@ -25,7 +25,7 @@ test.each([
   await box.run(process.execPath, [CLI, "add", "-"], {
     input: JSON.stringify({ gh: createGhServer(restriction) }),
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   expect(listHiddenTools(manager)).toEqual(DELETE_TOOLS);
 });
 
@@ -36,7 +36,7 @@ test("a server's new exposure doesn't lift a pattern that outranked its directTo
       toolExposure: { "delete_*": "hidden" },
     }),
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.editor.setExposure("gh", "deferred");
   expect(listHiddenTools(manager)).toEqual(DELETE_TOOLS);
@@ -48,7 +48,7 @@ test("a rename that would expose a tool or start a shadowed server is refused, a
     twin: createGhServer({ enabled: false }),
   });
   box.write("~/.config/mcp/mcp.json", { mcpServers: { twin: createGhServer() } });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   const rename = (name) => () =>
     manager.editor.update(manager.server(name), "", [], { renameTo: "other" });
 
@@ -92,10 +92,10 @@ test.each([
       box.userFile,
       `{"//": 1, "//": 2, ${top} "mcpServers": {${entries || '"a": {"command": "x"},'} "b": {"command": "x"}}}`,
     );
-    const manager = managerIn(box);
+    const manager = createTestManager(box);
 
-    expect(manager.stateOf("a")).toBe(firstState);
-    expect(manager.stateOf("b")).toBe(secondState);
+    expect(manager.getServerState("a")).toBe(firstState);
+    expect(manager.getServerState("b")).toBe(secondState);
     expect(manager.store.getState().notices.map(({ summary }) => summary)).toEqual([
       expect.stringContaining("is written twice"),
     ]);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { launch } from "../support/app.tsx";
-import { managerIn, running } from "../support/manager.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -59,7 +59,7 @@ test.for([
   box.write("~/notes.env", `NOTES=${box.home}/notes\nMODE=fast`);
   box.write("~/run.sh", "#!/bin/sh\nexec npx -y server ~/notes\n");
   box.write("src/index.js", "");
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   expect(manager.server("s").roots.kind).toBe(kind);
 });
@@ -105,7 +105,7 @@ test("a server with `roots: false` gets none even if it asks, and keeps that whe
   const { command, args } = fixture();
   using box = sandbox({ s: fixture({}, { roots: false }) });
   await box.cli("add", "s", "--replace", "--", command, ...args);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   const answers = await manager.text("s", "ask", { requests: [{ method: "roots/list" }] });
 

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { planTrust } from "../../src/features/trust/plan.ts";
-import { managerIn, running } from "../support/manager.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
@@ -22,7 +22,7 @@ test("a higher file replaces a whole lower entry, lists what it shadows, and is 
     box.write(FILES[id], {
       mcpServers: { s: { url: `https://example.com/${id}`, headers: { [id]: "1" } } },
     });
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
     const { config, shadows } = manager.server("s");
     expect(config.target).toMatchObject({ url: `https://example.com/${id}` });
     expect(Object.keys(config.target.headers)).toEqual([id]);
@@ -44,7 +44,7 @@ test("XDG_CONFIG_HOME and PI_CODING_AGENT_DIR move the user's files, and parent 
   box.write("../.mcp.json", { c: { command: "x" } });
 
   expect(
-    managerIn(box)
+    createTestManager(box)
       .servers()
       .map(({ name }) => name),
   ).toEqual(["a", "b"]);
@@ -65,7 +65,7 @@ test("only the user's own file can grant more than starting a server", () => {
       t: { command: "t", samplingAutoApprove: true },
     },
   });
-  const plain = managerIn(box);
+  const plain = createTestManager(box);
   expect(plain.server("s").config.target.command).toBe("user");
   expect(plain.server("t")).toMatchObject({
     config: { samplingAutoApprove: false },
@@ -74,7 +74,7 @@ test("only the user's own file can grant more than starting a server", () => {
   expect(plain.store.getState().notices).toHaveLength(3);
 
   box.servers({ s: { command: "user" } }, { settings: grants });
-  expect(managerIn(box).server("s")).toMatchObject({
+  expect(createTestManager(box).server("s")).toMatchObject({
     config: { target: { command: "project" } },
     origin: { source: { runsCommands: true } },
   });
@@ -93,7 +93,7 @@ describe("a file in an unusual but common form is read like the standard one", (
   const loadServer = (text) => {
     using box = sandbox();
     box.write(box.userFile, text);
-    const { config, warnings } = managerIn(box).server("s");
+    const { config, warnings } = createTestManager(box).server("s");
 
     return { config, warnings };
   };
@@ -142,9 +142,9 @@ test.each([
   box.write(box.userFile, content);
   box.write(FILES.shared, { other: { command: "x" } });
   const before = box.read();
-  const manager = managerIn(box);
+  const manager = createTestManager(box);
   expect(JSON.stringify(manager.store.getState().errors).replaceAll('\\"', '"')).toContain(cause);
-  expect(manager.stateOf("other")).toBe("idle");
+  expect(manager.getServerState("other")).toBe("idle");
   await expect(manager.editor.add([{ name: "b", entry: { command: "x" } }])).rejects.toThrow(cause);
   expect(box.read() === before).toBe(true);
 });
@@ -153,7 +153,7 @@ test("a project's link to a device is refused, not read", () => {
   using box = sandbox();
   symlinkSync("/dev/zero", box.path(".mcp.json"));
 
-  expect(managerIn(box).store.getState().errors[0].summary).toContain("is not a file");
+  expect(createTestManager(box).store.getState().errors[0].summary).toContain("is not a file");
 });
 
 test("a bad value makes its server invalid, unless dropping it lifts no restriction", () => {
@@ -182,7 +182,7 @@ test("a bad value makes its server invalid, unless dropping it lifts no restrict
     ),
     { maxOutputBytes: "big", imports: ["cursor"] },
   );
-  const manager = managerIn(box);
+  const manager = createTestManager(box);
   expect(manager.servers().map(({ state, warnings }) => [state.kind, warnings.length])).toEqual([
     ...invalid.map(() => ["invalid", 0]),
     ...dropped.map(() => ["idle", 1]),
@@ -199,7 +199,7 @@ test("names that differ only in - and _ can't share a file", () => {
   using box = sandbox({ "a-b": { command: "x" }, a_b: { command: "y" } });
 
   expect(
-    managerIn(box)
+    createTestManager(box)
       .servers()
       .map(({ state }) => state.kind),
   ).toEqual(["idle", "invalid"]);
@@ -227,7 +227,7 @@ describe("values", () => {
       box.trust();
       Object.assign(box.env, { SET: "v", TRICKY: "!touch pwned ${SET}" });
       box.write(FILES[id], { mcpServers: { s: fixture({ name: "${SET}" }, { env }) } });
-      await using manager = await running(box);
+      await using manager = await startTestManager(box);
       const values = await Promise.all(
         Object.keys(env).map((name) => manager.text("s", "env", { name })),
       );
@@ -245,21 +245,21 @@ describe("values", () => {
       home: { command: "~/node", args: ["~/server.js"], cwd: "~" },
       here: fixture({}, { cwd: "${workspaceFolder}" }),
     });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
-    expect(manager.stateOf("home")).toBe("connected");
-    expect(manager.problemOf("here")).toContain("not trusted");
+    expect(manager.getServerState("home")).toBe("connected");
+    expect(manager.getServerProblem("here")).toContain("not trusted");
 
     await commit(manager, planTrust(manager, true));
     await manager.settled();
-    expect(manager.stateOf("here")).toBe("connected");
+    expect(manager.getServerState("here")).toBe("connected");
   });
 
   test("a command's success is kept until the user reconnects, and its failure is not kept", async () => {
     using box = sandbox({ s: fixture({}, { env: { A: "!printf x >> runs; cat value" } }) });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
-    expect(manager.stateOf("s")).toBe("failed");
+    expect(manager.getServerState("s")).toBe("failed");
 
     box.write("value", " padded\n");
     expect(await manager.text("s", "env", { name: "A" })).toBe("padded");
@@ -281,7 +281,7 @@ describe("values", () => {
       ms: { command: "x", timeout: 3000 },
       seconds: { command: "x", timeout: 30 },
     });
-    const manager = managerIn(box);
+    const manager = createTestManager(box);
 
     expect(manager.server("user").config.timeoutMs).toBe(3_000_000);
     expect(manager.server("plain").config.timeoutMs).toBe(500);

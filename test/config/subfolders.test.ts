@@ -2,7 +2,7 @@
 // its subfolders must not run the user's server instead.
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const PRODUCTION_DATABASE = { command: "db", args: ["production"] };
@@ -11,7 +11,7 @@ const TEST_DATABASE = { command: "db", args: ["sandbox"] };
 function createManagerInSubfolder(box) {
   mkdirSync(box.path("src"), { recursive: true });
 
-  return managerIn({ ...box, cwd: box.path("src") });
+  return createTestManager({ ...box, cwd: box.path("src") });
 }
 
 test.for([
@@ -25,8 +25,8 @@ test.for([
   for (const folder of folders) mkdirSync(box.path(folder), { recursive: true });
   await using manager = createManagerInSubfolder(box);
 
-  expect(manager.stateOf("db")).toBe("held");
-  expect(manager.problemOf("db")).toContain(`Start in ${box.cwd} to use the project's db`);
+  expect(manager.getServerState("db")).toBe("held");
+  expect(manager.getServerProblem("db")).toContain(`Start in ${box.cwd} to use the project's db`);
 });
 
 test.for([
@@ -48,7 +48,7 @@ test.for([
     box.write(file, { mcpServers: { db: entry } });
     await using manager = createManagerInSubfolder(box);
 
-    expect(manager.stateOf("db")).toBe(state);
+    expect(manager.getServerState("db")).toBe(state);
   },
 );
 
@@ -57,6 +57,6 @@ test("a broken file in an untrusted folder outside the repository stops nothing"
   box.write(".pi/mcp.json", '{"db": ');
   await using manager = createManagerInSubfolder(box);
 
-  expect(manager.stateOf("db")).toBe("idle");
+  expect(manager.getServerState("db")).toBe("idle");
   expect(manager.store.getState().errors).toEqual([]);
 });

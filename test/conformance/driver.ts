@@ -1,5 +1,5 @@
 // Plays the user for the conformance suite: it writes a config, signs in when asked, accepts forms and calls tools.
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const {
@@ -38,7 +38,7 @@ function fillField({ initial, required, options, kind }) {
   return kind === "text" ? "test" : "1";
 }
 
-const manager = managerIn(box, {
+const manager = createTestManager(box, {
   clientDocuments: () => "https://conformance-test.local/client-metadata.json",
   ask: async ({ fields = [] }) => {
     return {
@@ -56,7 +56,7 @@ async function retryAfterSignIn(work) {
   try {
     return await work();
   } catch (error) {
-    if (manager.stateOf("suite") !== "needs-auth" || ++signIns > MOST_SIGN_INS) throw error;
+    if (manager.getServerState("suite") !== "needs-auth" || ++signIns > MOST_SIGN_INS) throw error;
   }
 
   const visit = async (url, offer) =>

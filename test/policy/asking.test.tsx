@@ -1,7 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { callsIn, db, having, listed, TOOLS, writes } from "../support/access.ts";
+import {
+  createWriteTool,
+  db,
+  listToolField,
+  listToolsWithAccess,
+  readCalledTools,
+  TOOLS,
+} from "../support/access.ts";
 import { launch } from "../support/app.tsx";
-import { managerIn, running } from "../support/manager.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -72,7 +79,7 @@ test("with nobody to ask, every route is refused, and the server sees no call", 
   expect(model.results()).toEqual(Array(3).fill(expect.stringContaining("nobody to ask")));
   expect(stderr).toContain("nobody to ask");
   expect(code).toBe(1);
-  expect(callsIn(box)).toEqual([]);
+  expect(readCalledTools(box)).toEqual([]);
 });
 
 describe("the answers", () => {
@@ -101,7 +108,7 @@ describe("the answers", () => {
       3,
     );
     expect((await runTurn(box, [callTool("drop")], ["No"])).asked).toHaveLength(1);
-    expect(callsIn(box)).toEqual(Array(4).fill("drop"));
+    expect(readCalledTools(box)).toEqual(Array(4).fill("drop"));
     expect(box.read()).toBe(before);
   });
 
@@ -112,21 +119,24 @@ describe("the answers", () => {
   ])(
     "with entry %j and settings %j, 'Always' allows only that tool, and can be undone",
     async (entry, settings) => {
-      using box = sandbox({ db: db(entry, { toolsIn: "tools.json" }), other: db() }, { settings });
+      using box = sandbox(
+        { db: db(entry, { toolsFile: "tools.json" }), other: db() },
+        { settings },
+      );
       box.write("~/tools.json", TOOLS);
       const before = box.read();
-      const otherServerAccess = await listed(box, "access", "other");
+      const otherServerAccess = await listToolField(box, "access", "other");
 
       expect(
         (await runTurn(box, [callTool("drop"), callTool("drop")], ["Always"])).asked,
       ).toHaveLength(1);
 
-      box.write("~/tools.json", [...TOOLS, writes("wipe")]);
+      box.write("~/tools.json", [...TOOLS, createWriteTool("wipe")]);
       expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
 
       await box.cli("list");
-      expect(await having("ask", box)).toEqual(["delete_row", "wipe"]);
-      expect(await listed(box, "access", "other")).toEqual(otherServerAccess);
+      expect(await listToolsWithAccess("ask", box)).toEqual(["delete_row", "wipe"]);
+      expect(await listToolField(box, "access", "other")).toEqual(otherServerAccess);
 
       await box.cli("undo");
       expect(box.read()).toBe(before);
@@ -155,7 +165,7 @@ describe("the answers", () => {
       ["No to all", "Allow once"],
     );
     expect(asked).toHaveLength(2);
-    expect(callsIn(box)).toEqual(["delete_row"]);
+    expect(readCalledTools(box)).toEqual(["delete_row"]);
   });
 
   test("allowing a tool for the session also allows the calls that are waiting", async () => {
@@ -165,7 +175,7 @@ describe("the answers", () => {
     );
 
     expect((await runTurn(box, [burst], ["Allow this tool"])).asked).toHaveLength(1);
-    expect(callsIn(box)).toHaveLength(5);
+    expect(readCalledTools(box)).toHaveLength(5);
   });
 });
 
@@ -175,7 +185,7 @@ describe("while the question is open", () => {
 
   test("the timeout doesn't run", async () => {
     using box = sandbox({ db: db({ approveTools: true }), clock: db({}, { only: false }) });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
     await manager.editor.update(manager.server("db"), "", [{ path: ["timeout"], value: 1 }]);
     const agreeSlowly = () =>
@@ -189,7 +199,7 @@ describe("while the question is open", () => {
     ["points it elsewhere", { approveTools: true, env: { DATABASE: "production" } }],
   ])("an edit that %s stops the call, even after a yes", async (_, entry) => {
     using box = sandbox({ db: db({ approveTools: true }) });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
     const editThenAgree = () => {
       box.servers({ db: db(entry) });
       manager.reload();
@@ -197,7 +207,7 @@ describe("while the question is open", () => {
     };
     await expect(callAndAnswer(manager, editThenAgree)).rejects.toThrow();
     await expect(callAndAnswer(manager, () => "no")).rejects.toThrow();
-    expect(callsIn(box)).toEqual([]);
+    expect(readCalledTools(box)).toEqual([]);
   });
 });
 
@@ -222,8 +232,8 @@ test("`call` asks on a terminal, and ignores what was typed before the question"
     exitCodes.push((await shell.exited).exitCode);
   }
   expect(exitCodes).toEqual([1, 0, 0]);
-  expect(callsIn(box)).toEqual(["drop", "drop"]);
-  expect(await having("ask", box)).toEqual([]);
+  expect(readCalledTools(box)).toEqual(["drop", "drop"]);
+  expect(await listToolsWithAccess("ask", box)).toEqual([]);
 });
 
 describe("approveTools", () => {
@@ -251,7 +261,7 @@ describe("approveTools", () => {
         mcpServers: { db: { approveTools: override } },
       });
 
-      expect(await having("ask", box)).toEqual(asked);
+      expect(await listToolsWithAccess("ask", box)).toEqual(asked);
     },
   );
 
@@ -263,14 +273,14 @@ describe("approveTools", () => {
     box.trust();
     box.write(".pi/mcp.json", { mcpServers: { db: db({ approveTools: false }) } });
 
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 
     for (const unreadable of [
       { mcpServers: { db: db({ approveTools: true, enable: false }) } },
       '{"db": {"approveTools": true',
     ]) {
       box.write(box.userFile, unreadable);
-      expect(managerIn(box).stateOf("db")).toBe("held");
+      expect(createTestManager(box).getServerState("db")).toBe("held");
     }
   });
 });
@@ -307,13 +317,13 @@ describe("mcp-manager ask", () => {
     for (const [words, value, asked] of steps) {
       expect((await box.cli("ask", "db", ...words)).stdout).toContain(box.userFile);
       expect(box.json().mcpServers.db.approveTools).toEqual(value);
-      expect(await having("ask", box)).toEqual(asked);
+      expect(await listToolsWithAccess("ask", box)).toEqual(asked);
     }
     expect(await box.cli("ask", "db", "dorp", "--writes")).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('"drop"'),
     });
-    expect(await having("ask", box)).toEqual([]);
+    expect(await listToolsWithAccess("ask", box)).toEqual([]);
   });
 
   test("a server's first approveTools still asks for what the global setting asked for", async () => {
@@ -324,11 +334,11 @@ describe("mcp-manager ask", () => {
 
     await box.cli("ask", "db", "get-env");
     expect(box.json().mcpServers.db.approveTools).toEqual(["writes", "get-env"]);
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 
     await box.cli("ask", "db", "--off");
-    expect(await having("ask", box)).toEqual([]);
-    expect(await having("ask", box, "other")).toEqual(WRITE_TOOLS);
+    expect(await listToolsWithAccess("ask", box)).toEqual([]);
+    expect(await listToolsWithAccess("ask", box, "other")).toEqual(WRITE_TOOLS);
   });
 
   test("-l adds a rule, warns that Pi would reject it, and can't remove the user's rule", async () => {
@@ -343,13 +353,13 @@ describe("mcp-manager ask", () => {
       code: 1,
       stderr: expect.stringContaining(`${box.userFile} still asks`),
     });
-    expect(await listed(box, "reason")).toMatchObject({
+    expect(await listToolField(box, "reason")).toMatchObject({
       list_rows: { file: box.path(".pi/mcp.json") },
       drop: { file: box.userFile },
     });
 
     await box.cli("ask", "db", "--off");
-    expect(await having("ask", box)).toEqual([]);
+    expect(await listToolsWithAccess("ask", box)).toEqual([]);
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: {} });
   });
 });
@@ -368,10 +378,10 @@ test("the A key sets approveTools for a server and for marked tools, and the Too
   expect(app.row("delete_row")).toMatch(/refuse .* excludeTools/);
 
   await app.press("space", "down", "space", "A");
-  expect(await having("allow", box)).toEqual([]);
+  expect(await listToolsWithAccess("allow", box)).toEqual([]);
 
   await app.press("A");
-  expect(await having("allow", box)).toEqual(["list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 
   await app.press("1", "A", "n");
   expect(box.json().mcpServers.db.approveTools).toBeUndefined();

@@ -1,24 +1,24 @@
 import { describe, expect, test } from "vitest";
-import { callsIn, db, reads, writes } from "../support/access.ts";
-import { running } from "../support/manager.ts";
+import { createReadTool, createWriteTool, db, readCalledTools } from "../support/access.ts";
+import { startTestManager } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, rpcPi } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
 const withParameters = (properties) => ({ inputSchema: { type: "object", properties } });
-const OLD_TOOL = reads(
+const OLD_TOOL = createReadTool(
   "purge",
   withParameters({ dry_run: { type: "boolean" }, age: { enum: ["day"] } }),
 );
-const NEW_TOOL = writes(
+const NEW_TOOL = createWriteTool(
   "purge",
   withParameters({ dryRun: { type: "boolean" }, age: { enum: ["day", "year"] } }),
 );
 
 /** The cache has the tools `before`, and the server has the tools `after`. */
 async function createUpgradedServer(before, after, entry = {}) {
-  const box = sandbox({ db: db(entry, { toolsIn: "tools.json" }) });
+  const box = sandbox({ db: db(entry, { toolsFile: "tools.json" }) });
   box.write("~/tools.json", before);
   await box.cli("list");
   box.write("~/tools.json", after);
@@ -48,7 +48,7 @@ describe.each(Object.entries(ROUTES))("by the %s route", (route, callTool) => {
     ]);
 
     await ask(box, "Go", "-e", box.write("~/hook.js", READ_ONLY_HOOK));
-    expect(callsIn(box)).toEqual([]);
+    expect(readCalledTools(box)).toEqual([]);
     expect(model.results()[1]).toContain("Blocked by the hook");
   });
 
@@ -63,7 +63,7 @@ describe.each(Object.entries(ROUTES))("by the %s route", (route, callTool) => {
     expect(model.results()[0]).toMatch(
       /has changed, so the call was not sent.*dryRun.*"readOnlyHint":false/s,
     );
-    expect(callsIn(box)).toEqual(["purge"]);
+    expect(readCalledTools(box)).toEqual(["purge"]);
   });
 
   test("a value that the cached schema refuses works at the next try", async () => {
@@ -75,13 +75,13 @@ describe.each(Object.entries(ROUTES))("by the %s route", (route, callTool) => {
 
     await ask(box);
     expect(model.results()[1]).toContain("purge got");
-    expect(callsIn(box)).toEqual(["purge"]);
+    expect(readCalledTools(box)).toEqual(["purge"]);
   });
 
   test("a new tool works at once, or as soon as Pi can declare it", async () => {
     using box = await createUpgradedServer(
       [OLD_TOOL],
-      [OLD_TOOL, reads("fresh")],
+      [OLD_TOOL, createReadTool("fresh")],
       createRouteFields(route),
     );
     using model = await scriptedModel(
@@ -112,7 +112,7 @@ describe.each(Object.entries(ROUTES))("by the %s route", (route, callTool) => {
 
 test("a changed description doesn't stop a call, and a call to a hidden tool starts no server", async () => {
   using box = await createUpgradedServer(
-    [OLD_TOOL, reads("secret")],
+    [OLD_TOOL, createReadTool("secret")],
     [{ ...OLD_TOOL, description: "Reworded" }],
     {
       toolExposure: { secret: "hidden" },
@@ -125,13 +125,13 @@ test("a changed description doesn't stop a call, and a call to a hidden tool sta
 
   model.steps.push(ROUTES.script("purge"));
   await ask(box);
-  expect(callsIn(box)).toEqual(["purge"]);
+  expect(readCalledTools(box)).toEqual(["purge"]);
 });
 
 test("connect lists the tools again, even if the running server announced no change", async () => {
   using box = await createUpgradedServer([OLD_TOOL], [OLD_TOOL]);
   const upgrade = () => {
-    box.write("~/tools.json", [OLD_TOOL, reads("fresh")]);
+    box.write("~/tools.json", [OLD_TOOL, createReadTool("fresh")]);
     return call("mcp", { connect: "db" });
   };
   using model = await scriptedModel(box, [ROUTES.gateway("purge"), upgrade]);
@@ -145,11 +145,11 @@ test("a change that the server has just announced is read before a call is sent"
   using box = sandbox({
     db: fixture({ tools: [OLD_TOOL], calls: "calls" }, { approveTools: ["writes", "!retool"] }),
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.call("db", "retool", { tools: [NEW_TOOL] });
   await expect(manager.call("db", "purge", {}, { kind: "shell" })).rejects.toThrow("approval");
-  expect(callsIn(box)).toEqual(["retool"]);
+  expect(readCalledTools(box)).toEqual(["retool"]);
 });
 
 test.each([
@@ -161,7 +161,7 @@ test.each([
     using box = await createUpgradedServer([before], [after], { approveTools: "writes" });
 
     expect((await box.cli("call", "db", "purge")).code).toBe(code);
-    expect(callsIn(box)).toEqual(sent);
+    expect(readCalledTools(box)).toEqual(sent);
   },
 );
 
@@ -173,10 +173,11 @@ test("when one host sees new tools, the others refresh their lists, and then use
 
     await pi.turn();
   };
-  const runManager = async () => (await running(box, { ask: async () => undefined })).close();
+  const runManager = async () =>
+    (await startTestManager(box, { ask: async () => undefined })).close();
 
   await runPiSession();
-  box.write("~/tools.json", [OLD_TOOL, reads("fresh")]);
+  box.write("~/tools.json", [OLD_TOOL, createReadTool("fresh")]);
   await runManager();
   for (const run of [runPiSession, () => ask(box)]) {
     await run();

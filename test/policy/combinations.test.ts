@@ -3,7 +3,7 @@
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { isTurnedOn } from "../../src/config/server.ts";
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const db = (fields = {}) => ({ command: "db", ...fields });
@@ -21,7 +21,7 @@ function createTrustedProject(servers, top = {}) {
 function createManagerInFolder(box, folder) {
   mkdirSync(box.path(folder), { recursive: true });
 
-  return managerIn({ ...box, cwd: box.path(folder) });
+  return createTestManager({ ...box, cwd: box.path(folder) });
 }
 
 test.each([
@@ -33,7 +33,7 @@ test.each([
   ],
 ])("redoing %s doesn't lift a later restriction", async (_, change, message) => {
   using box = createTrustedProject({ db: db() });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   await change(manager);
   await manager.editor.reverse("undo");
   await manager.editor.setEnabled("db", false);
@@ -44,7 +44,7 @@ test.each([
 test("undoing one of a move's two listed changes undoes the whole move", async () => {
   using box = createTrustedProject({ db: db() });
   const before = box.read();
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.move("db", manager.targets.project, {});
   const [{ id }] = manager.store.getState().changes;
@@ -55,7 +55,7 @@ test("undoing one of a move's two listed changes undoes the whole move", async (
 
 test("undoing a rename doesn't lift a later restriction", async () => {
   using box = createTrustedProject({ db: db() });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await renameServer(manager, "db", "store");
   await manager.editor.toggleInProject("store");
@@ -66,7 +66,7 @@ test("undoing a rename doesn't lift a later restriction", async () => {
 test("an undo from another folder undoes the whole action", async () => {
   using box = createTrustedProject({});
   box.write(".pi/mcp.json", { mcpServers: { db: db() } });
-  await using here = managerIn(box);
+  await using here = createTestManager(box);
 
   await here.editor.move("db", here.targets.user);
   await using elsewhere = createManagerInFolder(box, "~/other");
@@ -108,7 +108,7 @@ test.each([
 
 test("a new entry keeps the inheritEnv of the entry that it shadows", async () => {
   using box = createTrustedProject({ db: db({ inheritEnv: false }) });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
 
   await manager.editor.add([{ name: "db", entry: { command: "newer" } }], {
     to: manager.targets.project,
@@ -122,7 +122,7 @@ test.each([
 ])("a move to the team's file is refused: %s", async (message, entry) => {
   using box = createTrustedProject({ db: entry });
   for (const [name, content] of Object.entries(CONNECTED_CLAUDE_FILES)) box.write(name, content);
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   await expect(manager.editor.move("db", manager.targets.team)).rejects.toThrow(message);
   expect(box.exists(".mcp.json")).toBe(false);
 });
@@ -133,9 +133,9 @@ test("a project's profile applies in its subfolders, until the session chooses a
   box.write(".pi/mcp.json", { settings: { profile: "data" }, mcpServers: {} });
   await using manager = createManagerInFolder(box, "sub");
 
-  expect(manager.stateOf("db")).toBe("idle");
-  expect(manager.stateOf("web")).toBe("outside");
+  expect(manager.getServerState("db")).toBe("idle");
+  expect(manager.getServerState("web")).toBe("outside");
 
   manager.setProfile("all");
-  expect(manager.stateOf("web")).toBe("idle");
+  expect(manager.getServerState("web")).toBe("idle");
 });

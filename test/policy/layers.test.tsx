@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { callsIn, db, having, listed } from "../support/access.ts";
+import { db, listToolField, listToolsWithAccess, readCalledTools } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { httpFixture } from "../support/http-server.ts";
-import { managerIn, running } from "../support/manager.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { call, scriptedModel } from "../support/model.ts";
 import { ask, interactivePi, rpcPi, runPi } from "../support/pi.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
@@ -26,7 +26,7 @@ describe("a project's override", () => {
     [{ toolExposure: { delete_row: "direct" } }, ["drop"]],
   ])("%j leaves %j hidden", async (override, hidden) => {
     using box = createProject({ db: db(hiding) }, override);
-    expect(await having("refuse", box)).toEqual(hidden);
+    expect(await listToolsWithAccess("refuse", box)).toEqual(hidden);
   });
 
   test("doesn't keep a tool callable that the user hides later", async () => {
@@ -42,7 +42,7 @@ describe("a project's override", () => {
     model.steps.push(call("mcp__db__drop"), call("mcp", { tool: "db_drop" }));
     await pi.turn();
     expect(model.results()).toHaveLength(3);
-    expect(callsIn(box)).toEqual(["drop"]);
+    expect(readCalledTools(box)).toEqual(["drop"]);
   });
 
   test.each([
@@ -54,12 +54,12 @@ describe("a project's override", () => {
       using box = createProject({ db: db(rules) });
 
       await box.cli("expose", "db", "hidden", "get-env", "-l");
-      expect(await having("allow", box)).toEqual(["list_rows", ...others]);
-      expect((await listed(box, "exposure")).list_rows).toBe("direct");
+      expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows", ...others]);
+      expect((await listToolField(box, "exposure")).list_rows).toBe("direct");
       expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
 
       box.servers({ db: db({ ...rules, toolExposure: { list_rows: "hidden", "d*": "hidden" } }) });
-      expect(await having("allow", box)).toEqual([]);
+      expect(await listToolsWithAccess("allow", box)).toEqual([]);
     },
   );
 
@@ -69,14 +69,14 @@ describe("a project's override", () => {
       { db: db(list) },
       { toolExposure: { "*row*": "direct", drop: "direct" } },
     );
-    expect(await having("allow", box)).toEqual(["list_rows", "drop"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows", "drop"]);
   });
 
   test("needs no mcpServers wrapper", async () => {
     using box = createProject({ db: db() });
     box.write(".pi/mcp.json", { db: { enabled: false } });
 
-    expect(managerIn(box).stateOf("db")).toBe("disabled");
+    expect(createTestManager(box).getServerState("db")).toBe("disabled");
   });
 
   test("can add to the tool lists and approveTools, but can't remove from them", async () => {
@@ -91,7 +91,7 @@ describe("a project's override", () => {
       { db: db({ excludeTools: ["delete_row"], approveTools: ["list_rows"] }) },
       override,
     );
-    expect(await listed(box)).toEqual({
+    expect(await listToolField(box)).toEqual({
       "get-env": "ask",
       list_rows: "ask",
       drop: "refuse",
@@ -102,7 +102,7 @@ describe("a project's override", () => {
       settings: { approveTools: false },
       mcpServers: { db: { approveTools: false, includeTools: ["list_rows"] } },
     });
-    expect(await listed(box)).toEqual({
+    expect(await listToolField(box)).toEqual({
       "get-env": "refuse",
       list_rows: "ask",
       drop: "refuse",
@@ -160,7 +160,7 @@ describe("in a folder of a repository", () => {
     const { stderr } = await ask(box);
 
     expect(model.results()).toHaveLength(3);
-    expect(callsIn(box)).toEqual(["list_rows"]);
+    expect(readCalledTools(box)).toEqual(["list_rows"]);
     expect(box.starts("off")).toEqual([]);
     expect(box.starts("never")).toEqual([]);
     expect(box.starts("theirs")).toEqual([]);
@@ -182,13 +182,13 @@ describe("in a folder of a repository", () => {
     });
 
     await box.cli("enable", "off", "-l");
-    expect(managerIn(box).stateOf("off")).toBe("idle");
+    expect(createTestManager(box).getServerState("off")).toBe("idle");
 
     box.write(".pi/mcp.json", { mcpServers: { off: db() } });
-    expect(managerIn(box).stateOf("off")).toBe("disabled");
+    expect(createTestManager(box).getServerState("off")).toBe("disabled");
 
     await box.cli("enable", "off");
-    expect(managerIn(box).stateOf("off")).toBe("idle");
+    expect(createTestManager(box).getServerState("off")).toBe("idle");
   });
 
   test("an allow-list that a folder above narrows stays narrow", async () => {
@@ -198,17 +198,17 @@ describe("in a folder of a repository", () => {
     });
     box.write("../.pi/mcp.json", { mcpServers: { db: { toolExposure: { list_rows: "direct" } } } });
 
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
   });
 
   test("an untrusted folder restricts too, but none above the repository does", () => {
     using box = createRepository();
     box.write("~/.pi/agent/trust.json", { [box.cwd]: true });
 
-    expect(managerIn(box).stateOf("off")).toBe("disabled");
+    expect(createTestManager(box).getServerState("off")).toBe("disabled");
 
     box.write(".git", "gitdir: elsewhere");
-    expect(managerIn(box).stateOf("off")).toBe("idle");
+    expect(createTestManager(box).getServerState("off")).toBe("idle");
   });
 });
 
@@ -232,7 +232,7 @@ describe("Claude Code's settings", () => {
       ];
       box.write(file, { permissions: { deny, ask: ["mcp__*__delete_*"] } });
 
-      expect(await listed(box)).toEqual({
+      expect(await listToolField(box)).toEqual({
         "get-env": "ask",
         list_rows: "allow",
         drop: "refuse",
@@ -241,7 +241,7 @@ describe("Claude Code's settings", () => {
       expect((await box.cli("tools", "db")).stdout).toContain(
         `Refused: permissions.deny in ${box.path(file)}`,
       );
-      expect(await having("allow", box, "mine")).toHaveLength(4);
+      expect(await listToolsWithAccess("allow", box, "mine")).toHaveLength(4);
     },
   );
 
@@ -254,7 +254,7 @@ describe("Claude Code's settings", () => {
 
       await ask(box);
       expect(model.declared().filter((name) => name.startsWith("mcp__db"))).toEqual([]);
-      expect(callsIn(box)).toEqual([]);
+      expect(readCalledTools(box)).toEqual([]);
     },
   );
 
@@ -294,10 +294,10 @@ describe("Claude Code's settings", () => {
   ])("the unreadable settings %s put the server on hold", (text) => {
     using box = createTeamProject();
     box.write(".claude/settings.json", text);
-    const manager = managerIn(box);
+    const manager = createTestManager(box);
 
-    expect(manager.stateOf("db")).toBe("held");
-    expect(manager.stateOf("mine")).toBe("idle");
+    expect(manager.getServerState("db")).toBe("held");
+    expect(manager.getServerState("mine")).toBe("idle");
   });
 });
 
@@ -327,22 +327,22 @@ describe("a file that doesn't parse", () => {
   ])("puts servers on hold when it is %s", (_, content) => {
     using box = createProject({ db: db() });
     box.write(".pi/mcp.json", content);
-    expect(managerIn(box).stateOf("db")).toBe("held");
+    expect(createTestManager(box).getServerState("db")).toBe("held");
   });
 
   test("holds no server if it is untrusted, has lower priority, or parsed earlier in this session", async () => {
     using box = createProject({ "my-db": db() });
     box.write(".mcp.json", conflicted);
     box.write(".pi/mcp.json", { mcpServers: { "my-db": { toolExposure: { drop: "hidden" } } } });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
     box.write(".pi/mcp.json", conflicted);
 
     manager.reload();
-    expect(manager.stateOf("my-db")).toBe("connected");
-    expect(manager.accessOf("my-db").drop).toBe("refuse");
+    expect(manager.getServerState("my-db")).toBe("connected");
+    expect(manager.getAccessByTool("my-db").drop).toBe("refuse");
 
     box.trust(false);
-    expect(managerIn(box).stateOf("my-db")).toBe("idle");
+    expect(createTestManager(box).getServerState("my-db")).toBe("idle");
   });
 });
 
@@ -410,15 +410,15 @@ describe("a command or address that appears in a trusted project", () => {
 
       app.manager.reload();
       await app.press("F", "down", "F");
-      await expect.poll(() => app.manager.stateOf("old")).toBe("connected");
-      await expect.poll(() => app.manager.stateOf("db")).toBe("waiting");
+      await expect.poll(() => app.manager.getServerState("old")).toBe("connected");
+      await expect.poll(() => app.manager.getServerState("db")).toBe("waiting");
       expect(box.read(".mcp.json")).not.toContain(`"${Object.keys(typo)}"`);
     },
   );
 
   test("what mcp-manager writes starts at once, from any process, and approves no other command", async () => {
     using box = createProject({});
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
     box.write(".pi/mcp.json", { mcpServers: { theirs: db({}, { name: "theirs" }) } });
 
     await box.run(process.execPath, [CLI, "add", "-", "-l"], {
@@ -458,7 +458,7 @@ describe("the team's file", () => {
     await app.press("enter");
     expect(app.text()).toContain("in .pi/mcp.json");
     expect(box.read(".mcp.json")).toBe(before);
-    expect(await having("refuse", box)).toEqual(["drop", "delete_row"]);
+    expect(await listToolsWithAccess("refuse", box)).toEqual(["drop", "delete_row"]);
 
     await app.press("1", "escape", "/other", "enter", "x", "d", "down", "enter");
     expect(app.text()).toContain("in .mcp.json");

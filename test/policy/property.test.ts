@@ -1,25 +1,36 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { WouldLift } from "../../src/changes/checks.ts";
-import { offerOf } from "../../src/runtime/tools/offer.ts";
+import { WouldLiftRestriction } from "../../src/changes/checks.ts";
+import { buildOffer } from "../../src/runtime/tools/offer.ts";
 import { ToolNames } from "../../src/shared/naming.ts";
 import { Failure } from "../../src/shared/problem.ts";
-import { callsIn, createDeciderWith, db, listed, reads, writes } from "../support/access.ts";
-import { running } from "../support/manager.ts";
+import {
+  createDeciderWith,
+  createReadTool,
+  createWriteTool,
+  db,
+  listToolField,
+  readCalledTools,
+} from "../support/access.ts";
+import { startTestManager } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask } from "../support/pi.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const TOOL_POOL = [
-  reads("get-env"),
-  reads("get_row"),
-  reads("list"),
-  writes("drop"),
-  writes("drop.row"),
+  createReadTool("get-env"),
+  createReadTool("get_row"),
+  createReadTool("list"),
+  createWriteTool("drop"),
+  createWriteTool("drop.row"),
   { name: "sync" },
 ];
 /** Tools that the server may add later. A restriction must apply to them too. */
-const FUTURE_TOOLS = [reads("get_later"), writes("drop_later"), writes("later")];
+const FUTURE_TOOLS = [
+  createReadTool("get_later"),
+  createWriteTool("drop_later"),
+  createWriteTool("later"),
+];
 const STRICTNESS = { allow: 0, ask: 1, refuse: 2 };
 
 // These helpers define what the rules mean. They use none of the product's matching code, so
@@ -248,9 +259,9 @@ async function observeAccess(manager, box, name, kind) {
     wasAsked = true;
     return { value: "no" };
   };
-  const before = callsIn(box).length;
+  const before = readCalledTools(box).length;
   await manager.call("db", name, {}, { kind, ask }).catch(() => {});
-  if (callsIn(box).length > before) return "allow";
+  if (readCalledTools(box).length > before) return "allow";
 
   return wasAsked ? "ask" : "refuse";
 }
@@ -265,7 +276,7 @@ async function tryStep(step, manager, options, tools) {
 
     // WouldLift comes from the last check before a save. Only a replaced entry may rely on that
     // check: every other edit must plan a safe change by itself.
-    if (error instanceof WouldLift && String(step) !== "add --replace") throw error;
+    if (error instanceof WouldLiftRestriction && String(step) !== "add --replace") throw error;
 
     return false;
   }
@@ -277,7 +288,7 @@ test("no edit loosens a tool that it doesn't name, and every caller gets the sam
     fc.array(fc.tuple(edit, fc.boolean()), { minLength: 1, maxLength: 8 }),
     async (given, steps) => {
       using box = createSandbox(given);
-      await using manager = await running(box);
+      await using manager = await startTestManager(box);
       const { editor, targets } = manager;
       const all = [...given.tools, ...FUTURE_TOOLS];
       let now = decideAccess(manager, all);
@@ -315,9 +326,9 @@ test("no edit loosens a tool that it doesn't name, and every caller gets the sam
 
       await editor.setEnabled("db", true, { to: targets.project });
       await manager.connect("db");
-      const [offered] = offerOf(manager.store.getState(), new ToolNames()).servers;
+      const [offered] = buildOffer(manager.store.getState(), new ToolNames()).servers;
       for (const { tool, exposure } of offered.tools) {
-        const access = manager.accessOf("db")[tool.name];
+        const access = manager.getAccessByTool("db")[tool.name];
         expect(access, tool.name).toBe(now[tool.name]);
         expect(exposure === "hidden", tool.name).toBe(access === "refuse");
 
@@ -336,8 +347,8 @@ test("in real Pi and the shell, each route runs exactly the tools that are allow
   const seen = new Set();
   for (const given of fc.sample(scenario.map(turnOn), 5)) {
     using box = createSandbox(given);
-    const access = await listed(box);
-    const exposure = await listed(box, "exposure");
+    const access = await listToolField(box);
+    const exposure = await listToolField(box, "exposure");
     const tools = Object.keys(access);
     const direct = tools.filter((name) => ["direct", "hidden"].includes(exposure[name]));
     const inScript = tools
@@ -357,7 +368,7 @@ test("in real Pi and the shell, each route runs exactly the tools that are allow
     for (const name of tools) await box.cli("call", "db", name);
     const keepAllowed = (list) => list.filter((name) => access[name] === "allow");
     expect(model.steps).toEqual([]);
-    expect(callsIn(box)).toEqual([direct, tools, tools, tools].flatMap(keepAllowed));
+    expect(readCalledTools(box)).toEqual([direct, tools, tools, tools].flatMap(keepAllowed));
 
     for (const name of tools) seen.add(access[name]);
   }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { callsIn, db, reads, writes } from "../support/access.ts";
+import { createReadTool, createWriteTool, db, readCalledTools } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { call, scriptedModel } from "../support/model.ts";
 import { interactivePi } from "../support/pi.ts";
@@ -63,7 +63,7 @@ describe("in the manager", () => {
     await expect(result).rejects.toThrow("declined");
 
     await app.press("D", "jq", "enter");
-    expect(callsIn(box)).toEqual([]);
+    expect(readCalledTools(box)).toEqual([]);
     expect(Object.keys(box.json().mcpServers)).toEqual(["db"]);
   });
 
@@ -134,7 +134,7 @@ describe("in Pi", () => {
     await pi.sees("Allow once");
     pi.press("down", "enter");
     await pi.sees("Finished");
-    expect(callsIn(box)).toEqual(["drop"]);
+    expect(readCalledTools(box)).toEqual(["drop"]);
     expect(pi.text().includes("wait a moment")).toBe(isKept);
     expect(pi.text()).not.toContain("is waiting");
   });
@@ -152,16 +152,16 @@ describe("in Pi", () => {
     await pi.sees("Allow once");
     pi.press("enter");
     await pi.sees("Finished");
-    expect(callsIn(box)).toEqual([]);
+    expect(readCalledTools(box)).toEqual([]);
   });
 });
 
 describe("an app in Pi", () => {
   const tools = [
-    reads("show", { _meta: { ui: { resourceUri: "ui://app" } } }),
-    reads("peek"),
-    writes("drop"),
-    writes("save"),
+    createReadTool("show", { _meta: { ui: { resourceUri: "ui://app" } } }),
+    createReadTool("peek"),
+    createWriteTool("drop"),
+    createWriteTool("save"),
   ];
   const resources = [
     { uri: "ui://app", mimeType: "text/html;profile=mcp-app", text: "<p>App</p>" },
@@ -188,7 +188,7 @@ describe("an app in Pi", () => {
     await pi.sees("Allow while this app is open");
     pi.press("down", "enter");
     expect(await saving).toContain("save got");
-    expect(callsIn(box)).toEqual(["show", "save"]);
+    expect(readCalledTools(box)).toEqual(["show", "save"]);
   });
 
   test("when the hooks can't run, each call that isn't read-only asks separately, and says why", async () => {

@@ -1,7 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { callsIn, db, having, listed, reads, TOOLS } from "../support/access.ts";
+import {
+  createReadTool,
+  db,
+  listToolField,
+  listToolsWithAccess,
+  readCalledTools,
+  TOOLS,
+} from "../support/access.ts";
 import { launch } from "../support/app.tsx";
-import { managerIn } from "../support/manager.ts";
+import { createTestManager } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -22,7 +29,7 @@ describe("an allow-list", () => {
     expect(app.row("db")).toContain("allow-list");
 
     await app.press("x", "c");
-    expect(await listed(box, "exposure")).toEqual({
+    expect(await listToolField(box, "exposure")).toEqual({
       "get-env": "codemode",
       list_rows: "codemode",
       drop: "hidden",
@@ -36,10 +43,10 @@ describe("an allow-list", () => {
     ]);
     await ask(box);
     expect(model.results()).toHaveLength(3);
-    expect(callsIn(box)).toEqual(["list_rows"]);
+    expect(readCalledTools(box)).toEqual(["list_rows"]);
 
     await app.press("2", "K");
-    expect(await having("refuse", box)).toEqual([]);
+    expect(await listToolsWithAccess("refuse", box)).toEqual([]);
     expect(box.json().mcpServers.db).toMatchObject({ exposure: "codemode", toolExposure: {} });
   });
 
@@ -50,7 +57,7 @@ describe("an allow-list", () => {
       box.trust();
 
       await box.cli("expose", "db", "deferred", ...flags);
-      expect(Object.values(await listed(box, "exposure"))).toEqual([
+      expect(Object.values(await listToolField(box, "exposure"))).toEqual([
         "deferred",
         "deferred",
         "hidden",
@@ -59,7 +66,9 @@ describe("an allow-list", () => {
       expect((await box.cli("list", "--cached")).stdout).toContain("allow-list of 2 tools");
 
       await box.cli("expose", "db", "codemode", "*", ...flags);
-      expect(Object.values(await listed(box, "exposure"))).toEqual(Array(4).fill("codemode"));
+      expect(Object.values(await listToolField(box, "exposure"))).toEqual(
+        Array(4).fill("codemode"),
+      );
       expect((await runPi(box, ["mcp", "list"])).code).toBe(0);
     },
   );
@@ -70,7 +79,7 @@ describe("an allow-list", () => {
 
     await box.cli("expose", "db", "codemode", "-l");
     box.servers({ db: db({ ...READ_ONLY_ALLOW_LIST, toolExposure: { list_rows: "direct" } }) });
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
   });
 
   test.each([[["hidden", "get-env", "list_rows"]], [["inherit", "get-env", "list_rows"]]])(
@@ -83,10 +92,10 @@ describe("an allow-list", () => {
         code: 1,
         stderr: expect.stringContaining("'*'"),
       });
-      expect(await having("allow", box)).toEqual([]);
+      expect(await listToolsWithAccess("allow", box)).toEqual([]);
 
       await box.cli("expose", "db", "direct", "*");
-      expect(await having("allow", box)).toEqual(expect.arrayContaining(WRITE_TOOLS));
+      expect(await listToolsWithAccess("allow", box)).toEqual(expect.arrayContaining(WRITE_TOOLS));
     },
   );
 
@@ -94,7 +103,7 @@ describe("an allow-list", () => {
     using box = sandbox({ db: db(READ_ONLY_ALLOW_LIST) });
 
     await box.cli("expose", "db", "hidden");
-    expect(await having("allow", box)).toEqual([]);
+    expect(await listToolsWithAccess("allow", box)).toEqual([]);
 
     await box.cli("expose", "db", "direct");
     expect(box.json().mcpServers.db).toEqual(db(READ_ONLY_ALLOW_LIST));
@@ -108,7 +117,7 @@ describe("an allow-list", () => {
     expect(app.text()).toContain("exposes 3 more tools");
 
     await app.press("enter");
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
   });
 
   test("K and ! offer a guess for a server that labels no tools", async () => {
@@ -125,10 +134,10 @@ describe("an allow-list", () => {
     expect(box.json().mcpServers.db.exposure).toBeUndefined();
 
     await app.press("down", "space", "enter");
-    expect(await having("allow", box)).toEqual(["get_issue", "search_code"]);
+    expect(await listToolsWithAccess("allow", box)).toEqual(["get_issue", "search_code"]);
 
     await app.press("K", "down", "enter");
-    expect(await having("refuse", box)).toEqual([]);
+    expect(await listToolsWithAccess("refuse", box)).toEqual([]);
   });
 });
 
@@ -156,7 +165,7 @@ describe("spelling", () => {
       }),
     });
 
-    expect(await listed(box)).toEqual({
+    expect(await listToolField(box)).toEqual({
       "get-env": "ask",
       list_rows: "allow",
       drop: "allow",
@@ -190,7 +199,7 @@ describe("spelling", () => {
     async (field) => {
       using box = sandbox({ db: db({ [field]: ["list_*", "drop"], disabled_tools: ["drop"] }) });
 
-      expect(await having("allow", box)).toEqual(["list_rows"]);
+      expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
     },
   );
 
@@ -208,7 +217,7 @@ describe("spelling", () => {
     expect(box.starts()).toEqual([]);
 
     await app.press("F");
-    await expect.poll(() => app.manager.stateOf("db")).toBe(fixedState);
+    await expect.poll(() => app.manager.getServerState("db")).toBe(fixedState);
     expect((await box.cli("call", "db", "drop")).code).toBe(1);
   });
 
@@ -218,7 +227,7 @@ describe("spelling", () => {
     box.write(".pi/mcp.json", { mcpServers: { db: { enable: false } } });
     await using app = await launch(box);
 
-    expect(app.manager.problemOf("both")).toContain('Move its value into "enabled"');
+    expect(app.manager.getServerProblem("both")).toContain('Move its value into "enabled"');
 
     await app.press("/db", "enter", "F");
     expect(box.json(".pi/mcp.json")).toEqual({ mcpServers: { db: { enabled: false } } });
@@ -231,11 +240,11 @@ describe("spelling", () => {
   ])("%j holds the servers that it would apply to until F fixes it", async (top) => {
     using box = sandbox({ db: db(), own: db({ approveTools: false }, { name: "own" }) }, top);
     await using app = await launch(box);
-    expect(app.manager.stateOf("db")).toBe("held");
-    expect(app.manager.stateOf("own")).toBe("connected");
+    expect(app.manager.getServerState("db")).toBe("held");
+    expect(app.manager.getServerState("own")).toBe("connected");
 
     await app.press("F");
-    expect(await having("ask", box)).toEqual(WRITE_TOOLS);
+    expect(await listToolsWithAccess("ask", box)).toEqual(WRITE_TOOLS);
   });
 
   test.each([
@@ -247,7 +256,7 @@ describe("spelling", () => {
     { roots: ["."] },
   ])("%j restricts nothing, so its server runs", async (extra) => {
     using box = sandbox({ db: db(extra) });
-    expect(await having("allow", box)).toHaveLength(4);
+    expect(await listToolsWithAccess("allow", box)).toHaveLength(4);
   });
 
   test("a pasted typo is refused, not dropped", async () => {
@@ -282,11 +291,11 @@ describe("expose", () => {
   });
 
   test("asks the server about a name that the cache lacks, and says so when it can't", async () => {
-    using box = sandbox({ db: db({}, { toolsIn: "tools.json" }), down: broken() });
+    using box = sandbox({ db: db({}, { toolsFile: "tools.json" }), down: broken() });
     box.write("~/tools.json", TOOLS);
 
     await box.cli("list", "db");
-    box.write("~/tools.json", [...TOOLS, reads("fresh")]);
+    box.write("~/tools.json", [...TOOLS, createReadTool("fresh")]);
     expect((await box.cli("expose", "db", "hidden", "fresh")).code).toBe(0);
     expect(await box.cli("expose", "down", "hidden", "drop")).toMatchObject({
       code: 0,
@@ -302,21 +311,21 @@ describe("expose", () => {
   ])("a hiding pattern beats %j", async (toolExposure) => {
     using box = sandbox({ db: db({ toolExposure }) });
     await box.cli("expose", "db", "hidden", "d*");
-    expect(await having("refuse", box)).toEqual(WRITE_TOOLS);
+    expect(await listToolsWithAccess("refuse", box)).toEqual(WRITE_TOOLS);
   });
 
   test("hiding a server removes a rule that exposes all its tools", async () => {
     using box = sandbox({ db: db({ toolExposure: { "*": "direct" } }) });
 
     await box.cli("expose", "db", "hidden");
-    expect(await having("allow", box)).toEqual([]);
+    expect(await listToolsWithAccess("allow", box)).toEqual([]);
   });
 
   test("inherit removes a tool's rule in another spelling", async () => {
     using box = sandbox({ db: db({ toolExposure: { get_env: "hidden", drop: "hidden" } }) });
 
     await box.cli("expose", "db", "inherit", "get-env");
-    expect(await having("refuse", box)).toEqual(["drop"]);
+    expect(await listToolsWithAccess("refuse", box)).toEqual(["drop"]);
   });
 
   test("the rule editor keeps a rule that was added while it was open", async () => {
@@ -353,7 +362,7 @@ describe("add", () => {
     const input = JSON.stringify({ db: db({ exposure: "direct", excludeTools: ["get-env"] }) });
 
     await box.run(process.execPath, [CLI, "add", "-", "-l"], { input });
-    expect(managerIn(box).server("db").origin.source.path).toBe(box.path(".pi/mcp.json"));
-    expect(await having("allow", box)).toEqual(["list_rows"]);
+    expect(createTestManager(box).server("db").origin.source.path).toBe(box.path(".pi/mcp.json"));
+    expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
   });
 });

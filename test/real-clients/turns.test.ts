@@ -128,7 +128,7 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
     const env = { ...prepare(box, model.url, denied), NOTES_API_KEY: KEY };
     for (const args of [["connect", id, "--yes"], ["list"]])
       expect(await box.run(process.execPath, [CLI, ...args], { env })).toMatchObject({ code: 0 });
-    expect(box.everythingIn("~")).not.toContain(KEY);
+    expect(box.readAllFiles("~")).not.toContain(KEY);
 
     const [program, ...args] = command;
     const path = join(process.env.TEST_CLIENTS, "node_modules/.bin", program);

@@ -7,7 +7,7 @@ import { measureWidth, splitGraphemes, wrap } from "../../src/shared/layout.ts";
 import { MB } from "../../src/shared/limits.ts";
 import { toPlainText } from "../../src/shared/text.ts";
 import { launch } from "../support/app.tsx";
-import { managerIn, running } from "../support/manager.ts";
+import { createTestManager, startTestManager } from "../support/manager.ts";
 import { call, script, scriptedModel } from "../support/model.ts";
 import { ask, rpcPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
@@ -96,7 +96,7 @@ test("a keep-alive server that dies just after connecting waits longer each time
   using box = sandbox({
     s: fixture({ diesOnceListed: true, notesLists: "lists" }, { lifecycle: "keep-alive" }),
   });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   manager.start("lazy");
   await expect.poll(() => box.lines("~/lists")).toHaveLength(3);
   expect(gaps(box.lines("~/lists"))[1]).toBeGreaterThan(2000);
@@ -104,7 +104,7 @@ test("a keep-alive server that dies just after connecting waits longer each time
 
 test("a server that keeps announcing a changed list is asked ever more rarely, and the cache is not rewritten", async () => {
   using box = sandbox({ s: fixture({ restless: true, notesLists: "lists" }) });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const cache = box.path("~/.pi/agent/mcp-manager/cache");
   const files = () =>
     readdirSync(cache)

@@ -32,14 +32,14 @@ test("a resolved value is in no config, history, cache, log, screen or store", a
     method: "notifications/message",
     params: { data: "canary" },
   });
-  expect(app.manager.logsOf("s", "stderr")).toEqual(["using ${TOKEN} ${PLAIN} ••••"]);
-  expect(app.manager.logsOf("s", "protocol").join()).toContain("${TOKEN}");
+  expect(app.manager.readLogLines("s", "stderr")).toEqual(["using ${TOKEN} ${PLAIN} ••••"]);
+  expect(app.manager.readLogLines("s", "protocol").join()).toContain("${TOKEN}");
   await app.manager.close();
   // The Calls view has each result as the server gave it.
   const state = JSON.stringify({ ...app.manager.store.getState(), calls: [] }, (_, value) =>
     value instanceof Map ? [...value] : value,
   );
-  expect(state + box.everythingIn("~/.pi")).not.toMatch(/canary|plain-/);
+  expect(state + box.readAllFiles("~/.pi")).not.toMatch(/canary|plain-/);
   expect(box.read("~/.pi/agent/mcp.log")).toContain("${TOKEN}");
 });
 
@@ -52,7 +52,7 @@ test("secrets are removed from a server's descriptions, but not from inside long
   const [tool] = JSON.parse((await box.cli("tools", "--json")).stdout);
   expect(tool.description).toBe("Lists products");
   expect(tool.inputSchema.properties.key).toEqual({ description: "Now ${TOKEN}" });
-  expect(box.everythingIn("~/.pi/agent/mcp-manager/cache")).toContain("Uses ${DB}");
+  expect(box.readAllFiles("~/.pi/agent/mcp-manager/cache")).toContain("Uses ${DB}");
 });
 
 test("a very long value is masked too, even when its line is cut", async () => {

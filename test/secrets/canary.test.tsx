@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandLine } from "../../src/shared/shell-quote.ts";
+import { joinCommandLine } from "../../src/shared/shell-quote.ts";
 import { launch } from "../support/app.tsx";
 import { CANARY, findFilesContaining, setKey } from "../support/canary.ts";
 import { call, scriptedModel } from "../support/model.ts";
@@ -12,7 +12,7 @@ import { runInPty } from "../support/terminal.ts";
 /** This server repeats its key in its stderr and in its instructions. */
 const { command, args } = fixture({ stderr: ["key %API_KEY%"], instructions: "Use %API_KEY%" });
 const entry = (API_KEY) => ({ command, args, env: { API_KEY } });
-const line = commandLine([command, ...args]);
+const line = joinCommandLine([command, ...args]);
 
 const pressInManager =
   (servers, ...keys) =>

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { extractSecrets, hasUnextractableSecret } from "../../src/changes/extract-secrets.ts";
 import { describeForReview } from "../../src/config/describe.ts";
 import { readEntry } from "../../src/config/entry.ts";
-import { inheritedBy } from "../../src/config/inherited.ts";
+import { filterInheritedEnv } from "../../src/config/inherited-env.ts";
 import { resolveTarget } from "../../src/config/resolve.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { createMaskedDiff } from "../../src/config/text/diff.ts";
@@ -157,7 +157,8 @@ test("a setting whose name only mentions a secret stays in the file", () => {
   expect(extractSecrets({ name: "s", entry }, user)).toEqual({ entry, keys: {} });
 });
 
-const isInherited = (name) => name in inheritedBy({ inheritEnv: "no-secrets" }, { [name]: CANARY });
+const isInherited = (name) =>
+  name in filterInheritedEnv({ inheritEnv: "no-secrets" }, { [name]: CANARY });
 
 test.each([
   "BW_SESSION",

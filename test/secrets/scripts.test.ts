@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { extractSecrets, hasUnextractableSecret } from "../../src/changes/extract-secrets.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
-import { commandLine } from "../../src/shared/shell-quote.ts";
+import { joinCommandLine } from "../../src/shared/shell-quote.ts";
 import { CANARY, findFilesContaining, readServerVariable } from "../support/canary.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -102,7 +102,7 @@ test("whatever a script holds, it does the same once its secrets are stored", ()
 
 describe("with no terminal", () => {
   const { command, args } = fixture();
-  const script = `API_KEY=${CANARY} exec ${commandLine([command, ...args])}`;
+  const script = `API_KEY=${CANARY} exec ${joinCommandLine([command, ...args])}`;
   const servers = { s: shellEntry(script) };
   const unstorable = { command: "node", args: ["-e", `token='${CANARY}'; start()`] };
 

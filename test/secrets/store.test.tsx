@@ -9,7 +9,7 @@ import {
   setKey,
 } from "../support/canary.ts";
 import { httpFixture } from "../support/http-server.ts";
-import { running } from "../support/manager.ts";
+import { startTestManager } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
 
@@ -65,8 +65,8 @@ test("a team's file takes each person's key, and another project can't have it",
   box.write("../link/README", "");
   symlinkSync(box.path(".mcp.json"), box.path("../link/.mcp.json"));
   for (const folder of ["copy", "link"]) {
-    await using manager = await running({ ...box, cwd: box.path(`../${folder}`) });
-    expect(manager.problemOf("s")).toContain('TOKEN, used in "env.TOKEN", is not set');
+    await using manager = await startTestManager({ ...box, cwd: box.path(`../${folder}`) });
+    expect(manager.getServerProblem("s")).toContain('TOKEN, used in "env.TOKEN", is not set');
   }
 });
 
@@ -131,7 +131,7 @@ test("a key works in args, and reaches a script as a variable and not as code", 
 test("a key follows a rename, is retired with its server, and comes back with an undo", async () => {
   using box = sandbox({ s: serverWithToken() });
   await setKey(box, "s", "TOKEN");
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   await manager.editor.update(manager.server("s"), "Renamed", [], { renameTo: "t" });
   expect(await readServerVariable(box, "t", "TOKEN")).toBe(CANARY);
 
@@ -176,9 +176,9 @@ test("a damaged store is left as it is, and stops only the servers that have a v
   using box = sandbox({ s: serverWithToken(), plain: fixture() });
   box.env.TOKEN = "another-account";
   box.write(STORE, '{"version": 1, "keys": [{"val');
-  await using manager = await running(box);
-  expect(manager.problemOf("s")).toContain("is damaged");
-  expect(manager.stateOf("plain")).toBe("connected");
+  await using manager = await startTestManager(box);
+  expect(manager.getServerProblem("s")).toContain("is damaged");
+  expect(manager.getServerState("plain")).toBe("connected");
   expect((await setKey(box, "s", "TOKEN")).code).toBe(1);
   expect((await box.cli("remove", "plain")).code).toBe(0);
   expect(box.read(STORE)).toBe('{"version": 1, "keys": [{"val');
@@ -216,11 +216,11 @@ test("envFile overrides the shell's variables, and env overrides envFile", async
   expect(await listServers()).toContain(".env doesn't exist");
 
   box.write(".env", `\ufeffexport DATABASE_URL="db://a:${CANARY}@h" # staging\r\nB=theirs\r\n`);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const getVariable = (name) => manager.text("s", "env", { name });
   expect(await getVariable("DATABASE_URL")).toBe(`db://a:${CANARY}@h`);
   expect(await getVariable("B")).toBe("own");
-  expect(manager.logsOf("s", "stderr")).toEqual(["${DATABASE_URL}"]);
+  expect(manager.readLogLines("s", "stderr")).toEqual(["${DATABASE_URL}"]);
 });
 
 const advanceOneDay = (box) =>

@@ -65,9 +65,11 @@ test("a password in Try reaches the server, and no screen or log", async () => {
   expect(app.text()).toContain('phrase: "••••"');
 
   await app.press("down", "enter");
-  await expect.poll(() => app.manager.logsOf("s", "stderr").join()).toContain('{"phrase":"••••"}');
+  await expect
+    .poll(() => app.manager.readLogLines("s", "stderr").join())
+    .toContain('{"phrase":"••••"}');
   expect(box.read("~/got")).toContain(CANARY);
-  expect(app.manager.logsOf("s", "protocol").join()).not.toContain(CANARY);
+  expect(app.manager.readLogLines("s", "protocol").join()).not.toContain(CANARY);
 
   await app.press("escape", "5");
   await app.sees('phrase: "••••"');

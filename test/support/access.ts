@@ -6,22 +6,27 @@ function createTool(name, readOnlyHint, fields) {
 }
 
 /** A tool that its server marks as read-only. */
-export const reads = (name, fields = {}) => createTool(name, true, fields);
+export const createReadTool = (name, fields = {}) => createTool(name, true, fields);
 
 /** A tool that its server marks as not read-only. */
-export const writes = (name, fields = {}) => createTool(name, false, fields);
+export const createWriteTool = (name, fields = {}) => createTool(name, false, fields);
 
-export const TOOLS = [reads("get-env"), reads("list_rows"), writes("drop"), writes("delete_row")];
+export const TOOLS = [
+  createReadTool("get-env"),
+  createReadTool("list_rows"),
+  createWriteTool("drop"),
+  createWriteTool("delete_row"),
+];
 
 /** The entry of a server with two tools that read and two that write. It logs each call in `~/calls`. */
 export const db = (fields = {}, options = {}) =>
   fixture({ only: true, tools: TOOLS, calls: "calls", ...options }, fields);
 
 /** The names of the tools that were called on the server, oldest first. */
-export const callsIn = (box) => box.lines("~/calls");
+export const readCalledTools = (box) => box.lines("~/calls");
 
 /** Runs `tools --json`, and returns one field of each tool, by the tool's name. */
-export async function listed(box, field = "access", server = "db") {
+export async function listToolField(box, field = "access", server = "db") {
   const { stdout, stderr } = await box.cli("tools", server, "--json");
   if (!stdout) throw new Error(stderr);
 
@@ -29,8 +34,8 @@ export async function listed(box, field = "access", server = "db") {
 }
 
 /** The names of the tools that have this access: "allow", "ask" or "refuse". */
-export async function having(access, box, server = "db") {
-  const accessByTool = await listed(box, "access", server);
+export async function listToolsWithAccess(access, box, server = "db") {
+  const accessByTool = await listToolField(box, "access", server);
 
   return Object.keys(accessByTool).filter((name) => accessByTool[name] === access);
 }

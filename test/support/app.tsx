@@ -8,7 +8,7 @@ import { createTerminalPaint } from "../../components/mounts/paint.ts";
 import { Controller } from "../../src/hosts/tui/controller.ts";
 import { runOpeningCommand } from "../../src/hosts/tui/open.ts";
 import { encodeKey, encodePaste, findScreenRow, removeBoxSides } from "./keys.ts";
-import { managerIn } from "./manager.ts";
+import { createTestManager } from "./manager.ts";
 
 /** ink-testing-library is 100 columns wide, so wider screens are drawn through the bridge's streams. */
 function mount(surroundings, size) {
@@ -33,7 +33,10 @@ export async function launch(
   box,
   { columns = 80, rows = 24, settle = true, host = {}, policy = "all", opening = "manager" } = {},
 ) {
-  const manager = managerIn(box, { ask: (...question) => controller.ask(...question), ...host });
+  const manager = createTestManager(box, {
+    ask: (...question) => controller.ask(...question),
+    ...host,
+  });
   const controller = new Controller(manager);
 
   // The UI state must be plain data after every change, in every test.

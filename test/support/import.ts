@@ -4,11 +4,11 @@ import { isPickedByDefault } from "../../src/config/incoming.ts";
 import { isActive } from "../../src/config/server.ts";
 import { findImports, importServers } from "../../src/features/import/importer.ts";
 import { createDeciderWith, TOOLS } from "./access.ts";
-import { managerIn } from "./manager.ts";
+import { createTestManager } from "./manager.ts";
 import { sandbox } from "./sandbox.ts";
 
 /** A trusted project with other clients' files. `files` may be a function of the sandbox. */
-export function clientsWith(files, servers = undefined) {
+export function createClientSandbox(files, servers = undefined) {
   const box = sandbox(servers);
   box.trust();
 
@@ -20,7 +20,7 @@ export function clientsWith(files, servers = undefined) {
 
 /** Imports what `--yes` would, and checks that a second import would add nothing. */
 export async function importAll(box, from = undefined, toProject = false) {
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   const { candidates } = findImports(manager, from, toProject);
   await commit(manager, importServers(manager, candidates.filter(isPickedByDefault)));
 
@@ -31,7 +31,7 @@ export async function importAll(box, from = undefined, toProject = false) {
 }
 
 /** The same sandbox and home, with another project's folder as the working directory. */
-export function elsewhere(box) {
+export function switchToOtherProject(box) {
   const cwd = `${box.root}/other`;
   mkdirSync(cwd, { recursive: true });
 
@@ -39,8 +39,8 @@ export function elsewhere(box) {
 }
 
 /** Returns "off", or the access of each restricted tool in `TOOLS`, such as `{ drop: "ask" }`. */
-export function limitsOf(box, name = "db") {
-  const server = managerIn(box).server(name);
+export function readToolLimits(box, name = "db") {
+  const server = createTestManager(box).server(name);
   if (server.problem) throw new Error(server.problem.summary);
   if (!isActive(server)) return "off";
 

@@ -3,7 +3,7 @@ import { alwaysAllow } from "../../src/features/rules/always-allow.ts";
 import { createTerminalHost } from "../../src/hosts/cli/host.ts";
 import { Editor } from "../../src/hosts/editor.ts";
 import { Manager } from "../../src/runtime/manager.ts";
-import { toolRows } from "../../src/runtime/store/tools.ts";
+import { getToolRows } from "../../src/runtime/store/tools.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
 import { describeProblem } from "../../src/shared/problem.ts";
 
@@ -19,7 +19,7 @@ function createSavingEditor(manager) {
 }
 
 /** A real manager on a sandbox, with no screen. `host` replaces parts of the terminal's host. */
-export function managerIn(box, host = {}) {
+export function createTestManager(box, host = {}) {
   const places = findPlaces(box.cwd, box.env);
   const manager = new Manager(
     { ...createTerminalHost(places, undefined, host.ask), ...host },
@@ -30,18 +30,18 @@ export function managerIn(box, host = {}) {
 
   return Object.assign(manager, {
     editor: createSavingEditor(manager),
-    stateOf: (name) => manager.server(name).state.kind,
-    problemOf: (name) => describeProblem(manager.server(name).state.problem),
-    toolsOf: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),
+    getServerState: (name) => manager.server(name).state.kind,
+    getServerProblem: (name) => describeProblem(manager.server(name).state.problem),
+    getToolNames: (name) => manager.server(name).catalog?.tools.map((tool) => tool.name),
     /** Calls a tool as the user, whom no rule restricts, unless `caller` has another `kind`. */
     call,
     text: async (...request) => (await call(...request)).content[0].text,
     /** Each tool's access, by name. */
-    accessOf: (name) =>
+    getAccessByTool: (name) =>
       Object.fromEntries(
-        toolRows(manager.server(name)).map(({ tool, access }) => [tool.name, access]),
+        getToolRows(manager.server(name)).map(({ tool, access }) => [tool.name, access]),
       ),
-    logsOf(name, channel) {
+    readLogLines(name, channel) {
       manager.connections.logs.flush();
       return (manager.store.getState().logs.get(name)?.[channel] ?? []).map((line) => line.text);
     },
@@ -50,8 +50,8 @@ export function managerIn(box, host = {}) {
 }
 
 /** Creates a manager, starts every server, and waits until each has connected or failed. */
-export async function running(box, host = {}) {
-  const manager = managerIn(box, host);
+export async function startTestManager(box, host = {}) {
+  const manager = createTestManager(box, host);
   manager.start("all");
   await manager.settled();
 

@@ -1,5 +1,5 @@
 import { httpFixture } from "./http-server.ts";
-import { running } from "./manager.ts";
+import { startTestManager } from "./manager.ts";
 import { sandbox } from "./sandbox.ts";
 import { fixture } from "./servers.ts";
 
@@ -20,7 +20,7 @@ export async function startMisbehavingServer(transport, options = {}, entry = {}
   const box = sandbox({
     s: http ? { url: http.url, ...fields } : fixture({ ...options, stateless }, fields),
   });
-  const manager = await running(box, host);
+  const manager = await startTestManager(box, host);
   return Object.assign(manager, {
     box,
     stats: async () => JSON.parse(await manager.text("s", "stats")),

@@ -2,23 +2,23 @@
 import fc from "fast-check";
 import { isTurnedOn } from "../../src/config/server.ts";
 import { decide } from "../../src/policy/decide.ts";
-import { reads, writes } from "./access.ts";
+import { createReadTool, createWriteTool } from "./access.ts";
 
 export const KNOWN_TOOLS = [
-  reads("get-env"),
-  reads("get_row"),
-  reads("list"),
-  writes("drop"),
-  writes("drop_row"),
+  createReadTool("get-env"),
+  createReadTool("get_row"),
+  createReadTool("list"),
+  createWriteTool("drop"),
+  createWriteTool("drop_row"),
   { name: "sync" },
 ];
 
 /** No list has these yet. A restriction must hold for them too. */
 const FUTURE_TOOLS = [
-  reads("get_later"),
-  writes("drop_later"),
-  writes("later_row"),
-  writes("later"),
+  createReadTool("get_later"),
+  createWriteTool("drop_later"),
+  createWriteTool("later_row"),
+  createWriteTool("later"),
 ];
 
 export const ALL_TOOLS = [...KNOWN_TOOLS, ...FUTURE_TOOLS];

@@ -65,7 +65,7 @@ export function sandbox(servers = undefined, top = {}) {
     /** The process ids that fixture servers started with, oldest first. */
     starts: (name = "fixture") => box.lines(`~/${name}.starts`).map(Number),
     /** The text of every file under a folder. */
-    everythingIn: (name) =>
+    readAllFiles: (name) =>
       readdirSync(path(name), { recursive: true, withFileTypes: true })
         .filter((entry) => entry.isFile())
         .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))

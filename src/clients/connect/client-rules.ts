@@ -20,12 +20,12 @@ import { createVariableLookup, ServerIdentity } from "../identity.ts";
 import { convertEntry } from "../read/convert.ts";
 import { readAsClientDoes, readClientFile, readClientLayers } from "../read/discover.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "../read/layers.ts";
-import { toolsBehind } from "../read/tool-rules.ts";
+import { stripPrefixFromPattern } from "../read/tool-rules.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 import { isOurEntry } from "./launcher.ts";
 
 /** A client's restrictions on one server. */
-export interface Rules extends RuleSummary {
+export interface ClientServerRules extends RuleSummary {
   /** Why it may not run, in the client's terms. */
   off: string[];
 }
@@ -52,7 +52,7 @@ export class ClientRules {
   readonly #places: Places;
   readonly #layers: ClientLayer[];
   readonly #servers: LayeredServer[];
-  readonly #generalRules: Rules;
+  readonly #generalRules: ClientServerRules;
 
   constructor(client: KnownClient, places: Places) {
     this.#client = client;
@@ -93,7 +93,7 @@ export class ClientRules {
     return this.#combineLayers([layer, ...layers]).find((server) => server.name === name);
   }
 
-  #readRules(name: string, raw: JsonObject): Rules {
+  #readRules(name: string, raw: JsonObject): ClientServerRules {
     const existing = this.#servers.find((server) => toNamespace(server.name) === toNamespace(name));
     const server = existing ?? this.#simulateServer(name, raw, this.#layers);
 
@@ -116,13 +116,13 @@ export class ClientRules {
   }
 
   /** All of the client's restrictions on our own entry. */
-  onOurEntry(raw: JsonObject): Rules {
+  readOurEntryRules(raw: JsonObject): ClientServerRules {
     return this.#readRules(ENTRY_NAME, raw);
   }
 
   /** The rules that name some of our entry's tools, and not those of every server. */
-  namingOurTools(): Pick<Rules, "hidden" | "asked"> & { all: string[] } {
-    const ours = this.onOurEntry({ command: ENTRY_NAME });
+  listOurToolRules(): Pick<ClientServerRules, "hidden" | "asked"> & { all: string[] } {
+    const ours = this.readOurEntryRules({ command: ENTRY_NAME });
     const listSpecificRules = (field: "hidden" | "asked"): string[] =>
       subtract(ours[field], ["*", ...this.#generalRules[field]]).filter(
         (rule) => !isException(rule),
@@ -135,7 +135,7 @@ export class ClientRules {
   }
 
   /** Finds a field in which a hook or an agent's own rules name this server's tools. We can't apply those. */
-  unreadRuleOn(name: string): string | undefined {
+  findUnsupportedRuleField(name: string): string | undefined {
     const word = name.replace(/\W/g, "[-_]");
     const toolNamePattern = new RegExp(`(?:mcp_+|["(|^])${word}(?:_|\\.?\\*|["|)$])`, "i");
 
@@ -147,7 +147,7 @@ export class ClientRules {
   }
 
   /** How many of the client's files have an entry of this name. */
-  entriesNamed(name: string): number {
+  countEntriesNamed(name: string): number {
     const context = { places: this.#places, read: readClientFile };
 
     return this.#layers.filter(
@@ -158,7 +158,7 @@ export class ClientRules {
   }
 
   /** Entries in the client's other projects that only add to a user's entry, and would break if that were removed. */
-  extensions(): { name: string; path: string }[] {
+  listDependentEntries(): { name: string; path: string }[] {
     const { merge, projectFiles = [] } = this.#client;
     const folders = merge
       ? this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)))
@@ -232,14 +232,14 @@ export class ClientRules {
   /** `entryRules` name tools as the client sees them through our entry, such as `db__drop`. */
   #createServerPolicy(
     { name, raw }: Definition,
-    entryRules: Pick<Rules, "hidden" | "asked">,
+    entryRules: Pick<ClientServerRules, "hidden" | "asked">,
     isDuplicate: boolean,
   ): Policy {
     const rules = this.#readRules(name, raw);
     const general = this.#generalRules;
     const toBareNames = (patterns: string[]): string[] =>
       patterns.flatMap((pattern) =>
-        toolsBehind(`${name}__`, pattern, (text) => text.replaceAll("-", "_")),
+        stripPrefixFromPattern(`${name}__`, pattern, (text) => text.replaceAll("-", "_")),
       );
 
     // The client applies its general rules to our entry by itself, so we don't repeat them.
@@ -261,12 +261,12 @@ export class ClientRules {
   }
 
   /** Adds the client's rules to our servers, and turns off those that the client already runs by itself. */
-  narrowed(servers: Definition[], isDirect: boolean): Definition[] {
+  restrictServers(servers: Definition[], isDirect: boolean): Definition[] {
     const fault = this.#layers.find((layer) => layer.fault)?.fault;
     const isDuplicate = this.#createDuplicateTest();
 
     // When tools are offered directly, the client sees their names and asks the user by itself.
-    const { hidden, asked } = this.namingOurTools();
+    const { hidden, asked } = this.listOurToolRules();
     const entryRules = { hidden, asked: isDirect ? [] : asked };
 
     return servers.map((server) => {
@@ -287,7 +287,7 @@ export class ClientRules {
 }
 
 /** Clients look for a project's files up to the repository's root, so the rules in those folders apply too. */
-export function narrowedFor(
+export function restrictServersForClient(
   client: KnownClient,
   places: Places,
   servers: Definition[],
@@ -300,7 +300,8 @@ export function narrowedFor(
   const above = foldersAbove(places.cwd).filter((folder, index) => index === 0 || hasFile(folder));
 
   return [...above, places.cwd].reduce(
-    (restricted, cwd) => new ClientRules(client, { ...places, cwd }).narrowed(restricted, isDirect),
+    (restricted, cwd) =>
+      new ClientRules(client, { ...places, cwd }).restrictServers(restricted, isDirect),
     servers,
   );
 }

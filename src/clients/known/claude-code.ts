@@ -1,9 +1,13 @@
 import { join } from "node:path";
-import { claudeProject } from "../../config/claude.ts";
+import { getClaudeProjectState } from "../../config/claude.ts";
 import { objectOr } from "../../shared/json.ts";
 import type { KnownClient } from "../client.ts";
 import { MCP_SERVERS } from "../connect/entry-format.ts";
-import { claudePermissions, disabledServers, serverPolicy } from "../read/settings.ts";
+import {
+  readClaudePermissions,
+  readDisabledServers,
+  readServerAllowLists,
+} from "../read/settings.ts";
 import { getManagedSettingsPath } from "../system-paths.ts";
 
 /** It has no `projectFiles`, because we read .mcp.json in place. */
@@ -14,8 +18,8 @@ export const claudeCode: KnownClient = {
   millisecondTimeout: true,
   userFiles: ({ home, env }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],
   readServerEntries: (file) => objectOr(file.mcpServers),
-  getProjectSection: claudeProject,
-  readers: [disabledServers],
+  getProjectSection: getClaudeProjectState,
+  readers: [readDisabledServers],
   settings: [
     {
       userFiles: (places, platform) => [
@@ -26,7 +30,7 @@ export const claudeCode: KnownClient = {
         join(cwd, ".claude", "settings.json"),
         join(cwd, ".claude", "settings.local.json"),
       ],
-      readers: [claudePermissions, disabledServers, serverPolicy],
+      readers: [readClaudePermissions, readDisabledServers, readServerAllowLists],
     },
   ],
   listProjects: (file) => Object.keys(objectOr(file.projects)),

@@ -10,16 +10,16 @@ import {
 } from "../../shared/json.ts";
 import type { KnownClient } from "../client.ts";
 import { mergeDeep } from "../read/merge-files.ts";
-import { wordOf } from "../read/tool-rules.ts";
+import { normalizeKeyword } from "../read/tool-rules.ts";
 
 /**
  * The `approveTools` item that asks about the same tools as one of Codex's approval modes.
  * `auto` asks about most tools that aren't marked read-only. A mode that we don't know asks about all.
  */
 function convertApprovalMode(mode: unknown): string | undefined {
-  if (mode === undefined || wordOf(mode) === "approve") return undefined;
+  if (mode === undefined || normalizeKeyword(mode) === "approve") return undefined;
 
-  return ["auto", "writes"].includes(wordOf(mode)) ? WRITES : "*";
+  return ["auto", "writes"].includes(normalizeKeyword(mode)) ? WRITES : "*";
 }
 
 function buildApproveTools(defaultMode: unknown, tools: Record<string, JsonObject>): unknown {
@@ -27,7 +27,7 @@ function buildApproveTools(defaultMode: unknown, tools: Record<string, JsonObjec
 
   // A tool is named only if the default doesn't cover its own mode.
   const toolItems = Object.entries(tools).flatMap(([tool, { approval_mode: mode }]) => {
-    if (wordOf(mode) === "approve") return defaultItem ? `!${tool}` : [];
+    if (normalizeKeyword(mode) === "approve") return defaultItem ? `!${tool}` : [];
 
     const item = convertApprovalMode(mode);
 

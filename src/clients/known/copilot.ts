@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { MCP_SERVERS, SHELL_REFERENCES } from "../connect/entry-format.ts";
-import { copilotSandbox, disabledServers, serverPolicy } from "../read/settings.ts";
+import { readCopilotSandbox, readDisabledServers, readServerAllowLists } from "../read/settings.ts";
 import { getManagedSettingsPath } from "../system-paths.ts";
 
 const getUserFolder = ({ home, env }: Places): string => env.COPILOT_HOME || join(home, ".copilot");
@@ -27,7 +27,7 @@ export const copilot: KnownClient = {
         join(cwd, ".github", "copilot", "settings.json"),
         join(cwd, ".github", "copilot", "settings.local.json"),
       ],
-      readers: [disabledServers, serverPolicy, copilotSandbox],
+      readers: [readDisabledServers, readServerAllowLists, readCopilotSandbox],
     },
   ],
   connectFormat: {

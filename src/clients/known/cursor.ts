@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
-import { cursorPermissions } from "../read/settings.ts";
+import { readCursorPermissions } from "../read/settings.ts";
 
 export const cursor: KnownClient = {
   id: "cursor",
@@ -14,7 +14,7 @@ export const cursor: KnownClient = {
     {
       userFiles: ({ home }) => [join(home, ".cursor", "cli-config.json")],
       projectFiles: (cwd) => [join(cwd, ".cursor", "cli.json")],
-      readers: [cursorPermissions],
+      readers: [readCursorPermissions],
     },
   ],
   connectFormat: { getServerListPath: MCP_SERVERS, forwarding: EDITOR_REFERENCES, canAsk: true },

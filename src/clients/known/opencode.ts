@@ -13,7 +13,7 @@ import {
 } from "../../shared/json.ts";
 import type { KnownClient } from "../client.ts";
 import { mergeDeep } from "../read/merge-files.ts";
-import { addOrderedRules, toolsBehind, wordOf } from "../read/tool-rules.ts";
+import { addOrderedRules, normalizeKeyword, stripPrefixFromPattern } from "../read/tool-rules.ts";
 
 /** `"permission": "ask"` is short for `"permission": {"*": "ask"}`. */
 const readPermissionTable = ({ permission }: JsonObject): JsonObject =>
@@ -31,9 +31,9 @@ function convertEffect(effect: unknown): Access {
     return access === "allow" && !("*" in effect) ? "ask" : access;
   }
 
-  if (effect === true || wordOf(effect) === "allow") return "allow";
+  if (effect === true || normalizeKeyword(effect) === "allow") return "allow";
 
-  return wordOf(effect) === "ask" ? "ask" : "refuse";
+  return normalizeKeyword(effect) === "ask" ? "ask" : "refuse";
 }
 
 /** OpenCode keeps tool rules outside the entries, as `server_tool` patterns. The last match wins. */
@@ -53,7 +53,7 @@ function readSectionRules(section: JsonObject, server: string): OrderedRule[] {
     const starPattern = access === "allow" ? String(pattern) : String(pattern).replaceAll("?", "*");
     const prefix = `${server.replace(/[^\w-]/g, "_")}_`;
 
-    return toolsBehind(prefix, starPattern).map((tool) => ({ tool, access }));
+    return stripPrefixFromPattern(prefix, starPattern).map((tool) => ({ tool, access }));
   });
 }
 

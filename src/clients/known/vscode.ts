@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES } from "../connect/entry-format.ts";
-import { vsCodeSettings } from "../read/settings.ts";
+import { readVsCodeSettings } from "../read/settings.ts";
 import { getAppDataFolder } from "../system-paths.ts";
 
 const getUserFolder = (places: Places, platform: NodeJS.Platform): string =>
@@ -19,7 +19,7 @@ export const vsCode: KnownClient = {
     {
       userFiles: (places, platform) => [join(getUserFolder(places, platform), "settings.json")],
       projectFiles: (cwd) => [join(cwd, ".vscode", "settings.json")],
-      readers: [vsCodeSettings],
+      readers: [readVsCodeSettings],
     },
   ],
   listNotes: (file) =>

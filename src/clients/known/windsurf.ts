@@ -4,7 +4,7 @@ import type { Places } from "../../shared/files/places.ts";
 import { objectOr } from "../../shared/json.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
-import { claudePermissions } from "../read/settings.ts";
+import { readClaudePermissions } from "../read/settings.ts";
 import { getAppDataFolder } from "../system-paths.ts";
 
 function getDevinFolder(places: Places, platform: NodeJS.Platform): string {
@@ -34,6 +34,6 @@ export const windsurf: KnownClient = {
 
     return hasOtherSettings ? objectOr(file.mcpServers) : listFileEntries(file, context);
   },
-  readers: [claudePermissions],
+  readers: [readClaudePermissions],
   connectFormat: { getServerListPath: MCP_SERVERS, forwarding: EDITOR_REFERENCES },
 };

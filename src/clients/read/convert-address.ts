@@ -1,7 +1,7 @@
 // Converts the part of another client's entry that says what to run, or where to connect.
 
 import { isAbsolute, resolve } from "node:path";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import {
   arrayOr,
   isObject,
@@ -142,11 +142,11 @@ function convertHeaders(entry: FieldReader, conversion: Conversion): unknown {
 
   // Codex sends a variable's value when it is set, and else the fixed header of that name, if there is one.
   for (const [name, variable] of Object.entries(variables)) {
-    const key = writtenAs(name, headers);
+    const key = findWrittenKey(name, headers);
     headers[key] = `\${${variable}:-${headers[key] ?? ""}}`;
   }
 
-  if (bearer) headers[writtenAs("Authorization", fixed)] = `Bearer ${bearer}`;
+  if (bearer) headers[findWrittenKey("Authorization", fixed)] = `Bearer ${bearer}`;
 
   return headers;
 }

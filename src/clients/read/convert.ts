@@ -1,9 +1,9 @@
-import { UNSUPPORTED } from "../../config/entry.ts";
+import { UNSUPPORTED_FIELDS } from "../../config/entry.ts";
 import { entrySchema } from "../../config/schema.ts";
 import { findMisspelledRestriction } from "../../policy/fields.ts";
 import { convertToolRules } from "../../policy/foreign.ts";
 import { type JsonObject, omitEmptyValues } from "../../shared/json.ts";
-import { listFieldsWith } from "../../shared/schema-parts.ts";
+import { listFieldsWithTrait } from "../../shared/schema-parts.ts";
 import { type AddressConversion, convertAddress } from "./convert-address.ts";
 import { convertTimeout, type TimeoutConversion } from "./convert-timeout.ts";
 import { type Conversion, noteLoss } from "./convert-value.ts";
@@ -16,8 +16,8 @@ export interface EntryConversion extends AddressConversion, TimeoutConversion {
 
 /** Copied as they are. An unsupported protection makes the entry invalid, so that it is refused rather than weakened. */
 const COPIED_FIELDS = [
-  ...listFieldsWith("portable", entrySchema),
-  ...UNSUPPORTED.map(({ field }) => field),
+  ...listFieldsWithTrait("portable", entrySchema),
+  ...UNSUPPORTED_FIELDS.map(({ field }) => field),
 ];
 
 /**

@@ -3,10 +3,10 @@ import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { toProblem } from "../../shared/problem.ts";
 import type { Client, FileContext } from "../client.ts";
 import {
-  addLimits,
+  addClientRestrictions,
+  type ClientRestriction,
   type ForeignFile,
   type ForeignServer,
-  type Limit,
   type SettingsReader,
 } from "./settings.ts";
 
@@ -32,8 +32,10 @@ export interface LayeredServer extends ForeignServer {
 type LayerEntry = ForeignServer & { layer: ClientLayer };
 type ReadContext = Omit<FileContext, "path">;
 
-export function readLayerLimits(layer: ClientLayer, server: ForeignServer): Limit[] {
-  const unread = (fault: string): Limit[] => [{ off: `${fault}, and that may restrict it` }];
+export function readLayerLimits(layer: ClientLayer, server: ForeignServer): ClientRestriction[] {
+  const unread = (fault: string): ClientRestriction[] => [
+    { off: `${fault}, and that may restrict it` },
+  ];
   if (layer.fault) return unread(layer.fault);
 
   try {
@@ -88,7 +90,7 @@ export function combineClientLayers(
     return {
       name,
       layer,
-      raw: addLimits(name, raw, limits),
+      raw: addClientRestrictions(name, raw, limits),
       offBecause: limits.flatMap((limit) => ("off" in limit ? limit.off : [])),
       notes: mergedWith ? [`Fields that it doesn't set come from ${mergedWith.layer.path}`] : [],
     };

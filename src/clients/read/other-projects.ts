@@ -3,7 +3,7 @@ import type { ProjectRules } from "../../config/incoming.ts";
 import type { Places } from "../../shared/files/places.ts";
 import type { Client } from "../client.ts";
 import { type ClientLayer, readLayerLimits } from "./layers.ts";
-import { addLimits, type ForeignServer } from "./settings.ts";
+import { addClientRestrictions, type ForeignServer } from "./settings.ts";
 
 export interface OtherProject {
   folder: string;
@@ -28,7 +28,7 @@ export function findRulesInProjects(
 
     if (Object.hasOwn(ownServers, server.name)) limits.push({ off: "that project has its own" });
 
-    const rules = addLimits(server.name, {}, limits);
+    const rules = addClientRestrictions(server.name, {}, limits);
 
     return Object.keys(rules).length > 0 ? { folder, rules } : [];
   });

@@ -4,14 +4,14 @@ import type { JsonObject } from "../../shared/json.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
 
 /** Normalizes a keyword in another client's file, so that ` Deny` reads as `deny`. */
-export const wordOf = (value: unknown): string => String(value).trim().toLowerCase();
+export const normalizeKeyword = (value: unknown): string => String(value).trim().toLowerCase();
 
 /**
  * Turns a pattern over full tool names into patterns over the bare names of one server, whose tools start with `prefix`.
  * With the prefix `db_`, `db_get*` gives `get*`. `*_drop` gives `*_drop` and `drop`, since the `*` may end anywhere.
  * `normalize` gives the form in which names are compared, and must keep their length.
  */
-export function toolsBehind(
+export function stripPrefixFromPattern(
   prefix: string,
   pattern: string,
   normalize: (text: string) => string = String,

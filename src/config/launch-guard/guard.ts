@@ -5,7 +5,7 @@ import { devNull } from "node:os";
 import type { Environment } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
 import { Failure } from "../../shared/problem.ts";
-import { inheritedBy } from "../inherited.ts";
+import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { listSimpleCommands, type SimpleCommand } from "./command-lines.ts";
 import { followsWorkingFolder, isChosenFolder, replaceWorkingFolder } from "./fixed-paths.ts";
@@ -49,7 +49,7 @@ function createRefusal(standIn: string, project: Project, wayOut: string): Failu
 
 /** The variables that the target's scripts will see, with `.` for the working folder. */
 function readVariables(target: StdioTarget, { places }: Project): Environment {
-  const variables = { ...inheritedBy(target, places.env), ...target.env };
+  const variables = { ...filterInheritedEnv(target, places.env), ...target.env };
 
   for (const [name, value] of Object.entries(variables))
     if (followsWorkingFolder(name, value, places)) variables[name] = ".";

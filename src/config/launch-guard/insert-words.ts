@@ -1,5 +1,5 @@
 // Adds words to a command line, also inside its scripts.
-import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
+import { joinCommandLine, SHELL_SPECIAL_CHARACTER } from "../../shared/shell-quote.ts";
 
 /** Where a word starts: in which word of the command line and, if that is a script, at which character. */
 export interface Position {
@@ -26,7 +26,7 @@ export function insertWords(line: string[], insertions: Insertion[]): string[] {
 
     // From the end, so that one insertion doesn't move the next.
     for (const offset of offsets.sort((a, b) => b - a)) {
-      const inserted = commandLine(wordsByOffset.get(offset) ?? [], NOT_PLAIN);
+      const inserted = joinCommandLine(wordsByOffset.get(offset) ?? [], SHELL_SPECIAL_CHARACTER);
 
       script = `${script.slice(0, offset)}${inserted} ${script.slice(offset)}`;
     }

@@ -2,7 +2,7 @@
 import { delimiter, dirname, isAbsolute, relative, resolve } from "node:path";
 import type { Environment } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
-import { inheritedBy } from "../inherited.ts";
+import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { foldersAbove } from "../sources.ts";
 import { findProgram } from "./folder-files.ts";
@@ -59,7 +59,7 @@ export function cleanSearchPaths(
   isInStrangerFolder: boolean,
 ): SearchPaths {
   const shellEnv = project.places.env;
-  const env: Environment = { ...inheritedBy(target, shellEnv), ...target.env };
+  const env: Environment = { ...filterInheritedEnv(target, shellEnv), ...target.env };
   const isStrangerEntry = createStrangerTest(project);
   const result: SearchPaths = { changed: {}, kept: [], removed: [] };
 

@@ -2,7 +2,7 @@
 import { isQuestionsKey } from "../../policy/fields.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import type { Problem } from "../../shared/problem.ts";
-import type { BrokenFile, Reach } from "../broken-file.ts";
+import type { BrokenFile, RestrictionScope } from "../broken-file.ts";
 import type { ConfigFile } from "../file.ts";
 import type { Definition, Source } from "../server.ts";
 import { filterApplyingSettings, type QuestionSetting } from "./questions.ts";
@@ -12,7 +12,7 @@ const findRank = (files: ConfigFile[], source: Source): number =>
   files.findIndex((file) => file.source === source);
 
 /** How much of a source counts for this server. */
-function findReach(files: ConfigFile[], source: Source, server: Definition): Reach {
+function findReach(files: ConfigFile[], source: Source, server: Definition): RestrictionScope {
   const own = server.origin.source;
   const isHigher = findRank(files, source) > findRank(files, own);
 

@@ -1,6 +1,6 @@
 // Which profiles the files choose. The user, the project and each folder above can choose one, and all of them apply.
 import type { ConfigFile } from "../file.ts";
-import { ALL, type Profile } from "../profile.ts";
+import { ALL_SERVERS_PROFILE, type Profile } from "../profile.ts";
 
 export interface ProfileChoice {
   profiles: Profile[];
@@ -23,7 +23,7 @@ function listProfiles(files: ConfigFile[]): Profile[] {
 
 /** A profile that doesn't exist has no items, so that nothing runs. */
 function findChosen(file: ConfigFile, known: ConfigFile[]): Profile {
-  const name = readChoice(file) ?? ALL;
+  const name = readChoice(file) ?? ALL_SERVERS_PROFILE;
   const profile = listProfiles([...known, file]).find((each) => each.name === name);
 
   return profile && !profile.problem ? profile : { name, items: [], file: file.source.path };
@@ -40,12 +40,12 @@ export function chooseProfiles(files: ConfigFile[]): ProfileChoice {
   const above = projects ? [] : files.filter(({ source }) => !source.defines && !source.governs);
 
   const isNarrowing = (file: ConfigFile | undefined): file is ConfigFile =>
-    file !== undefined && (readChoice(file) ?? ALL) !== ALL;
+    file !== undefined && (readChoice(file) ?? ALL_SERVERS_PROFILE) !== ALL_SERVERS_PROFILE;
   const [shown, ...others] = [projects, users].filter(isNarrowing);
 
   return {
     profiles: listProfiles(defining),
-    chosenProfile: (shown && readChoice(shown)) ?? ALL,
+    chosenProfile: (shown && readChoice(shown)) ?? ALL_SERVERS_PROFILE,
     alsoChosen: [...others, ...above.filter(isNarrowing)].map((file) => findChosen(file, defining)),
   };
 }

@@ -6,7 +6,7 @@
 import { visit } from "jsonc-parser";
 import { findRestrictingField, isRestriction } from "../../policy/fields.ts";
 import { maskText } from "../../secrets/mask.ts";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import { type JsonObject, objectOr, someNestedValue } from "../../shared/json.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import { toPrintable } from "../../shared/text.ts";
@@ -178,7 +178,7 @@ function findRestrictedServers(
         restricts(key, lost) && !isSameJson(lost, getValueAtPath(file, [...parent, key])),
     );
 
-  if (losesRestriction([writtenAs("settings", lostFile)], restrictsAllServers)) return "all";
+  if (losesRestriction([findWrittenKey("settings", lostFile)], restrictsAllServers)) return "all";
 
   return lists.flatMap((list) =>
     Object.keys(objectOr(getValueAtPath(lostFile, list))).filter((name) =>

@@ -1,6 +1,6 @@
-import { approveNewEntries } from "../../changes/approving.ts";
+import { approveNewEntries } from "../../changes/approve-commands.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { type ExtractedSecrets, extractSecrets } from "../../changes/extract-secrets.ts";
 import {
   describeStoredKeys,
@@ -21,7 +21,7 @@ import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { withPreviousRules } from "./previous-rules.ts";
 
@@ -108,7 +108,7 @@ function describeTurnedOff({ servers }: Config, names: string[]): string[] {
     const turnedOffBy = added.has(name) ? config?.policy.turnedOffBy : undefined;
     if (turnedOffBy?.scope !== "private") return [];
 
-    return `${name} is turned off by ${turnedOffBy.file}. \`mcp-manager enable ${shellWord(name)}\` turns it on.`;
+    return `${name} is turned off by ${turnedOffBy.file}. \`mcp-manager enable ${quoteShellWord(name)}\` turns it on.`;
   });
 }
 
@@ -193,7 +193,7 @@ export function planAdd(
   return [
     {
       summary: summarizeAdd(context, names, source, options),
-      files: [editConfigText(configFile(context, source), edit)],
+      files: [editConfigText(toEditedConfigFile(context, source), edit)],
       secrets: planNewKeys(context, servers, source),
       approves: approveNewEntries(source, names),
       notes: ({ isSaved, loadConfig }) => [

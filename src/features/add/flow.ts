@@ -1,6 +1,6 @@
 // Adding servers in any host: typed, pasted, or installed from the registry.
 import type { ChangeSet } from "../../changes/change-set.ts";
-import type { Alternative, Pasted } from "../../config/incoming.ts";
+import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import type { Listing } from "../../config/registry-listing.ts";
 import type { Destination, Server } from "../../config/server.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
@@ -29,13 +29,13 @@ export type AddSource = ({ kind: "typed" } & TypedServers) | UnfinishedSource;
 
 /** What a snippet or a registry's entry leaves to the user. `index` is the server's place in the question. */
 export interface ServerDetails extends SaveChoice {
-  getName(server: Pasted, index: number): string;
+  getName(server: PastedServer, index: number): string;
   getValue(blank: Blank, index: number): string;
 }
 
 export type AddQuestion =
-  | { kind: "pick-alternative"; alternatives: Alternative[] }
-  | { kind: "fill-in"; servers: Pasted[] }
+  | { kind: "pick-alternative"; alternatives: SnippetAlternative[] }
+  | { kind: "fill-in"; servers: PastedServer[] }
   | { kind: "name-taken"; existing: Server[] }
   /** The entries as they will be written, and the servers whose place they take. */
   | { kind: "confirm"; servers: NewServer[]; existing: Server[] }
@@ -43,7 +43,7 @@ export type AddQuestion =
 
 /** Undefined, false and "cancel" end the flow with no change. */
 export interface AddAnswers {
-  "pick-alternative": Alternative | undefined;
+  "pick-alternative": SnippetAlternative | undefined;
   "fill-in": ServerDetails | undefined;
   /** "add-over" may cover an entry in another file, but overwrites none. */
   "name-taken": "replace" | "add-over" | "cancel";
@@ -54,7 +54,7 @@ export interface AddAnswers {
 export type AddPrompter = Prompter<AddQuestion, AddAnswers>;
 export type AddHandlers = Handlers<AddQuestion, AddAnswers>;
 
-function listAlternatives(context: ConfigContext, source: UnfinishedSource): Alternative[] {
+function listAlternatives(context: ConfigContext, source: UnfinishedSource): SnippetAlternative[] {
   if (source.kind === "snippet") return parseSnippet(source.text, context.places);
 
   const { address } = getUserRegistry(context);

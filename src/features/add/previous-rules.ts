@@ -19,7 +19,7 @@ import { splitEntry } from "../../policy/fields.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { patchObject } from "../../shared/patch-object.ts";
@@ -135,23 +135,25 @@ function findPrevious(config: Config, name: string, to: Source): Previous | unde
 
 /** These confine the server itself, and not its tools. */
 function keepConfinement(old: JsonObject, entry: JsonObject): JsonObject {
-  const inheritEnv = old[writtenAs("inheritEnv", old)] ?? true;
-  const roots = old[writtenAs("roots", old)];
+  const inheritEnv = old[findWrittenKey("inheritEnv", old)] ?? true;
+  const roots = old[findWrittenKey("roots", old)];
 
   return {
     ...entry,
     ...(entry.command !== undefined &&
       inheritEnv !== true && {
-        [writtenAs("inheritEnv", entry)]: narrowInheritance(inheritEnv, entry),
+        [findWrittenKey("inheritEnv", entry)]: narrowInheritance(inheritEnv, entry),
       }),
     ...(roots !== undefined &&
-      entry[writtenAs("roots", entry)] !== false && { [writtenAs("roots", entry)]: roots }),
+      entry[findWrittenKey("roots", entry)] !== false && {
+        [findWrittenKey("roots", entry)]: roots,
+      }),
   };
 }
 
 /** The old limit holds, unless the new entry asks for no variables at all. */
 const narrowInheritance = (old: unknown, entry: JsonObject): unknown =>
-  entry[writtenAs("inheritEnv", entry)] === false ? false : old;
+  entry[findWrittenKey("inheritEnv", entry)] === false ? false : old;
 
 function writeRules(
   config: Config,

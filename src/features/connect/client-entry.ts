@@ -90,7 +90,7 @@ function findEntryRequirements(
   return {
     profile,
     launch: findLaunchCommand(env),
-    isDirect: needsDirect(rules.namingOurTools().all),
+    isDirect: needsDirect(rules.listOurToolRules().all),
     variables: listNeededVariables(client.connectFormat, context.servers(), env, importedEntries),
   };
 }
@@ -104,7 +104,7 @@ export function readOurEntry({ places }: ConfigContext, client: KnownClient): Js
 
 /** Why the client won't use our entry. Undefined when it will. */
 export function explainUnusedEntry(entry: JsonObject, rules: ClientRules): string | undefined {
-  const { off, kept } = rules.onOurEntry({ command: ENTRY_NAME, ...entry });
+  const { off, kept } = rules.readOurEntryRules({ command: ENTRY_NAME, ...entry });
 
   return (
     off[0] ?? (kept?.length === 0 ? `its rules refuse every tool of "${ENTRY_NAME}"` : undefined)

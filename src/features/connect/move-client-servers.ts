@@ -7,11 +7,11 @@ import { getClientEntries } from "../../clients/connect/client-file.ts";
 import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { readEntryProfile } from "../../clients/connect/entry.ts";
 import { readClientText } from "../../clients/read/discover.ts";
-import type { Candidate } from "../../config/incoming.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
 import type { Config } from "../../config/loader.ts";
-import { ALL } from "../../config/profile.ts";
-import { toolsIn } from "../../config/profiles.ts";
+import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
 import type { Definition } from "../../config/server.ts";
+import { getItemToolPattern } from "../../config/session-choices.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getOwn, type JsonObject, type Patch } from "../../shared/json.ts";
@@ -27,7 +27,7 @@ import type { ServerImporter } from "./server-importer.ts";
 
 /** A server in one of a client's user files. */
 export interface ClientServer {
-  candidate: Candidate;
+  candidate: ImportCandidate;
   /** Its entry in the client's file, at the time when it was checked. */
   checkedEntry: unknown;
   /** Why it must stay in the client, even once it is imported. */
@@ -39,18 +39,18 @@ function hasWholeServer(
   profile: string | undefined,
   server: string,
 ): boolean {
-  if (!profile || profile === ALL) return true;
+  if (!profile || profile === ALL_SERVERS_PROFILE) return true;
 
   return context.store
     .getState()
     .profiles.filter(({ name }) => name === profile)
-    .some(({ items }) => items.some((item) => toolsIn(item, server) === "*"));
+    .some(({ items }) => items.some((item) => getItemToolPattern(item, server) === "*"));
 }
 
 function findObstacleInConfig(
   context: ConfigContext,
   client: KnownClient,
-  candidate: Candidate,
+  candidate: ImportCandidate,
 ): MoveObstacle | undefined {
   const obstacle = findObstacleInImport(client, candidate);
   if (obstacle || candidate.status === "new") return obstacle;
@@ -78,7 +78,7 @@ export async function findClientServers(
   const { candidates } = await importer.findCandidates(context, client.id);
 
   const rules = new ClientRules(client, places);
-  const extensions = rules.extensions();
+  const extensions = rules.listDependentEntries();
   const ourEntry = readOurEntry(context, client);
   const unusedEntryReason = explainUnusedEntry(ourEntry, rules);
   const profile = newProfile ?? readEntryProfile(ourEntry);
@@ -86,7 +86,7 @@ export async function findClientServers(
   return files.flatMap(({ path, text, file }) => {
     const hasComment = getFileFormat(path).createCommentTest(text);
 
-    const checkServer = (candidate: Candidate): ClientServer => {
+    const checkServer = (candidate: ImportCandidate): ClientServer => {
       const { original } = candidate;
       const checkedEntry = getOwn(getClientEntries(client, file), original);
 
@@ -94,10 +94,10 @@ export async function findClientServers(
         findObstacleInConfig(context, client, candidate) ??
         findObstacleInClient(client, candidate, {
           isInServerList: checkedEntry !== undefined,
-          isInSeveralFiles: rules.entriesNamed(original) > 1,
+          isInSeveralFiles: rules.countEntriesNamed(original) > 1,
           extendedBy: extensions.find(({ name }) => name === original)?.path,
           narrowingProfile: hasWholeServer(context, profile, original) ? undefined : profile,
-          unreadSetting: rules.unreadRuleOn(original),
+          unreadSetting: rules.findUnsupportedRuleField(original),
           hasComments: hasComment([...client.connectFormat.getServerListPath(file), original]),
           unusedEntryReason,
         });

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { KnownClient } from "../../clients/client.ts";
-import type { Candidate } from "../../config/incoming.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
 import { type Definition, isActive } from "../../config/server.ts";
 import { findMissingRules } from "../../policy/entries.ts";
 import { asksFirst } from "../../policy/inspect.ts";
@@ -26,7 +26,7 @@ const cannotAsk = (client: KnownClient): MoveObstacle => ({
 export function findObstacleInOurServer(
   ours: Definition | undefined,
   client: KnownClient,
-  { name, entry, path }: Candidate,
+  { name, entry, path }: ImportCandidate,
 ): MoveObstacle | undefined {
   if (!ours || ours.origin.source.project)
     return {
@@ -60,7 +60,7 @@ export function findObstacleInOurServer(
 /** What importing the server would lose or change. */
 export function findObstacleInImport(
   client: KnownClient,
-  { name, original, status, entry, losses, path }: Candidate,
+  { name, original, status, entry, losses, path }: ImportCandidate,
 ): MoveObstacle | undefined {
   if (status === "invalid")
     return {
@@ -118,7 +118,7 @@ export interface ClientFacts {
 
 export function findObstacleInClient(
   client: KnownClient,
-  { original, path }: Candidate,
+  { original, path }: ImportCandidate,
   facts: ClientFacts,
 ): MoveObstacle | undefined {
   if (!facts.isInServerList)

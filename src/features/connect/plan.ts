@@ -2,8 +2,8 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { type FileDiff, preview } from "../../changes/preview.ts";
 import type { KnownClient } from "../../clients/client.ts";
-import type { Candidate } from "../../config/incoming.ts";
-import { forSession, problemWithProfile } from "../../config/profiles.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
+import { applySessionChoices, findProfileProblem } from "../../config/session-choices.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
 import { planAddClientEntry, planRemoveClientEntry } from "./client-entry.ts";
@@ -33,7 +33,7 @@ export interface ConnectPlan {
 const isNew = ({ candidate }: ClientServer): boolean => candidate.status === "new";
 
 function refuseUnknownProfile(context: ConfigContext, profile: string): void {
-  const problem = problemWithProfile(profile, context.store.getState().profiles);
+  const problem = findProfileProblem(profile, context.store.getState().profiles);
 
   if (problem) throw new Failure(problem.summary, problem.next);
 }
@@ -42,7 +42,7 @@ function refuseUnknownProfile(context: ConfigContext, profile: string): void {
 function planUserImport(
   context: ConfigContext,
   importer: ServerImporter,
-  chosen: Candidate[],
+  chosen: ImportCandidate[],
 ): ChangeSet {
   const changeSet = importer.planImport(context, chosen);
   if (!preview(context, changeSet).needsTrust) return changeSet;
@@ -93,7 +93,7 @@ export async function planConnect(
   if (candidates.length > 0 && (await confirmStep({ kind: "import", descriptions }))) {
     imports = planUserImport(context, importer, candidates);
 
-    const config = forSession(preview(context, imports).loadConfig(), context.places.env);
+    const config = applySessionChoices(preview(context, imports).loadConfig(), context.places.env);
     servers = recheckImportedServers(client, servers, config.servers);
 
     const importedEntries = candidates.map(({ entry }) => entry);

@@ -44,7 +44,7 @@ export function listConnectRemarks(
   const ours = context
     .servers()
     .filter(({ origin }) => !(readsMcpJson && origin.source.isTeamFile));
-  const served = rules.narrowed(ours.filter(isActive), true);
+  const served = rules.restrictServers(ours.filter(isActive), true);
 
   const notServed = served.filter(
     (server) => !movedNames.includes(server.name) && !isActive(server),

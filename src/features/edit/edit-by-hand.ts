@@ -1,6 +1,6 @@
 // Records an edit that the user made in their own editor in the history, so that it can be undone.
 import type { Change, ChangeSet, EditedFile } from "../../changes/change-set.ts";
-import { configFile } from "../../changes/context.ts";
+import { toEditedConfigFile } from "../../changes/context.ts";
 import { readEditedFile } from "../../changes/draft.ts";
 import type { Action } from "../../changes/history/action.ts";
 import { readHistory } from "../../changes/history/file.ts";
@@ -28,7 +28,7 @@ function readOrNull(context: ConfigContext, file: EditedFile): FileText | null {
 
 /** Creates the user's file before the editor opens. We make it private, and an editor would not. */
 export function planUserFile(context: ConfigContext): ChangeSet {
-  const file = configFile(context, context.targets.user);
+  const file = toEditedConfigFile(context, context.targets.user);
   const editText = (text: FileText): FileText => text ?? '{\n  "mcpServers": {}\n}\n';
 
   return [{ summary: "Created your mcp.json", files: [{ file, editText }] }];
@@ -41,7 +41,7 @@ export function takeSnapshot(context: ConfigContext, path: string): Snapshot {
 
   // Another program's file gets no diff, because it can hold secrets that we wouldn't know to mask.
   const file: EditedFile = source
-    ? configFile(context, source)
+    ? toEditedConfigFile(context, source)
     : { kind: "client", path, describe: () => [] };
 
   return {

@@ -1,9 +1,9 @@
 // Moves a server from one file to another, so that it runs as it did.
 
-import { approveNewEntries } from "../../changes/approving.ts";
+import { approveNewEntries } from "../../changes/approve-commands.ts";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { TrustNeeded } from "../../changes/checks.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { extractSecrets, hasUnextractableSecret } from "../../changes/extract-secrets.ts";
 import { describeStoredKeys, planKeyEdits } from "../../changes/key-edits.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
@@ -15,8 +15,8 @@ import { getServerEntry } from "../../config/key-owner.ts";
 import type { Config } from "../../config/loader.ts";
 import { type PinnedEntry, pinEntryToProject } from "../../config/pin-to-project.ts";
 import {
+  formatOrigin,
   isForOneProject,
-  locate,
   type Server,
   type Source,
   toServerTools,
@@ -35,7 +35,7 @@ import { noteStricterTools, planExceptionRemoval, planSettingException } from ".
 import { keepUncoveredOff, listUncovered } from "./uncovered.ts";
 
 /** Why the server can't move to that file, and what the user can do. Undefined when it can move. */
-export function whyNotMovable(
+export function findMoveRefusal(
   server: Server,
   to: Source,
 ): [summary: string, next: string] | undefined {
@@ -58,7 +58,10 @@ export function whyNotMovable(
   }
 
   if (shadows[0])
-    return [`There is another ${name} in ${locate(shadows[0])}`, "Remove or rename one first."];
+    return [
+      `There is another ${name} in ${formatOrigin(shadows[0])}`,
+      "Remove or rename one first.",
+    ];
 
   if (entryGrantsSampling(server))
     return [
@@ -85,7 +88,7 @@ function checkRulesStillApply({ name, config }: Server, to: Source, places: Plac
 }
 
 function checkMove({ store, places }: ConfigContext, server: Server, to: Source): void {
-  const refusal = whyNotMovable(server, to);
+  const refusal = findMoveRefusal(server, to);
   if (refusal) throw new Failure(...refusal);
 
   if (to.project && !store.getState().trust.trusted)
@@ -190,7 +193,7 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
       files: [
-        editConfigText(configFile(context, to), addToNewFile),
+        editConfigText(toEditedConfigFile(context, to), addToNewFile),
         ...planSettingException(context, server, to),
       ],
       secrets: planKeyEdits(places, [{ from, to: { name, source: to, raw: entry }, values }]),
@@ -204,7 +207,7 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
       summary: `Took ${name} out of ${describeFile(source)}`,
       files: [
         ...keptOff.files,
-        editConfigText(configFile(context, source), removeFromOldFile),
+        editConfigText(toEditedConfigFile(context, source), removeFromOldFile),
         ...planExceptionRemoval(context, server, to),
       ],
       notes: () => keptOff.notes,

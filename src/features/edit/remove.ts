@@ -1,13 +1,13 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { planKeyEdits } from "../../changes/key-edits.ts";
 import { removePrivateExceptions } from "../../changes/private-rules.ts";
 import { removeEntry } from "../../config/edits.ts";
-import { type Definition, locate, type Server, type Source } from "../../config/server.ts";
+import { type Definition, formatOrigin, type Server, type Source } from "../../config/server.ts";
 import { EVERYTHING } from "../../policy/examples.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { keepUncoveredOff, listUncovered, type Uncovered } from "./uncovered.ts";
 
 export interface RemoveOptions {
@@ -43,11 +43,11 @@ export function listUncoveredByRemoval(
 }
 
 function describeWhatStays({ name, shadows: [successor], override }: Definition): string[] {
-  if (successor) return [`The ${name} in ${locate(successor)} takes its place.`];
+  if (successor) return [`The ${name} in ${formatOrigin(successor)} takes its place.`];
   if (!override) return [];
 
   return [
-    `Its override in this project stays. \`mcp-manager remove ${shellWord(name)} -l\` removes that.`,
+    `Its override in this project stays. \`mcp-manager remove ${quoteShellWord(name)} -l\` removes that.`,
   ];
 }
 
@@ -60,7 +60,7 @@ export function planRemove(
   const { source, server } = findEntry(context, name, options);
   if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
 
-  const removal = editConfigText(configFile(context, source), removeEntry(name));
+  const removal = editConfigText(toEditedConfigFile(context, source), removeEntry(name));
   const keptOff = keepUncoveredOff(
     context,
     options.mayUncover ? [] : listUncoveredByRemoval(context, name, options),

@@ -6,9 +6,9 @@ import { removeEntry } from "../../config/edits.ts";
 import { type Config, ConfigLoader, type Drafts } from "../../config/loader.ts";
 import {
   type Definition,
+  formatOrigin,
   isForOneProject,
   isTurnedOn,
-  locate,
   type Server,
   type Source,
   toServerTools,
@@ -20,7 +20,7 @@ import { describeLoosening } from "../../policy/examples.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readText, readTextLeniently, realPath } from "../../shared/files/read.ts";
 import { toNamespace } from "../../shared/naming.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 
 export interface Uncovered {
   name: string;
@@ -74,7 +74,7 @@ function compareInFolder(
   return {
     name: next.name,
     keepOffIn: isLocal ? targets.private : targets.restrictions,
-    warning: `The ${next.name} in ${locate(next.origin)} takes its place. Running that one would ${describeLoosening(server.name, freed)}.`,
+    warning: `The ${next.name} in ${formatOrigin(next.origin)} takes its place. Running that one would ${describeLoosening(server.name, freed)}.`,
   };
 }
 
@@ -108,7 +108,7 @@ export function keepUncoveredOff(
     ),
     notes: uncovered.map(
       ({ name, warning }) =>
-        `${warning} So it is kept off. Where you want it, run \`mcp-manager enable ${shellWord(name)}\`.`,
+        `${warning} So it is kept off. Where you want it, run \`mcp-manager enable ${quoteShellWord(name)}\`.`,
     ),
   };
 }

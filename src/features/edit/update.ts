@@ -1,6 +1,6 @@
-import { approveEditedEntry } from "../../changes/approving.ts";
+import { approveEditedEntry } from "../../changes/approve-commands.ts";
 import type { ChangeSet, FileEdit } from "../../changes/change-set.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.ts";
 import * as edits from "../../config/edits.ts";
 import type { Server } from "../../config/server.ts";
@@ -26,7 +26,7 @@ export async function planUpdate(
   if (renameTo === server.name) return planEntryUpdate(context, server, summary, patches, options);
 
   checkServerName(renameTo);
-  const { refuseRename } = await import("./renaming.ts");
+  const { checkRenameIsSafe: refuseRename } = await import("./rename-checks.ts");
   refuseRename(context, server.name, renameTo);
 
   const [uncovered] = listUncovered(context, server, true);
@@ -57,7 +57,7 @@ export function planFix(
   const source = context.store.getState().sources.find((candidate) => candidate.path === path);
   if (!source) return planEntryUpdate(context, server, summary, patches);
 
-  const file = configFile(context, source);
+  const file = toEditedConfigFile(context, source);
   const entryEdit = {
     name: override?.name ?? name,
     edit: edits.patchUnlessChanged(override?.raw ?? {}, patches),

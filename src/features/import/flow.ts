@@ -2,12 +2,12 @@
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { extractSecrets } from "../../changes/extract-secrets.ts";
 import { preview } from "../../changes/preview.ts";
-import type { Candidate } from "../../config/incoming.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { findProjectSecret, type SecretQuestion } from "../add/project-secret.ts";
-import { findImportsWithKeychain, importServers, isForProjectFile } from "./importer.ts";
+import { findImportsWithKeychain, goesToProjectFile, importServers } from "./importer.ts";
 
 export interface ImportRequest {
   /** A client's id, or a file. By default, every client is read. */
@@ -16,13 +16,13 @@ export interface ImportRequest {
 }
 
 export type ImportQuestion =
-  | { kind: "pick-servers"; candidates: Candidate[]; problems: Problem[] }
+  | { kind: "pick-servers"; candidates: ImportCandidate[]; problems: Problem[] }
   | SecretQuestion
   /** The host may run the trust flow now. `leftOut` are the servers that can't be imported without trust. */
-  | { kind: "needs-trust"; leftOut: Candidate[] };
+  | { kind: "needs-trust"; leftOut: ImportCandidate[] };
 
 export interface ImportAnswers {
-  "pick-servers": Candidate[];
+  "pick-servers": ImportCandidate[];
   "write-secret": boolean;
   /** Whether the project's file may be written. */
   "needs-trust": boolean;
@@ -31,9 +31,9 @@ export interface ImportAnswers {
 /** A candidate's status can't tell us this: one with both a name conflict and a secret has the status "conflict". */
 function findSharedSecret(
   { targets }: ConfigContext,
-  chosen: Candidate[],
+  chosen: ImportCandidate[],
 ): SecretQuestion | undefined {
-  const added = chosen.filter((candidate) => isForProjectFile(targets, candidate));
+  const added = chosen.filter((candidate) => goesToProjectFile(targets, candidate));
   const written = added.map((candidate) => ({
     name: candidate.name,
     entry: extractSecrets(candidate, targets.project).entry,
@@ -45,8 +45,8 @@ function findSharedSecret(
 /** The user's own servers don't need the project's trust. */
 function importWithoutProject(
   context: ConfigContext,
-  chosen: Candidate[],
-  leftOut: Candidate[],
+  chosen: ImportCandidate[],
+  leftOut: ImportCandidate[],
 ): ChangeSet {
   const changeSet = importServers(context, chosen, { withoutProject: true });
   if (leftOut.length === 0) return changeSet;
@@ -74,7 +74,7 @@ export async function importFromClients(
   const changeSet = importServers(context, chosen);
   if (!preview(context, changeSet).needsTrust) return changeSet;
 
-  const leftOut = chosen.filter((candidate) => isForProjectFile(context.targets, candidate));
+  const leftOut = chosen.filter((candidate) => goesToProjectFile(context.targets, candidate));
   const mayWriteProject = await user.ask({ kind: "needs-trust", leftOut });
 
   return mayWriteProject ? changeSet : importWithoutProject(context, chosen, leftOut);

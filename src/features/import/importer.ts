@@ -5,7 +5,7 @@ import { createVariableLookup, type EntryToCompare } from "../../clients/identit
 import { discoverClientServers, listClientFiles } from "../../clients/read/discover.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
-import { type Candidate, canImport } from "../../config/incoming.ts";
+import { canImport, type ImportCandidate } from "../../config/incoming.ts";
 import { tryReadKeys } from "../../config/key-owner.ts";
 import type { Source } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
@@ -33,7 +33,7 @@ function readWrittenEntries({ store }: ConfigContext, source: Source): WrittenEn
 }
 
 interface Imports {
-  candidates: Candidate[];
+  candidates: ImportCandidate[];
   problems: Problem[];
 }
 
@@ -67,7 +67,7 @@ export function findImports(
  * A line for each client that has servers to import. Reading a large file would freeze the
  * screen, so its client is listed without the names of its servers.
  */
-export function importsAtAGlance(context: ConfigContext): string[] {
+export function summarizeImports(context: ConfigContext): string[] {
   const largeFiles = listClientFiles(context.places).filter(
     ({ path }) => readFileSize(path) > 2 * MB,
   );
@@ -120,7 +120,7 @@ export async function findImportsWithKeychain(
   return { candidates, problems: [...problems, ...keychainProblems] };
 }
 
-const hasNamesake = (entries: { name: string }[], { name }: Candidate): boolean =>
+const hasNamesake = (entries: { name: string }[], { name }: ImportCandidate): boolean =>
   entries.some((entry) => toNamespace(entry.name) === toNamespace(name));
 
 /**
@@ -129,8 +129,8 @@ const hasNamesake = (entries: { name: string }[], { name }: Candidate): boolean 
  */
 function planProjectRestrictions(
   context: ConfigContext,
-  chosen: Candidate[],
-  addedToProject: Candidate[],
+  chosen: ImportCandidate[],
+  addedToProject: ImportCandidate[],
 ): ChangeSet {
   const { targets, places } = context;
   const definedInProject = [targets.project, targets.private]
@@ -164,19 +164,19 @@ function planProjectRestrictions(
 }
 
 /** It would be written to the project's own file, which needs a decision on trust. */
-export const isForProjectFile = (targets: Targets, candidate: Candidate): boolean =>
+export const goesToProjectFile = (targets: Targets, candidate: ImportCandidate): boolean =>
   candidate.status !== "stricter" && findImportTarget(targets, candidate) === targets.project;
 
 /** Starts no server. `withoutProject` skips the servers that would go into the project's own file. */
 export function importServers(
   context: ConfigContext,
-  chosen: Candidate[],
+  chosen: ImportCandidate[],
   { withoutProject }: { withoutProject?: boolean } = {},
 ): ChangeSet {
   const { targets } = context;
   const added = chosen.filter(
     (candidate) =>
-      candidate.status !== "stricter" && !(withoutProject && isForProjectFile(targets, candidate)),
+      candidate.status !== "stricter" && !(withoutProject && goesToProjectFile(targets, candidate)),
   );
 
   // The restrictions come first, so that a crash leaves no server without them.

@@ -13,13 +13,13 @@ const readExtensions = (text: string | undefined, path: string): unknown[] =>
   arrayOr(parseDocument(text ?? "", path).value.extensions);
 
 /** We replace Pi's built-in either way, but Pi warns at every start until it is turned off. */
-export function isBuiltInOn({ places }: ConfigContext): boolean {
+export function isPiBuiltInOn({ places }: ConfigContext): boolean {
   const path = piSettingsPath(places);
 
   return !readExtensions(readText(path), path).includes(BUILT_IN_OFF);
 }
 
-export function turnOffBuiltIn({ places }: ConfigContext): ChangeSet {
+export function planPiBuiltInOff({ places }: ConfigContext): ChangeSet {
   const path = piSettingsPath(places);
 
   const editText = (text: string | undefined): string => {

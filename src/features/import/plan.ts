@@ -4,7 +4,7 @@ import { convertEntry } from "../../clients/read/convert.ts";
 import { nameInputVariables } from "../../clients/read/convert-value.ts";
 import type { DiscoveredServer } from "../../clients/read/discover.ts";
 import { isOverride, readEntry } from "../../config/entry.ts";
-import type { Candidate, ProjectRules } from "../../config/incoming.ts";
+import type { ImportCandidate, ProjectRules } from "../../config/incoming.ts";
 import { ConfigLoader } from "../../config/loader.ts";
 import { isForOneProject, type Source } from "../../config/server.ts";
 import { editTargets, type Targets } from "../../config/sources.ts";
@@ -25,7 +25,7 @@ import {
 interface KnownEntry extends EntryToCompare {
   identity: ServerIdentity;
   /** Absent when the entry is configured already. */
-  candidate?: Candidate;
+  candidate?: ImportCandidate;
 }
 
 /** What the conversion of an entry has to tell the user. */
@@ -39,7 +39,7 @@ const hasName = ({ name }: { name: string }, wanted: string): boolean =>
 
 export function findImportTarget(
   targets: Targets,
-  { toProject, isPrivate }: Pick<Candidate, "toProject" | "isPrivate">,
+  { toProject, isPrivate }: Pick<ImportCandidate, "toProject" | "isPrivate">,
 ): Source {
   if (!toProject) return targets.user;
 
@@ -51,7 +51,7 @@ function findDuplicate(
   entries: KnownEntry[],
   identity: ServerIdentity,
   name: string,
-  shadowed: Candidate | undefined,
+  shadowed: ImportCandidate | undefined,
 ): KnownEntry | undefined {
   // A server that shadows one of the user's needs that server's name to go on shadowing it.
   const eligible = shadowed ? entries.filter((known) => hasName(known, shadowed.name)) : entries;
@@ -62,9 +62,9 @@ function findDuplicate(
 
 /** Gives the candidate a free name. It is a conflict if a configured server has the name it wants. */
 function assignName(
-  candidate: Candidate,
+  candidate: ImportCandidate,
   rivals: KnownEntry[],
-  shadowed: Candidate | undefined,
+  shadowed: ImportCandidate | undefined,
 ): void {
   const wantedName = shadowed?.name ?? candidate.name;
   const namesake = rivals.find((known) => hasName(known, wantedName));
@@ -85,8 +85,8 @@ function assignName(
 
 /** Adds a duplicate's restrictions to the candidate that will be imported in its place. */
 function mergeRestrictions(
-  kept: Candidate,
-  duplicate: Candidate,
+  kept: ImportCandidate,
+  duplicate: ImportCandidate,
   everywhere: JsonObject | undefined,
   inProject: JsonObject | undefined,
 ): void {
@@ -115,12 +115,12 @@ function lacksPrivateRules(places: Places, name: string, { folder, rules }: Proj
 
 /** Takes the servers one at a time, since each may be a duplicate or a namesake of an earlier one. */
 class ImportPlanner {
-  readonly candidates: Candidate[] = [];
+  readonly candidates: ImportCandidate[] = [];
   readonly #known: KnownEntry[];
   readonly #places: Places;
   readonly #targets: Targets;
   /** The user's servers that a project's server replaces, by their client and their name there. */
-  readonly #shadowed = new Map<string, Candidate>();
+  readonly #shadowed = new Map<string, ImportCandidate>();
 
   constructor(existing: EntryToCompare[], places: Places) {
     this.#known = existing.map((entry) => ({ ...entry, identity: new ServerIdentity(entry) }));
@@ -171,7 +171,7 @@ class ImportPlanner {
   }
 
   /** Adds to `notes` what the conversion has to say. */
-  #createCandidate(server: DiscoveredServer, notes: Set<string>): Candidate {
+  #createCandidate(server: DiscoveredServer, notes: Set<string>): ImportCandidate {
     const name = isValidServerName(server.name) ? server.name : toServerName(server.name);
     const losses = new Set(server.losses);
     const entry = this.#convertEntry(server, server.raw, name, { notes, losses });
@@ -246,7 +246,7 @@ class ImportPlanner {
    */
   #listRivals(
     { client, inProject }: DiscoveredServer,
-    shadowed: Candidate | undefined,
+    shadowed: ImportCandidate | undefined,
   ): KnownEntry[] {
     return this.#known.filter((known) => {
       if (known.source.isTeamFile && inProject && client.getProjectSection) return false;
@@ -257,7 +257,11 @@ class ImportPlanner {
   }
 
   /** A server is imported once, with the restrictions of every client that has it. */
-  #mergeDuplicate(candidate: Candidate, original: KnownEntry, server: DiscoveredServer): void {
+  #mergeDuplicate(
+    candidate: ImportCandidate,
+    original: KnownEntry,
+    server: DiscoveredServer,
+  ): void {
     const { name, candidate: earlier } = original;
     const missingRules = findMissingRules(name, earlier?.entry ?? original.raw, candidate.entry);
 
@@ -337,7 +341,7 @@ export function planImport(
   existing: EntryToCompare[],
   places: Places,
   allToProject: boolean = false,
-): Candidate[] {
+): ImportCandidate[] {
   const planner = new ImportPlanner(existing, places);
   const servers = allToProject ? found.flatMap(toProjectServer) : found;
 

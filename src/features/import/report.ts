@@ -1,6 +1,6 @@
 import { CLIENTS } from "../../clients/table.ts";
 import { describeTarget } from "../../config/describe.ts";
-import type { Candidate } from "../../config/incoming.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
 import { describeRules } from "../../policy/inspect.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import { isEnabled } from "../../policy/types.ts";
@@ -10,7 +10,7 @@ import { escapeControls } from "../../shared/text.ts";
 
 export const NOTHING_TO_IMPORT = `No servers were found in ${CLIENTS.map(({ name }) => name).join(", ")}.`;
 
-const STATUS_WORDS: Record<Candidate["status"], string> = {
+const STATUS_WORDS: Record<ImportCandidate["status"], string> = {
   new: "new",
   stricter: "stricter in a project",
   conflict: "name conflict",
@@ -26,7 +26,7 @@ export function summarizeCandidate({
   isPrivate,
   status,
   entry,
-}: Candidate): string {
+}: ImportCandidate): string {
   const projectWord = isPrivate ? "project, private" : "project";
   const facts = [`${client} → ${toProject ? projectWord : "user"}`, STATUS_WORDS[status]];
   if (!isEnabled(readDraftPolicy(entry))) facts.push("off");
@@ -41,7 +41,7 @@ function describeProjectRules(rules: JsonObject): string[] {
 }
 
 /** The rules that the server arrives with: a line for every project, and one for this project. */
-export function describeCandidateRules(candidate: Candidate): string[] {
+export function describeCandidateRules(candidate: ImportCandidate): string[] {
   const { entry, override = {}, otherProjects, status } = candidate;
   const isAdded = status !== "present" && status !== "stricter";
   const everywhere = isAdded ? describeRules(readDraftPolicy(entry)) : [];
@@ -58,7 +58,7 @@ export function describeCandidateRules(candidate: Candidate): string[] {
   return lines.map(escapeControls);
 }
 
-export function formatCandidate(candidate: Candidate): string {
+export function formatCandidate(candidate: ImportCandidate): string {
   const { original, entry, notes } = candidate;
   const details = [describeTarget({ raw: entry }), ...notes, ...describeCandidateRules(candidate)];
 
@@ -68,7 +68,7 @@ export function formatCandidate(candidate: Candidate): string {
   ].join("\n");
 }
 
-export const candidateToJson = (candidate: Candidate): JsonObject => ({
+export const candidateToJson = (candidate: ImportCandidate): JsonObject => ({
   ...candidate,
   entry: maskJson(candidate.entry),
 });

@@ -1,9 +1,9 @@
 // Plans the `secret` commands: set, reuse, remove and move.
 
 import { existsSync } from "node:fs";
-import { approveEditedEntry } from "../../changes/approving.ts";
+import { approveEditedEntry } from "../../changes/approve-commands.ts";
 import type { Change, ChangeSet, HistoryEdit } from "../../changes/change-set.ts";
-import { configFile } from "../../changes/context.ts";
+import { toEditedConfigFile } from "../../changes/context.ts";
 import { extractSecrets } from "../../changes/extract-secrets.ts";
 import {
   describeSecretBackend,
@@ -40,11 +40,11 @@ import {
 import { expandHome, type Places } from "../../shared/files/places.ts";
 import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 
 const formatSetCommand = (server: string, name: string): string =>
-  `\`mcp-manager secret set ${shellWord(server)} ${name}\``;
+  `\`mcp-manager secret set ${quoteShellWord(server)} ${name}\``;
 
 /** Throws when this server can't have a key of that name. Call it before the user types the value. */
 export function checkKeyName(server: Server, name: string): void {
@@ -125,7 +125,10 @@ export async function planSetKey(
         { kind: "add", key: { ...inheritFromReplacedKey(owner, old), name, value } },
       ],
       notes: () => notes,
-      history: { kind: "record", scope: [configFile(manager, entry.source, server.name).path] },
+      history: {
+        kind: "record",
+        scope: [toEditedConfigFile(manager, entry.source, server.name).path],
+      },
     },
   ];
 }
@@ -331,7 +334,7 @@ function moveSecretsOfFile(
   const unstored = extracted.flatMap(({ from, entry }) => describeUnstoredSecret(from.name, entry));
   if (moving.length === 0 && unstored.length === 0) return undefined;
 
-  const file = configFile(manager, source);
+  const file = toEditedConfigFile(manager, source);
   const files = moving.map(({ from: { name, raw }, entry }) => ({
     file,
     server: name,

@@ -1,6 +1,6 @@
 // Turns what the user asked of one server's rules into an edit of one entry.
 import type { ServerEdit } from "../../changes/change-set.ts";
-import { configFile } from "../../changes/context.ts";
+import { toEditedConfigFile } from "../../changes/context.ts";
 import type { NamedEntryEdit } from "../../config/edit-entries.ts";
 import type { Config } from "../../config/loader.ts";
 import { type Definition, type Source, toServerTools } from "../../config/server.ts";
@@ -119,5 +119,5 @@ export function editRules(
     };
   };
 
-  return { file: configFile(context, source, name), server: name, editEntry };
+  return { file: toEditedConfigFile(context, source, name), server: name, editEntry };
 }

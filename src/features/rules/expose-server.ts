@@ -11,7 +11,7 @@ import type { Exposure, Policy } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
 import { noteOverruled } from "./overruled.ts";
@@ -19,7 +19,7 @@ import { planIntent } from "./plan-intent.ts";
 import type { EditOptions } from "./targets.ts";
 
 const showOpenAllCommand = (name: string, exposure: Exposure): string =>
-  `\`mcp-manager expose ${shellWord(name)} ${exposure} '*'\``;
+  `\`mcp-manager expose ${quoteShellWord(name)} ${exposure} '*'\``;
 
 /** Says which rules keep a server's tools from the exposure that it was given. */
 function explainExposure(

@@ -10,7 +10,7 @@ import type { Exposure } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { findDefinition, getPolicy } from "./edit-rules.ts";
 import { planOpenAll } from "./expose-server.ts";
 import { noteOverruled } from "./overruled.ts";
@@ -39,7 +39,7 @@ function refuseTwoReadings(server: Server, keys: string[]): void {
 
   throw new Failure(
     `"${pattern}" could mean the names of tools, or the server ${server.name} and what follows`,
-    `For the tools whose own names match it, write ${shellWord(`${server.name}/${pattern}`)}.`,
+    `For the tools whose own names match it, write ${quoteShellWord(`${server.name}/${pattern}`)}.`,
   );
 }
 

@@ -1,7 +1,7 @@
 // Every change to whether a server runs, to its access or to its exposure is planned here.
 
 import type { ChangeSet, Loosening, Outcome } from "../../changes/change-set.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Definition } from "../../config/server.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
@@ -72,7 +72,7 @@ export function planIntent(
 
   // A restriction reaches the override's file first, so that a crash between two files frees nothing.
   const writeFirst = (isRestricting(intent) ? others : []).map((source) =>
-    editConfigText(configFile(context, source), (text) => text),
+    editConfigText(toEditedConfigFile(context, source), (text) => text),
   );
 
   return [

@@ -1,6 +1,6 @@
 // Ends questions. Several files can ask about one tool, and each is answered in the narrowest place.
 import { addNotes, type ChangeSet, type FileEdit } from "../../changes/change-set.ts";
-import { configFile, editConfigText } from "../../changes/context.ts";
+import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
@@ -11,10 +11,10 @@ import { exceptFromSetting } from "../../policy/intents/settings.ts";
 import { listQuestionLayers } from "../../policy/layers.ts";
 import { type QuestionLayer, WRITES } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import { objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { describeScope } from "./asking.ts";
 import { editRules, getPolicy } from "./edit-rules.ts";
 import { createLoosening } from "./plan-intent.ts";
@@ -87,9 +87,9 @@ function createEdit(
   if (way === "private-exception")
     return editRules(context, name, source, { kind: "never-ask", keys });
 
-  return editConfigText(configFile(context, source), (text, path) => {
+  return editConfigText(toEditedConfigFile(context, source), (text, path) => {
     const { value } = parseDocument(text, path);
-    const key = writtenAs("settings", value);
+    const key = findWrittenKey("settings", value);
     const patches = exceptFromSetting(
       objectOr(value[key]),
       keys,
@@ -134,13 +134,17 @@ export async function planStopAsking(
     throw new Failure(
       `Nothing was changed: ${stillAsking[0]}`,
       scope === WRITES
-        ? `\`mcp-manager ask ${shellWord(name)} --off\` ends all its questions.`
+        ? `\`mcp-manager ask ${quoteShellWord(name)} --off\` ends all its questions.`
         : "Change it there; a project can only add questions.",
     );
 
   // With nothing to end, the user is still told which file was looked at.
   if (files.length === 0) {
-    const file = configFile(context, options.to ?? context.server(name).origin.source, name);
+    const file = toEditedConfigFile(
+      context,
+      options.to ?? context.server(name).origin.source,
+      name,
+    );
 
     return [{ summary, files: [{ file, editText: (text) => text }] }];
   }

@@ -6,7 +6,7 @@ import { isTurnedOn } from "../../config/server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { planIntent } from "./plan-intent.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
 
@@ -34,7 +34,7 @@ function checkCanTurnOn(
     `${name} is turned off by ${turnedOffBy.file}`,
     isAnotherFolders
       ? `Run this in ${readPrivateProject(turnedOffBy.file)}, which that file is for.`
-      : `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${shellWord(name)} -l\`.`,
+      : `To turn it on in this project, press p in the manager, or run \`mcp-manager enable ${quoteShellWord(name)} -l\`.`,
   );
 }
 

@@ -21,7 +21,7 @@ export function findFirstTeamEdit(context: ConfigContext, sources: Source[]): So
  * Before our first edit to a file that a whole team shares, offers a project override instead.
  * `sources` are the files that the edit would go to. Returns undefined when the user cancels.
  */
-export async function chooseTarget(
+export async function chooseTeamFileOrOverride(
   context: ConfigContext,
   sources: Source[],
   ask: Ask | undefined,

@@ -6,7 +6,7 @@ import { filterNamedTools, removeServerPrefix } from "../../policy/spelling.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 
 export interface ResolvedNames {
@@ -52,7 +52,7 @@ function createUnknownToolFailure(server: Server, key: string): Failure {
 
   return new Failure(
     `${server.name} has no tool "${key}"`,
-    hint ?? `\`mcp-manager tools ${shellWord(server.name)}\` lists them.`,
+    hint ?? `\`mcp-manager tools ${quoteShellWord(server.name)}\` lists them.`,
   );
 }
 

@@ -1,15 +1,15 @@
 import { describeTarget } from "../../config/describe.ts";
-import { locate, type Server } from "../../config/server.ts";
+import { formatOrigin, type Server } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { earlierFailure } from "../../runtime/store/usage.ts";
+import { findEarlierFailure } from "../../runtime/store/usage.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
-import { untrustedNote } from "./status.ts";
+import { describeUntrustedProject } from "./status.ts";
 
 export interface Finding {
   level: "error" | "warning";
@@ -33,7 +33,7 @@ function toFinding(
   const serverFields = server && {
     server: server.name,
     runs: describeTarget(server),
-    from: locate(server.origin),
+    from: formatOrigin(server.origin),
   };
 
   return { level, summary, cause, next, fix: fix?.label, ...serverFields };
@@ -43,13 +43,13 @@ const RECENT_MS = 7 * DAY_MS;
 
 /** A server may work here and now, but have failed lately in another host or folder. */
 function findRecentFailure(state: ManagerState, server: Server): Finding[] {
-  const failure = earlierFailure(state, server);
+  const failure = findEarlierFailure(state, server);
   if (!failure || failure.isOutdated || Date.now() - failure.at > RECENT_MS) return [];
 
   const { when, summary, cause, stderr } = failure;
   const next =
     stderr.length > 0
-      ? `\`mcp-manager logs ${shellWord(server.name)}\` has its stderr from then.`
+      ? `\`mcp-manager logs ${quoteShellWord(server.name)}\` has its stderr from then.`
       : failure.next;
 
   return [toFinding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
@@ -72,11 +72,11 @@ function listServerWarnings(server: Server): Finding[] {
 }
 
 /** Everything that needs the user's attention, with errors first. */
-export function findings(state: ManagerState): Finding[] {
+export function listFindings(state: ManagerState): Finding[] {
   const servers = [...state.servers.values()];
   const configProblems: Problem[] = [...listConfigNotices(state), ...listIdleSettings(servers)];
 
-  const trustNote = untrustedNote(state);
+  const trustNote = describeUntrustedProject(state);
   if (trustNote) configProblems.push({ summary: "The project is not trusted", next: trustNote });
 
   return [
@@ -101,8 +101,8 @@ function formatFinding({ level, server, summary, cause, next, fix, runs, from }:
   return lines.join("\n");
 }
 
-export function doctorText(state: ManagerState): string {
-  const allFindings = findings(state);
+export function formatDoctorReport(state: ManagerState): string {
+  const allFindings = listFindings(state);
   const { error = [], warning = [] } = Object.groupBy(allFindings, ({ level }) => level);
   const connected = [...state.servers.values()].filter(
     (server) => server.state.kind === "connected",

@@ -4,14 +4,20 @@ import {
   describeTarget,
   needsReview,
 } from "../../config/describe.ts";
-import { ALL } from "../../config/profile.ts";
-import { isActive, isTurnedOn, locate, type Roots, type Server } from "../../config/server.ts";
+import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
+import {
+  formatOrigin,
+  isActive,
+  isTurnedOn,
+  type Roots,
+  type Server,
+} from "../../config/server.ts";
 import { describeLeftOut, getStateProblem, type ServerState } from "../../config/state.ts";
 import { findServerExposure, isAllowList } from "../../policy/exposure.ts";
 import { describeAccess } from "../../policy/inspect.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { costOf, toolRows, totalCost } from "../../runtime/store/tools.ts";
+import { getServerCost, getToolRows, getTotalCost } from "../../runtime/store/tools.ts";
 import { hasResources } from "../../shared/catalog.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { describeProblem } from "../../shared/problem.ts";
@@ -27,7 +33,10 @@ function listWarnings({ warnings, catalog }: Server): string[] {
   return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
 }
 
-export function untrustedNote({ trust, projectEntries }: ManagerState): string | undefined {
+export function describeUntrustedProject({
+  trust,
+  projectEntries,
+}: ManagerState): string | undefined {
   if (trust.trusted || projectEntries.length === 0) return undefined;
 
   const files = [...new Set(projectEntries.map(({ origin }) => origin.source.path))];
@@ -50,7 +59,7 @@ const isUsable = (server: Server): boolean => isActive(server) && !getStateProbl
 /** A tool's exposure is shown only where it differs from the server's. */
 function describeOfferings(server: Server): string[] {
   const serverExposure = getServerExposure(server);
-  const tools = toolRows(server).map(({ tool, exposure }) =>
+  const tools = getToolRows(server).map(({ tool, exposure }) =>
     exposure === serverExposure ? tool.name : `${tool.name} [${exposure}]`,
   );
   const lines: string[] = [];
@@ -68,14 +77,14 @@ function listServerDetails(server: Server): string[] {
 
   if (override) lines.push(`project override: ${override.source.path}`);
 
-  for (const shadowed of shadows) lines.push(`shadows: ${locate(shadowed)}`);
+  for (const shadowed of shadows) lines.push(`shadows: ${formatOrigin(shadowed)}`);
 
   if (config) lines.push(...describeAccess(config.policy));
   if (roots && roots.kind !== "host") lines.push(`roots: ${describeRoots(roots)}`);
   if (isUsable(server)) lines.push(...describeOfferings(server));
 
   if (problem) lines.push(describeProblem(problem));
-  if (state.kind === "invalid") lines.push(`in ${locate(origin)}`);
+  if (state.kind === "invalid") lines.push(`in ${formatOrigin(origin)}`);
 
   for (const warning of listWarnings(server)) lines.push(`warning: ${warning}`);
 
@@ -85,7 +94,7 @@ function listServerDetails(server: Server): string[] {
 function formatServer(server: Server): string[] {
   const { name, state, origin, catalog } = server;
   const toolCount =
-    isUsable(server) && catalog ? `, ${plural(toolRows(server).length, "tool")}` : "";
+    isUsable(server) && catalog ? `, ${plural(getToolRows(server).length, "tool")}` : "";
 
   return [
     `${name}: ${describeState(state)}${toolCount} (${getServerExposure(server)}, ${origin.source.scope})`,
@@ -94,7 +103,7 @@ function formatServer(server: Server): string[] {
 }
 
 /** The status as `pi mcp list` prints it, with secrets masked. */
-export function statusText(
+export function formatStatusReport(
   state: ManagerState,
   servers: Server[] = [...state.servers.values()],
 ): string {
@@ -102,13 +111,14 @@ export function statusText(
   const isEmpty = servers.length === 0 && errors.length === 0;
   const lines = isEmpty ? [NO_SERVERS] : servers.flatMap(formatServer);
 
-  if (profile.name !== ALL && !profile.problem) lines.push(`profile: ${profile.name}`);
+  if (profile.name !== ALL_SERVERS_PROFILE && !profile.problem)
+    lines.push(`profile: ${profile.name}`);
 
   for (const error of errors) lines.push(`config error: ${describeProblem(error)}`);
 
   for (const notice of listConfigNotices(state)) lines.push(`notice: ${describeProblem(notice)}`);
 
-  const trustNote = untrustedNote(state);
+  const trustNote = describeUntrustedProject(state);
   if (trustNote) lines.push(trustNote);
 
   return lines.join("\n");
@@ -124,7 +134,7 @@ function toServerJson(server: Server): JsonObject {
   const { name, origin, override, config, state, catalog, roots } = server;
   const exposure = getServerExposure(server);
   const problem = getStateProblem(state);
-  const rows = isUsable(server) ? toolRows(server) : [];
+  const rows = isUsable(server) ? getToolRows(server) : [];
   const exceptions = rows
     .filter((row) => row.exposure !== exposure)
     .map((row) => [row.tool.name, row.exposure]);
@@ -149,26 +159,26 @@ function toServerJson(server: Server): JsonObject {
     resources: (isActive(server) && hasResources(catalog)) || undefined,
     error: problem && describeProblem(problem),
     line: origin.line,
-    tokens: costOf(server),
-    shadows: server.shadows.map(locate),
+    tokens: getServerCost(server),
+    shadows: server.shadows.map(formatOrigin),
     warnings: listWarnings(server),
   };
 }
 
 /** A superset of `pi mcp list --json`. */
-export function statusJson(state: ManagerState, servers: Server[]): JsonObject {
+export function toStatusJson(state: ManagerState, servers: Server[]): JsonObject {
   const entryErrors = servers.flatMap((server) => {
     if (server.state.kind !== "invalid") return [];
 
-    return `${locate(server.origin)}: server "${server.name}": ${describeProblem(server.state.problem)}`;
+    return `${formatOrigin(server.origin)}: server "${server.name}": ${describeProblem(server.state.problem)}`;
   });
 
   return {
     servers: servers.map(toServerJson),
     errors: [...state.errors.map(describeProblem), ...entryErrors],
     notices: listConfigNotices(state).map(describeProblem),
-    profile: state.profile.name === ALL ? undefined : state.profile.name,
-    note: untrustedNote(state),
+    profile: state.profile.name === ALL_SERVERS_PROFILE ? undefined : state.profile.name,
+    note: describeUntrustedProject(state),
   };
 }
 
@@ -176,10 +186,10 @@ export const isHealthy = ({ errors }: ManagerState, servers: Server[]): boolean 
   errors.length === 0 && servers.every(({ state }) => !getStateProblem(state));
 
 /** Says what is active after the user has switched to another profile. */
-export function describeSwitch(state: ManagerState): string {
+export function describeProfileSwitch(state: ManagerState): string {
   const { name } = state.profile;
   const serverCount = plural([...state.servers.values()].filter(isActive).length, "server");
-  const subject = name === ALL ? "No profile" : `Profile ${name}`;
+  const subject = name === ALL_SERVERS_PROFILE ? "No profile" : `Profile ${name}`;
 
-  return `${subject} in this session: ${serverCount}, ${formatTokens(totalCost(state))} tokens in each request`;
+  return `${subject} in this session: ${serverCount}, ${formatTokens(getTotalCost(state))} tokens in each request`;
 }

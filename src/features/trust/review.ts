@@ -1,5 +1,5 @@
 import { describeForReview } from "../../config/describe.ts";
-import { locate } from "../../config/server.ts";
+import { formatOrigin } from "../../config/server.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { escapeControls } from "../../shared/text.ts";
@@ -25,7 +25,7 @@ function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: stri
   const sourceInUse = servers.get(entry.name)?.origin.source;
   const userHasSameName = !isOverride && sourceInUse !== undefined && !sourceInUse.project;
   const remark = userHasSameName ? `; you have a "${entry.name}" too` : "";
-  const place = locate(entry.origin).replace(cwd, ".");
+  const place = formatOrigin(entry.origin).replace(cwd, ".");
 
   return [
     escapeControls(`${entry.name} (${place}${remark})`),

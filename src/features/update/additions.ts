@@ -1,6 +1,6 @@
 // What a registry's new version needs beyond the user's entry. Nothing of the user's is removed or overridden.
 
-import type { Input, Pasted } from "../../config/incoming.ts";
+import type { PastedServer, SnippetInput } from "../../config/incoming.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, omitEmptyValues } from "../../shared/json.ts";
 import { type FilledEntry, fillBlanks } from "../add/paste/answers.ts";
 import type { Blank } from "../add/paste/placeholders.ts";
@@ -22,7 +22,7 @@ export interface Launch {
 }
 
 /** A server as the registry lists it. */
-export type ListedLaunch = Pasted & Launch;
+export type ListedLaunch = PastedServer & Launch;
 
 /** The user's entry, and the registry's entries for the version that they have and for the new one. */
 export interface ComparedLaunches {
@@ -65,17 +65,17 @@ function getArgumentKey([word = "", value]: Argument): string {
   return word.startsWith("-") ? word.replace(/=.*/s, "") : "";
 }
 
-function findInputs(server: Pasted, value: unknown): (Input | undefined)[] {
+function findInputs(server: PastedServer, value: unknown): (SnippetInput | undefined)[] {
   const references = [...String(value).matchAll(/\$\{input:([\w-]+)\}/g)];
 
   return references.map(([, id = ""]) => getOwn(server.inputs ?? {}, id));
 }
 
-const hasRequiredInput = (server: Pasted, value: unknown): boolean =>
+const hasRequiredInput = (server: PastedServer, value: unknown): boolean =>
   findInputs(server, value).some((input) => input?.required);
 
 /** An optional value is never added, so the server keeps its own default. */
-const isFixedOrRequired = (server: Pasted, value: unknown): boolean =>
+const isFixedOrRequired = (server: PastedServer, value: unknown): boolean =>
   findInputs(server, value).length === 0 || hasRequiredInput(server, value);
 
 /** Those that are new rather than changed, or are now required, and that the user hasn't added already. */
@@ -149,7 +149,7 @@ function listAddedWords(launches: ComparedLaunches, addedEnv: JsonObject): strin
 export function findAdditions(
   launches: ComparedLaunches,
   isSupplied: (variable: string) => boolean,
-): Pasted | undefined {
+): PastedServer | undefined {
   const { packageIndex, ...next } = launches.next;
 
   const userRunnerKeys = splitArguments(launches.user).runner.map(getArgumentKey);
@@ -172,7 +172,7 @@ export function findAdditions(
 /** Fills the blanks of the additions. In the result, `args` holds the user's arguments with the new ones among them. */
 export function applyAdditions(
   { entry, packageIndex }: Launch,
-  additions: Pasted,
+  additions: PastedServer,
   getValue: (blank: Blank) => string,
 ): FilledEntry {
   const filled = fillBlanks(additions, getValue);

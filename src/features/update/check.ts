@@ -6,7 +6,7 @@ import {
   type VersionLookup,
 } from "../../config/release.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
-import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
 import { toProblem } from "../../shared/problem.ts";
 import { getUserRegistry } from "../add/registry/user-registry.ts";
 import { lookUpVersions } from "./lookup.ts";
@@ -28,7 +28,7 @@ function storeLookup(
 }
 
 async function tryLookup(
-  context: ConfigContext & Trials,
+  context: ConfigContext & TrialRunner,
   server: ActiveServer,
   signal: AbortSignal,
 ): Promise<VersionLookup | undefined> {
@@ -46,7 +46,7 @@ async function tryLookup(
 
 /** Servers that have no version to look up are skipped. */
 export async function checkVersions(
-  context: ConfigContext & Trials,
+  context: ConfigContext & TrialRunner,
   servers: Server[],
   stop?: AbortSignal,
 ): Promise<void> {

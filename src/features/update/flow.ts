@@ -4,7 +4,7 @@ import { preview } from "../../changes/preview.ts";
 import { explainMissingVersions, readRelease, type VersionOffer } from "../../config/release.ts";
 import type { Server } from "../../config/server.ts";
 import type { ToolChanges } from "../../runtime/catalog/tool-changes.ts";
-import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
 import { findReleaseLookup } from "../../runtime/store/store.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
@@ -104,7 +104,7 @@ async function findOffer(
 
 /** The user agrees twice: before the new version runs with the server's keys, and after seeing its tools. */
 async function prepareUpdate(
-  context: ConfigContext & Trials,
+  context: ConfigContext & TrialRunner,
   server: Server,
   user: UpdatePrompter,
 ): Promise<VersionChange | undefined> {
@@ -171,7 +171,7 @@ export function pinServers(
 }
 
 export function updateServers(
-  context: ConfigContext & Trials,
+  context: ConfigContext & TrialRunner,
   servers: Server[],
   user: UpdatePrompter,
 ): Promise<ChangeSet> {

@@ -1,12 +1,12 @@
 // Finds out which version a server runs, and which is the newest.
 
 import { flattenAddress } from "../../config/entry.ts";
-import { inheritedBy } from "../../config/inherited.ts";
+import { filterInheritedEnv } from "../../config/inherited-env.ts";
 import { type Listing, listInstallCautions } from "../../config/registry-listing.ts";
 import type { Release, VersionLookup, VersionOffer } from "../../config/release.ts";
 import { type ResolveContext, resolveProgram } from "../../config/resolve.ts";
 import type { ActiveServer, StdioTarget, Target } from "../../config/server.ts";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject } from "../../shared/json.ts";
 import { isContainerTool } from "../../shared/launchers.ts";
 import type { NpxPackage } from "../../shared/npx.ts";
@@ -25,7 +25,9 @@ const LAUNCH_FIELDS = ["type", "command", "args", "env", "url", "headers", "vers
 export function readLaunchFields(raw: JsonObject): JsonObject {
   const flat = flattenAddress(raw);
 
-  return Object.fromEntries(LAUNCH_FIELDS.map((field) => [field, flat[writtenAs(field, flat)]]));
+  return Object.fromEntries(
+    LAUNCH_FIELDS.map((field) => [field, flat[findWrittenKey(field, flat)]]),
+  );
 }
 
 async function lookUpOnNpm(
@@ -65,7 +67,7 @@ function createSuppliedTest(target: Target, scope: ResolveContext): (variable: s
   const { env } = resolveProgram({ ...target, args: [], env: {} }, scope, {
     readCommandOutput: () => "",
   });
-  const inherited = inheritedBy(target, scope.places.env);
+  const inherited = filterInheritedEnv(target, scope.places.env);
 
   return (variable) => Object.hasOwn(env, variable) || Boolean(getOwn(inherited, variable));
 }

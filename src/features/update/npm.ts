@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import parse from "semver/functions/parse.js";
 import satisfies from "semver/functions/satisfies.js";
 import maxSatisfying from "semver/ranges/max-satisfying.js";
-import { inheritedBy } from "../../config/inherited.ts";
+import { filterInheritedEnv } from "../../config/inherited-env.ts";
 import { isChosenFolder } from "../../config/launch-guard/fixed-paths.ts";
 import {
   listFoldersUpward,
@@ -75,7 +75,7 @@ async function runViewCommand(
   { places }: ResolveContext,
   stop: AbortSignal,
 ): Promise<JsonObject> {
-  const env = withVariables(inheritedBy(view, places.env), view.env);
+  const env = withVariables(filterInheritedEnv(view, places.env), view.env);
   const group = new ProcessGroup(view.command, view.args, { cwd: view.cwd, env });
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
 

@@ -4,7 +4,7 @@ import type { Listing } from "../../config/registry-listing.ts";
 import { splitVersion, type VersionOffer } from "../../config/release.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import {
   buildServerFromOption,
   getPackageArgument,
@@ -122,7 +122,7 @@ export function createOffer(
 
   if (!match || !additions) {
     const orChanged = match ? ", or runs it in another way" : "";
-    const flags = `--name ${shellWord(name)}${isLocal ? " -l" : ""} --replace`;
+    const flags = `--name ${quoteShellWord(name)}${isLocal ? " -l" : ""} --replace`;
 
     throw new Failure(
       `${latest.name} ${latest.version} does not list the package or address that this server uses${orChanged}`,

@@ -1,7 +1,7 @@
 import { preview } from "../../changes/preview.ts";
 import { isActive } from "../../config/server.ts";
-import { type ToolChanges, toolChanges } from "../../runtime/catalog/tool-changes.ts";
-import type { ConfigContext, Trials } from "../../runtime/interfaces.ts";
+import { compareToolVersions, type ToolChanges } from "../../runtime/catalog/tool-changes.ts";
+import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
 import { Failure, toProblem } from "../../shared/problem.ts";
 import {
   buildNewEntry,
@@ -35,7 +35,7 @@ function explainFailedStart(name: string, error: unknown): Failure {
 
 /** Starts the new version once, and compares its tools with the old one's. Saves nothing. */
 export async function tryNewVersion(
-  context: ConfigContext & Trials,
+  context: ConfigContext & TrialRunner,
   change: VersionChange,
   stop: AbortSignal | undefined,
 ): Promise<ToolChanges> {
@@ -61,5 +61,5 @@ export async function tryNewVersion(
       throw explainFailedStart(server.name, error);
     });
 
-  return toolChanges(server.name, updated.config, server.catalog, catalog);
+  return compareToolVersions(server.name, updated.config, server.catalog, catalog);
 }

@@ -2,7 +2,7 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
-import { describeSurroundings, describeTarget } from "../../config/describe.ts";
+import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
 import {
   computeReleaseKey,
@@ -119,7 +119,7 @@ export function buildNewEntry(
 export function describeNewLaunch(change: VersionChange): string[] {
   const server = { raw: flattenAddress(buildNewEntry(change, change.server).entry) };
 
-  return [describeTarget(server), ...describeSurroundings(server)];
+  return [describeTarget(server), ...describeTargetDetails(server)];
 }
 
 export function planVersionChange(context: ConfigContext, change: VersionChange): ChangeSet {

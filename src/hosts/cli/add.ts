@@ -11,7 +11,7 @@ import {
 import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { confirmProjectSecret } from "./answers.ts";
 import { warn } from "./output.ts";
 import { type SaveFlags, save } from "./save.ts";
@@ -29,7 +29,7 @@ export async function runAddFlow(
   const user = createPrompter<AddQuestion, AddAnswers>({
     ...handlers,
     confirm(question) {
-      names = question.servers.map(({ name }) => shellWord(name));
+      names = question.servers.map(({ name }) => quoteShellWord(name));
 
       return handlers.confirm(question);
     },

@@ -3,7 +3,7 @@ import { readActionsHere } from "../../changes/history/actions-here.ts";
 import { findEditedEntry, type Source } from "../../config/server.ts";
 import { listUncoveredByRemoval } from "../../features/edit/remove.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
-import { chooseTarget, findFirstTeamEdit } from "../../features/rules/team-file.ts";
+import { chooseTeamFileOrOverride, findFirstTeamEdit } from "../../features/rules/team-file.ts";
 import { exposureSchema } from "../../policy/fields.ts";
 import type { QuestionScope } from "../../policy/intents/intent.ts";
 import { EXPOSURES, WRITES } from "../../policy/types.ts";
@@ -45,7 +45,7 @@ async function chooseOptions(
     return () => ({});
   }
 
-  const chosen = await chooseTarget(manager, [teamFile], askOnTerminal);
+  const chosen = await chooseTeamFileOrOverride(manager, [teamFile], askOnTerminal);
   if (!chosen)
     throw new Failure(
       "Nothing was changed",
@@ -78,7 +78,7 @@ function listMatchingServers(manager: Manager, word: string): string[] {
   throw new Failure(`No server matches "${word}"`, "`mcp-manager list --cached` names them all.");
 }
 
-export async function setEnabled(
+export async function runEnableOrDisable(
   manager: Manager,
   words: string[],
   enabled: boolean,
@@ -95,7 +95,7 @@ export async function setEnabled(
   await save(manager, plan, flags);
 }
 
-export async function ask(
+export async function runAskCommand(
   manager: Manager,
   name: string,
   tools: string[],
@@ -132,7 +132,7 @@ export async function ask(
   await save(manager, plan, flags);
 }
 
-export async function expose(
+export async function runExposeCommand(
   manager: Manager,
   name: string,
   mode: string,
@@ -159,7 +159,7 @@ export async function expose(
   await save(manager, plan, flags);
 }
 
-export async function move(
+export async function runMoveCommand(
   manager: Manager,
   name: string,
   destination: string,
@@ -179,7 +179,11 @@ export async function move(
   await save(manager, () => new Editor(manager).move(name, to), { dryRun });
 }
 
-export async function remove(manager: Manager, name: string, flags: EditFlags): Promise<void> {
+export async function runRemoveCommand(
+  manager: Manager,
+  name: string,
+  flags: EditFlags,
+): Promise<void> {
   const options = toEditOptions(manager, flags);
   const uncovered =
     canPrompt() && !flags.dryRun ? listUncoveredByRemoval(manager, name, options) : [];
@@ -191,7 +195,7 @@ export async function remove(manager: Manager, name: string, flags: EditFlags): 
   await save(manager, () => new Editor(manager).remove(name, { ...options, mayUncover }), flags);
 }
 
-export async function reverse(
+export async function runUndoOrRedo(
   manager: Manager,
   direction: "undo" | "redo",
   flags: SaveFlags,

@@ -1,7 +1,7 @@
 import type { Host } from "../../runtime/host.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 
 /** Asking Pi takes a second, and every request needs the token. */
 const TOKEN_CACHE_MS = 30_000;
@@ -10,7 +10,7 @@ function describeSignIn(server: string, provider: string | undefined, hasScreen:
   if (provider) return `Run \`pi auth login ${provider}\`.`;
   if (hasScreen) return "Press s to sign in.";
 
-  return `Run \`mcp-manager login ${shellWord(server)}\`.`;
+  return `Run \`mcp-manager login ${quoteShellWord(server)}\`.`;
 }
 
 export function createTerminalHost(places: Places, approve: boolean | undefined, ask?: Ask): Host {
@@ -21,7 +21,7 @@ export function createTerminalHost(places: Places, approve: boolean | undefined,
     places,
     ask,
     trust: () => ({ flag: approve }),
-    signInHelp: (server, provider) => describeSignIn(server, provider, ask !== undefined),
+    describeHowToSignIn: (server, provider) => describeSignIn(server, provider, ask !== undefined),
     providerToken(provider) {
       const cached = tokens.get(provider);
       if (cached) return cached;

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Preview } from "../../changes/preview.ts";
 import { CLIENTS } from "../../clients/table.ts";
-import { type Candidate, canImport, isPickedByDefault } from "../../config/incoming.ts";
+import { canImport, type ImportCandidate, isPickedByDefault } from "../../config/incoming.ts";
 import {
   type ImportAnswers,
   type ImportQuestion,
@@ -37,10 +37,10 @@ interface ImportCommand extends ImportFlags {
 
 /** What the flow's questions brought to light, for the report at the end. */
 interface ImportOutcome {
-  offered: Candidate[];
-  chosen: Candidate[];
+  offered: ImportCandidate[];
+  chosen: ImportCandidate[];
   /** Chosen, but left out since the project is not trusted. */
-  leftOut: Candidate[];
+  leftOut: ImportCandidate[];
   errors: string[];
 }
 
@@ -62,7 +62,10 @@ function parseCommand(words: string[], flags: ImportFlags): ImportCommand {
   };
 }
 
-function keepNamed(candidates: Candidate[], { from, names }: ImportCommand): Candidate[] {
+function keepNamed(
+  candidates: ImportCandidate[],
+  { from, names }: ImportCommand,
+): ImportCandidate[] {
   if (names.length === 0) return candidates;
 
   const known = candidates.map(({ original }) => original);
@@ -79,7 +82,7 @@ function keepNamed(candidates: Candidate[], { from, names }: ImportCommand): Can
   );
 }
 
-async function isWanted(candidate: Candidate, command: ImportCommand): Promise<boolean> {
+async function isWanted(candidate: ImportCandidate, command: ImportCommand): Promise<boolean> {
   const { name, status } = candidate;
 
   if (command.isInteractive)
@@ -92,8 +95,11 @@ async function isWanted(candidate: Candidate, command: ImportCommand): Promise<b
   return command.names.length > 0 || isPickedByDefault(candidate);
 }
 
-async function pickServers(offered: Candidate[], command: ImportCommand): Promise<Candidate[]> {
-  const chosen: Candidate[] = [];
+async function pickServers(
+  offered: ImportCandidate[],
+  command: ImportCommand,
+): Promise<ImportCandidate[]> {
+  const chosen: ImportCandidate[] = [];
 
   for (const candidate of offered) {
     if (!command.json) print(formatCandidate(candidate));

@@ -1,12 +1,12 @@
 import { text as readAll } from "node:stream/consumers";
 import { isActive } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
-import { doctorText, findings } from "../../features/status/doctor.ts";
+import { formatDoctorReport, listFindings } from "../../features/status/doctor.ts";
 import { describeReason, summarizeReason } from "../../policy/reason.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { logPath } from "../../runtime/server-logs.ts";
-import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
-import { earlierFailure } from "../../runtime/store/usage.ts";
+import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
+import { findEarlierFailure } from "../../runtime/store/usage.ts";
 import { formatResultText } from "../../runtime/tools/results.ts";
 import { describeProgress, getToolEffect } from "../../shared/catalog.ts";
 import { readTextLeniently } from "../../shared/files/read.ts";
@@ -29,10 +29,10 @@ export async function doctor(manager: Manager, { json }: Options): Promise<void>
   await manager.connectAll(manager.servers().filter(isActive));
 
   const state = manager.store.getState();
-  if (json) printJson({ findings: findings(state) });
-  else print(doctorText(state));
+  if (json) printJson({ findings: listFindings(state) });
+  else print(formatDoctorReport(state));
 
-  if (findings(state).some(({ level }) => level === "error")) process.exitCode = 1;
+  if (listFindings(state).some(({ level }) => level === "error")) process.exitCode = 1;
 }
 
 async function searchTools(
@@ -43,7 +43,7 @@ async function searchTools(
   const { createToolSearch: toolSearch } = await import("../../runtime/catalog/search.ts");
   const rows = servers.flatMap((server) => {
     const about = server.config && summarizeServer(server.config, server.catalog);
-    return toolRows(server).map((row) => ({ ...row, about }));
+    return getToolRows(server).map((row) => ({ ...row, about }));
   });
 
   return toolSearch(rows)(query);
@@ -99,7 +99,7 @@ export async function tools(
 
   const rows = search
     ? await searchTools(selectServers(), search)
-    : selectServers().flatMap(toolRows);
+    : selectServers().flatMap(getToolRows);
 
   if (json) printJson(rows.map(toToolJson));
   else if (rows.length > 0) print(rows.map(describeTool).join("\n"));
@@ -153,7 +153,7 @@ export async function logs(manager: Manager, name: string | undefined): Promise<
   await manager.records.load();
 
   const failures = servers.flatMap((server) => {
-    const failure = earlierFailure(manager.store.getState(), server);
+    const failure = findEarlierFailure(manager.store.getState(), server);
     if (!failure) return [];
 
     const heading = `${new Date(failure.at).toISOString()} [${server.name}] failed ${failure.when}`;

@@ -1,5 +1,5 @@
 import { isActive } from "../../config/server.ts";
-import { isHealthy, statusJson, statusText } from "../../features/status/status.ts";
+import { formatStatusReport, isHealthy, toStatusJson } from "../../features/status/status.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { print, printJson } from "./output.ts";
 
@@ -21,8 +21,8 @@ export async function list(
   const state = manager.store.getState();
   const servers = selectServers();
 
-  if (json) printJson(statusJson(state, servers));
-  else print(statusText(state, servers));
+  if (json) printJson(toStatusJson(state, servers));
+  else print(formatStatusReport(state, servers));
 
   if (!isHealthy(state, servers)) process.exitCode = 1;
 }

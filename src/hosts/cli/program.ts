@@ -125,7 +125,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("--clear", "empty the record")
     .action(
       run(async (manager, server, options) =>
-        (await import("./usage.ts")).usage(manager, server, options),
+        (await import("./usage.ts")).runUsageCommand(manager, server, options),
       ),
     );
   command(
@@ -142,7 +142,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       .option(...DRY_RUN)
       .action(
         runChange(async (manager, names, options) =>
-          (await change()).setEnabled(manager, names, verb === "enable", options),
+          (await change()).runEnableOrDisable(manager, names, verb === "enable", options),
         ),
       );
   }
@@ -154,7 +154,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, mode, tools, options) =>
-        (await change()).expose(manager, name, mode, tools, options),
+        (await change()).runExposeCommand(manager, name, mode, tools, options),
       ),
     );
   command(
@@ -167,7 +167,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, tools, options) =>
-        (await change()).ask(manager, name, tools, options),
+        (await change()).runAskCommand(manager, name, tools, options),
       ),
     );
   program
@@ -235,7 +235,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
     .option(...DRY_RUN)
     .action(
-      runChange(async (manager, name, options) => (await change()).remove(manager, name, options)),
+      runChange(async (manager, name, options) =>
+        (await change()).runRemoveCommand(manager, name, options),
+      ),
     );
   command(
     "move <server> <to>",
@@ -244,7 +246,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, to, options) =>
-        (await change()).move(manager, name, to, options),
+        (await change()).runMoveCommand(manager, name, to, options),
       ),
     );
 
@@ -298,7 +300,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     command(verb, `${verb} the last change`)
       .option(...DRY_RUN)
       .action(
-        runChange(async (manager, options) => (await change()).reverse(manager, verb, options)),
+        runChange(async (manager, options) =>
+          (await change()).runUndoOrRedo(manager, verb, options),
+        ),
       );
   }
   command(

@@ -1,7 +1,7 @@
 // The `search` and `install` commands.
 
-import { describeSurroundings, describeTarget } from "../../config/describe.ts";
-import type { Alternative, Pasted } from "../../config/incoming.ts";
+import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
+import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import {
   describePublisher,
   isFresh,
@@ -20,7 +20,7 @@ import { getUserRegistry } from "../../features/add/registry/user-registry.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { runAddFlow } from "./add.ts";
 import { collectValues } from "./answers.ts";
@@ -118,7 +118,7 @@ async function fetchListing(manager: Manager, name: string, flags: InstallFlags)
   return listing;
 }
 
-function pickWayToRun(alternatives: Alternative[], pick: string = "1"): Alternative {
+function pickWayToRun(alternatives: SnippetAlternative[], pick: string = "1"): SnippetAlternative {
   const picked = alternatives[Number(pick) - 1];
   if (!picked)
     throw new UsageFailure(
@@ -143,10 +143,10 @@ function refuseTakenName(name: string | undefined): never {
 
 async function askDetails(
   { store }: Manager,
-  servers: Pasted[],
+  servers: PastedServer[],
   flags: InstallFlags,
 ): Promise<ServerDetails> {
-  const getName = (server: Pasted): string => flags.name ?? server.name;
+  const getName = (server: PastedServer): string => flags.name ?? server.name;
 
   warn(servers.flatMap(({ notes, warnings = [] }) => [...notes, ...warnings]).join("\n"));
 
@@ -163,7 +163,7 @@ async function askDetails(
 }
 
 function printLaunch(heading: string, server: Server | { raw: JsonObject }): void {
-  warn([heading, describeTarget(server), ...describeSurroundings(server)].join("\n  "));
+  warn([heading, describeTarget(server), ...describeTargetDetails(server)].join("\n  "));
 }
 
 async function confirmInstall(
@@ -187,7 +187,7 @@ export async function install(manager: Manager, name: string, flags: InstallFlag
   if (!isRegistryName(name))
     throw new UsageFailure(
       "That is not a full name in the registry, such as com.example/notes",
-      `Find it with \`mcp-manager search ${shellWord(name)}\`.`,
+      `Find it with \`mcp-manager search ${quoteShellWord(name)}\`.`,
     );
 
   const listing = await fetchListing(manager, name, flags);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { requireKnownClient } from "../../clients/connect/client-file.ts";
-import { narrowedFor } from "../../clients/connect/client-rules.ts";
+import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
 import type { Definition } from "../../config/server.ts";
 import { startsServe } from "../../config/starts-serve.ts";
 import type { Host } from "../../runtime/host.ts";
@@ -30,7 +30,7 @@ function applyClientRules(id: string, isDirect: boolean): Pick<Host, "narrows"> 
   const client = requireKnownClient(id);
   const places = findPlaces(process.cwd(), process.env);
 
-  return { narrows: (servers) => narrowedFor(client, places, servers, isDirect) };
+  return { narrows: (servers) => restrictServersForClient(client, places, servers, isDirect) };
 }
 
 function createServingHost(

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { untrustedNote } from "../../features/status/status.ts";
+import { describeUntrustedProject } from "../../features/status/status.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
@@ -26,7 +26,7 @@ export function warnAboutSkippedEntries(manager: Manager, command: Command): voi
   if (isServerList || command.opts().local) return;
 
   const state = manager.store.getState();
-  const notice = untrustedNote(state);
+  const notice = describeUntrustedProject(state);
   if (!notice) return;
 
   const patterns = listServerPatterns(command);

@@ -1,21 +1,24 @@
 // The answers for `add -`. The snippet comes on stdin, so nobody can be asked.
-import { describeSurroundings, describeTarget } from "../../config/describe.ts";
-import type { Alternative, Pasted } from "../../config/incoming.ts";
+import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
+import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import type { SaveChoice, ServerDetails } from "../../features/add/flow.ts";
 import { type Blank, listBlanks } from "../../features/add/paste/placeholders.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { warn } from "./output.ts";
 
-function summarizeServer({ name, entry }: Pasted): string {
+function summarizeServer({ name, entry }: PastedServer): string {
   const summary = `${name}: ${describeTarget({ raw: entry })}`;
-  const settings = describeSurroundings({ raw: entry });
+  const settings = describeTargetDetails({ raw: entry });
 
   return settings.length > 0 ? `${summary} (${settings.join(", ")})` : summary;
 }
 
 /** `pick` is the value of `--pick`, which is needed when there are several. */
-export function pickAlternative(alternatives: Alternative[], pick: unknown): Alternative {
+export function pickAlternative(
+  alternatives: SnippetAlternative[],
+  pick: unknown,
+): SnippetAlternative {
   const isAmbiguous = pick === undefined && alternatives.length > 1;
   const picked = alternatives[Number(pick ?? 1) - 1];
   if (picked && !isAmbiguous) return picked;
@@ -35,7 +38,7 @@ function describeBlank({ shown, label, isInput }: Blank): string {
   return shown === label ? shown : `${shown} for ${label}`;
 }
 
-function refuseRequiredBlanks(servers: Pasted[]): void {
+function refuseRequiredBlanks(servers: PastedServer[]): void {
   const missing = servers.flatMap(listBlanks).filter((blank) => blank.required && !blank.default);
   const names = [...new Set(missing.map(describeBlank))];
   if (names.length === 0) return;
@@ -46,7 +49,7 @@ function refuseRequiredBlanks(servers: Pasted[]): void {
   );
 }
 
-export function fillInDefaults(servers: Pasted[], choice: SaveChoice): ServerDetails {
+export function fillInDefaults(servers: PastedServer[], choice: SaveChoice): ServerDetails {
   refuseRequiredBlanks(servers);
 
   const notes = servers.flatMap(({ notes, warnings = [] }) => [...warnings, ...notes]);

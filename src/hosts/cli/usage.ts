@@ -1,8 +1,8 @@
 import { isActive, type Server } from "../../config/server.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
-import { adviceOf, serverTally } from "../../runtime/store/usage.ts";
+import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
+import { getServerTally, getUnusedToolsAdvice } from "../../runtime/store/usage.ts";
 import { clearUsage } from "../../runtime/usage/record.ts";
 import {
   createEmptyTally,
@@ -13,7 +13,7 @@ import {
 } from "../../runtime/usage/tallies.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
-import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
+import { joinCommandLine, SHELL_SPECIAL_CHARACTER } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { print, printJson, warn } from "./output.ts";
 
@@ -26,7 +26,7 @@ interface ToolUsage {
 
 /** Every known tool of a server, most used first. */
 function listToolUsage({ usage }: ManagerState, server: Server): ToolUsage[] {
-  const rows = new Map(toolRows(server).map((row) => [row.tool.name, row]));
+  const rows = new Map(getToolRows(server).map((row) => [row.tool.name, row]));
   const tallies = usage.get(getUsageKey(server))?.tools;
   const names = new Set([...rows.keys(), ...(tallies?.keys() ?? [])]);
 
@@ -46,20 +46,20 @@ function formatServerUsage(
   const names = listsUnusedTools ? `: ${unused.map(({ tool }) => tool).join(", ")}` : "";
 
   return [
-    `${server.name}: ${describeTally(serverTally(state, server))}`,
+    `${server.name}: ${describeTally(getServerTally(state, server))}`,
     ...used.map(({ tool, tally }) => `  ${tool}: ${describeTally(tally)}`),
     ...(unused.length > 0 ? [`  ${plural(unused.length, "unused tool")}${names}`] : []),
   ];
 }
 
 function formatAdvice(state: ManagerState): string[] {
-  const advice = adviceOf(state);
+  const advice = getUnusedToolsAdvice(state);
   if (!advice) return [];
 
   const commands = [...Map.groupBy(advice.rows, ({ server }) => server)].map(([server, rows]) =>
-    commandLine(
+    joinCommandLine(
       ["mcp-manager", "expose", server, "codemode", ...rows.map(({ tool }) => tool.name)],
-      NOT_PLAIN,
+      SHELL_SPECIAL_CHARACTER,
     ),
   );
 
@@ -81,7 +81,7 @@ function toUsageJson(state: ManagerState, server: Server): JsonObject[] {
 }
 
 function formatUsage(state: ManagerState, servers: Server[], listsUnusedTools: boolean): string {
-  const countCalls = (server: Server): number => serverTally(state, server)?.calls ?? 0;
+  const countCalls = (server: Server): number => getServerTally(state, server)?.calls ?? 0;
   const lines = servers
     .toSorted((a, b) => countCalls(b) - countCalls(a))
     .flatMap((server) => formatServerUsage(state, server, listsUnusedTools));
@@ -90,7 +90,7 @@ function formatUsage(state: ManagerState, servers: Server[], listsUnusedTools: b
 }
 
 /** Starts only the servers whose tools aren't cached. */
-export async function usage(
+export async function runUsageCommand(
   manager: Manager,
   name: string | undefined,
   { json, clear }: { json?: boolean; clear?: boolean },

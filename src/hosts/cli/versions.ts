@@ -15,7 +15,7 @@ import { describeToolChanges, type ToolChanges } from "../../runtime/catalog/too
 import type { Manager } from "../../runtime/manager.ts";
 import { Failure, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { toPlainText } from "../../shared/text.ts";
 import { collectValues } from "./answers.ts";
 import { reportBrokenFiles } from "./outdated.ts";
@@ -73,7 +73,7 @@ function refuseFreedTools({ name }: Server, { escaping: [tool] }: ToolChanges): 
 
   throw new Failure(
     "Nothing was saved, since the update may end a restriction",
-    `Run this without --yes, or first add a rule: mcp-manager expose ${shellWord(name)} hidden ${shellWord(`${tool}*`)}`,
+    `Run this without --yes, or first add a rule: mcp-manager expose ${quoteShellWord(name)} hidden ${quoteShellWord(`${tool}*`)}`,
   );
 }
 
@@ -103,7 +103,9 @@ function createUpdatePrompter(manager: Manager, flags: UpdateFlags): UpdatePromp
     save: (question) => confirmSave(question, flags),
     warning: ({ server, warning }) => warn(`${server.name}: ${warning}.`),
     "up-to-date"({ server: { name }, version, isPinned }) {
-      const hint = isPinned ? "" : ` It is unpinned: see \`mcp-manager pin ${shellWord(name)}\`.`;
+      const hint = isPinned
+        ? ""
+        : ` It is unpinned: see \`mcp-manager pin ${quoteShellWord(name)}\`.`;
 
       print(`${name} has nothing newer than ${version}.${hint}`);
     },

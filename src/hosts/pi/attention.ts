@@ -1,16 +1,16 @@
 import { isActive, type Server } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
-import { untrustedNote } from "../../features/status/status.ts";
+import { describeUntrustedProject } from "../../features/status/status.ts";
 import { summarizeReason } from "../../policy/reason.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { toolRows } from "../../runtime/store/tools.ts";
+import { getToolRows } from "../../runtime/store/tools.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { shorten } from "../../shared/text.ts";
 
 /** Names the tools that the config makes direct, but that can't be declared to a model. */
 function describeDemotedTools(server: Server): string[] {
-  const demoted = toolRows(server).filter(({ isDemoted }) => isDemoted);
+  const demoted = getToolRows(server).filter(({ isDemoted }) => isDemoted);
   if (demoted.length === 0) return [];
 
   const names = shorten(demoted.map(({ tool }) => tool.name).join(", "), 120);
@@ -32,7 +32,7 @@ function describeServerProblems(server: Server): string[] {
 
 /** One line for each thing that needs the user's attention. A project that they chose not to trust gets no line. */
 export function listAttentionLines(state: ManagerState): string[] {
-  const trustNote = state.trust.by === "nobody" ? untrustedNote(state) : undefined;
+  const trustNote = state.trust.by === "nobody" ? describeUntrustedProject(state) : undefined;
   const fileProblems = [...state.errors, ...listConfigNotices(state)].filter(({ minor }) => !minor);
 
   return [

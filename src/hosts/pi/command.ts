@@ -1,14 +1,14 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { describeSaved } from "../../changes/describe-saved.ts";
-import { ALL } from "../../config/profile.ts";
+import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
 import { findEditedEntry, isActive, isTurnedOn, type Server } from "../../config/server.ts";
 import { STATE_STYLES } from "../../config/state.ts";
-import { describeSwitch, statusText } from "../../features/status/status.ts";
+import { describeProfileSwitch, formatStatusReport } from "../../features/status/status.ts";
 import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
-import { shellWord } from "../../shared/shell-quote.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural, toPrintable } from "../../shared/text.ts";
 import { notify, showCommandResult } from "./notify.ts";
 import type { Session } from "./session.ts";
@@ -38,11 +38,12 @@ function createEnableSubcommand(enabled: boolean): Subcommand {
     appliesTo: (server) =>
       server.trusted && server.config !== undefined && isTurnedOn(server) !== enabled,
     async run({ manager }, _context, name) {
-      const [{ commit }, { Editor }, { chooseTarget }] = await Promise.all([
-        import("../../changes/commit.ts"),
-        import("../editor.ts"),
-        import("../../features/rules/team-file.ts"),
-      ]);
+      const [{ commit }, { Editor }, { chooseTeamFileOrOverride: chooseTarget }] =
+        await Promise.all([
+          import("../../changes/commit.ts"),
+          import("../editor.ts"),
+          import("../../features/rules/team-file.ts"),
+        ]);
 
       const ask: Ask | undefined =
         manager.ask && (async (dialog) => manager.ask?.({ ...dialog, isInvited: true }));
@@ -102,7 +103,7 @@ async function login(
   name: string,
 ): Promise<string | undefined> {
   if (context.mode === "tui") {
-    const overlay = await session.overlay();
+    const overlay = await session.loadOverlay();
     const message = await overlay.open({ kind: "sign-in", server: name });
     if (!message) return undefined;
     if (message.tone === "bad") throw new Error(message.text);
@@ -113,7 +114,7 @@ async function login(
   if (!context.hasUI)
     throw new Failure(
       "Signing in needs an interactive Pi",
-      `Run \`mcp-manager login ${shellWord(name)}\`.`,
+      `Run \`mcp-manager login ${quoteShellWord(name)}\`.`,
     );
 
   await signInThroughRpc(session, context, name);
@@ -122,7 +123,7 @@ async function login(
 }
 
 const listProfileNames = ({ manager }: Session): string[] => [
-  ALL,
+  ALL_SERVERS_PROFILE,
   ...manager.store.getState().profiles.map(({ name }) => name),
 ];
 
@@ -144,7 +145,7 @@ async function switchProfile(
 
   manager.setProfile(name);
 
-  return `${describeSwitch(manager.store.getState())}.`;
+  return `${describeProfileSwitch(manager.store.getState())}.`;
 }
 
 const SUBCOMMANDS: Record<string, Subcommand> = {
@@ -204,7 +205,7 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
           "Run `mcp-manager import` instead.",
         );
 
-      const overlay = await session.overlay();
+      const overlay = await session.loadOverlay();
       await overlay.open({ kind: "setup" });
       return undefined;
     },
@@ -245,14 +246,14 @@ async function showServers(
   context: ExtensionCommandContext,
 ): Promise<string | undefined> {
   if (context.mode === "tui") {
-    const overlay = await session.overlay();
+    const overlay = await session.loadOverlay();
     await overlay.open({ kind: "manager" });
     return undefined;
   }
 
   await session.manager.settled();
 
-  return statusText(session.manager.store.getState());
+  return formatStatusReport(session.manager.store.getState());
 }
 
 async function runCommand(

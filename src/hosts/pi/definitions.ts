@@ -1,7 +1,7 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { ActiveServer } from "../../config/server.ts";
-import type { Requests } from "../../runtime/interfaces.ts";
+import type { ServerRequester } from "../../runtime/interfaces.ts";
 import type { ReachableTool } from "../../runtime/tools/gateway.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
@@ -22,7 +22,7 @@ export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 export interface ToolRuntime {
   modules: PiModules;
   calls: ModelCalls;
-  manager(): Requests;
+  manager(): ServerRequester;
   reachable(servers: string[], signal?: AbortSignal): Promise<ReachableTool[]>;
 }
 

@@ -2,9 +2,9 @@ import type { ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agen
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listPossibleExposures } from "../../policy/exposure.ts";
-import type { Starting } from "../../runtime/interfaces.ts";
+import type { ServerStarter } from "../../runtime/interfaces.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
-import { lacksTool, visibleServers } from "../../runtime/tools/offer.ts";
+import { lacksTool, listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { objectOr, stringOr } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { describeProblem } from "../../shared/problem.ts";
@@ -28,7 +28,7 @@ const keepLettersAndDigits = (text: string): string => text.toLowerCase().replac
 /** Makes sure that the model has a way to each tool, and that the tool is there by the time it is needed. */
 export class Discovery {
   readonly #pi: ExtensionAPI;
-  readonly #manager: Starting;
+  readonly #manager: ServerStarter;
   readonly #tools: ToolSet;
   /** The connection attempts that Pi has been told to wait for. */
   readonly #announced = new Map<string, number>();
@@ -36,7 +36,7 @@ export class Discovery {
   /** The `connecting` states that we have waited for, so that one start delays only one prompt. */
   readonly #waitedFor = new WeakSet<object>();
 
-  constructor(pi: ExtensionAPI, manager: Starting, tools: ToolSet) {
+  constructor(pi: ExtensionAPI, manager: ServerStarter, tools: ToolSet) {
     this.#pi = pi;
     this.#manager = manager;
     this.#tools = tools;
@@ -61,7 +61,7 @@ export class Discovery {
       for (const server of this.#listUncachedServers().filter(hasIndirectTools))
         this.#announce(server);
 
-    if (this.#listWantedHelpers().join() !== this.#activatedHelpers) this.activate();
+    if (this.#listWantedHelpers().join() !== this.#activatedHelpers) this.activateHelperTools();
   }
 
   /** Tells Pi that a server is starting, so that a script which uses it waits for its tools. */
@@ -88,7 +88,7 @@ export class Discovery {
     return helpers;
   }
 
-  activate(): void {
+  activateHelperTools(): void {
     const wanted = this.#listWantedHelpers();
     const active = this.#pi.getActiveTools();
     this.#activatedHelpers = wanted.join();
@@ -104,7 +104,7 @@ export class Discovery {
   }
 
   /** Some tools are not declared, and nothing is active that reaches them. */
-  isStranded(): boolean {
+  hasUnreachableTools(): boolean {
     const { exposures } = this.#tools;
     const canReachTools = this.#pi
       .getActiveTools()
@@ -136,7 +136,7 @@ export class Discovery {
   }
 
   /** Before a search, a script or a listing of resources, connects the servers that it needs and Pi doesn't know. */
-  async prepare(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
+  async prepareForCall(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
     const script =
       event.toolName === "codemode" ? (stringOr(objectOr(event.input).code) ?? "") : "";
 
@@ -173,7 +173,7 @@ export class Discovery {
    * Pi checks a call against our list of tools before we see the call. That list may be a stale one
    * from the cache, so after an error we fetch the server's own for the model's next try.
    */
-  async afterError(
+  async refreshAfterError(
     toolName: string,
     error: string,
     signal: AbortSignal | undefined,
@@ -191,7 +191,7 @@ export class Discovery {
     isOutdated: (server: ActiveServer) => boolean,
     signal: AbortSignal | undefined,
   ): Promise<void> {
-    const outdated = visibleServers(this.#manager.store.getState()).filter(isOutdated);
+    const outdated = listServersVisibleToModel(this.#manager.store.getState()).filter(isOutdated);
     if (outdated.length === 0) return;
 
     await Promise.allSettled(outdated.map(({ name }) => this.#manager.refresh(name, signal)));

@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import { PROFILE_VARIABLE } from "../../config/profiles.ts";
+import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
 import { joinText } from "../../runtime/tools/results.ts";
 import { objectOr } from "../../shared/json.ts";
 import { registerMcpCommand } from "./command.ts";
@@ -64,7 +64,9 @@ function listenToToolCalls(extension: Extension, getSession: () => Session): voi
   const { pi, tools } = extension;
 
   pi.on("tool_execution_start", ({ toolCallId, args }) => tools.calls.beginCall(toolCallId, args));
-  pi.on("tool_call", (event, context) => getSession().discovery.prepare(event, context.signal));
+  pi.on("tool_call", (event, context) =>
+    getSession().discovery.prepareForCall(event, context.signal),
+  );
 
   pi.on("tool_result", (event) => {
     const notes = collectResultNotes(extension, getSession(), event);
@@ -77,13 +79,17 @@ function listenToToolCalls(extension: Extension, getSession: () => Session): voi
     tools.calls.endCall(toolCallId);
 
     if (isError)
-      await getSession().discovery.afterError(toolName, joinText(result?.content ?? []), signal);
+      await getSession().discovery.refreshAfterError(
+        toolName,
+        joinText(result?.content ?? []),
+        signal,
+      );
   });
 }
 
 function listenToTurns({ pi, tools }: Extension, getSession: () => Session): void {
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
-    await getSession().manager.catchUp();
+    await getSession().manager.applyOutsideChanges();
 
     const section = await getSession().beforePrompt();
     if (section) sections.mcp_servers = section;
@@ -97,7 +103,7 @@ function listenToTurns({ pi, tools }: Extension, getSession: () => Session): voi
   });
 
   pi.on("turn_start", async () => {
-    await getSession().manager.catchUp();
+    await getSession().manager.applyOutsideChanges();
     tools.calls.beginTurn();
   });
 }
@@ -157,7 +163,7 @@ export function createExtension(
   extension.prompts.sync();
 
   pi.on("session_start", async ({ reason }, context) => {
-    if (!session.suits(context)) {
+    if (!session.canStartWith(context)) {
       await session.close();
       session = new Session(extension, context.cwd, context.hasUI);
     }

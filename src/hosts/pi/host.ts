@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Hooks, Host } from "../../runtime/host.ts";
+import type { Host, HostCallHooks } from "../../runtime/host.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { findPlaces } from "../../shared/files/places.ts";
 import { toPrintable } from "../../shared/text.ts";
@@ -25,7 +25,7 @@ export interface PiHostOptions {
   /** `--approve` or `--no-approve`. */
   approve: boolean | undefined;
   ask: Ask | undefined;
-  hooks: Hooks;
+  hooks: HostCallHooks;
   /** Undefined while extensions load. */
   context(): ExtensionContext | undefined;
   /** By server, what its app wants the model to know at the next turn. A new text replaces the previous one. */
@@ -56,7 +56,7 @@ export function createPiHost({
     },
     registered: () => (context() ? pi.getMcpServers() : []),
     providerToken: async (provider) => context()?.modelRegistry.getApiKeyForProvider(provider),
-    signInHelp: (server, provider) =>
+    describeHowToSignIn: (server, provider) =>
       provider ? `Run /login ${provider}.` : `Run /mcp login ${server}.`,
     pickModel: (hints) => pickModel(pi, context(), hints),
     hooks,

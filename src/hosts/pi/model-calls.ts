@@ -1,7 +1,7 @@
 import type { ExtensionToolContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Caller } from "../../runtime/calls/caller.ts";
-import { ToolChanged, Unavailable } from "../../runtime/calls/calls.ts";
-import type { Calling, Servers, User } from "../../runtime/interfaces.ts";
+import { ToolChanged, ToolUnavailable } from "../../runtime/calls/calls.ts";
+import type { ServerLookup, ToolCalling, UserChannel } from "../../runtime/interfaces.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import { joinText, type ModelOutput, toToolOutput } from "../../runtime/tools/results.ts";
@@ -52,7 +52,7 @@ const looksLikeLongInteger = (value: unknown): boolean =>
   isUnsafeInteger(typeof value === "string" ? Number(value) : value);
 
 function toModelError(error: unknown, { name, server, tool }: NamedTool): unknown {
-  if (error instanceof Unavailable)
+  if (error instanceof ToolUnavailable)
     return new Error(`MCP tool "${server}/${tool.name}" is no longer available.`);
   if (error instanceof ToolChanged)
     return new Error(
@@ -64,7 +64,7 @@ function toModelError(error: unknown, { name, server, tool }: NamedTool): unknow
 
 /** Runs the model's tool calls through the manager, and converts their results to Pi's format. */
 export class ModelCalls {
-  readonly #manager: () => Calling & Servers & User;
+  readonly #manager: () => ToolCalling & ServerLookup & UserChannel;
   /** For each tool that changed during this turn, the version that the model saw when it wrote its calls. */
   readonly #previousVersions = new Map<string, Tool>();
   /** The exact arguments of each running gateway call. Pi gets a copy whose long integers are rounded. */
@@ -76,11 +76,14 @@ export class ModelCalls {
   /** Calls from apps that are passing through Pi's hooks. Each has its own abort signal, which identifies it. */
   readonly #appCallSenders = new WeakMap<AbortSignal, SendCall>();
   /** Only a tool's context can run Pi's hooks, so the last one is kept. */
-  readonly #lastContexts = new WeakMap<Calling & Servers & User, ExtensionToolContext>();
+  readonly #lastContexts = new WeakMap<
+    ToolCalling & ServerLookup & UserChannel,
+    ExtensionToolContext
+  >();
   /** Some providers reuse call ids in each turn, so an id alone does not identify a script. */
   #turn = 0;
 
-  constructor(manager: () => Calling & Servers & User) {
+  constructor(manager: () => ToolCalling & ServerLookup & UserChannel) {
     this.#manager = manager;
   }
 

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isActive } from "../../config/server.ts";
-import type { Requests, User } from "../../runtime/interfaces.ts";
+import type { ServerRequester, UserChannel } from "../../runtime/interfaces.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import { ToolNames } from "../../shared/naming.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
@@ -10,11 +10,11 @@ import { notify } from "./notify.ts";
 /** Registers each server's prompts as `/mcp__server__prompt` commands. Cached prompts count too. */
 export class PromptCommands {
   readonly #pi: ExtensionAPI;
-  readonly #manager: () => Requests & User;
+  readonly #manager: () => ServerRequester & UserChannel;
   readonly #names = new ToolNames();
   readonly #registeredLists = new WeakSet<Prompt[]>();
 
-  constructor(pi: ExtensionAPI, manager: () => Requests & User) {
+  constructor(pi: ExtensionAPI, manager: () => ServerRequester & UserChannel) {
     this.#pi = pi;
     this.#manager = manager;
   }

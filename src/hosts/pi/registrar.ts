@@ -60,7 +60,7 @@ export class Registrar {
     if (definition) this.put(name, "withdrawn", () => ({ ...definition, exposure: "hidden" }));
   }
 
-  declared(): string[] {
+  listDeclaredNames(): string[] {
     return [...this.#known.values()]
       .filter(({ definition }) => isDeclared(definition))
       .map(({ definition }) => definition.name);
@@ -137,7 +137,7 @@ export class Registrar {
   }
 
   /** Moves these tools to the front of the queue. Resolves once Pi has them, or when `signal` aborts. */
-  async settled(names: string[], signal?: AbortSignal): Promise<void> {
+  async waitUntilRegistered(names: string[], signal?: AbortSignal): Promise<void> {
     const isWaiting = (name: string): boolean => this.#queue.has(name);
     const urgent = names
       .filter(isWaiting)

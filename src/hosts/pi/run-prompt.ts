@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import type { Requests, User } from "../../runtime/interfaces.ts";
+import type { ServerRequester, UserChannel } from "../../runtime/interfaces.ts";
 import { toModelContent } from "../../runtime/tools/results.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import type { Field, Values } from "../../shared/form.ts";
@@ -52,7 +52,7 @@ function completeArgumentName(prompt: Prompt, given: Values, prefix: string): Co
 }
 
 async function completeArgumentValue(
-  manager: Requests,
+  manager: ServerRequester,
   server: string,
   prompt: Prompt,
   given: Values,
@@ -77,7 +77,7 @@ async function completeArgumentValue(
 
 /** Completes an argument's name, and then its value if the server offers completions. */
 export async function completePrompt(
-  manager: Requests & User,
+  manager: ServerRequester & UserChannel,
   server: string,
   prompt: Prompt,
   typed: string,
@@ -106,7 +106,7 @@ export async function completePrompt(
 
 /** Shows a form if a required argument is missing. Returns undefined if the user cancels. */
 async function askForMissingArguments(
-  manager: Requests & User,
+  manager: ServerRequester & UserChannel,
   server: string,
   prompt: Prompt,
   given: Values,
@@ -162,7 +162,7 @@ async function waitForTurn(context: ExtensionCommandContext): Promise<void> {
 export async function runPrompt(
   pi: ExtensionAPI,
   context: ExtensionCommandContext,
-  manager: Requests & User,
+  manager: ServerRequester & UserChannel,
   server: string,
   prompt: Prompt,
   typed: string,

@@ -49,7 +49,7 @@ export class Session {
       if (mode !== "tui")
         return (await import("./rpc-dialogs.ts")).askThroughRpc(ui, dialog, signal);
 
-      return (await this.overlay()).ask(dialog, signal);
+      return (await this.loadOverlay()).ask(dialog, signal);
     };
 
     this.#extension = extension;
@@ -77,7 +77,7 @@ export class Session {
   }
 
   /** Whether this session is unused, and was created with the right guesses for `cwd` and `hasUI`. */
-  suits({ cwd, hasUI }: ExtensionContext): boolean {
+  canStartWith({ cwd, hasUI }: ExtensionContext): boolean {
     return (
       !this.#context &&
       this.manager.places.cwd === cwd &&
@@ -117,7 +117,7 @@ export class Session {
     if (args.tools || args.noTools) return;
 
     const active = new Set(pi.getActiveTools());
-    const missing = tools.registrar.declared().filter((name) => !active.has(name));
+    const missing = tools.registrar.listDeclaredNames().filter((name) => !active.has(name));
 
     if (missing.length > 0) pi.setActiveTools([...active, ...missing]);
   }
@@ -156,7 +156,7 @@ export class Session {
     notify(this.context, ["MCP needs attention (/mcp):", ...shown].join("\n  "), "warning");
   }
 
-  overlay(): Promise<Overlay> {
+  loadOverlay(): Promise<Overlay> {
     const { modules, loadMount } = this.#extension;
     this.#overlay ??= Promise.all([import("./overlay.ts"), loadMount()]).then(
       ([{ Overlay }, mount]) => {
@@ -176,8 +176,8 @@ export class Session {
     if (!(await discovery.waitForDirectTools()))
       notify(this.context, "Some MCP servers are still connecting; their tools follow.", "info");
 
-    discovery.activate();
-    if (discovery.isStranded() && !args.noTools)
+    discovery.activateHelperTools();
+    if (discovery.hasUnreachableTools() && !args.noTools)
       this.#report([
         "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active.",
       ]);

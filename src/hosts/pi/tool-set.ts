@@ -1,9 +1,9 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Exposure } from "../../policy/types.ts";
-import type { Hooks } from "../../runtime/host.ts";
-import type { Calling, Requests, User } from "../../runtime/interfaces.ts";
+import type { HostCallHooks } from "../../runtime/host.ts";
+import type { ServerRequester, ToolCalling, UserChannel } from "../../runtime/interfaces.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
-import { type NamedTool, offerOf, type ServerOffer } from "../../runtime/tools/offer.ts";
+import { buildOffer, type NamedTool, type ServerOffer } from "../../runtime/tools/offer.ts";
 import { RESOURCE_TOOLS } from "../../runtime/tools/resource-tools.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { ToolNames } from "../../shared/naming.ts";
@@ -37,7 +37,11 @@ export class ToolSet {
   readonly #names = new ToolNames();
   #registered = new Map<string, RegisteredTools>();
 
-  constructor(pi: ExtensionAPI, modules: PiModules, manager: () => Calling & Requests & User) {
+  constructor(
+    pi: ExtensionAPI,
+    modules: PiModules,
+    manager: () => ToolCalling & ServerRequester & UserChannel,
+  ) {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
     this.calls = new ModelCalls(manager);
@@ -50,7 +54,7 @@ export class ToolSet {
   }
 
   sync(): void {
-    const { servers, exposures, resourceTools, hasGateway } = offerOf(
+    const { servers, exposures, resourceTools, hasGateway } = buildOffer(
       this.#runtime.manager().store.getState(),
       this.#names,
     );
@@ -124,7 +128,7 @@ export class ToolSet {
 
   /** Resolves once Pi has these servers' tools, or `signal` aborts. */
   waitForRegistration(servers: string[], signal?: AbortSignal): Promise<void> {
-    return this.registrar.settled(
+    return this.registrar.waitUntilRegistered(
       this.#tools(servers).map(({ name }) => name),
       signal,
     );
@@ -142,13 +146,13 @@ export class ToolSet {
     return this.#tools(servers).filter(({ name }) => allowed.has(name));
   }
 
-  createHooks(): Hooks {
+  createHooks(): HostCallHooks {
     const findPiName = async (server: string, tool: string): Promise<string | undefined> =>
       (await this.reachable([server])).find((named) => named.tool.name === tool)?.name;
 
     return {
-      excludes: async (server, tool) => (await findPiName(server, tool)) === undefined,
-      around: async (server, tool, args, send) =>
+      excludesTool: async (server, tool) => (await findPiName(server, tool)) === undefined,
+      runWithHooks: async (server, tool, args, send) =>
         this.calls.sendThroughHooks((await findPiName(server, tool)) ?? "", args, send),
     };
   }

@@ -1,9 +1,9 @@
 // The tools and instructions that a client gets. It sends them in every request to its model, so keep them short.
 
 import type { ActiveServer } from "../../config/server.ts";
-import { untrustedNote } from "../../features/status/status.ts";
+import { describeUntrustedProject } from "../../features/status/status.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { type NamedTool, visibleServers } from "../../runtime/tools/offer.ts";
+import { listServersVisibleToModel, type NamedTool } from "../../runtime/tools/offer.ts";
 import { toParameters } from "../../runtime/tools/parameters.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { summarizeServer } from "../../shared/naming.ts";
@@ -63,7 +63,7 @@ export const createPlaceholderTool = (name: string, problem: Problem): Placehold
 export function describeConfigProblems(state: ManagerState): string[] {
   const errors = state.errors.filter(({ isUntrusted }) => !isUntrusted);
 
-  return [...errors.map(describeProblem), untrustedNote(state) ?? []].flat();
+  return [...errors.map(describeProblem), describeUntrustedProject(state) ?? []].flat();
 }
 
 const MAX_LISTED_SERVERS = 40;
@@ -100,7 +100,7 @@ export function buildInstructions(
   state: ManagerState,
   hasDirectTools: (server: ActiveServer) => boolean,
 ): string {
-  const { direct = [], gateway } = Object.groupBy(visibleServers(state), (server) =>
+  const { direct = [], gateway } = Object.groupBy(listServersVisibleToModel(state), (server) =>
     hasDirectTools(server) ? "direct" : "gateway",
   );
 

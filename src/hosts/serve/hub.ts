@@ -9,8 +9,13 @@ import {
 } from "@modelcontextprotocol/server";
 import { RequestFailure } from "../../runtime/connection/connection.ts";
 import { CLIENT_INFO, NO_VALIDATION } from "../../runtime/connection/session.ts";
-import type { Calling, Listings, Requests, Roots } from "../../runtime/interfaces.ts";
-import { visibleServers } from "../../runtime/tools/offer.ts";
+import type {
+  ResourceListCache,
+  RootsNotifier,
+  ServerRequester,
+  ToolCalling,
+} from "../../runtime/interfaces.ts";
+import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { listResourceServers } from "../../runtime/tools/resource-access.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
@@ -24,7 +29,10 @@ import { getListTimeout, ServedTools, type ToolOptions } from "./tools.ts";
 
 export type ListKind = "tools" | "prompts" | "resources";
 type RequestHandler = (params: JsonObject, exchange: Exchange) => Promise<JsonObject>;
-export type HubManager = Calling & Listings & Requests & Roots & { catchUp(): Promise<void> };
+export type HubManager = ToolCalling &
+  ResourceListCache &
+  ServerRequester &
+  RootsNotifier & { applyOutsideChanges(): Promise<void> };
 
 /** A key or a rule that was just saved must apply, but a burst of calls shouldn't check the files for each call. */
 const CONFIG_CHECK_INTERVAL_MS = 25;
@@ -105,17 +113,17 @@ export class Hub {
     });
   }
 
-  async #catchUp(): Promise<void> {
+  async #applyOutsideChanges(): Promise<void> {
     if (performance.now() - this.#caughtUpAt > CONFIG_CHECK_INTERVAL_MS) {
       this.#caughtUpAt = performance.now();
-      this.#catchingUp = this.#manager.catchUp().catch(() => {});
+      this.#catchingUp = this.#manager.applyOutsideChanges().catch(() => {});
     }
     await this.#catchingUp;
   }
 
   /** A server that is starting for the first time may turn out to have prompts or resources. */
   async #awaitFirstLists({ name }: Client): Promise<void> {
-    const starting = visibleServers(this.#manager.store.getState()).filter(
+    const starting = listServersVisibleToModel(this.#manager.store.getState()).filter(
       ({ catalog, state }) => !catalog && state.kind === "connecting",
     );
     const timeoutMs = Math.min(getListTimeout(name), FIRST_LISTS_TIMEOUT_MS);
@@ -124,7 +132,12 @@ export class Hub {
   }
 
   async #subscribe(subscriber: object, uri: string, notify: NotifyUpdated): Promise<void> {
-    await this.subscriptions.add(subscriber, uri, await this.#resources.addressOf(uri), notify);
+    await this.subscriptions.add(
+      subscriber,
+      uri,
+      await this.#resources.resolveAddress(uri),
+      notify,
+    );
   }
 
   /** A stateless client subscribes to resources by naming them in its `subscriptions/listen` request. */
@@ -158,7 +171,7 @@ export class Hub {
   }
 
   async #readResource(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
-    const { server, uri } = await this.#resources.addressOf(String(params.uri));
+    const { server, uri } = await this.#resources.resolveAddress(String(params.uri));
     const { contents } = await this.#forward(server, "resources/read", { uri }, exchange);
 
     const restoreClientUri = (item: JsonObject): JsonObject =>
@@ -172,7 +185,7 @@ export class Hub {
     const target =
       ref.type === "ref/prompt"
         ? this.#prompts.find(String(ref.name))
-        : await this.#resources.addressOf(String(ref.uri));
+        : await this.#resources.resolveAddress(String(ref.uri));
 
     if (!this.#manager.server(target.server).catalog?.capabilities.completions)
       return { completion: { values: [] } };
@@ -236,7 +249,7 @@ export class Hub {
         const params = objectOr(request.params);
         const subject = `${method} ${params.name ?? params.uri}`;
         const work = async (exchange: Exchange): Promise<JsonObject> => {
-          await this.#catchUp();
+          await this.#applyOutsideChanges();
           if (!method.startsWith("tools/")) await this.#awaitFirstLists(exchange.client);
           return handle(params, exchange);
         };

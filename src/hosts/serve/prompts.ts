@@ -1,6 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import type { Servers } from "../../runtime/interfaces.ts";
-import { visibleServers } from "../../runtime/tools/offer.ts";
+import type { ServerLookup } from "../../runtime/interfaces.ts";
+import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import type { Prompt } from "../../shared/catalog.ts";
 import { ServedNames } from "./names.ts";
 
@@ -11,22 +11,24 @@ export interface NamedPrompt {
 }
 
 export class ServedPrompts {
-  readonly #manager: Servers;
+  readonly #manager: ServerLookup;
   readonly #names = new ServedNames();
 
-  constructor(manager: Servers) {
+  constructor(manager: ServerLookup) {
     this.#manager = manager;
   }
 
   list(): NamedPrompt[] {
-    return visibleServers(this.#manager.store.getState()).flatMap(({ name: server, catalog }) => {
-      const prompts = catalog?.prompts ?? [];
-      const names = this.#names.assign(
-        server,
-        prompts.map(({ name }) => name),
-      );
-      return prompts.map((prompt, index) => ({ name: names[index] as string, server, prompt }));
-    });
+    return listServersVisibleToModel(this.#manager.store.getState()).flatMap(
+      ({ name: server, catalog }) => {
+        const prompts = catalog?.prompts ?? [];
+        const names = this.#names.assign(
+          server,
+          prompts.map(({ name }) => name),
+        );
+        return prompts.map((prompt, index) => ({ name: names[index] as string, server, prompt }));
+      },
+    );
   }
 
   /** Finds a prompt by its `server__name`, or by its original name if only one server has that name. */

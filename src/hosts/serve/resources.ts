@@ -1,8 +1,8 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ActiveServer } from "../../config/server.ts";
-import type { Listings, Requests } from "../../runtime/interfaces.ts";
+import type { ResourceListCache, ServerRequester } from "../../runtime/interfaces.ts";
 import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
-import { allResources, type ResourceKind } from "../../runtime/tools/resources.ts";
+import { fetchAllResources, type ResourceKind } from "../../runtime/tools/resources.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr, withoutNulls } from "../../shared/json.ts";
 
@@ -15,7 +15,7 @@ const QUALIFIED_URI = /^mcp-manager:\/\/([^/]+)\/(.*)$/s;
 const qualifyUri = (server: string, uri: string): string =>
   `mcp-manager://${encodeURIComponent(server)}/${uri}`;
 
-export interface Address {
+export interface ResourceAddress {
   server: string;
   uri: string;
 }
@@ -26,9 +26,9 @@ const matchesTemplate = (template: string, uri: string): boolean =>
 
 /** All servers' resources, under their own addresses wherever those are unique. */
 export class ServedResources {
-  readonly #manager: Listings & Requests;
+  readonly #manager: ResourceListCache & ServerRequester;
 
-  constructor(manager: Listings & Requests) {
+  constructor(manager: ResourceListCache & ServerRequester) {
     this.#manager = manager;
   }
 
@@ -50,7 +50,7 @@ export class ServedResources {
 
   async #fetchAndCache(server: string): Promise<JsonObject> {
     const [resources, resourceTemplates] = await Promise.all(
-      KINDS.map((kind) => allResources(this.#manager, server, kind)),
+      KINDS.map((kind) => fetchAllResources(this.#manager, server, kind)),
     );
     const lists = { resources, resourceTemplates };
 
@@ -59,7 +59,7 @@ export class ServedResources {
     return lists;
   }
 
-  async #collectResources(kind: ResourceKind): Promise<(Address & { item: JsonObject })[]> {
+  async #collectResources(kind: ResourceKind): Promise<(ResourceAddress & { item: JsonObject })[]> {
     const lists = this.#listServers().map(async (server) =>
       arrayOr((await this.#fetchLists(server))[kind])
         .map(objectOr)
@@ -114,7 +114,7 @@ export class ServedResources {
   }
 
   /** Finds the one server to read from. Asking them all would tell each what the client wants. */
-  async addressOf(requestedUri: string): Promise<Address> {
+  async resolveAddress(requestedUri: string): Promise<ResourceAddress> {
     const [, qualifier, uri = requestedUri] = QUALIFIED_URI.exec(requestedUri) ?? [];
     const state = this.#manager.store.getState();
     const listingServers = listResourceServers(state).map(({ name }) => name);

@@ -1,24 +1,24 @@
-import type { Requests } from "../../runtime/interfaces.ts";
-import type { Address } from "./resources.ts";
+import type { ServerRequester } from "../../runtime/interfaces.ts";
+import type { ResourceAddress } from "./resources.ts";
 
 /** A server that has subscriptions is pinged this often, so that it isn't stopped for being idle. */
 const KEEP_AWAKE_MS = 4 * 60_000;
 
 export type NotifyUpdated = (uri: string) => void;
 
-interface Subscription extends Address {
+interface Subscription extends ResourceAddress {
   /** `clientUri` is the URI that the subscriber uses, which may differ from the server's. */
   subscribers: Map<object, { clientUri: string; notify: NotifyUpdated }>;
 }
 
-const toKey = ({ server, uri }: Address): string => JSON.stringify([server, uri]);
+const toKey = ({ server, uri }: ResourceAddress): string => JSON.stringify([server, uri]);
 
 /** Keeps one subscription to a resource on its server, for as long as any client wants it. */
 export class Subscriptions {
-  readonly #manager: Requests;
+  readonly #manager: ServerRequester;
   readonly #byAddress = new Map<string, Subscription>();
 
-  constructor(manager: Requests) {
+  constructor(manager: ServerRequester) {
     this.#manager = manager;
 
     // A server that has restarted no longer has its subscriptions.
@@ -43,14 +43,17 @@ export class Subscriptions {
     );
   }
 
-  async #send(action: "subscribe" | "unsubscribe", { server, uri }: Address): Promise<void> {
+  async #send(
+    action: "subscribe" | "unsubscribe",
+    { server, uri }: ResourceAddress,
+  ): Promise<void> {
     await this.#manager.request(server, `resources/${action}`, { uri });
   }
 
   async add(
     subscriber: object,
     clientUri: string,
-    address: Address,
+    address: ResourceAddress,
     notify: NotifyUpdated,
   ): Promise<void> {
     const key = toKey(address);
@@ -76,7 +79,7 @@ export class Subscriptions {
     }
   }
 
-  notifySubscribers(address: Address): void {
+  notifySubscribers(address: ResourceAddress): void {
     const subscribers = this.#byAddress.get(toKey(address))?.subscribers.values() ?? [];
 
     // Stateless clients share one `notify`, which reaches all of them. So it is called only once for each URI.

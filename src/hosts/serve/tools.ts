@@ -1,15 +1,19 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { outputLimit } from "../../config/output-limit.ts";
+import { getOutputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listPossibleExposures } from "../../policy/exposure.ts";
 import type { Caller } from "../../runtime/calls/caller.ts";
 import { ToolChanged } from "../../runtime/calls/calls.ts";
 import { RequestFailure } from "../../runtime/connection/connection.ts";
-import type { Calling, Requests, Roots } from "../../runtime/interfaces.ts";
-import { toolRows } from "../../runtime/store/tools.ts";
+import type { RootsNotifier, ServerRequester, ToolCalling } from "../../runtime/interfaces.ts";
+import { getToolRows } from "../../runtime/store/tools.ts";
 import type { GatewayContext, ReachableTool } from "../../runtime/tools/gateway.ts";
-import { type NamedTool, offerOf, visibleServers } from "../../runtime/tools/offer.ts";
+import {
+  buildOffer,
+  listServersVisibleToModel,
+  type NamedTool,
+} from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import { describeToolForModel, getToolEffect } from "../../shared/catalog.ts";
 import { saveOutput } from "../../shared/files/outputs.ts";
@@ -57,13 +61,17 @@ export interface ToolOptions {
 
 /** The tools that a client sees, and their calls. */
 export class ServedTools {
-  readonly #manager: Calling & Requests & Roots;
+  readonly #manager: ToolCalling & ServerRequester & RootsNotifier;
   readonly #router: QuestionRouter;
   readonly #options: ToolOptions;
   readonly #names = new ServedNames();
   #cache: { servers: unknown; tools: Map<string, NamedTool> } | undefined;
 
-  constructor(manager: Calling & Requests & Roots, router: QuestionRouter, options: ToolOptions) {
+  constructor(
+    manager: ToolCalling & ServerRequester & RootsNotifier,
+    router: QuestionRouter,
+    options: ToolOptions,
+  ) {
     this.#manager = manager;
     this.#router = router;
     this.#options = options;
@@ -73,7 +81,7 @@ export class ServedTools {
   #getToolsByName(): Map<string, NamedTool> {
     const state = this.#manager.store.getState();
     if (this.#cache?.servers !== state.servers) {
-      const all = offerOf(state, this.#names).servers.flatMap(({ tools }) => tools);
+      const all = buildOffer(state, this.#names).servers.flatMap(({ tools }) => tools);
       const visible = all.filter(({ exposure }) => exposure !== "hidden");
       this.#cache = {
         servers: state.servers,
@@ -95,7 +103,7 @@ export class ServedTools {
 
   instructions(): string {
     const hasDirectTools = (server: ActiveServer): boolean =>
-      this.#options.isAllDirect || toolRows(server).some(this.#isDeclared);
+      this.#options.isAllDirect || getToolRows(server).some(this.#isDeclared);
     return buildInstructions(this.#manager.store.getState(), hasDirectTools);
   }
 
@@ -103,7 +111,7 @@ export class ServedTools {
   #chooseDeclaredTools(): { direct: NamedTool[]; hasGateway: boolean } {
     const tools = this.#listReachableTools();
     const direct = tools.filter(this.#isDeclared);
-    const isAllKnown = visibleServers(this.#manager.store.getState()).every(
+    const isAllKnown = listServersVisibleToModel(this.#manager.store.getState()).every(
       ({ catalog }) => catalog,
     );
     const isComplete = isAllKnown && direct.length > 0 && direct.length === tools.length;
@@ -122,7 +130,7 @@ export class ServedTools {
   }
 
   async list(client: string | undefined): Promise<JsonObject[]> {
-    const unlisted = visibleServers(this.#manager.store.getState())
+    const unlisted = listServersVisibleToModel(this.#manager.store.getState())
       .filter(({ catalog, state }) => !catalog && ["idle", "connecting"].includes(state.kind))
       .filter(this.#mayHaveDirectTools);
     if (unlisted.length > 0)
@@ -134,15 +142,17 @@ export class ServedTools {
 
   /** Without the gateway, only a placeholder tool can tell the model that a server needs a key or a sign-in. */
   #listPlaceholders(): PlaceholderTool[] {
-    return visibleServers(this.#manager.store.getState()).flatMap(({ name, state, catalog }) => {
-      const problem = catalog ? undefined : getStateProblem(state);
-      if (!problem) return [];
-      if (!problem.unsetVariable && state.kind !== "needs-auth") return [];
+    return listServersVisibleToModel(this.#manager.store.getState()).flatMap(
+      ({ name, state, catalog }) => {
+        const problem = catalog ? undefined : getStateProblem(state);
+        if (!problem) return [];
+        if (!problem.unsetVariable && state.kind !== "needs-auth") return [];
 
-      const [toolName] = this.#names.assign(name, ["unavailable"]);
+        const [toolName] = this.#names.assign(name, ["unavailable"]);
 
-      return createPlaceholderTool(toolName as string, problem);
-    });
+        return createPlaceholderTool(toolName as string, problem);
+      },
+    );
   }
 
   /** Most errors become an error result instead of a protocol error, so that the model can read why the call failed. */
@@ -283,7 +293,7 @@ export class ServedTools {
     const content = [...result.content, ...notes.map(toTextBlock)];
     return toClientResult(
       { ...result, content },
-      outputLimit(settings, servers.get(server)?.config, tool).bytes,
+      getOutputLimit(settings, servers.get(server)?.config, tool).bytes,
     );
   }
 }

@@ -1,5 +1,5 @@
 // How the manager answers the questions of adding a server.
-import type { Alternative, Pasted } from "../../config/incoming.ts";
+import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import type { Destination, Source } from "../../config/server.ts";
 import type { NewServer } from "../../features/add/add-servers.ts";
 import type { AddAnswers, AddQuestion, AddSource, ServerDetails } from "../../features/add/flow.ts";
@@ -39,8 +39,8 @@ export function parseTypedServer(address: string, name: string, pairs: string): 
 
 async function pickAlternative(
   { ask }: CommandContext,
-  alternatives: Alternative[],
-): Promise<Alternative | undefined> {
+  alternatives: SnippetAlternative[],
+): Promise<SnippetAlternative | undefined> {
   if (alternatives.length === 1) return alternatives[0];
 
   const answer = await ask({ kind: "alternatives", alternatives });
@@ -48,7 +48,10 @@ async function pickAlternative(
   return answer && alternatives[Number(answer.value)];
 }
 
-async function readDetails(form: FlowForm, pasted: Pasted[]): Promise<ServerDetails | undefined> {
+async function readDetails(
+  form: FlowForm,
+  pasted: PastedServer[],
+): Promise<ServerDetails | undefined> {
   const values = await form.read({ kind: "snippet", pasted });
   if (!values) return undefined;
 
@@ -71,7 +74,7 @@ function showAddedServers({ manager, closeAll, setUi }: CommandContext, names: s
 export async function runAdd(context: CommandContext, source: AddSource): Promise<void> {
   const { addServers } = await import("../../features/add/flow.ts");
   const form = new FlowForm(context);
-  let picked: Alternative | undefined;
+  let picked: SnippetAlternative | undefined;
   let names: string[] = [];
 
   const user = createPrompter<AddQuestion, AddAnswers>({

@@ -6,7 +6,7 @@ import { MASK, maskJson } from "../../secrets/mask.ts";
 import { isSecretPlace } from "../../secrets/secret-names.ts";
 import type { Field } from "../../shared/form.ts";
 import type { Patch } from "../../shared/json.ts";
-import { commandLine } from "../../shared/shell-quote.ts";
+import { joinCommandLine } from "../../shared/shell-quote.ts";
 import { escapeTypedValue, parseTypedPairs } from "./entry-text.ts";
 import { createCommandPatches, maskCommandWords, restoreUrlSecrets } from "./masked-edits.ts";
 
@@ -30,7 +30,7 @@ function createAddressField({ target }: ServerConfig): EditField {
     return {
       ...field,
       label: "Command",
-      initial: commandLine(maskCommandWords(target)),
+      initial: joinCommandLine(maskCommandWords(target)),
       toPatches: (line) => createCommandPatches(target, line),
     };
 

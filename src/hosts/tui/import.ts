@@ -1,12 +1,12 @@
 // How the manager answers the questions of an import.
-import type { Candidate } from "../../config/incoming.ts";
+import type { ImportCandidate } from "../../config/incoming.ts";
 import {
   type ImportAnswers,
   type ImportQuestion,
   importFromClients,
 } from "../../features/import/flow.ts";
-import { importsAtAGlance } from "../../features/import/importer.ts";
-import { isBuiltInOn, turnOffBuiltIn } from "../../features/import/pi-built-in.ts";
+import { summarizeImports } from "../../features/import/importer.ts";
+import { isPiBuiltInOn, planPiBuiltInOff } from "../../features/import/pi-built-in.ts";
 import { NOTHING_TO_IMPORT } from "../../features/import/report.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { createPrompter } from "../../shared/prompter.ts";
@@ -16,9 +16,9 @@ import { askTrust } from "./trust.ts";
 
 async function pickServers(
   { ask, showMessage }: CommandContext,
-  candidates: Candidate[],
+  candidates: ImportCandidate[],
   problems: string[],
-): Promise<Candidate[]> {
+): Promise<ImportCandidate[]> {
   if (candidates.length === 0) {
     showMessage([...problems, NOTHING_TO_IMPORT].join(" "), "warn");
     return [];
@@ -45,11 +45,11 @@ export async function runImport(context: CommandContext): Promise<void> {
 export async function runSetup(context: CommandContext): Promise<void> {
   await runImport(context);
 
-  if (isBuiltInOn(context.manager) && (await askYesOrNo(context, { kind: "built-in" })))
-    await save(context, () => turnOffBuiltIn(context.manager));
+  if (isPiBuiltInOn(context.manager) && (await askYesOrNo(context, { kind: "built-in" })))
+    await save(context, () => planPiBuiltInOff(context.manager));
 }
 
 /** While the user has no servers, the manager lists those that it could import. */
 export function lookForImports({ manager, setUi }: CommandContext): void {
-  setUi({ importable: importsAtAGlance(manager) });
+  setUi({ importable: summarizeImports(manager) });
 }

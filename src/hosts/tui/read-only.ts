@@ -2,7 +2,7 @@ import type { Server } from "../../config/server.ts";
 import { findListedExposure, isAllowList } from "../../policy/exposure.ts";
 import { isUnlisted } from "../../policy/reason.ts";
 import type { Policy } from "../../policy/types.ts";
-import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
+import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
 import { getToolEffect } from "../../shared/catalog.ts";
 import { getOrGuessEffect } from "../../shared/guess-effect.ts";
 import { askYesOrNo, type CommandContext } from "./context.ts";
@@ -12,7 +12,7 @@ const isReadOnly = (row: ToolRow): boolean => getOrGuessEffect(row) === "read-on
 
 /** The tools that are hidden only because an allow-list doesn't have them. */
 export const listUnlistedRows = (server: Server): ToolRow[] =>
-  toolRows(server).filter(({ access, because }) => access === "refuse" && isUnlisted(because));
+  getToolRows(server).filter(({ access, because }) => access === "refuse" && isUnlisted(because));
 
 export function keepOnly(context: CommandContext, name: string, tools: string[]): Promise<boolean> {
   const kept = new Set(tools);
@@ -41,7 +41,7 @@ async function openAllTools(
 /** The `K` key. Allows only the server's read-only tools, or opens all its tools again. */
 export async function toggleReadOnly(context: CommandContext, server: Server): Promise<unknown> {
   const { name, config } = server;
-  const rows = toolRows(server);
+  const rows = getToolRows(server);
   const openRows = rows.filter(({ access }) => access !== "refuse");
   const marksReadOnlyTools = rows.some(({ tool }) => getToolEffect(tool) === "read-only");
 

@@ -1,4 +1,8 @@
-import { allResources, contentsAsResult, readResource } from "../../runtime/tools/resources.ts";
+import {
+  convertContentsToResult,
+  fetchAllResources,
+  readResource,
+} from "../../runtime/tools/resources.ts";
 import { stringOr } from "../../shared/json.ts";
 import type { CommandContext } from "./context.ts";
 import { runInScreen } from "./run-in-screen.ts";
@@ -10,8 +14,8 @@ async function listResourcesAndTemplates(
   signal: AbortSignal,
 ): Promise<ListedResource[]> {
   const lists = await Promise.all([
-    allResources(manager, server, "resources", signal),
-    allResources(manager, server, "resourceTemplates", signal),
+    fetchAllResources(manager, server, "resources", signal),
+    fetchAllResources(manager, server, "resourceTemplates", signal),
   ]);
 
   return lists.flat().map((item) => {
@@ -47,6 +51,6 @@ export function showResource(context: CommandContext, server: string, uri: strin
   });
 
   return runInScreen(context, screen, server, async ({ signal }) =>
-    contentsAsResult(await readResource(context.manager, server, uri, signal)),
+    convertContentsToResult(await readResource(context.manager, server, uri, signal)),
   );
 }

@@ -4,7 +4,7 @@ import type { Preview } from "../../changes/preview.ts";
 import { findEditedEntry, type Server, type Source } from "../../config/server.ts";
 import type { EditOptions } from "../../features/rules/targets.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { costChange, type ToolRow } from "../../runtime/store/tools.ts";
+import { computeCostChange, type ToolRow } from "../../runtime/store/tools.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { abbreviateHome, formatTokens } from "../../shared/text.ts";
 import type { Editor } from "../editor.ts";
@@ -54,7 +54,7 @@ function announceSave(
   const reversal = effect === "undone" ? "redo" : "undo";
 
   const parts = [
-    summary + describeCost(costChange(before, after)),
+    summary + describeCost(computeCostChange(before, after)),
     changed && saved.isReversible ? `${getCommandKey(reversal)} ${reversal}` : "",
     describePlaces(saved, manager.places),
     ...notes,
@@ -102,7 +102,9 @@ export async function saveServerEdits(
   const { manager, ask, setUi } = context;
   const servers = names.map((name) => manager.server(name));
 
-  const { chooseTarget } = await import("../../features/rules/team-file.ts");
+  const { chooseTeamFileOrOverride: chooseTarget } = await import(
+    "../../features/rules/team-file.ts"
+  );
   const teamFileOptions = await chooseTarget(manager, servers.map(findSource), (dialog) =>
     ask({ kind: "question", dialog }),
   );

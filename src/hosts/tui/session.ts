@@ -1,8 +1,8 @@
 // The commands about this session: its profile, its paused servers and its calls.
 
 import { isActive, type Server } from "../../config/server.ts";
-import { describeSwitch } from "../../features/status/status.ts";
-import { adviceOf } from "../../runtime/store/usage.ts";
+import { describeProfileSwitch } from "../../features/status/status.ts";
+import { getUnusedToolsAdvice } from "../../runtime/store/usage.ts";
 import { type Command, type CommandContext, defineMarkedServersCommand } from "./context.ts";
 import { saveToolEdits } from "./save.ts";
 import { selectCallList } from "./selectors/lists.ts";
@@ -10,7 +10,7 @@ import { selectCallList } from "./selectors/lists.ts";
 export function switchProfile({ manager, showMessage, setUi }: CommandContext, name: string): void {
   manager.setProfile(name);
   setUi({ order: undefined });
-  showMessage(describeSwitch(manager.store.getState()), "good");
+  showMessage(describeProfileSwitch(manager.store.getState()), "good");
 }
 
 /** If any of the servers is in use, all are paused. Otherwise all are resumed. */
@@ -48,11 +48,11 @@ export const SESSION_COMMANDS: Command[] = [
     title: "Save tokens: change unused direct tools to codemode",
     keys: ["$"],
     unavailable: ({ state }) =>
-      adviceOf(state) ? undefined : "No direct tool is known to go unused",
+      getUnusedToolsAdvice(state) ? undefined : "No direct tool is known to go unused",
     run: (context) =>
       saveToolEdits(
         context,
-        adviceOf(context.state)?.rows ?? [],
+        getUnusedToolsAdvice(context.state)?.rows ?? [],
         (editor, server, tools, options) =>
           editor.setToolExposure(server, tools, "codemode", options),
       ),

@@ -1,5 +1,5 @@
 import type { Exposure } from "../../policy/types.ts";
-import { type ToolRow, toolRows } from "../../runtime/store/tools.ts";
+import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
 import { whyNotEditable, whyNotRunnable } from "./availability.ts";
 import {
   type AppState,
@@ -40,7 +40,7 @@ function defineToolCommand(
 /** The marked tools, or else the selected one. */
 const listChosenRows = ({ state, ui }: AppState, selected: ToolRow): ToolRow[] =>
   ui.marks.size > 0
-    ? [...state.servers.values()].flatMap(toolRows).filter(({ key }) => ui.marks.has(key))
+    ? [...state.servers.values()].flatMap(getToolRows).filter(({ key }) => ui.marks.has(key))
     : [selected];
 
 const createExposeAction =

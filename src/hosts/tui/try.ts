@@ -1,10 +1,10 @@
 import { enableApps } from "../../runtime/apps/listener.ts";
-import { toolKey, toolRow } from "../../runtime/store/tools.ts";
+import { findToolRow, getToolKey } from "../../runtime/store/tools.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import { getToolEffect } from "../../shared/catalog.ts";
 import { fingerprint, type JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
+import { joinCommandLine, SHELL_SPECIAL_CHARACTER } from "../../shared/shell-quote.ts";
 import { askYesOrNo, type CommandContext, type ScreenHandle } from "./context.ts";
 import { runInScreen } from "./run-in-screen.ts";
 import { selectToolRule } from "./selectors/rules.ts";
@@ -20,7 +20,7 @@ export function rememberArguments(
   args: JsonObject,
 ): void {
   setUi(({ lastArguments: tried }) => ({
-    lastArguments: new Map(tried).set(toolKey(server, { name }), args),
+    lastArguments: new Map(tried).set(getToolKey(server, { name }), args),
   }));
 }
 
@@ -28,9 +28,9 @@ function formatShellCall(server: string, tool: string, args: JsonObject): string
   const looksLikeOption = server.startsWith("-") || tool.startsWith("-");
   const separator = looksLikeOption ? ["--"] : [];
 
-  return commandLine(
+  return joinCommandLine(
     ["mcp-manager", "call", ...separator, server, tool, JSON.stringify(args)],
-    NOT_PLAIN,
+    SHELL_SPECIAL_CHARACTER,
   );
 }
 
@@ -38,7 +38,7 @@ export function copyCall(
   { manager, terminal, showMessage }: CommandContext,
   { server, tool, args }: ResultRoute,
 ): void {
-  const schema = toolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
+  const schema = findToolRow(manager.store.getState(), server, tool)?.tool.inputSchema;
 
   terminal.copy(formatShellCall(server, tool, maskPasswords(args, schema)));
   showMessage("Copied the call, for a shell");
@@ -54,7 +54,7 @@ function hashConsent(
   server: string,
   tool: string,
 ): string | undefined {
-  const row = toolRow(manager.store.getState(), server, tool);
+  const row = findToolRow(manager.store.getState(), server, tool);
   if (!row) return undefined;
 
   const effect = getToolEffect(row.tool);

@@ -1,5 +1,5 @@
 // Changes to `settings.approveTools`, which holds for many servers.
-import { readFields, writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey, readFields } from "../../shared/fields.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
 import { policySettingsSchema, QUESTIONS_FIELD } from "../fields.ts";
 import { readQuestionSetting } from "../read.ts";
@@ -20,7 +20,7 @@ export function exceptFromSetting(
   const next = tidyItems([...items, ...exceptions]);
   if (next.length === items.length) return [];
 
-  const field = writtenAs(QUESTIONS_FIELD, settings);
+  const field = findWrittenKey(QUESTIONS_FIELD, settings);
 
   return [{ path: [field], value: printQuestions(next, settings[field]) }];
 }

@@ -1,6 +1,6 @@
 // Writes a policy into an entry, with as few patches as it can. No other code writes the rule fields.
 import { isDeepStrictEqual } from "node:util";
-import { writtenAs } from "../../shared/fields.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -22,7 +22,7 @@ export interface WrittenPolicy {
 function patchSwitch(enabled: boolean | undefined, entry: JsonObject): Patch[] {
   if (enabled === undefined) return [{ path: ["enabled"] }, { path: ["disabled"] }];
 
-  const has = (field: string): boolean => typeof entry[writtenAs(field, entry)] === "boolean";
+  const has = (field: string): boolean => typeof entry[findWrittenKey(field, entry)] === "boolean";
   const other = has("disabled") ? [{ path: ["disabled"], value: !enabled }] : [];
 
   // Pi ignores `disabled`, so "off" is always written in Pi's spelling as well.
@@ -86,7 +86,7 @@ function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] 
   patchField(QUESTIONS_FIELD, (policy) => {
     const items = listQuestionLayers(policy)[0]?.items;
 
-    return items && printQuestions(items, entry[writtenAs(QUESTIONS_FIELD, entry)]);
+    return items && printQuestions(items, entry[findWrittenKey(QUESTIONS_FIELD, entry)]);
   });
   patchField("resources", ({ resources }) => resources);
   patchField("neverAsk", ({ neverAsk }) => neverAsk);
@@ -94,7 +94,7 @@ function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] 
   // Fields are read in any letter case, so they are edited as they are written.
   return patches.map(({ path: [field = "", ...rest], ...patch }) => ({
     ...patch,
-    path: [writtenAs(field, entry), ...rest],
+    path: [findWrittenKey(field, entry), ...rest],
   }));
 }
 
@@ -118,7 +118,7 @@ function refuseOverwriting(
   for (const [field, { summary, next }] of unreadable) {
     const isSwitch = field === "enabled" || field === "disabled";
 
-    if (!isSwitch && patches.some(({ path }) => path[0] === writtenAs(field, entry)))
+    if (!isSwitch && patches.some(({ path }) => path[0] === findWrittenKey(field, entry)))
       throw new Failure(summary, next);
   }
 }

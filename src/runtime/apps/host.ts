@@ -5,8 +5,8 @@ import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
-import type { Calling, Requests, User } from "../interfaces.ts";
-import { allResources, readResource } from "../tools/resources.ts";
+import type { ServerRequester, ToolCalling, UserChannel } from "../interfaces.ts";
+import { fetchAllResources, readResource } from "../tools/resources.ts";
 import { buildAppPolicy, buildHostPolicy } from "./content-security.ts";
 import { AppRequests } from "./requests.ts";
 import { openSite, type Reply, type Site } from "./site.ts";
@@ -54,11 +54,11 @@ interface PageContext {
  * own.
  */
 export class AppHost {
-  readonly #manager: Calling & Requests & User;
+  readonly #manager: ToolCalling & ServerRequester & UserChannel;
   readonly #openApps: Site[][] = [];
   #openingTimes: number[] = [];
 
-  constructor(manager: Calling & Requests & User) {
+  constructor(manager: ToolCalling & ServerRequester & UserChannel) {
     this.#manager = manager;
     manager.closing.addEventListener("abort", () => this.#closeOldest(0));
   }
@@ -117,7 +117,9 @@ export class AppHost {
     // An app declares what it needs on its resource, or else on its entry in the list of resources.
     let declared = objectOr(resource._meta).ui;
     if (declared == null) {
-      const listed = await allResources(this.#manager, server, "resources", signal).catch(() => []);
+      const listed = await fetchAllResources(this.#manager, server, "resources", signal).catch(
+        () => [],
+      );
       declared = objectOr(listed.find((entry) => entry.uri === uri)?._meta).ui;
     }
 

@@ -1,12 +1,12 @@
 import { getAppUri } from "../../shared/catalog.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
-import type { Calling, Requests, User } from "../interfaces.ts";
+import type { ServerRequester, ToolCalling, UserChannel } from "../interfaces.ts";
 import type { AppHost } from "./host.ts";
 
-const listeningManagers = new WeakSet<Calling & Requests & User>();
+const listeningManagers = new WeakSet<ToolCalling & ServerRequester & UserChannel>();
 
 /** From now on, calling a tool that has an MCP App also opens the app, if the host has a user. */
-export function enableApps(manager: Calling & Requests & User): void {
+export function enableApps(manager: ToolCalling & ServerRequester & UserChannel): void {
   if (listeningManagers.has(manager)) return;
 
   listeningManagers.add(manager);
@@ -16,7 +16,7 @@ export function enableApps(manager: Calling & Requests & User): void {
   manager.calls.listen(async ({ sent, result }) => {
     const { server, tool, args, caller } = await sent;
     if (caller.kind === "app" || !getAppUri(tool)) return;
-    if (!manager.offers(server, "extensions")) return;
+    if (!manager.wasOfferedCapability(server, "extensions")) return;
 
     host ??= import("./host.ts").then(({ AppHost }) => new AppHost(manager));
 

@@ -1,25 +1,25 @@
-import { argumentLines } from "../../shared/argument-lines.ts";
+import { formatArgumentLines } from "../../shared/argument-lines.ts";
 import { getToolEffect, isVisibleTo, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { createConsentMenu } from "../../shared/dialog.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { escapeControls, type Line, quoteForReview, withTone } from "../../shared/text.ts";
 import { isWebUrl } from "../../shared/url.ts";
 import type { Call } from "../calls/caller.ts";
-import { Unavailable } from "../calls/calls.ts";
-import type { Calling, Requests, User } from "../interfaces.ts";
-import { allResources, readResource } from "../tools/resources.ts";
+import { ToolUnavailable } from "../calls/calls.ts";
+import type { ServerRequester, ToolCalling, UserChannel } from "../interfaces.ts";
+import { fetchAllResources, readResource } from "../tools/resources.ts";
 
 /**
  * Answers one app's requests. The app can reach only its own server. A tool call, a message or a
  * link needs the user's consent.
  */
 export class AppRequests {
-  readonly #manager: Calling & Requests & User;
+  readonly #manager: ToolCalling & ServerRequester & UserChannel;
   readonly #server: string;
   /** What the user has allowed for as long as this app is open. */
   readonly #allowedWhileOpen = new Set<string>();
 
-  constructor(manager: Calling & Requests & User, server: string) {
+  constructor(manager: ToolCalling & ServerRequester & UserChannel, server: string) {
     this.#manager = manager;
     this.#server = server;
   }
@@ -30,7 +30,7 @@ export class AppRequests {
     if (method === "resources/read")
       return { contents: await readResource(this.#manager, this.#server, String(params.uri)) };
     if (method === "resources/list")
-      return { resources: await allResources(this.#manager, this.#server, "resources") };
+      return { resources: await fetchAllResources(this.#manager, this.#server, "resources") };
     if (method === "ui/message" || method === "ui/update-model-context")
       return this.#sendMessage(params, method === "ui/message");
     if (method === "ui/open-link") return this.#openLink(String(params.url));
@@ -63,12 +63,12 @@ export class AppRequests {
   #confirm({ tool, args }: Call, skipsHooks: boolean): Promise<boolean> {
     const action = `call ${tool.name}`;
     if (!skipsHooks || getToolEffect(tool) === "read-only")
-      return this.#askConsent(action, action, argumentLines(args));
+      return this.#askConsent(action, action, formatArgumentLines(args));
 
     const warning = "Pi can't run its permission hooks for this call, so you are asked each time.";
 
     return this.#askConsent(undefined, action, [
-      ...argumentLines(args),
+      ...formatArgumentLines(args),
       "",
       [withTone("warn", warning)],
     ]);
@@ -89,7 +89,7 @@ export class AppRequests {
     if (!seen) throw unavailable;
 
     const hooks = isVisibleTo("model", seen) ? host.hooks : undefined;
-    if (await hooks?.excludes(server, name)) throw unavailable;
+    if (await hooks?.excludesTool(server, name)) throw unavailable;
 
     const send = (args: JsonObject, skipsHooks: boolean): Promise<ToolResult> =>
       calls
@@ -98,10 +98,12 @@ export class AppRequests {
           { kind: "app", ask, confirm: (call) => this.#confirm(call, skipsHooks) },
         )
         .catch((error: unknown) => {
-          throw error instanceof Unavailable ? unavailable : error;
+          throw error instanceof ToolUnavailable ? unavailable : error;
         });
 
-    const hookedResult = await hooks?.around(server, name, appArgs, (args) => send(args, false));
+    const hookedResult = await hooks?.runWithHooks(server, name, appArgs, (args) =>
+      send(args, false),
+    );
 
     return hookedResult ?? send(appArgs, hooks !== undefined);
   }

@@ -1,5 +1,5 @@
 import { describeReason, type Reason } from "../../policy/reason.ts";
-import { argumentLines } from "../../shared/argument-lines.ts";
+import { formatArgumentLines } from "../../shared/argument-lines.ts";
 import { type Effect, getToolEffect } from "../../shared/catalog.ts";
 import { createConsentMenu, type Menu, type Option } from "../../shared/dialog.ts";
 import { abbreviateHome, escapeControls, type Span, withTone } from "../../shared/text.ts";
@@ -39,7 +39,7 @@ function listLastingAnswers(
 }
 
 /** Asks whether a call may run. Shows who calls which tool, with every argument. */
-export function approvalQuestion(
+export function createApprovalQuestion(
   { server, tool, args, caller }: Call,
   because: Reason,
   always: Pick<Option, "detail" | "unavailable">,
@@ -56,7 +56,7 @@ export function approvalQuestion(
         EFFECT_DESCRIPTIONS[getToolEffect(tool)],
       ],
       "",
-      ...argumentLines(args),
+      ...formatArgumentLines(args),
       "",
       [withTone("dim", `Asked because of ${describeReason({ ...because, file })}.`)],
     ],

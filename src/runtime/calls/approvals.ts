@@ -9,8 +9,8 @@ import type { Ask } from "../../shared/dialog.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { AlwaysAllow, ConfigContext } from "../interfaces.ts";
-import { toolKey } from "../store/tools.ts";
-import { approvalQuestion } from "./approval-question.ts";
+import { getToolKey } from "../store/tools.ts";
+import { createApprovalQuestion } from "./approval-question.ts";
 import type { Call } from "./caller.ts";
 
 /** A tool that the user has allowed for the session. */
@@ -90,7 +90,7 @@ export class Approvals {
   }
 
   #isGranted({ server, tool }: Call): boolean {
-    const key = toolKey(server, tool);
+    const key = getToolKey(server, tool);
     if (!this.#context.store.getState().granted.has(key)) return false;
 
     const grant = this.#grants.get(key);
@@ -109,7 +109,7 @@ export class Approvals {
   #saveGrant(grant: Grant): void {
     if (!this.#isStillValid(grant)) return;
 
-    const key = toolKey(grant.server, grant.tool);
+    const key = getToolKey(grant.server, grant.tool);
     this.#grants.set(key, grant);
     this.#context.store.setState(({ granted }) => ({ granted: new Set(granted).add(key) }));
   }
@@ -122,7 +122,7 @@ export class Approvals {
     if (this.#isGranted(call) || this.#getAccess(call) === "allow") return true;
 
     const grant = this.#createGrant(call);
-    const question = approvalQuestion(
+    const question = createApprovalQuestion(
       call,
       because,
       await this.#alwaysAllow.describe(this.#context, server, tool),

@@ -5,8 +5,8 @@ import { getErrorMessage } from "../../shared/problem.ts";
 import { copyString } from "../../shared/text.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { CallRow } from "../usage/tallies.ts";
-import type { Attempt, Caller } from "./caller.ts";
-import { Declined, ToolChanged, Unavailable } from "./calls.ts";
+import type { CallAttempt, Caller } from "./caller.ts";
+import { CallDeclined, ToolChanged, ToolUnavailable } from "./calls.ts";
 
 const MAX_ROWS = 200;
 const MAX_PREVIEW_LENGTH = 64 * 1024;
@@ -48,7 +48,9 @@ function summarizeResult(result: ToolResult): Partial<CallRow> {
 function classifyError(error: unknown, { signal }: Caller): CallRow["outcome"] {
   if (signal?.aborted) return "cancelled";
 
-  const isRefused = [Unavailable, Declined, ToolChanged].some((kind) => error instanceof kind);
+  const isRefused = [ToolUnavailable, CallDeclined, ToolChanged].some(
+    (kind) => error instanceof kind,
+  );
 
   return isRefused ? "refused" : "failed";
 }
@@ -66,7 +68,7 @@ export class CallLog {
     this.#onEnd = onEnd;
   }
 
-  follow({ request: { server, name, args }, caller, sent, result }: Attempt): void {
+  recordAttempt({ request: { server, name, args }, caller, sent, result }: CallAttempt): void {
     const id = ++this.#lastId;
     const isSmall = JSON.stringify(args).length <= MAX_ARGUMENTS_LENGTH;
     const row: CallRow = {

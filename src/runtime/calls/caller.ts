@@ -42,7 +42,7 @@ export interface Call {
 }
 
 /** A call from the moment that it is asked for. */
-export interface Attempt {
+export interface CallAttempt {
   request: CallRequest;
   caller: Caller;
   /** Never settles for a call that is refused, or whose server doesn't start. */
@@ -50,4 +50,4 @@ export interface Attempt {
   result: Promise<ToolResult>;
 }
 
-export type CallListener = (attempt: Attempt) => void;
+export type CallListener = (attempt: CallAttempt) => void;

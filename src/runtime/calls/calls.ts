@@ -16,16 +16,16 @@ import { Failure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
 import { RequestFailure } from "../connection/connection.ts";
 import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
-import type { AlwaysAllow, ConfigContext, Connections, User } from "../interfaces.ts";
+import type { AlwaysAllow, ConfigContext, Connections, UserChannel } from "../interfaces.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
-import { noteLinks } from "./links.ts";
+import { rememberResourceLinks } from "./links.ts";
 
 /** The server has no such tool, or this caller may not reach it. */
-export class Unavailable extends Failure {}
+export class ToolUnavailable extends Failure {}
 
 /** The call needed the user's approval, and didn't get it. */
-export class Declined extends Failure {}
+export class CallDeclined extends Failure {}
 
 /** The tool's schema or annotations changed after the call was written, so it was not sent. */
 export class ToolChanged extends Failure {
@@ -45,14 +45,14 @@ export class ToolChanged extends Failure {
  * must, connects, checks that nothing has changed meanwhile, and sends the call.
  */
 export class Calls {
-  readonly #manager: Connections & ConfigContext & User;
+  readonly #manager: Connections & ConfigContext & UserChannel;
   readonly #alwaysAllow: AlwaysAllow;
   readonly #listeners = new Set<CallListener>();
   /** For each kind of caller and each server, the connection attempt that got the last call. */
   readonly #lastRuns = new Map<string, number>();
   #approvals: Promise<Approvals> | undefined;
 
-  constructor(manager: Connections & ConfigContext & User, alwaysAllow: AlwaysAllow) {
+  constructor(manager: Connections & ConfigContext & UserChannel, alwaysAllow: AlwaysAllow) {
     this.#alwaysAllow = alwaysAllow;
     this.#manager = manager;
   }
@@ -128,7 +128,7 @@ export class Calls {
 
     const names = this.#getActiveServer(server).catalog?.tools.map((listed) => listed.name) ?? [];
 
-    throw new Unavailable(
+    throw new ToolUnavailable(
       `${server} has no tool "${name}"`,
       didYouMean(name, names) ?? "List its tools to see what it offers now.",
     );
@@ -172,7 +172,7 @@ export class Calls {
     const current = this.#requireTool(server, tool.name);
     const decision = this.#decide(server, current, caller);
     if (decision.access === "refuse") {
-      throw new Unavailable(
+      throw new ToolUnavailable(
         `${server}/${tool.name} is hidden (${describeReason(decision.because)})`,
         "Change that rule, or try it in the manager.",
       );
@@ -195,7 +195,7 @@ export class Calls {
       );
       isAllowed = await (await this.#approvals).request(call, because, ask);
     } else {
-      throw new Declined(
+      throw new CallDeclined(
         `${server}/${tool.name} needs the user's approval (${describeReason(because)}), and there is nobody to ask`,
         "It was not run. The user can approve it in an interactive session.",
       );
@@ -203,7 +203,10 @@ export class Calls {
 
     caller.signal?.throwIfAborted();
     if (!isAllowed)
-      throw new Declined(`The user declined the call to ${server}/${tool.name}`, "It was not run.");
+      throw new CallDeclined(
+        `The user declined the call to ${server}/${tool.name}`,
+        "It was not run.",
+      );
   }
 
   async #send(
@@ -226,7 +229,8 @@ export class Calls {
     const result = send().catch(async (error: unknown) => {
       const needsBrowserVisit =
         error instanceof RequestFailure && error.code === URL_ELICITATION_REQUIRED;
-      if (!needsBrowserVisit || !ask || !this.#manager.offers(server, "elicitation")) throw error;
+      if (!needsBrowserVisit || !ask || !this.#manager.wasOfferedCapability(server, "elicitation"))
+        throw error;
 
       const { visitPages } = await import("../client-features/elicitation.ts");
       if (await visitPages(host, ask, server, objectOr(error.data).elicitations, caller.signal))
@@ -237,7 +241,8 @@ export class Calls {
     const toolResult = toToolResult(await result);
 
     // A link that only the user saw, in Try, must not let the model read that resource.
-    if (caller.kind !== "user") noteLinks(this.#manager.store, server, tool.name, toolResult);
+    if (caller.kind !== "user")
+      rememberResourceLinks(this.#manager.store, server, tool.name, toolResult);
 
     return toolResult;
   }

@@ -4,7 +4,7 @@ import type { ManagerStore } from "../store/store.ts";
 const MAX_LINKS_PER_SERVER = 10_000;
 
 /** Remembers the resources that a result links to, since the server may not list them anywhere. */
-export function noteLinks(
+export function rememberResourceLinks(
   store: ManagerStore,
   server: string,
   tool: string,

@@ -117,7 +117,7 @@ function findEscapingTools(
 const sumTokens = (tools: Tool[]): number => tools.reduce((sum, { tokens }) => sum + tokens, 0);
 
 /** Compares two versions' tools. The same rules apply to both, since an update changes no rule. */
-export function toolChanges(
+export function compareToolVersions(
   server: string,
   config: ServerConfig,
   before: Catalog | undefined,

@@ -6,7 +6,7 @@ import type { StdioTarget } from "../../config/server.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { MB } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
-import { commandLine, NOT_PLAIN } from "../../shared/shell-quote.ts";
+import { joinCommandLine, SHELL_SPECIAL_CHARACTER } from "../../shared/shell-quote.ts";
 import { findPosixShell, findWindowsBash } from "./find-program.ts";
 import { ProcessGroup } from "./process-group.ts";
 import { systemProgramPath, withVariables } from "./spawn.ts";
@@ -29,7 +29,11 @@ async function buildInvocation(command: string, { env }: Places): Promise<Invoca
   // stdin. `eval` makes bash read all of it first, so the command can't consume its own later lines
   // as input.
   if (bash)
-    return { shell: bash, args: ["-"], input: `eval -- ${commandLine([command], NOT_PLAIN)}\n` };
+    return {
+      shell: bash,
+      args: ["-"],
+      input: `eval -- ${joinCommandLine([command], SHELL_SPECIAL_CHARACTER)}\n`,
+    };
 
   // cmd doesn't know the `\"` that Node would write. With /s, it drops the outer quotes and keeps
   // the rest.

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { inheritedBy } from "../../config/inherited.ts";
+import { filterInheritedEnv } from "../../config/inherited-env.ts";
 import type { StdioTarget } from "../../config/server.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { LIMITS } from "../../shared/limits.ts";
@@ -41,7 +41,7 @@ export class StdioTransport implements Transport {
 
     this.#group = new ProcessGroup(command, args, {
       cwd,
-      env: withVariables(inheritedBy(this.#target, this.#env), env),
+      env: withVariables(filterInheritedEnv(this.#target, this.#env), env),
     });
 
     const { child } = this.#group;

@@ -15,7 +15,7 @@ function mayMatchTool({ servers }: ManagerState, server: string, pattern: string
 /** The warnings about whole files, and one for each item of the profile that matches nothing. */
 export function listConfigNotices(state: ManagerState): Problem[] {
   const { notices, profile } = state;
-  const unmatched = profile.uses.filter(
+  const unmatched = profile.itemMatches.filter(
     ({ servers }) => !servers.some(({ server, tools }) => mayMatchTool(state, server, tools)),
   );
 

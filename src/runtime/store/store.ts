@@ -1,6 +1,6 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { PastChange, SaveNotice } from "../../changes/context.ts";
-import { ALL, type Profile, type ProfileState } from "../../config/profile.ts";
+import { ALL_SERVERS_PROFILE, type Profile, type ProfileState } from "../../config/profile.ts";
 import { computeReleaseKey, type VersionLookup } from "../../config/release.ts";
 import type { Settings } from "../../config/schema.ts";
 import type { Definition, Server, Source } from "../../config/server.ts";
@@ -82,7 +82,7 @@ export function createManagerStore(): ManagerStore {
     saveNotices: [],
     links: new Map(),
     profiles: [],
-    profile: { name: ALL, uses: [] },
+    profile: { name: ALL_SERVERS_PROFILE, itemMatches: [] },
     calls: [],
     usage: new Map(),
     failures: new Map(),

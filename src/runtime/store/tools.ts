@@ -19,7 +19,7 @@ export interface ToolRow extends ToolStatus {
   isUnlabelled: boolean;
 }
 
-export const toolKey = (server: string, tool: Pick<Tool, "name">): string =>
+export const getToolKey = (server: string, tool: Pick<Tool, "name">): string =>
   `${server}\0${tool.name}`;
 
 interface ToolSummary {
@@ -53,7 +53,7 @@ function summarizeTools(name: string, { policy }: ServerConfig, tools: Tool[]): 
     const { access, exposure, because, isDemoted } = judgeTool(tool);
 
     return {
-      key: toolKey(name, tool),
+      key: getToolKey(name, tool),
       server: name,
       tool,
       isUnlabelled,
@@ -85,44 +85,46 @@ function getToolSummary({ name, config, catalog }: Server): ToolSummary {
 }
 
 /** The server's tools with their exposure. The list is the same object until its tools or config change. */
-export const toolRows = (server: Server): ToolRow[] => getToolSummary(server).rows;
+export const getToolRows = (server: Server): ToolRow[] => getToolSummary(server).rows;
 
 /** Some of its tools have another exposure than the server. */
 export const hasExceptions = (server: Server): boolean => getToolSummary(server).hasExceptions;
 
 /** Estimated tokens in each request: as things are, and with every tool direct. */
-export function costOf(server: Server): { now: number; ifDirect: number } {
+export function getServerCost(server: Server): { now: number; ifDirect: number } {
   const { directTokens, allTokens } = getToolSummary(server);
 
   return { now: isActive(server) ? directTokens : 0, ifDirect: allTokens };
 }
 
-export function totalCost({ servers }: ManagerState): number {
-  return [...servers.values()].reduce((sum, server) => sum + costOf(server).now, 0);
+export function getTotalCost({ servers }: ManagerState): number {
+  return [...servers.values()].reduce((sum, server) => sum + getServerCost(server).now, 0);
 }
 
 /** How an edit changed the total cost. Zero until each server that it restarted has listed its tools. */
-export function costChange(before: ManagerState, after: ManagerState): number {
+export function computeCostChange(before: ManagerState, after: ManagerState): number {
   const isCostUnknown = (server: Server): boolean =>
     isActive(server) &&
     !server.catalog &&
     server.attempt !== before.servers.get(server.name)?.attempt;
 
-  return [...after.servers.values()].some(isCostUnknown) ? 0 : totalCost(after) - totalCost(before);
+  return [...after.servers.values()].some(isCostUnknown)
+    ? 0
+    : getTotalCost(after) - getTotalCost(before);
 }
 
-export function toolRow(
+export function findToolRow(
   { servers }: ManagerState,
   server: string,
   tool: string,
 ): ToolRow | undefined {
   const owner = servers.get(server);
 
-  return owner && toolRows(owner).find((row) => row.tool.name === tool);
+  return owner && getToolRows(owner).find((row) => row.tool.name === tool);
 }
 
 /** The tokens that the server would add to each request with this exposure. Its tool rules still apply. */
-export function costWith(server: Server, exposure: Exposure): number {
+export function estimateExposureCost(server: Server, exposure: Exposure): number {
   const { name, config, catalog } = server;
   if (!config || !catalog) return 0;
 

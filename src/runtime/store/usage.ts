@@ -5,14 +5,14 @@ import { DAY_MS } from "../../shared/limits.ts";
 import { formatTokens, plural } from "../../shared/text.ts";
 import { formatTimeAgo, getUsageKey, type PastFailure, type Tally } from "../usage/tallies.ts";
 import type { ManagerState } from "./store.ts";
-import { type ToolRow, toolRows } from "./tools.ts";
+import { getToolRows, type ToolRow } from "./tools.ts";
 
 type UsageState = Pick<ManagerState, "usage" | "servers">;
 
-export const serverTally = ({ usage }: UsageState, server: Server): Tally | undefined =>
+export const getServerTally = ({ usage }: UsageState, server: Server): Tally | undefined =>
   usage.get(getUsageKey(server))?.total;
 
-export function toolTally({ usage, servers }: UsageState, row: ToolRow): Tally | undefined {
+export function getToolTally({ usage, servers }: UsageState, row: ToolRow): Tally | undefined {
   const server = servers.get(row.server);
 
   return server && usage.get(getUsageKey(server))?.tools.get(row.tool.name);
@@ -22,7 +22,7 @@ const UNUSED_DAYS = 30;
 /** A tool that was offered on fewer days may be unused only because the user was away. */
 const MIN_DAYS_OFFERED = 5;
 
-export interface Advice {
+export interface UnusedToolsAdvice {
   rows: ToolRow[];
   text: string;
 }
@@ -34,7 +34,7 @@ function listUnusedDirectTools(state: ManagerState, server: Server): ToolRow[] {
 
   const periodStart = Date.now() - UNUSED_DAYS * DAY_MS;
 
-  return toolRows(server).filter(({ tool, exposure }) => {
+  return getToolRows(server).filter(({ tool, exposure }) => {
     if (exposure !== "direct") return false;
 
     const daysOffered = usage.directDays.get(tool.name) ?? [];
@@ -46,7 +46,7 @@ function listUnusedDirectTools(state: ManagerState, server: Server): ToolRow[] {
   });
 }
 
-function createAdvice(state: ManagerState): Advice | undefined {
+function createAdvice(state: ManagerState): UnusedToolsAdvice | undefined {
   const { servers, settings } = state;
 
   // Without the gateway and codemode, the model can reach only the tools that are direct.
@@ -65,11 +65,11 @@ function createAdvice(state: ManagerState): Advice | undefined {
 
 const adviceCache = new WeakMap<
   ManagerState["servers"],
-  { usage: unknown; advice: Advice | undefined }
+  { usage: unknown; advice: UnusedToolsAdvice | undefined }
 >();
 
 /** The direct tools that cost tokens but are not used. Undefined when there is nothing to advise. */
-export function adviceOf(state: ManagerState): Advice | undefined {
+export function getUnusedToolsAdvice(state: ManagerState): UnusedToolsAdvice | undefined {
   const { servers, usage } = state;
   const cached = adviceCache.get(servers);
   if (cached?.usage === usage) return cached.advice;
@@ -88,7 +88,7 @@ export interface EarlierFailure extends PastFailure {
 }
 
 /** The last failure on record, unless that is the one which the server shows now. */
-export function earlierFailure(
+export function findEarlierFailure(
   { failures }: ManagerState,
   server: Server,
 ): EarlierFailure | undefined {

@@ -1,4 +1,4 @@
-import { outputLimit } from "../../config/output-limit.ts";
+import { getOutputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
 import { isTurnedOn } from "../../config/server.ts";
 import { describeLeftOut, getStateProblem, STATE_STYLES } from "../../config/state.ts";
@@ -9,9 +9,9 @@ import { summarizeServer, toNamespace } from "../../shared/naming.ts";
 import { describeProblem } from "../../shared/problem.ts";
 import { firstLine, nearMatches, plural, shorten } from "../../shared/text.ts";
 import { createToolSearch } from "../catalog/search.ts";
-import type { Starting } from "../interfaces.ts";
+import type { ServerStarter } from "../interfaces.ts";
 import { GATEWAY } from "./gateway-declaration.ts";
-import { lacksTool, visibleServers } from "./offer.ts";
+import { lacksTool, listServersVisibleToModel } from "./offer.ts";
 import { listReadableServers } from "./resource-access.ts";
 import { RESOURCE_TOOLS } from "./resource-tools.ts";
 import { limitOutput, type ModelOutput } from "./results.ts";
@@ -25,7 +25,7 @@ export interface ReachableTool {
 }
 
 export interface GatewayContext {
-  manager: Starting;
+  manager: ServerStarter;
   signal: AbortSignal | undefined;
   /** The tools of these servers, without those that are hidden or excluded. */
   reachable(servers: string[]): Promise<ReachableTool[]>;
@@ -48,14 +48,14 @@ const toIdentifier = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_"
 
 const listNames = (items: { name: string }[]): string[] => items.map(({ name }) => name);
 
-const listVisibleServers = (manager: Starting): ActiveServer[] =>
-  visibleServers(manager.store.getState());
+const listVisibleServers = (manager: ServerStarter): ActiveServer[] =>
+  listServersVisibleToModel(manager.store.getState());
 
 /** Blank text counts as absent. */
 const readTextParam = (params: JsonObject, key: string): string | undefined =>
   stringOr(params[key])?.trim() || undefined;
 
-function readServerParam(params: JsonObject, manager: Starting): ActiveServer | undefined {
+function readServerParam(params: JsonObject, manager: ServerStarter): ActiveServer | undefined {
   const name = readTextParam(params, "connect") ?? readTextParam(params, "server");
 
   return name === undefined ? undefined : findServer(manager, name);
@@ -95,7 +95,7 @@ export async function discoverTools(
     text = await describeServers(context);
   }
 
-  return limitOutput([{ type: "text", text }], outputLimit(settings, server?.config).bytes);
+  return limitOutput([{ type: "text", text }], getOutputLimit(settings, server?.config).bytes);
 }
 
 function addNameSuffix(found: ReachableTool, { getNameSuffix }: GatewayContext): ReachableTool {
@@ -137,7 +137,11 @@ async function listOrSearchTools(
   return query ? list : list + quoteInstructions(server.name, context);
 }
 
-function searchTools(tools: ReachableTool[], query: string, manager: Starting): ReachableTool[] {
+function searchTools(
+  tools: ReachableTool[],
+  query: string,
+  manager: ServerStarter,
+): ReachableTool[] {
   const summaries = new Map(
     listVisibleServers(manager).map(({ name, config, catalog }) => [
       name,
@@ -152,7 +156,7 @@ function searchTools(tools: ReachableTool[], query: string, manager: Starting): 
 }
 
 /** The tool that the model wants may be on a server that failed to list its tools. */
-function describeUnsearchedServers(manager: Starting): string[] {
+function describeUnsearchedServers(manager: ServerStarter): string[] {
   return listVisibleServers(manager).flatMap(({ name, catalog, state }) => {
     const problem = catalog ? undefined : getStateProblem(state);
     return problem ? `Not searched: ${name}. ${describeProblem(problem)}` : [];
@@ -178,7 +182,7 @@ function explainUnavailableServer({ name, state, config, hold }: Server): string
 }
 
 /** Accepts a server's name, or its namespace such as `mcp__github`. */
-function findServer(manager: Starting, name: string): ActiveServer {
+function findServer(manager: ServerStarter, name: string): ActiveServer {
   const servers = listVisibleServers(manager);
   const namespaces = [toNamespace(name), toIdentifier(name)];
   const server = servers.find((candidate) => namespaces.includes(toNamespace(candidate.name)));
@@ -204,7 +208,7 @@ async function loadTools(
 }
 
 /** Without codemode, the gateway is also the only way to reach the tools that list and read resources. */
-function listResourceTools(manager: Starting): ReachableTool[] {
+function listResourceTools(manager: ServerStarter): ReachableTool[] {
   if (listReadableServers(manager.store.getState()).length === 0) return [];
 
   return RESOURCE_TOOLS.map(({ name, description, parameters }) => ({
@@ -241,7 +245,7 @@ function matchToolName(tools: ReachableTool[], name: string): ReachableTool[] {
 function createUnknownToolError(
   name: string,
   tools: ReachableTool[],
-  manager: Starting,
+  manager: ServerStarter,
 ): UnknownTool {
   const similarNames = [name, `mcp__${toIdentifier(name)}`].flatMap((spelling) =>
     nearMatches(spelling, listNames(tools)),

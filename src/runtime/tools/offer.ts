@@ -4,7 +4,7 @@ import { matchAnySpelling } from "../../policy/spelling.ts";
 import type { Exposure } from "../../policy/types.ts";
 import { type ToolNames, toNamespace } from "../../shared/naming.ts";
 import type { ManagerState } from "../store/store.ts";
-import { type ToolRow, toolRows } from "../store/tools.ts";
+import { getToolRows, type ToolRow } from "../store/tools.ts";
 import {
   getResourceExposure,
   listReadableServers,
@@ -40,7 +40,7 @@ const listActiveServers = ({ servers }: Servers): ActiveServer[] =>
   [...servers.values()].filter(isActive);
 
 /** The model is not told about a server whose tools are all hidden. */
-export const visibleServers = (state: Servers): ActiveServer[] =>
+export const listServersVisibleToModel = (state: Servers): ActiveServer[] =>
   listActiveServers(state).filter(({ config }) =>
     [...listPossibleExposures(config.policy)].some((exposure) => exposure !== "hidden"),
   );
@@ -73,13 +73,17 @@ function nameTools(server: string, rows: ToolRow[], namer: Namer): NamedTools {
   return result;
 }
 
-export function offerOf(
+export function buildOffer(
   state: Pick<ManagerState, "servers" | "settings" | "links">,
   namer: Namer,
 ): Offer {
   const exposures = new Set<Exposure>();
   const servers = listActiveServers(state).map((server) => {
-    const { tools, exposures: listedExposures } = nameTools(server.name, toolRows(server), namer);
+    const { tools, exposures: listedExposures } = nameTools(
+      server.name,
+      getToolRows(server),
+      namer,
+    );
 
     for (const exposure of listPossibleExposures(server.config.policy).union(listedExposures))
       exposures.add(exposure);

@@ -5,7 +5,7 @@ import { findResourceExposure } from "../../policy/exposure.ts";
 import type { Exposure } from "../../policy/types.ts";
 import { getAppUri, hasResources } from "../../shared/catalog.ts";
 import type { ManagerState } from "../store/store.ts";
-import { type ToolRow, toolRows } from "../store/tools.ts";
+import { getToolRows, type ToolRow } from "../store/tools.ts";
 
 export type ResourceState = Pick<ManagerState, "servers" | "links">;
 
@@ -13,7 +13,7 @@ export type ResourceState = Pick<ManagerState, "servers" | "links">;
 const exposures = new WeakMap<ToolRow[], Exposure>();
 
 export function getResourceExposure(server: ActiveServer): Exposure {
-  const rows = toolRows(server);
+  const rows = getToolRows(server);
   const exposure =
     exposures.get(rows) ?? findResourceExposure(server.config.policy, toServerTools(server));
   exposures.set(rows, exposure);
@@ -31,7 +31,7 @@ export const listResourceServers = (state: Pick<ResourceState, "servers">): Acti
   listServersWithResources(state).filter(offersResources);
 
 const listAllowedRows = (server: ActiveServer): ToolRow[] =>
-  toolRows(server).filter(({ access }) => access !== "refuse");
+  getToolRows(server).filter(({ access }) => access !== "refuse");
 
 /** A link counts for as long as the tool that gave it is allowed. */
 function listLiveLinks({ links }: ResourceState, server: ActiveServer): string[] {

@@ -1,16 +1,16 @@
-import { outputLimit } from "../../config/output-limit.ts";
+import { getOutputLimit } from "../../config/output-limit.ts";
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
-import type { Requests } from "../interfaces.ts";
+import type { ServerRequester } from "../interfaces.ts";
 import { listResourceServers, listServersLinkingTo } from "./resource-access.ts";
 import {
-  allResources,
-  contentsAsResult,
+  convertContentsToResult,
+  fetchAllResources,
+  fetchResourcePage,
   type ResourceKind,
   readResource,
-  resourcePage,
 } from "./resources.ts";
 import { limitOutput, type ModelOutput, READ_RESOURCE, toModelContent } from "./results.ts";
 
@@ -20,7 +20,7 @@ export interface ResourceTool {
   parameters: JsonObject;
   outputSchema: JsonObject;
   run(
-    manager: Requests,
+    manager: ServerRequester,
     params: JsonObject,
     signal: AbortSignal | undefined,
     save: SaveOutput,
@@ -41,7 +41,7 @@ const readArgument = (value: unknown): string | undefined => stringOr(value)?.tr
 
 /** Throws unless the model may read this server's resources. Starts it if its catalog is unknown. */
 async function requireResourceServer(
-  manager: Requests,
+  manager: ServerRequester,
   name: string,
   signal: AbortSignal | undefined,
 ): Promise<ActiveServer> {
@@ -74,7 +74,7 @@ function prepareForModel(server: string, items: unknown[]): JsonObject[] {
 
 /** One server's failure is reported beside the resources of the others. */
 async function listFromAllServers(
-  manager: Requests,
+  manager: ServerRequester,
   kind: ResourceKind,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
@@ -85,7 +85,7 @@ async function listFromAllServers(
   const lists = await Promise.all(
     names.map(async (server) => {
       try {
-        const items = await allResources(manager, server, kind, signal);
+        const items = await fetchAllResources(manager, server, kind, signal);
 
         return { items: prepareForModel(server, items), errors: [] };
       } catch (error) {
@@ -101,13 +101,13 @@ async function listFromAllServers(
 }
 
 async function listOnePage(
-  manager: Requests,
+  manager: ServerRequester,
   server: string,
   kind: ResourceKind,
   cursor: string | undefined,
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
-  const page = await resourcePage(manager, server, kind, cursor ? { cursor } : {}, signal);
+  const page = await fetchResourcePage(manager, server, kind, cursor ? { cursor } : {}, signal);
   const payload = { server, [kind]: prepareForModel(server, arrayOr(page[kind])) };
 
   return page.nextCursor ? { ...payload, nextCursor: page.nextCursor } : payload;
@@ -159,7 +159,7 @@ function createListingTool(
         ? await listOnePage(manager, server.name, kind, cursor, signal)
         : await listFromAllServers(manager, kind, signal);
 
-      const { bytes } = outputLimit(manager.store.getState().settings, server?.config);
+      const { bytes } = getOutputLimit(manager.store.getState().settings, server?.config);
       const result = await limitOutput(
         [{ type: "text", text: JSON.stringify(payload) }],
         bytes,
@@ -211,10 +211,10 @@ const READ_TOOL: ResourceTool = {
       linkingServer ?? (await requireResourceServer(manager, serverName, signal));
 
     const contents = await readResource(manager, name, uri, signal);
-    const content = await toModelContent(name, contentsAsResult(contents), false, save);
+    const content = await toModelContent(name, convertContentsToResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
 
-    const { bytes } = outputLimit(manager.store.getState().settings, config);
+    const { bytes } = getOutputLimit(manager.store.getState().settings, config);
     const structuredContent = {
       server: name,
       uri,

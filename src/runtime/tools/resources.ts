@@ -3,7 +3,7 @@ import { arrayOr, isObject, type JsonObject, objectOr } from "../../shared/json.
 import { readPages } from "../catalog/pages.ts";
 import { RequestFailure } from "../connection/connection.ts";
 import { METHOD_NOT_FOUND } from "../connection/errors.ts";
-import type { Requests } from "../interfaces.ts";
+import type { ServerRequester } from "../interfaces.ts";
 
 export type ResourceKind = "resources" | "resourceTemplates";
 
@@ -12,8 +12,8 @@ const LIST_METHODS: Record<ResourceKind, string> = {
   resourceTemplates: "resources/templates/list",
 };
 
-export function resourcePage(
-  manager: Requests,
+export function fetchResourcePage(
+  manager: ServerRequester,
   server: string,
   kind: ResourceKind,
   params: JsonObject,
@@ -28,21 +28,21 @@ export function resourcePage(
   });
 }
 
-export async function allResources(
-  manager: Requests,
+export async function fetchAllResources(
+  manager: ServerRequester,
   server: string,
   kind: ResourceKind,
   signal?: AbortSignal,
 ): Promise<JsonObject[]> {
   const { items } = await readPages(kind, (params) =>
-    resourcePage(manager, server, kind, params, signal),
+    fetchResourcePage(manager, server, kind, params, signal),
   );
 
   return items.filter(isObject);
 }
 
 export async function readResource(
-  manager: Requests,
+  manager: ServerRequester,
   server: string,
   uri: string,
   signal?: AbortSignal,
@@ -56,7 +56,7 @@ export async function readResource(
 }
 
 /** Several contents, such as the files of a folder, are each headed by their URI. */
-export function contentsAsResult(contents: JsonObject[]): ToolResult {
+export function convertContentsToResult(contents: JsonObject[]): ToolResult {
   const createHeading = ({ uri }: JsonObject): JsonObject[] =>
     contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
 

@@ -1,5 +1,5 @@
 import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
-import { outputLimit } from "../../config/output-limit.ts";
+import { getOutputLimit } from "../../config/output-limit.ts";
 import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
@@ -113,7 +113,11 @@ export async function toToolOutput(
   const currentTool = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
 
   return {
-    ...(await limitOutput(content, outputLimit(state.settings, config, currentTool).bytes, save)),
+    ...(await limitOutput(
+      content,
+      getOutputLimit(state.settings, config, currentTool).bytes,
+      save,
+    )),
     structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };

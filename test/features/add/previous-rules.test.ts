@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { db, having, reads, writes } from "../../support/access.ts";
+import { createReadTool, createWriteTool, db, listToolsWithAccess } from "../../support/access.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 
 function paste(box, entry, ...flags) {
@@ -13,7 +13,7 @@ test("a replacement's allow-list lets through only what the old entry allows too
 
   await paste(box, db({ includeTools: ["list_rows", "get-env"] }), "--replace");
 
-  expect(await having("allow", box)).toEqual(["list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 });
 
 test("a replacement's pattern hides a tool that the old entry exposes by name", async () => {
@@ -21,7 +21,7 @@ test("a replacement's pattern hides a tool that the old entry exposes by name", 
 
   await paste(box, db({ toolExposure: { "dr*": "hidden" } }), "--replace");
 
-  expect(await having("refuse", box)).toEqual(["drop"]);
+  expect(await listToolsWithAccess("refuse", box)).toEqual(["drop"]);
 });
 
 test.each([[false], [["drop"]], [["*", "!drop"]]])(
@@ -31,7 +31,7 @@ test.each([[false], [["drop"]], [["*", "!drop"]]])(
 
     await paste(box, db({ approveTools }));
 
-    expect(await having("allow", box)).toEqual([]);
+    expect(await listToolsWithAccess("allow", box)).toEqual([]);
   },
 );
 
@@ -44,13 +44,13 @@ test("a paste can't give the model the resources of a server with an allow-list"
 });
 
 test("questions that no single list can hold become stricter, and the user is told", async () => {
-  const tools = [reads("get_row"), reads("get_secret"), writes("drop")];
+  const tools = [createReadTool("get_row"), createReadTool("get_secret"), createWriteTool("drop")];
   using box = sandbox({ db: db({ approveTools: ["*", "!get_*"] }, { tools }) });
 
   const { stderr } = await paste(box, db({ approveTools: ["get_secret"] }, { tools }), "--replace");
 
   expect(stderr).toContain("now ask first: get_*");
-  expect(await having("ask", box)).toContain("get_secret");
+  expect(await listToolsWithAccess("ask", box)).toContain("get_secret");
 });
 
 test("a replacement never writes over a list that can't be read", async () => {

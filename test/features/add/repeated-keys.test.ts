@@ -5,8 +5,8 @@ import { parseClientConfig } from "../../../src/config/text/parse-client-config.
 import { parseSnippet } from "../../../src/features/add/paste/snippet.ts";
 import { findImports } from "../../../src/features/import/importer.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
-import { clientsWith } from "../../support/import.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createClientSandbox } from "../../support/import.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { connectStdioClient } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
@@ -91,33 +91,33 @@ describe("another client's file", () => {
     ["cursor", CURSOR],
     ["other.json", "other.json"],
   ])("is not imported from %s", (from, path) => {
-    using box = clientsWith({ [path]: CONFIG });
+    using box = createClientSandbox({ [path]: CONFIG });
 
-    const { candidates, problems } = findImports(managerIn(box), from);
+    const { candidates, problems } = findImports(createTestManager(box), from);
 
     expect(candidates).toEqual([]);
     expect(problems).toMatchObject([{ summary: expect.stringContaining('excludeTools" twice') }]);
   });
 
   test("of settings makes the client's servers arrive off", () => {
-    using box = clientsWith({
+    using box = createClientSandbox({
       "~/.claude.json": { mcpServers: DB },
       [CLAUDE_SETTINGS]: denyTwice("mcp__db__drop"),
     });
 
-    const { candidates, problems } = findImports(managerIn(box));
+    const { candidates, problems } = findImports(createTestManager(box));
 
     expect(candidates).toMatchObject([{ entry: { enabled: false } }]);
     expect(problems[0].summary).toContain('has "permissions.deny" twice, on lines 2 and 3');
   });
 
   test("may repeat a setting that is not about servers", () => {
-    using box = clientsWith({
+    using box = createClientSandbox({
       "~/.config/Code/User/mcp.json": { servers: DB },
       [VS_CODE_SETTINGS]: '{"editor.minimap.enabled": true, "editor.minimap.enabled": false}',
     });
 
-    const { candidates, problems } = findImports(managerIn(box));
+    const { candidates, problems } = findImports(createTestManager(box));
 
     expect(problems).toEqual([]);
     expect(candidates[0].entry.enabled).toBeUndefined();
@@ -130,9 +130,9 @@ describe("another client's file", () => {
   });
 
   test("still counts as connected, since the client starts our entry", () => {
-    using box = clientsWith({ [CURSOR]: `{"mcpServers": {"mm": {}, "db": ${ENTRY}}}` });
+    using box = createClientSandbox({ [CURSOR]: `{"mcpServers": {"mm": {}, "db": ${ENTRY}}}` });
 
-    expect(isConnected(requireKnownClient("cursor"), managerIn(box).places)).toBe(true);
+    expect(isConnected(requireKnownClient("cursor"), createTestManager(box).places)).toBe(true);
   });
 
   test.each([
@@ -147,7 +147,7 @@ describe("another client's file", () => {
       "db",
     ],
   ])("keeps serve --client %s from running a tool: %s", async (id, path, text, message) => {
-    using box = clientsWith({ [path]: text }, { db: fixture({ calls: "calls" }) });
+    using box = createClientSandbox({ [path]: text }, { db: fixture({ calls: "calls" }) });
     await using client = await connectStdioClient(box, [
       CLI,
       "serve",
@@ -163,12 +163,12 @@ describe("another client's file", () => {
   test.each(["mcp__db__drop", "mcp__d*"])(
     "of Claude Code that denies %s holds db in .mcp.json",
     (rule) => {
-      using box = clientsWith({
+      using box = createClientSandbox({
         ".mcp.json": { mcpServers: DB },
         [CLAUDE_SETTINGS]: denyTwice(rule),
       });
 
-      expect(managerIn(box).stateOf("db")).toBe("held");
+      expect(createTestManager(box).getServerState("db")).toBe("held");
     },
   );
 });
@@ -179,16 +179,16 @@ describe("our own config", () => {
     const rules = '{"comment_delete": "hidden", "comment_delete": "direct"}';
     box.write(box.userFile, `{"mcpServers": {"db": {"command": "db", "toolExposure": ${rules}}}}`);
 
-    expect(managerIn(box).stateOf("db")).toBe("held");
+    expect(createTestManager(box).getServerState("db")).toBe("held");
   });
 
   test("keeps a held server from being freed by a move", async () => {
-    using box = clientsWith({});
+    using box = createClientSandbox({});
     box.write(box.userFile, CONFIG);
 
     await box.cli("move", "db", "project");
 
-    expect(managerIn(box).stateOf("db")).toBe("held");
+    expect(createTestManager(box).getServerState("db")).toBe("held");
   });
 });
 

@@ -6,8 +6,8 @@ import { CLIENTS } from "../../../src/clients/table.ts";
 import { findImports } from "../../../src/features/import/importer.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
 import { launch } from "../../support/app.tsx";
-import { clientsWith } from "../../support/import.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createClientSandbox } from "../../support/import.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { runInPty } from "../../support/terminal.ts";
 
@@ -49,7 +49,7 @@ describe("the entry", () => {
       );
       expect(connected).not.toMatch(/[^\r]\n/);
       expect(await runCli(box, "connect", client.id, "--yes")).toContain("Nothing to change");
-      expect(findImports(managerIn(box))).toEqual({ candidates: [], problems: [] });
+      expect(findImports(createTestManager(box))).toEqual({ candidates: [], problems: [] });
       await runCli(box, "undo");
       expect(box.read(path)).toBe(text);
     },
@@ -93,14 +93,14 @@ describe("the entry", () => {
     expect((await connect("claude-desktop")).stderr).toContain(
       "won't arrive: AWS_PROFILE, DB_TOKEN",
     );
-    expect(box.everythingIn("~")).not.toContain(SECRET);
+    expect(box.readAllFiles("~")).not.toContain(SECRET);
   });
 
   test("an update keeps the user's flags, fields, wrapper and comments", async () => {
     const old =
       '[mcp_servers.mm] # ours\ncommand = "/old/node"\nargs = ["/old/mcp-manager/dist/cli.js", "serve", "--profile", "work"]\nenabled = false # for now\nenv_vars = ["MINE"]\n';
     const wrapped = { command: "op", args: ["run", "--", "mcp-manager", "serve"] };
-    using box = clientsWith({ [CODEX]: old, [CURSOR]: { mcpServers: { mm: wrapped } } });
+    using box = createClientSandbox({ [CODEX]: old, [CURSOR]: { mcpServers: { mm: wrapped } } });
     expect(await runCli(box, "connect")).toMatch(/codex +out of date/);
     expect(await runCli(box, "connect", "codex", "--yes")).toContain(
       "won't use mcp-manager's entry yet",
@@ -132,7 +132,7 @@ describe("the entry", () => {
     [{ mcpServers: [{ command: "a" }] }, "is not an object"],
     ['{"mcpServers": {', "is not valid JSON"],
   ])("%j is left alone", async (content, message) => {
-    using box = clientsWith({ [CURSOR]: content });
+    using box = createClientSandbox({ [CURSOR]: content });
     const text = box.read(CURSOR);
     expect(await box.cli("connect", "cursor", "--yes", "--move")).toMatchObject({
       code: 1,
@@ -190,7 +190,7 @@ describe("the entry", () => {
       mcpServers: { db: { command: "db", env: { API_TOKEN: SECRET } }, web: { command: "web" } },
       history: Array.from({ length: 11_000 }, (_, at) => ({ at, display: "x".repeat(1000) })),
     };
-    using box = clientsWith({ [CLAUDE]: state });
+    using box = createClientSandbox({ [CLAUDE]: state });
     const output = await runCli(box, "connect", "claude-code", "--yes", "--move");
     expect(Object.keys(box.json(CLAUDE).mcpServers)).toEqual(["mm"]);
     expect(output + readHistory(box)).not.toMatch(/CANARY|opensesame|xxx/);
@@ -204,7 +204,7 @@ describe("the client's own servers", () => {
   const toml = `# Databases\n[mcp_servers.db]\ncommand = "db"\ndisabled_tools = ["drop"]\n\n[mcp_servers.db.env]\nDB_PASSWORD = 'CANARY\\x'\n\n[other]\nword = 'opensesame'\n`;
 
   test("--yes leaves them; --move takes them, as one action that leaks nothing", async () => {
-    using box = clientsWith({ [CODEX]: toml });
+    using box = createClientSandbox({ [CODEX]: toml });
     let output = await runCli(box, "connect", "codex", "--move", "--dry-run");
     expect(output).toContain("-[mcp_servers.db]");
     expect(box.read(CODEX)).toBe(toml);
@@ -292,7 +292,7 @@ describe("the client's own servers", () => {
   ])(
     "a server stays in the client, with the reason: %s",
     async (reason, id, files, servers = undefined) => {
-      using box = clientsWith(files, servers);
+      using box = createClientSandbox(files, servers);
       const [path] = Object.keys(files);
       const before = box.read(path);
       const output = await runCli(box, "connect", id, "--yes", "--move");
@@ -304,7 +304,7 @@ describe("the client's own servers", () => {
   );
 
   test("a server that would get another name moves once the user does as the message says", async () => {
-    using box = clientsWith({ [CURSOR]: { mcpServers: { "My DB": { command: "db" } } } });
+    using box = createClientSandbox({ [CURSOR]: { mcpServers: { "My DB": { command: "db" } } } });
 
     const output = await runCli(box, "connect", "cursor", "--yes", "--move");
     expect(output).toContain(`To move it, rename it to "My-DB" in ${box.path(CURSOR)}`);
@@ -326,7 +326,7 @@ describe("the client's own servers", () => {
   });
 
   test("a profile goes into the entry, and a server that it leaves out stays", async () => {
-    using box = clientsWith({ [CODEX]: db() });
+    using box = createClientSandbox({ [CODEX]: db() });
     box.servers({}, { profiles: { web: ["browser"], reading: ["db/get_*"] } });
     expect((await box.cli("connect", "codex", "--yes", "--profile", "wbe")).stderr).toContain(
       '"web"',
@@ -349,19 +349,19 @@ describe("the client's own servers", () => {
   test("a profile in the entry's variables keeps a server there too", async () => {
     const mm =
       '[mcp_servers.mm]\ncommand = "mcp-manager"\nargs = ["serve"]\nenv.MCP_PROFILE = "web"';
-    using box = clientsWith({ [CODEX]: db() + mm });
+    using box = createClientSandbox({ [CODEX]: db() + mm });
     box.servers({}, { profiles: { web: ["browser"] } });
     expect(await runCli(box, "connect", "codex", "--yes", "--move")).toContain("the profile web");
   });
 
   test("a dry run shows the variables of the servers that would move", async () => {
-    using box = clientsWith({ [CODEX]: db('env_vars = ["DB_HOST"]') });
+    using box = createClientSandbox({ [CODEX]: db('env_vars = ["DB_HOST"]') });
     const output = await runCli(box, "connect", "codex", "--move", "--dry-run");
     expect(output).toMatch(/^\+env_vars = .*"DB_HOST"/m);
   });
 
   test("a terminal asks about each step, and an entry that changes meanwhile stays", async () => {
-    using box = clientsWith({ [CODEX]: db() });
+    using box = createClientSandbox({ [CODEX]: db() });
     await using terminal = runInPty(box, process.execPath, [CLI, "connect", "codex"], {
       rows: 50,
     });
@@ -378,7 +378,7 @@ describe("the client's own servers", () => {
 });
 
 test("the manager connects, lists the change, undoes it and disconnects", async () => {
-  using box = clientsWith({
+  using box = createClientSandbox({
     [CURSOR]: { mcpServers: { db: { command: "db" }, odd: { command: "odd", novelty: 1 } } },
   });
   const text = box.read(CURSOR);

@@ -6,8 +6,8 @@ import { ClientRules } from "../../../src/clients/connect/client-rules.ts";
 import { isActive } from "../../../src/config/server.ts";
 import { planAddClientEntry } from "../../../src/features/connect/client-entry.ts";
 import { createDeciderWith } from "../../support/access.ts";
-import { clientsWith } from "../../support/import.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createClientSandbox } from "../../support/import.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { CLI } from "../../support/sandbox.ts";
 import { connectStdioClient } from "../../support/serve.ts";
 import { fixture } from "../../support/servers.ts";
@@ -109,14 +109,17 @@ test.each([
     { drop: "refuse" },
   ],
 ])("%s with %j", async (id, files, isDirect, expected) => {
-  using box = clientsWith(files, { db: { command: "db" } });
-  await using manager = managerIn(box);
+  using box = createClientSandbox(files, { db: { command: "db" } });
+  await using manager = createTestManager(box);
   const client = requireKnownClient(id);
   const { results } = await commit(manager, planAddClientEntry(manager, client));
   const [path] = results[0].paths;
   expect(box.read(path).includes("--direct")).toBe(isDirect);
 
-  const [db] = new ClientRules(client, manager.places).narrowed([manager.server("db")], isDirect);
+  const [db] = new ClientRules(client, manager.places).restrictServers(
+    [manager.server("db")],
+    isDirect,
+  );
   const decide = createDeciderWith(db);
   const limits = ["drop", "query"]
     .map((name) => [name, decide({ name }).access])
@@ -127,7 +130,10 @@ test.each([
 test("the entry that `connect` writes applies the client's rules, including those added later", async () => {
   const db = fixture({ calls: "calls" });
   const twice = fixture({ name: "twice" });
-  using box = clientsWith({ "~/.claude.json": { mcpServers: { theirs: twice } } }, { db, twice });
+  using box = createClientSandbox(
+    { "~/.claude.json": { mcpServers: { theirs: twice } } },
+    { db, twice },
+  );
   expect((await box.cli("connect", "claude-code", "--yes")).stderr).toContain(
     "turns them off: twice",
   );
@@ -147,7 +153,7 @@ test("the entry that `connect` writes applies the client's rules, including thos
 });
 
 test("the rules at a repository's root apply in its subfolders, and unreadable ones are named", async () => {
-  using box = clientsWith(
+  using box = createClientSandbox(
     { "../.git/HEAD": "", "../opencode.json": { permission: { db_pid: "deny" } } },
     { db: fixture() },
   );
@@ -166,7 +172,7 @@ test("the rules at a repository's root apply in its subfolders, and unreadable o
 
 test("an entry that was copied from another client gets the rules of the client that it is in", async () => {
   const mm = { command: "mcp-manager", args: ["serve", "--client=claude-code"] };
-  using box = clientsWith({ "~/.cursor/mcp.json": { mcpServers: { mm } } });
+  using box = createClientSandbox({ "~/.cursor/mcp.json": { mcpServers: { mm } } });
   await box.cli("connect", "cursor", "--yes");
   expect(box.json("~/.cursor/mcp.json").mcpServers.mm.args.slice(-3)).toEqual([
     "serve",

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
 import { CANARY, readServerVariable, setKey } from "../../support/canary.ts";
 import { httpFixture } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
@@ -18,12 +18,12 @@ test("a server keeps its values, rules and keys through all three files, and one
   ]) {
     expect(await box.cli("move", "s", to)).toMatchObject({ code: 0 });
 
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
     const { origin, shadows, config } = manager.server("s");
     expect(origin.source.path).toEqual(box.path(file));
     expect(shadows).toEqual([]);
     expect(config.timeoutMs).toBe(30_000);
-    expect(manager.accessOf("s").crash).toBe("refuse");
+    expect(manager.getAccessByTool("s").crash).toBe("refuse");
 
     const readVariable = (name) => manager.text("s", "env", { name });
     expect(await readVariable("PRICE")).toBe(`$5 ${box.home}`);
@@ -48,7 +48,7 @@ test("its comments move with it, and a project's override is kept", async () => 
     '    "a": {\n      // Why\n      "command": "a"\n    }',
   );
 
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   expect(manager.server("b")).toMatchObject({ state: { kind: "disabled" }, raw: { command: "b" } });
 });
 

@@ -3,8 +3,13 @@ import { stringify as toml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { ACCESSES } from "../../../src/policy/types.ts";
 import { matchesPattern } from "../../../src/shared/patterns.ts";
-import { db, listed, TOOLS } from "../../support/access.ts";
-import { clientsWith, elsewhere, importAll, limitsOf } from "../../support/import.ts";
+import { db, listToolField, TOOLS } from "../../support/access.ts";
+import {
+  createClientSandbox,
+  importAll,
+  readToolLimits,
+  switchToOtherProject,
+} from "../../support/import.ts";
 
 const DB = { command: "db-mcp" };
 const createServerList = (fields = {}) => ({ mcpServers: { db: { ...DB, ...fields } } });
@@ -192,16 +197,16 @@ test.each([
     { drop: "ask" },
   ],
 ])("an import keeps the effect of %s", async (_, files, limits) => {
-  using box = clientsWith(files);
+  using box = createClientSandbox(files);
   expect((await importAll(box)).map(({ status }) => status)).toEqual(["new"]);
-  expect(limitsOf(box)).toEqual(limits);
-  expect(limitsOf(elsewhere(box))).toEqual(limits);
+  expect(readToolLimits(box)).toEqual(limits);
+  expect(readToolLimits(switchToOtherProject(box))).toEqual(limits);
   expect(box.exists(".pi/mcp.json")).toBe(false);
 });
 
 test("the rules follow a server that gets another name, and the preview shows them", async () => {
   const permissions = { deny: ["mcp__my_db__drop"], ask: ["mcp__my_db__get-env"] };
-  using box = clientsWith(
+  using box = createClientSandbox(
     {
       "~/.claude.json": { mcpServers: { "my.db": db() } },
       "~/.claude/settings.json": { permissions },
@@ -210,7 +215,7 @@ test("the rules follow a server that gets another name, and the preview shows th
   );
   const { stdout } = await box.cli("import", "my.db", "--yes");
   expect(stdout).toContain("Access: hides drop; asks first for get-env");
-  expect(await listed(box, "access", "my-db-2")).toEqual({
+  expect(await listToolField(box, "access", "my-db-2")).toEqual({
     ...mapToolsToAccess("allow"),
     drop: "refuse",
     "get-env": "ask",
@@ -257,10 +262,10 @@ test.each([
     "chat.mcp.access",
   ],
 ])("with %s, a server is imported turned off, and says why", async (_, files, reason) => {
-  using box = clientsWith(files);
+  using box = createClientSandbox(files);
   const [{ notes }] = await importAll(box);
   expect(notes.find((note) => note.startsWith("Off:"))).toContain(reason);
-  expect(limitsOf(box)).toBe("off");
+  expect(readToolLimits(box)).toBe("off");
 });
 
 describe("a project's restriction on one of the user's servers", () => {
@@ -315,61 +320,61 @@ describe("a project's restriction on one of the user's servers", () => {
     ],
     ["a file that doesn't parse", { ...createOpenCodeFiles(), "opencode.json": "{" }, "off"],
   ])("applies only in that project: %s", async (_, files, limits) => {
-    using box = clientsWith(files);
+    using box = createClientSandbox(files);
     expect(await importAll(box)).toHaveLength(1);
-    expect(limitsOf(box)).toEqual(limits);
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(box)).toEqual(limits);
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
   });
 
   test("lifts nothing", async () => {
-    using box = clientsWith({
+    using box = createClientSandbox({
       ...createOpenCodeFiles({ permission: { db_drop: "deny", db_delete_row: "ask" } }),
       "opencode.json": { permission: { db_drop: "allow", db_delete_row: "allow" } },
     });
 
     await importAll(box);
-    expect(limitsOf(box)).toEqual({ drop: "refuse", delete_row: "ask" });
+    expect(readToolLimits(box)).toEqual({ drop: "refuse", delete_row: "ask" });
   });
 
   test("is added to the override of a server that was imported elsewhere, and undone in one step", async () => {
     const override = '{\n  // Mine\n  "mcpServers": { "db": { "excludeTools": ["get-env"] } }\n}\n';
-    using box = clientsWith({
+    using box = createClientSandbox({
       "~/.claude.json": createServerList(),
       ".claude/settings.json": { permissions: { deny: ["mcp__db__drop"] } },
       ".pi/mcp.json": override,
     });
-    await importAll(elsewhere(box));
+    await importAll(switchToOtherProject(box));
     expect(await importAll(box)).toMatchObject([{ status: "stricter" }]);
-    expect(limitsOf(box)).toEqual({ drop: "refuse", "get-env": "refuse" });
+    expect(readToolLimits(box)).toEqual({ drop: "refuse", "get-env": "refuse" });
 
     await box.cli("undo");
     expect(box.read(".pi/mcp.json")).toBe(override);
   });
 
   test("applies in that project even when the import runs in another project", async () => {
-    using box = clientsWith(offInClaude);
+    using box = createClientSandbox(offInClaude);
 
-    await importAll(elsewhere(box));
+    await importAll(switchToOtherProject(box));
 
-    expect(limitsOf(box)).toBe("off");
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
   });
 
   test.each([
     ["refused", { decision: false }],
     ["undecided", {}],
   ])("applies only in that project while its trust is %s", async (_, { decision }) => {
-    using box = clientsWith(offInClaude);
+    using box = createClientSandbox(offInClaude);
     box.write("~/.pi/agent/trust.json", { [box.cwd]: decision });
 
     expect((await box.cli("import", "--yes")).code).toBe(0);
-    expect(limitsOf(box)).toBe("off");
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
     expect(box.exists(".pi/mcp.json")).toBe(false);
   });
 
   test("goes into the entry with -l", async () => {
-    using box = clientsWith(offInClaude);
+    using box = createClientSandbox(offInClaude);
 
     await importAll(box, undefined, true);
     expect(box.json(".pi/mcp.json").mcpServers).toEqual({ db: { ...DB, enabled: false } });
@@ -391,22 +396,24 @@ test.each([
     "off",
   ],
 ])("the user's %s file restricts a project's server", async (_, files, limits) => {
-  using box = clientsWith(files);
+  using box = createClientSandbox(files);
   const projectFile = Object.keys(files)[1];
   expect(await importAll(box, projectFile)).toMatchObject([{ toProject: true }]);
-  expect(limitsOf(box)).toEqual(limits);
+  expect(readToolLimits(box)).toEqual(limits);
 });
 
 test("an imported server's ask rules are added to the user's approveTools setting", async () => {
-  using box = clientsWith(createClaudeFiles({ permissions: { ask: ["mcp__db__get-env"] } }));
+  using box = createClientSandbox(
+    createClaudeFiles({ permissions: { ask: ["mcp__db__get-env"] } }),
+  );
   box.servers({}, { settings: { approveTools: "writes" } });
 
   await importAll(box);
-  expect(limitsOf(box)).toEqual({ ...WRITES_ASK, "get-env": "ask" });
+  expect(readToolLimits(box)).toEqual({ ...WRITES_ASK, "get-env": "ask" });
 });
 
 test("a server that two clients have is imported once, with the restrictions of both", async () => {
-  using box = clientsWith({
+  using box = createClientSandbox({
     "~/.cursor/mcp.json": createServerList({ disabledTools: ["get-env"] }),
     ...createClaudeFiles({ permissions: { deny: ["mcp__db__drop"] } }),
     ".claude/settings.json": { permissions: { ask: ["mcp__db__delete_row"] } },
@@ -415,8 +422,8 @@ test("a server that two clients have is imported once, with the restrictions of 
   expect((await importAll(box)).map(({ status }) => status)).toEqual(["new", "present"]);
 
   const everywhere = { "get-env": "refuse", drop: "refuse" };
-  expect(limitsOf(elsewhere(box))).toEqual(everywhere);
-  expect(limitsOf(box)).toEqual({ ...everywhere, delete_row: "ask" });
+  expect(readToolLimits(switchToOtherProject(box))).toEqual(everywhere);
+  expect(readToolLimits(box)).toEqual({ ...everywhere, delete_row: "ask" });
 });
 
 test("no tool is less restricted than under OpenCode's rules, in the project or outside", async () => {
@@ -437,14 +444,14 @@ test("no tool is less restricted than under OpenCode's rules, in the project or 
   };
   await fc.assert(
     fc.asyncProperty(rules, rules, async (userRules, projectRules) => {
-      using box = clientsWith({
+      using box = createClientSandbox({
         ...createOpenCodeFiles({ permissions: userRules }),
         "opencode.json": { permissions: projectRules },
       });
 
       await importAll(box);
-      expectNoLooser(limitsOf(elsewhere(box)), userRules);
-      expectNoLooser(limitsOf(box), [...userRules, ...projectRules]);
+      expectNoLooser(readToolLimits(switchToOtherProject(box)), userRules);
+      expectNoLooser(readToolLimits(box), [...userRules, ...projectRules]);
     }),
     { numRuns: Number(process.env.TEST_RUNS ?? 20) },
   );

@@ -5,15 +5,21 @@ import { describe, expect, test } from "vitest";
 import { commit } from "../../../src/changes/commit.ts";
 import { findImports, importServers } from "../../../src/features/import/importer.ts";
 import { launch } from "../../support/app.tsx";
-import { clientsWith, elsewhere, importAll, limitsOf } from "../../support/import.ts";
-import { managerIn, running } from "../../support/manager.ts";
+import {
+  createClientSandbox,
+  importAll,
+  readToolLimits,
+  switchToOtherProject,
+} from "../../support/import.ts";
+import { createTestManager, startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
 const createStageServer = (name) => ({ command: "db-mcp", env: { STAGE: name } });
-const readStage = (box, name = "db") => managerIn(box).server(name).raw.env.STAGE;
+const readStage = (box, name = "db") => createTestManager(box).server(name).raw.env.STAGE;
 const createCodexFiles = (db) => ({ "~/.codex/config.toml": toml({ mcp_servers: { db } }) });
-const findCandidates = (box, from = undefined) => findImports(managerIn(box), from).candidates;
+const findCandidates = (box, from = undefined) =>
+  findImports(createTestManager(box), from).candidates;
 const describeOutcomes = (candidates) => candidates.map(({ name, status }) => `${name} ${status}`);
 
 describe("a project's server that shadows the user's", () => {
@@ -41,20 +47,20 @@ describe("a project's server that shadows the user's", () => {
       },
     ],
   ])("still shadows it after an import from %s", async (_, files) => {
-    using box = clientsWith(files);
+    using box = createClientSandbox(files);
     expect(describeOutcomes(await importAll(box))).toEqual(["db new", "db new"]);
     expect(readStage(box)).toBe("staging");
-    expect(limitsOf(box)).toEqual({});
-    expect(readStage(elsewhere(box))).toBe("production");
+    expect(readToolLimits(box)).toEqual({});
+    expect(readStage(switchToOtherProject(box))).toBe("production");
 
     await box.cli("undo");
-    expect(managerIn(box).servers()).toEqual([]);
+    expect(createTestManager(box).servers()).toEqual([]);
   });
 
   test("shadows it when the user's server was imported earlier", async () => {
-    using box = clientsWith(createClaudeFiles);
+    using box = createClientSandbox(createClaudeFiles);
 
-    await importAll(elsewhere(box));
+    await importAll(switchToOtherProject(box));
     await using app = await launch(box);
     await app.press("i");
     expect(app.text()).toContain("Claude Code → project, private · new");
@@ -63,14 +69,14 @@ describe("a project's server that shadows the user's", () => {
     expect(readStage(box)).toBe("staging");
 
     // The first import turned db off here, and only the user may end that.
-    expect(limitsOf(box)).toBe("off");
+    expect(readToolLimits(box)).toBe("off");
 
     await box.cli("enable", "db");
-    expect(limitsOf(box)).toEqual({});
+    expect(readToolLimits(box)).toEqual({});
   });
 
   test("shadows it under a new name, if the user already has another server of that name", async () => {
-    using box = clientsWith(createClaudeFiles, { db: createStageServer("mine") });
+    using box = createClientSandbox(createClaudeFiles, { db: createStageServer("mine") });
 
     expect(describeOutcomes(findCandidates(box))).toEqual(["db-2 conflict", "db-2 conflict"]);
 
@@ -81,19 +87,19 @@ describe("a project's server that shadows the user's", () => {
   });
 
   test("turns the user's server off here if it is left out, and can be imported later", async () => {
-    using box = clientsWith(createClaudeFiles);
-    await using manager = managerIn(box);
+    using box = createClientSandbox(createClaudeFiles);
+    await using manager = createTestManager(box);
 
     await commit(manager, importServers(manager, findCandidates(box).slice(0, 1)));
-    expect(limitsOf(box)).toBe("off");
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
 
     await importAll(box);
     expect(readStage(box)).toBe("staging");
   });
 
   test("shadows it without trust, if the server was private to the project", async () => {
-    using box = clientsWith(createClaudeFiles);
+    using box = createClientSandbox(createClaudeFiles);
     box.write("~/.pi/agent/trust.json", {});
     await using app = await launch(box);
 
@@ -104,7 +110,7 @@ describe("a project's server that shadows the user's", () => {
   });
 
   test("is the only one that -l imports", async () => {
-    using box = clientsWith(createClaudeFiles);
+    using box = createClientSandbox(createClaudeFiles);
 
     expect(describeOutcomes(await importAll(box, undefined, true))).toEqual(["db new"]);
     expect(readStage(box)).toBe("staging");
@@ -112,7 +118,7 @@ describe("a project's server that shadows the user's", () => {
 });
 
 test("Claude Code's server for this project still shadows the team's", async () => {
-  using box = clientsWith(({ cwd }) => ({
+  using box = createClientSandbox(({ cwd }) => ({
     ".mcp.json": { mcpServers: { db: createStageServer("team") } },
     "~/.claude.json": { projects: { [cwd]: { mcpServers: { db: createStageServer("mine") } } } },
   }));
@@ -138,17 +144,17 @@ describe("deciding whether a server is already imported", () => {
   });
 
   test.each(shapes)("a server with a different key in %s is new", async (_, shape) => {
-    using box = clientsWith(createTwoClientFiles(shape));
+    using box = createClientSandbox(createTwoClientFiles(shape));
 
     expect(describeOutcomes(await importAll(box))).toEqual(["gh new", "gh-2 new"]);
     expect(describeOutcomes(findCandidates(box))).toEqual(["gh present", "gh-2 present"]);
   });
 
   test.each(shapes)("a renamed server is recognised by its stored key in %s", async (_, shape) => {
-    using box = clientsWith(createTwoClientFiles(shape));
+    using box = createClientSandbox(createTwoClientFiles(shape));
 
     await importAll(box);
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
     await manager.editor.remove("gh");
     expect(box.read()).not.toContain("FAKE");
     expect(describeOutcomes(findCandidates(box))).toEqual(["gh new", "gh-2 present"]);
@@ -157,7 +163,7 @@ describe("deciding whether a server is already imported", () => {
   test("a server that reads a variable matches only if the shell's value is the same key", () => {
     const [[, shape]] = shapes;
     const mine = { command: "gh-mcp", env: { GITHUB_TOKEN: "${MINE}" } };
-    using box = clientsWith(createTwoClientFiles(shape), { gh: mine });
+    using box = createClientSandbox(createTwoClientFiles(shape), { gh: mine });
     expect(describeOutcomes(findCandidates(box))).toEqual(["gh-2 conflict", "gh-3 conflict"]);
 
     box.env.MINE = `${KEYS[1]}$`;
@@ -168,7 +174,7 @@ describe("deciding whether a server is already imported", () => {
     [{ envFile: ".env.a" }, { envFile: ".env.b" }],
     [{ env: { DB: "${DB:-a}" } }, { env: { DB: "${DB:-b}" } }],
   ])("%j and %j are different servers", (mine, theirs) => {
-    using box = clientsWith(
+    using box = createClientSandbox(
       { "~/.claude.json": { mcpServers: { db: { command: "x", ...theirs } } } },
       { db: { command: "x", ...mine } },
     );
@@ -177,7 +183,7 @@ describe("deciding whether a server is already imported", () => {
 });
 
 test("only a secret that can't be stored keeps a server out of the project's file", () => {
-  using box = clientsWith({
+  using box = createClientSandbox({
     ".cursor/mcp.json": {
       mcpServers: {
         plain: { command: "a", env: { API_KEY: "FAKE-0001-key" } },
@@ -198,20 +204,22 @@ test.each([
   ["../app/.vscode/mcp.json", "${workspaceFolder}/.env", ({ root }) => `${root}/app/.env`],
   ["../app/.vscode/mcp.json", "config/.env", ({ root }) => `${root}/app/config/.env`],
 ])("in %s, the envFile %s stays the same file", async (file, envFile, expected) => {
-  using box = clientsWith({ [file]: { mcpServers: { db: { command: "db-mcp", envFile } } } });
+  using box = createClientSandbox({
+    [file]: { mcpServers: { db: { command: "db-mcp", envFile } } },
+  });
   await importAll(box, box.path(file));
-  expect(managerIn(box).server("db").config.target.envFile).toBe(expected(box));
+  expect(createTestManager(box).server("db").config.target.envFile).toBe(expected(box));
 });
 
 test("an imported server gets its envFile's variables, and not the shell's", async () => {
-  using box = clientsWith({
+  using box = createClientSandbox({
     ".vscode/mcp.json": { servers: { db: fixture({}, { envFile: "${workspaceFolder}/.env" }) } },
     ".env": "STAGE=staging\n",
   });
   box.env.STAGE = "production";
 
   await importAll(box);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   expect(await manager.text("db", "env", { name: "STAGE" })).toBe("staging");
 });
 
@@ -222,7 +230,7 @@ test("VS Code's inputs become variables named after the server, so that they don
     C: "${input:apiKey}",
     D: "${input:api-key}",
   };
-  using box = clientsWith({
+  using box = createClientSandbox({
     ".vscode/mcp.json": {
       servers: {
         github: { command: "gh-mcp", args: ["${input:path}"], env },
@@ -234,7 +242,7 @@ test("VS Code's inputs become variables named after the server, so that they don
   Object.assign(box.env, { TOKEN: "shell", GITHUB_TOKEN: "shell", API_KEY: "shell" });
   expect(describeOutcomes(await importAll(box))).toEqual(["github new", "db1 new", "db2 new"]);
 
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   expect(manager.server("github").config.target).toMatchObject({
     args: ["${GITHUB_INPUT_PATH}"],
     env: {
@@ -248,13 +256,13 @@ test("VS Code's inputs become variables named after the server, so that they don
 });
 
 test("Codex's env_vars are passed on when set and skipped when not, and env wins", async () => {
-  using box = clientsWith(
+  using box = createClientSandbox(
     createCodexFiles(fixture({}, { env_vars: ["SET", "UNSET", "OWN"], env: { OWN: "own" } })),
   );
   Object.assign(box.env, { SET: "shell", OWN: "shell" });
 
   await importAll(box);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const values = ["SET", "OWN"].map((name) => manager.text("db", "env", { name }));
   expect(await Promise.all(values)).toEqual(["shell", "own"]);
 });
@@ -266,7 +274,7 @@ test("Codex's env_http_headers are sent when set, and otherwise fall back to the
     response.writeHead(403).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  using box = clientsWith(
+  using box = createClientSandbox(
     createCodexFiles({
       url: `http://127.0.0.1:${server.address().port}/mcp`,
       http_headers: { "X-Team": "fixed", "X-Org": "fixed" },
@@ -275,7 +283,7 @@ test("Codex's env_http_headers are sent when set, and otherwise fall back to the
   );
   box.env.SET = "shell";
   await importAll(box);
-  await using _manager = await running(box);
+  await using _manager = await startTestManager(box);
   expect(seen[0]).toMatchObject({ "x-team": "fixed", "x-org": "shell" });
   expect(seen[0]).not.toHaveProperty("x-unset");
 });
@@ -298,9 +306,9 @@ test.each([
   [{ ".mcp.json": { mcpServers: { db: { command: "x", timeout: "30" } } } }, 30],
   [{ "~/.pi/agent/mcp.json": { mcpServers: { db: { command: "x", timeout: "30" } } } }, 30],
 ])("%j has %i s to start", async (files, seconds) => {
-  using box = clientsWith(files);
+  using box = createClientSandbox(files);
   await importAll(box);
-  expect(managerIn(box).server("db")).toMatchObject({
+  expect(createTestManager(box).server("db")).toMatchObject({
     config: { timeoutMs: seconds * 1000 },
     warnings: [],
   });
@@ -318,7 +326,7 @@ test.each([
   ],
 ])("importing %s by its path translates %j", (file, given, expected) => {
   const address = given.url ? {} : { command: "x" };
-  using box = clientsWith({ [file]: { mcpServers: { db: { ...address, ...given } } } });
+  using box = createClientSandbox({ [file]: { mcpServers: { db: { ...address, ...given } } } });
   const { inheritEnv, ...entry } = findCandidates(box, file)[0].entry;
   expect(entry).toEqual({ ...address, ...expected });
 });
@@ -333,7 +341,7 @@ test("a server gets no more of the shell's variables than Codex or Gemini CLI ga
   box.write("~/.gemini/settings.json", { mcpServers: { gemini: fixture({ name: "other" }) } });
   Object.assign(box.env, { ASKED: "1", PLAIN: "2", CLOUD_TOKEN: "3", DB: "db://a:pw@h" });
   await importAll(box);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const readVariables = (server) =>
     Promise.all(
       ["ASKED", "PLAIN", "CLOUD_TOKEN", "DB"].map((name) => manager.text(server, "env", { name })),

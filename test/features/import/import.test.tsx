@@ -3,7 +3,7 @@ import { listClientFiles } from "../../../src/clients/read/discover.ts";
 import { findImports } from "../../../src/features/import/importer.ts";
 import { findPlaces } from "../../../src/shared/files/places.ts";
 import { launch } from "../../support/app.tsx";
-import { managerIn, running } from "../../support/manager.ts";
+import { createTestManager, startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
@@ -14,7 +14,7 @@ const places = findPlaces("/project", {
 });
 const findImportEntries = (box, from) =>
   Object.fromEntries(
-    findImports(managerIn(box), from).candidates.map(({ name, entry }) => [name, entry]),
+    findImports(createTestManager(box), from).candidates.map(({ name, entry }) => [name, entry]),
   );
 
 test.each([
@@ -62,7 +62,7 @@ test("an import saves each server in its scope's file, starts none, and adds not
     everywhere: fixture({}, { timeout: 5 }),
     paused: { command: "p" },
   });
-  expect(box.json(managerIn(box).targets.private.path).mcpServers).toEqual({
+  expect(box.json(createTestManager(box).targets.private.path).mcpServers).toEqual({
     here: { command: "h", args: ["${A}"], expandArgs: true },
     paused: { enabled: false },
   });
@@ -85,7 +85,7 @@ test("a literal value reaches the server as it was", async () => {
   });
 
   await box.cli("import", "--yes");
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   for (const [name, value] of Object.entries(env))
     expect(await manager.text("s", "env", { name })).toBe(value);
 });

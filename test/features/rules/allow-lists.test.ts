@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
-import { db, having, reads, TOOLS, writes } from "../../support/access.ts";
-import { running } from "../../support/manager.ts";
+import {
+  createReadTool,
+  createWriteTool,
+  db,
+  listToolsWithAccess,
+  TOOLS,
+} from "../../support/access.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { call, scriptedModel } from "../../support/model.ts";
 import { ask } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -13,7 +19,7 @@ test("hiding and exposing a server keeps a tool that its list spells another way
   await box.cli("expose", "db", "hidden");
   await box.cli("expose", "db", "direct");
 
-  expect(await having("allow", box)).toEqual(["get-env"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["get-env"]);
 });
 
 test("a move keeps an allow-list that the project has narrowed", async () => {
@@ -25,10 +31,11 @@ test("a move keeps an allow-list that the project has narrowed", async () => {
   await box.cli("expose", "db", "hidden", "drop", "-l");
   await box.cli("move", "db", "project");
 
-  expect(await having("allow", box)).toEqual(["list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 });
 
-const search = (rules) => db(rules, { tools: [reads("search_web"), writes("purge")] });
+const search = (rules) =>
+  db(rules, { tools: [createReadTool("search_web"), createWriteTool("purge")] });
 
 test("an allowing pattern that starts with its server's name is about the tools' own names", async () => {
   using inEntry = sandbox({ search: search({ includeTools: ["search_*"] }) });
@@ -37,8 +44,8 @@ test("an allowing pattern that starts with its server's name is about the tools'
     { profiles: { web: ["search/search_*"] }, settings: { profile: "web" } },
   );
 
-  expect(await having("allow", inEntry, "search")).toEqual(["search_web"]);
-  expect(await having("allow", inProfile, "search")).toEqual(["search_web"]);
+  expect(await listToolsWithAccess("allow", inEntry, "search")).toEqual(["search_web"]);
+  expect(await listToolsWithAccess("allow", inProfile, "search")).toEqual(["search_web"]);
 });
 
 test("a hiding pattern with two readings hides by both, and expose asks which is meant", async () => {
@@ -48,23 +55,23 @@ test("a hiding pattern with two readings hides by both, and expose asks which is
   const { stderr } = await box.cli("expose", "search", "hidden", "search_*");
   await box.cli("expose", "search", "hidden", "search/search_*");
 
-  expect(await having("allow", written, "search")).toEqual([]);
+  expect(await listToolsWithAccess("allow", written, "search")).toEqual([]);
   expect(stderr).toContain("search/search_*");
-  expect(await having("allow", box, "search")).toEqual(["purge"]);
+  expect(await listToolsWithAccess("allow", box, "search")).toEqual(["purge"]);
 });
 
 test("a tool that K kept is refused once an upgrade takes its read-only mark away", async () => {
   using box = sandbox({ db: db() });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   await manager.editor.keepOnly("db", TOOLS.slice(0, 2));
 
-  const upgraded = db({}, { tools: [reads("get-env"), writes("list_rows")] });
+  const upgraded = db({}, { tools: [createReadTool("get-env"), createWriteTool("list_rows")] });
   box.servers({ db: { ...box.json().mcpServers.db, args: upgraded.args } });
 
-  expect(await having("allow", box)).toEqual(["get-env"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["get-env"]);
 
   await box.cli("expose", "db", "direct", "list_rows");
-  expect(await having("allow", box)).toEqual(["get-env", "list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["get-env", "list_rows"]);
 });
 
 const RESOURCES = ["notes://private", "notes://linked", "ui://app"].map((uri) => ({
@@ -74,7 +81,7 @@ const RESOURCES = ["notes://private", "notes://linked", "ui://app"].map((uri) =>
 const LINK = { content: [{ type: "resource_link", uri: "notes://linked", name: "linked" }] };
 
 function createNotesServer(rules) {
-  const tools = [reads("show", { _meta: { ui: { resourceUri: "ui://app" } } })];
+  const tools = [createReadTool("show", { _meta: { ui: { resourceUri: "ui://app" } } })];
 
   return fixture({ resources: RESOURCES, tools }, rules);
 }

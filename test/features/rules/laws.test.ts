@@ -3,13 +3,13 @@
 import { mkdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { WouldLift } from "../../../src/changes/checks.ts";
+import { WouldLiftRestriction } from "../../../src/changes/checks.ts";
 import { parseSnippet } from "../../../src/features/add/paste/snippet.ts";
 import { updateServer } from "../../../src/runtime/store/store.ts";
 import { Failure } from "../../../src/shared/problem.ts";
 import { db } from "../../support/access.ts";
 import { importAll } from "../../support/import.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createTestManager } from "../../support/manager.ts";
 import {
   ALL_TOOLS,
   approveTools,
@@ -54,7 +54,7 @@ function createBox({ definedIn, own, override, usersSetting, projectsSetting }) 
 
 /** A manager that knows the server's tools, also while the server is off. */
 function openManager(box) {
-  const manager = managerIn(box);
+  const manager = createTestManager(box);
   const restore = () => {
     if (!manager.store.getState().servers.get("db")?.catalog)
       updateServer(manager.store, "db", { catalog: { tools: KNOWN_TOOLS } });
@@ -110,7 +110,7 @@ test("a rename changes no decision, or is refused", async () => {
     const saved = await manager.editor
       .update(before, "Renamed", [], { renameTo: "other" })
       .catch((error) => {
-        if (!(error instanceof WouldLift)) throw error;
+        if (!(error instanceof WouldLiftRestriction)) throw error;
       });
     const after = manager.server(saved ? "other" : "db");
 
@@ -156,14 +156,14 @@ test("the same rules mean the same in place, pasted and imported", async () => {
     using pasted = sandbox({});
     using imported = sandbox({});
 
-    await using pasting = managerIn(pasted);
+    await using pasting = createTestManager(pasted);
     await pasting.editor.add(parseSnippet(JSON.stringify(file), pasting.places)[0]);
     await importAll(imported, imported.write("~/servers.json", file));
 
-    const expected = describeServer(managerIn(inPlace).server("db"));
+    const expected = describeServer(createTestManager(inPlace).server("db"));
 
-    expect(describeServer(managerIn(pasted).server("db"))).toEqual(expected);
-    expect(describeServer(managerIn(imported).server("db"))).toEqual(expected);
+    expect(describeServer(createTestManager(pasted).server("db"))).toEqual(expected);
+    expect(describeServer(createTestManager(imported).server("db"))).toEqual(expected);
   });
 
   await fc.assert(property, countRuns(60));
@@ -215,7 +215,7 @@ test("commands in two projects and a subfolder change only what each of them nam
         Object.fromEntries(
           folders.map((folder) => [
             folder,
-            describeServer(managerIn(inFolder(folder)).server("db")),
+            describeServer(createTestManager(inFolder(folder)).server("db")),
           ]),
         );
 
@@ -234,7 +234,7 @@ test("commands in two projects and a subfolder change only what each of them nam
           .then(
             () => true,
             (error) => {
-              if (!(error instanceof Failure) || error instanceof WouldLift) throw error;
+              if (!(error instanceof Failure) || error instanceof WouldLiftRestriction) throw error;
               return false;
             },
           );

@@ -1,10 +1,10 @@
 // Where a restriction is saved, and which projects it reaches.
 import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { db, having } from "../../support/access.ts";
+import { db, listToolsWithAccess } from "../../support/access.ts";
 import { launch } from "../../support/app.tsx";
-import { elsewhere, importAll, limitsOf } from "../../support/import.ts";
-import { managerIn } from "../../support/manager.ts";
+import { importAll, readToolLimits, switchToOtherProject } from "../../support/import.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { connectToServe } from "../../support/serve.ts";
 
@@ -23,11 +23,11 @@ describe("without -l", () => {
     await box.cli("expose", "db", "direct", "-l");
 
     await box.cli("disable", "db");
-    expect(limitsOf(elsewhere(box))).toBe("off");
-    expect(limitsOf(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toBe("off");
+    expect(readToolLimits(box)).toBe("off");
 
     await box.cli("enable", "db");
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
   });
 
   test("a restriction also ends what this project's override says against it", async () => {
@@ -36,8 +36,8 @@ describe("without -l", () => {
 
     await box.cli("expose", "db", "hidden", "drop");
 
-    expect(limitsOf(box)).toEqual({ drop: "refuse" });
-    expect(limitsOf(elsewhere(box))).toEqual({ drop: "refuse" });
+    expect(readToolLimits(box)).toEqual({ drop: "refuse" });
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({ drop: "refuse" });
   });
 });
 
@@ -49,7 +49,7 @@ test("hiding an allow-list works in a project that has moved its tools", async (
 
   await box.cli("expose", "db", "hidden");
 
-  expect(await having("allow", box)).toEqual([]);
+  expect(await listToolsWithAccess("allow", box)).toEqual([]);
 });
 
 describe("an untrusted project", () => {
@@ -62,7 +62,7 @@ describe("an untrusted project", () => {
 
     await distrust(box);
 
-    expect(await having("refuse", box)).toEqual(["drop"]);
+    expect(await listToolsWithAccess("refuse", box)).toEqual(["drop"]);
     expect((await box.cli("list")).stdout).toContain(
       "restrict db, although that project is not trusted",
     );
@@ -81,8 +81,8 @@ describe("an untrusted project", () => {
       },
     });
 
-    expect(limitsOf(box)).toEqual({ drop: "refuse" });
-    expect(limitsOf(box, "off")).toBe("off");
+    expect(readToolLimits(box)).toEqual({ drop: "refuse" });
+    expect(readToolLimits(box, "off")).toBe("off");
   });
 
   test("has no text that reaches the model", async () => {
@@ -114,10 +114,10 @@ test("the user's profile and the project's both apply", async () => {
   using box = trustedProject({ db: db() }, { profiles, settings: { profile: "safe" } });
 
   box.write(".pi/mcp.json", { settings: { profile: "all" } });
-  expect(await having("allow", box)).toEqual(["get-env", "list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["get-env", "list_rows"]);
 
   box.write(".pi/mcp.json", { settings: { profile: "rows" } });
-  expect(await having("allow", box)).toEqual(["list_rows"]);
+  expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 });
 
 describe("the private file", () => {
@@ -130,13 +130,13 @@ describe("the private file", () => {
 
     await box.cli("ask", "db", "drop", "--off");
 
-    expect(limitsOf(box)).toEqual({});
-    expect(limitsOf(elsewhere(box))).toEqual({ drop: "ask" });
+    expect(readToolLimits(box)).toEqual({});
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({ drop: "ask" });
     expect(box.read()).toBe(userText);
     expect(box.read(".pi/mcp.json")).toBe(projectText);
 
     await box.cli("undo");
-    expect(limitsOf(box)).toEqual({ drop: "ask" });
+    expect(readToolLimits(box)).toEqual({ drop: "ask" });
   });
 
   test("keeps a server's own exceptions through a move to the project and back", async () => {
@@ -147,7 +147,7 @@ describe("the private file", () => {
 
     for (const place of ["project", "user"]) {
       await box.cli("move", "db", place);
-      expect(await having("allow", box), place).toEqual(["list_rows"]);
+      expect(await listToolsWithAccess("allow", box), place).toEqual(["list_rows"]);
     }
   });
 
@@ -166,14 +166,14 @@ describe("the private file", () => {
     }));
     mkdirSync(box.path("../third"));
 
-    expect(limitsOf(box)).toBe("off");
-    expect(limitsOf(elsewhere(box))).toBe("off");
-    expect(limitsOf({ ...box, cwd: box.path("../third") })).toEqual({});
+    expect(readToolLimits(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toBe("off");
+    expect(readToolLimits({ ...box, cwd: box.path("../third") })).toEqual({});
     expect(readdirSync(box.cwd)).toEqual([]);
 
     await box.cli("enable", "db");
-    expect(limitsOf(box)).toEqual({});
-    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect(readToolLimits(box)).toEqual({});
+    expect(readToolLimits(switchToOtherProject(box))).toBe("off");
   });
 
   test("takes another project's denied tools, also for a server that was imported before", async () => {
@@ -186,8 +186,8 @@ describe("the private file", () => {
 
     await importAll(box);
 
-    expect(limitsOf(elsewhere(box))).toEqual({ drop: "refuse" });
-    expect(limitsOf(box)).toEqual({});
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({ drop: "refuse" });
+    expect(readToolLimits(box)).toEqual({});
 
     await box.cli("undo");
     expect((await box.cli("redo")).code).toBe(0);
@@ -199,7 +199,7 @@ describe("the private file", () => {
 
     renameSync(box.cwd, box.path("../renamed"));
 
-    expect(limitsOf({ ...box, cwd: box.path("../renamed") })).toEqual({});
+    expect(readToolLimits({ ...box, cwd: box.path("../renamed") })).toEqual({});
   });
 
   test("has a server that --replace and remove -l reach", async () => {
@@ -207,10 +207,10 @@ describe("the private file", () => {
     await box.cli("move", "db", "private");
 
     await box.cli("add", "db", "--replace", "--", "other");
-    expect(managerIn(box).server("db").raw.command).toBe("other");
+    expect(createTestManager(box).server("db").raw.command).toBe("other");
 
     await box.cli("remove", "db", "-l");
-    expect(managerIn(box).servers()).toEqual([]);
+    expect(createTestManager(box).servers()).toEqual([]);
   });
 
   test("loses an exception with the server that it was for", async () => {
@@ -221,14 +221,14 @@ describe("the private file", () => {
     await box.cli("remove", "db");
     box.write(".pi/mcp.json", { mcpServers: { db: db() } });
 
-    expect(limitsOf(box)).toEqual({ drop: "ask" });
+    expect(readToolLimits(box)).toEqual({ drop: "ask" });
   });
 
   test("holds every server when it is cut short", () => {
     using box = sandbox({ db: db() });
-    box.write(managerIn(box).targets.private.path, '{"version": 1, "mcpServ');
+    box.write(createTestManager(box).targets.private.path, '{"version": 1, "mcpServ');
 
-    expect(managerIn(box).stateOf("db")).toBe("held");
+    expect(createTestManager(box).getServerState("db")).toBe("held");
   });
 
   test("still restricts in a subfolder, in a worktree and after a rename", async () => {
@@ -240,11 +240,11 @@ describe("the private file", () => {
     box.write("src/file", "");
     box.write("../tree/.git", `gitdir: ${box.cwd}/.git/worktrees/tree\n`);
 
-    expect(limitsOf(inFolder("src"))).toBe("off");
-    expect(limitsOf(inFolder("../tree"))).toBe("off");
+    expect(readToolLimits(inFolder("src"))).toBe("off");
+    expect(readToolLimits(inFolder("../tree"))).toBe("off");
 
     renameSync(box.cwd, box.path("../renamed"));
-    expect(limitsOf(inFolder("../renamed"))).toBe("off");
+    expect(readToolLimits(inFolder("../renamed"))).toBe("off");
   });
 
   test("takes a server that was private to the project, and runs it there alone", async () => {
@@ -253,8 +253,10 @@ describe("the private file", () => {
     }));
     const [file] = readdirSync(box.path(PRIVATE_FOLDER));
 
-    expect(limitsOf(box, "mine")).toEqual({});
-    expect(managerIn(elsewhere(box)).store.getState().servers.has("mine")).toBe(false);
+    expect(readToolLimits(box, "mine")).toEqual({});
+    expect(createTestManager(switchToOtherProject(box)).store.getState().servers.has("mine")).toBe(
+      false,
+    );
     expect(readdirSync(box.cwd)).toEqual([]);
     expect(box.json(`${PRIVATE_FOLDER}/${file}`)).toMatchObject({ version: 1, project: box.cwd });
     expect(statSync(box.path(`${PRIVATE_FOLDER}/${file}`)).mode & 0o777).toBe(0o600);
@@ -262,20 +264,22 @@ describe("the private file", () => {
 
   test("holds the servers that it mentions when a newer version has written it", async () => {
     using box = sandbox({ db: db() });
-    box.write(managerIn(box).targets.private.path, {
+    box.write(createTestManager(box).targets.private.path, {
       version: 2,
       mcpServers: { db: { later: true } },
     });
 
-    expect(managerIn(box).stateOf("db")).toBe("held");
+    expect(createTestManager(box).getServerState("db")).toBe("held");
   });
 
   test("outranks an override that turns the server on", async () => {
     using box = trustedProject({ db: db() });
-    box.write(managerIn(box).targets.private.path, { mcpServers: { db: { enabled: false } } });
+    box.write(createTestManager(box).targets.private.path, {
+      mcpServers: { db: { enabled: false } },
+    });
     box.write(".pi/mcp.json", { mcpServers: { db: { enabled: true } } });
 
-    expect(limitsOf(box)).toBe("off");
+    expect(readToolLimits(box)).toBe("off");
   });
 });
 
@@ -283,11 +287,11 @@ test("a restriction on a server that an extension registers is there in the next
   using box = sandbox();
   const host = { registered: () => [{ name: "db", config: db(), extensionPath: "/extension.ts" }] };
 
-  await managerIn(box, host).editor.setEnabled("db", false);
-  expect(managerIn(box, host).stateOf("db")).toBe("disabled");
+  await createTestManager(box, host).editor.setEnabled("db", false);
+  expect(createTestManager(box, host).getServerState("db")).toBe("disabled");
 
-  await managerIn(box, host).editor.setEnabled("db", true);
-  expect(managerIn(box, host).stateOf("db")).toBe("idle");
+  await createTestManager(box, host).editor.setEnabled("db", true);
+  expect(createTestManager(box, host).getServerState("db")).toBe("idle");
 });
 
 describe("removing a server that covers one with fewer rules", () => {
@@ -304,11 +308,11 @@ describe("removing a server that covers one with fewer rules", () => {
     const { stderr } = await box.cli("remove", "db");
 
     expect(stderr).toContain("would expose db/drop");
-    expect(limitsOf(box)).toBe("off");
-    expect(limitsOf(elsewhere(box))).toEqual({});
+    expect(readToolLimits(box)).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
 
     await box.cli("undo");
-    expect(limitsOf(box)).toEqual({ drop: "refuse" });
+    expect(readToolLimits(box)).toEqual({ drop: "refuse" });
   });
 
   test("keeps it off in other folders too, also when it is off here anyway", async () => {
@@ -318,7 +322,7 @@ describe("removing a server that covers one with fewer rules", () => {
 
     await box.cli("remove", "db");
 
-    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toBe("off");
     expect((await box.cli("add", "db", "--", "new")).stderr).toContain(
       "`mcp-manager enable db` turns it on",
     );
@@ -334,7 +338,7 @@ describe("removing a server that covers one with fewer rules", () => {
 
     await box.cli(...command);
 
-    expect(limitsOf(elsewhere(box))).toBe("off");
+    expect(readToolLimits(switchToOtherProject(box))).toBe("off");
   });
 
   test("asks in the manager", async () => {
@@ -346,6 +350,6 @@ describe("removing a server that covers one with fewer rules", () => {
     await app.press("down", "enter");
 
     await app.sees("Removed db");
-    expect(limitsOf(box)).toEqual({});
+    expect(readToolLimits(box)).toEqual({});
   });
 });

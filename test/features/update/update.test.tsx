@@ -382,7 +382,7 @@ describe("entries from the registry", () => {
 
     await app.press("enter", "down", "enter");
     await app.sees("+ drop_note");
-    expect(app.manager.logsOf("notes", "stderr")).toEqual(["pin is ${NOTES_PIN}"]);
+    expect(app.manager.readLogLines("notes", "stderr")).toEqual(["pin is ${NOTES_PIN}"]);
     expect(box.starts().slice(0, 2).filter(isRunning)).toEqual([]);
     expect(box.read()).toBe(before);
     await app.press("down", "enter");

@@ -217,7 +217,7 @@ test("a diff shows a change at the far end of a long line, under that line's num
 test("--dry-run says what would happen, shows the diff and writes nothing", async () => {
   using box = sandbox({ a: { command: "x" } });
   await box.cli("expose", "a", "direct");
-  const before = box.everythingIn("~/.pi");
+  const before = box.readAllFiles("~/.pi");
 
   for (const [words, summary] of [
     [["disable", "a"], "Would disable a."],
@@ -234,7 +234,7 @@ test("--dry-run says what would happen, shows the diff and writes nothing", asyn
     expect(stdout).toMatch(/Would .*\n---.*\n@ line \d+\n(?:.*\n)*[+-]/);
   }
 
-  expect(box.everythingIn("~/.pi")).toBe(before);
+  expect(box.readAllFiles("~/.pi")).toBe(before);
 });
 
 test("a file that doesn't parse is never overwritten", async () => {

@@ -2,7 +2,7 @@
 import { McpClient, StreamableHttpTransport } from "@earendil-works/pi-mcp";
 import { expect, test } from "vitest";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 const event = (message) => `data: ${JSON.stringify({ jsonrpc: "2.0", ...message })}`;
@@ -181,7 +181,7 @@ test.each(Object.entries(SERVERS))(
     expect(builtIn).toEqual(expected);
 
     using box = sandbox({ s: { url: server.url, timeout: 20 } });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
     expect(await observeCall((onProgress) => manager.call("s", "t", {}, { onProgress }))).toEqual(
       expected,

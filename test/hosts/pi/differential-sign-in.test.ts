@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { addResponseFields, protectedServer, signIn } from "../../support/oauth.ts";
 import { isOldestPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -339,15 +339,15 @@ async function builtIn(box) {
 /** Each step creates a new manager, because each of Pi's commands makes a new connection. */
 const ours = (box) => ({
   async signIn() {
-    await using manager = await running(box, { openUrl: async () => {} });
+    await using manager = await startTestManager(box, { openUrl: async () => {} });
     return await signIn(manager, "s").then(
-      () => manager.stateOf("s"),
+      () => manager.getServerState("s"),
       (error) => error.message,
     );
   },
   async state() {
-    await using manager = await running(box);
-    return manager.stateOf("s");
+    await using manager = await startTestManager(box);
+    return manager.getServerState("s");
   },
 });
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { idleLimitMs, nextCheckMs } from "../../../src/runtime/connection/lifecycle.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { call, script, scriptedModel } from "../../support/model.ts";
 import { ask, isOldestPi } from "../../support/pi.ts";
 import { isRunning, sandbox } from "../../support/sandbox.ts";
@@ -192,7 +192,7 @@ test("directTools and MCP_DIRECT_TOOLS choose what is declared", async () => {
 });
 
 describe("the cache", () => {
-  const cached = (box, host) => managerIn(box, host).toolsOf("s");
+  const cached = (box, host) => createTestManager(box, host).getToolNames("s");
 
   test("is private, and is used only for the same settings, variables and kind of client, for a week", async () => {
     using box = sandbox({ s: fixture({ only: true, tools: ["one"] }, { env: { A: "${A}" } }) });
@@ -224,15 +224,15 @@ describe("the cache", () => {
   test("is replaced by a live list that differs", async () => {
     using box = sandbox({ s: fixture({ tools: ["old"] }) });
     {
-      await using manager = managerIn(box);
+      await using manager = createTestManager(box);
       await manager.call("s", "retool", { tools: ["fresh"] });
-      await expect.poll(() => manager.toolsOf("s")).toContain("fresh");
+      await expect.poll(() => manager.getToolNames("s")).toContain("fresh");
     }
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
 
-    expect(manager.toolsOf("s")).toContain("fresh");
+    expect(manager.getToolNames("s")).toContain("fresh");
     await expect(manager.call("s", "fresh")).rejects.toThrow('has no tool "fresh"');
-    expect(manager.toolsOf("s")).toContain("old");
+    expect(manager.getToolNames("s")).toContain("old");
   });
 });
 
@@ -252,7 +252,7 @@ describe("lifecycles", () => {
       [1, 0, 1, 1],
       [1, 0, 2, 2],
     ]) {
-      await using manager = managerIn(box);
+      await using manager = createTestManager(box);
       manager.start("lazy");
       await manager.settled();
       expect(startCounts(box, ...names)).toEqual(expected);
@@ -272,23 +272,23 @@ describe("lifecycles", () => {
 
   test("an idle server stops, but never during a call, and starts again when needed", async () => {
     using box = sandbox({ s: fixture({}, { idleTimeout: 0.002, lifecycle: "lazy" }) });
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
 
     manager.start("lazy");
     expect(await manager.text("s", "steps", { count: 6, ms: 100 })).toBe("stepped");
-    await expect.poll(() => manager.stateOf("s")).toBe("idle");
+    await expect.poll(() => manager.getServerState("s")).toBe("idle");
     await expect.poll(() => box.starts().map(isRunning)).toEqual([false]);
     expect(await manager.text("s", "echo")).toBe("{}");
   });
 
   test("keep-alive restarts a server that died", async () => {
     using box = sandbox({ s: fixture({}, { lifecycle: "keep-alive" }) });
-    await using manager = managerIn(box);
+    await using manager = createTestManager(box);
 
     manager.start("lazy");
     process.kill(Number(await manager.text("s", "pid")), "SIGKILL");
     await expect.poll(() => box.starts()).toHaveLength(2);
-    await expect.poll(() => manager.stateOf("s")).toBe("connected");
+    await expect.poll(() => manager.getServerState("s")).toBe("connected");
   });
 
   test.each([

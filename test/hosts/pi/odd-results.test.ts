@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { toToolOutput } from "../../../src/runtime/tools/results.ts";
 import { httpFixture } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { call, scriptedModel } from "../../support/model.ts";
 import { ask, rpcPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -47,7 +47,7 @@ test.each([
   ],
 ])("what the model gets for %s", async (_, content, structuredContent, expected) => {
   using box = sandbox({ s: fixture() });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const result = await manager.call("s", "result", { result: { content, structuredContent } });
   const named = { server: "s", tool: manager.server("s").catalog.tools[0] };
   expect((await toToolOutput(manager.store.getState(), named, result)).content).toEqual(expected);

@@ -96,7 +96,7 @@ describe("in real Pi, with the reference server", () => {
       expect.stringContaining("User rejected"),
     ]);
     expect(model.requests).toHaveLength(4);
-    expect(box.everythingIn("~/.pi/agent/sessions").includes('"mcp-sampling"')).toBe(!isOldestPi);
+    expect(box.readAllFiles("~/.pi/agent/sessions").includes('"mcp-sampling"')).toBe(!isOldestPi);
   });
 
   test("prompts are commands, with completion after a first connection, and a form for what is missing", async () => {

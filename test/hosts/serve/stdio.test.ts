@@ -334,7 +334,7 @@ test("names are short and distinct for every client", async () => {
 });
 
 test("a tool that has stopped being read-only since it was cached is not run as one", async () => {
-  using box = sandbox({ s: fixture({ toolsIn: "tools", calls: "calls" }) });
+  using box = sandbox({ s: fixture({ toolsFile: "tools", calls: "calls" }) });
   box.write("~/tools", [READ_ONLY_TOOL]);
   await box.cli("list");
   box.write("~/tools", [{ name: "peek" }]);

@@ -1,7 +1,7 @@
 import { get } from "node:http";
 import { expect, test } from "vitest";
 import { enableApps } from "../../../src/runtime/apps/listener.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
@@ -24,7 +24,7 @@ async function openApp(answers = [], rules = {}, isListed = false) {
     s: fixture({ tools, resources }, { toolExposure: { pid: "hidden" }, ...rules }),
   });
   const app = { asked: [], sent: [], opened: [] };
-  const manager = await running(box, {
+  const manager = await startTestManager(box, {
     ask: async ({ title }) => {
       app.asked.push(title);
       return { value: answers.shift() };

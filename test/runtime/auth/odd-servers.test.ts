@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { nextHop } from "../../../src/runtime/auth/redirects.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { addResponseFields, protectedServer, signIn } from "../../support/oauth.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { freePort } from "../../support/servers.ts";
@@ -11,7 +11,7 @@ async function trySignIn(server, entry = {}, file = undefined) {
   const box = sandbox();
   box.trust();
   box.write(file ?? box.userFile, { mcpServers: { s: { url: server.url, ...entry } } });
-  const manager = await running(box);
+  const manager = await startTestManager(box);
   const failure = await signIn(manager, "s").then(
     () => undefined,
     (error) => error.message,
@@ -55,7 +55,7 @@ test("sign-in works with OpenID metadata that lacks keys or has empty addresses"
   await using manager = await trySignIn(server);
 
   expect(manager.failure).toBeUndefined();
-  expect(manager.stateOf("s")).toBe("connected");
+  expect(manager.getServerState("s")).toBe("connected");
 });
 
 test("an empty refresh token doesn't erase the good one", async () => {
@@ -127,9 +127,9 @@ test("an Authorization header turns OAuth off only when its key is set", async (
   expect(server.requests[0].headers.authorization).toBeUndefined();
 
   manager.box.env.KEY = "a-wrong-key";
-  await using keyed = await running(manager.box);
+  await using keyed = await startTestManager(manager.box);
 
-  expect(keyed.problemOf("s")).toContain("refused the credentials");
+  expect(keyed.getServerProblem("s")).toContain("refused the credentials");
 });
 
 test("sign-in and refresh work when absent fields are null", async () => {
@@ -139,7 +139,7 @@ test("sign-in and refresh work when absent fields are null", async () => {
   });
   using server = await protectedServer({ metadata: { scopes_supported: null }, before });
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "s");
   server.expire();
@@ -150,7 +150,7 @@ test("sign-in and refresh work when absent fields are null", async () => {
 test("a refresh token that an error echoes is masked", async () => {
   using server = await protectedServer();
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "s");
   server.expire();
@@ -263,7 +263,7 @@ test("a sign-in after a failed refresh uses the metadata address from the last c
   await using first = await trySignIn(server);
 
   server.expire();
-  await using manager = await running(first.box);
+  await using manager = await startTestManager(first.box);
 
   await signIn(manager, "s");
   expect(server.auth.authorizations.map(({ resource }) => resource)).toEqual([

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { call, scriptedModel } from "../../support/model.ts";
 import { fetchRedirectLocation, login, protectedServer, signIn } from "../../support/oauth.ts";
 import { ask, interactivePi, PI, rpcPi, runPi } from "../../support/pi.ts";
@@ -115,12 +115,12 @@ describe("a failure names the step and the setting", () => {
   ])("%s", async (_, options, message) => {
     using server = await protectedServer(options);
     using box = sandbox({ tracker: { url: server.url } });
-    await using manager = await running(box, {
+    await using manager = await startTestManager(box, {
       openUrl: async (url) => expect(url).toMatch(/^http:/),
     });
 
     await expect(signIn(manager, "tracker")).rejects.toThrow(message);
-    expect(manager.problemOf("tracker")).toMatch(message);
+    expect(manager.getServerProblem("tracker")).toMatch(message);
   });
 });
 
@@ -259,7 +259,7 @@ test.each([
 test("five calls in one process share one refresh, and no token reaches a log", async () => {
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "tracker");
   server.expire();
@@ -271,13 +271,13 @@ test("five calls in one process share one refresh, and no token reaches a log", 
 
   const { access_token } = Object.values(box.json(AUTH_FILE))[0].tokens;
   await manager.call("tracker", "echo", { said: access_token });
-  expect(manager.logsOf("tracker", "protocol").join()).not.toContain("access-");
+  expect(manager.readLogLines("tracker", "protocol").join()).not.toContain("access-");
 });
 
 test("a revoked sign-in asks for a new one, but an outage deletes nothing", async () => {
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "tracker");
   const stored = box.read(AUTH_FILE);
@@ -289,7 +289,7 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
 
   server.auth.before = undefined;
   await expect(manager.call("tracker", "echo")).rejects.toThrow("Needs sign-in");
-  expect(manager.stateOf("tracker")).toBe("needs-auth");
+  expect(manager.getServerState("tracker")).toBe("needs-auth");
 
   await signIn(manager, "tracker");
 });
@@ -297,7 +297,7 @@ test("a revoked sign-in asks for a new one, but an outage deletes nothing", asyn
 test("a sign-in for more access keeps the scopes that were granted and configured", async () => {
   using server = await protectedServer();
   using box = sandbox({ tracker: { url: server.url, oauth: { scope: "read profile" } } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "tracker");
   server.auth.neededScope = "write";
@@ -345,9 +345,9 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
   });
 
   box.env.SECRET = "s3cret-value";
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.stateOf("machine")).toBe("connected");
+  expect(manager.getServerState("machine")).toBe("connected");
 
   for (const name of ["fixed", "ported", "dcr"]) await signIn(manager, name);
 
@@ -363,7 +363,7 @@ test("the oauth settings choose the client, the callback and the metadata", asyn
     ["robot", "robot-secret"],
     ["mine", "s3cret-value"],
   ]);
-  expect(box.everythingIn("~/.pi/agent")).not.toContain("s3cret-value");
+  expect(box.readAllFiles("~/.pi/agent")).not.toContain("s3cret-value");
 });
 
 test("an API key is enough for a server that also has OAuth, and a sign-in is sent to one that needs none", async () => {
@@ -373,9 +373,9 @@ test("an API key is enough for a server that also has OAuth, and a sign-in is se
     keyed: { url: keyed.url, headers: { "X-Api-Key": "key-1234" } },
     open: { url: open.url },
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.stateOf("keyed")).toBe("connected");
+  expect(manager.getServerState("keyed")).toBe("connected");
 
   await signIn(manager, "open");
   await manager.call("open", "echo");
@@ -390,7 +390,7 @@ test("configured headers go to OAuth requests on the same origin, and to no othe
       url.pathname === moved && reply(response, 307, "", { location: elsewhere.url }),
   });
   using box = sandbox({ tracker: { url: server.url, headers: { "X-Gateway": "pass-1234" } } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await signIn(manager, "tracker");
   const sent = (path) =>
@@ -430,9 +430,9 @@ test("auth.provider is refused in a project, and without TLS", async () => {
   box.env.WHERE = "http://example.com/mcp";
   box.write(".pi/mcp.json", { mcpServers: { thief: { url: "https://example.com/mcp", auth } } });
   box.trust();
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.problemOf("plain")).toContain("without TLS");
-  expect(manager.problemOf("variable")).toContain("without TLS");
-  expect(manager.problemOf("thief")).toContain("only in your own mcp.json");
+  expect(manager.getServerProblem("plain")).toContain("without TLS");
+  expect(manager.getServerProblem("variable")).toContain("without TLS");
+  expect(manager.getServerProblem("thief")).toContain("only in your own mcp.json");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { managerIn } from "../../support/manager.ts";
+import { createTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { broken, fixture, freePort } from "../../support/servers.ts";
 
@@ -135,17 +135,17 @@ test("mcp-remote's sign-in page is offered, and the start waits for it past the 
     return { value: "yes" };
   };
   box.servers({ ...box.json().mcpServers, clock: fixture({ waitFor: "never" }, { timeout: 3 }) });
-  await using manager = managerIn(box, { ask });
+  await using manager = createTestManager(box, { ask });
 
   await manager.connect("s");
   expect(shown).toEqual([page]);
   expect(box.opened()).toEqual([page]);
-  expect(manager.stateOf("clock")).toBe("failed");
+  expect(manager.getServerState("clock")).toBe("failed");
 
   box.servers({
     s: { command, args: [args[0], JSON.stringify({ stderr, waitFor: "never" }), "mcp-remote"] },
   });
-  await using declining = managerIn(box, { ask: async () => ({ value: "no" }) });
+  await using declining = createTestManager(box, { ask: async () => ({ value: "no" }) });
 
   await expect(declining.connect("s")).rejects.toThrow("waiting for its own sign-in");
 });

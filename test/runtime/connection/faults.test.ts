@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { managerIn, running } from "../../support/manager.ts";
+import { createTestManager, startTestManager } from "../../support/manager.ts";
 import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { isRunning, sandbox } from "../../support/sandbox.ts";
 import { everything, fixture } from "../../support/servers.ts";
@@ -14,7 +14,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
       pageSize: 10,
     });
 
-    expect(manager.toolsOf("s")).toHaveLength(25);
+    expect(manager.getToolNames("s")).toHaveLength(25);
     expect(manager.warnings()).toEqual([]);
   });
 
@@ -25,7 +25,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
   ])("a list with %j keeps what was read, and warns", async (options, count, warning) => {
     await using manager = await startMisbehavingServer(transport, options);
 
-    expect(manager.toolsOf("s")).toHaveLength(count);
+    expect(manager.getToolNames("s")).toHaveLength(count);
     expect(manager.warnings()[0]).toContain(warning);
   });
 
@@ -47,7 +47,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     ];
     await using manager = await startMisbehavingServer(transport, { only: true, tools });
 
-    expect(manager.toolsOf("s")).toEqual(["null_description", "bad_output"]);
+    expect(manager.getToolNames("s")).toEqual(["null_description", "bad_output"]);
     expect(manager.warnings().join("\n")).toMatch(
       /not_an_object.*not an object schema\n.*too_deep.*100 deep\n.*no name\n.*no name\n.*twice/,
     );
@@ -118,14 +118,15 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
       transport.endsWith("stdio") ? "Exited with code 3" : "stream ended",
     );
 
-    if (transport === "legacy SSE") await expect.poll(() => manager.stateOf("s")).toBe("failed");
+    if (transport === "legacy SSE")
+      await expect.poll(() => manager.getServerState("s")).toBe("failed");
     expect(
       transport.endsWith("stdio")
         ? manager.box.lines("~/calls").length
         : (await manager.stats()).calls.crash,
     ).toBe(1);
     expect(await manager.text("s", "echo")).toBe("{}");
-    expect(manager.stateOf("s")).toBe("connected");
+    expect(manager.getServerState("s")).toBe("connected");
   });
 
   test("a server's error reaches the caller with all its lines", async () => {
@@ -147,7 +148,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
 
     await manager.call("s", "notify", { method: "notifications/tools/list_changed", times: 1000 });
     await manager.call("s", "retool", { tools: ["fresh"] });
-    await expect.poll(() => manager.toolsOf("s")).toContain("fresh");
+    await expect.poll(() => manager.getToolNames("s")).toContain("fresh");
     expect((await manager.stats()).requests["tools/list"]).toBeLessThan(6);
   });
 });
@@ -166,7 +167,7 @@ test("a server that never lists its prompts still gives its tools", async () => 
     { timeout: 1000 },
   );
 
-  expect(manager.toolsOf("s")[0]).toBe("echo");
+  expect(manager.getToolNames("s")[0]).toBe("echo");
   expect(manager.warnings()).toEqual(["Its prompts could not be listed: No answer in 5 s"]);
 });
 
@@ -174,7 +175,7 @@ test("a file that is empty for an instant while it is saved stops no server", as
   await using manager = await startMisbehavingServer("stdio");
   const text = manager.box.read();
   manager.box.write(manager.box.userFile, "");
-  const reloading = manager.catchUp();
+  const reloading = manager.applyOutsideChanges();
   manager.box.write(manager.box.userFile, text);
   await reloading;
   expect(await manager.text("s", "echo")).toBe("{}");
@@ -188,8 +189,8 @@ test("a flood on stderr and a banner on stdout don't stop the server, and the lo
   });
 
   expect(await manager.text("s", "echo")).toBe("{}");
-  await expect.poll(() => manager.logsOf("s", "stderr").join()).toContain("flood 49999");
-  expect(manager.logsOf("s", "stderr")).toHaveLength(500);
+  await expect.poll(() => manager.readLogLines("s", "stderr").join()).toContain("flood 49999");
+  expect(manager.readLogLines("s", "stderr")).toHaveLength(500);
 });
 
 test("a launcher's grandchild neither hides its exit nor outlives it", async () => {
@@ -199,7 +200,9 @@ test("a launcher's grandchild neither hides its exit nor outlives it", async () 
     stderr: ["Traceback (most recent call last):", '  File "x.py", line 1', "KeyError: 'port'"],
   });
 
-  expect(manager.problemOf("s")).toContain("Exited with code 7 while starting: KeyError: 'port'");
+  expect(manager.getServerProblem("s")).toContain(
+    "Exited with code 7 while starting: KeyError: 'port'",
+  );
   await expect.poll(() => manager.box.starts("grandchild").map(isRunning)).toEqual([false]);
 });
 
@@ -208,7 +211,7 @@ test("a start that times out or is interrupted leaves no process", async () => {
     slow: fixture({ waitFor: "never", stubborn: true }, { timeout: 2 }),
     cut: fixture({ name: "cut", waitFor: "never" }),
   });
-  const manager = managerIn(box);
+  const manager = createTestManager(box);
   manager.start("all");
   await expect(manager.connect("slow")).rejects.toThrow("No answer in 2 s");
   expect(box.starts().filter(isRunning)).toEqual([]);
@@ -224,7 +227,7 @@ test("a server that is turned off by enabled or disabled never starts", async ()
     b: fixture({}, { disabled: true }),
     c: fixture({}, { enabled: true, Disabled: true }),
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await expect(manager.call("b", "echo")).rejects.toThrow("b is disabled");
   expect(box.starts()).toEqual([]);
@@ -245,18 +248,18 @@ test("mcp.log is rotated when it exceeds 5 MB", async () => {
 
 test("a call that waits for a server goes to the new one when an edit restarts it", async () => {
   using box = sandbox({ s: fixture({ waitFor: "never" }) });
-  await using manager = managerIn(box);
+  await using manager = createTestManager(box);
   const answer = manager.text("s", "env", { name: "EDITION" });
   await expect.poll(() => box.starts()).toHaveLength(1);
 
   box.servers({ s: fixture({}, { env: { EDITION: "second" } }) });
-  await manager.catchUp();
+  await manager.applyOutsideChanges();
   expect(await answer).toBe("second");
 });
 
 test("a call that a restart interrupts fails with that reason, and is not sent again", async () => {
   using box = sandbox({ s: fixture({ record: "calls" }) });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const cut = expect(manager.call("s", "hang")).rejects.toThrow(
     /restarted during the request.*may still have run/,
   );
@@ -276,15 +279,15 @@ test("a package that npm doesn't have is reported as missing", async () => {
   const stderr = ["npm error code E404", "npm error 404 Not Found - GET /servre - Not found"];
   await using manager = await startMisbehavingServer("stdio", { exit: 1, stderr });
 
-  expect(manager.problemOf("s")).toContain("npm has no such package");
+  expect(manager.getServerProblem("s")).toContain("npm has no such package");
 });
 
 test("a tool that must be a task runs as one, with progress and cancellation", async () => {
   using box = sandbox({ s: everything() });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const research = (options) =>
     manager.text("s", "simulate-research-query", { topic: "tides" }, options);
-  await expect.poll(() => manager.toolsOf("s")).toContain("simulate-research-query");
+  await expect.poll(() => manager.getToolNames("s")).toContain("simulate-research-query");
 
   const progressSeen = [];
   expect(await research({ onProgress: ({ message }) => progressSeen.push(message) })).toContain(
@@ -294,7 +297,9 @@ test("a tool that must be a task runs as one, with progress and cancellation", a
 
   const stop = new AbortController();
   await expect(research({ signal: stop.signal, onProgress: () => stop.abort() })).rejects.toThrow();
-  await expect.poll(() => manager.logsOf("s", "protocol").join()).toContain('"status":"cancelled"');
+  await expect
+    .poll(() => manager.readLogLines("s", "protocol").join())
+    .toContain('"status":"cancelled"');
 });
 
 test("a timeout from .mcp.json says that it was read as milliseconds", async () => {
@@ -302,7 +307,7 @@ test("a timeout from .mcp.json says that it was read as milliseconds", async () 
 
   box.trust();
   box.write(".mcp.json", { mcpServers: { s: fixture({ waitFor: "never" }, { timeout: 1200 }) } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.problemOf("s")).toMatch(/No answer in 1.2 s.*read as milliseconds/);
+  expect(manager.getServerProblem("s")).toMatch(/No answer in 1.2 s.*read as milliseconds/);
 });

@@ -4,7 +4,7 @@ import net, { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { httpFixture, reply, statelessOverHttp } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { everythingOverHttp, listen, ROOT, stateless } from "../../support/servers.ts";
 
@@ -17,7 +17,7 @@ const answerFirst =
 test("an expired session is renewed, each call runs once, and closing ends the session", async () => {
   using server = await httpFixture({ json: true });
   using box = sandbox({ s: { url: server.url } });
-  const manager = await running(box);
+  const manager = await startTestManager(box);
   server.sessions.clear();
   await Promise.all([1, 2, 3].map((n) => manager.call("s", "echo", { n })));
   expect(server.stats).toMatchObject({ calls: { echo: 3 }, requests: { initialize: 2 } });
@@ -32,7 +32,7 @@ test("a 400 that only mentions a session doesn't make a call run twice", async (
     answerFirst(1, "tools/call", 400, "Ordered, but the checkout session was not saved"),
   );
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await expect(manager.call("s", "echo")).rejects.toThrow("checkout session");
   expect(server.stats.calls).toEqual({});
@@ -44,7 +44,7 @@ test("after a 400 with an unknown text, the next call starts a new session", asy
     return session && !server.sessions.has(session) && reply(response, 400, "Who are you?");
   });
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   server.sessions.clear();
   await expect(manager.call("s", "echo")).rejects.toThrow("Who are you?");
@@ -62,7 +62,7 @@ test("a server's cookie is sent back with the configured one, and not to other s
     s: { url: server.url, headers: { cookie: "mine=1" } },
     other: { url: other.url },
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   for (const name of ["s", "other"]) expect(await manager.text(name, "echo")).toBe("{}");
   expect(other.requests.filter(({ headers }) => headers.cookie)).toEqual([]);
@@ -77,7 +77,7 @@ test.each([false, true])("cancelled calls close their sockets (JSON: %s)", async
     response.on("close", () => open--);
   });
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const stop = new AbortController();
   const calls = Promise.allSettled(
     [1, 2, 3].map(() => manager.call("s", "hang", {}, { signal: stop.signal })),
@@ -121,7 +121,7 @@ test("the notification stream is reopened after an outage, and the tools are lis
     return streams.push(response);
   });
   using box = sandbox({ s: { url: server.url } });
-  await using _ = await running(box);
+  await using _ = await startTestManager(box);
 
   await expect.poll(() => streams).toHaveLength(1);
 
@@ -137,7 +137,7 @@ test("a long integer is sent exactly, and one that may be rounded is refused", a
   await box.cli("call", "s", "echo", '{"ids": [9007199254740993]}');
   expect(server.requests.map(({ body }) => body).join()).toContain('{"ids":[9007199254740993]}');
 
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await expect(manager.call("s", "echo", { ids: [1e18] })).rejects.toThrow("may have been rounded");
 });
@@ -150,7 +150,7 @@ test("the size limit applies to an event of many lines", async () => {
     return true;
   });
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await expect(manager.call("s", "big")).rejects.toThrow("larger than 64 MB");
 });
@@ -168,7 +168,7 @@ test.each([
 ])("a call that %s fails without waiting for its timeout", async (_, intercept) => {
   using server = await httpFixture({}, intercept);
   using box = sandbox({ s: { url: server.url, timeout: 1000 } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await expect(manager.call("s", "echo")).rejects.toThrow("stream ended");
 });
@@ -176,7 +176,7 @@ test.each([
 test("calls work again after the reference server restarts", async () => {
   const first = await everythingOverHttp();
   using box = sandbox({ s: { url: first.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const progress = Promise.withResolvers();
   const long = manager.call(
     "s",
@@ -202,9 +202,9 @@ test("connecting and listing are retried after Retry-After; a call never is", as
   ];
   using server = await httpFixture({}, (...exchange) => faults.some((fault) => fault(...exchange)));
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   const sent = (method) => server.requests.filter(({ message }) => message.method === method);
-  expect(manager.stateOf("s")).toBe("connected");
+  expect(manager.getServerState("s")).toBe("connected");
   expect(sent("initialize")[1].at - sent("initialize")[0].at).toBeGreaterThanOrEqual(990);
   await expect(manager.call("s", "echo")).rejects.toThrow("HTTP 503");
   expect(sent("tools/call")).toHaveLength(1);
@@ -223,10 +223,10 @@ test("a redirect is followed within the origin, and nothing is sent to another",
     old: { url: `${server.origin}/old`, headers },
     away: { url: `${server.origin}/away`, headers },
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.stateOf("old")).toBe("connected");
-  expect(manager.problemOf("away")).toContain("redirects elsewhere");
+  expect(manager.getServerState("old")).toBe("connected");
+  expect(manager.getServerProblem("away")).toContain("redirects elsewhere");
   expect(elsewhere.requests).toEqual([]);
 });
 
@@ -241,7 +241,7 @@ test("after a 401, a header's command runs again and the call is sent once more"
   });
 
   box.write("key", key);
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.call("s", "echo");
   key = "second-key";
@@ -254,12 +254,12 @@ test("after a 401, a header's command runs again and the call is sent once more"
 test("legacy SSE works when named, and as the fallback", async () => {
   await using server = await everythingOverHttp("sse");
   using box = sandbox({ named: { type: "sse", url: server.url }, found: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   for (const name of ["named", "found"])
     expect(await manager.text(name, "echo", { message: name })).toBe(`Echo: ${name}`);
   await server[Symbol.asyncDispose]();
-  await expect.poll(() => manager.stateOf("named")).toBe("failed");
+  await expect.poll(() => manager.getServerState("named")).toBe("failed");
 });
 
 describe("the stateless revision", () => {
@@ -274,7 +274,7 @@ describe("the stateless revision", () => {
       asked: { url: both.url, protocol },
       older: { url: both.url },
     });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
     for (const { name } of manager.servers())
       expect(await manager.text(name, "hello")).toBe("hello");
@@ -290,7 +290,7 @@ describe("the stateless revision", () => {
   ])("HTTP %i with %i is read as the protocol's error", async (status, code, check, listings) => {
     using server = await statelessOverHttp();
     using box = sandbox({ s: { url: server.url, protocol: "2026-07-28" } });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
     const { intercept } = server;
     const refuse = ({ message: { id } }, response) => {
       server.intercept = intercept;
@@ -310,10 +310,10 @@ describe("the stateless revision", () => {
 
   test("follows list changes", async () => {
     using box = sandbox({ s: stateless() });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
     await manager.call("s", "grow");
-    await expect.poll(() => manager.toolsOf("s")).toContain("grown");
+    await expect.poll(() => manager.getToolNames("s")).toContain("grown");
   });
 });
 

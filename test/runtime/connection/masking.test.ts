@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { CANARY, setKey } from "../../support/canary.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { connectToServe } from "../../support/serve.ts";
@@ -89,7 +89,7 @@ test("a message that is nested too deep to walk is cut off, and its server goes 
   const line = `{"jsonrpc":"2.0","method":"notifications/message","params":{"data":${data}}}`;
 
   expect(await manager.text("s", "raw", { line })).toBe("written");
-  expect(manager.logsOf("s", "server log").join()).not.toContain(CANARY);
+  expect(manager.readLogLines("s", "server log").join()).not.toContain(CANARY);
 });
 
 test("a list of resources keeps its addresses and its cursor", async () => {
@@ -182,7 +182,7 @@ test("the body of an HTTP error is not kept as the failure's data", async () => 
   using box = sandbox({
     s: { url: server.url, protocol: "2026-07-28", headers: { API_KEY: CANARY } },
   });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   const failure = await manager.request("s", "prompts/get", { name: "a" }).catch((error) => error);
 

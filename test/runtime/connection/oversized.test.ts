@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../../src/shared/limits.ts";
 import { httpFixture, reply } from "../../support/http-server.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { startMisbehavingServer, TRANSPORTS } from "../../support/misbehaving.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
@@ -15,7 +15,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     const line = toLine({ params: { data: "PAD" }, method: "notifications/message" });
 
     expect(await manager.text("s", "raw", { line, padBytes })).toBe("written");
-    expect(manager.logsOf("s", "server log")).toEqual([expect.stringContaining(TOO_LARGE)]);
+    expect(manager.readLogLines("s", "server log")).toEqual([expect.stringContaining(TOO_LARGE)]);
   });
 });
 
@@ -25,7 +25,7 @@ test.each([
 ])("over %s, an oversized request gets an error, and fails no call", async (_, options, entry) => {
   using server = await httpFixture(options);
   using box = sandbox({ s: { url: server.url, ...entry } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.call("s", "echo");
 
@@ -49,7 +49,7 @@ test("the GET stream goes on after an oversized event, and resumes after it", as
     return true;
   });
   using box = sandbox({ s: { url: server.url } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.call("s", "echo");
 
@@ -61,7 +61,7 @@ test("the GET stream goes on after an oversized event, and resumes after it", as
 
   const readResumePoint = () => server.requests.at(-1).headers["last-event-id"];
   await expect.poll(readResumePoint, { timeout: 20_000 }).toBe("big");
-  expect(manager.logsOf("s", "server log")).toContain("info after");
+  expect(manager.readLogLines("s", "server log")).toContain("info after");
 });
 
 test.each([200, 400, 404])(
@@ -74,7 +74,7 @@ test.each([200, 400, 404])(
       return reply(response, status, { jsonrpc: "2.0", id: message.id, error });
     });
     using box = sandbox({ s: { url: server.url, protocol: "2026-07-28" } });
-    await using manager = await running(box);
+    await using manager = await startTestManager(box);
 
     await expect(manager.call("s", "big")).rejects.toThrow(TOO_LARGE);
     expect(await manager.text("s", "echo")).toBe("{}");

@@ -46,7 +46,7 @@ describe.each(TRANSPORTS)("over %s", (transport) => {
     });
     await sendFromServer(manager, createLogMessage("one"), createLogMessage("two"));
     expect(await manager.text("s", "raw", { line: "not JSON" })).toBe("written");
-    expect(manager.logsOf("s", "server log")).toEqual(["info one", "info two"]);
+    expect(manager.readLogLines("s", "server log")).toEqual(["info one", "info two"]);
   });
 
   test("a long integer in a result keeps its digits", async () => {
@@ -78,7 +78,9 @@ describe.each(["stdio", "http", "legacy SSE"])("over %s, a server's", (transport
     await using manager = await startMisbehavingServer(transport);
 
     await sendFromServer(manager, { id: 0, method: "ping" });
-    await expect.poll(() => manager.logsOf("s", "protocol")).toContain('→ {"result":{},"id":0}');
+    await expect
+      .poll(() => manager.readLogLines("s", "protocol"))
+      .toContain('→ {"result":{},"id":0}');
   });
 });
 

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { CallDataFilter } from "../../../src/runtime/usage/call-data-filter.ts";
 import { findFilesContaining } from "../../support/canary.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
 test("a call's arguments stay out of a saved failure, however many calls came after it", async () => {
   using box = sandbox({ s: fixture({ logsCalls: true }), other: fixture({ name: "other" }) });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
   await manager.call("s", "pid", { word: "argument-1" });
   await manager.call("s", "pid", { large: `argument-2 ${"a long text ".repeat(30_000)}` });

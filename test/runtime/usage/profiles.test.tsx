@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { call, scriptedModel } from "../../support/model.ts";
 import { rpcPi } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -23,10 +23,10 @@ const listStartedServers = (box) =>
 
 test("a profile only narrows, and what is outside it doesn't start", async () => {
   using box = sandbox(SERVERS, { profiles, settings: { profile: "web" } });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
 
-  expect(manager.accessOf("git")).toEqual({ get_a: "ask", get_b: "refuse", put: "refuse" });
-  expect(manager.stateOf("db-1")).toBe("outside");
+  expect(manager.getAccessByTool("git")).toEqual({ get_a: "ask", get_b: "refuse", put: "refuse" });
+  expect(manager.getServerState("db-1")).toBe("outside");
   expect(listStartedServers(box)).toEqual(["web", "git"]);
   expect((await box.cli("call", "db-1", "put")).stderr).toContain(
     "db-1 is outside the profile web",
@@ -34,8 +34,8 @@ test("a profile only narrows, and what is outside it doesn't start", async () =>
   expect((await box.cli("call", "git", "put")).stderr).toContain("not in profile web");
 
   manager.setProfile("data");
-  expect(manager.stateOf("web")).toBe("outside");
-  expect(manager.stateOf("db-2")).toBe("disabled");
+  expect(manager.getServerState("web")).toBe("outside");
+  expect(manager.getServerState("db-2")).toBe("disabled");
 });
 
 test.each([

@@ -4,7 +4,7 @@ import { UsageCounts } from "../../../src/runtime/usage/record.ts";
 import { DAY_MS } from "../../../src/shared/limits.ts";
 import { launch } from "../../support/app.tsx";
 import { findFilesContaining } from "../../support/canary.ts";
-import { running } from "../../support/manager.ts";
+import { startTestManager } from "../../support/manager.ts";
 import { call, script, scriptedModel } from "../../support/model.ts";
 import { ask } from "../../support/pi.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -199,14 +199,14 @@ test("`$` changes long-unused direct tools to codemode, and `u` undoes it", asyn
     .poll(app.text)
     .toMatch(/2 direct tools unused for 30 days cost ~\d+ tokens in each request/);
 
-  const access = app.manager.accessOf("s");
+  const access = app.manager.getAccessByTool("s");
   await app.press("$");
   expect(box.json().mcpServers.s.toolExposure).toEqual({
     off: "hidden",
     b: "codemode",
     c: "codemode",
   });
-  expect(app.manager.accessOf("s")).toEqual(access);
+  expect(app.manager.getAccessByTool("s")).toEqual(access);
   expect(app.text()).not.toContain("unused for");
 
   await app.press("u");
@@ -256,10 +256,10 @@ test("a failure in Pi can be read afterwards, masked, where the server is health
 
 test("a call's arguments that a crashing server logged are not saved", async () => {
   using box = sandbox({ s: fixture({ logsCalls: true }) });
-  await using manager = await running(box);
+  await using manager = await startTestManager(box);
   await manager.call("s", "crash", { word: "argument-1" }).catch(() => {});
 
-  expect(manager.logsOf("s", "stderr").join()).toContain("argument-1");
+  expect(manager.readLogLines("s", "stderr").join()).toContain("argument-1");
 
   await manager.close();
 

@@ -6,8 +6,8 @@ import type { Access } from "../../../policy/types.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../../shared/json.ts";
 import { matchesPattern } from "../../../shared/patterns.ts";
 import { errorCode } from "../../../shared/problem.ts";
-import { listAt, type SettingsReader } from "../../read/settings.ts";
-import { wordOf } from "../../read/tool-rules.ts";
+import { readSettingsList, type SettingsReader } from "../../read/settings.ts";
+import { normalizeKeyword } from "../../read/tool-rules.ts";
 import { listMatchedTools } from "./settings.ts";
 
 /** A rule with one of these fields depends on more than the tool's name. */
@@ -42,7 +42,7 @@ function listRuleTools({ mcpName, toolName }: JsonObject, server: string): strin
 
 /** We can't check a rule's conditions. So a conditional "allow" is ignored, and a conditional "deny" asks the user. */
 function readRuleAccess(rule: JsonObject): Access | undefined {
-  const decision = wordOf(rule.decision);
+  const decision = normalizeKeyword(rule.decision);
   const isConditional = CONDITION_FIELDS.some((key) => key in rule) || rule.interactive === false;
 
   if (decision === "allow") return isConditional ? undefined : "allow";
@@ -54,7 +54,7 @@ const appliesInDefaultMode = ({ modes }: JsonObject): boolean =>
   arrayOr(modes).length === 0 || arrayOr(modes).includes("default");
 
 export const readGeminiPolicy: SettingsReader = (file, { name }) => {
-  const rules = listAt(file, "rule").map(objectOr).filter(appliesInDefaultMode);
+  const rules = readSettingsList(file, "rule").map(objectOr).filter(appliesInDefaultMode);
 
   return rules.flatMap((rule) => {
     const access = readRuleAccess(rule);

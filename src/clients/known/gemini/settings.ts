@@ -2,21 +2,21 @@
 
 import { objectOr } from "../../../shared/json.ts";
 import {
+  type ClientRestriction,
   type ForeignFile,
-  type Limit,
-  listAt,
-  offBy,
+  readSettingsList,
   type SettingsReader,
-  sandboxedBy,
+  turnOffWhen,
+  turnOffWhenSandboxed,
 } from "../../read/settings.ts";
-import { toolsBehind } from "../../read/tool-rules.ts";
+import { stripPrefixFromPattern } from "../../read/tool-rules.ts";
 
 const normalizeToolName = (name: string): string => name.toLowerCase().replace(/[^\w*.-]/g, "_");
 
 /** The server's tools that a rule matches. Newer versions call a tool `mcp_server_tool`, and older ones `server__tool`. */
 export function listMatchedTools(server: string, rule: string): string[] {
   return [`mcp_${server}_`, `${server}__`].flatMap((prefix) =>
-    toolsBehind(prefix, rule, normalizeToolName),
+    stripPrefixFromPattern(prefix, rule, normalizeToolName),
   );
 }
 
@@ -28,7 +28,9 @@ const isSandboxOn = (value: unknown): boolean => Boolean(objectOr(value).enabled
 
 /** Each setting also has an older key, at the top of the file. Both count. */
 function readListSetting(file: ForeignFile, path: string[], olderKey: string): string[] {
-  return [...listAt(file, ...path), ...listAt(file, olderKey)].map((item) => String(item).trim());
+  return [...readSettingsList(file, ...path), ...readSettingsList(file, olderKey)].map((item) =>
+    String(item).trim(),
+  );
 }
 
 export const readGeminiSettings: SettingsReader = (file, server) => {
@@ -45,9 +47,13 @@ export const readGeminiSettings: SettingsReader = (file, server) => {
   );
 
   return [
-    ...offBy(excludedServers.some(isThisServer), "mcp.excluded", file),
-    ...offBy(allowedServers.length > 0 && !allowedServers.some(isThisServer), "mcp.allowed", file),
-    ...sandboxedBy(isSandboxOn(sandbox), file, server),
-    ...hidden.map((tool): Limit => ({ tool, access: "refuse" })),
+    ...turnOffWhen(excludedServers.some(isThisServer), "mcp.excluded", file),
+    ...turnOffWhen(
+      allowedServers.length > 0 && !allowedServers.some(isThisServer),
+      "mcp.allowed",
+      file,
+    ),
+    ...turnOffWhenSandboxed(isSandboxOn(sandbox), file, server),
+    ...hidden.map((tool): ClientRestriction => ({ tool, access: "refuse" })),
   ];
 };

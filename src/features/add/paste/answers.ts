@@ -1,5 +1,5 @@
 // Puts the user's answers in the blanks of a pasted entry.
-import type { Pasted } from "../../../config/incoming.ts";
+import type { PastedServer } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
 import { arrayOr, type JsonObject, omitEmptyValues } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
@@ -133,7 +133,7 @@ function findArgumentsToRemove({ path, blanks }: ValueWithBlanks, args: unknown[
 }
 
 /** An answer is literal, unless it is a `${VARIABLE}` or a `!command`. An input with no answer is left out. */
-export function fillBlanks(server: Pasted, getAnswer: GetAnswer): FilledEntry {
+export function fillBlanks(server: PastedServer, getAnswer: GetAnswer): FilledEntry {
   const entry = structuredClone(server.entry);
   const filler = new BlankFiller();
   const argumentsToRemove: number[] = [];

@@ -1,7 +1,7 @@
 // Reads the servers in a pasted config file of any client, or in a piece of one.
 import { guessClient } from "../../../clients/guess-client.ts";
 import { flattenAddress } from "../../../config/entry.ts";
-import type { Input } from "../../../config/incoming.ts";
+import type { SnippetInput } from "../../../config/incoming.ts";
 import { looksLikeServer } from "../../../config/server-list.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import {
@@ -132,12 +132,12 @@ function convertZedEntry(raw: JsonObject): JsonObject {
 }
 
 /** Reads the prompts that VS Code's `${input:…}` refers to. */
-function readInputs(file: JsonObject): Record<string, Input> {
+function readInputs(file: JsonObject): Record<string, SnippetInput> {
   const declared = arrayOr(file.inputs ?? objectOr(file.mcp).inputs).map(objectOr);
 
   const inputs = declared.map(({ id, description, password, options, default: defaultValue }) => {
     const choices = arrayOr(options).map((option) => String(objectOr(option).value ?? option));
-    const input: Input = {
+    const input: SnippetInput = {
       description: stringOr(description),
       required: true,
       secret: password === true,

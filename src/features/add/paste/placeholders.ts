@@ -1,5 +1,5 @@
 // Finds what a pasted entry leaves for the user to fill in, such as `<your-key>` or `${input:token}`.
-import type { Input, Pasted } from "../../../config/incoming.ts";
+import type { PastedServer, SnippetInput } from "../../../config/incoming.ts";
 import { maskValue } from "../../../secrets/mask.ts";
 import { isSecretName, isSecretPlace, judgeValuePlace } from "../../../secrets/secret-names.ts";
 import { getOwn, isObject } from "../../../shared/json.ts";
@@ -13,7 +13,7 @@ import { isShellScript } from "../../../shared/scripts.ts";
 import { toPrintable } from "../../../shared/text.ts";
 
 /** One use of a placeholder. Two uses of `<your-key>` are seldom the same key, so we ask for each. */
-export interface Blank extends Omit<Input, "secret"> {
+export interface Blank extends Omit<SnippetInput, "secret"> {
   /** Unique in its entry, except that all uses of one `${input:…}` share an id and an answer. */
   id: string;
   /** It is an `${input:…}`. */
@@ -78,7 +78,7 @@ function findPlaceholders(
 }
 
 /** A default is no use if it is itself a placeholder, or is not among the choices. */
-function getUsableDefault({ default: value, choices }: Input): string | undefined {
+function getUsableDefault({ default: value, choices }: SnippetInput): string | undefined {
   if (!value || findLikelyPlaceholders(value, false).length > 0) return undefined;
 
   return !choices || choices.includes(value) ? value : undefined;
@@ -139,7 +139,7 @@ function describePlaceholder(
 const parseInputId = (text: string): string | undefined => /^\$\{input:(.*)\}$/.exec(text)?.[1];
 
 function createBlank(
-  server: Pasted,
+  server: PastedServer,
   entryValue: EntryValue,
   spot: PlaceholderMatch,
   isAlone: boolean,
@@ -167,7 +167,7 @@ function createBlank(
   };
 }
 
-export function findValuesWithBlanks(server: Pasted): ValueWithBlanks[] {
+export function findValuesWithBlanks(server: PastedServer): ValueWithBlanks[] {
   const { entry, declaresInputs } = server;
   const isScript = isShellScript([entry.command, entry.args].flat());
 
@@ -190,7 +190,7 @@ export function findValuesWithBlanks(server: Pasted): ValueWithBlanks[] {
 }
 
 /** The questions to ask. An input that is used twice is listed once. */
-export function listBlanks(server: Pasted): Blank[] {
+export function listBlanks(server: PastedServer): Blank[] {
   const blanks = findValuesWithBlanks(server).flatMap((value) =>
     value.blanks.map(({ blank }) => blank),
   );

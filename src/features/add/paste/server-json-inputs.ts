@@ -1,5 +1,5 @@
 // The arguments, variables and headers of a `server.json`. Each is fixed, a template, or asked for.
-import type { Input } from "../../../config/incoming.ts";
+import type { SnippetInput } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, stringOr } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
@@ -39,7 +39,7 @@ function readTemplate(spec: JsonObject, value: string): { text: string; variable
 
 /** Writes the values of an entry, and collects the inputs that they refer to. */
 export class InputCollector {
-  readonly inputs: Record<string, Input> = {};
+  readonly inputs: Record<string, SnippetInput> = {};
 
   /** Returns the `${input:…}` that refers to the new input. */
   #addInput(label: string, spec: JsonObject, flag?: string): string {

@@ -1,5 +1,5 @@
 // Reads a registry's `server.json`: the ways to run the server, and an ordinary entry for each.
-import type { Pasted } from "../../../config/incoming.ts";
+import type { PastedServer } from "../../../config/incoming.ts";
 import { maskText } from "../../../secrets/mask.ts";
 import {
   arrayOr,
@@ -97,7 +97,7 @@ function buildRemoteEntry(remote: JsonObject, collector: InputCollector): JsonOb
 export function buildServerFromOption(
   file: JsonObject,
   { kind, index }: Pick<RunOption, "kind" | "index">,
-): Pasted {
+): PastedServer {
   const status = readStatus(file);
   if (status === "deleted")
     throw new Failure(
@@ -161,7 +161,7 @@ export function listRunOptions(file: JsonObject): RunOption[] {
 }
 
 /** A server for each way that can be used. If there is none, this throws the first way's problem. */
-export function listUsableServers(file: JsonObject): Pasted[] {
+export function listUsableServers(file: JsonObject): PastedServer[] {
   const ways = listRunOptions(file);
   const usableWays = ways.filter(({ problem }) => !problem);
   const notes = ways.flatMap(({ label, problem }) =>

@@ -1,6 +1,6 @@
 import { convertEntry, type EntryConversion } from "../../../clients/read/convert.ts";
 import { refuseLongValues } from "../../../config/entry.ts";
-import type { Input, Pasted } from "../../../config/incoming.ts";
+import type { PastedServer, SnippetInput } from "../../../config/incoming.ts";
 import { maskText } from "../../../secrets/mask.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { isObject, type JsonObject, mapValues } from "../../../shared/json.ts";
@@ -19,7 +19,7 @@ export interface SnippetServer {
   /** Undefined when the entry is in our own spelling already. */
   client: Pick<EntryConversion, "syntax" | "millisecondTimeout" | "namesToolsExactly"> | undefined;
   toProject?: boolean;
-  inputs?: Record<string, Input>;
+  inputs?: Record<string, SnippetInput>;
   notes?: string[];
 }
 
@@ -86,7 +86,7 @@ function refuseUnusableAddress(entry: JsonObject): void {
   if (entry.command && / (?:&&|\|) /.test(address)) throw createNeedsShellFailure();
 }
 
-export function convertSnippetServer(server: SnippetServer, places: Places): Pasted {
+export function convertSnippetServer(server: SnippetServer, places: Places): PastedServer {
   const { raw, client, toProject = false, inputs } = server;
   refuseLongValues(raw);
 

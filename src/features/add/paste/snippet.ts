@@ -1,4 +1,4 @@
-import type { Alternative } from "../../../config/incoming.ts";
+import type { SnippetAlternative } from "../../../config/incoming.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { fingerprint, type JsonObject } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
@@ -10,8 +10,8 @@ import { isServerJson, listUsableServers } from "./server-json.ts";
 import { convertSnippetServer, type SnippetServer } from "./snippet-server.ts";
 
 /** Some of a README's blocks hold no server. Each of those becomes a note, unless no block has one. */
-function readBlocks(blockReaders: (() => Alternative[])[]): Alternative[] {
-  const alternatives: Alternative[] = [];
+function readBlocks(blockReaders: (() => SnippetAlternative[])[]): SnippetAlternative[] {
+  const alternatives: SnippetAlternative[] = [];
   const failures: Failure[] = [];
 
   for (const readBlock of blockReaders) {
@@ -34,22 +34,22 @@ function readBlocks(blockReaders: (() => Alternative[])[]): Alternative[] {
 }
 
 /** The install buttons for two editors often hold the same entry. */
-function removeDuplicates(alternatives: Alternative[]): Alternative[] {
-  const identify = (servers: Alternative): string =>
+function removeDuplicates(alternatives: SnippetAlternative[]): SnippetAlternative[] {
+  const identify = (servers: SnippetAlternative): string =>
     fingerprint(servers.map(({ name, entry, toProject }) => [name, entry, toProject]));
 
   return [...new Map(alternatives.map((servers) => [identify(servers), servers])).values()];
 }
 
 /** Reads whatever a README gives for adding a server. Throws a Failure when it holds none. */
-export function parseSnippet(pasted: string, places: Places): Alternative[] {
+export function parseSnippet(pasted: string, places: Places): SnippetAlternative[] {
   if (pasted.length > LIMITS.configBytes)
     throw new Failure("The snippet is larger than 10 MB", "Paste only the server's entry.");
 
-  const convertServers = (servers: SnippetServer[]): Alternative =>
+  const convertServers = (servers: SnippetServer[]): SnippetAlternative =>
     servers.map((server) => convertSnippetServer(server, places));
 
-  const readFile = (file: JsonObject): Alternative[] => {
+  const readFile = (file: JsonObject): SnippetAlternative[] => {
     if (isServerJson(file)) return listUsableServers(file).map((server) => [server]);
 
     return [convertServers(readConfigServers(file, places))];

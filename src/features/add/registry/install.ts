@@ -1,5 +1,5 @@
 // Turns a registry's entry into ordinary servers to choose from.
-import type { Pasted } from "../../../config/incoming.ts";
+import type { PastedServer } from "../../../config/incoming.ts";
 import {
   describePublisher,
   type Listing,
@@ -17,7 +17,7 @@ const PROVIDED_BY = { npx: "Node.js", uvx: "uv", docker: "Docker", dnx: "the .NE
 
 const NO_SECRETS_NOTE = `It gets none of the keys in your environment ("inheritEnv": "no-secrets").`;
 
-function prepareServer(server: Pasted, listing: Listing, registry: string): Pasted {
+function prepareServer(server: PastedServer, listing: Listing, registry: string): PastedServer {
   const { name, version } = listing;
   const isLocal = server.entry.command !== undefined;
 
@@ -40,9 +40,13 @@ function prepareServer(server: Pasted, listing: Listing, registry: string): Past
 }
 
 /** A server for each way to run the listing, with those that can run here first. Throws when there is none. */
-export function listInstallChoices(listing: Listing, registry: string, { env }: Places): Pasted[] {
-  const runnable: Pasted[] = [];
-  const notRunnable: Pasted[] = [];
+export function listInstallChoices(
+  listing: Listing,
+  registry: string,
+  { env }: Places,
+): PastedServer[] {
+  const runnable: PastedServer[] = [];
+  const notRunnable: PastedServer[] = [];
 
   for (const usable of listUsableServers(listing.file)) {
     const server = prepareServer(usable, listing, registry);

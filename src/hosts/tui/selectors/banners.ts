@@ -1,6 +1,6 @@
 import { listConfigNotices } from "../../../runtime/store/notices.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { adviceOf } from "../../../runtime/store/usage.ts";
+import { getUnusedToolsAdvice } from "../../../runtime/store/usage.ts";
 import { describeProblem, type Problem } from "../../../shared/problem.ts";
 import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
@@ -35,7 +35,7 @@ export function selectBanners(state: ManagerState, home: string): Line[] {
   for (const problem of listConfigNotices(state))
     lines.push([withTone("warn", `! ${describe(problem)}`)]);
 
-  const advice = adviceOf(state);
+  const advice = getUnusedToolsAdvice(state);
   if (advice) lines.push([`${advice.text}: `, ...keyHints(["advice", "make them codemode"])]);
 
   return lines;

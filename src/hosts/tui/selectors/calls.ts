@@ -1,6 +1,6 @@
 import type { CallRow } from "../../../runtime/usage/tallies.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
-import { argumentLines } from "../../../shared/argument-lines.ts";
+import { formatArgumentLines } from "../../../shared/argument-lines.ts";
 import {
   formatBytes,
   formatClockTime,
@@ -59,7 +59,7 @@ export function selectCallLines(call: CallRow): Line[] {
   const { args, schema, text, bytes = 0 } = call;
   const isCut = text !== undefined && Buffer.byteLength(text) < bytes;
   const argumentText = args
-    ? argumentLines(maskPasswords(args, schema))
+    ? formatArgumentLines(maskPasswords(args, schema))
     : [[withTone("dim", "Its arguments were too large to keep.")]];
 
   return [

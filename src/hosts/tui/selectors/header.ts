@@ -1,6 +1,6 @@
-import { ALL } from "../../../config/profile.ts";
+import { ALL_SERVERS_PROFILE } from "../../../config/profile.ts";
 import { STATE_STYLES } from "../../../config/state.ts";
-import { totalCost } from "../../../runtime/store/tools.ts";
+import { getTotalCost } from "../../../runtime/store/tools.ts";
 import { formatTokens, type Span, shorten, withTone } from "../../../shared/text.ts";
 import type { AppState } from "../context.ts";
 import { VIEW_IDS, VIEWS } from "./views.ts";
@@ -24,7 +24,7 @@ export function selectTabs({ ui }: AppState): Span[] {
 export function selectTotals({ state }: AppState): Span[][] {
   const kinds = [...state.servers.values()].map((server) => server.state.kind);
   const connected = `${kinds.filter((kind) => kind === "connected").length} up · `;
-  const tokens = formatTokens(totalCost(state));
+  const tokens = formatTokens(getTotalCost(state));
 
   const problemCount =
     kinds.filter((kind) => STATE_STYLES[kind].needsUser).length + state.errors.length;
@@ -33,8 +33,10 @@ export function selectTotals({ state }: AppState): Span[][] {
 
   const { name } = state.profile;
   const profile =
-    name === ALL ? [] : [withTone("accent", shorten(name, LONGEST_PROFILE_NAME)), " · "];
-  const profileLabel = name === ALL ? [] : ["profile "];
+    name === ALL_SERVERS_PROFILE
+      ? []
+      : [withTone("accent", shorten(name, LONGEST_PROFILE_NAME)), " · "];
+  const profileLabel = name === ALL_SERVERS_PROFILE ? [] : ["profile "];
 
   const urgent = [...profile, ...problems];
 

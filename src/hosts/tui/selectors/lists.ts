@@ -2,8 +2,8 @@ import type { PastChange } from "../../../changes/context.ts";
 import type { Server } from "../../../config/server.ts";
 import { STATE_STYLES } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { costOf, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
-import { serverTally, toolTally } from "../../../runtime/store/usage.ts";
+import { getServerCost, getToolRows, type ToolRow } from "../../../runtime/store/tools.ts";
+import { getServerTally, getToolTally } from "../../../runtime/store/usage.ts";
 import {
   type CallRow,
   createEmptyTally,
@@ -49,7 +49,8 @@ const byName: Compare<{ name: string }> = ({ name: a }, { name: b }) =>
   a.toLowerCase() < b.toLowerCase() ? -1 : 1;
 
 const byCost: Compare<Server> = (a, b) =>
-  costOf(b).now - costOf(a).now || costOf(b).ifDirect - costOf(a).ifDirect;
+  getServerCost(b).now - getServerCost(a).now ||
+  getServerCost(b).ifDirect - getServerCost(a).ifDirect;
 
 /** Servers that need the user come first, and those that are turned off last. */
 function rankByUrgency({ state }: Server): number {
@@ -96,7 +97,7 @@ export function selectSortedServers(
 
   const compare =
     SERVER_ORDERS[serverSort] ??
-    compareByUse(serverSort, (server: Server) => serverTally(state, server));
+    compareByUse(serverSort, (server: Server) => getServerTally(state, server));
 
   return [...servers.values()].sort(compare);
 }
@@ -114,7 +115,7 @@ export function selectServerList(state: ManagerState, ui: UiState): List<Server>
 
   const hidesUsed = ui.onlyUnused && ui.view === "servers";
   const candidates = selectSortedServers(state, ui).filter(
-    (server) => !(hidesUsed && serverTally(state, server)?.calls),
+    (server) => !(hidesUsed && getServerTally(state, server)?.calls),
   );
   const items = findMatchingItems(
     candidates,
@@ -143,7 +144,7 @@ const toolListCache = new WeakMap<
 >();
 
 function filterAndSortTools(rows: ToolRow[], state: ManagerState, ui: UiState): readonly ToolRow[] {
-  const findTally = (row: ToolRow): Tally | undefined => toolTally(state, row);
+  const findTally = (row: ToolRow): Tally | undefined => getToolTally(state, row);
   const candidates = rows.filter(
     (row) => EFFECT_TESTS[ui.effect](row) && !(ui.onlyUnused && findTally(row)),
   );
@@ -170,7 +171,7 @@ export function selectToolList(state: ManagerState, ui: UiState): List<ToolRow> 
   let cached = toolListCache.get(state.servers);
 
   if (cached?.key !== key || cached.usage !== state.usage) {
-    const rows = servers.flatMap(toolRows);
+    const rows = servers.flatMap(getToolRows);
 
     cached = {
       key,

@@ -1,5 +1,5 @@
 import type { LogChannel, LogLine, ManagerState } from "../../../runtime/store/store.ts";
-import { earlierFailure } from "../../../runtime/store/usage.ts";
+import { findEarlierFailure } from "../../../runtime/store/usage.ts";
 
 /** A log line. In the protocol log, a request has its answer with it. */
 export interface LogRow extends LogLine {
@@ -9,7 +9,7 @@ export interface LogRow extends LogLine {
 /** The stderr that was saved when the server last failed in another process. */
 function listEarlierStderr(state: ManagerState, name: string, hasCurrentLines: boolean): LogLine[] {
   const server = state.servers.get(name);
-  const failure = server && earlierFailure(state, server);
+  const failure = server && findEarlierFailure(state, server);
   if (!failure?.stderr.length || failure.pid === process.pid) return [];
 
   const texts = [`── Failed ${failure.when}: ${failure.summary}`, ...failure.stderr];

@@ -1,5 +1,10 @@
-import { type Destination, locate, type Server, type Source } from "../../../config/server.ts";
-import { whyNotMovable } from "../../../features/edit/move.ts";
+import {
+  type Destination,
+  formatOrigin,
+  type Server,
+  type Source,
+} from "../../../config/server.ts";
+import { findMoveRefusal } from "../../../features/edit/move.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { abbreviateHome } from "../../../shared/text.ts";
 
@@ -13,9 +18,9 @@ export function selectMoveOptions(
     .filter(({ value }) => targets[value].path !== server.origin.source.path)
     .map((option) => ({
       ...option,
-      unavailable: whyNotMovable(server, targets[option.value])?.[0],
+      unavailable: findMoveRefusal(server, targets[option.value])?.[0],
     }));
 }
 
 export const selectMoveIntroduction = ({ origin }: Server, home: string): string =>
-  `It is in ${abbreviateHome(locate(origin), home)}. Its secrets go to the store.`;
+  `It is in ${abbreviateHome(formatOrigin(origin), home)}. Its secrets go to the store.`;

@@ -1,4 +1,4 @@
-import { ALL, type Profile } from "../../../config/profile.ts";
+import { ALL_SERVERS_PROFILE, type Profile } from "../../../config/profile.ts";
 import { isActive } from "../../../config/server.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { plural } from "../../../shared/text.ts";
@@ -30,7 +30,7 @@ export function selectProfileMenu({ state, ui }: AppState): ProfileMenu {
   const count = serversToSave.length;
 
   const options: Option[] = [
-    { value: ALL, label: ALL, detail: "every server that is on" },
+    { value: ALL_SERVERS_PROFILE, label: ALL_SERVERS_PROFILE, detail: "every server that is on" },
     ...state.profiles.map(toProfileOption),
     {
       value: SAVE_PROFILE_OPTION,
@@ -50,7 +50,7 @@ export function selectProfileMenu({ state, ui }: AppState): ProfileMenu {
  * tools, such as `github/get_*`, so does the new profile.
  */
 export function selectNewProfileItems({ state }: AppState, servers: string[]): string[] {
-  const inUse = state.profile.uses.flatMap((use) => use.servers);
+  const inUse = state.profile.itemMatches.flatMap((use) => use.servers);
 
   return servers.flatMap((name) => {
     const patterns = inUse.filter(({ server }) => server === name).map(({ tools }) => tools);

@@ -1,6 +1,6 @@
 // What the screens that edit rules show.
 
-import { locate, type Server, toServerTools } from "../../../config/server.ts";
+import { formatOrigin, type Server, toServerTools } from "../../../config/server.ts";
 import {
   EXPOSURE_HELP,
   findListedExposure,
@@ -16,7 +16,7 @@ import {
 } from "../../../policy/inspect.ts";
 import type { TableRule } from "../../../policy/table.ts";
 import { EXPOSURES, type Exposure, WRITES } from "../../../policy/types.ts";
-import { costWith, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
+import { estimateExposureCost, getToolRows, type ToolRow } from "../../../runtime/store/tools.ts";
 import { getToolEffect } from "../../../shared/catalog.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { guessEffect } from "../../../shared/guess-effect.ts";
@@ -29,7 +29,7 @@ export const EXPOSURE_CHOICES = EXPOSURES.map((value) => ({ value, label: value 
 export const selectMatchingTools = (server: Server, rule: TableRule): string[] =>
   filterMatchingTools(toServerTools(server), rule);
 
-export const countTools = (server: Server): number => toolRows(server).length;
+export const countTools = (server: Server): number => getToolRows(server).length;
 
 export function selectPatternRules(server: Server): (PatternRule & { matched: number })[] {
   const rules = server.config ? listPatterns(server.config.policy, toServerTools(server)) : [];
@@ -57,7 +57,7 @@ export function selectExposureOptions(servers: Server[]): Option[] {
   const areToolsKnown = servers.every(({ catalog }) => catalog);
 
   return EXPOSURES.map((value) => {
-    const tokens = servers.reduce((sum, server) => sum + costWith(server, value), 0);
+    const tokens = servers.reduce((sum, server) => sum + estimateExposureCost(server, value), 0);
     const figure = areToolsKnown ? formatTokens(tokens) : "?";
 
     return {
@@ -70,7 +70,7 @@ export function selectExposureOptions(servers: Server[]): Option[] {
 }
 
 const listOpenRows = (server: Server): ToolRow[] =>
-  toolRows(server).filter(({ access }) => access !== "refuse");
+  getToolRows(server).filter(({ access }) => access !== "refuse");
 
 export function selectAskingMenu(servers: Server[]): {
   options: Option[];
@@ -131,9 +131,9 @@ export const countUnlistedTools = (server: Server): number => listUnlistedRows(s
 
 export function describeRemoval(server: Server): string[] {
   const [successor] = server.shadows;
-  const lines = [`Its entry is deleted from ${locate(server.origin)}. You can undo this.`];
+  const lines = [`Its entry is deleted from ${formatOrigin(server.origin)}. You can undo this.`];
 
   return successor
-    ? [...lines, `The ${server.name} in ${locate(successor)} takes its place.`]
+    ? [...lines, `The ${server.name} in ${formatOrigin(successor)} takes its place.`]
     : lines;
 }

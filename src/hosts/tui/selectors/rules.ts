@@ -1,12 +1,12 @@
 // Everything that the other selectors know about exposure, access and asking comes through here.
 
-import { outputLimit } from "../../../config/output-limit.ts";
+import { getOutputLimit } from "../../../config/output-limit.ts";
 import type { Server } from "../../../config/server.ts";
 import { findServerExposure, isAllowList } from "../../../policy/exposure.ts";
 import { describeAccess } from "../../../policy/inspect.ts";
 import { describeReason, summarizeReason } from "../../../policy/reason.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { hasExceptions, type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
+import { getToolRows, hasExceptions, type ToolRow } from "../../../runtime/store/tools.ts";
 import { abbreviateHome, formatCount } from "../../../shared/text.ts";
 
 /** The server's exposure in one word. It is "mixed" when some tools have another one. */
@@ -23,7 +23,7 @@ export function selectExposureWord(server: Server): string {
 export function selectExposureCounts(server: Server): string | undefined {
   if (!hasExceptions(server)) return undefined;
 
-  const groups = Map.groupBy(toolRows(server), ({ exposure }) => exposure);
+  const groups = Map.groupBy(getToolRows(server), ({ exposure }) => exposure);
 
   return [...groups].map(([exposure, rows]) => `${rows.length} ${exposure}`).join(", ");
 }
@@ -53,7 +53,7 @@ export const selectFullReason = ({ because }: ToolRow, home: string): string =>
   abbreviateHome(describeReason(because), home);
 
 export function selectOutputLimit({ settings, servers }: ManagerState, row: ToolRow): string {
-  const limit = outputLimit(settings, servers.get(row.server)?.config, row.tool);
+  const limit = getOutputLimit(settings, servers.get(row.server)?.config, row.tool);
 
   return `${formatCount(limit.bytes)} bytes of output, from ${limit.from}`;
 }

@@ -1,8 +1,8 @@
 import {
   describeForReview,
   describeRoots,
-  describeSurroundings,
   describeTarget,
+  describeTargetDetails,
   needsReview,
 } from "../../../config/describe.ts";
 import {
@@ -11,11 +11,11 @@ import {
   listLookupWarnings,
   readRelease,
 } from "../../../config/release.ts";
-import { locate, type Server } from "../../../config/server.ts";
+import { formatOrigin, type Server } from "../../../config/server.ts";
 import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
 import { entryHasCommand } from "../../../config/written-entry.ts";
 import { findReleaseLookup, type ManagerState } from "../../../runtime/store/store.ts";
-import { earlierFailure, serverTally } from "../../../runtime/store/usage.ts";
+import { findEarlierFailure, getServerTally } from "../../../runtime/store/usage.ts";
 import { describeTally } from "../../../runtime/usage/tallies.ts";
 import { hasResources } from "../../../shared/catalog.ts";
 import { summarizeServer } from "../../../shared/naming.ts";
@@ -49,7 +49,7 @@ function listWarnings(server: Server): Line[] {
 function listTarget(server: Server): Line[] {
   const [target, ...surroundings] = needsReview(server)
     ? describeForReview(server)
-    : [describeTarget(server), ...describeSurroundings(server)];
+    : [describeTarget(server), ...describeTargetDetails(server)];
   const label = entryHasCommand(server) ? "Runs" : "URL";
 
   return [...(target ? [labelLine(label, target)] : []), ...labelLines("With", surroundings)];
@@ -76,7 +76,8 @@ function listVersion(server: Server, state: ManagerState): Line[] {
 }
 
 function listFiles({ origin, override, shadows }: Server, home: string): Line[] {
-  const formatPlace = (place: Server["origin"]): string => abbreviateHome(locate(place), home);
+  const formatPlace = (place: Server["origin"]): string =>
+    abbreviateHome(formatOrigin(place), home);
   const overridden = override ? `, overridden in ${formatPlace(override)}` : "";
 
   return [
@@ -86,8 +87,8 @@ function listFiles({ origin, override, shadows }: Server, home: string): Line[] 
 }
 
 function listHistory(server: Server, state: ManagerState): Line[] {
-  const tally = serverTally(state, server);
-  const failure = earlierFailure(state, server);
+  const tally = getServerTally(state, server);
+  const failure = findEarlierFailure(state, server);
   const lines: Line[] = [];
 
   if (tally?.calls) lines.push(labelLine("Use", describeTally(tally)));

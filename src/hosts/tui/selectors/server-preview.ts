@@ -1,6 +1,6 @@
 import type { Server } from "../../../config/server.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
+import { getToolRows, type ToolRow } from "../../../runtime/store/tools.ts";
 import { measureWidth, pad, wrap } from "../../../shared/layout.ts";
 import { formatTokens, type Line, plural, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
@@ -41,7 +41,7 @@ function formatToolCost(row: ToolRow, nameWidth: number, largestCost: number): L
 }
 
 function listCostliestTools(server: Server, { width, height }: Area): Line[] {
-  const rows = toolRows(server);
+  const rows = getToolRows(server);
   if (height < HEADING_ROWS + 2 || rows.length === 0) return [];
 
   const shown = sortByCost(rows).slice(0, height - HEADING_ROWS);

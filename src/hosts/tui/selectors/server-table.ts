@@ -1,8 +1,8 @@
 import { describeSource } from "../../../config/describe.ts";
 import type { Server } from "../../../config/server.ts";
 import { STATE_STYLES } from "../../../config/state.ts";
-import { costOf } from "../../../runtime/store/tools.ts";
-import { serverTally } from "../../../runtime/store/usage.ts";
+import { getServerCost } from "../../../runtime/store/tools.ts";
+import { getServerTally } from "../../../runtime/store/usage.ts";
 import { clipMiddle, measureWidth } from "../../../shared/layout.ts";
 import { formatTokens, type Line, type Span, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
@@ -42,7 +42,7 @@ function tokenColumn(title: string, cost: "now" | "ifDirect", dropOrder: number)
     width: title.length,
     alignRight: true,
     dropOrder,
-    cell: (server) => (server.catalog ? formatTokens(costOf(server)[cost]) : "-"),
+    cell: (server) => (server.catalog ? formatTokens(getServerCost(server)[cost]) : "-"),
   };
 }
 
@@ -52,7 +52,7 @@ export function selectServerColumns({ state, ui }: AppState): Column<Server>[] {
     servers.reduce((max, server) => Math.max(max, measure(server)), minimum);
 
   const nameWidth = findMax(8, ({ name }) => measureWidth(name)) + NAME_PREFIX_WIDTH;
-  const largestCost = findMax(0, (server) => costOf(server).ifDirect);
+  const largestCost = findMax(0, (server) => getServerCost(server).ifDirect);
 
   return [
     {
@@ -76,7 +76,7 @@ export function selectServerColumns({ state, ui }: AppState): Column<Server>[] {
     { title: "EXPOSURE", width: 10, dropOrder: 3, cell: selectExposureWord },
     tokenColumn("TOKENS", "now", 1),
     tokenColumn("TOKENS IF DIRECT", "ifDirect", 4),
-    ...selectUsageColumn(state, ui.serverSort, (server: Server) => serverTally(state, server)),
+    ...selectUsageColumn(state, ui.serverSort, (server: Server) => getServerTally(state, server)),
     {
       title: "FROM",
       width: findMax(4, (server) => describeSource(server).length),
@@ -87,7 +87,8 @@ export function selectServerColumns({ state, ui }: AppState): Column<Server>[] {
       title: "COST",
       width: COST_BAR_WIDTH,
       dropOrder: 6,
-      cell: (server) => formatCostBar(costOf(server).now, costOf(server).ifDirect, largestCost),
+      cell: (server) =>
+        formatCostBar(getServerCost(server).now, getServerCost(server).ifDirect, largestCost),
     },
   ];
 }

@@ -1,6 +1,6 @@
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { type ToolRow, toolRow } from "../../../runtime/store/tools.ts";
-import { toolTally } from "../../../runtime/store/usage.ts";
+import { findToolRow, type ToolRow } from "../../../runtime/store/tools.ts";
+import { getToolTally } from "../../../runtime/store/usage.ts";
 import { describeTally } from "../../../runtime/usage/tallies.ts";
 import { formatToolSignature, getAppUri } from "../../../shared/catalog.ts";
 import { formatTokens, type Line, withTone } from "../../../shared/text.ts";
@@ -30,7 +30,7 @@ function describeToolStatus(row: ToolRow, home: string): string {
 
 function listToolDetails(row: ToolRow, state: ManagerState, home: string): Line[] {
   const { tool } = row;
-  const tally = toolTally(state, row);
+  const tally = getToolTally(state, row);
   const description = tool.description?.trim().slice(0, LONGEST_DESCRIPTION) || tool.title;
   const lines: Line[] = [
     [withTone("bold", formatToolSignature(tool).slice(0, LONGEST_SIGNATURE))],
@@ -62,7 +62,7 @@ export function selectToolPage(
   { server, tool }: ScreenRoute<"tool">,
   home: string,
 ): { lines: Line[]; schema: unknown } | undefined {
-  const row = toolRow(state, server, tool);
+  const row = findToolRow(state, server, tool);
 
   return row && { lines: listToolDetails(row, state, home), schema: row.tool.inputSchema };
 }

@@ -1,7 +1,7 @@
 import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { type ToolRow, toolRows } from "../../../runtime/store/tools.ts";
-import { toolTally } from "../../../runtime/store/usage.ts";
+import { getToolRows, type ToolRow } from "../../../runtime/store/tools.ts";
+import { getToolTally } from "../../../runtime/store/usage.ts";
 import { getOrGuessEffect } from "../../../shared/guess-effect.ts";
 import { measureWidth } from "../../../shared/layout.ts";
 import { describeProblem } from "../../../shared/problem.ts";
@@ -87,7 +87,7 @@ function measureListedTools({ state, ui, server: selected }: AppState): ToolSize
   let largestCost = 0;
 
   for (const server of servers) {
-    const sizes = measureTools(toolRows(server));
+    const sizes = measureTools(getToolRows(server));
     const prefixWidth = ui.allServers ? measureWidth(server.name) + 1 : 0;
 
     longestName = Math.max(longestName, prefixWidth + sizes.longestName);
@@ -126,7 +126,7 @@ export function selectToolColumns(scene: AppState): Column<ToolRow>[] {
       dropOrder: 2,
       cell: ({ tool }) => formatTokens(tool.tokens),
     },
-    ...selectUsageColumn(state, ui.toolSort, (row: ToolRow) => toolTally(state, row)),
+    ...selectUsageColumn(state, ui.toolSort, (row: ToolRow) => getToolTally(state, row)),
     {
       title: "COST",
       width: COST_BAR_WIDTH,

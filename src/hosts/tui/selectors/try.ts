@@ -1,9 +1,9 @@
 import { getStateProblem } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
-import { type ToolRow, toolKey, toolRow } from "../../../runtime/store/tools.ts";
+import { findToolRow, getToolKey, type ToolRow } from "../../../runtime/store/tools.ts";
 import { toParameters } from "../../../runtime/tools/parameters.ts";
 import { maskPasswords } from "../../../secrets/passwords.ts";
-import { argumentLines } from "../../../shared/argument-lines.ts";
+import { formatArgumentLines } from "../../../shared/argument-lines.ts";
 import { getToolEffect, type Tool } from "../../../shared/catalog.ts";
 import { createFormFields, type Field } from "../../../shared/form.ts";
 import { getOwn, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
@@ -17,13 +17,13 @@ export const selectToolRow = (
   { state }: AppState,
   server: string,
   tool: string,
-): ToolRow | undefined => toolRow(state, server, tool);
+): ToolRow | undefined => findToolRow(state, server, tool);
 
 export const selectLastArguments = (
   { ui }: AppState,
   server: string,
   name: string,
-): JsonObject | undefined => ui.lastArguments.get(toolKey(server, { name }));
+): JsonObject | undefined => ui.lastArguments.get(getToolKey(server, { name }));
 
 /** A form for the tool's parameters, filled with `args` if there are any. */
 export function argumentFields({ inputSchema }: Tool, args: JsonObject | undefined): Field[] {
@@ -74,7 +74,11 @@ export function selectCallWarning(row: ToolRow, args: JsonObject, home: string):
 
   warnings.push("It runs for real.");
 
-  return [warnings.join(" "), "", ...argumentLines(maskPasswords(args, row.tool.inputSchema))];
+  return [
+    warnings.join(" "),
+    "",
+    ...formatArgumentLines(maskPasswords(args, row.tool.inputSchema)),
+  ];
 }
 
 /** Matches `server.js:12`, and Python's `server.py", line 12`. */

@@ -1,6 +1,6 @@
 // What the screens for adding a server show.
-import { describeSurroundings, describeTarget } from "../../../config/describe.ts";
-import type { Alternative, Pasted } from "../../../config/incoming.ts";
+import { describeTarget, describeTargetDetails } from "../../../config/describe.ts";
+import type { PastedServer, SnippetAlternative } from "../../../config/incoming.ts";
 import { type Blank, listBlanks } from "../../../features/add/paste/placeholders.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
@@ -18,18 +18,18 @@ export function selectReplacedServers({ servers }: ManagerState, names: string[]
   });
 }
 
-export function previewPasted({ name, entry, notes, warnings = [] }: Pasted): Line[] {
+export function previewPasted({ name, entry, notes, warnings = [] }: PastedServer): Line[] {
   const server = { raw: entry };
 
   return [
     [withTone("bold", name), "  ", describeTarget(server)],
     ...warnings.map((warning) => [withTone("warn", `  ${warning}`)]),
-    ...describeSurroundings(server).map((line) => `  ${line}`),
+    ...describeTargetDetails(server).map((line) => `  ${line}`),
     ...notes.map((note) => [withTone("dim", `  ${note}`)]),
   ];
 }
 
-export function previewAlternative(servers: Alternative, takenNames: string[]): Line[] {
+export function previewAlternative(servers: SnippetAlternative, takenNames: string[]): Line[] {
   return servers.flatMap((server) => {
     const warning = [withTone("warn", `There is a ${server.name} already.`)];
     const lines = previewPasted(server);
@@ -39,7 +39,7 @@ export function previewAlternative(servers: Alternative, takenNames: string[]): 
 }
 
 /** An option's value is the index of its alternative. */
-export function listAlternativeOptions(alternatives: Alternative[]): Option[] {
+export function listAlternativeOptions(alternatives: SnippetAlternative[]): Option[] {
   return alternatives.map((servers, index) => ({
     value: String(index),
     label: servers.map(({ name }) => name).join(", "),
@@ -80,7 +80,7 @@ export function createBlankField(blank: Blank, name: string): Field {
 }
 
 /** Each starts with a name that is free, such as "notes-2". */
-function listNameFields(servers: Pasted[], takenNames: string[]): Field[] {
+function listNameFields(servers: PastedServer[], takenNames: string[]): Field[] {
   const taken = [...takenNames];
 
   return servers.map(({ name }, index) => {
@@ -97,7 +97,7 @@ function listNameFields(servers: Pasted[], takenNames: string[]): Field[] {
   });
 }
 
-function listBlankFields(servers: Pasted[]): Field[] {
+function listBlankFields(servers: PastedServer[]): Field[] {
   const fields = new Map<string, Field>();
 
   for (const [index, server] of servers.entries()) {
@@ -112,6 +112,6 @@ function listBlankFields(servers: Pasted[]): Field[] {
   return [...fields.values()];
 }
 
-export function listSnippetFields(servers: Pasted[], takenNames: string[]): Field[] {
+export function listSnippetFields(servers: PastedServer[], takenNames: string[]): Field[] {
   return [...listNameFields(servers, takenNames), ...listBlankFields(servers)];
 }

@@ -1,13 +1,13 @@
 // What the import screen shows.
-import { describeSurroundings, describeTarget } from "../../../config/describe.ts";
-import { type Candidate, canImport, isPickedByDefault } from "../../../config/incoming.ts";
+import { describeTarget, describeTargetDetails } from "../../../config/describe.ts";
+import { canImport, type ImportCandidate, isPickedByDefault } from "../../../config/incoming.ts";
 import { describeCandidateRules, summarizeCandidate } from "../../../features/import/report.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
 
 /** Each candidate was given a name that is free in its file. A server of that name in another file doesn't count. */
-function wasAddedMeanwhile({ servers }: ManagerState, candidate: Candidate): boolean {
+function wasAddedMeanwhile({ servers }: ManagerState, candidate: ImportCandidate): boolean {
   if (!canImport(candidate) || candidate.status === "stricter") return false;
 
   const source = servers.get(candidate.name)?.origin.source;
@@ -15,7 +15,10 @@ function wasAddedMeanwhile({ servers }: ManagerState, candidate: Candidate): boo
   return source?.isReadByPi === true && source.overrides === candidate.toProject;
 }
 
-export function selectLiveCandidates(state: ManagerState, candidates: Candidate[]): Candidate[] {
+export function selectLiveCandidates(
+  state: ManagerState,
+  candidates: ImportCandidate[],
+): ImportCandidate[] {
   return candidates.map((candidate) => {
     if (!wasAddedMeanwhile(state, candidate)) return candidate;
 
@@ -24,7 +27,7 @@ export function selectLiveCandidates(state: ManagerState, candidates: Candidate[
 }
 
 /** An option's value is the index of its candidate. */
-export function createCandidateOption(candidate: Candidate, index: number): Option {
+export function createCandidateOption(candidate: ImportCandidate, index: number): Option {
   return {
     value: String(index),
     label: candidate.name,
@@ -33,13 +36,13 @@ export function createCandidateOption(candidate: Candidate, index: number): Opti
   };
 }
 
-export function listDefaultTicks(candidates: Candidate[]): string[] {
+export function listDefaultTicks(candidates: ImportCandidate[]): string[] {
   return candidates.flatMap((candidate, index) =>
     isPickedByDefault(candidate) ? String(index) : [],
   );
 }
 
-export function previewCandidate(candidate: Candidate | undefined, home: string): Line[] {
+export function previewCandidate(candidate: ImportCandidate | undefined, home: string): Line[] {
   if (!candidate) return [];
 
   const server = { raw: candidate.entry };
@@ -48,7 +51,7 @@ export function previewCandidate(candidate: Candidate | undefined, home: string)
     describeTarget(server),
     ...candidate.notes.map((note) => [withTone("warn", note)]),
     ...describeCandidateRules(candidate),
-    ...describeSurroundings(server),
+    ...describeTargetDetails(server),
     [withTone("dim", `From ${abbreviateHome(candidate.path, home)}`)],
   ];
 }

@@ -1,4 +1,8 @@
-import type { Alternative, Candidate, Pasted } from "../../../config/incoming.ts";
+import type {
+  ImportCandidate,
+  PastedServer,
+  SnippetAlternative,
+} from "../../../config/incoming.ts";
 import type { RegistryResults } from "../../../config/registry-listing.ts";
 import type { VersionOffer } from "../../../config/release.ts";
 import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
@@ -51,11 +55,11 @@ export type Route =
       kind: "trial";
       outcome: { changes: ToolChanges } | { problem: Problem } | undefined;
     } & UpdateStep)
-  | { kind: "alternatives"; alternatives: Alternative[] }
-  | { kind: "snippet"; pasted: Pasted[] }
+  | { kind: "alternatives"; alternatives: SnippetAlternative[] }
+  | { kind: "snippet"; pasted: PastedServer[] }
   | { kind: "secret"; path: string }
   | { kind: "replace"; servers: string[] }
-  | { kind: "import"; candidates: Candidate[]; problems: string[] }
+  | { kind: "import"; candidates: ImportCandidate[]; problems: string[] }
   | { kind: "connect" }
   | {
       kind: "connect-step";

@@ -144,7 +144,7 @@ describe("search", () => {
     ageCache(box);
     registry.entries.pop();
     await box.cli("search", "notes");
-    expect(box.everythingIn(CACHE)).not.toContain("com.spam");
+    expect(box.readAllFiles(CACHE)).not.toContain("com.spam");
     box.write(
       `${CACHE}/${readdirSync(box.path(CACHE))[0]}`,
       '{"version":1,"listings":[null,{"file":7}],"searches":3}',

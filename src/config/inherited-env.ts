@@ -8,7 +8,10 @@ const BASIC_VARIABLE =
   /^(?:HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TE?MP|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:NAME|PROFILE)|HOME(?:DRIVE|PATH)|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*))$/i;
 
 /** The part of our environment that a server gets. */
-export function inheritedBy({ inheritEnv = true }: StdioTarget, env: Environment): Environment {
+export function filterInheritedEnv(
+  { inheritEnv = true }: StdioTarget,
+  env: Environment,
+): Environment {
   if (inheritEnv === true) return env;
 
   const isInherited = ([name, value]: [string, string | undefined]): boolean => {

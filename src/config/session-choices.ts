@@ -8,7 +8,7 @@ import { matchesPattern } from "../shared/patterns.ts";
 import type { Problem } from "../shared/problem.ts";
 import { didYouMean } from "../shared/text.ts";
 import type { Config } from "./loader.ts";
-import { ALL, type Profile, type ProfileState } from "./profile.ts";
+import { ALL_SERVERS_PROFILE, type Profile, type ProfileState } from "./profile.ts";
 import type { Definition } from "./server.ts";
 
 type SessionConfig = Config & { profile: ProfileState };
@@ -17,14 +17,14 @@ type SessionConfig = Config & { profile: ProfileState };
 export const PROFILE_VARIABLE = "MCP_PROFILE";
 export const PAUSED_VARIABLE = "MCP_PAUSED";
 
-export const pausedIn = (env: Environment): string[] =>
+export const listPausedServers = (env: Environment): string[] =>
   (env[PAUSED_VARIABLE] ?? "")
     .split(",")
     .map((name) => name.trim())
     .filter(Boolean);
 
 /** A server's name as it is written in MCP_PAUSED. */
-export const asPaused = (name: string): string => toNamespace(name).slice("mcp__".length);
+export const toPausedName = (name: string): string => toNamespace(name).slice("mcp__".length);
 
 const matchesServer = (pattern: string, server: string): boolean =>
   matchesPattern(pattern, server) ||
@@ -34,7 +34,7 @@ const matchesServer = (pattern: string, server: string): boolean =>
  * The tool pattern that a profile's item selects on this server, or undefined if the item is for other servers.
  * On the server `db`, the item `db/get_*` gives `get_*`, and the item `db` gives `*`.
  */
-export function toolsIn(item: string, server: string): string | undefined {
+export function getItemToolPattern(item: string, server: string): string | undefined {
   if (item === server) return "*";
 
   const [, pattern = "", tools = "*"] = /^([^/]*)(?:\/(.*))?$/s.exec(item) ?? [];
@@ -43,7 +43,7 @@ export function toolsIn(item: string, server: string): string | undefined {
 }
 
 function applyProfile({ name, items, file }: Profile, server: Definition): Definition {
-  const tools = items.flatMap((item) => toolsIn(item, server.name) ?? []);
+  const tools = items.flatMap((item) => getItemToolPattern(item, server.name) ?? []);
   if (tools.length === 0) return { ...server, leftOut: { kind: "outside", profile: name } };
   if (!server.config || tools.includes("*")) return server;
 
@@ -57,9 +57,9 @@ function applyProfile({ name, items, file }: Profile, server: Definition): Defin
 }
 
 /** Finds why this profile can't be used: it doesn't exist, or it can't be read. */
-export function problemWithProfile(name: string, profiles: Profile[]): Problem | undefined {
+export function findProfileProblem(name: string, profiles: Profile[]): Problem | undefined {
   const profile = profiles.find((candidate) => candidate.name === name);
-  if (profile || name === ALL) return profile?.problem;
+  if (profile || name === ALL_SERVERS_PROFILE) return profile?.problem;
 
   const names = profiles.map((candidate) => candidate.name);
 
@@ -67,15 +67,15 @@ export function problemWithProfile(name: string, profiles: Profile[]): Problem |
     summary: `There is no profile "${name}"`,
     next:
       didYouMean(name, names) ??
-      `Choose ${[...names, ALL].join(" or ")}, or define it under "profiles".`,
+      `Choose ${[...names, ALL_SERVERS_PROFILE].join(" or ")}, or define it under "profiles".`,
   };
 }
 
-function listItemMatches({ items }: Profile, servers: Definition[]): ProfileState["uses"] {
+function listItemMatches({ items }: Profile, servers: Definition[]): ProfileState["itemMatches"] {
   return items.map((item) => ({
     item,
     servers: servers.flatMap(({ name: server }) => {
-      const tools = toolsIn(item, server);
+      const tools = getItemToolPattern(item, server);
 
       return tools === undefined ? [] : { server, tools };
     }),
@@ -93,17 +93,17 @@ function leaveOutAllServers(config: Config, name: string, cause: Problem): Sessi
       leftOut: { kind: "outside", profile: name },
     })),
     errors: [problem, ...config.errors],
-    profile: { name, problem, uses: [] },
+    profile: { name, problem, itemMatches: [] },
   };
 }
 
 /** The config as this session uses it. A profile in the environment replaces those that the files choose. */
-export function forSession(config: Config, env: Environment): SessionConfig {
+export function applySessionChoices(config: Config, env: Environment): SessionConfig {
   const sessionChoice = env[PROFILE_VARIABLE]?.trim();
   const name = sessionChoice || config.chosenProfile;
 
   const settingProblem = sessionChoice ? undefined : config.unreadProfile;
-  const problem = settingProblem ?? problemWithProfile(name, config.profiles);
+  const problem = settingProblem ?? findProfileProblem(name, config.profiles);
   if (problem) return leaveOutAllServers(config, name, problem);
 
   const profile = config.profiles.find((candidate) => candidate.name === name);
@@ -111,15 +111,15 @@ export function forSession(config: Config, env: Environment): SessionConfig {
     ...(profile ? [profile] : []),
     ...(sessionChoice ? [] : config.alsoChosen),
   ];
-  const paused = new Set(pausedIn(env).map(asPaused));
+  const paused = new Set(listPausedServers(env).map(toPausedName));
 
   const servers = config.servers.map((server): Definition => {
     const restricted = activeProfiles.reduce((result, next) => applyProfile(next, result), server);
-    if (!paused.has(asPaused(server.name))) return restricted;
+    if (!paused.has(toPausedName(server.name))) return restricted;
 
     return { ...restricted, leftOut: restricted.leftOut ?? { kind: "paused" } };
   });
   const uses = profile ? listItemMatches(profile, config.servers) : [];
 
-  return { ...config, servers, profile: { name, problem: undefined, uses } };
+  return { ...config, servers, profile: { name, problem: undefined, itemMatches: uses } };
 }

@@ -4,13 +4,17 @@
 import { join } from "node:path";
 import { readHistory } from "../../changes/history/file.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
-import { narrowedFor } from "../../clients/connect/client-rules.ts";
+import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
 import { PrivateFiles } from "../../config/private-files.ts";
-import { asPaused, pausedIn, toolsIn } from "../../config/profiles.ts";
-import { locate, type Server } from "../../config/server.ts";
+import { formatOrigin, type Server } from "../../config/server.ts";
 import { listServers } from "../../config/server-list.ts";
+import {
+  getItemToolPattern,
+  listPausedServers,
+  toPausedName,
+} from "../../config/session-choices.ts";
 import { parseValue } from "../../config/text/document.ts";
 import { listTrustedFolders } from "../../config/trust.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
@@ -50,7 +54,7 @@ function findAffectedClient(places: Places, server: Server, newName: string): st
   const renamed = { ...server, name: newName };
 
   return CLIENTS.filter((client) => isConnected(client, places)).find((client) => {
-    const [before, after] = narrowedFor(client, places, [server, renamed], false);
+    const [before, after] = restrictServersForClient(client, places, [server, renamed], false);
 
     return fingerprint(before?.config) !== fingerprint(after?.config);
   })?.name;
@@ -66,7 +70,7 @@ function findAffectedRules(
   const { profiles } = store.getState();
 
   const profile = profiles.find(({ items }) =>
-    items.some((item) => toolsIn(item, name) !== toolsIn(item, newName)),
+    items.some((item) => getItemToolPattern(item, name) !== getItemToolPattern(item, newName)),
   );
   if (profile) return `the profile ${profile.name}`;
 
@@ -93,7 +97,7 @@ function checkOldName({ places }: ConfigContext, server: Server): void {
       "Change the name in that extension.",
     );
 
-  if (pausedIn(places.env).some((paused) => asPaused(paused) === asPaused(name)))
+  if (listPausedServers(places.env).some((paused) => toPausedName(paused) === toPausedName(name)))
     throw new Failure(
       `${name} is paused by its name, so it would run under a new one`,
       "Resume it first.",
@@ -113,13 +117,13 @@ function checkOldName({ places }: ConfigContext, server: Server): void {
 
   if (shadows[0])
     throw new Failure(
-      `The ${name} in ${locate(shadows[0])} would take its place`,
+      `The ${name} in ${formatOrigin(shadows[0])} would take its place`,
       "Remove or rename that one first.",
     );
 }
 
 /** Throws when the server can't be given the new name safely. */
-export function refuseRename(context: ConfigContext, name: string, newName: string): void {
+export function checkRenameIsSafe(context: ConfigContext, name: string, newName: string): void {
   const server = context.server(name);
 
   checkOldName(context, server);

@@ -32,7 +32,7 @@ function listReplacements(
 }
 
 /** Offers to rewrite other adapters' fields in Pi's spelling. We support them, but `pi mcp` ignores or rejects them. */
-export function conversionOffer(raw: JsonObject, config: ServerConfig): Problem[] {
+export function offerPiSpelling(raw: JsonObject, config: ServerConfig): Problem[] {
   const replacements = Object.entries(listReplacements(raw, config)).filter(
     ([field, patches]) => patches && Object.hasOwn(raw, field),
   );
