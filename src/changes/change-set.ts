@@ -3,7 +3,7 @@
 import type { NamedEntryEdit } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
 import type { Source } from "../config/server.ts";
-import type { Named } from "../policy/examples.ts";
+import type { AllowedLoosening } from "../policy/differences.ts";
 import type { NewKey, ServerPlace } from "../secrets/keys/draft.ts";
 import type { KeyOwner, KeyProject } from "../secrets/keys/store.ts";
 import { plural } from "../shared/text.ts";
@@ -90,7 +90,7 @@ export type SecretEdit =
 export interface Loosening {
   server: string;
   /** Gets the config from before the change. */
-  name(before: Config): Named;
+  name(before: Config): AllowedLoosening;
 }
 
 export type HistoryEdit =

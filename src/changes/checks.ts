@@ -3,7 +3,11 @@
 import type { Config } from "../config/loader.ts";
 import { readSavedTrust } from "../config/trust.ts";
 import { comparePolicies } from "../policy/compare.ts";
-import { describeLoosening, isNamed, joinNamed } from "../policy/examples.ts";
+import {
+  describeLoosening,
+  isLooseningAllowed,
+  joinAllowedLoosenings,
+} from "../policy/differences.ts";
 import { checkKeyLength } from "../secrets/keys/draft.ts";
 import { fingerprint } from "../shared/json.ts";
 import { toNamespace } from "../shared/naming.ts";
@@ -52,7 +56,7 @@ function compareConfigs(
       continue;
 
     const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
-    const named = joinNamed(
+    const named = joinAllowedLoosenings(
       (loosenings.get(toNamespace(name)) ?? []).map((loosening) => loosening.name(before)),
     );
     const { looser } = comparePolicies(
@@ -61,7 +65,7 @@ function compareConfigs(
       { name, tools },
       next.name,
     );
-    const unnamed = looser.find((example) => !isNamed(example, named));
+    const unnamed = looser.find((example) => !isLooseningAllowed(example, named));
 
     if (unnamed)
       throw new WouldLiftRestriction(

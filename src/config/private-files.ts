@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { readTextLeniently, realPath } from "../shared/files/read.ts";
 import { fingerprint, type JsonObject } from "../shared/json.ts";
-import { Failure } from "../shared/problem.ts";
+import { errorCode, Failure } from "../shared/problem.ts";
 
 const VERSION = 1;
 const FOLDER = "projects";
@@ -17,7 +17,7 @@ export const createPrivateText = (project?: string): string =>
 /** A later version may restrict in ways that we would overlook. */
 export function checkPrivateVersion({ version = VERSION }: JsonObject, path: string): void {
   if (version !== VERSION)
-    throw new Failure(`${path} was written by a newer mcp-manager`, "Update this one.");
+    throw new Failure(`${path} was written by a newer mcp-manager`, "Update mcp-manager.");
 }
 
 export const isPrivateFile = (path: string): boolean =>
@@ -42,7 +42,7 @@ function hashIdentity(folder: string): string {
   try {
     const { ino, birthtimeNs } = statSync(folder, { bigint: true });
 
-    // With no time of birth, a new folder could get a deleted one's number.
+    // Inode numbers are reused, so without a creation time we use the path.
     return birthtimeNs > 0n ? hash(`${ino} ${birthtimeNs}`) : hashPath(folder);
   } catch {
     return hashPath(folder);
@@ -62,6 +62,7 @@ function findInMainCheckout(folder: string, root: string): string | undefined {
 export class PrivateFiles {
   readonly #folder: string;
   readonly #names: string[];
+  readonly #isUnreadable: boolean = false;
 
   constructor({ dataDir }: Places) {
     this.#folder = join(dataDir, FOLDER);
@@ -70,7 +71,8 @@ export class PrivateFiles {
       this.#names = readdirSync(this.#folder)
         .filter((name) => FILE_NAME.test(name))
         .sort();
-    } catch {
+    } catch (error) {
+      this.#isUnreadable = errorCode(error) !== "ENOENT" && errorCode(error) !== "ENOTDIR";
       this.#names = [];
     }
   }
@@ -95,6 +97,8 @@ export class PrivateFiles {
    * `root` is the repository's root.
    */
   listRelated(folders: string[], root: string): string[] {
+    // Reading the folder as a file fails too, which holds the servers that it may restrict.
+    if (this.#isUnreadable) return [this.#folder];
     if (this.#names.length === 0) return [];
 
     const inMain = folders.flatMap(

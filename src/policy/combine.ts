@@ -1,4 +1,4 @@
-// The two ways to make one policy of two.
+// Combines policies.
 import { isPattern } from "../shared/patterns.ts";
 import { createQuestionLayer, createTableLayers, isOwnLayer, withExposure } from "./layers.ts";
 import { matchAnySpelling } from "./spelling.ts";
@@ -34,7 +34,7 @@ export function intersect(first: Policy, second: Policy): Policy {
 export function restrictByOverride(base: Policy, override: Policy): Policy {
   const { exposure, hasTable, inherits } = override.exposure;
 
-  // Where it counts in full, its table takes the place of a hidden server's list, and so is all that is left of that.
+  // If it were trusted, its table would replace the server's allow-list. So hide the tools that it doesn't list.
   const isNarrowed = base.exposure.exposure === "hidden" && hasTable && !inherits && !exposure;
   if (!isNarrowed) return intersect(base, override);
 
@@ -95,7 +95,7 @@ function findRemainingRules(
 }
 
 /**
- * Lays a trusted project's override over a server. This is the only combination that can loosen.
+ * Lays a trusted project's override over a server. Unlike `intersect`, it can loosen.
  * As in Pi, its `enabled`, `exposure` and `toolExposure` take the place of the server's own.
  * Unlike in Pi, a hiding rule ends only when the project names it. Lists and questions only add up.
  */

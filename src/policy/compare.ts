@@ -5,20 +5,20 @@ import { createDecider, type Decision } from "./decide.ts";
 import { ANY_NAME, isForAnotherServer, removeServerPrefix, removeServerSlash } from "./spelling.ts";
 import { isEnabled, isStricter, type Policy, type Rule, type ServerTools } from "./types.ts";
 
-export type Example =
+export type PolicyDifference =
   | { kind: "switch" | "resources" }
   /** There are too many patterns to try, so any tool may be freer. */
   | { kind: "unsure" }
   | { kind: "tool"; tool: Tool; isKnown: boolean; before: Decision; after: Decision };
 
 export interface Comparison {
-  looser: Example[];
-  stricter: Example[];
+  looser: PolicyDifference[];
+  stricter: PolicyDifference[];
 }
 
 const MOST_PAIRS = 10_000;
 
-const imagineTool = (name: string, readOnlyHint: boolean): Tool => ({
+const createProbeTool = (name: string, readOnlyHint: boolean): Tool => ({
   name,
   inputSchema: {},
   annotations: { readOnlyHint },
@@ -51,7 +51,7 @@ function findChangedRules(before: Rule[], after: Rule[]): Rule[] {
 }
 
 /** A name for each rule, and one for each pair of patterns, which can meet as `drop_*` and `*_row` do. */
-function imagineNames(
+function generateProbeNames(
   before: Policy,
   after: Policy,
   server: string,
@@ -87,7 +87,7 @@ export function comparePolicies(
   newName: string = server.name,
 ): Comparison {
   const comparison: Comparison = { looser: [], stricter: [] };
-  const add = (isLooser: boolean, example: Example): void => {
+  const add = (isLooser: boolean, example: PolicyDifference): void => {
     comparison[isLooser ? "looser" : "stricter"].push(example);
   };
 
@@ -95,9 +95,12 @@ export function comparePolicies(
   if (rankResources(before) !== rankResources(after))
     add(rankResources(after) < rankResources(before), { kind: "resources" });
 
-  const { names, isComplete } = imagineNames(before, after, server.name);
+  const { names, isComplete } = generateProbeNames(before, after, server.name);
   const known = new Set(server.tools);
-  const imagined = names.flatMap((name) => [imagineTool(name, true), imagineTool(name, false)]);
+  const imagined = names.flatMap((name) => [
+    createProbeTool(name, true),
+    createProbeTool(name, false),
+  ]);
 
   const decideBefore = createDecider(before, server);
   const decideAfter = createDecider(after, { ...server, name: newName });

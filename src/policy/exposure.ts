@@ -171,7 +171,7 @@ export function findListedExposure({ exposure: { exposure, toolExposure } }: Pol
   return groups.sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? "codemode";
 }
 
-/** The policy as it would be with this exposure. Rules keep their say, and an allow-list its limit. */
+/** The policy as it would be with this exposure. Rules for single tools still apply, and unlisted tools stay hidden. */
 export function imagineExposure(policy: Policy, exposure: Exposure): Policy {
   const rules = policy.exposure;
 

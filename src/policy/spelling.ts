@@ -25,7 +25,7 @@ function normalize(name: string): string {
 const listPrefixes = (server: string): string[] =>
   [`mcp__${server}__`, `${server}__`, `${server}_`].map(normalize);
 
-/** A rule as it reads behind the server's name, whether or not it is written with that. */
+/** Normalizes a rule, and removes the server's name from its start: `mcp__files__get` becomes `get`. */
 export function removeServerPrefix(server: string, rule: string): string {
   const name = normalize(rule);
   const prefix = listPrefixes(server).find((each) => name.startsWith(each));

@@ -309,6 +309,7 @@ describe("writing a server", () => {
     await app.sees("first");
 
     await app.press("w");
+    await app.sees("restarts when code changes in");
     box.write("server.mjs", serverCode("second", false));
     await app.sees("has changed, so it was not run");
     expect(box.lines("~/calls")).toHaveLength(1);

@@ -68,6 +68,8 @@ export function sandbox(servers = undefined, top = {}) {
     readAllFiles: (name) =>
       readdirSync(path(name), { recursive: true, withFileTypes: true })
         .filter((entry) => entry.isFile())
+        // Other tests add to this cache meanwhile, since all sandboxes share it.
+        .filter((entry) => !entry.parentPath.startsWith(join(tmp, "jiti")))
         .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
         .join("\n"),
     start: (command, args, env = {}) => spawn(command, args, { cwd, env: { ...box.env, ...env } }),

@@ -1,7 +1,7 @@
 import { isOverride } from "../../config/entry.ts";
 import { listServers } from "../../config/server-list.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
-import { EVERYTHING } from "../../policy/examples.ts";
+import { EVERYTHING } from "../../policy/differences.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import type { Change } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";

@@ -63,7 +63,7 @@ function findRepeatedKey(server: Definition, files: ConfigFile[]): Problem | und
     .flatMap(({ repeats = [] }) => repeats)
     .find(({ restricts }) => restricts === "all" || restricts.some(isThisServer));
 
-  const next = `The first restricts ${server.name}, so it is held until you merge the two.`;
+  const next = `The first copy restricts ${server.name}, so it is held until you merge the two.`;
 
   return repeat && { ...repeat.problem, next };
 }

@@ -1,4 +1,5 @@
-// Which profiles the files choose. The user, the project and each folder above can choose one, and all of them apply.
+// Which profiles the files choose. The user's choice and the project's both apply.
+// The choices of the folders above apply too, unless the project makes its own.
 import type { ConfigFile } from "../file.ts";
 import { ALL_SERVERS_PROFILE, type Profile } from "../profile.ts";
 

@@ -16,7 +16,7 @@ import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Server, Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
-import { describeStricter } from "../../policy/examples.ts";
+import { describeStricter } from "../../policy/differences.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";

@@ -1,5 +1,7 @@
 // An entry that takes another's place keeps that one's off switch and rules. What it brings itself can only restrict.
+
 import { isDeepStrictEqual } from "node:util";
+import { keepConfinement } from "../../config/confinement.ts";
 import type { Config } from "../../config/loader.ts";
 import type { Definition, Source } from "../../config/server.ts";
 import { findFallbackSetting } from "../../config/stack/questions.ts";
@@ -14,12 +16,11 @@ import {
   takeOwnDirectTools,
 } from "../../policy/carry.ts";
 import { intersect, removeLayers } from "../../policy/combine.ts";
-import type { Example } from "../../policy/compare.ts";
+import type { PolicyDifference } from "../../policy/compare.ts";
 import { splitEntry } from "../../policy/fields.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
-import { findWrittenKey } from "../../shared/fields.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { patchObject } from "../../shared/patch-object.ts";
@@ -29,7 +30,7 @@ export interface EntryWithRules {
   /** The fields that the new entry got from the old one. */
   kept: string[];
   /** Where the entry is stricter than both, because its fields can't hold their intersection. */
-  stricter: Example[];
+  stricter: PolicyDifference[];
 }
 
 /** The entry whose place a new one takes. */
@@ -94,7 +95,7 @@ function findPolicyToCarry(server: Definition, to: Source, config: Config): Poli
 const findServer = ({ servers }: Config, name: string): Definition | undefined =>
   servers.find((each) => toNamespace(each.name) === toNamespace(name) && each.trusted);
 
-function describeOtherFile(server: Definition, to: Source, config: Config): Previous {
+function readPreviousFromOtherFile(server: Definition, to: Source, config: Config): Previous {
   const from = server.origin.source;
   const policy = findPolicyToCarry(server, to, config);
 
@@ -128,32 +129,10 @@ function findPrevious(config: Config, name: string, to: Source): Previous | unde
   if (rank(from) > rank(to)) return undefined;
 
   // From another file's server, only what restricts comes along.
-  const previous = describeOtherFile(server, to, config);
+  const previous = readPreviousFromOtherFile(server, to, config);
 
   return { ...previous, policy: dropOpenExposure(previous.policy) };
 }
-
-/** These confine the server itself, and not its tools. */
-function keepConfinement(old: JsonObject, entry: JsonObject): JsonObject {
-  const inheritEnv = old[findWrittenKey("inheritEnv", old)] ?? true;
-  const roots = old[findWrittenKey("roots", old)];
-
-  return {
-    ...entry,
-    ...(entry.command !== undefined &&
-      inheritEnv !== true && {
-        [findWrittenKey("inheritEnv", entry)]: narrowInheritance(inheritEnv, entry),
-      }),
-    ...(roots !== undefined &&
-      entry[findWrittenKey("roots", entry)] !== false && {
-        [findWrittenKey("roots", entry)]: roots,
-      }),
-  };
-}
-
-/** The old limit holds, unless the new entry asks for no variables at all. */
-const narrowInheritance = (old: unknown, entry: JsonObject): unknown =>
-  entry[findWrittenKey("inheritEnv", entry)] === false ? false : old;
 
 function writeRules(
   config: Config,
@@ -220,7 +199,7 @@ export function withMovedRules(
   const moved = findServer(config, server.name);
   if (!moved) return { entry, stricter: [] };
 
-  const previous = describeOtherFile(moved, to, config);
+  const previous = readPreviousFromOtherFile(moved, to, config);
 
   // A private exception to the user's setting holds for a project's server only. Their own server has it in its entry.
   const setting = to.project ? undefined : findFallbackSetting(config.questionSettings, to)?.layer;

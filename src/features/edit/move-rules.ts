@@ -5,7 +5,7 @@ import type { Config } from "../../config/loader.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
 import { describeSettingException } from "../../policy/carry.ts";
 import { comparePolicies } from "../../policy/compare.ts";
-import { describeStricter } from "../../policy/examples.ts";
+import { describeStricter } from "../../policy/differences.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
 import type { Policy } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";

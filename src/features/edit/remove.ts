@@ -4,7 +4,7 @@ import { planKeyEdits } from "../../changes/key-edits.ts";
 import { removePrivateExceptions } from "../../changes/private-rules.ts";
 import { removeEntry } from "../../config/edits.ts";
 import { type Definition, formatOrigin, type Server, type Source } from "../../config/server.ts";
-import { EVERYTHING } from "../../policy/examples.ts";
+import { EVERYTHING } from "../../policy/differences.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";

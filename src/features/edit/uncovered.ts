@@ -16,7 +16,7 @@ import {
 import { editTargets, teamFile } from "../../config/sources.ts";
 import { listTrustedFolders } from "../../config/trust.ts";
 import { comparePolicies } from "../../policy/compare.ts";
-import { describeLoosening } from "../../policy/examples.ts";
+import { describeLoosening } from "../../policy/differences.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readText, readTextLeniently, realPath } from "../../shared/files/read.ts";
 import { toNamespace } from "../../shared/naming.ts";

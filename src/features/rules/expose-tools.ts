@@ -38,7 +38,7 @@ function refuseTwoReadings(server: Server, keys: string[]): void {
   if (pattern === undefined) return;
 
   throw new Failure(
-    `"${pattern}" could mean the names of tools, or the server ${server.name} and what follows`,
+    `"${pattern}" is ambiguous: its start could be part of a tool's name, or the server's name`,
     `For the tools whose own names match it, write ${quoteShellWord(`${server.name}/${pattern}`)}.`,
   );
 }

@@ -6,7 +6,7 @@ import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Definition } from "../../config/server.ts";
 import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import { inheritsTheRest } from "../../policy/inspect.ts";
-import { findNamed, isRestricting } from "../../policy/intents/apply.ts";
+import { findAllowedLoosening, isRestricting } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { editRules, findDefinition, findScope, getDefinition } from "./edit-rules.ts";
@@ -15,7 +15,8 @@ import { type EditOptions, findRuleTargets } from "./targets.ts";
 export function createLoosening(server: string, intent: Intent): Loosening {
   return {
     server,
-    name: (before) => findNamed(intent, server, getDefinition(before, server).config?.policy),
+    name: (before) =>
+      findAllowedLoosening(intent, server, getDefinition(before, server).config?.policy),
   };
 }
 

@@ -22,23 +22,23 @@ import type { EditOptions } from "./targets.ts";
 import { resolveToolNames } from "./tool-names.ts";
 
 /** How one layer's questions are ended, and in which file. */
-interface Ending {
+interface QuestionRemoval {
   way: "entry" | "setting" | "private-exception";
   source: Source;
 }
 
-/** A layer that asks. It has no ending if we can't edit it from here. */
+/** A layer that asks. It has no removal if we can't edit it from here. */
 export interface Asker {
   layer: QuestionLayer;
-  ending: Ending | undefined;
+  removal: QuestionRemoval | undefined;
 }
 
-function findEnding(
+function findRemoval(
   context: ConfigContext,
   server: Server,
   layer: QuestionLayer,
   scope: QuestionScope,
-): Ending | undefined {
+): QuestionRemoval | undefined {
   const { targets, store } = context;
   const own = server.origin.source;
   const source = [
@@ -68,10 +68,10 @@ export function listAskers(context: ConfigContext, name: string, scope: Question
   return listQuestionLayers(getPolicy(server))
     .filter((layer) => asksInScope(layer, scope, toServerTools(server)))
     .map((layer) => {
-      const ending = findEnding(context, server, layer, scope);
-      const isPossible = scope !== WRITES || (ending?.way === "entry" && canEndWrites(layer));
+      const removal = findRemoval(context, server, layer, scope);
+      const isPossible = scope !== WRITES || (removal?.way === "entry" && canEndWrites(layer));
 
-      return { layer, ending: isPossible ? ending : undefined };
+      return { layer, removal: isPossible ? removal : undefined };
     });
 }
 
@@ -79,7 +79,7 @@ function createEdit(
   context: ConfigContext,
   name: string,
   scope: QuestionScope,
-  { way, source }: Ending,
+  { way, source }: QuestionRemoval,
 ): FileEdit {
   const keys = Array.isArray(scope) ? scope : ["*"];
 
@@ -105,7 +105,7 @@ function createEdit(
 }
 
 /** With `-l`, the private file for this project may be edited too. */
-const isWithin = ({ to }: EditOptions, { source }: Ending): boolean =>
+const isWithin = ({ to }: EditOptions, { source }: QuestionRemoval): boolean =>
   !to || to.path === source.path || (to.project !== undefined && source.privateTo === "project");
 
 /** Edits each file that asks, or only `options.to`. Fails when others ask and nothing could be changed. */
@@ -125,8 +125,9 @@ export async function planStopAsking(
   const files: FileEdit[] = [];
   const stillAsking: string[] = [];
 
-  for (const { layer, ending } of listAskers(context, name, scope)) {
-    if (ending && isWithin(options, ending)) files.push(createEdit(context, name, scope, ending));
+  for (const { layer, removal } of listAskers(context, name, scope)) {
+    if (removal && isWithin(options, removal))
+      files.push(createEdit(context, name, scope, removal));
     else stillAsking.push(`${layer.field} in ${layer.file} still asks`);
   }
 

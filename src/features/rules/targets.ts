@@ -63,7 +63,9 @@ export function findRuleTargets(
   const inPrivate = editable.filter(({ path }) =>
     privateEntries.some(({ source }) => source.path === path),
   );
-  const inOverride = override && !to ? [override.source] : [];
+
+  // Questions only add up, so no override can keep one from its effect.
+  const inOverride = override && !to && intent.kind !== "ask" ? [override.source] : [];
   const others = isRestricting(intent) ? inOverride : inPrivate;
 
   return { main, others: others.filter(({ path }) => path !== main.path) };

@@ -1,5 +1,5 @@
 // Applies what the user asked for to the policy of one entry.
-import { EVERY_TOOL, type Named } from "../examples.ts";
+import { type AllowedLoosening, EVERY_TOOL } from "../differences.ts";
 import { matchAnySpelling } from "../spelling.ts";
 import { isHiddenWhole } from "../table.ts";
 import { isEnabled, type Policy, WRITES } from "../types.ts";
@@ -53,7 +53,7 @@ export function applyIntent(policy: Policy, intent: Intent, subject: Subject): P
   }
 }
 
-/** Whether it can only take something away from the model. */
+/** Whether it is saved as a restriction. Asking counts, although "writes" can replace "every tool". */
 export function isRestricting(intent: Intent): boolean {
   switch (intent.kind) {
     case "switch":
@@ -66,7 +66,7 @@ export function isRestricting(intent: Intent): boolean {
   }
 }
 
-function nameTools(server: string, scope: QuestionScope): Named {
+function nameTools(server: string, scope: QuestionScope): AllowedLoosening {
   if (!Array.isArray(scope)) return EVERY_TOOL;
 
   const match = matchAnySpelling(server, scope);
@@ -75,7 +75,11 @@ function nameTools(server: string, scope: QuestionScope): Named {
 }
 
 /** What the intent may make freer. `before` is the server's whole policy. */
-export function findNamed(intent: Intent, server: string, before: Policy | undefined): Named {
+export function findAllowedLoosening(
+  intent: Intent,
+  server: string,
+  before: Policy | undefined,
+): AllowedLoosening {
   switch (intent.kind) {
     case "switch":
       return { switch: intent.enabled };

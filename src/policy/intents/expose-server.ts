@@ -17,9 +17,9 @@ import {
 import type { Exposure, ListLayer, Policy, ToolExposure } from "../types.ts";
 import type { Subject } from "./intent.ts";
 import {
-  closeIfEmpty,
   findEffectiveRules,
   findStartingTable,
+  hideRestIfNoneListed,
   inheritsAllowList,
   listAllRules,
   setTable,
@@ -75,7 +75,7 @@ function hideAllowList(policy: Policy, subject: Subject): Policy {
   const hasNoRoom = subject.inherited || findIncludeList(policy) || Object.hasOwn(table, "*");
 
   if (hasNoRoom)
-    return setTable(policy, subject, { toolExposure: closeIfEmpty(rest), inherits: false });
+    return setTable(policy, subject, { toolExposure: hideRestIfNoneListed(rest), inherits: false });
 
   const items = listOpeningKeys(table).filter((key) => canBeSaved(key, table, subject));
   const hidden = setTable(policy, subject, { toolExposure: rest, inherits: false });
@@ -115,7 +115,7 @@ function restoreAllowList(
     .map((key): TableRule => [key, exposure]);
 
   const restored = setTable(policy, subject, {
-    toolExposure: closeIfEmpty({ ...toolExposure, ...Object.fromEntries(listed) }),
+    toolExposure: hideRestIfNoneListed({ ...toolExposure, ...Object.fromEntries(listed) }),
   });
 
   return removeLayers(restored, (layer) => layer === saved);
@@ -175,7 +175,7 @@ export function keepOnly(
   tools: TableRule[],
   needsReadOnlyMark: boolean,
 ): Policy {
-  const toolExposure = closeIfEmpty({
+  const toolExposure = hideRestIfNoneListed({
     ...keepHidingRules(findStartingTable(policy, subject).toolExposure),
     ...Object.fromEntries(tools),
   });

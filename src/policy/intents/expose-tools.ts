@@ -8,6 +8,19 @@ import type { Exposure, Policy, ToolExposure } from "../types.ts";
 import type { Subject } from "./intent.ts";
 import { editTable, findEffectiveRules, setTable } from "./table-edits.ts";
 
+/** A pattern that is put ahead of `"*": "hidden"` must not also get ahead of the hiding patterns that follow that rule. */
+function moveHidingStarLast(table: ToolExposure, added: string): ToolExposure {
+  const patterns = listPatternRules(table).filter(([key]) => key !== added);
+  const fromStar = patterns.slice(patterns.findIndex(([key]) => key === "*"));
+
+  // An exposing pattern behind `*` has no effect, and must not get one by this.
+  const canMove =
+    fromStar[0]?.[0] === "*" && fromStar.every(([, exposure]) => exposure === "hidden");
+  if (!canMove || table[added] === "hidden") return table;
+
+  return { ...removeRules(table, (key) => key === "*"), "*": "hidden" };
+}
+
 /** The first pattern that matches wins. So a new one goes ahead of those that would keep it from its effect. */
 function addPattern(
   server: string,
@@ -20,7 +33,7 @@ function addPattern(
     return isPattern(old) && table[old] !== "hidden" && mayOverlap(server, old, pattern);
   };
 
-  const rules = Object.entries({ ...table, [pattern]: exposure });
+  const rules = Object.entries(moveHidingStarLast({ ...table, [pattern]: exposure }, pattern));
   const position = rules.findIndex(([old]) => old === pattern || isInTheWay(old));
   const others = rules.filter(([old]) => old !== pattern);
 
@@ -82,7 +95,7 @@ function updateDirectTools(
     : withExposure(policy, { ...policy.exposure, directTools: [...next] });
 }
 
-/** On a list of read-only tools, exposing a tool that writes is the user's word that it may. */
+/** On a list of read-only tools, exposing a tool that writes exempts it from the read-only check. */
 function updateWritingTools(
   policy: Policy,
   subject: Subject,

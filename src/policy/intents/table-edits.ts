@@ -59,7 +59,7 @@ export function inheritsAllowList(policy: Policy, subject: Subject): boolean {
 }
 
 /** Without its last tool, an allow-list would be a server that is merely hidden, which any exposure opens whole. */
-export const closeIfEmpty = (table: ToolExposure): ToolExposure =>
+export const hideRestIfNoneListed = (table: ToolExposure): ToolExposure =>
   listOpeningKeys(table).length > 0 ? table : { ...table, "*": "hidden" };
 
 /** An override that had no table gets one only if this differs from what it would start with. */
@@ -95,7 +95,7 @@ export function editTable(
 
   // A list that the override makes of inherited rules can lose its last tool too, so it is written out.
   return setTable(policy, subject, {
-    toolExposure: closeIfEmpty(edit(listAllRules(policy, subject))),
+    toolExposure: hideRestIfNoneListed(edit(listAllRules(policy, subject))),
     inherits: false,
   });
 }

@@ -61,7 +61,11 @@ function flattenLists(policy: Policy, server: ServerTools): Layer[] {
 }
 
 /** Whether this layer asks about none of the tools of another layer's exception. */
-function leavesAlone({ items }: QuestionLayer, exception: string, server: string): boolean {
+function asksNothingCoveredBy(
+  { items }: QuestionLayer,
+  exception: string,
+  server: string,
+): boolean {
   const tools = removeServerSlash(server, exception.slice(1));
   const { exceptions = [], questions = [] } = Object.groupBy(items, (item) =>
     isException(item) ? "exceptions" : "questions",
@@ -78,7 +82,7 @@ function mergeQuestions(layers: QuestionLayer[], server: ServerTools): string[] 
   const items = [...new Set(layers.flatMap((layer) => layer.items))];
   const questions = items.filter((item) => !isException(item));
   const { kept = [], dropped = [] } = Object.groupBy(items.filter(isException), (item) =>
-    layers.every((layer) => leavesAlone(layer, item, server.name)) ? "kept" : "dropped",
+    layers.every((layer) => asksNothingCoveredBy(layer, item, server.name)) ? "kept" : "dropped",
   );
 
   const matchDropped = createMatcher(

@@ -57,9 +57,9 @@ function mergePatterns(
       ? [rule]
       : narrowPattern(server, rule, others)) {
       // A wider rule that hides must wait until the first table's later patterns have had their turn.
-      const isEarly = key === "*" && pattern !== "*";
+      const wouldShadowLaterPatterns = key === "*" && pattern !== "*";
 
-      if (isEarly) merged.set(pattern, "hidden");
+      if (wouldShadowLaterPatterns) merged.set(pattern, "hidden");
       else if (!merged.has(key) || (value === "hidden" && key !== "*")) merged.set(key, value);
     }
 

@@ -4,8 +4,8 @@ import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
-import { comparePolicies, type Example } from "../compare.ts";
-import { describeLoosening } from "../examples.ts";
+import { comparePolicies, type PolicyDifference } from "../compare.ts";
+import { describeLoosening } from "../differences.ts";
 import { LIST_FIELDS, QUESTIONS_FIELD } from "../fields.ts";
 import { isOwnLayer, listListLayers, listQuestionLayers } from "../layers.ts";
 import { type PolicyReading, readPolicy } from "../read.ts";
@@ -16,7 +16,7 @@ import { flattenPolicy } from "./flatten.ts";
 export interface WrittenPolicy {
   patches: Patch[];
   /** Where the entry is stricter than the policy, because its fields can't hold that exactly. */
-  stricter: Example[];
+  stricter: PolicyDifference[];
 }
 
 function patchSwitch(enabled: boolean | undefined, entry: JsonObject): Patch[] {
@@ -137,7 +137,7 @@ export function writePolicy(policy: Policy, raw: unknown, server: ServerTools): 
   if (looser[0])
     throw new Failure(
       `The rules of ${server.name} can't be joined in one entry, since that would ${describeLoosening(server.name, looser[0])}`,
-      "Nothing was changed. Make the rules simpler first.",
+      "Nothing was changed. Replace the patterns that overlap with the names of tools, and try again.",
     );
 
   return { patches, stricter };

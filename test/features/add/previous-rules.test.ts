@@ -62,3 +62,16 @@ test("a replacement never writes over a list that can't be read", async () => {
   expect(stderr).toContain('"excludeTools" must be a list');
   expect(box.read()).toBe(before);
 });
+
+test.each([
+  [{ roots: ["/data"] }, { roots: ["/data/notes"] }, { roots: ["/data/notes"] }],
+  [{ roots: ["/data"] }, { roots: ["/data/../etc"] }, { roots: ["/data"] }],
+  [{ inheritEnv: ["A", "B"] }, { inheritEnv: ["B", "C"] }, { inheritEnv: ["B"] }],
+  [{ inheritEnv: "no-secrets" }, { inheritEnv: true }, { inheritEnv: "no-secrets" }],
+])("replacing %j with %j leaves %j", async (old, added, expected) => {
+  using box = sandbox({ db: db(old) });
+
+  await paste(box, db(added), "--replace");
+
+  expect(box.json().mcpServers.db).toMatchObject(expected);
+});

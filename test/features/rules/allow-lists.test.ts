@@ -34,6 +34,28 @@ test("a move keeps an allow-list that the project has narrowed", async () => {
   expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows"]);
 });
 
+test("a new pattern on an allow-list doesn't get ahead of a narrower one that hides", async () => {
+  using box = sandbox({ db: db({ toolExposure: { "*": "hidden", "delete*": "hidden" } }) });
+
+  await box.cli("expose", "db", "direct", "d*");
+
+  expect(await listToolsWithAccess("allow", box)).toEqual(["drop"]);
+});
+
+test("a tool with a * in its name can't be allowed always, since its rule would free others", async () => {
+  const tool = createWriteTool("d*");
+  using box = sandbox({ db: db({ approveTools: true }, { tools: [tool] }) });
+  await using manager = await startTestManager(box);
+  let options = [];
+  const answerNo = async (question) => {
+    options = question.options;
+  };
+
+  await manager.call("db", "d*", {}, { kind: "model", ask: answerNo }).catch(() => {});
+
+  expect(options.find(({ value }) => value === "always").unavailable).toContain("has a *");
+});
+
 const search = (rules) =>
   db(rules, { tools: [createReadTool("search_web"), createWriteTool("purge")] });
 

@@ -30,6 +30,15 @@ describe("without -l", () => {
     expect(readToolLimits(switchToOtherProject(box))).toEqual({});
   });
 
+  test("asking about writes leaves an override that asks about every tool", async () => {
+    using box = trustedProject({ db: db() });
+    await box.cli("ask", "db", "-l");
+
+    await box.cli("ask", "db", "--writes");
+
+    expect(await listToolsWithAccess("allow", box)).toEqual([]);
+  });
+
   test("a restriction also ends what this project's override says against it", async () => {
     using box = trustedProject({ db: db() });
     await box.cli("expose", "db", "direct", "drop", "-l");
@@ -323,6 +332,8 @@ describe("removing a server that covers one with fewer rules", () => {
     await box.cli("remove", "db");
 
     expect(readToolLimits(switchToOtherProject(box))).toBe("off");
+
+    box.write(".pi/mcp.json", {});
     expect((await box.cli("add", "db", "--", "new")).stderr).toContain(
       "`mcp-manager enable db` turns it on",
     );

@@ -30,7 +30,10 @@ async function openApp(answers = [], rules = {}, isListed = false) {
       return { value: answers.shift() };
     },
     openUrl: async (url) => Object.assign(app, { url }),
-    hooks: { excludes: async (_server, tool) => tool === "env", around: async () => undefined },
+    hooks: {
+      excludesTool: async (_server, tool) => tool === "env",
+      runWithHooks: async () => undefined,
+    },
     sendMessage: (...message) => app.sent.push(message),
   });
   enableApps(manager);

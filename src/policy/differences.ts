@@ -1,21 +1,21 @@
 // Puts the differences between two policies into words.
 import { shorten } from "../shared/text.ts";
-import type { Example } from "./compare.ts";
+import type { PolicyDifference } from "./compare.ts";
 import { describeReason } from "./reason.ts";
 import { ANY_NAME } from "./spelling.ts";
 
 /** What a change may make freer, because the user named it. */
-export interface Named {
+export interface AllowedLoosening {
   /** The server's off switch. */
   switch?: boolean;
   resources?: boolean;
   tool?(name: string): boolean;
 }
 
-export const EVERY_TOOL: Named = { tool: () => true };
-export const EVERYTHING: Named = { ...EVERY_TOOL, switch: true, resources: true };
+export const EVERY_TOOL: AllowedLoosening = { tool: () => true };
+export const EVERYTHING: AllowedLoosening = { ...EVERY_TOOL, switch: true, resources: true };
 
-export function joinNamed(all: Named[]): Named {
+export function joinAllowedLoosenings(all: AllowedLoosening[]): AllowedLoosening {
   return {
     switch: all.some((named) => named.switch),
     resources: all.some((named) => named.resources),
@@ -23,7 +23,7 @@ export function joinNamed(all: Named[]): Named {
   };
 }
 
-export function isNamed(example: Example, named: Named): boolean {
+export function isLooseningAllowed(example: PolicyDifference, named: AllowedLoosening): boolean {
   switch (example.kind) {
     case "switch":
     case "resources":
@@ -38,7 +38,7 @@ export function isNamed(example: Example, named: Named): boolean {
 const showName = (name: string): string => name.replaceAll(ANY_NAME, "*");
 
 /** Completes "That would also …". */
-export function describeLoosening(server: string, example: Example): string {
+export function describeLoosening(server: string, example: PolicyDifference): string {
   if (example.kind === "switch") return `turn ${server} on`;
   if (example.kind === "resources") return `give the model the resources of ${server}`;
   if (example.kind !== "tool" || example.before.access === "allow")
@@ -52,7 +52,7 @@ export function describeLoosening(server: string, example: Example): string {
 }
 
 /** Tells the user which tools are held more strictly than they asked, because a file can't say it exactly. */
-export function describeStricter(server: string, examples: Example[]): string[] {
+export function describeStricter(server: string, examples: PolicyDifference[]): string[] {
   const tools = examples.filter((example) => example.kind === "tool");
 
   return (["refuse", "ask"] as const).flatMap((access) => {
