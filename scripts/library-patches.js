@@ -57,6 +57,13 @@ const PATCHES = [
     find: /^import \{ \w+ as AjvJsonSchemaValidator \} from .*$/m,
     replace: () => "class AjvJsonSchemaValidator {}",
   },
+  {
+    // The same for the client SDK. Ajv is two thirds of what loads when the first server starts.
+    name: "client-without-ajv",
+    file: /sdk[\\/]dist[\\/]esm[\\/]validation[\\/]ajv-provider\.js$/,
+    find: /^.*export class AjvJsonSchemaValidator .*$/s,
+    replace: () => "export class AjvJsonSchemaValidator {}",
+  },
 ];
 
 const unapplied = new Set(PATCHES);

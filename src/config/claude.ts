@@ -6,7 +6,7 @@ import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
 import { getValueAtPath } from "./text/document.ts";
-import { parseClientConfig } from "./text/parse-client-config.ts";
+import { parseClientJson } from "./text/repeated-keys.ts";
 
 /** The restrictions that one of Claude Code's files puts on the servers of .mcp.json. */
 export interface ClaudeRules {
@@ -24,7 +24,7 @@ export function getClaudeProjectState(state: JsonObject, cwd: string): JsonObjec
 
 /** Throws when a list can't be read. */
 export function readClaudeRules(text: string, { format, path }: Source, cwd: string): ClaudeRules {
-  const file = parseClientConfig(text, path, false);
+  const file = parseClientJson(text, path);
 
   return extractClaudeRules(
     format === "claude-state" ? getClaudeProjectState(file, cwd) : file,

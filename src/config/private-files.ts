@@ -1,8 +1,10 @@
 // Some choices are the user's own, and hold in one project only. They are kept outside the project, in a file for each.
-import { readdirSync, statSync } from "node:fs";
+
+import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { readTextLeniently, realPath } from "../shared/files/read.ts";
+import { identifyFolder } from "../shared/files/repository.ts";
 import { fingerprint, type JsonObject } from "../shared/json.ts";
 import { errorCode, Failure } from "../shared/problem.ts";
 
@@ -37,13 +39,10 @@ const hash = (value: unknown): string =>
 
 const hashPath = (folder: string): string => hash(realPath(folder));
 
-/** It stays the same when the folder is renamed. */
+/** It stays the same when the folder is renamed. Where the file system can't tell, the path stands in. */
 function hashIdentity(folder: string): string {
   try {
-    const { ino, birthtimeNs } = statSync(folder, { bigint: true });
-
-    // Inode numbers are reused, so without a creation time we use the path.
-    return birthtimeNs > 0n ? hash(`${ino} ${birthtimeNs}`) : hashPath(folder);
+    return hash(identifyFolder(folder) ?? realPath(folder));
   } catch {
     return hashPath(folder);
   }

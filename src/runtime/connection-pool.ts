@@ -4,6 +4,7 @@ import {
   resolveServerKeys,
   tryReadKeys,
 } from "../config/key-owner.ts";
+import { withFolderMemo } from "../config/launch-guard/folder-memo.ts";
 import type { Config } from "../config/loader.ts";
 import { computeConnectionKey, type ResolveContext, resolveRoots } from "../config/resolve.ts";
 import { chooseRoots } from "../config/roots.ts";
@@ -120,19 +121,21 @@ export class ConnectionPool {
 
     this.#managed = new Map();
 
-    for (const definition of definitions) {
-      const { name } = definition;
+    withFolderMemo(() => {
+      for (const definition of definitions) {
+        const { name } = definition;
 
-      const server = this.#registerServer(
-        definition,
-        sharedState,
-        allKeys,
-        before.managed.get(name),
-        before.servers.get(name),
-      );
+        const server = this.#registerServer(
+          definition,
+          sharedState,
+          allKeys,
+          before.managed.get(name),
+          before.servers.get(name),
+        );
 
-      servers.set(name, server);
-    }
+        servers.set(name, server);
+      }
+    });
 
     for (const [name, { connection }] of before.managed) {
       if (connection && connection !== this.connection(name))

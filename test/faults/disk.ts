@@ -37,12 +37,15 @@ export function takeSnapshot(box, folder = box.root) {
 export function restoreSnapshot(box, snapshot) {
   const restoredInodes = new Map();
 
-  for (const folder of [box.home, box.cwd]) rmSync(folder, { recursive: true, maxRetries: 5 });
+  // The project's folder itself stays, since an undo applies only to the folder that was changed.
+  for (const folder of [box.home, box.cwd])
+    for (const child of readdirSync(folder))
+      rmSync(join(folder, child), { recursive: true, maxRetries: 5 });
 
   for (const { name, mode, inode, bytes } of snapshot) {
     const path = join(box.root, name);
 
-    if (!bytes) mkdirSync(path, { mode });
+    if (!bytes) mkdirSync(path, { mode, recursive: true });
     else if (restoredInodes.has(inode)) linkSync(restoredInodes.get(inode), path);
     else writeFileSync(path, bytes, { mode });
 

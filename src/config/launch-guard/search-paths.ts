@@ -1,4 +1,5 @@
 // Takes a stranger's folders off PATH, and off the other variables that say where code is found.
+
 import { delimiter, dirname, isAbsolute, relative, resolve } from "node:path";
 import type { Environment } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
@@ -6,6 +7,7 @@ import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { foldersAbove } from "../sources.ts";
 import { findProgram } from "./folder-files.ts";
+import { memoizeForReload } from "./folder-memo.ts";
 import { listFoldersUpward, listStrangerFolders, type Project } from "./stranger-folders.ts";
 
 export const SEARCH_PATH =
@@ -60,7 +62,10 @@ export function cleanSearchPaths(
 ): SearchPaths {
   const shellEnv = project.places.env;
   const env: Environment = { ...filterInheritedEnv(target, shellEnv), ...target.env };
-  const isStrangerEntry = createStrangerTest(project);
+  const question = `search path ${project.projectTrusted}`;
+  const test = memoizeForReload(question, () => createStrangerTest(project));
+  const isStrangerEntry = (entry: string): boolean =>
+    memoizeForReload(`${question} ${entry}`, () => test(entry));
   const result: SearchPaths = { changed: {}, kept: [], removed: [] };
 
   for (const [name, value] of Object.entries(env)) {

@@ -1,9 +1,11 @@
 // A "stranger's folder" is one that is neither trusted nor the user's home.
 // It may hold files that the user never agreed to run.
+
 import { dirname } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
 import { readFolderTrust } from "../trust.ts";
+import { memoizeForReload } from "./folder-memo.ts";
 
 export interface Project {
   places: Places;
@@ -18,7 +20,13 @@ export function listFoldersUpward(folder: string): string[] {
 }
 
 /** The strangers' folders from `cwd` upward, nearest first. Trusting a project doesn't trust the folders above it. */
-export function listStrangerFolders(cwd: string, { places, projectTrusted }: Project): string[] {
+export function listStrangerFolders(cwd: string, project: Project): string[] {
+  return memoizeForReload(`strangers ${project.projectTrusted} ${cwd}`, () =>
+    findStrangerFolders(cwd, project),
+  );
+}
+
+function findStrangerFolders(cwd: string, { places, projectTrusted }: Project): string[] {
   const home = realPath(places.home);
   const project = realPath(places.cwd);
   const isSavedAsTrusted = readFolderTrust(places);

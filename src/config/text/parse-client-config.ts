@@ -2,17 +2,11 @@ import { parse, TomlError } from "smol-toml";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { firstLine } from "../../shared/text.ts";
-import { parseValue } from "./document.ts";
-import { refuseRepeatedRestrictions } from "./repeated-keys.ts";
+import { parseClientJson } from "./repeated-keys.ts";
 
 /** Parses another client's config. The error never quotes the text, which may hold secrets. */
 export function parseClientConfig(text: string, path: string, isToml: boolean): JsonObject {
-  if (!isToml) {
-    const value = parseValue(text, path);
-    refuseRepeatedRestrictions(text, value, path);
-
-    return value;
-  }
+  if (!isToml) return parseClientJson(text, path);
 
   // TOML allows no key twice.
   try {

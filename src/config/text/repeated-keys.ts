@@ -1,8 +1,9 @@
 // Finds a key that is written twice in one JSON object. Every parser keeps only the last value,
 // so `{"enabled": false, "enabled": true}` would end a restriction without a word.
 //
-// In our own config the last value counts, as it does in Pi, and `readRepeats` says which servers
-// to hold. All other JSON goes through `parseForeign`, which calls `refuseRepeatedRestrictions`.
+// In our own config the last value counts, as it does in Pi, and `findRepeatedKeys` says which servers
+// to hold. All other JSON goes through `parseClientJson`, which refuses it.
+
 import { visit } from "jsonc-parser";
 import { findRestrictingField, isRestriction } from "../../policy/fields.ts";
 import { maskText } from "../../secrets/mask.ts";
@@ -11,7 +12,13 @@ import { type JsonObject, objectOr, someNestedValue } from "../../shared/json.ts
 import { Failure, type Problem } from "../../shared/problem.ts";
 import { toPrintable } from "../../shared/text.ts";
 import { looksLikeServer } from "../server-list.ts";
-import { blankOutBom, type Document, getValueAtPath, parseDocument } from "./document.ts";
+import {
+  blankOutBom,
+  type Document,
+  getValueAtPath,
+  parseDocument,
+  parseValue,
+} from "./document.ts";
 
 /** A value that is lost, because a later key of the same name has another value. */
 interface LostValue {
@@ -140,7 +147,7 @@ function mayLoseRestriction({ path, value }: LostValue): boolean {
 export class RepeatedKeyFailure extends Failure {}
 
 /** Throws when a server, a list of servers or a restriction is written twice, with different values. */
-export function refuseRepeatedRestrictions(text: string, value: JsonObject, file: string): void {
+function refuseRepeatedRestrictions(text: string, value: JsonObject, file: string): void {
   const lost = findLostValues(text, value).find(mayLoseRestriction);
   if (!lost) return;
 
@@ -152,6 +159,14 @@ export function refuseRepeatedRestrictions(text: string, value: JsonObject, file
     `${file} has "${key}" twice, on ${lines}`,
     "Merge the two into one, or the first would be lost.",
   );
+}
+
+/** Parses JSON that is not one of our own config files. */
+export function parseClientJson(text: string, file: string): JsonObject {
+  const value = parseValue(text, file);
+  refuseRepeatedRestrictions(text, value, file);
+
+  return value;
 }
 
 /** A key that is written twice in one of our own config files. */

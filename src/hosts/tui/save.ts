@@ -146,7 +146,7 @@ export function skipHiddenItems<T>(
   return { rest, noted: (changeSet) => addNotes(changeSet, () => notes) };
 }
 
-/** Like `saveForEach`, for tools that may belong to several servers. */
+/** Like `saveServerEdits`, for tools that may belong to several servers. */
 export function saveToolEdits(
   context: CommandContext,
   rows: ToolRow[],

@@ -55,10 +55,10 @@ export interface ManagerState {
   profile: ProfileState;
   /** This session's last calls, oldest first. */
   calls: CallRow[];
-  /** By `recordKey`. `usage` and `failures` are empty until a screen or a command loads them. */
+  /** By `getUsageKey`. `usage` and `failures` are empty until a screen or a command loads them. */
   usage: ReadonlyMap<string, ServerUsage>;
   failures: ReadonlyMap<string, PastFailure>;
-  /** By `releaseKey`. Empty until the user asks for the newest versions. */
+  /** By `computeReleaseKey`. Empty until the user asks for the newest versions. */
   lookups: ReadonlyMap<string, VersionLookup>;
 }
 

@@ -48,7 +48,7 @@ export type Route =
   | { kind: "add" }
   | { kind: "search"; host?: string; found?: RegistryResults; isAsking?: boolean }
   | { kind: "versions"; server?: string | undefined }
-  /** `basis` is the server's `releaseKey` when the offer was made. */
+  /** `basis` is the server's `computeReleaseKey` when the offer was made. */
   | { kind: "update-answers"; server: string; basis: string; offer: VersionOffer }
   | ({ kind: "update"; runs: string[] } & UpdateStep)
   | ({

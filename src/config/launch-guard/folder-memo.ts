@@ -1,0 +1,21 @@
+// A reload asks the same questions about the same folders for each server. Within one reload, each is answered once.
+// A server's start never uses these answers, so it always sees the folders as they are then.
+let answers: Map<string, unknown> | undefined;
+
+export function withFolderMemo(work: () => void): void {
+  const outer = answers;
+  answers = new Map();
+
+  try {
+    work();
+  } finally {
+    answers = outer;
+  }
+}
+
+export function memoizeForReload<T>(question: string, answer: () => T): T {
+  if (!answers) return answer();
+  if (!answers.has(question)) answers.set(question, answer());
+
+  return answers.get(question) as T;
+}
