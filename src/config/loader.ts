@@ -6,6 +6,7 @@ import { type BrokenFile, inspectBrokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
 import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.ts";
 import { type Merged, mergeFiles } from "./merge.ts";
+import { refuseEmptyPrivateFile } from "./private-files.ts";
 import type { Source } from "./server.ts";
 import { editTargets, fileSources } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
@@ -163,7 +164,10 @@ export class ConfigLoader {
 
     try {
       const maxBytes = format === "servers" ? LIMITS.configBytes : LIMITS.importBytes;
-      const text = readText(path, maxBytes) ?? "";
+      const stored = readText(path, maxBytes);
+      if (source.privateTo) refuseEmptyPrivateFile(stored, path);
+
+      const text = stored ?? "";
       const file = parseOrReuse(text);
       this.#lastGood.set(path, { text, file });
 

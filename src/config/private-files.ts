@@ -16,9 +16,15 @@ const HASH_LENGTH = 16;
 export const createPrivateText = (project?: string): string =>
   `${JSON.stringify({ version: VERSION, project, mcpServers: {} }, null, 2)}\n`;
 
+/** We never write an empty one, so it has lost its restrictions. */
+export function refuseEmptyPrivateFile(text: string | undefined, path: string): void {
+  if (text?.trim() === "")
+    throw new Failure(`${path} is empty`, "Restore it, or delete it to end its restrictions.");
+}
+
 /** A later version may restrict in ways that we would overlook. */
 export function checkPrivateVersion({ version = VERSION }: JsonObject, path: string): void {
-  if (version !== VERSION)
+  if (Number(version) !== VERSION)
     throw new Failure(`${path} was written by a newer mcp-manager`, "Update mcp-manager.");
 }
 

@@ -233,9 +233,9 @@ describe("the private file", () => {
     expect(readToolLimits(box)).toEqual({ drop: "ask" });
   });
 
-  test("holds every server when it is cut short", () => {
+  test.each(['{"version": 1, "mcpServ', ""])("holds every server when it is cut to %j", (text) => {
     using box = sandbox({ db: db() });
-    box.write(createTestManager(box).targets.private.path, '{"version": 1, "mcpServ');
+    box.write(createTestManager(box).targets.private.path, text);
 
     expect(createTestManager(box).getServerState("db")).toBe("held");
   });
