@@ -50,7 +50,7 @@ export interface Source {
 }
 
 /** The files that the user can choose to save to. */
-export type Destination = "user" | "project" | "team";
+export type Destination = "user" | "project" | "team" | "private";
 
 export interface Origin {
   source: Source;

@@ -30,7 +30,7 @@ const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
 export const teamFile = (folder: string): string => join(folder, ".mcp.json");
 
 /** "private" is the user's own file for this project. "restrictions" has their rules for servers that are in no file. */
-export type Targets = Record<Destination | "private" | "restrictions", Source>;
+export type Targets = Record<Destination | "restrictions", Source>;
 
 export function editTargets(places: Places): Targets {
   const { cwd, agentDir, dataDir } = places;

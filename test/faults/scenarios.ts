@@ -46,6 +46,10 @@ export const SCENARIOS = {
     followUps: followUps.undoableWithNothingToRedo,
     withInterrupts: true,
   },
+  "move a server to the private file": {
+    setUp: setUp.storedKey,
+    words: ["move", "notes", "private"],
+  },
 
   "secret set of a new key": {
     setUp: setUp.plainServer,

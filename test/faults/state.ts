@@ -1,4 +1,6 @@
 // What a command must change wholly or not at all: the user's files, and the keys in use.
+import { editTargets } from "../../src/config/sources.ts";
+import { findPlaces } from "../../src/shared/files/places.ts";
 import { STORE } from "../support/canary.ts";
 import { maskRandomParts } from "./disk.ts";
 
@@ -36,7 +38,11 @@ function readKeysInUse(box) {
 
 /** The text of each part of the state. A file that doesn't exist is undefined. */
 export function readState(box, { getsRandomTokens }) {
-  const state = { "keys in use": readKeysInUse(box) };
+  const privateFile = editTargets(findPlaces(box.cwd, box.env)).private.path;
+  const state = {
+    "keys in use": readKeysInUse(box),
+    "the private file": box.exists(privateFile) ? box.read(privateFile) : undefined,
+  };
 
   for (const file of FILES) state[file] = box.exists(file) ? box.read(file) : undefined;
 

@@ -211,6 +211,16 @@ describe("the private file", () => {
     expect(readToolLimits({ ...box, cwd: box.path("../renamed") })).toEqual({});
   });
 
+  test("is a place that the manager can move a server to", async () => {
+    using box = trustedProject({ db: db() });
+    await using app = await launch(box);
+
+    await app.press(">", "down", "down", "enter");
+
+    await app.sees("Moved db to the private file");
+    expect(app.manager.server("db").origin.source.label).toBe("private");
+  });
+
   test("has a server that --replace and remove -l reach", async () => {
     using box = trustedProject({ db: db() });
     await box.cli("move", "db", "private");
