@@ -9,6 +9,19 @@ import type { JsonObject, Patch } from "../shared/json.ts";
 import type { ServerEdit } from "./change-set.ts";
 import { type ChangeContext, toEditedConfigFile } from "./context.ts";
 
+function toPrivateEdit(
+  context: ChangeContext,
+  source: Source,
+  name: string,
+  edit: (raw: JsonObject) => Patch[],
+): ServerEdit {
+  return {
+    file: toEditedConfigFile(context, source),
+    server: name,
+    editEntry: () => ({ name, edit, isOverride: true }),
+  };
+}
+
 /** Adds rules, written as an entry's fields, to what one of the user's private files says of a server. */
 export function restrictPrivately(
   context: ChangeContext,
@@ -30,11 +43,7 @@ export function restrictPrivately(
       .patches;
   };
 
-  return {
-    file: toEditedConfigFile(context, source),
-    server: name,
-    editEntry: () => ({ name, edit, isOverride: true }),
-  };
+  return toPrivateEdit(context, source, name, edit);
 }
 
 /** Ends a private file's exceptions to the user's questions about a server. */
@@ -49,9 +58,5 @@ export function removePrivateExceptions(
     return writePolicy({ ...policy, neverAsk: undefined }, raw, { name, tools: [] }).patches;
   };
 
-  return {
-    file: toEditedConfigFile(context, source),
-    server: name,
-    editEntry: () => ({ name, edit, isOverride: true }),
-  };
+  return toPrivateEdit(context, source, name, edit);
 }

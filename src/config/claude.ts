@@ -1,7 +1,7 @@
 import { createListLayer, createPolicy, createQuestionLayer } from "../policy/layers.ts";
 import type { LayerOrigin, Policy } from "../policy/types.ts";
 import { getOwn, type JsonObject, objectOr } from "../shared/json.ts";
-import { toNamespace } from "../shared/naming.ts";
+import { isSameServerName, toNamespace } from "../shared/naming.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
 import type { Source } from "./server.ts";
@@ -92,7 +92,7 @@ export function readClaudePolicy(
     createQuestionLayer(listTools(conditional), origin, "permissions.deny"),
     createQuestionLayer(listTools(ask), origin, "permissions.ask"),
   ];
-  const isOff = off.some((name) => toNamespace(name) === toNamespace(server));
+  const isOff = off.some((name) => isSameServerName(name, server));
 
   return createPolicy(
     origin,

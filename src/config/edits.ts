@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
 import { getOwn, isObject, type JsonObject, type Patch } from "../shared/json.ts";
-import { toNamespace } from "../shared/naming.ts";
+import { isSameServerName, toNamespace } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
 import { findServerListPaths, type ListedEntry, listServers } from "./server-list.ts";
 import { findNodeAtPath, getValueAtPath, parseDocument } from "./text/document.ts";
@@ -151,7 +151,7 @@ export function removeEntry(name: string): TextEdit {
 export function renameEntry(name: string, to: string): TextEdit {
   return (text, path) => {
     const taken = listServers(parseDocument(text, path).value, path).find(
-      (entry) => name !== to && entry.name !== name && toNamespace(entry.name) === toNamespace(to),
+      (entry) => name !== to && entry.name !== name && isSameServerName(entry.name, to),
     );
     if (taken) throw createNameTakenFailure(path, taken.name);
 

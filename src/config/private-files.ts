@@ -54,7 +54,10 @@ function hashIdentity(folder: string): string {
   }
 }
 
-/** For a folder in a linked worktree of git, the same folder in the repository's main checkout. */
+/**
+ * For a folder in a linked worktree of git, the same folder in the repository's main checkout.
+ * Unlike `findMainCheckout`, this reads nothing from that checkout, so restrictions still hold after it is moved.
+ */
 function findInMainCheckout(folder: string, root: string): string | undefined {
   const [, gitFolder] =
     /^gitdir: (.+)[/\\]worktrees[/\\][^/\\]+$/m.exec(readTextLeniently(join(root, ".git")) ?? "") ??

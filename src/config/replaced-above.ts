@@ -1,5 +1,5 @@
 import { fingerprint } from "../shared/json.ts";
-import { toNamespace } from "../shared/naming.ts";
+import { isSameServerName } from "../shared/naming.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
 import type { Definition, Source } from "./server.ts";
@@ -19,7 +19,7 @@ export function findReplacementAbove(server: Definition, files: ConfigFile[]): H
   for (const { source, servers } of files.toReversed()) {
     if (source.defines || source.format !== "servers") continue;
 
-    const entry = servers.find((other) => toNamespace(other.name) === toNamespace(name));
+    const entry = servers.find((other) => isSameServerName(other.name, name));
     if (!entry || isOverride(entry.raw)) continue;
 
     // A .mcp.json in a folder above has the same rank as the .mcp.json of this folder.

@@ -3,7 +3,7 @@
 import { intersect } from "../policy/combine.ts";
 import { createListLayer, createPolicy } from "../policy/layers.ts";
 import type { Environment } from "../shared/files/places.ts";
-import { toNamespace } from "../shared/naming.ts";
+import { isSameServerName, toNamespace } from "../shared/naming.ts";
 import { matchesPattern } from "../shared/patterns.ts";
 import type { Problem } from "../shared/problem.ts";
 import { didYouMean } from "../shared/text.ts";
@@ -27,8 +27,7 @@ export const listPausedServers = (env: Environment): string[] =>
 export const toPausedName = (name: string): string => toNamespace(name).slice("mcp__".length);
 
 const matchesServer = (pattern: string, server: string): boolean =>
-  matchesPattern(pattern, server) ||
-  (!pattern.includes("*") && toNamespace(pattern) === toNamespace(server));
+  matchesPattern(pattern, server) || (!pattern.includes("*") && isSameServerName(pattern, server));
 
 /**
  * The tool pattern that a profile's item selects on this server, or undefined if the item is for other servers.

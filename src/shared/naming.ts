@@ -12,6 +12,10 @@ interface Described {
 /** Servers whose names give one namespace, such as `a-b` and `a_b`, count as one server. */
 export const toNamespace = (server: string): string => `mcp__${toIdentifier(server)}`;
 
+/** Two names count as one server when its tools would get the same names under both. */
+export const isSameServerName = (first: string, second: string): boolean =>
+  toNamespace(first) === toNamespace(second);
+
 /** What the server offers, in one line: its `description`, or else the start of its instructions. */
 export function summarizeServer({ description }: Described, catalog: Catalog | undefined): string {
   return shorten(mcpServerSummary(description, catalog?.instructions), 250);

@@ -14,7 +14,7 @@ import { isEnabled, isException, type LayerOrigin, type Policy } from "../../pol
 import type { Places } from "../../shared/files/places.ts";
 import { readFileStamp } from "../../shared/files/read.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName, toNamespace } from "../../shared/naming.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { createVariableLookup, ServerIdentity } from "../identity.ts";
 import { convertEntry } from "../read/convert.ts";
@@ -94,7 +94,7 @@ export class ClientRules {
   }
 
   #readRules(name: string, raw: JsonObject): ClientServerRules {
-    const existing = this.#servers.find((server) => toNamespace(server.name) === toNamespace(name));
+    const existing = this.#servers.find((server) => isSameServerName(server.name, name));
     const server = existing ?? this.#simulateServer(name, raw, this.#layers);
 
     // Most servers match no rule, and `serve` must start quickly.

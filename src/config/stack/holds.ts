@@ -1,6 +1,6 @@
 // A server doesn't run while a trusted file may hold a restriction for it that we can't read.
 import { isQuestionsKey } from "../../policy/fields.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName } from "../../shared/naming.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { BrokenFile, RestrictionScope } from "../broken-file.ts";
 import type { ConfigFile } from "../file.ts";
@@ -57,7 +57,7 @@ function findBrokenFile(
 }
 
 function findRepeatedKey(server: Definition, files: ConfigFile[]): Problem | undefined {
-  const isThisServer = (name: string): boolean => toNamespace(name) === toNamespace(server.name);
+  const isThisServer = (name: string): boolean => isSameServerName(name, server.name);
   const repeat = files
     .filter(({ source }) => governs(source, server))
     .flatMap(({ repeats = [] }) => repeats)

@@ -1,6 +1,6 @@
 // What the sources that don't define a server say against it.
 import { type PolicyReading, readPolicy } from "../../policy/read.ts";
-import type { LayerOrigin } from "../../policy/types.ts";
+import type { LayerOrigin, Policy } from "../../policy/types.ts";
 import { isObject } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import type { Problem } from "../../shared/problem.ts";
@@ -32,6 +32,10 @@ export function readRulesEntry(raw: unknown, origin: LayerOrigin): PolicyReading
     problem: problem && { ...problem, summary: `${file}: ${problem.summary}`, file },
   };
 }
+
+/** What an override says by itself, without the entry that it changes. */
+export const readOverridePolicy = ({ raw, source }: RulesEntry): Policy =>
+  readRulesEntry(raw, { file: source.path, scope: "override" }).policy;
 
 /** The entries of a file that may restrict a server of their name. One that defines a server here does not. */
 function listRestrictingEntries({ source, servers }: ConfigFile): ConfigFile["servers"] {

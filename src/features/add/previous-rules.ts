@@ -22,7 +22,7 @@ import { readDraftPolicy } from "../../policy/read.ts";
 import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName } from "../../shared/naming.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 
 export interface EntryWithRules {
@@ -93,7 +93,7 @@ function findPolicyToCarry(server: Definition, to: Source, config: Config): Poli
 }
 
 const findServer = ({ servers }: Config, name: string): Definition | undefined =>
-  servers.find((each) => toNamespace(each.name) === toNamespace(name) && each.trusted);
+  servers.find((each) => isSameServerName(each.name, name) && each.trusted);
 
 function readPreviousFromOtherFile(server: Definition, to: Source, config: Config): Previous {
   const from = server.origin.source;

@@ -21,7 +21,7 @@ import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readText } from "../../shared/files/read.ts";
 import { fingerprint } from "../../shared/json.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 
 const PROJECT_FILE = /\.pi[/\\]mcp\.json$/;
@@ -41,9 +41,7 @@ function fileHasOverride(path: string, name: string): boolean {
   try {
     const entries = listServers(parseValue(readText(path) ?? "", path), path);
 
-    return entries.some(
-      (entry) => toNamespace(entry.name) === toNamespace(name) && isOverride(entry.raw),
-    );
+    return entries.some((entry) => isSameServerName(entry.name, name) && isOverride(entry.raw));
   } catch {
     // Another project's broken file is reported when the user works in that project.
     return false;
@@ -130,7 +128,7 @@ export function checkRenameIsSafe(context: ConfigContext, name: string, newName:
 
   const namesake = context
     .servers()
-    .find((other) => other.name !== name && toNamespace(other.name) === toNamespace(newName));
+    .find((other) => other.name !== name && isSameServerName(other.name, newName));
   if (namesake)
     throw new Failure(`There is already a server "${namesake.name}"`, "Choose another name.");
 

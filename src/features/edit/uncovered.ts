@@ -19,7 +19,7 @@ import { comparePolicies } from "../../policy/compare.ts";
 import { describeLoosening } from "../../policy/differences.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readText, readTextLeniently, realPath } from "../../shared/files/read.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName } from "../../shared/naming.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 
 export interface Uncovered {
@@ -31,7 +31,7 @@ export interface Uncovered {
 }
 
 const findByName = ({ servers }: Config, name: string): Definition | undefined =>
-  servers.find((each) => toNamespace(each.name) === toNamespace(name));
+  servers.find((each) => isSameServerName(each.name, name));
 
 /** Our own data folder stands for any folder that has no config of its own. */
 function listOtherFolders({ places }: ConfigContext, { name }: Server): string[] {

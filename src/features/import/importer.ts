@@ -16,7 +16,7 @@ import { readKeyValue, type StoredKey } from "../../secrets/keys/store.ts";
 import { readFileSize, readText } from "../../shared/files/read.ts";
 import { objectOr } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
-import { toNamespace } from "../../shared/naming.ts";
+import { isSameServerName } from "../../shared/naming.ts";
 import { type Problem, toProblem } from "../../shared/problem.ts";
 import { planAdd } from "../add/add-servers.ts";
 import { findImportTarget, planImport } from "./plan.ts";
@@ -121,7 +121,7 @@ export async function findImportsWithKeychain(
 }
 
 const hasNamesake = (entries: { name: string }[], { name }: ImportCandidate): boolean =>
-  entries.some((entry) => toNamespace(entry.name) === toNamespace(name));
+  entries.some((entry) => isSameServerName(entry.name, name));
 
 /**
  * Another client may restrict a server in one project only. Each such restriction goes into the

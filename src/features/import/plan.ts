@@ -16,8 +16,8 @@ import type { Places } from "../../shared/files/places.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import {
   findUnusedName,
+  isSameServerName,
   isValidServerName,
-  toNamespace,
   toServerName,
 } from "../../shared/naming.ts";
 
@@ -35,7 +35,7 @@ interface Remarks {
 }
 
 const hasName = ({ name }: { name: string }, wanted: string): boolean =>
-  toNamespace(name) === toNamespace(wanted);
+  isSameServerName(name, wanted);
 
 export function findImportTarget(
   targets: Targets,

@@ -1,7 +1,7 @@
 // Changes to the exposure of single tools and patterns.
 import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
-import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import { readOverridePolicy } from "../../config/stack/restrictions.ts";
 import { findExposureLimits, listOtherSpellings, listRuleKeys } from "../../policy/inspect.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 import { hasTwoReadings, matchAnySpelling } from "../../policy/spelling.ts";
@@ -24,9 +24,7 @@ export type PatternChange = { step: -1 | 1 } | { rule: TableRule };
 function findHolder({ origin, override }: Server, keys: string[]): Source {
   if (!override) return origin.source;
 
-  const written = listRuleKeys(
-    readRulesEntry(override.raw, { file: "", scope: "override" }).policy,
-  );
+  const written = listRuleKeys(readOverridePolicy(override));
   const isInherited = !origin.source.isTeamFile && !keys.some((key) => written.includes(key));
 
   return isInherited ? origin.source : override.source;

@@ -4,7 +4,7 @@ import type { ChangeSet, Loosening, Outcome } from "../../changes/change-set.ts"
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Definition } from "../../config/server.ts";
-import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import { readOverridePolicy } from "../../config/stack/restrictions.ts";
 import { inheritsTheRest } from "../../policy/inspect.ts";
 import { findAllowedLoosening, isRestricting } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
@@ -23,9 +23,7 @@ export function createLoosening(server: string, intent: Intent): Loosening {
 function hasInheritingOverride(server: Definition | undefined): boolean {
   if (!server?.override) return false;
 
-  return inheritsTheRest(
-    readRulesEntry(server.override.raw, { file: "", scope: "override" }).policy,
-  );
+  return inheritsTheRest(readOverridePolicy(server.override));
 }
 
 function listOverrideNotes(

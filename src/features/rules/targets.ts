@@ -1,7 +1,7 @@
 // Which files a change to a server's rules is saved in.
 import { type Definition, findEditedEntry, type Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
-import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import { readOverridePolicy } from "../../config/stack/restrictions.ts";
 import { isRestricting } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
 
@@ -29,10 +29,7 @@ function findRestrictionTarget(targets: Targets, server: Definition): Source {
 function hasSwitchInOverride({ override }: Definition): boolean {
   if (!override) return false;
 
-  return (
-    readRulesEntry(override.raw, { file: override.source.path, scope: "override" }).policy
-      .enabled !== undefined
-  );
+  return readOverridePolicy(override).enabled !== undefined;
 }
 
 function findUsualTarget(targets: Targets, server: Definition, intent: Intent): Source {
