@@ -107,7 +107,11 @@ test("in Pi, a stored key reaches its server, and never the model", async () => 
   );
   using box = sandbox({ s: entry("${API_KEY}"), failing });
   for (const server of ["s", "failing"]) await setKey(box, server, "API_KEY");
-  using model = await scriptedModel(box, [call("mcp", { connect: "failing" }), call("mcp", {})]);
+  using model = await scriptedModel(box, [
+    call("mcp", { connect: "failing" }),
+    call("mcp", { connect: "s" }),
+    call("mcp", {}),
+  ]);
   await ask(box);
   expect(model.results().join()).toMatch(/Error: bad \$\{API_KEY\}.*Use \$\{API_KEY\}/s);
   expect(JSON.stringify(model.requests)).not.toContain(CANARY);
