@@ -53,7 +53,7 @@ export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): Re
       context,
       rest.map(({ name }) => name),
       (editor, { name }, editOptions) =>
-        editor.setExposure(name, value as Exposure, editOptions).then(noted),
+        noted(editor.setExposure(name, value as Exposure, editOptions)),
     );
   };
   return (

@@ -140,6 +140,13 @@ function buildServerConfig(
     });
   }
 
+  if (entry.neverAsk && source.project) {
+    warnings.push({
+      summary: '"neverAsk" is ignored here',
+      next: "A project can only add questions. `mcp-manager ask SERVER TOOL --off` makes your own exception.",
+    });
+  }
+
   const target = readTarget(entry, source, warnings);
   const timeoutMs =
     readTimeoutMs(entry, source, warnings) ?? settings.requestTimeoutMs ?? DEFAULT_TIMEOUT_MS;

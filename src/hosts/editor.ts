@@ -2,7 +2,6 @@ import type { ChangeSet } from "../changes/change-set.ts";
 import { planReversal, type ReversalChoice } from "../changes/undo/plan.ts";
 import type { UpdateOptions } from "../changes/update-entry.ts";
 import type { Server, Source } from "../config/server.ts";
-import { type AddOptions, type NewServer, planAdd } from "../features/add/add-servers.ts";
 import { moveServer } from "../features/edit/move.ts";
 import { planRemove, type RemoveOptions } from "../features/edit/remove.ts";
 import { planFix, planUpdate } from "../features/edit/update.ts";
@@ -41,7 +40,7 @@ export class Editor {
     return planProjectToggle(this.#manager, name);
   }
 
-  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): Promise<ChangeSet> {
+  setExposure(name: string, exposure: Exposure, options: EditOptions = {}): ChangeSet {
     return planServerExposure(this.#manager, name, exposure, options);
   }
 
@@ -93,10 +92,6 @@ export class Editor {
 
   mend(server: Server, fix: Fix, path: string | undefined): ChangeSet {
     return planFix(this.#manager, server, fix, path);
-  }
-
-  add(servers: NewServer[], options: AddOptions = {}): ChangeSet {
-    return planAdd(this.#manager, servers, options);
   }
 
   remove(name: string, options: RemoveOptions = {}): ChangeSet {

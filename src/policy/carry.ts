@@ -17,10 +17,13 @@ export const hasQuestionField = (policy: Policy): boolean => listQuestionLayers(
 export const dropEmptyQuestions = (policy: Policy): Policy =>
   removeLayers(policy, (layer) => layer.kind === "questions" && !restrictsSomething(layer));
 
+/** Only the user may make exceptions to their questions, and only in their own files. */
+export const dropExceptions = (policy: Policy): Policy => ({ ...policy, neverAsk: undefined });
+
 /** What is left of a policy that comes from outside, such as from a README. */
 export function takeOnlyRestrictions(policy: Policy): Policy {
   return {
-    ...dropEmptyQuestions(policy),
+    ...dropExceptions(dropEmptyQuestions(policy)),
     resources: policy.resources === false ? false : undefined,
   };
 }
@@ -74,7 +77,8 @@ export function describeSettingException(
   setting: QuestionLayer | undefined,
 ): JsonObject | undefined {
   const [questions] = listQuestionLayers(own);
-  if (!questions || !setting || !restrictsSomething(setting)) return undefined;
+  if (!questions) return own.neverAsk && { neverAsk: own.neverAsk };
+  if (!setting || !restrictsSomething(setting)) return undefined;
 
   return { neverAsk: ["*"], [QUESTIONS_FIELD]: questions.items };
 }

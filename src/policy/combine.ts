@@ -9,7 +9,7 @@ import {
   moveOpenRules,
   removeRules,
 } from "./table.ts";
-import type { ExposureRules, Layer, Policy, ToolExposure } from "./types.ts";
+import type { ExposureRules, Layer, Policy, QuestionLayer, ToolExposure } from "./types.ts";
 
 /**
  * Each tool gets the stricter of its two decisions. This only joins the layers, so it is exact.
@@ -137,22 +137,27 @@ export function applyOverride(server: string, base: Policy, override: Policy): P
   return withExposure(merged, exposure, saysExposure ? override.origin : base.origin);
 }
 
-/** Puts a private file's exceptions first in the questions of the user's own files. */
+/** Puts the `neverAsk` of the second policy into the chosen layers of the first, as exceptions. */
 export function applyExceptions(
   policy: Policy,
   { neverAsk = [] }: Policy,
-  isUsersFile: (file: string) => boolean,
+  isExcepted: (layer: QuestionLayer) => boolean,
 ): Policy {
   if (neverAsk.length === 0) return policy;
 
   const exceptions = neverAsk.map((tool) => `!${tool}`);
-  const layers = policy.layers.map((layer) =>
-    layer.kind === "questions" && layer.scope !== "private" && isUsersFile(layer.file)
+  const addExceptions = (layer: QuestionLayer): QuestionLayer =>
+    isExcepted(layer)
       ? createQuestionLayer([...layer.items, ...exceptions], layer, layer.field)
-      : layer,
-  );
+      : layer;
 
-  return { ...policy, layers };
+  return {
+    ...policy,
+    layers: policy.layers.map((layer) =>
+      layer.kind === "questions" ? addExceptions(layer) : layer,
+    ),
+    fallback: policy.fallback && addExceptions(policy.fallback),
+  };
 }
 
 /** The policy without some layers. Its own exposure rules always stay. */

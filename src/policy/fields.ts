@@ -37,9 +37,20 @@ export const restrictingSchema = fields({
   ],
 });
 
+const exceptionSchema = fields({
+  neverAsk: [
+    names,
+    "Tools that your settings.approveTools leaves out; ignored in a project's file",
+    "harmless",
+  ],
+});
+
+/** For an entry with no address, in a private file. */
+export const privateSchema = z.extend(restrictingSchema, exceptionSchema.shape);
+
 /** With those that only the entry which defines a server may have. */
 export const policySchema = z.extend(
-  restrictingSchema,
+  privateSchema,
   fields({
     directTools: [
       z.union([flag, names], "must be true, false or a list of tools"),
@@ -56,12 +67,6 @@ export const policySchema = z.extend(
   }).shape,
 );
 
-/** With the one that only a private file may have. */
-export const privateSchema = z.extend(
-  restrictingSchema,
-  fields({ neverAsk: [names, "Tools that your own questions leave out, in this project"] }).shape,
-);
-
 export const policySettingsSchema = fields({
   directTools: [flag, "The directTools of servers that set none"],
   approveTools: [
@@ -70,7 +75,7 @@ export const policySettingsSchema = fields({
   ],
 });
 
-export type PolicyValues = z.infer<typeof policySchema> & z.infer<typeof privateSchema>;
+export type PolicyValues = z.infer<typeof policySchema>;
 export type PolicySettings = z.infer<typeof policySettingsSchema>;
 
 export const QUESTIONS_FIELD = "approveTools";
@@ -86,9 +91,7 @@ export const LIST_FIELDS = {
   tools: true,
 } as const;
 
-const POLICY_FIELDS = new Set(
-  [...Object.keys(policySchema.shape), "neverAsk"].map((name) => name.toLowerCase()),
-);
+const POLICY_FIELDS = new Set(Object.keys(policySchema.shape).map((name) => name.toLowerCase()));
 
 /** Words that people reach for, which are no slip of one of our fields. */
 const SYNONYMS: Record<string, string> = {

@@ -7,10 +7,13 @@ import { describeQuestionItem } from "./reason.ts";
 import { createMatcher, filterNamedTools } from "./spelling.ts";
 import {
   createKeyFinder,
+  hasSavedRules,
   isAllowListTable,
+  isSavedKey,
   listHidingKeys,
   listOpeningKeys,
   listPatternRules,
+  removeRules,
   type TableRule,
 } from "./table.ts";
 import {
@@ -72,14 +75,14 @@ export interface ExposureLimits {
   /** How many of its rules expose tools. */
   openingRules: number;
   hasHidingStar: boolean;
+  /** It was an allow-list when it was hidden, and the next exposure restores that list. */
+  hasSavedList: boolean;
   /** Another file that hides it whole. */
   hiddenBy: string | undefined;
 }
 
-export function findExposureLimits({
-  exposure: { exposure, toolExposure },
-  layers,
-}: Policy): ExposureLimits {
+export function findExposureLimits({ exposure: rules, layers }: Policy): ExposureLimits {
+  const { exposure, toolExposure } = rules;
   const hiding = layers.find(
     (layer) =>
       layer.kind === "table" &&
@@ -92,6 +95,7 @@ export function findExposureLimits({
     isHidden: exposure === "hidden",
     openingRules: listOpeningKeys(toolExposure).length,
     hasHidingStar: toolExposure["*"] === "hidden",
+    hasSavedList: hasSavedRules(rules),
     hiddenBy: hiding?.file,
   };
 }
@@ -128,7 +132,7 @@ export function listPatterns(
     findKey,
   );
 
-  return listPatternRules(toolExposure).map(([pattern, exposure]) => ({
+  return listPatternRules(removeRules(toolExposure, isSavedKey)).map(([pattern, exposure]) => ({
     pattern,
     exposure,
     tools: byKey.get(pattern) ?? [],
@@ -167,6 +171,9 @@ function describeAllowList({ layers }: Policy): string {
     layer.kind === "table" && isAllowListTable(layer.table) ? layer.table : [],
   );
   const listed = listOpeningKeys(table?.toolExposure ?? {});
+  if (table && listed.length === 0 && hasSavedRules(table))
+    return "hidden; exposing it restores its allow-list";
+
   const count = plural(listed.length, listed.some(isPattern) ? "rule" : "tool");
   const condition = table?.needsReadOnlyMark ? ", while marked read-only" : "";
 

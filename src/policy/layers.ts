@@ -1,7 +1,13 @@
 // Makes a layer from each way of writing rules.
 import { isPattern } from "../shared/patterns.ts";
 import { QUESTIONS_FIELD } from "./fields.ts";
-import { listHidingKeys, listOpeningKeys, listPatternRules } from "./table.ts";
+import {
+  isSavedKey,
+  listHidingKeys,
+  listOpeningKeys,
+  listPatternRules,
+  removeRules,
+} from "./table.ts";
 import {
   type ExposureRules,
   isException,
@@ -31,7 +37,8 @@ export function createTableLayers(
   origin: LayerOrigin,
   isOwn: boolean,
 ): Layer[] {
-  const { exposure, toolExposure, needsReadOnlyMark, writingTools = [] } = table;
+  const { exposure, needsReadOnlyMark, writingTools = [] } = table;
+  const toolExposure = removeRules(table.toolExposure, isSavedKey);
   const isName = (key: string): boolean => !isPattern(key);
   const shared = { ...pickOrigin(origin), field: "toolExposure", isOwn };
 

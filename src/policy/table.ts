@@ -4,11 +4,12 @@ import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { type Matcher, matchAnySpelling } from "./spelling.ts";
 import type { Exposure, ExposureRules, ToolExposure } from "./types.ts";
 
-// These three are keys of the table, and not fields, because `pi mcp` rejects an override that has any other field.
+// These are keys of the table, and not fields, because `pi mcp` rejects an override that has any other field.
 // To Pi they are rules for tools that don't exist.
 const INHERITS = "(inherit the rest)";
 const NOT_READ_ONLY = "(not read-only)";
 const EVEN_IF_IT_WRITES = "(even if it writes) ";
+const WAS_LISTED = "(was listed) ";
 
 export type TableRule = [key: string, exposure: Exposure];
 
@@ -59,6 +60,44 @@ export const listOpeningKeys = (table: ToolExposure): string[] =>
 export const moveOpenRules = (table: ToolExposure, exposure: Exposure): ToolExposure =>
   mapValues(table, (old) => (old === "hidden" ? old : exposure));
 
+/** While an allow-list is hidden whole, each of its rules is kept in its place as a "saved" key, which matches no tool. */
+export const isSavedKey = (key: string): boolean => key.startsWith(WAS_LISTED);
+
+export const hasSavedRules = ({ toolExposure }: ExposureRules): boolean =>
+  Object.keys(toolExposure).some(isSavedKey);
+
+/** The name or pattern that a key exposes, now or once it is restored. Undefined for a key that hides. */
+export function findOpenedTools(table: ToolExposure, key: string): string | undefined {
+  if (isSavedKey(key)) return key.slice(WAS_LISTED.length);
+
+  return table[key] === "hidden" ? undefined : key;
+}
+
+export function saveOpenRules(table: ToolExposure): ToolExposure {
+  return Object.fromEntries(
+    Object.entries(table).map(([key, exposure]): TableRule => {
+      return [exposure === "hidden" ? key : WAS_LISTED + key, "hidden"];
+    }),
+  );
+}
+
+/** A rule that the user has written since, for the same key, wins over the saved one. */
+export function restoreSavedRules(table: ToolExposure, exposure: Exposure): ToolExposure {
+  // As the last pattern, `*` only repeats that the server is hidden.
+  const endsWithStar = listPatternRules(table).at(-1)?.[0] === "*";
+  const current = removeRules(table, (key) => key === "*" && endsWithStar);
+
+  return Object.fromEntries(
+    Object.entries(current).flatMap((rule): TableRule[] => {
+      if (!isSavedKey(rule[0])) return [rule];
+
+      const key = rule[0].slice(WAS_LISTED.length);
+
+      return Object.hasOwn(current, key) ? [] : [[key, exposure]];
+    }),
+  );
+}
+
 /** The server is hidden, so only the tools that its table lists reach the model. */
 export const hasListedTools = ({ exposure, toolExposure }: ExposureRules): boolean =>
   exposure === "hidden" && listOpeningKeys(toolExposure).length > 0;
@@ -70,9 +109,8 @@ export function isAllowListTable(rules: ExposureRules): boolean {
   return rest ? rest === "hidden" && rules.exposure === "hidden" : hasListedTools(rules);
 }
 
-/** The server is hidden whole, and any other exposure would open it whole. */
-export const isHiddenWhole = (rules: ExposureRules): boolean =>
-  rules.exposure === "hidden" && !hasListedTools(rules) && !isAllowListTable(rules);
+export const hidesEveryTool = (rules: ExposureRules): boolean =>
+  rules.exposure === "hidden" && !hasListedTools(rules);
 
 /** Finds the key that decides for a tool: its name, or else the first pattern. */
 export function createKeyFinder(server: string, table: ToolExposure): Matcher {

@@ -99,7 +99,7 @@ export interface Policy {
   exposure: ExposureRules;
   /** Whether the model gets the server's resources, where the entry says so. */
   resources?: boolean | undefined;
-  /** In a private file: the tools that the user's own questions leave out, in this project. */
+  /** The tools that the user's own questions leave out. Only the user's own files can say so. */
   neverAsk?: string[] | undefined;
   /** The setting that applies for as long as the server's entry has no `approveTools`. */
   fallback?: QuestionLayer | undefined;

@@ -1,4 +1,5 @@
 import { commit } from "../../src/changes/commit.ts";
+import { planAdd } from "../../src/features/add/add-servers.ts";
 import { alwaysAllow } from "../../src/features/rules/always-allow.ts";
 import { createTerminalHost } from "../../src/hosts/cli/host.ts";
 import { Editor } from "../../src/hosts/editor.ts";
@@ -9,7 +10,9 @@ import { describeProblem } from "../../src/shared/problem.ts";
 
 /** The real editor only plans a change. Each method of this one also saves it. */
 function createSavingEditor(manager) {
-  const editor = new Editor(manager);
+  const editor = Object.assign(new Editor(manager), {
+    add: (...args) => planAdd(manager, ...args),
+  });
   const planAndSave =
     (operation) =>
     async (...args) =>

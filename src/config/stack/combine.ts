@@ -5,7 +5,7 @@ import {
   intersect,
   restrictByOverride,
 } from "../../policy/combine.ts";
-import type { Policy } from "../../policy/types.ts";
+import type { Policy, QuestionLayer } from "../../policy/types.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { BrokenFile } from "../broken-file.ts";
 import type { ConfigFile } from "../file.ts";
@@ -34,8 +34,18 @@ const restrict = (policy: Policy, { source, policy: added }: Restriction): Polic
 /** The user's own choices for one project outrank its override, which their whole team may have written. */
 const outranksOverride = ({ source }: Restriction): boolean => source.privateTo === "project";
 
-const isOwnPrivateFile = (source: Source): boolean =>
-  source.privateTo !== undefined && source.defines;
+/**
+ * The policy whose `neverAsk` counts. Each place is narrow enough that it frees no other server of this name.
+ * A project's server has it in the private file, a registered one in `restrictions.json`, and any other in its entry.
+ */
+function findExceptions(own: Policy, source: Source, restrictions: Restriction[]): Policy[] {
+  if (source.isFile && !source.project) return [own];
+
+  const isHolder = ({ privateTo, defines }: Source): boolean =>
+    source.project ? privateTo === "project" && defines : privateTo === "everywhere";
+
+  return restrictions.filter((each) => isHolder(each.source)).map(({ policy }) => policy);
+}
 
 /** The policy that a project's override is laid over. */
 function buildInheritedPolicy(
@@ -45,14 +55,15 @@ function buildInheritedPolicy(
   stack: Stack,
 ): Policy {
   const { source } = winner.server.origin;
-  const isUsersFile = (path: string): boolean =>
-    !stack.files.some((file) => file.source.path === path && file.source.project);
+  const isUsersQuestion = ({ scope, file }: QuestionLayer): boolean =>
+    scope !== "private" &&
+    (scope === "setting" || source.project !== undefined) &&
+    !stack.files.some((each) => each.source.path === file && each.source.project);
 
   let policy = addOuterQuestions(own, winner, stack.settings);
 
-  for (const { source: holder, policy: exceptions } of restrictions)
-    if (source.project && isOwnPrivateFile(holder))
-      policy = applyExceptions(policy, exceptions, isUsersFile);
+  for (const exceptions of findExceptions(own, source, restrictions))
+    policy = applyExceptions(policy, exceptions, isUsersQuestion);
 
   policy = restrictions
     .filter((restriction) => !outranksOverride(restriction))

@@ -9,6 +9,7 @@ import { readRulesEntry } from "../../config/stack/restrictions.ts";
 import {
   carryExceptions,
   dropEmptyQuestions,
+  dropExceptions,
   dropOpenExposure,
   hasQuestionField,
   keepSettingQuestions,
@@ -101,11 +102,13 @@ function readPreviousFromOtherFile(server: Definition, to: Source, config: Confi
 
   // A project's `"approveTools": false` must not become the user's.
   const comesToUser = from.project && !to.project;
+  const hasSameOwner = !from.project && !to.project;
+  const carried = comesToUser ? dropEmptyQuestions(policy) : policy;
 
   return {
     raw: server.raw,
-    policy: comesToUser ? dropEmptyQuestions(policy) : policy,
-    hasSameOwner: !from.project && !to.project,
+    policy: hasSameOwner ? carried : dropExceptions(carried),
+    hasSameOwner,
   };
 }
 
@@ -202,7 +205,8 @@ export function withMovedRules(
   const previous = readPreviousFromOtherFile(moved, to, config);
 
   // A private exception to the user's setting holds for a project's server only. Their own server has it in its entry.
-  const setting = to.project ? undefined : findFallbackSetting(config.questionSettings, to)?.layer;
+  const comesToUser = !to.project && !previous.hasSameOwner;
+  const setting = comesToUser ? findFallbackSetting(config.questionSettings, to)?.layer : undefined;
   const excepted =
     setting && moved.inherited && carryExceptions(previous.policy, moved.inherited, setting);
   if (excepted) return writeRules(config, server, to, excepted, entry, true);

@@ -28,6 +28,7 @@ import {
 } from "../../config/key-owner.ts";
 import type { Server, Source } from "../../config/server.ts";
 import { listVariableNames } from "../../config/values.ts";
+import { listEntryVariables } from "../../config/written-entry.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getDeclineId, isProjectInPlace } from "../../secrets/keys/project.ts";
 import {
@@ -60,7 +61,7 @@ export function checkKeyName(server: Server, name: string): void {
       server.trusted ? "Start it in the manager first." : "Review it with `mcp-manager trust`.",
     );
 
-  const variables = listVariableNames(server.raw);
+  const variables = listEntryVariables(server);
   if (variables.includes(name)) return;
 
   const hint =

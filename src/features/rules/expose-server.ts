@@ -2,11 +2,11 @@
 
 import { addNotes, type ChangeSet, type Outcome } from "../../changes/change-set.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
-import { isActive, toServerTools } from "../../config/server.ts";
+import { toServerTools } from "../../config/server.ts";
 import { isAllowList, listSavedExposures } from "../../policy/exposure.ts";
 import { findExposureLimits } from "../../policy/inspect.ts";
-import { findSavedList } from "../../policy/intents/expose-server.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
+import { listListLayers } from "../../policy/layers.ts";
 import type { Exposure, Policy } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { getToolEffect, type Tool } from "../../shared/catalog.ts";
@@ -48,32 +48,39 @@ function explainExposure(
     notes.push(`It is an allow-list, so the rest stay hidden. ${command} opens them.`);
   else if (hasHidingStar) notes.push(`Its rule * still hides its tools. ${command} ends that.`);
 
-  if (server.override && server.inherited && isAllowList(server.inherited))
-    notes.push(...filterPiNotes(places, ["would expose them all"]));
+  const inheritsList = server.override && server.inherited && isAllowList(server.inherited);
+  const hasOnlyAList = !isAllowList(policy) && listListLayers(policy).some(({ keeps }) => keeps);
+
+  if (inheritsList || hasOnlyAList) notes.push(...filterPiNotes(places, ["would expose them all"]));
   if (hiddenBy && !isAllowList(policy)) notes.push(`${hiddenBy} still hides it.`);
 
   return notes;
 }
 
-export async function planServerExposure(
+/** No exposure would give it a tool, since none is listed and no list is saved. */
+function isEmptyAllowList(policy: Policy): boolean {
+  const { isHidden, openingRules, hasSavedList } = findExposureLimits(policy);
+
+  return isAllowList(policy) && isHidden && openingRules === 0 && !hasSavedList;
+}
+
+export function planServerExposure(
   context: ConfigContext,
   name: string,
   exposure: Exposure,
   options: EditOptions,
-): Promise<ChangeSet> {
+): ChangeSet {
   const server = context.server(name);
   const policy = getPolicy(server);
-  const { isHidden, openingRules } = findExposureLimits(policy);
 
-  if (exposure !== "hidden" && isAllowList(policy) && isHidden && openingRules === 0)
+  const inheritsTools =
+    server.override && server.inherited && findExposureLimits(server.inherited).openingRules > 0;
+
+  if (exposure !== "hidden" && isEmptyAllowList(policy) && !inheritsTools)
     throw new Failure(
       `${name} is an allow-list with no tools on it`,
       `Expose some by name, or all with ${showOpenAllCommand(name, exposure)}.`,
     );
-
-  // A saved list is restored in the server's own spelling, which only its tools can tell.
-  if (exposure !== "hidden" && findSavedList(policy, {}) && !server.catalog && isActive(server))
-    await context.refresh(name).catch(() => {});
 
   const summary = isAllowList(policy)
     ? `Made the listed tools of ${name} ${exposure}`

@@ -23,7 +23,7 @@ import { resolveToolNames } from "./tool-names.ts";
 
 /** How one layer's questions are ended, and in which file. */
 interface QuestionRemoval {
-  way: "entry" | "setting" | "private-exception";
+  way: "entry" | "setting" | "never-ask";
   source: Source;
 }
 
@@ -51,15 +51,17 @@ function findRemoval(
 
   // An exception in the user's own files would free every project's server of this name.
   if (own.project && !source.project && layer.scope !== "private")
-    return { way: "private-exception", source: targets.private };
+    return { way: "never-ask", source: targets.private };
 
   if (layer.scope !== "setting") return { way: "entry", source };
 
-  // The server's own value takes the place of the setting.
   const isFallback = getPolicy(server).fallback?.file === layer.file;
-  const staysInEntry = !Array.isArray(scope) || own.privateTo !== undefined;
 
-  return isFallback && staysInEntry ? { way: "entry", source: own } : { way: "setting", source };
+  // The server's own value takes the place of the setting.
+  if (isFallback && !Array.isArray(scope)) return { way: "entry", source: own };
+  if (source.project) return { way: "setting", source };
+
+  return { way: "never-ask", source: own.isFile ? own : targets.restrictions };
 }
 
 export function listAskers(context: ConfigContext, name: string, scope: QuestionScope): Asker[] {
@@ -84,8 +86,7 @@ function createEdit(
   const keys = Array.isArray(scope) ? scope : ["*"];
 
   if (way === "entry") return editRules(context, name, source, { kind: "stop-asking", scope });
-  if (way === "private-exception")
-    return editRules(context, name, source, { kind: "never-ask", keys });
+  if (way === "never-ask") return editRules(context, name, source, { kind: "never-ask", keys });
 
   return editConfigText(toEditedConfigFile(context, source), (text, path) => {
     const { value } = parseDocument(text, path);

@@ -1,5 +1,6 @@
 import { describeForReview } from "../../config/describe.ts";
 import { formatOrigin } from "../../config/server.ts";
+import { printEntry } from "../../config/written-entry.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
 import { fingerprint } from "../../shared/json.ts";
 import { escapeControls } from "../../shared/text.ts";
@@ -18,9 +19,7 @@ const NO_SERVERS = "It has no MCP servers yet. Trust also covers any that are ad
 function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: string): string[] {
   const launchLines = describeForReview(entry);
   const isOverride = launchLines.length === 0;
-  const details = isOverride
-    ? [`overrides ${escapeControls(JSON.stringify(entry.raw))}`]
-    : launchLines;
+  const details = isOverride ? [`overrides ${printEntry(entry)}`] : launchLines;
 
   const sourceInUse = servers.get(entry.name)?.origin.source;
   const userHasSameName = !isOverride && sourceInUse !== undefined && !sourceInUse.project;

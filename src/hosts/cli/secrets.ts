@@ -1,6 +1,6 @@
 import { text as readAll } from "node:stream/consumers";
 import { findUsableKeys, getServerEntry } from "../../config/key-owner.ts";
-import { listVariableNames } from "../../config/values.ts";
+import { listEntryVariables } from "../../config/written-entry.ts";
 import {
   checkKeyName,
   listKeysHere,
@@ -56,7 +56,7 @@ export async function runSecretMove(
 
 function isInUse(manager: Manager, key: StoredKey): boolean {
   const server = manager.store.getState().servers.get(key.server);
-  if (!server || !listVariableNames(server.raw).includes(key.name)) return false;
+  if (!server || !listEntryVariables(server).includes(key.name)) return false;
 
   return findUsableKeys([key], getServerEntry(server), manager.places).length > 0;
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { requireKnownClient } from "../../clients/connect/client-file.ts";
 import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
 import type { Definition } from "../../config/server.ts";
-import { startsServe } from "../../config/starts-serve.ts";
+import { leadsToServe } from "../../config/written-entry.ts";
 import type { Host } from "../../runtime/host.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { findPlaces } from "../../shared/files/places.ts";
@@ -42,11 +42,8 @@ function createServingHost(
   const isNested = process.env[SERVING_VARIABLE] === agentDir;
   process.env[SERVING_VARIABLE] = agentDir;
 
-  const omits = ({ raw, origin }: Definition): boolean =>
-    isNested ||
-    startsServe(raw) ||
-    isOwnAddress(String(raw.url)) ||
-    (!mcpJson && origin.source.isTeamFile);
+  const omits = (server: Definition): boolean =>
+    isNested || leadsToServe(server, isOwnAddress) || (!mcpJson && server.origin.source.isTeamFile);
 
   return {
     name: "a served client",

@@ -1,7 +1,7 @@
 // Applies what the user asked for to the policy of one entry.
 import { type AllowedLoosening, EVERY_TOOL } from "../differences.ts";
 import { matchAnySpelling } from "../spelling.ts";
-import { isHiddenWhole } from "../table.ts";
+import { hidesEveryTool } from "../table.ts";
 import { isEnabled, type Policy, WRITES } from "../types.ts";
 import { exposeServer, keepOnly, openAll } from "./expose-server.ts";
 import { exposeTools, movePattern, replacePattern } from "./expose-tools.ts";
@@ -85,7 +85,7 @@ export function findAllowedLoosening(
       return { switch: intent.enabled };
     case "expose-server": {
       const wasHidden = before?.layers.some(
-        (layer) => layer.kind === "table" && isHiddenWhole(layer.table),
+        (layer) => layer.kind === "table" && hidesEveryTool(layer.table),
       );
 
       return wasHidden && intent.exposure !== "hidden" ? EVERY_TOOL : {};

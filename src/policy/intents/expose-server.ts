@@ -1,20 +1,22 @@
 // Changes to a whole server's exposure, and to its allow-list.
-import { isPattern, matchesPattern } from "../../shared/patterns.ts";
-import { removeLayers } from "../combine.ts";
-import { createListLayer, listListLayers, withExposure } from "../layers.ts";
-import { createMatcher, matchAnySpelling } from "../spelling.ts";
+import { isPattern } from "../../shared/patterns.ts";
+import { withExposure } from "../layers.ts";
+import { matchAnySpelling } from "../spelling.ts";
 import {
   createKeyFinder,
+  findOpenedTools,
   hasListedTools,
+  hasSavedRules,
   isAllowListTable,
-  isHiddenWhole,
+  isSavedKey,
   listHidingKeys,
-  listOpeningKeys,
   moveOpenRules,
   removeRules,
+  restoreSavedRules,
+  saveOpenRules,
   type TableRule,
 } from "../table.ts";
-import type { Exposure, ListLayer, Policy, ToolExposure } from "../types.ts";
+import type { Exposure, Policy, ToolExposure } from "../types.ts";
 import type { Subject } from "./intent.ts";
 import {
   findEffectiveRules,
@@ -25,22 +27,8 @@ import {
   setTable,
 } from "./table-edits.ts";
 
-/** While a server with an allow-list is hidden, the list is saved in this field. */
-const SAVED_LIST = "includeTools";
-
-const findIncludeList = (policy: Policy): ListLayer | undefined =>
-  listListLayers(policy).find(({ field }) => field === SAVED_LIST);
-
-/** The list that the next exposure restores. An override has none, since `pi mcp` would reject the field there. */
-export function findSavedList(
-  policy: Policy,
-  { inherited }: Pick<Subject, "inherited">,
-): ListLayer | undefined {
-  return !inherited && isHiddenWhole(policy.exposure) ? findIncludeList(policy) : undefined;
-}
-
 const keepHidingRules = (table: ToolExposure): ToolExposure =>
-  removeRules(table, (key) => table[key] !== "hidden");
+  removeRules(table, (key) => findOpenedTools(table, key) !== undefined);
 
 /** Sets `exposure`, and keeps `directTools` in step for the clients that read it. */
 function setExposure(policy: Policy, exposure: Exposure): Policy {
@@ -55,70 +43,20 @@ function setExposure(policy: Policy, exposure: Exposure): Policy {
   });
 }
 
-/** An item of `includeTools` matches more spellings than the rule did, and can't be an exception to a hiding rule. */
-function canBeSaved(key: string, table: ToolExposure, subject: Subject): boolean {
-  const names = subject.tools.map(({ name }) => name);
-  const hiding = listHidingKeys(table);
-
-  if (!isPattern(key) && matchAnySpelling(subject.name, hiding)(key) !== undefined) return false;
-  if (names.includes(key)) return true;
-
-  const matchAsItem = createMatcher(subject, [key], "allowing");
-
-  return names.every((name) => matchAsItem(name) === undefined || matchesPattern(key, name));
-}
-
-/** Hides the listed tools too. They are saved where that is possible, so that the next exposure restores them. */
+/** Hides the listed tools too. Their rules are saved, so that the next exposure restores them. */
 function hideAllowList(policy: Policy, subject: Subject): Policy {
-  const table = listAllRules(policy, subject);
-  const rest = keepHidingRules(table);
-  const hasNoRoom = subject.inherited || findIncludeList(policy) || Object.hasOwn(table, "*");
+  const toolExposure = hideRestIfNoneListed(saveOpenRules(listAllRules(policy, subject)));
 
-  if (hasNoRoom)
-    return setTable(policy, subject, { toolExposure: hideRestIfNoneListed(rest), inherits: false });
-
-  const items = listOpeningKeys(table).filter((key) => canBeSaved(key, table, subject));
-  const hidden = setTable(policy, subject, { toolExposure: rest, inherits: false });
-
-  return {
-    ...hidden,
-    layers: [createListLayer(SAVED_LIST, items, true, policy.origin), ...hidden.layers],
-  };
+  return setTable(policy, subject, { toolExposure, inherits: false });
 }
 
-/** The table's keys match only as the server spells its tools, so each item is written that way. */
-function spellAsServerDoes(item: string, subject: Subject): string[] {
-  const names = subject.tools.map(({ name }) => name);
-  if (names.includes(item)) return [item];
+function restoreAllowList(policy: Policy, subject: Subject, exposure: Exposure): Policy {
+  const restored = restoreSavedRules(listAllRules(policy, subject), exposure);
 
-  const matchAsItem = createMatcher(subject, [item], "allowing");
-  const allowed = names.filter((name) => matchAsItem(name) !== undefined);
-  const others = allowed.filter((name) => !matchesPattern(item, name) && !isPattern(name));
-
-  return isPattern(item) || others.length === 0 ? [item, ...others] : others;
-}
-
-function restoreAllowList(
-  policy: Policy,
-  subject: Subject,
-  saved: ListLayer,
-  exposure: Exposure,
-): Policy {
-  const { toolExposure } = policy.exposure;
-  const findKey = createKeyFinder(subject.name, toolExposure);
-
-  const listed = saved.items
-    .flatMap((item) => spellAsServerDoes(item, subject))
-    .filter((key) =>
-      isPattern(key) ? !Object.hasOwn(toolExposure, key) : findKey(key) === undefined,
-    )
-    .map((key): TableRule => [key, exposure]);
-
-  const restored = setTable(policy, subject, {
-    toolExposure: hideRestIfNoneListed({ ...toolExposure, ...Object.fromEntries(listed) }),
+  return setTable(policy, subject, {
+    toolExposure: hideRestIfNoneListed(restored),
+    inherits: false,
   });
-
-  return removeLayers(restored, (layer) => layer === saved);
 }
 
 function exposePlainServer(policy: Policy, subject: Subject, exposure: Exposure): Policy {
@@ -161,10 +99,8 @@ export function exposeServer(policy: Policy, subject: Subject, exposure: Exposur
     });
   }
 
-  const saved = exposure === "hidden" ? undefined : findSavedList(policy, subject);
-
-  return saved
-    ? restoreAllowList(policy, subject, saved, exposure)
+  return exposure !== "hidden" && hasSavedRules(findEffectiveRules(policy, subject))
+    ? restoreAllowList(policy, subject, exposure)
     : exposePlainServer(policy, subject, exposure);
 }
 
@@ -192,7 +128,10 @@ export function openAll(
   movesListed: boolean,
 ): Policy {
   const inherited = subject.inherited?.exposure;
-  const listed = removeRules(findStartingTable(policy, subject).toolExposure, (key) => key === "*");
+  const listed = removeRules(
+    findStartingTable(policy, subject).toolExposure,
+    (key) => key === "*" || isSavedKey(key),
+  );
   const table = movesListed ? moveOpenRules(listed, exposure) : listed;
 
   const hiding = [listed, inherited?.toolExposure ?? {}]
@@ -210,7 +149,6 @@ export function openAll(
     needsReadOnlyMark: false,
     writingTools: inherited?.needsReadOnlyMark ? ["*"] : [],
   });
-  const saved = findSavedList(policy, subject);
 
-  return removeLayers(setExposure(opened, exposure), (layer) => layer === saved);
+  return setExposure(opened, exposure);
 }

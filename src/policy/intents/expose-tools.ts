@@ -3,7 +3,7 @@ import { getToolEffect } from "../../shared/catalog.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { withExposure } from "../layers.ts";
 import { matchAnySpelling, mayOverlap } from "../spelling.ts";
-import { listPatternRules, removeRules, type TableRule } from "../table.ts";
+import { findOpenedTools, listPatternRules, removeRules, type TableRule } from "../table.ts";
 import type { Exposure, Policy, ToolExposure } from "../types.ts";
 import type { Subject } from "./intent.ts";
 import { editTable, findEffectiveRules, setTable } from "./table-edits.ts";
@@ -30,7 +30,9 @@ function addPattern(
   const isInTheWay = (old: string): boolean => {
     if (exposure !== "hidden") return old === "*" && table[old] === "hidden";
 
-    return isPattern(old) && table[old] !== "hidden" && mayOverlap(server, old, pattern);
+    const opened = findOpenedTools(table, old);
+
+    return opened !== undefined && isPattern(opened) && mayOverlap(server, opened, pattern);
   };
 
   const rules = Object.entries(moveHidingStarLast({ ...table, [pattern]: exposure }, pattern));
@@ -52,10 +54,11 @@ function removeOpenNames(
     hiding.filter((key) => isPattern(key) || !real.has(key)),
   );
 
-  return removeRules(
-    table,
-    (key) => table[key] !== "hidden" && !isPattern(key) && match(key) !== undefined,
-  );
+  return removeRules(table, (key) => {
+    const opened = findOpenedTools(table, key);
+
+    return opened !== undefined && !isPattern(opened) && match(opened) !== undefined;
+  });
 }
 
 function setRules(

@@ -21,7 +21,7 @@ export type Intent =
   /** With `withWrites`, the tools that aren't marked read-only ask too. */
   | { kind: "ask"; scope: QuestionScope; withWrites?: boolean | undefined }
   | { kind: "stop-asking"; scope: QuestionScope }
-  /** In a private file: leaves tools out of the user's own questions. */
+  /** In one of the user's own files: leaves tools out of the user's own questions. */
   | { kind: "never-ask"; keys: string[] };
 
 /** The server whose entry is edited. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isPattern } from "../../shared/patterns.ts";
 import { removeLayers } from "../combine.ts";
 import { createRuleFinder } from "../decide.ts";
@@ -140,9 +141,11 @@ export function editQuestions(
 ): Policy {
   const old = listQuestionLayers(policy)[0]?.items ?? fallbackItems;
   const items = tidyItems(edit(old));
-  if (items.join("\0") === old.join("\0")) return policy;
+  if (isDeepStrictEqual(items, old)) return policy;
 
-  const others = removeLayers(policy, ({ kind }) => kind === "questions");
+  // The setting's items came with the entry's `neverAsk` as exceptions, so that field has done its job.
+  const neverAsk = fallbackItems.length > 0 ? undefined : policy.neverAsk;
+  const others = removeLayers({ ...policy, neverAsk }, ({ kind }) => kind === "questions");
 
   // With no value at all, the setting would apply again.
   if (items.length === 0 && fallbackItems.length === 0) return others;

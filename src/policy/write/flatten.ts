@@ -1,4 +1,5 @@
 // An entry has one table, one list of each name and one `approveTools`. This fits any policy into those.
+import { isDeepStrictEqual } from "node:util";
 import { getOwn } from "../../shared/json.ts";
 import { isPattern, matchesPattern } from "../../shared/patterns.ts";
 import { createRuleFinder } from "../decide.ts";
@@ -113,7 +114,7 @@ function flattenQuestions(policy: Policy, server: ServerTools): Layer[] {
   if (layers.length === 0) return [];
 
   const asking = layers.filter(({ items }) => !items.every(isException));
-  const isOneList = asking.every(({ items }) => items.join("\0") === asking[0]?.items.join("\0"));
+  const isOneList = asking.every(({ items }) => isDeepStrictEqual(items, asking[0]?.items));
   const items = isOneList ? (asking[0]?.items ?? []) : mergeQuestions(asking, server);
 
   return [createQuestionLayer(items, policy.origin)];

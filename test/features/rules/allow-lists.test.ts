@@ -22,6 +22,17 @@ test("hiding and exposing a server keeps a tool that its list spells another way
   expect(await listToolsWithAccess("allow", box)).toEqual(["get-env"]);
 });
 
+test("a tool that is hidden while its allow-list is hidden stays so when the list is restored", async () => {
+  const toolExposure = { drop: "direct", "d*": "direct", list_rows: "direct" };
+  using box = sandbox({ db: db({ exposure: "hidden", toolExposure }) });
+
+  await box.cli("expose", "db", "hidden");
+  await box.cli("expose", "db", "hidden", "dr*");
+  await box.cli("expose", "db", "direct");
+
+  expect(await listToolsWithAccess("allow", box)).toEqual(["list_rows", "delete_row"]);
+});
+
 test("a move keeps an allow-list that the project has narrowed", async () => {
   using box = sandbox({
     db: db({ exposure: "hidden", toolExposure: { list_rows: "direct", drop: "direct" } }),

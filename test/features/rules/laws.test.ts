@@ -125,25 +125,29 @@ test("a rename changes no decision, or is refused", async () => {
 });
 
 test("hiding an allow-list and restoring it changes no decision", async () => {
-  const allowList = fc.oneof(
-    fc.uniqueArray(toolName, { minLength: 1 }).map((tools) => ({
+  const listed = fc.uniqueArray(toolName, { minLength: 1 });
+  const rules = fc.oneof(
+    fc.tuple(ruleFields, listed).map(([fields, tools]) => ({
+      ...fields,
       exposure: "hidden",
-      toolExposure: Object.fromEntries(tools.map((tool) => [tool, "direct"])),
+      toolExposure: {
+        ...fields.toolExposure,
+        ...Object.fromEntries(tools.map((tool) => [tool, "direct"])),
+      },
     })),
     ruleFields.map(({ exposure, toolExposure, ...lists }) => lists),
   );
-  const property = fc.asyncProperty(world, allowList, async (given, own) => {
+  const property = fc.asyncProperty(world, rules, fc.boolean(), async (given, own, isLocal) => {
     using box = createBox({ ...given, own, override: undefined });
     await using manager = openManager(box);
     const before = describeServer(manager.server("db"));
+    const options = isLocal ? { to: manager.targets.project } : {};
 
-    await manager.editor.setExposure("db", "hidden");
+    await manager.editor.setExposure("db", "hidden", options);
     expect(Object.values(describeServer(manager.server("db")))).not.toContain("allow");
 
-    const saved = await manager.editor.setExposure("db", "direct");
-    const after = describeServer(manager.server("db"));
-
-    expectSameOrReported(before, after, listNotes(saved));
+    await manager.editor.setExposure("db", "direct", options);
+    expect(describeServer(manager.server("db"))).toEqual(before);
   });
 
   await fc.assert(property, countRuns(60));
