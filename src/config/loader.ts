@@ -8,7 +8,7 @@ import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.t
 import { type Merged, mergeFiles } from "./merge.ts";
 import { refuseEmptyPrivateFile } from "./private-files.ts";
 import type { Source } from "./server.ts";
-import { editTargets, fileSources } from "./sources.ts";
+import { fileSources, userSource } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
 
 export interface Config extends Merged {
@@ -121,7 +121,7 @@ export class ConfigLoader {
     drafts: Drafts | undefined,
     shouldRead: (source: Source) => boolean,
   ): ConfigFile[] {
-    const { user } = editTargets(this.#places);
+    const user = userSource(this.#places);
     const userFile = this.#read(user, broken, drafts);
     const files = new Map([[realPath(user.path), userFile]]);
     const sources = fileSources(this.#places, userFile.settings).filter(shouldRead);

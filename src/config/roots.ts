@@ -1,4 +1,5 @@
 // Which folders a server is told to work in. Some servers use their roots in place of the folders in their arguments.
+
 import { statSync } from "node:fs";
 import { extname, isAbsolute, resolve } from "node:path";
 import { type Environment, expandHome } from "../shared/files/places.ts";
@@ -6,6 +7,7 @@ import { getOwn } from "../shared/json.ts";
 import { getProgramName, isLauncher, listServerWords } from "../shared/launchers.ts";
 import { listSimpleCommands, type SimpleCommand } from "./launch-guard/command-lines.ts";
 import { isCommandLine, isProgramLookup } from "./launch-guard/command-words.ts";
+import { copyShellEnv } from "./launch-guard/folder-memo.ts";
 import { listOptionValues } from "./launch-guard/launchers/launcher.ts";
 import { cleanSearchPaths } from "./launch-guard/search-paths.ts";
 import { ASSIGNMENT, UNKNOWN_VALUE } from "./launch-guard/shell-expansion.ts";
@@ -38,7 +40,7 @@ function listVariables(target: StdioTarget, scope: ResolveContext): Environment 
   const storedKeys = Array.isArray(keys) ? keys : [];
 
   return {
-    ...places.env,
+    ...copyShellEnv(places),
     ...Object.fromEntries(storedKeys.map(({ name, value }) => [name, value])),
     ...target.env,
     // Scripts are looked up on PATH, and a stranger's script must not be read.

@@ -32,20 +32,28 @@ export const teamFile = (folder: string): string => join(folder, ".mcp.json");
 /** "private" is the user's own file for this project. "restrictions" has their rules for servers that are in no file. */
 export type Targets = Record<Destination | "restrictions", Source>;
 
-export function editTargets(places: Places): Targets {
-  const { cwd, agentDir, dataDir } = places;
-  const pi = { defines: true, runsCommands: true, isReadByPi: true };
+const PI_FILE = { defines: true, runsCommands: true, isReadByPi: true };
+
+export const userSource = ({ agentDir }: Places): Source =>
+  source({
+    ...PI_FILE,
+    id: "user",
+    scope: "global",
+    path: join(agentDir, "mcp.json"),
+    grants: true,
+    sendsProviderTokens: true,
+  });
+
+export function editTargets(
+  places: Places,
+  privateFiles: PrivateFiles = new PrivateFiles(places),
+): Targets {
+  const { cwd, dataDir } = places;
+
   return {
-    user: source({
-      ...pi,
-      id: "user",
-      scope: "global",
-      path: join(agentDir, "mcp.json"),
-      grants: true,
-      sendsProviderTokens: true,
-    }),
+    user: userSource(places),
     project: source({
-      ...pi,
+      ...PI_FILE,
       id: "project",
       path: projectFile(cwd),
       project: cwd,
@@ -63,7 +71,7 @@ export function editTargets(places: Places): Targets {
     }),
     private: source({
       id: "private",
-      path: new PrivateFiles(places).findPath(cwd),
+      path: privateFiles.findPath(cwd),
       template: createPrivateText(cwd),
       privateTo: "project",
       defines: true,
@@ -124,7 +132,8 @@ function claudeSources({ cwd, home, env }: Places): Source[] {
 /** Every file that is read, lowest first, given the settings in the user's own. Registered servers come below all. */
 export function fileSources(places: Places, settings: Settings): Source[] {
   const { cwd, configHome } = places;
-  const targets = editTargets(places);
+  const privateFiles = new PrivateFiles(places);
+  const targets = editTargets(places, privateFiles);
   const { user, project } = targets;
   const shared = source({
     id: "shared",
@@ -149,7 +158,7 @@ export function fileSources(places: Places, settings: Settings): Source[] {
     ];
   });
   const middle = settings.preferProjectMcpJson ? [user, team] : [team, user];
-  const related = new PrivateFiles(places)
+  const related = privateFiles
     .listRelated([...folders, realPath(cwd)], inRepository[0] ?? realPath(cwd))
     .filter((path) => path !== targets.private.path)
     .map((path) => source({ id: "private-elsewhere", path, privateTo: "project" }));

@@ -73,7 +73,7 @@ function describeUnknownField(
 ): Problem {
   const unusedNames = fieldNames.filter((name) => !Object.hasOwn(raw, name));
   const [suggestion] = nearMatches(written, unusedNames);
-  const summary = `"${prefix}${written}" is not a fieldNames field, and is ignored`;
+  const summary = `"${prefix}${written}" is not a known field, and is ignored`;
   if (!suggestion)
     return { summary, next: "Remove it unless another client needs it.", minor: true };
 

@@ -101,3 +101,11 @@ test.each([
     ]);
   },
 );
+
+test("doctor names a field that nothing reads", async () => {
+  using box = sandbox({ gh: createGhServer({ colour: "blue" }) });
+
+  const { stdout } = await box.cli("doctor");
+
+  expect(stdout).toContain('"colour" is not a known field, and is ignored');
+});

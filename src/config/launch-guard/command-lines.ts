@@ -113,7 +113,10 @@ class CommandReader {
 
     for (const [at, { text, position }] of words.entries()) {
       const before = texts.slice(0, at);
-      const variables = { ...shell.variables, ...readAssignments(before) };
+      const hasAssignments = before.some((word) => ASSIGNMENT.test(word));
+      const variables = hasAssignments
+        ? { ...shell.variables, ...readAssignments(before) }
+        : shell.variables;
       const args = words.slice(at + 1);
 
       if (isCommandLine(texts, at)) {

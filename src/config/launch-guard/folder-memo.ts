@@ -1,5 +1,7 @@
 // A reload asks the same questions about the same folders for each server. Within one reload, each is answered once.
 // A server's start never uses these answers, so it always sees the folders as they are then.
+import type { Environment, Places } from "../../shared/files/places.ts";
+
 let answers: Map<string, unknown> | undefined;
 
 export function withFolderMemo(work: () => void): void {
@@ -19,3 +21,7 @@ export function memoizeForReload<T>(question: string, answer: () => T): T {
 
   return answers.get(question) as T;
 }
+
+/** Each read of `process.env` is a call into the runtime, so code that reads all of it takes this copy. */
+export const copyShellEnv = ({ env }: Places): Environment =>
+  memoizeForReload("env", () => ({ ...env }));

@@ -1,6 +1,7 @@
 // A user's own server runs in the working folder, and most launchers look there and above for code and settings.
 // A file that a launcher would use in place of the user's own is a "stand-in".
 // This keeps launchers from using the stand-ins of a folder that is not trusted.
+
 import { devNull } from "node:os";
 import type { Environment } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
@@ -9,6 +10,7 @@ import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { listSimpleCommands, type SimpleCommand } from "./command-lines.ts";
 import { followsWorkingFolder, isChosenFolder, replaceWorkingFolder } from "./fixed-paths.ts";
+import { copyShellEnv } from "./folder-memo.ts";
 import { type Insertion, insertWords } from "./insert-words.ts";
 import { inspectCommand } from "./inspect-command.ts";
 import { cleanSearchPaths, findRemovedProgram } from "./search-paths.ts";
@@ -49,7 +51,7 @@ function createRefusal(standIn: string, project: Project, wayOut: string): Failu
 
 /** The variables that the target's scripts will see, with `.` for the working folder. */
 function readVariables(target: StdioTarget, { places }: Project): Environment {
-  const variables = { ...filterInheritedEnv(target, places.env), ...target.env };
+  const variables = { ...filterInheritedEnv(target, copyShellEnv(places)), ...target.env };
 
   for (const [name, value] of Object.entries(variables))
     if (followsWorkingFolder(name, value, places)) variables[name] = ".";

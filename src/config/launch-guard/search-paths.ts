@@ -7,7 +7,7 @@ import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { foldersAbove } from "../sources.ts";
 import { findProgram } from "./folder-files.ts";
-import { memoizeForReload } from "./folder-memo.ts";
+import { copyShellEnv, memoizeForReload } from "./folder-memo.ts";
 import { listFoldersUpward, listStrangerFolders, type Project } from "./stranger-folders.ts";
 
 export const SEARCH_PATH =
@@ -60,12 +60,27 @@ export function cleanSearchPaths(
   project: Project,
   isInStrangerFolder: boolean,
 ): SearchPaths {
-  const shellEnv = project.places.env;
+  const own = Object.entries(target.env).filter(([name]) => SEARCH_PATH.test(name));
+  const question = JSON.stringify([
+    project.projectTrusted,
+    isInStrangerFolder,
+    target.inheritEnv,
+    own,
+  ]);
+
+  return memoizeForReload(`search paths ${question}`, () =>
+    computeSearchPaths(target, project, isInStrangerFolder),
+  );
+}
+
+function computeSearchPaths(
+  target: StdioTarget,
+  project: Project,
+  isInStrangerFolder: boolean,
+): SearchPaths {
+  const shellEnv = copyShellEnv(project.places);
   const env: Environment = { ...filterInheritedEnv(target, shellEnv), ...target.env };
-  const question = `search path ${project.projectTrusted}`;
-  const test = memoizeForReload(question, () => createStrangerTest(project));
-  const isStrangerEntry = (entry: string): boolean =>
-    memoizeForReload(`${question} ${entry}`, () => test(entry));
+  const isStrangerEntry = createStrangerTest(project);
   const result: SearchPaths = { changed: {}, kept: [], removed: [] };
 
   for (const [name, value] of Object.entries(env)) {

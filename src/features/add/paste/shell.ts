@@ -3,7 +3,7 @@
 import { Failure } from "../../../shared/problem.ts";
 
 export interface ShellCommand {
-  /** A variable that the shell would have expandText is written `${NAME}`. */
+  /** A variable that the shell would have expanded is written `${NAME}`. */
   words: string[];
   line: number;
   /** It follows `&&` or `;`. */
