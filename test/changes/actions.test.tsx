@@ -5,6 +5,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commit } from "../../src/changes/commit.ts";
 import { preview } from "../../src/changes/preview.ts";
+import { planAdd } from "../../src/features/add/add-servers.ts";
 import { Editor } from "../../src/hosts/editor.ts";
 import { findServerExposure } from "../../src/policy/exposure.ts";
 import { db } from "../support/access.ts";
@@ -163,7 +164,7 @@ test("a preview changes nothing", async () => {
 
   const { changed } = preview(
     manager,
-    new Editor(manager).add([{ name: "s", entry }], { isImport: true }),
+    planAdd(manager, [{ name: "s", entry }], { isImport: true }),
   );
 
   expect(changed).toBe(true);
