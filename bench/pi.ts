@@ -1,8 +1,9 @@
+import { compileGlob } from "../src/shared/glob.ts";
 import { call, script } from "../test/support/model.ts";
 import { EXTENSION_FLAGS } from "../test/support/pi.ts";
-import { everything, fixture } from "../test/support/servers.ts";
+import { everything, filesystem, fixture } from "../test/support/servers.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
-import { interleave, report } from "./measure.ts";
+import { interleave, measureTime, report } from "./measure.ts";
 import { type Run, runPi } from "./run-pi.ts";
 
 const NO_MCP = ["--no-mcp"];
@@ -126,6 +127,65 @@ export async function calls(): Promise<void> {
   });
 
   report("1,000 echo calls from one script", "ms", ours.lastStep, { "built-in": builtIn.lastStep });
+}
+
+/** A mix of every test, none of which applies, so that each call is judged by all of them. */
+function listArgumentRules(count: number): object[] {
+  const createTests = (at: number): object[] => [
+    { under: `~/private-${at}` },
+    { glob: `**/secret-${at}/**/*.{key,pem}` },
+    { glob: `~/notes-${at}/*.md` },
+    { is: `/etc/file-${at}` },
+  ];
+
+  return Array.from({ length: count }, (_, at) => ({
+    tool: at % 3 === 0 ? "*" : "get_file_info",
+    when: { path: createTests(at)[at % 4] },
+    access: at % 2 === 0 ? "refuse" : "ask",
+  }));
+}
+
+export async function argumentRules(): Promise<void> {
+  const createHome = (argumentRules: object[] | undefined): Promise<Box> =>
+    createCachedHome({
+      s: filesystem({ toolExposure: { get_file_info: "direct" }, argumentRules }),
+    });
+  using withRules = await createHome(listArgumentRules(100));
+  using withNone = await createHome(undefined);
+
+  const runCalls = (box: Box) => () => {
+    const step = call("mcp__s__get_file_info", { path: box.write("src/a.ts", "") });
+
+    return runPi(box, EXTENSION_FLAGS, { steps: Array(100).fill(step), expected: "size" });
+  };
+  const { rules, none } = await interleave(15, {
+    rules: runCalls(withRules),
+    none: runCalls(withNone),
+  });
+
+  report(
+    "A call with a path, judged by 100 argument rules",
+    "ms",
+    rules.usualStep,
+    { "no rules": none.usualStep },
+    1.05,
+  );
+
+  const matches = compileGlob(["**", "*a*a*a*a*a*a*?b"]);
+  const matchText = (length: number) => () =>
+    measureTime(async () => matches(["a".repeat(length)]));
+  const { short, long } = await interleave(15, {
+    short: matchText(100_000),
+    long: matchText(1_000_000),
+  });
+
+  report(
+    "A glob with seven wildcards, on a 1 MB argument",
+    "ms",
+    long.ms,
+    { "100 KB": short.ms },
+    15,
+  );
 }
 
 export async function startWithUsage(): Promise<void> {

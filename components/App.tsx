@@ -1,7 +1,7 @@
 import { Box, useInput, usePaste } from "ink";
 import { type ReactElement, useEffect, useState } from "react";
 import { isAnyServerConnecting } from "../src/hosts/tui/selectors/server-state.ts";
-import { topScreen } from "../src/hosts/tui/store/ui.ts";
+import { isQuestionAlone, topScreen } from "../src/hosts/tui/store/ui.ts";
 import {
   type AppEnvironment,
   AppEnvironmentContext,
@@ -71,10 +71,11 @@ function useClock(): void {
 }
 
 function Window(): ReactElement {
-  const { size, open, showsManager } = useSelector(({ ui }) => ({
+  const { size, open, showsManager, isAlone } = useSelector(({ ui }) => ({
     size: ui.size,
     open: topScreen(ui),
     showsManager: ui.showsManager,
+    isAlone: isQuestionAlone(ui),
   }));
   const screens = useScreens(open !== undefined);
   const { records } = useAppEnvironment().controller.manager;
@@ -83,7 +84,7 @@ function Window(): ReactElement {
   useClock();
 
   return (
-    <Box flexDirection="column" width={size.columns} height={size.rows}>
+    <Box flexDirection="column" width={size.columns} height={isAlone ? undefined : size.rows}>
       {open && screens ? (
         <OpenScreenContext key={open.id} value={open}>
           <screens.Screen route={open.route} />

@@ -1,6 +1,7 @@
 import type { KeybindingsManager, Theme, ThemeColor } from "@earendil-works/pi-coding-agent";
 import type * as PiTui from "@earendil-works/pi-tui";
 import type { Controller } from "../../src/hosts/tui/controller.ts";
+import { wantsMouse } from "../../src/hosts/tui/store/ui.ts";
 import type { Tone } from "../../src/shared/text.ts";
 import type { Paint } from "../context.ts";
 import { MOUSE_BUTTONS } from "../mouse.ts";
@@ -127,7 +128,7 @@ export function mountInPi(
     invalidate: () => catchErrors(screen.repaint),
     handleMouse({ type, button, x, y, wheelDelta = 0 }) {
       const isClick = type === "click" && button === "left";
-      if (!controller.ui.getState().takesMouse) return undefined;
+      if (!wantsMouse(controller.ui.getState())) return undefined;
       if (type !== "wheel" && !isClick) return undefined;
 
       const wheelButton = wheelDelta < 0 ? MOUSE_BUTTONS.wheelUp : MOUSE_BUTTONS.wheelDown;

@@ -3,6 +3,7 @@ import { type ReactElement, type ReactNode, useLayoutEffect } from "react";
 import type { Controls } from "../../src/hosts/tui/controls.ts";
 import { type Hint, selectMessageLines } from "../../src/hosts/tui/selectors/footer.ts";
 import type { Area } from "../../src/hosts/tui/selectors/shapes.ts";
+import { isQuestionAlone } from "../../src/hosts/tui/store/ui.ts";
 import { clip, measureWidth } from "../../src/shared/layout.ts";
 import { type Line, toPlainText, withTone } from "../../src/shared/text.ts";
 import { useAppEnvironment, useOpenScreen, useSelector } from "../context.ts";
@@ -10,7 +11,13 @@ import { CurrentView } from "../views/CurrentView.tsx";
 import { Footer } from "./Footer.tsx";
 import { Header } from "./Header.tsx";
 import { Lines } from "./Lines.tsx";
-import { type ControlRows, layOutBox, layOutFullScreen, SIDE_VIEW_WIDTH } from "./panel-layout.ts";
+import {
+  type ControlRows,
+  layOutBox,
+  layOutFullScreen,
+  layOutUnderConversation,
+  SIDE_VIEW_WIDTH,
+} from "./panel-layout.ts";
 import { drawDivider, indentLines } from "./spans.ts";
 
 /** What every kind of panel takes. */
@@ -86,9 +93,10 @@ export function Panel({
 }: Props): ReactElement {
   const { screens } = useAppEnvironment().controller;
   const { id, scroll, error } = useOpenScreen();
-  const { columns, rows, showsManager, message } = useSelector(({ ui }) => ({
+  const { columns, rows, showsManager, isAlone, message } = useSelector(({ ui }) => ({
     ...ui.size,
     showsManager: ui.showsManager,
+    isAlone: isQuestionAlone(ui),
     message: selectMessageLines(
       ui,
       error ? { text: error, tone: "bad" } : ui.message,
@@ -98,12 +106,13 @@ export function Panel({
 
   // The rows between the top line and the footer.
   const freeRows = rows - 2 - message.length;
+  const layOutWide = isAlone ? layOutUnderConversation : layOutFullScreen;
   const mayUseBox = showsManager && !isFull;
   const box = mayUseBox
     ? layOutBox(body, controlRows, { width: columns, height: rows })
     : undefined;
   const { placement, width, height, text, textRows } =
-    box ?? layOutFullScreen(body, controlRows, { width: columns, height: Math.max(2, freeRows) });
+    box ?? layOutWide(body, controlRows, { width: columns, height: Math.max(2, freeRows) });
 
   useLayoutEffect(() => screens.reportDrawn(id, controls({ rows: text.length, shown: textRows })));
 

@@ -14,6 +14,13 @@ const VIEW_ROWS = 4;
 /** The most that a full-screen panel's options or fields take from its text. */
 const CONTROLS_SHARE = 0.6;
 
+/** A question in Pi leaves the conversation a third of the window, or fewer rows if it would get under `USUAL_QUESTION_ROWS`. */
+const QUESTION_SHARE = 2 / 3;
+const USUAL_QUESTION_ROWS = 21;
+const FEWEST_CONVERSATION_ROWS = 4;
+/** In a smaller window, the question takes all that it needs. */
+const FEWEST_QUESTION_ROWS = 12;
+
 /** The rows that a panel's options or fields would like, and the fewest that they need. */
 export interface ControlRows {
   preferred: number;
@@ -66,4 +73,20 @@ export function layOutFullScreen(
     text,
     textRows: Math.min(text.length, height - controlRows),
   };
+}
+
+/** As wide as the window, and only as tall as the content. A long text scrolls. */
+export function layOutUnderConversation(
+  body: Line[],
+  controls: ControlRows,
+  { width, height }: Area,
+): PanelLayout {
+  const usual = Math.min(USUAL_QUESTION_ROWS, height - FEWEST_CONVERSATION_ROWS);
+  const limit = Math.max(Math.floor(height * QUESTION_SHARE), usual, FEWEST_QUESTION_ROWS);
+  const tallest = layOutFullScreen(body, controls, { width, height: Math.min(height, limit) });
+
+  const { length } = tallest.text;
+  const needed = length + controls.preferred;
+
+  return needed <= tallest.height ? { ...tallest, height: needed, textRows: length } : tallest;
 }

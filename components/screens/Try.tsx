@@ -27,7 +27,7 @@ import { type Field, type Values, validateField, valuesToJson } from "../../src/
 import { isObject, type JsonObject, objectOr } from "../../src/shared/json.ts";
 import { Failure } from "../../src/shared/problem.ts";
 import { firstLine } from "../../src/shared/text.ts";
-import { useAppEnvironment, useHome, useOpenScreen, useSelector } from "../context.ts";
+import { useAppEnvironment, useHome, useOpenScreen, useSelector, useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { ConsentPanel } from "../parts/MenuPanel.tsx";
 import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
@@ -94,11 +94,16 @@ export function TryForm(route: ScreenRoute<"try">): ReactElement {
 
 export function CallConsent({ server, tool, args }: ScreenRoute<"confirm-call">): ReactElement {
   const row = useToolRow(server, tool);
+  const owner = useServer(server);
   const home = useHome();
   if (!row) return <MissingPanel name={`${server}/${tool}`} />;
 
   return (
-    <ConsentPanel title={`Run ${tool}?`} body={selectCallWarning(row, args, home)} yes="Run it" />
+    <ConsentPanel
+      title={`Run ${tool}?`}
+      body={selectCallWarning(owner, row, args, home)}
+      yes="Run it"
+    />
   );
 }
 

@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import type { Route, ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
 import { AddForm, ReplaceConsent, SecretConsent } from "./AddForm.tsx";
 import { AlternativePicker } from "./AlternativePicker.tsx";
+import { ArgumentRuleForm, ArgumentRuleList } from "./ArgumentRules.tsx";
 import { CallDetails } from "./Call.tsx";
 import { Actions, KeySearch } from "./CommandMenus.tsx";
 import { ClientPicker, ConnectStep } from "./Connect.tsx";
@@ -62,6 +63,8 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: ScreenRoute<Kind>) => R
   tool: ToolDetails,
   rules: RuleEditor,
   rule: RuleForm,
+  "argument-rules": ArgumentRuleList,
+  "argument-rule": ArgumentRuleForm,
   guess: ReadOnlyGuess,
   "open-all": OpenAll,
   try: TryForm,

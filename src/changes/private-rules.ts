@@ -1,9 +1,11 @@
 import { isOverride } from "../config/entry.ts";
 import type { Source } from "../config/server.ts";
+import { isAllowRule } from "../policy/arguments/layers.ts";
 import { intersect } from "../policy/combine.ts";
 import { findExtraRestrictions } from "../policy/entries.ts";
+import { applyIntent } from "../policy/intents/apply.ts";
 import { readPolicy } from "../policy/read.ts";
-import type { LayerOrigin } from "../policy/types.ts";
+import type { ArgumentLayer, LayerOrigin, Policy } from "../policy/types.ts";
 import { writePolicy } from "../policy/write/write.ts";
 import type { JsonObject, Patch } from "../shared/json.ts";
 import type { ServerEdit } from "./change-set.ts";
@@ -31,13 +33,17 @@ export function restrictPrivately(
 ): ServerEdit {
   const server = { name, tools: [] };
 
+  const addAllowRule = (policy: Policy, { rule }: ArgumentLayer): Policy =>
+    applyIntent(policy, { kind: "add-argument-rule", rule }, server);
+
   const edit = (raw: JsonObject): Patch[] => {
     const origin: LayerOrigin = { file: source.path, scope: isOverride(raw) ? "private" : "entry" };
     const old = readPolicy(raw, origin).policy;
     const added = readPolicy(rules, origin).policy;
 
     const extra = findExtraRestrictions(server, old, added);
-    const joined = extra ? intersect(old, extra) : old;
+    const restricted = extra ? intersect(old, extra) : old;
+    const joined = added.layers.filter(isAllowRule).reduce(addAllowRule, restricted);
 
     return writePolicy({ ...joined, neverAsk: added.neverAsk ?? old.neverAsk }, raw, server)
       .patches;

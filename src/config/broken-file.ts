@@ -4,7 +4,7 @@ import type { Source } from "./server.ts";
 
 /**
  * Which part of a file can restrict a given server: its settings and entries, its settings and the
- * `approveTools` of its entries, or only its settings.
+ * `approveTools` and `argumentRules` of its entries, or only its settings.
  */
 export type RestrictionScope = "entries" | "questions" | "settings";
 
@@ -37,7 +37,7 @@ function createRestrictionTest(text: string | undefined): BrokenFile["mayRestric
 
   const asksForAll = ASKS_FOR_ALL.test(text);
   const deniesAll = DENIES_ALL.test(text);
-  const hasApproveTools = /approveTools/i.test(text);
+  const hasQuestionsOrRules = /approveTools|argumentRules/i.test(text);
   const words = toSpacedWords(text);
 
   return (server, reach) => {
@@ -46,7 +46,7 @@ function createRestrictionTest(text: string | undefined): BrokenFile["mayRestric
 
     const namesServer = words.includes(toSpacedWords(server));
 
-    return reach === "entries" ? deniesAll || namesServer : hasApproveTools && namesServer;
+    return reach === "entries" ? deniesAll || namesServer : hasQuestionsOrRules && namesServer;
   };
 }
 

@@ -3,7 +3,7 @@
 import type { JsonObject } from "../shared/json.ts";
 import type { Definition } from "./server.ts";
 
-const FIELDS_THAT_PI_IGNORES = ["envFile", "roots", "inheritEnv"];
+const FIELDS_THAT_PI_IGNORES = ["envFile", "roots", "inheritEnv", "argumentRules"];
 
 /** How Pi's own MCP support would treat the entry differently. Each item starts with "would". */
 export function listPiDifferences(name: string, entry: JsonObject): string[] {

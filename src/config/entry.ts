@@ -1,5 +1,5 @@
 import { dropToolDescriptions, findMisspelledRestriction } from "../policy/fields.ts";
-import { createPolicyFromValues } from "../policy/read.ts";
+import { createPolicyFromValues, findRelativeFolderProblem } from "../policy/read.ts";
 import { readFields } from "../shared/fields.ts";
 import { isObject, type JsonObject, objectOr, someNestedValue } from "../shared/json.ts";
 import { LIMITS, LONGEST_TIMER_MS } from "../shared/limits.ts";
@@ -8,7 +8,7 @@ import { listFieldsWithTrait } from "../shared/schema-parts.ts";
 import { lintTarget } from "./lint.ts";
 import { offerPiSpelling } from "./pi-spelling.ts";
 import { type Entry, entrySchema, type Settings, STATELESS_REVISION } from "./schema.ts";
-import type { Definition, ServerConfig, Source } from "./server.ts";
+import { type Definition, type ServerConfig, type Source, toLayerOrigin } from "./server.ts";
 import { readTarget } from "./target.ts";
 
 const DROPPABLE_FIELDS = listFieldsWithTrait("droppable", entrySchema);
@@ -147,6 +147,10 @@ function buildServerConfig(
     });
   }
 
+  const policy = createPolicyFromValues(entry, toLayerOrigin(source, "entry"));
+  const problem = findRelativeFolderProblem(policy);
+  if (problem) throw new Failure(problem.summary, problem.next);
+
   const target = readTarget(entry, source, warnings);
   const timeoutMs =
     readTimeoutMs(entry, source, warnings) ?? settings.requestTimeoutMs ?? DEFAULT_TIMEOUT_MS;
@@ -156,7 +160,7 @@ function buildServerConfig(
     target,
     roots: entry.roots,
     stateless: entry.protocol === STATELESS_REVISION,
-    policy: createPolicyFromValues(entry, { file: source.path, scope: "entry" }),
+    policy,
     description: entry.description,
     timeoutMs: Math.min(timeoutMs, LONGEST_TIMER_MS),
     maxOutputBytes: entry.maxOutputBytes,

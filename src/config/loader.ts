@@ -56,7 +56,7 @@ export class ConfigLoader {
   }
 
   load(hints: TrustHints, registered: ConfigFile[] = [], drafts?: Drafts): Config {
-    const { cwd, env } = this.#places;
+    const { cwd, env, home } = this.#places;
     const broken: BrokenFile[] = [];
     const errors: Problem[] = [];
 
@@ -95,6 +95,7 @@ export class ConfigLoader {
       broken,
       isTrusted: (source) => getSourceTrust(source)?.trusted ?? true,
       directTools: env.MCP_DIRECT_TOOLS,
+      folders: { home, cwd },
     });
 
     const markProblem = (problem: Problem): Problem => {

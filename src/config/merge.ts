@@ -1,3 +1,4 @@
+import type { RuleFolders } from "../policy/arguments/types.ts";
 import { listUntrustedFiles } from "../policy/inspect.ts";
 import { withDirectDefaults } from "../policy/read.ts";
 import { objectOr } from "../shared/json.ts";
@@ -34,10 +35,11 @@ export interface Stack {
   isTrusted(source: Source): boolean;
   /** The value of MCP_DIRECT_TOOLS. */
   directTools: string | undefined;
+  folders: RuleFolders;
 }
 
 /** Finds the entry that defines each name, where a higher one replaces a lower one whole, and lays the rest over it. */
-export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Merged {
+export function mergeFiles({ files, broken, isTrusted, directTools, folders }: Stack): Merged {
   const defining = files.filter(({ source }) => source.defines);
   const { trusted = [], untrusted = [] } = Object.groupBy(defining, ({ source }) =>
     isTrusted(source) ? "trusted" : "untrusted",
@@ -83,7 +85,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools }: Stack): Me
 
   const questionSettings = listQuestionSettings(files, isTrusted);
   const layered = [...winners.values()].map(
-    createCombiner({ files, broken, isTrusted, settings: questionSettings }),
+    createCombiner({ files, broken, isTrusted, settings: questionSettings, folders }),
   );
   const names = new Set(layered.map(({ name }) => name));
   return {

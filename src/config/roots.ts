@@ -73,7 +73,7 @@ function listServerArguments({ words, origin }: SimpleCommand): string[] {
 }
 
 /** Undefined if nothing is there. */
-function isExistingFolder(path: string): boolean | undefined {
+function readIsFolder(path: string): boolean | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false })?.isDirectory();
   } catch {
@@ -84,7 +84,7 @@ function isExistingFolder(path: string): boolean | undefined {
 
 /** `option` is the option that `path` is the value of, if any. */
 function isFolder(path: string, option: string | undefined, cwd: string): boolean {
-  const isExisting = isExistingFolder(resolve(cwd, path));
+  const isExisting = readIsFolder(resolve(cwd, path));
   if (isExisting !== undefined) return isExisting;
 
   // A value that we don't have may be any folder. After an option such as `--token`, it rarely is.

@@ -1,4 +1,4 @@
-import { isEnabled, type Policy, type ServerTools } from "../policy/types.ts";
+import { isEnabled, type LayerOrigin, type Policy, type ServerTools } from "../policy/types.ts";
 import type { Catalog } from "../shared/catalog.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
@@ -159,6 +159,15 @@ export const toServerTools = ({
 }: Pick<Server, "name" | "catalog">): ServerTools => ({
   name,
   tools: catalog?.tools ?? NO_TOOLS,
+});
+
+export const toLayerOrigin = (
+  { path, project }: Source,
+  scope: LayerOrigin["scope"],
+): LayerOrigin => ({
+  file: path,
+  scope,
+  project,
 });
 
 /** Whether the source's servers run in one project only. */

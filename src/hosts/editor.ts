@@ -6,6 +6,11 @@ import { moveServer } from "../features/edit/move.ts";
 import { planRemove, type RemoveOptions } from "../features/edit/remove.ts";
 import { planFix, planUpdate } from "../features/edit/update.ts";
 import { planMoveSecrets } from "../features/keys/plans.ts";
+import {
+  planArgumentRule,
+  planArgumentRuleRemoval,
+  type RuleOptions,
+} from "../features/rules/argument-rules.ts";
 import { type AskingOptions, planAsking } from "../features/rules/asking.ts";
 import { planKeepOnly, planOpenAll, planServerExposure } from "../features/rules/expose-server.ts";
 import {
@@ -17,8 +22,9 @@ import { planProfileSave } from "../features/rules/save-profile.ts";
 import { planStopAsking } from "../features/rules/stop-asking.ts";
 import { planProjectToggle, planSwitch } from "../features/rules/switch.ts";
 import type { EditOptions } from "../features/rules/targets.ts";
+import type { ArgumentRule } from "../policy/arguments/types.ts";
 import type { QuestionScope } from "../policy/intents/intent.ts";
-import type { Exposure } from "../policy/types.ts";
+import type { ArgumentLayer, Exposure } from "../policy/types.ts";
 import type { ConfigContext } from "../runtime/interfaces.ts";
 import type { Tool } from "../shared/catalog.ts";
 import type { Patch } from "../shared/json.ts";
@@ -79,6 +85,14 @@ export class Editor {
     const plan = asks ? planAsking : planStopAsking;
 
     return plan(this.#manager, name, scope, options);
+  }
+
+  addArgumentRule(name: string, rule: ArgumentRule, options: RuleOptions = {}): Promise<ChangeSet> {
+    return planArgumentRule(this.#manager, name, rule, options);
+  }
+
+  removeArgumentRule(name: string, layer: ArgumentLayer): ChangeSet {
+    return planArgumentRuleRemoval(this.#manager, name, layer);
   }
 
   update(

@@ -1,15 +1,17 @@
 // Prepares a policy for being written into another entry.
+import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../shared/json.ts";
+import { ARGUMENT_RULES_FIELD, isAllowRule } from "./arguments/layers.ts";
 import { removeLayers } from "./combine.ts";
 import { QUESTIONS_FIELD } from "./fields.ts";
-import { listItemsAbout } from "./intents/questions.ts";
+import { canBeExceptionTo, listItemsAbout } from "./intents/questions.ts";
 import {
   createQuestionLayer,
   listQuestionLayers,
   restrictsSomething,
   withExposure,
 } from "./layers.ts";
-import type { Policy, QuestionLayer } from "./types.ts";
+import type { ArgumentLayer, Policy, QuestionLayer } from "./types.ts";
 
 export const hasQuestionField = (policy: Policy): boolean => listQuestionLayers(policy).length > 0;
 
@@ -23,7 +25,7 @@ export const dropExceptions = (policy: Policy): Policy => ({ ...policy, neverAsk
 /** What is left of a policy that comes from outside, such as from a README. */
 export function takeOnlyRestrictions(policy: Policy): Policy {
   return {
-    ...dropExceptions(dropEmptyQuestions(policy)),
+    ...dropExceptions(dropEmptyQuestions(removeLayers(policy, isAllowRule))),
     resources: policy.resources === false ? false : undefined,
   };
 }
@@ -52,10 +54,14 @@ export function takeOwnDirectTools(policy: Policy, own: Policy): Policy {
   };
 }
 
-/** An entry's own `approveTools` takes the place of the setting, so it must ask whatever that asks. */
+/**
+ * An entry's own `approveTools` takes the place of the setting, so it must ask whatever that asks.
+ * `allowRules` are those that were exceptions to the setting already. No other may become one.
+ */
 export function keepSettingQuestions(
   policy: Policy,
   setting: QuestionLayer,
+  allowRules: ArgumentLayer[],
   server: string,
   isServer: (name: string) => boolean,
 ): Policy {
@@ -63,9 +69,25 @@ export function keepSettingQuestions(
   if (items.length === 0) return policy;
 
   const asking = dropEmptyQuestions(policy);
-  if (!hasQuestionField(asking)) return asking;
+  const layer = { ...createQuestionLayer(items, policy.origin), allowRules };
+  if (hasQuestionField(asking)) return { ...asking, layers: [...asking.layers, layer] };
 
-  return { ...asking, layers: [...asking.layers, createQuestionLayer(items, policy.origin)] };
+  return removeLayers(
+    asking,
+    (each) => isAllowRule(each) && !canBeExceptionTo(layer, each, server),
+  );
+}
+
+/** A README that is pasted again has the entry's questions once more. They must not end the user's exceptions to them. */
+export function dropRepeatedQuestions(added: Policy, previous: Policy): Policy {
+  const excepted = listQuestionLayers(previous).filter(({ allowRules }) => allowRules?.length);
+
+  return removeLayers(
+    added,
+    (layer) =>
+      layer.kind === "questions" &&
+      excepted.some(({ items }) => isDeepStrictEqual(items, layer.items)),
+  );
 }
 
 /**
@@ -77,10 +99,13 @@ export function describeSettingException(
   setting: QuestionLayer | undefined,
 ): JsonObject | undefined {
   const [questions] = listQuestionLayers(own);
-  if (!questions) return own.neverAsk && { neverAsk: own.neverAsk };
-  if (!setting || !restrictsSomething(setting)) return undefined;
+  const asks = setting !== undefined && restrictsSomething(setting);
+  const allowRules = asks ? own.layers.filter(isAllowRule).map(({ rule }) => rule) : [];
 
-  return { neverAsk: ["*"], [QUESTIONS_FIELD]: questions.items };
+  const withRules = allowRules.length > 0 ? { [ARGUMENT_RULES_FIELD]: allowRules } : undefined;
+  if (!questions) return own.neverAsk ? { neverAsk: own.neverAsk, ...withRules } : withRules;
+
+  return asks ? { neverAsk: ["*"], [QUESTIONS_FIELD]: questions.items, ...withRules } : undefined;
 }
 
 /** The policy with the setting's questions as they stand in `inForce`. Undefined when those have no exceptions added. */
@@ -100,5 +125,5 @@ export function carryExceptions(
     policy.origin,
   );
 
-  return { ...policy, layers: [...policy.layers, layer] };
+  return { ...policy, layers: [...policy.layers, { ...layer, allowRules: excepted.allowRules }] };
 }

@@ -1,6 +1,6 @@
 // Combines policies.
 import { isPattern } from "../shared/patterns.ts";
-import { createQuestionLayer, createTableLayers, isOwnLayer, withExposure } from "./layers.ts";
+import { createTableLayers, isOwnLayer, withExposure, withQuestionItems } from "./layers.ts";
 import { matchAnySpelling } from "./spelling.ts";
 import {
   hasListedTools,
@@ -26,6 +26,7 @@ export function intersect(first: Policy, second: Policy): Policy {
     enabled: turnsOff ? false : first.enabled,
     turnedOffBy: turnsOff ? (second.turnedOffBy ?? second.origin) : first.turnedOffBy,
     layers: [...first.layers, ...added],
+    folders: first.folders ?? second.folders,
     resources: second.resources === false ? false : first.resources,
   };
 }
@@ -147,9 +148,7 @@ export function applyExceptions(
 
   const exceptions = neverAsk.map((tool) => `!${tool}`);
   const addExceptions = (layer: QuestionLayer): QuestionLayer =>
-    isExcepted(layer)
-      ? createQuestionLayer([...layer.items, ...exceptions], layer, layer.field)
-      : layer;
+    isExcepted(layer) ? withQuestionItems(layer, [...layer.items, ...exceptions]) : layer;
 
   return {
     ...policy,

@@ -1,15 +1,28 @@
 // Finds the tools that two policies decide differently, also among tools that the server doesn't have yet.
+
 import type { Tool } from "../shared/catalog.ts";
 import { isPattern } from "../shared/patterns.ts";
+import { createCallRulesReader, findFreeingRule } from "./arguments/compare.ts";
+import { listArgumentLayers } from "./arguments/layers.ts";
 import { createDecider, type Decision } from "./decide.ts";
 import { ANY_NAME, isForAnotherServer, removeServerPrefix, removeServerSlash } from "./spelling.ts";
-import { isEnabled, isStricter, type Policy, type Rule, type ServerTools } from "./types.ts";
+import {
+  type Access,
+  type ArgumentLayer,
+  isEnabled,
+  isStricter,
+  type Policy,
+  type Rule,
+  type ServerTools,
+} from "./types.ts";
 
 export type PolicyDifference =
   | { kind: "switch" | "resources" }
   /** There are too many patterns to try, so any tool may be freer. */
   | { kind: "unsure" }
-  | { kind: "tool"; tool: Tool; isKnown: boolean; before: Decision; after: Decision };
+  | { kind: "tool"; tool: Tool; isKnown: boolean; before: Decision; after: Decision }
+  /** Only some of the tool's calls differ, because of this argument rule. */
+  | { kind: "calls"; tool: Tool; isKnown: boolean; layer: ArgumentLayer };
 
 export interface Comparison {
   looser: PolicyDifference[];
@@ -105,6 +118,19 @@ export function comparePolicies(
   const decideBefore = createDecider(before, server);
   const decideAfter = createDecider(after, { ...server, name: newName });
 
+  const hasArgumentRules = [before, after].some((policy) => listArgumentLayers(policy).length > 0);
+  const readBefore = createCallRulesReader(before, server);
+  const readAfter = createCallRulesReader(after, { ...server, name: newName });
+
+  const compareCalls = (tool: Tool, was: Access, is: Access): void => {
+    const [old, next] = [readBefore(tool, was), readAfter(tool, is)];
+    const [freeing, binding] = [findFreeingRule(old, next), findFreeingRule(next, old)];
+    const isKnown = known.has(tool);
+
+    if (freeing) add(true, { kind: "calls", tool, isKnown, layer: freeing });
+    if (binding) add(false, { kind: "calls", tool, isKnown, layer: binding });
+  };
+
   for (const tool of [...known, ...imagined]) {
     const [was, is] = [decideBefore(tool), decideAfter(tool)];
 
@@ -116,6 +142,8 @@ export function comparePolicies(
         before: was,
         after: is,
       });
+
+    if (hasArgumentRules) compareCalls(tool, was.access, is.access);
   }
 
   if (!isComplete) add(true, { kind: "unsure" });

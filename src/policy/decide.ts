@@ -1,16 +1,25 @@
 // The one decision on whether a tool may run, must ask first, or is refused.
-import { getToolEffect, isVisibleTo, type Tool } from "../shared/catalog.ts";
-import { isOwnLayer, restrictsSomething } from "./layers.ts";
-import { explainRule, type Reason } from "./reason.ts";
-import { createMatcher } from "./spelling.ts";
-import type { Layer, Policy, Rule, ServerTools } from "./types.ts";
 
-export type Decision = { access: "allow" } | { access: "ask" | "refuse"; because: Reason };
+import { getToolEffect, isVisibleTo, type Tool } from "../shared/catalog.ts";
+import { type ArgumentJudgement, createArgumentJudge } from "./arguments/judge.ts";
+import type { CallFacts } from "./arguments/types.ts";
+import { isOwnLayer, restrictsSomething } from "./layers.ts";
+import { explainArgumentRule, explainRule, type Reason } from "./reason.ts";
+import { createMatcher } from "./spelling.ts";
+import type { ArgumentLayer, Layer, Policy, QuestionLayer, Rule, ServerTools } from "./types.ts";
+
+export type Decision =
+  /** It has a reason when an argument rule lets it past a question. */
+  | { access: "allow"; because?: Reason }
+  /** `askingRules` are all the argument rules that ask about the call. */
+  | { access: "ask"; because: Reason; askingRules?: ArgumentLayer[] }
+  | { access: "refuse"; because: Reason };
 
 /** A server can keep a tool for its app, or from it. Every other caller gets what the model gets. */
 export type Audience = "model" | "app";
 
-export type Decider = (tool: Tool) => Decision;
+/** Without a call, it gives the tool's own access, and leaves the argument rules out. */
+export type Decider = (tool: Tool, call?: CallFacts) => Decision;
 
 const ALLOW: Decision = { access: "allow" };
 
@@ -62,32 +71,73 @@ function rankLayer(layer: Layer): number {
   return layer.scope === "entry" ? 3 : 1;
 }
 
+interface Question {
+  layer: QuestionLayer;
+  rule: Rule;
+}
+
+/** An allow rule is an exception to some questions only. It never beats a rule that asks or refuses. */
+function decideByArguments(
+  questions: Question[],
+  { restricting, findException }: ArgumentJudgement,
+): Decision {
+  const refusing = restricting.find(({ layer }) => layer.rule.access === "refuse");
+  if (refusing) return { access: "refuse", because: explainArgumentRule(refusing) };
+
+  if (restricting[0])
+    return {
+      access: "ask",
+      because: explainArgumentRule(restricting[0]),
+      askingRules: restricting.map(({ layer }) => layer),
+    };
+
+  let decision = ALLOW;
+
+  for (const { layer, rule } of questions) {
+    const exception = findException(layer.allowRules);
+    if (!exception?.applies) {
+      const doubt = layer.isUntrusted ? undefined : exception?.doubt;
+
+      return { access: "ask", because: { ...explainRule(layer, rule), ...(doubt && { doubt }) } };
+    }
+
+    if (decision === ALLOW) decision = { access: "allow", because: explainArgumentRule(exception) };
+  }
+
+  return decision;
+}
+
 /** Make one for a whole list of tools, since it indexes the rules first. */
 export function createDecider(
   policy: Policy,
   server: ServerTools,
   audience: Audience = "model",
 ): Decider {
+  const judgeArguments = createArgumentJudge(policy, server);
   const layers = policy.layers
+    .filter((layer) => layer.kind !== "argument")
     .filter(restrictsSomething)
     .sort((a, b) => rankLayer(a) - rankLayer(b))
     .map((layer) => ({ layer, findRule: createRuleFinder(layer, server) }));
 
-  return (tool) => {
+  return (tool, call) => {
     if (!isVisibleTo(audience, tool))
       return { access: "refuse", because: { kind: "audience", audience } };
 
-    let decision = ALLOW;
+    const questions: Question[] = [];
 
     for (const { layer, findRule } of layers) {
       const rule = findRule(tool);
 
       if (rule?.access === "refuse") return { access: "refuse", because: explainRule(layer, rule) };
-      if (rule?.access === "ask" && decision === ALLOW)
-        decision = { access: "ask", because: explainRule(layer, rule) };
+      if (rule?.access === "ask" && layer.kind === "questions") questions.push({ layer, rule });
     }
 
-    return decision;
+    if (call && judgeArguments) return decideByArguments(questions, judgeArguments(tool, call));
+
+    const [first] = questions;
+
+    return first ? { access: "ask", because: explainRule(first.layer, first.rule) } : ALLOW;
   };
 }
 
@@ -99,8 +149,9 @@ export function decide(
   server: ServerTools,
   tool: Tool,
   audience: Audience = "model",
+  call?: CallFacts,
 ): Decision {
-  if (audience === "app") return createDecider(policy, server, audience)(tool);
+  if (audience === "app") return createDecider(policy, server, audience)(tool, call);
 
   const known = deciders.get(policy);
   const isCurrent = known?.server.name === server.name && known.server.tools === server.tools;
@@ -108,5 +159,5 @@ export function decide(
 
   if (!isCurrent) deciders.set(policy, { server, decider });
 
-  return decider(tool);
+  return decider(tool, call);
 }

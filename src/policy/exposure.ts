@@ -181,8 +181,9 @@ export function imagineExposure(policy: Policy, exposure: Exposure): Policy {
 }
 
 /** Whether a tool that no rule names is refused, as in any kind of allow-list. */
-function refusesTheRest({ rules }: Layer): boolean {
+function refusesTheRest({ kind, rules }: Layer): boolean {
   return (
+    kind !== "argument" &&
     rules.find(({ tool, writesOnly }) => /^\*+$/.test(tool) && !writesOnly)?.access === "refuse"
   );
 }

@@ -1,10 +1,12 @@
 // The fields of an entry that hold rules, and the ways in which people misspell them.
+
 import * as z from "zod/mini";
 import { findWrittenKey } from "../shared/fields.ts";
 import { getOwn, isObject, type JsonObject, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { choice, fields, flag, names, text } from "../shared/schema-parts.ts";
 import { nearMatches } from "../shared/text.ts";
+import { argumentRulesSchema } from "./arguments/schema.ts";
 import { EXPOSURES, WRITES } from "./types.ts";
 
 export const exposureSchema = choice(EXPOSURES, { "codemode-deferred": "codemode" });
@@ -33,6 +35,11 @@ export const restrictingSchema = fields({
   approveTools: [
     approveToolsSchema,
     'Ask before a call: of any tool, of "writes" (those not marked read-only), or of these names and * patterns',
+    "portable",
+  ],
+  argumentRules: [
+    argumentRulesSchema,
+    "Allow, ask about or refuse a call by its arguments",
     "portable",
   ],
 });
@@ -105,6 +112,9 @@ const SYNONYMS: Record<string, string> = {
   asktools: "approveTools",
   requireapproval: "approveTools",
   tool: "includeTools",
+  argrules: "argumentRules",
+  parameterrules: "argumentRules",
+  paramrules: "argumentRules",
 };
 
 const keepLetters = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, "");

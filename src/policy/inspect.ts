@@ -1,6 +1,8 @@
 // What screens and reports ask of a policy.
+
 import { isPattern } from "../shared/patterns.ts";
 import { plural, shorten } from "../shared/text.ts";
+import { listArgumentLayers } from "./arguments/layers.ts";
 import { isAllowList } from "./exposure.ts";
 import { isOwnLayer, listQuestionLayers, restrictsSomething } from "./layers.ts";
 import { describeQuestionItem } from "./reason.ts";
@@ -26,7 +28,8 @@ import {
 } from "./types.ts";
 
 export const asksFirst = (policy: Policy): boolean =>
-  listQuestionLayers(policy).some(restrictsSomething);
+  listQuestionLayers(policy).some(restrictsSomething) ||
+  listArgumentLayers(policy).some(({ rule }) => rule.access === "ask");
 
 export const asksForEveryTool = (policy: Policy): boolean =>
   listQuestionLayers(policy).some(({ items }) => items.includes("*"));
@@ -189,6 +192,7 @@ export function describeAccess(policy: Policy): string[] {
   const others = policy.layers.filter(
     (layer) =>
       layer.kind !== "questions" &&
+      layer.kind !== "argument" &&
       layer.scope !== "entry" &&
       !isOwnLayer(layer) &&
       restrictsSomething(layer),
@@ -205,6 +209,9 @@ export function describeAccess(policy: Policy): string[] {
 
     lines.push(`asks first for ${tools} (${field} in ${file})`);
   }
+
+  for (const [file, layers] of Map.groupBy(listArgumentLayers(policy), ({ file }) => file))
+    lines.push(`${plural(layers.length, "argument rule")} in ${file}`);
 
   return lines;
 }
@@ -247,6 +254,10 @@ export function describeRules(policy: Policy): string[] {
   if (hidden.length > 0) phrases.push(`hides ${hidden.join(", ")}`);
   if (asked.length > 0)
     phrases.push(`asks first for ${asked.map(describeQuestionItem).join(", ")}`);
+
+  const argumentRules = listArgumentLayers(policy).filter(restrictsSomething);
+  if (argumentRules.length > 0)
+    phrases.push(`has ${plural(argumentRules.length, "argument rule")}`);
 
   return phrases;
 }

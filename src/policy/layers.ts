@@ -106,6 +106,12 @@ export function createQuestionLayer(
   return { ...pickOrigin(origin), kind: "questions", field, items, rules };
 }
 
+/** The same questions and exceptions, with other items. */
+export const withQuestionItems = (layer: QuestionLayer, items: string[]): QuestionLayer => ({
+  ...layer,
+  ...createQuestionLayer(items, layer, layer.field),
+});
+
 /** False for a layer that only allows, or whose exception `*` comes before anything else. */
 export function restrictsSomething({ rules }: Layer): boolean {
   const decisive = rules.find(({ access, tool }) => access !== "allow" || tool === "*");

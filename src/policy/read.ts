@@ -1,8 +1,11 @@
 // Reads an entry's rule fields into a policy. No other code reads them.
+import { posix } from "node:path";
 import type * as z from "zod/mini";
 import { readFields } from "../shared/fields.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
+import { findRelativeFolder } from "./arguments/folders.ts";
+import { attachAllowRules, createArgumentLayer, listArgumentLayers } from "./arguments/layers.ts";
 import {
   dropToolDescriptions,
   findMisspelledRestriction,
@@ -59,10 +62,32 @@ export function createPolicyFromValues(values: PolicyValues, origin: LayerOrigin
   if (approveTools !== undefined)
     layers.push(createQuestionLayer(listQuestionItems(approveTools), origin));
 
+  layers.push(...(values.argumentRules ?? []).map((rule) => createArgumentLayer(rule, origin)));
+
   const hasSwitch = enabled !== undefined || disabled !== undefined;
   const isOn = enabled !== false && disabled !== true;
 
-  return { origin, enabled: hasSwitch ? isOn : undefined, layers, exposure, resources, neverAsk };
+  return attachAllowRules(
+    { origin, enabled: hasSwitch ? isOn : undefined, layers, exposure, resources, neverAsk },
+    () => true,
+  );
+}
+
+/** Outside a project's file, a relative folder would be another one in each project, without a word. */
+export function findRelativeFolderProblem(policy: Policy): Problem | undefined {
+  const folder = listArgumentLayers(policy)
+    .filter(({ project }) => project === undefined)
+    .map(({ rule }) => findRelativeFolder(rule))
+    .find(Boolean);
+  if (!folder) return undefined;
+
+  const inWorkspace = posix.join("${workspaceFolder}", folder);
+  const hint = folder.startsWith("..") ? "${workspaceFolder}/…" : inWorkspace;
+
+  return {
+    summary: `"argumentRules" has the relative path "${folder}", which only a project's file may have`,
+    next: `Write the full path, or "${hint}" for whichever project you are in.`,
+  };
 }
 
 function chooseSchema({ scope }: LayerOrigin): z.ZodMiniObject {
@@ -83,9 +108,11 @@ export function readPolicy(entry: JsonObject, origin: LayerOrigin): PolicyReadin
     field === "directTools" ? [] : problem,
   );
 
+  const policy = createPolicyFromValues(values as PolicyValues, origin);
+
   return {
-    policy: createPolicyFromValues(values as PolicyValues, origin),
-    problem: slips[0] ?? faults[0],
+    policy,
+    problem: slips[0] ?? faults[0] ?? findRelativeFolderProblem(policy),
     unreadable: invalid,
     ignored: [...unknown.values()],
   };

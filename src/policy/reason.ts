@@ -1,12 +1,18 @@
 // Why a tool has its access or its exposure, and how to say that.
+
 import { isPattern } from "../shared/patterns.ts";
+import type { JudgedRule } from "./arguments/judge.ts";
+import type { Doubt } from "./arguments/types.ts";
 import { listOpeningKeys } from "./table.ts";
-import { isException, type Layer, type Rule, WRITES } from "./types.ts";
+import { type ArgumentLayer, isException, type Layer, type Rule, WRITES } from "./types.ts";
 
 export type Reason = {
   /** The file that says so. */
   file?: string | undefined;
+  /** An argument that couldn't be judged, and so got the stricter outcome. */
+  doubt?: Doubt | undefined;
 } & (
+  | { kind: "argument"; layer: ArgumentLayer }
   | { kind: "audience"; audience: "model" | "app" }
   | { kind: "list"; field: string; keeps: boolean }
   | { kind: "name" | "pattern"; rule: string }
@@ -21,7 +27,7 @@ export const explainKey = (rule: string, file?: string): Reason => ({
   file,
 });
 
-export function explainRule(layer: Layer, rule: Rule): Reason {
+export function explainRule(layer: Exclude<Layer, ArgumentLayer>, rule: Rule): Reason {
   const { file, field } = layer;
 
   // A reason is shown to the model too, and a stranger's rule could be an instruction to it.
@@ -44,8 +50,15 @@ export function explainRule(layer: Layer, rule: Rule): Reason {
   }
 }
 
+export function explainArgumentRule({ layer, doubt }: JudgedRule): Reason {
+  const { file, isUntrusted } = layer;
+
+  return isUntrusted ? { kind: "untrusted", file } : { kind: "argument", layer, file, doubt };
+}
+
 /** Such a reason rests on what the server says of a tool, which a cached list may have wrong. */
 export function dependsOnToolMetadata(reason: Reason): boolean {
+  if (reason.doubt?.kind === "no-parameter" || reason.doubt?.kind === "type") return true;
   if (reason.kind === "question") return reason.rule === WRITES;
 
   return ["audience", "not-read-only", "untrusted"].includes(reason.kind);
@@ -67,6 +80,8 @@ export function summarizeReason(reason: Reason): string {
       return `rule ${reason.rule}`;
     case "question":
       return reason.field;
+    case "argument":
+      return reason.layer.field;
     case "default":
       return "server default";
     case "unlisted":

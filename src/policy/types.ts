@@ -1,5 +1,7 @@
 // The one representation of which tools may run. Every source of rules is read into it.
+
 import type { Tool } from "../shared/catalog.ts";
+import type { ArgumentRule, RuleFolders } from "./arguments/types.ts";
 
 export const EXPOSURES = ["codemode", "deferred", "direct", "hidden"] as const;
 export type Exposure = (typeof EXPOSURES)[number];
@@ -32,6 +34,8 @@ export interface LayerOrigin {
   scope: "entry" | "override" | "setting" | "private" | "outside";
   /** It comes from a project that isn't trusted, so its text must not reach the model. */
   isUntrusted?: boolean | undefined;
+  /** For a project's file, the folder that a relative path in a rule is in. */
+  project?: string | undefined;
 }
 
 export type ToolExposure = Record<string, Exposure>;
@@ -59,7 +63,7 @@ interface LayerBase extends LayerOrigin {
 }
 
 /** Beside its rules, a layer keeps what they were made from, so that it can be written back as it was. */
-export type Layer = TableLayer | ReadOnlyLayer | ListLayer | QuestionLayer;
+export type Layer = TableLayer | ReadOnlyLayer | ListLayer | QuestionLayer | ArgumentLayer;
 
 export interface TableLayer extends LayerBase {
   kind: "table";
@@ -86,6 +90,14 @@ export interface QuestionLayer extends LayerBase {
   kind: "questions";
   /** Names, patterns, "writes", and exceptions that start with `!`. */
   items: string[];
+  /** The argument rules that are exceptions to it. */
+  allowRules?: ArgumentLayer[] | undefined;
+}
+
+/** One item of `argumentRules`. Its `rules` only say which tools it is about. */
+export interface ArgumentLayer extends LayerBase {
+  kind: "argument";
+  rule: ArgumentRule;
 }
 
 /** The strictest layer decides a tool's access. Its exposure is chosen afterwards, and can't change that. */
@@ -103,6 +115,8 @@ export interface Policy {
   neverAsk?: string[] | undefined;
   /** The setting that applies for as long as the server's entry has no `approveTools`. */
   fallback?: QuestionLayer | undefined;
+  /** For its argument rules. */
+  folders?: RuleFolders | undefined;
 }
 
 /** A rule's meaning depends on the server's name, and for some rules on which tools it has. */

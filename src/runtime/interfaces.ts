@@ -3,6 +3,7 @@
 import type { ChangeSet } from "../changes/change-set.ts";
 import type { ChangeContext } from "../changes/context.ts";
 import type { Server } from "../config/server.ts";
+import type { ArgumentRule } from "../policy/arguments/types.ts";
 import type { Tool, ToolResult } from "../shared/catalog.ts";
 import type { Ask, Option } from "../shared/dialog.ts";
 import type { JsonObject } from "../shared/json.ts";
@@ -65,15 +66,21 @@ export interface ConfigContext extends ChangeContext, ServerLookup, Pick<ServerS
   setDormant(name: string, isDormant: boolean): void;
 }
 
-/** How "Always allow this tool" changes the config. */
+/** How the answers that start with "Always allow" change the config. With a rule, only its calls are allowed. */
 export interface AlwaysAllow {
   /** Which files it would edit, or why it can't be chosen. */
   describe(
     context: ConfigContext,
     server: string,
     tool: Tool,
+    rule: ArgumentRule | undefined,
   ): Promise<Pick<Option, "detail" | "unavailable">>;
-  plan(context: ConfigContext, server: string, tool: Tool): Promise<ChangeSet>;
+  plan(
+    context: ConfigContext,
+    server: string,
+    tool: Tool,
+    rule: ArgumentRule | undefined,
+  ): Promise<ChangeSet>;
 }
 
 /** For the manager's own parts. Nothing outside `src/runtime/` holds a connection. */

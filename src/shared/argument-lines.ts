@@ -1,19 +1,60 @@
-import { type JsonObject, stringOr } from "./json.ts";
-import { escapeControls, type Line, quoteForReview, withTone } from "./text.ts";
+import { isObject, type JsonObject, stringOr } from "./json.ts";
+import { escapeControls, type Line, quoteForReview, type Span, withTone } from "./text.ts";
+import { findTextEdit, formatTextDiff } from "./text-edits.ts";
 
 const MAX_INLINE_LENGTH = 200;
 
-/** `blockLength` is 0 for a value that fits on the line of its name. */
-function formatArgument(name: string, value: unknown): { lines: Line[]; blockLength: number } {
-  const label = withTone("accent", `${escapeControls(name)}:`);
+interface Block {
+  lines: Line[];
+  /** 0 for a value that fits on the line of its name. */
+  length: number;
+}
+
+const drawLabel = (name: string): Span[] => [withTone("accent", `${escapeControls(name)}:`)];
+
+function formatValue(name: string, value: unknown): Block {
   const inline = JSON.stringify(value) ?? "undefined";
 
   const isLong = inline.length > MAX_INLINE_LENGTH || stringOr(value)?.includes("\n");
-  if (!isLong) return { lines: [[label, ` ${escapeControls(inline)}`]], blockLength: 0 };
+  if (!isLong) return { lines: [[...drawLabel(name), ` ${escapeControls(inline)}`]], length: 0 };
 
-  const block = stringOr(value) ?? JSON.stringify(value, null, 2);
+  const text = stringOr(value) ?? JSON.stringify(value, null, 2);
 
-  return { lines: [[label], ...quoteForReview(block)], blockLength: block.length };
+  return { lines: [drawLabel(name), ...quoteForReview(text)], length: text.length };
+}
+
+const isTextEdit = (value: unknown): value is JsonObject =>
+  isObject(value) && findTextEdit(value) !== undefined;
+
+/** `prefix` names the list item that these arguments are in, as in `edits[0].`. */
+function formatArguments(args: JsonObject, prefix: string): Block[] {
+  const edit = findTextEdit(args);
+
+  return Object.entries(args).flatMap(([key, value]): Block[] => {
+    const name = prefix + key;
+
+    if (key === edit?.newKey) return [];
+
+    if (key === edit?.oldKey) {
+      const [oldText, newText] = [String(value), String(args[edit.newKey])];
+      const lines = [drawLabel(`${name} → ${edit.newKey}`), ...formatTextDiff(oldText, newText)];
+
+      return [{ lines, length: 1 + oldText.length + newText.length }];
+    }
+
+    if (!Array.isArray(value) || value.length === 0 || !value.every(isTextEdit))
+      return [formatValue(name, value)];
+
+    // Edits are applied in their order, so they stay together and in that order.
+    const edits = value.flatMap((item, at) => formatArguments(item, `${name}[${at}].`));
+
+    return [
+      {
+        lines: edits.flatMap(({ lines }) => lines),
+        length: edits.reduce((sum, { length }) => sum + length, 0),
+      },
+    ];
+  });
 }
 
 /**
@@ -21,8 +62,8 @@ function formatArgument(name: string, value: unknown): { lines: Line[]; blockLen
  * Short ones come first, so that a long one can't push them off the screen.
  */
 export function formatArgumentLines(args: JsonObject): Line[] {
-  const formatted = Object.entries(args).map(([name, value]) => formatArgument(name, value));
-  if (formatted.length === 0) return [[withTone("dim", "It has no arguments.")]];
+  const blocks = formatArguments(args, "");
+  if (blocks.length === 0) return [[withTone("dim", "It has no arguments.")]];
 
-  return formatted.sort((a, b) => a.blockLength - b.blockLength).flatMap(({ lines }) => lines);
+  return blocks.sort((a, b) => a.length - b.length).flatMap(({ lines }) => lines);
 }

@@ -15,6 +15,8 @@ export interface Tool {
   fingerprint: string;
   /** True if every model provider accepts its parameter names. */
   declarable: boolean;
+  /** Only on the copy that the model is offered: the last line of its description, about the user's rules. */
+  rulesNote?: string | undefined;
 }
 
 export interface Prompt {

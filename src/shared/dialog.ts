@@ -28,6 +28,10 @@ export interface Menu extends DialogBase {
   options: Option[];
   /** It asks for permission. Letter keys do nothing in it, and its first option must be the one that refuses. */
   isConsent?: boolean;
+  /** The option that the cursor starts on, when the user comes back to a menu. */
+  initial?: string;
+  /** For a menu that changes while it is shown. A host that can't draw it again shows it as it first was. */
+  live?: { read(): Menu; subscribe(listener: () => void): () => void } | undefined;
 }
 
 export interface Form extends DialogBase {
@@ -53,6 +57,13 @@ export interface Answer {
 
 /** Resolves to undefined when the user backs out, or `signal` aborts. */
 export type Ask = (dialog: Dialog, signal?: AbortSignal) => Promise<Answer | undefined>;
+
+/** Any host can ask such a form, since it needs no checks, no choices and no hidden typing. */
+export const isPlainTextForm = ({ fields, keys }: Form): boolean =>
+  !keys &&
+  fields.every(
+    ({ kind, secret, required, bounds }) => kind === "text" && !secret && !required && !bounds,
+  );
 
 /** The cursor starts on "no", so that an Enter meant for something else approves nothing. */
 export function createConsentMenu(

@@ -98,6 +98,21 @@ export function clipMiddle(text: string, width: number): Span[] {
   return [...clip(text, width - measureWidth(end)), ...clip(end, width)];
 }
 
+/** Clips a text at its start, as for a path, whose end says the most. */
+export function clipStart(text: string, width: number): Span[] {
+  if (measureWidth(text) <= width) return clip(text, width);
+
+  const graphemes = splitGraphemes(text);
+  let start = graphemes.length;
+
+  for (let free = width - 1; start > 0; start--) {
+    free -= measureWidth(graphemes[start - 1] as string);
+    if (free < 0) break;
+  }
+
+  return clip(`…${graphemes.slice(start).join("")}`, width);
+}
+
 /** Clips or pads the line to exactly `width` columns. */
 export function pad(line: Line, width: number, alignRight: boolean = false): Span[] {
   const spans = clip(line, width);

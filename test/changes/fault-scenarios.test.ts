@@ -11,6 +11,7 @@ const WITHOUT_SCENARIO = {
   list: CONNECTS_TO_SERVERS,
   tools: CONNECTS_TO_SERVERS,
   call: CONNECTS_TO_SERVERS,
+  explain: CONNECTS_TO_SERVERS,
   doctor: CONNECTS_TO_SERVERS,
   serve: `${CONNECTS_TO_SERVERS} With --http it also makes its own token, which it can make again.`,
   usage: "With --clear it empties only the record of calls.",

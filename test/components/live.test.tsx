@@ -216,6 +216,18 @@ const CASES = {
     change: replaceTools("delete_all", "delete_one"),
     appears: "delete_all, delete_one",
   },
+  "argument-rules": {
+    keys: ["W"],
+    change: setFields({
+      argumentRules: [{ tool: "peek", when: { id: { is: 7 } }, access: "refuse" }],
+    }),
+    appears: "refuse peek when id is 7",
+  },
+  "argument-rule": {
+    keys: selectTool("peek", "W", "a"),
+    change: replaceTools(tool("peek", { inputSchema: { properties: { folder: {} } } })),
+    appears: "Parameter * folder",
+  },
   guess: {
     server: fixture(),
     keys: ["2", "K"],

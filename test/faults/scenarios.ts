@@ -30,6 +30,10 @@ export const SCENARIOS = {
   },
   expose: { setUp: setUp.plainServer, words: ["expose", "notes", "direct"] },
   ask: { setUp: setUp.plainServer, words: ["ask", "notes", "--writes"] },
+  rule: {
+    setUp: setUp.disabledServer,
+    words: ["rule", "notes", "refuse", "*", "--when", "path glob **/.env*"],
+  },
 
   "add with a key": { words: ["add", "notes", "--env", "API_KEY=first-key", "--", "notes"] },
   "install with a key": { setUp: setUp.serverInRegistry, words: setUp.INSTALL },

@@ -1,6 +1,8 @@
 // What must hold of any policy, tried on random ones.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { listArgumentLayers } from "../../src/policy/arguments/layers.ts";
 import { intersect } from "../../src/policy/combine.ts";
 import { comparePolicies } from "../../src/policy/compare.ts";
 import { readDraftPolicy } from "../../src/policy/read.ts";
@@ -8,10 +10,11 @@ import { isEnabled } from "../../src/policy/types.ts";
 import { writePolicy } from "../../src/policy/write/write.ts";
 import { patchObject } from "../../src/shared/patch-object.ts";
 import {
-  ALL_TOOLS,
+  ALL_CASES,
   countRuns,
   decideAll,
   KNOWN_TOOLS,
+  listCases,
   ruleFields,
   SERVER,
   STRICTNESS,
@@ -28,7 +31,7 @@ test("an intersection gives the stricter of the two decisions", () => {
     const both = intersect(first, second);
     const [inFirst, inSecond, inBoth] = [first, second, both].map((each) => decideAll(each));
 
-    for (const { name } of ALL_TOOLS)
+    for (const { name } of ALL_CASES)
       expect(STRICTNESS[inBoth[name]], name).toBe(
         Math.max(STRICTNESS[inFirst[name]], STRICTNESS[inSecond[name]]),
       );
@@ -45,12 +48,16 @@ test("writing a policy over any entry and reading it back gives the same decisio
     const written = readDraftPolicy(patchObject(entry, patches));
     const [before, after] = [decideAll(wanted), decideAll(written)];
     const changed = (tools) =>
-      tools.map(({ name }) => name).filter((name) => before[name] !== after[name]);
+      tools
+        .filter((tool) => listCases([tool]).some(({ name }) => before[name] !== after[name]))
+        .map(({ name }) => name);
 
-    for (const { name } of ALL_TOOLS)
+    for (const { name } of ALL_CASES)
       expect(STRICTNESS[after[name]], name).toBeGreaterThanOrEqual(STRICTNESS[before[name]]);
 
-    expect(listKnown(stricter)).toEqual(changed(KNOWN_TOOLS));
+    expect(listKnown(stricter)).toEqual(expect.arrayContaining(changed(KNOWN_TOOLS)));
+    if (!listArgumentLayers(wanted).length)
+      expect(listKnown(stricter)).toEqual(changed(KNOWN_TOOLS));
     expect(isEnabled(written)).toBe(isEnabled(wanted));
     if (stricter.length === 0) expect(after).toEqual(before);
   });
@@ -70,7 +77,7 @@ test("a comparison finds any loosening, also without the server's list of tools"
   const property = fc.property(joined, joined, (first, second) => {
     const server = { name: "db", tools: [] };
     const [before, after] = [decideAll(first, server), decideAll(second, server)];
-    const isLooser = ALL_TOOLS.some(
+    const isLooser = ALL_CASES.some(
       ({ name }) => STRICTNESS[after[name]] < STRICTNESS[before[name]],
     );
 

@@ -21,7 +21,9 @@ test("the docs name every command and every setting", () => {
   for (const command of createProgram().commands)
     expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
 
-  const docs = ["configuration", "sign-in"].map((page) => read(`docs/${page}.md`)).join();
+  const docs = ["configuration", "sign-in", "argument-rules"]
+    .map((page) => read(`docs/${page}.md`))
+    .join();
   const settings = [...read("mcp.schema.json").matchAll(/"(\w+)": \{/g)].map(([, name]) => name);
   const keywords = ["properties", "additionalProperties", "propertyNames", "items"];
   const isDocumented = (name) => new RegExp(`[\`."]${name}[\`"]`).test(docs);

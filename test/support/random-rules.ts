@@ -3,25 +3,28 @@ import fc from "fast-check";
 import { isTurnedOn } from "../../src/config/server.ts";
 import { decide } from "../../src/policy/decide.ts";
 import { createReadTool, createWriteTool } from "./access.ts";
+import { taking } from "./argument-rules.ts";
+
+const TAKES_PATH = taking({ path: { type: "string" } });
 
 export const KNOWN_TOOLS = [
-  createReadTool("get-env"),
-  createReadTool("get_row"),
-  createReadTool("list"),
-  createWriteTool("drop"),
-  createWriteTool("drop_row"),
-  { name: "sync" },
+  createReadTool("get-env", TAKES_PATH),
+  createReadTool("get_row", TAKES_PATH),
+  createReadTool("list", TAKES_PATH),
+  createWriteTool("drop", TAKES_PATH),
+  createWriteTool("drop_row", TAKES_PATH),
+  { name: "sync", ...taking({}) },
 ];
 
 /** No list has these yet. A restriction must hold for them too. */
 const FUTURE_TOOLS = [
-  createReadTool("get_later"),
-  createWriteTool("drop_later"),
-  createWriteTool("later_row"),
-  createWriteTool("later"),
+  createReadTool("get_later", TAKES_PATH),
+  createWriteTool("drop_later", TAKES_PATH),
+  createWriteTool("later_row", TAKES_PATH),
+  createWriteTool("later", TAKES_PATH),
 ];
 
-export const ALL_TOOLS = [...KNOWN_TOOLS, ...FUTURE_TOOLS];
+const ALL_TOOLS = [...KNOWN_TOOLS, ...FUTURE_TOOLS];
 export const SERVER = { name: "db", tools: KNOWN_TOOLS };
 export const STRICTNESS = { allow: 0, ask: 1, refuse: 2 };
 
@@ -49,6 +52,17 @@ export const approveTools = fc.oneof(
   fc.uniqueArray(questionItem, { minLength: 1, maxLength: 3 }),
 );
 
+const condition = fc.constantFrom("/a", "/a/b", "/c").map((under) => ({ path: { under } }));
+
+const argumentRule = fc
+  .tuple(
+    rule,
+    fc.constantFrom("when", "when", "unless"),
+    condition,
+    fc.constantFrom("allow", "allow", "ask", "refuse"),
+  )
+  .map(([tool, clause, tests, access]) => ({ tool, [clause]: tests, access }));
+
 export const ruleFields = fc
   .record({
     enabled: rarely(fc.boolean()),
@@ -57,13 +71,28 @@ export const ruleFields = fc
     excludeTools: rarely(rules),
     includeTools: rarely(rules),
     approveTools: often(approveTools),
+    argumentRules: often(fc.array(argumentRule, { minLength: 1, maxLength: 3 })),
   })
   .map((fields) => JSON.parse(JSON.stringify(fields)));
 
-/** Each tool's access, by name. */
+const PATHS = ["/a/1", "/a/b/1", "/c/1"];
+
+/** What is decided on: each tool as a whole, and its calls, such as "drop /a/1". */
+export const listCases = (tools) =>
+  tools.flatMap((tool) => [
+    { name: tool.name, tool },
+    ...PATHS.map((path) => ({ name: `${tool.name} ${path}`, tool, facts: { args: { path } } })),
+  ]);
+
+export const ALL_CASES = listCases(ALL_TOOLS);
+
+/** Each case's access, by its name. */
 export function decideAll(policy, server = SERVER) {
   return Object.fromEntries(
-    ALL_TOOLS.map((tool) => [tool.name, decide(policy, server, tool).access]),
+    ALL_CASES.map(({ name, tool, facts }) => [
+      name,
+      decide(policy, server, tool, "model", facts).access,
+    ]),
   );
 }
 

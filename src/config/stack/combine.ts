@@ -1,4 +1,5 @@
 // Lays what every source says about a server over the entry that defines it.
+import type { RuleFolders } from "../../policy/arguments/types.ts";
 import {
   applyExceptions,
   applyOverride,
@@ -10,8 +11,9 @@ import type { Problem } from "../../shared/problem.ts";
 import type { BrokenFile } from "../broken-file.ts";
 import type { ConfigFile } from "../file.ts";
 import { findReplacementAbove } from "../replaced-above.ts";
-import { type Definition, isForOneProject, type Source } from "../server.ts";
+import { type Definition, isForOneProject, type Source, toLayerOrigin } from "../server.ts";
 import type { Hold } from "../state.ts";
+import { activateArgumentRules } from "./argument-rules.ts";
 import { findUnreadRestriction } from "./holds.ts";
 import { addOuterQuestions, type QuestionSetting } from "./questions.ts";
 import { createRestrictionFinder, type Restriction, readRulesEntry } from "./restrictions.ts";
@@ -23,6 +25,7 @@ interface Stack {
   broken: BrokenFile[];
   settings: QuestionSetting[];
   isTrusted(source: Source): boolean;
+  folders: RuleFolders;
 }
 
 const OVERRIDE_HELP =
@@ -101,7 +104,7 @@ export function createCombiner(stack: Stack): (winner: WinningEntry) => Definiti
     let policy = inherited;
 
     for (const { raw, source } of overrides) {
-      const reading = readRulesEntry(raw, { file: source.path, scope: "override" });
+      const reading = readRulesEntry(raw, toLayerOrigin(source, "override"));
       if (reading.problem) return { ...definition, config: undefined, problem: reading.problem };
 
       policy = applyOverride(server.name, policy, reading.policy);
@@ -118,7 +121,16 @@ export function createCombiner(stack: Stack): (winner: WinningEntry) => Definiti
         : findReplacementAbove(server, trustedFiles)) ??
       toHold(unread && { ...unread, fix: undefined });
 
-    return { ...definition, config: { ...server.config, policy }, inherited, hold, warnings };
+    const complete = (unfinished: Policy): Policy =>
+      activateArgumentRules(unfinished, server.origin.source, files, stack.folders);
+
+    return {
+      ...definition,
+      config: { ...server.config, policy: complete(policy) },
+      inherited: complete(inherited),
+      hold,
+      warnings,
+    };
   };
 }
 

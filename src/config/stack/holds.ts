@@ -1,5 +1,6 @@
 // A server doesn't run while a trusted file may hold a restriction for it that we can't read.
-import { isQuestionsKey } from "../../policy/fields.ts";
+import { ARGUMENT_RULES_FIELD } from "../../policy/arguments/layers.ts";
+import { findRestrictingField, isQuestionsKey } from "../../policy/fields.ts";
 import { isSameServerName } from "../../shared/naming.ts";
 import type { Problem } from "../../shared/problem.ts";
 import type { BrokenFile, RestrictionScope } from "../broken-file.ts";
@@ -29,12 +30,14 @@ function findUnreadQuestions(
     ({ problem, origin, raw }) =>
       problem &&
       findReach(files, origin.source, server) === "questions" &&
-      Object.keys(raw).some(isQuestionsKey),
+      Object.keys(raw).some(
+        (key) => isQuestionsKey(key) || findRestrictingField(key) === ARGUMENT_RULES_FIELD,
+      ),
   );
   if (!invalid?.problem) return undefined;
 
   const file = invalid.origin.source.path;
-  const summary = `${file} asks about ${server.name}, in an entry that is invalid`;
+  const summary = `${file} restricts ${server.name}, in an entry that is invalid`;
 
   return { summary, cause: invalid.problem.summary, next: invalid.problem.next, file };
 }

@@ -1,5 +1,6 @@
 // Which questions hold for a server besides those in its own entry.
-import { listQuestionLayers } from "../../policy/layers.ts";
+import { listArgumentLayers } from "../../policy/arguments/layers.ts";
+import { listQuestionLayers, restrictsSomething } from "../../policy/layers.ts";
 import { readQuestionSetting } from "../../policy/read.ts";
 import type { Policy, QuestionLayer } from "../../policy/types.ts";
 import type { ConfigFile } from "../file.ts";
@@ -56,6 +57,9 @@ export function filterApplyingSettings(
   );
 }
 
+/** The user allowed those calls of their own server, and not of another by its name. */
+const dropAllowRules = ({ allowRules, ...layer }: QuestionLayer): QuestionLayer => layer;
+
 export function addOuterQuestions(
   policy: Policy,
   { server, shadowed }: WinningEntry,
@@ -63,12 +67,13 @@ export function addOuterQuestions(
 ): Policy {
   const { source } = server.origin;
 
-  // A project that defines one of the user's servers anew doesn't end its questions.
+  // A project that defines one of the user's servers anew doesn't end its questions, or its rules on arguments.
   const users = source.project
     ? shadowed.find(({ origin }) => !origin.source.project)?.config
     : undefined;
   const added = [
-    ...(users ? listQuestionLayers(users.policy) : []),
+    ...(users ? listQuestionLayers(users.policy).map(dropAllowRules) : []),
+    ...(users ? listArgumentLayers(users.policy).filter(restrictsSomething) : []),
     ...filterApplyingSettings(settings, source, policy).flatMap(({ layer }) => layer ?? []),
   ];
 

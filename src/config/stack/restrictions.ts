@@ -7,7 +7,7 @@ import type { Problem } from "../../shared/problem.ts";
 import { readClaudePolicy } from "../claude.ts";
 import { isOverride } from "../entry.ts";
 import type { ConfigFile } from "../file.ts";
-import type { Definition, RulesEntry, Source } from "../server.ts";
+import { type Definition, type RulesEntry, type Source, toLayerOrigin } from "../server.ts";
 import { governs } from "./winning-entry.ts";
 
 export interface Restriction extends Pick<PolicyReading, "policy" | "problem"> {
@@ -35,7 +35,7 @@ export function readRulesEntry(raw: unknown, origin: LayerOrigin): PolicyReading
 
 /** What an override says by itself, without the entry that it changes. */
 export const readOverridePolicy = ({ raw, source }: RulesEntry): Policy =>
-  readRulesEntry(raw, { file: source.path, scope: "override" }).policy;
+  readRulesEntry(raw, toLayerOrigin(source, "override")).policy;
 
 /** The entries of a file that may restrict a server of their name. One that defines a server here does not. */
 function listRestrictingEntries({ source, servers }: ConfigFile): ConfigFile["servers"] {
@@ -73,8 +73,7 @@ export function createRestrictionFinder(
             ];
 
       const origin: LayerOrigin = {
-        file: source.path,
-        scope: source.privateTo ? "private" : "outside",
+        ...toLayerOrigin(source, source.privateTo ? "private" : "outside"),
         isUntrusted,
       };
 

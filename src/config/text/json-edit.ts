@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser";
 import { isObject, type Patch } from "../../shared/json.ts";
@@ -216,12 +217,17 @@ const MOST_ITEMS_TO_EDIT = 400;
 function shouldEditItemByItem(text: string, list: Node, items: unknown[], style: Style): boolean {
   const oldLength = list.children?.length ?? 0;
 
+  // Rules are added and removed one at a time, however many there are.
+  if (items.some(isObject)) return items.every(isObject) && oldLength > 0;
   if (oldLength + items.length > MOST_ITEMS_TO_EDIT) return false;
   if (items.some((item) => typeof item === "object")) return false;
   if (oldLength === items.length) return true;
 
   return text.slice(list.offset, endOffset(list)) !== print(getNodeValue(list), style, undefined);
 }
+
+/** Without prototypes and undefined values, which would make equal objects differ. */
+const toPlainJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
 /** Replaces, removes or adds the first item that differs. */
 function editFirstDifferentItem(text: string, list: Node, items: unknown[], style: Style): string {
@@ -230,6 +236,8 @@ function editFirstDifferentItem(text: string, list: Node, items: unknown[], styl
   // A number in `args` is read as a string, so 8080 equals "8080".
   const isSame = (node: Node, item: unknown): boolean =>
     node.value === item ||
+    (node.type === "object" &&
+      isDeepStrictEqual(toPlainJson(getNodeValue(node)), toPlainJson(item))) ||
     (node.type === "number" && text.slice(node.offset, endOffset(node)) === item);
   const changes = diffArrays<unknown>(nodes, items, {
     comparator: (node, item) => isSame(node as Node, item),
@@ -241,7 +249,7 @@ function editFirstDifferentItem(text: string, list: Node, items: unknown[], styl
   const addsItem = changes[0]?.added || changes[1]?.added;
   const node = nodes[index];
   const previous = nodes[index - 1];
-  const printed = JSON.stringify(items[index]);
+  const printed = print(items[index], style, undefined);
 
   if (node && removesItem)
     return addsItem ? splice(text, node.offset, endOffset(node), printed) : removeChild(text, node);
@@ -256,6 +264,14 @@ function editFirstDifferentItem(text: string, list: Node, items: unknown[], styl
 
 /** Prints on one line when there is no `margin` to indent from. */
 function print(value: unknown, style: Style, margin: string | undefined): string {
+  if (Array.isArray(value) && value.some(isObject) && margin !== undefined) {
+    const lines = value.map(
+      (item) => style.eol + margin + style.indent + print(item, style, undefined),
+    );
+
+    return `[${lines.join(",")}${style.eol}${margin}]`;
+  }
+
   if (Array.isArray(value))
     return `[${value.map((item) => print(item, style, undefined)).join(", ")}]`;
   if (!isObject(value)) return JSON.stringify(value);

@@ -16,7 +16,9 @@ import { filterPiNotes } from "../../config/pi-built-in.ts";
 import type { Server, Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
+import { isAllowRule } from "../../policy/arguments/layers.ts";
 import { describeStricter } from "../../policy/differences.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
@@ -64,6 +66,15 @@ const MAX_NAMES_IN_SUMMARY = 3;
 const findServer = ({ store }: ConfigContext, name: string): Server | undefined =>
   store.getState().servers.get(name);
 
+function describeDroppedAllowRules({ name, entry }: PreparedServer): string[] {
+  const { length } = readDraftPolicy(entry).layers.filter(isAllowRule);
+  if (length === 0) return [];
+
+  return [
+    `${name} is saved without ${plural(length, "allow rule")}, since a new entry may only restrict. \`mcp-manager rule ${quoteShellWord(name)} allow\` adds one.`,
+  ];
+}
+
 /** Throws when an entry is invalid. Otherwise returns what the user should know about the entries. */
 function reviewEntries({ places }: ConfigContext, servers: PreparedServer[], to: Source): string[] {
   const warnings = new Set(servers.flatMap((server) => reviewEntry(server, to)));
@@ -75,6 +86,7 @@ function reviewEntries({ places }: ConfigContext, servers: PreparedServer[], to:
     ...warnings,
     ...filterPiNotes(places, to.isReadByPi ? [...piDifferences] : []),
     ...servers.flatMap(({ name, entry }) => describeUnstoredSecret(name, entry)),
+    ...servers.flatMap(describeDroppedAllowRules),
   ];
 }
 

@@ -3,14 +3,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { keepConfinement } from "../../config/confinement.ts";
 import type { Config } from "../../config/loader.ts";
-import type { Definition, Source } from "../../config/server.ts";
+import { type Definition, type Source, toLayerOrigin } from "../../config/server.ts";
 import { findFallbackSetting } from "../../config/stack/questions.ts";
-import { readRulesEntry } from "../../config/stack/restrictions.ts";
+import { readOverridePolicy } from "../../config/stack/restrictions.ts";
+import { isAllowRule } from "../../policy/arguments/layers.ts";
 import {
   carryExceptions,
   dropEmptyQuestions,
   dropExceptions,
   dropOpenExposure,
+  dropRepeatedQuestions,
   hasQuestionField,
   keepSettingQuestions,
   takeOnlyRestrictions,
@@ -19,8 +21,9 @@ import {
 import { intersect, removeLayers } from "../../policy/combine.ts";
 import type { PolicyDifference } from "../../policy/compare.ts";
 import { splitEntry } from "../../policy/fields.ts";
-import { readDraftPolicy } from "../../policy/read.ts";
-import type { Layer, Policy, ServerTools } from "../../policy/types.ts";
+import { listQuestionLayers } from "../../policy/layers.ts";
+import { readDraftPolicy, readPolicy } from "../../policy/read.ts";
+import type { ArgumentLayer, Layer, Policy, ServerTools } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { isSameServerName } from "../../shared/naming.ts";
@@ -41,6 +44,9 @@ interface Previous {
   /** It was in the same file, or in another of the user's own. So its `approveTools` stood in for the same setting. */
   hasSameOwner: boolean;
 }
+
+const readEntryPolicy = (raw: JsonObject, source: Source): Policy =>
+  readPolicy(raw, toLayerOrigin(source, "entry")).policy;
 
 /** Whether a layer stays in force by itself, once the server is defined in `to`. */
 function staysInForce(layer: Layer, from: Source, to: Source, { sources }: Config): boolean {
@@ -64,16 +70,14 @@ function staysInForce(layer: Layer, from: Source, to: Source, { sources }: Confi
 /** What restricts the server now, and wouldn't restrict a bare entry in `to`. */
 function findPolicyToCarry(server: Definition, to: Source, config: Config): Policy {
   const { raw, origin, override, inherited } = server;
-  const own = readDraftPolicy(raw, to.path);
+  const own = readEntryPolicy(raw, origin.source);
 
   // A private server outranks the project's override, and takes the place of a private restriction.
   const replacesOverride =
     override !== undefined && (override.source.path === to.path || to.privateTo !== undefined);
   const whole = replacesOverride || to.privateTo ? server.config?.policy : inherited;
 
-  const inOverride = replacesOverride
-    ? readRulesEntry(override.raw, { file: to.path, scope: "override" }).policy
-    : undefined;
+  const inOverride = replacesOverride ? readOverridePolicy(override) : undefined;
   if (!whole) return inOverride ? intersect(own, inOverride) : own;
 
   const offBy = config.sources.find(({ path }) => path === whole.turnedOffBy?.file);
@@ -125,7 +129,7 @@ function findPrevious(config: Config, name: string, to: Source): Previous | unde
   if (inSameFile)
     return {
       raw: inSameFile.raw,
-      policy: readDraftPolicy(inSameFile.raw, to.path),
+      policy: readEntryPolicy(inSameFile.raw, to),
       hasSameOwner: true,
     };
 
@@ -134,7 +138,25 @@ function findPrevious(config: Config, name: string, to: Source): Previous | unde
   // From another file's server, only what restricts comes along.
   const previous = readPreviousFromOtherFile(server, to, config);
 
-  return { ...previous, policy: dropOpenExposure(previous.policy) };
+  return { ...previous, policy: dropOpenExposure(removeLayers(previous.policy, isAllowRule)) };
+}
+
+/** The allow rules that are exceptions to this setting already: those of its own file, and private ones. */
+function listSettingExceptions(
+  config: Config,
+  name: string,
+  { file }: Layer,
+  carried: Policy,
+): ArgumentLayer[] {
+  const inForce = findServer(config, name)?.config?.policy;
+  const attached = inForce
+    ? listQuestionLayers(inForce).filter((layer) => layer.file === file)
+    : [];
+
+  return [
+    ...carried.layers.filter(isAllowRule).filter((layer) => layer.file === file),
+    ...attached.flatMap(({ allowRules = [] }) => allowRules),
+  ];
 }
 
 function writeRules(
@@ -149,9 +171,16 @@ function writeRules(
     ? undefined
     : findFallbackSetting(config.questionSettings, to)?.layer;
   const isServer = (name: string): boolean => config.servers.some((each) => each.name === name);
-  const whole = setting ? keepSettingQuestions(policy, setting, server.name, isServer) : policy;
+  const allowRules = setting ? listSettingExceptions(config, server.name, setting, policy) : [];
 
-  const { patches, stricter } = writePolicy(whole, base, server);
+  const whole = setting
+    ? keepSettingQuestions(policy, setting, allowRules, server.name, isServer)
+    : policy;
+  const { patches, stricter } = writePolicy(
+    { ...whole, origin: toLayerOrigin(to, "entry") },
+    base,
+    server,
+  );
 
   return { entry: patchObject(base, patches), stricter };
 }
@@ -168,7 +197,7 @@ export function withPreviousRules(
   given: JsonObject,
 ): EntryWithRules {
   const previous = findPrevious(config, server.name, to);
-  const added = takeOnlyRestrictions(readDraftPolicy(given, to.path));
+  const added = takeOnlyRestrictions(readEntryPolicy(given, to));
 
   if (!previous) return { ...writeRules(config, server, to, added, given, false), kept: [] };
 
@@ -180,7 +209,7 @@ export function withPreviousRules(
     config,
     server,
     to,
-    intersect(previous.policy, added),
+    intersect(previous.policy, dropRepeatedQuestions(added, previous.policy)),
     base,
     hasReplacedSetting(previous),
   );

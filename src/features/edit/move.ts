@@ -23,6 +23,7 @@ import {
 } from "../../config/server.ts";
 import { extractComments } from "../../config/text/document.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
+import { splitEntry } from "../../policy/fields.ts";
 import { hasToolRules } from "../../policy/inspect.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { maskText } from "../../secrets/mask.ts";
@@ -101,7 +102,8 @@ function checkMove({ store, places }: ConfigContext, server: Server, to: Source)
 }
 
 function checkMovedEntry(name: string, entry: JsonObject, to: Source): void {
-  const { problem } = readEntry(entry, to, {});
+  // Its rules are valid where it is, and are written anew for that file.
+  const { problem } = readEntry(splitEntry(entry).rest, to, {});
   if (problem) throw new Failure(problem.summary, "Nothing was changed.");
 
   if (to.project && hasUnextractableSecret(entry))

@@ -2,10 +2,14 @@
 
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
+import type { Server } from "../../config/server.ts";
+import { listArgumentLayers } from "../../policy/arguments/layers.ts";
 import { listQuestions } from "../../policy/inspect.ts";
 import type { Intent, QuestionScope } from "../../policy/intents/intent.ts";
+import { mayOverlap } from "../../policy/spelling.ts";
 import { WRITES } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { findScope, getPolicy } from "./edit-rules.ts";
 import { planIntent } from "./plan-intent.ts";
 import { type EditOptions, findRuleTargets } from "./targets.ts";
@@ -20,6 +24,27 @@ export function describeScope(name: string, scope: QuestionScope): string {
   if (scope === "all") return `any tool of ${name}`;
 
   return scope === WRITES ? `the writes of ${name}` : describeKeys(name, scope);
+}
+
+/** Starting or ending a question leaves the argument rules as they are, which the user may not expect. */
+export function noteArgumentRules(
+  server: Server,
+  scope: QuestionScope,
+  access: "allow" | "ask",
+): string[] {
+  const isInScope = (tool: string): boolean =>
+    !Array.isArray(scope) || scope.some((key) => mayOverlap(server.name, key, tool));
+  const rules = listArgumentLayers(getPolicy(server)).filter(
+    ({ rule }) => rule.access === access && isInScope(rule.tool),
+  );
+  if (rules.length === 0) return [];
+
+  const effect =
+    access === "ask" ? "still ask about some calls" : "still let some calls run unasked";
+
+  return [
+    `Argument rules ${effect}. \`mcp-manager rule ${quoteShellWord(server.name)}\` lists them.`,
+  ];
 }
 
 export async function planAsking(
@@ -62,5 +87,6 @@ export async function planAsking(
   return addNotes(changeSet, ({ changed }) => [
     ...(resolved?.notes ?? []),
     ...(changed ? notes : []),
+    ...noteArgumentRules(server, scope, "allow"),
   ]);
 }

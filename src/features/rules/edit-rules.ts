@@ -1,9 +1,11 @@
 // Turns what the user asked of one server's rules into an edit of one entry.
+
 import type { ServerEdit } from "../../changes/change-set.ts";
 import { toEditedConfigFile } from "../../changes/context.ts";
 import type { NamedEntryEdit } from "../../config/edit-entries.ts";
 import type { Config } from "../../config/loader.ts";
-import { type Definition, type Source, toServerTools } from "../../config/server.ts";
+import { type Definition, type Source, toLayerOrigin, toServerTools } from "../../config/server.ts";
+import { isAllowRule } from "../../policy/arguments/layers.ts";
 import { applyOverride } from "../../policy/combine.ts";
 import { comparePolicies } from "../../policy/compare.ts";
 import { hasToolRules } from "../../policy/inspect.ts";
@@ -12,7 +14,7 @@ import type { Intent, Subject } from "../../policy/intents/intent.ts";
 import { listItemsAbout } from "../../policy/intents/questions.ts";
 import { createPolicy } from "../../policy/layers.ts";
 import { readPolicy } from "../../policy/read.ts";
-import { isEnabled, type LayerOrigin, type Policy } from "../../policy/types.ts";
+import { isEnabled, type Layer, type LayerOrigin, type Policy } from "../../policy/types.ts";
 import { writePolicy } from "../../policy/write/write.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
@@ -51,9 +53,26 @@ export function findScope(source: Source, { origin }: Definition): LayerOrigin["
   return source.overrides ? "override" : "entry";
 }
 
+/** The file that a layer is written in. Undefined if that is not ours to edit from this folder. */
+export function findEditableSource(
+  { targets, store }: ConfigContext,
+  server: Definition,
+  layer: Layer,
+): Source | undefined {
+  const source = [
+    server.origin.source,
+    ...server.shadows.map((each) => each.source),
+    ...store.getState().sources,
+  ].find(({ path }) => path === layer.file);
+  const isEditable = source?.defines || source?.path === targets.restrictions.path;
+
+  return isEditable && !layer.isUntrusted ? source : undefined;
+}
+
 /** A private entry is there to restrict or to except, and goes when it does neither. */
 function dropIfIdle(policy: Policy): Policy {
-  const isIdle = isEnabled(policy) && !hasToolRules(policy) && !policy.neverAsk?.length;
+  const hasExceptions = Boolean(policy.neverAsk?.length) || policy.layers.some(isAllowRule);
+  const isIdle = isEnabled(policy) && !hasToolRules(policy) && !hasExceptions;
 
   return policy.origin.scope === "private" && isIdle ? createPolicy(policy.origin) : policy;
 }
@@ -86,7 +105,7 @@ export function editRules(
   onlyIfNeeded: boolean = false,
 ): ServerEdit {
   const shown = context.server(name);
-  const origin: LayerOrigin = { file: source.path, scope: findScope(source, shown) };
+  const origin = toLayerOrigin(source, findScope(source, shown));
 
   const createSubject = (server: Definition): Subject => {
     const fallback =

@@ -15,8 +15,8 @@ import { findWrittenKey } from "../../shared/fields.ts";
 import { objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
-import { describeScope } from "./asking.ts";
-import { editRules, getPolicy } from "./edit-rules.ts";
+import { describeScope, noteArgumentRules } from "./asking.ts";
+import { editRules, findEditableSource, getPolicy } from "./edit-rules.ts";
 import { createLoosening } from "./plan-intent.ts";
 import type { EditOptions } from "./targets.ts";
 import { resolveToolNames } from "./tool-names.ts";
@@ -39,15 +39,10 @@ function findRemoval(
   layer: QuestionLayer,
   scope: QuestionScope,
 ): QuestionRemoval | undefined {
-  const { targets, store } = context;
+  const { targets } = context;
   const own = server.origin.source;
-  const source = [
-    own,
-    ...server.shadows.map((each) => each.source),
-    ...store.getState().sources,
-  ].find(({ path }) => path === layer.file);
-  const isEditable = source?.defines || source?.path === targets.restrictions.path;
-  if (!source || !isEditable || layer.isUntrusted) return undefined;
+  const source = findEditableSource(context, server, layer);
+  if (!source) return undefined;
 
   // An exception in the user's own files would free every project's server of this name.
   if (own.project && !source.project && layer.scope !== "private")
@@ -153,5 +148,8 @@ export async function planStopAsking(
 
   const changeSet = [{ summary, files, mayLoosen: [createLoosening(name, intent)] }];
 
-  return addNotes(changeSet, () => stillAsking.map((note) => `${note}.`));
+  return addNotes(changeSet, () => [
+    ...stillAsking.map((note) => `${note}.`),
+    ...noteArgumentRules(context.server(name), scope, "ask"),
+  ]);
 }

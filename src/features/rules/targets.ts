@@ -61,8 +61,9 @@ export function findRuleTargets(
     privateEntries.some(({ source }) => source.path === path),
   );
 
-  // Questions only add up, so no override can keep one from its effect.
-  const inOverride = override && !to && intent.kind !== "ask" ? [override.source] : [];
+  // Questions and argument rules only add up, so no override can keep one from its effect.
+  const addsUp = intent.kind === "ask" || intent.kind === "add-argument-rule";
+  const inOverride = override && !to && !addsUp ? [override.source] : [];
   const others = isRestricting(intent) ? inOverride : inPrivate;
 
   return { main, others: others.filter(({ path }) => path !== main.path) };

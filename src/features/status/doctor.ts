@@ -8,6 +8,7 @@ import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
+import { listMisfitRules } from "./argument-rules.ts";
 import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
 import { describeUntrustedProject } from "./status.ts";
 
@@ -66,7 +67,12 @@ function listServerWarnings(server: Server): Finding[] {
     summary,
     next: "Tell the server's authors.",
   }));
-  const problems = [...server.warnings, ...listIdleRules(server), ...catalogProblems];
+  const problems = [
+    ...server.warnings,
+    ...listIdleRules(server),
+    ...listMisfitRules(server),
+    ...catalogProblems,
+  ];
 
   return problems.map((problem) => toFinding("warning", problem, server));
 }

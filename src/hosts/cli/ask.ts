@@ -1,5 +1,13 @@
 import { setImmediate } from "node:timers/promises";
-import type { Ask, Option } from "../../shared/dialog.ts";
+import {
+  type Answer,
+  type Ask,
+  type Form,
+  isPlainTextForm,
+  type Menu,
+  type Option,
+} from "../../shared/dialog.ts";
+import type { Values } from "../../shared/form.ts";
 import { toPlainText } from "../../shared/text.ts";
 import { prompt, warn } from "./output.ts";
 
@@ -33,23 +41,42 @@ function findOption(options: Option[], typed: string): Option | undefined {
   return options.find(({ value }) => value === word || (value === "yes" && word === "y"));
 }
 
-/**
- * Asks a menu's question on the command line. The user types an option's word.
- * Enter alone picks the first option, and any other text cancels.
- */
-export const askOnTerminal: Ask = async (dialog, signal) => {
-  if (dialog.kind !== "menu") return undefined;
+/** The user types an option's word. Enter alone picks the first option, and any other text cancels. */
+async function askMenu(menu: Menu, signal: AbortSignal | undefined): Promise<Answer | undefined> {
+  const options = menu.options.filter(({ unavailable }) => !unavailable);
 
-  const options = dialog.options.filter(({ unavailable }) => !unavailable);
+  warn(["", ...formatOptions(options)].join("\n"));
+
+  const typed = await prompt(`Your answer [${options[0]?.value}]: `, signal);
+  const option = typed === undefined ? undefined : findOption(options, typed);
+
+  return option && { key: "enter", value: option.value, values: {} };
+}
+
+async function askForm(
+  { fields }: Form,
+  signal: AbortSignal | undefined,
+): Promise<Answer | undefined> {
+  const values: Values = {};
+
+  for (const { name, label } of fields) {
+    const typed = await prompt(`${label}: `, signal);
+    if (typed === undefined) return undefined;
+
+    values[name] = typed;
+  }
+
+  return { key: "enter", value: "", values };
+}
+
+/** Asks a question on the command line. Of forms, it takes only those of plain text. */
+export const askOnTerminal: Ask = async (dialog, signal) => {
+  if (dialog.kind === "form" && !isPlainTextForm(dialog)) return undefined;
+
   const body = (dialog.body ?? []).map((line) => `  ${toPlainText(line)}`.trimEnd());
 
   await dropTypeAhead();
-  warn([dialog.title, ...body, "", ...formatOptions(options)].join("\n"));
+  warn([dialog.title, ...body].join("\n"));
 
-  const typed = await prompt(`Your answer [${options[0]?.value}]: `, signal);
-  if (typed === undefined) return undefined;
-
-  const option = findOption(options, typed);
-
-  return option && { key: "enter", value: option.value, values: {} };
+  return dialog.kind === "menu" ? askMenu(dialog, signal) : askForm(dialog, signal);
 };

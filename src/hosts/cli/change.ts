@@ -21,7 +21,7 @@ export interface EditFlags extends SaveFlags {
   local?: boolean | undefined;
 }
 
-const toEditOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
+export const toEditOptions = ({ targets }: Manager, { local }: EditFlags): EditOptions => ({
   to: local ? targets.project : undefined,
 });
 
@@ -55,7 +55,7 @@ async function chooseOptions(
   return ({ isTeamFile }) => (isTeamFile ? chosen : {});
 }
 
-async function chooseServerOptions(
+export async function chooseServerOptions(
   manager: Manager,
   name: string,
   flags: EditFlags,

@@ -1,4 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
+import { describeRule } from "../../config/describe-rules.ts";
 import { isActive } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { formatDoctorReport, listFindings } from "../../features/status/doctor.ts";
@@ -10,7 +11,7 @@ import { findEarlierFailure } from "../../runtime/store/usage.ts";
 import { formatResultText } from "../../runtime/tools/results.ts";
 import { describeProgress, getToolEffect } from "../../shared/catalog.ts";
 import { readTextLeniently } from "../../shared/files/read.ts";
-import { isObject } from "../../shared/json.ts";
+import { isObject, type JsonObject } from "../../shared/json.ts";
 import { parseExactJson } from "../../shared/long-integers.ts";
 import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
@@ -62,13 +63,14 @@ function toToolJson({ server, access, exposure, because, tool }: ToolRow): objec
   };
 }
 
-function describeTool({ server, tool, access, exposure, because }: ToolRow): string {
+function describeTool({ server, tool, access, exposure, because, argumentRules }: ToolRow): string {
   const cost = `${formatTokens(tool.tokens)} tokens`;
   const lines = [`${server}/${tool.name} (${exposure}, ${getToolEffect(tool)}, ${cost})`];
   const description = shorten(firstLine(tool.description), 120);
 
   if (access !== "allow")
     lines.push(`${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`);
+  lines.push(...argumentRules.map(({ rule }) => `Rule: ${describeRule(rule)}`));
   if (description) lines.push(description);
 
   return lines.join("\n  ");
@@ -106,6 +108,17 @@ export async function tools(
   else warn(search ? "No tool matches." : "There are no tools to list.");
 }
 
+/** `-` reads them from stdin. */
+export async function readCallArguments(text: string): Promise<JsonObject> {
+  const args = parseExactJson(text === "-" ? await readAll(process.stdin) : text);
+  if (isObject(args)) return args;
+
+  throw new UsageFailure(
+    "The arguments are not a JSON object",
+    `Write them as '{"name": "value"}'.`,
+  );
+}
+
 export async function call(
   manager: Manager,
   server: string,
@@ -113,12 +126,7 @@ export async function call(
   argumentsText: string,
   { json }: Options,
 ): Promise<void> {
-  const args = parseExactJson(argumentsText === "-" ? await readAll(process.stdin) : argumentsText);
-  if (!isObject(args))
-    throw new UsageFailure(
-      "The arguments are not a JSON object",
-      `Write them as '{"name": "value"}'.`,
-    );
+  const args = await readCallArguments(argumentsText);
 
   // Agents run this command too, so it may call only the tools that the model may call.
   const result = await manager.calls.call(

@@ -13,11 +13,11 @@ const JSON_FLAG = ["--json", "print JSON"] as const;
 const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
 const PROFILE = ["--profile <name>", "use only the servers and tools of this profile"] as const;
 const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
-const SET = [
-  "--set <name=value>",
-  "give a value that the entry asks for",
-  (pair: string, earlier: string[] = []): string[] => [...earlier, pair],
-] as const;
+
+/** For a flag that may be given several times. */
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+const SET = ["--set <name=value>", "give a value that the entry asks for", collect] as const;
 
 function describeAddFlags(): string {
   const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
@@ -168,6 +168,35 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       runChange(async (manager, name, tools, options) =>
         (await change()).runAskCommand(manager, name, tools, options),
+      ),
+    );
+  command(
+    "rule <server> [access] [tool]",
+    "allow, ask about or refuse a tool's calls by their arguments; with only a server, list its rules",
+  )
+    .option(
+      "--when <test>",
+      "such as 'path under ./out'; the tests are is, glob, under and origin",
+      collect,
+    )
+    .option("--unless <test>", "leave out the calls that pass this test", collect)
+    .option("--remove <number>", "remove the rule with this number in the list")
+    .option(...JSON_FLAG)
+    .option(...LOCAL)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, access, tool, options) =>
+        (await import("./rules.ts")).runRuleCommand(manager, name, access, tool, options),
+      ),
+    );
+  command(
+    "explain <server> <tool> [json]",
+    "say whether a call would run, and by which rule; calls nothing",
+  )
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, tool, json = "{}", options) =>
+        (await import("./rules.ts")).explainCall(manager, server, tool, json, options),
       ),
     );
   program

@@ -1,19 +1,24 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { TUI } from "@earendil-works/pi-tui";
+import type { Component, TUI } from "@earendil-works/pi-tui";
 import type { Manager } from "../../runtime/manager.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import { Controller } from "../tui/controller.ts";
 import { type Opening, runOpeningCommand } from "../tui/open.ts";
+import { isQuestionAlone } from "../tui/store/ui.ts";
 import type { Mount, PiModules } from "./modules.ts";
 import { notify } from "./notify.ts";
 import { waitUntilKeyboardIsFree } from "./wait-for-keyboard.ts";
 
 /** The manager is an overlay. If it were inline, Pi's fullscreen mode would take PageDown and the bottom rows. */
-const FULL_SCREEN = {
+const OVERLAY = {
   overlay: true,
-  overlayOptions: { width: "100%", maxHeight: "100%", anchor: "top-left" },
+  overlayOptions: { width: "100%", maxHeight: "100%", anchor: "bottom-left" },
 } as const;
+
+const SPACER = "mcp-question-spacer";
+/** Pi's editor and footer take at least this many rows at the bottom. */
+const EDITOR_ROWS = 4;
 
 /** One overlay shows both the manager and servers' questions, so a question can't be hidden behind the manager. */
 export class Overlay {
@@ -83,8 +88,13 @@ export class Overlay {
     }
 
     const shown = this.#shown;
+    if (!shown) return;
+
     this.#shown = undefined;
-    shown?.close();
+    shown.close();
+
+    // When its session ends, Pi removes the widget itself, and the context may no longer be used.
+    if (!this.controller.manager.closing.aborted) this.#context.ui.setWidget(SPACER, undefined);
   }
 
   #createTerminal(tui: TUI): Controller["terminal"] {
@@ -104,6 +114,17 @@ export class Overlay {
         });
       },
     };
+  }
+
+  /** A question would cover the end of the conversation. So blank lines above Pi's editor move that up by as much. */
+  #keepConversationInView(screen: Component): void {
+    const countRows = (width: number): number =>
+      isQuestionAlone(this.controller.ui.getState()) ? screen.render(width).length : 0;
+
+    this.#context.ui.setWidget(SPACER, () => ({
+      render: (width) => Array(Math.max(0, countRows(width) - EDITOR_ROWS)).fill(""),
+      invalidate() {},
+    }));
   }
 
   #show(): void {
@@ -126,14 +147,18 @@ export class Overlay {
       void closeRequest.promise.then(() => done()).catch(() => {});
       controller.terminal = this.#createTerminal(tui);
 
-      return this.#mount(controller, {
+      const screen = this.#mount(controller, {
         tui,
         theme,
         keybindings,
         library: this.#modules.tui,
         onError,
       });
-    }, FULL_SCREEN);
+
+      this.#keepConversationInView(screen);
+
+      return screen;
+    }, OVERLAY);
 
     custom.catch(onError).then(closed.resolve, closed.resolve);
   }

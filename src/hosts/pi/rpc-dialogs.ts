@@ -1,5 +1,5 @@
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
-import type { Answer, Dialog } from "../../shared/dialog.ts";
+import { type Answer, type Dialog, isPlainTextForm } from "../../shared/dialog.ts";
 import { type Field, splitPickedOptions, type Values, validateField } from "../../shared/form.ts";
 import { toPlainText, toPrintable } from "../../shared/text.ts";
 
@@ -107,7 +107,12 @@ export async function askThroughRpc(
 
   const otherActions = Object.entries(dialog.keys ?? {}).map(([key, label]) => ({ key, label }));
   const actions = [{ key: "enter", label: "Answer" }, ...otherActions];
-  const action = await pickItem(dialogs, heading, actions);
+
+  // The user has just chosen to fill in such a form, so they are not asked whether they want to.
+  const action =
+    dialog.isInvited && isPlainTextForm(dialog)
+      ? actions[0]
+      : await pickItem(dialogs, heading, actions);
   if (!action) return undefined;
   if (action.key !== "enter") return { key: action.key, value: "", values: {} };
 

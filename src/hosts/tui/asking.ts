@@ -35,10 +35,16 @@ export async function toggleAsking(context: CommandContext, rows: ToolRow[]): Pr
   const { manager, state } = context;
   const someRunUnasked = rows.some(({ access }) => access === "allow");
 
-  const granted = state.granted.difference(new Set(rows.map(({ key }) => key)));
+  const chosen = new Set(rows.map(({ key }) => key));
+  const granted = new Map([...state.granted].filter(([key]) => !chosen.has(key)));
+
   if (granted.size < state.granted.size) {
     manager.store.setState({ granted });
-    if (!someRunUnasked) return context.showMessage("You will be asked again", "good");
+    const isAllGranted = rows.every(
+      ({ key, access }) => access !== "allow" || state.granted.has(key),
+    );
+
+    if (isAllGranted) return context.showMessage("You will be asked again", "good");
   }
 
   const asks = someRunUnasked || rows.every(({ access }) => access === "refuse");

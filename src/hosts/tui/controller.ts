@@ -1,5 +1,5 @@
 import type { Manager } from "../../runtime/manager.ts";
-import type { Ask } from "../../shared/dialog.ts";
+import type { Ask, Dialog } from "../../shared/dialog.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import { createAppState, listViewCommands } from "./commands.ts";
 import type { Action, Command, CommandContext, Terminal } from "./context.ts";
@@ -48,13 +48,23 @@ export class Controller {
 
   /** Asks on a server's or a call's behalf, without taking keys that are meant for something else. */
   readonly ask: Ask = (dialog, signal) => {
-    const screen = this.screens.open({ kind: "question", dialog }, !dialog.isInvited);
+    const live = dialog.kind === "menu" ? dialog.live : undefined;
+
+    // The UI store holds only plain data.
+    const readDialog = (): Dialog =>
+      dialog.kind === "menu" ? { ...dialog, ...live?.read(), live: undefined } : dialog;
+
+    const screen = this.screens.open({ kind: "question", dialog: readDialog() }, !dialog.isInvited);
     const close = (): void => screen.close();
+    const unsubscribe = live?.subscribe(() => screen.update({ dialog: readDialog() }));
 
     if (signal?.aborted) close();
     signal?.addEventListener("abort", close);
 
-    return screen.answer.finally(() => signal?.removeEventListener("abort", close));
+    return screen.answer.finally(() => {
+      signal?.removeEventListener("abort", close);
+      unsubscribe?.();
+    });
   };
 
   press(key: Key): void {

@@ -122,6 +122,12 @@ export const SERVER_COMMANDS: Command[] = [
     run: ({ open }, servers) => open({ kind: "asking", servers: listNames(servers) }),
   }),
   defineServerCommand({
+    title: "Argument rules: allow, ask or refuse when a path or a value matches",
+    keys: ["W"],
+    unavailable: whyNotEditable,
+    run: ({ open }, { name }) => open({ kind: "argument-rules", server: name }),
+  }),
+  defineServerCommand({
     title: "Tools",
     keys: ["t"],
     run: (context) => switchView(context, "tools"),

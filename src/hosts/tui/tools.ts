@@ -91,6 +91,12 @@ export const TOOL_COMMANDS: Command[] = [
       (await import("./asking.ts")).toggleAsking(context, listChosenRows(context, row)),
   }),
   defineToolCommand({
+    title: "Argument rules, with this tool for a new one",
+    keys: ["W"],
+    unavailable: (app) => app.server && whyNotEditable(app.server, app),
+    run: ({ open }, { server, tool }) => open({ kind: "argument-rules", server, tool: tool.name }),
+  }),
+  defineToolCommand({
     title: "Mark or unmark",
     keys: ["space", "m"],
     hint: "mark",

@@ -7,7 +7,7 @@ import { Failure } from "../../shared/problem.ts";
 import { joinCommandLine, SHELL_SPECIAL_CHARACTER } from "../../shared/shell-quote.ts";
 import { askYesOrNo, type CommandContext, type ScreenHandle } from "./context.ts";
 import { runInScreen } from "./run-in-screen.ts";
-import { selectToolRule } from "./selectors/rules.ts";
+import { selectCallDecision } from "./selectors/try.ts";
 import type { ScreenRoute } from "./store/routes.ts";
 
 type ResultRoute = ScreenRoute<"result">;
@@ -46,19 +46,20 @@ export function copyCall(
 
 /**
  * The user may run any tool by hand, but must confirm one that could change something or that a
- * rule restricts. This hashes what they confirm: the server's target, the tool's effect and its
+ * rule restricts. This hashes what they confirm: the server's target, the tool's effect and the call's
  * access. Undefined when there is nothing to confirm.
  */
 function hashConsent(
   { manager }: CommandContext,
   server: string,
   tool: string,
+  args: JsonObject,
 ): string | undefined {
   const row = findToolRow(manager.store.getState(), server, tool);
   if (!row) return undefined;
 
   const effect = getToolEffect(row.tool);
-  const { access } = selectToolRule(row);
+  const access = selectCallDecision(manager.server(server), tool, args)?.access;
   if (access === "allow" && effect === "read-only") return undefined;
 
   return fingerprint([manager.server(server).config?.target, effect, access]);
@@ -78,7 +79,7 @@ function runCall(
     await manager.connect(server, options.signal);
     screen.update({ attempt: manager.server(server).attempt });
 
-    const consent = hashConsent(context, server, tool);
+    const consent = hashConsent(context, server, tool, args);
     if (consent && consent !== agreedTo)
       throw new Failure(
         `${tool} or its server has changed, so it was not run`,
@@ -115,7 +116,7 @@ export async function tryTool(
 ): Promise<void> {
   rememberArguments(context, server, tool, args);
 
-  const agreedTo = hashConsent(context, server, tool);
+  const agreedTo = hashConsent(context, server, tool, args);
   if (agreedTo && !(await askYesOrNo(context, { kind: "confirm-call", server, tool, args })))
     return;
 

@@ -1,8 +1,17 @@
 // Applies what the user asked for to the policy of one entry.
+import { isDeepStrictEqual } from "node:util";
+import {
+  attachAllowRules,
+  createArgumentLayer,
+  isSameRule,
+  listArgumentLayers,
+} from "../arguments/layers.ts";
+import type { ArgumentRule } from "../arguments/types.ts";
+import { removeLayers } from "../combine.ts";
 import { type AllowedLoosening, EVERY_TOOL } from "../differences.ts";
 import { matchAnySpelling } from "../spelling.ts";
 import { hidesEveryTool } from "../table.ts";
-import { isEnabled, type Policy, WRITES } from "../types.ts";
+import { isEnabled, type Layer, type Policy, WRITES } from "../types.ts";
 import { exposeServer, keepOnly, openAll } from "./expose-server.ts";
 import { exposeTools, movePattern, replacePattern } from "./expose-tools.ts";
 import type { Intent, QuestionScope, Subject } from "./intent.ts";
@@ -23,9 +32,36 @@ function setSwitch(
   return { ...policy, enabled: isImplied ? undefined : enabled };
 }
 
+const hasRule = (layer: Layer, rule: ArgumentRule | undefined): boolean =>
+  layer.kind === "argument" && isDeepStrictEqual(layer.rule, rule);
+
+function addArgumentRule(
+  policy: Policy,
+  rule: ArgumentRule,
+  replaces: ArgumentRule | undefined,
+): Policy {
+  const added = createArgumentLayer(rule, policy.origin);
+  const rest = removeLayers(policy, (layer) => hasRule(layer, replaces));
+  if (listArgumentLayers(rest).some((layer) => isSameRule(layer, added))) return rest;
+
+  const replacedAt = policy.layers.findIndex((layer) => hasRule(layer, replaces));
+  const at = replacedAt < 0 ? rest.layers.length : replacedAt;
+
+  return { ...rest, layers: rest.layers.toSpliced(at, 0, added) };
+}
+
 /** `policy` is that of one entry alone, as `readPolicy` gives it. */
 export function applyIntent(policy: Policy, intent: Intent, subject: Subject): Policy {
+  // Whichever questions the entry has afterwards, its allow rules are exceptions to them.
+  return attachAllowRules(changePolicy(policy, intent, subject), () => true);
+}
+
+function changePolicy(policy: Policy, intent: Intent, subject: Subject): Policy {
   switch (intent.kind) {
+    case "add-argument-rule":
+      return addArgumentRule(policy, intent.rule, intent.replaces);
+    case "remove-argument-rule":
+      return removeLayers(policy, (layer) => hasRule(layer, intent.rule));
     case "switch":
       return setSwitch(policy, subject, intent.enabled, intent.mayInherit);
     case "expose-server":
@@ -61,6 +97,8 @@ export function isRestricting(intent: Intent): boolean {
     case "expose-server":
     case "expose-tools":
       return intent.exposure === "hidden";
+    case "add-argument-rule":
+      return intent.rule.access !== "allow";
     default:
       return intent.kind === "keep-only" || intent.kind === "ask";
   }
@@ -107,5 +145,11 @@ export function findAllowedLoosening(
       return nameTools(server, intent.scope);
     case "never-ask":
       return nameTools(server, intent.keys);
+    case "add-argument-rule":
+      return {
+        argumentRule: (layer) => hasRule(layer, intent.rule) || hasRule(layer, intent.replaces),
+      };
+    case "remove-argument-rule":
+      return { argumentRule: (layer) => hasRule(layer, intent.rule) };
   }
 }

@@ -1,4 +1,5 @@
 // What a user can ask of one server's rules.
+import type { ArgumentRule } from "../arguments/types.ts";
 import type { TableRule } from "../table.ts";
 import type { Exposure, Policy, ServerTools, WRITES } from "../types.ts";
 
@@ -22,7 +23,11 @@ export type Intent =
   | { kind: "ask"; scope: QuestionScope; withWrites?: boolean | undefined }
   | { kind: "stop-asking"; scope: QuestionScope }
   /** In one of the user's own files: leaves tools out of the user's own questions. */
-  | { kind: "never-ask"; keys: string[] };
+  | { kind: "never-ask"; keys: string[] }
+  /** It takes the place of `replaces`, which is as the file has it. */
+  | { kind: "add-argument-rule"; rule: ArgumentRule; replaces?: ArgumentRule | undefined }
+  /** `rule` is as the file has it. */
+  | { kind: "remove-argument-rule"; rule: ArgumentRule };
 
 /** The server whose entry is edited. */
 export interface Subject extends ServerTools {

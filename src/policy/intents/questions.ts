@@ -1,10 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { isPattern } from "../../shared/patterns.ts";
+import { isPattern, matchesPattern } from "../../shared/patterns.ts";
+import { isSameRule } from "../arguments/layers.ts";
 import { removeLayers } from "../combine.ts";
 import { createRuleFinder } from "../decide.ts";
 import { createQuestionLayer, listQuestionLayers, restrictsSomething } from "../layers.ts";
-import { matchAnySpelling, mayOverlap, removeServerPrefix } from "../spelling.ts";
 import {
+  matchAnySpelling,
+  mayOverlap,
+  removeServerPrefix,
+  removeServerSlash,
+} from "../spelling.ts";
+import {
+  type ArgumentLayer,
   isException,
   type Policy,
   type QuestionLayer,
@@ -152,3 +159,29 @@ export function editQuestions(
 
   return { ...others, layers: [...others.layers, createQuestionLayer(items, policy.origin)] };
 }
+
+/** Whether this layer asks about none of the tools of another layer's exception. */
+export function asksNothingCoveredBy(
+  { items }: QuestionLayer,
+  exception: string,
+  server: string,
+): boolean {
+  const tools = removeServerSlash(server, exception.slice(1));
+  const { exceptions = [], questions = [] } = Object.groupBy(items, (item) =>
+    isException(item) ? "exceptions" : "questions",
+  );
+
+  if (exceptions.some((item) => matchesPattern(removeServerSlash(server, item.slice(1)), tools)))
+    return true;
+
+  return !questions.some((item) => item === WRITES || mayOverlap(server, item, tools));
+}
+
+/** Whether it frees no call to let this allow rule be an exception to these questions. */
+export const canBeExceptionTo = (
+  questions: QuestionLayer,
+  allowRule: ArgumentLayer,
+  server: string,
+): boolean =>
+  questions.allowRules?.some((rule) => isSameRule(rule, allowRule)) ||
+  asksNothingCoveredBy(questions, `!${allowRule.rule.tool}`, server);

@@ -1,9 +1,17 @@
 // An entry has one table, one list of each name and one `approveTools`. This fits any policy into those.
+
 import { isDeepStrictEqual } from "node:util";
 import { getOwn } from "../../shared/json.ts";
-import { isPattern, matchesPattern } from "../../shared/patterns.ts";
+import { isPattern } from "../../shared/patterns.ts";
+import {
+  attachAllowRules,
+  isAllowRule,
+  isSameRule,
+  listArgumentLayers,
+} from "../arguments/layers.ts";
 import { createRuleFinder } from "../decide.ts";
 import { LIST_FIELDS } from "../fields.ts";
+import { asksNothingCoveredBy, canBeExceptionTo } from "../intents/questions.ts";
 import {
   createListLayer,
   createQuestionLayer,
@@ -11,15 +19,15 @@ import {
   listQuestionLayers,
   withExposure,
 } from "../layers.ts";
-import { createMatcher, listReadings, mayOverlap, removeServerSlash } from "../spelling.ts";
+import { createMatcher, listReadings } from "../spelling.ts";
 import {
+  type ArgumentLayer,
   isException,
   type Layer,
   type ListLayer,
   type Policy,
   type QuestionLayer,
   type ServerTools,
-  WRITES,
 } from "../types.ts";
 import { mergeTables } from "./merge-tables.ts";
 
@@ -59,23 +67,6 @@ function flattenLists(policy: Policy, server: ServerTools): Layer[] {
 
     return createListLayer(field, items, keeps, policy.origin);
   });
-}
-
-/** Whether this layer asks about none of the tools of another layer's exception. */
-function asksNothingCoveredBy(
-  { items }: QuestionLayer,
-  exception: string,
-  server: string,
-): boolean {
-  const tools = removeServerSlash(server, exception.slice(1));
-  const { exceptions = [], questions = [] } = Object.groupBy(items, (item) =>
-    isException(item) ? "exceptions" : "questions",
-  );
-
-  if (exceptions.some((item) => matchesPattern(removeServerSlash(server, item.slice(1)), tools)))
-    return true;
-
-  return !questions.some((item) => item === WRITES || mayOverlap(server, item, tools));
 }
 
 /** An exception in one list must not end what another list asks for. Those that would are replaced by known names. */
@@ -120,13 +111,29 @@ function flattenQuestions(policy: Policy, server: ServerTools): Layer[] {
   return [createQuestionLayer(items, policy.origin)];
 }
 
+/** In one entry, an allow rule is an exception to all its questions. So it stays only if it was one to each that may ask. */
+function flattenArgumentRules(policy: Policy, server: ServerTools): Layer[] {
+  const questions = listQuestionLayers(policy);
+  const canStay = (layer: ArgumentLayer): boolean =>
+    !isAllowRule(layer) ||
+    questions.every((asking) => canBeExceptionTo(asking, layer, server.name));
+
+  return listArgumentLayers(policy)
+    .filter(canStay)
+    .filter((layer, at, all) => all.findIndex((other) => isSameRule(other, layer)) === at);
+}
+
 /** The nearest policy that one entry can hold, and that is no looser. */
 export function flattenPolicy(policy: Policy, server: ServerTools): Policy {
   const exposure = policy.layers
     .flatMap((layer) => (layer.kind === "table" && !layer.isOwn ? layer.table : []))
     .reduce((merged, table) => mergeTables(server.name, merged, table), policy.exposure);
 
-  const layers = [...flattenLists(policy, server), ...flattenQuestions(policy, server)];
+  const layers = [
+    ...flattenLists(policy, server),
+    ...flattenQuestions(policy, server),
+    ...flattenArgumentRules(policy, server),
+  ];
 
-  return withExposure({ ...policy, layers }, exposure);
+  return attachAllowRules(withExposure({ ...policy, layers }, exposure), () => true);
 }

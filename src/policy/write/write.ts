@@ -1,16 +1,30 @@
 // Writes a policy into an entry, with as few patches as it can. No other code writes the rule fields.
+
 import { isDeepStrictEqual } from "node:util";
 import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
+import {
+  ARGUMENT_RULES_FIELD,
+  isAllowRule,
+  listArgumentLayers,
+  toPortableRule,
+} from "../arguments/layers.ts";
+import type { ArgumentRule } from "../arguments/types.ts";
 import { comparePolicies, type PolicyDifference } from "../compare.ts";
 import { describeLoosening } from "../differences.ts";
 import { LIST_FIELDS, QUESTIONS_FIELD } from "../fields.ts";
 import { isOwnLayer, listListLayers, listQuestionLayers } from "../layers.ts";
 import { type PolicyReading, readPolicy } from "../read.ts";
 import { listPatternRules, printTable } from "../table.ts";
-import { type Policy, type ServerTools, type ToolExposure, WRITES } from "../types.ts";
+import {
+  type LayerOrigin,
+  type Policy,
+  type ServerTools,
+  type ToolExposure,
+  WRITES,
+} from "../types.ts";
 import { flattenPolicy } from "./flatten.ts";
 
 export interface WrittenPolicy {
@@ -64,6 +78,15 @@ export function printQuestions(items: string[], written: unknown): boolean | str
   return first === WRITES ? WRITES : items;
 }
 
+/** A rule from another project's file, or one that leaves its project, gets absolute folders. */
+function printArgumentRules(policy: Policy, { project }: LayerOrigin): ArgumentRule[] | undefined {
+  const rules = listArgumentLayers(policy).map((layer) =>
+    layer.project === project ? layer.rule : toPortableRule(layer),
+  );
+
+  return rules.length > 0 ? rules : undefined;
+}
+
 function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] {
   const patches: Patch[] = [];
   const patchField = (field: string, read: (policy: Policy) => unknown): void => {
@@ -88,6 +111,7 @@ function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] 
 
     return items && printQuestions(items, entry[findWrittenKey(QUESTIONS_FIELD, entry)]);
   });
+  patchField(ARGUMENT_RULES_FIELD, (policy) => printArgumentRules(policy, after.origin));
   patchField("resources", ({ resources }) => resources);
   patchField("neverAsk", ({ neverAsk }) => neverAsk);
 
@@ -98,14 +122,28 @@ function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] 
   }));
 }
 
+/** In one entry, no rule comes twice by a merge, and each allow rule is an exception to the questions. */
+function hasFlatArgumentRules(policy: Policy): boolean {
+  const layers = listArgumentLayers(policy);
+  const allowRules = layers.filter(isAllowRule);
+
+  return (
+    layers.every(({ file }) => file === layers[0]?.file) &&
+    listQuestionLayers(policy).every((questions) =>
+      allowRules.every((rule) => questions.allowRules?.includes(rule)),
+    )
+  );
+}
+
 /** Whether the entry's fields can hold it as it is. */
 function isFlat(policy: Policy): boolean {
-  const others = policy.layers.filter((layer) => !isOwnLayer(layer));
+  const others = policy.layers.filter((layer) => !isOwnLayer(layer) && layer.kind !== "argument");
   const fields = new Set(others.map(({ field }) => field));
 
   return (
     fields.size === others.length &&
-    [...fields].every((field) => field === QUESTIONS_FIELD || field in LIST_FIELDS)
+    [...fields].every((field) => field === QUESTIONS_FIELD || field in LIST_FIELDS) &&
+    hasFlatArgumentRules(policy)
   );
 }
 

@@ -1,149 +1,217 @@
-import { toServerTools } from "../../config/server.ts";
-import { decide } from "../../policy/decide.ts";
-import { listQuestions } from "../../policy/inspect.ts";
-import type { Reason } from "../../policy/reason.ts";
-import type { Access } from "../../policy/types.ts";
+// Asks the user about a call, and acts on the answer.
+import { describeRule } from "../../config/describe-rules.ts";
+import type { ArgumentRule } from "../../policy/arguments/types.ts";
+import type { Decision } from "../../policy/decide.ts";
 import { unlessAborted } from "../../shared/abort.ts";
-import { hasSameCallContract, type Tool } from "../../shared/catalog.ts";
-import type { Ask } from "../../shared/dialog.ts";
-import { fingerprint } from "../../shared/json.ts";
+import type { Ask, Menu } from "../../shared/dialog.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
+import { abbreviateHome } from "../../shared/text.ts";
 import type { AlwaysAllow, ConfigContext } from "../interfaces.ts";
-import { getToolKey } from "../store/tools.ts";
-import { createApprovalQuestion } from "./approval-question.ts";
+import {
+  type ApprovalAnswer,
+  createReasonQuestion,
+  createWaitingCallsQuestion,
+  type OfferedRule,
+  prepareApprovalQuestion,
+  type SaveDetails,
+} from "./approval-question.ts";
+import { type Approval, ApprovalQueue } from "./approval-queue.ts";
 import type { Call } from "./caller.ts";
+import { decideCall, type ValidServer } from "./decide-call.ts";
+import { createGrant, Grants } from "./grants.ts";
+import { listRuleOffers, type RuleOffer } from "./rule-offers.ts";
 
-/** A tool that the user has allowed for the session. */
-interface Grant {
-  server: string;
-  tool: Tool;
-  /** A fingerprint of what the server ran or connected to. */
-  target: string;
-  /** What `approveTools` asked for at the time. */
-  rules: Set<string>;
+/** A call that the rules ask about now, and that no grant covers. */
+interface OpenQuestion {
+  call: Call;
+  server: ValidServer;
+  decision: Extract<Decision, { access: "ask" }>;
 }
 
-/** Asks the user about calls, one at a time. Remembers the answers that cover later calls too. */
+const ALLOWED: Approval = { isAllowed: true };
+const DECLINED: Approval = { isAllowed: false };
+
 export class Approvals {
   readonly #context: ConfigContext;
   readonly #alwaysAllow: AlwaysAllow;
-  /** A grant counts only while its key is in the store's `granted`, where the user can revoke it. */
-  readonly #grants = new Map<string, Grant>();
-  readonly #waiting = new Set<Call>();
-  readonly #refusedCalls = new WeakSet<Call>();
-  readonly #refusedScripts = new Set<string | undefined>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #grants: Grants;
+  readonly #queue = new ApprovalQueue();
 
   constructor(context: ConfigContext, alwaysAllow: AlwaysAllow) {
     this.#alwaysAllow = alwaysAllow;
     this.#context = context;
-
-    context.store.subscribe(({ servers, granted }, before) => {
-      if (servers === before.servers) return;
-
-      const validKeys = [...granted].filter((key) => this.#isStillValid(this.#grants.get(key)));
-      if (validKeys.length < granted.size) context.store.setState({ granted: new Set(validKeys) });
-    });
+    this.#grants = new Grants(context.store);
   }
 
-  /** True when the call may be sent. */
-  request(call: Call, because: Reason, ask: Ask): Promise<boolean> {
-    if (this.#isGranted(call)) return Promise.resolve(true);
+  request(call: Call, ask: Ask): Promise<Approval> {
+    if (!this.#findQuestion(call)) return Promise.resolve(ALLOWED);
 
     // A one-off caller has its own user, who need not wait for the answers of others.
-    if (call.caller.isOneOff) return this.#decideCall(call, because, ask);
+    const queue = call.caller.isOneOff ? new ApprovalQueue() : this.#queue;
 
-    this.#waiting.add(call);
-    const answer = this.#queue
-      .then(() => this.#decideCall(call, because, ask))
-      .finally(() => this.#waiting.delete(call));
-    this.#queue = answer.catch(() => {});
-
-    return unlessAborted(answer, call.caller.signal);
-  }
-
-  /** The access that the user's rules give. Leaves out `_meta`, which limits who may call the tool. */
-  #getAccess({ server, tool }: Pick<Call, "server" | "tool">): Access | undefined {
-    const owner = this.#context.store.getState().servers.get(server);
-    if (!owner?.config) return undefined;
-
-    return decide(owner.config.policy, toServerTools(owner), { ...tool, _meta: undefined }).access;
-  }
-
-  #createGrant({ server, tool }: Pick<Call, "server" | "tool">): Grant {
-    const config = this.#context.store.getState().servers.get(server)?.config;
-    const rules = config && listQuestions(config.policy);
-
-    return { server, tool, target: fingerprint([config?.target]), rules: new Set(rules) };
-  }
-
-  /**
-   * A grant ends when the server runs something else, or when the user adds a rule that asks.
-   * It also ends when the tool stops asking, so that a later rule asks again.
-   */
-  #isStillValid(grant: Grant | undefined): boolean {
-    if (!grant || this.#getAccess(grant) !== "ask") return false;
-
-    const now = this.#createGrant(grant);
-
-    return now.target === grant.target && now.rules.isSubsetOf(grant.rules);
-  }
-
-  #isGranted({ server, tool }: Call): boolean {
-    const key = getToolKey(server, tool);
-    if (!this.#context.store.getState().granted.has(key)) return false;
-
-    const grant = this.#grants.get(key);
-
-    return grant !== undefined && hasSameCallContract(grant.tool, tool);
-  }
-
-  #isRefused(call: Call): boolean {
-    const { signal, script } = call.caller;
-
-    return (
-      Boolean(signal?.aborted) || this.#refusedCalls.has(call) || this.#refusedScripts.has(script)
+    return unlessAborted(
+      queue.add(call, () => this.#decide(call, ask, queue)),
+      call.caller.signal,
     );
   }
 
-  #saveGrant(grant: Grant): void {
-    if (!this.#isStillValid(grant)) return;
+  /** Undefined also for a call that can't run any more. The check before it is sent then says why. */
+  #findQuestion(call: Call): OpenQuestion | undefined {
+    const { config, ...rest } = this.#context.store.getState().servers.get(call.server) ?? {};
+    if (!config) return undefined;
 
-    const key = getToolKey(grant.server, grant.tool);
-    this.#grants.set(key, grant);
-    this.#context.store.setState(({ granted }) => ({ granted: new Set(granted).add(key) }));
+    const server = { ...rest, name: call.server, config };
+    const decision = decideCall(
+      server,
+      call.tool,
+      call.args,
+      call.caller.kind === "app" ? "app" : "model",
+    );
+    if (decision.access !== "ask" || this.#grants.covers(server, call, decision.askingRules ?? []))
+      return undefined;
+
+    return { call, server, decision };
   }
 
-  async #decideCall(call: Call, because: Reason, ask: Ask): Promise<boolean> {
-    const { server, tool, caller } = call;
-    if (this.#isRefused(call)) return false;
+  async #decide(call: Call, ask: Ask, queue: ApprovalQueue): Promise<Approval> {
+    // An earlier answer may have settled this call too.
+    const earlyAnswer = queue.findEarlyAnswer(call);
+    const question = this.#findQuestion(call);
+    if (earlyAnswer || !question) return earlyAnswer ?? ALLOWED;
 
-    // An earlier answer may have settled this one too.
-    if (this.#isGranted(call) || this.#getAccess(call) === "allow") return true;
+    // It is made first, so that it ends if the config changes while the user reads.
+    const grant = createGrant(question.server, call.tool, question.decision.askingRules ?? []);
+    const { answer, offer } = await this.#askUntilAnswered(question, ask, queue);
 
-    const grant = this.#createGrant(call);
-    const question = createApprovalQuestion(
-      call,
-      because,
-      await this.#alwaysAllow.describe(this.#context, server, tool),
-      this.#context.places.home,
-    );
-    const answer = (await ask(question, caller.signal))?.value;
+    switch (answer) {
+      case "here":
+      case "session":
+        this.#grants.add({ ...grant, limit: answer === "here" ? offer : undefined });
+        return ALLOWED;
+      case "rule":
+      case "always":
+        await this.#saveException(call, answer === "rule" ? offer?.rule : undefined);
+        return ALLOWED;
+      case "none":
+        queue.refuseAll(call.caller.script);
+        return DECLINED;
+      case "why": {
+        const form = await ask(createReasonQuestion(call), call.caller.signal);
 
-    if (answer === "session") this.#saveGrant(grant);
-    if (answer === "always") await this.#allowAlways(call);
-    if (answer === "none") {
-      for (const waiting of this.#waiting) this.#refusedCalls.add(waiting);
-      if (caller.script) this.#refusedScripts.add(caller.script);
+        return { isAllowed: false, reason: form?.values.reason?.trim() };
+      }
+      default:
+        return answer === "yes" ? ALLOWED : DECLINED;
     }
-
-    return answer === "yes" || answer === "session" || answer === "always";
   }
 
-  /** The user has approved this call even if the edit fails. */
-  async #allowAlways({ server, tool, caller }: Call): Promise<void> {
+  /** Widening the rule, and reading the waiting calls, both lead back to the question. */
+  async #askUntilAnswered(
+    question: OpenQuestion,
+    ask: Ask,
+    queue: ApprovalQueue,
+  ): Promise<{ answer: ApprovalAnswer | undefined; offer: RuleOffer | undefined }> {
+    const { call, server } = question;
+    const offers = listRuleOffers(server, call, this.#context.places);
+    let offerAt = 0;
+    let answer: ApprovalAnswer | undefined;
+
+    do {
+      if (answer === "wider") offerAt = (offerAt + 1) % offers.length;
+
+      const menu = await this.#createMenu(question, offers, offerAt, queue);
+      const again = answer && { isInvited: true, initial: answer };
+
+      answer = (await ask({ ...menu, ...again }, call.caller.signal))?.value as
+        | ApprovalAnswer
+        | undefined;
+      if (answer === "waiting") answer = await this.#askAboutWaitingCalls(call, ask, queue);
+    } while (answer === "wider" || answer === "waiting");
+
+    return { answer, offer: offers[offerAt] };
+  }
+
+  async #createMenu(
+    question: OpenQuestion,
+    offers: RuleOffer[],
+    offerAt: number,
+    queue: ApprovalQueue,
+  ): Promise<Menu> {
+    const createQuestion = prepareApprovalQuestion({
+      call: question.call,
+      because: question.decision.because,
+      always: await this.#describeSave(question, undefined),
+      offer: await this.#describeOffer(question, offers, offerAt),
+      home: this.#context.places.home,
+    });
+
+    const known = new WeakMap<Call, boolean>();
+    const needsAnswer = (call: Call): boolean => {
+      if (!known.has(call)) known.set(call, this.#findQuestion(call) !== undefined);
+
+      return known.get(call) === true;
+    };
+    const read = (): Menu => createQuestion(queue.getPosition(needsAnswer));
+
+    return { ...read(), live: { read, subscribe: (listener) => queue.subscribe(listener) } };
+  }
+
+  async #describeOffer(
+    question: OpenQuestion,
+    offers: RuleOffer[],
+    offerAt: number,
+  ): Promise<OfferedRule | undefined> {
+    const offer = offers[offerAt];
+    if (!offer) return undefined;
+
+    const nextAt = (offerAt + 1) % offers.length;
+    const next =
+      nextAt === offerAt ? undefined : { label: offers[nextAt]?.label ?? "", isWider: nextAt > 0 };
+    const save = offer.canBeSaved
+      ? await this.#describeSave(question, offer.rule)
+      : { unavailable: "A saved rule couldn't cover this tool's other paths" };
+
+    return { ...offer, save, next };
+  }
+
+  async #describeSave(
+    { call, decision }: OpenQuestion,
+    rule: ArgumentRule | undefined,
+  ): Promise<SaveDetails> {
+    const file = abbreviateHome(decision.because.file ?? "", this.#context.places.home);
+
+    // No exception beats an argument rule that asks.
+    if (decision.askingRules) return { unavailable: `Change that in ${file}` };
+
+    return this.#alwaysAllow.describe(this.#context, call.server, call.tool, rule);
+  }
+
+  /** Returns the answer for `current`, which is among them. "waiting" leads back to its own question. */
+  async #askAboutWaitingCalls(
+    current: Call,
+    ask: Ask,
+    queue: ApprovalQueue,
+  ): Promise<ApprovalAnswer> {
+    const calls = queue.listOpenCalls((call) => this.#findQuestion(call) !== undefined);
+    const answer = await ask(createWaitingCallsQuestion(calls), current.caller.signal);
+
+    if (!answer) return "no";
+    if (answer.value !== "yes" && answer.value !== "no") return "waiting";
+
+    queue.answer(calls, answer.value === "yes" ? ALLOWED : DECLINED);
+
+    return answer.value;
+  }
+
+  /** The user has approved this call even if the edit fails. With no rule, the exception is for the whole tool. */
+  async #saveException(
+    { server, tool, caller }: Call,
+    rule: ArgumentRule | undefined,
+  ): Promise<void> {
+    const name = `${server}/${tool.name}`;
+
     try {
-      const changeSet = await this.#alwaysAllow.plan(this.#context, server, tool);
+      const changeSet = await this.#alwaysAllow.plan(this.#context, server, tool, rule);
       const { commit } = await import("../../changes/commit.ts");
       const { results } = await commit(this.#context, changeSet);
 
@@ -152,13 +220,13 @@ export class Approvals {
           isTemporary ? "until Pi exits" : `in ${paths.join(" and ")}`,
         )
         .join(" and ");
-      caller.onNotice?.(
-        `${server}/${tool.name} runs without asking, ${whereSaved}. \`mcp-manager undo\` takes that back.`,
-      );
+      const what = rule
+        ? `Saved the rule "${describeRule(rule)}" for ${server}`
+        : `${name} runs without asking`;
+
+      caller.onNotice?.(`${what}, ${whereSaved}. \`mcp-manager undo\` takes that back.`);
     } catch (error) {
-      caller.onNotice?.(
-        `${server}/${tool.name} is allowed only this once. ${getErrorMessage(error)}`,
-      );
+      caller.onNotice?.(`${name} is allowed only this once. ${getErrorMessage(error)}`);
     }
   }
 }

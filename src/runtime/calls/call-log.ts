@@ -6,7 +6,7 @@ import { copyString } from "../../shared/text.ts";
 import type { ManagerStore } from "../store/store.ts";
 import type { CallRow } from "../usage/tallies.ts";
 import type { CallAttempt, Caller } from "./caller.ts";
-import { CallDeclined, ToolChanged, ToolUnavailable } from "./calls.ts";
+import { CallDeclined, CallRefused, ToolChanged, ToolUnavailable } from "./calls.ts";
 
 const MAX_ROWS = 200;
 const MAX_PREVIEW_LENGTH = 64 * 1024;
@@ -48,7 +48,7 @@ function summarizeResult(result: ToolResult): Partial<CallRow> {
 function classifyError(error: unknown, { signal }: Caller): CallRow["outcome"] {
   if (signal?.aborted) return "cancelled";
 
-  const isRefused = [ToolUnavailable, CallDeclined, ToolChanged].some(
+  const isRefused = [ToolUnavailable, CallRefused, CallDeclined, ToolChanged].some(
     (kind) => error instanceof kind,
   );
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { describeCallReason, describeDoubt } from "../../config/describe-rules.ts";
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { ActiveServer } from "../../config/server.ts";
 import { toServerTools } from "../../config/server.ts";
@@ -17,12 +18,17 @@ import { didYouMean } from "../../shared/text.ts";
 import { RequestFailure } from "../connection/connection.ts";
 import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
 import type { AlwaysAllow, ConfigContext, Connections, UserChannel } from "../interfaces.ts";
+import type { Approval } from "./approval-queue.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
+import { decideCall } from "./decide-call.ts";
 import { rememberResourceLinks } from "./links.ts";
 
 /** The server has no such tool, or this caller may not reach it. */
 export class ToolUnavailable extends Failure {}
+
+/** A rule refuses these arguments. The tool itself stays available. */
+export class CallRefused extends Failure {}
 
 /** The call needed the user's approval, and didn't get it. */
 export class CallDeclined extends Failure {}
@@ -39,6 +45,24 @@ export class ToolChanged extends Failure {
     this.tool = tool;
   }
 }
+
+interface DecidedTool {
+  /** As it was at the decision. Any change to a server replaces this object. */
+  server: ActiveServer;
+  tool: Tool;
+  decision: Decision;
+}
+
+/** The call can't run because of what the server says about the tool, such as that it writes. */
+function isBlockedByMetadata(decision: Decision, caller: Caller): boolean {
+  if (decision.access === "allow") return false;
+  if (decision.access === "ask" && caller.ask) return false;
+
+  return dependsOnToolMetadata(decision.because);
+}
+
+const describeNextStep = ({ doubt }: Reason, otherwise: string): string =>
+  `It was not run. ${doubt ? describeDoubt(doubt) : otherwise}`;
 
 /**
  * Every tool call goes through here. It finds the tool, applies the rules, asks the user if it
@@ -77,20 +101,32 @@ export class Calls {
     onSent: (call: Call) => void,
   ): Promise<ToolResult> {
     const { server, args, seen } = request;
-    const tool = await this.#findTool(request, caller);
-    const { target } = this.#getActiveServer(server).config;
+    const decided = await this.#findAndDecide(request, caller);
+    const { tool } = decided;
+    const { target } = decided.server.config;
 
-    const because = this.#checkAccess({ server, args, caller, tool: seen ?? tool });
+    const because = this.#checkAccess({ server, caller, tool: seen ?? tool }, decided);
     const call = { server, args: checkNumbers(tool.inputSchema, args), caller, tool };
 
     await this.#getConsent(call, because);
     caller.onCleared?.();
     await this.#manager.connect(server, caller.signal);
 
+    const mayHaveAsked = because !== undefined || caller.confirm !== undefined;
+    let isDecisionFresh = !mayHaveAsked && call.args === args;
+
     // The config may change while the user reads the question, or while the server starts.
     // An approval covers only the command or address that the server had when we asked.
     const checkBeforeSending = (): void => {
-      const needsApproval = this.#checkAccess(call) !== undefined;
+      // If nobody was asked and nothing was started or edited, the call has only just been decided.
+      const isUnchanged = isDecisionFresh && decided.server === this.#getActiveServer(server);
+
+      isDecisionFresh = false;
+      if (isUnchanged) return;
+
+      const needsApproval =
+        this.#checkAccess(call, this.#decideNow(server, tool.name, caller, call.args)) !==
+        undefined;
       if (!needsApproval) return;
 
       const wasApproved = because !== undefined;
@@ -134,79 +170,99 @@ export class Calls {
     );
   }
 
-  #decide(server: string, tool: Tool, { kind }: Caller): Decision {
+  /** Without arguments, it decides for the tool as a whole. */
+  #decide(server: string, tool: Tool, { kind }: Caller, args: JsonObject | undefined): Decision {
     if (kind === "user") return { access: "allow" };
 
     const active = this.#getActiveServer(server);
+    const audience = kind === "app" ? "app" : "model";
 
-    return decide(
-      active.config.policy,
-      toServerTools(active),
-      tool,
-      kind === "app" ? "app" : "model",
-    );
+    return args
+      ? decideCall(active, tool, args, audience)
+      : decide(active.config.policy, toServerTools(active), tool, audience);
   }
 
-  /** The cached list may be out of date, so the server is asked before that list refuses a call. */
-  async #findTool({ server, name }: CallRequest, caller: Caller): Promise<Tool> {
-    const tool = this.#findListedTool(server, name);
-
-    if (!tool) await this.#manager.refresh(server, caller.signal);
-    else if (this.#isBlockedByMetadata(server, tool, caller))
-      await this.#manager.connect(server, caller.signal);
+  /** Starts the server only if its list lacks the tool. */
+  async findTool(server: string, name: string, signal?: AbortSignal): Promise<Tool> {
+    if (!this.#findListedTool(server, name)) await this.#manager.refresh(server, signal);
 
     return this.#requireTool(server, name);
   }
 
-  /** The call can't run because of what the server says about the tool, such as that it writes. */
-  #isBlockedByMetadata(server: string, tool: Tool, caller: Caller): boolean {
-    const decision = this.#decide(server, tool, caller);
-    if (decision.access === "allow") return false;
-    if (decision.access === "ask" && caller.ask) return false;
+  /** The cached list may be out of date, so the server is asked before that list refuses a call. */
+  async #findAndDecide({ server, name, args }: CallRequest, caller: Caller): Promise<DecidedTool> {
+    await this.findTool(server, name, caller.signal);
 
-    return dependsOnToolMetadata(decision.because);
+    const decided = this.#decideNow(server, name, caller, args);
+    if (!isBlockedByMetadata(decided.decision, caller)) return decided;
+
+    await this.#manager.connect(server, caller.signal);
+
+    return this.#decideNow(server, name, caller, args);
   }
 
-  /** Throws if the current config refuses the call. Returns the reason to ask the user, if any. */
-  #checkAccess({ server, tool, caller }: Call): Reason | undefined {
-    const current = this.#requireTool(server, tool.name);
-    const decision = this.#decide(server, current, caller);
-    if (decision.access === "refuse") {
+  #decideNow(server: string, name: string, caller: Caller, args: JsonObject): DecidedTool {
+    const tool = this.#requireTool(server, name);
+
+    const decision = this.#decide(server, tool, caller, args);
+
+    return { server: this.#getActiveServer(server), tool, decision };
+  }
+
+  /** Throws if the decision refuses the call. Returns the reason to ask the user, if any. */
+  #checkAccess(
+    { server, tool, caller }: Omit<Call, "args">,
+    { tool: current, decision }: DecidedTool,
+  ): Reason | undefined {
+    const isRefused = decision.access === "refuse";
+
+    if (isRefused && this.#decide(server, current, caller, undefined).access === "refuse")
       throw new ToolUnavailable(
         `${server}/${tool.name} is hidden (${describeReason(decision.because)})`,
         "Change that rule, or try it in the manager.",
       );
-    }
+
     if (!hasSameCallContract(tool, current)) throw new ToolChanged(server, current);
 
+    if (isRefused)
+      throw new CallRefused(
+        `This call to ${server}/${tool.name} is refused by ${this.#describeReason(server, decision.because)}`,
+        describeNextStep(decision.because, "Only the user can change that rule."),
+      );
+
     return decision.access === "ask" ? decision.because : undefined;
+  }
+
+  #describeReason(server: string, reason: Reason): string {
+    return describeCallReason(reason, this.#getActiveServer(server).config.policy.folders);
   }
 
   async #getConsent(call: Call, because: Reason | undefined): Promise<void> {
     const { server, tool, caller } = call;
     const { ask } = caller;
-    let isAllowed: boolean;
+    let approval: Approval;
 
     if (!because) {
-      isAllowed = (await caller.confirm?.(call)) ?? true;
+      approval = { isAllowed: (await caller.confirm?.(call)) ?? true };
     } else if (ask) {
       this.#approvals ??= import("./approvals.ts").then(
         ({ Approvals }) => new Approvals(this.#manager, this.#alwaysAllow),
       );
-      isAllowed = await (await this.#approvals).request(call, because, ask);
+      approval = await (await this.#approvals).request(call, ask);
     } else {
       throw new CallDeclined(
-        `${server}/${tool.name} needs the user's approval (${describeReason(because)}), and there is nobody to ask`,
-        "It was not run. The user can approve it in an interactive session.",
+        `${server}/${tool.name} needs the user's approval (${this.#describeReason(server, because)}), and there is nobody to ask`,
+        describeNextStep(because, "The user can approve it in an interactive session."),
       );
     }
 
     caller.signal?.throwIfAborted();
-    if (!isAllowed)
-      throw new CallDeclined(
-        `The user declined the call to ${server}/${tool.name}`,
-        "It was not run.",
-      );
+    if (approval.isAllowed) return;
+
+    throw new CallDeclined(
+      `The user declined the call to ${server}/${tool.name}`,
+      approval.reason ? `It was not run. The user says: ${approval.reason}` : "It was not run.",
+    );
   }
 
   async #send(

@@ -2,9 +2,17 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { ServerConfig } from "../../config/server.ts";
+import { createToolRuleFinder } from "../../policy/arguments/reach.ts";
 import { createStatusJudge } from "../../policy/exposure.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
-import { ACCESSES, type Access } from "../../policy/types.ts";
+import { restrictsSomething } from "../../policy/layers.ts";
+import {
+  ACCESSES,
+  type Access,
+  type ArgumentLayer,
+  type Policy,
+  type ServerTools,
+} from "../../policy/types.ts";
 import { type Catalog, getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
 import {
@@ -114,6 +122,28 @@ function findEscapingTools(
   return newTools.filter((tool) => findMaxStrictness([tool], getAccess) < guessOldStrictness(tool));
 }
 
+/** A rule stops judging a tool that has a new name. A rule for a pattern also stops when the parameter has one. */
+function findToolsEscapingArgumentRules(
+  policy: Policy,
+  server: ServerTools,
+  oldTools: Map<string, Tool>,
+  removedTools: Tool[],
+): Tool[] {
+  const findRules = createToolRuleFinder(policy, server);
+  if (!findRules) return [];
+
+  const listRestricting = (tool: Tool): ArgumentLayer[] =>
+    findRules(tool).filter(restrictsSomething);
+  const rulesOfRemoved = removedTools.flatMap(listRestricting);
+
+  return server.tools.filter((tool) => {
+    const old = oldTools.get(tool.name);
+    const now = listRestricting(tool);
+
+    return (old ? listRestricting(old) : rulesOfRemoved).some((layer) => !now.includes(layer));
+  });
+}
+
 const sumTokens = (tools: Tool[]): number => tools.reduce((sum, { tokens }) => sum + tokens, 0);
 
 /** Compares two versions' tools. The same rules apply to both, since an update changes no rule. */
@@ -144,7 +174,15 @@ export function compareToolVersions(
   const suspectsAllowedTools = !before && canBeEscapedByRenaming(config.policy);
   const escaping = suspectsAllowedTools
     ? after.tools.filter((tool) => getAccess(tool) === "allow")
-    : findEscapingTools(after.tools, oldByName, removed, getAccess);
+    : [
+        ...findEscapingTools(after.tools, oldByName, removed, getAccess),
+        ...findToolsEscapingArgumentRules(
+          config.policy,
+          { name: server, tools: after.tools },
+          oldByName,
+          removed,
+        ),
+      ];
 
   return {
     isCompared: before !== undefined,
@@ -154,7 +192,7 @@ export function compareToolVersions(
       ...changed,
     ],
     unchanged: after.tools.length - added.length - changed.length,
-    escaping: escaping.map(({ name }) => name),
+    escaping: [...new Set(escaping.map(({ name }) => name))],
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: [sumTokens(oldTools), sumTokens(after.tools)],
     directTokens: [sumTokens(oldTools.filter(isDirect)), sumTokens(after.tools.filter(isDirect))],

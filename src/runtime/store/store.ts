@@ -42,8 +42,8 @@ export interface ManagerState {
   logs: ReadonlyMap<string, Partial<Record<LogChannel, LogLine[]>>>;
   /** For each server, the fingerprints of its tools when the user last looked. */
   seen: ReadonlyMap<string, Record<string, string>>;
-  /** The keys of the tools that ask first, and that the user has allowed for this session. */
-  granted: ReadonlySet<string>;
+  /** The tools that are allowed for the session, by key. Each has its limits in words, such as "under ./out", or none. */
+  granted: ReadonlyMap<string, string[]>;
   /** The servers that are restarted when their files change. */
   watched: ReadonlySet<string>;
   /** Oldest first. */
@@ -76,7 +76,7 @@ export function createManagerStore(): ManagerStore {
     notices: [],
     logs: new Map(),
     seen: new Map(),
-    granted: new Set(),
+    granted: new Map(),
     watched: new Set(),
     changes: [],
     saveNotices: [],

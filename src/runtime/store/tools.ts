@@ -1,13 +1,15 @@
 import { isActive, type Server, type ServerConfig } from "../../config/server.ts";
+import { createToolRuleFinder } from "../../policy/arguments/reach.ts";
 import {
   createStatusJudge,
   findServerExposure,
   imagineExposure,
   type ToolStatus,
 } from "../../policy/exposure.ts";
-import type { Exposure } from "../../policy/types.ts";
+import type { ArgumentLayer, Exposure } from "../../policy/types.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import { areAllToolsUnlabelled } from "../../shared/guess-effect.ts";
+import { addRulesNote, createRulesNote } from "../tools/rules-note.ts";
 import type { ManagerState } from "./store.ts";
 
 export interface ToolRow extends ToolStatus {
@@ -15,6 +17,9 @@ export interface ToolRow extends ToolStatus {
   key: string;
   server: string;
   tool: Tool;
+  /** The same, with a line about its argument rules if it has any. */
+  offered: Tool;
+  argumentRules: ArgumentLayer[];
   /** Its server marks none of its tools as read-only, writing or destructive. */
   isUnlabelled: boolean;
 }
@@ -42,20 +47,28 @@ const summaryCache = new WeakMap<
   { name: string; config: ServerConfig; summary: ToolSummary }
 >();
 
-const sumTokens = (rows: ToolRow[]): number => rows.reduce((sum, { tool }) => sum + tool.tokens, 0);
+const NO_RULES: ArgumentLayer[] = [];
+
+const sumTokens = (rows: ToolRow[]): number =>
+  rows.reduce((sum, { offered }) => sum + offered.tokens, 0);
 
 function summarizeTools(name: string, { policy }: ServerConfig, tools: Tool[]): ToolSummary {
   const judgeTool = createStatusJudge(policy, { name, tools });
+  const findRules = createToolRuleFinder(policy, { name, tools });
   const isUnlabelled = areAllToolsUnlabelled(tools);
   const serverExposure = findServerExposure(policy);
 
   const rows = tools.map((tool): ToolRow => {
     const { access, exposure, because, isDemoted } = judgeTool(tool);
+    const argumentRules = findRules && access !== "refuse" ? findRules(tool) : NO_RULES;
+    const note = argumentRules.length > 0 && createRulesNote(policy, tool, access, argumentRules);
 
     return {
       key: getToolKey(name, tool),
       server: name,
       tool,
+      offered: note ? addRulesNote(tool, note) : tool,
+      argumentRules,
       isUnlabelled,
       access,
       exposure,

@@ -323,8 +323,12 @@ export function readToolArguments(
 const describeWithSchema = ({ name, tool }: ReachableTool): string =>
   describeToolForModel(name, { ...tool, annotations: undefined });
 
-const describeBriefly = ({ name, tool }: ReachableTool): string =>
-  `${name}: ${shorten(firstLine(tool.description), 120)}`;
+function describeBriefly({ name, tool }: ReachableTool): string {
+  const { description = "", rulesNote = "" } = tool;
+  const summary = shorten(firstLine(description.replace(rulesNote, "")), 120);
+
+  return `${name}: ${[summary, rulesNote].filter(Boolean).join(" ")}`;
+}
 
 function formatToolList(tools: ReachableTool[], limit: number, withSchemas: boolean): string {
   if (tools.length === 0) return "No tools found.";

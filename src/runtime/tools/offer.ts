@@ -59,10 +59,10 @@ function nameTools(server: string, rows: ToolRow[], namer: Namer): NamedTools {
 
   const originalNames = rows.map(({ tool }) => tool.name);
   const names = namer.assign(server, originalNames);
-  const tools = rows.map(({ tool, exposure, isDemoted }, index) => ({
+  const tools = rows.map(({ offered, exposure, isDemoted }, index) => ({
     name: names[index] as string,
     server,
-    tool,
+    tool: offered,
     exposure,
     isDemoted,
   }));

@@ -11,11 +11,12 @@ import { db } from "../../support/access.ts";
 import { importAll } from "../../support/import.ts";
 import { createTestManager } from "../../support/manager.ts";
 import {
-  ALL_TOOLS,
+  ALL_CASES,
   approveTools,
   countRuns,
   describeServer,
   KNOWN_TOOLS,
+  listCases,
   often,
   rarely,
   ruleFields,
@@ -69,10 +70,10 @@ function openManager(box) {
 function expectSameOrReported(before, after, notes) {
   expect(after.isOn).toBe(before.isOn);
 
-  for (const { name } of ALL_TOOLS)
+  for (const { name } of ALL_CASES)
     expect(STRICTNESS[after[name]], name).toBeGreaterThanOrEqual(STRICTNESS[before[name]]);
-  for (const { name } of KNOWN_TOOLS)
-    if (after[name] !== before[name]) expect(notes, name).toContain(name);
+  for (const { name, tool } of listCases(KNOWN_TOOLS))
+    if (after[name] !== before[name]) expect(notes, name).toContain(tool.name);
 }
 
 test("a move changes no decision, except for stricter ones that it reports", async () => {
@@ -156,7 +157,10 @@ test("hiding an allow-list and restoring it changes no decision", async () => {
 test("the same rules mean the same in place, pasted and imported", async () => {
   const property = fc.asyncProperty(ruleFields, async (fields) => {
     const file = { mcpServers: { db: createEntry(fields) } };
-    using inPlace = sandbox(file.mcpServers);
+
+    // An allow rule comes with neither a paste nor an import.
+    const argumentRules = fields.argumentRules?.filter(({ access }) => access !== "allow");
+    using inPlace = sandbox({ db: createEntry({ ...fields, argumentRules }) });
     using pasted = sandbox({});
     using imported = sandbox({});
 
@@ -249,7 +253,7 @@ test("commands in two projects and a subfolder change only what each of them nam
           const isReached = isSaved && (isBelow || (!isLocal && isUsersServer));
 
           for (const [name, was] of Object.entries(before[other]))
-            if (!isReached || !command.names.includes(name))
+            if (!isReached || !command.names.includes(name.split(" ")[0]))
               expect(after[other][name], `${command.label}: ${name} in ${other}`).toBe(was);
 
           const hasSameServer = isBelow || !(othersOwn && other === "other");

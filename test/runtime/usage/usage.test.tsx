@@ -35,15 +35,15 @@ function writePastDay(box, daysAgo, direct, called = []) {
 test("calls from Pi, a script and the shell add up, with a row for each unused tool too", async () => {
   using box = sandbox({ s: fixture({}, { toolExposure: { echo: "direct", crash: "hidden" } }) });
   using _ = await scriptedModel(box, [
-    call("mcp__s__echo", { word: "argument-1" }),
+    call("mcp__s__echo", { word: "typed-in-call-1" }),
     script(
-      'await tools.mcp__s__result({ result: { content: [{ type: "text", text: "argument-2" }], isError: true } })',
+      'await tools.mcp__s__result({ result: { content: [{ type: "text", text: "typed-in-call-2" }], isError: true } })',
     ),
   ]);
   await ask(box, "Go", "--no-session");
-  await box.cli("call", "s", "echo", '{"word": "argument-3"}');
+  await box.cli("call", "s", "echo", '{"word": "typed-in-call-3"}');
   await box.cli("call", "s", "big", '{"bytes": 4000}');
-  for (const refused of ["crash", "argument-4"]) await box.cli("call", "s", refused);
+  for (const refused of ["crash", "typed-in-call-4"]) await box.cli("call", "s", refused);
 
   const rows = await readUsageRows(box);
 
@@ -55,7 +55,7 @@ test("calls from Pi, a script and the shell add up, with a row for each unused t
   expect(Date.now() - Date.parse(rows.echo.lastUsed)).toBeLessThan(DAY_MS);
   expect(rows.big.typicalBytes / 4000).toBeCloseTo(1, 0.7);
   expect((await box.cli("usage")).stdout).toMatch(/^s: 4 calls, 1 error .*\n {2}echo: 2 calls/);
-  expect(findFilesContaining(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "typed-in-call-")).toEqual([]);
   expect(statSync(box.path(getDayFile(0))).mode & 0o777).toBe(0o600);
   expect(box.read(getDayFile(0))).toContain('"direct":["echo"]');
 
@@ -77,7 +77,7 @@ test("ten processes make 1,000 calls each at once, and every one is counted", as
 
   expect(runs.map(({ stderr }) => stderr).join("")).toBe("");
   expect((await readUsageRows(box)).echo.calls).toBe(10_000);
-  expect(findFilesContaining(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "typed-in-call-")).toEqual([]);
 });
 
 test("a project's server has its own record, and only the user can turn the record off", async () => {
@@ -141,7 +141,7 @@ test("the Calls view follows calls as they run, and sends one to Try", async () 
 
   await expect
     .poll(app.text)
-    .toMatch(/user s\/echo ✓ ok \d+ ms 16 B.*shell s\/crash ! refused.*s\/hang ○ cancelled/);
+    .toMatch(/user s\/echo hello ✓ ok \d+ ms 16 B.*shell s\/crash ! refused.*s\/hang ○ cancelled/);
 
   await app.press("enter");
   expect(app.text()).toMatch(/word: "hello" ✓ ok \{"word":"hello"\}/);
@@ -257,12 +257,12 @@ test("a failure in Pi can be read afterwards, masked, where the server is health
 test("a call's arguments that a crashing server logged are not saved", async () => {
   using box = sandbox({ s: fixture({ logsCalls: true }) });
   await using manager = await startTestManager(box);
-  await manager.call("s", "crash", { word: "argument-1" }).catch(() => {});
+  await manager.call("s", "crash", { word: "typed-in-call-1" }).catch(() => {});
 
-  expect(manager.readLogLines("s", "stderr").join()).toContain("argument-1");
+  expect(manager.readLogLines("s", "stderr").join()).toContain("typed-in-call-1");
 
   await manager.close();
 
   expect((await box.cli("logs")).stdout).toContain('called with {"word":"••••"}');
-  expect(findFilesContaining(box, "argument-")).toEqual([]);
+  expect(findFilesContaining(box, "typed-in-call-")).toEqual([]);
 });

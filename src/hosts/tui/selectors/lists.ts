@@ -16,6 +16,7 @@ import { getOwn } from "../../../shared/json.ts";
 import { matchesPattern } from "../../../shared/patterns.ts";
 import type { UiState } from "../store/ui.ts";
 import { type LogRow, selectLogRows } from "./log-rows.ts";
+import { selectTellingArgument } from "./telling-argument.ts";
 
 /** A view's rows as they are drawn. Keys act on the same value, so they act on what the user sees. */
 export interface List<T> {
@@ -232,7 +233,7 @@ export function selectCallList({ calls }: ManagerState, ui: UiState): List<CallR
     calls.toReversed(),
     ui.filters.calls ?? "",
     ({ server, tool }) => `${server}/${tool}`,
-    ({ caller, outcome }) => `${caller} ${outcome}`,
+    (call) => `${call.caller} ${call.outcome} ${selectTellingArgument(call).text}`,
   );
 
   return createList(items, calls.length, ({ id }) => String(id), ui.cursors.calls);

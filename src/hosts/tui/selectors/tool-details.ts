@@ -1,9 +1,10 @@
+import { describeRule } from "../../../config/describe-rules.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { findToolRow, type ToolRow } from "../../../runtime/store/tools.ts";
 import { getToolTally } from "../../../runtime/store/usage.ts";
 import { describeTally } from "../../../runtime/usage/tallies.ts";
 import { formatToolSignature, getAppUri } from "../../../shared/catalog.ts";
-import { formatTokens, type Line, withTone } from "../../../shared/text.ts";
+import { abbreviateHome, formatTokens, type Line, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
 import type { AppState } from "../context.ts";
 import type { ScreenRoute } from "../store/routes.ts";
@@ -37,10 +38,16 @@ function listToolDetails(row: ToolRow, state: ManagerState, home: string): Line[
     labelLine("Status", describeToolStatus(row, home)),
   ];
 
-  if (state.granted.has(row.key))
-    lines.push(
-      labelLine("Now", "allowed for this session   ", ...keyHints(["ask-tool", "ask again"])),
-    );
+  for (const { rule } of row.argumentRules)
+    lines.push(labelLine("Rule", abbreviateHome(describeRule(rule), home)));
+
+  const limits = state.granted.get(row.key);
+  if (limits) {
+    const allowed = ["allowed", limits.join(", "), "for this session"].filter(Boolean).join(" ");
+
+    lines.push(labelLine("Now", `${allowed}   `, ...keyHints(["ask-tool", "ask again"])));
+  }
+
   if (tally) lines.push(labelLine("Use", describeTally(tally)));
   lines.push(labelLine("Limit", selectOutputLimit(state, row)));
   lines.push(description || [withTone("dim", "No description")]);

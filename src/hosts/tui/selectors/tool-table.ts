@@ -5,7 +5,7 @@ import { getToolTally } from "../../../runtime/store/usage.ts";
 import { getOrGuessEffect } from "../../../shared/guess-effect.ts";
 import { measureWidth } from "../../../shared/layout.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { formatTokens, type Line, type Tone, withTone } from "../../../shared/text.ts";
+import { formatTokens, type Line, plural, type Tone, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
 import type { AppState } from "../context.ts";
 import { COST_BAR_WIDTH, formatCostBar } from "./line-parts.ts";
@@ -52,7 +52,10 @@ function nameCell(row: ToolRow, { state, ui }: AppState): Line {
 }
 
 function reasonCell(row: ToolRow, { granted }: ManagerState): Line {
-  if (granted.has(row.key)) return [withTone("warn", "allowed for now")];
+  const limits = granted.get(row.key);
+  if (limits)
+    return [withTone("warn", limits.length > 0 ? "partly allowed for now" : "allowed for now")];
+  if (row.argumentRules.length > 0) return plural(row.argumentRules.length, "argument rule");
 
   return [withTone("dim", selectShortReason(row))];
 }

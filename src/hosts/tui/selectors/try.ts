@@ -1,4 +1,8 @@
+import { describeCallReason } from "../../../config/describe-rules.ts";
+import type { Server } from "../../../config/server.ts";
 import { getStateProblem } from "../../../config/state.ts";
+import type { Decision } from "../../../policy/decide.ts";
+import { decideCall } from "../../../runtime/calls/decide-call.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { findToolRow, getToolKey, type ToolRow } from "../../../runtime/store/tools.ts";
 import { toParameters } from "../../../runtime/tools/parameters.ts";
@@ -8,10 +12,10 @@ import { getToolEffect, type Tool } from "../../../shared/catalog.ts";
 import { createFormFields, type Field } from "../../../shared/form.ts";
 import { getOwn, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
 import { describeProblem } from "../../../shared/problem.ts";
-import { type Line, withTone } from "../../../shared/text.ts";
+import { abbreviateHome, type Line, withTone } from "../../../shared/text.ts";
 import type { AppState } from "../context.ts";
 import type { ScreenRoute } from "../store/routes.ts";
-import { selectFullReason, selectToolRule } from "./rules.ts";
+import { selectFullReason } from "./rules.ts";
 
 export const selectToolRow = (
   { state }: AppState,
@@ -57,22 +61,43 @@ export function hasUnlistedArgument(tool: Tool, args: JsonObject | undefined): b
   return Object.keys(args ?? {}).some((name) => !listed.includes(name));
 }
 
+/** What the rules would say if the model made this call. Undefined when the server or the tool has gone. */
+export function selectCallDecision(
+  server: Server | undefined,
+  toolName: string,
+  args: JsonObject,
+): Decision | undefined {
+  const tool = server?.catalog?.tools.find(({ name }) => name === toolName);
+
+  return server?.config && tool && decideCall({ ...server, config: server.config }, tool, args);
+}
+
+function describeRestriction(row: ToolRow, decision: Decision | undefined, home: string): string[] {
+  if (row.access === "refuse")
+    return [`It is hidden from the model (${selectFullReason(row, home)}).`];
+  if (!decision || decision.access === "allow") return [];
+
+  const restriction =
+    decision.access === "ask" ? "It asks first" : "The model may not make this call";
+
+  return [`${restriction} (${abbreviateHome(describeCallReason(decision.because), home)}).`];
+}
+
 /** What the user reads before they agree to run a tool by hand. */
-export function selectCallWarning(row: ToolRow, args: JsonObject, home: string): Line[] {
+export function selectCallWarning(
+  server: Server | undefined,
+  row: ToolRow,
+  args: JsonObject,
+  home: string,
+): Line[] {
   const effect = getToolEffect(row.tool);
-  const { access } = selectToolRule(row);
+  const decision = selectCallDecision(server, row.tool.name, args);
   const warnings: string[] = [];
 
   if (effect === "unlabelled") warnings.push("The server doesn't say what this tool changes.");
   else if (effect !== "read-only") warnings.push(`The server marks this tool "${effect}".`);
 
-  if (access !== "allow") {
-    const restriction = access === "ask" ? "It asks first" : "It is hidden from the model";
-
-    warnings.push(`${restriction} (${selectFullReason(row, home)}).`);
-  }
-
-  warnings.push("It runs for real.");
+  warnings.push(...describeRestriction(row, decision, home), "It runs for real.");
 
   return [
     warnings.join(" "),

@@ -5,6 +5,7 @@ import type {
 } from "../../../config/incoming.ts";
 import type { RegistryResults } from "../../../config/registry-listing.ts";
 import type { VersionOffer } from "../../../config/release.ts";
+import type { ArgumentRule, TestKind } from "../../../policy/arguments/types.ts";
 import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
 import type { LogChannel } from "../../../runtime/store/store.ts";
 import type { Dialog } from "../../../shared/dialog.ts";
@@ -21,6 +22,19 @@ export interface ListedResource {
   uri: string;
   name: string;
   description: string;
+}
+
+/** A part that is absent starts as the form's best guess. */
+export interface DraftTest {
+  clause: "when" | "unless";
+  parameter?: string;
+  kind?: TestKind;
+  text?: string;
+}
+
+/** What the form for an argument rule starts with. */
+export interface RuleDraft extends Pick<ArgumentRule, "tool" | "access"> {
+  tests: DraftTest[];
 }
 
 interface UpdateStep {
@@ -76,6 +90,15 @@ export type Route =
   | { kind: "tool"; server: string; tool: string }
   | { kind: "rules"; server: string }
   | { kind: "rule"; server: string; pattern?: string }
+  /** `tool` is the one that a new rule starts with. */
+  | { kind: "argument-rules"; server: string; tool?: string | undefined }
+  | {
+      kind: "argument-rule";
+      server: string;
+      draft: RuleDraft;
+      /** The id of the saved rule that is being changed. */
+      replaces?: string | undefined;
+    }
   | { kind: "guess"; server: string }
   | { kind: "open-all"; server: string }
   | { kind: "try"; server: string; tool: string; asJson?: boolean }

@@ -94,3 +94,10 @@ export function isQuestionWaiting({ question, screens, filterCaret: finding }: U
 /** The screen that is drawn over the view, and gets the keys. */
 export const topScreen = (ui: UiState): OpenScreen | undefined =>
   ui.question && !isQuestionWaiting(ui) ? ui.question : ui.screens.at(-1);
+
+/** True while Pi shows a question without the manager. It then takes only the rows that it needs, under the conversation. */
+export const isQuestionAlone = (ui: UiState): boolean =>
+  !ui.showsManager && topScreen(ui)?.route.kind === "question";
+
+/** A question alone leaves the mouse to the terminal, so that the wheel scrolls the conversation. */
+export const wantsMouse = (ui: UiState): boolean => ui.takesMouse && !isQuestionAlone(ui);

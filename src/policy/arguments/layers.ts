@@ -1,0 +1,103 @@
+// Argument rules as parts of a policy. Each rule is a layer of its own, so their order doesn't matter.
+// An allow rule restricts nothing as a layer. It takes effect through the questions that it is attached to.
+import { isDeepStrictEqual } from "node:util";
+import { createMatcher, matchAnySpelling } from "../spelling.ts";
+import type {
+  ArgumentLayer,
+  Layer,
+  LayerOrigin,
+  Policy,
+  QuestionLayer,
+  ServerTools,
+} from "../types.ts";
+import { makeFoldersAbsolute } from "./folders.ts";
+import type { ArgumentRule, Condition } from "./types.ts";
+
+export const ARGUMENT_RULES_FIELD = "argumentRules";
+
+export function createArgumentLayer(
+  rule: ArgumentRule,
+  { file, scope, isUntrusted, project }: LayerOrigin,
+): ArgumentLayer {
+  const { tool, access } = rule;
+  const spelling = access === "allow" ? "exception" : "any";
+
+  return {
+    file,
+    scope,
+    isUntrusted,
+    project,
+    kind: "argument",
+    field: ARGUMENT_RULES_FIELD,
+    rule,
+    rules: [{ tool, spelling, access }],
+  };
+}
+
+export const listArgumentLayers = ({ layers }: Policy): ArgumentLayer[] =>
+  layers.filter((layer) => layer.kind === "argument");
+
+export const isAllowRule = (layer: Layer): layer is ArgumentLayer =>
+  layer.kind === "argument" && layer.rule.access === "allow";
+
+/** The rule in a form that means the same in any file. */
+export const toPortableRule = ({ rule, project }: ArgumentLayer): ArgumentRule =>
+  project === undefined ? rule : makeFoldersAbsolute(rule, project);
+
+function toCondition(layer: ArgumentLayer): Condition {
+  const { when, unless } = toPortableRule(layer);
+
+  return { when, unless };
+}
+
+export const hasSameCondition = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
+  a === b || isDeepStrictEqual(toCondition(a), toCondition(b));
+
+export const isSameRule = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
+  a.rule.tool === b.rule.tool && a.rule.access === b.rule.access && hasSameCondition(a, b);
+
+/** Makes the policy's allow rules exceptions to those of its questions that `isExceptionTo` chooses. */
+export function attachAllowRules(
+  policy: Policy,
+  isExceptionTo: (rule: ArgumentLayer, questions: QuestionLayer) => boolean,
+): Policy {
+  const all = policy.layers.filter(isAllowRule);
+  if (all.length === 0) return policy;
+
+  const attach = (layer: QuestionLayer): QuestionLayer => ({
+    ...layer,
+    allowRules: all.filter((rule) => isExceptionTo(rule, layer)),
+  });
+
+  return {
+    ...policy,
+    layers: policy.layers.map((layer) => (layer.kind === "questions" ? attach(layer) : layer)),
+  };
+}
+
+/** Finds the rules that are about a tool. Rules that name their tools alike share one look-up. */
+export function createArgumentRuleFinder(
+  layers: ArgumentLayer[],
+  server: ServerTools,
+): (tool: string) => ArgumentLayer[] {
+  const groups = Map.groupBy(layers, (layer) => `${isAllowRule(layer)} ${layer.rule.tool}`);
+  const matchers = [...groups.values()].map((group) => {
+    const { tool, spelling } = (group[0] as ArgumentLayer).rules[0] as Layer["rules"][number];
+
+    return { group, match: createMatcher(server, [tool], spelling) };
+  });
+  const matchAny = matchAnySpelling(
+    server.name,
+    layers.map(({ rule }) => rule.tool),
+  );
+
+  return (tool) => {
+    if (matchAny(tool) === undefined) return [];
+
+    const found = new Set(
+      matchers.flatMap(({ group, match }) => (match(tool) === undefined ? [] : group)),
+    );
+
+    return layers.filter((layer) => found.has(layer));
+  };
+}
