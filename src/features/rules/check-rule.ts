@@ -6,7 +6,7 @@ import { argumentRuleSchema } from "../../policy/arguments/schema.ts";
 import { type ArgumentRule, listTestedParameters } from "../../policy/arguments/types.ts";
 import { filterNamedTools } from "../../policy/spelling.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import type { Tool } from "../../shared/catalog.ts";
+import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { didYouMean, shorten } from "../../shared/text.ts";
@@ -65,6 +65,21 @@ function findParameterFailure(server: Server, rule: ArgumentRule): Failure | und
   return new Failure(summary, didYouMean(missing, names) ?? choices);
 }
 
+/** Whoever keeps `write_file` out of a folder will want to know that `edit_file` can still get in. */
+function describeOtherWays({ catalog }: Server, rule: ArgumentRule): string[] {
+  if (rule.access === "allow" || isPattern(rule.tool)) return [];
+
+  const others = (catalog?.tools ?? [])
+    .filter((tool) => tool.name !== rule.tool && getToolEffect(tool) !== "read-only")
+    .filter((tool) => isAboutTool({ ...rule, tool: "*" }, tool))
+    .map(({ name }) => name);
+  if (others.length === 0) return [];
+
+  return [
+    `The rule doesn't cover these tools, which take the same parameter: ${shorten(others.join(", "), 200)}.`,
+  ];
+}
+
 /** Starts no server, so it can run at each key that the user types. */
 export function checkRuleAgainstKnownTools(server: Server, rule: ArgumentRule): void {
   checkRuleForm(rule);
@@ -91,10 +106,8 @@ export async function checkRule(
   const failure = findFailure();
   if (failure) throw failure;
 
-  return {
-    rules,
-    notes: caveat
-      ? [`The rule is unchecked, as the tools of ${name} aren't known.`, ...notes]
-      : notes,
-  };
+  const unchecked = caveat ? [`The rule is unchecked, as the tools of ${name} aren't known.`] : [];
+  const otherWays = rules.flatMap((rule) => describeOtherWays(context.server(name), rule));
+
+  return { rules, notes: [...unchecked, ...notes, ...otherWays] };
 }

@@ -17,8 +17,8 @@ const OVERLAY = {
 } as const;
 
 const SPACER = "mcp-question-spacer";
-/** Pi's editor and footer take at least this many rows at the bottom. */
-const EDITOR_ROWS = 4;
+/** Pi's editor, its footer and the gap above them take at least this many rows. */
+const EDITOR_ROWS = 5;
 
 /** One overlay shows both the manager and servers' questions, so a question can't be hidden behind the manager. */
 export class Overlay {

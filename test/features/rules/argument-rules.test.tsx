@@ -1,4 +1,5 @@
 // Adding, changing and removing argument rules, and what other edits do to them.
+
 import { describe, expect, test } from "vitest";
 import { readCalledTools } from "../../support/access.ts";
 import { launch } from "../../support/app.tsx";
@@ -12,6 +13,7 @@ import {
 } from "../../support/argument-rules.ts";
 import { importAll, switchToOtherProject } from "../../support/import.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
+import { filesystem } from "../../support/servers.ts";
 
 const NO_ENV = refuse("*", { path: { glob: "**/.env*" } });
 const ALLOW_OUT = allow("write", { path: { under: "/srv/out" } });
@@ -99,6 +101,21 @@ describe("mcp-manager rule", () => {
     expect(stderr).toContain(advice);
     expect(code).not.toBe(0);
     expect(box.read()).toBe(before);
+  });
+
+  test("names the other tools that could do the same", async () => {
+    using box = sandbox({ files: filesystem() });
+
+    const { stderr } = await box.cli(
+      "rule",
+      "files",
+      "refuse",
+      "write_file",
+      "--when",
+      "path under /a",
+    );
+
+    expect(stderr).toContain("take the same parameter: edit_file, create_directory.");
   });
 
   test("--dry-run shows the rule, and saves nothing", async () => {
