@@ -25,6 +25,7 @@ export interface TransportAdapter {
  */
 const ALIAS_PREFIX = "mcp-manager:";
 
+const PROGRESS_METHOD = "notifications/progress";
 const LOG_METHOD = "notifications/message";
 
 const toSafeId = (id: unknown): unknown =>
@@ -66,6 +67,7 @@ export class Wire implements Transport {
   /** Each open request, by the id that it was sent with. */
   readonly #unanswered = new Map<string, OpenRequest>();
   #lastRequestId = 0;
+  #hold: Promise<void> | undefined;
   /** An error that came with no id, and the requests that it may be about. */
   #unmatchedError: { error: unknown; candidates: string[] } | undefined;
 
@@ -112,11 +114,24 @@ export class Wire implements Transport {
       this.#unmatchedError = { error: repaired.error, candidates: [...this.#unanswered.keys()] };
     } else if (repaired.method) {
       this.#deliver(adaptForClient(repaired));
+      if (repaired.method === PROGRESS_METHOD) this.#holdResponsesBriefly();
     } else {
       this.#deliverResponse(repaired);
     }
 
     this.#matchError();
+  }
+
+  /**
+   * The SDKs handle a notification in a microtask, and a response at once.
+   * So they would drop a call's last progress, if that came in the same chunk as its result.
+   */
+  #holdResponsesBriefly(): void {
+    const hold = Promise.resolve().then(() => {
+      if (this.#hold === hold) this.#hold = undefined;
+    });
+
+    this.#hold = hold;
   }
 
   #deliver(message: JsonObject): void {
@@ -146,11 +161,14 @@ export class Wire implements Transport {
     const id = this.#unanswered.get(String(message.id))?.clientId;
     if (!this.#unanswered.delete(String(message.id))) return;
 
-    this.#deliver({
+    const response = {
       ...message,
       id,
       ...(isObject(result) && { result: this.#adaptResult(result) }),
-    });
+    };
+
+    if (this.#hold) void this.#hold.then(() => this.#deliver(response));
+    else this.#deliver(response);
   }
 
   /** Numbers requests from 1, and leaves out empty params. Some servers fail on anything else. */
