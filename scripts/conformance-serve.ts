@@ -1,4 +1,4 @@
-// Runs the official suite's server scenarios against `serve --http`, in front of test/conformance/server.js.
+// Runs the official suite's server scenarios against `serve --http`, in front of the servers in test/conformance/.
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -7,9 +7,19 @@ import { sandbox } from "../test/support/sandbox.ts";
 import { REVISIONS, startServeOverHttp } from "../test/support/serve.ts";
 import { listen, ROOT } from "../test/support/servers.ts";
 
-const box = sandbox({
-  s: { command: process.execPath, args: [join(ROOT, "test/conformance/server.js")] },
+/** docs/serving.md gives the reason for each. Any other failure fails this script, and so does a pass of one of these. */
+const EXPECTED_FAILURES = [
+  "server-stateless",
+  "input-required-result-basic-list-roots",
+  "input-required-result-multiple-input-requests",
+];
+
+const createEntry = (file: string): object => ({
+  command: process.execPath,
+  args: [join(ROOT, "test/conformance", file)],
 });
+
+const box = sandbox({ s: createEntry("server.js"), t: createEntry("stateless-server.js") });
 await box.cli("list");
 const serving = await startServeOverHttp(box, "--direct");
 
@@ -37,6 +47,8 @@ const customArgs = process.argv.slice(2);
 const runs =
   customArgs.length > 0 ? [customArgs] : REVISIONS.map((revision) => ["--requirements", revision]);
 
+const failed: string[] = [];
+
 for (const run of runs) {
   const url = `http://127.0.0.1:${port}/mcp`;
   const { stdout, stderr } = await box.run(process.execPath, [
@@ -47,7 +59,18 @@ for (const run of runs) {
     ...run,
   ]);
   const output = stripVTControlCharacters(stderr + stdout);
-  console.log(`# ${run.join(" ")}\n${output.slice(Math.max(0, output.search(/=== .*SUMMARY/)))}`);
+  const summary = output.slice(Math.max(0, output.search(/=== .*SUMMARY/)));
+  const [scored = "", unscored = ""] = summary.split("Not scored");
+  const failures = [...scored.matchAll(/^✗ (\S+):/gm)].map(([, name = ""]) => name);
+
+  console.log(`# ${run.join(" ")}\n${summary}`);
+  failed.push(...failures.filter((name) => !unscored.includes(` ${name} (`)));
+  if (!/^✓/m.test(scored)) failed.push(`everything in ${run.join(" ")}`);
+}
+
+if (customArgs.length === 0 && failed.toSorted().join() !== EXPECTED_FAILURES.toSorted().join()) {
+  console.error(`These failed: ${failed.join(", ")}. Expected: ${EXPECTED_FAILURES.join(", ")}.`);
+  process.exitCode = 1;
 }
 
 proxy.close().closeAllConnections();

@@ -96,21 +96,37 @@ export function foldersAbove(cwd: string): string[] {
   return folders;
 }
 
-/** The folders above that `foldersAbove` leaves out, highest first. The home folder and those above it are no project. */
+/** The home folder and those above it are no project. */
+export function holdsHome(folder: string, home: string): boolean {
+  const realHome = realPath(home);
+
+  return realHome === folder || realHome.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** The folders above that `foldersAbove` leaves out, highest first. */
 function listOuterFolders({ cwd, home }: Places, inRepository: string[]): string[] {
   const folders: string[] = [];
-  const realHome = realPath(home);
-  const holdsHome = (folder: string): boolean =>
-    realHome === folder || realHome.startsWith(folder + sep);
 
   for (
     let folder = dirname(inRepository[0] ?? realPath(cwd));
-    dirname(folder) !== folder && !holdsHome(folder);
+    dirname(folder) !== folder && !holdsHome(folder, home);
     folder = dirname(folder)
   )
     folders.unshift(folder);
 
   return folders;
+}
+
+/** The client's other folders, with the folders above each in its repository. */
+function listWorkspaceFolders(
+  { cwd, workspaceFolders = [] }: Places,
+  inRepository: string[],
+): string[] {
+  const all = workspaceFolders.flatMap((folder) => [...foldersAbove(folder), realPath(folder)]);
+
+  return [...new Set(all)].filter(
+    (folder) => folder !== realPath(cwd) && !inRepository.includes(folder),
+  );
 }
 
 function claudeSources({ cwd, home, env }: Places): Source[] {
@@ -144,12 +160,16 @@ export function fileSources(places: Places, settings: Settings): Source[] {
   });
   const team = { ...targets.team, runsCommands: settings.projectCommandValues ?? false };
   const inRepository = foldersAbove(cwd);
-  const folders = [...listOuterFolders(places, inRepository), ...inRepository];
+  const inWorkspace = listWorkspaceFolders(places, inRepository);
+  const outer = listOuterFolders(places, inRepository).filter(
+    (each) => !inWorkspace.includes(each),
+  );
+  const folders = [...inWorkspace, ...outer, ...inRepository];
   const above = folders.flatMap((folder) => {
     const row = {
       id: "above",
       project: folder,
-      isSkippedUntilTrusted: !inRepository.includes(folder),
+      isSkippedUntilTrusted: outer.includes(folder),
     };
 
     return [

@@ -290,7 +290,7 @@ export class ConnectionPool {
       scope,
       capabilities,
       config: () => managed.config,
-      answer: async (method, params, signal) => {
+      answer: async (method, params, signal, origin) => {
         const { config } = managed;
 
         // Some servers ask for roots although we didn't offer any.
@@ -299,7 +299,7 @@ export class ConnectionPool {
             resolveRoots(config.roots || [], scope, { readCommandOutput: () => "" }),
           );
 
-        return this.#features.answer(name, config, method, params, signal);
+        return this.#features.answer(name, config, method, params, signal, origin);
       },
       providerToken: (id) => host.providerToken(id),
       clientDocuments:

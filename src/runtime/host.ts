@@ -5,6 +5,7 @@ import type { ToolResult } from "../shared/catalog.ts";
 import type { Ask } from "../shared/dialog.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
+import type { QuestionOrigin } from "./connection/session.ts";
 
 export interface SamplingRequest {
   systemPrompt: string | undefined;
@@ -50,8 +51,9 @@ export interface Relay {
     method: string,
     params: JsonObject,
     signal: AbortSignal,
+    origin: QuestionOrigin | undefined,
   ): Promise<JsonObject>;
-  /** Forwards log messages, with secrets masked, and notifications about resources. */
+  /** Forwards log messages, with secrets masked, and notifications about resources and questions. */
   notify(server: string, method: string, params: JsonObject): void;
 }
 

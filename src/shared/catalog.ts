@@ -9,6 +9,8 @@ export interface Tool {
   outputSchema?: JsonObject | undefined;
   annotations?: JsonObject | undefined;
   _meta?: JsonObject | undefined;
+  /** Only a served client shows these, so they are no part of the fingerprint. */
+  icons?: unknown[] | undefined;
   /** An estimate of what declaring it adds to each request. */
   tokens: number;
   /** Changes when anything the server says about the tool does. */
@@ -19,10 +21,15 @@ export interface Tool {
   rulesNote?: string | undefined;
 }
 
-export interface Prompt {
+interface PromptArgument {
   name: string;
+  title?: string | undefined;
   description?: string | undefined;
-  arguments: { name: string; description?: string | undefined; required: boolean }[];
+  required: boolean;
+}
+
+export interface Prompt extends Pick<Tool, "name" | "title" | "description" | "icons" | "_meta"> {
+  arguments: PromptArgument[];
 }
 
 /** Everything a server offers. */
@@ -100,12 +107,13 @@ export const hasSameCallContract = (a: Tool, b: Tool): boolean =>
 /** Everything that a model needs to call the tool. */
 export function describeToolForModel(
   name: string,
-  { description, inputSchema, annotations }: Tool,
+  { description, inputSchema, outputSchema, annotations }: Tool,
 ): string {
   return [
     name,
     description?.trim(),
     `Parameters: ${JSON.stringify(inputSchema)}`,
+    outputSchema && `Returns: ${JSON.stringify(outputSchema)}`,
     annotations && `Annotations: ${JSON.stringify(annotations)}`,
   ]
     .filter(Boolean)

@@ -71,17 +71,6 @@ const TOOLS = {
         titledMulti: { type: "array", items: { anyOf: titledChoices("value") } },
       }),
     ),
-  test_input_required_result_elicitation: () => answerAsText(elicit({ name: STRING })),
-  test_input_required_result_sampling: () => answerAsText(sample("Name a capital")),
-  test_input_required_result_list_roots: () => answerAsText(server.listRoots()),
-  test_input_required_result_request_state: () => answerAsText(elicit({ ok: { type: "boolean" } })),
-  test_input_required_result_tampered_state: () =>
-    answerAsText(elicit({ ok: { type: "boolean" } })),
-  test_input_required_result_capabilities: () => answerAsText(sample("Anything")),
-  test_input_required_result_multiple_inputs: () =>
-    answerAsText(Promise.all([elicit({ name: STRING }), sample("Greet"), server.listRoots()])),
-  test_input_required_result_multi_round: () =>
-    answerAsText(elicit({ name: STRING }).then(() => elicit({ color: STRING }))),
 };
 
 const PROMPTS = {
@@ -89,7 +78,6 @@ const PROMPTS = {
   test_prompt_with_arguments: ({ arg1, arg2 }) => [text(`Got ${arg1} and ${arg2}`)],
   test_prompt_with_embedded_resource: ({ resourceUri }) => [embedded(resourceUri)],
   test_prompt_with_image: () => [image],
-  test_input_required_result_prompt: () => answerAsText(elicit({ context: STRING })),
 };
 
 const RESOURCES = {

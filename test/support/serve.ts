@@ -14,11 +14,13 @@ const REQUESTS = {
 /** `answers` has a function for each of elicitation, sampling and roots that this client can do. */
 async function connectClient(
   transport,
-  { revision = REVISIONS[0], answers = {}, name = "test" } = {},
+  { revision = REVISIONS[0], answers = {}, name = "test", capabilities: more = {} } = {},
 ) {
   const capabilities = Object.fromEntries(
     Object.keys(answers).map((name) => [name, name === "roots" ? { listChanged: true } : {}]),
   );
+  Object.assign(capabilities, more);
+
   const versionNegotiation = revision === REVISIONS[1] ? { mode: { pin: revision } } : undefined;
   const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
   for (const [capability, answer] of Object.entries(answers))

@@ -52,11 +52,11 @@ export async function withManager(
   );
   let exiting: Promise<never> | undefined;
 
-  for (const signal of SIGNALS) {
-    process.on(signal, () => {
-      exiting ??= exitOnSignal(manager, signal, options.isChanging ?? false);
-    });
-  }
+  const onSignal = (signal: Signal): void => {
+    exiting ??= exitOnSignal(manager, signal, options.isChanging ?? false);
+  };
+
+  for (const signal of SIGNALS) process.on(signal, onSignal);
 
   if (!host.ask) printSaveNotices(manager);
 
@@ -67,5 +67,6 @@ export async function withManager(
     if (!exiting || error !== manager.closing.reason) throw error;
   } finally {
     await manager.close();
+    if (!exiting) for (const signal of SIGNALS) process.off(signal, onSignal);
   }
 }

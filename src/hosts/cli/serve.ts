@@ -3,17 +3,19 @@ import { requireKnownClient } from "../../clients/connect/client-file.ts";
 import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
 import type { Definition } from "../../config/server.ts";
 import { leadsToServe } from "../../config/written-entry.ts";
+import { APPS } from "../../runtime/client-features/client-features.ts";
 import type { Host } from "../../runtime/host.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { findPlaces } from "../../shared/files/places.ts";
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
+import { Endpoint } from "../serve/endpoint.ts";
 import { Hub } from "../serve/hub.ts";
 import { QuestionRouter } from "../serve/question-router.ts";
-import { serveOverStdio } from "../serve/stdio.ts";
 import { ClientStdio } from "../serve/stdio-transport.ts";
 import { print, warn } from "./output.ts";
 import { type GlobalOptions, withManager } from "./run.ts";
+import { serveInClientsProject } from "./serve-project.ts";
 
 interface Options extends GlobalOptions {
   direct?: boolean;
@@ -25,6 +27,7 @@ interface Options extends GlobalOptions {
 
 /** Our servers inherit this. If one of them starts `serve` again, that copy offers no servers, which ends the loop. */
 const SERVING_VARIABLE = "MCP_MANAGER_SERVING";
+const INHERITED_SERVING_VALUE = process.env[SERVING_VARIABLE];
 
 function applyClientRules(id: string, isDirect: boolean): Pick<Host, "narrows"> {
   const client = requireKnownClient(id);
@@ -39,7 +42,7 @@ function createServingHost(
   isOwnAddress: (url: string) => boolean,
 ): Partial<Host> {
   const { agentDir } = findPlaces(process.cwd(), process.env);
-  const isNested = process.env[SERVING_VARIABLE] === agentDir;
+  const isNested = INHERITED_SERVING_VALUE === agentDir;
   process.env[SERVING_VARIABLE] = agentDir;
 
   const omits = (server: Definition): boolean =>
@@ -53,10 +56,8 @@ function createServingHost(
   };
 }
 
-function startHub(manager: Manager, switchboard: QuestionRouter, { direct, http }: Options): Hub {
-  manager.start("lazy");
-  return new Hub(manager, switchboard, { isAllDirect: direct === true, isShared: http === true });
-}
+const createHub = (manager: Manager, router: QuestionRouter, { direct, http }: Options): Hub =>
+  new Hub(manager, router, { isAllDirect: direct === true, isShared: http === true });
 
 /** They are in `initialize`, or, in the stateless revision of MCP, in the `_meta` of each request. */
 function readClientCapabilities({ params }: JsonObject): JsonObject {
@@ -75,15 +76,19 @@ async function runStdioServer(options: Options): Promise<void> {
   const opening = await transport.firstRequest;
   if (!opening) return;
 
-  const switchboard = new QuestionRouter(readClientCapabilities(opening));
-  const serve = (manager: Manager): Promise<void> =>
-    serveOverStdio(startHub(manager, switchboard, options), switchboard, transport);
+  const router = new QuestionRouter(readClientCapabilities(opening));
 
-  await withManager(
-    options,
-    serve,
-    createServingHost(switchboard, options, () => false),
-  );
+  await serveInClientsProject({
+    transport,
+    router,
+    isStateless: opening.method !== "initialize",
+    withHub: (work) =>
+      withManager(
+        options,
+        (manager) => work(manager, createHub(manager, router, options)),
+        createServingHost(router, options, () => false),
+      ),
+  });
 }
 
 async function runHttpServer(options: Options): Promise<void> {
@@ -91,28 +96,34 @@ async function runHttpServer(options: Options): Promise<void> {
   if (!/^\d{1,5}$/.test(options.port ?? "0") || port > 65_535)
     throw new UsageFailure("--port takes a number up to 65535", "Leave it out for any free port.");
 
-  const [{ listen }, { createHttpHandler: httpHandler }, { serveToken, tokenPath }] =
-    await Promise.all([
-      import("../serve/http.ts"),
-      import("../serve/sessions.ts"),
-      import("../serve/token.ts"),
-    ]);
+  const [{ listen }, { createHttpHandler }, { serveToken, tokenPath }] = await Promise.all([
+    import("../serve/http.ts"),
+    import("../serve/sessions.ts"),
+    import("../serve/token.ts"),
+  ]);
 
   // Roots belong to one client, so servers that several clients share get none.
-  const switchboard = new QuestionRouter({ elicitation: { form: {}, url: {} }, sampling: {} });
+  const router = new QuestionRouter({
+    elicitation: { form: {}, url: {} },
+    sampling: {},
+    extensions: APPS,
+  });
   const isOwnAddress = (url: string): boolean =>
     new RegExp(`^http://(?:127\\.0\\.0\\.1|localhost):${port}/`).test(url);
 
   const serve = async (manager: Manager): Promise<void> => {
     const token = await serveToken(manager.places);
-    print(await listen(port, token, httpHandler(startHub(manager, switchboard, options))));
+    const endpoint = new Endpoint(createHub(manager, router, options), router);
+
+    manager.start("lazy");
+    print(await listen(port, token, createHttpHandler(endpoint)));
     warn(
       `Clients send the token in ${tokenPath(manager.places)}, as "Authorization: Bearer TOKEN". Ctrl+C stops it.`,
     );
     await once(manager.closing, "abort");
   };
 
-  await withManager(options, serve, createServingHost(switchboard, options, isOwnAddress));
+  await withManager(options, serve, createServingHost(router, options, isOwnAddress));
 }
 
 export function serve(options: Options): Promise<void> {

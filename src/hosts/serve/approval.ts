@@ -13,29 +13,26 @@ import { canAnswer, type Exchange } from "./exchange.ts";
 
 const ELICIT = "elicitation/create";
 
-/** The client's own "decline" stands for these. */
-const PLAIN_REFUSALS = ["no", "none"];
-
 /** Gives what the user entered, or undefined if they declined. */
-type Elicit = (properties: JsonObject) => Promise<JsonObject | undefined>;
+type Elicit = (schema: JsonObject) => Promise<JsonObject | undefined>;
 
-/** Accepting the form allows the call once, unless the user picks another option. */
+/**
+ * Some clients accept a form without showing it to anyone, with no content or with its defaults.
+ * So there is no default, the first choice refuses, and only a choice that was made counts.
+ */
 async function askMenu(menu: Menu, elicit: Elicit): Promise<Answer | undefined> {
-  const options = menu.options.filter(
-    ({ value, unavailable }) => !unavailable && !PLAIN_REFUSALS.includes(value),
-  );
+  const options = menu.options.filter(({ unavailable }) => !unavailable);
   const allow = {
     type: "string",
     title: "Your answer",
     enum: options.map(({ value }) => value),
     enumNames: options.map(({ label, detail }) => (detail ? `${label} (${detail})` : label)),
-    default: "yes",
   };
 
-  const content = await elicit({ allow });
-  const value = String(content?.allow ?? "yes");
+  const content = await elicit({ properties: { allow }, required: ["allow"] });
+  const value = allow.enum.find((choice) => choice === content?.allow);
 
-  return content && allow.enum.includes(value) ? { key: "enter", value, values: {} } : undefined;
+  return value === undefined ? undefined : { key: "enter", value, values: {} };
 }
 
 async function askForm({ fields }: Form, elicit: Elicit): Promise<Answer | undefined> {
@@ -43,7 +40,7 @@ async function askForm({ fields }: Form, elicit: Elicit): Promise<Answer | undef
     name,
     { type: "string", title: label, description: help },
   ]);
-  const content = await elicit(Object.fromEntries(properties));
+  const content = await elicit({ properties: Object.fromEntries(properties) });
 
   return content && { key: "enter", value: "", values: mapValues(content, String) };
 }
@@ -56,10 +53,10 @@ export function createApprovalPrompt(exchange: Exchange): Ask | undefined {
   if (!canAnswer(exchange.client, ELICIT)) return undefined;
 
   return async (dialog, signal) => {
-    const elicit: Elicit = async (properties) => {
+    const elicit: Elicit = async (schema) => {
       const params = {
         message: formatMessage(dialog),
-        requestedSchema: { type: "object", properties },
+        requestedSchema: { type: "object", ...schema },
       };
       const { action, content } = await exchange.request(ELICIT, params, signal);
 

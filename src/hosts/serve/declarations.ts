@@ -1,14 +1,14 @@
-// The tools and instructions that a client gets. It sends them in every request to its model, so keep them short.
+// The tools that a client gets. It sends them in every request to its model, so keep them short.
 
-import type { ActiveServer } from "../../config/server.ts";
+import { isSpecType } from "@modelcontextprotocol/server";
 import { describeUntrustedProject } from "../../features/status/status.ts";
 import type { ManagerState } from "../../runtime/store/store.ts";
-import { listServersVisibleToModel, type NamedTool } from "../../runtime/tools/offer.ts";
-import { toParameters } from "../../runtime/tools/parameters.ts";
+import type { NamedTool } from "../../runtime/tools/offer.ts";
+import type { Tool } from "../../shared/catalog.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, type Problem } from "../../shared/problem.ts";
-import { shorten } from "../../shared/text.ts";
+import { toPrintable } from "../../shared/text.ts";
+import { keepValidFields, toValidAnnotations, toValidInputSchema } from "./valid-items.ts";
 
 const STRING = { type: "string" };
 const CALL_SCHEMA = {
@@ -43,10 +43,45 @@ export const GATEWAY_TOOLS = [
   },
 ];
 
-/** The declaration has no `outputSchema`, because a result that is over the output limit loses its structured part. */
-export function declareTool({ name, tool }: NamedTool): JsonObject {
-  const { title, description, inputSchema, annotations } = tool;
-  return { name, title, description, inputSchema: toParameters(inputSchema), annotations };
+/** Checking a tool against the protocol's schema takes longer than sending it, so that is done once. */
+const declarations = new WeakMap<Tool, JsonObject | undefined>();
+
+function createDeclaration({
+  server,
+  tool,
+}: Pick<NamedTool, "server" | "tool">): JsonObject | undefined {
+  const { name, title, description, icons, _meta } = tool;
+  const required = { name, inputSchema: toValidInputSchema(tool.inputSchema) };
+  const optional = {
+    title,
+    description,
+    annotations: toValidAnnotations(tool.annotations),
+    icons,
+    _meta,
+  };
+
+  const declaration = keepValidFields(required, optional, isSpecType.Tool);
+  if (!declaration)
+    process.stderr.write(
+      `${toPrintable(`${server}/${name}`)} is left out of the list: its schema is not valid in MCP.\n`,
+    );
+
+  return declaration;
+}
+
+/**
+ * Undefined for a tool that can't be made valid.
+ * There is no `outputSchema`, because a result that is over the output limit loses its structured part.
+ */
+export function declareTool(
+  named: Pick<NamedTool, "name" | "server" | "tool">,
+): JsonObject | undefined {
+  const { name, tool } = named;
+  if (!declarations.has(tool)) declarations.set(tool, createDeclaration(named));
+
+  const declaration = declarations.get(tool);
+
+  return declaration && { ...declaration, name };
 }
 
 export type PlaceholderTool = JsonObject & { name: string };
@@ -64,49 +99,4 @@ export function describeConfigProblems(state: ManagerState): string[] {
   const errors = state.errors.filter(({ isUntrusted }) => !isUntrusted);
 
   return [...errors.map(describeProblem), describeUntrustedProject(state) ?? []].flat();
-}
-
-const MAX_LISTED_SERVERS = 40;
-const GATEWAY_INTRO =
-  "These MCP servers have more tools. Use find_tools, then call_read_only_tool or call_tool.";
-
-const joinNames = (servers: ActiveServer[]): string => servers.map(({ name }) => name).join(", ");
-
-/** Servers that have the same summary share a line. */
-function describeGatewayServers(servers: ActiveServer[]): string {
-  const bySummary = Map.groupBy(servers.slice(0, MAX_LISTED_SERVERS), ({ config, catalog }) =>
-    shorten(summarizeServer(config, catalog).replace(/^#+ /, ""), 100),
-  );
-  const lines = [...bySummary].map(([summary, group]) =>
-    summary ? `- ${joinNames(group)}: ${summary}` : `- ${joinNames(group)}`,
-  );
-
-  if (servers.length > MAX_LISTED_SERVERS)
-    lines.push(`- ${servers.length - MAX_LISTED_SERVERS} more`);
-
-  return [GATEWAY_INTRO, ...lines].join("\n");
-}
-
-function quoteServerInstructions(servers: ActiveServer[]): string[] {
-  const byInstructions = Map.groupBy(servers, ({ catalog }) => catalog?.instructions);
-
-  return [...byInstructions].flatMap(([instructions, group]) =>
-    instructions ? `Instructions of ${joinNames(group)}:\n${instructions}` : [],
-  );
-}
-
-/** Includes the instructions of servers that have direct tools. The model gets the others from `find_tools`. */
-export function buildInstructions(
-  state: ManagerState,
-  hasDirectTools: (server: ActiveServer) => boolean,
-): string {
-  const { direct = [], gateway } = Object.groupBy(listServersVisibleToModel(state), (server) =>
-    hasDirectTools(server) ? "direct" : "gateway",
-  );
-
-  return [
-    ...(gateway ? [describeGatewayServers(gateway)] : []),
-    ...quoteServerInstructions(direct),
-    ...describeConfigProblems(state),
-  ].join("\n\n");
 }

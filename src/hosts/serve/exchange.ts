@@ -2,14 +2,17 @@
 //
 // While it runs, a server may ask the client a question. A client with a session gets the question as a request. A
 // stateless client gets an `input_required` result instead, and then sends its request again with the answer.
+
 import { randomUUID } from "node:crypto";
 import { ProtocolError, ProtocolErrorCode, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import { unlessAborted } from "../../shared/abort.ts";
 import type { Progress } from "../../shared/catalog.ts";
-import { type JsonObject, objectOr } from "../../shared/json.ts";
+import { getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
 import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
+import { wantsLogMessage } from "./log-levels.ts";
 
+const PROTOCOL_META_KEY = /^(?:progressToken$|io\.modelcontextprotocol\/)/;
 const ANY_RESULT = z.looseObject({});
 /** How long a stateless client may take to come back with an answer. */
 const ANSWER_TIMEOUT_MS = 10 * 60_000;
@@ -20,6 +23,10 @@ export interface Client {
   name: string | undefined;
   capabilities: JsonObject;
   isStateless: boolean;
+  /** The least severe log messages that it wants. Undefined if it hasn't said. */
+  logLevel: string | undefined;
+  /** Reaches a client that has a session, also between its requests. */
+  notify(method: string, params: JsonObject): void;
 }
 
 interface Question {
@@ -43,14 +50,25 @@ export function canAnswer(
 
 export class Exchange {
   readonly client: Client;
+  /** The `_meta` of the request, without the keys that are meant for us. */
+  readonly meta: JsonObject;
   readonly #controller = new AbortController();
   readonly #questions = new Map<string, Question>();
+  #openQuestions = 0;
   #context: ServerContext | undefined;
   #onQuestion: (() => void) | undefined;
 
   constructor(client: Client, context: ServerContext) {
     this.client = client;
     this.#context = context;
+    this.meta = Object.fromEntries(
+      Object.entries(context.mcpReq._meta ?? {}).filter(([key]) => !PROTOCOL_META_KEY.test(key)),
+    );
+  }
+
+  /** Whether the client has yet to answer a question. */
+  get isAwaitingAnswer(): boolean {
+    return this.#openQuestions > 0;
   }
 
   get signal(): AbortSignal {
@@ -69,32 +87,50 @@ export class Exchange {
     this.#context?.mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
   };
 
-  log({ level, data, logger }: JsonObject): void {
-    this.#context?.mcpReq.log(level as "info", data, logger as string).catch(() => {});
+  log(params: JsonObject): void {
+    if (wantsLogMessage(this.client, params))
+      this.#context?.mcpReq.notify({ method: "notifications/message", params }).catch(() => {});
   }
 
-  /** Asks the client something, as part of this request. */
+  /** Asks the client something, as part of this request. `serverKey` is what a stateless server calls the question. */
   async request(
     method: string,
     params: JsonObject,
     callerSignal?: AbortSignal,
+    serverKey?: string,
   ): Promise<JsonObject> {
     if (!canAnswer(this.client, method, params))
       throw new Error(`The client can't answer ${method}`);
 
     const signal = callerSignal ? AbortSignal.any([callerSignal, this.signal]) : this.signal;
-    if (!this.client.isStateless) {
-      const options = { signal, timeout: LONGEST_TIMER_MS };
-      return (this.#context as ServerContext).mcpReq.send({ method, params }, ANY_RESULT, options);
-    }
+    const answer = this.client.isStateless
+      ? this.#askInResult(method, params, signal, serverKey)
+      : (this.#context as ServerContext).mcpReq.send({ method, params }, ANY_RESULT, {
+          signal,
+          timeout: LONGEST_TIMER_MS,
+        });
 
-    const key = randomUUID();
-    const answer = Promise.withResolvers<JsonObject>();
-    const { elicitationId, ...statelessParams } = params;
-    this.#questions.set(key, { method, params: statelessParams, answer });
+    this.#openQuestions++;
+
+    return answer.finally(() => this.#openQuestions--);
+  }
+
+  #askInResult(
+    method: string,
+    { elicitationId: _id, ...params }: JsonObject,
+    signal: AbortSignal,
+    serverKey: string | undefined,
+  ): Promise<JsonObject> {
+    const key =
+      serverKey === undefined || this.#questions.has(serverKey) ? randomUUID() : serverKey;
+    const question = { method, params, answer: Promise.withResolvers<JsonObject>() };
+
+    this.#questions.set(key, question);
     this.#onQuestion?.();
 
-    return unlessAborted(answer.promise, signal).finally(() => this.#questions.delete(key));
+    return unlessAborted(question.answer.promise, signal).finally(() => {
+      if (this.#questions.get(key) === question) this.#questions.delete(key);
+    });
   }
 
   /** Resolves to the result or, on the stateless revision, to the questions that must be answered first. */
@@ -104,7 +140,7 @@ export class Exchange {
   ): Promise<{ result: JsonObject } | { questions: JsonObject }> {
     const { signal, inputResponses = {} } = context.mcpReq;
     for (const [key, { answer }] of this.#questions) {
-      if (inputResponses[key] === undefined) continue;
+      if (getOwn(inputResponses, key) === undefined) continue;
       answer.resolve(objectOr(inputResponses[key]));
       this.#questions.delete(key);
     }

@@ -1,14 +1,3 @@
-import { setImmediate } from "node:timers/promises";
-import {
-  CLIENT_CAPABILITIES_META_KEY,
-  CLIENT_INFO_META_KEY,
-  ProtocolError,
-  ProtocolErrorCode,
-  Server,
-  type ServerContext,
-} from "@modelcontextprotocol/server";
-import { RequestFailure } from "../../runtime/connection/connection.ts";
-import { CLIENT_INFO, NO_VALIDATION } from "../../runtime/connection/session.ts";
 import type {
   ResourceListCache,
   RootsNotifier,
@@ -17,19 +6,33 @@ import type {
 } from "../../runtime/interfaces.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { listResourceServers } from "../../runtime/tools/resource-access.ts";
-import { unlessAborted } from "../../shared/abort.ts";
-import { arrayOr, fingerprint, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
-import { getErrorMessage } from "../../shared/problem.ts";
-import { type Client, type Exchange, ExchangeRunner } from "./exchange.ts";
+import { arrayOr, fingerprint, type JsonObject, objectOr } from "../../shared/json.ts";
+import type { Client, Exchange } from "./exchange.ts";
 import { ServedPrompts } from "./prompts.ts";
 import type { QuestionRouter } from "./question-router.ts";
 import { ServedResources } from "./resources.ts";
 import { type NotifyUpdated, Subscriptions } from "./subscriptions.ts";
+import { ServedCalls } from "./tool-calls.ts";
 import { getListTimeout, ServedTools, type ToolOptions } from "./tools.ts";
 
 export type ListKind = "tools" | "prompts" | "resources";
-type RequestHandler = (params: JsonObject, exchange: Exchange) => Promise<JsonObject>;
-export type HubManager = ToolCalling &
+
+export const SERVED_METHODS = [
+  "tools/list",
+  "tools/call",
+  "prompts/list",
+  "prompts/get",
+  "resources/list",
+  "resources/templates/list",
+  "resources/read",
+  "resources/subscribe",
+  "resources/unsubscribe",
+  "completion/complete",
+  "logging/setLevel",
+] as const;
+export type ServedMethod = (typeof SERVED_METHODS)[number];
+
+type HubManager = ToolCalling &
   ResourceListCache &
   ServerRequester &
   RootsNotifier & { applyOutsideChanges(): Promise<void> };
@@ -37,51 +40,69 @@ export type HubManager = ToolCalling &
 /** A key or a rule that was just saved must apply, but a burst of calls shouldn't check the files for each call. */
 const CONFIG_CHECK_INTERVAL_MS = 25;
 const ANNOUNCE_DELAY_MS = 50;
-const DRAIN_TIMEOUT_MS = 1500;
 const FIRST_LISTS_TIMEOUT_MS = 3000;
 
-const CAPABILITIES = {
-  tools: { listChanged: true },
-  prompts: { listChanged: true },
-  resources: { listChanged: true, subscribe: true },
-  completions: {},
-  logging: {},
-};
-
-/** Presents all of the user's servers as one MCP server, to any number of clients. */
+/** Answers clients' requests from the servers of one manager. */
 export class Hub {
   /** Called when a list has changed. */
-  readonly listeners = new Set<(kind: ListKind) => void>();
+  onListChanged: (kind: ListKind) => void = () => {};
   readonly subscriptions: Subscriptions;
   readonly #manager: HubManager;
   readonly #router: QuestionRouter;
   readonly #tools: ServedTools;
   readonly #prompts: ServedPrompts;
   readonly #resources: ServedResources;
-  readonly #exchanges = new ExchangeRunner();
-  readonly #unanswered = new Set<Promise<unknown>>();
+  readonly #calls: ServedCalls;
   #caughtUpAt = performance.now();
   #catchingUp: Promise<void> | undefined;
 
   constructor(manager: HubManager, router: QuestionRouter, options: ToolOptions) {
     this.#manager = manager;
     this.#router = router;
-    this.#tools = new ServedTools(manager, router, options);
-    this.#prompts = new ServedPrompts(manager);
     this.#resources = new ServedResources(manager);
+    this.#tools = new ServedTools(manager, this.#resources, options);
+    this.#calls = new ServedCalls(
+      manager,
+      router,
+      { tools: this.#tools, resources: this.#resources },
+      options,
+    );
+    this.#prompts = new ServedPrompts(manager);
     this.subscriptions = new Subscriptions(manager);
 
     router.onResourceNotification = (server, method, { uri }) => {
       if (method.endsWith("/updated"))
         this.subscriptions.notifySubscribers({ server, uri: String(uri) });
-      else this.#announce("resources");
+      else this.onListChanged("resources");
     };
+
+    manager.store.subscribe(({ servers }, before) => {
+      if (servers === before.servers) return;
+
+      for (const { name, attempt } of servers.values())
+        if (attempt !== before.servers.get(name)?.attempt) router.forgetAbandonedCalls(name);
+    });
 
     this.#announceListChanges();
   }
 
-  #announce(kind: ListKind): void {
-    for (const listener of this.listeners) listener(kind);
+  instructions(): string {
+    return this.#tools.instructions();
+  }
+
+  notifyRootsChanged(): void {
+    this.#manager.notifyRootsChanged();
+  }
+
+  /** A server that starts later gets the level with its first request. */
+  #passOnLogLevel(exchange: Exchange): JsonObject {
+    const level = this.#router.createRequester(exchange).logLevel;
+
+    for (const { name, state, catalog } of this.#manager.servers())
+      if (state.kind === "connected" && catalog?.capabilities.logging)
+        this.#manager.request(name, "logging/setLevel", { level }).catch(() => {});
+
+    return {};
   }
 
   #announceListChanges(): void {
@@ -102,7 +123,7 @@ export class Hub {
       isCheckScheduled = false;
 
       for (const kind of Object.keys(signatures) as ListKind[])
-        if (signatures[kind] !== before[kind]) this.#announce(kind);
+        if (signatures[kind] !== before[kind]) this.onListChanged(kind);
     };
 
     store.subscribe(({ servers }, before) => {
@@ -151,33 +172,54 @@ export class Hub {
     await Promise.allSettled(uris.map((uri) => this.#subscribe(subscriber, String(uri), notify)));
   }
 
-  #forward(
+  async #forward(
     server: string,
     method: string,
     params: JsonObject,
     exchange: Exchange,
   ): Promise<JsonObject> {
-    const { signal, onProgress } = exchange;
-    const result = this.#manager.request(server, method, params, { signal, onProgress });
+    if (this.#router.takeRestart(server)) await this.#manager.stop(server);
 
-    return this.#router.trackCall(server, exchange, result);
+    const { signal, onProgress } = exchange;
+    const requester = this.#router.createRequester(exchange);
+    const result = this.#manager.request(server, method, params, { signal, onProgress, requester });
+
+    this.#router.trackCall(server, exchange, result);
+
+    return result;
   }
 
-  #getPrompt(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
+  async #getPrompt(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
     const { server, prompt } = this.#prompts.find(String(params.name));
     const serverParams = { name: prompt.name, arguments: params.arguments };
+    const result = await this.#forward(server, "prompts/get", serverParams, exchange);
 
-    return this.#forward(server, "prompts/get", serverParams, exchange);
+    const messages = arrayOr(result.messages)
+      .map(objectOr)
+      .map((message) => ({
+        ...message,
+        content: this.#resources.rewriteBlock(server, objectOr(message.content)),
+      }));
+
+    return { ...result, messages };
   }
 
   async #readResource(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
     const { server, uri } = await this.#resources.resolveAddress(String(params.uri));
-    const { contents } = await this.#forward(server, "resources/read", { uri }, exchange);
+    const { contents, _meta } = await this.#forward(server, "resources/read", { uri }, exchange);
+    if (uri.startsWith("ui://")) this.#tools.apps.markOpened(server);
 
-    const restoreClientUri = (item: JsonObject): JsonObject =>
-      (item.uri ?? uri) === uri ? { ...item, uri: params.uri } : item;
+    const toClientUri = (itemUri: unknown): unknown =>
+      (itemUri ?? uri) === uri
+        ? params.uri
+        : this.#resources.toClientUri({ server, uri: String(itemUri) });
 
-    return { contents: arrayOr(contents).map(objectOr).map(restoreClientUri) };
+    return {
+      _meta,
+      contents: arrayOr(contents)
+        .map(objectOr)
+        .map((item) => ({ ...item, uri: toClientUri(item.uri) })),
+    };
   }
 
   async #complete({ _meta, ...params }: JsonObject, exchange: Exchange): Promise<JsonObject> {
@@ -196,105 +238,39 @@ export class Hub {
     return this.#forward(target.server, "completion/complete", serverParams, exchange);
   }
 
-  #createHandlers(server: Server): Record<string, RequestHandler> {
-    const notify: NotifyUpdated = (uri) => void server.sendResourceUpdated({ uri }).catch(() => {});
+  async answer(method: ServedMethod, params: JsonObject, exchange: Exchange): Promise<JsonObject> {
+    const { client } = exchange;
 
-    return {
-      "tools/list": async (_, { client }) => ({ tools: await this.#tools.list(client.name) }),
-      "tools/call": (params, exchange) =>
-        this.#tools.call(String(params.name), objectOr(params.arguments), exchange),
-      "prompts/list": async () => ({
-        prompts: this.#prompts.list().map(({ name, prompt }) => ({ ...prompt, name })),
-      }),
-      "prompts/get": (params, exchange) => this.#getPrompt(params, exchange),
-      "resources/list": async () => ({ resources: await this.#resources.list("resources") }),
-      "resources/templates/list": async () => ({
-        resourceTemplates: await this.#resources.list("resourceTemplates"),
-      }),
-      "resources/read": (params, exchange) => this.#readResource(params, exchange),
-      "resources/subscribe": async ({ uri }) => {
-        await this.#subscribe(server, String(uri), notify);
+    await this.#applyOutsideChanges();
+    if (/^(?:prompts|resources|completion)\//.test(method)) await this.#awaitFirstLists(client);
+
+    switch (method) {
+      case "tools/list":
+        return { tools: await this.#tools.list(client) };
+      case "tools/call":
+        return this.#calls.call(String(params.name), objectOr(params.arguments), exchange);
+      case "prompts/list":
+        return { prompts: this.#prompts.declare() };
+      case "prompts/get":
+        return this.#getPrompt(params, exchange);
+      case "resources/list":
+        return { resources: await this.#resources.list("resources") };
+      case "resources/templates/list":
+        return { resourceTemplates: await this.#resources.list("resourceTemplates") };
+      case "resources/read":
+        return this.#readResource(params, exchange);
+      case "resources/subscribe":
+        await this.#subscribe(client.id ?? exchange, String(params.uri), (uri) =>
+          client.notify("notifications/resources/updated", { uri }),
+        );
         return {};
-      },
-      "resources/unsubscribe": async ({ uri }) => {
-        this.subscriptions.remove(server, String(uri));
+      case "resources/unsubscribe":
+        this.subscriptions.remove(client.id ?? exchange, String(params.uri));
         return {};
-      },
-      "completion/complete": (params, exchange) => this.#complete(params, exchange),
-    };
-  }
-
-  /** Creates an SDK server for one session, or for one stateless request. `id` identifies the client. */
-  createSdkServer(isStateless: boolean, id: object | undefined): Server {
-    const server = new Server(CLIENT_INFO, {
-      capabilities: CAPABILITIES,
-      instructions: this.#tools.instructions() || undefined,
-      jsonSchemaValidator: NO_VALIDATION,
-    });
-    server.setNotificationHandler("notifications/roots/list_changed", () =>
-      this.#manager.notifyRootsChanged(),
-    );
-
-    const identifyClient = ({ mcpReq }: ServerContext): Client => {
-      const envelope = objectOr(mcpReq.envelope);
-      const info = objectOr(envelope[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
-      const capabilities = objectOr(
-        envelope[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities(),
-      );
-      return { id, name: stringOr(info.name), capabilities, isStateless };
-    };
-
-    for (const [method, handle] of Object.entries(this.#createHandlers(server))) {
-      server.setRequestHandler(method as "tools/call", async (request, context) => {
-        const params = objectOr(request.params);
-        const subject = `${method} ${params.name ?? params.uri}`;
-        const work = async (exchange: Exchange): Promise<JsonObject> => {
-          await this.#applyOutsideChanges();
-          if (!method.startsWith("tools/")) await this.#awaitFirstLists(exchange.client);
-          return handle(params, exchange);
-        };
-
-        const answer = this.#exchanges
-          .run(identifyClient(context), context, subject, work)
-          .catch(throwProtocolError);
-        this.#unanswered.add(answer);
-        return answer.finally(() => this.#unanswered.delete(answer)) as never;
-      });
+      case "completion/complete":
+        return this.#complete(params, exchange);
+      case "logging/setLevel":
+        return this.#passOnLogLevel(exchange);
     }
-
-    return server;
   }
-
-  /** Waits briefly for the answers to requests that a client sent just before it closed our input. */
-  async waitForPendingAnswers(): Promise<void> {
-    await setImmediate();
-    const answered = Promise.allSettled(this.#unanswered);
-    await unlessAborted(answered, AbortSignal.timeout(DRAIN_TIMEOUT_MS)).catch(() => {});
-    await setImmediate();
-  }
-
-  /** Tells a connected client whenever a list changes, until it disconnects. */
-  notifyOfListChanges(server: Server): void {
-    const listener = (kind: ListKind): void =>
-      void server.notification({ method: `notifications/${kind}/list_changed` }).catch(() => {});
-
-    this.listeners.add(listener);
-    server.onclose = () => {
-      this.listeners.delete(listener);
-      this.subscriptions.remove(server);
-    };
-  }
-}
-
-/** An error from one of the user's servers keeps its code and data. */
-function throwProtocolError(error: unknown): never {
-  if (error instanceof ProtocolError) throw error;
-
-  const { code, data } =
-    error instanceof RequestFailure ? error : { code: undefined, data: undefined };
-  throw new ProtocolError(
-    typeof code === "number" ? code : ProtocolErrorCode.InternalError,
-    getErrorMessage(error),
-    data,
-  );
 }

@@ -1,8 +1,10 @@
-import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { isSpecType, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ServerLookup } from "../../runtime/interfaces.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import type { Prompt } from "../../shared/catalog.ts";
+import { isObject, type JsonObject } from "../../shared/json.ts";
 import { ServedNames } from "./names.ts";
+import { keepValidFields } from "./valid-items.ts";
 
 export interface NamedPrompt {
   name: string;
@@ -29,6 +31,12 @@ export class ServedPrompts {
         return prompts.map((prompt, index) => ({ name: names[index] as string, server, prompt }));
       },
     );
+  }
+
+  declare(): JsonObject[] {
+    return this.list()
+      .map(({ name, prompt }) => keepValidFields({ name }, { ...prompt }, isSpecType.Prompt))
+      .filter(isObject);
   }
 
   /** Finds a prompt by its `server__name`, or by its original name if only one server has that name. */

@@ -1,35 +1,36 @@
-import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { isSpecType, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ActiveServer } from "../../config/server.ts";
 import type { ResourceListCache, ServerRequester } from "../../runtime/interfaces.ts";
 import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
 import { fetchAllResources, type ResourceKind } from "../../runtime/tools/resources.ts";
 import { unlessAborted } from "../../shared/abort.ts";
-import { arrayOr, type JsonObject, objectOr, stringOr, withoutNulls } from "../../shared/json.ts";
+import { arrayOr, isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
+import {
+  parseQualifiedUri,
+  qualifyUri,
+  type ResourceAddress,
+  ResourceOwners,
+  toTemplateShape,
+} from "./resource-owners.ts";
+import { keepValidFields } from "./valid-items.ts";
 
 const LISTING_TIMEOUT_MS = 5000;
 const URI_FIELDS = { resources: "uri", resourceTemplates: "uriTemplate" } as const;
 const KINDS = Object.keys(URI_FIELDS) as ResourceKind[];
 
-/** When two servers have the same URI, the later one's gets a prefix with that server's name. */
-const QUALIFIED_URI = /^mcp-manager:\/\/([^/]+)\/(.*)$/s;
-const qualifyUri = (server: string, uri: string): string =>
-  `mcp-manager://${encodeURIComponent(server)}/${uri}`;
-
-export interface ResourceAddress {
-  server: string;
-  uri: string;
-}
-
-const matchesTemplate = (template: string, uri: string): boolean =>
-  uri === template ||
-  (template.includes("{") && uri.startsWith(template.slice(0, template.indexOf("{"))));
+const VALIDATORS = {
+  resources: isSpecType.Resource,
+  resourceTemplates: isSpecType.ResourceTemplate,
+};
 
 /** All servers' resources, under their own addresses wherever those are unique. */
 export class ServedResources {
   readonly #manager: ResourceListCache & ServerRequester;
+  readonly #owners: ResourceOwners;
 
   constructor(manager: ResourceListCache & ServerRequester) {
     this.#manager = manager;
+    this.#owners = new ResourceOwners(manager);
   }
 
   #listServers(): ActiveServer[] {
@@ -74,61 +75,80 @@ export class ServedResources {
 
   async list(kind: ResourceKind): Promise<JsonObject[]> {
     const all = await this.#collectResources(kind);
-    const byUri = Map.groupBy(all, ({ uri }) => uri);
+    const byShape = Map.groupBy(all, ({ uri }) => toTemplateShape(uri));
 
-    return all.map(({ server, uri, item }) => ({
-      ...withoutNulls(item),
-      name: stringOr(item.name) ?? uri,
-      [URI_FIELDS[kind]]: byUri.get(uri)?.[0]?.server === server ? uri : qualifyUri(server, uri),
-    }));
-  }
+    const toClientUri = (address: ResourceAddress): string => {
+      if (kind === "resources") return this.toClientUri(address);
 
-  #findInCache(servers: string[], kind: ResourceKind, uri: string): string | undefined {
-    return servers.find((server) => {
-      const items = arrayOr(this.#manager.readCachedResources(server)?.[kind]).map(objectOr);
+      const isFirst = byShape.get(toTemplateShape(address.uri))?.[0]?.server === address.server;
 
-      return items.some((item) => matchesTemplate(String(item[URI_FIELDS[kind]]), uri));
+      return isFirst ? address.uri : qualifyUri(address);
+    };
+
+    const items = all.map(({ item, ...address }) => {
+      const name = stringOr(item.name) ?? address.uri;
+      const required = { name, [URI_FIELDS[kind]]: toClientUri(address) };
+
+      return keepValidFields(required, item, VALIDATORS[kind]);
     });
+
+    return items.filter(isObject);
   }
 
-  async #findOwner(
-    uri: string,
-    listingServers: string[],
-    linkingServers: string[],
-  ): Promise<string | undefined> {
-    const candidates = [...new Set([...listingServers, ...linkingServers])];
+  toClientUri(address: ResourceAddress): string {
+    return this.#owners.toClientUri(address);
+  }
+
+  /** Gives a link or an embedded resource the address that leads back to this server. */
+  rewriteBlock(server: string, block: JsonObject): JsonObject {
+    const rewrite = (holder: JsonObject): JsonObject =>
+      typeof holder.uri === "string"
+        ? { ...holder, uri: this.toClientUri({ server, uri: holder.uri }) }
+        : holder;
+
+    if (block.type === "resource") return { ...block, resource: rewrite(objectOr(block.resource)) };
+
+    return block.type === "resource_link" ? rewrite(block) : block;
+  }
+
+  #listReadingServers(uri: string): string[] {
+    const state = this.#manager.store.getState();
+    const servers = [...listResourceServers(state), ...listServersLinkingTo(state, uri)];
+
+    return [...new Set(servers.map(({ name }) => name))];
+  }
+
+  async #findOwner(uri: string): Promise<string | undefined> {
+    const candidates = this.#listReadingServers(uri);
     if (candidates.length === 1) return candidates[0];
 
-    const search = (): string | undefined =>
-      this.#findInCache(listingServers, "resources", uri) ??
-      linkingServers[0] ??
-      this.#findInCache(listingServers, "resourceTemplates", uri);
-
-    const owner = search();
+    const areListsKnown = this.#listServers().every(({ name }) =>
+      this.#manager.readCachedResources(name),
+    );
+    const owner =
+      areListsKnown || this.#owners.isClaimed(uri) ? this.#owners.findOwner(uri) : undefined;
     if (owner) return owner;
 
     // Listing the resources fills the cache, so look again.
     await this.#collectResources("resources");
 
-    return search();
+    return this.#owners.findOwner(uri);
   }
 
   /** Finds the one server to read from. Asking them all would tell each what the client wants. */
-  async resolveAddress(requestedUri: string): Promise<ResourceAddress> {
-    const [, qualifier, uri = requestedUri] = QUALIFIED_URI.exec(requestedUri) ?? [];
-    const state = this.#manager.store.getState();
-    const listingServers = listResourceServers(state).map(({ name }) => name);
-    const linkingServers = listServersLinkingTo(state, uri).map(({ name }) => name);
-
-    const server = qualifier
-      ? decodeURIComponent(qualifier)
-      : await this.#findOwner(uri, listingServers, linkingServers);
-    if (server && [...listingServers, ...linkingServers].includes(server)) return { server, uri };
+  async resolveAddress(clientUri: string): Promise<ResourceAddress> {
+    const { server, uri } = parseQualifiedUri(clientUri) ?? {
+      server: await this.#findOwner(clientUri),
+      uri: clientUri,
+    };
+    if (server && this.#listReadingServers(uri).includes(server)) return { server, uri };
 
     throw new ProtocolError(
       ProtocolErrorCode.InvalidParams,
-      `No server has the resource ${requestedUri}`,
-      { uri: requestedUri },
+      `No server has the resource ${clientUri}`,
+      {
+        uri: clientUri,
+      },
     );
   }
 }

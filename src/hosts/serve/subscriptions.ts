@@ -1,10 +1,11 @@
 import type { ServerRequester } from "../../runtime/interfaces.ts";
-import type { ResourceAddress } from "./resources.ts";
+import type { ResourceAddress } from "./resource-owners.ts";
 
 /** A server that has subscriptions is pinged this often, so that it isn't stopped for being idle. */
 const KEEP_AWAKE_MS = 4 * 60_000;
 
-export type NotifyUpdated = (uri: string) => void;
+/** `uri` is the subscribed address, or one below it. */
+export type NotifyUpdated = (uri: string, subscribedUri: string) => void;
 
 interface Subscription extends ResourceAddress {
   /** `clientUri` is the URI that the subscriber uses, which may differ from the server's. */
@@ -12,6 +13,9 @@ interface Subscription extends ResourceAddress {
 }
 
 const toKey = ({ server, uri }: ResourceAddress): string => JSON.stringify([server, uri]);
+
+const isAtOrBelow = (uri: string, parent: string): boolean =>
+  uri.startsWith(parent) && (parent.endsWith("/") || /^(?:$|[/?#])/.test(uri.slice(parent.length)));
 
 /** Keeps one subscription to a resource on its server, for as long as any client wants it. */
 export class Subscriptions {
@@ -79,11 +83,23 @@ export class Subscriptions {
     }
   }
 
-  notifySubscribers(address: ResourceAddress): void {
-    const subscribers = this.#byAddress.get(toKey(address))?.subscribers.values() ?? [];
+  notifySubscribers({ server, uri }: ResourceAddress): void {
+    const updates = [...this.#byAddress.values()]
+      .filter(
+        (subscription) => subscription.server === server && isAtOrBelow(uri, subscription.uri),
+      )
+      .flatMap((subscription) =>
+        [...subscription.subscribers.values()].map((subscriber) => ({
+          ...subscriber,
+          updatedUri: subscriber.clientUri + uri.slice(subscription.uri.length),
+        })),
+      );
 
-    // Stateless clients share one `notify`, which reaches all of them. So it is called only once for each URI.
-    for (const [notify, group] of Map.groupBy(subscribers, (subscriber) => subscriber.notify))
-      for (const uri of new Set(group.map(({ clientUri }) => clientUri))) notify(uri);
+    // Stateless clients share one `notify`, which reaches all of them. So it is called only once for each address.
+    for (const [notify, group] of Map.groupBy(updates, (update) => update.notify))
+      for (const [clientUri, updatedUri] of new Map(
+        group.map((each) => [each.clientUri, each.updatedUri]),
+      ))
+        notify(updatedUri, clientUri);
   }
 }

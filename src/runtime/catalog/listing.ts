@@ -34,6 +34,9 @@ function findDefect(raw: JsonObject, takenNames: Set<string>): string | undefine
 const readOptionalObject = (value: unknown): JsonObject | undefined =>
   isObject(value) ? value : undefined;
 
+const readIcons = ({ icons }: JsonObject): unknown[] | undefined =>
+  Array.isArray(icons) ? icons : undefined;
+
 /** Corrects a list of types, and a `properties` or `required` of the wrong type. */
 function repairInputSchema(listed: JsonObject): JsonObject {
   const schema = Array.isArray(listed.type) ? { ...listed, type: "object" } : listed;
@@ -59,10 +62,11 @@ function readTool(server: string, raw: JsonObject, knownByFingerprint: Map<strin
 
   const hash = fingerprint(tool);
   const unchanged = knownByFingerprint.get(hash);
-  if (unchanged) return unchanged;
+  const icons = readIcons(raw);
+  if (unchanged) return icons || unchanged.icons ? { ...unchanged, icons } : unchanged;
 
   const declarable = isMcpInputSchemaDeclarable(tool.inputSchema);
-  return { ...tool, declarable, tokens: estimateTokens(server, tool), fingerprint: hash };
+  return { ...tool, icons, declarable, tokens: estimateTokens(server, tool), fingerprint: hash };
 }
 
 /**
@@ -104,9 +108,13 @@ const listNamedItems = (items: unknown[]): JsonObject[] =>
 export function readPrompts(listed: unknown[]): Prompt[] {
   return listNamedItems(listed).map((prompt) => ({
     name: String(prompt.name),
+    title: stringOr(prompt.title),
+    icons: readIcons(prompt),
+    _meta: readOptionalObject(prompt._meta),
     description: stringOr(prompt.description) ?? "",
     arguments: listNamedItems(arrayOr(prompt.arguments)).map((argument) => ({
       name: String(argument.name),
+      title: stringOr(argument.title),
       description: stringOr(argument.description) ?? "",
       required: argument.required === true,
     })),

@@ -3,10 +3,12 @@ import { pathToFileURL } from "node:url";
 import type { Settings } from "../../config/schema.ts";
 import type { Roots, ServerConfig } from "../../config/server.ts";
 import type { Ask } from "../../shared/dialog.ts";
-import type { JsonObject } from "../../shared/json.ts";
+import { type JsonObject, objectOr } from "../../shared/json.ts";
+import type { QuestionOrigin } from "../connection/session.ts";
 import type { Host } from "../host.ts";
 
-const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
+export const APPS_EXTENSION = "io.modelcontextprotocol/ui";
+export const APPS = { [APPS_EXTENSION]: { mimeTypes: ["text/html;profile=mcp-app"] } };
 
 const INTERACTIVE = { roots: {}, elicitation: { form: {}, url: {} } };
 
@@ -47,7 +49,7 @@ function queueQuestions(ask: Ask, closing: AbortSignal): Ask {
 
 /** Under `serve`, a server is offered only what the real client can do. */
 function pickRelayedCapabilities(
-  { roots, elicitation, sampling }: JsonObject,
+  { roots, elicitation, sampling, extensions }: JsonObject,
   settings: Settings,
 ): JsonObject {
   const capabilities: JsonObject = {};
@@ -56,6 +58,9 @@ function pickRelayedCapabilities(
   if (roots) capabilities.roots = roots;
   if (elicitation && settings.elicitation !== false) capabilities.elicitation = elicitation;
   if (sampling && settings.sampling !== false) capabilities.sampling = sampling;
+
+  const apps = objectOr(extensions)[APPS_EXTENSION];
+  if (apps && settings.apps !== false) capabilities.extensions = { [APPS_EXTENSION]: apps };
 
   return capabilities;
 }
@@ -96,9 +101,10 @@ export class ClientFeatures {
     method: string,
     params: JsonObject,
     signal: AbortSignal,
+    origin: QuestionOrigin | undefined,
   ): Promise<JsonObject> {
     const { places, pickModel, relay } = this.#host;
-    if (relay) return relay.request(server, method, params, signal);
+    if (relay) return relay.request(server, method, params, signal, origin);
     if (method === "roots/list") return toRootsResult([places.cwd]);
 
     if (method === "elicitation/create" && this.ask) {

@@ -85,6 +85,7 @@ export const METHOD_RULES: Record<string, MethodRules> = {
   "notifications/message": { fields: { data: "data" } },
   "notifications/progress": { fields: { progressToken: "keep" } },
   "notifications/cancelled": { fields: { requestId: "keep" } },
+  "notifications/elicitation/complete": { fields: { elicitationId: "keep" } },
   "notifications/resources/updated": { fields: { uri: "keep" } },
   "notifications/subscriptions/acknowledged": { fields: { notifications: "keep" } },
 };

@@ -5,7 +5,7 @@ import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
-import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
+import { type JsonObject, objectOr, omitEmptyValues, stringOr } from "../../shared/json.ts";
 import { shorten, toPrintable } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
@@ -48,6 +48,7 @@ export class ServerRun {
   #session: Session | undefined;
   #taskTools = new Set<unknown>();
   #tools: Tool[] = [];
+  #logLevel: unknown;
   #hasEnded = false;
   #wasClosed = false;
 
@@ -140,7 +141,8 @@ export class ServerRun {
           onRelayedNotification?.(method, params);
         }
 
-        if (method.startsWith("notifications/resources/")) onRelayedNotification?.(method, params);
+        if (/^notifications\/(?:resources|elicitation)\//.test(method))
+          onRelayedNotification?.(method, params);
         if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
           this.#events.onListChanged();
       },
@@ -149,26 +151,32 @@ export class ServerRun {
 
   request(
     method: string,
-    params: JsonObject,
-    { signal, onProgress }: RequestOptions,
+    ownParams: JsonObject,
+    { signal, onProgress, requester }: RequestOptions,
   ): Promise<JsonObject> {
     const isCall = method === "tools/call";
+    const params = { ...ownParams, ...omitEmptyValues({ _meta: requester?.meta }) };
+
     if (isCall) this.#rememberPasswords(params);
+    if (method === "logging/setLevel") this.#logLevel = ownParams.level;
+    else if (requester?.logLevel) this.#setLogLevel(requester.logLevel);
 
     const send = (): Promise<JsonObject> =>
       this.#deadlines.within(this.#setup.config().timeoutMs, signal, (deadline, restart) => {
         const session = this.#session as Session;
-        if (!isCall) return session.request(method, params, { signal: deadline });
+        if (!isCall)
+          return session.request(method, params, { signal: deadline, onProgress, requester });
 
         const options: RequestOptions = {
           signal: deadline,
+          requester,
           onProgress(progress) {
             restart();
             onProgress?.(progress);
           },
         };
 
-        if (this.#taskTools.has(params.name)) return callAsTask(session, params, options);
+        if (this.#taskTools.has(ownParams.name)) return callAsTask(session, params, options);
 
         return session.request(method, params, options);
       });
@@ -179,6 +187,13 @@ export class ServerRun {
     this.#requests.add(request);
 
     return request.finally(() => this.#requests.delete(request));
+  }
+
+  /** The next request doesn't wait for this, since a server that never answers it must still be usable. */
+  #setLogLevel(level: string): void {
+    if (level === this.#logLevel || !this.#session?.capabilities.logging) return;
+
+    this.request("logging/setLevel", { level }, {}).catch(() => {});
   }
 
   /** Keeps a call's passwords out of the logs, and out of whatever the server repeats. */

@@ -9,7 +9,30 @@ export const CLIENT_INFO = { name: "mcp-manager", version: manifest.version };
 
 export const ANY_RESULT = z.looseObject({});
 
+/** The served client for which a request is made. */
+export interface Requester {
+  capabilities: JsonObject;
+  /** The `_meta` of its request, without the protocol's own keys. */
+  meta: JsonObject;
+  /** The least severe log messages that a client wants. Undefined if none has said. */
+  logLevel: string | undefined;
+  /** Puts a server's question to it. */
+  request(
+    method: string,
+    params: JsonObject,
+    signal: AbortSignal,
+    key: string,
+  ): Promise<JsonObject>;
+}
+
+/** Only a stateless server says which request a question belongs to, and gives the question a key. */
+export interface QuestionOrigin {
+  key: string;
+  requester: Requester | undefined;
+}
+
 export interface RequestOptions {
+  requester?: Requester | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
@@ -31,7 +54,12 @@ export interface SessionHooks {
   capabilities: JsonObject;
   /** The secrets to mask in the server's messages. */
   secrets: Secrets;
-  onRequest(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject>;
+  onRequest(
+    method: string,
+    params: JsonObject,
+    signal: AbortSignal,
+    origin?: QuestionOrigin,
+  ): Promise<JsonObject>;
   onNotification(method: string, params: JsonObject): void;
   /** Gets each message as it was sent, with nothing masked. */
   onTraffic(direction: "→" | "←", message: unknown): void;

@@ -39,7 +39,7 @@ export interface ConnectionSetup {
    * `text` builds the masked line. It is called only for lines that are kept, so a flood is cheap.
    */
   onLog(channel: LogChannel, text: () => string, exchange?: Exchange): void;
-  /** Gets log messages and resource changes, in a host that forwards them to its own client. */
+  /** Gets log messages, resource changes and the ends of questions, in a host that forwards them to its own client. */
   onRelayedNotification?: ((method: string, params: JsonObject) => void) | undefined;
   /** Shutdown waits for this work. */
   delayShutdown(work: Promise<unknown>): void;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  CLIENT_CAPABILITIES_META_KEY,
   Client,
   LOG_LEVEL_META_KEY,
   type RequestOptions,
@@ -9,21 +10,16 @@ import {
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
-import { markExactNumbers } from "./form-answers.ts";
+import { sendUntilComplete } from "./input-requests.ts";
 import {
   ANY_RESULT,
   CLIENT_INFO,
   NO_VALIDATION,
+  type Requester,
   type Session,
   type SessionHooks,
 } from "./session.ts";
 import { type TransportAdapter, Wire } from "./wire.ts";
-
-const SERVER_REQUESTS = {
-  roots: "roots/list",
-  elicitation: "elicitation/create",
-  sampling: "sampling/createMessage",
-} as const;
 
 const RESUBSCRIBE_DELAYS_MS = [1000, 5000, 30_000];
 
@@ -46,10 +42,12 @@ const BLANK_RESULT = {
  */
 function wrapResult({ resultType, ...result }: JsonObject): JsonObject {
   // Results of earlier revisions have no type, and are complete.
-  const type = resultType ?? "complete";
-  if (type !== "complete" || result.supportedVersions) return { ...result, resultType: type };
+  const isComplete = (resultType ?? "complete") === "complete";
+  if (result.supportedVersions) return { ...result, resultType: "complete" };
 
-  return { ...BLANK_RESULT, _meta: result._meta, wrapped: result };
+  const wrapped = isComplete ? result : { ...result, resultType };
+
+  return { ...BLANK_RESULT, _meta: result._meta, wrapped };
 }
 
 /**
@@ -87,15 +85,6 @@ export async function openStateless(
     logger: {},
   });
 
-  for (const [capability, method] of Object.entries(SERVER_REQUESTS)) {
-    if (!hooks.capabilities[capability]) continue;
-
-    client.setRequestHandler(method, async ({ params }, { mcpReq }) => {
-      const answer = await hooks.onRequest(method, objectOr(params), mcpReq.signal);
-      return markExactNumbers(objectOr(params), answer) as never;
-    });
-  }
-
   client.fallbackNotificationHandler = async ({ method, params }) =>
     hooks.onNotification(method, objectOr(params));
 
@@ -112,7 +101,7 @@ export async function openStateless(
     protocol: STATELESS_REVISION,
     instructions: client.getInstructions(),
     version: client.getServerVersion()?.version,
-    request: createRequestSender(client, closed.signal),
+    request: createRequestSender(client, hooks, closed.signal),
     close: () => wire.close(),
   };
 
@@ -129,8 +118,13 @@ export async function openStateless(
 /**
  * Takes requests in the form of the earlier revisions, and sends what this revision has for each.
  */
-function createRequestSender(client: LenientClient, closed: AbortSignal): Session["request"] {
+function createRequestSender(
+  client: LenientClient,
+  hooks: SessionHooks,
+  closed: AbortSignal,
+): Session["request"] {
   const hasLogging = Boolean(client.getServerCapabilities()?.logging);
+  let logLevel: unknown = "info";
   const inputSchemas = new Map<unknown, unknown>();
   const subscriptions = new Map<string, { close(): Promise<void> }>();
 
@@ -167,20 +161,49 @@ function createRequestSender(client: LenientClient, closed: AbortSignal): Sessio
     return client.callTool(params as { name: string }, { ...options, toolDefinition });
   }
 
-  return async (method, callerParams, { signal, onProgress }) => {
-    const options = { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS };
-
-    const params = hasLogging
-      ? { ...callerParams, _meta: { [LOG_LEVEL_META_KEY]: "info" } }
-      : callerParams;
-
+  function send(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     if (method === "tools/call") return callTool(params, options);
     if (method === "tools/list") return listTools(params, options);
-    if (method === "resources/subscribe") return setSubscribed(String(callerParams.uri), true);
-    if (method === "resources/unsubscribe") return setSubscribed(String(callerParams.uri), false);
-    if (method === "ping") return client.request({ method: "server/discover", params }, options);
 
-    return client.request({ method, params }, options);
+    return client.request(
+      { method: method === "ping" ? "server/discover" : method, params },
+      options,
+    );
+  }
+
+  return async (method, params, callerOptions) => {
+    if (method === "resources/subscribe") return setSubscribed(String(params.uri), true);
+    if (method === "resources/unsubscribe") return setSubscribed(String(params.uri), false);
+
+    if (method === "logging/setLevel") {
+      logLevel = params.level;
+      return {};
+    }
+
+    const { signal, onProgress, requester } = callerOptions;
+    const options = { signal, onprogress: onProgress, timeout: LONGEST_TIMER_MS };
+    const _meta = {
+      ...objectOr(params._meta),
+      ...(hasLogging && { [LOG_LEVEL_META_KEY]: logLevel }),
+      ...(requester && { [CLIENT_CAPABILITIES_META_KEY]: narrowCapabilities(hooks, requester) }),
+    };
+
+    return sendUntilComplete(
+      (answers) => send(method, { ...params, ...answers, _meta }, options),
+      hooks,
+      callerOptions,
+    );
+  };
+}
+
+/** Clients that share a server differ in what they can answer. Roots may come from the server's entry. */
+function narrowCapabilities({ capabilities }: SessionHooks, requester: Requester): JsonObject {
+  const { elicitation, sampling, ...others } = capabilities;
+
+  return {
+    ...others,
+    elicitation: elicitation && requester.capabilities.elicitation,
+    sampling: sampling && requester.capabilities.sampling,
   };
 }
 

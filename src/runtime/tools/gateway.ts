@@ -87,8 +87,7 @@ export async function discoverTools(
   let text: string;
   if (toolToDescribe && !readTextParam(params, "connect")) {
     const found = await findTool(toolToDescribe, server, context);
-    text =
-      describeWithSchema(addNameSuffix(found, context)) + quoteInstructions(found.server, context);
+    text = describeFully(addNameSuffix(found, context)) + quoteInstructions(found.server, context);
   } else if (server || readTextParam(params, "search")) {
     text = await listOrSearchTools(params, server, context);
   } else {
@@ -320,8 +319,12 @@ export function readToolArguments(
   return args;
 }
 
-const describeWithSchema = ({ name, tool }: ReachableTool): string =>
+const describeFully = ({ name, tool }: ReachableTool): string =>
   describeToolForModel(name, { ...tool, annotations: undefined });
+
+/** In a list, the schemas of the results would cost more than they help. */
+const describeWithSchema = (found: ReachableTool): string =>
+  describeFully({ ...found, tool: { ...found.tool, outputSchema: undefined } });
 
 function describeBriefly({ name, tool }: ReachableTool): string {
   const { description = "", rulesNote = "" } = tool;

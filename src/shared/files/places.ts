@@ -5,6 +5,8 @@ export type Environment = Record<string, string | undefined>;
 
 /** Where things are for this user and project. */
 export interface Places {
+  /** The other folders that a served client has open. Their projects can only restrict. */
+  workspaceFolders?: string[];
   env: Environment;
   cwd: string;
   home: string;

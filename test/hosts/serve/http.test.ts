@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { request } from "node:http";
@@ -23,7 +24,7 @@ async function connectTwoClients(serving, revisions, beforeAnswer = undefined) {
     const elicitation = async ({ message }) => {
       asked.push(message);
       await beforeAnswer?.(name);
-      return { action: "accept", content: {}, _meta: { name } };
+      return { action: "accept", content: { allow: "yes" }, _meta: { name } };
     };
     return Object.assign(
       await serving.client({ revision: revisions[index], answers: { elicitation } }),
@@ -84,21 +85,46 @@ describe.each([[[REVISIONS[0], REVISIONS[0]]], [[REVISIONS[1], REVISIONS[1]]], [
       await Promise.all([hanging, a.close(), b.close()]);
     });
 
-    test("aren't blocked by the call of a client that has disconnected", async () => {
-      using box = sandbox({ s: fixture({ calls: "calls" }) });
+    test("never get the question or the logs of a call whose client has hung up, and are soon asked again", async () => {
+      using box = sandbox({ s: fixture({ calls: "calls", tools: ["carryOn", "release"] }) });
       await using serving = await startServeOverHttp(box, "--direct");
       const [a, b] = await connectTwoClients(serving, revisions);
-      a.call("s__hang").catch(() => {});
-      await expect.poll(() => box.lines("~/calls")).toContain("hang");
-
+      a.call("s__carryOn", { request: askArguments("for A").requests[0] }).catch(() => {});
+      await expect.poll(() => box.lines("~/calls")).toContain("carryOn");
       await a.close();
       await expect.poll(async () => JSON.parse(await b.text("s__stats")).cancelled).toBe(1);
+
+      const _meta = { "io.modelcontextprotocol/logLevel": "debug" };
+      const released = await b.callTool({ name: "s__release", arguments: {}, _meta });
+
+      expect(released.content[0].text).toContain("not clear which client");
+      expect(b.asked).toEqual([]);
+      expect(JSON.stringify(b.heard)).not.toContain("carried on");
 
       await b.call("s__ask", askArguments("for B"));
       expect(b.asked).toEqual(["for B"]);
 
       await b.close();
     });
+
+    test.each([false, true])(
+      "aren't blocked by a question that the other never answers (stateless server: %s)",
+      async (stateless) => {
+        using box = sandbox({
+          s: fixture({ stateless }, { protocol: stateless ? REVISIONS[1] : "auto" }),
+        });
+        await using serving = await startServeOverHttp(box, "--direct");
+        const never = new Promise(() => {});
+        const [a, b] = await connectTwoClients(serving, revisions, (name) => name === "A" && never);
+        a.call("s__ask", askArguments("for A")).catch(() => {});
+        await expect.poll(() => a.asked).toEqual(["for A"]);
+
+        expect(await b.text("s__ask", askArguments("for B"))).toContain("accept");
+        expect(b.asked).toEqual(["for B"]);
+
+        await Promise.all([a.close(), b.close()]);
+      },
+    );
 
     test("are each asked for their own approvals, and one that doesn't answer doesn't block the other", async () => {
       using box = sandbox({ s: fixture({}, { approveTools: true }) });
@@ -178,4 +204,51 @@ test("a request with no token, a foreign Host or Origin, or a bad body is refuse
   expect((await box.cli("serve", "--http", "--port", new URL(serving.url).port)).stderr).toContain(
     "is in use",
   );
+});
+
+test("a new session takes the place of an idle one, and is refused when all 500 have a call under way", async () => {
+  using box = sandbox({ s: fixture({ calls: "calls" }) });
+  await using serving = await startServeOverHttp(box, "--direct");
+  const post = (method, params, session = undefined) =>
+    fetch(serving.url, {
+      method: "POST",
+      headers: {
+        ...serving.headers,
+        ...(session && { "mcp-session-id": session }),
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+      },
+      body: JSON.stringify({ jsonrpc: "2.0", id: randomUUID(), method, params }),
+    });
+  const clientInfo = { name: "test", version: "1" };
+  const initialize = () =>
+    post("initialize", { protocolVersion: REVISIONS[0], capabilities: {}, clientInfo });
+  const openSession = async () => {
+    const response = await initialize();
+    await response.text();
+
+    return response.headers.get("mcp-session-id");
+  };
+
+  // Node cancels a response that is no longer referenced.
+  const hanging = [];
+  const openBusySession = async () => {
+    const session = await openSession();
+    hanging.push(await post("tools/call", { name: "s__hang" }, session));
+
+    return session;
+  };
+
+  const oldest = await openBusySession();
+  const idle = await openSession();
+  for (let count = 0; count < 499; count++) await openBusySession();
+
+  expect((await post("ping", {}, idle)).status).toBe(404);
+  expect((await post("ping", {}, oldest)).status).toBe(200);
+
+  const refused = await initialize();
+
+  expect(refused.status).toBe(503);
+  expect(await refused.text()).toContain("All 500 sessions have a call under way");
+  await Promise.all(hanging.map(({ body }) => body.cancel()));
 });

@@ -125,6 +125,7 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     const replies = [
       { action: "decline" },
       { action: "accept" },
+      { action: "accept", content: { allow: "yes" } },
       { action: "accept", content: { allow: "session" } },
     ];
     const messages = [];
@@ -134,9 +135,12 @@ describe.each(REVISIONS)("a client on %s", (revision) => {
     };
     await using client = await connectToServe(box, { revision, answers: { elicitation } });
     const results = [];
-    for (const n of [1, 2, 3, 4]) results.push(await client.text("s__echo", { n }));
-    expect(results).toEqual([expect.stringContaining("declined"), '{"n":2}', '{"n":3}', '{"n":4}']);
-    expect(messages).toEqual([1, 2, 3].map((n) => expect.stringContaining(`n: ${n}`)));
+    for (const n of [1, 2, 3, 4, 5]) results.push(await client.text("s__echo", { n }));
+
+    // The second answer is a bare "accept", which some clients give without showing the form to anyone.
+    expect(results.slice(0, 2)).toEqual(Array(2).fill(expect.stringContaining("declined")));
+    expect(results.slice(2)).toEqual(['{"n":3}', '{"n":4}', '{"n":5}']);
+    expect(messages).toEqual([1, 2, 3, 4].map((n) => expect.stringContaining(`n: ${n}`)));
 
     await using clientWithoutForms = await connectToServe(box, { revision });
 
