@@ -17,7 +17,7 @@ const offline = {
 const END_TO_END = [
   "test/hosts/{cli,pi,serve}/*.test.{ts,tsx}",
   "test/features/{add/registry,connect,update}/*.test.{ts,tsx}",
-  "test/{runtime/usage,scenarios}/*.test.{ts,tsx}",
+  "test/{runtime/launch,runtime/usage,scenarios}/*.test.{ts,tsx}",
   "test/config/launch-guard-npx.test.ts",
   "test/policy/property.test.ts",
 ];

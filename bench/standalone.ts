@@ -1,6 +1,9 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { serializeDeclaration } from "../src/runtime/catalog/tokens.ts";
+import { findNpxFolder } from "../src/runtime/launch/npx-folder.ts";
 import { MB } from "../src/shared/limits.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { startTestManager } from "../test/support/manager.ts";
@@ -23,6 +26,39 @@ export async function listing(): Promise<void> {
   report("`list --cached`", "ms", cached.ms, { "`pi mcp list`": pi.ms }, 0.05);
 
   report("`list`", "ms", ours.ms, { "`pi mcp list`": pi.ms }, 1);
+}
+
+/** Needs the npm registry, for the first install. */
+export async function npxStart(): Promise<void> {
+  const spec = "@modelcontextprotocol/server-memory@2026.8.31";
+  using box = sandbox({ npx: { command: "npx", args: ["-y", spec] } });
+  Object.assign(box.env, {
+    PATH: process.env.PATH,
+    npm_config_registry: execFileSync("npm", ["config", "get", "registry"], {
+      encoding: "utf8",
+    }).trim(),
+  });
+
+  const program = join(
+    findNpxFolder([spec], box.path("~/.npm")),
+    "node_modules/.bin/mcp-server-memory",
+  );
+  box.servers({ ...box.json().mcpServers, plain: { command: program } });
+
+  const call = (server: string) => () =>
+    measureTime(async () => {
+      const { code, stderr } = await box.cli("call", server, "read_graph");
+      if (code !== 0) throw new Error(stderr);
+    });
+  const { npx, plain } = await interleave(21, { npx: call("npx"), plain: call("plain") });
+
+  report(
+    "A call to an installed npx server",
+    "ms",
+    npx.ms,
+    { "its program by name": plain.ms },
+    1.15,
+  );
 }
 
 export async function bulkEdit(): Promise<void> {

@@ -27,7 +27,7 @@ export type ServerState =
   | { kind: "invalid"; problem: Problem }
   | Hold
   | { kind: "idle" }
-  | { kind: "connecting"; since: number }
+  | { kind: "connecting"; since: number; isInstalling?: boolean }
   | { kind: "connected" }
   | { kind: "needs-auth"; problem: Problem }
   | { kind: "signing-in"; step: SignInStep; url?: string | undefined }
@@ -90,3 +90,9 @@ export const STATE_STYLES: Record<
 
 export const describeLeftOut = (state: LeftOut): string =>
   state.kind === "paused" ? "paused for this session" : `outside the profile ${state.profile}`;
+
+export const isInstalling = (state: ServerState | undefined): boolean =>
+  state?.kind === "connecting" && state.isInstalling === true;
+
+export const getStateWord = (state: ServerState): string =>
+  isInstalling(state) ? "installing" : STATE_STYLES[state.kind].word;

@@ -39,6 +39,7 @@ import type {
   ToolCalling,
   UserChannel,
 } from "./interfaces.ts";
+import type { StartMode } from "./launch/npx-start.ts";
 import { PendingCommands } from "./pending-commands.ts";
 import { Records } from "./records.ts";
 import { createNotRunnableFailure, createUnknownServerFailure } from "./server-failures.ts";
@@ -329,8 +330,8 @@ export class Manager
   }
 
   /** Starts a server again, or for the first time if it is waiting. `server` is what the user was shown. */
-  async restart(server: Server): Promise<void> {
-    if (server.state.kind !== "waiting") return this.connection(server.name).reconnect();
+  async restart(server: Server, mode: StartMode = "upgrade"): Promise<void> {
+    if (server.state.kind !== "waiting") return this.connection(server.name).reconnect(mode);
 
     this.pendingCommands.accept([computeLaunchKey(server)]);
     this.reload();

@@ -27,6 +27,8 @@ export interface Fix {
   patches: Patch[];
   /** The paths start at the top of the file, not at the server's entry. */
   isTopLevel?: boolean;
+  /** It edits nothing, and installs the server's package again. */
+  reinstalls?: true;
 }
 
 /** An error whose message is meant for the user. */

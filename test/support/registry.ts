@@ -124,7 +124,10 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
     return { ...manifest, dist: { tarball: registry.url + path, shasum } };
   };
 
-  const registry = await startHttpServer(({ pathname }, response) => {
+  let held = { isHeld: () => false };
+  const registry = await startHttpServer(async (url, response) => {
+    const { pathname } = url;
+    if (held.isHeld(url)) await held.promise;
     if (tarballs.has(pathname)) return response.end(tarballs.get(pathname));
     const name = decodeURIComponent(pathname.slice(1));
     if (!packages[name]) return reply(response, 404, {});
@@ -137,6 +140,14 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
       ),
     });
   });
+
+  /** Leaves these requests unanswered, until the function that it returns is called. */
+  registry.hold = (isHeld) => {
+    held = { ...Promise.withResolvers(), isHeld };
+
+    return held.resolve;
+  };
+
   if (isDefault)
     box.write("~/.npmrc", `registry=${registry.url}\naudit=false\nupdate-notifier=false\n`);
   box.env.PATH += delimiter + process.env.PATH;

@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { isInstalling } from "../../config/state.ts";
 import { alwaysAllow } from "../../features/rules/always-allow.ts";
 import type { Host } from "../../runtime/host.ts";
 import { Manager } from "../../runtime/manager.ts";
@@ -23,6 +24,17 @@ type Signal = (typeof SIGNALS)[number];
 function printSaveNotices({ store }: Manager): void {
   store.subscribe(({ saveNotices }, before) => {
     for (const { text } of saveNotices.slice(before.saveNotices.length)) warn(text);
+  });
+}
+
+/** A first install can take a while, so a user who is watching is told of it. */
+function printInstalls({ store }: Manager): void {
+  store.subscribe(({ servers }, before) => {
+    if (servers === before.servers) return;
+
+    for (const { name, state } of servers.values())
+      if (isInstalling(state) && !isInstalling(before.servers.get(name)?.state))
+        warn(`Installing ${name}…`);
   });
 }
 
@@ -59,6 +71,7 @@ export async function withManager(
   for (const signal of SIGNALS) process.on(signal, onSignal);
 
   if (!host.ask) printSaveNotices(manager);
+  if (!host.ask && process.stderr.isTTY) printInstalls(manager);
 
   try {
     await manager.recover();

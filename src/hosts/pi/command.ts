@@ -3,7 +3,7 @@ import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { describeSaved } from "../../changes/describe-saved.ts";
 import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
 import { findEditedEntry, isActive, isTurnedOn, type Server } from "../../config/server.ts";
-import { STATE_STYLES } from "../../config/state.ts";
+import { getStateWord, STATE_STYLES } from "../../config/state.ts";
 import { describeProfileSwitch, formatStatusReport } from "../../features/status/status.ts";
 import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import type { Ask } from "../../shared/dialog.ts";
@@ -290,7 +290,7 @@ function listArguments(session: Session, word: string): { name: string; descript
   return session.manager
     .servers()
     .filter((server) => appliesTo?.(server))
-    .map(({ name, state }) => ({ name, description: STATE_STYLES[state.kind].word }));
+    .map(({ name, state }) => ({ name, description: getStateWord(state) }));
 }
 
 function completeCommand(session: Session, typed: string): AutocompleteItem[] {

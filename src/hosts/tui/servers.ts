@@ -174,6 +174,9 @@ export const SERVER_COMMANDS: Command[] = [
     run(context, server) {
       const { fix, file } = findFixableProblem(server) ?? {};
 
+      // The server's row shows how that goes.
+      if (fix?.reinstalls) return void context.manager.restart(server, "reinstall").catch(() => {});
+
       return fix ? save(context, (editor) => editor.mend(server, fix, file)) : undefined;
     },
   }),

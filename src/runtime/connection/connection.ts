@@ -3,6 +3,7 @@ import type { ServerEvent } from "../../config/state.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { errorCode, Failure } from "../../shared/problem.ts";
+import type { StartMode } from "../launch/npx-start.ts";
 import { CatalogSync } from "./catalog-sync.ts";
 import type { FailureState } from "./diagnose.ts";
 import { findHttpError, isNetworkError, isRejection } from "./errors.ts";
@@ -77,7 +78,7 @@ export class Connection {
   }
 
   /** Concurrent callers share one start. Rejects with a Failure. */
-  connect(): Promise<ServerRun> {
+  connect(mode: StartMode = "usual"): Promise<ServerRun> {
     if (this.#closed) return Promise.reject(this.#createSupersededError());
     if (this.#attempt) return this.#attempt.ready;
 
@@ -93,7 +94,7 @@ export class Connection {
 
     this.#attempt = attempt;
     this.#emit(attempt, { kind: "connecting", since: Date.now() });
-    started.resolve(this.#start(attempt));
+    started.resolve(this.#start(attempt, mode));
 
     return started.promise;
   }
@@ -102,7 +103,7 @@ export class Connection {
     return new SupersededStart(`${this.setup.name} was stopped or changed`, "Try again.");
   }
 
-  async #start(attempt: Attempt): Promise<ServerRun> {
+  async #start(attempt: Attempt, mode: StartMode): Promise<ServerRun> {
     const { signal } = attempt.stop;
 
     const [ServerRun] = await Promise.all([
@@ -112,6 +113,10 @@ export class Connection {
     ]);
 
     const run: ServerRun = new ServerRun(this.setup, this.secrets, {
+      onInstalling: (isInstalling) => {
+        if (!signal.aborted)
+          this.#emit(attempt, { kind: "connecting", since: Date.now(), isInstalling });
+      },
       onListChanged: () => attempt.catalog.refreshSoon(),
       onClose: () => {
         if (attempt.run)
@@ -121,7 +126,7 @@ export class Connection {
 
     try {
       signal.throwIfAborted();
-      await run.open(signal);
+      await run.open(signal, mode);
       await attempt.catalog.list(run, this.secrets);
     } catch (error) {
       const failure = run.explain(error, true);
@@ -363,11 +368,11 @@ export class Connection {
     await this.#stopping;
   }
 
-  async reconnect(): Promise<void> {
+  async reconnect(mode: StartMode = "usual"): Promise<void> {
     this.#endAttempt();
     this.#failures = 0;
     this.secrets.clearCommandOutputs();
-    await this.connect();
+    await this.connect(mode);
   }
 
   /** Stops the server, and never starts it again. */

@@ -3,7 +3,8 @@ import type { StdioTarget } from "../../config/server.ts";
 import { errorCode, type Problem } from "../../shared/problem.ts";
 import { toPrintable } from "../../shared/text.ts";
 import { splitWords } from "../../shared/words.ts";
-import type { StdioTransport } from "./stdio.ts";
+import { isSpawnError } from "./errors.ts";
+import type { EndedProcess } from "./stdio.ts";
 
 /** Stack frames, npm's notices and other lines that never give the cause. */
 const NOISE_LINE =
@@ -48,7 +49,7 @@ function findMissingVariable(line: string): string | undefined {
 }
 
 export function explainExit(
-  { exit, tail }: StdioTransport,
+  { exit, tail }: EndedProcess,
   isStarting: boolean,
   isKeptAlive: boolean,
 ): Problem | undefined {
@@ -122,7 +123,7 @@ export function explainSpawn(
   written: StdioTarget,
   cwd: string,
 ): Problem | undefined {
-  if (!String((error as NodeJS.ErrnoException).syscall).startsWith("spawn")) return undefined;
+  if (!isSpawnError(error)) return undefined;
 
   const { command } = written;
   if (!isFolder(cwd))

@@ -115,3 +115,7 @@ export const STREAM_DROPPED = "the response stream ended before the answer came"
 export function createErrorResponse(id: string | number, message: string): JSONRPCMessage {
   return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message } };
 }
+
+/** The program could not be started at all. */
+export const isSpawnError = (error: unknown): boolean =>
+  String((error as NodeJS.ErrnoException).syscall).startsWith("spawn");

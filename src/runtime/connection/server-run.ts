@@ -6,14 +6,18 @@ import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, omitEmptyValues, stringOr } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
 import { shorten, toPrintable } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type PagedList, readPages } from "../catalog/pages.ts";
+import { type NpxPlan, planNpxStart } from "../launch/npx-plan.ts";
+import { findDamage } from "../launch/npx-repair.ts";
+import { prepareNpxStart, type StartMode } from "../launch/npx-start.ts";
 import { createAuthorizer } from "./authorize.ts";
 import { Deadlines } from "./deadlines.ts";
 import { explainError, type FailureState } from "./diagnose.ts";
-import { chooseRetryDelay, TimeoutError } from "./errors.ts";
+import { chooseRetryDelay, isSpawnError, TimeoutError } from "./errors.ts";
 import { createAuthorizedFetch } from "./http-fetch.ts";
 import { findSignInPage, offerSignInPage } from "./mcp-remote.ts";
 import { type Negotiation, negotiateHttp, negotiateStdio } from "./negotiate.ts";
@@ -28,6 +32,8 @@ import { callAsTask, needsTask } from "./tasks.ts";
 const PROMPTS_MS = 5000;
 
 export interface ServerRunEvents {
+  /** Called when the install of its package begins, and again when that has ended. */
+  onInstalling(isInstalling: boolean): void;
   onListChanged(): void;
   onClose(): void;
 }
@@ -58,9 +64,8 @@ export class ServerRun {
     this.#events = events;
   }
 
-  async open(stop: AbortSignal): Promise<void> {
+  async open(stop: AbortSignal, mode: StartMode): Promise<void> {
     const setup = this.#setup;
-    const { stateless, timeoutMs } = setup.config();
 
     const target = await this.#secrets.resolve((resolver) => {
       // With no roots a server may fall back to wider folders, so invalid roots stop the start.
@@ -71,20 +76,68 @@ export class ServerRun {
 
     this.#target = target;
 
+    const plan =
+      target.kind === "stdio" &&
+      planNpxStart(target, setup.config().target as StdioTarget, setup.scope);
+
+    this.#session = await (plan
+      ? this.#openNpxServer(plan, stop, mode)
+      : this.#connect(target, stop));
+  }
+
+  #connect(target: Target, stop: AbortSignal): Promise<Session> {
+    const { stateless, timeoutMs } = this.#setup.config();
+
     const connect = (signal: AbortSignal): Promise<Session> => {
       const negotiation = { hooks: this.#createHooks(), stateless, signal };
       if (target.kind === "stdio") return this.#openProcess(target, negotiation);
 
-      const fetch = createAuthorizedFetch(target, createAuthorizer(setup, target, this.#secrets));
+      const fetch = createAuthorizedFetch(
+        target,
+        createAuthorizer(this.#setup, target, this.#secrets),
+      );
 
       return negotiateHttp(target, fetch, negotiation);
     };
 
-    this.#session = await withRetries(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+    return withRetries(() => this.#deadlines.within(timeoutMs, stop, connect), stop);
+  }
+
+  /** An install doesn't count toward the server's timeout. */
+  async #openNpxServer(plan: NpxPlan, stop: AbortSignal, mode: StartMode): Promise<Session> {
+    const direct = await prepareNpxStart(plan, {
+      mode,
+      places: this.#setup.scope.places,
+      timeoutMs: this.#setup.config().timeoutMs,
+      signal: stop,
+      onInstalling: this.#events.onInstalling,
+      onStderr: (line) => this.#logStderr(line),
+    });
+
+    // The package is installed by now, so npx need not wait for its registry.
+    const startThroughNpx = (): Promise<Session> =>
+      this.#connect(plan.withOptions(["--prefer-offline"], true), stop).catch((error: unknown) => {
+        const damage = this.#process?.exit && findDamage(plan, this.#process.tail);
+
+        throw damage ? new Failure(damage.summary, damage.next, damage) : error;
+      });
+
+    if (!direct) return startThroughNpx();
+
+    return this.#connect(direct, stop).catch((error: unknown) => {
+      const hasEnded = this.#process?.exit !== undefined || isSpawnError(error);
+      if (stop.aborted || !hasEnded) throw error;
+
+      return startThroughNpx();
+    });
+  }
+
+  #logStderr(line: string): void {
+    this.#setup.onLog("stderr", () => this.#secrets.forLogs.redactAllSecrets(toPrintable(line)));
   }
 
   async #openProcess(target: StdioTarget, negotiation: Negotiation): Promise<Session> {
-    const { onLog, scope, capabilities, answer } = this.#setup;
+    const { scope, capabilities, answer } = this.#setup;
     const giveUp = new AbortController();
     const startEnded = new AbortController();
 
@@ -97,7 +150,7 @@ export class ServerRun {
     };
 
     const onStderr = (line: string): void => {
-      onLog("stderr", () => this.#secrets.forLogs.redactAllSecrets(toPrintable(line)));
+      this.#logStderr(line);
 
       const page = findSignInPage(this.#process?.tail ?? [], target);
       if (page && capabilities.elicitation && !startEnded.signal.aborted) void waitForSignIn(page);

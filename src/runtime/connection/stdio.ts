@@ -16,6 +16,8 @@ const STDERR_LINE_BYTES = 8192;
 /** A grandchild can hold the pipes open, so after an exit they get only this long to drain. */
 const DRAIN_MS = 100;
 
+export type EndedProcess = Pick<StdioTransport, "exit" | "tail">;
+
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;

@@ -1,7 +1,7 @@
 import { getOutputLimit } from "../../config/output-limit.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
 import { isTurnedOn } from "../../config/server.ts";
-import { describeLeftOut, getStateProblem, STATE_STYLES } from "../../config/state.ts";
+import { describeLeftOut, getStateProblem, getStateWord } from "../../config/state.ts";
 import { describeToolForModel, type Tool } from "../../shared/catalog.ts";
 import { isObject, type JsonObject, stringOr } from "../../shared/json.ts";
 import { parseExactJson } from "../../shared/long-integers.ts";
@@ -353,7 +353,7 @@ async function describeServers({ manager, reachable }: GatewayContext): Promise<
   const lines = listVisibleServers(manager).map(({ name, state, config, catalog }) => {
     const problem = getStateProblem(state);
     const count = catalog ? `, ${plural(toolsByServer.get(name)?.length ?? 0, "tool")}` : "";
-    const heading = `${name} (${STATE_STYLES[state.kind].word}${count})`;
+    const heading = `${name} (${getStateWord(state)}${count})`;
     const detail = problem ? describeProblem(problem) : summarizeServer(config, catalog);
 
     return detail ? `${heading}: ${detail}` : heading;

@@ -21,7 +21,7 @@ import {
 } from "./npm-files.ts";
 
 /** The build copies it beside the bundle. */
-const NPX_OUTSIDE = fileURLToPath(new URL("./npx-outside.sh", import.meta.url));
+export const NPX_OUTSIDE = fileURLToPath(new URL("./npx-outside.sh", import.meta.url));
 
 /** A top-level key of pnpm-workspace.yaml that does more than list packages. */
 const PNPM_SETTING = /^(?!packages:|catalogs?:|[\s#-]|$)|^\s+[{"']?\w*(?:registr|pnpmfile)/im;

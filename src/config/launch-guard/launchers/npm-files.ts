@@ -37,17 +37,24 @@ export function findManifestWith(
   });
 }
 
-/** The names that a call looks up: `@corp/notes@1.0.0` gives the package `@corp/notes` and the program `notes`. */
-function listWantedNames({ operand, ownArgs }: Call): string[] {
-  const specs = [operand ?? "", ...listOptionValues(ownArgs, /^(?:-p|--package)$/)];
+/** The names that npx looks up: `@corp/notes@1.0.0` gives the package `@corp/notes` and the program `notes`. */
+function listWantedNames(specs: string[]): string[] {
   const packages = specs.flatMap((spec) => /^(?:@[\w.-]+\/)?\w[\w.-]*/.exec(spec)?.[0] ?? []);
 
   return packages.flatMap((name) => [name, name.replace(/^.*\//, "")]);
 }
 
-/** A copy of the wanted package, or a package.json that offers a program of its name. */
-export function findLocalPackage(folder: string, call: Call): string | undefined {
-  const names = listWantedNames(call);
+const listSpecs = ({ operand, ownArgs }: Call): string[] => [
+  operand ?? "",
+  ...listOptionValues(ownArgs, /^(?:-p|--package)$/),
+];
+
+export const findLocalPackage = (folder: string, call: Call): string | undefined =>
+  findPackageCopy(folder, listSpecs(call));
+
+/** A copy of one of these packages, or a package.json that offers a program of its name. */
+export function findPackageCopy(folder: string, specs: string[]): string | undefined {
+  const names = listWantedNames(specs);
 
   return (
     findFile(join(folder, "node_modules"), ...names) ??
@@ -63,7 +70,7 @@ export function findLocalPackage(folder: string, call: Call): string | undefined
 
 /** A program in `node_modules/.bin` that would be found before the server, or before one of the user's programs. */
 export function findShadowingProgram(folder: string, call: Call): string | undefined {
-  const wanted = [...listWantedNames(call), ...RUNTIMES];
+  const wanted = [...listWantedNames(listSpecs(call)), ...RUNTIMES];
 
   return findEntry(join(folder, PROGRAMS_FOLDER), (file) => {
     // A trusted folder's program comes earlier on PATH.

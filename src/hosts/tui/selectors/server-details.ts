@@ -12,7 +12,7 @@ import {
   readRelease,
 } from "../../../config/release.ts";
 import { formatOrigin, type Server } from "../../../config/server.ts";
-import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
+import { getStateProblem, getStateWord } from "../../../config/state.ts";
 import { entryHasCommand } from "../../../config/written-entry.ts";
 import { findReleaseLookup, type ManagerState } from "../../../runtime/store/store.ts";
 import { findEarlierFailure, getServerTally } from "../../../runtime/store/usage.ts";
@@ -166,7 +166,7 @@ export function selectServerPage(
   if (!server) return undefined;
 
   return {
-    title: `${name} · ${STATE_STYLES[server.state.kind].word}`,
+    title: `${name} · ${getStateWord(server.state)}`,
     body: selectServerDetails(server, scene, home),
   };
 }

@@ -1,5 +1,5 @@
 import type { Server } from "../../../config/server.ts";
-import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
+import { getStateProblem, getStateWord } from "../../../config/state.ts";
 import type { Problem } from "../../../shared/problem.ts";
 import type { AppState } from "../context.ts";
 import type { UiState } from "../store/ui.ts";
@@ -9,7 +9,7 @@ export function selectStateWord(server: Server): string {
   const { kind } = server.state;
   const isOffInProject = kind === "disabled" && (server.override || isTurnedOffByOtherFile(server));
 
-  return isOffInProject ? "off here" : STATE_STYLES[kind].word;
+  return isOffInProject ? "off here" : getStateWord(server.state);
 }
 
 export const secondsSince = (since: number, { now }: UiState): number =>

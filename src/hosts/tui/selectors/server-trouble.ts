@@ -50,7 +50,10 @@ export function selectServerTrouble(server: Server, scene: AppState, home: strin
   switch (state.kind) {
     case "connecting": {
       const progress = [
-        withTone("accent", `Connecting for ${secondsSince(state.since, scene.ui)} s`),
+        withTone(
+          "accent",
+          `${state.isInstalling ? "Installing" : "Connecting"} for ${secondsSince(state.since, scene.ui)} s`,
+        ),
       ];
       const lastLine = stderr.at(-1)?.text;
 

@@ -1,4 +1,4 @@
-import { getStateProblem, STATE_STYLES } from "../../../config/state.ts";
+import { getStateProblem, getStateWord } from "../../../config/state.ts";
 import type { ManagerState } from "../../../runtime/store/store.ts";
 import { getToolRows, type ToolRow } from "../../../runtime/store/tools.ts";
 import { getToolTally } from "../../../runtime/store/usage.ts";
@@ -155,5 +155,5 @@ export function selectNoToolsText({ state, ui }: AppState): string | undefined {
   if (problem) return describeProblem(problem);
   if (server.catalog) return `${server.name} offers no tools.`;
 
-  return `${server.name} is ${STATE_STYLES[server.state.kind].word}; its tools show once it has connected.`;
+  return `${server.name} is ${getStateWord(server.state)}; its tools show once it has connected.`;
 }
