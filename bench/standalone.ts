@@ -32,12 +32,12 @@ export async function listing(): Promise<void> {
 export async function npxStart(): Promise<void> {
   const spec = "@modelcontextprotocol/server-memory@2026.8.31";
   using box = sandbox({ npx: { command: "npx", args: ["-y", spec] } });
-  Object.assign(box.env, {
-    PATH: process.env.PATH,
-    npm_config_registry: execFileSync("npm", ["config", "get", "registry"], {
-      encoding: "utf8",
-    }).trim(),
-  });
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    /^(?:PATH|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
+  );
+  const registry = execFileSync("npm", ["config", "get", "registry"], { encoding: "utf8" }).trim();
+
+  Object.assign(box.env, Object.fromEntries(inherited), { npm_config_registry: registry });
 
   const program = join(
     findNpxFolder([spec], box.path("~/.npm")),
