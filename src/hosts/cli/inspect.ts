@@ -1,4 +1,3 @@
-import { text as readAll } from "node:stream/consumers";
 import { describeRule } from "../../config/describe-rules.ts";
 import { isActive } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
@@ -8,16 +7,12 @@ import type { Manager } from "../../runtime/manager.ts";
 import { logPath } from "../../runtime/server-logs.ts";
 import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
 import { findEarlierFailure } from "../../runtime/store/usage.ts";
-import { formatResultText } from "../../runtime/tools/results.ts";
-import { describeProgress, getToolEffect } from "../../shared/catalog.ts";
+import { getToolEffect } from "../../shared/catalog.ts";
 import { readTextLeniently } from "../../shared/files/read.ts";
-import { isObject, type JsonObject } from "../../shared/json.ts";
-import { parseExactJson } from "../../shared/long-integers.ts";
 import { summarizeServer } from "../../shared/naming.ts";
-import { describeProblem, Failure, UsageFailure } from "../../shared/problem.ts";
+import { describeProblem, Failure } from "../../shared/problem.ts";
 import { firstLine, formatTokens, shorten } from "../../shared/text.ts";
-import { askOnTerminal } from "./ask.ts";
-import { canPrompt, print, printJson, warn } from "./output.ts";
+import { print, printJson, warn } from "./output.ts";
 
 interface Options {
   json?: boolean;
@@ -106,44 +101,6 @@ export async function tools(
   if (json) printJson(rows.map(toToolJson));
   else if (rows.length > 0) print(rows.map(describeTool).join("\n"));
   else warn(search ? "No tool matches." : "There are no tools to list.");
-}
-
-/** `-` reads them from stdin. */
-export async function readCallArguments(text: string): Promise<JsonObject> {
-  const args = parseExactJson(text === "-" ? await readAll(process.stdin) : text);
-  if (isObject(args)) return args;
-
-  throw new UsageFailure(
-    "The arguments are not a JSON object",
-    `Write them as '{"name": "value"}'.`,
-  );
-}
-
-export async function call(
-  manager: Manager,
-  server: string,
-  tool: string,
-  argumentsText: string,
-  { json }: Options,
-): Promise<void> {
-  const args = await readCallArguments(argumentsText);
-
-  // Agents run this command too, so it may call only the tools that the model may call.
-  const result = await manager.calls.call(
-    { server, name: tool, args },
-    {
-      kind: "shell",
-      isOneOff: true,
-      ask: canPrompt() ? askOnTerminal : undefined,
-      onProgress: (progress) => warn(describeProgress(progress)),
-      onNotice: warn,
-    },
-  );
-
-  if (json) printJson(result);
-  else print((await formatResultText(server, result)).replace(/\n$/, ""));
-
-  if (result.isError) process.exitCode = 1;
 }
 
 const MOST_MESSAGES = 200;

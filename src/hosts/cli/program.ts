@@ -5,9 +5,11 @@ import type { Manager } from "../../runtime/manager.ts";
 import { errorCode, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
 import type { Mount } from "./interactive.ts";
 import { list } from "./list.ts";
+import type { Operations } from "./operations.ts";
 import { warn } from "./output.ts";
 import { withManager } from "./run.ts";
 import { warnAboutSkippedEntries } from "./skipped-entries.ts";
+import { withOperations } from "./with-operations.ts";
 
 const JSON_FLAG = ["--json", "print JSON"] as const;
 const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
@@ -45,7 +47,7 @@ function refuseKeyAsArgument(command: Command): void {
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
-type Action = (manager: Manager, ...args: any[]) => Promise<void> | void;
+type Action<Context = Manager> = (context: Context, ...args: any[]) => Promise<void> | void;
 type Handler = (...args: unknown[]) => Promise<void>;
 
 /** Makes a handler for Commander that runs the action with a manager. */
@@ -58,6 +60,12 @@ function run(action: Action, isChanging: boolean = false): Handler {
       return action(manager, ...args);
     });
   };
+}
+
+/** For a command that uses servers, which a session can keep running. */
+function runWithServers(action: Action<Operations>): Handler {
+  return (...args) =>
+    withOperations(args.at(-1) as Command, async (operations) => action(operations, ...args));
 }
 
 const runChange = (action: Action): Handler => run(action, true);
@@ -113,8 +121,8 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("call <server> <tool> [json]", "call a tool; - reads the arguments from stdin")
     .option(...JSON_FLAG)
     .action(
-      run(async (manager, server, tool, json = "{}", options) =>
-        (await inspect()).call(manager, server, tool, json, options),
+      runWithServers(async (operations, server, tool, json = "{}", options) =>
+        (await import("./call.ts")).call(operations, server, tool, json, options),
       ),
     );
   command("doctor", "say what is wrong, and what to do about it")

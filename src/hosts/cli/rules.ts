@@ -14,8 +14,8 @@ import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 import { Editor } from "../editor.ts";
+import { readCallArguments } from "./call.ts";
 import { chooseServerOptions, type EditFlags, toEditOptions } from "./change.ts";
-import { readCallArguments } from "./inspect.ts";
 import { print, printJson, warn } from "./output.ts";
 import { save } from "./save.ts";
 
