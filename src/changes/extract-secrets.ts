@@ -8,7 +8,13 @@ import {
   listVariableNames,
   readLiteralValue,
 } from "../config/values.ts";
-import { findLiteralSecrets, maskValue, type SecretReplacer } from "../secrets/mask.ts";
+import { splitEntry } from "../policy/fields.ts";
+import {
+  findLiteralSecrets,
+  holdsRecognizableKey,
+  maskValue,
+  type SecretReplacer,
+} from "../secrets/mask.ts";
 import {
   getPrecedingFlag,
   isSecretName,
@@ -389,6 +395,8 @@ const mayBeCode = (text: unknown): boolean =>
 export function hasUnextractableSecret(entry: JsonObject): boolean {
   const { command } = entry;
   const args = arrayOr(entry.args);
+
+  if (holdsRecognizableKey(splitEntry(entry).rules)) return true;
 
   const scripts = args.filter((_, at) => isScriptArgument(command, args, at)).map(String);
   if (scripts.some((script) => findCertainSecrets(script).length > 0)) return true;

@@ -1,11 +1,11 @@
 import { isOverride } from "../config/entry.ts";
-import type { Source } from "../config/server.ts";
+import { type Source, toLayerOrigin } from "../config/server.ts";
 import { isAllowRule } from "../policy/arguments/layers.ts";
 import { intersect } from "../policy/combine.ts";
 import { findExtraRestrictions } from "../policy/entries.ts";
 import { applyIntent } from "../policy/intents/apply.ts";
 import { readPolicy } from "../policy/read.ts";
-import type { ArgumentLayer, LayerOrigin, Policy } from "../policy/types.ts";
+import type { ArgumentLayer, Policy } from "../policy/types.ts";
 import { writePolicy } from "../policy/write/write.ts";
 import type { JsonObject, Patch } from "../shared/json.ts";
 import type { ServerEdit } from "./change-set.ts";
@@ -37,7 +37,7 @@ export function restrictPrivately(
     applyIntent(policy, { kind: "add-argument-rule", rule }, server);
 
   const edit = (raw: JsonObject): Patch[] => {
-    const origin: LayerOrigin = { file: source.path, scope: isOverride(raw) ? "private" : "entry" };
+    const origin = toLayerOrigin(source, isOverride(raw) ? "private" : "entry");
     const old = readPolicy(raw, origin).policy;
     const added = readPolicy(rules, origin).policy;
 
@@ -59,7 +59,7 @@ export function removePrivateExceptions(
   name: string,
 ): ServerEdit {
   const edit = (raw: JsonObject): Patch[] => {
-    const { policy } = readPolicy(raw, { file: source.path, scope: "private" });
+    const { policy } = readPolicy(raw, toLayerOrigin(source, "private"));
 
     return writePolicy({ ...policy, neverAsk: undefined }, raw, { name, tools: [] }).patches;
   };

@@ -8,7 +8,7 @@ import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.t
 import { type Merged, mergeFiles } from "./merge.ts";
 import { refuseEmptyPrivateFile } from "./private-files.ts";
 import type { Source } from "./server.ts";
-import { fileSources, userSource } from "./sources.ts";
+import { fileSources, listOtherWorkspaces, userSource } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
 
 export interface Config extends Merged {
@@ -95,7 +95,7 @@ export class ConfigLoader {
       broken,
       isTrusted: (source) => getSourceTrust(source)?.trusted ?? true,
       directTools: env.MCP_DIRECT_TOOLS,
-      folders: { home, cwd },
+      folders: { home, cwd, otherWorkspaces: listOtherWorkspaces(this.#places) },
     });
 
     const markProblem = (problem: Problem): Problem => {

@@ -104,20 +104,25 @@ export class PrivateFiles {
    * The existing files of these folders, also from before a folder was renamed, and from the main checkout of a worktree.
    * `root` is the repository's root.
    */
-  listRelated(folders: string[], root: string): string[] {
+  listRelated(folders: string[], root: string): { path: string; folder?: string }[] {
     // Reading the folder as a file fails too, which holds the servers that it may restrict.
-    if (this.#isUnreadable) return [this.#folder];
+    if (this.#isUnreadable) return [{ path: this.#folder }];
     if (this.#names.length === 0) return [];
 
-    const inMain = folders.flatMap(
-      (folder) => (folder.startsWith(root) && findInMainCheckout(folder, root)) || [],
-    );
-    const hashes = new Set(
-      [...folders, ...inMain].flatMap((folder) => [hashPath(folder), hashIdentity(folder)]),
-    );
+    const foldersByHash = new Map<string, string>();
 
-    return this.#names
-      .filter((name) => name.split(".").some((part) => hashes.has(part)))
-      .map((name) => join(this.#folder, name));
+    for (const folder of folders) {
+      const inMain = folder.startsWith(root) && findInMainCheckout(folder, root);
+
+      for (const place of inMain ? [folder, inMain] : [folder])
+        foldersByHash.set(hashPath(place), folder).set(hashIdentity(place), folder);
+    }
+
+    return this.#names.flatMap((name) => {
+      const [path = "", identity = ""] = name.split(".");
+      const folder = foldersByHash.get(identity) ?? foldersByHash.get(path);
+
+      return folder ? { path: join(this.#folder, name), folder } : [];
+    });
   }
 }

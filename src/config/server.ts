@@ -31,6 +31,8 @@ export interface Source {
    * An entry without an address restricts the server of that name.
    */
   privateTo?: "project" | "everywhere" | undefined;
+  /** For a project's private file: the folder that a relative path in a rule is in. */
+  privateFolder?: string | undefined;
   /** The text that the file starts with, when we create it. */
   template?: string | undefined;
   /** The path of another source. If set, this source restricts only the servers defined there. */
@@ -162,12 +164,12 @@ export const toServerTools = ({
 });
 
 export const toLayerOrigin = (
-  { path, project }: Source,
+  { path, project, privateFolder }: Source,
   scope: LayerOrigin["scope"],
 ): LayerOrigin => ({
   file: path,
   scope,
-  project,
+  project: project ?? privateFolder,
 });
 
 /** Whether the source's servers run in one project only. */

@@ -26,7 +26,7 @@ function source(row: Pick<Source, "id" | "path"> & Partial<Source>): Source {
   };
 }
 
-const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
+export const projectFile = (folder: string): string => join(folder, ".pi", "mcp.json");
 export const teamFile = (folder: string): string => join(folder, ".mcp.json");
 
 /** "private" is the user's own file for this project. "restrictions" has their rules for servers that are in no file. */
@@ -74,6 +74,7 @@ export function editTargets(
       path: privateFiles.findPath(cwd),
       template: createPrivateText(cwd),
       privateTo: "project",
+      privateFolder: cwd,
       defines: true,
       runsCommands: true,
     }),
@@ -129,6 +130,15 @@ function listWorkspaceFolders(
   );
 }
 
+/** The folders besides the working one that count as the user's current project. */
+export function listOtherWorkspaces(places: Places): string[] {
+  const inRepository = foldersAbove(places.cwd);
+
+  return [...listWorkspaceFolders(places, inRepository), ...inRepository].filter(
+    (folder) => !holdsHome(folder, places.home),
+  );
+}
+
 function claudeSources({ cwd, home, env }: Places): Source[] {
   const claude = { id: "claude", label: "Claude Code", governs: teamFile(cwd) };
   const settings = (folder: string, name: string, project?: string): Source =>
@@ -180,8 +190,10 @@ export function fileSources(places: Places, settings: Settings): Source[] {
   const middle = settings.preferProjectMcpJson ? [user, team] : [team, user];
   const related = privateFiles
     .listRelated([...folders, realPath(cwd)], inRepository[0] ?? realPath(cwd))
-    .filter((path) => path !== targets.private.path)
-    .map((path) => source({ id: "private-elsewhere", path, privateTo: "project" }));
+    .filter(({ path }) => path !== targets.private.path)
+    .map(({ path, folder }) =>
+      source({ id: "private-elsewhere", path, privateTo: "project", privateFolder: folder }),
+    );
 
   return [
     shared,

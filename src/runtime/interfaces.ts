@@ -62,6 +62,8 @@ export interface ConfigContext extends ChangeContext, ServerLookup, Pick<ServerS
   readonly store: ManagerStore;
   readonly pendingCommands: PendingCommands;
   reload(): void;
+  /** Reloads only if a file has changed. */
+  applyOutsideChanges(): Promise<void>;
   /** A dormant server starts only when it is used, whatever the host's policy. */
   setDormant(name: string, isDormant: boolean): void;
 }

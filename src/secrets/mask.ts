@@ -1,5 +1,5 @@
 // Finds what looks like a secret in text and in config values, and replaces it.
-import { isObject, mapValues } from "../shared/json.ts";
+import { isObject, mapValues, someNestedValue } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
 import { findSurePlaceholders } from "../shared/placeholder.ts";
 import { isScriptArgument } from "../shared/scripts.ts";
@@ -282,3 +282,15 @@ export function findLiteralSecrets(
 
   return [...secrets];
 }
+
+/** A shorter text, such as "true" or the `*` of `password=*`, turns up in rules by chance. */
+export const SHORTEST_KEY = 12;
+
+/** Whether any text in the value is certainly a key, by that text alone. A rule's parameter may well be named `key`. */
+export const holdsRecognizableKey = (value: unknown): boolean =>
+  someNestedValue(
+    value,
+    (text) =>
+      typeof text === "string" &&
+      findLiteralSecrets(text, ["named"]).some(({ length }) => length >= SHORTEST_KEY),
+  );

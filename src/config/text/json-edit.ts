@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser";
-import { isObject, type Patch } from "../../shared/json.ts";
-import { findNodeAtPath, getPropertyKey, parseDocument } from "./document.ts";
+import { getOwn, isObject, type Patch } from "../../shared/json.ts";
+import { extractComments, findNodeAtPath, getPropertyKey, parseDocument } from "./document.ts";
 
 // We don't use jsonc-parser's `modify`, which reformats the neighbours of an edit and drops comments beside a removed key.
 
@@ -229,6 +229,26 @@ function shouldEditItemByItem(text: string, list: Node, items: unknown[], style:
 /** Without prototypes and undefined values, which would make equal objects differ. */
 const toPlainJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
+function listDifferences(old: unknown, next: unknown, path: string[]): Patch[] {
+  if (!isObject(old) || !isObject(next))
+    return JSON.stringify(old) === JSON.stringify(next) ? [] : [{ path, value: next }];
+
+  return Object.keys({ ...next, ...old }).flatMap((key) =>
+    listDifferences(getOwn(old, key), getOwn(next, key), [...path, key]),
+  );
+}
+
+/** An object with a comment in it is changed field by field, which keeps the comment. */
+function replaceItem(text: string, node: Node, item: unknown, style: Style): string {
+  const written = text.slice(node.offset, endOffset(node));
+  const replacement =
+    isObject(item) && node.type === "object" && extractComments(written) !== ""
+      ? applyPatches(written, listDifferences(getNodeValue(node), item, []), "", style)
+      : print(item, style, undefined);
+
+  return splice(text, node.offset, endOffset(node), replacement);
+}
+
 /** Replaces, removes or adds the first item that differs. */
 function editFirstDifferentItem(text: string, list: Node, items: unknown[], style: Style): string {
   const nodes = list.children ?? [];
@@ -252,7 +272,7 @@ function editFirstDifferentItem(text: string, list: Node, items: unknown[], styl
   const printed = print(items[index], style, undefined);
 
   if (node && removesItem)
-    return addsItem ? splice(text, node.offset, endOffset(node), printed) : removeChild(text, node);
+    return addsItem ? replaceItem(text, node, items[index], style) : removeChild(text, node);
   if (!addsItem) return text;
   if (previous) return addAfter(text, previous, () => printed, style);
   if (!node) return splice(text, list.offset + 1, list.offset + 1, printed);

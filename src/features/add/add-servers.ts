@@ -26,6 +26,7 @@ import { Failure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural } from "../../shared/text.ts";
 import { withPreviousRules } from "./previous-rules.ts";
+import { keepShadowedRules } from "./shadowed-rules.ts";
 
 export interface NewServer {
   name: string;
@@ -172,7 +173,9 @@ export function planAdd(
     ...prepareEntry(source, targets, server),
   }));
 
+  const shadowed = keepShadowedRules(context, names, source);
   const notes = [
+    ...shadowed.notes,
     ...reviewEntries(context, servers, source),
     ...names.flatMap((name) => describeNamesake(context, name, source)),
   ];
@@ -205,7 +208,7 @@ export function planAdd(
   return [
     {
       summary: summarizeAdd(context, names, source, options),
-      files: [editConfigText(toEditedConfigFile(context, source), edit)],
+      files: [...shadowed.files, editConfigText(toEditedConfigFile(context, source), edit)],
       secrets: planNewKeys(context, servers, source),
       approves: approveNewEntries(source, names),
       notes: ({ isSaved, loadConfig }) => [

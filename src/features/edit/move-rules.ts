@@ -1,8 +1,11 @@
 // A move or a rename must change no tool's access.
+
 import { addNotes, type ChangeSet, type FileEdit } from "../../changes/change-set.ts";
 import { removePrivateExceptions, restrictPrivately } from "../../changes/private-rules.ts";
+import { describeRule } from "../../config/describe-rules.ts";
 import type { Config } from "../../config/loader.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
+import { isAllowRule, isSameRule } from "../../policy/arguments/layers.ts";
 import { describeSettingException } from "../../policy/carry.ts";
 import { comparePolicies } from "../../policy/compare.ts";
 import { describeStricter } from "../../policy/differences.ts";
@@ -57,9 +60,21 @@ export function noteStricterTools(
     const after = findPolicy(loadConfig(), newName);
     if (!before || !after) return [];
 
-    return describeStricter(
-      newName,
-      comparePolicies(before, after, toServerTools(server), newName).stricter,
-    );
+    const { stricter } = comparePolicies(before, after, toServerTools(server), newName);
+
+    return [...describeStricter(newName, stricter), ...describeDroppedAllowRules(before, after)];
   });
+}
+
+/** A project's allow rule is no exception to the user's questions. In the user's file it would become one. */
+function describeDroppedAllowRules(before: Policy, after: Policy): string[] {
+  const kept = after.layers.filter(isAllowRule);
+
+  return before.layers
+    .filter(isAllowRule)
+    .filter((layer) => !kept.some((other) => isSameRule(layer, other)))
+    .map(
+      ({ rule }) =>
+        `The rule "${describeRule(rule)}" is left out, because there it would end a question that you get today. \`mcp-manager rule\` adds it again.`,
+    );
 }

@@ -32,6 +32,7 @@ import { readText } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { withMovedRules } from "../add/previous-rules.ts";
+import { keepShadowedRules } from "../add/shadowed-rules.ts";
 import { noteStricterTools, planExceptionRemoval, planSettingException } from "./move-rules.ts";
 import { keepUncoveredOff, listUncovered } from "./uncovered.ts";
 
@@ -191,10 +192,13 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
     isForOneProject(to) ? listUncovered(context, server, true) : [],
   );
 
+  const shadowed = keepShadowedRules(context, leavesProject ? [name] : [], to);
+
   const changeSet: ChangeSet = [
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
       files: [
+        ...shadowed.files,
         editConfigText(toEditedConfigFile(context, to), addToNewFile),
         ...planSettingException(context, server, to),
       ],
@@ -203,6 +207,7 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
       notes: ({ isSaved }) => [
         ...describeStoredKeys({ source: to }, [{ entry, keys: values }], settings, isSaved),
         ...notes,
+        ...shadowed.notes,
       ],
     },
     {

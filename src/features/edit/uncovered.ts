@@ -1,8 +1,10 @@
 // When an entry leaves its file, a lower entry of that name takes its place, here or in another project.
 // That must free nothing unasked.
+
 import type { FileEdit } from "../../changes/change-set.ts";
 import { restrictPrivately } from "../../changes/private-rules.ts";
 import { removeEntry } from "../../config/edits.ts";
+import { listProjectsNaming } from "../../config/known-projects.ts";
 import { type Config, ConfigLoader, type Drafts } from "../../config/loader.ts";
 import {
   type Definition,
@@ -13,12 +15,11 @@ import {
   type Source,
   toServerTools,
 } from "../../config/server.ts";
-import { editTargets, teamFile } from "../../config/sources.ts";
-import { listTrustedFolders } from "../../config/trust.ts";
+import { editTargets } from "../../config/sources.ts";
 import { comparePolicies } from "../../policy/compare.ts";
 import { describeLoosening } from "../../policy/differences.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import { readText, readTextLeniently, realPath } from "../../shared/files/read.ts";
+import { readText, realPath } from "../../shared/files/read.ts";
 import { isSameServerName } from "../../shared/naming.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 
@@ -35,11 +36,7 @@ const findByName = ({ servers }: Config, name: string): Definition | undefined =
 
 /** Our own data folder stands for any folder that has no config of its own. */
 function listOtherFolders({ places }: ConfigContext, { name }: Server): string[] {
-  const mayHaveName = (folder: string): boolean =>
-    readTextLeniently(teamFile(folder))?.replaceAll("-", "_").includes(name.replaceAll("-", "_")) ??
-    false;
-
-  return [places.dataDir, ...listTrustedFolders(places).filter(mayHaveName)].filter(
+  return [places.dataDir, ...listProjectsNaming(places, [name])].filter(
     (folder) => folder !== places.cwd,
   );
 }
@@ -70,11 +67,13 @@ function compareInFolder(
 
   const isLocal = [server.origin.source, next.origin.source].some(isForOneProject);
   const targets = editTargets(places);
+  const isSameEntry = old.origin.source.path === next.origin.source.path;
+  const outcome = isSameEntry ? "loses the rules of yours" : "takes its place";
 
   return {
     name: next.name,
     keepOffIn: isLocal ? targets.private : targets.restrictions,
-    warning: `The ${next.name} in ${formatOrigin(next.origin)} takes its place. Running that one would ${describeLoosening(server.name, freed)}.`,
+    warning: `The ${next.name} in ${formatOrigin(next.origin)} ${outcome}. Running that one would ${describeLoosening(server.name, freed)}.`,
   };
 }
 

@@ -1,12 +1,11 @@
 // Adds and removes the rules that judge a call by its arguments.
 
-import { isAbsolute, relative } from "node:path";
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { preview } from "../../changes/preview.ts";
 import { describeRule } from "../../config/describe-rules.ts";
 import { filterPiNotes } from "../../config/pi-built-in.ts";
-import type { Server, Source } from "../../config/server.ts";
-import { makeFoldersAbsolute, mapRulePaths } from "../../policy/arguments/folders.ts";
+import { type Server, type Source, toLayerOrigin } from "../../config/server.ts";
+import { makeFoldersAbsolute, makeFoldersRelative } from "../../policy/arguments/folders.ts";
 import { listArgumentLayers } from "../../policy/arguments/layers.ts";
 import type { ArgumentRule } from "../../policy/arguments/types.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
@@ -25,17 +24,11 @@ export interface RuleOptions extends EditOptions {
   replaces?: ArgumentLayer | undefined;
 }
 
-/** A project's file is shared, so a folder inside the project is written from there. Any other file gets full paths. */
-function adaptToFile(rule: ArgumentRule, { project }: Source, cwd: string): ArgumentRule {
-  if (!project) return makeFoldersAbsolute(rule, cwd);
+/** A rule for one project must follow that folder. So a path inside it is written from there, and any other in full. */
+function adaptToFile(rule: ArgumentRule, source: Source, cwd: string): ArgumentRule {
+  const { project } = toLayerOrigin(source, "entry");
 
-  return mapRulePaths(rule, (kind, path) => {
-    if (kind !== "under" || !isAbsolute(path)) return path;
-
-    const inside = relative(realPath(project), path).replaceAll("\\", "/");
-
-    return isAbsolute(inside) || /^\.\.(?:\/|$)/.test(inside) ? path : `./${inside}`;
-  });
+  return project ? makeFoldersRelative(rule, realPath(project)) : makeFoldersAbsolute(rule, cwd);
 }
 
 function listPiNotes({ places }: ConfigContext, server: Server, sources: Source[]): string[] {

@@ -1,4 +1,5 @@
 // Checks a new argument rule against the server's tools, so that a slip is never saved as a rule that holds nothing.
+import { tryReadKeys } from "../../config/key-owner.ts";
 import type { Server } from "../../config/server.ts";
 import { listParameters } from "../../policy/arguments/parameters.ts";
 import { findMissingParameter, isAboutTool } from "../../policy/arguments/reach.ts";
@@ -6,6 +7,7 @@ import { argumentRuleSchema } from "../../policy/arguments/schema.ts";
 import { type ArgumentRule, listTestedParameters } from "../../policy/arguments/types.ts";
 import { filterNamedTools } from "../../policy/spelling.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { holdsRecognizableKey, SHORTEST_KEY } from "../../secrets/mask.ts";
 import { getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure, UsageFailure } from "../../shared/problem.ts";
@@ -26,6 +28,23 @@ function checkRuleForm(rule: ArgumentRule): void {
   const subject = issue.path.length > 0 ? `"${issue.path.slice(-2).join(" ")}"` : "A rule";
 
   throw new UsageFailure(`${subject} ${issue.message}`, "Nothing was changed.");
+}
+
+/** A rule is plain text in a config file, and the model is told of it. */
+function refuseSecret({ places }: ConfigContext, rule: ArgumentRule): void {
+  const storedKeys = tryReadKeys(places);
+  const storedValues = storedKeys instanceof Failure ? [] : storedKeys.map(({ value }) => value);
+  const text = JSON.stringify([rule.when, rule.unless]);
+
+  const hasStoredKey = storedValues.some(
+    (value) => value && value.length >= SHORTEST_KEY && text.includes(value),
+  );
+  if (!hasStoredKey && !holdsRecognizableKey(rule)) return;
+
+  throw new Failure(
+    "The rule holds a key, which the model and anyone with the file could then read",
+    "Nothing was changed. Match only how such keys start, as in 'content glob *ghp_*'.",
+  );
 }
 
 /** `tool` is a name or a pattern. */
@@ -94,6 +113,7 @@ export async function checkRule(
   typed: ArgumentRule,
 ): Promise<CheckedRule> {
   checkRuleForm(typed);
+  refuseSecret(context, typed);
 
   const { keys, caveat, notes } = await resolveToolNames(context, name, [typed.tool]);
   const rules = keys.map((tool) => ({ ...typed, tool }));

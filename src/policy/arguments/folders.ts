@@ -59,6 +59,21 @@ export function expandPath(
   return { path, project: undefined };
 }
 
+/** For a test that restricts. In `app/src`, `${workspaceFolder}/secret` must still cover `app/secret`. */
+export function expandInEveryWorkspace(
+  kind: PathTest,
+  path: string,
+  folders: RuleFolders,
+  base: string | undefined,
+): ExpandedPath[] {
+  const { cwd, otherWorkspaces = [] } = folders;
+  const workspaces = WORKSPACE.test(path) ? [cwd, base ?? cwd, ...otherWorkspaces] : [cwd];
+
+  return [...new Set(workspaces)].map((folder) =>
+    expandPath(kind, path, { ...folders, cwd: folder }, base),
+  );
+}
+
 /** The rule with each folder and glob changed. One value stays one value, and a list stays a list. */
 export function mapRulePaths(
   rule: ArgumentRule,
@@ -90,6 +105,17 @@ export const makeFoldersAbsolute = (rule: ArgumentRule, base: string): ArgumentR
   mapRulePaths(rule, (kind, path) =>
     isRelative(kind, path) ? joinToFolder(kind, base, path) : path,
   );
+
+/** The rule as a project's file has it, so that it holds in every checkout, and after a rename. */
+export const makeFoldersRelative = (rule: ArgumentRule, project: string): ArgumentRule =>
+  mapRulePaths(rule, (kind, path) => {
+    const start = joinToFolder(kind, project, "");
+    if (!path.startsWith(start)) return path;
+
+    const relative = `./${toForwardSlashes(path).slice(start.length + 1)}`;
+
+    return joinToFolder(kind, project, relative) === path ? relative : path;
+  });
 
 export function findRelativeFolder({ when = {}, unless = {} }: ArgumentRule): string | undefined {
   return [...Object.values(when), ...Object.values(unless)]

@@ -8,7 +8,7 @@ import { isObject, type JsonObject } from "../../shared/json.ts";
 import { isExactNumber } from "../../shared/long-integers.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import type { JudgedCall } from "./call.ts";
-import { type ExpandedPath, expandPath } from "./folders.ts";
+import { type ExpandedPath, expandInEveryWorkspace, expandPath } from "./folders.ts";
 import { parseOriginPattern, testOrigin } from "./origin.ts";
 import {
   ABSENT,
@@ -40,7 +40,7 @@ const NO_MATCH: RuleMatch = { applies: false };
 export type RuleMatcher = (call: JudgedCall) => RuleMatch;
 
 type ValueTest = (value: unknown, call: JudgedCall) => Outcome;
-type Expand = (kind: "under" | "glob", path: string) => ExpandedPath;
+type Expand = (kind: "under" | "glob", path: string) => ExpandedPath[];
 
 interface Verdict {
   /** Every value passes, by every reading. */
@@ -87,9 +87,13 @@ function compileValueTests(test: ArgumentTest, schemas: JsonObject[], expand: Ex
   const textTests: TextTest[] = [];
 
   if (test.glob)
-    textTests.push(compileGlobs(listAlternatives(test.glob).map((glob) => expand("glob", glob))));
+    textTests.push(
+      compileGlobs(listAlternatives(test.glob).flatMap((glob) => expand("glob", glob))),
+    );
   if (test.under)
-    textTests.push(compileUnder(listAlternatives(test.under).map((path) => expand("under", path))));
+    textTests.push(
+      compileUnder(listAlternatives(test.under).flatMap((path) => expand("under", path))),
+    );
 
   if (test.origin) {
     const patterns = listAlternatives(test.origin).flatMap(
@@ -201,12 +205,20 @@ export function compileRule(
   folders: RuleFolders,
   base: string | undefined,
 ): RuleMatcher {
-  const expand: Expand = (kind, path) => expandPath(kind, path, folders, base);
-  const compileAll = (tests: ArgumentTests = {}): TestedParameter[] =>
-    Object.entries(tests).map(([name, test]) => compileParameter(name, test, schema, expand));
-
-  const [when, unless] = [compileAll(rule.when), compileAll(rule.unless)];
   const isAllowing = rule.access === "allow";
+  const compileAll = (tests: ArgumentTests | undefined, restricts: boolean): TestedParameter[] => {
+    const expand: Expand = (kind, path) =>
+      restricts
+        ? expandInEveryWorkspace(kind, path, folders, base)
+        : [expandPath(kind, path, folders, base)];
+
+    return Object.entries(tests ?? {}).map(([name, test]) =>
+      compileParameter(name, test, schema, expand),
+    );
+  };
+
+  const when = compileAll(rule.when, !isAllowing);
+  const unless = compileAll(rule.unless, isAllowing);
   const missing = [...when, ...unless].find(({ presence }) => presence === "missing");
 
   // The parameter may have a new name, under which the rule would no longer see it.

@@ -48,6 +48,7 @@ function findFolderFault(folder: string): string | undefined {
 }
 
 function findGlobFault(glob: string): string | undefined {
+  if (glob.endsWith("/")) return `matches nothing inside that folder. Write ${glob}** for that`;
   if (glob.startsWith("!")) return 'can\'t start with !. Put the pattern in "unless"';
   if (/[?*+@!]\(.*\|/.test(glob)) return "must write alternatives as {a,b}";
   if (/^[a-z]:\\|^[.~]\\/i.test(glob)) return "must have / between folders, also on Windows";

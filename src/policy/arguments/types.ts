@@ -31,6 +31,8 @@ export interface ArgumentRule extends Condition {
 export interface RuleFolders {
   home: string;
   cwd: string;
+  /** The folders above `cwd` in its repository, and a served client's other folders. Each may be the project too. */
+  otherWorkspaces?: string[] | undefined;
 }
 
 /** Gives the target of a symbolic link, and undefined for any other path. Throws when it can't tell. */
@@ -40,6 +42,8 @@ export interface CallFacts {
   args: JsonObject;
   /** Absent for a remote server, whose links we can't see. */
   readLink?: ReadLink | undefined;
+  /** For a local server: the absolute paths that it is likely to make of a relative or `~` path. */
+  guessPaths?: ((path: string) => { folder: string; rest: string }[]) | undefined;
 }
 
 /** Why a value can't be judged. Such a value gets the stricter outcome. */

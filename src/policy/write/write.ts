@@ -5,6 +5,7 @@ import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { Failure } from "../../shared/problem.ts";
+import { makeFoldersRelative } from "../arguments/folders.ts";
 import {
   ARGUMENT_RULES_FIELD,
   isAllowRule,
@@ -19,6 +20,7 @@ import { isOwnLayer, listListLayers, listQuestionLayers } from "../layers.ts";
 import { type PolicyReading, readPolicy } from "../read.ts";
 import { listPatternRules, printTable } from "../table.ts";
 import {
+  type ArgumentLayer,
   type LayerOrigin,
   type Policy,
   type ServerTools,
@@ -78,13 +80,27 @@ export function printQuestions(items: string[], written: unknown): boolean | str
   return first === WRITES ? WRITES : items;
 }
 
-/** A rule from another project's file, or one that leaves its project, gets absolute folders. */
-function printArgumentRules(policy: Policy, { project }: LayerOrigin): ArgumentRule[] | undefined {
-  const rules = listArgumentLayers(policy).map((layer) =>
-    layer.project === project ? layer.rule : toPortableRule(layer),
+/** A rule that leaves its project gets absolute folders, and one that comes into a project gets relative ones. */
+function printArgumentRule(layer: ArgumentLayer, { project }: LayerOrigin): ArgumentRule {
+  if (layer.project === project) return layer.rule;
+
+  const rule = toPortableRule(layer);
+
+  return project === undefined ? rule : makeFoldersRelative(rule, project);
+}
+
+function patchArgumentRules(before: Policy, after: Policy, entry: JsonObject): Patch[] {
+  const oldRules = listArgumentLayers(before).map(({ rule }) => rule);
+  const rules = listArgumentLayers(after).map((layer) => printArgumentRule(layer, after.origin));
+  if (isDeepStrictEqual(oldRules, rules)) return [];
+
+  // A rule that stays keeps its spelling, such as "deny" for "refuse".
+  const written = arrayOr(entry[findWrittenKey(ARGUMENT_RULES_FIELD, entry)]);
+  const items = rules.map(
+    (rule) => written[oldRules.findIndex((old) => isDeepStrictEqual(old, rule))] ?? rule,
   );
 
-  return rules.length > 0 ? rules : undefined;
+  return [{ path: [ARGUMENT_RULES_FIELD], value: items.length > 0 ? items : undefined }];
 }
 
 function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] {
@@ -111,7 +127,7 @@ function patchFields(before: Policy, after: Policy, entry: JsonObject): Patch[] 
 
     return items && printQuestions(items, entry[findWrittenKey(QUESTIONS_FIELD, entry)]);
   });
-  patchField(ARGUMENT_RULES_FIELD, (policy) => printArgumentRules(policy, after.origin));
+  patches.push(...patchArgumentRules(before, after, entry));
   patchField("resources", ({ resources }) => resources);
   patchField("neverAsk", ({ neverAsk }) => neverAsk);
 

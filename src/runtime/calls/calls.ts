@@ -108,11 +108,14 @@ export class Calls {
     const because = this.#checkAccess({ server, caller, tool: seen ?? tool }, decided);
     const call = { server, args: checkNumbers(tool.inputSchema, args), caller, tool };
 
+    const mayHaveAsked = because !== undefined || caller.confirm !== undefined;
+
     await this.#getConsent(call, because);
+    if (mayHaveAsked) await this.#manager.applyOutsideChanges();
+
     caller.onCleared?.();
     await this.#manager.connect(server, caller.signal);
 
-    const mayHaveAsked = because !== undefined || caller.confirm !== undefined;
     let isDecisionFresh = !mayHaveAsked && call.args === args;
 
     // The config may change while the user reads the question, or while the server starts.
