@@ -65,7 +65,7 @@ const results = [
   }),
   await build({
     ...commonOptions,
-    entryPoints: ["src/config/text/toml-parser.cjs"],
+    entryPoints: ["src/config/text/toml-parser.cjs", "src/config/text/yaml-parser.cjs"],
     platform: "node",
     format: "cjs",
     outExtension: { ".js": ".cjs" },

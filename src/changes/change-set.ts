@@ -36,20 +36,23 @@ export interface Change {
 
 export interface EditedFile {
   path: string;
-  /** "registered" is a text that is held in memory, and "pi" is one of Pi's own files. */
-  kind: "config" | "registered" | "client" | "pi";
+  /**
+   * "registered" is a text that is held in memory, and "pi" is one of Pi's own files.
+   * A "record" is our own bookkeeping: it is saved and undone with the change, and never shown.
+   */
+  kind: "config" | "registered" | "client" | "pi" | "record";
   /** Set when it is one of the config's sources here. */
   source?: Source | undefined;
   /** The masked lines that show the change, where a diff of the text would show too much. */
   describe?(before: FileText, after: FileText): string[];
-  /** The literal secrets that the change takes out of it, which then belong in the key store alone. */
-  listRemovedSecrets?(before: FileText, after: FileText): string[];
+  /** The literal secrets that the change takes out of it or puts into it. The history must not hold them. */
+  listSecrets?(before: FileText, after: FileText): string[];
 }
 
 /** Each kind of edit gets the file as it is under the lock, and the config with all earlier edits. */
 export type FileEdit = TextEdit | ServerEdit | EditByHand;
 
-interface TextEdit {
+export interface TextEdit {
   file: EditedFile;
   /** Undefined stands for no file, both ways. */
   editText(text: FileText, loadConfig: () => Config): FileText;

@@ -91,9 +91,7 @@ async function draftRecords(
 
   const secrets = [
     ...storedValues,
-    ...draft.changedFiles.flatMap(
-      (file) => file.listRemovedSecrets?.(file.before, file.after) ?? [],
-    ),
+    ...draft.changedFiles.flatMap((file) => file.listSecrets?.(file.before, file.after) ?? []),
   ];
 
   let actions = updateActions(history.actions, changeSet, draft, keys);

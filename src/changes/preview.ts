@@ -94,7 +94,11 @@ function describeChange(
   return {
     summary: change.summary,
     changed,
-    paths: [...new Set(files.flatMap(({ kind, path }) => (kind === "registered" ? [] : path)))],
+    paths: [
+      ...new Set(
+        files.flatMap(({ kind, path }) => (kind === "registered" || kind === "record" ? [] : path)),
+      ),
+    ],
     isTemporary: files.some(({ kind }) => kind === "registered"),
     notes: [...(notes ?? []), ...untrustedNote],
   };
@@ -115,10 +119,12 @@ export function describeDraft(
     isReversible: changeSet.some(isReversible),
     needsTrust: wouldMakePiTrust(context, draft),
     listDiffs: () =>
-      draft.changedFiles.map((file) => ({
-        path: file.source?.path ?? file.path,
-        diff: describeFile(file),
-      })),
+      draft.changedFiles
+        .filter(({ kind }) => kind !== "record")
+        .map((file) => ({
+          path: file.source?.path ?? file.path,
+          diff: describeFile(file),
+        })),
     loadConfig: () => draft.loadConfig(undefined),
   };
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Change } from "../changes/change-set.ts";
+import type { TextEdit } from "../changes/change-set.ts";
 import type { FileText } from "../changes/history/reversal.ts";
 import type { Config } from "../config/loader.ts";
 import { getFileFormat } from "../config/text/formats.ts";
-import { findLiteralSecrets } from "../secrets/mask.ts";
+import { findLiteralSecrets, MASK } from "../secrets/mask.ts";
 import { getOwn, type JsonObject, type Patch } from "../shared/json.ts";
 import type { KnownClient } from "./client.ts";
 import { diffClientEntries, getClientEntries } from "./connect/client-file.ts";
@@ -11,22 +11,24 @@ import { diffClientEntries, getClientEntries } from "./connect/client-file.ts";
 export interface ClientEdit {
   client: KnownClient;
   path: string;
-  summary: string;
   /** `file` is read under the lock. `loadConfig` gives our config, with the earlier changes of the set. */
   buildPatches(file: JsonObject, loadConfig: () => Config): Patch[];
+  /** The keys that the edit writes into the file. No diff shows them, and the history doesn't keep them. */
+  keys?: string[];
 }
 
-/** Plans an edit to another client's file. */
-export function planClientEdit({ client, path, summary, buildPatches }: ClientEdit): Change {
+/** An edit to the servers in another client's file. */
+export function editClientFile({ client, path, buildPatches, keys = [] }: ClientEdit): TextEdit {
   const format = getFileFormat(path);
   const parse = (text: FileText): JsonObject => format.parse(text ?? "", path);
 
-  const listRemovedSecrets = (before: FileText, after: FileText): string[] => {
+  const listSecrets = (before: FileText, after: FileText): string[] => {
     const newEntries = getClientEntries(client, parse(after));
-
-    return Object.entries(getClientEntries(client, parse(before)))
+    const removed = Object.entries(getClientEntries(client, parse(before)))
       .filter(([name, entry]) => !isDeepStrictEqual(entry, getOwn(newEntries, name)))
       .flatMap(([, entry]) => findLiteralSecrets(entry));
+
+    return [...removed, ...keys];
   };
 
   const editText = (text: FileText, loadConfig: () => Config): FileText => {
@@ -35,11 +37,11 @@ export function planClientEdit({ client, path, summary, buildPatches }: ClientEd
     return patches.length > 0 ? format.patch(text ?? "", patches, path) : text;
   };
 
-  const describe = (before: FileText, after: FileText): string[] =>
-    diffClientEntries(client, path, parse(before), parse(after));
+  const hideKeys = (line: string): string =>
+    keys.reduce((text, key) => text.replaceAll(JSON.stringify(key).slice(1, -1), MASK), line);
 
-  return {
-    summary,
-    files: [{ file: { kind: "client", path, describe, listRemovedSecrets }, editText }],
-  };
+  const describe = (before: FileText, after: FileText): string[] =>
+    diffClientEntries(client, path, parse(before), parse(after)).map(hideKeys);
+
+  return { file: { kind: "client", path, describe, listSecrets }, editText };
 }

@@ -1,15 +1,33 @@
 // What we know about another MCP client. Each file in known/ describes one.
+
 import { listServers } from "../config/server-list.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { ConnectFormat } from "./connect/entry-format.ts";
+import type { ClientFiles } from "./read/client-files.ts";
 import type { Syntax } from "./read/convert-value.ts";
+import type { ScopedRuleReader } from "./read/scoped-rules.ts";
 import type { ForeignServer, SettingsReader } from "./read/settings.ts";
+import type { ExportFormat } from "./write/export-format.ts";
+
+/** What a client needs to find its files. */
+export interface FileSearch {
+  places: Places;
+  platform: NodeJS.Platform;
+  files: ClientFiles;
+}
+
+export interface FileLocation {
+  path: string;
+  inProject: boolean;
+  /** Set when the settings are in a variable. Then `path` is that variable's name. */
+  text?: string;
+}
 
 /** Files that list no servers, but can restrict them. */
-interface SettingsFiles {
-  userFiles(places: Places, platform: NodeJS.Platform): string[];
-  projectFiles(cwd: string): string[];
+export interface SettingsFiles {
+  userFiles(search: FileSearch): string[];
+  projectFiles?(folder: string, search: FileSearch): string[];
   readers: SettingsReader[];
 }
 
@@ -34,6 +52,11 @@ export interface Client {
   userFiles(places: Places, platform: NodeJS.Platform): string[];
   /** A project's files of servers, relative to the project, lowest precedence first. */
   projectFiles?: string[];
+  /**
+   * Adds its other files of servers, which we only read: an administrator's, and those that a variable names.
+   * Returns all files, lowest precedence first.
+   */
+  addOtherFiles?(user: FileLocation[], project: FileLocation[], search: FileSearch): FileLocation[];
   /** The entries of one file, by name. */
   readServerEntries(file: JsonObject, context: FileContext): JsonObject;
   /** Merges two files field by field. Without this, a project's entry replaces the user's. */
@@ -43,6 +66,10 @@ export interface Client {
   /** They read the restrictions that its files of servers have outside the entries. */
   readers?: SettingsReader[];
   settings?: SettingsFiles[];
+  /** What it puts before a tool's name in hooks and agents. By default, that is `mcp__server__`. */
+  listToolPrefixes?(server: string): string[];
+  /** Reads the rules of its agents, where they aren't lists of names as in Claude Code. */
+  readAgentRules?: ScopedRuleReader;
   /** The folders of the projects that its user file has a section for. */
   listProjects?(file: JsonObject): string[];
   /** What to tell a user who imports this server. */
@@ -51,8 +78,8 @@ export interface Client {
   listLosses?(file: JsonObject, server: string): string[];
 }
 
-/** A client that `connect` can add our entry to. */
-export type KnownClient = Client & { connectFormat: ConnectFormat };
+/** A client that `connect` can add our entry to, and that `export` can write entries for. */
+export type KnownClient = Client & { connectFormat: ConnectFormat; exportFormat: ExportFormat };
 
 /** The entries of a file, under any wrapper that our own config may have, such as `mcpServers`. */
 export function listFileEntries(file: JsonObject, { path }: { path: string }): JsonObject {

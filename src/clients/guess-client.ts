@@ -2,12 +2,13 @@ import { join, sep } from "node:path";
 import { type JsonObject, objectOr } from "../shared/json.ts";
 import { type Client, listFileEntries } from "./client.ts";
 import { claudeCode } from "./known/claude-code.ts";
-import { codex } from "./known/codex.ts";
+import { codex } from "./known/codex/client.ts";
 import { copilot } from "./known/copilot.ts";
 import { cursor } from "./known/cursor.ts";
 import { gemini, looksLikeGemini } from "./known/gemini/client.ts";
-import { openCode } from "./known/opencode.ts";
+import { openCode } from "./known/opencode/client.ts";
 import { vsCode } from "./known/vscode.ts";
+import { zed } from "./known/zed.ts";
 
 /** The endings of paths that only one client uses. */
 const CLIENT_BY_PATH_ENDING: Record<string, Client> = {
@@ -37,6 +38,7 @@ export function guessClient(file: JsonObject, path?: string): Client {
 
   if (path && looksLikeGemini(file)) return gemini;
   if (file.mcp_servers) return codex;
+  if (file.context_servers) return zed;
 
   // Both VS Code's settings and OpenCode can have their servers in `mcp.servers`.
   const mcp = objectOr(file.mcp);

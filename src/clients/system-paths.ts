@@ -1,6 +1,8 @@
 // Where each operating system keeps a program's settings.
+
 import { join } from "node:path";
 import type { Places } from "../shared/files/places.ts";
+import type { FileSearch } from "./client.ts";
 
 export function getAppDataFolder(
   { home, env, configHome }: Places,
@@ -12,18 +14,21 @@ export function getAppDataFolder(
   return configHome;
 }
 
-const MANAGED_FILE = "managed-settings.json";
+/** Where an administrator puts a client's settings, on each system. */
+export interface AdminFolders {
+  linux: string;
+  darwin: string;
+  /** The variable that holds a folder, and the path below it. */
+  win32: ["ProgramFiles" | "ProgramData", ...string[]];
+}
 
-/** The file where an administrator puts a client's settings. Its folder has another name on Linux. */
-export function getManagedSettingsPath(
-  { env }: Places,
-  platform: NodeJS.Platform,
-  folder: string,
-  linuxFolder: string,
-): string {
-  if (platform === "darwin") return join("/Library/Application Support", folder, MANAGED_FILE);
-  if (platform === "win32")
-    return join(env.ProgramFiles ?? "C:\\Program Files", folder, MANAGED_FILE);
+const WINDOWS_FOLDERS = { ProgramFiles: "C:\\Program Files", ProgramData: "C:\\ProgramData" };
 
-  return join("/etc", linuxFolder, MANAGED_FILE);
+export function getAdminFolder({ places, platform }: FileSearch, folders: AdminFolders): string {
+  if (platform === "darwin") return folders.darwin;
+  if (platform !== "win32") return folders.linux;
+
+  const [variable, ...names] = folders.win32;
+
+  return join(places.env[variable] ?? WINDOWS_FOLDERS[variable], ...names);
 }

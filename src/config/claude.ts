@@ -1,6 +1,8 @@
 import { createListLayer, createPolicy, createQuestionLayer } from "../policy/layers.ts";
 import type { LayerOrigin, Policy } from "../policy/types.ts";
-import { getOwn, type JsonObject, objectOr } from "../shared/json.ts";
+import { realPath } from "../shared/files/read.ts";
+import { findMainCheckout, findRepository } from "../shared/files/repository.ts";
+import { arrayOr, getOwn, isObject, type JsonObject, mapValues, objectOr } from "../shared/json.ts";
 import { isSameServerName, toNamespace } from "../shared/naming.ts";
 import { isPattern, matchesPattern } from "../shared/patterns.ts";
 import { Failure } from "../shared/problem.ts";
@@ -15,11 +17,32 @@ export interface ClaudeRules {
   ask: string[];
 }
 
+/** In a worktree or a subfolder, Claude Code also uses the settings of the repository's main checkout. */
+export function listClaudeProjectFolders(cwd: string): string[] {
+  const repository = findRepository(cwd);
+  const mainCheckout = repository && findMainCheckout(repository);
+
+  return mainCheckout && mainCheckout !== realPath(cwd) ? [mainCheckout, cwd] : [cwd];
+}
+
+/** Lists are joined, so that the restrictions of both sections hold. */
+function joinSections(lower: JsonObject, higher: JsonObject): JsonObject {
+  return mapValues({ ...lower, ...higher }, (value, key) => {
+    const lowerValue = getOwn(lower, key);
+    if (Array.isArray(value)) return [...new Set([...arrayOr(lowerValue), ...value])];
+
+    return isObject(value) ? { ...objectOr(lowerValue), ...value } : value;
+  });
+}
+
 /** This project's part of ~/.claude.json. */
 export function getClaudeProjectState(state: JsonObject, cwd: string): JsonObject {
   const projects = objectOr(state.projects);
 
-  return objectOr(getOwn(projects, cwd) ?? getOwn(projects, cwd.replaceAll("\\", "/")));
+  return listClaudeProjectFolders(cwd)
+    .map((folder) => getOwn(projects, folder) ?? getOwn(projects, folder.replaceAll("\\", "/")))
+    .map(objectOr)
+    .reduce(joinSections);
 }
 
 /** Throws when a list can't be read. */

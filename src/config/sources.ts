@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { realPath } from "../shared/files/read.ts";
+import { listClaudeProjectFolders } from "./claude.ts";
 import { createPrivateText, PrivateFiles } from "./private-files.ts";
 import type { Settings } from "./schema.ts";
 import type { Destination, Source } from "./server.ts";
@@ -150,8 +151,10 @@ function claudeSources({ cwd, home, env }: Places): Source[] {
       path: join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
     }),
     settings(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "settings.json"),
-    settings(join(cwd, ".claude"), "settings.json", cwd),
-    settings(join(cwd, ".claude"), "settings.local.json", cwd),
+    ...listClaudeProjectFolders(cwd).flatMap((folder) => [
+      settings(join(folder, ".claude"), "settings.json", cwd),
+      settings(join(folder, ".claude"), "settings.local.json", cwd),
+    ]),
   ];
 }
 

@@ -31,7 +31,7 @@ export interface Comparison {
 
 const MOST_PAIRS = 10_000;
 
-const createProbeTool = (name: string, readOnlyHint: boolean): Tool => ({
+export const createProbeTool = (name: string, readOnlyHint: boolean): Tool => ({
   name,
   inputSchema: {},
   annotations: { readOnlyHint },

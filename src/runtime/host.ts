@@ -57,6 +57,13 @@ export interface Relay {
   notify(server: string, method: string, params: JsonObject): void;
 }
 
+/** A host's own restrictions on the servers that it doesn't omit. */
+export interface HostRules {
+  restrictServers(servers: Definition[], places: Places): Definition[];
+  /** Whether their files have changed since `restrictServers` read them. */
+  haveChanged(): boolean;
+}
+
 /** What the manager needs from Pi or the terminal. Servers are offered only what the host can do. */
 export interface Host {
   /** Recorded with each failure, so that the user can later see where it happened. */
@@ -76,8 +83,7 @@ export interface Host {
   relay?: Relay;
   /** True for a server that this host must not run. */
   omits?(server: Definition): boolean;
-  /** Adds this host's own restrictions to the servers that it doesn't omit. */
-  narrows?(servers: Definition[]): Definition[];
+  rules?: HostRules;
   /** Adds an MCP App's message to the conversation. */
   sendMessage?(server: string, text: string, wake: boolean): void;
   /** Opens a URL. Without this, the system's browser is used. */

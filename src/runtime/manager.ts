@@ -163,7 +163,7 @@ export class Manager
     );
 
     const hostServers = config.servers.filter((server) => !this.host.omits?.(server));
-    const servers = this.host.narrows?.(hostServers) ?? hostServers;
+    const servers = this.host.rules?.restrictServers(hostServers, this.places) ?? hostServers;
 
     this.connections.reconcile({ ...config, servers });
   }
@@ -218,7 +218,7 @@ export class Manager
   /** Applies outside edits and sign-ins, if there are any. */
   async applyOutsideChanges(): Promise<void> {
     await this.recover();
-    if (this.#readConfigStamp() !== this.#stamps.config) {
+    if (this.#readConfigStamp() !== this.#stamps.config || this.host.rules?.haveChanged()) {
       await sleep(EDITOR_SAVE_MS);
       this.reload();
     }

@@ -99,10 +99,19 @@ export function getToolEffect({ annotations }: Tool): Effect {
   return "unlabelled";
 }
 
+/** Claude Code asks its user before each call of such a tool, whatever its own settings allow. */
+export const requiresUserInteraction = ({ _meta }: Tool): boolean =>
+  Boolean(_meta?.["anthropic/requiresUserInteraction"]);
+
+const getCallContract = (tool: Tool): unknown[] => [
+  tool.inputSchema,
+  tool.annotations,
+  requiresUserInteraction(tool),
+];
+
 /** Whether a call that was checked against one version of a tool is still valid for the other version. */
 export const hasSameCallContract = (a: Tool, b: Tool): boolean =>
-  a.fingerprint === b.fingerprint ||
-  isDeepStrictEqual([a.inputSchema, a.annotations], [b.inputSchema, b.annotations]);
+  a.fingerprint === b.fingerprint || isDeepStrictEqual(getCallContract(a), getCallContract(b));
 
 /** Everything that a model needs to call the tool. */
 export function describeToolForModel(

@@ -16,6 +16,7 @@ const WITHOUT_SCENARIO = {
   serve: `${CONNECTS_TO_SERVERS} With --http it also makes its own token, which it can make again.`,
   usage: "With --clear it empties only the record of calls.",
   logs: "It only reads.",
+  export: "It only reads.",
   search: "It writes only the registry's cache.",
   outdated: "It writes only the registry's cache.",
   "secret list": "It only reads.",

@@ -101,6 +101,10 @@ export const SCENARIOS = {
     setUp: setUp.connectedClaudeCode,
     words: ["connect", "claude-code", "--yes", "--remove"],
   },
+  "connect --remove that gives back a server and its rule": {
+    setUp: setUp.serverMovedFromClaudeCode,
+    words: ["connect", "claude-code", "--yes", "--remove"],
+  },
 
   "trust a project": { setUp: setUp.undecidedProject, words: ["trust"] },
   "trust --revoke": { words: ["trust", "--revoke"], followUps: followUps.irreversible },

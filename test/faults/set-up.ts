@@ -79,6 +79,12 @@ export async function connectedClaudeCode(box) {
   await mustRun(box, ["connect", "claude-code", "--yes"]);
 }
 
+export async function serverMovedFromClaudeCode(box) {
+  addServers(box, { notes: { command: "notes" } }, "~/.claude.json");
+  await mustRun(box, ["connect", "claude-code", "--yes", "--move"]);
+  await mustRun(box, ["expose", "notes", "hidden", "drop_*"]);
+}
+
 export function unpinnedServer(box) {
   addServers(box, { notes: { command: "npx", args: ["-y", "notes"] } });
 

@@ -1,6 +1,7 @@
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { mapValues } from "../../src/shared/json.ts";
 import { call } from "../support/model.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -15,7 +16,10 @@ const CLIENTS = {
     prefix: "mcp__mm__",
     command: ["claude", "-p", "go"],
     prepare(box, url, denied) {
-      const permissions = { allow: ["mcp__mm"], deny: denied.map((tool) => `mcp__mm__${tool}`) };
+      const permissions = {
+        allow: ["mcp__mm", "mcp__notes"],
+        deny: denied.map((tool) => `mcp__mm__${tool}`),
+      };
       box.write("~/.claude/settings.json", { permissions });
       return {
         ANTHROPIC_BASE_URL: url,
@@ -112,6 +116,52 @@ const CLIENTS = {
   },
 };
 
+const HOOK = {
+  hooks: {
+    PreToolUse: [{ matcher: "mcp__.*__pid", hooks: [{ type: "command", command: "exit 2" }] }],
+  },
+};
+
+/** Each case has a name, files that hold the tool `pid` of the server `notes`, and variables that name those files. */
+const RULES_ELSEWHERE = {
+  "claude-code": [
+    ["a hook on a pattern", { ".claude/settings.json": HOOK }],
+    [
+      "a subagent's list",
+      {
+        ".claude/agents/a.md":
+          "---\nname: a\ndescription: a\ndisallowedTools: mcp__notes__pid\n---\n",
+      },
+    ],
+    [
+      "the main checkout of a worktree",
+      {
+        ".git": "gitdir: ../main/.git/worktrees/a",
+        "../main/.git/worktrees/a/commondir": "../..",
+        "../main/.claude/settings.local.json": { permissions: { deny: ["mcp__notes__pid"] } },
+      },
+    ],
+  ],
+  codex: [["a hook on a pattern", { "~/.codex/hooks.json": HOOK }]],
+  gemini: [
+    [
+      "policyPaths",
+      {
+        ".gemini/settings.json": { policyPaths: ["~/rules.toml"] },
+        "~/rules.toml":
+          '[[rule]]\nmcpName = "notes"\ntoolName = "pid"\ndecision = "deny"\npriority = 1',
+      },
+    ],
+  ],
+  opencode: [
+    [
+      "$OPENCODE_CONFIG",
+      { "~/more.json": { permission: { notes_pid: "deny" } } },
+      { OPENCODE_CONFIG: "~/more.json" },
+    ],
+  ],
+};
+
 const KEY = "key-from-the-shell";
 
 beforeAll(() => {
@@ -120,17 +170,23 @@ beforeAll(() => {
 
 describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, prepare }) => {
   /** Connects the client, runs one turn, and returns what the model got for each step. */
-  async function runTurn(box, steps, denied = []) {
+  async function runTurn(
+    box,
+    steps,
+    { denied = [], setUp = async () => ({}), server = "mm" } = {},
+  ) {
     using model = await startScriptedModel(
       format,
-      steps.map(({ name, args }) => call(prefix + name, args)),
+      steps.map(({ name, args }) => call(prefix.replace("mm", server) + name, args)),
     );
     const env = { ...prepare(box, model.url, denied), NOTES_API_KEY: KEY };
     for (const args of [["connect", id, "--yes"], ["list"]])
       expect(await box.run(process.execPath, [CLI, ...args], { env })).toMatchObject({ code: 0 });
     expect(box.readAllFiles("~")).not.toContain(KEY);
 
-    const [program, ...args] = command;
+    Object.assign(env, await setUp());
+
+    const [program, ...args] = command.map((word) => word.replace(/\bmm\b/, server));
     const path = join(process.env.TEST_CLIENTS, "node_modules/.bin", program);
     const { stdout, stderr, code } = await box.run(path, args, { env });
     expect(code, stderr).toBe(0);
@@ -164,8 +220,78 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
       call("call_tool", { tool: "notes__pid", args: {} }),
       call("notes__echo", { said: "straight" }),
     ];
-    const results = await runTurn(box, steps, ["notes__pid"]);
+    const results = await runTurn(box, steps, { denied: ["notes__pid"] });
     expect(results.at(-1)).toContain("straight");
     expect(box.lines("~/calls")).toEqual(["echo"]);
   });
+
+  test.each(RULES_ELSEWHERE[id])(
+    "doesn't run a tool that is held by %s",
+    async (_, files, env = {}) => {
+      using box = sandbox({ notes: notes() });
+      const setUp = async () => {
+        for (const [path, content] of Object.entries(files)) box.write(path, content);
+
+        return mapValues(env, box.path);
+      };
+
+      await runTurn(
+        box,
+        ["pid", "echo"].map((tool) => call("call_tool", { tool: `notes__${tool}` })),
+        { setUp },
+      );
+
+      expect(box.lines("~/calls")).toEqual(["echo"]);
+    },
+  );
+
+  test("keeps its tools when a direct one has an invalid declaration", async () => {
+    const inputSchema = { type: "object", properties: { never: false } };
+    const tools = [{ name: "odd", inputSchema, annotations: { title: null } }];
+    using box = sandbox({
+      notes: fixture(
+        { calls: "calls", tools },
+        { toolExposure: { odd: "direct", echo: "direct" } },
+      ),
+    });
+
+    await runTurn(box, [call("notes__echo", { said: "straight" })]);
+
+    expect(box.lines("~/calls")).toEqual(["echo"]);
+  });
+
+  test("runs a server that it is given back, and refuses the tool that we hid", async () => {
+    using box = sandbox({
+      notes: fixture({ calls: "calls" }, { toolExposure: { pid: "hidden" } }),
+    });
+    const setUp = async () => {
+      box.write(`~/.pi/agent/mcp-manager/clients/${id}.json`, { version: 1, moved: ["notes"] });
+      expect((await box.cli("connect", id, "--remove", "--yes")).stdout).toContain(
+        "Gave notes back",
+      );
+
+      return {};
+    };
+
+    await runTurn(box, [call("pid"), call("echo")], { setUp, server: "notes" });
+
+    expect(box.lines("~/calls")).toEqual(["echo"]);
+  });
+
+  test.runIf(id === "claude-code")(
+    "doesn't run a tool that needs its user, with no user there",
+    async () => {
+      const _meta = { "anthropic/requiresUserInteraction": true };
+      const tools = [{ name: "grant", inputSchema: { type: "object" }, _meta }];
+      using box = sandbox({ notes: fixture({ calls: "calls", tools }) });
+
+      await runTurn(box, [
+        call("call_tool", { tool: "notes__grant" }),
+        call("notes__grant"),
+        call("call_tool", { tool: "notes__echo" }),
+      ]);
+
+      expect(box.lines("~/calls")).toEqual(["echo"]);
+    },
+  );
 });

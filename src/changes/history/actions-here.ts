@@ -40,9 +40,10 @@ export const readActionsHere = (context: ChangeContext): Action[] =>
 /** Fills the Changes view. */
 export function showActions(context: ChangeContext, actions: Action[]): void {
   const changes = filterActionsHere(context, actions).map(({ id, at, summary, files, undone }) => {
-    const onDisk = files.filter(({ kind }) => kind !== "registered");
+    const shown = files.filter(({ kind }) => kind !== "record");
+    const onDisk = shown.filter(({ kind }) => kind !== "registered");
     const paths = [...new Set(onDisk.map(({ path }) => path))];
-    const diff = files.flatMap((file) =>
+    const diff = shown.flatMap((file) =>
       paths.length > 1 ? [`@ ${file.path}`, ...file.diff] : file.diff,
     );
 

@@ -11,7 +11,7 @@ import { getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
 import type { KnownClient } from "../client.ts";
-import { readAsClientDoes } from "../read/discover.ts";
+import { readAsClientDoes } from "../read/client-files.ts";
 import { CLIENTS } from "../table.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 

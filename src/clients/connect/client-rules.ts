@@ -12,17 +12,20 @@ import { createListLayer, createPolicy, createQuestionLayer } from "../../policy
 import { readDraftPolicy } from "../../policy/read.ts";
 import { isEnabled, isException, type LayerOrigin, type Policy } from "../../policy/types.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { readFileStamp } from "../../shared/files/read.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { isSameServerName, toNamespace } from "../../shared/naming.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { createVariableLookup, ServerIdentity } from "../identity.ts";
+import { ClientFiles, readAsClientDoes } from "../read/client-files.ts";
 import { convertEntry } from "../read/convert.ts";
-import { readAsClientDoes, readClientFile, readClientLayers } from "../read/discover.ts";
+import { ClientFileReader } from "../read/discover.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "../read/layers.ts";
+import { readScopedRules } from "../read/scoped-rules.ts";
 import { stripPrefixFromPattern } from "../read/tool-rules.ts";
+import { needsDirect } from "./entry.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
 import { isOurEntry } from "./launcher.ts";
+import { type LostRule, LostRules } from "./lost-rules.ts";
 
 /** A client's restrictions on one server. */
 export interface ClientServerRules extends RuleSummary {
@@ -39,6 +42,12 @@ const UNMENTIONED_SERVER = "0anyone0";
 const subtract = (names: string[], others: string[]): string[] =>
   names.filter((name) => !others.includes(name));
 
+/** Our entry calls a tool `db__drop`. */
+const toBareNames = (server: string, patterns: string[]): string[] =>
+  patterns.flatMap((pattern) =>
+    stripPrefixFromPattern(`${server}__`, pattern, (text) => text.replaceAll("-", "_")),
+  );
+
 /** An entry with no command or URL only adds fields to a lower entry of the same name. */
 const hasAddress = (raw: JsonObject): boolean =>
   Object.keys(raw).some((key) => /^(?:command|transport)$|url$/i.test(key));
@@ -53,11 +62,15 @@ export class ClientRules {
   readonly #layers: ClientLayer[];
   readonly #servers: LayeredServer[];
   readonly #generalRules: ClientServerRules;
+  readonly #reader: ClientFileReader;
+  readonly #lostRules: LostRules;
 
-  constructor(client: KnownClient, places: Places) {
+  constructor(client: KnownClient, places: Places, files: ClientFiles = new ClientFiles()) {
     this.#client = client;
     this.#places = places;
-    this.#layers = readClientLayers(client, places);
+    this.#reader = new ClientFileReader(places, files);
+    this.#layers = this.#reader.readLayers(client);
+    this.#lostRules = this.#readLostRules(this.#layers);
 
     const all = this.#combineLayers(this.#layers);
     this.#servers = [...new Map(all.map((server) => [server.name, server])).values()];
@@ -67,7 +80,7 @@ export class ClientRules {
   #combineLayers(layers: ClientLayer[]): LayeredServer[] {
     return combineClientLayers(this.#client, layers, {
       places: this.#places,
-      read: readClientFile,
+      read: this.#reader.search.files.read,
     });
   }
 
@@ -115,6 +128,13 @@ export class ClientRules {
     };
   }
 
+  /** The rules that hold for one of the client's own servers. */
+  readPolicy(name: string): Policy {
+    const server = this.#servers.find((each) => each.name === name);
+
+    return readDraftPolicy(server ? this.#convertServer(server) : {});
+  }
+
   /** All of the client's restrictions on our own entry. */
   readOurEntryRules(raw: JsonObject): ClientServerRules {
     return this.#readRules(ENTRY_NAME, raw);
@@ -134,21 +154,43 @@ export class ClientRules {
     return { hidden, asked, all: [...hidden, ...asked, ...(ours.kept ?? [])] };
   }
 
-  /** Finds a field in which a hook or an agent's own rules name this server's tools. We can't apply those. */
-  findUnsupportedRuleField(name: string): string | undefined {
-    const word = name.replace(/\W/g, "[-_]");
-    const toolNamePattern = new RegExp(`(?:mcp_+|["(|^])${word}(?:_|\\.?\\*|["|)$])`, "i");
+  /** The rules that name a server's tools under our entry. They would miss those tools if the client ran it again. */
+  readRulesUnderOurEntry(name: string): Policy {
+    const { hidden, asked } = this.listOurToolRules();
+    const { kept = [] } = this.readOurEntryRules({ command: ENTRY_NAME });
+    const origin: LayerOrigin = { file: this.#client.name, scope: "outside" };
+    const field = `its rules for "${ENTRY_NAME}"`;
 
-    return ["hooks", "agent", "agents", "mode"].find((field) =>
-      this.#layers.some(({ content }) =>
-        toolNamePattern.test(JSON.stringify(content[field] ?? "")),
-      ),
-    );
+    return createPolicy(origin, [
+      createListLayer(field, toBareNames(name, hidden), false, origin),
+      createQuestionLayer(toBareNames(name, asked), origin, field),
+      ...(needsDirect(kept) ? [createListLayer(field, toBareNames(name, kept), true, origin)] : []),
+    ]);
+  }
+
+  #readLostRules(layers: ClientLayer[]): LostRules {
+    return new LostRules(this.#client, readScopedRules(this.#client, layers, this.#reader.search));
+  }
+
+  /** The folders that the client has been used in, if it keeps a list of them. */
+  #listKnownProjects(): string[] {
+    return this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)));
+  }
+
+  /** Returns a search for a hook or an agent that would miss a server's tools, in any project that the client knows. */
+  createLostRuleFinder(isDirect: boolean): (server: string) => LostRule | undefined {
+    const projects = [...foldersAbove(this.#places.cwd), ...this.#listKnownProjects()];
+    const everywhere = this.#readLostRules([
+      ...this.#layers,
+      ...projects.flatMap((folder) => this.#reader.readProjectSettings(this.#client, folder)),
+    ]);
+
+    return (server) => everywhere.list(server, isDirect)[0];
   }
 
   /** How many of the client's files have an entry of this name. */
   countEntriesNamed(name: string): number {
-    const context = { places: this.#places, read: readClientFile };
+    const context = { places: this.#places, read: this.#reader.search.files.read };
 
     return this.#layers.filter(
       ({ content, path, holdsServers }) =>
@@ -160,9 +202,7 @@ export class ClientRules {
   /** Entries in the client's other projects that only add to a user's entry, and would break if that were removed. */
   listDependentEntries(): { name: string; path: string }[] {
     const { merge, projectFiles = [] } = this.#client;
-    const folders = merge
-      ? this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)))
-      : [];
+    const folders = merge ? this.#listKnownProjects() : [];
 
     return folders
       .flatMap((folder) => projectFiles.map((file) => join(folder, file)))
@@ -175,6 +215,8 @@ export class ClientRules {
 
   /** A file that can't be read gives the client no servers either. */
   #readEntries(path: string, list: KnownClient["readServerEntries"]): JsonObject {
+    if (!this.#reader.search.files.exists(path)) return {};
+
     try {
       return list(readAsClientDoes(path), { path, places: this.#places, read: readAsClientDoes });
     } catch {
@@ -233,14 +275,10 @@ export class ClientRules {
   #createServerPolicy(
     { name, raw }: Definition,
     entryRules: Pick<ClientServerRules, "hidden" | "asked">,
-    isDuplicate: boolean,
+    { isDuplicate, isDirect }: { isDuplicate: boolean; isDirect: boolean },
   ): Policy {
     const rules = this.#readRules(name, raw);
     const general = this.#generalRules;
-    const toBareNames = (patterns: string[]): string[] =>
-      patterns.flatMap((pattern) =>
-        stripPrefixFromPattern(`${name}__`, pattern, (text) => text.replaceAll("-", "_")),
-      );
 
     // The client applies its general rules to our entry by itself, so we don't repeat them.
     const isOff = isDuplicate || subtract(rules.off, general.off).length > 0;
@@ -248,13 +286,27 @@ export class ClientRules {
     const isAskedByClient =
       general.asked.includes("*") && isDeepStrictEqual(rules.asked, general.asked);
 
+    // Only the user can say what a hook would have said, or whether this agent may make the call.
+    const lostRules = this.#lostRules
+      .list(name, isDirect)
+      .filter(({ canRefuse }) => canRefuse)
+      .map(({ owner, path, tools }) =>
+        createQuestionLayer(tools, { file: path, scope: "outside" }, owner),
+      );
+
     const field = "its rules";
     const origin: LayerOrigin = { file: this.#client.name, scope: "outside" };
     const layers = [
-      createListLayer(field, [...rules.hidden, ...toBareNames(entryRules.hidden)], false, origin),
+      createListLayer(
+        field,
+        [...rules.hidden, ...toBareNames(name, entryRules.hidden)],
+        false,
+        origin,
+      ),
       ...(kept ? [createListLayer(field, kept, true, origin)] : []),
       createQuestionLayer(isAskedByClient ? [] : rules.asked, origin, field),
-      createQuestionLayer(toBareNames(entryRules.asked), origin, field),
+      createQuestionLayer(toBareNames(name, entryRules.asked), origin, field),
+      ...lostRules,
     ].filter((layer) => layer.rules.length > 0);
 
     return createPolicy(origin, layers, isOff ? false : undefined);
@@ -279,29 +331,12 @@ export class ClientRules {
           hold: { kind: "held", problem: { summary: fault, next: "Correct that file." } },
         };
 
-      const clientPolicy = this.#createServerPolicy(server, entryRules, isDuplicate(server));
+      const clientPolicy = this.#createServerPolicy(server, entryRules, {
+        isDuplicate: isDuplicate(server),
+        isDirect,
+      });
 
       return { ...server, config: { ...config, policy: intersect(config.policy, clientPolicy) } };
     });
   }
-}
-
-/** Clients look for a project's files up to the repository's root, so the rules in those folders apply too. */
-export function restrictServersForClient(
-  client: KnownClient,
-  places: Places,
-  servers: Definition[],
-  isDirect: boolean,
-): Definition[] {
-  const hasFile = (cwd: string): boolean =>
-    [...(client.projectFiles ?? []).map((name) => join(cwd, name)), teamFile(cwd)].some(
-      readFileStamp,
-    );
-  const above = foldersAbove(places.cwd).filter((folder, index) => index === 0 || hasFile(folder));
-
-  return [...above, places.cwd].reduce(
-    (restricted, cwd) =>
-      new ClientRules(client, { ...places, cwd }).restrictServers(restricted, isDirect),
-    servers,
-  );
 }

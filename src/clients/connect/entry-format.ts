@@ -21,6 +21,8 @@ export interface ConnectFormat {
   /** Its `command` is a list, with the arguments in it. */
   hasCommandList?: true;
   forwarding: Forwarding;
+  /** It is a desktop app, or has one, so it may lack the shell's PATH. */
+  mayStartOutsideShell?: true;
   /** The variable that moves the client's files. `serve` needs it to find the client's rules. */
   homeVariable?: string;
   readsMcpJson?: true;

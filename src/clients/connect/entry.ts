@@ -20,11 +20,13 @@ export interface EntryRequirements {
   isDirect: boolean;
   /** The variables that the client must pass on. */
   variables: string[];
+  /** See `captureShellEnvironment`. */
+  shellValues: Record<string, string>;
   /** Undefined keeps the profile that the entry has. */
   profile?: string | undefined;
 }
 
-const GATEWAY_TOOLS = ["find_tools", "call_read_only_tool", "call_tool"];
+export const GATEWAY_TOOLS = ["find_tools", "call_read_only_tool", "call_tool"];
 
 /**
  * Whether a client's rules on our entry's tools need `--direct`. A rule on `db__drop` matches only if
@@ -132,9 +134,11 @@ export function buildEntryPatches(
   const commandFields = client.connectFormat.hasCommandList
     ? { command: words }
     : { command: words[0], args: words.slice(1) };
+  const variableFields = buildVariableFields(client, oldEntry ?? {}, requirements.variables);
   const fields = omitEmptyValues({
     ...commandFields,
-    ...buildVariableFields(client, oldEntry ?? {}, requirements.variables),
+    ...variableFields,
+    env: { ...objectOr(variableFields.env), ...requirements.shellValues },
   });
 
   if (!oldEntry) return [{ path, value: { ...client.connectFormat.requiredFields, ...fields } }];

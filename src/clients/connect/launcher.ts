@@ -15,7 +15,7 @@ const CLI_SCRIPT = fileURLToPath(
 );
 
 /** The caches of npx, pnpm, Yarn and Bun, and the links that fnm makes for one shell. */
-const TEMPORARY_FOLDER = /[/\\](?:_npx|dlx(?:-\w+)?|bunx-[^/\\]+|fnm_multishells)[/\\]/;
+export const TEMPORARY_FOLDER = /[/\\](?:_npx|dlx(?:-\w+)?|bunx-[^/\\]+|fnm_multishells)[/\\]/;
 
 export const getCommandWords = ({ command, args }: JsonObject): string[] =>
   [command ?? [], ...arrayOr(args)].flat().map(String);

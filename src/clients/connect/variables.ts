@@ -6,6 +6,7 @@ import { listVariableNames } from "../../config/values.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject } from "../../shared/json.ts";
 import type { ConnectFormat } from "./entry-format.ts";
+import { SESSION_VARIABLES } from "./shell-environment.ts";
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 
@@ -17,7 +18,6 @@ const MANAGER_VARIABLES = [
   "XDG_CONFIG_HOME",
   "CLAUDE_CONFIG_DIR",
   ...RESTRICTING_VARIABLES,
-  "DBUS_SESSION_BUS_ADDRESS",
   ...PROXY_VARIABLES,
   ...PROXY_VARIABLES.map((name) => name.toLowerCase()),
   "NODE_EXTRA_CA_CERTS",
@@ -50,7 +50,11 @@ function listManagerVariables(
   { forwarding, homeVariable }: ConnectFormat,
   env: Environment,
 ): string[] {
-  const names = homeVariable ? [...MANAGER_VARIABLES, homeVariable] : MANAGER_VARIABLES;
+  const names = [
+    ...MANAGER_VARIABLES,
+    ...(forwarding.kind === "nothing" ? [] : SESSION_VARIABLES),
+    ...(homeVariable ? [homeVariable] : []),
+  ];
   if (forwarding.kind === "list") return names;
 
   // A reference turns an unset variable into an empty one, and an empty `https_proxy` hides `HTTPS_PROXY`.

@@ -23,5 +23,13 @@ export const claudeDesktop: KnownClient = {
     return folders.map((folder) => join(folder, "Claude", "claude_desktop_config.json"));
   },
   readServerEntries: (file) => objectOr(file.mcpServers),
-  connectFormat: { getServerListPath: MCP_SERVERS, forwarding: { kind: "nothing" } },
+  exportFormat: {
+    writeLocal: ({ command, args, env }) => ({ command, args, env }),
+    writeRemote: () => undefined,
+  },
+  connectFormat: {
+    mayStartOutsideShell: true,
+    getServerListPath: MCP_SERVERS,
+    forwarding: { kind: "nothing" },
+  },
 };

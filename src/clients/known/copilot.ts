@@ -3,9 +3,15 @@ import type { Places } from "../../shared/files/places.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { MCP_SERVERS, SHELL_REFERENCES } from "../connect/entry-format.ts";
 import { readCopilotSandbox, readDisabledServers, readServerAllowLists } from "../read/settings.ts";
-import { getManagedSettingsPath } from "../system-paths.ts";
+import { type AdminFolders, getAdminFolder } from "../system-paths.ts";
 
 const getUserFolder = ({ home, env }: Places): string => env.COPILOT_HOME || join(home, ".copilot");
+
+const ADMIN_FOLDERS: AdminFolders = {
+  linux: "/etc/github-copilot",
+  darwin: "/Library/Application Support/GitHubCopilot",
+  win32: ["ProgramFiles", "GitHubCopilot"],
+};
 
 export const copilot: KnownClient = {
   id: "copilot",
@@ -17,11 +23,11 @@ export const copilot: KnownClient = {
   readServerEntries: listFileEntries,
   settings: [
     {
-      userFiles: (places, platform) => [
-        join(getUserFolder(places), "settings.json"),
+      userFiles: (search) => [
+        join(getUserFolder(search.places), "settings.json"),
         // Older versions keep their settings here.
-        join(getUserFolder(places), "config.json"),
-        getManagedSettingsPath(places, platform, "GitHubCopilot", "github-copilot"),
+        join(getUserFolder(search.places), "config.json"),
+        join(getAdminFolder(search, ADMIN_FOLDERS), "managed-settings.json"),
       ],
       projectFiles: (cwd) => [
         join(cwd, ".github", "copilot", "settings.json"),
@@ -29,7 +35,37 @@ export const copilot: KnownClient = {
       ],
       readers: [readDisabledServers, readServerAllowLists, readCopilotSandbox],
     },
+    {
+      userFiles: ({ places, files }) => [
+        ...files.list(join(getUserFolder(places), "hooks"), ".json"),
+        ...files.list(join(getUserFolder(places), "agents"), ".md"),
+      ],
+      projectFiles: (cwd, { files }) => [
+        ...files.list(join(cwd, ".github", "hooks"), ".json"),
+        ...files.list(join(cwd, ".github", "agents"), ".md"),
+      ],
+      readers: [],
+    },
   ],
+  listToolPrefixes: (server) => [`${server}/`],
+  exportFormat: {
+    writeLocal: ({ command, args, env, cwd, timeoutMs }) => ({
+      type: "local",
+      command,
+      args,
+      env,
+      cwd,
+      timeout: timeoutMs,
+    }),
+    writeRemote: ({ type, url, headers, timeoutMs, oauth }) => ({
+      type,
+      url,
+      headers,
+      timeout: timeoutMs,
+      oauthClientId: oauth.clientId,
+    }),
+    writeEntryRules: ({ kept }) => ({ tools: kept ?? ["*"] }),
+  },
   connectFormat: {
     getServerListPath: MCP_SERVERS,
     requiredFields: { type: "local", tools: ["*"] },

@@ -1,17 +1,23 @@
 // Windsurf is also sold as Devin Desktop, whose files have that name.
 import { basename, join } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { objectOr } from "../../shared/json.ts";
+import { objectOr, omitEmptyValues } from "../../shared/json.ts";
 import { type KnownClient, listFileEntries } from "../client.ts";
 import { EDITOR_REFERENCES, MCP_SERVERS } from "../connect/entry-format.ts";
 import { readClaudePermissions } from "../read/settings.ts";
-import { getAppDataFolder } from "../system-paths.ts";
+import { type AdminFolders, getAdminFolder, getAppDataFolder } from "../system-paths.ts";
 
 function getDevinFolder(places: Places, platform: NodeJS.Platform): string {
   const parent = platform === "win32" ? getAppDataFolder(places, platform) : places.configHome;
 
   return join(parent, "devin");
 }
+
+const ADMIN_FOLDERS: AdminFolders = {
+  linux: "/etc/windsurf",
+  darwin: "/Library/Application Support/Windsurf",
+  win32: ["ProgramData", "Windsurf"],
+};
 
 export const windsurf: KnownClient = {
   id: "windsurf",
@@ -35,5 +41,25 @@ export const windsurf: KnownClient = {
     return hasOtherSettings ? objectOr(file.mcpServers) : listFileEntries(file, context);
   },
   readers: [readClaudePermissions],
-  connectFormat: { getServerListPath: MCP_SERVERS, forwarding: EDITOR_REFERENCES },
+  settings: [
+    {
+      userFiles: (search) => [
+        join(search.places.home, ".codeium", "windsurf", "hooks.json"),
+        join(getAdminFolder(search, ADMIN_FOLDERS), "hooks.json"),
+      ],
+      projectFiles: (cwd) => [join(cwd, ".windsurf", "hooks.json")],
+      readers: [],
+    },
+  ],
+  exportFormat: {
+    writeLocal: ({ command, args, env }) => ({ command, args, env }),
+    writeRemote: ({ url, headers }) => ({ serverUrl: url, headers }),
+    writeEntryRules: ({ isOn, hidden }) =>
+      omitEmptyValues({ disabled: !isOn || undefined, disabledTools: hidden.names }),
+  },
+  connectFormat: {
+    mayStartOutsideShell: true,
+    getServerListPath: MCP_SERVERS,
+    forwarding: EDITOR_REFERENCES,
+  },
 };

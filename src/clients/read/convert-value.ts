@@ -119,6 +119,8 @@ function convertReference(reference: string, escapes: boolean, conversion: Conve
 
   if (translated !== reference) conversion.notes.add(`${reference} becomes ${translated}`);
   if (reference.includes("{file:")) noteLoss(conversion, `Not carried: ${reference} stays as text`);
+  if (conversion.followsProject && reference === "${workspaceFolderBasename}")
+    conversion.losses?.add(`Not carried: ${reference}, which becomes this folder's name`);
   if (reference.startsWith("${input:"))
     conversion.losses?.add(`Not carried: your answer to ${reference}`);
 

@@ -2,20 +2,19 @@
 
 import { resolve, sep } from "node:path";
 import type { ProjectRules } from "../../config/incoming.ts";
-import { getFileFormat, JSONC } from "../../config/text/formats.ts";
 import { parseClientConfig } from "../../config/text/parse-client-config.ts";
 import { RepeatedKeyFailure } from "../../config/text/repeated-keys.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readText, realPath } from "../../shared/files/read.ts";
-import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure, type Problem, toProblem } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
-import type { Client } from "../client.ts";
+import type { Client, FileLocation, FileSearch } from "../client.ts";
 import { isOurEntry } from "../connect/launcher.ts";
 import { guessClient } from "../guess-client.ts";
 import { fingerprintLaunch } from "../identity.ts";
 import { CLIENTS } from "../table.ts";
+import { ClientFiles, readClientFile } from "./client-files.ts";
 import { convertEntry } from "./convert.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "./layers.ts";
 import { findRulesInProjects, type OtherProject } from "./other-projects.ts";
@@ -41,49 +40,35 @@ export interface DiscoveredServer
   inThisProject?: Pick<LayeredServer, "raw" | "offBecause"> | "shadowed" | undefined;
 }
 
-interface Location {
-  path: string;
-  inProject: boolean;
-}
+const toLocations = (paths: string[], inProject: boolean): FileLocation[] =>
+  paths.map((path) => ({ path, inProject }));
 
-const toLocations = (userPaths: string[], projectPaths: string[]): Location[] => [
-  ...userPaths.map((path) => ({ path, inProject: false })),
-  ...projectPaths.map((path) => ({ path, inProject: true })),
-];
+const createSearch = (places: Places, files: ClientFiles = new ClientFiles()): FileSearch => ({
+  places,
+  platform: process.platform,
+  files,
+});
 
 /** Lowest precedence first. */
-function listServerFiles(
-  client: Client,
-  places: Places,
-  platform: NodeJS.Platform = process.platform,
-): Location[] {
+function listServerFiles(client: Client, search: FileSearch): FileLocation[] {
+  const { places, platform } = search;
   const projectPaths = (client.projectFiles ?? []).map((name) => resolve(places.cwd, name));
 
-  return toLocations(client.userFiles(places, platform), projectPaths);
+  const user = toLocations(client.userFiles(places, platform), false);
+  const project = toLocations(projectPaths, true);
+
+  return client.addOtherFiles?.(user, project, search) ?? [...user, ...project];
 }
 
 export function listClientFiles(
   places: Places,
   platform: NodeJS.Platform = process.platform,
-): (Location & { client: Client })[] {
+): (FileLocation & { client: Client })[] {
+  const search = { ...createSearch(places), platform };
+
   return CLIENTS.flatMap((client) =>
-    listServerFiles(client, places, platform).map((location) => ({ ...location, client })),
+    listServerFiles(client, search).map((location) => ({ ...location, client })),
   );
-}
-
-export const readClientText = (path: string): string => readText(path, LIMITS.importBytes) ?? "";
-
-/** A missing file is empty. Throws when the file doesn't parse, or has a restriction twice. */
-export function readClientFile(path: string): JsonObject {
-  return parseClientConfig(readClientText(path), path, getFileFormat(path) !== JSONC);
-}
-
-/**
- * Of a key that is written twice, this takes the last, as the client does. Use it to learn what the
- * client runs. Never read restrictions with it.
- */
-export function readAsClientDoes(path: string): JsonObject {
-  return getFileFormat(path).parse(readClientText(path), path);
 }
 
 function describeServer(client: Client, server: LayeredServer, { cwd }: Places): DiscoveredServer {
@@ -137,17 +122,24 @@ function findProjectFolder(
 }
 
 /** Collects a problem for each file that can't be read, and goes on with the others. */
-class ClientFileReader {
+export class ClientFileReader {
   readonly problems = new Map<string, Problem>();
+  readonly search: FileSearch;
   readonly #places: Places;
 
-  constructor(places: Places) {
+  constructor(places: Places, files?: ClientFiles) {
+    this.search = createSearch(places, files);
     this.#places = places;
   }
 
   /** `settingsReaders` are given for a file of settings, and not for a file of servers. */
-  #readLayer(client: Client, location: Location, settingsReaders?: SettingsReader[]): ClientLayer {
-    const { path, inProject } = location;
+  #readLayer(
+    client: Client,
+    location: FileLocation,
+    settingsReaders?: SettingsReader[],
+  ): ClientLayer {
+    const { path, inProject, text } = location;
+    const { read } = this.search.files;
     const holdsServers = !settingsReaders;
     const layer = {
       path,
@@ -157,11 +149,10 @@ class ClientFileReader {
     };
 
     try {
-      const content = readClientFile(path);
+      const content = text === undefined ? read(path) : parseClientConfig(text, path, false);
 
       // This throws now, and not in the middle of a later step, if the servers can't be listed.
-      if (holdsServers)
-        client.readServerEntries(content, { path, places: this.#places, read: readClientFile });
+      if (holdsServers) client.readServerEntries(content, { path, places: this.#places, read });
 
       return { ...layer, content };
     } catch (error) {
@@ -177,17 +168,26 @@ class ClientFileReader {
     }
   }
 
-  #readSettingsLayers(client: Client): ClientLayer[] {
-    const places = this.#places;
-
-    return (client.settings ?? []).flatMap(({ userFiles, projectFiles, readers }) =>
-      toLocations(userFiles(places, process.platform), projectFiles(places.cwd)).map((location) =>
-        this.#readLayer(client, location, readers),
-      ),
+  readProjectSettings(client: Client, project: string): ClientLayer[] {
+    return (client.settings ?? []).flatMap(({ projectFiles, readers }) =>
+      (projectFiles?.(project, this.search) ?? []).map((path) => ({
+        ...this.#readLayer(client, { path, inProject: true }, readers),
+        project,
+      })),
     );
   }
 
-  #readServerLayers(client: Client, locations: Location[]): ClientLayer[] {
+  #readSettingsLayers(client: Client): ClientLayer[] {
+    const userLayers = (client.settings ?? []).flatMap(({ userFiles, readers }) =>
+      userFiles(this.search).map((path) =>
+        this.#readLayer(client, { path, inProject: false }, readers),
+      ),
+    );
+
+    return [...userLayers, ...this.readProjectSettings(client, this.#places.cwd)];
+  }
+
+  #readServerLayers(client: Client, locations: FileLocation[]): ClientLayer[] {
     // In the home folder, a project's file is also the user's file, and must be read only once.
     const realPaths = locations.map(({ path }) => realPath(path));
     const files = locations
@@ -207,27 +207,21 @@ class ClientFileReader {
   #readOtherProjects(client: Client, serverLayers: ClientLayer[]): OtherProject[] {
     const userLayers = serverLayers.filter(({ inProject }) => !inProject);
 
-    return userLayers.flatMap((file) => {
-      const ownSection = client.getProjectSection?.(file.content, this.#places.cwd);
-
-      return (client.listProjects?.(file.content) ?? []).flatMap((folder) => {
-        const content = client.getProjectSection?.(file.content, folder) ?? {};
-        if (content === ownSection) return [];
-
-        const settings = (client.settings ?? []).flatMap(({ projectFiles, readers }) =>
-          projectFiles(folder).map((path) =>
-            this.#readLayer(client, { path, inProject: true }, readers),
-          ),
-        );
-
-        return { folder, section: { ...file, content }, settings };
-      });
-    });
+    return userLayers.flatMap((file) =>
+      (client.listProjects?.(file.content) ?? [])
+        .filter((folder) => resolve(folder) !== this.#places.cwd)
+        .map((folder) => ({
+          folder,
+          section: { ...file, content: client.getProjectSection?.(file.content, folder) ?? {} },
+          settings: this.readProjectSettings(client, folder),
+        })),
+    );
   }
 
+  /** Every file that a client reads in this folder, lowest precedence first. */
   readLayers(client: Client): ClientLayer[] {
     return [
-      ...this.#readServerLayers(client, listServerFiles(client, this.#places)),
+      ...this.#readServerLayers(client, listServerFiles(client, this.search)),
       ...this.#readSettingsLayers(client),
     ];
   }
@@ -236,7 +230,7 @@ class ClientFileReader {
   #listServers(client: Client, layers: ClientLayer[]): LayeredServer[] {
     const servers = combineClientLayers(client, layers, {
       places: this.#places,
-      read: readClientFile,
+      read: this.search.files.read,
     });
 
     return servers.filter(({ raw }) => !isOurEntry(raw));
@@ -244,7 +238,7 @@ class ClientFileReader {
 
   findServers(
     client: Client,
-    locations: Location[] = listServerFiles(client, this.#places),
+    locations: FileLocation[] = listServerFiles(client, this.search),
   ): DiscoveredServer[] {
     const places = this.#places;
     const serverLayers = this.#readServerLayers(client, locations);
@@ -312,10 +306,6 @@ class ClientFileReader {
     return servers.map((server) => ({ ...server, folder }));
   }
 }
-
-/** Every file that a client reads in this folder, lowest precedence first. */
-export const readClientLayers = (client: Client, places: Places): ClientLayer[] =>
-  new ClientFileReader(places).readLayers(client);
 
 function resolveExistingFile({ cwd }: Places, from: string): string {
   const path = resolve(cwd, from);

@@ -15,6 +15,8 @@ export interface ForeignFile {
   path: string;
   content: JsonObject;
   inProject: boolean;
+  /** For a project's file of settings, that project's folder. */
+  project?: string | undefined;
 }
 
 export interface ForeignServer {

@@ -54,6 +54,19 @@ function removePath(text: string, path: string[]): string {
   return hasLostLastLine && !text.endsWith("\n") ? result.replace(/\r?\n$/, "") : result;
 }
 
+/** Sets one key of a table such as `{ a = "1" }`. The caller checks the result, so a wrong match changes nothing. */
+function setInInlineTable(table: string, key: string, value: unknown): string {
+  const pair = `${printKey([key])} = ${printValue(value)}`;
+  const oldPair = /(?<=[{,]\s*)["']?([\w-]+)["']?\s*=\s*(?:"(?:[^"\\]|\\.)*"|'[^']*')/g;
+  const [old] = [...table.matchAll(oldPair)].filter(([, name]) => name === key);
+
+  if (old) return table.slice(0, old.index) + pair + table.slice(old.index + old[0].length);
+
+  return table.replace(/(?<=([^\s]))(\s*\})$/, (_, last, end) =>
+    /[{,]/.test(last) ? ` ${pair}${end}` : `, ${pair}${end}`,
+  );
+}
+
 /** Returns undefined if the edit would drop a comment, or if no table can hold the key. */
 function setValue(text: string, path: string[], value: unknown): string | undefined {
   const statements = listStatements(text);
@@ -68,9 +81,22 @@ function setValue(text: string, path: string[], value: unknown): string | undefi
   }
 
   const parent = path.slice(0, -1);
-  const lastSibling = statements.findLast(
-    (statement) => isWithin(statement.path, parent) && statement.table.length <= parent.length,
-  );
+  const inline = statements.find((statement) => isDeepStrictEqual(statement.path, parent))?.value;
+
+  if (inline) {
+    const table = setInInlineTable(
+      text.slice(inline.start, inline.end),
+      String(path.at(-1)),
+      value,
+    );
+
+    return text.slice(0, inline.start) + table + text.slice(inline.end);
+  }
+
+  // If the key's own table doesn't exist yet, it gets a dotted name in the table above.
+  const findLastWithin = (table: string[]): Statement | undefined =>
+    statements.findLast((each) => isWithin(each.path, table) && each.table.length <= table.length);
+  const lastSibling = findLastWithin(parent) ?? findLastWithin(parent.slice(0, -1));
   if (!lastSibling) return undefined;
 
   const line = `${printKey(path.slice(lastSibling.table.length))} = ${printValue(value)}`;

@@ -1,7 +1,10 @@
 // Adds our entry to another client, removes it, and reports whether it is there.
+
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import type { ChangeSet } from "../../changes/change-set.ts";
 import type { KnownClient } from "../../clients/client.ts";
-import { planClientEdit } from "../../clients/client-edit.ts";
+import { editClientFile } from "../../clients/client-edit.ts";
 import {
   chooseUserFile,
   getClientEntries,
@@ -15,13 +18,26 @@ import {
 } from "../../clients/connect/entry.ts";
 import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
 import { findLaunchCommand, getCommandWords, isOurEntry } from "../../clients/connect/launcher.ts";
+import {
+  captureShellEnvironment,
+  listLastingFolders,
+  SAVED_PATH_VARIABLE,
+} from "../../clients/connect/shell-environment.ts";
 import { listNeededVariables } from "../../clients/connect/variables.ts";
-import { readAsClientDoes, readClientFile } from "../../clients/read/discover.ts";
+import { readAsClientDoes, readClientFile } from "../../clients/read/client-files.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { getValueAtPath } from "../../config/text/document.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import { getOwn, isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
+import {
+  getOwn,
+  isObject,
+  type JsonObject,
+  objectOr,
+  type Patch,
+  stringOr,
+} from "../../shared/json.ts";
 import { describeProblem, Failure, toProblem } from "../../shared/problem.ts";
+import { afterEntryReversal, withEntryReversal } from "./entry-reversal.ts";
 
 /** Undefined when the file has none. Throws when another server has our entry's name. */
 function findOurEntry(client: KnownClient, file: JsonObject, path: string): JsonObject | undefined {
@@ -91,6 +107,7 @@ function findEntryRequirements(
     profile,
     launch: findLaunchCommand(env),
     isDirect: needsDirect(rules.listOurToolRules().all),
+    shellValues: captureShellEnvironment(client.connectFormat, context.places),
     variables: listNeededVariables(client.connectFormat, context.servers(), env, importedEntries),
   };
 }
@@ -127,18 +144,23 @@ export function planAddClientEntry(
   const buildPatches = (file: JsonObject): Patch[] =>
     buildConnectPatches(client, file, path, requirements);
 
-  return [planClientEdit({ client, path, summary, buildPatches })];
+  const edit = editClientFile({ client, path, buildPatches });
+
+  return [{ summary, files: withEntryReversal(context.places, client, edit) }];
 }
 
-export function planRemoveClientEntry(context: ConfigContext, client: KnownClient): ChangeSet {
-  const path = chooseUserFile(client, context.places);
-  const summary = `Disconnected ${client.name}`;
+export function planRemoveClientEntry({ places }: ConfigContext, client: KnownClient): ChangeSet {
+  const path = chooseUserFile(client, places);
   const buildPatches = (file: JsonObject): Patch[] =>
     findOurEntry(client, file, path)
       ? [{ path: [...client.connectFormat.getServerListPath(file), ENTRY_NAME] }]
       : [];
 
-  return [planClientEdit({ client, path, summary, buildPatches })];
+  const edit = editClientFile({ client, path, buildPatches });
+
+  return [
+    { summary: `Disconnected ${client.name}`, files: afterEntryReversal(places, client, edit) },
+  ];
 }
 
 export type ClientStatus = { id: string; name: string } & (
@@ -146,19 +168,38 @@ export type ClientStatus = { id: string; name: string } & (
   | { state: "blocked"; problem: string }
 );
 
+/** Every shell has a slightly different PATH. That matters only if our entry's PATH lacks a server's program. */
+function missesProgram(context: ConfigContext, client: KnownClient): boolean {
+  if (!client.connectFormat.mayStartOutsideShell) return false;
+
+  const savedPath =
+    stringOr(objectOr(readOurEntry(context, client).env)[SAVED_PATH_VARIABLE]) ?? "";
+  const shellFolders = listLastingFolders(context.places);
+  const isIn = (folders: string[], command: string): boolean =>
+    folders.some((folder) => existsSync(join(folder, command)));
+
+  return context
+    .servers()
+    .flatMap(({ config }) => (config?.target.kind === "stdio" ? config.target.command : []))
+    .some((command) => isIn(shellFolders, command) && !isIn(savedPath.split(delimiter), command));
+}
+
 function readClientStatus(context: ConfigContext, client: KnownClient): ClientStatus {
   const { id, name } = client;
 
   try {
     const path = chooseUserFile(client, context.places);
     const file = readClientFile(path);
-    const patches = buildConnectPatches(client, file, path, findEntryRequirements(context, client));
+    const requirements = { ...findEntryRequirements(context, client), shellValues: {} };
+    const patches = buildConnectPatches(client, file, path, requirements);
 
     const entryNames = Object.keys(getClientEntries(client, file));
     const servers = entryNames.filter((entryName) => entryName !== ENTRY_NAME);
     if (!entryNames.includes(ENTRY_NAME)) return { id, name, path, servers, state: "unconnected" };
 
-    return { id, name, path, servers, state: patches.length === 0 ? "connected" : "outdated" };
+    const isCurrent = patches.length === 0 && !missesProgram(context, client);
+
+    return { id, name, path, servers, state: isCurrent ? "connected" : "outdated" };
   } catch (error) {
     return { id, name, state: "blocked", problem: describeProblem(toProblem(error)) };
   }

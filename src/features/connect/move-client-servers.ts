@@ -1,12 +1,15 @@
 // Removes a client's own servers from its file, once our config has everything that they had.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Change, ChangeSet } from "../../changes/change-set.ts";
 import type { KnownClient } from "../../clients/client.ts";
-import { planClientEdit } from "../../clients/client-edit.ts";
+import { editClientFile } from "../../clients/client-edit.ts";
 import { getClientEntries } from "../../clients/connect/client-file.ts";
 import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { readEntryProfile } from "../../clients/connect/entry.ts";
-import { readClientText } from "../../clients/read/discover.ts";
+import { getCommandWords } from "../../clients/connect/launcher.ts";
+import { editClientRecord } from "../../clients/connect/record.ts";
+import { readClientText } from "../../clients/read/client-files.ts";
 import type { ImportCandidate } from "../../config/incoming.ts";
 import type { Config } from "../../config/loader.ts";
 import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
@@ -14,6 +17,7 @@ import type { Definition } from "../../config/server.ts";
 import { getItemToolPattern } from "../../config/session-choices.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import type { Places } from "../../shared/files/places.ts";
 import { getOwn, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { explainUnusedEntry, readOurEntry } from "./client-entry.ts";
@@ -81,6 +85,7 @@ export async function findClientServers(
   const extensions = rules.listDependentEntries();
   const ourEntry = readOurEntry(context, client);
   const unusedEntryReason = explainUnusedEntry(ourEntry, rules);
+  const findLostRule = rules.createLostRuleFinder(getCommandWords(ourEntry).includes("--direct"));
   const profile = newProfile ?? readEntryProfile(ourEntry);
 
   return files.flatMap(({ path, text, file }) => {
@@ -97,7 +102,7 @@ export async function findClientServers(
           isInSeveralFiles: rules.countEntriesNamed(original) > 1,
           extendedBy: extensions.find(({ name }) => name === original)?.path,
           narrowingProfile: hasWholeServer(context, profile, original) ? undefined : profile,
-          unreadSetting: rules.findUnsupportedRuleField(original),
+          lostRule: findLostRule(original),
           hasComments: hasComment([...client.connectFormat.getServerListPath(file), original]),
           unusedEntryReason,
         });
@@ -129,7 +134,12 @@ export function recheckImportedServers(
   });
 }
 
-function planRemovalFromFile(client: KnownClient, path: string, servers: ClientServer[]): Change {
+function planRemovalFromFile(
+  places: Places,
+  client: KnownClient,
+  path: string,
+  servers: ClientServer[],
+): Change {
   const next = `Nothing was changed. Connect ${client.name} again.`;
 
   const buildPatches = (file: JsonObject, loadConfig: () => Config): Patch[] => {
@@ -149,11 +159,22 @@ function planRemovalFromFile(client: KnownClient, path: string, servers: ClientS
   const names = servers.map(({ candidate }) => candidate.original).join(", ");
   const summary = `Removed ${names} from ${client.name}`;
 
-  return planClientEdit({ client, path, summary, buildPatches });
+  const remember = editClientRecord(places, client, (record) => ({
+    ...record,
+    moved: [...new Set([...record.moved, ...servers.map(({ candidate }) => candidate.name)])],
+  }));
+
+  return { summary, files: [editClientFile({ client, path, buildPatches }), remember] };
 }
 
-export function planRemoveClientServers(client: KnownClient, servers: ClientServer[]): ChangeSet {
+export function planRemoveClientServers(
+  places: Places,
+  client: KnownClient,
+  servers: ClientServer[],
+): ChangeSet {
   const serversByFile = Map.groupBy(servers, ({ candidate }) => candidate.path);
 
-  return [...serversByFile].map(([path, inFile]) => planRemovalFromFile(client, path, inFile));
+  return [...serversByFile].map(([path, inFile]) =>
+    planRemovalFromFile(places, client, path, inFile),
+  );
 }

@@ -2,11 +2,18 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { KnownClient } from "../../clients/client.ts";
+import { getCommandWords } from "../../clients/connect/launcher.ts";
+import type { LostRule } from "../../clients/connect/lost-rules.ts";
 import type { ImportCandidate } from "../../config/incoming.ts";
+import { isFixedPath } from "../../config/launch-guard/fixed-paths.ts";
+import { listCodePaths, looksLikePath } from "../../config/launch-guard/relative-paths.ts";
 import { type Definition, isActive } from "../../config/server.ts";
+import { listVariableNames } from "../../config/values.ts";
 import { findMissingRules } from "../../policy/entries.ts";
 import { asksFirst } from "../../policy/inspect.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
+import { maskText } from "../../secrets/mask.ts";
+import { type JsonObject, stringOr } from "../../shared/json.ts";
 
 export interface MoveObstacle {
   /** Completes the sentence "db stays in Codex, because …". */
@@ -57,6 +64,20 @@ export function findObstacleInOurServer(
     : undefined;
 }
 
+/** A part of the entry that means something in whichever folder the client has open. */
+function findProjectPath(entry: JsonObject): string | undefined {
+  if (listVariableNames(entry).includes("workspaceFolder")) return "${workspaceFolder}";
+
+  const words = getCommandWords(entry);
+  const [program = ""] = words;
+  const codePaths = [...(looksLikePath(program) ? [program] : []), ...listCodePaths(words)];
+
+  const paths = [stringOr(entry.envFile) ?? []].flat();
+  if (!isFixedPath(stringOr(entry.cwd) ?? ".")) paths.push(...codePaths);
+
+  return paths.find((path) => !isFixedPath(path));
+}
+
 /** What importing the server would lose or change. */
 export function findObstacleInImport(
   client: KnownClient,
@@ -86,6 +107,13 @@ export function findObstacleInImport(
       remedy: `remove that part from ${path} if you don't need it`,
     };
 
+  const projectPath = findProjectPath(entry);
+  if (projectPath)
+    return {
+      reason: `its entry has ${maskText(projectPath)}, and mcp-manager uses the open folder only once you have trusted it`,
+      remedy: `put a fixed path there in ${path}`,
+    };
+
   if (entry.enabled === false)
     return { reason: "it is off there", remedy: `turn it on in ${client.name}` };
 
@@ -109,8 +137,7 @@ export interface ClientFacts {
   extendedBy: string | undefined;
   /** The profile of our entry, if that leaves out any of the server's tools. */
   narrowingProfile: string | undefined;
-  /** A setting that names its tools and that we can't apply, such as "hooks". */
-  unreadSetting: string | undefined;
+  lostRule: LostRule | undefined;
   hasComments: boolean;
   /** Why the client won't use our entry. */
   unusedEntryReason: string | undefined;
@@ -145,9 +172,9 @@ export function findObstacleInClient(
       remedy: `add "${original}" to that profile`,
     };
 
-  if (facts.unreadSetting)
+  if (facts.lostRule)
     return {
-      reason: `${client.name}'s setting "${facts.unreadSetting}" names its tools, and they would get other names`,
+      reason: `${facts.lostRule.owner} in ${facts.lostRule.path} goes by the names of its tools, and they would get other names`,
     };
 
   if (facts.hasComments)

@@ -1,4 +1,5 @@
 // The steps of connecting a client. The shell and the manager both use them.
+
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { type FileDiff, preview } from "../../changes/preview.ts";
 import type { KnownClient } from "../../clients/client.ts";
@@ -7,6 +8,7 @@ import { applySessionChoices, findProfileProblem } from "../../config/session-ch
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { Failure } from "../../shared/problem.ts";
 import { planAddClientEntry, planRemoveClientEntry } from "./client-entry.ts";
+import { type GiveBackPlan, type GiveBackStep, planGiveBack } from "./give-back.ts";
 import {
   type ClientServer,
   findClientServers,
@@ -18,7 +20,8 @@ import type { ServerImporter } from "./server-importer.ts";
 
 export type ConnectPlanStep =
   | { kind: "import"; descriptions: string[] }
-  | { kind: "add-entry" | "remove-entry" | "remove-servers"; diffs: FileDiff[] };
+  | { kind: "add-entry" | "remove-entry" | "remove-servers"; diffs: FileDiff[] }
+  | GiveBackStep;
 
 /** Asks the user whether to take a step. */
 export type ConfirmStep = (step: ConnectPlanStep) => Promise<boolean>;
@@ -58,7 +61,7 @@ async function offerRemoval(
   imports: ChangeSet,
   confirmStep: ConfirmStep,
 ): Promise<ChangeSet> {
-  const removals = planRemoveClientServers(client, servers);
+  const removals = planRemoveClientServers(context.places, client, servers);
   if (removals.length === 0) return [];
 
   const diffs = preview(context, [...imports, ...removals])
@@ -117,15 +120,20 @@ export async function planConnect(
   };
 }
 
+/** Also offers the servers that were moved out of the client, even if our entry is gone already. */
 export async function planDisconnect(
   context: ConfigContext,
   client: KnownClient,
   confirmStep: ConfirmStep,
-): Promise<ChangeSet> {
-  const changeSet = planRemoveClientEntry(context, client);
+): Promise<GiveBackPlan> {
+  const removal = planRemoveClientEntry(context, client);
+  const { changed, listDiffs } = preview(context, removal);
 
-  const { changed, listDiffs } = preview(context, changeSet);
-  if (!changed) return changeSet;
+  if (changed && !(await confirmStep({ kind: "remove-entry", diffs: listDiffs() })))
+    return { changeSet: [], notes: [] };
 
-  return (await confirmStep({ kind: "remove-entry", diffs: listDiffs() })) ? changeSet : [];
+  const { changeSet: returns, notes } = await planGiveBack(context, client, confirmStep);
+  if (!changed) return { changeSet: returns.length > 0 ? returns : removal, notes };
+
+  return { changeSet: [...returns, ...removal], notes };
 }

@@ -1,8 +1,10 @@
 // The words that the shell and the manager use for connecting a client.
+
 import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { plural } from "../../shared/text.ts";
 import type { ClientStatus } from "./client-entry.ts";
+import type { GiveBackStep } from "./give-back.ts";
 import type { ConnectPlanStep } from "./plan.ts";
 import type { Remark } from "./remarks.ts";
 
@@ -31,12 +33,40 @@ export interface StepText {
   changes: { path: string; diff: string[] }[];
 }
 
+function describeGiveBackStep(client: string, step: GiveBackStep): Omit<StepText, "changes"> {
+  switch (step.kind) {
+    case "give-back":
+      return {
+        lines: [`These were moved from ${client} to mcp-manager: ${step.servers.join(", ")}.`],
+        question: `Give them back to ${client}, with their rules?`,
+        yes: "Give back",
+      };
+    case "lose-rules":
+      return {
+        lines: [
+          `${client} would not apply these rules of ${step.server}:`,
+          ...step.rules.map((rule) => `  ${rule}`),
+        ],
+        question: `Give ${step.server} back to ${client} without them?`,
+        yes: "Give back",
+      };
+    case "write-keys":
+      return {
+        lines: [`To give ${step.server} back, its key must go into ${step.path} as plain text.`],
+        question: `Write ${step.keys.join(", ")} into that file?`,
+        yes: "Write",
+      };
+  }
+}
+
 export function describeConnectStep(client: string, step: ConnectPlanStep): StepText {
   if (step.kind === "import") {
     const lines = step.descriptions.flatMap((description) => description.split("\n"));
 
     return { question: `Import these servers of ${client}?`, yes: "Import", lines, changes: [] };
   }
+
+  if (!("diffs" in step)) return { ...describeGiveBackStep(client, step), changes: [] };
 
   const prompts = {
     "add-entry": { question: `Give ${client} your servers?`, yes: "Connect" },

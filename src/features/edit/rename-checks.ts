@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import { readHistory } from "../../changes/history/file.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
-import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
+import { ServedClientRules } from "../../clients/connect/served-rules.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
 import { PrivateFiles } from "../../config/private-files.ts";
@@ -52,7 +52,10 @@ function findAffectedClient(places: Places, server: Server, newName: string): st
   const renamed = { ...server, name: newName };
 
   return CLIENTS.filter((client) => isConnected(client, places)).find((client) => {
-    const [before, after] = restrictServersForClient(client, places, [server, renamed], false);
+    const [before, after] = new ServedClientRules(client, false).restrictServers(
+      [server, renamed],
+      places,
+    );
 
     return fingerprint(before?.config) !== fingerprint(after?.config);
   })?.name;

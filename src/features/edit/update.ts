@@ -3,7 +3,7 @@ import type { ChangeSet, FileEdit } from "../../changes/change-set.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.ts";
 import * as edits from "../../config/edits.ts";
-import type { Server } from "../../config/server.ts";
+import { isForOneProject, type Server } from "../../config/server.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { Patch } from "../../shared/json.ts";
@@ -36,7 +36,15 @@ export async function planUpdate(
       "Remove or rename that one first.",
     );
 
-  const changeSet = planEntryUpdate(context, server, summary, patches, options);
+  const { planRenameInRecords } = await import("../../clients/connect/record.ts");
+  const records = isForOneProject(server.origin.source)
+    ? []
+    : planRenameInRecords(context.places, server.name, renameTo);
+
+  const changeSet = planEntryUpdate(context, server, summary, patches, options).map((change) => ({
+    ...change,
+    files: [...(change.files ?? []), ...records],
+  }));
 
   return noteStricterTools(context, changeSet, server, renameTo);
 }

@@ -56,9 +56,12 @@ export async function connect(
   let hasServersToMove = false;
   const confirmStep = async (step: ConnectPlanStep): Promise<boolean> => {
     if (!isInteractive) {
-      const isAccepted = move || step.kind === "add-entry" || step.kind === "remove-entry";
-      hasServersToMove ||= !isAccepted;
-      return isAccepted;
+      const isPartOfMove = step.kind === "import" || step.kind === "remove-servers";
+      hasServersToMove ||= isPartOfMove && !move;
+
+      return isPartOfMove
+        ? move === true
+        : step.kind !== "lose-rules" && step.kind !== "write-keys";
     }
 
     const { question, lines, changes } = describeConnectStep(client.name, step);
@@ -68,7 +71,10 @@ export async function connect(
   };
 
   if (remove) {
-    await save(manager, () => planDisconnect(manager, client, confirmStep), { dryRun });
+    const { changeSet, notes } = await planDisconnect(manager, client, confirmStep);
+
+    await save(manager, () => changeSet, { dryRun });
+    for (const note of notes) warn(note);
   } else {
     const { changeSet, listRemarks } = await planConnect(
       manager,

@@ -370,13 +370,18 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("connect [client]", "give another client these servers; with no client, list them")
     .option("-y, --yes", "add the entry without asking")
     .option("--move", "also import the client's own servers, and remove them from its config")
-    .option("--remove", "remove the entry from the client")
+    .option("--remove", "remove the entry, and give back the servers that were moved")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, client, _, invoked: Command) =>
         (await import("./connect.ts")).connect(manager, client, invoked.optsWithGlobals()),
       ),
     );
+  command("export <client> [server...]", "print servers in another client's own format").action(
+    run(async (manager, client, names) =>
+      (await import("./export.ts")).runExport(manager, client, names),
+    ),
+  );
   command("trust", "show what this project would run, and trust it")
     .option("--revoke", "refuse it instead")
     .option(...DRY_RUN)

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { requireKnownClient } from "../../clients/connect/client-file.ts";
-import { restrictServersForClient } from "../../clients/connect/client-rules.ts";
+import { ServedClientRules } from "../../clients/connect/served-rules.ts";
+import { restoreShellEnvironment } from "../../clients/connect/shell-environment.ts";
 import type { Definition } from "../../config/server.ts";
 import { leadsToServe } from "../../config/written-entry.ts";
 import { APPS } from "../../runtime/client-features/client-features.ts";
@@ -29,13 +30,6 @@ interface Options extends GlobalOptions {
 const SERVING_VARIABLE = "MCP_MANAGER_SERVING";
 const INHERITED_SERVING_VALUE = process.env[SERVING_VARIABLE];
 
-function applyClientRules(id: string, isDirect: boolean): Pick<Host, "narrows"> {
-  const client = requireKnownClient(id);
-  const places = findPlaces(process.cwd(), process.env);
-
-  return { narrows: (servers) => restrictServersForClient(client, places, servers, isDirect) };
-}
-
 function createServingHost(
   relay: QuestionRouter,
   { mcpJson, client, direct }: Options,
@@ -52,12 +46,19 @@ function createServingHost(
     name: "a served client",
     relay,
     omits,
-    ...(client && applyClientRules(client, direct === true)),
+    ...(client && { rules: new ServedClientRules(requireKnownClient(client), direct === true) }),
   };
 }
 
-const createHub = (manager: Manager, router: QuestionRouter, { direct, http }: Options): Hub =>
-  new Hub(manager, router, { isAllDirect: direct === true, isShared: http === true });
+function createHub(manager: Manager, router: QuestionRouter, options: Options): Hub {
+  const { direct, http, client } = options;
+
+  return new Hub(manager, router, {
+    isAllDirect: direct === true,
+    isShared: http === true,
+    clientId: client,
+  });
+}
 
 /** They are in `initialize`, or, in the stateless revision of MCP, in the `_meta` of each request. */
 function readClientCapabilities({ params }: JsonObject): JsonObject {
@@ -129,6 +130,8 @@ async function runHttpServer(options: Options): Promise<void> {
 export function serve(options: Options): Promise<void> {
   if (options.port !== undefined && !options.http)
     throw new UsageFailure("--port works only with --http", "Add --http, or leave --port out.");
+
+  restoreShellEnvironment(process.env);
 
   return options.http ? runHttpServer(options) : runStdioServer(options);
 }

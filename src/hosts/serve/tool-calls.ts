@@ -7,7 +7,12 @@ import type { RootsNotifier, ServerRequester, ToolCalling } from "../../runtime/
 import type { GatewayContext, ReachableTool } from "../../runtime/tools/gateway.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
-import { describeToolForModel, getAppUri, getToolEffect } from "../../shared/catalog.ts";
+import {
+  describeToolForModel,
+  getAppUri,
+  getToolEffect,
+  requiresUserInteraction,
+} from "../../shared/catalog.ts";
 import { saveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
@@ -147,6 +152,12 @@ export class ServedCalls {
       (await gateway.findTool(params.tool.trim(), undefined, context));
     if (name === "call_read_only_tool" && getToolEffect(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
+
+    const isClaude = /claude/i.test(`${this.#options.clientId} ${exchange.client.name}`);
+    if (isClaude && requiresUserInteraction(target.tool))
+      throw new Error(
+        `${target.name} was not run, because the user must approve each call. It is in your list of tools, so call it directly.`,
+      );
 
     return this.#send(target, gateway.readToolArguments(params, ["tool"]), exchange);
   }

@@ -8,7 +8,7 @@ import {
   listServersVisibleToModel,
   type NamedTool,
 } from "../../runtime/tools/offer.ts";
-import { getAppUri } from "../../shared/catalog.ts";
+import { getAppUri, requiresUserInteraction } from "../../shared/catalog.ts";
 import { isObject, type JsonObject } from "../../shared/json.ts";
 import { markAudience, ServedApps } from "./apps.ts";
 import {
@@ -37,6 +37,8 @@ export interface ToolOptions {
   isAllDirect: boolean;
   /** Several clients may connect, as with `--http`. */
   isShared: boolean;
+  /** The value of `--client`. */
+  clientId?: string | undefined;
 }
 
 /** The tools and the instructions that a client sees. */
@@ -75,8 +77,12 @@ export class ServedTools {
     return [...this.getToolsByName().values()];
   }
 
-  #isDeclared = ({ exposure }: Pick<NamedTool, "exposure">): boolean =>
-    exposure === "direct" || (this.#options.isAllDirect && exposure !== "hidden");
+  /** A client can ask its user about a tool only if it sees that tool. */
+  #isDeclared = ({ exposure, tool }: Pick<NamedTool, "exposure" | "tool">): boolean => {
+    if (exposure === "hidden") return false;
+
+    return exposure === "direct" || this.#options.isAllDirect || requiresUserInteraction(tool);
+  };
 
   #mayHaveDirectTools = ({ config }: ActiveServer): boolean =>
     this.#options.isAllDirect || listPossibleExposures(config.policy).has("direct");

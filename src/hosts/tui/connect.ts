@@ -22,6 +22,18 @@ function askEachStep(context: CommandContext, client: string): ConfirmStep {
   };
 }
 
+/** They wouldn't fit on the message line, so they get a screen. */
+async function showNotes(context: CommandContext, title: string, body: string[]): Promise<void> {
+  if (body.length === 0) return;
+
+  const options = [{ value: "back", label: "Back" }];
+
+  await context.ask({
+    kind: "question",
+    dialog: { kind: "menu", title, body, options, isInvited: true },
+  });
+}
+
 export async function runConnect(context: CommandContext, id: string): Promise<void> {
   const client = requireKnownClient(id);
   const agreesTo = askEachStep(context, client.name);
@@ -34,27 +46,20 @@ export async function runConnect(context: CommandContext, id: string): Promise<v
 
   if (changeSet.length > 0) await save(context, () => changeSet);
 
-  const remarks = listRemarks();
-  if (remarks.length === 0) return;
+  const remarks = listRemarks().map((remark) => describeConnectRemark(client.name, remark));
 
-  // The remarks wouldn't fit on the message line, so they get a screen.
-  const body = remarks.map((remark) => describeConnectRemark(client.name, remark));
-  const options = [{ value: "back", label: "Back" }];
-  const title = `What ${client.name} doesn't get from here`;
-
-  await context.ask({
-    kind: "question",
-    dialog: { kind: "menu", title, body, options, isInvited: true },
-  });
+  await showNotes(context, `What ${client.name} doesn't get from here`, remarks);
 }
 
 export async function runDisconnect(context: CommandContext, id: string): Promise<void> {
   const client = requireKnownClient(id);
-  const changeSet = await planDisconnect(
+  const { changeSet, notes } = await planDisconnect(
     context.manager,
     client,
     askEachStep(context, client.name),
   );
 
   if (changeSet.length > 0) await save(context, () => changeSet);
+
+  await showNotes(context, `What ${client.name} didn't get back`, notes);
 }

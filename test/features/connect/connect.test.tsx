@@ -120,6 +120,7 @@ describe("the entry", () => {
     expect(box.json(CURSOR).mcpServers.mm).toEqual({
       ...wrapped,
       args: [...wrapped.args, "--client", "cursor"],
+      env: { MCP_SHELL_PATH: expect.stringContaining("/usr/bin") },
     });
   });
 
@@ -261,7 +262,7 @@ describe("the client's own servers", () => {
       { [CODEX]: db(), ".codex/config.toml": "[mcp_servers.db]\nenabled_tools = ['a']" },
     ],
     [
-      '"hooks" names its tools',
+      "a hook in",
       "claude-code",
       {
         "~/.claude.json": { mcpServers: { db: { command: "db" } } },
@@ -269,7 +270,7 @@ describe("the client's own servers", () => {
       },
     ],
     [
-      '"agent" names its tools',
+      "an agent in",
       "opencode",
       {
         "~/.config/opencode/opencode.json": {
@@ -282,6 +283,40 @@ describe("the client's own servers", () => {
       "can't show mcp-manager's questions",
       "opencode",
       { "~/.config/opencode/opencode.json": asking },
+    ],
+    [
+      "a hook in",
+      "claude-code",
+      {
+        "~/.claude.json": { mcpServers: { db: { command: "db" } } },
+        "~/.claude/settings.json": { hooks: { PreToolUse: [{ matcher: "mcp__.*__drop" }] } },
+      },
+    ],
+    [
+      "an agent in",
+      "claude-code",
+      {
+        "~/.claude.json": { mcpServers: { db: { command: "db" } } },
+        "~/.claude/agents/reader.md": "---\ntools: Read, mcp__db__query\n---\n",
+      },
+    ],
+    [
+      "a hook in",
+      "cursor",
+      {
+        [CURSOR]: { mcpServers: { db: { command: "db" } } },
+        "~/.cursor/hooks.json": { hooks: { beforeMCPExecution: [{ command: "./judge.sh" }] } },
+      },
+    ],
+    [
+      "its entry has ${workspaceFolder}",
+      "cursor",
+      { [CURSOR]: { mcpServers: { db: { command: "db", args: ["${workspaceFolder}/a.db"] } } } },
+    ],
+    [
+      "its entry has tools/db.js",
+      "cursor",
+      { [CURSOR]: { mcpServers: { db: { command: "node", args: ["tools/db.js"] } } } },
     ],
     ["your answer to", "vscode", { "~/.config/Code/User/mcp.json": prompted }],
     [
@@ -323,6 +358,19 @@ describe("the client's own servers", () => {
     box.write(CODEX, `${db()}[projects.'${folder}']\ntrust_level = "trusted"\n`);
     expect(await runCli(box, "connect", "codex", "--yes", "--move")).toContain("adds to its entry");
     expect(box.read(CODEX)).toContain(db());
+  });
+
+  test("a server stays if a hook in another project names its tools", async () => {
+    using box = sandbox();
+    const hooks = { PreToolUse: [{ matcher: "mcp__db__drop" }] };
+    const settings = box.write("~/other/.claude/settings.json", { hooks });
+    const projects = { [box.path("~/other")]: {} };
+    box.write(CLAUDE, { mcpServers: { db: { command: "db" }, web: { command: "web" } }, projects });
+
+    const output = await runCli(box, "connect", "claude-code", "--yes", "--move");
+
+    expect(output).toContain(`db stays in Claude Code, because a hook in ${settings}`);
+    expect(Object.keys(box.json(CLAUDE).mcpServers)).toEqual(["db", "mm"]);
   });
 
   test("a profile goes into the entry, and a server that it leaves out stays", async () => {
@@ -401,7 +449,10 @@ test("the manager connects, lists the change, undoes it and disconnects", async 
   await app.press("D");
   await app.sees("Take your servers away from Cursor?");
   await app.press("down", "enter");
+  await app.sees("Give them back to Cursor");
+  await app.press("down", "enter");
   await app.sees("Cursor not connected");
+  expect(Object.keys(box.json(CURSOR).mcpServers)).toEqual(["odd", "db"]);
   await app.press("escape", "4");
   await app.sees("Removed db from Cursor");
   await app.press("u", "u");

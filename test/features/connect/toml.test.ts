@@ -136,3 +136,11 @@ test("the parser that finds positions is loaded only to edit a TOML file", async
   expect(await listLoadedFiles("disable", "db")).not.toContain("toml-parser");
   expect(await listLoadedFiles("connect", "codex", "--yes")).toContain("toml-parser");
 });
+
+test.each([
+  ["[a]\nb = 1\n", '[a]\nb = 1\nenv.K = "v"\n'],
+  ["[a]\nenv = {X='1'} # mine\n", "[a]\nenv = {X='1', K = \"v\"} # mine\n"],
+  ["[a]\nenv = { K = 'old', X = '1' }\n", "[a]\nenv = { K = \"v\", X = '1' }\n"],
+])("a key is set inside a table that is inline or missing: %j", (before, after) => {
+  expect(applyTomlPatches(before, [{ path: ["a", "env", "K"], value: "v" }], "a.toml")).toBe(after);
+});

@@ -1,13 +1,16 @@
 import { join } from "node:path";
-import type { Places } from "../../../shared/files/places.ts";
-import { getOwn, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
+import {
+  getOwn,
+  type JsonObject,
+  mapValues,
+  objectOr,
+  omitEmptyValues,
+} from "../../../shared/json.ts";
 import type { FileContext, KnownClient } from "../../client.ts";
 import { MCP_SERVERS, SHELL_REFERENCES } from "../../connect/entry-format.ts";
-import { listPolicyFiles, readGeminiPolicy } from "./policies.ts";
+import { addToList, listScopes } from "../../write/export-format.ts";
+import { GEMINI_SETTINGS_FILES, getSystemFiles, getUserFolder } from "./files.ts";
 import { readGeminiSettings } from "./settings.ts";
-
-const getUserFolder = ({ home, env }: Places): string =>
-  join(env.GEMINI_CLI_HOME || home, ".gemini");
 
 /** Gemini CLI records which servers are off in a separate file, under their names in lower case. */
 function listGeminiServers(file: JsonObject, { places, read }: FileContext): JsonObject {
@@ -29,16 +32,52 @@ export const gemini: KnownClient = {
   millisecondTimeout: true,
   userFiles: (places) => [join(getUserFolder(places), "settings.json")],
   projectFiles: [".gemini/settings.json"],
+  addOtherFiles(user, project, search) {
+    const { defaults, overrides } = getSystemFiles(search);
+
+    return [
+      { path: defaults, inProject: false },
+      ...user,
+      ...project,
+      { path: overrides, inProject: false },
+    ];
+  },
   readServerEntries: listGeminiServers,
   readers: [readGeminiSettings],
   inheritEnv: "no-secrets",
-  settings: [
-    {
-      userFiles: (places) => listPolicyFiles(join(getUserFolder(places), "policies")),
-      projectFiles: (cwd) => listPolicyFiles(join(cwd, ".gemini", "policies")),
-      readers: [readGeminiPolicy],
+  settings: GEMINI_SETTINGS_FILES,
+  listToolPrefixes: (server) => [`mcp_${server}_`],
+  exportFormat: {
+    writeLocal: ({ command, args, env, cwd, timeoutMs }) => ({
+      command,
+      args,
+      env,
+      cwd,
+      timeout: timeoutMs,
+    }),
+    writeRemote({ type, url, headers, timeoutMs, oauth }) {
+      const { clientId, clientSecret, callbackUrl: redirectUri } = oauth;
+
+      return {
+        ...(type === "sse" ? { type, url } : { httpUrl: url }),
+        headers,
+        timeout: timeoutMs,
+        oauth: { clientId, clientSecret, redirectUri, scopes: listScopes(oauth) },
+      };
     },
-  ],
+    writeEntryRules: ({ kept, hidden }) =>
+      kept ? { includeTools: kept } : omitEmptyValues({ excludeTools: hidden.names }),
+    outerRules: {
+      buildPatches: (file, server, { asked }) =>
+        addToList(
+          file,
+          ["tools", "confirmationRequired"],
+          asked.patterns.includes("*")
+            ? [`mcp_${server}_*`]
+            : asked.names.map((tool) => `mcp_${server}_${tool}`),
+        ),
+    },
+  },
   connectFormat: {
     getServerListPath: MCP_SERVERS,
     forwarding: SHELL_REFERENCES,

@@ -1,11 +1,8 @@
 // Reads the rules in Gemini CLI's policies/*.toml.
 
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import type { Access } from "../../../policy/types.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../../shared/json.ts";
 import { matchesPattern } from "../../../shared/patterns.ts";
-import { errorCode } from "../../../shared/problem.ts";
 import { readSettingsList, type SettingsReader } from "../../read/settings.ts";
 import { normalizeKeyword } from "../../read/tool-rules.ts";
 import { listMatchedTools } from "./settings.ts";
@@ -19,19 +16,17 @@ const CONDITION_FIELDS = [
   "subagent",
 ];
 
-/** Priorities in a file are below 1000, so adding this puts each of the user's rules above all of a project's. */
-const USER_PRIORITY_OFFSET = 1000;
-
-/** A folder that can't be listed is returned itself, so that reading it reports the fault. */
-export function listPolicyFiles(folder: string): string[] {
-  try {
-    const names = readdirSync(folder).filter((name) => name.endsWith(".toml"));
-
-    return names.sort().map((name) => join(folder, name));
-  } catch (error) {
-    return ["ENOENT", "ENOTDIR"].includes(String(errorCode(error))) ? [] : [folder];
-  }
-}
+/**
+ * Priorities in a file are below 1000, so each rule of one tier is above all rules of a lower one.
+ * A project's `policyPaths` count only if Gemini CLI trusts it. We can't tell, so they only restrict.
+ */
+const TIERS = {
+  extension: { offset: 0, mayAllow: false },
+  project: { offset: 1000, mayAllow: true },
+  user: { offset: 2000, mayAllow: true },
+  "named-by-project": { offset: 3000, mayAllow: false },
+  admin: { offset: 4000, mayAllow: true },
+};
 
 function listRuleTools({ mcpName, toolName }: JsonObject, server: string): string[] {
   const tools = [toolName ?? "*"].flat().map(String);
@@ -53,15 +48,19 @@ function readRuleAccess(rule: JsonObject): Access | undefined {
 const appliesInDefaultMode = ({ modes }: JsonObject): boolean =>
   arrayOr(modes).length === 0 || arrayOr(modes).includes("default");
 
-export const readGeminiPolicy: SettingsReader = (file, { name }) => {
-  const rules = readSettingsList(file, "rule").map(objectOr).filter(appliesInDefaultMode);
+export function createPolicyReader(tier: keyof typeof TIERS): SettingsReader {
+  const { offset, mayAllow } = TIERS[tier];
 
-  return rules.flatMap((rule) => {
-    const access = readRuleAccess(rule);
-    if (!access) return [];
+  return (file, { name }) => {
+    const rules = readSettingsList(file, "rule").map(objectOr).filter(appliesInDefaultMode);
 
-    const priority = (Number(rule.priority) || 0) + (file.inProject ? 0 : USER_PRIORITY_OFFSET);
+    return rules.flatMap((rule) => {
+      const access = readRuleAccess(rule);
+      if (!access || (access === "allow" && !mayAllow)) return [];
 
-    return listRuleTools(rule, name).map((tool) => ({ tool, access, priority }));
-  });
-};
+      const priority = (Number(rule.priority) || 0) + offset;
+
+      return listRuleTools(rule, name).map((tool) => ({ tool, access, priority }));
+    });
+  };
+}

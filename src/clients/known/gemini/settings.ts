@@ -1,5 +1,6 @@
 // Reads the restrictions in Gemini CLI's settings.json.
 
+import type { Access } from "../../../policy/types.ts";
 import { objectOr } from "../../../shared/json.ts";
 import {
   type ClientRestriction,
@@ -41,10 +42,12 @@ export const readGeminiSettings: SettingsReader = (file, server) => {
   const excludedTools = readListSetting(file, ["tools", "exclude"], "excludeTools");
   const excludedServers = readListSetting(file, ["mcp", "excluded"], "excludeMCPServers");
   const sandbox = objectOr(file.content.tools).sandbox ?? file.content.sandbox;
+  const askedTools = readSettingsList(file, "tools", "confirmationRequired").map(String);
 
-  const hidden = excludedTools.flatMap((rule) =>
-    isBareName(rule) ? rule : listMatchedTools(name, rule),
-  );
+  const restrict = (rules: string[], access: Access): ClientRestriction[] =>
+    rules
+      .flatMap((rule) => (isBareName(rule) ? rule : listMatchedTools(name, rule)))
+      .map((tool) => ({ tool, access }));
 
   return [
     ...turnOffWhen(excludedServers.some(isThisServer), "mcp.excluded", file),
@@ -54,6 +57,7 @@ export const readGeminiSettings: SettingsReader = (file, server) => {
       file,
     ),
     ...turnOffWhenSandboxed(isSandboxOn(sandbox), file, server),
-    ...hidden.map((tool): ClientRestriction => ({ tool, access: "refuse" })),
+    ...restrict(excludedTools, "refuse"),
+    ...restrict(askedTools, "ask"),
   ];
 };

@@ -1,16 +1,20 @@
 import { join } from "node:path";
-import { getValueAtPath } from "../../config/text/document.ts";
-import { WRITES } from "../../policy/types.ts";
+import { getValueAtPath } from "../../../config/text/document.ts";
+import { WRITES } from "../../../policy/types.ts";
+import type { Places } from "../../../shared/files/places.ts";
 import {
   isObject,
   type JsonObject,
   mapValues,
   objectOr,
   omitEmptyValues,
-} from "../../shared/json.ts";
-import type { KnownClient } from "../client.ts";
-import { mergeDeep } from "../read/merge-files.ts";
-import { normalizeKeyword } from "../read/tool-rules.ts";
+} from "../../../shared/json.ts";
+import type { FileSearch, KnownClient } from "../../client.ts";
+import { mergeDeep } from "../../read/merge-files.ts";
+import { normalizeKeyword } from "../../read/tool-rules.ts";
+import { getAdminFolder } from "../../system-paths.ts";
+import { CODEX_EXPORT_FORMAT } from "./export.ts";
+import { readCodexRequirements } from "./requirements.ts";
 
 /**
  * The `approveTools` item that asks about the same tools as one of Codex's approval modes.
@@ -70,17 +74,55 @@ function listLostToolSettings(file: JsonObject, server: string): string[] {
   );
 }
 
+const getUserFolder = ({ home, env }: Places): string => env.CODEX_HOME || join(home, ".codex");
+
+const getAdminFile = (search: FileSearch, name: string): string =>
+  join(
+    getAdminFolder(search, {
+      linux: "/etc/codex",
+      darwin: "/etc/codex",
+      win32: ["ProgramData", "OpenAI", "Codex"],
+    }),
+    name,
+  );
+
 export const codex: KnownClient = {
   id: "codex",
   name: "Codex",
   syntax: "none",
-  userFiles: ({ home, env }) => [join(env.CODEX_HOME || join(home, ".codex"), "config.toml")],
+  userFiles: (places) => [join(getUserFolder(places), "config.toml")],
   projectFiles: [".codex/config.toml"],
+  addOtherFiles: (user, project, search) => [
+    { path: getAdminFile(search, "config.toml"), inProject: false },
+    ...user,
+    ...project,
+    { path: getAdminFile(search, "managed_config.toml"), inProject: false },
+  ],
   readServerEntries: readCodexServers,
+  settings: [
+    {
+      userFiles: (search) => [getAdminFile(search, "requirements.toml")],
+      readers: [readCodexRequirements],
+    },
+    {
+      userFiles: (search) => [
+        join(getUserFolder(search.places), "hooks.json"),
+        getAdminFile(search, "hooks.json"),
+      ],
+      // A project's config.toml can have hooks too.
+      projectFiles: (cwd) => [
+        join(cwd, ".codex", "hooks.json"),
+        join(cwd, ".codex", "config.toml"),
+      ],
+      readers: [],
+    },
+  ],
   merge: mergeDeep,
   inheritEnv: false,
   listLosses: listLostToolSettings,
+  exportFormat: CODEX_EXPORT_FORMAT,
   connectFormat: {
+    mayStartOutsideShell: true,
     getServerListPath: () => ["mcp_servers"],
     forwarding: { kind: "list", field: "env_vars" },
     homeVariable: "CODEX_HOME",

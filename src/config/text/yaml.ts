@@ -1,0 +1,19 @@
+import { createRequire } from "node:module";
+import type { parse, YAMLError } from "yaml";
+import { Failure } from "../../shared/problem.ts";
+
+/** The error never quotes the text, which may hold secrets. */
+export function parseYaml(text: string, file: string): unknown {
+  const parser: { parse: typeof parse } = createRequire(import.meta.url)("./yaml-parser.cjs");
+
+  try {
+    return parser.parse(text, { logLevel: "error", merge: true });
+  } catch (error) {
+    const { linePos: [start] = [], code } = error as YAMLError;
+    const where = start ? `${file}:${start.line}:${start.col}` : file;
+
+    throw new Failure(`${where} is not valid YAML`, "Correct it there.", {
+      cause: code?.toLowerCase().replaceAll("_", " "),
+    });
+  }
+}

@@ -1,0 +1,143 @@
+// Rebuilds one of our servers as another client's own. `export` prints the result, and `connect --remove` saves it.
+
+import type { KnownClient } from "../../clients/client.ts";
+import type { ClientDraft, FilePatches } from "../../clients/write/client-draft.ts";
+import {
+  type ValidDefinition,
+  type WrittenEntry,
+  writeEntry,
+} from "../../clients/write/write-entry.ts";
+import { resolveServerKeys, tryReadKeys } from "../../config/key-owner.ts";
+import { listProjectsNaming } from "../../config/known-projects.ts";
+import { ConfigLoader } from "../../config/loader.ts";
+import { PrivateFiles, readPrivateProject } from "../../config/private-files.ts";
+import { type Definition, isForOneProject, type ServerConfig } from "../../config/server.ts";
+import { applySessionChoices, PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import type { Policy, ServerTools } from "../../policy/types.ts";
+import type { ConfigContext } from "../../runtime/interfaces.ts";
+import type { StoredKey } from "../../secrets/keys/store.ts";
+import type { Places } from "../../shared/files/places.ts";
+import type { Failure } from "../../shared/problem.ts";
+
+export interface RebuiltServer extends Omit<WrittenEntry, "entry"> {
+  name: string;
+  /** Undefined when the client can't use such a server at all. */
+  patches: FilePatches | undefined;
+  lostRules: string[];
+  /** Its keys in the key store, or why they can't be known. */
+  storedKeys: StoredKey[] | Failure;
+}
+
+/** A server that a profile leaves out, or whose rules can't all be read, counts as off. */
+const getPolicy = ({ config, leftOut, hold }: ValidDefinition): Policy =>
+  leftOut || hold?.kind === "held" ? { ...config.policy, enabled: false } : config.policy;
+
+export const isValid = (server: Definition | undefined): server is ValidDefinition =>
+  server?.config !== undefined && server.trusted;
+
+/** `roots` and `inheritEnv` limit the server itself, and not its tools. */
+function listLostLimits(client: KnownClient, { target, roots }: ServerConfig): string[] {
+  const inheritEnv = (target.kind === "stdio" ? target.inheritEnv : true) ?? true;
+  const keepsVariables =
+    inheritEnv === true || [false, inheritEnv].includes(client.inheritEnv ?? true);
+
+  return [
+    ...(keepsVariables ? [] : ['"inheritEnv", which keeps your variables from it']),
+    ...(roots === undefined ? [] : ['"roots", which says where it may work']),
+  ];
+}
+
+function listProjectsWithRules(places: Places, name: string): string[] {
+  const withPrivateFile = new PrivateFiles(places)
+    .listAll()
+    .flatMap((path) => readPrivateProject(path) ?? []);
+
+  return [...new Set([places.cwd, ...withPrivateFile, ...listProjectsNaming(places, [name])])];
+}
+
+export class ServerRebuilder {
+  readonly #context: ConfigContext;
+  readonly #client: KnownClient;
+  readonly #draft: ClientDraft;
+  readonly #profile: string | undefined;
+  readonly #serversByFolder = new Map<string, Definition[]>();
+
+  constructor(
+    context: ConfigContext,
+    client: KnownClient,
+    draft: ClientDraft,
+    profile: string | undefined,
+  ) {
+    this.#context = context;
+    this.#client = client;
+    this.#draft = draft;
+    this.#profile = profile;
+  }
+
+  #findIn(cwd: string, name: string): Definition | undefined {
+    const { places } = this.#context;
+
+    if (!this.#serversByFolder.has(cwd)) {
+      const config =
+        cwd === places.cwd
+          ? this.#context.loadDraft(new Map(), false)
+          : new ConfigLoader({ ...places, cwd }).load({});
+
+      const { servers } = applySessionChoices(config, { [PROFILE_VARIABLE]: this.#profile });
+      this.#serversByFolder.set(cwd, servers);
+    }
+
+    return this.#serversByFolder.get(cwd)?.find((server) => server.name === name);
+  }
+
+  /** The user's server as it is outside any project. Our data folder stands for such a place. */
+  findUserServer(name: string): Definition | undefined {
+    return this.#findIn(this.#context.places.dataDir, name);
+  }
+
+  /** The server in use here. For one of the user's, without this project's changes to it. */
+  findServer(name: string): Definition | undefined {
+    const server = this.#findIn(this.#context.places.cwd, name);
+
+    return server && isForOneProject(server.origin.source) ? server : this.findUserServer(name);
+  }
+
+  /** The client's user file holds in every project, so each project's rules for the server are checked too. */
+  #listLostRules(server: ValidDefinition, tools: ServerTools, patches: FilePatches): string[] {
+    const { places } = this.#context;
+    const everywhere = this.#draft.listLostRules(tools, getPolicy(server), patches, places.dataDir);
+
+    const inProjects = listProjectsWithRules(places, server.name).flatMap((cwd) => {
+      const there = this.#findIn(cwd, server.name);
+      if (!isValid(there) || there.origin.source.path !== server.origin.source.path) return [];
+
+      return this.#draft
+        .listLostRules(tools, getPolicy(there), patches, cwd)
+        .filter((rule) => !everywhere.includes(rule))
+        .map((rule) => `in ${cwd}, ${rule}`);
+    });
+
+    return [...everywhere, ...listLostLimits(this.#client, server.config), ...inProjects];
+  }
+
+  /** Each key becomes a variable, unless `keyValues` has it. */
+  rebuild(server: ValidDefinition, keyValues?: Record<string, string>): RebuiltServer {
+    const { places, store } = this.#context;
+    const { name } = server;
+
+    const { keys, definition } = resolveServerKeys(server, tryReadKeys(places), places);
+    const { entry, ...written } = writeEntry(
+      this.#client,
+      { ...server, keys: definition.keys },
+      places,
+      keyValues,
+    );
+    if (!entry) return { ...written, name, storedKeys: [], patches: undefined, lostRules: [] };
+
+    const tools = { name, tools: store.getState().servers.get(name)?.catalog?.tools ?? [] };
+    const patches = this.#draft.buildPatches({ ...tools, entry, policy: getPolicy(server) });
+    const lostRules = this.#listLostRules(server, tools, patches);
+
+    return { ...written, name, storedKeys: keys, patches, lostRules };
+  }
+}
