@@ -4,18 +4,11 @@ import { listServers } from "../config/server-list.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { ConnectFormat } from "./connect/entry-format.ts";
-import type { ClientFiles } from "./read/client-files.ts";
+import type { FileSearch } from "./read/client-files.ts";
 import type { Syntax } from "./read/convert-value.ts";
-import type { ScopedRuleReader } from "./read/scoped-rules.ts";
+import type { ScopedRuleFormat } from "./read/scoped-rules.ts";
 import type { ForeignServer, SettingsReader } from "./read/settings.ts";
 import type { ExportFormat } from "./write/export-format.ts";
-
-/** What a client needs to find its files. */
-export interface FileSearch {
-  places: Places;
-  platform: NodeJS.Platform;
-  files: ClientFiles;
-}
 
 export interface FileLocation {
   path: string;
@@ -39,7 +32,7 @@ export interface FileContext {
   read(path: string): JsonObject;
 }
 
-export interface Client {
+export interface Client extends ScopedRuleFormat {
   id: string;
   name: string;
   /** How its entries refer to variables. */
@@ -66,10 +59,6 @@ export interface Client {
   /** They read the restrictions that its files of servers have outside the entries. */
   readers?: SettingsReader[];
   settings?: SettingsFiles[];
-  /** What it puts before a tool's name in hooks and agents. By default, that is `mcp__server__`. */
-  listToolPrefixes?(server: string): string[];
-  /** Reads the rules of its agents, where they aren't lists of names as in Claude Code. */
-  readAgentRules?: ScopedRuleReader;
   /** The folders of the projects that its user file has a section for. */
   listProjects?(file: JsonObject): string[];
   /** What to tell a user who imports this server. */

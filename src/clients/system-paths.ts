@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import type { Places } from "../shared/files/places.ts";
-import type { FileSearch } from "./client.ts";
+import type { FileSearch } from "./read/client-files.ts";
 
 export function getAppDataFolder(
   { home, env, configHome }: Places,

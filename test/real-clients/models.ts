@@ -44,7 +44,7 @@ export const responses = {
         : {
             type: "function_call",
             call_id: id,
-            namespace: "mcp__mm",
+            namespace: `mcp__${step.server}`,
             name: step.name,
             arguments: JSON.stringify(step.args),
           };

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { mapValues } from "../../src/shared/json.ts";
 import { call } from "../support/model.ts";
 import { CLI, isRunning, sandbox } from "../support/sandbox.ts";
-import { fixture } from "../support/servers.ts";
+import { fixture, memory } from "../support/servers.ts";
 import { anthropic, chat, gemini, responses, startScriptedModel } from "./models.ts";
 
 const enableVariables = (...names) => Object.fromEntries(names.map((name) => [name, "1"]));
@@ -177,7 +177,10 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
   ) {
     using model = await startScriptedModel(
       format,
-      steps.map(({ name, args }) => call(prefix.replace("mm", server) + name, args)),
+      steps.map(({ name, args }) => ({
+        ...call(prefix.replace("mm", server) + name, args),
+        server,
+      })),
     );
     const env = { ...prepare(box, model.url, denied), NOTES_API_KEY: KEY };
     for (const args of [["connect", id, "--yes"], ["list"]])
@@ -261,9 +264,9 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
   });
 
   test("runs a server that it is given back, and refuses the tool that we hid", async () => {
-    using box = sandbox({
-      notes: fixture({ calls: "calls" }, { toolExposure: { pid: "hidden" } }),
-    });
+    using box = sandbox();
+    const env = { MEMORY_FILE_PATH: box.path("~/memory.jsonl") };
+    box.servers({ notes: memory({ env, toolExposure: { delete_entities: "hidden" } }) });
     const setUp = async () => {
       box.write(`~/.pi/agent/mcp-manager/clients/${id}.json`, { version: 1, moved: ["notes"] });
       expect((await box.cli("connect", id, "--remove", "--yes")).stdout).toContain(
@@ -273,9 +276,13 @@ describe.each(Object.entries(CLIENTS))("%s", (id, { format, prefix, command, pre
       return {};
     };
 
-    await runTurn(box, [call("pid"), call("echo")], { setUp, server: "notes" });
+    const steps = [
+      call("create_entities", { entities: [{ name: "kept", entityType: "a", observations: [] }] }),
+      call("delete_entities", { entityNames: ["kept"] }),
+    ];
+    await runTurn(box, steps, { setUp, server: "notes" });
 
-    expect(box.lines("~/calls")).toEqual(["echo"]);
+    expect(box.read("~/memory.jsonl")).toContain("kept");
   });
 
   test.runIf(id === "claude-code")(

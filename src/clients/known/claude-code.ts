@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { getClaudeProjectState, listClaudeProjectFolders } from "../../config/claude.ts";
 import { objectOr, stringOr } from "../../shared/json.ts";
-import type { FileSearch, KnownClient } from "../client.ts";
+import type { KnownClient } from "../client.ts";
 import { MCP_SERVERS } from "../connect/entry-format.ts";
+import type { FileSearch } from "../read/client-files.ts";
 import {
   readClaudePermissions,
   readDisabledServers,

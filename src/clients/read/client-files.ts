@@ -1,8 +1,10 @@
 // Reads other clients' files, and knows when one of them has changed.
+
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getFileFormat, JSONC } from "../../config/text/formats.ts";
 import { parseClientConfig } from "../../config/text/parse-client-config.ts";
+import type { Places } from "../../shared/files/places.ts";
 import { readFileStamp, readText, readTextLeniently } from "../../shared/files/read.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { LIMITS, MB } from "../../shared/limits.ts";
@@ -107,4 +109,11 @@ export class ClientFiles {
   hasChanged(): boolean {
     return this.#stamps.entries().some(([path, stamp]) => readFileStamp(path) !== stamp);
   }
+}
+
+/** What a client needs to find its files. */
+export interface FileSearch {
+  places: Places;
+  platform: NodeJS.Platform;
+  files: ClientFiles;
 }

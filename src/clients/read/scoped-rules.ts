@@ -4,7 +4,7 @@
 import { dirname, resolve } from "node:path";
 import { expandHome } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
-import type { Client, FileSearch } from "../client.ts";
+import type { FileSearch } from "./client-files.ts";
 import { convertMatcher } from "./matcher-patterns.ts";
 import type { ForeignFile } from "./settings.ts";
 import { stripPrefixFromPattern } from "./tool-rules.ts";
@@ -23,6 +23,13 @@ export interface ScopedRule {
 }
 
 export type ScopedRuleReader = (file: ForeignFile) => ScopedRule[];
+
+export interface ScopedRuleFormat {
+  /** What it puts before a tool's name in hooks and agents. By default, that is `mcp__server__`. */
+  listToolPrefixes?(server: string): string[];
+  /** Reads the rules of its agents, where they aren't lists of names as in Claude Code. */
+  readAgentRules?: ScopedRuleReader;
+}
 
 const TOOL_EVENT = /tool|permission|mcp/i;
 const EVENT_BEFORE_CALL = /^(?:pre|before|permissionRequest)/i;
@@ -103,20 +110,24 @@ const readAgentLists: ScopedRuleReader = ({ content, path }) => {
 };
 
 export function readScopedRules(
-  { readAgentRules = readAgentLists }: Client,
+  { readAgentRules = readAgentLists }: ScopedRuleFormat,
   files: ForeignFile[],
   search: FileSearch,
 ): ScopedRule[] {
   return files.flatMap((file) => [...readHookRules(file, search), ...readAgentRules(file)]);
 }
 
-const listPrefixes = (client: Client, server: string): string[] =>
+const listPrefixes = (client: ScopedRuleFormat, server: string): string[] =>
   client.listToolPrefixes?.(server) ?? [`mcp__${server}__`];
 
 const normalizeName = (text: string): string => text.replace(/[^\w*]/g, "_");
 
 /** The tools of this server that a pattern over the client's names may match. */
-export function listMatchedTools(client: Client, server: string, pattern: string): string[] {
+export function listMatchedTools(
+  client: ScopedRuleFormat,
+  server: string,
+  pattern: string,
+): string[] {
   // A client's own tools, such as Bash and NotebookEdit, start with a capital.
   if (/^\*?[A-Z][a-z]/.test(pattern)) return [];
 

@@ -4,7 +4,7 @@ import type { OAuthSettings } from "../../config/schema.ts";
 import { getValueAtPath } from "../../config/text/document.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
 import { matchesPattern } from "../../shared/patterns.ts";
-import type { FileSearch } from "../client.ts";
+import type { FileSearch } from "../read/client-files.ts";
 
 interface Common {
   /** Only if the entry sets one. */

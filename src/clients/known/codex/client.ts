@@ -9,7 +9,8 @@ import {
   objectOr,
   omitEmptyValues,
 } from "../../../shared/json.ts";
-import type { FileSearch, KnownClient } from "../../client.ts";
+import type { KnownClient } from "../../client.ts";
+import type { FileSearch } from "../../read/client-files.ts";
 import { mergeDeep } from "../../read/merge-files.ts";
 import { normalizeKeyword } from "../../read/tool-rules.ts";
 import { getAdminFolder } from "../../system-paths.ts";
