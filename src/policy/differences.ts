@@ -54,9 +54,6 @@ export function isLooseningAllowed(example: PolicyDifference, named: AllowedLoos
 
 const showName = (name: string): string => name.replaceAll(ANY_NAME, "*");
 
-export const showToolName = ({ name }: Tool): string =>
-  name === ANY_NAME ? "new tools" : showName(name);
-
 const showTool = (server: string, { name }: Tool): string =>
   name === ANY_NAME ? `new tools of ${server}` : `${server}/${showName(name)}`;
 

@@ -21,9 +21,8 @@ import { convertEntry } from "../read/convert.ts";
 import { ClientFileReader } from "../read/discover.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "../read/layers.ts";
 import { readScopedRules } from "../read/scoped-rules.ts";
-import { stripPrefixFromPattern } from "../read/tool-rules.ts";
-import { needsDirect } from "./entry.ts";
 import { ENTRY_NAME } from "./entry-format.ts";
+import { toBareNames, translateEntryRules } from "./entry-rules.ts";
 import { isOurEntry } from "./launcher.ts";
 import { type LostRule, LostRules } from "./lost-rules.ts";
 
@@ -41,12 +40,6 @@ const UNMENTIONED_SERVER = "0anyone0";
 
 const subtract = (names: string[], others: string[]): string[] =>
   names.filter((name) => !others.includes(name));
-
-/** Our entry calls a tool `db__drop`. */
-const toBareNames = (server: string, patterns: string[]): string[] =>
-  patterns.flatMap((pattern) =>
-    stripPrefixFromPattern(`${server}__`, pattern, (text) => text.replaceAll("-", "_")),
-  );
 
 /** An entry with no command or URL only adds fields to a lower entry of the same name. */
 const hasAddress = (raw: JsonObject): boolean =>
@@ -156,16 +149,11 @@ export class ClientRules {
 
   /** The rules that name a server's tools under our entry. They would miss those tools if the client ran it again. */
   readRulesUnderOurEntry(name: string): Policy {
-    const { hidden, asked } = this.listOurToolRules();
-    const { kept = [] } = this.readOurEntryRules({ command: ENTRY_NAME });
-    const origin: LayerOrigin = { file: this.#client.name, scope: "outside" };
-    const field = `its rules for "${ENTRY_NAME}"`;
+    const ours = this.readOurEntryRules({ command: ENTRY_NAME });
+    const asked = [...ours.asked, ...this.#lostRules.listOurTools()];
+    const isOff = subtract(ours.off, this.#generalRules.off).length > 0;
 
-    return createPolicy(origin, [
-      createListLayer(field, toBareNames(name, hidden), false, origin),
-      createQuestionLayer(toBareNames(name, asked), origin, field),
-      ...(needsDirect(kept) ? [createListLayer(field, toBareNames(name, kept), true, origin)] : []),
-    ]);
+    return translateEntryRules(name, { ...ours, asked }, isOff, this.#client.name);
   }
 
   #readLostRules(layers: ClientLayer[]): LostRules {
@@ -173,13 +161,13 @@ export class ClientRules {
   }
 
   /** The folders that the client has been used in, if it keeps a list of them. */
-  #listKnownProjects(): string[] {
+  listKnownProjects(): string[] {
     return this.#layers.flatMap(({ content }) => Object.keys(objectOr(content.projects)));
   }
 
   /** Returns a search for a hook or an agent that would miss a server's tools, in any project that the client knows. */
   createLostRuleFinder(isDirect: boolean): (server: string) => LostRule | undefined {
-    const projects = [...foldersAbove(this.#places.cwd), ...this.#listKnownProjects()];
+    const projects = [...foldersAbove(this.#places.cwd), ...this.listKnownProjects()];
     const everywhere = this.#readLostRules([
       ...this.#layers,
       ...projects.flatMap((folder) => this.#reader.readProjectSettings(this.#client, folder)),
@@ -202,7 +190,7 @@ export class ClientRules {
   /** Entries in the client's other projects that only add to a user's entry, and would break if that were removed. */
   listDependentEntries(): { name: string; path: string }[] {
     const { merge, projectFiles = [] } = this.#client;
-    const folders = merge ? this.#listKnownProjects() : [];
+    const folders = merge ? this.listKnownProjects() : [];
 
     return folders
       .flatMap((folder) => projectFiles.map((file) => join(folder, file)))
@@ -294,7 +282,7 @@ export class ClientRules {
         createQuestionLayer(tools, { file: path, scope: "outside" }, owner),
       );
 
-    const field = "its rules";
+    const field = "a rule";
     const origin: LayerOrigin = { file: this.#client.name, scope: "outside" };
     const layers = [
       createListLayer(
@@ -319,7 +307,8 @@ export class ClientRules {
 
     // When tools are offered directly, the client sees their names and asks the user by itself.
     const { hidden, asked } = this.listOurToolRules();
-    const entryRules = { hidden, asked: isDirect ? [] : asked };
+    const hooked = this.#lostRules.listOurTools().filter((tool) => tool.includes("__"));
+    const entryRules = { hidden, asked: isDirect ? [] : [...asked, ...hooked] };
 
     return servers.map((server) => {
       const { config } = server;

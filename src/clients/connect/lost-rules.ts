@@ -12,10 +12,12 @@ export interface LostRule extends Pick<ScopedRule, "owner" | "path" | "canRefuse
 
 export class LostRules {
   readonly #client: Client;
+  readonly #writtenRules: ScopedRule[];
   readonly #rules: ScopedRule[];
 
   constructor(client: Client, rules: ScopedRule[]) {
     this.#client = client;
+    this.#writtenRules = rules;
     this.#rules = rules.flatMap((rule) => this.#keepUnlessGeneral(rule));
   }
 
@@ -43,6 +45,16 @@ export class LostRules {
     return tools.every((tool) =>
       underOurEntry.some((other) => matchesPattern(other, `${server}__${tool}`)),
     );
+  }
+
+  /** The tools of our own entry that a hook or an agent names, and that it wouldn't match on other servers. */
+  listOurTools(): string[] {
+    const namesOurEntry = ({ pattern }: ScopedRule): boolean =>
+      new RegExp(`(?<![a-z])${ENTRY_NAME}(?![a-z])`).test(pattern);
+
+    return [...this.#writtenRules, ...this.#rules]
+      .filter((rule) => rule.canRefuse && namesOurEntry(rule))
+      .flatMap(({ pattern }) => listMatchedTools(this.#client, ENTRY_NAME, pattern));
   }
 
   /** `isDirect` says that our entry declares each tool, and has no gateway. */

@@ -16,6 +16,9 @@ const VERSION = 1;
 const recordSchema = z.object({
   /** The servers that were moved out of the client, by their names here. */
   moved: z.array(z.string()),
+  /** What our entry held back from the client when it was removed, for servers that may go back later. */
+  profile: z.optional(z.string()),
+  entryRules: z.optional(z.record(z.string(), z.record(z.string(), z.unknown()))),
   /** Takes our entry out again, with the braces and line breaks that came with it. */
   entryReversal: z.optional(reversalSchema),
 });
@@ -61,13 +64,21 @@ export function editClientRecord(
   return { file: { kind: "record", path, describe: () => [] }, editText };
 }
 
-/** A server that is renamed can still go back to the client that it came from. */
-export function planRenameInRecords(places: Places, from: string, to: string): FileEdit[] {
+/** A server that is renamed can still go back to its client. One that is removed, with no `to`, can't. */
+export function followInRecords(places: Places, from: string, to: string | undefined): FileEdit[] {
+  const follow = (name: string): string[] => (name === from ? [to ?? []].flat() : [name]);
+
+  const edit = ({ moved, entryRules, ...record }: ClientRecord): ClientRecord => ({
+    ...record,
+    moved: moved.flatMap(follow),
+    entryRules: Object.fromEntries(
+      Object.entries(entryRules ?? {}).flatMap(([name, rules]) =>
+        follow(name).map((next) => [next, rules]),
+      ),
+    ),
+  });
+
   return CLIENTS.filter((client) => readClientRecord(places, client).moved.includes(from)).map(
-    (client) =>
-      editClientRecord(places, client, (record) => ({
-        ...record,
-        moved: record.moved.map((name) => (name === from ? to : name)),
-      })),
+    (client) => editClientRecord(places, client, edit),
   );
 }

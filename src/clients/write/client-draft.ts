@@ -1,10 +1,9 @@
 // A client's files with servers added to them, in memory. Each rule is checked by reading the result back.
 
 import { describeRule } from "../../config/describe-rules.ts";
-import { intersect } from "../../policy/combine.ts";
 import { comparePolicies, type PolicyDifference } from "../../policy/compare.ts";
-import { showToolName } from "../../policy/differences.ts";
 import { describeReason } from "../../policy/reason.ts";
+import { ANY_NAME } from "../../policy/spelling.ts";
 import { isEnabled, type Policy, type ServerTools } from "../../policy/types.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject, type Patch } from "../../shared/json.ts";
@@ -42,7 +41,7 @@ export function joinListPatches(patches: Patch[]): Patch[] {
 }
 
 function nameLostRule(difference: PolicyDifference): string {
-  if (difference.kind === "switch") return "it is turned off";
+  if (difference.kind === "switch") return "the switch that turns it off";
   if (difference.kind === "resources") return '"resources": false';
   if (difference.kind === "calls")
     return `the argument rule "${describeRule(difference.layer.rule)}"`;
@@ -55,11 +54,14 @@ function nameLostRule(difference: PolicyDifference): string {
 /** One line for each rule, with the tools that it would stop holding. */
 function describeLostRules(looser: PolicyDifference[]): string[] {
   return [...Map.groupBy(looser, nameLostRule)].map(([rule, differences]) => {
+    const names = differences.flatMap((each) => (each.kind === "tool" ? each.tool.name : []));
     const tools = new Set(
-      differences.flatMap((each) => (each.kind === "tool" ? showToolName(each.tool) : [])),
+      names.map((name) => (name.includes(ANY_NAME) ? "tools that aren't known yet" : name)),
     );
 
-    return tools.size > 0 ? `${rule}: ${shorten([...tools].join(", "), 200)}` : rule;
+    return tools.size > 0
+      ? `${rule} (it would stop holding ${shorten([...tools].join(", "), 200)})`
+      : rule;
   });
 }
 
@@ -69,6 +71,7 @@ export class ClientDraft {
   readonly #client: KnownClient;
   readonly #places: Places;
   readonly #base: ClientFiles;
+  readonly #rulesByFolder = new Map<string, ClientRules>();
 
   /** `base` has the client's files as they are before any server is added. */
   constructor(client: KnownClient, places: Places, base: ClientFiles) {
@@ -90,11 +93,21 @@ export class ClientDraft {
     return new ClientRules(this.#client, { ...this.#places, cwd }, files).readPolicy(name);
   }
 
-  /** The policy, with the rules that the client has for the server under our entry. */
-  #addClientRules(name: string, policy: Policy, cwd: string): Policy {
-    const rules = new ClientRules(this.#client, { ...this.#places, cwd }, this.#base);
+  #readRules(cwd: string): ClientRules {
+    const rules =
+      this.#rulesByFolder.get(cwd) ??
+      new ClientRules(this.#client, { ...this.#places, cwd }, this.#base);
+    this.#rulesByFolder.set(cwd, rules);
 
-    return intersect(policy, rules.readRulesUnderOurEntry(name));
+    return rules;
+  }
+
+  listKnownProjects(): string[] {
+    return this.#readRules(this.#places.dataDir).listKnownProjects();
+  }
+
+  readRulesUnderOurEntry(name: string, cwd: string): Policy {
+    return this.#readRules(cwd).readRulesUnderOurEntry(name);
   }
 
   /** Our data folder stands for any folder that has no config of its own. */
@@ -102,7 +115,7 @@ export class ClientDraft {
     const { name, policy } = server;
     const { exportFormat, connectFormat } = this.#client;
     const { serversPath, rulesPath } = this;
-    const rules = toPlainRules(this.#addClientRules(name, policy, this.#places.dataDir), server);
+    const rules = toPlainRules(policy, server);
 
     const entryPatch = {
       path: [...connectFormat.getServerListPath(this.#base.read(serversPath)), name],
@@ -136,9 +149,7 @@ export class ClientDraft {
 
     // A server that doesn't run breaks no rule.
     return isEnabled(inClient)
-      ? describeLostRules(
-          comparePolicies(this.#addClientRules(server.name, policy, cwd), inClient, server).looser,
-        )
+      ? describeLostRules(comparePolicies(policy, inClient, server).looser)
       : [];
   }
 }

@@ -59,5 +59,8 @@ export function afterEntryReversal(
   const editText: TextEdit["editText"] = (text, loadConfig) =>
     edit.editText(reverseEntry(places, client, edit.file.path, text), loadConfig);
 
-  return [{ ...edit, editText }, editClientRecord(places, client, ({ moved }) => ({ moved }))];
+  return [
+    { ...edit, editText },
+    editClientRecord(places, client, ({ entryReversal: _, ...record }) => record),
+  ];
 }

@@ -26,8 +26,7 @@ export const describeProblems = (
 export const describeLostRules = (
   client: KnownClient,
   { name, lostRules }: RebuiltServer,
-): string[] =>
-  lostRules.map((rule) => `${name}: ${client.name} would not apply this rule: ${rule}.`);
+): string[] => lostRules.map((rule) => `${name}: ${client.name} has no place for ${rule}.`);
 
 const describeKeys = ({ name, keyNames, patches }: RebuiltServer): string[] =>
   patches && keyNames.length > 0
@@ -42,7 +41,9 @@ export function exportServers(
 ): Exported {
   const { places } = context;
   const draft = new ClientDraft(client, places, new ClientFiles(true));
-  const rebuilder = new ServerRebuilder(context, client, draft, places.env[PROFILE_VARIABLE]);
+  const rebuilder = new ServerRebuilder(context, client, draft, {
+    profile: places.env[PROFILE_VARIABLE],
+  });
 
   const chosen =
     names.length > 0

@@ -5,18 +5,23 @@ import type { KnownClient } from "../../clients/client.ts";
 import { editClientFile } from "../../clients/client-edit.ts";
 import { getClientEntries } from "../../clients/connect/client-file.ts";
 import { readEntryProfile } from "../../clients/connect/entry.ts";
-import { editClientRecord, readClientRecord } from "../../clients/connect/record.ts";
+import {
+  type ClientRecord,
+  editClientRecord,
+  readClientRecord,
+} from "../../clients/connect/record.ts";
 import { ClientFiles } from "../../clients/read/client-files.ts";
 import { ClientDraft, joinListPatches } from "../../clients/write/client-draft.ts";
 import { getValueAtPath } from "../../config/text/document.ts";
+import { addRestrictions } from "../../policy/entries.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { readKeyValue } from "../../secrets/keys/store.ts";
-import type { JsonObject, Patch } from "../../shared/json.ts";
+import { getOwn, type JsonObject, type Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { readOurEntry } from "./client-entry.ts";
 import { describeLostRules, describeProblems } from "./export.ts";
-import { isValid, type RebuiltServer, ServerRebuilder } from "./rebuild.ts";
+import { type EntryLimits, isValid, type RebuiltServer, ServerRebuilder } from "./rebuild.ts";
 
 export type GiveBackStep =
   | { kind: "give-back"; servers: string[] }
@@ -26,7 +31,12 @@ export type GiveBackStep =
 export interface GiveBackPlan {
   changeSet: ChangeSet;
   notes: string[];
+  /** To be saved with the removal of our entry. */
+  withRemoval: FileEdit[];
 }
+
+const NOT_IN_USER_FILE =
+  ", as it is no longer a valid server of your own mcp.json. `mcp-manager export` prints any other server.";
 
 type Confirm = (step: GiveBackStep) => Promise<boolean>;
 
@@ -42,14 +52,17 @@ class GiveBackPlanner {
   readonly #rebuilder: ServerRebuilder;
   readonly #given: RebuiltServer[] = [];
   readonly #keys: string[] = [];
+  readonly #limits: EntryLimits;
 
-  constructor(context: ConfigContext, client: KnownClient) {
-    const profile = readEntryProfile(readOurEntry(context, client));
-
+  constructor(context: ConfigContext, client: KnownClient, { profile, entryRules }: ClientRecord) {
+    this.#limits = {
+      profile: readEntryProfile(readOurEntry(context, client)) ?? profile,
+      entryRules,
+    };
     this.#context = context;
     this.#client = client;
     this.#draft = new ClientDraft(client, context.places, this.#files);
-    this.#rebuilder = new ServerRebuilder(context, client, this.#draft, profile);
+    this.#rebuilder = new ServerRebuilder(context, client, this.#draft, this.#limits);
   }
 
   #noteStaying(name: string, reasons: string[]): void {
@@ -79,7 +92,7 @@ class GiveBackPlanner {
         if (server?.patches) return server;
 
         this.notes.push(
-          `${name} came from ${client.name}, and can't go back${server ? "" : ", as your own mcp.json has no valid server of that name now"}.`,
+          `${name} came from ${client.name}, and can't go back${server ? "." : NOT_IN_USER_FILE}`,
           ...(server ? describeProblems(client, server) : []),
         );
 
@@ -148,6 +161,24 @@ class GiveBackPlanner {
     return [editClientFile({ client, path, buildPatches, keys: this.#keys })];
   }
 
+  /** Our entry is about to go, and with it the rules that it held. The servers that stay behind still need those. */
+  rememberEntryLimits(): FileEdit {
+    const { places } = this.#context;
+
+    const joinRules = (name: string, earlier: JsonObject = {}): [string, JsonObject] => [
+      name,
+      addRestrictions(name, earlier, this.#draft.readRulesUnderOurEntry(name, places.dataDir)),
+    ];
+
+    return editClientRecord(places, this.#client, (record) => ({
+      ...record,
+      profile: this.#limits.profile,
+      entryRules: Object.fromEntries(
+        record.moved.map((name) => joinRules(name, getOwn(record.entryRules ?? {}, name))),
+      ),
+    }));
+  }
+
   plan(): ChangeSet {
     const client = this.#client;
     const names = this.#given.map(({ name }) => name);
@@ -175,11 +206,11 @@ export async function planGiveBack(
   client: KnownClient,
   confirm: Confirm,
 ): Promise<GiveBackPlan> {
-  const { moved } = readClientRecord(context.places, client);
-  if (moved.length === 0) return { changeSet: [], notes: [] };
+  const record = readClientRecord(context.places, client);
+  if (record.moved.length === 0) return { changeSet: [], notes: [], withRemoval: [] };
 
-  const planner = new GiveBackPlanner(context, client);
-  const candidates = planner.listCandidates(moved);
+  const planner = new GiveBackPlanner(context, client, record);
+  const candidates = planner.listCandidates(record.moved);
 
   await planner.offerTogether(
     candidates.filter((server) => !needsOwnQuestion(server)),
@@ -188,5 +219,9 @@ export async function planGiveBack(
   for (const server of candidates.filter(needsOwnQuestion))
     await planner.offerAlone(server, confirm);
 
-  return { changeSet: planner.plan(), notes: planner.notes };
+  return {
+    changeSet: planner.plan(),
+    notes: planner.notes,
+    withRemoval: [planner.rememberEntryLimits()],
+  };
 }

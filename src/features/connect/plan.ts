@@ -125,15 +125,24 @@ export async function planDisconnect(
   context: ConfigContext,
   client: KnownClient,
   confirmStep: ConfirmStep,
-): Promise<GiveBackPlan> {
+): Promise<Omit<GiveBackPlan, "withRemoval">> {
   const removal = planRemoveClientEntry(context, client);
   const { changed, listDiffs } = preview(context, removal);
 
   if (changed && !(await confirmStep({ kind: "remove-entry", diffs: listDiffs() })))
     return { changeSet: [], notes: [] };
 
-  const { changeSet: returns, notes } = await planGiveBack(context, client, confirmStep);
+  const {
+    changeSet: returns,
+    notes,
+    withRemoval,
+  } = await planGiveBack(context, client, confirmStep);
   if (!changed) return { changeSet: returns.length > 0 ? returns : removal, notes };
 
-  return { changeSet: [...returns, ...removal], notes };
+  const wholeRemoval = removal.map((change) => ({
+    ...change,
+    files: [...(change.files ?? []), ...withRemoval],
+  }));
+
+  return { changeSet: [...returns, ...wholeRemoval], notes };
 }

@@ -1,6 +1,8 @@
 // Rebuilds one of our servers as another client's own. `export` prints the result, and `connect --remove` saves it.
 
 import type { KnownClient } from "../../clients/client.ts";
+import { ENTRY_NAME } from "../../clients/connect/entry-format.ts";
+import type { ClientRecord } from "../../clients/connect/record.ts";
 import type { ClientDraft, FilePatches } from "../../clients/write/client-draft.ts";
 import {
   type ValidDefinition,
@@ -13,10 +15,13 @@ import { ConfigLoader } from "../../config/loader.ts";
 import { PrivateFiles, readPrivateProject } from "../../config/private-files.ts";
 import { type Definition, isForOneProject, type ServerConfig } from "../../config/server.ts";
 import { applySessionChoices, PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { intersect } from "../../policy/combine.ts";
+import { readDraftPolicy } from "../../policy/read.ts";
 import type { Policy, ServerTools } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { StoredKey } from "../../secrets/keys/store.ts";
 import type { Places } from "../../shared/files/places.ts";
+import { getOwn } from "../../shared/json.ts";
 import type { Failure } from "../../shared/problem.ts";
 
 export interface RebuiltServer extends Omit<WrittenEntry, "entry"> {
@@ -28,9 +33,8 @@ export interface RebuiltServer extends Omit<WrittenEntry, "entry"> {
   storedKeys: StoredKey[] | Failure;
 }
 
-/** A server that a profile leaves out, or whose rules can't all be read, counts as off. */
-const getPolicy = ({ config, leftOut, hold }: ValidDefinition): Policy =>
-  leftOut || hold?.kind === "held" ? { ...config.policy, enabled: false } : config.policy;
+/** What narrowed the servers that the client got from us. */
+export type EntryLimits = Pick<ClientRecord, "profile" | "entryRules">;
 
 export const isValid = (server: Definition | undefined): server is ValidDefinition =>
   server?.config !== undefined && server.trusted;
@@ -59,19 +63,19 @@ export class ServerRebuilder {
   readonly #context: ConfigContext;
   readonly #client: KnownClient;
   readonly #draft: ClientDraft;
-  readonly #profile: string | undefined;
+  readonly #limits: EntryLimits;
   readonly #serversByFolder = new Map<string, Definition[]>();
 
   constructor(
     context: ConfigContext,
     client: KnownClient,
     draft: ClientDraft,
-    profile: string | undefined,
+    limits: EntryLimits,
   ) {
     this.#context = context;
     this.#client = client;
     this.#draft = draft;
-    this.#profile = profile;
+    this.#limits = limits;
   }
 
   #findIn(cwd: string, name: string): Definition | undefined {
@@ -83,7 +87,7 @@ export class ServerRebuilder {
           ? this.#context.loadDraft(new Map(), false)
           : new ConfigLoader({ ...places, cwd }).load({});
 
-      const { servers } = applySessionChoices(config, { [PROFILE_VARIABLE]: this.#profile });
+      const { servers } = applySessionChoices(config, { [PROFILE_VARIABLE]: this.#limits.profile });
       this.#serversByFolder.set(cwd, servers);
     }
 
@@ -102,19 +106,43 @@ export class ServerRebuilder {
     return server && isForOneProject(server.origin.source) ? server : this.findUserServer(name);
   }
 
+  /** All that holds the server for this client, in this folder. One that a profile leaves out counts as off. */
+  #getPolicy({ name, config, leftOut, hold }: ValidDefinition, cwd: string): Policy {
+    const isOff = leftOut !== undefined || hold?.kind === "held";
+    const own = isOff ? { ...config.policy, enabled: false } : config.policy;
+
+    const earlier = getOwn(this.#limits.entryRules ?? {}, name) ?? {};
+    const earlierPolicy = readDraftPolicy(
+      earlier,
+      `${this.#client.name}'s earlier rules for "${ENTRY_NAME}"`,
+    );
+
+    return [this.#draft.readRulesUnderOurEntry(name, cwd), earlierPolicy].reduce(intersect, own);
+  }
+
   /** The client's user file holds in every project, so each project's rules for the server are checked too. */
   #listLostRules(server: ValidDefinition, tools: ServerTools, patches: FilePatches): string[] {
     const { places } = this.#context;
-    const everywhere = this.#draft.listLostRules(tools, getPolicy(server), patches, places.dataDir);
+    const everywhere = this.#draft.listLostRules(
+      tools,
+      this.#getPolicy(server, places.dataDir),
+      patches,
+      places.dataDir,
+    );
 
-    const inProjects = listProjectsWithRules(places, server.name).flatMap((cwd) => {
+    const projects = new Set([
+      ...listProjectsWithRules(places, server.name),
+      ...this.#draft.listKnownProjects(),
+    ]);
+
+    const inProjects = [...projects].flatMap((cwd) => {
       const there = this.#findIn(cwd, server.name);
       if (!isValid(there) || there.origin.source.path !== server.origin.source.path) return [];
 
       return this.#draft
-        .listLostRules(tools, getPolicy(there), patches, cwd)
+        .listLostRules(tools, this.#getPolicy(there, cwd), patches, cwd)
         .filter((rule) => !everywhere.includes(rule))
-        .map((rule) => `in ${cwd}, ${rule}`);
+        .map((rule) => `${rule}, in ${cwd}`);
     });
 
     return [...everywhere, ...listLostLimits(this.#client, server.config), ...inProjects];
@@ -135,7 +163,11 @@ export class ServerRebuilder {
     if (!entry) return { ...written, name, storedKeys: [], patches: undefined, lostRules: [] };
 
     const tools = { name, tools: store.getState().servers.get(name)?.catalog?.tools ?? [] };
-    const patches = this.#draft.buildPatches({ ...tools, entry, policy: getPolicy(server) });
+    const patches = this.#draft.buildPatches({
+      ...tools,
+      entry,
+      policy: this.#getPolicy(server, places.dataDir),
+    });
     const lostRules = this.#listLostRules(server, tools, patches);
 
     return { ...written, name, storedKeys: keys, patches, lostRules };

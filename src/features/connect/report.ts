@@ -44,7 +44,7 @@ function describeGiveBackStep(client: string, step: GiveBackStep): Omit<StepText
     case "lose-rules":
       return {
         lines: [
-          `${client} would not apply these rules of ${step.server}:`,
+          `${client} has no place for these rules of ${step.server}:`,
           ...step.rules.map((rule) => `  ${rule}`),
         ],
         question: `Give ${step.server} back to ${client} without them?`,
@@ -70,7 +70,7 @@ export function describeConnectStep(client: string, step: ConnectPlanStep): Step
 
   const prompts = {
     "add-entry": { question: `Give ${client} your servers?`, yes: "Connect" },
-    "remove-entry": { question: `Take your servers away from ${client}?`, yes: "Disconnect" },
+    "remove-entry": { question: `Remove mcp-manager's entry from ${client}?`, yes: "Disconnect" },
     "remove-servers": {
       question: `Remove these from ${client}, which will get them from mcp-manager instead?`,
       yes: "Remove",

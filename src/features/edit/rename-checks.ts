@@ -4,6 +4,7 @@
 import { join } from "node:path";
 import { readHistory } from "../../changes/history/file.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
+import { ClientRules } from "../../clients/connect/client-rules.ts";
 import { ServedClientRules } from "../../clients/connect/served-rules.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { isOverride } from "../../config/entry.ts";
@@ -52,9 +53,10 @@ function findAffectedClient(places: Places, server: Server, newName: string): st
   const renamed = { ...server, name: newName };
 
   return CLIENTS.filter((client) => isConnected(client, places)).find((client) => {
+    const workspaceFolders = new ClientRules(client, places).listKnownProjects();
     const [before, after] = new ServedClientRules(client, false).restrictServers(
       [server, renamed],
-      places,
+      { ...places, workspaceFolders },
     );
 
     return fingerprint(before?.config) !== fingerprint(after?.config);

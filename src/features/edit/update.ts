@@ -36,10 +36,10 @@ export async function planUpdate(
       "Remove or rename that one first.",
     );
 
-  const { planRenameInRecords } = await import("../../clients/connect/record.ts");
+  const { followInRecords } = await import("../../clients/connect/record.ts");
   const records = isForOneProject(server.origin.source)
     ? []
-    : planRenameInRecords(context.places, server.name, renameTo);
+    : followInRecords(context.places, server.name, renameTo);
 
   const changeSet = planEntryUpdate(context, server, summary, patches, options).map((change) => ({
     ...change,

@@ -35,6 +35,13 @@ export const canPrompt = (): boolean =>
 /** Undefined when the user gives up, or `signal` aborts. */
 export async function prompt(question: string, signal?: AbortSignal): Promise<string | undefined> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
+
+  // Readline takes Ctrl+C for itself. It must end the whole command, and not count as a "no" to one question.
+  reader.once("SIGINT", () => {
+    process.stderr.write("\n");
+    process.kill(process.pid, "SIGINT");
+  });
+
   const closed = new Promise<undefined>((resolve) =>
     reader.once("close", () => resolve(undefined)),
   );

@@ -447,7 +447,7 @@ test("the manager connects, lists the change, undoes it and disconnects", async 
   await app.sees("Cursor connected");
   expect(Object.keys(box.json(CURSOR).mcpServers)).toEqual(["odd", "mm"]);
   await app.press("D");
-  await app.sees("Take your servers away from Cursor?");
+  await app.sees("Remove mcp-manager's entry from Cursor?");
   await app.press("down", "enter");
   await app.sees("Give them back to Cursor");
   await app.press("down", "enter");

@@ -94,6 +94,13 @@ test.each([
     false,
     { drop: "refuse" },
   ],
+  ["claude-code", { [CLAUDE]: createHook("mcp__mm__db__drop") }, false, { drop: "ask" }],
+  [
+    "codex",
+    { "~/.codex/ci.config.toml": '[mcp_servers.db]\ndisabled_tools = ["drop"]' },
+    false,
+    { drop: "ask" },
+  ],
   ["codex", { "~/.codex/hooks.json": createHook("mcp__db__drop") }, false, { drop: "ask" }],
   [
     "gemini",

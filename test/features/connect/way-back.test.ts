@@ -122,9 +122,9 @@ describe("connect --remove", () => {
     const { stderr } = await box.cli("connect", "cursor", "--remove", "--yes");
 
     expect(Object.keys(box.json(CURSOR).mcpServers)).toEqual(["plain"]);
-    expect(stderr).toContain("db: Cursor would not apply this rule: approveTools");
+    expect(stderr).toContain("db: Cursor has no place for approveTools");
     expect(stderr).toContain(
-      `web: Cursor would not apply this rule: in ${box.path("~/other")}, it is turned off`,
+      `web: Cursor has no place for the switch that turns it off, in ${box.path("~/other")}`,
     );
   });
 
@@ -152,6 +152,80 @@ describe("connect --remove", () => {
 
     await box.cli("undo");
     expect(box.read(CODEX)).not.toContain(KEY);
+  });
+
+  test.each([
+    ['default_tools_approval_mode = "prompt"', { default_tools_approval_mode: "prompt" }],
+    ["enabled = false", { enabled: false }],
+    ['tools.call_tool.approval_mode = "prompt"', { default_tools_approval_mode: "writes" }],
+    ['disabled_tools = ["call_tool"]', undefined],
+  ])("carries %s from our entry, or keeps the server back", async (line, fields) => {
+    using box = createClientSandbox({ [CODEX]: '[mcp_servers.db]\ncommand = "db"\n' });
+    await moveServers(box, "codex");
+    box.write(CODEX, `${box.read(CODEX)}${line}\n`);
+
+    await box.cli("connect", "codex", "--remove", "--yes");
+
+    expect(parse(box.read(CODEX)).mcp_servers?.db).toEqual(
+      fields && { command: "db", args: [], ...fields },
+    );
+  });
+
+  test("a second run still knows what our entry held back", async () => {
+    using box = createClientSandbox({ [CODEX]: '[mcp_servers.db]\ncommand = "db"\n' });
+    await moveServers(box, "codex");
+    box.write(CODEX, `${box.read(CODEX)}disabled_tools = ["db__drop"]\n`);
+    box.servers({ db: { command: "db", roots: false } });
+    await box.cli("connect", "codex", "--remove", "--yes");
+
+    box.servers({ db: { command: "db" } });
+    await box.cli("connect", "codex", "--remove", "--yes");
+
+    expect(parse(box.read(CODEX)).mcp_servers.db.disabled_tools).toEqual(["drop"]);
+  });
+
+  test("sees a rule in another of the client's projects, which stops a rename too", async () => {
+    using box = sandbox();
+    box.write(CLAUDE, { mcpServers: { db }, projects: { [box.path("~/other")]: {} } });
+    await moveServers(box, "claude-code");
+    box.write("~/other/.claude/settings.json", { permissions: { deny: ["mcp__mm__db__drop"] } });
+
+    await using manager = createTestManager(box);
+    const renaming = planUpdate(manager, manager.server("db"), "Renamed db", [], {
+      renameTo: "pg",
+    });
+    await expect(renaming).rejects.toThrow("Claude Code");
+
+    const { stderr } = await box.cli("connect", "claude-code", "--remove", "--yes");
+    expect(stderr).toContain("db was not given back");
+  });
+
+  test("Ctrl+C at a later question saves none of the earlier answers", async () => {
+    using box = createClientSandbox({ [CURSOR]: { mcpServers: { db } } });
+    await moveServers(box, "cursor");
+    const before = box.read(CURSOR);
+
+    await using terminal = runInPty(box, process.execPath, [CLI, "connect", "cursor", "--remove"], {
+      rows: 50,
+    });
+    await terminal.sees("Remove mcp-manager's entry");
+    terminal.press("y", "enter");
+    await terminal.sees("Give them back");
+    terminal.press("ctrl+c");
+    await terminal.sees("Nothing was changed");
+
+    expect(box.read(CURSOR)).toBe(before);
+  });
+
+  test("doesn't give back a new server that has the name of a removed one", async () => {
+    using box = createClientSandbox({ [CURSOR]: { mcpServers: { db } } });
+    await moveServers(box, "cursor");
+    await box.cli("remove", "db");
+    await box.cli("add", "db", "--", "another");
+
+    await box.cli("connect", "cursor", "--remove", "--yes");
+
+    expect(box.json(CURSOR).mcpServers).toEqual({});
   });
 
   test("offers nothing after the move was undone", async () => {

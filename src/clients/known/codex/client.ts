@@ -1,8 +1,9 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { getValueAtPath } from "../../../config/text/document.ts";
 import { WRITES } from "../../../policy/types.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import {
+  arrayOr,
   isObject,
   type JsonObject,
   mapValues,
@@ -12,6 +13,7 @@ import {
 import type { KnownClient } from "../../client.ts";
 import type { FileSearch } from "../../read/client-files.ts";
 import { mergeDeep } from "../../read/merge-files.ts";
+import type { ScopedRule, ScopedRuleReader } from "../../read/scoped-rules.ts";
 import { normalizeKeyword } from "../../read/tool-rules.ts";
 import { getAdminFolder } from "../../system-paths.ts";
 import { CODEX_EXPORT_FORMAT } from "./export.ts";
@@ -75,6 +77,28 @@ function listLostToolSettings(file: JsonObject, server: string): string[] {
   );
 }
 
+/** A profile or an agent is a config file that is laid over the others, for some runs only. */
+const readProfileRules: ScopedRuleReader = ({ content, path }) => {
+  if (/^(?:config|managed_config|requirements)\.toml$/.test(basename(path))) return [];
+
+  return Object.entries(readCodexServers(content)).flatMap(([server, entry]) => {
+    const { enabled, enabled_tools, approveTools, disabled_tools, disabledTools } = objectOr(entry);
+    const restrictsAll =
+      enabled === false || enabled_tools !== undefined || approveTools !== undefined;
+    const refused = restrictsAll ? ["*"] : [...arrayOr(disabled_tools), ...arrayOr(disabledTools)];
+
+    const createRule = (tool: unknown, canRefuse: boolean): ScopedRule => ({
+      owner: "an agent",
+      path,
+      pattern: `mcp__${server}__${tool}`,
+      canRefuse,
+    });
+
+    // Such an entry only adds to the user's, and would break if that were moved.
+    return [createRule("*", false), ...refused.map((tool) => createRule(tool, true))];
+  });
+};
+
 const getUserFolder = ({ home, env }: Places): string => env.CODEX_HOME || join(home, ".codex");
 
 const getAdminFile = (search: FileSearch, name: string): string =>
@@ -109,6 +133,8 @@ export const codex: KnownClient = {
       userFiles: (search) => [
         join(getUserFolder(search.places), "hooks.json"),
         getAdminFile(search, "hooks.json"),
+        ...search.files.list(getUserFolder(search.places), ".config.toml"),
+        ...search.files.list(join(getUserFolder(search.places), "agents"), ".toml"),
       ],
       // A project's config.toml can have hooks too.
       projectFiles: (cwd) => [
@@ -119,6 +145,7 @@ export const codex: KnownClient = {
     },
   ],
   merge: mergeDeep,
+  readAgentRules: readProfileRules,
   inheritEnv: false,
   listLosses: listLostToolSettings,
   exportFormat: CODEX_EXPORT_FORMAT,
