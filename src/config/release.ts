@@ -1,8 +1,12 @@
 // Which release of its code a server runs, and what is known of newer ones.
 
 import { fingerprint, type Patch, stringOr } from "../shared/json.ts";
+import {
+  findLaunchedPackage,
+  isPackageLauncher,
+  type LaunchedPackage,
+} from "../shared/launched-package.ts";
 import { getProgramName, listOperands } from "../shared/launchers.ts";
-import { findNpxPackage, isExactVersion, type NpxPackage } from "../shared/npx.ts";
 import { describeProblem, type Problem } from "../shared/problem.ts";
 import { shorten, toPrintable } from "../shared/text.ts";
 import { needsReview } from "./describe.ts";
@@ -11,7 +15,7 @@ import { isRegistryName } from "./registry-listing.ts";
 import type { Definition, Target } from "./server.ts";
 
 export interface Release {
-  npm?: NpxPackage | undefined;
+  launched?: LaunchedPackage | undefined;
   /** The registry's entry that it was installed from. */
   listed?: { registry: string; name: string; version: string } | undefined;
   /** Undefined when it is unpinned. */
@@ -75,7 +79,7 @@ function readRunningVersion(target: Target, installed: string): string | undefin
   return shorten(toPrintable(version), 24);
 }
 
-/** Undefined for a server that is neither from npm nor from a registry. */
+/** Undefined for a server that is neither a package nor from a registry. */
 export function readRelease({
   config,
   raw,
@@ -83,14 +87,16 @@ export function readRelease({
   if (!config) return undefined;
 
   const { target } = config;
-  const npm = target.kind === "stdio" ? findNpxPackage(target.command, target.args) : undefined;
+  const launched =
+    target.kind === "stdio" ? findLaunchedPackage(target.command, target.args) : undefined;
   const listed = readRegistryOrigin(raw);
 
-  if (!npm && listed) return { listed, version: readRunningVersion(target, listed.version) };
-  if (!npm) return undefined;
-  if (!isExactVersion(npm.versionRange)) return { npm, version: undefined };
+  if (!launched) return listed && { listed, version: readRunningVersion(target, listed.version) };
 
-  return { npm, listed, version: npm.versionRange.replace(/^[v=]/, "") };
+  // What an unpinned npx package runs depends on the user's npm settings, and not on the registry's entry.
+  if (!launched.version && launched.launcher === "npx") return { launched, version: undefined };
+
+  return { launched, listed, version: launched.version };
 }
 
 /** A version lookup is valid for as long as this key stays the same. */
@@ -98,12 +104,13 @@ export const computeReleaseKey = ({ name, origin, config, raw }: Definition): st
   fingerprint([name, origin.source.path, config?.target, raw.gallery, raw.version]);
 
 export function describeVersion(
-  { version, npm }: Release,
+  { version, launched }: Release,
   lookup: VersionLookup | undefined,
 ): string {
   if (version) return version;
 
-  const range = npm?.versionRange && npm.versionRange !== "latest" ? ` (${npm.versionRange})` : "";
+  const wanted = launched?.versionRange;
+  const range = wanted && wanted !== "latest" ? ` (${wanted})` : "";
   const current = lookup?.kind === "known" ? `, now ${lookup.current}` : "";
 
   return `unpinned${range}${current}`;
@@ -123,9 +130,9 @@ export function explainMissingVersions(server: Definition): string | undefined {
   if (readRelease(server)) return undefined;
 
   const { target } = server.config;
-  return target.kind === "stdio" && getProgramName(target.command) === "npx"
-    ? "Its npx command doesn't name exactly one npm package"
-    : "It is neither an npx package nor from the registry";
+  return target.kind === "stdio" && isPackageLauncher(target.command, target.args)
+    ? `Its ${getProgramName(target.command)} command doesn't name exactly one published package`
+    : "It is not run by npx, uvx, bunx or pnpm dlx, and is not from the registry";
 }
 
 export function listLookupWarnings(lookup: VersionLookup): string[] {

@@ -263,7 +263,7 @@ export class ConnectionPool {
     });
 
     try {
-      await unlessAborted(trial.connect(), signal);
+      await unlessAborted(trial.connect("trial"), signal);
       return listed as Catalog;
     } finally {
       await trial.close();

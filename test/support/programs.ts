@@ -8,19 +8,24 @@ export function findProgram(program) {
   return folders.map((folder) => resolve(folder, program)).find((path) => existsSync(path));
 }
 
-/** Throws if a program is missing. `packages` gives the Debian package of each program. */
-export function requirePrograms(packages) {
+const INSTALL_COMMANDS = {
+  Debian: "sudo apt-get install",
+  "conda-forge": "micromamba install -c conda-forge",
+};
+
+/** Throws if a program is missing. `packages` gives the package of each program in `source`. */
+export function requirePrograms(packages, source = "Debian") {
   const missing = Object.keys(packages).filter((program) => !findProgram(program));
   if (missing.length === 0) return;
 
-  const lines = missing.map((program) => `  ${program} (Debian package ${packages[program]})`);
+  const lines = missing.map((program) => `  ${program} (${source} package ${packages[program]})`);
   const toInstall = new Set(missing.map((program) => packages[program]));
 
   throw new Error(
     [
       "These tests need programs that are not on the PATH:",
       ...lines,
-      `Install them with: sudo apt-get install ${[...toInstall].join(" ")}`,
+      `Install them with: ${INSTALL_COMMANDS[source]} ${[...toInstall].join(" ")}`,
     ].join("\n"),
   );
 }

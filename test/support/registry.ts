@@ -7,7 +7,7 @@ import { reply } from "./http-server.ts";
 import { sandbox } from "./sandbox.ts";
 import { fixture, listen } from "./servers.ts";
 
-async function startHttpServer(handle) {
+export async function startHttpServer(handle) {
   const requests = [];
   const server = createServer((request, response) => {
     const url = new URL(request.url, "http://localhost");
@@ -89,9 +89,15 @@ export async function mcpRegistry(entries = [], { pageSize = 100 } = {}) {
   });
 }
 
-/** The source of a program that logs its arguments to ~/ran, and then runs the fixture server with these options. */
+/** The source of a program that logs its arguments to ~/ran, and then runs the fixture server with these options.
+ * With `--keeps-data`, it counts its starts in a file in its own folder, and gives the count in STARTS. */
 const createProgramSource = (options) => `#!/usr/bin/env node
 require("node:fs").appendFileSync(process.env.HOME + "/ran", JSON.stringify(process.argv.slice(2)) + "\\n");
+if (process.argv.includes("--keeps-data")) {
+  const path = require("node:path").join(__dirname, "starts.txt");
+  require("node:fs").appendFileSync(path, "x");
+  process.env.STARTS = require("node:fs").readFileSync(path, "utf8");
+}
 process.argv[2] = JSON.stringify(${options});
 import(${JSON.stringify(pathToFileURL(fixture().args[0]))});
 `;
@@ -103,8 +109,13 @@ export function fakeRunner(box, name, servers) {
   box.env.PATH = box.path("~/bin") + delimiter + box.env.PATH;
 }
 
-/** An npm registry for the real npm. `packages` gives the fixture's options for each version, oldest first. */
-export async function npmRegistry(box, packages, { tags = {}, isDefault = true } = {}) {
+/** An npm registry for the real npm. `packages` gives the fixture's options for each version, oldest first.
+ * `dates` and `deprecated` are by version. */
+export async function npmRegistry(
+  box,
+  packages,
+  { tags = {}, isDefault = true, dates = {}, deprecated = {} } = {},
+) {
   const tarballs = new Map();
   const publishVersion = (name, version) => {
     const path = `/${name}/-/${version}.tgz`;
@@ -121,7 +132,13 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
       );
     }
     const shasum = createHash("sha1").update(tarballs.get(path)).digest("hex");
-    return { ...manifest, dist: { tarball: registry.url + path, shasum } };
+    const integrity = `sha512-${createHash("sha512").update(tarballs.get(path)).digest("base64")}`;
+
+    return {
+      ...manifest,
+      deprecated: deprecated[version],
+      dist: { tarball: registry.url + path, shasum, integrity },
+    };
   };
 
   let held = { isHeld: () => false };
@@ -134,6 +151,9 @@ export async function npmRegistry(box, packages, { tags = {}, isDefault = true }
     const versions = Object.keys(packages[name]);
     reply(response, 200, {
       name,
+      time: Object.fromEntries(
+        versions.map((version) => [version, dates[version] ?? "2020-01-01T00:00:00.000Z"]),
+      ),
       "dist-tags": { latest: versions.at(-1), ...tags },
       versions: Object.fromEntries(
         versions.map((version) => [version, publishVersion(name, version)]),

@@ -14,6 +14,8 @@ const DEBIAN_PACKAGES = {
   unshare: "util-linux",
 };
 
+const CONDA_FORGE_PACKAGES = { uv: "uv", uvx: "uv", pnpm: "pnpm", bun: "bun", bunx: "bun" };
+
 /** Containers often have `unshare`, but forbid its use. The trial mount ends with its process. */
 function requireMountNamespace() {
   const mount = ["mount", "-t", "tmpfs", "tmpfs", tmpdir()];
@@ -31,5 +33,6 @@ function requireMountNamespace() {
 
 export function setup() {
   requirePrograms(DEBIAN_PACKAGES);
+  requirePrograms(CONDA_FORGE_PACKAGES, "conda-forge");
   requireMountNamespace();
 }

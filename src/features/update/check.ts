@@ -11,7 +11,7 @@ import { toProblem } from "../../shared/problem.ts";
 import { getUserRegistry } from "../add/registry/user-registry.ts";
 import { lookUpVersions } from "./lookup.ts";
 
-/** A lookup may start an npm process. */
+/** A lookup may start a few processes of npm, or of another such tool. */
 const LOOKUPS_AT_ONCE = 4;
 
 function storeLookup(

@@ -1,4 +1,5 @@
 // Pinning and updating servers, in any host. Both use the answers that `checkVersions` has put in the store.
+
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { preview } from "../../changes/preview.ts";
 import { explainMissingVersions, readRelease, type VersionOffer } from "../../config/release.ts";
@@ -9,6 +10,7 @@ import { findReleaseLookup } from "../../runtime/store/store.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { type Blank, listBlanks } from "../add/paste/placeholders.ts";
+import { carryFiles, describeCarriedFiles, findFilesToCarry } from "./carry-files.ts";
 import type { KnownVersions } from "./lookup.ts";
 import { tryNewVersion } from "./trial.ts";
 import {
@@ -29,6 +31,8 @@ export type UpdateQuestion =
   | ({ kind: "start-trial"; launch: string[] } & OfferedUpdate)
   | ({ kind: "trial-started" } & OfferedUpdate)
   | ({ kind: "save"; changes: ToolChanges } & OfferedUpdate)
+  /** The server has data in its install folder, which is about to be copied to the new one. */
+  | { kind: "carry-files"; server: Server }
   | { kind: "warning"; server: Server; warning: string }
   | { kind: "up-to-date"; server: Server; version: string; isPinned: boolean }
   | { kind: "already-pinned"; server: Server; version: string }
@@ -42,6 +46,8 @@ export interface UpdateAnswers {
   /** A signal by which the user can end the trial. */
   "trial-started": AbortSignal | undefined;
   save: boolean;
+  /** False for a host that will only preview the change. */
+  "carry-files": boolean;
   warning: undefined;
   "up-to-date": undefined;
   "already-pinned": undefined;
@@ -127,8 +133,23 @@ async function prepareUpdate(
   return (await user.ask({ kind: "save", server, offer, changes })) ? change : undefined;
 }
 
+async function withServerFiles(
+  context: TrialRunner,
+  change: VersionChange,
+  user: UpdatePrompter,
+): Promise<VersionChange> {
+  const { server } = change;
+  const files = await findFilesToCarry(context, change);
+  if (!files) return change;
+
+  const isCarried = await user.ask({ kind: "carry-files", server });
+  if (isCarried) carryFiles(files);
+
+  return { ...change, notes: [describeCarriedFiles(server.name, files, isCarried)] };
+}
+
 async function planEachServer(
-  context: ConfigContext,
+  context: ConfigContext & TrialRunner,
   servers: Server[],
   user: UpdatePrompter,
   prepare: (server: Server) => Promise<VersionChange | undefined>,
@@ -149,7 +170,7 @@ async function planEachServer(
 
   for (const change of accepted) {
     try {
-      const planned = planVersionChange(context, change);
+      const planned = planVersionChange(context, await withServerFiles(context, change, user));
 
       // One change that can't be saved would otherwise stop them all.
       preview(context, planned);
@@ -163,7 +184,7 @@ async function planEachServer(
 }
 
 export function pinServers(
-  context: ConfigContext,
+  context: ConfigContext & TrialRunner,
   servers: Server[],
   user: UpdatePrompter,
 ): Promise<ChangeSet> {

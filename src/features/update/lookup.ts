@@ -8,12 +8,13 @@ import { type ResolveContext, resolveProgram } from "../../config/resolve.ts";
 import type { ActiveServer, StdioTarget, Target } from "../../config/server.ts";
 import { findWrittenKey } from "../../shared/fields.ts";
 import { arrayOr, getOwn, type JsonObject } from "../../shared/json.ts";
+import type { LaunchedPackage } from "../../shared/launched-package.ts";
 import { isContainerTool } from "../../shared/launchers.ts";
-import type { NpxPackage } from "../../shared/npx.ts";
 import { Failure, toProblem } from "../../shared/problem.ts";
 import type { Registry } from "../add/registry/registry.ts";
-import { askNpm, isLater } from "./npm.ts";
+import { isLater } from "./compare-versions.ts";
 import { createOffer } from "./offer.ts";
+import { lookUpPackageVersions } from "./packages/versions.ts";
 
 export type KnownVersions = Extract<VersionLookup, { kind: "known" }>;
 
@@ -30,27 +31,28 @@ export function readLaunchFields(raw: JsonObject): JsonObject {
   );
 }
 
-async function lookUpOnNpm(
+async function lookUpPackage(
   { raw, config }: ActiveServer,
-  { npm, version }: Release & { npm: NpxPackage },
+  launched: LaunchedPackage,
   scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<KnownVersions> {
   const target = config.target as StdioTarget;
-  const { current, newest, deprecated } = await askNpm(target, npm, scope, signal);
+  const { current, newest, warning } = await lookUpPackageVersions(target, launched, scope, signal);
+  const { at, prefix, name, beforeVersion, version } = launched;
 
   const args = arrayOr(readLaunchFields(raw).args);
   const offerVersion = (to: string): VersionOffer => ({
     from: current,
     to,
-    patches: [{ path: ["args"], value: args.with(npm.at, `${npm.prefix}${npm.name}@${to}`) }],
+    patches: [{ path: ["args"], value: args.with(at, prefix + name + beforeVersion + to) }],
   });
 
   return {
     kind: "known",
     current,
     newest,
-    warning: deprecated && `It is deprecated on npm: ${deprecated}`,
+    warning,
     pin: version ? undefined : offerVersion(current),
     update: newest === current ? undefined : offerVersion(newest),
   };
@@ -128,12 +130,12 @@ export async function lookUpVersions(
   scope: ResolveContext,
   signal: AbortSignal,
 ): Promise<KnownVersions> {
-  const { listed, npm } = release;
+  const { listed, launched } = release;
 
   if (listed && listed.registry === getRegistry().address)
     return lookUpInRegistry(server, { ...release, listed }, getRegistry(), scope, signal);
 
-  if (npm) return lookUpOnNpm(server, { ...release, npm }, scope, signal);
+  if (launched) return lookUpPackage(server, launched, scope, signal);
 
   throw new Failure(
     "It came from another registry than the one in use",

@@ -1,5 +1,6 @@
 // Turns an offer of another version, and the user's answers, into edits of the server's entry.
-import type { ChangeSet } from "../../changes/change-set.ts";
+
+import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
 import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
@@ -12,6 +13,7 @@ import {
 import type { ActiveServer, Server } from "../../config/server.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { findWrittenKey } from "../../shared/fields.ts";
 import { isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -30,6 +32,7 @@ export interface VersionChange extends EntryEdits {
   /** The server as it was when the offer was made. */
   server: Server;
   summary: string;
+  notes?: string[];
 }
 
 /** The offer's own patches, and those for the arguments, variables and headers that the new version adds. */
@@ -62,10 +65,15 @@ function listEdits(
   return { patches: allPatches, secrets: filled.secrets, hasAnswers };
 }
 
-/** Some clients write `{"transport": {"args": […]}}`. A field that is there is edited there. */
-function redirectToTransport(patch: Patch, raw: JsonObject): Patch {
-  const [field = ""] = patch.path;
-  const isNested = isObject(raw.transport) && field in raw.transport && !(field in raw);
+/** A field is edited where the entry has it, such as in `serverUrl` or inside `transport`. */
+function redirectToWrittenField(patch: Patch, raw: JsonObject): Patch {
+  const [field = "", ...rest] = patch.path;
+  const spellings = field === "url" ? ["url", "serverUrl", "httpUrl"] : [field];
+
+  const written = spellings.map((name) => findWrittenKey(name, raw)).find((key) => raw[key]);
+  if (written) return { ...patch, path: [written, ...rest] };
+
+  const isNested = isObject(raw.transport) && field in raw.transport;
 
   return isNested ? { ...patch, path: ["transport", ...patch.path] } : patch;
 }
@@ -83,7 +91,7 @@ export function prepareVersionChange(
 
   return {
     ...edits,
-    patches: edits.patches.map((patch) => redirectToTransport(patch, raw)),
+    patches: edits.patches.map((patch) => redirectToWrittenField(patch, raw)),
     server,
     summary: from === to ? `Pinned ${name} at ${to}` : `Updated ${name} from ${from} to ${to}`,
   };
@@ -126,8 +134,10 @@ export function planVersionChange(context: ConfigContext, change: VersionChange)
   const { summary, patches, secrets, hasAnswers } = change;
   const server = reloadUnchangedServer(context, change);
 
-  return planEntryUpdate(context, server, summary, patches, {
+  const changeSet = planEntryUpdate(context, server, summary, patches, {
     secrets,
     storesNothing: !hasAnswers,
   });
+
+  return addNotes(changeSet, () => change.notes ?? []);
 }

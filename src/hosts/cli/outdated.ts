@@ -39,7 +39,7 @@ function rowToJson(row: VersionRow): JsonObject {
 
   return {
     name: server.name,
-    package: release?.npm?.name,
+    package: release?.launched?.name,
     registryName: release?.listed?.name,
     pinned: release ? release.version !== undefined : undefined,
     current: known?.current ?? release?.version,

@@ -254,7 +254,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       run(async (manager, options) => (await import("./outdated.ts")).outdated(manager, options)),
     );
-  command("pin <server...>", "keep an npx server at the version that it runs now")
+  command("pin <server...>", "keep a server at the version that it runs now")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, names, options) => (await versions()).pin(manager, names, options)),

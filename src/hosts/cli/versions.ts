@@ -101,6 +101,7 @@ function createUpdatePrompter(manager: Manager, flags: UpdateFlags): UpdatePromp
     "start-trial": (question) => confirmTrial(question, flags),
     "trial-started": () => undefined,
     save: (question) => confirmSave(question, flags),
+    "carry-files": () => !flags.dryRun,
     warning: ({ server, warning }) => warn(`${server.name}: ${warning}.`),
     "up-to-date"({ server: { name }, version, isPinned }) {
       const hint = isPinned
@@ -147,7 +148,9 @@ export async function update(manager: Manager, names: string[], flags: UpdateFla
 
   const servers = chooseServersToUpdate(manager, names);
   if (servers.length === 0)
-    return warn("Nothing to update: no server that is on comes from npx or the registry.");
+    return warn(
+      "Nothing to update: no server that is on is a package, or comes from the registry.",
+    );
 
   await checkVersions(manager, servers);
 

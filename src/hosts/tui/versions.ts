@@ -112,6 +112,7 @@ function createUpdatePrompter(context: CommandContext, form: FlowForm): UpdatePr
       return runningTrial.signal;
     },
     save: ({ changes }) => endTrial({ changes }),
+    "carry-files": () => true,
     // The list of versions shows it already.
     warning: () => {},
     "up-to-date": ({ server }) => showMessage(`${server.name} has nothing newer`, "warn"),

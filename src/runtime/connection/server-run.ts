@@ -107,7 +107,7 @@ export class ServerRun {
   async #openNpxServer(plan: NpxPlan, stop: AbortSignal, mode: StartMode): Promise<Session> {
     const direct = await prepareNpxStart(plan, {
       mode,
-      places: this.#setup.scope.places,
+      scope: this.#setup.scope,
       timeoutMs: this.#setup.config().timeoutMs,
       signal: stop,
       onInstalling: this.#events.onInstalling,

@@ -1,6 +1,8 @@
 // Starts an npx server's program directly, which saves npm's start, its memory and its request to the registry.
 // npx still does every install, in its own folder.
+
 import { basename, join } from "node:path";
+import type { ResolveContext } from "../../config/resolve.ts";
 import type { StdioTarget } from "../../config/server.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readOwnJson } from "../../shared/files/read.ts";
@@ -9,6 +11,11 @@ import { objectOr } from "../../shared/json.ts";
 import { isExactVersion } from "../../shared/npx.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import { explainExit } from "../connection/diagnose-stdio.ts";
+import {
+  bringFilesFromLastFolder,
+  restoreFilesAfterUpgrade,
+  saveFilesBeforeUpgrade,
+} from "./npx-data.ts";
 import { isLocked, readInstalledPackage } from "./npx-folder.ts";
 import { type InstallOutcome, installPackage } from "./npx-install.ts";
 import type { NpxPlan } from "./npx-plan.ts";
@@ -20,12 +27,12 @@ const CHECK_INTERVAL_MS = 24 * HOUR_MS;
 const CHECK_PATIENCE_MS = 4000;
 const NOTE_VERSION = 1;
 
-/** "upgrade" is for a reconnect that the user asked for. */
-export type StartMode = "usual" | "upgrade" | "reinstall";
+/** "upgrade" is for a reconnect that the user asked for. "trial" is for a version that isn't saved yet. */
+export type StartMode = "usual" | "upgrade" | "reinstall" | "trial";
 
 export interface NpxStart {
   mode: StartMode;
-  places: Places;
+  scope: ResolveContext;
   timeoutMs: number;
   signal: AbortSignal;
   onInstalling(isInstalling: boolean): void;
@@ -38,7 +45,7 @@ const getNotePath = ({ folder }: NpxPlan, places: Places): string =>
   join(getNotesFolder(places), `${basename(folder)}.json`);
 
 /** The note says when npx last chose a version for this spec, and which. */
-function isCheckDue(plan: NpxPlan, version: string, { mode, places }: NpxStart): boolean {
+function isCheckDue(plan: NpxPlan, version: string, mode: StartMode, places: Places): boolean {
   if (isExactVersion(plan.versionRange)) return !plan.versionRange.endsWith(version);
 
   const note = objectOr(readOwnJson(getNotePath(plan, places)));
@@ -49,6 +56,13 @@ function isCheckDue(plan: NpxPlan, version: string, { mode, places }: NpxStart):
     note.settings === plan.versionSettings;
 
   return mode === "upgrade" || !isCurrent || !(waitMs > 0 && waitMs <= CHECK_INTERVAL_MS);
+}
+
+/** Undefined if the next start would ask npx for a version first. */
+export function findVersionToStart(plan: NpxPlan, places: Places): string | undefined {
+  const version = readInstalledPackage(plan.folder, plan.name)?.version;
+
+  return version && !isCheckDue(plan, version, "usual", places) ? version : undefined;
 }
 
 /** A check that failed is tried again sooner, but not at every start. */
@@ -99,15 +113,17 @@ export async function prepareNpxStart(
   start: NpxStart,
 ): Promise<StdioTarget | undefined> {
   const { folder, name } = plan;
-  const { places, signal } = start;
+  const { scope, signal } = start;
+  const { places } = scope;
 
   if (start.mode === "reinstall") setAside(plan);
 
   const before = isLocked(folder) ? undefined : readInstalledPackage(folder, name);
   let installed = before;
 
-  if (!before || isCheckDue(plan, before.version, start)) {
-    if (!before) start.onInstalling(true);
+  if (!before || isCheckDue(plan, before.version, start.mode, places)) {
+    if (before) saveFilesBeforeUpgrade(plan);
+    else start.onInstalling(true);
 
     const patienceMs = before ? Math.min(CHECK_PATIENCE_MS, start.timeoutMs) : start.timeoutMs;
     const outcome = await installPackage(plan, {
@@ -127,7 +143,13 @@ export async function prepareNpxStart(
     if (installed) await noteCheck(plan, installed.version, outcome.kind === "done", places);
   }
 
-  if (installed) finishRepair(plan);
+  if (installed) {
+    finishRepair(plan);
+    restoreFilesAfterUpgrade(plan);
+
+    // A trial must not touch the server's data, since the user may stay with the old version.
+    if (start.mode !== "trial") await bringFilesFromLastFolder(plan, scope);
+  }
 
   return installed?.program ? plan.toDirectTarget(installed.program) : undefined;
 }

@@ -99,14 +99,14 @@ describe("npx entries", () => {
       "behind | 1.0.0 | 2.0.0 is out",
       "floating | unpinned, now 2.0.0 | the newest",
       expect.stringMatching(/^local \| unpinned \| .*npx runs the copy at .*node_modules/),
-      "plain | - | It is neither an npx package nor from the registry",
+      "plain | - | It is not run by npx, uvx, bunx or pnpm dlx, and is not from the registry",
       "private | 7.0.0 | the newest",
       "ranged | unpinned (^1.0.0), now 1.5.0 | 2.0.0 is out",
       "theirs | unpinned | It has not been accepted to run",
       expect.stringMatching(/^typo \| 1.0.0 \| .*npm has no notse/),
     ]);
     expect(code).toBe(1);
-    expect(privateRegistry.requests.map(({ url }) => url.pathname)).toEqual(["/@corp%2ftool"]);
+    expect(privateRegistry.requests[0].url.pathname).toBe("/@corp%2ftool");
     expect(box.starts()).toEqual([]);
 
     box.servers({ behind: npx("notes@1.0.0") });
@@ -349,6 +349,23 @@ describe("entries from the registry", () => {
     );
     registry.intercept = (response) => reply(response, 503);
     expect((await box.cli("outdated")).stdout).toMatch(/2.0.0 is out.*HTTP 503/);
+  });
+
+  test("an address is updated under the name that the entry has for it", async () => {
+    using home = await httpFixture();
+    const at = (version, url) =>
+      entry(NAME, version, { packages: [], remotes: [{ type: "streamable-http", url }] });
+    using world = await installThenPublish(at("2.0.0", `${home.url}?v=2`), {
+      first: at("1.0.0", home.url),
+    });
+    const { box } = world;
+    const { url, ...otherFields } = box.json().mcpServers.notes;
+    box.write("user", { ...box.json(), mcpServers: { notes: { serverUrl: url, ...otherFields } } });
+
+    await box.cli("update", "--yes");
+
+    expect(box.json().mcpServers.notes.serverUrl).toBe(`${home.url}?v=2`);
+    expect(box.json().mcpServers.notes.url).toBeUndefined();
   });
 
   test("a remote's address moves only within its origin", async () => {
