@@ -17,6 +17,8 @@ import { indentLines } from "./spans.ts";
 interface Props extends PanelContent, Omit<FormControls, "kind" | "body"> {
   /** What Enter does, for the key line. */
   enter: string;
+  /** By default, the form needs a row for each field. */
+  minimumFieldRows?: number;
   /** Drawn under the fields as the user types. */
   preview?(values: Values): Line[];
   /** Drawn above the fields, in at most this area. */
@@ -113,14 +115,17 @@ function listFormHints({ guard }: OpenScreen, { fields, enter, keys, copy }: Pro
 }
 
 export function FormPanel(form: Props): ReactElement {
-  const { title, body, isFull, fields, preview } = form;
+  const { title, body, isFull, fields, preview, minimumFieldRows = fields.length } = form;
   const open = useOpenScreen();
   const rows = fields.length + EXTRA_ROWS + (preview ? PREVIEW_ROWS : 0);
 
   return (
     <Panel
       {...{ title, body, isFull }}
-      controlRows={{ preferred: rows, minimum: rows }}
+      controlRows={{
+        preferred: rows,
+        minimum: rows - Math.max(0, fields.length - minimumFieldRows),
+      }}
       hints={listFormHints(open, form)}
       controls={(bodyRows) => ({ ...form, kind: "form", body: bodyRows })}
     >

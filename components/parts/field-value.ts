@@ -40,6 +40,12 @@ export function drawFieldValue(
   if (field.kind === "choice") return drawChoice(field, value, caret !== undefined);
   if (field.kind === "multi") return drawCheckboxes(field, value, caret);
 
+  if (value === "" && field.placeholder) {
+    const mark = withTone(field.required ? "warn" : "dim", field.placeholder);
+
+    return caret === undefined ? [mark] : [withTone("caret", " "), mark];
+  }
+
   const text = selectFieldText(field, value);
 
   return caret === undefined ? [text] : drawTextInput(text, caret, width);

@@ -13,14 +13,15 @@ export const DESTINATIONS: { value: Destination; label: string }[] = [
   { value: "user", label: "your own mcp.json" },
   { value: "project", label: "this project's .pi/mcp.json" },
   { value: "team", label: "this project's .mcp.json, which Claude Code reads too" },
+  { value: "private", label: "your private file for this project, which nobody else sees" },
 ];
 
-export const createDestinationField = (toProject: boolean): Field => ({
+export const createDestinationField = (initial: Destination): Field => ({
   name: "to",
   label: "Save to",
   kind: "choice",
   required: true,
-  initial: toProject ? "project" : "user",
+  initial,
   options: DESTINATIONS,
 });
 
@@ -46,7 +47,7 @@ const FIELDS: Field[] = [
     secret: "values",
     help: "NAME=value, separated by spaces; quote a value that has spaces",
   },
-  createDestinationField(false),
+  createDestinationField("user"),
 ];
 
 export const useTakenNames = (): string[] => useSelector(({ state }) => selectTakenNames(state));

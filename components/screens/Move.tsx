@@ -8,11 +8,6 @@ import { MenuPanel } from "../parts/MenuPanel.tsx";
 import { MissingPanel } from "../parts/PagePanel.tsx";
 import { DESTINATIONS } from "./AddForm.tsx";
 
-const MOVE_DESTINATIONS: typeof DESTINATIONS = [
-  ...DESTINATIONS,
-  { value: "private", label: "your private file for this project, which nobody else sees" },
-];
-
 export function MoveServer({ server: name }: ScreenRoute<"move">): ReactElement {
   const server = useServer(name);
   const home = useHome();
@@ -23,7 +18,7 @@ export function MoveServer({ server: name }: ScreenRoute<"move">): ReactElement 
     <MenuPanel
       title={`Move ${name} to`}
       body={[selectMoveIntroduction(server, home)]}
-      options={selectMoveOptions(server, MOVE_DESTINATIONS, targets)}
+      options={selectMoveOptions(server, DESTINATIONS, targets)}
       enter="move"
       onPick={(context, { value }) =>
         save(context, (editor) => editor.move(name, targets[value as Destination]))

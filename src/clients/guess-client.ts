@@ -20,7 +20,7 @@ const CLIENT_BY_PATH_ENDING: Record<string, Client> = {
   ".gemini/settings.json": gemini,
 };
 
-const UNKNOWN_CLIENT: Client = {
+export const UNKNOWN_CLIENT: Client = {
   id: "file",
   name: "a file",
   syntax: "any",

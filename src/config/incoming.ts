@@ -1,6 +1,7 @@
 // Servers that are about to be added: pasted from a snippet, or imported from another client.
 
 import type { JsonObject } from "../shared/json.ts";
+import type { Destination } from "./server.ts";
 
 /** What a snippet says about one of its `${input:ID}`. */
 export interface SnippetInput {
@@ -12,6 +13,8 @@ export interface SnippetInput {
   choices?: string[] | undefined;
   /** The argument before it, such as `--port`. If the input is left empty, this is left out too. */
   flag?: string | undefined;
+  /** The answer "true" gives the flag by itself, and "false" leaves the flag out. */
+  mayBeSwitch?: boolean | undefined;
 }
 
 /** A server from a README, in Pi's spelling. It may still hold placeholders. */
@@ -20,12 +23,18 @@ export interface PastedServer {
   entry: JsonObject;
   notes: string[];
   warnings?: string[] | undefined;
-  toProject: boolean;
+  /** The file that the snippet is meant for. */
+  destination: Destination;
   /** By id. */
   inputs?: Record<string, SnippetInput> | undefined;
   /** The snippet's format declares every input, so any other braces or brackets are not placeholders. */
   declaresInputs?: boolean;
+  /** Set once the user has edited the entry. Only these texts are placeholders then, since the rest is their own. */
+  knownPlaceholders?: string[] | undefined;
 }
+
+export const chooseDestination = (servers: PastedServer[]): Destination =>
+  servers.find(({ destination }) => destination !== "user")?.destination ?? "user";
 
 /** A snippet may show several ways to install, such as npx or Docker. These are the servers of one way. */
 export type SnippetAlternative = PastedServer[];

@@ -72,7 +72,6 @@ const serverSchema = fields({
   roots: [
     z.union([names, z.literal(false)], 'must be a list of folders, such as ["~/notes"], or false'),
     "The folders that the server is told to work in; false for none",
-    "portable",
   ],
   url: [text, "The server's http or https address"],
   headers: [pairs, "Request headers; values may be ${VAR} or !command"],
@@ -112,8 +111,8 @@ const serverSchema = fields({
     "droppable",
     "portable",
   ],
-  gallery: [z.unknown(), "The registry's entry that it was installed from"],
-  version: [z.unknown(), "That entry's version"],
+  gallery: [z.unknown(), "The registry's entry that it was installed from", "portable"],
+  version: [z.unknown(), "That entry's version", "portable"],
   samplingAutoApprove: [
     flag,
     "Let the server use your model without asking (your own mcp.json only)",

@@ -21,6 +21,8 @@ export interface Field {
   secret?: boolean | "values";
   help?: string | undefined;
   initial?: string | undefined;
+  /** Drawn in a text field while it is empty. */
+  placeholder?: string | undefined;
   options?: { value: string; label: string }[];
   /** The JSON Schema keywords that bound the value, or mark it as a password. */
   bounds?: JsonObject;

@@ -6,6 +6,7 @@ const joinPatterns = (patterns: RegExp[]): RegExp =>
 /** No real value looks like one of these, so they are never masked. */
 const SURE = [
   /<(?:[A-Za-z][\w -]{1,60}|[A-Za-z][A-Za-z_ ./:|',()-]{1,80}|)>/,
+  /<\$\$?\{?\w{1,60}\}?>/,
   /\$\{input:[^}]{1,80}\}/,
   /(?<![\w{$])(?:[a-z]{2,6}[_-]){0,2}(?:YOUR|your)[_-][\w-]{1,60}(?:\.com(?![\w.-]))?/,
   /(?<![\w{$])(?:(?:INSERT|REPLACE|ENTER)_\w{1,60}|[A-Z_]{1,60}_HERE\b)/,
@@ -29,6 +30,8 @@ const LIKELY = [
   /(?<![\w{$])your(?:sub)?(?:domain|company|org|host|site|team|user|name|api|key|token|pass)\w{0,20}/,
   /(?<![\w./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\.\.\.|…|xxx|XXX|changeme|CHANGE_?ME)(?![\w./-])/,
   /(?<![\w-])(?:[a-z]{1,20}[_-]){1,5}here(?![\w-])/,
+  // Only the client that installed an extension or a plugin knows its folder.
+  /\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/,
   /(?<![\w/.-])\/(?:your|absolute|full)\/[\w./-]{1,120}/,
 ];
 
@@ -37,6 +40,7 @@ const BRACKETED = [
   /(?<!\$)\{\{ ?[A-Za-z][\w.-]{1,60} ?\}\}/,
   /(?<![${])\{[A-Za-z][\w ./-]{1,60}\}/,
   /(?<![\w\]])\[[A-Za-z][A-Za-z_ -]{3,60}\]/,
+  /(?<![\w\]])\[[A-Za-z]{2,20} [\w ,.:/()'-]{2,80}\]/,
 ];
 
 const PATTERNS = {
@@ -55,12 +59,50 @@ export interface PlaceholderMatch {
   text: string;
 }
 
+const CLOSING_BRACKETS: Record<string, string> = { "<": ">", "[": "]", "{": "}" };
+
+/** Text with quotes, `=` or `;` in it is data, such as JSON, and not a part of a placeholder. */
+const OPENS_BEFORE = /(?<!\$)([<[{])[^<>[\]{}"=;$]{0,80}$/;
+const CLOSES_AFTER = /^[^<>[\]{}"=;]{0,80}([>\]}])/;
+
+/** An answer must replace all of `<<TOKEN_HERE>>`, and not only the part that gave it away. */
+function growToBrackets(
+  value: string,
+  match: PlaceholderMatch,
+  withBrackets: boolean,
+): PlaceholderMatch {
+  const end = match.at + match.text.length;
+  const opening = OPENS_BEFORE.exec(value.slice(Math.max(0, match.at - 82), match.at));
+  const closing = CLOSES_AFTER.exec(value.slice(end, end + 81));
+
+  if (!opening || !closing || CLOSING_BRACKETS[opening[1] ?? ""] !== closing[1]) return match;
+  if (match.text.startsWith("${input:") || (!withBrackets && opening[1] !== "<")) return match;
+
+  const at = match.at - opening[0].length;
+
+  return growToBrackets(
+    value,
+    { at, text: value.slice(at, end + closing[0].length) },
+    withBrackets,
+  );
+}
+
 /** Where a value that was just pasted seems to have placeholders, in order. */
 export function findLikelyPlaceholders(text: string, withBrackets: boolean): PlaceholderMatch[] {
   const matches = text.matchAll(withBrackets ? PATTERNS.all : PATTERNS.unbracketed);
+  const grown = [...matches].map((match) =>
+    growToBrackets(text, { at: match.index, text: match[0] }, withBrackets),
+  );
 
-  return [...matches].map((match) => ({ at: match.index, text: match[0] }));
+  // Two matches in one pair of brackets have grown into the same placeholder.
+  return grown.filter(({ at }, index) => at !== grown[index - 1]?.at);
 }
+
+/** Such as `ACCOUNT_ID`. `READ_ONLY` is a value. */
+export const namesKindOfValue = (capitals: string): boolean =>
+  /(?:^|_)(?:ID|KEY|TOKEN|SECRET|PASSWORD|USERNAME|EMAIL)$|_(?:NAME|UR[LI]|PATH|DIR|DIRECTORY|FILE|HOST|REF)$/.test(
+    capitals,
+  );
 
 /** A secret that only says what it is, such as `notes-api-key`. */
 export const isSecretPlaceholder = (secret: string): boolean =>

@@ -1,6 +1,7 @@
 // Converts the part of another client's entry that says what to run, or where to connect.
 
 import { isAbsolute, resolve } from "node:path";
+import { escapeValue } from "../../config/values.ts";
 import { findWrittenKey } from "../../shared/fields.ts";
 import {
   arrayOr,
@@ -13,7 +14,13 @@ import {
   withoutNulls,
 } from "../../shared/json.ts";
 import { splitWords } from "../../shared/words.ts";
-import { type Conversion, convertValue, hasReference, noteLoss } from "./convert-value.ts";
+import {
+  type Conversion,
+  convertValue,
+  hasReference,
+  noteLoss,
+  noteWithheldGrant,
+} from "./convert-value.ts";
 import { FieldReader } from "./field-reader.ts";
 
 export interface AddressConversion extends Conversion {
@@ -24,6 +31,9 @@ export interface AddressConversion extends Conversion {
 
 const COPIED_OAUTH_FIELDS = [
   "clientName",
+  "clientUri",
+  "resource",
+  "signingAlgorithm",
   "clientRegistration",
   "callbackPort",
   "authServerMetadataUrl",
@@ -85,6 +95,19 @@ function convertPath(
   return resolve(conversion.places.cwd, text);
 }
 
+function convertEnv(written: unknown, conversion: AddressConversion): unknown {
+  const env = convertPairs(written, conversion);
+  if (!conversion.leavesProject || !isObject(env)) return env;
+
+  return mapValues(env, (value, name) => {
+    if (typeof value !== "string" || !looksLikeRelativePath(value)) return value;
+
+    conversion.notes.add(`${name} becomes an absolute path`);
+
+    return resolve(escapeValue(conversion.places.cwd), value);
+  });
+}
+
 /** Codex gives a server only the basic variables, and those that its `env_vars` lists. */
 function convertInheritEnv(entry: FieldReader, { inheritEnv }: AddressConversion): unknown {
   const listed = arrayOr(entry.take("env_vars")).map((item) => String(objectOr(item).name ?? item));
@@ -114,7 +137,7 @@ function convertCommand(entry: FieldReader, conversion: AddressConversion): Json
     command,
     args: Array.isArray(writtenArgs) ? args : writtenArgs,
     expandArgs: entry.take("expandArgs") ?? (hasVariableInArgs || undefined),
-    env: convertPairs(entry.take("env", "environment"), conversion),
+    env: convertEnv(entry.take("env", "environment"), conversion),
     inheritEnv: convertInheritEnv(entry, conversion),
     envFile: convertPath(entry.take("envFile"), isRelativePath, conversion),
     cwd: convertPath(entry.take("cwd"), isRelativePath, conversion),
@@ -157,11 +180,15 @@ function convertOAuth(entry: FieldReader, conversion: Conversion): JsonObject | 
 
   const oauth = new FieldReader(Object.assign({}, ...sections.map(objectOr)));
   const secret = stringOr(oauth.take("clientSecret") ?? entry.take("oauthClientSecret"));
+  const privateKey = stringOr(oauth.take("privateKey"));
   const clientId = stringOr(oauth.take("clientId") ?? entry.take("oauthClientId"));
   const scopes = oauth.take("scope", "scopes") ?? entry.take("scopes", "oauthScopes");
 
   if (clientId && hasReference(clientId, conversion.syntax))
     noteLoss(conversion, 'Variables are not expanded in "oauth.clientId"');
+
+  if (oauth.take("provider"))
+    noteWithheldGrant(conversion, "auth.provider", "your sign-in to a model's provider");
 
   // We sign in whenever a server asks for it, so `enabled` is dropped without a note.
   oauth.take("enabled");
@@ -169,6 +196,7 @@ function convertOAuth(entry: FieldReader, conversion: Conversion): JsonObject | 
   const converted = omitEmptyValues({
     clientId,
     clientSecret: secret && convertValue(secret, true, conversion),
+    privateKey: privateKey && convertValue(privateKey, true, conversion),
     scope: Array.isArray(scopes) ? scopes.join(" ") : scopes,
     callbackUrl: oauth.take("callbackUrl", "redirectUri"),
     ...Object.fromEntries(COPIED_OAUTH_FIELDS.map((field) => [field, oauth.take(field)])),

@@ -43,6 +43,14 @@ export function noteLoss({ notes, losses }: Conversion, note: string): void {
   losses?.add(note);
 }
 
+/** A field that gives a server something is the user's own to write. */
+export function noteWithheldGrant(conversion: Conversion, field: string, grant: string): void {
+  noteLoss(
+    conversion,
+    `Left out: "${field}", which would give the server ${grant}. You can add it to the entry yourself`,
+  );
+}
+
 export const hasReference = (text: string, syntax: Syntax): boolean =>
   new RegExp(REFERENCES[syntax]).test(text);
 

@@ -2,11 +2,11 @@ import { UNSUPPORTED_FIELDS } from "../../config/entry.ts";
 import { entrySchema } from "../../config/schema.ts";
 import { findMisspelledRestriction } from "../../policy/fields.ts";
 import { convertToolRules } from "../../policy/foreign.ts";
-import { type JsonObject, omitEmptyValues } from "../../shared/json.ts";
+import { arrayOr, type JsonObject, omitEmptyValues } from "../../shared/json.ts";
 import { listFieldsWithTrait } from "../../shared/schema-parts.ts";
 import { type AddressConversion, convertAddress } from "./convert-address.ts";
 import { convertTimeout, type TimeoutConversion } from "./convert-timeout.ts";
-import { type Conversion, noteLoss } from "./convert-value.ts";
+import { type Conversion, noteLoss, noteWithheldGrant } from "./convert-value.ts";
 import { FieldReader } from "./field-reader.ts";
 
 export interface EntryConversion extends AddressConversion, TimeoutConversion {
@@ -48,6 +48,14 @@ function convertEnabled(entry: FieldReader, conversion: Conversion): false | und
   return isOn ? undefined : false;
 }
 
+/** With no `roots` at all, the server could get the working folder, which the list may not have. */
+function convertRoots(entry: FieldReader, conversion: Conversion): false | undefined {
+  const roots = entry.take("roots");
+  if (arrayOr(roots).length > 0) noteWithheldGrant(conversion, "roots", "folders to work in");
+
+  return roots === undefined ? undefined : false;
+}
+
 function convertRules(
   entry: FieldReader,
   { notes, syntax, namesToolsExactly }: EntryConversion,
@@ -72,10 +80,18 @@ export function convertEntry(raw: JsonObject, conversion: EntryConversion): Json
   const enabled = convertEnabled(entry, conversion);
   const rules = convertRules(entry, conversion);
   const timeout = convertTimeout(entry, conversion);
+  const roots = convertRoots(entry, conversion);
+
+  if (entry.take("samplingAutoApprove"))
+    noteWithheldGrant(conversion, "samplingAutoApprove", "the use of your model without asking");
+
   const copied = Object.fromEntries(COPIED_FIELDS.map((field) => [field, entry.take(field)]));
 
   // An empty allow-list allows nothing, so the rules must not be dropped with the other empty values.
-  const converted = { ...omitEmptyValues({ ...address, enabled, timeout, ...copied }), ...rules };
+  const converted = {
+    ...omitEmptyValues({ ...address, enabled, timeout, roots, ...copied }),
+    ...rules,
+  };
 
   // A misspelled restriction is kept, so that validation refuses the entry. `tools` is a real field in some clients.
   for (const key of Object.keys(entry.unread)) {

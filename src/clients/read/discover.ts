@@ -1,11 +1,12 @@
 // Finds the servers in other clients' files. Nothing here writes to those files.
 
-import { resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import type { ProjectRules } from "../../config/incoming.ts";
 import { parseClientConfig } from "../../config/text/parse-client-config.ts";
 import { RepeatedKeyFailure } from "../../config/text/repeated-keys.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { readText, realPath } from "../../shared/files/read.ts";
+import { isObject, type JsonObject, mapValues } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure, type Problem, toProblem } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
@@ -26,6 +27,8 @@ export interface DiscoveredServer
   extends Pick<LayeredServer, "name" | "raw" | "offBecause" | "notes"> {
   /** Its client keeps it for this project, outside the project's files. */
   isPrivate?: boolean | undefined;
+  /** `raw` is in our own spelling already. */
+  isConverted?: boolean;
   otherProjects?: ProjectRules[] | undefined;
   client: Client;
   path: string;
@@ -111,15 +114,36 @@ function findProjectVersion(
 /** The project that a file belongs to: `/a` for `/a/.cursor/mcp.json`. */
 function findProjectFolder(
   path: string,
-  client: Client,
+  client: Client | undefined,
   { cwd, home }: Places,
 ): string | undefined {
-  const ending = client.projectFiles
+  const ending = client?.projectFiles
     ?.map((name) => sep + name.replaceAll("/", sep))
     .findLast((name) => path.endsWith(name));
   if (ending) return path.slice(0, -ending.length);
 
   return cwd !== home && path.startsWith(cwd + sep) ? cwd : undefined;
+}
+
+/** Reads a file in one of the other formats that can be pasted, such as YAML or a command line. */
+export type ReadSnippetFile = (path: string) => DiscoveredServer[];
+
+/** An extension of Gemini CLI, or a plugin of Claude Code, refers to its own folder by a variable. */
+function resolveExtensionPaths(content: JsonObject, folder: string): JsonObject {
+  const resolveValue = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(resolveValue);
+    if (isObject(value)) return mapValues(value, resolveValue);
+    if (typeof value !== "string" || !/\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/.test(value))
+      return value;
+
+    return value
+      .replace(/\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/g, () =>
+        folder.replace(/[/\\]\.claude-plugin$/, ""),
+      )
+      .replaceAll("${/}", sep);
+  };
+
+  return mapValues(content, resolveValue);
 }
 
 /** Collects a problem for each file that can't be read, and goes on with the others. */
@@ -269,12 +293,12 @@ export class ClientFileReader {
   }
 
   /** For a project's file, this includes the user's servers that the file repeats or restricts. */
-  findServersInFile(path: string): DiscoveredServer[] {
+  findServersInFile(path: string, readSnippet?: ReadSnippetFile): DiscoveredServer[] {
     const places = this.#places;
     const isThisFile = (other: string): boolean => realPath(other) === realPath(path);
 
     const location = listClientFiles(places).find((known) => isThisFile(known.path));
-    if (!location) return this.#findServersInUnknownFile(path);
+    if (!location) return this.#findServersInUnknownFile(path, readSnippet);
 
     const { client, inProject } = location;
     const { content } = this.#readLayer(client, location);
@@ -290,21 +314,50 @@ export class ClientFileReader {
     );
   }
 
-  #findServersInUnknownFile(path: string): DiscoveredServer[] {
-    let client: Client;
-
+  /** Undefined when the file isn't a config with servers in it. */
+  #readUnknownConfig(path: string): { client: Client; content: JsonObject } | undefined {
     try {
-      client = guessClient(readClientFile(path), path);
+      const content = resolveExtensionPaths(readClientFile(path), dirname(path));
+      const client = guessClient(content, path);
+      const entries = client.readServerEntries(content, {
+        path,
+        places: this.#places,
+        read: () => ({}),
+      });
+
+      return Object.keys(entries).length > 0 ? { client, content } : undefined;
     } catch (error) {
       this.problems.set(path, toProblem(error));
 
-      return [];
+      return undefined;
+    }
+  }
+
+  #findServersInUnknownFile(path: string, readSnippet?: ReadSnippetFile): DiscoveredServer[] {
+    const config = this.#readUnknownConfig(path);
+    const folder = findProjectFolder(path, config?.client, this.#places);
+
+    if (config) {
+      const files = this.search.files.withContents(new Map([[path, config.content]]));
+      const reader = new ClientFileReader(this.#places, files);
+      const servers = reader.findServers(config.client, [{ path, inProject: false }]);
+      for (const [file, problem] of reader.problems) this.problems.set(file, problem);
+
+      return servers.map((server) => ({ ...server, folder }));
     }
 
-    const folder = findProjectFolder(path, client, this.#places);
-    const servers = this.findServers(client, [{ path, inProject: false }]);
+    try {
+      const servers = readSnippet?.(path) ?? [];
+      if (servers.length > 0) this.problems.delete(path);
 
-    return servers.map((server) => ({ ...server, folder }));
+      return servers.map((server) => ({ ...server, folder }));
+    } catch (error) {
+      // The first message has the file's path and line, if the file was meant as JSON or TOML.
+      const isOtherFormat = !/\.(?:json\w?|toml)$/.test(path);
+      if (isOtherFormat || !this.problems.has(path)) this.problems.set(path, toProblem(error));
+
+      return [];
+    }
   }
 }
 
@@ -324,6 +377,7 @@ function resolveExistingFile({ cwd }: Places, from: string): string {
 export function discoverClientServers(
   places: Places,
   from: Client[] | string = CLIENTS,
+  readSnippet?: ReadSnippetFile,
 ): { found: DiscoveredServer[]; problems: Problem[] } {
   const reader = new ClientFileReader(places);
 
@@ -333,7 +387,7 @@ export function discoverClientServers(
     const client = CLIENTS.find(({ id }) => id === from.toLowerCase());
     if (client) return reader.findServers(client);
 
-    return reader.findServersInFile(resolveExistingFile(places, from));
+    return reader.findServersInFile(resolveExistingFile(places, from), readSnippet);
   };
 
   const found = findServers();

@@ -1,13 +1,16 @@
 // Adding servers in any host: typed, pasted, or installed from the registry.
-import type { ChangeSet } from "../../changes/change-set.ts";
+
+import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import type { Listing } from "../../config/registry-listing.ts";
 import type { Destination, Server } from "../../config/server.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { maskText } from "../../secrets/mask.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { Failure } from "../../shared/problem.ts";
 import type { Handlers, Prompter } from "../../shared/prompter.ts";
 import { type NewServer, planAdd, prepareEntry, reviewEntry } from "./add-servers.ts";
+import { anchorPaths } from "./anchor-paths.ts";
 import { fillBlanks } from "./paste/answers.ts";
 import type { Blank } from "./paste/placeholders.ts";
 import { parseSnippet } from "./paste/snippet.ts";
@@ -29,6 +32,8 @@ export type AddSource = ({ kind: "typed" } & TypedServers) | UnfinishedSource;
 
 /** What a snippet or a registry's entry leaves to the user. `index` is the server's place in the question. */
 export interface ServerDetails extends SaveChoice {
+  /** The servers with the user's edits, if there are any. */
+  edited?: PastedServer[] | undefined;
   getName(server: PastedServer, index: number): string;
   getValue(blank: Blank, index: number): string;
 }
@@ -74,7 +79,7 @@ async function completeServers(
   const details = await user.ask({ kind: "fill-in", servers: picked });
   if (!details) return undefined;
 
-  const servers = picked.map((server, index) => ({
+  const servers = (details.edited ?? picked).map((server, index) => ({
     name: details.getName(server, index),
     ...fillBlanks(server, (blank) => details.getValue(blank, index)),
   }));
@@ -91,6 +96,32 @@ function refuseRepeatedNames(servers: NewServer[]): void {
     throw new Failure(`Two of the servers are named "${repeated.name}"`, "Rename one of them.");
 }
 
+function anchorForUserFile(
+  { places, store }: ConfigContext,
+  { servers, destination }: TypedServers,
+): { newServers: NewServer[]; notes: string[] } {
+  if (destination !== "user") return { newServers: servers, notes: [] };
+
+  const notes: string[] = [];
+  const newServers = servers.map((server) => {
+    const { entry, anchored } = anchorPaths(
+      server.entry,
+      places.cwd,
+      store.getState().trust.trusted,
+    );
+    if (anchored.length > 0)
+      notes.push(
+        maskText(
+          `So that ${server.name} starts in any folder, the full path is saved for ${anchored.join(", ")}.`,
+        ),
+      );
+
+    return { ...server, entry };
+  });
+
+  return { newServers, notes };
+}
+
 export async function addServers(
   context: ConfigContext,
   source: AddSource,
@@ -101,7 +132,8 @@ export async function addServers(
 
   const { targets, store } = context;
   const to = targets[request.destination];
-  const servers = request.servers.map((server) => ({
+  const { newServers, notes } = anchorForUserFile(context, request);
+  const servers = newServers.map((server) => ({
     name: server.name,
     entry: prepareEntry(to, targets, server).entry,
   }));
@@ -125,5 +157,5 @@ export async function addServers(
   const secretQuestion = findProjectSecret(servers, to);
   if (secretQuestion && !(await user.ask(secretQuestion))) return [];
 
-  return planAdd(context, request.servers, { to, replace });
+  return addNotes(planAdd(context, newServers, { to, replace }), () => notes);
 }

@@ -12,9 +12,23 @@ const BUNDLE = /^[^?#]*\.(?:mcpb|dxt)(?:[?#].*)?$/i;
 const KNOWN_WEB_PAGE =
   /^https?:\/\/(?:www\.)?(?:(?:github\.com|raw\.githubusercontent\.com)\/[^/]+\/.|(?:npmjs\.(?:com|org)|pypi\.org|hub\.docker\.com|smithery\.ai|img\.shields\.io|marketplace\.visualstudio\.com|registry\.modelcontextprotocol\.io)(?:\/|$))/i;
 
+export function tryDecode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Some READMEs encode a link's path, as in `mcp%2Finstall?…`, or all of it. */
+export const decodeLinkPath = (link: string): string => link.replace(/^[^?]*/, tryDecode);
+
 /** A link that makes another client add the server that is encoded in it. */
-export const isInstallLink = (text: string): boolean =>
-  EDITOR_SCHEME.test(text) || INSTALL_PAGE.test(text);
+export function isInstallLink(text: string): boolean {
+  const link = decodeLinkPath(text);
+
+  return EDITOR_SCHEME.test(link) || INSTALL_PAGE.test(link);
+}
 
 /** Whether the text is one address, with no encoded entry and no placeholder in it. */
 export const isBareAddress = (text: string): boolean =>

@@ -20,6 +20,7 @@ import { isSameServerName } from "../../shared/naming.ts";
 import { type Problem, toProblem } from "../../shared/problem.ts";
 import { planAdd } from "../add/add-servers.ts";
 import { findImportTarget, planImport } from "./plan.ts";
+import { readSnippetFile } from "./snippet-file.ts";
 
 type WrittenEntry = Omit<EntryToCompare, "lookup">;
 
@@ -45,7 +46,9 @@ export function findImports(
   getKeychainValue?: (key: StoredKey) => string | undefined,
 ): Imports {
   const { places, targets } = context;
-  const { found, problems } = discoverClientServers(places, from);
+  const { found, problems } = discoverClientServers(places, from, (path) =>
+    readSnippetFile(path, places),
+  );
   const storedKeys = tryReadKeys(places);
   const existing = [
     ...context.servers().map(({ name, raw, origin: { source } }) => ({ name, raw, source })),

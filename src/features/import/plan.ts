@@ -198,6 +198,8 @@ class ImportPlanner {
     name: string,
     remarks: Remarks = { notes: new Set(), losses: new Set() },
   ): JsonObject {
+    if (server.isConverted) return raw;
+
     const { client, folder = this.#places.cwd, inProject } = server;
     const staysInProject = inProject && folder === this.#places.cwd;
     const leavesProject = server.folder !== undefined && !staysInProject;

@@ -5,6 +5,7 @@ import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
 import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
+import { retargetPatch } from "../../config/entry-form.ts";
 import {
   computeReleaseKey,
   explainMissingVersions,
@@ -13,8 +14,7 @@ import {
 import type { ActiveServer, Server } from "../../config/server.ts";
 import { translateEntry } from "../../config/translate-entry.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
-import { findWrittenKey } from "../../shared/fields.ts";
-import { isObject, type JsonObject, objectOr, type Patch } from "../../shared/json.ts";
+import { objectOr, type Patch } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
 import { type Blank, listBlanks } from "../add/paste/placeholders.ts";
@@ -65,19 +65,6 @@ function listEdits(
   return { patches: allPatches, secrets: filled.secrets, hasAnswers };
 }
 
-/** A field is edited where the entry has it, such as in `serverUrl` or inside `transport`. */
-function redirectToWrittenField(patch: Patch, raw: JsonObject): Patch {
-  const [field = "", ...rest] = patch.path;
-  const spellings = field === "url" ? ["url", "serverUrl", "httpUrl"] : [field];
-
-  const written = spellings.map((name) => findWrittenKey(name, raw)).find((key) => raw[key]);
-  if (written) return { ...patch, path: [written, ...rest] };
-
-  const isNested = isObject(raw.transport) && field in raw.transport;
-
-  return isNested ? { ...patch, path: ["transport", ...patch.path] } : patch;
-}
-
 /** `getValue` answers what the new version asks for. */
 export function prepareVersionChange(
   context: ConfigContext,
@@ -85,13 +72,13 @@ export function prepareVersionChange(
   offer: VersionOffer,
   getValue: (blank: Blank) => string = () => "",
 ): VersionChange {
-  const { name, raw } = server;
+  const { name } = server;
   const { from, to } = offer;
   const edits = listEdits(context, server, offer, getValue);
 
   return {
     ...edits,
-    patches: edits.patches.map((patch) => redirectToWrittenField(patch, raw)),
+    patches: edits.patches.map((patch) => retargetPatch(server, patch)),
     server,
     summary: from === to ? `Pinned ${name} at ${to}` : `Updated ${name} from ${from} to ${to}`,
   };

@@ -39,6 +39,8 @@ function formatQuestion(blank: Blank): string {
 
   if (blank.choices) hints.push(blank.choices.join(", "));
   if (blank.default) hints.push(`Enter for ${blank.default}`);
+  else if (blank.serverDefault)
+    hints.push(`optional; the server's default is ${blank.serverDefault}`);
   else if (!blank.required) hints.push("optional");
 
   const name = getSetName(blank);

@@ -1,9 +1,12 @@
 // The answers for `add -`. The snippet comes on stdin, so nobody can be asked.
+
 import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
 import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
+import { chooseDestination } from "../../config/incoming.ts";
 import type { SaveChoice, ServerDetails } from "../../features/add/flow.ts";
-import { type Blank, listBlanks } from "../../features/add/paste/placeholders.ts";
-import { Failure, UsageFailure } from "../../shared/problem.ts";
+import { refuseRequiredBlanks } from "../../features/add/paste/answers.ts";
+import { listBlanks } from "../../features/add/paste/placeholders.ts";
+import { UsageFailure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { warn } from "./output.ts";
 
@@ -32,36 +35,25 @@ export function pickAlternative(
   );
 }
 
-function describeBlank({ shown, label, isInput }: Blank): string {
-  if (isInput || !shown) return `for ${label}`;
-
-  return shown === label ? shown : `${shown} for ${label}`;
-}
-
-function refuseRequiredBlanks(servers: PastedServer[]): void {
-  const missing = servers.flatMap(listBlanks).filter((blank) => blank.required && !blank.default);
-  const names = [...new Set(missing.map(describeBlank))];
-  if (names.length === 0) return;
-
-  throw new Failure(
-    `The snippet holds the placeholder${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
-    "Fill it in, or run `mcp-manager` and paste the snippet there, to be asked for it.",
-  );
-}
-
 export function fillInDefaults(servers: PastedServer[], choice: SaveChoice): ServerDetails {
-  refuseRequiredBlanks(servers);
+  refuseRequiredBlanks(servers, "The snippet");
 
   const notes = servers.flatMap(({ notes, warnings = [] }) => [...warnings, ...notes]);
   for (const note of new Set(notes)) warn(note);
-
-  if (choice.destination === "user" && servers.some(({ toProject }) => toProject))
-    warn("The snippet is meant for the project's file. To save it there, use -l.");
 
   for (const server of servers) {
     const unset = listBlanks(server).flatMap((blank) => (blank.default ? [] : blank.label));
     if (unset.length > 0) warn(`Optional, and given no value: ${unset.join(", ")}`);
   }
 
-  return { ...choice, getName: ({ name }) => name, getValue: (blank) => blank.default ?? "" };
+  // "user" is what the command has without -l, so the snippet's own scope decides then.
+  const destination =
+    choice.destination === "user" ? chooseDestination(servers) : choice.destination;
+
+  return {
+    ...choice,
+    destination,
+    getName: ({ name }) => name,
+    getValue: (blank) => blank.default ?? "",
+  };
 }

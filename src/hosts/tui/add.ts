@@ -1,4 +1,5 @@
 // How the manager answers the questions of adding a server.
+
 import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
 import type { Destination, Source } from "../../config/server.ts";
 import type { NewServer } from "../../features/add/add-servers.ts";
@@ -11,6 +12,7 @@ import { createPrompter } from "../../shared/prompter.ts";
 import { askYesOrNo, type CommandContext } from "./context.ts";
 import { parseTypedAddress, parseTypedPairs } from "./entry-text.ts";
 import { FlowForm } from "./flow-form.ts";
+import { applyValueEdits } from "./pasted-fields.ts";
 import { save } from "./save.ts";
 import { getBlankFieldName, getNameFieldName } from "./store/add-screens.ts";
 
@@ -57,6 +59,7 @@ async function readDetails(
 
   return {
     destination: values.to as Destination,
+    edited: applyValueEdits(pasted, values),
     getName: (_, index) => values[getNameFieldName(index)]?.trim() ?? "",
     getValue: (blank, index) => values[getBlankFieldName(blank, index)] ?? "",
   };

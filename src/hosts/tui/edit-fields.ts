@@ -1,14 +1,20 @@
 import { readMaskedPairs, readWrittenTimeout } from "../../config/entry-form.ts";
-import type { Server, ServerConfig } from "../../config/server.ts";
+import type { Server, ServerConfig, Source } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { refuseLink } from "../../features/add/link.ts";
 import { MASK, maskJson } from "../../secrets/mask.ts";
 import { isSecretPlace } from "../../secrets/secret-names.ts";
 import type { Field } from "../../shared/form.ts";
 import type { Patch } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
 import { joinCommandLine } from "../../shared/shell-quote.ts";
 import { escapeTypedValue, parseTypedPairs } from "./entry-text.ts";
-import { createCommandPatches, maskCommandWords, restoreUrlSecrets } from "./masked-edits.ts";
+import {
+  type CommandWords,
+  createCommandPatches,
+  maskCommandWords,
+  restoreUrlSecrets,
+} from "./masked-edits.ts";
 
 /** A field of the Edit form, and the patches that a new value of it makes. */
 export type EditField = Field & { toPatches(value: string): Patch[] };
@@ -23,10 +29,10 @@ const setOrRemove = (path: string[], value: string): Patch[] => [
 /** The form's name for the field of a variable or a header. */
 export const namePairField = (key: string): string => `pair ${key}`;
 
-function createAddressField({ target }: ServerConfig): EditField {
+export function createAddressField(target: CommandWords | { url: string }): EditField {
   const field = { name: "address", kind: "text", required: true, secret: "values" } as const;
 
-  if (target.kind === "stdio")
+  if ("command" in target)
     return {
       ...field,
       label: "Command",
@@ -46,13 +52,13 @@ function createAddressField({ target }: ServerConfig): EditField {
   };
 }
 
-function createPairField(
-  { origin }: Server,
+/** `initial` is masked. */
+export function createPairField(
+  dialect: Source["dialect"],
   group: PairGroup,
   key: string,
   initial: string,
 ): EditField {
-  const { dialect } = origin.source;
   // If escaping would change the value that is shown, the user is editing the file's own syntax.
   const isPlainText = escapeTypedValue(initial, dialect) === initial;
 
@@ -61,6 +67,8 @@ function createPairField(
     label: key,
     kind: "text",
     initial,
+    help: "Ctrl+U clears it, and an empty one is removed",
+    secret: isSecretPlace([group, key]) || initial.includes(MASK) ? true : "values",
     toPatches: (value) =>
       setOrRemove([group, key], isPlainText ? escapeTypedValue(value, dialect) : value),
   };
@@ -69,18 +77,15 @@ function createPairField(
 /** A field for each variable or header, one for a variable that is missing, and one to add more. */
 function createPairFields(server: Server, group: PairGroup): EditField[] {
   const pairs = readMaskedPairs(server, group);
-  const fields = Object.entries(pairs).map(
-    ([key, value]): EditField => ({
-      ...createPairField(server, group, key, value),
-      help: "Ctrl+U clears it, and an empty one is removed",
-      secret: isSecretPlace([group, key]) || value.includes(MASK) ? true : "values",
-    }),
+  const { dialect } = server.origin.source;
+  const fields = Object.entries(pairs).map(([key, value]) =>
+    createPairField(dialect, group, key, value),
   );
 
   const missing = getStateProblem(server.state)?.missingVariable;
   if (missing && !(missing in pairs))
     fields.push({
-      ...createPairField(server, group, missing, ""),
+      ...createPairField(dialect, group, missing, ""),
       help: "The value, a ${VARIABLE} or a !command",
       required: true,
       secret: true,
@@ -94,7 +99,7 @@ function createPairFields(server: Server, group: PairGroup): EditField[] {
     help: "NAME=value, separated by spaces",
     secret: "values",
     toPatches(line) {
-      const added = parseTypedPairs(line, server.origin.source.dialect);
+      const added = parseTypedPairs(line, dialect);
 
       return Object.entries(added).map(([key, value]) => ({ path: [group, key], value }));
     },
@@ -104,7 +109,11 @@ function createPairFields(server: Server, group: PairGroup): EditField[] {
 }
 
 /** A field for the entry's text setting of this name. */
-function createTextField(name: string, label: string, initial: string | undefined): EditField {
+export function createTextField(
+  name: string,
+  label: string,
+  initial: string | undefined,
+): EditField {
   return { name, label, kind: "text", initial, toPatches: (value) => setOrRemove([name], value) };
 }
 
@@ -137,7 +146,7 @@ export function listEditFields(server: Server, config: ServerConfig): EditField[
       required: true,
       toPatches: () => [],
     },
-    createAddressField(config),
+    createAddressField(target),
     ...createPairFields(server, target.kind === "stdio" ? "env" : "headers"),
     ...(target.kind === "stdio" ? [createTextField("cwd", "Folder", target.cwd)] : []),
     {
@@ -146,4 +155,24 @@ export function listEditFields(server: Server, config: ServerConfig): EditField[
     },
     createTimeoutField(server, config),
   ];
+}
+
+/** A field that the user didn't change makes no patch. */
+export function createFieldPatches(
+  { initial = "", toPatches }: EditField,
+  value: string | undefined,
+): Patch[] {
+  if (value === initial) return [];
+
+  const patches = toPatches(value ?? "");
+
+  // Even one bullet that is left of a partly deleted mask must not be saved over the secret.
+  const forbidden = initial.includes(MASK) ? MASK.charAt(0) : MASK;
+  if (JSON.stringify(patches).includes(forbidden))
+    throw new Failure(
+      `A value that you changed still holds ${MASK}`,
+      "Type its hidden part again.",
+    );
+
+  return patches;
 }

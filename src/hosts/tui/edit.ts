@@ -6,36 +6,14 @@ import {
 } from "../../config/entry-form.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
-import { MASK } from "../../secrets/mask.ts";
 import { isObviousSetting } from "../../secrets/secret-names.ts";
 import type { Field, Values } from "../../shared/form.ts";
-import type { Patch } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
 import { Failure } from "../../shared/problem.ts";
 import { confirmSecretInFile } from "./add.ts";
 import type { CommandContext } from "./context.ts";
-import { type EditField, listEditFields, namePairField } from "./edit-fields.ts";
+import { createFieldPatches, listEditFields, namePairField } from "./edit-fields.ts";
 import { save } from "./save.ts";
-
-/** A field that the user didn't change makes no patch. */
-function createFieldPatches(
-  { initial = "", toPatches }: EditField,
-  value: string | undefined,
-): Patch[] {
-  if (value === initial) return [];
-
-  const patches = toPatches(value ?? "");
-
-  // Even one bullet that is left of a partly deleted mask must not be saved over the secret.
-  const forbidden = initial.includes(MASK) ? MASK.charAt(0) : MASK;
-  if (JSON.stringify(patches).includes(forbidden))
-    throw new Failure(
-      `A value that you changed still holds ${MASK}`,
-      "Type its hidden part again.",
-    );
-
-  return patches;
-}
 
 /** What was typed for a missing variable is a secret, unless it is a setting, a $VARIABLE or a !command. */
 function findTypedSecrets({ state }: Server, values: Values): string[] {

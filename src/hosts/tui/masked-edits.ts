@@ -6,13 +6,15 @@ import type { Patch } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { parseTypedWords } from "./entry-text.ts";
 
+export type CommandWords = Pick<StdioTarget, "command" | "args">;
+
 interface OriginalWord {
   /** The masked word with the word before it, such as `--token ••••`. */
   key: string;
   unmasked: string | undefined;
 }
 
-export const maskCommandWords = ({ command, args }: StdioTarget): string[] =>
+export const maskCommandWords = ({ command, args }: CommandWords): string[] =>
   Object.values(maskJson({ command, args })).flat();
 
 const pairWithPreviousWord = (words: string[]): string[] =>
@@ -33,7 +35,7 @@ function refuseAmbiguousMasks(originals: OriginalWord[], typedKeys: string[]): v
 }
 
 /** A masked word that still follows the same word is taken to be the same secret. */
-function restoreCommandSecrets(target: StdioTarget, typed: string[]): (string | undefined)[] {
+function restoreCommandSecrets(target: CommandWords, typed: string[]): (string | undefined)[] {
   const unmasked = [target.command, ...target.args];
   const unused = pairWithPreviousWord(maskCommandWords(target)).map((key, index) => ({
     key,
@@ -53,7 +55,7 @@ function restoreCommandSecrets(target: StdioTarget, typed: string[]): (string | 
 }
 
 /** Patches only the command, or only the arguments, if the other is unchanged. */
-export function createCommandPatches(target: StdioTarget, line: string): Patch[] {
+export function createCommandPatches(target: CommandWords, line: string): Patch[] {
   const typed = parseTypedWords(line);
   if (/^\w+=/.test(typed[0] ?? ""))
     throw new Failure("The command begins with a variable", 'Put that under "More variables".');

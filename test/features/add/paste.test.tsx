@@ -257,7 +257,7 @@ describe("a server.json", () => {
       entry: {
         command: "npx",
         args: ["-y", "@acme/notes@1.2.0", "--quiet"],
-        env: { LOGIN: "a$$b", MODE: "read" },
+        env: { LOGIN: "a$$b" },
       },
       secrets: ["a$b"],
     });
@@ -283,7 +283,7 @@ describe("a server.json", () => {
         }),
       ),
     );
-    await app.press("tab", "right", "tab");
+    await app.press("tab", "right", "right", "tab");
     expect(app.text()).toContain("Whose notes");
     await app.press("enter");
     expect(box.json().mcpServers.notes).toEqual({
@@ -292,12 +292,12 @@ describe("a server.json", () => {
     });
   });
 
-  test("on the command line takes defaults, and names what is required", async () => {
+  test("on the command line writes no optional default, and names what is required", async () => {
     using box = sandbox();
     const text = (fields) => JSON.stringify(serverJson({ packages: [{ ...npm, ...fields }] }));
     expect((await addFromStdin(box, text(declared))).stderr).toContain("placeholder for LOGIN");
     await addFromStdin(box, text({ environmentVariables: declared.environmentVariables.slice(1) }));
-    expect(box.json().mcpServers.notes.env).toEqual({ MODE: "read" });
+    expect(box.json().mcpServers.notes.env).toBeUndefined();
   });
 
   test("can't run a command or read a variable, through a fixed value or a default", () => {
@@ -305,8 +305,8 @@ describe("a server.json", () => {
       environmentVariables: [
         { name: "A", value: "!touch pwned" },
         { name: "B", value: "${HOME}" },
-        { name: "C", default: "!touch pwned" },
-        { name: "D", default: "${HOME}" },
+        { name: "C", isRequired: true, default: "!touch pwned" },
+        { name: "D", isRequired: true, default: "${HOME}" },
       ],
     });
     expect(fillByLabel(server, {}).entry.env).toEqual({
@@ -320,7 +320,7 @@ describe("a server.json", () => {
       `${ADDRESS}?k=%24{HOME}`,
     );
     const preset = parseWithPackage({
-      packageArguments: [{ type: "positional", default: "${HOME}" }],
+      packageArguments: [{ type: "positional", isRequired: true, default: "${HOME}" }],
     });
     expect(() => fillByLabel(preset, {})).toThrow("can't stay as text");
   });
@@ -353,21 +353,21 @@ describe("a server.json", () => {
 describe("a client's flags", () => {
   const hidden = { toolExposure: { drop: "hidden", wipe: "hidden" } };
   test.each([
-    ["--scope project", {}, true],
-    ["-s user -e A=1 B=2", { env: { A: "1", B: "2" } }, false],
-    ["--env=A=1", { env: { A: "1" } }, false],
-    ["--exclude-tools drop,wipe", hidden, false],
-    ["--exclude-tools drop wipe -s local", hidden, true],
-    ["--include-tools read", { exposure: "hidden", toolExposure: { read: "codemode" } }, false],
+    ["--scope project", {}, "project"],
+    ["-s user -e A=1 B=2", { env: { A: "1", B: "2" } }, "user"],
+    ["--env=A=1", { env: { A: "1" } }, "user"],
+    ["--exclude-tools drop,wipe", hidden, "user"],
+    ["--exclude-tools drop wipe -s local", hidden, "private"],
+    ["--include-tools read", { exposure: "hidden", toolExposure: { read: "codemode" } }, "user"],
     [
       "-- --scope project -e A=1",
       { args: ["notes-mcp", "--scope", "project", "-e", "A=1"] },
-      false,
+      "user",
     ],
-    ["--timeout 5 -y", { args: ["notes-mcp", "--timeout", "5", "-y"] }, false],
-  ])("after the command: %s", (flags, fields, toProject) => {
+    ["--timeout 5 -y", { args: ["notes-mcp", "--timeout", "5", "-y"] }, "user"],
+  ])("after the command: %s", (flags, fields, destination) => {
     const [server] = parseServers(`claude mcp add notes npx notes-mcp ${flags}`);
-    expect(server).toMatchObject({ name: "notes", entry: { ...NOTES, ...fields }, toProject });
+    expect(server).toMatchObject({ name: "notes", entry: { ...NOTES, ...fields }, destination });
   });
 
   test("are read before the command, and after an address", () => {
@@ -527,7 +527,6 @@ describe("the key that holds the servers", () => {
     ['{"context_servers": {"notes": {"source": "extension"}}}', 'no "command" or "url"'],
     ['{"notes": {"command": "x",\n...\n}}', "left out"],
     [`{"name": "notes", "repository": {"url": "${ADDRESS}"}}`, "No server"],
-    ["mcpServers:\n  - name: notes\n    command: npx", "YAML"],
   ])("%s is refused", expectRefusal);
 });
 

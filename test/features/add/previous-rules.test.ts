@@ -64,8 +64,8 @@ test("a replacement never writes over a list that can't be read", async () => {
 });
 
 test.each([
-  [{ roots: ["/data"] }, { roots: ["/data/notes"] }, { roots: ["/data/notes"] }],
-  [{ roots: ["/data"] }, { roots: ["/data/../etc"] }, { roots: ["/data"] }],
+  [{ roots: ["/data"] }, {}, { roots: ["/data"] }],
+  [{ roots: ["/data"] }, { roots: ["/etc"] }, { roots: false }],
   [{ inheritEnv: ["A", "B"] }, { inheritEnv: ["B", "C"] }, { inheritEnv: ["B"] }],
   [{ inheritEnv: "no-secrets" }, { inheritEnv: true }, { inheritEnv: "no-secrets" }],
 ])("replacing %j with %j leaves %j", async (old, added, expected) => {

@@ -360,7 +360,10 @@ describe("entries from the registry", () => {
     });
     const { box } = world;
     const { url, ...otherFields } = box.json().mcpServers.notes;
-    box.write("user", { ...box.json(), mcpServers: { notes: { serverUrl: url, ...otherFields } } });
+    box.write(box.userFile, {
+      ...box.json(),
+      mcpServers: { notes: { serverUrl: url, ...otherFields } },
+    });
 
     await box.cli("update", "--yes");
 

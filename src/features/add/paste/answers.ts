@@ -6,6 +6,7 @@ import { Failure } from "../../../shared/problem.ts";
 import {
   type Blank,
   findValuesWithBlanks,
+  listBlanks,
   type Path,
   type ValueWithBlanks,
 } from "./placeholders.ts";
@@ -67,7 +68,8 @@ class BlankFiller {
 
   #writeAnswer(blank: Blank, typed: string, position: BlankPosition): string {
     // A default or a choice comes from the snippet, so it must not run a command or read a variable.
-    const isFromSnippet = typed === blank.default || blank.choices?.includes(typed);
+    const isFromSnippet =
+      typed === (blank.default ?? blank.serverDefault) || blank.choices?.includes(typed);
     if (isFromSnippet) return this.#writeLiteral(blank, typed, position);
 
     const { path, before, after } = position;
@@ -96,9 +98,11 @@ class BlankFiller {
     const unanswered = blanks.filter(({ blank }) => blank.isInput && getAnswer(blank) === "");
 
     if (unanswered.length === blanks.length) return undefined;
-    if (unanswered[0])
+
+    const missing = unanswered.find(({ blank }) => !blank.serverDefault);
+    if (missing)
       throw new Failure(
-        `${unanswered[0].blank.label} is part of a value whose other parts are given`,
+        `${missing.blank.label} is part of a value whose other parts are given`,
         "Give all of them, or none.",
       );
 
@@ -110,7 +114,7 @@ class BlankFiller {
       offset = at + text.length;
 
       const position = { path, before: filled, after: value.slice(offset) };
-      filled += this.#writeAnswer(blank, getAnswer(blank), position);
+      filled += this.#writeAnswer(blank, getAnswer(blank) || blank.serverDefault || "", position);
     }
 
     return filled + value.slice(offset);
@@ -145,7 +149,11 @@ export function fillBlanks(server: PastedServer, getAnswer: GetAnswer): FilledEn
     const key = String(value.path.at(-1));
     const filled = filler.fillValue(value, getAnswer);
 
-    if (filled === undefined) {
+    const isSwitch = value.blanks[0]?.blank.mayBeSwitch;
+
+    if (isSwitch && /^true$/i.test(filled ?? "")) {
+      argumentsToRemove.push(Number(key));
+    } else if (filled === undefined || (isSwitch && /^false$/i.test(filled))) {
       argumentsToRemove.push(...findArgumentsToRemove(value, arrayOr(server.entry.args)));
       delete parent[key];
     } else {
@@ -164,4 +172,22 @@ export function fillBlanks(server: PastedServer, getAnswer: GetAnswer): FilledEn
   }
 
   return { entry, secrets: filler.secrets };
+}
+
+function describeBlank({ shown, label, isInput }: Blank): string {
+  if (isInput || !shown) return `for ${label}`;
+
+  return shown === label ? shown : `${shown} for ${label}`;
+}
+
+/** For when nobody can be asked. `subject` is such as "The snippet". */
+export function refuseRequiredBlanks(servers: PastedServer[], subject: string): void {
+  const missing = servers.flatMap(listBlanks).filter((blank) => blank.required && !blank.default);
+  const names = [...new Set(missing.map(describeBlank))];
+  if (names.length === 0) return;
+
+  throw new Failure(
+    `${subject} holds the placeholder${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
+    "Fill it in, or run `mcp-manager` and paste the snippet there, to be asked for it.",
+  );
 }

@@ -23,7 +23,7 @@ const USE_ADDRESS =
 const SETUP_PROGRAM =
   /^(?:git|brew|apt(?:-get)?|winget|choco|scoop|pip3?|curl|wget|mkdir|touch|chmod|cp|make|helm|which|open|code)$/;
 const PACKAGE_VERB = /^(?:install|i|add|build|restore|init|cache|test|publish|tool)$/;
-const SETUP_VERB = /^(?:install(?:-[\w-]+)?|uninstall|init|setup|configure|login|auth|remove)$/;
+const SETUP_VERB = /^(?:install(?:-[\w-]+)?|uninstall|init|setup|configure|login|auth|add|remove)$/;
 const HTTP_TRANSPORT = /^(?:sse|http|streamable[-_]?http|http[-_]?stream)$/i;
 
 function isSetupCommand({ program, args }: CommandLine): boolean {
@@ -78,6 +78,25 @@ const mayListenOnPort = ({ args }: CommandLine): boolean =>
   args.some((arg) => /^--port(?:=|$)/.test(arg)) &&
   !args.some((arg) => /^(?:--)?stdio$|^--(?:user|pass|database|db|transport=stdio)/.test(arg));
 
+export const LISTENS_ON_PORT: Problem = {
+  summary: "starts a server that listens on a port",
+  next: USE_ADDRESS,
+};
+
+export const SETS_UP: Problem = {
+  summary: "installs, builds or opens something, and starts no server",
+  next: "Run it yourself if it is needed, then paste the README's mcpServers block.",
+};
+
+function readCommandLine([command = "", ...args]: string[], env: CommandLine["env"]): CommandLine {
+  return { program: getProgramName(command), args, operands: listOperands(command, args), env };
+}
+
+export const isListeningCommand = (words: string[], env: CommandLine["env"]): boolean =>
+  listensOnPort(readCommandLine(words, env));
+
+export const isSetupLine = (words: string[]): boolean => isSetupCommand(readCommandLine(words, {}));
+
 const NON_SERVER_COMMANDS: (Problem & { applies(line: CommandLine): boolean })[] = [
   {
     applies: ({ program, args }) =>
@@ -93,11 +112,7 @@ const NON_SERVER_COMMANDS: (Problem & { applies(line: CommandLine): boolean })[]
     summary: "runs a script from a project's package.json, which may do anything",
     next: USE_CONFIG,
   },
-  {
-    applies: isSetupCommand,
-    summary: "installs, builds or opens something, and starts no server",
-    next: "Run it yourself if it is needed, then paste the README's mcpServers block.",
-  },
+  { applies: isSetupCommand, ...SETS_UP },
   {
     applies: ({ operands: [target = "", verb = ""] }) =>
       SETUP_VERB.test(verb) || /^(?:add-mcp|install-mcp|mcp-add)(?:@|$)/.test(target),
@@ -117,11 +132,7 @@ const NON_SERVER_COMMANDS: (Problem & { applies(line: CommandLine): boolean })[]
     summary: "only prints help or a version",
     next: USE_CONFIG,
   },
-  {
-    applies: listensOnPort,
-    summary: "starts a server that listens on a port",
-    next: USE_ADDRESS,
-  },
+  { applies: listensOnPort, ...LISTENS_ON_PORT },
   {
     applies: ({ program, args }) =>
       isContainerTool(program) &&
@@ -146,12 +157,7 @@ export function classifyCommand(
   const isFlagOrChatCommandOrUrl = /^-|^\/\w+$|:\/\//.test(command);
   if (!hasProgramCharacters || isFlagOrChatCommandOrUrl) return "unknown";
 
-  const line = {
-    program: getProgramName(command),
-    args,
-    operands: listOperands(command, args),
-    env,
-  };
+  const line = readCommandLine([command, ...args], env);
   const problem = NON_SERVER_COMMANDS.find(({ applies }) => applies(line));
   if (problem) return problem;
 

@@ -1,4 +1,5 @@
 // Reads `claude mcp add …`, and the commands that add a server to other clients.
+import type { Destination } from "../../../config/server.ts";
 import {
   arrayOr,
   getOwn,
@@ -30,12 +31,13 @@ const ALL_FLAGS = { ...ADD_FLAGS, ...OTHER_CLIENTS_FLAGS };
 const TRAILING_FLAGS = ["scope", "env", "header", "transport", "include-tools", "exclude-tools"];
 const GEMINI_TRAILING_FLAGS = [...TRAILING_FLAGS, "timeout", "trust", "description"];
 
-const IS_PROJECT_SCOPE: Record<string, boolean> = {
-  user: false,
-  global: false,
-  project: true,
-  workspace: true,
-  local: true,
+/** Claude Code's "local" is for one user in one project. */
+const DESTINATION_BY_SCOPE: Record<string, Destination> = {
+  user: "user",
+  global: "user",
+  project: "project",
+  workspace: "project",
+  local: "private",
 };
 
 const createAmbiguousFlagFailure = (flag: string): Failure =>
@@ -125,11 +127,11 @@ function separateFlags(
   return { flags, operands };
 }
 
-function isProjectScope(scope: unknown): boolean {
-  const isProject = getOwn(IS_PROJECT_SCOPE, String(scope ?? "user"));
-  if (isProject === undefined) throw createAmbiguousFlagFailure("scope");
+function readScope(scope: unknown): Destination {
+  const destination = getOwn(DESTINATION_BY_SCOPE, String(scope ?? "user"));
+  if (!destination) throw createAmbiguousFlagFailure("scope");
 
-  return isProject;
+  return destination;
 }
 
 const splitToolNames = (lists: unknown): string[] =>
@@ -165,7 +167,7 @@ function readOtherClientAdd(program: string, words: string[]): SnippetServer {
 
   const client = { ...ANY_CLIENT, millisecondTimeout: true, namesToolsExactly: true } as const;
 
-  return { name, raw, client, toProject: flags.local === true || isProjectScope(flags.scope) };
+  return { name, raw, client, destination: flags.local ? "project" : readScope(flags.scope) };
 }
 
 function readAddJson(words: string[], readJson: ReadJson): SnippetServer[] {
@@ -179,8 +181,8 @@ function readAddJson(words: string[], readJson: ReadJson): SnippetServer[] {
       "Paste the entry by itself.",
     );
 
-  const toProject = isProjectScope(flags.at(-1)?.slice("--scope=".length));
-  const servers = readJson(json).map((server) => ({ ...server, toProject }));
+  const destination = readScope(flags.at(-1)?.slice("--scope=".length));
+  const servers = readJson(json).map((server) => ({ ...server, destination }));
 
   return servers.length === 1 ? servers.map((server) => ({ ...server, name })) : servers;
 }
@@ -196,7 +198,7 @@ function readVsCodeAdd(words: string[], readJson: ReadJson): SnippetServer[] {
 function readOurAdd(words: string[]): SnippetServer {
   const { name, entry, flags } = parseAddArguments(words);
 
-  return { name, raw: entry, client: undefined, toProject: flags.local === true };
+  return { name, raw: entry, client: undefined, destination: flags.local ? "project" : "user" };
 }
 
 /** Undefined when the words are not a client's command for adding a server. */

@@ -1,9 +1,10 @@
-// Finds the JSON, TOML and command lines in what was copied from a README.
+// Finds the JSON, TOML, YAML and command lines in what was copied from a README.
+
 import { createScanner } from "jsonc-parser";
 import { parseClientConfig } from "../../../config/text/parse-client-config.ts";
 import type { JsonObject } from "../../../shared/json.ts";
-import { Failure } from "../../../shared/problem.ts";
 import { findInstallLinks } from "./install-link.ts";
+import { readYamlConfig } from "./yaml-config.ts";
 
 /** Messages have this where they would have a file's path. */
 export const SNIPPET_LABEL = "The snippet";
@@ -13,12 +14,14 @@ export const ELLIPSIS_KEY = "…";
 
 /** A comment, or a sentence such as "Add this to your file:". */
 const PROSE_LINE = /^[ \t]*(?:#.*|\/\/.*|<!--.*-->|[A-Z][a-z]*[ ,].*:|[A-Z][a-z]+:)[ \t]*$/gm;
+/** In YAML, a single word before a colon is a key. */
+const SENTENCE_LINE = /^[A-Z][a-z]*[ ,].*:[ \t]*$/gm;
 const ELLIPSIS_LINE = /(\S?)(\s{0,200}\n[ \t]*)(?:\.\.\.|…),?(?=[ \t]*\n)/g;
 const FENCE_LINE = /^[ \t]*(?:```|~~~)[^`\n]*$/m;
 
 const TOML_TABLE = /^[ \t]*\[{1,2}mcp_servers\b/m;
 const JSON_START = /^\s*(?:[{“]|"[^"\n]*"\s*:|\/\*)/;
-const YAML_FIELD = /^[ \t]*(?:- )?(?:command|cmd|url|uri): /m;
+const YAML_FIELD = /^[ \t]*(?:- )?(?:command|cmd|url|uri):(?: |$)/m;
 const MARKUP_START = /^\s*[[<]/;
 
 /** A part of the pasted text. */
@@ -97,34 +100,59 @@ function findCodeBlocks(text: string): Block[] {
 }
 
 interface Documents {
-  /** The blocks of JSON and TOML, parsed. */
+  /** The blocks of JSON, TOML and YAML, parsed. */
   files: JsonObject[];
   /** All the other blocks, joined, because a later one may use an earlier one's variables. */
   script: string;
 }
+
+/** Cuts a block before and after its JSON, if it has command lines too. */
+function separateJson({ text, linesBefore }: Block): Block[] {
+  const start = JSON_START.test(text) ? 0 : text.search(/^\{/m);
+  const before = text.slice(0, start);
+
+  // In `add-json notes '…'`, the JSON is a part of the command.
+  const isQuoted = before.split("'").length % 2 === 0;
+  if (start < 0 || isQuoted || TOML_TABLE.test(text)) return [{ text, linesBefore }];
+
+  const lastClosing = [...text.matchAll(/^(?:\}|\{.*\})[ \t]*\n(?=\s*[\w$])/gm)].at(-1);
+  const end = lastClosing ? lastClosing.index + lastClosing[0].length : text.length;
+  const pieces = [before, text.slice(start, end), text.slice(Math.max(start, end))];
+
+  return numberBlocks(pieces, linesBefore).filter((piece) => piece.text.trim() !== "");
+}
+
+const isYaml = (text: string): boolean =>
+  YAML_FIELD.test(text) && !JSON_START.test(text.replace(PROSE_LINE, ""));
 
 export function splitDocuments(pasted: string): Documents {
   const normalized = pasted.replace(/\r\n?/g, "\n").replace(/[\u00a0\ufeff]/g, " ");
   const files: JsonObject[] = [];
   const scriptBlocks: string[] = [];
 
-  for (const block of findCodeBlocks(normalized)) {
-    // These lines are emptied and not removed, so that line numbers in messages stay right.
-    const text = block.text.replace(PROSE_LINE, "");
+  const readPiece = (piece: Block): void => {
+    const { text } = piece;
 
     if (TOML_TABLE.test(text)) {
       files.push(parseClientConfig(text, SNIPPET_LABEL, true));
     } else if (JSON_START.test(text)) {
-      files.push(...splitObjects({ ...block, text }).map(parseJsonBlock));
-    } else if (YAML_FIELD.test(text)) {
-      throw new Failure(
-        "The snippet is YAML, which mcp-manager doesn't read",
-        "Paste the README's JSON, or only the server's command or address.",
-      );
+      files.push(...splitObjects(piece).map(parseJsonBlock));
     } else {
       const links = MARKUP_START.test(text) ? findInstallLinks(text) : [];
 
       scriptBlocks.push(links.length > 0 ? links.join("\n") : text);
+    }
+  };
+
+  // Prose is emptied and not removed, so that line numbers in messages stay right.
+  for (const { text, linesBefore } of findCodeBlocks(normalized)) {
+    if (isYaml(text)) {
+      const padded = "\n".repeat(linesBefore) + text.replace(SENTENCE_LINE, "");
+
+      files.push(readYamlConfig(padded, SNIPPET_LABEL));
+    } else {
+      for (const piece of separateJson({ text: text.replace(PROSE_LINE, ""), linesBefore }))
+        readPiece(piece);
     }
   }
 

@@ -2,7 +2,7 @@
 import { parseClientConfig } from "../../../config/text/parse-client-config.ts";
 import { isObject, type JsonObject, omitEmptyValues, parseJson } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
-import { isInstallLink } from "../link.ts";
+import { decodeLinkPath, isInstallLink, tryDecode } from "../link.ts";
 import type { ReadJson, SnippetServer } from "./snippet-server.ts";
 
 /** Messages have this where they would have a file's path. */
@@ -16,14 +16,6 @@ export function findInstallLinks(markup: string): string[] {
   const links = [...targets].map(([, markdown, html]) => markdown ?? html ?? "");
 
   return links.map((link) => link.replaceAll("&amp;", "&")).filter(isInstallLink);
-}
-
-function tryDecode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 /**
@@ -88,7 +80,8 @@ function readJsonEntry(query: string): JsonObject | undefined {
   return isObject(entry.config) ? flattenConfigField(entry) : entry;
 }
 
-export function readInstallLink(link: string, readJson: ReadJson): SnippetServer[] {
+export function readInstallLink(written: string, readJson: ReadJson): SnippetServer[] {
+  const link = decodeLinkPath(written);
   const query = /\?(.*)/s.exec(link)?.[1] ?? "";
 
   const [redirectTarget = ""] = getQueryValues(query, "url");

@@ -7,6 +7,7 @@ import {
   findLikelyPlaceholders,
   findSurePlaceholders,
   isSecretPlaceholder,
+  namesKindOfValue,
   type PlaceholderMatch,
 } from "../../../shared/placeholder.ts";
 import { isShellScript } from "../../../shared/scripts.ts";
@@ -24,6 +25,8 @@ export interface Blank extends Omit<SnippetInput, "secret"> {
   label: string;
   /** "values" means that only parts of the answer may be secret, such as the password in an address. */
   secret: boolean | "values";
+  /** The default of an optional input. It isn't written, since the server applies it by itself. */
+  serverDefault?: string | undefined;
 }
 
 export type Path = (string | number)[];
@@ -53,12 +56,33 @@ function listTextValues(value: unknown, path: Path, previous?: unknown): EntryVa
   return typeof value === "string" ? [{ path, value, previous }] : [];
 }
 
+/** Finds `ACCOUNT_ID` in `--account=ACCOUNT_ID`: capitals that name the value, and aren't one. */
+function findCapitalStandIn({ path, value, previous }: EntryValue): PlaceholderMatch | undefined {
+  const [, inlineFlag, text] = /^(?:(-[\w-]+)=|Bearer )?([A-Z][A-Z0-9_]{2,60})$/.exec(value) ?? [];
+  if (!text) return undefined;
+
+  const flag = inlineFlag ?? (String(previous).startsWith("-") ? previous : "");
+  const valueName = String(path[0] === "args" ? flag : path.at(-1));
+
+  // `-e API_KEY` and `--token-env API_KEY` do mean a variable's name.
+  if (/^-e$|(?:\b|_)(?:env|var|variable|header)s?(?:\b|_)/i.test(valueName)) return undefined;
+
+  const repeatsName = valueName.replace(/^-+/, "").replaceAll("-", "_").toUpperCase() === text;
+
+  return repeatsName || namesKindOfValue(text)
+    ? { at: value.length - text.length, text }
+    : undefined;
+}
+
 function findPlaceholders(
   { path, value, previous }: EntryValue,
   withBrackets: boolean,
 ): PlaceholderMatch[] {
   const spots = findLikelyPlaceholders(value, withBrackets);
   if (spots.length > 0) return spots;
+
+  const standIn = findCapitalStandIn({ path, value, previous });
+  if (standIn && withBrackets) return [standIn];
 
   if (value === "") {
     const needsValue = path[0] === "env" || isSecretPlace(path, previous);
@@ -77,11 +101,13 @@ function findPlaceholders(
   return descriptions.slice(0, 1).map((text) => ({ at: value.lastIndexOf(text), text }));
 }
 
-/** A default is no use if it is itself a placeholder, or is not among the choices. */
+/** A default is no use if it is itself a placeholder or a sentence, or is not among the choices. */
 function getUsableDefault({ default: value, choices }: SnippetInput): string | undefined {
   if (!value || findLikelyPlaceholders(value, false).length > 0) return undefined;
 
-  return !choices || choices.includes(value) ? value : undefined;
+  if (choices) return choices.includes(value) ? value : undefined;
+
+  return /^[A-Za-z(][^\s/\\]* \S+ \S+/.test(value) ? undefined : value;
 }
 
 const getTextBefore = ({ value }: EntryValue, { at }: PlaceholderMatch): string =>
@@ -118,7 +144,8 @@ function describePlaceholder(
   const hasLogin = inputId === undefined && /:\/\/.*@/.test(text);
 
   // We may have taken a real secret such as `my-secret` for a placeholder. `<key>` is certainly one.
-  const isCertain = findSurePlaceholders(text)[0] === text;
+  const [sure] = findSurePlaceholders(text);
+  const isCertain = sure !== undefined && [sure, `<${sure}>`].includes(text);
   const mayBeRealSecret = isSecret || hasLogin || getTextBefore(entryValue, spot).endsWith(":");
   const shown = isCertain || !mayBeRealSecret ? text : undefined;
 
@@ -155,6 +182,10 @@ function createBlank(
   const hasSecretName = judgeValuePlace(entryValue.path, "", entryValue.previous) === "named";
   const isSecret = input.secret || (!input.choices && hasSecretName);
 
+  // A switch is on only if it is written.
+  const preset = getUsableDefault(input);
+  const isWritten = input.required || (input.mayBeSwitch && preset === "true");
+
   return {
     ...input,
     id: spot.text,
@@ -163,12 +194,13 @@ function createBlank(
     shown: undefined,
     description: input.description && toPrintable(input.description).replace(/\s+/g, " "),
     secret: isSecret ? true : "values",
-    default: getUsableDefault(input),
+    default: isWritten ? preset : undefined,
+    serverDefault: isWritten ? undefined : preset && toPrintable(preset),
   };
 }
 
 export function findValuesWithBlanks(server: PastedServer): ValueWithBlanks[] {
-  const { entry, declaresInputs } = server;
+  const { entry, declaresInputs, knownPlaceholders } = server;
   const isScript = isShellScript([entry.command, entry.args].flat());
 
   const values = Object.keys(entry)
@@ -178,7 +210,9 @@ export function findValuesWithBlanks(server: PastedServer): ValueWithBlanks[] {
   return values.flatMap((value) => {
     // Brackets are syntax in a shell script, and plain text in an entry that declares all its inputs.
     const isInScript = isScript && value.path[0] === "args";
-    const spots = findPlaceholders(value, !declaresInputs && !isInScript);
+    const spots = findPlaceholders(value, !declaresInputs && !isInScript).filter(
+      ({ text }) => knownPlaceholders?.includes(text) ?? true,
+    );
 
     const blanks = spots.map((spot) => ({
       ...spot,

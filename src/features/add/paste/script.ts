@@ -3,7 +3,7 @@ import type { Places } from "../../../shared/files/places.ts";
 import { getOwn, objectOr, omitEmptyValues } from "../../../shared/json.ts";
 import { Failure, type Problem } from "../../../shared/problem.ts";
 import { isInstallLink, isWebAddress, refuseLink } from "../link.ts";
-import { classifyCommand } from "./classify-command.ts";
+import { classifyCommand, isSetupLine, SETS_UP } from "./classify-command.ts";
 import { readClientLine } from "./client-line.ts";
 import { createNoServerFailure, readConfigServers } from "./config.ts";
 import { parseJsonFragment } from "./documents.ts";
@@ -69,7 +69,8 @@ class ScriptReader {
 
   /** `lineLabel` is what a message calls the line, such as "Line 2". */
   readCommand(command: ShellCommand, lineLabel: string): void {
-    if (command.needsShell) throw createNeedsShellFailure();
+    // A line such as `curl … | sh` is skipped below, so its pipe doesn't matter.
+    if (command.needsShell && !isSetupLine(command.words)) throw createNeedsShellFailure();
 
     const expanded = command.words.map((word) => this.#expandVariables(word));
     const isExport = /^(?:export|set)$/.test(expanded[0] ?? "");
@@ -164,8 +165,9 @@ export function readScript(text: string, places: Places): SnippetServer[][] {
   const { alternatives, skippedLines } = reader;
 
   if (alternatives.length === 0) {
-    const lastSkipped = skippedLines.at(-1);
-    if (lastSkipped) throw new Failure(lastSkipped.summary, lastSkipped.next);
+    // The lines around a server's own often install it, or try it with curl.
+    const cause = skippedLines.findLast(({ next }) => next !== SETS_UP.next) ?? skippedLines.at(-1);
+    if (cause) throw new Failure(cause.summary, cause.next);
 
     throw createNoServerFailure(
       commands.length > 0 ? "It only sets variables or a folder" : undefined,

@@ -1,6 +1,8 @@
 // The arguments, variables and headers of a `server.json`. Each is fixed, a template, or asked for.
+
 import type { SnippetInput } from "../../../config/incoming.ts";
 import { escapeValue } from "../../../config/values.ts";
+import { isSecretName } from "../../../secrets/secret-names.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, stringOr } from "../../../shared/json.ts";
 import { Failure } from "../../../shared/problem.ts";
 
@@ -26,16 +28,31 @@ const checkArgument: EscapeText = (text) => {
 const escapeUrl: EscapeText = (text) => text.replaceAll("${", "%24{");
 
 /** A value such as `{from}:{to}`, with the description of each of its variables. */
-function readTemplate(spec: JsonObject, value: string): { text: string; variables: JsonObject } {
-  if (spec.isSecret !== true) return { text: value, variables: objectOr(spec.variables) };
+function readTemplate(
+  label: string,
+  spec: JsonObject,
+  value: string,
+): { text: string; variables: JsonObject } {
+  // Nobody publishes a real secret, so in a secret's place `${name}` is a blank too.
+  const isSecret = spec.isSecret === true || isSecretName(label);
+  const text = isSecret ? value.replace(/\$(\{[\w-]+\})/g, "$1") : value;
 
-  // Nobody publishes a real secret, so its `{name}` or `${name}` is a blank even if it isn't declared.
-  const text = value.replace(/\$(\{\w+\})/g, "$1");
-  const names = text.match(/(?<=\{)\w+(?=\})/g) ?? [];
-  const undeclared = Object.fromEntries(names.map((name) => [name, {}]));
+  // An entry that declares some of its variables means any other braces as text.
+  if (spec.variables && !isSecret) return { text, variables: objectOr(spec.variables) };
+
+  // Many entries write `Bearer {api_key}`, and declare no variable.
+  const names = text.match(/(?<=(?<!\$)\{)[A-Za-z][\w-]*(?=\})/g) ?? [];
+  const isRequired = spec.isRequired !== false;
+  const undeclared = Object.fromEntries(names.map((name) => [name, { isRequired, isSecret }]));
 
   return { text, variables: { ...undeclared, ...objectOr(spec.variables) } };
 }
+
+const VALUE_FIELDS = ["value", "default", "choices", "format", "valueHint", "placeholder"];
+
+/** Whether a named argument may be a switch, such as `--read-only`, which takes no value. */
+const mayBeSwitch = (spec: JsonObject): boolean =>
+  spec.format === "boolean" || (!spec.isSecret && !VALUE_FIELDS.some((field) => field in spec));
 
 /** Writes the values of an entry, and collects the inputs that they refer to. */
 export class InputCollector {
@@ -58,6 +75,7 @@ export class InputCollector {
       default: toText(spec.default),
       choices: choices.length > 0 ? choices : undefined,
       flag,
+      mayBeSwitch: (label === flag && mayBeSwitch(spec)) || undefined,
     };
 
     return `\${input:${id}}`;
@@ -67,7 +85,7 @@ export class InputCollector {
     const value = toText(spec.value);
     if (value === undefined) return this.#addInput(label, spec, flag);
 
-    const { text, variables } = readTemplate(spec, value);
+    const { text, variables } = readTemplate(label, spec, value);
     const references = new Map<string, string>();
     let written = "";
 
@@ -108,8 +126,13 @@ export class InputCollector {
       if (!flag) throw new Failure("A named argument has no name", FOLLOW_README);
 
       const isSwitch = Object.keys(valueSpec).length === 0 || valueSpec.value === "";
+      if (isSwitch) return flag;
 
-      return isSwitch ? flag : [flag, this.#writeValue(flag, spec, checkArgument, flag)];
+      const fixedValue = spec.format === "boolean" ? toText(spec.value) : undefined;
+      if (fixedValue === "true") return flag;
+      if (fixedValue === "false") return [];
+
+      return [flag, this.#writeValue(flag, spec, checkArgument, flag)];
     });
   }
 

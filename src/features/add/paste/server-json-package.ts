@@ -1,10 +1,18 @@
 // Builds the command that runs one package of a `server.json`, and refuses one that could run other code.
+
 import { splitVersion } from "../../../config/release.ts";
 import { arrayOr, getOwn, type JsonObject, objectOr, stringOr } from "../../../shared/json.ts";
-import { isLauncherValueOption } from "../../../shared/launchers.ts";
 import { isExactVersion } from "../../../shared/npx.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { createBundleFailure } from "../link.ts";
+import {
+  DNX_FLAGS,
+  DOCKER_FLAGS,
+  NPX_FLAGS,
+  type RunnerFlags,
+  sortRunnerArguments,
+  UVX_FLAGS,
+} from "./runner-arguments.ts";
 import { FOLLOW_README, type InputCollector } from "./server-json-inputs.ts";
 
 /** The program that fetches and runs one kind of package. */
@@ -12,6 +20,7 @@ interface Runner {
   command: string;
   /** We always pass these. If the entry has one too, that copy is dropped. */
   flags: string[];
+  knownFlags: RunnerFlags;
   identifier: RegExp;
   /** The host that the command fetches from. On another host, the same name may be other code. */
   registry?: string;
@@ -24,36 +33,36 @@ const RUNNERS: Record<string, Runner> = {
   npm: {
     command: "npx",
     flags: ["-y"],
+    knownFlags: NPX_FLAGS,
     identifier: /^(?:@\w[\w.-]*\/)?\w[\w.-]*$/,
     registry: "registry.npmjs.org",
   },
   pypi: {
     command: "uvx",
     flags: [],
+    knownFlags: UVX_FLAGS,
     identifier: /^\w[\w.-]*(?:\[[\w,-]+\])?$/,
     registry: "pypi.org",
   },
-  oci: { command: "docker", flags: ["run", "-i", "--rm"], identifier: /^\w[\w./:@-]*$/ },
+  oci: {
+    command: "docker",
+    flags: ["run", "-i", "--rm"],
+    knownFlags: DOCKER_FLAGS,
+    identifier: /^\w[\w./:@-]*$/,
+  },
   nuget: {
     command: "dnx",
     flags: ["--yes"],
+    knownFlags: DNX_FLAGS,
     identifier: /^\w[\w.-]*$/,
     registry: "api.nuget.org",
     beforeArguments: "--",
   },
 };
 
-/** A runner's flags that name another package, or another place to fetch it from. */
-const SOURCE_FLAG =
-  /^(?:-[pcif]|--(?:package|call|from|find-links|\S*reg[a-z]*|\S*index\S*|\S*source|\S*config\S*))(?:=|$)/;
-
-/** The variables that do the same. */
+/** The variables that name another place to fetch the package from. */
 const SOURCE_VARIABLE =
   /^(?:npm_config_\S*(?:registry|config)|(?:uv|pip)_\w*(?:index|find_links|config)\w*)$/i;
-
-/** All of Docker's other flags take a value. */
-const DOCKER_SWITCH =
-  /^(?:-[dioqtP]+|--(?:rm|init|privileged|read-only|interactive|tty|detach|quiet|publish-all|no-healthcheck|oom-kill-disable|sig-proxy|disable-content-trust|use-api-socket))$/;
 
 function requireExactVersion({ version, registryType }: JsonObject, server: JsonObject): string {
   const text = stringOr(version) ?? stringOr(server.version) ?? "";
@@ -121,24 +130,12 @@ function chooseRunner(pkg: JsonObject): Runner {
   return runner;
 }
 
-/** A word that is neither a flag nor a flag's value would be run in place of the package. */
-function selectsOtherCode(runnerArgs: string[], isImage: boolean): boolean {
-  const takesValue = (flag: string): boolean =>
-    isImage ? /^-[^=]+$/.test(flag) && !DOCKER_SWITCH.test(flag) : isLauncherValueOption(flag);
-
-  return runnerArgs.some((word, index) => {
-    if (word.startsWith("-")) return !isImage && SOURCE_FLAG.test(word);
-
-    return !takesValue(runnerArgs[index - 1] ?? "") && !word.includes("${input:");
-  });
-}
-
 export function buildPackageEntry(
   pkg: JsonObject,
   server: JsonObject,
   collector: InputCollector,
 ): JsonObject {
-  const { command, flags, beforeArguments } = chooseRunner(pkg);
+  const { command, flags, knownFlags, beforeArguments } = chooseRunner(pkg);
   const isImage = pkg.registryType === "oci";
   const packageArgument = formatPackageArgument(pkg, server);
 
@@ -148,20 +145,20 @@ export function buildPackageEntry(
     return flags.includes(word) || splitVersion(word)[0] === splitVersion(packageArgument)[0];
   };
 
-  const runnerSpecs = arrayOr(pkg.runtimeArguments).map(objectOr);
-  const runnerArgs = collector.writeArguments(runnerSpecs.filter((spec) => !isPassedAnyway(spec)));
-  const serverArgs = collector.writeArguments(arrayOr(pkg.packageArguments).map(objectOr));
+  const listed = arrayOr(pkg.runtimeArguments)
+    .map(objectOr)
+    .filter((spec) => !isPassedAnyway(spec));
+  const { runnerSpecs, serverSpecs } = sortRunnerArguments(listed, command, knownFlags);
+  const runnerArgs = collector.writeArguments(runnerSpecs);
+
+  // The package's own arguments come first, since they may begin with a subcommand.
+  const packageSpecs = arrayOr(pkg.packageArguments).map(objectOr);
+  const serverArgs = collector.writeArguments([...packageSpecs, ...serverSpecs]);
   const env = collector.writePairs(pkg.environmentVariables);
 
   if (!isImage && Object.keys(env).some((name) => SOURCE_VARIABLE.test(name)))
     throw new Failure(
       `The package's variables tell ${command} to run something else`,
-      FOLLOW_README,
-    );
-
-  if (selectsOtherCode(runnerArgs, isImage))
-    throw new Failure(
-      `The package's arguments tell ${command} to run something else`,
       FOLLOW_README,
     );
 

@@ -93,6 +93,17 @@ function buildRemoteEntry(remote: JsonObject, collector: InputCollector): JsonOb
   return { type: type === "sse" ? type : undefined, url, headers };
 }
 
+/** `com.acme/notes-mcp` and `com.notes/notes.com` both give `notes`. */
+function guessNameFromListing(fullName: string): string {
+  const [topLevelDomain, ...parts] = fullName.split(/[./]/);
+  const ending = parts.at(-1) ?? "";
+  const endsInDomain =
+    /\/.*\./.test(fullName) &&
+    (ending === topLevelDomain || /^(?:com|org|net|io|dev|app|ai|co)$/.test(ending));
+
+  return guessName({ command: (endsInDomain ? parts.slice(0, -1) : parts).join("/") || fullName });
+}
+
 /** The entry for one way, with `${input:ID}` for each value to ask for. Throws the way's problem, if it has one. */
 export function buildServerFromOption(
   file: JsonObject,
@@ -113,11 +124,11 @@ export function buildServerFromOption(
       : buildPackageEntry(objectOr(arrayOr(server.packages)[index]), server, collector);
 
   return {
-    name: guessName({ command: String(server.name).replaceAll(".", "/") }),
+    name: guessNameFromListing(String(server.name)),
     entry: omitEmptyValues(entry),
     notes: [],
     warnings: status === "deprecated" ? ["The registry marks this entry as deprecated"] : [],
-    toProject: false,
+    destination: "user",
     inputs: collector.inputs,
     declaresInputs: true,
   };
@@ -143,7 +154,7 @@ function describeRunOption(
   }
 }
 
-/** Packages, then remotes, in the entry's order. Throws when there is neither. */
+/** Packages, then remotes, in the entry's order except that legacy SSE comes last. Throws when there is neither. */
 export function listRunOptions(file: JsonObject): RunOption[] {
   const server = readServer(file);
   const packages = arrayOr(server.packages).map(objectOr);
@@ -152,11 +163,16 @@ export function listRunOptions(file: JsonObject): RunOption[] {
   if (packages.length === 0 && remotes.length === 0)
     throw new Failure("The server.json lists no package and no remote", FOLLOW_README);
 
+  const isLegacy = ({ index }: RunOption): number =>
+    Number((remotes[index]?.type ?? remotes[index]?.transportType) === "sse");
+
   return [
     ...packages.map(({ registryType, identifier, version }, index) =>
       describeRunOption(file, stringOr(registryType) ?? "package", index, [identifier, version]),
     ),
-    ...remotes.map(({ url }, index) => describeRunOption(file, "remote", index, [url])),
+    ...remotes
+      .map(({ url }, index) => describeRunOption(file, "remote", index, [url]))
+      .sort((a, b) => isLegacy(a) - isLegacy(b)),
   ];
 }
 

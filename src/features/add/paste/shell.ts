@@ -28,7 +28,8 @@ const TOKENS = {
   space: /[^\S\n]+/,
   newline: /\n/,
   chain: /&&|;(?=\s|$)/,
-  placeholder: /<(?:[A-Za-z][^<>\n"|]{0,80}(?<! )|[\w|-]{0,80})>/,
+  placeholder:
+    /<<[A-Za-z][\w -]{0,80}>>|<(?:\$?[A-Za-z{][^<>\n"|]{0,80}(?<! )|[\w|-]{0,80})>|(?<![\w\]])\[[A-Za-z-][^[\]\n"'$]{0,80}\]/,
   // An `&` before a word is left alone, since it is usually part of an address such as `?a=1&b=2`.
   operator: /[|<>]|&(?!\w)/,
   singleQuoted: /'[^']*'/,

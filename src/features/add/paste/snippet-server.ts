@@ -1,6 +1,7 @@
 import { convertEntry, type EntryConversion } from "../../../clients/read/convert.ts";
 import { refuseLongValues } from "../../../config/entry.ts";
 import type { PastedServer, SnippetInput } from "../../../config/incoming.ts";
+import type { Destination } from "../../../config/server.ts";
 import { maskText } from "../../../secrets/mask.ts";
 import type { Places } from "../../../shared/files/places.ts";
 import { isObject, type JsonObject, mapValues } from "../../../shared/json.ts";
@@ -9,6 +10,7 @@ import { Failure } from "../../../shared/problem.ts";
 import { isShellScript } from "../../../shared/scripts.ts";
 import { refuseLink } from "../link.ts";
 import { guessName } from "./guess-name.ts";
+import { mendCommand } from "./mend-command.ts";
 import { createNeedsShellFailure, parseShellCommands } from "./shell.ts";
 import { moveLeadingVariablesToEnv } from "./variables.ts";
 
@@ -18,7 +20,7 @@ export interface SnippetServer {
   raw: JsonObject;
   /** Undefined when the entry is in our own spelling already. */
   client: Pick<EntryConversion, "syntax" | "millisecondTimeout" | "namesToolsExactly"> | undefined;
-  toProject?: boolean;
+  destination?: Destination;
   inputs?: Record<string, SnippetInput>;
   notes?: string[];
 }
@@ -87,22 +89,25 @@ function refuseUnusableAddress(entry: JsonObject): void {
 }
 
 export function convertSnippetServer(server: SnippetServer, places: Places): PastedServer {
-  const { raw, client, toProject = false, inputs } = server;
+  const { raw, client, destination = "user", inputs } = server;
   refuseLongValues(raw);
 
   const notes = new Set(server.notes);
-  const entry = client
+  const converted = client
     ? convertEntry(moveLeadingVariablesToEnv(splitCommandField(raw, places)), {
         syntax: client.syntax,
         millisecondTimeout: client.millisecondTimeout,
         namesToolsExactly: client.namesToolsExactly,
         places,
-        toProject,
+        toProject: destination !== "user",
         asksForInputs: true,
         notes,
       })
     : raw;
-  refuseUnusableAddress(entry);
+  refuseUnusableAddress(converted);
+
+  // Our own `add` line is the way to save a command exactly as it is.
+  const entry = client ? mendCommand(converted, notes) : converted;
 
   const name = server.name || guessName(entry);
 
@@ -110,7 +115,7 @@ export function convertSnippetServer(server: SnippetServer, places: Places): Pas
     name: isValidServerName(name) ? name : toServerName(name),
     entry,
     notes: [...notes].map((note) => maskText(note)),
-    toProject,
+    destination,
     inputs,
   };
 }

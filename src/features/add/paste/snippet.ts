@@ -36,7 +36,7 @@ function readBlocks(blockReaders: (() => SnippetAlternative[])[]): SnippetAltern
 /** The install buttons for two editors often hold the same entry. */
 function removeDuplicates(alternatives: SnippetAlternative[]): SnippetAlternative[] {
   const identify = (servers: SnippetAlternative): string =>
-    fingerprint(servers.map(({ name, entry, toProject }) => [name, entry, toProject]));
+    fingerprint(servers.map(({ name, entry, destination }) => [name, entry, destination]));
 
   return [...new Map(alternatives.map((servers) => [identify(servers), servers])).values()];
 }

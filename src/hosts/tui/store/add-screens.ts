@@ -1,4 +1,5 @@
 // What the screens for adding a server show.
+
 import { describeTarget, describeTargetDetails } from "../../../config/describe.ts";
 import type { PastedServer, SnippetAlternative } from "../../../config/incoming.ts";
 import { type Blank, listBlanks } from "../../../features/add/paste/placeholders.ts";
@@ -6,7 +7,8 @@ import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import type { Field } from "../../../shared/form.ts";
 import { findUnusedName } from "../../../shared/naming.ts";
-import { type Line, withTone } from "../../../shared/text.ts";
+import { type Line, toPrintable, withTone } from "../../../shared/text.ts";
+import { listValueFields } from "../pasted-fields.ts";
 
 export const selectTakenNames = ({ servers }: ManagerState): string[] => [...servers.keys()];
 
@@ -62,6 +64,12 @@ function describeBlankHelp({ description, shown, choices }: Blank): string | und
   return purpose ? `${purpose.replace(/\.$/, "")}: the ${hint}` : `The ${hint}`;
 }
 
+function describeEmptyBlank({ shown, required, serverDefault }: Blank): string {
+  if (serverDefault) return `optional, ${serverDefault} by default`;
+
+  return toPrintable(shown || (required ? "to fill in" : "optional"));
+}
+
 export function createBlankField(blank: Blank, name: string): Field {
   const field: Field = {
     name,
@@ -71,6 +79,7 @@ export function createBlankField(blank: Blank, name: string): Field {
     secret: blank.secret,
     initial: blank.default,
     help: describeBlankHelp(blank),
+    placeholder: describeEmptyBlank(blank),
   };
   if (!blank.choices) return field;
 
@@ -114,4 +123,13 @@ function listBlankFields(servers: PastedServer[]): Field[] {
 
 export function listSnippetFields(servers: PastedServer[], takenNames: string[]): Field[] {
   return [...listNameFields(servers, takenNames), ...listBlankFields(servers)];
+}
+
+/** The fields for the values that seem to be filled in already. */
+export function listFilledFields(servers: PastedServer[]): Field[] {
+  return servers.flatMap((server, index) =>
+    listValueFields(server, index).map((field) =>
+      servers.length > 1 ? { ...field, label: `${field.label} for ${server.name}` } : field,
+    ),
+  );
 }

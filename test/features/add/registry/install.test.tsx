@@ -112,7 +112,7 @@ describe("install", () => {
     fakeRunner(box, "uvx", { "acme-notes@1.2.0": {} });
     await using terminal = runInPty(box, process.execPath, [CLI, "install", NAME]);
     for (const [question, answer] of [
-      ["depth (Enter for 2):", ""],
+      ["depth (optional; the server's default is 2):", ""],
       ["NOTES_PIN:", CANARY],
       ["COLOUR (optional):", ""],
       ["Install it?", "y"],
@@ -123,7 +123,7 @@ describe("install", () => {
     expect((await terminal.exited).exitCode).toBe(0);
     expect(terminal.output()).not.toContain(CANARY);
     expect(findFilesContaining(box)).toEqual(["secrets.json"]);
-    expect(box.json().mcpServers.notes.args).toEqual(["acme-notes@1.2.0", "--depth", "2"]);
+    expect(box.json().mcpServers.notes.args).toEqual(["acme-notes@1.2.0"]);
     expect(await readServerVariable(box, "notes", "NOTES_PIN")).toBe(CANARY);
     expect(await readServerVariable(box, "notes", "MODE")).toBe("!echo $HOME");
   });
