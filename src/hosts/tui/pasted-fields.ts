@@ -1,7 +1,7 @@
 // No rule finds every placeholder. So the preview of a paste lets the user edit each of its values.
 import type { PastedServer } from "../../config/incoming.ts";
 import { findValuesWithBlanks } from "../../features/add/paste/placeholders.ts";
-import { maskJson } from "../../secrets/mask.ts";
+import { findLiteralSecrets, MASK, maskJson } from "../../secrets/mask.ts";
 import type { Values } from "../../shared/form.ts";
 import { arrayOr, getOwn, mapValues, objectOr, stringOr } from "../../shared/json.ts";
 import { patchObject } from "../../shared/patch-object.ts";
@@ -14,10 +14,17 @@ import {
   type EditField,
 } from "./edit-fields.ts";
 
+/** A value that is merely unknown is shown, since the user must see whether it is the README's example. */
+function maskIfSecret(group: string, key: string, value: string): string {
+  const pair = { [group]: { [key]: value } };
+  const isSecret = findLiteralSecrets(pair, ["named", "shape", "header"]).length > 0;
+
+  return isSecret ? (maskJson(pair)[group]?.[key] ?? MASK) : value;
+}
+
 /** A value that is only a placeholder has a field already. */
 function listPairFields(server: PastedServer, group: "env" | "headers"): EditField[] {
-  const pairs =
-    maskJson({ [group]: mapValues(objectOr(server.entry[group]), String) })[group] ?? {};
+  const pairs = mapValues(objectOr(server.entry[group]), String);
   const blankKeys = findValuesWithBlanks(server)
     .filter(({ path }) => path[0] === group)
     .filter(({ value, blanks }) => value.replace(/^Bearer /, "") === blanks[0]?.text)
@@ -25,7 +32,7 @@ function listPairFields(server: PastedServer, group: "env" | "headers"): EditFie
 
   return Object.entries(pairs)
     .filter(([key]) => !blankKeys.includes(key))
-    .map(([key, value]) => createPairField("pi", group, key, value));
+    .map(([key, value]) => createPairField("pi", group, key, maskIfSecret(group, key, value)));
 }
 
 /** An entry from the registry declares all that there is to fill in, and has no such fields. */

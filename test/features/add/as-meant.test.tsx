@@ -225,10 +225,11 @@ describe("a paste", () => {
       }),
     );
     expect(app.text()).toMatch(/> TOKEN \*\s+<<TOKEN_HERE>>/);
+    expect(app.text()).toContain("TEAM acme");
     expect(app.text()).not.toContain("0123456789abcdef");
 
     await app.press("abc", "tab", "tab", " --verbose", "tab", "ctrl+u", "pa$s");
-    expect(app.text()).toContain("TEAM=pa$$s");
+    expect(app.text()).toContain("notes notes-mcp --key •••• --verbose");
     await app.press("enter");
 
     const { notes } = box.json().mcpServers;
