@@ -22,7 +22,7 @@ const rules = [
   { name: "no-cycles", from: {}, to: { circular: true } },
   {
     name: "only-hosts-hold-the-manager",
-    from: { pathNot: "^src/hosts/(cli/|tui/(context|controller)|pi/(session|overlay))" },
+    from: { pathNot: "^src/hosts/(cli/|session/|tui/(context|controller)|pi/(session|overlay))" },
     to: { path: "^src/runtime/manager.ts" },
   },
   {
@@ -53,7 +53,8 @@ const rules = [
   {
     name: "sdk-stays-inside",
     from: { pathNot: "^src/runtime/(connection|auth)/" },
-    to: { path: "node_modules/@modelcontextprotocol/(sdk|client)/" },
+    // The parser of URI templates stands alone, and loads no other part of the SDK.
+    to: { path: "node_modules/@modelcontextprotocol/(sdk|client)/", pathNot: "uriTemplate" },
   },
   {
     name: "policy-has-no-io",

@@ -9,7 +9,7 @@ import { httpFixture } from "../test/support/http-server.ts";
 import { startTestManager } from "../test/support/manager.ts";
 import { runPi } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
-import { fixture } from "../test/support/servers.ts";
+import { fixture, memory } from "../test/support/servers.ts";
 import { runInPty } from "../test/support/terminal.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
 import { interleave, measureTime, median, report, type Sample } from "./measure.ts";
@@ -58,6 +58,43 @@ export async function npxStart(): Promise<void> {
     npx.ms,
     { "its program by name": plain.ms },
     1.15,
+  );
+}
+
+/** Set MCPORTER to the path of mcporter's program, to measure it too. */
+export async function sessionCall(): Promise<void> {
+  using box = sandbox({ memory: memory() });
+  const { MCPORTER } = process.env;
+  const mcporterConfig = box.write("~/mcporter.json", {
+    mcpServers: { memory: memory({ lifecycle: "keep-alive" }) },
+    imports: [],
+  });
+
+  const runNode =
+    (...args: string[]) =>
+    () =>
+      measureTime(async () => {
+        const { code, stderr } = await box.run(process.execPath, args);
+        if (code !== 0) throw new Error(stderr);
+      });
+  const runMcporter = (...args: string[]) =>
+    runNode(MCPORTER ?? "", "--config", mcporterConfig, ...args);
+
+  const { bare, ours, peer } = await interleave(31, {
+    bare: runNode("-e", "0"),
+    ours: runNode(CLI, "call", "memory", "search_nodes", "query=cats", "--session", "bench"),
+    peer: MCPORTER ? runMcporter("call", "memory.search_nodes", "query=cats") : async () => ({}),
+  });
+
+  await box.cli("session", "end", "--all");
+  if (MCPORTER) await runMcporter("daemon", "stop")();
+
+  report(
+    "A warm call in a session",
+    "ms",
+    ours.ms,
+    { "`node -e 0`": bare.ms, ...(MCPORTER && { mcporter: peer.ms }) },
+    2.5,
   );
 }
 

@@ -19,25 +19,36 @@ const commonOptions = {
 
 /**
  * esbuild makes a chunk for each set of lazy modules that shares code, so a start would load dozens of files.
- * This makes each of our lazy modules import `core`, which puts all that `core` needs in one file.
+ * `cores` are modules that load in this order. Each of our other lazy modules is made to import them all,
+ * which puts all that each core needs in one file.
  */
-const keepCoreInOneChunk = (core) => ({
-  name: "one-core",
+const keepEachCoreInOneChunk = (cores) => ({
+  name: "core-chunks",
   setup(build) {
+    const listCoresBefore = (file) =>
+      cores.includes(file) ? cores.slice(0, cores.indexOf(file)) : cores;
+
     build.onResolve({ filter: /^\..*\.tsx?$/ }, ({ kind, path, resolveDir }) => {
       const file = join(resolveDir, path);
-      return kind === "dynamic-import" && file !== core
+
+      return kind === "dynamic-import" && file !== cores[0]
         ? { path: relative(root, file), namespace: "lazy" }
         : undefined;
     });
-    build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
-      contents: `import ${JSON.stringify(core)}; export * from ${JSON.stringify(join(root, path))};`,
-      resolveDir: root,
-    }));
+
+    build.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
+      const file = join(root, path);
+      const imports = listCoresBefore(file).map((core) => `import ${JSON.stringify(core)};`);
+
+      return {
+        contents: `${imports.join("")} export * from ${JSON.stringify(file)};`,
+        resolveDir: root,
+      };
+    });
   },
 });
 
-const buildForNode = (entry, core) =>
+const buildForNode = (entry, ...cores) =>
   build({
     ...commonOptions,
     entryPoints: [entry],
@@ -51,13 +62,13 @@ const buildForNode = (entry, core) =>
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
-    plugins: [patchLibraries, keepCoreInOneChunk(join(root, core))],
+    plugins: [patchLibraries, keepEachCoreInOneChunk(cores.map((core) => join(root, core)))],
   });
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 const results = [
   await buildForNode("bin/extension.ts", "src/hosts/pi/extension.ts"),
-  await buildForNode("bin/cli.ts", "src/hosts/cli/program.ts"),
+  await buildForNode("bin/cli.ts", "src/hosts/cli/program.ts", "src/hosts/cli/core.ts"),
   await build({
     ...commonOptions,
     entryPoints: { "app-page": "src/runtime/apps/page.ts" },

@@ -33,6 +33,7 @@ const KIND_HELP: Partial<Record<Field["kind"], string>> = {
   choice: "← → change it",
   multi: "← → move, space ticks",
   json: "JSON",
+  list: "a list: put spaces between items, and quotes around an item with spaces",
   number: "a number",
   integer: "a whole number",
 };

@@ -54,6 +54,10 @@ export function LogLineDetails({ server, channel, id }: ScreenRoute<"log-line">)
   const row = useSelector(({ state }) =>
     selectLogRows(state, server, channel).find((line) => line.id === id),
   );
+  const body = useMemo(
+    () => (row && channel === "protocol" ? selectExchangeLines(row) : []),
+    [row?.id, row?.answer?.id, channel],
+  );
 
   if (!row)
     return (
@@ -64,8 +68,6 @@ export function LogLineDetails({ server, channel, id }: ScreenRoute<"log-line">)
     );
   if (channel !== "protocol")
     return <PagePanel title={channel} body={[row.text]} copy={row.text} />;
-
-  const body = selectExchangeLines(row);
 
   return (
     <PagePanel title={`${server} · protocol`} body={body} copy={body.map(toPlainText).join("\n")} />

@@ -3,9 +3,11 @@ import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
 import {
+  REMOVE_PROFILE_OPTION,
   SAVE_PROFILE_OPTION,
-  selectNewProfileItems,
+  SAVE_USED_OPTION,
   selectProfileMenu,
+  toProfileOption,
 } from "../../src/hosts/tui/selectors/profiles.ts";
 import { switchProfile } from "../../src/hosts/tui/session.ts";
 import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
@@ -18,10 +20,11 @@ import { MenuPanel } from "../parts/MenuPanel.tsx";
 const NAME_FIELD: Field = { name: "name", label: "Name", kind: "text", required: true };
 
 export function ProfileChooser(): ReactElement {
-  const { current, options, initial, serversToSave } = useSelector(selectProfileMenu);
+  const { current, options, initial, itemsToSave, usedItems } = useSelector(selectProfileMenu);
   const onPick = (context: CommandContext, { value }: Picked): void => {
-    if (value === SAVE_PROFILE_OPTION)
-      context.open({ kind: "save-profile", servers: serversToSave });
+    if (value === SAVE_PROFILE_OPTION) context.open({ kind: "save-profile", items: itemsToSave });
+    else if (value === SAVE_USED_OPTION) context.open({ kind: "save-profile", items: usedItems });
+    else if (value === REMOVE_PROFILE_OPTION) context.open({ kind: "remove-profile" });
     else switchProfile(context, value);
   };
 
@@ -36,9 +39,8 @@ export function ProfileChooser(): ReactElement {
   );
 }
 
-export function ProfileForm({ servers }: ScreenRoute<"save-profile">): ReactElement {
+export function ProfileForm({ items }: ScreenRoute<"save-profile">): ReactElement {
   const profiles = useSelector(({ state }) => state.profiles);
-  const items = useSelector((scene) => selectNewProfileItems(scene, servers));
 
   const findExistingItems = (name: string): string[] | undefined =>
     profiles.find((profile) => profile.name === name.trim())?.items;
@@ -66,6 +68,25 @@ export function ProfileForm({ servers }: ScreenRoute<"save-profile">): ReactElem
       preview={preview}
       enter="save"
       onSubmit={onSubmit}
+    />
+  );
+}
+
+export function ProfileRemover(): ReactElement {
+  const profiles = useSelector(({ state }) => state.profiles);
+
+  const onPick = (context: CommandContext, { value: name }: Picked): unknown => {
+    const shown = profiles.find((profile) => profile.name === name)?.items;
+
+    return save(context, (editor) => editor.saveProfile(name, undefined, shown));
+  };
+
+  return (
+    <MenuPanel
+      title="Remove a profile"
+      options={profiles.map(toProfileOption)}
+      enter="remove"
+      onPick={onPick}
     />
   );
 }

@@ -4,17 +4,19 @@ import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { showResource } from "../../src/hosts/tui/resources.ts";
 import { selectRunLines } from "../../src/hosts/tui/selectors/run.ts";
 import { selectServerProblem } from "../../src/hosts/tui/selectors/server-state.ts";
+import {
+  expandTemplate,
+  isTemplate,
+  listTemplateFields,
+} from "../../src/hosts/tui/selectors/uri-template.ts";
 import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
-import type { Field, Values } from "../../src/shared/form.ts";
-import { describeProblem, Failure } from "../../src/shared/problem.ts";
+import type { Values } from "../../src/shared/form.ts";
+import { describeProblem } from "../../src/shared/problem.ts";
 import { withTone } from "../../src/shared/text.ts";
 import { useSelector } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { MenuPanel } from "../parts/MenuPanel.tsx";
 import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
-
-/** A template is a URI such as `repo://{owner}/{name}`. */
-const isTemplate = (uri: string): boolean => uri.includes("{");
 
 export function ResourceBrowser({ server, listed }: ScreenRoute<"resources">): ReactElement {
   const problem = useSelector((scene) => selectServerProblem(scene, server));
@@ -52,29 +54,26 @@ export function TemplateForm({ server, template }: ScreenRoute<"template">): Rea
   const exists = useSelector(({ state }) => state.servers.has(server));
   if (!exists) return <MissingPanel name={server} />;
 
-  const field: Field = {
-    name: "uri",
-    label: "URI",
-    kind: "text",
-    required: true,
-    initial: template,
-    help: "Replace each {part} with a value",
-  };
-
-  const onSubmit = (context: CommandContext, { uri = "" }: Values): Promise<void> => {
-    if (isTemplate(uri))
-      throw new Failure("There is still a {part} to fill in", "Put a value in its place.");
-
+  const onSubmit = (context: CommandContext, values: Values): Promise<void> => {
     context.screen?.close();
 
-    return showResource(context, server, uri);
+    return showResource(context, server, expandTemplate(template, values));
   };
 
-  return <FormPanel title="Read a resource" fields={[field]} enter="read" onSubmit={onSubmit} />;
+  return (
+    <FormPanel
+      title="Read a resource"
+      body={[template]}
+      fields={listTemplateFields(template)}
+      preview={(values) => [expandTemplate(template, values)]}
+      enter="read"
+      onSubmit={onSubmit}
+    />
+  );
 }
 
-export function ResourceReader({ uri, run }: ScreenRoute<"resource">): ReactElement {
+export function ResourceReader({ title, run }: ScreenRoute<"resource">): ReactElement {
   const body = useMemo(() => selectRunLines(run), [run]);
 
-  return <PagePanel title={uri} body={body} copy={run.kind === "ended" ? run.text : undefined} />;
+  return <PagePanel title={title} body={body} copy={run.kind === "ended" ? run.text : undefined} />;
 }

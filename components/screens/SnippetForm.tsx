@@ -1,5 +1,4 @@
 import { type ReactElement, useMemo } from "react";
-import { chooseDestination } from "../../src/config/incoming.ts";
 import { submitFlowForm } from "../../src/hosts/tui/flow-form.ts";
 import { tryValueEdits } from "../../src/hosts/tui/pasted-fields.ts";
 import {
@@ -17,7 +16,7 @@ import { createDestinationField, useTakenNames } from "./AddForm.tsx";
 const MINIMUM_FIELD_ROWS = 6;
 
 /** Previews what was pasted or found, and asks for its placeholders. */
-export function SnippetForm({ pasted }: ScreenRoute<"snippet">): ReactElement {
+export function SnippetForm({ pasted, destination }: ScreenRoute<"snippet">): ReactElement {
   const takenNames = useTakenNames();
   const { typed } = useOpenScreen();
   const edited = useMemo(() => tryValueEdits(pasted, typed), [pasted, typed]);
@@ -27,10 +26,10 @@ export function SnippetForm({ pasted }: ScreenRoute<"snippet">): ReactElement {
   const fields = useMemo(
     () => [
       ...listSnippetFields(edited, takenNames),
-      createDestinationField(chooseDestination(edited)),
+      createDestinationField(destination),
       ...filledFields,
     ],
-    [edited, takenNames, filledFields],
+    [edited, takenNames, destination, filledFields],
   );
 
   return (

@@ -10,7 +10,8 @@ import { ChangeDetails, LogLineDetails, ServerDetails, ToolDetails } from "./Det
 import { EditForm } from "./EditForm.tsx";
 import { BuiltInConsent, ImportPicker } from "./Import.tsx";
 import { MoveServer } from "./Move.tsx";
-import { ProfileChooser, ProfileForm } from "./Profiles.tsx";
+import { ProfileChooser, ProfileForm, ProfileRemover } from "./Profiles.tsx";
+import { PromptChooser, PromptForm } from "./Prompts.tsx";
 import { Question } from "./Question.tsx";
 import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
 import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
@@ -78,6 +79,9 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: ScreenRoute<Kind>) => R
   call: CallDetails,
   profiles: ProfileChooser,
   "save-profile": ProfileForm,
+  "remove-profile": ProfileRemover,
+  prompts: PromptChooser,
+  prompt: PromptForm,
   question: Question,
 };
 

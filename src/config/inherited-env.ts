@@ -7,6 +7,9 @@ import type { StdioTarget } from "./server.ts";
 const BASIC_VARIABLE =
   /^(?:HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TE?MP|PATHEXT|COMSPEC|SYSTEM(?:ROOT|DRIVE)|WINDIR|USER(?:NAME|PROFILE)|HOME(?:DRIVE|PATH)|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*))$/i;
 
+export const looksSecretInEnvironment = (name: string, value: string | undefined): boolean =>
+  isSecretVariable(name) || findLiteralSecrets(value, ["named"]).length > 0;
+
 /** The part of our environment that a server gets. */
 export function filterInheritedEnv(
   { inheritEnv = true }: StdioTarget,
@@ -19,7 +22,7 @@ export function filterInheritedEnv(
     if (inheritEnv === false) return false;
     if (Array.isArray(inheritEnv)) return inheritEnv.includes(name);
 
-    return !isSecretVariable(name) && findLiteralSecrets(value, ["named"]).length === 0;
+    return !looksSecretInEnvironment(name, value);
   };
 
   return Object.fromEntries(Object.entries(env).filter(isInherited));

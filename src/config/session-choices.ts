@@ -10,12 +10,9 @@ import { didYouMean } from "../shared/text.ts";
 import type { Config } from "./loader.ts";
 import { ALL_SERVERS_PROFILE, type Profile, type ProfileState } from "./profile.ts";
 import type { Definition } from "./server.ts";
+import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "./session-variables.ts";
 
 type SessionConfig = Config & { profile: ProfileState };
-
-// These choices are kept in the environment, so that they survive Pi's /reload and apply to subagents and shells too.
-export const PROFILE_VARIABLE = "MCP_PROFILE";
-export const PAUSED_VARIABLE = "MCP_PAUSED";
 
 export const listPausedServers = (env: Environment): string[] =>
   (env[PAUSED_VARIABLE] ?? "")

@@ -213,7 +213,7 @@ export function fileSources(places: Places, settings: Settings): Source[] {
 export function registeredSource(extensionPath: string): Source {
   return source({
     id: "registered",
-    label: "extension",
+    label: extensionPath === TRIAL_ORIGIN ? "not saved" : "extension",
     path: extensionPath,
     isFile: false,
     defines: true,
@@ -221,3 +221,6 @@ export function registeredSource(extensionPath: string): Source {
     runsCommands: true,
   });
 }
+
+/** The server of `mcp-manager try` is registered too. This stands where an extension's path would. */
+export const TRIAL_ORIGIN = "the command line";

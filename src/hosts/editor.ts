@@ -120,7 +120,7 @@ export class Editor {
     return planMoveSecrets(this.#manager, servers);
   }
 
-  saveProfile(name: string, items: string[], shown: string[] | undefined): ChangeSet {
+  saveProfile(name: string, items: string[] | undefined, shown: string[] | undefined): ChangeSet {
     return planProfileSave(this.#manager, name, items, shown);
   }
 

@@ -8,10 +8,9 @@ import {
   applySessionChoices,
   findProfileProblem,
   listPausedServers,
-  PAUSED_VARIABLE,
-  PROFILE_VARIABLE,
   toPausedName,
 } from "../config/session-choices.ts";
+import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../config/session-variables.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";

@@ -54,7 +54,7 @@ export class Records {
     });
   }
 
-  #countCall({ server: name, tool, outcome, at, ms, bytes }: CallRow): void {
+  #countCall({ server: name, tool, outcome, at, ms, bytes, isByModel }: CallRow): void {
     const server = this.#manager.store.getState().servers.get(name);
     if (!server || outcome === "refused" || (outcome === "cancelled" && !ms)) return;
 
@@ -68,6 +68,7 @@ export class Records {
       calls: 1,
       errors: outcome === "error" || outcome === "failed" ? 1 : 0,
       lastUsed: at,
+      lastUsedByModel: isByModel && wasSent ? at : undefined,
       ms: ms === undefined || bytes === undefined ? {} : { [toHistogramStep(ms)]: 1 },
       bytes: bytes === undefined ? {} : { [toHistogramStep(bytes)]: 1 },
     });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Places } from "../shared/files/places.ts";
 import { MB } from "../shared/limits.ts";
 import { copyString, shorten, toPrintable } from "../shared/text.ts";
-import type { Exchange, LogChannel, ManagerStore } from "./store/store.ts";
+import type { Exchange, LogChannel, LogLine, ManagerStore, WholeMessage } from "./store/store.ts";
 
 /** The limit for each server and channel. */
 const MAX_LINES = 500;
@@ -13,6 +13,8 @@ const FLUSH_MS = 50;
  * they need it.
  */
 const OFF_SCREEN_FLUSH_MS = 3000;
+/** For each server. */
+const WHOLE_MESSAGE_BYTES = 2 * MB;
 const ROTATE_BYTES = 5 * MB;
 
 export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
@@ -20,7 +22,28 @@ export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log
 interface PendingLines {
   server: string;
   channel: LogChannel;
-  lines: { at: number; text: () => string; exchange: Exchange | undefined }[];
+  lines: {
+    at: number;
+    text: () => string;
+    exchange: Exchange | undefined;
+    whole: WholeMessage | undefined;
+  }[];
+}
+
+/** A line that no longer has its whole message still has the shortened one. */
+function dropOldWholeMessages(lines: LogLine[]): LogLine[] {
+  let room = WHOLE_MESSAGE_BYTES;
+
+  const keepIfRoom = (line: LogLine): LogLine => {
+    const size = line.whole?.size ?? 0;
+    if (size >= room) return { ...line, whole: undefined };
+
+    room -= size;
+
+    return line;
+  };
+
+  return lines.toReversed().map(keepIfRoom).reverse();
 }
 
 /**
@@ -42,7 +65,13 @@ export class ServerLogs {
     this.#places = places;
   }
 
-  add(server: string, channel: LogChannel, text: () => string, exchange?: Exchange): void {
+  add(
+    server: string,
+    channel: LogChannel,
+    text: () => string,
+    exchange?: Exchange,
+    whole?: WholeMessage,
+  ): void {
     if (channel === "server log") {
       this.#unwritten.push({ server, text });
       if (this.#unwritten.length === 1) setImmediate(() => this.#appendToFile());
@@ -52,7 +81,7 @@ export class ServerLogs {
     const pending = this.#pending.get(key) ?? { server, channel, lines: [] };
 
     this.#pending.set(key, pending);
-    pending.lines.push({ at: Date.now(), text, exchange });
+    pending.lines.push({ at: Date.now(), text, exchange, whole });
     if (pending.lines.length > 2 * MAX_LINES) pending.lines.splice(0, MAX_LINES);
 
     const delay = this.#isOnScreen ? FLUSH_MS : OFF_SCREEN_FLUSH_MS;
@@ -74,7 +103,8 @@ export class ServerLogs {
     const logs = new Map(this.#store.getState().logs);
 
     for (const { server, channel, lines } of this.#pending.values()) {
-      const added = lines.slice(-MAX_LINES).map(({ at, text, exchange }) => ({
+      const added = lines.slice(-MAX_LINES).map(({ at, text, exchange, whole }) => ({
+        whole: whole && { ...whole, size: whole.measure(WHOLE_MESSAGE_BYTES) },
         id: ++this.#lastLineId,
         at,
         exchange,
@@ -83,7 +113,9 @@ export class ServerLogs {
 
       logs.set(server, {
         ...logs.get(server),
-        [channel]: [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MAX_LINES),
+        [channel]: dropOldWholeMessages(
+          [...(logs.get(server)?.[channel] ?? []), ...added].slice(-MAX_LINES),
+        ),
       });
     }
 

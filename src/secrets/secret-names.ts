@@ -46,7 +46,7 @@ const DESKTOP_WORD =
 function isLoginSession(name: string): boolean {
   // What follows this prefix is the name of an account, and can be any word.
   if (/^OP_SESSION_/i.test(name)) return true;
-  if (name === "SESSION_MANAGER") return false;
+  if (name === "SESSION_MANAGER" || name === "MCP_SESSION") return false;
 
   const words = splitNameIntoWords(name);
   const last = words.at(-1) ?? "";

@@ -11,11 +11,13 @@ import {
   stringOr,
 } from "./json.ts";
 import { isUnsafeInteger, parseExactJson } from "./long-integers.ts";
+import { joinCommandLine } from "./shell-quote.ts";
+import { splitWords } from "./words.ts";
 
 export interface Field {
   name: string;
   label: string;
-  kind: "text" | "number" | "integer" | "json" | "choice" | "multi";
+  kind: "text" | "number" | "integer" | "json" | "list" | "choice" | "multi";
   required?: boolean;
   /** True draws the whole text as dots. "values" does that only to the secrets among `NAME=value` words. */
   secret?: boolean | "values";
@@ -78,6 +80,36 @@ function unwrapNullable(schema: JsonObject): JsonObject {
   return branch?.type && others.length === 0 ? { ...branch, ...schema } : schema;
 }
 
+const PLAIN_TYPES = ["string", "number", "integer"];
+
+/** A list is typed as words, with quotes as in a shell, or else as JSON. Undefined if it is neither. */
+function parseList(text: string, bounds: JsonObject = {}): unknown[] | undefined {
+  const json = parseExactJson(text);
+  if (Array.isArray(json)) return json;
+
+  try {
+    const words = splitWords(text);
+    if (objectOr(bounds.items).type === "string") return words;
+
+    return words.every((word) => NUMBER.test(word))
+      ? words.map((word) => parseExactJson(word) ?? Number(word))
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function formatList(list: unknown): string | undefined {
+  if (!Array.isArray(list)) return undefined;
+
+  const words = list.map((item) => stringOr(item) ?? JSON.stringify(item));
+
+  // As words, these would be read back as something else.
+  return words.length === 0 || words[0]?.startsWith("[")
+    ? JSON.stringify(list)
+    : joinCommandLine(words);
+}
+
 function createField(name: string, property: JsonObject, required: boolean): Field {
   const schema = unwrapNullable(property);
   const types = [schema.type].flat().filter((type) => type !== "null");
@@ -106,6 +138,9 @@ function createField(name: string, property: JsonObject, required: boolean): Fie
   if (options) return { ...base, kind: "choice", options, initial };
   if (type === "string") return { ...base, kind: "text", initial: stringOr(preset) };
   if (type === "number" || type === "integer") return { ...base, kind: type, initial };
+
+  const isPlainList = type === "array" && PLAIN_TYPES.includes(String(objectOr(schema.items).type));
+  if (isPlainList) return { ...base, kind: "list", initial: formatList(preset) };
 
   const help = [type && describeShape(schema, 3), base.help].filter(Boolean).join(" · ");
 
@@ -201,12 +236,17 @@ export function validateField(
       return parseJson(text) === undefined
         ? 'must be JSON, such as "text", [1, 2] or {"a": 1}'
         : undefined;
+    case "list":
+      return parseList(text, bounds)
+        ? undefined
+        : `must be ${objectOr(bounds.items).type}s with spaces between them, and no open quote`;
     case "choice":
       return undefined;
   }
 }
 
-function parseFieldValue({ kind }: Field, text: string): unknown {
+function parseFieldValue({ kind, bounds }: Field, text: string): unknown {
+  if (kind === "list") return parseList(text, bounds);
   if (kind === "text") return text;
   if (kind === "number" || kind === "integer") return parseExactJson(text.trim()) ?? Number(text);
   if (kind === "multi") return splitPickedOptions(text).map((item) => parseJson(item));

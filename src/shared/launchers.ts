@@ -6,7 +6,7 @@ const LAUNCHER =
 /** These set up an environment, and then run the launcher that is among their arguments. */
 const WRAPPER = /^(?:env|op|mise|asdf|direnv|doppler|dotenv|nice|wsl|conda|poetry)$/;
 
-const LAUNCHER_SUBCOMMAND = /^(?:run|dlx|exec|x|tool|container|\/c)$/;
+const LAUNCHER_SUBCOMMAND = /^(?:run|dlx|exec|x|tool|container|compose|\/c)$/;
 
 const OPTION_WITH_VALUE =
   /^(?:-[evpwuC]|-cp|-classpath|--(?:cwd|dir|manifest-path|with-editable|cache-dir|from|with|python|directory|project|prefix|package|registry|index-url|env|env-file|volume|mount|name|network|publish|user|workdir|platform|pull|entrypoint|add-host|net|memory|cpus|gpus|cap-add|cap-drop|security-opt|device|label|hostname|dns|tmpfs|shm-size|cache|loglevel|node-options|prerelease|resolution|python-preference|exclude-newer|verbosity))$/;

@@ -30,6 +30,7 @@ const LIKELY = [
   /(?<![\w{$])your(?:sub)?(?:domain|company|org|host|site|team|user|name|api|key|token|pass)\w{0,20}/,
   /(?<![\w./-])(?:[A-Za-z]{1,10}[_-]){0,3}(?:\.\.\.|…|xxx|XXX|changeme|CHANGE_?ME)(?![\w./-])/,
   /(?<![\w-])(?:[a-z]{1,20}[_-]){1,5}here(?![\w-])/,
+  /^(?:[A-Za-z]{1,20} ){1,5}here$/,
   // Only the client that installed an extension or a plugin knows its folder.
   /\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/,
   /(?<![\w/.-])\/(?:your|absolute|full)\/[\w./-]{1,120}/,

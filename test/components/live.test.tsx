@@ -118,6 +118,25 @@ const CASES = {
     },
     appears: "later notes",
   },
+  "remove-profile": {
+    before(app, box) {
+      box.servers(box.json().mcpServers, { profiles: { first: ["notes"] } });
+      app.manager.reload();
+    },
+    keys: ["P", "end", "enter"],
+    change(app, box) {
+      box.servers(box.json().mcpServers, { profiles: { later: ["notes"] } });
+      app.manager.reload();
+    },
+    appears: "later notes",
+  },
+  prompts: { server: everything(), keys: ["B"], change: removeServer, appears: "notes is gone" },
+  prompt: {
+    server: everything(),
+    keys: ["B", "args", "enter"],
+    change: removeServer,
+    appears: "notes is gone",
+  },
   "save-profile": {
     keys: ["m", "P", "enter", "later"],
     change(app, box) {
@@ -140,7 +159,7 @@ const CASES = {
     ),
     appears: "installed",
   },
-  versions: { keys: ["V"], change: addServer("later"), appears: "later It is neither" },
+  versions: { keys: ["V"], change: addServer("later"), appears: "later It is not run by" },
   "update-answers": updateCase(["enter"], {
     environmentVariables: [{ name: "PIN", isRequired: true }],
   }),
@@ -350,7 +369,7 @@ describe("an open screen shows changes as they happen", () => {
     for (const [name, content] of Object.entries(files)) box.write(name, content);
     await using app = await launch(box, { opening, columns: 100, rows: 36 });
 
-    await scenario.before?.(app);
+    await scenario.before?.(app, box);
     await app.press(...keys);
     if (ready) await app.sees(ready);
     await app.press(...keysWhenReady);

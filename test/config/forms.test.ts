@@ -316,7 +316,7 @@ const EXPECTATIONS = {
     ({ manager, box, text }) => {
       expect(findImports(manager, box.write("other.json", text))).toEqual({
         candidates: [],
-        problems: [],
+        problems: [expect.objectContaining({ summary: expect.stringContaining("No server was") })],
       });
     },
   ],

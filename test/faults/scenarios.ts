@@ -29,6 +29,11 @@ export const SCENARIOS = {
     checkResult: (state) => expect(state[SECOND_LINK]).toBe(state[USER_FILE]),
   },
   expose: { setUp: setUp.plainServer, words: ["expose", "notes", "direct"] },
+  "profile save": { setUp: setUp.plainServer, words: ["profile", "save", "work", "notes"] },
+  "profile remove": {
+    setUp: (box) => box.servers({}, { profiles: { work: ["notes"] } }),
+    words: ["profile", "remove", "work"],
+  },
   ask: { setUp: setUp.plainServer, words: ["ask", "notes", "--writes"] },
   rule: {
     setUp: setUp.disabledServer,

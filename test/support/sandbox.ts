@@ -72,9 +72,10 @@ export function sandbox(servers = undefined, top = {}) {
         .filter((entry) => !entry.parentPath.startsWith(join(tmp, "jiti")))
         .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
         .join("\n"),
-    start: (command, args, env = {}) => spawn(command, args, { cwd, env: { ...box.env, ...env } }),
-    async run(command, args, { input = "", env = {} } = {}) {
-      const child = box.start(command, args, env);
+    start: (command, args, env = {}, folder = cwd) =>
+      spawn(command, args, { cwd: folder, env: { ...box.env, ...env } }),
+    async run(command, args, { input = "", env = {}, cwd: folder = cwd } = {}) {
+      const child = box.start(command, args, env, folder);
       child.stdin.on("error", () => {}).end(input);
       const [stdout, stderr, [code]] = await Promise.all([
         text(child.stdout),

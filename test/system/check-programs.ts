@@ -7,6 +7,8 @@ const DEBIAN_PACKAGES = {
   "dbus-send": "dbus",
   "gnome-keyring-daemon": "gnome-keyring",
   "secret-tool": "libsecret-tools",
+  fish: "fish",
+  zsh: "zsh",
   mount: "mount",
   umount: "mount",
   openssl: "openssl",

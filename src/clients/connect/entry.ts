@@ -1,6 +1,6 @@
 // Builds our entry for a client's file, or the patches that bring an existing one up to date.
 import { isDeepStrictEqual } from "node:util";
-import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import {
   arrayOr,
   type JsonObject,

@@ -1,7 +1,7 @@
 // The variables that `serve` needs. Many clients pass on only those that the entry names.
 
 import type { Definition } from "../../config/server.ts";
-import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { listVariableNames } from "../../config/values.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { arrayOr, type JsonObject } from "../../shared/json.ts";

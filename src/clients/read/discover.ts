@@ -21,6 +21,7 @@ import { convertEntry } from "./convert.ts";
 import { type ClientLayer, combineClientLayers, type LayeredServer } from "./layers.ts";
 import { findRulesInProjects, type OtherProject } from "./other-projects.ts";
 import type { SettingsReader } from "./settings.ts";
+import { listRestrictingKeys } from "./unknown-settings.ts";
 
 /** A server in another client's config. */
 export interface DiscoveredServer
@@ -37,6 +38,8 @@ export interface DiscoveredServer
   inProject: boolean;
   /** The project that its relative paths start from. Undefined for whichever project is open. */
   folder?: string | undefined;
+  /** Where its file is, if that belongs to no project. Its relative paths may start from there. */
+  fileFolder?: string | undefined;
   /**
    * For one of the user's servers: the same server with this project's rules added, or "shadowed"
    * when the project has a different server of that name.
@@ -343,7 +346,18 @@ export class ClientFileReader {
       const servers = reader.findServers(config.client, [{ path, inProject: false }]);
       for (const [file, problem] of reader.problems) this.problems.set(file, problem);
 
-      return servers.map((server) => ({ ...server, folder }));
+      const unknownKeys = config.client.id === "file" ? listRestrictingKeys(config.content) : [];
+      const doubts = unknownKeys.map(
+        (key) => `"${key}" in its file may restrict it, and mcp-manager can't apply that`,
+      );
+
+      return servers.map((server) => ({
+        ...server,
+        raw: doubts.length > 0 ? { ...server.raw, enabled: false } : server.raw,
+        folder,
+        fileFolder: folder ? undefined : dirname(path),
+        offBecause: [...server.offBecause, ...doubts],
+      }));
     }
 
     try {

@@ -22,7 +22,7 @@ export interface AnchoredEntry {
 
 /** `isTrusted` says whether a launcher may take its settings from `folder`. */
 export function anchorPaths(entry: JsonObject, folder: string, isTrusted: boolean): AnchoredEntry {
-  const { command, cwd, env } = entry;
+  const { command, cwd, env, envFile } = entry;
   const anchored: string[] = [];
   if (typeof command !== "string") return { entry, anchored };
 
@@ -32,24 +32,28 @@ export function anchorPaths(entry: JsonObject, folder: string, isTrusted: boolea
     return resolve(base, path);
   };
 
+  const result = { ...entry };
+
+  if (typeof envFile === "string" && isRelative(envFile) && cwd !== ".")
+    result.envFile = anchor(envFile);
+
   // The other paths start from `cwd`. "." asks for whichever project is open.
-  if (typeof cwd === "string")
-    return {
-      entry: cwd !== "." && isRelative(cwd) ? { ...entry, cwd: anchor(cwd) } : entry,
-      anchored,
-    };
+  if (typeof cwd === "string") {
+    if (cwd !== "." && isRelative(cwd)) result.cwd = anchor(cwd);
+
+    return { entry: result, anchored };
+  }
 
   const isFileHere = (word: string): boolean =>
     isRelative(word) && looksLikeFile(word) && existsSync(resolve(folder, word));
 
   const written = arrayOr(entry.args).map(String);
   const launcherWordCount = written.length - listServerWords(command, written).length;
-  const result = { ...entry };
 
   if (/[/\\]/.test(command) && isRelative(command)) result.command = anchor(command);
 
   const convertWord = (word: string, isLauncherWord: boolean): string => {
-    // A container has paths of its own. Only the start of a volume, and an env file, are ours.
+    // A container has paths of its own. Only the start of a volume is ours.
     if (isContainerTool(command))
       return isLauncherWord ? word.replace(/^\.\.?\/[^:]*/, (path) => anchor(path)) : word;
 
@@ -60,6 +64,9 @@ export function anchorPaths(entry: JsonObject, folder: string, isTrusted: boolea
 
   const args = written.map((word, index) => {
     const [, flag = "", value = word] = /^(--[\w-]+=)(.+)$/.exec(word) ?? [];
+
+    const isEnvFile = flag === "--env-file=" || written[index - 1] === "--env-file";
+    if (isEnvFile && index < launcherWordCount && isRelative(value)) return flag + anchor(value);
 
     return flag + convertWord(value, index < launcherWordCount);
   });
@@ -79,4 +86,12 @@ export function anchorPaths(entry: JsonObject, folder: string, isTrusted: boolea
     );
 
   return { entry: result, anchored };
+}
+
+/** A file that is kept anywhere may mean the paths beside it, or those of whichever project is open. */
+export function anchorPathsIfFound(entry: JsonObject, folder: string): JsonObject {
+  const result = anchorPaths(entry, folder, false);
+  const isBesideFile = (path: string): boolean => path !== "." && existsSync(resolve(folder, path));
+
+  return result.anchored.some(isBesideFile) ? result.entry : entry;
 }

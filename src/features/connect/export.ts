@@ -4,7 +4,7 @@ import type { KnownClient } from "../../clients/client.ts";
 import { ClientFiles } from "../../clients/read/client-files.ts";
 import { ClientDraft, joinListPatches } from "../../clients/write/client-draft.ts";
 import { isActive } from "../../config/server.ts";
-import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import { isValid, type RebuiltServer, ServerRebuilder } from "./rebuild.ts";

@@ -20,6 +20,7 @@ import {
   isValidServerName,
   toServerName,
 } from "../../shared/naming.ts";
+import { anchorPathsIfFound } from "../add/anchor-paths.ts";
 
 /** An entry that is configured already, or that an earlier candidate would add. */
 interface KnownEntry extends EntryToCompare {
@@ -204,7 +205,7 @@ class ImportPlanner {
     const staysInProject = inProject && folder === this.#places.cwd;
     const leavesProject = server.folder !== undefined && !staysInProject;
 
-    return convertEntry(raw, {
+    const entry = convertEntry(raw, {
       syntax: client.syntax,
       millisecondTimeout: client.millisecondTimeout,
       inheritEnv: client.inheritEnv,
@@ -215,6 +216,8 @@ class ImportPlanner {
       inputs: nameInputVariables(name, raw),
       ...remarks,
     });
+
+    return server.fileFolder ? anchorPathsIfFound(entry, server.fileFolder) : entry;
   }
 
   /** The restrictions that the client puts on the server in this project only. */

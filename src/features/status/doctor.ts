@@ -2,12 +2,12 @@ import { describeTarget } from "../../config/describe.ts";
 import { formatOrigin, type Server } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
-import type { ManagerState } from "../../runtime/store/store.ts";
+import { type ManagerState, STDOUT_LABEL } from "../../runtime/store/store.ts";
 import { findEarlierFailure } from "../../runtime/store/usage.ts";
 import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
-import { plural } from "../../shared/text.ts";
+import { plural, shorten } from "../../shared/text.ts";
 import { listMisfitRules } from "./argument-rules.ts";
 import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
 import { describeUntrustedProject } from "./status.ts";
@@ -56,6 +56,19 @@ function findRecentFailure(state: ManagerState, server: Server): Finding[] {
   return [toFinding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
 }
 
+function findStrayOutput({ logs }: ManagerState, server: Server): Finding[] {
+  const line = logs.get(server.name)?.stderr?.find(({ text }) => text.startsWith(STDOUT_LABEL));
+  if (!line) return [];
+
+  const problem = {
+    summary: "It prints text on stdout, where only MCP messages belong",
+    cause: shorten(line.text.slice(STDOUT_LABEL.length), 200),
+    next: "Other clients may fail on that. The server should print it on stderr.",
+  };
+
+  return [toFinding("warning", problem, server)];
+}
+
 function findServerError(server: Server): Finding[] {
   const problem = getStateProblem(server.state);
 
@@ -89,6 +102,7 @@ export function listFindings(state: ManagerState): Finding[] {
     ...state.errors.map((problem) => toFinding("error", problem)),
     ...servers.flatMap(findServerError),
     ...servers.flatMap(listServerWarnings),
+    ...servers.flatMap((server) => findStrayOutput(state, server)),
     ...servers.flatMap((server) => findRecentFailure(state, server)),
     ...configProblems.map((problem) => toFinding("warning", problem)),
   ];

@@ -1,12 +1,16 @@
 // A new way to write a package gets a new install folder. The files that the server wrote in the old one go along.
+
 import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { ActiveServer, StdioTarget } from "../../config/server.ts";
 import type { TrialRunner } from "../../runtime/interfaces.ts";
+import { DataFolders, type InstallFolder } from "../../runtime/launch/data-folders.ts";
 import { findNpxFolder } from "../../runtime/launch/npx-folder.ts";
 import {
+  copyNewerServerFiles,
   copyServerFiles,
+  hasSameBytes,
   listServerFiles,
   readInstallTime,
 } from "../../runtime/launch/server-files.ts";
@@ -23,10 +27,11 @@ import { PackageTool } from "./packages/package-tool.ts";
 import { buildNewEntry, type VersionChange } from "./version-change.ts";
 
 export interface FilesToCarry {
-  from: string;
-  to: string;
+  from: InstallFolder;
+  to: InstallFolder;
   /** By their paths in those folders. */
   paths: string[];
+  folders: DataFolders;
 }
 
 async function createFolderFinder(
@@ -43,6 +48,21 @@ async function createFolderFinder(
   const { stdout } = await tool.run(["config", "get", "cache", ...tool.flags]);
 
   return (spec) => findNpxFolder([spec], stdout.trim());
+}
+
+/** Every server that runs one spec uses one folder, also in another client. */
+function refuseOthersFiles(server: string, { from, to, paths, folders }: FilesToCarry): void {
+  if (folders.findFolder(to.spec) === to.folder) return;
+
+  const clash = listServerFiles(to.folder).find(
+    (path) => paths.includes(path) && !hasSameBytes(join(from.folder, path), join(to.folder, path)),
+  );
+  if (!clash) return;
+
+  throw new Failure(
+    `${server} keeps ${basename(clash)} in its install folder, and the folder of ${to.spec} has another server's`,
+    `Nothing was changed. Give one of them a data file of its own, or move ${join(to.folder, clash)} away if nothing uses it.`,
+  );
 }
 
 /**
@@ -67,11 +87,22 @@ export async function findFilesToCarry(
     await PackageTool.open(target, old, scope, context.closing),
     old,
   );
-  const from = findFolder(readSpec(target.args, old));
-  const to = findFolder(readSpec(newArgs, next));
-  const paths = from === to ? [] : listServerFiles(from);
+  const locate = (spec: string): InstallFolder => ({ spec, folder: findFolder(spec) });
+  const from = locate(readSpec(target.args, old));
+  const to = locate(readSpec(newArgs, next));
 
-  return paths.length > 0 ? { from, to, paths } : undefined;
+  const paths = from.folder === to.folder ? [] : listServerFiles(from.folder);
+  if (paths.length === 0) return undefined;
+
+  const files = { from, to, paths, folders: new DataFolders(scope, old.name) };
+  refuseOthersFiles(server.name, files);
+
+  return files;
+}
+
+/** What a trial writes in the new folder must not be taken for another server's files. */
+export function claimNewFolder({ from, to, folders }: FilesToCarry): Promise<void> {
+  return folders.remember([from, to], folders.last ?? from.folder);
 }
 
 /** The copy keeps each file's time, which is how the server's files are told from the package's. */
@@ -88,19 +119,24 @@ function copyInstall(from: string, to: string): void {
 }
 
 /** A new version has been installed by its trial. For a pin, the old install serves as the new one. */
-export function carryFiles({ from, to, paths }: FilesToCarry): void {
+export async function carryFiles({ from, to, paths, folders }: FilesToCarry): Promise<void> {
   try {
-    if (readInstallTime(to) === undefined) copyInstall(from, to);
-    copyServerFiles(paths, from, to);
+    if (readInstallTime(to.folder) === undefined) copyInstall(from.folder, to.folder);
+
+    // After an undo with no start since, the server's latest files are still in the new folder.
+    if (folders.last === to.folder) copyNewerServerFiles(from.folder, to.folder);
+    else copyServerFiles(paths, from.folder, to.folder);
   } catch (error) {
     throw new Failure(
-      `Can't copy the server's own files to ${to}`,
+      `Can't copy the server's own files to ${to.folder}`,
       "Nothing was changed. Check that folder's disk and permissions.",
       {
         cause: getErrorMessage(error),
       },
     );
   }
+
+  await folders.remember([from, to], to.folder);
 }
 
 export function describeCarriedFiles(
@@ -110,5 +146,5 @@ export function describeCarriedFiles(
 ): string {
   const names = shorten(paths.map((path) => basename(path)).join(", "), 200);
 
-  return `${server} keeps files in its install folder (${names}). They ${isDone ? "were" : "would be"} copied to ${to}. The old ones stay in ${from}.`;
+  return `${server} keeps files in its install folder (${names}). They ${isDone ? "were" : "would be"} copied to ${to.folder}. The old ones stay in ${from.folder}.`;
 }

@@ -10,7 +10,12 @@ import { findReleaseLookup } from "../../runtime/store/store.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import type { Prompter } from "../../shared/prompter.ts";
 import { type Blank, listBlanks } from "../add/paste/placeholders.ts";
-import { carryFiles, describeCarriedFiles, findFilesToCarry } from "./carry-files.ts";
+import {
+  carryFiles,
+  claimNewFolder,
+  describeCarriedFiles,
+  findFilesToCarry,
+} from "./carry-files.ts";
 import type { KnownVersions } from "./lookup.ts";
 import { tryNewVersion } from "./trial.ts";
 import {
@@ -127,6 +132,9 @@ async function prepareUpdate(
   if (answer === "cancel") return undefined;
   if (answer === "skip") return change;
 
+  const files = await findFilesToCarry(context, change);
+  if (files) await claimNewFolder(files);
+
   const signal = await user.ask({ kind: "trial-started", server, offer });
   const changes = await tryNewVersion(context, change, signal);
 
@@ -143,7 +151,7 @@ async function withServerFiles(
   if (!files) return change;
 
   const isCarried = await user.ask({ kind: "carry-files", server });
-  if (isCarried) carryFiles(files);
+  if (isCarried) await carryFiles(files);
 
   return { ...change, notes: [describeCarriedFiles(server.name, files, isCarried)] };
 }

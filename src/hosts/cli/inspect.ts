@@ -5,14 +5,16 @@ import { formatDoctorReport, listFindings } from "../../features/status/doctor.t
 import { describeReason, summarizeReason } from "../../policy/reason.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { logPath } from "../../runtime/server-logs.ts";
-import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
+import { findToolRow, getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
 import { findEarlierFailure } from "../../runtime/store/usage.ts";
 import { getToolEffect } from "../../shared/catalog.ts";
 import { readTextLeniently } from "../../shared/files/read.ts";
 import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
 import { firstLine, formatTokens, shorten } from "../../shared/text.ts";
+import type { Subject } from "./argument-words.ts";
 import { print, printJson, warn } from "./output.ts";
+import { formatExampleCall, formatParameterHelp } from "./tool-help.ts";
 
 interface Options {
   json?: boolean;
@@ -23,6 +25,7 @@ export async function doctor(manager: Manager, { json }: Options): Promise<void>
   // The record is read before connecting, or a new failure would replace the earlier one.
   await manager.records.load();
   await manager.connectAll(manager.servers().filter(isActive));
+  manager.connections.logs.flush();
 
   const state = manager.store.getState();
   if (json) printJson({ findings: listFindings(state) });
@@ -58,10 +61,12 @@ function toToolJson({ server, access, exposure, because, tool }: ToolRow): objec
   };
 }
 
-function describeTool({ server, tool, access, exposure, because, argumentRules }: ToolRow): string {
+function describeTool(
+  { server, tool, access, exposure, because, argumentRules }: ToolRow,
+  description: string | undefined,
+): string {
   const cost = `${formatTokens(tool.tokens)} tokens`;
   const lines = [`${server}/${tool.name} (${exposure}, ${getToolEffect(tool)}, ${cost})`];
-  const description = shorten(firstLine(tool.description), 120);
 
   if (access !== "allow")
     lines.push(`${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`);
@@ -69,6 +74,21 @@ function describeTool({ server, tool, access, exposure, because, argumentRules }
   if (description) lines.push(description);
 
   return lines.join("\n  ");
+}
+
+export async function showTool(
+  manager: Manager,
+  { server, name }: Subject,
+  { json }: Options,
+): Promise<void> {
+  const tool = await manager.calls.findTool(server, name);
+  const row = findToolRow(manager.store.getState(), server, name) as ToolRow;
+
+  if (json) printJson({ ...toToolJson(row), example: formatExampleCall(server, tool) });
+  else
+    print(
+      `${describeTool(row, tool.description?.trim().replaceAll("\n", "\n  "))}\n\n${formatParameterHelp(server, tool)}`,
+    );
 }
 
 /** Starts only the servers whose tools aren't cached. */
@@ -99,7 +119,12 @@ export async function tools(
     : selectServers().flatMap(getToolRows);
 
   if (json) printJson(rows.map(toToolJson));
-  else if (rows.length > 0) print(rows.map(describeTool).join("\n"));
+  else if (rows.length > 0)
+    print(
+      rows
+        .map((row) => describeTool(row, shorten(firstLine(row.tool.description), 120)))
+        .join("\n"),
+    );
   else warn(search ? "No tool matches." : "There are no tools to list.");
 }
 

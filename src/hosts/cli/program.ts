@@ -1,25 +1,24 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { ADD_FLAGS } from "../../features/add/paste/add-arguments.ts";
-import type { Manager } from "../../runtime/manager.ts";
+import { ADD_FLAGS } from "../../features/add/paste/add-flags.ts";
 import { errorCode, getErrorMessage, UsageFailure } from "../../shared/problem.ts";
+import { didYouMean } from "../../shared/text.ts";
+import { defineClientCommands } from "./client-commands.ts";
+import {
+  collect,
+  DRY_RUN,
+  defineCommand,
+  defineRawCommand,
+  JSON_FLAG,
+  LOCAL,
+  PROFILE,
+  run,
+  runChange,
+  SESSION,
+  SET,
+} from "./define-command.ts";
 import type { Mount } from "./interactive.ts";
-import { list } from "./list.ts";
-import type { Operations } from "./operations.ts";
 import { warn } from "./output.ts";
-import { withManager } from "./run.ts";
-import { warnAboutSkippedEntries } from "./skipped-entries.ts";
-import { withOperations } from "./with-operations.ts";
-
-const JSON_FLAG = ["--json", "print JSON"] as const;
-const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
-const PROFILE = ["--profile <name>", "use only the servers and tools of this profile"] as const;
-const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
-
-/** For a flag that may be given several times. */
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-const SET = ["--set <name=value>", "give a value that the entry asks for", collect] as const;
 
 function describeAddFlags(): string {
   const lines = Object.entries(ADD_FLAGS).map(([name, { short, value, help }]) => {
@@ -30,45 +29,11 @@ function describeAddFlags(): string {
   return `\nFlags:\n${lines.join("\n")}`;
 }
 
-/** `--cached` before a command is passed on to `list`, and is an error for any other. */
-function forwardCachedFlag(program: Command, command: Command): void {
-  if (!program.opts().cached) return;
-
-  if (command.name() !== "list" || command.parent !== program)
-    program.error("error: --cached goes with list, or with no command");
-
-  command.setOptionValue("cached", true);
-}
-
 /** Commander's own error would print the extra argument, which is probably the key. */
 function refuseKeyAsArgument(command: Command): void {
   if (command.args.length > 2)
     command.error("error: the key is not an argument; it is asked for, or read from stdin");
 }
-
-// biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
-type Action<Context = Manager> = (context: Context, ...args: any[]) => Promise<void> | void;
-type Handler = (...args: unknown[]) => Promise<void>;
-
-/** Makes a handler for Commander that runs the action with a manager. */
-function run(action: Action, isChanging: boolean = false): Handler {
-  return (...args) => {
-    const command = args.at(-1) as Command;
-
-    return withManager({ ...command.optsWithGlobals(), isChanging }, (manager) => {
-      warnAboutSkippedEntries(manager, command);
-      return action(manager, ...args);
-    });
-  };
-}
-
-/** For a command that uses servers, which a session can keep running. */
-function runWithServers(action: Action<Operations>): Handler {
-  return (...args) =>
-    withOperations(args.at(-1) as Command, async (operations) => action(operations, ...args));
-}
-
-const runChange = (action: Action): Handler => run(action, true);
 
 /** Each command's code is loaded only when it runs. */
 export function createProgram(loadMount: () => Promise<Mount>): Command {
@@ -80,28 +45,35 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .option("--approve", "trust this project for this run")
     .option("--no-approve", "don't trust this project for this run")
     .option(...PROFILE)
+    .option(...SESSION)
     .option("--cached", "open the manager without starting any server")
     .enablePositionalOptions()
+    .passThroughOptions()
     .showHelpAfterError("Run mcp-manager --help for the commands.")
     .exitOverride();
 
   const command = (usage: string, description: string, parent: Command = program): Command =>
-    parent
-      .command(usage)
-      .description(description)
-      .hook("preAction", (invoked) => forwardCachedFlag(program, invoked))
-      .option("--approve", "trust this project for this run")
-      .option("--no-approve", "don't trust it for this run")
-      .option(...PROFILE);
+    defineCommand(parent, usage, description);
 
+  const core = () => import("./core.ts");
   const inspect = () => import("./inspect.ts");
   const change = () => import("./change.ts");
 
-  program.argument("[command]").action(async (unknown?: string) => {
-    if (unknown) program.error(`error: unknown command '${unknown}'`);
+  program.argument("[command...]").action(async ([unknown]: string[]) => {
+    if (unknown) {
+      const nearest = didYouMean(
+        unknown,
+        program.commands.map((known) => known.name()),
+      );
 
-    if (!process.stdin.isTTY || !process.stdout.isTTY)
+      program.error([`error: unknown command '${unknown}'`, nearest].filter(Boolean).join(". "));
+    }
+
+    if (!process.stdin.isTTY || !process.stdout.isTTY) {
+      const { list, withManager } = await core();
+
       return withManager(program.opts(), (manager) => list(manager, [], program.opts()));
+    }
 
     const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
     await openManager(program.opts(), mount);
@@ -111,20 +83,8 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   command("list [server...]", "connect, and show each server's state and tools")
     .option(...JSON_FLAG)
     .option("--cached", "start nothing; show the tools that were last listed")
-    .action(run(list));
-  command("tools [server]", "list tools with their access, exposure and token cost")
-    .option("--search <text>", "only the best matches")
-    .option(...JSON_FLAG)
-    .action(
-      run(async (manager, server, options) => (await inspect()).tools(manager, server, options)),
-    );
-  command("call <server> <tool> [json]", "call a tool; - reads the arguments from stdin")
-    .option(...JSON_FLAG)
-    .action(
-      runWithServers(async (operations, server, tool, json = "{}", options) =>
-        (await import("./call.ts")).call(operations, server, tool, json, options),
-      ),
-    );
+    .action(run(async (manager, names, options) => (await core()).list(manager, names, options)));
+  defineClientCommands(program, loadMount);
   command("doctor", "say what is wrong, and what to do about it")
     .option(...JSON_FLAG)
     .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
@@ -197,35 +157,13 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         (await import("./rules.ts")).runRuleCommand(manager, name, access, tool, options),
       ),
     );
-  command(
-    "explain <server> <tool> [json]",
-    "say whether a call would run, and by which rule; calls nothing",
+  defineRawCommand(
+    program,
+    "add",
+    "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin",
   )
-    .option(...JSON_FLAG)
-    .action(
-      run(async (manager, server, tool, json = "{}", options) =>
-        (await import("./rules.ts")).explainCall(manager, server, tool, json, options),
-      ),
-    );
-  program
-    .command("add [words...]")
-    .description(
-      "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin",
-    )
     .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
-    .allowUnknownOption()
-    .passThroughOptions()
-    .helpOption(false)
     .addHelpText("after", describeAddFlags)
-    .hook(
-      "preAction",
-      (add) =>
-        void (
-          add.args.length < 3 &&
-          add.args.some((word) => /^(?:-h|--help)$/.test(word)) &&
-          add.help()
-        ),
-    )
     .action(runChange(async (manager, words) => (await import("./add.ts")).add(manager, words)));
 
   const registry = () => import("./registry.ts");

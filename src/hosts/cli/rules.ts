@@ -14,8 +14,9 @@ import { Failure, UsageFailure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { didYouMean, plural } from "../../shared/text.ts";
 import { Editor } from "../editor.ts";
-import { readCallArguments } from "./call.ts";
+import { readArguments, type Subject } from "./argument-words.ts";
 import { chooseServerOptions, type EditFlags, toEditOptions } from "./change.ts";
+import { prepareCall } from "./operations.ts";
 import { print, printJson, warn } from "./output.ts";
 import { save } from "./save.ts";
 
@@ -152,13 +153,10 @@ function toDecisionJson({ access, because }: Decision): object {
 /** Calls no tool. It starts the server only if its list of tools lacks this one. */
 export async function explainCall(
   manager: Manager,
-  name: string,
-  toolName: string,
-  argumentsText: string,
+  { server: name, name: toolName, words }: Subject,
   { json }: { json?: boolean },
 ): Promise<void> {
-  const args = await readCallArguments(argumentsText);
-  const tool = await manager.calls.findTool(name, toolName);
+  const { tool, args } = await prepareCall(manager, name, toolName, await readArguments(words));
   const decision = decideCall(manager.server(name) as ActiveServer, tool, args);
   const { access, because } = decision;
 

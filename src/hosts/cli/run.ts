@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
-import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { isInstalling } from "../../config/state.ts";
 import { alwaysAllow } from "../../features/rules/always-allow.ts";
 import type { Host } from "../../runtime/host.ts";

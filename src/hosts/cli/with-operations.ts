@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { describeProgress } from "../../shared/catalog.ts";
-import { createOperations, type Operations, type ShellCaller } from "./operations.ts";
+import { createSessionOperations } from "../session/client.ts";
+import { SESSION_VARIABLE } from "../session/records.ts";
+import type { Operations, ShellCaller } from "./operations.ts";
 import { canPrompt, warn } from "./output.ts";
-import { withManager } from "./run.ts";
-import { warnAboutSkippedEntries } from "./skipped-entries.ts";
 
 const createShellCaller = (): ShellCaller => ({
   ask: canPrompt()
@@ -11,16 +11,18 @@ const createShellCaller = (): ShellCaller => ({
     : undefined,
   onProgress: (progress) => warn(describeProgress(progress)),
   onNotice: warn,
+  onRestart: warn,
 });
 
-/** Runs a command that uses servers. */
-export function withOperations(
+/** Runs a command that uses servers: those of its session, or else its own. */
+export async function withOperations(
   command: Command,
   work: (operations: Operations) => Promise<void>,
 ): Promise<void> {
-  return withManager(command.optsWithGlobals(), (manager) => {
-    warnAboutSkippedEntries(manager, command);
+  const options = command.optsWithGlobals();
+  const session: string | undefined = options.session ?? process.env[SESSION_VARIABLE];
 
-    return work(createOperations(manager, createShellCaller()));
-  });
+  if (session) return work(createSessionOperations(session, options, createShellCaller()));
+
+  return (await import("./core.ts")).runWithOwnServers(command, createShellCaller(), work);
 }

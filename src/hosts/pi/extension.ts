@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ToolResultEvent } from "@earendil-works/pi-coding-agent";
-import { PROFILE_VARIABLE } from "../../config/session-choices.ts";
+import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { joinText } from "../../runtime/tools/results.ts";
 import { objectOr } from "../../shared/json.ts";
 import { registerMcpCommand } from "./command.ts";

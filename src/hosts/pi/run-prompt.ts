@@ -2,11 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { ServerRequester, UserChannel } from "../../runtime/interfaces.ts";
-import { toModelContent } from "../../runtime/tools/results.ts";
+import { toModelContent } from "../../runtime/tools/content.ts";
+import { fetchPrompt, joinPromptMessages } from "../../runtime/tools/prompts.ts";
 import type { Prompt } from "../../shared/catalog.ts";
-import type { Field, Values } from "../../shared/form.ts";
-import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
+import type { Values } from "../../shared/form.ts";
+import { arrayOr, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { dropEmptyValues, listPromptFields } from "../../shared/prompt-form.ts";
 import { toPrintable } from "../../shared/text.ts";
 
 const COMPLETION_TIMEOUT_MS = 5000;
@@ -116,38 +118,17 @@ async function askForMissingArguments(
   if (!manager.ask)
     throw new Failure(`The prompt needs ${missing.name}`, `Add ${missing.name}=value.`);
 
-  const fields = prompt.arguments.map(
-    ({ name, description, required }): Field => ({
-      name,
-      label: name,
-      kind: "text",
-      required,
-      help: description,
-      initial: given[name],
-    }),
-  );
-
   const answer = await manager.ask({
     kind: "form",
     title: `${server}/${prompt.name}`,
     body: [prompt.description ?? ""],
-    fields,
+    fields: listPromptFields(prompt, given),
     enter: "send",
     isInvited: true,
   });
   if (!answer) return undefined;
 
-  return Object.fromEntries(Object.entries(answer.values).filter(([, value]) => value !== ""));
-}
-
-/** Joins a prompt's messages into one. If some are not the user's, each is labelled with its role. */
-function joinMessages(messages: JsonObject[]): JsonObject[] {
-  const isDialogue = messages.some(({ role }) => role !== "user");
-
-  return messages.flatMap(({ role, content }) => {
-    const blocks = [content].flat().map(objectOr);
-    return isDialogue ? [{ type: "text", text: `[${role}]` }, ...blocks] : blocks;
-  });
+  return dropEmptyValues(answer.values);
 }
 
 /** Without a UI, Pi exits when the command returns, which may be before the turn has begun. */
@@ -175,12 +156,8 @@ export async function runPrompt(
   );
   if (!values) return;
 
-  const result = await manager.request(server, "prompts/get", {
-    name: prompt.name,
-    arguments: values,
-  });
-  const blocks = joinMessages(arrayOr(result.messages).map(objectOr));
-  const content = await toModelContent(server, { content: blocks });
+  const fetched = await fetchPrompt(manager, server, prompt, values);
+  const content = await toModelContent(server, joinPromptMessages(fetched));
   if (content.length === 0)
     throw new Failure(`${server} gave an empty prompt`, "Check its arguments.");
 

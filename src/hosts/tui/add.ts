@@ -1,7 +1,8 @@
 // How the manager answers the questions of adding a server.
 
 import type { PastedServer, SnippetAlternative } from "../../config/incoming.ts";
-import type { Destination, Source } from "../../config/server.ts";
+import { chooseDestination } from "../../config/incoming.ts";
+import type { Destination, Server, Source } from "../../config/server.ts";
 import type { NewServer } from "../../features/add/add-servers.ts";
 import type { AddAnswers, AddQuestion, AddSource, ServerDetails } from "../../features/add/flow.ts";
 import { guessName } from "../../features/add/paste/guess-name.ts";
@@ -54,7 +55,11 @@ async function readDetails(
   form: FlowForm,
   pasted: PastedServer[],
 ): Promise<ServerDetails | undefined> {
-  const values = await form.read({ kind: "snippet", pasted });
+  const values = await form.read({
+    kind: "snippet",
+    pasted,
+    destination: chooseDestination(pasted),
+  });
   if (!values) return undefined;
 
   return {
@@ -138,3 +143,12 @@ export async function submitAddForm(context: CommandContext, values: Values): Pr
 
   await runAdd(context, { kind: "typed", servers, destination: to as Destination });
 }
+
+/** A file's entry would outrank the trial. So the trial is all that this can replace, and its rules are kept. */
+export const saveTrial = (context: CommandContext, { name, raw }: Server): Promise<void> =>
+  runAdd(context, {
+    kind: "typed",
+    servers: [{ name, entry: raw }],
+    destination: "user",
+    replace: true,
+  });

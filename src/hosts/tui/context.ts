@@ -27,6 +27,7 @@ export type CommandId =
   | "ask-tool"
   | "check-all"
   | "close"
+  | "save-trial"
   | "details"
   | "edit"
   | "edit-file"

@@ -1,9 +1,10 @@
-import {
-  convertContentsToResult,
-  fetchAllResources,
-  readResource,
-} from "../../runtime/tools/resources.ts";
+import { convertContentsToResult } from "../../runtime/tools/content.ts";
+import { fetchPrompt, joinPromptMessages } from "../../runtime/tools/prompts.ts";
+import { fetchAllResources, readResource } from "../../runtime/tools/resources.ts";
+import type { Prompt } from "../../shared/catalog.ts";
+import type { Values } from "../../shared/form.ts";
 import { stringOr } from "../../shared/json.ts";
+import { dropEmptyValues } from "../../shared/prompt-form.ts";
 import type { CommandContext } from "./context.ts";
 import { runInScreen } from "./run-in-screen.ts";
 import type { ListedResource, ScreenRoute } from "./store/routes.ts";
@@ -46,11 +47,32 @@ export function showResource(context: CommandContext, server: string, uri: strin
   const screen = context.open<ScreenRoute<"resource">>({
     kind: "resource",
     server,
-    uri,
+    title: uri,
     run: { kind: "running" },
   });
 
   return runInScreen(context, screen, server, async ({ signal }) =>
     convertContentsToResult(await readResource(context.manager, server, uri, signal)),
+  );
+}
+
+export function showPrompt(
+  context: CommandContext,
+  server: string,
+  prompt: Prompt,
+  values: Values,
+): Promise<void> {
+  const title = `${server}/${prompt.name}`;
+  const screen = context.open<ScreenRoute<"resource">>({
+    kind: "resource",
+    server,
+    title,
+    run: { kind: "running" },
+  });
+
+  return runInScreen(context, screen, server, async ({ signal }) =>
+    joinPromptMessages(
+      await fetchPrompt(context.manager, server, prompt, dropEmptyValues(values), signal),
+    ),
   );
 }

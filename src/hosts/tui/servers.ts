@@ -1,4 +1,5 @@
 import { isActive, isTurnedOn, type Server } from "../../config/server.ts";
+import { TRIAL_ORIGIN } from "../../config/sources.ts";
 import { explainNoSignIn } from "../../runtime/sign-ins.ts";
 import { hasResources } from "../../shared/catalog.ts";
 import { abbreviateHome, plural } from "../../shared/text.ts";
@@ -213,6 +214,23 @@ export const SERVER_COMMANDS: Command[] = [
     unavailable: (server, scene) => whyNotRunnable(server, scene) ?? whyNoResources(server),
     run: async (context, { name }) =>
       (await import("./resources.ts")).browseResources(context, name),
+  }),
+  defineServerCommand({
+    title: "Run a prompt",
+    keys: ["B"],
+    unavailable: (server, scene) =>
+      whyNotRunnable(server, scene) ??
+      (server.catalog?.prompts.length ? undefined : "It has listed no prompts"),
+    run: ({ open }, { name }) => open({ kind: "prompts", server: name }),
+  }),
+  defineServerCommand({
+    id: "save-trial",
+    title: "Save the server that you are trying",
+    keys: ["+"],
+    isAction: false,
+    unavailable: ({ name, origin }) =>
+      origin.source.path === TRIAL_ORIGIN ? undefined : `${name} is saved already`,
+    run: async (context, server) => (await import("./add.ts")).saveTrial(context, server),
   }),
   defineServerCommand({
     id: "details",

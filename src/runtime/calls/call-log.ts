@@ -75,6 +75,7 @@ export class CallLog {
       id,
       at: Date.now(),
       caller: caller.name ?? (caller.script ? "script" : caller.kind),
+      isByModel: caller.kind === "model",
       server,
       tool: name,
       args: isSmall ? args : undefined,

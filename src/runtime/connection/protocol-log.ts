@@ -2,26 +2,44 @@ import { MASK, maskText } from "../../secrets/mask.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { isSecretName } from "../../secrets/secret-names.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
+import { LIMITS } from "../../shared/limits.ts";
+import { isExactNumber } from "../../shared/long-integers.ts";
 import { shorten } from "../../shared/text.ts";
-import type { Exchange } from "../store/store.ts";
+import type { Exchange, WholeMessage } from "../store/store.ts";
 
-const MAX_FIELDS = 12;
+/** How much of a message a copy keeps. */
+interface Extent {
+  characters: number;
+  items: number;
+  fields: number;
+  depth: number;
+}
 
-/**
- * Makes a small copy of a message. Strings are masked before they are cut, so no half of a secret
- * is left.
- */
-function abbreviate(value: unknown, redactor: Redactor, depth: number): unknown {
+const ONE_LINE: Extent = { characters: 200, items: 3, fields: 12, depth: 6 };
+const WHOLE: Extent = {
+  characters: Infinity,
+  items: Infinity,
+  fields: Infinity,
+  depth: LIMITS.nesting,
+};
+
+/** Strings are masked before they are cut, so no half of a secret is left. */
+function copyMasked(value: unknown, redactor: Redactor, extent: Extent): unknown {
+  const { characters, items, fields, depth } = extent;
+
   if (typeof value === "string")
-    return shorten(redactor.redactAllSecrets(value.slice(0, 8192)), 200);
-  if (typeof value !== "object" || value === null) return value;
+    return shorten(redactor.redactAllSecrets(value.slice(0, characters + 8000)), characters);
+  if (typeof value !== "object" || value === null || isExactNumber(value)) return value;
   if (depth === 0) return "…";
+
+  const copyInner = (inner: unknown): unknown =>
+    copyMasked(inner, redactor, { ...extent, depth: depth - 1 });
 
   if (!isObject(value)) {
     const list = value as unknown[];
-    const items = list.slice(0, 3).map((item) => abbreviate(item, redactor, depth - 1));
+    const copied = list.slice(0, items).map(copyInner);
 
-    return list.length > 3 ? [...items, `…${list.length - 3} more`] : items;
+    return list.length > items ? [...copied, `…${list.length - items} more`] : copied;
   }
 
   const isSecret = (key: string): boolean => typeof value[key] === "string" && isSecretName(key);
@@ -29,17 +47,39 @@ function abbreviate(value: unknown, redactor: Redactor, depth: number): unknown 
 
   return Object.fromEntries(
     keys
-      .slice(0, MAX_FIELDS)
+      .slice(0, fields)
       .map((key) => [
         redactor.redactKnownValues(key),
-        isSecret(key) ? MASK : abbreviate(value[key], redactor, depth - 1),
+        isSecret(key) ? MASK : copyInner(value[key]),
       ]),
   );
 }
 
 export function describeMessage(direction: string, message: unknown, redactor: Redactor): string {
-  return `${direction} ${JSON.stringify(abbreviate(message, redactor, 6))}`;
+  return `${direction} ${JSON.stringify(copyMasked(message, redactor, ONE_LINE))}`;
 }
+
+/** About the length of its JSON. It stops counting at `limit`. */
+function estimateSize(message: unknown, limit: number): number {
+  const waiting = [message];
+  let size = 0;
+
+  while (waiting.length > 0 && size < limit) {
+    const value = waiting.pop();
+
+    size += typeof value === "string" ? value.length + 16 : 16;
+    if (typeof value === "object")
+      for (const inner of Object.values(value ?? {})) waiting.push(inner);
+  }
+
+  return size;
+}
+
+/** The message is masked only if the user opens it. */
+export const keepWhole = (message: unknown, redactor: Redactor): WholeMessage => ({
+  measure: (limit) => estimateSize(message, limit),
+  format: () => JSON.stringify(copyMasked(message, redactor, WHOLE), null, 2),
+});
 
 /**
  * A `notifications/message`, as Pi writes it in mcp.log. The wire has masked the secrets that we
@@ -58,7 +98,7 @@ export function describeLogMessage({ level, logger, data }: JsonObject): string 
  * numbers its own requests, so the key also says who sent the request.
  */
 export function identifyExchange(direction: "→" | "←", message: unknown): Exchange | undefined {
-  const { id, method, error } = objectOr(message);
+  const { id, method, error, result } = objectOr(message);
   if (typeof id !== "string" && typeof id !== "number") return undefined;
 
   const isRequest = method !== undefined;
@@ -67,5 +107,5 @@ export function identifyExchange(direction: "→" | "←", message: unknown): Ex
 
   if (isRequest) return { key, part: "request" };
 
-  return { key, part: error ? "error" : "result" };
+  return { key, part: error || objectOr(result).isError === true ? "error" : "result" };
 }

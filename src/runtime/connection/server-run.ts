@@ -11,6 +11,7 @@ import { shorten, toPrintable } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type PagedList, readPages } from "../catalog/pages.ts";
+import { bringFilesToKnownFolder } from "../launch/data-folders.ts";
 import { type NpxPlan, planNpxStart } from "../launch/npx-plan.ts";
 import { findDamage } from "../launch/npx-repair.ts";
 import { prepareNpxStart, type StartMode } from "../launch/npx-start.ts";
@@ -21,7 +22,12 @@ import { chooseRetryDelay, isSpawnError, TimeoutError } from "./errors.ts";
 import { createAuthorizedFetch } from "./http-fetch.ts";
 import { findSignInPage, offerSignInPage } from "./mcp-remote.ts";
 import { type Negotiation, negotiateHttp, negotiateStdio } from "./negotiate.ts";
-import { describeLogMessage, describeMessage, identifyExchange } from "./protocol-log.ts";
+import {
+  describeLogMessage,
+  describeMessage,
+  identifyExchange,
+  keepWhole,
+} from "./protocol-log.ts";
 import type { Secrets } from "./secrets.ts";
 import { CLIENT_INFO, type RequestOptions, type Session, type SessionHooks } from "./session.ts";
 import type { ConnectionSetup } from "./setup.ts";
@@ -76,9 +82,11 @@ export class ServerRun {
 
     this.#target = target;
 
-    const plan =
-      target.kind === "stdio" &&
-      planNpxStart(target, setup.config().target as StdioTarget, setup.scope);
+    const written = setup.config().target as StdioTarget;
+    const plan = target.kind === "stdio" && planNpxStart(target, written, setup.scope);
+
+    if (target.kind === "stdio" && !plan && mode !== "trial")
+      await bringFilesToKnownFolder(written, setup.scope);
 
     this.#session = await (plan
       ? this.#openNpxServer(plan, stop, mode)
@@ -183,6 +191,7 @@ export class ServerRun {
           "protocol",
           () => describeMessage(direction, message, shown),
           identifyExchange(direction, message),
+          keepWhole(message, shown),
         ),
       onClose: () => {
         this.#hasEnded = true;

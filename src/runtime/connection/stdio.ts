@@ -5,6 +5,7 @@ import { filterInheritedEnv } from "../../config/inherited-env.ts";
 import type { StdioTarget } from "../../config/server.ts";
 import type { Environment } from "../../shared/files/places.ts";
 import { LIMITS } from "../../shared/limits.ts";
+import { STDOUT_LABEL } from "../store/store.ts";
 import { LineReader } from "./framing.ts";
 import { replaceOversized } from "./oversized.ts";
 import { ProcessGroup } from "./process-group.ts";
@@ -105,13 +106,14 @@ export class StdioTransport implements Transport {
     const messages = parseMessages(line);
 
     // Servers print banners on stdout. They are kept with stderr, where they may explain a failure.
-    if (messages.length === 0) this.#addToTail(line.slice(0, STDERR_LINE_BYTES));
+    if (messages.length === 0)
+      this.#addToTail(line.slice(0, STDERR_LINE_BYTES), line.trim() && STDOUT_LABEL);
 
     for (const message of messages) this.onmessage?.(message as JSONRPCMessage);
   }
 
-  #addToTail(line: string): void {
+  #addToTail(line: string, label: string = ""): void {
     if (this.tail.push(line) > TAIL_LINES) this.tail.shift();
-    this.#onStderr(line);
+    this.#onStderr(label + line);
   }
 }

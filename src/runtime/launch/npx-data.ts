@@ -1,32 +1,8 @@
-// Keeps the files that an npx server has written in its folder, whenever that folder is changed for another.
+// Keeps the files that an npx server has written in its folder, when npx upgrades the package there.
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { ResolveContext } from "../../config/resolve.ts";
-import { readOwnJson } from "../../shared/files/read.ts";
-import { writeOwnJson } from "../../shared/files/write.ts";
-import { fingerprint, objectOr, stringOr } from "../../shared/json.ts";
 import type { NpxPlan } from "./npx-plan.ts";
-import { copyNewerServerFiles, copyServerFiles, listServerFiles } from "./server-files.ts";
-
-const NOTE_VERSION = 1;
-
-/** After an undo, or an edit of the version by hand, the server starts in another folder than last time. */
-export async function bringFilesFromLastFolder(
-  { folder, name }: NpxPlan,
-  { places, source, server }: ResolveContext,
-): Promise<void> {
-  const path = join(
-    places.dataDir,
-    "npx",
-    `server-${fingerprint([source.path, server, name])}.json`,
-  );
-  const lastFolder = stringOr(objectOr(readOwnJson(path)).folder);
-  if (lastFolder === folder) return;
-
-  if (lastFolder) copyNewerServerFiles(lastFolder, folder);
-
-  await writeOwnJson(path, { version: NOTE_VERSION, folder }).catch(() => {});
-}
+import { copyServerFiles, listServerFiles } from "./server-files.ts";
 
 const getSavedFolder = ({ folder }: NpxPlan): string => `${folder}-saved`;
 

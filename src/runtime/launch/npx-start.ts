@@ -11,11 +11,8 @@ import { objectOr } from "../../shared/json.ts";
 import { isExactVersion } from "../../shared/npx.ts";
 import { Failure, type Problem } from "../../shared/problem.ts";
 import { explainExit } from "../connection/diagnose-stdio.ts";
-import {
-  bringFilesFromLastFolder,
-  restoreFilesAfterUpgrade,
-  saveFilesBeforeUpgrade,
-} from "./npx-data.ts";
+import { DataFolders } from "./data-folders.ts";
+import { restoreFilesAfterUpgrade, saveFilesBeforeUpgrade } from "./npx-data.ts";
 import { isLocked, readInstalledPackage } from "./npx-folder.ts";
 import { type InstallOutcome, installPackage } from "./npx-install.ts";
 import type { NpxPlan } from "./npx-plan.ts";
@@ -148,7 +145,7 @@ export async function prepareNpxStart(
     restoreFilesAfterUpgrade(plan);
 
     // A trial must not touch the server's data, since the user may stay with the old version.
-    if (start.mode !== "trial") await bringFilesFromLastFolder(plan, scope);
+    if (start.mode !== "trial") await new DataFolders(scope, name).bringFilesTo(plan);
   }
 
   return installed?.program ? plan.toDirectTarget(installed.program) : undefined;

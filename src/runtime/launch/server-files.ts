@@ -43,7 +43,7 @@ export function listServerFiles(folder: string): string[] {
     .filter((path) => (readModifiedTime(join(folder, path)) ?? 0) > installedAt);
 }
 
-const hasSameBytes = (a: string, b: string): boolean =>
+export const hasSameBytes = (a: string, b: string): boolean =>
   existsSync(b) && readFileSync(a).equals(readFileSync(b));
 
 /** A full disk or a crash leaves the file that was there. */

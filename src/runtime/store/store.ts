@@ -23,7 +23,17 @@ export interface LogLine {
   at: number;
   text: string;
   exchange?: Exchange | undefined;
+  /** In the protocol log, for as many of the latest messages as there is room for. */
+  whole?: (WholeMessage & { size: number }) | undefined;
 }
+
+export interface WholeMessage {
+  measure(limit: number): number;
+  format(): string;
+}
+
+/** Marks a line in the stderr log that the server printed on stdout, where only the protocol belongs. */
+export const STDOUT_LABEL = "[stdout] ";
 
 export interface ManagerState {
   servers: ReadonlyMap<string, Server>;

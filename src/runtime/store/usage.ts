@@ -19,6 +19,22 @@ export function getToolTally({ usage, servers }: UsageState, row: ToolRow): Tall
 }
 
 const UNUSED_DAYS = 30;
+
+/** Profile items for the tools that a model has called lately, such as `github/get_issue`. */
+export function listToolsUsedByModels({ usage, servers }: UsageState): string[] {
+  const periodStart = Date.now() - UNUSED_DAYS * DAY_MS;
+
+  return [...servers.values()].flatMap((server) =>
+    [...(usage.get(getUsageKey(server))?.tools ?? [])]
+      // In a profile, a `*` would match other tools too.
+      .filter(
+        ([tool, { lastUsedByModel = 0 }]) => lastUsedByModel > periodStart && !tool.includes("*"),
+      )
+      .map(([tool]) => `${server.name}/${tool}`)
+      .sort(),
+  );
+}
+
 /** A tool that was offered on fewer days may be unused only because the user was away. */
 const MIN_DAYS_OFFERED = 5;
 

@@ -4,15 +4,15 @@ import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { ServerRequester } from "../interfaces.ts";
+import { convertContentsToResult, READ_RESOURCE, toModelContent } from "./content.ts";
 import { listResourceServers, listServersLinkingTo } from "./resource-access.ts";
 import {
-  convertContentsToResult,
   fetchAllResources,
   fetchResourcePage,
   type ResourceKind,
   readResource,
 } from "./resources.ts";
-import { limitOutput, type ModelOutput, READ_RESOURCE, toModelContent } from "./results.ts";
+import { limitOutput, type ModelOutput } from "./results.ts";
 
 export interface ResourceTool {
   name: string;

@@ -1,4 +1,3 @@
-import type { ToolResult } from "../../shared/catalog.ts";
 import { arrayOr, isObject, type JsonObject, objectOr } from "../../shared/json.ts";
 import { readPages } from "../catalog/pages.ts";
 import { RequestFailure } from "../connection/connection.ts";
@@ -53,17 +52,4 @@ export async function readResource(
     .map(objectOr)
     .filter(({ text, blob }) => typeof (text ?? blob) === "string")
     .map((item) => ({ uri, ...item }));
-}
-
-/** Several contents, such as the files of a folder, are each headed by their URI. */
-export function convertContentsToResult(contents: JsonObject[]): ToolResult {
-  const createHeading = ({ uri }: JsonObject): JsonObject[] =>
-    contents.length > 1 ? [{ type: "text", text: `${uri}:` }] : [];
-
-  return {
-    content: contents.flatMap((resource) => [
-      ...createHeading(resource),
-      { type: "resource", resource },
-    ]),
-  };
 }

@@ -1,15 +1,13 @@
-import { type CallToolResult, type LlmContent, toMcpModelContent } from "@earendil-works/pi-mcp";
+import type { LlmContent } from "@earendil-works/pi-mcp";
 import { getOutputLimit } from "../../config/output-limit.ts";
 import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { ManagerState } from "../store/store.ts";
-import { toSupportedImage } from "./images.ts";
+import { toModelContent } from "./content.ts";
 import { listReadableServers } from "./resource-access.ts";
 
 import { fieldsMissingFromText } from "./structured.ts";
-
-export const READ_RESOURCE = "read_mcp_resource";
 
 /** An MCP result as a model gets it. The text is within the output limit, and the structured part is whole. */
 export interface ModelOutput {
@@ -76,23 +74,6 @@ export async function limitOutput(
   };
 }
 
-/** Converts a result to text and images. Other binary content is saved to files, and the text names them. */
-export async function toModelContent(
-  server: string,
-  result: ToolResult,
-  canReadResources: boolean = false,
-  save: SaveOutput = saveOutput,
-): Promise<LlmContent[]> {
-  const options = {
-    saveOutput: save,
-    ...(canReadResources ? { readResourceTool: READ_RESOURCE } : {}),
-  };
-  const content = await toMcpModelContent(server, result as unknown as CallToolResult, options);
-  return Promise.all(
-    content.map((block) => (block.type === "image" ? toSupportedImage(block, save) : block)),
-  );
-}
-
 /** Converts a tool's result for the model, within that tool's output limit. */
 export async function toToolOutput(
   state: Pick<ManagerState, "servers" | "settings" | "links">,
@@ -121,15 +102,4 @@ export async function toToolOutput(
     structuredContent: result.structuredContent,
     ...(result.isError ? { isError: true } : {}),
   };
-}
-
-/** Converts a result to text for the user to read. */
-export async function formatResultText(server: string, result: ToolResult): Promise<string> {
-  const content = await toModelContent(server, result);
-  const describe = (block: LlmContent): string =>
-    block.type === "text"
-      ? block.text
-      : `[${block.mimeType}, ${Buffer.byteLength(block.data, "base64")} bytes]`;
-
-  return content.map(describe).join("\n");
 }

@@ -11,6 +11,8 @@ export interface Tally {
   calls: number;
   errors: number;
   lastUsed: number;
+  /** Absent if only the user, a shell or an app has called the tool. */
+  lastUsedByModel?: number | undefined;
   ms: Histogram;
   bytes: Histogram;
 }
@@ -43,6 +45,7 @@ export interface CallRow {
   id: number;
   at: number;
   caller: string;
+  isByModel: boolean;
   server: string;
   tool: string;
   /** Undefined when they are too large to keep. */
@@ -95,6 +98,8 @@ export function addTally(tally: Tally, added: Tally): Tally {
   tally.calls += added.calls;
   tally.errors += added.errors;
   tally.lastUsed = Math.max(tally.lastUsed, added.lastUsed);
+  if (added.lastUsedByModel)
+    tally.lastUsedByModel = Math.max(tally.lastUsedByModel ?? 0, added.lastUsedByModel);
 
   for (const kind of ["ms", "bytes"] as const)
     for (const [step, count] of Object.entries(added[kind]))

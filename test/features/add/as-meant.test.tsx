@@ -322,6 +322,30 @@ describe("an import", () => {
     expect(box.json().mcpServers.notes.env.DATA).toBe(box.path("~/other/data"));
   });
 
+  test("from outside any project finds the paths that are beside the file", async () => {
+    using box = sandbox({});
+    const notes = { command: "node", args: ["./main.js"], envFile: ".env" };
+    box.write("~/kit/main.js", "");
+
+    await box.cli("import", "--yes", box.write("~/kit/servers.json", { mcpServers: { notes } }));
+
+    expect(box.json().mcpServers.notes.args).toEqual([box.path("~/kit/main.js")]);
+    expect(box.json().mcpServers.notes.envFile).toBe(box.path("~/kit/.env"));
+  });
+
+  test.each(["permissions", "deniedMcpServers", "excludeTools"])(
+    "turns a server off when %s beside it may restrict it",
+    async (key) => {
+      using box = sandbox({});
+      const file = { [key]: ["notes"], mcpServers: { notes: { command: "notes-mcp" } } };
+
+      const { stdout, stderr } = await box.cli("import", "--yes", box.write("~/other.json", file));
+
+      expect(stdout + stderr).toContain(`"${key}" in its file may restrict it`);
+      expect(box.json().mcpServers.notes.enabled).toBe(false);
+    },
+  );
+
   test("of a snippet refuses its placeholder by name", async () => {
     using box = sandbox({});
 
@@ -331,7 +355,33 @@ describe("an import", () => {
       box.write("~/setup.sh", "npx notes --team <team>"),
     );
 
-    expect(stderr).toContain("setup.sh holds the placeholder <team>");
+    expect(stderr).toContain("setup.sh leaves you to fill in <team>");
     expect(code).toBe(1);
   });
+});
+
+test("a pasted env file keeps its place, whatever folder the server starts in", async () => {
+  using box = sandbox({});
+  const mcpServers = {
+    plain: { command: "notes-mcp", envFile: ".env" },
+    boxed: { command: "docker", args: ["run", "-i", "--env-file", ".env", "notes"] },
+  };
+
+  await addFromStdin(box, JSON.stringify({ mcpServers }));
+
+  expect(box.json().mcpServers.plain.envFile).toBe(box.path(".env"));
+  expect(box.json().mcpServers.boxed.args).toContain(box.path(".env"));
+});
+
+test.each([
+  [{ command: "npx", args: ["-y @acme/notes"] }, ["-y", "@acme/notes"]],
+  ["docker compose run --rm notes", ["compose", "run", "--rm", "notes"]],
+])("%j starts its server", (pasted, args) => {
+  expect(parseServer(pasted).entry.args).toEqual(args);
+});
+
+test("a sentence in the place of a value is asked for", () => {
+  const server = parseServer({ command: "notes-mcp", env: { ACCOUNT: "api key goes here" } });
+
+  expect(listBlanks(server).map(({ label }) => label)).toEqual(["ACCOUNT"]);
 });

@@ -295,7 +295,9 @@ describe("a server.json", () => {
   test("on the command line writes no optional default, and names what is required", async () => {
     using box = sandbox();
     const text = (fields) => JSON.stringify(serverJson({ packages: [{ ...npm, ...fields }] }));
-    expect((await addFromStdin(box, text(declared))).stderr).toContain("placeholder for LOGIN");
+    expect((await addFromStdin(box, text(declared))).stderr).toContain(
+      "fill in the value of LOGIN",
+    );
     await addFromStdin(box, text({ environmentVariables: declared.environmentVariables.slice(1) }));
     expect(box.json().mcpServers.notes.env).toBeUndefined();
   });

@@ -131,3 +131,58 @@ test.each([
 ])("%s is later than %s: %s", (version, than, expected) => {
   expect(isLater(version, than)).toBe(expected);
 });
+
+async function updateToSecondVersion(box, packages) {
+  packages.notes["2.0.0"] = {};
+
+  return box.cli("update", "notes", "--yes");
+}
+
+test("an update after an undo keeps what the new version wrote", async () => {
+  using box = sandbox(keepingData("notes@1.0.0"));
+  const packages = { notes: { "1.0.0": {} } };
+  using _ = await npmRegistry(box, packages);
+  await readStarts(box);
+
+  await updateToSecondVersion(box, packages);
+  await readStarts(box);
+  const written = await readStarts(box);
+
+  await box.cli("undo");
+  await box.cli("update", "notes", "--yes");
+
+  expect((await readStarts(box)).length).toBeGreaterThan(written.length);
+});
+
+test.each([
+  ["we start it directly", []],
+  ["npx starts it", ["--prefer-online"]],
+])("files follow an undo also after a move, when %s", async (_, options) => {
+  using box = sandbox(keepingData(...options, "notes@1.0.0"));
+  const packages = { notes: { "1.0.0": {} } };
+  using _registry = await npmRegistry(box, packages);
+  await readStarts(box);
+
+  await updateToSecondVersion(box, packages);
+  expect((await box.cli("move", "notes", "private")).code).toBe(0);
+  const written = await readStarts(box);
+  await box.cli("undo");
+  await box.cli("undo");
+
+  expect(readSpec(box)).toBe("notes@1.0.0");
+  expect(await readStarts(box)).toBe(`${written}x`);
+});
+
+test("an update doesn't overwrite the files of another server that runs the new version", async () => {
+  using box = sandbox({ ...keepingData("notes@1.0.0"), other: keepingData("notes@2.0.0").notes });
+  using _ = await npmRegistry(box, { notes: { "1.0.0": {}, "2.0.0": {} } });
+  await readStarts(box);
+  await readStarts(box);
+  await readServerVariable(box, "other", "STARTS");
+
+  const updated = await box.cli("update", "notes", "--yes");
+
+  expect(updated.stderr).toContain("the folder of notes@2.0.0 has another server's");
+  expect(readSpec(box)).toBe("notes@1.0.0");
+  expect(await readServerVariable(box, "other", "STARTS")).toBe("xx");
+});

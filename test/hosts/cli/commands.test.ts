@@ -78,7 +78,7 @@ describe("add", () => {
         "--env",
         "K=${V}",
         "--cwd",
-        "sub",
+        "~/sub",
         "--exposure",
         "direct",
         "--description",
@@ -170,7 +170,7 @@ describe("add", () => {
     using box = sandbox();
     const pipe = (input) => box.run(process.execPath, [CLI, "add", "-"], { input });
     await pipe('"notes": { "command": "npx", "args": ["-y", "notes-mcp"] },');
-    expect((await pipe("API_KEY=YOUR_KEY npx other-mcp")).stderr).toContain("placeholder YOUR_KEY");
+    expect((await pipe("API_KEY=YOUR_KEY npx other-mcp")).stderr).toContain("fill in YOUR_KEY");
     expect(box.json().mcpServers).toEqual({ notes: { command: "npx", args: ["-y", "notes-mcp"] } });
   });
 });
@@ -280,7 +280,7 @@ test("tools, call and logs print output that a script can use", async () => {
 
   expect(await box.cli("call", "every", "get-sum", '{"a": 2, "b": 3}')).toEqual({
     code: 0,
-    stdout: "The sum of 2 and 3 is 5.\n",
+    stdout: "The sum of 2 and 3 is 5.",
     stderr: "",
   });
   expect((await box.cli("call", "every", "get-sum", '{"a": "two"}')).code).toBe(1);

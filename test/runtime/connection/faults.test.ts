@@ -272,7 +272,7 @@ test("a call that a restart interrupts fails with that reason, and is not sent a
 
 test("an answer that arrives while we are suspended is used, even after the timeout", async () => {
   using box = sandbox({ s: fixture({ suspendsMs: 4000 }, { timeout: 3 }) });
-  expect(await box.cli("call", "s", "echo")).toMatchObject({ code: 0, stdout: "{}\n" });
+  expect(await box.cli("call", "s", "echo")).toMatchObject({ code: 0, stdout: "{}" });
 });
 
 test("a package that npm doesn't have is reported as missing", async () => {

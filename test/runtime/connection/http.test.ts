@@ -382,7 +382,7 @@ test("a socks5h proxy is used, and resolves the host name", async () => {
   using box = sandbox({ s: { url: "http://notes.invalid/mcp" } });
 
   box.env.http_proxy = `socks5h://127.0.0.1:${await listen(proxy)}`;
-  expect(await box.cli("call", "s", "echo")).toMatchObject({ stdout: "{}\n", stderr: "" });
+  expect(await box.cli("call", "s", "echo")).toMatchObject({ stdout: "{}", stderr: "" });
   expect([...names]).toEqual(["notes.invalid"]);
 
   proxy.close();

@@ -98,7 +98,7 @@ test("a damaged or unwritable record fails no call, and a bad line loses only it
   using box = sandbox({ s: fixture() });
   box.write(FOLDER, "a file in the folder's place");
 
-  expect(await box.cli("call", "s", "echo")).toEqual({ code: 0, stdout: "{}\n", stderr: "" });
+  expect(await box.cli("call", "s", "echo")).toEqual({ code: 0, stdout: "{}", stderr: "" });
 
   await box.cli("usage", "--clear");
 

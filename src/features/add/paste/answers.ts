@@ -175,7 +175,7 @@ export function fillBlanks(server: PastedServer, getAnswer: GetAnswer): FilledEn
 }
 
 function describeBlank({ shown, label, isInput }: Blank): string {
-  if (isInput || !shown) return `for ${label}`;
+  if (isInput || !shown) return `the value of ${label}`;
 
   return shown === label ? shown : `${shown} for ${label}`;
 }
@@ -187,7 +187,7 @@ export function refuseRequiredBlanks(servers: PastedServer[], subject: string): 
   if (names.length === 0) return;
 
   throw new Failure(
-    `${subject} holds the placeholder${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
+    `${subject} leaves you to fill in ${names.join(", ")}`,
     "Fill it in, or run `mcp-manager` and paste the snippet there, to be asked for it.",
   );
 }

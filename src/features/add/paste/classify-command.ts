@@ -26,10 +26,15 @@ const PACKAGE_VERB = /^(?:install|i|add|build|restore|init|cache|test|publish|to
 const SETUP_VERB = /^(?:install(?:-[\w-]+)?|uninstall|init|setup|configure|login|auth|add|remove)$/;
 const HTTP_TRANSPORT = /^(?:sse|http|streamable[-_]?http|http[-_]?stream)$/i;
 
+/** Unlike `docker run`, it keeps stdin open by default. */
+const isComposeRun = (program: string, args: string[]): boolean =>
+  isContainerTool(program) && args[0] === "compose" && args.includes("run");
+
 function isSetupCommand({ program, args }: CommandLine): boolean {
   const [verb = "", module = ""] = args;
 
   if (SETUP_PROGRAM.test(program)) return true;
+  if (isComposeRun(program, args)) return false;
   if (isContainerTool(program)) return !["run", "exec", "mcp", "container"].includes(verb);
   if (/^(?:npm|pnpm|yarn)$/.test(program)) return !["dlx", "exec", "x"].includes(verb);
   if (/^python3?$/.test(program)) return verb === "-m" && /^(?:pip|venv|pytest)$/.test(module);
@@ -137,6 +142,7 @@ const NON_SERVER_COMMANDS: (Problem & { applies(line: CommandLine): boolean })[]
     applies: ({ program, args }) =>
       isContainerTool(program) &&
       args[0] !== "mcp" &&
+      !isComposeRun(program, args) &&
       !args.some((arg) => /^(?:-t?it?|--interactive(?:=true)?)$/.test(arg)),
     summary: "runs a container without -i, which a client can't talk to on stdin",
     next: "Add -i. If it listens on a port, start it yourself and add its address.",

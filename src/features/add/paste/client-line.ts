@@ -10,7 +10,8 @@ import {
 import { isContainerTool, isLauncher } from "../../../shared/launchers.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isWebAddress } from "../link.ts";
-import { ADD_FLAGS, type Flag, parseAddArguments, readAddArguments } from "./add-arguments.ts";
+import { parseAddArguments, readAddArguments } from "./add-arguments.ts";
+import { ADD_FLAGS, type Flag } from "./add-flags.ts";
 import { ANY_CLIENT, type ReadJson, type SnippetServer } from "./snippet-server.ts";
 import { isAssignment } from "./variables.ts";
 

@@ -1,5 +1,11 @@
 // Reads the servers in a pasted config file of any client, or in a piece of one.
+
 import { guessClient } from "../../../clients/guess-client.ts";
+import {
+  KNOWN_WRAPPER,
+  listRestrictingKeys,
+  mayRestrict,
+} from "../../../clients/read/unknown-settings.ts";
 import { flattenAddress } from "../../../config/entry.ts";
 import type { SnippetInput } from "../../../config/incoming.ts";
 import { looksLikeServer } from "../../../config/server-list.ts";
@@ -25,20 +31,8 @@ export const createNoServerFailure = (cause?: string): Failure =>
     { cause: cause?.replace(/^\w/, (letter) => letter.toLowerCase()) },
   );
 
-/** A wrapper is a key that holds servers. These are the ones of the clients that we import from. */
-const KNOWN_WRAPPER = /^(?:mcp[-_]?servers|servers|mcp)$/i;
 /** The wrappers of other clients, such as Zed's `context_servers` and Amp's `amp.mcpServers`. */
 const OTHER_WRAPPER = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
-
-const RESTRICTING_KEY = /permission|disable|exclude|deny|allow|tools|profiles|sandbox/i;
-const RESTRICTING_INNER_KEY = /^(?:permissions?|profiles|excluded|allowed|approveTools)$/;
-
-function mayRestrict(key: string, value: unknown): boolean {
-  const hasRestrictingKey = (inner: unknown): boolean =>
-    Object.keys(objectOr(inner)).some((name) => RESTRICTING_INNER_KEY.test(name));
-
-  return RESTRICTING_KEY.test(key) || someNestedValue(value, hasRestrictingKey);
-}
 
 /** Adding the servers without such a setting could free a tool that the snippet restricts. */
 function refuseRestrictingKeys([key]: string[]): void {
@@ -89,10 +83,6 @@ function findOtherWrappers(parent: JsonObject): Wrapper[] {
     }));
   });
 }
-
-/** Gemini CLI has an `mcp` key too, but it holds lists of allowed and excluded names. */
-const isKnownServerList = (key: string, value: unknown): boolean =>
-  KNOWN_WRAPPER.test(key) && (key !== "mcp" || "servers" in objectOr(value));
 
 /** Gives the file a wrapper that one of our clients reads. */
 function normalizeWrappers(file: JsonObject): JsonObject {
@@ -172,13 +162,7 @@ function findServers(file: JsonObject, places: Places): SnippetServer[] {
   const client = guessClient(normalized);
 
   // We can apply the settings beside the servers only if we know whose they are.
-  if (client.id === "file") {
-    const settings = Object.entries(normalized).filter(
-      ([key, value]) => !isKnownServerList(key, value) && mayRestrict(key, value),
-    );
-
-    refuseRestrictingKeys(settings.map(([key]) => key));
-  }
+  if (client.id === "file") refuseRestrictingKeys(listRestrictingKeys(normalized));
 
   const servers = client.readServerEntries(normalized, {
     path: SNIPPET_LABEL,

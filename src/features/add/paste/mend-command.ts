@@ -1,6 +1,6 @@
 // A README's command is often written for a person at a terminal. This makes it one that a client can start.
 import { arrayOr, type JsonObject, mapValues, objectOr } from "../../../shared/json.ts";
-import { isContainerTool, listServerWords } from "../../../shared/launchers.ts";
+import { isContainerTool, isLauncher, listServerWords } from "../../../shared/launchers.ts";
 import { Failure } from "../../../shared/problem.ts";
 import { isListeningCommand, LISTENS_ON_PORT } from "./classify-command.ts";
 
@@ -31,6 +31,13 @@ function dropTerminalFlag(command: string, args: string[], notes: Set<string>): 
   });
 }
 
+/** Some READMEs give npx `"-y some-package"` as one argument. */
+function splitJoinedFlag(command: string, [first = "", ...rest]: string[]): string[] {
+  const isJoined = isLauncher(command) && /^(?:-y|--yes) \S+$/.test(first);
+
+  return [...(isJoined ? first.split(" ") : [first]), ...rest];
+}
+
 /** Throws when the command can't talk to a client on stdin. */
 export function mendCommand(entry: JsonObject, notes: Set<string>): JsonObject {
   const { command } = entry;
@@ -38,7 +45,7 @@ export function mendCommand(entry: JsonObject, notes: Set<string>): JsonObject {
   if (typeof command !== "string" || !written.every((word) => typeof word === "string"))
     return entry;
 
-  const required = dropOptionalParts(written, notes);
+  const required = dropOptionalParts(splitJoinedFlag(command, written), notes);
   const args = isContainerTool(command) ? dropTerminalFlag(command, required, notes) : required;
 
   if (isListeningCommand([command, ...args], mapValues(objectOr(entry.env), String)))

@@ -1,6 +1,6 @@
 // Finds what a pasted entry leaves for the user to fill in, such as `<your-key>` or `${input:token}`.
 import type { PastedServer, SnippetInput } from "../../../config/incoming.ts";
-import { maskValue } from "../../../secrets/mask.ts";
+import { maskText, maskValue } from "../../../secrets/mask.ts";
 import { isSecretName, isSecretPlace, judgeValuePlace } from "../../../secrets/secret-names.ts";
 import { getOwn, isObject } from "../../../shared/json.ts";
 import {
@@ -148,6 +148,7 @@ function describePlaceholder(
   const isCertain = sure !== undefined && [sure, `<${sure}>`].includes(text);
   const mayBeRealSecret = isSecret || hasLogin || getTextBefore(entryValue, spot).endsWith(":");
   const shown = isCertain || !mayBeRealSecret ? text : undefined;
+  const description = hasLogin ? `The whole address, such as ${maskText(text)}` : undefined;
 
   // The value's name would not tell several placeholders in one value apart.
   const valueName = findValueName(entryValue, spot);
@@ -158,6 +159,7 @@ function describePlaceholder(
     isInput: false,
     label: toPrintable(labels.find(Boolean) ?? String(path[0])),
     shown,
+    description,
     required: text !== "",
     secret: hasLogin ? "values" : isSecret,
   };

@@ -67,6 +67,7 @@ const findDeprecation: VersionChooser["findDeprecation"] = async (tool, name, ve
 function chooseByLockFile(
   lockFile: string,
   readVersion: (text: string, name: string) => unknown,
+  ownFlags: string[] = [],
 ): VersionChooser["choose"] {
   return (tool, name, wanted) =>
     tool.inEmptyFolder([".npmrc", "bunfig.toml"], async (cwd) => {
@@ -77,6 +78,7 @@ function chooseByLockFile(
         formatSpec(name, wanted),
         "--lockfile-only",
         "--ignore-scripts",
+        ...ownFlags,
         ...tool.flags,
       ];
       const { hasSucceeded, stdout, stderr } = await tool.run(args, { cwd });
@@ -109,6 +111,7 @@ export const PNPM: VersionChooser = {
   findDeprecation,
 };
 export const BUN: VersionChooser = {
-  choose: chooseByLockFile("bun.lock", readBunVersion),
+  // Bun would otherwise answer from a list of versions that it fetched earlier.
+  choose: chooseByLockFile("bun.lock", readBunVersion, ["--no-cache"]),
   findDeprecation,
 };

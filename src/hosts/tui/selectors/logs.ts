@@ -1,5 +1,4 @@
 import type { LogLine } from "../../../runtime/store/store.ts";
-import { parseJson } from "../../../shared/json.ts";
 import { formatClockTime, formatDuration, type Line, withTone } from "../../../shared/text.ts";
 import { getCommandKey } from "../commands.ts";
 import type { AppState } from "../context.ts";
@@ -46,15 +45,13 @@ export function selectNoLogText({ state, ui }: AppState): string | undefined {
   return `Nothing in ${ui.channel} yet. Press ${getCommandKey("next-log")} for the next log.`;
 }
 
-/** A line of the protocol log is an arrow, a space and JSON. JSON that was cut is left as it is. */
-function formatProtocolMessage(heading: string, { at, text }: LogLine): Line[] {
-  const arrow = text.slice(0, 2);
-  const message = text.slice(2);
-  const json = parseJson(message);
+const SHORTENED = "Shortened: only a server's latest 2 MB of messages are kept whole.";
 
+/** A line of the protocol log is an arrow, a space and JSON. */
+function formatProtocolMessage(heading: string, { at, text, whole }: LogLine): Line[] {
   return [
-    [withTone("bold", arrow + heading), withTone("dim", `  ${formatClockTime(at)}`)],
-    ...(json ? JSON.stringify(json, null, 2) : message).split("\n"),
+    [withTone("bold", text.slice(0, 2) + heading), withTone("dim", `  ${formatClockTime(at)}`)],
+    ...(whole ? whole.format().split("\n") : [[withTone("warn", SHORTENED)], text.slice(2)]),
   ];
 }
 

@@ -1,21 +1,26 @@
 import { ALL_SERVERS_PROFILE, type Profile } from "../../../config/profile.ts";
 import { isActive } from "../../../config/server.ts";
+import { listItemsInUse } from "../../../features/rules/save-profile.ts";
+import { listToolsUsedByModels } from "../../../runtime/store/usage.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import { plural } from "../../../shared/text.ts";
 import type { AppState } from "../context.ts";
 
-/** The value of the option that saves a profile. No profile can have this name. */
+/** The values of the options that aren't profiles. No profile can have such a name. */
 export const SAVE_PROFILE_OPTION = "";
+export const SAVE_USED_OPTION = " used";
+export const REMOVE_PROFILE_OPTION = " remove";
 
 export interface ProfileMenu {
   current: string;
   options: Option[];
   initial: string;
-  /** The servers that a new profile would list: the marked ones, or else those in use. */
-  serversToSave: string[];
+  /** Those of the marked servers, or else of those in use. */
+  itemsToSave: string[];
+  usedItems: string[];
 }
 
-function toProfileOption({ name, items, problem }: Profile): Option {
+export function toProfileOption({ name, items, problem }: Profile): Option {
   if (problem) return { value: name, label: name, unavailable: problem.summary };
 
   return { value: name, label: name, detail: items.join(", ") || "no servers" };
@@ -28,6 +33,7 @@ export function selectProfileMenu({ state, ui }: AppState): ProfileMenu {
     .filter((server) => (hasMarks ? ui.marks.has(server.name) : isActive(server)))
     .map(({ name }) => name);
   const count = serversToSave.length;
+  const usedItems = listToolsUsedByModels(state);
 
   const options: Option[] = [
     { value: ALL_SERVERS_PROFILE, label: ALL_SERVERS_PROFILE, detail: "every server that is on" },
@@ -40,22 +46,24 @@ export function selectProfileMenu({ state, ui }: AppState): ProfileMenu {
         : `the ${plural(count, "server")} in use`,
       unavailable: count > 0 ? undefined : "Mark some servers first",
     },
+    {
+      value: SAVE_USED_OPTION,
+      label: "Save what models used…",
+      detail: `the ${plural(usedItems.length, "tool")} of the last 30 days`,
+      unavailable: usedItems.length > 0 ? undefined : "No model's call is on record",
+    },
+    {
+      value: REMOVE_PROFILE_OPTION,
+      label: "Remove a profile…",
+      unavailable: state.profiles.length > 0 ? undefined : "There are no profiles",
+    },
   ];
 
-  return { current, options, initial: hasMarks ? SAVE_PROFILE_OPTION : current, serversToSave };
-}
-
-/**
- * The items of a new profile for these servers. If this session uses only some of a server's
- * tools, such as `github/get_*`, so does the new profile.
- */
-export function selectNewProfileItems({ state }: AppState, servers: string[]): string[] {
-  const inUse = state.profile.itemMatches.flatMap((use) => use.servers);
-
-  return servers.flatMap((name) => {
-    const patterns = inUse.filter(({ server }) => server === name).map(({ tools }) => tools);
-    const usesEveryTool = patterns.length === 0 || patterns.includes("*");
-
-    return usesEveryTool ? name : patterns.map((pattern) => `${name}/${pattern}`);
-  });
+  return {
+    current,
+    options,
+    initial: hasMarks ? SAVE_PROFILE_OPTION : current,
+    itemsToSave: listItemsInUse(state, serversToSave),
+    usedItems,
+  };
 }

@@ -5,9 +5,11 @@ import type {
 } from "../../../config/incoming.ts";
 import type { RegistryResults } from "../../../config/registry-listing.ts";
 import type { VersionOffer } from "../../../config/release.ts";
+import type { Destination } from "../../../config/server.ts";
 import type { ArgumentRule, TestKind } from "../../../policy/arguments/types.ts";
 import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
 import type { LogChannel } from "../../../runtime/store/store.ts";
+import type { Prompt } from "../../../shared/catalog.ts";
 import type { Dialog } from "../../../shared/dialog.ts";
 import type { Values } from "../../../shared/form.ts";
 import type { JsonObject } from "../../../shared/json.ts";
@@ -16,7 +18,7 @@ import type { Problem } from "../../../shared/problem.ts";
 /** A request that the user made by hand, while it runs and once it has ended. */
 export type Run =
   | { kind: "running"; progress?: string }
-  | { kind: "ended"; isError: boolean; ms: number; text: string };
+  | { kind: "ended"; isError: boolean; ms: number; text: string; structured?: string | undefined };
 
 export interface ListedResource {
   uri: string;
@@ -70,7 +72,7 @@ export type Route =
       outcome: { changes: ToolChanges } | { problem: Problem } | undefined;
     } & UpdateStep)
   | { kind: "alternatives"; alternatives: SnippetAlternative[] }
-  | { kind: "snippet"; pasted: PastedServer[] }
+  | { kind: "snippet"; pasted: PastedServer[]; destination: Destination }
   | { kind: "secret"; path: string }
   | { kind: "replace"; servers: string[] }
   | { kind: "import"; candidates: ImportCandidate[]; problems: string[] }
@@ -122,12 +124,16 @@ export type Route =
       listed?: ListedResource[];
     }
   | { kind: "template"; server: string; template: string }
-  | { kind: "resource"; server: string; uri: string; run: Run }
+  /** What a resource or a prompt gave. */
+  | { kind: "resource"; server: string; title: string; run: Run }
+  | { kind: "prompts"; server: string }
+  | { kind: "prompt"; server: string; prompt: Prompt }
   | { kind: "log-line"; server: string; channel: LogChannel; id: number }
   | { kind: "change"; id: string }
   | { kind: "call"; id: number }
   | { kind: "profiles" }
-  | { kind: "save-profile"; servers: string[] }
+  | { kind: "save-profile"; items: string[] }
+  | { kind: "remove-profile" }
   | { kind: "question"; dialog: Dialog };
 
 export type ScreenRoute<Kind extends Route["kind"]> = Extract<Route, { kind: Kind }>;
