@@ -78,6 +78,26 @@ export async function manyTools(): Promise<void> {
   );
 }
 
+export async function lockedStart(): Promise<void> {
+  const servers = { big: fixture({ only: true, count: 5000 }) };
+  using unlocked = await createCachedHome(servers);
+  using locked = await createCachedHome(servers);
+  if ((await locked.cli("lock")).code !== 0) throw new Error("The server was not locked");
+
+  const { ours, none } = await interleave(21, {
+    ours: () => runPi(locked, EXTENSION_FLAGS),
+    none: () => runPi(unlocked, EXTENSION_FLAGS),
+  });
+
+  report(
+    "Pi's start, with a lock of 5,000 tools",
+    "ms",
+    ours.first,
+    { "no lock": none.first },
+    1.1,
+  );
+}
+
 export async function promptTokens(): Promise<void> {
   using box = await createCachedHome(listReferenceServers(12, false));
   using gateway = await createCachedHome(listReferenceServers(12, false), {

@@ -33,6 +33,15 @@ function configSchema(): string {
   const file = z.looseObject({
     ...topLevelSchema.shape,
     mcpServers: z.optional(z.record(z.string(), entrySchema)),
+    inputs: z.optional(
+      z.array(
+        z.looseObject({
+          id: z.string(),
+          description: z.optional(z.string()),
+          password: z.optional(z.boolean()),
+        }),
+      ),
+    ),
     profiles: z.optional(z.record(z.string(), z.array(z.string()))),
     settings: z.optional(settingsSchema),
   });

@@ -2,15 +2,16 @@ import type { ReactElement } from "react";
 import type { CommandContext } from "../../src/hosts/tui/context.ts";
 import type { Picked } from "../../src/hosts/tui/controls.ts";
 import { save } from "../../src/hosts/tui/save.ts";
-import { askForKey, deleteKey, storeKey } from "../../src/hosts/tui/secrets.ts";
+import { askForKey, deleteKey, storeInputs, storeKey } from "../../src/hosts/tui/secrets.ts";
 import {
   hasStoredKey,
   MOVE_SECRETS_OPTION,
+  selectInputsForm,
   selectKeyOptions,
   selectKeyRecipient,
 } from "../../src/hosts/tui/selectors/stored-keys.ts";
 import type { ScreenRoute } from "../../src/hosts/tui/store/routes.ts";
-import { useAppEnvironment, useServer } from "../context.ts";
+import { useAppEnvironment, useSelector, useServer } from "../context.ts";
 import { FormPanel } from "../parts/FormPanel.tsx";
 import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
 import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
@@ -61,6 +62,25 @@ export function KeyForm(route: ScreenRoute<"key">): ReactElement {
       fields={[{ name: "value", label: route.name, kind: "text", required: true, secret: true }]}
       enter="store and connect"
       onSubmit={(context, { value = "" }) => storeKey(context, route, value)}
+    />
+  );
+}
+
+export function InputsForm({ meantFor }: ScreenRoute<"inputs">): ReactElement {
+  const { body, fields } = useSelector(({ state }) =>
+    selectInputsForm(state, Object.keys(meantFor)),
+  );
+  const title = "Keys and values for this project";
+  if (fields.length === 0)
+    return <PagePanel isFull={false} title={title} body={["Nothing is missing now."]} />;
+
+  return (
+    <FormPanel
+      title={title}
+      body={body}
+      fields={fields}
+      enter="store and connect"
+      onSubmit={(context, values) => storeInputs(context, meantFor, values)}
     />
   );
 }

@@ -15,6 +15,7 @@ import { PromptChooser, PromptForm } from "./Prompts.tsx";
 import { Question } from "./Question.tsx";
 import { OpenAll, ReadOnlyGuess } from "./ReadOnly.tsx";
 import { ResourceBrowser, ResourceReader, TemplateForm } from "./Resources.tsx";
+import { ReviewDecision, ReviewList } from "./Review.tsx";
 import { RuleEditor, RuleForm } from "./RuleEditor.tsx";
 import { RegistrySearch } from "./Search.tsx";
 import {
@@ -25,7 +26,7 @@ import {
 } from "./ServerChoosers.tsx";
 import { Account, SignIn } from "./SignIn.tsx";
 import { SnippetForm } from "./SnippetForm.tsx";
-import { DeleteKey, KeyForm, StoredKeys } from "./StoredKeys.tsx";
+import { DeleteKey, InputsForm, KeyForm, StoredKeys } from "./StoredKeys.tsx";
 import { TrustReview } from "./Trust.tsx";
 import { CallConsent, TryForm, TryResult } from "./Try.tsx";
 import { Trial, UpdateAnswers, UpdateConsent, Versions } from "./Versions.tsx";
@@ -82,6 +83,9 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: ScreenRoute<Kind>) => R
   "remove-profile": ProfileRemover,
   prompts: PromptChooser,
   prompt: PromptForm,
+  review: ReviewList,
+  "review-item": ReviewDecision,
+  inputs: InputsForm,
   question: Question,
 };
 

@@ -2,6 +2,7 @@
 
 import type { NamedEntryEdit } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
+import type { ProjectAcceptance } from "../config/review/accepted-project.ts";
 import type { Source } from "../config/server.ts";
 import type { AllowedLoosening } from "../policy/differences.ts";
 import type { NewKey, ServerPlace } from "../secrets/keys/draft.ts";
@@ -27,6 +28,8 @@ export interface Change {
   renames?: { from: string; to: string };
   /** The launch keys of the project's commands that the user wrote, which may start unasked. */
   approves?(configs: { before: () => Config; after: () => Config }): Iterable<string>;
+  /** All that the project's files hold, when the user has just read it and agreed. */
+  acceptsProject?: ProjectAcceptance | undefined;
   notes?(outcome: Outcome): string[];
   /** What becomes of it in the history. By default, it is part of a new action that can be undone. */
   history?: HistoryEdit;
@@ -40,7 +43,7 @@ export interface EditedFile {
    * "registered" is a text that is held in memory, and "pi" is one of Pi's own files.
    * A "record" is our own bookkeeping: it is saved and undone with the change, and never shown.
    */
-  kind: "config" | "registered" | "client" | "pi" | "record";
+  kind: "config" | "registered" | "client" | "pi" | "record" | "lock";
   /** Set when it is one of the config's sources here. */
   source?: Source | undefined;
   /** The masked lines that show the change, where a diff of the text would show too much. */

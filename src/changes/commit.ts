@@ -1,7 +1,9 @@
 // The one way to save config, trust, keys and other clients' files.
+
 import { addApprovedCommands, approvedCommandsPath } from "../config/approved-commands.ts";
 import { KeyStoreDraft } from "../secrets/keys/draft.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";
+import type { Places } from "../shared/files/places.ts";
 import { readText, realPath } from "../shared/files/read.ts";
 import {
   explainFailedSave,
@@ -10,6 +12,8 @@ import {
   type TransactionOptions,
 } from "../shared/files/transaction/transaction.ts";
 import type { FileWrite } from "../shared/files/transaction/writes.ts";
+import { acceptOwnEdits } from "./accept-own-edits.ts";
+import type { EditedFile } from "./change-set.ts";
 import { type ChangeSet, joinSummaries } from "./change-set.ts";
 import { checkChange, TrustNeeded } from "./checks.ts";
 import type { ChangeContext } from "./context.ts";
@@ -31,15 +35,19 @@ import { applySecretEdits } from "./secret-edits.ts";
 
 const isTidying = (changeSet: ChangeSet): boolean => changeSet[0]?.history?.kind === "tidy";
 
+/** Whether it is in the project, where others may have to read it. */
+const isSharedFile = ({ kind, path, source }: EditedFile, { agentDir }: Places): boolean =>
+  kind === "lock" ? !path.startsWith(agentDir) : source?.project !== undefined;
+
 /** Pi locks its own files by their path as written, so we don't follow links for those. */
-function listLocks(changeSet: ChangeSet): TransactionOptions["locks"] {
+function listLocks(changeSet: ChangeSet, places: Places): TransactionOptions["locks"] {
   const files = changeSet.flatMap(({ files = [] }) => files.map(({ file }) => file));
 
   return [...new Map(files.map((file) => [file.path, file])).values()]
     .filter(({ kind }) => kind !== "registered")
-    .map(({ kind, path, source }) => ({
-      path: kind === "pi" ? path : realPath(path),
-      isShared: source?.project !== undefined,
+    .map((file) => ({
+      path: file.kind === "pi" ? file.path : realPath(file.path),
+      isShared: isSharedFile(file, places),
     }));
 }
 
@@ -112,11 +120,11 @@ function orderWrites(
 ): FileWrite[] {
   const files = draft.files
     .filter(({ kind, stored, after }) => kind !== "registered" && stored !== after)
-    .map(({ path, stored, after, source }) => ({
-      path,
-      before: stored,
-      after,
-      isShared: source?.project !== undefined,
+    .map((file) => ({
+      path: file.path,
+      before: file.stored,
+      after: file.after,
+      isShared: isSharedFile(file, places),
     }));
 
   const writes: FileWrite[] = [...files];
@@ -152,7 +160,10 @@ async function saveDraft(
   const history = isTidying(changeSet) ? readHistory(places) : openHistory(context);
   const { store, actions, secrets } = await draftRecords(context, changeSet, draft, history);
   const approved = listApproved(changeSet, draft);
-  const writes = orderWrites(context, draft, store, approved);
+  const writes = [
+    ...acceptOwnEdits(changeSet, draft, context.store.getState().trust.trusted),
+    ...orderWrites(context, draft, store, approved),
+  ];
 
   if (!history.fault) {
     const after = printHistory(actions);
@@ -191,7 +202,7 @@ async function saveDraft(
 export function commit(context: ChangeContext, changeSet: ChangeSet): Promise<Preview> {
   const options: TransactionOptions = {
     queue: createChangesQueue(context),
-    locks: listLocks(changeSet),
+    locks: listLocks(changeSet, context.places),
     details: isTidying(changeSet)
       ? {}
       : { summary: joinSummaries(changeSet), effect: findEffect(changeSet) },

@@ -1,4 +1,5 @@
-import type { Config, Drafts } from "../config/loader.ts";
+import type { Drafts } from "../config/drafts.ts";
+import type { Config } from "../config/loader.ts";
 import type { RegisteredServers } from "../config/registered.ts";
 import type { Server, Source } from "../config/server.ts";
 import type { Targets } from "../config/sources.ts";

@@ -1,6 +1,8 @@
 // Applies a change set to the texts of its files, in memory.
+
 import { editEntries } from "../config/edit-entries.ts";
 import type { Config } from "../config/loader.ts";
+import { isProjectFile } from "../config/review/accepted-project.ts";
 import { readText, realPath } from "../shared/files/read.ts";
 import { LIMITS, MB } from "../shared/limits.ts";
 import { toNamespace } from "../shared/naming.ts";
@@ -22,7 +24,7 @@ export interface DraftFile extends EditedFile {
 }
 
 const getMaxBytes = ({ kind }: EditedFile): number =>
-  kind === "client" ? LIMITS.importBytes : LIMITS.configBytes;
+  kind === "client" || kind === "lock" ? LIMITS.importBytes : LIMITS.configBytes;
 
 export function readEditedFile({ registered }: ChangeContext, file: EditedFile): FileText {
   return file.kind === "registered"
@@ -51,11 +53,19 @@ export class Draft {
   readonly files: DraftFile[] = [];
   /** The changes that altered a file's text. */
   readonly effective = new Set<Change>();
+  /** Set when the change edits the project's files: the servers that waited for a review before it. */
+  readonly stillWaiting: Set<string> | undefined;
 
   constructor(context: ChangeContext, changeSet: ChangeSet) {
     this.#context = context;
 
-    for (const { files = [] } of changeSet) for (const { file } of files) this.#open(file);
+    for (const edit of changeSet.flatMap(({ files = [] }) => files)) {
+      const file = this.#open(edit.file);
+      if ("textBefore" in edit) file.before = edit.textBefore;
+    }
+
+    this.stillWaiting = this.#listWaitingServers();
+
     for (const change of changeSet) this.#apply(change);
     this.#applyBatch();
 
@@ -64,6 +74,18 @@ export class Draft {
 
   get changedFiles(): DraftFile[] {
     return this.files.filter(({ before, after }) => before !== after);
+  }
+
+  #listWaitingServers(): Set<string> | undefined {
+    const projectFile = this.files.find(({ source }) => isProjectFile(source));
+    if (!projectFile) return undefined;
+
+    const { servers } = this.#loadWithTexts(
+      this.files.map(({ before }) => before),
+      projectFile,
+    );
+
+    return new Set(servers.flatMap(({ name, review }) => (review ? toNamespace(name) : [])));
   }
 
   #open(file: EditedFile): DraftFile {
@@ -100,8 +122,8 @@ export class Draft {
       const file = this.#open(edit.file);
       const old = "textBefore" in edit ? edit.textBefore : file.after;
 
-      if ("textBefore" in edit) file.before = edit.textBefore;
-      else file.after = edit.editText(file.after, () => this.loadConfig(file));
+      if (!("textBefore" in edit))
+        file.after = edit.editText(file.after, () => this.loadConfig(file));
 
       if (file.after === old) continue;
 
@@ -145,11 +167,12 @@ export class Draft {
     );
     if (known) return known.config;
 
-    const drafts = new Map(
-      this.files.flatMap(({ source, key }, index) =>
-        source ? [[key, texts[index] ?? ""] as const] : [],
-      ),
-    );
+    const pairs = this.files.flatMap(({ source, kind, key }, index) => {
+      const text = source ? (texts[index] ?? "") : kind === "record" && texts[index];
+
+      return typeof text === "string" ? [[key, text] as const] : [];
+    });
+    const drafts = { texts: new Map(pairs), stillWaiting: this.stillWaiting };
     const config = this.#context.loadDraft(drafts, asIfTrusted);
     this.#configs.push({ texts, asIfTrusted, config });
 

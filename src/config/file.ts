@@ -4,6 +4,7 @@ import { arrayOr, objectOr } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
 import { findApprovalSettingProblem } from "./approval-setting.ts";
 import type { ClaudeRules } from "./claude.ts";
+import { type Input, readInputs } from "./inputs.ts";
 import { checkPrivateVersion } from "./private-files.ts";
 import type { Profile } from "./profile.ts";
 import { findProfileSettingProblem, readProfiles } from "./profile-fields.ts";
@@ -23,6 +24,7 @@ export interface ConfigFile {
   /** Why the `approveTools` setting, which applies to all servers, can't be read. */
   unreadSetting?: Problem | undefined;
   profiles?: Profile[];
+  inputs?: Input[];
   /** Why `settings.profile` can't be read. */
   unreadProfile?: Problem | undefined;
   repeats?: RepeatedKey[];
@@ -116,6 +118,7 @@ export function readConfigFile(text: string, source: Source): ConfigFile {
     ],
     repeats,
     profiles,
+    inputs: readInputs(value),
     unreadProfile: profileProblem && addFilePath(profileProblem),
     unreadSetting: approvalProblem && {
       ...addFilePath(approvalProblem),

@@ -4,9 +4,13 @@ import { LIMITS } from "../shared/limits.ts";
 import { type Problem, toProblem } from "../shared/problem.ts";
 import { type BrokenFile, inspectBrokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
+import type { Drafts } from "./drafts.ts";
 import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.ts";
-import { type Merged, mergeFiles } from "./merge.ts";
+import { type Merged, mergeFiles, type Stack } from "./merge.ts";
 import { refuseEmptyPrivateFile } from "./private-files.ts";
+import type { ProjectAcceptance } from "./review/accepted-project.ts";
+import { LockReader } from "./review/locks.ts";
+import { ProjectReviewer } from "./review/project-review.ts";
 import type { Source } from "./server.ts";
 import { fileSources, listOtherWorkspaces, userSource } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
@@ -17,10 +21,9 @@ export interface Config extends Merged {
   sources: Source[];
   /** Files that can't be read or parsed. Their problems are among `errors`. */
   brokenFiles: string[];
+  /** Absent while the project isn't trusted. */
+  project?: ProjectAcceptance | undefined;
 }
-
-/** Unsaved texts to read instead of the files, to see what a change would do. The keys are real paths. */
-export type Drafts = ReadonlyMap<string, string>;
 
 /** Of two paths that lead to the same file, the source with the lower number is used. */
 function getReadOrder({ defines, project }: Source): number {
@@ -50,9 +53,13 @@ export class ConfigLoader {
   readonly #lastGood = new Map<string, { text: string; file: ConfigFile }>();
   /** The last decision for each project folder, which is used while Pi's files can't be read. */
   readonly #lastTrust = new Map<string, Trust>();
+  readonly #reviewer: ProjectReviewer;
+  readonly #locks: LockReader;
 
   constructor(places: Places) {
     this.#places = places;
+    this.#reviewer = new ProjectReviewer(places);
+    this.#locks = new LockReader(places);
   }
 
   load(hints: TrustHints, registered: ConfigFile[] = [], drafts?: Drafts): Config {
@@ -90,13 +97,15 @@ export class ConfigLoader {
       (readFileStamp(source.path) !== "" && getSourceTrust(source)?.trusted === true);
 
     const files = this.#readAll(broken, drafts, shouldRead);
-    const merged = mergeFiles({
+    const stack: Stack = {
       files: [...registered, ...files],
       broken,
       isTrusted: (source) => getSourceTrust(source)?.trusted ?? true,
       directTools: env.MCP_DIRECT_TOOLS,
       folders: { home, cwd, otherWorkspaces: listOtherWorkspaces(this.#places) },
-    });
+    };
+    const merged = mergeFiles(stack);
+    const reviewed = this.#reviewer.review(stack, merged, trust.trusted, drafts);
 
     const markProblem = (problem: Problem): Problem => {
       const file = files.find(({ source }) => source.path === problem.file);
@@ -106,6 +115,8 @@ export class ConfigLoader {
 
     return {
       ...merged,
+      ...reviewed,
+      servers: this.#locks.addLocks(reviewed.servers),
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(
         markProblem,
       ),
@@ -160,7 +171,7 @@ export class ConfigLoader {
       return known?.text === text ? { ...known.file, source } : parse(text);
     };
 
-    const draft = drafts?.get(realPath(path));
+    const draft = drafts?.texts.get(realPath(path));
     if (draft !== undefined) return parseOrReuse(draft);
 
     try {

@@ -8,6 +8,7 @@ import { quoteShellWord } from "../shared/shell-quote.ts";
 import type { BrokenFile } from "./broken-file.ts";
 import { isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
+import { filterUsedInputs } from "./inputs.ts";
 import { readPrivateProject } from "./private-files.ts";
 import type { Settings } from "./schema.ts";
 import type { Definition, Source } from "./server.ts";
@@ -51,7 +52,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools, folders }: S
   const projectEntries: Definition[] = [];
 
   // Untrusted entries come last and take only free names, so they replace none of the user's servers.
-  for (const { source, servers } of [...trusted, ...untrusted.reverse()]) {
+  for (const { source, servers, inputs = [] } of [...trusted, ...untrusted.reverse()]) {
     for (const { name, line, raw } of servers) {
       const origin = { source, line };
       const key = toNamespace(name);
@@ -67,7 +68,11 @@ export function mergeFiles({ files, broken, isTrusted, directTools, folders }: S
         else lower.overrides.push({ ...origin, name, raw });
         continue;
       }
-      const server: Definition = { ...base, ...readEntry(raw, source, settings) };
+      const server: Definition = {
+        ...base,
+        ...readEntry(raw, source, settings),
+        inputs: filterUsedInputs(inputs, raw),
+      };
       if (server.config)
         server.config.policy = withDirectDefaults(
           server.config.policy,

@@ -72,8 +72,8 @@ export class PrivateFiles {
   readonly #names: string[];
   readonly #isUnreadable: boolean = false;
 
-  constructor({ dataDir }: Places) {
-    this.#folder = join(dataDir, FOLDER);
+  constructor({ dataDir }: Places, folderName: string = FOLDER) {
+    this.#folder = join(dataDir, folderName);
 
     try {
       this.#names = readdirSync(this.#folder)

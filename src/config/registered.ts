@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import type { Drafts } from "./drafts.ts";
 import { type ConfigFile, readConfigFile } from "./file.ts";
-import type { Drafts } from "./loader.ts";
 import { registeredSource } from "./sources.ts";
 
 export interface RegisteredServer {
@@ -33,7 +33,7 @@ export class RegisteredServers {
 
       this.#texts.set(path, entry);
 
-      return readConfigFile(drafts?.get(path) ?? entry.text, registeredSource(extensionPath));
+      return readConfigFile(drafts?.texts.get(path) ?? entry.text, registeredSource(extensionPath));
     });
   }
 

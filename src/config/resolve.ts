@@ -10,7 +10,7 @@ import { Failure, getErrorMessage } from "../shared/problem.ts";
 import { isShellScript } from "../shared/scripts.ts";
 import { quoteShellWord } from "../shared/shell-quote.ts";
 import { guardLaunch } from "./launch-guard/guard.ts";
-import type { ServerConfig, Source, StdioTarget, Target } from "./server.ts";
+import type { HttpTarget, ServerConfig, Source, StdioTarget, Target } from "./server.ts";
 import { applyResolvedHeaders, checkAddress } from "./target.ts";
 import { expandValueText, listVariableNames } from "./values.ts";
 
@@ -30,6 +30,8 @@ export interface Resolver {
   readFetchedKey?(key: StoredKey): string | undefined;
   /** Called for each variable that is used, so that a secret can be masked later. */
   onVariableUsed?(name: string, value: string, isSecret: boolean): void;
+  /** With this, a variable that is not set stays as it is written, and is no failure. */
+  onUnset?(name: string): void;
 }
 
 interface VariableRules {
@@ -117,8 +119,11 @@ function expandVariables(
     },
     unset(name, written) {
       if (rules.leftForChild?.includes(name)) return written;
+      if (!resolver.onUnset) throw createUnsetFailure(name, field, scope);
 
-      throw createUnsetFailure(name, field, scope);
+      resolver.onUnset(name);
+
+      return written;
     },
   });
 }
@@ -250,17 +255,27 @@ export function resolveRoots(
   );
 }
 
+function resolveAddress(
+  { url, headers }: HttpTarget,
+  scope: ResolveContext,
+  resolver: Resolver,
+): Pick<HttpTarget, "url" | "headers"> {
+  return {
+    url: expandVariables(url, "url", scope, resolver),
+    headers: mapValues(headers, (text, name) =>
+      resolveValue(text, `headers.${name}`, scope, resolver),
+    ),
+  };
+}
+
 /** The target with its variables, commands and `~` resolved. The result must never be stored or shown. */
 export function resolveTarget(target: Target, scope: ResolveContext, resolver: Resolver): Target {
   if (target.kind === "stdio")
     return guardLaunch(resolveProgram(target, scope, resolver), scope, { written: target });
 
-  const url = expandVariables(target.url, "url", scope, resolver);
+  const { url, headers } = resolveAddress(target, scope, resolver);
   checkAddress(url, target.auth.kind === "provider");
 
-  const headers = mapValues(target.headers, (text, name) =>
-    resolveValue(text, `headers.${name}`, scope, resolver),
-  );
   return applyResolvedHeaders({ ...target, url }, headers);
 }
 
@@ -293,4 +308,19 @@ export function computeConnectionKey(
   } catch (error) {
     return fingerprint([target, getErrorMessage(error), ...keychainItems]);
   }
+}
+
+/** The variables that the target needs, and that are neither stored nor in the environment. */
+export function findUnsetVariables(target: Target, scope: ResolveContext): string[] {
+  const unset: string[] = [];
+  const resolver: Resolver = { readCommandOutput: () => "", onUnset: (name) => unset.push(name) };
+
+  try {
+    if (target.kind === "stdio") resolveProgram(target, scope, resolver);
+    else resolveAddress(target, scope, resolver);
+  } catch {
+    // Any other fault is reported when the server starts.
+  }
+
+  return [...new Set(unset)].filter((name) => /^\w+$/.test(name));
 }

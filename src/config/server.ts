@@ -2,6 +2,8 @@ import { isEnabled, type LayerOrigin, type Policy, type ServerTools } from "../p
 import type { Catalog } from "../shared/catalog.ts";
 import type { JsonObject } from "../shared/json.ts";
 import type { Problem } from "../shared/problem.ts";
+import type { Input } from "./inputs.ts";
+import type { ReviewItem } from "./review/items.ts";
 import type { Lifecycle, OAuthSettings } from "./schema.ts";
 import type { Hold, LeftOut, ServerState } from "./state.ts";
 
@@ -111,6 +113,12 @@ export interface ServerConfig {
   samplingAutoApprove: boolean;
 }
 
+export interface ServerLock {
+  path: string;
+  /** The same object until the file changes. */
+  entry: JsonObject;
+}
+
 /** What the config files say about one name. It has a `config` or a `problem`. */
 export interface Definition {
   name: string;
@@ -130,6 +138,11 @@ export interface Definition {
   /** Why it may not run for now, although its entry is valid. */
   hold?: Hold | undefined;
   leftOut?: LeftOut | undefined;
+  /** The changes from outside that wait for the user. Its policy and its catalog already hold them back. */
+  review?: ReviewItem[] | undefined;
+  lock?: ServerLock | undefined;
+  /** What its file's `inputs` list says of the variables that it uses. */
+  inputs?: Input[] | undefined;
   /** The names of its stored keys. One that was stored for another origin is not usable. */
   keys?: { name: string; isUsable: boolean }[] | undefined;
   warnings: Problem[];
@@ -140,8 +153,10 @@ export interface Server extends Definition {
   state: ServerState;
   /** Counts connection attempts, so that late events from an earlier attempt can be ignored. */
   attempt: number;
-  /** From the last connection or the cache. It outlives the connection. */
+  /** From the last connection or the cache, without what its lock holds back. It outlives the connection. */
   catalog?: Catalog | undefined;
+  /** The same with everything in it. No word of it may reach a model. */
+  listed?: Catalog | undefined;
   signedIn?: boolean | undefined;
   /** Absent while it is invalid or untrusted. */
   roots?: Roots | undefined;
@@ -158,9 +173,10 @@ const NO_TOOLS: ServerTools["tools"] = [];
 export const toServerTools = ({
   name,
   catalog,
-}: Pick<Server, "name" | "catalog">): ServerTools => ({
+  listed = catalog,
+}: Pick<Server, "name" | "catalog" | "listed">): ServerTools => ({
   name,
-  tools: catalog?.tools ?? NO_TOOLS,
+  tools: listed?.tools ?? NO_TOOLS,
 });
 
 export const toLayerOrigin = (

@@ -224,3 +224,7 @@ export function registeredSource(extensionPath: string): Source {
 
 /** The server of `mcp-manager try` is registered too. This stands where an extension's path would. */
 export const TRIAL_ORIGIN = "the command line";
+
+/** Where a server's rules are saved. An extension's server is in no file, and the rules of a trial last only as long as it does. */
+export const findRulesHolder = (source: Source, targets: Targets): Source =>
+  source.isFile || source.path === TRIAL_ORIGIN ? source : targets.restrictions;

@@ -1,5 +1,6 @@
 import type { Problem } from "../shared/problem.ts";
 import type { Tone } from "../shared/text.ts";
+import type { Input } from "./inputs.ts";
 
 export const SIGN_IN_STEPS = ["discover", "register", "authorize", "exchange"] as const;
 export type SignInStep = (typeof SIGN_IN_STEPS)[number];
@@ -13,8 +14,10 @@ export const SIGN_IN_LABELS: Record<SignInStep, string> = {
 
 /** Why a valid server may not start. "held" ends when a file is fixed, and "waiting" when the user approves it. */
 export interface Hold {
-  kind: "held" | "waiting";
+  kind: "held" | "waiting" | "needs-key" | "needs-value";
   problem: Problem;
+  /** The variables that it needs. */
+  missing?: Input[];
 }
 
 /** The server is off for this session only. "outside" means that it is not in the chosen profile. */
@@ -40,6 +43,8 @@ const STOPPED = [
   "invalid",
   "held",
   "waiting",
+  "needs-key",
+  "needs-value",
   "outside",
   "paused",
 ] as const;
@@ -77,6 +82,8 @@ export const STATE_STYLES: Record<
   invalid: { symbol: "✗", word: "invalid", tone: "bad", needsUser: true },
   held: { symbol: "✗", word: "held", tone: "bad", needsUser: true },
   waiting: { symbol: "?", word: "waiting", tone: "warn", needsUser: true },
+  "needs-key": { symbol: "!", word: "needs a key", tone: "warn", needsUser: true },
+  "needs-value": { symbol: "!", word: "needs a value", tone: "warn", needsUser: true },
   "needs-auth": { symbol: "!", word: "sign in", tone: "warn", needsUser: true },
   untrusted: { symbol: "?", word: "untrusted", tone: "warn", needsUser: true },
   "signing-in": { symbol: "…", word: "signing in", tone: "accent" },

@@ -52,7 +52,7 @@ export function isLooseningAllowed(example: PolicyDifference, named: AllowedLoos
   }
 }
 
-const showName = (name: string): string => name.replaceAll(ANY_NAME, "*");
+export const showName = (name: string): string => name.replaceAll(ANY_NAME, "*");
 
 const showTool = (server: string, { name }: Tool): string =>
   name === ANY_NAME ? `new tools of ${server}` : `${server}/${showName(name)}`;

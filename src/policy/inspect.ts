@@ -150,7 +150,7 @@ export interface LocatedRule {
 /** The rules that hide or ask by name, each once. */
 export function listNamingRules({ layers }: Policy): LocatedRule[] {
   const all = layers
-    .filter(({ isUntrusted }) => !isUntrusted)
+    .filter(({ isUntrusted, awaitsReview }) => !isUntrusted && !awaitsReview)
     .flatMap((layer) => layer.rules.map((rule) => ({ rule, layer })))
     .filter(({ rule }) => rule.access !== "allow" && rule.tool !== "*");
 
@@ -184,7 +184,8 @@ function describeAllowList({ layers }: Policy): string {
 }
 
 /** What restricts the server as a whole, a line each. */
-export function describeAccess(policy: Policy): string[] {
+export function describeAccess(whole: Policy): string[] {
+  const policy = { ...whole, layers: whole.layers.filter(({ awaitsReview }) => !awaitsReview) };
   const lines = policy.turnedOffBy ? [`turned off by ${policy.turnedOffBy.file}`] : [];
 
   if (isAllowList(policy)) lines.push(describeAllowList(policy));

@@ -17,7 +17,7 @@ export type Reason = {
   | { kind: "list"; field: string; keeps: boolean }
   | { kind: "name" | "pattern"; rule: string }
   | { kind: "question"; field: string; rule: string }
-  | { kind: "default" | "unlisted" | "not-read-only" | "untrusted" }
+  | { kind: "default" | "unlisted" | "not-read-only" | "untrusted" | "review" }
   | { kind: "direct-tools" | "variable" | "undeclarable" }
 );
 
@@ -32,6 +32,7 @@ export function explainRule(layer: Exclude<Layer, ArgumentLayer>, rule: Rule): R
 
   // A reason is shown to the model too, and a stranger's rule could be an instruction to it.
   if (layer.isUntrusted) return { kind: "untrusted", file };
+  if (layer.awaitsReview) return { kind: "review" };
 
   switch (layer.kind) {
     case "list":
@@ -90,6 +91,8 @@ export function summarizeReason(reason: Reason): string {
       return "not marked read-only";
     case "untrusted":
       return "a project's rule";
+    case "review":
+      return "a change that waits for `mcp-manager review`";
     case "direct-tools":
       return "directTools";
     case "variable":

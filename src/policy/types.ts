@@ -34,6 +34,8 @@ export interface LayerOrigin {
   scope: "entry" | "override" | "setting" | "private" | "outside";
   /** It comes from a project that isn't trusted, so its text must not reach the model. */
   isUntrusted?: boolean | undefined;
+  /** It holds only until the user has reviewed a change that came from outside. */
+  awaitsReview?: boolean | undefined;
   /** For a project's file or its private file, the folder that a relative path in a rule is in. */
   project?: string | undefined;
 }

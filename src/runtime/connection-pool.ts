@@ -18,13 +18,16 @@ import {
 import { unlessAborted } from "../shared/abort.ts";
 import type { Catalog } from "../shared/catalog.ts";
 import { fingerprint, type JsonObject } from "../shared/json.ts";
-import { type CacheKey, CatalogCache } from "./catalog/cache.ts";
+import { type CacheKey, CatalogCache, fingerprintCatalog } from "./catalog/cache.ts";
 import type { ClientFeatures } from "./client-features/client-features.ts";
 import { toRootsResult, USUAL_CAPABILITIES, withRoots } from "./client-features/client-features.ts";
 import { Connection } from "./connection/connection.ts";
 import { startsWithPi } from "./connection/lifecycle.ts";
+import type { Secrets } from "./connection/secrets.ts";
 import type { ConnectionSetup } from "./connection/setup.ts";
 import type { Host } from "./host.ts";
+import { holdForMissingInputs } from "./missing-inputs.ts";
+import { Reviews } from "./review/reviews.ts";
 import { ServerLogs } from "./server-logs.ts";
 import { applyServerEvent, type ManagerStore, updateServer } from "./store/store.ts";
 
@@ -60,25 +63,10 @@ function createCacheKeyBuilder(
   });
 }
 
-/** Covers the parts of a catalog whose change the store must know about. */
-function fingerprintCatalog(catalog: Catalog): string {
-  const { tools, prompts, instructions, capabilities, warnings, signedIn, version } = catalog;
-  const toolFingerprints = tools.map((tool) => tool.fingerprint);
-
-  return fingerprint([
-    toolFingerprints,
-    prompts,
-    instructions,
-    capabilities,
-    warnings,
-    signedIn,
-    version,
-  ]);
-}
-
 /** Keeps one connection for each enabled server, and follows changes to the config. */
 export class ConnectionPool {
   readonly logs: ServerLogs;
+  readonly reviews: Reviews;
   policy: StartPolicy = "none";
   /** Servers that stay idle until they are used, whatever the policy, such as imported ones. */
   readonly startOnlyWhenUsed = new Set<string>();
@@ -91,6 +79,8 @@ export class ConnectionPool {
   readonly #lastStops = new Map<string, Promise<void>>();
   /** Connections that the policy has already started once. */
   readonly #launched = new WeakSet<Connection>();
+  /** Those of the connection that last listed each server's tools. */
+  readonly #secrets = new Map<string, Secrets>();
   #managed = new Map<string, ManagedServer>();
   #attempts = 0;
 
@@ -100,6 +90,10 @@ export class ConnectionPool {
     this.#features = features;
     this.#cache = new CatalogCache(host.places);
     this.logs = new ServerLogs(store, host.places);
+    this.reviews = new Reviews(
+      host.places,
+      (name, text) => this.#secrets.get(name)?.forDescriptions.redactKnownWords(text) ?? text,
+    );
   }
 
   connection(name: string): Connection | undefined {
@@ -113,6 +107,7 @@ export class ConnectionPool {
     chosenProfile,
     alsoChosen,
     questionSettings,
+    project,
     ...sharedState
   }: Config): void {
     const before = { managed: this.#managed, servers: this.#store.getState().servers };
@@ -120,6 +115,7 @@ export class ConnectionPool {
     const allKeys = tryReadKeys(this.#host.places);
 
     this.#managed = new Map();
+    this.reviews.reload();
 
     withFolderMemo(() => {
       for (const definition of definitions) {
@@ -133,7 +129,7 @@ export class ConnectionPool {
           before.servers.get(name),
         );
 
-        servers.set(name, server);
+        servers.set(name, this.reviews.apply(server, server.listed));
       }
     });
 
@@ -155,7 +151,8 @@ export class ConnectionPool {
     known?: Server,
   ): Server {
     const { name, config } = loaded;
-    const { keys, definition } = resolveServerKeys(loaded, allKeys, this.#host.places);
+    const { keys, definition: withKeys } = resolveServerKeys(loaded, allKeys, this.#host.places);
+    const definition = holdForMissingInputs(withKeys, this.#createScope(withKeys, keys, trust));
     const resting = {
       ...definition,
       state: getStateFromConfig(definition),
@@ -174,25 +171,25 @@ export class ConnectionPool {
       if (fingerprint(managed.config) !== fingerprint(config)) managed.config = config;
       this.#managed.set(name, managed);
 
-      const { state, attempt, catalog, signedIn } = known;
+      const { state, attempt, listed, signedIn } = known;
 
-      return { ...definition, config: managed.config, state, attempt, catalog, signedIn, roots };
+      return { ...definition, config: managed.config, state, attempt, listed, signedIn, roots };
     }
 
     const next: ManagedServer = { key, config };
     if (isActive(definition))
       next.connection = new Connection(this.#createSetup(next, scope, capabilities));
     this.#managed.set(name, next);
-    if (hasSameConnection) return { ...resting, roots, catalog: known.catalog };
+    if (hasSameConnection) return { ...resting, roots, listed: known.listed };
 
     // A new client of `serve` may have capabilities that no cached catalog was listed with.
     // Use another host's catalog until its own is known, so that listing tools starts no server.
-    let catalog = this.#cache.read(key);
+    let listed = this.#cache.read(key);
 
     for (const usual of this.#host.relay ? USUAL_CAPABILITIES : [])
-      catalog ??= this.#cache.read(buildCacheKey(withRoots(usual, roots)));
+      listed ??= this.#cache.read(buildCacheKey(withRoots(usual, roots)));
 
-    return { ...resting, roots, catalog };
+    return { ...resting, roots, listed };
   }
 
   #createScope(
@@ -230,14 +227,13 @@ export class ConnectionPool {
     config: ServerConfig,
     scope: ResolveContext,
     signal: AbortSignal,
+    otherCapabilities?: JsonObject,
   ): Promise<Catalog> {
     const { server: name } = scope;
-
-    const capabilities = this.#features.capabilities(
-      config,
-      this.#store.getState().settings,
-      chooseRoots(config, scope),
-    );
+    const roots = chooseRoots(config, scope);
+    const capabilities = otherCapabilities
+      ? withRoots(otherCapabilities, roots)
+      : this.#features.capabilities(config, this.#store.getState().settings, roots);
 
     const key = createCacheKeyBuilder(config, scope)(capabilities);
     const running = this.connection(name);
@@ -250,13 +246,14 @@ export class ConnectionPool {
 
     let listed: Catalog | undefined;
 
-    const trial = new Connection({
+    const trial: Connection = new Connection({
       ...this.#createSetup({ key, config }, scope, capabilities),
       knownCatalog: () => undefined,
       previousStop: () => before,
       onEvent() {},
       onCatalog: (catalog, cacheable) => {
         listed = catalog;
+        this.#secrets.set(name, trial.secrets);
         // Cache it now, so that the server needs no second start when this config is saved.
         this.#track(this.#cache.write(key, catalog, cacheable));
       },
@@ -305,12 +302,12 @@ export class ConnectionPool {
       clientDocuments:
         host.clientDocuments ?? ((suffix) => `https://pi.dev/oauth${suffix}/client.json`),
       signInHelp: host.describeHowToSignIn(name, provider),
-      knownCatalog: () => this.#store.getState().servers.get(name)?.catalog,
+      knownCatalog: () => this.#store.getState().servers.get(name)?.listed,
       stopsWhenIdle: () => this.policy === "lazy",
       previousStop: () => this.#lastStops.get(name),
       nextAttempt: () => ++this.#attempts,
       onEvent: (event) => applyServerEvent(this.#store, name, event),
-      onCatalog: (catalog, cacheable) => this.#storeCatalog(name, managed.key, catalog, cacheable),
+      onCatalog: (catalog, cacheable) => this.#storeCatalog(name, managed, catalog, cacheable),
       onLog: (...line) => this.logs.add(name, ...line),
       onRelayedNotification:
         host.relay && ((...notification) => host.relay?.notify(name, ...notification)),
@@ -318,12 +315,23 @@ export class ConnectionPool {
     };
   }
 
-  #storeCatalog(name: string, key: CacheKey, catalog: Catalog, cacheable: boolean): void {
-    this.#track(this.#cache.write(key, catalog, cacheable));
+  #storeCatalog(name: string, managed: ManagedServer, catalog: Catalog, cacheable: boolean): void {
+    const known = this.#store.getState().servers.get(name)?.listed;
+    const hasChanged = !known || fingerprintCatalog(known) !== fingerprintCatalog(catalog);
 
-    const known = this.#store.getState().servers.get(name)?.catalog;
-    if (!known || fingerprintCatalog(known) !== fingerprintCatalog(catalog))
-      updateServer(this.#store, name, { catalog });
+    if (managed.connection) this.#secrets.set(name, managed.connection.secrets);
+    if (known) this.reviews.recordTools(name, known.tools);
+    if (hasChanged) this.reviews.recordTools(name, catalog.tools);
+
+    this.#track(this.#cache.write(managed.key, catalog, cacheable));
+    if (hasChanged) this.#setListed(name, catalog);
+  }
+
+  #setListed(name: string, listed: Catalog | undefined): void {
+    const server = this.#store.getState().servers.get(name);
+    const config = this.#managed.get(name)?.config ?? server?.config;
+
+    if (server) updateServer(this.#store, name, this.reviews.apply({ ...server, config }, listed));
   }
 
   readCachedResources(name: string): JsonObject | undefined {
@@ -352,7 +360,7 @@ export class ConnectionPool {
       this.#track(this.#cache.forget(managed.key));
     }
 
-    updateServer(this.#store, name, { catalog: undefined });
+    this.#setListed(name, undefined);
   }
 
   #closeConnection(name: string, connection: Connection): void {

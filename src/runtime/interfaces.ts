@@ -109,5 +109,5 @@ export interface RootsNotifier {
 /** Runs a server with a config that is not saved yet. */
 export interface TrialRunner {
   readonly closing: AbortSignal;
-  readonly connections: Pick<ConnectionPool, "createResolveScope" | "runTrial">;
+  readonly connections: Pick<ConnectionPool, "createResolveScope" | "runTrial" | "reviews">;
 }

@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { tidyUp } from "../changes/tidy.ts";
 import { computeLaunchKey } from "../config/approved-commands.ts";
-import { type Config, ConfigLoader, type Drafts } from "../config/loader.ts";
+import type { Drafts } from "../config/drafts.ts";
+import { type Config, ConfigLoader } from "../config/loader.ts";
 import { RegisteredServers } from "../config/registered.ts";
+import { findAcceptedPath, printAccepted } from "../config/review/accepted-project.ts";
+import { getLockPath } from "../config/review/locks.ts";
+import { getReviewedToolsPath } from "../config/review/reviewed-tools.ts";
 import type { Server } from "../config/server.ts";
 import {
   applySessionChoices,
@@ -19,6 +23,7 @@ import type { Ask } from "../shared/dialog.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readFileStamp } from "../shared/files/read.ts";
 import { hasAbandonedTransaction } from "../shared/files/transaction/pending.ts";
+import { tryWriteOwnTextNow } from "../shared/files/write.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { Failure } from "../shared/problem.ts";
 import { credentialsPath } from "./auth/credentials.ts";
@@ -81,6 +86,7 @@ export class Manager
   readonly #loader: ConfigLoader;
   /** All are checked for changes, since we learn which are in use only by reading them. */
   readonly #possibleConfigFiles: string[];
+  readonly #acceptedPath: string;
   #stamps = { config: "", credentials: "" };
   #pollTimer: NodeJS.Timeout | undefined;
   readonly #pendingSaves = new Set<Promise<unknown>>();
@@ -101,6 +107,7 @@ export class Manager
       format === "servers" ? path : [],
     );
     this.targets = editTargets(host.places);
+    this.#acceptedPath = findAcceptedPath(host.places);
     this.pendingCommands = new PendingCommands(host.places);
 
     this.connections = new ConnectionPool(host, this.store, features);
@@ -138,7 +145,20 @@ export class Manager
       ...this.store.getState().sources.map(({ path }) => path),
     ]);
 
-    return [...paths, getKeyStorePath(places), trustPath(places), piSettingsPath(places)]
+    const { user, project, private: privateSource } = this.targets;
+    const reviewFiles = [
+      ...[user, project, privateSource].map((source) => getLockPath(source, places)),
+      getReviewedToolsPath(places),
+      this.#acceptedPath,
+    ];
+
+    return [
+      ...paths,
+      ...reviewFiles,
+      getKeyStorePath(places),
+      trustPath(places),
+      piSettingsPath(places),
+    ]
       .map(readFileStamp)
       .join();
   }
@@ -156,6 +176,12 @@ export class Manager
 
     const registered = this.registered.read(this.host.registered?.() ?? []);
     const loaded = this.#loader.load(this.#getTrustHints(), registered);
+
+    // What a trusted project holds when we first see it counts as accepted.
+    const { project } = loaded;
+    if (project && !project.isStored)
+      tryWriteOwnTextNow(project.path, printAccepted(project.accepted));
+
     const config = applySessionChoices(
       this.pendingCommands.holdNewCommands(loaded),
       this.places.env,

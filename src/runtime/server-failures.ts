@@ -1,7 +1,7 @@
 // The errors for a server that was asked for, but doesn't exist or may not run.
 
 import type { Server } from "../config/server.ts";
-import { describeLeftOut } from "../config/state.ts";
+import { describeLeftOut, getStateWord } from "../config/state.ts";
 import { Failure } from "../shared/problem.ts";
 import { didYouMean } from "../shared/text.ts";
 import type { ManagerState } from "./store/store.ts";
@@ -41,6 +41,11 @@ export function createNotRunnableFailure(
       "The user can change that in the manager.",
     );
   }
+
+  if (state.kind === "needs-key" || state.kind === "needs-value")
+    return new Failure(`${name} ${getStateWord(state)}`, state.problem.next, {
+      cause: state.problem.summary,
+    });
 
   if (state.kind === "held" || state.kind === "waiting") {
     const { summary, cause, next } = state.problem;

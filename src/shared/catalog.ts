@@ -90,7 +90,7 @@ export function describeProgress({ progress, total, message }: Progress): string
 export type Effect = "read-only" | "writes" | "destructive" | "unlabelled";
 
 /** What the server says a tool does. In MCP, a tool that writes is destructive unless it says otherwise. */
-export function getToolEffect({ annotations }: Tool): Effect {
+export function getToolEffect({ annotations }: Pick<Tool, "annotations">): Effect {
   if (annotations?.readOnlyHint === true) return "read-only";
   if (annotations?.destructiveHint === false) return "writes";
   if (annotations?.destructiveHint === true) return "destructive";

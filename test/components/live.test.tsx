@@ -60,6 +60,12 @@ const updateCase = (keysWhenReady, declared = {}) => ({
  * `keysWhenReady`, which leaves the screen open. Then `change` happens behind the screen, and some
  * text `appears` or `disappears`.
  */
+const REVIEW_CASE = {
+  files: { "~/.pi/agent/mcp.lock.json": { version: 1, servers: { notes: {} } } },
+  change: removeServer,
+  appears: "notes is gone",
+};
+
 const CASES = {
   actions: {
     keys: ["enter"],
@@ -117,6 +123,17 @@ const CASES = {
       app.manager.reload();
     },
     appears: "later notes",
+  },
+  review: { ...REVIEW_CASE, keys: ["I"] },
+  "review-item": { ...REVIEW_CASE, keys: ["I", "enter"] },
+  inputs: {
+    before(app, box) {
+      box.servers({ notes: fixture({}, { env: { PIN: "${PIN}" } }) }, { inputs: [{ id: "PIN" }] });
+      app.manager.reload();
+    },
+    keys: ["K"],
+    change: removeServer,
+    appears: "Nothing is missing now",
   },
   "remove-profile": {
     before(app, box) {

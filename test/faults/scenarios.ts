@@ -1,5 +1,7 @@
 // Every command that changes config, trust, keys or another client's file.
+
 import { expect } from "vitest";
+import { fixture } from "../support/servers.ts";
 import * as followUps from "./follow-ups.ts";
 import * as setUp from "./set-up.ts";
 import { SECOND_LINK, USER_FILE } from "./state.ts";
@@ -33,6 +35,16 @@ export const SCENARIOS = {
   "profile remove": {
     setUp: (box) => box.servers({}, { profiles: { work: ["notes"] } }),
     words: ["profile", "remove", "work"],
+  },
+  lock: { setUp: (box) => box.servers({ notes: fixture({ only: true }) }), words: ["lock"] },
+  review: {
+    async setUp(box) {
+      box.servers({ notes: { command: "notes", enabled: false } });
+      box.trust();
+      await box.cli("list", "--cached");
+      box.write(".pi/mcp.json", { mcpServers: { notes: { enabled: true } } });
+    },
+    words: ["review", "notes", "--accept"],
   },
   ask: { setUp: setUp.plainServer, words: ["ask", "notes", "--writes"] },
   rule: {

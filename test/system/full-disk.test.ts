@@ -1,7 +1,9 @@
 // On a real disk that is nearly full: a small tmpfs, in a mount namespace of the test's own.
+
 import { expect, test } from "vitest";
 import { STORE, setKey } from "../support/canary.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
 
 const DISK_KB = 512;
 
@@ -57,4 +59,15 @@ test.for([
   expect(freeKb).toBeGreaterThan(8);
   expect(box.read(file).length).toBeGreaterThan(before.length);
   expect(() => box.json(file)).not.toThrow();
+});
+
+test("a result that doesn't fit in the file that it is sent to fails the command", async () => {
+  using box = sandbox({ s: fixture() });
+  const script = 'mkdir small && mount -t tmpfs -o size=64k tmpfs small && "$@" > small/out';
+  const call = [process.execPath, CLI, "call", "s", "big", '{"bytes": 1000000}'];
+
+  const { code, stderr } = await box.run("unshare", ["-rm", "sh", "-c", script, "sh", ...call]);
+
+  expect(stderr).toContain("its output could not be written whole (ENOSPC)");
+  expect(code).toBe(1);
 });

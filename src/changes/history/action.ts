@@ -33,7 +33,7 @@ export const ownerChangeSchema = z.object({
 
 const fileSchema = z.object({
   path: z.string(),
-  kind: z.enum(["config", "registered", "client", "pi", "record"]),
+  kind: z.enum(["config", "registered", "client", "pi", "record", "lock"]),
   /** The lines to show, with secrets masked. */
   diff: z.array(z.string()),
   /** A reversal that holds a stored secret is itself in the key store. Then these are the ids of its parts. */

@@ -41,7 +41,7 @@ function listServerVariables(server: Definition): string[] {
   const { trusted, config, hold } = server;
 
   // An untrusted project must not choose which secrets are passed on.
-  if (!trusted || !config || hold) return [];
+  if (!trusted || !config || (hold && !hold.missing)) return [];
 
   return listEntryVariables(server, config.target.kind === "stdio" ? config.target.inheritEnv : []);
 }

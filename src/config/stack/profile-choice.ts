@@ -44,9 +44,23 @@ export function chooseProfiles(files: ConfigFile[]): ProfileChoice {
     file !== undefined && (readChoice(file) ?? ALL_SERVERS_PROFILE) !== ALL_SERVERS_PROFILE;
   const [shown, ...others] = [projects, users].filter(isNarrowing);
 
+  const profiles = listProfiles(defining);
+
+  // A profile of the user's may take the name that the project chooses. The project's own limits must still hold.
+  const shadowed = listProfiles(
+    files.filter(({ source }) => source.project && !source.governs),
+  ).filter(
+    (profile) =>
+      [projects, ...above].some((file) => file && readChoice(file) === profile.name) &&
+      profiles.some((other) => other.name === profile.name && other !== profile),
+  );
+
   return {
-    profiles: listProfiles(defining),
+    profiles,
     chosenProfile: (shown && readChoice(shown)) ?? ALL_SERVERS_PROFILE,
-    alsoChosen: [...others, ...above.filter(isNarrowing)].map((file) => findChosen(file, defining)),
+    alsoChosen: [
+      ...[...others, ...above.filter(isNarrowing)].map((file) => findChosen(file, defining)),
+      ...shadowed,
+    ],
   };
 }

@@ -62,9 +62,9 @@ const splitIfLong = (text: string, at: RegExp): string[] =>
 const splitIntoRows = (line: string): string[] =>
   splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
 
-/** The changed lines, masked, each led by `+`, `-`, a space, or `@` for a line number. */
-export function createMaskedDiff(before: string, after: string): string[] {
-  const splitLines = (text: string): string[][] => maskFile(text).split("\n").map(splitIntoRows);
+/** The changed lines, each led by `+`, `-`, a space, or `@` for a line number. */
+export function createTextDiff(before: string, after: string): string[] {
+  const splitLines = (text: string): string[][] => text.split("\n").map(splitIntoRows);
   const oldRows = splitLines(before);
   const newRows = splitLines(after);
 
@@ -90,11 +90,16 @@ export function createMaskedDiff(before: string, after: string): string[] {
     ])
     .map((line) => shorten(line.trimEnd(), LONGEST_LINE));
 
-  if (lines.length === 0 && before !== after) return ["@ only masked values changed"];
-
   return lines.length > MOST_LINES
     ? [...lines.slice(0, MOST_LINES), `@ ${lines.length - MOST_LINES} more lines`]
     : lines;
+}
+
+/** The same for a config file, with its secrets masked. */
+export function createMaskedDiff(before: string, after: string): string[] {
+  const lines = createTextDiff(maskFile(before), maskFile(after));
+
+  return lines.length === 0 && before !== after ? ["@ only masked values changed"] : lines;
 }
 
 /** A diff with every line of both sides. The caller must mask them first. */

@@ -85,7 +85,7 @@ export class ServerRebuilder {
     if (!this.#serversByFolder.has(cwd)) {
       const config =
         cwd === places.cwd
-          ? this.#context.loadDraft(new Map(), false)
+          ? this.#context.loadDraft({ texts: new Map() }, false)
           : new ConfigLoader({ ...places, cwd }).load({});
 
       const { servers } = applySessionChoices(config, { [PROFILE_VARIABLE]: this.#limits.profile });

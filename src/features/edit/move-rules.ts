@@ -54,7 +54,7 @@ export function noteStricterTools(
     servers.find((each) => each.name === name)?.config?.policy;
 
   // The session's profile is no part of the files, so both sides are read without it.
-  const before = findPolicy(context.loadDraft(new Map(), false), server.name);
+  const before = findPolicy(context.loadDraft({ texts: new Map() }, false), server.name);
 
   return addNotes(changeSet, ({ loadConfig }) => {
     const after = findPolicy(loadConfig(), newName);

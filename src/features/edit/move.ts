@@ -6,6 +6,7 @@ import { TrustNeeded } from "../../changes/checks.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { extractSecrets, hasUnextractableSecret } from "../../changes/extract-secrets.ts";
 import { describeStoredKeys, planKeyEdits } from "../../changes/key-edits.ts";
+import { moveLock } from "../../changes/review-edits.ts";
 import { isConnected } from "../../clients/connect/client-file.ts";
 import { CLIENTS } from "../../clients/table.ts";
 import { addEntries, addEntryText, readEntryText, removeEntry } from "../../config/edits.ts";
@@ -53,11 +54,14 @@ export function findMoveRefusal(
 
   if (!trusted) return [`${name} is untrusted`, "Review it with `mcp-manager trust`."];
 
-  if (hold || !config) {
+  if ((hold && !hold.missing) || !config) {
     const problem = hold?.problem ?? server.problem;
 
     return [`${name} is ${server.state.kind}`, problem?.next ?? ""];
   }
+
+  if (server.review)
+    return [`A change to ${name} waits for your review`, "Run `mcp-manager review` first."];
 
   if (shadows[0])
     return [
@@ -194,10 +198,13 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
 
   const shadowed = keepShadowedRules(context, leavesProject ? [name] : [], to);
 
+  const lock = moveLock(server, { name, source: to }, places);
+
   const changeSet: ChangeSet = [
     {
       summary: `Moved ${name} to ${describeFile(to)}`,
       files: [
+        ...lock.add,
         ...shadowed.files,
         editConfigText(toEditedConfigFile(context, to), addToNewFile),
         ...planSettingException(context, server, to),
@@ -216,6 +223,7 @@ export function moveServer(context: ConfigContext, serverName: string, to: Sourc
         ...keptOff.files,
         editConfigText(toEditedConfigFile(context, source), removeFromOldFile),
         ...planExceptionRemoval(context, server, to),
+        ...lock.remove,
       ],
       notes: () => keptOff.notes,
     },

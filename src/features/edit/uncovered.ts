@@ -3,9 +3,10 @@
 
 import type { FileEdit } from "../../changes/change-set.ts";
 import { restrictPrivately } from "../../changes/private-rules.ts";
+import type { Drafts } from "../../config/drafts.ts";
 import { removeEntry } from "../../config/edits.ts";
 import { listProjectsNaming } from "../../config/known-projects.ts";
-import { type Config, ConfigLoader, type Drafts } from "../../config/loader.ts";
+import { type Config, ConfigLoader } from "../../config/loader.ts";
 import {
   type Definition,
   formatOrigin,
@@ -45,13 +46,13 @@ function compareInFolder(
   context: ConfigContext,
   server: Server,
   cwd: string,
-  without: Drafts,
+  without: Drafts["texts"],
 ): Uncovered | undefined {
   const places = { ...context.places, cwd };
-  const load = (drafts: Drafts): Config =>
+  const load = (texts: Drafts["texts"]): Config =>
     cwd === context.places.cwd
-      ? context.loadDraft(drafts, false)
-      : new ConfigLoader(places).load({}, [], drafts);
+      ? context.loadDraft({ texts }, false)
+      : new ConfigLoader(places).load({}, [], { texts });
 
   const old = findByName(load(new Map()), server.name);
   const next = findByName(load(without), server.name);

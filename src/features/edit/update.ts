@@ -1,11 +1,13 @@
 import { approveEditedEntry } from "../../changes/approve-commands.ts";
 import type { ChangeSet, FileEdit } from "../../changes/change-set.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
+import { copyReviewedTools, moveLock } from "../../changes/review-edits.ts";
 import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.ts";
 import * as edits from "../../config/edits.ts";
 import { isForOneProject, type Server } from "../../config/server.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
+import { copyToolHistory } from "../../runtime/review/tool-history.ts";
 import type { Patch } from "../../shared/json.ts";
 import { checkServerName } from "../../shared/naming.ts";
 import type { Fix } from "../../shared/problem.ts";
@@ -41,9 +43,14 @@ export async function planUpdate(
     ? []
     : followInRecords(context.places, server.name, renameTo);
 
+  const { places } = context;
+  const lock = moveLock(server, { name: renameTo, source: server.origin.source }, places);
+  const reviewed = copyReviewedTools(places, server.name, renameTo);
+
   const changeSet = planEntryUpdate(context, server, summary, patches, options).map((change) => ({
     ...change,
-    files: [...(change.files ?? []), ...records],
+    files: [...lock.add, reviewed, ...(change.files ?? []), ...records, ...lock.remove],
+    onSaved: () => copyToolHistory(places, server.name, renameTo),
   }));
 
   return noteStricterTools(context, changeSet, server, renameTo);

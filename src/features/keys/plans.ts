@@ -91,6 +91,7 @@ export async function planSetKey(
   server: Server,
   name: string,
   typed: string,
+  storedWithIt: string[] = [],
 ): Promise<ChangeSet> {
   const { places, store } = manager;
 
@@ -104,7 +105,8 @@ export async function planSetKey(
   // With a URL such as `${BASE}/mcp`, a variable decides which host gets the keys.
   const hostVariables = listVariableNames(owner.origin);
   const setsHost = hostVariables.includes(name);
-  const unset = hostVariables.find((variable) => !keys.some((key) => key.name === variable));
+  const available = [...keys.map((key) => key.name), ...storedWithIt];
+  const unset = hostVariables.find((variable) => !available.includes(variable));
 
   if (unset && !setsHost)
     throw new Failure(
@@ -132,6 +134,19 @@ export async function planSetKey(
       },
     },
   ];
+}
+
+export async function planSetKeys(
+  manager: ConfigContext,
+  server: Server,
+  values: Record<string, string>,
+): Promise<ChangeSet> {
+  const names = Object.keys(values);
+  const plans = Object.entries(values).map(([name, value]) =>
+    planSetKey(manager, server, name, value, names),
+  );
+
+  return (await Promise.all(plans)).flat();
 }
 
 /** The keys and markers of this name that may be the server's. The likeliest comes last. */

@@ -1,5 +1,7 @@
 // An allow rule is an exception to the questions of its own file only. This chooses the files that must have it.
+
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
+import { findRulesHolder } from "../../config/sources.ts";
 import { isExceptionTo } from "../../config/stack/argument-rules.ts";
 import { asksInScope } from "../../policy/intents/questions.ts";
 import { listQuestionLayers } from "../../policy/layers.ts";
@@ -26,7 +28,7 @@ function findUsersFile(
 
   if (to?.project || own.project) return targets.private;
 
-  return own.isFile ? own : targets.restrictions;
+  return findRulesHolder(own, targets);
 }
 
 function findTarget(

@@ -39,7 +39,8 @@ function refuseUnremovable({ profiles, chosenProfile }: Config, name: string, pa
 
 /**
  * Saves a profile to the user's own file. `shownItems` is the list that it replaces, as the user saw it.
- * With no `items`, it removes the profile. */
+ * With no `items`, it removes the profile.
+ */
 export function planProfileSave(
   context: ConfigContext,
   name: string,
@@ -75,6 +76,20 @@ export function planProfileSave(
     {
       summary: `${items ? "Saved" : "Removed"} the profile ${name}`,
       files: [editConfigText(file, edit)],
+      notes({ changed, loadConfig }) {
+        if (items)
+          return changed && shownItems
+            ? [`It replaces the one that had ${shownItems.join(", ")}.`]
+            : [];
+
+        const uncovered = loadConfig().profiles.find((profile) => profile.name === name);
+
+        return uncovered
+          ? [
+              `${uncovered.file} has a profile of that name too, with ${uncovered.items.join(", ")}.`,
+            ]
+          : [];
+      },
     },
   ];
 }

@@ -1,7 +1,9 @@
 // Ends questions. Several files can ask about one tool, and each is answered in the narrowest place.
+
 import { addNotes, type ChangeSet, type FileEdit } from "../../changes/change-set.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { type Server, type Source, toServerTools } from "../../config/server.ts";
+import { findRulesHolder } from "../../config/sources.ts";
 import { parseDocument } from "../../config/text/document.ts";
 import { applyPatches } from "../../config/text/json-edit.ts";
 import { listQuestions } from "../../policy/inspect.ts";
@@ -56,7 +58,7 @@ function findRemoval(
   if (isFallback && !Array.isArray(scope)) return { way: "entry", source: own };
   if (source.project) return { way: "setting", source };
 
-  return { way: "never-ask", source: own.isFile ? own : targets.restrictions };
+  return { way: "never-ask", source: findRulesHolder(own, targets) };
 }
 
 export function listAskers(context: ConfigContext, name: string, scope: QuestionScope): Asker[] {

@@ -23,6 +23,12 @@ function checkCanTurnOn(
   const turnedOffBy = server.config?.policy.turnedOffBy;
   if (!turnedOffBy) return;
 
+  if (turnedOffBy.awaitsReview)
+    throw new Failure(
+      `This project's files now turn on or redefine ${name}, and you haven't reviewed that`,
+      `Run \`mcp-manager review ${quoteShellWord(name)}\`.`,
+    );
+
   const { main, others } = findRuleTargets(context.targets, server, intent, options);
   const isAnotherFolders =
     turnedOffBy.scope === "private" && turnedOffBy.file !== context.targets.restrictions.path;

@@ -1,6 +1,8 @@
 // Which files a change to a server's rules is saved in.
+
 import { type Definition, findEditedEntry, type Source } from "../../config/server.ts";
 import type { Targets } from "../../config/sources.ts";
+import { findRulesHolder } from "../../config/sources.ts";
 import { readOverridePolicy } from "../../config/stack/restrictions.ts";
 import { isRestricting } from "../../policy/intents/apply.ts";
 import type { Intent } from "../../policy/intents/intent.ts";
@@ -20,10 +22,8 @@ export interface RuleTargets {
 function findRestrictionTarget(targets: Targets, server: Definition): Source {
   const { source } = server.origin;
 
-  if (!source.isFile) return targets.restrictions;
-
   // Whoever has an override for one of the team's servers has chosen not to edit the team's file.
-  return source.isTeamFile ? findEditedEntry(server).source : source;
+  return source.isTeamFile ? findEditedEntry(server).source : findRulesHolder(source, targets);
 }
 
 function hasSwitchInOverride({ override }: Definition): boolean {

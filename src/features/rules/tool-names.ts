@@ -20,8 +20,7 @@ export interface ResolvedNames {
 export const describeKeys = (server: string, keys: string[]): string =>
   keys.length === 1 ? `${server}/${keys[0]}` : `${plural(keys.length, "tool")} of ${server}`;
 
-const listToolNames = ({ catalog }: Server): string[] =>
-  catalog?.tools.map(({ name }) => name) ?? [];
+const listToolNames = ({ listed }: Server): string[] => listed?.tools.map(({ name }) => name) ?? [];
 
 /** The tools that each key matches, in any spelling. A tool's real name means that tool alone. */
 function matchKeys(server: Server, keys: string[]): Map<string, string[]> {

@@ -57,7 +57,7 @@ export function listMisfitRules(server: Server): Problem[] {
   if (layers.length === 0) return [];
 
   const findRules = createArgumentRuleFinder(layers, toServerTools(server));
-  const pairs = server.catalog.tools.flatMap((tool) =>
+  const pairs = toServerTools(server).tools.flatMap((tool) =>
     findRules(tool.name).map((layer) => ({ layer, tool })),
   );
   const byLayer = Map.groupBy(pairs, ({ layer }) => layer);

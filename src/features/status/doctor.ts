@@ -8,9 +8,8 @@ import { DAY_MS } from "../../shared/limits.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { plural, shorten } from "../../shared/text.ts";
-import { listMisfitRules } from "./argument-rules.ts";
 import { listIdleRules, listIdleSettings } from "./idle-rules.ts";
-import { describeUntrustedProject } from "./status.ts";
+import { describeUntrustedProject, describeWaitingReview } from "./status.ts";
 
 export interface Finding {
   level: "error" | "warning";
@@ -26,7 +25,7 @@ export interface Finding {
   from?: string;
 }
 
-function toFinding(
+export function toFinding(
   level: Finding["level"],
   { summary, cause, next, fix }: Problem,
   server?: Server,
@@ -80,28 +79,34 @@ function listServerWarnings(server: Server): Finding[] {
     summary,
     next: "Tell the server's authors.",
   }));
-  const problems = [
-    ...server.warnings,
-    ...listIdleRules(server),
-    ...listMisfitRules(server),
-    ...catalogProblems,
-  ];
+  const problems = [...server.warnings, ...catalogProblems];
 
   return problems.map((problem) => toFinding("warning", problem, server));
 }
 
-/** Everything that needs the user's attention, with errors first. */
-export function listFindings(state: ManagerState): Finding[] {
+function listRuleWarnings(server: Server): Finding[] {
+  const problems = [...listIdleRules(server), ...describeWaitingReview(server)];
+
+  return problems.map((problem) => toFinding("warning", problem, server));
+}
+
+/** Everything that needs the user's attention, with errors first. A caller that checks the rules itself can leave those out. */
+export function listFindings(state: ManagerState, checksRules: boolean = true): Finding[] {
   const servers = [...state.servers.values()];
-  const configProblems: Problem[] = [...listConfigNotices(state), ...listIdleSettings(servers)];
+  const configProblems: Problem[] = [
+    ...listConfigNotices(state),
+    ...(checksRules ? listIdleSettings(servers) : []),
+  ];
 
   const trustNote = describeUntrustedProject(state);
-  if (trustNote) configProblems.push({ summary: "The project is not trusted", next: trustNote });
+  if (trustNote && checksRules)
+    configProblems.push({ summary: "The project is not trusted", next: trustNote });
 
   return [
     ...state.errors.map((problem) => toFinding("error", problem)),
     ...servers.flatMap(findServerError),
     ...servers.flatMap(listServerWarnings),
+    ...(checksRules ? servers.flatMap(listRuleWarnings) : []),
     ...servers.flatMap((server) => findStrayOutput(state, server)),
     ...servers.flatMap((server) => findRecentFailure(state, server)),
     ...configProblems.map((problem) => toFinding("warning", problem)),
@@ -121,8 +126,10 @@ function formatFinding({ level, server, summary, cause, next, fix, runs, from }:
   return lines.join("\n");
 }
 
-export function formatDoctorReport(state: ManagerState): string {
-  const allFindings = listFindings(state);
+export function formatDoctorReport(
+  state: ManagerState,
+  allFindings: Finding[] = listFindings(state),
+): string {
   const { error = [], warning = [] } = Object.groupBy(allFindings, ({ level }) => level);
   const connected = [...state.servers.values()].filter(
     (server) => server.state.kind === "connected",

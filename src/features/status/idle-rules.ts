@@ -1,10 +1,12 @@
 // Finds the rules that hide or ask, and that match none of a server's tools.
+
 import { isActive, type Server, toServerTools } from "../../config/server.ts";
 import { filterUnmatched, type LocatedRule, listNamingRules } from "../../policy/inspect.ts";
 import { removeServerPrefix } from "../../policy/spelling.ts";
 import { WRITES } from "../../policy/types.ts";
 import type { Problem } from "../../shared/problem.ts";
 import { didYouMean } from "../../shared/text.ts";
+import { listMisfitRules } from "./argument-rules.ts";
 
 function describeIdleRule({ rule, layer }: LocatedRule, servers: Server[]): Problem {
   const keywords = layer.kind === "questions" ? [WRITES] : [];
@@ -30,9 +32,9 @@ export function listIdleRules(server: Server): Problem[] {
 
   const own = listNamingRules(server.config.policy).filter((rule) => !isSetting(rule));
 
-  return filterUnmatched(own, toServerTools(server)).map((rule) =>
-    describeIdleRule(rule, [server]),
-  );
+  const unmatched = filterUnmatched(own, toServerTools(server));
+
+  return [...unmatched.map((rule) => describeIdleRule(rule, [server])), ...listMisfitRules(server)];
 }
 
 /** A setting's rule need match a tool of only one server. */

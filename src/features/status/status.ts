@@ -12,7 +12,12 @@ import {
   type Roots,
   type Server,
 } from "../../config/server.ts";
-import { describeLeftOut, getStateProblem, type ServerState } from "../../config/state.ts";
+import {
+  describeLeftOut,
+  getStateProblem,
+  getStateWord,
+  type ServerState,
+} from "../../config/state.ts";
 import { findServerExposure, isAllowList } from "../../policy/exposure.ts";
 import { describeAccess } from "../../policy/inspect.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
@@ -20,7 +25,8 @@ import type { ManagerState } from "../../runtime/store/store.ts";
 import { getServerCost, getToolRows, getTotalCost } from "../../runtime/store/tools.ts";
 import { hasResources } from "../../shared/catalog.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { describeProblem } from "../../shared/problem.ts";
+import { describeProblem, type Problem } from "../../shared/problem.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { formatTokens, plural } from "../../shared/text.ts";
 
 const NO_SERVERS =
@@ -29,8 +35,26 @@ const NO_SERVERS =
 const getServerExposure = ({ config }: Server): string =>
   config ? findServerExposure(config.policy) : "codemode";
 
-function listWarnings({ warnings, catalog }: Server): string[] {
-  return [...warnings.map(describeProblem), ...(catalog?.warnings ?? [])];
+export function describeWaitingReview({ name, review }: Server): Problem[] {
+  if (!review) return [];
+
+  const subject = `${plural(review.length, "change")} from outside`;
+
+  return [
+    {
+      summary: `${subject} ${review.length === 1 ? "waits" : "wait"} for your review`,
+      next: `Press I in the manager, or run \`mcp-manager review ${quoteShellWord(name)}\`.`,
+    },
+  ];
+}
+
+function listWarnings(server: Server): string[] {
+  const { warnings, catalog } = server;
+
+  return [
+    ...[...describeWaitingReview(server), ...warnings].map(describeProblem),
+    ...(catalog?.warnings ?? []),
+  ];
 }
 
 export function describeUntrustedProject({
@@ -50,6 +74,8 @@ export function describeUntrustedProject({
 
 function describeState(state: ServerState): string {
   if (state.kind === "outside" || state.kind === "paused") return describeLeftOut(state);
+
+  if ("missing" in state) return getStateWord(state);
 
   return state.kind === "needs-auth" ? "needs sign-in" : state.kind;
 }
@@ -159,6 +185,8 @@ function toServerJson(server: Server): JsonObject {
     resources: (isActive(server) && hasResources(catalog)) || undefined,
     error: problem && describeProblem(problem),
     line: origin.line,
+    lock: server.lock?.path,
+    waitingForReview: server.review?.length,
     tokens: getServerCost(server),
     shadows: server.shadows.map(formatOrigin),
     warnings: listWarnings(server),

@@ -27,6 +27,7 @@ export function planTrust(context: ConfigContext, trusted: boolean): ChangeSet {
     {
       summary: `${trusted ? "Trusted" : "Refused to trust"} ${places.cwd}`,
       files: [{ file, editText: (text) => setTrustDecision(text, places, trusted) }],
+      acceptsProject: trusted ? context.loadDraft({ texts: new Map() }, true).project : undefined,
       notes: () => notes,
       history: {
         kind: "record",

@@ -16,6 +16,13 @@ type ProjectEntry = ManagerState["projectEntries"][number];
 
 const NO_SERVERS = "It has no MCP servers yet. Trust also covers any that are added to it later.";
 
+const listLoosenings = ({ review = [] }: ProjectEntry): string[] =>
+  review.flatMap((item) =>
+    item.cause === "project"
+      ? escapeControls(`lifts your restriction: it would ${item.effect}`)
+      : [],
+  );
+
 function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: string): string[] {
   const launchLines = describeForReview(entry);
   const isOverride = launchLines.length === 0;
@@ -28,7 +35,7 @@ function describeEntry(entry: ProjectEntry, { servers }: ManagerState, cwd: stri
 
   return [
     escapeControls(`${entry.name} (${place}${remark})`),
-    ...details.map((line) => `  ${line}`),
+    ...[...details, ...listLoosenings(entry)].map((line) => `  ${line}`),
   ];
 }
 

@@ -138,7 +138,9 @@ async function prepareUpdate(
   const signal = await user.ask({ kind: "trial-started", server, offer });
   const changes = await tryNewVersion(context, change, signal);
 
-  return (await user.ask({ kind: "save", server, offer, changes })) ? change : undefined;
+  const isAccepted = await user.ask({ kind: "save", server, offer, changes });
+
+  return isAccepted ? { ...change, replacedTools: changes.replaced } : undefined;
 }
 
 async function withServerFiles(

@@ -1,4 +1,5 @@
 import { preview } from "../../changes/preview.ts";
+import { listPoliciesElsewhere } from "../../config/other-projects.ts";
 import { isActive } from "../../config/server.ts";
 import { compareToolVersions, type ToolChanges } from "../../runtime/catalog/tool-changes.ts";
 import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
@@ -61,5 +62,11 @@ export async function tryNewVersion(
       throw explainFailedStart(server.name, error);
     });
 
-  return compareToolVersions(server.name, updated.config, server.catalog, catalog);
+  return compareToolVersions(
+    server.name,
+    updated.config,
+    server.listed,
+    catalog,
+    listPoliciesElsewhere(context.places, server),
+  );
 }

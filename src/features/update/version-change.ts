@@ -2,6 +2,7 @@
 
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
+import { forgetGoneTools } from "../../changes/review-edits.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
 import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
@@ -33,6 +34,8 @@ export interface VersionChange extends EntryEdits {
   server: Server;
   summary: string;
   notes?: string[];
+  /** Restricted tools that the new version lacks. The user has seen what may stand for them. */
+  replacedTools?: string[];
 }
 
 /** The offer's own patches, and those for the arguments, variables and headers that the new version adds. */
@@ -126,5 +129,13 @@ export function planVersionChange(context: ConfigContext, change: VersionChange)
     storesNothing: !hasAnswers,
   });
 
-  return addNotes(changeSet, () => change.notes ?? []);
+  const { replacedTools = [] } = change;
+  const reviewed =
+    replacedTools.length > 0 ? [forgetGoneTools(context.places, server.name, replacedTools)] : [];
+  const withReview = changeSet.map((each) => ({
+    ...each,
+    files: [...(each.files ?? []), ...reviewed],
+  }));
+
+  return addNotes(withReview, () => change.notes ?? []);
 }

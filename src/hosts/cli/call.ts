@@ -3,10 +3,11 @@
 import { convertContentsToResult } from "../../runtime/tools/content.ts";
 import { joinPromptMessages } from "../../runtime/tools/prompts.ts";
 import { type JsonObject, stringOr } from "../../shared/json.ts";
+import { UsageFailure } from "../../shared/problem.ts";
 import { firstLine } from "../../shared/text.ts";
 import { parsePair, readArguments, type Subject } from "./argument-words.ts";
 import type { Operations } from "./operations.ts";
-import { print, printJson, warn } from "./output.ts";
+import { print, printJson, warn, writeOutput } from "./output.ts";
 import { type OutputFlags, prepareSaveFolder, printResult } from "./print-result.ts";
 
 export async function call(
@@ -57,7 +58,7 @@ export async function readResource(
   const blob = contents.length === 1 ? stringOr(contents[0]?.blob) : undefined;
 
   if (blob !== undefined && !process.stdout.isTTY && !flags.json && flags.save === undefined) {
-    process.stdout.write(Buffer.from(blob, "base64"));
+    writeOutput(Buffer.from(blob, "base64"));
     return;
   }
 
@@ -100,6 +101,15 @@ export async function getPrompt(
       pair.key,
       "text" in pair ? pair.text : (stringOr(pair.json) ?? JSON.stringify(pair.json)),
     ]);
+  const repeated = values.find(
+    ([key], index) => values.findIndex(([other]) => other === key) < index,
+  );
+  if (repeated)
+    throw new UsageFailure(
+      `"${repeated[0]}" is given twice`,
+      "A prompt takes one text for each argument.",
+    );
+
   prepareSaveFolder(flags);
 
   const data = await operations.getPrompt(server, name, Object.fromEntries(values));

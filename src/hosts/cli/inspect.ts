@@ -2,6 +2,7 @@ import { describeRule } from "../../config/describe-rules.ts";
 import { isActive } from "../../config/server.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { formatDoctorReport, listFindings } from "../../features/status/doctor.ts";
+import { describeWaitingReview } from "../../features/status/status.ts";
 import { describeReason, summarizeReason } from "../../policy/reason.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { logPath } from "../../runtime/server-logs.ts";
@@ -19,19 +20,24 @@ import { formatExampleCall, formatParameterHelp } from "./tool-help.ts";
 interface Options {
   json?: boolean;
   search?: string;
+  locked?: boolean;
 }
 
-export async function doctor(manager: Manager, { json }: Options): Promise<void> {
+export async function doctor(manager: Manager, { json, locked }: Options): Promise<void> {
   // The record is read before connecting, or a new failure would replace the earlier one.
   await manager.records.load();
   await manager.connectAll(manager.servers().filter(isActive));
   manager.connections.logs.flush();
 
   const state = manager.store.getState();
-  if (json) printJson({ findings: listFindings(state) });
-  else print(formatDoctorReport(state));
+  const findings = locked
+    ? await (await import("./review.ts")).listLockedFindings(manager)
+    : listFindings(state);
 
-  if (listFindings(state).some(({ level }) => level === "error")) process.exitCode = 1;
+  if (json) printJson({ findings });
+  else print(formatDoctorReport(state, findings));
+
+  if (findings.some(({ level }) => level === "error")) process.exitCode = 1;
 }
 
 async function searchTools(
@@ -100,13 +106,18 @@ export async function tools(
   if (name) manager.checkRunnable(name);
 
   const selectServers = (): ReturnType<Manager["servers"]> =>
-    name ? [manager.server(name)] : manager.servers().filter(isActive);
+    name
+      ? [manager.server(name)]
+      : manager.servers().filter((server) => isActive(server) || "missing" in server.state);
   await manager.connectAll(selectServers().filter(({ catalog }) => !catalog));
 
   const profileProblem = manager.store.getState().profile.problem;
   if (profileProblem) throw new Failure(profileProblem.summary, profileProblem.next);
 
   for (const server of selectServers()) {
+    for (const waiting of describeWaitingReview(server))
+      warn(`${server.name}: ${describeProblem(waiting)}`);
+
     const problem = getStateProblem(server.state);
     if (!problem) continue;
 

@@ -1,5 +1,7 @@
 import { once } from "node:events";
+import { fstatSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
+import { errorCode, Failure } from "../../shared/problem.ts";
 import { escapeControls, toPrintable } from "../../shared/text.ts";
 
 /** How long to wait for the remaining lines of a paste. */
@@ -12,9 +14,23 @@ const stripControls = (text: string): string =>
     .map((piece, at) => (at % 2 ? piece : toPrintable(piece)))
     .join("");
 
+/** For a file, Node's own stream drops whatever doesn't fit on the disk, and reports nothing. */
+export function writeOutput(data: string | Buffer): void {
+  if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(data);
+
+  try {
+    writeFileSync(process.stdout.fd, data);
+  } catch (error) {
+    throw new Failure(
+      `The command has run, but its output could not be written whole (${errorCode(error)})`,
+      "Free some space. Check before you repeat a call that changes something.",
+    );
+  }
+}
+
 /** Results go to stdout, with no escape codes whatever a server sent. */
 export function print(text: string): void {
-  process.stdout.write(`${stripControls(text)}\n`);
+  writeOutput(`${stripControls(text)}\n`);
 }
 
 /** Progress and warnings go to stderr. */
@@ -26,7 +42,7 @@ export function warn(text: string): void {
 export function printJson(value: unknown): void {
   const lines = JSON.stringify(value, null, 2).split("\n").map(escapeControls);
 
-  process.stdout.write(`${lines.join("\n")}\n`);
+  writeOutput(`${lines.join("\n")}\n`);
 }
 
 export const canPrompt = (): boolean =>

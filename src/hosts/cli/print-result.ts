@@ -6,7 +6,7 @@ import { formatResultText } from "../../runtime/tools/content.ts";
 import type { ToolResult } from "../../shared/catalog.ts";
 import { getOwn, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { errorCode, Failure, getErrorMessage } from "../../shared/problem.ts";
-import { print, printJson, warn } from "./output.ts";
+import { print, printJson, warn, writeOutput } from "./output.ts";
 
 export interface OutputFlags {
   json?: boolean;
@@ -94,7 +94,7 @@ async function saveBinaryBlocks(
 /** A pipe gets the text exactly. Only a terminal would act on its control characters. */
 function printText(text: string): void {
   if (process.stdout.isTTY) print(text.replace(/\n$/, ""));
-  else process.stdout.write(text);
+  else writeOutput(text);
 }
 
 export interface Printable {
@@ -128,6 +128,9 @@ export async function printResult(
   const text = await formatResultText(server, { ...result, content });
 
   printText(paths.size > 0 && !text.endsWith("\n") ? `${text}\n` : text);
+
+  if (save !== undefined && paths.size === 0 && !process.exitCode)
+    warn("The result has only text, so no file was saved.");
 
   if (save === undefined && content.some((block) => block.data !== undefined))
     warn("To keep its images and sounds, add --save FOLDER.");

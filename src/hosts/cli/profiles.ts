@@ -71,7 +71,8 @@ export async function saveProfile(
   await saveItems(manager, name, items, flags);
 
   warnOfUnknownServers(manager, named);
-  warn(`${name} has ${items.join(", ") || "no servers"}. To use it, give --profile ${name}.`);
+  if (!flags.dryRun)
+    warn(`${name} has ${items.join(", ") || "no servers"}. To use it, give --profile ${name}.`);
 }
 
 export const removeProfile = (manager: Manager, name: string, flags: SaveFlags): Promise<void> =>

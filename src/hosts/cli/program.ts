@@ -86,8 +86,26 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(run(async (manager, names, options) => (await core()).list(manager, names, options)));
   defineClientCommands(program, loadMount);
   command("doctor", "say what is wrong, and what to do about it")
+    .option("--locked", "for CI: also fail for any difference from the lock files")
     .option(...JSON_FLAG)
     .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
+  command("review [server]", "show the changes from a server or a project that wait for you")
+    .option("--accept", "accept all of that server's")
+    .option(...JSON_FLAG)
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, name, options) =>
+        (await import("./review.ts")).review(manager, name, options),
+      ),
+    );
+  command("lock [server...]", "save servers' tools in mcp.lock.json, and hold any that change")
+    .option("--remove", "end the lock of these servers")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, names, options) =>
+        (await import("./review.ts")).lock(manager, names, options),
+      ),
+    );
   command("usage [server]", "show what was called in the last 90 days, in any host")
     .option(...JSON_FLAG)
     .option("--clear", "empty the record")

@@ -1,7 +1,10 @@
 // The command `try`, which opens the manager on one server that is in no file.
+
+import { ALL_SERVERS_PROFILE } from "../../config/profile.ts";
 import type { RegisteredServer } from "../../config/registered.ts";
 import { TRIAL_ORIGIN } from "../../config/sources.ts";
 import { reviewEntry } from "../../features/add/add-servers.ts";
+import { anchorPaths } from "../../features/add/anchor-paths.ts";
 import { parseAddArguments } from "../../features/add/paste/add-arguments.ts";
 import { guessName } from "../../features/add/paste/guess-name.ts";
 import type { Manager } from "../../runtime/manager.ts";
@@ -21,7 +24,7 @@ export async function tryServer(
 ): Promise<void> {
   if (words.length === 0) throw new UsageFailure("No server is given", USAGE);
 
-  const { entry, flags } = parseAddArguments(["trial", ...words]);
+  const { entry: typed, flags } = parseAddArguments(["trial", ...words]);
   if (flags.local || flags.replace || flags["dry-run"])
     throw new UsageFailure("try saves nothing by itself", USAGE);
   if (!process.stdin.isTTY || !process.stdout.isTTY)
@@ -34,14 +37,21 @@ export async function tryServer(
     const taken = [...manager.servers(), ...manager.store.getState().projectEntries].map(
       ({ name }) => name,
     );
-    const name = findUnusedName(guessName(entry), taken);
+    const name = findUnusedName(guessName(typed), taken);
+
+    // The user has just named these files, so they run although their folder may not be trusted.
+    const { entry } = anchorPaths(
+      typed,
+      manager.places.cwd,
+      manager.store.getState().trust.trusted,
+    );
 
     reviewEntry({ name, entry }, manager.targets.user);
     trial = { name, config: entry, extensionPath: TRIAL_ORIGIN };
     manager.reload();
   };
 
-  await openManager(options, mount, {
+  await openManager({ ...options, profile: ALL_SERVERS_PROFILE }, mount, {
     prepare,
     message: `This server is saved nowhere. Press ${getCommandKey("save-trial")} to add it to your own mcp.json.`,
     host: {

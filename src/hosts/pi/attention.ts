@@ -22,6 +22,10 @@ function describeServerProblems(server: Server): string[] {
   const problem = getStateProblem(server.state);
   const lines = problem ? [describeProblem(problem)] : [];
 
+  // The line stays the same however many changes arrive, so that it is shown once.
+  if (server.review && !server.leftOut)
+    lines.push("A change from outside waits for your review. Open /mcp, and press I.");
+
   if (isActive(server)) {
     const warnings = server.warnings.filter(({ minor }) => !minor);
     lines.push(...warnings.map(describeProblem), ...describeDemotedTools(server));

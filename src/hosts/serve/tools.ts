@@ -186,7 +186,9 @@ export class ServedTools {
 
   /** Without the gateway, only a placeholder tool can tell the model that a server needs a key or a sign-in. */
   #listPlaceholders(): PlaceholderTool[] {
-    return listServersVisibleToModel(this.#manager.store.getState()).flatMap(
+    const lackingInputs = this.#manager.servers().filter(({ state }) => "missing" in state);
+
+    return [...listServersVisibleToModel(this.#manager.store.getState()), ...lackingInputs].flatMap(
       ({ name, state, catalog }) => {
         const problem = catalog ? undefined : getStateProblem(state);
         if (!problem) return [];

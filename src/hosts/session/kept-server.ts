@@ -1,10 +1,12 @@
 // One server of a session. Each has a manager of its own, because a manager has one environment,
 // and each server must start with that of the caller who first uses it.
 
+import { isDeepStrictEqual } from "node:util";
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { alwaysAllow } from "../../features/rules/always-allow.ts";
 import { Manager } from "../../runtime/manager.ts";
 import { unlessAborted } from "../../shared/abort.ts";
+import type { Environment } from "../../shared/files/places.ts";
 import { findPlaces } from "../../shared/files/places.ts";
 import { Failure } from "../../shared/problem.ts";
 import { createTerminalHost } from "../cli/host.ts";
@@ -25,9 +27,11 @@ interface Keeper {
   context: CallerContext;
 }
 
+/** A server that runs mcp-manager itself must not call back into this session. */
+const withoutSession = ({ [SESSION_VARIABLE]: _, ...env }: Environment): Environment => env;
+
 function createKeeper(caller: CallerContext): Keeper {
-  // A server that runs mcp-manager itself must not call back into this session.
-  const { [SESSION_VARIABLE]: _, ...env } = caller.env;
+  const env = withoutSession(caller.env);
   const context = { env, approve: caller.approve };
   const host = createTerminalHost(findPlaces(process.cwd(), env), undefined);
   const trust = (): { flag: boolean | undefined } => ({ flag: context.approve });
@@ -109,7 +113,7 @@ export class KeptServer {
       );
 
     // A server that must start anyway gets all of this caller's environment, such as a corrected PATH.
-    const hasOtherEnv = differing.length > 0 || keeper.context.env.PATH !== context.env.PATH;
+    const hasOtherEnv = !isDeepStrictEqual(keeper.context.env, withoutSession(context.env));
 
     return hasOtherEnv && !isInUse ? this.#replaceKeeper(context, caller) : manager;
   }
@@ -123,6 +127,11 @@ export class KeptServer {
     } finally {
       await probe.close();
     }
+
+    if (this.#requests.size > 0)
+      caller.onNotice?.(
+        `Waiting for a call to ${this.#name} that has another profile or trust than yours.`,
+      );
 
     await unlessAborted(Promise.all(this.#requests), caller.signal);
 

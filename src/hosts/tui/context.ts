@@ -40,6 +40,7 @@ export type CommandId =
   | "project"
   | "reconnect"
   | "redo"
+  | "review"
   | "servers"
   | "sign-in"
   | "stored-keys"

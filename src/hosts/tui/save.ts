@@ -32,7 +32,7 @@ function describePlaces({ results, changed }: Preview, places: Places): string {
   );
 
   const inFiles = paths.length > 0 ? [`${changed ? "saved in" : "in"} ${paths.join(" and ")}`] : [];
-  const inMemory = shown.some(({ isTemporary }) => isTemporary) ? ["until Pi exits"] : [];
+  const inMemory = shown.some(({ isTemporary }) => isTemporary) ? ["until you quit"] : [];
 
   return [...inFiles, ...inMemory].join(" and ");
 }

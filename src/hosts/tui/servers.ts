@@ -93,6 +93,9 @@ function whyNoResources({ catalog }: Server): string | undefined {
 const filterByState = ({ state }: AppState, kind: Server["state"]["kind"]): Server[] =>
   [...state.servers.values()].filter((server) => server.state.kind === kind);
 
+const findServerToReview = ({ server, state }: AppState): Server | undefined =>
+  server?.review ? server : [...state.servers.values()].find(({ review }) => review);
+
 export const SERVER_COMMANDS: Command[] = [
   defineMarkedServersCommand({
     title: "Turn on or off",
@@ -166,6 +169,16 @@ export const SERVER_COMMANDS: Command[] = [
     keys: ["K"],
     run: async (context, server) => (await import("./secrets.ts")).openKeys(context, server),
   }),
+  {
+    id: "review",
+    title: "Review the changes from a server or from the project",
+    keys: ["I"],
+    views: ["servers", "tools"],
+    isAction: true,
+    unavailable: (scene) => (findServerToReview(scene) ? undefined : "Nothing waits for a review"),
+    run: (context) =>
+      context.open({ kind: "review", server: findServerToReview(context)?.name ?? "" }),
+  },
   defineServerCommand({
     id: "fix",
     title: "Make the suggested fix",

@@ -180,6 +180,8 @@ export class Approvals {
   ): Promise<SaveDetails> {
     const file = abbreviateHome(decision.because.file ?? "", this.#context.places.home);
 
+    if (decision.because.kind === "review") return { unavailable: "Review the change first" };
+
     // No exception beats an argument rule that asks.
     if (decision.askingRules) return { unavailable: `Change that in ${file}` };
 

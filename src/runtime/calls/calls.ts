@@ -165,7 +165,14 @@ export class Calls {
     const tool = this.#findListedTool(server, name);
     if (tool) return tool;
 
-    const names = this.#getActiveServer(server).catalog?.tools.map((listed) => listed.name) ?? [];
+    const { catalog, listed } = this.#getActiveServer(server);
+    if (listed?.tools.some((held) => held.name === name))
+      throw new ToolUnavailable(
+        `${server}/${name} is held, since it is new or differs from the server's lock`,
+        "It was not run. The user can see the change with `mcp-manager review`.",
+      );
+
+    const names = catalog?.tools.map((known) => known.name) ?? [];
 
     throw new ToolUnavailable(
       `${server} has no tool "${name}"`,

@@ -52,6 +52,22 @@ export interface CacheKey {
   server: string;
 }
 
+/** Covers the parts of a catalog whose change the store must know about. */
+export function fingerprintCatalog(catalog: Catalog): string {
+  const { tools, prompts, instructions, capabilities, warnings, signedIn, version } = catalog;
+  const toolFingerprints = tools.map((tool) => tool.fingerprint);
+
+  return fingerprint([
+    toolFingerprints,
+    prompts,
+    instructions,
+    capabilities,
+    warnings,
+    signedIn,
+    version,
+  ]);
+}
+
 const computeDigest = ({ tools }: Catalog): string =>
   fingerprint(tools.map((tool) => tool.fingerprint));
 

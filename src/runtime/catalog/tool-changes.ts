@@ -2,17 +2,11 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { ServerConfig } from "../../config/server.ts";
-import { createToolRuleFinder } from "../../policy/arguments/reach.ts";
+import { createDecider } from "../../policy/decide.ts";
 import { createStatusJudge } from "../../policy/exposure.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
-import { restrictsSomething } from "../../policy/layers.ts";
-import {
-  ACCESSES,
-  type Access,
-  type ArgumentLayer,
-  type Policy,
-  type ServerTools,
-} from "../../policy/types.ts";
+import { findFreedSuccessors, type Succession } from "../../policy/review/renames.ts";
+import { type Access, isStricter, type Policy } from "../../policy/types.ts";
 import { type Catalog, getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
 import {
@@ -32,6 +26,8 @@ export interface ToolChanges {
   unchanged: number;
   /** Tools that may have escaped a restriction, for example because they have a new name or label. */
   escaping: string[];
+  /** The restricted tools that have gone, and that those may stand for. */
+  replaced: string[];
   hasNewInstructions: boolean;
   /** The cost of all its tools. */
   tokens: [before: number, after: number];
@@ -92,56 +88,36 @@ function describeRemovedTool({ name }: Tool, access: Access): ToolChange {
   return { name, change: "removed", details };
 }
 
-const isReadOnly = (tool: Tool): boolean => getToolEffect(tool) === "read-only";
-
-/** 0 when all these tools are allowed, and higher for stricter access. */
-const findMaxStrictness = (tools: Tool[], getAccess: GetAccess): number =>
-  tools.reduce((max, tool) => Math.max(max, ACCESSES.indexOf(getAccess(tool))), 0);
-
-/**
- * Finds the tools that are restricted less than they may have been before. A new tool may be a
- * removed one under a new name: if the hidden `drop` is gone, the new `drop_table` is suspect.
- */
+/** The tools that may have escaped one of this policy's restrictions, by a new name, label or parameter. */
 function findEscapingTools(
-  newTools: Tool[],
-  oldTools: Map<string, Tool>,
-  removedTools: Tool[],
-  getAccess: GetAccess,
-): Tool[] {
-  const removedStrictness = findMaxStrictness(removedTools, getAccess);
-  const removedReadOnlyStrictness = findMaxStrictness(removedTools.filter(isReadOnly), getAccess);
-
-  const guessOldStrictness = (tool: Tool): number => {
-    const old = oldTools.get(tool.name);
-    if (old) return findMaxStrictness([old], getAccess);
-
-    // We assume that a rename doesn't make a tool read-only.
-    return isReadOnly(tool) ? removedReadOnlyStrictness : removedStrictness;
-  };
-
-  return newTools.filter((tool) => findMaxStrictness([tool], getAccess) < guessOldStrictness(tool));
-}
-
-/** A rule stops judging a tool that has a new name. A rule for a pattern also stops when the parameter has one. */
-function findToolsEscapingArgumentRules(
+  server: string,
   policy: Policy,
-  server: ServerTools,
-  oldTools: Map<string, Tool>,
-  removedTools: Tool[],
-): Tool[] {
-  const findRules = createToolRuleFinder(policy, server);
-  if (!findRules) return [];
+  before: Catalog | undefined,
+  { tools }: Catalog,
+): Succession[] {
+  const decide = createDecider(policy, { name: server, tools });
 
-  const listRestricting = (tool: Tool): ArgumentLayer[] =>
-    findRules(tool).filter(restrictsSomething);
-  const rulesOfRemoved = removedTools.flatMap(listRestricting);
+  // Without the old list, any allowed tool may be one that a rule used to name.
+  if (!before)
+    return canBeEscapedByRenaming(policy)
+      ? tools
+          .filter((tool) => decide(tool).access === "allow")
+          .map((tool) => ({ tool, earlier: [] }))
+      : [];
 
-  return server.tools.filter((tool) => {
-    const old = oldTools.get(tool.name);
-    const now = listRestricting(tool);
+  const oldByName = new Map(before.tools.map((tool) => [tool.name, tool]));
+  const newNames = new Set(tools.map(({ name }) => name));
+  const maySucceed = (old: Tool, { name }: Tool): boolean =>
+    old.name === name || (!newNames.has(old.name) && !oldByName.has(name));
 
-    return (old ? listRestricting(old) : rulesOfRemoved).some((layer) => !now.includes(layer));
-  });
+  const relabelled = tools.filter((tool) =>
+    isStricter(decide(oldByName.get(tool.name) ?? tool).access, decide(tool).access),
+  );
+
+  return [
+    ...findFreedSuccessors(policy, { name: server, tools }, before.tools, maySucceed),
+    ...relabelled.map((tool) => ({ tool, earlier: [] })),
+  ];
 }
 
 const sumTokens = (tools: Tool[]): number => tools.reduce((sum, { tokens }) => sum + tokens, 0);
@@ -152,6 +128,7 @@ export function compareToolVersions(
   config: ServerConfig,
   before: Catalog | undefined,
   after: Catalog,
+  policiesElsewhere: Policy[] = [],
 ): ToolChanges {
   const judgeTool = createStatusJudge(config.policy, { name: server, tools: after.tools });
   const getAccess = (tool: Tool): Access => judgeTool(tool).access;
@@ -170,19 +147,9 @@ export function compareToolVersions(
     return details.length > 0 ? [{ name: tool.name, change: "changed", details }] : [];
   });
 
-  // Without the old list, any allowed tool may be one that a rule used to name.
-  const suspectsAllowedTools = !before && canBeEscapedByRenaming(config.policy);
-  const escaping = suspectsAllowedTools
-    ? after.tools.filter((tool) => getAccess(tool) === "allow")
-    : [
-        ...findEscapingTools(after.tools, oldByName, removed, getAccess),
-        ...findToolsEscapingArgumentRules(
-          config.policy,
-          { name: server, tools: after.tools },
-          oldByName,
-          removed,
-        ),
-      ];
+  const escaping = [config.policy, ...policiesElsewhere].flatMap((policy) =>
+    findEscapingTools(server, policy, before, after),
+  );
 
   return {
     isCompared: before !== undefined,
@@ -192,7 +159,10 @@ export function compareToolVersions(
       ...changed,
     ],
     unchanged: after.tools.length - added.length - changed.length,
-    escaping: [...new Set(escaping.map(({ name }) => name))],
+    escaping: [...new Set(escaping.map(({ tool }) => tool.name))],
+    replaced: [
+      ...new Set(escaping.flatMap(({ earlier }) => earlier.map(({ name }) => name))),
+    ].filter((name) => !newNames.has(name)),
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: [sumTokens(oldTools), sumTokens(after.tools)],
     directTokens: [sumTokens(oldTools.filter(isDirect)), sumTokens(after.tools.filter(isDirect))],

@@ -171,9 +171,9 @@ function explainUnavailableServer({ name, state, config, hold }: Server): string
   if (state.kind === "outside" || state.kind === "paused")
     return `${subject} is ${describeLeftOut(state)}. The user can change that in /mcp or mcp-manager.`;
   if (isTurnedOn({ config }) && hold)
-    return hold.kind === "held"
-      ? `${subject} is held. ${describeProblem(hold.problem)}`
-      : `${subject} is waiting. The user can see why in /mcp or mcp-manager.`;
+    return hold.kind === "waiting"
+      ? `${subject} is waiting. The user can see why in /mcp or mcp-manager.`
+      : `${subject} is held. ${describeProblem(hold.problem)}`;
   if (state.kind === "disabled")
     return `${subject} is turned off. The user can turn it on in /mcp or mcp-manager.`;
 

@@ -1,4 +1,5 @@
 // Writes a file whole, or not at all. For a file that can't be rebuilt, use `transaction/` instead.
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import stubborn from "stubborn-fs";
@@ -34,3 +35,21 @@ export async function writeOwnText(path: string, text: string): Promise<void> {
 /** The same for a file that `readOwnJson` reads. */
 export const writeOwnJson = (path: string, value: unknown): Promise<void> =>
   writeOwnText(path, JSON.stringify(value));
+
+/** For a record that the next step may read or replace. */
+export function tryWriteOwnTextNow(path: string, text: string): void {
+  const temporary = temporaryPath(path);
+
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+
+    try {
+      writeFileSync(temporary, text, { mode: PRIVATE_FILE, flag: "wx" });
+      renameOver(temporary, path);
+    } finally {
+      rmSync(temporary, { force: true });
+    }
+  } catch {
+    // The caller keeps the record in memory, and the next start tries again.
+  }
+}

@@ -122,6 +122,18 @@ test("try saves nothing until one key is pressed", async () => {
   expect(box.json().mcpServers.stdio).toEqual({ command, args });
 });
 
+test("try runs the script that was typed, under any profile, and keeps its rules to itself", async () => {
+  using box = sandbox({}, { profiles: { none: [] }, settings: { profile: "none" } });
+  box.write("server.mjs", `import ${JSON.stringify(fixture().args[0])};`);
+  await using terminal = runInPty(box, process.execPath, [CLI, "try", "--", "node", "server.mjs"]);
+  await terminal.sees("1 up");
+
+  terminal.press(" ");
+  await terminal.sees("until you quit");
+
+  expect(box.exists("~/.pi/agent/mcp-manager/restrictions.json")).toBe(false);
+});
+
 test("a mistyped command is named, with the nearest one", async () => {
   using box = sandbox({});
 
@@ -148,4 +160,17 @@ test("completion uses the cache, and offers no name that a shell would act on", 
   expect(await complete("call s/echo ")).toBe("order=");
   expect(await complete("call s echo order=d")).toBe("order=down");
   expect(box.starts()).toEqual(starts);
+});
+
+test("a new profile of the user's doesn't lift the limits that a project chose under that name", async () => {
+  using box = sandbox({ s: fixture() });
+  box.trust();
+  box.write(".pi/mcp.json", { profiles: { team: ["s/echo"] }, settings: { profile: "team" } });
+
+  await box.cli("profile", "save", "team", "s");
+
+  expect((await box.cli("call", "s", "pid")).code).toBe(1);
+  expect((await box.cli("profile", "save", "team", "s/pid")).stderr).toContain(
+    "replaces the one that had s",
+  );
 });

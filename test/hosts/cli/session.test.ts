@@ -182,3 +182,17 @@ test("only the second call in a row from a terminal mentions --session", async (
 
   expect(mentions).toEqual([false, true, false]);
 });
+
+test("a server that must start anyway gets the whole environment of that caller", async () => {
+  using box = sandbox({ s: fixture() });
+  const callWith = (COLOUR, ...words) =>
+    box.run(process.execPath, [CLI, "call", "s", ...words], { env: { MCP_SESSION: "a", COLOUR } });
+
+  try {
+    await callWith("red", "crash");
+
+    expect((await callWith("blue", "env", '{"name": "COLOUR"}')).stdout).toBe("blue");
+  } finally {
+    await box.cli("session", "end", "--all");
+  }
+});

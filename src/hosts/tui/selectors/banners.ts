@@ -32,6 +32,13 @@ export function selectBanners(state: ManagerState, home: string): Line[] {
       " review",
     ]);
 
+  const toReview = [...state.servers.values()].flatMap(({ name, review }) => (review ? name : []));
+  if (toReview.length > 0)
+    lines.push([
+      withTone("warn", `? Changes to ${toReview.join(", ")} wait for you. `),
+      ...keyHints(["review", "review"]),
+    ]);
+
   for (const problem of listConfigNotices(state))
     lines.push([withTone("warn", `! ${describe(problem)}`)]);
 

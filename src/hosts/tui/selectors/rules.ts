@@ -36,7 +36,7 @@ export const selectServerRules = (server: Server, home: string): string[] =>
 
 /** True when a file that we never edit turns the server off. */
 export const isTurnedOffByOtherFile = ({ config }: Server): boolean =>
-  Boolean(config?.policy.turnedOffBy?.file);
+  Boolean(config?.policy.turnedOffBy?.file) && !config?.policy.turnedOffBy?.awaitsReview;
 
 export interface ToolRule {
   access: ToolRow["access"];
@@ -46,7 +46,8 @@ export interface ToolRule {
 export const selectToolRule = ({ access, exposure }: ToolRow): ToolRule => ({ access, exposure });
 
 /** The rule that decides for a tool, short enough for a column. */
-export const selectShortReason = ({ because }: ToolRow): string => summarizeReason(because);
+export const selectShortReason = ({ because }: ToolRow): string =>
+  because.kind === "review" ? "waits for review" : summarizeReason(because);
 
 /** The rule that decides for a tool, with its file. */
 export const selectFullReason = ({ because }: ToolRow, home: string): string =>

@@ -137,6 +137,14 @@ export function selectServerDetails(server: Server, scene: AppState, home: strin
   const summary = config && summarizeServer(config, catalog)?.replace(/^#+ /, "");
   const lines = selectServerTrouble(server, scene, home);
 
+  if (server.review)
+    lines.push(
+      labelLine(
+        "Review",
+        withTone("warn", `${plural(server.review.length, "change")} from outside   `),
+        ...keyHints(["review", "read and decide"]),
+      ),
+    );
   if (state.watched.has(name))
     lines.push(
       labelLine("Watch", "restarts when its code changes   ", ...keyHints(["watch", "stop"])),
@@ -147,7 +155,9 @@ export function selectServerDetails(server: Server, scene: AppState, home: strin
 
   lines.push(...listTarget(server), ...listVersion(server, state));
   if (keys) lines.push(labelLine("Keys", `${keys.map((key) => key.name).join(", ")} stored`));
-  lines.push(...listFiles(server, home), ...listHistory(server, state));
+  lines.push(...listFiles(server, home));
+  if (server.lock) lines.push(labelLine("Lock", abbreviateHome(server.lock.path, home)));
+  lines.push(...listHistory(server, state));
 
   lines.push(...listOffers(server));
   if (roots) lines.push(labelLine("Roots", abbreviateHome(describeRoots(roots), home)));

@@ -24,7 +24,9 @@ function nameCell(server: Server, ui: UiState, width: number): Line {
 
   return [
     withTone(tone, symbol),
-    withTone("accent", ui.marks.has(server.name) ? "*" : " "),
+    ui.marks.has(server.name)
+      ? withTone("accent", "*")
+      : withTone("warn", server.review ? "?" : " "),
     ...clipMiddle(server.name, width - NAME_PREFIX_WIDTH),
   ];
 }

@@ -34,6 +34,12 @@ function describeServerProblem(server: Server, stderrCount: number, home: string
       labelLine("Try", "Read this, then ", ...keyHints(["reconnect", "start it"])),
     ];
 
+  if ("missing" in state)
+    return [
+      [withTone("warn", summary)],
+      labelLine("Try", ...keyHints(["stored-keys", "fill in what is missing"])),
+    ];
+
   return [
     [withTone(state.kind === "needs-auth" ? "warn" : "bad", summary)],
     ...(problem.cause ? [problem.cause] : []),

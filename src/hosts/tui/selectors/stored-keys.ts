@@ -1,9 +1,12 @@
 import { nameLiteralSecrets } from "../../../changes/literal-secrets.ts";
 import { describeTarget } from "../../../config/describe.ts";
+import type { Input } from "../../../config/inputs.ts";
 import type { Server } from "../../../config/server.ts";
 import { listEntryVariables } from "../../../config/written-entry.ts";
+import type { ManagerState } from "../../../runtime/store/store.ts";
 import type { Option } from "../../../shared/dialog.ts";
 import type { Environment } from "../../../shared/files/places.ts";
+import type { Field } from "../../../shared/form.ts";
 import { getOwn } from "../../../shared/json.ts";
 import { plural } from "../../../shared/text.ts";
 
@@ -46,3 +49,42 @@ export const hasStoredKey = (server: Server | undefined, name: string): boolean 
 
 export const selectKeyRecipient = (server: Server): string =>
   `It goes only to ${describeTarget(server)}`;
+
+export const listMissingInputs = ({ hold }: Server): Input[] => hold?.missing ?? [];
+
+/** A variable that several servers use is asked for once. */
+export function selectInputsForm(
+  { servers }: ManagerState,
+  names: string[],
+): { body: string[]; fields: Field[] } {
+  const waiting = names
+    .flatMap((name) => servers.get(name) ?? [])
+    .filter(({ hold }) => hold?.missing);
+  const groups = Map.groupBy(waiting.flatMap(listMissingInputs), ({ name }) => name);
+
+  const describeNeeds = (server: Server): string =>
+    `${server.name} (${describeTarget(server)}) gets ${listMissingInputs(server)
+      .map(({ name }) => name)
+      .join(", ")}.`;
+
+  const fields = [...groups].map(([name, inputs]): Field => {
+    const description = inputs.find((input) => input.description)?.description;
+
+    return {
+      name,
+      label: name,
+      kind: "text",
+      secret: inputs.some(({ isSecret }) => isSecret),
+      placeholder: description,
+      help: description,
+    };
+  });
+
+  return {
+    body: [
+      ...waiting.map(describeNeeds),
+      "They are stored outside the project. Leave one empty to give it later.",
+    ],
+    fields,
+  };
+}

@@ -5,6 +5,7 @@ import type {
 } from "../../../config/incoming.ts";
 import type { RegistryResults } from "../../../config/registry-listing.ts";
 import type { VersionOffer } from "../../../config/release.ts";
+import type { ReviewItem } from "../../../config/review/items.ts";
 import type { Destination } from "../../../config/server.ts";
 import type { ArgumentRule, TestKind } from "../../../policy/arguments/types.ts";
 import type { ToolChanges } from "../../../runtime/catalog/tool-changes.ts";
@@ -71,6 +72,10 @@ export type Route =
       kind: "trial";
       outcome: { changes: ToolChanges } | { problem: Problem } | undefined;
     } & UpdateStep)
+  | { kind: "review"; server: string }
+  /** `shown` is all that waited for the server when the user chose the item at `index`. */
+  | { kind: "review-item"; server: string; shown: ReviewItem[]; index: number | "all" }
+  | { kind: "inputs"; meantFor: Record<string, string> }
   | { kind: "alternatives"; alternatives: SnippetAlternative[] }
   | { kind: "snippet"; pasted: PastedServer[]; destination: Destination }
   | { kind: "secret"; path: string }

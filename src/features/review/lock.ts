@@ -1,0 +1,44 @@
+// Locks a server's tools, prompts and instructions as they are now, or ends its lock.
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { editLock } from "../../changes/review-edits.ts";
+import { writeLockedServer } from "../../config/review/lock-format.ts";
+import { getLockPath } from "../../config/review/locks.ts";
+import type { ActiveServer, Server } from "../../config/server.ts";
+import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
+import { listAllOffers } from "../../runtime/review/all-offers.ts";
+import { createLock } from "../../runtime/review/lock-check.ts";
+import { Failure } from "../../shared/problem.ts";
+import { plural } from "../../shared/text.ts";
+
+export async function planLock(
+  context: ConfigContext & TrialRunner,
+  server: ActiveServer,
+): Promise<ChangeSet> {
+  const { name, origin } = server;
+  const catalogs = await listAllOffers(context, server);
+  const lock = createLock(catalogs, context.connections.reviews.createPortableWriter(name));
+
+  return [
+    {
+      summary: `Locked ${name} with ${plural(lock.tools.size, "tool")}`,
+      files: [
+        editLock(getLockPath(origin.source, context.places), name, () => writeLockedServer(lock)),
+      ],
+      history: { kind: "record", scope: [origin.source.path] },
+    },
+  ];
+}
+
+export function planUnlock({ name, origin, lock, hold }: Server): ChangeSet {
+  if (hold?.kind === "held")
+    throw new Failure(hold.problem.summary, hold.problem.next, hold.problem);
+  if (!lock) throw new Failure(`${name} has no lock`, "Nothing was changed.");
+
+  return [
+    {
+      summary: `Unlocked ${name}`,
+      files: [editLock(lock.path, name, () => undefined)],
+      history: { kind: "record", scope: [origin.source.path] },
+    },
+  ];
+}

@@ -1,0 +1,157 @@
+// Holds back what a server's new list of tools would free, until the user has reviewed it.
+import type { LockItem, RenameItem, ReviewItem } from "../../config/review/items.ts";
+import { readLockedServer } from "../../config/review/lock-format.ts";
+import {
+  getReviewedToolsPath,
+  isCleared,
+  parseReviewedTools,
+  type ReviewedTools,
+} from "../../config/review/reviewed-tools.ts";
+import type { Server, ServerConfig } from "../../config/server.ts";
+import { createDecider } from "../../policy/decide.ts";
+import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
+import { askUntilReviewed, findFreedSuccessors } from "../../policy/review/renames.ts";
+import type { Policy } from "../../policy/types.ts";
+import type { Catalog, Tool } from "../../shared/catalog.ts";
+import type { Places } from "../../shared/files/places.ts";
+import { readTextLeniently } from "../../shared/files/read.ts";
+import { toNamespace } from "../../shared/naming.ts";
+import { applyLock, createPortableWriter, type MakePortable } from "./lock-check.ts";
+import { ToolHistory } from "./tool-history.ts";
+
+type Redact = (server: string, text: string) => string;
+
+/** Keeps the last result for each server, for as long as its inputs are the same objects. */
+class LastResults<T> {
+  readonly #results = new Map<string, { inputs: unknown[]; result: T }>();
+
+  get(server: string, inputs: unknown[], compute: () => T): T {
+    const known = this.#results.get(server);
+    if (known?.inputs.every((input, index) => input === inputs[index])) return known.result;
+
+    const result = compute();
+    this.#results.set(server, { inputs, result });
+
+    return result;
+  }
+}
+
+/** Nobody need review a tool that stays hidden anyway. */
+function dropHiddenTools(
+  items: LockItem[],
+  policy: Policy,
+  name: string,
+  { tools }: Catalog,
+): LockItem[] {
+  if (items.length === 0) return items;
+
+  const decide = createDecider(policy, { name, tools });
+  const hidden = new Set(
+    tools.flatMap((tool) => (decide(tool).access === "refuse" ? tool.name : [])),
+  );
+
+  return items.filter((item) => item.part !== "tools" || !hidden.has(item.name));
+}
+
+export class Reviews {
+  readonly #places: Places;
+  readonly #redact: Redact;
+  readonly #histories = new Map<string, ToolHistory>();
+  readonly #recorded = new WeakSet<Tool[]>();
+  readonly #lockResults = new LastResults<ReturnType<typeof applyLock>>();
+  readonly #renameResults = new LastResults<{ config: ServerConfig; items: RenameItem[] }>();
+  #reviewed: { text: string | undefined; servers: Record<string, ReviewedTools> } = {
+    text: undefined,
+    servers: {},
+  };
+
+  constructor(places: Places, redact: Redact) {
+    this.#places = places;
+    this.#redact = redact;
+  }
+
+  /** Reads what the user has reviewed, here or in another process. */
+  reload(): void {
+    const text = readTextLeniently(getReviewedToolsPath(this.#places));
+
+    if (text !== this.#reviewed.text) this.#reviewed = { text, servers: parseReviewedTools(text) };
+  }
+
+  createPortableWriter(server: string): MakePortable {
+    return createPortableWriter(this.#places, (text) => this.#redact(server, text));
+  }
+
+  recordTools(server: string, tools: Tool[]): ToolHistory {
+    const history = this.#histories.get(server) ?? new ToolHistory(this.#places, server);
+    this.#histories.set(server, history);
+
+    if (!this.#recorded.has(tools)) history.add(tools, (text) => this.#redact(server, text));
+    this.#recorded.add(tools);
+
+    return history;
+  }
+
+  findRenames(name: string, policy: Policy, tools: Tool[]): RenameItem[] {
+    if (!canBeEscapedByRenaming(policy)) return [];
+
+    const history = this.recordTools(name, tools);
+    const reviewed = this.#reviewed.servers[toNamespace(name)] ?? {};
+    const maySucceed = (earlier: Tool, tool: Tool): boolean =>
+      history.maySucceed(earlier, tool) && !isCleared(reviewed, earlier.title ?? "", tool.name);
+
+    return findFreedSuccessors(
+      policy,
+      { name, tools },
+      history.listEarlierTools(tools),
+      maySucceed,
+    ).map(({ tool, earlier }) => ({
+      cause: "rename",
+      tool: tool.name,
+      description: tool.description,
+      earlier: earlier.map(({ title = "" }) => title),
+    }));
+  }
+
+  #askAboutRenames(
+    name: string,
+    config: ServerConfig,
+    listed: Catalog,
+  ): { config: ServerConfig; items: RenameItem[] } {
+    const items = this.findRenames(name, config.policy, listed.tools);
+    if (items.length === 0) return { config, items };
+
+    const policy = askUntilReviewed(
+      config.policy,
+      items.map(({ tool }) => tool),
+    );
+
+    return { config: { ...config, policy }, items };
+  }
+
+  /** `server` must have the config that its files give it. */
+  apply(server: Server, listed: Catalog | undefined): Server {
+    const { name, config, lock } = server;
+    const items: ReviewItem[] = server.review?.filter(({ cause }) => cause === "project") ?? [];
+    const result = { ...server, listed, catalog: listed };
+
+    if (config && listed) {
+      const renames = this.#renameResults.get(name, [config, listed, this.#reviewed], () =>
+        this.#askAboutRenames(name, config, listed),
+      );
+
+      result.config = renames.config;
+      items.push(...renames.items);
+    }
+
+    if (config && listed && lock) {
+      const locked = this.#lockResults.get(name, [lock.entry, listed], () =>
+        applyLock(readLockedServer(lock.entry), listed, this.createPortableWriter(name)),
+      );
+
+      result.catalog = locked.catalog;
+      items.push(...dropHiddenTools(locked.items, config.policy, name, listed));
+    }
+
+    return { ...result, review: items.length > 0 ? items : undefined };
+  }
+}

@@ -1,0 +1,119 @@
+// A restricted tool that comes back under another name asks first, until the user has reviewed it.
+import { rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { launch } from "../../support/app.tsx";
+import { startTestManager } from "../../support/manager.ts";
+import { sandbox } from "../../support/sandbox.ts";
+import { readAccess, release, tool, upgradable } from "./support.ts";
+
+async function upgrade(box, before, after) {
+  release(box, before);
+  await (await startTestManager(box)).close();
+  release(box, after);
+}
+
+const HIDES_DROP = { excludeTools: ["drop_table"] };
+
+test.each([
+  ["a hidden tool", HIDES_DROP, "ask"],
+  ["a tool that asked", { approveTools: ["drop_*"] }, "ask"],
+  ["a rule that hides the new name too", { excludeTools: ["drop_table", "delete_*"] }, "refuse"],
+  ["an allow-list", { includeTools: ["read"] }, "refuse"],
+  ["no rule", {}, "allow"],
+  ["a rule for a tool that stays", { excludeTools: ["read"] }, "allow"],
+])("with %s, the new tool's access", async (_, rules, access) => {
+  using box = sandbox({ db: upgradable(rules) });
+  await upgrade(box, ["read", "drop_table"], ["read", "delete_table"]);
+
+  await using manager = await startTestManager(box);
+
+  expect(manager.getAccessByTool("db").delete_table).toBe(access);
+  expect(manager.server("db").review?.length).toBe(access === "ask" ? 1 : undefined);
+});
+
+test("a new tool runs when nothing has gone, or when it would be no freer", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP), asking: upgradable({ approveTools: true }) });
+  await upgrade(box, ["drop_table", "old"], ["drop_table", "new"]);
+
+  await using manager = await startTestManager(box);
+
+  expect(manager.getAccessByTool("db").new).toBe("allow");
+  expect(manager.server("asking").review).toBeUndefined();
+});
+
+test("the hold outlasts the cache and a second rename, and ends with an accept that can be undone", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  await upgrade(box, ["read", "drop_table"], ["read", "delete_table"]);
+
+  expect((await box.cli("call", "db", "delete_table")).stderr).toContain("mcp-manager review");
+
+  rmSync(box.path("~/.pi/agent/mcp-manager/cache"), { recursive: true });
+  release(box, ["read", "purge"]);
+  expect(await readAccess(box)).toEqual({ read: "allow", purge: "ask" });
+
+  const shown = await box.cli("review");
+  expect(shown.stdout).toContain("-drop_table\n  +purge");
+
+  await box.cli("review", "db", "--accept");
+  release(box, ["read", "purge", "later"]);
+  expect(await readAccess(box)).toEqual({ read: "allow", purge: "allow", later: "allow" });
+
+  await box.cli("undo");
+  expect((await readAccess(box)).purge).toBe("ask");
+});
+
+test("a project's rule is guarded although the upgrade happened in another folder", async () => {
+  using box = sandbox({ db: upgradable() });
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+  await box.cli("list");
+
+  box.write(".pi/mcp.json", { mcpServers: { db: HIDES_DROP } });
+  box.trust();
+
+  expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+});
+
+test("a tool asks when it loses the parameter that a rule for all tools tests", async () => {
+  const rule = { tool: "*", when: { path: { glob: "**/.env" } }, access: "refuse" };
+  const withParameter = (name) =>
+    tool("read", { inputSchema: { type: "object", properties: { [name]: {} } } });
+  using box = sandbox({ db: upgradable({ argumentRules: [rule] }) });
+  await upgrade(box, [withParameter("path")], [withParameter("file")]);
+
+  expect(await readAccess(box)).toEqual({ read: "ask" });
+});
+
+test("a server that changes its list while it runs is held too, also under a new name", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  release(box, ["retool", "drop_table"]);
+  await using manager = await startTestManager(box);
+
+  await manager.call("db", "retool", { tools: ["retool", "delete_table"] });
+  await expect.poll(() => manager.getAccessByTool("db").delete_table).toBe("ask");
+
+  release(box, ["retool", "delete_table"]);
+  await manager.editor.update(manager.server("db"), "Renamed", [], { renameTo: "base" });
+  await manager.connect("base");
+  expect(manager.getAccessByTool("base").delete_table).toBe("ask");
+});
+
+test("the manager marks what waits, and accepts, hides or asks for each tool", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  await upgrade(box, ["drop_table"], ["one", "two", "three"]);
+  await using app = await launch(box);
+  await app.sees("Changes to db wait for you");
+
+  await app.press("I", "enter");
+  await app.sees("-drop_table +one");
+  await app.press("down", "enter");
+  await app.sees("Accepted the change to db/one");
+
+  await app.press("home", "enter", "down", "down", "enter");
+  await app.sees("Now asks before db/two");
+
+  await app.press("home", "enter", "end", "enter");
+  await app.sees("Made db/three hidden");
+
+  expect(app.manager.getAccessByTool("db")).toEqual({ one: "allow", two: "ask", three: "refuse" });
+  expect(app.text()).not.toContain("wait for you");
+});
