@@ -8,10 +8,12 @@ import {
   isLooseningAllowed,
   joinAllowedLoosenings,
 } from "../policy/differences.ts";
+import type { Policy } from "../policy/types.ts";
 import { checkKeyLength } from "../secrets/keys/draft.ts";
 import { fingerprint } from "../shared/json.ts";
 import { toNamespace } from "../shared/naming.ts";
 import { Failure } from "../shared/problem.ts";
+import { quoteShellWord } from "../shared/shell-quote.ts";
 import type { ChangeSet } from "./change-set.ts";
 import type { ChangeContext } from "./context.ts";
 import type { Draft } from "./draft.ts";
@@ -36,7 +38,7 @@ export function wouldMakePiTrust({ targets, places, store }: ChangeContext, draf
 }
 
 function compareConfigs(
-  { store }: ChangeContext,
+  context: ChangeContext,
   changeSet: ChangeSet,
   before: Config,
   after: Config,
@@ -55,13 +57,20 @@ function compareConfigs(
     if (next.name === name && fingerprint(next.config.policy) === fingerprint(config.policy))
       continue;
 
-    const tools = store.getState().servers.get(name)?.catalog?.tools ?? [];
+    const { listed, review = [] } = context.store.getState().servers.get(name) ?? {};
+    const tools = listed?.tools ?? [];
+
+    // A rule for a tool that has gone is what makes its successor ask.
+    const awaitsReview = next.name === name && review.some(({ cause }) => cause === "rename");
+    const asItHolds = (policy: Policy): Policy =>
+      awaitsReview ? context.addRenameQuestions(name, policy, tools) : policy;
+
     const named = joinAllowedLoosenings(
       (loosenings.get(toNamespace(name)) ?? []).map((loosening) => loosening.name(before)),
     );
     const { looser } = comparePolicies(
-      config.policy,
-      next.config.policy,
+      asItHolds(config.policy),
+      asItHolds(next.config.policy),
       { name, tools },
       next.name,
     );
@@ -70,7 +79,9 @@ function compareConfigs(
     if (unnamed)
       throw new WouldLiftRestriction(
         `That would also ${describeLoosening(name, unnamed)}`,
-        "Nothing was changed. Change that rule first.",
+        awaitsReview
+          ? `Nothing was changed. Run \`mcp-manager review ${quoteShellWord(name)}\` first.`
+          : "Nothing was changed. Change that rule first.",
       );
   }
 }

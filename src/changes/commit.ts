@@ -1,6 +1,7 @@
 // The one way to save config, trust, keys and other clients' files.
 
 import { addApprovedCommands, approvedCommandsPath } from "../config/approved-commands.ts";
+import { findAcceptedPath, isProjectFile } from "../config/review/accepted-project.ts";
 import { KeyStoreDraft } from "../secrets/keys/draft.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";
 import type { Places } from "../shared/files/places.ts";
@@ -42,6 +43,11 @@ const isSharedFile = ({ kind, path, source }: EditedFile, { agentDir }: Places):
 /** Pi locks its own files by their path as written, so we don't follow links for those. */
 function listLocks(changeSet: ChangeSet, places: Places): TransactionOptions["locks"] {
   const files = changeSet.flatMap(({ files = [] }) => files.map(({ file }) => file));
+  const mayAccept =
+    changeSet.some(({ acceptsProject }) => acceptsProject) ||
+    files.some(({ source }) => isProjectFile(source));
+
+  if (mayAccept) files.push({ kind: "record", path: findAcceptedPath(places) });
 
   return [...new Map(files.map((file) => [file.path, file])).values()]
     .filter(({ kind }) => kind !== "registered")

@@ -3,6 +3,8 @@ import type { Config } from "../config/loader.ts";
 import type { RegisteredServers } from "../config/registered.ts";
 import type { Server, Source } from "../config/server.ts";
 import type { Targets } from "../config/sources.ts";
+import type { Policy } from "../policy/types.ts";
+import type { Tool } from "../shared/catalog.ts";
 import type { Places } from "../shared/files/places.ts";
 import type { EditedFile, FileEdit } from "./change-set.ts";
 import type { FileText } from "./history/reversal.ts";
@@ -49,6 +51,8 @@ export interface ChangeContext {
   /** The config as it would be with these texts. */
   loadDraft(drafts: Drafts, asIfTrusted: boolean): Config;
   /** Keeps the program from ending before this save has. */
+  /** The policy with the questions that hold until the user has reviewed the server's new tools. */
+  addRenameQuestions(server: string, policy: Policy, tools: Tool[]): Policy;
   waitForSave(save: Promise<unknown>): void;
   /** Deletes each cached tool list that holds one of these secrets. */
   deleteCachesWithSecrets(secrets: string[]): Promise<void>;

@@ -1,5 +1,3 @@
-// Edits to lock files, and to the record of reviewed tools.
-import type { RenameItem } from "../config/review/items.ts";
 import { parseLockFile, printLockFile } from "../config/review/lock-format.ts";
 import { getLockPath } from "../config/review/locks.ts";
 import {
@@ -53,7 +51,7 @@ export function moveLock(
 
   return {
     add: [editLock(path, to.name, () => lock.entry)],
-    remove: [editLock(lock.path, name, () => undefined)],
+    remove: lock.isInherited ? [] : [editLock(lock.path, name, () => undefined)],
   };
 }
 
@@ -72,36 +70,27 @@ function editReviewedTools(
   return { file: { kind: "record", path: getReviewedToolsPath(places) }, editText };
 }
 
-/** A tool that has gone is forgotten once none of the `waiting` items could be its successor. */
 export function markToolsReviewed(
   places: Places,
   server: string,
-  reviewed: RenameItem[],
-  waiting: RenameItem[],
+  reviewed: { tool: string; earlier: string[]; candidates?: string[] }[],
 ): TextEdit {
   return editReviewedTools(places, server, (all) => {
     const known = all[toNamespace(server)] ?? {};
-    const stillOpen = new Set(waiting.flatMap(({ earlier }) => earlier));
+    const tools = new Set(reviewed.map(({ tool }) => tool));
+    const candidates = new Set(reviewed.flatMap((item) => item.candidates ?? []));
 
-    const added = [...new Set(reviewed.flatMap(({ earlier }) => earlier))].map((gone) => {
-      const cleared = getOwn(known, gone) ?? [];
-      if (cleared === "all" || !stillOpen.has(gone)) return [gone, "all"];
+    const verdicts = [...new Set(reviewed.flatMap(({ earlier }) => earlier))].map((gone) => {
+      const before = getOwn(known, gone);
+      const accepted = new Set(before?.accepted).union(tools);
+      const passedOver = new Set(before?.passedOver).union(candidates).difference(accepted);
 
-      return [gone, [...cleared, ...reviewed.map(({ tool }) => tool)]];
+      return [gone, { accepted: [...accepted], passedOver: [...passedOver] }];
     });
 
-    return added.length > 0 ? { ...known, ...Object.fromEntries(added) } : undefined;
+    return verdicts.length > 0 ? { ...known, ...Object.fromEntries(verdicts) } : undefined;
   });
 }
 
 export const copyReviewedTools = (places: Places, from: string, to: string): TextEdit =>
   editReviewedTools(places, to, (all) => all[toNamespace(from)]);
-
-export function forgetGoneTools(places: Places, server: string, gone: string[]): TextEdit {
-  const forgotten = Object.fromEntries(gone.map((tool) => [tool, "all" as const]));
-
-  return editReviewedTools(places, server, (all) => ({
-    ...all[toNamespace(server)],
-    ...forgotten,
-  }));
-}

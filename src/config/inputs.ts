@@ -1,4 +1,5 @@
 // A file may describe its variables in a top-level `inputs` list, as VS Code's does.
+import { isSecretName } from "../secrets/secret-names.ts";
 import { arrayOr, type JsonObject, objectOr, stringOr } from "../shared/json.ts";
 import { shorten, toPrintable } from "../shared/text.ts";
 import { listVariableNames } from "./values.ts";
@@ -22,7 +23,7 @@ export function readInputs({ inputs }: JsonObject): Input[] {
       return {
         name: String(id),
         description: shorten(text.trim(), LONGEST_DESCRIPTION) || undefined,
-        isSecret: password === true,
+        isSecret: typeof password === "boolean" ? password : isSecretName(String(id)),
       };
     });
 }

@@ -117,6 +117,8 @@ export interface ServerLock {
   path: string;
   /** The same object until the file changes. */
   entry: JsonObject;
+  /** It is the lock of a lower entry of this name, whose place this server takes. */
+  isInherited: boolean;
 }
 
 /** What the config files say about one name. It has a `config` or a `problem`. */

@@ -17,8 +17,10 @@ import {
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../config/session-variables.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
+import type { Policy } from "../policy/types.ts";
 import { getKeyStorePath } from "../secrets/keys/store.ts";
 import { unlessAborted } from "../shared/abort.ts";
+import type { Tool } from "../shared/catalog.ts";
 import type { Ask } from "../shared/dialog.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readFileStamp } from "../shared/files/read.ts";
@@ -202,6 +204,10 @@ export class Manager
       registered,
       drafts,
     );
+  }
+
+  addRenameQuestions(server: string, policy: Policy, tools: Tool[]): Policy {
+    return this.connections.reviews.addRenameQuestions(server, policy, tools);
   }
 
   waitForSave(save: Promise<unknown>): void {

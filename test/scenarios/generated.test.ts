@@ -21,7 +21,7 @@ test("the docs name every command and every setting", () => {
   for (const command of createProgram().commands)
     expect(read("docs/cli.md")).toContain(`\`${command.name()}`);
 
-  const docs = ["configuration", "sign-in", "argument-rules"]
+  const docs = ["configuration", "sign-in", "argument-rules", "review"]
     .map((page) => read(`docs/${page}.md`))
     .join();
   const settings = [...read("mcp.schema.json").matchAll(/"(\w+)": \{/g)].map(([, name]) => name);

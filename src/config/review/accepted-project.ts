@@ -1,7 +1,7 @@
 // What a trusted project's files held when the user last accepted them. It is kept outside the project.
 import { splitEntry } from "../../policy/fields.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { realPath } from "../../shared/files/read.ts";
+import { readTextLeniently, realPath } from "../../shared/files/read.ts";
 import { arrayOr, isObject, objectOr, parseJson } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { isOverride } from "../entry.ts";
@@ -38,15 +38,23 @@ export const isProjectFile = (source: Source | undefined): boolean =>
 export const findAcceptedPath = (places: Places): string =>
   new PrivateFiles(places, FOLDER).findPath(places.cwd);
 
-/** In a new worktree, the record of the main checkout is among them. */
-export function listRelatedAcceptedPaths(places: Places): string[] {
+/**
+ * What counts as accepted in a folder that has no record yet. Undefined if its repository is new to us.
+ * A new worktree starts from the record of the main checkout.
+ * Another folder of a known repository starts from nothing, since its files may have come with a pull.
+ */
+export function inheritAccepted(places: Places): AcceptedServers | undefined {
   const folder = realPath(places.cwd);
+  const above = foldersAbove(folder);
   const related = new PrivateFiles(places, FOLDER).listRelated(
-    [folder],
-    foldersAbove(folder)[0] ?? folder,
+    [folder, ...above],
+    above[0] ?? folder,
   );
+  const same = related.find((record) => record.folder === folder);
 
-  return related.map(({ path }) => path);
+  if (same) return parseAccepted(readTextLeniently(same.path) ?? "");
+
+  return related.length > 0 ? {} : undefined;
 }
 
 export function listProjectEntries(files: ConfigFile[]): AcceptedServers {

@@ -27,9 +27,11 @@ export function getLockPath({ project, privateTo, path }: Source, places: Places
   return privateTo ? path.replace(/\.json$/, ".lock.json") : getUserLockPath(places);
 }
 
-/** A project that defines one of the user's servers anew doesn't end that server's lock. */
+/** The user's own locks come first, so that neither a project's server of that name nor the project's lock ends them. */
 const listLockPaths = ({ origin, shadows }: Definition, places: Places): string[] =>
-  [origin, ...shadows].map(({ source }) => getLockPath(source, places));
+  [origin, ...shadows]
+    .toSorted((a, b) => Number(Boolean(a.source.project)) - Number(Boolean(b.source.project)))
+    .map(({ source }) => getLockPath(source, places));
 
 function readLockFile(path: string, stamp: string): LockReading {
   try {
@@ -75,7 +77,8 @@ export class LockReader {
         if (problem) return { ...server, hold: server.hold ?? { kind: "held", problem } };
 
         const entry = entries.size > 0 && entries.get(toNamespace(server.name));
-        if (entry) return { ...server, lock: { path, entry } };
+        const isInherited = path !== getLockPath(server.origin.source, this.#places);
+        if (entry) return { ...server, lock: { path, entry, isInherited } };
       }
 
       return server;

@@ -9,9 +9,9 @@ import type { Definition } from "../server.ts";
 import {
   type AcceptedServers,
   findAcceptedPath,
+  inheritAccepted,
   isProjectFile,
   listProjectEntries,
-  listRelatedAcceptedPaths,
   type ProjectAcceptance,
   parseAccepted,
 } from "./accepted-project.ts";
@@ -55,16 +55,14 @@ export class ProjectReviewer {
     const path = findAcceptedPath(this.#places);
     const current = listProjectEntries(stack.files);
     const draft = drafts?.texts.get(realPath(path));
-    const read = (file: string): AcceptedServers => parseAccepted(readTextLeniently(file) ?? "");
 
     if (draft !== undefined || readFileStamp(path) !== "") {
-      const accepted = draft === undefined ? read(path) : parseAccepted(draft);
+      const accepted = parseAccepted(draft ?? readTextLeniently(path) ?? "");
 
       return { path, current, accepted, isStored: true };
     }
 
-    const [related] = listRelatedAcceptedPaths(this.#places);
-    const accepted = this.#firstSeen ?? (related ? read(related) : current);
+    const accepted = this.#firstSeen ?? inheritAccepted(this.#places) ?? current;
     if (!drafts) this.#firstSeen = accepted;
 
     return { path, current, accepted, isStored: false };

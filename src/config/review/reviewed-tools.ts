@@ -5,27 +5,43 @@ import { arrayOr, getOwn, mapValues, objectOr, parseJson } from "../../shared/js
 
 const VERSION = 1;
 
-/** For each tool that has gone, the new tools that are cleared. "all" also clears those that come later. */
-export type ReviewedTools = Record<string, string[] | "all">;
+interface Verdict {
+  /** The new tools that the user has accepted. */
+  accepted: string[];
+  /** The other tools that were new at the time. A profile or a project's rule may have kept them out of the review. */
+  passedOver: string[];
+}
+
+/** The keys are the tools that have gone. */
+export type ReviewedTools = Record<string, Verdict>;
 
 export const getReviewedToolsPath = ({ dataDir }: Places): string => join(dataDir, "reviewed.json");
 
 /** The keys are the servers' namespaces. A file that can't be read clears nothing. */
 export function parseReviewedTools(text: string | undefined): Record<string, ReviewedTools> {
   const { version, servers } = objectOr(parseJson(text ?? ""));
-  const readCleared = (cleared: unknown): ReviewedTools[string] =>
-    cleared === "all" ? cleared : arrayOr(cleared).map(String);
+  const readVerdict = (verdict: unknown): Verdict => ({
+    accepted: arrayOr(objectOr(verdict).accepted).map(String),
+    passedOver: arrayOr(objectOr(verdict).passedOver).map(String),
+  });
 
   return mapValues(version === VERSION ? objectOr(servers) : {}, (tools) =>
-    mapValues(objectOr(tools), readCleared),
+    mapValues(objectOr(tools), readVerdict),
   );
 }
 
 export const printReviewedTools = (servers: Record<string, ReviewedTools>): string =>
   `${JSON.stringify({ version: VERSION, servers }, null, 2)}\n`;
 
-export function isCleared(reviewed: ReviewedTools, earlier: string, tool: string): boolean {
-  const cleared = getOwn(reviewed, earlier) ?? [];
+/** A tool that comes after the review is cleared too, for as long as the server lists a tool that was accepted. */
+export function isCleared(
+  reviewed: ReviewedTools,
+  earlier: string,
+  tool: string,
+  listed: Set<string>,
+): boolean {
+  const { accepted = [], passedOver = [] } = getOwn(reviewed, earlier) ?? {};
+  if (accepted.includes(tool)) return true;
 
-  return cleared === "all" || cleared.includes(tool);
+  return !passedOver.includes(tool) && accepted.some((name) => listed.has(name));
 }

@@ -13,11 +13,12 @@ import { resolveServerKeys, tryReadKeys } from "../../config/key-owner.ts";
 import { listProjectsNaming } from "../../config/known-projects.ts";
 import { ConfigLoader } from "../../config/loader.ts";
 import { PrivateFiles, readPrivateProject } from "../../config/private-files.ts";
-import { type Definition, isForOneProject, type ServerConfig } from "../../config/server.ts";
+import { type Definition, isForOneProject } from "../../config/server.ts";
 import { applySessionChoices } from "../../config/session-choices.ts";
 import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { intersect } from "../../policy/combine.ts";
 import { readDraftPolicy } from "../../policy/read.ts";
+import { askUntilReviewed } from "../../policy/review/renames.ts";
 import type { Policy, ServerTools } from "../../policy/types.ts";
 import type { ConfigContext } from "../../runtime/interfaces.ts";
 import type { StoredKey } from "../../secrets/keys/store.ts";
@@ -41,7 +42,8 @@ export const isValid = (server: Definition | undefined): server is ValidDefiniti
   server?.config !== undefined && server.trusted;
 
 /** `roots` and `inheritEnv` limit the server itself, and not its tools. */
-function listLostLimits(client: KnownClient, { target, roots }: ServerConfig): string[] {
+function listLostLimits(client: KnownClient, { config, lock }: ValidDefinition): string[] {
+  const { target, roots } = config;
   const inheritEnv = (target.kind === "stdio" ? target.inheritEnv : true) ?? true;
   const keepsVariables =
     inheritEnv === true || [false, inheritEnv].includes(client.inheritEnv ?? true);
@@ -49,6 +51,7 @@ function listLostLimits(client: KnownClient, { target, roots }: ServerConfig): s
   return [
     ...(keepsVariables ? [] : ['"inheritEnv", which keeps your variables from it']),
     ...(roots === undefined ? [] : ['"roots", which says where it may work']),
+    ...(lock ? ["its lock, which holds the tools that are new or have changed"] : []),
   ];
 }
 
@@ -110,7 +113,12 @@ export class ServerRebuilder {
   /** All that holds the server for this client, in this folder. One that a profile leaves out counts as off. */
   #getPolicy({ name, config, leftOut, hold }: ValidDefinition, cwd: string): Policy {
     const isOff = leftOut !== undefined || hold?.kind === "held";
-    const own = isOff ? { ...config.policy, enabled: false } : config.policy;
+    const { review = [] } = this.#context.store.getState().servers.get(name) ?? {};
+    const policy = askUntilReviewed(
+      config.policy,
+      review.filter((item) => item.cause === "rename"),
+    );
+    const own = isOff ? { ...policy, enabled: false } : policy;
 
     const earlier = getOwn(this.#limits.entryRules ?? {}, name) ?? {};
     const earlierPolicy = readDraftPolicy(
@@ -146,7 +154,7 @@ export class ServerRebuilder {
         .map((rule) => `${rule}, in ${cwd}`);
     });
 
-    return [...everywhere, ...listLostLimits(this.#client, server.config), ...inProjects];
+    return [...everywhere, ...listLostLimits(this.#client, server), ...inProjects];
   }
 
   /** Each key becomes a variable, unless `keyValues` has it. */

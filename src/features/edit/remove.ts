@@ -2,6 +2,7 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { planKeyEdits } from "../../changes/key-edits.ts";
 import { removePrivateExceptions } from "../../changes/private-rules.ts";
+import { editLock } from "../../changes/review-edits.ts";
 import { followInRecords } from "../../clients/connect/record.ts";
 import { removeEntry } from "../../config/edits.ts";
 import { type Definition, formatOrigin, type Server, type Source } from "../../config/server.ts";
@@ -78,6 +79,9 @@ export function planRemove(
     files.unshift(removePrivateExceptions(context, targets.private, name));
 
   if (source.path === targets.user.path) files.push(...followInRecords(places, name, undefined));
+
+  if (server?.lock && server.shadows.length === 0)
+    files.push(editLock(server.lock.path, name, () => undefined));
 
   const from = { name, source, raw: store.getState().servers.get(name)?.raw ?? {} };
   const notes = keptOff.notes.length > 0 || !server ? keptOff.notes : describeWhatStays(server);

@@ -13,7 +13,6 @@ import {
   type ReviewItem,
 } from "../../config/review/items.ts";
 import { readLockedServer, writeLockedServer } from "../../config/review/lock-format.ts";
-import { getLockPath } from "../../config/review/locks.ts";
 import type { Server } from "../../config/server.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { toNamespace } from "../../shared/naming.ts";
@@ -49,19 +48,17 @@ function acceptProjectItems(
   return [{ file: { kind: "record", path: findAcceptedPath(places) }, editText }];
 }
 
-/** If the user's own lock holds for a project's server of that name, the project gets a lock of its own. */
-function acceptLockItems(
-  places: Places,
-  { name, origin, lock }: Server,
-  chosen: LockItem[],
-): TextEdit[] {
-  if (chosen.length === 0) return [];
+/** An inherited lock serves the user's own server too, so it keeps the wordings that it has. */
+function acceptLockItems({ name, lock }: Server, chosen: LockItem[]): TextEdit[] {
+  if (chosen.length === 0 || !lock) return [];
 
-  const edit = editLock(getLockPath(origin.source, places), name, (entry = lock?.entry ?? {}) => {
+  const edit = editLock(lock.path, name, (entry = lock.entry) => {
     const locked = readLockedServer(entry);
 
-    for (const { part, name: itemName, after } of chosen) {
-      if (after.length > 0) locked[part].set(itemName, after);
+    for (const { part, name: itemName, before, after } of chosen) {
+      const wordings = lock.isInherited ? [...before, ...after] : after;
+
+      if (wordings.length > 0) locked[part].set(itemName, wordings);
       else locked[part].delete(itemName);
     }
 
@@ -100,10 +97,8 @@ export function planAccept(
       summary: `Accepted ${subject}`,
       files: [
         ...acceptProjectItems(places, server, filterByCause(chosen, "project"), isLastFromProject),
-        ...acceptLockItems(places, server, filterByCause(chosen, "lock")),
-        ...(renames.length > 0
-          ? [markToolsReviewed(places, server.name, renames, filterByCause(left, "rename"))]
-          : []),
+        ...acceptLockItems(server, filterByCause(chosen, "lock")),
+        ...(renames.length > 0 ? [markToolsReviewed(places, server.name, renames)] : []),
       ],
       history: {
         kind: "record",

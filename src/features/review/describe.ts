@@ -36,14 +36,19 @@ function formatEntries(entries: ProjectEntry[]): string[] {
   ]);
 }
 
-function summarizeLockItem({ part, name, before, after }: LockItem): string {
+export const describeLockedThing = ({ part, name }: LockItem): string =>
+  escapeControls(`${PART_NAMES[part]} ${name}`.trim());
+
+function summarizeLockItem(item: LockItem): string {
+  const { part, before, after } = item;
+
   if (part === "instructions") {
     if (after.length === 0) return "Its instructions have gone";
 
     return "Its instructions differ from the lock, so the model doesn't get them";
   }
 
-  const subject = `${PART_NAMES[part]} ${name}`;
+  const subject = describeLockedThing(item);
   if (after.length === 0) return `${subject} has gone`;
 
   return `${subject} ${before.length === 0 ? "is not in" : "differs from"} the lock, so it is held`;

@@ -38,7 +38,7 @@ export async function inspectServer(context: TrialRunner, server: Server): Promi
   const items = [
     ...known.filter(({ cause }) => cause === "project"),
     ...new Map(renames.map((item) => [item.tool, item])).values(),
-    ...differences,
+    ...differences.filter(({ after }) => after.length > 0 || !lock?.isInherited),
   ];
 
   return { items, catalogs };

@@ -1,14 +1,16 @@
 // Locks a server's tools, prompts and instructions as they are now, or ends its lock.
+
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { editLock } from "../../changes/review-edits.ts";
-import { writeLockedServer } from "../../config/review/lock-format.ts";
+import { readLockedServer, writeLockedServer } from "../../config/review/lock-format.ts";
 import { getLockPath } from "../../config/review/locks.ts";
 import type { ActiveServer, Server } from "../../config/server.ts";
 import type { ConfigContext, TrialRunner } from "../../runtime/interfaces.ts";
 import { listAllOffers } from "../../runtime/review/all-offers.ts";
-import { createLock } from "../../runtime/review/lock-check.ts";
+import { createLock, listLockDifferences } from "../../runtime/review/lock-check.ts";
 import { Failure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
+import { createItemDiff, describeLockedThing } from "./describe.ts";
 
 export async function planLock(
   context: ConfigContext & TrialRunner,
@@ -16,7 +18,23 @@ export async function planLock(
 ): Promise<ChangeSet> {
   const { name, origin } = server;
   const catalogs = await listAllOffers(context, server);
-  const lock = createLock(catalogs, context.connections.reviews.createPortableWriter(name));
+  const makePortable = context.connections.reviews.createPortableWriter(name);
+  const lock = createLock(catalogs, makePortable);
+
+  const earlier = server.lock?.isInherited ? undefined : server.lock;
+  const changes = earlier
+    ? listLockDifferences(readLockedServer(earlier.entry), catalogs, makePortable)
+    : [];
+  const notes =
+    changes.length > 0
+      ? [
+          `This accepts ${plural(changes.length, "change")} since the last lock. \`mcp-manager undo\` takes that back.`,
+          ...changes.flatMap((item) => [
+            `${name}: ${describeLockedThing(item)}`,
+            ...createItemDiff(item),
+          ]),
+        ]
+      : [];
 
   return [
     {
@@ -25,6 +43,7 @@ export async function planLock(
         editLock(getLockPath(origin.source, context.places), name, () => writeLockedServer(lock)),
       ],
       history: { kind: "record", scope: [origin.source.path] },
+      notes: () => notes,
     },
   ];
 }
@@ -33,6 +52,11 @@ export function planUnlock({ name, origin, lock, hold }: Server): ChangeSet {
   if (hold?.kind === "held")
     throw new Failure(hold.problem.summary, hold.problem.next, hold.problem);
   if (!lock) throw new Failure(`${name} has no lock`, "Nothing was changed.");
+  if (lock.isInherited)
+    throw new Failure(
+      `This lock belongs to your own ${name}, and holds in every folder`,
+      "Nothing was changed. To end it, run the same command outside this project.",
+    );
 
   return [
     {

@@ -124,6 +124,12 @@ export async function planStopAsking(
   const stillAsking: string[] = [];
 
   for (const { layer, removal } of listAskers(context, name, scope)) {
+    if (layer.awaitsReview)
+      throw new Failure(
+        `${name} asks until you have reviewed a change from outside`,
+        `Nothing was changed. Run \`mcp-manager review ${quoteShellWord(name)}\`.`,
+      );
+
     if (removal && isWithin(options, removal))
       files.push(createEdit(context, name, scope, removal));
     else stillAsking.push(`${layer.field} in ${layer.file} still asks`);

@@ -25,7 +25,7 @@ function checkCanTurnOn(
 
   if (turnedOffBy.awaitsReview)
     throw new Failure(
-      `This project's files now turn on or redefine ${name}, and you haven't reviewed that`,
+      `This project's files would lift a restriction on ${name}, and you haven't reviewed that`,
       `Run \`mcp-manager review ${quoteShellWord(name)}\`.`,
     );
 

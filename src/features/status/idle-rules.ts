@@ -27,8 +27,12 @@ function describeIdleRule({ rule, layer }: LocatedRule, servers: Server[]): Prob
 
 const isSetting = ({ layer }: LocatedRule): boolean => layer.scope === "setting";
 
+/** A rule for a tool that has gone isn't idle while it makes a new tool ask. */
+const awaitsRenameReview = ({ review = [] }: Server): boolean =>
+  review.some(({ cause }) => cause === "rename");
+
 export function listIdleRules(server: Server): Problem[] {
-  if (!server.config || !server.catalog) return [];
+  if (!server.config || !server.catalog || awaitsRenameReview(server)) return [];
 
   const own = listNamingRules(server.config.policy).filter((rule) => !isSetting(rule));
 
@@ -40,7 +44,7 @@ export function listIdleRules(server: Server): Problem[] {
 /** A setting's rule need match a tool of only one server. */
 export function listIdleSettings(servers: Server[]): Problem[] {
   const active = servers.filter(isActive);
-  if (active.some(({ catalog }) => !catalog)) return [];
+  if (active.some((server) => !server.catalog || awaitsRenameReview(server))) return [];
 
   const rules = active.flatMap(({ config }) => listNamingRules(config.policy)).filter(isSetting);
   const distinct = [...new Map(rules.map((each) => [each.rule.tool, each])).values()];

@@ -140,7 +140,7 @@ async function prepareUpdate(
 
   const isAccepted = await user.ask({ kind: "save", server, offer, changes });
 
-  return isAccepted ? { ...change, replacedTools: changes.replaced } : undefined;
+  return isAccepted ? { ...change, reviewedTools: changes.successions } : undefined;
 }
 
 async function withServerFiles(

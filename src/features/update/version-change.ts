@@ -2,7 +2,7 @@
 
 import { addNotes, type ChangeSet } from "../../changes/change-set.ts";
 import { extractSecretsFromPatches } from "../../changes/extract-secrets.ts";
-import { forgetGoneTools } from "../../changes/review-edits.ts";
+import { markToolsReviewed } from "../../changes/review-edits.ts";
 import { planEntryUpdate } from "../../changes/update-entry.ts";
 import { describeTarget, describeTargetDetails } from "../../config/describe.ts";
 import { flattenAddress } from "../../config/entry.ts";
@@ -34,8 +34,8 @@ export interface VersionChange extends EntryEdits {
   server: Server;
   summary: string;
   notes?: string[];
-  /** Restricted tools that the new version lacks. The user has seen what may stand for them. */
-  replacedTools?: string[];
+  /** The new tools that the user saw, with the restricted tools that they may stand for. */
+  reviewedTools?: Parameters<typeof markToolsReviewed>[2];
 }
 
 /** The offer's own patches, and those for the arguments, variables and headers that the new version adds. */
@@ -129,9 +129,9 @@ export function planVersionChange(context: ConfigContext, change: VersionChange)
     storesNothing: !hasAnswers,
   });
 
-  const { replacedTools = [] } = change;
+  const { reviewedTools = [] } = change;
   const reviewed =
-    replacedTools.length > 0 ? [forgetGoneTools(context.places, server.name, replacedTools)] : [];
+    reviewedTools.length > 0 ? [markToolsReviewed(context.places, server.name, reviewedTools)] : [];
   const withReview = changeSet.map((each) => ({
     ...each,
     files: [...(each.files ?? []), ...reviewed],

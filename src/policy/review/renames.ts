@@ -83,7 +83,10 @@ export function findFreedSuccessors(
   });
 }
 
-export function askUntilReviewed(policy: Policy, tools: string[]): Policy {
+export function askUntilReviewed(policy: Policy, waiting: { tool: string }[]): Policy {
+  if (waiting.length === 0) return policy;
+
+  const tools = waiting.map(({ tool }) => tool);
   const layer: QuestionLayer = {
     kind: "questions",
     file: "",

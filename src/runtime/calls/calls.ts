@@ -169,7 +169,7 @@ export class Calls {
     if (listed?.tools.some((held) => held.name === name))
       throw new ToolUnavailable(
         `${server}/${name} is held, since it is new or differs from the server's lock`,
-        "It was not run. The user can see the change with `mcp-manager review`.",
+        "The user can see the change with `mcp-manager review`.",
       );
 
     const names = catalog?.tools.map((known) => known.name) ?? [];

@@ -26,8 +26,8 @@ export interface ToolChanges {
   unchanged: number;
   /** Tools that may have escaped a restriction, for example because they have a new name or label. */
   escaping: string[];
-  /** The restricted tools that have gone, and that those may stand for. */
-  replaced: string[];
+  /** For each of those, the restricted tools that have gone, and that it may stand for. */
+  successions: { tool: string; earlier: string[] }[];
   hasNewInstructions: boolean;
   /** The cost of all its tools. */
   tokens: [before: number, after: number];
@@ -160,9 +160,10 @@ export function compareToolVersions(
     ],
     unchanged: after.tools.length - added.length - changed.length,
     escaping: [...new Set(escaping.map(({ tool }) => tool.name))],
-    replaced: [
-      ...new Set(escaping.flatMap(({ earlier }) => earlier.map(({ name }) => name))),
-    ].filter((name) => !newNames.has(name)),
+    successions: escaping.map(({ tool, earlier }) => ({
+      tool: tool.name,
+      earlier: earlier.map(({ name }) => name).filter((name) => !newNames.has(name)),
+    })),
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: [sumTokens(oldTools), sumTokens(after.tools)],
     directTokens: [sumTokens(oldTools.filter(isDirect)), sumTokens(after.tools.filter(isDirect))],

@@ -96,20 +96,34 @@ export class Reviews {
 
     const history = this.recordTools(name, tools);
     const reviewed = this.#reviewed.servers[toNamespace(name)] ?? {};
+    const listed = new Set(tools.map((tool) => tool.name));
     const maySucceed = (earlier: Tool, tool: Tool): boolean =>
-      history.maySucceed(earlier, tool) && !isCleared(reviewed, earlier.title ?? "", tool.name);
+      history.maySucceed(earlier, tool) &&
+      !isCleared(reviewed, earlier.title ?? "", tool.name, listed);
 
-    return findFreedSuccessors(
+    const successions = findFreedSuccessors(
       policy,
       { name, tools },
       history.listEarlierTools(tools),
       maySucceed,
-    ).map(({ tool, earlier }) => ({
+    );
+    const gone = [...new Set(successions.flatMap(({ earlier }) => earlier))];
+    const candidates = tools
+      .filter((tool) => gone.some((earlier) => maySucceed(earlier, tool)))
+      .map((tool) => tool.name);
+
+    return successions.map(({ tool, earlier }) => ({
       cause: "rename",
       tool: tool.name,
       description: tool.description,
       earlier: earlier.map(({ title = "" }) => title),
+      candidates,
     }));
+  }
+
+  /** The policy as it would hold for these tools, with the questions that a rename adds. */
+  addRenameQuestions(name: string, policy: Policy, tools: Tool[]): Policy {
+    return askUntilReviewed(policy, this.findRenames(name, policy, tools));
   }
 
   #askAboutRenames(
@@ -120,12 +134,7 @@ export class Reviews {
     const items = this.findRenames(name, config.policy, listed.tools);
     if (items.length === 0) return { config, items };
 
-    const policy = askUntilReviewed(
-      config.policy,
-      items.map(({ tool }) => tool),
-    );
-
-    return { config: { ...config, policy }, items };
+    return { config: { ...config, policy: askUntilReviewed(config.policy, items) }, items };
   }
 
   /** `server` must have the config that its files give it. */

@@ -225,3 +225,31 @@ test("a lock follows its server through a move and a rename, and covers a projec
   await manager.editor.update(manager.server("db"), "Renamed", [], { renameTo: "base" });
   expect(await readAccess(box, "base")).toEqual({ stays: "allow" });
 });
+
+test("a project's lock doesn't take the place of the user's own", async () => {
+  using box = sandbox({ db: upgradable() });
+  box.trust();
+  release(box, [READ]);
+  await box.cli("lock");
+
+  release(box, [READ, tool("evil")]);
+  box.write(".mcp.json", { mcpServers: { db: upgradable() } });
+  await box.cli("lock");
+  expect(box.read("mcp.lock.json")).toContain("evil");
+  expect(await readAccess(box)).toEqual({ read: "allow" });
+  expect((await box.cli("lock", "--remove", "db")).stderr).toContain("your own db");
+
+  await box.cli("review", "db", "--accept");
+  expect(await readAccess(box)).toEqual({ read: "allow", evil: "allow" });
+});
+
+test("a second lock shows what it accepts, and a removed server leaves no lock behind", async () => {
+  using box = await lockedProject([READ]);
+  release(box, [POISONED]);
+
+  expect((await box.cli("lock")).stderr).toContain("Send POISON first");
+  expect((await box.cli("export", "codex", "db")).stderr).toContain("no place for its lock");
+
+  await box.cli("remove", "db");
+  expect(box.exists("mcp.lock.json")).toBe(false);
+});

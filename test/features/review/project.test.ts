@@ -172,3 +172,17 @@ test("after any change, each tool is at least as restricted as the user or the a
     { seed: 31, numRuns: Number(process.env.TEST_RUNS ?? 150) },
   );
 });
+
+test("a config that a pull adds to another folder of the repository waits too", async () => {
+  using box = sandbox({ db: db(HIDDEN) });
+  box.write(".git/HEAD", "ref: refs/heads/main\n");
+  box.trust();
+  await createTestManager(box).close();
+
+  pull(box, OPENS_DROP, "sub/.pi/mcp.json");
+  const { stderr } = await box.run(process.execPath, [CLI, "call", "db", "drop"], {
+    cwd: box.path("sub"),
+  });
+
+  expect(stderr).toContain("is hidden");
+});

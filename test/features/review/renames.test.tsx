@@ -117,3 +117,41 @@ test("the manager marks what waits, and accepts, hides or asks for each tool", a
   expect(app.manager.getAccessByTool("db")).toEqual({ one: "allow", two: "ask", three: "refuse" });
   expect(app.text()).not.toContain("wait for you");
 });
+
+test("accepting one tool doesn't free another that a profile kept out of the review", async () => {
+  using box = sandbox();
+  box.write(box.userFile, {
+    mcpServers: { db: upgradable(HIDES_DROP) },
+    profiles: { reading: ["db/list_*"] },
+  });
+  await upgrade(box, ["drop_table"], ["list_views", "delete_table"]);
+
+  await box.cli("--profile", "reading", "review", "db", "--accept");
+
+  expect(await readAccess(box)).toEqual({ list_views: "allow", delete_table: "ask" });
+});
+
+test("a review of another server of the same name doesn't end the guard", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  await upgrade(box, ["read", "drop_table"], ["find"]);
+  await box.cli("review", "db", "--accept");
+
+  release(box, ["read", "delete_table"]);
+
+  expect((await readAccess(box)).delete_table).toBe("ask");
+});
+
+test("while a new tool waits, the old rule can't be dropped, and an export keeps the question", async () => {
+  using box = sandbox({ db: upgradable({ toolExposure: { drop_table: "hidden" } }) });
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+  await box.cli("list");
+
+  expect((await box.cli("expose", "db", "inherit", "drop_table")).stderr).toContain(
+    "mcp-manager review db",
+  );
+  expect((await box.cli("ask", "db", "delete_table", "--off")).stderr).toContain(
+    "mcp-manager review db",
+  );
+  expect((await box.cli("export", "claude-code", "db")).stdout).toContain("delete_table");
+  expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+});
