@@ -233,8 +233,8 @@ test("a project's lock doesn't take the place of the user's own", async () => {
   await box.cli("lock");
 
   release(box, [READ, tool("evil")]);
-  box.write(".mcp.json", { mcpServers: { db: upgradable() } });
-  await box.cli("lock");
+  box.write(".pi/mcp.json", { mcpServers: { db: upgradable() } });
+  expect(await box.cli("lock")).toMatchObject({ code: 0, stderr: "" });
   expect(box.read("mcp.lock.json")).toContain("evil");
   expect(await readAccess(box)).toEqual({ read: "allow" });
   expect((await box.cli("lock", "--remove", "db")).stderr).toContain("your own db");

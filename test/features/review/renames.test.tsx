@@ -152,6 +152,6 @@ test("while a new tool waits, the old rule can't be dropped, and an export keeps
   expect((await box.cli("ask", "db", "delete_table", "--off")).stderr).toContain(
     "mcp-manager review db",
   );
-  expect((await box.cli("export", "claude-code", "db")).stdout).toContain("delete_table");
+  expect((await box.cli("export", "claude-code", "db")).stderr).toContain("delete_table");
   expect(await readAccess(box)).toEqual({ delete_table: "ask" });
 });
