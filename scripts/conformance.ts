@@ -1,6 +1,6 @@
 // Runs the official client conformance suite against our connection core, and prints its summaries.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -12,6 +12,10 @@ const RUNS: string[][] = [
   ["--requirements", "2026-07-28"],
   ["--scenario", "auth/client-credentials-basic"],
   ["--scenario", "auth/client-credentials-jwt"],
+  ...["no-prefetch", "verify-digest", "verify-size", "verify-frontmatter"].map((name) => [
+    "--scenario",
+    `sep-2640-client-${name}`,
+  ]),
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), "mcp-manager-conformance-"));
@@ -30,6 +34,8 @@ await build({
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
 });
+
+copyFileSync(join(ROOT, "dist/yaml-parser.cjs"), join(scratch, "yaml-parser.cjs"));
 
 // sse-retry measures a delay to within a fraction of a second, so the other drivers run at a lower priority.
 const launcher = join(scratch, "driver.sh");

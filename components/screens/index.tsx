@@ -25,6 +25,7 @@ import {
   RemoveServer,
 } from "./ServerChoosers.tsx";
 import { Account, SignIn } from "./SignIn.tsx";
+import { SkillActions, SkillList } from "./Skills.tsx";
 import { SnippetForm } from "./SnippetForm.tsx";
 import { DeleteKey, InputsForm, KeyForm, StoredKeys } from "./StoredKeys.tsx";
 import { TrustReview } from "./Trust.tsx";
@@ -83,6 +84,8 @@ export const SCREENS: { [Kind in Route["kind"]]: (route: ScreenRoute<Kind>) => R
   "remove-profile": ProfileRemover,
   prompts: PromptChooser,
   prompt: PromptForm,
+  skills: SkillList,
+  skill: SkillActions,
   review: ReviewList,
   "review-item": ReviewDecision,
   inputs: InputsForm,

@@ -5,6 +5,7 @@ import type { Problem } from "../shared/problem.ts";
 import type { Input } from "./inputs.ts";
 import type { ReviewItem } from "./review/items.ts";
 import type { Lifecycle, OAuthSettings } from "./schema.ts";
+import type { SkillChoices } from "./skill-choices.ts";
 import type { Hold, LeftOut, ServerState } from "./state.ts";
 
 /** One layer of the config, and what it may do. */
@@ -159,6 +160,8 @@ export interface Server extends Definition {
   catalog?: Catalog | undefined;
   /** The same with everything in it. No word of it may reach a model. */
   listed?: Catalog | undefined;
+  /** Undefined if the user's record of them can't be read. */
+  skillChoices?: SkillChoices | undefined;
   signedIn?: boolean | undefined;
   /** Absent while it is invalid or untrusted. */
   roots?: Roots | undefined;

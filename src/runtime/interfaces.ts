@@ -39,6 +39,9 @@ export interface ServerRequester extends ServerStarter {
   ): Promise<JsonObject>;
 }
 
+/** Fetches skills and their files. */
+export interface SkillSource extends ServerRequester, Pick<Connections, "connection"> {}
+
 /** Reaches the user, through whichever host is running. */
 export interface UserChannel {
   readonly host: Host;

@@ -15,6 +15,7 @@ import {
   toPausedName,
 } from "../config/session-choices.ts";
 import { PAUSED_VARIABLE, PROFILE_VARIABLE } from "../config/session-variables.ts";
+import { getSkillChoicesPath } from "../config/skill-choices.ts";
 import { editTargets, fileSources, type Targets } from "../config/sources.ts";
 import { piSettingsPath, type TrustHints, trustPath } from "../config/trust.ts";
 import type { Policy } from "../policy/types.ts";
@@ -151,6 +152,7 @@ export class Manager
     const reviewFiles = [
       ...[user, project, privateSource].map((source) => getLockPath(source, places)),
       getReviewedToolsPath(places),
+      getSkillChoicesPath(places),
       this.#acceptedPath,
     ];
 

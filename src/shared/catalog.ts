@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { arrayOr, getOwn, isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
+import type { Skill } from "./skills.ts";
 
 export interface Tool {
   name: string;
@@ -36,6 +37,7 @@ export interface Prompt extends Pick<Tool, "name" | "title" | "description" | "i
 export interface Catalog {
   tools: Tool[];
   prompts: Prompt[];
+  skills?: Skill[] | undefined;
   capabilities: JsonObject;
   instructions?: string | undefined;
   protocol: string;

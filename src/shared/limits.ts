@@ -9,6 +9,8 @@ export const LIMITS = {
   registryBytes: 10 * MB,
   tools: 20_000,
   pages: 1_000,
+  skillFiles: 512,
+  skillBytes: 16 * MB,
   /** The longest string in a config. Regular expressions overflow the stack on a few million characters. */
   valueLength: MB,
   /** Linux passes at most 128 KB in one variable or argument, which may hold more than the key. */

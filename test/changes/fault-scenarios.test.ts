@@ -15,6 +15,8 @@ const WITHOUT_SCENARIO = {
   "resource read": CONNECTS_TO_SERVERS,
   "prompt list": CONNECTS_TO_SERVERS,
   "prompt get": CONNECTS_TO_SERVERS,
+  "skill list": CONNECTS_TO_SERVERS,
+  "skill show": CONNECTS_TO_SERVERS,
   "session run": CONNECTS_TO_SERVERS,
   "session list": "It only reads.",
   "session end": "It deletes only the session's record.",

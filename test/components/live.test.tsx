@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { SCREENS } from "../../components/screens/index.tsx";
 import { topScreen } from "../../src/hosts/tui/store/ui.ts";
 import { launch } from "../support/app.tsx";
+import { createSkill, skillServer } from "../support/extensions.ts";
 import { encodePaste } from "../support/keys.ts";
 import { protectedServer } from "../support/oauth.ts";
 import { createRegistryPackage, entry, mcpRegistry } from "../support/registry.ts";
@@ -66,6 +67,13 @@ const REVIEW_CASE = {
   appears: "notes is gone",
 };
 
+const SKILL_CASE = {
+  server: skillServer(),
+  files: { "~/docs.skills.json": { skills: { style: createSkill("style") } } },
+  change: setFields({ exposure: "hidden" }),
+  appears: "closed by the server's rules",
+};
+
 const CASES = {
   actions: {
     keys: ["enter"],
@@ -126,6 +134,8 @@ const CASES = {
   },
   review: { ...REVIEW_CASE, keys: ["I"] },
   "review-item": { ...REVIEW_CASE, keys: ["I", "enter"] },
+  skills: { ...SKILL_CASE, keys: ["Y"] },
+  skill: { ...SKILL_CASE, keys: ["Y", "enter"] },
   inputs: {
     before(app, box) {
       box.servers({ notes: fixture({}, { env: { PIN: "${PIN}" } }) }, { inputs: [{ id: "PIN" }] });

@@ -1,4 +1,7 @@
 // Plays the user for the conformance suite: it writes a config, signs in when asked, accepts forms and calls tools.
+
+import { readSkillFile } from "../../src/runtime/skills/files.ts";
+import { listSkillPaths } from "../../src/shared/skills.ts";
 import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -86,7 +89,7 @@ function sampleArguments(
 
 try {
   await retryAfterSignIn(() => manager.connect("suite"));
-  const { tools, prompts, capabilities } = manager.server("suite").catalog;
+  const { tools, prompts, skills, capabilities } = manager.server("suite").catalog;
   const calls =
     context.toolCalls ??
     tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }));
@@ -95,8 +98,18 @@ try {
       console.error(error.message),
     );
 
+  // A user who has only connected wants no skill yet. Otherwise they load one, and then a file of it.
+  for (const skill of MCP_CONFORMANCE_SCENARIO.endsWith("no-prefetch") ? [] : (skills ?? []))
+    try {
+      for (const path of listSkillPaths(skill))
+        await readSkillFile(manager, { server: "suite", skill }, path);
+    } catch (error) {
+      console.error(error.message);
+    }
+
+  const browsesResources = capabilities.resources && !skills;
   const request = (method, params = {}) => manager.connection("suite").request(method, params);
-  for (const { uri } of capabilities.resources ? (await request("resources/list")).resources : [])
+  for (const { uri } of browsesResources ? (await request("resources/list")).resources : [])
     await request("resources/read", { uri });
   for (const { name } of prompts) await request("prompts/get", { name });
 } catch (error) {

@@ -1,12 +1,18 @@
 // Every command that changes config, trust, keys or another client's file.
 
 import { expect } from "vitest";
+import { createSkill, publishSkills, skillServer } from "../support/extensions.ts";
 import { fixture } from "../support/servers.ts";
 import * as followUps from "./follow-ups.ts";
 import * as setUp from "./set-up.ts";
 import { SECOND_LINK, USER_FILE } from "./state.ts";
 
 const MOVE = ["move", "notes", "project"];
+
+function setUpSkill(box) {
+  box.servers({ docs: skillServer() });
+  publishSkills(box, { style: createSkill("style") });
+}
 
 /**
  * The harness calls `setUp`, hides a tool as an earlier change, runs the commands in `runFirst`,
@@ -45,6 +51,13 @@ export const SCENARIOS = {
       box.write(".pi/mcp.json", { mcpServers: { notes: { enabled: true } } });
     },
     words: ["review", "notes", "--accept"],
+  },
+  "skill allow": { setUp: setUpSkill, words: ["skill", "allow", "docs", "style", "--yes"] },
+  "skill hide": { setUp: setUpSkill, words: ["skill", "hide", "docs", "style"] },
+  "skill revoke": {
+    setUp: setUpSkill,
+    runFirst: [["skill", "allow", "docs", "style", "--yes"]],
+    words: ["skill", "revoke", "docs", "style"],
   },
   ask: { setUp: setUp.plainServer, words: ["ask", "notes", "--writes"] },
   rule: {

@@ -104,14 +104,22 @@ export async function httpFixture(options = {}, intercept = undefined) {
   return fixture;
 }
 
-/** The stateless server over HTTP. With `legacy` "stateless", it takes `initialize` too. */
-export async function statelessOverHttp(legacy = "reject") {
-  const { handler } = await import("../fixtures/stateless.js");
-  const { fetch } = handler(legacy);
-  return httpFixture({}, async ({ url, method, headers, body }, response) => {
+/** A server from the official package, over HTTP. `intercept` may answer a request first. */
+export function serveHandler({ fetch }, intercept = undefined) {
+  return httpFixture({}, async (request, response) => {
+    if (await intercept?.(request, response)) return true;
+
+    const { url, method, headers, body } = request;
     const answer = await fetch(new Request(url, { method, headers, body: body || undefined }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers));
     for await (const chunk of answer.body ?? []) response.write(chunk);
     return response.end();
   });
+}
+
+/** The stateless server over HTTP. With `legacy` "stateless", it takes `initialize` too. */
+export async function statelessOverHttp(legacy = "reject") {
+  const { handler } = await import("../fixtures/stateless.js");
+
+  return serveHandler(handler(legacy));
 }

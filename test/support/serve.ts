@@ -14,7 +14,13 @@ const REQUESTS = {
 /** `answers` has a function for each of elicitation, sampling and roots that this client can do. */
 async function connectClient(
   transport,
-  { revision = REVISIONS[0], answers = {}, name = "test", capabilities: more = {} } = {},
+  {
+    revision = REVISIONS[0],
+    answers = {},
+    name = "test",
+    capabilities: more = {},
+    extensions,
+  } = {},
 ) {
   const capabilities = Object.fromEntries(
     Object.keys(answers).map((name) => [name, name === "roots" ? { listChanged: true } : {}]),
@@ -22,7 +28,10 @@ async function connectClient(
   Object.assign(capabilities, more);
 
   const versionNegotiation = revision === REVISIONS[1] ? { mode: { pin: revision } } : undefined;
-  const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
+  const client = new Client(
+    { name, version: "1" },
+    { capabilities, versionNegotiation, extensions },
+  );
   for (const [capability, answer] of Object.entries(answers))
     client.setRequestHandler(REQUESTS[capability], ({ params }) => answer(params));
 

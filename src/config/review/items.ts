@@ -32,7 +32,7 @@ export interface RenameItem {
   candidates: string[];
 }
 
-export const LOCKED_PARTS = ["instructions", "tools", "prompts"] as const;
+export const LOCKED_PARTS = ["instructions", "tools", "prompts", "skills"] as const;
 export type LockedPart = (typeof LOCKED_PARTS)[number];
 
 /** Something that the server offers differs from its lock. A server may word a tool differently for each kind of client. */

@@ -2,6 +2,7 @@ import { approveEditedEntry } from "../../changes/approve-commands.ts";
 import type { ChangeSet, FileEdit } from "../../changes/change-set.ts";
 import { editConfigText, toEditedConfigFile } from "../../changes/context.ts";
 import { copyReviewedTools, moveLock } from "../../changes/review-edits.ts";
+import { copySkillChoices } from "../../changes/skill-edits.ts";
 import { planEntryUpdate, type UpdateOptions } from "../../changes/update-entry.ts";
 import * as edits from "../../config/edits.ts";
 import { isForOneProject, type Server } from "../../config/server.ts";
@@ -46,10 +47,11 @@ export async function planUpdate(
   const { places } = context;
   const lock = moveLock(server, { name: renameTo, source: server.origin.source }, places);
   const reviewed = copyReviewedTools(places, server.name, renameTo);
+  const skills = copySkillChoices(places, server.name, renameTo);
 
   const changeSet = planEntryUpdate(context, server, summary, patches, options).map((change) => ({
     ...change,
-    files: [...lock.add, reviewed, ...(change.files ?? []), ...records, ...lock.remove],
+    files: [...lock.add, reviewed, skills, ...(change.files ?? []), ...records, ...lock.remove],
     onSaved: () => copyToolHistory(places, server.name, renameTo),
   }));
 

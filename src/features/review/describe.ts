@@ -12,7 +12,12 @@ import { maskJson } from "../../secrets/mask.ts";
 import { escapeControls, shorten } from "../../shared/text.ts";
 
 const CONTEXT_LINES = 2;
-const PART_NAMES = { instructions: "Its instructions", tools: "The tool", prompts: "The prompt" };
+const PART_NAMES = {
+  instructions: "Its instructions",
+  tools: "The tool",
+  prompts: "The prompt",
+  skills: "The skill",
+};
 
 /** A server's words must not pass for ours, so each line of a diff keeps its sign and can't hold a line break. */
 function showDiff(before: string[], after: string[]): string[] {

@@ -83,6 +83,63 @@ function defineToolCommands(program: Command): void {
     );
 }
 
+function defineSkillCommands(program: Command): void {
+  const skill = program
+    .command("skill")
+    .description("servers' skills: list, show, allow, revoke, hide");
+  const skills = () => import("./skills.ts");
+
+  defineCommand(skill, "list [server]", "list skills with their access and cost")
+    .option(...JSON_FLAG)
+    .action(
+      run(async (manager, server, options) =>
+        (await skills()).listSkills(manager, server, options),
+      ),
+    );
+  defineCommand(
+    skill,
+    "show <server> <name> [file]",
+    "verify and print a skill's text, or one of its files",
+  ).action(
+    run(async (manager, server, name, file) =>
+      (await skills()).showSkill(manager, server, name, file),
+    ),
+  );
+  defineCommand(
+    skill,
+    "allow <server> <name>",
+    "let the model load a skill unasked, until its files change",
+  )
+    .option("-y, --yes", "allow it without asking")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, server, name, options) =>
+        (await skills()).allowSkill(manager, server, name, options),
+      ),
+    );
+  defineCommand(skill, "revoke <server> <name>", "ask again before a skill loads")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, server, name, options) =>
+        (await skills()).restrictSkill(manager, server, name, "revoke", options),
+      ),
+    );
+  defineCommand(skill, "hide <server> <name>", "keep a skill from the model")
+    .option("--off", "offer it again")
+    .option(...DRY_RUN)
+    .action(
+      runChange(async (manager, server, name, options) =>
+        (await skills()).restrictSkill(
+          manager,
+          server,
+          name,
+          options.off ? "unhide" : "hide",
+          options,
+        ),
+      ),
+    );
+}
+
 function defineResourceAndPromptCommands(program: Command): void {
   const resource = program.command("resource").description("a server's resources: list, read");
 
@@ -188,6 +245,7 @@ function defineCompletionCommands(program: Command): void {
 export function defineClientCommands(program: Command, loadMount: () => Promise<Mount>): void {
   defineToolCommands(program);
   defineResourceAndPromptCommands(program);
+  defineSkillCommands(program);
   defineSessionCommands(program);
   defineProfileCommands(program);
   defineCompletionCommands(program);

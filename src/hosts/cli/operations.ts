@@ -1,9 +1,11 @@
 // What a shell command can ask of the servers. The first argument is a server's name, and all values are JSON.
 // So the manager that answers may be the command's own, or that of a session in another process.
 // Agents run these commands too, so they reach only what a model may reach.
+
 import type { Caller } from "../../runtime/calls/caller.ts";
 import { ToolChanged } from "../../runtime/calls/calls.ts";
 import type { Manager } from "../../runtime/manager.ts";
+import { checkIsNoClosedSkillFile, isClosedSkillFile } from "../../runtime/skills/access.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { fetchPrompt, requirePrompt } from "../../runtime/tools/prompts.ts";
 import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
@@ -111,11 +113,15 @@ export function createOperations(manager: Manager, caller: ShellCaller): Operati
         fetchAllResources(manager, server, "resourceTemplates", signal),
       ]);
 
-      return { resources, resourceTemplates };
+      const isOpen = ({ uri }: JsonObject): boolean =>
+        !isClosedSkillFile(manager.server(server), String(uri));
+
+      return { resources: resources.filter(isOpen), resourceTemplates };
     },
 
     async readResource(server, uri) {
       await checkResources(server, uri);
+      checkIsNoClosedSkillFile(manager.server(server), uri);
 
       return readResource(manager, server, uri, signal);
     },

@@ -1,9 +1,10 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { createMcpResultSchema } from "@earendil-works/pi-mcp";
 import type { ActiveServer } from "../../config/server.ts";
-import type { ServerRequester } from "../../runtime/interfaces.ts";
+import type { ServerRequester, UserChannel } from "../../runtime/interfaces.ts";
+import { READ_RESOURCE } from "../../runtime/tools/content.ts";
 import type { ReachableTool } from "../../runtime/tools/gateway.ts";
-import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
+import { GATEWAY, GATEWAY_WITH_SKILLS } from "../../runtime/tools/gateway-declaration.ts";
 import type { NamedTool } from "../../runtime/tools/offer.ts";
 import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import type { ResourceTool } from "../../runtime/tools/resource-tools.ts";
@@ -12,9 +13,11 @@ import type { Tool } from "../../shared/catalog.ts";
 import { isObject, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { restoreLongIntegers, roundExactNumbers } from "../../shared/long-integers.ts";
 import { summarizeServerForPrompt, toNamespace } from "../../shared/naming.ts";
+import { toPrintable } from "../../shared/text.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
 import type { PiModules } from "./modules.ts";
 import { createRenderers } from "./renderers.ts";
+import type { ConversationSkills } from "./skills.ts";
 
 export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 
@@ -22,7 +25,8 @@ export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 export interface ToolRuntime {
   modules: PiModules;
   calls: ModelCalls;
-  manager(): ServerRequester;
+  manager(): ServerRequester & UserChannel;
+  skills(): ConversationSkills;
   reachable(servers: string[], signal?: AbortSignal): Promise<ReachableTool[]>;
 }
 
@@ -103,6 +107,14 @@ export function defineResourceTool(
     async execute(id, args, signal) {
       const params = objectOr(args);
       const details = { server: stringOr(params.server) ?? "", tool: declaration.name };
+
+      if (declaration.name === READ_RESOURCE && runtime.skills().areInUse) {
+        const loader = await runtime.skills().getLoader();
+        const asker = { ask: runtime.manager().ask, signal };
+
+        await loader.checkResourceRead(details.server.trim(), String(params.uri).trim(), asker);
+      }
+
       const output = await run(
         runtime.manager(),
         params,
@@ -115,9 +127,9 @@ export function defineResourceTool(
   };
 }
 
-export function defineGatewayTool(runtime: ToolRuntime): PiTool {
+export function defineGatewayTool(runtime: ToolRuntime, hasSkills: boolean): PiTool {
   return {
-    ...GATEWAY,
+    ...(hasSkills ? GATEWAY_WITH_SKILLS : GATEWAY),
     label: GATEWAY.name,
     // A script calls tools directly, so it has no use for the gateway.
     exposure: "model-only",
@@ -146,12 +158,29 @@ export function defineGatewayTool(runtime: ToolRuntime): PiTool {
         return { content: result.content, isError };
       };
 
+      const loadSkill = async (
+        server: string,
+        name: string,
+        file: string | undefined,
+      ): Promise<ModelOutput> => {
+        const loader = await runtime.skills().getLoader();
+        const { output, loaded } = await loader.load(server, name, file, {
+          ask: runtime.manager().ask,
+          signal,
+          onNotice: (text) => context.ui.notify(toPrintable(text), "info"),
+        });
+
+        details = { server, tool: GATEWAY.name, loadedSkill: loaded };
+        return output;
+      };
+
       const output = await runGateway(
         objectOr(params),
         {
           manager: runtime.manager(),
           signal,
           reachable: (servers) => runtime.reachable(servers, signal),
+          loadSkill,
         },
         callThroughPi,
       );

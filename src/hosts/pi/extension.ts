@@ -2,6 +2,7 @@ import type { ExtensionAPI, ToolResultEvent } from "@earendil-works/pi-coding-ag
 import { PROFILE_VARIABLE } from "../../config/session-variables.ts";
 import { joinText } from "../../runtime/tools/results.ts";
 import { objectOr } from "../../shared/json.ts";
+import { getErrorMessage } from "../../shared/problem.ts";
 import { registerMcpCommand } from "./command.ts";
 import { APP_MESSAGE } from "./host.ts";
 import { getProcessWideMap, isVersionAtLeast, type Mount, type PiModules } from "./modules.ts";
@@ -10,6 +11,9 @@ import { PromptCommands } from "./prompts.ts";
 import { createRenderers } from "./renderers.ts";
 import { type Extension, Session } from "./session.ts";
 import { ToolSet } from "./tool-set.ts";
+
+/** Pi's tools that run commands on this machine. */
+const COMMAND_TOOLS = ["bash", "powershell"];
 
 /** Registers a `/mcp` that only says why there are no servers. */
 function registerDisabledCommand(pi: ExtensionAPI, reason: string): void {
@@ -68,6 +72,16 @@ function listenToToolCalls(extension: Extension, getSession: () => Session): voi
     getSession().discovery.prepareForCall(event, context.signal),
   );
 
+  pi.on("tool_call", async ({ toolName }, { signal }) => {
+    const { skills, manager } = getSession();
+    if (!skills.areInUse || !COMMAND_TOOLS.includes(toolName)) return undefined;
+
+    return (await skills.getLoader()).checkCommand({ ask: manager.ask, signal }).then(
+      () => undefined,
+      (error: unknown) => ({ block: true, reason: getErrorMessage(error) }),
+    );
+  });
+
   pi.on("tool_result", (event) => {
     const notes = collectResultNotes(extension, getSession(), event);
     if (notes.length === 0) return undefined;
@@ -91,9 +105,10 @@ function listenToTurns({ pi, tools }: Extension, getSession: () => Session): voi
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {
     await getSession().manager.applyOutsideChanges();
 
-    const section = await getSession().beforePrompt();
-    if (section) sections.mcp_servers = section;
-    else delete sections.mcp_servers;
+    for (const [name, section] of Object.entries(await getSession().beforePrompt())) {
+      if (section) sections[name] = section;
+      else delete sections[name];
+    }
 
     const { appContexts } = getSession();
     const content = [...appContexts.values()].join("\n\n");
@@ -152,7 +167,7 @@ export function createExtension(
     modules,
     args,
     loadMount,
-    tools: new ToolSet(pi, modules, getManager),
+    tools: new ToolSet(pi, modules, getManager, (): Session["skills"] => session.skills),
     prompts: new PromptCommands(pi, getManager),
   };
   let session = new Session(extension, process.cwd(), guessHasUI(args));

@@ -4,6 +4,8 @@ import { alwaysAllow } from "../../features/rules/always-allow.ts";
 import { enableApps } from "../../runtime/apps/listener.ts";
 import { Manager } from "../../runtime/manager.ts";
 import type { AcceptedCommands } from "../../runtime/pending-commands.ts";
+import { listOfferedSkills } from "../../runtime/skills/access.ts";
+import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import { listAttentionLines } from "./attention.ts";
@@ -14,6 +16,7 @@ import { notify } from "./notify.ts";
 import type { Overlay } from "./overlay.ts";
 import type { PromptCommands } from "./prompts.ts";
 import { buildServersSection } from "./servers-section.ts";
+import { buildSkillsSection, ConversationSkills } from "./skills.ts";
 import type { ToolSet } from "./tool-set.ts";
 
 /** What lasts as long as this copy of the extension. */
@@ -36,6 +39,7 @@ export class Session {
   readonly manager: Manager;
   readonly appContexts = new Map<string, string>();
   readonly discovery: Discovery;
+  readonly skills: ConversationSkills;
   readonly #extension: Extension;
   readonly #reported = new Set<string>();
   #context: ExtensionContext | undefined;
@@ -68,6 +72,7 @@ export class Session {
     );
     enableApps(this.manager);
     this.discovery = new Discovery(pi, this.manager, tools);
+    this.skills = new ConversationSkills(this.manager);
   }
 
   get context(): ExtensionContext {
@@ -89,6 +94,7 @@ export class Session {
     this.#context = context;
     this.#extension.tools.registrar.isLive = true;
 
+    this.skills.resume(context);
     this.#loadConfig(context.cwd, isReload);
     this.manager.start("lazy");
 
@@ -169,8 +175,8 @@ export class Session {
     return this.#overlay;
   }
 
-  /** Readies the tools for a prompt, and returns its `mcp_servers` section. */
-  async beforePrompt(): Promise<string | undefined> {
+  /** Readies the tools for a prompt, and returns our sections of it. */
+  async beforePrompt(): Promise<Record<string, string | undefined>> {
     const { pi, modules, args } = this.#extension;
     const { discovery, manager } = this;
     if (!(await discovery.waitForDirectTools()))
@@ -193,7 +199,12 @@ export class Session {
     const servers = manager.servers().filter(isActive).filter(hasIndirectTools);
     const unknownToCodemode = servers.filter(({ name, catalog }) => !catalog && !pending.has(name));
 
-    return buildServersSection(codemodeListsServers ? unknownToCodemode : servers, active);
+    const skills = active.includes(GATEWAY.name) ? listOfferedSkills(manager.store.getState()) : [];
+
+    return {
+      mcp_servers: buildServersSection(codemodeListsServers ? unknownToCodemode : servers, active),
+      mcp_skills: buildSkillsSection(skills),
+    };
   }
 
   async close(): Promise<void> {

@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Exposure } from "../../policy/types.ts";
 import type { HostCallHooks } from "../../runtime/host.ts";
 import type { ServerRequester, ToolCalling, UserChannel } from "../../runtime/interfaces.ts";
+import { listOfferedSkills } from "../../runtime/skills/access.ts";
 import { GATEWAY } from "../../runtime/tools/gateway-declaration.ts";
 import { buildOffer, type NamedTool, type ServerOffer } from "../../runtime/tools/offer.ts";
 import { RESOURCE_TOOLS } from "../../runtime/tools/resource-tools.ts";
@@ -41,6 +42,7 @@ export class ToolSet {
     pi: ExtensionAPI,
     modules: PiModules,
     manager: () => ToolCalling & ServerRequester & UserChannel,
+    skills: ToolRuntime["skills"],
   ) {
     this.#pi = pi;
     this.registrar = new Registrar(pi);
@@ -48,16 +50,16 @@ export class ToolSet {
     this.#runtime = {
       modules,
       manager,
+      skills,
       calls: this.calls,
       reachable: (servers, signal) => this.reachable(servers, signal),
     };
   }
 
   sync(): void {
-    const { servers, exposures, resourceTools, hasGateway } = buildOffer(
-      this.#runtime.manager().store.getState(),
-      this.#names,
-    );
+    const state = this.#runtime.manager().store.getState();
+    const { servers, exposures, resourceTools, hasGateway } = buildOffer(state, this.#names);
+    const hasSkills = !state.settings.disableProxyTool && listOfferedSkills(state).length > 0;
 
     const before = this.#registered;
     this.exposures = exposures;
@@ -71,7 +73,10 @@ export class ToolSet {
     this.#retireOldTools(before);
     this.#syncResourceTools(resourceTools);
 
-    if (hasGateway) this.registrar.put(GATEWAY.name, "on", () => defineGatewayTool(this.#runtime));
+    if (hasGateway || hasSkills)
+      this.registrar.put(GATEWAY.name, String(hasSkills), () =>
+        defineGatewayTool(this.#runtime, hasSkills),
+      );
     else this.registrar.withdraw(GATEWAY.name);
 
     this.registrar.flush();

@@ -1,4 +1,5 @@
 // The MCP server that clients talk to. It knows the protocol, and leaves the answers to a hub.
+
 import { setImmediate } from "node:timers/promises";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -7,17 +8,22 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   Server,
+  type ServerContext,
 } from "@modelcontextprotocol/server";
+import * as z from "zod/mini";
 import { RequestFailure } from "../../runtime/connection/connection.ts";
 import { CLIENT_INFO, NO_VALIDATION } from "../../runtime/connection/session.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
+import { SKILLS_EXTENSION } from "../../shared/skills.ts";
 import { type Client, type Exchange, ExchangeRunner } from "./exchange.ts";
-import { type Hub, type ListKind, SERVED_METHODS, type ServedMethod } from "./hub.ts";
+import { CORE_METHODS, type Hub, type ListKind, type ServedMethod, SKILL_METHODS } from "./hub.ts";
 import type { QuestionRouter } from "./question-router.ts";
+import { ServedTasks } from "./tasks.ts";
 
 const DRAIN_TIMEOUT_MS = 1500;
+const ANY_PARAMS = z.optional(z.looseObject({}));
 
 const CAPABILITIES = {
   tools: { listChanged: true },
@@ -25,6 +31,7 @@ const CAPABILITIES = {
   resources: { listChanged: true, subscribe: true },
   completions: {},
   logging: {},
+  extensions: { [SKILLS_EXTENSION]: { directoryRead: true } },
 };
 
 /** An error from one of the user's servers keeps its code and data. */
@@ -47,7 +54,8 @@ export class Endpoint {
   /** Each request waits for this before it goes to the hub. */
   beforeRequest: ((method: ServedMethod, exchange: Exchange) => Promise<void>) | undefined;
   readonly #router: QuestionRouter;
-  readonly #exchanges = new ExchangeRunner();
+  readonly #tasks = new ServedTasks();
+  readonly #exchanges = new ExchangeRunner((...call) => this.#tasks.adopt(...call));
   readonly #unanswered = new Set<Promise<unknown>>();
   #hub: Hub;
 
@@ -104,33 +112,46 @@ export class Endpoint {
       jsonSchemaValidator: NO_VALIDATION,
     });
 
-    for (const method of SERVED_METHODS) {
-      server.setRequestHandler(method as "tools/call", async (request, context) => {
-        const params = objectOr(request.params);
-        if (method === "logging/setLevel" && id)
-          this.#router.logLevels.set(id, String(params.level));
+    if (isStateless) this.#tasks.addHandlers(server);
 
-        const client = this.describeClient(
-          server,
-          isStateless,
-          id,
-          objectOr(context.mcpReq.envelope),
-        );
-        const work = async (exchange: Exchange): Promise<JsonObject> => {
-          await this.beforeRequest?.(method, exchange);
+    const answer = (
+      method: ServedMethod,
+      params: JsonObject,
+      context: ServerContext,
+    ): Promise<JsonObject> => {
+      if (method === "logging/setLevel" && id) this.#router.logLevels.set(id, String(params.level));
 
-          return this.#hub.answer(method, params, exchange);
-        };
+      const client = this.describeClient(
+        server,
+        isStateless,
+        id,
+        objectOr(context.mcpReq.envelope),
+      );
+      const work = async (exchange: Exchange): Promise<JsonObject> => {
+        await this.beforeRequest?.(method, exchange);
 
-        const answer = this.#exchanges
-          .run(client, context, `${method} ${params.name ?? params.uri}`, work)
-          .catch(throwProtocolError);
+        return this.#hub.answer(method, params, exchange);
+      };
 
-        this.#unanswered.add(answer);
+      const result = this.#exchanges
+        .run(client, context, `${method} ${params.name ?? params.uri}`, work)
+        .catch(throwProtocolError);
 
-        return answer.finally(() => this.#unanswered.delete(answer)) as never;
-      });
-    }
+      this.#unanswered.add(result);
+
+      return result.finally(() => this.#unanswered.delete(result));
+    };
+
+    for (const method of CORE_METHODS)
+      server.setRequestHandler(
+        method as "tools/call",
+        (request, context) => answer(method, objectOr(request.params), context) as never,
+      );
+
+    for (const method of SKILL_METHODS)
+      server.setRequestHandler(method, { params: ANY_PARAMS }, (params, context) =>
+        answer(method, objectOr(params), context),
+      );
 
     return server;
   }

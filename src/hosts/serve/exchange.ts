@@ -5,7 +5,9 @@
 
 import { randomUUID } from "node:crypto";
 import { ProtocolError, ProtocolErrorCode, type ServerContext } from "@modelcontextprotocol/server";
+import { TASKS_EXTENSION_ID } from "@modelcontextprotocol/server/ext/tasks";
 import * as z from "zod/mini";
+import type { RunningTask } from "../../runtime/connection/session.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import type { Progress } from "../../shared/catalog.ts";
 import { getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
@@ -56,7 +58,10 @@ export class Exchange {
   readonly #questions = new Map<string, Question>();
   #openQuestions = 0;
   #context: ServerContext | undefined;
-  #onQuestion: (() => void) | undefined;
+  /** Called when there is something to tell the client before the result. */
+  #onNews: (() => void) | undefined;
+  /** Set once the server has turned the call into a task, if this client takes tasks. */
+  task: RunningTask | undefined;
 
   constructor(client: Client, context: ServerContext) {
     this.client = client;
@@ -85,6 +90,14 @@ export class Exchange {
     if (progressToken === undefined) return;
     const params = { progressToken, progress, total, message };
     this.#context?.mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+  };
+
+  readonly onTask = (task: RunningTask): void => {
+    const { isStateless, capabilities } = this.client;
+    if (!isStateless || !objectOr(capabilities.extensions)[TASKS_EXTENSION_ID]) return;
+
+    this.task = task;
+    this.#onNews?.();
   };
 
   log(params: JsonObject): void {
@@ -126,28 +139,40 @@ export class Exchange {
     const question = { method, params, answer: Promise.withResolvers<JsonObject>() };
 
     this.#questions.set(key, question);
-    this.#onQuestion?.();
+    this.#onNews?.();
 
     return unlessAborted(question.answer.promise, signal).finally(() => {
       if (this.#questions.get(key) === question) this.#questions.delete(key);
     });
   }
 
-  /** Resolves to the result or, on the stateless revision, to the questions that must be answered first. */
-  async waitForOutcome(
-    context: ServerContext,
-    result: Promise<JsonObject>,
-  ): Promise<{ result: JsonObject } | { questions: JsonObject }> {
-    const { signal, inputResponses = {} } = context.mcpReq;
+  /** The open questions of a stateless client, by their keys. */
+  listQuestions(): JsonObject {
+    return Object.fromEntries(
+      [...this.#questions].map(([key, { method, params }]) => [key, { method, params }]),
+    );
+  }
+
+  takeAnswers(answers: JsonObject): void {
     for (const [key, { answer }] of this.#questions) {
-      if (getOwn(inputResponses, key) === undefined) continue;
-      answer.resolve(objectOr(inputResponses[key]));
+      if (getOwn(answers, key) === undefined) continue;
+
+      answer.resolve(objectOr(answers[key]));
       this.#questions.delete(key);
     }
+  }
 
-    const questionAsked = new Promise<undefined>((resolve) => {
-      this.#onQuestion = () => resolve(undefined);
-      if (this.#questions.size > 0) resolve(undefined);
+  /** Resolves to the result. For a stateless client it resolves to undefined when there is a question or a task first. */
+  async waitForResult(
+    context: ServerContext,
+    result: Promise<JsonObject>,
+  ): Promise<JsonObject | undefined> {
+    const { signal, inputResponses = {} } = context.mcpReq;
+    this.takeAnswers(inputResponses);
+
+    const news = new Promise<undefined>((resolve) => {
+      this.#onNews = () => resolve(undefined);
+      if (this.#questions.size > 0 || this.task) resolve(undefined);
     });
 
     const cancel = (): void => this.abandon();
@@ -156,20 +181,18 @@ export class Exchange {
     if (signal.aborted) cancel();
 
     try {
-      const finalResult = await Promise.race([result, questionAsked]);
-      if (finalResult) return { result: finalResult };
+      const finalResult = await Promise.race([result, news]);
+      if (!finalResult) this.#context = undefined;
 
-      this.#context = undefined;
-      const unanswered = [...this.#questions].map(([key, { method, params }]) => [
-        key,
-        { method, params },
-      ]);
-      return { questions: Object.fromEntries(unanswered) };
+      return finalResult;
     } finally {
       signal.removeEventListener("abort", cancel);
     }
   }
 }
+
+/** Gives the result that hands a task to the client. */
+type AdoptTask = (exchange: Exchange, result: Promise<JsonObject>) => JsonObject;
 
 interface RunningExchange {
   exchange: Exchange;
@@ -182,6 +205,11 @@ interface RunningExchange {
 /** Keeps the work of a stateless request running until the client repeats the request, so that it runs only once. */
 export class ExchangeRunner {
   readonly #suspended = new Map<string, RunningExchange>();
+  readonly #adoptTask: AdoptTask;
+
+  constructor(adoptTask: AdoptTask) {
+    this.#adoptTask = adoptTask;
+  }
 
   async run(
     client: Client,
@@ -194,8 +222,11 @@ export class ExchangeRunner {
       state === undefined
         ? startExchange(client, context, subject, work)
         : this.#resume(state, subject);
-    const outcome = await running.exchange.waitForOutcome(context, running.result);
-    if ("result" in outcome) return outcome.result;
+    const { exchange } = running;
+
+    const result = await exchange.waitForResult(context, running.result);
+    if (result) return result;
+    if (exchange.task) return this.#adoptTask(exchange, running.result);
 
     const requestState = randomUUID();
     running.timer = setTimeout(
@@ -204,7 +235,7 @@ export class ExchangeRunner {
     ).unref();
     this.#suspended.set(requestState, running);
 
-    return { resultType: "input_required", inputRequests: outcome.questions, requestState };
+    return { resultType: "input_required", inputRequests: exchange.listQuestions(), requestState };
   }
 
   #resume(state: string, subject: string): RunningExchange {

@@ -1,9 +1,10 @@
 import type {
   ResourceListCache,
   RootsNotifier,
-  ServerRequester,
+  SkillSource,
   ToolCalling,
 } from "../../runtime/interfaces.ts";
+import { checkIsNoClosedSkillFile, listOfferedSkills } from "../../runtime/skills/access.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
 import { listResourceServers } from "../../runtime/tools/resource-access.ts";
 import { arrayOr, fingerprint, type JsonObject, objectOr } from "../../shared/json.ts";
@@ -11,13 +12,14 @@ import type { Client, Exchange } from "./exchange.ts";
 import { ServedPrompts } from "./prompts.ts";
 import type { QuestionRouter } from "./question-router.ts";
 import { ServedResources } from "./resources.ts";
+import { ServedSkills } from "./skills.ts";
 import { type NotifyUpdated, Subscriptions } from "./subscriptions.ts";
 import { ServedCalls } from "./tool-calls.ts";
 import { getListTimeout, ServedTools, type ToolOptions } from "./tools.ts";
 
 export type ListKind = "tools" | "prompts" | "resources";
 
-export const SERVED_METHODS = [
+export const CORE_METHODS = [
   "tools/list",
   "tools/call",
   "prompts/list",
@@ -30,11 +32,12 @@ export const SERVED_METHODS = [
   "completion/complete",
   "logging/setLevel",
 ] as const;
-export type ServedMethod = (typeof SERVED_METHODS)[number];
+export const SKILL_METHODS = ["skills/list", "skills/get", "resources/directory/read"] as const;
+export type ServedMethod = (typeof CORE_METHODS | typeof SKILL_METHODS)[number];
 
 type HubManager = ToolCalling &
   ResourceListCache &
-  ServerRequester &
+  SkillSource &
   RootsNotifier & { applyOutsideChanges(): Promise<void> };
 
 /** A key or a rule that was just saved must apply, but a burst of calls shouldn't check the files for each call. */
@@ -52,6 +55,7 @@ export class Hub {
   readonly #tools: ServedTools;
   readonly #prompts: ServedPrompts;
   readonly #resources: ServedResources;
+  readonly #skills: ServedSkills;
   readonly #calls: ServedCalls;
   #caughtUpAt = performance.now();
   #catchingUp: Promise<void> | undefined;
@@ -68,6 +72,7 @@ export class Hub {
       options,
     );
     this.#prompts = new ServedPrompts(manager);
+    this.#skills = new ServedSkills(manager, this.#resources);
     this.subscriptions = new Subscriptions(manager);
 
     router.onResourceNotification = (server, method, { uri }) => {
@@ -110,9 +115,10 @@ export class Hub {
     const computeSignatures = (): Record<ListKind, string> => ({
       tools: this.#tools.signature(),
       prompts: fingerprint(this.#prompts.list()),
-      resources: listResourceServers(store.getState())
-        .map(({ name }) => name)
-        .join(),
+      resources: [
+        ...listResourceServers(store.getState()).map(({ name }) => name),
+        ...listOfferedSkills(store.getState()).map(({ skill }) => skill.uri),
+      ].join(),
     });
     let signatures = computeSignatures();
     let isCheckScheduled = false;
@@ -207,6 +213,8 @@ export class Hub {
   async #readResource(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
     const { server, uri } = await this.#resources.resolveAddress(String(params.uri));
     const { contents, _meta } = await this.#forward(server, "resources/read", { uri }, exchange);
+
+    checkIsNoClosedSkillFile(this.#manager.server(server), uri);
     if (uri.startsWith("ui://")) this.#tools.apps.markOpened(server);
 
     const toClientUri = (itemUri: unknown): unknown =>
@@ -242,7 +250,8 @@ export class Hub {
     const { client } = exchange;
 
     await this.#applyOutsideChanges();
-    if (/^(?:prompts|resources|completion)\//.test(method)) await this.#awaitFirstLists(client);
+    if (/^(?:prompts|resources|skills|completion)\//.test(method))
+      await this.#awaitFirstLists(client);
 
     switch (method) {
       case "tools/list":
@@ -267,6 +276,12 @@ export class Hub {
       case "resources/unsubscribe":
         this.subscriptions.remove(client.id ?? exchange, String(params.uri));
         return {};
+      case "resources/directory/read":
+        return this.#skills.readFolder(params, exchange.signal);
+      case "skills/list":
+        return this.#skills.list();
+      case "skills/get":
+        return this.#skills.get(String(params.uri), exchange.signal);
       case "completion/complete":
         return this.#complete(params, exchange);
       case "logging/setLevel":

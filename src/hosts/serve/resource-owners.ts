@@ -1,13 +1,16 @@
 // Which server an address belongs to. An address that two servers use goes to one of them, and the other's gets a prefix.
+
 import { unescape as unescapeQuery } from "node:querystring";
 import { UriTemplate } from "@modelcontextprotocol/server";
 import type { ResourceListCache, ServerLookup } from "../../runtime/interfaces.ts";
+import { listOfferedSkills } from "../../runtime/skills/access.ts";
 import {
   listReadableServers,
   listResourceServers,
   listServersLinkingTo,
 } from "../../runtime/tools/resource-access.ts";
 import { arrayOr, objectOr } from "../../shared/json.ts";
+import { listSkillFiles } from "../../shared/skills.ts";
 
 export interface ResourceAddress {
   server: string;
@@ -60,6 +63,7 @@ export class ResourceOwners {
   /** Once a client has been given an address, it stays with that server. */
   readonly #claims = new Map<string, string>();
   readonly #listedUris = new WeakMap<object, Set<unknown>>();
+  readonly #skillOwners = new WeakMap<object, Map<string, string>>();
 
   constructor(manager: ResourceListCache & ServerLookup) {
     this.#manager = manager;
@@ -75,6 +79,22 @@ export class ResourceOwners {
     this.#listedUris.set(lists, uris);
 
     return uris.has(uri);
+  }
+
+  #findSkillOwner(uri: string): string | undefined {
+    const skills = listOfferedSkills(this.#manager.store.getState());
+    const owners =
+      this.#skillOwners.get(skills) ??
+      new Map(
+        skills
+          .toReversed()
+          .flatMap(({ server, skill }) =>
+            listSkillFiles(skill).map((file) => [file.uri, server] as const),
+          ),
+      );
+    this.#skillOwners.set(skills, owners);
+
+    return owners.get(uri);
   }
 
   #findByTemplate(servers: string[], uri: string): string | undefined {
@@ -103,6 +123,7 @@ export class ResourceOwners {
 
     return (
       listing.find((server) => this.#listsUri(server, uri)) ??
+      this.#findSkillOwner(uri) ??
       this.#findByTemplate(listing, uri) ??
       listServersLinkingTo(state, uri)[0]?.name
     );

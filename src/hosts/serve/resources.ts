@@ -1,6 +1,7 @@
 import { isSpecType, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { ActiveServer } from "../../config/server.ts";
 import type { ResourceListCache, ServerRequester } from "../../runtime/interfaces.ts";
+import { isClosedSkillFile } from "../../runtime/skills/access.ts";
 import { listResourceServers, listServersLinkingTo } from "../../runtime/tools/resource-access.ts";
 import { fetchAllResources, type ResourceKind } from "../../runtime/tools/resources.ts";
 import { unlessAborted } from "../../shared/abort.ts";
@@ -67,7 +68,7 @@ export class ServedResources {
         .flatMap((item) => {
           const uri = stringOr(item[URI_FIELDS[kind]]);
 
-          return uri ? { server: server.name, uri, item } : [];
+          return uri && !isClosedSkillFile(server, uri) ? { server: server.name, uri, item } : [];
         }),
     );
     return (await Promise.all(lists)).flat();

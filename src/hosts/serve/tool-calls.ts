@@ -20,7 +20,7 @@ import { toPrintable } from "../../shared/text.ts";
 import { createApprovalPrompt } from "./approval.ts";
 import type { AppTool } from "./apps.ts";
 import { describeConfigProblems, GATEWAY_TOOLS } from "./declarations.ts";
-import type { Client, Exchange } from "./exchange.ts";
+import type { Exchange } from "./exchange.ts";
 import { INSTRUCTIONS_TOOL, quoteInstructions } from "./instructions.ts";
 import type { QuestionRouter } from "./question-router.ts";
 import type { ServedResources } from "./resources.ts";
@@ -35,16 +35,18 @@ function loadGateway(): NonNullable<typeof gatewayModule> {
   return gatewayModule;
 }
 
-/** The errors that a client acts on by itself: a page to open, and a capability that it didn't declare. */
+/** The errors that a client acts on by itself: a page to open, a capability that it didn't declare, and its task's failure. */
 function isForClient(
   error: unknown,
-  { isStateless }: Client,
+  { client: { isStateless }, task }: Exchange,
 ): error is RequestFailure & { code: number } {
   const code = isStateless
     ? ProtocolErrorCode.MissingRequiredClientCapability
     : ProtocolErrorCode.UrlElicitationRequired;
 
-  return error instanceof RequestFailure && error.code === code;
+  if (!(error instanceof RequestFailure)) return false;
+
+  return task ? typeof error.code === "number" : error.code === code;
 }
 
 /** Runs a client's calls. */
@@ -74,7 +76,7 @@ export class ServedCalls {
       return await this.#dispatch(name, args, exchange);
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
-      if (isForClient(error, exchange.client))
+      if (isForClient(error, exchange))
         throw new ProtocolError(error.code, error.message, error.data);
 
       return { content: [toTextBlock(getErrorMessage(error))], isError: true };
@@ -202,6 +204,7 @@ export class ServedCalls {
       isOneOff: this.#options.isShared,
       signal: exchange.signal,
       onProgress: exchange.onProgress,
+      onTask: exchange.onTask,
       onNotice: (text) => process.stderr.write(`${toPrintable(text)}\n`),
       onRestart: (note) => {
         // The note is about state lost since the last call, which may have been another client's.

@@ -25,6 +25,7 @@ export type CommandId =
   | "pause"
   | "profiles"
   | "ask-tool"
+  | "cancel-task"
   | "check-all"
   | "close"
   | "save-trial"

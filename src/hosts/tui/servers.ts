@@ -229,6 +229,12 @@ export const SERVER_COMMANDS: Command[] = [
       (await import("./resources.ts")).browseResources(context, name),
   }),
   defineServerCommand({
+    title: "Read, allow or hide its skills",
+    keys: ["Y"],
+    unavailable: ({ listed }) => (listed?.skills?.length ? undefined : "It has listed no skills"),
+    run: ({ open }, { name }) => open({ kind: "skills", server: name }),
+  }),
+  defineServerCommand({
     title: "Run a prompt",
     keys: ["B"],
     unavailable: (server, scene) =>

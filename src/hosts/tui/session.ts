@@ -58,6 +58,15 @@ export const SESSION_COMMANDS: Command[] = [
       ),
   },
   {
+    id: "cancel-task",
+    title: "Cancel this task",
+    keys: ["x"],
+    views: ["calls"],
+    unavailable: ({ state, ui }) =>
+      selectCallList(state, ui).selected?.task ? undefined : "This call is not a running task",
+    run: ({ state, ui }) => selectCallList(state, ui).selected?.task?.cancel(),
+  },
+  {
     title: "Read the arguments and the result, or send them to Try",
     keys: ["enter"],
     views: ["calls"],

@@ -68,7 +68,8 @@ export class CallLog {
     this.#onEnd = onEnd;
   }
 
-  recordAttempt({ request: { server, name, args }, caller, sent, result }: CallAttempt): void {
+  recordAttempt({ request, caller, sent, result, taskListeners }: CallAttempt): void {
+    const { server, name, args } = request;
     const id = ++this.#lastId;
     const isSmall = JSON.stringify(args).length <= MAX_ARGUMENTS_LENGTH;
     const row: CallRow = {
@@ -84,7 +85,7 @@ export class CallLog {
     };
 
     this.#rows.set(id, row);
-    this.#rows.delete(id - MAX_ROWS);
+    this.#dropOldRow(id - MAX_ROWS);
     this.#scheduleStoreUpdate();
 
     // The time that the user took to approve the call is not counted.
@@ -93,13 +94,27 @@ export class CallLog {
       sentAt = performance.now();
     });
 
+    let wasCancelledHere = false;
+
+    taskListeners.push((task) => {
+      const cancel = (): void => {
+        wasCancelledHere = true;
+        task.cancel();
+      };
+
+      this.#rows.set(id, { ...row, task: { status: task.status, cancel } });
+      this.#scheduleStoreUpdate();
+    });
+
     const finish = (summary: Partial<CallRow>): void => {
       // The tool may have been listed only since the call began.
       const schema = row.schema ?? this.#findSchema(server, name);
       const ms = sentAt === undefined ? undefined : performance.now() - sentAt;
       const finished = { ...row, ...summary, schema, ms };
 
-      if (this.#rows.has(id)) this.#rows.set(id, finished);
+      if (id > this.#lastId - MAX_ROWS) this.#rows.set(id, finished);
+      else this.#rows.delete(id);
+
       this.#scheduleStoreUpdate();
       this.#onEnd(finished);
     };
@@ -108,9 +123,17 @@ export class CallLog {
       .then(
         (answer) => finish(summarizeResult(answer)),
         (error: unknown) =>
-          finish({ outcome: classifyError(error, caller), text: getErrorMessage(error) }),
+          finish({
+            outcome: wasCancelledHere ? "cancelled" : classifyError(error, caller),
+            text: getErrorMessage(error),
+          }),
       )
       .catch(() => {});
+  }
+
+  /** A running task stays, so that it can still be cancelled. */
+  #dropOldRow(id: number): void {
+    if (!this.#rows.get(id)?.task) this.#rows.delete(id);
   }
 
   #findSchema(server: string, name: string): JsonObject | undefined {

@@ -1,7 +1,7 @@
 import type { Tool, ToolResult } from "../../shared/catalog.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import type { RequestOptions } from "../connection/session.ts";
+import type { RequestOptions, RunningTask } from "../connection/session.ts";
 
 /** Whoever makes a call, with the means to ask their user and to tell them what happens. */
 export interface Caller extends RequestOptions {
@@ -48,6 +48,8 @@ export interface CallAttempt {
   /** Never settles for a call that is refused, or whose server doesn't start. */
   sent: Promise<Call>;
   result: Promise<ToolResult>;
+  /** Each is called if the call becomes a task, and then with each new status. */
+  taskListeners: ((task: RunningTask) => void)[];
 }
 
 export type CallListener = (attempt: CallAttempt) => void;

@@ -20,7 +20,7 @@ import { URL_ELICITATION_REQUIRED } from "../connection/errors.ts";
 import type { AlwaysAllow, ConfigContext, Connections, UserChannel } from "../interfaces.ts";
 import type { Approval } from "./approval-queue.ts";
 import type { Approvals } from "./approvals.ts";
-import type { Call, Caller, CallListener, CallRequest } from "./caller.ts";
+import type { Call, CallAttempt, Caller, CallListener, CallRequest } from "./caller.ts";
 import { decideCall } from "./decide-call.ts";
 import { rememberResourceLinks } from "./links.ts";
 
@@ -87,10 +87,14 @@ export class Calls {
 
   call(request: CallRequest, caller: Caller): Promise<ToolResult> {
     const sent = Promise.withResolvers<Call>();
-    const result = this.#run(request, caller, sent.resolve);
+    const taskListeners: CallAttempt["taskListeners"] = caller.onTask ? [caller.onTask] : [];
+    const onTask: Caller["onTask"] = (task) => {
+      for (const listener of taskListeners) listener(task);
+    };
+    const result = this.#run(request, { ...caller, onTask }, sent.resolve);
 
     for (const listener of this.#listeners)
-      listener({ request, caller, sent: sent.promise, result });
+      listener({ request, caller, sent: sent.promise, result, taskListeners });
 
     return result;
   }

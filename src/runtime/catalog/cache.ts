@@ -26,11 +26,12 @@ const isCachedTool = (tool: JsonObject): boolean =>
 
 /** A schema library would be too slow here: this runs on every tool at every start of Pi. */
 function isCatalog(value: unknown): value is Catalog {
-  const { tools, prompts, capabilities, warnings } = objectOr(value);
+  const { tools, prompts, skills = [], capabilities, warnings } = objectOr(value);
 
   return (
     isNamedList(tools, isCachedTool) &&
     isNamedList(prompts, (prompt) => isNamedList(prompt.arguments)) &&
+    isNamedList(skills, (skill) => isObject(skill.frontmatter) && Boolean(skill.resources)) &&
     isObject(capabilities) &&
     Array.isArray(warnings)
   );
@@ -60,6 +61,7 @@ export function fingerprintCatalog(catalog: Catalog): string {
   return fingerprint([
     toolFingerprints,
     prompts,
+    catalog.skills,
     instructions,
     capabilities,
     warnings,
@@ -68,8 +70,8 @@ export function fingerprintCatalog(catalog: Catalog): string {
   ]);
 }
 
-const computeDigest = ({ tools }: Catalog): string =>
-  fingerprint(tools.map((tool) => tool.fingerprint));
+const computeDigest = ({ tools, skills = [] }: Catalog): string =>
+  fingerprint([...tools.map((tool) => tool.fingerprint), ...skills]);
 
 /** Files are replaced whole, so that processes need no lock to share them. */
 export class CatalogCache {

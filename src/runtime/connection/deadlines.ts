@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
 import { TimeoutError } from "./errors.ts";
 
 const SUSPEND_GRACE_MS = 500;
@@ -16,7 +17,7 @@ export class Deadlines {
   async within<T>(
     ms: number,
     callerSignal: AbortSignal | undefined,
-    work: (signal: AbortSignal, restart: () => void) => Promise<T>,
+    work: (signal: AbortSignal, restart: (extraMs?: number) => void) => Promise<T>,
   ): Promise<T> {
     callerSignal?.throwIfAborted();
 
@@ -24,19 +25,25 @@ export class Deadlines {
     const forwardAbort = (): void => controller.abort(callerSignal?.reason);
     let timer: NodeJS.Timeout | undefined;
 
-    const restart = (): void => {
+    let graceUntil = 0;
+
+    const restart = (extraMs: number = 0): void => {
+      graceUntil = Math.max(graceUntil, Date.now() + extraMs);
       clearTimeout(timer);
       if (this.#pauseCount > 0 || !this.#restarts.has(restart)) return;
 
-      const due = Date.now() + ms;
+      const due = Math.max(Date.now(), graceUntil) + ms;
       const expire = (): void => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`));
 
       // A late timer means that our process was suspended, as with Ctrl+Z. The answer may have
       // arrived meanwhile, so leave a moment to read it.
-      timer = setTimeout(() => {
-        if (Date.now() - due < SUSPEND_GRACE_MS) expire();
-        else timer = setTimeout(expire, SUSPEND_GRACE_MS);
-      }, ms);
+      timer = setTimeout(
+        () => {
+          if (Date.now() - due < SUSPEND_GRACE_MS) expire();
+          else timer = setTimeout(expire, SUSPEND_GRACE_MS);
+        },
+        Math.min(due - Date.now(), LONGEST_TIMER_MS),
+      );
     };
 
     callerSignal?.addEventListener("abort", forwardAbort);

@@ -119,3 +119,13 @@ export function createErrorResponse(id: string | number, message: string): JSONR
 /** The program could not be started at all. */
 export const isSpawnError = (error: unknown): boolean =>
   String((error as NodeJS.ErrnoException).syscall).startsWith("spawn");
+
+/** The answer was lost on the way, or the server is away for a moment. */
+export function isInterruption(error: unknown): boolean {
+  const httpError = findHttpError(error);
+  if (httpError) return isTransientStatus(httpError.status);
+
+  return listErrorCauses(error).some(
+    (cause) => cause instanceof TypeError || cause.message.includes(STREAM_DROPPED),
+  );
+}

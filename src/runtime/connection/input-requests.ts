@@ -41,7 +41,7 @@ async function answerQuestion(
 }
 
 /** If one question fails, the others are taken back. */
-async function answerQuestions(
+export async function answerQuestions(
   inputRequests: JsonObject,
   hooks: SessionHooks,
   options: RequestOptions,

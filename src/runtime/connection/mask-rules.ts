@@ -59,6 +59,8 @@ const MESSAGES: FieldRules = {
 /** An app's address, and the sites that its page may use. */
 const APP_META: FieldRules = { ui: "keep", "ui/resourceUri": "keep" };
 
+const SKILL: FieldRules = { uri: "keep", resources: "keep", frontmatter: { name: "keep" } };
+
 const description = (fields: FieldRules): MethodRules => ({ isDescription: true, fields });
 
 export const METHOD_RULES: Record<string, MethodRules> = {
@@ -70,6 +72,11 @@ export const METHOD_RULES: Record<string, MethodRules> = {
   }),
   "tools/call": TOOL_RESULT,
   "tasks/result": TOOL_RESULT,
+  "tasks/get": { fields: { result: TOOL_RESULT.fields, error: ERROR_FIELDS } },
+
+  "skills/list": description({ skills: SKILL }),
+  "skills/get": description({ skill: SKILL }),
+  "resources/directory/read": description({ resources: { uri: "keep" } }),
 
   "resources/list": description({ resources: { uri: "keep", _meta: APP_META } }),
   "resources/templates/list": description({ resourceTemplates: { uriTemplate: "keep" } }),

@@ -1,11 +1,12 @@
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { HttpTarget } from "../../config/server.ts";
 import { unlessAborted } from "../../shared/abort.ts";
+import { objectOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import { findHttpError, isRejection } from "./errors.ts";
 import { openWithHandshake } from "./handshake.ts";
 import type { Fetch } from "./http-fetch.ts";
-import type { Session, SessionHooks } from "./session.ts";
+import { type Session, type SessionHooks, TASKS_EXTENSION } from "./session.ts";
 import type { StdioTransport } from "./stdio.ts";
 import { closeAdapter, type TransportAdapter } from "./wire.ts";
 
@@ -62,6 +63,26 @@ async function tryFallbacks(
 const mayBeStateless = (error: unknown): boolean =>
   isRejection(error) || getErrorMessage(error).endsWith(STATELESS_REVISION);
 
+/** A server that speaks both revisions can use the Tasks extension only on the stateless one, so we move there. */
+async function switchIfServerHasTasks(
+  tryHandshake: OpenSession,
+  tryStateless: OpenSession,
+  negotiation: Negotiation,
+): Promise<Session> {
+  let isLeaving = false;
+  const onClose = (): void => {
+    if (!isLeaving) negotiation.hooks.onClose();
+  };
+
+  const session = await tryHandshake({ ...negotiation, hooks: { ...negotiation.hooks, onClose } });
+  if (!objectOr(session.capabilities.extensions)[TASKS_EXTENSION]) return session;
+
+  isLeaving = true;
+  await session.close().catch(() => {});
+
+  return tryStateless(negotiation).catch(() => tryHandshake(negotiation));
+}
+
 export async function negotiateStdio(
   launch: () => StdioTransport,
   negotiation: Negotiation,
@@ -73,8 +94,11 @@ export async function negotiateStdio(
 
   if (negotiation.stateless) return tryStateless(negotiation);
 
+  const tryHandshake: OpenSession = (options) =>
+    openOrClose(openWithHandshake, { transport: launch() }, options);
+
   try {
-    return await openOrClose(openWithHandshake, { transport: launch() }, negotiation);
+    return await switchIfServerHasTasks(tryHandshake, tryStateless, negotiation);
   } catch (error) {
     return tryFallbacks(error, negotiation, mayBeStateless(error) ? [tryStateless] : []);
   }
@@ -103,10 +127,11 @@ export async function negotiateHttp(
 
   if (kind === "sse") return trySse(negotiation);
 
-  const streamable = createStreamableTransport(url, fetch);
+  const tryHandshake: OpenSession = (options) =>
+    openOrClose(openWithHandshake, createStreamableTransport(url, fetch), options);
 
   try {
-    return await openOrClose(openWithHandshake, streamable, negotiation);
+    return await switchIfServerHasTasks(tryHandshake, tryStateless, negotiation);
   } catch (error) {
     const { status = 0, body = "" } = findHttpError(error) ?? {};
     const refusesPost = POST_REFUSED_STATUSES.includes(status);

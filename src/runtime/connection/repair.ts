@@ -11,7 +11,9 @@ import {
   withoutNulls,
 } from "../../shared/json.ts";
 import { isUnsafeInteger, parseExactJson } from "../../shared/long-integers.ts";
+import { SKILLS_EXTENSION } from "../../shared/skills.ts";
 import { INTERNAL_ERROR } from "./errors.ts";
+import { TASKS_EXTENSION } from "./session.ts";
 
 /**
  * Parses the JSON-RPC messages in a line or a body. A batch gives several, and other text gives
@@ -86,12 +88,29 @@ const repairProgress = ({ progressToken, progress, total, message }: JsonObject)
     message: stringOr(message),
   });
 
-function pickUsedCapabilities(capabilities: unknown): JsonObject {
-  const offered = ["tools", "prompts", "resources", "logging", "completions"].filter(
-    (name) => objectOr(capabilities)[name],
+/** A capability has settings, of which we use only those that are true or false. */
+function pickDeclared(declared: unknown, names: string[]): JsonObject {
+  const used = Object.entries(objectOr(declared)).filter(
+    ([name, settings]) => names.includes(name) && settings,
   );
 
-  return Object.fromEntries(offered.map((name) => [name, pickFlags(objectOr(capabilities)[name])]));
+  return Object.fromEntries(used.map(([name, settings]) => [name, pickFlags(settings)]));
+}
+
+function pickUsedCapabilities(capabilities: unknown): JsonObject {
+  const core = pickDeclared(capabilities, [
+    "tools",
+    "prompts",
+    "resources",
+    "logging",
+    "completions",
+  ]);
+  const extensions = pickDeclared(objectOr(capabilities).extensions, [
+    SKILLS_EXTENSION,
+    TASKS_EXTENSION,
+  ]);
+
+  return Object.keys(extensions).length > 0 ? { ...core, extensions } : core;
 }
 
 /** Keeps only the parts that we use, so that a mistake in another part does no harm. */

@@ -7,10 +7,12 @@ import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, omitEmptyValues, stringOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { getSkillsCapability } from "../../shared/skills.ts";
 import { shorten, toPrintable } from "../../shared/text.ts";
 import { Credentials } from "../auth/credentials.ts";
 import { readPrompts, readTools } from "../catalog/listing.ts";
 import { type PagedList, readPages } from "../catalog/pages.ts";
+import { readSkills } from "../catalog/skill-entries.ts";
 import { bringFilesToKnownFolder } from "../launch/data-folders.ts";
 import { type NpxPlan, planNpxStart } from "../launch/npx-plan.ts";
 import { findDamage } from "../launch/npx-repair.ts";
@@ -32,10 +34,10 @@ import type { Secrets } from "./secrets.ts";
 import { CLIENT_INFO, type RequestOptions, type Session, type SessionHooks } from "./session.ts";
 import type { ConnectionSetup } from "./setup.ts";
 import { StdioTransport } from "./stdio.ts";
-import { callAsTask, needsTask } from "./tasks.ts";
+import { findTask, needsTask, Task } from "./tasks.ts";
 
-/** A server that is slow to list its prompts must not hold its tools back for long. */
-const PROMPTS_MS = 5000;
+/** A server that is slow to list its prompts or skills must not hold its tools back for long. */
+const EXTRA_LIST_MS = 5000;
 
 export interface ServerRunEvents {
   /** Called when the install of its package begins, and again when that has ended. */
@@ -54,6 +56,7 @@ export class ServerRun {
   readonly #events: ServerRunEvents;
   readonly #deadlines = new Deadlines();
   readonly #requests = new Set<Promise<unknown>>();
+  readonly #tasks = new Set<Task>();
   /** With its values resolved. It may contain secrets, so it must never be shown. */
   #target: Target | undefined;
   #process: StdioTransport | undefined;
@@ -205,7 +208,13 @@ export class ServerRun {
 
         if (/^notifications\/(?:resources|elicitation)\//.test(method))
           onRelayedNotification?.(method, params);
-        if (/^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
+
+        // Skills have no notification of their own.
+        const mayConcernSkills =
+          method === "notifications/resources/list_changed" &&
+          getSkillsCapability(this.#session?.capabilities);
+
+        if (mayConcernSkills || /^notifications\/(?:tools|prompts)\/list_changed$/.test(method))
           this.#events.onListChanged();
       },
     };
@@ -214,7 +223,7 @@ export class ServerRun {
   request(
     method: string,
     ownParams: JsonObject,
-    { signal, onProgress, requester }: RequestOptions,
+    { signal, onProgress, onTask, requester }: RequestOptions,
   ): Promise<JsonObject> {
     const isCall = method === "tools/call";
     const params = { ...ownParams, ...omitEmptyValues({ _meta: requester?.meta }) };
@@ -232,15 +241,14 @@ export class ServerRun {
         const options: RequestOptions = {
           signal: deadline,
           requester,
+          onTask,
           onProgress(progress) {
             restart();
             onProgress?.(progress);
           },
         };
 
-        if (this.#taskTools.has(ownParams.name)) return callAsTask(session, params, options);
-
-        return session.request(method, params, options);
+        return this.#callTool(params, options, restart);
       });
 
     // A tool call that may have run is never repeated.
@@ -249,6 +257,30 @@ export class ServerRun {
     this.#requests.add(request);
 
     return request.finally(() => this.#requests.delete(request));
+  }
+
+  async #callTool(
+    params: JsonObject,
+    options: RequestOptions,
+    extendTimeout: (extraMs: number) => void,
+  ): Promise<JsonObject> {
+    const session = this.#session as Session;
+    const requestsTask = this.#taskTools.has(params.name) && !this.isStateless;
+    const answer = await session.request(
+      "tools/call",
+      requestsTask ? { ...params, task: {} } : params,
+      options,
+    );
+
+    const created = findTask(answer, requestsTask);
+    if (!created) return answer;
+
+    const task = new Task(session, created, options, extendTimeout);
+    this.#tasks.add(task);
+
+    return task.waitForResult(requestsTask).finally(() => {
+      void task.end().then(() => this.#tasks.delete(task));
+    });
   }
 
   /** The next request doesn't wait for this, since a server that never answers it must still be usable. */
@@ -281,10 +313,13 @@ export class ServerRun {
       listedTools.items.filter(needsTask).map((tool) => objectOr(tool).name),
     );
 
-    const prompts = await this.#listPrompts(signal);
+    const [prompts, skills] = await Promise.all([
+      this.#listExtra("prompts", signal),
+      this.#listExtra("skills", signal),
+    ]);
     const signedIn = await this.#isSignedIn();
 
-    const warnings = [listedTools.warning, prompts.warning].filter(
+    const warnings = [listedTools.warning, prompts.warning, skills.warning].filter(
       (warning) => warning !== undefined,
     );
 
@@ -297,6 +332,7 @@ export class ServerRun {
       tools,
       listedAs,
       prompts: readPrompts(prompts.items),
+      ...(skills.items.length > 0 && { skills: readSkills(skills.items, warnings) }),
       instructions: instructions?.trim() || undefined,
       capabilities,
       protocol,
@@ -306,20 +342,23 @@ export class ServerRun {
     };
   }
 
-  async #list(kind: "tools" | "prompts", signal: AbortSignal): Promise<PagedList> {
-    if (!this.#session?.capabilities[kind]) return { items: [] };
+  async #list(kind: "tools" | "prompts" | "skills", signal: AbortSignal): Promise<PagedList> {
+    const { capabilities } = this.#session as Session;
+    const isOffered = kind === "skills" ? getSkillsCapability(capabilities) : capabilities[kind];
+    if (!isOffered) return { items: [] };
+
     return readPages(kind, (params) => this.request(`${kind}/list`, params, { signal }));
   }
 
-  /** A failure is only a warning, because the tools work without the prompts. */
-  async #listPrompts(signal: AbortSignal): Promise<PagedList> {
+  /** A failure is only a warning, because the tools work without these lists. */
+  async #listExtra(kind: "prompts" | "skills", signal: AbortSignal): Promise<PagedList> {
     try {
-      return await this.#deadlines.within(PROMPTS_MS, signal, (deadline) =>
-        this.#list("prompts", deadline),
+      return await this.#deadlines.within(EXTRA_LIST_MS, signal, (deadline) =>
+        this.#list(kind, deadline),
       );
     } catch (error) {
       const { summary, cause } = this.explain(error, true).problem;
-      return { items: [], warning: `Its prompts could not be listed: ${cause ?? summary}` };
+      return { items: [], warning: `Its ${kind} could not be listed: ${cause ?? summary}` };
     }
   }
 
@@ -368,6 +407,10 @@ export class ServerRun {
 
   async close(): Promise<void> {
     this.#wasClosed = true;
+
+    // A remote task would outlive the session.
+    if (this.#tasks.size > 0) await Promise.all([...this.#tasks].map((task) => task.end()));
+
     await this.#session?.close().catch(() => {});
   }
 

@@ -31,7 +31,21 @@ export interface QuestionOrigin {
   requester: Requester | undefined;
 }
 
+/** It exists only on the stateless revision. */
+export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
+
+/** A call that its server has turned into a task. */
+export interface RunningTask {
+  /** In the server's words. */
+  status: string;
+  lifetimeMs: number;
+  pollMs: number;
+  cancel(): void;
+}
+
 export interface RequestOptions {
+  /** Called when a call becomes a task, and with each new status. */
+  onTask?: ((task: RunningTask) => void) | undefined;
   requester?: Requester | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
@@ -46,6 +60,8 @@ export interface Session {
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject>;
   /** Absent on the stateless revision, where a server asks for the roots each time. */
   notifyRootsChanged?(): Promise<void>;
+  /** Only on the stateless revision, where a server's questions come inside a result. */
+  answerQuestions?(questions: JsonObject, options: RequestOptions): Promise<JsonObject>;
   close(): Promise<void>;
 }
 

@@ -10,7 +10,7 @@ import {
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { LONGEST_TIMER_MS } from "../../shared/limits.ts";
-import { sendUntilComplete } from "./input-requests.ts";
+import { answerQuestions, sendUntilComplete } from "./input-requests.ts";
 import {
   ANY_RESULT,
   CLIENT_INFO,
@@ -18,6 +18,7 @@ import {
   type Requester,
   type Session,
   type SessionHooks,
+  TASKS_EXTENSION,
 } from "./session.ts";
 import { type TransportAdapter, Wire } from "./wire.ts";
 
@@ -70,13 +71,20 @@ class LenientClient extends Client {
   }
 }
 
+/** We follow a task for any caller, so the extension is always declared. */
+const addTasksExtension = (capabilities: JsonObject): JsonObject => ({
+  ...capabilities,
+  extensions: { ...objectOr(capabilities.extensions), [TASKS_EXTENSION]: {} },
+});
+
 /**
  * Opens a session on the stateless revision, which has `server/discover` in place of `initialize`.
  */
 export async function openStateless(
   adapter: TransportAdapter,
-  hooks: SessionHooks,
+  ownersHooks: SessionHooks,
 ): Promise<Session> {
+  const hooks = { ...ownersHooks, capabilities: addTasksExtension(ownersHooks.capabilities) };
   const client = new LenientClient(CLIENT_INFO, {
     capabilities: hooks.capabilities,
     jsonSchemaValidator: NO_VALIDATION,
@@ -102,6 +110,7 @@ export async function openStateless(
     instructions: client.getInstructions(),
     version: client.getServerVersion()?.version,
     request: createRequestSender(client, hooks, closed.signal),
+    answerQuestions: (questions, options) => answerQuestions(questions, hooks, options),
     close: () => wire.close(),
   };
 

@@ -1,4 +1,5 @@
 // Compares what a server offers with its lock.
+
 import { LOCKED_PARTS, type LockedPart, type LockItem } from "../../config/review/items.ts";
 import { createEmptyLock, type LockedServer } from "../../config/review/lock-format.ts";
 import {
@@ -11,6 +12,7 @@ import {
 } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { isObject, type JsonObject, objectOr } from "../../shared/json.ts";
+import { listSkillFiles, listSkillPaths, type Skill } from "../../shared/skills.ts";
 
 /** One thing that a server offers, with the fields that a lock keeps. */
 interface Offered {
@@ -61,10 +63,27 @@ const describePrompt = ({ name, title, description, arguments: args }: Prompt): 
   value: { title, description, arguments: args },
 });
 
-const listOffered = ({ instructions, tools, prompts }: Catalog): Record<LockedPart, Offered[]> => ({
+function describeSkill(skill: Skill): Offered {
+  const { description, ...frontmatter } = skill.frontmatter;
+  const digests = listSkillPaths(skill).map((path, at) => [
+    path,
+    listSkillFiles(skill)[at]?.digest,
+  ]);
+  const files = skill.resources === "dynamic" ? skill.resources : Object.fromEntries(digests);
+
+  return { name: skill.uri, value: { description, frontmatter, files } };
+}
+
+const listOffered = ({
+  instructions,
+  tools,
+  prompts,
+  skills = [],
+}: Catalog): Record<LockedPart, Offered[]> => ({
   instructions: instructions ? [{ name: "", value: { description: instructions } }] : [],
   tools: tools.map(describeTool),
   prompts: prompts.map(describePrompt),
+  skills: skills.map(describeSkill),
 });
 
 /** The order of keys doesn't count, nor that of `required`, which follows it. */
@@ -179,6 +198,7 @@ export function applyLock(
       instructions: isFree("instructions", "") ? catalog.instructions : undefined,
       tools: catalog.tools.filter(({ name }) => isFree("tools", name)),
       prompts: catalog.prompts.filter(({ name }) => isFree("prompts", name)),
+      skills: catalog.skills?.filter(({ uri }) => isFree("skills", uri)),
     },
   };
 }

@@ -1,4 +1,5 @@
 // Holds back what a server's new list of tools would free, until the user has reviewed it.
+
 import type { LockItem, RenameItem, ReviewItem } from "../../config/review/items.ts";
 import { readLockedServer } from "../../config/review/lock-format.ts";
 import {
@@ -8,13 +9,14 @@ import {
   type ReviewedTools,
 } from "../../config/review/reviewed-tools.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
+import { getSkillChoicesPath, NO_CHOICES, parseSkillChoices } from "../../config/skill-choices.ts";
 import { createDecider } from "../../policy/decide.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
 import { askUntilReviewed, findFreedSuccessors } from "../../policy/review/renames.ts";
 import type { Policy } from "../../policy/types.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { readTextLeniently } from "../../shared/files/read.ts";
+import { readFileStamp, readTextLeniently } from "../../shared/files/read.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { applyLock, createPortableWriter, type MakePortable } from "./lock-check.ts";
 import { ToolHistory } from "./tool-history.ts";
@@ -65,6 +67,8 @@ export class Reviews {
     servers: {},
   };
 
+  #skillChoices: ReturnType<typeof parseSkillChoices>;
+
   constructor(places: Places, redact: Redact) {
     this.#places = places;
     this.#redact = redact;
@@ -75,6 +79,11 @@ export class Reviews {
     const text = readTextLeniently(getReviewedToolsPath(this.#places));
 
     if (text !== this.#reviewed.text) this.#reviewed = { text, servers: parseReviewedTools(text) };
+
+    const path = getSkillChoicesPath(this.#places);
+    this.#skillChoices = parseSkillChoices(
+      readFileStamp(path) ? (readTextLeniently(path) ?? "") : undefined,
+    );
   }
 
   createPortableWriter(server: string): MakePortable {
@@ -141,7 +150,9 @@ export class Reviews {
   apply(server: Server, listed: Catalog | undefined): Server {
     const { name, config, lock } = server;
     const items: ReviewItem[] = server.review?.filter(({ cause }) => cause === "project") ?? [];
-    const result = { ...server, listed, catalog: listed };
+    const skillChoices =
+      this.#skillChoices && (this.#skillChoices[toNamespace(name)] ?? NO_CHOICES);
+    const result = { ...server, listed, catalog: listed, skillChoices };
 
     if (config && listed) {
       const renames = this.#renameResults.get(name, [config, listed, this.#reviewed], () =>

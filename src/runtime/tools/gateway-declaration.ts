@@ -19,3 +19,13 @@ export const GATEWAY = {
     },
   },
 };
+
+/** Only a user whose servers have skills pays for these words. */
+export const GATEWAY_WITH_SKILLS = {
+  ...GATEWAY,
+  description: `${GATEWAY.description} {skill} loads a skill; {skill,file} reads one of its files.`,
+  parameters: {
+    ...GATEWAY.parameters,
+    properties: { ...GATEWAY.parameters.properties, skill: STRING, file: STRING },
+  },
+};

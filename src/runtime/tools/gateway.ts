@@ -10,6 +10,8 @@ import { describeProblem } from "../../shared/problem.ts";
 import { firstLine, nearMatches, plural, shorten } from "../../shared/text.ts";
 import { createToolSearch } from "../catalog/search.ts";
 import type { ServerStarter } from "../interfaces.ts";
+import { listOfferedSkills } from "../skills/access.ts";
+import { describeMatchingSkills } from "../skills/search.ts";
 import { GATEWAY } from "./gateway-declaration.ts";
 import { lacksTool, listServersVisibleToModel } from "./offer.ts";
 import { listReadableServers } from "./resource-access.ts";
@@ -33,6 +35,8 @@ export interface GatewayContext {
   getNameSuffix?(tool: Tool): string;
   /** Set if the model's prompt lacks the servers' instructions, so that results must include them. */
   includesInstructions?: boolean;
+  /** Set if the model loads skills through the gateway. */
+  loadSkill?(server: string, name: string, file: string | undefined): Promise<ModelOutput>;
 }
 
 /** No server has a tool of that name. */
@@ -61,6 +65,22 @@ function readServerParam(params: JsonObject, manager: ServerStarter): ActiveServ
   return name === undefined ? undefined : findServer(manager, name);
 }
 
+/** A skill is never found by its name alone, since any server could take that name. */
+function splitSkillName(
+  written: string,
+  given: ActiveServer | undefined,
+  manager: ServerStarter,
+): { server: string; name: string } {
+  const owner = manager.servers().find(({ name }) => written.startsWith(`${name}/`));
+  const server = given?.name ?? owner?.name;
+  if (!server)
+    throw new Error(`Name the skill with its server, as "server/name". Find skills with {search}.`);
+
+  const name = written.startsWith(`${server}/`) ? written.slice(server.length + 1) : written;
+
+  return { server: findServer(manager, server).name, name };
+}
+
 /** Runs Pi's `mcp` tool. `call` goes through Pi, so that Pi's permission hooks see the real tool. */
 export async function runGateway(
   params: JsonObject,
@@ -68,6 +88,18 @@ export async function runGateway(
   call: (name: string, args: JsonObject) => Promise<ModelOutput>,
 ): Promise<ModelOutput> {
   const tool = readTextParam(params, "tool");
+  const skill = readTextParam(params, "skill");
+
+  if (!tool && skill && context.loadSkill) {
+    const { server, name } = splitSkillName(
+      skill,
+      readServerParam(params, context.manager),
+      context.manager,
+    );
+
+    return context.loadSkill(server, name, readTextParam(params, "file"));
+  }
+
   if (!tool) return discoverTools(params, context);
 
   const { name } = await findTool(tool, readServerParam(params, context.manager), context);
@@ -125,11 +157,14 @@ async function listOrSearchTools(
 
   const tools = await loadTools(server ? [server] : listVisibleServers(manager), context);
   const matches = query && !isConnect ? searchTools(tools, query, manager) : tools;
-  const list = formatToolList(
+  const toolList = formatToolList(
     matches.map((match) => addNameSuffix(match, context)),
     limit,
     params.includeSchemas === true,
   );
+
+  const skills = context.loadSkill ? listOfferedSkills(manager.store.getState()) : [];
+  const list = toolList + describeMatchingSkills(skills, { query, server: server?.name, limit });
 
   if (!server) return [list, ...describeUnsearchedServers(manager)].join("\n");
 

@@ -24,7 +24,8 @@ export function getResourceExposure(server: ActiveServer): Exposure {
 const listServersWithResources = ({ servers }: Pick<ResourceState, "servers">): ActiveServer[] =>
   [...servers.values()].filter(isActive).filter(({ catalog }) => hasResources(catalog));
 
-const offersResources = (server: ActiveServer): boolean => getResourceExposure(server) !== "hidden";
+export const offersResources = (server: ActiveServer): boolean =>
+  getResourceExposure(server) !== "hidden";
 
 /** The servers whose resources the model may list and read. */
 export const listResourceServers = (state: Pick<ResourceState, "servers">): ActiveServer[] =>

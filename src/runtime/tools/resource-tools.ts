@@ -1,9 +1,11 @@
 import { getOutputLimit } from "../../config/output-limit.ts";
+import type { Server } from "../../config/server.ts";
 import { type ActiveServer, isActive } from "../../config/server.ts";
 import type { SaveOutput } from "../../shared/files/outputs.ts";
 import { arrayOr, isObject, type JsonObject, stringOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { ServerRequester } from "../interfaces.ts";
+import { checkIsNoClosedSkillFile, isClosedSkillFile } from "../skills/access.ts";
 import { convertContentsToResult, READ_RESOURCE, toModelContent } from "./content.ts";
 import { listResourceServers, listServersLinkingTo } from "./resource-access.ts";
 import {
@@ -61,15 +63,15 @@ async function requireResourceServer(
 }
 
 /** An app's interface is for the browser, and icons and `_meta` are for clients: the model gets none of them. */
-function prepareForModel(server: string, items: unknown[]): JsonObject[] {
+function prepareForModel(server: Server, items: unknown[]): JsonObject[] {
   const isApp = ({ uri, uriTemplate, mimeType }: JsonObject): boolean =>
     String(uri ?? uriTemplate).startsWith("ui://") ||
     /profile\s*=\s*"?mcp-app/i.test(String(mimeType));
 
   return items
     .filter(isObject)
-    .filter((item) => !isApp(item))
-    .map(({ _meta, icons, ...item }) => ({ server, ...item }));
+    .filter((item) => !isApp(item) && !isClosedSkillFile(server, String(item.uri)))
+    .map(({ _meta, icons, ...item }) => ({ server: server.name, ...item }));
 }
 
 /** One server's failure is reported beside the resources of the others. */
@@ -87,7 +89,7 @@ async function listFromAllServers(
       try {
         const items = await fetchAllResources(manager, server, kind, signal);
 
-        return { items: prepareForModel(server, items), errors: [] };
+        return { items: prepareForModel(manager.server(server), items), errors: [] };
       } catch (error) {
         return { items: [], errors: [{ server, error: getErrorMessage(error) }] };
       }
@@ -108,7 +110,7 @@ async function listOnePage(
   signal: AbortSignal | undefined,
 ): Promise<JsonObject> {
   const page = await fetchResourcePage(manager, server, kind, cursor ? { cursor } : {}, signal);
-  const payload = { server, [kind]: prepareForModel(server, arrayOr(page[kind])) };
+  const payload = { server, [kind]: prepareForModel(manager.server(server), arrayOr(page[kind])) };
 
   return page.nextCursor ? { ...payload, nextCursor: page.nextCursor } : payload;
 }
@@ -211,6 +213,8 @@ const READ_TOOL: ResourceTool = {
       linkingServer ?? (await requireResourceServer(manager, serverName, signal));
 
     const contents = await readResource(manager, name, uri, signal);
+    checkIsNoClosedSkillFile(manager.server(name), uri);
+
     const content = await toModelContent(name, convertContentsToResult(contents), false, save);
     if (content.length === 0) content.push({ type: "text", text: `Resource ${uri} is empty.` });
 

@@ -53,6 +53,8 @@ export interface CallRow {
   /** Its tool's schema, which says which arguments are passwords. */
   schema: JsonObject | undefined;
   outcome: Outcome;
+  /** Only while it runs as a task. */
+  task?: { status: string; cancel(): void } | undefined;
   /** The time from sending it to its end. Undefined if it was never sent. */
   ms?: number | undefined;
   bytes?: number | undefined;

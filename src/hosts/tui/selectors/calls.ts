@@ -10,9 +10,11 @@ import {
   type Line,
   type Span,
   type Tone,
+  toPrintable,
   withTone,
 } from "../../../shared/text.ts";
 import type { AppState } from "../context.ts";
+import { keyHints } from "./line-parts.ts";
 import { selectCallList } from "./lists.ts";
 import type { Column, ItemPreview } from "./shapes.ts";
 import { selectTellingArgument } from "./telling-argument.ts";
@@ -26,10 +28,10 @@ const OUTCOME_LOOKS: Record<CallRow["outcome"], [symbol: string, tone: Tone]> = 
   cancelled: ["○", "dim"],
 };
 
-function formatOutcome({ outcome }: CallRow): Line {
+function formatOutcome({ outcome, task }: CallRow): Line {
   const [symbol, tone] = OUTCOME_LOOKS[outcome];
 
-  return [withTone(tone, `${symbol} ${outcome}`)];
+  return [withTone(tone, `${symbol} ${task ? "task" : outcome}`)];
 }
 
 /** The most of the screen's width that the names of tools take. */
@@ -99,6 +101,7 @@ export function selectCallLines(call: CallRow): Line[] {
     ...argumentText,
     "",
     formatOutcome(call),
+    ...(call.task ? [toPrintable(call.task.status), keyHints(["cancel-task", "cancel it"])] : []),
     ...(text?.split("\n") ?? []),
     ...(isCut ? [[withTone("dim", `It was ${formatBytes(bytes)} in all.`)]] : []),
   ];

@@ -113,6 +113,7 @@ function listOffers(server: Server): Line[] {
   const offers = [exposures ? `${tools} (${exposures})` : tools];
 
   if (hasResources(catalog)) offers.push("resources");
+  if (server.listed?.skills?.length) offers.push(plural(server.listed.skills.length, "skill"));
   if (prompts.length > 0) offers.push(`prompts: ${prompts.join(", ")}`);
 
   return [labelLine("Offers", offers.join(", "))];

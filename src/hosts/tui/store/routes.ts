@@ -15,6 +15,7 @@ import type { Dialog } from "../../../shared/dialog.ts";
 import type { Values } from "../../../shared/form.ts";
 import type { JsonObject } from "../../../shared/json.ts";
 import type { Problem } from "../../../shared/problem.ts";
+import type { Skill } from "../../../shared/skills.ts";
 
 /** A request that the user made by hand, while it runs and once it has ended. */
 export type Run =
@@ -72,6 +73,8 @@ export type Route =
       kind: "trial";
       outcome: { changes: ToolChanges } | { problem: Problem } | undefined;
     } & UpdateStep)
+  | { kind: "skills"; server: string }
+  | { kind: "skill"; server: string; skill: Skill }
   | { kind: "review"; server: string }
   /** `shown` is all that waited for the server when the user chose the item at `index`. */
   | { kind: "review-item"; server: string; shown: ReviewItem[]; index: number | "all" }
