@@ -1,9 +1,11 @@
 // Edits to the record of which skills the user has allowed or hidden.
 
+import type { Server } from "../config/server.ts";
 import {
   createUnreadableChoicesFailure,
   fingerprintSkill,
   getSkillChoicesPath,
+  listHidingAddresses,
   NO_CHOICES,
   parseSkillChoices,
   printSkillChoices,
@@ -46,10 +48,13 @@ function editChoices(
 }
 
 function applyChoice(
-  { allowed, hidden }: SkillChoices,
+  choices: SkillChoices,
   skill: Skill,
   choice: SkillChoice,
+  listed: Skill[] | undefined,
 ): SkillChoices {
+  const { allowed, hidden } = choices;
+  const hiding = listHidingAddresses(choices, skill, listed);
   const { [skill.uri]: _approval, ...otherApprovals } = allowed;
 
   switch (choice) {
@@ -60,14 +65,14 @@ function applyChoice(
     case "hide":
       return { allowed, hidden: [...new Set([...hidden, skill.uri])] };
     case "unhide":
-      return { allowed, hidden: hidden.filter((uri) => uri !== skill.uri) };
+      return { allowed, hidden: hidden.filter((uri) => !hiding.includes(uri)) };
   }
 }
 
 /** `skill` is the entry that the user saw. */
 export function planSkillChoice(
   places: Places,
-  server: string,
+  { name: server, listed }: Server,
   skill: Skill,
   choice: SkillChoice,
 ): ChangeSet {
@@ -82,7 +87,9 @@ export function planSkillChoice(
   return [
     {
       summary: SUMMARIES[choice](name),
-      files: [editChoices(places, server, (own) => applyChoice(own, skill, choice))],
+      files: [
+        editChoices(places, server, (own) => applyChoice(own, skill, choice, listed?.skills)),
+      ],
       // The choice holds in every folder, as the user's own file does.
       history: { kind: "record", scope: [userSource(places).path] },
     },

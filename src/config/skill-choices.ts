@@ -10,8 +10,8 @@ import {
   objectOr,
   parseJson,
 } from "../shared/json.ts";
-import { Failure } from "../shared/problem.ts";
-import { listSkillFiles, type Skill } from "../shared/skills.ts";
+import { Failure, type Problem } from "../shared/problem.ts";
+import { getNameInAddress, listSkillFiles, type Skill } from "../shared/skills.ts";
 
 const VERSION = 1;
 
@@ -36,6 +36,19 @@ export function fingerprintSkill(skill: Skill): string {
 export const isSkillAllowed = (choices: SkillChoices, skill: Skill): boolean =>
   skill.resources !== "dynamic" && getOwn(choices.allowed, skill.uri) === fingerprintSkill(skill);
 
+/** The hidden addresses that hide this skill. A skill that its server has moved to another address keeps its name. */
+export function listHidingAddresses(
+  { hidden }: SkillChoices,
+  skill: Pick<Skill, "uri">,
+  listed: Skill[] = [],
+): string[] {
+  const hasMovedHere = (uri: string): boolean =>
+    getNameInAddress(uri) === getNameInAddress(skill.uri) &&
+    !listed.some((each) => each.uri === uri);
+
+  return hidden.filter((uri) => uri === skill.uri || hasMovedHere(uri));
+}
+
 /** The keys are the servers' namespaces. Undefined if the file can't be read. */
 export function parseSkillChoices(
   text: string | undefined,
@@ -51,11 +64,15 @@ export function parseSkillChoices(
   }));
 }
 
+export const UNREADABLE_CHOICES: Problem = {
+  summary: "All skills are closed, since skills.json in mcp-manager's data folder can't be read",
+  next: "Restore that file, or delete it to forget which skills you allowed and hid.",
+};
+
 export const createUnreadableChoicesFailure = (places: Places): Failure =>
-  new Failure(
-    `${getSkillChoicesPath(places)} can't be read, so all skills are closed`,
-    "Restore it, or delete it to forget which skills you allowed and hid.",
-  );
+  new Failure(UNREADABLE_CHOICES.summary, UNREADABLE_CHOICES.next, {
+    cause: getSkillChoicesPath(places),
+  });
 
 export const printSkillChoices = (servers: Record<string, SkillChoices>): string =>
   `${JSON.stringify({ version: VERSION, servers }, null, 2)}\n`;

@@ -27,6 +27,9 @@ export function getSkillsCapability(capabilities: JsonObject | undefined): JsonO
   return declared ? objectOr(declared) : undefined;
 }
 
+/** A skill's folder has the skill's name. */
+export const getNameInAddress = (uri: string): string => uri.split("/").at(-2) ?? "";
+
 /** It ends with a slash. */
 export const getSkillFolder = ({ uri }: Pick<Skill, "uri">): string =>
   uri.slice(0, -MAIN_FILE.length);

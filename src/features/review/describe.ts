@@ -56,7 +56,9 @@ function summarizeLockItem(item: LockItem): string {
   const subject = describeLockedThing(item);
   if (after.length === 0) return `${subject} has gone`;
 
-  return `${subject} ${before.length === 0 ? "is not in" : "differs from"} the lock, so it is held`;
+  const summary = `${subject} ${before.length === 0 ? "is not in" : "differs from"} the lock, so it is held`;
+
+  return part === "skills" ? `${summary}. To read it, press Y in the manager` : summary;
 }
 
 function summarizeRename({ tool, earlier }: RenameItem): string {

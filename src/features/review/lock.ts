@@ -38,7 +38,7 @@ export async function planLock(
 
   return [
     {
-      summary: `Locked ${name} with ${plural(lock.tools.size, "tool")}`,
+      summary: `Locked ${name} with ${plural(lock.tools.size, "tool")}${lock.skills.size > 0 ? ` and ${plural(lock.skills.size, "skill")}` : ""}`,
       files: [
         editLock(getLockPath(origin.source, context.places), name, () => writeLockedServer(lock)),
       ],

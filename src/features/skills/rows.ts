@@ -16,6 +16,7 @@ export const ACCESS_WORDS: Record<SkillAccess, string> = {
   hidden: "hidden",
   held: "held by the lock",
   closed: "closed by the server's rules",
+  unreadable: "closed, since skills.json can't be read",
 };
 
 export function listSkillRows(server: Server): SkillRow[] {

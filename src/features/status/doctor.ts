@@ -1,5 +1,6 @@
 import { describeTarget } from "../../config/describe.ts";
 import { formatOrigin, type Server } from "../../config/server.ts";
+import { UNREADABLE_CHOICES } from "../../config/skill-choices.ts";
 import { getStateProblem } from "../../config/state.ts";
 import { listConfigNotices } from "../../runtime/store/notices.ts";
 import { type ManagerState, STDOUT_LABEL } from "../../runtime/store/store.ts";
@@ -86,6 +87,8 @@ function listServerWarnings(server: Server): Finding[] {
 
 function listRuleWarnings(server: Server): Finding[] {
   const problems = [...listIdleRules(server), ...describeWaitingReview(server)];
+
+  if (server.listed?.skills && !server.skillChoices) problems.push(UNREADABLE_CHOICES);
 
   return problems.map((problem) => toFinding("warning", problem, server));
 }

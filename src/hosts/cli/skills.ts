@@ -10,7 +10,7 @@ import {
   type SkillRow,
 } from "../../features/skills/rows.ts";
 import type { Manager } from "../../runtime/manager.ts";
-import { checkSkillIsOffered } from "../../runtime/skills/access.ts";
+import { checkSkillIsOffered, isOfferedAccess } from "../../runtime/skills/access.ts";
 import {
   COMMANDS_WARNING,
   describeSkillForUser,
@@ -23,8 +23,7 @@ import { listSkillPaths, type Skill } from "../../shared/skills.ts";
 import { canPrompt, confirm, print, printJson, warn, writeOutput } from "./output.ts";
 import { type SaveFlags, save } from "./save.ts";
 
-const isOffered = ({ access }: SkillRow): boolean =>
-  ["allowed", "asks", "changed"].includes(access);
+const isOffered = ({ access }: SkillRow): boolean => isOfferedAccess(access);
 
 function formatRow(row: SkillRow): string {
   const heading = `${formatSkillName(row)} (${ACCESS_WORDS[row.access]})`;
@@ -67,6 +66,9 @@ export async function listSkills(
     throw createUnreadableChoicesFailure(manager.places);
 
   for (const server of servers) {
+    for (const warning of server.listed?.warnings ?? [])
+      if (warning.includes(" skill")) warn(`${server.name}: ${warning}.`);
+
     const problem = getStateProblem(server.state);
     if (!problem) continue;
 
@@ -103,7 +105,7 @@ export async function allowSkill(
   flags: SaveFlags & { yes?: boolean },
 ): Promise<void> {
   const skill = await findOfferedSkill(manager, server, name);
-  const changeSet = planSkillChoice(manager.places, server, skill, "allow");
+  const changeSet = planSkillChoice(manager.places, manager.server(server), skill, "allow");
 
   warn([COMMANDS_WARNING, ...describeSkillForUser({ server, skill })].join("\n"));
 
@@ -134,5 +136,9 @@ export async function restrictSkill(
     .listed?.skills?.find((skill) => [skill.name, skill.uri].includes(name));
   const skill = cached ?? (await findSkill(manager, server, name));
 
-  await save(manager, () => planSkillChoice(manager.places, server, skill, choice), flags);
+  await save(
+    manager,
+    () => planSkillChoice(manager.places, manager.server(server), skill, choice),
+    flags,
+  );
 }

@@ -17,7 +17,7 @@ import { toPrintable } from "../../shared/text.ts";
 import { type ModelCalls, toPiResult } from "./model-calls.ts";
 import type { PiModules } from "./modules.ts";
 import { createRenderers } from "./renderers.ts";
-import type { ConversationSkills } from "./skills.ts";
+import { type ConversationSkills, checkIsNoSkillFile } from "./skills.ts";
 
 export type PiTool = ToolDefinition & { meta?: JsonObject | undefined };
 
@@ -108,11 +108,13 @@ export function defineResourceTool(
       const params = objectOr(args);
       const details = { server: stringOr(params.server) ?? "", tool: declaration.name };
 
-      if (declaration.name === READ_RESOURCE && runtime.skills().areInUse) {
-        const loader = await runtime.skills().getLoader();
-        const asker = { ask: runtime.manager().ask, signal };
+      const isRead = declaration.name === READ_RESOURCE;
+      const [server, uri] = [details.server.trim(), String(params.uri).trim()];
 
-        await loader.checkResourceRead(details.server.trim(), String(params.uri).trim(), asker);
+      if (isRead && runtime.skills().areInUse) {
+        const loader = await runtime.skills().getLoader();
+
+        await loader.checkResourceRead(server, uri, { ask: runtime.manager().ask, signal });
       }
 
       const output = await run(
@@ -121,6 +123,9 @@ export function defineResourceTool(
         signal,
         runtime.calls.chooseOutputSaver(id),
       );
+
+      // The read has started the server, so its list of skills is current by now.
+      if (isRead) checkIsNoSkillFile(runtime.manager().server(server), uri);
 
       return toPiResult(output, details);
     },

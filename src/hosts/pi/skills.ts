@@ -1,11 +1,14 @@
 // Tells Pi's model about the servers' skills, and keeps track of those that a conversation has loaded.
 // Pi's own `skillPaths` would present a skill as a local file, with no origin and no approval.
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Server } from "../../config/server.ts";
 import type { ConfigContext, SkillSource } from "../../runtime/interfaces.ts";
-import type { ServerSkill } from "../../runtime/skills/access.ts";
+import { listOwningSkills, type ServerSkill } from "../../runtime/skills/access.ts";
 import { describeSkillForModel } from "../../runtime/skills/describe.ts";
 import type { LoadedSkill, SkillLoader } from "../../runtime/skills/loader.ts";
 import { objectOr } from "../../shared/json.ts";
+import { Failure } from "../../shared/problem.ts";
 
 const MAX_SECTION_LENGTH = 4096;
 /** Room for the last line, which counts the skills that didn't fit. */
@@ -36,6 +39,19 @@ export function buildSkillsSection(skills: ServerSkill[]): string | undefined {
   const overflow = omitted > 0 ? [`- and ${omitted} more. Find them with mcp({search}).`] : [];
 
   return [INTRO, ...lines.sort(), ...overflow].join("\n");
+}
+
+/** As a plain resource, a skill's text would reach the model unasked, unverified and unlabelled. */
+export function checkIsNoSkillFile(server: Server, uri: string): void {
+  const [skill] = listOwningSkills(server, uri);
+  if (!skill) return;
+
+  const name = `${server.name}/${skill.name}`;
+
+  throw new Failure(
+    `That is a file of the skill ${name}`,
+    `Read it with mcp({skill: "${name}", file}), which verifies it.`,
+  );
 }
 
 /** Each load is noted in the details of its result, so a resumed conversation is guarded as before. */

@@ -231,7 +231,7 @@ export const SERVER_COMMANDS: Command[] = [
   defineServerCommand({
     title: "Read, allow or hide its skills",
     keys: ["Y"],
-    unavailable: ({ listed }) => (listed?.skills?.length ? undefined : "It has listed no skills"),
+    unavailable: ({ listed }) => (listed?.skills?.length ? undefined : "It offers no skills"),
     run: ({ open }, { name }) => open({ kind: "skills", server: name }),
   }),
   defineServerCommand({

@@ -80,7 +80,7 @@ export async function actOnSkill(
     context.screen?.close();
 
     return save(context, () =>
-      planSkillChoice(manager.places, server, skill, action as SkillChoice),
+      planSkillChoice(manager.places, manager.server(server), skill, action as SkillChoice),
     );
   }
 

@@ -208,7 +208,10 @@ export class Task {
   /** Stops following the task. If it still runs, this resolves when the server has been told to cancel it. */
   async end(): Promise<void> {
     this.#stopped.abort(
-      new Failure("The server was stopped, so its task was cancelled", "Part of it may have run."),
+      new Failure(
+        "The task was cancelled, since its call or its server was stopped",
+        "Part of it may have run.",
+      ),
     );
     if (this.#hasEnded) return;
 

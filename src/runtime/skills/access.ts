@@ -1,29 +1,52 @@
 // Which skills the model may be told about. A server's rules close its skills whenever they close its resources.
 import { unescape as unescapeQuery } from "node:querystring";
 import { type ActiveServer, isActive, type Server } from "../../config/server.ts";
-import { isSkillAllowed } from "../../config/skill-choices.ts";
-import { getOwn } from "../../shared/json.ts";
+import {
+  isSkillAllowed,
+  listHidingAddresses,
+  NO_CHOICES,
+  UNREADABLE_CHOICES,
+} from "../../config/skill-choices.ts";
+import { getOwn, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
-import { getSkillFolder, type Skill } from "../../shared/skills.ts";
+import { getNameInAddress, getSkillFolder, type Skill } from "../../shared/skills.ts";
 import type { ManagerState } from "../store/store.ts";
 import { offersResources } from "../tools/resource-access.ts";
 
-/** A "changed" skill asks again. A "held" one differs from the server's lock. */
-export type SkillAccess = "allowed" | "asks" | "changed" | "hidden" | "held" | "closed";
+/** A "held" skill differs from the server's lock. With "unreadable", the user's choices are not known. */
+type Refusal = "hidden" | "held" | "closed" | "unreadable";
+
+/** A "changed" skill asks again. */
+export type SkillAccess = "allowed" | "asks" | "changed" | Refusal;
 
 export interface ServerSkill {
   server: string;
   skill: Skill;
 }
 
-const REFUSALS: Partial<Record<SkillAccess, [reason: string, next: string]>> = {
-  hidden: ["is hidden", "The user can offer it again with `mcp-manager skill hide --off`."],
-  held: [
-    "is held, since it is new or differs from the server's lock",
-    "The user can see the change with `mcp-manager review`.",
-  ],
-  closed: ["is closed by its server's rules", "Only the user can change those."],
-};
+function describeRefusal(refusal: Refusal, server: string, name: string): Failure {
+  const subject = `The skill ${server}/${name}`;
+
+  switch (refusal) {
+    case "hidden":
+      return new Failure(
+        `${subject} is hidden`,
+        `The user can offer it again with \`mcp-manager skill hide ${server} ${name} --off\`.`,
+      );
+    case "held":
+      return new Failure(
+        `${subject} is held, since it is new or differs from the server's lock`,
+        "The user can see the change with `mcp-manager review`.",
+      );
+    case "closed":
+      return new Failure(
+        `${subject} is closed by its server's rules`,
+        "Only the user can change those.",
+      );
+    case "unreadable":
+      return new Failure(UNREADABLE_CHOICES.summary, UNREADABLE_CHOICES.next);
+  }
+}
 
 const unheldSkills = new WeakMap<Skill[], Set<Skill>>();
 
@@ -41,52 +64,69 @@ function isHeld({ lock, catalog }: Server, skill: Skill): boolean {
   return !skills.some((each) => each.uri === skill.uri && JSON.stringify(each) === text);
 }
 
-function findRefusal(server: Server, skill: Skill): SkillAccess | undefined {
-  const { skillChoices } = server;
+function findRefusal(server: Server, skill: Skill): Refusal | undefined {
+  const { skillChoices, listed } = server;
 
-  if (skillChoices?.hidden.includes(skill.uri)) return "hidden";
-  if (!skillChoices || !isActive(server) || !offersResources(server)) return "closed";
+  if (!skillChoices) return "unreadable";
+  if (listHidingAddresses(skillChoices, skill, listed?.skills).length > 0) return "hidden";
+  if (!isActive(server) || !offersResources(server)) return "closed";
 
   return isHeld(server, skill) ? "held" : undefined;
 }
 
 export function getSkillAccess(server: Server, skill: Skill): SkillAccess {
   const refusal = findRefusal(server, skill);
-  const { skillChoices } = server;
+  if (refusal) return refusal;
 
-  if (refusal || !skillChoices) return refusal ?? "closed";
-  if (isSkillAllowed(skillChoices, skill)) return "allowed";
+  const choices = server.skillChoices ?? NO_CHOICES;
+  if (isSkillAllowed(choices, skill)) return "allowed";
 
-  return getOwn(skillChoices.allowed, skill.uri) ? "changed" : "asks";
+  return getOwn(choices.allowed, skill.uri) ? "changed" : "asks";
 }
 
-export function checkSkillIsOffered(server: Server, skill: Skill): void {
-  const [reason, next] = REFUSALS[findRefusal(server, skill) ?? "asks"] ?? [];
+export const isOfferedAccess = (access: SkillAccess): boolean =>
+  ["allowed", "asks", "changed"].includes(access);
 
-  if (reason && next) throw new Failure(`The skill ${server.name}/${skill.name} ${reason}`, next);
+export function checkSkillIsOffered(server: Server, skill: Skill): void {
+  const refusal = findRefusal(server, skill);
+
+  if (refusal) throw describeRefusal(refusal, server.name, skill.name);
+}
+
+/** Stands for a skill that the user hid or locked, and that the server no longer lists with a valid entry. */
+function createPlaceholder(uri: string): Skill {
+  const name = getNameInAddress(uri);
+
+  return { name, uri, frontmatter: { name, description: "" }, resources: [] };
+}
+
+/** The skills whose folders hold the resource at `uri`. */
+export function listOwningSkills({ listed, skillChoices, lock }: Server, uri: string): Skill[] {
+  const skills = listed?.skills ?? [];
+  const remembered = [
+    ...(skillChoices?.hidden ?? []),
+    ...Object.keys(objectOr(lock?.entry.skills)),
+  ];
+  if (skills.length === 0 && remembered.length === 0) return [];
+
+  const spellings = [uri, unescapeQuery(URL.parse(uri)?.href ?? uri)];
+  const isOwner = (skill: Pick<Skill, "uri">): boolean =>
+    spellings.some((spelling) => spelling.startsWith(getSkillFolder(skill)));
+
+  const owners = skills.filter(isOwner);
+  const unlisted = remembered.filter(
+    (address) => isOwner({ uri: address }) && !owners.some((owner) => owner.uri === address),
+  );
+
+  return [...owners, ...unlisted.map(createPlaceholder)];
 }
 
 /** A skill's files are resources too, and must not be a way around its being hidden or held. */
-function findClosedSkill(server: Server, uri: string): Skill | undefined {
-  const skills = server.listed?.skills;
-  if (!skills) return undefined;
-
-  const spellings = [uri, unescapeQuery(URL.parse(uri)?.href ?? uri)];
-
-  return skills.find(
-    (skill) =>
-      spellings.some((spelling) => spelling.startsWith(getSkillFolder(skill))) &&
-      findRefusal(server, skill),
-  );
-}
-
 export const isClosedSkillFile = (server: Server, uri: string): boolean =>
-  findClosedSkill(server, uri) !== undefined;
+  listOwningSkills(server, uri).some((skill) => findRefusal(server, skill));
 
 export function checkIsNoClosedSkillFile(server: Server, uri: string): void {
-  const skill = findClosedSkill(server, uri);
-
-  if (skill) checkSkillIsOffered(server, skill);
+  for (const skill of listOwningSkills(server, uri)) checkSkillIsOffered(server, skill);
 }
 
 const listSkillsOf = (server: ActiveServer): ServerSkill[] =>

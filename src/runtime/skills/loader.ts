@@ -4,13 +4,18 @@ import { fingerprintSkill } from "../../config/skill-choices.ts";
 import { createConsentMenu } from "../../shared/dialog.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
-import { getSkillFolder, listChildren, listSkillPaths, MAIN_FILE } from "../../shared/skills.ts";
+import { listChildren, listSkillPaths, MAIN_FILE } from "../../shared/skills.ts";
 import { escapeControls } from "../../shared/text.ts";
 import type { Caller } from "../calls/caller.ts";
 import type { ConfigContext, SkillSource } from "../interfaces.ts";
 import { convertContentsToResult, toModelContent } from "../tools/content.ts";
 import { limitOutput, type ModelOutput } from "../tools/results.ts";
-import { checkSkillIsOffered, getSkillAccess, type ServerSkill } from "./access.ts";
+import {
+  checkSkillIsOffered,
+  getSkillAccess,
+  isOfferedAccess,
+  type ServerSkill,
+} from "./access.ts";
 import { COMMANDS_WARNING, formatSkillName } from "./describe.ts";
 import { findSkill, readSkillFile } from "./files.ts";
 import { askAboutSkill } from "./question.ts";
@@ -66,7 +71,12 @@ export class SkillLoader {
       const { planSkillChoice } = await import("../../changes/skill-edits.ts");
       const { commit } = await import("../../changes/commit.ts");
 
-      await commit(this.#manager, planSkillChoice(this.#manager.places, server, skill, "allow"));
+      const manager = this.#manager;
+
+      await commit(
+        manager,
+        planSkillChoice(manager.places, manager.server(server), skill, "allow"),
+      );
     } catch (error) {
       onNotice?.(`The skill is allowed only in this conversation. ${getErrorMessage(error)}`);
     }
@@ -93,7 +103,7 @@ export class SkillLoader {
     const readText = async (): Promise<string> => {
       read = await readSkillFile(this.#manager, source, MAIN_FILE, signal);
 
-      return String(read.text);
+      return this.#manager.connection(server).secrets.forLogs.redactKnownValues(String(read.text));
     };
 
     const others = this.#listOtherServersSkills(server);
@@ -183,15 +193,6 @@ export class SkillLoader {
 
   /** One server's skill must not make the model read another server's data unasked. */
   async checkResourceRead(server: string, uri: string, { ask, signal }: Asker): Promise<void> {
-    const owner = [...this.#loaded.values()].find(
-      (each) => each.server === server && uri.startsWith(getSkillFolder(each.skill)),
-    );
-    if (owner)
-      throw new Failure(
-        `That is a file of the skill ${formatSkillName(owner)}`,
-        "Read it with mcp({skill, file}), which verifies it.",
-      );
-
     const others = this.#listOtherServersSkills(server).join(" and ");
     if (!others) return;
 
@@ -213,16 +214,16 @@ export class SkillLoader {
   /** Undefined while the user's approval of a loaded skill still stands. */
   #findLapse(loaded: LoadedSkill): string | undefined {
     const server = this.#manager.store.getState().servers.get(loaded.server);
-    const current = server?.listed?.skills?.find(({ uri }) => uri === loaded.skill.uri);
-    if (!server || !current) return undefined;
+    if (!server) return "comes from a server that has been removed";
 
     const access = getSkillAccess(server, loaded.skill);
+    const isApproved = access === "allowed" || (loaded.isAllowedOnce && isOfferedAccess(access));
+    if (!isApproved) return "is no longer allowed";
 
-    if (fingerprintSkill(current) !== fingerprintSkill(loaded.skill)) return "has changed";
-    if (access === "hidden" || (access === "asks" && !loaded.isAllowedOnce))
-      return "is no longer allowed";
+    const current = server.listed?.skills?.find(({ uri }) => uri === loaded.skill.uri);
+    const isSame = !current || fingerprintSkill(current) === fingerprintSkill(loaded.skill);
 
-    return undefined;
+    return isSame ? undefined : "has changed";
   }
 
   /** Approving a skill lets it run commands. If that approval has ended, the user is asked again. */

@@ -102,9 +102,10 @@ test("a damaged record of choices closes every skill, and is not overwritten", a
   using box = createBox();
   const path = box.write("~/.pi/agent/mcp-manager/skills.json", '{"version": 1, "serv');
 
-  expect((await box.cli("skill", "list")).stderr).toContain("skills.json can't be read");
+  expect((await box.cli("skill", "list")).stderr).toContain(path);
+  expect((await box.cli("doctor")).stdout).toContain("skills.json");
   expect((await box.cli("skill", "hide", "docs", "style")).code).toBe(1);
-  expect(await readAccess(box)).toEqual({ style: "closed" });
+  expect(await readAccess(box)).toEqual({ style: "unreadable" });
   expect(box.read(path)).toBe('{"version": 1, "serv');
 });
 
@@ -120,3 +121,27 @@ test("a lock holds a changed skill until its review", async () => {
   await box.cli("review", "docs", "--accept");
   expect(await readAccess(box)).toEqual({ style: "asks" });
 });
+
+test("a hidden skill stays hidden when its server moves it", async () => {
+  using box = createBox();
+  await box.cli("skill", "hide", "docs", "style");
+  publishSkills(box, { "team/style": STYLE });
+
+  expect(await readAccess(box)).toEqual({ style: "hidden" });
+
+  await box.cli("skill", "hide", "docs", "style", "--off");
+  expect(await readAccess(box)).toEqual({ style: "asks" });
+});
+
+test.each([[["skill", "hide", "docs", "style"]], [["lock"]]])(
+  "after %j, a skill whose entry turns invalid is not readable as a resource",
+  async (words) => {
+    using box = createBox();
+    const tooLarge = { uri: MAIN_URI, digest: `sha256:${"0".repeat(64)}`, size: 20_000_000 };
+    await box.cli(...words);
+    publishSkills(box, { style: STYLE }, { entries: { style: { resources: [tooLarge] } } });
+
+    expect((await box.cli("skill", "list")).stderr).toContain("is left out");
+    expect((await box.cli("resource", "read", "docs", MAIN_URI)).stdout).toBe("");
+  },
+);

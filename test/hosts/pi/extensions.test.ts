@@ -115,19 +115,35 @@ test("while a skill is loaded, another server's resource needs a question", asyn
   expect(model.results()[2]).toContain("needs the user's approval");
 });
 
-test("once a loaded skill is revoked, a command needs a question", async () => {
+test.skipIf(isOldestPi)("a skill's file can't be read as a plain resource", async () => {
+  using box = await createBox();
+  const read = { server: "docs", uri: "skill://style/SKILL.md" };
+  using model = await scriptedModel(box, [
+    script(`return await tools.read_mcp_resource(${JSON.stringify(read)})`),
+  ]);
+  await ask(box);
+
+  expect(model.results()[0]).toContain("a file of the skill docs/style");
+  expect(model.results()[0]).not.toContain("Write plainly");
+});
+
+test.each([
+  [["skill", "revoke", "docs", "style"]],
+  [["expose", "docs", "hidden"]],
+  [["remove", "docs"]],
+])("with a skill loaded, a command needs a question after %j", async (words) => {
   using box = await createBox();
   await box.cli("skill", "allow", "docs", "style", "--yes");
   using model = await scriptedModel(box, [LOAD, call("bash", { command: "touch first" })]);
   await ask(box);
 
-  await box.cli("skill", "revoke", "docs", "style");
+  await box.cli(...words);
   model.steps.push(call("bash", { command: "touch second" }));
   await ask(box, "Go on", "--continue");
 
   expect(box.exists("first")).toBe(true);
   expect(box.exists("second")).toBe(false);
-  expect(model.results().at(-1)).toContain("no longer allowed");
+  expect(model.results().at(-1)).toContain("the model still has its text");
 });
 
 test.skipIf(isOldestPi)(

@@ -133,7 +133,7 @@ test("the Calls view shows a running task, and cancels it", async () => {
   const failure = app.manager.call("s", "wait", task.args).catch((error) => error.message);
 
   await app.press("5");
-  await expect.poll(app.cursor).toMatch(/s\/wait.*task/);
+  await expect.poll(app.cursor).toMatch(/s\/wait.* task /);
   await app.press("x");
 
   expect(await failure).toContain("cancelled the task");
