@@ -2,10 +2,10 @@ import { relative, sep } from "node:path";
 
 /** Caches and logs, which the product can lose at no cost, and the files of npm and the fixtures. */
 const IGNORED = [
-  /^home\/\.pi\/agent\/mcp-manager\/(cache|current|seen|usage|failures|registry)(\/|$)/,
+  /^home\/\.pi\/agent\/mcp-manager\/(cache|current|seen|tool-history|usage|failures|registry)(\/|$)/,
   /^home\/\.pi\/agent\/mcp\.log/,
   /^home\/(\.npm|packing)(\/|$)/,
-  /^home\/(ran|\w+\.starts)$/,
+  /^home\/(ran|\w+\.starts|docs\.log)$/,
 ];
 
 /** A path from the sandbox's root, such as `home/.pi/agent/mcp.json`. */

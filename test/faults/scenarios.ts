@@ -1,18 +1,11 @@
 // Every command that changes config, trust, keys or another client's file.
 
 import { expect } from "vitest";
-import { createSkill, publishSkills, skillServer } from "../support/extensions.ts";
-import { fixture } from "../support/servers.ts";
 import * as followUps from "./follow-ups.ts";
 import * as setUp from "./set-up.ts";
 import { SECOND_LINK, USER_FILE } from "./state.ts";
 
 const MOVE = ["move", "notes", "project"];
-
-function setUpSkill(box) {
-  box.servers({ docs: skillServer() });
-  publishSkills(box, { style: createSkill("style") });
-}
 
 /**
  * The harness calls `setUp`, hides a tool as an earlier change, runs the commands in `runFirst`,
@@ -21,6 +14,7 @@ function setUpSkill(box) {
  * - `followUps` says what undo and redo must do afterwards. By default the command is undoable.
  * - `withInterrupts` adds a Ctrl+C after each operation.
  * - `getsRandomTokens` leaves the tokens' random parts out of the comparison.
+ * - `acceptsProject` adds the record of what the user accepted to the comparison.
  * - `checkResult` gets the state after a run with no fault.
  */
 export const SCENARIOS = {
@@ -39,26 +33,21 @@ export const SCENARIOS = {
   expose: { setUp: setUp.plainServer, words: ["expose", "notes", "direct"] },
   "profile save": { setUp: setUp.plainServer, words: ["profile", "save", "work", "notes"] },
   "profile remove": {
-    setUp: (box) => box.servers({}, { profiles: { work: ["notes"] } }),
+    setUp: setUp.savedProfile,
     words: ["profile", "remove", "work"],
   },
-  lock: { setUp: (box) => box.servers({ notes: fixture({ only: true }) }), words: ["lock"] },
+  lock: { setUp: setUp.runningServer, words: ["lock", "notes"] },
   review: {
-    async setUp(box) {
-      box.servers({ notes: { command: "notes", enabled: false } });
-      box.trust();
-      await box.cli("list", "--cached");
-      box.write(".pi/mcp.json", { mcpServers: { notes: { enabled: true } } });
-    },
+    setUp: setUp.waitingReview,
     words: ["review", "notes", "--accept"],
+    acceptsProject: true,
   },
-  "skill allow": { setUp: setUpSkill, words: ["skill", "allow", "docs", "style", "--yes"] },
-  "skill hide": { setUp: setUpSkill, words: ["skill", "hide", "docs", "style"] },
-  "skill revoke": {
-    setUp: setUpSkill,
-    runFirst: [["skill", "allow", "docs", "style", "--yes"]],
-    words: ["skill", "revoke", "docs", "style"],
+  "skill allow": {
+    setUp: setUp.serverWithSkill,
+    words: ["skill", "allow", "docs", "style", "--yes"],
   },
+  "skill hide": { setUp: setUp.serverWithSkill, words: ["skill", "hide", "docs", "style"] },
+  "skill revoke": { setUp: setUp.allowedSkill, words: ["skill", "revoke", "docs", "style"] },
   ask: { setUp: setUp.plainServer, words: ["ask", "notes", "--writes"] },
   rule: {
     setUp: setUp.disabledServer,

@@ -2,6 +2,7 @@
 
 import { linkSync } from "node:fs";
 import { STORE } from "../support/canary.ts";
+import { createSkill, publishSkills, skillServer } from "../support/extensions.ts";
 import { protectedServer } from "../support/oauth.ts";
 import {
   createRegistryPackage,
@@ -11,6 +12,7 @@ import {
   npmRegistry,
 } from "../support/registry.ts";
 import { CLI } from "../support/sandbox.ts";
+import { fixture } from "../support/servers.ts";
 import { SECOND_LINK, USER_FILE } from "./state.ts";
 
 const REGISTRY_NAME = "com.acme/notes";
@@ -38,6 +40,30 @@ export function plainServer(box) {
 
 export function disabledServer(box) {
   addServers(box, { notes: { command: "notes", enabled: false } });
+}
+
+export function runningServer(box) {
+  addServers(box, { notes: fixture({ only: true }) });
+}
+
+export function serverWithSkill(box) {
+  addServers(box, { docs: skillServer() });
+  publishSkills(box, { style: createSkill("style") });
+}
+
+export async function allowedSkill(box) {
+  serverWithSkill(box);
+  await mustRun(box, ["skill", "allow", "docs", "style", "--yes"]);
+}
+
+export function savedProfile(box) {
+  box.write(USER_FILE, { ...box.json(), profiles: { work: ["earlier"] } });
+}
+
+export async function waitingReview(box) {
+  disabledServer(box);
+  await mustRun(box, ["list", "--cached"]);
+  addServers(box, { notes: { enabled: true } }, ".pi/mcp.json");
 }
 
 export function serversInTwoFiles(box) {

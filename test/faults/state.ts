@@ -1,4 +1,5 @@
 // What a command must change wholly or not at all: the user's files, and the keys in use.
+import { findAcceptedPath } from "../../src/config/review/accepted-project.ts";
 import { editTargets } from "../../src/config/sources.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
 import { STORE } from "../support/canary.ts";
@@ -18,6 +19,8 @@ const FILES = [
   "~/.claude/settings.json",
   "~/.cursor/mcp.json",
   "~/.pi/agent/trust.json",
+  "~/.pi/agent/mcp.lock.json",
+  "~/.pi/agent/mcp-manager/skills.json",
   SIGN_INS,
 ];
 
@@ -37,11 +40,14 @@ function readKeysInUse(box) {
 }
 
 /** The text of each part of the state. A file that doesn't exist is undefined. */
-export function readState(box, { getsRandomTokens }) {
-  const privateFile = editTargets(findPlaces(box.cwd, box.env)).private.path;
+export function readState(box, { getsRandomTokens, acceptsProject }) {
+  const places = findPlaces(box.cwd, box.env);
+  const privateFile = editTargets(places).private.path;
   const state = {
     "keys in use": readKeysInUse(box),
     "the private file": box.exists(privateFile) ? box.read(privateFile) : undefined,
+    // Any first start in a project writes this file too, so it counts only where the command is about it.
+    "the accepted entries": acceptsProject ? box.read(findAcceptedPath(places)) : undefined,
   };
 
   for (const file of FILES) state[file] = box.exists(file) ? box.read(file) : undefined;

@@ -1,12 +1,15 @@
 // The lists of tools that a server has given. A tool can be another's successor only if the two were never listed together.
 // The history goes by the server's name alone, so that it holds in every worktree, and after any edit of the entry.
-import { join } from "node:path";
+
+import { dirname, join } from "node:path";
 import { createProbeTool } from "../../policy/compare.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
+import { deleteOldFiles } from "../../shared/files/prune.ts";
 import { readOwnJson, readTextLeniently } from "../../shared/files/read.ts";
 import { tryWriteOwnTextNow } from "../../shared/files/write.ts";
 import { arrayOr, fingerprint, objectOr } from "../../shared/json.ts";
+import { DAY_MS } from "../../shared/limits.ts";
 import { toNamespace } from "../../shared/naming.ts";
 
 const VERSION = 1;
@@ -86,6 +89,9 @@ export class ToolHistory {
     };
 
     tryWriteOwnTextNow(this.#path, redact(JSON.stringify(file)));
+
+    // A process that is killed while it writes leaves its temporary file behind.
+    void deleteOldFiles(dirname(this.#path), DAY_MS, (name) => !name.endsWith(".json"));
   }
 
   /** The tools that have gone, and those that have lost a parameter, as they were. Each has its label for a title. */
