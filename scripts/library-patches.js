@@ -18,6 +18,23 @@ const LAZILY = `const lazily = (make, made) => new Proxy({}, {
   has: (_, key) => key in (made ??= make()),
 });`;
 
+const MESSAGE_GUARD =
+  /const isJSONRPC(Request|Notification|ResultResponse|ErrorResponse) = \(value\) => (\w+)\.safeParse\(value\)\.success;/g;
+
+/** Each kind of message must have this field. */
+const REQUIRED_FIELDS = {
+  Request: "method",
+  Notification: "method",
+  ResultResponse: "result",
+  ErrorResponse: "error",
+};
+
+const VALIDATE_ONCE = `const validateOnce = (field, getSchema, valid = new WeakSet()) => (value) => {
+  if (value?.[field] === undefined) return false;
+  if (!valid.has(value) && getSchema().safeParse(value).success) valid.add(value);
+  return valid.has(value);
+};`;
+
 /** In each file that matches `file`, the text `find` is replaced, and `prefix` is put at the top. */
 const PATCHES = [
   {
@@ -51,6 +68,15 @@ const PATCHES = [
     prefix: LAZILY,
   },
   {
+    // The SDKs ask about ten times in a call what kind a message is, and validate it each time. This does so once.
+    name: "validate-once",
+    file: /server[\\/]dist[\\/]src-.*\.mjs$|sdk[\\/]dist[\\/]esm[\\/]types\.js$/,
+    find: MESSAGE_GUARD,
+    replace: (_, kind, schema) =>
+      `const isJSONRPC${kind} = validateOnce("${REQUIRED_FIELDS[kind]}", () => ${schema});`,
+    prefix: VALIDATE_ONCE,
+  },
+  {
     // We pass the server SDK a validator, so it never uses its default one, which brings Ajv.
     name: "server-without-ajv",
     file: /server[\\/]dist[\\/]shimsNode\.mjs$/,
@@ -68,9 +94,8 @@ const PATCHES = [
 
 const unapplied = new Set(PATCHES);
 
-function applyPatch(patch, path) {
+function applyPatch(original, patch, path) {
   const { name, find, replace, prefix = "" } = patch;
-  const original = readFileSync(path, "utf8");
   const patched = original.replace(find, replace);
 
   if (patched === original)
@@ -86,8 +111,15 @@ function applyPatch(patch, path) {
 export const patchLibraries = {
   name: "patch-libraries",
   setup(build) {
-    for (const patch of PATCHES)
-      build.onLoad({ filter: patch.file }, ({ path }) => ({ contents: applyPatch(patch, path) }));
+    for (const { file } of PATCHES)
+      build.onLoad({ filter: file }, ({ path }) => {
+        let contents = readFileSync(path, "utf8");
+
+        for (const patch of PATCHES)
+          if (patch.file.test(path)) contents = applyPatch(contents, patch, path);
+
+        return { contents };
+      });
   },
 };
 

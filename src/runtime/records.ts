@@ -23,6 +23,7 @@ type RecordsOwner = ToolCalling &
 export class Records {
   readonly #manager: RecordsOwner;
   readonly #failures: FailureRecorder;
+  readonly #postponed: (() => void)[] = [];
   #unsaved = new UsageCounts();
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<unknown> = Promise.resolve();
@@ -33,17 +34,21 @@ export class Records {
     this.#manager = manager;
     this.#failures = new FailureRecorder(manager);
 
-    const callLog = new CallLog(manager.store, (row) => {
-      const hasResult = row.outcome === "ok" || row.outcome === "error";
+    const callLog = new CallLog(manager.store, (row) =>
+      this.#postpone(() => {
+        const hasResult = row.outcome === "ok" || row.outcome === "error";
 
-      if (hasResult) this.#failures.rememberCallData(row.server, row.text);
-      this.#countCall(row);
-    });
+        if (hasResult) this.#failures.rememberCallData(row.server, row.text);
+        this.#countCall(row);
+      }),
+    );
 
     manager.calls.listen((attempt) => {
-      const { request, sent } = attempt;
+      const { server, args } = attempt.request;
 
-      void sent.then(() => this.#failures.rememberCallData(request.server, request.args));
+      void attempt.sent.then(() =>
+        this.#postpone(() => this.#failures.rememberCallData(server, args)),
+      );
       callLog.recordAttempt(attempt);
     });
 
@@ -52,6 +57,15 @@ export class Records {
       for (const server of servers.values())
         if (server.state !== before.servers.get(server.name)?.state) this.#recordFailure(server);
     });
+  }
+
+  /** The work is done once the call, or its result, is on its way. */
+  #postpone(work: () => void): void {
+    if (this.#postponed.push(work) === 1) setImmediate(() => this.#catchUp());
+  }
+
+  #catchUp(): void {
+    for (const work of this.#postponed.splice(0)) work();
   }
 
   #countCall({ server: name, tool, outcome, at, ms, bytes, isByModel }: CallRow): void {
@@ -83,6 +97,9 @@ export class Records {
   /** Resolves when everything recorded so far has been written, or has failed to be. */
   async save(): Promise<void> {
     const { host, store, connections } = this.#manager;
+
+    this.#catchUp();
+
     const counts = this.#unsaved;
 
     this.#unsaved = new UsageCounts();
@@ -116,7 +133,13 @@ export class Records {
     if (state.kind !== "failed") return;
 
     const at = Date.now();
-    this.#queueWrite(() => this.#failures.write(server, state.problem, at));
+
+    this.#queueWrite(() => {
+      // The record is masked by the data of every call so far.
+      this.#catchUp();
+
+      return this.#failures.write(server, state.problem, at);
+    });
   }
 
   /** Loads the usage and failures that all hosts have recorded into the store. */

@@ -61,6 +61,10 @@ export class CatalogSync {
     }, relistDelayMs(this.#repeats)).unref();
   }
 
+  get isCurrent(): boolean {
+    return !this.#isStale && !this.#refreshing;
+  }
+
   async refreshIfStale(): Promise<void> {
     await this.#refreshing;
 

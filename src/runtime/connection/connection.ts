@@ -77,6 +77,10 @@ export class Connection {
     return { readCommandOutput: () => "", readFetchedKey: (key) => this.#secrets?.fetched(key) };
   }
 
+  get isRunning(): boolean {
+    return this.#attempt?.run !== undefined;
+  }
+
   /** Concurrent callers share one start. Rejects with a Failure. */
   connect(mode: StartMode = "usual"): Promise<ServerRun> {
     if (this.#closed) return Promise.reject(this.#createSupersededError());
@@ -193,7 +197,10 @@ export class Connection {
       const attempt = this.#attempt;
       if (!attempt) throw this.#createSupersededError();
 
-      await unlessAborted(attempt.catalog.refreshIfStale(), options.signal);
+      if (!attempt.catalog.isCurrent)
+        await unlessAborted(attempt.catalog.refreshIfStale(), options.signal);
+
+      options.signal?.throwIfAborted();
       lastCheck(attempt.id);
       this.#wasCalled = true;
     };
@@ -220,7 +227,7 @@ export class Connection {
     options: SendOptions,
     mayRetry: boolean,
   ): Promise<JsonObject> {
-    const run = await unlessAborted(this.connect(), options.signal);
+    const run = this.#attempt?.run ?? (await unlessAborted(this.connect(), options.signal));
 
     await options.prepare?.();
 
