@@ -119,6 +119,39 @@ export async function bulkEdit(): Promise<void> {
   report("`disable '*'` with 300 servers", "ms", many.ms, { "30": few.ms }, 3);
 }
 
+/** Two shapes of a 5 MB config: many rules, and many small values beside the servers. */
+export async function largeEdit(): Promise<void> {
+  const rules = Array.from({ length: 280 }, (_, at) => [`tool_number_${at}`, "direct"]);
+  const entry = { command: "server", toolExposure: Object.fromEntries(rules) };
+  const servers = Array.from({ length: 500 }, (_, at) => [`s${at}`, entry]);
+
+  using withRules = sandbox(Object.fromEntries(servers));
+  using withNotes = sandbox(
+    { s1: { command: "server" } },
+    { notes: Array(370_000).fill("a-note") },
+  );
+
+  for (const [shape, box] of Object.entries({ rules: withRules, "small values": withNotes })) {
+    const run = async (...words: string[]): Promise<void> => {
+      const { code, stderr } = await box.cli(...words);
+      if (code !== 0) throw new Error(stderr);
+    };
+
+    const { edit, list } = await interleave(7, {
+      edit: () => measureTime(() => run("disable", "s1").then(() => run("undo"))),
+      list: () => measureTime(() => run("list", "--cached", "s1")),
+    });
+
+    report(
+      `An edit and its undo in a 5 MB config of ${shape}`,
+      "ms",
+      edit.ms,
+      { "`list --cached`": list.ms },
+      4,
+    );
+  }
+}
+
 async function measureFirstFrame(box: Box): Promise<Sample> {
   const start = performance.now();
   await using terminal = runInPty(box, process.execPath, [CLI]);

@@ -34,6 +34,11 @@ import { describeDraft, findEffect, type Preview } from "./preview.ts";
 import { addSaveNotice, createChangesQueue } from "./queue.ts";
 import { applySecretEdits } from "./secret-edits.ts";
 
+export interface CommitOptions {
+  /** The program ends after this change, so it need not load the config again. */
+  isLastStep?: boolean;
+}
+
 const isTidying = (changeSet: ChangeSet): boolean => changeSet[0]?.history?.kind === "tidy";
 
 /** Whether it is in the project, where others may have to read it. */
@@ -161,6 +166,7 @@ async function saveDraft(
   changeSet: ChangeSet,
   draft: Draft,
   transaction: Transaction,
+  { isLastStep = false }: CommitOptions,
 ): Promise<void> {
   const { places } = context;
   const history = isTidying(changeSet) ? readHistory(places) : openHistory(context);
@@ -197,6 +203,7 @@ async function saveDraft(
   context.reloadAfterSave(
     draft.changedFiles.map(({ path }) => path),
     approved,
+    isLastStep,
   );
   showActions(context, actions);
 }
@@ -205,7 +212,11 @@ async function saveDraft(
  * Saves all of a change set, or throws and saves none of it. Returns what was saved.
  * If the program is killed meanwhile, its next start finishes the change or takes it back.
  */
-export function commit(context: ChangeContext, changeSet: ChangeSet): Promise<Preview> {
+export function commit(
+  context: ChangeContext,
+  changeSet: ChangeSet,
+  commitOptions: CommitOptions = {},
+): Promise<Preview> {
   const options: TransactionOptions = {
     queue: createChangesQueue(context),
     locks: listLocks(changeSet, context.places),
@@ -227,7 +238,7 @@ export function commit(context: ChangeContext, changeSet: ChangeSet): Promise<Pr
         "Run `mcp-manager trust` to review and trust it, and then try again.",
       );
 
-    if (saved.changed) await saveDraft(context, changeSet, draft, transaction);
+    if (saved.changed) await saveDraft(context, changeSet, draft, transaction, commitOptions);
 
     return saved;
   });

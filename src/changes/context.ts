@@ -57,7 +57,7 @@ export interface ChangeContext {
   /** Deletes each cached tool list that holds one of these secrets. */
   deleteCachesWithSecrets(secrets: string[]): Promise<void>;
   /** Reloads the config after a save, in the same way as after an edit by another program. */
-  reloadAfterSave(paths: string[], approved: Set<string>): void;
+  reloadAfterSave(paths: string[], approved: Set<string>, isLastStep: boolean): void;
 }
 
 /** Where a source keeps this server's entry. Each server that an extension registers has a text of its own. */

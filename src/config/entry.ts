@@ -50,7 +50,7 @@ export function isOverride(raw: unknown): raw is JsonObject {
   );
 }
 
-type EntryReading = Pick<Definition, "config" | "problem" | "warnings">;
+export type EntryReading = Pick<Definition, "config" | "problem" | "warnings">;
 
 /** Validates one entry. An invalid entry gives a `problem` instead of a `config`. */
 export function readEntry(raw: unknown, source: Source, settings: Settings): EntryReading {

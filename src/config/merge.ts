@@ -1,12 +1,12 @@
 import type { RuleFolders } from "../policy/arguments/types.ts";
 import { listUntrustedFiles } from "../policy/inspect.ts";
 import { withDirectDefaults } from "../policy/read.ts";
-import { objectOr } from "../shared/json.ts";
+import { isObject, objectOr } from "../shared/json.ts";
 import { toNamespace } from "../shared/naming.ts";
 import type { Problem } from "../shared/problem.ts";
 import { quoteShellWord } from "../shared/shell-quote.ts";
 import type { BrokenFile } from "./broken-file.ts";
-import { isOverride, readEntry } from "./entry.ts";
+import { type EntryReading, isOverride, readEntry } from "./entry.ts";
 import type { ConfigFile } from "./file.ts";
 import { filterUsedInputs } from "./inputs.ts";
 import { readPrivateProject } from "./private-files.ts";
@@ -39,6 +39,24 @@ export interface Stack {
   folders: RuleFolders;
 }
 
+const readings = new WeakMap<object, { key: string; reading: EntryReading }>();
+
+/** A file that hasn't changed keeps its entries' objects, so a reload reads only the others. `key` covers the source and the settings. */
+function readEntryOnce(
+  raw: unknown,
+  source: Source,
+  settings: Settings,
+  key: string,
+): EntryReading {
+  if (!isObject(raw)) return readEntry(raw, source, settings);
+
+  const known = readings.get(raw);
+  const reading = known?.key === key ? known.reading : readEntry(raw, source, settings);
+  readings.set(raw, { key, reading });
+
+  return reading;
+}
+
 /** Finds the entry that defines each name, where a higher one replaces a lower one whole, and lays the rest over it. */
 export function mergeFiles({ files, broken, isTrusted, directTools, folders }: Stack): Merged {
   const defining = files.filter(({ source }) => source.defines);
@@ -53,6 +71,8 @@ export function mergeFiles({ files, broken, isTrusted, directTools, folders }: S
 
   // Untrusted entries come last and take only free names, so they replace none of the user's servers.
   for (const { source, servers, inputs = [] } of [...trusted, ...untrusted.reverse()]) {
+    const readingKey = JSON.stringify([source, settings]);
+
     for (const { name, line, raw } of servers) {
       const origin = { source, line };
       const key = toNamespace(name);
@@ -70,16 +90,14 @@ export function mergeFiles({ files, broken, isTrusted, directTools, folders }: S
       }
       const server: Definition = {
         ...base,
-        ...readEntry(raw, source, settings),
+        ...readEntryOnce(raw, source, settings, readingKey),
         inputs: filterUsedInputs(inputs, raw),
       };
-      if (server.config)
-        server.config.policy = withDirectDefaults(
-          server.config.policy,
-          name,
-          settings,
-          directTools,
-        );
+      if (server.config) {
+        const policy = withDirectDefaults(server.config.policy, name, settings, directTools);
+
+        server.config = { ...server.config, policy };
+      }
       if (source.project) projectEntries.push(server);
       if (lower?.server.origin.source === source) clashes.push(clashing(server, lower.server));
       else if (!lower) winners.set(key, { server, shadowed: [], overrides: [] });

@@ -221,11 +221,11 @@ export class Manager
     await deleteCachedSecrets(this.places, secrets);
   }
 
-  reloadAfterSave(paths: string[], approved: Set<string>): void {
+  reloadAfterSave(paths: string[], approved: Set<string>, isLastStep: boolean): void {
     this.#hasSaved = true;
     this.#trustWasSetHere ||= paths.includes(trustPath(this.places));
     this.pendingCommands.accept(approved);
-    this.reload();
+    if (!isLastStep) this.reload();
   }
 
   /** Whether any change has been saved through this manager. */
@@ -343,6 +343,9 @@ export class Manager
     const connection = this.connection(name);
     if (this.server(name).state.kind === "signing-in")
       throw new Failure(`${name} is being signed in to`, "Finish that first.");
+
+    signal?.throwIfAborted();
+    if (connection.isRunning) return;
 
     try {
       await unlessAborted(connection.connect(), signal);

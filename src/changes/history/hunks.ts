@@ -58,7 +58,7 @@ export function findHunks(
 }
 
 /** Sets `follows` and `precedes` on each span of this text. The spans must be in order. */
-export function recordNeighbours(format: Format, spans: Span[], text: string): void {
+function recordNeighbours(format: Format, spans: Span[], text: string): void {
   const marks = format.listMarks(text);
   let index = 0;
 
@@ -74,6 +74,21 @@ export function recordNeighbours(format: Format, spans: Span[], text: string): v
     span.follows = previous && [previous.place, span.offset - previous.end];
     span.precedes = next && [next.place, next.start - end];
   }
+}
+
+/** The hunks of an edit to a whole file, each with its neighbours. */
+export function findPlacedHunks(format: Format, before: string, after: string): Hunk[] {
+  const part = format.findEditedPart(before, after);
+  const hunks = findHunks(format, part.before, part.after);
+
+  for (const side of ["before", "after"] as const) {
+    const spans = hunks.map((hunk) => hunk[side]);
+
+    recordNeighbours(format, spans, part[side]);
+    for (const span of spans) span.offset += part.shift;
+  }
+
+  return hunks;
 }
 
 export type Swap = [from: Span, to: Span];

@@ -7,14 +7,7 @@ import { escapeValue } from "../../config/values.ts";
 import { findLiteralSecrets, MASK, maskText } from "../../secrets/mask.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
 import { fingerprint, getOwn, isObject, objectOr } from "../../shared/json.ts";
-import {
-  applySwaps,
-  findHunks,
-  guessSwappedTexts,
-  type Hunk,
-  recordNeighbours,
-  type Swap,
-} from "./hunks.ts";
+import { applySwaps, findPlacedHunks, guessSwappedTexts, type Hunk, type Swap } from "./hunks.ts";
 
 /** Undefined stands for no file. */
 export type FileText = string | undefined;
@@ -100,13 +93,7 @@ export function createReversal(
   after: FileText,
   format: Format = JSONC,
 ): { reversal: Reversal; holdsSecret: boolean } {
-  const hunks = findHunks(format, before ?? "", after ?? "");
-  const oldSpans = hunks.map((hunk) => hunk.before);
-  const newSpans = hunks.map((hunk) => hunk.after);
-
-  recordNeighbours(format, oldSpans, before ?? "");
-  recordNeighbours(format, newSpans, after ?? "");
-
+  const hunks = findPlacedHunks(format, before ?? "", after ?? "");
   const exact = { before: hashValue(before), after: hashValue(after), hunks };
   const oldDocument = tryParse(before, format);
   const newDocument = tryParse(after, format);

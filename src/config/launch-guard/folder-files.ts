@@ -1,11 +1,21 @@
 // Looks into a stranger's folder. Nothing here throws, whatever the folder holds.
+
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
 import { readTextLeniently } from "../../shared/files/read.ts";
+import { memoizeForReload } from "./folder-memo.ts";
+
+const exists = (path: string): boolean =>
+  memoizeForReload(`exists ${path}`, () => existsSync(path));
+
+const leavesFolder = (name: string): boolean => isAbsolute(name) || name.includes("..");
 
 /** The path of the first of these names that exists. */
 export function findFile(folder: string, ...names: string[]): string | undefined {
-  return names.map((name) => resolve(folder, name)).find((path) => existsSync(path));
+  // Most of these folders, such as node_modules, aren't there. Then nothing need be asked about each name.
+  const candidates = exists(folder) ? names : names.filter(leavesFolder);
+
+  return candidates.map((name) => resolve(folder, name)).find(exists);
 }
 
 /** The file's path, if its text passes the test. */
@@ -21,7 +31,7 @@ export function findFileWith(
 
 export function listNames(folder: string): string[] {
   try {
-    return existsSync(folder) ? readdirSync(folder) : [];
+    return exists(folder) ? memoizeForReload(`names ${folder}`, () => readdirSync(folder)) : [];
   } catch {
     return [];
   }

@@ -4,13 +4,12 @@
 
 import { devNull } from "node:os";
 import type { Environment } from "../../shared/files/places.ts";
-import { realPath } from "../../shared/files/read.ts";
 import { Failure } from "../../shared/problem.ts";
 import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { listSimpleCommands, type SimpleCommand } from "./command-lines.ts";
 import { followsWorkingFolder, isChosenFolder, replaceWorkingFolder } from "./fixed-paths.ts";
-import { copyShellEnv } from "./folder-memo.ts";
+import { copyShellEnv, resolveLinks } from "./folder-memo.ts";
 import { type Insertion, insertWords } from "./insert-words.ts";
 import { inspectCommand } from "./inspect-command.ts";
 import { cleanSearchPaths, findRemovedProgram } from "./search-paths.ts";
@@ -103,7 +102,7 @@ export function guardLaunch(
   const startStrangers = isChosen ? [] : listStrangerFolders(cwd, project);
 
   const isInStrangerFolder = project.projectTrusted
-    ? startStrangers.includes(realPath(cwd))
+    ? startStrangers.includes(resolveLinks(cwd))
     : startStrangers.length > 0;
   const searchPaths = cleanSearchPaths(target, project, isInStrangerFolder);
 

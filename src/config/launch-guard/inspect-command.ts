@@ -1,10 +1,11 @@
 // Decides what one simple command needs in a stranger's folder: nothing, more words, or a refusal.
+
 import { delimiter, dirname } from "node:path";
-import { realPath } from "../../shared/files/read.ts";
 import { getProgramName, isContainerTool } from "../../shared/launchers.ts";
 import type { SimpleCommand, Word } from "./command-lines.ts";
 import { isProgramLookup, isProgramWord } from "./command-words.ts";
 import { isFixedPath } from "./fixed-paths.ts";
+import { resolveLinks } from "./folder-memo.ts";
 import type { Insertion } from "./insert-words.ts";
 import { type Call, type Launcher, listOptionValues, readOwnArgs } from "./launchers/launcher.ts";
 import { findModule } from "./launchers/python.ts";
@@ -141,7 +142,7 @@ function hasChosenFolder({ folderOption }: Launcher, { ownArgs }: Call): boolean
 }
 
 export function inspectCommand(command: SimpleCommand, surroundings: Surroundings): Finding[] {
-  const site = { ...surroundings, cwd: realPath(command.cwd) };
+  const site = { ...surroundings, cwd: resolveLinks(command.cwd) };
   // A shell's `.` is short for `source`.
   const texts = command.words.map(({ text }, at) => (at === 0 && text === "." ? "source" : text));
   const findings: Finding[] = [];

@@ -2,12 +2,11 @@
 
 import { delimiter, dirname, isAbsolute, relative, resolve } from "node:path";
 import type { Environment } from "../../shared/files/places.ts";
-import { realPath } from "../../shared/files/read.ts";
 import { filterInheritedEnv } from "../inherited-env.ts";
 import type { StdioTarget } from "../server.ts";
 import { foldersAbove } from "../sources.ts";
 import { findProgram } from "./folder-files.ts";
-import { copyShellEnv, memoizeForReload } from "./folder-memo.ts";
+import { copyShellEnv, memoizeForReload, resolveLinks } from "./folder-memo.ts";
 import { listFoldersUpward, listStrangerFolders, type Project } from "./stranger-folders.ts";
 
 export const SEARCH_PATH =
@@ -37,8 +36,8 @@ function createStrangerTest(project: Project): (entry: string) => boolean {
   const strangers = listStrangerFolders(cwd, project);
 
   // A folder such as `/` holds the user's own programs too.
-  const aboveHome = listFoldersUpward(realPath(home));
-  const projectFolders = [realPath(cwd), ...foldersAbove(cwd)].filter(
+  const aboveHome = listFoldersUpward(resolveLinks(home));
+  const projectFolders = [resolveLinks(cwd), ...foldersAbove(cwd)].filter(
     (folder) => !aboveHome.includes(folder),
   );
 

@@ -3,9 +3,8 @@
 
 import { dirname } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
-import { realPath } from "../../shared/files/read.ts";
 import { readFolderTrust } from "../trust.ts";
-import { memoizeForReload } from "./folder-memo.ts";
+import { memoizeForReload, resolveLinks } from "./folder-memo.ts";
 
 export interface Project {
   places: Places;
@@ -27,21 +26,23 @@ export function listStrangerFolders(cwd: string, project: Project): string[] {
 }
 
 function findStrangerFolders(cwd: string, { places, projectTrusted }: Project): string[] {
-  const home = realPath(places.home);
-  const project = realPath(places.cwd);
+  const home = resolveLinks(places.home);
+  const project = resolveLinks(places.cwd);
   const isSavedAsTrusted = readFolderTrust(places);
 
   // `--approve` and `--no-approve` decide for the project, whatever is saved for it.
   const isTrusted = (folder: string): boolean =>
     listFoldersUpward(folder).includes(project) ? projectTrusted : isSavedAsTrusted(folder);
 
-  return listFoldersUpward(realPath(cwd)).filter((folder) => folder !== home && !isTrusted(folder));
+  return listFoldersUpward(resolveLinks(cwd)).filter(
+    (folder) => folder !== home && !isTrusted(folder),
+  );
 }
 
 /** The trusted folders that a launcher looks in before it reaches a stranger's folder or the home folder. */
 export function listTrustedFolders(cwd: string, strangers: string[], places: Places): string[] {
-  const home = realPath(places.home);
-  const folders = listFoldersUpward(realPath(cwd));
+  const home = resolveLinks(places.home);
+  const folders = listFoldersUpward(resolveLinks(cwd));
   const end = folders.findIndex((folder) => folder === home || strangers.includes(folder));
 
   return end < 0 ? folders : folders.slice(0, end);

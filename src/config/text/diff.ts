@@ -5,6 +5,7 @@ import { getPrecedingFlag, isSecretPlace } from "../../secrets/secret-names.ts";
 import { isScriptArgument } from "../../shared/scripts.ts";
 import { shorten } from "../../shared/text.ts";
 import { blankOutBom } from "./document.ts";
+import { findEditedPart } from "./edited-part.ts";
 
 /** A config file's text with its secrets masked, comments included, and every line where it was. */
 function maskFile(text: string): string {
@@ -63,7 +64,7 @@ const splitIntoRows = (line: string): string[] =>
   splitIfLong(line, /(?<=\},)/).flatMap((entry) => splitIfLong(entry, /(?<=,)/));
 
 /** The changed lines, each led by `+`, `-`, a space, or `@` for a line number. */
-export function createTextDiff(before: string, after: string): string[] {
+export function createTextDiff(before: string, after: string, skippedLines: number = 0): string[] {
   const splitLines = (text: string): string[][] => text.split("\n").map(splitIntoRows);
   const oldRows = splitLines(before);
   const newRows = splitLines(after);
@@ -85,7 +86,7 @@ export function createTextDiff(before: string, after: string): string[] {
   const lineNumbers = newRows.flatMap((rows, at) => rows.map(() => at + 1));
   const lines = patch.hunks
     .flatMap((hunk) => [
-      `@ line ${lineNumbers[hunk.newStart - 1] ?? hunk.newStart}`,
+      `@ line ${skippedLines + (lineNumbers[hunk.newStart - 1] ?? hunk.newStart)}`,
       ...hunk.lines.filter((line) => !line.startsWith("\\")),
     ])
     .map((line) => shorten(line.trimEnd(), LONGEST_LINE));
@@ -97,7 +98,9 @@ export function createTextDiff(before: string, after: string): string[] {
 
 /** The same for a config file, with its secrets masked. */
 export function createMaskedDiff(before: string, after: string): string[] {
-  const lines = createTextDiff(maskFile(before), maskFile(after));
+  const part = findEditedPart(before, after);
+  const mask = (text: string): string => maskFile(text).slice(part.openingLength);
+  const lines = createTextDiff(mask(part.before), mask(part.after), part.skippedLines);
 
   return lines.length === 0 && before !== after ? ["@ only masked values changed"] : lines;
 }

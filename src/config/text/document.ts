@@ -21,19 +21,30 @@ export interface Document {
 export const blankOutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
 /** A cache of two. An edit reads its old and new text a dozen times, and parsing 10 MB takes a second. */
-let recentDocuments: WeakRef<Document & { text: string }>[] = [];
+let recentDocuments: (Document & { text: string })[] = [];
+let forgetTimer: NodeJS.Timeout | undefined;
 const MIN_CACHED_LENGTH = 8 * 1024;
+const CACHE_MS = 1000;
+
+function forgetDocuments(): void {
+  recentDocuments = [];
+}
 
 /** The result may be shared, so it must not be changed. */
 export function parseDocument(text: string, path: string): Document {
-  const cached = recentDocuments
-    .map((reference) => reference.deref())
-    .find((reference) => reference?.text === text);
+  if (text.length <= MIN_CACHED_LENGTH) return parseUncached(text, path);
+
+  const cached = recentDocuments.find((document) => document.text === text);
   if (cached) return cached;
 
+  // The older one goes first, since three large trees may not fit in memory.
+  recentDocuments = recentDocuments.slice(0, 1);
+
   const document = { ...parseUncached(text, path), text };
-  if (text.length > MIN_CACHED_LENGTH)
-    recentDocuments = [new WeakRef(document), ...recentDocuments.slice(0, 1)];
+  recentDocuments.unshift(document);
+
+  clearTimeout(forgetTimer);
+  forgetTimer = setTimeout(forgetDocuments, CACHE_MS).unref();
 
   return document;
 }

@@ -1,4 +1,5 @@
 // One interface over JSON and TOML, for the code that edits a file or undoes an edit.
+
 import { createScanner, visit } from "jsonc-parser";
 import { type JsonObject, type Patch, parseJson } from "../../shared/json.ts";
 import {
@@ -8,6 +9,7 @@ import {
   parseDocument,
   parseValue,
 } from "./document.ts";
+import { type EditedPart, findEditedPart, takeWhole } from "./edited-part.ts";
 import { applyPatches } from "./json-edit.ts";
 import { parseClientConfig } from "./parse-client-config.ts";
 import { applyTomlPatches, printTomlTable } from "./toml-edit.ts";
@@ -23,6 +25,7 @@ export interface Mark {
 export interface Format {
   parse(text: string, file: string): JsonObject;
   patch(text: string, patches: Patch[], file: string): string;
+  findEditedPart(before: string, after: string): EditedPart;
   /** Splits the text into the smallest pieces that an edit changes. */
   splitTokens(text: string): string[];
   /** Each piece that isn't space or a comment. */
@@ -79,6 +82,7 @@ function listJsonMarks(text: string): Mark[] {
 export const JSONC: Format = {
   parse: parseValue,
   patch: applyPatches,
+  findEditedPart,
   splitTokens: splitJsonTokens,
   listMarks: listJsonMarks,
   createCommentTest(text) {
@@ -99,6 +103,7 @@ const splitTomlTokens = (text: string): string[] => text.split(/(^\uFEFF|\r?\n)/
 const TOML: Format = {
   parse: (text, file) => parseClientConfig(text, file, true),
   patch: applyTomlPatches,
+  findEditedPart: takeWhole,
   splitTokens: splitTomlTokens,
   listMarks: (text) => [
     ...listStatements(text).map(({ path, start, end }) => ({

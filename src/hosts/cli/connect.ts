@@ -11,7 +11,7 @@ import type { Manager } from "../../runtime/manager.ts";
 import { UsageFailure } from "../../shared/problem.ts";
 import { serverImporter } from "../server-importer.ts";
 import { canPrompt, confirm, print, warn } from "./output.ts";
-import { save } from "./save.ts";
+import { printSaved, save, saveQuietly } from "./save.ts";
 
 interface Options {
   yes?: boolean;
@@ -84,7 +84,7 @@ export async function connect(
       options.profile,
     );
 
-    await save(manager, () => changeSet, { dryRun });
+    printSaved(await saveQuietly(manager, () => changeSet, { dryRun }), { dryRun });
     for (const remark of listRemarks()) warn(describeConnectRemark(client.name, remark));
   }
 

@@ -1,7 +1,7 @@
 // Saves or previews what a command has planned, and tells the user.
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { TrustNeeded } from "../../changes/checks.ts";
-import { commit } from "../../changes/commit.ts";
+import { type CommitOptions, commit } from "../../changes/commit.ts";
 import { describeDryRun, describeResult } from "../../changes/describe-saved.ts";
 import { type Preview, preview } from "../../changes/preview.ts";
 import { trustProject } from "../../features/trust/flow.ts";
@@ -35,18 +35,22 @@ export async function offerTrust(manager: Manager): Promise<boolean> {
   return true;
 }
 
-async function previewOrCommit(manager: Manager, plan: Plan, flags: SaveFlags): Promise<Preview> {
+async function previewOrCommit(
+  manager: Manager,
+  plan: Plan,
+  flags: SaveFlags & CommitOptions,
+): Promise<Preview> {
   const changeSet = await plan();
   if (flags.dryRun || changeSet.length === 0) return preview(manager, changeSet);
 
-  return commit(manager, changeSet);
+  return commit(manager, changeSet, flags);
 }
 
 /** Saves without printing the result. If the change needs the project's trust, it asks for that first. */
 export async function saveQuietly(
   manager: Manager,
   plan: Plan,
-  flags: SaveFlags,
+  flags: SaveFlags & CommitOptions,
 ): Promise<Preview> {
   try {
     return await previewOrCommit(manager, plan, flags);
@@ -73,6 +77,7 @@ export function printSaved(saved: Preview, { dryRun }: SaveFlags): void {
   for (const note of results.flatMap(({ notes }) => notes)) warn(note);
 }
 
+/** For the last step of a command: afterwards, the manager still has the old config. */
 export async function save(manager: Manager, plan: Plan, flags: SaveFlags): Promise<void> {
-  printSaved(await saveQuietly(manager, plan, flags), flags);
+  printSaved(await saveQuietly(manager, plan, { ...flags, isLastStep: true }), flags);
 }
