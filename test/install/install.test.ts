@@ -7,25 +7,14 @@ import { scriptedModel } from "../support/model.ts";
 import { MODEL_FLAGS, runPi } from "../support/pi.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { freePort, memory, ROOT } from "../support/servers.ts";
+import { NPM_ENV, npm } from "./npm.ts";
 
 // Installing from git fetches the build's packages as `npm ci` does, so this suite is not part of `npm test`.
-const readNpmConfig = (key) =>
-  execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
 const STATUS = "9 tools (codemode, global)";
 const source = sandbox();
 const repository = source.path("owner/repo");
-const npmEnv = {};
 
 beforeAll(() => {
-  const inherited = Object.entries(process.env).filter(([name]) =>
-    /^(?:PATH|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
-  );
-  const settings = ["cache", "registry", "userconfig", "globalconfig"].map((key) => [
-    `npm_config_${key}`,
-    readNpmConfig(key),
-  ]);
-  Object.assign(npmEnv, Object.fromEntries([...inherited, ...settings]));
-
   const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"], {
     cwd: ROOT,
     encoding: "utf8",
@@ -39,15 +28,9 @@ beforeAll(() => {
 });
 afterAll(() => source[Symbol.dispose]());
 
-async function npm(box, ...args) {
-  const { code, stderr, stdout } = await box.run("npm", args, { env: npmEnv });
-  expect(code, stderr).toBe(0);
-  return stdout;
-}
-
 async function expectPiToRun(box, target) {
   using _ = await scriptedModel(box);
-  const { code, stderr } = await runPi(box, ["install", target], { env: npmEnv });
+  const { code, stderr } = await runPi(box, ["install", target], { env: NPM_ENV });
   expect(code, stderr).toBe(0);
   expect((await runPi(box, [...MODEL_FLAGS, "-p", "/mcp"])).stdout).toContain(STATUS);
 }
@@ -113,7 +96,7 @@ test("an old release from npm is pinned, updated and rolled back", {
     files: { command: "npx", args: ["-y", `${name}@~2025.3.28`, "."], timeout: 300 },
   });
   // The npx cache is the scratch home's, and no install touches the real one.
-  const { npm_config_cache, ...env } = npmEnv;
+  const { npm_config_cache, ...env } = NPM_ENV;
   const cli = async (...args) => {
     const { code, stdout, stderr } = await box.run(process.execPath, [CLI, ...args], { env });
     expect(code, stderr).toBe(0);
