@@ -15,13 +15,6 @@ import {
 } from "./table.ts";
 import type { Access, Exposure, ExposureRules, Layer, Policy, ServerTools } from "./types.ts";
 
-export const EXPOSURE_HELP: Record<Exposure, string> = {
-  direct: "declared in every request, like a built-in tool",
-  codemode: "called from codemode scripts; costs nothing until used",
-  deferred: "declared once tool_search finds it",
-  hidden: "out of the model's reach",
-};
-
 export interface ToolStatus {
   access: Access;
   exposure: Exposure;

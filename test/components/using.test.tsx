@@ -16,7 +16,7 @@ describe("panels and layout", () => {
     await app.press("x");
     expect(app.screen()).toContain("╭─ Exposure of files");
     expect(app.row("other")).toContain("disabled");
-    const [, price] = /direct +(~\S+) +declared/.exec(app.text());
+    const [, price] = /direct +(~\S+) +the tool is described/.exec(app.text());
     expect(app.text()).toContain("hidden 0 ");
 
     await app.press("d");

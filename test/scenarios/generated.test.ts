@@ -17,6 +17,12 @@ test.each(VIEW_IDS)("no key has two commands in %s", (view) => {
   expect(keys).toEqual([...new Set(keys)]);
 });
 
+test("--help lists every command under a heading for its job", () => {
+  const ungrouped = createProgram().commands.filter((command) => !command.helpGroup());
+
+  expect(ungrouped.map((command) => command.name())).toEqual([]);
+});
+
 test("the docs name every command and every setting", () => {
   for (const command of createProgram().commands)
     expect(read("docs/cli.md")).toContain(`\`${command.name()}`);

@@ -17,7 +17,7 @@ import { print } from "./output.ts";
 
 const SAVE = [
   "--save <folder>",
-  "write images and other binary results there, and print their paths",
+  "save images and other binary results in this folder, and print their paths",
 ] as const;
 
 const ARGUMENTS_HELP = `
@@ -41,9 +41,9 @@ function defineToolCommands(program: Command): void {
   defineSessionCommand(
     program,
     "tools [server] [tool]",
-    "list tools with their access and cost, or show one tool's parameters",
+    "list tools with their access (allow, ask or refuse) and their cost in tokens, or show one tool's parameters",
   )
-    .option("--search <text>", "only the best matches")
+    .option("--search <text>", "list only the tools that best match this text")
     .action(
       run(async (manager, server, tool, options) => {
         const { tools, showTool } = await import("./inspect.ts");
@@ -86,7 +86,9 @@ function defineToolCommands(program: Command): void {
 function defineSkillCommands(program: Command): void {
   const skill = program
     .command("skill")
-    .description("servers' skills: list, show, allow, revoke, hide");
+    .description(
+      "read, allow or hide skills, which are instructions for a task that a server offers to the model",
+    );
   const skills = () => import("./skills.ts");
 
   defineCommand(skill, "list [server]", "list skills with their access and cost")
@@ -108,9 +110,9 @@ function defineSkillCommands(program: Command): void {
   defineCommand(
     skill,
     "allow <server> <name>",
-    "let the model load a skill unasked, until its files change",
+    "let the model load a skill without asking you, until its files change",
   )
-    .option("-y, --yes", "allow it without asking")
+    .option("-y, --yes", "don't ask for confirmation")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, server, name, options) =>
@@ -124,8 +126,8 @@ function defineSkillCommands(program: Command): void {
         (await skills()).restrictSkill(manager, server, name, "revoke", options),
       ),
     );
-  defineCommand(skill, "hide <server> <name>", "keep a skill from the model")
-    .option("--off", "offer it again")
+  defineCommand(skill, "hide <server> <name>", "hide a skill from the model")
+    .option("--off", "stop hiding the skill")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, server, name, options) =>
@@ -141,7 +143,9 @@ function defineSkillCommands(program: Command): void {
 }
 
 function defineResourceAndPromptCommands(program: Command): void {
-  const resource = program.command("resource").description("a server's resources: list, read");
+  const resource = program
+    .command("resource")
+    .description("list or read a server's resources (files and other data)");
 
   defineSessionCommand(resource, "list <server>", "list resources and templates").action(
     runWithServers(listResources),
@@ -150,7 +154,7 @@ function defineResourceAndPromptCommands(program: Command): void {
     .option(...SAVE)
     .action(runWithServers(readResource));
 
-  const prompt = program.command("prompt").description("a server's prompts: list, get");
+  const prompt = program.command("prompt").description("list or print a server's prompt templates");
 
   defineSessionCommand(prompt, "list <server>", "list prompts with their arguments").action(
     runWithServers(listPrompts),
@@ -171,7 +175,9 @@ function defineResourceAndPromptCommands(program: Command): void {
 function defineSessionCommands(program: Command): void {
   const session = program
     .command("session")
-    .description("servers that --session keeps running: list, end");
+    .description(
+      "list or end sessions; a session keeps servers running between commands that give the same --session NAME",
+    );
   const sessions = () => import("./sessions.ts");
 
   session
@@ -194,7 +200,9 @@ function defineSessionCommands(program: Command): void {
 function defineProfileCommands(program: Command): void {
   const profile = program
     .command("profile")
-    .description("named sets of servers and tools: list, save, remove");
+    .description(
+      "list, save or remove profiles; a profile is a named set of servers and tools, and --profile NAME limits a run to that set",
+    );
   const profiles = () => import("./profiles.ts");
 
   defineCommand(profile, "list", "list the profiles")
@@ -203,9 +211,9 @@ function defineProfileCommands(program: Command): void {
   defineCommand(
     profile,
     "save <profile> [item...]",
-    "save servers and SERVER/TOOL patterns as a profile; by default, those in use",
+    "save servers and SERVER/TOOL patterns as a profile; with no items, save the servers in use",
   )
-    .option("--used", "take the tools that models called in the last 30 days")
+    .option("--used", "save the tools that models called in the last 30 days")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, items, options) =>
@@ -224,7 +232,7 @@ function defineProfileCommands(program: Command): void {
 function defineCompletionCommands(program: Command): void {
   const completion = program
     .command("completion")
-    .description("print a completion script: bash, zsh, fish");
+    .description("print a tab-completion script for bash, zsh or fish");
 
   for (const shell of ["bash", "zsh", "fish"] as const)
     completion
@@ -250,7 +258,11 @@ export function defineClientCommands(program: Command, loadMount: () => Promise<
   defineProfileCommands(program);
   defineCompletionCommands(program);
 
-  defineRawCommand(program, "try", "open the manager on a server that is saved nowhere")
+  defineRawCommand(
+    program,
+    "try",
+    "try a server in the manager without saving it; `mcp-manager add --help` lists the flags",
+  )
     .usage("[the flags of add] (-- COMMAND [ARGS...] | --url URL)")
     .action(async (words) =>
       (await import("./try.ts")).tryServer(words, program.opts(), await loadMount()),

@@ -6,20 +6,24 @@ import { withOperations } from "./with-operations.ts";
 
 export const SESSION = [
   "--session <name>",
-  "keep servers running for the next command of this name",
+  "keep servers running between commands that give this name",
 ] as const;
 export const JSON_FLAG = ["--json", "print JSON"] as const;
 export const DRY_RUN = ["--dry-run", "show the change, and save nothing"] as const;
 export const PROFILE = [
   "--profile <name>",
-  "use only the servers and tools of this profile",
+  "use only this saved set of servers and tools",
 ] as const;
 export const LOCAL = ["-l, --local", "save to this project's .pi/mcp.json"] as const;
 
 /** For a flag that may be given several times. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export const SET = ["--set <name=value>", "give a value that the entry asks for", collect] as const;
+export const SET = [
+  "--set <name=value>",
+  "give a value that the server needs (repeatable)",
+  collect,
+] as const;
 
 // biome-ignore lint/suspicious/noExplicitAny: commander passes each command its own arguments
 type Action<Context = Manager> = (context: Context, ...args: any[]) => Promise<void> | void;
@@ -48,7 +52,7 @@ function forwardCachedFlag(command: Command): void {
   if (!program.opts().cached) return;
 
   if (command.name() !== "list" || command.parent !== program)
-    program.error("error: --cached goes with list, or with no command");
+    program.error("error: --cached works only with the list command, or with no command");
 
   command.setOptionValue("cached", true);
 }
@@ -59,7 +63,7 @@ export const defineCommand = (parent: Command, usage: string, description: strin
     .description(description)
     .hook("preAction", forwardCachedFlag)
     .option("--approve", "trust this project for this run")
-    .option("--no-approve", "don't trust it for this run")
+    .option("--no-approve", "don't trust this project for this run")
     .option(...PROFILE);
 
 /** After a server's command, `--help` is that server's flag. */

@@ -17,6 +17,7 @@ import {
   SESSION,
   SET,
 } from "./define-command.ts";
+import { addHelp } from "./help.ts";
 import type { Mount } from "./interactive.ts";
 import { warn } from "./output.ts";
 
@@ -39,7 +40,7 @@ function refuseKeyAsArgument(command: Command): void {
 export function createProgram(loadMount: () => Promise<Mount>): Command {
   const program = new Command("mcp-manager")
     .description(
-      "Run MCP servers from a terminal. With no command, opens the manager (or lists, without a terminal).",
+      "Manage your MCP servers, and decide which of their tools a model may run. With no command, this opens the full-screen manager, or runs `list` if there is no terminal.",
     )
     .version(manifest.version)
     .option("--approve", "trust this project for this run")
@@ -78,19 +79,22 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     const [{ openManager }, mount] = await Promise.all([import("./interactive.ts"), loadMount()]);
     await openManager(program.opts(), mount);
   });
-  program.usage("[options] [command]").helpCommand(true);
+  program.usage("[options] [command]");
 
-  command("list [server...]", "connect, and show each server's state and tools")
+  command("list [server...]", "start the servers, and show their state and tools")
     .option(...JSON_FLAG)
     .option("--cached", "start nothing; show the tools that were last listed")
     .action(run(async (manager, names, options) => (await core()).list(manager, names, options)));
   defineClientCommands(program, loadMount);
   command("doctor", "say what is wrong, and what to do about it")
-    .option("--locked", "for CI: also fail for any difference from the lock files")
+    .option("--locked", "for CI: also fail if tools differ from what `lock` recorded")
     .option(...JSON_FLAG)
     .action(run(async (manager, options) => (await inspect()).doctor(manager, options)));
-  command("review [server]", "show the changes from a server or a project that wait for you")
-    .option("--accept", "accept all of that server's")
+  command(
+    "review [server]",
+    "show the changes that a server made to its tools, or a project to its config files, and that wait for you to accept them",
+  )
+    .option("--accept", "accept all the changes of the named server")
     .option(...JSON_FLAG)
     .option(...DRY_RUN)
     .action(
@@ -98,17 +102,20 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         (await import("./review.ts")).review(manager, name, options),
       ),
     );
-  command("lock [server...]", "save servers' tools in mcp.lock.json, and hold any that change")
-    .option("--remove", "end the lock of these servers")
+  command(
+    "lock [server...]",
+    "record servers' tools in mcp.lock.json; a tool that is added or changed later can't run until you accept it with `review`",
+  )
+    .option("--remove", "unlock these servers")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, names, options) =>
         (await import("./review.ts")).lock(manager, names, options),
       ),
     );
-  command("usage [server]", "show what was called in the last 90 days, in any host")
+  command("usage [server]", "show which tools were called through mcp-manager in the last 90 days")
     .option(...JSON_FLAG)
-    .option("--clear", "empty the record")
+    .option("--clear", "delete the record of calls")
     .action(
       run(async (manager, server, options) =>
         (await import("./usage.ts")).runUsageCommand(manager, server, options),
@@ -116,7 +123,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     );
   command(
     "logs [server]",
-    "print the last messages in mcp.log, and each server's last failure",
+    "print servers' latest log messages, and each server's last failure",
   ).action(run(async (manager, server) => (await inspect()).logs(manager, server)));
 
   for (const verb of ["enable", "disable"]) {
@@ -134,7 +141,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   }
   command(
     "expose <server> <mode> [tool...]",
-    "make a server, tools or * patterns direct, codemode, deferred or hidden; inherit removes a rule",
+    "hide tools, or choose how the model finds them (their exposure); name tools or * patterns, or name none to set the server's default",
   )
     .option(...LOCAL)
     .option(...DRY_RUN)
@@ -145,7 +152,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     );
   command(
     "ask <server> [tool...]",
-    "ask before a server's tools run: all, or these tools and * patterns",
+    "require your approval before a server's tools run; name tools or * patterns, or name none for all its tools",
   )
     .option("--writes", "ask before each tool that isn't marked read-only")
     .option("--off", "stop asking")
@@ -160,12 +167,8 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     "rule <server> [access] [tool]",
     "allow, ask about or refuse a tool's calls by their arguments; with only a server, list its rules",
   )
-    .option(
-      "--when <test>",
-      "such as 'path under ./out'; the tests are is, glob, under and origin",
-      collect,
-    )
-    .option("--unless <test>", "leave out the calls that pass this test", collect)
+    .option("--when <test>", "apply the rule only to calls that pass this test", collect)
+    .option("--unless <test>", "don't apply the rule to calls that pass this test", collect)
     .option("--remove <number>", "remove the rule with this number in the list")
     .option(...JSON_FLAG)
     .option(...LOCAL)
@@ -178,7 +181,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   defineRawCommand(
     program,
     "add",
-    "add NAME -- COMMAND…, add NAME --url URL, or add - for a README's snippet on stdin",
+    "add a server by its command or its URL; `add -` reads a snippet from the server's README on stdin",
   )
     .usage("NAME [flags] (-- COMMAND [ARGS...] | --url URL)")
     .addHelpText("after", describeAddFlags)
@@ -192,10 +195,13 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     .action(
       run(async (manager, words, options) => (await registry()).search(manager, words, options)),
     );
-  command("install <name>", "add a registry's entry as a server, at an exact version")
+  command(
+    "install <name>",
+    "add a server from the MCP Registry, at an exact version; `search` finds its full name",
+  )
     .option("-y, --yes", "install without asking")
-    .option("--name <name>", "the server's name here")
-    .option("--pick <number>", "which of the entry's packages and remotes to use")
+    .option("--name <name>", "the name to save the server under")
+    .option("--pick <number>", "which way to run the server, if the registry lists several")
     .option(...SET)
     .option("--replace", "replace a server that has that name")
     .option(...LOCAL)
@@ -216,7 +222,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       runChange(async (manager, names, options) => (await versions()).pin(manager, names, options)),
     );
   command("update [server...]", "try the newest version, show what changes, and save it")
-    .option("-y, --yes", "start and save it without asking")
+    .option("-y, --yes", "start and save the new version without asking")
     .option(...SET)
     .option(...DRY_RUN)
     .action(
@@ -225,7 +231,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       ),
     );
   command("remove <server>", "remove a server from the file that defines it")
-    .option("-l, --local", "remove it, or its override, from this project's .pi/mcp.json")
+    .option("-l, --local", "remove the server, or this project's rules for it, from .pi/mcp.json")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, name, options) =>
@@ -234,7 +240,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     );
   command(
     "move <server> <to>",
-    "move a server to user, project (.pi/mcp.json), private (yours, for this project) or mcp.json",
+    "move a server to another config file, with its rules and stored keys",
   )
     .option(...DRY_RUN)
     .action(
@@ -245,7 +251,9 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
 
   const secret = program
     .command("secret")
-    .description("keep keys out of config files: set, move, list, remove, reuse");
+    .description(
+      "keep API keys and other secrets out of config files: the file says ${NAME}, and mcp-manager stores the value",
+    );
   const secrets = () => import("./secrets.ts");
   command(
     "set <server> <name>",
@@ -260,7 +268,11 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
         (await secrets()).runSecretSet(manager, server, name),
       ),
     );
-  command("move [server]", "move the secrets in config files to the store", secret)
+  command(
+    "move [server]",
+    "store the secrets that are written in config files, and put ${NAME} in their place",
+    secret,
+  )
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, server, options) =>
@@ -276,7 +288,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
     );
   command(
     "reuse <server> <name>",
-    "use the key of a project that was moved or copied to here",
+    "use a key that was stored before this project was moved or copied",
     secret,
   ).action(
     runChange(async (manager, server, name) =>
@@ -290,7 +302,7 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
   );
 
   for (const verb of ["undo", "redo"] as const) {
-    command(verb, `${verb} the last change`)
+    command(verb, verb === "undo" ? "undo your last change" : "redo the change that you last undid")
       .option(...DRY_RUN)
       .action(
         runChange(async (manager, options) =>
@@ -314,19 +326,31 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       ),
     );
 
-  command("serve", "offer all your servers to another client, as one MCP server")
-    .option("--direct", "declare every tool, for a client with its own search and rules")
+  command(
+    "serve",
+    "run all your servers as one MCP server; a client starts this command, and `connect` sets that up",
+  )
+    .option(
+      "--direct",
+      "list every tool up front, for a client that has its own tool search and rules",
+    )
     .option("--no-mcp-json", "leave out the servers of .mcp.json, for a client that reads it")
     .option("--client <client>", "apply that client's own rules, and leave out its own servers")
-    .option("--http", "listen on loopback for many clients, in place of stdio")
+    .option("--http", "listen on localhost for many clients, in place of stdio")
     .option("--port <number>", "the port for --http; by default, any free one")
     .action(async (_, invoked: Command) =>
       (await import("./serve.ts")).serve(invoked.optsWithGlobals()),
     );
-  command("connect [client]", "give another client these servers; with no client, list them")
-    .option("-y, --yes", "add the entry without asking")
+  command(
+    "connect [client]",
+    "set up a client, such as Claude Code or Codex, to use your servers and rules; with no client, list the clients that are found",
+  )
+    .option("-y, --yes", "add mcp-manager to the client's config without asking")
     .option("--move", "also import the client's own servers, and remove them from its config")
-    .option("--remove", "remove the entry, and give back the servers that were moved")
+    .option(
+      "--remove",
+      "remove mcp-manager from the client's config, and give back the servers that --move took",
+    )
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, client, _, invoked: Command) =>
@@ -338,22 +362,27 @@ export function createProgram(loadMount: () => Promise<Mount>): Command {
       (await import("./export.ts")).runExport(manager, client, names),
     ),
   );
-  command("trust", "show what this project would run, and trust it")
-    .option("--revoke", "refuse it instead")
+  command(
+    "trust",
+    "show what this project's config files would run, and trust the project so that its servers can start",
+  )
+    .option("--revoke", "mark the project as not trusted")
     .option(...DRY_RUN)
     .action(
       runChange(async (manager, options) => (await import("./trust.ts")).trust(manager, options)),
     );
-  command("login <server>", "sign in through the browser")
-    .option("--timeout <seconds>", "how long to wait", "300")
+  command("login <server>", "sign in to a server through the browser")
+    .option("--timeout <seconds>", "how long to wait for the sign-in", "300")
     .action(
       run(async (manager, name, options) =>
         (await import("./login.ts")).login(manager, name, options),
       ),
     );
-  command("logout <server>", "delete the stored sign-in").action(
+  command("logout <server>", "delete a server's stored sign-in").action(
     run(async (manager, name) => (await import("./login.ts")).logout(manager, name)),
   );
+
+  addHelp(program);
 
   return program;
 }

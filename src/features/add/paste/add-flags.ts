@@ -11,14 +11,14 @@ export interface Flag {
 /** Every flag of `pi mcp add`, and ours. */
 export const ADD_FLAGS: Record<string, Flag> = {
   local: { short: "l", help: "save to this project's .pi/mcp.json" },
-  url: { value: "url", help: "the server's address, in place of a command" },
+  url: { value: "url", help: "the server's address, if it has no command" },
   transport: { value: "type", short: "t", help: "stdio, http or sse" },
   env: {
     value: "KEY=VALUE",
     short: "e",
     multiple: true,
     only: "stdio",
-    help: "a variable for the program (repeatable)",
+    help: "an environment variable (repeatable)",
   },
   cwd: { value: "folder", only: "stdio", help: "the program's working folder" },
   header: {
@@ -33,18 +33,34 @@ export const ADD_FLAGS: Record<string, Flag> = {
     only: "http",
     help: "send this variable as a bearer token",
   },
-  "oauth-client-id": { value: "id", only: "http", help: "a client that is already registered" },
+  "oauth-client-id": {
+    value: "id",
+    only: "http",
+    help: "the ID of an OAuth client you registered",
+  },
   "oauth-client-secret": {
     value: "secret",
     only: "http",
-    help: "its secret; may be ${NAME} or !command",
+    help: "that client's secret, ${NAME} or !command",
   },
-  "oauth-callback-port": { value: "port", only: "http", help: "a fixed port for the redirect" },
-  "oauth-client-name": { value: "name", only: "http", help: "the name sent when registering" },
-  "oauth-client-registration": { value: "mode", only: "http", help: "auto, cimd or dcr" },
-  exposure: { value: "mode", help: "codemode (default), deferred, direct or hidden" },
+  "oauth-callback-port": {
+    value: "port",
+    only: "http",
+    help: "a fixed port for the sign-in redirect",
+  },
+  "oauth-client-name": {
+    value: "name",
+    only: "http",
+    help: "the OAuth client name to register with",
+  },
+  "oauth-client-registration": {
+    value: "mode",
+    only: "http",
+    help: "how to register: auto, cimd or dcr",
+  },
+  exposure: { value: "mode", help: "a mode from `mcp-manager help expose`" },
   description: { value: "text", help: "what the server offers, in a sentence" },
-  pick: { value: "number", help: "with -, which of the snippet's alternatives to add" },
+  pick: { value: "number", help: "with -, which alternative to add" },
   replace: { help: "replace a server of the same name" },
   "dry-run": { help: "show the change, and save nothing" },
 };

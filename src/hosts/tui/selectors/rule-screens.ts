@@ -1,12 +1,8 @@
 // What the screens that edit rules show.
 
 import { formatOrigin, type Server, toServerTools } from "../../../config/server.ts";
-import {
-  EXPOSURE_HELP,
-  findListedExposure,
-  findServerExposure,
-  isAllowList,
-} from "../../../policy/exposure.ts";
+import { findListedExposure, findServerExposure, isAllowList } from "../../../policy/exposure.ts";
+import { EXPOSURE_HELP } from "../../../policy/exposure-help.ts";
 import {
   asksForEveryTool,
   describeAccess,
