@@ -31,7 +31,9 @@ export function ProfileChooser(): ReactElement {
   return (
     <MenuPanel
       title={`Profile of this session: ${current}`}
-      body={["Other sessions keep their profile. No profile turns on a server or lifts a rule."]}
+      body={[
+        "A profile limits this session to a saved set of servers and tools. It never turns on a server or lifts a rule. Other sessions are not affected.",
+      ]}
       options={options}
       initial={initial}
       onPick={onPick}

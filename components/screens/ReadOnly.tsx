@@ -27,7 +27,7 @@ export function ReadOnlyGuess({ server: name }: ScreenRoute<"guess">): ReactElem
             `${name} doesn't say which tools are read-only. The ticks are a guess from their names: check them.`,
           ),
         ],
-        "Those without a tick are hidden, and so are tools that appear later.",
+        "Tools without a tick are hidden, and so are tools that appear later.",
       ]}
       preview={(value) => [
         firstLine(server.catalog?.tools.find((tool) => tool.name === value)?.description),

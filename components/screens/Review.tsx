@@ -35,7 +35,9 @@ export function ReviewList({ server: name }: ScreenRoute<"review">): ReactElemen
       isFull
       staysOpen
       title={title}
-      body={["These changes came from outside. They free nothing until you accept them."]}
+      body={[
+        "A server or a project made these changes. They allow nothing new until you accept them.",
+      ]}
       options={listReviewOptions(shown)}
       preview={(value) => previewItem(shown[Number(value)])}
       enter="read and decide"

@@ -40,8 +40,8 @@ export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): Re
   if (!first) return <MissingPanel name={names.join(", ")} />;
 
   const explanation = servers.some(hasAllowList)
-    ? `This applies to the tools on its allow-list, and the rest stay hidden. ${getCommandKey("keep-read-only")} in the Tools view opens them all.`
-    : "How its tools reach the model, unless a rule names them.";
+    ? `This applies to the tools on its allow-list, and the rest stay hidden. ${getCommandKey("keep-read-only")} in the Tools view exposes them all.`
+    : "How the model finds the tools. A rule for a single tool wins over this.";
 
   const onPick = (context: CommandContext, { value }: Picked): Promise<boolean> => {
     const { rest, noted } = skipHiddenItems(
@@ -62,7 +62,12 @@ export function ExposureChooser({ servers: names }: ScreenRoute<"exposure">): Re
       body={[
         ...listMarkedNames(servers),
         explanation,
-        [withTone("dim", "Each number is the tokens that the choice adds to each request.")],
+        [
+          withTone(
+            "dim",
+            "The numbers are the tokens that each choice adds to every model request.",
+          ),
+        ],
       ]}
       options={options}
       initial={selectCurrentExposure(first)}
@@ -119,6 +124,7 @@ export function LifecycleChooser({ server: name }: ScreenRoute<"lifecycle">): Re
   return (
     <MenuPanel
       title={`Lifecycle of ${name}`}
+      body={["When the server starts and stops in the Pi coding agent."]}
       options={LIFECYCLE_OPTIONS}
       initial={server.config.lifecycle ?? ""}
       onPick={onPick}

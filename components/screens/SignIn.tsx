@@ -53,7 +53,7 @@ export function Account({ server }: ScreenRoute<"account">): ReactElement {
   const isSignedIn = useSelector(({ state }) => state.servers.get(server)?.signedIn);
   const options = isSignedIn
     ? [
-        { value: "out", label: "Sign out", detail: "deletes the stored tokens, for Pi too" },
+        { value: "out", label: "Sign out", detail: "deletes the stored sign-in" },
         { value: "in", label: "Sign in again" },
       ]
     : [{ value: "in", label: "Sign in" }];

@@ -17,7 +17,7 @@ import { ConsentPanel, MenuPanel } from "../parts/MenuPanel.tsx";
 import { MissingPanel, PagePanel } from "../parts/PagePanel.tsx";
 
 const NO_KEYS =
-  "Its entry has no ${VARIABLE} and no secret. A key that you type into Edit is stored, and shows here.";
+  "This server's entry has no ${VARIABLE} and no secret. A key that you type into the Edit form is stored, and shows here.";
 
 export function StoredKeys({ server: name }: ScreenRoute<"stored-keys">): ReactElement {
   const server = useServer(name);

@@ -78,7 +78,7 @@ const CASES = {
   actions: {
     keys: ["enter"],
     change: setFields({ enabled: false }),
-    disappears: "Reconnect, or start",
+    disappears: "Reconnect the server, or start",
   },
   keys: { keys: ["?", "all that failed"], change: crashServer, disappears: "No server has failed" },
   details: { keys: ["v"], change: crashServer, appears: "notes · failed" },

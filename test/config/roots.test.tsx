@@ -75,7 +75,9 @@ describe.for([
 
     await expect.poll(readAllowedFolders).toBe(`Allowed directories:\n${box.home}/${folder}`);
     await app.sees(
-      fields.roots ? "Roots ~/drafts" : "Roots none, since its arguments name a folder",
+      fields.roots
+        ? "Roots folders it is told to use: ~/drafts"
+        : "Roots folders it is told to use: none, since its arguments name a folder",
     );
   });
 

@@ -58,7 +58,10 @@ function restoreCommandSecrets(target: CommandWords, typed: string[]): (string |
 export function createCommandPatches(target: CommandWords, line: string): Patch[] {
   const typed = parseTypedWords(line);
   if (/^\w+=/.test(typed[0] ?? ""))
-    throw new Failure("The command begins with a variable", 'Put that under "More variables".');
+    throw new Failure(
+      "The command begins with a variable",
+      'Move the variable to "More variables".',
+    );
 
   const [command, ...args] = restoreCommandSecrets(target, typed);
   const patches: Patch[] = [];

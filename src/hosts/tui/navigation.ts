@@ -168,7 +168,7 @@ export const VIEW_COMMANDS: Command[] = [
     },
   },
   {
-    title: "Leave the mouse to the terminal, for selecting text, or take it back",
+    title: "Switch the mouse between selecting text and clicking rows",
     keys: ["M"],
     run({ ui, setUi, showMessage }) {
       setUi({ takesMouse: !ui.takesMouse });

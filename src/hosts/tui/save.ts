@@ -141,7 +141,8 @@ export function skipHiddenItems<T>(
 
   const skipped = chosen.length - rest.length;
   const verb = skipped === 1 ? "stays" : "stay";
-  const notes = skipped > 0 ? [`${skipped} ${verb} hidden: choose only those to open them.`] : [];
+  const notes =
+    skipped > 0 ? [`${skipped} ${verb} hidden. To expose hidden ones, mark only those.`] : [];
 
   return { rest, noted: (changeSet) => addNotes(changeSet, () => notes) };
 }

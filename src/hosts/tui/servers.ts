@@ -112,7 +112,7 @@ export const SERVER_COMMANDS: Command[] = [
     run: toggleInProject,
   }),
   defineMarkedServersCommand({
-    title: "Exposure",
+    title: "Exposure: hide its tools, or choose how the model finds them",
     keys: ["x"],
     hint: "exposure",
     unavailable: whyNotEditable,
@@ -138,7 +138,7 @@ export const SERVER_COMMANDS: Command[] = [
   }),
   defineMarkedServersCommand({
     id: "reconnect",
-    title: "Reconnect, or start one that is waiting",
+    title: "Reconnect the server, or start it if it is waiting",
     keys: ["r"],
     views: undefined,
     unavailable: whyNotReconnectable,
@@ -146,7 +146,7 @@ export const SERVER_COMMANDS: Command[] = [
   }),
   defineServerCommand({
     id: "watch",
-    title: "Restart it whenever its code changes, or stop that",
+    title: "Restart the server whenever its code changes (on or off)",
     keys: ["w"],
     views: undefined,
     unavailable: (server, scene) =>
@@ -210,7 +210,7 @@ export const SERVER_COMMANDS: Command[] = [
     run: async (context) => (await import("./external-editor.ts")).editFile(context),
   },
   defineServerCommand({
-    title: "Lifecycle",
+    title: "Lifecycle: choose when the server starts and stops",
     keys: ["L"],
     unavailable: whyNotEditable,
     run: ({ open }, { name }) => open({ kind: "lifecycle", server: name }),

@@ -29,7 +29,7 @@ function togglePaused({ manager, showMessage, setUi }: CommandContext, servers: 
 export const SESSION_COMMANDS: Command[] = [
   {
     id: "profiles",
-    title: "Switch this session's profile, or save the marked servers as one",
+    title: "Profiles: limit this session to a saved set of servers, or save one",
     keys: ["P"],
     run: ({ open }) => open({ kind: "profiles" }),
   },
@@ -67,7 +67,7 @@ export const SESSION_COMMANDS: Command[] = [
     run: ({ state, ui }) => selectCallList(state, ui).selected?.task?.cancel(),
   },
   {
-    title: "Read the arguments and the result, or send them to Try",
+    title: "Read the arguments and the result, or try the call again",
     keys: ["enter"],
     views: ["calls"],
     hint: "open",

@@ -1,3 +1,4 @@
+import { EXPOSURE_HELP } from "../../policy/exposure-help.ts";
 import type { Exposure } from "../../policy/types.ts";
 import { getToolRows, type ToolRow } from "../../runtime/store/tools.ts";
 import { whyNotEditable, whyNotRunnable } from "./availability.ts";
@@ -68,7 +69,7 @@ function whyNotRepeatable(app: AppState): string | undefined {
 export const TOOL_COMMANDS: Command[] = [
   ...(Object.entries(EXPOSURE_KEYS) as [Exposure, string][]).map(([exposure, key]) =>
     defineToolCommand({
-      title: `Make ${exposure}`,
+      title: `Make ${exposure}: ${EXPOSURE_HELP[exposure]}`,
       keys: [key],
       hint: exposure,
       marksView: "tools",
@@ -91,7 +92,7 @@ export const TOOL_COMMANDS: Command[] = [
       (await import("./asking.ts")).toggleAsking(context, listChosenRows(context, row)),
   }),
   defineToolCommand({
-    title: "Argument rules, with this tool for a new one",
+    title: "Argument rules: allow, ask or refuse when a path or a value matches",
     keys: ["W"],
     unavailable: (app) => app.server && whyNotEditable(app.server, app),
     run: ({ open }, { server, tool }) => open({ kind: "argument-rules", server, tool: tool.name }),
@@ -150,7 +151,7 @@ export const TOOL_COMMANDS: Command[] = [
     run: ({ ui, setUi }) => setUi({ allServers: !ui.allServers }),
   },
   defineServerCommand({
-    title: "Pattern rules",
+    title: "Pattern rules, such as: hide delete_*",
     keys: ["g"],
     views: ["tools"],
     hint: "rules",

@@ -23,4 +23,4 @@ export function selectMoveOptions(
 }
 
 export const selectMoveIntroduction = ({ origin }: Server, home: string): string =>
-  `It is in ${abbreviateHome(formatOrigin(origin), home)}. Its secrets go to the store.`;
+  `It is in ${abbreviateHome(formatOrigin(origin), home)}. Any secret in its entry becomes a stored key.`;

@@ -82,7 +82,9 @@ function listFiles({ origin, override, shadows }: Server, home: string): Line[] 
 
   return [
     labelLine("From", formatPlace(origin), overridden),
-    ...shadows.map((shadowed) => labelLine("", `shadows ${formatPlace(shadowed)}`)),
+    ...shadows.map((shadowed) =>
+      labelLine("", `used instead of the entry in ${formatPlace(shadowed)}`),
+    ),
   ];
 }
 
@@ -161,7 +163,13 @@ export function selectServerDetails(server: Server, scene: AppState, home: strin
   lines.push(...listHistory(server, state));
 
   lines.push(...listOffers(server));
-  if (roots) lines.push(labelLine("Roots", abbreviateHome(describeRoots(roots), home)));
+  if (roots)
+    lines.push(
+      labelLine(
+        "Roots",
+        `folders it is told to use: ${abbreviateHome(describeRoots(roots), home)}`,
+      ),
+    );
   lines.push(...listConnectionFacts(server));
 
   return lines;

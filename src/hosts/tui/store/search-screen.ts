@@ -34,7 +34,7 @@ function describeStatus(route: SearchRoute, query: string, matchCount: number): 
   if (found?.problem)
     return [
       withTone("bad", describeProblem(found.problem)),
-      matchCount > 0 ? " These are from what it answered before." : "",
+      matchCount > 0 ? " These results are from an earlier search." : "",
     ];
 
   if (listRegistryTerms(query).length === 0) return "Type 3 letters or more of a server's name.";

@@ -34,6 +34,10 @@ export function selectTrustPage(
 
   return {
     title: describeTitle(state.trust),
-    body: [...warnings, "Pi also loads a trusted project's extensions and settings.", ...lines],
+    body: [
+      ...warnings,
+      "The Pi coding agent also loads a trusted project's extensions and settings.",
+      ...lines,
+    ],
   };
 }
