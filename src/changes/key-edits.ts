@@ -178,6 +178,6 @@ export function describeUnstoredSecret(name: string, entry: JsonObject): string[
   if (!hasUnextractableSecret(entry)) return [];
 
   return [
-    `${name} still holds a secret, which can't be stored for you. Put a \${VARIABLE} in its place, and store the value with \`mcp-manager secret set\`.`,
+    `${name} still holds a secret, which can't be stored for you. Put a \${VARIABLE} in its place, and store the value with \`mcp-manager secret set SERVER VARIABLE\`.`,
   ];
 }

@@ -142,7 +142,7 @@ export async function planReversal(
     return planDrop(actions, action, "that key has been deleted since");
 
   const lostNote =
-    "Its stored keys are no longer kept. Enter them again with `mcp-manager secret set`.";
+    "Its stored keys are no longer kept. Enter each again with `mcp-manager secret set SERVER NAME`.";
 
   return [
     {

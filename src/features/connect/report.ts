@@ -101,6 +101,6 @@ export function describeConnectRemark(client: string, remark: Remark): string {
     case "cannot-ask":
       return `${client} can't show mcp-manager's questions, so it can't call the tools that ask first in ${remark.names.join(", ")}. To allow one without asking, run \`mcp-manager ask SERVER TOOL --off\`.`;
     case "missing-variables":
-      return `${client} passes on no environment variables, so these won't arrive: ${remark.names.join(", ")}. Store keys with \`mcp-manager secret set\`, and put other values in the "env" of "${ENTRY_NAME}" in ${client}'s config.`;
+      return `${client} passes on no environment variables, so these won't arrive: ${remark.names.join(", ")}. Store keys with \`mcp-manager secret set SERVER NAME\`, and put other values in the "env" of "${ENTRY_NAME}" in ${client}'s config.`;
   }
 }

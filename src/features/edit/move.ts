@@ -44,7 +44,8 @@ export function findMoveRefusal(
 ): [summary: string, next: string] | undefined {
   const { name, origin, shadows, config, trusted, hold } = server;
 
-  if (origin.source.path === to.path) return [`${name} is there already`, "Choose another file."];
+  if (origin.source.path === to.path)
+    return [`${name} is already in ${describeFile(to)}`, "Choose another file."];
 
   if (!origin.source.isFile)
     return [
@@ -52,7 +53,11 @@ export function findMoveRefusal(
       "Add your own entry for it with `mcp-manager add`.",
     ];
 
-  if (!trusted) return [`${name} is untrusted`, "Review it with `mcp-manager trust`."];
+  if (!trusted)
+    return [
+      `${name} belongs to a project that is not trusted`,
+      "Review the project with `mcp-manager trust`.",
+    ];
 
   if ((hold && !hold.missing) || !config) {
     const problem = hold?.problem ?? server.problem;

@@ -49,7 +49,7 @@ function describeWhatStays({ name, shadows: [successor], override }: Definition)
   if (!override) return [];
 
   return [
-    `Its override in this project stays. \`mcp-manager remove ${quoteShellWord(name)} -l\` removes that.`,
+    `This project's rules for ${name} stay. \`mcp-manager remove ${quoteShellWord(name)} -l\` removes them.`,
   ];
 }
 
@@ -60,7 +60,11 @@ export function planRemove(
 ): ChangeSet {
   const { targets, store, places } = context;
   const { source, server } = findEntry(context, name, options);
-  if (!source.isFile) throw new Failure(`An extension registered ${name}`, "Disable it instead.");
+  if (!source.isFile)
+    throw new Failure(
+      `An extension registered ${name}, so it can't be removed here`,
+      "Disable the server instead.",
+    );
 
   const removal = editConfigText(toEditedConfigFile(context, source), removeEntry(name));
   const keptOff = keepUncoveredOff(

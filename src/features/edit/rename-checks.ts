@@ -108,7 +108,7 @@ function checkOldName({ places }: ConfigContext, server: Server): void {
 
   if (override)
     throw new Failure(
-      `This project overrides ${name} by name`,
+      `This project has rules for ${name} by name`,
       suggestManualRename(server, override.source.path),
     );
 

@@ -69,7 +69,7 @@ function compareInFolder(
   const isLocal = [server.origin.source, next.origin.source].some(isForOneProject);
   const targets = editTargets(places);
   const isSameEntry = old.origin.source.path === next.origin.source.path;
-  const outcome = isSameEntry ? "loses the rules of yours" : "takes its place";
+  const outcome = isSameEntry ? "loses the rules that your own entry gave it" : "takes its place";
 
   return {
     name: next.name,

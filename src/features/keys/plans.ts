@@ -58,7 +58,9 @@ export function checkKeyName(server: Server, name: string): void {
   if (needsReview(server))
     throw new Failure(
       `You have not yet let ${server.name} run, so it can't be given a key`,
-      server.trusted ? "Start it in the manager first." : "Review it with `mcp-manager trust`.",
+      server.trusted
+        ? "Start the server in the manager first, with r."
+        : "Review the project with `mcp-manager trust`.",
     );
 
   const variables = listEntryVariables(server);

@@ -55,7 +55,7 @@ export function planUnlock({ name, origin, lock, hold }: Server): ChangeSet {
   if (lock.isInherited)
     throw new Failure(
       `This lock belongs to your own ${name}, and holds in every folder`,
-      "Nothing was changed. To end it, run the same command outside this project.",
+      "Nothing was changed. To unlock the server, run the same command outside this project.",
     );
 
   return [

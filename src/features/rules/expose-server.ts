@@ -40,19 +40,20 @@ function explainExposure(
     if (openingRules === 0 || hiddenBy) return [];
 
     return [
-      `Its toolExposure still exposes tools, with ${plural(openingRules, "rule")}, as an allow-list. Doing this again hides those too.`,
+      `Some tools of ${name} stay exposed, by ${plural(openingRules, "rule")} in "toolExposure". Hide ${name} again to hide those tools too.`,
     ];
   }
 
   if (isAllowList(policy))
-    notes.push(`It is an allow-list, so the rest stay hidden. ${command} opens them.`);
-  else if (hasHidingStar) notes.push(`Its rule * still hides its tools. ${command} ends that.`);
+    notes.push(`Tools that aren't on its allow-list stay hidden. ${command} exposes them.`);
+  else if (hasHidingStar)
+    notes.push(`The rule "*" still hides the tools of ${name}. ${command} exposes them.`);
 
   const inheritsList = server.override && server.inherited && isAllowList(server.inherited);
   const hasOnlyAList = !isAllowList(policy) && listListLayers(policy).some(({ keeps }) => keeps);
 
   if (inheritsList || hasOnlyAList) notes.push(...filterPiNotes(places, ["would expose them all"]));
-  if (hiddenBy && !isAllowList(policy)) notes.push(`${hiddenBy} still hides it.`);
+  if (hiddenBy && !isAllowList(policy)) notes.push(`${hiddenBy} still hides ${name}.`);
 
   return notes;
 }

@@ -62,7 +62,7 @@ async function planRuleRemoval(
   const server = context.server(name);
   const rules = [...keys, ...listOtherSpellings(getPolicy(server), toServerTools(server), keys)];
 
-  const summary = `Made ${describeKeys(name, keys)} inherit${caveat}`;
+  const summary = `Removed the exposure rule for ${describeKeys(name, keys)}${caveat}`;
   const intent: Intent = { kind: "expose-tools", keys: rules, exposure: undefined };
   const changeSet = planIntent(context, name, summary, intent, {
     to: options.to ?? findHolder(server, rules),

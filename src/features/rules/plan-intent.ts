@@ -47,7 +47,7 @@ function listOverrideNotes(
 
   if (!options.to && !origin.source.project)
     notes.push(
-      "This project's override took the edit, so other projects stay as they are. To change those, run the command in another folder.",
+      "The change goes into this project's rules for the server, so it applies only here. To change other projects, run the command in another folder.",
     );
 
   return notes;

@@ -140,7 +140,7 @@ export async function planStopAsking(
       `Nothing was changed: ${stillAsking[0]}`,
       scope === WRITES
         ? `\`mcp-manager ask ${quoteShellWord(name)} --off\` ends all its questions.`
-        : "Change it there; a project can only add questions.",
+        : "Edit that file to stop the question. A project can only add questions.",
     );
 
   // With nothing to end, the user is still told which file was looked at.

@@ -37,7 +37,11 @@ export async function chooseTeamFileOrOverride(
       `${abbreviateHome(teamFile.path, places.home)} is usually committed, and other clients read it too.`,
     ],
     options: [
-      { value: "override", label: "Save a project override", detail: "in .pi/mcp.json" },
+      {
+        value: "override",
+        label: "Leave it, and save the change separately",
+        detail: "in .pi/mcp.json",
+      },
       { value: "shared", label: `Edit ${teamFile.label}` },
     ],
   });

@@ -19,7 +19,7 @@ export function planTrust(context: ConfigContext, trusted: boolean): ChangeSet {
   const notes =
     !trusted && overridden.length > 0
       ? [
-          `Its overrides still restrict ${overridden.join(", ")}, but no longer turn on or expose anything.`,
+          `The project's rules still restrict ${overridden.join(", ")}, but no longer turn on or expose anything.`,
         ]
       : [];
 

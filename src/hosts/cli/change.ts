@@ -39,7 +39,7 @@ async function chooseOptions(
 
   if (!canPrompt() || flags.dryRun) {
     warn(
-      `${teamFile.path} is shared with your team. With -l, the change goes to a project override instead.`,
+      `${teamFile.path} is shared with your team. With -l, the change is saved in .pi/mcp.json instead, and the shared file stays as it is.`,
     );
 
     return () => ({});

@@ -135,7 +135,7 @@ function printReport(saved: Preview, outcome: ImportOutcome, command: ImportComm
 
   if (command.yes || command.dryRun)
     warn(
-      `Left out; name them to import them: ${skipped.map(({ original }) => original).join(", ")}`,
+      `Left out: ${skipped.map(({ original }) => original).join(", ")}. To import one, name it: \`mcp-manager import CLIENT SERVER\`.`,
     );
   else warn("Nothing was imported. Add --yes to do it.");
 }

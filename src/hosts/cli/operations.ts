@@ -55,8 +55,8 @@ export async function prepareCall(
 
 const createClosedFailure = (server: string, what: string): Failure =>
   new Failure(
-    `The ${what} of ${server} are closed by its rules`,
-    `\`mcp-manager tools ${quoteShellWord(server)}\` shows them. You can still use the ${what} in the manager.`,
+    `The ${what} of ${server} are hidden by its rules`,
+    `\`mcp-manager tools ${quoteShellWord(server)}\` shows those rules. You can still use the ${what} in the manager.`,
   );
 
 export function createOperations(manager: Manager, caller: ShellCaller): Operations {
@@ -85,7 +85,10 @@ export function createOperations(manager: Manager, caller: ShellCaller): Operati
   async function checkResources(server: string, uri?: string): Promise<void> {
     await manager.connect(server, signal);
     if (!hasResources(manager.server(server).catalog))
-      throw new Failure(`${server} offers no resources`, "List its tools instead.");
+      throw new Failure(
+        `${server} offers no resources`,
+        `\`mcp-manager tools ${quoteShellWord(server)}\` lists its tools.`,
+      );
 
     const state = manager.store.getState();
     const open = [...listResourceServers(state), ...(uri ? listServersLinkingTo(state, uri) : [])];

@@ -82,7 +82,7 @@ function printHints(rows: VersionRow[]): void {
 
   if (known.some(({ pin }) => pin))
     warn(
-      "An unpinned server can change at any start. Fix its version with: mcp-manager pin SERVER",
+      "An unpinned server can change at any start. Keep its version with: mcp-manager pin SERVER",
     );
   if (known.some(({ update }) => update))
     warn("Try a new version, and see what it changes, with: mcp-manager update SERVER");

@@ -81,7 +81,7 @@ export async function search(
   const { problem, isPartial = false } = results;
 
   if (problem && matches.length === 0) throw new Failure(problem.summary, problem.next, problem);
-  if (problem) warn(`${describeProblem(problem)} These are from what it answered before.`);
+  if (problem) warn(`${describeProblem(problem)} These results are from an earlier search.`);
 
   if (json) {
     const servers = matches.map(listingToJson);
@@ -113,7 +113,7 @@ async function fetchListing(manager: Manager, name: string, flags: InstallFlags)
   // The entry may have been deleted as malware since, and with --yes nobody reads the warning.
   if (flags.yes && !isFresh(listing)) throw new Failure(problem.summary, problem.next, problem);
 
-  warn(`${describeProblem(problem)} This is what it answered before.`);
+  warn(`${describeProblem(problem)} The registry's earlier answer is used instead.`);
 
   return listing;
 }

@@ -92,7 +92,7 @@ export async function review(
     const example = waiting.length > 1 ? "SERVER" : quoteShellWord(first.server.name);
 
     warn(
-      `To accept all this, run \`mcp-manager review ${example} --accept\`. To decide on each change, press I in the manager.`,
+      `To accept a server's changes, run \`mcp-manager review ${example} --accept\`. To decide on each change, press I in the manager.`,
     );
   }
 }

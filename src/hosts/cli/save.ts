@@ -15,7 +15,9 @@ export interface SaveFlags {
 export type Plan = () => ChangeSet | Promise<ChangeSet>;
 
 export const confirmTrust = (): Promise<boolean> =>
-  confirm("Trust this project? Pi also loads its extensions and settings.");
+  confirm(
+    "Trust this project? If you use the Pi coding agent, it will also load the project's extensions and settings.",
+  );
 
 /** Asks for the trust that another change needs, and saves it. False if the user declines, or can't be asked. */
 export async function offerTrust(manager: Manager): Promise<boolean> {

@@ -111,13 +111,19 @@ export async function allowSkill(
 
   if (!flags.yes && !flags.dryRun) {
     if (!canPrompt())
-      throw new Failure("Nothing was allowed, since there is nobody to ask", "Add --yes.");
+      throw new Failure(
+        "Nothing was allowed, since there is no terminal to ask you in",
+        "Add --yes.",
+      );
     if (
       !(await confirm(
         `Allow ${formatSkillName({ server, skill })} until one of its files changes?`,
       ))
     )
-      throw new Failure("Nothing was allowed", "`mcp-manager skill show` prints its text.");
+      throw new Failure(
+        "Nothing was allowed",
+        "`mcp-manager skill show SERVER NAME` prints the skill's text.",
+      );
   }
 
   await save(manager, () => changeSet, flags);

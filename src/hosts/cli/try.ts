@@ -26,9 +26,15 @@ export async function tryServer(
 
   const { entry: typed, flags } = parseAddArguments(["trial", ...words]);
   if (flags.local || flags.replace || flags["dry-run"])
-    throw new UsageFailure("try saves nothing by itself", USAGE);
+    throw new UsageFailure(
+      "try saves nothing, so it takes no --local, --replace or --dry-run",
+      USAGE,
+    );
   if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new Failure("try opens the manager, which needs a terminal", "Run it in one.");
+    throw new Failure(
+      "try opens the manager, which needs a terminal",
+      "Run the command in a terminal, with no pipe or redirection.",
+    );
 
   let trial: RegisteredServer | undefined;
 
@@ -53,7 +59,7 @@ export async function tryServer(
 
   await openManager({ ...options, profile: ALL_SERVERS_PROFILE }, mount, {
     prepare,
-    message: `This server is saved nowhere. Press ${getCommandKey("save-trial")} to add it to your own mcp.json.`,
+    message: `This server is not saved. Press ${getCommandKey("save-trial")} to add it to your own mcp.json.`,
     host: {
       registered: () => (trial ? [trial] : []),
       omits: ({ name }) => trial !== undefined && name !== trial.name,

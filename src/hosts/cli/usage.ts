@@ -63,7 +63,11 @@ function formatAdvice(state: ManagerState): string[] {
     ),
   );
 
-  return ["", `${advice.text}. To make them codemode:`, ...commands.map((line) => `  ${line}`)];
+  return [
+    "",
+    `${advice.text}. To save those tokens, let the model find the tools when it needs them (codemode):`,
+    ...commands.map((line) => `  ${line}`),
+  ];
 }
 
 function toUsageJson(state: ManagerState, server: Server): JsonObject[] {

@@ -97,7 +97,9 @@ test("an untrusted project's server can't be moved into the user's file", async 
   using box = sandbox();
   box.write(".mcp.json", { mcpServers: { s: fixture() } });
 
-  expect((await box.cli("move", "s", "user")).stderr).toContain("s is untrusted");
+  expect((await box.cli("move", "s", "user")).stderr).toContain(
+    "s belongs to a project that is not trusted",
+  );
   expect(box.exists(box.userFile)).toBe(false);
 });
 

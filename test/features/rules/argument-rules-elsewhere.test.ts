@@ -114,7 +114,7 @@ test("removing a server elsewhere keeps off a project's namesake that its rules 
 
   const { stderr } = await runElsewhere(box, "remove", "files");
 
-  expect(stderr).toContain("loses the rules of yours");
+  expect(stderr).toContain("loses the rules that your own entry gave it");
   expect(createTestManager(box).server("files").state.kind).toBe("disabled");
 });
 

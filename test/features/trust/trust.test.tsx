@@ -158,7 +158,7 @@ test.each([
   using box = sandbox({ mine: fixture() });
   box.write(".mcp.json", { s: { command: "harmless" } });
   await using terminal = runInPty(box, process.execPath, [CLI, ...words]);
-  await terminal.sees("Trust this project? Pi also loads its extensions");
+  await terminal.sees("Trust this project? If you use the Pi coding agent, it will also load");
 
   box.write(".mcp.json", { s: fixture() });
   terminal.press("y\r");

@@ -84,7 +84,7 @@ test.each([[[]], [["--session", "job"]]])(
       `resource read s ${resources[0].uri}`,
       "prompt get s simple-prompt",
     ])
-      expect((await cli(line)).stderr).toContain("closed by its rules");
+      expect((await cli(line)).stderr).toContain("hidden by its rules");
   },
 );
 

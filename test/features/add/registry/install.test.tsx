@@ -229,7 +229,7 @@ describe("install", () => {
     registry.intercept = (response) => reply(response, 503);
     expect(await box.cli("install", NAME, "--yes")).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining("what it answered before"),
+      stderr: expect.stringContaining("The registry's earlier answer is used"),
     });
   });
 
