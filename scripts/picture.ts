@@ -1,98 +1,69 @@
-// Draws docs/manager.svg: the real manager, on the demo's servers, read cell by cell from a terminal emulator.
-import { writeFileSync } from "node:fs";
-import type { IBufferCell, IBufferLine } from "@xterm/headless";
+// Draws the README's pictures from the real program, on the demo's servers.
+import type { IBufferLine, Terminal } from "@xterm/headless";
+import { call, scriptedModel } from "../test/support/model.ts";
+import { interactivePi } from "../test/support/pi.ts";
 import { CLI } from "../test/support/sandbox.ts";
 import { runInPty } from "../test/support/terminal.ts";
 import { createDemoHome } from "./demo-home.ts";
+import { COLUMNS, drawPanel, savePicture } from "./screen-svg.ts";
 
-const SIZE = { columns: 92, rows: 17 };
-const CELL = { width: 9, height: 19 };
-const MARGIN = 12;
-const BACKGROUND = "#1b1e24";
-const FOREGROUND = "#d7dae0";
-const PALETTE = [
-  BACKGROUND,
-  "#f0717a",
-  "#98c379",
-  "#e5c07b",
-  "#61afef",
-  "#c678dd",
-  "#56c2d6",
-  FOREGROUND,
-];
+function readLines(emulator: Terminal): IBufferLine[] {
+  const { active } = emulator.buffer;
 
-const escapeXml = (text: string): string =>
-  text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
-
-function printCellStyle(cell: IBufferCell): string {
-  const fill = (cell.isFgPalette() && PALETTE[cell.getFgColor() % 8]) || FOREGROUND;
-
-  return `fill="${fill}"${cell.isBold() ? ' font-weight="bold"' : ""}${cell.isDim() ? ' opacity=".6"' : ""}`;
-}
-
-/** Each word is placed and sized by itself, so that the columns line up in any font. */
-function drawRow(line: IBufferLine, top: number): string[] {
-  const cells = Array.from(
-    { length: SIZE.columns },
-    (_, column) => line.getCell(column) as IBufferCell,
-  );
-  const words: { column: number; style: string; chars: string[] }[] = [];
-
-  for (const [column, cell] of cells.entries()) {
-    if (cell.getChars().trim() === "") continue;
-
-    const last = words.at(-1);
-    if (last?.style === printCellStyle(cell) && last.column + last.chars.length === column)
-      last.chars.push(cell.getChars());
-    else words.push({ column, style: printCellStyle(cell), chars: [cell.getChars()] });
-  }
-
-  const bar = `<rect y="${top}" width="${SIZE.columns * CELL.width}" height="${CELL.height}" fill="#353b47"/>`;
-  return [
-    ...(cells.some((cell) => cell.isInverse()) ? [bar] : []),
-    ...words.map(
-      ({ column, style, chars }) =>
-        `<text x="${column * CELL.width}" y="${top + 14}" textLength="${chars.length * CELL.width}" ${style}>${escapeXml(chars.join(""))}</text>`,
-    ),
-  ];
-}
-
-using box = createDemoHome();
-await using terminal = runInPty(box, process.execPath, [CLI], SIZE);
-
-const width = SIZE.columns * CELL.width + 2 * MARGIN;
-const height = SIZE.rows * CELL.height + 2 * MARGIN;
-const panels: string[] = [];
-
-function capture(): void {
-  const { active } = terminal.emulator.buffer;
-  const rows = Array.from({ length: SIZE.rows }, (_, row) =>
-    drawRow(active.getLine(row) as IBufferLine, row * CELL.height),
-  );
-
-  panels.push(
-    `<g transform="translate(${MARGIN} ${MARGIN + panels.length * (height + MARGIN)})">`.concat(
-      `<rect x="-${MARGIN}" y="-${MARGIN}" width="${width}" height="${height}" rx="8" fill="${BACKGROUND}"/>\n`,
-      rows.map((row) => row.join("")).join("\n"),
-      "</g>",
-    ),
+  return Array.from(
+    { length: emulator.rows },
+    (_, row) => active.getLine(active.baseY + row) as IBufferLine,
   );
 }
 
-await terminal.sees("3 up");
-await terminal.sees("DATABASE_URL");
-capture();
-terminal.press("/", ..."files", "enter", "2", "!", "*", "h");
-await terminal.sees("u undo");
-terminal.press("escape");
-await terminal.sees("read_text_file");
-capture();
-terminal.press("q");
-await terminal.exited;
+async function drawManager(): Promise<void> {
+  using box = createDemoHome();
+  await using terminal = runInPty(box, process.execPath, [CLI], { columns: COLUMNS, rows: 17 });
 
-const font =
-  'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="15"';
-writeFileSync(
-  new URL("../docs/manager.svg", import.meta.url),
-  `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${2 * height + MARGIN}" ${font}>\n${panels.join("\n")}\n</svg>\n`,
-);
+  await terminal.sees("3 up");
+  await terminal.sees("DATABASE_URL");
+  const servers = drawPanel(readLines(terminal.emulator));
+
+  terminal.press("/", ..."files", "enter", "2", "!", "*", "h");
+  await terminal.sees("u undo");
+  terminal.press("escape");
+  await terminal.sees("read_text_file");
+  savePicture("manager.svg", [servers, drawPanel(readLines(terminal.emulator))]);
+
+  terminal.press("q");
+  await terminal.exited;
+}
+
+async function drawQuestion(): Promise<void> {
+  using box = createDemoHome();
+  await box.cli("remove", "ledger");
+  await box.cli("ask", "files", "--writes");
+  await box.cli("list");
+
+  const path = box.write("~/app/out/report.md", "");
+  box.cwd = box.path("~/app");
+
+  const args = {
+    path,
+    content: "# Test report\n\nAll 42 tests pass.",
+  };
+  using _model = await scriptedModel(box, [call("mcp__files__write_file", args)]);
+  await using pi = await interactivePi(box, [], { columns: COLUMNS, rows: 40 });
+
+  await pi.submit("Write the report");
+  await pi.sees("All 42 tests pass.");
+  await pi.sees("choose an answer");
+
+  // The output is played again, with a usual home folder in place of the scratch one.
+  const output = pi.output().replaceAll(box.home, "/home/you");
+  pi.emulator.reset();
+  await new Promise((played) => pi.emulator.write(output, played));
+
+  const lines = readLines(pi.emulator);
+  const top = lines.findLastIndex((line) => line.translateToString().includes("Run write_file"));
+
+  savePicture("question.svg", [drawPanel(lines.slice(top))]);
+}
+
+await drawManager();
+await drawQuestion();

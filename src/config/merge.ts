@@ -132,7 +132,7 @@ export function mergeFiles({ files, broken, isTrusted, directTools, folders }: S
 }
 
 const overridesNothing = (name: string, { path }: Source): Problem => ({
-  summary: `${path}: "${name}" overrides nothing`,
+  summary: `${path} has rules for "${name}", but no server has that name`,
   next: `\`mcp-manager remove ${quoteShellWord(name)} -l\` removes it.`,
 });
 

@@ -3,6 +3,7 @@
 import type { Server } from "../config/server.ts";
 import { describeLeftOut, getStateWord } from "../config/state.ts";
 import { Failure } from "../shared/problem.ts";
+import { quoteShellWord } from "../shared/shell-quote.ts";
 import { didYouMean } from "../shared/text.ts";
 import type { ManagerState } from "./store/store.ts";
 
@@ -55,5 +56,10 @@ export function createNotRunnableFailure(
     });
   }
 
-  return new Failure(`${name} is ${isClosing ? "shutting down" : "disabled"}`, "Enable it first.");
+  if (isClosing) return new Failure(`${name} is shutting down`, "Try again afterwards.");
+
+  return new Failure(
+    `${name} is disabled`,
+    `The user can run \`mcp-manager enable ${quoteShellWord(name)}\`.`,
+  );
 }

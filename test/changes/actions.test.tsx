@@ -179,7 +179,7 @@ test("of two undos that were planned together, only one is made", async () => {
 
   await box.cli("undo");
 
-  await expect(commit(manager, planned)).rejects.toThrow("somewhere else");
+  await expect(commit(manager, planned)).rejects.toThrow("by another running");
 });
 
 test("a change to many servers is undone after a hand edit elsewhere", async () => {

@@ -94,7 +94,7 @@ const EXPECTATIONS = {
     [],
     ({ manager, box }) => {
       expect(manager.store.getState().notices.map(({ summary }) => summary)).toEqual(
-        Array(2).fill(expect.stringContaining("overrides nothing")),
+        Array(2).fill(expect.stringContaining("but no server has that name")),
       );
       box.servers({ orchard: { command: "x", enabled: false }, millpond: { command: "y" } });
       manager.reload();

@@ -126,7 +126,7 @@ export function checkStillCurrent(actions: Action[], { id, undone, summary }: Ac
   if (actions.some((action) => action.id === id && action.undone === undone)) return;
 
   throw new Failure(
-    `"${summary}" has just been ${undone ? "redone" : "undone"} somewhere else`,
+    `"${summary}" has just been ${undone ? "redone" : "undone"} by another running mcp-manager`,
     "Nothing was changed.",
   );
 }

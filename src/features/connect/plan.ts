@@ -114,8 +114,11 @@ export async function planConnect(
   const removals = await offerRemoval(context, client, movable, imports, confirmStep);
   const movedNames = removals.length > 0 ? movable.map(({ candidate }) => candidate.name) : [];
 
+  // An entry that is there already is mentioned only when nothing else happens.
+  const isEntryWorthNaming = entryPreview.changed || imports.length + removals.length === 0;
+
   return {
-    changeSet: [...imports, ...entryChange, ...removals],
+    changeSet: [...imports, ...(isEntryWorthNaming ? entryChange : []), ...removals],
     listRemarks: () => listConnectRemarks(context, client, servers, movedNames),
   };
 }

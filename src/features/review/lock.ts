@@ -12,6 +12,16 @@ import { Failure } from "../../shared/problem.ts";
 import { plural } from "../../shared/text.ts";
 import { createItemDiff, describeLockedThing } from "./describe.ts";
 
+/** Otherwise the user would think that they have locked the team's server, and CI would go on failing. */
+function describeShadowedTeamServer({ name, origin, shadows }: Server): string[] {
+  const shadowed = shadows.find(({ source }) => source.project);
+  if (!shadowed || origin.source.project) return [];
+
+  return [
+    `This locks your own ${name}, and not the one in ${shadowed.source.path}. To lock that one, set PI_CODING_AGENT_DIR to an empty folder, and add --approve.`,
+  ];
+}
+
 export async function planLock(
   context: ConfigContext & TrialRunner,
   server: ActiveServer,
@@ -43,7 +53,7 @@ export async function planLock(
         editLock(getLockPath(origin.source, context.places), name, () => writeLockedServer(lock)),
       ],
       history: { kind: "record", scope: [origin.source.path] },
-      notes: () => notes,
+      notes: () => [...notes, ...describeShadowedTeamServer(server)],
     },
   ];
 }

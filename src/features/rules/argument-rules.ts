@@ -65,7 +65,7 @@ function planAddition(
     rule: written,
     replaces,
   });
-  const action = replaces ? `Changed a rule of ${name} to` : `Added to ${name} the rule`;
+  const action = replaces ? `Changed a rule of ${name} to` : `Gave ${name} the rule`;
 
   return [
     {

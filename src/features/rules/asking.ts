@@ -23,7 +23,7 @@ export interface AskingOptions extends EditOptions {
 export function describeScope(name: string, scope: QuestionScope): string {
   if (scope === "all") return `any tool of ${name}`;
 
-  return scope === WRITES ? `the writes of ${name}` : describeKeys(name, scope);
+  return scope === WRITES ? `the tools of ${name} that write` : describeKeys(name, scope);
 }
 
 /** Starting or ending a question leaves the argument rules as they are, which the user may not expect. */

@@ -53,7 +53,9 @@ function findRecentFailure(state: ManagerState, server: Server): Finding[] {
       ? `\`mcp-manager logs ${quoteShellWord(server.name)}\` has its stderr from then.`
       : failure.next;
 
-  return [toFinding("warning", { summary: `Failed ${when}: ${summary}`, cause, next }, server)];
+  const lead = server.state.kind === "connected" ? "It works now, but failed" : "Failed";
+
+  return [toFinding("warning", { summary: `${lead} ${when}: ${summary}`, cause, next }, server)];
 }
 
 function findStrayOutput({ logs }: ManagerState, server: Server): Finding[] {

@@ -69,7 +69,7 @@ export function describeUntrustedProject({
   const hasOverrides = projectEntries.some(({ config, problem }) => !config && !problem);
   const effect = hasOverrides ? "can only restrict your servers" : `${verb} not in use`;
 
-  return `${files.join(" and ")} ${effect}, because the project is not trusted. Review it with \`mcp-manager trust\`, or T in /mcp.`;
+  return `${files.join(" and ")} ${effect}, because the project is not trusted. Review it with \`mcp-manager trust\`, or press T in the manager.`;
 }
 
 function describeState(state: ServerState): string {

@@ -84,7 +84,10 @@ export async function connect(
       options.profile,
     );
 
-    printSaved(await saveQuietly(manager, () => changeSet, { dryRun }), { dryRun });
+    const saved = await saveQuietly(manager, () => changeSet, { dryRun });
+
+    printSaved(saved, { dryRun });
+    if (saved.changed && !dryRun) warn(`If ${client.name} is running, restart it.`);
     for (const remark of listRemarks()) warn(describeConnectRemark(client.name, remark));
   }
 

@@ -185,7 +185,7 @@ export class Session {
     discovery.activateHelperTools();
     if (discovery.hasUnreachableTools() && !args.noTools)
       this.#report([
-        "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active.",
+        "Tools that aren't direct can't be called: none of codemode, tool_search and mcp is active. Turn one of them on, or make the tools direct in /mcp.",
       ]);
 
     const active = pi.getActiveTools();

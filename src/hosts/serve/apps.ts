@@ -91,7 +91,7 @@ export class ServedApps {
 
     throw new Failure(
       `It is not clear which server's app calls ${name}, so it was not run`,
-      match ? "Add one of those servers to the client itself." : "Open the app again.",
+      match ? "Add the app's server directly to the client." : "Open the app again.",
     );
   }
 }

@@ -40,7 +40,7 @@ export class ToolChanged extends Failure {
   constructor(server: string, tool: Tool) {
     super(
       `${server}/${tool.name} has changed, so the call was not sent`,
-      "Check it again, then call it.",
+      "Read the tool's new definition, then call it again.",
     );
     this.tool = tool;
   }

@@ -159,7 +159,7 @@ export class Connection {
     } catch {
       const problem = {
         summary: "mcp-manager's files have changed since it started",
-        next: "Quit, and start again.",
+        next: "Restart mcp-manager, or the program that runs it.",
       };
 
       this.#failAttempt(attempt, { kind: "failed", problem });

@@ -36,7 +36,7 @@ function convertValue(pair: ArgumentPair, { types }: ValueSchema): unknown {
 /** The values themselves stay out of messages, since one may be a password. */
 function createTypeFailure(key: string, schema: ValueSchema): UsageFailure {
   return new UsageFailure(
-    `${key} must be of the type ${schema.describeType()}`,
+    `"${key}" must be of the type ${schema.describeType()}`,
     `Correct its value. To give JSON, write ${key}:=JSON.`,
   );
 }

@@ -130,7 +130,7 @@ export async function readItem(
 
   throw new Failure(
     `The key ${name} is missing from the keychain`,
-    "Enter it again with `mcp-manager secret set`.",
+    `Enter it again with \`mcp-manager secret set SERVER ${name}\`.`,
     {
       unsetVariable: name,
     },

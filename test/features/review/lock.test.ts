@@ -253,3 +253,17 @@ test("a second lock shows what it accepts, and a removed server leaves no lock b
   await box.cli("remove", "db");
   expect(box.exists("mcp.lock.json")).toBe(false);
 });
+
+test("locking your own server says how to lock the team's server of that name", async () => {
+  using box = sandbox({ db: upgradable() });
+  box.write(".mcp.json", { mcpServers: { db: upgradable() } });
+  box.trust();
+  release(box, [READ]);
+
+  expect((await box.cli("lock", "db")).stderr).toContain("PI_CODING_AGENT_DIR");
+  expect(box.exists("mcp.lock.json")).toBe(false);
+
+  box.env.PI_CODING_AGENT_DIR = box.path("~/empty");
+  await box.cli("lock", "db", "--approve");
+  expect(box.exists("mcp.lock.json")).toBe(true);
+});

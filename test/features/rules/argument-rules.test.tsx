@@ -280,7 +280,7 @@ describe("the manager", () => {
       "enter",
     );
 
-    await app.sees("Added to files");
+    await app.sees("Gave files the rule");
     expect(readRules(box)).toEqual([
       refuse("move", { source: { under: "/a" }, destination: { under: "/b" } }),
     ]);

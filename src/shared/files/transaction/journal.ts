@@ -68,7 +68,7 @@ export class Journal {
       if (version !== VERSION)
         throw new Failure(
           `A newer mcp-manager left an unfinished change in ${folder}`,
-          "Run that release once, or update this one.",
+          "Run the newer mcp-manager once, or update this copy.",
         );
 
       journal.state = { ...journal.state, ...fields };
