@@ -42,3 +42,12 @@ export function buildBareProxy(box: Box): string {
 
   return box.write("~/floor/start.mjs", start);
 }
+
+const PIPE_SOURCE = `
+  import { spawn } from "node:child_process";
+  const server = spawn(process.execPath, process.argv.slice(2), { stdio: ["pipe", "pipe", "ignore"] });
+  process.stdin.pipe(server.stdin);
+  server.stdout.pipe(process.stdout);`;
+
+/** Returns the script of a proxy that only copies bytes, which is what one more process costs. */
+export const writePipeProxy = (box: Box): string => box.write("~/pipe.mjs", PIPE_SOURCE);

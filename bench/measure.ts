@@ -63,6 +63,8 @@ export function listProcessTree(root: number): { pid: number; megabytes: number 
   );
 }
 
+export const missedTargets: string[] = [];
+
 /** Prints a row of the results table. A missed target makes the run fail. */
 export function report(
   measure: string,
@@ -81,5 +83,6 @@ export function report(
     `| ${measure} | ${format(ours)} | ${others.join("; ")} | ${ratio.toFixed(ratio < 0.1 ? 3 : 2)}× | ${verdict} |`,
   );
 
-  if (ratio > (target ?? Infinity)) process.exitCode = 1;
+  if (ratio > (target ?? Infinity))
+    missedTargets.push(`${measure}: ${ratio.toFixed(3)}×, where the target is ${target}×`);
 }

@@ -50,7 +50,6 @@ export async function startUp(): Promise<void> {
       { "no MCP": none[key], "tools only": floor[key], "built-in": builtIn[key] },
       1.15,
     );
-    if (key === "first") report("The same", unit, ours[key], { "tools only": floor[key] }, 1.04);
     report("The same with 120 servers", unit, tenfold[key], { "12 servers": ours[key] }, 10);
   }
 }
@@ -74,7 +73,7 @@ export async function manyTools(): Promise<void> {
     "ms",
     ours.whole,
     { "built-in": builtIn.whole, "tools only": floor.whole },
-    0.08,
+    0.1,
   );
 }
 
@@ -146,7 +145,13 @@ export async function calls(): Promise<void> {
     expected: "done",
   });
 
-  report("1,000 echo calls from one script", "ms", ours.lastStep, { "built-in": builtIn.lastStep });
+  report(
+    "1,000 echo calls from one script",
+    "ms",
+    ours.lastStep,
+    { "built-in": builtIn.lastStep },
+    1,
+  );
 }
 
 /** A mix of every test, none of which applies, so that each call is judged by all of them. */

@@ -4,7 +4,7 @@ import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { CLI } from "../test/support/sandbox.ts";
 import { connectStdioClient, connectToServe, startServeOverHttp } from "../test/support/serve.ts";
 import { everything } from "../test/support/servers.ts";
-import { buildBareProxy } from "./floors.ts";
+import { buildBareProxy, writePipeProxy } from "./floors.ts";
 import { type Box, createCachedHome, listReferenceServers } from "./load.ts";
 import {
   interleave,
@@ -94,6 +94,7 @@ export async function serveCalls(): Promise<void> {
   await using through = await connectToServe(box);
   await using straight = await connectStdioClient(box, everything().args);
   await using least = await connectStdioClient(box, [buildBareProxy(box), ...everything().args]);
+  await using piped = await connectStdioClient(box, [writePipeProxy(box), ...everything().args]);
   const measureEcho = (call: () => Promise<string>) => async (): Promise<Sample> => {
     const times = [];
     const echo = async (): Promise<void> => {
@@ -106,7 +107,8 @@ export async function serveCalls(): Promise<void> {
   };
   const args = { message: "m" };
 
-  const { ours, direct, floor } = await interleave(15, {
+  const { ours, direct, floor, pipe } = await interleave(15, {
+    pipe: measureEcho(() => piped.text("echo", args)),
     floor: measureEcho(() => least.text("echo", args)),
     ours: measureEcho(() => through.text("call_tool", { tool: "everything1__echo", args })),
     direct: measureEcho(() => straight.text("echo", args)),
@@ -116,8 +118,8 @@ export async function serveCalls(): Promise<void> {
     "`serve`: an echo call through the gateway",
     "µs",
     ours.micros,
-    { direct: direct.micros, "a bare proxy": floor.micros },
-    3,
+    { direct: direct.micros, "a bare proxy": floor.micros, "a pipe": pipe.micros },
+    2.3,
   );
 }
 

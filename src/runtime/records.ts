@@ -9,6 +9,7 @@ import { getFailuresFolder, readFailures } from "./usage/failures.ts";
 import { appendUsage, getTodaysUsagePath, readUsage, UsageCounts } from "./usage/record.ts";
 import { type CallRow, getUsageKey, toHistogramStep } from "./usage/tallies.ts";
 
+const POSTPONE_MS = 20;
 const SAVE_MS = 1000;
 const FOLLOW_MS = 500;
 
@@ -61,7 +62,7 @@ export class Records {
 
   /** The work is done once the call, or its result, is on its way. */
   #postpone(work: () => void): void {
-    if (this.#postponed.push(work) === 1) setImmediate(() => this.#catchUp());
+    if (this.#postponed.push(work) === 1) setTimeout(() => this.#catchUp(), POSTPONE_MS).unref();
   }
 
   #catchUp(): void {

@@ -160,3 +160,15 @@ export function formatToolSignature({ name, inputSchema }: Tool): string {
 
   return `${name}(${parameters.join(", ")})`;
 }
+
+const toolIndexes = new WeakMap<Tool[], Map<string, Tool>>();
+
+/** A call looks its tool up several times, and a server may have thousands. */
+export function findToolByName(tools: Tool[] | undefined, name: unknown): Tool | undefined {
+  if (!tools) return undefined;
+
+  const index = toolIndexes.get(tools) ?? new Map(tools.map((tool) => [tool.name, tool]));
+  toolIndexes.set(tools, index);
+
+  return index.get(name as string);
+}

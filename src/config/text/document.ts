@@ -9,6 +9,7 @@ import {
 import { isDeeperThan, isObject, type JsonObject, objectOr, parseJson } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { Failure } from "../../shared/problem.ts";
+import { rememberRecentParses } from "./recent-parses.ts";
 
 /** JSON as people write it: with comments, trailing commas and perhaps a BOM. */
 export interface Document {
@@ -20,34 +21,8 @@ export interface Document {
 /** Puts a space in place of a BOM, so that offsets stay the same. */
 export const blankOutBom = (text: string): string => text.replace(/^\uFEFF/, " ");
 
-/** A cache of two. An edit reads its old and new text a dozen times, and parsing 10 MB takes a second. */
-let recentDocuments: (Document & { text: string })[] = [];
-let forgetTimer: NodeJS.Timeout | undefined;
-const MIN_CACHED_LENGTH = 8 * 1024;
-const CACHE_MS = 1000;
-
-function forgetDocuments(): void {
-  recentDocuments = [];
-}
-
 /** The result may be shared, so it must not be changed. */
-export function parseDocument(text: string, path: string): Document {
-  if (text.length <= MIN_CACHED_LENGTH) return parseUncached(text, path);
-
-  const cached = recentDocuments.find((document) => document.text === text);
-  if (cached) return cached;
-
-  // The older one goes first, since three large trees may not fit in memory.
-  recentDocuments = recentDocuments.slice(0, 1);
-
-  const document = { ...parseUncached(text, path), text };
-  recentDocuments.unshift(document);
-
-  clearTimeout(forgetTimer);
-  forgetTimer = setTimeout(forgetDocuments, CACHE_MS).unref();
-
-  return document;
-}
+export const parseDocument = rememberRecentParses(parseUncached);
 
 function parseUncached(text: string, path: string): Document {
   const source = blankOutBom(text);
@@ -68,10 +43,16 @@ function parseUncached(text: string, path: string): Document {
 /** A larger file was written by a program, so it has no numbers such as `1.50` that `JSON.parse` would change. */
 const MAX_HANDWRITTEN_LENGTH = 256 * 1024;
 
+const parsePlainJson = rememberRecentParses((text): JsonObject | undefined => {
+  const value = parseJson(blankOutBom(text));
+
+  return isObject(value) && !isDeeperThan(LIMITS.nesting, value) ? value : undefined;
+});
+
 /** Parses a large file without a tree of nodes. ~/.claude.json grows to many megabytes, and its tree is 30 times that. */
 export function parseValue(text: string, path: string): JsonObject {
-  const native = text.length > MAX_HANDWRITTEN_LENGTH ? parseJson(blankOutBom(text)) : undefined;
-  if (isObject(native) && !isDeeperThan(LIMITS.nesting, native)) return native;
+  const native = text.length > MAX_HANDWRITTEN_LENGTH ? parsePlainJson(text, path) : undefined;
+  if (native) return native;
   if (text.length <= LIMITS.configBytes) return parseDocument(text, path).value;
 
   throw new Failure(

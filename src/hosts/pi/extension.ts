@@ -68,13 +68,11 @@ function listenToToolCalls(extension: Extension, getSession: () => Session): voi
   const { pi, tools } = extension;
 
   pi.on("tool_execution_start", ({ toolCallId, args }) => tools.calls.beginCall(toolCallId, args));
-  pi.on("tool_call", (event, context) =>
-    getSession().discovery.prepareForCall(event, context.signal),
-  );
+  pi.on("tool_call", async (event, { signal }) => {
+    const { discovery, skills, manager } = getSession();
 
-  pi.on("tool_call", async ({ toolName }, { signal }) => {
-    const { skills, manager } = getSession();
-    if (!skills.areInUse || !COMMAND_TOOLS.includes(toolName)) return undefined;
+    await discovery.prepareForCall(event, signal);
+    if (!skills.areInUse || !COMMAND_TOOLS.includes(event.toolName)) return undefined;
 
     return (await skills.getLoader()).checkCommand({ ask: manager.ask, signal }).then(
       () => undefined,

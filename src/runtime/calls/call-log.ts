@@ -1,4 +1,5 @@
 import type { ToolResult } from "../../shared/catalog.ts";
+import { findToolByName } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { MB } from "../../shared/limits.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
@@ -139,7 +140,7 @@ export class CallLog {
   #findSchema(server: string, name: string): JsonObject | undefined {
     const tools = this.#store.getState().servers.get(server)?.catalog?.tools;
 
-    return tools?.find((tool) => tool.name === name)?.inputSchema;
+    return findToolByName(tools, name)?.inputSchema;
   }
 
   /** Updates are batched, so that a script's thousand calls don't draw a thousand frames. */

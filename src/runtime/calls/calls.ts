@@ -6,6 +6,7 @@ import { toServerTools } from "../../config/server.ts";
 import { type Decision, decide } from "../../policy/decide.ts";
 import { dependsOnToolMetadata, describeReason, type Reason } from "../../policy/reason.ts";
 import {
+  findToolByName,
   hasSameCallContract,
   type Tool,
   type ToolResult,
@@ -162,7 +163,7 @@ export class Calls {
   }
 
   #findListedTool(server: string, name: string): Tool | undefined {
-    return this.#getActiveServer(server).catalog?.tools.find((tool) => tool.name === name);
+    return findToolByName(this.#getActiveServer(server).catalog?.tools, name);
   }
 
   #requireTool(server: string, name: string): Tool {

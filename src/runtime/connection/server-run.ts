@@ -5,6 +5,7 @@ import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
+import { findToolByName } from "../../shared/catalog.ts";
 import { type JsonObject, objectOr, omitEmptyValues, stringOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { getSkillsCapability } from "../../shared/skills.ts";
@@ -292,7 +293,7 @@ export class ServerRun {
 
   /** Keeps a call's passwords out of the logs, and out of whatever the server repeats. */
   #rememberPasswords({ name, arguments: args }: JsonObject): void {
-    const schema = this.#tools.find((tool) => tool.name === name)?.inputSchema;
+    const schema = findToolByName(this.#tools, name)?.inputSchema;
 
     maskPasswords(objectOr(args), schema, (password) => {
       this.#secrets.forLogs.add(password);

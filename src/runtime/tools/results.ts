@@ -1,6 +1,6 @@
 import type { LlmContent } from "@earendil-works/pi-mcp";
 import { getOutputLimit } from "../../config/output-limit.ts";
-import { getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
+import { findToolByName, getAppUri, type Tool, type ToolResult } from "../../shared/catalog.ts";
 import { type SaveOutput, saveOutput } from "../../shared/files/outputs.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import type { ManagerState } from "../store/store.ts";
@@ -81,7 +81,9 @@ export async function toToolOutput(
   result: ToolResult,
   save: SaveOutput = saveOutput,
 ): Promise<ModelOutput> {
-  const canReadResources = listReadableServers(state).some(({ name }) => name === server);
+  const hasLinks = result.content.some(({ type }) => type === "resource_link");
+  const canReadResources =
+    hasLinks && listReadableServers(state).some(({ name }) => name === server);
   const content = await toModelContent(server, result, canReadResources, save);
   if (result.isError && joinText(content) === "")
     content.push({ type: "text", text: `MCP tool ${server}/${tool.name} returned an error` });
@@ -91,7 +93,7 @@ export async function toToolOutput(
   if (missingFields) content.push({ type: "text", text: JSON.stringify(missingFields) });
 
   const { config, catalog } = state.servers.get(server) ?? {};
-  const currentTool = catalog?.tools.find(({ name }) => name === tool.name) ?? tool;
+  const currentTool = findToolByName(catalog?.tools, tool.name) ?? tool;
 
   return {
     ...(await limitOutput(
