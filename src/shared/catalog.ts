@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { getOrCreate } from "./get-or-create.ts";
 import { arrayOr, getOwn, isObject, type JsonObject, objectOr, stringOr } from "./json.ts";
 import type { Skill } from "./skills.ts";
 
@@ -167,8 +168,11 @@ const toolIndexes = new WeakMap<Tool[], Map<string, Tool>>();
 export function findToolByName(tools: Tool[] | undefined, name: unknown): Tool | undefined {
   if (!tools) return undefined;
 
-  const index = toolIndexes.get(tools) ?? new Map(tools.map((tool) => [tool.name, tool]));
-  toolIndexes.set(tools, index);
+  const index = getOrCreate(
+    toolIndexes,
+    tools,
+    () => new Map(tools.map((tool) => [tool.name, tool])),
+  );
 
   return index.get(name as string);
 }

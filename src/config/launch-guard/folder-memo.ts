@@ -3,6 +3,7 @@
 
 import type { Environment, Places } from "../../shared/files/places.ts";
 import { realPath } from "../../shared/files/read.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 
 let answers: Map<string, unknown> | undefined;
 
@@ -18,10 +19,7 @@ export function withFolderMemo(work: () => void): void {
 }
 
 export function memoizeForReload<T>(question: string, answer: () => T): T {
-  if (!answers) return answer();
-  if (!answers.has(question)) answers.set(question, answer());
-
-  return answers.get(question) as T;
+  return answers ? (getOrCreate(answers, question, answer) as T) : answer();
 }
 
 /** Each read of `process.env` is a call into the runtime, so code that reads all of it takes this copy. */

@@ -12,7 +12,7 @@ import { getToolEffect } from "../../shared/catalog.ts";
 import { readTextLeniently } from "../../shared/files/read.ts";
 import { summarizeServer } from "../../shared/naming.ts";
 import { describeProblem, Failure } from "../../shared/problem.ts";
-import { firstLine, formatTokens, shorten } from "../../shared/text.ts";
+import { firstLine, formatTokens, plural, shorten } from "../../shared/text.ts";
 import type { Subject } from "./argument-words.ts";
 import { print, printJson, warn } from "./output.ts";
 import { formatExampleCall, formatParameterHelp } from "./tool-help.ts";
@@ -67,16 +67,24 @@ function toToolJson({ server, access, exposure, because, tool }: ToolRow): objec
   };
 }
 
+/** In a list of tools, where a rule for a pattern shows under each of them. */
+const MOST_LISTED_RULES = 3;
+
 function describeTool(
   { server, tool, access, exposure, because, argumentRules }: ToolRow,
   description: string | undefined,
+  mostRules: number = MOST_LISTED_RULES,
 ): string {
   const cost = `${formatTokens(tool.tokens)} tokens`;
   const lines = [`${server}/${tool.name} (${exposure}, ${getToolEffect(tool)}, ${cost})`];
 
   if (access !== "allow")
     lines.push(`${access === "ask" ? "Asks first" : "Refused"}: ${describeReason(because)}`);
-  lines.push(...argumentRules.map(({ rule }) => `Rule: ${describeRule(rule)}`));
+  lines.push(...argumentRules.slice(0, mostRules).map(({ rule }) => `Rule: ${describeRule(rule)}`));
+  if (argumentRules.length > mostRules)
+    lines.push(
+      `${plural(argumentRules.length - mostRules, "more rule")}: \`mcp-manager rule ${server}\` lists all`,
+    );
   if (description) lines.push(description);
 
   return lines.join("\n  ");
@@ -93,7 +101,7 @@ export async function showTool(
   if (json) printJson({ ...toToolJson(row), example: formatExampleCall(server, tool) });
   else
     print(
-      `${describeTool(row, tool.description?.trim().replaceAll("\n", "\n  "))}\n\n${formatParameterHelp(server, tool)}`,
+      `${describeTool(row, tool.description?.trim().replaceAll("\n", "\n  "), Infinity)}\n\n${formatParameterHelp(server, tool)}`,
     );
 }
 

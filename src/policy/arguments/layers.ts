@@ -1,6 +1,8 @@
 // Argument rules as parts of a policy. Each rule is a layer of its own, so their order doesn't matter.
 // An allow rule restricts nothing as a layer. It takes effect through the questions that it is attached to.
-import { isDeepStrictEqual } from "node:util";
+import { getOrCreate } from "../../shared/get-or-create.ts";
+import { isObject } from "../../shared/json.ts";
+import { isExactNumber } from "../../shared/long-integers.ts";
 import { createMatcher, matchAnySpelling } from "../spelling.ts";
 import type {
   ArgumentLayer,
@@ -11,7 +13,7 @@ import type {
   ServerTools,
 } from "../types.ts";
 import { makeFoldersAbsolute } from "./folders.ts";
-import type { ArgumentRule, Condition } from "./types.ts";
+import type { ArgumentRule } from "./types.ts";
 
 export const ARGUMENT_RULES_FIELD = "argumentRules";
 
@@ -44,14 +46,23 @@ export const isAllowRule = (layer: Layer): layer is ArgumentLayer =>
 export const toPortableRule = ({ rule, project }: ArgumentLayer): ArgumentRule =>
   project === undefined ? rule : makeFoldersAbsolute(rule, project);
 
-function toCondition(layer: ArgumentLayer): Condition {
-  const { when, unless } = toPortableRule(layer);
+const conditionKeys = new WeakMap<ArgumentLayer, string>();
 
-  return { when, unless };
-}
+const sortKeys = (_: string, value: unknown): unknown =>
+  isObject(value) && !isExactNumber(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
+/** The same text for two rules whose tests are written alike, in whatever order. */
+export const getConditionKey = (layer: ArgumentLayer): string =>
+  getOrCreate(conditionKeys, layer, () => {
+    const { when, unless } = toPortableRule(layer);
+
+    return JSON.stringify({ when, unless }, sortKeys);
+  });
 
 export const hasSameCondition = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
-  a === b || isDeepStrictEqual(toCondition(a), toCondition(b));
+  getConditionKey(a) === getConditionKey(b);
 
 export const isSameRule = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
   a.rule.tool === b.rule.tool && a.rule.access === b.rule.access && hasSameCondition(a, b);
@@ -75,29 +86,35 @@ export function attachAllowRules(
   };
 }
 
-/** Finds the rules that are about a tool. Rules that name their tools alike share one look-up. */
+/**
+ * Finds the rules that are about a tool. Rules that name their tools alike share one look-up.
+ * Tools with the same rules get the same list, so that a caller can work on each list once. It must not be changed.
+ */
 export function createArgumentRuleFinder(
   layers: ArgumentLayer[],
   server: ServerTools,
 ): (tool: string) => ArgumentLayer[] {
   const groups = Map.groupBy(layers, (layer) => `${isAllowRule(layer)} ${layer.rule.tool}`);
-  const matchers = [...groups.values()].map((group) => {
+  const matchers = [...groups].map(([key, group]) => {
     const { tool, spelling } = (group[0] as ArgumentLayer).rules[0] as Layer["rules"][number];
 
-    return { group, match: createMatcher(server, [tool], spelling) };
+    return { key, group, match: createMatcher(server, [tool], spelling) };
   });
   const matchAny = matchAnySpelling(
     server.name,
     layers.map(({ rule }) => rule.tool),
   );
 
+  const lists = new Map<string, ArgumentLayer[]>();
+
   return (tool) => {
-    if (matchAny(tool) === undefined) return [];
+    const matching =
+      matchAny(tool) === undefined ? [] : matchers.filter(({ match }) => match(tool) !== undefined);
 
-    const found = new Set(
-      matchers.flatMap(({ group, match }) => (match(tool) === undefined ? [] : group)),
-    );
+    return getOrCreate(lists, JSON.stringify(matching.map(({ key }) => key)), () => {
+      const found = new Set(matching.flatMap(({ group }) => group));
 
-    return layers.filter((layer) => found.has(layer));
+      return layers.filter((layer) => found.has(layer));
+    });
   };
 }

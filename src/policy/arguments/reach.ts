@@ -1,5 +1,7 @@
 // Which of a server's tools an argument rule can judge, by their schemas.
+
 import type { Tool } from "../../shared/catalog.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import type { ArgumentLayer, Policy, ServerTools } from "../types.ts";
 import { createArgumentRuleFinder, listArgumentLayers } from "./layers.ts";
@@ -23,12 +25,13 @@ export function listRequiredParameters(rule: ArgumentRule): string[] {
   return access === "allow" ? listTestedParameters(rule) : Object.keys(when ?? unless ?? {});
 }
 
-export function isAboutTool(rule: ArgumentRule, { inputSchema }: Tool): boolean {
+const isDeclared = ({ inputSchema }: Tool, name: string): boolean =>
+  findParameter(inputSchema, name).presence === "declared";
+
+export function isAboutTool(rule: ArgumentRule, tool: Tool): boolean {
   if (!isPattern(rule.tool)) return true;
 
-  return listRequiredParameters(rule).every(
-    (name) => findParameter(inputSchema, name).presence === "declared",
-  );
+  return listRequiredParameters(rule).every((name) => isDeclared(tool, name));
 }
 
 /** Finds the rules that judge a tool's calls. Undefined when the policy has none. */
@@ -41,5 +44,19 @@ export function createToolRuleFinder(
 
   const findByName = createArgumentRuleFinder(layers, server);
 
-  return (tool) => findByName(tool.name).filter(({ rule }) => isAboutTool(rule, tool));
+  const parameters = [...new Set(layers.flatMap(({ rule }) => listRequiredParameters(rule)))];
+  const lists = new Map<ArgumentLayer[], Map<string, ArgumentLayer[]>>();
+
+  // Thousands of tools differ in only a few ways that matter here, so each way is worked out once.
+  return (tool) => {
+    const named = findByName(tool.name);
+    if (named.length === 0) return named;
+
+    const declared = parameters.filter((name) => isDeclared(tool, name));
+    const byParameters = getOrCreate(lists, named, () => new Map<string, ArgumentLayer[]>());
+
+    return getOrCreate(byParameters, JSON.stringify(declared), () =>
+      named.filter(({ rule }) => isAboutTool(rule, tool)),
+    );
+  };
 }

@@ -9,7 +9,7 @@ import {
 import type { ArgumentLayer, Exposure } from "../../policy/types.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import { areAllToolsUnlabelled } from "../../shared/guess-effect.ts";
-import { addRulesNote, createRulesNote } from "../tools/rules-note.ts";
+import { addRulesNote, createRulesNoteWriter } from "../tools/rules-note.ts";
 import type { ManagerState } from "./store.ts";
 
 export interface ToolRow extends ToolStatus {
@@ -55,13 +55,14 @@ const sumTokens = (rows: ToolRow[]): number =>
 function summarizeTools(name: string, { policy }: ServerConfig, tools: Tool[]): ToolSummary {
   const judgeTool = createStatusJudge(policy, { name, tools });
   const findRules = createToolRuleFinder(policy, { name, tools });
+  const writeNote = createRulesNoteWriter(policy);
   const isUnlabelled = areAllToolsUnlabelled(tools);
   const serverExposure = findServerExposure(policy);
 
   const rows = tools.map((tool): ToolRow => {
     const { access, exposure, because, isDemoted } = judgeTool(tool);
     const argumentRules = findRules && access !== "refuse" ? findRules(tool) : NO_RULES;
-    const note = argumentRules.length > 0 && createRulesNote(policy, tool, access, argumentRules);
+    const note = argumentRules.length > 0 && writeNote(tool, access, argumentRules);
 
     return {
       key: getToolKey(name, tool),

@@ -1,4 +1,5 @@
 // Tells the model of a tool's argument rules in a short line, so that it needn't find them by failing.
+
 import { describeCondition, withFullPaths } from "../../config/describe-rules.ts";
 import { isAllowRule } from "../../policy/arguments/layers.ts";
 import { findMissingParameter } from "../../policy/arguments/reach.ts";
@@ -6,6 +7,7 @@ import type { ArgumentRule } from "../../policy/arguments/types.ts";
 import { listQuestionLayers } from "../../policy/layers.ts";
 import { ACCESSES, type Access, type ArgumentLayer, type Policy } from "../../policy/types.ts";
 import type { Tool } from "../../shared/catalog.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { isPattern } from "../../shared/patterns.ts";
 import { plural, shorten } from "../../shared/text.ts";
 
@@ -38,7 +40,7 @@ function describeForModel(layer: ArgumentLayer, tool: Tool, { folders }: Policy)
 }
 
 /** `layers` are the rules about this tool, and `access` is the tool's own. Undefined when none of them has an effect. */
-export function createRulesNote(
+function createRulesNote(
   policy: Policy,
   tool: Tool,
   access: Access,
@@ -63,6 +65,22 @@ export function createRulesNote(
   const advice = told.some(({ rule }) => hasUnder(rule)) ? " Give absolute paths." : "";
 
   return `The user's rules: ${[...phrases].join("; ")}.${advice}`;
+}
+
+type NoteWriter = (tool: Tool, access: Access, layers: ArgumentLayer[]) => string | undefined;
+
+/** Rules for patterns give every tool the same note, so that is written once for each list of rules. */
+export function createRulesNoteWriter(policy: Policy): NoteWriter {
+  const sharedNotes = new Map<ArgumentLayer[], Map<Access, string | undefined> | undefined>();
+
+  return (tool, access, layers) => {
+    const write = (): string | undefined => createRulesNote(policy, tool, access, layers);
+    const notes = getOrCreate(sharedNotes, layers, () =>
+      layers.every(({ rule }) => isPattern(rule.tool)) ? new Map() : undefined,
+    );
+
+    return notes ? getOrCreate(notes, access, write) : write();
+  };
 }
 
 const CHARACTERS_PER_TOKEN = 4;
