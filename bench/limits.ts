@@ -1,5 +1,7 @@
 // Tries each stated limit just under and just over, with a small heap and a time cap. Name parts of limits to run only those.
+
 import { LIMITS, MB } from "../src/shared/limits.ts";
+import { createSkill, publishSkills, skillServer } from "../test/support/extensions.ts";
 import { httpFixture, reply } from "../test/support/http-server.ts";
 import { call, scriptedModel } from "../test/support/model.ts";
 import { ask } from "../test/support/pi.ts";
@@ -59,6 +61,16 @@ function createDenseConfig(bytes: number): string {
 }
 const config: Setup = (box, isOver) =>
   box.write(box.userFile, createDenseConfig(pickSize(LIMITS.configBytes, isOver, MARGIN)));
+
+const manyRules: Setup = (box, isOver) => {
+  const argumentRules = Array.from({ length: pickSize(LIMITS.argumentRules, isOver) }, (_, at) => ({
+    tool: "*",
+    when: { id: { glob: `secret-${at}/**` } },
+    access: "refuse",
+  }));
+
+  box.servers({ s: fixture({ count: 5000 }, { argumentRules, lifecycle: "eager" }) });
+};
 
 function callInEachHost(server: () => object): Row[1] {
   const setup: Setup = (box) => box.servers({ s: server() });
@@ -144,7 +156,7 @@ const ROWS: Row[] = [
       box.servers({ s: fixture() }, { deep: nestArrays(pickSize(LIMITS.nesting, isOver) - 1) }),
     ),
     UP,
-    /nestArrays more than 100/,
+    /nested more than 100/,
   ],
   [
     "Nesting in a tool",
@@ -162,7 +174,7 @@ const ROWS: Row[] = [
       }),
     ),
     /1 tool/,
-    /0 tools[\s\S]*nestArrays more than 100/,
+    /0 tools[\s\S]*nested more than 100/,
   ],
   ["A message over stdio", callInEachHost(fixture), /x{100}/, /larger than 64 MB/],
   ["A message over HTTP", callInEachHost(() => ({ url: http.url })), /x{100}/, /larger than 64 MB/],
@@ -245,6 +257,37 @@ const ROWS: Row[] = [
     },
     /com.acme\/notes/,
     /more than 10 MB/,
+  ],
+  [
+    "A server's argument rules",
+    {
+      ...listInEachHost(manyRules),
+      "an edit": withSetup(
+        manyRules,
+        async (box) =>
+          (await shell(box, ["expose", "s", "hidden", "tool_1*"])) + (await shell(box, ["list"])),
+      ),
+    },
+    /5,?0\d\d tools/,
+    /1,?000/,
+  ],
+  [
+    "A skill's files",
+    {
+      shell(box, isOver) {
+        const files = Array.from({ length: pickSize(LIMITS.skillFiles, isOver) - 1 }, (_, at) => [
+          `${at}.md`,
+          "x".repeat(32_000),
+        ]);
+
+        box.servers({ docs: skillServer() });
+        publishSkills(box, { style: createSkill("style", "Text", Object.fromEntries(files)) });
+
+        return shell(box, ["skill", "list"]);
+      },
+    },
+    /docs\/style/,
+    /more than 512 files/,
   ],
 ];
 

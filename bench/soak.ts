@@ -1,9 +1,12 @@
-// Makes 10,000 calls across 12 servers, by hand, as a model that must ask, and through `serve`, while disrupting them all.
+// Makes 10,000 calls across 12 servers, by hand, as a model that must ask, through `serve` and in a shell session.
+// Some are judged by argument rules, and some become tasks. All the while, it disrupts the servers.
+
 import assert from "node:assert/strict";
 import { appendFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mountInMemory } from "../components/mounts/memory.tsx";
 import { createTerminalPaint } from "../components/mounts/paint.ts";
+import { Endpoint } from "../src/hosts/serve/endpoint.ts";
 import { listen } from "../src/hosts/serve/http.ts";
 import { Hub } from "../src/hosts/serve/hub.ts";
 import { QuestionRouter } from "../src/hosts/serve/question-router.ts";
@@ -13,9 +16,10 @@ import type { Ask } from "../src/shared/dialog.ts";
 import { MB } from "../src/shared/limits.ts";
 import { Failure } from "../src/shared/problem.ts";
 import { toPlainText } from "../src/shared/text.ts";
+import { taskServer } from "../test/support/extensions.ts";
 import { httpFixture } from "../test/support/http-server.ts";
 import { createTestManager } from "../test/support/manager.ts";
-import { sandbox } from "../test/support/sandbox.ts";
+import { isRunning, sandbox } from "../test/support/sandbox.ts";
 import { connectHttpClient, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { listProcessTree } from "./measure.ts";
@@ -34,8 +38,15 @@ function pick<T>(items: T[]): T {
   return items[seed % items.length] as T;
 }
 
+const ECHO_ONLY = {
+  only: true,
+  tools: [
+    { name: "echo", inputSchema: { type: "object", properties: { id: {}, isForbidden: {} } } },
+  ],
+};
+
 using box = sandbox();
-using http = await httpFixture({}, ({ message, headers }) => {
+using http = await httpFixture(ECHO_ONLY, ({ message, headers }) => {
   http.requests.length = 0;
   if (message.method === "tools/call" && http.sessions.has(headers["mcp-session-id"])) {
     appendFileSync(box.path("~/ran"), `${JSON.stringify(message.params.arguments)}\n`);
@@ -46,12 +57,16 @@ const local = names.slice(0, 9);
 const asking = ["s0", "s1", "s9"];
 const createEntry = (name: string, edition: number = 0): object => ({
   ...(local.includes(name)
-    ? fixture({ name, record: "ran", edition })
+    ? fixture({ ...ECHO_ONLY, name, record: "ran", edition })
     : { url: `${http.url}?edition=${edition}` }),
   approveTools: asking.includes(name),
+  argumentRules: [{ tool: "echo", when: { isForbidden: { is: true } }, access: "refuse" }],
 });
-const TOP = { profiles: { most: names.slice(0, -2) } };
-const entries = Object.fromEntries(names.map((name) => [name, createEntry(name)]));
+const TOP = { profiles: { most: [...names.slice(0, -2), "jobs"] } };
+const entries = {
+  ...Object.fromEntries(names.map((name) => [name, createEntry(name)])),
+  jobs: taskServer(),
+};
 box.servers(entries, TOP);
 
 const ownProcesses = listProcessTree(process.pid).length;
@@ -63,7 +78,7 @@ const questionRouter = new QuestionRouter({ elicitation: { form: {} } });
 const servingManager = createTestManager(box, { relay: questionRouter });
 servingManager.start("all");
 const hub = new Hub(servingManager, questionRouter, { isAllDirect: false, isShared: true });
-const url = await listen(0, "token", createHttpHandler(hub));
+const url = await listen(0, "token", createHttpHandler(new Endpoint(hub, questionRouter)));
 
 /** The user refuses every third call that asks. */
 const isRefused = (id: number): boolean => id % 3 === 0;
@@ -76,11 +91,15 @@ const ask: Ask = async (dialog) => ({
 });
 const elicitation = ({ message }: { message: string }): object => ({
   action: isRefused(readCallId(message)) ? "decline" : "accept",
-  content: {},
+  content: { allow: "yes" },
 });
 const newClient = (revision: string) =>
   connectHttpClient(url, "token", { revision, answers: { elicitation } });
 const clients = await Promise.all(REVISIONS.map(newClient));
+
+/** As in Pi, one controller serves every opening of the manager. */
+const controller = new Controller(manager);
+let taskCalls = 0;
 
 const DISRUPTIONS: Record<string, () => unknown> = {
   "killed a server"() {
@@ -109,9 +128,31 @@ const DISRUPTIONS: Record<string, () => unknown> = {
     await client.names();
     await client.transport.terminateSession();
   },
+  async "ended the shell session"() {
+    await box.cli("session", "end", "soak");
+  },
+  async "ran a task, and cancelled another"() {
+    const stop = new AbortController();
+    const onProgress = (): void => stop.abort();
+    const cancelled = manager.call(
+      "jobs",
+      "slow_compute",
+      { seconds: 60 },
+      { signal: stop.signal, onProgress },
+    );
+
+    await assert.rejects(cancelled);
+    assert.equal(
+      await pick(clients).text("call_tool", {
+        tool: "jobs__slow_compute",
+        args: { label: "sums" },
+      }),
+      "Computed sums",
+    );
+    taskCalls += 2;
+  },
   reconnected: () => manager.connection(pick(names)).reconnect(),
   async "opened and closed the manager"() {
-    const controller = new Controller(manager);
     const surroundings = { controller, paint: createTerminalPaint(true) };
     const screen = mountInMemory(surroundings, { onFrame() {}, onError: assert.ifError });
     for (const key of "j2j3v41") {
@@ -145,20 +186,43 @@ const CALL_ROUTES: Record<string, (server: string, args: { id: number }) => Prom
 };
 const refused = new Set<string>();
 
+/** Each needs a process of its own, so they are few. A shell with no terminal can't be asked. */
+const isShellCall = (id: number, server: string): boolean =>
+  id % 40 === 1 && !asking.includes(server);
+
+async function callInSession(server: string, args: object): Promise<string> {
+  const { code, stdout, stderr } = await box.cli(
+    "call",
+    server,
+    "echo",
+    JSON.stringify(args),
+    "--session",
+    "soak",
+  );
+  if (code !== 0)
+    throw new Failure(`in a session, ${stderr.trim().split("\n").at(-1).split(/[.:] /)[0]}`, "");
+
+  return stdout;
+}
+
 async function callOnce(): Promise<void> {
   const id = ++lastId;
   const server = pick(names);
-  const [route, call] = pick(Object.entries(CALL_ROUTES));
+  const [route, call] = isShellCall(id, server)
+    ? ["in a session", callInSession]
+    : pick(Object.entries(CALL_ROUTES));
+  const args = id % 11 === 0 ? { id, isForbidden: true } : { id };
 
   const asks = route !== "by hand" && asking.includes(server);
-  if (asks && isRefused(id)) refused.add(JSON.stringify({ id }));
+  const breaksRule = route !== "by hand" && args.isForbidden;
+  if (breaksRule || (asks && isRefused(id))) refused.add(JSON.stringify(args));
 
   try {
-    assert.equal(await call(server, { id }), JSON.stringify({ id }));
+    assert.equal(await call(server, args), JSON.stringify(args));
     count(`result ${route}${asks ? ", once approved" : ""}`);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    count(`error: ${error.problem.summary.replace(/\bs\d+/g, "a server")}`);
+    count(`error: ${error.problem.summary.replace(/\bs\d+/g, "a server").slice(0, 70)}`);
   }
 }
 
@@ -188,6 +252,7 @@ async function measureFootprint(): Promise<{
   // The SDK's client keeps a little memory for each request. That is not our leak, so the clients are replaced.
   for (const old of clients.splice(0, 2, ...(await Promise.all(REVISIONS.map(newClient)))))
     await old.close();
+  await box.cli("session", "end", "soak");
   await sleep(500);
   for (const item of [manager, servingManager]) await item.connectAll(item.servers());
   await sleep(7000);
@@ -215,12 +280,16 @@ assert.equal(new Set(ran).size, ran.length, "A call ran twice");
 assert.ok(!ran.some((line) => refused.has(line)), "A refused call ran");
 for (const route of ["as a model", "through serve"])
   assert.ok(outcomes.has(`result ${route}, once approved`));
+assert.ok(outcomes.has("result in a session"));
+assert.ok(outcomes.has("ran a task, and cancelled another"));
+assert.ok(!names.flatMap((name) => box.starts(name)).some(isRunning), "A server is still running");
+
 const counted = JSON.parse((await box.cli("usage", "--json")).stdout).reduce(
   (sum: number, { calls }: { calls: number }) => sum + calls,
   0,
 );
 assert.ok(
-  counted >= ran.length && counted <= lastId - refused.size,
+  counted >= ran.length && counted <= lastId - refused.size + taskCalls,
   `${counted} calls were counted`,
 );
 assert.ok(after.heapMb <= before.heapMb + HEAP_SLACK_MB, "The heap grew");

@@ -9,6 +9,7 @@ export const LIMITS = {
   registryBytes: 10 * MB,
   tools: 20_000,
   pages: 1_000,
+  argumentRules: 1_000,
   skillFiles: 512,
   skillBytes: 16 * MB,
   /** The longest string in a config. Regular expressions overflow the stack on a few million characters. */

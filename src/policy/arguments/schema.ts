@@ -1,14 +1,14 @@
 // What `argumentRules` may hold. Every key must be known, since ignoring one could let a call through.
+
 import * as z from "zod/mini";
 import { expandBraces, MAX_GLOB_ALTERNATIVES } from "../../shared/glob.ts";
 import { isObject, someNestedValue } from "../../shared/json.ts";
+import { LIMITS } from "../../shared/limits.ts";
 import { isUnsafeInteger } from "../../shared/long-integers.ts";
 import { choice } from "../../shared/schema-parts.ts";
 import { ACCESSES } from "../types.ts";
 import { hasUnknownPrefix } from "./folders.ts";
 import { parseOriginPattern } from "./origin.ts";
-
-const MAX_RULES = 1000;
 
 /** A key that the object doesn't have gets the second message, and any other fault the first. */
 function describeObjectFault(expected: string, keys: string): z.core.$ZodObjectParams {
@@ -107,4 +107,4 @@ export const argumentRuleSchema = z
 
 export const argumentRulesSchema = z
   .array(argumentRuleSchema, "must be a list of rules, in square brackets")
-  .check(z.maxLength(MAX_RULES, `must have at most ${MAX_RULES} rules`));
+  .check(z.maxLength(LIMITS.argumentRules, `must have at most ${LIMITS.argumentRules} rules`));
