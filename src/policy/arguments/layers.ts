@@ -61,7 +61,7 @@ export const getConditionKey = (layer: ArgumentLayer): string =>
     return JSON.stringify({ when, unless }, sortKeys);
   });
 
-export const hasSameCondition = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
+const hasSameCondition = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
   getConditionKey(a) === getConditionKey(b);
 
 export const isSameRule = (a: ArgumentLayer, b: ArgumentLayer): boolean =>
