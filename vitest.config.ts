@@ -13,13 +13,16 @@ const offline = {
   env: { NODE_ENV: "production" },
 };
 
-/** Nearly every test in these starts Pi or the command line several times, which takes as long as all the rest. */
+/** Nearly every test in these starts Pi or the command line several times, so they take twice as long as all the rest. */
 const END_TO_END = [
   "test/hosts/{cli,pi,serve}/*.test.{ts,tsx}",
-  "test/features/{add/registry,connect,update}/*.test.{ts,tsx}",
+  "test/features/{add/registry,connect,review,update}/*.test.{ts,tsx}",
   "test/{runtime/launch,runtime/usage,scenarios}/*.test.{ts,tsx}",
   "test/config/launch-guard-npx.test.ts",
-  "test/policy/property.test.ts",
+  "test/policy/{asking,cache,layers,property,rules}.test.{ts,tsx}",
+  "test/features/rules/{laws,projects}.test.{ts,tsx}",
+  "test/secrets/projects.test.ts",
+  "test/changes/{actions,recovery}.test.tsx",
 ];
 
 export default defineConfig({
