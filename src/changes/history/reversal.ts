@@ -1,10 +1,12 @@
 // What it takes to undo or redo one edit to one file.
+
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
-import { getValueAtPath } from "../../config/text/document.ts";
+import { extractComments, getValueAtPath } from "../../config/text/document.ts";
 import { type Format, JSONC } from "../../config/text/formats.ts";
 import { escapeValue } from "../../config/values.ts";
 import { findLiteralSecrets, MASK, maskText } from "../../secrets/mask.ts";
+import { maskComment } from "../../secrets/mask-comment.ts";
 import type { JsonObject, Patch } from "../../shared/json.ts";
 import { fingerprint, getOwn, isObject, objectOr } from "../../shared/json.ts";
 import { applySwaps, findPlacedHunks, guessSwappedTexts, type Hunk, type Swap } from "./hunks.ts";
@@ -69,8 +71,14 @@ export function containsAnyValue(reversal: Reversal, values: string[]): boolean 
   });
 }
 
+function hasSecretInComment(text: string): boolean {
+  const comments = extractComments(text);
+
+  return maskComment(comments) !== comments;
+}
+
 export const looksSecret = (reversal: Reversal): boolean =>
-  listHunkTexts(reversal).some((text) => maskText(text) !== text);
+  listHunkTexts(reversal).some((text) => maskText(text) !== text || hasSecretInComment(text));
 
 /** Undefined for a text that doesn't parse, which an edit by hand can leave or correct. */
 export function tryParse(text: FileText, format: Format): JsonObject | undefined {

@@ -1,7 +1,8 @@
 import { diffArrays, structuredPatch } from "diff";
 import { visit } from "jsonc-parser";
-import { MASK, maskScript, maskText, maskValue } from "../../secrets/mask.ts";
-import { getPrecedingFlag, isSecretPlace } from "../../secrets/secret-names.ts";
+import { maskScript, maskValue } from "../../secrets/mask.ts";
+import { findFlagAtEnd, maskComment } from "../../secrets/mask-comment.ts";
+import { getPrecedingFlag } from "../../secrets/secret-names.ts";
 import { isScriptArgument } from "../../shared/scripts.ts";
 import { shorten } from "../../shared/text.ts";
 import { blankOutBom } from "./document.ts";
@@ -13,6 +14,7 @@ function maskFile(text: string): string {
   let position = 0;
   let items: unknown[] = [];
   let command: unknown;
+  let lastFlag: string | undefined;
 
   const replaceSpan = (offset: number, length: number, replacement: string): void => {
     masked += text.slice(position, offset) + replacement;
@@ -20,8 +22,14 @@ function maskFile(text: string): string {
   };
 
   visit(blankOutBom(text), {
-    onComment: (offset, length) =>
-      replaceSpan(offset, length, maskComment(text.slice(offset, offset + length))),
+    onComment(offset, length) {
+      const comment = text.slice(offset, offset + length);
+
+      replaceSpan(offset, length, maskComment(comment, lastFlag));
+
+      // Several old values may be commented out below one flag.
+      lastFlag = findFlagAtEnd(comment) ?? lastFlag;
+    },
     onObjectBegin: (_offset, _length, _line, _column, path) => {
       if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
     },
@@ -33,6 +41,7 @@ function maskFile(text: string): string {
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
       if (path().at(-1) === "command") command = value;
+      lastFlag = isText && value.startsWith("-") ? value : undefined;
 
       let shown = written;
       if (path().at(-2) === "args" && isScriptArgument(command, items, items.length - 1))
@@ -44,13 +53,6 @@ function maskFile(text: string): string {
   });
 
   return masked + text.slice(position);
-}
-
-/** A commented-out entry may hold a secret in the string after a flag, as in `"--token", "abc"`. */
-function maskComment(comment: string): string {
-  return maskText(comment).replace(/("-[\w-]{1,64}",\s*)"([^"]*)"/g, (whole, lead: string) =>
-    isSecretPlace([0], lead.split('"')[1]) ? `${lead}"${MASK}"` : whole,
-  );
 }
 
 const MOST_LINES = 200;
@@ -96,9 +98,11 @@ export function createTextDiff(before: string, after: string, skippedLines: numb
     : lines;
 }
 
+const replaceLoneReturns = (text: string): string => text.replace(/\r(?!\n)/g, "\n");
+
 /** The same for a config file, with its secrets masked. */
 export function createMaskedDiff(before: string, after: string): string[] {
-  const part = findEditedPart(before, after);
+  const part = findEditedPart(replaceLoneReturns(before), replaceLoneReturns(after));
   const mask = (text: string): string => maskFile(text).slice(part.openingLength);
   const lines = createTextDiff(mask(part.before), mask(part.after), part.skippedLines);
 

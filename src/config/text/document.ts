@@ -4,7 +4,6 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
-  visit,
 } from "jsonc-parser";
 import { isDeeperThan, isObject, type JsonObject, objectOr, parseJson } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
@@ -155,14 +154,17 @@ export function findKeyLines(text: string, object: Node | undefined): Map<string
   return lines;
 }
 
+/** The text may be any piece of a document. */
 export function extractComments(text: string): string {
+  const scanner = createScanner(text);
   let comments = "";
 
-  visit(text, {
-    onComment(offset, length) {
-      comments += `${text.slice(offset, offset + length)}\n`;
-    },
-  });
+  for (let start = 0; start < text.length; start = scanner.getPosition()) {
+    scanner.scan();
+
+    const token = text.slice(start, scanner.getPosition());
+    if (/^\/[/*]/.test(token)) comments += `${token}\n`;
+  }
 
   return comments;
 }

@@ -1,0 +1,40 @@
+// A secret that the user has commented out is still a secret.
+import { expect, test } from "vitest";
+import { createMaskedDiff } from "../../src/config/text/diff.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const createConfig = (...args) =>
+  `{"mcpServers": {\n"a": {\n"command": "a",\n"args": [\n${args.join("\n")}\n"last"\n]\n}\n}}\n`;
+
+test.each([
+  ["one line", ['// "--token", "hunter2",']],
+  ["a line each", ['// "--token",', '// "hunter2",']],
+  ["a block each", ['/* "--token", */', '/* "hunter2", */']],
+  [
+    "old values below a flag in use",
+    ['"--token",', '// "hunter2",', '// "hunter2b",', '"${TOKEN}",'],
+  ],
+])("a diff masks a flag's value in comments: %s", (_, args) => {
+  const diff = createMaskedDiff(createConfig(...args), "{}\n").join("\n");
+
+  expect(diff).toContain("--token");
+  expect(diff).not.toContain("hunter2");
+});
+
+test("a change that holds such a secret is kept only for a day", async () => {
+  using box = sandbox();
+  box.write(box.userFile, createConfig('// "--token",', '// "hunter2",'));
+
+  await box.cli("remove", "a");
+
+  expect(box.read("~/.pi/agent/mcp-manager/history.json")).toContain('"expires"');
+});
+
+test("a file whose lines end with CR gets the same diff as any other", () => {
+  const [before, after] = [createConfig('"one",'), createConfig('"two",')];
+  const withReturns = (text) => text.replaceAll("\n", "\r");
+
+  expect(createMaskedDiff(withReturns(before), withReturns(after))).toEqual(
+    createMaskedDiff(before, after),
+  );
+});
