@@ -1,4 +1,5 @@
 // Which skills the model may be told about. A server's rules close its skills whenever they close its resources.
+
 import { unescape as unescapeQuery } from "node:querystring";
 import { type ActiveServer, isActive, type Server } from "../../config/server.ts";
 import {
@@ -9,6 +10,7 @@ import {
 } from "../../config/skill-choices.ts";
 import { getOwn, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { getNameInAddress, getSkillFolder, type Skill } from "../../shared/skills.ts";
 import type { ManagerState } from "../store/store.ts";
 import { offersResources } from "../tools/resource-access.ts";
@@ -31,7 +33,7 @@ function describeRefusal(refusal: Refusal, server: string, name: string): Failur
     case "hidden":
       return new Failure(
         `${subject} is hidden`,
-        `The user can offer it again with \`mcp-manager skill hide ${server} ${name} --off\`.`,
+        `The user can offer it again with \`mcp-manager skill hide ${quoteShellWord(server)} ${quoteShellWord(name)} --off\`.`,
       );
     case "held":
       return new Failure(

@@ -1,9 +1,11 @@
 // Loads skills for the model of one conversation, and guards what the model does while it follows them.
+
 import { getOutputLimit } from "../../config/output-limit.ts";
 import { fingerprintSkill } from "../../config/skill-choices.ts";
 import { createConsentMenu } from "../../shared/dialog.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
+import { quoteShellWord } from "../../shared/shell-quote.ts";
 import { listChildren, listSkillPaths, MAIN_FILE } from "../../shared/skills.ts";
 import { escapeControls } from "../../shared/text.ts";
 import type { Caller } from "../calls/caller.ts";
@@ -96,7 +98,7 @@ export class SkillLoader {
     if (!ask)
       throw new Failure(
         `The skill ${name} needs the user's approval, and there is nobody to ask`,
-        `It was not loaded. The user can run \`mcp-manager skill allow ${server} ${skill.name}\`.`,
+        `It was not loaded. The user can run \`mcp-manager skill allow ${quoteShellWord(server)} ${quoteShellWord(skill.name)}\`.`,
       );
 
     let read: JsonObject | undefined;

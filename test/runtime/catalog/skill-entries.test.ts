@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readSkills } from "../../../src/runtime/catalog/skill-entries.ts";
+import { checkSkillIsOffered } from "../../../src/runtime/skills/access.ts";
 
 const file = (uri, size = 1) => ({ uri, size, digest: `sha256:${"0".repeat(64)}` });
 
@@ -45,4 +46,11 @@ test("whatever a server lists, no two skills get the same name", () => {
     }),
     { seed: 1 },
   );
+});
+
+test("a skill's name stays one word in a suggested command", () => {
+  const [skill] = readSkills([createEntry("a;reboot")], []);
+  const server = { name: "docs", skillChoices: { allowed: {}, hidden: [skill.uri] } };
+
+  expect(() => checkSkillIsOffered(server, skill)).toThrow("skill hide docs 'a;reboot' --off");
 });
