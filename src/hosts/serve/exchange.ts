@@ -5,9 +5,8 @@
 
 import { randomUUID } from "node:crypto";
 import { ProtocolError, ProtocolErrorCode, type ServerContext } from "@modelcontextprotocol/server";
-import { TASKS_EXTENSION_ID } from "@modelcontextprotocol/server/ext/tasks";
 import * as z from "zod/mini";
-import type { RunningTask } from "../../runtime/connection/session.ts";
+import { type RunningTask, TASKS_EXTENSION } from "../../runtime/connection/session.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import type { Progress } from "../../shared/catalog.ts";
 import { getOwn, type JsonObject, objectOr } from "../../shared/json.ts";
@@ -94,7 +93,7 @@ export class Exchange {
 
   readonly onTask = (task: RunningTask): void => {
     const { isStateless, capabilities } = this.client;
-    if (!isStateless || !objectOr(capabilities.extensions)[TASKS_EXTENSION_ID]) return;
+    if (!isStateless || !objectOr(capabilities.extensions)[TASKS_EXTENSION]) return;
 
     this.task = task;
     this.#onNews?.();

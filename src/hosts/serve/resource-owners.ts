@@ -3,12 +3,13 @@
 import { unescape as unescapeQuery } from "node:querystring";
 import { UriTemplate } from "@modelcontextprotocol/server";
 import type { ResourceListCache, ServerLookup } from "../../runtime/interfaces.ts";
-import { listOfferedSkills } from "../../runtime/skills/access.ts";
+import { listOfferedSkills, type ServerSkill } from "../../runtime/skills/access.ts";
 import {
   listReadableServers,
   listResourceServers,
   listServersLinkingTo,
 } from "../../runtime/tools/resource-access.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { arrayOr, objectOr } from "../../shared/json.ts";
 import { listSkillFiles } from "../../shared/skills.ts";
 
@@ -58,6 +59,15 @@ function scoreTemplate(template: string, uri: string): number {
     : 1 - 1 / (2 + start.length);
 }
 
+/** Of two servers with the same address, the first one gets it. */
+function mapFilesToServers(skills: ServerSkill[]): Map<string, string> {
+  const pairs = skills.flatMap(({ server, skill }) =>
+    listSkillFiles(skill).map(({ uri }) => [uri, server] as const),
+  );
+
+  return new Map(pairs.toReversed());
+}
+
 export class ResourceOwners {
   readonly #manager: ResourceListCache & ServerLookup;
   /** Once a client has been given an address, it stays with that server. */
@@ -83,16 +93,7 @@ export class ResourceOwners {
 
   #findSkillOwner(uri: string): string | undefined {
     const skills = listOfferedSkills(this.#manager.store.getState());
-    const owners =
-      this.#skillOwners.get(skills) ??
-      new Map(
-        skills
-          .toReversed()
-          .flatMap(({ server, skill }) =>
-            listSkillFiles(skill).map((file) => [file.uri, server] as const),
-          ),
-      );
-    this.#skillOwners.set(skills, owners);
+    const owners = getOrCreate(this.#skillOwners, skills, () => mapFilesToServers(skills));
 
     return owners.get(uri);
   }

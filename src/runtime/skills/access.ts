@@ -8,6 +8,7 @@ import {
   NO_CHOICES,
   UNREADABLE_CHOICES,
 } from "../../config/skill-choices.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { getOwn, objectOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { quoteShellWord } from "../../shared/shell-quote.ts";
@@ -56,9 +57,7 @@ function isHeld({ lock, catalog }: Server, skill: Skill): boolean {
   if (!lock) return false;
 
   const skills = catalog?.skills ?? [];
-  const unheld = unheldSkills.get(skills) ?? new Set(skills);
-  unheldSkills.set(skills, unheld);
-
+  const unheld = getOrCreate(unheldSkills, skills, () => new Set(skills));
   if (unheld.has(skill)) return false;
 
   const text = JSON.stringify(skill);
@@ -140,9 +139,7 @@ const offered = new WeakMap<ManagerState["servers"], ServerSkill[]>();
 
 /** It goes by the cached lists, and starts no server. */
 export function listOfferedSkills({ servers }: Pick<ManagerState, "servers">): ServerSkill[] {
-  const skills =
-    offered.get(servers) ?? [...servers.values()].filter(isActive).flatMap(listSkillsOf);
-  offered.set(servers, skills);
-
-  return skills;
+  return getOrCreate(offered, servers, () =>
+    [...servers.values()].filter(isActive).flatMap(listSkillsOf),
+  );
 }

@@ -1,4 +1,5 @@
 // Finds skills for the gateway, which lists those that don't fit in the prompt.
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { indexDocuments } from "../catalog/search-ranking.ts";
 import type { ServerSkill } from "./access.ts";
 import { describeSkillForModel } from "./describe.ts";
@@ -10,8 +11,7 @@ function searchSkills(skills: ServerSkill[], query: string): ServerSkill[] {
     text: [name, name, server, frontmatter.description].join(" "),
     context: "",
   });
-  const find = indexes.get(skills) ?? indexDocuments(skills.map(toDocument));
-  indexes.set(skills, find);
+  const find = getOrCreate(indexes, skills, () => indexDocuments(skills.map(toDocument)));
 
   return find(query).map((at) => skills[at] as ServerSkill);
 }
