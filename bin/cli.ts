@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import module from "node:module";
+import { loadChunk } from "./chunk-loader.ts";
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
 if (major < 22 || (major === 22 && minor < 19)) {
@@ -9,8 +10,8 @@ if (major < 22 || (major === 22 && minor < 19)) {
   process.exit(1);
 }
 
-// The cache covers only modules that load after this call, which is why the imports below are dynamic.
 module.enableCompileCache();
 
-const { main } = await import("../src/hosts/cli/program.ts");
-await main(async () => (await import("../components/mounts/terminal.tsx")).mountInTerminal);
+const [command = ""] = process.argv.slice(2);
+
+await loadChunk<typeof import("./run.ts")>("./run.chunk.js", command).run();

@@ -1,8 +1,3 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { createExtension } from "../src/hosts/pi/extension.ts";
-import type { PiModules } from "../src/hosts/pi/modules.ts";
+import { loadChunk } from "./chunk-loader.ts";
 
-/** React and Ink load only when there is something to draw. */
-export function activate(pi: ExtensionAPI, modules: PiModules): void {
-  createExtension(pi, modules, async () => (await import("../components/mounts/pi.ts")).mountInPi);
-}
+export const { activate } = loadChunk<typeof import("./activate.ts")>("./activate.chunk.js", "pi");

@@ -3,7 +3,7 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import { checkPatchesApplied, patchLibraries } from "./library-patches.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -48,27 +48,63 @@ const keepEachCoreInOneChunk = (cores) => ({
   },
 });
 
-const buildForNode = (entry, ...cores) =>
-  build({
+/** esbuild's own code would put each export behind two getters, and define them one by one. */
+function replaceExportList(text) {
+  return text.replace(/export\s*\{([^{}]*)\};\s*$/, (_, list) => {
+    const getters = list.split(",").map((item) => {
+      const [local, exported = local] = item.trim().split(" as ");
+
+      return `get ${exported}() { return ${local}; }`;
+    });
+
+    return `module.exports = { __esModule: true, ${getters.join()} };`;
+  });
+}
+
+/**
+ * Turns a chunk into one function expression, which `bin/chunk-loader.ts` runs. V8 can save the compiled code of
+ * such a script after it has run, which it can't for a module. esbuild splits only modules, hence this second step.
+ */
+async function writeAsFunction({ path, text }) {
+  const { code } = await transform(replaceExportList(text), {
+    format: "cjs",
+    minify: commonOptions.minify,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "chunkUrl" },
+  });
+
+  writeFileSync(path, `(function (module, require, chunkUrl) {"use strict";${code}})`);
+}
+
+async function buildChunks(entry, ...cores) {
+  const result = await build({
     ...commonOptions,
     entryPoints: [entry],
+    outExtension: { ".js": ".chunk.js" },
+    write: false,
     platform: "node",
     target: "node22",
     splitting: true,
     jsx: "automatic",
     mainFields: ["module", "main"],
-    external: ["react-devtools-core"],
-    define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' },
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-    },
+    define: { "process.env.NODE_ENV": '"production"' },
     plugins: [patchLibraries, keepEachCoreInOneChunk(cores.map((core) => join(root, core)))],
   });
 
+  await Promise.all(result.outputFiles.map(writeAsFunction));
+
+  return result;
+}
+
 rmSync(join(root, "dist"), { recursive: true, force: true });
 const results = [
-  await buildForNode("bin/extension.ts", "src/hosts/pi/extension.ts"),
-  await buildForNode("bin/cli.ts", "src/hosts/cli/program.ts", "src/hosts/cli/core.ts"),
+  await build({
+    ...commonOptions,
+    entryPoints: ["bin/cli.ts", "bin/extension.ts"],
+    platform: "node",
+  }),
+  await buildChunks("bin/activate.ts", "src/hosts/pi/extension.ts"),
+  await buildChunks("bin/run.ts", "src/hosts/cli/program.ts", "src/hosts/cli/core.ts"),
   await build({
     ...commonOptions,
     entryPoints: { "app-page": "src/runtime/apps/page.ts" },

@@ -1,9 +1,21 @@
-// Changes that the build makes to libraries. Each saves measurable CPU time, and changes nothing that we use.
+// Changes that the build makes to libraries. Each saves measurable CPU time or lets the library be a chunk,
+// and changes nothing that we use.
 // The build fails if a patch no longer finds its file or its text, so an upgrade can't silently undo one.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const INK_WIDTH = fileURLToPath(new URL("../components/mounts/ink-width.ts", import.meta.url));
+
+const LOAD_YOGA_AT_ONCE = `function loadYogaAtOnce() {
+  const yoga = {
+    instantiateWasm(imports, receive, address) {
+      const bytes = Buffer.from(address.slice(address.indexOf(",") + 1), "base64");
+      receive(new WebAssembly.Instance(new WebAssembly.Module(bytes), imports));
+    },
+  };
+  loadYoga(yoga);
+  return yoga;
+}`;
 
 const LAZY_EMOJI_TEST = String.raw`{
   test(text) {
@@ -38,11 +50,26 @@ const VALIDATE_ONCE = `const validateOnce = (field, getSchema, valid = new WeakS
 /** In each file that matches `file`, the text `find` is replaced, and `prefix` is put at the top. */
 const PATCHES = [
   {
-    // Yoga would fetch its inlined WebAssembly, and the first use of fetch loads an HTTP stack.
-    name: "yoga-without-fetch",
+    // Yoga would fetch its inlined WebAssembly, and await that at the top level, which a chunk can't do.
+    name: "yoga-at-once",
+    file: /yoga-layout[\\/]dist[\\/]src[\\/]index\.js$/,
+    find: "await loadYoga()",
+    replace: () => "loadYogaAtOnce()",
+    prefix: LOAD_YOGA_AT_ONCE,
+  },
+  {
+    // This hands the inlined WebAssembly to the patch above.
+    name: "yoga-address",
     file: /yoga-wasm-base64-esm\.js$/,
-    find: /"function"([!=])=typeof fetch/g,
-    replace: (_, operator) => String(operator === "!"),
+    find: /(\w+)(="data:application[^"]+".*\.instantiateWasm\(\w+,\s*\w+)\)/s,
+    replace: (_, address, upToArguments) => `${address}${upToArguments},${address})`,
+  },
+  {
+    // With DEV=true, Ink would await its developer tools at the top level. We don't ship them.
+    name: "ink-without-devtools",
+    file: /ink[\\/]build[\\/](?:ink|reconciler)\.js$/,
+    find: /process\.env\['DEV'\] === 'true'/g,
+    replace: () => "false",
   },
   {
     // The pattern of all emoji is slow to compile. Our own symbols are one code unit, which has a cheap test.
