@@ -308,7 +308,7 @@ export class ConnectionPool {
       nextAttempt: () => ++this.#attempts,
       onEvent: (event) => applyServerEvent(this.#store, name, event),
       onCatalog: (catalog, cacheable) => this.#storeCatalog(name, managed, catalog, cacheable),
-      onLog: (...line) => this.logs.add(name, ...line),
+      onLog: (channel, describe) => this.logs.add(name, channel, describe),
       onRelayedNotification:
         host.relay && ((...notification) => host.relay?.notify(name, ...notification)),
       delayShutdown: (work) => this.#track(work),

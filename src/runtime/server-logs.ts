@@ -19,15 +19,16 @@ const ROTATE_BYTES = 5 * MB;
 
 export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
 
+/** Most lines are never shown, so a line is described only when it goes into the store. */
+export type DescribeLine = () => Pick<LogLine, "text"> & {
+  exchange?: Exchange | undefined;
+  whole?: WholeMessage;
+};
+
 interface PendingLines {
   server: string;
   channel: LogChannel;
-  lines: {
-    at: number;
-    text: () => string;
-    exchange: Exchange | undefined;
-    whole: WholeMessage | undefined;
-  }[];
+  lines: { at: number; describe: DescribeLine }[];
 }
 
 /** A line that no longer has its whole message still has the shortened one. */
@@ -55,7 +56,7 @@ export class ServerLogs {
   readonly #places: Places;
   readonly #pending = new Map<string, PendingLines>();
   /** Lines for mcp.log. All that arrive in one turn of the event loop are written together. */
-  readonly #unwritten: { server: string; text: () => string }[] = [];
+  readonly #unwritten: { server: string; describe: DescribeLine }[] = [];
   #timer: NodeJS.Timeout | undefined;
   #lastLineId = 0;
   #isOnScreen = false;
@@ -65,15 +66,9 @@ export class ServerLogs {
     this.#places = places;
   }
 
-  add(
-    server: string,
-    channel: LogChannel,
-    text: () => string,
-    exchange?: Exchange,
-    whole?: WholeMessage,
-  ): void {
+  add(server: string, channel: LogChannel, describe: DescribeLine): void {
     if (channel === "server log") {
-      this.#unwritten.push({ server, text });
+      this.#unwritten.push({ server, describe });
       if (this.#unwritten.length === 1) setImmediate(() => this.#appendToFile());
     }
 
@@ -81,7 +76,7 @@ export class ServerLogs {
     const pending = this.#pending.get(key) ?? { server, channel, lines: [] };
 
     this.#pending.set(key, pending);
-    pending.lines.push({ at: Date.now(), text, exchange, whole });
+    pending.lines.push({ at: Date.now(), describe });
     if (pending.lines.length > 2 * MAX_LINES) pending.lines.splice(0, MAX_LINES);
 
     const delay = this.#isOnScreen ? FLUSH_MS : OFF_SCREEN_FLUSH_MS;
@@ -103,13 +98,17 @@ export class ServerLogs {
     const logs = new Map(this.#store.getState().logs);
 
     for (const { server, channel, lines } of this.#pending.values()) {
-      const added = lines.slice(-MAX_LINES).map(({ at, text, exchange, whole }) => ({
-        whole: whole && { ...whole, size: whole.measure(WHOLE_MESSAGE_BYTES) },
-        id: ++this.#lastLineId,
-        at,
-        exchange,
-        text: copyString(shorten(text(), 2000)),
-      }));
+      const added = lines.slice(-MAX_LINES).map(({ at, describe }) => {
+        const { text, exchange, whole } = describe();
+
+        return {
+          whole: whole && { ...whole, size: whole.measure(WHOLE_MESSAGE_BYTES) },
+          id: ++this.#lastLineId,
+          at,
+          exchange,
+          text: copyString(shorten(text, 2000)),
+        };
+      });
 
       logs.set(server, {
         ...logs.get(server),
@@ -136,8 +135,8 @@ export class ServerLogs {
     const lines = this.#unwritten
       .splice(0)
       .map(
-        ({ server, text }) =>
-          `${now} [${toPrintable(server)}] ${toPrintable(text()).replaceAll("\n", "\n    ")}`,
+        ({ server, describe }) =>
+          `${now} [${toPrintable(server)}] ${toPrintable(describe().text).replaceAll("\n", "\n    ")}`,
       );
 
     try {

@@ -35,12 +35,12 @@ export function withoutNulls(object: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
 }
 
-/** The object without its undefined values, empty lists and empty objects. */
-export function omitEmptyValues(object: JsonObject): JsonObject {
-  const isEmpty = (value: unknown): boolean =>
-    value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+/** Whether it is undefined, null, an empty list or an empty object. */
+export const isEmptyValue = (value: unknown): boolean =>
+  value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
 
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value)));
+export function omitEmptyValues(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmptyValue(value)));
 }
 
 /** Undefined when it is not JSON. */

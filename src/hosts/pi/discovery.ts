@@ -137,13 +137,11 @@ export class Discovery {
 
   /** Before a search, a script or a listing of resources, connects the servers that it needs and Pi doesn't know. */
   async prepareForCall(event: ToolCallEvent, signal: AbortSignal | undefined): Promise<void> {
-    const script =
-      event.toolName === "codemode" ? (stringOr(objectOr(event.input).code) ?? "") : "";
-
-    await this.lookForNewTools(script, signal);
+    const script = event.toolName === "codemode" && stringOr(objectOr(event.input).code);
+    if (script) await this.lookForNewTools(script, signal);
 
     const uncached = this.#filterNeededServers(event, this.#listUncachedServers());
-    await this.#manager.connectAll(uncached, signal);
+    if (uncached.length > 0) await this.#manager.connectAll(uncached, signal);
 
     if (this.#tools.registrar.isBusy) {
       const cached = this.#manager
@@ -155,7 +153,7 @@ export class Discovery {
       await this.#tools.waitForRegistration(getNames(needed), signal);
     }
 
-    await this.#startScriptServers(script);
+    if (script) await this.#startScriptServers(script);
   }
 
   /** If the text names a tool such as `mcp__db__new` that we don't know, lists db's tools again. */

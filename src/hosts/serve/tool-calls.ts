@@ -6,7 +6,7 @@ import { RequestFailure } from "../../runtime/connection/connection.ts";
 import type { RootsNotifier, ServerRequester, ToolCalling } from "../../runtime/interfaces.ts";
 import type { GatewayContext, ReachableTool } from "../../runtime/tools/gateway.ts";
 import { listServersVisibleToModel } from "../../runtime/tools/offer.ts";
-import { parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
+import { looksLikeJson, parseJsonArguments, toParameters } from "../../runtime/tools/parameters.ts";
 import {
   describeToolForModel,
   getAppUri,
@@ -14,7 +14,7 @@ import {
   requiresUserInteraction,
 } from "../../shared/catalog.ts";
 import { saveOutput } from "../../shared/files/outputs.ts";
-import { arrayOr, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
+import { arrayOr, type JsonObject, objectOr } from "../../shared/json.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { toPrintable } from "../../shared/text.ts";
 import { createApprovalPrompt } from "./approval.ts";
@@ -183,10 +183,7 @@ export class ServedCalls {
     kind: "model" | "app" = "model",
   ): Promise<JsonObject> {
     const manager = this.#manager;
-    const mayContainJson = Object.values(rawArgs).some((value) =>
-      /^\s*[[{]/.test(stringOr(value) ?? ""),
-    );
-    const args = mayContainJson
+    const args = Object.values(rawArgs).some(looksLikeJson)
       ? parseJsonArguments(toParameters(tool.inputSchema), rawArgs)
       : rawArgs;
 

@@ -28,11 +28,13 @@ export class Deadlines {
     let graceUntil = 0;
 
     const restart = (extraMs: number = 0): void => {
-      graceUntil = Math.max(graceUntil, Date.now() + extraMs);
+      const now = Date.now();
+
+      graceUntil = Math.max(graceUntil, now + extraMs);
       clearTimeout(timer);
       if (this.#pauseCount > 0 || !this.#restarts.has(restart)) return;
 
-      const due = Math.max(Date.now(), graceUntil) + ms;
+      const due = graceUntil + ms;
       const expire = (): void => controller.abort(new TimeoutError(`No answer in ${ms / 1000} s`));
 
       // A late timer means that our process was suspended, as with Ctrl+Z. The answer may have
@@ -42,7 +44,7 @@ export class Deadlines {
           if (Date.now() - due < SUSPEND_GRACE_MS) expire();
           else timer = setTimeout(expire, SUSPEND_GRACE_MS);
         },
-        Math.min(due - Date.now(), LONGEST_TIMER_MS),
+        Math.min(due - now, LONGEST_TIMER_MS),
       );
     };
 

@@ -23,11 +23,11 @@ export function parseMessages(text: string): JsonObject[] {
   // This test is about a hundred times cheaper than a parse that fails.
   if (!/^\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
 
-  const parseWith = (parse: typeof parseJson): JsonObject[] =>
-    [parse(text.trimStart())]
-      .flat()
-      .map(objectOr)
-      .filter(({ jsonrpc }) => jsonrpc === "2.0");
+  const parseWith = (parse: typeof parseJson): JsonObject[] => {
+    const parsed = parse(text.trimStart());
+
+    return (Array.isArray(parsed) ? parsed : [parsed]).filter((item) => item?.jsonrpc === "2.0");
+  };
 
   const messages = parseWith(parseJson);
 
@@ -43,7 +43,8 @@ export function parseMessages(text: string): JsonObject[] {
  * absent field, and a wrong type in a field that the SDK checks.
  */
 export function repairMessage({ id, method, params, result, error }: JsonObject): JsonObject {
-  const envelope = withoutNulls({ jsonrpc: "2.0", id: id ?? null });
+  const envelope = id === undefined || id === null ? { jsonrpc: "2.0" } : { jsonrpc: "2.0", id };
+
   if (method) {
     const repairParams = method === "notifications/progress" ? repairProgress : repairMeta;
     return { ...envelope, method, ...(isObject(params) && { params: repairParams(params) }) };
@@ -69,7 +70,10 @@ function repairResult(result: JsonObject): JsonObject {
 
 const RELATED_TASK = "io.modelcontextprotocol/related-task";
 
-function repairMeta({ _meta, ...rest }: JsonObject): JsonObject {
+function repairMeta(body: JsonObject): JsonObject {
+  if (body._meta === undefined) return body;
+
+  const { _meta, ...rest } = body;
   if (!isObject(_meta)) return rest;
 
   const isValid = ([key, value]: [string, unknown]): boolean => {

@@ -6,7 +6,7 @@ import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import { findToolByName } from "../../shared/catalog.ts";
-import { type JsonObject, objectOr, omitEmptyValues, stringOr } from "../../shared/json.ts";
+import { isEmptyValue, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
 import { getSkillsCapability } from "../../shared/skills.ts";
 import { shorten, toPrintable } from "../../shared/text.ts";
@@ -145,7 +145,9 @@ export class ServerRun {
   }
 
   #logStderr(line: string): void {
-    this.#setup.onLog("stderr", () => this.#secrets.forLogs.redactAllSecrets(toPrintable(line)));
+    this.#setup.onLog("stderr", () => ({
+      text: this.#secrets.forLogs.redactAllSecrets(toPrintable(line)),
+    }));
   }
 
   async #openProcess(target: StdioTarget, negotiation: Negotiation): Promise<Session> {
@@ -191,19 +193,18 @@ export class ServerRun {
       secrets: this.#secrets,
       onRequest: (...request) => this.#deadlines.whilePaused(() => answer(...request)),
       onTraffic: (direction, message) =>
-        onLog(
-          "protocol",
-          () => describeMessage(direction, message, shown),
-          identifyExchange(direction, message),
-          keepWhole(message, shown),
-        ),
+        onLog("protocol", () => ({
+          text: describeMessage(direction, message, shown),
+          exchange: identifyExchange(direction, message),
+          whole: keepWhole(message, shown),
+        })),
       onClose: () => {
         this.#hasEnded = true;
         this.#events.onClose();
       },
       onNotification: (method, params) => {
         if (method === "notifications/message") {
-          onLog("server log", () => describeLogMessage(params));
+          onLog("server log", () => ({ text: describeLogMessage(params) }));
           onRelayedNotification?.(method, params);
         }
 
@@ -227,7 +228,9 @@ export class ServerRun {
     { signal, onProgress, onTask, requester }: RequestOptions,
   ): Promise<JsonObject> {
     const isCall = method === "tools/call";
-    const params = { ...ownParams, ...omitEmptyValues({ _meta: requester?.meta }) };
+    const params = isEmptyValue(requester?.meta)
+      ? ownParams
+      : { ...ownParams, _meta: requester?.meta };
 
     if (isCall) this.#rememberPasswords(params);
     if (method === "logging/setLevel") this.#logLevel = ownParams.level;

@@ -3,7 +3,8 @@ import type { ServerConfig } from "../../config/server.ts";
 import type { ServerEvent } from "../../config/state.ts";
 import type { Catalog } from "../../shared/catalog.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import type { Exchange, LogChannel, WholeMessage } from "../store/store.ts";
+import type { DescribeLine } from "../server-logs.ts";
+import type { LogChannel } from "../store/store.ts";
 import type { SessionHooks } from "./session.ts";
 
 /** What a connection needs from the manager, and the callbacks that it reports through. */
@@ -38,7 +39,7 @@ export interface ConnectionSetup {
   /**
    * `text` builds the masked line. It is called only for lines that are kept, so a flood is cheap.
    */
-  onLog(channel: LogChannel, text: () => string, exchange?: Exchange, whole?: WholeMessage): void;
+  onLog(channel: LogChannel, describe: DescribeLine): void;
   /** Gets log messages, resource changes and the ends of questions, in a host that forwards them to its own client. */
   onRelayedNotification?: ((method: string, params: JsonObject) => void) | undefined;
   /** Shutdown waits for this work. */

@@ -3,7 +3,7 @@ import type {
   TransportSendOptions,
 } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { isObject, type JsonObject, objectOr, omitEmptyValues } from "../../shared/json.ts";
+import { isEmptyValue, type JsonObject, objectOr } from "../../shared/json.ts";
 import { getErrorMessage } from "../../shared/problem.ts";
 import { unmarkExactNumbers } from "./form-answers.ts";
 import { maskMessage } from "./mask-message.ts";
@@ -148,32 +148,32 @@ export class Wire implements Transport {
    * answered.
    */
   #matchError(): void {
-    const { error, candidates = [] } = this.#unmatchedError ?? {};
+    if (!this.#unmatchedError) return;
+
+    const { error, candidates } = this.#unmatchedError;
     const stillOpen = candidates.filter((id) => this.#unanswered.has(id));
     if (stillOpen.length > 1) return;
 
     this.#unmatchedError = undefined;
 
-    for (const id of stillOpen) this.#deliverResponse({ jsonrpc: "2.0", id, error });
+    for (const id of stillOpen) this.#deliverResponse({ id, error });
   }
 
-  #deliverResponse({ result, ...message }: JsonObject): void {
-    const id = this.#unanswered.get(String(message.id))?.clientId;
-    if (!this.#unanswered.delete(String(message.id))) return;
+  #deliverResponse({ id: sentAs, result, error }: JsonObject): void {
+    const id = this.#unanswered.get(String(sentAs))?.clientId;
+    if (!this.#unanswered.delete(String(sentAs))) return;
 
-    const response = {
-      ...message,
-      id,
-      ...(isObject(result) && { result: this.#adaptResult(result) }),
-    };
+    const response = error
+      ? { jsonrpc: "2.0", id, error }
+      : { jsonrpc: "2.0", id, result: this.#adaptResult(objectOr(result)) };
 
     if (this.#hold) void this.#hold.then(() => this.#deliver(response));
     else this.#deliver(response);
   }
 
   /** Numbers requests from 1, and leaves out empty params. Some servers fail on anything else. */
-  #adaptForServer({ params, ...message }: JsonObject): JsonObject {
-    const { id, method } = message;
+  #adaptForServer(message: JsonObject): JsonObject {
+    const { id, method, params } = message;
     if (!method) {
       const isAlias = typeof id === "string" && id.startsWith(ALIAS_PREFIX);
       return isAlias ? { ...message, id: Number(id.slice(ALIAS_PREFIX.length)) } : message;
@@ -196,7 +196,8 @@ export class Wire implements Transport {
       };
     }
 
-    const outgoing = { ...message, ...omitEmptyValues({ params }) };
+    const outgoing: JsonObject = { jsonrpc: "2.0", method };
+    if (!isEmptyValue(params)) outgoing.params = params;
     if (id === undefined) return outgoing;
 
     // A subscription keeps its id, because its notifications refer to that id.
@@ -204,7 +205,9 @@ export class Wire implements Transport {
 
     this.#unanswered.set(String(sentAs), { clientId: id, method: String(method) });
 
-    return { ...outgoing, id: sentAs };
+    outgoing.id = sentAs;
+
+    return outgoing;
   }
 
   async send(clientMessage: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {

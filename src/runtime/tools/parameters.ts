@@ -77,13 +77,18 @@ export function toParameters(originalSchema: JsonObject): JsonObject {
   return normalizeMcpInputSchema({ ...baseSchema, properties });
 }
 
+export const looksLikeJson = (value: unknown): value is string =>
+  typeof value === "string" && /^\s*[[{]/.test(value);
+
 /**
  * Models sometimes send a list or an object as JSON text. This parses such text where the schema expects a list or
  * an object. Otherwise Pi would turn `"[1, 2]"` into a list with one string in it.
  */
 export function parseJsonArguments(parameters: JsonObject, args: JsonObject): JsonObject {
+  if (!Object.values(args).some(looksLikeJson)) return args;
+
   return mapValues(args, (value, name) => {
-    if (typeof value !== "string") return value;
+    if (!looksLikeJson(value)) return value;
 
     const schema = objectOr(objectOr(parameters.properties)[name]);
     const types = [schema, ...arrayOr(schema.anyOf ?? schema.oneOf).map(objectOr)].flatMap(
