@@ -1,5 +1,7 @@
 // A secret that the user has commented out is still a secret.
+
 import { expect, test } from "vitest";
+import { createReversal } from "../../src/changes/history/reversal.ts";
 import { createMaskedDiff } from "../../src/config/text/diff.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -28,6 +30,17 @@ test("a change that holds such a secret is kept only for a day", async () => {
   await box.cli("remove", "a");
 
   expect(box.read("~/.pi/agent/mcp-manager/history.json")).toContain('"expires"');
+});
+
+test("deleting only an old value below a flag in use makes a record that holds a secret", () => {
+  const createRecord = (flag) =>
+    createReversal(
+      createConfig(`"${flag}",`, '// "hunter2",', '"${VALUE}",'),
+      createConfig(`"${flag}",`, '"${VALUE}",'),
+    );
+
+  expect(createRecord("--token").holdsSecret).toBe(true);
+  expect(createRecord("--name").holdsSecret).toBe(false);
 });
 
 test("a file whose lines end with CR gets the same diff as any other", () => {

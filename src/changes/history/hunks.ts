@@ -1,5 +1,6 @@
 // Finds the spans of text that an edit changed, and finds them again after other edits.
 
+import type { EditedPart } from "../../config/text/edited-part.ts";
 import type { Format } from "../../config/text/formats.ts";
 import { diffTokens } from "./token-diff.ts";
 
@@ -77,8 +78,7 @@ function recordNeighbours(format: Format, spans: Span[], text: string): void {
 }
 
 /** The hunks of an edit to a whole file, each with its neighbours. */
-export function findPlacedHunks(format: Format, before: string, after: string): Hunk[] {
-  const part = format.findEditedPart(before, after);
+export function findPlacedHunks(format: Format, part: EditedPart): Hunk[] {
   const hunks = findHunks(format, part.before, part.after);
 
   for (const side of ["before", "after"] as const) {

@@ -3,7 +3,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "jsonc-parser";
 import { extractComments, getValueAtPath } from "../../config/text/document.ts";
+import type { EditedPart } from "../../config/text/edited-part.ts";
 import { type Format, JSONC } from "../../config/text/formats.ts";
+import { maskFile } from "../../config/text/mask-file.ts";
 import { escapeValue } from "../../config/values.ts";
 import { findLiteralSecrets, MASK, maskText } from "../../secrets/mask.ts";
 import { maskComment } from "../../secrets/mask-comment.ts";
@@ -71,6 +73,12 @@ export function containsAnyValue(reversal: Reversal, values: string[]): boolean 
   });
 }
 
+/** A comment may hold a secret only because of the flag above it, so the text around the edit is read too. */
+function findSecretComments({ before, after }: EditedPart): string[] {
+  return [before, after].flatMap((text) => maskFile(text).secretComments);
+}
+
+/** The text is a piece of a file, which may not parse. */
 function hasSecretInComment(text: string): boolean {
   const comments = extractComments(text);
 
@@ -101,7 +109,8 @@ export function createReversal(
   after: FileText,
   format: Format = JSONC,
 ): { reversal: Reversal; holdsSecret: boolean } {
-  const hunks = findPlacedHunks(format, before ?? "", after ?? "");
+  const part = format.findEditedPart(before ?? "", after ?? "");
+  const hunks = findPlacedHunks(format, part);
   const exact = { before: hashValue(before), after: hashValue(after), hunks };
   const oldDocument = tryParse(before, format);
   const newDocument = tryParse(after, format);
@@ -115,6 +124,8 @@ export function createReversal(
     ...findFieldSecrets(oldDocument, path),
     ...findFieldSecrets(newDocument, path),
   ]);
+
+  if (format === JSONC) secrets.push(...findSecretComments(part));
 
   return { reversal, holdsSecret: containsAnyValue(reversal, secrets) || looksSecret(reversal) };
 }

@@ -1,59 +1,7 @@
 import { diffArrays, structuredPatch } from "diff";
-import { visit } from "jsonc-parser";
-import { maskScript, maskValue } from "../../secrets/mask.ts";
-import { findFlagAtEnd, maskComment } from "../../secrets/mask-comment.ts";
-import { getPrecedingFlag } from "../../secrets/secret-names.ts";
-import { isScriptArgument } from "../../shared/scripts.ts";
 import { shorten } from "../../shared/text.ts";
-import { blankOutBom } from "./document.ts";
 import { findEditedPart } from "./edited-part.ts";
-
-/** A config file's text with its secrets masked, comments included, and every line where it was. */
-function maskFile(text: string): string {
-  let masked = "";
-  let position = 0;
-  let items: unknown[] = [];
-  let command: unknown;
-  let lastFlag: string | undefined;
-
-  const replaceSpan = (offset: number, length: number, replacement: string): void => {
-    masked += text.slice(position, offset) + replacement;
-    position = offset + length;
-  };
-
-  visit(blankOutBom(text), {
-    onComment(offset, length) {
-      const comment = text.slice(offset, offset + length);
-
-      replaceSpan(offset, length, maskComment(comment, lastFlag));
-
-      // Several old values may be commented out below one flag.
-      lastFlag = findFlagAtEnd(comment) ?? lastFlag;
-    },
-    onObjectBegin: (_offset, _length, _line, _column, path) => {
-      if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
-    },
-    onArrayBegin: () => {
-      items = [];
-    },
-    onLiteralValue(value: unknown, offset, length, _line, _column, path) {
-      const previous = getPrecedingFlag(items, items.push(value) - 1);
-      const isText = typeof value === "string";
-      const written = isText ? value : text.slice(offset, offset + length);
-      if (path().at(-1) === "command") command = value;
-      lastFlag = isText && value.startsWith("-") ? value : undefined;
-
-      let shown = written;
-      if (path().at(-2) === "args" && isScriptArgument(command, items, items.length - 1))
-        shown = maskScript(written);
-      else if (isText || typeof value === "number") shown = maskValue(written, path(), previous);
-
-      if (shown !== written) replaceSpan(offset, length, isText ? JSON.stringify(shown) : shown);
-    },
-  });
-
-  return masked + text.slice(position);
-}
+import { maskFile } from "./mask-file.ts";
 
 const MOST_LINES = 200;
 const LONGEST_LINE = 500;
@@ -103,7 +51,7 @@ const replaceLoneReturns = (text: string): string => text.replace(/\r(?!\n)/g, "
 /** The same for a config file, with its secrets masked. */
 export function createMaskedDiff(before: string, after: string): string[] {
   const part = findEditedPart(replaceLoneReturns(before), replaceLoneReturns(after));
-  const mask = (text: string): string => maskFile(text).slice(part.openingLength);
+  const mask = (text: string): string => maskFile(text).text.slice(part.openingLength);
   const lines = createTextDiff(mask(part.before), mask(part.after), part.skippedLines);
 
   return lines.length === 0 && before !== after ? ["@ only masked values changed"] : lines;
