@@ -11,13 +11,13 @@ import { findProfileSettingProblem, readProfiles } from "./profile-fields.ts";
 import { type Settings, settingsSchema, topLevelSchema } from "./schema.ts";
 import type { Source } from "./server.ts";
 import { findServerListPaths, listServers } from "./server-list.ts";
-import { findKeyLines, findNodeAtPath, parseDocument } from "./text/document.ts";
+import { type Document, findNodeAtPath, findProperties, parseDocument } from "./text/document.ts";
 import { findRepeatedKeys, type RepeatedKey } from "./text/repeated-keys.ts";
 
 /** One source, parsed. */
 export interface ConfigFile {
   source: Source;
-  servers: { name: string; line: number; raw: unknown }[];
+  servers: { name: string; line: number; raw: unknown; written?: string | undefined }[];
   settings: Settings;
   errors: Problem[];
   notices: Problem[];
@@ -62,22 +62,39 @@ function removeUserOnlySettings(settings: Settings): Problem[] {
   }));
 }
 
-/** Throws when the text doesn't parse. */
-export function readConfigFile(text: string, source: Source): ConfigFile {
+/** An entry whose text is as before keeps its object, so that what was read from it can be used again. */
+function listEntries(
+  text: string,
+  { root, value }: Document,
+  path: string,
+  previous: ConfigFile | undefined,
+): ConfigFile["servers"] {
+  const known = new Map(previous?.servers.map((entry) => [entry.name, entry]));
+  const placesByList = new Map(
+    findServerListPaths(value, path).map((list) => [
+      list[0],
+      findProperties(text, findNodeAtPath(root, list)),
+    ]),
+  );
+
+  return listServers(value, path).map(({ name, list, raw }) => {
+    const { line = 1, written } = placesByList.get(list[0])?.get(name) ?? {};
+    const before = known.get(name);
+    const isUnchanged = written !== undefined && written === before?.written;
+
+    return { name, line, written, raw: isUnchanged ? before.raw : raw };
+  });
+}
+
+/** Throws when the text doesn't parse. `previous` is an earlier reading of the same file. */
+export function readConfigFile(text: string, source: Source, previous?: ConfigFile): ConfigFile {
   const { path } = source;
   const document = parseDocument(text, path);
-  const { root, value } = document;
+  const { value } = document;
   if (source.privateTo) checkPrivateVersion(value, path);
 
   const lists = findServerListPaths(value, path);
-  const linesByList = new Map(
-    lists.map((list) => [list[0], findKeyLines(text, findNodeAtPath(root, list))]),
-  );
-  const servers = listServers(value, path).map(({ name, list, raw }) => ({
-    name,
-    raw,
-    line: linesByList.get(list[0])?.get(name) ?? 1,
-  }));
+  const servers = listEntries(text, document, path, previous);
 
   const topLevel = readFields(topLevelSchema, value);
   const settingsKey = findWrittenKey("settings", value);

@@ -157,7 +157,7 @@ export class ConfigLoader {
 
     const parse = (text: string): ConfigFile => {
       if (text === "") return createEmptyConfigFile(source);
-      if (format === "servers") return readConfigFile(text, source);
+      if (format === "servers") return readConfigFile(text, source, this.#lastGood.get(path)?.file);
 
       return {
         ...createEmptyConfigFile(source),

@@ -139,19 +139,30 @@ export const getValueAtPath = (value: unknown, path: string[]): unknown =>
     value,
   );
 
-/** The line of each key of an object, found in one pass over the text. */
-export function findKeyLines(text: string, object: Node | undefined): Map<string, number> {
-  const lines = new Map<string, number>();
+interface WrittenProperty {
+  line: number;
+  written: string;
+}
+
+/** The line and the text of each property of an object, found in one pass over the text. */
+export function findProperties(
+  text: string,
+  object: Node | undefined,
+): Map<string, WrittenProperty> {
+  const properties = new Map<string, WrittenProperty>();
   let line = 1;
   let position = 0;
 
   for (const property of object?.type === "object" ? (object.children ?? []) : []) {
     line += text.slice(position, property.offset).match(/\r\n?|\n/g)?.length ?? 0;
     position = property.offset;
-    lines.set(getPropertyKey(property), line);
+    properties.set(getPropertyKey(property), {
+      line,
+      written: text.slice(position, position + property.length),
+    });
   }
 
-  return lines;
+  return properties;
 }
 
 /** The text may be any piece of a document. */

@@ -16,7 +16,9 @@ export function rememberRecentParses<T>(parse: Parse<T>): Parse<T> {
   };
 
   return (text, path) => {
-    if (text.length <= MIN_CACHED_LENGTH) return parse(text, path);
+    // One entry of a large file must not push that file out.
+    const isMinor = recent.some((entry) => entry.text.length > 10 * text.length);
+    if (isMinor || text.length <= MIN_CACHED_LENGTH) return parse(text, path);
 
     const known = recent.find((entry) => entry.text === text);
     if (known) return known.result;
