@@ -57,13 +57,15 @@ export function listMisfitRules(server: Server): Problem[] {
   if (layers.length === 0) return [];
 
   const findRules = createArgumentRuleFinder(layers, toServerTools(server));
-  const pairs = toServerTools(server).tools.flatMap((tool) =>
-    findRules(tool.name).map((layer) => ({ layer, tool })),
+
+  // A rule for `*` names every tool. Listing those for each rule at once would take rules × tools of memory.
+  const groups = [...Map.groupBy(toServerTools(server).tools, ({ name }) => findRules(name))].map(
+    ([rules, tools]) => ({ rules: new Set(rules), tools }),
   );
-  const byLayer = Map.groupBy(pairs, ({ layer }) => layer);
 
   return layers.flatMap((layer, at) => {
-    const tools = byLayer.get(layer)?.map(({ tool }) => tool) ?? [];
+    const named = groups.filter(({ rules }) => rules.has(layer)).map(({ tools }) => tools);
+    const tools = ([] as Tool[]).concat(...named);
     const misfit = layer.isUntrusted ? undefined : describeMisfit(layer, tools);
     if (!misfit) return [];
 
