@@ -1,8 +1,8 @@
-// Times each feature through each interface, on one home and on another with ten times as much of everything.
+// Measures each feature through each interface, on one home and on another with ten times as much of everything.
 import { split } from "shlex";
 import { createSkill, publishSkills, skillServer } from "../test/support/extensions.ts";
 import { call, script } from "../test/support/model.ts";
-import { EXTENSION_FLAGS } from "../test/support/pi.ts";
+import { EXTENSION_FLAGS, PI } from "../test/support/pi.ts";
 import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { connectToServe } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
@@ -93,6 +93,9 @@ const inManager =
         return terminal.sees(text);
       });
 
+    terminal.press("ctrl+c");
+    await terminal.exited;
+
     return sample;
   };
 
@@ -139,6 +142,27 @@ const FEATURES: Record<string, Feature> = {
   "Manager: opening the skills": inManager(selectServer("docs"), [["Y"], "topic-0"]),
 };
 
+/** The peak memory of the largest process of ours or of Pi's. It has a run of its own, which is not timed. */
+async function measurePeakMegabytes(box: Box, feature: Feature): Promise<number> {
+  const log = box.write("~/peaks", "");
+  const reporter = box.write(
+    "~/report-peak.cjs",
+    `if (${JSON.stringify([CLI, PI])}.includes(process.argv[1]))
+      process.on("exit", () => require("node:fs").appendFileSync(${JSON.stringify(log)}, process.resourceUsage().maxRSS + "\\n"));`,
+  );
+
+  await run(box, "session end --all");
+  Object.assign(box.env, { NODE_OPTIONS: `--require ${reporter}` });
+  await feature(box);
+  Object.assign(box.env, { NODE_OPTIONS: "" });
+  await run(box, "session end --all");
+
+  const peaks = box.lines(log).map(Number);
+  if (peaks.length === 0) throw new Error("No process reported its memory");
+
+  return Math.max(...peaks) / 1024;
+}
+
 export async function features(): Promise<void> {
   using small = await createHome(70);
   using large = await createHome(700);
@@ -151,6 +175,13 @@ export async function features(): Promise<void> {
       });
 
       report(name, "ms", times.large.ms, { "a tenth of the input": times.small.ms }, 10);
+      report(
+        "Its peak memory",
+        "MB",
+        await measurePeakMegabytes(large, feature),
+        { "a tenth of the input": await measurePeakMegabytes(small, feature) },
+        10,
+      );
     }
   } finally {
     for (const box of [small, large]) await box.cli("session", "end", "--all");

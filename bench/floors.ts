@@ -1,4 +1,5 @@
-// The least that any `serve` on the official SDKs could cost: one tool, passed to one server, and nothing else.
+// The least that a program on the official SDKs could cost: one tool, passed to one server, and nothing else.
+import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { ROOT } from "../test/support/servers.ts";
 import type { Box } from "./load.ts";
@@ -41,6 +42,38 @@ export function buildBareProxy(box: Box): string {
     'import module from "node:module"; module.enableCompileCache(); await import("./stdin.mjs");';
 
   return box.write("~/floor/start.mjs", start);
+}
+
+/** Returns the flags that load it in Pi. It has the hooks that we need for a call, and they do nothing. */
+export function writeBareExtension(
+  box: Box,
+  { command, args }: { command: string; args: string[] },
+): string[] {
+  const source = `
+    import { createRequire } from "node:module";
+    const load = createRequire(${JSON.stringify(join(ROOT, "package.json"))});
+    const { Client } = load("@modelcontextprotocol/sdk/client/index.js");
+    const { StdioClientTransport } = load("@modelcontextprotocol/sdk/client/stdio.js");
+
+    export default async (pi) => {
+      const client = new Client({ name: "floor", version: "1" });
+      await client.connect(new StdioClientTransport(${JSON.stringify({ command, args, stderr: "ignore" })}));
+      const { description, inputSchema } = (await client.listTools()).tools.find(({ name }) => name === "echo");
+
+      pi.registerTool({
+        name: "mcp__s__echo", description, parameters: inputSchema, outputSchema: { type: "object" },
+        async execute(_id, args) {
+          const result = await client.callTool({ name: "echo", arguments: args }, undefined, { onprogress() {} });
+          return { content: result.content, structuredContent: result };
+        },
+      });
+      pi.registerCommand("mcp", { handler() {} });
+      pi.on("session_start", () => pi.setActiveTools([...pi.getActiveTools(), "codemode"]));
+      pi.on("session_shutdown", () => client.close());
+      for (const hook of ["tool_execution_start", "tool_call", "tool_result", "tool_execution_end"]) pi.on(hook, () => {});
+    };`;
+
+  return ["-e", box.write("~/bare-extension.ts", source)];
 }
 
 const PIPE_SOURCE = `

@@ -2,6 +2,7 @@ import { compileGlob } from "../src/shared/glob.ts";
 import { call, script } from "../test/support/model.ts";
 import { EXTENSION_FLAGS } from "../test/support/pi.ts";
 import { everything, filesystem, fixture } from "../test/support/servers.ts";
+import { writeBareExtension } from "./floors.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
 import { interleave, measureTime, report } from "./measure.ts";
 import { type Run, runPi } from "./run-pi.ts";
@@ -125,13 +126,12 @@ export async function promptTokens(): Promise<void> {
 
 export async function calls(): Promise<void> {
   using box = await createCachedHome({ s: everything({ toolExposure: { echo: "direct" } }) });
-  const compareWithBuiltIn = (rounds: number, run: Run) =>
-    interleave(rounds, {
-      ours: () => runPi(box, EXTENSION_FLAGS, run),
-      builtIn: () => runPi(box, [], run),
-    });
+  const createVariants = (run: Run) => ({
+    ours: () => runPi(box, EXTENSION_FLAGS, run),
+    builtIn: () => runPi(box, [], run),
+  });
   const steps = Array.from({ length: 100 }, () => call("mcp__s__echo", { message: "m" }));
-  const direct = await compareWithBuiltIn(15, { steps, expected: "Echo" });
+  const direct = await interleave(15, createVariants({ steps, expected: "Echo" }));
   const measure = "An echo call, from one request of the model's to the next";
 
   report(measure, "ms", direct.ours.usualStep, { "built-in": direct.builtIn.usualStep }, 1.05);
@@ -140,16 +140,18 @@ export async function calls(): Promise<void> {
     script(
       `for (let n = 0; n < ${count}; n++) await tools.mcp__s__echo({ message: "m" }); return "done"`,
     );
-  const { ours, builtIn } = await compareWithBuiltIn(7, {
-    steps: [echoes(100), echoes(1000)],
-    expected: "done",
+  const scripts = { steps: [echoes(100), echoes(1000)], expected: "done" };
+  const bareExtension = writeBareExtension(box, everything());
+  const { ours, builtIn, floor } = await interleave(11, {
+    ...createVariants(scripts),
+    floor: () => runPi(box, bareExtension, scripts),
   });
 
   report(
     "1,000 echo calls from one script",
     "ms",
     ours.lastStep,
-    { "built-in": builtIn.lastStep },
+    { "built-in": builtIn.lastStep, "a bare extension": floor.lastStep },
     1,
   );
 }
