@@ -1,16 +1,32 @@
 // Pi has MCP support of its own, which reads the same files and knows fewer fields.
+
 import type { Places } from "../shared/files/places.ts";
 import { readTextLeniently } from "../shared/files/read.ts";
+import type { Definition } from "./server.ts";
 import { piSettingsPath } from "./trust.ts";
 
 export const BUILT_IN_OFF = "-builtin:mcp";
 
-/** These notes are only for somebody who has used Pi, and who hasn't turned its own MCP support off. */
-export function filterPiNotes(places: Places, notes: string[]): string[] {
-  if (notes.length === 0) return [];
-
+/** Whether the user has run Pi, and hasn't turned its own MCP support off. Nobody else needs to hear of that support. */
+function mayUsePiBuiltIn(places: Places): boolean {
   const settings = readTextLeniently(piSettingsPath(places));
-  const mayUseBuiltIn = settings !== undefined && !settings.includes(`"${BUILT_IN_OFF}"`);
 
-  return mayUseBuiltIn ? notes.map((note) => `Without mcp-manager, Pi ${note}.`) : [];
+  return settings !== undefined && !settings.includes(`"${BUILT_IN_OFF}"`);
+}
+
+export function filterPiNotes(places: Places, notes: string[]): string[] {
+  if (notes.length === 0 || !mayUsePiBuiltIn(places)) return [];
+
+  return notes.map((note) => `Without mcp-manager, Pi ${note}.`);
+}
+
+export function filterPiWarnings(places: Places, servers: Definition[]): Definition[] {
+  const hasPiWarning = ({ warnings }: Definition): boolean =>
+    warnings.some(({ isAboutPi }) => isAboutPi);
+  if (!servers.some(hasPiWarning) || mayUsePiBuiltIn(places)) return servers;
+
+  return servers.map((server) => ({
+    ...server,
+    warnings: server.warnings.filter(({ isAboutPi }) => !isAboutPi),
+  }));
 }

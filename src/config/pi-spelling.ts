@@ -49,6 +49,7 @@ export function offerPiSpelling(raw: JsonObject, config: ServerConfig): Problem[
       summary: `Pi's own MCP support doesn't understand ${fieldNames}`,
       next: "It works here as it is.",
       minor: true,
+      isAboutPi: true,
       fix: { label: "write it Pi's way", patches },
     },
   ];

@@ -10,6 +10,8 @@ export interface Problem {
   cause?: string | undefined;
   /** Worth showing with the server, but not worth a notice at every start. */
   minor?: true;
+  /** It matters only to somebody who uses the MCP support that is built into Pi. */
+  isAboutPi?: true;
   /** An edit that fixes it. */
   fix?: Fix | undefined;
   /** The variable that the server says it lacks. */

@@ -334,6 +334,7 @@ test.each(forms)("%s is read as its client reads it", async (form) => {
   using box = sandbox();
   box.trust();
   box.write(place, text);
+  if (form.startsWith("pi/")) box.write("~/.pi/agent/settings.json", {});
   await using manager = createTestManager(box);
 
   const { candidates, problems } = findImports(manager);
