@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { isRunning } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
-import { windowsBox } from "./support.ts";
+import { eventually, windowsBox } from "./support.ts";
 
 const LAUNCHES = {
   "a plain server": () => fixture(),
@@ -74,4 +75,16 @@ test("a pasted command line keeps its backslashes, and the home is shown as ~", 
   manager.press("\x1b[200~node C:\\work\\notes.js\x1b[201~\r");
   await manager.sees("Added");
   assert.deepEqual(Object.values(box.json().mcpServers)[1].args, ["C:\\work\\notes.js"]);
+});
+
+test("a session keeps its server between calls, and ends it", async (t) => {
+  const box = windowsBox(t);
+  box.servers({ s: fixture() });
+
+  assert.equal(await box.output("call", "s", "echo", "a=1", "--session", "job"), '{"a":"1"}');
+  assert.equal(await box.output("call", "s", "echo", "a=2", "--session", "job"), '{"a":"2"}');
+  assert.equal(box.starts().length, 1);
+
+  await box.output("session", "end", "job");
+  await eventually(() => assert.deepEqual(box.starts().filter(isRunning), []));
 });
