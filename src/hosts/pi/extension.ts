@@ -176,6 +176,9 @@ export function createExtension(
   extension.prompts.sync();
 
   pi.on("session_start", async ({ reason }, context) => {
+    // In RPC mode, Pi 1.4 announces a new session twice.
+    if (session.isRunning(context)) return;
+
     if (!session.canStartWith(context)) {
       await session.close();
       session = new Session(extension, context.cwd, context.hasUI);

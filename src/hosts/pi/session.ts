@@ -43,6 +43,7 @@ export class Session {
   readonly #extension: Extension;
   readonly #reported = new Set<string>();
   #context: ExtensionContext | undefined;
+  #conversationId: string | undefined;
   #overlay: Promise<Overlay> | undefined;
   #isOnScreen: () => boolean = () => false;
 
@@ -90,8 +91,14 @@ export class Session {
     );
   }
 
+  /** Whether this session has started for that conversation, and has not ended. */
+  isRunning({ sessionManager }: ExtensionContext): boolean {
+    return this.#conversationId === sessionManager.getSessionId() && !this.manager.closing.aborted;
+  }
+
   start(context: ExtensionContext, isReload: boolean): void {
     this.#context = context;
+    this.#conversationId = context.sessionManager.getSessionId();
     this.#extension.tools.registrar.isLive = true;
 
     this.skills.resume(context);
