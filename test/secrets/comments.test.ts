@@ -16,12 +16,32 @@ test.each([
     "old values below a flag in use",
     ['"--token",', '// "hunter2",', '// "hunter2b",', '"${TOKEN}",'],
   ],
+  ["after the value in use", ['"--token",', '"${TOKEN}", // "hunter2"']],
+  ["below the value in use", ['"--token",', '"${TOKEN}",', '// "hunter2",']],
+  ["after a word", ['"--token",', '// old: "hunter2",', '"${TOKEN}",']],
+  ["with no quotes", ['"--token",', '"${TOKEN}", // was hunter2']],
 ])("a diff masks a flag's value in comments: %s", (_, args) => {
   const diff = createMaskedDiff(createConfig(...args), "{}\n").join("\n");
 
   expect(diff).toContain("--token");
   expect(diff).not.toContain("hunter2");
 });
+
+const diffEnv = (...lines) =>
+  createMaskedDiff(
+    `{"mcpServers": {"a": {"command": "a", "env": {\n${lines.join("\n")}\n"DEBUG": "1"\n}}}}\n`,
+    "{}\n",
+  ).join("\n");
+
+test.each(['// "hunter2"', "// old: hunter2", "/* 'hunter2' */"])(
+  "a diff masks an old value beside a secret variable: %s",
+  (comment) => expect(diffEnv(`"API_TOKEN": "\${T}", ${comment}`)).not.toContain("hunter2"),
+);
+
+test.each(["// from the team's vault, renewed in 2027", '// "LOG_LEVEL": "debug",'])(
+  "a diff keeps another comment beside a secret variable: %s",
+  (comment) => expect(diffEnv('"API_TOKEN": "${T}",', comment)).toContain(comment),
+);
 
 test("a change that holds such a secret is kept only for a day", async () => {
   using box = sandbox();

@@ -73,7 +73,7 @@ export function containsAnyValue(reversal: Reversal, values: string[]): boolean 
   });
 }
 
-/** A comment may hold a secret only because of the flag above it, so the text around the edit is read too. */
+/** `// "abc"` is a secret if it follows `"--token",`. So the text around the edit is read too. */
 function findSecretComments({ before, after }: EditedPart): string[] {
   return [before, after].flatMap((text) => maskFile(text).secretComments);
 }

@@ -1,7 +1,7 @@
 import { visit } from "jsonc-parser";
 import { maskScript, maskValue } from "../../secrets/mask.ts";
 import { findFlagAtEnd, maskComment } from "../../secrets/mask-comment.ts";
-import { getPrecedingFlag } from "../../secrets/secret-names.ts";
+import { getPrecedingFlag, isSecretPlace } from "../../secrets/secret-names.ts";
 import { isScriptArgument } from "../../shared/scripts.ts";
 import { blankOutBom } from "./document.ts";
 
@@ -12,6 +12,8 @@ interface MaskedFile {
   secretComments: string[];
 }
 
+const isSecretFlag = (word: string): boolean => word.startsWith("-") && isSecretPlace([0], word);
+
 /** Masks the secrets in a config file's text, comments included. */
 export function maskFile(text: string): MaskedFile {
   const secretComments: string[] = [];
@@ -19,7 +21,7 @@ export function maskFile(text: string): MaskedFile {
   let position = 0;
   let items: unknown[] = [];
   let command: unknown;
-  let lastFlag: string | undefined;
+  let followsSecret = false;
 
   const replaceSpan = (offset: number, length: number, replacement: string): void => {
     masked += text.slice(position, offset) + replacement;
@@ -29,13 +31,17 @@ export function maskFile(text: string): MaskedFile {
   visit(blankOutBom(text), {
     onComment(offset, length) {
       const comment = text.slice(offset, offset + length);
-      const shown = maskComment(comment, lastFlag);
+      const shown = maskComment(comment, followsSecret);
 
       replaceSpan(offset, length, shown);
       if (shown !== comment) secretComments.push(comment);
 
       // Several old values may be commented out below one flag.
-      lastFlag = findFlagAtEnd(comment) ?? lastFlag;
+      const flag = findFlagAtEnd(comment);
+      if (flag) followsSecret = isSecretFlag(flag);
+    },
+    onObjectProperty: () => {
+      followsSecret = false;
     },
     onObjectBegin: (_offset, _length, _line, _column, path) => {
       if (!/^(?:env|headers|toolExposure)$/.test(String(path().at(-1)))) command = undefined;
@@ -48,7 +54,7 @@ export function maskFile(text: string): MaskedFile {
       const isText = typeof value === "string";
       const written = isText ? value : text.slice(offset, offset + length);
       if (path().at(-1) === "command") command = value;
-      lastFlag = isText && value.startsWith("-") ? value : undefined;
+      followsSecret = isSecretFlag(written) || isSecretPlace(path(), previous);
 
       let shown = written;
       if (path().at(-2) === "args" && isScriptArgument(command, items, items.length - 1))
