@@ -7,7 +7,7 @@ import { readClaudeRules } from "./claude.ts";
 import type { Drafts } from "./drafts.ts";
 import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.ts";
 import { type Merged, mergeFiles, type Stack } from "./merge.ts";
-import { filterPiWarnings } from "./pi-built-in.ts";
+import { withoutNeedlessPiWarnings } from "./pi-built-in.ts";
 import { refuseEmptyPrivateFile } from "./private-files.ts";
 import type { ProjectAcceptance } from "./review/accepted-project.ts";
 import { LockReader } from "./review/locks.ts";
@@ -117,7 +117,7 @@ export class ConfigLoader {
     return {
       ...merged,
       ...reviewed,
-      servers: filterPiWarnings(this.#places, this.#locks.addLocks(reviewed.servers)),
+      servers: withoutNeedlessPiWarnings(this.#places, this.#locks.addLocks(reviewed.servers)),
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(
         markProblem,
       ),
