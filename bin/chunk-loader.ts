@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Script } from "node:vm";
 import { getOrCreate } from "../src/shared/get-or-create.ts";
+import { describeProblem, errorCode, FILES_CHANGED } from "../src/shared/problem.ts";
 
 // An `import` of these would also load their lazy parts, such as `fs.promises`.
 const require = nodeModule.createRequire(import.meta.url);
@@ -20,6 +21,10 @@ const REFRESH_MS = 60 * 60 * 1000;
 /** V8 drops the code of functions that haven't run lately, so a long run saves early. */
 const SAVE_AFTER_MS = 2000;
 
+/** Each use saves a cache again, so one of this age is from an old version or a rare command. */
+const UNUSED_MS = 7 * 24 * 60 * 60 * 1000;
+
+const FILE_PREFIX = "mcp-manager-";
 const CHECKSUM_BYTES = 4;
 
 interface SavedCode {
@@ -27,7 +32,7 @@ interface SavedCode {
   isFresh: boolean;
 }
 
-/** V8 checks only the length of the source, and crashes on damaged code. The checksum covers both. */
+/** V8 checks only the length of the source, and crashes on damaged code. So we check the source and the code ourselves. */
 const computeChecksum = (source: Buffer, code: Buffer): number =>
   zlib.crc32(code, zlib.crc32(source));
 
@@ -68,6 +73,18 @@ function saveCode(path: string, source: Buffer, script: Script): void {
   }
 }
 
+function deleteUnusedCode(folder: string): void {
+  try {
+    for (const name of fs.readdirSync(folder).filter((file) => file.startsWith(FILE_PREFIX))) {
+      const path = join(folder, name);
+
+      if (Date.now() - fs.lstatSync(path).mtimeMs > UNUSED_MS) fs.rmSync(path);
+    }
+  } catch {
+    // Another process is deleting them too, or a later run will.
+  }
+}
+
 const pendingSaves: (() => void)[] = [];
 
 function savePending(): void {
@@ -76,42 +93,53 @@ function savePending(): void {
   for (const save of pendingSaves.splice(0)) save();
 }
 
-function saveLater(save: () => void): void {
-  if (pendingSaves.push(save) > 1) return;
+function saveLater(folder: string, save: () => void): void {
+  if (pendingSaves.unshift(save) > 1) return;
 
+  pendingSaves.push(() => deleteUnusedCode(folder));
   process.once("exit", savePending);
   setTimeout(savePending, SAVE_AFTER_MS).unref();
 }
 
-function compileChunk(filename: string, job: string): Script {
-  const source = fs.readFileSync(filename);
+function readChunk(filename: string): Buffer {
+  try {
+    return fs.readFileSync(filename);
+  } catch (error) {
+    // A chunk is named after its content, so an upgrade deletes those of the running version.
+    throw errorCode(error) === "ENOENT" ? new Error(describeProblem(FILES_CHANGED)) : error;
+  }
+}
+
+function compileChunk(filename: string, command: string): Script {
+  const source = readChunk(filename);
   const text = source.toString();
 
   // Node has one folder for each version and user, and none if its cache is turned off.
   const folder = nodeModule.getCompileCacheDir();
   if (!folder) return new vm.Script(text, { filename });
 
-  const path = join(folder, `mcp-manager-${zlib.crc32(filename + job).toString(16)}`);
+  const path = join(folder, FILE_PREFIX + zlib.crc32(filename + command).toString(16));
   const saved = readSavedCode(path, source);
   const script = new vm.Script(text, { filename, ...(saved && { cachedData: saved.code }) });
 
-  if (!saved?.isFresh || script.cachedDataRejected) saveLater(() => saveCode(path, source, script));
+  if (!saved?.isFresh || script.cachedDataRejected)
+    saveLater(folder, () => saveCode(path, source, script));
 
   return script;
 }
 
 /**
  * Runs a chunk and returns its exports. Each chunk is one function expression, which `scripts/build.js` writes.
- * Each `job`, such as a command's name, has its own cache, since it calls other functions.
+ * Each `command` has its own cache, since each uses different functions.
  */
-export function loadChunk<Exports>(entry: string, job: string): Exports {
+export function loadChunk<Exports>(entry: string, command: string): Exports {
   const loaded = new Map<string, unknown>();
 
   function runChunk(name: string): unknown {
     const url = new URL(name, import.meta.url);
     const module = { exports: {} };
 
-    compileChunk(fileURLToPath(url), job).runInThisContext()(module, load, url.href);
+    compileChunk(fileURLToPath(url), command).runInThisContext()(module, load, url.href);
 
     return module.exports;
   }

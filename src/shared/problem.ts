@@ -33,6 +33,12 @@ export interface Fix {
   reinstalls?: true;
 }
 
+/** For when a part of the program is first needed after an upgrade has replaced it. */
+export const FILES_CHANGED: Problem = {
+  summary: "mcp-manager's files have changed since it started",
+  next: "Restart mcp-manager, or the program that runs it.",
+};
+
 /** An error whose message is meant for the user. */
 export class Failure extends Error {
   readonly problem: Problem;

@@ -2,7 +2,7 @@ import type { Resolver } from "../../config/resolve.ts";
 import type { ServerEvent } from "../../config/state.ts";
 import { unlessAborted } from "../../shared/abort.ts";
 import type { JsonObject } from "../../shared/json.ts";
-import { errorCode, Failure } from "../../shared/problem.ts";
+import { errorCode, Failure, FILES_CHANGED } from "../../shared/problem.ts";
 import type { StartMode } from "../launch/npx-start.ts";
 import { CatalogSync } from "./catalog-sync.ts";
 import type { FailureState } from "./diagnose.ts";
@@ -157,14 +157,9 @@ export class Connection {
     try {
       return (await import("./server-run.ts")).ServerRun;
     } catch {
-      const problem = {
-        summary: "mcp-manager's files have changed since it started",
-        next: "Restart mcp-manager, or the program that runs it.",
-      };
+      this.#failAttempt(attempt, { kind: "failed", problem: FILES_CHANGED });
 
-      this.#failAttempt(attempt, { kind: "failed", problem });
-
-      throw new Failure(problem.summary, problem.next);
+      throw new Failure(FILES_CHANGED.summary, FILES_CHANGED.next);
     }
   }
 

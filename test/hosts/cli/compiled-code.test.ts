@@ -1,4 +1,5 @@
 import {
+  cpSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -7,9 +8,9 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox } from "../../support/sandbox.ts";
+import { CLI, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 
 const SECRET = "ghp_0123456789abcdefghijklmnopqrstuvwxyz";
@@ -72,6 +73,27 @@ test("old code is saved again", async () => {
   await box.cli("list");
 
   expect(readSaveTimes(box)).not.toContain(0);
+});
+
+test("code that was not used for a week is deleted", async () => {
+  using box = await createWarmSandbox();
+  const files = listSavedFiles(box);
+  for (const file of files) utimesSync(file, 0, 0);
+
+  await box.cli("doctor");
+
+  expect(files.filter(box.exists)).toEqual([]);
+});
+
+test("a part that an upgrade has removed gives a message with the next step", async () => {
+  using box = sandbox({ s: fixture() });
+  const isKept = (path) => !basename(path).startsWith("inspect-");
+  cpSync(dirname(CLI), box.path("~/dist"), { recursive: true, filter: isKept });
+  box.write("~/package.json", { type: "module" });
+
+  const { stderr } = await box.run(process.execPath, [box.path("~/dist/cli.js"), "doctor"]);
+
+  expect(stderr).toContain("files have changed since it started. Restart");
 });
 
 test("a link in the cache doesn't lead a write to another file", async () => {
