@@ -48,7 +48,7 @@ const keepEachCoreInOneChunk = (cores) => ({
   },
 });
 
-/** esbuild's own code would put each export behind two getters, and define them one by one. */
+/** Turns `export { a as b }` into one object of getters. esbuild's own CommonJS exports are slower to set up and to read. */
 function replaceExportList(text) {
   return text.replace(/export\s*\{([^{}]*)\};\s*$/, (_, list) => {
     const getters = list.split(",").map((item) => {
@@ -63,7 +63,8 @@ function replaceExportList(text) {
 
 /**
  * Turns a chunk into one function expression, which `bin/chunk-loader.ts` runs. V8 can save the compiled code of
- * such a script after it has run, which it can't for a module. esbuild splits only modules, hence this second step.
+ * such a script after it has run, which it can't for a module. esbuild can split a bundle only into modules,
+ * so each is converted afterwards.
  */
 async function writeAsFunction({ path, text }) {
   const { code } = await transform(replaceExportList(text), {

@@ -1,4 +1,4 @@
-// Changes that the build makes to libraries. Each saves measurable CPU time or lets the library be a chunk,
+// Changes that the build makes to libraries. Each saves measurable CPU time or removes a top-level await,
 // and changes nothing that we use.
 // The build fails if a patch no longer finds its file or its text, so an upgrade can't silently undo one.
 import { readFileSync } from "node:fs";
@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 
 const INK_WIDTH = fileURLToPath(new URL("../components/mounts/ink-width.ts", import.meta.url));
 
-const LOAD_YOGA_AT_ONCE = `function loadYogaAtOnce() {
+const LOAD_YOGA_SYNC = `function loadYogaSync() {
   const yoga = {
-    instantiateWasm(imports, receive, address) {
-      const bytes = Buffer.from(address.slice(address.indexOf(",") + 1), "base64");
+    instantiateWasm(imports, receive, dataUrl) {
+      const bytes = Buffer.from(dataUrl.slice(dataUrl.indexOf(",") + 1), "base64");
       receive(new WebAssembly.Instance(new WebAssembly.Module(bytes), imports));
     },
   };
@@ -51,18 +51,18 @@ const VALIDATE_ONCE = `const validateOnce = (field, getSchema, valid = new WeakS
 const PATCHES = [
   {
     // Yoga would fetch its inlined WebAssembly, and await that at the top level, which a chunk can't do.
-    name: "yoga-at-once",
+    name: "yoga-sync",
     file: /yoga-layout[\\/]dist[\\/]src[\\/]index\.js$/,
     find: "await loadYoga()",
-    replace: () => "loadYogaAtOnce()",
-    prefix: LOAD_YOGA_AT_ONCE,
+    replace: () => "loadYogaSync()",
+    prefix: LOAD_YOGA_SYNC,
   },
   {
     // This hands the inlined WebAssembly to the patch above.
-    name: "yoga-address",
+    name: "yoga-data-url",
     file: /yoga-wasm-base64-esm\.js$/,
     find: /(\w+)(="data:application[^"]+".*\.instantiateWasm\(\w+,\s*\w+)\)/s,
-    replace: (_, address, upToArguments) => `${address}${upToArguments},${address})`,
+    replace: (_, dataUrl, upToArguments) => `${dataUrl}${upToArguments},${dataUrl})`,
   },
   {
     // With DEV=true, Ink would await its developer tools at the top level. We don't ship them.

@@ -17,7 +17,7 @@ import { findRepeatedKeys, type RepeatedKey } from "./text/repeated-keys.ts";
 /** One source, parsed. */
 export interface ConfigFile {
   source: Source;
-  servers: { name: string; line: number; raw: unknown; written?: string | undefined }[];
+  servers: { name: string; line: number; raw: unknown; sourceText?: string | undefined }[];
   settings: Settings;
   errors: Problem[];
   notices: Problem[];
@@ -62,7 +62,7 @@ function removeUserOnlySettings(settings: Settings): Problem[] {
   }));
 }
 
-/** An entry whose text is as before keeps its object, so that what was read from it can be used again. */
+/** An entry whose text is as before keeps its object, so that `readEntryOnce` need not read it again. */
 function listEntries(
   text: string,
   { root, value }: Document,
@@ -70,7 +70,7 @@ function listEntries(
   previous: ConfigFile | undefined,
 ): ConfigFile["servers"] {
   const known = new Map(previous?.servers.map((entry) => [entry.name, entry]));
-  const placesByList = new Map(
+  const propertiesByList = new Map(
     findServerListPaths(value, path).map((list) => [
       list[0],
       findProperties(text, findNodeAtPath(root, list)),
@@ -78,11 +78,11 @@ function listEntries(
   );
 
   return listServers(value, path).map(({ name, list, raw }) => {
-    const { line = 1, written } = placesByList.get(list[0])?.get(name) ?? {};
+    const { line = 1, sourceText } = propertiesByList.get(list[0])?.get(name) ?? {};
     const before = known.get(name);
-    const isUnchanged = written !== undefined && written === before?.written;
+    const isUnchanged = sourceText !== undefined && sourceText === before?.sourceText;
 
-    return { name, line, written, raw: isUnchanged ? before.raw : raw };
+    return { name, line, sourceText, raw: isUnchanged ? before.raw : raw };
   });
 }
 

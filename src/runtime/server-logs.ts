@@ -19,7 +19,7 @@ const ROTATE_BYTES = 5 * MB;
 
 export const logPath = ({ agentDir }: Places): string => join(agentDir, "mcp.log");
 
-/** Most lines are never shown, so a line is described only when it goes into the store. */
+/** Most lines of a burst are dropped, so a line is built only when it is stored or written. */
 export type DescribeLine = () => Pick<LogLine, "text"> & {
   exchange?: Exchange | undefined;
   whole?: WholeMessage;

@@ -141,7 +141,7 @@ export const getValueAtPath = (value: unknown, path: string[]): unknown =>
 
 interface WrittenProperty {
   line: number;
-  written: string;
+  sourceText: string;
 }
 
 /** The line and the text of each property of an object, found in one pass over the text. */
@@ -158,7 +158,7 @@ export function findProperties(
     position = property.offset;
     properties.set(getPropertyKey(property), {
       line,
-      written: text.slice(position, position + property.length),
+      sourceText: text.slice(position, position + property.length),
     });
   }
 

@@ -16,9 +16,9 @@ export function rememberRecentParses<T>(parse: Parse<T>): Parse<T> {
   };
 
   return (text, path) => {
-    // One entry of a large file must not push that file out.
-    const isMinor = recent.some((entry) => entry.text.length > 10 * text.length);
-    if (isMinor || text.length <= MIN_CACHED_LENGTH) return parse(text, path);
+    // A much smaller text, such as one entry of a file, must not take that file's place in the cache.
+    const isMuchSmaller = recent.some((entry) => entry.text.length > 10 * text.length);
+    if (isMuchSmaller || text.length <= MIN_CACHED_LENGTH) return parse(text, path);
 
     const known = recent.find((entry) => entry.text === text);
     if (known) return known.result;

@@ -58,7 +58,7 @@ export function listMisfitRules(server: Server): Problem[] {
 
   const findRules = createArgumentRuleFinder(layers, toServerTools(server));
 
-  // A rule for `*` names every tool. Listing those for each rule at once would take rules × tools of memory.
+  // Tools with the same rules form one group, so that memory doesn't grow with rules × tools.
   const groups = [...Map.groupBy(toServerTools(server).tools, ({ name }) => findRules(name))].map(
     ([rules, tools]) => ({ rules: new Set(rules), tools }),
   );

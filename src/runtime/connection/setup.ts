@@ -37,7 +37,7 @@ export interface ConnectionSetup {
   /** `cacheable` is false when the catalog contains a resolved secret. */
   onCatalog(catalog: Catalog, cacheable: boolean): void;
   /**
-   * `text` builds the masked line. It is called only for lines that are kept, so a flood is cheap.
+   * `describe` builds the masked line. It is called only for lines that are kept, so a flood is cheap.
    */
   onLog(channel: LogChannel, describe: DescribeLine): void;
   /** Gets log messages, resource changes and the ends of questions, in a host that forwards them to its own client. */
