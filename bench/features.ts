@@ -8,7 +8,7 @@ import { connectToServe } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
 import { runInPty } from "../test/support/terminal.ts";
 import type { Box } from "./load.ts";
-import { interleave, measureTime, report, type Sample } from "./measure.ts";
+import { interleave, measureTime, READ_PEAK_KILOBYTES, report, type Sample } from "./measure.ts";
 import { runPi } from "./run-pi.ts";
 
 type Feature = (box: Box) => Promise<Sample>;
@@ -148,7 +148,7 @@ async function measurePeakMegabytes(box: Box, feature: Feature): Promise<number>
   const reporter = box.write(
     "~/report-peak.cjs",
     `if (${JSON.stringify([CLI, PI])}.includes(process.argv[1]))
-      process.on("exit", () => require("node:fs").appendFileSync(${JSON.stringify(log)}, process.resourceUsage().maxRSS + "\\n"));`,
+      process.on("exit", () => require("node:fs").appendFileSync(${JSON.stringify(log)}, ${READ_PEAK_KILOBYTES} + "\\n"));`,
   );
 
   await run(box, "session end --all");

@@ -63,6 +63,12 @@ export function listProcessTree(root: number): { pid: number; megabytes: number 
   );
 }
 
+/**
+ * Code that gives its own process's peak memory in kilobytes, on Linux. `resourceUsage().maxRSS` would
+ * never be less than the benchmark's own memory, which a child has until it starts its program.
+ */
+export const READ_PEAK_KILOBYTES = String.raw`/VmHWM:\s*(\d+)/.exec(process.getBuiltinModule("fs").readFileSync("/proc/self/status", "utf8"))[1]`;
+
 export const missedTargets: string[] = [];
 
 /** Prints a row of the results table. A missed target makes the run fail. */

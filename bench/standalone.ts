@@ -12,7 +12,14 @@ import { CLI, sandbox } from "../test/support/sandbox.ts";
 import { fixture, memory } from "../test/support/servers.ts";
 import { runInPty } from "../test/support/terminal.ts";
 import { type Box, createCachedHome, listReferenceServers, recordMillionCalls } from "./load.ts";
-import { interleave, measureTime, median, report, type Sample } from "./measure.ts";
+import {
+  interleave,
+  measureTime,
+  median,
+  READ_PEAK_KILOBYTES,
+  report,
+  type Sample,
+} from "./measure.ts";
 
 export async function listing(): Promise<void> {
   using box = await createCachedHome(listReferenceServers(12));
@@ -213,8 +220,10 @@ export async function keys(): Promise<void> {
 
 /** The time and peak memory of one CLI run. */
 async function measureRun(box: Box, ...args: string[]): Promise<Sample> {
-  const peak =
-    'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+  const peak = box.write(
+    "~/print-peak.mjs",
+    `process.on("exit", () => console.error("peak", ${READ_PEAK_KILOBYTES}));`,
+  );
   const start = performance.now();
   const { code, stderr } = await box.run("sh", [
     "-c",
