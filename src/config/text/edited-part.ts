@@ -7,8 +7,8 @@ import { getPropertyKey, parseDocument } from "./document.ts";
 const MARGIN_LINES = 3;
 /** A part begins at a top-level field or at an entry. Inside an entry, earlier values decide which later ones are secrets. */
 const DEEPEST_START = 2;
-/** The margin is given up if it would bring in a neighbouring value that is longer than this. */
-const LONGEST_LEAD = 64 * 1024;
+/** A neighbouring value may be huge, and a whole file may be one line. So a margin is cut at this length. */
+const LONGEST_MARGIN = 64 * 1024;
 const CHUNK_LENGTH = 4096;
 
 /** Both texts begin with the objects that are open at that place, so each value keeps its path. They may end early. */
@@ -136,12 +136,13 @@ export function findEditedPart(before: string, after: string): EditedPart {
   const change = findChange(before, after);
   const withMargin = findStart(root, goLinesUp(before, change.start, MARGIN_LINES + 1));
   const { start: keyOffset, opening } =
-    change.start - withMargin.start > LONGEST_LEAD
-      ? findStart(root, goLinesUp(before, change.start, 1))
+    change.start - withMargin.start > LONGEST_MARGIN
+      ? findStart(root, Math.max(goLinesUp(before, change.start, 1), change.start - LONGEST_MARGIN))
       : withMargin;
 
   const start = includeIndent(before, keyOffset);
-  const end = findEnd(root, goLinesDown(before, change.end, MARGIN_LINES + 1));
+  const marginEnd = goLinesDown(before, change.end, MARGIN_LINES + 1);
+  const end = findEnd(root, Math.min(marginEnd, change.end + LONGEST_MARGIN));
   const droppedAtEnd = before.length - (end ?? before.length);
   const cut = (text: string): string => opening + text.slice(start, text.length - droppedAtEnd);
 
