@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Settings } from "../../config/schema.ts";
 import type { Roots, ServerConfig } from "../../config/server.ts";
+import { joinSignals } from "../../shared/abort.ts";
 import type { Ask } from "../../shared/dialog.ts";
 import { type JsonObject, objectOr } from "../../shared/json.ts";
 import type { QuestionOrigin } from "../connection/session.ts";
@@ -38,10 +39,10 @@ function queueQuestions(ask: Ask, closing: AbortSignal): Ask {
   let queue: Promise<unknown> = Promise.resolve();
 
   return (dialog, callerSignal) => {
-    const signal = callerSignal ? AbortSignal.any([callerSignal, closing]) : closing;
+    const { signal, release } = joinSignals([callerSignal, closing]);
     const answer = queue.then(() => (signal.aborted ? undefined : ask(dialog, signal)));
 
-    queue = answer.catch(() => {});
+    queue = answer.then(release, release);
 
     return answer;
   };

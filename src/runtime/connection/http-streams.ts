@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { type JoinedSignal, joinSignals } from "../../shared/abort.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { createErrorResponse, isTransientStatus, STREAM_DROPPED, TOO_LARGE } from "./errors.ts";
 import { extractMessages, FAKE_ANSWER, isEventStream } from "./http-body.ts";
@@ -19,6 +20,13 @@ interface PendingRequest {
   resumes: number;
   /** Closes the request's socket when the request is cancelled. */
   cancel: AbortController;
+}
+
+interface ReadOptions {
+  /** The id of the last event that an earlier stream brought. */
+  resumesAt?: string | undefined;
+  /** Is called when the body has ended. */
+  release?: (() => void) | undefined;
 }
 
 /**
@@ -112,7 +120,7 @@ export class StreamGuard {
   async #fetchStreamable(fetch: Fetch, url: string | URL, init?: RequestInit): Promise<Response> {
     const resume = this.#recordResume(init);
     const id = resume?.id ?? this.#idsByBody.get(String(init?.body));
-    const signal = this.#addCancelSignal(id, init?.signal ?? undefined);
+    const { signal, release } = this.#addCancelSignal(id, init?.signal ?? undefined);
 
     const request = (): Promise<Response> => fetch(url, { ...init, signal });
     const isNotificationStream = init?.method === "GET" && !resume;
@@ -122,6 +130,7 @@ export class StreamGuard {
       : request();
 
     const response = await sending.catch((error: unknown) => {
+      release?.();
       if (resume) this.#fail(id, STREAM_DROPPED);
       throw error;
     });
@@ -132,13 +141,13 @@ export class StreamGuard {
 
       const empty = new Response("", { headers: { "content-type": "text/event-stream" } });
 
-      return this.#read(empty, id, resume.retryFrom);
+      return this.#read(empty, id, { resumesAt: resume.retryFrom, release });
     }
 
     if ((resume && !response.ok) || response.status === 202) this.#fail(id, STREAM_DROPPED);
     if (!response.ok || !response.body) return response;
 
-    return this.#read(response, id, resume?.retryFrom);
+    return this.#read(response, id, { resumesAt: resume?.retryFrom, release });
   }
 
   /**
@@ -162,9 +171,10 @@ export class StreamGuard {
     return { id };
   }
 
-  #addCancelSignal(id: RequestId | undefined, signal?: AbortSignal): AbortSignal | undefined {
+  /** `closing` aborts with the transport. It must still close a body that outlasts its answer. */
+  #addCancelSignal(id: RequestId | undefined, closing?: AbortSignal): Partial<JoinedSignal> {
     const cancel = id === undefined ? undefined : this.#pending.get(id)?.cancel.signal;
-    return cancel && signal ? AbortSignal.any([cancel, signal]) : (cancel ?? signal);
+    return cancel ? joinSignals([cancel, closing]) : { signal: closing };
   }
 
   /** Once a server has had this stream, we retry until it is back. The SDK would try only twice. */
@@ -204,7 +214,11 @@ export class StreamGuard {
   }
 
   /** `id` is the id of the request that this response answers. */
-  #read(response: Response, id: RequestId | undefined, resumesAt?: string): Response {
+  #read(
+    response: Response,
+    id: RequestId | undefined,
+    { resumesAt, release }: ReadOptions = {},
+  ): Response {
     return extractMessages(response, {
       resumesAt,
       isForOneRequest: id !== undefined,
@@ -215,6 +229,7 @@ export class StreamGuard {
           toServer: this.#sendToServer,
         }),
       onEnd: (wasTooLarge) => {
+        release?.();
         if (wasTooLarge) this.#fail(id, TOO_LARGE);
 
         // Wait one turn of the event loop, so that the SDK can report the last event's id first.

@@ -1,8 +1,9 @@
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import { createServer } from "node:http";
 import net, { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { describe, expect, test } from "vitest";
+import { createStreamableTransport } from "../../../src/runtime/connection/http.ts";
 import { httpFixture, reply, statelessOverHttp } from "../../support/http-server.ts";
 import { startTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
@@ -24,6 +25,53 @@ test("an expired session is renewed, each call runs once, and closing ends the s
 
   await manager.close();
   expect(server.sessions.size).toBe(0);
+});
+
+test("closing ends a stream that the server kept open after its answer", async () => {
+  let isClosed = false;
+  using server = await httpFixture({}, ({ message }, response) => {
+    if (message.method !== "tools/call") return false;
+
+    const result = { content: [{ type: "text", text: "Done" }] };
+    response.on("close", () => {
+      isClosed = true;
+    });
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id: message.id, result })}\n\n`);
+    return true;
+  });
+  using box = sandbox({ s: { url: server.url } });
+  const manager = await startTestManager(box);
+  expect(await manager.text("s", "echo")).toBe("Done");
+  expect(isClosed).toBe(false);
+
+  await manager.close();
+  await expect.poll(() => isClosed).toBe(true);
+});
+
+test.each([
+  ["an event stream", { json: false }],
+  ["JSON", { json: true }],
+])("a request that is answered with %s leaves nothing on the connection", async (_, options) => {
+  using server = await httpFixture(options);
+  const signals = [];
+  const wire = createStreamableTransport(server.url, (url, init) => {
+    signals.push(init.signal);
+    return fetch(url, init);
+  });
+  await wire.start(() => {});
+  await wire.send({ jsonrpc: "2.0", id: 0, method: "initialize", params: {} });
+
+  // A notification can't be cancelled, so it is sent with the connection's own signal.
+  await wire.send({ jsonrpc: "2.0", method: "notifications/roots/list_changed" });
+  const closing = signals.at(-1);
+  const countListeners = () => getEventListeners(closing, "abort").length;
+  const before = countListeners();
+
+  for (let id = 1; id <= 20; id++) await wire.send({ jsonrpc: "2.0", id, method: "ping" });
+
+  await expect.poll(countListeners).toBeLessThanOrEqual(before);
+  await wire.close();
 });
 
 test("a 400 that only mentions a session doesn't make a call run twice", async () => {
