@@ -22,14 +22,15 @@ import { createTestManager } from "../test/support/manager.ts";
 import { isRunning, sandbox } from "../test/support/sandbox.ts";
 import { connectHttpClient, REVISIONS } from "../test/support/serve.ts";
 import { fixture } from "../test/support/servers.ts";
+import { measureLiveData } from "./live-data.ts";
 import { listProcessTree } from "./measure.ts";
 
 const CALLS = 10_000;
 /** Enough to load every module and fill the bounded logs, so that what grows afterwards is a leak. */
-const WARM_UP_CALLS = 15_000;
+const WARM_UP_CALLS = 20_000;
 const CALLERS = 8;
 const CALLS_BETWEEN_DISRUPTIONS = 25;
-const HEAP_SLACK_MB = 3;
+const DATA_SLACK_MB = 3;
 
 let seed = Number(process.env.SEED ?? 1);
 function pick<T>(items: T[]): T {
@@ -245,7 +246,7 @@ async function runCalls(calls: number): Promise<void> {
 
 /** Measured with every server connected, once idle sockets have closed. */
 async function measureFootprint(): Promise<{
-  heapMb: number;
+  dataMb: number;
   descriptors: number;
   children: number;
 }> {
@@ -256,11 +257,10 @@ async function measureFootprint(): Promise<{
   await sleep(500);
   for (const item of [manager, servingManager]) await item.connectAll(item.servers());
   await sleep(7000);
-  assert.ok(globalThis.gc, "Run this with `npm run soak`");
-  await globalThis.gc({ type: "major", execution: "async", flavor: "last-resort" });
+  const liveBytes = await measureLiveData();
 
   return {
-    heapMb: Number((process.memoryUsage().heapUsed / MB).toFixed(1)),
+    dataMb: Number((liveBytes / MB).toFixed(1)),
     descriptors: readdirSync("/dev/fd").length,
     children: listProcessTree(process.pid).length - ownProcesses,
   };
@@ -292,8 +292,8 @@ assert.ok(
   counted >= ran.length && counted <= lastId - refused.size + taskCalls,
   `${counted} calls were counted`,
 );
-assert.ok(after.heapMb <= before.heapMb + HEAP_SLACK_MB, "The heap grew");
-assert.deepEqual({ ...after, heapMb: 0 }, { ...before, heapMb: 0 });
+assert.ok(after.dataMb <= before.dataMb + DATA_SLACK_MB, "The data in memory grew");
+assert.deepEqual({ ...after, dataMb: 0 }, { ...before, dataMb: 0 });
 assert.equal(listProcessTree(process.pid).length, ownProcesses, "A process outlived the manager");
 console.log(
   `Of ${lastId} calls, ${ran.length} reached a server, and none twice. ${counted} were counted.`,
