@@ -168,8 +168,14 @@ export function extractMessages(response: Response, handlers: BodyHandlers): Res
     controller.close();
   };
 
+  const cancel = (reason: unknown): Promise<void> => {
+    handlers.onEnd(false);
+
+    return pieces.cancel(reason);
+  };
+
   // Read nothing until the SDK asks. By then it has taken the session id from the headers.
-  const body = new ReadableStream({ pull, cancel: pieces.cancel }, { highWaterMark: 0 });
+  const body = new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
 
   return new Response(body, response);
 }

@@ -25,7 +25,7 @@ interface PendingRequest {
 interface ReadOptions {
   /** The id of the last event that an earlier stream brought. */
   resumesAt?: string | undefined;
-  /** Is called when the body has ended. */
+  /** Lets go of the request's abort signals. It is called when the body has ended. */
   release?: (() => void) | undefined;
 }
 
@@ -145,9 +145,13 @@ export class StreamGuard {
     }
 
     if ((resume && !response.ok) || response.status === 202) this.#fail(id, STREAM_DROPPED);
-    if (!response.ok || !response.body) return response;
+    if (response.ok && response.body)
+      return this.#read(response, id, { resumesAt: resume?.retryFrom, release });
 
-    return this.#read(response, id, { resumesAt: resume?.retryFrom, release });
+    // The SDK may still wait for the body of a redirect. It has an error's body already, or drops it.
+    if (!response.body || response.status >= 400) release?.();
+
+    return response;
   }
 
   /**
@@ -171,7 +175,10 @@ export class StreamGuard {
     return { id };
   }
 
-  /** `closing` aborts with the transport. It must still close a body that outlasts its answer. */
+  /**
+   * Gives the signal for one fetch. `closing` aborts when the transport closes. It is needed until
+   * the body ends, because a server may keep a stream open after its answer.
+   */
   #addCancelSignal(id: RequestId | undefined, closing?: AbortSignal): Partial<JoinedSignal> {
     const cancel = id === undefined ? undefined : this.#pending.get(id)?.cancel.signal;
     return cancel ? joinSignals([cancel, closing]) : { signal: closing };

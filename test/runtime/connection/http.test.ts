@@ -4,6 +4,7 @@ import net, { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { createStreamableTransport } from "../../../src/runtime/connection/http.ts";
+import { createStatelessHttpTransport } from "../../../src/runtime/connection/stateless-http.ts";
 import { httpFixture, reply, statelessOverHttp } from "../../support/http-server.ts";
 import { startTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
@@ -50,12 +51,22 @@ test("closing ends a stream that the server kept open after its answer", async (
 });
 
 test.each([
-  ["an event stream", { json: false }],
-  ["JSON", { json: true }],
-])("a request that is answered with %s leaves nothing on the connection", async (_, options) => {
-  using server = await httpFixture(options);
+  { answer: "an event stream" },
+  { answer: "JSON", options: { json: true } },
+  { answer: "a 202", status: 202 },
+  { answer: "no body", status: 204 },
+  { answer: "a 500", status: 500 },
+  {
+    answer: "a stateless 400",
+    status: 400,
+    options: { stateless: true },
+    createTransport: createStatelessHttpTransport,
+  },
+])("a request that is answered with $answer leaves nothing on the connection", async (example) => {
+  const { options, status, createTransport = createStreamableTransport } = example;
+  using server = await httpFixture(options, status && answerFirst(20, "ping", status));
   const signals = [];
-  const wire = createStreamableTransport(server.url, (url, init) => {
+  const wire = createTransport(server.url, (url, init) => {
     signals.push(init.signal);
     return fetch(url, init);
   });
@@ -68,10 +79,14 @@ test.each([
   const countListeners = () => getEventListeners(closing, "abort").length;
   const before = countListeners();
 
-  for (let id = 1; id <= 20; id++) await wire.send({ jsonrpc: "2.0", id, method: "ping" });
+  for (let id = 1; id <= 20; id++) {
+    const sending = wire.send({ jsonrpc: "2.0", id, method: "ping" });
+    await (status ? sending.catch(() => {}) : sending);
+  }
+  expect(server.requests.filter(({ message }) => message.method === "ping")).toHaveLength(20);
 
   await expect.poll(countListeners).toBeLessThanOrEqual(before);
-  await wire.close();
+  await wire.transport.close();
 });
 
 test("a 400 that only mentions a session doesn't make a call run twice", async () => {
