@@ -26,7 +26,7 @@ import { measureLiveData } from "./live-data.ts";
 import { listProcessTree } from "./measure.ts";
 
 const CALLS = 10_000;
-/** Enough to load every module and fill the bounded logs, so that what grows afterwards is a leak. */
+/** Enough to load every module and fill the logs up to their limit. */
 const WARM_UP_CALLS = 20_000;
 const CALLERS = 8;
 const CALLS_BETWEEN_DISRUPTIONS = 25;
