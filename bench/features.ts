@@ -167,23 +167,19 @@ export async function features(): Promise<void> {
   using small = await createHome(70);
   using large = await createHome(700);
 
-  try {
-    for (const [name, feature] of Object.entries(FEATURES)) {
-      const times = await interleave(3, {
-        small: () => feature(small),
-        large: () => feature(large),
-      });
+  for (const [name, feature] of Object.entries(FEATURES)) {
+    const times = await interleave(3, {
+      small: () => feature(small),
+      large: () => feature(large),
+    });
 
-      report(name, "ms", times.large.ms, { "a tenth of the input": times.small.ms }, 10);
-      report(
-        "Its peak memory",
-        "MB",
-        await measurePeakMegabytes(large, feature),
-        { "a tenth of the input": await measurePeakMegabytes(small, feature) },
-        10,
-      );
-    }
-  } finally {
-    for (const box of [small, large]) await box.cli("session", "end", "--all");
+    report(name, "ms", times.large.ms, { "a tenth of the input": times.small.ms }, 10);
+    report(
+      "Its peak memory",
+      "MB",
+      await measurePeakMegabytes(large, feature),
+      { "a tenth of the input": await measurePeakMegabytes(small, feature) },
+      10,
+    );
   }
 }

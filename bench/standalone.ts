@@ -93,7 +93,6 @@ export async function sessionCall(): Promise<void> {
     peer: MCPORTER ? runMcporter("call", "memory.search_nodes", "query=cats") : async () => ({}),
   });
 
-  await box.cli("session", "end", "--all");
   if (MCPORTER) await runMcporter("daemon", "stop")();
 
   report(

@@ -161,14 +161,9 @@ export async function followGuide(box, markdown) {
   expect(steps, "the guide must have something to run").not.toEqual([]);
   const shell = createShell(box);
 
-  try {
-    for (const step of steps) {
-      if (step.commands) await runBlock(box, shell, step);
-      else if (step.edit) editFile(box, shell, step.edit);
-      else box.write(shell.resolvePath(step.file), step.content);
-    }
-  } finally {
-    // A guide that fails halfway may leave a session running.
-    await box.cli("session", "end", "--all");
+  for (const step of steps) {
+    if (step.commands) await runBlock(box, shell, step);
+    else if (step.edit) editFile(box, shell, step.edit);
+    else box.write(shell.resolvePath(step.file), step.content);
   }
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   existsSync,
@@ -23,6 +23,17 @@ function shareCompiledCode(env) {
   mkdirSync(join(TEST_CACHE, "jiti"), { recursive: true });
   symlinkSync(join(TEST_CACHE, "jiti"), join(env.TMPDIR, "jiti"));
   env.NODE_COMPILE_CACHE = TEST_CACHE;
+}
+
+/** A session outlives its commands, and saves files as it ends. It must end before its home is deleted. */
+function endSessions(box) {
+  if (!box.exists("~/.pi/agent/mcp-manager/sessions")) return;
+
+  execFileSync(process.execPath, [CLI, "session", "end", "--all"], {
+    cwd: box.root,
+    env: box.env,
+    stdio: "pipe",
+  });
 }
 
 /** A scratch home and project. Relative paths are the project's, and `~/` is the home. */
@@ -85,7 +96,10 @@ export function sandbox(servers = undefined, top = {}) {
       return { stdout, stderr, code };
     },
     cli: (...args) => box.run(process.execPath, [CLI, ...args]),
-    [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
+    [Symbol.dispose]() {
+      endSessions(box);
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
   };
 
   box.write(box.env.BROWSER, `#!/bin/sh\necho "$1" >> "${home}/opened"\n`, { mode: 0o755 });

@@ -1,8 +1,8 @@
-// Sessions keep servers running between commands. One that is left over ends when its sandbox is deleted.
+// Sessions keep servers running between commands. The sandbox ends those that a test leaves.
 import { once } from "node:events";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { CLI, isRunning, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
 import { runInPty } from "../../support/terminal.ts";
@@ -16,7 +16,7 @@ const readPid = async (box, options) =>
   Number((await inSession(box, "call s pid", options)).stdout);
 const readStats = async (box) => JSON.parse((await inSession(box, "call s stats")).stdout);
 const listSessions = async (box) => JSON.parse((await box.cli("session", "list", "--json")).stdout);
-const waitUntil = (isTrue) => vi.waitUntil(isTrue, { timeout: 10_000 });
+const waitUntil = (isTrue) => expect.poll(isTrue).toBe(true);
 
 function getRecordPath(box) {
   const folder = "~/.pi/agent/mcp-manager/sessions";
@@ -78,9 +78,22 @@ test("an idle session ends, also under a temporary folder with a long path", asy
   const TMPDIR = dirname(box.write(`~/${"long".repeat(30)}/file`, ""));
 
   const pid = await readPid(box, { env: { TMPDIR, MCP_SESSION_IDLE_MINUTES: "0.01" } });
+  const session = box.json(getRecordPath(box));
 
   expect(pid).toBeGreaterThan(0);
-  await waitUntil(() => !isRunning(pid));
+  await waitUntil(() => !isRunning(session.pid));
+  expect(isRunning(pid)).toBe(false);
+});
+
+test("a session whose record is deleted ends, since no command can reach it", async () => {
+  using box = sandbox({ s: fixture() });
+  const pid = await readPid(box);
+  const session = box.json(getRecordPath(box));
+
+  rmSync(box.path(getRecordPath(box)));
+
+  await waitUntil(() => !isRunning(session.pid));
+  expect(isRunning(pid)).toBe(false);
 });
 
 test("another folder has a session of its own, and says so", async () => {
@@ -188,11 +201,7 @@ test("a server that must start anyway gets the whole environment of that caller"
   const callWith = (COLOUR, ...words) =>
     box.run(process.execPath, [CLI, "call", "s", ...words], { env: { MCP_SESSION: "a", COLOUR } });
 
-  try {
-    await callWith("red", "crash");
+  await callWith("red", "crash");
 
-    expect((await callWith("blue", "env", '{"name": "COLOUR"}')).stdout).toBe("blue");
-  } finally {
-    await box.cli("session", "end", "--all");
-  }
+  expect((await callWith("blue", "env", '{"name": "COLOUR"}')).stdout).toBe("blue");
 });

@@ -60,7 +60,7 @@ test("the GET stream goes on after an oversized event, and resumes after it", as
   response.end(`data: ${toLog("after")}\n\n`);
 
   const readResumePoint = () => server.requests.at(-1).headers["last-event-id"];
-  await expect.poll(readResumePoint, { timeout: 20_000 }).toBe("big");
+  await expect.poll(readResumePoint).toBe("big");
   expect(manager.readLogLines("s", "server log")).toContain("info after");
 });
 
