@@ -73,19 +73,19 @@ function editReviewedTools(
 export function markToolsReviewed(
   places: Places,
   server: string,
-  reviewed: { tool: string; earlier: string[]; candidates?: string[] }[],
+  reviewed: { tool: string; reviewKeys: string[]; candidates?: string[] }[],
 ): TextEdit {
   return editReviewedTools(places, server, (all) => {
     const known = all[toNamespace(server)] ?? {};
     const tools = new Set(reviewed.map(({ tool }) => tool));
     const candidates = new Set(reviewed.flatMap((item) => item.candidates ?? []));
 
-    const verdicts = [...new Set(reviewed.flatMap(({ earlier }) => earlier))].map((gone) => {
-      const before = getOwn(known, gone);
+    const verdicts = [...new Set(reviewed.flatMap((item) => item.reviewKeys))].map((key) => {
+      const before = getOwn(known, key);
       const accepted = new Set(before?.accepted).union(tools);
       const passedOver = new Set(before?.passedOver).union(candidates).difference(accepted);
 
-      return [gone, { accepted: [...accepted], passedOver: [...passedOver] }];
+      return [key, { accepted: [...accepted], passedOver: [...passedOver] }];
     });
 
     return verdicts.length > 0 ? { ...known, ...Object.fromEntries(verdicts) } : undefined;

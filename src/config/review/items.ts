@@ -28,6 +28,8 @@ export interface RenameItem {
   description: string | undefined;
   /** The restricted tools that have gone. One that has only lost parameters is written as `name(parameter)`. */
   earlier: string[];
+  /** What an acceptance is saved under. See `toReviewKey`. */
+  reviewKeys: string[];
   /** Every tool that may stand for one of those, whatever the rules say about it. */
   candidates: string[];
 }

@@ -12,8 +12,11 @@ interface Verdict {
   passedOver: string[];
 }
 
-/** The keys are the tools that have gone. */
+/** The keys come from `toReviewKey`. */
 export type ReviewedTools = Record<string, Verdict>;
+
+/** A review is about one tool that has gone, and about the rules of one project or file. */
+export const toReviewKey = (tool: string, place: string): string => `${tool} in ${place}`;
 
 export const getReviewedToolsPath = ({ dataDir }: Places): string => join(dataDir, "reviewed.json");
 
@@ -36,11 +39,11 @@ export const printReviewedTools = (servers: Record<string, ReviewedTools>): stri
 /** A tool that comes after the review is cleared too, for as long as the server lists a tool that was accepted. */
 export function isCleared(
   reviewed: ReviewedTools,
-  earlier: string,
+  key: string,
   tool: string,
   listed: Set<string>,
 ): boolean {
-  const { accepted = [], passedOver = [] } = getOwn(reviewed, earlier) ?? {};
+  const { accepted = [], passedOver = [] } = getOwn(reviewed, key) ?? {};
   if (accepted.includes(tool)) return true;
 
   return !passedOver.includes(tool) && accepted.some((name) => listed.has(name));

@@ -14,10 +14,16 @@ import {
   type ServerTools,
 } from "../types.ts";
 
+/** An earlier tool, and the place whose rules restricted it: a project's folder, or else a file. */
+export interface RestrictedTool {
+  tool: Tool;
+  place: string;
+}
+
 /** A tool, and the earlier tools that it may stand for and that were held more strictly. */
 export interface Succession {
   tool: Tool;
-  earlier: Tool[];
+  earlier: RestrictedTool[];
 }
 
 interface Restrictions {
@@ -56,30 +62,42 @@ const isFreer = (before: Restrictions, after: Restrictions): boolean =>
   (isStricter(before.access, after.access) ||
     before.argumentRules.some((layer) => !after.argumentRules.includes(layer)));
 
+/** Each place is judged by itself, because a review in one project must not end another project's rule. */
+function listRestrictedTools(
+  policy: Policy,
+  server: ServerTools,
+  tools: Tool[],
+): (RestrictedTool & { before: Restrictions })[] {
+  const layersByPlace = Map.groupBy(policy.layers, ({ project, file }) => project ?? file);
+
+  return [...layersByPlace].flatMap(([place, layers]) => {
+    const readBefore = createRestrictionReader(keepNamingRules({ ...policy, layers }), server);
+
+    return tools
+      .map((tool) => ({ tool, place, before: readBefore(tool) }))
+      .filter(({ before }) => before.access !== "allow" || before.argumentRules.length > 0);
+  });
+}
+
 /** `earlier` are tools that the server no longer lists, at least not with those parameters. */
 export function findFreedSuccessors(
   policy: Policy,
   server: ServerTools,
   earlier: Tool[],
-  maySucceed: (earlier: Tool, tool: Tool) => boolean,
+  maySucceed: (earlier: RestrictedTool, tool: Tool) => boolean,
 ): Succession[] {
   if (earlier.length === 0) return [];
 
-  const readBefore = createRestrictionReader(keepNamingRules(policy), server);
-  const restricted = earlier
-    .map((tool) => ({ tool, before: readBefore(tool) }))
-    .filter(({ before }) => before.access !== "allow" || before.argumentRules.length > 0);
+  const restricted = listRestrictedTools(policy, server, earlier);
   if (restricted.length === 0) return [];
 
   const readAfter = createRestrictionReader(policy, server);
 
   return server.tools.flatMap((tool) => {
     const after = readAfter(tool);
-    const freed = restricted.filter(
-      (old) => isFreer(old.before, after) && maySucceed(old.tool, tool),
-    );
+    const freed = restricted.filter((old) => isFreer(old.before, after) && maySucceed(old, tool));
 
-    return freed.length > 0 ? { tool, earlier: freed.map((old) => old.tool) } : [];
+    return freed.length > 0 ? { tool, earlier: freed } : [];
   });
 }
 

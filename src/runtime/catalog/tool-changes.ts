@@ -1,11 +1,16 @@
 // What a new version of a server does to its tools.
 
 import { isDeepStrictEqual } from "node:util";
+import { toReviewKey } from "../../config/review/reviewed-tools.ts";
 import type { ServerConfig } from "../../config/server.ts";
 import { createDecider } from "../../policy/decide.ts";
 import { createStatusJudge } from "../../policy/exposure.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
-import { findFreedSuccessors, type Succession } from "../../policy/review/renames.ts";
+import {
+  findFreedSuccessors,
+  type RestrictedTool,
+  type Succession,
+} from "../../policy/review/renames.ts";
 import { type Access, isStricter, type Policy } from "../../policy/types.ts";
 import { type Catalog, getToolEffect, type Tool } from "../../shared/catalog.ts";
 import { objectOr } from "../../shared/json.ts";
@@ -26,8 +31,8 @@ export interface ToolChanges {
   unchanged: number;
   /** Tools that may have escaped a restriction, for example because they have a new name or label. */
   escaping: string[];
-  /** For each of those, the restricted tools that have gone, and that it may stand for. */
-  successions: { tool: string; earlier: string[] }[];
+  /** For each of those, a key for every restricted tool that has gone, and that it may stand for. */
+  successions: { tool: string; reviewKeys: string[] }[];
   hasNewInstructions: boolean;
   /** The cost of all its tools. */
   tokens: [before: number, after: number];
@@ -107,7 +112,7 @@ function findEscapingTools(
 
   const oldByName = new Map(before.tools.map((tool) => [tool.name, tool]));
   const newNames = new Set(tools.map(({ name }) => name));
-  const maySucceed = (old: Tool, { name }: Tool): boolean =>
+  const maySucceed = ({ tool: old }: RestrictedTool, { name }: Tool): boolean =>
     old.name === name || (!newNames.has(old.name) && !oldByName.has(name));
 
   const relabelled = tools.filter((tool) =>
@@ -162,7 +167,9 @@ export function compareToolVersions(
     escaping: [...new Set(escaping.map(({ tool }) => tool.name))],
     successions: escaping.map(({ tool, earlier }) => ({
       tool: tool.name,
-      earlier: earlier.map(({ name }) => name).filter((name) => !newNames.has(name)),
+      reviewKeys: earlier
+        .filter((old) => !newNames.has(old.tool.name))
+        .map((old) => toReviewKey(old.tool.name, old.place)),
     })),
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: [sumTokens(oldTools), sumTokens(after.tools)],

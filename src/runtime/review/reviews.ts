@@ -7,12 +7,17 @@ import {
   isCleared,
   parseReviewedTools,
   type ReviewedTools,
+  toReviewKey,
 } from "../../config/review/reviewed-tools.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
 import { getSkillChoicesPath, NO_CHOICES, parseSkillChoices } from "../../config/skill-choices.ts";
 import { createDecider } from "../../policy/decide.ts";
 import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
-import { askUntilReviewed, findFreedSuccessors } from "../../policy/review/renames.ts";
+import {
+  askUntilReviewed,
+  findFreedSuccessors,
+  type RestrictedTool,
+} from "../../policy/review/renames.ts";
 import type { Policy } from "../../policy/types.ts";
 import type { Catalog, Tool } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
@@ -54,6 +59,11 @@ function dropHiddenTools(
 
   return items.filter((item) => item.part !== "tools" || !hidden.has(item.name));
 }
+
+/** See `ToolHistory.listEarlierTools` for what an earlier tool's title is. */
+const getLabel = ({ tool }: RestrictedTool): string => tool.title ?? "";
+const getReviewKey = (earlier: RestrictedTool): string =>
+  toReviewKey(getLabel(earlier), earlier.place);
 
 export class Reviews {
   readonly #places: Places;
@@ -106,9 +116,9 @@ export class Reviews {
     const history = this.recordTools(name, tools);
     const reviewed = this.#reviewed.servers[toNamespace(name)] ?? {};
     const listed = new Set(tools.map((tool) => tool.name));
-    const maySucceed = (earlier: Tool, tool: Tool): boolean =>
-      history.maySucceed(earlier, tool) &&
-      !isCleared(reviewed, earlier.title ?? "", tool.name, listed);
+    const maySucceed = (earlier: RestrictedTool, tool: Tool): boolean =>
+      history.maySucceed(earlier.tool, tool) &&
+      !isCleared(reviewed, getReviewKey(earlier), tool.name, listed);
 
     const successions = findFreedSuccessors(
       policy,
@@ -125,7 +135,8 @@ export class Reviews {
       cause: "rename",
       tool: tool.name,
       description: tool.description,
-      earlier: earlier.map(({ title = "" }) => title),
+      earlier: [...new Set(earlier.map(getLabel))],
+      reviewKeys: earlier.map(getReviewKey),
       candidates,
     }));
   }

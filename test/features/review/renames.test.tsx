@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
 import { startTestManager } from "../../support/manager.ts";
-import { sandbox } from "../../support/sandbox.ts";
+import { CLI, sandbox } from "../../support/sandbox.ts";
 import { readAccess, release, tool, upgradable } from "./support.ts";
 
 async function upgrade(box, before, after) {
@@ -154,4 +154,36 @@ test("while a new tool waits, the old rule can't be dropped, and an export keeps
   );
   expect((await box.cli("export", "claude-code", "db")).stderr).toContain("delete_table");
   expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+});
+
+const runElsewhere = (box, ...args) =>
+  box.run(process.execPath, [CLI, ...args], { cwd: box.path("../other") });
+
+test.each([
+  ["hides", HIDES_DROP],
+  ["asks about", { approveTools: ["drop_table"] }],
+])("accepting in a project that %s the tool frees nothing in another", async (_, rules) => {
+  using box = sandbox({ db: upgradable() });
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+  box.write(".pi/mcp.json", { mcpServers: { db: HIDES_DROP } });
+  box.write("../other/.pi/mcp.json", { mcpServers: { db: rules } });
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+
+  await runElsewhere(box, "review", "db", "--accept");
+
+  expect((await runElsewhere(box, "call", "db", "delete_table")).code).toBe(0);
+  expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+
+  await box.cli("review", "db", "--accept");
+  expect(await readAccess(box)).toEqual({ delete_table: "allow" });
+});
+
+test("a rule in the user's own file needs one review, in any folder", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  box.write("../other/README.md", "");
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+
+  await runElsewhere(box, "review", "db", "--accept");
+
+  expect(await readAccess(box)).toEqual({ delete_table: "allow" });
 });

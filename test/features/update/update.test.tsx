@@ -414,6 +414,26 @@ describe("entries from the registry", () => {
     await expect.poll(() => box.read()).toBe(before);
   });
 
+  test("saving an update counts as the review of a renamed tool", async () => {
+    using world = await installThenPublish(onPypi("2.0.0"));
+    const { box } = world;
+    const config = box.json();
+    Object.assign(config.mcpServers.notes, RULES, { approveTools: false });
+    box.write(box.userFile, config);
+    await using app = await launch(box, { columns: 100, rows: 30 });
+    await app.manager.settled();
+
+    await app.press("V");
+    await app.sees("2.0.0 is out");
+    await app.press("enter", "down", "enter");
+    await app.sees("may now be free of that rule");
+    await app.press("down", "enter");
+    await app.sees("Updated notes from 1.0.0 to 2.0.0");
+    await app.manager.settled();
+
+    expect(app.manager.getAccessByTool("notes").drop_note).toBe("allow");
+  });
+
   test("Esc ends a trial that hangs, and an entry that changed meanwhile is not overwritten", async () => {
     using world = await installThenPublish(onPypi("2.0.0"), { runs: { ...NEW, waitFor: "go" } });
     const { box } = world;
